@@ -1,0 +1,44 @@
+# `make` builds build/buildstat. The other targets live in mk/, one topic a file.
+VERSION := 0.1.0
+BUILD ?= build
+CLANG ?= clang
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g
+
+LIBRARIES := glib-2.0 sqlite3 json-c yaml-0.1 libcgroup libproc2 libbpf libelf
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -I. $(LIBRARY_FLAGS) \
+    $(WARNINGS)
+COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+
+LAYERS := cli wrapper collectors report recording
+MAINS := cli/main.c cli/bpf_helper.c
+SOURCES := $(filter-out %.bpf.c $(MAINS),$(sort $(shell find $(LAYERS) -name '*.c')))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+ARCHIVE := $(BUILD)/libbuildstat.a
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/buildstat
+
+$(BUILD)/buildstat: $(BUILD)/cli/main.o $(OBJECTS)
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(ARCHIVE): $(OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(wildcard $(foreach part,$(LAYERS) tests bench,$(BUILD)/$(part)/*.d $(BUILD)/$(part)/*/*.d))

@@ -1,0 +1,60 @@
+#include "collectors/kernel_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "recording/usage.h"
+
+bool kernel_reread(int fd, char *text, size_t size)
+{
+    ssize_t length = pread(fd, text, size - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    return length >= 0;
+}
+
+bool kernel_read(const char *directory, const char *name, char *text, size_t size)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    text[0] = '\0';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool read = kernel_reread(fd, text, size);
+    close(fd);
+    return read;
+}
+
+int64_t kernel_number(const char *text)
+{
+    text += strspn(text, " \t");
+    if (*text < '0' || *text > '9')
+        return UNKNOWN;
+    errno = 0;
+    long long value = strtoll(text, NULL, 10);
+    return errno == 0 ? value : UNKNOWN;
+}
+
+int64_t kernel_field(const char *text, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *at = strstr(text, key); at != NULL && *at != '\0'; at = strstr(at + 1, key)) {
+        if ((at == text || at[-1] == '\n') && (at[length] == ':' || at[length] == ' '))
+            return kernel_number(at + length + 1);
+    }
+    return UNKNOWN;
+}
+
+int64_t kernel_column(const char *text, int index)
+{
+    for (int i = 0; i < index; i++) {
+        text += strspn(text, " \t");
+        text += strcspn(text, " \t");
+    }
+    return kernel_number(text);
+}

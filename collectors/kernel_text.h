@@ -1,0 +1,21 @@
+/* Reads the small text files of /proc and cgroupfs that our libraries do not cover. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads the start of `directory`/`name` as a string. On failure, the string is empty. */
+bool kernel_read(const char *directory, const char *name, char *text, size_t size);
+
+/* The same from a descriptor that stays open, which is several times cheaper on a timer. */
+bool kernel_reread(int fd, char *text, size_t size);
+
+/* The number that `text` starts with, after any blanks. UNKNOWN if it has none, as with "max". */
+int64_t kernel_number(const char *text);
+
+/* The number on the line "KEY 12" or "KEY: 12 kB", or UNKNOWN. */
+int64_t kernel_field(const char *text, const char *key);
+
+/* The number in the blank-separated column `index`, counted from 0, or UNKNOWN. */
+int64_t kernel_column(const char *text, int index);

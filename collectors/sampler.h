@@ -1,0 +1,17 @@
+/* Runs the timed collectors on a thread of their own. */
+#pragma once
+
+#include "collectors/build.h"
+#include "recording/recorder.h"
+
+typedef struct Sampler Sampler;
+
+/* Called on the sampler's thread with each sample, for a live display. */
+typedef void SampleListener(const Host *host, const Sample *sample, void *data);
+
+/* Just before the build starts: records the Host and reads the counters' starting values. */
+Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *listener, void *data);
+/* Once the build has started. */
+void sampler_start(Sampler *sampler);
+/* Takes a last sample, if it was started, and frees the sampler. */
+void sampler_close(Sampler *sampler);

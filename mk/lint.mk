@@ -1,0 +1,40 @@
+FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name vendor -prune -o \
+    -type f \( $(1) \) -print | cut -c3- | sort)
+C_FILES := $(call FIND_SOURCE,-name '*.[ch]')
+PYTHON_FILES := $(call FIND_SOURCE,-name '*.py')
+TYPED_PYTHON_FILES := $(filter-out tests/conftest.py tests/system/%,$(PYTHON_FILES))
+SHELL_FILES := $(call FIND_SOURCE,-name '*.sh' -o -name '*.bash' -o -path ./.ci/run)
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = $(PROJECT_FLAGS)
+
+.PHONY: lint lint-format lint-tidy lint-scripts lint-layers format
+
+lint: lint-format lint-layers lint-scripts lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+lint-scripts:
+	$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
+	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 $(PYTHON_FILES)
+	$(if $(TYPED_PYTHON_FILES),$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES))
+
+# Includes point one way: cli -> wrapper -> collectors -> recording, and
+# cli -> report/format -> report/analysis -> recording.
+FORBID = ! grep -rnE '^\#include "($(2))/' $(1)
+lint-layers:
+	@$(call FORBID,recording,cli|wrapper|collectors|report)
+	@$(call FORBID,collectors,cli|wrapper|report)
+	@$(call FORBID,wrapper,cli|report)
+	@$(call FORBID,report,cli|wrapper|collectors)
+	@$(call FORBID,report/analysis,report/format)
+
+format:
+	clang-format -i $(C_FILES)

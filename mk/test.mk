@@ -1,0 +1,24 @@
+# pytest runs everything: the cmocka programs in tests/unit and the system tests in tests/system.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test test-programs test-sanitized
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
+	$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
+
+# These stand for a user's build, so they are never sanitized.
+$(TEST_PROGRAMS): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) -O1 -pthread -o $@ $<
+
+test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+
+test: test-programs
+	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
+	    PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' test

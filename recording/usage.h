@@ -1,0 +1,52 @@
+/* What a process used. A metric is declared once: the store, sums and exports follow the table. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A figure that the host could not give. No real figure is negative. */
+#define UNKNOWN INT64_C(-1)
+
+typedef enum { UNIT_NS, UNIT_BYTES, UNIT_COUNT } Unit;
+typedef enum { FOLD_SUM, FOLD_MAX } Fold;
+
+/* Field and column, key in exports (where times are seconds), unit, fold, heading. */
+#define USAGE_METRICS(X)                                                        \
+    X(cpu_ns, "cpu_s", UNIT_NS, FOLD_SUM, "cpu")                                \
+    X(system_ns, "system_s", UNIT_NS, FOLD_SUM, "system")                       \
+    X(cpu_wait_ns, "cpu_wait_s", UNIT_NS, FOLD_SUM, "cpu wait")                 \
+    X(io_wait_ns, "io_wait_s", UNIT_NS, FOLD_SUM, "io wait")                    \
+    X(peak_rss_bytes, "peak_rss_bytes", UNIT_BYTES, FOLD_MAX, "peak rss")       \
+    X(read_bytes, "read_bytes", UNIT_BYTES, FOLD_SUM, "read")                   \
+    X(write_bytes, "write_bytes", UNIT_BYTES, FOLD_SUM, "written")              \
+    X(major_faults, "major_faults", UNIT_COUNT, FOLD_SUM, "faults")             \
+    X(minor_faults, "minor_faults", UNIT_COUNT, FOLD_SUM, "minor faults")       \
+    X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps") \
+    X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted")
+
+/* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
+typedef struct {
+#define X(field, ...) int64_t field;
+    USAGE_METRICS(X)
+#undef X
+} Usage;
+
+typedef struct {
+    const char *key;
+    const char *heading;
+    Unit unit;
+    Fold fold;
+    size_t offset;
+} UsageMetric;
+
+enum { USAGE_METRIC_COUNT = sizeof(Usage) / sizeof(int64_t) };
+extern const UsageMetric USAGE_METRIC_TABLE[USAGE_METRIC_COUNT];
+extern const Usage USAGE_UNKNOWN;
+
+static inline int64_t usage_get(const Usage *usage, const UsageMetric *metric)
+{
+    return *(const int64_t *)((const char *)usage + metric->offset);
+}
+
+/* Folds `part` into `total`. A metric stays UNKNOWN only while no part has known it. */
+void usage_fold(Usage *total, const Usage *part);

@@ -1,0 +1,90 @@
+#include "tests/unit/sketch.h"
+
+#include <math.h>
+
+#include "recording/clock.h"
+#include "recording/words.h"
+#include "tests/unit/unit.h"
+
+int64_t sketch_ns(double seconds)
+{
+    return llround(seconds * (double)NS_PER_S);
+}
+
+static Command sketch_command(Recording *recording, const char *line)
+{
+    g_auto(GStrv) argv = NULL;
+    assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **word = argv; *word != NULL; word++)
+        g_string_append_printf(text, "%s%c", *word, WORD_END);
+    uint32_t index = (uint32_t)recording->fragment_count;
+    Fragment fragment = {g_string_chunk_insert(recording->storage, text->str), text->len};
+    recording_append(recording, TABLE_FRAGMENT, &fragment);
+    return recording_keep_command(recording, &index, 1);
+}
+
+Recording *sketch_new(const char *command, double wall_s, int cpus)
+{
+    Recording *recording = recording_new();
+    recording->run.command = sketch_command(recording, command);
+    recording->run.directory = "/src";
+    recording->run.method = "bpf";
+    recording->run.wall_ns = sketch_ns(wall_s);
+    recording->run.wait_status = 0;
+    recording->run.lost_events = 0;
+    recording->host.online_cpus = recording->host.allowed_cpus = cpus;
+    recording->host.total_memory_bytes = recording->host.memory_bytes = 16 * GIB;
+    sketch_process(recording, (Sketch){.parent = NONE, .end_s = wall_s, .command = command});
+    return recording;
+}
+
+int64_t sketch_process(Recording *recording, Sketch process)
+{
+    int64_t id = (int64_t)recording->process_count;
+    Process row = {
+        .id = id,
+        .parent = process.parent,
+        .pid = 1000 + id,
+        .start_ns = sketch_ns(process.start_s),
+        .end_ns = sketch_ns(process.end_s),
+        .wait_status = process.wait_status,
+        .usage = {.cpu_ns = sketch_ns(process.cpu_s),
+                  .io_wait_ns = UNKNOWN,
+                  .peak_rss_bytes = process.peak_rss_bytes},
+    };
+    recording_append(recording, TABLE_PROCESS, &row);
+    if (process.command != NULL)
+        sketch_exec(recording, id, process.start_s, process.directory, process.command);
+    return id;
+}
+
+Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const char *directory,
+                  const char *command)
+{
+    Exec row = {
+        .process = process,
+        .time_ns = sketch_ns(time_s),
+        .directory = g_string_chunk_insert_const(recording->storage, directory ?: "/src"),
+        .command = sketch_command(recording, command),
+        .jobs = UNKNOWN,
+    };
+    recording_append(recording, TABLE_EXEC, &row);
+    return &recording->execs[recording->exec_count - 1];
+}
+
+Sample *sketch_sample(Recording *recording, double time_s)
+{
+    Sample row;
+    row_clear(TABLE_SAMPLE, &row);
+    row.time_ns = sketch_ns(time_s);
+    recording_append(recording, TABLE_SAMPLE, &row);
+    return &recording->samples[recording->sample_count - 1];
+}
+
+void sketch_finish(Recording *recording)
+{
+    g_autoptr(GError) error = NULL;
+    if (!recording_finish(recording, &error))
+        fail_msg("%s", error->message);
+}

@@ -1,0 +1,33 @@
+/* Builds small recordings by hand. Times are in seconds. */
+#pragma once
+
+#include "recording/recording.h"
+
+#define MIB (INT64_C(1) << 20)
+#define GIB (INT64_C(1) << 30)
+
+/* A successful build of `command` in /src, on a host with 16 GiB. The command is process 0. */
+Recording *sketch_new(const char *command, double wall_s, int cpus);
+
+typedef struct {
+    int64_t parent;
+    double start_s;
+    double end_s;
+    double cpu_s;
+    const char *command;   /* in shell syntax; NULL for a plain fork */
+    const char *directory; /* default /src */
+    int64_t peak_rss_bytes;
+    int wait_status;
+} Sketch;
+
+/* Returns the new process's id. */
+int64_t sketch_process(Recording *recording, Sketch process);
+/* The result is valid until the next exec is added. */
+Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const char *directory,
+                  const char *command);
+/* A sample with every figure unknown, valid until the next one is added. */
+Sample *sketch_sample(Recording *recording, double time_s);
+/* Fails the test if the recording is inconsistent. */
+void sketch_finish(Recording *recording);
+
+int64_t sketch_ns(double seconds);

@@ -1,0 +1,26 @@
+/* Gives the build a cgroup of its own, inside the caller's limits. */
+#pragma once
+
+#include <glib.h>
+
+#include "collectors/build.h"
+
+/* A smaller machine to rehearse on. Zero asks for no limit. */
+typedef struct {
+    double cpus;
+    int64_t memory_bytes;
+} Rehearsal;
+
+typedef struct Placement Placement;
+
+/* Places the process `pid`, which has been forked and waits to exec the command. Fails only where
+ * a rehearsal cannot be honoured: otherwise the build at worst stays in the caller's cgroup. */
+Placement *placement_create(pid_t pid, const Rehearsal *rehearsal, GError **error);
+
+const Build *placement_build(const Placement *placement);
+/* "v1", "v2", or NULL where the build has no cgroup of its own. */
+const char *placement_version(const Placement *placement);
+
+/* Hands any daemon that the build left back to the caller's cgroup, and removes ours. */
+void placement_free(Placement *placement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Placement, placement_free)
