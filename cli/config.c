@@ -1,0 +1,154 @@
+#include "cli/config.h"
+
+/* Every rule is tried on every invocation. Real files have a handful. */
+#define MOST_STAGE_RULES 1000
+#define MOST_LIMITS 10000
+
+/* The limit that the keys read so far have narrowed down, and where finished ones go. */
+typedef struct {
+    GArray *limits;
+    Scope scope;
+    const char *stage;
+    bool regression;
+} LimitReader;
+
+static bool read_pattern(const YamlNode *node, void *target, GError **error)
+{
+    return yaml_as_text(node, target, error) &&
+           (*node->text != '\0' || yaml_fail(node, error, "%s: is empty", node->key));
+}
+
+static bool read_regex(const YamlNode *node, void *target, GError **error)
+{
+    if (!read_pattern(node, target, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(node->text, 0, 0, &cause);
+    return regex != NULL || yaml_fail(node, error, "%s: %s", node->key, cause->message);
+}
+
+static bool read_stage_rule(const YamlNode *node, StageRule *rule, GError **error)
+{
+    static const YamlField FIELDS[] = {
+        {"name", read_pattern, offsetof(StageRule, name)},
+        {"command", read_regex, offsetof(StageRule, command)},
+        {"directory", read_pattern, offsetof(StageRule, directory)},
+        {NULL, NULL, 0},
+    };
+    if (!yaml_read_fields(node, FIELDS, rule, error))
+        return false;
+    if (rule->name == NULL)
+        return yaml_fail(node, error, "this stage has no 'name'");
+    if (rule->command == NULL && rule->directory == NULL)
+        return yaml_fail(node, error, "stage '%s' needs a 'command' or a 'directory'", rule->name);
+    return true;
+}
+
+static bool read_stage_rules(const YamlNode *list, void *target, GError **error)
+{
+    Config *config = target;
+    if (!yaml_expect(list, NODE_LIST, error))
+        return false;
+    if (list->children->len > MOST_STAGE_RULES)
+        return yaml_fail(list, error, "there are more than %d stage rules", MOST_STAGE_RULES);
+    config->stage_rule_count = list->children->len;
+    config->stage_rules = g_new0(StageRule, config->stage_rule_count);
+    for (size_t i = 0; i < config->stage_rule_count; i++) {
+        if (!read_stage_rule(list->children->pdata[i], &config->stage_rules[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_limit(const YamlNode *node, const LimitReader *reader, Figure figure, Unit unit,
+                       GError **error)
+{
+    if (reader->limits->len >= MOST_LIMITS)
+        return yaml_fail(node, error, "there are more than %d limits", MOST_LIMITS);
+    Limit limit = {
+        .scope = reader->scope, .stage = reader->stage, .figure = figure, .most = UNKNOWN};
+    bool read = reader->regression ? yaml_as_percentage(node, &limit.growth, error)
+                : unit == UNIT_NS  ? yaml_as_duration(node, &limit.most, error)
+                                   : yaml_as_size(node, &limit.most, error);
+    g_array_append_val(reader->limits, limit);
+    return read;
+}
+
+#define X(name, key, invocation_key, unit)                                      \
+    static bool read_##name(const YamlNode *node, void *reader, GError **error) \
+    {                                                                           \
+        return read_limit(node, reader, name, unit, error);                     \
+    }
+FIGURES(X)
+#undef X
+
+#define FIGURE_FIELD(name, key, invocation_key, unit) {key, read_##name, 0},
+#define INVOCATION_FIELD(name, key, invocation_key, unit) {invocation_key, read_##name, 0},
+
+static bool read_stage_limits(const YamlNode *map, void *target, GError **error)
+{
+    static const YamlField FIELDS[] = {FIGURES(FIGURE_FIELD){NULL, NULL, 0}};
+    LimitReader reader = *(LimitReader *)target;
+    reader.scope = SCOPE_STAGE;
+    if (!yaml_expect(map, NODE_MAP, error))
+        return false;
+    for (guint i = 0; i < map->children->len; i++) {
+        const YamlNode *stage = map->children->pdata[i];
+        reader.stage = stage->key;
+        if (!yaml_read_fields(stage, FIELDS, &reader, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_invocation_limits(const YamlNode *map, void *target, GError **error)
+{
+    static const YamlField FIELDS[] = {FIGURES(INVOCATION_FIELD){NULL, NULL, 0}};
+    LimitReader reader = *(LimitReader *)target;
+    reader.scope = SCOPE_INVOCATION;
+    return yaml_read_fields(map, FIELDS, &reader, error);
+}
+
+#define SCOPE_FIELDS                                       \
+    FIGURES(FIGURE_FIELD){"stages", read_stage_limits, 0}, \
+    {                                                      \
+        "invocation", read_invocation_limits, 0            \
+    }
+
+static bool read_regression(const YamlNode *map, void *target, GError **error)
+{
+    static const YamlField FIELDS[] = {SCOPE_FIELDS, {NULL, NULL, 0}};
+    LimitReader reader = *(LimitReader *)target;
+    reader.regression = true;
+    return yaml_read_fields(map, FIELDS, &reader, error);
+}
+
+static bool read_budget(const YamlNode *map, void *target, GError **error)
+{
+    static const YamlField FIELDS[] = {
+        SCOPE_FIELDS, {"regression", read_regression, 0}, {NULL, NULL, 0}};
+    LimitReader reader = {.limits = ((Config *)target)->limits, .scope = SCOPE_BUILD};
+    return yaml_read_fields(map, FIELDS, &reader, error);
+}
+
+Config *config_load(const char *path, GError **error)
+{
+    static const YamlField FIELDS[] = {
+        {"stages", read_stage_rules, 0}, {"budget", read_budget, 0}, {NULL, NULL, 0}};
+    g_autoptr(Config) config = g_new0(Config, 1);
+    config->limits = g_array_new(FALSE, FALSE, sizeof(Limit));
+    config->file = yaml_file_load(path, error);
+    if (config->file == NULL || !yaml_read_fields(config->file->root, FIELDS, config, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
+
+void config_free(Config *config)
+{
+    if (config == NULL)
+        return;
+    g_free(config->stage_rules);
+    g_array_unref(config->limits);
+    yaml_file_free(config->file);
+    g_free(config);
+}
