@@ -1,0 +1,114 @@
+#include "report/format/json_writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "recording/clock.h"
+
+/* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and slowly. */
+json_object *json_seconds(int64_t ns)
+{
+    if (ns < 0)
+        return NULL;
+    char text[32];
+    int length =
+        snprintf(text, sizeof text, "%" PRId64 ".%09d", ns / NS_PER_S, (int)(ns % NS_PER_S));
+    while (text[length - 1] == '0' && text[length - 2] != '.')
+        text[--length] = '\0';
+    return json_object_new_double_s(seconds_from_ns(ns), text);
+}
+
+json_object *json_count(int64_t count)
+{
+    return count < 0 ? NULL : json_object_new_int64(count);
+}
+
+json_object *json_figure(int64_t value, Unit unit)
+{
+    return unit == UNIT_NS ? json_seconds(value) : json_count(value);
+}
+
+json_object *json_number(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (!isfinite(value))
+        return NULL;
+    return json_object_new_double_s(value, g_ascii_formatd(text, sizeof text, "%.12g", value));
+}
+
+json_object *json_text(const char *text)
+{
+    if (text == NULL)
+        return NULL;
+    if (g_utf8_validate(text, -1, NULL))
+        return json_object_new_string(text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_object_new_string(valid);
+}
+
+json_object *json_texts(const char *const *texts, size_t count)
+{
+    json_object *array = json_object_new_array_ext((int)MAX(count, 1));
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(array, json_text(texts[i]));
+    return array;
+}
+
+void json_set(json_object *object, const char *key, json_object *value)
+{
+    json_object_object_add_ex(object, key, value,
+                              JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+}
+
+static void write_value(FILE *stream, json_object *value, int flags)
+{
+    fputs(json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE), stream);
+}
+
+static void close_array(JsonWriter *writer)
+{
+    if (writer->in_array)
+        fputs(writer->has_rows ? "\n  ]" : "]", writer->stream);
+    writer->in_array = writer->has_rows = false;
+}
+
+static void write_key(JsonWriter *writer, const char *key)
+{
+    close_array(writer);
+    fprintf(writer->stream, "%s\n  \"%s\": ", writer->has_members ? "," : "{", key);
+    writer->has_members = true;
+}
+
+void json_write_member(JsonWriter *writer, const char *key, json_object *value)
+{
+    write_key(writer, key);
+    write_value(writer->stream, value, JSON_C_TO_STRING_PLAIN);
+    json_object_put(value);
+}
+
+void json_write_array(JsonWriter *writer, const char *key)
+{
+    write_key(writer, key);
+    fputc('[', writer->stream);
+    writer->in_array = true;
+}
+
+void json_write_row(JsonWriter *writer, json_object *row)
+{
+    fputs(writer->has_rows ? ",\n    " : "\n    ", writer->stream);
+    writer->has_rows = true;
+    write_value(writer->stream, row, JSON_C_TO_STRING_PLAIN);
+    json_object_put(row);
+}
+
+void json_write_end(JsonWriter *writer)
+{
+    close_array(writer);
+    fputs(writer->has_members ? "\n}\n" : "{}\n", writer->stream);
+}
+
+void json_write(FILE *stream, json_object *value)
+{
+    write_value(stream, value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+    fputc('\n', stream);
+}

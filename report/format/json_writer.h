@@ -1,0 +1,39 @@
+/* JSON through json-c. Each constructor gives NULL, which is JSON's null, for what is unknown. */
+#pragma once
+
+#include <glib.h>
+#include <json.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "recording/usage.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+json_object *json_seconds(int64_t ns);
+json_object *json_count(int64_t count);
+json_object *json_figure(int64_t value, Unit unit);
+json_object *json_number(double value); /* may be negative; NaN and infinity are unknown */
+json_object *json_text(const char *text);
+json_object *json_texts(const char *const *texts, size_t count);
+
+/* Takes `value` over. The key must be new to the object, and outlive it. */
+void json_set(json_object *object, const char *key, json_object *value);
+
+/* Writes an object a member at a time, and a long array a row at a time, so that memory stays
+ * flat. Start it as `JsonWriter writer = {.stream = stream};`. Each call frees its value. */
+typedef struct {
+    FILE *stream;
+    bool has_members;
+    bool in_array;
+    bool has_rows;
+} JsonWriter;
+
+void json_write_member(JsonWriter *writer, const char *key, json_object *value);
+/* The array takes rows until the next member or the end. */
+void json_write_array(JsonWriter *writer, const char *key);
+void json_write_row(JsonWriter *writer, json_object *row);
+void json_write_end(JsonWriter *writer);
+
+/* Writes a whole value that is small enough to hold. The caller keeps it. */
+void json_write(FILE *stream, json_object *value);

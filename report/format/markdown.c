@@ -1,0 +1,102 @@
+#include "report/format/markdown.h"
+
+#include <string.h>
+
+#include "report/format/printable.h"
+#include "report/units.h"
+
+enum { LONGEST_CELL = 200, LONGEST_SENTENCE = 2000 };
+
+/* Whether the character at `at` could start markup, a link, an emoji or a list. */
+static bool is_markup(const char *text, const char *at)
+{
+    if (strchr("\\`*_[]<>|&~#$@", *at) != NULL)
+        return true;
+    if (*at == ':')
+        return at[1] != ' ' && at[1] != '\0';
+    if (*at == '.' && at - text >= 3 && g_ascii_strncasecmp(at - 3, "www", 3) == 0)
+        return true;
+    if (*at == '.' || *at == ')')
+        return at > text && at == text + strspn(text, "0123456789") && at[1] == ' ';
+    return at == text && strchr("+-=", *at) != NULL && at[1] != '\0' && !g_ascii_isdigit(at[1]);
+}
+
+static void append_escaped(GString *out, const char *raw, int longest)
+{
+    g_autofree char *safe = g_strstrip(printable(raw, true));
+    g_autoptr(GString) text = g_string_new(NULL);
+    printable_append_shortened(text, safe, longest, "…");
+    for (const char *at = text->str; *at != '\0'; at++) {
+        if (is_markup(text->str, at))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+}
+
+static void append_table(GString *out, const Block *table)
+{
+    const TableColumn *columns = (const TableColumn *)table->columns->data;
+    for (size_t i = 0; i < table->columns->len; i++) {
+        g_string_append(out, "| ");
+        append_escaped(out, columns[i].heading, LONGEST_CELL);
+        g_string_append_c(out, ' ');
+    }
+    g_string_append(out, "|\n");
+    for (size_t i = 0; i < table->columns->len; i++)
+        g_string_append(out, columns[i].fit == FIT_FIGURE ? "|--:" : "|:--");
+    g_string_append(out, "|");
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        g_string_append(out, "\n|");
+        for (size_t i = 0; i < table->columns->len; i++) {
+            const char *cell = table_cell(table, row, i);
+            g_string_append_c(out, ' ');
+            for (; i == 0 && *cell == ' '; cell++)
+                g_string_append(out, "&nbsp;");
+            append_escaped(out, cell, LONGEST_CELL);
+            g_string_append(out, " |");
+        }
+    }
+}
+
+static void append_bars(GString *out, const GArray *bars)
+{
+    for (size_t i = 0; i < bars->len; i++) {
+        const Bar *bar = &g_array_index(bars, Bar, i);
+        g_string_append(out, i > 0 ? " · " : "");
+        append_escaped(out, bar->label, LONGEST_CELL);
+        g_string_append_c(out, ' ');
+        append_escaped(out, show_percent(bar->share).text, LONGEST_CELL);
+    }
+}
+
+static void append_sentence(GString *out, const Block *block)
+{
+    bool title = block->type == BLOCK_TITLE;
+    bool bold = !title && (block->tone == TONE_STRONG || block->tone == TONE_BAD);
+    g_string_append(out, title ? "### " : block->type == BLOCK_DETAIL ? "- " : "");
+    g_string_append(out, bold ? "**" : "");
+    append_escaped(out, block->text, LONGEST_SENTENCE);
+    g_string_append(out, bold ? "**" : "");
+}
+
+char *document_as_markdown(const Document *document)
+{
+    GString *out = g_string_new(NULL);
+    bool in_list = false;
+    for (size_t i = 0; i < document->blocks->len; i++) {
+        const Block *block = &g_array_index(document->blocks, Block, i);
+        if (block->type == BLOCK_TABLE && table_row_count(block) == 0)
+            continue;
+        if (out->len > 0 && !(in_list && block->type == BLOCK_DETAIL))
+            g_string_append_c(out, '\n');
+        in_list = block->type == BLOCK_DETAIL;
+        if (block->type == BLOCK_TABLE)
+            append_table(out, block);
+        else if (block->type == BLOCK_BARS)
+            append_bars(out, block->bars);
+        else
+            append_sentence(out, block);
+        g_string_append_c(out, '\n');
+    }
+    return g_string_free(out, false);
+}

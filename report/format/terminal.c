@@ -1,0 +1,250 @@
+#include "report/format/terminal.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "report/format/printable.h"
+#include "report/units.h"
+
+enum {
+    MIN_WIDTH = 20,
+    DEFAULT_WIDTH = 80,    /* of a terminal that does not tell */
+    LOG_TABLE_WIDTH = 132, /* what CI logs show without scrolling */
+    READABLE_NAME = 28,    /* figures are dropped before a name gets shorter than this */
+    SHORTEST_NAME = 6,
+    INDENT = 2,
+    GAP = 2,
+    FULL_BAR = 20,
+};
+
+typedef struct {
+    GString *out;
+    Terminal terminal;
+} Page;
+
+Terminal terminal_of(FILE *stream)
+{
+    Terminal terminal = {.unicode = g_get_charset(NULL)};
+    bool is_terminal = isatty(fileno(stream));
+    struct winsize size = {0};
+    guint64 columns = 0;
+    if (is_terminal)
+        ioctl(fileno(stream), TIOCGWINSZ, &size);
+    if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, G_MAXUINT16, &columns, NULL))
+        terminal.width = MAX((int)columns, MIN_WIDTH);
+    else if (is_terminal)
+        terminal.width = MAX(size.ws_col ?: DEFAULT_WIDTH, MIN_WIDTH);
+    terminal.colour = is_terminal && *(g_getenv("NO_COLOR") ?: "") == '\0' &&
+                      strcmp(g_getenv("TERM") ?: "dumb", "dumb") != 0;
+    return terminal;
+}
+
+static void pad(Page *page, int width)
+{
+    g_string_append_printf(page->out, "%*s", MAX(width, 0), "");
+}
+
+static void set_tone(Page *page, Tone tone, bool on)
+{
+    static const char *const CODES[] = {
+        [TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_GOOD] = "32", [TONE_BAD] = "31"};
+    if (page->terminal.colour && tone != TONE_PLAIN)
+        g_string_append_printf(page->out, "\033[%sm", on ? CODES[tone] : "0");
+}
+
+static void trim_blanks(Page *page)
+{
+    while (page->out->len > 0 && page->out->str[page->out->len - 1] == ' ')
+        g_string_truncate(page->out, page->out->len - 1);
+}
+
+static void end_line(Page *page)
+{
+    trim_blanks(page);
+    g_string_append_c(page->out, '\n');
+}
+
+/* Where a line that has `room` columns ends: at a blank, unless one word fills it. */
+static const char *line_end(const char *text, int room)
+{
+    const char *end = printable_fitting(text, MAX(room, 2));
+    if (*end == '\0')
+        return end;
+    return memrchr(text + 1, ' ', (size_t)(end - text)) ?: end;
+}
+
+/* Continues a line that has reached `column`. Further lines start at `hanging`. */
+static void write_wrapped(Page *page, const char *raw, Tone tone, int column, int hanging)
+{
+    g_autofree char *safe = printable(raw, page->terminal.unicode);
+    int width = page->terminal.width ?: G_MAXINT;
+    for (const char *text = safe; *text != '\0'; column = hanging) {
+        const char *end = line_end(text, width - column);
+        set_tone(page, tone, true);
+        g_string_append_len(page->out, text, end - text);
+        set_tone(page, tone, false);
+        text = end + strspn(end, " ");
+        if (*text != '\0') {
+            end_line(page);
+            pad(page, hanging);
+        }
+    }
+}
+
+static char *draw_bar(const Bar *bar, bool unicode)
+{
+    GString *out = g_string_new(bar->label);
+    long halves = MAX(lround(bar->share * FULL_BAR * 2), unicode ? 1 : 2);
+    g_string_append_c(out, ' ');
+    for (long i = 0; i < halves / 2; i++)
+        g_string_append(out, unicode ? "█" : "#");
+    g_string_append_printf(out, "%s %s", unicode && halves % 2 == 1 ? "▌" : "",
+                           show_percent(bar->share).text);
+    return g_string_free(out, false);
+}
+
+static void write_bars(Page *page, const GArray *bars)
+{
+    int column = 0;
+    for (size_t i = 0; i < bars->len; i++) {
+        g_autofree char *bar = draw_bar(&g_array_index(bars, Bar, i), page->terminal.unicode);
+        int gap = GAP + 1, width = printable_width(bar);
+        if (column > 0 && page->terminal.width > 0 && column + gap + width > page->terminal.width) {
+            end_line(page);
+            column = 0;
+        }
+        gap = column > 0 ? gap : INDENT;
+        pad(page, gap);
+        write_wrapped(page, bar, TONE_PLAIN, column + gap, INDENT);
+        column += gap + width;
+    }
+    end_line(page);
+}
+
+#define DROPPED (-1)
+
+static const TableColumn *column_of(const Block *table, size_t index)
+{
+    return &g_array_index(table->columns, TableColumn, index);
+}
+
+static int natural_width(const Page *page, const Block *table, size_t column)
+{
+    g_autofree char *heading = printable(column_of(table, column)->heading, page->terminal.unicode);
+    int width = printable_width(heading);
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        g_autofree char *cell = printable(table_cell(table, row, column), page->terminal.unicode);
+        width = MAX(width, printable_width(cell) + (column == 0 ? INDENT : 0));
+    }
+    return width;
+}
+
+static int capped_width(const Block *table, const int *widths, size_t column, int cap)
+{
+    Fit fit = column_of(table, column)->fit;
+    return fit == FIT_NAME || fit == FIT_REMARK ? MIN(widths[column], cap) : widths[column];
+}
+
+/* The table's width if no column that can shrink is wider than `cap`. */
+static int64_t table_width(const Block *table, const int *widths, int cap)
+{
+    int64_t total = -GAP;
+    for (size_t i = 0; i < table->columns->len; i++)
+        total += widths[i] == DROPPED ? 0 : GAP + capped_width(table, widths, i, cap);
+    return total;
+}
+
+static bool drop_a_column(const Block *table, int *widths)
+{
+    int highest = 0;
+    size_t victim = 0;
+    for (size_t i = 0; i < table->columns->len; i++) {
+        if (widths[i] != DROPPED && column_of(table, i)->dispensable >= MAX(highest, 1)) {
+            highest = column_of(table, i)->dispensable;
+            victim = i;
+        }
+    }
+    if (highest > 0)
+        widths[victim] = DROPPED;
+    return highest > 0;
+}
+
+static int *lay_out(const Page *page, const Block *table)
+{
+    int room = page->terminal.width ?: LOG_TABLE_WIDTH;
+    int *widths = g_new0(int, table->columns->len);
+    for (size_t i = 0; i < table->columns->len; i++)
+        widths[i] = natural_width(page, table, i);
+    while (table_width(table, widths, READABLE_NAME) > room && drop_a_column(table, widths))
+        continue;
+    int cap = room;
+    while (cap > SHORTEST_NAME && table_width(table, widths, cap) > room)
+        cap--;
+    for (size_t i = 0; i < table->columns->len; i++)
+        widths[i] = capped_width(table, widths, i, cap);
+    return widths;
+}
+
+static void write_cell(Page *page, const char *raw, Fit fit, int width)
+{
+    g_autofree char *safe = printable(raw, page->terminal.unicode);
+    g_autoptr(GString) cell = g_string_new(NULL);
+    printable_append_shortened(cell, safe, width, page->terminal.unicode ? "…" : "...");
+    int slack = width - printable_width(cell->str);
+    pad(page, fit == FIT_FIGURE ? slack : 0);
+    g_string_append(page->out, cell->str);
+    pad(page, fit == FIT_FIGURE ? 0 : slack);
+}
+
+/* Row -1 is the headings. */
+static void write_row(Page *page, const Block *table, const int *widths, ssize_t row)
+{
+    Tone tone = row < 0 ? TONE_STRONG : TONE_PLAIN;
+    set_tone(page, tone, true);
+    for (size_t i = 0, at = 0; i < table->columns->len; i++) {
+        const TableColumn *column = column_of(table, i);
+        if (widths[i] == DROPPED)
+            continue;
+        const char *text = row < 0 ? column->heading : table_cell(table, (size_t)row, i);
+        int indent = i == 0 && row >= 0 ? INDENT : 0;
+        pad(page, i > 0 ? GAP : indent);
+        if (column->fit == FIT_REMARK && row >= 0)
+            write_wrapped(page, text, TONE_PLAIN, (int)at + indent, (int)at + indent);
+        else
+            write_cell(page, text, column->fit, widths[i] - indent);
+        at += (size_t)widths[i] + GAP;
+    }
+    trim_blanks(page);
+    set_tone(page, tone, false);
+    end_line(page);
+}
+
+static void write_block(Page *page, const Block *block)
+{
+    if (block->type == BLOCK_TABLE && table_row_count(block) == 0)
+        return;
+    if (page->out->len > 0 && block->type != BLOCK_DETAIL && block->type != BLOCK_BARS)
+        end_line(page);
+    if (block->type == BLOCK_BARS) {
+        write_bars(page, block->bars);
+    } else if (block->type == BLOCK_TABLE) {
+        g_autofree int *widths = lay_out(page, block);
+        for (ssize_t row = -1; row < (ssize_t)table_row_count(block); row++)
+            write_row(page, block, widths, row);
+    } else {
+        int indent = block->type == BLOCK_DETAIL ? INDENT : 0;
+        pad(page, indent);
+        write_wrapped(page, block->text, block->tone, indent, 2 * indent);
+        end_line(page);
+    }
+}
+
+char *document_as_text(const Document *document, Terminal terminal)
+{
+    Page page = {g_string_new(NULL), terminal};
+    for (size_t i = 0; i < document->blocks->len; i++)
+        write_block(&page, &g_array_index(document->blocks, Block, i));
+    return g_string_free(page.out, false);
+}

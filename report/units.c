@@ -1,0 +1,117 @@
+#include "report/units.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "recording/clock.h"
+
+G_GNUC_PRINTF(1, 2)
+static Shown show(const char *format, ...)
+{
+    Shown shown;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(shown.text, sizeof shown.text, format, arguments);
+    va_end(arguments);
+    return shown;
+}
+
+/* One decimal below `precise_below`, unless it would be a zero. */
+static Shown show_scaled(double value, double precise_below, const char *suffix)
+{
+    double tenths = round(value * 10);
+    if (tenths < precise_below * 10 && fmod(tenths, 10) != 0)
+        return show("%.1f%s", tenths / 10, suffix);
+    return show("%.0f%s", round(value), suffix);
+}
+
+Shown show_duration(int64_t ns)
+{
+    if (ns <= 0)
+        return show(ns == 0 ? "0s" : "-");
+    double seconds = seconds_from_ns(ns);
+    if (seconds < 0.0005)
+        return show("<1ms");
+    if (seconds < 0.9995)
+        return show("%.0fms", round(seconds * 1000));
+    if (seconds < 9.95)
+        return show("%.1fs", seconds);
+    long long whole = llround(seconds), minutes = llround(seconds / 60);
+    if (whole < 60)
+        return show("%llds", whole);
+    if (whole < 3600)
+        return show("%lldm%02llds", whole / 60, whole % 60);
+    return show("%lldh%02lldm", minutes / 60, minutes % 60);
+}
+
+/* Divides `value` until it has at most three digits, and returns how often that took. */
+static size_t scale_down(double *value, double step, size_t limit)
+{
+    size_t steps = 0;
+    for (; *value >= 999.5 && steps < limit; steps++)
+        *value /= step;
+    return steps;
+}
+
+Shown show_bytes(int64_t bytes)
+{
+    static const char *const SUFFIXES[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
+    enum { GIB = 3 };
+    if (bytes < 0)
+        return show("-");
+    double value = (double)bytes;
+    size_t steps = scale_down(&value, 1024, G_N_ELEMENTS(SUFFIXES) - 1);
+    return show_scaled(value, steps >= GIB ? 100 : 10, SUFFIXES[steps]);
+}
+
+Shown show_count(int64_t count)
+{
+    static const char *const SUFFIXES[] = {"", "k", "M", "G", "T", "P", "E"};
+    if (count < 0)
+        return show("-");
+    double value = (double)count;
+    size_t steps = scale_down(&value, 1000, G_N_ELEMENTS(SUFFIXES) - 1);
+    return show_scaled(value, 10, SUFFIXES[steps]);
+}
+
+Shown show_exact(int64_t count)
+{
+    if (count < 0)
+        return show("-");
+    if (count < 1000)
+        return show("%d", (int)count);
+    return show("%s,%03d", show_exact(count / 1000).text, (int)(count % 1000));
+}
+
+Shown show_percent(double share)
+{
+    if (!isfinite(share))
+        return show("-");
+    if (share > 0 && share < 0.005)
+        return show("<1%%");
+    return show("%.0f%%", round(share * 100));
+}
+
+Shown show_change(double ratio)
+{
+    if (!isfinite(ratio))
+        return show("-");
+    double percent = round((ratio - 1) * 100);
+    return percent == 0 ? show("0%%") : show("%+.0f%%", percent);
+}
+
+Shown show_cores(double cores)
+{
+    if (!isfinite(cores) || cores < 0)
+        return show("-");
+    double rounded = round(cores * 100) / 100;
+    return show("%g core%s", rounded, rounded == 1 ? "" : "s");
+}
+
+Shown show_figure(int64_t value, Unit unit)
+{
+    if (unit == UNIT_NS)
+        return show_duration(value);
+    return unit == UNIT_BYTES ? show_bytes(value) : show_count(value);
+}
