@@ -1,0 +1,69 @@
+/* The job graph: what ran in which -j slot, and what had to wait for what. */
+#pragma once
+
+#include "report/analysis/profile.h"
+
+/* A -j without a number. It is above any that a recording can hold. */
+enum { SLOTS_UNLIMITED = 1 << 21 };
+
+typedef enum {
+    SLOTS_GIVEN,    /* on the command line or in MAKEFLAGS */
+    SLOTS_SERIAL,   /* none was given, and the tool then runs one job at a time */
+    SLOTS_BY_CORES, /* none was given, and the tool then sizes itself by the cores */
+    SLOTS_OBSERVED, /* an unknown driver, which kept this many jobs running */
+} SlotSource;
+
+/* The slots of one driver, and of the sub-makes that share its jobserver. */
+typedef struct {
+    int32_t invocation; /* the driver that owns the slots */
+    int32_t outer;      /* the pool inside which that driver ran, or NONE */
+    int32_t slots;
+    SlotSource source;
+    bool lost_jobserver; /* a make that ran one job at a time beneath a parallel one */
+    int32_t job_count;
+    int32_t peak_jobs; /* the most that ran at once */
+    int64_t full_ns;   /* for how long every slot was taken */
+    int64_t cpu_ns;    /* of its jobs, without those of inner pools */
+} Pool;
+
+/* A recording shows only part of the order of its jobs, so the graph holds three readings of it. */
+typedef enum { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
+
+/* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
+ * `sh -c 'a | b'` and a whole configure script are each a single job. */
+typedef struct {
+    int32_t invocation; /* its topmost */
+    int32_t parent;     /* the job that started it, or NONE for the command */
+    int32_t pool;       /* where it takes a slot, or NONE */
+    int32_t inner_pool; /* where its own jobs do, or NONE */
+    int32_t child_count;
+    int32_t ended_before; /* the sibling whose end preceded its own, or NONE */
+    /* It waits for this sibling and for all that ended before that one; or NONE. */
+    int32_t barrier[ORDER_COUNT];
+    uint32_t first_need; /* it also waits for these siblings, in JobGraph.needs */
+    uint32_t need_count;
+    int64_t start_ns;
+    int64_t end_ns;  /* no later than its parent's */
+    int64_t lead_ns; /* how long its driver took to start it, once it could */
+} Job;
+
+typedef struct JobGraph {
+    Job *jobs; /* by start time; the command is job 0 */
+    size_t job_count;
+    int32_t *by_end; /* the jobs in order of their end, a parent after its children */
+    int32_t *needs;
+    int32_t *job_of_invocation;
+    Pool *pools;
+    size_t pool_count;
+    int32_t main_pool; /* the one that did the most work, or NONE where the build had none */
+} JobGraph;
+
+/* The pass that fills in Profile.jobs and Profile.critical_path. It needs the invocations. */
+void jobs_analyse(Profile *profile);
+void job_graph_free(JobGraph *graph);
+
+/* The build's -j: that of its main pool, and 1 where it had none. May be SLOTS_UNLIMITED. */
+static inline int32_t job_graph_slots(const JobGraph *graph)
+{
+    return graph->main_pool != NONE ? graph->pools[graph->main_pool].slots : 1;
+}
