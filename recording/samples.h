@@ -8,6 +8,11 @@
 #define INTEGER_MEMBER(name) int64_t name;
 #define TEXT_MEMBER(name) const char *name;
 
+/* Whose a counter is: the build's alone, a cgroup's that it shares, or the whole host's. */
+#define COUNTED_FOR_BUILD "build"
+#define COUNTED_FOR_SHARED "shared"
+#define COUNTED_FOR_HOST "host"
+
 /* The machine, and how much of it the build was allowed. */
 #define HOST_FIELDS(X, T)                                               \
     T(name)                                                             \
@@ -20,26 +25,71 @@
     X(quota_millicpus) /* UNKNOWN without a quota */                    \
     X(total_memory_bytes)                                               \
     X(memory_bytes) /* the lower of the total and the cgroup's limit */ \
-    X(swap_bytes)
+    X(swap_bytes)                                                       \
+    X(page_bytes)                                                       \
+    T(paging_scope)   /* of refaults, reclaimed_pages and oom_kills */  \
+    T(pressure_scope) /* of the stall times; NULL where the kernel keeps none */
 
-/* Counters run from the start of the build; levels are those of the moment. */
-#define SAMPLE_FIELDS(X, T)                                                   \
-    X(time_ns)                                                                \
-    X(cpu_ns)       /* the kernel's count for the build's own cgroup */       \
-    X(memory_bytes) /* level: anonymous, tmpfs and mapped pages, each once */ \
-    X(cache_bytes)  /* level */                                               \
-    X(swap_bytes)   /* level */                                               \
-    X(read_bytes)                                                             \
-    X(write_bytes)                                                            \
-    X(major_faults)                                                           \
-    X(refaults)                                                               \
-    X(oom_kills)
+/* These run from the start of the build. */
+#define SAMPLE_COUNTERS(X)                                                                \
+    X(cpu_ns) /* the kernel's count for the build's own cgroup */                         \
+    /* The build's processes, live and ended. */                                          \
+    X(process_cpu_ns)                                                                     \
+    X(cpu_wait_ns)                                                                        \
+    X(read_bytes)                                                                         \
+    X(write_bytes)                                                                        \
+    X(major_faults)                                                                       \
+    /* The cgroups that set the build's limits. */                                        \
+    X(quota_cpu_ns) /* used by all who share the quota */                                 \
+    X(quota_periods)                                                                      \
+    X(throttled_periods)                                                                  \
+    X(throttled_ns) /* summed over cores */                                               \
+    X(memory_limit_hits)                                                                  \
+    /* Paging, in Host.paging_scope. */                                                   \
+    X(refaults) /* pages that were evicted and needed again */                            \
+    X(reclaimed_pages)                                                                    \
+    X(oom_kills)                                                                          \
+    /* Time for which some or all of the tasks stalled, in Host.pressure_scope. */        \
+    X(cpu_some_ns)                                                                        \
+    X(cpu_full_ns)                                                                        \
+    X(memory_some_ns)                                                                     \
+    X(memory_full_ns)                                                                     \
+    X(io_some_ns)                                                                         \
+    X(io_full_ns)                                                                         \
+    /* The cores that the build may use, whoever used them. Idle time includes iowait. */ \
+    X(cores_busy_ns)                                                                      \
+    X(cores_idle_ns)                                                                      \
+    X(cores_iowait_ns)                                                                    \
+    X(cores_steal_ns)                                                                     \
+    /* The host. */                                                                       \
+    X(swapped_in_pages)                                                                   \
+    X(swapped_out_pages)                                                                  \
+    X(disk_reads)                                                                         \
+    X(disk_writes)                                                                        \
+    X(disk_read_bytes)                                                                    \
+    X(disk_write_bytes)                                                                   \
+    X(disk_busy_ns)    /* of the busiest disk at each moment */                           \
+    X(recorder_cpu_ns) /* buildstat itself, which is no neighbour */
+
+/* These are of the moment. */
+#define SAMPLE_LEVELS(X)                                                          \
+    X(memory_bytes) /* anonymous, tmpfs and mapped pages, each once */            \
+    X(cache_bytes)  /* of the build's own cgroup, like the next two */            \
+    X(dirty_bytes)                                                                \
+    X(swap_bytes)                                                                 \
+    X(limited_memory_bytes)   /* what counts against the limit, with the cache */ \
+    X(available_memory_bytes) /* on the host */                                   \
+    X(running_threads)        /* the build's, on a core or waiting for one */     \
+    X(blocked_threads)        /* in uninterruptible sleep, which is mostly I/O */
+
+#define SAMPLE_FIELDS(X, T) X(time_ns) SAMPLE_COUNTERS(X) SAMPLE_LEVELS(X)
 
 /* One core's busy time since the start of the build. */
 #define CORE_SAMPLE_FIELDS(X, T) X(time_ns) X(core) X(busy_ns)
 
-/* A live process's share of memory, which holds until its next row or its end. */
-#define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes)
+/* A live process's share of memory, which holds until its next row or its end. file_bytes is
+ * all that it has resident of mapped files and shared memory, undivided. */
+#define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes) X(file_bytes)
 
 /* What a program outside the build used between start_ns and time_ns. */
 #define NEIGHBOUR_FIELDS(X, T) X(start_ns) X(time_ns) T(name) X(cpu_ns) X(io_bytes)

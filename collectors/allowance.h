@@ -1,0 +1,30 @@
+/* Holds a costly, repeated read to a share of one core, by what it is measured to cost. */
+#pragma once
+
+#include <glib.h>
+
+#include "recording/clock.h"
+
+/* Unspent allowance is saved for this long, so that a short build is seen in detail. */
+#define ALLOWANCE_SAVED_NS (10 * NS_PER_S)
+
+typedef struct {
+    int64_t one_part_in;
+    int64_t ready_ns; /* the read is affordable from this time on */
+} Allowance;
+
+static inline Allowance allowance_new(int64_t one_part_in)
+{
+    return (Allowance){one_part_in, -ALLOWANCE_SAVED_NS};
+}
+
+static inline int64_t allowance_clock_ns(void)
+{
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static inline void allowance_spend(Allowance *allowance, int64_t now_ns, int64_t cost_ns)
+{
+    allowance->ready_ns =
+        MAX(allowance->ready_ns, now_ns - ALLOWANCE_SAVED_NS) + cost_ns * allowance->one_part_in;
+}

@@ -1,0 +1,23 @@
+/* A timed collector reads one source. Adding one takes a file and a row in sampler.c. */
+#pragma once
+
+#include "collectors/build.h"
+#include "recording/recorder.h"
+
+typedef struct {
+    /* Reads the counters' starting values, and adds what it knows to `host`. NULL where this host
+     * lacks the source. */
+    void *(*open)(const Build *build, Recorder *recorder, Host *host);
+    /* Fills in its part of `sample`, which holds the parts of the collectors listed before it. */
+    void (*collect)(void *state, Sample *sample);
+    /* Optional. Adds rows of its own, when the sample that was just collected is being kept. */
+    void (*record)(void *state, const Sample *sample, bool last);
+    void (*close)(void *state);
+} CollectorOps;
+
+extern const CollectorOps PROCESS_COLLECTOR, CGROUP_COLLECTOR, CORE_COLLECTOR, DISK_COLLECTOR,
+    MACHINE_COLLECTOR, NEIGHBOUR_COLLECTOR;
+
+/* Rows come at most about this many times while the build's age grows e-fold, so a recording grows
+ * with the logarithm of its length: ten hours take 6,000 samples. */
+enum { SAMPLES_PER_AGE = 1000 };

@@ -1,0 +1,281 @@
+/* The kernel's counters for the build's cgroup, or else for the nearest one that has them, or else
+ * for the host. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collectors/collector.h"
+#include "collectors/kernel_text.h"
+#include "recording/clock.h"
+
+typedef enum {
+    OWN_UNIFIED,
+    OWN_CPUACCT,
+    OWN_MEMORY,
+    SHARED_UNIFIED,
+    SHARED_MEMORY,
+    QUOTA,
+    MEMORY_LIMIT,
+    HOST,
+    PLACE_COUNT
+} Place;
+
+static const char *const SCOPES[PLACE_COUNT] = {
+    [OWN_UNIFIED] = COUNTED_FOR_BUILD,
+    [OWN_MEMORY] = COUNTED_FOR_BUILD,
+    [SHARED_UNIFIED] = COUNTED_FOR_SHARED,
+    [SHARED_MEMORY] = COUNTED_FOR_SHARED,
+    [HOST] = COUNTED_FOR_HOST,
+};
+
+typedef struct {
+    Sample sample;
+    int64_t anonymous_bytes;
+    int64_t tmpfs_bytes;
+    int64_t mapped_bytes; /* includes the mapped part of tmpfs */
+} Figures;
+
+enum { FIGURE_COUNT = sizeof(Figures) / sizeof(int64_t), LEVEL = 0, MAX_KEYS = 2 };
+
+typedef struct {
+    size_t figure;
+    int64_t scale; /* from a counter's unit to ours, or LEVEL */
+    Place place;
+    const char *file;
+    const char *keys[MAX_KEYS]; /* their values are added; none where the file is one number */
+} Source;
+
+#define FIGURE(name) (offsetof(Figures, name) / sizeof(int64_t))
+#define SAMPLE(name) FIGURE(sample.name)
+
+// clang-format off
+#define STALL(name, resource, key)                                          \
+    {SAMPLE(name), NS_PER_US, OWN_UNIFIED, resource ".pressure", {key}},    \
+    {SAMPLE(name), NS_PER_US, SHARED_UNIFIED, resource ".pressure", {key}}, \
+    {SAMPLE(name), NS_PER_US, HOST, "pressure/" resource, {key}}
+
+/* Linux 5.9 split the count of refaults in two. */
+#define REFAULTS(place, file, prefix)                                                          \
+    {SAMPLE(refaults), 1, place, file,                                                         \
+     {prefix "workingset_refault_file", prefix "workingset_refault_anon"}},                    \
+    {SAMPLE(refaults), 1, place, file, {prefix "workingset_refault"}}
+
+#define PAGING(place)                                                \
+    REFAULTS(place, "memory.stat", "total_"),                        \
+    REFAULTS(place, "memory.stat", ""),                              \
+    {SAMPLE(reclaimed_pages), 1, place, "memory.stat", {"pgsteal"}}, \
+    {SAMPLE(oom_kills), 1, place, "memory.events", {"oom_kill"}},    \
+    {SAMPLE(oom_kills), 1, place, "memory.oom_control", {"oom_kill"}}
+
+/* A figure comes from the first of its sources that this host has. */
+static const Source SOURCES[] = {
+    {SAMPLE(cpu_ns), NS_PER_US, OWN_UNIFIED, "cpu.stat", {"usage_usec"}},
+    {SAMPLE(cpu_ns), 1, OWN_CPUACCT, "cpuacct.usage", {0}},
+
+    {SAMPLE(quota_cpu_ns), NS_PER_US, QUOTA, "cpu.stat", {"usage_usec"}},
+    {SAMPLE(quota_cpu_ns), 1, QUOTA, "cpuacct.usage", {0}},
+    {SAMPLE(quota_periods), 1, QUOTA, "cpu.stat", {"nr_periods"}},
+    {SAMPLE(throttled_periods), 1, QUOTA, "cpu.stat", {"nr_throttled"}},
+    {SAMPLE(throttled_ns), NS_PER_US, QUOTA, "cpu.stat", {"throttled_usec"}},
+    {SAMPLE(throttled_ns), 1, QUOTA, "cpu.stat", {"throttled_time"}},
+
+    {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_rss"}},
+    {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"anon"}},
+    {FIGURE(tmpfs_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_shmem"}},
+    {FIGURE(tmpfs_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"shmem"}},
+    {FIGURE(mapped_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_mapped_file"}},
+    {FIGURE(mapped_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file_mapped"}},
+    {SAMPLE(cache_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_cache"}},
+    {SAMPLE(cache_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file"}},
+    {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_dirty", "total_writeback"}},
+    {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file_dirty", "file_writeback"}},
+    {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_swap"}},
+    {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.swap.current", {0}},
+
+    {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.events", {"max", "high"}},
+    {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.failcnt", {0}},
+    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.current", {0}},
+    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.usage_in_bytes", {0}},
+
+    PAGING(OWN_MEMORY),
+    PAGING(SHARED_MEMORY),
+    REFAULTS(HOST, "vmstat", ""),
+    /* These two leave out reclaim that another cgroup's limit caused. */
+    {SAMPLE(reclaimed_pages), 1, HOST, "vmstat", {"pgsteal_kswapd", "pgsteal_direct"}},
+    {SAMPLE(oom_kills), 1, HOST, "vmstat", {"oom_kill"}},
+    {SAMPLE(swapped_in_pages), 1, HOST, "vmstat", {"pswpin"}},
+    {SAMPLE(swapped_out_pages), 1, HOST, "vmstat", {"pswpout"}},
+
+    STALL(cpu_some_ns, "cpu", "some"),
+    STALL(cpu_full_ns, "cpu", "full"),
+    STALL(memory_some_ns, "memory", "some"),
+    STALL(memory_full_ns, "memory", "full"),
+    STALL(io_some_ns, "io", "some"),
+    STALL(io_full_ns, "io", "full"),
+};
+// clang-format on
+
+/* /proc/vmstat, the longest, is about 4 KiB. */
+enum { TEXT_BYTES = 8192 };
+
+typedef struct {
+    int fd;
+    bool used;
+    char text[TEXT_BYTES];
+} File;
+
+typedef struct {
+    const Source *source; /* NULL where the host has none */
+    const File *file;
+    int64_t start;
+} Reading;
+
+typedef struct {
+    GHashTable *files; /* by path, so that each is read once a tick */
+    Reading readings[FIGURE_COUNT];
+} Counters;
+
+static int64_t parse_key(const Source *source, const char *text, const char *key)
+{
+    if (strstr(source->file, "pressure") == NULL)
+        return kernel_field(text, key);
+    const char *line = strstr(text, key);
+    const char *total = line != NULL ? strstr(line, "total=") : NULL;
+    return total != NULL ? kernel_number(total + strlen("total=")) : UNKNOWN;
+}
+
+static int64_t parse(const Source *source, const char *text)
+{
+    if (source->keys[0] == NULL)
+        return kernel_number(text);
+    int64_t sum = 0;
+    for (size_t i = 0; i < MAX_KEYS && source->keys[i] != NULL; i++) {
+        int64_t value = parse_key(source, text, source->keys[i]);
+        if (value == UNKNOWN)
+            return UNKNOWN;
+        sum += value;
+    }
+    return sum;
+}
+
+static File *open_file(Counters *counters, const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    File *file = g_hash_table_lookup(counters->files, path);
+    if (file == NULL) {
+        file = g_new0(File, 1);
+        file->fd = open(path, O_RDONLY | O_CLOEXEC);
+        kernel_reread(file->fd, file->text, sizeof file->text);
+        g_hash_table_insert(counters->files, g_steal_pointer(&path), file);
+    }
+    return file;
+}
+
+static void close_file(void *data)
+{
+    File *file = data;
+    if (file->fd >= 0)
+        close(file->fd);
+    g_free(file);
+}
+
+static gboolean is_unused(G_GNUC_UNUSED void *path, void *file, G_GNUC_UNUSED void *data)
+{
+    return !((File *)file)->used;
+}
+
+/* On v2 a cgroup counts memory only if its parent enables the controller. */
+static char *find_shared_memory(const Build *build)
+{
+    if (build->enclosing.directory[HIERARCHY_MEMORY] != NULL)
+        return g_strdup(build->enclosing.directory[HIERARCHY_MEMORY]);
+    const char *top = build->mount.directory[HIERARCHY_UNIFIED];
+    char *directory = g_strdup(build->enclosing.directory[HIERARCHY_UNIFIED]);
+    while (directory != NULL && top != NULL && g_str_has_prefix(directory, top)) {
+        char text[2];
+        if (kernel_read(directory, "memory.events", text, sizeof text))
+            return directory;
+        *strrchr(directory, '/') = '\0';
+    }
+    g_free(directory);
+    return NULL;
+}
+
+static const char *scope_of(const Reading *reading)
+{
+    return reading->source != NULL ? SCOPES[reading->source->place] : NULL;
+}
+
+static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder, Host *host)
+{
+    char *const *own = build->own.directory;
+    g_autofree char *shared_memory = find_shared_memory(build);
+    const char *directories[PLACE_COUNT] = {
+        [OWN_UNIFIED] = own[HIERARCHY_UNIFIED],
+        [OWN_CPUACCT] = own[HIERARCHY_CPUACCT],
+        [OWN_MEMORY] = own[HIERARCHY_MEMORY] ?: own[HIERARCHY_UNIFIED],
+        [SHARED_UNIFIED] = build->enclosing.directory[HIERARCHY_UNIFIED],
+        [SHARED_MEMORY] = shared_memory,
+        [QUOTA] = build->limits.quota_directory,
+        [MEMORY_LIMIT] = build->limits.memory_directory,
+        [HOST] = "/proc",
+    };
+    Counters *counters = g_new0(Counters, 1);
+    counters->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file);
+    for (const Source *source = SOURCES; source < SOURCES + G_N_ELEMENTS(SOURCES); source++) {
+        Reading *reading = &counters->readings[source->figure];
+        if (reading->source != NULL || directories[source->place] == NULL)
+            continue;
+        File *file = open_file(counters, directories[source->place], source->file);
+        int64_t start = parse(source, file->text);
+        if (start != UNKNOWN) {
+            *reading = (Reading){source, file, start};
+            file->used = true;
+        }
+    }
+    g_hash_table_foreach_remove(counters->files, is_unused, NULL);
+    host->paging_scope = scope_of(&counters->readings[SAMPLE(refaults)]);
+    host->pressure_scope = scope_of(&counters->readings[SAMPLE(io_some_ns)]);
+    return counters;
+}
+
+static void reread(G_GNUC_UNUSED void *path, void *data, G_GNUC_UNUSED void *unused)
+{
+    File *file = data;
+    kernel_reread(file->fd, file->text, sizeof file->text);
+}
+
+static void collect_counters(void *state, Sample *sample)
+{
+    Counters *counters = state;
+    g_hash_table_foreach(counters->files, reread, NULL);
+    union {
+        Figures named;
+        int64_t indexed[FIGURE_COUNT];
+    } figures = {.named = {*sample, UNKNOWN, 0, 0}};
+    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+        const Reading *reading = &counters->readings[i];
+        int64_t value = reading->source ? parse(reading->source, reading->file->text) : UNKNOWN;
+        if (value == UNKNOWN)
+            continue;
+        int64_t scale = reading->source->scale;
+        figures.indexed[i] = scale == LEVEL ? value : MAX(value - reading->start, 0) * scale;
+    }
+    *sample = figures.named.sample;
+
+    /* Both counts are floors. The cgroup's lacks mapped files that another cgroup cached first,
+     * such as the compiler itself; that of the processes lacks unmapped tmpfs and the newborn. */
+    const Figures *memory = &figures.named;
+    if (memory->anonymous_bytes != UNKNOWN) {
+        int64_t bytes = memory->anonymous_bytes + MAX(memory->tmpfs_bytes, memory->mapped_bytes);
+        sample->memory_bytes = MAX(sample->memory_bytes, bytes);
+    }
+}
+
+static void close_counters(void *state)
+{
+    g_hash_table_unref(((Counters *)state)->files);
+    g_free(state);
+}
+
+const CollectorOps CGROUP_COLLECTOR = {open_counters, collect_counters, NULL, close_counters};

@@ -1,0 +1,142 @@
+/* What the host's physical disks did, for anybody. */
+#include <libproc2/diskstats.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "collectors/collector.h"
+#include "collectors/kernel_text.h"
+#include "recording/clock.h"
+
+enum { READS, WRITES, READ_SECTORS, WRITE_SECTORS, BUSY_MS, NAME, ITEM_COUNT };
+static enum diskstats_item items[ITEM_COUNT] = {
+    DISKSTATS_READS,         DISKSTATS_WRITES,  DISKSTATS_READ_SECTORS,
+    DISKSTATS_WRITE_SECTORS, DISKSTATS_IO_TIME, DISKSTATS_NAME,
+};
+
+enum { SECTOR_BYTES = 512, MAX_STACKED_DEVICES = 8 };
+
+typedef struct {
+    bool physical;
+    int64_t counts[NAME];
+} Disk;
+
+typedef struct {
+    struct diskstats_info *info;
+    GHashTable *by_name;
+    int64_t totals[NAME];
+    char *description;
+} Disks;
+
+/* Partitions, LVM, RAID and loop devices pass their I/O on to a disk with a `device`, where it is
+ * counted again. The hidden paths to an NVMe namespace repeat its I/O too. */
+static bool is_physical(const char *name)
+{
+    g_autofree char *directory = g_build_filename("/sys/block", name, NULL);
+    g_autofree char *device = g_build_filename(directory, "device", NULL);
+    char hidden[2];
+    return g_file_test(device, G_FILE_TEST_EXISTS) &&
+           !(kernel_read(directory, "hidden", hidden, sizeof hidden) && hidden[0] == '1');
+}
+
+static bool read_disks(Disks *disks)
+{
+    struct diskstats_reaped *reaped = procps_diskstats_reap(disks->info, items, ITEM_COUNT);
+    int64_t busiest_ms = 0;
+    bool any = false;
+    for (int i = 0; reaped != NULL && i < reaped->total; i++) {
+        const struct diskstats_result *results = reaped->stacks[i]->head;
+        const char *name = results[NAME].result.str;
+        Disk *disk = g_hash_table_lookup(disks->by_name, name);
+        bool known = disk != NULL;
+        if (!known) {
+            disk = g_new0(Disk, 1);
+            disk->physical = is_physical(name);
+            g_hash_table_insert(disks->by_name, g_strdup(name), disk);
+        }
+        for (int item = 0; item < NAME && disk->physical; item++) {
+            int64_t count = (int64_t)results[item].result.ul_int;
+            int64_t growth = known ? MAX(count - disk->counts[item], 0) : 0;
+            disk->counts[item] = count;
+            if (item == BUSY_MS)
+                busiest_ms = MAX(busiest_ms, growth);
+            else
+                disks->totals[item] += growth;
+        }
+        any |= disk->physical;
+    }
+    disks->totals[BUSY_MS] += busiest_ms;
+    return any;
+}
+
+/* The sysfs directory of what `device` lies on, or NULL for a whole disk. */
+static char *device_beneath(const char *device)
+{
+    char text[2];
+    if (kernel_read(device, "partition", text, sizeof text))
+        return g_path_get_dirname(device);
+    g_autofree char *slaves = g_build_filename(device, "slaves", NULL);
+    g_autoptr(GDir) listing = g_dir_open(slaves, 0, NULL);
+    const char *first = listing != NULL ? g_dir_read_name(listing) : NULL;
+    g_autofree char *link = first != NULL ? g_build_filename(slaves, first, NULL) : NULL;
+    return link != NULL ? realpath(link, NULL) : NULL;
+}
+
+/* The disk under the working directory, such as "nvme0n1 (Samsung SSD 980)". */
+static char *describe_disk(void)
+{
+    struct stat status;
+    if (stat(".", &status) != 0)
+        return NULL;
+    g_autofree char *link =
+        g_strdup_printf("/sys/dev/block/%u:%u", major(status.st_dev), minor(status.st_dev));
+    g_autofree char *device = realpath(link, NULL);
+    if (device == NULL)
+        return NULL;
+    char *beneath;
+    for (int i = 0; i < MAX_STACKED_DEVICES && (beneath = device_beneath(device)) != NULL; i++) {
+        g_free(device);
+        device = beneath;
+    }
+    char model[128];
+    kernel_read(device, "device/model", model, sizeof model);
+    g_autofree char *name = g_path_get_basename(device);
+    return *g_strstrip(model) ? g_strdup_printf("%s (%s)", name, model) : g_steal_pointer(&name);
+}
+
+static void *open_disks(G_GNUC_UNUSED const Build *build, G_GNUC_UNUSED Recorder *recorder,
+                        Host *host)
+{
+    struct diskstats_info *info = NULL;
+    if (procps_diskstats_new(&info) < 0)
+        return NULL;
+    Disks *disks = g_new0(Disks, 1);
+    disks->info = info;
+    disks->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    host->disk = disks->description = describe_disk();
+    read_disks(disks);
+    return disks;
+}
+
+static void collect_disks(void *state, Sample *sample)
+{
+    Disks *disks = state;
+    if (!read_disks(disks))
+        return;
+    sample->disk_reads = disks->totals[READS];
+    sample->disk_writes = disks->totals[WRITES];
+    sample->disk_read_bytes = disks->totals[READ_SECTORS] * SECTOR_BYTES;
+    sample->disk_write_bytes = disks->totals[WRITE_SECTORS] * SECTOR_BYTES;
+    sample->disk_busy_ns = disks->totals[BUSY_MS] * NS_PER_MS;
+}
+
+static void close_disks(void *state)
+{
+    Disks *disks = state;
+    procps_diskstats_unref(&disks->info);
+    g_hash_table_unref(disks->by_name);
+    g_free(disks->description);
+    g_free(disks);
+}
+
+const CollectorOps DISK_COLLECTOR = {open_disks, collect_disks, NULL, close_disks};

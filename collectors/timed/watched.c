@@ -1,0 +1,122 @@
+/* libproc2 is no help here: it has no run-queue wait, and no I/O apart from that of children. */
+#include "collectors/timed/watched.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collectors/kernel_text.h"
+
+/* Columns of /proc/PID/stat, counted from the state, which follows the name. See proc(5). */
+enum { STAT_FLAGS = 6, STAT_MAJOR_FAULTS = 9, STAT_THREADS = 17 };
+enum { STATM_VIRTUAL, STATM_RESIDENT, STATM_MAPPED };
+enum { SCHEDSTAT_WAIT = 1 };
+enum { PF_FORKNOEXEC = 0x40 };
+
+/* A JVM has hundreds of threads. What the rest used is counted when the process ends. */
+enum { MAX_THREADS_READ = 64 };
+enum { PATH_BYTES = 64, TEXT_BYTES = 1024 };
+
+Watched watched_new(const LiveProcess *live)
+{
+    Watched process = {.live = *live, .usage = USAGE_UNKNOWN, .borrowed_bytes = UNKNOWN};
+    process.gone = clock_getcpuclockid(live->pid, &process.cpu_clock) != 0;
+    return process;
+}
+
+/* Returns the columns after the name, which may itself hold ") ", or NULL. */
+static char *read_stat(const char *directory, char text[TEXT_BYTES])
+{
+    kernel_read(directory, "stat", text, TEXT_BYTES);
+    char *name_end = strrchr(text, ')');
+    if (name_end == NULL || name_end[1] == '\0')
+        return NULL;
+    *name_end = '\0';
+    return name_end + 2;
+}
+
+static void add_thread(Watched *process, const char *directory, char state, Usage *total)
+{
+    process->running_threads += state == 'R';
+    process->blocked_threads += state == 'D';
+    char text[TEXT_BYTES];
+    Usage usage = USAGE_UNKNOWN;
+    kernel_read(directory, "schedstat", text, sizeof text);
+    usage.cpu_wait_ns = kernel_column(text, SCHEDSTAT_WAIT);
+    kernel_read(directory, "io", text, sizeof text);
+    usage.read_bytes = kernel_field(text, "read_bytes");
+    usage.write_bytes = kernel_field(text, "write_bytes");
+    usage_fold(total, &usage);
+}
+
+static void add_other_threads(Watched *process, Usage *total)
+{
+    char path[PATH_BYTES], text[TEXT_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/task", process->live.pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    const char *name;
+    for (int i = 0; threads && i < MAX_THREADS_READ && (name = g_dir_read_name(threads)); i++) {
+        int thread = (int)kernel_number(name);
+        snprintf(path, sizeof path, "/proc/%d/task/%d", process->live.pid, thread);
+        const char *columns = thread != process->live.pid ? read_stat(path, text) : NULL;
+        if (columns != NULL)
+            add_thread(process, path, columns[0], total);
+    }
+}
+
+static void read_memory(Watched *process, const char *directory)
+{
+    char text[TEXT_BYTES];
+    kernel_read(directory, "statm", text, sizeof text);
+    int64_t page_bytes = getpagesize();
+    int64_t mapped = MAX(kernel_column(text, STATM_MAPPED), 0);
+    process->virtual_bytes = kernel_column(text, STATM_VIRTUAL) * page_bytes;
+    process->anonymous_bytes = MAX(kernel_column(text, STATM_RESIDENT) - mapped, 0) * page_bytes;
+    process->mapped_bytes = mapped * page_bytes;
+}
+
+void watched_refresh(Watched *process)
+{
+    int64_t cpu_ns = process->gone ? UNKNOWN : clock_read_ns(process->cpu_clock);
+    if (cpu_ns == process->usage.cpu_ns && process->running_threads + process->blocked_threads == 0)
+        return;
+    process->running_threads = process->blocked_threads = 0;
+
+    char path[PATH_BYTES], text[TEXT_BYTES];
+    snprintf(path, sizeof path, "/proc/%d", process->live.pid);
+    const char *columns = cpu_ns >= 0 ? read_stat(path, text) : NULL;
+    if (columns == NULL) {
+        process->gone = true;
+        process->anonymous_bytes = process->mapped_bytes = 0;
+        return;
+    }
+    bool forked = (kernel_column(columns, STAT_FLAGS) & PF_FORKNOEXEC) != 0;
+    if (process->forked && !forked)
+        process->borrowed_bytes = 0;
+    process->forked = forked;
+    process->name = g_str_hash(strchr(text, '(') ?: "");
+    read_memory(process, path);
+
+    Usage threads = USAGE_UNKNOWN, *usage = &process->usage;
+    snprintf(path, sizeof path, "/proc/%d/task/%d", process->live.pid, process->live.pid);
+    add_thread(process, path, columns[0], &threads);
+    if (kernel_column(columns, STAT_THREADS) > 1)
+        add_other_threads(process, &threads);
+    usage->cpu_ns = cpu_ns;
+    usage->major_faults = kernel_column(columns, STAT_MAJOR_FAULTS);
+    /* A thread that ends takes its counts along. */
+    usage->cpu_wait_ns = MAX(usage->cpu_wait_ns, threads.cpu_wait_ns);
+    usage->read_bytes = MAX(usage->read_bytes, threads.read_bytes);
+    usage->write_bytes = MAX(usage->write_bytes, threads.write_bytes);
+}
+
+int64_t watched_proportional_bytes(const Watched *process)
+{
+    char path[PATH_BYTES], text[TEXT_BYTES];
+    snprintf(path, sizeof path, "/proc/%d", process->live.pid);
+    kernel_read(path, "smaps_rollup", text, sizeof text);
+    int64_t kib = kernel_field(text, "Pss_Anon");
+    if (kib == UNKNOWN) /* before Linux 5.3 */
+        kib = kernel_field(text, "Pss");
+    return kib != UNKNOWN ? kib * 1024 : UNKNOWN;
+}

@@ -1,0 +1,36 @@
+/* A live process of the build, as /proc last showed it. */
+#pragma once
+
+#include <time.h>
+
+#include "collectors/allowance.h"
+#include "recording/recorder.h"
+
+typedef struct Watched {
+    LiveProcess live;
+    clockid_t cpu_clock;
+    bool gone;   /* it has ended, though the recorder still lists it */
+    bool forked; /* and has not run a program of its own since */
+    guint name;  /* a hash of its program's name */
+    Usage usage; /* CPU, the wait for it, I/O and major faults, so far */
+    int running_threads;
+    int blocked_threads;
+    int64_t virtual_bytes;
+    int64_t anonymous_bytes; /* resident, like the next */
+    int64_t mapped_bytes;
+
+    /* See memory_shares.h. */
+    int64_t borrowed_bytes; /* anonymous memory that is counted for its relatives, or UNKNOWN */
+    bool in_family;
+    int64_t share_bytes;
+    int64_t recorded_share_bytes;
+} Watched;
+
+Watched watched_new(const LiveProcess *live);
+
+/* Costs one system call if the process has slept since the last time. */
+void watched_refresh(Watched *process);
+
+/* Its anonymous memory, with each page divided among those who share it, or UNKNOWN. The kernel
+ * walks the page tables for this, at about 10 ms a GiB. */
+int64_t watched_proportional_bytes(const Watched *process);
