@@ -1,0 +1,167 @@
+"""Real builds of a few seconds each, from Debian's source packages.
+
+Sources are unpacked once and trees are configured once, under $BUILDSTAT_BENCH.
+
+    tree = LIBIBERTY.tree("overhead")
+    tree.clean()
+    subprocess.run(tree.command(jobs=2), cwd=tree.directory, env=tree.environment)
+"""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(os.environ.get("BUILDSTAT_BENCH", "/var/tmp/buildstat-bench"))
+PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+def made_once(folder: Path, make: Callable[[Path], object]) -> Path:
+    """Starts again where an earlier attempt was cut short."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(folder.name + ".made").open("a+") as stamp:
+        fcntl.flock(stamp, fcntl.LOCK_EX)
+        if os.fstat(stamp.fileno()).st_size == 0 or not folder.exists():
+            stamp.truncate(0)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            make(folder)
+            stamp.write("made\n")
+    return folder
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    pattern: str  # of its archive or folder in /usr/src
+    members: tuple[str, ...] = ()  # to unpack, where not all are needed
+
+    def source(self) -> Path:
+        found = sorted(Path("/usr/src").glob(self.pattern))
+        if not found:
+            raise SystemExit(f"this benchmark needs: apt-get install {self.name}")
+        if found[-1].is_dir():
+            return found[-1]
+        members = ["--wildcards", "--no-wildcards-match-slash", *(f"*/{m}" for m in self.members)]
+        unpack = ["tar", "xf", str(found[-1]), "--strip-components=1", "--no-same-owner", *members]
+        return made_once(
+            BENCH / "source" / self.name, lambda to: subprocess.run(unpack, cwd=to, check=True)
+        )
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The commands are for the shell, in the build directory, with the sources in $SOURCE."""
+
+    name: str
+    package: Package
+    configure: str
+    build: str  # takes -j
+    clean: str
+    inputs: tuple[str, ...] = (".",)  # the parts of the sources that it reads
+
+    def tree(self, purpose: str) -> "Tree":
+        """A configured build directory. Each purpose has its own, so they can run at once."""
+        top = BENCH / purpose
+        tree = Tree(self, self.package.source(), top / self.name, top / "compilers")
+        made_once(tree.compilers, copy_compilers)
+        made_once(tree.directory, lambda _: tree.shell(self.configure))
+        return tree
+
+
+def copy_compilers(folder: Path) -> None:
+    """Copies that nothing else has mapped can be evicted, and then count against a memory limit."""
+    for name in "cc1", "cc1plus":
+        found = subprocess.check_output(["gcc", f"-print-prog-name={name}"], text=True)
+        shutil.copy(found.strip(), folder)
+
+
+@dataclass(frozen=True)
+class Tree:
+    workload: Workload
+    source: Path
+    directory: Path
+    compilers: Path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
+            "PATH": PATH,
+            "HOME": str(self.directory),
+            "SOURCE": str(self.source),
+            "COMPILER_PATH": str(self.compilers),
+        }
+
+    @property
+    def files(self) -> list[Path]:
+        """What to evict for a cold build."""
+        sources = [self.source / part for part in self.workload.inputs]
+        return [self.compilers, self.directory, *sources]
+
+    def command(self, jobs: int) -> list[str]:
+        program, *arguments = self.workload.build.split()
+        return [program, f"-j{jobs}", *arguments]
+
+    def clean(self) -> None:
+        self.shell(self.workload.clean)
+
+    def shell(self, script: str) -> None:
+        subprocess.run(
+            ["sh", "-ec", script],
+            cwd=self.directory,
+            env=self.environment,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+
+
+BINUTILS_PARTS = ("libiberty", "zlib", "include", "config*", "install-sh", "move-if-change")
+BINUTILS = Package("binutils-source", "binutils/binutils-*.tar.*", BINUTILS_PARTS)
+LINUX = Package("linux-source", "linux-source-*.tar.*")
+GOOGLETEST_SOURCE = Package("googletest", "googletest")
+
+DELETE_OBJECTS = "find . -name '*.[oa]' -delete"
+
+# Autoconf and Make: about seventy small C files in one directory.
+LIBIBERTY = Workload(
+    "libiberty",
+    BINUTILS,
+    configure='"$SOURCE"/libiberty/configure CFLAGS=-O2 2>configure.log',
+    build="make -s",
+    clean=DELETE_OBJECTS,
+    inputs=("libiberty", "include"),
+)
+
+# CMake and Ninja: fifteen C files, compiled twice. This CMake project edits its source tree.
+ZLIB = Workload(
+    "zlib",
+    BINUTILS,
+    configure='cp -r "$SOURCE"/zlib src; cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS=-O2 src',
+    build="ninja zlib zlibstatic",
+    clean="ninja -t clean",
+    inputs=(),
+)
+
+# Kbuild: recursive Make, heavy on headers, with several helper programs to each object.
+KERNEL = Workload(
+    "kernel",
+    LINUX,
+    configure='make -s -C "$SOURCE" O="$PWD" tinyconfig; make -s -j2 prepare',
+    build="make -s kernel/time/",
+    clean="rm -rf kernel/time",
+    inputs=("kernel/time", "include", "arch/x86/include", "scripts"),
+)
+
+# CMake and Ninja: four C++ files, of which one takes most of the time and memory.
+GOOGLETEST = Workload(
+    "googletest",
+    GOOGLETEST_SOURCE,
+    configure='cmake -Wno-deprecated -GNinja "$SOURCE"',
+    build="ninja",
+    clean="ninja -t clean",
+)
+
+WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}
