@@ -4,12 +4,7 @@
 #include <glib.h>
 
 #include "collectors/build.h"
-
-/* A smaller machine to rehearse on. Zero asks for no limit. */
-typedef struct {
-    double cpus;
-    int64_t memory_bytes;
-} Rehearsal;
+#include "wrapper/rehearsal.h"
 
 typedef struct Placement Placement;
 
@@ -20,6 +15,8 @@ Placement *placement_create(pid_t pid, const Rehearsal *rehearsal, GError **erro
 const Build *placement_build(const Placement *placement);
 /* "v1", "v2", or NULL where the build has no cgroup of its own. */
 const char *placement_version(const Placement *placement);
+/* Why the build has no cgroup of its own, or NULL where it has one. */
+const char *placement_obstacle(const Placement *placement);
 
 /* Hands any daemon that the build left back to the caller's cgroup, and removes ours. */
 void placement_free(Placement *placement);
