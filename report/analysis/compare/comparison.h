@@ -1,0 +1,47 @@
+/* Why one build took longer than another. docs/compare.md gives the method. */
+#pragma once
+
+#include "report/analysis/compare/side.h"
+
+typedef enum {
+    CAUSE_WORK,
+    CAUSE_CPU_SPEED,
+    CAUSE_CPUS,
+    CAUSE_JOBS,
+    CAUSE_MEMORY,
+    CAUSE_DISK,
+    CAUSE_CONTENTION,
+    CAUSE_WAITING,
+    CAUSE_NOISE,
+    CAUSE_COUNT
+} Cause;
+
+extern const char *const CAUSE_NAMES[CAUSE_COUNT];
+
+/* A stage or an invocation, on both sides. */
+typedef struct {
+    Pair pair;
+    bool work_changed; /* its CPU time moved by more than the speed of the cores explains */
+} Move;
+
+typedef struct {
+    const Side *a; /* borrowed */
+    const Side *b;
+    double wall_ratio; /* B over A */
+    Cause cause;       /* the largest part in the direction of the difference */
+    /* They add up to B's wall time minus A's. A part too small to trust is moved to noise. */
+    double parts_s[CAUSE_COUNT];
+    double cpu_time_ratio; /* B over A for the same work; NAN where they share none */
+    bool related;          /* they seem to be builds of the same thing */
+    size_t changed_count;  /* pieces of work that changed, appeared or vanished */
+    GArray *stages;        /* of Move: those that moved most, in that order */
+    GArray *invocations;
+} Comparison;
+
+Comparison *comparison_new(const Side *a, const Side *b);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* The CPU time that B took for the work that it shares with A, over A's; 0 if they are unrelated.
+ */
+double cpu_time_ratio(const Profile *a, const Profile *b);

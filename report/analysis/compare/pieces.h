@@ -1,0 +1,54 @@
+/* Pieces of work, small enough to keep by the million, and how those of two builds pair up. */
+#pragma once
+
+#include "recording/recording.h"
+
+/* Ways to recognise a piece in another build, from the surest to the loosest. */
+typedef enum {
+    MATCH_PATH,  /* the same files or arguments, relative to where the build started */
+    MATCH_NAME,  /* the same, wherever the checkout and the build directory are */
+    MATCH_SHAPE, /* the same but for temporary names and numbers */
+    MATCH_TOOL,  /* only the same program */
+    MATCH_COUNT
+} Match;
+
+typedef enum {
+    MEASURE_COUNT, /* of invocations */
+    MEASURE_CPU_S,
+    MEASURE_WALL_S,
+    MEASURE_WEIGHTED_S,
+    MEASURE_AWAKE_S, /* the part of the weighted time in which it ran or could have run */
+    MEASURE_MINOR_FAULTS,
+    MEASURE_READ_BYTES,
+    MEASURE_WRITE_BYTES,
+    MEASURE_PEAK_BYTES,
+    PIECE_MEASURES
+} Measure;
+
+/* A stage, or the invocations that did one thing, such as all the compiles of conftest.c. */
+typedef struct {
+    uint64_t keys[MATCH_COUNT]; /* hashes; 0 where it cannot be matched that way */
+    const char *name;
+    const char *context;            /* the stage of an invocation; the phase of a stage */
+    uint32_t effort;                /* a hash of the options that set how hard a compiler works */
+    float measures[PIECE_MEASURES]; /* NAN where unknown */
+} Piece;
+
+/* One of the two is NULL for work that only one build did. */
+typedef struct {
+    const Piece *a;
+    const Piece *b;
+    Match match;
+} Pair;
+
+/* Of a piece that may be absent, and so used nothing. */
+static inline double piece_measure(const Piece *piece, Measure measure)
+{
+    return piece != NULL ? piece->measures[measure] : 0;
+}
+
+/* Folds together the pieces that have the same MATCH_PATH key. */
+void pieces_group(GArray *pieces);
+
+/* An array of Pair, in which each piece of `a` and of `b` appears once. */
+GArray *pieces_pair(const GArray *a, const GArray *b);

@@ -1,0 +1,52 @@
+/* One side of a comparison: one or more runs of a build, reduced to what comparing needs.
+ * It keeps nothing of their recordings, so each can be freed before the next is loaded. */
+#pragma once
+
+#include "report/analysis/compare/pieces.h"
+#include "report/analysis/profile.h"
+
+/* A stretch of a run, without the time that it stalled. */
+typedef struct {
+    float running_s;
+    float cpu_s;
+} Stretch;
+
+typedef struct {
+    double wall_s;
+    double cpu_s;
+    double system_s;
+    double stalled_s[BOUND_COUNT]; /* 0 for cpu and serial, during which the build runs */
+    GArray *stretches;             /* of Stretch */
+} RunDigest;
+
+typedef struct {
+    char *name;
+    GArray *runs; /* of RunDigest, the fastest first */
+
+    /* Of the first run that was added. */
+    const char *command;
+    const char *compiler; /* the one that did the most work, or NULL */
+    const char *method;
+    Host host;
+    int32_t jobs;          /* its -j */
+    double price_per_hour; /* from that label, or NAN */
+    Bound bound;
+
+    GArray *stages; /* of Piece: the mean over the runs, like the invocations */
+    GArray *invocations;
+
+    size_t incomplete_runs;
+    size_t failed_runs;
+    size_t stray_runs; /* of other work or on another machine than the first */
+    GStringChunk *storage;
+} Side;
+
+Side *side_new(const char *name);
+void side_add_run(Side *side, const Profile *profile);
+void side_free(Side *side);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
+
+/* The median over the runs. */
+double side_wall_s(const Side *side);
+/* NAN without a price. */
+double side_cost_per_build(const Side *side);
