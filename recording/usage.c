@@ -26,3 +26,10 @@ void usage_fold(Usage *total, const Usage *part)
     USAGE_METRICS(X)
 #undef X
 }
+
+Usage usage_none_of(const Usage *model)
+{
+#define X(field, ...) .field = model->field == UNKNOWN ? UNKNOWN : 0,
+    return (Usage){USAGE_METRICS(X)};
+#undef X
+}

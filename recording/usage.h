@@ -50,3 +50,6 @@ static inline int64_t usage_get(const Usage *usage, const UsageMetric *metric)
 
 /* Folds `part` into `total`. A metric stays UNKNOWN only while no part has known it. */
 void usage_fold(Usage *total, const Usage *part);
+
+/* Zero in each metric that `model` knows, and UNKNOWN in the rest. */
+Usage usage_none_of(const Usage *model);

@@ -22,7 +22,10 @@ typedef enum { KIND_COMPILE, KIND_LINK, KIND_ARCHIVE, KIND_DRIVER, KIND_OTHER, K
 extern const char *const PHASE_NAMES[PHASE_COUNT];
 extern const char *const KIND_NAMES[KIND_COUNT];
 
-/* One run of a program, with its wrappers, helpers and plain forks folded in. */
+/* One run of a program, with its wrappers, helpers and plain forks folded in.
+ *
+ * A process counts towards the last program that it ran. An earlier one that started others, as the
+ * shell does in `sh -c 'a; exec b'`, is their parent, and has no process and no use of its own. */
 typedef struct {
     int32_t process; /* the topmost of its processes */
     int32_t exec;    /* the exec that gives its command, or NONE */
@@ -40,11 +43,16 @@ typedef struct {
     Usage usage;
 } Invocation;
 
+/* The whole paths of two stages: work in no component, and use that no process accounts for. */
+#define TOP_STAGE "."
+#define UNATTRIBUTED_STAGE "(unattributed)"
+
 typedef struct {
-    const char **path; /* NULL-terminated */
+    const char **path; /* NULL-terminated, and never empty */
     uint32_t depth;
     Phase phase;
-    uint32_t invocation_count;
+    bool in_pass;              /* path[0] names one of several passes over the same tree */
+    uint32_t invocation_count; /* 0 for the unattributed stage only */
     int64_t start_ns;
     int64_t end_ns;
     int64_t weighted_ns;
@@ -59,7 +67,7 @@ typedef struct Profile {
     Invocation *invocations; /* by start time */
     size_t invocation_count;
     int32_t *invocation_of_process;
-    Stage *stages;
+    Stage *stages; /* by start time */
     size_t stage_count;
 
     Usage total; /* the sum of the stages, and what the kernel charged */
@@ -75,6 +83,7 @@ typedef struct Profile {
     GPtrArray *blind_spots; /* of text: the recording's, and those that analysis found */
 
     GStringChunk *storage; /* owns the text of all of these */
+    const char **all_inputs;
 } Profile;
 
 /* Pass the recording's own stage rules, or others to override them. */
@@ -82,3 +91,13 @@ Profile *profile_build(const Recording *recording, const StageRule *rules, size_
                        GError **error);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* As it was typed, with any @response files unexpanded. */
+Command invocation_command(const Profile *profile, const Invocation *invocation);
+/* Absolute, or "" where unknown. */
+const char *invocation_directory(const Profile *profile, const Invocation *invocation);
+/* New text, such as "g++ gimple-match.cc". */
+char *invocation_label(const Profile *profile, const Invocation *invocation);
+/* New text, such as "stage2/gcc" and "stage2/gcc compile". */
+char *stage_path(const Stage *stage);
+char *stage_label(const Stage *stage);

@@ -1,0 +1,120 @@
+#include "report/analysis/homes.h"
+
+#include <string.h>
+
+#include "report/analysis/paths.h"
+
+/* Deeper directories count towards their ancestor. Nobody thinks of those as components. */
+enum { MAX_HOME_DEPTH = 8 };
+
+/* Directories that hold what is built, but are not named after it. */
+static const char SCRATCH_NAMES[] = "build _build builddir obj objs objdir .obj out .libs .deps "
+                                    "_deps cmake-build-* meson-out meson-private";
+static const char SHARED_DIRECTORIES[] = "/tmp /var /var/tmp /usr /home /opt /dev /dev/shm";
+
+struct Homes {
+    const char *root;
+    const char *start;
+    GStringChunk *storage;
+    GHashTable *known; /* directory -> Home */
+    GString *parent;
+};
+
+Homes *homes_new(const char *root, const char *start, GStringChunk *storage)
+{
+    Homes *homes = g_new(Homes, 1);
+    *homes =
+        (Homes){root, start, storage,
+                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), g_string_new(NULL)};
+    return homes;
+}
+
+void homes_free(Homes *homes)
+{
+    g_hash_table_unref(homes->known);
+    g_string_free(homes->parent, true);
+    g_free(homes);
+}
+
+/* As x86_64-pc-linux-gnu, under which GCC builds its target libraries. */
+static bool is_target_triplet(const char *name)
+{
+    return strchr(name, '-') != strrchr(name, '-') &&
+           matches_listed(name, "*-linux-gnu *-linux-musl *-linux-gnueabi *-linux-gnueabihf "
+                                "*-unknown-elf *-none-elf *-none-eabi *-w64-mingw32");
+}
+
+static void append_name(GString *path, const char *name)
+{
+    if (*name != '\0' && strcmp(path_name(path->str), name) != 0)
+        g_string_append_printf(path, "%s%s", path->len > 0 ? "/" : "", name);
+}
+
+/* Takes the build tool's own directories out of `relative`. */
+static Home translate(Homes *homes, const char *base, const char *relative)
+{
+    g_autoptr(GString) path = g_string_new(base);
+    g_auto(GStrv) names = g_strsplit(relative, "/", 2 * MAX_HOME_DEPTH + 1);
+    bool is_target = false;
+    for (size_t i = 0, depth = 0; i < 2 * MAX_HOME_DEPTH && names[i] != NULL && !is_target; i++) {
+        char *name = names[i];
+        bool in_cmake_files = i > 0 && strcmp(names[i - 1], "CMakeFiles") == 0;
+        is_target = g_str_has_suffix(name, in_cmake_files ? ".dir" : ".p");
+        if (is_target)
+            *(in_cmake_files ? strrchr(name, '.') : strchr(name, '.')) = '\0';
+        else if (in_cmake_files)
+            break;
+        if (!is_target && is_target_triplet(name))
+            append_name(path, g_str_has_prefix(name, "build-") ? "build" : "");
+        else if (is_target || (!matches_listed(name, SCRATCH_NAMES) &&
+                               strcmp(name, "CMakeFiles") != 0 && depth++ < MAX_HOME_DEPTH))
+            append_name(path, name);
+    }
+    return (Home){g_string_chunk_insert_const(homes->storage, path->str), is_target};
+}
+
+static const char *relative_to_project(const Homes *homes, const char *directory)
+{
+    if (directory[0] != '/')
+        return NULL;
+    const char *relative = path_beneath(directory, homes->root);
+    if (relative != NULL)
+        return relative;
+    if (path_beneath(homes->root, directory) != NULL)
+        return "";
+    size_t shared = path_shared_length(directory, homes->root);
+    g_autofree char *ancestor = g_strndup(directory, shared);
+    if (shared > 0 && !is_listed(ancestor, SHARED_DIRECTORIES))
+        return path_beneath(directory, ancestor);
+    return homes->start[0] == '/' && homes->start[1] ? path_beneath(directory, homes->start) : NULL;
+}
+
+Home home_of_directory(Homes *homes, const char *directory)
+{
+    const Home *known = g_hash_table_lookup(homes->known, directory);
+    if (known != NULL)
+        return *known;
+    const char *relative = relative_to_project(homes, directory);
+    Home home = relative != NULL ? translate(homes, "", relative) : (Home){0};
+    g_hash_table_insert(homes->known, g_strdup(directory), g_memdup2(&home, sizeof home));
+    return home;
+}
+
+Home home_of_file(Homes *homes, const char *file)
+{
+    return file != NULL ? home_of_directory(homes, path_parent(homes->parent, file)) : (Home){0};
+}
+
+const char *home_beneath(Homes *homes, const char *home, const char *relative)
+{
+    return translate(homes, home, relative).path;
+}
+
+const char *home_named_after(Homes *homes, const char *file)
+{
+    const char *name = path_name(file);
+    name += strspn(name, ".");
+    name += g_str_has_prefix(name, "tmp_") ? strlen("tmp_") : 0;
+    g_autofree char *stem = g_strndup(name, strcmp(name, "a.out") != 0 ? strcspn(name, ".") : 0);
+    return g_string_chunk_insert_const(homes->storage, stem);
+}

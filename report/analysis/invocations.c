@@ -1,0 +1,207 @@
+#include "report/analysis/invocations.h"
+
+#include <string.h>
+
+#include "recording/clock.h"
+#include "recording/words.h"
+#include "report/analysis/folding.h"
+#include "report/analysis/paths.h"
+
+/* About what an interpreter takes to start. Less than this is no work of a program's own. */
+#define START_UP_NS (50 * NS_PER_MS)
+
+typedef struct {
+    Profile *profile;
+    Words words;
+    Reading reading;
+    GString *path;
+    GPtrArray *all_inputs;
+} Describer;
+
+static const char *keep(Describer *describer, const char *text)
+{
+    return text != NULL ? g_string_chunk_insert_const(describer->profile->storage, text) : NULL;
+}
+
+static const char *keep_path(Describer *describer, const char *directory, const char *path)
+{
+    return path != NULL ? keep(describer, path_resolve(describer->path, directory, path)) : NULL;
+}
+
+/* Leaves the command in describer->words, and what it says in describer->reading. */
+static Program read_command(Describer *describer, const Tool *tool, int32_t exec)
+{
+    const Recording *recording = describer->profile->recording;
+    Command command =
+        exec != NONE ? exec_arguments(&recording->execs[exec]) : recording->run.command;
+    Reading *reading = &describer->reading;
+    g_ptr_array_set_size(reading->inputs, 0);
+    *reading = (Reading){
+        .kind = KIND_OTHER,
+        .phase = tool->phase,
+        .encloses = tool->phase == PHASE_CONFIGURE || tool->phase == PHASE_TEST,
+        .inputs = reading->inputs,
+        .output_buffer = reading->output_buffer,
+        .name_buffer = reading->name_buffer,
+    };
+    words_read_first(&describer->words, recording, command,
+                     tool->read != NULL ? SIZE_MAX : IDENTIFYING_WORDS);
+    char **argv = describer->words.argv;
+    Program program = program_identify(argv);
+    if (tool == &UNKNOWN_COMPILER && program.script > 0)
+        program = (Program){.word = program.script};
+    if (program.script > 0)
+        g_ptr_array_add(reading->inputs, argv[program.script]);
+    bool is_inline_code = tool->role == ROLE_INTERPRETER && program.script == 0;
+    if (tool->read != NULL && argv[0] != NULL && !is_inline_code)
+        tool->read(reading, argv + (program.script ?: program.word));
+    return program;
+}
+
+static void keep_files(Describer *describer, Invocation *invocation, const char *directory)
+{
+    const Reading *reading = &describer->reading;
+    invocation->input_count = reading->inputs->len;
+    for (size_t i = 0; i < reading->inputs->len; i++) {
+        const char *input = keep_path(describer, directory, reading->inputs->pdata[i]);
+        g_ptr_array_add(describer->all_inputs, (char *)input);
+    }
+    if (reading->output != NULL && !is_listed(reading->output, "- /dev/null /dev/stdout"))
+        invocation->output = keep_path(describer, directory, reading->output);
+}
+
+static void describe(Describer *describer, const Group *group, Invocation *invocation,
+                     Intent *intent)
+{
+    const Reading *reading = &describer->reading;
+    Kind launched_kind = KIND_COUNT;
+    if (group->launched_exec != NONE) {
+        read_command(describer, group->tool, group->launched_exec);
+        launched_kind = reading->kind;
+    }
+    Program program = read_command(describer, group->tool, group->exec);
+    const char *directory = invocation_directory(describer->profile, invocation);
+    const char *name = describer->words.argv[program.word] ?: "";
+    invocation->tool = keep(describer, *path_name(name) != '\0' ? path_name(name) : "unknown");
+    invocation->kind = reading->kind;
+    /* A cache that answered may have run the compiler only to preprocess. */
+    if (launched_kind == reading->kind)
+        invocation->exec = group->launched_exec;
+    if (!group->is_leftover)
+        keep_files(describer, invocation, directory);
+
+    if (reading->directory != NULL)
+        directory = keep_path(describer, directory, reading->directory);
+    bool is_unknown = *group->tool->names == '\0' && strchr(name, '/') != NULL;
+    *intent = (Intent){
+        .directory = directory,
+        .subject = keep_path(describer, directory, reading->subject),
+        .component = keep(describer, reading->component),
+        .goal = keep(describer, reading->goal),
+        .program = is_unknown ? keep_path(describer, directory, name) : NULL,
+        .role = reading->is_chore ? ROLE_UTILITY : group->tool->role,
+        .phase = reading->phase,
+        .encloses = reading->encloses,
+        .has_script = program.script > 0 && invocation->input_count > 0,
+    };
+}
+
+static void describe_all(Profile *profile, const GArray *groups, Intent *intents)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(NULL);
+    Describer describer = {
+        .profile = profile,
+        .reading = {.inputs = inputs, .output_buffer = output, .name_buffer = name},
+        .path = path,
+        .all_inputs = g_ptr_array_sized_new(1),
+    };
+    for (size_t i = 0; i < groups->len; i++) {
+        const Group *group = &g_array_index(groups, Group, i);
+        profile->invocations[i] = (Invocation){
+            .process = group->process,
+            .exec = group->exec,
+            .parent = group->parent,
+            .start_ns = group->start_ns,
+            .end_ns = group->end_ns,
+            .wait_status = profile->recording->processes[group->process].wait_status,
+            .usage = USAGE_UNKNOWN,
+        };
+        describe(&describer, group, &profile->invocations[i], &intents[i]);
+    }
+    words_clear(&describer.words);
+
+    profile->all_inputs = (const char **)g_ptr_array_free(describer.all_inputs, false);
+    for (size_t i = 0, first = 0; i < groups->len; first += profile->invocations[i++].input_count)
+        profile->invocations[i].inputs = profile->all_inputs + first;
+}
+
+static void sum_usage(Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    for (size_t i = 0; i < recording->process_count; i++) {
+        Invocation *invocation = &profile->invocations[profile->invocation_of_process[i]];
+        usage_fold(&invocation->usage, &recording->processes[i].usage);
+    }
+    /* A program whose process went on to another has used nothing that is not counted there. */
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        Invocation *invocation = &profile->invocations[i];
+        if (profile->invocation_of_process[invocation->process] != (int32_t)i) {
+            Usage nothing = usage_none_of(&recording->processes[invocation->process].usage);
+            usage_fold(&invocation->usage, &nothing);
+        }
+    }
+}
+
+typedef struct {
+    int64_t wall_ns; /* of its children, up to its own */
+    int64_t cpu_ns;  /* of all its descendants */
+    bool any;
+} Offspring;
+
+static bool mostly_waits(const Invocation *invocation, Role role, const Offspring *offspring)
+{
+    int64_t wall_ns = invocation->end_ns - invocation->start_ns, cpu_ns = invocation->usage.cpu_ns;
+    int64_t runnable_ns = cpu_ns + MAX(invocation->usage.cpu_wait_ns, 0);
+    if (role == ROLE_BUILDER)
+        return true;
+    if (cpu_ns > MAX(START_UP_NS, offspring->cpu_ns) && runnable_ns > wall_ns / 2)
+        return false;
+    /* A shell's subshells are its own processes, so they are missing from its children's time. */
+    return role == ROLE_SHELL || wall_ns - offspring->wall_ns <= MAX(wall_ns / 2, START_UP_NS) ||
+           offspring->cpu_ns > MAX(START_UP_NS, cpu_ns);
+}
+
+static void find_drivers(Profile *profile, const Intent *intents)
+{
+    g_autofree Offspring *offspring = g_new0(Offspring, profile->invocation_count);
+    for (size_t i = profile->invocation_count; i-- > 0;) {
+        Invocation *invocation = &profile->invocations[i];
+        if (offspring[i].any && invocation->kind == KIND_OTHER &&
+            mostly_waits(invocation, intents[i].role, &offspring[i]))
+            invocation->kind = KIND_DRIVER;
+        if (invocation->parent == NONE)
+            continue;
+        const Invocation *parent = &profile->invocations[invocation->parent];
+        Offspring *sum = &offspring[invocation->parent];
+        sum->any = true;
+        sum->cpu_ns += offspring[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);
+        sum->wall_ns = MIN(sum->wall_ns + invocation->end_ns - invocation->start_ns,
+                           parent->end_ns - parent->start_ns);
+    }
+}
+
+Intent *invocations_build(Profile *profile)
+{
+    profile->invocation_of_process = g_new(int32_t, profile->recording->process_count);
+    g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process);
+    profile->invocation_count = groups->len;
+    profile->invocations = g_new(Invocation, groups->len);
+    Intent *intents = g_new(Intent, groups->len);
+    describe_all(profile, groups, intents);
+    sum_usage(profile);
+    find_drivers(profile, intents);
+    return intents;
+}

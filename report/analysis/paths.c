@@ -1,0 +1,94 @@
+#include "report/analysis/paths.h"
+
+#include <string.h>
+
+static void append_components(GString *out, const char *path)
+{
+    while (*path != '\0') {
+        size_t length = strcspn(path, "/");
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            const char *slash = memrchr(out->str, '/', out->len);
+            g_string_truncate(out, slash != NULL ? (size_t)(slash - out->str) : 0);
+        } else if (length > 1 || (length == 1 && path[0] != '.')) {
+            g_string_append_c(out, '/');
+            g_string_append_len(out, path, (gssize)length);
+        }
+        path += length + (path[length] == '/');
+    }
+}
+
+const char *path_resolve(GString *out, const char *directory, const char *path)
+{
+    if (path[0] != '/' && directory[0] != '/')
+        return g_string_assign(out, path)->str;
+    g_string_assign(out, path[0] == '/' || directory[1] == '\0' ? "" : directory);
+    append_components(out, path);
+    return out->len > 0 ? out->str : g_string_assign(out, "/")->str;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    return dot != NULL ? dot + 1 : "";
+}
+
+const char *path_parent(GString *out, const char *path)
+{
+    gssize length = path_name(path) - path;
+    g_string_truncate(out, 0);
+    return g_string_append_len(out, path, length > 1 ? length - 1 : length)->str;
+}
+
+const char *path_beneath(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    if (strncmp(path, directory, length) != 0)
+        return NULL;
+    if (path[length] == '\0' || length == 0 || directory[length - 1] == '/')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+size_t path_shared_length(const char *a, const char *b)
+{
+    size_t shared = 0;
+    for (size_t i = 0;; i++) {
+        if ((a[i] == '/' || a[i] == '\0') && (b[i] == '/' || b[i] == '\0'))
+            shared = i;
+        if (a[i] != b[i] || a[i] == '\0')
+            return shared;
+    }
+}
+
+bool is_listed(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    if (length == 0 || strchr(word, ' ') != NULL)
+        return false;
+    for (const char *at = strstr(list, word); at != NULL; at = strstr(at + 1, word)) {
+        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+bool matches_listed(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    while (*list != '\0') {
+        size_t size = strcspn(list, " ");
+        bool any_start = list[0] == '*', any_end = list[size - 1] == '*';
+        size_t fixed = size - (any_start || any_end);
+        if ((any_start || any_end ? length >= fixed : length == fixed) &&
+            memcmp(any_start ? word + length - fixed : word, list + any_start, fixed) == 0)
+            return true;
+        list += size + (list[size] == ' ');
+    }
+    return false;
+}

@@ -1,0 +1,25 @@
+/* File names as text. The build's files are long gone, so nothing here looks at a disk. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Sets `out` to `path` as seen from `directory`, without any "." or "..". Unlike GLib's function,
+ * it allocates nothing, and keeps the path relative where the directory is unknown. */
+const char *path_resolve(GString *out, const char *directory, const char *path);
+
+const char *path_name(const char *path);
+/* What follows the name's last dot, or "". */
+const char *path_extension(const char *path);
+/* Sets `out` to all but the name. */
+const char *path_parent(GString *out, const char *path);
+
+/* The rest of `path`: "" if it is `directory` itself, and NULL if it lies outside. */
+const char *path_beneath(const char *path, const char *directory);
+/* The length of the whole components that both start with. */
+size_t path_shared_length(const char *a, const char *b);
+
+/* Whether `word` is one of the blank-separated words of `list`. */
+bool is_listed(const char *word, const char *list);
+/* The same, where a word of the list may start or end with a "*". */
+bool matches_listed(const char *word, const char *list);

@@ -1,0 +1,140 @@
+/* What an invocation inherits from those that started it. */
+#include <string.h>
+
+#include "report/analysis/paths.h"
+#include "report/analysis/stages.h"
+
+/* Goals nest a few deep. This only bounds the search in an absurd tree. */
+enum { MAX_GOAL_DEPTH = 32 };
+
+/* "stage2" of all-stage2 or configure-stage2-gcc, and likewise "stageprofile". Or NULL. */
+static const char *pass_named_in(Staging *staging, const char *goal)
+{
+    const char *word = goal != NULL ? strstr(goal, "stage") : NULL;
+    if (word == NULL || (word > goal && g_ascii_isalnum(word[-1])))
+        return NULL;
+    g_autofree char *name = g_strndup(word, strcspn(word, "-_"));
+    const char *rest = name + strlen("stage");
+    bool is_pass = g_ascii_isdigit(*rest) ||
+                   is_listed(rest, "profile train feedback autoprofile autofeedback");
+    return is_pass ? staging_intern(staging, name) : NULL;
+}
+
+static const char *name_of_goal(const char *goal)
+{
+    return g_str_has_prefix(goal, "all-") && goal[strlen("all-")] ? goal + strlen("all-") : goal;
+}
+
+/* `askers` has, for each invocation, the nearest builder above it that was given a goal. */
+static void mark_rival_goals(Staging *staging, const int32_t *askers, int32_t a, int32_t b)
+{
+    const Intent *intents = staging->intents;
+    for (int depth = 0; depth < MAX_GOAL_DEPTH; depth++) {
+        a = askers[a];
+        b = askers[b];
+        if (a == NONE || b == NONE || a == b)
+            return;
+        if (intents[a].goal == intents[b].goal)
+            continue;
+        if (askers[a] == askers[b]) {
+            staging->assignments[a].pass = staging_intern(staging, name_of_goal(intents[a].goal));
+            staging->assignments[b].pass = staging_intern(staging, name_of_goal(intents[b].goal));
+        }
+        return;
+    }
+}
+
+/* Goals that compile the same objects over again are passes, whatever they are called. */
+static void find_repeated_passes(Staging *staging)
+{
+    const Profile *profile = staging->profile;
+    g_autofree int32_t *askers = g_new(int32_t, profile->invocation_count);
+    g_autoptr(GHashTable) compilers = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        int32_t parent = invocation->parent;
+        askers[i] = parent == NONE || staging->intents[parent].goal ? parent : askers[parent];
+        if (askers[i] == NONE || invocation->kind != KIND_COMPILE || invocation->output == NULL ||
+            staging->assignments[i].enclosed || staging->assignments[i].pass != NULL)
+            continue;
+        const Invocation *earlier = g_hash_table_lookup(compilers, invocation->output);
+        if (earlier != NULL)
+            mark_rival_goals(staging, askers, (int32_t)(earlier - profile->invocations),
+                             (int32_t)i);
+        g_hash_table_insert(compilers, (char *)invocation->output, (void *)invocation);
+    }
+    for (size_t i = 1; i < profile->invocation_count; i++) {
+        Assignment *assignment = &staging->assignments[i];
+        assignment->pass =
+            assignment->pass ?: staging->assignments[profile->invocations[i].parent].pass;
+    }
+}
+
+static bool is_named_like_a_test(const char *path)
+{
+    return matches_listed(path_name(path), "test* *test *tests *_test.py *_test.sh *.test check*");
+}
+
+/* `asked` is the phase that the goals above it stand for. `built` holds the outputs so far. */
+static Phase phase_of(const Invocation *invocation, const Intent *intent, Phase asked,
+                      GHashTable *built)
+{
+    static const Phase PHASES[] = {
+        [KIND_COMPILE] = PHASE_COMPILE, [KIND_LINK] = PHASE_LINK, [KIND_ARCHIVE] = PHASE_ARCHIVE};
+    if (builds_a_file(invocation->kind))
+        return PHASES[invocation->kind];
+    if (intent->encloses || asked == PHASE_OTHER || intent->role == ROLE_BUILDER) {
+        const char *file = intent->has_script ? invocation->inputs[0] : intent->program;
+        bool is_own = intent->has_script || g_hash_table_contains(built, file);
+        if (is_own && is_named_like_a_test(file))
+            return PHASE_TEST;
+        if (intent->phase != PHASE_OTHER)
+            return intent->phase;
+        if (is_own && !intent->has_script)
+            return PHASE_GENERATE;
+    }
+    return asked;
+}
+
+/* A program that a script runs outside any builder is one of the script's steps. */
+static const char *step_of(const Invocation *invocation, const Intent *intent,
+                           const Assignment *above)
+{
+    if (intent->goal != NULL && intent->phase == PHASE_OTHER)
+        return name_of_goal(intent->goal);
+    if (above->step != NULL || above->project != NULL || invocation->parent == NONE ||
+        intent->encloses || intent->phase == PHASE_INSTALL)
+        return above->step;
+    if (intent->has_script)
+        return path_name(invocation->inputs[0]);
+    return intent->role == ROLE_PROGRAM && invocation->kind != KIND_DRIVER ? invocation->tool
+                                                                           : NULL;
+}
+
+void assign_phases(Staging *staging)
+{
+    const Profile *profile = staging->profile;
+    const Assignment top = {.phase = PHASE_OTHER};
+    g_autoptr(GHashTable) built = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        const Intent *intent = &staging->intents[i];
+        const Assignment *above = i > 0 ? &staging->assignments[invocation->parent] : &top;
+        Assignment *own = &staging->assignments[i];
+        *own = *above;
+        if (above->enclosed)
+            continue;
+
+        bool is_asked = above->phase == PHASE_TEST || above->phase == PHASE_INSTALL;
+        const char *pass = pass_named_in(staging, intent->goal);
+        own->phase = phase_of(invocation, intent, is_asked ? above->phase : PHASE_OTHER, built);
+        own->enclosed = intent->encloses;
+        own->pass = pass ?: above->pass;
+        own->step = pass != NULL ? NULL : step_of(invocation, intent, above);
+        if (intent->role == ROLE_BUILDER && own->project == NULL && !own->enclosed)
+            own->project = intent->directory;
+        if (builds_a_file(invocation->kind) && invocation->output != NULL)
+            g_hash_table_add(built, (char *)invocation->output);
+    }
+    find_repeated_passes(staging);
+}

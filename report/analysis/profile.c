@@ -1,0 +1,93 @@
+#include "report/analysis/profile.h"
+
+#include <string.h>
+
+#include "report/analysis/paths.h"
+#include "report/analysis/stages.h"
+#include "report/analysis/totals.h"
+
+const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile", "link",
+                                              "archive",   "test",     "install", "other"};
+const char *const KIND_NAMES[KIND_COUNT] = {"compile", "link", "archive", "driver", "other"};
+
+static Profile *profile_new(const Recording *recording)
+{
+    Profile *profile = g_new0(Profile, 1);
+    profile->recording = recording;
+    profile->storage = g_string_chunk_new(1 << 16);
+    profile->critical_path = g_array_new(false, false, sizeof(int32_t));
+    profile->findings = g_array_new(false, false, sizeof(Finding));
+    profile->blind_spots = g_ptr_array_new();
+    for (size_t i = 0; i < recording->blind_spot_count; i++)
+        g_ptr_array_add(profile->blind_spots, (char *)recording->blind_spots[i].text);
+    return profile;
+}
+
+static bool attribute(Profile *profile, const StageRule *rules, size_t rule_count, GError **error)
+{
+    g_autofree Intent *intents = invocations_build(profile);
+    invocations_weigh(profile);
+    return stages_build(profile, intents, rules, rule_count, error);
+}
+
+Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
+                       GError **error)
+{
+    g_autoptr(Profile) profile = profile_new(recording);
+    if (!attribute(profile, rules, rule_count, error))
+        return NULL;
+    totals_settle(profile);
+    return g_steal_pointer(&profile);
+}
+
+void profile_free(Profile *profile)
+{
+    for (size_t i = 0; i < profile->stage_count; i++)
+        g_free(profile->stages[i].path);
+    g_free(profile->stages);
+    g_free(profile->invocations);
+    g_free(profile->invocation_of_process);
+    g_free(profile->all_inputs);
+    g_free(profile->timeline.slices);
+    g_array_unref(profile->critical_path);
+    g_array_unref(profile->findings);
+    g_ptr_array_unref(profile->blind_spots);
+    g_string_chunk_free(profile->storage);
+    g_free(profile);
+}
+
+Command invocation_command(const Profile *profile, const Invocation *invocation)
+{
+    const Recording *recording = profile->recording;
+    return invocation->exec != NONE ? recording->execs[invocation->exec].command
+                                    : recording->run.command;
+}
+
+const char *invocation_directory(const Profile *profile, const Invocation *invocation)
+{
+    const Recording *recording = profile->recording;
+    return invocation->exec != NONE ? recording->execs[invocation->exec].directory
+                                    : recording->run.directory;
+}
+
+char *invocation_label(G_GNUC_UNUSED const Profile *profile, const Invocation *invocation)
+{
+    const char *input = invocation->input_count > 0 ? invocation->inputs[0] : NULL;
+    bool by_output = invocation->kind == KIND_LINK || invocation->kind == KIND_ARCHIVE;
+    const char *file = by_output ? invocation->output ?: input : input ?: invocation->output;
+    return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
+}
+
+char *stage_path(const Stage *stage)
+{
+    return g_strjoinv("/", (char **)stage->path);
+}
+
+char *stage_label(const Stage *stage)
+{
+    g_autofree char *path = stage_path(stage);
+    if (strcmp(path, UNATTRIBUTED_STAGE) == 0)
+        return g_steal_pointer(&path);
+    return g_strjoin(" ", strcmp(path, TOP_STAGE) == 0 ? "(top)" : path, PHASE_NAMES[stage->phase],
+                     NULL);
+}

@@ -1,0 +1,41 @@
+/* Reads what a command line says about its work. Each family of tools has a reader. */
+#pragma once
+
+#include "report/analysis/profile.h"
+
+/* Paths are as they were typed. Text points into the command line or into the two buffers. */
+typedef struct {
+    Kind kind;
+    Phase phase;
+    bool is_chore; /* this run is a ROLE_UTILITY's kind of work */
+    bool encloses; /* all that it starts has its phase and component, compilers too */
+    GPtrArray *inputs;
+    const char *output;
+    const char *directory; /* that it changes to */
+    const char *subject;   /* the directory that it builds, where that is another */
+    const char *component; /* the crate or package that it builds */
+    const char *goal;      /* its one goal, if that is a name of the project's own */
+    GString *output_buffer;
+    GString *name_buffer;
+} Reading;
+
+/* argv[0] is the tool. */
+typedef void Reader(Reading *reading, char *const *argv);
+
+/* toolchain_readers.c */
+Reader read_cc, read_backend, read_ld, read_ar, read_ranlib, read_rustc, read_go_tool;
+Reader read_compiler; /* any compiler that takes source files and perhaps -o */
+Reader read_program;  /* any program at all */
+
+/* builder_readers.c */
+Reader read_make, read_ninja, read_cmake, read_meson, read_subcommand, read_build_script;
+
+bool is_source_file(const char *path);
+bool is_object_file(const char *path);
+
+/* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
+ * *argv is then left at the last word that was used. */
+const char *option_value(char *const **argv, const char *option);
+
+/* Names the component after the Cargo package that owns `directory`, ".../build/NAME-HASH". */
+void name_cargo_package(Reading *reading, const char *directory);
