@@ -84,6 +84,8 @@ static bool settle_processes(Recording *recording, GError **error)
                               : CLAMP(process->end_ns, process->start_ns, wall_ns);
         process->first_exec = process->exec_count = 0;
     }
+    if (recording->processes[0].wait_status == UNKNOWN)
+        recording->processes[0].wait_status = recording->run.wait_status;
     return true;
 }
 

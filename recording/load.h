@@ -1,6 +1,7 @@
 /* Reads a recording from its SQLite file. */
 #pragma once
 
+#include "recording/destination.h"
 #include "recording/recording.h"
 
 /* The error says whether the file is missing, foreign, truncated, damaged or too new. */
@@ -8,6 +9,3 @@ Recording *recording_open(const char *path, GError **error);
 
 /* Only the run, its command, the host and the labels: quick, however large the build was. */
 Recording *recording_open_header(const char *path, GError **error);
-
-/* Whether the file starts as a recording of any version does. */
-bool file_is_recording(const char *path);

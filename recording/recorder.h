@@ -4,10 +4,28 @@
 
 #include <sys/types.h>
 
-#include "recording/recording.h"
+#include "recording/scribe.h"
 
 typedef struct Recorder Recorder;
 
+/* Checks that `path` can be written, without touching it. See store_create. */
+Recorder *recorder_create(const char *path, GError **error);
+/* Starts the clock, just before the command is let go. It becomes process 0. */
+void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t pid);
+/* Once the command has started: puts the file in place and starts writing. */
+void recorder_publish(Recorder *recorder);
+/* Stores the outcome and frees the recorder. Without a publish, it leaves no file behind. */
+bool recorder_close(Recorder *recorder, const Run *run, GError **error);
+
+/* Times given to these count from the start of the build. The first returns the new id. */
+int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns);
+void recorder_exec(Recorder *recorder, const RawExec *exec);
+void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t wait_status,
+                   const Usage *usage);
+void recorder_lose_events(Recorder *recorder, int64_t count);
+
+/* Converts a reading of the monotonic clock. */
+int64_t recorder_time_ns(const Recorder *recorder, int64_t monotonic_ns);
 /* Nanoseconds since the build started: the clock of every time in a recording. */
 int64_t recorder_now_ns(const Recorder *recorder);
 

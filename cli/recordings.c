@@ -1,0 +1,162 @@
+#include "cli/recordings.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "recording/destination.h"
+#include "recording/error.h"
+
+/* docs/recordings.md states these bounds. */
+enum { KEPT_PER_DIRECTORY = 20, KEPT_IN_ALL = 200, TAG_LENGTH = 12, STALE_DRAFT_S = 3600 };
+#define KEPT_BYTES (INT64_C(1) << 30)
+
+/* "20270104T015439.123456-<tag of the directory>.buildstat": names sort by time. */
+#define NAME_PATTERN "????????T??????.?????\?-????????????.buildstat"
+enum { TAG_OFFSET = sizeof "20270104T015439.123456-" - 1 };
+
+static char *folder_path(void)
+{
+    return g_build_filename(g_get_user_state_dir(), "buildstat", NULL);
+}
+
+static char *directory_tag(const char *directory)
+{
+    g_autofree char *real = realpath(directory, NULL);
+    char *tag = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real ?: directory, -1);
+    tag[TAG_LENGTH] = '\0';
+    return tag;
+}
+
+/* Under `sudo -E`, folders that root made in the user's home would lock the user out of them. */
+static bool is_own_home(const char *folder)
+{
+    struct stat status;
+    g_autofree char *existing = g_strdup(folder);
+    while (stat(existing, &status) != 0 && errno == ENOENT && strrchr(existing, '/') > existing)
+        *strrchr(existing, '/') = '\0';
+    return geteuid() != 0 || stat(existing, &status) != 0 || status.st_uid == 0 ||
+           strcmp(existing, folder) == 0;
+}
+
+char *recordings_new_path(GError **error)
+{
+    g_autofree char *folder = folder_path();
+    if (!is_own_home(folder)) {
+        fail(error, "cannot create %s: it would be in another user's home", folder);
+        return NULL;
+    }
+    mode_t mask = umask(077);
+    int made = g_mkdir_with_parents(folder, 0700);
+    umask(mask);
+    if (made != 0) {
+        fail_errno(error, "cannot create %s", folder);
+        return NULL;
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%S.%f");
+    g_autofree char *tag = directory_tag(".");
+    return g_strdup_printf("%s/%s-%s.buildstat", folder, time, tag);
+}
+
+void recordings_remember(const char *path)
+{
+    g_autofree char *link = recordings_new_path(NULL);
+    g_autofree char *target = realpath(path, NULL);
+    if (link != NULL && target != NULL && symlink(target, link) != 0)
+        return; /* the recording itself is safe, and -o gave its name */
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)b, *(char *const *)a);
+}
+
+static GPtrArray *matching_paths(const char *pattern)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = folder_path();
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GPatternSpec) spec = g_pattern_spec_new(pattern);
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        if (g_utf8_validate(name, -1, NULL) && g_pattern_spec_match_string(spec, name))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    }
+    g_ptr_array_sort(paths, newest_first);
+    return paths;
+}
+
+static const char *tag_of(const char *path)
+{
+    return strrchr(path, '/') + 1 + TAG_OFFSET;
+}
+
+GPtrArray *recordings_list(const char *directory)
+{
+    g_autoptr(GPtrArray) entries = matching_paths(NAME_PATTERN);
+    g_autofree char *tag = directory != NULL ? directory_tag(directory) : g_strdup("");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++) {
+        /* Several links lead to a file that -o has replaced; only the newest is true. */
+        char *path = realpath(entries->pdata[i], NULL);
+        if (path != NULL && g_hash_table_add(seen, path) &&
+            g_str_has_prefix(tag_of(entries->pdata[i]), tag))
+            g_ptr_array_add(paths, g_strdup(path));
+    }
+    return paths;
+}
+
+char *recordings_latest(GError **error)
+{
+    g_autoptr(GPtrArray) paths = recordings_list(".");
+    if (paths->len > 0)
+        return g_strdup(paths->pdata[0]);
+    fail(error, "no recording was made in this directory: name one, or run `buildstat -- make`");
+    return NULL;
+}
+
+/* What a buildstat leaves if it is killed in the instant before its build starts. */
+static void prune_drafts(void)
+{
+    g_autoptr(GPtrArray) drafts = matching_paths(DRAFT_PREFIX "??????");
+    for (guint i = 0; i < drafts->len; i++) {
+        struct stat status;
+        if (lstat(drafts->pdata[i], &status) == 0 && status.st_mtime < time(NULL) - STALE_DRAFT_S &&
+            !file_is_being_recorded(drafts->pdata[i]))
+            unlink(drafts->pdata[i]);
+    }
+}
+
+void recordings_prune(void)
+{
+    g_autoptr(GPtrArray) paths = matching_paths(NAME_PATTERN);
+    /* Links are counted apart, so that runs with -o never push a recording out. */
+    g_autoptr(GHashTable) kept_by_tag = g_hash_table_new(g_str_hash, g_str_equal);
+    int64_t bytes = 0;
+    int files = 0, links = 0;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            continue;
+        if (S_ISLNK(status.st_mode)) {
+            if (++links > KEPT_IN_ALL)
+                unlink(path);
+            continue;
+        }
+        int here = GPOINTER_TO_INT(g_hash_table_lookup(kept_by_tag, tag_of(path)));
+        bool fits = here < KEPT_PER_DIRECTORY && files < KEPT_IN_ALL &&
+                    (files == 0 || bytes + status.st_size <= KEPT_BYTES);
+        if (fits) {
+            g_hash_table_insert(kept_by_tag, (void *)tag_of(path), GINT_TO_POINTER(here + 1));
+            bytes += status.st_size;
+            files++;
+        } else if (file_is_recording(path) && !file_is_being_recorded(path)) {
+            unlink(path);
+        }
+    }
+    prune_drafts();
+}

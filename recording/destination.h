@@ -1,0 +1,22 @@
+/* The file that a recording goes to. It is begun as a draft and renamed once the build has
+ * started, so that a run which never starts overwrites nothing. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define DRAFT_PREFIX ".buildstat-draft-"
+
+typedef struct Destination Destination;
+
+Destination *destination_claim(const char *path, GError **error);
+const char *destination_path(const Destination *destination);
+const char *destination_draft(const Destination *destination);
+bool destination_publish(Destination *destination, GError **error);
+/* Removes an unpublished draft, and restores a recording that the build deleted. */
+void destination_release(Destination *destination, GError **error);
+
+/* Whether the file starts as a recording of any version does. */
+bool file_is_recording(const char *path);
+/* Whether a live buildstat holds the file. */
+bool file_is_being_recorded(const char *path);

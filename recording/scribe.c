@@ -1,0 +1,148 @@
+#include "recording/scribe.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "recording/schema.h"
+#include "recording/secret_forms.h"
+#include "recording/secrets.h"
+#include "recording/words.h"
+
+struct Scribe {
+    Store *store;
+    Secrets *secrets;
+    GString *text;
+    GArray *command;
+    GArray *expanded;
+    GArray *build_command;
+    int64_t jobs; /* from the latest environment */
+    bool jobserver;
+};
+
+Scribe *scribe_new(Store *store)
+{
+    Scribe scribe = {.store = store,
+                     .secrets = secrets_new(),
+                     .text = g_string_new(NULL),
+                     .command = g_array_new(false, false, sizeof(uint32_t)),
+                     .expanded = g_array_new(false, false, sizeof(uint32_t)),
+                     .build_command = g_array_new(false, false, sizeof(uint32_t)),
+                     .jobs = UNKNOWN};
+    for (char **variable = environ; *variable != NULL; variable++)
+        secrets_learn(scribe.secrets, *variable);
+    return g_memdup2(&scribe, sizeof scribe);
+}
+
+void scribe_free(Scribe *scribe)
+{
+    secrets_free(scribe->secrets);
+    g_string_free(scribe->text, true);
+    g_array_unref(scribe->command);
+    g_array_unref(scribe->expanded);
+    g_array_unref(scribe->build_command);
+    g_free(scribe);
+}
+
+/* Bytes that are not UTF-8 become \xNN, so that two such file names stay distinct. */
+static void make_safe(Scribe *scribe, GString *text)
+{
+    secrets_mask(scribe->secrets, text);
+    if (g_utf8_validate_len(text->str, text->len, NULL))
+        return;
+    g_autofree char *raw = g_strdup(text->str);
+    g_string_truncate(text, 0);
+    const char *at = raw;
+    for (const char *bad; !g_utf8_validate(at, -1, &bad); at = bad + 1)
+        g_string_append_printf(g_string_append_len(text, at, bad - at), "\\x%02X", (uint8_t)*bad);
+    g_string_append(text, at);
+}
+
+static void append_word(GString *text, const char *word)
+{
+    for (const char *end; (end = strchr(word, WORD_END)) != NULL; word = end + 1)
+        g_string_append(g_string_append_len(text, word, end - word), "\\x1F");
+    g_string_append_c(g_string_append(text, word), WORD_END);
+}
+
+static Command store_words(Scribe *scribe, Strings words, GArray *indices)
+{
+    g_string_truncate(scribe->text, 0);
+    for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1)
+        append_word(scribe->text, words.data + at);
+    make_safe(scribe, scribe->text);
+    return store_command(scribe->store, scribe->text, indices);
+}
+
+static void read_makeflags(Scribe *scribe, const char *flags)
+{
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    for (char **word = words; *word != NULL && strcmp(*word, "--") != 0; word++) {
+        const char *count = g_str_has_prefix(*word, "-j")        ? *word + strlen("-j")
+                            : g_str_has_prefix(*word, "--jobs=") ? *word + strlen("--jobs=")
+                                                                 : NULL;
+        if (count != NULL && *count == '\0' && word[1] != NULL)
+            count = word[1];
+        if (count != NULL)
+            scribe->jobs = g_ascii_isdigit(*count) ? MIN(strtoul(count, NULL, 10), INT32_MAX) : 0;
+        scribe->jobserver |= g_str_has_prefix(*word, "--jobserver-auth=") ||
+                             g_str_has_prefix(*word, "--jobserver-fds=");
+    }
+}
+
+static void read_environment(Scribe *scribe, Strings environment)
+{
+    scribe->jobs = UNKNOWN;
+    scribe->jobserver = false;
+    for (size_t at = 0; at < environment.size; at += strlen(environment.data + at) + 1) {
+        const char *variable = environment.data + at;
+        secrets_learn(scribe->secrets, variable);
+        if (g_str_has_prefix(variable, "MAKEFLAGS="))
+            read_makeflags(scribe, variable + strlen("MAKEFLAGS="));
+    }
+}
+
+void scribe_exec(Scribe *scribe, const RawExec *raw)
+{
+    if (!raw->same_environment)
+        read_environment(scribe, raw->environment);
+    Exec exec = {
+        .process = raw->process,
+        .time_ns = raw->time_ns,
+        .command = store_words(scribe, raw->arguments, scribe->command),
+        .expanded = store_words(scribe, raw->expanded, scribe->expanded),
+        .truncated = raw->truncated,
+        .jobs = scribe->jobs,
+        .jobserver = scribe->jobserver,
+    };
+    make_safe(scribe, g_string_assign(scribe->text, raw->directory.data));
+    exec.directory = scribe->text->str;
+    store_insert(scribe->store, TABLE_EXEC, &exec);
+}
+
+void scribe_row(Scribe *scribe, TableId table, const void *row)
+{
+    g_autofree void *safe = g_memdup2(row, TABLES[table].row_size);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    /* A rule is the user's own pattern, and "password: .*" would not survive masking. */
+    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+        if (column->type != COLUMN_TEXT || table == TABLE_STAGE_RULE ||
+            COLUMN_IN(safe, column, const char *) == NULL)
+            continue;
+        make_safe(scribe, g_string_assign(scribe->text, COLUMN_IN(safe, column, const char *)));
+        g_ptr_array_add(texts, COLUMN_IN(safe, column, char *) = g_strdup(scribe->text->str));
+    }
+    if (table == TABLE_LABEL && is_secret_name(((Label *)safe)->key, strlen(((Label *)safe)->key)))
+        ((Label *)safe)->value = SECRET_MASK;
+    if (table == TABLE_RUN)
+        store_set_run(scribe->store, safe);
+    else
+        store_insert(scribe->store, table, safe);
+}
+
+Command scribe_build_command(Scribe *scribe, char *const *argv)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (; *argv != NULL; argv++)
+        g_string_append_len(words, *argv, (gssize)strlen(*argv) + 1);
+    return store_words(scribe, (Strings){words->str, words->len}, scribe->build_command);
+}

@@ -1,0 +1,34 @@
+/* Turns raw facts into rows that are safe to keep: secrets masked, bytes made valid text, and the
+ * environment reduced to make's job settings. */
+#pragma once
+
+#include "recording/store.h"
+
+/* A run of NUL-terminated strings, as the kernel keeps arguments and the environment. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Strings;
+
+typedef struct {
+    int64_t process;
+    int64_t time_ns;
+    Strings directory;
+    Strings arguments;
+    Strings expanded;    /* empty without response files */
+    Strings environment; /* empty where unknown */
+    bool truncated;
+    bool same_environment; /* as in the exec before; `environment` is then left out */
+} RawExec;
+
+typedef struct Scribe Scribe;
+
+/* Learns the secrets in buildstat's own environment. */
+Scribe *scribe_new(Store *store);
+void scribe_free(Scribe *scribe);
+
+/* Each of the Strings must be followed by a NUL, in case its last string was cut. */
+void scribe_exec(Scribe *scribe, const RawExec *raw);
+void scribe_row(Scribe *scribe, TableId table, const void *row);
+/* The result lasts as long as the scribe. */
+Command scribe_build_command(Scribe *scribe, char *const *argv);
