@@ -19,6 +19,7 @@ typedef struct {
     int32_t outer;      /* the pool inside which that driver ran, or NONE */
     int32_t slots;
     SlotSource source;
+    char option;         /* the letter that sets them, as in -j; 0 for an unknown driver */
     bool lost_jobserver; /* a make that ran one job at a time beneath a parallel one */
     int32_t job_count;
     int32_t peak_jobs; /* the most that ran at once */
@@ -29,6 +30,11 @@ typedef struct {
 /* A recording shows only part of the order of its jobs, so the graph holds three readings of it. */
 typedef enum { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
 
+typedef struct {
+    int32_t job;      /* a sibling that has to end first, or NONE */
+    bool and_earlier; /* and so have all the siblings that ended before it */
+} Wait;
+
 /* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
  * `sh -c 'a | b'` and a whole configure script are each a single job. */
 typedef struct {
@@ -38,10 +44,12 @@ typedef struct {
     int32_t inner_pool; /* where its own jobs do, or NONE */
     int32_t child_count;
     int32_t ended_before; /* the sibling whose end preceded its own, or NONE */
-    /* It waits for this sibling and for all that ended before that one; or NONE. */
-    int32_t barrier[ORDER_COUNT];
-    uint32_t first_need; /* it also waits for these siblings, in JobGraph.needs */
+    uint32_t first_need;  /* the siblings that made its inputs, in JobGraph.needs */
     uint32_t need_count;
+    Wait wait[ORDER_COUNT]; /* what it waits for besides */
+    bool schedules;         /* it fills slots as make does, rather than follow a script */
+    bool builds;            /* it holds a compiler, linker or archiver, whose inputs are known */
+    bool accompanies;       /* it lives as long as others do, like a daemon or `| tee` */
     int64_t start_ns;
     int64_t end_ns;  /* no later than its parent's */
     int64_t lead_ns; /* how long its driver took to start it, once it could */

@@ -16,7 +16,7 @@ typedef struct {
     double cpu_speed; /* of one core, over a recorded one */
     /* Where zero, a -j that filled the recorded cores is raised to fill `cpus`. */
     int32_t jobs;
-    int64_t memory_bytes;
+    int64_t memory_bytes; /* UNKNOWN for enough */
     Disk disk;
     bool quiet; /* without the neighbours that the recording had */
 } Machine;
@@ -45,12 +45,19 @@ Model *model_new(const Profile *profile);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
+/* The host that the recording was made on, with its disk's speed if the build was held up by it. */
+Machine model_host(const Model *model);
+
 Prediction model_predict(Model *model, Machine machine);
 
 /* These two leave out the range, so they are three times as quick: low_s and high_s are wall_s. */
 Prediction model_estimate(Model *model, Machine machine);
 Curve model_curve(Model *model, Machine machine);
 
-/* The highest -j that fits in the machine's memory: 0 where even one job does not, UNKNOWN where
- * the recording has no figures for memory. */
-int64_t model_safe_jobs(Model *model, Machine machine);
+typedef struct {
+    int64_t jobs; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
+    bool any;     /* all that the build can run at once fits, so a higher -j does no harm */
+} SafeJobs;
+
+/* The highest -j that fits in the machine's memory. */
+SafeJobs model_safe_jobs(Model *model, Machine machine);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/analysis/jobs.h"
 #include "report/analysis/paths.h"
 #include "report/analysis/stages.h"
 #include "report/analysis/totals.h"
@@ -37,6 +38,7 @@ Profile *profile_build(const Recording *recording, const StageRule *rules, size_
     if (!attribute(profile, rules, rule_count, error))
         return NULL;
     totals_settle(profile);
+    jobs_analyse(profile);
     return g_steal_pointer(&profile);
 }
 
@@ -49,6 +51,7 @@ void profile_free(Profile *profile)
     g_free(profile->invocation_of_process);
     g_free(profile->all_inputs);
     g_free(profile->timeline.slices);
+    job_graph_free(profile->jobs);
     g_array_unref(profile->critical_path);
     g_array_unref(profile->findings);
     g_ptr_array_unref(profile->blind_spots);

@@ -1,0 +1,14 @@
+/* Reads the description of a machine to predict for. docs/predict.md gives the forms. */
+#pragma once
+
+#include "report/analysis/prediction.h"
+
+bool parse_jobs(const char *text, int32_t *jobs, GError **error);
+bool parse_memory(const char *text, int64_t *bytes, GError **error);
+/* 1.5 or 1.5x. */
+bool parse_speed(const char *text, double *speed, GError **error);
+/* hdd, ssd, nvme; 2x; 3000iops, 125M/s, or both with a comma. */
+bool parse_disk(const char *text, Disk *disk, GError **error);
+
+/* Sets what the YAML file gives, and leaves the rest of `machine` alone. */
+bool machine_read_yaml(const char *path, Machine *machine, GError **error);

@@ -1,0 +1,44 @@
+/* The steps that build the job graph, in the order in which jobs_analyse takes them. */
+#pragma once
+
+#include "report/analysis/jobs.h"
+
+/* What a driver's invocations look like from outside. */
+typedef struct {
+    int32_t count;
+    int32_t last;
+    double busy_ns; /* the sum of their wall times */
+} Children;
+
+typedef enum { SLOTS_NOT_USED, SLOTS_OWN, SLOTS_SHARED } SlotUse;
+
+/* Whether an invocation runs its children in slots, and in whose. For SLOTS_OWN it fills in `pool`.
+ * `outer` is the pool that it runs in, or NULL. */
+SlotUse slots_read(const Profile *profile, int32_t invocation, const Children *children,
+                   const Pool *outer, Pool *pool);
+
+/* The -j that a pool of source SLOTS_BY_CORES picks on so many cores. */
+int32_t slots_for_cores(const Profile *profile, const Pool *pool, double cpus);
+
+/* Marks the later lines of each recipe: the result gives an invocation's previous line, or NONE. */
+int32_t *recipes_find(const Profile *profile, const bool *schedules);
+
+/* Fills in the needs: outputs that are later inputs. */
+void jobs_link_files(JobGraph *graph, const Profile *profile);
+
+/* Fills in the waits and the leads, and how full each pool was. */
+void jobs_infer_order(JobGraph *graph, const Profile *profile);
+
+void critical_path_find(const JobGraph *graph, const Profile *profile, GArray *path);
+
+/* Whether the job stays in its slot while its own jobs run. A sub-make passes its slot on. */
+static inline bool job_keeps_slot(const Job *job)
+{
+    return job->child_count == 0 || job->inner_pool != job->pool;
+}
+
+static inline bool invocation_builds(const Invocation *invocation)
+{
+    Kind kind = invocation->kind;
+    return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
+}

@@ -1,0 +1,282 @@
+#include "report/format/forecast.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "recording/clock.h"
+#include "report/analysis/remedies.h"
+#include "report/units.h"
+
+/* A range wider than this, from low to high, comes from the order of the jobs. */
+#define WIDE_RANGE 1.6
+/* Fewer bytes than this were read by a build whose files were all cached. */
+#define WARM_READ_BYTES (1 << 20)
+
+static Shown show_seconds(double seconds)
+{
+    return show_duration((int64_t)fmin(seconds * NS_PER_S, 0x1p62));
+}
+
+static Shown show_jobs(int64_t jobs)
+{
+    Shown shown = {"-j"};
+    if (jobs < SLOTS_UNLIMITED)
+        g_snprintf(shown.text, sizeof shown.text, "-j%" G_GINT64_FORMAT, jobs);
+    return shown;
+}
+
+static double recorded_s(const Profile *profile)
+{
+    return seconds_from_ns(profile->recording->run.wall_ns);
+}
+
+static bool has_jobs(const Profile *profile)
+{
+    return profile->jobs->main_pool != NONE;
+}
+
+static bool changes_disk(const Disk *disk)
+{
+    return disk->speedup > 0 || disk->iops > 0 || disk->bytes_per_s > 0;
+}
+
+static void note(Forecast *forecast, bool applies, const char *text)
+{
+    if (applies)
+        g_ptr_array_add(forecast->notes, g_strdup(text));
+}
+
+void forecast_add_notes(Forecast *forecast)
+{
+    const Profile *profile = forecast->profile;
+    const Recording *recording = profile->recording;
+    const Prediction *prediction = &forecast->prediction;
+    note(forecast, !recording_is_complete(recording),
+         "The recording is incomplete, so this covers only the part of the build that it holds.");
+    note(forecast, recording->run.wait_status > 0,
+         "The recorded build failed, so this covers only the work done before it stopped.");
+    note(forecast, strcmp(recording->run.method, "sample") == 0,
+         "The recording was sampled: it lacks the short jobs and most signs of their order.");
+    note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
+    for (size_t i = 0; i < profile->blind_spots->len; i++)
+        g_ptr_array_add(forecast->notes, g_strconcat("Not recorded, and so not predicted: ",
+                                                     profile->blind_spots->pdata[i], NULL));
+    note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
+         "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
+    note(forecast,
+         changes_disk(&forecast->asked.disk) && profile->total.read_bytes < WARM_READ_BYTES,
+         "The recorded build found its files in the cache. To judge a disk, record a cold build.");
+    bool more_jobs = prediction->machine.jobs > job_graph_slots(profile->jobs);
+    note(forecast,
+         more_jobs && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
+         "The range is wide because jobs that wait for a slot hide what else they wait for. "
+         "A recording at a higher -j narrows it, even on these cores.");
+}
+
+static char *describe_machine(const Profile *profile, const Machine *machine)
+{
+    GString *text = g_string_new(show_cores(machine->cpus).text);
+    if (machine->cpu_speed != 1)
+        g_string_append_printf(text, " at %.3g times the speed", machine->cpu_speed);
+    if (has_jobs(profile))
+        g_string_append_printf(text, ", %s", show_jobs(machine->jobs).text);
+    if (machine->memory_bytes > 0)
+        g_string_append_printf(text, ", %s", show_bytes(machine->memory_bytes).text);
+    const Disk *disk = &machine->disk;
+    if (disk->speedup > 0)
+        g_string_append_printf(text, ", a disk %.3g times as fast", disk->speedup);
+    if (disk->iops > 0)
+        g_string_append_printf(text, ", %s IOPS", show_exact(llround(disk->iops)).text);
+    if (disk->bytes_per_s > 0)
+        g_string_append_printf(text, ", %s/s", show_bytes(llround(disk->bytes_per_s)).text);
+    return g_string_free(text, FALSE);
+}
+
+static void add_memory(Document *document, const Forecast *forecast)
+{
+    const Prediction *prediction = &forecast->prediction;
+    if (forecast->safe.jobs == UNKNOWN)
+        return;
+    Shown peak = show_bytes(prediction->peak_memory_bytes);
+    Shown memory = show_bytes(prediction->machine.memory_bytes);
+    if (prediction->fits)
+        document_detail(document, TONE_PLAIN, "It needs %s of memory at its peak.", peak.text);
+    else
+        document_detail(document, TONE_BAD,
+                        "It needs %s of memory at its peak, so it would page or be OOM-killed.",
+                        peak.text);
+    if (!has_jobs(forecast->profile))
+        return;
+    if (forecast->safe.any)
+        document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
+    else if (forecast->safe.jobs == 0)
+        document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
+    else
+        document_detail(document, TONE_PLAIN, "The highest that safely fits in %s is %s.",
+                        memory.text, show_jobs(forecast->safe.jobs).text);
+}
+
+static void add_curve(Document *document, const Profile *profile, const Curve *curve)
+{
+    static const TableColumn COLUMNS[] = {
+        {"Cores", FIT_FIGURE, 0},    {"jobs", FIT_FIGURE, 0},     {"wall time", FIT_FIGURE, 0},
+        {"speed-up", FIT_FIGURE, 2}, {"peak mem", FIT_FIGURE, 1}, {"", FIT_REMARK, 0},
+    };
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
+        const Prediction *point = &curve->points[i];
+        document_cell(document, "%.0f", point->machine.cpus);
+        document_cell(document, "%s",
+                      has_jobs(profile) ? show_jobs(point->machine.jobs).text : "-");
+        document_cell(document, "%s", show_seconds(point->wall_s).text);
+        document_cell(document, "%.1fx",
+                      point->wall_s > 0 ? curve->points[0].wall_s / point->wall_s : 1);
+        document_cell(document, "%s", show_bytes(point->peak_memory_bytes).text);
+        document_cell(document, "%s", i == curve->knee ? "knee: more cores gain little" : "");
+    }
+}
+
+Document *forecast_as_document(const Forecast *forecast)
+{
+    const Profile *profile = forecast->profile;
+    const Host *host = &profile->recording->host;
+    const Prediction *prediction = &forecast->prediction;
+    Machine recorded = {host_cpus(host), 1, job_graph_slots(profile->jobs),
+                        .memory_bytes = host->memory_bytes};
+    g_autofree char *before = describe_machine(profile, &recorded);
+    g_autofree char *after = describe_machine(profile, &prediction->machine);
+    Document *document = document_new();
+    document_title(document, "Recorded: %s on %s", show_seconds(recorded_s(profile)).text, before);
+    if (forecast->curve == NULL) {
+        document_paragraph(document, TONE_STRONG, "Predicted: %s (%s) on %s",
+                           show_seconds(prediction->wall_s).text,
+                           show_change(prediction->wall_s / recorded_s(profile)).text, after);
+        document_detail(document, TONE_PLAIN, "Nine times in ten it takes from %s to %s.",
+                        show_seconds(prediction->low_s).text,
+                        show_seconds(prediction->high_s).text);
+    }
+    add_memory(document, forecast);
+    if (forecast->curve != NULL)
+        add_curve(document, profile, forecast->curve);
+    for (size_t i = 0; i < forecast->notes->len; i++)
+        document_paragraph(document, TONE_PLAIN, "%s", (char *)forecast->notes->pdata[i]);
+    if (forecast->curve != NULL)
+        document_paragraph(
+            document, TONE_FAINT,
+            "For one machine, with a range: buildstat predict --cpus N --memory SIZE");
+    return document;
+}
+
+static json_object *json_jobs(int64_t jobs)
+{
+    return json_count(jobs < SLOTS_UNLIMITED ? jobs : UNKNOWN);
+}
+
+static json_object *machine_as_json(const Machine *machine)
+{
+    json_object *json = json_object_new_object();
+    json_set(json, "cpus", json_number(machine->cpus));
+    json_set(json, "cpu_speed", json_number(machine->cpu_speed));
+    json_set(json, "jobs", json_jobs(machine->jobs));
+    json_set(json, "memory_bytes", json_count(machine->memory_bytes));
+    json_set(json, "disk_speedup", json_number(machine->disk.speedup ?: NAN));
+    json_set(json, "disk_iops", json_number(machine->disk.iops ?: NAN));
+    json_set(json, "disk_bytes_per_s", json_number(machine->disk.bytes_per_s ?: NAN));
+    return json;
+}
+
+static json_object *curve_as_json(const Curve *curve)
+{
+    json_object *points = json_object_new_array();
+    for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
+        json_object *point = json_object_new_object();
+        json_set(point, "cpus", json_number(curve->points[i].machine.cpus));
+        json_set(point, "jobs", json_jobs(curve->points[i].machine.jobs));
+        json_set(point, "wall_s", json_number(curve->points[i].wall_s));
+        json_set(point, "peak_memory_bytes", json_count(curve->points[i].peak_memory_bytes));
+        json_object_array_add(points, point);
+    }
+    return points;
+}
+
+json_object *forecast_as_json(const Forecast *forecast)
+{
+    const Prediction *prediction = &forecast->prediction;
+    const Recording *recording = forecast->profile->recording;
+    json_object *json = json_object_new_object();
+    json_set(json, "wall_s", json_number(prediction->wall_s));
+    json_set(json, "low_s", json_number(prediction->low_s));
+    json_set(json, "high_s", json_number(prediction->high_s));
+    json_set(json, "peak_memory_bytes", json_count(prediction->peak_memory_bytes));
+    json_set(json, "safe_jobs", json_count(forecast->safe.jobs));
+    json_set(json, "fits", json_object_new_boolean(prediction->fits));
+    json_set(json, "machine", machine_as_json(&prediction->machine));
+    json_set(json, "recorded_wall_s", json_seconds(recording->run.wall_ns));
+    json_set(json, "complete", json_object_new_boolean(recording_is_complete(recording)));
+    json_set(json, "notes",
+             json_texts((const char *const *)forecast->notes->pdata, forecast->notes->len));
+    const Curve *curve = forecast->curve;
+    if (curve != NULL) {
+        json_set(json, "curve", curve_as_json(curve));
+        json_set(json, "knee_cpus", json_number(curve->points[curve->knee].machine.cpus));
+    }
+    return json;
+}
+
+/* Returns the remark that goes with it. */
+static const char *add_change(Document *document, const Profile *profile, const Remedy *remedy)
+{
+    const Machine *machine = &remedy->prediction.machine;
+    const JobGraph *graph = profile->jobs;
+    switch (remedy->kind) {
+    case REMEDY_JOBS: {
+        const Pool *pool = &graph->pools[graph->main_pool];
+        const char *tool = profile->invocations[pool->invocation].tool;
+        if (pool->option != 0) /* Go takes no value in the same word as its option. */
+            document_cell(document, "%s -%c%s%d", tool, pool->option,
+                          pool->option == 'p' ? " " : "", machine->jobs);
+        else
+            document_cell(document, "%d job%s in %s", machine->jobs, plural(machine->jobs), tool);
+        return "free";
+    }
+    case REMEDY_MEMORY:
+        document_cell(document, "%s of RAM", show_bytes(machine->memory_bytes).text);
+        return "";
+    case REMEDY_DISK:
+        document_cell(document, "a disk twice as fast");
+        return profile->verdict.shares[BOUND_MEMORY] > profile->verdict.shares[BOUND_DISK]
+                   ? "only shortens the re-reading"
+                   : "";
+    case REMEDY_QUIET:
+        document_cell(document, "the host to itself");
+        return "";
+    case REMEDY_CPU_SPEED:
+        document_cell(document, "cores %s faster", show_percent(machine->cpu_speed - 1).text);
+        return "";
+    default:
+        if (remedy->gains && machine->jobs != job_graph_slots(graph))
+            document_cell(document, "twice the cores, at %s", show_jobs(machine->jobs).text);
+        else
+            document_cell(document, "twice the cores");
+        return remedy->prediction.fits || !remedy->gains ? "" : "would run short of memory";
+    }
+}
+
+void remedies_add_to_document(Document *document, const Profile *profile)
+{
+    static const TableColumn COLUMNS[] = {
+        {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 1}};
+    Remedies remedies = remedies_find(profile);
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (size_t i = 0; i < remedies.count; i++) {
+        const Remedy *remedy = &remedies.items[i];
+        const char *remark = add_change(document, profile, remedy);
+        double wall_s = remedy->prediction.wall_s;
+        if (remedy->gains)
+            document_cell(document, "%s (%s)", show_seconds(wall_s).text,
+                          show_change(wall_s / recorded_s(profile)).text);
+        else
+            document_cell(document, "no gain");
+        document_cell(document, "%s", remark);
+    }
+}

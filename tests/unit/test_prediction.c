@@ -1,0 +1,233 @@
+#include <math.h>
+
+#include "cli/machine.h"
+#include "report/analysis/model.h"
+#include "report/analysis/remedies.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/unit.h"
+
+#define assert_near(value, expected) assert_float_equal(value, expected, 0.01 * (expected))
+
+static Prediction predict(const SketchedBuild *build, Machine machine)
+{
+    g_autoptr(Model) model = model_new(build->profile);
+    return model_predict(model, machine);
+}
+
+/* Stands in for the verdict, whose own tests cover how it gets there. */
+static void set_shares(SketchedBuild *build, Bound bound, double share)
+{
+    Verdict verdict = {bound, {[BOUND_CPU] = 1 - share}};
+    verdict.shares[bound] = share;
+    build->profile->verdict = verdict;
+    Slice slice = {.end_ns = build->recording->run.wall_ns, .verdict = verdict};
+    g_free(build->profile->timeline.slices);
+    build->profile->timeline = (Timeline){g_memdup2(&slice, sizeof slice), 1};
+}
+
+TEST(any_recording_of_a_build_predicts_the_others)
+{
+    static const struct {
+        int jobs;
+        int cpus;
+        double wall_s;
+    } RUNS[] = {{1, 2, 18}, {2, 2, 10}, {8, 2, 10}, {2, 1, 18}, {4, 8, 6}, {16, 16, 3}};
+    for (size_t from = 0; from < G_N_ELEMENTS(RUNS); from++) {
+        g_auto(SketchedBuild) build = build_flat(16, RUNS[from].jobs, RUNS[from].cpus);
+        build_analyse(&build);
+        for (size_t to = 0; to < G_N_ELEMENTS(RUNS); to++) {
+            Machine machine = {.cpus = RUNS[to].cpus, .jobs = RUNS[to].jobs};
+            assert_near(predict(&build, machine).wall_s, RUNS[to].wall_s);
+        }
+        assert_near(predict(&build, (Machine){.cpus = 0.5, .jobs = 2}).wall_s, 36);
+        assert_near(predict(&build, (Machine){.cpus = 2, .cpu_speed = 2, .jobs = 2}).wall_s, 5);
+    }
+}
+
+TEST(more_cores_raise_only_a_j_that_filled_the_old_ones)
+{
+    g_auto(SketchedBuild) filled = build_flat(16, 2, 2);
+    g_auto(SketchedBuild) unfilled = build_flat(16, 1, 2);
+    build_analyse(&filled);
+    build_analyse(&unfilled);
+    assert_int_equal(predict(&filled, (Machine){.cpus = 8}).machine.jobs, 8);
+    assert_int_equal(predict(&filled, (Machine){.cpus = 1}).machine.jobs, 2);
+    assert_int_equal(predict(&unfilled, (Machine){.cpus = 8}).machine.jobs, 1);
+}
+
+TEST(the_curve_has_its_knee_where_the_jobs_run_out)
+{
+    g_auto(SketchedBuild) build = build_flat(16, 1, 2);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    Curve curve = model_curve(model, (Machine){0});
+    assert_near(curve.points[0].wall_s, 18);
+    assert_near(curve.points[CURVE_POINT_COUNT - 1].wall_s, 3);
+    assert_near(curve.points[curve.knee].machine.cpus, 16);
+}
+
+TEST(unknown_jobs_run_one_by_one_leave_the_range_wide)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
+    for (int i = 0; i < 8; i++)
+        build_idler(&build, 0, i, i + 1, "sleep 1");
+    build_analyse(&build);
+    Prediction prediction = predict(&build, (Machine){.jobs = 8});
+    assert_true(prediction.low_s <= 1 && prediction.high_s >= 8);
+}
+
+TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("sh build.sh", 7, 2)};
+    build_job(&build, 0, 0, 3, "setup");
+    int64_t make = build_idler(&build, 0, 3, 7, "make");
+    build_idler(&build, 0, 3, 7, "tee log");
+    for (int i = 0; i < 4; i++)
+        build_job(&build, make, 3 + i, 4 + i, "gcc -c f%d.c", i);
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.cpus = 4, .jobs = 4}).wall_s, 4);
+}
+
+/* Sixteen compiles of 100 MiB, of which 20 are the compiler's own code. */
+static SketchedBuild build_with_memory_samples(int jobs, int cpus)
+{
+    SketchedBuild build = build_flat(16, jobs, cpus);
+    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB};
+    recording_append(build.recording, TABLE_MEMORY_SAMPLE, &sample);
+    return build;
+}
+
+TEST(safe_jobs_counts_shared_code_once)
+{
+    g_auto(SketchedBuild) build = build_with_memory_samples(2, 2);
+    build_analyse(&build);
+    build.profile->peak_memory_bytes = 180 * MIB;
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 560 * MIB}).jobs, 6);
+    assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 90 * MIB}).jobs, 0);
+    assert_true(model_safe_jobs(model, (Machine){0}).any);
+    Prediction roomy = model_predict(model, (Machine){.jobs = 8});
+    Prediction tight = model_predict(model, (Machine){.jobs = 8, .memory_bytes = 560 * MIB});
+    assert_near((double)roomy.peak_memory_bytes, 660.0 * MIB);
+    assert_true(roomy.fits && !tight.fits && tight.wall_s > roomy.wall_s);
+}
+
+/* Each compile still computes for a second, but is blocked for three more. */
+static SketchedBuild build_stalled(int jobs, Bound bound, int64_t memory_bytes)
+{
+    SketchedBuild build = build_with_memory_samples(jobs, jobs);
+    Recording *recording = build.recording;
+    recording->host.memory_bytes = memory_bytes;
+    recording->run.wall_ns *= 4;
+    for (size_t i = 0; i < recording->process_count; i++) {
+        recording->execs[i].time_ns = recording->processes[i].start_ns *= 4;
+        recording->processes[i].end_ns *= 4;
+        recording->processes[i].usage.read_bytes = 3 * recording->processes[i].usage.cpu_ns / 1000;
+    }
+    build_analyse(&build);
+    set_shares(&build, bound, 0.75);
+    return build;
+}
+
+TEST(a_faster_disk_shortens_only_the_stalls)
+{
+    g_auto(SketchedBuild) build = build_stalled(1, BOUND_DISK, 16 * GIB);
+    assert_near(predict(&build, (Machine){0}).wall_s, 72);
+    assert_near(predict(&build, (Machine){.disk.speedup = 3}).wall_s, 18 + 18);
+    assert_near(predict(&build, (Machine){.disk.bytes_per_s = 6e6}).wall_s, 18 + 9);
+    assert_int_equal(remedies_find(build.profile).items[0].kind, REMEDY_DISK);
+}
+
+TEST(paging_goes_with_more_memory_or_fewer_jobs)
+{
+    g_auto(SketchedBuild) build = build_stalled(4, BOUND_MEMORY, 280 * MIB);
+    assert_near(predict(&build, (Machine){0}).wall_s, 24);
+    assert_near(predict(&build, (Machine){.memory_bytes = GIB}).wall_s, 6);
+    Remedies remedies = remedies_find(build.profile);
+    assert_int_equal(remedies.items[0].kind, REMEDY_MEMORY);
+    assert_int_equal(remedies.items[1].kind, REMEDY_JOBS);
+    assert_int_equal(remedies.items[1].prediction.machine.jobs, 3);
+    assert_false(remedies.items[remedies.count - 1].gains);
+}
+
+static SketchedBuild build_at_random(GRand *chance)
+{
+    static const char *const COMMANDS[] = {
+        "make",       "make -j3",     "ninja",   "sh x.sh",  "python3 x.py",
+        "gcc -c a.c", "gcc a.o -o a", "./a a.o", "cp a a.c", NULL,
+    };
+    SketchedBuild build = {.recording = sketch_new("make -j2", 10, g_rand_int_range(chance, 1, 5))};
+    for (int i = 1; i < 60; i++) {
+        int parent = g_rand_int_range(chance, 0, g_rand_int_range(chance, 1, i + 1));
+        /* Coarse times, for many ties; and some children outlive their parents. */
+        double start_s = (double)build.recording->processes[parent].start_ns / 1e9 +
+                         0.5 * g_rand_int_range(chance, 0, 6);
+        double wall_s = 0.5 * g_rand_int_range(chance, 0, 8);
+        Sketch process = {parent,
+                          start_s,
+                          start_s + wall_s,
+                          wall_s * g_rand_double(chance),
+                          COMMANDS[g_rand_int_range(chance, 0, G_N_ELEMENTS(COMMANDS))],
+                          .peak_rss_bytes = MIB};
+        sketch_process(build.recording, process);
+        if (process.command != NULL && g_rand_boolean(chance))
+            build_makeflags(&build, 2, true);
+    }
+    build_analyse(&build);
+    return build;
+}
+
+/* A job that the replay never got to would leave its CPU time out of the run on a slow core. */
+TEST(any_tree_of_processes_is_replayed_whole)
+{
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    for (int round = 0; round < 300; round++) {
+        g_auto(SketchedBuild) build = build_at_random(chance);
+        g_autoptr(Model) model = model_new(build.profile);
+        assert_near(model_estimate(model, (Machine){0}).wall_s, 10);
+        for (int32_t jobs = 1; jobs <= 16; jobs *= 4) {
+            Machine slow = {.cpus = 1e-6, .cpu_speed = 1, .jobs = jobs};
+            for (Order order = 0; order < ORDER_COUNT; order++)
+                assert_near(model_replay(model, &slow, order).wall_s * slow.cpus * 1e9,
+                            (double)build.profile->total.cpu_ns);
+            Prediction prediction = model_predict(model, (Machine){.jobs = jobs});
+            assert_true(prediction.low_s <= prediction.wall_s);
+            assert_true(prediction.wall_s <= prediction.high_s && isfinite(prediction.high_s));
+        }
+        const GArray *path = build.profile->critical_path;
+        const Invocation *all = build.profile->invocations;
+        for (size_t i = 1; i < path->len; i++)
+            assert_true(all[g_array_index(path, int32_t, i - 1)].end_ns <=
+                        all[g_array_index(path, int32_t, i)].start_ns);
+    }
+}
+
+TEST(disks_are_read_as_people_write_them)
+{
+    Disk disk;
+    assert_true(parse_disk("3000 IOPS, 1,5 GB/s", &disk, NULL));
+    assert_near(disk.iops, 3000);
+    assert_near(disk.bytes_per_s, 1.5 * GIB);
+    assert_true(parse_disk("2.5X", &disk, NULL) && disk.speedup == 2.5 && disk.iops == 0);
+    assert_true(parse_disk("NVMe", &disk, NULL) && disk.iops > 0);
+    const char *bad[] = {"", "x", "0x", "3000", "0iops", "0M/s", "1iops,2iops", "floppy", "1iops,"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        assert_false(parse_disk(bad[i], &disk, NULL));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_recording_of_a_build_predicts_the_others),
+        cmocka_unit_test(more_cores_raise_only_a_j_that_filled_the_old_ones),
+        cmocka_unit_test(the_curve_has_its_knee_where_the_jobs_run_out),
+        cmocka_unit_test(unknown_jobs_run_one_by_one_leave_the_range_wide),
+        cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
+        cmocka_unit_test(safe_jobs_counts_shared_code_once),
+        cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
+        cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
+        cmocka_unit_test(any_tree_of_processes_is_replayed_whole),
+        cmocka_unit_test(disks_are_read_as_people_write_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
