@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 
 #pragma weak command_record
-#pragma weak command_report
 #pragma weak command_predict
 #pragma weak command_compare
 #pragma weak command_check

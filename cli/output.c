@@ -10,8 +10,6 @@
 #include "report/format/markdown.h"
 #include "report/format/terminal.h"
 
-#pragma weak file_is_recording
-
 const char *const ANSWER_FORMATS[] = {"text", "json", "markdown", NULL};
 
 static FILE *open_temporary(Output *output, const struct stat *existing)

@@ -73,11 +73,16 @@ const char *invocation_directory(const Profile *profile, const Invocation *invoc
                                     : recording->run.directory;
 }
 
-char *invocation_label(G_GNUC_UNUSED const Profile *profile, const Invocation *invocation)
+const char *invocation_file(const Invocation *invocation)
 {
     const char *input = invocation->input_count > 0 ? invocation->inputs[0] : NULL;
     bool by_output = invocation->kind == KIND_LINK || invocation->kind == KIND_ARCHIVE;
-    const char *file = by_output ? invocation->output ?: input : input ?: invocation->output;
+    return by_output ? invocation->output ?: input : input ?: invocation->output;
+}
+
+char *invocation_label(G_GNUC_UNUSED const Profile *profile, const Invocation *invocation)
+{
+    const char *file = invocation_file(invocation);
     return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
 }
 
@@ -89,8 +94,7 @@ char *stage_path(const Stage *stage)
 char *stage_label(const Stage *stage)
 {
     g_autofree char *path = stage_path(stage);
-    if (strcmp(path, UNATTRIBUTED_STAGE) == 0)
-        return g_steal_pointer(&path);
-    return g_strjoin(" ", strcmp(path, TOP_STAGE) == 0 ? "(top)" : path, PHASE_NAMES[stage->phase],
-                     NULL);
+    bool has_phase = stage->phase < PHASE_COUNT && stage->invocation_count > 0;
+    return g_strjoin(" ", strcmp(path, TOP_STAGE) == 0 ? "(top)" : path,
+                     has_phase ? PHASE_NAMES[stage->phase] : NULL, NULL);
 }

@@ -96,6 +96,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 Command invocation_command(const Profile *profile, const Invocation *invocation);
 /* Absolute, or "" where unknown. */
 const char *invocation_directory(const Profile *profile, const Invocation *invocation);
+/* The file that it is known by: a compile's source, a link's output, a script. Or NULL. */
+const char *invocation_file(const Invocation *invocation);
 /* New text, such as "g++ gimple-match.cc". */
 char *invocation_label(const Profile *profile, const Invocation *invocation);
 /* New text, such as "stage2/gcc" and "stage2/gcc compile". */

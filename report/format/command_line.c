@@ -1,0 +1,37 @@
+#include "report/format/command_line.h"
+
+#include <string.h>
+
+static bool needs_quotes(const char *word)
+{
+    for (const char *at = word; *at != '\0'; at++) {
+        if (!g_ascii_isalnum(*at) && (unsigned char)*at < 0x80 && strchr("-_./=:,+@%", *at) == NULL)
+            return true;
+    }
+    return *word == '\0';
+}
+
+void command_line_append(GString *out, Words *words, const Recording *recording, Command command,
+                         size_t limit)
+{
+    size_t start = out->len;
+    words_read(words, recording, command);
+    for (size_t i = 0; i < words->count && out->len - start <= limit; i++) {
+        g_autofree char *quoted =
+            needs_quotes(words->argv[i]) ? g_shell_quote(words->argv[i]) : NULL;
+        g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: words->argv[i]);
+    }
+    if (out->len - start > limit) {
+        const char *end = NULL;
+        g_utf8_validate_len(out->str + start, limit, &end);
+        g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
+    }
+}
+
+char *command_line(const Recording *recording, Command command, size_t limit)
+{
+    g_auto(Words) words = {0};
+    GString *out = g_string_new(NULL);
+    command_line_append(out, &words, recording, command, limit);
+    return g_string_free(out, false);
+}

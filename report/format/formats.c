@@ -1,0 +1,31 @@
+#include "report/format/formats.h"
+
+#include "report/format/markdown.h"
+#include "report/format/summary.h"
+#include "report/format/terminal.h"
+
+const Format FORMATS[] = {
+    {"text", write_text},
+    {"json", write_json},
+    {"markdown", write_markdown},
+    {NULL, NULL},
+};
+
+void write_text(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) document = summary_describe(report);
+    document_paragraph(document, TONE_FAINT,
+                       "More: buildstat report --help, or --format html -o build.html");
+    g_autofree char *text = document_as_text(document, terminal_of(stream));
+    fputs(text, stream);
+}
+
+void write_markdown(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) document = summary_describe(report);
+    g_autofree char *text = document_as_markdown(document);
+    fputs(text, stream);
+}
+
+__attribute__((weak)) const char *const BOUND_NAMES[BOUND_COUNT] = {
+    "cpu", "memory", "disk", "serial", "contention", "waiting"};

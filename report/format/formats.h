@@ -1,0 +1,19 @@
+/* The formats of `buildstat report`. A new one is a writer and a row in formats.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/format/selection.h"
+
+/* The caller checks the stream for errors. */
+typedef void FormatWriter(const Report *report, FILE *stream);
+
+typedef struct {
+    const char *name;
+    FormatWriter *write;
+} Format;
+
+/* The default comes first, and the last has no name. */
+extern const Format FORMATS[];
+
+FormatWriter write_text, write_json, write_markdown;

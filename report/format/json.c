@@ -1,0 +1,237 @@
+/* The report as JSON. Scripts rely on its keys: add to them, but change none. */
+#include <sys/wait.h>
+
+#include "recording/words.h"
+#include "report/analysis/helpers.h"
+#include "report/format/formats.h"
+#include "report/format/json_writer.h"
+
+enum { JSON_SCHEMA = 1 };
+
+static json_object *command_json(Words *words, const Recording *recording, Command command)
+{
+    words_read(words, recording, command);
+    return json_texts((const char *const *)words->argv, words->count);
+}
+
+static json_object *exit_json(int64_t wait_status)
+{
+    int status = (int)wait_status;
+    bool known = wait_status != UNKNOWN;
+    json_object *object = json_object_new_object();
+    json_set(object, "code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : NULL);
+    json_set(object, "signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : NULL);
+    return object;
+}
+
+static void set_usage(json_object *object, const Usage *usage)
+{
+    for (size_t i = 0; i < USAGE_METRIC_COUNT; i++) {
+        const UsageMetric *metric = &USAGE_METRIC_TABLE[i];
+        json_set(object, metric->key, json_figure(usage_get(usage, metric), metric->unit));
+    }
+}
+
+static void set_verdict(json_object *object, const Verdict *verdict)
+{
+    json_object *shares = json_object_new_object();
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
+        json_set(shares, BOUND_NAMES[bound], json_number(verdict->shares[bound]));
+    json_set(object, "bound", json_text(BOUND_NAMES[verdict->bound]));
+    json_set(object, "shares", shares);
+}
+
+static json_object *labels_json(const Recording *recording)
+{
+    json_object *object = json_object_new_object();
+    for (size_t i = 0; i < recording->label_count; i++)
+        json_object_object_add(object, recording->labels[i].key,
+                               json_text(recording->labels[i].value));
+    return object;
+}
+
+static json_object *capture_json(const Profile *profile)
+{
+    const Run *run = &profile->recording->run;
+    json_object *object = json_object_new_object();
+    json_set(object, "method", json_text(run->method));
+    json_set(object, "cgroup", json_text(run->cgroup));
+    json_set(object, "lost_events", json_count(run->lost_events));
+    json_set(object, "unattributed_cpu_s", json_seconds(profile->unattributed_cpu_ns));
+    json_set(
+        object, "blind_spots",
+        json_texts((const char *const *)profile->blind_spots->pdata, profile->blind_spots->len));
+    json_set(object, "version", json_text(run->version));
+    json_set(object, "own_cpu_s", json_seconds(run->recorder_cpu_ns));
+    json_set(object, "own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes));
+    return object;
+}
+
+static json_object *host_json(const Host *host)
+{
+    json_object *object = json_object_new_object();
+    json_set(object, "cpus", json_number(host_cpus(host)));
+#define INTEGER(name) json_set(object, #name, json_count(host->name));
+#define TEXT(name) json_set(object, #name, json_text(host->name));
+    HOST_FIELDS(INTEGER, TEXT)
+#undef INTEGER
+#undef TEXT
+    return object;
+}
+
+static json_object *totals_json(const Profile *profile)
+{
+    json_object *object = json_object_new_object();
+    json_set(object, "wall_s", json_seconds(profile->recording->run.wall_ns));
+    json_set(object, "processes", json_count((int64_t)profile->recording->process_count));
+    json_set(object, "invocations", json_count((int64_t)profile->invocation_count));
+    json_set(object, "peak_memory_bytes", json_count(profile->peak_memory_bytes));
+    json_set(object, "peak_memory_at_s", json_seconds(profile->peak_memory_time_ns));
+    set_usage(object, &profile->total);
+    return object;
+}
+
+static json_object *verdict_json(const Profile *profile)
+{
+    json_object *object = json_object_new_object();
+    set_verdict(object, &profile->verdict);
+    return object;
+}
+
+static json_object *stage_json(const Stage *stage)
+{
+    json_object *object = json_object_new_object();
+    json_set(object, "path", json_texts(stage->path, stage->depth));
+    json_set(object, "phase", json_text(PHASE_NAMES[stage->phase]));
+    json_set(object, "invocations", json_count(stage->invocation_count));
+    for (Measure measure = MEASURE_WEIGHTED; measure < MEASURE_USAGE; measure++)
+        json_set(object, measure_key(measure),
+                 json_figure(measure_stage(measure, stage), measure_unit(measure)));
+    set_usage(object, &stage->usage);
+    set_verdict(object, &stage->verdict);
+    return object;
+}
+
+static json_object *helpers_json(const HelperIndex *index, const Invocation *invocation)
+{
+    g_autoptr(GArray) helpers = helpers_of(index, invocation);
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < helpers->len; i++) {
+        const Helper *helper = &g_array_index(helpers, Helper, i);
+        json_object *object = json_object_new_object();
+        json_set(object, "tool", json_text(helper->tool));
+        json_set(object, "processes", json_count(helper->process_count));
+        json_set(object, "wall_s", json_seconds(helper->wall_ns));
+        set_usage(object, &helper->usage);
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
+/* As a shell would give it. */
+static json_object *status_json(int64_t wait_status)
+{
+    enum { SIGNAL_BASE = 128 };
+    int status = (int)wait_status;
+    if (wait_status == UNKNOWN)
+        return NULL;
+    return json_count(WIFSIGNALED(status) ? SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static json_object *invocation_json(const Profile *profile, const Invocation *invocation,
+                                    Words *words)
+{
+    const Recording *recording = profile->recording;
+    const Stage *stage = &profile->stages[invocation->stage];
+    json_object *object = json_object_new_object();
+    json_set(object, "tool", json_text(invocation->tool));
+    json_set(object, "kind", json_text(KIND_NAMES[invocation->kind]));
+    json_set(object, "inputs", json_texts(invocation->inputs, invocation->input_count));
+    json_set(object, "output", json_text(invocation->output));
+    json_set(object, "stage", json_texts(stage->path, stage->depth));
+    json_set(object, "phase", json_text(PHASE_NAMES[stage->phase]));
+    json_set(object, "start_s", json_seconds(invocation->start_ns));
+    json_set(object, "wall_s", json_seconds(invocation->end_ns - invocation->start_ns));
+    json_set(object, "weighted_s", json_seconds(invocation->weighted_ns));
+    set_usage(object, &invocation->usage);
+    json_set(object, "exit", status_json(invocation->wait_status));
+    json_set(object, "directory", json_text(invocation_directory(profile, invocation)));
+    json_set(object, "command",
+             command_json(words, recording, invocation_command(profile, invocation)));
+    if (invocation->exec != NONE && recording->execs[invocation->exec].truncated == 1)
+        json_set(object, "truncated", json_object_new_boolean(true));
+    return object;
+}
+
+/* Indices count within the list as it is written, whatever was selected. */
+static void write_invocations(JsonWriter *writer, const Report *report, Words *words)
+{
+    const Profile *profile = report->profile;
+    const Selection *selection = &report->selection;
+    g_autoptr(GPtrArray) rows = select_invocations(report, selection->sort, selection->limit);
+    g_autoptr(HelperIndex) helpers = selection->helpers ? helper_index_new(profile) : NULL;
+    g_autofree int32_t *positions = g_new(int32_t, profile->invocation_count);
+    for (size_t i = 0; i < profile->invocation_count; i++)
+        positions[i] = NONE;
+    for (size_t i = 0; i < rows->len; i++)
+        positions[(const Invocation *)rows->pdata[i] - profile->invocations] = (int32_t)i;
+
+    json_write_array(writer, "invocations");
+    for (size_t i = 0; i < rows->len && !ferror(writer->stream); i++) {
+        const Invocation *invocation = rows->pdata[i];
+        json_object *object = invocation_json(profile, invocation, words);
+        json_set(object, "parent",
+                 json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
+        if (helpers != NULL)
+            json_set(object, "helpers", helpers_json(helpers, invocation));
+        json_write_row(writer, object);
+    }
+    json_write_array(writer, "critical_path");
+    for (size_t i = 0; i < profile->critical_path->len; i++) {
+        int32_t position = positions[g_array_index(profile->critical_path, int32_t, i)];
+        if (position != NONE)
+            json_write_row(writer, json_count(position));
+    }
+}
+
+static json_object *finding_json(const Finding *finding)
+{
+    json_object *object = json_object_new_object();
+    json_set(object, "id", json_text(finding->id));
+    json_set(object, "text", json_text(finding->text));
+    json_set(object, "gain_s", json_seconds(finding->gain_ns));
+    return object;
+}
+
+void write_json(const Report *report, FILE *stream)
+{
+    const Profile *profile = report->profile;
+    const Recording *recording = profile->recording;
+    g_auto(Words) words = {0};
+    JsonWriter writer = {.stream = stream};
+    json_write_member(&writer, "schema", json_count(JSON_SCHEMA));
+    json_write_member(&writer, "command", command_json(&words, recording, recording->run.command));
+    json_write_member(&writer, "directory", json_text(recording->run.directory));
+    json_write_member(&writer, "started_unix_s", json_count(recording->run.started_unix_s));
+    json_write_member(&writer, "labels", labels_json(recording));
+    json_write_member(&writer, "exit", exit_json(recording->run.wait_status));
+    json_write_member(&writer, "complete",
+                      json_object_new_boolean(recording_is_complete(recording)));
+    json_write_member(&writer, "running", json_object_new_boolean(recording->running));
+    json_write_member(&writer, "capture", capture_json(profile));
+    json_write_member(&writer, "host", host_json(&recording->host));
+    json_write_member(&writer, "totals", totals_json(profile));
+    json_write_member(&writer, "verdict", verdict_json(profile));
+
+    g_autoptr(Rollup) rollup = select_stages(report);
+    g_autoptr(GPtrArray) stages =
+        order_stages(rollup, report->selection.sort, report->selection.limit);
+    json_write_array(&writer, "stages");
+    for (size_t i = 0; i < stages->len; i++)
+        json_write_row(&writer, stage_json(stages->pdata[i]));
+    write_invocations(&writer, report, &words);
+    json_write_array(&writer, "findings");
+    for (size_t i = 0; i < profile->findings->len; i++)
+        json_write_row(&writer, finding_json(&g_array_index(profile->findings, Finding, i)));
+    json_write_end(&writer);
+}

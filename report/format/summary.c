@@ -1,0 +1,125 @@
+#include "report/format/summary.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "report/format/command_line.h"
+#include "report/units.h"
+
+enum { TITLE_COMMAND_BYTES = 60, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
+
+/* Below these, a bound or a gap in the books is not worth a reader's attention. */
+#define SHOWN_BOUND_SHARE 0.02
+#define SHOWN_GAP_SHARE 0.02
+
+static char *describe_ending(const Recording *recording)
+{
+    int status = (int)recording->run.wait_status;
+    if (!recording_is_complete(recording))
+        return g_strdup(recording->running ? "still running" : "incomplete");
+    if (WIFSIGNALED(status))
+        return g_strdup_printf("signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+    return g_strdup_printf("exit %d", WEXITSTATUS(status));
+}
+
+static void add_title(const Recording *recording, Document *document)
+{
+    g_autofree char *command = command_line(recording, recording->run.command, TITLE_COMMAND_BYTES);
+    g_autofree char *ending = describe_ending(recording);
+    bool knows_memory = recording->host.memory_bytes != UNKNOWN;
+    document_title(document, "%s   %s   %s   on %s%s%s", command,
+                   show_duration(recording->run.wall_ns).text, ending,
+                   show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
+                   knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
+    if (!recording_is_complete(recording) && !recording->running)
+        document_detail(document, TONE_BAD,
+                        "The recording was cut short. This covers the build up to that moment.");
+}
+
+static void add_bars(const Verdict *verdict, Document *document)
+{
+    bool shown[BOUND_COUNT] = {0};
+    for (int round = 0; round < BOUND_COUNT; round++) {
+        Bound largest = BOUND_COUNT;
+        for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+            if (!shown[bound] &&
+                (largest == BOUND_COUNT || verdict->shares[bound] > verdict->shares[largest]))
+                largest = bound;
+        }
+        shown[largest] = true;
+        if (verdict->shares[largest] >= SHOWN_BOUND_SHARE)
+            document_bar(document, BOUND_NAMES[largest], verdict->shares[largest]);
+    }
+}
+
+static void add_verdict(const Profile *profile, Document *document)
+{
+    document_paragraph(document, TONE_STRONG, "Bound: %s", BOUND_NAMES[profile->verdict.bound]);
+    add_bars(&profile->verdict, document);
+}
+
+static void add_findings(const Report *report, Document *document)
+{
+    const GArray *findings = report->profile->findings;
+    size_t count = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS);
+    if (count > 0)
+        document_paragraph(document, TONE_STRONG, "Findings");
+    for (size_t i = 0; i < count; i++)
+        document_detail(document, TONE_PLAIN, "%s", g_array_index(findings, Finding, i).text);
+    if (count < findings->len)
+        document_detail(document, TONE_FAINT, "(%zu more with --all)", findings->len - count);
+}
+
+void summary_add_head(const Report *report, Document *document)
+{
+    add_title(report->profile->recording, document);
+    add_verdict(report->profile, document);
+    add_findings(report, document);
+}
+
+static void add_gaps(const Report *report, Document *document)
+{
+    const Profile *profile = report->profile;
+    int64_t lost = profile->recording->run.lost_events;
+    double gap = share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns);
+    if (lost > 0)
+        document_detail(document, TONE_BAD, "%s process event%s lost.", show_exact(lost).text,
+                        lost == 1 ? " was" : "s were");
+    if (gap >= SHOWN_GAP_SHARE && recording_is_complete(profile->recording))
+        document_detail(document, TONE_PLAIN,
+                        "%s of the CPU time could not be traced to a process.",
+                        show_percent(gap).text);
+    size_t count =
+        MIN(profile->blind_spots->len, report->selection.all ? SIZE_MAX : SHOWN_BLIND_SPOTS);
+    for (size_t i = 0; i < count; i++)
+        document_detail(document, TONE_PLAIN, "Blind spot: %s",
+                        (char *)profile->blind_spots->pdata[i]);
+    if (count < profile->blind_spots->len)
+        document_detail(document, TONE_FAINT, "(%zu more with --all)",
+                        profile->blind_spots->len - count);
+}
+
+void summary_add_foot(const Report *report, Document *document)
+{
+    const Recording *recording = report->profile->recording;
+    const Run *run = &recording->run;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%s process%s, captured by %s.",
+                    show_exact((int64_t)recording->process_count).text,
+                    recording->process_count == 1 ? "" : "es", run->method);
+    if (run->recorder_cpu_ns != UNKNOWN)
+        g_string_append_printf(line, " Recording took %s of CPU and %s.",
+                               show_duration(run->recorder_cpu_ns).text,
+                               show_bytes(run->recorder_peak_rss_bytes).text);
+    document_paragraph(document, TONE_FAINT, "%s", line->str);
+    add_gaps(report, document);
+}
+
+Document *summary_describe(const Report *report)
+{
+    Document *document = document_new();
+    summary_add_head(report, document);
+    summary_add_tables(report, document);
+    summary_add_foot(report, document);
+    return document;
+}

@@ -1,0 +1,15 @@
+/* The summary of a build: one screen, with the verdict first. */
+#pragma once
+
+#include "report/format/document.h"
+#include "report/format/selection.h"
+
+/* All of the parts below. */
+Document *summary_describe(const Report *report);
+
+/* The title, the verdict, what would help and the findings. */
+void summary_add_head(const Report *report, Document *document);
+/* The stages and the heaviest invocations. */
+void summary_add_tables(const Report *report, Document *document);
+/* The totals, and what the recording missed or cost. */
+void summary_add_foot(const Report *report, Document *document);
