@@ -1,0 +1,121 @@
+/* `buildstat [OPTION...] -- COMMAND...` */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/record_options.h"
+#include "cli/recordings.h"
+#include "recording/error.h"
+#include "wrapper/session.h"
+#include "wrapper/signals.h"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+typedef struct {
+    const RecordOptions *options;
+    char *path; /* NULL if there is nowhere to record */
+    bool temporary;
+} Target;
+
+/* Without the default folder there can still be a summary. */
+static Recorder *create_temporary_recorder(Target *target, const GError *cause)
+{
+    g_autofree char *name = g_uuid_string_random();
+    g_free(target->path);
+    target->path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), name);
+    Recorder *recorder = target->options->quiet ? NULL : recorder_create(target->path, NULL);
+    target->temporary = true;
+    if (recorder == NULL)
+        g_clear_pointer(&target->path, g_free);
+    if (!target->options->quiet)
+        complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
+    return recorder;
+}
+
+static Recorder *create_recorder(void *data, GError **error)
+{
+    Target *target = data;
+    const RecordOptions *options = target->options;
+    g_autoptr(GError) cause = NULL;
+    target->path =
+        options->output != NULL ? g_strdup(options->output) : recordings_new_path(&cause);
+    Recorder *recorder = target->path != NULL ? recorder_create(target->path, &cause) : NULL;
+    if (recorder == NULL && options->output != NULL)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (recorder == NULL)
+        recorder = create_temporary_recorder(target, cause);
+    if (recorder == NULL)
+        return NULL;
+
+    for (guint i = 0; i < options->labels->len; i++)
+        recorder_add(recorder, TABLE_LABEL, &g_array_index(options->labels, Label, i));
+    for (size_t i = 0; options->config != NULL && i < options->config->stage_rule_count; i++)
+        recorder_add(recorder, TABLE_STAGE_RULE, &options->config->stage_rules[i]);
+    return recorder;
+}
+
+static void on_started(void *data)
+{
+    const Target *target = data;
+    if (target->options->output != NULL)
+        recordings_remember(target->path);
+}
+
+static int refuse_command(const char *program, int cause)
+{
+    bool searched = cause == ENOENT && strchr(program, '/') == NULL;
+    complain("%s: %s", program, searched ? "command not found" : g_strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static void conclude(const Target *target, const Outcome *outcome)
+{
+    if (outcome->recording_error != NULL && !target->options->quiet)
+        complain("%s; the recording is incomplete", outcome->recording_error->message);
+    if (target->path != NULL && !target->options->quiet)
+        (void)0; // SUMMARY
+    if (target->path != NULL && target->temporary)
+        unlink(target->path);
+    recordings_prune();
+}
+
+/* Returns an exit status if the command did not run, and -1 if it did. */
+static int record(int argc, char **argv, int *wait_status)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(RecordOptions) options = {0};
+    Target target = {.options = &options};
+    Outcome outcome = {0};
+    int status = -1;
+    bool parsed = record_options_parse(&options, argc, argv, &error);
+    Session session = {.argv = options.command,
+                       .method = options.method,
+                       .rehearsal = options.rehearsal,
+                       .create_recorder = create_recorder,
+                       .started = on_started,
+                       .data = &target};
+    if (!parsed || !session_run(&session, &outcome, &error)) {
+        complain("%s", error->message);
+        status = EXIT_CANNOT_RECORD;
+    } else if (outcome.exec_errno != 0) {
+        status = refuse_command(options.command[0], outcome.exec_errno);
+    } else {
+        stop_relaying_signals(*wait_status = outcome.wait_status);
+        conclude(&target, &outcome);
+    }
+    g_clear_error(&outcome.recording_error);
+    g_free(target.path);
+    return status;
+}
+
+int command_record(int argc, char **argv)
+{
+    int wait_status = 0;
+    int status = record(argc, argv, &wait_status);
+    if (status < 0)
+        end_as_command_did(wait_status);
+    return status;
+}

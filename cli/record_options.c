@@ -1,0 +1,141 @@
+#include "cli/record_options.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+#include "cli/quantity.h"
+#include "recording/error.h"
+#include "wrapper/watch.h"
+
+static const Synopsis SYNOPSIS = {
+    .name = "buildstat",
+    .operands = "-- COMMAND...",
+    .summary = "Runs a build unchanged, and says where its time went and what held it back.\n\n"
+               "Commands, each with its own --help:\n"
+               "  report    Show a recording: text, JSON, Markdown, HTML, CSV, trace, OpenMetrics\n"
+               "  predict   What other cores, -j, memory or disk would gain\n"
+               "  compare   Why one run or host is slower than another\n"
+               "  check     Enforce a budget, or catch a regression\n"
+               "  list      Show past recordings\n"
+               "  doctor    What this host can and cannot measure",
+    .examples = "Examples:\n"
+                "  buildstat -- make -j16\n"
+                "  buildstat -o ci.buildstat --label runner=large -- cmake --build build\n"
+                "  buildstat --cpus 2 --memory 4G -- cargo build\n"
+                "  buildstat report --format html -o build.html",
+    .max_files = SIZE_MAX,
+};
+
+static bool choose_method(RecordOptions *options, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
+    g_ptr_array_add(names, "auto");
+    for (const CaptureOps *const *method = CAPTURE_METHODS; *method != NULL; method++)
+        g_ptr_array_add(names, (void *)(*method)->name);
+    int index = options_choose("--capture", name ?: "auto", (const char **)names->pdata, error);
+    options->method = index > 0 ? CAPTURE_METHODS[index - 1] : NULL;
+    return index >= 0;
+}
+
+static bool split_labels(RecordOptions *options, GError **error)
+{
+    options->labels = g_array_new(false, false, sizeof(Label));
+    for (char **text = options->label_text; text != NULL && *text != NULL; text++) {
+        char *equals = strchr(*text, '=');
+        if (equals == NULL || equals == *text)
+            return fail(error, "--label needs KEY=VALUE, not '%s'", *text);
+        *equals = '\0';
+        for (char **earlier = options->label_text; earlier < text; earlier++) {
+            if (strcmp(*earlier, *text) == 0)
+                return fail(error, "--label %s is given twice", *text);
+        }
+        g_array_append_vals(options->labels, &((Label){*text, equals + 1}), 1);
+    }
+    return true;
+}
+
+static bool read_rehearsal(Rehearsal *rehearsal, const char *cpus, const char *memory,
+                           GError **error)
+{
+    if (cpus != NULL && !parse_cpus(cpus, &rehearsal->cpus, error)) {
+        g_prefix_error(error, "--cpus: ");
+        return false;
+    }
+    if (memory != NULL && !parse_size(memory, &rehearsal->memory_bytes, error)) {
+        g_prefix_error(error, "--memory: ");
+        return false;
+    }
+    return memory == NULL || rehearsal->memory_bytes > 0 || fail(error, "--memory cannot be 0");
+}
+
+/* Trouble with a file that the user did not name must not stop their build. */
+static bool read_config(RecordOptions *options, const char *path, GError **error)
+{
+    if (path != NULL)
+        return (options->config = config_load(path, error)) != NULL;
+    if (!g_file_test(DEFAULT_CONFIG_PATH, G_FILE_TEST_IS_REGULAR))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    options->config = config_load(DEFAULT_CONFIG_PATH, &cause);
+    if (options->config == NULL && !options->quiet)
+        complain("%s; going on without it", cause->message);
+    return true;
+}
+
+static bool check_command(const Options *common, char *const *command, GError **error)
+{
+    if (common->file_count > 0)
+        return fail(error, "'%s' is not a buildstat command; to profile it: buildstat -- %s ...",
+                    common->files[0], common->files[0]);
+    return *command != NULL ||
+           fail(error, "no command to run; for example: buildstat -- make -j8 (see --help)");
+}
+
+bool record_options_parse(RecordOptions *options, int argc, char **argv, GError **error)
+{
+    int own_count = 1;
+    while (own_count < argc && strcmp(argv[own_count], "--") != 0)
+        own_count++;
+    options->command = argv + MIN(own_count + 1, argc);
+    /* In `buildstat make -j8`, the trouble is the missing "--" and not an unknown -j. */
+    if (own_count > 2 && argv[1][0] != '-')
+        own_count = 2;
+
+    g_autofree char *capture = NULL, *config = NULL, *cpus = NULL, *memory = NULL;
+    gboolean version = false;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+         "The recording (default: under $XDG_STATE_HOME/buildstat)", "FILE"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print nothing", NULL},
+        {"capture", 0, 0, G_OPTION_ARG_FILENAME, &capture, "auto, bpf, ptrace or sample", "METHOD"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &config,
+         "Stage rules (default: ./" DEFAULT_CONFIG_PATH ", if present)", "FILE"},
+        {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->label_text,
+         "Keep a label in the recording; may be repeated", "KEY=VALUE"},
+        {"cpus", 0, 0, G_OPTION_ARG_FILENAME, &cpus, "Rehearse on fewer cores", "N"},
+        {"memory", 0, 0, G_OPTION_ARG_FILENAME, &memory, "Rehearse with less memory", "SIZE"},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", NULL},
+        {0},
+    };
+    g_auto(Options) common = {0};
+    g_autofree char **own = g_memdup2(argv, (own_count + 1) * sizeof *argv);
+    own[own_count] = NULL;
+    if (!options_parse(&common, &SYNOPSIS, entries, own_count, own, error))
+        return false;
+    if (version)
+        exit(puts("buildstat " BUILDSTAT_VERSION) < 0);
+    return check_command(&common, options->command, error) &&
+           choose_method(options, capture, error) && split_labels(options, error) &&
+           read_rehearsal(&options->rehearsal, cpus, memory, error) &&
+           read_config(options, config, error);
+}
+
+void record_options_clear(RecordOptions *options)
+{
+    g_free(options->output);
+    g_clear_pointer(&options->config, config_free);
+    g_clear_pointer(&options->labels, g_array_unref);
+    g_strfreev(options->label_text);
+}

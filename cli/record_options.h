@@ -1,0 +1,22 @@
+/* The options before `--`, checked so that nothing is refused once the build has started. */
+#pragma once
+
+#include "cli/config.h"
+#include "collectors/capture.h"
+#include "wrapper/placement.h"
+
+typedef struct {
+    char **command;
+    char *output; /* or NULL */
+    gboolean quiet;
+    const CaptureOps *method; /* NULL for the best that works */
+    Config *config;           /* or NULL */
+    Rehearsal rehearsal;
+    GArray *labels;    /* of Label */
+    char **label_text; /* owns their text */
+} RecordOptions;
+
+/* After --help or --version, it exits. */
+bool record_options_parse(RecordOptions *options, int argc, char **argv, GError **error);
+void record_options_clear(RecordOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordOptions, record_options_clear)

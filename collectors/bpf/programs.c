@@ -1,0 +1,99 @@
+#include "collectors/bpf/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "collectors/bpf/clock_offset.h"
+#include "collectors/bpf/events.h"
+#include "recording/clock.h"
+
+/* Some tens of milliseconds of the busiest build that so many cores can run. */
+enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS = 16 };
+
+/* Embedded directly: a generated skeleton would need bpftool, which Ubuntu ties to its kernel. */
+__asm__(".pushsection .rodata\n.balign 8\n"
+        "bpf_object_start: .incbin \"" BPF_OBJECT_PATH "\"\n"
+        "bpf_object_end:\n.popsection");
+extern const char bpf_object_start[] __attribute__((visibility("hidden")));
+extern const char bpf_object_end[] __attribute__((visibility("hidden")));
+
+static bool exit_still_has_memory(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "6.16") >= 0;
+}
+
+static int configure(struct bpf_object *object, pid_t caller, uid_t uid)
+{
+    struct stat namespace;
+    if (stat("/proc/self/ns/pid", &namespace) != 0)
+        return -errno;
+    unsigned ring_bytes =
+        sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+    struct settings settings = {.pid_namespace = namespace.st_ino,
+                                .started_before_ns = clock_now_ns() - monotonic_offset_ns(),
+                                .wake_bytes = ring_bytes / 8,
+                                .pid = caller,
+                                .uid = uid};
+    const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
+    return bpf_program__set_autoload(bpf_object__find_program_by_name(object, unneeded), false)
+               ?: bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "events"), ring_bytes)
+               ?: bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"),
+                                             &settings, sizeof settings);
+}
+
+static int attach(struct bpf_object *object, int *fds)
+{
+    *fds++ = fcntl(bpf_object__find_map_fd_by_name(object, "events"), F_DUPFD_CLOEXEC, 0);
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, object)
+    {
+        if (!bpf_program__autoload(program))
+            continue;
+        *fds = bpf_raw_tracepoint_open(NULL, bpf_program__fd(program));
+        if (*fds++ < 0)
+            return -errno;
+    }
+    return 0;
+}
+
+Programs programs_attach(pid_t caller, uid_t uid)
+{
+    Programs programs = {0};
+    memset(programs.fds, -1, sizeof programs.fds);
+    libbpf_set_print(NULL);
+    struct bpf_object *object =
+        bpf_object__open_mem(bpf_object_start, bpf_object_end - bpf_object_start, NULL);
+    const char *step = "prepare the programs";
+    int result = object != NULL ? configure(object, caller, uid) : -errno;
+    if (result == 0) {
+        step = "load the programs";
+        result = bpf_object__load(object);
+    }
+    if (result == 0) {
+        step = "attach the programs";
+        result = attach(object, programs.fds);
+    }
+    bpf_object__close(object);
+    if (result != 0) {
+        programs_detach(&programs);
+        programs.error_number = -result;
+        snprintf(programs.failed_step, sizeof programs.failed_step, "%s", step);
+    }
+    return programs;
+}
+
+void programs_detach(const Programs *programs)
+{
+    for (int i = 0; i < PROGRAM_FD_COUNT; i++) {
+        if (programs->fds[i] >= 0)
+            close(programs->fds[i]);
+    }
+}

@@ -1,0 +1,275 @@
+#include "collectors/follower.h"
+
+#include <libproc2/pids.h>
+#include <unistd.h>
+
+#include "collectors/capture.h"
+#include "collectors/kernel_text.h"
+#include "collectors/process_files.h"
+#include "collectors/response_files.h"
+#include "recording/clock.h"
+#include "recording/error.h"
+
+enum {
+    MIN_INTERVAL_US = 10 * 1000,
+    /* The pause after a tick is this many times its cost, so sampling takes 2% of a core. */
+    PAUSE_PER_COST = 50,
+    SELECT_LIMIT = 255,   /* libproc2's */
+    FORKED_NO_EXEC = 0x40 /* PF_FORKNOEXEC in a task's flags */
+};
+
+enum { ITEM_PID, ITEM_PARENT, ITEM_BEGAN, ITEM_FLAGS, ITEM_STATE, ITEM_THREADS, ITEM_NAME };
+static enum pids_item ITEMS[] = {PIDS_ID_PID, PIDS_ID_PPID, PIDS_TICS_BEGAN, PIDS_FLAGS,
+                                 PIDS_STATE,  PIDS_NLWP,    PIDS_CMD};
+
+typedef struct {
+    pid_t pid;
+    pid_t parent;
+    int64_t began_ticks;
+    bool has_execed;
+    bool ended;
+    guint name_hash;
+} Sighting;
+
+typedef struct {
+    int64_t id;
+    int64_t began_ticks; /* tells it from a later process with the same pid */
+    int64_t seen_ns;
+    guint name_hash;
+    guint arguments_hash;
+    Usage usage;
+} Followed;
+
+struct Follower {
+    Recorder *recorder;
+    bool adopt_orphans;
+    struct pids_info *pids;
+    ExecReader *reader;
+    GHashTable *strangers; /* pids that were seen and are not the build's */
+    GThread *thread;
+    GAsyncQueue *requests; /* of Request */
+    GHashTable *followed;  /* Followed by pid */
+};
+
+/* A pid of 0 asks the thread to end. */
+typedef struct {
+    pid_t pid;
+    Followed process;
+} Request;
+
+static guint hash_strings(Strings strings)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(strings.data, strings.size);
+    return g_bytes_hash(bytes);
+}
+
+static void select_sightings(Follower *follower, unsigned *pids, guint count, GArray *sightings)
+{
+    struct pids_fetch *fetch = procps_pids_select(follower->pids, pids, count, PIDS_SELECT_PID);
+    for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
+        const struct pids_result *item = fetch->stacks[i]->head;
+        Sighting sighting = {
+            .pid = item[ITEM_PID].result.s_int,
+            .parent = item[ITEM_PARENT].result.s_int,
+            .began_ticks = (int64_t)item[ITEM_BEGAN].result.ull_int,
+            .has_execed = (item[ITEM_FLAGS].result.ul_int & FORKED_NO_EXEC) == 0,
+            .ended = item[ITEM_STATE].result.s_ch == 'Z' && item[ITEM_THREADS].result.s_int <= 1,
+            .name_hash = g_str_hash(item[ITEM_NAME].result.str ?: ""),
+        };
+        g_array_append_val(sightings, sighting);
+    }
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const Sighting *x = a, *y = b;
+    if (x->began_ticks != y->began_ticks)
+        return x->began_ticks < y->began_ticks ? -1 : 1;
+    return x->pid - y->pid;
+}
+
+/* Lists /proc, and reads only the processes that are new or followed: a host may have thousands. */
+static GArray *look(Follower *follower)
+{
+    g_autoptr(GHashTable) strangers = g_steal_pointer(&follower->strangers);
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof(unsigned));
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    follower->strangers = g_hash_table_new(NULL, NULL);
+    for (const char *name; proc != NULL && (name = g_dir_read_name(proc)) != NULL;) {
+        int pid = (int)kernel_number(name);
+        if (g_hash_table_contains(strangers, GINT_TO_POINTER(pid)))
+            g_hash_table_add(follower->strangers, GINT_TO_POINTER(pid));
+        else if (pid > 0)
+            g_array_append_val(pids, pid);
+    }
+    GArray *sightings = g_array_new(false, false, sizeof(Sighting));
+    for (guint at = 0; at < pids->len; at += SELECT_LIMIT)
+        select_sightings(follower, &g_array_index(pids, unsigned, at),
+                         MIN(pids->len - at, SELECT_LIMIT), sightings);
+    g_array_sort(sightings, oldest_first);
+    return sightings;
+}
+
+static int64_t began_ns(const Follower *follower, const Sighting *sighting)
+{
+    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+    int64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - sighting->began_ticks * tick_ns - tick_ns / 2;
+    return recorder_time_ns(follower->recorder, clock_now_ns() - MAX(age_ns, 0));
+}
+
+static Followed *adopt(Follower *follower, const Sighting *sighting)
+{
+    const Followed *parent =
+        g_hash_table_lookup(follower->followed, GINT_TO_POINTER(sighting->parent));
+    if (parent == NULL && !(follower->adopt_orphans && sighting->parent == getpid())) {
+        g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->pid));
+        return NULL;
+    }
+    Followed *process = g_new0(Followed, 1);
+    process->seen_ns = began_ns(follower, sighting);
+    process->id = recorder_fork(follower->recorder, parent != NULL ? parent->id : ROOT_PROCESS,
+                                sighting->pid, process->seen_ns);
+    process->usage = USAGE_UNKNOWN;
+    g_hash_table_insert(follower->followed, GINT_TO_POINTER(sighting->pid), process);
+    return process;
+}
+
+static void note_exec(Follower *follower, Followed *process, const Sighting *sighting)
+{
+    RawExec exec = {.process = process->id, .time_ns = process->seen_ns};
+    exec_reader_read(follower->reader, sighting->pid, &exec);
+    if (exec.arguments.size == 0)
+        return;
+    if (hash_strings(exec.arguments) != process->arguments_hash)
+        record_exec_with_response_files(follower->recorder, exec);
+    process->arguments_hash = hash_strings(exec.arguments);
+    process->name_hash = sighting->name_hash;
+}
+
+static void update(Follower *follower, Followed *process, const Sighting *sighting)
+{
+    process->began_ticks = sighting->began_ticks;
+    /* A process that has not run has nothing new to tell. */
+    if (process_cpu_ns(sighting->pid) == process->usage.cpu_ns && process->arguments_hash != 0)
+        return;
+    if (sighting->has_execed && sighting->name_hash != process->name_hash)
+        note_exec(follower, process, sighting);
+    /* Counters only grow; a lower reading means that a thread or the whole process has gone. */
+    Usage usage = process_read_usage(sighting->pid);
+#define X(field, ...) process->usage.field = MAX(process->usage.field, usage.field);
+    USAGE_METRICS(X)
+#undef X
+}
+
+static void end(Follower *follower, const Followed *process, int64_t now_ns)
+{
+    int64_t end_ns = process->id == ROOT_PROCESS ? now_ns : (process->seen_ns + now_ns) / 2;
+    recorder_exit(follower->recorder, process->id, end_ns, UNKNOWN, &process->usage);
+}
+
+static void tick(Follower *follower)
+{
+    int64_t now_ns = recorder_now_ns(follower->recorder);
+    g_autoptr(GArray) sightings = look(follower);
+    for (guint i = 0; i < sightings->len; i++) {
+        const Sighting *sighting = &g_array_index(sightings, Sighting, i);
+        Followed *process = g_hash_table_lookup(follower->followed, GINT_TO_POINTER(sighting->pid));
+        if (process != NULL && process->began_ticks != 0 &&
+            process->began_ticks != sighting->began_ticks)
+            continue;
+        process = process ?: adopt(follower, sighting);
+        if (process == NULL)
+            continue;
+        update(follower, process, sighting);
+        if (sighting->ended)
+            g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->pid));
+        process->seen_ns = sighting->ended ? MIN(process->seen_ns, now_ns - 1) : now_ns;
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, follower->followed);
+    for (void *process; g_hash_table_iter_next(&each, NULL, &process);) {
+        if (((Followed *)process)->seen_ns != now_ns) {
+            end(follower, process, now_ns);
+            g_hash_table_iter_remove(&each);
+        }
+    }
+}
+
+static void *follow(void *data)
+{
+    Follower *follower = data;
+    int64_t tick_at_us = g_get_monotonic_time() + MIN_INTERVAL_US;
+    for (bool closing = false; !closing;) {
+        bool idle = g_hash_table_size(follower->followed) == 0;
+        int64_t pause_us = MAX(tick_at_us - g_get_monotonic_time(), 0);
+        g_autofree Request *request = idle
+                                          ? g_async_queue_pop(follower->requests)
+                                          : g_async_queue_timeout_pop(follower->requests, pause_us);
+        closing = request != NULL && request->pid == 0;
+        if (request != NULL && !closing) {
+            g_hash_table_remove(follower->strangers, GINT_TO_POINTER(request->pid));
+            g_hash_table_insert(follower->followed, GINT_TO_POINTER(request->pid),
+                                g_memdup2(&request->process, sizeof(Followed)));
+            continue;
+        }
+        int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        tick(follower);
+        int64_t cost_us = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) / NS_PER_US;
+        tick_at_us = g_get_monotonic_time() + MAX(MIN_INTERVAL_US, cost_us * PAUSE_PER_COST);
+    }
+    return NULL;
+}
+
+/* What exists before the build starts is not the build, even if it is buildstat's child. */
+static void mark_everyone_a_stranger(Follower *follower)
+{
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name; proc != NULL && (name = g_dir_read_name(proc)) != NULL;) {
+        if (kernel_number(name) > 0)
+            g_hash_table_add(follower->strangers, GINT_TO_POINTER(kernel_number(name)));
+    }
+}
+
+Follower *follower_new(Recorder *recorder, bool adopt_orphans, GError **error)
+{
+    Follower *follower = g_new0(Follower, 1);
+    follower->recorder = recorder;
+    follower->adopt_orphans = adopt_orphans;
+    follower->reader = exec_reader_new();
+    follower->strangers = g_hash_table_new(NULL, NULL);
+    follower->followed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    follower->requests = g_async_queue_new();
+    mark_everyone_a_stranger(follower);
+    if (procps_pids_new(&follower->pids, ITEMS, G_N_ELEMENTS(ITEMS)) < 0)
+        fail(error, "libproc2 cannot read /proc");
+    else
+        follower->thread = g_thread_try_new("follower", follow, follower, error);
+    if (follower->thread == NULL)
+        g_clear_pointer(&follower, follower_free);
+    return follower;
+}
+
+void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec *exec)
+{
+    Request request = {pid,
+                       {.id = process,
+                        .seen_ns = recorder_now_ns(follower->recorder),
+                        .arguments_hash = exec != NULL ? hash_strings(exec->arguments) : 0,
+                        .usage = USAGE_UNKNOWN}};
+    request.process.usage.cpu_ns = process_cpu_ns(pid);
+    g_async_queue_push(follower->requests, g_memdup2(&request, sizeof request));
+}
+
+void follower_free(Follower *follower)
+{
+    if (follower->thread != NULL) {
+        g_async_queue_push(follower->requests, g_new0(Request, 1));
+        g_thread_join(follower->thread);
+    }
+    procps_pids_unref(&follower->pids);
+    exec_reader_free(follower->reader);
+    g_hash_table_unref(follower->strangers);
+    g_hash_table_unref(follower->followed);
+    g_async_queue_unref(follower->requests);
+    g_free(follower);
+}

@@ -1,0 +1,15 @@
+/* Follows process trees by sampling them through libproc2, on a thread of its own. It serves the
+ * `sample` method, and the programs for which ptrace steps aside. */
+#pragma once
+
+#include "recording/recorder.h"
+
+typedef struct Follower Follower;
+
+/* With `adopt_orphans`, buildstat's own new children count as the command's. */
+Follower *follower_new(Recorder *recorder, bool adopt_orphans, GError **error);
+/* Follows a process that the recorder knows, and its descendants from now on. `exec` is the one
+ * that was last recorded for it, or NULL if it has made none. */
+void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec *exec);
+/* Takes a last look, and ends the processes that have gone. */
+void follower_free(Follower *follower);

@@ -1,0 +1,171 @@
+#include "collectors/process_files.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collectors/kernel_text.h"
+#include "recording/clock.h"
+
+/* Columns of /proc/PID/stat, counted from the one after the name. */
+enum { STAT_MINOR = 7, STAT_MAJOR = 9, STAT_SYSTEM = 12, STAT_IO_WAIT = 39 };
+enum { SECTOR_BYTES = 512 };
+
+/* Only the pages that are used become resident. */
+struct ExecReader {
+    char directory[PATH_MAX];
+    char arguments[MAX_ARGUMENT_BYTES + 1];
+    char environment[MAX_ENVIRONMENT_BYTES];
+};
+
+ProcDirectory process_directory(pid_t pid)
+{
+    ProcDirectory directory;
+    snprintf(directory.path, sizeof directory.path, "/proc/%d", pid);
+    return directory;
+}
+
+ProcDirectory thread_directory(pid_t pid, pid_t tid)
+{
+    ProcDirectory directory;
+    snprintf(directory.path, sizeof directory.path, "/proc/%d/task/%d", pid, tid);
+    return directory;
+}
+
+ExecReader *exec_reader_new(void)
+{
+    return g_new(ExecReader, 1);
+}
+
+void exec_reader_free(ExecReader *reader)
+{
+    g_free(reader);
+}
+
+/* These files give all that is asked for in one read. */
+static Strings read_strings(int directory, const char *name, char *buffer, size_t size)
+{
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (Strings){buffer, 0};
+    ssize_t length = read(fd, buffer, size);
+    close(fd);
+    return (Strings){buffer, (size_t)MAX(length, 0)};
+}
+
+void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
+{
+    int proc = open(process_directory(pid).path, O_PATH | O_CLOEXEC);
+    ssize_t length = readlinkat(proc, "cwd", reader->directory, sizeof reader->directory);
+    exec->directory = (Strings){reader->directory, (size_t)MAX(length, 0)};
+    exec->arguments = read_strings(proc, "cmdline", reader->arguments, sizeof reader->arguments);
+    exec->environment =
+        read_strings(proc, "environ", reader->environment, sizeof reader->environment);
+    exec->truncated = exec->arguments.size > MAX_ARGUMENT_BYTES;
+    exec->arguments.size = MIN(exec->arguments.size, MAX_ARGUMENT_BYTES);
+    if (proc >= 0)
+        close(proc);
+}
+
+bool io_wait_is_measured(void)
+{
+    static gsize setting; /* 1 for off, 2 for on */
+    if (g_once_init_enter(&setting)) {
+        char text[16];
+        kernel_read("/proc/sys/kernel", "task_delayacct", text, sizeof text);
+        g_once_init_leave(&setting, kernel_number(text) == 1 ? 2 : 1);
+    }
+    return setting == 2;
+}
+
+static int64_t scaled(int64_t value, int64_t unit)
+{
+    return value == UNKNOWN ? UNKNOWN : value * unit;
+}
+
+void thread_read_status(const ProcDirectory *thread, Usage *usage)
+{
+    char text[8192];
+    kernel_read(thread->path, "status", text, sizeof text);
+    usage->peak_rss_bytes = scaled(kernel_field(text, "VmHWM"), 1024);
+    usage->voluntary_switches = kernel_field(text, "voluntary_ctxt_switches");
+    usage->involuntary_switches = kernel_field(text, "nonvoluntary_ctxt_switches");
+}
+
+void thread_read_schedstat(const ProcDirectory *thread, Usage *usage)
+{
+    char text[96];
+    kernel_read(thread->path, "schedstat", text, sizeof text);
+    usage->cpu_wait_ns = kernel_column(text, 1);
+}
+
+static void thread_read_stat(const ProcDirectory *thread, Usage *usage)
+{
+    char text[1024];
+    kernel_read(thread->path, "stat", text, sizeof text);
+    /* The name may itself hold blanks and parentheses. */
+    const char *name_end = strrchr(text, ')');
+    if (name_end == NULL)
+        return;
+    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+    usage->minor_faults = kernel_column(name_end + 1, STAT_MINOR);
+    usage->major_faults = kernel_column(name_end + 1, STAT_MAJOR);
+    usage->system_ns = scaled(kernel_column(name_end + 1, STAT_SYSTEM), tick_ns);
+    if (io_wait_is_measured())
+        usage->io_wait_ns = scaled(kernel_column(name_end + 1, STAT_IO_WAIT), tick_ns);
+}
+
+Usage thread_read_usage(pid_t pid, pid_t tid)
+{
+    ProcDirectory thread = thread_directory(pid, tid);
+    Usage usage = USAGE_UNKNOWN;
+    thread_read_status(&thread, &usage);
+    thread_read_schedstat(&thread, &usage);
+    thread_read_stat(&thread, &usage);
+    char text[512];
+    kernel_read(thread.path, "io", text, sizeof text);
+    usage.read_bytes = kernel_field(text, "read_bytes");
+    usage.write_bytes = kernel_field(text, "write_bytes");
+    return usage;
+}
+
+int64_t process_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : UNKNOWN;
+}
+
+Usage process_read_usage(pid_t pid)
+{
+    Usage total = USAGE_UNKNOWN;
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
+    for (const char *tid; threads != NULL && (tid = g_dir_read_name(threads)) != NULL;) {
+        Usage thread = thread_read_usage(pid, (pid_t)kernel_number(tid));
+        usage_fold(&total, &thread);
+    }
+    total.cpu_ns = process_cpu_ns(pid);
+    total.system_ns = MIN(total.system_ns, total.cpu_ns);
+    return total;
+}
+
+static int64_t ns_from_timeval(struct timeval time)
+{
+    return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
+}
+
+Usage usage_from_rusage(const struct rusage *rusage)
+{
+    Usage usage = USAGE_UNKNOWN;
+    usage.system_ns = ns_from_timeval(rusage->ru_stime);
+    usage.cpu_ns = ns_from_timeval(rusage->ru_utime) + usage.system_ns;
+    usage.peak_rss_bytes = rusage->ru_maxrss * 1024;
+    usage.read_bytes = rusage->ru_inblock * SECTOR_BYTES;
+    usage.write_bytes = rusage->ru_oublock * SECTOR_BYTES;
+    usage.major_faults = rusage->ru_majflt;
+    usage.minor_faults = rusage->ru_minflt;
+    usage.voluntary_switches = rusage->ru_nvcsw;
+    usage.involuntary_switches = rusage->ru_nivcsw;
+    return usage;
+}

@@ -1,0 +1,41 @@
+/* What /proc tells of one process, and libproc2 does not. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "recording/recorder.h"
+
+/* What is kept of one exec. A longer command is cut, and marked as cut. */
+enum { MAX_ARGUMENT_BYTES = 1 << 20, MAX_ENVIRONMENT_BYTES = 1 << 18 };
+
+/* "/proc/PID" or "/proc/PID/task/TID". */
+typedef struct {
+    char path[48];
+} ProcDirectory;
+
+ProcDirectory process_directory(pid_t pid);
+ProcDirectory thread_directory(pid_t pid, pid_t tid);
+
+/* Reads execs into buffers that it reuses. */
+typedef struct ExecReader ExecReader;
+ExecReader *exec_reader_new(void);
+void exec_reader_free(ExecReader *reader);
+/* Fills the directory, arguments and environment, which last until the next read. */
+void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec);
+
+/* Each fills the metrics that its file gives, for one thread and without its children. */
+void thread_read_status(const ProcDirectory *thread, Usage *usage);
+void thread_read_schedstat(const ProcDirectory *thread, Usage *usage);
+/* All of them. */
+Usage thread_read_usage(pid_t pid, pid_t tid);
+
+/* Of all threads, living and dead, without children. UNKNOWN once the process has been reaped. */
+int64_t process_cpu_ns(pid_t pid);
+/* The use so far of a live process. Apart from CPU time, it misses threads that have ended. */
+Usage process_read_usage(pid_t pid);
+
+/* wait4's figures include every child that the process waited for. */
+Usage usage_from_rusage(const struct rusage *rusage);
+
+/* Whether the kernel measures time blocked on I/O. */
+bool io_wait_is_measured(void);

@@ -1,0 +1,79 @@
+#include "collectors/response_files.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
+
+/* For other programs an @file is data, such as the body that curl posts, and none of our affair. */
+#define TOOLCHAIN                                                                                 \
+    "(^|[/-])(g?cc|[cg]\\+\\+|xgcc|xg\\+\\+|clang(\\+\\+|-cl)?|cc1.*|gfortran|flang|nvcc|hipcc"   \
+    "|ic[xc]|icp[xc]|em(cc|\\+\\+)|as|ld(64)?(\\..*)?|lld(-link)?|mold|collect2|lto1|lto-wrapper" \
+    "|ar|ranlib|rustc|rustdoc|swiftc|javac|kotlinc|ghc|ldc2|zig|compile|link|asm|cgo|s?ccache"    \
+    "|distcc|icecc)(-[0-9.]+)?$"
+
+typedef struct {
+    GString *words;
+    const char *directory;
+    int files;
+    bool truncated;
+} Expansion;
+
+static bool takes_response_files(const char *program)
+{
+    static GRegex *toolchain;
+    if (g_once_init_enter(&toolchain))
+        g_once_init_leave(&toolchain, g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL));
+    return g_regex_match(toolchain, program, 0, NULL);
+}
+
+/* Only a regular file: reading a pipe would steal the compiler's input. */
+static char *read_response_file(Expansion *expansion, const char *name)
+{
+    g_autofree char *path = g_build_filename(*name == '/' ? "/" : expansion->directory, name, NULL);
+    struct stat status;
+    if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/dev/fd/") ||
+        g_str_has_prefix(path, "/dev/std") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    if (expansion->files == MAX_FILES ||
+        (size_t)status.st_size + expansion->words->len > MAX_EXPANDED_BYTES) {
+        expansion->truncated = true;
+        return NULL;
+    }
+    char *text = NULL;
+    expansion->files += g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+static void expand_word(Expansion *expansion, const char *word, int depth)
+{
+    g_autofree char *text =
+        *word == '@' && depth < MAX_NESTING ? read_response_file(expansion, word + 1) : NULL;
+    g_auto(GStrv) words = NULL;
+    if (text == NULL || !g_shell_parse_argv(g_strdelimit(text, "\r", ' '), NULL, &words, NULL)) {
+        g_string_append_len(expansion->words, word, (gssize)strlen(word) + 1);
+        return;
+    }
+    for (char **inner = words; *inner != NULL; inner++)
+        expand_word(expansion, *inner, depth + 1);
+}
+
+void record_exec_with_response_files(Recorder *recorder, RawExec exec)
+{
+    Strings arguments = exec.arguments;
+    if (exec.truncated || arguments.size == 0 || arguments.data[arguments.size - 1] != '\0' ||
+        memmem(arguments.data, arguments.size, "\0@", 2) == NULL ||
+        !takes_response_files(arguments.data)) {
+        recorder_exec(recorder, &exec);
+        return;
+    }
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_autofree char *directory = g_strndup(exec.directory.data, exec.directory.size);
+    Expansion expansion = {.words = words, .directory = directory};
+    for (size_t at = 0; at < arguments.size; at += strlen(arguments.data + at) + 1)
+        expand_word(&expansion, arguments.data + at, 0);
+    if (expansion.files > 0)
+        exec.expanded = (Strings){words->str, words->len};
+    exec.truncated = expansion.truncated;
+    recorder_exec(recorder, &exec);
+}

@@ -1,0 +1,20 @@
+# The eBPF programs, and the optional helper that loads them for unprivileged users.
+BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
+BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall -Wextra -I. $(filter -Werror,$(CFLAGS)) \
+    -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
+    $(addprefix collectors/bpf/,programs.c handover.c clock_offset.c)
+PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
+
+all: $(BUILD)/buildstat-bpf
+
+$(BPF_OBJECT): collectors/bpf/events.bpf.c collectors/bpf/events.h collectors/bpf/kernel.h
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
+
+$(BUILD)/collectors/bpf/programs.o: $(BPF_OBJECT)
+
+$(BUILD)/buildstat-bpf: $(HELPER_SOURCES:%.c=$(BUILD)/%.o)
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/tidy/%.bpf.c.ok: TIDY_FLAGS = $(BPF_FLAGS)

@@ -1,0 +1,89 @@
+#include "wrapper/witness.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* It answers at once unless somebody has stopped it. */
+enum { PATIENCE_MS = 1000 };
+
+typedef struct {
+    int serial;
+    int signal;
+    int seen;
+} Question;
+
+/* `pkill buildstat` must miss the witness, or it would pass for a signal to the group. */
+static void disguise(char *const *argv)
+{
+    static const char NAME[] = "signal-witness";
+    while (argv[1] != NULL)
+        argv++;
+    size_t room = (size_t)(*argv + strlen(*argv) - program_invocation_name);
+    strncpy(program_invocation_name, NAME, room);
+    prctl(PR_SET_NAME, NAME);
+}
+
+static _Noreturn void answer_questions(int socket)
+{
+    /* It must keep no pipe open, nor the socket that holds the build back. */
+    dup2(socket, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    Question question;
+    while (read(STDIN_FILENO, &question, sizeof question) == sizeof question) {
+        sigset_t asked;
+        sigemptyset(&asked);
+        sigaddset(&asked, question.signal);
+        question.seen = sigtimedwait(&asked, NULL, &(struct timespec){0}) > 0;
+        send(STDIN_FILENO, &question, sizeof question, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+Witness witness_start(char *const *argv)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return (Witness){.pid = -1, .socket = -1};
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        disguise(argv);
+        answer_questions(ends[1]);
+    }
+    close(ends[1]);
+    return (Witness){.pid = pid, .socket = ends[0]};
+}
+
+/* The kernel signals a group's newest members first, so the witness has its copy before we do. */
+bool witness_saw(Witness *witness, int signal)
+{
+    Question question = {++witness->questions, signal, false};
+    if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) != sizeof question)
+        return false;
+    struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
+    while (poll(&answer, 1, PATIENCE_MS) > 0) {
+        if (read(witness->socket, &question, sizeof question) != sizeof question)
+            return false;
+        if (question.serial == witness->questions)
+            return question.seen;
+    }
+    kill(witness->pid, SIGCONT);
+    return false;
+}
+
+void witness_dismiss(Witness *witness)
+{
+    if (witness->socket >= 0)
+        close(witness->socket);
+    /* Its pid is ours to signal only while it has not been reaped. */
+    if (witness->pid > 0 && waitpid(witness->pid, NULL, WNOHANG) == 0) {
+        kill(witness->pid, SIGKILL);
+        waitpid(witness->pid, NULL, 0);
+    }
+}

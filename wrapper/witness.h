@@ -1,0 +1,18 @@
+/* The build shares buildstat's process group, so Ctrl-C or `kill -- -PGID` reaches it directly,
+ * and passing that signal on would deliver it twice. A signal does not say how it was addressed.
+ * The witness is an idle process in the same group: if it got the signal too, so did the build. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid; /* -1 if none could be started: then it has seen nothing */
+    int socket;
+    int questions;
+} Witness;
+
+/* Call this with every signal blocked, before any thread exists. `argv` is part of our own. */
+Witness witness_start(char *const *argv);
+bool witness_saw(Witness *witness, int signal);
+void witness_dismiss(Witness *witness);
