@@ -1,0 +1,145 @@
+#include "collectors/sampler.h"
+
+#include "collectors/allowance.h"
+#include "collectors/collector.h"
+
+static const CollectorOps *const COLLECTORS[] = {
+    &MACHINE_COLLECTOR, &PROCESS_COLLECTOR, &CGROUP_COLLECTOR,
+    &CORE_COLLECTOR,    &DISK_COLLECTOR,    &NEIGHBOUR_COLLECTOR,
+};
+
+/* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
+ * it reaches the steady tick. A long build is still looked at every second, for its memory peak. */
+#define FIRST_TICK_NS (15 * NS_PER_MS)
+#define STEADY_TICK_NS (250 * NS_PER_MS)
+#define LONGEST_TICK_NS NS_PER_S
+enum { EARLY_TICKS_PER_AGE = 8 };
+
+/* Ticks stretch to keep their cost to a quarter of a percent of one core. */
+enum { TICK_ONE_PART_IN = 400 };
+
+/* A sample that is not due is still kept if it raises the memory peak by this factor. */
+#define NEW_PEAK_FACTOR 1.02
+
+struct Sampler {
+    Recorder *recorder;
+    SampleListener *listener;
+    void *listener_data;
+    Host host;
+    void *states[G_N_ELEMENTS(COLLECTORS)];
+    Allowance allowance;
+    int64_t kept_ns;
+    int64_t peak_memory_bytes;
+    bool started;
+
+    GThread *thread;
+    GMutex lock;
+    GCond wake;
+    bool closing;
+};
+
+Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *listener, void *data)
+{
+    Sampler *sampler = g_new0(Sampler, 1);
+    sampler->recorder = recorder;
+    sampler->listener = listener;
+    sampler->listener_data = data;
+    sampler->allowance = allowance_new(TICK_ONE_PART_IN);
+    g_mutex_init(&sampler->lock);
+    g_cond_init(&sampler->wake);
+    row_clear(TABLE_HOST, &sampler->host);
+    for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
+        sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
+    recorder_add(recorder, TABLE_HOST, &sampler->host);
+    return sampler;
+}
+
+static Sample collect(Sampler *sampler)
+{
+    Sample sample;
+    row_clear(TABLE_SAMPLE, &sample);
+    sample.time_ns = recorder_now_ns(sampler->recorder);
+    for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
+        if (sampler->states[i] != NULL && COLLECTORS[i]->collect != NULL)
+            COLLECTORS[i]->collect(sampler->states[i], &sample);
+    }
+    return sample;
+}
+
+static void keep(Sampler *sampler, const Sample *sample, bool last)
+{
+    sampler->kept_ns = sample->time_ns;
+    sampler->peak_memory_bytes = MAX(sampler->peak_memory_bytes, sample->memory_bytes);
+    recorder_add(sampler->recorder, TABLE_SAMPLE, sample);
+    for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
+        if (sampler->states[i] != NULL && COLLECTORS[i]->record != NULL)
+            COLLECTORS[i]->record(sampler->states[i], sample, last);
+    }
+}
+
+/* Returns the time until the next tick. */
+static int64_t tick(Sampler *sampler)
+{
+    int64_t before_ns = allowance_clock_ns();
+    Sample sample = collect(sampler);
+    int64_t age_ns = sample.time_ns;
+    allowance_spend(&sampler->allowance, age_ns, allowance_clock_ns() - before_ns);
+
+    if (age_ns - sampler->kept_ns >= age_ns / SAMPLES_PER_AGE ||
+        sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR)
+        keep(sampler, &sample, false);
+    if (sampler->listener != NULL)
+        sampler->listener(&sampler->host, &sample, sampler->listener_data);
+
+    int64_t steady_ns = CLAMP(age_ns / SAMPLES_PER_AGE, STEADY_TICK_NS, LONGEST_TICK_NS);
+    int64_t tick_ns = CLAMP(age_ns / EARLY_TICKS_PER_AGE, FIRST_TICK_NS, steady_ns);
+    return MAX(tick_ns, sampler->allowance.ready_ns - age_ns);
+}
+
+/* False once the sampler is closing. */
+static bool sleep_for(Sampler *sampler, int64_t duration_ns)
+{
+    int64_t deadline_us = g_get_monotonic_time() + duration_ns / NS_PER_US;
+    g_mutex_lock(&sampler->lock);
+    while (!sampler->closing && g_cond_wait_until(&sampler->wake, &sampler->lock, deadline_us))
+        continue;
+    bool open = !sampler->closing;
+    g_mutex_unlock(&sampler->lock);
+    return open;
+}
+
+static void *run(void *sampler)
+{
+    int64_t tick_ns = FIRST_TICK_NS;
+    while (sleep_for(sampler, tick_ns))
+        tick_ns = tick(sampler);
+    return NULL;
+}
+
+void sampler_start(Sampler *sampler)
+{
+    sampler->started = true;
+    /* Without a thread, as under a tight limit on processes, the last sample still has totals. */
+    sampler->thread = g_thread_try_new("sampler", run, sampler, NULL);
+}
+
+void sampler_close(Sampler *sampler)
+{
+    g_mutex_lock(&sampler->lock);
+    sampler->closing = true;
+    g_cond_signal(&sampler->wake);
+    g_mutex_unlock(&sampler->lock);
+    if (sampler->thread != NULL)
+        g_thread_join(sampler->thread);
+    if (sampler->started) {
+        Sample sample = collect(sampler);
+        keep(sampler, &sample, true);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
+        if (sampler->states[i] != NULL)
+            COLLECTORS[i]->close(sampler->states[i]);
+    }
+    g_mutex_clear(&sampler->lock);
+    g_cond_clear(&sampler->wake);
+    g_free(sampler);
+}

@@ -1,0 +1,220 @@
+/* Names the programs outside the build that use the CPU or the disk. Their arguments are never
+ * read. Listing every process is costly, so it is done only while somebody else is busy. */
+#include <libproc2/misc.h>
+#include <libproc2/pids.h>
+#include <unistd.h>
+
+#include "collectors/allowance.h"
+#include "collectors/collector.h"
+
+enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, ITEM_COUNT };
+static enum pids_item items[ITEM_COUNT] = {
+    PIDS_ID_PID, PIDS_ID_PPID,    PIDS_TICS_BEGAN,    PIDS_FLAGS,
+    PIDS_CMD,    PIDS_TICS_ALL_C, PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES,
+};
+
+enum { PF_KTHREAD = 0x00200000, MAX_ANCESTORS = 64 };
+enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
+
+/* Shorter than this, the host's 10 ms ticks would make an idle host look busy. */
+#define SHORTEST_INTERVAL_NS (400 * NS_PER_MS)
+/* The last listing delays the build's exit, so it is made only where it is this quick. */
+#define LAST_LISTING_NS (10 * NS_PER_MS)
+
+/* What counts as busy, for all the neighbours together. A quarter of it earns one a row. */
+#define BUSY_CORES 0.2
+#define BUSY_BYTES_PER_S 4e6
+#define NAMED_SHARE 0.25
+
+/* Its figures include the children that it has reaped, so brief ones count under its name. */
+typedef struct {
+    pid_t parent;
+    uint64_t began;
+    const char *name; /* NULL for what is no neighbour */
+    int64_t cpu_ns;
+    int64_t io_bytes;
+} Listed;
+
+typedef struct {
+    struct pids_info *info;
+    Recorder *recorder;
+    Allowance allowance;
+    Sample looked;       /* when we last looked whether anybody was busy */
+    GHashTable *listing; /* of Listed by pid; NULL while the host is quiet */
+    int64_t listed_ns;
+    int64_t listing_cost_ns;
+} Neighbours;
+
+static void *open_neighbours(G_GNUC_UNUSED const Build *build, Recorder *recorder,
+                             G_GNUC_UNUSED Host *host)
+{
+    Neighbours *neighbours = g_new0(Neighbours, 1);
+    neighbours->recorder = recorder;
+    neighbours->allowance = allowance_new(LISTING_ONE_PART_IN);
+    return neighbours;
+}
+
+static Listed *find(GHashTable *listing, pid_t pid)
+{
+    return g_hash_table_lookup(listing, GINT_TO_POINTER(pid));
+}
+
+static bool descends_from_us(GHashTable *listing, pid_t pid, pid_t self)
+{
+    const Listed *process;
+    for (int i = 0; pid != self && i < MAX_ANCESTORS && (process = find(listing, pid)); i++)
+        pid = process->parent;
+    return pid == self;
+}
+
+static GHashTable *list_processes(Neighbours *neighbours)
+{
+    GHashTable *listing = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (neighbours->info == NULL && procps_pids_new(&neighbours->info, items, ITEM_COUNT) < 0)
+        return listing;
+    int64_t tick_ns = NS_PER_S / procps_hertz_get();
+    const struct pids_fetch *fetch = procps_pids_reap(neighbours->info, PIDS_FETCH_TASKS_ONLY);
+    for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
+        const struct pids_result *results = fetch->stacks[i]->head;
+        Listed *process = g_new(Listed, 1);
+        *process = (Listed){
+            .parent = results[PARENT].result.s_int,
+            .began = results[BEGAN].result.ull_int,
+            /* Kernel threads flush and reclaim on the build's behalf. */
+            .name = results[FLAGS].result.ul_int & PF_KTHREAD ? NULL : results[NAME].result.str,
+            .cpu_ns = (int64_t)results[CPU_TICKS].result.ull_int * tick_ns,
+            .io_bytes = results[READ_BYTES].result.ul_int + results[WRITE_BYTES].result.ul_int,
+        };
+        g_hash_table_insert(listing, GINT_TO_POINTER(results[PID].result.s_int), process);
+    }
+    /* The build's orphans no longer descend from us. */
+    g_autoptr(GArray) live = recorder_live_processes(neighbours->recorder);
+    for (guint i = 0; i < live->len; i++) {
+        Listed *process = find(listing, g_array_index(live, LiveProcess, i).pid);
+        if (process != NULL)
+            process->parent = getpid();
+    }
+    return listing;
+}
+
+static void charge(GHashTable *rows, const char *name, const Listed *process, int sign)
+{
+    Neighbour *row = g_hash_table_lookup(rows, name);
+    if (row == NULL) {
+        row = g_new0(Neighbour, 1);
+        g_hash_table_insert(rows, (char *)name, row);
+    }
+    row->name = name;
+    row->cpu_ns += sign * process->cpu_ns;
+    row->io_bytes += sign * process->io_bytes;
+}
+
+/* Who holds the figures of a process of the earlier listing now: itself, or whoever reaped it. */
+static const Listed *find_heir(GHashTable *before, GHashTable *now, pid_t pid)
+{
+    const Listed *old;
+    for (int i = 0; i < MAX_ANCESTORS && (old = find(before, pid)) != NULL; i++) {
+        const Listed *heir = find(now, pid);
+        if (heir != NULL && heir->began == old->began)
+            return heir;
+        pid = old->parent;
+    }
+    return NULL;
+}
+
+static void record_growth(Neighbours *neighbours, GHashTable *now, int64_t now_ns)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    GHashTableIter iterator;
+    void *key, *value;
+    pid_t self = getpid();
+    for (g_hash_table_iter_init(&iterator, now); g_hash_table_iter_next(&iterator, &key, &value);) {
+        Listed *process = value;
+        if (descends_from_us(now, GPOINTER_TO_INT(key), self))
+            process->name = NULL;
+        if (process->name != NULL)
+            charge(rows, process->name, process, +1);
+    }
+    g_hash_table_iter_init(&iterator, neighbours->listing);
+    while (g_hash_table_iter_next(&iterator, &key, &value)) {
+        const Listed *heir = find_heir(neighbours->listing, now, GPOINTER_TO_INT(key));
+        if (heir != NULL && heir->name != NULL)
+            charge(rows, heir->name, value, -1);
+    }
+    double named_s = seconds_from_ns(now_ns - neighbours->listed_ns) * NAMED_SHARE;
+    for (g_hash_table_iter_init(&iterator, rows);
+         g_hash_table_iter_next(&iterator, &key, &value);) {
+        const Neighbour *sum = value;
+        Neighbour row = {neighbours->listed_ns, now_ns, sum->name, MAX(sum->cpu_ns, 0),
+                         MAX(sum->io_bytes, 0)};
+        if (seconds_from_ns(row.cpu_ns) > named_s * BUSY_CORES ||
+            (double)row.io_bytes > named_s * BUSY_BYTES_PER_S)
+            recorder_add(neighbours->recorder, TABLE_NEIGHBOUR, &row);
+    }
+}
+
+static int64_t others_cpu_ns(const Sample *sample)
+{
+    return sample->cores_busy_ns - MAX(sample->cpu_ns, sample->process_cpu_ns) -
+           sample->recorder_cpu_ns;
+}
+
+static int64_t others_io_bytes(const Sample *sample)
+{
+    return sample->disk_read_bytes + sample->disk_write_bytes - sample->read_bytes -
+           sample->write_bytes;
+}
+
+static bool others_were_busy(const Sample *before, const Sample *now)
+{
+    double interval_s = seconds_from_ns(now->time_ns - before->time_ns);
+    return seconds_from_ns(others_cpu_ns(now) - others_cpu_ns(before)) > interval_s * BUSY_CORES ||
+           (double)(others_io_bytes(now) - others_io_bytes(before)) > interval_s * BUSY_BYTES_PER_S;
+}
+
+static bool is_due(const Neighbours *neighbours, int64_t now_ns, bool last)
+{
+    int64_t interval_ns = now_ns - neighbours->looked.time_ns;
+    if (last)
+        return neighbours->listing != NULL && neighbours->listing_cost_ns < LAST_LISTING_NS &&
+               interval_ns >= SHORTEST_INTERVAL_NS;
+    /* A first listing names nobody, so the one that completes it does not wait to be affordable. */
+    bool completes = neighbours->listing != NULL && neighbours->listing_cost_ns == 0;
+    return interval_ns >= MAX(SHORTEST_INTERVAL_NS, now_ns / LISTINGS_PER_AGE) &&
+           (completes || now_ns >= neighbours->allowance.ready_ns);
+}
+
+static void record_neighbours(void *state, const Sample *sample, bool last)
+{
+    Neighbours *neighbours = state;
+    if (!is_due(neighbours, sample->time_ns, last))
+        return;
+    bool busy = others_were_busy(&neighbours->looked, sample);
+    neighbours->looked = *sample;
+    if (!busy) {
+        g_clear_pointer(&neighbours->listing, g_hash_table_unref);
+        return;
+    }
+    int64_t before_ns = allowance_clock_ns();
+    GHashTable *listing = list_processes(neighbours);
+    int64_t cost_ns = allowance_clock_ns() - before_ns;
+    allowance_spend(&neighbours->allowance, sample->time_ns, cost_ns);
+    neighbours->listing_cost_ns = neighbours->listing != NULL ? cost_ns : 0;
+    if (neighbours->listing != NULL) {
+        record_growth(neighbours, listing, sample->time_ns);
+        g_hash_table_unref(neighbours->listing);
+    }
+    neighbours->listing = listing;
+    neighbours->listed_ns = sample->time_ns;
+}
+
+static void close_neighbours(void *state)
+{
+    Neighbours *neighbours = state;
+    g_clear_pointer(&neighbours->listing, g_hash_table_unref);
+    procps_pids_unref(&neighbours->info);
+    g_free(neighbours);
+}
+
+const CollectorOps NEIGHBOUR_COLLECTOR = {open_neighbours, NULL, record_neighbours,
+                                          close_neighbours};
