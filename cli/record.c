@@ -8,7 +8,7 @@
 #include "cli/options.h"
 #include "cli/record_options.h"
 #include "cli/recordings.h"
-#include "recording/error.h"
+#include "cli/summary.h"
 #include "wrapper/session.h"
 #include "wrapper/signals.h"
 
@@ -76,7 +76,7 @@ static void conclude(const Target *target, const Outcome *outcome)
     if (outcome->recording_error != NULL && !target->options->quiet)
         complain("%s; the recording is incomplete", outcome->recording_error->message);
     if (target->path != NULL && !target->options->quiet)
-        (void)0; // SUMMARY
+        summary_print(target->path);
     if (target->path != NULL && target->temporary)
         unlink(target->path);
     recordings_prune();
