@@ -57,8 +57,11 @@ static void collect_processes(void *state, Sample *sample)
     Watched *watched = (Watched *)processes->watched->data;
     guint count = processes->watched->len;
     sample->running_threads = sample->blocked_threads = sample->memory_bytes = 0;
+    int64_t tree_cpu_ns = 0;
     for (guint i = 0; i < count; i++) {
         watched_refresh(&watched[i]);
+        if (!watched[i].gone)
+            tree_cpu_ns += watched[i].usage.cpu_ns + watched[i].reaped_cpu_ns;
         usage_fold(&usage, &watched[i].usage);
         sample->running_threads += watched[i].running_threads;
         sample->blocked_threads += watched[i].blocked_threads;
@@ -67,6 +70,9 @@ static void collect_processes(void *state, Sample *sample)
         sample->memory_bytes =
             memory_shares_update(watched, count, &processes->measuring, sample->time_ns);
 
+    /* The kernel's tally of reaped children holds the brief ones that the capture misses or has
+     * yet to report, but not those whom nobody waited for. */
+    usage.cpu_ns = MAX(usage.cpu_ns, tree_cpu_ns);
     Usage *total = &processes->total;
     sample->process_cpu_ns = total->cpu_ns = MAX(total->cpu_ns, usage.cpu_ns);
     sample->cpu_wait_ns = total->cpu_wait_ns = MAX(total->cpu_wait_ns, usage.cpu_wait_ns);

@@ -8,7 +8,13 @@
 #include "collectors/kernel_text.h"
 
 /* Columns of /proc/PID/stat, counted from the state, which follows the name. See proc(5). */
-enum { STAT_FLAGS = 6, STAT_MAJOR_FAULTS = 9, STAT_THREADS = 17 };
+enum {
+    STAT_FLAGS = 6,
+    STAT_MAJOR_FAULTS = 9,
+    STAT_REAPED_USER = 13,
+    STAT_REAPED_SYSTEM = 14,
+    STAT_THREADS = 17
+};
 enum { STATM_VIRTUAL, STATM_RESIDENT, STATM_MAPPED };
 enum { SCHEDSTAT_WAIT = 1 };
 enum { PF_FORKNOEXEC = 0x40 };
@@ -103,6 +109,9 @@ void watched_refresh(Watched *process)
     if (kernel_column(columns, STAT_THREADS) > 1)
         add_other_threads(process, &threads);
     usage->cpu_ns = cpu_ns;
+    process->reaped_cpu_ns =
+        (kernel_column(columns, STAT_REAPED_USER) + kernel_column(columns, STAT_REAPED_SYSTEM)) *
+        (NS_PER_S / sysconf(_SC_CLK_TCK));
     usage->major_faults = kernel_column(columns, STAT_MAJOR_FAULTS);
     /* A thread that ends takes its counts along. */
     usage->cpu_wait_ns = MAX(usage->cpu_wait_ns, threads.cpu_wait_ns);

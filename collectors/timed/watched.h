@@ -9,10 +9,11 @@
 typedef struct Watched {
     LiveProcess live;
     clockid_t cpu_clock;
-    bool gone;   /* it has ended, though the recorder still lists it */
-    bool forked; /* and has not run a program of its own since */
-    guint name;  /* a hash of its program's name */
-    Usage usage; /* CPU, the wait for it, I/O and major faults, so far */
+    bool gone;             /* it has ended, though the recorder still lists it */
+    bool forked;           /* and has not run a program of its own since */
+    guint name;            /* a hash of its program's name */
+    Usage usage;           /* CPU, the wait for it, I/O and major faults, so far */
+    int64_t reaped_cpu_ns; /* of the children that it has waited for */
     int running_threads;
     int blocked_threads;
     int64_t virtual_bytes;

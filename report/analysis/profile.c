@@ -38,7 +38,9 @@ Profile *profile_build(const Recording *recording, const StageRule *rules, size_
     if (!attribute(profile, rules, rule_count, error))
         return NULL;
     totals_settle(profile);
+    verdict_analyse(profile);
     jobs_analyse(profile);
+    findings_analyse(profile);
     return g_steal_pointer(&profile);
 }
 
@@ -50,7 +52,7 @@ void profile_free(Profile *profile)
     g_free(profile->invocations);
     g_free(profile->invocation_of_process);
     g_free(profile->all_inputs);
-    g_free(profile->timeline.slices);
+    timeline_clear(&profile->timeline);
     job_graph_free(profile->jobs);
     g_array_unref(profile->critical_path);
     g_array_unref(profile->findings);

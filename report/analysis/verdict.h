@@ -1,7 +1,9 @@
-/* Shares each instant of wall time among what limited the build then. */
+/* Shares each instant of wall time among what limited the build then. See docs/verdict.md. */
 #pragma once
 
 #include "recording/recording.h"
+
+struct Profile;
 
 typedef enum {
     BOUND_CPU,
@@ -20,21 +22,62 @@ typedef struct {
     double shares[BOUND_COUNT]; /* they sum to 1 */
 } Verdict;
 
+/* The wall time that would be saved without each hindrance. A bound's share of the verdict can be
+ * larger than this: see LOSS_WEIGHT. */
+typedef struct {
+    int64_t memory_ns;
+    int64_t disk_ns;
+    int64_t neighbours_ns;
+    int64_t steal_ns;
+} Losses;
+
 /* A stretch of wall time between two samples. A figure is UNKNOWN where the host gave none. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    int64_t cpu_ns;       /* used by the build within the slice */
+    int64_t cpu_ns;       /* used by the build within the slice; always known */
     int64_t memory_bytes; /* needed at its end */
     int64_t read_bytes;   /* within the slice, like the rest */
     int64_t write_bytes;
     int64_t major_faults;
     int64_t refaults;
+    int64_t oom_kills;
+    int64_t others_cpu_ns; /* used by other programs, on the cores that the build may use */
+    Losses lost;
     Verdict verdict;
 } Slice;
 
-/* Slices that cover the build from start to end. */
+typedef enum { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH, CONFIDENCE_COUNT } Confidence;
+
+extern const char *const CONFIDENCE_NAMES[CONFIDENCE_COUNT];
+
+/* Slices that cover the build from start to end. There is at least one. */
 typedef struct {
     Slice *slices;
     size_t count;
+    Losses lost;           /* over all of them */
+    Confidence confidence; /* in the verdict on the whole build */
+    const char *doubt;     /* why it is not high, as a clause; or NULL */
+    bool unseen_work;      /* it slept while a daemon may have done its work */
+    size_t oom_victim_count;
+    /* By invocation: the parts of its weighted time in which the build was serial, and asleep. */
+    int64_t *serial_ns;
+    int64_t *waiting_ns;
 } Timeline;
+
+/* The pass that fills in the timeline, and the verdict of the build and of each stage. It needs
+ * the stages and weighted times, and may add blind spots. */
+void verdict_analyse(struct Profile *profile);
+void timeline_clear(Timeline *timeline);
+
+/* The verdict on the time between two samples of a running build. */
+Verdict verdict_between(const Host *host, const Sample *before, const Sample *after);
+
+/* Adds `weight` times the shares of `part` to `total`, which starts at zero and is then settled. */
+void verdict_add(Verdict *total, const Verdict *part, double weight);
+/* Scales the shares to sum to 1 and names the largest. No shares at all become `serial`. */
+void verdict_settle(Verdict *verdict);
+Bound verdict_largest(const Verdict *verdict);
+
+/* The slice that holds `time_ns`. */
+const Slice *timeline_at(const Timeline *timeline, int64_t time_ns);

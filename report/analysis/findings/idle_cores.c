@@ -1,0 +1,161 @@
+/* Why cores sat idle: too few slots, a chain of dependencies, or one long job. */
+#include <math.h>
+
+#include "report/analysis/findings/finder.h"
+
+enum { MOST_NAMED = 3 };
+
+/* A chain that is shorter than this share of the build is not what sets its length. */
+#define CRITICAL_SHARE 0.7
+
+/* The few largest of many. */
+typedef struct {
+    size_t indices[MOST_NAMED];
+    int64_t values[MOST_NAMED];
+    size_t count;
+} Largest;
+
+static void largest_offer(Largest *largest, size_t index, int64_t value)
+{
+    size_t at = MIN(largest->count, MOST_NAMED - 1);
+    if (largest->count == MOST_NAMED && value <= largest->values[at])
+        return;
+    for (; at > 0 && largest->values[at - 1] < value; at--) {
+        largest->indices[at] = largest->indices[at - 1];
+        largest->values[at] = largest->values[at - 1];
+    }
+    largest->indices[at] = index;
+    largest->values[at] = value;
+    largest->count = MIN(largest->count + 1, MOST_NAMED);
+}
+
+static char *name_largest(const Profile *profile, const Largest *largest)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < largest->count; i++) {
+        g_autofree char *label =
+            invocation_label(profile, &profile->invocations[largest->indices[i]]);
+        append_listed(text, i, largest->count, "%s (%s)", label,
+                      show_duration(largest->values[i]).text);
+    }
+    return g_string_free(text, false);
+}
+
+/* What serial time would shrink by if its work were spread over `cores`. */
+static int64_t spread_gain_ns(int64_t serial_ns, double cores)
+{
+    return llround((double)serial_ns * (1 - 1 / fmax(cores, 1)));
+}
+
+static void report_pool(Profile *profile, const Pool *pool, size_t alike, int64_t gain_ns)
+{
+    double cpus = host_cpus(&profile->recording->host);
+    g_autofree char *limit = describe_slots(profile, pool);
+    g_autofree char *others =
+        alike > 1 ? g_strdup_printf(" (and %zu more like it)", alike - 1) : NULL;
+    if (pool->lost_jobserver)
+        finding_add(profile, "lost_jobserver", gain_ns,
+                    "%s%s, which cost up to %s. Call it as $(MAKE), or start its recipe with +.",
+                    limit, others ?: "", show_duration(gain_ns).text);
+    else
+        finding_add(profile, "jobs_too_low", gain_ns, "%s%s on %s: -j%.0f would save up to %s.",
+                    limit, others ?: "", show_cores(cpus).text, ceil(cpus),
+                    show_duration(gain_ns).text);
+}
+
+/* A recursive build can have hundreds of such pools, so they are reported together. */
+static void find_small_pools(Profile *profile, const int64_t *serial_ns, bool lost_jobserver)
+{
+    const JobGraph *graph = profile->jobs;
+    double cpus = host_cpus(&profile->recording->host);
+    Largest worst = {0};
+    size_t count = 0;
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < graph->pool_count; i++) {
+        const Pool *pool = &graph->pools[i];
+        if (serial_ns[i] == 0 || pool->lost_jobserver != lost_jobserver)
+            continue;
+        /* Time with s of c cores busy is (c-s)/(c-1) serial, and could shrink by (c-s)/c. */
+        int64_t gain_ns = spread_gain_ns(serial_ns[i], fmin(cpus, pool->job_count));
+        largest_offer(&worst, i, gain_ns);
+        total_ns += gain_ns;
+        count++;
+    }
+    if (count > 0 && is_worth_finding(profile, total_ns))
+        report_pool(profile, &graph->pools[worst.indices[0]], count, total_ns);
+}
+
+static void find_too_few_slots(Profile *profile)
+{
+    const JobGraph *graph = profile->jobs;
+    g_autofree int64_t *serial_ns = serial_time_by_pool(profile);
+    if (graph != NULL) {
+        find_small_pools(profile, serial_ns, true);
+        find_small_pools(profile, serial_ns, false);
+    }
+}
+
+/* Configure and a small -j have findings of their own. */
+static int64_t unexplained_serial_ns(const Profile *profile, size_t index)
+{
+    const Invocation *invocation = &profile->invocations[index];
+    bool explained = profile->stages[invocation->stage].phase == PHASE_CONFIGURE ||
+                     pool_that_held_back(profile, index) != NULL;
+    return explained ? 0 : profile->timeline.serial_ns[index];
+}
+
+static void find_lone_jobs(Profile *profile)
+{
+    double cpus = host_cpus(&profile->recording->host);
+    Largest lone = {0};
+    int64_t total_ns = 0;
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        int64_t serial_ns = unexplained_serial_ns(profile, i);
+        if (is_worth_finding(profile, spread_gain_ns(serial_ns, cpus))) {
+            largest_offer(&lone, i, serial_ns);
+            total_ns += serial_ns;
+        }
+    }
+    if (lone.count == 0)
+        return;
+    g_autofree char *names = name_largest(profile, &lone);
+    int64_t gain_ns = spread_gain_ns(total_ns, cpus);
+    finding_add(
+        profile, "ran_alone", gain_ns,
+        "%s ran alone while cores idled. Splitting such work, or starting it earlier, would "
+        "save up to %s.",
+        names, show_duration(gain_ns).text);
+}
+
+static void find_long_chain(Profile *profile)
+{
+    const GArray *path = profile->critical_path;
+    Largest longest = {0};
+    int64_t length_ns = 0, serial_ns = 0;
+    for (guint i = 0; i < path->len; i++) {
+        size_t index = g_array_index(path, int32_t, i);
+        int64_t wall_ns = profile->invocations[index].end_ns - profile->invocations[index].start_ns;
+        largest_offer(&longest, index, wall_ns);
+        length_ns = MIN(length_ns + wall_ns, profile->recording->run.wall_ns);
+        serial_ns += unexplained_serial_ns(profile, index);
+    }
+    double share = share_of(length_ns, profile->recording->run.wall_ns);
+    int64_t gain_ns = spread_gain_ns(serial_ns, host_cpus(&profile->recording->host));
+    if (path->len < 2 || share < CRITICAL_SHARE || !is_worth_finding(profile, gain_ns))
+        return;
+    g_autofree char *names = name_largest(profile, &longest);
+    finding_add(
+        profile, "critical_path", gain_ns,
+        "The critical path, %s invocations that each wait for the one before, takes %s (%s of "
+        "the build) on any number of cores. Its longest: %s.",
+        show_exact(path->len).text, show_duration(length_ns).text, show_percent(share).text, names);
+}
+
+void find_idle_cores(Profile *profile)
+{
+    find_too_few_slots(profile);
+    /* A command that is one program has nothing to run beside it. */
+    if (profile->invocation_count > 1)
+        find_lone_jobs(profile);
+    find_long_chain(profile);
+}

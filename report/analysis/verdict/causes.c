@@ -1,0 +1,147 @@
+#include "report/analysis/verdict/causes.h"
+
+#include <math.h>
+
+#include "recording/clock.h"
+
+/* A pool's -j is the limit only if its slots were all taken for this much of its driver's life. */
+#define FULL_POOL_SHARE 0.25
+/* Anything sleeps this long now and then. */
+#define SHORTEST_WAIT_NS NS_PER_MS
+
+const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
+{
+    const JobGraph *graph = profile->jobs;
+    int32_t job = graph != NULL ? graph->job_of_invocation[invocation] : NONE;
+    /* A configure script is one job that runs one probe at a time, whatever the -j. */
+    if (job == NONE || graph->jobs[job].pool == NONE ||
+        profile->stages[profile->invocations[invocation].stage].phase == PHASE_CONFIGURE)
+        return NULL;
+    const Pool *pool = &graph->pools[graph->jobs[job].pool];
+    const Invocation *driver = &profile->invocations[pool->invocation];
+    bool held_back =
+        pool->slots < floor(host_cpus(&profile->recording->host)) &&
+        pool->job_count > pool->slots &&
+        (double)pool->full_ns >= (double)(driver->end_ns - driver->start_ns) * FULL_POOL_SHARE;
+    return held_back ? pool : NULL;
+}
+
+int64_t *serial_time_by_pool(const Profile *profile)
+{
+    int64_t *serial_ns = g_new0(int64_t, profile->jobs != NULL ? profile->jobs->pool_count : 0);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Pool *pool = pool_that_held_back(profile, i);
+        if (pool != NULL)
+            serial_ns[pool - profile->jobs->pools] += profile->timeline.serial_ns[i];
+    }
+    return serial_ns;
+}
+
+const Pool *pool_behind_serial(const Profile *profile)
+{
+    g_autofree int64_t *serial_ns = serial_time_by_pool(profile);
+    int64_t total_ns = 0;
+    size_t worst = 0;
+    for (size_t i = 0; serial_ns != NULL && i < profile->jobs->pool_count; i++) {
+        total_ns += serial_ns[i];
+        worst = serial_ns[i] > serial_ns[worst] ? i : worst;
+    }
+    double all_ns = profile->verdict.shares[BOUND_SERIAL] * (double)profile->recording->run.wall_ns;
+    return (double)total_ns > all_ns / 2 ? &profile->jobs->pools[worst] : NULL;
+}
+
+/* Compares the int64_t at `offset` in two rows. */
+static int largest_first(const void *a, const void *b, void *offset)
+{
+    int64_t x = G_STRUCT_MEMBER(int64_t, a, GPOINTER_TO_SIZE(offset));
+    int64_t y = G_STRUCT_MEMBER(int64_t, b, GPOINTER_TO_SIZE(offset));
+    return (x < y) - (x > y);
+}
+
+static GArray *sorted(GArray *rows, size_t offset)
+{
+    g_array_sort_with_data(rows, largest_first, GSIZE_TO_POINTER(offset));
+    return rows;
+}
+
+/* The row that `key` has in `rows`, which starts as zeros. */
+static void *row_for(GArray *rows, GHashTable *positions, const void *key)
+{
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));
+    if (position == 0) {
+        position = g_array_set_size(rows, rows->len + 1)->len;
+        g_hash_table_insert(positions, (void *)key, GUINT_TO_POINTER(position));
+    }
+    return rows->data + (size_t)(position - 1) * g_array_get_element_size(rows);
+}
+
+GArray *sleepers_of(const Profile *profile)
+{
+    GArray *sleepers = g_array_new(false, true, sizeof(Sleeper));
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        int64_t waiting_ns = profile->timeline.waiting_ns[i];
+        if (waiting_ns < SHORTEST_WAIT_NS)
+            continue;
+        Sleeper *sleeper = row_for(sleepers, positions, profile->invocations[i].tool);
+        sleeper->count++;
+        sleeper->waiting_ns += waiting_ns;
+        if (waiting_ns > sleeper->longest_ns) {
+            sleeper->longest_ns = waiting_ns;
+            sleeper->longest = &profile->invocations[i];
+        }
+    }
+    return sorted(sleepers, offsetof(Sleeper, waiting_ns));
+}
+
+/* Each figure of a recording is sane, but a stranger's sums need not be. */
+static void add_figure(int64_t *total, int64_t figure)
+{
+    *total = MIN(*total + MAX(figure, 0), INT64_MAX / 2);
+}
+
+GArray *neighbours_of(const Recording *recording, bool by_io)
+{
+    GArray *neighbours = g_array_new(false, true, sizeof(Neighbour));
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < recording->neighbour_count; i++) {
+        const Neighbour *row = &recording->neighbours[i];
+        if ((by_io ? row->io_bytes : row->cpu_ns) <= 0)
+            continue;
+        Neighbour *total = row_for(neighbours, positions, row->name);
+        total->name = row->name;
+        add_figure(&total->cpu_ns, row->cpu_ns);
+        add_figure(&total->io_bytes, row->io_bytes);
+    }
+    return sorted(neighbours, by_io ? offsetof(Neighbour, io_bytes) : offsetof(Neighbour, cpu_ns));
+}
+
+GArray *memory_holders_at(const Profile *profile, int64_t time_ns)
+{
+    const Recording *recording = profile->recording;
+    GArray *holders = g_array_new(false, true, sizeof(Holder));
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    for (size_t i = recording->memory_sample_count; i-- > 0;) {
+        const MemorySample *row = &recording->memory_samples[i];
+        const Process *process = &recording->processes[row->process];
+        if (row->time_ns > time_ns || process->end_ns < time_ns ||
+            !g_hash_table_add(counted, (void *)process) || row->bytes <= 0)
+            continue;
+        const Invocation *invocation =
+            &profile->invocations[profile->invocation_of_process[row->process]];
+        Holder *holder = row_for(holders, positions, invocation);
+        holder->invocation = invocation;
+        add_figure(&holder->bytes, row->bytes);
+    }
+    return sorted(holders, offsetof(Holder, bytes));
+}
+
+Sample final_sample(const Recording *recording)
+{
+    if (recording->sample_count > 0)
+        return recording->samples[recording->sample_count - 1];
+    Sample unknown;
+    row_clear(TABLE_SAMPLE, &unknown);
+    return unknown;
+}

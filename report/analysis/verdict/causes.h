@@ -1,0 +1,37 @@
+/* Who is behind a bound: the evidence that the summary and the findings both give. */
+#pragma once
+
+#include "report/analysis/jobs.h"
+
+/* The pool whose -j kept cores idle while `invocation` ran, or NULL. */
+const Pool *pool_that_held_back(const Profile *profile, size_t invocation);
+/* A new array of the serial time that each pool's -j caused. NULL where there are no pools. */
+int64_t *serial_time_by_pool(const Profile *profile);
+/* The pool most to blame if the build's serial time comes from -j; NULL if from dependencies. */
+const Pool *pool_behind_serial(const Profile *profile);
+
+/* The invocations of one tool, and for how long the build slept on them. */
+typedef struct {
+    const Invocation *longest;
+    int64_t longest_ns;
+    int64_t waiting_ns;
+    size_t count;
+} Sleeper;
+
+/* A new array of Sleeper, the longest wait first. */
+GArray *sleepers_of(const Profile *profile);
+
+/* A new array of Neighbour, one to a name, the largest user of the CPU or else the disk first. */
+GArray *neighbours_of(const Recording *recording, bool by_io);
+
+/* An invocation's part of the memory in use. */
+typedef struct {
+    const Invocation *invocation;
+    int64_t bytes;
+} Holder;
+
+/* A new array of Holder: what filled memory at `time_ns`, the largest first. */
+GArray *memory_holders_at(const Profile *profile, int64_t time_ns);
+
+/* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
+Sample final_sample(const Recording *recording);

@@ -1,0 +1,143 @@
+/* How far the verdict can be trusted. */
+#include <string.h>
+
+#include "recording/clock.h"
+#include "recording/words.h"
+#include "report/analysis/verdict/causes.h"
+#include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/passes.h"
+#include "report/units.h"
+
+const char *const CONFIDENCE_NAMES[CONFIDENCE_COUNT] = {"low", "medium", "high"};
+
+/* Programs that hand their work to a server, which may have been running before the build. */
+static const char *const CLIENTS[] = {
+    "bazel",  "bazelisk", "buck2",     "buildctl", "distcc",  "docker", "docker-buildx",
+    "gradle", "gradlew",  "icecc",     "mvnd",     "nerdctl", "nix",    "nix-build",
+    "pants",  "podman",   "rewrapper", "sbtn",     "sccache", "ssh",    NULL,
+};
+
+/* A share that is large enough to change the verdict if it was misjudged. */
+#define WEIGHTY_SHARE 0.2
+#define CLOSE_CALL_SHARE 0.1
+/* A server that works for the build uses at least this much while the build sleeps. */
+#define SERVER_CORES 0.3
+/* Ten of the host's ticks. */
+#define SHORTEST_SURE_NS (100 * NS_PER_MS)
+
+/* A wrapper such as sccache is folded into its compiler's invocation, so this looks at every exec.
+ * The second word is the script, where the first is its interpreter. */
+static const char *find_client(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    g_auto(Words) words = {0};
+    for (const Exec *exec = recording->execs; exec < recording->execs + recording->exec_count;
+         exec++) {
+        if (profile->timeline.waiting_ns[profile->invocation_of_process[exec->process]] < NS_PER_MS)
+            continue;
+        words_read_first(&words, recording, exec->command, 2);
+        for (size_t i = 0; i < words.count; i++) {
+            const char *slash = strrchr(words.argv[i], '/');
+            const char *name = slash != NULL ? slash + 1 : i == 0 ? words.argv[i] : "";
+            for (const char *const *client = CLIENTS; *client != NULL; client++) {
+                if (strcmp(name, *client) == 0)
+                    return *client;
+            }
+        }
+    }
+    return NULL;
+}
+
+static double others_cores_while_waiting(const Timeline *timeline)
+{
+    double others_ns = 0, waiting_ns = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        const Slice *slice = &timeline->slices[i];
+        double waiting = slice->verdict.shares[BOUND_WAITING];
+        others_ns += waiting * (double)MAX(slice->others_cpu_ns, 0);
+        waiting_ns += waiting * (double)(slice->end_ns - slice->start_ns);
+    }
+    return waiting_ns > 0 ? others_ns / waiting_ns : 0;
+}
+
+/* The blind spot, where the build seems to have slept while something else did its work. */
+static char *describe_server(const Profile *profile)
+{
+    g_autoptr(GArray) sleepers = sleepers_of(profile);
+    const Sleeper *sleeper = NULL;
+    int64_t waiting_ns = 0;
+    for (guint i = 0; i < sleepers->len; i++) {
+        const Sleeper *next = &g_array_index(sleepers, Sleeper, i);
+        if (strcmp(next->longest->tool, "sleep") != 0) {
+            sleeper = sleeper ?: next;
+            waiting_ns += next->waiting_ns;
+        }
+    }
+    if (waiting_ns < SHORTEST_SURE_NS ||
+        share_of(waiting_ns, profile->recording->run.wall_ns) < WEIGHTY_SHARE)
+        return NULL;
+
+    const char *client = find_client(profile);
+    if (client != NULL)
+        return g_strdup_printf(
+            "%s hands its work to a daemon or server outside the build, which is "
+            "not measured; the build waited for %s",
+            client, show_duration(waiting_ns).text);
+    double cores = others_cores_while_waiting(&profile->timeline);
+    if (cores < MIN(SERVER_CORES, host_cpus(&profile->recording->host) / 2))
+        return NULL;
+    g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
+    return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
+                           "daemon working for the build, its work is not measured",
+                           sleeper->longest->tool, show_duration(waiting_ns).text,
+                           neighbours->len > 0 ? g_array_index(neighbours, Neighbour, 0).name
+                                               : "something",
+                           show_cores(cores).text);
+}
+
+static const char *grave_doubt(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    if (recording->run.wall_ns < SHORTEST_SURE_NS)
+        return "the build was too short to judge";
+    if (recording->sample_count == 0)
+        return "the recording has no samples, so stalls cannot be told from sleep";
+    return NULL;
+}
+
+static const char *slight_doubt(const Profile *profile)
+{
+    const Host *host = &profile->recording->host;
+    const Verdict *verdict = &profile->verdict;
+    const double *shares = verdict->shares;
+    double stalled = shares[BOUND_MEMORY] + shares[BOUND_DISK];
+    if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && !is_counted_for_build(host->paging_scope) &&
+        host->memory_bytes == host->total_memory_bytes)
+        return "paging was counted for other programs too";
+    if (stalled + shares[BOUND_WAITING] > WEIGHTY_SHARE) {
+        if (host->pressure_scope == NULL)
+            return "this kernel has no pressure files, so stalls are inferred from process states";
+        if (!is_counted_for_build(host->pressure_scope))
+            return "the build had no pressure files of its own, so stalls are inferred from "
+                   "process states";
+    }
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+        if (bound != verdict->bound && shares[verdict->bound] - shares[bound] < CLOSE_CALL_SHARE)
+            return "another bound is nearly as large";
+    }
+    return NULL;
+}
+
+void verdict_doubt(Profile *profile)
+{
+    Timeline *timeline = &profile->timeline;
+    g_autofree char *server = describe_server(profile);
+    if (server != NULL)
+        g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, server));
+    timeline->unseen_work = server != NULL;
+    const char *grave = server ? "work may have gone on outside the build" : grave_doubt(profile);
+    timeline->doubt = grave ?: slight_doubt(profile);
+    timeline->confidence = grave             ? CONFIDENCE_LOW
+                           : timeline->doubt ? CONFIDENCE_MEDIUM
+                                             : CONFIDENCE_HIGH;
+}

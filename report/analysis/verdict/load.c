@@ -1,0 +1,117 @@
+/* Reads the kernel's counters. Each has a trap, and many count for more than the build. */
+#include "report/analysis/verdict/load.h"
+
+#include <math.h>
+
+/* A cgroup this close to its limit is reclaiming, whichever of its limits it hit. */
+#define FULL_SHARE 0.95
+/* Keeps the ratios of a stretch that is all stall finite. */
+#define MOST_STALLED_SHARE 0.9
+
+typedef struct {
+    const Host *host;
+    const Sample *before;
+    const Sample *after;
+    double duration_ns;
+} Stretch;
+
+#define GROWTH(stretch, counter) \
+    fmax((double)counter_growth((stretch)->before->counter, (stretch)->after->counter), 0)
+#define RATE(stretch, counter) (GROWTH(stretch, counter) / (stretch)->duration_ns)
+#define LEVEL(stretch, level) \
+    ((double)(MAX((stretch)->before->level, 0) + MAX((stretch)->after->level, 0)) / 2)
+
+static double fraction(double part, double whole)
+{
+    return part > 0 ? part / fmax(part, whole) : 0;
+}
+
+static double queued_cores(const Stretch *s, double used)
+{
+    double queued = RATE(s, cpu_wait_ns);
+    if (s->after->cpu_wait_ns == UNKNOWN)
+        queued = fmax(LEVEL(s, running_threads) - used, 0);
+    if (is_counted_for_build(s->host->pressure_scope)) {
+        /* The count of the processes misses brief ones under sampling, and this one saturates. */
+        double some = fmin(RATE(s, cpu_some_ns), 1);
+        queued = fmax(queued, some * fmax(used, some));
+    }
+    /* A neighbour can exhaust a shared quota while the build sleeps. */
+    double most_throttled = used * (double)s->host->allowed_cpus / host_cpus(s->host);
+    return fmax(queued, fmin(RATE(s, throttled_ns), most_throttled));
+}
+
+static double others_cores(const Stretch *s, double used)
+{
+    double beyond_quota = fmax((double)s->host->allowed_cpus - host_cpus(s->host), 0);
+    double on_cores = RATE(s, cores_busy_ns) - used - beyond_quota;
+    double in_quota = RATE(s, quota_cpu_ns) - used;
+    return fmax(fmax(on_cores, in_quota), 0);
+}
+
+/* Pressure is averaged over the cores that were not idle, so it misses most of the stalls of a job
+ * that moves between cores. iowait has them all, but also everybody else's. */
+static double stalled_cores(const Stretch *s, double running)
+{
+    double iowait = RATE(s, cores_iowait_ns), some = fmin(RATE(s, io_some_ns), 1);
+    double most =
+        s->after->io_some_ns != UNKNOWN ? some * (double)MAX(s->host->online_cpus, 1) : INFINITY;
+    if (is_counted_for_build(s->host->pressure_scope)) {
+        double full = fmin(RATE(s, io_full_ns), MOST_STALLED_SHARE);
+        double least = some * fmax(running / (1 - full), 1);
+        return fmax(least, fmin(fmax(iowait, LEVEL(s, blocked_threads)), most));
+    }
+    double own_bytes = GROWTH(s, read_bytes) + GROWTH(s, write_bytes);
+    double all_bytes = GROWTH(s, disk_read_bytes) + GROWTH(s, disk_write_bytes);
+    double blocked = LEVEL(s, blocked_threads);
+    double own_iowait = iowait * (blocked > 0 ? 1 : fraction(own_bytes, all_bytes));
+    /* A parent in vfork is blocked too, so being blocked is believed only beside some I/O. */
+    return fmin(fmax(own_iowait, GROWTH(s, read_bytes) > 0 || iowait > 0 ? blocked : 0), most);
+}
+
+/* Refaults alone are no shortage: their pages may have been evicted before the build began. */
+static bool has_reclaimed(const Host *host, const Sample *sample)
+{
+    return sample->reclaimed_pages > 0 || sample->memory_limit_hits > 0 ||
+           (host->memory_bytes > 0 &&
+            (double)sample->limited_memory_bytes > (double)host->memory_bytes * FULL_SHARE);
+}
+
+/* Refaulted and swapped pages go through the disk, so that I/O is memory's fault. */
+static double paging_share(const Stretch *s)
+{
+    double page_bytes = (double)bytes_of_pages(s->host, 1);
+    double swapped_out = GROWTH(s, swapped_out_pages) * page_bytes;
+    double paged = fmax(GROWTH(s, refaults), GROWTH(s, swapped_in_pages)) * page_bytes;
+    double read = GROWTH(s, read_bytes);
+    if (g_strcmp0(s->host->paging_scope, COUNTED_FOR_HOST) == 0)
+        read = fmax(read, GROWTH(s, disk_read_bytes));
+    double all = read + GROWTH(s, write_bytes) + swapped_out;
+    double share = fraction(fmin(paged, read > 0 ? read : paged) + swapped_out, all);
+    /* The kernel forgets evictions when it is very short, and then undercounts the refaults. */
+    if (is_counted_for_build(s->host->pressure_scope))
+        share = fmax(share, fraction(GROWTH(s, memory_some_ns), GROWTH(s, io_some_ns)));
+    return share;
+}
+
+Load load_between(const Host *host, const Sample *before, const Sample *after)
+{
+    Stretch s = {host, before, after, (double)MAX(after->time_ns - before->time_ns, 1)};
+    Load load = {.allowed = host_cpus(host)};
+    /* While a tracer works, the traced process waits for it: that is not idleness. */
+    int64_t build_ns = MAX(counter_growth(sample_cpu_ns(before), sample_cpu_ns(after)), 0);
+    double build = (double)build_ns / s.duration_ns;
+    load.used = build + fmin(RATE(&s, recorder_cpu_ns), build);
+    load.queued = queued_cores(&s, load.used);
+    load.others = others_cores(&s, load.used);
+    load.stolen = RATE(&s, cores_steal_ns) * fraction(load.used, RATE(&s, cores_busy_ns));
+    load.stalled = stalled_cores(&s, load.used);
+    if (has_reclaimed(host, after)) {
+        load.paging_share = paging_share(&s);
+        /* Where others share the count, the build must be seen to fault as well. */
+        if (is_counted_for_build(host->pressure_scope) ||
+            (GROWTH(&s, refaults) > 0 && GROWTH(&s, major_faults) > 0))
+            load.reclaiming_share = fmin(RATE(&s, memory_some_ns), 1);
+    }
+    return load;
+}

@@ -1,0 +1,45 @@
+/* What the build and its host were doing over a stretch of time, and the verdict on that. */
+#pragma once
+
+#include "report/analysis/verdict.h"
+
+/* Averages over the stretch, in cores unless named otherwise. What is unknown is zero. */
+typedef struct {
+    double allowed;
+    double used;
+    double queued;           /* runnable, but waiting for a core or throttled */
+    double others;           /* what other programs took out of `allowed` */
+    double stolen;           /* by the hypervisor, while the build was running */
+    double stalled;          /* blocked on I/O */
+    double paging_share;     /* of that I/O, which more RAM would remove */
+    double reclaiming_share; /* of the time, stalled on memory even if on a core */
+} Load;
+
+Load load_between(const Host *host, const Sample *before, const Sample *after);
+
+/* Sets the verdict and the losses of `slice`, whose times are set. */
+void load_judge(const Load *load, Slice *slice);
+
+/* The growth of a counter, or UNKNOWN. One that was unknown before counts from zero. */
+static inline int64_t counter_growth(int64_t before, int64_t after)
+{
+    return after == UNKNOWN ? UNKNOWN : MAX(after - MAX(before, 0), 0);
+}
+
+/* The build's CPU time so far, from its cgroup or else its processes. */
+static inline int64_t sample_cpu_ns(const Sample *sample)
+{
+    return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
+}
+
+/* 0 for an unknown number of pages. */
+static inline int64_t bytes_of_pages(const Host *host, int64_t pages)
+{
+    int64_t page_bytes = MAX(host->page_bytes, 4096);
+    return CLAMP(pages, 0, INT64_MAX / page_bytes) * page_bytes;
+}
+
+static inline bool is_counted_for_build(const char *scope)
+{
+    return g_strcmp0(scope, COUNTED_FOR_BUILD) == 0;
+}

@@ -1,0 +1,10 @@
+/* What the OOM killer took. */
+#pragma once
+
+#include "report/analysis/verdict.h"
+
+/* A new array of int64_t: the processes that died of SIGKILL just as the kernel counted a kill. */
+GArray *oom_victims(const Recording *recording, const Timeline *timeline);
+
+/* Also true where the kernel counted a kill in the build's own cgroup but no victim was seen. */
+bool was_oom_killed(const Recording *recording, const Timeline *timeline);

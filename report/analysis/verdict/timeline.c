@@ -1,0 +1,118 @@
+/* Cuts the build into slices at its samples, and judges each. */
+#include <math.h>
+
+#include "recording/clock.h"
+#include "report/analysis/verdict/history.h"
+#include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/oom.h"
+#include "report/analysis/verdict/passes.h"
+
+/* A short slice is judged with those around it. The host counts in 10 ms ticks; and a quota's
+ * periods of 100 ms, like a tally of processes, make the use of CPU come in bursts. */
+#define SHORTEST_JUDGED_NS (80 * NS_PER_MS)
+#define SHORTEST_BURSTY_NS (450 * NS_PER_MS)
+enum { MOST_SLICES_AROUND = 16 };
+
+static Load load_around(const Recording *recording, const GArray *history, size_t slice)
+{
+    const Sample *samples = (const Sample *)history->data;
+    const Sample *before = &samples[slice], *after = before + 1;
+    bool bursty = after->throttled_periods > 0 ||
+                  (after->cpu_ns == UNKNOWN && after->running_threads != UNKNOWN);
+    int64_t shortest_ns = bursty ? SHORTEST_BURSTY_NS : SHORTEST_JUDGED_NS;
+    for (int i = 0; i < MOST_SLICES_AROUND && after->time_ns - before->time_ns < shortest_ns; i++) {
+        before = MAX(before, samples + 1) - 1;
+        after = MIN(after + 1, samples + history->len - 1);
+    }
+    return load_between(&recording->host, before, after);
+}
+
+static Slice slice_between(const Sample *before, const Sample *after)
+{
+    return (Slice){
+        .start_ns = before->time_ns,
+        .end_ns = after->time_ns,
+        .cpu_ns = MAX(counter_growth(sample_cpu_ns(before), sample_cpu_ns(after)), 0),
+        .memory_bytes = after->memory_bytes,
+        .read_bytes = counter_growth(before->read_bytes, after->read_bytes),
+        .write_bytes = counter_growth(before->write_bytes, after->write_bytes),
+        .major_faults = counter_growth(before->major_faults, after->major_faults),
+        .refaults = counter_growth(before->refaults, after->refaults),
+        .oom_kills = counter_growth(before->oom_kills, after->oom_kills),
+        .others_cpu_ns = UNKNOWN,
+    };
+}
+
+static void cut_timeline(const Recording *recording, Timeline *timeline)
+{
+    g_autoptr(GArray) history = history_new(recording);
+    timeline->count = history->len - 1;
+    timeline->slices = g_new(Slice, timeline->count);
+    for (size_t i = 0; i < timeline->count; i++) {
+        const Sample *before = &g_array_index(history, Sample, i), *after = before + 1;
+        Slice *slice = &timeline->slices[i];
+        *slice = slice_between(before, after);
+        Load load = load_around(recording, history, i);
+        load_judge(&load, slice);
+        if (after->cores_busy_ns != UNKNOWN)
+            slice->others_cpu_ns = llround(fmin(load.others, load.allowed) *
+                                           (double)(slice->end_ns - slice->start_ns));
+    }
+}
+
+/* The work of a process that the OOM killer took is wasted, however smoothly it ran. */
+static void charge_oom_kills(const Recording *recording, Timeline *timeline)
+{
+    g_autoptr(GArray) victims = oom_victims(recording, timeline);
+    g_autofree int64_t *more_doomed = g_new0(int64_t, timeline->count + 1);
+    for (guint i = 0; i < victims->len; i++) {
+        const Process *victim = &recording->processes[g_array_index(victims, int64_t, i)];
+        more_doomed[timeline_at(timeline, victim->start_ns) - timeline->slices]++;
+        more_doomed[timeline_at(timeline, victim->end_ns) - timeline->slices + 1]--;
+    }
+    timeline->oom_victim_count = victims->len;
+    int64_t doomed = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
+        doomed += more_doomed[i];
+        if (doomed > 0)
+            timeline->slices[i].verdict = (Verdict){BOUND_MEMORY, {[BOUND_MEMORY] = 1}};
+    }
+}
+
+const Slice *timeline_at(const Timeline *timeline, int64_t time_ns)
+{
+    size_t low = 0, high = timeline->count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (timeline->slices[middle].end_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &timeline->slices[low];
+}
+
+void verdict_analyse(Profile *profile)
+{
+    Timeline *timeline = &profile->timeline;
+    cut_timeline(profile->recording, timeline);
+    charge_oom_kills(profile->recording, timeline);
+    for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
+         slice++) {
+        verdict_add(&profile->verdict, &slice->verdict, (double)(slice->end_ns - slice->start_ns));
+        timeline->lost.memory_ns += slice->lost.memory_ns;
+        timeline->lost.disk_ns += slice->lost.disk_ns;
+        timeline->lost.neighbours_ns += slice->lost.neighbours_ns;
+        timeline->lost.steal_ns += slice->lost.steal_ns;
+    }
+    verdict_settle(&profile->verdict);
+    verdict_judge_stages(profile);
+    verdict_doubt(profile);
+}
+
+void timeline_clear(Timeline *timeline)
+{
+    g_free(timeline->slices);
+    g_free(timeline->serial_ns);
+    g_free(timeline->waiting_ns);
+}

@@ -1,0 +1,171 @@
+#include "report/format/verdict_text.h"
+
+#include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/phrases.h"
+#include "report/units.h"
+
+/* Smaller shares are noise, and get no bar. */
+#define LEAST_SHOWN_SHARE 0.02
+
+static double busy_cores(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    return MIN(share_of(profile->total.cpu_ns, recording->run.wall_ns),
+               host_cpus(&recording->host));
+}
+
+static void explain_cpu(GString *text, const Profile *profile)
+{
+    const Host *host = &profile->recording->host;
+    if (host_cpus(host) < (double)host->allowed_cpus)
+        g_string_append_printf(
+            text, "It used %.2g of the %s that its CPU quota allows, so a larger quota would help.",
+            busy_cores(profile), show_cores(host_cpus(host)).text);
+    else
+        g_string_append_printf(text, "It kept %.1f of %s busy, so more or faster cores would help.",
+                               busy_cores(profile), show_cores(host_cpus(host)).text);
+    const double *shares = profile->verdict.shares;
+    if (profile->recording->sample_count > 0 &&
+        shares[BOUND_MEMORY] + shares[BOUND_DISK] < LEAST_SHOWN_SHARE)
+        g_string_append(text, " More RAM or a faster disk would not.");
+}
+
+static void explain_memory(GString *text, const Profile *profile)
+{
+    const Host *host = &profile->recording->host;
+    Sample last = final_sample(profile->recording);
+    if (profile->timeline.oom_victim_count > 0) {
+        g_string_append_printf(
+            text, "It ran out of its %s, and the kernel killed %zu of its processes.",
+            show_bytes(host->memory_bytes).text, profile->timeline.oom_victim_count);
+        return;
+    }
+    g_string_append_printf(
+        text, "It did not fit in %s%s", show_bytes(host->memory_bytes).text,
+        host->memory_bytes < host->total_memory_bytes ? "" : " beside other programs");
+    int64_t swapped = bytes_of_pages(host, last.swapped_out_pages);
+    int64_t reread = MIN(bytes_of_pages(host, last.refaults), profile->total.read_bytes);
+    if (swapped > 0)
+        g_string_append_printf(text, ": %s went to swap", show_bytes(swapped).text);
+    if (reread > 0)
+        g_string_append_printf(text, "%s %s had to be read again", swapped > 0 ? ", and" : ":",
+                               show_bytes(reread).text);
+    g_string_append(text,
+                    ". More RAM or a lower -j would help; the disk is busy only for lack of them.");
+}
+
+static void explain_disk(GString *text, const Profile *profile)
+{
+    bool reading = profile->total.read_bytes >= profile->total.write_bytes;
+    g_string_append_printf(text,
+                           "It lost %s while it read %s and wrote %s. A faster disk%s would help, "
+                           "not more RAM or cores.",
+                           show_duration(profile->timeline.lost.disk_ns).text,
+                           show_bytes(profile->total.read_bytes).text,
+                           show_bytes(profile->total.write_bytes).text,
+                           reading ? " or a warm cache" : "");
+}
+
+static void explain_serial(GString *text, const Profile *profile)
+{
+    const Pool *pool = pool_behind_serial(profile);
+    g_string_append_printf(text, "It kept only %.1f of %s busy, because ", busy_cores(profile),
+                           show_cores(host_cpus(&profile->recording->host)).text);
+    if (pool == NULL) {
+        g_string_append(text, "of its dependencies: no other job was ready to run. Faster cores "
+                              "would help, but more of them or a higher -j would not.");
+        return;
+    }
+    g_autofree char *limit = describe_slots(profile, pool);
+    g_string_append_printf(text, "%s. %s", limit,
+                           pool->lost_jobserver ? "Mending that is free." : "A higher -j is free.");
+}
+
+static void explain_contention(GString *text, const Profile *profile)
+{
+    const Losses *lost = &profile->timeline.lost;
+    g_autofree char *names = name_neighbours(profile->recording, false);
+    g_string_append_printf(
+        text, "It was ready to run, but lost %s to %s. A quieter host would help.",
+        show_duration(MAX(lost->neighbours_ns, lost->steal_ns)).text,
+        lost->steal_ns > lost->neighbours_ns ? "other guests of the hypervisor" : names);
+}
+
+static void explain_waiting(GString *text, const Profile *profile)
+{
+    g_autoptr(GArray) sleepers = sleepers_of(profile);
+    if (sleepers->len > 0) {
+        g_autofree char *wait = describe_sleeper(profile, &g_array_index(sleepers, Sleeper, 0));
+        g_string_append_printf(text, "The longest wait was %s. ", wait);
+    }
+    g_string_append(text,
+                    profile->timeline.unseen_work
+                        ? "What limits a daemon, be it CPU, RAM or disk, cannot be seen from here: "
+                          "start it under buildstat, or turn it off."
+                        : "Hardware does not shorten a wait for a timer, a lock or the network.");
+}
+
+static const struct {
+    const char *title;
+    const char *before_share;
+    void (*explain)(GString *text, const Profile *profile);
+} WORDING[BOUND_COUNT] = {
+    [BOUND_CPU] = {"CPU-bound", "it used all the CPU that it had for", explain_cpu},
+    [BOUND_MEMORY] = {"RAM-bound", "a shortage of memory held back", explain_memory},
+    [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk},
+    [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial},
+    [BOUND_CONTENTION] = {"Crowded out", "others' use of the CPU held back", explain_contention},
+    [BOUND_WAITING] = {"Waiting", "nothing of it was running for", explain_waiting},
+};
+
+char *verdict_headline(const Profile *profile)
+{
+    Bound bound = profile->verdict.bound;
+    bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
+    return g_strdup_printf(
+        "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,
+        WORDING[bound].before_share, show_percent(profile->verdict.shares[bound]).text);
+}
+
+char *verdict_evidence(const Profile *profile)
+{
+    GString *text = g_string_new(NULL);
+    WORDING[profile->verdict.bound].explain(text, profile);
+    return g_string_free(text, false);
+}
+
+static void describe_shares(Document *document, Verdict verdict)
+{
+    while (verdict.shares[verdict.bound] >= LEAST_SHOWN_SHARE) {
+        document_bar(document, BOUND_NAMES[verdict.bound], verdict.shares[verdict.bound]);
+        verdict.shares[verdict.bound] = 0;
+        verdict.bound = verdict_largest(&verdict);
+    }
+}
+
+void describe_verdict(Document *document, const Profile *profile)
+{
+    const Timeline *timeline = &profile->timeline;
+    g_autofree char *headline = verdict_headline(profile);
+    g_autofree char *evidence = verdict_evidence(profile);
+    document_paragraph(document, TONE_STRONG, "%s", headline);
+    describe_shares(document, profile->verdict);
+    document_detail(document, TONE_PLAIN, "%s", evidence);
+    if (timeline->doubt != NULL)
+        document_detail(document, TONE_FAINT, "%s: %s.",
+                        timeline->confidence == CONFIDENCE_LOW ? "Unsure" : "Fairly sure",
+                        timeline->doubt);
+}
+
+void describe_findings(Document *document, const Profile *profile, size_t limit)
+{
+    size_t count = profile->findings != NULL ? profile->findings->len : 0;
+    if (count > 0)
+        document_paragraph(document, TONE_STRONG, "Findings");
+    for (size_t i = 0; i < MIN(count, limit); i++)
+        document_detail(document, TONE_PLAIN, "%s",
+                        g_array_index(profile->findings, Finding, i).text);
+    if (count > limit)
+        document_detail(document, TONE_FAINT, "%zu more in the HTML and JSON reports.",
+                        count - limit);
+}

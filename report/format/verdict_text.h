@@ -1,0 +1,15 @@
+/* The verdict and the findings, in plain words. */
+#pragma once
+
+#include "report/analysis/profile.h"
+#include "report/format/document.h"
+
+/* One new sentence, such as "RAM-bound: a shortage of memory held back 58% of the build." */
+char *verdict_headline(const Profile *profile);
+/* New sentences that give the evidence for it. */
+char *verdict_evidence(const Profile *profile);
+
+/* The headline, the shares as bars, the evidence, and any doubt. */
+void describe_verdict(Document *document, const Profile *profile);
+/* The `limit` most costly findings. Adds nothing for a healthy build. */
+void describe_findings(Document *document, const Profile *profile, size_t limit);
