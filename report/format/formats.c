@@ -26,6 +26,3 @@ void write_markdown(const Report *report, FILE *stream)
     g_autofree char *text = document_as_markdown(document);
     fputs(text, stream);
 }
-
-__attribute__((weak)) const char *const BOUND_NAMES[BOUND_COUNT] = {
-    "cpu", "memory", "disk", "serial", "contention", "waiting"};

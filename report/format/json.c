@@ -3,6 +3,7 @@
 
 #include "recording/words.h"
 #include "report/analysis/helpers.h"
+#include "report/analysis/verdict/causes.h"
 #include "report/format/formats.h"
 #include "report/format/json_writer.h"
 
@@ -95,6 +96,11 @@ static json_object *verdict_json(const Profile *profile)
 {
     json_object *object = json_object_new_object();
     set_verdict(object, &profile->verdict);
+    json_set(object, "confidence", json_text(CONFIDENCE_NAMES[profile->timeline.confidence]));
+    json_set(object, "doubt", json_text(profile->timeline.doubt));
+    const char *serial_from = pool_behind_serial(profile) != NULL ? "jobs" : "dependencies";
+    json_set(object, "serial_from",
+             json_text(profile->verdict.bound == BOUND_SERIAL ? serial_from : NULL));
     return object;
 }
 

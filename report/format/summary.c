@@ -4,12 +4,12 @@
 #include <sys/wait.h>
 
 #include "report/format/command_line.h"
+#include "report/format/verdict_text.h"
 #include "report/units.h"
 
 enum { TITLE_COMMAND_BYTES = 60, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
 
-/* Below these, a bound or a gap in the books is not worth a reader's attention. */
-#define SHOWN_BOUND_SHARE 0.02
+/* Below this, a gap in the books is not worth a reader's attention. */
 #define SHOWN_GAP_SHARE 0.02
 
 static char *describe_ending(const Recording *recording)
@@ -36,28 +36,6 @@ static void add_title(const Recording *recording, Document *document)
                         "The recording was cut short. This covers the build up to that moment.");
 }
 
-static void add_bars(const Verdict *verdict, Document *document)
-{
-    bool shown[BOUND_COUNT] = {0};
-    for (int round = 0; round < BOUND_COUNT; round++) {
-        Bound largest = BOUND_COUNT;
-        for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-            if (!shown[bound] &&
-                (largest == BOUND_COUNT || verdict->shares[bound] > verdict->shares[largest]))
-                largest = bound;
-        }
-        shown[largest] = true;
-        if (verdict->shares[largest] >= SHOWN_BOUND_SHARE)
-            document_bar(document, BOUND_NAMES[largest], verdict->shares[largest]);
-    }
-}
-
-static void add_verdict(const Profile *profile, Document *document)
-{
-    document_paragraph(document, TONE_STRONG, "Bound: %s", BOUND_NAMES[profile->verdict.bound]);
-    add_bars(&profile->verdict, document);
-}
-
 static void add_findings(const Report *report, Document *document)
 {
     const GArray *findings = report->profile->findings;
@@ -73,7 +51,7 @@ static void add_findings(const Report *report, Document *document)
 void summary_add_head(const Report *report, Document *document)
 {
     add_title(report->profile->recording, document);
-    add_verdict(report->profile, document);
+    describe_verdict(document, report->profile);
     add_findings(report, document);
 }
 

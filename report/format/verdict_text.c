@@ -156,16 +156,3 @@ void describe_verdict(Document *document, const Profile *profile)
                         timeline->confidence == CONFIDENCE_LOW ? "Unsure" : "Fairly sure",
                         timeline->doubt);
 }
-
-void describe_findings(Document *document, const Profile *profile, size_t limit)
-{
-    size_t count = profile->findings != NULL ? profile->findings->len : 0;
-    if (count > 0)
-        document_paragraph(document, TONE_STRONG, "Findings");
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        document_detail(document, TONE_PLAIN, "%s",
-                        g_array_index(profile->findings, Finding, i).text);
-    if (count > limit)
-        document_detail(document, TONE_FAINT, "%zu more in the HTML and JSON reports.",
-                        count - limit);
-}

@@ -1,4 +1,4 @@
-/* The verdict and the findings, in plain words. */
+/* The verdict, in plain words. */
 #pragma once
 
 #include "report/analysis/profile.h"
@@ -11,5 +11,3 @@ char *verdict_evidence(const Profile *profile);
 
 /* The headline, the shares as bars, the evidence, and any doubt. */
 void describe_verdict(Document *document, const Profile *profile);
-/* The `limit` most costly findings. Adds nothing for a healthy build. */
-void describe_findings(Document *document, const Profile *profile, size_t limit);
