@@ -191,3 +191,11 @@ bool parse_number(const char *text, double *number, GError **error)
 {
     return parse_quantity(&NUMBER, text, number, error);
 }
+
+bool parse_price(const char *text, double *price, GError **error)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GRegex) currency = g_regex_new("\\p{Sc}|[A-Z]{3}", 0, 0, NULL);
+    g_autofree char *number = g_regex_replace_literal(currency, valid, -1, 0, "", 0, NULL);
+    return parse_number(number, price, error);
+}

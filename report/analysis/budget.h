@@ -1,7 +1,7 @@
 /* What a build may use, and by how much it may grow. */
 #pragma once
 
-#include <glib.h>
+#include <stdbool.h>
 
 #include "recording/usage.h"
 
@@ -20,6 +20,14 @@ typedef enum {
         FIGURE_COUNT
 } Figure;
 
+typedef struct {
+    const char *key;
+    const char *invocation_key;
+    Unit unit;
+} FigureInfo;
+
+extern const FigureInfo FIGURE_TABLE[FIGURE_COUNT];
+
 typedef enum { SCOPE_BUILD, SCOPE_STAGE, SCOPE_INVOCATION } Scope;
 
 typedef struct {
@@ -29,3 +37,8 @@ typedef struct {
     int64_t most;  /* in the figure's unit; UNKNOWN for a limit on growth */
     double growth; /* the fraction by which it may exceed the baseline */
 } Limit;
+
+static inline bool limit_is_on_growth(const Limit *limit)
+{
+    return limit->most == UNKNOWN;
+}
