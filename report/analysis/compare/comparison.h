@@ -18,11 +18,23 @@ typedef enum {
 
 extern const char *const CAUSE_NAMES[CAUSE_COUNT];
 
+/* Of the causes that are stalls: memory, disk, contention and waiting. */
+Bound bound_of_cause(Cause cause);
+
 /* A stage or an invocation, on both sides. */
 typedef struct {
     Pair pair;
     bool work_changed; /* its CPU time moved by more than the speed of the cores explains */
 } Move;
+
+/* B's piece, or A's where B has none. */
+static inline const Piece *move_piece(const Move *move)
+{
+    return move->pair.b ?: move->pair.a;
+}
+
+/* In weighted time. */
+double move_change_s(const Move *move);
 
 typedef struct {
     const Side *a; /* borrowed */
@@ -32,11 +44,17 @@ typedef struct {
     /* They add up to B's wall time minus A's. A part too small to trust is moved to noise. */
     double parts_s[CAUSE_COUNT];
     double cpu_time_ratio; /* B over A for the same work; NAN where they share none */
+    double memory_ratio;   /* the typical ratio of that work's peak RSS */
     bool related;          /* they seem to be builds of the same thing */
     size_t changed_count;  /* pieces of work that changed, appeared or vanished */
     GArray *stages;        /* of Move: those that moved most, in that order */
     GArray *invocations;
 } Comparison;
+
+static inline double comparison_difference_s(const Comparison *comparison)
+{
+    return side_wall_s(comparison->b) - side_wall_s(comparison->a);
+}
 
 Comparison *comparison_new(const Side *a, const Side *b);
 void comparison_free(Comparison *comparison);

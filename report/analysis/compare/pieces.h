@@ -5,10 +5,11 @@
 
 /* Ways to recognise a piece in another build, from the surest to the loosest. */
 typedef enum {
-    MATCH_PATH,  /* the same files or arguments, relative to where the build started */
-    MATCH_NAME,  /* the same, wherever the checkout and the build directory are */
-    MATCH_SHAPE, /* the same but for temporary names and numbers */
-    MATCH_TOOL,  /* only the same program */
+    MATCH_PATH,   /* the same files or arguments, relative to where the build started */
+    MATCH_FOLDER, /* the same names in a folder of the same name, wherever that is */
+    MATCH_NAME,   /* the same names, in any folder */
+    MATCH_SHAPE,  /* the same but for temporary names and numbers */
+    MATCH_TOOL,   /* only the same program */
     MATCH_COUNT
 } Match;
 
@@ -18,7 +19,6 @@ typedef enum {
     MEASURE_WALL_S,
     MEASURE_WEIGHTED_S,
     MEASURE_AWAKE_S, /* the part of the weighted time in which it ran or could have run */
-    MEASURE_MINOR_FAULTS,
     MEASURE_READ_BYTES,
     MEASURE_WRITE_BYTES,
     MEASURE_PEAK_BYTES,
@@ -29,7 +29,8 @@ typedef enum {
 typedef struct {
     uint64_t keys[MATCH_COUNT]; /* hashes; 0 where it cannot be matched that way */
     const char *name;
-    const char *context;            /* the stage of an invocation; the phase of a stage */
+    const char *context; /* the stage of an invocation; the phase of a stage */
+    bool driver;
     uint32_t effort;                /* a hash of the options that set how hard a compiler works */
     float measures[PIECE_MEASURES]; /* NAN where unknown */
 } Piece;
@@ -47,8 +48,7 @@ static inline double piece_measure(const Piece *piece, Measure measure)
     return piece != NULL ? piece->measures[measure] : 0;
 }
 
-/* Folds together the pieces that have the same MATCH_PATH key. */
-void pieces_group(GArray *pieces);
+void piece_fold(Piece *total, const Piece *part);
 
 /* An array of Pair, in which each piece of `a` and of `b` appears once. */
 GArray *pieces_pair(const GArray *a, const GArray *b);

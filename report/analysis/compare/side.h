@@ -14,7 +14,6 @@ typedef struct {
 typedef struct {
     double wall_s;
     double cpu_s;
-    double system_s;
     double stalled_s[BOUND_COUNT]; /* 0 for cpu and serial, during which the build runs */
     GArray *stretches;             /* of Stretch */
 } RunDigest;
@@ -26,10 +25,10 @@ typedef struct {
     /* Of the first run that was added. */
     const char *command;
     const char *compiler; /* the one that did the most work, or NULL */
-    const char *method;
     Host host;
-    int32_t jobs;          /* its -j */
-    double price_per_hour; /* from that label, or NAN */
+    int32_t jobs;            /* its -j */
+    const char *price_label; /* the value of price_per_hour, or NULL */
+    double price_per_hour;   /* NAN until the caller has parsed that */
     Bound bound;
 
     GArray *stages; /* of Piece: the mean over the runs, like the invocations */
@@ -37,7 +36,8 @@ typedef struct {
 
     size_t incomplete_runs;
     size_t failed_runs;
-    size_t stray_runs; /* of other work or on another machine than the first */
+    size_t partial_runs; /* in which not every process was seen */
+    size_t stray_runs;   /* of other work or on another machine than the first */
     GStringChunk *storage;
 } Side;
 
@@ -48,5 +48,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 
 /* The median over the runs. */
 double side_wall_s(const Side *side);
+/* The one or two runs from which that comes. */
+const RunDigest *side_middle_run(const Side *side, bool upper);
 /* NAN without a price. */
 double side_cost_per_build(const Side *side);
+
+/* Whether their processors are of one model, as far as is known. */
+bool sides_have_same_cores(const Side *a, const Side *b);

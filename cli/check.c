@@ -1,0 +1,95 @@
+#include "report/format/check.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/runs.h"
+#include "recording/error.h"
+
+static const Synopsis SYNOPSIS = {
+    .name = "buildstat check",
+    .operands = "[FILE]",
+    .summary = "Holds a build to its budget. FILE defaults to the latest recording made here.\n"
+               "Exits 1 if a limit is broken, and 2 if one cannot be checked.",
+    .examples =
+        "Examples:\n"
+        "  buildstat check --budget buildstat.yml\n"
+        "  buildstat check branch.buildstat --budget buildstat.yml --baseline main.buildstat",
+    .formats = ANSWER_FORMATS,
+    .max_files = 1,
+};
+
+typedef struct {
+    Check *check;
+    const char *path;
+} Baseline;
+
+static void add_baseline_run(const Profile *profile, void *data)
+{
+    const Baseline *baseline = data;
+    check_add_baseline(baseline->check, baseline->path, profile);
+}
+
+static void judge_run(const Profile *profile, void *check)
+{
+    check_judge(check, profile);
+}
+
+static Config *load_budget(const char *path, GError **error)
+{
+    if (path == NULL && !g_file_test(DEFAULT_CONFIG_PATH, G_FILE_TEST_EXISTS)) {
+        fail(error, "check needs --budget YAML, or a " DEFAULT_CONFIG_PATH " in this directory");
+        return NULL;
+    }
+    path = path ?: DEFAULT_CONFIG_PATH;
+    g_autoptr(Config) config = config_load(path, error);
+    if (config != NULL && config->limits->len == 0) {
+        fail(error, "%s sets no limit; add one such as 'budget: {wall: 10m}'", path);
+        return NULL;
+    }
+    return g_steal_pointer(&config);
+}
+
+static bool run_check(Check *check, const Options *options, const Config *config,
+                      const char *baseline_path, GError **error)
+{
+    const char *path = options->files[0];
+    if (path != NULL && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
+    Baseline baseline = {check, baseline_path};
+    if (baseline_path != NULL &&
+        !runs_visit(baseline_path, config, add_baseline_run, &baseline, error))
+        return false;
+    if (!runs_visit(path, config, judge_run, check, error))
+        return false;
+    g_autoptr(Document) document = check_document(check);
+    g_autoptr(json_object) json = check_json(check);
+    return output_answer(options, document, json, error);
+}
+
+int command_check(int argc, char **argv)
+{
+    g_autofree char *budget_path = NULL;
+    g_autofree char *baseline_path = NULL;
+    const GOptionEntry entries[] = {
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
+         "The config file that holds the budget (default: " DEFAULT_CONFIG_PATH ")", "YAML"},
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
+         "A recording, or a folder of runs, from which growth is counted", "FILE"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(Options) options = {0};
+    if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error))
+        return refuse(error);
+    g_autoptr(Config) config = load_budget(budget_path, &error);
+    if (config == NULL)
+        return refuse(error);
+    g_autoptr(Check) check = check_new(config->limits);
+    if (!run_check(check, &options, config, baseline_path, &error))
+        return refuse(error);
+    if (check->outcome == OUTCOME_KEPT)
+        return EXIT_SUCCESS;
+    if (check->outcome == OUTCOME_BROKEN)
+        return EXIT_BUDGET_BROKEN;
+    complain("the budget could not be checked: %s", check_obstacle(check));
+    return EXIT_BAD_INPUT;
+}

@@ -1,0 +1,68 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/quantity.h"
+#include "cli/runs.h"
+#include "recording/error.h"
+#include "report/format/comparison.h"
+
+static const Synopsis SYNOPSIS = {
+    .name = "buildstat compare",
+    .operands = "A B...",
+    .summary = "Explains why one build took longer than another, or ranks three or more.\n"
+               "Each side is a recording, or a folder of repeated runs.",
+    .examples = "Examples:\n"
+                "  buildstat compare laptop.buildstat server.buildstat\n"
+                "  buildstat compare before/ after/ --format markdown\n"
+                "  buildstat compare hosts/*.buildstat",
+    .formats = ANSWER_FORMATS,
+    .max_files = SIZE_MAX,
+};
+
+static void add_run(const Profile *profile, void *side)
+{
+    side_add_run(side, profile);
+}
+
+/* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
+static void read_price(Side *side)
+{
+    g_autoptr(GError) error = NULL;
+    if (side->price_label != NULL && !parse_price(side->price_label, &side->price_per_hour, &error))
+        complain("%s: no cost per build, because its price_per_hour %s", side->name,
+                 error->message);
+}
+
+static bool compare(const Options *options, const char *config_path, GError **error)
+{
+    if (options->file_count < 2)
+        return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
+    g_autoptr(Config) config = config_path != NULL ? config_load(config_path, error) : NULL;
+    if (config_path != NULL && config == NULL)
+        return false;
+    g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
+    for (size_t i = 0; i < options->file_count; i++) {
+        Side *side = side_new(options->files[i]);
+        g_ptr_array_add(sides, side);
+        if (!runs_visit(options->files[i], config, add_run, side, error))
+            return false;
+        read_price(side);
+    }
+    g_auto(ComparisonAnswer) answer = comparison_answer(sides);
+    return output_answer(options, answer.document, answer.json, error);
+}
+
+int command_compare(int argc, char **argv)
+{
+    g_autofree char *config_path = NULL;
+    const GOptionEntry entries[] = {
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path,
+         "Use these stage rules for every side", "YAML"},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(Options) options = {0};
+    if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error) ||
+        !compare(&options, config_path, &error))
+        return refuse(error);
+    return EXIT_SUCCESS;
+}

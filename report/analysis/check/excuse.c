@@ -1,0 +1,35 @@
+#include "report/analysis/check/excuse.h"
+
+#include <math.h>
+
+/* A slower machine slows all files alike, but so does a heavier common header. So a common
+ * slowdown is excused only as far as machines are known to drift, or further where the scatter
+ * among the files shows an unsteady one, or where it is another model. */
+#define STEADY_DRIFT 1.2
+#define DRIFT_PER_SCATTER 4
+#define WIDEST_DRIFT 1.5
+/* A slower machine makes no compiler need more memory; heavier sources do. */
+#define HEAVIER_MEMORY_RATIO 1.04
+
+double cpu_excuse(const Side *baseline, const Side *build, const Changes *changes)
+{
+    double most = WIDEST_DRIFT;
+    if (sides_have_same_cores(baseline, build)) {
+        if (changes->pace.memory_ratio > HEAVIER_MEMORY_RATIO)
+            return 1;
+        most = CLAMP(exp(DRIFT_PER_SCATTER * changes->pace.scatter), STEADY_DRIFT, WIDEST_DRIFT);
+    }
+    return changes->cpu_time_ratio > 1 ? fmin(changes->cpu_time_ratio, most) : 1;
+}
+
+static double uncontended_share(const Side *side)
+{
+    const RunDigest *run = side_middle_run(side, false);
+    return 1 - run->stalled_s[BOUND_CONTENTION] / run->wall_s;
+}
+
+double contention_excuse(const Side *baseline, const Side *build)
+{
+    double excuse = uncontended_share(baseline) / uncontended_share(build);
+    return isfinite(excuse) && excuse > 1 ? excuse : 1;
+}

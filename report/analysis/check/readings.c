@@ -1,0 +1,138 @@
+#include "report/analysis/check/readings.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "report/analysis/totals.h"
+
+#define NAMES_HINTED 12
+
+const FigureInfo FIGURE_TABLE[FIGURE_COUNT] = {
+#define X(name, key, invocation_key, unit) [name] = {key, invocation_key, unit},
+    FIGURES(X)
+#undef X
+};
+
+static int64_t choose_figure(Figure figure, const Usage *usage, int64_t wall_ns, int64_t peak_bytes)
+{
+    const int64_t figures[FIGURE_COUNT] = {
+        [FIGURE_WALL] = wall_ns,
+        [FIGURE_CPU] = usage->cpu_ns,
+        [FIGURE_MEMORY] = peak_bytes,
+        [FIGURE_READ] = usage->read_bytes,
+        [FIGURE_WRITTEN] = usage->write_bytes,
+    };
+    return figures[figure];
+}
+
+int64_t invocation_figure(const Invocation *invocation, Figure figure)
+{
+    return choose_figure(figure, &invocation->usage, invocation->end_ns - invocation->start_ns,
+                         invocation->usage.peak_rss_bytes);
+}
+
+static bool name_matches(const char *pattern, const char *name)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_PATHNAME) == 0;
+}
+
+/* The name under which `pattern` covers the stage, or NULL: the start of its path, that with its
+ * phase, or its phase alone. */
+static char *covering_name(const Stage *stage, const char *pattern)
+{
+    const char *phase = PHASE_NAMES[stage->phase];
+    g_autoptr(GString) path = g_string_new(NULL);
+    /* A wildcard does not take in the stages that belong to no component. */
+    bool component = strcmp(stage->path[0], TOP_STAGE) != 0 && stage->invocation_count > 0;
+    for (uint32_t i = 0; (component || *pattern != '*') && i < stage->depth; i++) {
+        g_string_append_printf(path, "%s%s", i > 0 ? "/" : "", stage->path[i]);
+        if (name_matches(pattern, path->str))
+            return g_strdup(path->str);
+        g_autofree char *with_phase = g_strconcat(path->str, " ", phase, NULL);
+        if (g_str_has_suffix(pattern, with_phase + path->len) && name_matches(pattern, with_phase))
+            return g_steal_pointer(&with_phase);
+    }
+    g_autofree char *label = stage_label(stage);
+    return strcmp(pattern, phase) == 0 || strcmp(pattern, label) == 0 ? g_strdup(pattern) : NULL;
+}
+
+/* Sets each row's weighted_ns to the time for which any of its invocations was running. A driver
+ * lives on while other stages work, so it adds only the time in which it was alone. */
+static void measure_activity(const Profile *profile, const int32_t *row_of_stage, Stage *rows)
+{
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        if (row_of_stage[invocation->stage] == NONE)
+            continue;
+        Stage *row = &rows[row_of_stage[invocation->stage]];
+        if (invocation->kind == KIND_DRIVER) {
+            row->weighted_ns += invocation->weighted_ns;
+        } else if (invocation->end_ns > row->end_ns) {
+            row->weighted_ns += invocation->end_ns - MAX(invocation->start_ns, row->end_ns);
+            row->end_ns = invocation->end_ns;
+        }
+    }
+}
+
+static void add_stage_subjects(GArray *subjects, const Profile *profile, const Limit *limit)
+{
+    g_autoptr(GHashTable) row_of_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree int32_t *row_of_stage = g_new(int32_t, profile->stage_count + 1);
+    g_autofree Stage *rows = g_new(Stage, profile->stage_count + 1);
+    for (size_t i = 0; i < profile->stage_count; i++) {
+        g_autofree char *name = covering_name(&profile->stages[i], limit->stage);
+        row_of_stage[i] = NONE;
+        if (name == NULL)
+            continue;
+        Stage *row = g_hash_table_lookup(row_of_name, name);
+        if (row == NULL) {
+            row = &rows[subjects->len];
+            *row = (Stage){.usage = USAGE_UNKNOWN, .peak_memory_bytes = UNKNOWN};
+            g_hash_table_insert(row_of_name, name, row);
+            g_array_append_vals(subjects, &(Subject){g_steal_pointer(&name), UNKNOWN}, 1);
+        }
+        usage_fold(&row->usage, &profile->stages[i].usage);
+        row_of_stage[i] = (int32_t)(row - rows);
+    }
+    if (limit->figure == FIGURE_WALL)
+        measure_activity(profile, row_of_stage, rows);
+    if (limit->figure == FIGURE_MEMORY)
+        totals_find_peaks(profile, row_of_stage, rows, subjects->len);
+    for (guint i = 0; i < subjects->len; i++) {
+        g_array_index(subjects, Subject, i).value = choose_figure(
+            limit->figure, &rows[i].usage, rows[i].weighted_ns, rows[i].peak_memory_bytes);
+    }
+}
+
+static void subject_clear(void *subject)
+{
+    g_free(((Subject *)subject)->name);
+}
+
+GArray *subjects_of(const Profile *profile, const Limit *limit)
+{
+    GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
+    g_array_set_clear_func(subjects, subject_clear);
+    if (limit->scope == SCOPE_STAGE) {
+        add_stage_subjects(subjects, profile, limit);
+        return subjects;
+    }
+    Subject build = {g_strdup(""),
+                     choose_figure(limit->figure, &profile->total, profile->recording->run.wall_ns,
+                                   profile->peak_memory_bytes)};
+    return g_array_append_val(subjects, build);
+}
+
+char *stage_names_hint(const Profile *profile)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < profile->stage_count && names->len <= NAMES_HINTED; i++) {
+        const Stage *stage = &profile->stages[i];
+        const char *name =
+            strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)(names->len < NAMES_HINTED ? name : "..."));
+    }
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(", ", (char **)names->pdata);
+}

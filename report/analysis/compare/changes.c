@@ -1,0 +1,216 @@
+#include "report/analysis/compare/changes.h"
+
+#include <math.h>
+
+/* A quicker invocation mostly measures how the kernel starts a process. */
+#define SHORTEST_GAUGE_S 0.01
+/* It takes three to tell "one file is slower" from "all are". */
+#define FEWEST_GAUGES 3
+/* The median absolute deviation of a normal distribution, in standard deviations. */
+#define NORMAL_MAD 0.6745
+/* No machine scatters more than this. Beyond it, much of the work has changed. */
+#define WIDEST_SCATTER 0.15
+
+/* On a shared machine a rerun moves one compile by up to a third, and a short one by a few
+ * scheduler ticks more. Its peak RSS moves by 2%, so a change of that confirms a smaller one. */
+#define RERUN_RATIO 1.35
+#define RERUN_SLACK_S 0.04
+#define RERUN_DEVIATIONS 4
+#define RERUN_MEMORY_RATIO 1.06
+#define CONFIRMED_RATIO 1.1
+
+/* Unrelated projects still share a few names, such as main.c and conftest.c. */
+#define RELATED_SHARE 0.35
+/* Less unchanged work than this share of the smaller side says nothing of the cores' speed. */
+#define SMALLEST_UNCHANGED_SHARE 0.05
+
+typedef struct {
+    float value;
+    float weight;
+} Reading;
+
+static int by_value(const void *left, const void *right)
+{
+    float a = ((const Reading *)left)->value, b = ((const Reading *)right)->value;
+    return (a > b) - (a < b);
+}
+
+/* Midway between two readings where they share the weight equally. 0 for none. */
+static double weighted_median(GArray *readings)
+{
+    g_array_sort(readings, by_value);
+    const Reading *sorted = (const Reading *)readings->data;
+    double half = 0, below = 0;
+    for (guint i = 0; i < readings->len; i++)
+        half += sorted[i].weight / 2.0;
+    for (guint i = 0; i < readings->len; i++) {
+        below += sorted[i].weight;
+        if (below == half && i + 1 < readings->len)
+            return (sorted[i].value + sorted[i + 1].value) / 2.0;
+        if (below >= half)
+            return sorted[i].value;
+    }
+    return 0;
+}
+
+static double cpu_each_s(const Piece *piece)
+{
+    return piece->measures[MEASURE_CPU_S] / piece->measures[MEASURE_COUNT];
+}
+
+static double shared_count(const Pair *pair)
+{
+    return fmin(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT));
+}
+
+static bool same_task(const Pair *pair)
+{
+    /* The effort of a very short compile is not looked up. */
+    return pair->match < MATCH_COUNT &&
+           (pair->a->effort == pair->b->effort || pair->a->effort == 0 || pair->b->effort == 0);
+}
+
+static double log_memory_ratio(const Pair *pair)
+{
+    return log((double)pair->b->measures[MEASURE_PEAK_BYTES] /
+               pair->a->measures[MEASURE_PEAK_BYTES]);
+}
+
+/* Whether a pair can tell how fast the cores were. */
+static bool is_gauge(const Pair *pair)
+{
+    return same_task(pair) && pair->match != MATCH_TOOL &&
+           fmin(cpu_each_s(pair->a), cpu_each_s(pair->b)) >= SHORTEST_GAUGE_S;
+}
+
+static void add_reading(GArray *readings, double value, double weight)
+{
+    if (isfinite(value))
+        g_array_append_vals(readings, &(Reading){(float)value, (float)weight}, 1);
+}
+
+static Pace pace_of(const GArray *pairs, bool same_cores)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(Reading));
+    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(Reading));
+    double gauges = 0;
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        if (!is_gauge(pair))
+            continue;
+        /* Long invocations measure better, but one giant must not outvote all the others. */
+        double a_s = cpu_each_s(pair->a), b_s = cpu_each_s(pair->b);
+        double weight = shared_count(pair) * log2(1 + fmin(a_s, b_s) / SHORTEST_GAUGE_S);
+        gauges += shared_count(pair);
+        add_reading(times, log(b_s / a_s), weight);
+        add_reading(sizes, log_memory_ratio(pair), weight);
+    }
+    if (gauges < FEWEST_GAUGES && same_cores)
+        return (Pace){.typical_ratio = 1, .memory_ratio = 1};
+    double typical = weighted_median(times);
+    for (guint i = 0; i < times->len; i++) {
+        Reading *reading = &g_array_index(times, Reading, i);
+        reading->value = fabsf(reading->value - (float)typical);
+    }
+    return (Pace){.typical_ratio = exp(typical),
+                  .scatter = fmin(weighted_median(times) / NORMAL_MAD, WIDEST_SCATTER),
+                  .memory_ratio = exp(weighted_median(sizes))};
+}
+
+static double rerun_ratio(const Pair *pair, const Pace *pace, bool growing)
+{
+    double memory_change = log_memory_ratio(pair) - log(pace->memory_ratio);
+    bool confirmed = (growing ? memory_change : -memory_change) > log(RERUN_MEMORY_RATIO);
+    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, exp(RERUN_DEVIATIONS * pace->scatter));
+}
+
+double longest_rerun_s(const Pair *pair, const Pace *pace, double expected_s)
+{
+    return expected_s * rerun_ratio(pair, pace, true) + RERUN_SLACK_S;
+}
+
+static bool beyond(double a_s, double b_s, double ratio)
+{
+    return fmax(a_s, b_s) > fmin(a_s, b_s) * ratio + RERUN_SLACK_S;
+}
+
+/* Whether each invocation of the pair now does more or less, however many there are. */
+static bool cost_changed(const Pair *pair, const Pace *pace)
+{
+    double a_s = shared_count(pair) * cpu_each_s(pair->a) * pace->typical_ratio;
+    double b_s = shared_count(pair) * cpu_each_s(pair->b);
+    return beyond(a_s, b_s, rerun_ratio(pair, pace, b_s > a_s));
+}
+
+bool work_changed(const Pair *pair, const Pace *pace)
+{
+    if (same_task(pair) && pair->a->measures[MEASURE_COUNT] == pair->b->measures[MEASURE_COUNT])
+        return cost_changed(pair, pace);
+    return beyond(piece_measure(pair->a, MEASURE_CPU_S) * pace->typical_ratio,
+                  piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO);
+}
+
+bool pairs_are_related(const GArray *pairs)
+{
+    double all_a_s = 0, all_b_s = 0, known_a_s = 0, known_b_s = 0;
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        double a_s = piece_measure(pair->a, MEASURE_CPU_S);
+        double b_s = piece_measure(pair->b, MEASURE_CPU_S);
+        all_a_s += a_s;
+        all_b_s += b_s;
+        known_a_s += pair->match < MATCH_TOOL ? a_s : 0;
+        known_b_s += pair->match < MATCH_TOOL ? b_s : 0;
+    }
+    return known_a_s >= RELATED_SHARE * all_a_s || known_b_s >= RELATED_SHARE * all_b_s;
+}
+
+/* The most weighted time that `piece` can have spent on all but `common_cpu_s` of its work. */
+static double awake_beyond_s(const Piece *piece, double common_cpu_s)
+{
+    double cpu_s = piece_measure(piece, MEASURE_CPU_S);
+    if (cpu_s <= common_cpu_s)
+        return 0;
+    return fmin(piece->measures[MEASURE_AWAKE_S],
+                piece->measures[MEASURE_WALL_S] * (1 - common_cpu_s / cpu_s));
+}
+
+static void tally(Changes *changes)
+{
+    const Pace *pace = &changes->pace;
+    double all_a_s = 0, all_b_s = 0, same_a_s = 0, same_b_s = 0;
+    for (guint i = 0; i < changes->pairs->len; i++) {
+        const Pair *pair = &g_array_index(changes->pairs, Pair, i);
+        double a_s = piece_measure(pair->a, MEASURE_CPU_S);
+        double b_s = piece_measure(pair->b, MEASURE_CPU_S);
+        double common_a_s = fmin(a_s, b_s / pace->typical_ratio);
+        double common_b_s = common_a_s * pace->typical_ratio;
+        if (same_task(pair) && !cost_changed(pair, pace)) {
+            same_a_s += common_a_s = shared_count(pair) * cpu_each_s(pair->a);
+            same_b_s += common_b_s = shared_count(pair) * cpu_each_s(pair->b);
+        }
+        all_a_s += a_s;
+        all_b_s += b_s;
+        changes->extra_awake_s +=
+            awake_beyond_s(pair->b, common_b_s) - awake_beyond_s(pair->a, common_a_s);
+        changes->changed_count += work_changed(pair, pace);
+    }
+    bool enough = fmin(same_a_s, same_b_s) > SMALLEST_UNCHANGED_SHARE * fmin(all_a_s, all_b_s);
+    changes->cpu_time_ratio = enough && changes->related ? same_b_s / same_a_s : NAN;
+}
+
+Changes changes_between(const Side *a, const Side *b)
+{
+    Changes changes = {.pairs = pieces_pair(a->invocations, b->invocations),
+                       .pace = {.typical_ratio = 1, .memory_ratio = 1}};
+    changes.related = pairs_are_related(changes.pairs);
+    if (changes.related)
+        changes.pace = pace_of(changes.pairs, sides_have_same_cores(a, b));
+    tally(&changes);
+    return changes;
+}
+
+void changes_clear(Changes *changes)
+{
+    g_clear_pointer(&changes->pairs, g_array_unref);
+}

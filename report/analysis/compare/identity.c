@@ -1,0 +1,201 @@
+#include "report/analysis/compare/identity.h"
+
+#include <string.h>
+
+#include "recording/clock.h"
+#include "report/analysis/paths.h"
+
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+#define HASH_PRIME UINT64_C(0x100000001b3)
+
+/* The start of a command tells it from others, and reading no more keeps a million of them quick.
+ */
+#define WORDS_HASHED 16
+#define BYTES_HASHED_PER_WORD 96
+#define WORDS_IN_TITLE 6
+#define LONGEST_TITLE_BYTES 60
+/* mktemp's default is ten random characters, and compilers use six. */
+#define SHORTEST_RANDOM_RUN 6
+/* Quicker than this, a compile costs the same whatever its options. */
+#define SHORTEST_EFFORT_NS (5 * NS_PER_MS)
+
+/* FNV-1a, with a mark at the end so that the split into parts counts. */
+static uint64_t hash_bytes(uint64_t hash, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * HASH_PRIME;
+    return (hash ^ 0x100) * HASH_PRIME;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return hash_bytes(hash, text, strlen(text));
+}
+
+static uint64_t hash_word(uint64_t hash, const char *word)
+{
+    return hash_bytes(hash, word, strnlen(word, BYTES_HASHED_PER_WORD));
+}
+
+static bool looks_random(const char *run, size_t length)
+{
+    for (size_t i = 1; length >= SHORTEST_RANDOM_RUN && i < length; i++) {
+        if (!g_ascii_islower(run[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves out what mktemp, a hash or a process id may have written, and with `numbers` all digits.
+ */
+static uint64_t hash_shape(uint64_t hash, const char *name, bool numbers)
+{
+    const char *end = name + strnlen(name, BYTES_HASHED_PER_WORD);
+    while (name < end) {
+        size_t length = 0, stem = 0;
+        while (name + length < end && g_ascii_isalnum(name[length]))
+            length++;
+        while (stem < length && !g_ascii_isdigit(name[stem]))
+            stem++;
+        if (!looks_random(name, length))
+            hash = hash_bytes(hash, name, numbers || stem == 0 ? stem : length);
+        name += length + 1;
+    }
+    return hash;
+}
+
+static const char *folder_and_name(const char *path)
+{
+    size_t folder_end = (size_t)MAX(path_name(path) - path - 1, 0);
+    const char *slash = memrchr(path, '/', folder_end);
+    return slash != NULL ? slash + 1 : path;
+}
+
+static const char *path_from(const char *top, const char *path)
+{
+    return (top != NULL ? path_beneath(path, top) : NULL) ?: path;
+}
+
+void identify_stage(Piece *piece, const Stage *stage)
+{
+    uint64_t phase = hash_text(HASH_START, PHASE_NAMES[stage->phase]);
+    uint64_t *keys = piece->keys;
+    keys[MATCH_PATH] = keys[MATCH_FOLDER] = keys[MATCH_SHAPE] = phase;
+    for (uint32_t i = 0; i < stage->depth; i++) {
+        keys[MATCH_PATH] = hash_text(keys[MATCH_PATH], stage->path[i]);
+        keys[MATCH_SHAPE] = hash_shape(keys[MATCH_SHAPE], stage->path[i], false);
+        /* The first name may be that of the checkout. */
+        if (i > 0 || stage->depth == 1)
+            keys[MATCH_FOLDER] = hash_text(keys[MATCH_FOLDER], stage->path[i]);
+    }
+}
+
+static bool sets_effort(const char *word)
+{
+    static const char *const PREFIXES[] = {
+        "-flto",      "-fsanitize=", "-fanalyzer", "--coverage",
+        "-fprofile-", "opt-level=",  "debuginfo=", "-Copt-level="};
+    if (word[0] == '-' && word[1] == 'g')
+        return word[2] == '\0' || g_ascii_isdigit(word[2]) || g_str_has_prefix(word, "-ggdb");
+    for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++) {
+        if (word[0] == PREFIXES[i][0] && g_str_has_prefix(word, PREFIXES[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Neither order nor repetition counts, except that the last -O wins. */
+static uint32_t effort_of(const Words *words)
+{
+    const char *optimisation = "-O0";
+    uint32_t effort = 0;
+    for (size_t i = 1; i < words->count; i++) {
+        const char *word = words->argv[i];
+        if (word[0] == '-' && word[1] == 'O')
+            optimisation = word;
+        else if (sets_effort(word))
+            effort |= UINT32_C(1) << (g_str_hash(word) % 31);
+    }
+    return effort ^ g_str_hash(optimisation);
+}
+
+/* The tool is left out, so that gcc-12 matches gcc-13, or Clang. */
+static void identify_by_files(uint64_t *keys, const Invocation *invocation, const char *subject,
+                              const char *top)
+{
+    const char *output = invocation->output ?: "";
+    uint64_t kind = hash_text(HASH_START, KIND_NAMES[invocation->kind]);
+    uint64_t made = hash_text(kind, path_name(output));
+    keys[MATCH_PATH] = hash_text(hash_text(kind, path_from(top, subject)), path_from(top, output));
+    keys[MATCH_FOLDER] = hash_text(made, folder_and_name(subject));
+    keys[MATCH_NAME] = hash_text(made, path_name(subject));
+    keys[MATCH_SHAPE] = hash_shape(kind, path_name(subject), false);
+}
+
+static void identify_by_words(uint64_t *keys, const char *tool, const Words *words,
+                              const char *directory, const char *top)
+{
+    uint64_t family = hash_bytes(HASH_START, tool, strcspn(tool, "0123456789"));
+    keys[MATCH_PATH] = hash_text(hash_text(HASH_START, tool), path_from(top, directory));
+    keys[MATCH_NAME] = keys[MATCH_SHAPE] = keys[MATCH_TOOL] = family;
+    for (size_t i = 1; i < words->count; i++) {
+        const char *name = path_name(words->argv[i]);
+        keys[MATCH_PATH] = hash_word(keys[MATCH_PATH], path_from(top, words->argv[i]));
+        keys[MATCH_NAME] = hash_word(keys[MATCH_NAME], name);
+        keys[MATCH_SHAPE] = hash_shape(keys[MATCH_SHAPE], name, true);
+    }
+    keys[MATCH_PATH] += keys[MATCH_NAME];
+    keys[MATCH_FOLDER] = hash_text(keys[MATCH_NAME], path_name(directory));
+}
+
+/* The file by which people know an invocation, or NULL. */
+static const char *subject_of(const Invocation *invocation)
+{
+    return invocation->kind <= KIND_ARCHIVE ? invocation_file(invocation) : NULL;
+}
+
+void identify_invocation(Piece *piece, const Profile *profile, const Invocation *invocation,
+                         const Piece *stage, Words *words)
+{
+    const Recording *recording = profile->recording;
+    const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : NULL;
+    Command command = exec != NULL ? exec_arguments(exec) : recording->run.command;
+    const char *subject = subject_of(invocation);
+    if (subject != NULL) {
+        identify_by_files(piece->keys, invocation, subject, recording->run.directory);
+    } else {
+        words_read_first(words, recording, command, WORDS_HASHED);
+        identify_by_words(piece->keys, invocation->tool, words,
+                          invocation_directory(profile, invocation), recording->run.directory);
+    }
+    /* A bootstrap compiles the same file in the same place once in each stage. */
+    piece->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
+    if (invocation->kind <= KIND_LINK && invocation->usage.cpu_ns >= SHORTEST_EFFORT_NS) {
+        words_read(words, recording, command);
+        piece->effort = effort_of(words);
+    }
+}
+
+char *invocation_title(const Profile *profile, const Invocation *invocation)
+{
+    const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
+    if (subject != NULL) {
+        const char *inside = top != NULL ? path_beneath(subject, top) : NULL;
+        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), NULL);
+    }
+    g_auto(Words) words = {0};
+    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
+                     WORDS_IN_TITLE);
+    GString *title = g_string_new(invocation->tool);
+    for (size_t i = 1; i < words.count && title->len < LONGEST_TITLE_BYTES; i++) {
+        const char *word = words.argv[i];
+        word = word[0] == '/' ? path_name(word) : word;
+        g_string_append_len(g_string_append_c(title, ' '), word,
+                            (gssize)strnlen(word, LONGEST_TITLE_BYTES));
+    }
+    if (title->len > LONGEST_TITLE_BYTES) {
+        const char *cut = g_utf8_find_prev_char(title->str, title->str + LONGEST_TITLE_BYTES);
+        g_string_append(g_string_truncate(title, (size_t)(cut - title->str)), "...");
+    }
+    return g_string_free(title, FALSE);
+}

@@ -1,0 +1,109 @@
+#include "report/analysis/compare/reduce.h"
+
+#include <math.h>
+
+#include "recording/clock.h"
+#include "report/analysis/compare/identity.h"
+
+static void add_slice(RunDigest *run, const Slice *slice)
+{
+    double length_s = seconds_from_ns(slice->end_ns - slice->start_ns), running_s = length_s;
+    const double stalled_s[BOUND_COUNT] = {
+        [BOUND_MEMORY] = seconds_from_ns(slice->lost.memory_ns),
+        [BOUND_DISK] = seconds_from_ns(slice->lost.disk_ns),
+        [BOUND_CONTENTION] = seconds_from_ns(slice->lost.neighbours_ns + slice->lost.steal_ns),
+        [BOUND_WAITING] = length_s * slice->verdict.shares[BOUND_WAITING],
+    };
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+        run->stalled_s[bound] += stalled_s[bound];
+        running_s -= stalled_s[bound];
+    }
+    Stretch stretch = {(float)fmax(running_s, 0), (float)seconds_from_ns(MAX(slice->cpu_ns, 0))};
+    g_array_append_val(run->stretches, stretch);
+}
+
+RunDigest reduce_run(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    RunDigest run = {.wall_s = seconds_from_ns(MAX(recording->run.wall_ns, 1)),
+                     .cpu_s = seconds_from_ns(MAX(profile->total.cpu_ns, 0)),
+                     .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch))};
+    for (size_t i = 0; i < profile->timeline.count; i++)
+        add_slice(&run, &profile->timeline.slices[i]);
+    return run;
+}
+
+static float known(int64_t figure)
+{
+    return figure != UNKNOWN ? (float)figure : NAN;
+}
+
+static void measure(Piece *piece, const Usage *usage, int64_t wall_ns, int64_t weighted_ns)
+{
+    float *measures = piece->measures;
+    measures[MEASURE_CPU_S] = (float)seconds_from_ns(MAX(usage->cpu_ns, 0));
+    measures[MEASURE_WALL_S] = (float)seconds_from_ns(wall_ns);
+    measures[MEASURE_WEIGHTED_S] = (float)seconds_from_ns(weighted_ns);
+    measures[MEASURE_READ_BYTES] = known(usage->read_bytes);
+    measures[MEASURE_WRITE_BYTES] = known(usage->write_bytes);
+    measures[MEASURE_PEAK_BYTES] = known(usage->peak_rss_bytes);
+}
+
+static Piece stage_piece(const Stage *stage, GStringChunk *storage)
+{
+    g_autofree char *name = stage_label(stage);
+    Piece piece = {.name = g_string_chunk_insert(storage, name),
+                   .context = PHASE_NAMES[stage->phase],
+                   .measures[MEASURE_COUNT] = 1};
+    identify_stage(&piece, stage);
+    measure(&piece, &stage->usage, stage->end_ns - stage->start_ns, stage->weighted_ns);
+    piece.measures[MEASURE_PEAK_BYTES] = known(stage->peak_memory_bytes);
+    return piece;
+}
+
+static double awake_s(const Invocation *invocation)
+{
+    int64_t wall_ns = invocation->end_ns - invocation->start_ns;
+    int64_t awake_ns = MAX(invocation->usage.cpu_ns, 0) + MAX(invocation->usage.cpu_wait_ns, 0);
+    double share = awake_ns < wall_ns ? (double)awake_ns / (double)wall_ns : 1;
+    return share * seconds_from_ns(invocation->weighted_ns);
+}
+
+void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
+                 GArray **invocations)
+{
+    *stages = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->stage_count);
+    for (size_t i = 0; i < profile->stage_count; i++) {
+        Piece piece = stage_piece(&profile->stages[i], storage);
+        g_array_append_val(*stages, piece);
+    }
+
+    g_auto(Words) words = {0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    /* Its full size is reserved, so that `seen` can point into it. */
+    *invocations = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->invocation_count);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        Piece *stage = &g_array_index(*stages, Piece, invocation->stage);
+        Piece piece = {
+            .context = stage->name,
+            .driver = invocation->kind == KIND_DRIVER,
+            .measures = {[MEASURE_COUNT] = 1, [MEASURE_AWAKE_S] = (float)awake_s(invocation)}};
+        measure(&piece, &invocation->usage, invocation->end_ns - invocation->start_ns,
+                invocation->weighted_ns);
+        identify_invocation(&piece, profile, invocation, stage, &words);
+        stage->measures[MEASURE_AWAKE_S] += piece.measures[MEASURE_AWAKE_S];
+
+        Piece *same = g_hash_table_lookup(seen, &piece.keys[MATCH_PATH]);
+        if (same != NULL) {
+            piece_fold(same, &piece);
+            continue;
+        }
+        g_autofree char *name = invocation_title(profile, invocation);
+        piece.name = g_string_chunk_insert(storage, name);
+        g_array_append_val(*invocations, piece);
+        same = &g_array_index(*invocations, Piece, (*invocations)->len - 1);
+        g_hash_table_add(seen, &same->keys[MATCH_PATH]);
+    }
+}
+G_STATIC_ASSERT(offsetof(Piece, keys[MATCH_PATH]) == 0);

@@ -1,0 +1,165 @@
+#include "report/analysis/compare/side.h"
+
+#include <math.h>
+
+#include "recording/words.h"
+#include "report/analysis/compare/changes.h"
+#include "report/analysis/compare/reduce.h"
+#include "report/analysis/jobs.h"
+
+#define PRICE_LABEL "price_per_hour"
+#define SECONDS_PER_HOUR 3600
+
+static void run_clear(void *run)
+{
+    g_array_unref(((RunDigest *)run)->stretches);
+}
+
+Side *side_new(const char *name)
+{
+    Side *side = g_new0(Side, 1);
+    side->name = g_utf8_make_valid(name, -1);
+    side->runs = g_array_new(FALSE, FALSE, sizeof(RunDigest));
+    g_array_set_clear_func(side->runs, run_clear);
+    side->price_per_hour = NAN;
+    side->storage = g_string_chunk_new(1 << 16);
+    return side;
+}
+
+void side_free(Side *side)
+{
+    if (side == NULL)
+        return;
+    g_free(side->name);
+    g_array_unref(side->runs);
+    g_clear_pointer(&side->stages, g_array_unref);
+    g_clear_pointer(&side->invocations, g_array_unref);
+    g_string_chunk_free(side->storage);
+    g_free(side);
+}
+
+static const char *keep(Side *side, const char *text)
+{
+    return text != NULL ? g_string_chunk_insert(side->storage, text) : NULL;
+}
+
+static const char *main_compiler(const Profile *profile)
+{
+    const Invocation *heaviest = NULL;
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        if (invocation->kind == KIND_COMPILE &&
+            (heaviest == NULL || invocation->usage.cpu_ns > heaviest->usage.cpu_ns))
+            heaviest = invocation;
+    }
+    return heaviest != NULL ? heaviest->tool : NULL;
+}
+
+static int32_t jobs_of(const Profile *profile)
+{
+    return MAX(job_graph_slots(profile->jobs), 1);
+}
+
+static void describe(Side *side, const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    g_auto(Words) words = {0};
+    words_read(&words, recording, recording->run.command);
+    g_autofree char *command = g_strjoinv(" ", words.argv);
+    side->command = keep(side, command);
+    side->compiler = keep(side, main_compiler(profile));
+    side->jobs = jobs_of(profile);
+    side->bound = profile->verdict.bound;
+    side->host = recording->host;
+#define SKIP(field)
+#define KEEP(field) side->host.field = keep(side, side->host.field);
+    HOST_FIELDS(SKIP, KEEP)
+#undef KEEP
+#undef SKIP
+    for (size_t i = 0; i < recording->label_count; i++) {
+        if (g_strcmp0(recording->labels[i].key, PRICE_LABEL) == 0)
+            side->price_label = keep(side, recording->labels[i].value);
+    }
+}
+
+/* Makes `means`, which are over `earlier` runs, include one more. Returns whether it is related. */
+static bool average_in(Side *side, GArray **means, const GArray *pieces, guint earlier)
+{
+    g_autoptr(GArray) pairs = pieces_pair(*means, pieces);
+    GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(Piece), pairs->len);
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        Piece piece = pair->a != NULL ? *pair->a : *pair->b;
+        if (pair->a == NULL) {
+            piece.name = keep(side, piece.name);
+            piece.context = g_string_chunk_insert_const(side->storage, piece.context);
+        }
+        for (Measure measure = 0; measure < PIECE_MEASURES; measure++) {
+            double mean = piece_measure(pair->a, measure), added = piece_measure(pair->b, measure);
+            if (measure != MEASURE_PEAK_BYTES || pair->match < MATCH_COUNT)
+                piece.measures[measure] = (float)((mean * earlier + added) / (earlier + 1));
+        }
+        g_array_append_val(merged, piece);
+    }
+    bool related = pairs_are_related(pairs);
+    g_array_unref(*means);
+    *means = merged;
+    return related;
+}
+
+static void add_later_run(Side *side, const Profile *profile)
+{
+    GStringChunk *names = g_string_chunk_new(1 << 16);
+    g_autoptr(GArray) stages = NULL;
+    g_autoptr(GArray) invocations = NULL;
+    reduce_work(profile, names, &stages, &invocations);
+    average_in(side, &side->stages, stages, side->runs->len);
+    bool related = average_in(side, &side->invocations, invocations, side->runs->len);
+    g_string_chunk_free(names);
+    side->stray_runs += !related || jobs_of(profile) != side->jobs ||
+                        host_cpus(&profile->recording->host) != host_cpus(&side->host);
+}
+
+static int by_wall_time(const void *left, const void *right)
+{
+    double a = ((const RunDigest *)left)->wall_s, b = ((const RunDigest *)right)->wall_s;
+    return (a > b) - (a < b);
+}
+
+void side_add_run(Side *side, const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    if (side->runs->len == 0) {
+        describe(side, profile);
+        reduce_work(profile, side->storage, &side->stages, &side->invocations);
+    } else {
+        add_later_run(side, profile);
+    }
+    side->incomplete_runs += !recording_is_complete(recording);
+    side->failed_runs += recording_is_complete(recording) && recording->run.wait_status != 0;
+    side->partial_runs +=
+        g_strcmp0(recording->run.method, "sample") == 0 || recording->run.lost_events > 0;
+    RunDigest run = reduce_run(profile);
+    g_array_append_val(side->runs, run);
+    g_array_sort(side->runs, by_wall_time);
+}
+
+const RunDigest *side_middle_run(const Side *side, bool upper)
+{
+    return &g_array_index(side->runs, RunDigest, (side->runs->len - !upper) / 2);
+}
+
+double side_wall_s(const Side *side)
+{
+    return (side_middle_run(side, false)->wall_s + side_middle_run(side, true)->wall_s) / 2;
+}
+
+double side_cost_per_build(const Side *side)
+{
+    return side->price_per_hour * side_wall_s(side) / SECONDS_PER_HOUR;
+}
+
+bool sides_have_same_cores(const Side *a, const Side *b)
+{
+    return g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0;
+}

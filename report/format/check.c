@@ -1,0 +1,177 @@
+#include "report/format/check.h"
+
+#include "report/format/warnings.h"
+#include "report/units.h"
+
+/* A smaller allowance for the machine is not worth a sentence. */
+#define NOTABLE_EXCUSE 1.02
+
+/* The limit's place in the config file. */
+static char *limit_key(const Limit *limit)
+{
+    const FigureInfo *figure = &FIGURE_TABLE[limit->figure];
+    const char *section = limit_is_on_growth(limit) ? "regression." : "";
+    if (limit->scope == SCOPE_STAGE)
+        return g_strconcat(section, "stages.", limit->stage, ".", figure->key, NULL);
+    if (limit->scope == SCOPE_INVOCATION)
+        return g_strconcat(section, "invocation.", figure->invocation_key, NULL);
+    return g_strconcat(section, figure->key, NULL);
+}
+
+static const char *subject_name(const Standing *standing)
+{
+    return *standing->name != '\0' ? standing->name : "the build";
+}
+
+static GPtrArray *warnings_of(const Check *check)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    warn_about_side(warnings, check->build);
+    if (check->baseline == NULL)
+        return warnings;
+    warn_about_side(warnings, check->baseline);
+    for (guint i = 0; i < check->limits->len; i++) {
+        if (limit_is_on_growth(&g_array_index(check->limits, Limit, i)))
+            return warnings;
+    }
+    g_ptr_array_add(warnings,
+                    g_strdup("The baseline was not used: the budget has no 'regression'."));
+    return warnings;
+}
+
+static void add_headline(Document *document, const Check *check)
+{
+    guint counts[OUTCOME_COUNT] = {0}, total = check->judgements->len;
+    for (guint i = 0; i < total; i++)
+        counts[g_array_index(check->judgements, Judgement, i).outcome]++;
+    if (check->outcome == OUTCOME_BROKEN)
+        document_title(document, "Over budget: %u of %u limit%s broken.", counts[OUTCOME_BROKEN],
+                       total, plural(total));
+    else if (check->outcome == OUTCOME_KEPT)
+        document_title(document, "Within budget: %u of %u limit%s kept%s.", counts[OUTCOME_KEPT],
+                       total, plural(total),
+                       counts[OUTCOME_SKIPPED] > 0 ? ", and the rest skipped" : "");
+    else
+        document_title(document, "Not checked: %u of %u limit%s could not be judged.",
+                       total - counts[OUTCOME_KEPT], total, plural(total));
+}
+
+/* A sentence, since a table would shorten the offender's name to fit. */
+static void add_offender(Document *document, const char *key, const Limit *limit,
+                         const Standing *standing)
+{
+    Unit unit = FIGURE_TABLE[limit->figure].unit;
+    Shown actual = show_figure(standing->actual, unit);
+    if (!limit_is_on_growth(limit)) {
+        document_detail(document, TONE_BAD, "%s: %s is at %s, which is %s over its limit of %s.",
+                        key, subject_name(standing), actual.text,
+                        show_figure(standing->actual - standing->allowed, unit).text,
+                        show_figure(standing->allowed, unit).text);
+        return;
+    }
+    document_detail(document, TONE_BAD, "%s: %s grew from %s to %s (%s), and may grow by %g%%.",
+                    key, subject_name(standing), show_figure(standing->baseline, unit).text,
+                    actual.text,
+                    show_change((double)standing->actual / (double)standing->baseline).text,
+                    limit->growth * 100);
+}
+
+static void add_trouble(Document *document, const Judgement *judgement)
+{
+    g_autofree char *key = limit_key(judgement->limit);
+    size_t shown = MIN(judgement->standings->len, judgement->offender_count);
+    for (size_t i = 0; i < shown; i++)
+        add_offender(document, key, judgement->limit,
+                     &g_array_index(judgement->standings, Standing, i));
+    if (judgement->offender_count > shown)
+        document_detail(document, TONE_BAD, "%s: and %zu more.", key,
+                        judgement->offender_count - shown);
+    if (judgement->reason != NULL)
+        document_detail(document, judgement->outcome == OUTCOME_SKIPPED ? TONE_FAINT : TONE_BAD,
+                        "%s: %s, because %s.", key, OUTCOME_NAMES[judgement->outcome],
+                        judgement->reason);
+}
+
+static void add_row(Document *document, const Judgement *judgement)
+{
+    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN};
+    const Standing *worst =
+        judgement->standings->len > 0 ? (Standing *)judgement->standings->data : &NO_STANDING;
+    Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
+    g_autofree char *key = limit_key(judgement->limit);
+    document_cell(document, "%s", key);
+    document_cell(document, "%s", OUTCOME_NAMES[judgement->outcome]);
+    document_cell(document, "%s", show_figure(worst->actual, unit).text);
+    document_cell(document, "%s", show_figure(worst->allowed, unit).text);
+    document_cell(document, "%s", show_figure(worst->baseline, unit).text);
+    document_cell(document, "%s", subject_name(worst));
+}
+
+Document *check_document(const Check *check)
+{
+    static const TableColumn COLUMNS[] = {
+        {"Limit", FIT_NAME, 0},     {"result", FIT_WORD, 0},     {"actual", FIT_FIGURE, 0},
+        {"allowed", FIT_FIGURE, 0}, {"baseline", FIT_FIGURE, 1}, {"highest", FIT_NAME, 2},
+    };
+    Document *document = document_new();
+    add_headline(document, check);
+    for (guint i = 0; i < check->judgements->len; i++)
+        add_trouble(document, &g_array_index(check->judgements, Judgement, i));
+    g_autoptr(GPtrArray) warnings = warnings_of(check);
+    document_warnings(document, warnings);
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (guint i = 0; i < check->judgements->len; i++)
+        add_row(document, &g_array_index(check->judgements, Judgement, i));
+    if (check->wall_excuse > NOTABLE_EXCUSE)
+        document_paragraph(document, TONE_FAINT,
+                           "The machine was slower or busier than for the baseline, so growth is "
+                           "counted from %s of CPU time and %s of wall time.",
+                           show_change(check->cpu_excuse).text,
+                           show_change(check->wall_excuse).text);
+    return document;
+}
+
+static json_object *standing_json(const Standing *standing, Unit unit)
+{
+    json_object *json = json_object_new_object();
+    json_set(json, "name", json_text(subject_name(standing)));
+    json_set(json, "actual", json_figure(standing->actual, unit));
+    json_set(json, "allowed", json_figure(standing->allowed, unit));
+    json_set(json, "baseline", json_figure(standing->baseline, unit));
+    return json;
+}
+
+static json_object *judgement_json(const Judgement *judgement)
+{
+    Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
+    const Standing *standings = (const Standing *)judgement->standings->data;
+    json_object *offenders = json_object_new_array();
+    for (size_t i = 0; i < MIN(judgement->standings->len, judgement->offender_count); i++)
+        json_object_array_add(offenders, standing_json(&standings[i], unit));
+    g_autofree char *key = limit_key(judgement->limit);
+    json_object *json = json_object_new_object();
+    json_set(json, "limit", json_text(key));
+    json_set(json, "result", json_text(OUTCOME_NAMES[judgement->outcome]));
+    json_set(json, "reason", json_text(judgement->reason));
+    json_set(json, "unit", json_text(unit == UNIT_NS ? "s" : "bytes"));
+    json_set(json, "highest",
+             judgement->standings->len > 0 ? standing_json(standings, unit) : NULL);
+    json_set(json, "offender_count", json_count((int64_t)judgement->offender_count));
+    json_set(json, "offenders", offenders);
+    return json;
+}
+
+json_object *check_json(const Check *check)
+{
+    g_autoptr(GPtrArray) warnings = warnings_of(check);
+    json_object *json = answer_json_new(warnings), *limits = json_object_new_array();
+    for (guint i = 0; i < check->judgements->len; i++)
+        json_object_array_add(limits,
+                              judgement_json(&g_array_index(check->judgements, Judgement, i)));
+    json_set(json, "passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT));
+    json_set(json, "result", json_text(OUTCOME_NAMES[check->outcome]));
+    json_set(json, "cpu_excuse", json_number(check->cpu_excuse));
+    json_set(json, "wall_excuse", json_number(check->wall_excuse));
+    json_set(json, "limits", limits);
+    return json;
+}

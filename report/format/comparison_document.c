@@ -1,0 +1,288 @@
+#include <math.h>
+#include <string.h>
+
+#include "recording/clock.h"
+#include "report/analysis/jobs.h"
+#include "report/format/comparison.h"
+#include "report/format/warnings.h"
+#include "report/units.h"
+
+#define MOVES_SHOWN 6
+/* A row that moved by less than this share of the difference explains nothing. */
+#define SMALLEST_MOVE_SHARE 0.02
+/* From here on "2.5 times as long" reads better than "150% longer". */
+#define RATIO_IN_TIMES 1.95
+
+/* For a side that it made slower, and for one that it made faster. */
+static const struct {
+    const char *label;
+    const char *slower;
+    const char *faster;
+} CAUSE_WORDS[CAUSE_COUNT] = {
+    [CAUSE_WORK] = {"work", "it did more work", "it did less work"},
+    [CAUSE_CPU_SPEED] = {"cpu speed", "its cores are slower", "its cores are faster"},
+    [CAUSE_CPUS] = {"cores", "it had fewer cores", "it had more cores"},
+    [CAUSE_JOBS] = {"jobs", "it ran fewer jobs at once", "it ran more jobs at once"},
+    [CAUSE_MEMORY] = {"memory", "it was short of memory", "it was less short of memory"},
+    [CAUSE_DISK] = {"disk", "it waited longer for the disk", "it waited less for the disk"},
+    [CAUSE_CONTENTION] = {"contention", "other programs took its cores",
+                          "other programs took less of its cores"},
+    [CAUSE_WAITING] = {"waiting", "it spent longer asleep", "it spent less time asleep"},
+    [CAUSE_NOISE] = {"noise", "within noise", "within noise"},
+};
+
+static Shown show_seconds(double seconds)
+{
+    return show_duration(llround(fmin(fabs(seconds), 1e9) * NS_PER_S));
+}
+
+static Shown show_jobs(const Side *side)
+{
+    Shown shown = {"-j"};
+    if (side->jobs != SLOTS_UNLIMITED)
+        g_snprintf(shown.text, sizeof shown.text, "-j%d", side->jobs);
+    return shown;
+}
+
+static Shown show_cost(const Side *side)
+{
+    Shown shown = {"-"};
+    double cost = side_cost_per_build(side);
+    /* Three significant digits, with no exponent: a build often costs a fraction of a cent. */
+    if (isfinite(cost))
+        g_snprintf(shown.text, sizeof shown.text, "%.*f",
+                   cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
+    return shown;
+}
+
+static const char *cause_clause(const Comparison *comparison)
+{
+    return comparison->wall_ratio > 1 ? CAUSE_WORDS[comparison->cause].slower
+                                      : CAUSE_WORDS[comparison->cause].faster;
+}
+
+static void add_change_cell(Document *document, double seconds)
+{
+    document_cell(document, "%s%s", seconds < 0 ? "-" : "+", show_seconds(seconds).text);
+}
+
+static void add_side(Document *document, const char *letter, const Side *side)
+{
+    const GArray *runs = side->runs;
+    g_autofree char *spread =
+        runs->len == 1
+            ? g_strdup("")
+            : g_strdup_printf(
+                  " (median of %u runs, %s to %s)", runs->len,
+                  show_seconds(g_array_index(runs, RunDigest, 0).wall_s).text,
+                  show_seconds(g_array_index(runs, RunDigest, runs->len - 1).wall_s).text);
+    document_detail(document, TONE_PLAIN, "%s: %s, %s%s", letter, side->name,
+                    show_seconds(side_wall_s(side)).text, spread);
+}
+
+static void add_headline(Document *document, const Comparison *comparison)
+{
+    double ratio = comparison->wall_ratio;
+    Shown difference = show_seconds(comparison_difference_s(comparison));
+    if (comparison->cause == CAUSE_NOISE)
+        document_title(document, "The difference in wall time (%s) is within noise.",
+                       show_change(ratio).text);
+    else if (ratio >= RATIO_IN_TIMES)
+        document_title(document, "B took %.1f times as long as A (+%s), mostly because %s.", ratio,
+                       difference.text, cause_clause(comparison));
+    else
+        document_title(document, "B took %s %s than A (%s%s), mostly because %s.",
+                       show_percent(fabs(ratio - 1)).text, ratio > 1 ? "longer" : "less time",
+                       ratio > 1 ? "+" : "-", difference.text, cause_clause(comparison));
+    add_side(document, "A", comparison->a);
+    add_side(document, "B", comparison->b);
+}
+
+static double stalled_s(const Side *side, Bound bound)
+{
+    return (side_middle_run(side, false)->stalled_s[bound] +
+            side_middle_run(side, true)->stalled_s[bound]) /
+           2;
+}
+
+static void add_stall_evidence(Document *document, const Comparison *comparison, Bound bound)
+{
+    document_cell(document, "the whole build stalled for %s in A and %s in B",
+                  show_seconds(stalled_s(comparison->a, bound)).text,
+                  show_seconds(stalled_s(comparison->b, bound)).text);
+}
+
+static void add_evidence(Document *document, const Comparison *comparison, Cause cause)
+{
+    const Side *a = comparison->a, *b = comparison->b;
+    if (cause == CAUSE_WORK && comparison->changed_count > 0)
+        document_cell(document, "%s invocation%s changed, came or went",
+                      show_exact((int64_t)comparison->changed_count).text,
+                      plural((int64_t)comparison->changed_count));
+    else if (cause == CAUSE_WORK)
+        document_cell(document, "spread over many short invocations");
+    else if (cause == CAUSE_CPU_SPEED)
+        document_cell(document, "%s of CPU time for the same work",
+                      show_change(comparison->cpu_time_ratio).text);
+    else if (cause == CAUSE_CPUS)
+        document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
+                      show_cores(host_cpus(&a->host)).text);
+    else if (cause == CAUSE_JOBS && a->jobs != b->jobs)
+        document_cell(document, "%s against %s", show_jobs(b).text, show_jobs(a).text);
+    else if (cause == CAUSE_JOBS)
+        document_cell(document, "both had %s, so their dependencies or order differ",
+                      show_jobs(a).text);
+    else if (cause == CAUSE_NOISE)
+        document_cell(document, "no more than reruns differ by");
+    else
+        add_stall_evidence(document, comparison, bound_of_cause(cause));
+}
+
+static void add_causes(Document *document, const Comparison *comparison)
+{
+    static const TableColumn COLUMNS[] = {
+        {"Cause", FIT_WORD, 0}, {"wall time", FIT_FIGURE, 0}, {"evidence", FIT_REMARK, 0}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    double left_s[CAUSE_COUNT];
+    memcpy(left_s, comparison->parts_s, sizeof left_s);
+    for (bool any = false;; any = true) {
+        Cause next = 0;
+        for (Cause cause = 1; cause < CAUSE_NOISE; cause++)
+            next = fabs(left_s[cause]) > fabs(left_s[next]) ? cause : next;
+        next = left_s[next] == 0 && any ? CAUSE_NOISE : next;
+        if (left_s[next] == 0)
+            return;
+        document_cell(document, "%s", CAUSE_WORDS[next].label);
+        add_change_cell(document, left_s[next]);
+        add_evidence(document, comparison, next);
+        left_s[next] = 0;
+    }
+}
+
+static void add_measure_cells(Document *document, const Pair *pair, Measure measure)
+{
+    document_cell(document, "%s",
+                  pair->a != NULL ? show_seconds(pair->a->measures[measure]).text : "none");
+    document_cell(document, "%s",
+                  pair->b != NULL ? show_seconds(pair->b->measures[measure]).text : "none");
+}
+
+static void add_moves(Document *document, const Comparison *comparison, const char *title,
+                      const GArray *moves)
+{
+    const TableColumn columns[] = {
+        {title, FIT_NAME, 0}, {"change", FIT_FIGURE, 0}, {"weighted A", FIT_FIGURE, 2},
+        {"B", FIT_FIGURE, 2}, {"cpu A", FIT_FIGURE, 1},  {"B", FIT_FIGURE, 1},
+    };
+    document_table(document, columns, G_N_ELEMENTS(columns));
+    double smallest_s = SMALLEST_MOVE_SHARE * fabs(comparison_difference_s(comparison));
+    bool only_work = comparison->cause == CAUSE_NOISE ||
+                     (comparison->cause == CAUSE_WORK && moves == comparison->invocations &&
+                      comparison->changed_count > 0);
+    for (guint i = 0; i < MIN(moves->len, MOVES_SHOWN); i++) {
+        const Move *move = &g_array_index(moves, Move, i);
+        if (only_work ? !move->work_changed : fabs(move_change_s(move)) < smallest_s)
+            continue;
+        double count = move_piece(move)->measures[MEASURE_COUNT];
+        if (count >= 2)
+            document_cell(document, "%s (%.0f runs)", move_piece(move)->name, count);
+        else
+            document_cell(document, "%s", move_piece(move)->name);
+        add_change_cell(document, move_change_s(move));
+        add_measure_cells(document, &move->pair, MEASURE_WEIGHTED_S);
+        add_measure_cells(document, &move->pair, MEASURE_CPU_S);
+    }
+}
+
+static void add_if_different(Document *document, const char *trait, const char *a, const char *b)
+{
+    if (g_strcmp0(a, b) == 0)
+        return;
+    document_cell(document, "%s", trait);
+    document_cell(document, "%s", a ?: "-");
+    document_cell(document, "%s", b ?: "-");
+}
+
+static void add_hosts(Document *document, const Side *a, const Side *b)
+{
+    static const TableColumn COLUMNS[] = {
+        {"What differs", FIT_WORD, 0}, {"A", FIT_NAME, 0}, {"B", FIT_NAME, 0}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    add_if_different(document, "command", a->command, b->command);
+    add_if_different(document, "jobs", show_jobs(a).text, show_jobs(b).text);
+    add_if_different(document, "compiler", a->compiler, b->compiler);
+    add_if_different(document, "host", a->host.name, b->host.name);
+    add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);
+    add_if_different(document, "cores", show_cores(host_cpus(&a->host)).text,
+                     show_cores(host_cpus(&b->host)).text);
+    add_if_different(document, "memory", show_bytes(a->host.memory_bytes).text,
+                     show_bytes(b->host.memory_bytes).text);
+    add_if_different(document, "swap", show_bytes(a->host.swap_bytes).text,
+                     show_bytes(b->host.swap_bytes).text);
+    add_if_different(document, "disk", a->host.disk, b->host.disk);
+    add_if_different(document, "virtualisation", a->host.virtualisation, b->host.virtualisation);
+    add_if_different(document, "kernel", a->host.kernel, b->host.kernel);
+    add_if_different(document, "cost per build", show_cost(a).text, show_cost(b).text);
+}
+
+Document *comparison_document(const Comparison *comparison, const GPtrArray *warnings)
+{
+    Document *document = document_new();
+    add_headline(document, comparison);
+    document_warnings(document, warnings);
+    add_causes(document, comparison);
+    if (comparison->cause != CAUSE_NOISE)
+        add_moves(document, comparison, "Stages that moved", comparison->stages);
+    add_moves(document, comparison, "Invocations that moved", comparison->invocations);
+    add_hosts(document, comparison->a, comparison->b);
+    return document;
+}
+
+static void add_rank(Document *document, const Comparison *comparison, bool priced)
+{
+    const Side *side = comparison->b;
+    document_cell(document, "%s", side->name);
+    document_cell(document, "%s", side->host.name ?: "-");
+    document_cell(document, "%s", show_cores(host_cpus(&side->host)).text);
+    document_cell(document, "%s", show_bytes(side->host.memory_bytes).text);
+    document_cell(document, "%s", show_jobs(side).text);
+    document_cell(document, "%u", side->runs->len);
+    document_cell(document, "%s", show_seconds(side_wall_s(side)).text);
+    document_cell(document, "%.2fx", comparison->wall_ratio);
+    if (priced)
+        document_cell(document, "%s", show_cost(side).text);
+    document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
+}
+
+Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
+{
+    const Side *fastest = ((const Comparison *)ranking->pdata[0])->b, *cheapest = NULL;
+    for (guint i = 0; i < ranking->len; i++) {
+        const Side *side = ((const Comparison *)ranking->pdata[i])->b;
+        if (side_cost_per_build(side) <
+            (cheapest != NULL ? side_cost_per_build(cheapest) : INFINITY))
+            cheapest = side;
+    }
+    Document *document = document_new();
+    bool tied = ((const Comparison *)ranking->pdata[1])->cause == CAUSE_NOISE;
+    document_title(document, "The fastest is %s, at %s%s.", fastest->name,
+                   show_seconds(side_wall_s(fastest)).text,
+                   tied ? ", but its lead is within noise" : "");
+    if (cheapest != NULL)
+        document_detail(document, TONE_PLAIN, "The cheapest is %s, at %s a build.", cheapest->name,
+                        show_cost(cheapest).text);
+    document_warnings(document, warnings);
+
+    const TableColumn why = {"slower because", FIT_REMARK, 0}, cost = {"cost", FIT_FIGURE, 0};
+    const TableColumn columns[] = {
+        {"Ranking", FIT_NAME, 0},      {"host", FIT_NAME, 3},
+        {"cores", FIT_FIGURE, 1},      {"memory", FIT_FIGURE, 2},
+        {"jobs", FIT_FIGURE, 2},       {"runs", FIT_FIGURE, 4},
+        {"wall", FIT_FIGURE, 0},       {"ratio", FIT_FIGURE, 0},
+        cheapest != NULL ? cost : why, why,
+    };
+    document_table(document, columns, G_N_ELEMENTS(columns) - (cheapest == NULL));
+    for (guint i = 0; i < ranking->len; i++)
+        add_rank(document, ranking->pdata[i], cheapest != NULL);
+    return document;
+}

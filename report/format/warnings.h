@@ -1,0 +1,13 @@
+/* What makes a comparison or a check doubtful, as an array of sentences. */
+#pragma once
+
+#include "report/analysis/compare/comparison.h"
+#include "report/format/document.h"
+#include "report/format/json_writer.h"
+
+void warn_about_side(GPtrArray *warnings, const Side *side);
+void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison);
+
+void document_warnings(Document *document, const GPtrArray *warnings);
+/* A new object that holds the schema's version and the warnings. */
+json_object *answer_json_new(const GPtrArray *warnings);

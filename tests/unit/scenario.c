@@ -1,0 +1,128 @@
+#include "tests/unit/scenario.h"
+
+#include <math.h>
+
+#include "tests/unit/sketch.h"
+#include "tests/unit/unit.h"
+
+#define STEP_S 0.01
+
+typedef struct {
+    double start_s;
+    double end_s;
+    double cpu_s;
+    double queued_s;
+    double left_s;
+} Compile;
+
+static Scenario with_defaults(Scenario scenario)
+{
+    scenario.top = scenario.top ?: "/src";
+    scenario.compiler = scenario.compiler ?: "gcc -O2";
+    scenario.stem = scenario.stem ?: "file";
+    scenario.cpus = scenario.cpus ?: 4;
+    scenario.jobs = scenario.jobs ?: 4;
+    scenario.files = scenario.files ?: SCENARIO_FILES;
+    scenario.slowness = scenario.slowness > 0 ? scenario.slowness : 1;
+    scenario.rss_bytes = scenario.rss_bytes ?: 100 * MIB;
+    return scenario;
+}
+
+static void add_slice(GArray *slices, double start_s, double end_s, double cpu_s, Bound bound)
+{
+    Slice slice = {
+        .start_ns = sketch_ns(start_s), .end_ns = sketch_ns(end_s), .cpu_ns = sketch_ns(cpu_s)};
+    int64_t length_ns = slice.end_ns - slice.start_ns;
+    slice.verdict.shares[bound] = 1;
+    slice.lost.memory_ns = bound == BOUND_MEMORY ? length_ns : 0;
+    slice.lost.disk_ns = bound == BOUND_DISK ? length_ns : 0;
+    slice.lost.neighbours_ns = bound == BOUND_CONTENTION ? length_ns : 0;
+    g_array_append_val(slices, slice);
+}
+
+/* Shares the cores among the running compiles, a step at a time. Returns the wall time. */
+static double schedule(const Scenario *scenario, Compile *compiles, GArray *slices)
+{
+    double now_s = scenario->stall_s;
+    add_slice(slices, 0, now_s, 0, scenario->stall);
+    for (int started = 0, running = 0;; now_s += STEP_S) {
+        bool asleep = now_s < scenario->stall_s + scenario->sleep_s;
+        int slots = scenario->chained ? 1 : scenario->jobs - asleep;
+        for (; running < slots && started < scenario->files; running++, started++) {
+            double cpu_s = (1 + scenario->extra_s[started]) * scenario->slowness;
+            compiles[started] = (Compile){.start_s = now_s, .cpu_s = cpu_s, .left_s = cpu_s};
+        }
+        if (running == 0 && !asleep)
+            return now_s;
+        double each_s = STEP_S * fmin(1, (double)scenario->cpus / MAX(running, 1));
+        add_slice(slices, now_s, now_s + STEP_S, each_s * running,
+                  running > 0 ? BOUND_CPU : BOUND_WAITING);
+        for (Compile *compile = compiles; compile < compiles + started; compile++) {
+            if (compile->end_s > 0)
+                continue;
+            compile->queued_s += STEP_S - each_s;
+            compile->left_s -= each_s;
+            compile->end_s = compile->left_s < 1e-9 ? now_s + STEP_S : 0;
+            running -= compile->end_s > 0;
+        }
+    }
+}
+
+static Recording *record(const Scenario *scenario, const Compile *compiles, double wall_s)
+{
+    g_autofree char *make = g_strdup_printf("make -j%d", scenario->jobs);
+    Recording *recording = sketch_new(make, wall_s, scenario->cpus);
+    recording->run.directory = recording->execs[0].directory = scenario->top;
+    recording->host.cpu_model = scenario->cpu_model;
+    recording->run.wait_status = scenario->incomplete ? UNKNOWN : 0;
+    if (scenario->sleep_s > 0)
+        sketch_process(recording, (Sketch){.start_s = scenario->stall_s,
+                                           .end_s = scenario->stall_s + scenario->sleep_s,
+                                           .command = "sleep 1",
+                                           .directory = scenario->top});
+    for (int i = 0; i < scenario->files; i++) {
+        g_autofree char *path = g_strdup_printf("%s/%s/%s%d", scenario->top, i % 2 ? "app" : "lib",
+                                                scenario->stem, i / 2);
+        g_autofree char *command =
+            g_strdup_printf("%s -c %s.c -o %s.o", scenario->compiler, path, path);
+        int64_t id = sketch_process(recording, (Sketch){.start_s = compiles[i].start_s,
+                                                        .end_s = compiles[i].end_s,
+                                                        .cpu_s = compiles[i].cpu_s,
+                                                        .command = command,
+                                                        .directory = scenario->top,
+                                                        .peak_rss_bytes = scenario->rss_bytes});
+        recording->processes[id].usage.cpu_wait_ns = sketch_ns(compiles[i].queued_s);
+    }
+    sketch_finish(recording);
+    return recording;
+}
+
+Played scenario_play(Scenario scenario)
+{
+    scenario = with_defaults(scenario);
+    Compile compiles[SCENARIO_FILES] = {0};
+    GArray *slices = g_array_new(FALSE, FALSE, sizeof(Slice));
+    double wall_s = schedule(&scenario, compiles, slices);
+    Played played = {record(&scenario, compiles, wall_s), NULL};
+    played.profile = profile_build(played.recording, NULL, 0, NULL);
+    g_free(played.profile->timeline.slices);
+    played.profile->timeline.count = slices->len;
+    played.profile->timeline.slices = (Slice *)g_array_free(slices, FALSE);
+    return played;
+}
+
+void played_clear(Played *played)
+{
+    profile_free(played->profile);
+    recording_free(played->recording);
+}
+
+Side *scenario_side(const Scenario *scenarios, size_t count)
+{
+    Side *side = side_new("side");
+    for (size_t i = 0; i < count; i++) {
+        g_auto(Played) played = scenario_play(scenarios[i]);
+        side_add_run(side, played.profile);
+    }
+    return side;
+}

@@ -1,0 +1,37 @@
+/* Plays a small make build on an imagined machine, so that what differs between two is known. */
+#pragma once
+
+#include "report/analysis/compare/side.h"
+
+enum { SCENARIO_FILES = 16 };
+
+/* A zero takes the default that is given. */
+typedef struct {
+    const char *top;      /* /src */
+    const char *compiler; /* gcc -O2 */
+    const char *stem;     /* "file", for lib/file0.c, app/file0.c, lib/file1.c and so on */
+    int cpus;             /* 4 */
+    int jobs;             /* 4 */
+    int files;            /* SCENARIO_FILES, of 1 s each */
+    double slowness;      /* 1: of the cores */
+    double extra_s[SCENARIO_FILES];
+    int64_t rss_bytes; /* 100 MiB */
+    double sleep_s;    /* a first job, which holds its slot */
+    bool chained;      /* each job needs the one before */
+    Bound stall;       /* what holds up the whole build before its first job */
+    double stall_s;
+    const char *cpu_model;
+    bool incomplete;
+} Scenario;
+
+typedef struct {
+    Recording *recording;
+    Profile *profile;
+} Played;
+
+Played scenario_play(Scenario scenario);
+void played_clear(Played *played);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Played, played_clear)
+
+/* A side with one run of each scenario. */
+Side *scenario_side(const Scenario *scenarios, size_t count);

@@ -1,0 +1,132 @@
+#include <string.h>
+
+#include "report/analysis/check/check.h"
+#include "tests/unit/config_text.h"
+#include "tests/unit/scenario.h"
+#include "tests/unit/sketch.h"
+#include "tests/unit/unit.h"
+
+static const Scenario PLAIN = {0};
+
+/* `offender` is the worst one of the first limit, or else a part of the reason for the outcome. */
+static void assert_judged(const char *budget, const Scenario *baseline, Scenario build,
+                          Outcome outcome, const char *offender)
+{
+    g_autofree char *text = g_strdup_printf("budget: {%s}", budget);
+    g_autoptr(Config) config = config_from_text(text, -1, NULL);
+    g_autoptr(Check) check = check_new(config->limits);
+    if (baseline != NULL) {
+        g_auto(Played) played = scenario_play(*baseline);
+        check_add_baseline(check, "baseline", played.profile);
+    }
+    g_auto(Played) played = scenario_play(build);
+    check_judge(check, played.profile);
+    if (check->outcome != outcome)
+        fail_msg("{%s} is %s", budget, OUTCOME_NAMES[check->outcome]);
+    const Judgement *first = &g_array_index(check->judgements, Judgement, 0);
+    if (outcome == OUTCOME_BROKEN)
+        assert_string_equal(g_array_index(first->standings, Standing, 0).name, offender);
+    else if (outcome != OUTCOME_KEPT)
+        assert_non_null(strstr(check_obstacle(check), offender));
+}
+
+TEST(a_limit_on_the_build_is_exact)
+{
+    assert_judged("wall: 4.1s, cpu: 16s", NULL, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged("wall: 3.9s", NULL, PLAIN, OUTCOME_BROKEN, "");
+    assert_judged("cpu: 15.9s", NULL, PLAIN, OUTCOME_BROKEN, "");
+}
+
+TEST(a_stage_is_named_by_path_wildcard_or_phase)
+{
+    Scenario build = {.extra_s = {[1] = 1}};
+    assert_judged("stages: {lib: {cpu: 8.5s}}", NULL, build, OUTCOME_KEPT, NULL);
+    assert_judged("stages: {app: {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app");
+    assert_judged("stages: {'*': {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app");
+    assert_judged("stages: {app compile: {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app compile");
+    assert_judged("stages: {compile: {cpu: 16.5s}}", NULL, build, OUTCOME_BROKEN, "compile");
+}
+
+TEST(a_stage_lasts_while_any_of_its_jobs_runs)
+{
+    assert_judged("stages: {lib: {wall: 4.1s}}", NULL, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged("stages: {lib: {wall: 3.9s}}", NULL, PLAIN, OUTCOME_BROKEN, "lib");
+    assert_judged("stages: {lib: {wall: 8.1s}}", NULL, (Scenario){.jobs = 1}, OUTCOME_KEPT, NULL);
+}
+
+TEST(the_worst_invocation_is_named_and_make_is_not_one)
+{
+    Scenario build = {.extra_s = {[2] = 1, [7] = 2}};
+    assert_judged("invocation: {wall: 3.5s}", NULL, build, OUTCOME_KEPT, NULL);
+    assert_judged("invocation: {wall: 1.5s}", NULL, build, OUTCOME_BROKEN, "gcc app/file3.c");
+    assert_judged("invocation: {peak_rss: 99M}", NULL, build, OUTCOME_BROKEN, "gcc lib/file0.c");
+}
+
+#define GROWTH "regression: {invocation: {cpu: 50%}, cpu: 10%, wall: 20%}"
+
+TEST(a_slower_or_busier_machine_is_no_regression)
+{
+    assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.25}, OUTCOME_KEPT, NULL);
+    assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.5, .cpu_model = "older"}, OUTCOME_KEPT,
+                  NULL);
+    assert_judged(GROWTH, &PLAIN, (Scenario){.stall = BOUND_CONTENTION, .stall_s = 4}, OUTCOME_KEPT,
+                  NULL);
+}
+
+TEST(one_doubled_file_is_caught_whatever_the_machine_did)
+{
+    for (int percent = 85; percent <= 125; percent += 10) {
+        Scenario build = {.top = "/elsewhere", .slowness = percent / 100.0, .extra_s = {[4] = 1}};
+        assert_judged(GROWTH, &PLAIN, build, OUTCOME_BROKEN, "gcc lib/file2.c");
+    }
+}
+
+TEST(growth_of_every_file_is_not_blamed_on_the_machine)
+{
+    const char *budget = "regression: {cpu: 10%}";
+    assert_judged(budget, &PLAIN, (Scenario){.slowness = 1.4}, OUTCOME_BROKEN, "");
+    assert_judged(budget, &PLAIN, (Scenario){.slowness = 1.15, .rss_bytes = 110 * MIB},
+                  OUTCOME_BROKEN, "");
+    assert_judged(budget, &(Scenario){.files = 14}, PLAIN, OUTCOME_BROKEN, "");
+    assert_judged("regression: {stages: {app: {cpu: 20%}}}", &PLAIN,
+                  (Scenario){.extra_s = {[1] = 2}}, OUTCOME_BROKEN, "app");
+}
+
+TEST(what_cannot_be_checked_does_not_pass)
+{
+    Scenario incomplete = {.incomplete = true};
+    assert_judged("wall: 1h, stages: {docs: {cpu: 1s}}", NULL, PLAIN, OUTCOME_UNCHECKED,
+                  "lib, app");
+    assert_judged("wall: 1h", NULL, incomplete, OUTCOME_UNCHECKED, "incomplete");
+    assert_judged("wall: 1s", NULL, incomplete, OUTCOME_BROKEN, "");
+    assert_judged(GROWTH, &incomplete, PLAIN, OUTCOME_UNCHECKED, "incomplete");
+    assert_judged(GROWTH, &(Scenario){.stem = "unit"}, PLAIN, OUTCOME_UNCHECKED, "unrelated");
+    assert_judged(GROWTH, NULL, PLAIN, OUTCOME_SKIPPED, "--baseline");
+    assert_judged("wall: 1h, " GROWTH, NULL, PLAIN, OUTCOME_KEPT, NULL);
+}
+
+TEST(an_unknown_figure_does_not_pass)
+{
+    g_autoptr(Config) config = config_from_text("budget: {read: 1G}", -1, NULL);
+    g_autoptr(Check) check = check_new(config->limits);
+    g_auto(Played) played = scenario_play(PLAIN);
+    played.profile->total.read_bytes = UNKNOWN;
+    check_judge(check, played.profile);
+    assert_int_equal(check->outcome, OUTCOME_UNCHECKED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_limit_on_the_build_is_exact),
+        cmocka_unit_test(a_stage_is_named_by_path_wildcard_or_phase),
+        cmocka_unit_test(a_stage_lasts_while_any_of_its_jobs_runs),
+        cmocka_unit_test(the_worst_invocation_is_named_and_make_is_not_one),
+        cmocka_unit_test(a_slower_or_busier_machine_is_no_regression),
+        cmocka_unit_test(one_doubled_file_is_caught_whatever_the_machine_did),
+        cmocka_unit_test(growth_of_every_file_is_not_blamed_on_the_machine),
+        cmocka_unit_test(what_cannot_be_checked_does_not_pass),
+        cmocka_unit_test(an_unknown_figure_does_not_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,193 @@
+#include <math.h>
+
+#include "report/analysis/compare/comparison.h"
+#include "tests/unit/scenario.h"
+#include "tests/unit/unit.h"
+
+typedef struct {
+    Side *a;
+    Side *b;
+    Comparison *comparison;
+} Compared;
+
+static void compared_clear(Compared *compared)
+{
+    comparison_free(compared->comparison);
+    side_free(compared->a);
+    side_free(compared->b);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compared, compared_clear)
+
+static Compared compare_sides(Side *a, Side *b)
+{
+    return (Compared){a, b, comparison_new(a, b)};
+}
+
+static Compared compare(Scenario a, Scenario b)
+{
+    return compare_sides(scenario_side(&a, 1), scenario_side(&b, 1));
+}
+
+static const Scenario PLAIN = {0};
+
+/* The cause is found in both directions, and explains nearly all of the difference. */
+static void assert_sole_cause(Scenario a, Scenario b, Cause cause)
+{
+    for (int reversed = 0; reversed < 2; reversed++) {
+        g_auto(Compared) compared = reversed ? compare(b, a) : compare(a, b);
+        assert_string_equal(CAUSE_NAMES[compared.comparison->cause], CAUSE_NAMES[cause]);
+        if (cause != CAUSE_NOISE)
+            assert_float_equal(compared.comparison->parts_s[cause] /
+                                   comparison_difference_s(compared.comparison),
+                               1, 0.1);
+    }
+}
+
+static const char *top_move(const Compared *compared)
+{
+    return move_piece(&g_array_index(compared->comparison->invocations, Move, 0))->name;
+}
+
+TEST(each_change_of_machine_gets_its_own_cause)
+{
+    assert_sole_cause(PLAIN, (Scenario){.slowness = 1.6}, CAUSE_CPU_SPEED);
+    assert_sole_cause(PLAIN, (Scenario){.cpus = 2}, CAUSE_CPUS);
+    assert_sole_cause(PLAIN, (Scenario){.cpus = 1, .jobs = 1}, CAUSE_CPUS);
+    assert_sole_cause(PLAIN, (Scenario){.jobs = 2}, CAUSE_JOBS);
+    assert_sole_cause(PLAIN, (Scenario){.chained = true}, CAUSE_JOBS);
+    assert_sole_cause(PLAIN, (Scenario){.stall = BOUND_MEMORY, .stall_s = 3}, CAUSE_MEMORY);
+    assert_sole_cause(PLAIN, (Scenario){.stall = BOUND_DISK, .stall_s = 3}, CAUSE_DISK);
+    assert_sole_cause(PLAIN, (Scenario){.stall = BOUND_CONTENTION, .stall_s = 3}, CAUSE_CONTENTION);
+    assert_sole_cause(PLAIN, (Scenario){.stall = BOUND_WAITING, .stall_s = 3}, CAUSE_WAITING);
+}
+
+TEST(a_sleeper_that_holds_a_slot_is_waiting)
+{
+    assert_sole_cause((Scenario){.jobs = 2}, (Scenario){.jobs = 2, .sleep_s = 8}, CAUSE_WAITING);
+}
+
+TEST(cores_and_jobs_that_went_unused_explain_nothing)
+{
+    assert_sole_cause((Scenario){.cpus = 64}, PLAIN, CAUSE_NOISE);
+    assert_sole_cause((Scenario){.jobs = 16}, PLAIN, CAUSE_NOISE);
+}
+
+TEST(two_causes_share_the_difference)
+{
+    g_auto(Compared) compared = compare(PLAIN, (Scenario){.cpus = 2, .jobs = 1});
+    assert_float_equal(compared.comparison->parts_s[CAUSE_CPUS], 6, 0.2);
+    assert_float_equal(compared.comparison->parts_s[CAUSE_JOBS], 6, 0.2);
+}
+
+TEST(a_slow_file_that_ends_alone_is_all_work)
+{
+    Scenario wide = {.cpus = 16, .jobs = 16}, slow = wide;
+    slow.extra_s[5] = 4;
+    assert_sole_cause(wide, slow, CAUSE_WORK);
+    g_auto(Compared) compared = compare(wide, slow);
+    assert_string_equal(top_move(&compared), "gcc app/file2.c");
+    assert_int_equal(compared.comparison->changed_count, 1);
+}
+
+TEST(more_files_or_harder_options_are_work)
+{
+    assert_sole_cause((Scenario){.files = 1}, PLAIN, CAUSE_WORK);
+    assert_sole_cause((Scenario){.compiler = "gcc -O0"}, (Scenario){.slowness = 2}, CAUSE_WORK);
+    assert_sole_cause((Scenario){.files = 1}, (Scenario){.files = 1, .extra_s = {1}}, CAUSE_WORK);
+}
+
+TEST(work_is_matched_across_checkouts_and_compilers)
+{
+    Scenario elsewhere = {.top = "/ci/w/7",
+                          .compiler = "x86_64-linux-gnu-gcc-13 -O2",
+                          .slowness = 2,
+                          .extra_s = {[3] = 1}};
+    g_auto(Compared) compared = compare(PLAIN, elsewhere);
+    assert_int_equal(compared.comparison->cause, CAUSE_CPU_SPEED);
+    assert_float_equal(compared.comparison->cpu_time_ratio, 2, 0.01);
+    assert_int_equal(compared.comparison->changed_count, 1);
+}
+
+TEST(temporary_names_are_matched_but_other_projects_are_not)
+{
+    g_auto(Compared) renamed =
+        compare((Scenario){.stem = "ccA8xQ2z"}, (Scenario){.stem = "ccZk31Pw"});
+    assert_true(renamed.comparison->related);
+    assert_int_equal(renamed.comparison->changed_count, 0);
+    g_auto(Compared) other = compare(PLAIN, (Scenario){.stem = "unit", .slowness = 2});
+    assert_false(other.comparison->related);
+    assert_int_equal(other.comparison->cause, CAUSE_WORK);
+}
+
+TEST(drift_is_noise_on_one_model_of_processor_only)
+{
+    assert_sole_cause(PLAIN, (Scenario){.slowness = 1.15}, CAUSE_NOISE);
+    assert_sole_cause(PLAIN, (Scenario){.slowness = 1.15, .cpu_model = "older"}, CAUSE_CPU_SPEED);
+}
+
+TEST(repeated_runs_set_the_noise_and_outvote_an_outlier)
+{
+    const Scenario steady[] = {{.slowness = 1},
+                               {.slowness = 1.01},
+                               {.slowness = 0.99},
+                               {.slowness = 1},
+                               {.stall = BOUND_DISK, .stall_s = 20}};
+    const Scenario slower[] = {
+        {.slowness = 1.17}, {.slowness = 1.18}, {.slowness = 1.16}, {.slowness = 1.17}};
+    const Scenario erratic[] = {{.slowness = 0.7}, {.slowness = 1.4}, {.slowness = 1.9}};
+    g_auto(Compared) sure = compare_sides(scenario_side(steady, 5), scenario_side(slower, 4));
+    assert_int_equal(sure.comparison->cause, CAUSE_CPU_SPEED);
+    assert_float_equal(sure.comparison->wall_ratio, 1.17, 0.02);
+    g_auto(Compared) unsure = compare_sides(scenario_side(steady, 5), scenario_side(erratic, 3));
+    assert_int_equal(unsure.comparison->cause, CAUSE_NOISE);
+}
+
+static Scenario random_scenario(GRand *random)
+{
+    Scenario scenario = {
+        .cpus = g_rand_int_range(random, 1, 9),
+        .jobs = g_rand_int_range(random, 1, 9),
+        .files = g_rand_int_range(random, 1, SCENARIO_FILES + 1),
+        .slowness = g_rand_double_range(random, 0.1, 0.5),
+        .sleep_s = g_rand_int_range(random, 0, 2),
+        .stall = g_rand_boolean(random) ? BOUND_DISK : BOUND_CONTENTION,
+        .stall_s = g_rand_int_range(random, 0, 2),
+    };
+    scenario.extra_s[g_rand_int_range(random, 0, SCENARIO_FILES)] = 3;
+    return scenario;
+}
+
+TEST(causes_add_up_and_mirror_when_the_sides_swap)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (int round = 0; round < 100; round++) {
+        Scenario a = random_scenario(random), b = random_scenario(random);
+        g_auto(Compared) forth = compare(a, b);
+        g_auto(Compared) back = compare(b, a);
+        double sum_s = 0;
+        for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+            sum_s += forth.comparison->parts_s[cause];
+            assert_true(fabs(forth.comparison->parts_s[cause] + back.comparison->parts_s[cause]) <
+                        1e-4);
+        }
+        assert_true(fabs(sum_s - comparison_difference_s(forth.comparison)) < 1e-6);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_change_of_machine_gets_its_own_cause),
+        cmocka_unit_test(a_sleeper_that_holds_a_slot_is_waiting),
+        cmocka_unit_test(cores_and_jobs_that_went_unused_explain_nothing),
+        cmocka_unit_test(two_causes_share_the_difference),
+        cmocka_unit_test(a_slow_file_that_ends_alone_is_all_work),
+        cmocka_unit_test(more_files_or_harder_options_are_work),
+        cmocka_unit_test(work_is_matched_across_checkouts_and_compilers),
+        cmocka_unit_test(temporary_names_are_matched_but_other_projects_are_not),
+        cmocka_unit_test(drift_is_noise_on_one_model_of_processor_only),
+        cmocka_unit_test(repeated_runs_set_the_noise_and_outvote_an_outlier),
+        cmocka_unit_test(causes_add_up_and_mirror_when_the_sides_swap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
