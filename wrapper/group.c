@@ -5,9 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libcgroup.h>
+#include <linux/sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collectors/cgroups.h"
@@ -185,12 +188,30 @@ bool group_copy(Group *group, const char *name, const char *source, GError **err
     return true;
 }
 
-bool group_attach(Group *group, pid_t pid, GError **error)
+pid_t group_fork(const Group *group)
 {
-    g_autoptr(LibraryGroup) handle = group->controller != NULL ? library_group(group) : NULL;
-    bool attached = handle != NULL ? library_succeeded(cgroup_attach_task_pid(handle, pid))
-                                   : group_move(group->directory, pid);
-    return attached || fail_errno(error, "cannot move the build into %s", group->directory);
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = group->lock};
+    return syscall(SYS_clone3, &arguments, sizeof arguments);
+}
+
+static bool attach(const Group *group, pid_t pid)
+{
+    if (group->controller == NULL)
+        return group_move(group->directory, pid);
+    g_autoptr(LibraryGroup) handle = library_group(group);
+    return library_succeeded(cgroup_attach_task_pid(handle, pid));
+}
+
+bool group_enter(const Group *group)
+{
+    return attach(group, 0);
+}
+
+bool group_attach(const Group *group, pid_t pid, GError **error)
+{
+    return attach(group, pid) ||
+           fail_errno(error, "cannot move the build into %s", group->directory);
 }
 
 static bool is_group_name(const char *name)

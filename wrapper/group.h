@@ -18,7 +18,12 @@ const char *group_directory(const Group *group);
 bool group_set(Group *group, const char *name, const char *value, GError **error);
 /* Sets one control file to what it holds in the cgroup `source`, if it is there. */
 bool group_copy(Group *group, const char *name, const char *source, GError **error);
-bool group_attach(Group *group, pid_t pid, GError **error);
+
+/* Three ways in: a fork whose child is born in a v2 group, the calling thread's own entry into a
+ * v1 group, and moving another process. */
+pid_t group_fork(const Group *group);
+bool group_enter(const Group *group);
+bool group_attach(const Group *group, pid_t pid, GError **error);
 
 /* Sends its processes home, and removes it. */
 void group_free(Group *group);

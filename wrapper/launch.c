@@ -41,7 +41,7 @@ static void let_go_of(int fd)
     }
 }
 
-bool launch_fork(Launch *launch, char *const *argv, GError **error)
+bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError **error)
 {
     fill_standard_descriptors();
     int ends[2];
@@ -55,7 +55,7 @@ bool launch_fork(Launch *launch, char *const *argv, GError **error)
     struct sigaction callers_action;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &callers_action);
 
-    *launch = (Launch){.pid = fork(), .socket = ends[0]};
+    *launch = (Launch){.pid = placement_fork(placement), .socket = ends[0]};
     if (launch->pid == 0) {
         close(ends[0]);
         sigaction(SIGCHLD, &callers_action, NULL);

@@ -6,13 +6,15 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "wrapper/placement.h"
+
 typedef struct {
     pid_t pid;
     int socket;
 } Launch;
 
 /* Call this before any thread exists. Afterwards, buildstat has every signal blocked. */
-bool launch_fork(Launch *launch, char *const *argv, GError **error);
+bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError **error);
 
 /* Lets the command go. Returns 0 once it runs, or the errno with which its exec failed. */
 int launch_release(Launch *launch);

@@ -1,259 +1,207 @@
 #include "wrapper/placement.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"
 #include "recording/error.h"
-#include "recording/usage.h"
-#include "wrapper/group.h"
-#include "wrapper/scope.h"
+#include "wrapper/site.h"
 
 struct Placement {
     Build build;
-    Rehearsal rehearsal;
-    CgroupDirectories caller;
+    Site site; /* its mounts are those of `build` */
     cpu_set_t caller_affinity;
     Group *groups[HIERARCHY_COUNT];
+    bool entered[HIERARCHY_COUNT];
+    char *obstacles[HIERARCHY_COUNT]; /* why each attempt at a group failed */
     Scope *scope;
-    GError *obstacle;
 };
 
-/* Whether the rehearsal needs a limit that `hierarchy` would have to set. */
-static bool limits_cpu(const Placement *placement, Hierarchy hierarchy)
+Placement *placement_new(const Rehearsal *rehearsal)
 {
-    return rehearsal_needs_quota(&placement->rehearsal) &&
-           cgroups_governing(&placement->caller, HIERARCHY_CPU) == hierarchy;
+    Placement *placement = g_new0(Placement, 1);
+    placement->site.rehearsal = *rehearsal;
+    return placement;
 }
 
-static bool limits_memory(const Placement *placement, Hierarchy hierarchy)
+static void note_obstacle(Placement *placement, Hierarchy hierarchy, GError **cause)
 {
-    return placement->rehearsal.memory_bytes > 0 &&
-           cgroups_governing(&placement->caller, HIERARCHY_MEMORY) == hierarchy;
+    if (*cause == NULL)
+        return;
+    g_autofree char *earlier = placement->obstacles[hierarchy];
+    placement->obstacles[hierarchy] =
+        g_strconcat(earlier ?: "", earlier != NULL ? "; " : "", (*cause)->message, NULL);
+    g_clear_error(cause);
 }
 
-static bool is_rehearsed(const Placement *placement, Hierarchy hierarchy)
+/* The group that serves `hierarchy`, which may have been made for one mounted with it. */
+static const Group *serving_group(const Placement *placement, Hierarchy hierarchy)
 {
-    return limits_cpu(placement, hierarchy) || limits_memory(placement, hierarchy);
-}
-
-static bool has_controller(const char *parent, const char *controller, GError **error)
-{
-    char text[256];
-    kernel_read(parent, "cgroup.subtree_control", text, sizeof text);
-    g_auto(GStrv) enabled = g_strsplit(g_strchomp(text), " ", -1);
-    return g_strv_contains((const char *const *)enabled, controller) ||
-           fail(error, "%s gives its children no %s controller", parent, controller);
-}
-
-/* Copies the limits that the caller's own cgroup sets, among `files`. */
-static bool copy_limits(Group *group, const char *caller, const char *const *files, GError **error)
-{
-    for (; *files != NULL; files++) {
-        if (limits_value(caller, *files) != UNKNOWN && !group_copy(group, *files, caller, error))
-            return false;
+    for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
+        if (placement->groups[h] != NULL && site_mounted_together(&placement->site, h, hierarchy))
+            return placement->groups[h];
     }
-    return true;
+    return NULL;
 }
 
-/* Makes the build's group in `parent`, with the caller's limits among `inherited` and then the
- * rehearsal's, and moves the build in. */
-static bool join(Placement *placement, Hierarchy hierarchy, const char *parent,
-                 const char *const *inherited, GError **error)
-{
-    const char *caller = placement->caller.directory[hierarchy];
-    const Rehearsal *rehearsal = &placement->rehearsal;
-    bool cpu = limits_cpu(placement, hierarchy);
-    bool memory = limits_memory(placement, hierarchy);
-    if (hierarchy == HIERARCHY_UNIFIED && ((cpu && !has_controller(parent, "cpu", error)) ||
-                                           (memory && !has_controller(parent, "memory", error))))
-        return false;
-    g_autoptr(Group) group =
-        group_create(hierarchy, placement->build.mount.directory[hierarchy], parent, caller, error);
-    if (group == NULL || !copy_limits(group, caller, inherited, error) ||
-        (cpu && !rehearsal_limit_cpu(rehearsal, group, hierarchy, error)) ||
-        (memory && !rehearsal_limit_memory(rehearsal, group, hierarchy, error)) ||
-        !group_attach(group, placement->build.pid, error))
-        return false;
-    placement->groups[hierarchy] = g_steal_pointer(&group);
-    return true;
-}
-
-static const char *const NO_FILES[] = {NULL};
-
-static bool join_unified_child(Placement *placement, GError **error)
-{
-    const char *caller = placement->caller.directory[HIERARCHY_UNIFIED];
-    /* Go, Ninja and the JVM read these in their own cgroup only. A cgroup that holds processes
-     * cannot give its children the controllers that would show them. */
-    static const char *const WATCHED[] = {"cpu.max", "memory.max"};
-    for (size_t i = 0; i < G_N_ELEMENTS(WATCHED); i++) {
-        if (limits_value(caller, WATCHED[i]) != UNKNOWN)
-            return fail(error, "a child cgroup would hide %s/%s from the build", caller,
-                        WATCHED[i]);
-    }
-    return join(placement, HIERARCHY_UNIFIED, caller, NO_FILES, error);
-}
-
-static bool join_scope(Placement *placement, GError **error)
-{
-    char **caller = &placement->caller.directory[HIERARCHY_UNIFIED];
-    placement->scope = scope_create(placement->build.pid, *caller,
-                                    placement->build.mount.directory[HIERARCHY_UNIFIED], error);
-    if (placement->scope == NULL)
-        return false;
-    /* There is no way back, so the scope now stands for the caller's cgroup. */
-    g_free(*caller);
-    *caller = g_strdup(scope_home(placement->scope));
-    return join(placement, HIERARCHY_UNIFIED, scope_directory(placement->scope), NO_FILES, error);
-}
-
-static bool join_unified_sibling(Placement *placement, GError **error)
-{
-    static const char *const INHERITED[] = {"cpu.max",    "cpuset.cpus",     "cpuset.mems",
-                                            "memory.max", "memory.swap.max", "memory.high",
-                                            "io.max",     "pids.max",        NULL};
-    g_autofree char *parent = g_strdup(placement->caller.directory[HIERARCHY_UNIFIED]);
-    if (!cgroups_ascend(parent, placement->build.mount.directory[HIERARCHY_UNIFIED]))
-        return fail(error, "no cgroup above %s is visible", parent);
-    return join(placement, HIERARCHY_UNIFIED, parent, INHERITED, error);
-}
-
-static bool join_unified(Placement *placement, GError **error)
-{
-    bool rehearsed = is_rehearsed(placement, HIERARCHY_UNIFIED);
-    /* On a hybrid host systemd delegates no controller, and would move the build in v1 too. */
-    bool hybrid = placement->caller.directory[HIERARCHY_MEMORY] != NULL ||
-                  placement->caller.directory[HIERARCHY_CPU] != NULL;
-    g_autoptr(GError) child = NULL;
-    g_autoptr(GError) scope = NULL;
-    g_autoptr(GError) sibling = NULL;
-    if (join_unified_child(placement, &child) || (!hybrid && join_scope(placement, &scope)) ||
-        (rehearsed && join_unified_sibling(placement, &sibling)))
-        return true;
-    return fail(error, "%s%s%s%s%s", child->message, scope != NULL ? "; " : "",
-                scope != NULL ? scope->message : "", sibling != NULL ? "; " : "",
-                sibling != NULL ? sibling->message : "");
-}
-
-static bool join_v1(Placement *placement, Hierarchy hierarchy, GError **error)
-{
-    /* Copied down for programs that read only their own cgroup. The order matters: the limit on
-     * memory plus swap may never be the smaller. */
-    static const char *const INHERITED[] = {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes",
-                                            "memory.soft_limit_in_bytes", NULL};
-    const char *caller = placement->caller.directory[hierarchy];
-    /* Before Linux 5.11, a parent could be set not to count or limit its children. */
-    if (limits_value(caller, "memory.use_hierarchy") == 0 && limits_memory_bytes(caller) != UNKNOWN)
-        return fail(error, "a child of %s would escape its memory limit", caller);
-    return join(placement, hierarchy, caller, INHERITED, error);
-}
-
-static bool mounted_together(const Placement *placement, Hierarchy a, Hierarchy b)
-{
-    const CgroupDirectories *mount = &placement->build.mount;
-    return g_strcmp0(mount->directory[a], mount->directory[b]) == 0;
-}
-
-/* A v1 cpu group would change the build's weight against its neighbours, so it is joined only for
+/* A v1 cpu group would change the build's weight against its neighbours, so it is made only for
  * a quota; and cpuacct only where the unified hierarchy does not count CPU time already. */
 static bool is_wanted(const Placement *placement, Hierarchy hierarchy)
 {
-    if (hierarchy == HIERARCHY_UNIFIED || is_rehearsed(placement, hierarchy))
+    const Site *site = &placement->site;
+    if (hierarchy == HIERARCHY_UNIFIED)
         return true;
-    return !mounted_together(placement, hierarchy, HIERARCHY_CPU) &&
+    if (site->caller.directory[hierarchy] == NULL || serving_group(placement, hierarchy) != NULL)
+        return false;
+    if (site_rehearsed_option(site, hierarchy) != NULL)
+        return true;
+    return !site_mounted_together(site, hierarchy, HIERARCHY_CPU) &&
            (hierarchy == HIERARCHY_MEMORY || placement->groups[HIERARCHY_UNIFIED] == NULL);
 }
 
-static bool join_hierarchy(Placement *placement, Hierarchy hierarchy, GError **error)
+static void sweep(const Site *site, Hierarchy hierarchy)
 {
-    if (placement->caller.directory[hierarchy] == NULL)
-        return fail(error, "no cgroup file system is mounted");
-    for (Hierarchy joined = 0; joined < hierarchy; joined++) {
-        if (placement->groups[joined] != NULL && mounted_together(placement, hierarchy, joined))
-            return !limits_cpu(placement, hierarchy) ||
-                   rehearsal_limit_cpu(&placement->rehearsal, placement->groups[joined], hierarchy,
-                                       error);
-    }
-    return hierarchy == HIERARCHY_UNIFIED ? join_unified(placement, error)
-                                          : join_v1(placement, hierarchy, error);
+    g_autofree char *directory = g_strdup(site->caller.directory[hierarchy]);
+    if (directory == NULL)
+        return;
+    group_sweep(directory);
+    if (hierarchy == HIERARCHY_UNIFIED &&
+        cgroups_ascend(directory, site->mount.directory[hierarchy]))
+        group_sweep(directory);
 }
 
-static bool join_all(Placement *placement, GError **error)
+static void make_children(Placement *placement)
+{
+    Site *site = &placement->site;
+    cgroups_find(&site->caller, &site->mount);
+    placement->build.mount = site->mount;
+    limits_read(&placement->build.limits, 0, &site->caller, &site->mount);
+    placement->caller_affinity = placement->build.limits.affinity;
+    if (!rehearsal_check(&site->rehearsal, &placement->build.limits, NULL))
+        return;
+    for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
+        GError *cause = NULL;
+        sweep(site, h);
+        if (is_wanted(placement, h))
+            placement->groups[h] = site_make_child(site, h, &cause);
+        note_obstacle(placement, h, &cause);
+    }
+}
+
+/* Moving another process makes the kernel wait for an RCU grace period, 7 to 20 ms where we
+ * measured it. It does not wait for one that is born in a v2 group, or that enters a v1 group by
+ * itself. Where either fails, placement_complete moves the process after all. */
+pid_t placement_fork(Placement *placement)
+{
+    make_children(placement);
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return -1;
+    Group *unified = placement->groups[HIERARCHY_UNIFIED];
+    pid_t pid = unified != NULL ? group_fork(unified) : -1;
+    placement->entered[HIERARCHY_UNIFIED] = pid >= 0;
+    if (pid < 0)
+        pid = fork();
+    if (pid == 0) {
+        for (Hierarchy h = HIERARCHY_UNIFIED + 1; h < HIERARCHY_COUNT; h++)
+            placement->entered[h] = placement->groups[h] && group_enter(placement->groups[h]);
+        (void)!write(report[1], placement->entered, sizeof placement->entered);
+    }
+    close(report[1]);
+    if (pid > 0)
+        (void)!read(report[0], placement->entered, sizeof placement->entered);
+    close(report[0]);
+    placement->build.pid = pid;
+    return pid;
+}
+
+/* Moves the build into `group`, which is NULL where `cause` stood in its way. */
+static void occupy(Placement *placement, Hierarchy hierarchy, Group *group, GError **cause)
+{
+    if (group != NULL && !group_attach(group, placement->build.pid, cause))
+        g_clear_pointer(&group, group_free);
+    note_obstacle(placement, hierarchy, cause);
+    placement->groups[hierarchy] = group;
+}
+
+static void occupy_scope_or_sibling(Placement *placement)
+{
+    Site *site = &placement->site;
+    char **caller = &site->caller.directory[HIERARCHY_UNIFIED];
+    GError *cause = NULL;
+    /* On a hybrid host systemd delegates no controller, and would move the build in v1 too. */
+    if (site->caller.directory[HIERARCHY_MEMORY] == NULL &&
+        site->caller.directory[HIERARCHY_CPU] == NULL)
+        placement->scope = scope_create(placement->build.pid, *caller,
+                                        site->mount.directory[HIERARCHY_UNIFIED], &cause);
+    note_obstacle(placement, HIERARCHY_UNIFIED, &cause);
+    if (placement->scope != NULL) {
+        /* There is no way back, so the scope now stands for the caller's cgroup. */
+        g_free(*caller);
+        *caller = g_strdup(scope_home(placement->scope));
+        occupy(placement, HIERARCHY_UNIFIED, site_make_in_scope(site, placement->scope, &cause),
+               &cause);
+    } else if (site_rehearsed_option(site, HIERARCHY_UNIFIED) != NULL) {
+        occupy(placement, HIERARCHY_UNIFIED, site_make_sibling(site, &cause), &cause);
+    }
+}
+
+static bool check_rehearsed_limits(const Placement *placement, GError **error)
 {
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        g_autoptr(GError) cause = NULL;
-        bool absent = h != HIERARCHY_UNIFIED && placement->caller.directory[h] == NULL;
-        if (absent || !is_wanted(placement, h) || join_hierarchy(placement, h, &cause))
-            continue;
-        if (is_rehearsed(placement, h))
-            return fail(error, "%s needs a cgroup that can set the limit, but %s",
-                        limits_memory(placement, h) ? "--memory" : "a fractional --cpus",
-                        cause->message);
-        g_clear_error(&placement->obstacle);
-        placement->obstacle = g_steal_pointer(&cause);
+        const char *option = site_rehearsed_option(&placement->site, h);
+        if (option != NULL && serving_group(placement, h) == NULL)
+            return fail(error, "%s needs a cgroup that can set the limit, but %s", option,
+                        placement->obstacles[h]);
     }
     return true;
-}
-
-static void sweep(const Placement *placement)
-{
-    for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        g_autofree char *directory = g_strdup(placement->caller.directory[h]);
-        if (directory == NULL)
-            continue;
-        group_sweep(directory);
-        if (h == HIERARCHY_UNIFIED &&
-            cgroups_ascend(directory, placement->build.mount.directory[h]))
-            group_sweep(directory);
-    }
 }
 
 /* After the moves, because entering a cgroup with another cpuset resets the affinity. */
 static bool set_affinity(const Placement *placement, GError **error)
 {
-    cpu_set_t wanted = rehearsal_affinity(&placement->rehearsal, &placement->caller_affinity);
+    const Rehearsal *rehearsal = &placement->site.rehearsal;
+    cpu_set_t wanted = rehearsal_affinity(rehearsal, &placement->caller_affinity);
     cpu_set_t actual;
     pid_t pid = placement->build.pid;
     return (sched_getaffinity(pid, sizeof actual, &actual) == 0 && CPU_EQUAL(&actual, &wanted)) ||
-           sched_setaffinity(pid, sizeof wanted, &wanted) == 0 || placement->rehearsal.cpus == 0 ||
+           sched_setaffinity(pid, sizeof wanted, &wanted) == 0 || rehearsal->cpus == 0 ||
            fail_errno(error, "--cpus cannot set the build's affinity");
 }
 
 static void describe(Placement *placement)
 {
     Build *build = &placement->build;
-    CgroupDirectories current = placement->caller;
+    CgroupDirectories current = placement->site.caller;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        for (Hierarchy joined = 0; joined < HIERARCHY_COUNT; joined++) {
-            if (placement->groups[joined] != NULL && mounted_together(placement, h, joined))
-                build->own.directory[h] = g_strdup(group_directory(placement->groups[joined]));
-        }
-        char *own = build->own.directory[h];
-        current.directory[h] = own != NULL ? own : current.directory[h];
-        build->enclosing.directory[h] =
-            own != NULL ? g_path_get_dirname(own) : g_strdup(current.directory[h]);
+        const Group *group = serving_group(placement, h);
+        if (group != NULL)
+            current.directory[h] = build->own.directory[h] = g_strdup(group_directory(group));
+        build->enclosing.directory[h] = group != NULL ? g_path_get_dirname(current.directory[h])
+                                                      : g_strdup(current.directory[h]);
     }
     limits_clear(&build->limits);
     limits_read(&build->limits, build->pid, &current, &build->mount);
 }
 
-Placement *placement_create(pid_t pid, const Rehearsal *rehearsal, GError **error)
+bool placement_complete(Placement *placement, GError **error)
 {
-    g_autoptr(Placement) placement = g_new0(Placement, 1);
-    Build *build = &placement->build;
-    build->pid = pid;
-    placement->rehearsal = *rehearsal;
-    cgroups_find(&placement->caller, &build->mount);
-    limits_read(&build->limits, pid, &placement->caller, &build->mount);
-    placement->caller_affinity = build->limits.affinity;
-    sweep(placement);
-    if (!rehearsal_check(rehearsal, &build->limits, error) || !join_all(placement, error) ||
-        !set_affinity(placement, error))
-        return NULL;
+    const Site *site = &placement->site;
+    if (!rehearsal_check(&site->rehearsal, &placement->build.limits, error))
+        return false;
+    for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
+        if (!placement->entered[h])
+            occupy(placement, h, placement->groups[h], &(GError *){NULL});
+    }
+    if (placement->groups[HIERARCHY_UNIFIED] == NULL &&
+        site->caller.directory[HIERARCHY_UNIFIED] != NULL)
+        occupy_scope_or_sibling(placement);
+    if (!check_rehearsed_limits(placement, error) || !set_affinity(placement, error))
+        return false;
     describe(placement);
-    return g_steal_pointer(&placement);
+    return true;
 }
 
 const Build *placement_build(const Placement *placement)
@@ -272,14 +220,16 @@ const char *placement_version(const Placement *placement)
 
 const char *placement_obstacle(const Placement *placement)
 {
-    return placement_version(placement) == NULL ? placement->obstacle->message : NULL;
+    if (placement_version(placement) != NULL)
+        return NULL;
+    return placement->obstacles[HIERARCHY_MEMORY] ?: placement->obstacles[HIERARCHY_UNIFIED];
 }
 
 /* A daemon that outlives a rehearsal gets its CPUs back, unless it has chosen its own. */
 static void release_affinity(const Placement *placement, const char *directory, const char *list)
 {
     const cpu_set_t *allowed = &placement->caller_affinity;
-    cpu_set_t rehearsed = rehearsal_affinity(&placement->rehearsal, allowed);
+    cpu_set_t rehearsed = rehearsal_affinity(&placement->site.rehearsal, allowed);
     g_auto(GStrv) threads = cgroups_lines(directory, list);
     for (char **thread = threads; *thread != NULL; thread++) {
         pid_t id = kernel_number(*thread);
@@ -294,17 +244,17 @@ void placement_free(Placement *placement)
     if (placement == NULL)
         return;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        if (placement->groups[h] != NULL && placement->rehearsal.cpus > 0)
+        if (placement->groups[h] != NULL && placement->site.rehearsal.cpus > 0)
             release_affinity(placement, group_directory(placement->groups[h]),
                              h == HIERARCHY_UNIFIED ? "cgroup.threads" : "tasks");
         group_free(placement->groups[h]);
+        g_free(placement->obstacles[h]);
     }
     scope_free(placement->scope);
-    cgroups_clear(&placement->caller);
+    cgroups_clear(&placement->site.caller);
     cgroups_clear(&placement->build.own);
     cgroups_clear(&placement->build.enclosing);
     cgroups_clear(&placement->build.mount);
     limits_clear(&placement->build.limits);
-    g_clear_error(&placement->obstacle);
     g_free(placement);
 }

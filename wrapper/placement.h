@@ -8,9 +8,14 @@
 
 typedef struct Placement Placement;
 
-/* Places the process `pid`, which has been forked and waits to exec the command. Fails only where
- * a rehearsal cannot be honoured: otherwise the build at worst stays in the caller's cgroup. */
-Placement *placement_create(pid_t pid, const Rehearsal *rehearsal, GError **error);
+Placement *placement_new(const Rehearsal *rehearsal);
+
+/* Forks the build, and returns as fork does. No other thread may exist yet. */
+pid_t placement_fork(Placement *placement);
+
+/* Call this while the child waits to exec the command. Fails only where a rehearsal cannot be
+ * honoured: otherwise the build at worst stays in the caller's cgroup. */
+bool placement_complete(Placement *placement, GError **error);
 
 const Build *placement_build(const Placement *placement);
 /* "v1", "v2", or NULL where the build has no cgroup of its own. */

@@ -61,8 +61,6 @@ cpu_set_t rehearsal_affinity(const Rehearsal *rehearsal, const cpu_set_t *allowe
 bool rehearsal_limit_cpu(const Rehearsal *rehearsal, Group *group, Hierarchy hierarchy,
                          GError **error)
 {
-    if (!rehearsal_needs_quota(rehearsal))
-        return true;
     bool unified = hierarchy == HIERARCHY_UNIFIED;
     g_autofree char *quota = g_strdup_printf("%ld%s", lround(rehearsal->cpus * PERIOD_US),
                                              unified ? " " G_STRINGIFY(PERIOD_US) : "");
@@ -72,8 +70,6 @@ bool rehearsal_limit_cpu(const Rehearsal *rehearsal, Group *group, Hierarchy hie
 bool rehearsal_limit_memory(const Rehearsal *rehearsal, Group *group, Hierarchy hierarchy,
                             GError **error)
 {
-    if (rehearsal->memory_bytes == 0)
-        return true;
     g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, rehearsal->memory_bytes);
     return group_set(group, hierarchy == HIERARCHY_UNIFIED ? "memory.max" : "memory.limit_in_bytes",
                      bytes, error);

@@ -21,7 +21,6 @@ bool rehearsal_check(const Rehearsal *rehearsal, const Limits *allowed, GError *
 bool rehearsal_needs_quota(const Rehearsal *rehearsal);
 cpu_set_t rehearsal_affinity(const Rehearsal *rehearsal, const cpu_set_t *allowed);
 
-/* Each does nothing where the rehearsal needs no such limit. */
 bool rehearsal_limit_cpu(const Rehearsal *rehearsal, Group *group, Hierarchy hierarchy,
                          GError **error);
 bool rehearsal_limit_memory(const Rehearsal *rehearsal, Group *group, Hierarchy hierarchy,

@@ -82,13 +82,11 @@ static bool prepare(Running *running, GError **error)
     const Session *session = running->session;
     pid_t pid = running->launch.pid;
     running->recorder = session->create_recorder(session->data, error);
-    if (*error == NULL)
-        running->placement = placement_create(pid, &session->rehearsal, error);
-    if (*error == NULL &&
-        watch_start(&running->watch, pid, session->method, running->recorder, error))
+    bool placed = *error == NULL && placement_complete(running->placement, error);
+    if (placed && watch_start(&running->watch, pid, session->method, running->recorder, error))
         return true;
     launch_abort(&running->launch);
-    if (running->placement != NULL)
+    if (placed)
         watch_finish(&running->watch);
     else
         waitpid(pid, NULL, 0);
@@ -97,9 +95,10 @@ static bool prepare(Running *running, GError **error)
 
 bool session_run(const Session *session, Outcome *outcome, GError **error)
 {
-    Running running = {.session = session};
+    g_autoptr(Placement) placement = placement_new(&session->rehearsal);
+    Running running = {.session = session, .placement = placement};
     *outcome = (Outcome){0};
-    if (!launch_fork(&running.launch, session->argv, error))
+    if (!launch_fork(&running.launch, session->argv, placement, error))
         return false;
     running.witness = witness_start(session->argv);
     bool prepared = prepare(&running, error);
@@ -111,6 +110,5 @@ bool session_run(const Session *session, Outcome *outcome, GError **error)
         recorder_close(running.recorder, NULL, NULL);
     outcome->wait_status = running.watch.wait_status;
     witness_dismiss(&running.witness);
-    g_clear_pointer(&running.placement, placement_free);
     return prepared;
 }
