@@ -5,6 +5,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/job_passes.h"
+#include "report/units.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
 #define LEAST_FITTED_SHARE 0.05
@@ -18,7 +19,7 @@ enum { DISK_FITTING_STEPS = 3 };
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 #define LEAST_SHORTAGE_SHARE 0.15
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
-#define LEAST_MEMORY_SCALE 0.7
+#define LEAST_MEMORY_SCALE 0.5
 #define MOST_MEMORY_SCALE 1.5
 
 /* How a program's threads follow the cores, as a power of their ratio. */
@@ -151,13 +152,19 @@ static void fit_memory(Model *model)
     replay_recorded(model, model->disk_stall_scale);
 }
 
+static double notable_share(const Profile *profile, int64_t lost_ns)
+{
+    double share = share_of(lost_ns, profile->recording->run.wall_ns);
+    return share >= LEAST_FITTED_SHARE ? share : 0;
+}
+
 /* The replay knows neither paging nor neighbours: what it leaves unexplained goes to those. */
 static void fit_wall(Model *model)
 {
-    const double *shares = model->profile->verdict.shares;
+    const Losses *lost = &model->profile->timeline.lost;
     double wall_s = seconds_from_ns(model->profile->recording->run.wall_ns);
-    double paging = shares[BOUND_MEMORY] >= LEAST_FITTED_SHARE ? shares[BOUND_MEMORY] : 0;
-    double crowding = shares[BOUND_CONTENTION] >= LEAST_FITTED_SHARE ? shares[BOUND_CONTENTION] : 0;
+    double paging = notable_share(model->profile, lost->memory_ns);
+    double crowding = notable_share(model->profile, lost->neighbours_ns + lost->steal_ns);
     fit_disk(model, wall_s * (1 - paging - crowding));
     double replayed_s = model->baseline.wall_s, rest_s = wall_s - replayed_s;
     if (replayed_s <= 0)

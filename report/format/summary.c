@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "report/format/command_line.h"
+#include "report/format/forecast.h"
 #include "report/format/verdict_text.h"
 #include "report/units.h"
 
@@ -52,6 +53,7 @@ void summary_add_head(const Report *report, Document *document)
 {
     add_title(report->profile->recording, document);
     describe_verdict(document, report->profile);
+    remedies_add_to_document(document, report->profile);
     add_findings(report, document);
 }
 

@@ -21,8 +21,12 @@ static void set_shares(SketchedBuild *build, Bound bound, double share)
     verdict.shares[bound] = share;
     build->profile->verdict = verdict;
     Slice slice = {.end_ns = build->recording->run.wall_ns, .verdict = verdict};
-    g_free(build->profile->timeline.slices);
-    build->profile->timeline = (Timeline){g_memdup2(&slice, sizeof slice), 1};
+    Timeline *timeline = &build->profile->timeline;
+    timeline->slices[0] = slice;
+    timeline->count = 1;
+    timeline->lost = (Losses){0};
+    *(bound == BOUND_DISK ? &timeline->lost.disk_ns : &timeline->lost.memory_ns) =
+        llround(share * (double)slice.end_ns);
 }
 
 TEST(any_recording_of_a_build_predicts_the_others)

@@ -1,0 +1,233 @@
+"""Predicts, then really reruns: the accuracy of `buildstat predict`. Needs root.
+
+Each build is recorded on several machines, and every recording predicts the others.
+"""
+
+import argparse
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import sleepers
+from squeeze import Machine, evict, squeeze
+from workloads import BENCH, WORKLOADS, Tree
+
+CORE_SETTINGS = [
+    (1, Machine(cpus=2)),
+    (2, Machine(cpus=2)),
+    (8, Machine(cpus=2)),
+    (2, Machine(cpus=1)),
+    (8, Machine(cpus=2, quota_percent=140)),
+    (2, Machine(cpus=2, quota_percent=70)),
+]
+SLEEPER_JOBS = 4, 16, 64
+# Slow enough to take most of the time of a cold build.
+SLOW_IOPS = {"libiberty": 60, "zlib": 40, "kernel": 150, "googletest": 40}
+# Enough for a few jobs but not for sixteen.
+TIGHT_MIB = {"libiberty": 110, "zlib": 110, "kernel": 200, "googletest": 400}
+CROWDED_JOBS = 16
+# A run fits unless it is killed or gives this share of its time to memory.
+THRASHING_SHARE = 0.05
+TIMEOUT_S = 40
+
+MEDIAN_TARGET = 0.08
+WORST_TARGET = 0.17
+RELIEF_TARGET = 0.25
+RANGE_TARGET = 0.9
+SAFE_JOBS_TARGET = 0.75
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    jobs: int
+    report: Any
+
+    @property
+    def fitted(self) -> bool:
+        paging = self.report["verdict"]["shares"]["memory"]
+        return bool(self.report["exit"]["code"] == 0 and paging < THRASHING_SHARE)
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    error: float  # of the prediction, over the truth
+    in_range: bool
+    range_width: float  # high over low
+
+
+class Bench:
+    def __init__(self, buildstat: Path, reuse: bool) -> None:
+        self.buildstat = buildstat.resolve()
+        self.reuse = reuse
+        self.folder = BENCH / "predict" / "recordings"
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def ask(self, *arguments: object) -> Any:
+        command = [str(word) for word in (self.buildstat, *arguments, "--format", "json")]
+        return json.loads(subprocess.check_output(command))
+
+    def wrap(self, path: Path, command: list[str]) -> list[str]:
+        return ["timeout", str(TIMEOUT_S), str(self.buildstat), "-q", "-o", str(path), "--", *command]
+
+    def build(self, tree: Tree, jobs: int, machine: Machine, cold: bool = False) -> Run:
+        limits = "".join(f"-{key}{value}" for key, value in vars(machine).items() if value)
+        path = self.folder / f"{tree.workload.name}-j{jobs}{limits}{'-cold' * cold}"
+        if not (self.reuse and path.exists()):
+            tree.clean()
+            if cold:
+                evict(tree.files)
+            with squeeze(machine, tree.directory) as enter:
+                subprocess.run(
+                    self.wrap(path, tree.command(jobs)),
+                    cwd=tree.directory,
+                    env=tree.environment,
+                    preexec_fn=enter,
+                    capture_output=True,
+                    check=not machine.memory_mib,
+                )
+        return Run(path, jobs, self.ask("report", path))
+
+    def sleep(self, recipe: str, seed: int, jobs: int) -> Run:
+        path = self.folder / f"{recipe}{seed}-j{jobs}"
+        if not (self.reuse and path.exists()):
+            with TemporaryDirectory() as folder:
+                Path(folder, "Makefile").write_text(sleepers.makefile(seed, recipe))
+                command = self.wrap(path, ["make", "-s", f"-j{jobs}"])
+                subprocess.run(command, cwd=folder, env={"PATH": "/usr/bin:/bin"}, check=True)
+        return Run(path, jobs, self.ask("report", path))
+
+    def trial(self, source: Run, truth: Run, *options: object, steady: bool = False) -> Trial:
+        """With `steady`, the error leaves out the drift in CPU seconds. The range never does."""
+        host, totals = truth.report["host"], truth.report["totals"]
+        options += ("--cpus", host["cpus"], "--jobs", truth.jobs)
+        answer = plain = self.ask("predict", source.path, *options)
+        if steady:
+            speed = source.report["totals"]["cpu_s"] / totals["cpu_s"]
+            answer = self.ask("predict", source.path, *options, "--cpu-speed", f"{speed:.4f}")
+        return Trial(
+            f"{source.path.name} -> {truth.path.name}",
+            answer["wall_s"] / totals["wall_s"] - 1,
+            plain["low_s"] <= totals["wall_s"] <= plain["high_s"],
+            plain["high_s"] / plain["low_s"],
+        )
+
+
+def core_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
+    runs = [bench.build(tree, jobs, machine) for jobs, machine in CORE_SETTINGS]
+    for source, truth in itertools.permutations(runs, 2):
+        yield bench.trial(source, truth, steady=True)
+
+
+def sleeper_trials(bench: Bench, recipe: str, seeds: list[int]) -> Iterator[Trial]:
+    with ThreadPoolExecutor(len(SLEEPER_JOBS)) as pool:
+        groups = [[pool.submit(bench.sleep, recipe, s, j) for j in SLEEPER_JOBS] for s in seeds]
+    for group in groups:
+        for source, truth in itertools.permutations([run.result() for run in group], 2):
+            yield bench.trial(source, truth)
+
+
+def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
+    iops = SLOW_IOPS[tree.workload.name]
+    slow, faster, free = (
+        bench.build(tree, 2, Machine(cpus=2, read_iops=limit), cold=True)
+        for limit in (iops, 2 * iops, 0)
+    )
+    yield bench.trial(slow, faster, "--disk", "2x", steady=True)
+    yield bench.trial(slow, free, "--disk", "nvme", steady=True)
+    yield bench.trial(faster, free, "--disk", "nvme", steady=True)
+    yield bench.trial(free, slow, "--disk", f"{iops}iops", steady=True)
+
+
+def tight_run(bench: Bench, tree: Tree, jobs: int) -> Run:
+    machine = Machine(cpus=2, memory_mib=TIGHT_MIB[tree.workload.name])
+    return bench.build(tree, jobs, machine, cold=True)
+
+
+def runs_until_short(bench: Bench, tree: Tree) -> list[Run]:
+    """Raises -j under the memory limit; the last run is the first that did not fit."""
+    runs = [tight_run(bench, tree, 1)]
+    while runs[-1].fitted and runs[-1].jobs < CROWDED_JOBS:
+        runs.append(tight_run(bench, tree, runs[-1].jobs + 1))
+    return runs
+
+
+def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
+    *fitting, short = runs_until_short(bench, tree)
+    if short.fitted or short.report["exit"]["code"] != 0:
+        print(f"  {short.path.name} did not page its way to the end, so there is nothing to relieve")
+        return
+    roomy = bench.build(tree, short.jobs, Machine(cpus=2), cold=True)
+    yield bench.trial(short, roomy, "--memory", "16G")
+    if fitting:
+        yield bench.trial(short, fitting[len(fitting) // 2])
+
+
+def judge_safe_jobs(bench: Bench, tree: Tree) -> bool:
+    highest = sum(run.fitted for run in runs_until_short(bench, tree))
+    memory = f"{TIGHT_MIB[tree.workload.name]}M"
+    sources = [bench.build(tree, jobs, machine) for jobs, machine in CORE_SETTINGS[:3]]
+    safe = [bench.ask("predict", run.path, "--memory", memory)["safe_jobs"] for run in sources]
+    met = all(SAFE_JOBS_TARGET * highest <= jobs <= highest for jobs in safe)
+    print(f"safe_jobs, {tree.workload.name} in {memory}: {safe} from -j1, -j2 and -j8; ", end="")
+    print(f"-j{highest} really fits{'' if met else '  MISSED'}")
+    return met
+
+
+def judge(name: str, trials: list[Trial], median: float, worst: float, verbose: bool) -> bool:
+    if not trials:
+        print(f"{name}: no trial ran  MISSED")
+        return False
+    for trial in trials if verbose else []:
+        print(f"  {trial.error:+7.1%} {'  in' if trial.in_range else ' OUT'}", end=" ")
+        print(f"{trial.range_width:5.2f}  {trial.name}")
+    errors = [abs(trial.error) for trial in trials]
+    held = sum(trial.in_range for trial in trials)
+    width = statistics.median(trial.range_width for trial in trials)
+    met = statistics.median(errors) <= median and max(errors) <= worst
+    met = met and held >= RANGE_TARGET * len(trials)
+    print(
+        f"{name}: median {statistics.median(errors):.1%}, worst {max(errors):.1%}; "
+        f"{held} of {len(trials)} in range, high/low {width:.2f}{'' if met else '  MISSED'}"
+    )
+    return met
+
+
+def main() -> int:
+    parts = ["cores", *sleepers.RECIPES, "disk", "memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("buildstat", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--builds", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(101, 107)))
+    parser.add_argument("--reuse", action="store_true", help="keep the recordings made earlier")
+    parser.add_argument("--verbose", action="store_true", help="show every trial")
+    options = parser.parse_args()
+    bench = Bench(options.buildstat, options.reuse)
+    met = []
+    for part in options.parts:
+        if part in sleepers.RECIPES:
+            trials = list(sleeper_trials(bench, part, options.seeds))
+        else:
+            trees = [WORKLOADS[name].tree("predict") for name in options.builds]
+            run = {"cores": core_trials, "disk": disk_trials, "memory": memory_trials}[part]
+            trials = [trial for tree in trees for trial in run(bench, tree)]
+        relief = part in ("disk", "memory")
+        targets = (RELIEF_TARGET, RELIEF_TARGET) if relief else (MEDIAN_TARGET, WORST_TARGET)
+        met.append(judge(part, trials, *targets, options.verbose))
+        if part == "memory":
+            met += [judge_safe_jobs(bench, tree) for tree in trees]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,141 @@
+/* buildstat predict: replays a recording on another machine. */
+#include "cli/analysis.h"
+#include "cli/commands.h"
+#include "cli/machine.h"
+#include "cli/output.h"
+#include "cli/quantity.h"
+#include "recording/load.h"
+#include "report/analysis/compare/comparison.h"
+#include "report/format/forecast.h"
+
+static const Synopsis SYNOPSIS = {
+    .name = "buildstat predict",
+    .operands = "[FILE]",
+    .summary = "Predicts how a recorded build would run on another machine, or at another -j.\n"
+               "With no machine given, it prints the curve from 1 to 256 cores.\n"
+               "What you leave out stays as recorded, with one exception: a -j that filled\n"
+               "the recorded cores is raised to fill more of them.",
+    .examples = "Examples:\n"
+                "  buildstat predict\n"
+                "  buildstat predict --cpus 16 --memory 32G\n"
+                "  buildstat predict --disk 3000iops,125M/s\n"
+                "  buildstat predict laptop.buildstat --host server.buildstat",
+    .formats = ANSWER_FORMATS,
+    .max_files = 1,
+};
+
+/* The options as they were typed. */
+typedef struct {
+    char *cpus;
+    char *cpu_speed;
+    char *jobs;
+    char *memory;
+    char *disk;
+    char *host;
+} Request;
+
+static void request_clear(Request *request)
+{
+    g_free(request->cpus);
+    g_free(request->cpu_speed);
+    g_free(request->jobs);
+    g_free(request->memory);
+    g_free(request->disk);
+    g_free(request->host);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+static bool parse_request(Request *request, Options *options, int argc, char **argv, GError **error)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"cpus", 0, 0, text, &request->cpus, "Cores, such as 16 or 0.5", "N"},
+        {"jobs", 0, 0, text, &request->jobs, "The build's -j", "N"},
+        {"memory", 0, 0, text, &request->memory, "RAM, such as 32G", "SIZE"},
+        {"disk", 0, 0, text, &request->disk, "hdd, ssd, nvme, 2x, or 3000iops,125M/s", "DISK"},
+        {"cpu-speed", 0, 0, text, &request->cpu_speed, "A core's speed, such as 1.5x", "FACTOR"},
+        {"host", 0, 0, text, &request->host, "A host in YAML, or a recording made on it", "FILE"},
+        {0},
+    };
+    return options_parse(options, &SYNOPSIS, entries, argc, argv, error);
+}
+
+static bool blame(const char *option, GError **error)
+{
+    g_prefix_error(error, "--%s: ", option);
+    return false;
+}
+
+/* Sets only what was given. */
+static bool read_figures(const Request *request, Machine *machine, GError **error)
+{
+    if (request->cpus != NULL && !parse_cpus(request->cpus, &machine->cpus, error))
+        return blame("cpus", error);
+    if (request->cpu_speed != NULL && !parse_speed(request->cpu_speed, &machine->cpu_speed, error))
+        return blame("cpu-speed", error);
+    if (request->jobs != NULL && !parse_jobs(request->jobs, &machine->jobs, error))
+        return blame("jobs", error);
+    if (request->memory != NULL && !parse_memory(request->memory, &machine->memory_bytes, error))
+        return blame("memory", error);
+    if (request->disk != NULL && !parse_disk(request->disk, &machine->disk, error))
+        return blame("disk", error);
+    return true;
+}
+
+static bool read_host(const char *path, Forecast *forecast, GError **error)
+{
+    forecast->asked.quiet = true;
+    if (!file_is_recording(path))
+        return machine_read_yaml(path, &forecast->asked, error);
+    g_autoptr(Analysis) other = analysis_open(path, NULL, error);
+    if (other == NULL)
+        return false;
+    g_autoptr(Model) model = model_new(other->profile);
+    forecast->asked = model_host(model);
+    double ratio = cpu_time_ratio(forecast->profile, other->profile);
+    forecast->asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
+    if (ratio <= 0)
+        g_ptr_array_add(forecast->notes,
+                        g_strdup("The two recordings are of unrelated builds, so the other host's "
+                                 "cores are taken to be as fast as these. See --cpu-speed."));
+    return true;
+}
+
+static bool predict(const Request *request, const Options *options, GError **error)
+{
+    /* A mistyped figure is refused before a large recording is loaded. */
+    if (!read_figures(request, &(Machine){0}, error))
+        return false;
+    g_autoptr(Analysis) analysis = analysis_open(options->files[0], NULL, error);
+    if (analysis == NULL)
+        return false;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    Forecast forecast = {.profile = analysis->profile, .notes = notes};
+    if ((request->host != NULL && !read_host(request->host, &forecast, error)) ||
+        !read_figures(request, &forecast.asked, error))
+        return false;
+
+    g_autoptr(Model) model = model_new(analysis->profile);
+    forecast.prediction = model_predict(model, forecast.asked);
+    forecast.safe = model_safe_jobs(model, forecast.asked);
+    Curve curve;
+    if (!(request->cpus || request->cpu_speed || request->jobs || request->memory ||
+          request->disk || request->host)) {
+        curve = model_curve(model, forecast.asked);
+        forecast.curve = &curve;
+    }
+    forecast_add_notes(&forecast);
+    g_autoptr(Document) document = forecast_as_document(&forecast);
+    g_autoptr(json_object) json = forecast_as_json(&forecast);
+    return output_answer(options, document, json, error);
+}
+
+int command_predict(int argc, char **argv)
+{
+    g_auto(Request) request = {0};
+    g_auto(Options) options = {0};
+    g_autoptr(GError) error = NULL;
+    bool done = parse_request(&request, &options, argc, argv, &error) &&
+                predict(&request, &options, &error);
+    return done ? 0 : refuse(error);
+}
