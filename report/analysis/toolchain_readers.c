@@ -238,8 +238,9 @@ static const char *rustc_output(Reading *reading, const char *folder, const char
         extension = ".rlib";
     else if (strcmp(type, "bin") != 0)
         extension = strcmp(type, "staticlib") == 0 ? ".a" : ".so";
-    g_string_printf(reading->output_buffer, "%s/%s%s%s%s", folder, *extension ? "lib" : "",
-                    reading->component, suffix, extension);
+    const char *crate = reading->component ?: path_name(reading->inputs->pdata[0]);
+    g_string_printf(reading->output_buffer, "%s/%s%.*s%s%s", folder, *extension ? "lib" : "",
+                    (int)strcspn(crate, "."), crate, suffix, extension);
     return reading->output_buffer->str;
 }
 
@@ -264,11 +265,9 @@ void read_rustc(Reading *reading, char *const *argv)
         reading->phase = PHASE_CONFIGURE;
         reading->component = NULL;
     }
-    if (reading->component == NULL)
-        return;
-    if (reading->output == NULL)
+    if (reading->kind == KIND_COMPILE && reading->output == NULL)
         reading->output = rustc_output(reading, folder, type, suffix, !strstr(emit, "link"));
-    if (g_str_has_prefix(reading->component, "build_script_"))
+    if (g_str_has_prefix(reading->component ?: "", "build_script_"))
         name_cargo_package(reading, folder);
 }
 

@@ -1,0 +1,21 @@
+/* Profiles a sketched recording, and looks things up in the result. */
+#pragma once
+
+#include "report/analysis/profile.h"
+#include "tests/unit/sketch.h"
+
+/* Finishes the recording and profiles it under its own stage rules. */
+Profile *profile_of(Recording *recording);
+
+/* A process with a little CPU time, in /src/`directory`. Returns its id. */
+int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double end_s,
+                   const char *directory, const char *command);
+
+const Invocation *invocation_of(const Profile *profile, int64_t process);
+const Stage *stage_of(const Profile *profile, int64_t process);
+
+#define assert_stage(profile, process, expected)                          \
+    do {                                                                  \
+        g_autofree char *label = stage_label(stage_of(profile, process)); \
+        assert_string_equal(label, expected);                             \
+    } while (0)

@@ -1,0 +1,141 @@
+/* Which processes make an invocation, which are drivers, and what each weighs. */
+#include "report/analysis/helpers.h"
+#include "report/format/command_line.h"
+#include "tests/unit/profiled.h"
+#include "tests/unit/unit.h"
+
+static void assert_command(const Profile *profile, int64_t process, const char *expected)
+{
+    Command command = invocation_command(profile, invocation_of(profile, process));
+    g_autofree char *line = command_line(profile->recording, command, SIZE_MAX);
+    assert_string_equal(line, expected);
+}
+
+TEST(wrappers_and_helpers_fold_into_the_compiler)
+{
+    g_autoptr(Recording) r = sketch_new("make", 10, 2);
+    int64_t top = sketch_run(r, 0, 0, 9, ".", "env A=1 ccache gcc -c a.c");
+    sketch_exec(r, top, 0.1, NULL, "ccache gcc -c a.c");
+    sketch_run(r, sketch_run(r, top, 1, 2, ".", "gcc -E a.c"), 1, 2, ".", "cc1 -E a.c");
+    int64_t gcc = sketch_run(r, top, 2, 8, ".", "/usr/bin/gcc -c -o a.o a.c");
+    sketch_run(r, gcc, 2, 7, ".", "cc1 a.c -o /tmp/a.s");
+    sketch_run(r, gcc, 7, 8, ".", "as /tmp/a.s -o a.o");
+    g_autoptr(Profile) profile = profile_of(r);
+
+    assert_int_equal(profile->invocation_count, 2);
+    assert_command(profile, top, "/usr/bin/gcc -c -o a.o a.c");
+    assert_int_equal(invocation_of(profile, top)->kind, KIND_COMPILE);
+    assert_int_equal(invocation_of(profile, top)->usage.cpu_ns, sketch_ns(0.06));
+
+    g_autoptr(HelperIndex) index = helper_index_new(profile);
+    g_autoptr(GArray) helpers = helpers_of(index, invocation_of(profile, top));
+    assert_int_equal(helpers->len, 4);
+    assert_string_equal(g_array_index(helpers, Helper, 2).tool, "cc1");
+    assert_int_equal(g_array_index(helpers, Helper, 2).wall_ns, sketch_ns(6));
+}
+
+TEST(a_cache_hit_is_still_a_compile)
+{
+    g_autoptr(Recording) r = sketch_new("ccache gcc -c a.c", 1, 2);
+    sketch_run(r, 0, 0, 1, ".", "gcc -E a.c");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->invocation_count, 1);
+    assert_int_equal(profile->invocations[0].kind, KIND_COMPILE);
+    assert_command(profile, 0, "ccache gcc -c a.c");
+}
+
+TEST(libtool_has_one_invocation_for_each_object)
+{
+    for (int objects = 1; objects <= 2; objects++) {
+        g_autoptr(Recording) r = sketch_new("bash ./libtool --mode=compile gcc -c a.c", 4, 2);
+        int64_t sed = sketch_run(r, sketch_run(r, 0, 0, 1, ".", NULL), 0, 1, ".", "sed s/a/b/");
+        int64_t gcc = sketch_run(r, 0, 1, 2, ".", "gcc -c a.c -o .libs/a.o");
+        if (objects == 2)
+            sketch_run(r, 0, 2, 3, ".", "gcc -c a.c -o a.o");
+        sketch_run(r, 0, 3, 4, ".", "mv a.loT a.lo");
+        g_autoptr(Profile) profile = profile_of(r);
+        assert_int_equal(profile->invocation_count, objects == 1 ? 1 : 3);
+        assert_ptr_equal(invocation_of(profile, sed), invocation_of(profile, 0));
+        assert_string_equal(invocation_of(profile, gcc)->output, "/src/.libs/a.o");
+    }
+}
+
+TEST(a_compiler_under_an_unknown_program_stands_alone)
+{
+    g_autoptr(Recording) r = sketch_new("./mystery -c a.c -o a.o", 2, 2);
+    int64_t gcc = sketch_run(r, 0, 0, 2, ".", "gcc -c a.c -o a.o");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(invocation_of(profile, 0)->kind, KIND_DRIVER);
+    assert_int_equal(invocation_of(profile, gcc)->kind, KIND_COMPILE);
+}
+
+TEST(children_belong_to_the_program_that_forked_them)
+{
+    g_autoptr(Recording) r = sketch_new("sh -c './gen; exec gcc -c a.c'", 10, 2);
+    r->processes[0].usage.cpu_ns = sketch_ns(1);
+    int64_t gen = sketch_run(r, 0, 0, 4, ".", "./gen");
+    sketch_exec(r, 0, 4, NULL, "gcc -c a.c");
+    int64_t cc1 = sketch_run(r, 0, 4, 10, ".", "cc1 a.c");
+    g_autoptr(Profile) profile = profile_of(r);
+
+    assert_int_equal(profile->invocation_count, 3);
+    assert_string_equal(profile->invocations[invocation_of(profile, gen)->parent].tool, "sh");
+    assert_int_equal(profile->invocations[0].usage.cpu_ns, 0);
+    assert_ptr_equal(invocation_of(profile, cc1), invocation_of(profile, 0));
+    assert_int_equal(invocation_of(profile, cc1)->weighted_ns, sketch_ns(6));
+}
+
+TEST(a_daemon_leaves_the_compile_that_started_it)
+{
+    g_autoptr(Recording) r = sketch_new("make", 60, 2);
+    int64_t client = sketch_run(r, 0, 0, 1, ".", "sccache gcc -c a.c");
+    int64_t daemon = sketch_run(r, client, 0.5, 60, ".", NULL);
+    int64_t later = sketch_run(r, daemon, 30, 31, ".", "gcc -c b.c");
+    int64_t linker = sketch_run(r, 0, 50, 51, ".", "mold -o app a.o");
+    int64_t worker = sketch_run(r, linker, 50, 51.2, ".", NULL);
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_null(invocation_of(profile, daemon)->output);
+    assert_string_equal(invocation_of(profile, later)->output, "/src/b.o");
+    assert_ptr_equal(invocation_of(profile, worker), invocation_of(profile, linker));
+}
+
+TEST(a_driver_is_known_by_its_waiting)
+{
+    g_autoptr(Recording) r = sketch_new("make", 20, 2);
+    int64_t waits = sketch_process(r, (Sketch){0, 0, 10, 0.2, .command = "python3 build.py"});
+    sketch_run(r, waits, 0.2, 10, ".", "gcc -c a.c");
+    int64_t works = sketch_process(r, (Sketch){0, 10, 20, 9.9, .command = "python3 gen.py"});
+    sketch_run(r, works, 10, 20, ".", "gzip");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(invocation_of(profile, waits)->kind, KIND_DRIVER);
+    assert_int_equal(invocation_of(profile, works)->kind, KIND_OTHER);
+}
+
+TEST(lone_link_outweighs_parallel_compiles)
+{
+    g_autoptr(Recording) r = sketch_new("make -j16", 125, 16);
+    int64_t inner = sketch_run(r, 0, 1, 124, ".", "make -C lib"), compile = NONE;
+    for (int i = 0; i < 16; i++)
+        compile = sketch_run(r, inner, 2, 62, "lib", "gcc -c a.c");
+    int64_t link = sketch_run(r, inner, 62, 122, "lib", "gcc -o app a.o");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(invocation_of(profile, compile)->weighted_ns, sketch_ns(3.75));
+    assert_int_equal(invocation_of(profile, link)->weighted_ns, sketch_ns(60));
+    assert_int_equal(invocation_of(profile, inner)->weighted_ns, sketch_ns(3));
+    assert_int_equal(invocation_of(profile, 0)->weighted_ns, sketch_ns(2));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wrappers_and_helpers_fold_into_the_compiler),
+        cmocka_unit_test(a_cache_hit_is_still_a_compile),
+        cmocka_unit_test(libtool_has_one_invocation_for_each_object),
+        cmocka_unit_test(a_compiler_under_an_unknown_program_stands_alone),
+        cmocka_unit_test(children_belong_to_the_program_that_forked_them),
+        cmocka_unit_test(a_daemon_leaves_the_compile_that_started_it),
+        cmocka_unit_test(a_driver_is_known_by_its_waiting),
+        cmocka_unit_test(lone_link_outweighs_parallel_compiles),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,140 @@
+/* The stages of shapes that are too large or too slow to build in a test, and the user's rules. */
+#include "report/analysis/rollup.h"
+#include "tests/unit/profiled.h"
+#include "tests/unit/unit.h"
+
+TEST(kbuild_splits_by_directory_and_keeps_a_recipe_together)
+{
+    g_autoptr(Recording) r = sketch_new("make O=/out", 10, 2);
+    r->execs[0].directory = "/out";
+    int64_t config = sketch_run(r, 0, 0, 1, "/out", "make -f /src/Makefile syncconfig");
+    int64_t conf =
+        sketch_run(r, config, 0, 1, "/out", "gcc -c -o kconfig/conf.o /src/kconfig/conf.c");
+    int64_t make = sketch_run(r, 0, 1, 9, "/out", "make -f /src/Makefile.build obj=kernel/sched");
+    int64_t shell = sketch_run(r, make, 1, 8, "/out", "sh -c 'gcc; fixdep'");
+    int64_t gcc =
+        sketch_run(r, shell, 1, 7, "/out", "gcc -c -o kernel/sched/a.o /src/kernel/sched/a.c");
+    int64_t fixdep = sketch_run(r, shell, 7, 8, "/out", "scripts/basic/fixdep a.d");
+    int64_t ar =
+        sketch_run(r, make, 8, 9, "/out", "ar cDPrST kernel/sched/built-in.a kernel/sched/a.o");
+    int64_t ld =
+        sketch_run(r, 0, 9, 10, "/out", "ld -o .tmp_vmlinux.1 kernel/sched/built-in.a init/v.o");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, conf, "(top) configure");
+    assert_stage(profile, gcc, "kernel/sched compile");
+    assert_stage(profile, fixdep, "kernel/sched compile");
+    assert_stage(profile, ar, "kernel/sched archive");
+    assert_stage(profile, ld, "vmlinux link");
+}
+
+TEST(one_directory_splits_by_what_is_made_of_it)
+{
+    g_autoptr(Recording) r = sketch_new("make", 4, 2);
+    int64_t api = sketch_run(r, 0, 0, 1, ".", "gcc -c lapi.c");
+    int64_t main = sketch_run(r, 0, 1, 2, ".", "gcc -c main.c");
+    sketch_run(r, 0, 2, 3, ".", "ar rcu liblua.a lapi.o");
+    int64_t link = sketch_run(r, 0, 3, 4, ".", "gcc -o lua main.o liblua.a");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, api, "liblua compile");
+    assert_stage(profile, main, "lua compile");
+    assert_stage(profile, link, "lua link");
+}
+
+TEST(goals_that_rebuild_the_same_objects_are_passes)
+{
+    g_autoptr(Recording) r = sketch_new("make release", 4, 2);
+    int64_t first =
+        sketch_run(r, sketch_run(r, 0, 0, 1, ".", "make instrumented"), 0, 1, ".", "gcc -c vm/a.c");
+    int64_t second =
+        sketch_run(r, sketch_run(r, 0, 1, 2, ".", "make optimised"), 1, 2, ".", "gcc -c vm/a.c");
+    int64_t docs = sketch_run(r, sketch_run(r, 0, 2, 3, ".", "make docs"), 2, 3, ".", "doxygen");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, first, "instrumented/vm compile");
+    assert_stage(profile, second, "optimised/vm compile");
+    assert_stage(profile, docs, "docs generate");
+}
+
+TEST(goals_give_phases_but_a_compile_stays_one)
+{
+    g_autoptr(Recording) r = sketch_new("sh ci.sh", 9, 2);
+    int64_t check = sketch_run(r, 0, 0, 4, ".", "make check");
+    int64_t gcc = sketch_run(r, check, 0, 1, "tests", "gcc -o runner runner.c");
+    int64_t runner = sketch_run(r, check, 1, 4, "tests", "./runner");
+    int64_t copy = sketch_run(r, sketch_run(r, 0, 4, 5, ".", "make install"), 4, 5, ".", "cp a /b");
+    int64_t both =
+        sketch_run(r, sketch_run(r, 0, 5, 6, ".", "make all install"), 5, 6, ".", "bison a.y");
+    int64_t tar = sketch_run(r, 0, 6, 9, ".", "tar cf dist.tar .");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, gcc, "tests compile");
+    assert_stage(profile, runner, "tests test");
+    assert_stage(profile, copy, "(top) install");
+    assert_stage(profile, both, "(top) generate");
+    assert_stage(profile, tar, "tar other");
+}
+
+static void add_rule(Recording *recording, StageRule rule)
+{
+    recording_append(recording, TABLE_STAGE_RULE, &rule);
+}
+
+TEST(the_first_rule_wins_and_the_rest_keep_their_stages)
+{
+    g_autoptr(Recording) r = sketch_new("sh -c 'make && sphinx-build'", 9, 2);
+    add_rule(r, (StageRule){"docs", .command = "sphinx-build|doxygen"});
+    add_rule(r, (StageRule){"deps/vendored", .directory = "./third_party/*"});
+    int64_t make = sketch_run(r, 0, 0, 4, ".", "make");
+    int64_t own = sketch_run(r, make, 0, 1, ".", "gcc -c lib/a.c");
+    int64_t flat = sketch_run(r, make, 1, 2, ".", "gcc -c third_party/z/a.c -o z.o");
+    int64_t nested = sketch_run(r, make, 2, 3, "third_party/z/src", "ar rc libz.a");
+    int64_t both = sketch_run(r, make, 3, 4, "third_party/z", "doxygen");
+    int64_t dot = sketch_run(r, sketch_run(r, 0, 4, 9, ".", "sphinx-build"), 4, 9, "/tmp", "dot");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, own, "lib compile");
+    assert_stage(profile, flat, "deps/vendored compile");
+    assert_stage(profile, nested, "deps/vendored archive");
+    assert_stage(profile, both, "docs generate");
+    assert_string_equal(stage_of(profile, dot)->path[0], "docs");
+    assert_int_equal(stage_of(profile, flat)->depth, 2);
+}
+
+TEST(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up)
+{
+    g_autoptr(Recording) r =
+        sketch_new("echo aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab", 1, 1);
+    add_rule(r, (StageRule){"slow", .command = "(a|aa)+(a|aa)+$"});
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->blind_spots->len, 1);
+
+    g_autoptr(GError) error = NULL;
+    assert_null(profile_build(r, &(StageRule){"bad", .command = "("}, 1, &error));
+    assert_non_null(strstr(error->message, "'bad'"));
+}
+
+TEST(directories_that_only_hold_others_are_opened)
+{
+    g_autoptr(Recording) r = sketch_new("make", 4, 1);
+    int64_t mm = sketch_run(r, 0, 0, 1, ".", "gcc -c arch/x86/mm/a.c");
+    sketch_run(r, 0, 1, 2, ".", "gcc -c arch/x86/lib/a.c");
+    sketch_run(r, 0, 2, 3, ".", "gcc -c kernel/a.c");
+    int64_t sched = sketch_run(r, 0, 3, 4, ".", "gcc -c kernel/sched/a.c");
+    g_autoptr(Profile) profile = profile_of(r);
+    uint32_t depths[] = {1, 1, 1, 1, 1};
+    assert_int_equal(profile->stage_count, G_N_ELEMENTS(depths));
+    rollup_choose_depths(profile, depths);
+    assert_int_equal(depths[invocation_of(profile, mm)->stage], 3);
+    assert_int_equal(depths[invocation_of(profile, sched)->stage], 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(kbuild_splits_by_directory_and_keeps_a_recipe_together),
+        cmocka_unit_test(one_directory_splits_by_what_is_made_of_it),
+        cmocka_unit_test(goals_that_rebuild_the_same_objects_are_passes),
+        cmocka_unit_test(goals_give_phases_but_a_compile_stays_one),
+        cmocka_unit_test(the_first_rule_wins_and_the_rest_keep_their_stages),
+        cmocka_unit_test(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up),
+        cmocka_unit_test(directories_that_only_hold_others_are_opened),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

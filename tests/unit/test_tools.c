@@ -1,0 +1,130 @@
+/* What command lines say: the tool, the kind, the inputs and the output. */
+#include "tests/unit/profiled.h"
+#include "tests/unit/unit.h"
+
+typedef struct {
+    const char *command;
+    const char *expected; /* "TOOL KIND INPUTS > OUTPUT", with paths relative to /src */
+} Case;
+
+static const char *relative(const char *path)
+{
+    return g_str_has_prefix(path, "/src/") ? path + 5 : path;
+}
+
+static void check_cases(const Case *cases)
+{
+    for (; cases->command != NULL; cases++) {
+        g_autoptr(Recording) recording = sketch_new(cases->command, 1, 1);
+        g_autoptr(Profile) profile = profile_of(recording);
+        const Invocation *invocation = &profile->invocations[0];
+        g_autoptr(GString) found = g_string_new(NULL);
+        g_string_printf(found, "%s %s", invocation->tool, KIND_NAMES[invocation->kind]);
+        for (size_t i = 0; i < invocation->input_count; i++)
+            g_string_append_printf(found, " %s", relative(invocation->inputs[i]));
+        if (invocation->output != NULL)
+            g_string_append_printf(found, " > %s", relative(invocation->output));
+        assert_string_equal(found->str, cases->expected);
+    }
+}
+
+TEST(c_compilers_give_source_and_object)
+{
+    check_cases((Case[]){
+        {"gcc -O2 -c lib/../a.c -o ./out/a.o", "gcc compile a.c > out/a.o"},
+        {"cc -c lib/a.c", "cc compile lib/a.c > a.o"},
+        {"cc -S a.c", "cc compile a.c > a.s"},
+        {"cc -c a.c b.c", "cc compile a.c b.c"},
+        {"cc a.c -oprog", "cc compile a.c > prog"},
+        {"/usr/bin/x86_64-linux-gnu-g++-12 -include pch.h -MT a.o -MF a.d -c a.cc -o a.o",
+         "x86_64-linux-gnu-g++-12 compile a.cc > a.o"},
+        {"x86_64-w64-mingw32-gcc-posix -c a.c", "x86_64-w64-mingw32-gcc-posix compile a.c > a.o"},
+        {"./xgcc -B ./ -x c -c table.inc -o t.o", "xgcc compile table.inc > t.o"},
+        {"g++ -c all.h", "g++ compile all.h > all.h.gch"},
+        {"clang -cc1 -triple x86_64 -emit-obj -main-file-name a.c -o a.o -x c lib/a.c",
+         "clang compile lib/a.c > a.o"},
+        {"as --64 -o boot.o boot.s", "as compile boot.s > boot.o"},
+        {"acme-compiler -c a.c -o a.o", "acme-compiler compile a.c > a.o"},
+        {0},
+    });
+}
+
+TEST(launchers_give_way_to_the_compiler)
+{
+    check_cases((Case[]){
+        {"ccache gcc -c a.c -o a.o", "gcc compile a.c > a.o"},
+        {"ccache debug=true distcc clang++-14 -c a.cc", "clang++-14 compile a.cc > a.o"},
+        {"ccache --show-stats", "ccache other"},
+        {0},
+    });
+}
+
+TEST(questions_to_a_compiler_are_no_compiles)
+{
+    check_cases((Case[]){
+        {"gcc --version", "gcc other"},
+        {"gcc -Werror -mno-sse -c -x c /dev/null -o tmp.o", "gcc other > tmp.o"},
+        {"gcc -E a.c -o a.i", "gcc other a.c > a.i"},
+        {"gcc -MM a.c", "gcc other a.c"},
+        {"ld -v", "ld other"},
+        {"rustc -vV", "rustc other"},
+        {"ar t liba.a", "ar other"},
+        {"gcc -o", "gcc other"},
+        {0},
+    });
+}
+
+TEST(linkers_and_archivers_give_their_product)
+{
+    check_cases((Case[]){
+        {"c++ -o app a.o -L lib -lm libz.so.1 -Wl,-soname,x.so", "c++ link a.o libz.so.1 > app"},
+        {"ld.lld -T link.lds -soname libx.so.1 -o libx.so a.o", "ld.lld link a.o > libx.so"},
+        {"llvm-ar-14 rcs liba.a a.o b.o", "llvm-ar-14 archive a.o b.o > liba.a"},
+        {"ar --plugin lto.so -c -r liba.a a.o", "ar archive a.o > liba.a"},
+        {"gcc-ranlib liba.a", "gcc-ranlib archive liba.a > liba.a"},
+        {0},
+    });
+}
+
+TEST(rust_and_go_give_their_packages)
+{
+    check_cases((Case[]){
+        {"rustc --crate-name net src/lib.rs --crate-type lib --emit=dep-info,link "
+         "-C extra-filename=-9f --out-dir deps --extern log=deps/liblog.rlib",
+         "rustc compile src/lib.rs deps/liblog.rlib > deps/libnet-9f.rlib"},
+        {"rustc main.rs -o app", "rustc compile main.rs > app"},
+        {"rustc main.rs", "rustc compile main.rs > main"},
+        {"/go/pkg/tool/linux_amd64/compile -o /w/_pkg_.a -p net -pack ./a.go ./b.go",
+         "compile compile a.go b.go > /w/_pkg_.a"},
+        {"/go/pkg/tool/linux_amd64/link -o /w/a.out /w/_pkg_.a", "link link /w/_pkg_.a > /w/a.out"},
+        {"/usr/bin/link a.o b.o", "link other a.o b.o"},
+        {0},
+    });
+}
+
+TEST(a_script_is_its_interpreters_input)
+{
+    check_cases((Case[]){
+        {"python3.11 -u tools/gen.py spec.json -o table.c",
+         "python3.11 other tools/gen.py spec.json > table.c"},
+        {"python3 -c 'import a.b'", "python3 other"},
+        {"/bin/sh -eo pipefail run-cc", "sh other run-cc"},
+        {"/bin/sh -ec ./configure", "sh other"},
+        {"/bin/sh ./configure", "configure other"},
+        {"''", "unknown other"},
+        {0},
+    });
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(c_compilers_give_source_and_object),
+        cmocka_unit_test(launchers_give_way_to_the_compiler),
+        cmocka_unit_test(questions_to_a_compiler_are_no_compiles),
+        cmocka_unit_test(linkers_and_archivers_give_their_product),
+        cmocka_unit_test(rust_and_go_give_their_packages),
+        cmocka_unit_test(a_script_is_its_interpreters_input),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
