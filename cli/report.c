@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "recording/error.h"
+#include "report/analysis/steps.h"
 #include "report/format/formats.h"
 
 static const char EXAMPLES[] =
@@ -23,6 +24,7 @@ typedef struct {
     char *sort;
     char *depth;
     char *top;
+    char *rows;
     gboolean all;
     gboolean helpers;
 } Request;
@@ -35,6 +37,7 @@ static void request_clear(Request *request)
     g_free(request->sort);
     g_free(request->depth);
     g_free(request->top);
+    g_free(request->rows);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
@@ -49,6 +52,8 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
         {"top", 0, 0, text, &request->top, "Show N stages and N invocations", "N"},
         {"all", 0, 0, flag, &request->all, "Show every stage and finding", NULL},
         {"helpers", 0, 0, flag, &request->helpers, "Split invocations into cc1, as, ld, ...", NULL},
+        {"rows", 0, 0, text, &request->rows, "For csv: invocations (the default) or stages",
+         "WHAT"},
         {"config", 0, 0, text, &request->config, "Use this file's stage rules", "FILE"},
         {0},
     };
@@ -58,10 +63,11 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
     Synopsis synopsis = {
         .name = "buildstat report",
         .operands = "[FILE...]",
-        .summary = "Shows a recorded build. FILE defaults to the latest recording made here.",
+        .summary = "Shows a recorded build. FILE defaults to the latest recording made here.\n"
+                   "Several FILEs are shown as the steps of one build.",
         .examples = EXAMPLES,
         .formats = (const char *const *)names->pdata,
-        .max_files = 1,
+        .max_files = SIZE_MAX,
     };
     return options_parse(options, &synopsis, entries, argc, argv, error);
 }
@@ -115,9 +121,13 @@ static bool parse_phases(const char *text, unsigned *phases, GError **error)
 
 static bool parse_selection(const Request *request, Selection *selection, GError **error)
 {
-    *selection =
-        (Selection){.stage = request->stage, .all = request->all, .helpers = request->helpers};
-    return parse_count("--depth", request->depth, &selection->depth, error) &&
+    static const char *const ROWS[] = {"invocations", "stages", NULL};
+    int rows = options_choose("--rows", request->rows ?: ROWS[0], ROWS, error);
+    *selection = (Selection){.stage = request->stage,
+                             .all = request->all,
+                             .helpers = request->helpers,
+                             .stage_rows = rows > 0};
+    return rows >= 0 && parse_count("--depth", request->depth, &selection->depth, error) &&
            parse_count("--top", request->top, &selection->limit, error) &&
            (request->sort == NULL || parse_sort(request->sort, &selection->sort, error)) &&
            (request->phases == NULL || parse_phases(request->phases, &selection->phases, error));
@@ -162,11 +172,16 @@ static bool report_on_files(int argc, char **argv, GError **error)
     g_autoptr(Config) config = request.config != NULL ? config_load(request.config, error) : NULL;
     if (request.config != NULL && config == NULL)
         return false;
-    g_autoptr(Analysis) analysis = analysis_open(options.files[0], config, error);
-    if (analysis == NULL)
-        return false;
-    report.profile = analysis->profile;
-    return check_stage_exists(&report, error) && write_report(&report, &options, error);
+    g_autoptr(Steps) steps = steps_new();
+    for (size_t i = 0; i < MAX(options.file_count, 1); i++) {
+        g_autoptr(Analysis) step = analysis_open(options.files[i], config, error);
+        if (step == NULL)
+            return false;
+        steps_add(steps, g_steal_pointer(&step->recording), g_steal_pointer(&step->profile));
+    }
+    report.profile = steps_join(steps, error);
+    return report.profile != NULL && check_stage_exists(&report, error) &&
+           write_report(&report, &options, error);
 }
 
 int command_report(int argc, char **argv)

@@ -13,3 +13,4 @@ typedef struct {
 
 /* The pass that fills in Profile.findings. It needs the verdict and the job graph. */
 void findings_analyse(struct Profile *profile);
+void findings_sort(struct Profile *profile);

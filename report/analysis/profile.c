@@ -11,7 +11,7 @@ const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile"
                                               "archive",   "test",     "install", "other"};
 const char *const KIND_NAMES[KIND_COUNT] = {"compile", "link", "archive", "driver", "other"};
 
-static Profile *profile_new(const Recording *recording)
+Profile *profile_new(const Recording *recording)
 {
     Profile *profile = g_new0(Profile, 1);
     profile->recording = recording;

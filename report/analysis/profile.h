@@ -86,6 +86,8 @@ typedef struct Profile {
     const char **all_inputs;
 } Profile;
 
+/* One with nothing in it yet. */
+Profile *profile_new(const Recording *recording);
 /* Pass the recording's own stage rules, or others to override them. */
 Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
                        GError **error);

@@ -8,6 +8,10 @@ const Format FORMATS[] = {
     {"text", write_text},
     {"json", write_json},
     {"markdown", write_markdown},
+    {"html", write_html},
+    {"csv", write_csv},
+    {"trace", write_trace},
+    {"openmetrics", write_openmetrics},
     {NULL, NULL},
 };
 

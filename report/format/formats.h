@@ -16,4 +16,5 @@ typedef struct {
 /* The default comes first, and the last has no name. */
 extern const Format FORMATS[];
 
-FormatWriter write_text, write_json, write_markdown;
+FormatWriter write_text, write_json, write_markdown, write_html;
+FormatWriter write_csv, write_trace, write_openmetrics;

@@ -4,6 +4,7 @@
 #include "recording/words.h"
 #include "report/analysis/helpers.h"
 #include "report/analysis/verdict/causes.h"
+#include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/json_writer.h"
 
@@ -23,14 +24,6 @@ static json_object *exit_json(int64_t wait_status)
     json_set(object, "code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : NULL);
     json_set(object, "signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : NULL);
     return object;
-}
-
-static void set_usage(json_object *object, const Usage *usage)
-{
-    for (size_t i = 0; i < USAGE_METRIC_COUNT; i++) {
-        const UsageMetric *metric = &USAGE_METRIC_TABLE[i];
-        json_set(object, metric->key, json_figure(usage_get(usage, metric), metric->unit));
-    }
 }
 
 static void set_verdict(json_object *object, const Verdict *verdict)
@@ -88,7 +81,7 @@ static json_object *totals_json(const Profile *profile)
     json_set(object, "invocations", json_count((int64_t)profile->invocation_count));
     json_set(object, "peak_memory_bytes", json_count(profile->peak_memory_bytes));
     json_set(object, "peak_memory_at_s", json_seconds(profile->peak_memory_time_ns));
-    set_usage(object, &profile->total);
+    json_set_usage(object, &profile->total);
     return object;
 }
 
@@ -113,7 +106,7 @@ static json_object *stage_json(const Stage *stage)
     for (Measure measure = MEASURE_WEIGHTED; measure < MEASURE_USAGE; measure++)
         json_set(object, measure_key(measure),
                  json_figure(measure_stage(measure, stage), measure_unit(measure)));
-    set_usage(object, &stage->usage);
+    json_set_usage(object, &stage->usage);
     set_verdict(object, &stage->verdict);
     return object;
 }
@@ -128,20 +121,10 @@ static json_object *helpers_json(const HelperIndex *index, const Invocation *inv
         json_set(object, "tool", json_text(helper->tool));
         json_set(object, "processes", json_count(helper->process_count));
         json_set(object, "wall_s", json_seconds(helper->wall_ns));
-        set_usage(object, &helper->usage);
+        json_set_usage(object, &helper->usage);
         json_object_array_add(array, object);
     }
     return array;
-}
-
-/* As a shell would give it. */
-static json_object *status_json(int64_t wait_status)
-{
-    enum { SIGNAL_BASE = 128 };
-    int status = (int)wait_status;
-    if (wait_status == UNKNOWN)
-        return NULL;
-    return json_count(WIFSIGNALED(status) ? SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
 static json_object *invocation_json(const Profile *profile, const Invocation *invocation,
@@ -159,8 +142,8 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
     json_set(object, "start_s", json_seconds(invocation->start_ns));
     json_set(object, "wall_s", json_seconds(invocation->end_ns - invocation->start_ns));
     json_set(object, "weighted_s", json_seconds(invocation->weighted_ns));
-    set_usage(object, &invocation->usage);
-    json_set(object, "exit", status_json(invocation->wait_status));
+    json_set_usage(object, &invocation->usage);
+    json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
     json_set(object, "directory", json_text(invocation_directory(profile, invocation)));
     json_set(object, "command",
              command_json(words, recording, invocation_command(profile, invocation)));

@@ -60,6 +60,14 @@ void json_set(json_object *object, const char *key, json_object *value)
                               JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
+void json_set_usage(json_object *object, const Usage *usage)
+{
+    for (size_t i = 0; i < USAGE_METRIC_COUNT; i++) {
+        const UsageMetric *metric = &USAGE_METRIC_TABLE[i];
+        json_set(object, metric->key, json_figure(usage_get(usage, metric), metric->unit));
+    }
+}
+
 static void write_value(FILE *stream, json_object *value, int flags)
 {
     fputs(json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE), stream);

@@ -19,6 +19,7 @@ json_object *json_texts(const char *const *texts, size_t count);
 
 /* Takes `value` over. The key must be new to the object, and outlive it. */
 void json_set(json_object *object, const char *key, json_object *value);
+void json_set_usage(json_object *object, const Usage *usage);
 
 /* Writes an object a member at a time, and a long array a row at a time, so that memory stays
  * flat. Start it as `JsonWriter writer = {.stream = stream};`. Each call frees its value. */

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t limit; /* on the rows of each table */
     bool all;       /* of the stages and findings, where a format would show only some */
     bool helpers;
+    bool stage_rows; /* and not invocations, in a format that has one table */
 } Selection;
 
 typedef struct {

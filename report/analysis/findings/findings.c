@@ -42,9 +42,14 @@ static int most_costly_first(const void *a, const void *b)
     return (rank_of(a) < rank_of(b)) - (rank_of(a) > rank_of(b));
 }
 
+void findings_sort(Profile *profile)
+{
+    g_array_sort(profile->findings, most_costly_first);
+}
+
 void findings_analyse(Profile *profile)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FINDERS); i++)
         FINDERS[i](profile);
-    g_array_sort(profile->findings, most_costly_first);
+    findings_sort(profile);
 }

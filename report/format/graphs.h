@@ -1,0 +1,16 @@
+/* What a slice of the timeline shows as a graph: its counters per second, and its levels. */
+#pragma once
+
+#include "report/analysis/verdict.h"
+
+typedef struct {
+    const char *key;
+    size_t offset; /* in Slice */
+    double per_ns; /* what one a nanosecond comes to; 0 for a level */
+} Graph;
+
+enum { GRAPH_COUNT = 6 };
+extern const Graph GRAPHS[GRAPH_COUNT];
+
+/* To three decimals at most, or NaN where it is unknown. */
+double graph_value(const Graph *graph, const Slice *slice);

@@ -1,0 +1,158 @@
+#include "report/format/html/data.h"
+
+#include <stdlib.h>
+
+#include "recording/clock.h"
+#include "report/analysis/prediction.h"
+#include "report/analysis/verdict/causes.h"
+#include "report/format/html/series.h"
+#include "report/format/html/texts.h"
+#include "report/format/html/tree.h"
+#include "report/format/lanes.h"
+
+/* However many invocations there are, the longest get this part of the room for their commands. */
+enum { LEAST_TEXT_PART = 3 };
+enum { MOST_PEAK_HOLDERS = 8 };
+
+/* What one stands for in a column of figures. Finer steps would not be shown. */
+static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
+
+typedef struct {
+    const Profile *profile;
+    JsonWriter *facts;
+    Packer *figures;
+} Columns;
+
+/* Only those with a heading are listed in a job's details. */
+static void start_column(Columns *columns, const char *key, const char *heading, Unit unit)
+{
+    json_object *column = json_object_new_object();
+    json_set(column, "key", json_text(key));
+    json_set(column, "heading", json_text(heading));
+    json_set(column, "scale", json_figure(STEPS[unit], unit));
+    json_write_row(columns->facts, column);
+}
+
+static int64_t in_steps(int64_t figure, Unit unit)
+{
+    return figure < 0 ? UNKNOWN : (figure + STEPS[unit] - 1) / STEPS[unit];
+}
+
+/* `figure` is an expression in `each`, an invocation, and `i`, its index. */
+#define WRITE_COLUMN(columns, key, heading, unit, figure)                               \
+    do {                                                                                \
+        start_column(columns, key, heading, unit);                                      \
+        for (size_t i = 0; i < (columns)->profile->invocation_count; i++) {             \
+            G_GNUC_UNUSED const Invocation *each = &(columns)->profile->invocations[i]; \
+            packer_add_number((columns)->figures, figure);                              \
+        }                                                                               \
+    } while (0)
+
+/* Both ends are rounded, not the length, so that neighbours in a lane never come to overlap. */
+static int64_t steps_between(int64_t start_ns, int64_t end_ns)
+{
+    return in_steps(end_ns, UNIT_NS) - in_steps(start_ns, UNIT_NS);
+}
+
+static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage)
+{
+    const Exec *execs = c->profile->recording->execs;
+    g_autofree int32_t *lanes = lanes_assign(c->profile);
+    WRITE_COLUMN(c, "start_s", NULL, UNIT_NS,
+                 steps_between(i > 0 ? each[-1].start_ns : 0, each->start_ns));
+    WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, steps_between(each->start_ns, each->end_ns));
+    WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, in_steps(each->weighted_ns, UNIT_NS));
+    WRITE_COLUMN(c, "lane", NULL, UNIT_COUNT, lanes[i]);
+    WRITE_COLUMN(c, "stage", NULL, UNIT_COUNT, node_of_stage[each->stage]);
+    WRITE_COLUMN(c, "kind", NULL, UNIT_COUNT, each->kind);
+    WRITE_COLUMN(c, "tool", NULL, UNIT_COUNT, texts_number(texts, each->tool));
+    WRITE_COLUMN(c, "wait_status", NULL, UNIT_COUNT, each->wait_status);
+    WRITE_COLUMN(c, "truncated", NULL, UNIT_COUNT,
+                 each->exec != NONE && execs[each->exec].truncated > 0);
+    for (size_t m = 0; m < USAGE_METRIC_COUNT; m++) {
+        const UsageMetric *metric = &USAGE_METRIC_TABLE[m];
+        WRITE_COLUMN(c, metric->key, metric->heading, metric->unit,
+                     in_steps(usage_get(&each->usage, metric), metric->unit));
+    }
+}
+
+static json_object *describe_peak(const Profile *profile)
+{
+    json_object *peak = json_object_new_object(), *holders = json_object_new_array();
+    g_autoptr(GArray) largest = memory_holders_at(profile, profile->peak_memory_time_ns);
+    for (size_t i = 0; i < MIN(largest->len, MOST_PEAK_HOLDERS); i++) {
+        const Holder *holder = &g_array_index(largest, Holder, i);
+        json_object *row = json_object_new_object();
+        json_set(row, "job", json_count(holder->invocation - profile->invocations));
+        json_set(row, "bytes", json_count(holder->bytes));
+        json_object_array_add(holders, row);
+    }
+    json_set(peak, "bytes", json_count(profile->peak_memory_bytes));
+    json_set(peak, "time_s", json_seconds(profile->peak_memory_time_ns));
+    json_set(peak, "holders", holders);
+    return peak;
+}
+
+static json_object *describe_curve(const Profile *profile)
+{
+    json_object *described = json_object_new_object(), *points = json_object_new_array();
+    g_autoptr(Model) model = model_new(profile);
+    Curve curve = model_curve(model, (Machine){0});
+    for (const Prediction *at = curve.points; at < curve.points + CURVE_POINT_COUNT; at++) {
+        json_object *point = json_object_new_object();
+        json_set(point, "cpus", json_number(at->machine.cpus));
+        json_set(point, "jobs",
+                 json_count(at->machine.jobs < SLOTS_UNLIMITED ? at->machine.jobs : UNKNOWN));
+        json_set(point, "wall_s", json_number(at->wall_s));
+        json_set(point, "peak_memory_bytes", json_count(at->peak_memory_bytes));
+        json_object_array_add(points, point);
+    }
+    json_set(described, "points", points);
+    json_set(described, "knee", json_count((int64_t)curve.knee));
+    return described;
+}
+
+static void write_overview(JsonWriter *facts, const Profile *profile, const char *title)
+{
+    const Recording *recording = profile->recording;
+    json_write_member(facts, "title", json_text(title));
+    json_write_member(facts, "wall_s", json_seconds(recording->run.wall_ns));
+    json_write_member(facts, "cpus", json_number(host_cpus(&recording->host)));
+    json_write_member(facts, "memory_bytes", json_count(recording->host.memory_bytes));
+    json_write_member(facts, "phases", json_texts(PHASE_NAMES, PHASE_COUNT));
+    json_write_member(facts, "kinds", json_texts(KIND_NAMES, KIND_COUNT));
+    json_write_member(facts, "bounds", json_texts(BOUND_NAMES, BOUND_COUNT));
+    json_write_member(facts, "invocation_count", json_count((int64_t)profile->invocation_count));
+    json_write_member(facts, "slices", series_of_slices(&profile->timeline));
+    json_write_member(facts, "cores", series_of_cores(recording));
+    json_write_member(facts, "peak", title == NULL ? describe_peak(profile) : NULL);
+    json_write_member(facts, "curve", title == NULL ? describe_curve(profile) : NULL);
+    json_write_array(facts, "critical_path");
+    for (size_t i = 0; i < profile->critical_path->len; i++)
+        json_write_row(facts, json_count(g_array_index(profile->critical_path, int32_t, i)));
+}
+
+void html_write_data(FILE *stream, const Profile *profile, const char *title, size_t room_bytes)
+{
+    g_autoptr(Packer) facts = packer_new(), figures = packer_new(), references = packer_new();
+    g_auto(Texts) texts = texts_new(profile);
+    JsonWriter writer = {.stream = packer_open_stream(facts)};
+    write_overview(&writer, profile, title);
+    json_write_array(&writer, "stages");
+    g_autofree int32_t *node_of_stage = tree_write(profile, &writer);
+    json_write_array(&writer, "columns");
+    write_columns(&(Columns){profile, &writer, figures}, &texts, node_of_stage);
+    json_write_end(&writer);
+    fclose(writer.stream);
+
+    size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
+    size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
+    texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
+
+    fputs("<div class=\"build\" hidden>\n", stream);
+    packer_write(facts, stream, "facts");
+    packer_write(figures, stream, "figures");
+    packer_write(texts.packer, stream, "texts");
+    packer_write(references, stream, "references");
+    fputs("</div>\n", stream);
+}

@@ -1,0 +1,14 @@
+/* What the page's scripts know of a build. page/build.js reads it. It is four streams:
+ *   facts       JSON, as page/types.d.ts describes it
+ *   figures     column after column, as the facts list them, with a number for each invocation
+ *   texts       and
+ *   references  as texts.h describes them */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/analysis/profile.h"
+
+/* One of several builds on a page has a `title`, and only a timeline. Commands are left out where
+ * they would take the streams past about `room_bytes`, before base64. */
+void html_write_data(FILE *stream, const Profile *profile, const char *title, size_t room_bytes);

@@ -1,0 +1,73 @@
+/* Builds elements. Text always goes in as a text node, so a file's name can never become markup. */
+/* exported element, svgElement, pick, button, swatch, meter */
+
+/**
+ * @template {Element} T
+ * @param {T} node
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+function fill(node, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+    node.append(...children);
+    return node;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+function element(tag, attributes = {}, ...children) {
+    return fill(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+function svgElement(parent, tag, attributes, ...children) {
+    const node = document.createElementNS(parent.namespaceURI, tag);
+    return parent.appendChild(fill(node, attributes, children));
+}
+
+/**
+ * @param {ParentNode} root
+ * @param {string} selector
+ */
+function pick(root, selector) {
+    const found = root.querySelector(selector);
+    if (found === null) throw new Error(`the page has no ${selector}`);
+    return /** @type {HTMLElement} */ (found);
+}
+
+/**
+ * @param {Attributes} attributes
+ * @param {() => void} action
+ * @param {(Node | string)[]} children
+ */
+function button(attributes, action, ...children) {
+    const node = element("button", { type: "button", ...attributes }, ...children);
+    node.addEventListener("click", action);
+    return node;
+}
+
+/** @param {string} colour the name of a colour in the style sheet */
+function swatch(colour) {
+    const node = element("span", { class: "swatch" });
+    node.style.background = `var(--${colour})`;
+    return node;
+}
+
+/**
+ * @param {number} share from 0 to 1
+ * @param {string} colour
+ */
+function meter(share, colour) {
+    const bar = swatch(colour);
+    bar.style.width = `${Math.min(share, 1) * 100}%`;
+    return element("span", { class: "meter" }, bar);
+}

@@ -1,0 +1,210 @@
+/* The tracks that show a level over time: the bound, CPU, memory, disk and paging. */
+/* exported levelTracks */
+
+/** Further above the peak than this, the memory limit would flatten the graph. */
+const FARTHEST_LIMIT = 3;
+
+/**
+ * One value for each column of pixels: the mean of the steps that it covers, or their highest.
+ * A column with nothing known is NaN.
+ * @param {Surface} surface
+ * @param {number[]} ends when each step ends
+ * @param {Figure[]} values
+ */
+function perPixel(surface, ends, values, highest = false) {
+    const sums = new Float64Array(surface.width);
+    const covered = new Float64Array(surface.width);
+    for (let i = firstAfter(ends, surface.view.from); i < ends.length; i++) {
+        const left = Math.max(surface.x(ends[i - 1] || 0), 0);
+        const right = Math.min(surface.x(ends[i]), surface.width);
+        const value = values[i];
+        if (left >= surface.width) break;
+        for (let x = Math.floor(left); value !== null && x < right; x++) {
+            const part = Math.min(right, x + 1) - Math.max(left, x);
+            sums[x] = highest ? Math.max(sums[x], value) : sums[x] + value * part;
+            covered[x] = highest ? 1 : covered[x] + part;
+        }
+    }
+    return sums.map((sum, x) => sum / covered[x]);
+}
+
+/**
+ * Fills the area between two outlines, given in pixels from the top.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Float64Array} tops
+ * @param {(x: number) => number} bottom
+ */
+function fillColumns(pen, tops, bottom) {
+    for (let x = 0, from = 0; x < tops.length; x++) {
+        if (tops[x + 1] === tops[x] && bottom(x + 1) === bottom(x)) continue;
+        pen.fillRect(from, tops[x], x + 1 - from, bottom(x) - tops[x]);
+        from = x + 1;
+    }
+}
+
+/** @param {Figure[]} values */
+function highestOf(values) {
+    return values.reduce((/** @type {number} */ most, value) => Math.max(most, value || 0), 0);
+}
+
+/**
+ * @param {number[]} ends
+ * @param {number} time
+ */
+function stepAt(ends, time) {
+    return Math.min(firstAfter(ends, time), ends.length - 1);
+}
+
+/**
+ * @param {string} label
+ * @param {number[]} ends
+ * @param {Level} level
+ * @returns {Track | null}
+ */
+function levelTrack(label, ends, { values, colour, format, limit, height, highest }) {
+    if (values.every((value) => value === null)) return null;
+    const peak = highestOf(values);
+    const ceiling = limit || 0;
+    const scale = (height - 3) / (Math.max(peak, ceiling) || 1);
+    return {
+        label,
+        height: peak > 0 ? height : 18,
+        draw(surface) {
+            const tops = perPixel(surface, ends, values, highest).map((v) => height - v * scale);
+            fillColumns(surface.use(colour, 0.45), tops, () => height);
+            fillColumns(surface.use(colour), tops, (x) => tops[x] + (tops[x] < height ? 1.5 : 0));
+            for (let x = 0; ceiling && x < surface.width; x += 8) {
+                surface.use("ink", 0.55).fillRect(x, Math.round(height - ceiling * scale), 4, 1);
+            }
+        },
+        reading(time) {
+            if (time !== null) return format(values[stepAt(ends, time)]);
+            return peak > 0 ? `peak ${format(peak)}` : "none";
+        },
+    };
+}
+
+/**
+ * @param {Facts} facts
+ * @returns {Track}
+ */
+function boundTrack({ bounds, slices }) {
+    /** @param {number[]} shares */
+    const largest = (shares) => shares.indexOf(Math.max(...shares));
+    return {
+        label: "Bound",
+        height: 26,
+        draw(surface) {
+            const shares = slices.shares.map((share) => perPixel(surface, slices.end_s, share));
+            let floor = new Float64Array(surface.width).fill(surface.height);
+            bounds.forEach((bound, b) => {
+                const below = floor;
+                floor = below.map((y, x) => y - shares[b][x] * surface.height);
+                fillColumns(surface.use(bound), floor, (x) => below[x]);
+            });
+            const leader = (/** @type {number} */ x) => largest(shares.map((share) => share[x]));
+            for (let x = 1, from = 0; x <= surface.width; x++) {
+                if (x < surface.width && leader(x) === leader(from)) continue;
+                const bound = bounds[leader(from)];
+                if (bound && x - from >= NARROWEST_LABEL_PX) {
+                    surface.label(bound, from, x, surface.height / 2, `on-${bound}`);
+                }
+                from = x;
+            }
+        },
+        reading(time) {
+            if (time === null || slices.end_s.length === 0) return "";
+            const shares = slices.shares.map((share) => share[stepAt(slices.end_s, time)]);
+            return `${bounds[largest(shares)]} ${formatShare(Math.max(...shares))}`;
+        },
+    };
+}
+
+/**
+ * A row for each core of the host, as dark as the core was busy with anybody's work.
+ * @param {Facts["cores"]} cores
+ * @returns {Track | null}
+ */
+function coreTrack({ end_s: ends, busy }) {
+    if (busy.length === 0 || ends.length === 0) return null;
+    const pitch = Math.max(Math.min(9, Math.floor(128 / busy.length)), 1);
+    const mask = element("canvas");
+    return {
+        label: "Each core",
+        height: Math.max(pitch * busy.length, 18),
+        draw(surface) {
+            const image = new ImageData(surface.width, busy.length);
+            busy.forEach((percents, core) =>
+                perPixel(surface, ends, percents).forEach((percent, x) => {
+                    image.data[(core * surface.width + x) * 4 + 3] = 16 + percent * 2.39;
+                })
+            );
+            Object.assign(mask, { width: image.width, height: image.height });
+            /** @type {CanvasRenderingContext2D} */ (mask.getContext("2d")).putImageData(
+                image,
+                0,
+                0
+            );
+            const pen = surface.use("cpu");
+            pen.imageSmoothingEnabled = false;
+            pen.clearRect(0, 0, surface.width, surface.height);
+            pen.drawImage(mask, 0, 0, surface.width, pitch * busy.length);
+            pen.globalCompositeOperation = "source-in";
+            pen.fillRect(0, 0, surface.width, surface.height);
+            pen.globalCompositeOperation = "source-over";
+            for (let y = pitch; pitch > 3 && y <= surface.height; y += pitch) {
+                pen.clearRect(0, y - 1, surface.width, 1);
+            }
+        },
+        reading(time) {
+            if (time === null) return "";
+            const step = stepAt(ends, time);
+            const working = busy.filter((core) => (core[step] || 0) >= 50);
+            return `${working.length} of ${busy.length} busy`;
+        },
+    };
+}
+
+/**
+ * @param {Facts} facts
+ * @returns {{bound: Track, resources: (Track | null)[]}}
+ */
+function levelTracks(facts) {
+    const { slices } = facts;
+    const allowed = facts.memory_bytes || 0;
+    /** @type {(label: string, values: Figure[], colour: string, format: Format) => Track | null} */
+    const rate = (label, values, colour, format) =>
+        levelTrack(label, slices.end_s, {
+            values,
+            colour,
+            format: (value) => (value === null ? "-" : `${format(value)}/s`),
+            height: 30,
+        });
+    return {
+        bound: boundTrack(facts),
+        resources: [
+            levelTrack("CPU", slices.end_s, {
+                values: slices.cores,
+                colour: "cpu",
+                format: (cores) => (cores === null ? "-" : `${cores.toFixed(1)} of ${facts.cpus}`),
+                limit: facts.cpus,
+                height: 52,
+            }),
+            coreTrack(facts.cores),
+            levelTrack("Memory", slices.end_s, {
+                values: slices.memory_bytes,
+                colour: "memory",
+                format: formatBytes,
+                limit: allowed <= FARTHEST_LIMIT * highestOf(slices.memory_bytes) ? allowed : 0,
+                height: 52,
+                highest: true,
+            }),
+            rate("Read", slices.read_bytes_per_s, "disk", formatBytes),
+            rate("Written", slices.write_bytes_per_s, "disk", formatBytes),
+            rate("Faults", slices.major_faults_per_s, "memory", formatCount),
+            highestOf(slices.refaults_per_s) > 0
+                ? rate("Refaults", slices.refaults_per_s, "memory", formatCount)
+                : null,
+        ],
+    };
+}

@@ -1,0 +1,45 @@
+/* What filled memory at its peak. */
+/* exported showPeak */
+
+/**
+ * @param {HTMLElement} root
+ * @param {Build} build
+ * @param {Focus} focus
+ * @param {(job: number) => void} reveal shows a job on the timeline
+ */
+function showPeak(root, build, focus, reveal) {
+    const { peak, memory_bytes: allowed } = build.facts;
+    const total = peak.bytes;
+    if (total === null) {
+        pick(root, "p").textContent = "This recording has no figures for memory.";
+        return;
+    }
+    const limit = allowed === null ? "" : `, of the ${formatBytes(allowed)} allowed`;
+    pick(root, "p").textContent = `${formatBytes(total)} at ${formatSeconds(peak.time_s)}${limit}.`;
+    const rest = peak.holders.reduce((left, { bytes }) => left - bytes, total);
+    const largest = Math.max(rest, ...peak.holders.map(({ bytes }) => bytes));
+    /** @type {(name: Node | string, bytes: number, colour: string) => HTMLElement} */
+    const row = (name, bytes, colour) =>
+        element(
+            "tr",
+            {},
+            element("td", { class: "name" }, name),
+            element("td", { class: "share" }, meter(bytes / largest, colour)),
+            element("td", { class: "figure" }, formatBytes(bytes))
+        );
+    const show = () =>
+        pick(root, "tbody").replaceChildren(
+            ...peak.holders.map(({ job, bytes }) =>
+                row(
+                    button({ title: build.name(job) }, () => reveal(job), build.name(job)),
+                    bytes,
+                    focus.colourOf(job)
+                )
+            ),
+            ...(rest > 0
+                ? [row(element("span", { class: "quiet" }, "the rest"), rest, "other")]
+                : [])
+        );
+    focus.addEventListener("regroup", show);
+    show();
+}

@@ -1,0 +1,125 @@
+/* Stacks the tracks on one time axis, with their legend. */
+/* exported Timeline */
+
+const TICK_SPACING_PX = 90;
+
+/** @param {Surface} surface */
+function ticksOf({ view, width }) {
+    return ticks(view.from, view.from + view.span, width / TICK_SPACING_PX);
+}
+
+/** @type {Track} */
+const AXIS = {
+    label: "",
+    height: 20,
+    draw(surface) {
+        const { times, step } = ticksOf(surface);
+        for (const time of times) {
+            const x = Math.round(surface.x(time));
+            surface.label(formatTick(time, step), x, surface.width, 10, "quiet");
+        }
+    },
+    reading: (time) => (time === null ? "" : formatTick(time, 0.001)),
+};
+
+class Timeline {
+    /**
+     * @param {HTMLElement} root
+     * @param {Build} build
+     * @param {Focus} focus
+     * @param {View} view
+     */
+    constructor(root, build, focus, view) {
+        this.root = root;
+        this.build = build;
+        this.focus = focus;
+        this.view = view;
+        this.plot = pick(root, ".plot");
+        this.pending = false;
+        const bars = barTracks(build, focus);
+        const { bound, resources } = levelTracks(build.facts);
+        this.rows = [AXIS, bars.group, bars.critical, bars.jobs, bound, ...resources, bars.drivers]
+            .filter(/** @returns {track is Track} */ (track) => track !== null)
+            .map((track) => this.addRow(track));
+
+        const redraw = () => this.redraw();
+        view.addEventListener("change", redraw);
+        focus.addEventListener("change", redraw);
+        focus.addEventListener("regroup", () => this.showLegend());
+        window.addEventListener("theme", redraw);
+        new ResizeObserver(redraw).observe(this.plot);
+        this.showLegend();
+        this.showReadings(null);
+    }
+
+    /** @param {Track} track */
+    addRow(track) {
+        const reading = element("span", { class: "reading" });
+        const canvas = element("canvas", { "data-track": track.label });
+        canvas.style.height = `${track.height}px`;
+        const label = element(
+            "div",
+            { class: "track-label" },
+            element("b", {}, track.label),
+            reading
+        );
+        this.plot.append(label, canvas);
+        return { track, canvas, reading };
+    }
+
+    redraw() {
+        if (this.pending) return;
+        this.pending = true;
+        requestAnimationFrame(() => this.draw());
+    }
+
+    draw() {
+        this.pending = false;
+        const style = getComputedStyle(this.root);
+        /** @type {Record<string, string>} */
+        const known = {};
+        const colour = (/** @type {string} */ name) =>
+            known[name] ||
+            (known[name] =
+                style.getPropertyValue(`--${name}`) || style.getPropertyValue("--on-colour"));
+        const width = Math.max(this.rows[0].canvas.clientWidth, 1);
+        for (const { track, canvas } of this.rows) {
+            const surface = new Surface(canvas, width, track.height, this.view, colour);
+            for (const time of ticksOf(surface).times) {
+                surface.use("line").fillRect(Math.round(surface.x(time)), 0, 1, track.height);
+            }
+            track.draw(surface);
+        }
+    }
+
+    /** @param {number | null} time under the pointer */
+    showReadings(time) {
+        for (const { track, reading } of this.rows) {
+            reading.textContent = track.reading ? track.reading(time) : "";
+        }
+    }
+
+    showLegend() {
+        const { focus, build } = this;
+        const entries = focus.groups
+            .filter(({ used }) => used)
+            .map(({ name, colour, stage }) =>
+                stage
+                    ? button(
+                          { title: "Show only this stage" },
+                          () => focus.setScope(stage),
+                          swatch(colour),
+                          name
+                      )
+                    : element("span", {}, swatch(colour), name)
+            );
+        if (build.critical.size > 0) {
+            entries.push(
+                element("span", {}, element("span", { class: "swatch mark" }), "critical path")
+            );
+        }
+        const legend = pick(this.root, ".legend");
+        if (legend.contains(document.activeElement)) this.plot.focus({ preventScroll: true });
+        legend.replaceChildren(...scopeChip(focus), ...entries);
+    }
+}

@@ -1,0 +1,17 @@
+/* `report --format html`: the terminal's summary, and beneath it the build to explore. */
+#include "report/format/formats.h"
+#include "report/format/html/data.h"
+#include "report/format/html/page.h"
+#include "report/format/summary.h"
+
+void write_html(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
+    Report unabridged = {report->profile, {.all = true}};
+    summary_add_head(&unabridged, head);
+    summary_add_tables(report, tables);
+    summary_add_foot(&unabridged, foot);
+    page_write_start(stream, head, tables, foot);
+    html_write_data(stream, report->profile, NULL, PAGE_ROOM_BYTES);
+    page_write_end(stream);
+}

@@ -1,0 +1,130 @@
+#include "report/format/html/summary.h"
+
+#include "report/analysis/verdict.h"
+#include "report/format/printable.h"
+#include "report/units.h"
+
+/* A table with more columns than this gets the page's whole width. */
+enum { NARROW_TABLE_COLUMNS = 4 };
+
+static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
+                                           [TONE_STRONG] = "strong",
+                                           [TONE_FAINT] = "faint",
+                                           [TONE_GOOD] = "good",
+                                           [TONE_BAD] = "bad"};
+static const char *const FIT_CLASSES[] = {
+    [FIT_NAME] = "name", [FIT_FIGURE] = "figure", [FIT_WORD] = "word", [FIT_REMARK] = "remark"};
+
+void html_write_text(FILE *stream, const char *text)
+{
+    g_autofree char *safe = printable(text, true);
+    g_autofree char *escaped = g_markup_escape_text(safe, -1);
+    fputs(escaped, stream);
+}
+
+static void write_element(FILE *stream, const char *tag, const char *class, const char *text)
+{
+    fprintf(stream, "<%s class=\"%s\">", tag, class);
+    html_write_text(stream, text);
+    fprintf(stream, "</%s>", tag);
+}
+
+static void write_table(FILE *stream, const Block *table)
+{
+    const TableColumn *columns = (const TableColumn *)table->columns->data;
+    fputs("<div class=\"scroller\"><table>\n<tr>", stream);
+    for (size_t i = 0; i < table->columns->len; i++)
+        write_element(stream, "th", FIT_CLASSES[columns[i].fit], columns[i].heading);
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        fputs("</tr>\n<tr>", stream);
+        for (size_t i = 0; i < table->columns->len; i++)
+            write_element(stream, "td", FIT_CLASSES[columns[i].fit], table_cell(table, row, i));
+    }
+    fputs("</tr>\n</table></div>", stream);
+}
+
+/* A bar that is named for a bound has its colour, as on the timeline. */
+static const char *colour_of(const Bar *bar)
+{
+    for (size_t bound = 0; bound < BOUND_COUNT; bound++) {
+        if (g_str_equal(bar->label, BOUND_NAMES[bound]))
+            return BOUND_NAMES[bound];
+    }
+    return "other";
+}
+
+static void write_bars(FILE *stream, const GArray *array)
+{
+    const Bar *bars = (const Bar *)array->data;
+    fputs("<div class=\"shares\">", stream);
+    for (size_t i = 0; i < array->len; i++)
+        fprintf(stream, "<span style=\"width: %.2f%%; background: var(--%s)\"></span>",
+                100 * bars[i].share, colour_of(&bars[i]));
+    fputs("</div>\n<div class=\"legend\">", stream);
+    for (size_t i = 0; i < array->len; i++) {
+        fprintf(stream, "<span><span class=\"swatch\" style=\"background: var(--%s)\"></span>",
+                colour_of(&bars[i]));
+        html_write_text(stream, bars[i].label);
+        fputc(' ', stream);
+        write_element(stream, "b", "plain", show_percent(bars[i].share).text);
+        fputs("</span>", stream);
+    }
+    fputs("</div>", stream);
+}
+
+static void write_block(FILE *stream, const Block *block)
+{
+    if (block->type == BLOCK_TABLE)
+        write_table(stream, block);
+    else if (block->type == BLOCK_BARS)
+        write_bars(stream, block->bars);
+    else
+        write_element(stream, block->type == BLOCK_DETAIL ? "li" : "p", TONE_CLASSES[block->tone],
+                      block->text);
+    fputc('\n', stream);
+}
+
+/* A terminal's title sets its parts apart with three spaces. The first part is the subject. */
+static void write_title(FILE *stream, const char *title)
+{
+    g_auto(GStrv) parts = g_strsplit(title, "   ", -1);
+    fputs("<h1>", stream);
+    for (size_t i = 0; parts[i] != NULL; i++) {
+        write_element(stream, "span", i == 0 ? "subject" : "fact", parts[i]);
+        fputc(' ', stream);
+    }
+    fputs("</h1>\n", stream);
+}
+
+/* A card is a paragraph or a table, with the bars and details that follow it. */
+static size_t write_card(FILE *stream, const Block *blocks, size_t count)
+{
+    bool wide = blocks->type == BLOCK_TABLE && blocks->columns->len > NARROW_TABLE_COLUMNS;
+    bool in_list = false;
+    size_t i = 0;
+    fprintf(stream, "<section%s>\n", wide ? " class=\"wide\"" : "");
+    do {
+        if (in_list != (blocks[i].type == BLOCK_DETAIL))
+            fputs(in_list ? "</ul>\n" : "<ul>\n", stream);
+        in_list = blocks[i].type == BLOCK_DETAIL;
+        write_block(stream, &blocks[i++]);
+    } while (i < count && (blocks[i].type == BLOCK_DETAIL || blocks[i].type == BLOCK_BARS));
+    fputs(in_list ? "</ul>\n</section>\n" : "</section>\n", stream);
+    return i;
+}
+
+void html_write_document(FILE *stream, const Document *document)
+{
+    const Block *blocks = (const Block *)document->blocks->data;
+    size_t count = document->blocks->len;
+    fputs("<div class=\"summary\">\n", stream);
+    for (size_t i = 0; i < count;) {
+        if (blocks[i].type == BLOCK_TITLE)
+            write_title(stream, blocks[i++].text);
+        else if (blocks[i].type == BLOCK_TABLE && table_row_count(&blocks[i]) == 0)
+            i++;
+        else
+            i += write_card(stream, &blocks[i], count - i);
+    }
+    fputs("</div>\n", stream);
+}

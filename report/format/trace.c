@@ -1,0 +1,173 @@
+/* The Trace Event Format, which Perfetto and chrome://tracing open. Events on one thread must not
+ * overlap, so a thread here is a lane; and a process is a group of tracks. */
+#include <math.h>
+
+#include "recording/clock.h"
+#include "report/format/command_line.h"
+#include "report/format/exports.h"
+#include "report/format/formats.h"
+#include "report/format/graphs.h"
+#include "report/format/json_writer.h"
+#include "report/format/lanes.h"
+
+typedef enum { GROUP_JOBS = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
+
+static const char *const GROUP_NAMES[GROUP_END] = {NULL, "Jobs", "Resources", "Drivers"};
+
+/* Some readers key a thread by its id alone, and take one with its process's id for the main one.
+ */
+enum { THREADS_PER_GROUP = 1 << 24 };
+
+/* A viewer holds the whole trace in memory, and a link's command can be a megabyte. */
+enum { LONGEST_COMMAND_BYTES = 4096 };
+
+typedef struct {
+    const Profile *profile;
+    JsonWriter writer;
+    const int32_t *lanes;
+    const bool *critical;
+} Trace;
+
+static Group group_of(const Invocation *invocation)
+{
+    return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_JOBS;
+}
+
+static json_object *event_new(const char *phase, const char *name, Group group, int32_t lane,
+                              int64_t time_ns)
+{
+    json_object *event = json_object_new_object();
+    json_set(event, "ph", json_text(phase));
+    json_set(event, "name", json_text(name));
+    json_set(event, "pid", json_count(group));
+    json_set(event, "tid", json_count((int64_t)group * THREADS_PER_GROUP + lane));
+    json_set(event, "ts", json_count(time_ns / NS_PER_US));
+    return event;
+}
+
+static void write_with_arguments(Trace *trace, json_object *event, json_object *arguments)
+{
+    json_set(event, "args", arguments);
+    json_write_row(&trace->writer, event);
+}
+
+static void write_with_argument(Trace *trace, json_object *event, const char *key,
+                                json_object *value)
+{
+    json_object *arguments = json_object_new_object();
+    json_set(arguments, key, value);
+    write_with_arguments(trace, event, arguments);
+}
+
+static void write_names(Trace *trace)
+{
+    int32_t named[GROUP_END] = {0};
+    for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
+        write_with_argument(trace, event_new("M", "process_name", group, 0, 0), "name",
+                            json_text(GROUP_NAMES[group]));
+        write_with_argument(trace, event_new("M", "process_sort_index", group, 0, 0), "sort_index",
+                            json_count(group));
+    }
+    for (size_t i = 0; i < trace->profile->invocation_count; i++) {
+        Group group = group_of(&trace->profile->invocations[i]);
+        if (trace->lanes[i] < named[group])
+            continue;
+        g_autofree char *name = g_strdup_printf("lane %d", ++named[group]);
+        write_with_argument(trace, event_new("M", "thread_name", group, trace->lanes[i], 0), "name",
+                            json_text(name));
+        write_with_argument(trace, event_new("M", "thread_sort_index", group, trace->lanes[i], 0),
+                            "sort_index", json_count(trace->lanes[i]));
+    }
+}
+
+static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
+{
+    for (const Graph *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
+        double value = graph_value(graph, slice);
+        if (!isnan(value))
+            write_with_argument(trace, event_new("C", graph->key, GROUP_RESOURCES, 0, time_ns),
+                                "value", json_number(value));
+    }
+    json_object *shares = json_object_new_object();
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
+        json_set(shares, BOUND_NAMES[bound],
+                 json_number(round(100 * slice->verdict.shares[bound])));
+    write_with_arguments(trace, event_new("C", "bound_percent", GROUP_RESOURCES, 0, time_ns),
+                         shares);
+}
+
+static json_object *describe(const Trace *trace, const Invocation *invocation, const char *command)
+{
+    const Profile *profile = trace->profile;
+    json_object *arguments = json_object_new_object();
+    g_autofree char *stage = stage_path(&profile->stages[invocation->stage]);
+    json_set(arguments, "stage", json_text(stage));
+    json_set(arguments, "critical",
+             json_object_new_boolean(trace->critical[invocation - profile->invocations]));
+    json_set(arguments, "exit", json_count(shell_status(invocation->wait_status)));
+    json_set(arguments, "weighted_s", json_seconds(invocation->weighted_ns));
+    json_set_usage(arguments, &invocation->usage);
+    json_set(arguments, "directory", json_text(invocation_directory(profile, invocation)));
+    json_set(arguments, "command", json_text(command));
+    return arguments;
+}
+
+/* An arrow's end binds to the event that is open on its thread at that time. */
+static void write_arrow_end(Trace *trace, const char *phase, const Invocation *at, int64_t id)
+{
+    json_object *event =
+        event_new(phase, "critical path", group_of(at),
+                  trace->lanes[at - trace->profile->invocations], (at->start_ns + at->end_ns) / 2);
+    json_set(event, "cat", json_text("critical"));
+    json_set(event, "id", json_count(id));
+    if (*phase == 'f')
+        json_set(event, "bp", json_text("e"));
+    json_write_row(&trace->writer, event);
+}
+
+static void write_invocations(Trace *trace, const GPtrArray *invocations)
+{
+    const Profile *profile = trace->profile;
+    const Invocation *previous = NULL; /* on the critical path */
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_auto(Words) words = {0};
+    for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
+        const Invocation *each = invocations->pdata[i];
+        size_t index = each - profile->invocations;
+        g_autofree char *name = invocation_label(profile, each);
+        json_object *event =
+            event_new("X", name, group_of(each), trace->lanes[index], each->start_ns);
+        json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));
+        json_set(event, "cat", json_text(PHASE_NAMES[profile->stages[each->stage].phase]));
+        command_line_append(g_string_truncate(command, 0), &words, profile->recording,
+                            invocation_command(profile, each), LONGEST_COMMAND_BYTES);
+        write_with_arguments(trace, event, describe(trace, each, command->str));
+        if (trace->critical[index] && previous != NULL && previous->end_ns <= each->start_ns) {
+            write_arrow_end(trace, "s", previous, (int64_t)index);
+            write_arrow_end(trace, "f", each, (int64_t)index);
+        }
+        previous = trace->critical[index] ? each : previous;
+    }
+}
+
+void write_trace(const Report *report, FILE *stream)
+{
+    const Profile *profile = report->profile;
+    const Timeline *timeline = &profile->timeline;
+    g_autofree int32_t *lanes = lanes_assign(profile);
+    g_autofree bool *critical = critical_marks(profile);
+    g_autoptr(GPtrArray) invocations =
+        select_invocations(report, report->selection.sort, report->selection.limit);
+    Trace trace = {profile, {.stream = stream}, lanes, critical};
+    json_write_array(&trace.writer, "traceEvents");
+    write_names(&trace);
+    write_invocations(&trace, invocations);
+    /* A counter holds its value until its next event, so the last slice needs two. */
+    for (size_t i = 0; i < timeline->count; i++) {
+        write_counters(&trace, &timeline->slices[i], timeline->slices[i].start_ns);
+        if (i + 1 == timeline->count)
+            write_counters(&trace, &timeline->slices[i], timeline->slices[i].end_ns);
+    }
+    json_write_member(&trace.writer, "displayTimeUnit", json_text("ms"));
+    json_write_end(&trace.writer);
+}
