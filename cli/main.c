@@ -9,7 +9,6 @@
 #pragma weak command_compare
 #pragma weak command_check
 #pragma weak command_list
-#pragma weak command_doctor
 
 static const struct {
     const char *name;

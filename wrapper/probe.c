@@ -1,9 +1,11 @@
 #include "wrapper/probe.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "recording/error.h"
+#include "wrapper/placement.h"
 #include "wrapper/watch.h"
 
 bool capture_is_available(const CaptureOps *method, GError **error)
@@ -21,4 +23,19 @@ bool capture_is_available(const CaptureOps *method, GError **error)
     watch_finish(&watch);
     recorder_close(recorder, NULL, NULL);
     return available;
+}
+
+bool placement_is_possible(const Rehearsal *rehearsal, GError **error)
+{
+    g_autoptr(Placement) placement = placement_new(rehearsal);
+    pid_t pid = placement_fork(placement);
+    if (pid < 0)
+        return fail_errno(error, "cannot start a process");
+    while (pid == 0)
+        pause();
+    bool placed = placement_complete(placement, error);
+    kill(pid, SIGKILL);
+    waitpid(pid, NULL, 0);
+    const char *obstacle = placed ? placement_obstacle(placement) : NULL;
+    return placed && (obstacle == NULL || fail(error, "%s", obstacle));
 }

@@ -1,0 +1,58 @@
+"""`buildstat doctor` says what a real run then finds."""
+
+import json
+import os
+
+import pytest
+from harness import Workspace
+
+
+@pytest.fixture(params=[False, True], ids=["caller", "nobody"])
+def user(request, programs):
+    with Workspace(programs, unprivileged=request.param) as workspace:
+        yield workspace
+
+
+def doctor(workspace, *prefix, **overrides):
+    command = [*prefix, "buildstat", "doctor", "--format", "json"]
+    return json.loads(workspace.run(*command, **overrides).stdout)
+
+
+def test_doctor_agrees_with_real_runs(user):
+    found = doctor(user)
+    capture = user.profile("true")["capture"]
+    assert (found["method"], found["cgroup"]) == (capture["method"], capture["cgroup"])
+    assert (found["checks"]["cgroup"]["available"] == "yes") == (capture["cgroup"] is not None)
+    for check, options in {
+        "bpf": ["--capture", "bpf"],
+        "ptrace": ["--capture", "ptrace"],
+        "rehearse_memory": ["--memory", "100M"],
+        "rehearse_fraction": ["--cpus", "0.25"],
+    }.items():
+        works = user.run(*user.wrap("true", options=options), check=False).returncode == 0
+        assert (found["checks"][check]["available"] == "yes") == works, check
+
+
+def test_denied_system_calls_are_found_by_trying(work):
+    found = doctor(work, "forbid", "ptrace,bpf")
+    assert found["method"] == "sample"
+    assert found["checks"]["ptrace"]["available"] == found["checks"]["bpf"]["available"] == "no"
+
+
+def test_unwritable_state_folder_is_a_gap(work):
+    found = doctor(work, env={"XDG_STATE_HOME": "/proc/nowhere"})
+    assert "/proc/nowhere" in found["checks"]["recordings"]["detail"]
+
+
+def test_doctor_leaves_no_recording_behind(work):
+    work.run("buildstat", "doctor", env={"TMPDIR": str(work.path)})
+    assert os.listdir(work.path) == []
+    assert work.run("buildstat", "report", check=False).returncode == 2
+
+
+def test_commands_stay_whole_on_a_narrow_terminal(user):
+    narrow = {"COLUMNS": "40", "XDG_STATE_HOME": "/proc/nowhere"}
+    remedies = {check["remedy"] for check in doctor(user, env=narrow)["checks"].values()} - {None}
+    lines = [line.strip() for line in user.run("buildstat", "doctor", env=narrow).stdout.split("\n")]
+    assert remedies and remedies <= set(lines)
+    assert not any("sudo buildstat" in remedy for remedy in remedies)
