@@ -4,6 +4,7 @@
 #include "cli/runs.h"
 #include "recording/error.h"
 #include "report/format/comparison.h"
+#include "report/format/html/comparison.h"
 
 static const Synopsis SYNOPSIS = {
     .name = "buildstat compare",
@@ -14,13 +15,31 @@ static const Synopsis SYNOPSIS = {
                 "  buildstat compare laptop.buildstat server.buildstat\n"
                 "  buildstat compare before/ after/ --format markdown\n"
                 "  buildstat compare hosts/*.buildstat",
-    .formats = ANSWER_FORMATS,
+    .formats = (const char *const[]){"text", "json", "markdown", "html", NULL},
     .max_files = SIZE_MAX,
 };
 
-static void add_run(const Profile *profile, void *side)
+typedef struct {
+    Side *side;
+    ComparisonPage *page; /* NULL for other formats */
+} Reading;
+
+static void add_run(const Profile *profile, void *data)
 {
-    side_add_run(side, profile);
+    Reading *reading = data;
+    if (reading->page != NULL && reading->side->runs->len == 0)
+        comparison_page_add(reading->page, reading->side->name, profile);
+    side_add_run(reading->side, profile);
+}
+
+static bool output_page(const char *path, ComparisonPage *page, const Document *document,
+                        GError **error)
+{
+    g_autoptr(Output) output = output_open(path, error);
+    if (output == NULL)
+        return false;
+    comparison_page_write(page, document, output->stream);
+    return output_finish(output, error);
 }
 
 /* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
@@ -40,14 +59,18 @@ static bool compare(const Options *options, const char *config_path, GError **er
     if (config_path != NULL && config == NULL)
         return false;
     g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
+    g_autoptr(ComparisonPage) page =
+        g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : NULL;
     for (size_t i = 0; i < options->file_count; i++) {
         Side *side = side_new(options->files[i]);
         g_ptr_array_add(sides, side);
-        if (!runs_visit(options->files[i], config, add_run, side, error))
+        if (!runs_visit(options->files[i], config, add_run, &(Reading){side, page}, error))
             return false;
         read_price(side);
     }
     g_auto(ComparisonAnswer) answer = comparison_answer(sides);
+    if (page != NULL)
+        return output_page(options->output, page, answer.document, error);
     return output_answer(options, answer.document, answer.json, error);
 }
 

@@ -6,6 +6,9 @@
 #include "report/units.h"
 
 enum { LONGEST_CELL = 200, LONGEST_SENTENCE = 2000 };
+/* GitHub drops a step's summary that passes 1 MiB. A report, a comparison and a check fit in one.
+ */
+enum { LONGEST_DOCUMENT_BYTES = 320 << 10, LEAST_ROOM_BYTES = 4096 };
 
 /* Whether the character at `at` could start markup, a link, an emoji or a list. */
 static bool is_markup(const char *text, const char *at)
@@ -79,6 +82,20 @@ static void append_sentence(GString *out, const Block *block)
     g_string_append(out, bold ? "**" : "");
 }
 
+/* A block may take half of the room that is left, so that a long one never crowds out the rest. */
+static void shorten_block(GString *out, size_t start)
+{
+    size_t room = (LONGEST_DOCUMENT_BYTES - start) / 2, dropped = 0;
+    if (out->len - start <= room)
+        return;
+    const char *end = memrchr(out->str + start, '\n', room) ?: out->str + start - (start > 0);
+    for (const char *at = end; (at = strchr(at + 1, '\n')) != NULL;)
+        dropped++;
+    g_string_append_printf(g_string_truncate(out, (size_t)(end - out->str)),
+                           "\n\n*%s more line%s left out, for size.*\n",
+                           show_exact((int64_t)dropped).text, plural((int64_t)dropped));
+}
+
 char *document_as_markdown(const Document *document)
 {
     GString *out = g_string_new(NULL);
@@ -90,6 +107,10 @@ char *document_as_markdown(const Document *document)
         if (out->len > 0 && !(in_list && block->type == BLOCK_DETAIL))
             g_string_append_c(out, '\n');
         in_list = block->type == BLOCK_DETAIL;
+        size_t start = out->len;
+        if (start > LONGEST_DOCUMENT_BYTES - LEAST_ROOM_BYTES)
+            return g_string_free(g_string_append(out, "\n*The rest is left out, for size.*\n"),
+                                 false);
         if (block->type == BLOCK_TABLE)
             append_table(out, block);
         else if (block->type == BLOCK_BARS)
@@ -97,6 +118,7 @@ char *document_as_markdown(const Document *document)
         else
             append_sentence(out, block);
         g_string_append_c(out, '\n');
+        shorten_block(out, start);
     }
     return g_string_free(out, false);
 }

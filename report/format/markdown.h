@@ -3,5 +3,5 @@
 
 #include "report/format/document.h"
 
-/* No cell or sentence is kept longer than about a screenful, so the size follows the row count. */
+/* At most a third of what GitHub takes as a job summary: long cells and tables are shortened. */
 char *document_as_markdown(const Document *document);

@@ -162,7 +162,7 @@ static void write_stages(Exposition *out, const Profile *profile, uint32_t depth
     g_autoptr(GPtrArray) stages = order_stages(rollup, MEASURE_WEIGHTED, 0);
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     Stage rows[MOST_STAGES + 1], rest = {.peak_memory_bytes = UNKNOWN, .usage = USAGE_UNKNOWN};
-    char *rest_label = label_of("stage", OTHER_STAGES);
+    g_autofree char *rest_label = label_of("stage", OTHER_STAGES);
     for (size_t i = 0; i < stages->len; i++) {
         const Stage *stage = stages->pdata[i];
         g_autofree char *path = labels->len < MOST_STAGES ? stage_path(stage) : NULL;
@@ -178,7 +178,8 @@ static void write_stages(Exposition *out, const Profile *profile, uint32_t depth
         }
     }
     rows[labels->len] = rest;
-    g_ptr_array_add(labels, rest_label);
+    if (labels->len < stages->len)
+        g_ptr_array_add(labels, g_strdup(rest_label));
     g_ptr_array_add(labels, NULL);
     write_rows(out, "buildstat_stage_", rows, (char **)labels->pdata);
 }

@@ -12,7 +12,8 @@
 
 /* However many invocations there are, the longest get this part of the room for their commands. */
 enum { LEAST_TEXT_PART = 3 };
-enum { MOST_PEAK_HOLDERS = 8 };
+/* What fits beside the curve, and what would still show as a bar beside the largest. */
+enum { MOST_PEAK_HOLDERS = 9, SLIGHTEST_HOLDER_PART = 50 };
 
 /* What one stands for in a column of figures. Finer steps would not be shown. */
 static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
@@ -80,13 +81,20 @@ static json_object *describe_peak(const Profile *profile)
 {
     json_object *peak = json_object_new_object(), *holders = json_object_new_array();
     g_autoptr(GArray) largest = memory_holders_at(profile, profile->peak_memory_time_ns);
-    for (size_t i = 0; i < MIN(largest->len, MOST_PEAK_HOLDERS); i++) {
+    int64_t unlisted_count = 0;
+    for (size_t i = 0; i < largest->len; i++) {
         const Holder *holder = &g_array_index(largest, Holder, i);
+        if (i >= MOST_PEAK_HOLDERS ||
+            holder->bytes < g_array_index(largest, Holder, 0).bytes / SLIGHTEST_HOLDER_PART) {
+            unlisted_count++;
+            continue;
+        }
         json_object *row = json_object_new_object();
         json_set(row, "job", json_count(holder->invocation - profile->invocations));
         json_set(row, "bytes", json_count(holder->bytes));
         json_object_array_add(holders, row);
     }
+    json_set(peak, "unlisted", json_count(unlisted_count));
     json_set(peak, "bytes", json_count(profile->peak_memory_bytes));
     json_set(peak, "time_s", json_seconds(profile->peak_memory_time_ns));
     json_set(peak, "holders", holders);

@@ -5,7 +5,7 @@
 #include "report/units.h"
 
 /* A table with more columns than this gets the page's whole width. */
-enum { NARROW_TABLE_COLUMNS = 4 };
+enum { NARROW_TABLE_COLUMNS = 6 };
 
 static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
                                            [TONE_STRONG] = "strong",
@@ -96,13 +96,17 @@ static void write_title(FILE *stream, const char *title)
     fputs("</h1>\n", stream);
 }
 
-/* A card is a paragraph or a table, with the bars and details that follow it. */
+/* A card is a paragraph or a table, with the bars and details that follow it. Details that follow
+ * the title are its subtitle. */
 static size_t write_card(FILE *stream, const Block *blocks, size_t count)
 {
     bool wide = blocks->type == BLOCK_TABLE && blocks->columns->len > NARROW_TABLE_COLUMNS;
     bool in_list = false;
     size_t i = 0;
-    fprintf(stream, "<section%s>\n", wide ? " class=\"wide\"" : "");
+    fprintf(stream, "<section class=\"%s\">\n",
+            blocks->type == BLOCK_DETAIL ? "subtitle"
+            : wide                       ? "wide"
+                                         : "narrow");
     do {
         if (in_list != (blocks[i].type == BLOCK_DETAIL))
             fputs(in_list ? "</ul>\n" : "<ul>\n", stream);

@@ -45,15 +45,18 @@ static void refer_to_file(Texts *texts, Packer *references, int32_t index)
 {
     const Invocation *invocation = &texts->profile->invocations[index];
     const char *file = invocation_file(invocation);
-    /* One make is told from another by where it works. */
     const JobGraph *graph = texts->profile->jobs;
     const Job *job = &graph->jobs[graph->job_of_invocation[index]];
-    if (file == NULL && job->invocation == index && job->schedules)
-        file = invocation_directory(texts->profile, invocation);
-    if (file == NULL)
+    /* One make is told from another by where it works. */
+    g_autofree char *place =
+        file == NULL && job->invocation == index && job->schedules
+            ? g_strconcat("in ", path_name(invocation_directory(texts->profile, invocation)), NULL)
+            : NULL;
+    if (file == NULL && place == NULL)
         return;
     packer_add_number(references, index);
-    packer_add_number(references, texts_number(texts, path_name(file)));
+    packer_add_number(references,
+                      place != NULL ? store(texts, place) : texts_number(texts, path_name(file)));
 }
 
 static void refer_to_command(Texts *texts, Packer *references, int32_t index)

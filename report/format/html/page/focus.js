@@ -1,17 +1,21 @@
 /* What the reader is looking at: a part of the stage tree, a search, a job, and the colours. */
 /* exported Focus, scopeChip */
 
-/** The style sheet has this many colours for stages, chosen to differ for colour-blind eyes. */
-const STAGE_COLOURS = 7;
+/** No more than these can be told apart by colour-blind eyes. */
+const STAGE_COLOURS = [0, 1, 2, 3, 4, 5, 6].map((number) => `stage-${number}`);
 /** A stage that holds more than this is coloured by its parts. */
 const OVERWHELMING_SHARE = 0.8;
 
 /** Sends "regroup", "filter" or "select" for what changed, and then "change". */
 class Focus extends EventTarget {
-    /** @param {Build} build */
-    constructor(build) {
+    /**
+     * @param {Build} build
+     * @param {Focus} [model] of another build, whose stages of the same name lend their colours
+     */
+    constructor(build, model) {
         super();
         this.build = build;
+        this.model = model;
         this.stages = build.facts.stages;
         /** @type {number[][]} the parts of each stage, heaviest first */
         this.parts = this.stages.map(() => []);
@@ -55,7 +59,22 @@ class Focus extends EventTarget {
             stages = this.parts[stages[0]].concat(stages.slice(1));
             stages.sort((a, b) => this.weight(b) - this.weight(a));
         }
-        return stages.slice(0, STAGE_COLOURS).filter((stage) => this.weight(stage) > 0);
+        return stages.slice(0, STAGE_COLOURS.length).filter((stage) => this.weight(stage) > 0);
+    }
+
+    /**
+     * @param {number[]} stages
+     * @returns {Group[]}
+     */
+    stageGroups(stages) {
+        const names = stages.map((stage) => this.stageName(stage, this.scope));
+        const others = this.model ? this.model.groups.filter(({ stage }) => stage > 0) : [];
+        const lent = names.map((name) => others.find((group) => group.name === name));
+        const free = STAGE_COLOURS.filter((colour) => !lent.some((g) => g && g.colour === colour));
+        return stages.map((stage, i) => {
+            const { colour } = lent[i] || { colour: free.shift() || "other" };
+            return { name: names[i], colour, stage, used: false };
+        });
     }
 
     regroup() {
@@ -63,10 +82,7 @@ class Focus extends EventTarget {
         const chosen = this.byPhase ? [] : this.heaviestStages();
         this.groups = this.byPhase
             ? phases.map((name) => ({ name, colour: name, stage: 0, used: false }))
-            : chosen.map((stage, i) => {
-                  const name = this.stageName(stage, this.scope);
-                  return { name, colour: `stage-${i}`, stage, used: false };
-              });
+            : this.stageGroups(chosen);
         const rest =
             this.groups.push({ name: "the rest", colour: "other", stage: 0, used: false }) - 1;
         this.stages.forEach(({ parent, name, is_phase: isPhase }, stage) => {

@@ -3,6 +3,9 @@
 
 /** Further above the peak than this, the memory limit would flatten the graph. */
 const FARTHEST_LIMIT = 3;
+/** A graph is as tall as this at least, so that a trickle does not look like a flood. */
+const NOTABLE_BYTES_PER_S = 10 * 2 ** 20;
+const NOTABLE_FAULTS_PER_S = 500;
 
 /**
  * One value for each column of pixels: the mean of the steps that it covers, or their highest.
@@ -61,11 +64,11 @@ function stepAt(ends, time) {
  * @param {Level} level
  * @returns {Track | null}
  */
-function levelTrack(label, ends, { values, colour, format, limit, height, highest }) {
+function levelTrack(label, ends, { values, colour, format, limit, least, height, highest }) {
     if (values.every((value) => value === null)) return null;
     const peak = highestOf(values);
     const ceiling = limit || 0;
-    const scale = (height - 3) / (Math.max(peak, ceiling) || 1);
+    const scale = (height - 3) / (Math.max(peak, ceiling, least || 0) || 1);
     return {
         label,
         height: peak > 0 ? height : 18,
@@ -178,6 +181,7 @@ function levelTracks(facts) {
             values,
             colour,
             format: (value) => (value === null ? "-" : `${format(value)}/s`),
+            least: format === formatBytes ? NOTABLE_BYTES_PER_S : NOTABLE_FAULTS_PER_S,
             height: 30,
         });
     return {

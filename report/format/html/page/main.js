@@ -25,11 +25,18 @@ function addSection(name) {
 /**
  * @param {Build} build
  * @param {View} view
+ * @param {Timeline} [first] on the page
  */
-function addTimeline(build, view) {
-    const timeline = new Timeline(addSection("timeline"), build, new Focus(build), view);
+function addTimeline(build, view, first) {
+    const timeline = new Timeline(
+        addSection("timeline"),
+        build,
+        new Focus(build, first && first.focus),
+        view
+    );
     connectNavigation(timeline);
-    if (build.facts.title) pick(timeline.root, "h2").textContent = printable(build.facts.title);
+    if (build.facts.title !== null)
+        pick(timeline.root, "h2").textContent = printable(build.facts.title);
     return timeline;
 }
 
@@ -64,8 +71,9 @@ async function start() {
         );
         // Builds that are compared share one view, so that they pan and zoom together.
         const view = new View(Math.max(...builds.map((build) => build.facts.wall_s)));
-        const timelines = builds.map((build) => addTimeline(build, view));
-        if (timelines.length === 1) addTables(timelines[0]);
+        const first = addTimeline(builds[0], view);
+        for (const build of builds.slice(1)) addTimeline(build, view, first);
+        if (builds.length === 1) addTables(first);
         status.remove();
     } catch (error) {
         status.textContent = `The timeline could not be shown: ${error}`;

@@ -17,6 +17,10 @@ function showPeak(root, build, focus, reveal) {
     const limit = allowed === null ? "" : `, of the ${formatBytes(allowed)} allowed`;
     pick(root, "p").textContent = `${formatBytes(total)} at ${formatSeconds(peak.time_s)}${limit}.`;
     const rest = peak.holders.reduce((left, { bytes }) => left - bytes, total);
+    const others =
+        peak.unlisted > 0
+            ? `the rest, with ${formatCount(peak.unlisted)} more running`
+            : "the rest";
     const largest = Math.max(rest, ...peak.holders.map(({ bytes }) => bytes));
     /** @type {(name: Node | string, bytes: number, colour: string) => HTMLElement} */
     const row = (name, bytes, colour) =>
@@ -36,9 +40,7 @@ function showPeak(root, build, focus, reveal) {
                     focus.colourOf(job)
                 )
             ),
-            ...(rest > 0
-                ? [row(element("span", { class: "quiet" }, "the rest"), rest, "other")]
-                : [])
+            ...(rest > 0 ? [row(element("span", { class: "quiet" }, others), rest, "other")] : [])
         );
     focus.addEventListener("regroup", show);
     show();

@@ -95,7 +95,8 @@ class Timeline {
     /** @param {number | null} time under the pointer */
     showReadings(time) {
         for (const { track, reading } of this.rows) {
-            reading.textContent = track.reading ? track.reading(time) : "";
+            const over = time !== null && time > this.build.facts.wall_s;
+            reading.textContent = track.reading && !over ? track.reading(time) : "";
         }
     }
 

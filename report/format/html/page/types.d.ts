@@ -48,7 +48,12 @@ interface Facts {
     };
     /** For each core, the percentage of each step that it was busy. */
     cores: { end_s: number[]; busy: Figure[][] };
-    peak: { bytes: Figure; time_s: Figure; holders: { job: number; bytes: number }[] };
+    peak: {
+        bytes: Figure;
+        time_s: Figure;
+        unlisted: number;
+        holders: { job: number; bytes: number }[];
+    };
     curve: { points: CurvePoint[]; knee: number };
 }
 
@@ -83,7 +88,10 @@ interface Level {
     colour: string;
     format: Format;
     height: number;
+    /** Drawn as a dashed line. */
     limit?: number;
+    /** The least that the full height stands for. */
+    least?: number;
     /** Where a pixel covers several values, show the highest and not the mean. */
     highest?: boolean;
 }

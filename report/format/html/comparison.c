@@ -1,0 +1,51 @@
+#include "report/format/html/comparison.h"
+
+#include <stdlib.h>
+
+#include "report/format/html/data.h"
+#include "report/format/html/page.h"
+#include "report/units.h"
+
+/* A ranking can have hundreds of sides, whose timelines nobody would scroll through. */
+enum { MOST_TIMELINES = 4 };
+
+struct ComparisonPage {
+    size_t wanted;
+    size_t added;
+    FILE *timelines; /* writes to: */
+    char *text;
+    size_t length;
+};
+
+ComparisonPage *comparison_page_new(size_t side_count)
+{
+    ComparisonPage *page = g_new0(ComparisonPage, 1);
+    page->wanted = MIN(side_count, MOST_TIMELINES);
+    page->timelines = open_memstream(&page->text, &page->length);
+    return page;
+}
+
+void comparison_page_free(ComparisonPage *page)
+{
+    fclose(page->timelines);
+    free(page->text);
+    g_free(page);
+}
+
+void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile)
+{
+    if (page->added == page->wanted)
+        return;
+    g_autofree char *title =
+        g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
+    html_write_data(page->timelines, profile, title, PAGE_ROOM_BYTES / page->wanted);
+    page->added++;
+}
+
+void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream)
+{
+    fflush(page->timelines);
+    page_write_start(stream, comparison, NULL, NULL);
+    fwrite(page->text, 1, page->length, stream);
+    page_write_end(stream);
+}
