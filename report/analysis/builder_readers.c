@@ -106,6 +106,10 @@ void read_cmake(Reading *reading, char *const *argv)
     const char *folder = NULL;
     while (*++argv != NULL) {
         const char *script = option_value(&argv, "-P");
+        if (script != NULL && g_str_has_prefix(path_name(script), "cmake_clean")) {
+            reading->is_chore = true;
+            return;
+        }
         if (script != NULL || strcmp(*argv, "--install") == 0) {
             bool installs = script == NULL || strcmp(path_name(script), "cmake_install.cmake") == 0;
             reading->phase = installs ? PHASE_INSTALL : PHASE_GENERATE;
@@ -132,17 +136,13 @@ void read_meson(Reading *reading, char *const *argv)
         start_configuring(reading);
 }
 
-void name_cargo_package(Reading *reading, const char *directory)
+void read_libtool(Reading *reading, char *const *argv)
 {
-    const char *name = path_name(directory), *hash = strrchr(name, '-');
-    if (hash == NULL)
-        return;
-    g_string_printf(reading->name_buffer, "%.*s", (int)(hash - name), name);
-    /* As rustc spells the package's own crate. */
-    reading->component = g_strdelimit(reading->name_buffer->str, "-", '_');
-}
-
-void read_build_script(Reading *reading, char *const *argv)
-{
-    name_cargo_package(reading, path_parent(reading->output_buffer, argv[0]));
+    const char *mode = NULL;
+    while (mode == NULL && *++argv != NULL)
+        mode = option_value(&argv, "--mode");
+    for (Phase phase = 0; mode != NULL && phase < PHASE_COUNT; phase++) {
+        if (strcmp(mode, PHASE_NAMES[phase]) == 0)
+            reading->phase = phase;
+    }
 }

@@ -8,6 +8,7 @@
 
 typedef struct {
     Staging *staging;
+    const char *root;
     Homes *homes;
     GHashTable *producers;    /* output -> the Assignment of what last wrote it */
     GHashTable *source_roots; /* directory -> what the sources compiled there from outside share */
@@ -32,13 +33,14 @@ static const char *find_root(Staging *staging)
     const char *start = profile->recording->run.directory, *root = NULL, *last = NULL;
     bool works_elsewhere = false;
     for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Assignment *assignment = &staging->assignments[i];
-        const char *directory = staging->intents[i].directory;
-        if (assignment->project == NULL && !assignment->enclosed &&
-            builds_a_file(profile->invocations[i].kind))
+        const Invocation *invocation = &profile->invocations[i];
+        /* A builder that ran no job, as `ninja --version`, built nothing. */
+        const char *directory = i > 0 ? staging->assignments[invocation->parent].project : NULL;
+        if (directory == NULL && !staging->assignments[i].enclosed &&
+            builds_a_file(invocation->kind)) {
             works_elsewhere = true;
-        else
-            directory = assignment->project;
+            directory = staging->intents[i].directory;
+        }
         if (directory != NULL && directory != last && directory[0] == '/')
             root = shared_start(staging, root, last = directory);
     }
@@ -142,14 +144,23 @@ static const char *home_of_product(Finder *finder, const Invocation *invocation,
     return is_nameless && invocation->output != NULL ? claim_objects(finder, invocation) : home;
 }
 
-/* Go builds each package in a temporary directory, where C compilers then work for it. */
-static const char *home_of_workshop(Finder *finder, const Invocation *invocation,
-                                    const char *package)
+/* A Go package of the project's own goes by its directory, and any other by its import path. Go
+ * builds each in a temporary directory, where C compilers then work for it. */
+static const char *package_of(Finder *finder, const Invocation *invocation, const Intent *intent)
 {
-    const char *folder = path_parent(finder->buffer, invocation->output);
-    if (package != NULL)
-        g_hash_table_insert(finder->workshops, g_strdup(folder), (char *)package);
-    return g_hash_table_lookup(finder->workshops, folder);
+    if (invocation->output == NULL || home_of_file(finder->homes, invocation->output).path != NULL)
+        return intent->component;
+    const char *source = source_of(invocation);
+    const char *local = home_within(finder, source, finder->root);
+    const char *workshop = path_parent(finder->buffer, invocation->output);
+    const char *known = g_hash_table_lookup(finder->workshops, workshop);
+    if (intent->component == NULL || source == NULL || !is_listed(path_extension(source), "go s"))
+        return intent->component ?: known;
+    if (known == NULL) {
+        known = local != NULL && *local != '\0' ? local : intent->component;
+        g_hash_table_insert(finder->workshops, g_strdup(workshop), (char *)known);
+    }
+    return known;
 }
 
 static const char *home_of(Finder *finder, const Invocation *invocation, const Intent *intent)
@@ -166,9 +177,7 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
             return inherited;
     }
     Home output = home_of_file(finder->homes, invocation->output);
-    const char *package = intent->component;
-    if (output.path == NULL && invocation->output != NULL)
-        package = home_of_workshop(finder, invocation, package);
+    const char *package = package_of(finder, invocation, intent);
     if (package != NULL || output.is_target)
         return package ?: output.path;
 
@@ -188,14 +197,14 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
 void assign_components(Staging *staging)
 {
     Profile *profile = staging->profile;
-    g_autoptr(Homes) homes =
-        homes_new(find_root(staging), profile->recording->run.directory, profile->storage);
+    const char *root = find_root(staging);
+    g_autoptr(Homes) homes = homes_new(root, profile->recording->run.directory, profile->storage);
     g_autoptr(GHashTable) producers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) workshops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree bool *pinned = g_new(bool, profile->invocation_count);
     g_autoptr(GString) buffer = g_string_new(NULL);
-    Finder finder = {staging, homes, producers, source_roots, workshops, pinned, buffer};
+    Finder finder = {staging, root, homes, producers, source_roots, workshops, pinned, buffer};
 
     find_source_roots(&finder);
     for (size_t i = 0; i < profile->invocation_count; i++) {

@@ -50,6 +50,26 @@ static void append_name(GString *path, const char *name)
         g_string_append_printf(path, "%s%s", path->len > 0 ? "/" : "", name);
 }
 
+/* The length of "libglib-2.0" in libglib-2.0.so.0. */
+static size_t stem_length(const char *name)
+{
+    size_t length = 0;
+    while (name[length] != '\0' && (name[length] != '.' || g_ascii_isdigit(name[length + 1])))
+        length++;
+    return length;
+}
+
+/* Cuts CMake's core.dir, or Meson's libcore.a.p, to "core". */
+static char *target_of(char *name)
+{
+    bool is_meson = g_str_has_suffix(name, ".p");
+    *strrchr(name, '.') = '\0';
+    if (!is_meson || name[stem_length(name)] == '\0')
+        return name;
+    name[stem_length(name)] = '\0';
+    return g_str_has_prefix(name, "lib") ? name + strlen("lib") : name;
+}
+
 /* Takes the build tool's own directories out of `relative`. */
 static Home translate(Homes *homes, const char *base, const char *relative)
 {
@@ -61,7 +81,7 @@ static Home translate(Homes *homes, const char *base, const char *relative)
         bool in_cmake_files = i > 0 && strcmp(names[i - 1], "CMakeFiles") == 0;
         is_target = g_str_has_suffix(name, in_cmake_files ? ".dir" : ".p");
         if (is_target)
-            *(in_cmake_files ? strrchr(name, '.') : strchr(name, '.')) = '\0';
+            name = target_of(name);
         else if (in_cmake_files)
             break;
         if (!is_target && is_target_triplet(name))
@@ -115,6 +135,6 @@ const char *home_named_after(Homes *homes, const char *file)
     const char *name = path_name(file);
     name += strspn(name, ".");
     name += g_str_has_prefix(name, "tmp_") ? strlen("tmp_") : 0;
-    g_autofree char *stem = g_strndup(name, strcmp(name, "a.out") != 0 ? strcspn(name, ".") : 0);
+    g_autofree char *stem = g_strndup(name, strcmp(name, "a.out") != 0 ? stem_length(name) : 0);
     return g_string_chunk_insert_const(homes->storage, stem);
 }

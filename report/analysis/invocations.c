@@ -165,7 +165,7 @@ static bool mostly_waits(const Invocation *invocation, Role role, const Offsprin
 {
     int64_t wall_ns = invocation->end_ns - invocation->start_ns, cpu_ns = invocation->usage.cpu_ns;
     int64_t runnable_ns = cpu_ns + MAX(invocation->usage.cpu_wait_ns, 0);
-    if (role == ROLE_BUILDER)
+    if (role == ROLE_BUILDER || role == ROLE_LIBTOOL)
         return true;
     if (cpu_ns > MAX(START_UP_NS, offspring->cpu_ns) && runnable_ns > wall_ns / 2)
         return false;

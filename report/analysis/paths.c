@@ -21,7 +21,9 @@ const char *path_resolve(GString *out, const char *directory, const char *path)
 {
     if (path[0] != '/' && directory[0] != '/')
         return g_string_assign(out, path)->str;
-    g_string_assign(out, path[0] == '/' || directory[1] == '\0' ? "" : directory);
+    g_string_assign(out, path[0] == '/' ? "" : directory);
+    if (out->len > 0 && out->str[out->len - 1] == '/')
+        g_string_truncate(out, out->len - 1);
     append_components(out, path);
     return out->len > 0 ? out->str : g_string_assign(out, "/")->str;
 }

@@ -81,9 +81,18 @@ static Phase phase_of(const Invocation *invocation, const Intent *intent, Phase 
 {
     static const Phase PHASES[] = {
         [KIND_COMPILE] = PHASE_COMPILE, [KIND_LINK] = PHASE_LINK, [KIND_ARCHIVE] = PHASE_ARCHIVE};
+    /* Installing a library indexes it again. */
+    if (asked == PHASE_INSTALL && invocation->input_count > 0 &&
+        invocation->inputs[0] == invocation->output)
+        return asked;
     if (builds_a_file(invocation->kind))
         return PHASES[invocation->kind];
-    if (intent->encloses || asked == PHASE_OTHER || intent->role == ROLE_BUILDER) {
+    /* `make check` first builds whatever is missing. */
+    if (invocation->output != NULL && is_source_file(invocation->output) &&
+        intent->phase != PHASE_CONFIGURE)
+        return PHASE_GENERATE;
+    bool is_generator = intent->role == ROLE_PROGRAM && intent->phase == PHASE_GENERATE;
+    if (intent->encloses || is_generator || asked == PHASE_OTHER || intent->role == ROLE_BUILDER) {
         const char *file = intent->has_script ? invocation->inputs[0] : intent->program;
         bool is_own = intent->has_script || g_hash_table_contains(built, file);
         if (is_own && is_named_like_a_test(file))
@@ -96,14 +105,19 @@ static Phase phase_of(const Invocation *invocation, const Intent *intent, Phase 
     return asked;
 }
 
-/* A program that a script runs outside any builder is one of the script's steps. */
-static const char *step_of(const Invocation *invocation, const Intent *intent,
-                           const Assignment *above)
+/* A goal is a step, and so is a program that a script runs outside any builder. */
+static const char *step_of(const Staging *staging, const Invocation *invocation,
+                           const Intent *intent)
 {
+    if (invocation->parent == NONE)
+        return NULL;
+    const Assignment *above = &staging->assignments[invocation->parent];
+    Role caller = staging->intents[invocation->parent].role;
     if (intent->goal != NULL && intent->phase == PHASE_OTHER)
         return name_of_goal(intent->goal);
-    if (above->step != NULL || above->project != NULL || invocation->parent == NONE ||
-        intent->encloses || intent->phase == PHASE_INSTALL)
+    if (above->step != NULL || above->project != NULL ||
+        (caller != ROLE_SHELL && caller != ROLE_INTERPRETER) ||
+        (intent->phase != PHASE_OTHER && intent->phase != PHASE_GENERATE))
         return above->step;
     if (intent->has_script)
         return path_name(invocation->inputs[0]);
@@ -130,7 +144,7 @@ void assign_phases(Staging *staging)
         own->phase = phase_of(invocation, intent, is_asked ? above->phase : PHASE_OTHER, built);
         own->enclosed = intent->encloses;
         own->pass = pass ?: above->pass;
-        own->step = pass != NULL ? NULL : step_of(invocation, intent, above);
+        own->step = pass != NULL ? NULL : step_of(staging, invocation, intent);
         if (intent->role == ROLE_BUILDER && own->project == NULL && !own->enclosed)
             own->project = intent->directory;
         if (builds_a_file(invocation->kind) && invocation->output != NULL)

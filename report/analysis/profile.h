@@ -102,6 +102,6 @@ const char *invocation_directory(const Profile *profile, const Invocation *invoc
 const char *invocation_file(const Invocation *invocation);
 /* New text, such as "g++ gimple-match.cc". */
 char *invocation_label(const Profile *profile, const Invocation *invocation);
-/* New text, such as "stage2/gcc" and "stage2/gcc compile". */
+/* New text, such as "stage2/gcc" and "stage2/gcc compile". The top's label is just its phase. */
 char *stage_path(const Stage *stage);
 char *stage_label(const Stage *stage);

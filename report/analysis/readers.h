@@ -23,12 +23,15 @@ typedef struct {
 typedef void Reader(Reading *reading, char *const *argv);
 
 /* toolchain_readers.c */
-Reader read_cc, read_backend, read_ld, read_ar, read_ranlib, read_rustc, read_go_tool;
+Reader read_cc, read_backend, read_ld, read_ar, read_ranlib;
 Reader read_compiler; /* any compiler that takes source files and perhaps -o */
 Reader read_program;  /* any program at all */
 
 /* builder_readers.c */
-Reader read_make, read_ninja, read_cmake, read_meson, read_subcommand, read_build_script;
+Reader read_make, read_ninja, read_cmake, read_meson, read_subcommand, read_libtool;
+
+/* package_readers.c */
+Reader read_rustc, read_build_script, read_go_tool;
 
 bool is_source_file(const char *path);
 bool is_object_file(const char *path);
@@ -36,6 +39,6 @@ bool is_object_file(const char *path);
 /* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
  * *argv is then left at the last word that was used. */
 const char *option_value(char *const **argv, const char *option);
-
-/* Names the component after the Cargo package that owns `directory`, ".../build/NAME-HASH". */
-void name_cargo_package(Reading *reading, const char *directory);
+/* The same, but only sets `*value` where there is one. */
+bool take_option(const char **value, char *const **argv, const char *option);
+void reading_add_input(Reading *reading, const char *path);

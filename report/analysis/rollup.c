@@ -29,16 +29,12 @@ static gboolean rows_equal(const void *a, const void *b)
 
 static void add_stage(Stage *row, const Stage *stage)
 {
-    int64_t weighted_ns = row->weighted_ns + stage->weighted_ns;
-    double part = share_of(stage->weighted_ns, weighted_ns);
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
-        row->verdict.shares[bound] +=
-            part * (stage->verdict.shares[bound] - row->verdict.shares[bound]);
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        if (row->verdict.shares[bound] > row->verdict.shares[row->verdict.bound])
-            row->verdict.bound = bound;
-    }
-    row->weighted_ns = weighted_ns;
+    Verdict verdict = {0};
+    verdict_add(&verdict, &row->verdict, (double)row->weighted_ns);
+    verdict_add(&verdict, &stage->verdict, (double)stage->weighted_ns);
+    verdict_settle(&verdict);
+    row->verdict = verdict;
+    row->weighted_ns += stage->weighted_ns;
     row->in_pass |= stage->in_pass;
     row->invocation_count += stage->invocation_count;
     row->end_ns = MAX(row->end_ns, stage->end_ns);

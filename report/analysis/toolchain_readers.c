@@ -49,12 +49,12 @@ const char *option_value(char *const **argv, const char *option)
     return *rest == '=' ? rest + 1 : NULL;
 }
 
-static void add_input(Reading *reading, const char *path)
+void reading_add_input(Reading *reading, const char *path)
 {
     g_ptr_array_add(reading->inputs, (char *)path);
 }
 
-static bool take(const char **value, char *const **argv, const char *option)
+bool take_option(const char **value, char *const **argv, const char *option)
 {
     const char *found = option_value(argv, option);
     *value = found ?: *value;
@@ -85,9 +85,10 @@ static void read_cc_option(CcRequest *request, Reading *reading, char *const **a
         request->stops_at = word[1] == 'S' ? "s" : request->stops_at ?: "o";
     else if (is_listed(word, CC_OPTIONS))
         *argv += (*argv)[1] != NULL;
-    else if (!take(&request->language, argv, "-x") && !take(&reading->output, argv, "--output") &&
+    else if (!take_option(&request->language, argv, "-x") &&
+             !take_option(&reading->output, argv, "--output") &&
              !matches_listed(word, "-opt* -objc*"))
-        take(&reading->output, argv, "-o");
+        take_option(&reading->output, argv, "-o");
 }
 
 static CcRequest read_cc_request(Reading *reading, char *const *argv)
@@ -100,10 +101,10 @@ static CcRequest read_cc_request(Reading *reading, char *const *argv)
         } else if (strcmp(word, "/dev/null") == 0) {
             request.reads_nothing = true;
         } else if (is_linkable(word)) {
-            add_input(reading, word);
+            reading_add_input(reading, word);
         } else if (is_source_file(word) || is_listed(path_extension(word), HEADERS) ||
                    (word[0] != '@' && strcmp(request.language, "none") != 0)) {
-            add_input(reading, word);
+            reading_add_input(reading, word);
             request.source = word;
             request.source_count++;
         }
@@ -160,11 +161,11 @@ void read_ld(Reading *reading, char *const *argv)
 {
     while (*++argv != NULL) {
         if (**argv != '-' && is_linkable(*argv))
-            add_input(reading, *argv);
+            reading_add_input(reading, *argv);
         else if (is_listed(*argv, CC_OPTIONS))
             argv += argv[1] != NULL;
-        else if (!take(&reading->output, &argv, "-o"))
-            take(&reading->output, &argv, "--output");
+        else if (!take_option(&reading->output, &argv, "-o"))
+            take_option(&reading->output, &argv, "--output");
     }
     settle_cc(reading, &(CcRequest){0});
 }
@@ -178,7 +179,7 @@ void read_ar(Reading *reading, char *const *argv)
         else if (operation == NULL || (**argv == '-' && strpbrk(operation, "rqmtxp") == NULL))
             operation = *argv;
         else if (**argv != '-' && reading->output != NULL)
-            add_input(reading, *argv);
+            reading_add_input(reading, *argv);
         else if (**argv != '-' && !is_object_file(*argv))
             reading->output = *argv;
     }
@@ -220,83 +221,10 @@ void read_program(Reading *reading, char *const *argv)
 {
     while (*++argv != NULL) {
         if (**argv != '-' && looks_like_file(*argv))
-            add_input(reading, *argv);
+            reading_add_input(reading, *argv);
         else if (strcmp(*argv, "-o") == 0)
-            take(&reading->output, &argv, "-o");
+            take_option(&reading->output, &argv, "-o");
         else
-            take(&reading->output, &argv, "--output");
-    }
-}
-
-static const char *rustc_output(Reading *reading, const char *folder, const char *type,
-                                const char *suffix, bool only_checks)
-{
-    const char *extension = "";
-    if (only_checks)
-        extension = ".rmeta";
-    else if (is_listed(type, "lib rlib"))
-        extension = ".rlib";
-    else if (strcmp(type, "bin") != 0)
-        extension = strcmp(type, "staticlib") == 0 ? ".a" : ".so";
-    const char *crate = reading->component ?: path_name(reading->inputs->pdata[0]);
-    g_string_printf(reading->output_buffer, "%s/%s%.*s%s%s", folder, *extension ? "lib" : "",
-                    (int)strcspn(crate, "."), crate, suffix, extension);
-    return reading->output_buffer->str;
-}
-
-void read_rustc(Reading *reading, char *const *argv)
-{
-    const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = NULL;
-    while (*++argv != NULL) {
-        if (**argv != '-' && strcmp(path_extension(*argv), "rs") == 0) {
-            g_ptr_array_insert(reading->inputs, 0, *argv);
-            reading->kind = KIND_COMPILE;
-        } else if (take(&value, &argv, "--extern") && strchr(value, '=') != NULL) {
-            add_input(reading, strchr(value, '=') + 1);
-        } else if (take(&value, &argv, "-C") && g_str_has_prefix(value, "extra-filename=")) {
-            suffix = strchr(value, '=') + 1;
-        } else if (!take(&reading->component, &argv, "--crate-name") &&
-                   !take(&folder, &argv, "--out-dir") && !take(&type, &argv, "--crate-type") &&
-                   !take(&emit, &argv, "--emit")) {
-            take(&reading->output, &argv, "-o");
-        }
-    }
-    if (reading->kind != KIND_COMPILE) {
-        reading->phase = PHASE_CONFIGURE;
-        reading->component = NULL;
-    }
-    if (reading->kind == KIND_COMPILE && reading->output == NULL)
-        reading->output = rustc_output(reading, folder, type, suffix, !strstr(emit, "link"));
-    if (g_str_has_prefix(reading->component ?: "", "build_script_"))
-        name_cargo_package(reading, folder);
-}
-
-void read_go_tool(Reading *reading, char *const *argv)
-{
-    const char *name = path_name(argv[0]), *package = NULL;
-    bool is_standard = false, makes_symbols = false;
-    while (*++argv != NULL) {
-        is_standard |= is_listed(*argv, "-std -compiling-runtime");
-        makes_symbols |= strcmp(*argv, "-gensymabis") == 0;
-        if (argv[1] != NULL && is_listed(*argv, "-p -importpath"))
-            package = *++argv;
-        else if (argv[1] != NULL && is_listed(*argv, "-o -dynout"))
-            reading->output = *++argv;
-        else if (**argv != '-' && is_listed(path_extension(*argv), "go s a o"))
-            add_input(reading, *argv);
-    }
-    if (reading->inputs->len == 0)
-        reading->phase = PHASE_CONFIGURE;
-    else if (makes_symbols || strcmp(name, "cgo") == 0)
-        reading->phase = PHASE_GENERATE;
-    else
-        reading->kind = strcmp(name, "link") == 0 ? KIND_LINK : KIND_COMPILE;
-    /* Every program's package is called main, so its directory says more. */
-    if (package != NULL && strcmp(package, "main") != 0) {
-        const char *source = reading->inputs->len > 0 ? reading->inputs->pdata[0] : "";
-        is_standard |= g_str_has_suffix(path_parent(reading->name_buffer, source), package) &&
-                       source[0] == '/' && strchr(package, '.') == NULL && strstr(source, "/src/");
-        g_string_printf(reading->name_buffer, "%s%s", is_standard ? "std/" : "", package);
-        reading->component = reading->name_buffer->str;
+            take_option(&reading->output, &argv, "--output");
     }
 }

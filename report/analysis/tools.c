@@ -23,7 +23,7 @@ static const Tool TOOLS[] = {
     {"ccache sccache distcc icecc buildcache", ROLE_LAUNCHER, PHASE_OTHER, read_program},
     {"env nice ionice nohup setsid stdbuf taskset chrt time timeout flock sudo", ROLE_WRAPPER,
      PHASE_OTHER, NULL},
-    {"libtool slibtool", ROLE_LIBTOOL, PHASE_OTHER, NULL},
+    {"libtool slibtool", ROLE_LIBTOOL, PHASE_OTHER, read_libtool},
 
     {"make gmake bmake", ROLE_BUILDER, PHASE_OTHER, read_make},
     {"ninja ninja-build samu", ROLE_BUILDER, PHASE_OTHER, read_ninja},

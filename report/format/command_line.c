@@ -11,6 +11,15 @@ static bool needs_quotes(const char *word)
     return *word == '\0';
 }
 
+void command_line_cut(GString *out, size_t start, size_t limit)
+{
+    if (out->len - start <= limit)
+        return;
+    const char *end = NULL;
+    g_utf8_validate_len(out->str + start, limit, &end);
+    g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
+}
+
 void command_line_append(GString *out, Words *words, const Recording *recording, Command command,
                          size_t limit)
 {
@@ -21,11 +30,7 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
             needs_quotes(words->argv[i]) ? g_shell_quote(words->argv[i]) : NULL;
         g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: words->argv[i]);
     }
-    if (out->len - start > limit) {
-        const char *end = NULL;
-        g_utf8_validate_len(out->str + start, limit, &end);
-        g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
-    }
+    command_line_cut(out, start, limit);
 }
 
 char *command_line(const Recording *recording, Command command, size_t limit)

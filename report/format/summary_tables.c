@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "report/analysis/helpers.h"
+#include "report/analysis/paths.h"
 #include "report/format/command_line.h"
 #include "report/format/summary.h"
 #include "report/units.h"
 
 /* What fits one screen. */
-enum { SHOWN_STAGES = 7, SHOWN_PER_PASS = 5, SHOWN_INVOCATIONS = 4, LABEL_COMMAND_BYTES = 48 };
+enum { SHOWN_STAGES = 7, SHOWN_PER_PASS = 5, SHOWN_INVOCATIONS = 4 };
+enum { LABEL_WORDS = 24, LABEL_BYTES = 32 };
 
 /* Unless all rows are asked for, those with less of the time than this are left out. */
 #define NEGLIGIBLE_SHARE 0.002
@@ -175,13 +177,25 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
     }
 }
 
+/* One that has no file goes by its first arguments, without their directories. */
 static char *name_invocation(const Profile *profile, const Invocation *invocation)
 {
     if (invocation_file(invocation) != NULL)
         return invocation_label(profile, invocation);
-    g_autofree char *line = command_line(
-        profile->recording, invocation_command(profile, invocation), LABEL_COMMAND_BYTES);
-    return g_strconcat(invocation->tool, strchr(line, ' '), NULL);
+    g_auto(Words) words = {0};
+    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
+                     LABEL_WORDS);
+    GString *name = g_string_new(invocation->tool);
+    for (size_t i = 1; i < words.count && name->len < LABEL_BYTES; i++) {
+        const char *word = words.argv[i];
+        word = word[0] == '/' && strchr(word, ' ') == NULL ? path_name(word) : word;
+        if (strcmp(word, invocation->tool) == 0)
+            g_string_assign(name, invocation->tool);
+        else
+            g_string_append_printf(name, " %s", word);
+    }
+    command_line_cut(name, 0, LABEL_BYTES);
+    return g_string_free(name, false);
 }
 
 static void add_invocations(Sheet *sheet)
@@ -197,9 +211,10 @@ static void add_invocations(Sheet *sheet)
         const Invocation *invocation = rows->pdata[i];
         const Stage *stage = &profile->stages[invocation->stage];
         g_autofree char *label = name_invocation(profile, invocation);
-        g_autofree char *path = stage_path(stage);
+        g_autofree char *place =
+            strcmp(stage->path[0], TOP_STAGE) == 0 ? stage_label(stage) : stage_path(stage);
         Stage figures = invocation_figures(invocation);
-        add_row(sheet, "", label, &figures, strcmp(path, TOP_STAGE) != 0 ? path : "(top)");
+        add_row(sheet, "", label, &figures, place);
         if (helpers != NULL)
             add_helpers(sheet, helpers, invocation);
     }

@@ -66,13 +66,14 @@ static void end_line(Page *page)
     g_string_append_c(page->out, '\n');
 }
 
-/* Where a line that has `room` columns ends: at a blank, unless one word fills it. */
+/* Where a line that has `room` columns ends: between phrases that two blanks set apart, or else
+ * at a blank, unless one word fills it. */
 static const char *line_end(const char *text, int room)
 {
     const char *end = printable_fitting(text, MAX(room, 2));
     if (*end == '\0')
         return end;
-    return memrchr(text + 1, ' ', (size_t)(end - text)) ?: end;
+    return g_strrstr_len(text + 1, end - text, "  ") ?: memrchr(text + 1, ' ', (size_t)(end - text)) ?: end;
 }
 
 /* Continues a line that has reached `column`. Further lines start at `hanging`. */

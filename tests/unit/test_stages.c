@@ -18,9 +18,9 @@ TEST(kbuild_splits_by_directory_and_keeps_a_recipe_together)
     int64_t ar =
         sketch_run(r, make, 8, 9, "/out", "ar cDPrST kernel/sched/built-in.a kernel/sched/a.o");
     int64_t ld =
-        sketch_run(r, 0, 9, 10, "/out", "ld -o .tmp_vmlinux.1 kernel/sched/built-in.a init/v.o");
+        sketch_run(r, 0, 9, 10, "/out", "ld -o .tmp_vmlinux.syms kernel/sched/built-in.a init/v.o");
     g_autoptr(Profile) profile = profile_of(r);
-    assert_stage(profile, conf, "(top) configure");
+    assert_stage(profile, conf, "configure");
     assert_stage(profile, gcc, "kernel/sched compile");
     assert_stage(profile, fixdep, "kernel/sched compile");
     assert_stage(profile, ar, "kernel/sched archive");
@@ -67,8 +67,8 @@ TEST(goals_give_phases_but_a_compile_stays_one)
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, gcc, "tests compile");
     assert_stage(profile, runner, "tests test");
-    assert_stage(profile, copy, "(top) install");
-    assert_stage(profile, both, "(top) generate");
+    assert_stage(profile, copy, "install");
+    assert_stage(profile, both, "generate");
     assert_stage(profile, tar, "tar other");
 }
 

@@ -1,0 +1,153 @@
+"""`buildstat report`: its keys, its options, where it writes, and what it makes of odd text."""
+
+import fcntl
+import json
+import os
+import pty
+import struct
+import termios
+
+import projects
+import pytest
+from harness import Workspace, invocations_of
+
+FIGURES = {"weighted_s", "cpu_s", "read_bytes", "write_bytes", "major_faults"}
+
+
+@pytest.fixture(scope="module")
+def built(programs):
+    with Workspace(programs) as workspace:
+        for name, text in {**projects.SOURCES, **projects.RECURSIVE_MAKE}.items():
+            workspace.write(name, text)
+        workspace.summary = workspace.run(*workspace.wrap("make", "-j2", options=())).stderr
+        yield workspace
+
+
+def report(work, *options, **overrides):
+    return work.run("buildstat", "report", work.recording, *options, **overrides)
+
+
+def on_terminal(work, columns, **env):
+    master, slave = pty.openpty()
+    fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    process = work.start("buildstat", "report", work.recording, stdout=slave, env={"TERM": "xterm", **env})
+    os.close(slave)
+    output = b""
+    with open(master, "rb", buffering=0) as terminal, pytest.raises(OSError):
+        while chunk := terminal.read(4096):
+            output += chunk
+    process.communicate()
+    return output.decode()
+
+
+def test_the_summary_follows_the_build_and_fits_a_screen(built):
+    assert built.summary.strip() == report(built).stdout.strip()
+    assert built.summary.strip().startswith("make -j2   ")
+    assert len(built.summary.splitlines()) <= 45
+
+
+def test_json_has_the_documented_keys(built):
+    found = built.report()
+    assert (found["schema"], found["command"], found["complete"]) == (1, ["make", "-j2"], True)
+    assert found["exit"] == {"code": 0, "signal": None}
+    assert found["capture"].keys() >= {"method", "cgroup", "lost_events", "unattributed_cpu_s", "blind_spots"}
+    assert found["host"].keys() >= {"cpus", "memory_bytes"}
+    assert found["totals"].keys() >= {"wall_s", "processes", "peak_memory_bytes"} | FIGURES - {"weighted_s"}
+    assert sum(found["verdict"]["shares"].values()) == pytest.approx(1)
+    assert found["stages"][0].keys() >= {"path", "phase", "peak_memory_bytes", "bound"} | FIGURES
+    assert found["invocations"][0].keys() >= FIGURES | set(
+        "tool kind inputs output stage phase start_s wall_s peak_rss_bytes exit command".split()
+    )
+    assert found.keys() >= {"critical_path", "findings"}
+
+
+@pytest.mark.parametrize("options", [(), ("--depth", "1")])
+def test_stages_sum_to_the_totals(built, options):
+    found = built.report(*options)
+    for key in FIGURES:
+        total = found["totals"]["wall_s" if key == "weighted_s" else key]
+        assert sum(stage[key] or 0 for stage in found["stages"]) == pytest.approx(total)
+
+
+def test_sorting_filtering_and_splitting(built):
+    found = built.report("--sort", "cpu", "--phase", "compile,link", "--top", "3", "--helpers")
+    cpu = [invocation["cpu_s"] for invocation in found["invocations"]]
+    assert len(cpu) == 3 and cpu == sorted(cpu, reverse=True)
+    for invocation in found["invocations"]:
+        assert {"cc1", "ld"} & {helper["tool"] for helper in invocation["helpers"]}
+        assert sum(helper["cpu_s"] for helper in invocation["helpers"]) == pytest.approx(invocation["cpu_s"])
+    assert {stage["path"][0] for stage in built.report("--stage", "n*")["stages"]} == {"net"}
+    text = report(built, "--stage", "core", "--helpers", "--sort", "minor_faults").stdout
+    assert "\n    cc1 " in text and "minor faults" in text and "net compile" not in text
+
+
+def test_the_critical_path_follows_a_new_order(built):
+    def path(found):
+        return [found["invocations"][index]["start_s"] for index in found["critical_path"]]
+
+    assert path(built.report("--sort", "memory")) == path(built.report()) != []
+
+
+def test_config_overrides_the_recorded_rules(built):
+    config = built.write("rules.yml", "stages:\n  - {name: libraries, directory: '[cn]*'}\n")
+    found = built.report("--config", config, "--phase", "compile")
+    assert {stage["path"][0] for stage in found["stages"]} == {"libraries", "app"}
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["--format", "yaml"], "choose from text, json"),
+        (["--sort", "size"], "choose from weighted"),
+        (["--phase", "compile,"], "choose from configure"),
+        (["--depth", "0"], "whole number"),
+        (["--stage", "nowhere"], "no stage 'nowhere'"),
+        (["--config", "absent.yml"], "absent.yml"),
+        (["--colour"], "--colour"),
+        (["-o", "absent/out.txt"], "No such file"),
+        (["-o", "/dev/full"], "No space"),
+    ],
+)
+def test_bad_usage_names_the_cause(built, options, cause):
+    run = report(built, *options, check=False)
+    assert (run.returncode, run.stdout) == (2, "") and cause in run.stderr
+
+
+def test_output_replaces_a_file_only_when_whole_and_never_a_recording(built):
+    before = built.recording.read_bytes()
+    assert report(built, "-o", built.recording, check=False).returncode == 2
+    assert built.recording.read_bytes() == before
+
+    out = built.write(os.fsdecode(b"out/\xff.json"), "earlier")
+    limited = f"trap '' XFSZ; ulimit -f 1; buildstat report {built.recording} -f json -o out/*.json"
+    assert built.run("sh", "-c", limited, check=False).returncode == 2
+    assert list(out.parent.iterdir()) == [out] and out.read_text() == "earlier"
+    report(built, "--format", "json", "-o", out, env={"LANG": "C"})
+    assert json.loads(out.read_text()) == built.report()
+
+
+def test_a_terminal_gets_its_width_and_colour(built):
+    assert "\033[" in on_terminal(built, 80)
+    assert "\033" not in report(built, env={"TERM": "xterm"}).stdout
+    for columns in 50, 80:
+        text = on_terminal(built, columns, NO_COLOR="1", LANG="C")
+        assert text.isascii() and "\033" not in text
+        assert max(map(len, text.splitlines())) <= columns
+
+
+@pytest.mark.parametrize("name", [b"\033]0;x\007<b>|.c", b"a) (b\n\xff.c"])
+def test_odd_names_stay_text(work, name):
+    work.write(os.fsdecode(name), "int x;\n")
+    found = work.profile("cc", "-c", os.fsdecode(name))
+    assert found["invocations"][0]["inputs"][0].endswith(".c")
+    for style in "text", "markdown":
+        text = report(work, "--format", style).stdout
+        assert text.replace("\n", "").isprintable()
+    assert "<b>" not in text
+
+
+def test_a_huge_command_is_whole_or_marked_and_the_summary_stays_small(work):
+    words = [f"{number}{'x' * 100_000}" for number in range(10)]
+    (true,) = invocations_of(work.profile("/bin/true", *words), "true")
+    assert true["command"][1:] == words or true["truncated"]
+    assert len(report(work).stdout) < 5000
