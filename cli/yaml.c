@@ -5,6 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "cli/yaml_errors.h"
 #include "recording/error.h"
 
 /* Real files have a few kilobytes and five levels. libyaml is quadratic in the depth. */
@@ -62,35 +63,11 @@ static bool read_bytes(const char *path, GString *bytes, GError **error)
     return read;
 }
 
-static bool fail_to_decode(const Loader *loader, GError **error)
-{
-    size_t line = 1;
-    for (size_t i = 0; i < MIN(loader->parser.problem_offset, loader->bytes->len); i++)
-        line += loader->bytes->str[i] == '\n';
-    return fail(error, "%s:%zu: %s; save the file as plain UTF-8 text", loader->path, line,
-                loader->parser.problem);
-}
-
-static bool fail_to_parse(const Loader *loader, GError **error)
-{
-    const yaml_parser_t *parser = &loader->parser;
-    if (parser->error == YAML_READER_ERROR)
-        return fail_to_decode(loader, error);
-    size_t line = parser->problem_mark.line + 1;
-    /* libyaml calls a tab only "character that cannot start any token". */
-    if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
-        return fail(error, "%s:%zu: YAML does not allow a tab here; indent with spaces",
-                    loader->path, parser->mark.line + 1);
-    if (parser->context == NULL)
-        return fail(error, "%s:%zu: %s", loader->path, line, parser->problem);
-    return fail(error, "%s:%zu: %s, %s that starts on line %zu", loader->path, line,
-                parser->problem, parser->context, parser->context_mark.line + 1);
-}
-
 static bool next_event(Loader *loader, yaml_event_t *event, GError **error)
 {
     yaml_event_delete(event);
-    return yaml_parser_parse(&loader->parser, event) || fail_to_parse(loader, error);
+    return yaml_parser_parse(&loader->parser, event) ||
+           yaml_fail_to_parse(&loader->parser, loader->path, loader->bytes, error);
 }
 
 static YamlNode *node_new(Loader *loader, NodeKind kind, const yaml_event_t *event)
@@ -207,6 +184,12 @@ static YamlNode *read_node(Loader *loader, const yaml_event_t *event, int level,
     if (event->type == YAML_SCALAR_EVENT) {
         node = read_scalar(loader, event);
         anchor = event->data.scalar.anchor;
+        const char *fault =
+            event->data.scalar.plain_implicit ? yaml_pasting_fault(node->text ?: "") : NULL;
+        if (fault != NULL) {
+            yaml_fail(node, error, "%s", fault);
+            return NULL;
+        }
     } else {
         bool list = event->type == YAML_SEQUENCE_START_EVENT;
         node = node_new(loader, list ? NODE_LIST : NODE_MAP, event);

@@ -62,16 +62,18 @@ static void add_offender(Document *document, const char *key, const Limit *limit
 {
     Unit unit = FIGURE_TABLE[limit->figure].unit;
     Shown actual = show_figure(standing->actual, unit);
+    g_autofree char *name = standing->stage != NULL
+                                ? g_strdup_printf("%s, in %s,", standing->name, standing->stage)
+                                : g_strdup(subject_name(standing));
     if (!limit_is_on_growth(limit)) {
         document_detail(document, TONE_BAD, "%s: %s is at %s, which is %s over its limit of %s.",
-                        key, subject_name(standing), actual.text,
+                        key, name, actual.text,
                         show_figure(standing->actual - standing->allowed, unit).text,
                         show_figure(standing->allowed, unit).text);
         return;
     }
     document_detail(document, TONE_BAD, "%s: %s grew from %s to %s (%s), and may grow by %g%%.",
-                    key, subject_name(standing), show_figure(standing->baseline, unit).text,
-                    actual.text,
+                    key, name, show_figure(standing->baseline, unit).text, actual.text,
                     show_change((double)standing->actual / (double)standing->baseline).text,
                     limit->growth * 100);
 }
@@ -94,7 +96,7 @@ static void add_trouble(Document *document, const Judgement *judgement)
 
 static void add_row(Document *document, const Judgement *judgement)
 {
-    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN};
+    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN, NULL};
     const Standing *worst =
         judgement->standings->len > 0 ? (Standing *)judgement->standings->data : &NO_STANDING;
     Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
@@ -135,6 +137,7 @@ static json_object *standing_json(const Standing *standing, Unit unit)
 {
     json_object *json = json_object_new_object();
     json_set(json, "name", json_text(subject_name(standing)));
+    json_set(json, "stage", json_text(standing->stage));
     json_set(json, "actual", json_figure(standing->actual, unit));
     json_set(json, "allowed", json_figure(standing->allowed, unit));
     json_set(json, "baseline", json_figure(standing->baseline, unit));

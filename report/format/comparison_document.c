@@ -98,18 +98,11 @@ static void add_headline(Document *document, const Comparison *comparison)
     add_side(document, "B", comparison->b);
 }
 
-static double stalled_s(const Side *side, Bound bound)
-{
-    return (side_middle_run(side, false)->stalled_s[bound] +
-            side_middle_run(side, true)->stalled_s[bound]) /
-           2;
-}
-
 static void add_stall_evidence(Document *document, const Comparison *comparison, Bound bound)
 {
     document_cell(document, "the whole build stalled for %s in A and %s in B",
-                  show_seconds(stalled_s(comparison->a, bound)).text,
-                  show_seconds(stalled_s(comparison->b, bound)).text);
+                  show_seconds(side_stalled_s(comparison->a, bound)).text,
+                  show_seconds(side_stalled_s(comparison->b, bound)).text);
 }
 
 static void add_evidence(Document *document, const Comparison *comparison, Cause cause)
@@ -171,14 +164,16 @@ static void add_moves(Document *document, const Comparison *comparison, const ch
                       const GArray *moves)
 {
     const TableColumn columns[] = {
-        {title, FIT_NAME, 0}, {"change", FIT_FIGURE, 0}, {"weighted A", FIT_FIGURE, 2},
-        {"B", FIT_FIGURE, 2}, {"cpu A", FIT_FIGURE, 1},  {"B", FIT_FIGURE, 1},
+        {title, FIT_NAME, 0},          {"change", FIT_FIGURE, 0}, {"weighted A", FIT_FIGURE, 2},
+        {"weighted B", FIT_FIGURE, 2}, {"cpu A", FIT_FIGURE, 1},  {"cpu B", FIT_FIGURE, 1},
+        {"stage", FIT_NAME, 1},
     };
-    document_table(document, columns, G_N_ELEMENTS(columns));
+    bool of_invocations = moves == comparison->invocations;
+    document_table(document, columns, G_N_ELEMENTS(columns) - !of_invocations);
     double smallest_s = SMALLEST_MOVE_SHARE * fabs(comparison_difference_s(comparison));
-    bool only_work = comparison->cause == CAUSE_NOISE ||
-                     (comparison->cause == CAUSE_WORK && moves == comparison->invocations &&
-                      comparison->changed_count > 0);
+    bool only_work =
+        comparison->cause == CAUSE_NOISE ||
+        (comparison->cause == CAUSE_WORK && of_invocations && comparison->changed_count > 0);
     for (guint i = 0; i < MIN(moves->len, MOVES_SHOWN); i++) {
         const Move *move = &g_array_index(moves, Move, i);
         if (only_work ? !move->work_changed : fabs(move_change_s(move)) < smallest_s)
@@ -191,6 +186,8 @@ static void add_moves(Document *document, const Comparison *comparison, const ch
         add_change_cell(document, move_change_s(move));
         add_measure_cells(document, &move->pair, MEASURE_WEIGHTED_S);
         add_measure_cells(document, &move->pair, MEASURE_CPU_S);
+        if (of_invocations)
+            document_cell(document, "%s", move_piece(move)->context);
     }
 }
 

@@ -99,6 +99,11 @@ TEST(a_mistake_is_named_with_its_line)
     assert_refused("budget: {wall: 1m}\n---\nbudget: {wall: 2m}\n", ":3: a second document");
     assert_refused("budget:\n  wall: 'open\n", "starts on line 2");
     assert_refused("# one\n# caf\xe9\n", ":2: ");
+    assert_refused("budget:\n  wall:\u00a01m\n  cpu: 1m\n", ":2: this line has a no-break space");
+    assert_refused("budget:\n\u00a0\u00a0wall: 1m\n", ":2: this line has a no-break space");
+    assert_refused("stages:\n- {name: a, command: \u2018a|b\u2019}",
+                   ":2: this line has curly quotes");
+    assert_refused("```yaml\nbudget:\n```\n", ":1: this line is a Markdown fence");
     assert_refused("budget: &a {stages: *a}", "there is no anchor");
 }
 

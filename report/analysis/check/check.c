@@ -158,7 +158,7 @@ static void judge_subjects(Check *check, Judgement *judgement, const Profile *pr
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = &g_array_index(subjects, Subject, i);
         Standing standing = {g_string_chunk_insert(check->storage, subject->name), subject->value,
-                             limit->most, UNKNOWN};
+                             limit->most, UNKNOWN, NULL};
         if (limit_is_on_growth(limit)) {
             if (!baseline_figure(check, limit, subject, &standing.baseline)) {
                 conclude(judgement, OUTCOME_SKIPPED, "the baseline has no such stage");
@@ -189,10 +189,12 @@ static void judge_invocations(Check *check, Judgement *judgement, const Profile 
             continue;
         Standing *kept =
             weigh(judgement, (Standing){NULL, invocation_figure(invocation, limit->figure),
-                                        limit->most, UNKNOWN});
+                                        limit->most, UNKNOWN, NULL});
         if (kept != NULL) {
             g_autofree char *title = invocation_title(profile, invocation);
-            kept->name = g_string_chunk_insert(check->storage, title);
+            g_autofree char *stage = stage_label(&profile->stages[invocation->stage]);
+            kept->name = g_string_chunk_insert_const(check->storage, title);
+            kept->stage = g_string_chunk_insert_const(check->storage, stage);
         }
     }
 }
@@ -221,7 +223,7 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
         if (pair->match >= MATCH_TOOL || !limit_applies(limit, pair->a->driver || pair->b->driver))
             continue;
         Standing standing = {pair->b->name, piece_figure(pair->b, limit->figure), 0,
-                             piece_figure(pair->a, limit->figure)};
+                             piece_figure(pair->a, limit->figure), pair->b->context};
         if (standing.baseline == UNKNOWN)
             continue;
         standing.allowed = allowed_after(check, limit, standing.baseline);

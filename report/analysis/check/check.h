@@ -20,7 +20,8 @@ typedef struct {
     const char *name; /* "" for the build */
     int64_t actual;
     int64_t allowed;
-    int64_t baseline; /* UNKNOWN unless the limit is on growth */
+    int64_t baseline;  /* UNKNOWN unless the limit is on growth */
+    const char *stage; /* of an invocation; otherwise NULL */
 } Standing;
 
 typedef struct {

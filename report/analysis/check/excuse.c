@@ -24,8 +24,7 @@ double cpu_excuse(const Side *baseline, const Side *build, const Changes *change
 
 static double uncontended_share(const Side *side)
 {
-    const RunDigest *run = side_middle_run(side, false);
-    return 1 - run->stalled_s[BOUND_CONTENTION] / run->wall_s;
+    return 1 - side_stalled_s(side, BOUND_CONTENTION) / side_wall_s(side);
 }
 
 double contention_excuse(const Side *baseline, const Side *build)

@@ -16,6 +16,7 @@
 #define CHANCE_SHARE 0.1 /* stalls, and the order in which jobs happen to start */
 #define SURE_SHARE 0.03  /* where something else shows that the two really differ */
 #define CHANCE_S 0.05    /* and a few scheduler ticks, however short the build */
+#define STALL_VARIATION 0.3 /* a stall that both runs have also varies, by this share of itself */
 /* Repeated runs narrow these, but only so far: drift lasts longer than a series of runs. */
 #define MOST_NARROWING 2
 /* A difference between the medians of repeated runs must be this many standard errors. */
@@ -184,7 +185,12 @@ static double smallest_trusted_s(const Comparison *comparison, Cause cause)
              (cause == CAUSE_JOBS && a->jobs != b->jobs))
         share = SURE_SHARE;
     double narrowing = fmin(sqrt(MIN(a->runs->len, b->runs->len)), MOST_NARROWING);
-    return fmax(share * fmin(side_wall_s(a), side_wall_s(b)), CHANCE_S) / narrowing;
+    double smallest_s = fmax(share * fmin(side_wall_s(a), side_wall_s(b)), CHANCE_S);
+    if (cause == CAUSE_MEMORY || cause == CAUSE_DISK || cause == CAUSE_CONTENTION) {
+        Bound bound = bound_of_cause(cause);
+        smallest_s += STALL_VARIATION * fmin(side_stalled_s(a, bound), side_stalled_s(b, bound));
+    }
+    return smallest_s / narrowing;
 }
 
 /* Of the logarithm of the wall time. From five runs on, the fastest and slowest are left out. */

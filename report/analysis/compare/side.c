@@ -154,6 +154,13 @@ double side_wall_s(const Side *side)
     return (side_middle_run(side, false)->wall_s + side_middle_run(side, true)->wall_s) / 2;
 }
 
+double side_stalled_s(const Side *side, Bound bound)
+{
+    return (side_middle_run(side, false)->stalled_s[bound] +
+            side_middle_run(side, true)->stalled_s[bound]) /
+           2;
+}
+
 double side_cost_per_build(const Side *side)
 {
     return side->price_per_hour * side_wall_s(side) / SECONDS_PER_HOUR;

@@ -48,8 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 
 /* The median over the runs. */
 double side_wall_s(const Side *side);
-/* The one or two runs from which that comes. */
+/* The one or two runs from which that comes, and how long they stalled. */
 const RunDigest *side_middle_run(const Side *side, bool upper);
+double side_stalled_s(const Side *side, Bound bound);
 /* NAN without a price. */
 double side_cost_per_build(const Side *side);
 

@@ -1,0 +1,13 @@
+/* Puts what is wrong with a YAML file in words that say how to mend it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <yaml.h>
+
+/* For a parser that has failed on `bytes`. Returns false. */
+bool yaml_fail_to_parse(const yaml_parser_t *parser, const char *path, const GString *bytes,
+                        GError **error);
+
+/* What a web page or a word processor has left in unquoted text, or NULL. */
+const char *yaml_pasting_fault(const char *text);
