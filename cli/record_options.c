@@ -100,8 +100,10 @@ bool record_options_parse(RecordOptions *options, int argc, char **argv, GError 
         own_count++;
     options->command = argv + MIN(own_count + 1, argc);
     /* In `buildstat make -j8`, the trouble is the missing "--" and not an unknown -j. */
-    if (own_count > 2 && argv[1][0] != '-')
-        own_count = 2;
+    for (int i = 1; i + 1 < own_count; i++) {
+        if (argv[i][0] != '-' && (i == 1 || argv[i - 1][0] != '-'))
+            own_count = i + 1;
+    }
 
     g_autofree char *capture = NULL, *config = NULL, *cpus = NULL, *memory = NULL;
     gboolean version = false;

@@ -1,0 +1,206 @@
+"""Every capture method tells the same true story of the process tree."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, MIB, Workspace, invocations_of
+from pytest import approx
+
+BARE_EXIT = {
+    "-m64": 'void _start(void) { __asm__("mov $60, %eax; mov $5, %edi; syscall"); }',
+    "-m32": 'void _start(void) { __asm__("mov $1, %eax; mov $5, %ebx; int $0x80"); }',
+}
+
+
+def commands(work):
+    return [row[0] for row in work.query("SELECT command FROM command_line ORDER BY time_ns")]
+
+
+def need(work, *command):
+    if shutil.which(command[0]) is None or work.run(*command, check=False).returncode != 0:
+        pytest.skip(f"cannot run {' '.join(command)}")
+
+
+def test_a_long_process_is_seen_by_every_method(every):
+    every.write("sub/keep", "")
+    report = every.profile("sh", "-c", "cd sub && known touch 40 burn 300 sleep 700; exit 0")
+    (invocation,) = invocations_of(report, "known")
+    assert report["capture"]["method"] == every.method
+    assert invocation["cpu_s"] == approx(0.3, rel=0.1)
+    assert invocation["peak_rss_bytes"] == approx(41 * MIB, rel=0.05)
+    assert every.query("SELECT directory FROM command_line WHERE command LIKE 'known%'") == [
+        (str(every.path / "sub"),)
+    ]
+
+
+def test_sampling_shows_what_it_missed_as_unattributed(programs):
+    with Workspace(programs, method="sample", unprivileged=True) as work:
+        report = work.profile("known", "start", "600", shutil.which("true"))
+    assert report["totals"]["processes"] < 600
+    assert report["capture"]["unattributed_cpu_s"] > 0.3 * report["totals"]["cpu_s"]
+    assert "sampled" in report["capture"]["blind_spots"][0]
+
+
+def test_the_count_of_processes_agrees_with_strace(exact):
+    need(exact, "strace", "-o", "/dev/null", "true")
+    exact.write("a.c", "int main(void) { return 0; }")
+    script = "cc -c a.c && cc a.o && (./a.out | cat & wait) && echo `known thread 2 sleep 1`"
+    exact.run("strace", "-f", "-e", "exit_group", "-o", "log", "sh", "-c", script)
+    expected = (exact.path / "log").read_text().count("exit_group(")
+    assert exact.profile("sh", "-c", script)["totals"]["processes"] == expected
+
+
+@pytest.mark.parametrize("width", BARE_EXIT)
+def test_static_and_32_bit_programs_are_counted(exact, width):
+    exact.write("bare.c", BARE_EXIT[width])
+    need(exact, "sh", "-c", f"cc {width} -static -nostdlib -o bare bare.c && ./bare; [ $? = 5 ]")
+    exact.run(*exact.wrap("sh", "-c", "./bare one; true"))
+    assert commands(exact)[1:] == ["./bare one"]
+    assert exact.query("SELECT wait_status FROM exit WHERE process = 1") == [(5 << 8,)]
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_the_tree_is_right_across_pid_namespaces(exact, inside):
+    user = [] if os.geteuid() == 0 and not exact.user else ["--map-current-user"]
+    unshare = ["unshare", *user, "--pid", "--fork", "--mount-proc"]
+    need(exact, *unshare, "true")
+    build = ["sh", "-c", "sh -c 'known burn 100; :'; :"]
+    exact.run(*([*unshare, *exact.wrap(*build)] if inside else exact.wrap(*unshare, *build)))
+    chain = exact.query("SELECT id, parent FROM process")
+    assert chain == [(0, None), *((n + 1, n) for n in range(2 if inside else 3))]
+    assert invocations_of(exact.report(), "known")[0]["cpu_s"] == approx(0.1, rel=0.1)
+
+
+def test_a_reused_pid_is_a_new_process(exact):
+    again = "echo 99 >/proc/sys/kernel/ns_last_pid"
+    unshare = ["unshare", "--pid", "--fork", "--mount-proc"]
+    need(exact, *unshare, "sh", "-c", again)
+    exact.run(*unshare, *exact.wrap("sh", "-c", f"for n in 1 2 3; do {again}; env echo $n; done"))
+    assert exact.query(
+        "SELECT pid, command FROM process JOIN command_line ON process = id"
+        " WHERE command LIKE 'echo%'"
+    ) == [(100, f"echo {n}") for n in (1, 2, 3)]
+
+
+def test_a_shifted_monotonic_clock_changes_no_time(exact):
+    unshare = ["unshare", "--time", "--monotonic", "86400", "--fork"]
+    need(exact, *unshare, "true")
+    exact.run(*unshare, *exact.wrap("sh", "-c", "sleep 0.2; sleep 0.2; :"))
+    first, second = invocations_of(exact.report(), "sleep")
+    assert first["wall_s"] >= 0.2 and second["start_s"] >= first["start_s"] + 0.2
+
+
+def test_a_megabyte_of_arguments_is_cut_and_marked(exact):
+    exact.write("long.sh", "/bin/true $(seq 1000000 1100000); /bin/true $(seq 1000000 1135000)")
+    exact.run(*exact.wrap("sh", "long.sh"))
+    rows = exact.query(
+        "SELECT truncated, length(c.command) FROM exec e JOIN command_line c USING (process)"
+        " WHERE c.command LIKE '/bin/true%' ORDER BY process"
+    )
+    assert rows == [(0, len("/bin/true") + 100001 * 8), (1, approx(MIB, abs=1))]
+
+
+def test_odd_names_and_bytes_stay_distinct_text(every):
+    shutil.copy(shutil.which("sh"), every.path / "a) (b")
+    every.run(*every.wrap("./a) (b", "-c", "sleep 0.3; :", b"\xe9", b"\xe8", "x\ny", "", "\x1f"))
+    words = ["./a) (b", "-c", "sleep 0.3; :", "\\xE9", "\\xE8", "x\ny", "", "\\x1F"]
+    report = every.report()
+    assert report["command"] == report["invocations"][0]["command"] == words
+    assert report["invocations"][0]["major_faults"] is not None
+
+
+def test_a_response_file_is_read_while_it_exists(exact):
+    exact.write("a b.c", "int a;")
+    exact.write("outer.rsp", "-c @inner.rsp\r\n-o 'out put.o'\r\n")
+    exact.write("inner.rsp", '"a b.c"')
+    (compile,) = invocations_of(exact.profile("sh", "-c", "gcc @outer.rsp; rm *.rsp"), "gcc")
+    assert compile["inputs"] == [str(exact.path / "a b.c")]
+    assert compile["output"] == str(exact.path / "out put.o")
+
+
+def test_an_at_file_of_another_program_is_not_read(exact):
+    exact.write("body.json", "private-contents")
+    exact.run(*exact.wrap("echo", "@body.json"))
+    assert b"private-contents" not in exact.recording.read_bytes()
+
+
+def test_only_the_job_settings_are_kept_of_the_environment(exact):
+    exact.write("Makefile", "all:\n\t+@sleep 0\n")
+    exact.run(*exact.wrap("make", "-j3"), env={"ORDINARY": "not-for-the-recording"})
+    assert exact.query("SELECT jobs, jobserver FROM exec") == [(None, 0), (3, 1)]
+    assert b"not-for-the-recording" not in exact.recording.read_bytes()
+
+
+def test_secrets_never_reach_the_file(every):
+    every.write("env.sh", "export DEPLOY_TOKEN=set-inside-the-build\n")
+    script = (
+        ". ./env.sh; TOKEN=in-the-script sh -c 'sleep 0.2; :' $DEPLOY_TOKEN x$CI_JOB_TOKEN"
+        " https://user:in-the-url@host --password in-the-option; :"
+    )
+    options = ["-q", "--label", "api_key=in-the-label"]
+    every.run(*every.wrap("sh", "-c", script, options=options), env={"CI_JOB_TOKEN": "in-the-env"})
+    stored = every.recording.read_bytes()
+    assert b"in-the-" not in stored and b"set-inside" not in stored
+    assert "*** x*** https://user:***@host --password ***" in commands(every)[1]
+
+
+def test_events_that_do_not_fit_are_counted_as_lost(programs):
+    # The build floods the ring buffer while it holds buildstat stopped.
+    flood = "kill -STOP $PPID; for n in $(seq 20); do /bin/true $WORDS; done; kill -CONT $PPID"
+    with Workspace(programs, method="bpf") as work:
+        work.require_method()
+        report = work.profile("sh", "-c", f"WORDS=$(seq 100000); {flood}; sleep 0.2; sleep 0")
+        assert report["capture"]["lost_events"] > 0
+        assert "lost" in work.run("buildstat", "report", work.recording).stdout
+
+
+@pytest.fixture
+def helped(programs):
+    """An unprivileged user's workspace, with a helper that has its capabilities."""
+    with Workspace(programs, unprivileged=True) as work:
+        for name in "buildstat", "buildstat-bpf":
+            shutil.copy(BUILD / name, work.home)
+        setcap = ["setcap", "cap_bpf,cap_perfmon+ep", work.home / "buildstat-bpf"]
+        if not work.user or subprocess.run(setcap, env=work.env).returncode != 0:
+            pytest.skip("giving capabilities needs root")
+        with Workspace(programs, method="bpf") as as_root:
+            as_root.require_method()
+        work.env["PATH"] = f"{work.home}:{work.env['PATH']}"
+        yield work
+
+
+@pytest.mark.slow  # LeakSanitizer cannot run in a process that has file capabilities
+def test_the_helper_gives_ebpf_and_nobody_else_holds_a_capability(helped):
+    script = "grep -h CapPrm /proc/$$/status /proc/$PPID/status; known burn 100; :"
+    run = helped.run(*helped.wrap("sh", "-c", script))
+    assert run.stdout.split() == ["CapPrm:", "0" * 16] * 2
+    report = helped.report()
+    assert report["capture"]["method"] == "bpf"
+    assert invocations_of(report, "known")[0]["cpu_s"] == approx(0.1, rel=0.1)
+
+
+@pytest.mark.slow
+def test_the_helper_shows_only_its_callers_descendants(helped):
+    neighbour = helped.start("sh", "-c", "while :; do sleep 0.01; done")
+    try:
+        report = helped.profile("known", "sleep", "300")
+    finally:
+        neighbour.kill()
+        neighbour.communicate()
+    assert report["capture"]["method"] == "bpf"
+    assert report["totals"]["processes"] == 1
+
+
+def test_the_helper_explains_itself_when_run_by_hand(work):
+    run = work.run(BUILD / "buildstat-bpf", check=False)
+    assert run.returncode == 2 and "setcap" in run.stderr
+
+
+def test_a_running_build_can_be_reported(work):
+    script = "while ! grep -q known $0; do sleep 0.05; done; buildstat report $0 -f json >now.json"
+    work.run(*work.wrap("sh", "-c", f"sleep 0.6; {script}", work.recording))
+    assert json.loads((work.path / "now.json").read_text())["complete"] is False
+    assert work.report()["complete"] is True

@@ -1,0 +1,91 @@
+"""Processes that do a known amount of work are charged that amount."""
+
+import os
+import shutil
+
+import pytest
+from harness import MIB, invocations_of
+from pytest import approx
+
+pytestmark = pytest.mark.guest
+
+
+def known(report):
+    (invocation,) = invocations_of(report, "known")
+    return invocation
+
+
+def need_a_disk(work):
+    kind = work.run("stat", "-f", "-c", "%T", ".").stdout.strip()
+    if kind in ("tmpfs", "ramfs", "v9fs"):
+        pytest.skip(f"the scratch folder is on {kind}, which has no storage I/O")
+
+
+def test_cpu_memory_and_writes_are_charged_within_5_percent(exact):
+    need_a_disk(exact)
+    # An emulated machine needs longer for the memory and the writes alone.
+    burn_s = 4 if "BUILDSTAT_EMULATED" in os.environ else 0.6
+    script = f"known touch 64 write 20 burn {burn_s * 1000:.0f}; true"
+    charged = known(exact.profile("sh", "-c", script))
+    assert charged["cpu_s"] == approx(burn_s, rel=0.05)
+    assert charged["peak_rss_bytes"] == approx(66 * MIB, rel=0.05)
+    assert charged["write_bytes"] == approx(20 * MIB, rel=0.05)
+
+
+def test_cold_reads_are_charged(exact):
+    need_a_disk(exact)
+    exact.run("known", "write", "20")
+    assert known(exact.profile("known", "read", "20"))["read_bytes"] == approx(20 * MIB, rel=0.05)
+
+
+def test_threads_add_up_to_one_process(exact):
+    report = exact.profile("known", "thread", "3", "burn", "300")
+    assert report["totals"]["processes"] == 1
+    assert known(report)["cpu_s"] == approx(0.9, rel=0.1)
+
+
+def test_memory_that_was_freed_before_exit_is_still_the_peak(exact):
+    assert known(exact.profile("known", "spike", "64"))["peak_rss_bytes"] == approx(
+        65 * MIB, rel=0.05
+    )
+
+
+def test_a_small_child_of_a_large_parent_has_its_own_peak(exact):
+    child = exact.programs / "known"
+    exact.run(*exact.wrap("known", "touch", "200", "start", "3", child, "touch", "40"))
+    peaks = [row[0] for row in exact.query("SELECT peak_rss_bytes FROM exit ORDER BY process")]
+    assert peaks == approx([201 * MIB, 41 * MIB, 41 * MIB, 41 * MIB], rel=0.05)
+
+
+def test_a_write_under_three_shells_counts_once(exact):
+    need_a_disk(exact)
+    report = exact.profile("sh", "-c", """sh -c "sh -c 'known write 50; :'; :"; :""")
+    assert report["totals"]["write_bytes"] == approx(50 * MIB, rel=0.05)
+    assert known(report)["write_bytes"] == approx(50 * MIB, rel=0.05)
+
+
+def test_a_parent_is_not_charged_for_its_children(exact):
+    exact.run(*exact.wrap("known", "burn", "300", "fork", "2", "burn", "400"))
+    used_s = [row[0] / 1e9 for row in exact.query("SELECT cpu_ns FROM exit ORDER BY process")]
+    assert used_s == approx([0.3, 0.4, 0.4], rel=0.1)
+
+
+def test_a_child_that_nobody_waits_for_is_counted(exact):
+    report = exact.profile("sh", "-c", "known orphan 1 burn 400 | cat")
+    assert exact.query("SELECT max(cpu_ns) FROM exit")[0][0] == approx(0.4e9, rel=0.05)
+    assert report["totals"]["cpu_s"] >= 0.4
+
+
+def test_exec_from_a_thread_stays_one_process(exact):
+    exact.run(*exact.wrap("known", "thread", "1", "exec", "sh", "-c", "exit 7"), check=False)
+    assert exact.query("SELECT process, wait_status FROM exit") == [(0, 7 << 8)]
+    assert exact.query("SELECT count(*) FROM exec") == [(2,)]
+
+
+def test_short_processes_are_each_counted_once_however_they_start(exact):
+    count = 60 if "BUILDSTAT_EMULATED" in os.environ else 1500
+    report = exact.profile("known", "start", str(count), shutil.which("true"))
+    assert report["totals"]["processes"] == count + 1
+    assert len(invocations_of(report, "true")) == count
+    assert report["capture"]["lost_events"] == 0
+    assert report["capture"]["unattributed_cpu_s"] < 0.02 * report["totals"]["cpu_s"]
