@@ -3,22 +3,29 @@
 
 #include "recording/words.h"
 #include "report/analysis/job_passes.h"
+#include "report/analysis/mentions.h"
 
 /* A writer and a reader further apart in the tree than this are left to the evidence of timing. */
 enum { MOST_CLIMBED_LEVELS = 64 };
+/* No command names the headers that it includes, so a compile is taken to need those that its
+ * driver generated before it. A few of the latest stand for them all. */
+enum { MOST_HEADER_NEEDS = 8 };
+static const char *const HEADER_ENDINGS[] = {".h", ".hh", ".hpp", ".inc", ".def"};
 
 #define FNV_OFFSET UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
 
 typedef struct {
-    const char *start;
-    size_t length;
-} Span;
-
-typedef struct {
     int32_t job;
     int32_t needs;
 } Edge;
+
+/* What is kept of each job. All are job numbers, for which 0 can mean none. */
+typedef struct {
+    int32_t latest_header_writer; /* among its own jobs */
+    int32_t header_writer_before; /* among its siblings */
+    int32_t first_child;
+} Notes;
 
 /* A file is known by a 64-bit hash of its path, so that no path is built or kept. */
 typedef struct {
@@ -26,15 +33,11 @@ typedef struct {
     GHashTable *writers; /* the latest job to write each file, plus one */
     GHashTable *namers;  /* the first unknown program to name it, which may have written it */
     GArray *edges;
+    Notes *notes;
     int32_t job;
     const char *directory;
     Span subdirectory; /* where a script has said `cd` */
 } Scan;
-
-static bool span_is(Span span, const char *text)
-{
-    return strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
-}
 
 /* Hashes names from the last to the first, so that ".." only has to skip the next. */
 static void hash_names(Span path, uint64_t *hash, size_t *skips)
@@ -56,11 +59,6 @@ static void hash_names(Span path, uint64_t *hash, size_t *skips)
             *hash = (*hash ^ '/') * FNV_PRIME;
         }
     }
-}
-
-static Span span_of(const char *text)
-{
-    return (Span){text, strlen(text)};
 }
 
 static void *file_key(const Scan *scan, Span path)
@@ -103,73 +101,40 @@ static bool read_from(Scan *scan, GHashTable *table, void *file)
     return writer != NONE;
 }
 
+static bool is_header(Span path)
+{
+    const char *dot = memrchr(path.start, '.', path.length);
+    for (size_t i = 0; dot != NULL && i < G_N_ELEMENTS(HEADER_ENDINGS); i++) {
+        if (span_is((Span){dot, (size_t)(path.start + path.length - dot)}, HEADER_ENDINGS[i]))
+            return true;
+    }
+    return false;
+}
+
 static void note_write(Scan *scan, Span path)
 {
-    if (strncmp(path.start, "/dev/", strlen("/dev/")) != 0)
-        g_hash_table_insert(scan->writers, file_key(scan, path), GINT_TO_POINTER(scan->job + 1));
-}
-
-static void note_mention(Scan *scan, Span path)
-{
-    void *file = file_key(scan, path);
-    if (!read_from(scan, scan->writers, file) && memchr(path.start, '.', path.length) != NULL &&
-        !g_hash_table_contains(scan->namers, file))
-        g_hash_table_insert(scan->namers, file, GINT_TO_POINTER(scan->job + 1));
-}
-
-/* How far one simple command has been read. */
-typedef struct {
-    Span program;
-    Span last_operand;
-    bool output_follows;
-} Sentence;
-
-static bool writes_last_operand(Span program)
-{
-    return span_is(program, "cp") || span_is(program, "mv") || span_is(program, "ln") ||
-           span_is(program, "install") || span_is(program, "objcopy");
-}
-
-static void end_sentence(Scan *scan, Sentence *sentence)
-{
-    if (sentence->last_operand.length > 0 && writes_last_operand(sentence->program))
-        note_write(scan, sentence->last_operand);
-    *sentence = (Sentence){0};
-}
-
-static void scan_token(Scan *scan, Sentence *sentence, Span token)
-{
-    if (token.start[0] == '-') {
-        sentence->output_follows = span_is(token, "-o") || span_is(token, "--output");
-    } else if (sentence->output_follows || span_is(sentence->program, "touch")) {
-        sentence->output_follows = false;
-        note_write(scan, token);
-    } else if (sentence->program.length == 0) {
-        const char *slash = memrchr(token.start, '/', token.length);
-        const char *name = slash != NULL ? slash + 1 : token.start;
-        sentence->program = (Span){name, (size_t)(token.start + token.length - name)};
-        if (slash != NULL)
-            read_from(scan, scan->writers, file_key(scan, token));
-    } else if (span_is(sentence->program, "cd")) {
-        scan->subdirectory = token;
-    } else if (!span_is(sentence->program, "rm")) {
-        sentence->last_operand = token;
-        note_mention(scan, token);
+    if (strncmp(path.start, "/dev/", strlen("/dev/")) == 0)
+        return;
+    g_hash_table_insert(scan->writers, file_key(scan, path), GINT_TO_POINTER(scan->job + 1));
+    int32_t parent = scan->graph->jobs[scan->job].parent;
+    if (parent != NONE && is_header(path) && scan->notes[parent].latest_header_writer < scan->job) {
+        scan->notes[scan->job].header_writer_before = scan->notes[parent].latest_header_writer;
+        scan->notes[parent].latest_header_writer = scan->job;
     }
 }
 
-/* No shell parser: it only has to find file names, and a wrong one matches nothing. */
-static void scan_word(Scan *scan, Sentence *sentence, const char *text)
+static void note_mention(void *data, Mention mention, Span path)
 {
-    while (*text != '\0') {
-        size_t length = strcspn(text, " \t\"'=<>;&|()`\n");
-        if (length > 0)
-            scan_token(scan, sentence, (Span){text, length});
-        else if (*text == '>')
-            sentence->output_follows = true;
-        else if (strchr(";&|()`\n", *text) != NULL)
-            end_sentence(scan, sentence);
-        text += MAX(length, 1);
+    Scan *scan = data;
+    if (mention == MENTION_DIRECTORY) {
+        scan->subdirectory = path;
+    } else if (mention == MENTION_WRITTEN) {
+        note_write(scan, path);
+    } else {
+        void *file = file_key(scan, path);
+        if (!read_from(scan, scan->writers, file) && memchr(path.start, '.', path.length) != NULL &&
+            !g_hash_table_contains(scan->namers, file))
+            g_hash_table_insert(scan->namers, file, GINT_TO_POINTER(scan->job + 1));
     }
 }
 
@@ -177,15 +142,28 @@ static void scan_command(Scan *scan, const Recording *recording, const Exec *exe
 {
     words_read(words, recording, exec_arguments(exec));
     scan->directory = exec->directory;
-    Sentence sentence = {0};
-    for (size_t i = 0; i < words->count; i++) {
-        scan_word(scan, &sentence, words->argv[i]);
-        if (i == 1 && words->argv[i][0] == '-' && g_str_has_suffix(words->argv[i], "c") &&
-            g_str_has_suffix(words->argv[0], "sh"))
-            end_sentence(scan, &sentence);
-    }
-    end_sentence(scan, &sentence);
+    mentions_visit(words->argv, note_mention, scan);
     scan->subdirectory = span_of("");
+}
+
+/* The files that nobody names: generated headers, and the makefile that configure leaves. */
+static void scan_implied(Scan *scan, const Profile *profile, const Invocation *invocation)
+{
+    int32_t parent = scan->graph->jobs[scan->job].parent;
+    if (parent == NONE)
+        return;
+    Notes *driver = &scan->notes[parent];
+    scan->directory = invocation_directory(profile, invocation);
+    if (driver->first_child == 0 && scan->graph->jobs[parent].schedules)
+        read_from(scan, scan->writers, file_key(scan, span_of("Makefile")));
+    driver->first_child = driver->first_child ?: scan->job;
+    if (invocation->kind == KIND_DRIVER && invocation_configures(profile, invocation))
+        note_write(scan, span_of("Makefile"));
+    int32_t writer = invocation->kind == KIND_COMPILE ? driver->latest_header_writer : 0;
+    for (int i = 0; writer != 0 && i < MOST_HEADER_NEEDS; i++) {
+        add_edge(scan, writer);
+        writer = scan->notes[writer].header_writer_before;
+    }
 }
 
 static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, Words *words)
@@ -194,20 +172,22 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
     const Recording *recording = profile->recording;
     scan->job = scan->graph->job_of_invocation[index];
     const Job *job = &scan->graph->jobs[scan->job];
+    scan_implied(scan, profile, invocation);
     for (uint32_t i = 0; i < invocation->input_count; i++) {
         void *file = file_key(scan, span_of(invocation->inputs[i]));
-        if (!read_from(scan, scan->writers, file) && invocation_builds(invocation))
+        if (!read_from(scan, scan->writers, file) && invocation_builds(profile, invocation))
             read_from(scan, scan->namers, file);
     }
     if (invocation->output != NULL)
         note_write(scan, span_of(invocation->output));
+
     /* A recipe's own text holds its redirections, which no program sees in its arguments. */
     const Process *process = &recording->processes[invocation->process];
-    bool is_line =
-        job->parent != NONE && invocation->parent == scan->graph->jobs[job->parent].invocation;
+    const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : NULL;
+    bool is_line = driver != NULL && invocation->parent == driver->invocation;
     if (is_line && !job->builds && job->child_count == 0 && process->exec_count > 0)
         scan_command(scan, recording, &recording->execs[process->first_exec], words);
-    else if (invocation->exec != NONE && writes_last_operand(span_of(invocation->tool)))
+    else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
         scan_command(scan, recording, &recording->execs[invocation->exec], words);
 }
 
@@ -235,7 +215,9 @@ void jobs_link_files(JobGraph *graph, const Profile *profile)
     g_autoptr(GHashTable) namers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     g_auto(Words) words = {0};
-    Scan scan = {graph, writers, namers, edges, .directory = "", .subdirectory = span_of("")};
+    g_autofree Notes *notes = g_new0(Notes, graph->job_count);
+    Scan scan = {
+        graph, writers, namers, edges, notes, .directory = "", .subdirectory = span_of("")};
     for (size_t i = 0; graph->pool_count > 0 && i < profile->invocation_count; i++)
         scan_invocation(&scan, profile, (int32_t)i, &words);
     file_edges(graph, edges);

@@ -37,8 +37,15 @@ static inline bool job_keeps_slot(const Job *job)
     return job->child_count == 0 || job->inner_pool != job->pool;
 }
 
-static inline bool invocation_builds(const Invocation *invocation)
+static inline bool invocation_configures(const Profile *profile, const Invocation *invocation)
+{
+    return profile->stages[invocation->stage].phase == PHASE_CONFIGURE;
+}
+
+/* Configure's trial compiles build nothing. */
+static inline bool invocation_builds(const Profile *profile, const Invocation *invocation)
 {
     Kind kind = invocation->kind;
-    return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
+    return (kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE) &&
+           !invocation_configures(profile, invocation);
 }

@@ -162,7 +162,7 @@ SlotUse slots_read(const Profile *profile, int32_t invocation, const Children *c
             return SLOTS_SHARED;
         pool->slots = flags->jobs != UNKNOWN ? slots_from_count(flags->jobs) : 0;
         pool->lost_jobserver = scheduler->fallback == DEFAULT_SERIAL && pool->slots <= 1 &&
-                               outer != NULL && outer->slots > 1;
+                               outer != NULL && outer->slots > 1 && children->count > 1;
         if (pool->slots != 0)
             return SLOTS_OWN;
     }

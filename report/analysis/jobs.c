@@ -119,7 +119,7 @@ static void form_jobs(JobGraph *graph, const Profile *profile, const Drivers *dr
         } else {
             job_of[i] = add_job(graph, profile, drivers, i, parent, &busy_until_ns[parent]);
         }
-        graph->jobs[job_of[i]].builds |= invocation_builds(invocation);
+        graph->jobs[job_of[i]].builds |= invocation_builds(profile, invocation);
     }
     graph->jobs = g_renew(Job, graph->jobs, graph->job_count);
 }

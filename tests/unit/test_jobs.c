@@ -89,7 +89,8 @@ TEST(a_sub_make_shares_the_jobserver_unless_it_lost_it)
     build_makeflags(&build, 4, true);
     int64_t a = build_job(&build, sharing, 0, 2, "gcc -c a.c");
     build_makeflags(&build, 4, true);
-    int64_t b = build_job(&build, lost, 0, 2, "gcc -c b.c");
+    build_job(&build, lost, 0, 1, "gcc -c c.c");
+    int64_t b = build_job(&build, lost, 1, 2, "gcc -c b.c");
     build_makeflags(&build, 1, false);
     build_analyse(&build);
     const JobGraph *graph = build.profile->jobs;
@@ -129,6 +130,20 @@ TEST(outputs_that_are_later_inputs_order_jobs)
     assert_true(needs(&build, a, redirected) && needs(&build, b, named));
     assert_true(needs(&build, moved, a) && needs(&build, link, moved) && needs(&build, link, b));
     assert_false(needs(&build, b, redirected) || needs(&build, b, a));
+}
+
+TEST(generated_headers_and_makefiles_are_needed_though_unnamed)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 4, 1)};
+    int64_t configure = build_idler(&build, 0, 0, 1, "sh ./configure");
+    build_job(&build, configure, 0, 1, "gcc -c conftest.c");
+    int64_t make = build_idler(&build, 0, 1, 4, "make all");
+    int64_t header = build_job(&build, make, 1, 2, "sh -c 'gen > tables.h'");
+    int64_t manual = build_job(&build, make, 2, 3, "sh -c 'gen > manual.txt'");
+    int64_t compile = build_job(&build, make, 3, 4, "gcc -c a.c");
+    build_analyse(&build);
+    assert_true(needs(&build, make, configure) && needs(&build, compile, header));
+    assert_false(needs(&build, compile, manual));
 }
 
 TEST(a_need_across_sub_makes_orders_the_sub_makes)
@@ -177,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_sub_make_shares_the_jobserver_unless_it_lost_it),
         cmocka_unit_test(a_pipeline_is_one_job_and_so_are_a_recipes_lines),
         cmocka_unit_test(outputs_that_are_later_inputs_order_jobs),
+        cmocka_unit_test(generated_headers_and_makefiles_are_needed_though_unnamed),
         cmocka_unit_test(a_need_across_sub_makes_orders_the_sub_makes),
         cmocka_unit_test(the_critical_path_follows_jobs_that_waited_beside_a_free_slot),
         cmocka_unit_test(the_critical_path_leaves_out_jobs_that_only_waited_for_a_slot),

@@ -1,0 +1,84 @@
+#include "report/analysis/mentions.h"
+
+#include <glib.h>
+
+#define COMMAND_ENDS ";&|()`\n"
+#define WORD_ENDS " \t\"'=<>" COMMAND_ENDS
+
+/* How far one simple command has been read. */
+typedef struct {
+    MentionVisitor *visit;
+    void *data;
+    Span program;
+    Span operand; /* the latest, held back because the last can be an output */
+    bool output_follows;
+} Reading;
+
+bool copies_files(Span program)
+{
+    return span_is(program, "cp") || span_is(program, "mv") || span_is(program, "ln") ||
+           span_is(program, "install") || span_is(program, "objcopy");
+}
+
+static void end_command(Reading *reading)
+{
+    if (reading->operand.length > 0)
+        reading->visit(reading->data,
+                       copies_files(reading->program) ? MENTION_WRITTEN : MENTION_NAMED,
+                       reading->operand);
+    *reading = (Reading){.visit = reading->visit, .data = reading->data};
+}
+
+static void read_program(Reading *reading, Span token)
+{
+    const char *slash = memrchr(token.start, '/', token.length);
+    const char *name = slash != NULL ? slash + 1 : token.start;
+    reading->program = (Span){name, (size_t)(token.start + token.length - name)};
+    if (slash != NULL)
+        reading->visit(reading->data, MENTION_NAMED, token);
+}
+
+static void read_token(Reading *reading, Span token)
+{
+    if (token.start[0] == '-') {
+        reading->output_follows = span_is(token, "-o") || span_is(token, "--output");
+    } else if (reading->output_follows || span_is(reading->program, "touch")) {
+        reading->output_follows = false;
+        reading->visit(reading->data, MENTION_WRITTEN, token);
+    } else if (reading->program.length == 0) {
+        read_program(reading, token);
+    } else if (span_is(reading->program, "cd")) {
+        reading->visit(reading->data, MENTION_DIRECTORY, token);
+    } else if (!span_is(reading->program, "rm")) {
+        if (reading->operand.length > 0)
+            reading->visit(reading->data, MENTION_NAMED, reading->operand);
+        reading->operand = token;
+    }
+}
+
+static void read_word(Reading *reading, const char *text)
+{
+    while (*text != '\0') {
+        size_t length = strcspn(text, WORD_ENDS);
+        if (length > 0)
+            read_token(reading, (Span){text, length});
+        else if (*text == '>')
+            reading->output_follows = true;
+        else if (strchr(COMMAND_ENDS, *text) != NULL)
+            end_command(reading);
+        text += MAX(length, 1);
+    }
+}
+
+void mentions_visit(char *const *argv, MentionVisitor *visit, void *data)
+{
+    Reading reading = {.visit = visit, .data = data};
+    bool is_shell = argv[0] != NULL && g_str_has_suffix(argv[0], "sh");
+    for (char *const *word = argv; *word != NULL; word++) {
+        read_word(&reading, *word);
+        /* After -c or -ec comes a command of its own. */
+        if (is_shell && **word == '-' && g_str_has_suffix(*word, "c"))
+            end_command(&reading);
+    }
+    end_command(&reading);
+}
