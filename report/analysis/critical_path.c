@@ -21,8 +21,12 @@ static void measure_chain(const JobGraph *graph, Link *links, int32_t index)
     Link *link = &links[index];
     Wait wait = job->wait[ORDER_LIKELY];
     link->previous = wait.job != NONE && wait.and_earlier ? links[wait.job].latest : wait.job;
-    for (uint32_t i = 0; i < job->need_count; i++)
-        link->previous = later(links, link->previous, graph->needs[job->first_need + i]);
+    for (uint32_t i = 0; i < job->need_count; i++) {
+        int32_t needed = graph->needs[job->first_need + i].job;
+        /* The path is of whole jobs, one after another: an interface can be needed sooner. */
+        if (graph->jobs[needed].end_ns < MIN(job->start_ns + 1, job->end_ns))
+            link->previous = later(links, link->previous, needed);
+    }
 
     int64_t length_ns = job->end_ns - job->start_ns;
     if (job->child_count > 0) {

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "recording/clock.h"
+#include "report/units.h"
 
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
  * threads on average, that is all it is. */
@@ -15,6 +16,10 @@
 #define LEAST_LEAD_S 1e-4
 /* Writes go to the cache and cost nothing, unless a job stalled for this share of its life. */
 #define WRITE_STALL_SHARE 0.1
+/* A job that alone kept this share of the cores busy probably took a thread for each. */
+#define SCALABLE_SHARE 0.8
+/* Where no start shows it: rustc has its metadata out before it generates code. */
+#define INTERFACE_SHARE 0.5
 
 /* How much wall time went to each bound, up to some moment. */
 typedef struct {
@@ -160,6 +165,8 @@ static void measure_leaf(const Survey *survey, const Job *job, const Used *used,
     demand->cpu_s = (float)fmax(cpu_s - used->system_s * sqrt(paging_share), 0);
     demand->threads =
         (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, cpu_s / wall_s);
+    double cpus = host_cpus(&survey->profile->recording->host);
+    demand->scalable = cpu_s / wall_s >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
     demand->sleep_s = (float)block.waiting_s;
     demand->disk_s += (float)block.disk_s;
     double bytes =
@@ -190,6 +197,20 @@ static Demand share_of_driver(const Survey *survey, const Used *driver, double l
     };
 }
 
+/* A job had its interface out by the time that the first to need it started. */
+static void measure_interfaces(const JobGraph *graph, const Job *job, Demand *demands)
+{
+    for (uint32_t i = 0; i < job->need_count; i++) {
+        Need need = graph->needs[job->first_need + i];
+        if (!need.interface)
+            continue;
+        const Job *maker = &graph->jobs[need.job];
+        double share = share_of(job->start_ns - maker->start_ns, maker->end_ns - maker->start_ns);
+        float *known = &demands[need.job].interface_share;
+        *known = (float)CLAMP(share, 0.01, *known ?: INTERFACE_SHARE);
+    }
+}
+
 Demand *demands_measure(const Profile *profile)
 {
     const JobGraph *graph = profile->jobs;
@@ -217,6 +238,7 @@ Demand *demands_measure(const Profile *profile)
         }
         demand->cpu_s += lead.cpu_s;
         demand->sleep_s += lead.sleep_s;
+        measure_interfaces(graph, job, demands);
     }
     return demands;
 }

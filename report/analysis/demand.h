@@ -12,7 +12,9 @@ typedef struct {
     float disk_bytes;
     float dispatch_cpu_s; /* its driver's work to start it, which holds up the driver's next job */
     float dispatch_sleep_s;
-    float memory_bytes; /* at its peak, without what all copies of a compiler share */
+    float memory_bytes;    /* at its peak, without what all copies of a compiler share */
+    float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
+    bool scalable;         /* it filled the recorded cores alone, and would use more */
 } Demand;
 
 /* One for each job. Free it with g_free. */

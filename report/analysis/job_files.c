@@ -17,7 +17,7 @@ static const char *const HEADER_ENDINGS[] = {".h", ".hh", ".hpp", ".inc", ".def"
 
 typedef struct {
     int32_t job;
-    int32_t needs;
+    Need need;
 } Edge;
 
 /* What is kept of each job. All are job numbers, for which 0 can mean none. */
@@ -76,7 +76,7 @@ static void *file_key(const Scan *scan, Span path)
 
 /* Only the driver that is above both can have kept them in order, so the edge joins two of its
  * jobs. A parent has a lower index than its children. */
-static void add_edge(Scan *scan, int32_t writer)
+static void add_edge(Scan *scan, int32_t writer, bool interface)
 {
     const Job *jobs = scan->graph->jobs;
     int32_t reader = scan->job;
@@ -88,17 +88,34 @@ static void add_edge(Scan *scan, int32_t writer)
         else
             writer = jobs[writer].parent;
     }
-    if (writer < reader && jobs[writer].end_ns <= jobs[reader].start_ns &&
-        jobs[writer].end_ns < jobs[reader].end_ns && jobs[jobs[reader].parent].schedules)
-        g_array_append_val(scan->edges, ((Edge){reader, writer}));
+    interface &= reader == scan->job && jobs[writer].child_count == 0;
+    bool has_ended =
+        jobs[writer].end_ns <= jobs[reader].start_ns && jobs[writer].end_ns < jobs[reader].end_ns;
+    if (writer < reader && (has_ended || interface) && jobs[jobs[reader].parent].schedules)
+        g_array_append_val(scan->edges, ((Edge){reader, {writer, interface}}));
+}
+
+static int32_t job_for(GHashTable *table, void *file)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(table, file)) - 1;
 }
 
 static bool read_from(Scan *scan, GHashTable *table, void *file)
 {
-    int32_t writer = GPOINTER_TO_INT(g_hash_table_lookup(table, file)) - 1;
+    int32_t writer = job_for(table, file);
     if (writer != NONE)
-        add_edge(scan, writer);
+        add_edge(scan, writer, false);
     return writer != NONE;
+}
+
+/* rustc writes libx.rmeta on its way to libx.rlib. */
+static void read_crate_interface(Scan *scan, const char *path)
+{
+    g_autofree char *library = g_strdup(path);
+    strcpy(library + strlen(library) - strlen("rmeta"), "rlib");
+    int32_t writer = job_for(scan->writers, file_key(scan, span_of(library)));
+    if (writer != NONE)
+        add_edge(scan, writer, true);
 }
 
 static bool is_header(Span path)
@@ -161,7 +178,7 @@ static void scan_implied(Scan *scan, const Profile *profile, const Invocation *i
         note_write(scan, span_of("Makefile"));
     int32_t writer = invocation->kind == KIND_COMPILE ? driver->latest_header_writer : 0;
     for (int i = 0; writer != 0 && i < MOST_HEADER_NEEDS; i++) {
-        add_edge(scan, writer);
+        add_edge(scan, writer, false);
         writer = scan->notes[writer].header_writer_before;
     }
 }
@@ -175,7 +192,11 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
     scan_implied(scan, profile, invocation);
     for (uint32_t i = 0; i < invocation->input_count; i++) {
         void *file = file_key(scan, span_of(invocation->inputs[i]));
-        if (!read_from(scan, scan->writers, file) && invocation_builds(profile, invocation))
+        if (read_from(scan, scan->writers, file) || !invocation_builds(profile, invocation))
+            continue;
+        if (g_str_has_suffix(invocation->inputs[i], ".rmeta"))
+            read_crate_interface(scan, invocation->inputs[i]);
+        else
             read_from(scan, scan->namers, file);
     }
     if (invocation->output != NULL)
@@ -202,10 +223,10 @@ static void file_edges(JobGraph *graph, const GArray *edges)
         total += graph->jobs[i].need_count;
         graph->jobs[i].need_count = 0;
     }
-    graph->needs = g_new(int32_t, total);
+    graph->needs = g_new(Need, total);
     for (size_t i = 0; i < edges->len; i++) {
         Job *job = &graph->jobs[all[i].job];
-        graph->needs[job->first_need + job->need_count++] = all[i].needs;
+        graph->needs[job->first_need + job->need_count++] = all[i].need;
     }
 }
 

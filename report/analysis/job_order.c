@@ -66,10 +66,18 @@ static bool has_free_slot(const Sweep *sweep, int32_t pool)
     return sweep->pools[pool].used < sweep->graph->pools[pool].slots;
 }
 
-static void change_use(Sweep *sweep, const Job *job, int change, int64_t now_ns)
+/* Counts a job into its pool or, with a change of -1, out of it. */
+static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
 {
     if (job->pool == NONE)
         return;
+    Pool *pool = &sweep->graph->pools[job->pool];
+    PoolState *state = &sweep->pools[job->pool];
+    pool->full_ns += state->used >= pool->slots ? now_ns - state->changed_ns : 0;
+    state->overfull_ns += state->used > pool->slots ? now_ns - state->changed_ns : 0;
+    state->changed_ns = now_ns;
+    job->full_ns = change > 0 ? -pool->full_ns : job->full_ns + pool->full_ns;
+
     const Job *parent = &sweep->graph->jobs[job->parent];
     if (!job_keeps_slot(parent)) {
         int32_t *lent = &driver_above(sweep, job)->in_own_slot;
@@ -77,11 +85,6 @@ static void change_use(Sweep *sweep, const Job *job, int change, int64_t now_ns)
         if (*lent == (change > 0))
             return;
     }
-    Pool *pool = &sweep->graph->pools[job->pool];
-    PoolState *state = &sweep->pools[job->pool];
-    pool->full_ns += state->used >= pool->slots ? now_ns - state->changed_ns : 0;
-    state->overfull_ns += state->used > pool->slots ? now_ns - state->changed_ns : 0;
-    state->changed_ns = now_ns;
     state->used += change;
     pool->peak_jobs = MAX(pool->peak_jobs, state->used);
     if (change < 0 && state->used == pool->slots - 1)
@@ -101,7 +104,7 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, int32_t poo
 
 static void end_job(Sweep *sweep, int32_t index)
 {
-    const Job *job = &sweep->graph->jobs[index];
+    Job *job = &sweep->graph->jobs[index];
     if (job->parent == NONE)
         return;
     Driver *driver = driver_above(sweep, job);
@@ -139,8 +142,11 @@ static void guess_waits(const Sweep *sweep, Job *job, const Driver *driver)
     const JobGraph *graph = sweep->graph;
     int32_t awaited = ended_at(driver, driver->awaited);
     for (uint32_t i = 0; i < job->need_count; i++) {
-        if (end_of(graph, graph->needs[job->first_need + i]) >= end_of(graph, awaited))
+        int64_t needed_ns = end_of(graph, graph->needs[job->first_need + i].job);
+        if (needed_ns >= end_of(graph, awaited))
             awaited = NONE; /* its inputs explain why it started no earlier */
+        if (needed_ns > job->start_ns)
+            job->lead_ns = 0; /* it was waiting for an interface, and not for its driver */
     }
     job->wait[ORDER_LOOSE] = (Wait){awaited, false};
 
@@ -171,20 +177,19 @@ static void start_job(Sweep *sweep, int32_t index)
         return;
     Driver *driver = driver_above(sweep, job);
     int32_t last_ended = ended_at(driver, driver->ended_count - 1);
-    int64_t able_ns = MAX(driver->started_ns, driver->ended_ns);
+    job->lead_ns = job->start_ns - MAX(driver->started_ns, driver->ended_ns);
     if (sweep->graph->jobs[job->parent].schedules) {
         if (job->builds && !driver->has_built) {
             driver->has_built = true;
             driver->prepared = last_ended;
         }
-        guess_waits(sweep, job, driver);
         if (driver->started_count > driver->ended_count)
-            able_ns = MAX(able_ns, sweep->pools[job->pool].free_from_ns);
+            job->lead_ns = MIN(job->lead_ns, job->start_ns - sweep->pools[job->pool].free_from_ns);
+        guess_waits(sweep, job, driver);
     } else {
         for (Order order = 0; order < ORDER_COUNT; order++)
             job->wait[order] = (Wait){last_ended, true};
     }
-    job->lead_ns = job->start_ns - able_ns;
     driver->builders_left -= job->builds;
     driver->started_count++;
     driver->started_ns = job->start_ns;

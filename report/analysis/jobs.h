@@ -35,6 +35,11 @@ typedef struct {
     bool and_earlier; /* and so have all the siblings that ended before it */
 } Wait;
 
+typedef struct {
+    int32_t job;
+    bool interface; /* only that: Cargo starts a crate once the metadata of those it uses is out */
+} Need;
+
 /* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
  * `sh -c 'a | b'` and a whole configure script are each a single job. */
 typedef struct {
@@ -53,13 +58,14 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;  /* no later than its parent's */
     int64_t lead_ns; /* how long its driver took to start it, once it could */
+    int64_t full_ns; /* for how long, while it ran, every slot of its pool was taken */
 } Job;
 
 typedef struct JobGraph {
     Job *jobs; /* by start time; the command is job 0 */
     size_t job_count;
     int32_t *by_end; /* the jobs in order of their end, a parent after its children */
-    int32_t *needs;
+    Need *needs;
     int32_t *job_of_invocation;
     Pool *pools;
     size_t pool_count;

@@ -13,9 +13,6 @@
 enum { DISK_FITTING_STEPS = 3 };
 /* Where the host did not count requests: between a header and a read-ahead window. */
 #define DEFAULT_REQUEST_BYTES (32.0 * 1024)
-/* A program with threads for this share of the cores probably took one for each. */
-#define SCALABLE_SHARE 0.8
-#define LEAST_SCALABLE_THREADS 1.4
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 #define LEAST_SHORTAGE_SHARE 0.15
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
@@ -75,7 +72,6 @@ Outcome model_replay(Model *model, const Machine *machine, Order order)
         .cpus = machine->cpus,
         .cpu_speed = machine->cpu_speed,
         .slots = slots,
-        .scalable_threads = fmax(SCALABLE_SHARE * model->recorded.cpus, LEAST_SCALABLE_THREADS),
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_s_per_byte = model_disk_s_per_byte(model, &machine->disk),
         .memory_bytes = machine->memory_bytes > 0 ? room_bytes / model->memory_scale : INFINITY,

@@ -9,7 +9,8 @@
 #include "report/analysis/heap.h"
 #include "report/analysis/job_passes.h"
 
-/* What a job can wait for: another's end, that and the end of all before it, or its driver. */
+/* What a job can wait for: another's end; that and the end of all before it; or its opening, which
+ * is when a driver can start its jobs, or when any other job has its interface out. */
 typedef enum { SIGNAL_ENDED, SIGNAL_ALL_ENDED, SIGNAL_OPENED, SIGNAL_COUNT } Signal;
 
 struct Replay {
@@ -71,8 +72,10 @@ static void enrol_all(Replay *replay, Order order, bool file)
             enrol(replay, wait.job, wait.and_earlier ? SIGNAL_ALL_ENDED : SIGNAL_ENDED, i, file);
         else if (job->need_count == 0)
             enrol(replay, job->parent, SIGNAL_OPENED, i, file);
-        for (uint32_t n = 0; n < job->need_count; n++)
-            enrol(replay, graph->needs[job->first_need + n], SIGNAL_ENDED, i, file);
+        for (uint32_t n = 0; n < job->need_count; n++) {
+            Need need = graph->needs[job->first_need + n];
+            enrol(replay, need.job, need.interface ? SIGNAL_OPENED : SIGNAL_ENDED, i, file);
+        }
     }
 }
 
@@ -111,9 +114,8 @@ static double load_of(const Simulation *run, StationId station, int32_t job)
 {
     if (station != STATION_CPU)
         return 1;
-    double threads = run->replay->demands[job].threads;
-    bool scalable = threads >= run->conditions->scalable_threads;
-    return scalable ? threads * run->conditions->thread_growth : threads;
+    const Demand *demand = &run->replay->demands[job];
+    return demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
 }
 
 static void visit(Simulation *run, StationId id, int32_t job, double service_s)
@@ -124,11 +126,19 @@ static void visit(Simulation *run, StationId id, int32_t job, double service_s)
     heap_push(&station->jobs, station->clock_s + service_s / load, job);
 }
 
+static bool has_signalled(const Simulation *run, int32_t job, Signal signal)
+{
+    return run->signalled[job] & (1U << signal);
+}
+
+/* Up to the job's interface if it has one, and then the rest. */
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->replay->demands[job];
+    double share = has_signalled(run, job, SIGNAL_OPENED) ? 1 - demand->interface_share
+                                                          : demand->interface_share ?: 1;
     visit(run, STATION_CPU, job,
-          ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed);
+          share * (demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed);
 }
 
 static void use_disk(Simulation *run, int32_t job)
@@ -203,11 +213,6 @@ static void raise_signal(Simulation *run, int32_t job, Signal signal)
     }
 }
 
-static bool has_signalled(const Simulation *run, int32_t job, Signal signal)
-{
-    return run->signalled[job] & (1U << signal);
-}
-
 /* Ends a job, and each driver above whose last job that was. */
 static void end(Simulation *run, int32_t index)
 {
@@ -230,10 +235,15 @@ static void end(Simulation *run, int32_t index)
 static void finish_own_work(Simulation *run, int32_t index)
 {
     const Job *job = &run->replay->graph->jobs[index];
-    run->running--;
-    if (job->child_count == 0) {
+    if (run->replay->demands[index].interface_share > 0 &&
+        !has_signalled(run, index, SIGNAL_OPENED)) {
+        raise_signal(run, index, SIGNAL_OPENED);
+        compute(run, index);
+    } else if (job->child_count == 0) {
+        run->running--;
         end(run, index);
     } else {
+        run->running--;
         run->pending[index] = job->child_count;
         if (!job_keeps_slot(job))
             free_slot(run, job->pool);

@@ -7,10 +7,7 @@ typedef struct {
     double cpus;
     double cpu_speed;
     const int32_t *slots; /* of each pool */
-    /* A job with this many threads may have sized itself by the cores, and gets so many times more.
-     */
-    double scalable_threads;
-    double thread_growth;
+    double thread_growth; /* of a job that sizes itself by the cores */
     /* A job holds the disk for its recorded stall times the one, plus its bytes times the other. */
     double disk_stall_scale;
     double disk_s_per_byte;

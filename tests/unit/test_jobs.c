@@ -12,7 +12,7 @@ static bool needs(const SketchedBuild *build, int64_t reader, int64_t writer)
     const JobGraph *graph = build->profile->jobs;
     const Job *job = job_of(build, reader);
     for (uint32_t i = 0; i < job->need_count; i++) {
-        if (&graph->jobs[graph->needs[job->first_need + i]] == job_of(build, writer))
+        if (&graph->jobs[graph->needs[job->first_need + i].job] == job_of(build, writer))
             return true;
     }
     return false;

@@ -92,6 +92,16 @@ TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
     assert_near(predict(&build, (Machine){.cpus = 4, .jobs = 4}).wall_s, 4);
 }
 
+TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build", 5, 2)};
+    build_job(&build, 0, 0, 4, "rustc a.rs -o liba.rlib");
+    build_job(&build, 0, 1, 5, "rustc b.rs -o libb.rlib --extern a=liba.rmeta");
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.jobs = 1}).wall_s, 8);
+    assert_near(predict(&build, (Machine){.cpus = 8, .cpu_speed = 2}).wall_s, 2.5);
+}
+
 /* Sixteen compiles of 100 MiB, of which 20 are the compiler's own code. */
 static SketchedBuild build_with_memory_samples(int jobs, int cpus)
 {
@@ -227,6 +237,7 @@ int main(void)
         cmocka_unit_test(the_curve_has_its_knee_where_the_jobs_run_out),
         cmocka_unit_test(unknown_jobs_run_one_by_one_leave_the_range_wide),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
+        cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
