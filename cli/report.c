@@ -5,8 +5,11 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/recordings.h"
 #include "recording/error.h"
+#include "recording/load.h"
 #include "report/analysis/steps.h"
+#include "report/format/command_line.h"
 #include "report/format/formats.h"
 
 static const char EXAMPLES[] =
@@ -135,7 +138,7 @@ static bool parse_selection(const Request *request, Selection *selection, GError
 
 static bool check_stage_exists(const Report *report, GError **error)
 {
-    Report any_phase = {report->profile, {.stage = report->selection.stage}};
+    Report any_phase = {.profile = report->profile, .selection.stage = report->selection.stage};
     g_autofree uint32_t *depths = select_depths(&any_phase);
     for (size_t i = 0; i < report->profile->stage_count; i++) {
         if (depths[i] > 0)
@@ -143,6 +146,24 @@ static bool check_stage_exists(const Report *report, GError **error)
     }
     return fail(error, "the build has no stage '%s'; `buildstat report --all` lists them",
                 report->selection.stage);
+}
+
+/* For a build that is running: the header of the latest success of the same command, or NULL. */
+static Recording *previous_run_of(const Recording *recording)
+{
+    if (!recording->running)
+        return NULL;
+    g_autofree char *command = command_line(recording, recording->run.command, SIZE_MAX);
+    g_autoptr(GPtrArray) paths = recordings_list(recording->run.directory);
+    for (size_t i = 0; i < paths->len; i++) {
+        g_autoptr(Recording) other = recording_open_header(paths->pdata[i], NULL);
+        if (other == NULL || other->run.wait_status != 0)
+            continue;
+        g_autofree char *other_command = command_line(other, other->run.command, SIZE_MAX);
+        if (strcmp(command, other_command) == 0)
+            return g_steal_pointer(&other);
+    }
+    return NULL;
 }
 
 static bool write_report(const Report *report, const Options *options, GError **error)
@@ -180,8 +201,11 @@ static bool report_on_files(int argc, char **argv, GError **error)
         steps_add(steps, g_steal_pointer(&step->recording), g_steal_pointer(&step->profile));
     }
     report.profile = steps_join(steps, error);
-    return report.profile != NULL && check_stage_exists(&report, error) &&
-           write_report(&report, &options, error);
+    if (report.profile == NULL)
+        return false;
+    g_autoptr(Recording) previous = previous_run_of(report.profile->recording);
+    report.previous = previous != NULL ? &previous->run : NULL;
+    return check_stage_exists(&report, error) && write_report(&report, &options, error);
 }
 
 int command_report(int argc, char **argv)

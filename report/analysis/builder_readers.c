@@ -53,6 +53,17 @@ static bool is_number(const char *word)
     return word[strspn(word, "0123456789.")] == '\0';
 }
 
+static void read_makefile_name(Reading *reading, const char *path)
+{
+    /* CMake gives each target a makefile in the target's own directory. */
+    if (g_str_has_suffix(path, ".dir/build.make"))
+        reading->subject = path_parent(reading->name_buffer, path);
+    /* CMake's main makefile, or a source tree's, run again from a build tree as by `make O=DIR`. */
+    reading->is_project =
+        strcmp(path, "CMakeFiles/Makefile2") == 0 ||
+        (reading->directory != NULL && path[0] == '/' && strcmp(path_name(path), "Makefile") == 0);
+}
+
 static void read_goals(Reading *reading, char *const *argv, const char *options_with_values)
 {
     size_t goals = 0;
@@ -63,9 +74,7 @@ static void read_goals(Reading *reading, char *const *argv, const char *options_
         } else if (matches_listed(*argv, "-sC -kC -wC") && argv[1] != NULL) {
             change_directory(reading, *++argv);
         } else if ((value = option_value(&argv, "-f")) != NULL) {
-            /* CMake gives each target a makefile in the target's own directory. */
-            if (g_str_has_suffix(value, ".dir/build.make"))
-                reading->subject = path_parent(reading->name_buffer, value);
+            read_makefile_name(reading, value);
         } else if (g_str_has_prefix(*argv, "obj=")) {
             reading->subject = *argv + strlen("obj="); /* Kbuild */
         } else if (is_listed(*argv, options_with_values)) {
@@ -84,6 +93,7 @@ void read_make(Reading *reading, char *const *argv)
 void read_ninja(Reading *reading, char *const *argv)
 {
     read_goals(reading, argv, "-d -t -w");
+    reading->is_project = true;
 }
 
 void read_subcommand(Reading *reading, char *const *argv)

@@ -17,38 +17,6 @@ typedef struct {
     GString *buffer;
 } Finder;
 
-static const char *shared_start(Staging *staging, const char *so_far, const char *path)
-{
-    if (so_far == NULL || path_beneath(path, so_far) != NULL)
-        return so_far ?: staging_intern(staging, path);
-    size_t length = path_shared_length(so_far, path);
-    g_autofree char *shared = g_strndup(path, length == 0 && path[0] == '/' ? 1 : length);
-    return staging_intern(staging, shared);
-}
-
-/* The deepest directory that holds every project that was built. */
-static const char *find_root(Staging *staging)
-{
-    const Profile *profile = staging->profile;
-    const char *start = profile->recording->run.directory, *root = NULL, *last = NULL;
-    bool works_elsewhere = false;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        /* A builder that ran no job, as `ninja --version`, built nothing. */
-        const char *directory = i > 0 ? staging->assignments[invocation->parent].project : NULL;
-        if (directory == NULL && !staging->assignments[i].enclosed &&
-            builds_a_file(invocation->kind)) {
-            works_elsewhere = true;
-            directory = staging->intents[i].directory;
-        }
-        if (directory != NULL && directory != last && directory[0] == '/')
-            root = shared_start(staging, root, last = directory);
-    }
-    /* A script that compiles in one of its subdirectories is still the project's top. */
-    return root == NULL || (works_elsewhere && start[0] && path_beneath(root, start)) ? start
-                                                                                      : root;
-}
-
 static const char *source_of(const Invocation *invocation)
 {
     for (size_t i = 0; i < invocation->input_count; i++) {
@@ -182,6 +150,11 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
         return package ?: output.path;
 
     const char *here = home_of_directory(finder->homes, intent->directory).path ?: inherited;
+    /* Some work in the source tree, and write to the build tree. */
+    if (output.path != NULL && *output.path != '\0' &&
+        path_beneath(intent->directory, finder->root) == NULL &&
+        path_beneath(invocation->output, finder->root) != NULL)
+        return output.path;
     if (invocation->kind == KIND_COMPILE)
         return home_of_compile(finder, invocation, intent, here);
     if (builds_a_file(invocation->kind))

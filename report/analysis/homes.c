@@ -8,8 +8,8 @@
 enum { MAX_HOME_DEPTH = 8 };
 
 /* Directories that hold what is built, but are not named after it. */
-static const char SCRATCH_NAMES[] = "build _build builddir obj objs objdir .obj out .libs .deps "
-                                    "_deps cmake-build-* meson-out meson-private";
+static const char SCRATCH_NAMES[] = "build _build builddir obj objs objdir out .* tmp tmp.* _deps "
+                                    "cmake-build-* CMakeFiles meson-out meson-private";
 static const char SHARED_DIRECTORIES[] = "/tmp /var /var/tmp /usr /home /opt /dev /dev/shm";
 
 struct Homes {
@@ -86,8 +86,7 @@ static Home translate(Homes *homes, const char *base, const char *relative)
             break;
         if (!is_target && is_target_triplet(name))
             append_name(path, g_str_has_prefix(name, "build-") ? "build" : "");
-        else if (is_target || (!matches_listed(name, SCRATCH_NAMES) &&
-                               strcmp(name, "CMakeFiles") != 0 && depth++ < MAX_HOME_DEPTH))
+        else if (is_target || (!matches_listed(name, SCRATCH_NAMES) && depth++ < MAX_HOME_DEPTH))
             append_name(path, name);
     }
     return (Home){g_string_chunk_insert_const(homes->storage, path->str), is_target};
@@ -102,6 +101,9 @@ static const char *relative_to_project(const Homes *homes, const char *directory
         return relative;
     if (path_beneath(homes->root, directory) != NULL)
         return "";
+    if (homes->start[0] == '/' && path_beneath(homes->root, homes->start) == NULL &&
+        path_beneath(directory, homes->start) != NULL)
+        return path_beneath(directory, homes->start);
     size_t shared = path_shared_length(directory, homes->root);
     g_autofree char *ancestor = g_strndup(directory, shared);
     if (shared > 0 && !is_listed(ancestor, SHARED_DIRECTORIES))

@@ -102,6 +102,7 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
         .role = reading->is_chore ? ROLE_UTILITY : group->tool->role,
         .phase = reading->phase,
         .encloses = reading->encloses,
+        .is_project = reading->is_project,
         .has_script = program.script > 0 && invocation->input_count > 0,
     };
 }

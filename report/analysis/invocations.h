@@ -13,6 +13,7 @@ typedef struct {
     Role role;
     Phase phase;
     bool encloses;
+    bool is_project;
     bool has_script; /* its first input */
 } Intent;
 

@@ -72,7 +72,10 @@ static void find_repeated_passes(Staging *staging)
 
 static bool is_named_like_a_test(const char *path)
 {
-    return matches_listed(path_name(path), "test* *test *tests *_test.py *_test.sh *.test check*");
+    return matches_listed(
+        path_name(path),
+        "test tests test_* test-* test.* *_test *-test *_tests *-tests *unittest *unittests "
+        "*_test.py *_test.sh *.test runtests* run-tests* run_tests*");
 }
 
 /* `asked` is the phase that the goals above it stand for. `built` holds the outputs so far. */
@@ -145,7 +148,8 @@ void assign_phases(Staging *staging)
         own->enclosed = intent->encloses;
         own->pass = pass ?: above->pass;
         own->step = pass != NULL ? NULL : step_of(staging, invocation, intent);
-        if (intent->role == ROLE_BUILDER && own->project == NULL && !own->enclosed)
+        if (intent->role == ROLE_BUILDER && (own->project == NULL || intent->is_project) &&
+            !own->enclosed)
             own->project = intent->directory;
         if (builds_a_file(invocation->kind) && invocation->output != NULL)
             g_hash_table_add(built, (char *)invocation->output);

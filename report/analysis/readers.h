@@ -7,8 +7,9 @@
 typedef struct {
     Kind kind;
     Phase phase;
-    bool is_chore; /* this run is a ROLE_UTILITY's kind of work */
-    bool encloses; /* all that it starts has its phase and component, compilers too */
+    bool is_chore;   /* this run is a ROLE_UTILITY's kind of work */
+    bool encloses;   /* all that it starts has its phase and component, compilers too */
+    bool is_project; /* it builds a whole tree, even where another builder started it */
     GPtrArray *inputs;
     const char *output;
     const char *directory; /* that it changes to */

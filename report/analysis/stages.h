@@ -7,7 +7,7 @@ typedef struct {
     const char *pass;    /* "stage2", or NULL */
     const char *home;    /* the rest of the path, such as "gcc/c"; "" at the top. Interned. */
     const char *step;    /* names it if nothing else does: a goal or a script, or NULL */
-    const char *project; /* where the outermost builder above it works, or NULL */
+    const char *project; /* the top of the tree that a builder above it builds, or NULL */
     Phase phase;
     bool enclosed; /* in a configure script or a test runner, which decides for it */
     bool ruled;    /* one of the rules named it */
@@ -29,6 +29,11 @@ bool assign_by_rules(Staging *staging, const StageRule *rules, size_t count, GEr
 /* Does all of the above, and sums the invocations into the profile's stages. */
 bool stages_build(Profile *profile, const Intent *intents, const StageRule *rules,
                   size_t rule_count, GError **error);
+
+/* The deepest directory that holds every project. It needs assign_phases. */
+const char *find_root(Staging *staging);
+/* The directories that `path` shares with `so_far`, which may be NULL. Interned. */
+const char *shared_start(Staging *staging, const char *so_far, const char *path);
 
 static inline bool builds_a_file(Kind kind)
 {

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Selection selection;
+    const Run *previous; /* an earlier run of a build that is still running, or NULL */
 } Report;
 
 /* The key in JSON, such as "cpu_s". */

@@ -12,6 +12,10 @@ enum { TITLE_COMMAND_BYTES = 60, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
 
 /* Below this, a gap in the books is not worth a reader's attention. */
 #define SHOWN_GAP_SHARE 0.02
+/* Before this much is done, the pace so far says little about the rest. */
+#define JUDGED_PROGRESS 0.05
+/* A build that uses fewer cores than this mostly waits, so only the clock shows its progress. */
+#define IDLE_CORES 0.1
 
 static char *describe_ending(const Recording *recording)
 {
@@ -37,6 +41,28 @@ static void add_title(const Recording *recording, Document *document)
                         "The recording was cut short. This covers the build up to that moment.");
 }
 
+/* CPU time measures the work done, however the two runs were held back. */
+static void add_progress(const Report *report, Document *document)
+{
+    const Run *previous = report->previous;
+    int64_t wall_ns = report->profile->recording->run.wall_ns;
+    double done = share_of(report->profile->total.cpu_ns, previous->reaped_cpu_ns);
+    if (previous->reaped_cpu_ns < previous->wall_ns * IDLE_CORES)
+        done = share_of(wall_ns, previous->wall_ns);
+    Shown before = show_duration(previous->wall_ns);
+    if (done >= 1)
+        document_detail(document, TONE_PLAIN,
+                        "It has done more than the previous run, which took %s.", before.text);
+    else if (done < JUDGED_PROGRESS)
+        document_detail(document, TONE_PLAIN, "The previous run took %s.", before.text);
+    else
+        document_detail(document, TONE_PLAIN,
+                        "About %s done and %s to go, judging by the previous run, which took %s.",
+                        show_percent(done).text,
+                        show_duration((int64_t)((double)wall_ns * (1 - done) / done)).text,
+                        before.text);
+}
+
 static void add_findings(const Report *report, Document *document)
 {
     const GArray *findings = report->profile->findings;
@@ -52,6 +78,8 @@ static void add_findings(const Report *report, Document *document)
 void summary_add_head(const Report *report, Document *document)
 {
     add_title(report->profile->recording, document);
+    if (report->previous != NULL)
+        add_progress(report, document);
     describe_verdict(document, report->profile);
     remedies_add_to_document(document, report->profile);
     add_findings(report, document);

@@ -5,7 +5,9 @@ import json
 import os
 import pty
 import struct
+import subprocess
 import termios
+import time
 
 import projects
 import pytest
@@ -30,7 +32,9 @@ def report(work, *options, **overrides):
 def on_terminal(work, columns, **env):
     master, slave = pty.openpty()
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    process = work.start("buildstat", "report", work.recording, stdout=slave, env={"TERM": "xterm", **env})
+    process = work.start(
+        "buildstat", "report", work.recording, stdout=slave, env={"TERM": "xterm", **env}
+    )
     os.close(slave)
     output = b""
     with open(master, "rb", buffering=0) as terminal, pytest.raises(OSError):
@@ -50,9 +54,17 @@ def test_json_has_the_documented_keys(built):
     found = built.report()
     assert (found["schema"], found["command"], found["complete"]) == (1, ["make", "-j2"], True)
     assert found["exit"] == {"code": 0, "signal": None}
-    assert found["capture"].keys() >= {"method", "cgroup", "lost_events", "unattributed_cpu_s", "blind_spots"}
+    assert found["capture"].keys() >= {
+        "method",
+        "cgroup",
+        "lost_events",
+        "unattributed_cpu_s",
+        "blind_spots",
+    }
     assert found["host"].keys() >= {"cpus", "memory_bytes"}
-    assert found["totals"].keys() >= {"wall_s", "processes", "peak_memory_bytes"} | FIGURES - {"weighted_s"}
+    assert found["totals"].keys() >= {"wall_s", "processes", "peak_memory_bytes"} | FIGURES - {
+        "weighted_s"
+    }
     assert sum(found["verdict"]["shares"].values()) == pytest.approx(1)
     assert found["stages"][0].keys() >= {"path", "phase", "peak_memory_bytes", "bound"} | FIGURES
     assert found["invocations"][0].keys() >= FIGURES | set(
@@ -75,7 +87,9 @@ def test_sorting_filtering_and_splitting(built):
     assert len(cpu) == 3 and cpu == sorted(cpu, reverse=True)
     for invocation in found["invocations"]:
         assert {"cc1", "ld"} & {helper["tool"] for helper in invocation["helpers"]}
-        assert sum(helper["cpu_s"] for helper in invocation["helpers"]) == pytest.approx(invocation["cpu_s"])
+        assert sum(helper["cpu_s"] for helper in invocation["helpers"]) == pytest.approx(
+            invocation["cpu_s"]
+        )
     assert {stage["path"][0] for stage in built.report("--stage", "n*")["stages"]} == {"net"}
     text = report(built, "--stage", "core", "--helpers", "--sort", "minor_faults").stdout
     assert "\n    cc1 " in text and "minor faults" in text and "net compile" not in text
@@ -151,3 +165,17 @@ def test_a_huge_command_is_whole_or_marked_and_the_summary_stays_small(work):
     (true,) = invocations_of(work.profile("/bin/true", *words), "true")
     assert true["command"][1:] == words or true["truncated"]
     assert len(report(work).stdout) < 5000
+
+
+def test_a_running_build_is_judged_by_the_previous_run(work):
+    command = ["buildstat", "-q", "--", "sh", "-c", "echo started; cat"]
+    work.run(*command)
+    with work.start(*command, stdin=subprocess.PIPE) as build:
+        build.stdout.readline()
+        deadline = time.monotonic() + 30
+        text = ""
+        while "still running" not in text and time.monotonic() < deadline:
+            text = work.run("buildstat", "report", check=False).stdout
+        build.stdin.close()
+    assert "still running" in text and "previous run" in text
+    assert "previous run" not in work.run("buildstat", "report").stdout

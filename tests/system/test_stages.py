@@ -58,8 +58,12 @@ def test_flat_make_splits_by_component(work, script):
 
 @pytest.mark.parametrize("generator", ["-G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache", ""])
 def test_cmake(work, generator):
-    script = f"cmake -B x {generator}; cmake --build x; cd x; ctest; cmake --install . --prefix ../i"
-    report = build(work, {**projects.SOURCES, **projects.CMAKE}, script, ["cmake", "ninja", "ccache"])
+    script = (
+        f"cmake -B x {generator}; cmake --build x; cd x; ctest; cmake --install . --prefix ../i"
+    )
+    report = build(
+        work, {**projects.SOURCES, **projects.CMAKE}, script, ["cmake", "ninja", "ccache"]
+    )
     assert stages(report, "compile") == COMPONENTS
     assert stages(report, "archive", "link") == {"core archive", "net archive", "app link"}
     assert stages(report, "configure", "test", "install") == {". configure", ". test", ". install"}
@@ -77,9 +81,13 @@ def test_meson(work):
 @pytest.mark.slow
 def test_autotools_with_libtool(work):
     script = "autoreconf -i; ./configure; make -j2; make check; make install DESTDIR=$PWD/i"
-    report = build(work, {**projects.SOURCES, **projects.AUTOTOOLS}, script, ["automake", "libtoolize"])
+    report = build(
+        work, {**projects.SOURCES, **projects.AUTOTOOLS}, script, ["automake", "libtoolize"]
+    )
     assert stages(report, "compile") == COMPONENTS
-    assert {"core link", "app link", "app test", "app install"} <= stages(report, "link", "test", "install")
+    assert {"core link", "app link", "app test", "app install"} <= stages(
+        report, "link", "test", "install"
+    )
     assert stages(report, "configure") == {". configure"}
     assert_each_object_was_compiled_once(work, report)
 
@@ -95,7 +103,11 @@ def add_toolchain(work, *query):
 def test_cargo(work):
     add_toolchain(work, "rustc", "--print", "sysroot")
     report = build(work, projects.CARGO, "cargo build --offline", ["cargo"])
-    assert stages(report, "compile", "generate") == {"net_io compile", "net_io generate", "app compile"}
+    assert stages(report, "compile", "generate") == {
+        "net_io compile",
+        "net_io generate",
+        "app compile",
+    }
     library, app = [rustc for rustc in report["invocations"] if rustc["kind"] == "compile"][-2:]
     assert app["inputs"] == [str(work.path / "src/main.rs"), library["output"]]
 
@@ -110,7 +122,9 @@ def test_go(work):
 
 def test_a_script_that_chains_projects_keeps_them_apart(work):
     files = {
-        **{f"one/{name}": text for name, text in {**projects.SOURCES, **projects.FLAT_MAKE}.items()},
+        **{
+            f"one/{name}": text for name, text in {**projects.SOURCES, **projects.FLAT_MAKE}.items()
+        },
         "two/build/Makefile": "two.o: ../two.c\n\tcc -c $<\n",
         "two/two.c": "int two;\n",
         "pack.sh": "#!/bin/sh\ntar cf all.tar one two\n",
@@ -136,8 +150,15 @@ def test_a_bootstrap_shows_each_stage_then_component_and_phase(work):
 
 @pytest.mark.slow
 def test_the_example(work):
-    shutil.copytree(ROOT / "examples", work.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", "*.yml"))
+    shutil.copytree(
+        ROOT / "examples",
+        work.path,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns("build", "*.yml"),
+    )
     report = work.profile("make", "-j2", "check", "CFLAGS=-O0")
-    assert stages(report, "compile") == {f"{name} compile" for name in ("app", "networks", "numbers", "tools")}
+    assert stages(report, "compile") == {
+        f"{name} compile" for name in ("app", "networks", "numbers", "tools")
+    }
     assert stages(report, "generate", "test") >= {"networks generate", ". test"}
     assert_each_object_was_compiled_once(work, report)

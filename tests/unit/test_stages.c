@@ -5,20 +5,19 @@
 
 TEST(kbuild_splits_by_directory_and_keeps_a_recipe_together)
 {
-    g_autoptr(Recording) r = sketch_new("make O=/out", 10, 2);
-    r->execs[0].directory = "/out";
-    int64_t config = sketch_run(r, 0, 0, 1, "/out", "make -f /src/Makefile syncconfig");
-    int64_t conf =
-        sketch_run(r, config, 0, 1, "/out", "gcc -c -o kconfig/conf.o /src/kconfig/conf.c");
-    int64_t make = sketch_run(r, 0, 1, 9, "/out", "make -f /src/Makefile.build obj=kernel/sched");
-    int64_t shell = sketch_run(r, make, 1, 8, "/out", "sh -c 'gcc; fixdep'");
+    g_autoptr(Recording) r = sketch_new("make O=k", 10, 2);
+    int64_t top = sketch_run(r, 0, 0, 10, "/src", "make -C /src/k -f /src/Makefile");
+    int64_t config = sketch_run(r, top, 0, 1, "k", "make -f /src/Makefile syncconfig");
+    int64_t conf = sketch_run(r, config, 0, 1, "k", "gcc -c -o kconfig/conf.o /src/kconfig/conf.c");
+    int64_t make = sketch_run(r, top, 1, 9, "k", "make -f /src/Makefile.build obj=kernel/sched");
+    int64_t shell = sketch_run(r, make, 1, 8, "k", "sh -c 'gcc; fixdep'");
     int64_t gcc =
-        sketch_run(r, shell, 1, 7, "/out", "gcc -c -o kernel/sched/a.o /src/kernel/sched/a.c");
-    int64_t fixdep = sketch_run(r, shell, 7, 8, "/out", "scripts/basic/fixdep a.d");
+        sketch_run(r, shell, 1, 7, "k", "gcc -c -o kernel/sched/a.o /src/kernel/sched/a.c");
+    int64_t fixdep = sketch_run(r, shell, 7, 8, "k", "scripts/basic/fixdep a.d");
     int64_t ar =
-        sketch_run(r, make, 8, 9, "/out", "ar cDPrST kernel/sched/built-in.a kernel/sched/a.o");
+        sketch_run(r, make, 8, 9, "k", "ar cDPrST kernel/sched/built-in.a kernel/sched/a.o");
     int64_t ld =
-        sketch_run(r, 0, 9, 10, "/out", "ld -o .tmp_vmlinux.syms kernel/sched/built-in.a init/v.o");
+        sketch_run(r, top, 9, 10, "k", "ld -o .tmp_vmlinux.syms kernel/sched/built-in.a init/v.o");
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, conf, "configure");
     assert_stage(profile, gcc, "kernel/sched compile");
