@@ -7,12 +7,15 @@ CFLAGS ?= -O2 -g
 
 LIBRARIES := glib-2.0 sqlite3 json-c yaml-0.1 libcgroup libproc2 libbpf libelf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
-LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+# Expanded at each use, because `make deps all` installs the libraries after this is read.
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -I. $(LIBRARY_FLAGS) \
     $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+# For a make that we start, unless the caller has chosen.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 LAYERS := cli wrapper collectors report recording
 MAINS := cli/main.c cli/bpf_helper.c
@@ -41,4 +44,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(sort $(wildcard mk/*.mk))
--include $(wildcard $(foreach part,$(LAYERS) tests bench,$(BUILD)/$(part)/*.d $(BUILD)/$(part)/*/*.d))
+-include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(C_FILES:%.h=)))

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/live_title.h"
 #include "cli/options.h"
 #include "cli/record_options.h"
 #include "cli/recordings.h"
@@ -18,6 +19,7 @@ typedef struct {
     const RecordOptions *options;
     char *path; /* NULL if there is nowhere to record */
     bool temporary;
+    LiveTitle *title; /* or NULL */
 } Target;
 
 /* Without the default folder there can still be a summary. */
@@ -64,6 +66,13 @@ static void on_started(void *data)
         recordings_remember(target->path);
 }
 
+static void on_sample(const Host *host, const Sample *sample, void *data)
+{
+    const Target *target = data;
+    if (target->title != NULL)
+        live_title_update(target->title, host, sample);
+}
+
 static int refuse_command(const char *program, int cause)
 {
     bool searched = cause == ENOENT && strchr(program, '/') == NULL;
@@ -96,8 +105,12 @@ static int record(int argc, char **argv, int *wait_status)
                        .rehearsal = options.rehearsal,
                        .create_recorder = create_recorder,
                        .started = on_started,
+                       .listener = on_sample,
                        .data = &target};
-    if (!parsed || !session_run(&session, &outcome, &error)) {
+    target.title = parsed && !options.quiet ? live_title_new() : NULL;
+    bool ran = parsed && session_run(&session, &outcome, &error);
+    g_clear_pointer(&target.title, live_title_free);
+    if (!ran) {
         complain("%s", error->message);
         status = EXIT_CANNOT_RECORD;
     } else if (outcome.exec_errno != 0) {

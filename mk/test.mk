@@ -16,7 +16,8 @@ $(TEST_PROGRAMS): $(BUILD)/%: %.c
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
-test: test-programs
+test:
+	@$(MAKE) --no-print-directory $(PARALLEL) test-programs
 	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 test-sanitized:

@@ -37,7 +37,8 @@ static void burn(long milliseconds)
 
 static void *touch(long mib)
 {
-    void *memory = mmap(NULL, mib * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(NULL, mib * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(memory != MAP_FAILED, "mmap");
     return memset(memory, 1, mib * MIB);
 }
@@ -78,7 +79,7 @@ static void in_children(long count, char **steps, int waited_for)
 /* Starts `argv` the given number of times, taking turns among the ways to start a program. */
 static void start_each_way(long count, char **argv)
 {
-    for (long i = 0; i < count; i++) {
+    for (volatile long i = 0; i < count; i++) {
         pid_t pid;
         if (i % 3 == 0) {
             require(posix_spawn(&pid, argv[0], NULL, NULL, argv, environ) == 0, "posix_spawn");

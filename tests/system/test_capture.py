@@ -94,13 +94,13 @@ def test_a_shifted_monotonic_clock_changes_no_time(exact):
 
 
 def test_a_megabyte_of_arguments_is_cut_and_marked(exact):
-    exact.write("long.sh", "/bin/true $(seq 1000000 1100000); /bin/true $(seq 1000000 1135000)")
+    exact.write("long.sh", "for n in 10000 11000; do /bin/true $(seq -f %099.0f $n); done")
     exact.run(*exact.wrap("sh", "long.sh"))
     rows = exact.query(
         "SELECT truncated, length(c.command) FROM exec e JOIN command_line c USING (process)"
         " WHERE c.command LIKE '/bin/true%' ORDER BY process"
     )
-    assert rows == [(0, len("/bin/true") + 100001 * 8), (1, approx(MIB, abs=1))]
+    assert rows == [(0, len("/bin/true") + 10000 * 100), (1, approx(MIB, abs=1))]
 
 
 def test_odd_names_and_bytes_stay_distinct_text(every):
@@ -137,7 +137,7 @@ def test_only_the_job_settings_are_kept_of_the_environment(exact):
 def test_secrets_never_reach_the_file(every):
     every.write("env.sh", "export DEPLOY_TOKEN=set-inside-the-build\n")
     script = (
-        ". ./env.sh; TOKEN=in-the-script sh -c 'sleep 0.2; :' $DEPLOY_TOKEN x$CI_JOB_TOKEN"
+        ". ./env.sh; TOKEN=in-the-script sh -c 'sleep 0.5; :' $DEPLOY_TOKEN x$CI_JOB_TOKEN"
         " https://user:in-the-url@host --password in-the-option; :"
     )
     options = ["-q", "--label", "api_key=in-the-label"]
@@ -152,7 +152,7 @@ def test_events_that_do_not_fit_are_counted_as_lost(programs):
     flood = "kill -STOP $PPID; for n in $(seq 20); do /bin/true $WORDS; done; kill -CONT $PPID"
     with Workspace(programs, method="bpf") as work:
         work.require_method()
-        report = work.profile("sh", "-c", f"WORDS=$(seq 100000); {flood}; sleep 0.2; sleep 0")
+        report = work.profile("sh", "-c", f"WORDS=$(seq -f %0999.0f 600); {flood}; sleep 0.2; sleep 0")
         assert report["capture"]["lost_events"] > 0
         assert "lost" in work.run("buildstat", "report", work.recording).stdout
 
@@ -200,7 +200,7 @@ def test_the_helper_explains_itself_when_run_by_hand(work):
 
 
 def test_a_running_build_can_be_reported(work):
-    script = "while ! grep -q known $0; do sleep 0.05; done; buildstat report $0 -f json >now.json"
-    work.run(*work.wrap("sh", "-c", f"sleep 0.6; {script}", work.recording))
+    script = "until [ -s $0 ]; do sleep 0.05; done; buildstat report $0 -f json >now.json"
+    work.run(*work.wrap("sh", "-c", script, work.recording))
     assert json.loads((work.path / "now.json").read_text())["complete"] is False
     assert work.report()["complete"] is True

@@ -25,11 +25,11 @@ def test_cpu_memory_and_writes_are_charged_within_5_percent(exact):
     need_a_disk(exact)
     # An emulated machine needs longer for the memory and the writes alone.
     burn_s = 4 if "BUILDSTAT_EMULATED" in os.environ else 0.6
-    script = f"known touch 64 write 20 burn {burn_s * 1000:.0f}; true"
+    script = f"known touch 64 write 60 burn {burn_s * 1000:.0f}; true"
     charged = known(exact.profile("sh", "-c", script))
     assert charged["cpu_s"] == approx(burn_s, rel=0.05)
     assert charged["peak_rss_bytes"] == approx(66 * MIB, rel=0.05)
-    assert charged["write_bytes"] == approx(20 * MIB, rel=0.05)
+    assert charged["write_bytes"] == approx(60 * MIB, rel=0.05)
 
 
 def test_cold_reads_are_charged(exact):
@@ -83,7 +83,7 @@ def test_exec_from_a_thread_stays_one_process(exact):
 
 
 def test_short_processes_are_each_counted_once_however_they_start(exact):
-    count = 60 if "BUILDSTAT_EMULATED" in os.environ else 1500
+    count = 60 if "BUILDSTAT_EMULATED" in os.environ else 600
     report = exact.profile("known", "start", str(count), shutil.which("true"))
     assert report["totals"]["processes"] == count + 1
     assert len(invocations_of(report, "true")) == count

@@ -48,7 +48,8 @@ TEST(each_form_of_secret_is_masked)
         {"sh|-c|env \"PASSWORD=a b\" x|", "sh|-c|env \"PASSWORD=***\" x|"},
         {"sh|-c|curl -u me:abc url|", "sh|-c|curl -u me:*** url|"},
         {"sh|-c|curl -u 'me:a b' url|", "sh|-c|curl -u 'me:*** url|"},
-        {"sh|-c|curl -H 'Authorization: Basic abc' x|", "sh|-c|curl -H 'Authorization: Basic ***' x|"},
+        {"sh|-c|curl -H 'Authorization: Basic abc' x|",
+         "sh|-c|curl -H 'Authorization: Basic ***' x|"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
         assert_masked("", CASES[i][0], CASES[i][1]);
@@ -82,8 +83,9 @@ TEST(a_secret_variable_is_masked_wherever_its_value_appears)
 
 TEST(no_learnt_value_survives_in_any_surroundings)
 {
-    static const char *const PIECES[] = {"TOKEN=", "-u", ":",  "'",    "\"",  " ", "|",
-                                         "://",    "@",  "-c", "word", "\\", "Bearer ", "S3CR3T:V4LUE"};
+    static const char *const PIECES[] = {"TOKEN=", "-u", ":",       "'",           "\"",
+                                         " ",      "|",  "://",     "@",           "-c",
+                                         "word",   "\\", "Bearer ", "S3CR3T:V4LUE"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
         g_autoptr(Secrets) secrets = secrets_new();

@@ -1,0 +1,82 @@
+#include "cli/live_title.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "recording/clock.h"
+#include "report/analysis/verdict.h"
+#include "report/units.h"
+
+/* xterm's control sequences. A terminal without a stack of titles is left with an empty one. */
+#define SAVE_TITLE "\033[22;2t"
+#define SET_TITLE "\033]2;%s\007"
+#define RESTORE_TITLE "\033]2;\007\033[23;2t"
+
+/* Others, such as the Linux console or an editor's build pane, would print the sequence. */
+static const char *const TERMINALS_WITH_TITLES[] = {
+    "xterm",   "tmux",  "screen", "rxvt",  "foot",      "kitty",  "st-",
+    "konsole", "gnome", "vte",    "putty", "alacritty", "wezterm"};
+
+struct LiveTitle {
+    int terminal;
+    bool shown;
+    Sample previous;
+};
+
+LiveTitle *live_title_new(void)
+{
+    /* CI services pretend to be terminals, and keep every byte in the log. */
+    if (!isatty(STDERR_FILENO) || g_getenv("CI") != NULL)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(TERMINALS_WITH_TITLES); i++) {
+        if (!g_str_has_prefix(g_getenv("TERM") ?: "", TERMINALS_WITH_TITLES[i]))
+            continue;
+        /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
+        LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
+                           .previous.time_ns = UNKNOWN};
+        return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : NULL;
+    }
+    return NULL;
+}
+
+/* Not from the background, and not while a full-screen program, a pager or a password prompt has
+ * the terminal: those switch off echo. */
+static bool send_if_free(const LiveTitle *title, const char *sequence)
+{
+    struct termios mode;
+    return tcgetpgrp(title->terminal) == getpgrp() && tcgetattr(title->terminal, &mode) == 0 &&
+           (mode.c_lflag & ECHO) != 0 && write(title->terminal, sequence, strlen(sequence)) > 0;
+}
+
+static int64_t cpu_ns(const Sample *sample)
+{
+    return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
+}
+
+void live_title_update(LiveTitle *title, const Host *host, const Sample *sample)
+{
+    if (title->previous.time_ns == UNKNOWN)
+        title->previous = *sample;
+    int64_t interval_ns = sample->time_ns - title->previous.time_ns;
+    if (interval_ns < NS_PER_S)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s | %.1f of %s | %s | %s", show_duration(sample->time_ns).text,
+                        share_of(cpu_ns(sample) - cpu_ns(&title->previous), interval_ns),
+                        show_cores(host_cpus(host)).text, show_bytes(sample->memory_bytes).text,
+                        BOUND_NAMES[verdict_between(host, &title->previous, sample).bound]);
+    g_autofree char *sequence =
+        g_strdup_printf("%s" SET_TITLE, title->shown ? "" : SAVE_TITLE, text);
+    title->shown |= send_if_free(title, sequence);
+    title->previous = *sample;
+}
+
+void live_title_free(LiveTitle *title)
+{
+    if (title->shown)
+        send_if_free(title, RESTORE_TITLE);
+    close(title->terminal);
+    g_free(title);
+}
