@@ -12,6 +12,9 @@ enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
     "|ar|ranlib|rustc|rustdoc|swiftc|javac|kotlinc|ghc|ldc2|zig|compile|link|asm|cgo|s?ccache"    \
     "|distcc|icecc)(-[0-9.]+)?$"
 
+/* Only the file after this option names the packages that Go's tools read, and so their order. */
+#define GO_IMPORTS "-importcfg"
+
 typedef struct {
     GString *words;
     const char *directory;
@@ -58,20 +61,33 @@ static void expand_word(Expansion *expansion, const char *word, int depth)
         expand_word(expansion, *inner, depth + 1);
 }
 
+static bool names_a_file_of_words(Strings arguments)
+{
+    return memmem(arguments.data, arguments.size, "\0@", 2) != NULL ||
+           memmem(arguments.data, arguments.size, GO_IMPORTS, sizeof GO_IMPORTS) != NULL;
+}
+
 void record_exec_with_response_files(Recorder *recorder, RawExec exec)
 {
     Strings arguments = exec.arguments;
     if (exec.truncated || arguments.size == 0 || arguments.data[arguments.size - 1] != '\0' ||
-        memmem(arguments.data, arguments.size, "\0@", 2) == NULL ||
-        !takes_response_files(arguments.data)) {
+        !names_a_file_of_words(arguments) || !takes_response_files(arguments.data)) {
         recorder_exec(recorder, &exec);
         return;
     }
     g_autoptr(GString) words = g_string_new(NULL);
     g_autofree char *directory = g_strndup(exec.directory.data, exec.directory.size);
     Expansion expansion = {.words = words, .directory = directory};
-    for (size_t at = 0; at < arguments.size; at += strlen(arguments.data + at) + 1)
-        expand_word(&expansion, arguments.data + at, 0);
+    const char *previous = "";
+    for (size_t at = 0; at < arguments.size; at += strlen(previous) + 1) {
+        const char *word = arguments.data + at;
+        expand_word(&expansion, word, 0);
+        if (strcmp(previous, GO_IMPORTS) == 0) {
+            g_autofree char *imports = g_strconcat("@", word, NULL);
+            expand_word(&expansion, imports, 0);
+        }
+        previous = word;
+    }
     if (expansion.files > 0)
         exec.expanded = (Strings){words->str, words->len};
     exec.truncated = expansion.truncated;

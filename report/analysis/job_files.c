@@ -203,11 +203,11 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
         note_write(scan, span_of(invocation->output));
 
     /* A recipe's own text holds its redirections, which no program sees in its arguments. */
-    const Process *process = &recording->processes[invocation->process];
+    const Exec *first = invocation_first_exec(profile, invocation);
     const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : NULL;
     bool is_line = driver != NULL && invocation->parent == driver->invocation;
-    if (is_line && !job->builds && job->child_count == 0 && process->exec_count > 0)
-        scan_command(scan, recording, &recording->execs[process->first_exec], words);
+    if (is_line && !job->builds && job->child_count == 0 && first != NULL)
+        scan_command(scan, recording, first, words);
     else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
         scan_command(scan, recording, &recording->execs[invocation->exec], words);
 }

@@ -42,12 +42,14 @@ typedef struct {
     int32_t built;       /* the last builder to end */
     int32_t builders_left;
     bool has_built;
-    int64_t started_ns; /* when it last started a job */
+    bool marks_recipes; /* by their MAKEFLAGS */
+    int64_t started_ns; /* when it was last done with starting a job */
     int64_t ended_ns;
     int64_t patience_ns;
 } Driver;
 
 typedef struct {
+    const Profile *profile;
     JobGraph *graph;
     PoolState *pools;
     Driver *drivers;
@@ -102,15 +104,24 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, int32_t poo
            until_ns - MAX(state->free_from_ns, driver->started_ns) > driver->patience_ns;
 }
 
+/* Up to 4.3, make gives its MAKEFLAGS to recipes but not to $(shell), for which it stops. */
+static bool has_makeflags(const Profile *profile, const Job *job)
+{
+    const Exec *exec = invocation_first_exec(profile, &profile->invocations[job->invocation]);
+    return exec != NULL && exec->jobs != UNKNOWN;
+}
+
 static void end_job(Sweep *sweep, int32_t index)
 {
     Job *job = &sweep->graph->jobs[index];
     if (job->parent == NONE)
         return;
     Driver *driver = driver_above(sweep, job);
-    if (job->pool != NONE && left_slot_free(sweep, driver, job->pool, job->end_ns)) {
+    bool drained = driver->started_count == driver->ended_count + 1;
+    if ((job->pool != NONE && left_slot_free(sweep, driver, job->pool, job->end_ns)) ||
+        (drained && driver->marks_recipes && !has_makeflags(sweep->profile, job))) {
         driver->awaited = driver->ended_count;
-        driver->drained = driver->started_count == driver->ended_count + 1;
+        driver->drained = drained;
     }
     if (job->builds)
         driver->built = index;
@@ -162,7 +173,8 @@ static void guess_waits(const Sweep *sweep, Job *job, const Driver *driver)
     if (job->builds)
         tight = with_barrier(graph, tight, driver->generator);
     /* With nothing known of its inputs, it may have become ready only just before it started. */
-    if (job->need_count == 0 && (!job->builds || job->child_count > 0))
+    bool is_chore = driver->builders_left > 0 && job->end_ns - job->start_ns < LEAST_GENERATOR_NS;
+    if (job->need_count == 0 && !is_chore && (!job->builds || job->child_count > 0))
         tight = with_barrier(graph, tight,
                              ended_at(driver, driver->ended_count - graph->pools[job->pool].slots));
     job->wait[ORDER_TIGHT] = tight;
@@ -177,7 +189,8 @@ static void start_job(Sweep *sweep, int32_t index)
         return;
     Driver *driver = driver_above(sweep, job);
     int32_t last_ended = ended_at(driver, driver->ended_count - 1);
-    job->lead_ns = job->start_ns - MAX(driver->started_ns, driver->ended_ns);
+    job->lead_ns = MAX(job->start_ns - MAX(driver->started_ns, driver->ended_ns), 0);
+    driver->started_ns = job->start_ns;
     if (sweep->graph->jobs[job->parent].schedules) {
         if (job->builds && !driver->has_built) {
             driver->has_built = true;
@@ -186,13 +199,16 @@ static void start_job(Sweep *sweep, int32_t index)
         if (driver->started_count > driver->ended_count)
             job->lead_ns = MIN(job->lead_ns, job->start_ns - sweep->pools[job->pool].free_from_ns);
         guess_waits(sweep, job, driver);
+        /* vfork holds a scheduler until the exec, which is long on crowded cores. */
+        const Profile *profile = sweep->profile;
+        const Exec *exec = invocation_first_exec(profile, &profile->invocations[job->invocation]);
+        driver->started_ns = exec != NULL ? exec->time_ns : job->start_ns;
     } else {
         for (Order order = 0; order < ORDER_COUNT; order++)
             job->wait[order] = (Wait){last_ended, true};
     }
     driver->builders_left -= job->builds;
     driver->started_count++;
-    driver->started_ns = job->start_ns;
     change_use(sweep, job, +1, job->start_ns);
 }
 
@@ -217,8 +233,11 @@ static Driver *list_drivers(const JobGraph *graph, const Profile *profile, int32
     GArray *drivers = g_array_new(FALSE, FALSE, sizeof(Driver));
     for (size_t i = 0; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
-        if (job->parent != NONE)
-            g_array_index(drivers, Driver, driver_of[job->parent]).builders_left += job->builds;
+        if (job->parent != NONE) {
+            Driver *above = &g_array_index(drivers, Driver, driver_of[job->parent]);
+            above->builders_left += job->builds;
+            above->marks_recipes = has_makeflags(profile, job);
+        }
         if (job->child_count == 0)
             continue;
         Driver driver = {
@@ -244,7 +263,7 @@ static bool sweep_jobs(JobGraph *graph, const Profile *profile, bool may_resize)
     g_autofree int32_t *ended = g_new(int32_t, graph->job_count);
     g_autofree Driver *drivers = list_drivers(graph, profile, driver_of, ended);
     g_autofree PoolState *pools = g_new0(PoolState, graph->pool_count + 1);
-    Sweep sweep = {graph, pools, drivers, driver_of};
+    Sweep sweep = {profile, graph, pools, drivers, driver_of};
     for (size_t i = 0; i < graph->pool_count; i++)
         graph->pools[i].full_ns = 0;
     for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; done < count;) {

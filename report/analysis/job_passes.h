@@ -37,6 +37,14 @@ static inline bool job_keeps_slot(const Job *job)
     return job->child_count == 0 || job->inner_pool != job->pool;
 }
 
+/* What its parent asked for, before any wrapper went on to another program; or NULL. */
+static inline const Exec *invocation_first_exec(const Profile *profile,
+                                                const Invocation *invocation)
+{
+    const Process *process = &profile->recording->processes[invocation->process];
+    return process->exec_count > 0 ? &profile->recording->execs[process->first_exec] : NULL;
+}
+
 static inline bool invocation_configures(const Profile *profile, const Invocation *invocation)
 {
     return profile->stages[invocation->stage].phase == PHASE_CONFIGURE;

@@ -103,9 +103,7 @@ static int32_t slots_in_arguments(const Scheduler *scheduler, const Recording *r
  * inherited jobserver can turn out to be closed. */
 static const Exec *makeflags_in_force(const Profile *profile, const Exec *own, int32_t last_child)
 {
-    const Recording *recording = profile->recording;
-    const Process *child = &recording->processes[profile->invocations[last_child].process];
-    const Exec *handed = child->exec_count > 0 ? &recording->execs[child->first_exec] : own;
+    const Exec *handed = invocation_first_exec(profile, &profile->invocations[last_child]) ?: own;
     return handed->jobs != UNKNOWN || handed->jobserver > 0 ? handed : own;
 }
 

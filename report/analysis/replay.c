@@ -9,6 +9,9 @@
 #include "report/analysis/heap.h"
 #include "report/analysis/job_passes.h"
 
+/* vfork holds a driver for about this long, until its child has done the exec. */
+#define SPAWN_S 2e-4
+
 /* What a job can wait for: another's end; that and the end of all before it; or its opening, which
  * is when a driver can start its jobs, or when any other job has its interface out. */
 typedef enum { SIGNAL_ENDED, SIGNAL_ALL_ENDED, SIGNAL_OPENED, SIGNAL_COUNT } Signal;
@@ -158,7 +161,7 @@ static void start(Simulation *run, int32_t index)
     double *free_from_s = &run->free_from_s[MAX(run->replay->graph->jobs[index].parent, 0)];
     double now_s = run->outcome.wall_s;
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
-    *free_from_s = dispatched_s + demand->dispatch_cpu_s / run->conditions->cpu_speed;
+    *free_from_s = dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->conditions->cpu_speed;
     run->memory_bytes += demand->memory_bytes;
     run->running++;
     double sleep_s = dispatched_s - now_s + demand->sleep_s;
