@@ -80,8 +80,8 @@ def settings(machine: Machine, directory: Path) -> Iterator[tuple[str, str, obje
 
 
 def remove_cgroup(group: Path) -> None:
-    """The kernel releases a cgroup a moment after its last process has gone."""
-    deadline = time.monotonic() + 5
+    """A process that was killed stays until its throttled I/O has been done."""
+    deadline = time.monotonic() + 60
     while group.exists():
         try:
             for folder, _, _ in os.walk(group, topdown=False):

@@ -1,0 +1,265 @@
+#include <signal.h>
+#include <string.h>
+
+#include "report/format/verdict_text.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/conditions.h"
+#include "tests/unit/unit.h"
+
+static SketchedBuild steady(const char *command, int cpus, Conditions conditions)
+{
+    SketchedBuild build = {sketch_new(command, 10, cpus), NULL};
+    conditions_until(build.recording, 10, conditions);
+    return build;
+}
+
+static void assert_share(const SketchedBuild *build, Bound bound, double share)
+{
+    assert_float_equal(build->profile->verdict.shares[bound], share, 0.02);
+}
+
+static void assert_explains(const SketchedBuild *build, const char *phrase)
+{
+    g_autofree char *evidence = verdict_evidence(build->profile);
+    if (strstr(evidence, phrase) == NULL)
+        fail_msg("\"%s\" lacks \"%s\"", evidence, phrase);
+}
+
+// clang-format off
+static const struct {
+    const char *name;
+    int cpus;
+    Conditions conditions;
+    Bound bound;
+} SIGNATURES[] = {
+    {"full cores without any queue", 2, {.used = 1.98}, BOUND_CPU},
+    {"a long queue of its own jobs", 2, {.used = 2, .queued = 6}, BOUND_CPU},
+    {"the only core", 1, {.used = 1}, BOUND_CPU},
+    {"jobs that pinned themselves", 2, {.used = 1, .queued = 1}, BOUND_CPU},
+    {"one core of many", 16, {.used = 1}, BOUND_SERIAL},
+    {"a neighbour on a spare core", 2, {.used = 1, .others = 1}, BOUND_SERIAL},
+    {"a neighbour on its cores", 2, {.used = 1, .queued = 1, .others = 1}, BOUND_CONTENTION},
+    {"a hypervisor", 2, {.used = 1, .steal = 1}, BOUND_CONTENTION},
+    {"asleep", 2, {.used = 0.01}, BOUND_WAITING},
+    {"asleep beside a neighbour's I/O", 2, {.iowait = 1, .others_read_mib = 50}, BOUND_WAITING},
+    {"a full cache that costs nothing", 2, {.used = 2, .reclaimed_mib = 50}, BOUND_CPU},
+    {"a cold cache", 2,
+     {.used = 0.3, .iowait = 1.7, .io_pressure = 0.8, .read_mib = 2, .blocked_threads = 2},
+     BOUND_DISK},
+    {"a cold cache that fills memory", 2,
+     {.used = 0.3, .iowait = 1.7, .io_pressure = 0.8, .read_mib = 50, .reclaimed_mib = 50},
+     BOUND_DISK},
+    {"pages that were evicted before the build", 2,
+     {.used = 0.3, .iowait = 1.7, .io_pressure = 0.8, .read_mib = 2, .refaulted_mib = 2},
+     BOUND_DISK},
+    {"one stalled job that moves between cores", 8,
+     {.used = 0.2, .iowait = 0.8, .io_pressure = 0.15, .read_mib = 2},
+     BOUND_DISK},
+    {"thrashing, which looks like a slow disk", 2,
+     {.used = 0.3, .iowait = 1.7, .io_pressure = 0.81, .memory_pressure = 0.25, .read_mib = 80,
+      .refaulted_mib = 78, .reclaimed_mib = 80},
+     BOUND_MEMORY},
+    {"paging that halves the speed", 2,
+     {.used = 1.1, .iowait = 0.9, .io_pressure = 0.43, .memory_pressure = 0.28, .read_mib = 18,
+      .refaulted_mib = 17, .reclaimed_mib = 18},
+     BOUND_MEMORY},
+};
+// clang-format on
+
+TEST(each_signature_gets_its_bound_with_or_without_cgroups)
+{
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(SIGNATURES); i++) {
+        g_auto(SketchedBuild) build =
+            steady("make", SIGNATURES[i / 2].cpus, SIGNATURES[i / 2].conditions);
+        if (i % 2)
+            conditions_without_cgroups(build.recording);
+        build_analyse(&build);
+        if (build.profile->verdict.bound != SIGNATURES[i / 2].bound)
+            fail_msg("%s%s: %s", SIGNATURES[i / 2].name, i % 2 ? ", without cgroups" : "",
+                     BOUND_NAMES[build.profile->verdict.bound]);
+    }
+}
+
+TEST(cpu_gives_way_to_serial_gradually)
+{
+    static const double CORES_AND_SHARE[][2] = {{1, 0}, {8.5, 0.5}, {15, 0.93}, {16, 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CORES_AND_SHARE); i++) {
+        g_auto(SketchedBuild) build =
+            steady("make", 16, (Conditions){.used = CORES_AND_SHARE[i][0]});
+        build_analyse(&build);
+        assert_share(&build, BOUND_CPU, CORES_AND_SHARE[i][1]);
+        assert_share(&build, BOUND_SERIAL, 1 - CORES_AND_SHARE[i][1]);
+    }
+}
+
+TEST(a_quota_is_judged_against_itself_on_a_large_busy_host)
+{
+    g_auto(SketchedBuild) build =
+        steady("make", 64, (Conditions){.used = 0.5, .throttled = 1.5, .others = 30});
+    build.recording->host.quota_millicpus = 500;
+    build_analyse(&build);
+    assert_share(&build, BOUND_CPU, 1);
+    assert_explains(&build, "quota");
+}
+
+TEST(losses_are_the_time_that_relief_would_save)
+{
+    g_auto(SketchedBuild) build =
+        steady("make", 4, (Conditions){.used = 3, .queued = 1, .others = 1});
+    build_analyse(&build);
+    assert_in_range(build.profile->timeline.lost.neighbours_ns, sketch_ns(2.49), sketch_ns(2.51));
+}
+
+TEST(each_stage_has_the_verdict_of_its_own_time)
+{
+    g_auto(SketchedBuild) build = build_flat(8, 2, 2);
+    conditions_until(build.recording, 4, (Conditions){.used = 2});
+    conditions_until(build.recording, 6,
+                     (Conditions){.iowait = 1, .io_pressure = 1, .read_mib = 9});
+    build_analyse(&build);
+    const Profile *profile = build.profile;
+    const Invocation *link = &profile->invocations[profile->invocation_count - 1];
+    assert_int_equal(profile->stages[link->stage].verdict.bound, BOUND_DISK);
+    assert_int_equal(profile->stages[profile->invocations[1].stage].verdict.bound, BOUND_CPU);
+    assert_share(&build, BOUND_DISK, 1.0 / 3);
+}
+
+TEST(serial_is_blamed_on_j_or_on_dependencies)
+{
+    g_auto(SketchedBuild) few_slots = build_flat(20, 2, 16);
+    build_analyse(&few_slots);
+    assert_explains(&few_slots, "make ran with -j2");
+
+    g_auto(SketchedBuild) chain = {sketch_new("make -j16", 10, 16), NULL};
+    for (int i = 0; i < 10; i++)
+        build_job(&chain, 0, i, i + 1, "gcc -c %d.c", i);
+    build_analyse(&chain);
+    assert_share(&chain, BOUND_SERIAL, 1);
+    assert_explains(&chain, "dependencies");
+}
+
+TEST(work_that_the_oom_killer_took_is_charged_to_memory)
+{
+    g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1});
+    build.recording->samples[build.recording->sample_count - 1].oom_kills = 1;
+    int64_t victim = build_job(&build, 0, 2, 9.9, "ld -o big a.o");
+    build.recording->processes[victim].wait_status = SIGKILL;
+    build_analyse(&build);
+    assert_share(&build, BOUND_MEMORY, 0.8);
+    assert_explains(&build, "killed 1");
+}
+
+static void assert_blind_spot(const char *command, double others, const char *name)
+{
+    g_auto(SketchedBuild) build = steady("make", 4, (Conditions){.used = 0.02, .others = others});
+    build_idler(&build, 0, 0, 10, command);
+    recording_append(build.recording, TABLE_NEIGHBOUR,
+                     &(Neighbour){0, sketch_ns(10), "served", sketch_ns(10 * others), 0});
+    build_analyse(&build);
+    assert_int_equal(build.profile->blind_spots->len, name != NULL);
+    assert_int_equal(build.profile->timeline.confidence, name ? CONFIDENCE_LOW : CONFIDENCE_HIGH);
+    if (name != NULL)
+        assert_non_null(strstr(build.profile->blind_spots->pdata[0], name));
+}
+
+TEST(a_daemon_that_may_do_the_work_is_a_blind_spot)
+{
+    assert_blind_spot("/usr/bin/sccache gcc -c a.c", 0, "sccache");
+    assert_blind_spot("/bin/sh ./gradlew build", 0, "gradlew");
+    assert_blind_spot("ask-server a.c", 3, "served");
+    assert_blind_spot("curl -O x", 0, NULL);
+    assert_blind_spot("sleep 10", 3, NULL);
+}
+
+TEST(confidence_falls_with_what_the_host_cannot_tell)
+{
+    Conditions cold = {.used = 0.2, .iowait = 1, .io_pressure = 0.8, .read_mib = 2};
+    g_auto(SketchedBuild) plain = steady("make", 2, cold);
+    conditions_without_cgroups(plain.recording);
+    build_analyse(&plain);
+    assert_int_equal(plain.profile->timeline.confidence, CONFIDENCE_MEDIUM);
+    assert_non_null(strstr(plain.profile->timeline.doubt, "pressure"));
+
+    g_auto(SketchedBuild) unsampled = build_flat(40, 4, 4);
+    build_analyse(&unsampled);
+    assert_share(&unsampled, BOUND_CPU, 10.0 / 12);
+    assert_int_equal(unsampled.profile->timeline.confidence, CONFIDENCE_LOW);
+}
+
+static void assert_sound(const Verdict *verdict)
+{
+    double sum = 0;
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+        assert_true(verdict->shares[bound] >= 0);
+        assert_true(verdict->shares[bound] <= verdict->shares[verdict->bound]);
+        sum += verdict->shares[bound];
+    }
+    assert_float_equal(sum, 1, 1e-6);
+}
+
+static int64_t random_figure(GRand *random)
+{
+    int bits = g_rand_int_range(random, -8, 60);
+    return bits < 0 ? UNKNOWN
+                    : (int64_t)g_rand_double_range(random, 0, (double)(INT64_C(1) << bits));
+}
+
+static SketchedBuild random_build(GRand *random)
+{
+    double wall_s = g_rand_int_range(random, 0, 4);
+    SketchedBuild build = {sketch_new("make -j2", wall_s, g_rand_int_range(random, 1, 9)), NULL};
+    Host *host = &build.recording->host;
+    host->quota_millicpus = random_figure(random);
+    host->page_bytes = random_figure(random);
+    host->memory_bytes = random_figure(random);
+    host->pressure_scope = host->paging_scope = g_rand_boolean(random) ? COUNTED_FOR_BUILD : NULL;
+    for (double time_s = 0; g_rand_int_range(random, 0, 10) > 0;
+         time_s += 0.3 * g_rand_int_range(random, 0, 3)) {
+        Sample *sample = sketch_sample(build.recording, time_s);
+#define X(field) sample->field = random_figure(random);
+        SAMPLE_COUNTERS(X)
+        SAMPLE_LEVELS(X)
+#undef X
+            int64_t job = build_job(&build, 0, time_s, time_s + g_rand_double(random), "cc -c a.c");
+        build.recording->processes[job].wait_status = g_rand_boolean(random) ? SIGKILL : 0;
+    }
+    return build;
+}
+
+TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < 2000; round++) {
+        g_auto(SketchedBuild) build = random_build(random);
+        build_analyse(&build);
+        const Profile *profile = build.profile;
+        int64_t covered_ns = 0;
+        for (size_t i = 0; i < profile->timeline.count; i++) {
+            assert_int_equal(profile->timeline.slices[i].start_ns, covered_ns);
+            assert_sound(&profile->timeline.slices[i].verdict);
+            covered_ns = profile->timeline.slices[i].end_ns;
+        }
+        assert_int_equal(covered_ns, build.recording->run.wall_ns);
+        assert_sound(&profile->verdict);
+        for (size_t i = 0; i < profile->stage_count; i++)
+            assert_sound(&profile->stages[i].verdict);
+        assert_explains(&build, ".");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_signature_gets_its_bound_with_or_without_cgroups),
+        cmocka_unit_test(cpu_gives_way_to_serial_gradually),
+        cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
+        cmocka_unit_test(losses_are_the_time_that_relief_would_save),
+        cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
+        cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),
+        cmocka_unit_test(work_that_the_oom_killer_took_is_charged_to_memory),
+        cmocka_unit_test(a_daemon_that_may_do_the_work_is_a_blind_spot),
+        cmocka_unit_test(confidence_falls_with_what_the_host_cannot_tell),
+        cmocka_unit_test(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
