@@ -158,7 +158,7 @@ TEST(a_compile_repeats_only_with_the_same_source_options_and_compiler)
 
 TEST(configure_and_start_up_are_told_apart)
 {
-    g_auto(SketchedBuild) build = {sketch_new("sh build.sh", 4, 1), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make", 4, 1), NULL};
     int64_t configure = build_idler(&build, 0, 0, 3, "/bin/sh ./configure");
     for (int i = 0; i < 2000; i++)
         build_job(&build, i < 1500 ? configure : 0, i * 0.002, (i + 1) * 0.002, "sed -e 1d");

@@ -1,0 +1,85 @@
+"""The timed collectors, and the verdict from what they record, on real processes."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import MIB
+
+NS = 10**9
+
+
+def findings_of(report):
+    return {finding["id"]: finding["text"] for finding in report["findings"]}
+
+
+def test_forks_that_share_memory_count_it_once(every):
+    report = every.profile("known", "touch", "200", "fork", "8", "sleep", "700")
+    assert 195 * MIB < report["totals"]["peak_memory_bytes"] < 220 * MIB
+    [(shares,)] = every.query(
+        """SELECT max(total) FROM (SELECT (SELECT sum(bytes) FROM
+               (SELECT bytes, max(time_ns) FROM memory_sample WHERE time_ns <= sample.time_ns
+                GROUP BY process)) AS total FROM sample)"""
+    )
+    assert 180 * MIB < shares < 230 * MIB
+
+
+def test_memory_that_forks_do_not_share_adds_up(every):
+    report = every.profile("known", "fork", "4", "touch", "30", "sleep", "700")
+    assert 115 * MIB < report["totals"]["peak_memory_bytes"] < 135 * MIB
+
+
+def test_written_files_are_not_memory_that_the_build_needs(work):
+    if work.run("stat", "-f", "-c%T", ".").stdout.strip() == "tmpfs":
+        pytest.skip("files on tmpfs are memory")
+    report = work.profile("dd", "if=/dev/zero", "of=big", "bs=1M", "count=200")
+    assert report["totals"]["peak_memory_bytes"] < 10 * MIB
+
+
+def test_the_processes_give_a_cpu_timeline_without_a_cgroup(every):
+    every.profile("known", "burn", "200", "sleep", "300")
+    levels = [ns for ns, in every.query("SELECT process_cpu_ns FROM sample") if ns is not None]
+    assert levels == sorted(levels)
+    assert any(0.02 * NS < ns < 0.19 * NS for ns in levels)
+    assert levels[-1] == pytest.approx(0.2 * NS, rel=0.1)
+
+
+def test_a_sleeping_build_is_waiting_and_says_for_what(every):
+    report = every.profile("sleep", "0.6")
+    assert report["verdict"]["bound"] == "waiting"
+    assert "sleep 0.6" in findings_of(report)["idle_gap"]
+
+
+def test_a_busy_neighbour_is_named_without_its_arguments(work):
+    core = str(min(os.sched_getaffinity(0)))
+    hog = shutil.copy(work.programs / "known", work.top / "hog")
+    with subprocess.Popen(["taskset", "-c", core, hog, "thread", "3", "burn", "987654"]) as process:
+        try:
+            work.run("taskset", "-c", core, *work.wrap("timeout", "1.5", "md5sum", "/dev/zero"), check=False)
+        finally:
+            process.kill()
+    report = work.report()
+    assert report["host"]["cpus"] == 1
+    assert report["verdict"]["bound"] == "contention"
+    assert "cpu_neighbour" in findings_of(report)
+    names = {name for name, in work.query("SELECT name FROM neighbour")}
+    assert "hog" in names
+    assert b"987654" not in work.recording.read_bytes()
+
+
+def test_the_build_is_not_its_own_neighbour(work):
+    worker = shutil.copy(work.programs / "known", work.top / "own-worker")
+    with subprocess.Popen([work.programs / "known", "burn", "987654"]) as process:
+        try:
+            work.run(*work.wrap("sh", "-c", f"({worker} burn 500 &); sleep 1.2"))
+        finally:
+            process.kill()
+    assert ("own-worker",) not in work.query("SELECT name FROM neighbour")
+
+
+def test_the_host_is_described(work):
+    host = work.profile("true")["host"]
+    assert host["kernel"] == os.uname().release
+    assert host["allowed_cpus"] == len(os.sched_getaffinity(0))
+    assert host["total_memory_bytes"] == os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
