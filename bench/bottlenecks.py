@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from squeeze import MIB, Machine, evict, squeeze
+from squeeze import MIB, Machine, evict, files_in, squeeze
 from workloads import Tree
 
 CORES = 2
@@ -146,7 +146,8 @@ class Recorder:
             command = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", *command]
         compiler = tree.compilers / "cc1"
         # Memory is charged to whoever reads a file first, so a limit needs the compiler evicted.
-        evict(tree.files if plan.cold else [compiler] if machine.memory_mib else [])
+        chilled = tree.files if plan.cold else [compiler] if machine.memory_mib else []
+        evict(chilled)
         with squeeze(machine, tree.directory) as enter, busy_neighbours(plan.neighbours):
             subprocess.run(
                 command,
@@ -159,11 +160,13 @@ class Recorder:
             )
         recording.write_bytes(scratch.read_bytes())
         scratch.unlink()
+        for path in files_in(chilled):
+            path.read_bytes()
 
     def reference(self, tree: Tree, recording: Path) -> Reference:
         if not recording.exists():
-            warm(tree)
-            self.record(tree, lambda: Plan(tree.command(CORES)), recording)
+            for _ in "to warm the cache", "to keep":
+                self.record(tree, lambda: Plan(tree.command(CORES)), recording)
         report = report_on(self.buildstat, recording)
         with contextlib.closing(sqlite3.connect(recording)) as database:
             levels = database.execute("SELECT memory_bytes FROM sample WHERE time_ns > 1e9")
@@ -175,10 +178,3 @@ class Recorder:
             if run["output"].endswith(".o") and os.path.isfile(run["inputs"][0])
         ]
         return Reference(tree, report["totals"]["wall_s"], usual_mib, compiles)
-
-
-def warm(tree: Tree) -> None:
-    for top in tree.files:
-        for path in top.rglob("*"):
-            if path.is_file():
-                path.read_bytes()

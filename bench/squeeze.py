@@ -114,14 +114,17 @@ def squeeze(machine: Machine, directory: Path) -> Iterator[Callable[[], None]]:
         yield enter
 
 
+def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+    for top in paths:
+        yield from (p for p in [top, *top.rglob("*")] if p.is_file() and not p.is_symlink())
+
+
 def evict(paths: Iterable[Path]) -> None:
     """Drops files, and those in folders, from the page cache. Pages that are mapped stay."""
-    for top in paths:
-        for path in [top, *top.rglob("*")]:
-            if path.is_file() and not path.is_symlink():
-                with path.open("rb") as file:
-                    os.fdatasync(file)
-                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    for path in files_in(paths):
+        with path.open("rb") as file:
+            os.fdatasync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def main() -> int:

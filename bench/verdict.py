@@ -33,9 +33,9 @@ TARGET_SHARE = 0.95
 # time is then lost to it, which is as much as twice the CPU would gain on the rest.
 LEAST_SLOWDOWN = 1.5
 
-# The guest is emulated and some fifteen times slower, so it gets the smaller builds and longer.
-BUILDS = {"host": ("libiberty", "zlib", "kernel"), "guest": ("libiberty", "zlib")}
-LIMIT_S = {"host": 5.0, "guest": 10.0}
+# The guest is emulated and some fifteen times slower, so it gets the smallest build, and longer.
+BUILDS = {"host": ("libiberty", "zlib", "kernel"), "guest": ("zlib",)}
+LIMIT_S = {"host": 5.0, "guest": 12.0}
 
 
 def has_swap() -> bool:

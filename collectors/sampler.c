@@ -15,8 +15,9 @@ static const CollectorOps *const COLLECTORS[] = {
 #define LONGEST_TICK_NS NS_PER_S
 enum { EARLY_TICKS_PER_AGE = 8 };
 
-/* Ticks stretch to keep their cost to a quarter of a percent of one core. */
-enum { TICK_ONE_PART_IN = 400 };
+/* Ticks stretch to keep their cost to a quarter of a percent of one core in eight. But a verdict
+ * needs samples, so they stretch beyond the longest tick only to stay under two percent. */
+enum { TICK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8, DEAREST_ONE_PART_IN = 50 };
 
 /* A sample that is not due is still kept if it raises the memory peak by this factor. */
 #define NEW_PEAK_FACTOR 1.02
@@ -44,12 +45,13 @@ Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *li
     sampler->recorder = recorder;
     sampler->listener = listener;
     sampler->listener_data = data;
-    sampler->allowance = allowance_new(TICK_ONE_PART_IN);
     g_mutex_init(&sampler->lock);
     g_cond_init(&sampler->wake);
     row_clear(TABLE_HOST, &sampler->host);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
+    double allowances = MAX(host_cpus(&sampler->host) / CORES_PER_ALLOWANCE, 1);
+    sampler->allowance = allowance_new((int64_t)(TICK_ONE_PART_IN / allowances));
     recorder_add(recorder, TABLE_HOST, &sampler->host);
     return sampler;
 }
@@ -82,8 +84,10 @@ static int64_t tick(Sampler *sampler)
 {
     int64_t before_ns = allowance_clock_ns();
     Sample sample = collect(sampler);
-    int64_t age_ns = sample.time_ns;
-    allowance_spend(&sampler->allowance, age_ns, allowance_clock_ns() - before_ns);
+    int64_t age_ns = sample.time_ns, cost_ns = allowance_clock_ns() - before_ns;
+    int64_t *ready_ns = &sampler->allowance.ready_ns;
+    allowance_spend(&sampler->allowance, age_ns, cost_ns);
+    *ready_ns = MIN(*ready_ns, age_ns + MAX(LONGEST_TICK_NS, cost_ns * DEAREST_ONE_PART_IN));
 
     if (age_ns - sampler->kept_ns >= age_ns / SAMPLES_PER_AGE ||
         sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR)
@@ -93,7 +97,7 @@ static int64_t tick(Sampler *sampler)
 
     int64_t steady_ns = CLAMP(age_ns / SAMPLES_PER_AGE, STEADY_TICK_NS, LONGEST_TICK_NS);
     int64_t tick_ns = CLAMP(age_ns / EARLY_TICKS_PER_AGE, FIRST_TICK_NS, steady_ns);
-    return MAX(tick_ns, sampler->allowance.ready_ns - age_ns);
+    return MAX(tick_ns, *ready_ns - age_ns);
 }
 
 /* False once the sampler is closing. */

@@ -70,6 +70,9 @@ typedef struct {
 void verdict_analyse(struct Profile *profile);
 void timeline_clear(Timeline *timeline);
 
+/* Such a build still gets a verdict, but not one to put into words. */
+bool is_too_short_to_judge(const Recording *recording);
+
 /* The verdict on the time between two samples of a running build. */
 Verdict verdict_between(const Host *host, const Sample *before, const Sample *after);
 

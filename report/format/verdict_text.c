@@ -84,25 +84,23 @@ static void explain_serial(GString *text, const Profile *profile)
 static void explain_contention(GString *text, const Profile *profile)
 {
     const Losses *lost = &profile->timeline.lost;
-    g_autofree char *names = name_neighbours(profile->recording, false);
-    g_string_append_printf(
-        text, "It was ready to run, but lost %s to %s. A quieter host would help.",
-        show_duration(MAX(lost->neighbours_ns, lost->steal_ns)).text,
-        lost->steal_ns > lost->neighbours_ns ? "other guests of the hypervisor" : names);
+    g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
+    bool stolen = lost->steal_ns > lost->neighbours_ns;
+    g_string_append_printf(text, "It was ready to run, but lost %s to %s", show_duration(lost->neighbours_ns + lost->steal_ns).text,
+                           stolen ? "the hypervisor" : "other programs");
+    if (!stolen && neighbours->len > 0)
+        g_string_append_printf(text, ", above all %s", g_array_index(neighbours, Neighbour, 0).name);
+    g_string_append(text, ". A quieter host would help.");
 }
 
 static void explain_waiting(GString *text, const Profile *profile)
 {
     g_autoptr(GArray) sleepers = sleepers_of(profile);
-    if (sleepers->len > 0) {
-        g_autofree char *wait = describe_sleeper(profile, &g_array_index(sleepers, Sleeper, 0));
-        g_string_append_printf(text, "The longest wait was %s. ", wait);
-    }
-    g_string_append(text,
-                    profile->timeline.unseen_work
-                        ? "What limits a daemon, be it CPU, RAM or disk, cannot be seen from here: "
-                          "start it under buildstat, or turn it off."
-                        : "Hardware does not shorten a wait for a timer, a lock or the network.");
+    if (sleepers->len > 0)
+        g_string_append_printf(text, "It waited longest in %s. ", g_array_index(sleepers, Sleeper, 0).longest->tool);
+    g_string_append(text, profile->timeline.unseen_work
+                              ? "Whether CPU, RAM or disk limits a daemon cannot be seen from here: start it under buildstat, or turn it off."
+                              : "No hardware shortens a wait for a timer, a lock or the network.");
 }
 
 static const struct {
@@ -115,11 +113,13 @@ static const struct {
     [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk},
     [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial},
     [BOUND_CONTENTION] = {"Crowded out", "others' use of the CPU held back", explain_contention},
-    [BOUND_WAITING] = {"Waiting", "nothing of it was running for", explain_waiting},
+    [BOUND_WAITING] = {"Waiting", "it was asleep for", explain_waiting},
 };
 
 char *verdict_headline(const Profile *profile)
 {
+    if (is_too_short_to_judge(profile->recording))
+        return g_strdup("Over too soon to say what held it back.");
     Bound bound = profile->verdict.bound;
     bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
     return g_strdup_printf(
@@ -130,7 +130,8 @@ char *verdict_headline(const Profile *profile)
 char *verdict_evidence(const Profile *profile)
 {
     GString *text = g_string_new(NULL);
-    WORDING[profile->verdict.bound].explain(text, profile);
+    if (!is_too_short_to_judge(profile->recording))
+        WORDING[profile->verdict.bound].explain(text, profile);
     return g_string_free(text, false);
 }
 
@@ -147,6 +148,10 @@ void describe_verdict(Document *document, const Profile *profile)
 {
     const Timeline *timeline = &profile->timeline;
     g_autofree char *headline = verdict_headline(profile);
+    if (is_too_short_to_judge(profile->recording)) {
+        document_paragraph(document, TONE_STRONG, "%s", headline);
+        return;
+    }
     g_autofree char *evidence = verdict_evidence(profile);
     document_paragraph(document, TONE_STRONG, "%s", headline);
     describe_shares(document, profile->verdict);

@@ -243,7 +243,7 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
         assert_sound(&profile->verdict);
         for (size_t i = 0; i < profile->stage_count; i++)
             assert_sound(&profile->stages[i].verdict);
-        assert_explains(&build, ".");
+        assert_explains(&build, covered_ns > 0 ? "." : "");
     }
 }
 

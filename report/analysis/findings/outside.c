@@ -1,10 +1,12 @@
 /* Time lost to what is not the build's own work: neighbours, the hypervisor, and sleep. */
 #include <math.h>
 
+#include "recording/clock.h"
 #include "report/analysis/findings/finder.h"
 
 /* Below this share of the disk's traffic, a neighbour is not why it was slow. */
 #define NEIGHBOUR_IO_SHARE 0.25
+#define SHOWN_START_NS (100 * NS_PER_MS)
 enum { MOST_SLEEPERS = 2 };
 
 static void find_cpu_neighbours(Profile *profile)
@@ -78,9 +80,8 @@ static void find_idle_gaps(Profile *profile)
         if (i == 0 || is_worth_finding(profile, sleeper->waiting_ns))
             g_string_append_printf(waits, "%s %s", i == 0 ? ": it waited" : "; and", wait);
     }
-    finding_add(profile, "idle_gap", idle_ns,
-                "Nothing ran for %s, with the longest gap %s into the build%s.",
-                show_duration(idle_ns).text, show_duration(start_ns).text, waits->str);
+    g_autofree char *when = start_ns < SHOWN_START_NS ? g_strdup("at the start") : g_strdup_printf("%s into the build", show_duration(start_ns).text);
+    finding_add(profile, "idle_gap", idle_ns, "Nothing ran for %s, longest %s%s.", show_duration(idle_ns).text, when, waits->str);
 }
 
 void find_outside_causes(Profile *profile)

@@ -95,10 +95,15 @@ static char *describe_server(const Profile *profile)
                            show_cores(cores).text);
 }
 
+bool is_too_short_to_judge(const Recording *recording)
+{
+    return recording->run.wall_ns < SHORTEST_SURE_NS;
+}
+
 static const char *grave_doubt(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    if (recording->run.wall_ns < SHORTEST_SURE_NS)
+    if (is_too_short_to_judge(recording))
         return "the build was too short to judge";
     if (recording->sample_count == 0)
         return "the recording has no samples, so stalls cannot be told from sleep";

@@ -95,14 +95,15 @@ void load_judge(const Load *load, Slice *slice)
                                    [BOUND_CONTENTION] = (lost - lost_to_stalls) * weight,
                                    [BOUND_WAITING] = 1 - active - wholly_stalled,
                                }};
-    raise_memory_share(&slice->verdict, load->reclaiming_share);
+    raise_memory_share(&slice->verdict, fmin(load->reclaiming_share * LOSS_WEIGHT, 1));
     verdict_settle(&slice->verdict);
 
     double duration_ns = (double)(slice->end_ns - slice->start_ns);
     double stall_ns = (wholly_stalled + lost_to_stalls) * duration_ns;
+    double memory_ns = fmax(stall_ns * load->paging_share, load->reclaiming_share * duration_ns);
     slice->lost = (Losses){
-        .memory_ns = llround(stall_ns * load->paging_share),
-        .disk_ns = llround(stall_ns * (1 - load->paging_share)),
+        .memory_ns = llround(memory_ns),
+        .disk_ns = llround(fmax(stall_ns - memory_ns, 0)),
         .neighbours_ns = llround(lost_to_neighbours * duration_ns),
         .steal_ns = llround(lost_to_steal * duration_ns),
     };

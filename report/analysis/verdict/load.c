@@ -77,6 +77,12 @@ static bool has_reclaimed(const Host *host, const Sample *sample)
             (double)sample->limited_memory_bytes > (double)host->memory_bytes * FULL_SHARE);
 }
 
+/* Nor is reclaim alone: a full cache drops pages that nobody will want again. */
+static bool is_paging(const Stretch *s)
+{
+    return GROWTH(s, refaults) + GROWTH(s, swapped_in_pages) + GROWTH(s, swapped_out_pages) > 0;
+}
+
 /* Refaulted and swapped pages go through the disk, so that I/O is memory's fault. */
 static double paging_share(const Stretch *s)
 {
@@ -106,11 +112,10 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
     load.others = others_cores(&s, load.used);
     load.stolen = RATE(&s, cores_steal_ns) * fraction(load.used, RATE(&s, cores_busy_ns));
     load.stalled = stalled_cores(&s, load.used);
-    if (has_reclaimed(host, after)) {
+    if (has_reclaimed(host, after) && is_paging(&s)) {
         load.paging_share = paging_share(&s);
         /* Where others share the count, the build must be seen to fault as well. */
-        if (is_counted_for_build(host->pressure_scope) ||
-            (GROWTH(&s, refaults) > 0 && GROWTH(&s, major_faults) > 0))
+        if (is_counted_for_build(host->pressure_scope) || GROWTH(&s, major_faults) > 0)
             load.reclaiming_share = fmin(RATE(&s, memory_some_ns), 1);
     }
     return load;
