@@ -86,10 +86,12 @@ static void explain_contention(GString *text, const Profile *profile)
     const Losses *lost = &profile->timeline.lost;
     g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
     bool stolen = lost->steal_ns > lost->neighbours_ns;
-    g_string_append_printf(text, "It was ready to run, but lost %s to %s", show_duration(lost->neighbours_ns + lost->steal_ns).text,
+    g_string_append_printf(text, "It was ready to run, but lost %s to %s",
+                           show_duration(lost->neighbours_ns + lost->steal_ns).text,
                            stolen ? "the hypervisor" : "other programs");
     if (!stolen && neighbours->len > 0)
-        g_string_append_printf(text, ", above all %s", g_array_index(neighbours, Neighbour, 0).name);
+        g_string_append_printf(text, ", above all %s",
+                               g_array_index(neighbours, Neighbour, 0).name);
     g_string_append(text, ". A quieter host would help.");
 }
 
@@ -97,9 +99,11 @@ static void explain_waiting(GString *text, const Profile *profile)
 {
     g_autoptr(GArray) sleepers = sleepers_of(profile);
     if (sleepers->len > 0)
-        g_string_append_printf(text, "It waited longest in %s. ", g_array_index(sleepers, Sleeper, 0).longest->tool);
+        g_string_append_printf(text, "It waited longest in %s. ",
+                               g_array_index(sleepers, Sleeper, 0).longest->tool);
     g_string_append(text, profile->timeline.unseen_work
-                              ? "Whether CPU, RAM or disk limits a daemon cannot be seen from here: start it under buildstat, or turn it off."
+                              ? "Whether CPU, RAM or disk limits a daemon cannot be seen from "
+                                "here: start it under buildstat, or turn it off."
                               : "No hardware shortens a wait for a timer, a lock or the network.");
 }
 

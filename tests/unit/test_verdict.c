@@ -220,7 +220,7 @@ static SketchedBuild random_build(GRand *random)
         SAMPLE_COUNTERS(X)
         SAMPLE_LEVELS(X)
 #undef X
-            int64_t job = build_job(&build, 0, time_s, time_s + g_rand_double(random), "cc -c a.c");
+        int64_t job = build_job(&build, 0, time_s, time_s + g_rand_double(random), "cc -c a.c");
         build.recording->processes[job].wait_status = g_rand_boolean(random) ? SIGKILL : 0;
     }
     return build;

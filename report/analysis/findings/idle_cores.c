@@ -53,13 +53,15 @@ static void report_pool(Profile *profile, const Pool *pool, size_t alike, int64_
     g_autofree char *limit = describe_slots(profile, pool);
     g_autofree char *others =
         alike > 1 ? g_strdup_printf(" (and %zu more like it)", alike - 1) : NULL;
+    /* A slot to a core is too few where the jobs often wait. */
+    double enough = pool->slots < cpus ? ceil(cpus) : 2.0 * pool->slots;
     if (pool->lost_jobserver)
         finding_add(profile, "lost_jobserver", gain_ns,
                     "%s%s, which cost up to %s. Call it as $(MAKE), or start its recipe with +.",
                     limit, others ?: "", show_duration(gain_ns).text);
     else
         finding_add(profile, "jobs_too_low", gain_ns, "%s%s on %s: -j%.0f would save up to %s.",
-                    limit, others ?: "", show_cores(cpus).text, ceil(cpus),
+                    limit, others ?: "", show_cores(cpus).text, enough,
                     show_duration(gain_ns).text);
 }
 
@@ -96,12 +98,10 @@ static void find_too_few_slots(Profile *profile)
 }
 
 /* Configure and a small -j have findings of their own. */
-static int64_t unexplained_serial_ns(const Profile *profile, size_t index)
+static bool is_explained(const Profile *profile, size_t invocation)
 {
-    const Invocation *invocation = &profile->invocations[index];
-    bool explained = profile->stages[invocation->stage].phase == PHASE_CONFIGURE ||
-                     pool_that_held_back(profile, index) != NULL;
-    return explained ? 0 : profile->timeline.serial_ns[index];
+    return profile->stages[profile->invocations[invocation].stage].phase == PHASE_CONFIGURE ||
+           pool_that_held_back(profile, invocation) != NULL;
 }
 
 static void find_lone_jobs(Profile *profile)
@@ -110,8 +110,9 @@ static void find_lone_jobs(Profile *profile)
     Largest lone = {0};
     int64_t total_ns = 0;
     for (size_t i = 0; i < profile->invocation_count; i++) {
-        int64_t serial_ns = unexplained_serial_ns(profile, i);
-        if (is_worth_finding(profile, spread_gain_ns(serial_ns, cpus))) {
+        int64_t serial_ns = profile->timeline.serial_ns[i];
+        if (is_worth_finding(profile, spread_gain_ns(serial_ns, cpus)) &&
+            !is_explained(profile, i)) {
             largest_offer(&lone, i, serial_ns);
             total_ns += serial_ns;
         }
@@ -137,7 +138,8 @@ static void find_long_chain(Profile *profile)
         int64_t wall_ns = profile->invocations[index].end_ns - profile->invocations[index].start_ns;
         largest_offer(&longest, index, wall_ns);
         length_ns = MIN(length_ns + wall_ns, profile->recording->run.wall_ns);
-        serial_ns += unexplained_serial_ns(profile, index);
+        if (!is_explained(profile, index))
+            serial_ns += profile->timeline.serial_ns[index] + profile->timeline.waiting_ns[index];
     }
     double share = share_of(length_ns, profile->recording->run.wall_ns);
     int64_t gain_ns = spread_gain_ns(serial_ns, host_cpus(&profile->recording->host));

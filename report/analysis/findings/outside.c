@@ -80,8 +80,12 @@ static void find_idle_gaps(Profile *profile)
         if (i == 0 || is_worth_finding(profile, sleeper->waiting_ns))
             g_string_append_printf(waits, "%s %s", i == 0 ? ": it waited" : "; and", wait);
     }
-    g_autofree char *when = start_ns < SHOWN_START_NS ? g_strdup("at the start") : g_strdup_printf("%s into the build", show_duration(start_ns).text);
-    finding_add(profile, "idle_gap", idle_ns, "Nothing ran for %s, longest %s%s.", show_duration(idle_ns).text, when, waits->str);
+    g_autofree char *when =
+        start_ns < SHOWN_START_NS
+            ? g_strdup("at the start")
+            : g_strdup_printf("%s into the build", show_duration(start_ns).text);
+    finding_add(profile, "idle_gap", idle_ns, "Nothing ran for %s, longest %s%s.",
+                show_duration(idle_ns).text, when, waits->str);
 }
 
 void find_outside_causes(Profile *profile)

@@ -1,29 +1,24 @@
 #include "report/analysis/verdict/causes.h"
 
-#include <math.h>
-
 #include "recording/clock.h"
 
-/* A pool's -j is the limit only if its slots were all taken for this much of its driver's life. */
-#define FULL_POOL_SHARE 0.25
+/* The last job of a batch has the pool full while the others run, and the cores idle only later. */
+#define FULL_POOL_SHARE 0.9
 /* Anything sleeps this long now and then. */
 #define SHORTEST_WAIT_NS NS_PER_MS
 
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 {
     const JobGraph *graph = profile->jobs;
-    int32_t job = graph != NULL ? graph->job_of_invocation[invocation] : NONE;
+    int32_t index = graph != NULL ? graph->job_of_invocation[invocation] : NONE;
     /* A configure script is one job that runs one probe at a time, whatever the -j. */
-    if (job == NONE || graph->jobs[job].pool == NONE ||
+    if (index == NONE || graph->jobs[index].pool == NONE ||
         profile->stages[profile->invocations[invocation].stage].phase == PHASE_CONFIGURE)
         return NULL;
-    const Pool *pool = &graph->pools[graph->jobs[job].pool];
-    const Invocation *driver = &profile->invocations[pool->invocation];
-    bool held_back =
-        pool->slots < floor(host_cpus(&profile->recording->host)) &&
-        pool->job_count > pool->slots &&
-        (double)pool->full_ns >= (double)(driver->end_ns - driver->start_ns) * FULL_POOL_SHARE;
-    return held_back ? pool : NULL;
+    const Job *job = &graph->jobs[index];
+    const Pool *pool = &graph->pools[job->pool];
+    bool was_full = (double)job->full_ns > (double)(job->end_ns - job->start_ns) * FULL_POOL_SHARE;
+    return was_full && pool->job_count > pool->slots ? pool : NULL;
 }
 
 int64_t *serial_time_by_pool(const Profile *profile)
@@ -32,7 +27,9 @@ int64_t *serial_time_by_pool(const Profile *profile)
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Pool *pool = pool_that_held_back(profile, i);
         if (pool != NULL)
-            serial_ns[pool - profile->jobs->pools] += profile->timeline.serial_ns[i];
+            serial_ns[pool - profile->jobs->pools] +=
+                profile->timeline.serial_ns[i] +
+                (pool->lost_jobserver ? profile->timeline.waiting_ns[i] : 0);
     }
     return serial_ns;
 }

@@ -5,7 +5,8 @@
 
 /* The pool whose -j kept cores idle while `invocation` ran, or NULL. */
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation);
-/* A new array of the serial time that each pool's -j caused. NULL where there are no pools. */
+/* A new array of the serial time that each pool's -j caused, or NULL where there are no pools. A
+ * lost jobserver is also to blame for the time that its jobs slept one after another. */
 int64_t *serial_time_by_pool(const Profile *profile);
 /* The pool most to blame if the build's serial time comes from -j; NULL if from dependencies. */
 const Pool *pool_behind_serial(const Profile *profile);
