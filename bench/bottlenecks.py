@@ -75,7 +75,9 @@ def slow_writes(reference: Reference) -> Plan:
 
 def sleeping(reference: Reference) -> Plan:
     nap_s = 3 * CORES * reference.wall_s / len(reference.compiles)
-    return Plan(reference.makefile([f"{run} && sleep {nap_s:.2f}" for run, _ in reference.compiles]))
+    return Plan(
+        reference.makefile([f"{run} && sleep {nap_s:.2f}" for run, _ in reference.compiles])
+    )
 
 
 def changing(reference: Reference) -> Plan:

@@ -56,7 +56,13 @@ def test_a_busy_neighbour_is_named_without_its_arguments(work):
     hog = shutil.copy(work.programs / "known", work.top / "hog")
     with subprocess.Popen(["taskset", "-c", core, hog, "thread", "3", "burn", "987654"]) as process:
         try:
-            work.run("taskset", "-c", core, *work.wrap("timeout", "1.5", "md5sum", "/dev/zero"), check=False)
+            work.run(
+                "taskset",
+                "-c",
+                core,
+                *work.wrap("timeout", "1.5", "md5sum", "/dev/zero"),
+                check=False,
+            )
         finally:
             process.kill()
     report = work.report()

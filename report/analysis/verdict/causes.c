@@ -1,9 +1,13 @@
 #include "report/analysis/verdict/causes.h"
 
 #include "recording/clock.h"
+#include "report/units.h"
 
-/* The last job of a batch has the pool full while the others run, and the cores idle only later. */
-#define FULL_POOL_SHARE 0.9
+/* For how much of a job's life its pool must be full to be the limit. Slots are free for a moment
+ * between jobs. But with a slot for each core, cores idle just when the pool is not full, unless
+ * the jobs themselves wait. */
+#define FULL_SMALL_POOL_SHARE 0.5
+#define FULL_LARGE_POOL_SHARE 0.9
 /* Anything sleeps this long now and then. */
 #define SHORTEST_WAIT_NS NS_PER_MS
 
@@ -17,7 +21,9 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
         return NULL;
     const Job *job = &graph->jobs[index];
     const Pool *pool = &graph->pools[job->pool];
-    bool was_full = (double)job->full_ns > (double)(job->end_ns - job->start_ns) * FULL_POOL_SHARE;
+    bool is_small = pool->slots + 1 <= host_cpus(&profile->recording->host);
+    bool was_full = share_of(job->full_ns, job->end_ns - job->start_ns) >
+                    (is_small ? FULL_SMALL_POOL_SHARE : FULL_LARGE_POOL_SHARE);
     return was_full && pool->job_count > pool->slots ? pool : NULL;
 }
 
