@@ -251,15 +251,23 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
     document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
 }
 
-Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
+/* NULL if none has a price. */
+static const Side *cheapest_of(const GPtrArray *ranking)
 {
-    const Side *fastest = ((const Comparison *)ranking->pdata[0])->b, *cheapest = NULL;
+    const Side *cheapest = NULL;
+    double lowest = INFINITY;
     for (guint i = 0; i < ranking->len; i++) {
         const Side *side = ((const Comparison *)ranking->pdata[i])->b;
-        if (side_cost_per_build(side) <
-            (cheapest != NULL ? side_cost_per_build(cheapest) : INFINITY))
-            cheapest = side;
+        cheapest = side_cost_per_build(side) < lowest ? side : cheapest;
+        lowest = fmin(lowest, side_cost_per_build(side));
     }
+    return cheapest;
+}
+
+Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
+{
+    const Side *fastest = ((const Comparison *)ranking->pdata[0])->b,
+               *cheapest = cheapest_of(ranking);
     Document *document = document_new();
     bool tied = ((const Comparison *)ranking->pdata[1])->cause == CAUSE_NOISE;
     document_title(document, "The fastest is %s, at %s%s.", fastest->name,

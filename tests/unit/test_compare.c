@@ -66,6 +66,24 @@ TEST(a_sleeper_that_holds_a_slot_is_waiting)
     assert_sole_cause((Scenario){.jobs = 2}, (Scenario){.jobs = 2, .sleep_s = 8}, CAUSE_WAITING);
 }
 
+TEST(a_host_that_is_always_crowded_is_not_the_cause)
+{
+    Scenario crowded = {.jobs = 2, .stall = BOUND_CONTENTION, .stall_s = 16};
+    assert_sole_cause(crowded, (Scenario){.jobs = 1, .stall = BOUND_CONTENTION, .stall_s = 32},
+                      CAUSE_JOBS);
+}
+
+TEST(kernel_time_during_a_shortage_is_memory)
+{
+    g_auto(Played) short_of_memory = scenario_play((Scenario){.slowness = 2});
+    short_of_memory.profile->total.system_ns = short_of_memory.profile->total.cpu_ns / 2;
+    short_of_memory.profile->verdict.shares[BOUND_MEMORY] = 0.5;
+    Side *side = side_new("short of memory");
+    side_add_run(side, short_of_memory.profile);
+    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    assert_float_equal(compared.comparison->parts_s[CAUSE_MEMORY], 4, 0.1);
+}
+
 TEST(cores_and_jobs_that_went_unused_explain_nothing)
 {
     assert_sole_cause((Scenario){.cpus = 64}, PLAIN, CAUSE_NOISE);
@@ -179,6 +197,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_change_of_machine_gets_its_own_cause),
         cmocka_unit_test(a_sleeper_that_holds_a_slot_is_waiting),
+        cmocka_unit_test(a_host_that_is_always_crowded_is_not_the_cause),
+        cmocka_unit_test(kernel_time_during_a_shortage_is_memory),
         cmocka_unit_test(cores_and_jobs_that_went_unused_explain_nothing),
         cmocka_unit_test(two_causes_share_the_difference),
         cmocka_unit_test(a_slow_file_that_ends_alone_is_all_work),

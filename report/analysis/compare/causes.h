@@ -4,5 +4,5 @@
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/comparison.h"
 
-/* Fills in the comparison's parts and its cause. */
+/* Fills in the comparison's parts, all but that of noise. */
 void causes_find(Comparison *comparison, const Changes *changes);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/analysis/compare/causes.h"
+#include "report/analysis/compare/noise.h"
 
 /* More than anybody reads, and few enough to pick without sorting a million. */
 #define MOVES_KEPT 100
@@ -54,6 +55,7 @@ Comparison *comparison_new(const Side *a, const Side *b)
         .changed_count = changes.changed_count,
     };
     causes_find(comparison, &changes);
+    noise_set_aside(comparison);
 
     bool work_first = comparison->cause == CAUSE_WORK || comparison->cause == CAUSE_NOISE;
     g_autoptr(GArray) stages = pieces_pair(a->stages, b->stages);

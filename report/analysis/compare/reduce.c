@@ -4,6 +4,10 @@
 
 #include "recording/clock.h"
 #include "report/analysis/compare/identity.h"
+#include "report/units.h"
+
+/* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
+#define SMALLEST_USER_SHARE 0.01
 
 static void add_slice(RunDigest *run, const Slice *slice)
 {
@@ -27,7 +31,11 @@ RunDigest reduce_run(const Profile *profile)
     const Recording *recording = profile->recording;
     RunDigest run = {.wall_s = seconds_from_ns(MAX(recording->run.wall_ns, 1)),
                      .cpu_s = seconds_from_ns(MAX(profile->total.cpu_ns, 0)),
+                     .user_share =
+                         fmax(1 - share_of(profile->total.system_ns, profile->total.cpu_ns),
+                              SMALLEST_USER_SHARE),
                      .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch))};
+    run.short_of_memory_s = run.wall_s * profile->verdict.shares[BOUND_MEMORY];
     for (size_t i = 0; i < profile->timeline.count; i++)
         add_slice(&run, &profile->timeline.slices[i]);
     return run;

@@ -15,6 +15,14 @@ static void run_clear(void *run)
     g_array_unref(((RunDigest *)run)->stretches);
 }
 
+double run_active_s(const RunDigest *run)
+{
+    const double *stalled_s = run->stalled_s;
+    return fmax(run->wall_s - stalled_s[BOUND_MEMORY] - stalled_s[BOUND_DISK] -
+                    stalled_s[BOUND_WAITING],
+                SHORTEST_S);
+}
+
 Side *side_new(const char *name)
 {
     Side *side = g_new0(Side, 1);

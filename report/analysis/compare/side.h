@@ -5,6 +5,9 @@
 #include "report/analysis/compare/pieces.h"
 #include "report/analysis/profile.h"
 
+/* Keeps logarithms finite for a run that only slept. */
+#define SHORTEST_S 1e-6
+
 /* A stretch of a run, without the time that it stalled. */
 typedef struct {
     float running_s;
@@ -14,9 +17,14 @@ typedef struct {
 typedef struct {
     double wall_s;
     double cpu_s;
+    double user_share;             /* of that CPU time; never 0 */
+    double short_of_memory_s;      /* by the verdict */
     double stalled_s[BOUND_COUNT]; /* 0 for cpu and serial, during which the build runs */
     GArray *stretches;             /* of Stretch */
 } RunDigest;
+
+/* The time in which it ran or was ready to. */
+double run_active_s(const RunDigest *run);
 
 typedef struct {
     char *name;
