@@ -4,12 +4,6 @@
 
 #include "cli/commands.h"
 
-#pragma weak command_record
-#pragma weak command_predict
-#pragma weak command_compare
-#pragma weak command_check
-#pragma weak command_list
-
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);

@@ -72,6 +72,12 @@ void document_detail(Document *document, Tone tone, const char *format, ...)
     add_block(document, (Block){.type = BLOCK_DETAIL, .tone = tone, .text = text});
 }
 
+void document_verbatim(Document *document, const char *text)
+{
+    document_detail(document, TONE_FAINT, "%s", text);
+    last_block(document, BLOCK_DETAIL)->verbatim = true;
+}
+
 void document_bar(Document *document, const char *label, double share)
 {
     Block *block = last_block(document, BLOCK_BARS);

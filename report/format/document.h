@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     BlockType type;
     Tone tone;
+    bool verbatim;
     const char *text;
     GArray *bars;     /* of Bar */
     GArray *columns;  /* of TableColumn */
@@ -50,6 +51,8 @@ void document_title(Document *document, const char *format, ...) G_GNUC_PRINTF(2
 void document_paragraph(Document *document, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* An indented line, or a list item, under whatever came before. */
 void document_detail(Document *document, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A detail that is there to be copied, and so is never wrapped. */
+void document_verbatim(Document *document, const char *text);
 /* Bars that follow one another share a line. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);
 

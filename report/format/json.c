@@ -1,30 +1,12 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
-#include <sys/wait.h>
-
-#include "recording/words.h"
+#include "report/analysis/completion.h"
 #include "report/analysis/helpers.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"
-#include "report/format/json_writer.h"
+#include "report/format/run.h"
 
 enum { JSON_SCHEMA = 1 };
-
-static json_object *command_json(Words *words, const Recording *recording, Command command)
-{
-    words_read(words, recording, command);
-    return json_texts((const char *const *)words->argv, words->count);
-}
-
-static json_object *exit_json(int64_t wait_status)
-{
-    int status = (int)wait_status;
-    bool known = wait_status != UNKNOWN;
-    json_object *object = json_object_new_object();
-    json_set(object, "code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : NULL);
-    json_set(object, "signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : NULL);
-    return object;
-}
 
 static void set_verdict(json_object *object, const Verdict *verdict)
 {
@@ -35,12 +17,13 @@ static void set_verdict(json_object *object, const Verdict *verdict)
     json_set(object, "shares", shares);
 }
 
-static json_object *labels_json(const Recording *recording)
+static json_object *progress_json(const Report *report)
 {
+    Completion completion = completion_judge(report->profile, report->previous);
     json_object *object = json_object_new_object();
-    for (size_t i = 0; i < recording->label_count; i++)
-        json_object_object_add(object, recording->labels[i].key,
-                               json_text(recording->labels[i].value));
+    json_set(object, "done", json_number(completion.done));
+    json_set(object, "remaining_s", json_seconds(completion.remaining_ns));
+    json_set(object, "previous_wall_s", json_seconds(report->previous->wall_ns));
     return object;
 }
 
@@ -199,14 +182,11 @@ void write_json(const Report *report, FILE *stream)
     g_auto(Words) words = {0};
     JsonWriter writer = {.stream = stream};
     json_write_member(&writer, "schema", json_count(JSON_SCHEMA));
-    json_write_member(&writer, "command", command_json(&words, recording, recording->run.command));
-    json_write_member(&writer, "directory", json_text(recording->run.directory));
-    json_write_member(&writer, "started_unix_s", json_count(recording->run.started_unix_s));
-    json_write_member(&writer, "labels", labels_json(recording));
-    json_write_member(&writer, "exit", exit_json(recording->run.wait_status));
-    json_write_member(&writer, "complete",
-                      json_object_new_boolean(recording_is_complete(recording)));
-    json_write_member(&writer, "running", json_object_new_boolean(recording->running));
+    g_autoptr(json_object) run = run_json(recording);
+    json_object_object_foreach(run, key, value)
+        json_write_member(&writer, key, json_object_get(value));
+    if (report->previous != NULL)
+        json_write_member(&writer, "progress", progress_json(report));
     json_write_member(&writer, "capture", capture_json(profile));
     json_write_member(&writer, "host", host_json(&recording->host));
     json_write_member(&writer, "totals", totals_json(profile));

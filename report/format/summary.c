@@ -1,10 +1,9 @@
 #include "report/format/summary.h"
 
-#include <string.h>
-#include <sys/wait.h>
-
+#include "report/analysis/completion.h"
 #include "report/format/command_line.h"
 #include "report/format/forecast.h"
+#include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/units.h"
 
@@ -12,25 +11,11 @@ enum { TITLE_COMMAND_BYTES = 60, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
 
 /* Below this, a gap in the books is not worth a reader's attention. */
 #define SHOWN_GAP_SHARE 0.02
-/* Before this much is done, the pace so far says little about the rest. */
-#define JUDGED_PROGRESS 0.05
-/* A build that uses fewer cores than this mostly waits, so only the clock shows its progress. */
-#define IDLE_CORES 0.1
-
-static char *describe_ending(const Recording *recording)
-{
-    int status = (int)recording->run.wait_status;
-    if (!recording_is_complete(recording))
-        return g_strdup(recording->running ? "still running" : "incomplete");
-    if (WIFSIGNALED(status))
-        return g_strdup_printf("signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
-    return g_strdup_printf("exit %d", WEXITSTATUS(status));
-}
 
 static void add_title(const Recording *recording, Document *document)
 {
     g_autofree char *command = command_line(recording, recording->run.command, TITLE_COMMAND_BYTES);
-    g_autofree char *ending = describe_ending(recording);
+    g_autofree char *ending = run_ending(recording);
     bool knows_memory = recording->host.memory_bytes != UNKNOWN;
     document_title(document, "%s   %s   %s   on %s%s%s", command,
                    show_duration(recording->run.wall_ns).text, ending,
@@ -41,25 +26,18 @@ static void add_title(const Recording *recording, Document *document)
                         "The recording was cut short. This covers the build up to that moment.");
 }
 
-/* CPU time measures the work done, however the two runs were held back. */
 static void add_progress(const Report *report, Document *document)
 {
-    const Run *previous = report->previous;
-    int64_t wall_ns = report->profile->recording->run.wall_ns;
-    double done = share_of(report->profile->total.cpu_ns, previous->reaped_cpu_ns);
-    if (previous->reaped_cpu_ns < previous->wall_ns * IDLE_CORES)
-        done = share_of(wall_ns, previous->wall_ns);
-    Shown before = show_duration(previous->wall_ns);
-    if (done >= 1)
-        document_detail(document, TONE_PLAIN,
-                        "It has done more than the previous run, which took %s.", before.text);
-    else if (done < JUDGED_PROGRESS)
-        document_detail(document, TONE_PLAIN, "The previous run took %s.", before.text);
-    else
+    Completion completion = completion_judge(report->profile, report->previous);
+    Shown before = show_duration(report->previous->wall_ns);
+    if (completion.remaining_ns != UNKNOWN)
         document_detail(document, TONE_PLAIN,
                         "About %s done and %s to go, judging by the previous run, which took %s.",
-                        show_percent(done).text,
-                        show_duration((int64_t)((double)wall_ns * (1 - done) / done)).text,
+                        show_percent(completion.done).text,
+                        show_duration(completion.remaining_ns).text, before.text);
+    else
+        document_detail(document, TONE_PLAIN, "It has %s the previous run, which took %s.",
+                        completion.done >= 1 ? "done more than" : "barely begun the work of",
                         before.text);
 }
 

@@ -237,7 +237,9 @@ static void write_block(Page *page, const Block *block)
     } else {
         int indent = block->type == BLOCK_DETAIL ? INDENT : 0;
         pad(page, indent);
-        write_wrapped(page, block->text, block->tone, indent, 2 * indent);
+        Page line = *page;
+        line.terminal.width = block->verbatim ? 0 : page->terminal.width;
+        write_wrapped(&line, block->text, block->tone, indent, 2 * indent);
         end_line(page);
     }
 }

@@ -87,7 +87,7 @@ net-io = { path = "crates/net-io" }
 GO = {
     "go.mod": "module example.com/demo\n\ngo 1.18\n",
     "net/net.go": "package net\n\nfunc Run() {}\n",
-    "cmd/app/main.go": 'package main\n\nimport "example.com/demo/net"\n\nfunc main() { net.Run() }\n',
+    "cmd/app/main.go": 'package main\nimport "example.com/demo/net"\nfunc main() { net.Run() }\n',
 }
 
 # As in GCC's bootstrap, each stage builds in the same directories, which are renamed in between.

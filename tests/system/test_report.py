@@ -176,6 +176,8 @@ def test_a_running_build_is_judged_by_the_previous_run(work):
         text = ""
         while "still running" not in text and time.monotonic() < deadline:
             text = work.run("buildstat", "report", check=False).stdout
+        progress = json.loads(work.run("buildstat", "report", "-f", "json").stdout)["progress"]
         build.stdin.close()
+    assert progress["done"] >= 0 < progress["previous_wall_s"]
     assert "still running" in text and "previous run" in text
     assert "previous run" not in work.run("buildstat", "report").stdout

@@ -1,4 +1,5 @@
 /* The books balance, and peaks of memory are true. */
+#include "report/analysis/completion.h"
 #include "report/analysis/rollup.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
@@ -49,6 +50,17 @@ TEST(a_peak_is_what_was_held_at_one_moment)
     g_autoptr(Rollup) rollup = rollup_to_depth(profile, 1, true);
     const Stage *lib = &rollup->rows[rollup->row_of_stage[invocation_of(profile, a)->stage]];
     assert_int_equal(lib->peak_memory_bytes, 450 * MIB);
+}
+
+TEST(progress_goes_by_work_done_at_the_pace_so_far)
+{
+    g_autoptr(Recording) r = sketch_new("make", 10, 2);
+    sketch_process(r, (Sketch){0, 0, 10, 5, .command = "gcc -c a.c"});
+    g_autoptr(Profile) profile = profile_of(r);
+    Run previous = {.wall_ns = sketch_ns(10), .reaped_cpu_ns = sketch_ns(20)};
+    assert_int_equal(completion_judge(profile, &previous).remaining_ns, sketch_ns(30));
+    previous.reaped_cpu_ns = sketch_ns(4);
+    assert_int_equal(completion_judge(profile, &previous).remaining_ns, UNKNOWN);
 }
 
 static const char *const COMMANDS[] = {
@@ -128,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_no_process_accounts_for_is_a_stage),
         cmocka_unit_test(a_peak_is_what_was_held_at_one_moment),
+        cmocka_unit_test(progress_goes_by_work_done_at_the_pace_so_far),
         cmocka_unit_test(the_books_balance_on_any_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

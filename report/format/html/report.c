@@ -7,7 +7,7 @@
 void write_html(const Report *report, FILE *stream)
 {
     g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
-    Report unabridged = {report->profile, {.all = true}};
+    Report unabridged = {report->profile, {.all = true}, report->previous};
     summary_add_head(&unabridged, head);
     summary_add_tables(report, tables);
     summary_add_foot(&unabridged, foot);

@@ -1,0 +1,52 @@
+#include "report/format/run.h"
+
+#include <sys/wait.h>
+
+char *run_ending(const Recording *recording)
+{
+    int status = (int)recording->run.wait_status;
+    if (!recording_is_complete(recording))
+        return g_strdup(recording->running ? "still running" : "incomplete");
+    if (WIFSIGNALED(status))
+        return g_strdup_printf("signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+    return g_strdup_printf("exit %d", WEXITSTATUS(status));
+}
+
+json_object *command_json(Words *words, const Recording *recording, Command command)
+{
+    words_read(words, recording, command);
+    return json_texts((const char *const *)words->argv, words->count);
+}
+
+static json_object *exit_json(int64_t wait_status)
+{
+    int status = (int)wait_status;
+    bool known = wait_status != UNKNOWN;
+    json_object *object = json_object_new_object();
+    json_set(object, "code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : NULL);
+    json_set(object, "signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : NULL);
+    return object;
+}
+
+static json_object *labels_json(const Recording *recording)
+{
+    json_object *object = json_object_new_object();
+    for (size_t i = 0; i < recording->label_count; i++)
+        json_object_object_add(object, recording->labels[i].key,
+                               json_text(recording->labels[i].value));
+    return object;
+}
+
+json_object *run_json(const Recording *recording)
+{
+    g_auto(Words) words = {0};
+    json_object *object = json_object_new_object();
+    json_set(object, "command", command_json(&words, recording, recording->run.command));
+    json_set(object, "directory", json_text(recording->run.directory));
+    json_set(object, "started_unix_s", json_count(recording->run.started_unix_s));
+    json_set(object, "labels", labels_json(recording));
+    json_set(object, "exit", exit_json(recording->run.wait_status));
+    json_set(object, "complete", json_object_new_boolean(recording_is_complete(recording)));
+    json_set(object, "running", json_object_new_boolean(recording->running));
+    return object;
+}

@@ -1,0 +1,13 @@
+/* What a recording's header says of the run: enough for a title or a list. */
+#pragma once
+
+#include "recording/words.h"
+#include "report/format/json_writer.h"
+
+/* New text, such as "exit 0" or "still running". */
+char *run_ending(const Recording *recording);
+
+/* The command, directory, start, labels and ending. */
+json_object *run_json(const Recording *recording);
+/* `words` is only a buffer. */
+json_object *command_json(Words *words, const Recording *recording, Command command);
