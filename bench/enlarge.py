@@ -104,7 +104,9 @@ def make_shape(database: sqlite3.Connection, shape: str, count: int) -> None:
         elif shape == "directories":
             directory = f"/src/group{index // 250}/part{index}"
         # Siblings are all alive at once.
-        span = (index + MS, wall_ns - index) if shape == "siblings" else (start_ns, start_ns + 9 * MS)
+        span = (
+            (index + MS, wall_ns - index) if shape == "siblings" else (start_ns, start_ns + 9 * MS)
+        )
         add_process(database, parent, span, directory, f"cc -c f{index}.c -o f{index}.o")
 
 
