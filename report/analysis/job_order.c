@@ -20,6 +20,8 @@ enum { IDLE_DISPATCHES = 4 };
 #define OVERFULL_SHARE 0.2
 /* An unknown program that ran this long may have made something that compilers read. */
 #define LEAST_GENERATOR_NS (50 * NS_PER_MS)
+/* How far through its window, at most. It leaves no bias on random graphs of several shapes. */
+#define HIDDEN_NEED_SHARE 0.6
 
 typedef struct {
     int32_t used;
@@ -34,12 +36,14 @@ typedef struct {
     int32_t *ended; /* its jobs so far, by their end */
     int32_t ended_count;
     int32_t started_count;
-    int32_t in_own_slot; /* its running jobs in the pool that it took its slot from */
-    int32_t awaited;     /* the position in `ended` of the job that it last idled for, or NONE */
-    bool drained;        /* nothing else was running once that one had ended */
-    int32_t prepared;    /* the last to end before its first builder started */
-    int32_t generator;   /* the last long job to end that is no builder */
-    int32_t built;       /* the last builder to end */
+    int32_t in_own_slot;  /* its running jobs in the pool that it took its slot from */
+    int32_t awaited;      /* the position in `ended` of the job that it last idled for, or NONE */
+    bool drained;         /* nothing else was running once that one had ended */
+    int32_t hidden_waits; /* how often an unknown job waited for one job among several */
+    int32_t counted;      /* the last `awaited` to be considered for that */
+    int32_t prepared;     /* the last to end before its first builder started */
+    int32_t generator;    /* the last long job to end that is no builder */
+    int32_t built;        /* the last builder to end */
     int32_t builders_left;
     bool has_built;
     bool marks_recipes; /* by their MAKEFLAGS */
@@ -48,12 +52,19 @@ typedef struct {
     int64_t patience_ns;
 } Driver;
 
+/* The ends, as positions in Driver.ended, of which one made a job ready. */
+typedef struct {
+    int32_t first;
+    int32_t last;
+} Window;
+
 typedef struct {
     const Profile *profile;
     JobGraph *graph;
     PoolState *pools;
     Driver *drivers;
     int32_t *driver_of; /* by job */
+    Window *windows;    /* by job; empty unless nothing is known of its inputs */
 } Sweep;
 
 static const Wait NO_WAIT = {NONE, false};
@@ -148,7 +159,7 @@ static int32_t ended_at(const Driver *driver, int32_t position)
     return position >= 0 ? driver->ended[position] : NONE;
 }
 
-static void guess_waits(const Sweep *sweep, Job *job, const Driver *driver)
+static void guess_waits(const Sweep *sweep, Job *job, Driver *driver)
 {
     const JobGraph *graph = sweep->graph;
     int32_t awaited = ended_at(driver, driver->awaited);
@@ -168,6 +179,11 @@ static void guess_waits(const Sweep *sweep, Job *job, const Driver *driver)
     else if (job->need_count == 0 && driver->builders_left == 0)
         likely = with_barrier(graph, likely, driver->built);
     job->wait[ORDER_LIKELY] = likely;
+    if (!job->builds && job->need_count == 0) {
+        sweep->windows[job - graph->jobs] = (Window){driver->awaited, driver->ended_count - 1};
+        driver->hidden_waits += driver->awaited != driver->counted && !driver->drained;
+        driver->counted = driver->awaited;
+    }
 
     Wait tight = with_barrier(graph, with_barrier(graph, NO_WAIT, awaited), likely.job);
     if (job->builds)
@@ -178,6 +194,24 @@ static void guess_waits(const Sweep *sweep, Job *job, const Driver *driver)
         tight = with_barrier(graph, tight,
                              ended_at(driver, driver->ended_count - graph->pools[job->pool].slots));
     job->wait[ORDER_TIGHT] = tight;
+}
+
+/* Where unknown jobs were seen to wait for one another, those that queued for a slot probably did
+ * too. The more often that was seen, the later in its window each is taken to have become ready. */
+static void guess_hidden_needs(const Sweep *sweep)
+{
+    for (size_t i = 1; i < sweep->graph->job_count; i++) {
+        Job *job = &sweep->graph->jobs[i];
+        const Driver *driver = driver_above(sweep, job);
+        Window window = sweep->windows[i];
+        double share = HIDDEN_NEED_SHARE * driver->hidden_waits / (driver->hidden_waits + 1);
+        int32_t position = window.first + (int32_t)(share * (window.last - window.first));
+        if (position <= window.first)
+            continue;
+        for (Order order = ORDER_LIKELY; order <= ORDER_TIGHT; order++)
+            job->wait[order] =
+                with_barrier(sweep->graph, job->wait[order], driver->ended[position]);
+    }
 }
 
 static void start_job(Sweep *sweep, int32_t index)
@@ -243,6 +277,7 @@ static Driver *list_drivers(const JobGraph *graph, const Profile *profile, int32
         Driver driver = {
             .ended = ended,
             .awaited = NONE,
+            .counted = NONE,
             .prepared = NONE,
             .generator = NONE,
             .built = NONE,
@@ -263,7 +298,8 @@ static bool sweep_jobs(JobGraph *graph, const Profile *profile, bool may_resize)
     g_autofree int32_t *ended = g_new(int32_t, graph->job_count);
     g_autofree Driver *drivers = list_drivers(graph, profile, driver_of, ended);
     g_autofree PoolState *pools = g_new0(PoolState, graph->pool_count + 1);
-    Sweep sweep = {profile, graph, pools, drivers, driver_of};
+    g_autofree Window *windows = g_new0(Window, graph->job_count);
+    Sweep sweep = {profile, graph, pools, drivers, driver_of, windows};
     for (size_t i = 0; i < graph->pool_count; i++)
         graph->pools[i].full_ns = 0;
     for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; done < count;) {
@@ -274,6 +310,7 @@ static bool sweep_jobs(JobGraph *graph, const Profile *profile, bool may_resize)
         else
             end_job(&sweep, graph->by_end[done++]);
     }
+    guess_hidden_needs(&sweep);
     bool resized = false;
     for (size_t i = 0; may_resize && i < graph->pool_count; i++) {
         Pool *pool = &graph->pools[i];

@@ -14,6 +14,8 @@
 
 /* Relative errors that the three orders do not show. Two runs of one build differ by this much, */
 #define RERUN_DOUBT 0.05
+/* at another -j the driver picks other jobs than the replay does, and another one ends last, */
+#define SCHEDULE_DOUBT 0.03
 /* cores share caches, memory and power, so that each doubling of busy ones adds this, */
 #define CORES_DOUBT 0.03
 /* of the time that went to a disk or to paging, this share may be misjudged, */
@@ -104,7 +106,8 @@ static double doubt(const Model *model, const Machine *machine, const Outcome *o
     double stalled = profile->verdict.shares[BOUND_DISK] + profile->verdict.shares[BOUND_MEMORY];
     double other_disk =
         model_disk_s_per_byte(model, &machine->disk) > 0 && profile->total.read_bytes > 0;
-    return RERUN_DOUBT + CORES_DOUBT * fabs(log2(busy / recorded_busy)) +
+    return RERUN_DOUBT + (machine->jobs != model->recorded.jobs ? SCHEDULE_DOUBT : 0) +
+           CORES_DOUBT * fabs(log2(busy / recorded_busy)) +
            STALL_DOUBT * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_DOUBT : 0);
 }

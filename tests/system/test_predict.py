@@ -1,6 +1,7 @@
 """`buildstat predict` on real recordings. Its accuracy is the business of `make bench-predict`."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -82,3 +83,15 @@ def test_sub_makes_share_one_pool(exact):
     exact.run(*exact.wrap("make", "-s", "-j4"))
     assert predict(exact)["machine"]["jobs"] == 4
     assert predict(exact, "--jobs", "1")["wall_s"] >= 0.35
+
+
+def test_go_packages_are_ordered_by_their_import_files(exact):
+    program = exact.write("pkg/tool/compile", Path("/bin/sh").read_bytes(), mode=0o755)
+    exact.write("imports", "# import config\npackagefile x/a=a.a\n")
+    go = "\t{} -c 'sleep {}' - -o {}.a {}\n".format
+    rules = {"a": go(program, 0.2, "a", "a.go"), "c": go(program, 0.1, "c", "c.go")}
+    rules["b"] = go(program, 0.2, "b", "-importcfg imports b.go")
+    exact.write("Makefile", "all: a c b\n" + "".join(f"{k}:\n{v}" for k, v in rules.items()))
+    report = exact.profile("make", "-s")
+    path = [report["invocations"][index]["output"] for index in report["critical_path"]]
+    assert path == [str(exact.path / name) for name in ("a.a", "b.a")]

@@ -183,6 +183,31 @@ TEST(the_critical_path_leaves_out_jobs_that_only_waited_for_a_slot)
     assert_critical_path(&build, (int64_t[]){setup, longest, link}, 3);
 }
 
+TEST(make_stops_for_a_shell_call_even_at_one_job)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 4, 1)};
+    int64_t first = build_job(&build, 0, 0, 1, "uname -m");
+    int64_t second = build_job(&build, 0, 1, 2, "git describe");
+    int64_t recipe = build_job(&build, 0, 2, 3.5, "work a");
+    build_makeflags(&build, 1, false);
+    build_job(&build, 0, 3.5, 4, "work b");
+    build_makeflags(&build, 1, false);
+    build_analyse(&build);
+    assert_critical_path(&build, (int64_t[]){first, second, recipe}, 3);
+}
+
+TEST(a_driver_held_by_vfork_has_not_left_a_slot_free)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j8", 2, 1)};
+    build_job(&build, 0, 0, 0.4, "gcc -c a.c");
+    int64_t slow = sketch_process(build.recording, (Sketch){.start_s = 0, .end_s = 2});
+    sketch_exec(build.recording, slow, 0.5, NULL, "gcc -c b.c");
+    int64_t next = build_job(&build, 0, 0.5, 1, "gcc -c c.c");
+    build_analyse(&build);
+    assert_int_equal(job_of(&build, next)->wait[ORDER_LIKELY].job, NONE);
+    assert_int_equal(job_of(&build, next)->lead_ns, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +221,8 @@ int main(void)
         cmocka_unit_test(a_need_across_sub_makes_orders_the_sub_makes),
         cmocka_unit_test(the_critical_path_follows_jobs_that_waited_beside_a_free_slot),
         cmocka_unit_test(the_critical_path_leaves_out_jobs_that_only_waited_for_a_slot),
+        cmocka_unit_test(make_stops_for_a_shell_call_even_at_one_job),
+        cmocka_unit_test(a_driver_held_by_vfork_has_not_left_a_slot_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
