@@ -13,6 +13,7 @@ typedef struct {
     float dispatch_cpu_s; /* its driver's work to start it, which holds up the driver's next job */
     float dispatch_sleep_s;
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
+    float growth_bytes;    /* the part of that which it gains steadily as it computes */
     float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
 } Demand;
@@ -20,5 +21,5 @@ typedef struct {
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);
 
-/* Fills in memory_bytes, and returns the bytes that the jobs share. */
+/* Fills in memory_bytes and growth_bytes, and returns the bytes that the jobs share. */
 double demands_measure_memory(Demand *demands, const Profile *profile);

@@ -11,6 +11,12 @@
 #define LEAST_PRIVATE_SHARE 0.1
 /* A long compile touches this much more of its compiler than the average one. */
 #define MOST_CODE_OVER_MEAN 1.25
+/* Fewer samples of the build's memory give no mean to trust. */
+enum { LEAST_SLICES = 8 };
+/* A compiler takes the rest at once, as it reads its headers. */
+#define MOST_GROWTH 0.7
+/* A shorter job is there and gone. */
+#define LEAST_GROWING_S 0.01
 
 typedef struct {
     double file_bytes; /* summed over the sampled runs */
@@ -63,6 +69,37 @@ static float private_bytes(GHashTable *tools, const Invocation *invocation, doub
     return (float)fmax(peak_bytes - code_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
 }
 
+/* The mean over time of what the jobs really held, over the sum of their peaks. 1 where unknown. */
+static double mean_fullness(const Demand *demands, const Profile *profile, double shared_bytes)
+{
+    double held_byte_ns = 0, peak_byte_ns = 0;
+    const Timeline *timeline = &profile->timeline;
+    for (size_t i = 0; i < timeline->count; i++) {
+        const Slice *slice = &timeline->slices[i];
+        if (slice->memory_bytes == UNKNOWN)
+            return 1;
+        held_byte_ns += fmax((double)slice->memory_bytes - shared_bytes, 0) *
+                        (double)(slice->end_ns - slice->start_ns);
+    }
+    for (size_t i = 0; i < profile->jobs->job_count; i++) {
+        const Job *job = &profile->jobs->jobs[i];
+        peak_byte_ns += demands[i].memory_bytes * (double)(job->end_ns - job->start_ns);
+    }
+    return timeline->count >= LEAST_SLICES && peak_byte_ns > 0 ? held_byte_ns / peak_byte_ns : 1;
+}
+
+/* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. */
+static void measure_growth(Demand *demands, const Profile *profile, double shared_bytes)
+{
+    double share = CLAMP(2 * (1 - mean_fullness(demands, profile, shared_bytes)), 0, MOST_GROWTH);
+    for (size_t i = 0; i < profile->jobs->job_count; i++) {
+        Demand *demand = &demands[i];
+        if (profile->jobs->jobs[i].child_count == 0 &&
+            demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
+            demand->growth_bytes = (float)(demand->memory_bytes * share);
+    }
+}
+
 double demands_measure_memory(Demand *demands, const Profile *profile)
 {
     const JobGraph *graph = profile->jobs;
@@ -84,5 +121,6 @@ double demands_measure_memory(Demand *demands, const Profile *profile)
         live_bytes[job] += bytes[i];
         demands[job].memory_bytes = fmaxf(demands[job].memory_bytes, (float)live_bytes[job]);
     }
+    measure_growth(demands, profile, shared_bytes);
     return shared_bytes;
 }

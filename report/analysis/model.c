@@ -18,6 +18,8 @@ enum { DISK_FITTING_STEPS = 3 };
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
 #define LEAST_MEMORY_SCALE 0.5
 #define MOST_MEMORY_SCALE 1.5
+/* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
+#define LIBRARY_BYTES 0x1p26
 
 /* How a program's threads follow the cores, as a power of their ratio. */
 static const double THREAD_GROWTH[ORDER_COUNT] = {
@@ -134,7 +136,8 @@ static void fit_memory(Model *model)
     double own_bytes = model->baseline.peak_memory_bytes;
     if (model->paging_s == 0) {
         if (recorded_bytes > 0 && own_bytes > 0) {
-            double scale = (recorded_bytes - model->shared_bytes) / own_bytes;
+            double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
+            double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
             model->memory_scale = CLAMP(scale, LEAST_MEMORY_SCALE, MOST_MEMORY_SCALE);
         }
         /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */

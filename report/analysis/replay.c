@@ -49,6 +49,7 @@ typedef struct {
     double *free_from_s; /* when a driver can start its next job */
     GArray *stirred;     /* the pools that may have a job to start */
     double memory_bytes;
+    double growth_bytes_per_s; /* of the CPU's clock */
     int32_t running;
     Outcome outcome;
 } Simulation;
@@ -113,20 +114,29 @@ void replay_free(Replay *replay)
     g_free(replay);
 }
 
-static double load_of(const Simulation *run, StationId station, int32_t job)
+static double cpu_s_of(const Simulation *run, const Demand *demand)
 {
-    if (station != STATION_CPU)
-        return 1;
+    return ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed;
+}
+
+/* Adds a job's load to a station or, with a sign of -1, takes it off. Returns that load. */
+static double change_load(Simulation *run, StationId id, int32_t job, double sign)
+{
     const Demand *demand = &run->replay->demands[job];
-    return demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
+    double load = 1;
+    if (id == STATION_CPU) {
+        load = demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
+        if (demand->growth_bytes > 0)
+            run->growth_bytes_per_s += sign * demand->growth_bytes * load / cpu_s_of(run, demand);
+    }
+    run->stations[id].load += sign * load;
+    return load;
 }
 
 static void visit(Simulation *run, StationId id, int32_t job, double service_s)
 {
     Station *station = &run->stations[id];
-    double load = load_of(run, id, job);
-    station->load += load;
-    heap_push(&station->jobs, station->clock_s + service_s / load, job);
+    heap_push(&station->jobs, station->clock_s + service_s / change_load(run, id, job, +1), job);
 }
 
 static bool has_signalled(const Simulation *run, int32_t job, Signal signal)
@@ -140,8 +150,7 @@ static void compute(Simulation *run, int32_t job)
     const Demand *demand = &run->replay->demands[job];
     double share = has_signalled(run, job, SIGNAL_OPENED) ? 1 - demand->interface_share
                                                           : demand->interface_share ?: 1;
-    visit(run, STATION_CPU, job,
-          share * (demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed);
+    visit(run, STATION_CPU, job, share * cpu_s_of(run, demand));
 }
 
 static void use_disk(Simulation *run, int32_t job)
@@ -162,7 +171,7 @@ static void start(Simulation *run, int32_t index)
     double now_s = run->outcome.wall_s;
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
     *free_from_s = dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->conditions->cpu_speed;
-    run->memory_bytes += demand->memory_bytes;
+    run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
     run->running++;
     double sleep_s = dispatched_s - now_s + demand->sleep_s;
     if (sleep_s > 0)
@@ -275,6 +284,7 @@ static StationId advance(Simulation *run)
         return next;
     for (StationId id = 0; id < STATION_COUNT; id++)
         run->stations[id].clock_s += step_s * rates[id];
+    run->memory_bytes += step_s * rates[STATION_CPU] * run->growth_bytes_per_s;
     Outcome *outcome = &run->outcome;
     outcome->wall_s += step_s;
     outcome->peak_jobs = MAX(outcome->peak_jobs, run->running);
@@ -307,10 +317,8 @@ Outcome replay_run(const Replay *replay, const Conditions *conditions)
 
     start(&run, 0);
     for (StationId id; (id = advance(&run)) != STATION_COUNT;) {
-        Station *station = &run.stations[id];
-        int32_t job = heap_pop(&station->jobs);
-        /* Zero exactly when it empties, so that rounding cannot build up. */
-        station->load = station->jobs.count > 0 ? station->load - load_of(&run, id, job) : 0;
+        int32_t job = heap_pop(&run.stations[id].jobs);
+        change_load(&run, id, job, -1);
         if (id == STATION_SLEEP)
             use_disk(&run, job);
         else if (id == STATION_DISK)
