@@ -3,7 +3,11 @@
 #include <string.h>
 
 #include "recording/join.h"
+#include "recording/words.h"
 #include "report/analysis/jobs.h"
+
+/* The name of a recording in the default folder says nothing of its step. */
+#define TIME_AS_NAME "????????T??????.*"
 
 struct Steps {
     GPtrArray *recordings;
@@ -44,17 +48,25 @@ void steps_add(Steps *steps, Recording *recording, Profile *profile)
     g_ptr_array_insert(steps->profiles, (int)place, profile);
 }
 
+static char *wanted_name(const Recording *recording)
+{
+    for (size_t i = recording->label_count; i-- > 0;) {
+        if (strcmp(recording->labels[i].key, STEP_LABEL) == 0 && *recording->labels[i].value)
+            return g_strdup(recording->labels[i].value);
+    }
+    g_autofree char *file = g_filename_display_basename(recording->path ?: STEP_LABEL);
+    g_auto(Words) words = {0};
+    words_read_first(&words, recording, recording->run.command, 1);
+    if (g_pattern_match_simple(TIME_AS_NAME, file) && words.count > 0)
+        return g_path_get_basename(words.argv[0]);
+    const char *extension = strrchr(file, '.');
+    return g_strndup(file, extension != NULL && extension > file ? (size_t)(extension - file)
+                                                                 : strlen(file));
+}
+
 static const char *name_step(Profile *whole, const Recording *recording, GHashTable *taken)
 {
-    g_autofree char *base = g_filename_display_basename(recording->path ?: STEP_LABEL);
-    char *extension = strrchr(base, '.');
-    if (extension != NULL && extension > base)
-        *extension = '\0';
-    const char *wanted = base;
-    for (size_t i = 0; i < recording->label_count; i++) {
-        if (strcmp(recording->labels[i].key, STEP_LABEL) == 0 && *recording->labels[i].value)
-            wanted = recording->labels[i].value;
-    }
+    g_autofree char *wanted = wanted_name(recording);
     g_autoptr(GString) name = g_string_new(wanted);
     for (int number = 2; g_hash_table_contains(taken, g_strdelimit(name->str, "/", '-')); number++)
         g_string_printf(name, "%s-%d", wanted, number);

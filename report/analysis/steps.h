@@ -10,7 +10,7 @@ void steps_free(Steps *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Steps, steps_free)
 
 /* Takes over the recording and its profile. The step is named by its label "step", or else after
- * its file. */
+ * its file or, in the default folder, its program. */
 void steps_add(Steps *steps, Recording *recording, Profile *profile);
 
 /* Call it once. The steps are put in the order in which they ran, and each keeps the stages,
