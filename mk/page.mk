@@ -2,7 +2,8 @@
 PAGE := report/format/html/page
 
 LIBRARIES += zlib
-TEST_PACKAGES += chromium chromium-driver python3-selenium tidy eslint node-typescript
+TEST_PACKAGES += chromium chromium-driver python3-selenium tidy
+LINT_PACKAGES += eslint node-typescript
 
 $(BUILD)/$(PAGE).o: $(wildcard $(PAGE)/*.html $(PAGE)/*.css $(PAGE)/*.js)
 

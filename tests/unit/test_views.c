@@ -1,0 +1,112 @@
+/* Lanes, and the bounds on what the formats write. */
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/format/html/data.h"
+#include "report/format/lanes.h"
+#include "report/format/markdown.h"
+#include "report/units.h"
+#include "tests/unit/profiled.h"
+
+enum { GITHUB_SUMMARY_BYTES = 1 << 20 };
+
+TEST(each_job_takes_the_lowest_free_lane)
+{
+    enum { JOBS = 300 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    g_autoptr(Recording) recording = sketch_new("make -j", 200, 4);
+    for (int i = 0; i < JOBS; i++) {
+        /* Whole seconds, so that many start just as another ends. */
+        int start_s = i / 3;
+        sketch_run(recording, 0, start_s, start_s + g_rand_int_range(random, 1, 20), "",
+                   "cc -c a.c");
+    }
+    g_autoptr(Profile) profile = profile_of(recording);
+    g_autofree int32_t *lanes = lanes_assign(profile);
+    int64_t free_ns[JOBS] = {0};
+    assert_int_equal(profile->invocation_count, JOBS + 1);
+    assert_int_equal(lanes[0], 0);
+    for (size_t i = 1; i <= JOBS; i++) {
+        int lowest = 0;
+        while (free_ns[lowest] > profile->invocations[i].start_ns)
+            lowest++;
+        assert_int_equal(lanes[i], lowest);
+        free_ns[lowest] = profile->invocations[i].end_ns;
+    }
+}
+
+static size_t data_bytes(const Profile *profile, size_t room_bytes)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    html_write_data(stream, profile, NULL, room_bytes);
+    fclose(stream);
+    free(text);
+    return length;
+}
+
+TEST(commands_are_left_out_to_fit_the_page)
+{
+    enum { JOBS = 300, NOISE_BYTES = 6000, ROOM_BYTES = 400000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    g_autoptr(Recording) recording = sketch_new("make", JOBS, 4);
+    for (int i = 0; i < JOBS; i++) {
+        g_autoptr(GString) command = g_string_new("cc -c a.c -D");
+        while (command->len < NOISE_BYTES)
+            g_string_append_printf(command, "%x", g_rand_int(random));
+        sketch_run(recording, 0, i, i + 1, "", command->str);
+    }
+    g_autoptr(Profile) profile = profile_of(recording);
+    assert_true(data_bytes(profile, SIZE_MAX) > 3 * ROOM_BYTES);
+    assert_in_range(data_bytes(profile, ROOM_BYTES), ROOM_BYTES, 2 * ROOM_BYTES);
+}
+
+TEST(long_tables_are_cut_and_what_follows_is_kept)
+{
+    static const TableColumn COLUMN = {"Stage", FIT_NAME, 0};
+    g_autoptr(Document) document = document_new();
+    for (int table = 0; table < 2; table++) {
+        document_table(document, &COLUMN, 1);
+        for (int row = 0; row < 50000; row++)
+            document_cell(document, "directory number %d", row);
+    }
+    document_paragraph(document, TONE_PLAIN, "The end");
+    g_autofree char *text = document_as_markdown(document);
+    assert_true(3 * strlen(text) < GITHUB_SUMMARY_BYTES);
+    const char *note = strstr(text, " |\n\n*");
+    int64_t kept = 1 + strtol((char *)memrchr(text, ' ', note - text), NULL, 10);
+    g_autofree char *expected =
+        g_strdup_printf(" |\n\n*%s more lines", show_exact(50000 - kept).text);
+    assert_true(kept > 1000 && g_str_has_prefix(note, expected));
+    assert_true(g_str_has_suffix(text, "The end\n"));
+}
+
+TEST(no_document_passes_the_limit_of_a_job_summary)
+{
+    g_autoptr(Document) document = document_new();
+    /* Combining accents take no width, so only a count of bytes stops them. */
+    g_autoptr(GString) accents = g_string_new("a");
+    while (accents->len < GITHUB_SUMMARY_BYTES)
+        g_string_append(accents, "\u0301");
+    document_title(document, "%s", accents->str);
+    for (int i = 0; i < 50000; i++)
+        document_detail(document, TONE_PLAIN, "finding number %d", i);
+    g_autofree char *text = document_as_markdown(document);
+    assert_true(3 * strlen(text) < GITHUB_SUMMARY_BYTES);
+    assert_true(g_utf8_validate(text, -1, NULL));
+    assert_true(g_str_has_suffix(text, "left out, for size.*\n"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_job_takes_the_lowest_free_lane),
+        cmocka_unit_test(commands_are_left_out_to_fit_the_page),
+        cmocka_unit_test(long_tables_are_cut_and_what_follows_is_kept),
+        cmocka_unit_test(no_document_passes_the_limit_of_a_job_summary),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
