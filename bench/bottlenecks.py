@@ -8,7 +8,7 @@ import sqlite3
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ class Reference:
     """The build on two quiet cores with a warm cache: every bottleneck, relieved."""
 
     tree: Tree
+    slowness: int
     wall_s: float
     usual_memory_mib: float
     compiles: list[tuple[str, str]]  # the command, and its output
@@ -58,8 +59,18 @@ def chain(reference: Reference) -> Plan:
     return Plan(reference.makefile([command for command, _ in reference.compiles], chained_from=0))
 
 
-def short_of_memory(share: float, **limits: int) -> Callable[[Reference], Plan]:
-    return lambda r: Plan(r.build, {"memory_mib": round(r.usual_memory_mib * share), **limits})
+def with_memory(share: float, iops: int = 0, swap_mib: int = 0) -> Callable[[Reference], Plan]:
+    """A share of the memory that the build usually holds, and a disk in step with the CPU."""
+
+    def plan(reference: Reference) -> Plan:
+        limits = {
+            "memory_mib": round(reference.usual_memory_mib * share),
+            "read_iops": iops // reference.slowness,
+            "swap_mib": swap_mib,
+        }
+        return Plan(reference.build, limits)
+
+    return plan
 
 
 def slow_writes(reference: Reference) -> Plan:
@@ -104,8 +115,10 @@ BOTTLENECKS = [
     Bottleneck("quota", ("cpu",), lambda r: Plan(r.build, {"quota_percent": 50})),
     Bottleneck("one-job", ("serial",), lambda r: Plan(r.tree.command(1))),
     Bottleneck("chain", ("serial",), chain),
-    Bottleneck("little-memory", ("memory",), short_of_memory(0.85, read_iops=500)),
-    Bottleneck("swapping", ("memory",), short_of_memory(0.5, swap_mib=256), needs_swap=True),
+    Bottleneck("enough-memory", ("cpu",), with_memory(2.2), slows=False),
+    Bottleneck("little-memory", ("memory",), with_memory(0.75, iops=200)),
+    Bottleneck("little-memory-fast-disk", ("memory",), with_memory(0.6)),
+    Bottleneck("swapping", ("memory",), with_memory(0.5, iops=400, swap_mib=256), needs_swap=True),
     Bottleneck("slow-reads", ("disk",), lambda r: Plan(r.build, {"read_iops": 20}, cold=True)),
     Bottleneck("slow-writes", ("disk",), slow_writes),
     Bottleneck("neighbour", ("contention",), lambda r: Plan(r.build, neighbours=CORES)),
@@ -135,6 +148,7 @@ class Recorder:
     buildstat: Path
     unprivileged: bool
     limit_s: float  # a bottleneck shows long before the slowed build would end
+    slowness: int  # of the CPU, beside a real one
 
     def record(self, tree: Tree, make_plan: Callable[[], Plan], recording: Path) -> None:
         tree.clean()
@@ -167,8 +181,9 @@ class Recorder:
 
     def reference(self, tree: Tree, recording: Path) -> Reference:
         if not recording.exists():
-            for _ in "to warm the cache", "to keep":
-                self.record(tree, lambda: Plan(tree.command(CORES)), recording)
+            # The first run warms the cache. The second has time for compiles to end.
+            for recorder in self, replace(self, limit_s=2 * self.limit_s):
+                recorder.record(tree, lambda: Plan(tree.command(CORES)), recording)
         report = report_on(self.buildstat, recording)
         with contextlib.closing(sqlite3.connect(recording)) as database:
             levels = database.execute("SELECT memory_bytes FROM sample WHERE time_ns > 1e9")
@@ -179,4 +194,7 @@ class Recorder:
             if run["kind"] == "compile" and run["exit"] == 0 and run["output"]
             if run["output"].endswith(".o") and os.path.isfile(run["inputs"][0])
         ]
-        return Reference(tree, report["totals"]["wall_s"], usual_mib, compiles)
+        if len(compiles) < 2 * CORES:
+            recording.unlink()
+            raise SystemExit(f"too few compiles ended in {recording.stem}: is the machine busy?")
+        return Reference(tree, self.slowness, report["totals"]["wall_s"], usual_mib, compiles)

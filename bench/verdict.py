@@ -33,9 +33,10 @@ TARGET_SHARE = 0.95
 # time is then lost to it, which is as much as twice the CPU would gain on the rest.
 LEAST_SLOWDOWN = 1.5
 
-# The guest is emulated and some fifteen times slower, so it gets the smallest build, and longer.
+# The guest is emulated and some ten times slower, so it gets the smallest build, and longer.
 BUILDS = {"host": ("libiberty", "zlib", "kernel"), "guest": ("zlib",)}
-LIMIT_S = {"host": 5.0, "guest": 12.0}
+LIMIT_S = {"host": 4.0, "guest": 9.0}
+SLOWNESS = {"host": 1, "guest": 10}
 
 
 def has_swap() -> bool:
@@ -46,7 +47,7 @@ def record(options: argparse.Namespace, machine: str, folder: Path) -> None:
     # The unprivileged user may be unable to reach the checkout.
     buildstat = Path(shutil.copy(options.buildstat, HOME))
     for user in options.users:
-        recorder = Recorder(buildstat, user != "root", LIMIT_S[machine])
+        recorder = Recorder(buildstat, user != "root", LIMIT_S[machine], SLOWNESS[machine])
         for name in options.builds or BUILDS[machine]:
             tree = WORKLOADS[name].tree(HOME.name)
             prefix = f"{machine}.{user}.{name}"
@@ -89,7 +90,7 @@ class Outcome:
     verdict: Any
 
     def __str__(self) -> str:
-        shares = sorted(self.verdict["shares"].items(), key=lambda share: -share[1])
+        shares = sorted(self.verdict["shares"].items(), key=lambda share: -float(share[1]))
         shown = ", ".join(f"{bound} {share:.0%}" for bound, share in shares if share >= 0.05)
         return f"{self.run}: {self.truth}, judged {shown}"
 

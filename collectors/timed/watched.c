@@ -41,10 +41,18 @@ static char *read_stat(const char *directory, char text[TEXT_BYTES])
     return name_end + 2;
 }
 
+/* A parent in vfork sleeps as if on I/O, but waits only for its child to exec. */
+static bool is_in_vfork(const char *directory)
+{
+    char function[PATH_BYTES];
+    kernel_read(directory, "wchan", function, sizeof function);
+    return strstr(function, "clone") != NULL || strstr(function, "fork") != NULL;
+}
+
 static void add_thread(Watched *process, const char *directory, char state, Usage *total)
 {
     process->running_threads += state == 'R';
-    process->blocked_threads += state == 'D';
+    process->blocked_threads += state == 'D' && !is_in_vfork(directory);
     char text[TEXT_BYTES];
     Usage usage = USAGE_UNKNOWN;
     kernel_read(directory, "schedstat", text, sizeof text);

@@ -40,8 +40,10 @@ static void explain_memory(GString *text, const Profile *profile)
             show_bytes(host->memory_bytes).text, profile->timeline.oom_victim_count);
         return;
     }
+    bool cache = is_short_of_cache(profile);
     g_string_append_printf(
-        text, "It did not fit in %s%s", show_bytes(host->memory_bytes).text,
+        text, "%s did not fit in %s%s", cache ? "The files that it reads" : "It",
+        show_bytes(host->memory_bytes).text,
         host->memory_bytes < host->total_memory_bytes ? "" : " beside other programs");
     int64_t swapped = bytes_of_pages(host, last.swapped_out_pages);
     int64_t reread = MIN(bytes_of_pages(host, last.refaults), profile->total.read_bytes);
@@ -50,8 +52,9 @@ static void explain_memory(GString *text, const Profile *profile)
     if (reread > 0)
         g_string_append_printf(text, "%s %s had to be read again", swapped > 0 ? ", and" : ":",
                                show_bytes(reread).text);
-    g_string_append(text,
-                    ". More RAM or a lower -j would help; the disk is busy only for lack of them.");
+    g_string_append_printf(text,
+                           ". More RAM%s would help; a faster disk would only shorten the paging.",
+                           cache ? "" : " or a lower -j");
 }
 
 static void explain_disk(GString *text, const Profile *profile)

@@ -7,6 +7,8 @@ enum { MOST_NAMED = 3 };
 
 /* A chain that is shorter than this share of the build is not what sets its length. */
 #define CRITICAL_SHARE 0.7
+/* A chain that is nearly all one invocation is reported as that invocation. */
+#define DOMINANT_SHARE 0.9
 
 /* The few largest of many. */
 typedef struct {
@@ -143,7 +145,8 @@ static void find_long_chain(Profile *profile)
     }
     double share = share_of(length_ns, profile->recording->run.wall_ns);
     int64_t gain_ns = spread_gain_ns(serial_ns, host_cpus(&profile->recording->host));
-    if (path->len < 2 || share < CRITICAL_SHARE || !is_worth_finding(profile, gain_ns))
+    if (share < CRITICAL_SHARE || share_of(longest.values[0], length_ns) > DOMINANT_SHARE ||
+        !is_worth_finding(profile, gain_ns))
         return;
     g_autofree char *names = name_largest(profile, &longest);
     finding_add(

@@ -35,9 +35,13 @@ static void report_peak(Profile *profile, int64_t gain_ns)
 {
     g_autoptr(GArray) holders = memory_holders_at(profile, profile->peak_memory_time_ns);
     g_autofree char *names = name_holders(profile, holders);
-    g_autofree char *cost = gain_ns == UNKNOWN
-                                ? NULL
-                                : g_strdup_printf(" Paging cost %s.", show_duration(gain_ns).text);
+    g_autofree char *cost =
+        gain_ns == UNKNOWN ? NULL
+                           : g_strdup_printf(" %s cost %s.",
+                                             is_short_of_cache(profile)
+                                                 ? "Re-reading files that did not fit in the cache"
+                                                 : "Paging",
+                                             show_duration(gain_ns).text);
     finding_add(profile, "memory_peak", gain_ns,
                 "Memory peaked at %s of %s, %s into the build%s%s.%s",
                 show_bytes(profile->peak_memory_bytes).text,
@@ -107,5 +111,6 @@ void find_memory_trouble(Profile *profile)
         find_oom_kills(profile);
     if ((paged || killed || tight) && profile->peak_memory_bytes > 0)
         report_peak(profile, paged ? lost_ns : UNKNOWN);
-    find_too_many_jobs(profile, paged || killed, paged ? lost_ns : UNKNOWN);
+    find_too_many_jobs(profile, (paged && !is_short_of_cache(profile)) || killed,
+                       paged ? lost_ns : UNKNOWN);
 }

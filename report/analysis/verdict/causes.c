@@ -140,6 +140,14 @@ GArray *memory_holders_at(const Profile *profile, int64_t time_ns)
     return sorted(holders, offsetof(Holder, bytes));
 }
 
+bool is_short_of_cache(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    return profile->peak_memory_bytes < recording->host.memory_bytes / 2 &&
+           final_sample(recording).swapped_out_pages <= 0 &&
+           profile->timeline.oom_victim_count == 0;
+}
+
 Sample final_sample(const Recording *recording)
 {
     if (recording->sample_count > 0)

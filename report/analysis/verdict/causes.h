@@ -34,5 +34,8 @@ typedef struct {
 /* A new array of Holder: what filled memory at `time_ns`, the largest first. */
 GArray *memory_holders_at(const Profile *profile, int64_t time_ns);
 
+/* Whether the processes were small, and what did not fit was the files that they read. */
+bool is_short_of_cache(const Profile *profile);
+
 /* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
 Sample final_sample(const Recording *recording);

@@ -22,6 +22,7 @@ static const char *const CLIENTS[] = {
 #define CLOSE_CALL_SHARE 0.1
 /* A server that works for the build uses at least this much while the build sleeps. */
 #define SERVER_CORES 0.3
+#define SHORTEST_SERVED_NS (300 * NS_PER_MS)
 /* Ten of the host's ticks. */
 #define SHORTEST_SURE_NS (100 * NS_PER_MS)
 
@@ -73,7 +74,7 @@ static char *describe_server(const Profile *profile)
             waiting_ns += next->waiting_ns;
         }
     }
-    if (waiting_ns < SHORTEST_SURE_NS ||
+    if (waiting_ns < SHORTEST_SERVED_NS ||
         share_of(waiting_ns, profile->recording->run.wall_ns) < WEIGHTY_SHARE)
         return NULL;
 

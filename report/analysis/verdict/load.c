@@ -65,8 +65,8 @@ static double stalled_cores(const Stretch *s, double running)
     double all_bytes = GROWTH(s, disk_read_bytes) + GROWTH(s, disk_write_bytes);
     double blocked = LEVEL(s, blocked_threads);
     double own_iowait = iowait * (blocked > 0 ? 1 : fraction(own_bytes, all_bytes));
-    /* A parent in vfork is blocked too, so being blocked is believed only beside some I/O. */
-    return fmin(fmax(own_iowait, GROWTH(s, read_bytes) > 0 || iowait > 0 ? blocked : 0), most);
+    /* A busy core shows no iowait. Locks block too, so being blocked counts only beside I/O. */
+    return fmin(fmax(own_iowait, own_bytes + all_bytes + iowait > 0 ? blocked : 0), most);
 }
 
 /* Refaults alone are no shortage: their pages may have been evicted before the build began. */
