@@ -89,19 +89,26 @@ double model_disk_s_per_byte(const Model *model, const Disk *disk)
                 disk->bytes_per_s > 0 ? 1 / disk->bytes_per_s : 0);
 }
 
+/* Only the host counts requests, so this takes the stretches in which most of them were the
+ * build's. Writes count only where they held it up. */
 static double mean_request_bytes(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    if (recording->sample_count == 0)
-        return DEFAULT_REQUEST_BYTES;
-    const Sample *last = &recording->samples[recording->sample_count - 1];
-    bool reads =
-        last->disk_read_bytes > 0 && (profile->total.read_bytes >= profile->total.write_bytes ||
-                                      profile->verdict.shares[BOUND_DISK] < LEAST_FITTED_SHARE ||
-                                      last->disk_reads >= last->disk_writes);
-    int64_t bytes = reads ? last->disk_read_bytes : last->disk_write_bytes;
-    int64_t requests = reads ? last->disk_reads : last->disk_writes;
-    return bytes > 0 && requests > 0 ? (double)bytes / (double)requests : DEFAULT_REQUEST_BYTES;
+    bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
+                  profile->total.write_bytes > profile->total.read_bytes;
+    double bytes = 0, requests = 0;
+    for (size_t i = 1; i < recording->sample_count; i++) {
+        const Sample *before = &recording->samples[i - 1], *after = before + 1;
+#define GAIN(field) (double)(after->field - before->field)
+        double own = writes ? GAIN(write_bytes) : GAIN(read_bytes);
+        double all = writes ? GAIN(disk_write_bytes) : GAIN(disk_read_bytes);
+        if (2 * own >= all) {
+            bytes += all;
+            requests += writes ? GAIN(disk_writes) : GAIN(disk_reads);
+        }
+#undef GAIN
+    }
+    return bytes > 0 && requests > 0 ? bytes / requests : DEFAULT_REQUEST_BYTES;
 }
 
 static double replay_recorded(Model *model, double disk_stall_scale)
@@ -170,7 +177,7 @@ static void fit_wall(Model *model)
         return;
     if (paging + crowding > 0 && rest_s > 0) {
         model->paging_s = rest_s * paging / (paging + crowding);
-        model->contention = (wall_s - model->paging_s) / replayed_s;
+        model->crowding = (rest_s - model->paging_s) / fmax(model->baseline.computing_s, 1e-9);
     } else {
         model->calibration = wall_s / replayed_s;
     }
@@ -188,7 +195,6 @@ Model *model_new(const Profile *profile)
                      .jobs = job_graph_slots(profile->jobs),
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
-        .contention = 1,
         .request_bytes = mean_request_bytes(profile),
         .memory_scale = 1,
     };

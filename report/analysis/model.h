@@ -11,9 +11,9 @@ struct Model {
     Machine recorded;
     Outcome baseline; /* the replay on the recorded machine */
 
-    /* The recorded wall time is baseline.wall_s times these two, plus paging_s. */
-    double calibration;
-    double contention;
+    /* The recorded wall time is the baseline's, corrected by these three. */
+    double calibration; /* a factor */
+    double crowding;    /* what neighbours added to each second of computing */
     double paging_s;
 
     double disk_stall_scale;  /* the part of a stall in which the disk served that very job */

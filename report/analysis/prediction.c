@@ -67,9 +67,14 @@ static double paging_s(const Model *model, const Machine *machine, const Outcome
     return PAGING_COST * felt_byte_s * model->memory_scale / (double)machine->memory_bytes;
 }
 
+static double crowded_s(const Model *model, const Machine *machine, const Outcome *outcome)
+{
+    return machine->quiet ? 0 : model->crowding * outcome->computing_s;
+}
+
 static double working_s(const Model *model, const Machine *machine, const Outcome *outcome)
 {
-    double wall_s = outcome->wall_s * model->calibration * (machine->quiet ? 1 : model->contention);
+    double wall_s = outcome->wall_s * model->calibration + crowded_s(model, machine, outcome);
     double flushed_bytes =
         (double)model->profile->total.write_bytes - DIRTY_SHARE * (double)machine->memory_bytes;
     return machine->disk.bytes_per_s > 0 ? fmax(wall_s, flushed_bytes / machine->disk.bytes_per_s)
@@ -123,7 +128,7 @@ Prediction model_predict(Model *model, Machine machine)
         double work_s = working_s(model, &machine, &outcome);
         double paged_s = paging_s(model, &machine, &outcome);
         /* Neighbours come and go. */
-        double low_s = work_s / (machine.quiet ? 1 : model->contention) + paged_s / PAGING_DOUBT;
+        double low_s = work_s - crowded_s(model, &machine, &outcome) + paged_s / PAGING_DOUBT;
         double high_s = work_s + paged_s * (model->paging_s > 0 ? 2 : PAGING_DOUBT);
         prediction.low_s = fmin(prediction.low_s, low_s / factor);
         prediction.high_s = fmax(prediction.high_s, high_s * factor);

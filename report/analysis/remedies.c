@@ -72,7 +72,7 @@ Remedies remedies_find(const Profile *profile)
         offer_more_jobs(&remedies, model);
     if (model->paging_s > 0 || profile->verdict.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
-    if (model->contention > 1)
+    if (model->crowding > 0)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));
 
     /* It is what people buy first, so it is shown even where it gains nothing. */

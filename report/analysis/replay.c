@@ -287,6 +287,8 @@ static StationId advance(Simulation *run)
     run->memory_bytes += step_s * rates[STATION_CPU] * run->growth_bytes_per_s;
     Outcome *outcome = &run->outcome;
     outcome->wall_s += step_s;
+    double usable_cpus = MIN(run->conditions->cpus, run->running);
+    outcome->computing_s += step_s * MIN(run->stations[STATION_CPU].load / usable_cpus, 1);
     outcome->peak_jobs = MAX(outcome->peak_jobs, run->running);
     outcome->peak_memory_bytes = MAX(outcome->peak_memory_bytes, run->memory_bytes);
     outcome->shortage_byte_s += step_s * MAX(run->memory_bytes - run->conditions->memory_bytes, 0);

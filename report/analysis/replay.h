@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     double wall_s;
+    double computing_s; /* each moment of that, times how busy the cores that it could use were */
     double peak_memory_bytes; /* of the jobs' own */
     double shortage_byte_s;   /* how far that was above Conditions.memory_bytes, and for how long */
     int32_t peak_jobs;
