@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sleepers
-from squeeze import Machine, evict, squeeze
+from squeeze import MIB, Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
 CORE_SETTINGS = [
@@ -29,14 +29,19 @@ CORE_SETTINGS = [
     (2, Machine(cpus=2, quota_percent=70)),
 ]
 SLEEPER_JOBS = 4, 16, 64
+# They need so little CPU that they do not disturb one another.
+SLEEPERS_AT_ONCE = 6
 # Slow enough to take most of the time of a cold build.
-SLOW_IOPS = {"libiberty": 60, "zlib": 40, "kernel": 150, "googletest": 40}
-# Enough for a few jobs but not for sixteen.
-TIGHT_MIB = {"libiberty": 110, "zlib": 110, "kernel": 200, "googletest": 400}
-CROWDED_JOBS = 16
+SLOW_IOPS = {"libiberty": 120, "zlib": 100, "kernel": 200, "googletest": 120}
+# A limit at this share of the peak makes a build page, on a disk where that hurts.
+SHORT_SHARE = 0.86
+PAGING_IOPS = 1000
+# Enough for some of the jobs, but not for all.
+TIGHT_MIB = {"libiberty": 130, "zlib": 100, "kernel": 250, "googletest": 450}
+MOST_TRIED_JOBS = 16
 # A run fits unless it is killed or gives this share of its time to memory.
 THRASHING_SHARE = 0.05
-TIMEOUT_S = 40
+TIMEOUT_S = 30
 
 MEDIAN_TARGET = 0.08
 WORST_TARGET = 0.17
@@ -77,7 +82,8 @@ class Bench:
         return json.loads(subprocess.check_output(command))
 
     def wrap(self, path: Path, command: list[str]) -> list[str]:
-        return ["timeout", str(TIMEOUT_S), str(self.buildstat), "-q", "-o", str(path), "--", *command]
+        record = [str(self.buildstat), "-q", "-o", str(path), "--"]
+        return ["timeout", str(TIMEOUT_S), *record, *command]
 
     def build(self, tree: Tree, jobs: int, machine: Machine, cold: bool = False) -> Run:
         limits = "".join(f"-{key}{value}" for key, value in vars(machine).items() if value)
@@ -129,7 +135,7 @@ def core_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
 
 
 def sleeper_trials(bench: Bench, recipe: str, seeds: list[int]) -> Iterator[Trial]:
-    with ThreadPoolExecutor(len(SLEEPER_JOBS)) as pool:
+    with ThreadPoolExecutor(SLEEPERS_AT_ONCE) as pool:
         groups = [[pool.submit(bench.sleep, recipe, s, j) for j in SLEEPER_JOBS] for s in seeds]
     for group in groups:
         for source, truth in itertools.permutations([run.result() for run in group], 2):
@@ -145,41 +151,44 @@ def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
     yield bench.trial(slow, faster, "--disk", "2x", steady=True)
     yield bench.trial(slow, free, "--disk", "nvme", steady=True)
     yield bench.trial(faster, free, "--disk", "nvme", steady=True)
-    yield bench.trial(free, slow, "--disk", f"{iops}iops", steady=True)
-
-
-def tight_run(bench: Bench, tree: Tree, jobs: int) -> Run:
-    machine = Machine(cpus=2, memory_mib=TIGHT_MIB[tree.workload.name])
-    return bench.build(tree, jobs, machine, cold=True)
-
-
-def runs_until_short(bench: Bench, tree: Tree) -> list[Run]:
-    """Raises -j under the memory limit; the last run is the first that did not fit."""
-    runs = [tight_run(bench, tree, 1)]
-    while runs[-1].fitted and runs[-1].jobs < CROWDED_JOBS:
-        runs.append(tight_run(bench, tree, runs[-1].jobs + 1))
-    return runs
+    yield bench.trial(free, faster, "--disk", f"{2 * iops}iops", steady=True)
 
 
 def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
-    *fitting, short = runs_until_short(bench, tree)
+    def run(jobs: int, memory_mib: int) -> Run:
+        machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
+        return bench.build(tree, jobs, machine, cold=True)
+
+    roomy = run(2, 0)
+    limit_mib = round(SHORT_SHARE * roomy.report["totals"]["peak_memory_bytes"] / MIB)
+    short = run(2, limit_mib)
     if short.fitted or short.report["exit"]["code"] != 0:
-        print(f"  {short.path.name} did not page its way to the end, so there is nothing to relieve")
+        print(f"  {short.path.name} did not page its way to the end: nothing to relieve")
         return
-    roomy = bench.build(tree, short.jobs, Machine(cpus=2), cold=True)
     yield bench.trial(short, roomy, "--memory", "16G")
-    if fitting:
-        yield bench.trial(short, fitting[len(fitting) // 2])
+    if (alone := run(1, limit_mib)).fitted:
+        yield bench.trial(short, alone)
 
 
 def judge_safe_jobs(bench: Bench, tree: Tree) -> bool:
-    highest = sum(run.fitted for run in runs_until_short(bench, tree))
-    memory = f"{TIGHT_MIB[tree.workload.name]}M"
-    sources = [bench.build(tree, jobs, machine) for jobs, machine in CORE_SETTINGS[:3]]
-    safe = [bench.ask("predict", run.path, "--memory", memory)["safe_jobs"] for run in sources]
+    memory_mib = TIGHT_MIB[tree.workload.name]
+    machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
+
+    def fits(jobs: int) -> bool:
+        return bench.build(tree, jobs, machine, cold=True).fitted
+
+    sources = [bench.build(tree, *setting).path for setting in CORE_SETTINGS[:3]]
+    safe = [bench.ask("predict", s, "--memory", f"{memory_mib}M")["safe_jobs"] for s in sources]
+    highest = max(min(safe), 1)
+    while highest > 0 and not fits(highest):
+        highest -= 1
+    while highest < MOST_TRIED_JOBS and fits(highest + 1):
+        highest += 1
     met = all(SAFE_JOBS_TARGET * highest <= jobs <= highest for jobs in safe)
-    print(f"safe_jobs, {tree.workload.name} in {memory}: {safe} from -j1, -j2 and -j8; ", end="")
-    print(f"-j{highest} really fits{'' if met else '  MISSED'}")
+    print(
+        f"safe_jobs, {tree.workload.name} in {memory_mib} MiB: {safe} from -j1, -j2 and -j8; "
+        f"-j{highest} really fits{'' if met else '  MISSED'}"
+    )
     return met
 
 
@@ -203,7 +212,7 @@ def judge(name: str, trials: list[Trial], median: float, worst: float, verbose: 
 
 
 def main() -> int:
-    parts = ["cores", *sleepers.RECIPES, "disk", "memory"]
+    parts = ["cores", *sleepers.RECIPES, "disk", "memory", "safe"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("buildstat", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -215,17 +224,18 @@ def main() -> int:
     bench = Bench(options.buildstat, options.reuse)
     met = []
     for part in options.parts:
+        trees = (WORKLOADS[name].tree("predict") for name in options.builds)
+        if part == "safe":
+            met += [judge_safe_jobs(bench, tree) for tree in trees]
+            continue
         if part in sleepers.RECIPES:
             trials = list(sleeper_trials(bench, part, options.seeds))
         else:
-            trees = [WORKLOADS[name].tree("predict") for name in options.builds]
             run = {"cores": core_trials, "disk": disk_trials, "memory": memory_trials}[part]
             trials = [trial for tree in trees for trial in run(bench, tree)]
         relief = part in ("disk", "memory")
         targets = (RELIEF_TARGET, RELIEF_TARGET) if relief else (MEDIAN_TARGET, WORST_TARGET)
         met.append(judge(part, trials, *targets, options.verbose))
-        if part == "memory":
-            met += [judge_safe_jobs(bench, tree) for tree in trees]
     return 0 if all(met) else 1
 
 

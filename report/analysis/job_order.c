@@ -159,6 +159,19 @@ static int32_t ended_at(const Driver *driver, int32_t position)
     return position >= 0 ? driver->ended[position] : NONE;
 }
 
+/* The latest of its driver's ends that a job with no known needs can plausibly have waited for. */
+static int32_t latest_hidden_need(const JobGraph *graph, const Job *job, const Driver *driver)
+{
+    bool is_chore = driver->builders_left > 0 && job->end_ns - job->start_ns < LEAST_GENERATOR_NS;
+    if (is_chore || (job->builds && job->child_count == 0))
+        return NONE;
+    /* Sub-makes that ran side by side need each other less than unknown jobs may. */
+    int32_t slots = graph->pools[job->pool].slots;
+    if (job->builds && slots > 1)
+        return driver->awaited + (driver->ended_count - 1 - driver->awaited) / 2;
+    return driver->ended_count - slots;
+}
+
 static void guess_waits(const Sweep *sweep, Job *job, Driver *driver)
 {
     const JobGraph *graph = sweep->graph;
@@ -188,11 +201,9 @@ static void guess_waits(const Sweep *sweep, Job *job, Driver *driver)
     Wait tight = with_barrier(graph, with_barrier(graph, NO_WAIT, awaited), likely.job);
     if (job->builds)
         tight = with_barrier(graph, tight, driver->generator);
-    /* With nothing known of its inputs, it may have become ready only just before it started. */
-    bool is_chore = driver->builders_left > 0 && job->end_ns - job->start_ns < LEAST_GENERATOR_NS;
-    if (job->need_count == 0 && !is_chore && (!job->builds || job->child_count > 0))
-        tight = with_barrier(graph, tight,
-                             ended_at(driver, driver->ended_count - graph->pools[job->pool].slots));
+    if (job->need_count == 0)
+        tight =
+            with_barrier(graph, tight, ended_at(driver, latest_hidden_need(graph, job, driver)));
     job->wait[ORDER_TIGHT] = tight;
 }
 

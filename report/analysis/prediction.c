@@ -69,7 +69,9 @@ static double paging_s(const Model *model, const Machine *machine, const Outcome
 
 static double crowded_s(const Model *model, const Machine *machine, const Outcome *outcome)
 {
-    return machine->quiet ? 0 : model->crowding * outcome->computing_s;
+    /* The same neighbours take less of more cores. */
+    double dilution = fmin(model->recorded.cpus / machine->cpus, 1);
+    return machine->quiet ? 0 : model->crowding * dilution * outcome->computing_s;
 }
 
 static double working_s(const Model *model, const Machine *machine, const Outcome *outcome)
