@@ -6,6 +6,7 @@
 #include "collectors/capture.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
+#include "collectors/procps_leak.h"
 #include "collectors/response_files.h"
 #include "recording/clock.h"
 #include "recording/error.h"
@@ -65,7 +66,8 @@ static guint hash_strings(Strings strings)
 
 static void select_sightings(Follower *follower, unsigned *pids, guint count, GArray *sightings)
 {
-    struct pids_fetch *fetch = procps_pids_select(follower->pids, pids, count, PIDS_SELECT_PID);
+    struct pids_fetch *fetch =
+        TOLERATING_PROCPS_LEAK(procps_pids_select(follower->pids, pids, count, PIDS_SELECT_PID));
     for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
         const struct pids_result *item = fetch->stacks[i]->head;
         Sighting sighting = {

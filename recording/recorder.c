@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "recording/clock.h"
 #include "recording/error.h"
@@ -198,12 +197,9 @@ void recorder_publish(Recorder *recorder)
 
 static void write_outcome(Recorder *recorder, Run run)
 {
-    struct rusage own;
-    getrusage(RUSAGE_SELF, &own);
     run.command = recorder->run.command;
     run.lost_events = recorder->run.lost_events;
     run.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    run.recorder_peak_rss_bytes = own.ru_maxrss * 1024;
     scribe_row(recorder->scribe, TABLE_RUN, &run);
 }
 
@@ -218,7 +214,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
     else if (recorder->published)
         write_until_closed(recorder);
 
-    /* In a commit of its own, so that a recording which says it is complete is. */
+    /* After the writer's last commit, so that a recording which says it is complete is. */
     if (recorder->published && !recorder->overwhelmed)
         write_outcome(recorder, *run);
     bool written =
