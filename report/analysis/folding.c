@@ -2,12 +2,8 @@
 
 #include <string.h>
 
-#include "recording/clock.h"
 #include "recording/words.h"
 #include "report/analysis/paths.h"
-
-/* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
-#define LINGERING_NS NS_PER_S
 
 /* One exec's stretch of a process's life. */
 typedef struct {

@@ -1,7 +1,11 @@
 /* Decides which processes make up one invocation. */
 #pragma once
 
+#include "recording/clock.h"
 #include "report/analysis/tools.h"
+
+/* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
+#define LINGERING_NS NS_PER_S
 
 typedef struct {
     int64_t start_ns;

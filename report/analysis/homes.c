@@ -44,6 +44,12 @@ static bool is_target_triplet(const char *name)
                                 "*-unknown-elf *-none-elf *-none-eabi *-w64-mingw32");
 }
 
+static bool is_scratch(const char *name)
+{
+    bool is_numbered = *name != '\0' && g_ascii_isdigit(name[strlen(name) - 1]);
+    return matches_listed(name, SCRATCH_NAMES) || (is_numbered && g_str_has_prefix(name, "tmp"));
+}
+
 static void append_name(GString *path, const char *name)
 {
     if (*name != '\0' && strcmp(path_name(path->str), name) != 0)
@@ -86,7 +92,7 @@ static Home translate(Homes *homes, const char *base, const char *relative)
             break;
         if (!is_target && is_target_triplet(name))
             append_name(path, g_str_has_prefix(name, "build-") ? "build" : "");
-        else if (is_target || (!matches_listed(name, SCRATCH_NAMES) && depth++ < MAX_HOME_DEPTH))
+        else if (is_target || (!is_scratch(name) && depth++ < MAX_HOME_DEPTH))
             append_name(path, name);
     }
     return (Home){g_string_chunk_insert_const(homes->storage, path->str), is_target};

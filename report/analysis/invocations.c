@@ -2,13 +2,9 @@
 
 #include <string.h>
 
-#include "recording/clock.h"
 #include "recording/words.h"
 #include "report/analysis/folding.h"
 #include "report/analysis/paths.h"
-
-/* About what an interpreter takes to start. Less than this is no work of a program's own. */
-#define START_UP_NS (50 * NS_PER_MS)
 
 typedef struct {
     Profile *profile;
@@ -156,44 +152,6 @@ static void sum_usage(Profile *profile)
     }
 }
 
-typedef struct {
-    int64_t wall_ns; /* of its children, up to its own */
-    int64_t cpu_ns;  /* of all its descendants */
-    bool any;
-} Offspring;
-
-static bool mostly_waits(const Invocation *invocation, Role role, const Offspring *offspring)
-{
-    int64_t wall_ns = invocation->end_ns - invocation->start_ns, cpu_ns = invocation->usage.cpu_ns;
-    int64_t runnable_ns = cpu_ns + MAX(invocation->usage.cpu_wait_ns, 0);
-    if (role == ROLE_BUILDER || role == ROLE_LIBTOOL)
-        return true;
-    if (cpu_ns > MAX(START_UP_NS, offspring->cpu_ns) && runnable_ns > wall_ns / 2)
-        return false;
-    /* A shell's subshells are its own processes, so they are missing from its children's time. */
-    return role == ROLE_SHELL || wall_ns - offspring->wall_ns <= MAX(wall_ns / 2, START_UP_NS) ||
-           offspring->cpu_ns > MAX(START_UP_NS, cpu_ns);
-}
-
-static void find_drivers(Profile *profile, const Intent *intents)
-{
-    g_autofree Offspring *offspring = g_new0(Offspring, profile->invocation_count);
-    for (size_t i = profile->invocation_count; i-- > 0;) {
-        Invocation *invocation = &profile->invocations[i];
-        if (offspring[i].any && invocation->kind == KIND_OTHER &&
-            mostly_waits(invocation, intents[i].role, &offspring[i]))
-            invocation->kind = KIND_DRIVER;
-        if (invocation->parent == NONE)
-            continue;
-        const Invocation *parent = &profile->invocations[invocation->parent];
-        Offspring *sum = &offspring[invocation->parent];
-        sum->any = true;
-        sum->cpu_ns += offspring[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);
-        sum->wall_ns = MIN(sum->wall_ns + invocation->end_ns - invocation->start_ns,
-                           parent->end_ns - parent->start_ns);
-    }
-}
-
 Intent *invocations_build(Profile *profile)
 {
     profile->invocation_of_process = g_new(int32_t, profile->recording->process_count);
@@ -203,6 +161,6 @@ Intent *invocations_build(Profile *profile)
     Intent *intents = g_new(Intent, groups->len);
     describe_all(profile, groups, intents);
     sum_usage(profile);
-    find_drivers(profile, intents);
+    invocations_find_drivers(profile, intents);
     return intents;
 }

@@ -21,5 +21,8 @@ typedef struct {
  * of each. */
 Intent *invocations_build(Profile *profile);
 
+/* Marks the drivers and the bystanders, once the usage is summed. */
+void invocations_find_drivers(Profile *profile, const Intent *intents);
+
 /* Shares the wall time among the invocations. */
 void invocations_weigh(Profile *profile);

@@ -20,6 +20,27 @@ static const char *pass_named_in(Staging *staging, const char *goal)
     return is_pass ? staging_intern(staging, name) : NULL;
 }
 
+/* A new array of the pass that each invocation starts, or NULL. A goal under which other passes
+ * run is none itself: GCC's stage3-bubble runs all three. */
+static const char **find_named_passes(Staging *staging)
+{
+    static const char SEVERAL[] = "";
+    const Profile *profile = staging->profile;
+    const char **passes = g_new(const char *, profile->invocation_count);
+    g_autofree const char **within = g_new0(const char *, profile->invocation_count);
+    for (size_t i = profile->invocation_count; i-- > 0;) {
+        const char *own = pass_named_in(staging, staging->intents[i].goal);
+        const char *found =
+            own == NULL || within[i] == NULL || within[i] == own ? within[i] ?: own : SEVERAL;
+        passes[i] = found == own ? own : NULL;
+        if (i > 0 && found != NULL) {
+            const char **above = &within[profile->invocations[i].parent];
+            *above = *above == NULL || *above == found ? found : SEVERAL;
+        }
+    }
+    return passes;
+}
+
 static const char *name_of_goal(const char *goal)
 {
     return g_str_has_prefix(goal, "all-") && goal[strlen("all-")] ? goal + strlen("all-") : goal;
@@ -132,6 +153,7 @@ void assign_phases(Staging *staging)
 {
     const Profile *profile = staging->profile;
     const Assignment top = {.phase = PHASE_OTHER};
+    g_autofree const char **passes = find_named_passes(staging);
     g_autoptr(GHashTable) built = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
@@ -143,11 +165,13 @@ void assign_phases(Staging *staging)
             continue;
 
         bool is_asked = above->phase == PHASE_TEST || above->phase == PHASE_INSTALL;
-        const char *pass = pass_named_in(staging, intent->goal);
+
         own->phase = phase_of(invocation, intent, is_asked ? above->phase : PHASE_OTHER, built);
         own->enclosed = intent->encloses;
-        own->pass = pass ?: above->pass;
-        own->step = pass != NULL ? NULL : step_of(staging, invocation, intent);
+        own->pass = passes[i] ?: above->pass;
+        own->step = pass_named_in(staging, intent->goal) != NULL
+                        ? NULL
+                        : step_of(staging, invocation, intent);
         if (intent->role == ROLE_BUILDER && (own->project == NULL || intent->is_project) &&
             !own->enclosed)
             own->project = intent->directory;

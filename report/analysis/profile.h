@@ -32,6 +32,8 @@ typedef struct {
     int32_t parent;  /* the invocation that started it, which has a lower index, or NONE */
     int32_t stage;
     Kind kind;
+    bool
+        is_bystander; /* it only lived alongside the work, as a daemon or the tee in `make | tee` */
     uint32_t input_count;
     const char *tool;
     const char **inputs; /* absolute and normalised, like the output */

@@ -75,9 +75,12 @@ typedef struct {
 static void read_cc_option(CcRequest *request, Reading *reading, char *const **argv)
 {
     const char *word = **argv;
+    /* Most options are like -Idir or -Wall, and need no search of the lists. */
+    if (word[1] != '\0' && strchr("IDUOLgW", word[1]) != NULL && word[2] != '\0')
+        return;
     if (word[1] == '\0')
         request->reads_stdin = true;
-    else if (strchr("fWm", word[1]) != NULL && !is_listed(word, "-main-file-name -mllvm"))
+    else if (word[1] == 'f')
         request->stops_at = strcmp(word, "-fsyntax-only") == 0 ? "" : request->stops_at;
     else if (is_listed(word, "-E -M -MM"))
         request->preprocesses = true;
@@ -87,7 +90,7 @@ static void read_cc_option(CcRequest *request, Reading *reading, char *const **a
         *argv += (*argv)[1] != NULL;
     else if (!take_option(&request->language, argv, "-x") &&
              !take_option(&reading->output, argv, "--output") &&
-             !matches_listed(word, "-opt* -objc*"))
+             !matches_listed(word, "-opt* -obj*"))
         take_option(&reading->output, argv, "-o");
 }
 

@@ -22,6 +22,11 @@ static int compare_depths(const void *a, const void *b, void *data)
     return depths[x] != depths[y] ? depths[x] - depths[y] : x - y;
 }
 
+static bool is_working(const Invocation *invocation)
+{
+    return invocation->kind != KIND_DRIVER && !invocation->is_bystander;
+}
+
 static void advance(Sweep *sweep, int64_t time_ns)
 {
     int64_t elapsed_ns = time_ns - sweep->now_ns;
@@ -41,8 +46,10 @@ static void start(Sweep *sweep, int32_t index)
 {
     Invocation *invocation = &sweep->invocations[index];
     advance(sweep, invocation->start_ns);
-    sweep->depths[index] = invocation->parent != NONE ? sweep->depths[invocation->parent] + 1 : 0;
-    if (invocation->kind == KIND_DRIVER) {
+    /* A bystander yields to every driver. */
+    int32_t depth = invocation->parent != NONE ? sweep->depths[invocation->parent] + 1 : 1;
+    sweep->depths[index] = invocation->is_bystander ? 0 : depth;
+    if (!is_working(invocation)) {
         sweep->places[index] = g_sequence_insert_sorted(sweep->drivers, GINT_TO_POINTER(index),
                                                         compare_depths, sweep->depths);
     } else {
@@ -55,7 +62,7 @@ static void end(Sweep *sweep, int32_t index)
 {
     Invocation *invocation = &sweep->invocations[index];
     advance(sweep, invocation->end_ns);
-    if (invocation->kind == KIND_DRIVER) {
+    if (!is_working(invocation)) {
         g_sequence_remove(sweep->places[index]);
     } else {
         invocation->weighted_ns += llround(sweep->credit_ns);

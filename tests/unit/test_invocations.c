@@ -125,6 +125,22 @@ TEST(lone_link_outweighs_parallel_compiles)
     assert_int_equal(invocation_of(profile, 0)->weighted_ns, sketch_ns(2));
 }
 
+TEST(a_tee_or_an_idle_daemon_takes_no_time_from_the_work)
+{
+    g_autoptr(Recording) r = sketch_new("sh -c 'make | tee log'", 10, 2);
+    int64_t make = sketch_run(r, 0, 0, 10, ".", "make");
+    int64_t tee = sketch_run(r, 0, 0, 10, ".", "tee log");
+    int64_t starter = sketch_run(r, make, 0, 1, ".", "./start-server");
+    int64_t daemon = sketch_run(r, starter, 0.9, 10, ".", "./server");
+    int64_t compile = sketch_run(r, make, 1, 5, ".", "gcc -c a.c");
+    int64_t sleep = sketch_run(r, make, 3, 9, ".", "sleep 6");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(invocation_of(profile, tee)->weighted_ns, 0);
+    assert_in_range(invocation_of(profile, daemon)->weighted_ns, 0, sketch_ns(0.1));
+    assert_int_equal(invocation_of(profile, compile)->weighted_ns, sketch_ns(3));
+    assert_int_equal(invocation_of(profile, sleep)->weighted_ns, sketch_ns(5));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +152,7 @@ int main(void)
         cmocka_unit_test(a_daemon_leaves_the_compile_that_started_it),
         cmocka_unit_test(a_driver_is_known_by_its_waiting),
         cmocka_unit_test(lone_link_outweighs_parallel_compiles),
+        cmocka_unit_test(a_tee_or_an_idle_daemon_takes_no_time_from_the_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
