@@ -6,6 +6,8 @@ Recordings are kept, and only missing ones are made, so a second run only judges
 import argparse
 import contextlib
 import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,7 +20,8 @@ from typing import Any
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
-RERUNS = 20
+# Memory has a sharp cliff, beyond which a build takes minutes. One that is cut short still counts.
+LONGEST_BUILD_S = 15
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
 BUSY_LOOP = ["sh", "-c", "while :; do :; done"]
 
@@ -29,11 +32,12 @@ class Target:
 
     file: str
     memory_mib: int  # too little for two compilers and their files
+    reruns: int = 2
 
 
 TARGETS = {
-    "libiberty": Target("cplus-dem.c", 84),
-    "zlib": Target("trees.c", 62),
+    "libiberty": Target("cplus-dem.c", 58),
+    "zlib": Target("trees.c", 54, reruns=20),
     "kernel": Target("hrtimer.c", 84),
 }
 
@@ -53,7 +57,7 @@ class Plant:
 
 
 def plants(target: Target) -> Iterator[Plant]:
-    yield from (Plant(f"rerun-{index}", "noise") for index in range(RERUNS + 1))
+    yield from (Plant(f"rerun-{index}", "noise") for index in range(target.reruns + 1))
     yield Plant("elsewhere", "noise", elsewhere=True)
     yield Plant("doubled-file", "", for_one_file="compile")
     heavy = Plant("heavy-file", "work", for_one_file="for _ in 1 2 3 4 5 6 7; do compile; done")
@@ -100,15 +104,24 @@ def record(buildstat: Path, workload: str, plant: Plant, path: Path) -> None:
     with contextlib.ExitStack() as stack:
         for _ in range(plant.neighbours):
             stack.callback(stack.enter_context(subprocess.Popen(BUSY_LOOP)).kill)
-        subprocess.run(
+        build = subprocess.Popen(
             [str(buildstat), "-q", "-o", str(partial), "--", *tree.command(plant.jobs)],
             cwd=tree.directory,
             env=stack.enter_context(environment_of(tree, plant, TARGETS[workload])),
             preexec_fn=stack.enter_context(squeeze(plant.machine, tree.directory)),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            check=True,
+            process_group=0,
         )
+        try:
+            if build.wait(LONGEST_BUILD_S if plant.machine.memory_mib else None) != 0:
+                print(f"{workload:10}{plant.name:22}the build failed")
+        except subprocess.TimeoutExpired:
+            print(f"{workload:10}{plant.name:22}cut short after {LONGEST_BUILD_S} s")
+        finally:
+            if build.poll() is None:
+                os.killpg(build.pid, signal.SIGTERM)
+                build.wait()
     partial.rename(path)
 
 
@@ -120,7 +133,8 @@ def ask(buildstat: Path, *arguments: object) -> Any:
 class Judge:
     def __init__(self, buildstat: Path, folder: Path, workload: str, score: Counter[str]) -> None:
         self.buildstat, self.folder, self.workload, self.score = buildstat, folder, workload, score
-        self.reruns = [folder / f"rerun-{index}.buildstat" for index in range(RERUNS + 1)]
+        count = TARGETS[workload].reruns + 1
+        self.reruns = [folder / f"rerun-{index}.buildstat" for index in range(count)]
         self.budget = folder / "budget.yml"
         self.budget.write_text(BUDGET)
 
@@ -187,4 +201,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(main())

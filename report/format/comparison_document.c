@@ -117,6 +117,8 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
     else if (cause == CAUSE_CPU_SPEED)
         document_cell(document, "%s of CPU time for the same work",
                       show_change(comparison->cpu_time_ratio).text);
+    else if (cause == CAUSE_CPUS && host_cpus(&a->host) == host_cpus(&b->host))
+        document_cell(document, "jobs queued while cores idled, as under taskset");
     else if (cause == CAUSE_CPUS)
         document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
                       show_cores(host_cpus(&a->host)).text);

@@ -84,6 +84,34 @@ TEST(kernel_time_during_a_shortage_is_memory)
     assert_float_equal(compared.comparison->parts_s[CAUSE_MEMORY], 4, 0.1);
 }
 
+TEST(losses_that_overlap_invent_no_other_cause)
+{
+    g_auto(Played) played = scenario_play((Scenario){.stall = BOUND_MEMORY, .stall_s = 8});
+    Timeline *timeline = &played.profile->timeline;
+    for (Slice *slice = timeline->slices; slice < timeline->slices + timeline->count; slice++)
+        slice->lost.neighbours_ns = slice->end_ns - slice->start_ns;
+    Side *side = side_new("overlapping");
+    side_add_run(side, played.profile);
+    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    assert_float_equal(compared.comparison->parts_s[CAUSE_MEMORY], 8, 0.1);
+    assert_float_equal(compared.comparison->parts_s[CAUSE_JOBS], 0, 0.1);
+}
+
+TEST(the_same_sleep_with_fewer_jobs_is_jobs)
+{
+    assert_sole_cause((Scenario){.jobs = 2, .sleep_s = 16}, (Scenario){.jobs = 1, .sleep_s = 16},
+                      CAUSE_JOBS);
+}
+
+TEST(jobs_pinned_within_the_build_had_fewer_cores)
+{
+    Scenario pinned = {.cpus = 2};
+    Side *side = scenario_side(&pinned, 1);
+    side->host.allowed_cpus = 4;
+    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    assert_int_equal(compared.comparison->cause, CAUSE_CPUS);
+}
+
 TEST(cores_and_jobs_that_went_unused_explain_nothing)
 {
     assert_sole_cause((Scenario){.cpus = 64}, PLAIN, CAUSE_NOISE);
@@ -199,6 +227,9 @@ int main(void)
         cmocka_unit_test(a_sleeper_that_holds_a_slot_is_waiting),
         cmocka_unit_test(a_host_that_is_always_crowded_is_not_the_cause),
         cmocka_unit_test(kernel_time_during_a_shortage_is_memory),
+        cmocka_unit_test(losses_that_overlap_invent_no_other_cause),
+        cmocka_unit_test(the_same_sleep_with_fewer_jobs_is_jobs),
+        cmocka_unit_test(jobs_pinned_within_the_build_had_fewer_cores),
         cmocka_unit_test(cores_and_jobs_that_went_unused_explain_nothing),
         cmocka_unit_test(two_causes_share_the_difference),
         cmocka_unit_test(a_slow_file_that_ends_alone_is_all_work),

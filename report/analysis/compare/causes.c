@@ -13,7 +13,7 @@
 #define SMALLEST_STALL_S 0.05
 /* The most that a crowded machine is taken to lengthen CPU time by. */
 #define CROWDED_SLOWDOWN 1.35
-/* Kernel time is blamed on memory only in proportion to the shortage that the verdict saw. */
+/* CPU time is blamed on memory only in proportion to the shortage that the verdict saw. */
 #define RECLAIM_PER_SHORTAGE 2
 
 static const struct {
@@ -59,15 +59,15 @@ static double log_slowdown_on(double cpus, const RunDigest *run, const Host *hos
     return log1p(added_s / running_s(run));
 }
 
-/* The share of the weighted time in which invocations were not asleep. */
-static double awake_share(const Side *side)
+/* A figure of 0 counts as tiny. */
+static double log_of_ratio(double b, double a)
 {
-    double awake_s = SHORTEST_S, weighted_s = SHORTEST_S;
-    for (guint i = 0; i < side->stages->len; i++) {
-        awake_s += g_array_index(side->stages, Piece, i).measures[MEASURE_AWAKE_S];
-        weighted_s += g_array_index(side->stages, Piece, i).measures[MEASURE_WEIGHTED_S];
-    }
-    return awake_s / weighted_s;
+    return log(fmax(b, SHORTEST_S) / fmax(a, SHORTEST_S));
+}
+
+static double logarithmic_mean(double a, double b)
+{
+    return fabs(log(b / a)) > 1e-9 ? (b - a) / log(b / a) : a;
 }
 
 static double usable_jobs(const Side *side, const Comparison *comparison)
@@ -93,15 +93,16 @@ static void charge_up_to(Split *split, Cause cause, double evidence_s)
     charge(split, cause, overlap(split->unexplained_s, evidence_s));
 }
 
-/* The largest of the first `count` stalls that points the way of `amount_s` and is not dwarfed by
- * it, or else `otherwise`. */
-static Cause stall_behind(const Split *split, double amount_s, size_t count, Cause otherwise)
+/* The largest of the first `count` stalls that could be off by what is unexplained, or else
+ * `otherwise`. A stall may have been seen only in part, but it cannot be less than nothing. */
+static Cause stall_behind(const Split *split, size_t count, Cause otherwise)
 {
-    double largest = SMALLEST_STALL_SHARE * amount_s * amount_s;
+    double largest_s = SMALLEST_STALL_S, amount_s = split->unexplained_s;
     for (size_t i = 0; i < count; i++) {
-        double agreement = split->parts_s[STALLS[i].cause] * amount_s;
-        if (agreement > largest && fabs(split->parts_s[STALLS[i].cause]) > SMALLEST_STALL_S) {
-            largest = agreement;
+        double part_s = split->parts_s[STALLS[i].cause];
+        double needed_s = fabs(amount_s) * (part_s * amount_s > 0 ? SMALLEST_STALL_SHARE : 1);
+        if (fabs(part_s) > fmax(largest_s, needed_s)) {
+            largest_s = fabs(part_s);
             otherwise = STALLS[i].cause;
         }
     }
@@ -127,42 +128,58 @@ static void explain_busy_cores(Split *split, const RunDigest *a, const RunDigest
     charge_up_to(split, CAUSE_WORK, changes->extra_awake_s - split->parts_s[CAUSE_WORK]);
 
     /* A job that sleeps while others run leaves a core idle, though the build has not stalled. */
-    double by_sleep = log(awake_share(side_a) / awake_share(side_b)) -
-                      log(run_active_s(a) / a->wall_s) + log(run_active_s(b) / b->wall_s);
-    charge_up_to(split, stall_behind(split, split->unexplained_s, SLEEPING_STALLS, CAUSE_WAITING),
+    double by_sleep = log_of_ratio(a->weighted_awake_s, b->weighted_awake_s) -
+                      log(run_active_s(a) / run_active_s(b));
+    charge_up_to(split, stall_behind(split, SLEEPING_STALLS, CAUSE_WAITING),
                  split->scale_s * by_sleep);
+
+    /* Jobs that queue, with no neighbour to blame, had fewer cores than the build as a whole. */
+    double by_queues = log1p(b->queued_s / fmax(b->cpu_s, SHORTEST_S)) -
+                       log1p(a->queued_s / fmax(a->cpu_s, SHORTEST_S));
+    charge_up_to(split, stall_behind(split, G_N_ELEMENTS(STALLS), CAUSE_CPUS),
+                 split->scale_s * by_queues);
 
     /* Added work may also have filled cores that were idle, and so cost less than its share. */
     charge_up_to(split, CAUSE_WORK, -split->parts_s[CAUSE_WORK]);
 
-    charge(split, stall_behind(split, split->unexplained_s, G_N_ELEMENTS(STALLS), CAUSE_JOBS),
-           split->unexplained_s);
+    charge(split, stall_behind(split, G_N_ELEMENTS(STALLS), CAUSE_JOBS), split->unexplained_s);
 }
 
-/* Moves as much as `evidence_s` accounts for, and returns the evidence that is left. */
-static double transfer(Split *split, Cause from, Cause to, double evidence_s)
+/* Moves as much as `evidence_s` accounts for. */
+static void transfer(Split *split, Cause from, Cause to, double evidence_s)
 {
     double moved_s = overlap(split->parts_s[from], evidence_s);
     split->parts_s[from] -= moved_s;
     split->parts_s[to] += moved_s;
-    return evidence_s - moved_s;
 }
 
 /* A shortage and a neighbour also lengthen CPU time, where they pass for something else. */
-static void explain_side_effects(Split *split, const RunDigest *a, const RunDigest *b)
+static void explain_extra_cpu_time(Split *split, const RunDigest *a, const RunDigest *b)
 {
-    /* The kernel reclaims and refaults pages on the build's own time. */
+    bool same_cores = sides_have_same_cores(split->comparison->a, split->comparison->b);
+    /* Pages are reclaimed and faulted in again on the build's own time, mostly in the kernel. */
+    double shortage_s = RECLAIM_PER_SHORTAGE * (b->short_of_memory_s - a->short_of_memory_s);
     double by_kernel_s = split->scale_s * log(a->user_share / b->user_share);
-    double reclaim_s =
-        overlap(by_kernel_s, (b->short_of_memory_s - a->short_of_memory_s) * RECLAIM_PER_SHORTAGE);
-    transfer(split, CAUSE_WORK, CAUSE_MEMORY,
-             transfer(split, CAUSE_CPU_SPEED, CAUSE_MEMORY, reclaim_s));
+    transfer(split, CAUSE_CPU_SPEED, CAUSE_MEMORY,
+             same_cores ? shortage_s : overlap(by_kernel_s, shortage_s));
 
     /* Neighbours spoil the caches. */
-    double speed_s = split->parts_s[CAUSE_CPU_SPEED];
-    if (sides_have_same_cores(split->comparison->a, split->comparison->b) &&
-        fabs(speed_s) < split->scale_s * log(CROWDED_SLOWDOWN))
+    if (same_cores &&
+        fabs(split->parts_s[CAUSE_CPU_SPEED]) < split->scale_s * log(CROWDED_SLOWDOWN))
         transfer(split, CAUSE_CPU_SPEED, CAUSE_CONTENTION, split->parts_s[CAUSE_CONTENTION] / 2);
+}
+
+/* A second more of sleep costs at most a second. Beyond that, it is the same sleep that now
+ * overlaps with less, because fewer jobs ran at once. */
+static void explain_exposed_sleep(Split *split, const RunDigest *a, const RunDigest *b)
+{
+    double scale_s = logarithmic_mean(a->wall_s, b->wall_s), slept_s = b->asleep_s - a->asleep_s;
+    if (split->comparison->a->jobs != split->comparison->b->jobs)
+        slept_s = overlap(slept_s, scale_s * log_of_ratio(b->asleep_s, a->asleep_s));
+    double waiting_s = split->parts_s[CAUSE_WAITING];
+    double exposed_s = waiting_s - overlap(waiting_s, slept_s);
+    double by_overlap = log_of_ratio(a->occupied_s / a->wall_s, b->occupied_s / b->wall_s);
+    transfer(split, CAUSE_WAITING, CAUSE_JOBS, overlap(exposed_s, scale_s * by_overlap));
 }
 
 static double mean_cpu_s(const Side *side)
@@ -176,24 +193,24 @@ static double mean_cpu_s(const Side *side)
 static Split split_runs(const Comparison *comparison, const RunDigest *a, const RunDigest *b,
                         const Changes *changes)
 {
-    double a_s = run_active_s(a), b_s = run_active_s(b), log_ratio = log(b_s / a_s);
     Split split = {.comparison = comparison,
                    .unexplained_s = b->wall_s - a->wall_s,
-                   .scale_s = fabs(log_ratio) > 1e-9 ? (b_s - a_s) / log_ratio : a_s};
+                   .scale_s = logarithmic_mean(run_active_s(a), run_active_s(b))};
     for (size_t i = 0; i < SLEEPING_STALLS; i++)
         charge(&split, STALLS[i].cause,
                b->stalled_s[STALLS[i].bound] - a->stalled_s[STALLS[i].bound]);
 
     charge(&split, CAUSE_CONTENTION,
-           split.scale_s * (log_ratio - log(running_s(b) / running_s(a))));
+           split.scale_s * log(run_active_s(b) / running_s(b) / (run_active_s(a) / running_s(a))));
 
     double speed = isnan(changes->cpu_time_ratio) ? 1 : changes->cpu_time_ratio;
     double by_work = log(mean_cpu_s(comparison->b) / mean_cpu_s(comparison->a) / speed);
-    double by_cpu_time = log(fmax(b->cpu_s, SHORTEST_S) / fmax(a->cpu_s, SHORTEST_S));
+    double by_cpu_time = log_of_ratio(b->cpu_s, a->cpu_s);
     charge(&split, CAUSE_WORK, split.scale_s * by_work);
     charge(&split, CAUSE_CPU_SPEED, split.scale_s * (by_cpu_time - by_work));
     explain_busy_cores(&split, a, b, changes);
-    explain_side_effects(&split, a, b);
+    explain_extra_cpu_time(&split, a, b);
+    explain_exposed_sleep(&split, a, b);
     return split;
 }
 

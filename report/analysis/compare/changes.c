@@ -19,6 +19,9 @@
 #define RERUN_MEMORY_RATIO 1.06
 #define CONFIRMED_RATIO 1.1
 
+/* With more of its time lost to memory, a build has CPU times that say little of its work. */
+#define PAGING_SHARE 0.2
+
 /* Unrelated projects still share a few names, such as main.c and conftest.c. */
 #define RELATED_SHARE 0.35
 /* Less unchanged work than this share of the smaller side says nothing of the cores' speed. */
@@ -117,11 +120,16 @@ static Pace pace_of(const GArray *pairs, bool same_cores)
                   .memory_ratio = exp(weighted_median(sizes))};
 }
 
+static bool memory_confirms(const Pair *pair, const Pace *pace, bool growing)
+{
+    double change = log_memory_ratio(pair) - log(pace->memory_ratio);
+    return (growing ? change : -change) > log(RERUN_MEMORY_RATIO);
+}
+
 static double rerun_ratio(const Pair *pair, const Pace *pace, bool growing)
 {
-    double memory_change = log_memory_ratio(pair) - log(pace->memory_ratio);
-    bool confirmed = (growing ? memory_change : -memory_change) > log(RERUN_MEMORY_RATIO);
-    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, exp(RERUN_DEVIATIONS * pace->scatter));
+    return fmax(memory_confirms(pair, pace, growing) ? CONFIRMED_RATIO : RERUN_RATIO,
+                exp(RERUN_DEVIATIONS * pace->scatter));
 }
 
 double longest_rerun_s(const Pair *pair, const Pace *pace, double expected_s)
@@ -139,6 +147,8 @@ static bool cost_changed(const Pair *pair, const Pace *pace)
 {
     double a_s = shared_count(pair) * cpu_each_s(pair->a) * pace->typical_ratio;
     double b_s = shared_count(pair) * cpu_each_s(pair->b);
+    if (pace->paging && !memory_confirms(pair, pace, b_s > a_s))
+        return false;
     return beyond(a_s, b_s, rerun_ratio(pair, pace, b_s > a_s));
 }
 
@@ -199,6 +209,12 @@ static void tally(Changes *changes)
     changes->cpu_time_ratio = enough && changes->related ? same_b_s / same_a_s : NAN;
 }
 
+static bool was_paging(const Side *side)
+{
+    const RunDigest *run = side_middle_run(side, true);
+    return run->short_of_memory_s > PAGING_SHARE * run->wall_s;
+}
+
 Changes changes_between(const Side *a, const Side *b)
 {
     Changes changes = {.pairs = pieces_pair(a->invocations, b->invocations),
@@ -206,6 +222,7 @@ Changes changes_between(const Side *a, const Side *b)
     changes.related = pairs_are_related(changes.pairs);
     if (changes.related)
         changes.pace = pace_of(changes.pairs, sides_have_same_cores(a, b));
+    changes.pace.paging = was_paging(a) || was_paging(b);
     tally(&changes);
     return changes;
 }

@@ -25,9 +25,11 @@ static double rerun_difference_s(const Comparison *comparison, Cause cause)
     case CAUSE_CPU_SPEED:
         return sides_have_same_cores(a, b) ? DRIFT_SHARE * active : 0;
     case CAUSE_CPUS:
-        return 0;
+        return host_cpus(&a->host) != host_cpus(&b->host) ? 0 : CHANCE_SHARE * active;
     case CAUSE_JOBS:
         return a->jobs != b->jobs ? 0 : CHANCE_SHARE * fmin(side_wall_s(a), side_wall_s(b));
+    case CAUSE_NOISE:
+        return 0;
     default:
         return CHANCE_SHARE * active +
                STALL_VARIATION * fmin(side_stalled_s(a, bound_of_cause(cause)),
@@ -77,7 +79,7 @@ void noise_set_aside(Comparison *comparison)
     double *parts_s = comparison->parts_s;
     bool by_chance = within_spread_of_runs(comparison);
     double difference_s = comparison_difference_s(comparison), largest = 0;
-    bool differs = !by_chance && fabs(difference_s) >= smallest_trusted_s(comparison, CAUSE_CPUS);
+    bool differs = !by_chance && fabs(difference_s) >= smallest_trusted_s(comparison, CAUSE_NOISE);
     comparison->cause = CAUSE_NOISE;
     for (Cause cause = 0; cause < CAUSE_NOISE; cause++) {
         if (fabs(parts_s[cause]) < smallest_trusted_s(comparison, cause) ||

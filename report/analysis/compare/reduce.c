@@ -9,21 +9,43 @@
 /* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
 #define SMALLEST_USER_SHARE 0.01
 
-static void add_slice(RunDigest *run, const Slice *slice)
+static void add_slice(RunDigest *run, const Slice *slice, double cpus)
 {
-    double length_s = seconds_from_ns(slice->end_ns - slice->start_ns), running_s = length_s;
-    const double stalled_s[BOUND_COUNT] = {
+    double running_s = seconds_from_ns(slice->end_ns - slice->start_ns);
+    double cpu_s = seconds_from_ns(slice->cpu_ns);
+    const double lost_s[BOUND_COUNT] = {
         [BOUND_MEMORY] = seconds_from_ns(slice->lost.memory_ns),
         [BOUND_DISK] = seconds_from_ns(slice->lost.disk_ns),
         [BOUND_CONTENTION] = seconds_from_ns(slice->lost.neighbours_ns + slice->lost.steal_ns),
-        [BOUND_WAITING] = length_s * slice->verdict.shares[BOUND_WAITING],
+        [BOUND_WAITING] = running_s * slice->verdict.shares[BOUND_WAITING],
     };
+    /* Losses can overlap, as when reclaim queues for a core. Together they must leave the time
+     * that the CPU work needed. */
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        run->stalled_s[bound] += stalled_s[bound];
-        running_s -= stalled_s[bound];
+        double stalled_s = fmin(lost_s[bound], fmax(running_s - cpu_s / cpus, 0));
+        run->stalled_s[bound] += stalled_s;
+        running_s -= stalled_s;
     }
-    Stretch stretch = {(float)fmax(running_s, 0), (float)seconds_from_ns(MAX(slice->cpu_ns, 0))};
-    g_array_append_val(run->stretches, stretch);
+    g_array_append_vals(run->stretches, &(Stretch){(float)running_s, (float)cpu_s}, 1);
+}
+
+/* The share of its life in which it ran, or waited only for a core. */
+static double awake_share(const Invocation *invocation)
+{
+    int64_t wall_ns = invocation->end_ns - invocation->start_ns;
+    int64_t awake_ns = MAX(invocation->usage.cpu_ns, 0) + MAX(invocation->usage.cpu_wait_ns, 0);
+    return awake_ns < wall_ns ? (double)awake_ns / (double)wall_ns : 1;
+}
+
+static void add_invocation(RunDigest *run, const Invocation *invocation)
+{
+    double weighted_s = seconds_from_ns(invocation->weighted_ns), awake = awake_share(invocation);
+    double wall_s = seconds_from_ns(invocation->end_ns - invocation->start_ns);
+    double occupied_s = invocation->kind == KIND_DRIVER ? weighted_s : wall_s;
+    run->occupied_s += occupied_s;
+    run->asleep_s += fmax(occupied_s - awake * wall_s, 0);
+    run->weighted_awake_s +=
+        fmin(weighted_s, awake * (invocation->kind == KIND_DRIVER ? wall_s : weighted_s));
 }
 
 RunDigest reduce_run(const Profile *profile)
@@ -35,9 +57,12 @@ RunDigest reduce_run(const Profile *profile)
                          fmax(1 - share_of(profile->total.system_ns, profile->total.cpu_ns),
                               SMALLEST_USER_SHARE),
                      .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch))};
+    run.queued_s = seconds_from_ns(MAX(profile->total.cpu_wait_ns, 0));
+    for (size_t i = 0; i < profile->invocation_count; i++)
+        add_invocation(&run, &profile->invocations[i]);
     run.short_of_memory_s = run.wall_s * profile->verdict.shares[BOUND_MEMORY];
     for (size_t i = 0; i < profile->timeline.count; i++)
-        add_slice(&run, &profile->timeline.slices[i]);
+        add_slice(&run, &profile->timeline.slices[i], host_cpus(&recording->host));
     return run;
 }
 
@@ -69,14 +94,6 @@ static Piece stage_piece(const Stage *stage, GStringChunk *storage)
     return piece;
 }
 
-static double awake_s(const Invocation *invocation)
-{
-    int64_t wall_ns = invocation->end_ns - invocation->start_ns;
-    int64_t awake_ns = MAX(invocation->usage.cpu_ns, 0) + MAX(invocation->usage.cpu_wait_ns, 0);
-    double share = awake_ns < wall_ns ? (double)awake_ns / (double)wall_ns : 1;
-    return share * seconds_from_ns(invocation->weighted_ns);
-}
-
 void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
                  GArray **invocations)
 {
@@ -92,15 +109,15 @@ void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
     *invocations = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->invocation_count);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
-        Piece *stage = &g_array_index(*stages, Piece, invocation->stage);
-        Piece piece = {
-            .context = stage->name,
-            .driver = invocation->kind == KIND_DRIVER,
-            .measures = {[MEASURE_COUNT] = 1, [MEASURE_AWAKE_S] = (float)awake_s(invocation)}};
+        const Piece *stage = &g_array_index(*stages, Piece, invocation->stage);
+        Piece piece = {.context = stage->name,
+                       .driver = invocation->kind == KIND_DRIVER,
+                       .measures[MEASURE_COUNT] = 1};
         measure(&piece, &invocation->usage, invocation->end_ns - invocation->start_ns,
                 invocation->weighted_ns);
         identify_invocation(&piece, profile, invocation, stage, &words);
-        stage->measures[MEASURE_AWAKE_S] += piece.measures[MEASURE_AWAKE_S];
+        piece.measures[MEASURE_AWAKE_S] =
+            (float)awake_share(invocation) * piece.measures[MEASURE_WEIGHTED_S];
 
         Piece *same = g_hash_table_lookup(seen, &piece.keys[MATCH_PATH]);
         if (same != NULL) {

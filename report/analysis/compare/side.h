@@ -18,9 +18,15 @@ typedef struct {
     double wall_s;
     double cpu_s;
     double user_share;             /* of that CPU time; never 0 */
+    double queued_s;               /* in which its processes waited for a core, summed */
     double short_of_memory_s;      /* by the verdict */
-    double stalled_s[BOUND_COUNT]; /* 0 for cpu and serial, during which the build runs */
+    double stalled_s[BOUND_COUNT]; /* of the whole build; 0 for cpu and serial */
     GArray *stretches;             /* of Stretch */
+
+    /* Summed over the invocations. A driver counts only while it is alone. */
+    double occupied_s;
+    double asleep_s;
+    double weighted_awake_s;
 } RunDigest;
 
 /* The time in which it ran or was ready to. */
