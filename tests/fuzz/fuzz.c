@@ -1,0 +1,40 @@
+#include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report/format/formats.h"
+
+static char *scratch_path;
+
+static void remove_scratch(void)
+{
+    unlink(scratch_path);
+}
+
+const char *fuzz_file(const uint8_t *data, size_t size)
+{
+    static int fd;
+    if (scratch_path == NULL) {
+        fd = g_file_open_tmp("buildstat-fuzz-XXXXXX", &scratch_path, NULL);
+        atexit(remove_scratch);
+    }
+    if (pwrite(fd, data, size, 0) != (ssize_t)size || ftruncate(fd, (off_t)size) != 0)
+        g_error("cannot write a temporary file");
+    return scratch_path;
+}
+
+void fuzz_report(const Recording *recording)
+{
+    g_autoptr(Profile) profile =
+        profile_build(recording, recording->stage_rules, recording->stage_rule_count, NULL);
+    for (const Format *format = FORMATS; profile != NULL && format->name != NULL; format++) {
+        g_autofree char *text = NULL;
+        size_t size = 0;
+        FILE *stream = open_memstream(&text, &size);
+        format->write(&(Report){.profile = profile}, stream);
+        fclose(stream);
+        if (!g_utf8_validate_len(text, size, NULL))
+            g_error("the %s report is not UTF-8", format->name);
+    }
+}
