@@ -1,5 +1,4 @@
-/* Capture without privileges. Tracees stop only at fork, exec, exit and signals. When the tracing
- * thread ends, the kernel lets go of any daemon that is left, without disturbing it. */
+/* Capture without privileges. Tracees stop only at fork, exec, exit and signals. */
 #include "collectors/capture.h"
 
 #include <errno.h>
@@ -26,6 +25,7 @@ enum {
 static const char *const STEP_ASIDE_REASONS[] = {
     [FRAGILE_SANITIZED] = "uses a sanitizer",
     [FRAGILE_TRACER] = "is a tracer itself",
+    [FRAGILE_WARY] = "looks for a debugger",
     [FRAGILE_PRIVILEGED] = "needs its privileges",
 };
 
@@ -46,6 +46,7 @@ typedef struct {
     ExecReader *reader;
     FragileCache *fragile;
     Follower *follower; /* started when first needed */
+    bool leaving;
 } Tracer;
 
 static Tracee *find(const Tracer *tracer, pid_t tid)
@@ -156,6 +157,16 @@ static void step_aside(Tracer *tracer, Tracee *tracee, const RawExec *exec, Frag
     ptrace(PTRACE_SYSCALL, tracee->pid, 0, 0);
 }
 
+static void resume(Tracer *tracer, const Tracee *tracee, pid_t tid, int signal)
+{
+    if (tracee->restarting)
+        ptrace(PTRACE_SYSCALL, tid, 0, signal);
+    else if (tracee->wanted || tracer->leaving)
+        detach(tracer, tid, signal);
+    else
+        ptrace(PTRACE_CONT, tid, 0, signal);
+}
+
 static void on_exec(Tracer *tracer, Tracee *tracee, const struct rusage *rusage)
 {
     /* A thread that execs takes over the process's id, and its own is never heard of again. */
@@ -169,7 +180,7 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const struct rusage *rusage)
     exec_reader_read(tracer->reader, tracee->pid, &exec);
     Fragility fragility = fragility_of(tracer->fragile, tracee->pid, &exec);
     if (fragility == FRAGILE_NOT)
-        ptrace(PTRACE_CONT, tracee->pid, 0, 0);
+        resume(tracer, tracee, tracee->pid, 0);
     record_exec_with_response_files(tracer->recorder, exec);
     if (fragility != FRAGILE_NOT)
         step_aside(tracer, tracee, &exec, fragility);
@@ -184,16 +195,6 @@ static void on_death(Tracer *tracer, Tracee *tracee, pid_t tid, int status,
                       &usage);
     }
     g_hash_table_remove(tracer->tracees, GINT_TO_POINTER(tid));
-}
-
-static void resume(Tracer *tracer, const Tracee *tracee, pid_t tid, int signal)
-{
-    if (tracee->wanted) {
-        restart_interrupted_call(tid);
-        detach(tracer, tid, signal);
-    } else {
-        ptrace(tracee->restarting ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0, signal);
-    }
 }
 
 /* False for a stop by job control, which the tracee would have made without us too. */
@@ -212,9 +213,12 @@ static bool on_stop(Tracer *tracer, Tracee *tracee, pid_t tid, int status,
         return true;
     case PTRACE_EVENT_EXIT:
         account_thread_exit(&tracee->account, tracee->pid, tid, rusage);
-        break;
+        ptrace(PTRACE_CONT, tid, 0, 0);
+        return true;
     case PTRACE_EVENT_STOP:
-        if (signal == SIGTRAP || tracee->wanted)
+        if (signal == SIGTRAP)
+            restart_interrupted_call(tid);
+        if (signal == SIGTRAP || tracee->wanted || tracer->leaving)
             break;
         ptrace(PTRACE_LISTEN, tid, 0, 0);
         return false;
@@ -264,18 +268,46 @@ static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
     return g_memdup2(&tracer, sizeof tracer);
 }
 
+static bool take_event(Tracer *tracer)
+{
+    int status;
+    struct rusage rusage;
+    pid_t tid = wait4(-1, &status, __WALL | WNOHANG, &rusage);
+    if (tid > 0)
+        ptrace_child_changed(tracer, tid, status, &rusage);
+    return tid > 0;
+}
+
+/* The kernel would let go of daemons when this thread ends, but one that is in the middle of an
+ * exec would then be left without its privileges. So that is left to those that cannot stop. */
+static void release_survivors(Tracer *tracer)
+{
+    enum { PATIENCE_US = 500 * 1000, PAUSE_US = 200 };
+    int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
+    tracer->leaving = true;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tracer->tracees);
+    for (void *tid, *tracee; g_hash_table_iter_next(&each, &tid, &tracee);) {
+        if (!((Tracee *)tracee)->restarting)
+            ptrace(PTRACE_INTERRUPT, GPOINTER_TO_INT(tid), 0, 0);
+    }
+    while (g_hash_table_size(tracer->tracees) > 0) {
+        if (take_event(tracer))
+            continue;
+        if (g_get_monotonic_time() > deadline_us)
+            break;
+        g_usleep(PAUSE_US);
+    }
+}
+
 static void ptrace_close(void *state)
 {
     /* Others may have died with the command, as when Ctrl-C reached them all. */
     enum { MAX_LAST_EVENTS = 10000 };
-    int status;
-    struct rusage rusage;
-    pid_t tid;
-    for (int i = 0;
-         i < MAX_LAST_EVENTS && (tid = wait4(-1, &status, __WALL | WNOHANG, &rusage)) > 0; i++)
-        ptrace_child_changed(state, tid, status, &rusage);
-
     Tracer *tracer = state;
+    for (int i = 0; i < MAX_LAST_EVENTS && take_event(tracer); i++)
+        continue;
+    release_survivors(tracer);
     g_clear_pointer(&tracer->follower, follower_free);
     g_hash_table_unref(tracer->tracees);
     g_hash_table_unref(tracer->early);

@@ -14,11 +14,38 @@
 /* A configure script runs thousands of programs once each. */
 enum { MAX_CACHED_FILES = 4096 };
 
-static const char *const SANITIZER_SYMBOLS[] = {"__asan_init", "__lsan_init", "__hwasan_init",
-                                                NULL};
-static const char *const SANITIZER_LIBRARIES[] = {"libasan",       "liblsan",         "libhwasan",
-                                                  "clang_rt.asan", "clang_rt.hwasan", NULL};
-static const char *const TRACER_SYMBOLS[] = {"ptrace", NULL};
+/* Text to look for in a file. In a table of names, the NUL that ends one is part of it. */
+#define TEXT(literal)               \
+    {                               \
+        literal, sizeof literal - 1 \
+    }
+#define NAME(literal)           \
+    {                           \
+        literal, sizeof literal \
+    }
+#define ANY_OF(...)   \
+    (const Strings[]) \
+    {                 \
+        __VA_ARGS__,  \
+        {             \
+            NULL, 0   \
+        }             \
+    }
+
+static const Strings *const SANITIZER_SYMBOLS =
+    ANY_OF(NAME("__asan_init"), NAME("__lsan_init"), NAME("__hwasan_init"));
+static const Strings *const SANITIZER_LIBRARIES =
+    ANY_OF(TEXT("libasan"), TEXT("liblsan"), TEXT("libhwasan"), TEXT("clang_rt.asan"),
+           TEXT("clang_rt.hwasan"));
+/* A linker may keep a name only as the tail of a longer one. */
+static const Strings *const TRACER_SYMBOLS =
+    ANY_OF(NAME("\0ptrace"), NAME("_ptrace"), NAME("dwfl_linux_proc_attach"));
+/* How the C library makes the call: its number is loaded, and the kernel entered. */
+static const Strings *const TRACER_CODE =
+    ANY_OF(TEXT("\xb8\x65\0\0\0\x0f\x05"), TEXT("\xa8\x0e\x80\xd2\x01\0\0\xd4"));
+
+/* In the cache only. What the dynamic loader runs is in its arguments. */
+enum { IS_LOADER = -1, MAX_LOADER_ARGUMENTS = 12 };
 
 /* A static, stripped buildstat has no symbols by which an outer one could know it for a tracer. */
 #define TRACER_SECTION ".buildstat.tracer"
@@ -43,73 +70,90 @@ void fragile_cache_free(FragileCache *cache)
     g_free(cache);
 }
 
-static bool names_sanitizer(const char *text, size_t size)
+static bool contains(const char *text, size_t size, const Strings *wanted)
 {
-    for (const char *const *library = SANITIZER_LIBRARIES; *library != NULL; library++) {
-        if (memmem(text, size, *library, strlen(*library)) != NULL)
-            return true;
-    }
-    return false;
+    while (wanted->data != NULL && memmem(text, size, wanted->data, wanted->size) == NULL)
+        wanted++;
+    return wanted->data != NULL;
 }
 
 static bool preloads_sanitizer(Strings environment)
 {
-    static const char NAME[] = "LD_PRELOAD=";
+    static const char KEY[] = "LD_PRELOAD=";
     const char *end = environment.data + environment.size;
-    for (const char *at = environment.data; (at = memmem(at, end - at, NAME, strlen(NAME))); at++) {
+    for (const char *at = environment.data; (at = memmem(at, end - at, KEY, strlen(KEY))); at++) {
         if ((at == environment.data || at[-1] == '\0') &&
-            names_sanitizer(at, strnlen(at, end - at)))
+            contains(at, strnlen(at, end - at), SANITIZER_LIBRARIES))
             return true;
     }
     return false;
 }
 
-static Elf_Data *section_data(Elf *elf, const char *wanted)
+typedef struct {
+    Elf *elf;
+    int fd;
+} Program;
+
+/* Of size 0 where there is none. */
+static GElf_Shdr section_named(Program program, const char *wanted)
 {
     size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+    if (elf_getshdrstrndx(program.elf, &names) != 0)
+        return (GElf_Shdr){0};
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(program.elf, section)) != NULL;) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) != NULL &&
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), wanted) == 0) {
-            Elf_Data *data = elf_rawdata(section, NULL);
-            return data != NULL && data->d_buf != NULL ? data : NULL;
-        }
+            g_strcmp0(elf_strptr(program.elf, names, header.sh_name), wanted) == 0)
+            return header;
     }
-    return NULL;
+    return (GElf_Shdr){0};
 }
 
-/* Searching the string table is far quicker than walking the symbols. */
-static bool has_name(const Elf_Data *strings, const char *const *names)
+static bool has_section(Program program, const char *name)
 {
-    for (; strings != NULL && *names != NULL; names++) {
-        char entry[32] = "";
-        size_t length = g_strlcpy(entry + 1, *names, sizeof entry - 1);
-        if (memmem(strings->d_buf, strings->d_size, entry, length + 2) != NULL)
-            return true;
+    return section_named(program, name).sh_size > 0;
+}
+
+/* Searching a string table is far quicker than walking the symbols. It is read piece by piece,
+ * because a section can be hundreds of megabytes. */
+static bool section_contains(Program program, const char *name, const Strings *wanted)
+{
+    enum { PIECE_BYTES = 32 << 10, OVERLAP_BYTES = 32 };
+    char piece[PIECE_BYTES + OVERLAP_BYTES];
+    GElf_Shdr section = section_named(program, name);
+    for (size_t at = 0; at < section.sh_size; at += PIECE_BYTES) {
+        ssize_t size = pread(program.fd, piece, MIN(sizeof piece, section.sh_size - at),
+                             (off_t)(section.sh_offset + at));
+        if (size <= 0 || contains(piece, (size_t)size, wanted))
+            return size > 0;
     }
     return false;
 }
 
-static Fragility inspect_elf(Elf *elf)
+static int inspect_elf(Program program)
 {
-    const Elf_Data *dynamic = section_data(elf, ".dynstr");
-    const Elf_Data *names = dynamic ?: section_data(elf, ".strtab");
-    if (has_name(names, SANITIZER_SYMBOLS) ||
-        (dynamic != NULL && names_sanitizer(dynamic->d_buf, dynamic->d_size)))
+    bool is_static = !has_section(program, ".interp");
+    const char *names = is_static ? ".strtab" : ".dynstr";
+    if (is_static && section_contains(program, ".dynstr", ANY_OF(NAME("_rtld_global"))))
+        return IS_LOADER;
+    if (section_contains(program, names, SANITIZER_SYMBOLS) ||
+        section_contains(program, ".dynstr", SANITIZER_LIBRARIES))
         return FRAGILE_SANITIZED;
     /* A runtime that is linked in and stripped still starts early, and knows its options. */
-    const Elf_Data *text =
-        section_data(elf, ".preinit_array") ? section_data(elf, ".rodata") : NULL;
-    if (text != NULL && memmem(text->d_buf, text->d_size, "LSAN_OPTIONS", 12) != NULL)
+    if (has_section(program, ".preinit_array") &&
+        section_contains(program, ".rodata", ANY_OF(TEXT("LSAN_OPTIONS"))))
         return FRAGILE_SANITIZED;
-    if (has_name(names, TRACER_SYMBOLS) || section_data(elf, TRACER_SECTION) != NULL)
+    if (has_section(program, TRACER_SECTION))
         return FRAGILE_TRACER;
-    return FRAGILE_NOT;
+    bool traces = has_section(program, names) ? section_contains(program, names, TRACER_SYMBOLS)
+                                              : section_contains(program, ".text", TRACER_CODE);
+    if (traces)
+        return FRAGILE_TRACER;
+    bool wary = section_contains(program, ".rodata", ANY_OF(TEXT("TracerPid")));
+    return wary ? FRAGILE_WARY : FRAGILE_NOT;
 }
 
-static Fragility inspect_file(const FragileCache *cache, const char *path, const struct stat *file)
+static int inspect_file(const FragileCache *cache, const char *path, const struct stat *file)
 {
     bool set_group = (file->st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
     if (!cache->may_trace_privileged && ((file->st_mode & S_ISUID) != 0 || set_group ||
@@ -120,30 +164,57 @@ static Fragility inspect_file(const FragileCache *cache, const char *path, const
         return FRAGILE_NOT;
     /* Not mapped: the build may truncate the file, and a mapping would then crash us. */
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    Fragility fragility = elf != NULL ? inspect_elf(elf) : FRAGILE_NOT;
+    int nature = elf != NULL ? inspect_elf((Program){elf, fd}) : FRAGILE_NOT;
     elf_end(elf);
     close(fd);
-    return fragility;
+    return nature;
+}
+
+/* A Fragility, or IS_LOADER. */
+static int nature_of(FragileCache *cache, const char *path, const struct stat *file)
+{
+    char identity[96];
+    snprintf(identity, sizeof identity, "%jx %jx %jx %lx", (uintmax_t)file->st_dev,
+             (uintmax_t)file->st_ino, (uintmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
+    void *known;
+    if (!g_hash_table_lookup_extended(cache->files, identity, NULL, &known)) {
+        if (g_hash_table_size(cache->files) == MAX_CACHED_FILES)
+            g_hash_table_remove_all(cache->files);
+        known = GINT_TO_POINTER(inspect_file(cache, path, file));
+        g_hash_table_insert(cache->files, g_strdup(identity), known);
+    }
+    return GPOINTER_TO_INT(known);
+}
+
+/* `ld.so --library-path DIR PROGRAM`, as test suites and relocatable toolchains run things. */
+static Fragility fragility_of_loaded(FragileCache *cache, pid_t pid, Strings arguments)
+{
+    size_t at = strnlen(arguments.data, arguments.size) + 1;
+    for (int i = 0; i < MAX_LOADER_ARGUMENTS && at < arguments.size; i++) {
+        g_autofree char *word = g_strndup(arguments.data + at, arguments.size - at);
+        g_autofree char *path =
+            g_strdup_printf("/proc/%d/%s/%s", pid, *word == '/' ? "root" : "cwd", word);
+        struct stat file;
+        bool is_file = stat(path, &file) == 0 && S_ISREG(file.st_mode);
+        int nature = is_file ? nature_of(cache, path, &file) : FRAGILE_NOT;
+        if (nature > FRAGILE_NOT && nature != FRAGILE_PRIVILEGED)
+            return nature;
+        at += strlen(word) + 1;
+    }
+    return FRAGILE_NOT;
 }
 
 Fragility fragility_of(FragileCache *cache, pid_t pid, const RawExec *exec)
 {
-    char path[32], identity[96];
+    char path[32];
     struct stat file;
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
     /* A program that may be run but not read hides its mode. Some systems install sudo so. */
     if (stat(path, &file) != 0)
         return errno == EACCES ? FRAGILE_PRIVILEGED : FRAGILE_NOT;
-    snprintf(identity, sizeof identity, "%jx %jx %jx %lx", (uintmax_t)file.st_dev,
-             (uintmax_t)file.st_ino, (uintmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
-    void *known;
-    if (!g_hash_table_lookup_extended(cache->files, identity, NULL, &known)) {
-        if (g_hash_table_size(cache->files) == MAX_CACHED_FILES)
-            g_hash_table_remove_all(cache->files);
-        known = GINT_TO_POINTER(inspect_file(cache, path, &file));
-        g_hash_table_insert(cache->files, g_strdup(identity), known);
-    }
-    Fragility fragility = GPOINTER_TO_INT(known);
-    return fragility == FRAGILE_NOT && preloads_sanitizer(exec->environment) ? FRAGILE_SANITIZED
-                                                                             : fragility;
+    int nature = nature_of(cache, path, &file);
+    if (nature == IS_LOADER)
+        nature = fragility_of_loaded(cache, pid, exec->arguments);
+    return nature == FRAGILE_NOT && preloads_sanitizer(exec->environment) ? FRAGILE_SANITIZED
+                                                                          : nature;
 }

@@ -7,6 +7,7 @@ typedef enum {
     FRAGILE_NOT,
     FRAGILE_SANITIZED,  /* LeakSanitizer traces its own process */
     FRAGILE_TRACER,     /* a process can have only one */
+    FRAGILE_WARY,       /* test frameworks that see a tracer trap into it at a failed check */
     FRAGILE_PRIVILEGED, /* the kernel denies a traced exec its privilege */
 } Fragility;
 

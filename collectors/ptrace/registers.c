@@ -2,108 +2,67 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <stddef.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 
-typedef struct user_regs_struct Registers;
+#include "collectors/kernel_text.h"
+#include "collectors/process_files.h"
+#include "collectors/signal_sets.h"
+#include "recording/clock.h"
 
-#if defined(__x86_64__)
+/* A wait that was started again, and its timeout with it. */
+typedef struct {
+    pid_t tid;
+    int timeout_ms;
+    int64_t deadline_ns;
+    int64_t sleeps; /* the thread's count, at its latest stop */
+} Wait;
 
-enum { ERESTARTNOHAND = 514, I386_CODE_SEGMENT = 0x23 };
-enum { I386_CLOSE = 6, I386_EXECVE = 11, I386_PRCTL = 172 };
-
-static Registers get_registers(pid_t tid)
+/* A steady stream of ignored signals must not put a timeout off for ever. */
+static bool has_waited_enough(pid_t tid, int timeout_ms)
 {
-    Registers registers = {0};
-    ptrace(PTRACE_GETREGS, tid, 0, &registers);
-    return registers;
-}
+    /* A thread that is still in the same call has slept once in it, and once in this stop. */
+    enum { REMEMBERED_WAITS = 61, SLEEPS_PER_RESTART = 2 };
+    static _Thread_local Wait waits[REMEMBERED_WAITS];
+    Wait *wait = &waits[tid % REMEMBERED_WAITS];
 
-static size_t word_size(const Registers *registers)
-{
-    return registers->cs == I386_CODE_SEGMENT ? 4 : 8;
-}
+    char status[8192];
+    kernel_read(process_directory(tid).path, "status", status, sizeof status);
+    int64_t sleeps = kernel_field(status, "voluntary_ctxt_switches"), now_ns = clock_now_ns();
+    if (wait->tid != tid || wait->timeout_ms != timeout_ms ||
+        sleeps > wait->sleeps + SLEEPS_PER_RESTART)
+        *wait = (Wait){tid, timeout_ms, now_ns + timeout_ms * NS_PER_MS, sleeps};
+    wait->sleeps = sleeps;
 
-static unsigned long stack_pointer(const Registers *registers)
-{
-    return registers->rsp;
-}
-
-static void replace_call(pid_t tid, long number, const unsigned long argument[3])
-{
-    Registers registers = get_registers(tid);
-    if (word_size(&registers) == 4) {
-        registers.orig_rax = number == SYS_execve ? I386_EXECVE : I386_PRCTL;
-        registers.rbx = argument[0];
-        registers.rcx = argument[1];
-    } else {
-        registers.orig_rax = number;
-        registers.rdi = argument[0];
-        registers.rsi = argument[1];
-    }
-    registers.rdx = argument[2];
-    ptrace(PTRACE_SETREGS, tid, 0, &registers);
+    siginfo_t signal = {0};
+    ptrace(PTRACE_GETSIGINFO, tid, 0, &signal);
+    bool handled = status_lists_signal(status, "SigCgt", signal.si_signo);
+    if (handled || sleeps == UNKNOWN || now_ns >= wait->deadline_ns)
+        wait->tid = 0;
+    return !handled && now_ns >= wait->deadline_ns;
 }
 
 void restart_interrupted_call(pid_t tid)
 {
-    Registers registers = get_registers(tid);
-    long call = (long)registers.orig_rax;
-    /* An interrupted close has already closed. */
-    if ((int)registers.rax == -EINTR && call >= 0 &&
-        call != (word_size(&registers) == 4 ? I386_CLOSE : SYS_close))
-        ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), (long)-ERESTARTNOHAND);
+    Registers registers = registers_of(tid);
+    if (!call_was_interrupted(&registers))
+        return;
+    int timeout_ms = call_timeout_ms(&registers);
+    bool timed_out = timeout_ms > 0 && has_waited_enough(tid, timeout_ms);
+    call_set_result(tid, timed_out ? 0 : RESTART_UNLESS_HANDLED);
 }
 
-#elif defined(__aarch64__)
-
-static Registers get_registers(pid_t tid)
-{
-    Registers registers = {0};
-    ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&registers, sizeof registers});
-    return registers;
-}
-
-static size_t word_size(const Registers *registers)
-{
-    return sizeof registers->sp;
-}
-
-static unsigned long stack_pointer(const Registers *registers)
-{
-    return registers->sp;
-}
-
-static void replace_call(pid_t tid, long number, const unsigned long argument[3])
-{
-    Registers registers = get_registers(tid);
-    int call = (int)number;
-    for (int i = 0; i < 3; i++)
-        registers.regs[i] = argument[i];
-    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){&registers, sizeof registers});
-    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&call, sizeof call});
-}
-
-/* By the signal stop, arm64 has overwritten the call's first argument with its result. */
-void restart_interrupted_call(__attribute__((unused)) pid_t tid)
-{
-}
-
-#else
-#error "buildstat supports x86-64 and arm64"
-#endif
-
-/* Both architectures are little-endian. Zero where the memory cannot be read. */
+/* Zero where the memory cannot be read. Unlike process_vm_readv, this works on a tracee that has
+ * become another user. It reads whole words, and both architectures are little-endian. */
 static unsigned long peek(pid_t pid, unsigned long address, size_t size)
 {
-    unsigned long value = 0;
-    process_vm_readv(pid, &(struct iovec){&value, size}, 1, &(struct iovec){(void *)address, size},
-                     1, 0);
+    size_t skipped = address % sizeof(long);
+    errno = 0;
+    unsigned long word = ptrace(PTRACE_PEEKDATA, pid, address - skipped, 0), value = 0;
+    if (errno == 0)
+        memcpy(&value, (char *)&word + skipped, size);
     return value;
 }
 
@@ -135,42 +94,64 @@ static bool is_script(pid_t pid, unsigned long path, unsigned long arguments, si
     return false;
 }
 
-static void exec_again(pid_t pid, unsigned long stack)
+static bool starts_with(pid_t pid, unsigned long text, const char *prefix)
 {
-    static const char SELF[] = "/proc/self/exe";
-    Registers registers = get_registers(pid);
-    size_t word = word_size(&registers);
+    while (*prefix != '\0' && peek(pid, text++, 1) == (unsigned char)*prefix)
+        prefix++;
+    return *prefix == '\0';
+}
+
+/* Writes over frames that will never be returned to. */
+static unsigned long push_own_path(pid_t pid, unsigned long stack)
+{
+    static const union {
+        char text[16];
+        long words[2];
+    } SELF = {"/proc/self/exe"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SELF.words); i++)
+        ptrace(PTRACE_POKEDATA, pid, stack - sizeof SELF + i * sizeof(long), SELF.words[i]);
+    return stack - sizeof SELF;
+}
+
+static void exec_again(pid_t pid, unsigned long stack, size_t word)
+{
     unsigned long count = peek(pid, stack, word);
     unsigned long arguments = stack + word, environment = arguments + (count + 1) * word;
     unsigned long path = find_exec_path(pid, environment, word);
     if (path == 0)
         return;
     /* fexecve leaves a /dev/fd path, whose descriptor may have closed with the exec. */
-    bool by_descriptor = memcmp(&(unsigned long){peek(pid, path, 8)}, "/dev/fd/", 8) == 0;
-    if (by_descriptor || is_script(pid, path, arguments, word)) {
-        path = stack - sizeof SELF; /* frames that will never be returned to */
-        process_vm_writev(pid, &(struct iovec){(void *)SELF, sizeof SELF}, 1,
-                          &(struct iovec){(void *)path, sizeof SELF}, 1, 0);
-    }
-    replace_call(pid, SYS_execve, (unsigned long[]){path, arguments, environment});
+    if (starts_with(pid, path, "/dev/fd/") || starts_with(pid, path, "/proc/") ||
+        is_script(pid, path, arguments, word))
+        path = push_own_path(pid, stack);
+    call_replace(pid, CALL_EXECVE, (unsigned long[]){path, arguments, environment});
 }
 
 Reexec reexec_begin(pid_t pid)
 {
-    Registers registers = get_registers(pid);
+    Registers registers = registers_of(pid);
     return (Reexec){.stack = stack_pointer(&registers)};
 }
 
 bool reexec_advance(Reexec *reexec, pid_t pid)
 {
-    /* Stops alternate between leaving a call, starting with the exec itself, and entering one. */
-    if (++reexec->stops % 2 == 1)
+    enum { LEAVING_EXEC = 1, ENTERING_FIRST_CALL, LEAVING_PRCTL };
+    switch (++reexec->stops) {
+    case LEAVING_EXEC:
         return false;
-    if (reexec->stops == 2 && peek(pid, reexec->stack, 4) == 0) {
+    case ENTERING_FIRST_CALL:
+        reexec->first_call = registers_of(pid);
+        if (peek(pid, reexec->stack, 4) != 0)
+            break;
         /* The program is unreadable, and so is its stack until it allows otherwise. */
-        replace_call(pid, SYS_prctl, (unsigned long[]){PR_SET_DUMPABLE, 1, 0});
+        call_replace(pid, CALL_PRCTL, (unsigned long[]){PR_SET_DUMPABLE, 1, 0});
         return false;
+    case LEAVING_PRCTL:
+        call_repeat(pid, reexec->first_call);
+        return false;
+    default:
+        break;
     }
-    exec_again(pid, reexec->stack);
+    exec_again(pid, reexec->stack, word_size(&reexec->first_call));
     return true;
 }

@@ -1,8 +1,7 @@
-/* The two repairs that need a stopped tracee's registers, and so depend on the architecture. */
+/* The two repairs that need a stopped tracee's registers. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "collectors/ptrace/system_call.h"
 
 /* At a signal stop. A tracee is woken even by signals that it ignores, which would fail calls
  * like epoll_wait with EINTR. This makes the call start again unless a handler runs. */
@@ -12,6 +11,7 @@ void restart_interrupted_call(pid_t tid);
  * anything, its first system calls are turned into an exec of itself, which it makes untraced. */
 typedef struct {
     unsigned long stack; /* at its entry point */
+    Registers first_call;
     int stops;
 } Reexec;
 

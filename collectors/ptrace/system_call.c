@@ -1,0 +1,141 @@
+#include "collectors/ptrace/system_call.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <stddef.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+static const int NUMBERS[] = {[CALL_EXECVE] = SYS_execve, [CALL_PRCTL] = SYS_prctl};
+
+#if defined(__x86_64__)
+
+enum { I386_CODE_SEGMENT = 0x23, INSTRUCTION_BYTES = 2 };
+enum { I386_CLOSE = 6, I386_EPOLL_WAIT = 256, I386_EPOLL_PWAIT = 319 };
+static const int I386_NUMBERS[] = {[CALL_EXECVE] = 11, [CALL_PRCTL] = 172};
+
+Registers registers_of(pid_t tid)
+{
+    Registers registers = {0};
+    ptrace(PTRACE_GETREGS, tid, 0, &registers);
+    return registers;
+}
+
+size_t word_size(const Registers *registers)
+{
+    return registers->cs == I386_CODE_SEGMENT ? 4 : 8;
+}
+
+unsigned long stack_pointer(const Registers *registers)
+{
+    return registers->rsp;
+}
+
+void call_replace(pid_t tid, Call call, const unsigned long arguments[3])
+{
+    Registers registers = registers_of(tid);
+    if (word_size(&registers) == 4) {
+        registers.orig_rax = I386_NUMBERS[call];
+        registers.rbx = arguments[0];
+        registers.rcx = arguments[1];
+    } else {
+        registers.orig_rax = NUMBERS[call];
+        registers.rdi = arguments[0];
+        registers.rsi = arguments[1];
+    }
+    registers.rdx = arguments[2];
+    ptrace(PTRACE_SETREGS, tid, 0, &registers);
+}
+
+void call_repeat(pid_t tid, Registers entry)
+{
+    entry.rax = entry.orig_rax;
+    entry.rip -= INSTRUCTION_BYTES;
+    ptrace(PTRACE_SETREGS, tid, 0, &entry);
+}
+
+bool call_was_interrupted(const Registers *registers)
+{
+    int number = (int)registers->orig_rax, result = (int)registers->rax;
+    /* An interrupted close has already closed. */
+    return (result == -EINTR || result == RESTART_UNLESS_HANDLED) && number >= 0 &&
+           number != (word_size(registers) == 4 ? I386_CLOSE : SYS_close);
+}
+
+int call_timeout_ms(const Registers *registers)
+{
+    int number = (int)registers->orig_rax;
+    if (word_size(registers) == 4)
+        return number == I386_EPOLL_WAIT || number == I386_EPOLL_PWAIT ? (int)registers->rsi : -1;
+    return number == SYS_epoll_wait || number == SYS_epoll_pwait ? (int)registers->r10 : -1;
+}
+
+void call_set_result(pid_t tid, long result)
+{
+    ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
+}
+
+#elif defined(__aarch64__)
+
+enum { INSTRUCTION_BYTES = 4 };
+
+Registers registers_of(pid_t tid)
+{
+    Registers registers = {0};
+    ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&registers, sizeof registers});
+    return registers;
+}
+
+static void set_registers(pid_t tid, Registers registers)
+{
+    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){&registers, sizeof registers});
+}
+
+size_t word_size(const Registers *registers)
+{
+    return sizeof registers->sp;
+}
+
+unsigned long stack_pointer(const Registers *registers)
+{
+    return registers->sp;
+}
+
+void call_replace(pid_t tid, Call call, const unsigned long arguments[3])
+{
+    Registers registers = registers_of(tid);
+    int number = NUMBERS[call];
+    for (int i = 0; i < 3; i++)
+        registers.regs[i] = arguments[i];
+    set_registers(tid, registers);
+    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
+}
+
+void call_repeat(pid_t tid, Registers entry)
+{
+    entry.pc -= INSTRUCTION_BYTES;
+    set_registers(tid, entry);
+}
+
+/* By the signal stop, arm64 has overwritten the call's first argument with its result. */
+bool call_was_interrupted(__attribute__((unused)) const Registers *registers)
+{
+    return false;
+}
+
+int call_timeout_ms(const Registers *registers)
+{
+    return registers->regs[8] == SYS_epoll_pwait ? (int)registers->regs[3] : -1;
+}
+
+void call_set_result(pid_t tid, long result)
+{
+    Registers registers = registers_of(tid);
+    registers.regs[0] = result;
+    set_registers(tid, registers);
+}
+
+#else
+#error "buildstat supports x86-64 and arm64"
+#endif

@@ -1,0 +1,29 @@
+/* A stopped tracee's system call. All that depends on the architecture is here. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+#include <sys/user.h>
+
+typedef struct user_regs_struct Registers;
+
+typedef enum { CALL_EXECVE, CALL_PRCTL } Call;
+
+Registers registers_of(pid_t tid);
+/* 4 in a 32-bit program. */
+size_t word_size(const Registers *registers);
+unsigned long stack_pointer(const Registers *registers);
+
+/* On entering a call: makes another instead. */
+void call_replace(pid_t tid, Call call, const unsigned long arguments[3]);
+/* On leaving a call: goes back to make the one that was about to be made at `entry`. */
+void call_repeat(pid_t tid, Registers entry);
+
+/* At a signal stop. Whether a call was cut short with EINTR, and can safely be made again. */
+bool call_was_interrupted(const Registers *registers);
+/* The timeout of an epoll_wait; negative for none, and for any other call. */
+int call_timeout_ms(const Registers *registers);
+void call_set_result(pid_t tid, long result);
+
+/* The kernel's result for a call that starts again, or fails with EINTR if a handler runs. */
+enum { RESTART_UNLESS_HANDLED = -514 };
