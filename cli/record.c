@@ -10,6 +10,7 @@
 #include "cli/record_options.h"
 #include "cli/recordings.h"
 #include "cli/summary.h"
+#include "wrapper/launch.h"
 #include "wrapper/session.h"
 #include "wrapper/signals.h"
 
@@ -91,6 +92,19 @@ static void conclude(const Target *target, const Outcome *outcome)
     recordings_prune();
 }
 
+/* The host's trouble must not fail the build, unless an option asked for what it prevents. */
+static int run_without_recording(const RecordOptions *options, const GError *cause)
+{
+    if (options->output != NULL || options->method != NULL || options->rehearsal.cpus > 0 ||
+        options->rehearsal.memory_bytes > 0) {
+        complain("%s", cause->message);
+        return EXIT_CANNOT_RECORD;
+    }
+    if (!options->quiet)
+        complain("%s; the build runs unrecorded", cause->message);
+    return refuse_command(options->command[0], launch_in_place(options->command));
+}
+
 /* Returns an exit status if the command did not run, and -1 if it did. */
 static int record(int argc, char **argv, int *wait_status)
 {
@@ -110,13 +124,16 @@ static int record(int argc, char **argv, int *wait_status)
     target.title = parsed && !options.quiet ? live_title_new() : NULL;
     bool ran = parsed && session_run(&session, &outcome, &error);
     g_clear_pointer(&target.title, live_title_free);
-    if (!ran) {
+    if (!parsed) {
         complain("%s", error->message);
         status = EXIT_CANNOT_RECORD;
+    } else if (!ran) {
+        status = run_without_recording(&options, error);
     } else if (outcome.exec_errno != 0) {
         status = refuse_command(options.command[0], outcome.exec_errno);
     } else {
-        stop_relaying_signals(*wait_status = outcome.wait_status);
+        stop_relaying_signals(*wait_status = outcome.wait_status,
+                              "buildstat: the summary crashed; the build is unaffected\n");
         conclude(&target, &outcome);
     }
     g_clear_error(&outcome.recording_error);

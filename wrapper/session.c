@@ -28,6 +28,12 @@ static void note_outcome(Run *run, const Watch *watch, Recorder *recorder)
     run->reaped_read_bytes = reaped.read_bytes;
     run->reaped_write_bytes = reaped.write_bytes;
     run->reaped_major_faults = reaped.major_faults;
+
+    /* rusage would give the peak of whatever started buildstat, where that is higher. */
+    Usage own = USAGE_UNKNOWN;
+    ProcDirectory self = process_directory(getpid());
+    thread_read_status(&self, &own);
+    run->recorder_peak_rss_bytes = own.peak_rss_bytes;
 }
 
 typedef struct {
@@ -40,10 +46,19 @@ typedef struct {
     Run run;
 } Running;
 
+/* The command can be signalled, and even stopped, before its exec. */
+static int start_command(Running *running, Relay *relay)
+{
+    launch_release(&running->launch);
+    relay_until(relay, running->launch.socket);
+    return launch_result(&running->launch);
+}
+
 static void run_unrecorded(Running *running, Outcome *outcome)
 {
-    outcome->exec_errno = launch_release(&running->launch);
-    relay_signals(&running->watch, &running->witness);
+    g_autoptr(Relay) relay = relay_new(&running->watch, &running->witness);
+    outcome->exec_errno = start_command(running, relay);
+    relay_until(relay, -1);
     watch_finish(&running->watch);
 }
 
@@ -62,14 +77,15 @@ static void run_recorded(Running *running, Outcome *outcome)
 
     Sampler *sampler = sampler_open(placement_build(running->placement), recorder,
                                     session->listener, session->data);
+    g_autoptr(Relay) relay = relay_new(&running->watch, &running->witness);
     recorder_begin(recorder, run, session->argv, running->launch.pid);
-    outcome->exec_errno = launch_release(&running->launch);
+    outcome->exec_errno = start_command(running, relay);
     if (outcome->exec_errno == 0) {
         recorder_publish(recorder);
         sampler_start(sampler);
         session->started(session->data);
     }
-    relay_signals(&running->watch, &running->witness);
+    relay_until(relay, -1);
     watch_finish(&running->watch);
     sampler_close(sampler);
     note_outcome(run, &running->watch, recorder);
@@ -95,9 +111,11 @@ static bool prepare(Running *running, GError **error)
 
 bool session_run(const Session *session, Outcome *outcome, GError **error)
 {
+    *outcome = (Outcome){0};
+    if (!launch_prepare(error))
+        return false;
     g_autoptr(Placement) placement = placement_new(&session->rehearsal);
     Running running = {.session = session, .placement = placement};
-    *outcome = (Outcome){0};
     if (!launch_fork(&running.launch, session->argv, placement, error))
         return false;
     running.witness = witness_start(session->argv);

@@ -1,12 +1,18 @@
 #include "wrapper/signals.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "collectors/kernel_text.h"
+#include "collectors/process_files.h"
+#include "collectors/signal_sets.h"
 
 enum {
     /* A command that has not stopped by then has ignored the request. */
@@ -17,14 +23,18 @@ enum {
 
 static const int STOP_SIGNALS[] = {SIGTSTP, SIGTTIN, SIGTTOU};
 static const int END_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static const int CRASH_SIGNALS[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
-typedef struct {
+struct Relay {
     Watch *watch;
     Witness *witness;
     sigset_t stops;
-    bool stop_requested;
+    int stops_fd;
+    int others_fd;
+    int stop_request; /* the signal, or 0 */
+    int stop_waited_ms;
     bool stop_relayed;
-} Relay;
+};
 
 static sigset_t set_of(const int *signals, size_t count)
 {
@@ -42,10 +52,10 @@ static void discard_pending(const sigset_t *signals)
 }
 
 /* True if the signal had to be sent on. */
-static bool pass_on(Relay *relay, int signal, bool regardless)
+static bool pass_on(Relay *relay, int signal, pid_t sender, bool regardless)
 {
     pid_t pid = relay->watch->pid;
-    bool to_group = witness_saw(relay->witness, signal);
+    bool to_group = witness_saw(relay->witness, signal, sender);
     pid_t group = getpgid(pid);
     if (relay->watch->state == COMMAND_ENDED || (to_group && group == getpgrp() && !regardless))
         return false;
@@ -54,15 +64,24 @@ static bool pass_on(Relay *relay, int signal, bool regardless)
     return true;
 }
 
-static void on_signal(Relay *relay, int fd)
+/* Such as SIGXFSZ from the recording, or SIGXCPU for our own use. */
+static bool is_about_us(const struct signalfd_siginfo *info)
+{
+    return info->ssi_pid == (uint32_t)getpid() ||
+           (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
+}
+
+static void on_signal(Relay *relay)
 {
     struct signalfd_siginfo info;
-    if (read(fd, &info, sizeof info) != sizeof info || info.ssi_pid == (uint32_t)getpid())
+    if (read(relay->others_fd, &info, sizeof info) != sizeof info || is_about_us(&info))
         return;
     bool resumes = info.ssi_signo == SIGCONT;
-    pass_on(relay, (int)info.ssi_signo, resumes && relay->stop_relayed);
-    if (resumes)
-        relay->stop_requested = relay->stop_relayed = false;
+    pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid, resumes && relay->stop_relayed);
+    if (resumes) {
+        relay->stop_request = 0;
+        relay->stop_relayed = false;
+    }
 }
 
 /* The stop signal is left pending, and we later stop by unblocking it. A SIGCONT that comes
@@ -73,24 +92,61 @@ static void on_stop_request(Relay *relay)
     sigpending(&pending);
     for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
         if (sigismember(&pending, STOP_SIGNALS[i])) {
-            relay->stop_relayed |= pass_on(relay, STOP_SIGNALS[i], false);
-            relay->stop_requested = true;
+            relay->stop_relayed |= pass_on(relay, STOP_SIGNALS[i], ANY_SENDER, false);
+            relay->stop_request = STOP_SIGNALS[i];
+            relay->stop_waited_ms = 0;
         }
     }
 }
 
-static void settle_stop_request(Relay *relay)
+static bool holds_terminal(void)
 {
-    if (relay->watch->state == COMMAND_STOPPED) {
-        sigprocmask(SIG_UNBLOCK, &relay->stops, NULL);
-        sigprocmask(SIG_BLOCK, &relay->stops, NULL);
-    } else {
-        discard_pending(&relay->stops);
-    }
-    relay->stop_requested = false;
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+    bool held = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return held;
 }
 
-void relay_signals(Watch *watch, Witness *witness)
+/* A command that suspends itself expects the shell to take the terminal back. One that is paused
+ * by its pid will be continued by its pid, which would leave us stopped: that is not mirrored. */
+static void on_command_change(Relay *relay)
+{
+    eventfd_read(relay->watch->changed_fd, &(eventfd_t){0});
+    sigset_t pending;
+    sigpending(&pending);
+    if (relay->watch->state == COMMAND_SUSPENDED && relay->stop_request == 0 &&
+        !sigismember(&pending, SIGTSTP) && !sigismember(&pending, SIGCONT) && holds_terminal()) {
+        kill(getpid(), relay->stop_request = SIGTSTP);
+        relay->stop_waited_ms = 0;
+    }
+}
+
+/* A parent cannot stop before its vfork child has exec'd, and that child may have stopped. */
+static bool is_kept_from_stopping(const Relay *relay)
+{
+    char status[8192];
+    kernel_read(process_directory(relay->watch->pid).path, "status", status, sizeof status);
+    return strstr(status, "\nState:\tD") != NULL &&
+           status_lists_signal(status, "ShdPnd", relay->stop_request);
+}
+
+static void weigh_stop_request(Relay *relay)
+{
+    CommandState state = relay->watch->state;
+    if (state == COMMAND_STOPPED || state == COMMAND_SUSPENDED || is_kept_from_stopping(relay)) {
+        sigprocmask(SIG_UNBLOCK, &relay->stops, NULL);
+        sigprocmask(SIG_BLOCK, &relay->stops, NULL);
+    } else if ((relay->stop_waited_ms += STOP_GRACE_MS) >= STOP_PATIENCE_MS) {
+        discard_pending(&relay->stops);
+    } else {
+        return;
+    }
+    relay->stop_request = 0;
+}
+
+Relay *relay_new(Watch *watch, Witness *witness)
 {
     Relay relay = {.watch = watch,
                    .witness = witness,
@@ -102,28 +158,38 @@ void relay_signals(Watch *watch, Witness *witness)
         sigdelset(&others, STOP_SIGNALS[i]);
     /* Each ptrace stop would otherwise raise a SIGCHLD, which wakes every signalfd. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+    relay.others_fd = signalfd(-1, &others, SFD_CLOEXEC | SFD_NONBLOCK);
+    relay.stops_fd = signalfd(-1, &relay.stops, SFD_CLOEXEC);
+    return g_memdup2(&relay, sizeof relay);
+}
 
-    struct pollfd ready[] = {
-        {.fd = watch->changed_fd, .events = POLLIN},
-        {.fd = signalfd(-1, &others, SFD_CLOEXEC | SFD_NONBLOCK), .events = POLLIN},
-        {.fd = signalfd(-1, &relay.stops, SFD_CLOEXEC), .events = POLLIN}};
-    while (watch->state != COMMAND_ENDED) {
-        int patience_ms = watch->state == COMMAND_STOPPED ? STOP_GRACE_MS : STOP_PATIENCE_MS;
-        ready[2].revents = 0;
-        int count = relay.stop_requested ? poll(ready, 2, patience_ms) : poll(ready, 3, -1);
-        if (count == 0)
-            settle_stop_request(&relay);
-        if (count <= 0)
-            continue;
-        if (ready[0].revents != 0)
-            eventfd_read(watch->changed_fd, &(eventfd_t){0});
-        if (ready[1].revents != 0)
-            on_signal(&relay, ready[1].fd);
-        else if (ready[2].revents != 0)
-            on_stop_request(&relay);
+void relay_until(Relay *relay, int fd)
+{
+    enum { AWAITED, COMMAND, OTHERS, STOPS };
+    while (relay->watch->state != COMMAND_ENDED) {
+        bool stopping = relay->stop_request != 0;
+        struct pollfd ready[] = {[AWAITED] = {fd, POLLIN, 0},
+                                 [COMMAND] = {relay->watch->changed_fd, POLLIN, 0},
+                                 [OTHERS] = {relay->others_fd, POLLIN, 0},
+                                 [STOPS] = {stopping ? -1 : relay->stops_fd, POLLIN, 0}};
+        if (poll(ready, G_N_ELEMENTS(ready), stopping ? STOP_GRACE_MS : -1) == 0)
+            weigh_stop_request(relay);
+        else if (ready[AWAITED].revents != 0)
+            return;
+        else if (ready[OTHERS].revents != 0)
+            on_signal(relay);
+        else if (ready[STOPS].revents != 0)
+            on_stop_request(relay);
+        else if (ready[COMMAND].revents != 0)
+            on_command_change(relay);
     }
-    close(ready[1].fd);
-    close(ready[2].fd);
+}
+
+void relay_free(Relay *relay)
+{
+    close(relay->others_fd);
+    close(relay->stops_fd);
+    g_free(relay);
 }
 
 static void die_of(int signal)
@@ -146,15 +212,29 @@ static int exit_code(int wait_status)
 }
 
 static volatile sig_atomic_t final_status;
+static const char *volatile final_apology;
 
 static void end_at_once(G_GNUC_UNUSED int signal)
 {
     _exit(exit_code(final_status));
 }
 
-void stop_relaying_signals(int wait_status)
+static void end_after_crash(int signal)
+{
+    (void)!write(STDERR_FILENO, final_apology, strlen(final_apology));
+    end_at_once(signal);
+}
+
+void stop_relaying_signals(int wait_status, const char *apology)
 {
     final_status = wait_status;
+    final_apology = apology;
+    sigset_t crashes = set_of(CRASH_SIGNALS, G_N_ELEMENTS(CRASH_SIGNALS));
+    discard_pending(&crashes);
+    for (size_t i = 0; i < G_N_ELEMENTS(CRASH_SIGNALS); i++)
+        signal(CRASH_SIGNALS[i], end_after_crash);
+    sigprocmask(SIG_UNBLOCK, &crashes, NULL);
+
     sigset_t ends = set_of(END_SIGNALS, G_N_ELEMENTS(END_SIGNALS));
     discard_pending(&ends);
     for (size_t i = 0; i < G_N_ELEMENTS(END_SIGNALS); i++) {

@@ -4,12 +4,19 @@
 #include "wrapper/watch.h"
 #include "wrapper/witness.h"
 
-/* Until the command ends: passes on each signal that it did not get itself, and stops when job
- * control has stopped it, so that the caller's shell sees the job stop. */
-void relay_signals(Watch *watch, Witness *witness);
+/* Passes on each signal that the command did not get itself, and stops when job control has
+ * stopped it, so that the caller's shell sees the job stop. */
+typedef struct Relay Relay;
 
-/* From now on, a signal that asks buildstat to end makes it end as the command did. */
-void stop_relaying_signals(int wait_status);
+Relay *relay_new(Watch *watch, Witness *witness);
+/* Relays until the command has ended, or `fd` can be read. With -1, only the first. */
+void relay_until(Relay *relay, int fd);
+void relay_free(Relay *relay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relay, relay_free)
+
+/* From now on buildstat ends as the command did, even if it is told to end or crashes. After a
+ * crash, `apology` goes to stderr. */
+void stop_relaying_signals(int wait_status, const char *apology);
 
 /* Exits with the command's code, or dies of its signal. */
 G_NORETURN void end_as_command_did(int wait_status);

@@ -57,7 +57,10 @@ static void wait_for_command(Watch *watch, const CaptureOps *capture, void *stat
             announce(watch, COMMAND_ENDED);
             return;
         }
-        announce(watch, WIFSTOPPED(status) ? COMMAND_STOPPED : COMMAND_RUNNING);
+        if (WIFSTOPPED(status))
+            announce(watch, WSTOPSIG(status) == SIGTSTP ? COMMAND_SUSPENDED : COMMAND_STOPPED);
+        else
+            announce(watch, COMMAND_RUNNING);
     }
 }
 

@@ -5,7 +5,12 @@
 
 #include "collectors/capture.h"
 
-typedef enum { COMMAND_RUNNING, COMMAND_STOPPED, COMMAND_ENDED } CommandState;
+typedef enum {
+    COMMAND_RUNNING,
+    COMMAND_SUSPENDED, /* by SIGTSTP */
+    COMMAND_STOPPED,   /* by another signal */
+    COMMAND_ENDED
+} CommandState;
 
 typedef struct {
     pid_t pid;

@@ -15,6 +15,7 @@ enum { PATIENCE_MS = 1000 };
 typedef struct {
     int serial;
     int signal;
+    pid_t sender;
     int seen;
 } Question;
 
@@ -39,7 +40,10 @@ static _Noreturn void answer_questions(int socket)
         sigset_t asked;
         sigemptyset(&asked);
         sigaddset(&asked, question.signal);
-        question.seen = sigtimedwait(&asked, NULL, &(struct timespec){0}) > 0;
+        /* One from somebody else is left over from a signal that buildstat never got. */
+        siginfo_t signal;
+        question.seen = sigtimedwait(&asked, &signal, &(struct timespec){0}) > 0 &&
+                        (question.sender == ANY_SENDER || question.sender == signal.si_pid);
         send(STDIN_FILENO, &question, sizeof question, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -61,9 +65,9 @@ Witness witness_start(char *const *argv)
 }
 
 /* The kernel signals a group's newest members first, so the witness has its copy before we do. */
-bool witness_saw(Witness *witness, int signal)
+bool witness_saw(Witness *witness, int signal, pid_t sender)
 {
-    Question question = {++witness->questions, signal, false};
+    Question question = {++witness->questions, signal, sender, false};
     if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) != sizeof question)
         return false;
     struct pollfd answer = {.fd = witness->socket, .events = POLLIN};

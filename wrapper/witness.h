@@ -12,7 +12,9 @@ typedef struct {
     int questions;
 } Witness;
 
+enum { ANY_SENDER = -1 };
+
 /* Call this with every signal blocked, before any thread exists. `argv` is part of our own. */
 Witness witness_start(char *const *argv);
-bool witness_saw(Witness *witness, int signal);
+bool witness_saw(Witness *witness, int signal, pid_t sender);
 void witness_dismiss(Witness *witness);
