@@ -252,6 +252,7 @@ static bool open_database(Loader *loader, const char *path, GError **error)
     sqlite3_busy_timeout(loader->database, WRITER_PATIENCE_MS);
     sqlite3_limit(loader->database, SQLITE_LIMIT_LENGTH, MAX_COMMAND_BYTES);
     sqlite3_db_config(loader->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_drop_modules(loader->database, NULL);
     /* On a read-only connection, writable_schema only makes SQLite tolerate a short file. */
     sqlite3_exec(loader->database,
                  "PRAGMA writable_schema = ON; PRAGMA trusted_schema = OFF;"
@@ -277,6 +278,8 @@ static bool check_shape(Loader *loader, GError **error)
     /* SQLite notices a missing page, but reads the missing part of a page as zeros. */
     if (!loader->salvage && loader->file_bytes % MAX(query_number(loader, "PRAGMA page_size"), 1))
         return fail(error, "its end is missing");
+    if (query_number(loader, "SELECT 1 FROM run") != 1)
+        return fail(error, "it does not describe a build");
     /* A generated column would compute whatever the file's author chose, for every row. */
     if (query_number(loader, "SELECT count(*) FROM sqlite_schema s, pragma_table_xinfo(s.name) c"
                              " WHERE s.type = 'table' AND c.hidden") != 0)

@@ -1,0 +1,98 @@
+"""Looks at live processes, and drives a shell on a terminal."""
+
+import contextlib
+import os
+import re
+import select
+import signal
+import time
+from pathlib import Path
+
+PATIENCE_S = 20
+
+
+def eventually(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def status_of(pid):
+    """The fields of /proc/PID/status; none once the process has gone."""
+    try:
+        text = Path(f"/proc/{pid}/status").read_text(errors="replace")
+    except OSError:
+        return {}
+    return dict(re.findall(r"^(\w+):\s*(.*)$", text, re.M))
+
+
+def state_of(pid):
+    return status_of(pid).get("State", "X")[0]
+
+
+def members_of(session):
+    """The live processes of a session."""
+    members = []
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with contextlib.suppress(OSError):
+            if os.getsid(pid) == session and state_of(pid) not in "ZX":
+                members.append(pid)
+    return members
+
+
+@contextlib.contextmanager
+def job(work, *command, **options):
+    """Starts `command` in a session of its own, and ends whatever is left of that."""
+    with work.start(*command, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            while members := members_of(process.pid):
+                for pid in members:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGKILL)
+
+
+class Terminal:
+    def __init__(self, fd, shell):
+        self.fd = fd
+        self.shell = shell
+        self.unread = ""
+
+    def type(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def expect(self, pattern):
+        """Reads up to the pattern, and returns the match. Its string has what came before."""
+        while not (match := re.search(pattern, self.unread)):
+            ready, _, _ = select.select([self.fd], [], [], PATIENCE_S)
+            assert ready, f"no {pattern!r} in {self.unread!r}"
+            self.unread += os.read(self.fd, 1 << 16).decode(errors="replace")
+        self.unread = self.unread[match.end() :]
+        return match
+
+    def status(self):
+        self.expect("prompt> ")
+        self.type("echo status=$?\n")
+        status = int(self.expect(r"status=(\d+)\s")[1])
+        self.expect("prompt> ")
+        return status
+
+
+@contextlib.contextmanager
+def interactive_shell(work):
+    ours, theirs = os.openpty()
+    bash = ["bash", "--norc", "--noediting", "-i"]
+    # A test runner in the background has these ignored, and a login does not.
+    login = ["env", "--default-signal", "sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(theirs)]
+    work.give(os.ttyname(theirs))
+    try:
+        with job(work, *login, *bash, env={"PS1": "prompt> ", "TERM": "dumb"}) as shell:
+            terminal = Terminal(ours, shell)
+            terminal.expect("prompt> ")
+            yield terminal
+    finally:
+        os.close(ours)
+        os.close(theirs)

@@ -1,0 +1,150 @@
+"""Recordings come from strangers. Each one opens, or is refused with the reason."""
+
+import contextlib
+import random
+import re
+import sqlite3
+
+import pytest
+from harness import Workspace
+
+
+@pytest.fixture(scope="module")
+def sound(programs):
+    """The bytes of a real recording, whose tables span several pages."""
+    with Workspace(programs) as work:
+        script = "for i in $(seq 150); do /bin/true $(seq ${i}000 ${i}020); done; sleep 0.1"
+        work.run(*work.wrap("sh", "-c", script))
+        return work.recording.read_bytes()
+
+
+def edited(work, sound, sql):
+    path = work.write("edited", sound)
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(sql)
+    return path.read_bytes()
+
+
+def every_use(work, sound):
+    """Command lines that read the file `bad`, in each subcommand, position and format."""
+    work.write("good", sound)
+    work.write("budget.yml", "budget: {wall: 1000h, regression: {cpu: 1000%}}")
+    refusal = work.run("buildstat", "report", "good", "--format", "?", check=False).stderr
+    formats = re.findall(r"\b(?:text|json|markdown|html|csv|trace|openmetrics)\b", refusal)
+    assert "json" in formats
+    lines = [f"report bad --format {name}" for name in formats] + [
+        "report good bad",
+        "predict bad",
+        "predict good --host bad",
+        "compare good bad",
+        "compare bad good --format json",
+        "check bad --budget budget.yml",
+        "check good --budget budget.yml --baseline bad",
+    ]
+    return [["buildstat", *line.split()] for line in lines]
+
+
+def assert_refused(work, command, reason):
+    run = work.run(*command, check=False)
+    assert (run.returncode, run.stdout) == (2, ""), command
+    assert "bad" in run.stderr and re.search(reason, run.stderr), command
+
+
+def assert_opens_or_is_refused(work, data):
+    work.write("bad", data)
+    run = work.run("buildstat", "report", "bad", "--format", "json", check=False)
+    assert run.returncode in (0, 2), run.stderr
+    assert run.returncode == 0 or re.search("truncated|damaged|not a|newer", run.stderr)
+    return run.returncode == 0
+
+
+def lengths(data, count):
+    pages = list(range(0, len(data), 4096))
+    return pages + random.Random(1).sample(range(len(data)), count - len(pages))
+
+
+@pytest.mark.slow
+def test_a_recording_truncated_anywhere_is_refused(work, sound):
+    for length in lengths(sound, 200):
+        work.write("bad", sound[:length])
+        assert_refused(work, ["buildstat", "report", "bad"], "truncated")
+
+
+def test_a_recording_torn_by_a_crash_opens_as_far_as_it_goes(work, sound):
+    unfinished = edited(work, sound, "UPDATE run SET wait_status = NULL, wall_ns = NULL")
+    opened = [assert_opens_or_is_refused(work, unfinished[:n]) for n in lengths(unfinished, 60)]
+    assert any(opened)
+    assert assert_opens_or_is_refused(work, unfinished[:-4096])
+
+
+def test_flipped_bytes_never_crash(work, sound):
+    choose = random.Random(2)
+    for _ in range(30):
+        data = bytearray(sound)
+        for _ in range(choose.choice([1, 10, 100])):
+            data[choose.randrange(len(data))] = choose.randrange(256)
+        assert_opens_or_is_refused(work, bytes(data))
+
+
+def test_each_subcommand_and_format_says_what_is_wrong(work, sound):
+    cases = {
+        "truncated": sound[: len(sound) // 2],
+        "newer buildstat": edited(work, sound, "PRAGMA user_version = 99"),
+        "not a buildstat recording": edited(work, sound, "PRAGMA application_id = 1"),
+        "damaged": edited(work, sound, "UPDATE process SET parent = 2 WHERE id = 1"),
+    }
+    commands = every_use(work, sound)
+    for reason, data in cases.items():
+        work.write("bad", data)
+        for command in commands:
+            # A host may be described in YAML too, so there a foreign file is bad YAML.
+            assert_refused(work, command, "." if "--host" in command else reason)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE process SET parent = id WHERE id = 3",
+        "UPDATE process SET parent = 1 WHERE id = 0",
+        "UPDATE process SET start_ns = -5 WHERE id = 3",
+        "UPDATE process SET id = 1 << 40 WHERE id = 3",
+        "DELETE FROM process",
+        "DELETE FROM run",
+        "UPDATE run SET wall_ns = 1 << 62",
+        "UPDATE exit SET end_ns = 0",
+        "UPDATE exit SET cpu_ns = 1 << 59",
+        "UPDATE exit SET cpu_ns = 'much'",
+        "UPDATE exit SET process = 1 << 40",
+        "UPDATE exec SET command = '[0]'",
+        "UPDATE exec SET command = '[1,'",
+        "UPDATE exec SET directory = 1 << 40",
+        "UPDATE host SET allowed_cpus = 1 << 40",
+        "UPDATE sample SET time_ns = 1000 - rowid",
+        "DROP TABLE exit; CREATE VIEW exit AS WITH RECURSIVE n(process) AS"
+        " (SELECT 0 UNION ALL SELECT 0 FROM n) SELECT * FROM n",
+        "ALTER TABLE exit ADD COLUMN bomb AS (hex(zeroblob(1e9)))",
+    ],
+    ids=lambda sql: sql[:48],
+)
+def test_an_inconsistent_recording_is_refused(work, sound, sql):
+    work.write("bad", edited(work, sound, sql))
+    assert_refused(work, ["buildstat", "report", "bad"], "damaged: .")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM exec; DELETE FROM exit; DELETE FROM sample; DELETE FROM host",
+        "UPDATE run SET wall_ns = 0, command = NULL, directory = NULL, method = NULL",
+        "UPDATE fragment SET text = x'1b5b324a80ff'",
+        "UPDATE process SET parent = id - 1 WHERE id > 0",
+        "ALTER TABLE exit ADD COLUMN novelty; CREATE TABLE later (a); DROP TABLE neighbour",
+    ],
+    ids=lambda sql: sql[:48],
+)
+def test_an_odd_but_consistent_recording_works_everywhere(work, sound, sql):
+    work.write("bad", edited(work, sound, sql))
+    for command in every_use(work, sound):
+        run = work.run(*command, check=False, errors="strict")
+        assert run.returncode in ((0,) if command[1] == "report" else (0, 1, 2)), run.stderr
+        assert "\x1b" not in run.stdout + run.stderr
