@@ -1,9 +1,10 @@
 /* Finds the jobs that read what an earlier job wrote, going by the files that commands name. */
 #include <string.h>
 
+#include "recording/clock.h"
 #include "recording/words.h"
+#include "report/analysis/file_keys.h"
 #include "report/analysis/job_passes.h"
-#include "report/analysis/mentions.h"
 
 /* A writer and a reader further apart in the tree than this are left to the evidence of timing. */
 enum { MOST_CLIMBED_LEVELS = 64 };
@@ -12,8 +13,10 @@ enum { MOST_CLIMBED_LEVELS = 64 };
 enum { MOST_HEADER_NEEDS = 8 };
 static const char *const HEADER_ENDINGS[] = {".h", ".hh", ".hpp", ".inc", ".def"};
 
-#define FNV_OFFSET UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
+/* A quick job with a long script is bookkeeping, as when Kbuild saves a compiler's command. Such
+ * scripts are most of a recording's text, and order nothing that takes time. */
+#define QUICK_JOB_NS (50 * NS_PER_MS)
+enum { LONG_SCRIPT_BYTES = 256 };
 
 typedef struct {
     int32_t job;
@@ -27,7 +30,6 @@ typedef struct {
     int32_t first_child;
 } Notes;
 
-/* A file is known by a 64-bit hash of its path, so that no path is built or kept. */
 typedef struct {
     JobGraph *graph;
     GHashTable *writers; /* the latest job to write each file, plus one */
@@ -35,43 +37,12 @@ typedef struct {
     GArray *edges;
     Notes *notes;
     int32_t job;
-    const char *directory;
-    Span subdirectory; /* where a script has said `cd` */
+    Place place;
 } Scan;
 
-/* Hashes names from the last to the first, so that ".." only has to skip the next. */
-static void hash_names(Span path, uint64_t *hash, size_t *skips)
+static void *key_of(const Scan *scan, Span path)
 {
-    for (const char *end = path.start + path.length; end > path.start;) {
-        const char *slash = memrchr(path.start, '/', (size_t)(end - path.start));
-        const char *start = slash != NULL ? slash + 1 : path.start;
-        Span name = {start, (size_t)(end - start)};
-        end = slash ?: path.start;
-        if (name.length == 0 || span_is(name, "."))
-            continue;
-        if (span_is(name, "..")) {
-            ++*skips;
-        } else if (*skips > 0) {
-            --*skips;
-        } else {
-            for (size_t i = 0; i < name.length; i++)
-                *hash = (*hash ^ (unsigned char)name.start[i]) * FNV_PRIME;
-            *hash = (*hash ^ '/') * FNV_PRIME;
-        }
-    }
-}
-
-static void *file_key(const Scan *scan, Span path)
-{
-    uint64_t hash = FNV_OFFSET;
-    size_t skips = 0;
-    hash_names(path, &hash, &skips);
-    if (path.start[0] != '/') {
-        hash_names(scan->subdirectory, &hash, &skips);
-        if (scan->subdirectory.start[0] != '/')
-            hash_names(span_of(scan->directory), &hash, &skips);
-    }
-    return GSIZE_TO_POINTER(hash);
+    return GSIZE_TO_POINTER(file_key(&scan->place, path));
 }
 
 /* Only the driver that is above both can have kept them in order, so the edge joins two of its
@@ -113,7 +84,7 @@ static void read_crate_interface(Scan *scan, const char *path)
 {
     g_autofree char *library = g_strdup(path);
     strcpy(library + strlen(library) - strlen("rmeta"), "rlib");
-    int32_t writer = job_for(scan->writers, file_key(scan, span_of(library)));
+    int32_t writer = job_for(scan->writers, key_of(scan, span_of(library)));
     if (writer != NONE)
         add_edge(scan, writer, true);
 }
@@ -132,7 +103,7 @@ static void note_write(Scan *scan, Span path)
 {
     if (strncmp(path.start, "/dev/", strlen("/dev/")) == 0)
         return;
-    g_hash_table_insert(scan->writers, file_key(scan, path), GINT_TO_POINTER(scan->job + 1));
+    g_hash_table_insert(scan->writers, key_of(scan, path), GINT_TO_POINTER(scan->job + 1));
     int32_t parent = scan->graph->jobs[scan->job].parent;
     if (parent != NONE && is_header(path) && scan->notes[parent].latest_header_writer < scan->job) {
         scan->notes[scan->job].header_writer_before = scan->notes[parent].latest_header_writer;
@@ -144,23 +115,32 @@ static void note_mention(void *data, Mention mention, Span path)
 {
     Scan *scan = data;
     if (mention == MENTION_DIRECTORY) {
-        scan->subdirectory = path;
+        scan->place.subdirectory = path;
     } else if (mention == MENTION_WRITTEN) {
         note_write(scan, path);
     } else {
-        void *file = file_key(scan, path);
+        void *file = key_of(scan, path);
         if (!read_from(scan, scan->writers, file) && memchr(path.start, '.', path.length) != NULL &&
             !g_hash_table_contains(scan->namers, file))
             g_hash_table_insert(scan->namers, file, GINT_TO_POINTER(scan->job + 1));
     }
 }
 
+static bool is_bookkeeping(const Recording *recording, const Job *job, Command command)
+{
+    if (job->end_ns - job->start_ns >= QUICK_JOB_NS)
+        return false;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < command.count && bytes <= LONG_SCRIPT_BYTES; i++)
+        bytes += recording->fragments[command.fragments[i]].length;
+    return bytes > LONG_SCRIPT_BYTES;
+}
+
 static void scan_command(Scan *scan, const Recording *recording, const Exec *exec, Words *words)
 {
     words_read(words, recording, exec_arguments(exec));
-    scan->directory = exec->directory;
+    place_enter(&scan->place, exec->directory);
     mentions_visit(words->argv, note_mention, scan);
-    scan->subdirectory = span_of("");
 }
 
 /* The files that nobody names: generated headers, and the makefile that configure leaves. */
@@ -170,9 +150,8 @@ static void scan_implied(Scan *scan, const Profile *profile, const Invocation *i
     if (parent == NONE)
         return;
     Notes *driver = &scan->notes[parent];
-    scan->directory = invocation_directory(profile, invocation);
     if (driver->first_child == 0 && scan->graph->jobs[parent].schedules)
-        read_from(scan, scan->writers, file_key(scan, span_of("Makefile")));
+        read_from(scan, scan->writers, key_of(scan, span_of("Makefile")));
     driver->first_child = driver->first_child ?: scan->job;
     if (invocation->kind == KIND_DRIVER && invocation_configures(profile, invocation))
         note_write(scan, span_of("Makefile"));
@@ -189,9 +168,10 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
     const Recording *recording = profile->recording;
     scan->job = scan->graph->job_of_invocation[index];
     const Job *job = &scan->graph->jobs[scan->job];
+    place_enter(&scan->place, invocation_directory(profile, invocation));
     scan_implied(scan, profile, invocation);
     for (uint32_t i = 0; i < invocation->input_count; i++) {
-        void *file = file_key(scan, span_of(invocation->inputs[i]));
+        void *file = key_of(scan, span_of(invocation->inputs[i]));
         if (read_from(scan, scan->writers, file) || !invocation_builds(profile, invocation))
             continue;
         if (g_str_has_suffix(invocation->inputs[i], ".rmeta"))
@@ -206,7 +186,8 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
     const Exec *first = invocation_first_exec(profile, invocation);
     const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : NULL;
     bool is_line = driver != NULL && invocation->parent == driver->invocation;
-    if (is_line && !job->builds && job->child_count == 0 && first != NULL)
+    if (is_line && !job->builds && job->child_count == 0 && first != NULL &&
+        !is_bookkeeping(recording, job, first->command))
         scan_command(scan, recording, first, words);
     else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
         scan_command(scan, recording, &recording->execs[invocation->exec], words);
@@ -237,8 +218,7 @@ void jobs_link_files(JobGraph *graph, const Profile *profile)
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     g_auto(Words) words = {0};
     g_autofree Notes *notes = g_new0(Notes, graph->job_count);
-    Scan scan = {
-        graph, writers, namers, edges, notes, .directory = "", .subdirectory = span_of("")};
+    Scan scan = {graph, writers, namers, edges, .notes = notes};
     for (size_t i = 0; graph->pool_count > 0 && i < profile->invocation_count; i++)
         scan_invocation(&scan, profile, (int32_t)i, &words);
     file_edges(graph, edges);

@@ -2,8 +2,15 @@
 
 #include <glib.h>
 
-#define COMMAND_ENDS ";&|()`\n"
-#define WORD_ENDS " \t\"'=<>" COMMAND_ENDS
+typedef enum { IN_TOKEN, ENDS_TOKEN, ENDS_COMMAND, REDIRECTS } Role;
+
+/* A table, since strcspn is slow on many short tokens, and a large build has 100 MB of scripts. */
+static const unsigned char ROLES[256] = {
+    ['\0'] = ENDS_TOKEN,  [' '] = ENDS_TOKEN,    ['\t'] = ENDS_TOKEN,  ['"'] = ENDS_TOKEN,
+    ['\''] = ENDS_TOKEN,  ['='] = ENDS_TOKEN,    ['<'] = ENDS_TOKEN,   [';'] = ENDS_COMMAND,
+    ['&'] = ENDS_COMMAND, ['|'] = ENDS_COMMAND,  ['('] = ENDS_COMMAND, [')'] = ENDS_COMMAND,
+    ['`'] = ENDS_COMMAND, ['\n'] = ENDS_COMMAND, ['>'] = REDIRECTS,
+};
 
 /* How far one simple command has been read. */
 typedef struct {
@@ -18,6 +25,12 @@ bool copies_files(Span program)
 {
     return span_is(program, "cp") || span_is(program, "mv") || span_is(program, "ln") ||
            span_is(program, "install") || span_is(program, "objcopy");
+}
+
+static bool reads_no_file(Span program)
+{
+    return span_is(program, "rm") || span_is(program, "trap") || span_is(program, "kill") ||
+           span_is(program, "set") || span_is(program, "sleep");
 }
 
 static void end_command(Reading *reading)
@@ -49,7 +62,7 @@ static void read_token(Reading *reading, Span token)
         read_program(reading, token);
     } else if (span_is(reading->program, "cd")) {
         reading->visit(reading->data, MENTION_DIRECTORY, token);
-    } else if (!span_is(reading->program, "rm")) {
+    } else if (!reads_no_file(reading->program)) {
         if (reading->operand.length > 0)
             reading->visit(reading->data, MENTION_NAMED, reading->operand);
         reading->operand = token;
@@ -58,15 +71,18 @@ static void read_token(Reading *reading, Span token)
 
 static void read_word(Reading *reading, const char *text)
 {
-    while (*text != '\0') {
-        size_t length = strcspn(text, WORD_ENDS);
-        if (length > 0)
-            read_token(reading, (Span){text, length});
-        else if (*text == '>')
-            reading->output_follows = true;
-        else if (strchr(COMMAND_ENDS, *text) != NULL)
+    for (;; text++) {
+        const char *start = text;
+        while (ROLES[(unsigned char)*text] == IN_TOKEN)
+            text++;
+        if (text > start)
+            read_token(reading, (Span){start, (size_t)(text - start)});
+        if (*text == '\0')
+            return;
+        if (ROLES[(unsigned char)*text] == ENDS_COMMAND)
             end_command(reading);
-        text += MAX(length, 1);
+        else if (ROLES[(unsigned char)*text] == REDIRECTS)
+            reading->output_follows = true;
     }
 }
 
