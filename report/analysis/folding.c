@@ -74,11 +74,10 @@ static bool is_run_as_compiler(Folder *folder, const Exec *exec)
 
 static void identify(Folder *folder, Span *span, const Exec *exec)
 {
-    words_read_first(&folder->words, folder->recording, exec_arguments(exec), IDENTIFYING_WORDS);
-    Program program = program_identify(folder->words.argv);
+    Program program = program_identify(&folder->words, folder->recording, exec_arguments(exec));
     span->tool = program.tool;
     span->launched = program.launched;
-    if (span->tool->read == read_program && span->tools_beneath == 0 && folder->words.count > 4 &&
+    if (span->tool->read == read_program && span->tools_beneath == 0 &&
         is_run_as_compiler(folder, exec))
         span->tool = &UNKNOWN_COMPILER;
 }
@@ -158,7 +157,7 @@ static int32_t fold_process(Folder *folder, const Process *process)
         leftover.exec = folder->origins[process->id];
         leftover.parent = current;
         leftover.is_leftover = current != NONE;
-        leftover.tool = program_identify((char *[]){NULL}).tool;
+        leftover.tool = &UNKNOWN_PROGRAM;
         current = add_group(folder, leftover);
     }
     folder->birth_groups[process->id] = current;

@@ -40,10 +40,10 @@ static Program read_command(Describer *describer, const Tool *tool, int32_t exec
         .output_buffer = reading->output_buffer,
         .name_buffer = reading->name_buffer,
     };
-    words_read_first(&describer->words, recording, command,
-                     tool->read != NULL ? SIZE_MAX : IDENTIFYING_WORDS);
+    Program program = program_identify(&describer->words, recording, command);
+    if (tool->read != NULL)
+        words_read(&describer->words, recording, command);
     char **argv = describer->words.argv;
-    Program program = program_identify(argv);
     if (tool == &UNKNOWN_COMPILER && program.script > 0)
         program = (Program){.word = program.script};
     if (program.script > 0)
@@ -88,7 +88,7 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
 
     if (reading->directory != NULL)
         directory = keep_path(describer, directory, reading->directory);
-    bool is_unknown = *group->tool->names == '\0' && strchr(name, '/') != NULL;
+    bool is_unknown = group->tool == &UNKNOWN_PROGRAM && strchr(name, '/') != NULL;
     *intent = (Intent){
         .directory = directory,
         .subject = keep_path(describer, directory, reading->subject),

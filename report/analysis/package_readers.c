@@ -20,6 +20,17 @@ void read_build_script(Reading *reading, char *const *argv)
     name_cargo_package(reading, path_parent(reading->output_buffer, argv[0]));
 }
 
+static int sources_first(const void *a, const void *b)
+{
+    return is_source_file(*(const char *const *)b) - is_source_file(*(const char *const *)a);
+}
+
+/* What a package depends on is written NAME=PATH. */
+static const char *without_name(const char *word)
+{
+    return strchr(word, '=') != NULL && !is_source_file(word) ? strchr(word, '=') + 1 : word;
+}
+
 static const char *rustc_output(Reading *reading, const char *folder, const char *type,
                                 const char *suffix, bool only_checks)
 {
@@ -41,10 +52,10 @@ void read_rustc(Reading *reading, char *const *argv)
     const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = NULL;
     while (*++argv != NULL) {
         if (**argv != '-' && strcmp(path_extension(*argv), "rs") == 0) {
-            g_ptr_array_insert(reading->inputs, 0, *argv);
+            reading_add_input(reading, *argv);
             reading->kind = KIND_COMPILE;
         } else if (take_option(&value, &argv, "--extern") && strchr(value, '=') != NULL) {
-            reading_add_input(reading, strchr(value, '=') + 1);
+            reading_add_input(reading, without_name(value));
         } else if (take_option(&value, &argv, "-C") && g_str_has_prefix(value, "extra-filename=")) {
             suffix = strchr(value, '=') + 1;
         } else if (!take_option(&reading->component, &argv, "--crate-name") &&
@@ -54,6 +65,7 @@ void read_rustc(Reading *reading, char *const *argv)
             take_option(&reading->output, &argv, "-o");
         }
     }
+    g_ptr_array_sort(reading->inputs, sources_first);
     if (reading->kind != KIND_COMPILE) {
         reading->phase = PHASE_CONFIGURE;
         reading->component = NULL;
@@ -64,20 +76,11 @@ void read_rustc(Reading *reading, char *const *argv)
         name_cargo_package(reading, folder);
 }
 
-/* Sources come first. A package that it imports is written NAME=ARCHIVE. */
-static void add_go_input(Reading *reading, const char *word, int *source_count)
-{
-    if (is_source_file(word))
-        g_ptr_array_insert(reading->inputs, (*source_count)++, (char *)word);
-    else
-        reading_add_input(reading, strchr(word, '=') != NULL ? strchr(word, '=') + 1 : word);
-}
-
 void read_go_tool(Reading *reading, char *const *argv)
 {
     const char *name = path_name(argv[0]), *package = NULL;
     bool is_standard = false, makes_symbols = false;
-    int source_count = 0;
+
     while (*++argv != NULL) {
         is_standard |= is_listed(*argv, "-std -compiling-runtime");
         makes_symbols |= strcmp(*argv, "-gensymabis") == 0;
@@ -88,8 +91,9 @@ void read_go_tool(Reading *reading, char *const *argv)
         else if (argv[1] != NULL && strcmp(*argv, "-objdir") == 0)
             reading->output = path_resolve(reading->output_buffer, *++argv, "_cgo_export.c");
         else if (**argv != '-' && is_listed(path_extension(*argv), "go s a o"))
-            add_go_input(reading, *argv, &source_count);
+            reading_add_input(reading, without_name(*argv));
     }
+    g_ptr_array_sort(reading->inputs, sources_first);
     if (reading->inputs->len == 0)
         reading->phase = PHASE_CONFIGURE;
     else if (makes_symbols || strcmp(name, "cgo") == 0)

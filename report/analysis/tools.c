@@ -52,10 +52,11 @@ static const Tool TOOLS[] = {
 
 /* Go's tools have everyday names, and are known by their folder too: pkg/tool/linux_amd64. */
 static const Tool GO_TOOL = {"compile asm cgo link", ROLE_TOOLCHAIN, PHASE_OTHER, read_go_tool};
-static const Tool UNKNOWN_PROGRAM = {"", ROLE_PROGRAM, PHASE_OTHER, read_program};
+const Tool UNKNOWN_PROGRAM = {"", ROLE_PROGRAM, PHASE_OTHER, read_program};
 const Tool UNKNOWN_COMPILER = {"", ROLE_TOOLCHAIN, PHASE_OTHER, read_cc};
 
-enum { LONGEST_NAME = 128 };
+/* A script or a launched compiler is named within the first few words. */
+enum { IDENTIFYING_WORDS = 8, LONGEST_NAME = 128 };
 
 static void *index_tools(G_GNUC_UNUSED void *unused)
 {
@@ -108,7 +109,7 @@ static const Tool *tool_at(const char *path, bool is_script)
 /* Where an interpreter's script or module stands, or 0 if its program is in the command itself. */
 static size_t find_script(char *const *argv, Role role)
 {
-    for (size_t i = 1; i < IDENTIFYING_WORDS && argv[i] != NULL; i++) {
+    for (size_t i = 1; argv[i] != NULL; i++) {
         const char *word = argv[i];
         if (word[0] != '-' && word[0] != '+')
             return i;
@@ -134,7 +135,7 @@ static Program identify_script(char *const *argv, const Tool *interpreter)
 
 static Program identify_launched(char *const *argv, const Tool *launcher)
 {
-    for (size_t i = 1; i < IDENTIFYING_WORDS && argv[i] != NULL && argv[i][0] != '-'; i++) {
+    for (size_t i = 1; argv[i] != NULL && argv[i][0] != '-'; i++) {
         const Tool *tool = tool_at(argv[i], false);
         if (tool->role != ROLE_LAUNCHER && strchr(argv[i], '=') == NULL)
             return (Program){.tool = tool_is_toolchain(tool) ? tool : &UNKNOWN_COMPILER,
@@ -144,10 +145,15 @@ static Program identify_launched(char *const *argv, const Tool *launcher)
     return (Program){.tool = launcher};
 }
 
-Program program_identify(char *const *argv)
+/* Every process passes through here, and the text after a shell's -c is often long. */
+Program program_identify(Words *words, const Recording *recording, Command command)
 {
-    const Tool *tool = argv[0] != NULL ? tool_at(argv[0], false) : &UNKNOWN_PROGRAM;
-    if (tool->role == ROLE_SHELL || tool->role == ROLE_INTERPRETER)
-        return identify_script(argv, tool);
-    return tool->role == ROLE_LAUNCHER ? identify_launched(argv, tool) : (Program){.tool = tool};
+    words_read_first(words, recording, command, 2);
+    const Tool *tool = words->count > 0 ? tool_at(words->argv[0], false) : &UNKNOWN_PROGRAM;
+    bool runs_scripts = tool->role == ROLE_SHELL || tool->role == ROLE_INTERPRETER;
+    if (words->count < 2 ||
+        (runs_scripts ? strcmp(words->argv[1], "-c") == 0 : tool->role != ROLE_LAUNCHER))
+        return (Program){.tool = tool};
+    words_read_first(words, recording, command, IDENTIFYING_WORDS);
+    return runs_scripts ? identify_script(words->argv, tool) : identify_launched(words->argv, tool);
 }

@@ -1,6 +1,7 @@
 /* What buildstat knows about programs by their names. */
 #pragma once
 
+#include "recording/words.h"
 #include "report/analysis/readers.h"
 
 typedef enum {
@@ -31,15 +32,14 @@ typedef struct {
     bool launched;    /* through a ROLE_LAUNCHER */
 } Program;
 
-/* program_identify looks at no more words than this. */
-enum { IDENTIFYING_WORDS = 8 };
-
-Program program_identify(char *const *argv);
+/* Leaves in `words` as few of the command's first words as it took. */
+Program program_identify(Words *words, const Recording *recording, Command command);
 
 static inline bool tool_is_toolchain(const Tool *tool)
 {
     return tool->role == ROLE_TOOLCHAIN || tool->role == ROLE_BACKEND;
 }
 
+extern const Tool UNKNOWN_PROGRAM;
 /* For a program that no name gives away, but that was run as only a compiler is. */
 extern const Tool UNKNOWN_COMPILER;

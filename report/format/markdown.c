@@ -78,7 +78,11 @@ static void append_sentence(GString *out, const Block *block)
     bool bold = !title && (block->tone == TONE_STRONG || block->tone == TONE_BAD);
     g_string_append(out, title ? "### " : block->type == BLOCK_DETAIL ? "- " : "");
     g_string_append(out, bold ? "**" : "");
-    append_escaped(out, block->text, LONGEST_SENTENCE);
+    g_autoptr(GString) text = g_string_new(block->text);
+    /* Markdown would run a title's phrases together. */
+    if (title)
+        g_string_replace(text, "   ", " · ", 0);
+    append_escaped(out, text->str, LONGEST_SENTENCE);
     g_string_append(out, bold ? "**" : "");
 }
 

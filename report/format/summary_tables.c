@@ -72,15 +72,15 @@ static void add_stage_row(Sheet *sheet, const char *indent, const char *label, c
             stage->weighted_ns > 0 ? BOUND_NAMES[stage->verdict.bound] : "");
 }
 
-static bool is_negligible(const Sheet *sheet, int64_t weighted_ns, const Usage *usage)
+static bool is_negligible(const Sheet *sheet, const Stage *row)
 {
     const Profile *profile = sheet->report->profile;
     const Selection *selection = &sheet->report->selection;
-    return sheet->sort == MEASURE_WEIGHTED && selection->limit == 0 && !selection->all &&
-           selection->stage == NULL && selection->phases == 0 &&
-           profile->recording->run.wall_ns > 0 &&
-           share_of(weighted_ns, profile->recording->run.wall_ns) < NEGLIGIBLE_SHARE &&
-           share_of(usage->cpu_ns, profile->total.cpu_ns) < NEGLIGIBLE_SHARE;
+    bool is_overview = sheet->sort == MEASURE_WEIGHTED && selection->limit == 0 &&
+                       selection->stage == NULL && selection->phases == 0;
+    return !selection->all && (is_overview || row->invocation_count == 0) &&
+           share_of(row->weighted_ns, profile->recording->run.wall_ns) < NEGLIGIBLE_SHARE &&
+           share_of(row->usage.cpu_ns, profile->total.cpu_ns) < NEGLIGIBLE_SHARE;
 }
 
 /* Shows the first `limit` rows, and then the sum of the rest. */
@@ -92,17 +92,18 @@ static void add_stage_rows(Sheet *sheet, const GPtrArray *rows, size_t limit, co
     for (size_t i = 0, shown = 0; i < rows->len; i++) {
         const Stage *row = rows->pdata[i];
         bool has_room = shown < limit || (left_out == 0 && i + 1 == rows->len);
-        if (has_room && !is_negligible(sheet, row->weighted_ns, &row->usage)) {
+        if (has_room && !is_negligible(sheet, row)) {
             g_autofree char *label = stage_label(row);
             add_stage_row(sheet, indent, label, row);
             shown++;
         } else {
             rest.weighted_ns += row->weighted_ns;
+            rest.invocation_count += row->invocation_count;
             usage_fold(&rest.usage, &row->usage);
             left_out++;
         }
     }
-    if (left_out > 0 && !is_negligible(sheet, rest.weighted_ns, &rest.usage)) {
+    if (left_out > 0 && !is_negligible(sheet, &rest)) {
         g_autofree char *label = g_strdup_printf("(%s more)", show_exact((int64_t)left_out).text);
         add_row(sheet, indent, label, &rest, "");
     }
