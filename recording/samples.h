@@ -46,8 +46,8 @@
     X(throttled_ns) /* summed over cores */                                               \
     X(memory_limit_hits)                                                                  \
     /* Paging, in Host.paging_scope. */                                                   \
-    X(refaults) /* pages that were evicted and needed again */                            \
-    X(reclaimed_pages)                                                                    \
+    X(refaults)        /* pages that were evicted and needed again */                     \
+    X(reclaimed_pages) /* only cgroup v2 counts them */                                   \
     X(oom_kills)                                                                          \
     /* Time for which some or all of the tasks stalled, in Host.pressure_scope. */        \
     X(cpu_some_ns)                                                                        \
@@ -62,14 +62,17 @@
     X(cores_iowait_ns)                                                                    \
     X(cores_steal_ns)                                                                     \
     /* The host. */                                                                       \
+    X(host_reclaimed_pages) /* for want of RAM, not for a limit */                        \
     X(swapped_in_pages)                                                                   \
     X(swapped_out_pages)                                                                  \
     X(disk_reads)                                                                         \
     X(disk_writes)                                                                        \
     X(disk_read_bytes)                                                                    \
     X(disk_write_bytes)                                                                   \
-    X(disk_busy_ns)    /* of the busiest disk at each moment */                           \
-    X(recorder_cpu_ns) /* buildstat itself, which is no neighbour */
+    X(disk_busy_ns) /* of the busiest disk at each moment */                              \
+    /* buildstat itself, which is no neighbour. */                                        \
+    X(recorder_cpu_ns)                                                                    \
+    X(recorder_wait_ns)
 
 /* These are of the moment. */
 #define SAMPLE_LEVELS(X)                                                          \

@@ -100,8 +100,8 @@ static const Source SOURCES[] = {
     PAGING(OWN_MEMORY),
     PAGING(SHARED_MEMORY),
     REFAULTS(HOST, "vmstat", ""),
-    /* These two leave out reclaim that another cgroup's limit caused. */
-    {SAMPLE(reclaimed_pages), 1, HOST, "vmstat", {"pgsteal_kswapd", "pgsteal_direct"}},
+    /* These two keys leave out reclaim that a cgroup's limit caused. */
+    {SAMPLE(host_reclaimed_pages), 1, HOST, "vmstat", {"pgsteal_kswapd", "pgsteal_direct"}},
     {SAMPLE(oom_kills), 1, HOST, "vmstat", {"oom_kill"}},
     {SAMPLE(swapped_in_pages), 1, HOST, "vmstat", {"pswpin"}},
     {SAMPLE(swapped_out_pages), 1, HOST, "vmstat", {"pswpout"}},

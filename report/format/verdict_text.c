@@ -90,7 +90,7 @@ static void explain_contention(GString *text, const Profile *profile)
     g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
     bool stolen = lost->steal_ns > lost->neighbours_ns;
     g_string_append_printf(text, "It was ready to run, but lost %s to %s",
-                           show_duration(lost->neighbours_ns + lost->steal_ns).text,
+                           show_duration(MAX(lost->neighbours_ns, lost->steal_ns)).text,
                            stolen ? "the hypervisor" : "other programs");
     if (!stolen && neighbours->len > 0)
         g_string_append_printf(text, ", above all %s",

@@ -105,6 +105,25 @@ TEST(a_quota_is_judged_against_itself_on_a_large_busy_host)
     assert_explains(&build, "quota");
 }
 
+TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
+{
+    for (int64_t available = 100 * MIB; available < 16 * GIB; available *= 100) {
+        g_auto(SketchedBuild) build = steady("make", 2,
+                                             (Conditions){.iowait = 1,
+                                                          .io_pressure = 1,
+                                                          .read_mib = 50,
+                                                          .refaulted_mib = 50,
+                                                          .reclaimed_mib = 50});
+        for (size_t i = 0; i < build.recording->sample_count; i++) {
+            Sample *sample = &build.recording->samples[i];
+            sample->host_reclaimed_pages = sample->reclaimed_pages;
+            sample->available_memory_bytes = available;
+        }
+        build_analyse(&build);
+        assert_int_equal(build.profile->verdict.bound, available < GIB ? BOUND_MEMORY : BOUND_DISK);
+    }
+}
+
 TEST(losses_are_the_time_that_relief_would_save)
 {
     g_auto(SketchedBuild) build =
@@ -256,6 +275,7 @@ int main(void)
         cmocka_unit_test(each_signature_gets_its_bound_with_or_without_cgroups),
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
+        cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),

@@ -97,6 +97,11 @@ GArray *history_new(const Recording *recording)
         if (history->len > 1 && sample_at(history, history->len - 1)->time_ns == sample->time_ns)
             g_array_set_size(history, history->len - 1);
         g_array_append_vals(history, sample, 1);
+        /* What a peak evicted is read again after it, when there is room once more. */
+        Sample *kept = sample_at(history, history->len - 1);
+        if (kept[-1].available_memory_bytes != UNKNOWN)
+            kept->available_memory_bytes =
+                MIN(kept->available_memory_bytes, kept[-1].available_memory_bytes);
         has_cpu &= sample_cpu_ns(sample) != UNKNOWN;
     }
     if (history->len == 1) {

@@ -5,6 +5,10 @@
 
 /* A cgroup this close to its limit is reclaiming, whichever of its limits it hit. */
 #define FULL_SHARE 0.95
+/* New pages are evicted from the inactive list, which is at least about this much of the cache. */
+#define TURNOVER_SHARE 0.25
+/* A tracer wakes several times for each process, and not at all for a build that sleeps. */
+#define MOST_TRACER_WAITS 4
 /* Keeps the ratios of a stretch that is all stall finite. */
 #define MOST_STALLED_SHARE 0.9
 
@@ -36,6 +40,8 @@ static double queued_cores(const Stretch *s, double used)
         double some = fmin(RATE(s, cpu_some_ns), 1);
         queued = fmax(queued, some * fmax(used, some));
     }
+    /* A traced process is stopped, not queued, while its tracer waits for a core. */
+    queued += fmin(RATE(s, recorder_wait_ns), queued * MOST_TRACER_WAITS);
     /* A neighbour can exhaust a shared quota while the build sleeps. */
     double most_throttled = used * (double)s->host->allowed_cpus / host_cpus(s->host);
     return fmax(queued, fmin(RATE(s, throttled_ns), most_throttled));
@@ -72,9 +78,20 @@ static double stalled_cores(const Stretch *s, double running)
 /* Refaults alone are no shortage: their pages may have been evicted before the build began. */
 static bool has_reclaimed(const Host *host, const Sample *sample)
 {
-    return sample->reclaimed_pages > 0 || sample->memory_limit_hits > 0 ||
-           (host->memory_bytes > 0 &&
-            (double)sample->limited_memory_bytes > (double)host->memory_bytes * FULL_SHARE);
+    if (sample->memory_limit_hits > 0 ||
+        (host->memory_bytes > 0 &&
+         (double)sample->limited_memory_bytes > (double)host->memory_bytes * FULL_SHARE))
+        return true;
+    /* Then it was for a limit that we cannot see. */
+    if (sample->host_reclaimed_pages <= 0)
+        return sample->reclaimed_pages > 0;
+    /* A host that has been up for long reclaims for every read. It drops the build's own pages
+     * only once enough has passed through the cache. */
+    int64_t read_bytes = MAX(sample->disk_read_bytes, sample->read_bytes);
+    int64_t write_bytes = MAX(sample->disk_write_bytes, sample->write_bytes);
+    return sample->swapped_out_pages > 0 ||
+           (double)(read_bytes + write_bytes) >
+               (double)sample->available_memory_bytes * TURNOVER_SHARE;
 }
 
 /* Nor is reclaim alone: a full cache drops pages that nobody will want again. */
