@@ -27,7 +27,7 @@ $(BUILD)/tests/fuzz/%.o $(BUILD)/tidy/tests/fuzz/%: \
 $(BUILD)/fuzz_%: $(addprefix $(BUILD)/tests/,fuzz/fuzz_%.o fuzz/fuzz.o unit/sketch.o) $(OBJECTS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
 
-run-fuzzer-recording: FUZZ_FLAGS += -close_fd_mask=3
+run-fuzzer-recording: FUZZ_FLAGS += -close_fd_mask=3 -max_len=131072
 run-fuzzer-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/corpus/$*
 	G_SLICE=always-malloc G_DEBUG=fatal-warnings $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 \

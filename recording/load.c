@@ -196,6 +196,13 @@ static bool read_table(Loader *loader, TableId table, const char *filter, GError
     if (!loader->torn || !loader->salvage)
         return false;
     g_clear_error(error);
+    /* A tear at the top of a table takes all its rows, but there was always the command. */
+    if (table == TABLE_PROCESS && loader->recording->process_count == 0) {
+        Process command;
+        row_clear(TABLE_PROCESS, &command);
+        command.id = command.start_ns = 0;
+        recording_append(loader->recording, TABLE_PROCESS, &command);
+    }
     return true;
 }
 

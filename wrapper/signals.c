@@ -232,7 +232,7 @@ void stop_relaying_signals(int wait_status, const char *apology)
     sigset_t crashes = set_of(CRASH_SIGNALS, G_N_ELEMENTS(CRASH_SIGNALS));
     discard_pending(&crashes);
     for (size_t i = 0; i < G_N_ELEMENTS(CRASH_SIGNALS); i++)
-        signal(CRASH_SIGNALS[i], end_after_crash);
+        sigaction(CRASH_SIGNALS[i], &(struct sigaction){.sa_handler = end_after_crash}, NULL);
     sigprocmask(SIG_UNBLOCK, &crashes, NULL);
 
     sigset_t ends = set_of(END_SIGNALS, G_N_ELEMENTS(END_SIGNALS));

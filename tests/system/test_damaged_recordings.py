@@ -8,12 +8,14 @@ import sqlite3
 import pytest
 from harness import Workspace
 
+PAGE_BYTES = 4096
+
 
 @pytest.fixture(scope="module")
 def sound(programs):
     """The bytes of a real recording, whose tables span several pages."""
     with Workspace(programs) as work:
-        script = "for i in $(seq 150); do /bin/true $(seq ${i}000 ${i}020); done; sleep 0.1"
+        script = "for i in $(seq 300); do /bin/true $i-first $i-second $i-third; done; sleep 0.1"
         work.run(*work.wrap("sh", "-c", script))
         return work.recording.read_bytes()
 
@@ -59,7 +61,7 @@ def assert_opens_or_is_refused(work, data):
 
 
 def lengths(data, count):
-    pages = list(range(0, len(data), 4096))
+    pages = list(range(0, len(data), PAGE_BYTES))
     return pages + random.Random(1).sample(range(len(data)), count - len(pages))
 
 
@@ -72,9 +74,12 @@ def test_a_recording_truncated_anywhere_is_refused(work, sound):
 
 def test_a_recording_torn_by_a_crash_opens_as_far_as_it_goes(work, sound):
     unfinished = edited(work, sound, "UPDATE run SET wait_status = NULL, wall_ns = NULL")
-    opened = [assert_opens_or_is_refused(work, unfinished[:n]) for n in lengths(unfinished, 60)]
-    assert any(opened)
-    assert assert_opens_or_is_refused(work, unfinished[:-4096])
+    # A commit writes whole pages in order, and those of the first commit are always there.
+    work.recording = work.path / "edited"
+    [(first_pages,)] = work.query("SELECT max(rootpage) FROM sqlite_schema")
+    for length in lengths(unfinished, 60):
+        opened = assert_opens_or_is_refused(work, unfinished[:length])
+        assert opened or length % PAGE_BYTES != 0 or length < first_pages * PAGE_BYTES
 
 
 def test_flipped_bytes_never_crash(work, sound):
