@@ -87,8 +87,8 @@ static int32_t slots_in_arguments(const Scheduler *scheduler, const Recording *r
             continue;
         bool bare = *value == '\0';
         guint64 count;
-        if (g_ascii_string_to_unsigned(bare ? words.argv[i + 1] ?: "" : value, 10, 0, INT32_MAX,
-                                       &count, NULL))
+        if (g_ascii_string_to_unsigned(bare && i + 1 < words.count ? words.argv[i + 1] : value, 10,
+                                       0, INT32_MAX, &count, NULL))
             slots = slots_from_count((int64_t)count);
         else if (bare && scheduler->uses_jobserver)
             slots = SLOTS_UNLIMITED;
@@ -135,7 +135,7 @@ static SlotUse observe_slots(const Invocation *driver, const Children *children,
 int32_t slots_for_cores(const Profile *profile, const Pool *pool, double cpus)
 {
     const Scheduler *scheduler = scheduler_named(profile->invocations[pool->invocation].tool);
-    int32_t cores = (int32_t)MIN(ceil(cpus), SLOTS_UNLIMITED / 2);
+    int32_t cores = (int32_t)fmin(ceil(cpus), SLOTS_UNLIMITED);
     /* Ninja adds only one slot to one core or two. */
     return cores + MIN(scheduler->spare_slots, cores > 2 ? 2 : 1);
 }

@@ -137,6 +137,16 @@ static void fit_disk(Model *model, double wall_s)
     }
 }
 
+static double peak_with_swap(const Profile *profile)
+{
+    int64_t peak_bytes = profile->peak_memory_bytes;
+    for (size_t i = 0; i < profile->recording->sample_count; i++) {
+        const Sample *sample = &profile->recording->samples[i];
+        peak_bytes = MAX(peak_bytes, sample->memory_bytes + sample->swap_bytes);
+    }
+    return (double)peak_bytes;
+}
+
 static void fit_memory(Model *model)
 {
     double recorded_bytes = (double)model->profile->peak_memory_bytes;
@@ -152,8 +162,12 @@ static void fit_memory(Model *model)
             fmax(model->shared_bytes, recorded_bytes - own_bytes * model->memory_scale);
         return;
     }
-    model->shared_bytes = fmax(model->shared_bytes, recorded_bytes - own_bytes);
-    double got_bytes = (model->shared_bytes + own_bytes) * (1 - LEAST_SHORTAGE_SHARE);
+    /* What was swapped out is missing from the jobs' resident sets. */
+    double unseen_bytes = peak_with_swap(model->profile) - model->shared_bytes - own_bytes;
+    if (unseen_bytes > 0 && own_bytes > 0)
+        model->memory_scale = 1 + unseen_bytes / own_bytes;
+    double got_bytes =
+        (model->shared_bytes + own_bytes * model->memory_scale) * (1 - LEAST_SHORTAGE_SHARE);
     model->unavailable_bytes = fmax((double)model->recorded.memory_bytes - got_bytes, 0);
     replay_recorded(model, model->disk_stall_scale);
 }

@@ -31,8 +31,8 @@ static void offer(Remedies *remedies, Remedy remedy)
 
 static void offer_memory(Remedies *remedies, Model *model)
 {
-    double needed_bytes =
-        model->shared_bytes + model->unavailable_bytes + model->baseline.peak_memory_bytes;
+    double needed_bytes = model->shared_bytes + model->unavailable_bytes +
+                          model->baseline.peak_memory_bytes * model->memory_scale;
     /* Memory comes in powers of two. */
     double bytes = exp2(fmin(ceil(log2(fmax(needed_bytes * MEMORY_MARGIN, 1))), 62));
     offer(remedies, try_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = (int64_t)bytes}));
