@@ -101,7 +101,8 @@ static json_object *describe_peak(const Profile *profile)
     return peak;
 }
 
-static json_object *describe_curve(const Profile *profile)
+/* A thread's function, from a Profile to a json_object. */
+static void *describe_curve(void *profile)
 {
     json_object *described = json_object_new_object(), *points = json_object_new_array();
     g_autoptr(Model) model = model_new(profile);
@@ -134,7 +135,6 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
     json_write_member(facts, "slices", series_of_slices(&profile->timeline));
     json_write_member(facts, "cores", series_of_cores(recording));
     json_write_member(facts, "peak", title == NULL ? describe_peak(profile) : NULL);
-    json_write_member(facts, "curve", title == NULL ? describe_curve(profile) : NULL);
     json_write_array(facts, "critical_path");
     for (size_t i = 0; i < profile->critical_path->len; i++)
         json_write_row(facts, json_count(g_array_index(profile->critical_path, int32_t, i)));
@@ -145,17 +145,23 @@ void html_write_data(FILE *stream, const Profile *profile, const char *title, si
     g_autoptr(Packer) facts = packer_new(), figures = packer_new(), references = packer_new();
     g_auto(Texts) texts = texts_new(profile);
     JsonWriter writer = {.stream = packer_open_stream(facts)};
+    /* The curve replays the build for each point, which takes as long as all the rest. */
+    GThread *curve =
+        title == NULL ? g_thread_try_new("curve", describe_curve, (void *)profile, NULL) : NULL;
     write_overview(&writer, profile, title);
     json_write_array(&writer, "stages");
     g_autofree int32_t *node_of_stage = tree_write(profile, &writer);
     json_write_array(&writer, "columns");
     write_columns(&(Columns){profile, &writer, figures}, &texts, node_of_stage);
-    json_write_end(&writer);
-    fclose(writer.stream);
 
     size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
     size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
     texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
+    if (title == NULL)
+        json_write_member(&writer, "curve",
+                          curve != NULL ? g_thread_join(curve) : describe_curve((void *)profile));
+    json_write_end(&writer);
+    fclose(writer.stream);
 
     fputs("<div class=\"build\" hidden>\n", stream);
     packer_write(facts, stream, "facts");

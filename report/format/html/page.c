@@ -18,9 +18,10 @@ EMBED(page_style,
 EMBED(page_script,
     ".ascii \"'use strict';\\n\"\n"
     INCLUDE("units.js") INCLUDE("dom.js") INCLUDE("build.js") INCLUDE("focus.js")
-    INCLUDE("view.js") INCLUDE("bar_tracks.js") INCLUDE("level_tracks.js") INCLUDE("timeline.js")
-    INCLUDE("navigation.js") INCLUDE("details.js") INCLUDE("search.js") INCLUDE("job_table.js")
-    INCLUDE("stage_table.js") INCLUDE("peak.js") INCLUDE("curve.js") INCLUDE("main.js"));
+    INCLUDE("view.js") INCLUDE("surface.js") INCLUDE("bar_tracks.js") INCLUDE("level_tracks.js")
+    INCLUDE("timeline.js") INCLUDE("navigation.js") INCLUDE("details.js") INCLUDE("search.js")
+    INCLUDE("job_table.js") INCLUDE("stage_table.js") INCLUDE("peak.js") INCLUDE("curve.js")
+    INCLUDE("main.js"));
 // clang-format on
 
 /* Writes the markup between two of its marks. A NULL `to` is the end. */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "report/analysis/jobs.h"
 #include "report/analysis/paths.h"
 
 /* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
@@ -43,20 +42,11 @@ int32_t texts_number(Texts *texts, const char *text)
 
 static void refer_to_file(Texts *texts, Packer *references, int32_t index)
 {
-    const Invocation *invocation = &texts->profile->invocations[index];
-    const char *file = invocation_file(invocation);
-    const JobGraph *graph = texts->profile->jobs;
-    const Job *job = &graph->jobs[graph->job_of_invocation[index]];
-    /* One make is told from another by where it works. */
-    g_autofree char *place =
-        file == NULL && job->invocation == index && job->schedules
-            ? g_strconcat("in ", path_name(invocation_directory(texts->profile, invocation)), NULL)
-            : NULL;
-    if (file == NULL && place == NULL)
+    const char *file = invocation_file(&texts->profile->invocations[index]);
+    if (file == NULL)
         return;
     packer_add_number(references, index);
-    packer_add_number(references,
-                      place != NULL ? store(texts, place) : texts_number(texts, path_name(file)));
+    packer_add_number(references, texts_number(texts, path_name(file)));
 }
 
 static void refer_to_command(Texts *texts, Packer *references, int32_t index)

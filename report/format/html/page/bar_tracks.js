@@ -6,6 +6,7 @@ const LOWEST_LABEL_PX = 13;
 /** Of the fullest lane. */
 const SPARSE_LANE = 0.03;
 const THIN_LANE_PX = 6;
+const TALLEST_TRACK_PX = 4000;
 const FADED = 0.16;
 
 /** Bars that do not overlap, in time order. */
@@ -74,22 +75,20 @@ class Lane {
  */
 function drawLane(surface, lane, top, height, style) {
     lane.visit(surface, (item, left, right, solidity) => {
-        const width = right - left - (right - left > 3 ? 1 : 0);
+        const [end, bottom] = [right - (right - left > 3 ? 1 : 0), top + height];
         const lit = style.lit(item);
         const colour = style.colour(item);
-        surface.use(colour, solidity * (lit ? 1 : FADED)).fillRect(left, top, width, height);
+        surface.box(colour, solidity * (lit ? 1 : FADED), left, top, end, bottom);
         if (style.marked(item)) {
-            const thickness = Math.min(3, height / 3);
-            surface
-                .use("ink", lit ? 1 : FADED)
-                .fillRect(left, top + height - thickness, width, thickness);
+            const mark = Math.min(3, Math.ceil(height / 3));
+            surface.box("ink", lit ? 1 : FADED, left, bottom - mark, end, bottom);
         }
-        if (lit && width >= NARROWEST_LABEL_PX && height >= LOWEST_LABEL_PX) {
-            surface.label(style.name(item), left, right, top + height / 2, `on-${colour}`);
+        if (lit && end - left >= NARROWEST_LABEL_PX && height >= LOWEST_LABEL_PX) {
+            surface.label(style.name(item), left, right, top + height / 2, colour);
         }
         if (style.selected(item)) {
-            surface.use("ink").lineWidth = 2;
-            surface.pen.strokeRect(left, top + 1, Math.max(width, 2), height - 2);
+            surface.box("ink", 1, left, top, Math.max(end, left + 2), bottom);
+            surface.box(colour, 1, left + 2, top + 2, end - 2, bottom - 2);
         }
     });
 }
@@ -117,20 +116,26 @@ function laneTops(lanes, tallest) {
  */
 function laneTrack(label, lanes, tallest, style) {
     if (lanes.length === 0) return null;
-    const tops = laneTops(lanes, tallest);
-    const height = tops[lanes.length];
+    const usual = laneTops(lanes, tallest);
+    const unfolded = laneTops(lanes, { lane: LOWEST_LABEL_PX + 2, track: TALLEST_TRACK_PX });
+    let tops = usual;
     const laneAt = (/** @type {number} */ y) => firstAfter(tops, y) - 1;
+    const unfold = (/** @type {boolean} */ wanted) => (tops = wanted ? unfolded : usual);
     return {
         label,
-        height: Math.max(Math.ceil(height), 20),
+        get height() {
+            return Math.max(Math.ceil(tops[lanes.length]), 20);
+        },
+        unfold: unfolded[lanes.length] > usual[lanes.length] + 1 ? unfold : undefined,
         draw(surface) {
             // With more lanes than rows of pixels, one lane stands for those that share its row.
-            for (let y = 0, next = 0; y < height; y = next) {
+            for (let y = 0, next = 0; y < tops[lanes.length]; y = next) {
                 next = Math.max(Math.ceil(tops[laneAt(y) + 1]), y + 1);
                 drawLane(surface, lanes[laneAt(y)], y, next - y - (next - y > 3 ? 1 : 0), style);
             }
         },
-        jobAt: (time, slack, y) => (y < height ? lanes[laneAt(Math.floor(y))].at(time, slack) : -1),
+        jobAt: (time, slack, y) =>
+            y < tops[lanes.length] ? lanes[laneAt(Math.floor(y))].at(time, slack) : -1,
     };
 }
 
@@ -213,11 +218,21 @@ function barTracks(build, focus) {
         marked: () => false,
         selected: (job) => job === focus.job,
     };
-    const marked = (/** @type {number} */ job) => build.critical.has(job);
+    // One make or shell is told from another by what it works on.
+    const placed = (/** @type {number} */ job) => {
+        const { parent } = focus.stages[build.columns.stage[job]];
+        return `${build.tool(job)} ${build.subject(job) || `in ${focus.stageName(parent)}`}`;
+    };
+    const marked = (/** @type {number} */ job) => build.critical[job] === 1;
     return {
         group: groupTrack(build, focus),
         critical: laneTrack("Critical path", lanes.critical, { lane: 21, track: 21 }, style),
         jobs: laneTrack("Jobs", lanes.jobs, { lane: 28, track: 340 }, { ...style, marked }),
-        drivers: laneTrack("Drivers", lanes.drivers, { lane: 15, track: 200 }, style),
+        drivers: laneTrack(
+            "Drivers",
+            lanes.drivers,
+            { lane: 15, track: 200 },
+            { ...style, name: placed }
+        ),
     };
 }

@@ -65,7 +65,8 @@ class Build {
         for (let i = 1; i < this.count; i++) this.start[i] += this.start[i - 1];
         this.end = this.start.map((start, i) => start + this.columns.wall_s[i]);
         this.driverKind = facts.kinds.indexOf("driver");
-        this.critical = new Set(facts.critical_path);
+        this.critical = new Uint8Array(this.count);
+        for (const job of facts.critical_path) this.critical[job] = 1;
         this.texts = texts;
         this.references = references;
         this.subjects = new Int32Array(this.count).fill(-1);

@@ -2,9 +2,41 @@
 /* exported showCurve */
 
 const CURVE_BOX = { left: 52, right: 505, top: 22, bottom: 190 };
+/** Over a wider range than this, an even scale would flatten all but the first few points. */
+const WIDEST_EVEN_RANGE = 20;
+const UNEVEN_TICKS_S = [
+    0.001, 0.01, 0.1, 1, 3, 10, 30, 60, 180, 600, 1800, 3600, 10800, 36000, 108000,
+];
+/** The room that a note takes. */
+const NOTE_BOX = { width: 105, height: 14 };
 
-/** @param {number} cpus */
-const formatCores = (cpus) => `${cpus} core${cpus === 1 ? "" : "s"}`;
+/**
+ * How high each time stands, from 0 to 1, and the times to mark.
+ * @param {number[]} times
+ */
+function timeScale(times) {
+    const [least, most] = [Math.min(...times), Math.max(...times) || 1];
+    if (least === 0 || most / least <= WIDEST_EVEN_RANGE) {
+        const { times: marks, step } = ticks(0, most, 5);
+        return {
+            height: (/** @type {number} */ time) => time / most,
+            marks: marks.map((time) => ({ time, text: formatTick(time, step) })),
+        };
+    }
+    const floor = least / 1.5;
+    const marks = UNEVEN_TICKS_S.filter((time) => time >= floor && time <= most);
+    return {
+        height: (/** @type {number} */ time) => Math.log(time / floor) / Math.log(most / floor),
+        marks: marks.map((time) => ({ time, text: formatTick(time, time) })),
+    };
+}
+
+/** @param {CurvePoint} point */
+function describePoint({ wall_s: wall, cpus, jobs, peak_memory_bytes: memory }) {
+    const machine = `${cpus} core${cpus === 1 ? "" : "s"} with -j${jobs || ""}`;
+    const need = memory === null ? "" : `, needing ${formatBytes(memory)}`;
+    return `${formatSeconds(wall)} on ${machine}${need}`;
+}
 
 /**
  * @param {HTMLElement} root
@@ -13,55 +45,49 @@ const formatCores = (cpus) => `${cpus} core${cpus === 1 ? "" : "s"}`;
 function showCurve(root, { curve: { points, knee }, cpus, wall_s: wall }) {
     const svg = pick(root, "svg");
     const { left, right, top, bottom } = CURVE_BOX;
-    const octaves = Math.log2(points[points.length - 1].cpus);
-    const recorded = cpus >= 1 && Math.log2(cpus) <= octaves;
-    const longest = Math.max(recorded ? wall : 0, ...points.map((point) => point.wall_s)) || 1;
+    const most = points[points.length - 1].cpus;
+    const recorded = cpus >= 1 && cpus <= most;
+    const scale = timeScale([...points.map((point) => point.wall_s), ...(recorded ? [wall] : [])]);
     const x = (/** @type {number} */ cores) =>
-        left + 10 + (Math.log2(cores) / octaves) * (right - left - 10);
-    const y = (/** @type {number} */ seconds) => bottom - (seconds / longest) * (bottom - top);
+        left + 10 + (Math.log(cores) / Math.log(most)) * (right - left - 10);
+    const y = (/** @type {number} */ time) => bottom - scale.height(time) * (bottom - top);
     /** @type {(x: number, y: number, anchor: string, text: string, style?: string) => Element} */
     const write = (x, y, anchor, text, style = "") =>
         svgElement(svg, "text", { x, y, "text-anchor": anchor, "class": style }, text);
+    /** @type {(cores: number, time: number, name: string) => Element} */
+    const note = (cores, time, name) =>
+        write(
+            Math.min(x(cores) + 6, right - NOTE_BOX.width),
+            y(time) - 10,
+            "start",
+            `${name}: ${formatSeconds(time)}`,
+            "note"
+        );
 
-    const { times, step } = ticks(0, longest, 5);
-    for (const time of times) {
+    for (const { time, text } of scale.marks) {
         svgElement(svg, "line", { x1: left, x2: right, y1: y(time), y2: y(time) });
-        write(left - 6, y(time) + 4, "end", formatTick(time, step));
+        write(left - 6, y(time) + 4, "end", text);
     }
-    for (let cores = 1; cores <= 2 ** octaves; cores *= 2)
+    for (let cores = 1; cores <= most; cores *= 2)
         write(x(cores), bottom + 17, "middle", `${cores}`);
     svgElement(svg, "polyline", {
         points: points.map((p) => `${x(p.cpus)},${y(p.wall_s)}`).join(" "),
     });
-    /** @param {CurvePoint} point */
-    const describe = (point) =>
-        `${formatSeconds(point.wall_s)} on ${formatCores(point.cpus)} with -j${point.jobs || ""}` +
-        (point.peak_memory_bytes === null
-            ? ""
-            : `, needing ${formatBytes(point.peak_memory_bytes)}`);
     points.forEach((point, i) => {
-        const dot = svgElement(svg, "circle", {
-            cx: x(point.cpus),
-            cy: y(point.wall_s),
-            r: i === knee ? 6 : 3.5,
-        });
-        svgElement(dot, "title", {}, describe(point));
+        const dot = { cx: x(point.cpus), cy: y(point.wall_s), r: i === knee ? 6 : 3.5 };
+        svgElement(svgElement(svg, "circle", dot), "title", {}, describePoint(point));
     });
-    const best = points[knee];
     if (recorded) {
         svgElement(svg, "rect", { x: x(cpus) - 4, y: y(wall) - 4, width: 8, height: 8 });
-        write(x(cpus) + 9, y(wall) - 8, "start", `this run: ${formatSeconds(wall)}`, "note");
+        note(cpus, wall, "this run");
     }
-    if (!recorded || Math.abs(y(best.wall_s) - y(wall)) > 14 || x(best.cpus) - x(cpus) > 100) {
-        const anchor = x(best.cpus) > right - 70 ? "end" : "start";
-        write(
-            x(best.cpus),
-            y(best.wall_s) - 11,
-            anchor,
-            `knee: ${formatSeconds(best.wall_s)}`,
-            "note"
-        );
-    }
-    pick(root, "p").textContent = `Predicted: ${describe(best)}. More cores gain little.`;
-    svg.setAttribute("aria-label", points.map(describe).join("; "));
+    const best = points[knee];
+    const levels = knee < points.length - 1;
+    const crowded =
+        Math.abs(y(best.wall_s) - y(wall)) < NOTE_BOX.height &&
+        Math.abs(x(best.cpus) - x(cpus)) < NOTE_BOX.width;
+    if (levels && !(recorded && crowded)) note(best.cpus, best.wall_s, "knee");
+    const remark = levels ? " More cores gain little." : "";
+    pick(root, "p").textContent = `Predicted: ${describePoint(best)}.${remark}`;
+    svg.setAttribute("aria-label", points.map(describePoint).join("; "));
 }

@@ -18,7 +18,7 @@ function exitText(build, job) {
  */
 function jobHeading(build, focus, job) {
     const stage = focus.stageName(build.columns.stage[job]);
-    const remark = build.critical.has(job) ? ", on the critical path" : "";
+    const remark = build.critical[job] ? ", on the critical path" : "";
     return [
         element("b", {}, build.name(job)),
         element("span", { class: "quiet" }, swatch(focus.colourOf(job)), stage, remark),

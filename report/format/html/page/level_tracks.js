@@ -28,21 +28,8 @@ function perPixel(surface, ends, values, highest = false) {
             covered[x] = highest ? 1 : covered[x] + part;
         }
     }
-    return sums.map((sum, x) => sum / covered[x]);
-}
-
-/**
- * Fills the area between two outlines, given in pixels from the top.
- * @param {CanvasRenderingContext2D} pen
- * @param {Float64Array} tops
- * @param {(x: number) => number} bottom
- */
-function fillColumns(pen, tops, bottom) {
-    for (let x = 0, from = 0; x < tops.length; x++) {
-        if (tops[x + 1] === tops[x] && bottom(x + 1) === bottom(x)) continue;
-        pen.fillRect(from, tops[x], x + 1 - from, bottom(x) - tops[x]);
-        from = x + 1;
-    }
+    for (let x = 0; x < sums.length; x++) sums[x] /= covered[x];
+    return sums;
 }
 
 /** @param {Figure[]} values */
@@ -74,11 +61,14 @@ function levelTrack(label, ends, { values, colour, format, limit, least, height,
         height: peak > 0 ? height : 18,
         draw(surface) {
             const tops = perPixel(surface, ends, values, highest).map((v) => height - v * scale);
-            fillColumns(surface.use(colour, 0.45), tops, () => height);
-            fillColumns(surface.use(colour), tops, (x) => tops[x] + (tops[x] < height ? 1.5 : 0));
-            for (let x = 0; ceiling && x < surface.width; x += 8) {
-                surface.use("ink", 0.55).fillRect(x, Math.round(height - ceiling * scale), 4, 1);
-            }
+            tops.forEach((top, x) => {
+                const before = Number.isFinite(tops[x - 1]) ? tops[x - 1] : top;
+                surface.box(colour, 0.4, x, top, x + 1, height);
+                surface.box(colour, 1, x, Math.min(top, before), x + 1, Math.max(top, before) + 1);
+            });
+            const y = height - ceiling * scale;
+            for (let x = 0; ceiling && x < surface.width; x += 8)
+                surface.box("quiet", 1, x, y - 1, x + 4, y);
         },
         reading(time) {
             if (time !== null) return format(values[stepAt(ends, time)]);
@@ -99,18 +89,19 @@ function boundTrack({ bounds, slices }) {
         height: 26,
         draw(surface) {
             const shares = slices.shares.map((share) => perPixel(surface, slices.end_s, share));
-            let floor = new Float64Array(surface.width).fill(surface.height);
-            bounds.forEach((bound, b) => {
-                const below = floor;
-                floor = below.map((y, x) => y - shares[b][x] * surface.height);
-                fillColumns(surface.use(bound), floor, (x) => below[x]);
-            });
+            for (let x = 0; x < surface.width; x++) {
+                for (let b = 0, floor = surface.height; b < bounds.length; b++) {
+                    const top = floor - shares[b][x] * surface.height;
+                    surface.box(bounds[b], 1, x, top, x + 1, floor);
+                    floor = top;
+                }
+            }
             const leader = (/** @type {number} */ x) => largest(shares.map((share) => share[x]));
             for (let x = 1, from = 0; x <= surface.width; x++) {
                 if (x < surface.width && leader(x) === leader(from)) continue;
                 const bound = bounds[leader(from)];
                 if (bound && x - from >= NARROWEST_LABEL_PX) {
-                    surface.label(bound, from, x, surface.height / 2, `on-${bound}`);
+                    surface.label(bound, from, x, surface.height / 2, bound);
                 }
                 from = x;
             }
@@ -131,33 +122,26 @@ function boundTrack({ bounds, slices }) {
 function coreTrack({ end_s: ends, busy }) {
     if (busy.length === 0 || ends.length === 0) return null;
     const pitch = Math.max(Math.min(9, Math.floor(128 / busy.length)), 1);
-    const mask = element("canvas");
+    const thickness = pitch > 3 ? pitch - 1 : pitch;
     return {
         label: "Each core",
         height: Math.max(pitch * busy.length, 18),
         draw(surface) {
-            const image = new ImageData(surface.width, busy.length);
-            busy.forEach((percents, core) =>
-                perPixel(surface, ends, percents).forEach((percent, x) => {
-                    image.data[(core * surface.width + x) * 4 + 3] = 16 + percent * 2.39;
-                })
-            );
-            Object.assign(mask, { width: image.width, height: image.height });
-            /** @type {CanvasRenderingContext2D} */ (mask.getContext("2d")).putImageData(
-                image,
-                0,
-                0
-            );
-            const pen = surface.use("cpu");
-            pen.imageSmoothingEnabled = false;
-            pen.clearRect(0, 0, surface.width, surface.height);
-            pen.drawImage(mask, 0, 0, surface.width, pitch * busy.length);
-            pen.globalCompositeOperation = "source-in";
-            pen.fillRect(0, 0, surface.width, surface.height);
-            pen.globalCompositeOperation = "source-over";
-            for (let y = pitch; pitch > 3 && y <= surface.height; y += pitch) {
-                pen.clearRect(0, y - 1, surface.width, 1);
-            }
+            busy.forEach((steps, core) => {
+                const [percents, top] = [perPixel(surface, ends, steps), core * pitch];
+                for (let from = 0, x = 1; x <= percents.length; x++) {
+                    if (percents[x] === percents[from]) continue;
+                    surface.box(
+                        "cpu",
+                        0.06 + percents[from] * 0.0094,
+                        from,
+                        top,
+                        x,
+                        top + thickness
+                    );
+                    from = x;
+                }
+            });
         },
         reading(time) {
             if (time === null) return "";

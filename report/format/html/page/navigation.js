@@ -62,7 +62,7 @@ function connectPointer(timeline) {
         brush.hidden = true;
     };
     plot.addEventListener("pointerdown", (event) => {
-        if (event.button !== 0) return;
+        if (event.button !== 0 || !(event.target instanceof HTMLCanvasElement)) return;
         const marking = event.shiftKey || event.target === timeline.rows[0].canvas;
         press = { x: event.clientX, time: locate(timeline, event).time, marking, moved: false };
         plot.setPointerCapture(event.pointerId);
@@ -89,6 +89,7 @@ function connectPointer(timeline) {
     plot.addEventListener("pointerleave", () => showPointer(timeline, null));
     plot.addEventListener("dblclick", (event) => {
         const { job, across } = locate(timeline, event);
+        if (across < 0) return;
         if (job >= 0) view.frame(build.start[job], build.end[job], 0.25);
         else view.zoom(ZOOM_STEP ** 2, across);
     });

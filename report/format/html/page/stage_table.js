@@ -73,7 +73,12 @@ class StageTable {
                 `${formatCount(parts.length - shown)} more…`
             );
             this.body.append(
-                element("tr", {}, this.nameCell(depth, element("span", { class: "twist" }), more))
+                element(
+                    "tr",
+                    {},
+                    this.nameCell(depth, element("span", { class: "twist" }), more),
+                    element("td", { colspan: this.keys.length + 2 })
+                )
             );
         }
     }

@@ -16,7 +16,7 @@ const AXIS = {
         const { times, step } = ticksOf(surface);
         for (const time of times) {
             const x = Math.round(surface.x(time));
-            surface.label(formatTick(time, step), x, surface.width, 10, "quiet");
+            surface.label(formatTick(time, step), x, surface.width, 10, "card");
         }
     },
     reading: (time) => (time === null ? "" : formatTick(time, 0.001)),
@@ -56,15 +56,31 @@ class Timeline {
     addRow(track) {
         const reading = element("span", { class: "reading" });
         const canvas = element("canvas", { "data-track": track.label });
-        canvas.style.height = `${track.height}px`;
         const label = element(
             "div",
             { class: "track-label" },
             element("b", {}, track.label),
             reading
         );
+        if (track.unfold) label.append(this.unfolder(track.label, track.unfold));
         this.plot.append(label, canvas);
-        return { track, canvas, reading };
+        return { track, canvas, reading, surface: new Surface(canvas, 1, track.height, this.view) };
+    }
+
+    /**
+     * @param {string} label
+     * @param {(wanted: boolean) => void} unfold
+     */
+    unfolder(label, unfold) {
+        const attributes = { "aria-pressed": "false", "aria-label": `${label}: taller lanes` };
+        const toggle = () => {
+            const wanted = control.getAttribute("aria-pressed") === "false";
+            control.setAttribute("aria-pressed", String(wanted));
+            unfold(wanted);
+            this.redraw();
+        };
+        const control = button({ ...attributes, class: "control" }, toggle, "Taller");
+        return control;
     }
 
     redraw() {
@@ -75,20 +91,23 @@ class Timeline {
 
     draw() {
         this.pending = false;
-        const style = getComputedStyle(this.root);
-        /** @type {Record<string, string>} */
-        const known = {};
-        const colour = (/** @type {string} */ name) =>
-            known[name] ||
-            (known[name] =
-                style.getPropertyValue(`--${name}`) || style.getPropertyValue("--on-colour"));
         const width = Math.max(this.rows[0].canvas.clientWidth, 1);
-        for (const { track, canvas } of this.rows) {
-            const surface = new Surface(canvas, width, track.height, this.view, colour);
-            for (const time of ticksOf(surface).times) {
-                surface.use("line").fillRect(Math.round(surface.x(time)), 0, 1, track.height);
+        for (const row of this.rows) {
+            const { track, canvas } = row;
+            const old = row.surface;
+            if (
+                old.width !== width ||
+                old.height !== track.height ||
+                old.density !== devicePixelRatio
+            ) {
+                row.surface = new Surface(canvas, width, track.height, this.view);
+            }
+            const { surface } = row;
+            for (const x of ticksOf(surface).times.map((time) => surface.x(time))) {
+                surface.box("line", 1, x, 0, x + 1, track.height);
             }
             track.draw(surface);
+            surface.show();
         }
     }
 
@@ -114,7 +133,7 @@ class Timeline {
                       )
                     : element("span", {}, swatch(colour), name)
             );
-        if (build.critical.size > 0) {
+        if (build.facts.critical_path.length > 0) {
             entries.push(
                 element("span", {}, element("span", { class: "swatch mark" }), "critical path")
             );

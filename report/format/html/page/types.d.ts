@@ -72,6 +72,8 @@ interface Track {
     draw(surface: Surface): void;
     /** Its value at a time or, for null, over the whole build. */
     reading?(time: number | null): string;
+    /** Where its lanes are too thin for their names: makes room for those, or takes it back. */
+    unfold?(wanted: boolean): void;
     jobAt?(time: number, slack: number, y: number): number;
 }
 

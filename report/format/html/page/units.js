@@ -56,6 +56,7 @@ function formatTick(seconds, step) {
     const minutes = Math.floor(seconds / 60 + 1e-12);
     const rest = Math.abs(seconds - minutes * 60).toFixed(digits);
     if (minutes === 0) return `${rest}s`;
+    if (step >= 3600) return `${minutes / 60}h`;
     const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}h${twoDigits(minutes % 60)}`;
     return step >= 60 ? `${head}m` : `${head}m${rest.padStart(digits ? digits + 3 : 2, "0")}s`;
 }

@@ -1,5 +1,5 @@
-/* The stretch of time that is on screen, and the canvas of one track. */
-/* exported View, Surface, firstAfter */
+/* The stretch of time that is on screen. */
+/* exported View, firstAfter */
 
 /** Times are kept to the microsecond, so a closer look would show nothing more. */
 const NARROWEST_VIEW_S = 1e-4;
@@ -64,68 +64,5 @@ class View extends EventTarget {
      */
     frame(start, end, margin = 0.05) {
         this.show(start - margin * (end - start), (end - start) * (1 + 2 * margin));
-    }
-}
-
-/** A cleared canvas, measured in CSS pixels, whose width stands for the view. */
-class Surface {
-    /**
-     * @param {HTMLCanvasElement} canvas
-     * @param {number} width
-     * @param {number} height
-     * @param {View} view
-     * @param {(name: string) => string} colour
-     */
-    constructor(canvas, width, height, view, colour) {
-        const density = window.devicePixelRatio;
-        const [columns, rows] = [Math.round(width * density), Math.round(height * density)];
-        if (canvas.width !== columns || canvas.height !== rows) {
-            Object.assign(canvas, { width: columns, height: rows });
-        }
-        this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-        this.pen.setTransform(density, 0, 0, density, 0, 0);
-        this.pen.clearRect(0, 0, width, height);
-        this.pen.font = `11px ${colour("font")}`;
-        this.pen.textBaseline = "middle";
-        this.width = width;
-        this.height = height;
-        this.view = view;
-        this.colour = colour;
-    }
-
-    /** @param {number} time */
-    x(time) {
-        return ((time - this.view.from) / this.view.span) * this.width;
-    }
-
-    /** @param {number} x */
-    time(x) {
-        return this.view.from + (x / this.width) * this.view.span;
-    }
-
-    /** @param {string} colour */
-    use(colour, opacity = 1) {
-        this.pen.fillStyle = this.pen.strokeStyle = this.colour(colour);
-        this.pen.globalAlpha = opacity;
-        return this.pen;
-    }
-
-    /**
-     * Writes as much of the end of `text` as fits: a file's name says more than its folder.
-     * @param {string} text
-     * @param {number} left
-     * @param {number} right
-     * @param {number} y
-     * @param {string} colour
-     */
-    label(text, left, right, y, colour) {
-        const room = right - left - 8;
-        const pen = this.use(colour);
-        for (const candidate of [text, text.replace(/ .*\//, " "), text.replace(/.*[ /]/, "")]) {
-            if (pen.measureText(candidate).width <= room) {
-                pen.fillText(candidate, left + 4, y + 0.5);
-                return;
-            }
-        }
     }
 }

@@ -1,0 +1,124 @@
+/* What a track draws on. A wide build puts a bar in most pixels, and a canvas's own calls are too
+ * slow for that many, so boxes are written straight into a bitmap. */
+/* exported Surface */
+
+/** Canvases take colours by name from the style sheet, and are told when its theme changes. */
+class Palette {
+    constructor() {
+        this.style = getComputedStyle(document.documentElement);
+        /** @type {Map<string, number>} */
+        this.pixels = new Map();
+        window.addEventListener("theme", () => this.pixels.clear());
+    }
+
+    /** @param {string} name */
+    text(name) {
+        return this.style.getPropertyValue(`--${name}`).trim();
+    }
+
+    /**
+     * As a bitmap holds it on a little-endian machine.
+     * @param {string} name of a colour that is written #rrggbb
+     * @param {number} opacity
+     */
+    pixel(name, opacity) {
+        let pixel = this.pixels.get(name);
+        if (pixel === undefined) {
+            const rgb = parseInt(this.text(name).slice(1), 16);
+            pixel = (rgb >> 16) | (rgb & 0xff00) | ((rgb & 0xff) << 16);
+            this.pixels.set(name, pixel);
+        }
+        return pixel | ((opacity * 255) << 24);
+    }
+}
+
+const PALETTE = new Palette();
+
+/** A canvas, measured in CSS pixels, whose width stands for the view. */
+class Surface {
+    /**
+     * @param {HTMLCanvasElement} canvas
+     * @param {number} width
+     * @param {number} height
+     * @param {View} view
+     */
+    constructor(canvas, width, height, view) {
+        this.width = width;
+        this.height = height;
+        this.view = view;
+        this.density = window.devicePixelRatio;
+        canvas.width = Math.round(width * this.density);
+        canvas.height = Math.round(height * this.density);
+        canvas.style.height = `${height}px`;
+        this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+        this.pen.font = `11px ${PALETTE.text("font")}`;
+        this.pen.textBaseline = "middle";
+        this.pen.imageSmoothingEnabled = false;
+        this.image = new ImageData(width, height);
+        this.pixels = new Int32Array(this.image.data.buffer);
+        const bitmap = element("canvas", { width, height });
+        this.bitmap = /** @type {CanvasRenderingContext2D} */ (bitmap.getContext("2d"));
+        /** @type {{text: string, x: number, y: number, colour: string}[]} */
+        this.labels = [];
+    }
+
+    /** @param {number} time */
+    x(time) {
+        return ((time - this.view.from) / this.view.span) * this.width;
+    }
+
+    /** @param {number} x */
+    time(x) {
+        return this.view.from + (x / this.width) * this.view.span;
+    }
+
+    /**
+     * Replaces what was there. A box with a side that is NaN is not drawn.
+     * @param {string} colour
+     * @param {number} opacity
+     * @param {number} left
+     * @param {number} top
+     * @param {number} right
+     * @param {number} bottom
+     */
+    box(colour, opacity, left, top, right, bottom) {
+        const { pixels, width } = this;
+        const pixel = PALETTE.pixel(colour, opacity);
+        const [first, end] = [Math.max(Math.round(left), 0), Math.min(Math.round(right), width)];
+        const endRow = Math.min(Math.round(bottom), this.height);
+        for (let row = Math.max(Math.round(top), 0); row < endRow; row++) {
+            for (let column = first; column < end; column++) pixels[row * width + column] = pixel;
+        }
+    }
+
+    /**
+     * Writes `text` if it fits, or else its last word: a file's name says more than its tool.
+     * @param {string} text
+     * @param {number} left
+     * @param {number} right
+     * @param {number} y
+     * @param {string} background the colour that it must stand out from
+     */
+    label(text, left, right, y, background) {
+        const fitting = [text, text.replace(/.*[ /]/, "")].find(
+            (candidate) => this.pen.measureText(candidate).width <= right - left - 8
+        );
+        if (fitting === undefined) return;
+        const colour = PALETTE.text(`on-${background}`) || PALETTE.text("on-colour");
+        this.labels.push({ text: fitting, x: left + 4, y: y + 0.5, colour });
+    }
+
+    /** Shows what has been drawn, and starts afresh. */
+    show() {
+        const { pen } = this;
+        this.bitmap.putImageData(this.image, 0, 0);
+        pen.setTransform(this.density, 0, 0, this.density, 0, 0);
+        pen.clearRect(0, 0, this.width, this.height);
+        pen.drawImage(this.bitmap.canvas, 0, 0);
+        for (const { text, x, y, colour } of this.labels.splice(0)) {
+            pen.fillStyle = colour;
+            pen.fillText(text, x, y);
+        }
+        this.pixels.fill(0);
+    }
+}
