@@ -3,12 +3,10 @@
 #include <libproc2/misc.h>
 #include <libproc2/pids.h>
 #include <unistd.h>
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
+#include "collectors/procps_leak.h"
 
 enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, ITEM_COUNT };
 static enum pids_item items[ITEM_COUNT] = {
@@ -70,26 +68,14 @@ static bool descends_from_us(GHashTable *listing, pid_t pid, pid_t self)
     return pid == self;
 }
 
-/* libproc2 gives each thread that lists processes some buffers, and has no way to free them. */
-static const struct pids_fetch *reap(struct pids_info *info)
-{
-#ifdef __SANITIZE_ADDRESS__
-    __lsan_disable();
-#endif
-    const struct pids_fetch *fetch = procps_pids_reap(info, PIDS_FETCH_TASKS_ONLY);
-#ifdef __SANITIZE_ADDRESS__
-    __lsan_enable();
-#endif
-    return fetch;
-}
-
 static GHashTable *list_processes(Neighbours *neighbours)
 {
     GHashTable *listing = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (neighbours->info == NULL && procps_pids_new(&neighbours->info, items, ITEM_COUNT) < 0)
         return listing;
     int64_t tick_ns = NS_PER_S / procps_hertz_get();
-    const struct pids_fetch *fetch = reap(neighbours->info);
+    const struct pids_fetch *fetch =
+        TOLERATING_PROCPS_LEAK(procps_pids_reap(neighbours->info, PIDS_FETCH_TASKS_ONLY));
     for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
         const struct pids_result *results = fetch->stacks[i]->head;
         Listed *process = g_new(Listed, 1);

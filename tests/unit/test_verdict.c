@@ -259,7 +259,10 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
         for (size_t i = 0; i < profile->timeline.count; i++) {
             assert_int_equal(profile->timeline.slices[i].start_ns, covered_ns);
             assert_sound(&profile->timeline.slices[i].verdict);
+            const Losses *lost = &profile->timeline.slices[i].lost;
             covered_ns = profile->timeline.slices[i].end_ns;
+            assert_in_range(lost->memory_ns + lost->disk_ns + lost->neighbours_ns + lost->steal_ns,
+                            0, covered_ns - profile->timeline.slices[i].start_ns + 4);
         }
         assert_int_equal(covered_ns, build.recording->run.wall_ns);
         assert_sound(&profile->verdict);

@@ -43,7 +43,7 @@ static void report_peak(Profile *profile, int64_t gain_ns)
                                                  : "Paging",
                                              show_duration(gain_ns).text);
     finding_add(profile, "memory_peak", gain_ns,
-                "Memory peaked at %s of %s, %s into the build%s%s.%s",
+                "Memory peaked at %s where there was room for %s, %s into the build%s%s.%s",
                 show_bytes(profile->peak_memory_bytes).text,
                 show_bytes(profile->recording->host.memory_bytes).text,
                 show_duration(profile->peak_memory_time_ns).text, holders->len > 0 ? ", with " : "",

@@ -5,6 +5,9 @@
 #include "report/analysis/findings/finder.h"
 #include "report/analysis/paths.h"
 
+/* A repeat is pure waste, so it takes less of it than of other losses to be worth a mention. */
+#define NOTABLE_REPEAT_SHARE 0.02
+
 typedef struct {
     GHashTable *first_of_source; /* to the first compile, or to NULL once that is fingerprinted */
     GHashTable *rebuilds;        /* how often the build has made a file of this name so far */
@@ -113,7 +116,7 @@ void find_repeated_compiles(Profile *profile)
             worst = invocation;
     }
     words_clear(&search.words);
-    if (worst == NULL || !is_worth_finding(profile, cost_ns))
+    if (worst == NULL || share_of(cost_ns, profile->recording->run.wall_ns) < NOTABLE_REPEAT_SHARE)
         return;
     g_autofree char *label = invocation_label(profile, worst);
     finding_add(profile, "duplicate_compile", cost_ns,

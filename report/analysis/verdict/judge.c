@@ -100,7 +100,9 @@ void load_judge(const Load *load, Slice *slice)
 
     double duration_ns = (double)(slice->end_ns - slice->start_ns);
     double stall_ns = (wholly_stalled + lost_to_stalls) * duration_ns;
-    double memory_ns = fmax(stall_ns * load->paging_share, load->reclaiming_share * duration_ns);
+    /* Pressure also counts the time that a reclaiming process queues for a core. */
+    double reclaiming = load->reclaiming_share * (1 - lost_to_neighbours - lost_to_steal);
+    double memory_ns = fmax(stall_ns * load->paging_share, reclaiming * duration_ns);
     slice->lost = (Losses){
         .memory_ns = llround(memory_ns),
         .disk_ns = llround(fmax(stall_ns - memory_ns, 0)),
