@@ -89,3 +89,28 @@ def test_the_host_is_described(work):
     assert host["kernel"] == os.uname().release
     assert host["allowed_cpus"] == len(os.sched_getaffinity(0))
     assert host["total_memory_bytes"] == os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+
+
+def test_what_the_oom_killer_took_is_named_though_the_build_failed(work):
+    with open("/proc/swaps") as swaps:
+        if len(swaps.readlines()) > 1:
+            pytest.skip("with swap, the process may live")
+    work.write("Makefile", "all:\n\tknown touch 40 sleep 300 touch 200\n")
+    run = work.run(*work.wrap("make", options=["-q", "--memory", "100M"]), check=False)
+    if run.returncode == 125:
+        pytest.skip(run.stderr)
+    report = work.report()
+    assert report["exit"]["code"] == 2
+    assert "known" in findings_of(report)["oom_kill"]
+    assert "known" in findings_of(report)["memory_peak"]
+    assert report["verdict"]["shares"]["memory"] > 0.2
+
+
+def test_work_in_a_daemon_that_was_already_running_is_a_blind_spot(work):
+    for name in "request", "reply":
+        os.mkfifo(work.path / name)
+    with work.start("sh", "-c", "cat request; known burn 600; echo >reply") as daemon:
+        report = work.profile("sh", "-c", "echo >request; cat reply")
+        daemon.wait()
+    assert report["verdict"]["confidence"] == "low"
+    assert any("daemon" in text for text in report["capture"]["blind_spots"])
