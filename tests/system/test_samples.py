@@ -78,10 +78,11 @@ def test_the_build_is_not_its_own_neighbour(work):
     worker = shutil.copy(work.programs / "known", work.top / "own-worker")
     with subprocess.Popen([work.programs / "known", "burn", "987654"]) as process:
         try:
-            work.run(*work.wrap("sh", "-c", f"({worker} burn 500 &); sleep 1.2"))
+            work.run(*work.wrap("sh", "-c", f"({worker} burn 1000 &); sleep 1.3"))
         finally:
             process.kill()
-    assert ("own-worker",) not in work.query("SELECT name FROM neighbour")
+    names = work.query("SELECT name FROM neighbour")
+    assert names and ("own-worker",) not in names
 
 
 def test_the_host_is_described(work):
