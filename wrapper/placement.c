@@ -134,8 +134,9 @@ static void occupy_scope_or_sibling(Placement *placement)
     /* On a hybrid host systemd delegates no controller, and would move the build in v1 too. */
     if (site->caller.directory[HIERARCHY_MEMORY] == NULL &&
         site->caller.directory[HIERARCHY_CPU] == NULL)
-        placement->scope = scope_create(placement->build.pid, *caller,
-                                        site->mount.directory[HIERARCHY_UNIFIED], &cause);
+        placement->scope =
+            scope_create(placement->build.pid, *caller, site->mount.directory[HIERARCHY_UNIFIED],
+                         rehearsal_needs_quota(&site->rehearsal), &cause);
     note_obstacle(placement, HIERARCHY_UNIFIED, &cause);
     if (placement->scope != NULL) {
         /* There is no way back, so the scope now stands for the caller's cgroup. */

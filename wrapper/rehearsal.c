@@ -15,7 +15,9 @@
 
 static char *size_text(int64_t bytes)
 {
-    return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    /* GLib puts a no-break space before the unit. */
+    return g_str_to_ascii(text, "C");
 }
 
 bool rehearsal_check(const Rehearsal *rehearsal, const Limits *allowed, GError **error)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,12 +16,14 @@
 #include "wrapper/group.h"
 
 /* systemd answers in milliseconds; one that is stuck must not hold the build up for long. */
-#define PATIENCE_S 5
+#define REPLY_PATIENCE_S 5
+#define ARRIVAL_PATIENCE_S 2
 #define POLL_US 500
 
 struct Scope {
     char *directory;
     char *home;
+    bool with_cpu;
     /* systemd removes a scope as soon as it is empty, which would take the build's final counts
      * with it. The keeper sleeps in it until its pipe closes, so also when we are killed. */
     pid_t keeper;
@@ -62,6 +65,20 @@ static char *common_slice(const char *caller, const char *mount, GError **error)
     return unlimited ? g_steal_pointer(&slice) : NULL;
 }
 
+/* A sandbox may share systemd's bus. From another PID namespace our numbers would name other
+ * processes, and with a read-only cgroupfs we could leave the caller but not use the scope. */
+static bool check_not_sandboxed(const char *mount, GError **error)
+{
+    char first[32];
+    bool hidden = !kernel_read("/proc/1", "comm", first, sizeof first);
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    struct statvfs status;
+    return (self != NULL && kernel_number(self) == getpid() &&
+            (hidden || strcmp(first, "systemd\n") == 0) && statvfs(mount, &status) == 0 &&
+            !(status.f_flag & ST_RDONLY)) ||
+           fail(error, "systemd cannot make a scope for a sandbox");
+}
+
 static bool start_keeper(Scope *scope, GError **error)
 {
     int ends[2];
@@ -84,7 +101,7 @@ static bool start_keeper(Scope *scope, GError **error)
 
 /* busctl comes with systemd, and unlike systemd-run it can place a process that already exists,
  * whose environment and descriptors so stay as they are. */
-static bool request(const char *unit, pid_t pid, pid_t keeper, const char *caller,
+static bool request(const Scope *scope, const char *unit, pid_t pid, const char *caller,
                     const char *slice, GError **error)
 {
     g_autofree char *slice_name = g_path_get_basename(slice);
@@ -92,12 +109,13 @@ static bool request(const char *unit, pid_t pid, pid_t keeper, const char *calle
     /* To systemd, UNKNOWN as an unsigned number means "infinity". */
     uint64_t max_tasks = limits_value(caller, "pids.max");
     g_autofree char *command = g_strdup_printf(
-        "busctl %s --timeout=%d call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
+        "busctl %s --timeout=%d --auto-start=no --allow-interactive-authorization=no "
+        "call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
         "org.freedesktop.systemd1.Manager StartTransientUnit 'ssa(sv)a(sa(sv))' %s fail 5 "
-        "PIDs au 2 %d %d Delegate b true CollectMode s inactive-or-failed Slice s %s "
-        "TasksMax t %" G_GUINT64_FORMAT " 0",
-        geteuid() == 0 ? "--system" : "--user", PATIENCE_S, unit, pid, keeper, quoted_slice,
-        max_tasks);
+        "PIDs au 2 %d %d DelegateControllers as %s CollectMode s inactive-or-failed "
+        "Slice s %s TasksMax t %" G_GUINT64_FORMAT " 0",
+        geteuid() == 0 ? "--system" : "--user", REPLY_PATIENCE_S, unit, pid, scope->keeper,
+        scope->with_cpu ? "2 memory cpu" : "1 memory", quoted_slice, max_tasks);
     g_autofree char *output = NULL;
     g_autofree char *complaint = NULL;
     int status;
@@ -110,7 +128,7 @@ static bool request(const char *unit, pid_t pid, pid_t keeper, const char *calle
 static char *await_arrival(const char *unit, pid_t pid, const char *mount)
 {
     g_autofree char *process = g_strdup_printf("/proc/%d", pid);
-    int64_t deadline_us = g_get_monotonic_time() + PATIENCE_S * G_USEC_PER_SEC;
+    int64_t deadline_us = g_get_monotonic_time() + ARRIVAL_PATIENCE_S * G_USEC_PER_SEC;
     char membership[4096];
     while (kernel_read(process, "cgroup", membership, sizeof membership) &&
            g_get_monotonic_time() < deadline_us) {
@@ -131,20 +149,20 @@ static bool furnish(Scope *scope, pid_t pid, GError **error)
         return fail_errno(error, "cannot use the scope %s", scope->directory);
     /* One at a time, since systemd may not have delegated them all. */
     group_write(scope->directory, "cgroup.subtree_control", "+memory");
-    group_write(scope->directory, "cgroup.subtree_control", "+cpu");
-    group_write(scope->directory, "cgroup.subtree_control", "+io");
+    if (scope->with_cpu)
+        group_write(scope->directory, "cgroup.subtree_control", "+cpu");
     return true;
 }
 
-Scope *scope_create(pid_t pid, const char *caller, const char *mount, GError **error)
+Scope *scope_create(pid_t pid, const char *caller, const char *mount, bool with_cpu, GError **error)
 {
     g_autofree char *slice = common_slice(caller, mount, error);
-    if (slice == NULL)
+    if (slice == NULL || !check_not_sandboxed(mount, error))
         return NULL;
     g_autoptr(Scope) scope = g_new0(Scope, 1);
-    scope->keeper_pipe = -1;
+    *scope = (Scope){.with_cpu = with_cpu, .keeper_pipe = -1};
     g_autofree char *unit = g_strdup_printf("buildstat-%d-%08x.scope", pid, g_random_int());
-    if (!start_keeper(scope, error) || !request(unit, pid, scope->keeper, caller, slice, error))
+    if (!start_keeper(scope, error) || !request(scope, unit, pid, caller, slice, error))
         return NULL;
     g_autofree char *keeper_directory = await_arrival(unit, scope->keeper, mount);
     scope->directory = keeper_directory != NULL ? await_arrival(unit, pid, mount) : NULL;

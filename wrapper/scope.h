@@ -2,13 +2,16 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct Scope Scope;
 
 /* Moves `pid` from the v2 cgroup `caller` into a new scope, for good. Fails without systemd, and
- * where the move would change the limits on the process. */
-Scope *scope_create(pid_t pid, const char *caller, const char *mount, GError **error);
+ * where the move would change the limits on the process. The scope has the memory controller, and
+ * only `with_cpu` the cpu controller, which changes the weights of its neighbours too. */
+Scope *scope_create(pid_t pid, const char *caller, const char *mount, bool with_cpu,
+                    GError **error);
 
 /* Where to make the build's cgroup. */
 const char *scope_directory(const Scope *scope);

@@ -109,9 +109,9 @@ Group *site_make_child(const Site *site, Hierarchy hierarchy, GError **error)
 
 Group *site_make_sibling(const Site *site, GError **error)
 {
-    static const char *const INHERITED[] = {"cpu.max",    "cpuset.cpus",     "cpuset.mems",
-                                            "memory.max", "memory.swap.max", "memory.high",
-                                            "io.max",     "pids.max",        NULL};
+    static const char *const INHERITED[] = {
+        "cpu.max",     "cpuset.cpus", "cpuset.mems", "memory.max", "memory.swap.max",
+        "memory.high", "io.max",      "pids.max",    "cpu.weight", NULL};
     const char *caller = site->caller.directory[HIERARCHY_UNIFIED];
     g_autofree char *parent = g_strdup(caller);
     if (cgroups_ascend(parent, site->mount.directory[HIERARCHY_UNIFIED]))
