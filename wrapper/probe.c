@@ -1,6 +1,7 @@
 #include "wrapper/probe.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,14 +9,22 @@
 #include "wrapper/placement.h"
 #include "wrapper/watch.h"
 
+/* Takes the result of a fork. The child never returns, and waits to be killed. */
+static bool idle_in_child(pid_t pid, GError **error)
+{
+    if (pid != 0)
+        return pid > 0 || fail_errno(error, "cannot start a process");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;;)
+        pause();
+}
+
 bool capture_is_available(const CaptureOps *method, GError **error)
 {
     signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
-    if (pid < 0)
-        return fail_errno(error, "cannot start a process");
-    while (pid == 0)
-        pause();
+    if (!idle_in_child(pid, error))
+        return false;
     Recorder *recorder = recorder_create(NULL, NULL);
     Watch watch;
     bool available = watch_start(&watch, pid, method, recorder, error);
@@ -29,10 +38,8 @@ bool placement_is_possible(const Rehearsal *rehearsal, GError **error)
 {
     g_autoptr(Placement) placement = placement_new(rehearsal);
     pid_t pid = placement_fork(placement);
-    if (pid < 0)
-        return fail_errno(error, "cannot start a process");
-    while (pid == 0)
-        pause();
+    if (!idle_in_child(pid, error))
+        return false;
     bool placed = placement_complete(placement, error);
     kill(pid, SIGKILL);
     waitpid(pid, NULL, 0);

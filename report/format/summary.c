@@ -85,6 +85,21 @@ static void add_gaps(const Report *report, Document *document)
                         profile->blind_spots->len - count);
 }
 
+static void add_missing_sources(const Recording *recording, Document *document)
+{
+    const char *missing[4] = {0};
+    size_t count = 0;
+    if (g_strcmp0(recording->run.method, "ptrace") == 0)
+        missing[count++] = "eBPF";
+    if (recording->run.cgroup == NULL)
+        missing[count++] = "a cgroup of its own";
+    if (recording->host.pressure_scope == NULL)
+        missing[count++] = "pressure files";
+    g_autofree char *list = g_strjoinv(" or ", (char **)missing);
+    if (count > 0)
+        document_detail(document, TONE_FAINT, "Measured without %s: see `buildstat doctor`.", list);
+}
+
 void summary_add_foot(const Report *report, Document *document)
 {
     const Recording *recording = report->profile->recording;
@@ -98,6 +113,7 @@ void summary_add_foot(const Report *report, Document *document)
                                show_duration(run->recorder_cpu_ns).text,
                                show_bytes(run->recorder_peak_rss_bytes).text);
     document_paragraph(document, TONE_FAINT, "%s", line->str);
+    add_missing_sources(recording, document);
     add_gaps(report, document);
 }
 
