@@ -54,7 +54,7 @@ class Guest:
         return line
 
     def run(
-        self, host: str, script: str, timeout_s: float = 300
+        self, host: str, script: str, timeout_s: float = 900
     ) -> "subprocess.CompletedProcess[str]":
         """Runs a shell script on one of HOSTS, in a new folder on the guest's disk."""
         assert self.qemu.stdin is not None

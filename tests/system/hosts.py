@@ -124,4 +124,4 @@ class OwnCgroupTests:
         run = host.run(
             "record --memory 100M -- buildstat -o inner.buildstat --memory 200M -- true", 125
         )
-        assert re.search(r"more than the 100\.0.MiB", run.stderr)
+        assert "more than the 100.0 MiB" in run.stderr

@@ -53,6 +53,6 @@ def test_doctor_leaves_no_recording_behind(work):
 def test_commands_stay_whole_on_a_narrow_terminal(user):
     narrow = {"COLUMNS": "40", "XDG_STATE_HOME": "/proc/nowhere"}
     remedies = {check["remedy"] for check in doctor(user, env=narrow)["checks"].values()} - {None}
-    lines = [line.strip() for line in user.run("buildstat", "doctor", env=narrow).stdout.split("\n")]
-    assert remedies and remedies <= set(lines)
+    text = user.run("buildstat", "doctor", env=narrow).stdout
+    assert remedies and remedies <= {line.strip() for line in text.splitlines()}
     assert not any("sudo buildstat" in remedy for remedy in remedies)
