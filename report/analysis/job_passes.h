@@ -7,7 +7,9 @@
 typedef struct {
     int32_t count;
     int32_t last;
-    double busy_ns; /* the sum of their wall times */
+    int64_t from_ns;  /* the first start among them */
+    int64_t until_ns; /* the last end */
+    double busy_ns;   /* the sum of their wall times */
 } Children;
 
 typedef enum { SLOTS_NOT_USED, SLOTS_OWN, SLOTS_SHARED } SlotUse;
@@ -28,6 +30,17 @@ void jobs_link_files(JobGraph *graph, const Profile *profile);
 
 /* Fills in the waits and the leads, and how full each pool was. */
 void jobs_infer_order(JobGraph *graph, const Profile *profile);
+
+/* What its siblings had done when a job started. */
+typedef struct {
+    int32_t ended_count;
+    int32_t awaited_count; /* the same, when one last ended that the driver had idled for */
+    bool drained;          /* no other was running then */
+} Timing;
+
+/* For jobs_infer_order. It takes one driver's jobs in order of their start, and of their end. */
+void jobs_decide_waits(JobGraph *graph, const Job *driver, const int32_t *started,
+                       const int32_t *ended, const Timing *timings);
 
 void critical_path_find(const JobGraph *graph, const Profile *profile, GArray *path);
 

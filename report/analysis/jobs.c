@@ -29,7 +29,8 @@ static Children *count_children(const Profile *profile)
         if (child->parent == NONE)
             continue;
         Children *children = &all[child->parent];
-        children->count++;
+        children->from_ns = children->count++ == 0 ? child->start_ns : children->from_ns;
+        children->until_ns = MAX(children->until_ns, child->end_ns);
         children->last = (int32_t)i;
         children->busy_ns += (double)(child->end_ns - child->start_ns);
     }

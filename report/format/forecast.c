@@ -151,7 +151,7 @@ Document *forecast_as_document(const Forecast *forecast)
         document_paragraph(document, TONE_STRONG, "Predicted: %s (%s) on %s",
                            show_seconds(prediction->wall_s).text,
                            show_change(prediction->wall_s / recorded_s(profile)).text, after);
-        document_detail(document, TONE_PLAIN, "Nine times in ten it takes from %s to %s.",
+        document_detail(document, TONE_PLAIN, "The likely range is from %s to %s.",
                         show_seconds(prediction->low_s).text,
                         show_seconds(prediction->high_s).text);
     }

@@ -80,6 +80,23 @@ TEST(unknown_jobs_run_one_by_one_leave_the_range_wide)
     assert_true(prediction.low_s <= 1 && prediction.high_s >= 8);
 }
 
+TEST(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent)
+{
+    double wide_s[2];
+    for (int waits = 0; waits < 2; waits++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j4", 14, 1)};
+        for (int i = 0; i < 40; i++)
+            build_idler(&build, 0, floor(i / 4.0), floor(i / 4.0) + 1, "sleep 1");
+        build_idler(&build, 0, 10, 14, "sleep 4");
+        for (int i = 0; i < 3; i++)
+            build_idler(&build, 0, 10 + waits * i, 11 + waits * i, "sleep 1");
+        build_analyse(&build);
+        wide_s[waits] = predict(&build, (Machine){.jobs = 64}).wall_s;
+    }
+    assert_near(wide_s[0], 4);
+    assert_true(wide_s[1] > 5 && wide_s[1] < 14);
+}
+
 TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("sh build.sh", 7, 2)};
@@ -236,6 +253,7 @@ int main(void)
         cmocka_unit_test(more_cores_raise_only_a_j_that_filled_the_old_ones),
         cmocka_unit_test(the_curve_has_its_knee_where_the_jobs_run_out),
         cmocka_unit_test(unknown_jobs_run_one_by_one_leave_the_range_wide),
+        cmocka_unit_test(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
