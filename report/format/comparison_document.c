@@ -84,16 +84,18 @@ static void add_headline(Document *document, const Comparison *comparison)
 {
     double ratio = comparison->wall_ratio;
     Shown difference = show_seconds(comparison_difference_s(comparison));
+    double share = comparison->parts_s[comparison->cause] / comparison_difference_s(comparison);
+    const char *extent = share > 0.5 ? "mostly" : "partly";
     if (comparison->cause == CAUSE_NOISE)
         document_title(document, "The difference in wall time (%s) is within noise.",
                        show_change(ratio).text);
     else if (ratio >= RATIO_IN_TIMES)
-        document_title(document, "B took %.1f times as long as A (+%s), mostly because %s.", ratio,
-                       difference.text, cause_clause(comparison));
+        document_title(document, "B took %.1f times as long as A (+%s), %s because %s.", ratio,
+                       difference.text, extent, cause_clause(comparison));
     else
-        document_title(document, "B took %s %s than A (%s%s), mostly because %s.",
+        document_title(document, "B took %s %s than A (%s%s), %s because %s.",
                        show_percent(fabs(ratio - 1)).text, ratio > 1 ? "longer" : "less time",
-                       ratio > 1 ? "+" : "-", difference.text, cause_clause(comparison));
+                       ratio > 1 ? "+" : "-", difference.text, extent, cause_clause(comparison));
     add_side(document, "A", comparison->a);
     add_side(document, "B", comparison->b);
 }

@@ -112,6 +112,22 @@ TEST(jobs_pinned_within_the_build_had_fewer_cores)
     assert_int_equal(compared.comparison->cause, CAUSE_CPUS);
 }
 
+TEST(what_sampling_missed_is_no_change_of_work)
+{
+    g_auto(Played) sampled = scenario_play(PLAIN);
+    sampled.recording->run.method = "sample";
+    for (size_t i = 1; i < sampled.profile->invocation_count; i++) {
+        int64_t missed_ns = sampled.profile->invocations[i].usage.cpu_ns / (i % 4 ? 4 : 2);
+        sampled.profile->invocations[i].usage.cpu_ns -= missed_ns;
+        sampled.profile->unattributed_cpu_ns += missed_ns;
+    }
+    Side *side = side_new("sampled");
+    side_add_run(side, sampled.profile);
+    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    assert_int_equal(compared.comparison->changed_count, 0);
+    assert_true(compared.comparison->parts_s[CAUSE_WORK] == 0);
+}
+
 TEST(cores_and_jobs_that_went_unused_explain_nothing)
 {
     assert_sole_cause((Scenario){.cpus = 64}, PLAIN, CAUSE_NOISE);
@@ -230,6 +246,7 @@ int main(void)
         cmocka_unit_test(losses_that_overlap_invent_no_other_cause),
         cmocka_unit_test(the_same_sleep_with_fewer_jobs_is_jobs),
         cmocka_unit_test(jobs_pinned_within_the_build_had_fewer_cores),
+        cmocka_unit_test(what_sampling_missed_is_no_change_of_work),
         cmocka_unit_test(cores_and_jobs_that_went_unused_explain_nothing),
         cmocka_unit_test(two_causes_share_the_difference),
         cmocka_unit_test(a_slow_file_that_ends_alone_is_all_work),

@@ -134,12 +134,12 @@ static double rerun_ratio(const Pair *pair, const Pace *pace, bool growing)
 
 double longest_rerun_s(const Pair *pair, const Pace *pace, double expected_s)
 {
-    return expected_s * rerun_ratio(pair, pace, true) + RERUN_SLACK_S;
+    return expected_s * rerun_ratio(pair, pace, true) + RERUN_SLACK_S + pace->blur_s;
 }
 
-static bool beyond(double a_s, double b_s, double ratio)
+static bool beyond(double a_s, double b_s, double ratio, double blur_s)
 {
-    return fmax(a_s, b_s) > fmin(a_s, b_s) * ratio + RERUN_SLACK_S;
+    return fmax(a_s, b_s) > fmin(a_s, b_s) * ratio + RERUN_SLACK_S + blur_s;
 }
 
 /* Whether each invocation of the pair now does more or less, however many there are. */
@@ -149,7 +149,7 @@ static bool cost_changed(const Pair *pair, const Pace *pace)
     double b_s = shared_count(pair) * cpu_each_s(pair->b);
     if (pace->paging && !memory_confirms(pair, pace, b_s > a_s))
         return false;
-    return beyond(a_s, b_s, rerun_ratio(pair, pace, b_s > a_s));
+    return beyond(a_s, b_s, rerun_ratio(pair, pace, b_s > a_s), shared_count(pair) * pace->blur_s);
 }
 
 bool work_changed(const Pair *pair, const Pace *pace)
@@ -157,7 +157,7 @@ bool work_changed(const Pair *pair, const Pace *pace)
     if (same_task(pair) && pair->a->measures[MEASURE_COUNT] == pair->b->measures[MEASURE_COUNT])
         return cost_changed(pair, pace);
     return beyond(piece_measure(pair->a, MEASURE_CPU_S) * pace->typical_ratio,
-                  piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO);
+                  piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO, fmax(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT)) * pace->blur_s);
 }
 
 bool pairs_are_related(const GArray *pairs)
@@ -223,6 +223,7 @@ Changes changes_between(const Side *a, const Side *b)
     if (changes.related)
         changes.pace = pace_of(changes.pairs, sides_have_same_cores(a, b));
     changes.pace.paging = was_paging(a) || was_paging(b);
+    changes.pace.blur_s = fmax(a->blur_s, b->blur_s);
     tally(&changes);
     return changes;
 }

@@ -6,9 +6,12 @@
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/reduce.h"
 #include "report/analysis/jobs.h"
+#include "report/units.h"
 
 #define PRICE_LABEL "price_per_hour"
 #define SECONDS_PER_HOUR 3600
+/* Sampling misses the last tick of each process, and a compile has two that matter. */
+#define BLUR_TICKS 2
 
 static void run_clear(void *run)
 {
@@ -145,9 +148,12 @@ void side_add_run(Side *side, const Profile *profile)
     }
     side->incomplete_runs += !recording_is_complete(recording);
     side->failed_runs += recording_is_complete(recording) && recording->run.wait_status != 0;
-    side->partial_runs +=
-        g_strcmp0(recording->run.method, "sample") == 0 || recording->run.lost_events > 0;
+    bool sampled = g_strcmp0(recording->run.method, "sample") == 0;
+    side->partial_runs += sampled || recording->run.lost_events > 0;
     RunDigest run = reduce_run(profile);
+    if (sampled)
+        side->blur_s = fmax(side->blur_s, BLUR_TICKS * run.wall_s / (double)(recording->sample_count + 1));
+    side->unattributed_share = fmax(side->unattributed_share, share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns));
     g_array_append_val(side->runs, run);
     g_array_sort(side->runs, by_wall_time);
 }

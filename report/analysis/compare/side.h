@@ -48,6 +48,10 @@ typedef struct {
     GArray *stages; /* of Piece: the mean over the runs, like the invocations */
     GArray *invocations;
 
+    /* The most that sampling can have missed: of one invocation's time, and of all CPU time. */
+    double blur_s;
+    double unattributed_share;
+
     size_t incomplete_runs;
     size_t failed_runs;
     size_t partial_runs; /* in which not every process was seen */
