@@ -124,8 +124,8 @@ static bool shares_slots(const Profile *profile, const Scheduler *scheduler, con
 static SlotUse observe_slots(const Invocation *driver, const Children *children, Pool *pool)
 {
     double mean_jobs = children->busy_ns / (double)MAX(children->until_ns - children->from_ns, 1);
-    if (driver->kind != KIND_DRIVER || mean_jobs < LEAST_MEAN_JOBS ||
-        children->count < LEAST_JOBS_PER_SLOT * ceil(mean_jobs) || is_listed(driver->tool, SHELLS))
+    if (mean_jobs < LEAST_MEAN_JOBS || children->count < LEAST_JOBS_PER_SLOT * ceil(mean_jobs) ||
+        is_listed(driver->tool, SHELLS))
         return SLOTS_NOT_USED;
     pool->slots = (int32_t)ceil(mean_jobs);
     pool->source = SLOTS_OBSERVED;
