@@ -18,8 +18,8 @@ static const char *const GROUP_NAMES[GROUP_END] = {NULL, "Jobs", "Resources", "D
  */
 enum { THREADS_PER_GROUP = 1 << 24 };
 
-/* A viewer holds the whole trace in memory, and a link's command can be a megabyte. */
-enum { LONGEST_COMMAND_BYTES = 4096 };
+/* A viewer holds the whole trace in memory, so the more commands there are, the shorter. */
+enum { ALL_COMMANDS_BYTES = 32 << 20, LONGEST_COMMAND_BYTES = 4096, SHORTEST_COMMAND_BYTES = 100 };
 
 typedef struct {
     const Profile *profile;
@@ -131,6 +131,8 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
     const Invocation *previous = NULL; /* on the critical path */
     g_autoptr(GString) command = g_string_new(NULL);
     g_auto(Words) words = {0};
+    size_t command_bytes = CLAMP(ALL_COMMANDS_BYTES / (invocations->len + 1),
+                                 SHORTEST_COMMAND_BYTES, LONGEST_COMMAND_BYTES);
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
         const Invocation *each = invocations->pdata[i];
         size_t index = each - profile->invocations;
@@ -140,7 +142,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
         json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));
         json_set(event, "cat", json_text(PHASE_NAMES[profile->stages[each->stage].phase]));
         command_line_append(g_string_truncate(command, 0), &words, profile->recording,
-                            invocation_command(profile, each), LONGEST_COMMAND_BYTES);
+                            invocation_command(profile, each), command_bytes);
         write_with_arguments(trace, event, describe(trace, each, command->str));
         if (trace->critical[index] && previous != NULL && previous->end_ns <= each->start_ns) {
             write_arrow_end(trace, "s", previous, (int64_t)index);

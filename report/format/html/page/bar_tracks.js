@@ -7,6 +7,7 @@ const LOWEST_LABEL_PX = 13;
 const SPARSE_LANE = 0.03;
 const THIN_LANE_PX = 6;
 const TALLEST_TRACK_PX = 4000;
+const TOP_STAGE = "(top)";
 const FADED = 0.16;
 
 /** Bars that do not overlap, in time order. */
@@ -221,7 +222,8 @@ function barTracks(build, focus) {
     // One make or shell is told from another by what it works on.
     const placed = (/** @type {number} */ job) => {
         const { parent } = focus.stages[build.columns.stage[job]];
-        return `${build.tool(job)} ${build.subject(job) || `in ${focus.stageName(parent)}`}`;
+        const place = build.subject(job) ? TOP_STAGE : focus.stageName(parent);
+        return place === TOP_STAGE ? build.name(job) : `${build.tool(job)} in ${place}`;
     };
     const marked = (/** @type {number} */ job) => build.critical[job] === 1;
     return {

@@ -101,7 +101,9 @@ function boundTrack({ bounds, slices }) {
                 if (x < surface.width && leader(x) === leader(from)) continue;
                 const bound = bounds[leader(from)];
                 if (bound && x - from >= NARROWEST_LABEL_PX) {
-                    surface.label(bound, from, x, surface.height / 2, bound);
+                    const middle = surface.height / 2;
+                    const width = surface.label(bound, from, x, middle, bound);
+                    surface.box(bound, 1, from, middle - 7, from + width, middle + 7);
                 }
                 from = x;
             }

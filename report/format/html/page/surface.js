@@ -98,14 +98,16 @@ class Surface {
      * @param {number} right
      * @param {number} y
      * @param {string} background the colour that it must stand out from
+     * @returns {number} the width that it took
      */
     label(text, left, right, y, background) {
         const fitting = [text, text.replace(/.*[ /]/, "")].find(
             (candidate) => this.pen.measureText(candidate).width <= right - left - 8
         );
-        if (fitting === undefined) return;
+        if (fitting === undefined) return 0;
         const colour = PALETTE.text(`on-${background}`) || PALETTE.text("on-colour");
         this.labels.push({ text: fitting, x: left + 4, y: y + 0.5, colour });
+        return this.pen.measureText(fitting).width + 8;
     }
 
     /** Shows what has been drawn, and starts afresh. */
