@@ -1,2 +1,2 @@
-# The build systems that tests/system/test_stages.py runs. It also tries Cargo and Go, if present.
-TEST_PACKAGES += automake ccache cmake libtool meson ninja-build
+# The build systems and the locale that the report is tested on. Cargo and Go are tried if present.
+TEST_PACKAGES += automake ccache cmake libtool locales meson ninja-build

@@ -9,7 +9,7 @@ enum { MAX_HOME_DEPTH = 8 };
 
 /* Directories that hold what is built, but are not named after it. */
 static const char SCRATCH_NAMES[] = "build _build builddir obj objs objdir out .* tmp tmp.* _deps "
-                                    "cmake-build-* CMakeFiles meson-out meson-private";
+                                    "*.lax cmake-build-* CMakeFiles meson-out meson-private";
 static const char SHARED_DIRECTORIES[] = "/tmp /var /var/tmp /usr /home /opt /dev /dev/shm";
 
 struct Homes {

@@ -133,16 +133,16 @@ static Program identify_script(char *const *argv, const Tool *interpreter)
     return (Program){.tool = tool, .word = script};
 }
 
-static Program identify_launched(char *const *argv, const Tool *launcher)
+static Program identify_launched(char *const *argv, Program launcher)
 {
-    for (size_t i = 1; argv[i] != NULL && argv[i][0] != '-'; i++) {
+    for (size_t i = launcher.word + 1; argv[i] != NULL && argv[i][0] != '-'; i++) {
         const Tool *tool = tool_at(argv[i], false);
         if (tool->role != ROLE_LAUNCHER && strchr(argv[i], '=') == NULL)
             return (Program){.tool = tool_is_toolchain(tool) ? tool : &UNKNOWN_COMPILER,
                              .word = i,
                              .launched = true};
     }
-    return (Program){.tool = launcher};
+    return launcher;
 }
 
 /* Every process passes through here, and the text after a shell's -c is often long. */
@@ -155,5 +155,6 @@ Program program_identify(Words *words, const Recording *recording, Command comma
         (runs_scripts ? strcmp(words->argv[1], "-c") == 0 : tool->role != ROLE_LAUNCHER))
         return (Program){.tool = tool};
     words_read_first(words, recording, command, IDENTIFYING_WORDS);
-    return runs_scripts ? identify_script(words->argv, tool) : identify_launched(words->argv, tool);
+    Program program = runs_scripts ? identify_script(words->argv, tool) : (Program){.tool = tool};
+    return program.tool->role == ROLE_LAUNCHER ? identify_launched(words->argv, program) : program;
 }

@@ -181,3 +181,14 @@ def test_a_running_build_is_judged_by_the_previous_run(work):
     assert progress["done"] >= 0 < progress["previous_wall_s"]
     assert "still running" in text and "previous run" in text
     assert "previous run" not in work.run("buildstat", "report").stdout
+
+
+def test_a_decimal_comma_locale_changes_nothing(built):
+    if not os.path.exists("/usr/share/i18n/locales/de_DE"):
+        pytest.skip("the locales package is not installed")
+    built.run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", built.top / "de_DE")
+    german = {"LOCPATH": str(built.top), "LC_ALL": "de_DE"}
+    assert built.run("locale", "decimal_point", env=german).stdout == ",\n"
+    for style in "text", "json", "markdown", "csv", "trace", "openmetrics":
+        plain = report(built, "--format", style, env={"LC_ALL": "C"})
+        assert report(built, "--format", style, env=german).stdout == plain.stdout

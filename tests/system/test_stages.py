@@ -162,3 +162,24 @@ def test_the_example(work):
     }
     assert stages(report, "generate", "test") >= {"networks generate", ". test"}
     assert_each_object_was_compiled_once(work, report)
+
+
+def test_each_way_to_run_a_compiler_is_one_invocation(exact):
+    files = {
+        "a.c": "int a;\n",
+        "options": "-c a.c -o 'response file.o'\n",
+        "distcc": '#!/bin/sh\n"$@"\n',
+    }
+    script = """
+        gcc @options
+        clang -fno-integrated-cc1 -c a.c -o clang.o
+        env A=1 ccache gcc -c a.c -o miss.o
+        ccache gcc -c a.c -o hit.o
+        ./distcc gcc -c a.c -o distcc.o
+        ln -s "$(command -v gcc)" odd-name && timeout 60 ./odd-name -c a.c -o odd.o
+    """
+    report = build(exact, files, script, ["clang", "ccache"])
+    tools = [each["tool"] for each in report["invocations"] if each["kind"] == "compile"]
+    assert tools == ["gcc", "clang", "gcc", "gcc", "gcc", "odd-name"]
+    assert {each["tool"] for each in report["invocations"]} - set(tools) == {"sh", "ln"}
+    assert_each_object_was_compiled_once(exact, report)

@@ -54,6 +54,7 @@ TEST(launchers_give_way_to_the_compiler)
     check_cases((Case[]){
         {"ccache gcc -c a.c -o a.o", "gcc compile a.c > a.o"},
         {"ccache debug=true distcc clang++-14 -c a.cc", "clang++-14 compile a.cc > a.o"},
+        {"/bin/sh bin/distcc gcc -c a.c", "gcc compile a.c > a.o"},
         {"ccache --show-stats", "ccache other"},
         {0},
     });
