@@ -100,7 +100,9 @@ static Strings pieces_of(const Member *member, enum event_type type)
 
 static GString *join_directory(Strings names)
 {
-    GString *path = g_string_new(names.data != NULL && names.size == 0 ? "/" : "");
+    if (names.data == NULL)
+        return g_string_new("");
+    GString *path = g_string_new(names.size == 0 ? "/" : "");
     for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
         g_string_prepend_c(g_string_prepend(path, names.data + at), '/');
     return path;

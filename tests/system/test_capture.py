@@ -152,7 +152,8 @@ def test_events_that_do_not_fit_are_counted_as_lost(programs):
     flood = "kill -STOP $PPID; for n in $(seq 20); do /bin/true $WORDS; done; kill -CONT $PPID"
     with Workspace(programs, method="bpf") as work:
         work.require_method()
-        report = work.profile("sh", "-c", f"WORDS=$(seq -f %0999.0f 600); {flood}; sleep 0.2; sleep 0")
+        script = f"WORDS=$(seq -f %0999.0f 600); {flood}; sleep 0.2; sleep 0"
+        report = work.profile("sh", "-c", script)
         assert report["capture"]["lost_events"] > 0
         assert "lost" in work.run("buildstat", "report", work.recording).stdout
 
