@@ -180,10 +180,11 @@ class Recorder:
             path.read_bytes()
 
     def reference(self, tree: Tree, recording: Path) -> Reference:
+        """Records the reference if it is missing, and leaves the cache warm."""
+        self.record(tree, lambda: Plan(tree.command(CORES)), Path(os.devnull))
         if not recording.exists():
-            # The first run warms the cache. The second has time for compiles to end.
-            for recorder in self, replace(self, limit_s=2 * self.limit_s):
-                recorder.record(tree, lambda: Plan(tree.command(CORES)), recording)
+            patient = replace(self, limit_s=2 * self.limit_s)
+            patient.record(tree, lambda: Plan(tree.command(CORES)), recording)
         report = report_on(self.buildstat, recording)
         with contextlib.closing(sqlite3.connect(recording)) as database:
             levels = database.execute("SELECT memory_bytes FROM sample WHERE time_ns > 1e9")

@@ -69,11 +69,14 @@ def record_in_guest(options: argparse.Namespace) -> None:
     selection += [f"--build={name}" for name in options.builds]
     selection += [f"--bottleneck={name}" for name in options.bottlenecks]
     # Only the root cgroup can both hold a process and give controllers to its children.
-    script = """echo $$ >/sys/fs/cgroup/cgroup.procs; tar xPf trees.tar; BUILDSTAT_BENCH=$0 \
+    # Each read of the shared folder is slow, hence the large blocks.
+    script = """echo $$ >/sys/fs/cgroup/cgroup.procs; tar xPf trees.tar -b 2048
+        export BUILDSTAT_BENCH=$0
         exec python3 -B bench/verdict.py --inside-guest --buildstat "$(command -v buildstat)" "$@"
     """
     try:
-        subprocess.run(["tar", "cPf", RECORDINGS / "trees.tar", *parts, *stamps], check=True)
+        pack: list[Any] = ["tar", "cPf", RECORDINGS / "trees.tar", "--exclude=cc1plus"]
+        subprocess.run([*pack, *parts, *stamps], check=True)
         shutil.copytree(ROOT / "bench", RECORDINGS / "bench", dirs_exist_ok=True)
         guest = [sys.executable, ROOT / "tests/guest/machine.py", "--swap=512", "--timeout=3600"]
         command: list[Any] = [*guest, "--", "sh", "-ec", script, BENCH, *selection]
