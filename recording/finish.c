@@ -27,6 +27,18 @@ static bool check_figures(TableId table, const void *rows, size_t count, GError 
     return true;
 }
 
+/* Each figure is at most MAX_TOTAL, so the sums cannot overflow before they are found out. */
+static bool check_sampled_totals(const Recording *recording, GError **error)
+{
+    int64_t memory = 0, neighbours = 0;
+    for (size_t i = 0; i < recording->memory_sample_count && memory <= MAX_TOTAL; i++)
+        memory += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
+    for (size_t i = 0; i < recording->neighbour_count && neighbours <= MAX_TOTAL; i++)
+        neighbours += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
+    return MAX(memory, neighbours) <= MAX_TOTAL ||
+           fail(error, "its samples have impossible totals");
+}
+
 static bool check_all_figures(const Recording *recording, GError **error)
 {
     const Host *host = &recording->host;
@@ -179,7 +191,8 @@ static bool settle_text(Recording *recording, GError **error)
 
 bool recording_finish(Recording *recording, GError **error)
 {
-    return check_all_figures(recording, error) && settle_wall_time(recording, error) &&
-           settle_processes(recording, error) && settle_execs(recording, error) &&
-           settle_samples(recording, error) && settle_text(recording, error);
+    return check_all_figures(recording, error) && check_sampled_totals(recording, error) &&
+           settle_wall_time(recording, error) && settle_processes(recording, error) &&
+           settle_execs(recording, error) && settle_samples(recording, error) &&
+           settle_text(recording, error);
 }

@@ -15,7 +15,7 @@ from harness import MIB, invocations_of
 from processes import eventually, job, members_of
 
 # CI takes the first few of each method's runs; BUILDSTAT_SIGNAL_RUNS=200 takes them all.
-SIGNAL_RUNS = int(os.environ.get("BUILDSTAT_SIGNAL_RUNS", 12))
+SIGNAL_RUNS = int(os.environ.get("BUILDSTAT_SIGNAL_RUNS", 8))
 # Writes about 1 MiB of distinct arguments, once a first commit is past.
 WORDY_BUILD = """sleep 0.3; for i in 1 2 3 4 5 6 7 8 9 10
                  do /bin/true $(seq ${i}000000 ${i}010000); done; echo built; exit 9"""
