@@ -124,6 +124,16 @@ TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
     }
 }
 
+TEST(buildstat_itself_is_no_neighbour)
+{
+    g_auto(SketchedBuild) build =
+        steady("make", 1, (Conditions){.used = 0.2, .queued = 0.8, .others = 0.8});
+    for (size_t i = 0; i < build.recording->sample_count; i++)
+        build.recording->samples[i].recorder_cpu_ns = build.recording->samples[i].time_ns / 5 * 4;
+    build_analyse(&build);
+    assert_share(&build, BOUND_CONTENTION, 0);
+}
+
 TEST(losses_are_the_time_that_relief_would_save)
 {
     g_auto(SketchedBuild) build =
@@ -279,6 +289,7 @@ int main(void)
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
         cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
+        cmocka_unit_test(buildstat_itself_is_no_neighbour),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),

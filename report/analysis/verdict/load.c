@@ -126,7 +126,7 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
     double build = (double)build_ns / s.duration_ns;
     load.used = build + fmin(RATE(&s, recorder_cpu_ns), build);
     load.queued = queued_cores(&s, load.used);
-    load.others = others_cores(&s, load.used);
+    load.others = others_cores(&s, build + RATE(&s, recorder_cpu_ns));
     load.stolen = RATE(&s, cores_steal_ns) * fraction(load.used, RATE(&s, cores_busy_ns));
     load.stalled = stalled_cores(&s, load.used);
     if (has_reclaimed(host, after) && is_paging(&s)) {
