@@ -121,6 +121,9 @@ static const char *package_of(Finder *finder, const Invocation *invocation, cons
     const char *source = source_of(invocation);
     const char *local = home_within(finder, source, finder->root);
     const char *workshop = path_parent(finder->buffer, invocation->output);
+    /* A program is linked in a subdirectory of its main package's. */
+    if (invocation->kind == KIND_LINK && g_str_has_suffix(workshop, "/exe"))
+        g_string_truncate(finder->buffer, finder->buffer->len - strlen("/exe"));
     const char *known = g_hash_table_lookup(finder->workshops, workshop);
     if (intent->component == NULL || source == NULL || !is_listed(path_extension(source), "go s"))
         return intent->component ?: known;

@@ -100,8 +100,7 @@ void read_go_tool(Reading *reading, char *const *argv)
         reading->phase = PHASE_GENERATE;
     else
         reading->kind = strcmp(name, "link") == 0 ? KIND_LINK : KIND_COMPILE;
-    /* Every program's package is called main, so its directory says more. */
-    if (package != NULL && strcmp(package, "main") != 0) {
+    if (package != NULL) {
         const char *source = reading->inputs->len > 0 ? reading->inputs->pdata[0] : "";
         is_standard |= g_str_has_suffix(path_parent(reading->name_buffer, source), package) &&
                        source[0] == '/' && strchr(package, '.') == NULL && strstr(source, "/src/");
