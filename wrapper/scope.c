@@ -16,8 +16,7 @@
 #include "wrapper/group.h"
 
 /* systemd answers in milliseconds; one that is stuck must not hold the build up for long. */
-#define REPLY_PATIENCE_S 5
-#define ARRIVAL_PATIENCE_S 2
+#define PATIENCE_S 5
 #define POLL_US 500
 
 struct Scope {
@@ -114,7 +113,7 @@ static bool request(const Scope *scope, const char *unit, pid_t pid, const char 
         "org.freedesktop.systemd1.Manager StartTransientUnit 'ssa(sv)a(sa(sv))' %s fail 5 "
         "PIDs au 2 %d %d DelegateControllers as %s CollectMode s inactive-or-failed "
         "Slice s %s TasksMax t %" G_GUINT64_FORMAT " 0",
-        geteuid() == 0 ? "--system" : "--user", REPLY_PATIENCE_S, unit, pid, scope->keeper,
+        geteuid() == 0 ? "--system" : "--user", PATIENCE_S, unit, pid, scope->keeper,
         scope->with_cpu ? "2 memory cpu" : "1 memory", quoted_slice, max_tasks);
     g_autofree char *output = NULL;
     g_autofree char *complaint = NULL;
@@ -128,7 +127,7 @@ static bool request(const Scope *scope, const char *unit, pid_t pid, const char 
 static char *await_arrival(const char *unit, pid_t pid, const char *mount)
 {
     g_autofree char *process = g_strdup_printf("/proc/%d", pid);
-    int64_t deadline_us = g_get_monotonic_time() + ARRIVAL_PATIENCE_S * G_USEC_PER_SEC;
+    int64_t deadline_us = g_get_monotonic_time() + PATIENCE_S * G_USEC_PER_SEC;
     char membership[4096];
     while (kernel_read(process, "cgroup", membership, sizeof membership) &&
            g_get_monotonic_time() < deadline_us) {
