@@ -33,8 +33,9 @@ HOSTS = {
     "v1": "v1",
     "v1-container": "v1",
 }
-# The last few only save time under emulation.
-KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc=0"
+KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 no_timer_check"
+# With randomised addresses, QEMU would translate each program's libraries anew at every start.
+SPEED_OPTIONS = "norandmaps mitigations=off cryptomgr.notests init_on_alloc=0"
 
 
 class Guest:
@@ -91,11 +92,12 @@ def boot(
         (scratch / "console").touch()
         (scratch / "jobs").mkdir()
         (scratch / "jobs/share").write_text(str(share))
-        options = f"{KERNEL_OPTIONS} guest_cgroups={cgroups} guest_swap_mib={swap_mib}"
+        options = f"guest_cgroups={cgroups} guest_swap_mib={swap_mib}"
         command: list[str | Path] = [
             *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", "tcg"),
             *("-nodefaults", "-nographic", "-no-reboot", "-smp", "2", "-m", str(memory_mib)),
-            *("-kernel", kernel / "vmlinuz", "-append", options),
+            *("-kernel", kernel / "vmlinuz"),
+            *("-append", f"{KERNEL_OPTIONS} {SPEED_OPTIONS} {options}"),
             *("-initrd", image.make_initramfs(scratch, kernel)),
             *("-drive", f"file={image.make_disk(scratch, programs())},format=raw,if=virtio"),
             *("-serial", f"file:{scratch}/console", "-serial", "stdio"),

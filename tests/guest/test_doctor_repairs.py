@@ -18,7 +18,7 @@ def before_and_after(root, check, doctor=DOCTOR):
 
 @pytest.mark.parametrize("name", ["root", "v1"])
 def test_delegation_lets_a_user_rehearse(on, name):
-    before, after = before_and_after(on(name), "rehearse_memory")
+    before, after = before_and_after(on(name, bpf=False), "rehearse_memory")
     for check in "cgroup", "paging", "rehearse_memory":
         assert before["checks"][check]["available"] != "yes"
     for check in "cgroup", "rehearse_memory":
