@@ -192,7 +192,7 @@ static void choose_main_pool(JobGraph *graph, const Profile *profile, const Driv
     }
 }
 
-void jobs_analyse(Profile *profile)
+void jobs_form(Profile *profile)
 {
     JobGraph *graph = profile->jobs = g_new0(JobGraph, 1);
     g_auto(Drivers) drivers = find_pools(graph, profile);
@@ -200,6 +200,12 @@ void jobs_analyse(Profile *profile)
     order_by_end(graph);
     mark_companions(graph);
     choose_main_pool(graph, profile, &drivers);
+}
+
+void jobs_analyse(Profile *profile)
+{
+    jobs_form(profile);
+    JobGraph *graph = profile->jobs;
     jobs_link_files(graph, profile);
     jobs_infer_order(graph, profile);
     critical_path_find(graph, profile, profile->critical_path);

@@ -74,6 +74,8 @@ typedef struct JobGraph {
 
 /* The pass that fills in Profile.jobs and Profile.critical_path. It needs the invocations. */
 void jobs_analyse(Profile *profile);
+/* Only its first half, the jobs and pools without their order: enough for job_graph_slots. */
+void jobs_form(Profile *profile);
 void job_graph_free(JobGraph *graph);
 
 /* The build's -j: that of its main pool, and 1 where it had none. May be SLOTS_UNLIMITED. */
