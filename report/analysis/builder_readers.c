@@ -17,7 +17,7 @@ static const struct {
 
 /* Goals that every project has, and that so name no part of it. */
 static const char COMMON_GOALS[] = "all all-am all-host all-target default build depend preinstall "
-                                   "*-recursive  _*";
+                                   "*-recursive _*";
 
 static Phase phase_of_goal(const char *goal)
 {

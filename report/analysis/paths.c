@@ -83,14 +83,14 @@ bool is_listed(const char *word, const char *list)
 bool matches_listed(const char *word, const char *list)
 {
     size_t length = strlen(word);
-    while (*list != '\0') {
+    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
         size_t size = strcspn(list, " ");
         bool any_start = list[0] == '*', any_end = list[size - 1] == '*';
         size_t fixed = size - (any_start || any_end);
         if ((any_start || any_end ? length >= fixed : length == fixed) &&
             memcmp(any_start ? word + length - fixed : word, list + any_start, fixed) == 0)
             return true;
-        list += size + (list[size] == ' ');
+        list += size;
     }
     return false;
 }
