@@ -14,3 +14,7 @@ int command_compare(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+
+typedef int Subcommand(int argc, char **argv);
+/* NULL if there is none of that name. */
+Subcommand *subcommand_find(const char *name);

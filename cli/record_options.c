@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/quantity.h"
 #include "recording/error.h"
@@ -86,8 +87,12 @@ static bool read_config(RecordOptions *options, const char *path, GError **error
 
 static bool check_command(const Options *common, char *const *command, GError **error)
 {
+    if (common->file_count > 0 && subcommand_find(common->files[0]) != NULL)
+        return fail(error, "'%s' must come first, before any option", common->files[0]);
     if (common->file_count > 0)
-        return fail(error, "'%s' is not a buildstat command; to profile it: buildstat -- %s ...",
+        return fail(error,
+                    "'%s' is not a buildstat command (see --help); to profile a program of that "
+                    "name: buildstat -- %s ...",
                     common->files[0], common->files[0]);
     return *command != NULL ||
            fail(error, "no command to run; for example: buildstat -- make -j8 (see --help)");

@@ -138,7 +138,9 @@ static Followed *adopt(Follower *follower, const Sighting *sighting)
 
 static void note_exec(Follower *follower, Followed *process, const Sighting *sighting)
 {
-    RawExec exec = {.process = process->id, .time_ns = process->seen_ns};
+    /* The first program counts from the process's start, so that its children are its own. */
+    RawExec exec = {.process = process->id,
+                    .time_ns = process->arguments_hash != 0 ? process->seen_ns : 0};
     exec_reader_read(follower->reader, sighting->pid, &exec);
     if (exec.arguments.size == 0)
         return;

@@ -69,7 +69,7 @@ static bool may_replace(const char *path, GError **error)
 
 Destination *destination_claim(const char *path, GError **error)
 {
-    if (*path == '\0' || g_str_has_suffix(path, "/")) {
+    if (*path == '\0' || g_str_equal(path, "-") || g_str_has_suffix(path, "/")) {
         fail(error, "\"%s\" is not a file name; a recording is one file", path);
         return NULL;
     }
@@ -103,7 +103,8 @@ const char *destination_draft(const Destination *destination)
 
 bool destination_publish(Destination *destination, GError **error)
 {
-    if (rename(destination->draft, destination->path) != 0)
+    /* If the build has deleted the draft already, it is restored at the end like any other. */
+    if (rename(destination->draft, destination->path) != 0 && errno != ENOENT)
         return fail_errno(error, "cannot write %s", destination->path);
     g_clear_pointer(&destination->draft, g_free);
     return true;
@@ -114,7 +115,9 @@ static void restore(const Destination *destination, off_t size, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(destination->path);
     g_mkdir_with_parents(folder, 0777);
-    int copy = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (!may_replace(destination->path, error))
+        return;
+    int copy = open(destination->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     off_t copied = 0;
     while (copy >= 0 && sendfile(copy, destination->fd, &copied, (size_t)(size - copied)) > 0)
         continue;

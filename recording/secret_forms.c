@@ -21,9 +21,9 @@ static const char *const SECRET_PARTS[] = {
 /* These count only after another part: "signing_key", but not sort's "--key". */
 static const char *const SECRET_ENDINGS[] = {"_key_", "_pass_", "_pat_", "_auth_", "_pw_", NULL};
 /* These name something about a secret, not the secret. */
-static const char *const HARMLESS_ENDINGS[] = {"_file_",   "_path_", "_dir_",  "_name_", "_stdin_",
-                                               "_helper_", "_url_",  "_type_", "_h_",    NULL};
-static const char *const HARMLESS_NAMES[] = {"_pwd_", "_dpwd_", NULL};
+static const char *const HARMLESS_ENDINGS[] = {"_file_",  "_path_",      "_dir_",        "_name_",
+                                               "_stdin_", "_helper_",    "_url_",        "_type_",
+                                               "_h_",     "_cache_key_", "_public_key_", NULL};
 static const char *const TOKEN_PREFIXES[] = {"ghp_",        "gho_",     "ghs_",  "ghu_",
                                              "github_pat_", "glpat-",   "xoxb-", "xoxp-",
                                              "AKIA",        "pypi-AgE", NULL};
@@ -31,6 +31,7 @@ static const char *const USER_OPTIONS[] = {"-u", "-U", "--user", "--proxy-user",
 /* After one of these words, -p gives a password. */
 static const char *const PASSWORD_PROGRAMS[] = {"sshpass",   "login",   "mysql",
                                                 "mysqldump", "mariadb", NULL};
+static const char *const SETTING_VERBS[] = {"set", "config", NULL};
 static const char *const AUTHORIZATION_SCHEMES[] = {"Bearer", "bearer", "Basic",
                                                     "basic",  "token",  NULL};
 
@@ -64,7 +65,8 @@ bool is_secret_name(const char *name, size_t length)
             folded[size++] = '_';
     }
     folded[size++] = '_';
-    if (ends_with_one_of(folded, size, HARMLESS_ENDINGS) || is_one_of(folded, size, HARMLESS_NAMES))
+    if (ends_with_one_of(folded, size, HARMLESS_ENDINGS) ||
+        is_one_of(folded, size, HARMLESS_ENDINGS) || (length == 3 && memcmp(name, "PWD", 3) == 0))
         return false;
     for (const char *const *part = SECRET_PARTS; *part != NULL; part++) {
         if (strstr(folded, *part) != NULL)
@@ -77,6 +79,8 @@ typedef struct {
     const char *word; /* the start of the argument being read */
     bool in_script;   /* that argument is shell code */
     bool p_is_password;
+    bool
+        after_set; /* the word before was "set" or "config", as in `aws configure set NAME VALUE` */
 } Scan;
 
 static bool is_name_character(char c)
@@ -113,13 +117,27 @@ static SecretSpan value_at(const Scan *scan, const char *name, const char *value
     return (SecretSpan){.start = value, .end = shell_word_end(value)};
 }
 
-/* The value in "--option=VALUE" or "--option VALUE". */
+/* Passes over blanks, line continuations and the `also` characters. */
+static const char *skip_gap(const char *at, const char *also)
+{
+    while (*at != '\0' &&
+           (strchr(BLANKS, *at) || strchr(also, *at) || (*at == '\\' && at[1] == '\n')))
+        at++;
+    return at;
+}
+
+/* The value in "--option=VALUE" or "--option VALUE". The option may be quoted, or be in a list. */
 static SecretSpan option_value(const Scan *scan, const char *name, const char *end)
 {
     if (*end == '=')
         return value_at(scan, name, end + 1);
-    const char *value = end + (*end == WORD_END ? 1 : strspn(end, BLANKS));
-    return value > end && *value != '-' ? value_at(scan, name, value) : (SecretSpan){0};
+    bool quoted = name > scan->word && *end == name[-1] && strchr("\"'", *end) != NULL;
+    const char *value = *end == WORD_END ? end + 1 : skip_gap(end + quoted, quoted ? "," : "");
+    bool is_option = *value == '-' && (value[1] == '-' || strcspn(value, BLANKS END) <= 2);
+    if (value == end || is_option)
+        return (SecretSpan){0};
+    return quoted ? (SecretSpan){.start = value, .end = shell_word_end(value)}
+                  : value_at(scan, name, value);
 }
 
 static SecretSpan after_colon(SecretSpan span)
@@ -134,6 +152,11 @@ static SecretSpan after_colon(SecretSpan span)
 static SecretSpan url_password(const char *authority)
 {
     const char *at = memrchr(authority, '@', strcspn(authority, "/" BLANKS END));
+    /* People also leave a "/" in a password unescaped. What follows the colon is then no port. */
+    const char *colon = authority + strcspn(authority, ":/[" BLANKS END);
+    if (at == NULL && *colon == ':' &&
+        is_name_character(colon[1 + strspn(colon + 1, G_CSET_DIGITS)]))
+        at = memchr(colon, '@', strcspn(colon, BLANKS END));
     if (at == NULL)
         return (SecretSpan){0};
     SecretSpan user = {.start = authority, .end = at};
@@ -143,10 +166,10 @@ static SecretSpan url_password(const char *authority)
 /* In "Authorization: Bearer VALUE", or JSON's "token": "VALUE". */
 static SecretSpan header_value(const char *colon)
 {
-    const char *value = colon + 1 + strspn(colon + 1, " \\\"'");
+    const char *value = skip_gap(colon + 1, "\\\"'");
     size_t first = strcspn(value, BLANKS END);
     if (value[first] == ' ' && is_one_of(value, first, AUTHORIZATION_SCHEMES))
-        value += first + strspn(value + first, " \\\"'");
+        value = skip_gap(value + first, "\\\"'");
     return (SecretSpan){.start = value, .end = value + strcspn(value, "\"'\n" END)};
 }
 
@@ -166,8 +189,9 @@ static SecretSpan secret_of_option(const Scan *scan, const char *name, const cha
 {
     if (scan->p_is_password && name[1] == 'p')
         return end == name + 2 ? option_value(scan, name, end) : value_at(scan, name, name + 2);
-    /* A -D without "=" has no value: the next word is not its secret. */
-    if ((*end == '=' || name[1] != 'D') && is_secret_name(name, end - name))
+    /* After -DUSE_TOKEN, -lsecret or --no-password, the next word is no value. */
+    bool stands_alone = strchr("DUILlWfm", name[1]) != NULL || g_str_has_prefix(name, "--no-");
+    if ((*end == '=' || !stands_alone) && is_secret_name(name, end - name))
         return option_value(scan, name, end);
     return user_password(scan, name, end);
 }
@@ -202,6 +226,14 @@ static SecretSpan secret_of(const Scan *scan, const char *name, const char *end)
         span.assigned = true;
         return span;
     }
+    char before = name > scan->word ? name[-1] : '\0';
+    if ((before == '?' || before == '&') && g_str_has_prefix(name, "sig="))
+        return value_at(scan, name, end + 1);
+    if (before == '<' && *end == '>' && is_secret_name(name, length) &&
+        end[1 + strcspn(end + 1, "<\n" END)] == '<')
+        return (SecretSpan){.start = end + 1, .end = strchr(end, '<')};
+    if (scan->after_set && is_secret_name(name, length) && memchr(name, '_', length) != NULL)
+        return option_value(scan, name, end);
     if (*end == ' ' && length == 6 && strncmp(name, "Bearer", 6) == 0)
         return header_value(end);
     return is_known_token(name, length) ? (SecretSpan){.start = name, .end = end} : (SecretSpan){0};
@@ -227,6 +259,8 @@ void find_secret_forms(const char *text, void (*found)(SecretSpan span, void *da
         scan.p_is_password |= (*at == ' ' || *at == WORD_END) &&
                               is_one_of(name, (size_t)(at - name), PASSWORD_PROGRAMS);
         SecretSpan span = secret_of(&scan, name, at);
+        scan.after_set =
+            (*at == ' ' || *at == WORD_END) && is_one_of(name, (size_t)(at - name), SETTING_VERBS);
         if (span.start != span.end) {
             found(span, data);
             if (span.start[-(span.start > text)] == WORD_END)

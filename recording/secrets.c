@@ -84,6 +84,10 @@ static void add_occurrences(Secrets *secrets, const char *text, const char *valu
     size_t length = strlen(value);
     for (const char *at = strstr(text, value); at != NULL; at = strstr(at + length, value)) {
         bool alone = (at == text || !g_ascii_isalnum(at[-1])) && !g_ascii_isalnum(at[length]);
+        /* With PASSWORD=test, the folder test/ and the file test.c are still no secret. */
+        if (strspn(value, G_CSET_a_2_z) == length &&
+            (at[length] == '/' || at[length] == '.' || (at > text && at[-1] == '/')))
+            alone = false;
         SecretSpan span = {.start = at, .end = at + length};
         if (alone || length >= DISTINCTIVE_LENGTH)
             g_array_append_val(secrets->spans, span);

@@ -16,7 +16,7 @@ BARE_EXIT = {
 
 
 def commands(work):
-    return [row[0] for row in work.query("SELECT command FROM command_line ORDER BY time_ns")]
+    return [row[0] for row in work.query("SELECT command FROM command_line ORDER BY process")]
 
 
 def need(work, *command):

@@ -32,6 +32,7 @@ def kept(work):
         (["--config", "bad.yml", *BUILD], 125, "bad.yml:1"),
         (["touch", "ran"], 125, "buildstat -- touch"),
         (["make", "-j8"], 125, "buildstat -- make"),
+        (["report"], 125, "must come first"),
         (["--"], 125, "no command"),
         (["--", "no-such-program"], 127, "not found"),
         (["--", "./bad.yml"], 126, "Permission denied"),
@@ -57,6 +58,7 @@ def test_a_refused_run_overwrites_nothing(user, arguments, status, cause):
         ("absent/out", "No such file"),
         ("/out", "Permission denied"),
         ("", "not a file name"),
+        ("-", "not a file name"),
     ],
 )
 def test_an_output_that_cannot_be_written_is_refused(user, output, cause):
@@ -88,9 +90,10 @@ def test_a_broken_default_config_costs_one_line(user):
     assert (user.path / "ran").exists()
 
 
-def test_a_recording_that_the_build_deletes_is_put_back(user):
+@pytest.mark.parametrize("script", [["sh", "-c", "sleep 0.2; rm -r out"], ["rm", "-r", "out"]])
+def test_a_recording_that_the_build_deletes_is_put_back(user, script):
     (user.write("out/keep", "")).unlink()
-    user.run("buildstat", "-q", "-o", "out/r", "--", "sh", "-c", "sleep 0.2; rm -r out")
+    user.run("buildstat", "-q", "-o", "out/r", "--", *script)
     assert json.loads(user.run("buildstat", "report", "out/r", "-f", "json").stdout)["complete"]
 
 

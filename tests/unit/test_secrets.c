@@ -23,6 +23,17 @@ static void assert_masked(const char *variable, const char *words, const char *e
 TEST(each_form_of_secret_is_masked)
 {
     static const char *const CASES[][2] = {
+        {"sh|-c|x --password \\\n\t abc y|", "sh|-c|x --password \\\n\t *** y|"},
+        {"sh|-c|x -u \\\n me:abc y|", "sh|-c|x -u \\\n me:*** y|"},
+        {"sh|-c|x 'Authorization: Bearer \\\n abc'|", "sh|-c|x 'Authorization: Bearer \\\n ***'|"},
+        {"sh|-c|x '--password' 'abc' y|", "sh|-c|x '--password' *** y|"},
+        {"python|-c|run([\"--token\", \"abc\"])|", "python|-c|run([\"--token\", ***)|"},
+        {"tool|--password|-abc|", "tool|--password|***|"},
+        {"git|https://me:a/b@host/|", "git|https://me:***@host/|"},
+        {"aws|set|aws_secret_access_key|abc|", "aws|set|aws_secret_access_key|***|"},
+        {"x|Server=a;Pwd=abc;|", "x|Server=a;Pwd=***;|"},
+        {"curl|host?sig=abc|", "curl|host?sig=***|"},
+        {"echo|<password>abc</password>|", "echo|<password>***</password>|"},
         {"make|TOKEN=abc|all|", "make|TOKEN=***|all|"},
         {"env|DB_PASSWORD=two words|make|", "env|DB_PASSWORD=***|make|"},
         {"tool|--password|abc|x|", "tool|--password|***|x|"},
@@ -61,6 +72,9 @@ TEST(ordinary_commands_are_left_alone)
         "cc|-c|token.c|-o|password.o|-DKBUILD_MODNAME=\"secret\"|",
         "cc|-DUSE_TOKEN|main.c|",
         "cc|-DTOKENIZER=1|-DHAVE_PWD_H=1|-pipe|-fno-gnu|a.c|",
+        "cc|-Itoken|a.c|-lsecret|b.o|--no-password|c.o|",
+        "curl|https://host:8080/a@b|",
+        "make|CACHE_KEY=linux|",
         "sort|--key=2|-u|list|",
         "docker|login|--password-stdin|host|",
         "tool|--token-file|/run/token|",
@@ -76,6 +90,7 @@ TEST(a_secret_variable_is_masked_wherever_its_value_appears)
 {
     assert_masked("NPM_TOKEN=0123abcd", "x|a0123abcdz|", "x|a***z|");
     assert_masked("DB_PASS=root", "x|root|chroot|", "x|***|chroot|");
+    assert_masked("DB_PASS=test", "cc|test/a.c|src/test|test.c|", "cc|test/a.c|src/test|test.c|");
     assert_masked("USE_TOKEN=true", "true|", "true|");
     assert_masked("SSH_KEY=/usr", "ls|/usr|", "ls|/usr|");
     assert_masked("", "sh|-c|TOKEN='0123abcd'; x 0123abcd|", "sh|-c|TOKEN=***; x ***|");
