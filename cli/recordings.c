@@ -1,6 +1,7 @@
 #include "cli/recordings.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,8 +18,12 @@ enum { KEPT_PER_DIRECTORY = 20, KEPT_IN_ALL = 200, TAG_LENGTH = 12, STALE_DRAFT_
 #define NAME_PATTERN "????????T??????.?????\?-????????????.buildstat"
 enum { TAG_OFFSET = sizeof "20270104T015439.123456-" - 1 };
 
+/* NULL for a user with no home, as in `docker run -u 1234`; GLib would warn on stderr. */
 static char *folder_path(void)
 {
+    if (*(g_getenv("XDG_STATE_HOME") ?: "") == '\0' && g_getenv("HOME") == NULL &&
+        getpwuid(getuid()) == NULL)
+        return NULL;
     return g_build_filename(g_get_user_state_dir(), "buildstat", NULL);
 }
 
@@ -44,8 +49,8 @@ static bool is_own_home(const char *folder)
 char *recordings_new_path(GError **error)
 {
     g_autofree char *folder = folder_path();
-    if (!is_own_home(folder)) {
-        fail(error, "cannot create %s: it would be in another user's home", folder);
+    if (folder == NULL || !is_own_home(folder)) {
+        fail(error, "this user has no home of its own, and XDG_STATE_HOME names no other place");
         return NULL;
     }
     mode_t mask = umask(077);
@@ -78,7 +83,7 @@ static GPtrArray *matching_paths(const char *pattern)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = folder_path();
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) entries = folder != NULL ? g_dir_open(folder, 0, NULL) : NULL;
     g_autoptr(GPatternSpec) spec = g_pattern_spec_new(pattern);
     for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
         if (g_utf8_validate(name, -1, NULL) && g_pattern_spec_match_string(spec, name))

@@ -1,6 +1,7 @@
 """What cannot be honoured is refused before the build starts, and nothing is lost."""
 
 import json
+import os
 import stat
 
 import pytest
@@ -95,6 +96,13 @@ def test_a_recording_that_the_build_deletes_is_put_back(user, script):
     (user.write("out/keep", "")).unlink()
     user.run("buildstat", "-q", "-o", "out/r", "--", *script)
     assert json.loads(user.run("buildstat", "report", "out/r", "-f", "json").stdout)["complete"]
+
+
+def test_a_user_without_a_home_gets_no_warning_from_a_library(work):
+    if os.geteuid() != 0:
+        pytest.skip("changing user needs root")
+    run = work.run("env", "-u", "HOME", "buildstat", "-q", "--", "true", user=54321, cwd="/")
+    assert run.stderr == ""
 
 
 def test_recordings_are_private_and_outside_the_build_tree(user):
