@@ -121,8 +121,10 @@ class Timeline {
 
     showLegend() {
         const { focus, build } = this;
+        // Stages are numbered in the order in which they started. The rest comes last.
         const entries = focus.groups
             .filter(({ used }) => used)
+            .sort((a, b) => (a.stage || focus.stages.length) - (b.stage || focus.stages.length))
             .map(({ name, colour, stage }) =>
                 stage
                     ? button(
