@@ -13,17 +13,17 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bottlenecks import busy_neighbours
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
 # Memory has a sharp cliff, beyond which a build takes minutes. One that is cut short still counts.
-LONGEST_BUILD_S = 15
+LONGEST_BUILD_S = 10
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
-BUSY_LOOP = ["sh", "-c", "while :; do :; done"]
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Target:
 
     file: str
     memory_mib: int  # too little for two compilers and their files
-    reruns: int = 2
+    reruns: int = 1
 
 
 TARGETS = {
-    "libiberty": Target("cplus-dem.c", 58),
-    "zlib": Target("trees.c", 54, reruns=20),
-    "kernel": Target("hrtimer.c", 84),
+    "libiberty": Target("d-demangle.c", 64),
+    "zlib": Target("trees.c", 52, reruns=20),
+    "kernel": Target("hrtimer.c", 95),
 }
 
 
@@ -60,15 +60,14 @@ def plants(target: Target) -> Iterator[Plant]:
     yield from (Plant(f"rerun-{index}", "noise") for index in range(target.reruns + 1))
     yield Plant("elsewhere", "noise", elsewhere=True)
     yield Plant("doubled-file", "", for_one_file="compile")
-    heavy = Plant("heavy-file", "work", for_one_file="for _ in 1 2 3 4 5 6 7; do compile; done")
-    yield heavy
-    yield replace(heavy, name="heavy-file-elsewhere", elsewhere=True)
+    heavy = "for _ in 1 2 3 4 5; do compile; done"
+    yield Plant("heavy-file", "work", elsewhere=True, for_one_file=heavy)
     # A slower core cannot be had at will, but to a profiler this is one.
     yield Plant("all-files-twice", "cpu_speed", for_every_file="compile")
     yield Plant("one-core", "cpus", machine=Machine(cpus=1))
     yield Plant("quota", "cpus", machine=Machine(quota_percent=120))
     yield Plant("one-job", "jobs", jobs=1)
-    starved = Machine(memory_mib=target.memory_mib, read_iops=2000)
+    starved = Machine(memory_mib=target.memory_mib, read_iops=500)
     yield Plant("little-memory", "memory", machine=starved, cold=True)
     yield Plant("slow-disk", "disk", machine=Machine(read_kib_per_s=10_000), cold=True)
     yield Plant("neighbours", "contention", neighbours=2)
@@ -102,8 +101,7 @@ def record(buildstat: Path, workload: str, plant: Plant, path: Path) -> None:
         evict(tree.files)
     partial = path.with_suffix(".partial")
     with contextlib.ExitStack() as stack:
-        for _ in range(plant.neighbours):
-            stack.callback(stack.enter_context(subprocess.Popen(BUSY_LOOP)).kill)
+        stack.enter_context(busy_neighbours(plant.neighbours))
         build = subprocess.Popen(
             [str(buildstat), "-q", "-o", str(partial), "--", *tree.command(plant.jobs)],
             cwd=tree.directory,

@@ -1,4 +1,4 @@
-# Scores compare and check on planted differences. It needs root, and about six minutes at first.
+# Scores compare and check on planted differences. It needs root, and about four minutes at first.
 BENCH_PACKAGES += binutils-source linux-source cmake ninja-build flex bison bc
 
 .PHONY: bench-compare

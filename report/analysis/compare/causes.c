@@ -206,7 +206,8 @@ static Split split_runs(const Comparison *comparison, const RunDigest *a, const 
     double speed = isnan(changes->cpu_time_ratio) ? 1 : changes->cpu_time_ratio;
     double by_work = log(mean_cpu_s(comparison->b) / mean_cpu_s(comparison->a) / speed);
     /* CPU time that no process accounts for is no sign of other work. */
-    double unseen = -log1p(-fmax(comparison->a->unattributed_share, comparison->b->unattributed_share));
+    double unseen =
+        -log1p(-fmax(comparison->a->unattributed_share, comparison->b->unattributed_share));
     if (changes->changed_count == 0 && changes->related)
         by_work -= copysign(fmin(fabs(by_work), unseen), by_work);
     double by_cpu_time = log_of_ratio(b->cpu_s, a->cpu_s);

@@ -156,8 +156,11 @@ bool work_changed(const Pair *pair, const Pace *pace)
 {
     if (same_task(pair) && pair->a->measures[MEASURE_COUNT] == pair->b->measures[MEASURE_COUNT])
         return cost_changed(pair, pace);
-    return beyond(piece_measure(pair->a, MEASURE_CPU_S) * pace->typical_ratio,
-                  piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO, fmax(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT)) * pace->blur_s);
+    return beyond(
+        piece_measure(pair->a, MEASURE_CPU_S) * pace->typical_ratio,
+        piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO,
+        fmax(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT)) *
+            pace->blur_s);
 }
 
 bool pairs_are_related(const GArray *pairs)

@@ -8,7 +8,7 @@ typedef struct {
     double typical_ratio; /* of CPU time: a median, which a few changed files do not move */
     double scatter;       /* of the pieces around it, as the deviation of their logarithms */
     double memory_ratio;  /* of peak RSS, likewise a median */
-    double blur_s; /* by which a sampled invocation may be off */
+    double blur_s;        /* by which a sampled invocation may be off */
     bool paging;          /* one side was short of memory, which slows large invocations most */
 } Pace;
 

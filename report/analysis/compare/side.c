@@ -152,8 +152,10 @@ void side_add_run(Side *side, const Profile *profile)
     side->partial_runs += sampled || recording->run.lost_events > 0;
     RunDigest run = reduce_run(profile);
     if (sampled)
-        side->blur_s = fmax(side->blur_s, BLUR_TICKS * run.wall_s / (double)(recording->sample_count + 1));
-    side->unattributed_share = fmax(side->unattributed_share, share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns));
+        side->blur_s =
+            fmax(side->blur_s, BLUR_TICKS * run.wall_s / (double)(recording->sample_count + 1));
+    side->unattributed_share = fmax(side->unattributed_share,
+                                    share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns));
     g_array_append_val(side->runs, run);
     g_array_sort(side->runs, by_wall_time);
 }
