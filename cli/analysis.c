@@ -4,7 +4,8 @@
 #include "cli/recordings.h"
 #include "recording/load.h"
 
-Analysis *analysis_open(const char *path, const Config *config, GError **error)
+Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,
+                             GError **error)
 {
     g_autofree char *latest = path == NULL ? recordings_latest(error) : NULL;
     if (path == NULL && latest == NULL)
@@ -17,9 +18,14 @@ Analysis *analysis_open(const char *path, const Config *config, GError **error)
     progress_set(progress, "analysing the build");
     analysis->profile =
         config != NULL
-            ? profile_build(recording, config->stage_rules, config->stage_rule_count, error)
-            : profile_build(recording, recording->stage_rules, recording->stage_rule_count, error);
+            ? build(recording, config->stage_rules, config->stage_rule_count, error)
+            : build(recording, recording->stage_rules, recording->stage_rule_count, error);
     return analysis->profile != NULL ? g_steal_pointer(&analysis) : NULL;
+}
+
+Analysis *analysis_open(const char *path, const Config *config, GError **error)
+{
+    return analysis_open_with(profile_build, path, config, error);
 }
 
 void analysis_free(Analysis *analysis)

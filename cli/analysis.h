@@ -12,5 +12,7 @@ typedef struct {
 /* A NULL path is the latest recording made here. A config, if not NULL, replaces the recording's
  * stage rules. A terminal is shown progress meanwhile. */
 Analysis *analysis_open(const char *path, const Config *config, GError **error);
+Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,
+                             GError **error);
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)

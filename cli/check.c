@@ -54,11 +54,12 @@ static bool run_check(Check *check, const Options *options, const Config *config
     const char *path = options->files[0];
     if (path != NULL && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
-    Baseline baseline = {check, baseline_path};
-    if (baseline_path != NULL &&
-        !runs_visit(baseline_path, config, add_baseline_run, &baseline, error))
+    RunReader baseline = {config, profile_build_figures, add_baseline_run,
+                          &(Baseline){check, baseline_path}};
+    RunReader build = {config, profile_build_figures, judge_run, check};
+    if (baseline_path != NULL && !runs_visit(baseline_path, &baseline, error))
         return false;
-    if (!runs_visit(path, config, judge_run, check, error))
+    if (!runs_visit(path, &build, error))
         return false;
     g_autoptr(Document) document = check_document(check);
     g_autoptr(json_object) json = check_json(check);

@@ -64,7 +64,9 @@ static bool compare(const Options *options, const char *config_path, GError **er
     for (size_t i = 0; i < options->file_count; i++) {
         Side *side = side_new(options->files[i]);
         g_ptr_array_add(sides, side);
-        if (!runs_visit(options->files[i], config, add_run, &(Reading){side, page}, error))
+        RunReader reader = {config, page != NULL ? profile_build : profile_build_figures, add_run,
+                            &(Reading){side, page}};
+        if (!runs_visit(options->files[i], &reader, error))
             return false;
         read_price(side);
     }

@@ -6,13 +6,14 @@
 #include "recording/error.h"
 #include "recording/load.h"
 
-static bool visit_file(const char *path, const Config *config, RunVisitor *visit, void *data,
-                       GError **error)
+static bool visit_file(const char *path, const RunReader *reader, GError **error)
 {
+    const Config *config = reader->config;
     bool has_rules = config != NULL && config->stage_rule_count > 0;
-    g_autoptr(Analysis) analysis = analysis_open(path, has_rules ? config : NULL, error);
+    g_autoptr(Analysis) analysis =
+        analysis_open_with(reader->build, path, has_rules ? config : NULL, error);
     if (analysis != NULL)
-        visit(analysis->profile, data);
+        reader->visit(analysis->profile, reader->data);
     return analysis != NULL;
 }
 
@@ -29,11 +30,10 @@ static bool is_run(const char *path)
            (g_str_has_suffix(path, ".buildstat") || file_is_recording(path));
 }
 
-bool runs_visit(const char *path, const Config *config, RunVisitor *visit, void *data,
-                GError **error)
+bool runs_visit(const char *path, const RunReader *reader, GError **error)
 {
     if (path == NULL || !g_file_test(path, G_FILE_TEST_IS_DIR))
-        return visit_file(path, config, visit, data, error);
+        return visit_file(path, reader, error);
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     if (folder == NULL)
         return false;
@@ -47,7 +47,7 @@ bool runs_visit(const char *path, const Config *config, RunVisitor *visit, void 
         return fail(error, "the folder %s holds no recording", path);
     g_ptr_array_sort(files, by_name);
     for (guint i = 0; i < files->len; i++) {
-        if (!visit_file(files->pdata[i], config, visit, data, error))
+        if (!visit_file(files->pdata[i], reader, error))
             return false;
     }
     return true;

@@ -4,10 +4,12 @@
 #include "cli/config.h"
 #include "report/analysis/profile.h"
 
-typedef void RunVisitor(const Profile *profile, void *data);
+typedef struct {
+    const Config *config; /* may be NULL; its stage rules, if any, replace the recordings' */
+    ProfileBuilder *build;
+    void (*visit)(const Profile *profile, void *data);
+    void *data;
+} RunReader;
 
-/* Loads one run at a time, and frees it after `visit`. A NULL path is the latest recording.
- * The stage rules of `config`, which may be
- * NULL, replace those of the recordings if it has any. */
-bool runs_visit(const char *path, const Config *config, RunVisitor *visit, void *data,
-                GError **error);
+/* Loads one run at a time, and frees it after its visit. A NULL path is the latest recording. */
+bool runs_visit(const char *path, const RunReader *reader, GError **error);

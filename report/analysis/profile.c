@@ -31,17 +31,35 @@ static bool attribute(Profile *profile, const StageRule *rules, size_t rule_coun
     return stages_build(profile, intents, rules, rule_count, error);
 }
 
-Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
-                       GError **error)
+static Profile *measure(const Recording *recording, const StageRule *rules, size_t rule_count,
+                        GError **error)
 {
     g_autoptr(Profile) profile = profile_new(recording);
     if (!attribute(profile, rules, rule_count, error))
         return NULL;
     totals_settle(profile);
     verdict_analyse(profile);
-    jobs_analyse(profile);
-    findings_analyse(profile);
     return g_steal_pointer(&profile);
+}
+
+Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
+                       GError **error)
+{
+    Profile *profile = measure(recording, rules, rule_count, error);
+    if (profile != NULL) {
+        jobs_analyse(profile);
+        findings_analyse(profile);
+    }
+    return profile;
+}
+
+Profile *profile_build_figures(const Recording *recording, const StageRule *rules,
+                               size_t rule_count, GError **error)
+{
+    Profile *profile = measure(recording, rules, rule_count, error);
+    if (profile != NULL)
+        jobs_form(profile);
+    return profile;
 }
 
 void profile_free(Profile *profile)

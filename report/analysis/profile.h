@@ -91,8 +91,11 @@ typedef struct Profile {
 /* One with nothing in it yet. */
 Profile *profile_new(const Recording *recording);
 /* Pass the recording's own stage rules, or others to override them. */
-Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
-                       GError **error);
+typedef Profile *ProfileBuilder(const Recording *recording, const StageRule *rules,
+                                size_t rule_count, GError **error);
+ProfileBuilder profile_build;
+/* Quicker: without the order of jobs, the critical path and findings. */
+ProfileBuilder profile_build_figures;
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 

@@ -23,6 +23,17 @@ static const char *subject_name(const Standing *standing)
     return *standing->name != '\0' ? standing->name : "the build";
 }
 
+/* FIGURE_COUNT stands for any figure. */
+static bool limits_growth(const Check *check, Figure figure)
+{
+    for (guint i = 0; i < check->limits->len; i++) {
+        const Limit *limit = &g_array_index(check->limits, Limit, i);
+        if (limit_is_on_growth(limit) && (figure == FIGURE_COUNT || limit->figure == figure))
+            return true;
+    }
+    return false;
+}
+
 static GPtrArray *warnings_of(const Check *check)
 {
     GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
@@ -30,12 +41,9 @@ static GPtrArray *warnings_of(const Check *check)
     if (check->baseline == NULL)
         return warnings;
     warn_about_side(warnings, check->baseline);
-    for (guint i = 0; i < check->limits->len; i++) {
-        if (limit_is_on_growth(&g_array_index(check->limits, Limit, i)))
-            return warnings;
-    }
-    g_ptr_array_add(warnings,
-                    g_strdup("The baseline was not used: the budget has no 'regression'."));
+    if (!limits_growth(check, FIGURE_COUNT))
+        g_ptr_array_add(warnings,
+                        g_strdup("The baseline was not used: the budget has no 'regression'."));
     return warnings;
 }
 
@@ -109,6 +117,15 @@ static void add_row(Document *document, const Judgement *judgement)
     document_cell(document, "%s", subject_name(worst));
 }
 
+static void add_excuse(Document *document, const Check *check, Figure figure, double excuse)
+{
+    if (excuse > NOTABLE_EXCUSE && limits_growth(check, figure))
+        document_paragraph(document, TONE_FAINT,
+                           "The machine was slower or busier than for the baseline, so %s more %s "
+                           "time is excused.",
+                           show_percent(excuse - 1).text, FIGURE_TABLE[figure].key);
+}
+
 Document *check_document(const Check *check)
 {
     static const TableColumn COLUMNS[] = {
@@ -124,12 +141,8 @@ Document *check_document(const Check *check)
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < check->judgements->len; i++)
         add_row(document, &g_array_index(check->judgements, Judgement, i));
-    if (check->wall_excuse > NOTABLE_EXCUSE)
-        document_paragraph(document, TONE_FAINT,
-                           "The machine was slower or busier than for the baseline, so growth is "
-                           "counted from %s of CPU time and %s of wall time.",
-                           show_change(check->cpu_excuse).text,
-                           show_change(check->wall_excuse).text);
+    add_excuse(document, check, FIGURE_CPU, check->cpu_excuse);
+    add_excuse(document, check, FIGURE_WALL, check->wall_excuse);
     return document;
 }
 
