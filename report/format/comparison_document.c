@@ -156,21 +156,24 @@ static void add_causes(Document *document, const Comparison *comparison)
     }
 }
 
-static void add_measure_cells(Document *document, const Pair *pair, Measure measure)
+static Shown show_measure(const Piece *piece, Measure measure)
 {
-    document_cell(document, "%s",
-                  pair->a != NULL ? show_seconds(pair->a->measures[measure]).text : "none");
-    document_cell(document, "%s",
-                  pair->b != NULL ? show_seconds(pair->b->measures[measure]).text : "none");
+    return piece != NULL ? show_seconds(piece->measures[measure]) : (Shown){"none"};
+}
+
+/* One cell for both sides, so that a narrow terminal cannot drop only one of them. */
+static void add_measure_cell(Document *document, const Pair *pair, Measure measure)
+{
+    document_cell(document, "%s to %s", show_measure(pair->a, measure).text,
+                  show_measure(pair->b, measure).text);
 }
 
 static void add_moves(Document *document, const Comparison *comparison, const char *title,
                       const GArray *moves)
 {
     const TableColumn columns[] = {
-        {title, FIT_NAME, 0},          {"change", FIT_FIGURE, 0}, {"weighted A", FIT_FIGURE, 2},
-        {"weighted B", FIT_FIGURE, 2}, {"cpu A", FIT_FIGURE, 1},  {"cpu B", FIT_FIGURE, 1},
-        {"stage", FIT_NAME, 1},
+        {title, FIT_NAME, 0},   {"change", FIT_FIGURE, 0}, {"weighted", FIT_FIGURE, 2},
+        {"cpu", FIT_FIGURE, 1}, {"stage", FIT_NAME, 1},
     };
     bool of_invocations = moves == comparison->invocations;
     document_table(document, columns, G_N_ELEMENTS(columns) - !of_invocations);
@@ -188,8 +191,8 @@ static void add_moves(Document *document, const Comparison *comparison, const ch
         else
             document_cell(document, "%s", move_piece(move)->name);
         add_change_cell(document, move_change_s(move));
-        add_measure_cells(document, &move->pair, MEASURE_WEIGHTED_S);
-        add_measure_cells(document, &move->pair, MEASURE_CPU_S);
+        add_measure_cell(document, &move->pair, MEASURE_WEIGHTED_S);
+        add_measure_cell(document, &move->pair, MEASURE_CPU_S);
         if (of_invocations)
             document_cell(document, "%s", move_piece(move)->context);
     }

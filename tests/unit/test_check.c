@@ -47,6 +47,12 @@ TEST(a_stage_is_named_by_path_wildcard_or_phase)
     assert_judged("stages: {compile: {cpu: 16.5s}}", NULL, build, OUTCOME_BROKEN, "compile");
 }
 
+TEST(a_stage_has_its_own_peak_of_memory)
+{
+    assert_judged("stages: {lib: {peak_memory: 401M}}", NULL, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged("stages: {lib: {peak_memory: 99M}}", NULL, PLAIN, OUTCOME_BROKEN, "lib");
+}
+
 TEST(a_stage_lasts_while_any_of_its_jobs_runs)
 {
     assert_judged("stages: {lib: {wall: 4.1s}}", NULL, PLAIN, OUTCOME_KEPT, NULL);
@@ -120,6 +126,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_limit_on_the_build_is_exact),
         cmocka_unit_test(a_stage_is_named_by_path_wildcard_or_phase),
+        cmocka_unit_test(a_stage_has_its_own_peak_of_memory),
         cmocka_unit_test(a_stage_lasts_while_any_of_its_jobs_runs),
         cmocka_unit_test(the_worst_invocation_is_named_and_make_is_not_one),
         cmocka_unit_test(a_slower_or_busier_machine_is_no_regression),
