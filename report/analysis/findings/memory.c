@@ -42,12 +42,15 @@ static void report_peak(Profile *profile, int64_t gain_ns)
                                                  ? "Re-reading files that did not fit in the cache"
                                                  : "Paging",
                                              show_duration(gain_ns).text);
-    finding_add(profile, "memory_peak", gain_ns,
-                "Memory peaked at %s where there was room for %s, %s into the build%s%s.%s",
-                show_bytes(profile->peak_memory_bytes).text,
-                show_bytes(profile->recording->host.memory_bytes).text,
-                show_duration(profile->peak_memory_time_ns).text, holders->len > 0 ? ", with " : "",
-                names, cost ?: "");
+    /* A mapped file counts against the limit of whoever read it first. */
+    int64_t limit_bytes = profile->recording->host.memory_bytes;
+    bool above = profile->peak_memory_bytes > limit_bytes;
+    finding_add(
+        profile, "memory_peak", gain_ns, "Memory peaked at %s %s %s%s, %s into the build%s%s.%s",
+        show_bytes(profile->peak_memory_bytes).text,
+        above ? "(counting shared files held outside its" : "of", show_bytes(limit_bytes).text,
+        above ? " limit)" : "", show_duration(profile->peak_memory_time_ns).text,
+        holders->len > 0 ? ", with " : "", names, cost ?: "");
 }
 
 static void find_oom_kills(Profile *profile)
