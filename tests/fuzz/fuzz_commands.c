@@ -5,11 +5,12 @@
 #include "recording/fragments.h"
 #include "recording/secrets.h"
 #include "recording/words.h"
+#include "report/analysis/profile.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/sketch.h"
 
 #define SECRET "hunter2hunter2"
-enum { MAX_DEPTH = 8 };
+enum { MAX_DEPTH = 8, REPORT_ONE_IN = 32 };
 
 static void keep_fragment(const char *text, void *data)
 {
@@ -71,6 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     fragments_free(fragments);
     sketch_finish(recording);
-    fuzz_report(recording);
+    /* The formats cost many times what the parsers do. */
+    if (size % REPORT_ONE_IN == 0)
+        fuzz_report(recording);
+    else
+        profile_free(profile_build(recording, NULL, 0, NULL));
     return 0;
 }
