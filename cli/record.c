@@ -1,9 +1,8 @@
 /* `buildstat [OPTION...] -- COMMAND...` */
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "cli/cannot_run.h"
 #include "cli/commands.h"
 #include "cli/live_title.h"
 #include "cli/options.h"
@@ -13,8 +12,6 @@
 #include "wrapper/launch.h"
 #include "wrapper/session.h"
 #include "wrapper/signals.h"
-
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 typedef struct {
     const RecordOptions *options;
@@ -72,13 +69,6 @@ static void on_sample(const Host *host, const Sample *sample, void *data)
     const Target *target = data;
     if (target->title != NULL)
         live_title_update(target->title, host, sample);
-}
-
-static int refuse_command(const char *program, int cause)
-{
-    bool searched = cause == ENOENT && strchr(program, '/') == NULL;
-    complain("%s: %s", program, searched ? "command not found" : g_strerror(cause));
-    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
 static void conclude(const Target *target, const Outcome *outcome)

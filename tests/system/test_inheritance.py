@@ -33,10 +33,19 @@ def test_exit_codes_and_deaths_are_the_commands(every):
 def test_commands_that_cannot_run(every):
     every.write("data", "")
     every.write("orphan", "#!/no/such/interpreter\n", 0o755)
-    for command, code in ("./data", 126), ("/", 126), ("missing", 127), ("./orphan", 127):
+    every.write("windows", "#!/bin/sh\r\n", 0o755)
+    for command, code, reason in (
+        ("./data", 126, "Permission denied"),
+        ("/", 126, "Permission denied"),
+        ("missing", 127, "command not found"),
+        ("./orphan", 127, "interpreter /no/such/interpreter is missing"),
+        ("./windows", 127, "carriage return"),
+        ("CC=/bin/cc", 127, "env NAME=VALUE"),
+        ("make -j2", 127, "sh -c"),
+    ):
         run = every.run(*every.wrap(command), check=False)
         assert (run.returncode, run.stderr.count("\n")) == (code, 1)
-        assert command in run.stderr
+        assert command in run.stderr and reason in run.stderr
         assert sorted(path.name for path in every.top.iterdir()) == ["home", "src"]
 
 
@@ -181,5 +190,5 @@ def test_buildstat_inside_buildstat(every):
     inner = every.report()
     assert inner["capture"]["method"] == outer["capture"]["method"] == every.method
     assert 0.2 <= inner["totals"]["cpu_s"] <= outer["totals"]["cpu_s"]
-    stepped_aside = any("buildstat is a tracer" in text for text in outer["capture"]["blind_spots"])
+    stepped_aside = any(text.startswith("buildstat ") for text in outer["capture"]["blind_spots"])
     assert stepped_aside == (every.method == "ptrace")
