@@ -276,7 +276,9 @@ static bool open_database(Loader *loader, const char *path, GError **error)
                     version == 0 ? "it has no format version" : sqlite3_errmsg(loader->database));
     loader->file_bytes = status.st_size;
     loader->text_allowance_bytes = MAX(status.st_size, 1 << 20) * MAX_EXPANSION;
-    loader->salvage = query_number(loader, "SELECT wait_status IS NULL FROM run") == 1;
+    /* A row that is itself cut off reads as all NULL, and says nothing of a crash. */
+    loader->salvage =
+        query_number(loader, "SELECT wait_status IS NULL AND command IS NOT NULL FROM run") == 1;
     return true;
 }
 

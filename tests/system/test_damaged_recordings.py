@@ -72,6 +72,14 @@ def test_a_recording_truncated_anywhere_is_refused(work, sound):
         assert_refused(work, ["buildstat", "report", "bad"], "truncated")
 
 
+def test_a_cut_through_the_row_of_the_run_is_not_taken_for_a_crash(work, sound):
+    work.recording = work.write("good", sound)
+    [(page,)] = work.query("SELECT rootpage FROM sqlite_schema WHERE name = 'run'")
+    for lost in range(0, 160, 5):
+        work.write("bad", sound[: page * PAGE_BYTES - lost])
+        assert_refused(work, ["buildstat", "report", "bad"], "truncated")
+
+
 def test_a_recording_torn_by_a_crash_opens_as_far_as_it_goes(work, sound):
     unfinished = edited(work, sound, "UPDATE run SET wait_status = NULL, wall_ns = NULL")
     # A commit writes whole pages in order, and those of the first commit are always there.
