@@ -71,32 +71,41 @@ static bool is_about_us(const struct signalfd_siginfo *info)
            (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
 }
 
+/* The one that waits for us, or 0. */
+static int pending_stop(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
+        if (sigismember(&pending, STOP_SIGNALS[i]))
+            return STOP_SIGNALS[i];
+    }
+    return 0;
+}
+
+/* The stop signal is left pending, and we later stop by unblocking it. A SIGCONT that comes
+ * between cancels it in the kernel, so we cannot stop after having been told to go on. */
+static void on_stop_request(Relay *relay, bool regardless)
+{
+    relay->stop_request = pending_stop();
+    relay->stop_waited_ms = 0;
+    if (relay->stop_request != 0)
+        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, regardless);
+}
+
 static void on_signal(Relay *relay)
 {
     struct signalfd_siginfo info;
     if (read(relay->others_fd, &info, sizeof info) != sizeof info || is_about_us(&info))
         return;
     bool resumes = info.ssi_signo == SIGCONT;
-    pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid, resumes && relay->stop_relayed);
-    if (resumes) {
-        relay->stop_request = 0;
-        relay->stop_relayed = false;
-    }
-}
-
-/* The stop signal is left pending, and we later stop by unblocking it. A SIGCONT that comes
- * between cancels it in the kernel, so we cannot stop after having been told to go on. */
-static void on_stop_request(Relay *relay)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
-        if (sigismember(&pending, STOP_SIGNALS[i])) {
-            relay->stop_relayed |= pass_on(relay, STOP_SIGNALS[i], ANY_SENDER, false);
-            relay->stop_request = STOP_SIGNALS[i];
-            relay->stop_waited_ms = 0;
-        }
-    }
+    bool sent =
+        pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid, resumes && relay->stop_relayed);
+    if (!resumes)
+        return;
+    relay->stop_relayed = false;
+    /* If a stop has come meanwhile, the SIGCONT that we sent may have undone it. */
+    on_stop_request(relay, sent);
 }
 
 static bool holds_terminal(void)
@@ -117,7 +126,7 @@ static void on_command_change(Relay *relay)
     sigset_t pending;
     sigpending(&pending);
     if (relay->watch->state == COMMAND_SUSPENDED && relay->stop_request == 0 &&
-        !sigismember(&pending, SIGTSTP) && !sigismember(&pending, SIGCONT) && holds_terminal()) {
+        pending_stop() == 0 && !sigismember(&pending, SIGCONT) && holds_terminal()) {
         kill(getpid(), relay->stop_request = SIGTSTP);
         relay->stop_waited_ms = 0;
     }
@@ -179,7 +188,7 @@ void relay_until(Relay *relay, int fd)
         else if (ready[OTHERS].revents != 0)
             on_signal(relay);
         else if (ready[STOPS].revents != 0)
-            on_stop_request(relay);
+            on_stop_request(relay, false);
         else if (ready[COMMAND].revents != 0)
             on_command_change(relay);
     }

@@ -30,6 +30,15 @@ static void disguise(char *const *argv)
     prctl(PR_SET_NAME, NAME);
 }
 
+/* A stop signal wipes out a SIGCONT that came before it. Passing that on would undo the stop. */
+static bool was_overtaken(int signal)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return signal == SIGCONT && (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+                                 sigismember(&pending, SIGTTOU));
+}
+
 static _Noreturn void answer_questions(int socket)
 {
     /* It must keep no pipe open, nor the socket that holds the build back. */
@@ -44,6 +53,7 @@ static _Noreturn void answer_questions(int socket)
         siginfo_t signal;
         question.seen = sigtimedwait(&asked, &signal, &(struct timespec){0}) > 0 &&
                         (question.sender == ANY_SENDER || question.sender == signal.si_pid);
+        question.seen |= was_overtaken(question.signal);
         send(STDIN_FILENO, &question, sizeof question, MSG_NOSIGNAL);
     }
     _exit(0);

@@ -78,6 +78,16 @@ def test_a_build_that_kills_its_own_group_ends_as_it_chooses(every):
         assert build.wait(timeout=30) == 5
 
 
+def test_a_stop_that_overtakes_a_continue_is_not_undone(work):
+    with job(work, *work.wrap("count_signals")) as build:
+        command = int(build.stdout.readline())
+        [witness] = set(members_of(build.pid)) - {build.pid, command}
+        # As when the group's SIGTSTP comes just after buildstat has read its SIGCONT.
+        os.kill(witness, signal.SIGTSTP)
+        os.kill(build.pid, signal.SIGCONT)
+        assert_nothing_more(build)
+
+
 def test_a_stopped_command_goes_on_when_it_is_continued(every):
     with job(every, *every.wrap("sh", "-c", "echo $$; kill -STOP $$; echo on")) as build:
         pid = int(build.stdout.readline())
