@@ -247,8 +247,9 @@ void stop_relaying_signals(int wait_status, const char *apology)
     sigset_t ends = set_of(END_SIGNALS, G_N_ELEMENTS(END_SIGNALS));
     discard_pending(&ends);
     for (size_t i = 0; i < G_N_ELEMENTS(END_SIGNALS); i++) {
-        if (signal(END_SIGNALS[i], end_at_once) == SIG_IGN)
-            signal(END_SIGNALS[i], SIG_IGN);
+        struct sigaction callers;
+        if (sigaction(END_SIGNALS[i], NULL, &callers) == 0 && callers.sa_handler != SIG_IGN)
+            sigaction(END_SIGNALS[i], &(struct sigaction){.sa_handler = end_at_once}, NULL);
     }
     sigprocmask(SIG_UNBLOCK, &ends, NULL);
 }

@@ -190,5 +190,7 @@ def test_buildstat_inside_buildstat(every):
     inner = every.report()
     assert inner["capture"]["method"] == outer["capture"]["method"] == every.method
     assert 0.2 <= inner["totals"]["cpu_s"] <= outer["totals"]["cpu_s"]
-    stepped_aside = any(text.startswith("buildstat ") for text in outer["capture"]["blind_spots"])
+    stepped_aside = any(
+        re.match("buildstat .* not traced", text) for text in outer["capture"]["blind_spots"]
+    )
     assert stepped_aside == (every.method == "ptrace")
