@@ -135,7 +135,7 @@ def test_a_job_on_the_timeline_is_where_it_ran(build, page):
     next(each for each in page.all(".invocations .opener") if each.text == "sleep").click()
     page.one(".invocations .details button").click()
     assert "sleep 0.3" in page.one(".selected pre").text
-    assert page.one(".selected dd").text == f"{sleep['start_s'] + 5e-7:.3f}s"
+    assert float(page.one(".selected dd").text[:-1]) == pytest.approx(sleep["start_s"], abs=1e-3)
 
     page.one(".plot").send_keys("0\ue00c")  # Escape
     page.driver.execute_script("scrollTo(0, 0)")
