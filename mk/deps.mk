@@ -34,6 +34,7 @@ endif
 
 # The example is built in a copy, by a make that inherits nothing from this one.
 demo:
-	@$(MAKE) --no-print-directory $(PARALLEL) all
+	@echo "Building $(BUILD)/buildstat"
+	@$(MAKE) -s $(PARALLEL) all
 	@$(RM) -r $(BUILD)/demo && cp -r examples $(BUILD)/demo
 	cd $(BUILD)/demo && env -u MAKEFLAGS -u MAKELEVEL ../buildstat -- make -s -j$$(nproc)

@@ -17,7 +17,8 @@ $(TEST_PROGRAMS): $(BUILD)/%: %.c
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 test:
-	@$(MAKE) --no-print-directory $(PARALLEL) test-programs
+	@echo "Building the tests"
+	@$(MAKE) -s $(PARALLEL) test-programs
 	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 test-sanitized:

@@ -7,11 +7,12 @@
 #include "recording/error.h"
 #include "recording/fragments.h"
 #include "recording/schema.h"
+#include "recording/write_order.h"
 
 /* How long the last commit waits for somebody who is reading the recording of a running build. */
 enum { READER_PATIENCE_MS = 20000 };
 
-/* No journal file, because a recording must stand alone; the loader salvages a torn last commit.
+/* No journal file, because a recording must stand alone: see write_order.h.
  * No sync, because that would stall the build's disk. */
 static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
                                "PRAGMA cache_size = -1024; PRAGMA cache_spill = OFF; BEGIN;";
@@ -83,7 +84,7 @@ Store *store_create(const char *path, GError **error)
     store->list = g_string_new(NULL);
     check(store, sqlite3_open_v2(
                      path != NULL ? destination_draft(destination) : ":memory:", &store->database,
-                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, new_pages_first_vfs()));
     g_autofree char *identity =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
                         RECORDING_APPLICATION_ID, RECORDING_FORMAT_VERSION);

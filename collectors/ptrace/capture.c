@@ -20,6 +20,7 @@ enum {
     OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
               PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
+    FIRST_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8,
 };
 
 static const char *const STEP_ASIDE_REASONS[] = {
@@ -241,6 +242,12 @@ static bool ptrace_child_changed(void *state, pid_t tid, int status, const struc
 {
     Tracer *tracer = state;
     Tracee *tracee = find(tracer, tid);
+    /* A child's first stop often comes before its parent's fork. It can run on meanwhile, and only
+     * if it gets to another event first must /proc say whose it is. */
+    if (tracee == NULL && status >> 8 == FIRST_STOP && !tracer->leaving) {
+        ptrace(PTRACE_CONT, tid, 0, 0);
+        return true;
+    }
     if (tracee == NULL && WIFSTOPPED(status) && status >> 16 != 0)
         tracee = on_early_child(tracer, tid);
     if (tracee == NULL || WIFCONTINUED(status))
