@@ -108,7 +108,7 @@ static bool request(const Scope *scope, const char *unit, pid_t pid, const char 
     /* To systemd, UNKNOWN as an unsigned number means "infinity". */
     uint64_t max_tasks = limits_value(caller, "pids.max");
     g_autofree char *command = g_strdup_printf(
-        "busctl %s --timeout=%d --auto-start=no --allow-interactive-authorization=no "
+        "busctl %s --timeout=%d --allow-interactive-authorization=no "
         "call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
         "org.freedesktop.systemd1.Manager StartTransientUnit 'ssa(sv)a(sa(sv))' %s fail 5 "
         "PIDs au 2 %d %d DelegateControllers as %s CollectMode s inactive-or-failed "
