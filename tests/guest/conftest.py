@@ -43,7 +43,7 @@ def inner_pytest(request):
         *("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "BUILDSTAT_EMULATED=1"),
         f"BUILDSTAT_BUILD={machine.BUILD}",
         *("sh", "-c", '"$@" --junit-xml /tmp/junit.xml >&2; cat /tmp/junit.xml', "sh"),
-        *(sys.executable, "-m", "pytest", "--assert=plain", *names),
+        *(sys.executable, "-m", "pytest", *names),
     ]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, cwd=machine.ROOT, stdout=pipe, stderr=pipe, text=True) as guest:

@@ -34,7 +34,8 @@ def test_doctor_agrees_with_real_runs(user):
 
 
 def test_denied_system_calls_are_found_by_trying(work):
-    found = doctor(work, "forbid", "ptrace,bpf")
+    # A sanitized build needs ptrace to look for leaks.
+    found = doctor(work, "forbid", "ptrace,bpf", env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert found["method"] == "sample"
     assert found["checks"]["ptrace"]["available"] == found["checks"]["bpf"]["available"] == "no"
 
