@@ -21,6 +21,11 @@ typedef struct {
     Recording *recording;
     sqlite3 *database;
     GArray *indices;
+    struct {
+        GString *list;
+        Command command;
+        int64_t length;
+    } latest; /* recipes often run one command several times over */
     int64_t file_bytes;
     int64_t text_allowance_bytes;
     /* A crash can tear the last commit. Such a recording is read up to the tear. */
@@ -36,10 +41,11 @@ static bool fail_torn(Loader *loader, GError **error, const char *what)
     return fail(error, "%s", what);
 }
 
-static bool read_command(Loader *loader, const char *list, Command *command, GError **error)
+static bool parse_command(Loader *loader, const char *list, GError **error)
 {
     Recording *recording = loader->recording;
-    g_array_set_size(loader->indices, strlen(list) / 2);
+    g_string_assign(loader->latest.list, list);
+    g_array_set_size(loader->indices, loader->latest.list->len / 2);
     uint32_t *indices = (uint32_t *)loader->indices->data, count = 0;
     int64_t length = 0;
     while (*list == (count == 0 ? '[' : ',')) {
@@ -53,10 +59,22 @@ static bool read_command(Loader *loader, const char *list, Command *command, GEr
     }
     if (strcmp(list, "]") != 0)
         return fail(error, "a command is not a list of fragments");
-    loader->text_allowance_bytes -= length;
-    if (length > MAX_COMMAND_BYTES || loader->text_allowance_bytes < 0)
+    loader->latest.command = recording_keep_command(recording, indices, count);
+    loader->latest.length = length;
+    return true;
+}
+
+static bool read_command(Loader *loader, const char *list, Command *command, GError **error)
+{
+    if ((loader->latest.command.count == 0 || strcmp(list, loader->latest.list->str) != 0) &&
+        !parse_command(loader, list, error)) {
+        loader->latest.command = (Command){0};
+        return false;
+    }
+    loader->text_allowance_bytes -= loader->latest.length;
+    if (loader->latest.length > MAX_COMMAND_BYTES || loader->text_allowance_bytes < 0)
         return fail(error, "its commands are impossibly long");
-    *command = recording_keep_command(recording, indices, count);
+    *command = loader->latest.command;
     return true;
 }
 
@@ -150,31 +168,60 @@ static const Column *find_column(TableId table, const char *name)
     return NULL;
 }
 
+typedef struct {
+    Loader *loader;
+    TableId table;
+    const Column **columns; /* of the values that each row has */
+    const void *blank;
+    void *row;
+    GError *error;
+} RowReader;
+
+static bool read_row(RowReader *reader, int count, sqlite3_value **values)
+{
+    Loader *loader = reader->loader;
+    memcpy(reader->row, reader->blank, TABLES[reader->table].row_size);
+    for (int i = 0; i < count; i++) {
+        if (!read_value(loader, values[i], reader->columns[i], reader->row, &reader->error))
+            return false;
+    }
+    /* A crafted b-tree can reach the same page again and again. */
+    return keep_row(loader, reader->table, reader->row, &reader->error) &&
+           ((loader->text_allowance_bytes -= MAX_EXPANSION) >= 0 ||
+            fail(&reader->error, "it has more rows than could fit in it"));
+}
+
+static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    if (!read_row(sqlite3_user_data(context), count, values))
+        sqlite3_result_error_code(context, SQLITE_ABORT);
+}
+
+/* SQLite hands a function all of a row at once, which is quicker than asking for each column. */
 static bool read_rows(Loader *loader, TableId table, sqlite3_stmt *select, GError **error)
 {
-    int column_count = sqlite3_column_count(select);
-    g_autofree const Column **columns = g_new(const Column *, column_count);
-    for (int i = 0; i < column_count; i++)
-        columns[i] = find_column(table, sqlite3_column_name(select, i));
+    g_autofree const Column **columns = g_new(const Column *, sqlite3_column_count(select));
+    g_autoptr(GString) sql = g_string_new("SELECT take_row(");
+    for (int i = 0, known = 0; i < sqlite3_column_count(select); i++) {
+        columns[known] = find_column(table, sqlite3_column_name(select, i));
+        if (columns[known] != NULL) {
+            g_string_append_printf(sql, "%s%s", known > 0 ? ", " : "", columns[known]->name);
+            known++;
+        }
+    }
+    g_string_append_printf(sql, ") FROM (%s)", sqlite3_sql(select));
     size_t row_size = TABLES[table].row_size;
     g_autofree void *blank = g_malloc(row_size), *row = g_malloc(row_size);
     row_clear(table, blank);
 
-    int result;
-    while ((result = sqlite3_step(select)) == SQLITE_ROW) {
-        memcpy(row, blank, row_size);
-        for (int i = 0; i < column_count; i++) {
-            if (columns[i] != NULL &&
-                !read_value(loader, sqlite3_column_value(select, i), columns[i], row, error))
-                return false;
-        }
-        if (!keep_row(loader, table, row, error))
-            return false;
-        /* A crafted b-tree can reach the same page again and again. */
-        if ((loader->text_allowance_bytes -= MAX_EXPANSION) < 0)
-            return fail(error, "it has more rows than could fit in it");
-    }
-    return result == SQLITE_DONE || fail_torn(loader, error, sqlite3_errstr(result));
+    RowReader reader = {loader, table, columns, blank, row, NULL};
+    sqlite3_create_function(loader->database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                            &reader, take_row, NULL, NULL);
+    int result = sqlite3_exec(loader->database, sql->str, NULL, NULL, NULL);
+    if (reader.error == NULL)
+        return result == SQLITE_OK || fail_torn(loader, error, sqlite3_errstr(result));
+    g_propagate_error(error, reader.error);
+    return false;
 }
 
 static bool read_table(Loader *loader, TableId table, const char *filter, GError **error)
@@ -300,7 +347,8 @@ static Recording *load(const char *path, bool (*read)(Loader *, GError **), GErr
 {
     g_autoptr(Recording) recording = recording_new();
     g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
-    Loader loader = {.recording = recording, .indices = indices};
+    g_autoptr(GString) list = g_string_new(NULL);
+    Loader loader = {.recording = recording, .indices = indices, .latest.list = list};
     recording->path = g_strdup(path);
     bool loaded = open_database(&loader, path, error);
     if (loaded && !(check_shape(&loader, error) && read(&loader, error) &&
