@@ -25,23 +25,42 @@ static char *describe_start(const Run *run)
     return time != NULL ? g_date_time_format(time, "%F %R") : g_strdup("-");
 }
 
-/* The path is there to be copied, so it has a line of its own and is never shortened. */
-static void add_entry(Document *document, const Recording *recording, bool with_directory)
+static const TableColumn COLUMNS[] = {
+    {"Started", FIT_WORD, 0}, {"command", FIT_NAME, 0}, {"wall", FIT_FIGURE, 0},
+    {"ending", FIT_WORD, 0},  {"notes", FIT_WORD, 0},   {"recording", FIT_WORD, 0},
+};
+
+static char *describe_notes(const Recording *recording, bool with_directory)
+{
+    GString *notes = g_string_new(NULL);
+    if (with_directory)
+        g_string_append_printf(notes, "   in %s", recording->run.directory);
+    for (size_t i = 0; i < recording->label_count; i++)
+        g_string_append_printf(notes, "   %s=%s", recording->labels[i].key,
+                               recording->labels[i].value);
+    return g_string_free(notes, false);
+}
+
+/* On a terminal, the path is there to be copied, so it has a line of its own, never shortened. */
+static void add_entry(Document *document, const Recording *recording, bool with_directory,
+                      bool as_row)
 {
     const Run *run = &recording->run;
     g_autofree char *start = describe_start(run);
     g_autofree char *command = command_line(recording, run->command, COMMAND_BYTES);
     g_autofree char *ending = run_ending(recording);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%s   %s   %s   %s", start, command, show_duration(run->wall_ns).text,
-                    ending);
-    if (with_directory)
-        g_string_append_printf(line, "   in %s", run->directory);
-    for (size_t i = 0; i < recording->label_count; i++)
-        g_string_append_printf(line, "   %s=%s", recording->labels[i].key,
-                               recording->labels[i].value);
-    document_paragraph(document, TONE_PLAIN, "%s", line->str);
-    document_verbatim(document, recording->path);
+    g_autofree char *notes = describe_notes(recording, with_directory);
+    Shown wall = show_duration(run->wall_ns);
+    if (as_row) {
+        const char *cells[] = {start,  command,          wall.text,
+                               ending, g_strchug(notes), recording->path};
+        for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+            document_cell(document, "%s", cells[i]);
+    } else {
+        document_paragraph(document, TONE_PLAIN, "%s   %s   %s   %s%s", start, command, wall.text,
+                           ending, notes);
+        document_verbatim(document, recording->path);
+    }
 }
 
 static bool list_recordings(const Options *options, bool everywhere, GError **error)
@@ -51,6 +70,9 @@ static bool list_recordings(const Options *options, bool everywhere, GError **er
     g_autoptr(json_object) answer = json_object_new_object();
     json_object *entries = json_object_new_array();
     json_set(answer, "recordings", entries);
+    bool as_table = g_strcmp0(options->format, "markdown") == 0;
+    if (as_table)
+        document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (size_t i = 0; i < paths->len; i++) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(Recording) recording = recording_open_header(paths->pdata[i], &cause);
@@ -58,7 +80,7 @@ static bool list_recordings(const Options *options, bool everywhere, GError **er
             complain("%s", cause->message);
             continue;
         }
-        add_entry(document, recording, everywhere);
+        add_entry(document, recording, everywhere, as_table);
         json_object *entry = run_json(recording);
         json_set(entry, "wall_s", json_seconds(recording->run.wall_ns));
         json_set(entry, "path", json_text(recording->path));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/output_names.h"
 #include "recording/error.h"
 #include "report/format/printable.h"
 
@@ -25,13 +26,12 @@ int options_choose(const char *option, const char *word, const char *const *choi
 }
 
 /* GLib's own --help would print its "…" as "?" in the C locale. */
-G_GNUC_NORETURN static void print_help(GOptionContext *context)
+static void print_help(GOptionContext *context)
 {
     g_autofree char *help = g_option_context_get_help(context, true, NULL);
     g_autoptr(GString) text = g_string_new(help);
     g_string_replace(text, "…", "...", 0);
     puts(g_strchomp(text->str));
-    exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
 }
 
 static bool check_options(Options *options, const Synopsis *synopsis, const char *format,
@@ -42,11 +42,16 @@ static bool check_options(Options *options, const Synopsis *synopsis, const char
     if (options->file_count > synopsis->max_files)
         return fail(error, "unexpected argument '%s'; see `%s --help`",
                     options->files[synopsis->max_files], synopsis->name);
-    if (g_strcmp0(options->output, "-") == 0)
+    if (g_strcmp0(options->output, "-") == 0 || g_strcmp0(options->output, "/dev/stdout") == 0)
         g_clear_pointer(&options->output, g_free);
     if (synopsis->formats == NULL)
         return true;
-    int index = format != NULL ? options_choose("--format", format, synopsis->formats, error) : 0;
+    const char *asker = format != NULL ? "--format" : "the format of the -o file";
+    if (g_strcmp0(format, "md") == 0)
+        format = "markdown";
+    if (format == NULL && options->output != NULL)
+        format = format_of_file_name(options->output);
+    int index = format != NULL ? options_choose(asker, format, synopsis->formats, error) : 0;
     options->format = index >= 0 ? synopsis->formats[index] : NULL;
     return index >= 0;
 }
@@ -59,7 +64,8 @@ bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntr
     gboolean help = false;
     const GOptionEntry output_entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, formats, "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, "Write to this file", "OUT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+         "Write to this file, by default in its extension's format", "OUT"},
         {0},
     };
     const GOptionEntry common_entries[] = {
@@ -81,8 +87,10 @@ bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntr
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return fail(error, "%s; see `%s --help`", cause->message, synopsis->name);
-    if (help)
+    if (help) {
         print_help(context);
+        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
+    }
     return check_options(options, synopsis, format, error);
 }
 

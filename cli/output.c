@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/output_names.h"
 #include "recording/error.h"
 #include "recording/load.h"
 #include "report/format/markdown.h"
@@ -40,6 +41,11 @@ Output *output_open(const char *path, GError **error)
 {
     if (path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) && file_is_recording(path)) {
         fail(error, "%s is a recording, which the output would destroy", path);
+        return NULL;
+    }
+    if (path != NULL && is_precious_file(path)) {
+        fail(error, "%s is no output of buildstat's: choose another name, or remove it first",
+             path);
         return NULL;
     }
     g_autoptr(Output) output = g_new0(Output, 1);
