@@ -59,8 +59,8 @@ void forecast_add_notes(Forecast *forecast)
          "The recording was sampled: it lacks the short jobs and most signs of their order.");
     note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
     for (size_t i = 0; i < profile->blind_spots->len; i++)
-        g_ptr_array_add(forecast->notes, g_strconcat("Not recorded, and so not predicted: ",
-                                                     profile->blind_spots->pdata[i], NULL));
+        g_ptr_array_add(forecast->notes,
+                        g_strconcat("Blind spot: ", profile->blind_spots->pdata[i], NULL));
     note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(forecast,

@@ -1,0 +1,16 @@
+/* The `command` of a stage rule: plain names, as in "g++|doxygen", or else a regular expression. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A command matches if either part does. */
+typedef struct {
+    GHashTable *programs; /* a subset of the build's tools */
+    GRegex *text;         /* to search the command line for, or NULL */
+} CommandPattern;
+
+/* `tools` is the set of the names of the programs that the build ran. */
+bool command_pattern_init(CommandPattern *pattern, const char *typed, GHashTable *tools,
+                          GError **error);
+void command_pattern_clear(CommandPattern *pattern);
