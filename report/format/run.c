@@ -2,14 +2,19 @@
 
 #include <sys/wait.h>
 
-char *run_ending(const Recording *recording)
+char *status_ending(int64_t wait_status)
 {
-    int status = (int)recording->run.wait_status;
-    if (!recording_is_complete(recording))
-        return g_strdup(recording->running ? "still running" : "incomplete");
+    int status = (int)wait_status;
     if (WIFSIGNALED(status))
         return g_strdup_printf("signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
     return g_strdup_printf("exit %d", WEXITSTATUS(status));
+}
+
+char *run_ending(const Recording *recording)
+{
+    if (!recording_is_complete(recording))
+        return g_strdup(recording->running ? "still running" : "incomplete");
+    return status_ending(recording->run.wait_status);
 }
 
 json_object *command_json(Words *words, const Recording *recording, Command command)

@@ -6,6 +6,8 @@
 
 /* New text, such as "exit 0" or "still running". */
 char *run_ending(const Recording *recording);
+/* The same for any process whose end was seen. */
+char *status_ending(int64_t wait_status);
 
 /* The command, directory, start, labels and ending. */
 json_object *run_json(const Recording *recording);

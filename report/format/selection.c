@@ -73,23 +73,48 @@ static uint32_t matched_names(char **patterns, const char **path)
     return MAX(count, 1);
 }
 
+/* Tries the patterns from each of the first `starts` names, and returns the depth reached or 0. */
+static uint32_t matched_depth(char **patterns, const Stage *stage, uint32_t starts)
+{
+    for (uint32_t start = 0; start < MIN(starts, stage->depth); start++) {
+        uint32_t count = matched_names(patterns, stage->path + start);
+        if (count > 0)
+            return start + count;
+    }
+    return 0;
+}
+
 uint32_t *select_depths(const Report *report)
 {
     const Selection *selection = &report->selection;
-    const char *prefix = g_strcmp0(selection->stage, "(top)") == 0 ? TOP_STAGE : selection->stage;
-    g_auto(GStrv) patterns = g_strsplit(prefix ?: "", "/", -1);
-    uint32_t *depths = g_new0(uint32_t, report->profile->stage_count);
-    for (size_t i = 0; i < report->profile->stage_count; i++) {
-        const Stage *stage = &report->profile->stages[i];
-        if (selection->phases != 0 && (selection->phases & (1U << stage->phase)) == 0)
-            continue;
-        depths[i] = matched_names(patterns, stage->path);
-        /* "gcc" alone means that of every pass. */
-        uint32_t within =
-            depths[i] == 0 && stage->in_pass ? matched_names(patterns, stage->path + 1) : 0;
-        depths[i] += within > 0 ? within + 1 : 0;
+    const Stage *stages = report->profile->stages;
+    size_t count = report->profile->stage_count;
+    const char *path = g_strcmp0(selection->stage, "(top)") == 0 ? TOP_STAGE : selection->stage;
+    g_auto(GStrv) patterns = g_strsplit(path ?: "", "/", -1);
+    uint32_t *depths = g_new(uint32_t, count);
+    bool starts_a_path = false;
+    /* "gcc" alone means that of every pass. */
+    for (size_t i = 0; i < count; i++) {
+        depths[i] = matched_depth(patterns, &stages[i], stages[i].in_pass ? 2 : 1);
+        starts_a_path |= depths[i] > 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (selection->phases != 0 && (selection->phases & (1U << stages[i].phase)) == 0)
+            depths[i] = 0;
+        else if (!starts_a_path)
+            depths[i] = matched_depth(patterns, &stages[i], UINT32_MAX);
     }
     return depths;
+}
+
+bool selects_any(const Report *report)
+{
+    g_autofree uint32_t *depths = select_depths(report);
+    for (size_t i = 0; i < report->profile->stage_count; i++) {
+        if (depths[i] > 0)
+            return true;
+    }
+    return false;
 }
 
 Rollup *select_stages(const Report *report)
@@ -111,40 +136,67 @@ static int compare_ranked(const void *a, const void *b)
     return (x->key > y->key) - (x->key < y->key);
 }
 
-static void rank(GArray *ranking, Measure sort, int64_t value, const void *row)
+typedef struct {
+    GArray *rows; /* of Ranked */
+    Measure sort;
+    size_t limit;
+    int64_t cutoff; /* `limit` rows are known to have no higher key than this */
+} Ranking;
+
+static Ranking ranking_start(Measure sort, size_t limit)
 {
-    bool ascends = sort == MEASURE_NONE || sort == MEASURE_START;
-    g_array_append_vals(ranking, &(Ranked){ascends ? value : -value, row}, 1);
+    return (Ranking){g_array_new(false, false, sizeof(Ranked)), sort, limit ?: G_MAXINT, INT64_MAX};
 }
 
-static GPtrArray *first_ranked(GArray *ranking, size_t limit)
+static void keep_first(Ranking *ranking)
 {
-    g_array_sort(ranking, compare_ranked);
+    g_array_sort(ranking->rows, compare_ranked);
+    if (ranking->rows->len > ranking->limit) {
+        g_array_set_size(ranking->rows, ranking->limit);
+        ranking->cutoff = g_array_index(ranking->rows, Ranked, ranking->limit - 1).key;
+    }
+}
+
+/* Drops the losers as it goes, so that the top four of a million take no great sort. */
+static void rank(Ranking *ranking, int64_t value, const void *row)
+{
+    bool ascends = ranking->sort == MEASURE_NONE || ranking->sort == MEASURE_START;
+    Ranked ranked = {ascends ? value : -value, row};
+    if (ranked.key < ranking->cutoff)
+        g_array_append_val(ranking->rows, ranked);
+    if (ranking->rows->len / 2 >= ranking->limit)
+        keep_first(ranking);
+}
+
+static GPtrArray *ranking_finish(Ranking *ranking)
+{
+    keep_first(ranking);
     GPtrArray *rows = g_ptr_array_new();
-    for (size_t i = 0; i < MIN(ranking->len, limit ?: SIZE_MAX); i++)
-        g_ptr_array_add(rows, (void *)g_array_index(ranking, Ranked, i).row);
+    for (size_t i = 0; i < ranking->rows->len; i++)
+        g_ptr_array_add(rows, (void *)g_array_index(ranking->rows, Ranked, i).row);
+    g_array_unref(ranking->rows);
     return rows;
 }
 
 GPtrArray *order_stages(const Rollup *rollup, Measure sort, size_t limit)
 {
-    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
+    Ranking ranking = ranking_start(sort, limit);
     for (size_t i = 0; i < rollup->count; i++)
-        rank(ranking, sort, sort != MEASURE_NONE ? measure_stage(sort, &rollup->rows[i]) : 0,
+        rank(&ranking, sort != MEASURE_NONE ? measure_stage(sort, &rollup->rows[i]) : 0,
              &rollup->rows[i]);
-    return first_ranked(ranking, limit);
+    return ranking_finish(&ranking);
 }
 
 GPtrArray *select_invocations(const Report *report, Measure sort, size_t limit)
 {
     const Profile *profile = report->profile;
     g_autofree uint32_t *depths = select_depths(report);
-    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
+    Ranking ranking = ranking_start(sort, limit);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         Stage figures = invocation_figures(invocation);
         if (depths[invocation->stage] > 0)
-            rank(ranking, sort, measure_stage(sort, &figures), invocation);
+            rank(&ranking, measure_stage(sort, &figures), invocation);
     }
-    return first_ranked(ranking, limit);
+    return ranking_finish(&ranking);
 }

@@ -18,7 +18,7 @@ typedef enum {
 
 /* A zero or NULL leaves the choice to the format. */
 typedef struct {
-    const char *stage; /* the start of a path, where each name may be a glob */
+    const char *stage; /* part of a path, where each name may be a glob */
     unsigned phases;   /* a bit for each Phase */
     uint32_t depth;
     Measure sort;
@@ -45,6 +45,7 @@ Stage invocation_figures(const Invocation *invocation);
 /* A new array, with for each stage the number of names that the selection's path took from it. That
  * is 1 without a path, and 0 for a stage that is not selected. */
 uint32_t *select_depths(const Report *report);
+bool selects_any(const Report *report);
 /* The selected stages: cut to the selection's depth if it has one, or else whole. */
 Rollup *select_stages(const Report *report);
 

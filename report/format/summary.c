@@ -1,13 +1,16 @@
 #include "report/format/summary.h"
 
 #include "report/analysis/completion.h"
+#include "report/analysis/failures.h"
 #include "report/format/command_line.h"
 #include "report/format/forecast.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/units.h"
 
-enum { TITLE_COMMAND_BYTES = 60, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
+enum { TITLE_COMMAND_BYTES = 60, SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
+/* Under `make -k`, one broken header can fail every compile. */
+enum { MAX_FAILURES = 50 };
 
 /* Below this, a gap in the books is not worth a reader's attention. */
 #define SHOWN_GAP_SHARE 0.02
@@ -24,6 +27,23 @@ static void add_title(const Recording *recording, Document *document)
     if (!recording_is_complete(recording) && !recording->running)
         document_detail(document, TONE_BAD,
                         "The recording was cut short. This covers the build up to that moment.");
+}
+
+static void add_failures(const Report *report, Document *document)
+{
+    const Profile *profile = report->profile;
+    g_autoptr(GPtrArray) failures = failures_find(profile);
+    size_t count = MIN(failures->len, report->selection.all ? MAX_FAILURES : SHOWN_FAILURES);
+    for (size_t i = 0; i < count; i++) {
+        const Invocation *invocation = failures->pdata[i];
+        g_autofree char *name = summary_name_invocation(profile, invocation);
+        g_autofree char *ending = status_ending(invocation->wait_status);
+        g_autofree char *stage = stage_label(&profile->stages[invocation->stage]);
+        document_detail(document, TONE_BAD, "Failed: %s, with %s at %s (stage: %s).", name, ending,
+                        show_duration(invocation->end_ns).text, stage);
+    }
+    if (count < failures->len)
+        document_detail(document, TONE_FAINT, "(%zu more failed)", failures->len - count);
 }
 
 static void add_progress(const Report *report, Document *document)
@@ -56,6 +76,7 @@ static void add_findings(const Report *report, Document *document)
 void summary_add_head(const Report *report, Document *document)
 {
     add_title(report->profile->recording, document);
+    add_failures(report, document);
     if (report->previous != NULL)
         add_progress(report, document);
     describe_verdict(document, report->profile);

@@ -7,9 +7,12 @@
 /* All of the parts below. */
 Document *summary_describe(const Report *report);
 
-/* The title, the verdict, what would help and the findings. */
+/* The title, what failed, the verdict, what would help and the findings. */
 void summary_add_head(const Report *report, Document *document);
 /* The stages and the heaviest invocations. */
 void summary_add_tables(const Report *report, Document *document);
 /* The totals, and what the recording missed or cost. */
 void summary_add_foot(const Report *report, Document *document);
+
+/* New text. An invocation that has no file goes by its first arguments. */
+char *summary_name_invocation(const Profile *profile, const Invocation *invocation);

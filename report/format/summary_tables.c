@@ -83,9 +83,18 @@ static bool is_negligible(const Sheet *sheet, const Stage *row)
            share_of(row->usage.cpu_ns, profile->total.cpu_ns) < NEGLIGIBLE_SHARE;
 }
 
-/* Shows the first `limit` rows, and then the sum of the rest. */
-static void add_stage_rows(Sheet *sheet, const GPtrArray *rows, size_t limit, const char *indent)
+/* The heading has already named the pass. */
+static char *label_within_pass(const Stage *row)
 {
+    Stage within = *row;
+    within.path = row->depth > 1 ? row->path + 1 : (const char *[]){TOP_STAGE, NULL};
+    return stage_label(&within);
+}
+
+/* Shows the first `limit` rows, and then the sum of the rest. */
+static void add_stage_rows(Sheet *sheet, const GPtrArray *rows, size_t limit, bool under_pass)
+{
+    const char *indent = under_pass ? "  " : "";
     Stage rest = {
         .peak_memory_bytes = UNKNOWN, .start_ns = 0, .end_ns = UNKNOWN, .usage = USAGE_UNKNOWN};
     size_t left_out = 0;
@@ -93,7 +102,7 @@ static void add_stage_rows(Sheet *sheet, const GPtrArray *rows, size_t limit, co
         const Stage *row = rows->pdata[i];
         bool has_room = shown < limit || (left_out == 0 && i + 1 == rows->len);
         if (has_room && !is_negligible(sheet, row)) {
-            g_autofree char *label = stage_label(row);
+            g_autofree char *label = under_pass ? label_within_pass(row) : stage_label(row);
             add_stage_row(sheet, indent, label, row);
             shown++;
         } else {
@@ -141,7 +150,7 @@ static void add_stages(Sheet *sheet)
     size_t limit = report->selection.all ? SIZE_MAX : report->selection.limit ?: usual;
     start_table(sheet, "Stage", (TableColumn){"bound", FIT_WORD, 3});
     if (passes->count < 2 || passes->count > SHOWN_STAGES) {
-        add_stage_rows(sheet, rows, limit, "");
+        add_stage_rows(sheet, rows, limit, false);
         return;
     }
     for (size_t p = 0; p < passes->count; p++) {
@@ -153,11 +162,11 @@ static void add_stages(Sheet *sheet)
             g_ptr_array_add(row->path[0] == pass->path[0] ? inside : outside, rows->pdata[i]);
         }
         add_stage_row(sheet, "", pass->path[0], pass);
-        add_stage_rows(sheet, inside, limit, "  ");
+        add_stage_rows(sheet, inside, limit, true);
         g_ptr_array_unref(rows);
         rows = outside;
     }
-    add_stage_rows(sheet, rows, limit, "");
+    add_stage_rows(sheet, rows, limit, false);
 }
 
 static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation *invocation)
@@ -178,8 +187,7 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
     }
 }
 
-/* One that has no file goes by its first arguments, without their directories. */
-static char *name_invocation(const Profile *profile, const Invocation *invocation)
+char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
     if (invocation_file(invocation) != NULL)
         return invocation_label(profile, invocation);
@@ -211,7 +219,7 @@ static void add_invocations(Sheet *sheet)
     for (size_t i = 0; i < rows->len; i++) {
         const Invocation *invocation = rows->pdata[i];
         const Stage *stage = &profile->stages[invocation->stage];
-        g_autofree char *label = name_invocation(profile, invocation);
+        g_autofree char *label = summary_name_invocation(profile, invocation);
         g_autofree char *place =
             strcmp(stage->path[0], TOP_STAGE) == 0 ? stage_label(stage) : stage_path(stage);
         Stage figures = invocation_figures(invocation);
@@ -221,8 +229,29 @@ static void add_invocations(Sheet *sheet)
     }
 }
 
+/* A path that matches nothing is refused earlier, so it is the phases that the build lacks. */
+static void explain_emptiness(const Report *report, Document *document)
+{
+    Report other = *report;
+    g_autoptr(GString) asked = g_string_new(NULL);
+    g_autoptr(GString) present = g_string_new(NULL);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        other.selection.phases = 1U << phase;
+        if (report->selection.phases & other.selection.phases)
+            g_string_append_printf(asked, "%s%s", asked->len ? " or " : "", PHASE_NAMES[phase]);
+        else if (selects_any(&other))
+            g_string_append_printf(present, "%s%s", present->len ? ", " : "", PHASE_NAMES[phase]);
+    }
+    document_paragraph(document, TONE_STRONG, "%s has no %s phase, only: %s.",
+                       report->selection.stage ?: "The build", asked->str, present->str);
+}
+
 void summary_add_tables(const Report *report, Document *document)
 {
+    if (!selects_any(report)) {
+        explain_emptiness(report, document);
+        return;
+    }
     Sheet sheet = {report, document, report->selection.sort ?: MEASURE_WEIGHTED,
                    .measure_count = 0};
     add_stages(&sheet);

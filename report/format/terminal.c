@@ -12,7 +12,7 @@ enum {
     MIN_WIDTH = 20,
     DEFAULT_WIDTH = 80,    /* of a terminal that does not tell */
     LOG_TABLE_WIDTH = 132, /* what CI logs show without scrolling */
-    READABLE_NAME = 28,    /* figures are dropped before a name gets shorter than this */
+    READABLE_NAME = 32,    /* figures are dropped before a name gets shorter than this */
     SHORTEST_NAME = 6,
     INDENT = 2,
     GAP = 2,
