@@ -11,6 +11,7 @@
 #include "report/analysis/steps.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"
+#include "report/format/stage_name.h"
 
 static const char EXAMPLES[] =
     "Examples:\n"
@@ -18,7 +19,7 @@ static const char EXAMPLES[] =
     "  buildstat report --stage stage2/gcc         what is inside one stage\n"
     "  buildstat report --sort memory --top 20     what needed the most memory\n"
     "  buildstat report --phase link --helpers     the links, split into ld, lto1 and so on\n"
-    "  buildstat report --format html -o build.html";
+    "  buildstat report -o build.html              a page to explore in a browser";
 
 typedef struct {
     char *config;
@@ -126,26 +127,12 @@ static bool parse_selection(const Request *request, Selection *selection, GError
 {
     static const char *const ROWS[] = {"invocations", "stages", NULL};
     int rows = options_choose("--rows", request->rows ?: ROWS[0], ROWS, error);
-    *selection = (Selection){.stage = request->stage,
-                             .all = request->all,
-                             .helpers = request->helpers,
-                             .stage_rows = rows > 0};
+    *selection =
+        (Selection){.all = request->all, .helpers = request->helpers, .stage_rows = rows > 0};
     return rows >= 0 && parse_count("--depth", request->depth, &selection->depth, error) &&
            parse_count("--top", request->top, &selection->limit, error) &&
            (request->sort == NULL || parse_sort(request->sort, &selection->sort, error)) &&
            (request->phases == NULL || parse_phases(request->phases, &selection->phases, error));
-}
-
-static bool check_stage_exists(const Report *report, GError **error)
-{
-    Report any_phase = {.profile = report->profile, .selection.stage = report->selection.stage};
-    g_autofree uint32_t *depths = select_depths(&any_phase);
-    for (size_t i = 0; i < report->profile->stage_count; i++) {
-        if (depths[i] > 0)
-            return true;
-    }
-    return fail(error, "the build has no stage '%s'; `buildstat report --all` lists them",
-                report->selection.stage);
 }
 
 /* For a build that is running: the header of the latest success of the same command, or NULL. */
@@ -205,7 +192,8 @@ static bool report_on_files(int argc, char **argv, GError **error)
         return false;
     g_autoptr(Recording) previous = previous_run_of(report.profile->recording);
     report.previous = previous != NULL ? &previous->run : NULL;
-    return check_stage_exists(&report, error) && write_report(&report, &options, error);
+    return (request.stage == NULL || select_stage_named(&report, request.stage, error)) &&
+           write_report(&report, &options, error);
 }
 
 int command_report(int argc, char **argv)

@@ -95,6 +95,52 @@ def test_sorting_filtering_and_splitting(built):
     assert "\n    cc1 " in text and "minor faults" in text and "net compile" not in text
 
 
+def test_a_stage_goes_by_any_name_that_the_tables_print(built):
+    def named(*options):
+        return {(*stage["path"], stage["phase"]) for stage in built.report(*options)["stages"]}
+
+    assert named("--stage", "core compile") == {("core", "compile")}
+    assert named("--stage", "link") == named("--phase", "link") != set()
+    assert "has no install phase, only: " in report(built, "--phase", "install").stdout
+
+
+def test_a_stage_is_found_by_its_last_name_and_a_failure_is_named(work):
+    work.write("kernel/sched/bad.c", "not C\n")
+    work.write("Makefile", "all:\n\t-false\n\tcc -c kernel/sched/bad.c\n")
+    summary = work.run(*work.wrap("make", options=()), check=False).stderr
+    assert summary.count("Failed: ") == 1 and "Failed: cc bad.c, with exit 1 at " in summary
+    assert [stage["path"] for stage in work.report("--stage", "sched")["stages"]] == [
+        ["kernel", "sched"]
+    ]
+
+
+def test_the_extension_chooses_the_format(built):
+    for name, start in ("a.HTML", "<!DOCTYPE"), ("a.md", "### "), ("a.trace.json", '{\n  "trace'):
+        report(built, "-o", name)
+        assert (built.path / name).read_text().startswith(start)
+    report(built, "-f", "md", "-o", "a.json")
+    assert (built.path / "a.json").read_text().startswith("### ")
+    run = built.run("buildstat", "list", "-o", "list.html", check=False)
+    assert run.returncode == 2 and "cannot be 'html'" in run.stderr
+
+
+@pytest.mark.parametrize("name", ["main.c", "GNUmakefile", "CMakeLists.txt"])
+def test_output_spares_a_file_of_the_users(built, name):
+    own = built.write(f"own/{name}", "mine\n")
+    assert report(built, "-o", own, check=False).returncode == 2
+    assert own.read_text() == "mine\n"
+
+
+def test_output_replaces_any_earlier_output(built):
+    own = built.recording
+    styles = "text json markdown html csv trace openmetrics".split()
+    commands = [["report", own, "-f", style] for style in styles]
+    for command in ["compare", own, own], ["predict", own, "--cpus", "4"], ["list"]:
+        commands += [[*command, "-f", style] for style in styles[:3]]
+    for command in *commands, commands[0]:
+        built.run("buildstat", *command, "-o", "latest")
+
+
 def test_the_critical_path_follows_a_new_order(built):
     def path(found):
         return [found["invocations"][index]["start_s"] for index in found["critical_path"]]
@@ -116,6 +162,7 @@ def test_config_overrides_the_recorded_rules(built):
         (["--phase", "compile,"], "choose from configure"),
         (["--depth", "0"], "whole number"),
         (["--stage", "nowhere"], "no stage 'nowhere'"),
+        (["--stage", "cores compile"], "but has core;"),
         (["--config", "absent.yml"], "absent.yml"),
         (["--colour"], "--colour"),
         (["-o", "absent/out.txt"], "No such file"),
