@@ -111,6 +111,27 @@ static void start_configuring(Reading *reading)
     reading->encloses = true;
 }
 
+/* Takes the last of the words as the output, and the others as inputs. */
+static void read_operands(Reading *reading, char *const *words)
+{
+    for (; words[1] != NULL; words++)
+        reading_add_input(reading, *words);
+    reading->output = *words;
+}
+
+/* `words` follow -E. A copy that makes a source is a custom command, and the rest are chores. */
+static void read_cmake_tool(Reading *reading, char *const *words)
+{
+    guint count = g_strv_length((char **)words);
+    reading->is_chore =
+        count < 3 || !is_listed(words[0], "copy copy_if_different create_symlink") ||
+        !(is_source_file(words[count - 1]) || matches_listed(words[count - 1], "*.h *.hpp *.inc"));
+    if (!reading->is_chore) {
+        reading->phase = PHASE_GENERATE;
+        read_operands(reading, words + 1);
+    }
+}
+
 void read_cmake(Reading *reading, char *const *argv)
 {
     const char *folder = NULL;
@@ -125,7 +146,11 @@ void read_cmake(Reading *reading, char *const *argv)
             reading->phase = installs ? PHASE_INSTALL : PHASE_GENERATE;
             return;
         }
-        if (is_listed(*argv, "-E --build --check-build-system --workflow --version")) {
+        if (strcmp(*argv, "-E") == 0) {
+            read_cmake_tool(reading, argv + 1);
+            return;
+        }
+        if (is_listed(*argv, "--build --check-build-system --workflow --version")) {
             reading->is_chore = true;
             return;
         }
@@ -135,11 +160,22 @@ void read_cmake(Reading *reading, char *const *argv)
     start_configuring(reading);
 }
 
+/* Meson ends the link of a shared library by listing its symbols in the target's directory. */
+static void read_symbol_extractor(Reading *reading, char *const *files)
+{
+    reading->phase = PHASE_LINK;
+    reading->encloses = true;
+    reading_add_input(reading, files[0]);
+    reading->output = files[2];
+}
+
 void read_meson(Reading *reading, char *const *argv)
 {
     const char *verb = argv[1] ?: "";
     if (is_listed(verb, "test install"))
         reading->phase = phase_of_goal(verb);
+    else if (g_strv_length((char **)argv) >= 7 && strcmp(argv[2], "symbolextractor") == 0)
+        read_symbol_extractor(reading, argv + 4);
     else if (is_listed(verb, "compile --internal --version introspect dist devenv"))
         reading->is_chore = true;
     else

@@ -9,6 +9,7 @@
 typedef struct {
     Staging *staging;
     const char *root;
+    const char *top; /* the empty home */
     Homes *homes;
     GHashTable *producers;    /* output -> the Assignment of what last wrote it */
     GHashTable *source_roots; /* directory -> what the sources compiled there from outside share */
@@ -137,7 +138,7 @@ static const char *package_of(Finder *finder, const Invocation *invocation, cons
 static const char *home_of(Finder *finder, const Invocation *invocation, const Intent *intent)
 {
     const Staging *staging = finder->staging;
-    const char *inherited = staging_intern(finder->staging, "");
+    const char *inherited = finder->top;
     bool stayed = false;
     if (invocation->parent != NONE) {
         inherited = staging->assignments[invocation->parent].home;
@@ -180,7 +181,8 @@ void assign_components(Staging *staging)
     g_autoptr(GHashTable) workshops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree bool *pinned = g_new(bool, profile->invocation_count);
     g_autoptr(GString) buffer = g_string_new(NULL);
-    Finder finder = {staging, root, homes, producers, source_roots, workshops, pinned, buffer};
+    const char *top = staging_intern(staging, "");
+    Finder finder = {staging, root, top, homes, producers, source_roots, workshops, pinned, buffer};
 
     find_source_roots(&finder);
     for (size_t i = 0; i < profile->invocation_count; i++) {

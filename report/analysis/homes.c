@@ -50,10 +50,10 @@ static bool is_scratch(const char *name)
     return matches_listed(name, SCRATCH_NAMES) || (is_numbered && g_str_has_prefix(name, "tmp"));
 }
 
-static void append_name(GString *path, const char *name)
+static void append_name(GString *path, const char *prefix, const char *name)
 {
     if (*name != '\0' && strcmp(path_name(path->str), name) != 0)
-        g_string_append_printf(path, "%s%s", path->len > 0 ? "/" : "", name);
+        g_string_append_printf(path, "%s%s%s", path->len > 0 ? "/" : "", prefix, name);
 }
 
 /* The length of "libglib-2.0" in libglib-2.0.so.0. */
@@ -82,6 +82,7 @@ static Home translate(Homes *homes, const char *base, const char *relative)
     g_autoptr(GString) path = g_string_new(base);
     g_auto(GStrv) names = g_strsplit(relative, "/", 2 * MAX_HOME_DEPTH + 1);
     bool is_target = false;
+    const char *prefix = "";
     for (size_t i = 0, depth = 0; i < 2 * MAX_HOME_DEPTH && names[i] != NULL && !is_target; i++) {
         char *name = names[i];
         bool in_cmake_files = i > 0 && strcmp(names[i - 1], "CMakeFiles") == 0;
@@ -90,10 +91,13 @@ static Home translate(Homes *homes, const char *base, const char *relative)
             name = target_of(name);
         else if (in_cmake_files)
             break;
-        if (!is_target && is_target_triplet(name))
-            append_name(path, g_str_has_prefix(name, "build-") ? "build" : "");
-        else if (is_target || (!is_scratch(name) && depth++ < MAX_HOME_DEPTH))
-            append_name(path, name);
+        /* GCC calls build-TRIPLET/libcpp, its copy for the build machine, build-libcpp. */
+        if (!is_target && is_target_triplet(name)) {
+            prefix = g_str_has_prefix(name, "build-") ? "build-" : "";
+        } else if (is_target || (!is_scratch(name) && depth++ < MAX_HOME_DEPTH)) {
+            append_name(path, prefix, name);
+            prefix = "";
+        }
     }
     return (Home){g_string_chunk_insert_const(homes->storage, path->str), is_target};
 }

@@ -149,6 +149,14 @@ static const char *step_of(const Staging *staging, const Invocation *invocation,
                                                                            : NULL;
 }
 
+/* `meson test` and `meson install` first have Ninja bring the build up to date. */
+static bool builds_for_meson(const Profile *profile, const Invocation *invocation,
+                             const Intent *intent)
+{
+    return intent->is_project &&
+           g_str_has_prefix(profile->invocations[invocation->parent].tool, "meson");
+}
+
 void assign_phases(Staging *staging)
 {
     const Profile *profile = staging->profile;
@@ -164,8 +172,8 @@ void assign_phases(Staging *staging)
         if (above->enclosed)
             continue;
 
-        bool is_asked = above->phase == PHASE_TEST || above->phase == PHASE_INSTALL;
-
+        bool is_asked = (above->phase == PHASE_TEST || above->phase == PHASE_INSTALL) &&
+                        !builds_for_meson(profile, invocation, intent);
         own->phase = phase_of(invocation, intent, is_asked ? above->phase : PHASE_OTHER, built);
         own->enclosed = intent->encloses;
         own->pass = passes[i] ?: above->pass;

@@ -84,28 +84,38 @@ static void add_to_stage(Stage *stage, const Invocation *invocation)
     usage_fold(&stage->usage, &invocation->usage);
 }
 
+/* `indices` maps the keys of the stages so far, a phase's digit and a path. `key` is a buffer. */
+static int32_t find_stage(Staging *staging, const Assignment *assignment, GArray *stages,
+                          GHashTable *indices, GString *key)
+{
+    const char *home = strcmp(assignment->home, TOP_STAGE) != 0 ? assignment->home : "";
+    g_string_append_c(g_string_truncate(key, 0), (char)('0' + assignment->phase));
+    g_string_append(key, assignment->pass ?: "");
+    g_string_append(g_string_append(key, assignment->pass && *home ? "/" : ""), home);
+    void *index = NULL;
+    if (!g_hash_table_lookup_extended(indices, key->str, NULL, &index)) {
+        Stage stage = new_stage(staging, assignment, key->str + 1);
+        index = GUINT_TO_POINTER(stages->len);
+        g_hash_table_insert(indices, g_strdup(key->str), index);
+        g_array_append_val(stages, stage);
+    }
+    return GPOINTER_TO_INT(index);
+}
+
 static void collect_stages(Staging *staging)
 {
     Profile *profile = staging->profile;
+    const Assignment *assignments = staging->assignments;
     GArray *stages = g_array_new(false, false, sizeof(Stage));
     g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) key = g_string_new(NULL);
     for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Assignment *assignment = &staging->assignments[i];
-        const char *home = strcmp(assignment->home, TOP_STAGE) != 0 ? assignment->home : "";
-        g_string_append_c(g_string_truncate(key, 0), (char)('0' + assignment->phase));
-        g_string_append(key, assignment->pass ?: "");
-        g_string_append(g_string_append(key, assignment->pass && *home ? "/" : ""), home);
-        void *index = NULL;
-        if (!g_hash_table_lookup_extended(indices, key->str, NULL, &index)) {
-            Stage stage = new_stage(staging, assignment, key->str + 1);
-            index = GUINT_TO_POINTER(stages->len);
-            g_hash_table_insert(indices, g_strdup(key->str), index);
-            g_array_append_val(stages, stage);
-        }
-        profile->invocations[i].stage = GPOINTER_TO_INT(index);
-        add_to_stage(&g_array_index(stages, Stage, GPOINTER_TO_INT(index)),
-                     &profile->invocations[i]);
+        Invocation *invocation = &profile->invocations[i];
+        /* Most share their parent's stage, which saves the search. */
+        invocation->stage = i > 0 && same_stage(&assignments[i], &assignments[invocation->parent])
+                                ? profile->invocations[invocation->parent].stage
+                                : find_stage(staging, &assignments[i], stages, indices, key);
+        add_to_stage(&g_array_index(stages, Stage, invocation->stage), invocation);
     }
     profile->stage_count = stages->len;
     profile->stages = (Stage *)g_array_free(stages, false);

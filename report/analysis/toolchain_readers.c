@@ -75,8 +75,9 @@ typedef struct {
 static void read_cc_option(CcRequest *request, Reading *reading, char *const **argv)
 {
     const char *word = **argv;
-    /* Most options are like -Idir or -Wall, and need no search of the lists. */
-    if (word[1] != '\0' && strchr("IDUOLgW", word[1]) != NULL && word[2] != '\0')
+    /* Most options are like -Idir, -Wall or -mno-sse, and need no search of the lists. */
+    if (word[1] != '\0' && strchr("IDUOLgWm", word[1]) != NULL && word[2] != '\0' &&
+        (word[1] != 'm' || (strcmp(word, "-mllvm") != 0 && strcmp(word, "-main-file-name") != 0)))
         return;
     if (word[1] == '\0')
         request->reads_stdin = true;
@@ -131,10 +132,19 @@ static const char *default_output(Reading *reading, const CcRequest *request)
     return reading->output_buffer->str;
 }
 
+/* Kbuild tries the compiler out in a directory such as .tmp_4011, which it then removes. */
+static bool is_thrown_away(const char *output)
+{
+    const char *folder = strstr(output, ".tmp_");
+    const char *number = folder != NULL ? folder + strlen(".tmp_") : "";
+    return g_ascii_isdigit(*number) && number[strspn(number, "0123456789")] == '/';
+}
+
 static void settle_cc(Reading *reading, const CcRequest *request)
 {
     bool keeps_output = reading->output != NULL && !is_listed(reading->output, "- /dev/null");
-    if (reading->inputs->len == 0 && (request->reads_nothing || !keeps_output)) {
+    if ((reading->inputs->len == 0 && (request->reads_nothing || !keeps_output)) ||
+        (keeps_output && is_thrown_away(reading->output))) {
         /* Asked for its version, or whether it takes an option. */
         reading->phase = PHASE_CONFIGURE;
     } else if (request->preprocesses) {

@@ -88,11 +88,11 @@ static void cut_version(char *name)
 
 static const Tool *tool_at(const char *path, bool is_script)
 {
-    char name[LONGEST_NAME];
-    g_strlcpy(name, path_name(path), sizeof name);
-    const Tool *tool = look_up(name);
+    const Tool *tool = look_up(path_name(path));
     if (tool != NULL)
         return tool;
+    char name[LONGEST_NAME];
+    g_strlcpy(name, path_name(path), sizeof name);
     if (!is_script && is_listed(name, GO_TOOL.names) && strstr(path, "/tool/") != NULL)
         return &GO_TOOL;
     cut_version(name);

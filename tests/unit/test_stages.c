@@ -71,6 +71,39 @@ TEST(goals_give_phases_but_a_compile_stays_one)
     assert_stage(profile, tar, "tar other");
 }
 
+TEST(probes_copied_sources_and_build_machine_copies_are_told_apart)
+{
+    g_autoptr(Recording) r = sketch_new("make", 5, 2);
+    int64_t probe = sketch_run(r, 0, 0, 1, ".", "gcc -x c - -c -o .tmp_4011/tmp.base");
+    int64_t symbols = sketch_run(r, 0, 1, 2, ".", "gcc -c -o .tmp_vmlinux.o .tmp_vmlinux.S");
+    int64_t source = sketch_run(r, 0, 2, 3, ".", "cmake -E copy g.c.in g.c");
+    int64_t program = sketch_run(r, 0, 3, 4, ".", "cmake -E copy app bin");
+    int64_t native = sketch_run(r, 0, 4, 5, "build-x86_64-pc-linux-gnu/libcpp", "gcc -c a.c");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, probe, "configure");
+    assert_stage(profile, symbols, "compile");
+    assert_stage(profile, source, "generate");
+    assert_stage(profile, program, "other");
+    assert_stage(profile, native, "build-libcpp compile");
+}
+
+TEST(what_meson_test_builds_first_is_no_test)
+{
+    g_autoptr(Recording) r = sketch_new("meson test", 4, 2);
+    int64_t ninja = sketch_run(r, 0, 0, 3, ".", "ninja app");
+    int64_t symbols = sketch_run(r, ninja, 0, 2, ".",
+                                 "meson --internal symbolextractor /src "
+                                 "libcore.so libcore.so libcore.so.p/libcore.so.symbols");
+    int64_t nm = sketch_run(r, symbols, 1, 2, ".", "nm libcore.so");
+    int64_t script = sketch_run(r, ninja, 2, 3, ".", "python3 tables.py");
+    int64_t app = sketch_run(r, 0, 3, 4, ".", "./app");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, symbols, "core link");
+    assert_stage(profile, nm, "core link");
+    assert_int_equal(stage_of(profile, script)->phase, PHASE_GENERATE);
+    assert_stage(profile, app, "test");
+}
+
 static void add_rule(Recording *recording, StageRule rule)
 {
     recording_append(recording, TABLE_STAGE_RULE, &rule);
@@ -94,6 +127,28 @@ TEST(the_first_rule_wins_and_the_rest_keep_their_stages)
     assert_stage(profile, both, "docs generate");
     assert_string_equal(stage_of(profile, dot)->path[0], "docs");
     assert_int_equal(stage_of(profile, flat)->depth, 2);
+}
+
+TEST(a_plain_name_means_that_program_and_an_idle_rule_is_reported)
+{
+    g_autoptr(Recording) r = sketch_new("make CXX=g++", 6, 2);
+    add_rule(r, (StageRule){"cxx", .command = "g++"});
+    add_rule(r, (StageRule){"idle", .command = "cc|ld"});
+    add_rule(r, (StageRule){"fast", .command = "clang++ .*-O3"});
+    add_rule(r, (StageRule){"tables", .command = "tables"});
+    int64_t cross = sketch_run(r, 0, 0, 1, ".", "/bin/arm-linux-gnueabi-g++-12 -c a.cc");
+    int64_t gcc = sketch_run(r, 0, 1, 2, ".", "gcc -Ig++ -c b.c -o build/b.o");
+    int64_t clang = sketch_run(r, 0, 2, 3, ".", "clang++ -c c.cc");
+    int64_t fast = sketch_run(r, 0, 3, 4, ".", "clang++ -O3 -c d.cc");
+    int64_t script = sketch_run(r, 0, 4, 5, ".", "python3 make_tables.py");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage(profile, cross, "cxx compile");
+    assert_stage(profile, gcc, "compile");
+    assert_stage(profile, clang, "compile");
+    assert_stage(profile, fast, "fast compile");
+    assert_stage(profile, script, "tables generate");
+    assert_string_equal(profile->blind_spots->pdata[0],
+                        "These stage rules matched nothing: 'idle' (rule 2).");
 }
 
 TEST(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up)
@@ -131,6 +186,9 @@ int main(void)
         cmocka_unit_test(one_directory_splits_by_what_is_made_of_it),
         cmocka_unit_test(goals_that_rebuild_the_same_objects_are_passes),
         cmocka_unit_test(goals_give_phases_but_a_compile_stays_one),
+        cmocka_unit_test(probes_copied_sources_and_build_machine_copies_are_told_apart),
+        cmocka_unit_test(what_meson_test_builds_first_is_no_test),
+        cmocka_unit_test(a_plain_name_means_that_program_and_an_idle_rule_is_reported),
         cmocka_unit_test(the_first_rule_wins_and_the_rest_keep_their_stages),
         cmocka_unit_test(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up),
         cmocka_unit_test(directories_that_only_hold_others_are_opened),
