@@ -33,15 +33,15 @@ SLEEPER_JOBS = 4, 16, 64
 SLEEPERS_AT_ONCE = 6
 # Slow enough to take most of the time of a cold build.
 SLOW_IOPS = {"libiberty": 120, "zlib": 100, "kernel": 200, "googletest": 120}
-# A limit at this share of the peak makes a build page, on a disk where that hurts.
-SHORT_SHARE = 0.86
+# Limits at these shares of the peak are tried until the build pages, on a disk where that hurts.
+SHORT_SHARES = 0.86, 0.78, 0.7
 PAGING_IOPS = 1000
 # Enough for some of the jobs, but not for all.
 TIGHT_MIB = {"libiberty": 130, "zlib": 100, "kernel": 250, "googletest": 450}
 MOST_TRIED_JOBS = 16
 # A run fits unless it is killed or gives this share of its time to memory.
 THRASHING_SHARE = 0.05
-TIMEOUT_S = 30
+TIMEOUT_S = 30  # for a build that thrashes
 
 MEDIAN_TARGET = 0.08
 WORST_TARGET = 0.17
@@ -160,8 +160,10 @@ def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
         return bench.build(tree, jobs, machine, cold=True)
 
     roomy = run(2, 0)
-    limit_mib = round(SHORT_SHARE * roomy.report["totals"]["peak_memory_bytes"] / MIB)
-    short = run(2, limit_mib)
+    for share in SHORT_SHARES:
+        limit_mib = round(share * roomy.report["totals"]["peak_memory_bytes"] / MIB)
+        if not (short := run(2, limit_mib)).fitted:
+            break
     if short.fitted or short.report["exit"]["code"] != 0:
         print(f"  {short.path.name} did not page its way to the end: nothing to relieve")
         return
