@@ -1,4 +1,6 @@
 /* buildstat predict: replays a recording on another machine. */
+#include <string.h>
+
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/machine.h"
@@ -50,13 +52,19 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
         {"cpus", 0, 0, text, &request->cpus, "Cores, such as 16 or 0.5", "N"},
-        {"jobs", 0, 0, text, &request->jobs, "The build's -j", "N"},
+        {"jobs", 'j', 0, text, &request->jobs, "The build's -j", "N"},
         {"memory", 0, 0, text, &request->memory, "RAM, such as 32G", "SIZE"},
         {"disk", 0, 0, text, &request->disk, "hdd, ssd, nvme, 2x, or 3000iops,125M/s", "DISK"},
         {"cpu-speed", 0, 0, text, &request->cpu_speed, "A core's speed, such as 1.5x", "FACTOR"},
         {"host", 0, 0, text, &request->host, "A host in YAML, or a recording made on it", "FILE"},
         {0},
     };
+    /* GOption would read make's -j8 as two short options. */
+    g_autoptr(GPtrArray) spelt = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (g_str_has_prefix(argv[i], "-j") && g_ascii_isdigit(argv[i][2]))
+            g_ptr_array_add(spelt, argv[i] = g_strconcat("--jobs=", argv[i] + 2, NULL));
+    }
     return options_parse(options, &SYNOPSIS, entries, argc, argv, error);
 }
 

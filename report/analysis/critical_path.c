@@ -70,7 +70,7 @@ void critical_path_find(const JobGraph *graph, const Profile *profile, GArray *p
     for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         int32_t job = graph->job_of_invocation[i];
-        if (!links[job].critical || invocation->kind == KIND_DRIVER ||
+        if (!links[job].critical || invocation->kind == KIND_DRIVER || invocation->is_bystander ||
             invocation->end_ns > graph->jobs[job].end_ns)
             continue;
         int32_t *last = path->len > 0 ? &g_array_index(path, int32_t, path->len - 1) : NULL;

@@ -140,6 +140,12 @@ void jobs_decide_waits(JobGraph *graph, const Job *driver, const int32_t *starte
                 job->wait[order] = (Wait){last_of(&siblings, timing.ended_count), true};
             continue;
         }
+        /* Jobs of equal length end together, which leaves no slot free for long. An unknown job
+         * that then runs alone, with slots to spare, is the one that joins them. */
+        bool is_alone = timing.ended_count == i &&
+                        (i + 1 == driver->child_count || timings[started[i + 1]].ended_count > i);
+        if (is_alone && is_unknown(job) && 2 * job->full_ns < job->end_ns - job->start_ns)
+            timing = (Timing){i, i, .drained = true};
         catch_up(&siblings, job, timing);
         job->wait[ORDER_LOOSE] = (Wait){awaited_job(&siblings, job, timing), false};
         job->wait[ORDER_LIKELY] = likely_wait(&siblings, job, timing);

@@ -151,7 +151,7 @@ static void fit_memory(Model *model)
 {
     double recorded_bytes = (double)model->profile->peak_memory_bytes;
     double own_bytes = model->baseline.peak_memory_bytes;
-    if (model->paging_s == 0) {
+    if (model->paging_s == 0 && !model_was_killed(model)) {
         if (recorded_bytes > 0 && own_bytes > 0) {
             double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
             double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;

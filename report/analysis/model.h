@@ -32,3 +32,9 @@ Outcome model_replay(Model *model, const Machine *machine, Order order);
 
 /* 0 for a disk that is only known as so many times the recorded one. */
 double model_disk_s_per_byte(const Model *model, const Disk *disk);
+
+/* Then the recording shows only the least that the build needs. */
+static inline bool model_was_killed(const Model *model)
+{
+    return model->profile->timeline.oom_victim_count > 0;
+}

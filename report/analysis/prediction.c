@@ -67,11 +67,15 @@ static double paging_s(const Model *model, const Machine *machine, const Outcome
     return PAGING_COST * felt_byte_s * model->memory_scale / (double)machine->memory_bytes;
 }
 
+/* The same neighbours take less of more cores. */
+static double neighbours_s(const Model *model, const Machine *machine, const Outcome *outcome)
+{
+    return model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * outcome->computing_s;
+}
+
 static double crowded_s(const Model *model, const Machine *machine, const Outcome *outcome)
 {
-    /* The same neighbours take less of more cores. */
-    double dilution = fmin(model->recorded.cpus / machine->cpus, 1);
-    return machine->quiet ? 0 : model->crowding * dilution * outcome->computing_s;
+    return machine->quiet ? 0 : neighbours_s(model, machine, outcome);
 }
 
 static double working_s(const Model *model, const Machine *machine, const Outcome *outcome)
@@ -92,9 +96,10 @@ static Prediction prediction_of(const Model *model, const Machine *machine, cons
         .wall_s = wall_s,
         .low_s = wall_s,
         .high_s = wall_s,
+        .neighbours_s = neighbours_s(model, machine, outcome),
         .peak_memory_bytes =
             knows_memory(model) ? (int64_t)fmin(peak_bytes(model, outcome), 0x1p62) : UNKNOWN,
-        .fits = paged_s == 0,
+        .fits = paged_s == 0 && !(model_was_killed(model) && outcome->shortage_byte_s > 0),
     };
 }
 
@@ -147,6 +152,7 @@ Curve model_curve(Model *model, Machine machine)
         Machine point = machine;
         point.cpus = CURVE_CPUS[i];
         point.memory_bytes = UNKNOWN;
+        point.quiet = true;
         point = model_complete(model, point);
         if (model->profile->jobs->main_pool != NONE && machine.jobs == 0)
             point.jobs = MAX(point.jobs, CURVE_CPUS[i]);
@@ -185,7 +191,8 @@ SafeJobs model_safe_jobs(Model *model, Machine machine)
     if (jobs_fit(model, machine, MOST_SAFE_JOBS, &outcome)) {
         double copies = ((double)machine.memory_bytes - model->shared_bytes) / largest_bytes;
         double jobs = outcome.short_of_slots ? MOST_SAFE_JOBS : fmax(copies, outcome.peak_jobs);
-        return (SafeJobs){(int64_t)CLAMP(jobs, 1, MOST_SAFE_JOBS), true};
+        /* Never below the -j that was asked about, since that fits too. */
+        return (SafeJobs){(int64_t)CLAMP(fmax(jobs, machine.jobs), 1, MOST_SAFE_JOBS), true};
     }
     int32_t fitting = 0, too_many = MIN(outcome.peak_jobs, MOST_SAFE_JOBS);
     while (too_many - fitting > 1) {

@@ -26,13 +26,14 @@ typedef struct {
     double wall_s;
     double low_s;
     double high_s;
+    double neighbours_s; /* what those of the recording add; not in wall_s on a quiet machine */
     int64_t peak_memory_bytes; /* or UNKNOWN */
     bool fits;                 /* in the machine's memory */
 } Prediction;
 
 enum { CURVE_POINT_COUNT = 16 };
 
-/* From 1 to 256 cores, each with a -j that fills them and with memory enough. */
+/* From 1 to 256 cores, each with a -j that fills them with memory enough and no neighbours. */
 typedef struct {
     Prediction points[CURVE_POINT_COUNT];
     size_t knee; /* the point beyond which more cores gain little */

@@ -14,6 +14,8 @@
 #define MEMORY_MARGIN 1.25
 /* Cores this busy leave nothing for another job. */
 #define BUSY_SHARE 0.95
+/* A shorter build is mostly start-up. */
+#define LEAST_WALL_NS (100 * NS_PER_MS)
 #define FASTER_CORES 1.25
 
 static Remedy try_change(Model *model, RemedyKind kind, Machine machine)
@@ -62,10 +64,26 @@ static int compare_remedies(const void *a, const void *b)
     return x_s != y_s ? (x_s > y_s) - (x_s < y_s) : (int)x->kind - (int)y->kind;
 }
 
-Remedies remedies_find(const Profile *profile)
+static Remedies ways_to_fit(const Profile *profile)
 {
     g_autoptr(Model) model = model_new(profile);
     Remedies remedies = {0};
+    int64_t jobs = model_safe_jobs(model, (Machine){0}).jobs;
+    offer(&remedies, (Remedy){REMEDY_MEMORY, {.wall_s = NAN}, true});
+    if (jobs > 0 && jobs < model->recorded.jobs)
+        offer(&remedies, (Remedy){REMEDY_JOBS, {{.jobs = (int32_t)jobs}, .wall_s = NAN}, true});
+    return remedies;
+}
+
+Remedies remedies_find(const Profile *profile)
+{
+    const Run *run = &profile->recording->run;
+    Remedies remedies = {0};
+    if (run->wait_status != 0 && profile->timeline.oom_victim_count > 0)
+        return ways_to_fit(profile);
+    if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
+        return remedies;
+    g_autoptr(Model) model = model_new(profile);
     if (model->paging_s > 0)
         offer_memory(&remedies, model);
     else

@@ -19,7 +19,8 @@ typedef struct {
     bool gains;            /* more than two runs differ by anyway */
 } Remedy;
 
-/* The greatest gain first. */
+/* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or
+ * after an OOM kill the ways to fit, whose wall_s is NAN. */
 typedef struct {
     Remedy items[REMEDY_COUNT];
     size_t count;

@@ -51,10 +51,20 @@ void forecast_add_notes(Forecast *forecast)
     const Profile *profile = forecast->profile;
     const Recording *recording = profile->recording;
     const Prediction *prediction = &forecast->prediction;
-    note(forecast, !recording_is_complete(recording),
+    note(forecast, recording->running,
+         "The build is still running, so this covers its part so far.");
+    note(forecast, !recording_is_complete(recording) && !recording->running,
          "The recording is incomplete, so this covers only the part of the build that it holds.");
     note(forecast, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
+    note(forecast, profile->timeline.oom_victim_count > 0,
+         "The recorded build ran out of memory, so it needs more than is shown here.");
+    bool leaves_out = prediction->machine.quiet || forecast->curve != NULL;
+    note(forecast, prediction->neighbours_s > 0 && leaves_out,
+         "Other programs slowed the recorded build. This is for a host without them.");
+    note(forecast, prediction->neighbours_s > 0 && !leaves_out,
+         "Other programs slowed the recorded build, and are taken to go on. --host leaves them "
+         "out.");
     note(forecast, strcmp(recording->run.method, "sample") == 0,
          "The recording was sampled: it lacks the short jobs and most signs of their order.");
     note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
@@ -99,13 +109,16 @@ static void add_memory(Document *document, const Forecast *forecast)
         return;
     Shown peak = show_bytes(prediction->peak_memory_bytes);
     Shown memory = show_bytes(prediction->machine.memory_bytes);
-    if (prediction->fits)
+    if (forecast->profile->timeline.oom_victim_count > 0)
+        document_detail(document, TONE_BAD, "It needs more than %s of memory.", peak.text);
+    else if (prediction->fits)
         document_detail(document, TONE_PLAIN, "It needs %s of memory at its peak.", peak.text);
     else
         document_detail(document, TONE_BAD,
                         "It needs %s of memory at its peak, so it would page or be OOM-killed.",
                         peak.text);
-    if (!has_jobs(forecast->profile))
+    bool killed = forecast->profile->timeline.oom_victim_count > 0;
+    if (!has_jobs(forecast->profile) || (killed && forecast->safe.any))
         return;
     if (forecast->safe.any)
         document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
@@ -179,6 +192,7 @@ static json_object *machine_as_json(const Machine *machine)
     json_set(json, "cpu_speed", json_number(machine->cpu_speed));
     json_set(json, "jobs", json_jobs(machine->jobs));
     json_set(json, "memory_bytes", json_count(machine->memory_bytes));
+    json_set(json, "quiet", json_object_new_boolean(machine->quiet));
     json_set(json, "disk_speedup", json_number(machine->disk.speedup ?: NAN));
     json_set(json, "disk_iops", json_number(machine->disk.iops ?: NAN));
     json_set(json, "disk_bytes_per_s", json_number(machine->disk.bytes_per_s ?: NAN));
@@ -240,6 +254,10 @@ static const char *add_change(Document *document, const Profile *profile, const 
         return "free";
     }
     case REMEDY_MEMORY:
+        if (machine->memory_bytes == 0) {
+            document_cell(document, "more RAM");
+            return "the kill hides how much";
+        }
         document_cell(document, "%s of RAM", show_bytes(machine->memory_bytes).text);
         return "";
     case REMEDY_DISK:
@@ -272,7 +290,9 @@ void remedies_add_to_document(Document *document, const Profile *profile)
         const Remedy *remedy = &remedies.items[i];
         const char *remark = add_change(document, profile, remedy);
         double wall_s = remedy->prediction.wall_s;
-        if (remedy->gains)
+        if (isnan(wall_s))
+            document_cell(document, "-");
+        else if (remedy->gains)
             document_cell(document, "%s (%s)", show_seconds(wall_s).text,
                           show_change(wall_s / recorded_s(profile)).text);
         else

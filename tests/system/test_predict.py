@@ -31,7 +31,7 @@ def predict(work, *options):
 
 
 def test_a_serial_recording_shows_how_far_its_files_allow_parallelism(recorded):
-    same, two, many = (predict(recorded, "--jobs", jobs) for jobs in ("1", "2", "64"))
+    same, two, many = (predict(recorded, jobs) for jobs in ("--jobs=1", "-j2", "-j64"))
     assert same["wall_s"] == pytest.approx(same["recorded_wall_s"], rel=0.01)
     assert 0.3 <= many["wall_s"] <= two["wall_s"] * 1.05
     assert two["wall_s"] < same["wall_s"] - 0.1

@@ -97,6 +97,33 @@ TEST(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent)
     assert_true(wide_s[1] > 5 && wide_s[1] < 14);
 }
 
+TEST(a_lone_job_after_equal_ones_joins_them)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j4", 2.5, 1)};
+    for (int i = 0; i < 8; i++)
+        build_idler(&build, 0, floor(i / 4.0), floor(i / 4.0) + 1, "sleep 1");
+    build_idler(&build, 0, 2, 2.5, "sleep 0.5");
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.jobs = 64}).wall_s, 1.5);
+    assert_int_equal(build.profile->critical_path->len, 2);
+}
+
+TEST(a_failed_build_is_offered_only_ways_to_fit)
+{
+    g_auto(SketchedBuild) build = build_flat(16, 4, 4);
+    build.recording->run.wait_status = 2 << 8;
+    build.recording->host.memory_bytes = 160 * MIB;
+    build_analyse(&build);
+    assert_int_equal(remedies_find(build.profile).count, 0);
+    build.profile->timeline.oom_victim_count = 1;
+    Remedies remedies = remedies_find(build.profile);
+    assert_int_equal(remedies.count, 2);
+    assert_true(remedies.items[0].kind == REMEDY_MEMORY &&
+                isnan(remedies.items[0].prediction.wall_s));
+    assert_in_range(remedies.items[1].prediction.machine.jobs, 1, 3);
+    assert_false(predict(&build, (Machine){0}).fits);
+}
+
 TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("sh build.sh", 7, 2)};
@@ -254,6 +281,8 @@ int main(void)
         cmocka_unit_test(the_curve_has_its_knee_where_the_jobs_run_out),
         cmocka_unit_test(unknown_jobs_run_one_by_one_leave_the_range_wide),
         cmocka_unit_test(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent),
+        cmocka_unit_test(a_lone_job_after_equal_ones_joins_them),
+        cmocka_unit_test(a_failed_build_is_offered_only_ways_to_fit),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
