@@ -9,6 +9,11 @@ from pytest import approx
 
 pytestmark = pytest.mark.guest
 
+EMULATED = "BUILDSTAT_EMULATED" in os.environ
+# Long enough that a process's exit, which is charged too, stays well within 5% of it.
+BURN_S = 1.5 if EMULATED else 0.4
+BURN = ["burn", f"{BURN_S * 1000:.0f}"]
+
 
 def known(report):
     (invocation,) = invocations_of(report, "known")
@@ -24,7 +29,7 @@ def need_a_disk(work):
 def test_cpu_memory_and_writes_are_charged_within_5_percent(exact):
     need_a_disk(exact)
     # An emulated machine needs longer for the memory and the writes alone.
-    burn_s = 4 if "BUILDSTAT_EMULATED" in os.environ else 0.6
+    burn_s = 4 if EMULATED else 1
     script = f"known touch 64 write 60 burn {burn_s * 1000:.0f}; true"
     charged = known(exact.profile("sh", "-c", script))
     assert charged["cpu_s"] == approx(burn_s, rel=0.05)
@@ -39,9 +44,9 @@ def test_cold_reads_are_charged(exact):
 
 
 def test_threads_add_up_to_one_process(exact):
-    report = exact.profile("known", "thread", "3", "burn", "300")
+    report = exact.profile("known", "thread", "2", *BURN)
     assert report["totals"]["processes"] == 1
-    assert known(report)["cpu_s"] == approx(0.9, rel=0.1)
+    assert known(report)["cpu_s"] == approx(2 * BURN_S, rel=0.05)
 
 
 def test_memory_that_was_freed_before_exit_is_still_the_peak(exact):
@@ -65,15 +70,15 @@ def test_a_write_under_three_shells_counts_once(exact):
 
 
 def test_a_parent_is_not_charged_for_its_children(exact):
-    exact.run(*exact.wrap("known", "burn", "300", "fork", "2", "burn", "400"))
+    exact.run(*exact.wrap("known", *BURN, "fork", "2", *BURN))
     used_s = [row[0] / 1e9 for row in exact.query("SELECT cpu_ns FROM exit ORDER BY process")]
-    assert used_s == approx([0.3, 0.4, 0.4], rel=0.1)
+    assert used_s == approx([BURN_S] * 3, rel=0.05)
 
 
 def test_a_child_that_nobody_waits_for_is_counted(exact):
-    report = exact.profile("sh", "-c", "known orphan 1 burn 400 | cat")
-    assert exact.query("SELECT max(cpu_ns) FROM exit")[0][0] == approx(0.4e9, rel=0.05)
-    assert report["totals"]["cpu_s"] >= 0.4
+    report = exact.profile("sh", "-c", f"known orphan 1 {' '.join(BURN)} | cat")
+    assert exact.query("SELECT max(cpu_ns) FROM exit")[0][0] == approx(BURN_S * 1e9, rel=0.05)
+    assert report["totals"]["cpu_s"] >= BURN_S
 
 
 def test_exec_from_a_thread_stays_one_process(exact):
@@ -83,7 +88,7 @@ def test_exec_from_a_thread_stays_one_process(exact):
 
 
 def test_short_processes_are_each_counted_once_however_they_start(exact):
-    count = 60 if "BUILDSTAT_EMULATED" in os.environ else 600
+    count = 60 if EMULATED else 600
     report = exact.profile("known", "start", str(count), shutil.which("true"))
     assert report["totals"]["processes"] == count + 1
     assert len(invocations_of(report, "true")) == count
