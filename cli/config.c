@@ -123,12 +123,26 @@ static bool read_regression(const YamlNode *map, void *target, GError **error)
     return yaml_read_fields(map, FIELDS, &reader, error);
 }
 
+static const YamlField BUDGET_FIELDS[] = {
+    SCOPE_FIELDS, {"regression", read_regression, 0}, {NULL, NULL, 0}};
+
 static bool read_budget(const YamlNode *map, void *target, GError **error)
 {
-    static const YamlField FIELDS[] = {
-        SCOPE_FIELDS, {"regression", read_regression, 0}, {NULL, NULL, 0}};
     LimitReader reader = {.limits = ((Config *)target)->limits, .scope = SCOPE_BUILD};
-    return yaml_read_fields(map, FIELDS, &reader, error);
+    return yaml_read_fields(map, BUDGET_FIELDS, &reader, error);
+}
+
+/* A limit that has lost its 'budget:' is a likelier slip than a misspelling. */
+static bool check_limits_are_nested(const YamlNode *root, GError **error)
+{
+    for (guint i = 0; root->kind == NODE_MAP && i < root->children->len; i++) {
+        const YamlNode *node = root->children->pdata[i];
+        for (const YamlField *field = BUDGET_FIELDS; field->key != NULL; field++) {
+            if (g_str_equal(node->key, field->key) && field->read != read_stage_limits)
+                return yaml_fail(node, error, "put '%s' under 'budget:'", node->key);
+        }
+    }
+    return true;
 }
 
 Config *config_load(const char *path, GError **error)
@@ -138,7 +152,8 @@ Config *config_load(const char *path, GError **error)
     g_autoptr(Config) config = g_new0(Config, 1);
     config->limits = g_array_new(FALSE, FALSE, sizeof(Limit));
     config->file = yaml_file_load(path, error);
-    if (config->file == NULL || !yaml_read_fields(config->file->root, FIELDS, config, error))
+    if (config->file == NULL || !check_limits_are_nested(config->file->root, error) ||
+        !yaml_read_fields(config->file->root, FIELDS, config, error))
         return NULL;
     return g_steal_pointer(&config);
 }

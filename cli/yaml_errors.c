@@ -20,6 +20,16 @@ const char *yaml_pasting_fault(const char *text)
     return g_str_has_prefix(text, "```") ? "this line is a Markdown fence; remove it" : NULL;
 }
 
+/* A slip of typing that YAML reads as something else, or NULL. */
+static const char *typing_fault(const char *line)
+{
+    if (g_regex_match_simple("^[ -]*[a-z_]+:[^ \\r]", line, G_REGEX_RAW, 0))
+        return "put a space after the ':'";
+    if (g_regex_match_simple("(^|[:{,]) *\\*([^\\w]|$)", line, G_REGEX_RAW, 0))
+        return "put quotes around text that starts with '*'";
+    return NULL;
+}
+
 static size_t line_of_offset(const GString *bytes, size_t offset)
 {
     size_t line = 1;
@@ -45,6 +55,9 @@ bool yaml_fail_to_parse(const yaml_parser_t *parser, const char *path, const GSt
     for (size_t i = 0; i < line && lines[i] != NULL; i++) {
         lines[i][strcspn(lines[i], "#")] = '\0';
         const char *fault = yaml_pasting_fault(lines[i]);
+        /* Further back, such a line has parsed, and so is meant. */
+        if (fault == NULL && i + 2 >= line)
+            fault = typing_fault(lines[i]);
         if (fault != NULL)
             return fail(error, "%s:%zu: %s", path, i + 1, fault);
     }

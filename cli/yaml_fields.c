@@ -25,6 +25,8 @@ bool yaml_expect(const YamlNode *node, NodeKind kind, GError **error)
     };
     if (node->kind == kind || (node->kind == NODE_EMPTY && kind != NODE_TEXT))
         return true;
+    if (kind == NODE_MAP && node->kind == NODE_TEXT && strchr(node->text, ':') != NULL)
+        return yaml_fail(node, error, "put a space after the ':' in '%s'", node->text);
     return yaml_fail(node, error, "%s%sexpected %s, but found %s", node->key ?: "",
                      node->key != NULL ? ": " : "", KIND_WORDS[kind], KIND_WORDS[node->kind]);
 }

@@ -20,6 +20,9 @@ typedef enum {
         FIGURE_COUNT
 } Figure;
 
+/* Far above any real figure, and safe to convert to an integer. */
+#define LARGEST_FIGURE 0x1p62
+
 typedef struct {
     const char *key;
     const char *invocation_key;

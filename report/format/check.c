@@ -1,5 +1,6 @@
 #include "report/format/check.h"
 
+#include "report/analysis/check/counterparts.h"
 #include "report/format/warnings.h"
 #include "report/units.h"
 
@@ -41,6 +42,13 @@ static GPtrArray *warnings_of(const Check *check)
     if (check->baseline == NULL)
         return warnings;
     warn_about_side(warnings, check->baseline);
+    if (check->newcomer != NULL)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf(
+                "Invocations that are new have no growth to judge. The longest is %s, at %s.",
+                check->newcomer->name,
+                show_duration(piece_figure(check->newcomer, FIGURE_WALL)).text));
     if (!limits_growth(check, FIGURE_COUNT))
         g_ptr_array_add(warnings,
                         g_strdup("The baseline was not used: the budget has no 'regression'."));
@@ -52,16 +60,18 @@ static void add_headline(Document *document, const Check *check)
     guint counts[OUTCOME_COUNT] = {0}, total = check->judgements->len;
     for (guint i = 0; i < total; i++)
         counts[g_array_index(check->judgements, Judgement, i).outcome]++;
+    guint count =
+        check->outcome == OUTCOME_UNCHECKED ? total - counts[OUTCOME_KEPT] : counts[check->outcome];
+    g_autofree char *limits =
+        total == 1 ? g_strdup("the limit") : g_strdup_printf("%u of %u limits", count, total);
+    const char *verb = count == 1 ? "is" : "are";
     if (check->outcome == OUTCOME_BROKEN)
-        document_title(document, "Over budget: %u of %u limit%s broken.", counts[OUTCOME_BROKEN],
-                       total, plural(total));
+        document_title(document, "Over budget: %s %s broken.", limits, verb);
     else if (check->outcome == OUTCOME_KEPT)
-        document_title(document, "Within budget: %u of %u limit%s kept%s.", counts[OUTCOME_KEPT],
-                       total, plural(total),
+        document_title(document, "Within budget: %s %s kept%s.", limits, verb,
                        counts[OUTCOME_SKIPPED] > 0 ? ", and the rest skipped" : "");
     else
-        document_title(document, "Not checked: %u of %u limit%s could not be judged.",
-                       total - counts[OUTCOME_KEPT], total, plural(total));
+        document_title(document, "Not checked: %s could not be judged.", limits);
 }
 
 /* A sentence, since a table would shorten the offender's name to fit. */

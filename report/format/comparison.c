@@ -2,10 +2,13 @@
 
 #include "report/format/warnings.h"
 
+/* A build that stopped early has won nothing, so it goes last. */
 static int by_wall_time(const void *left, const void *right)
 {
-    double a = side_wall_s(*(Side *const *)left), b = side_wall_s(*(Side *const *)right);
-    return (a > b) - (a < b);
+    const Side *a = *(Side *const *)left, *b = *(Side *const *)right;
+    if ((side_fault(a) == NULL) != (side_fault(b) == NULL))
+        return side_fault(a) == NULL ? -1 : 1;
+    return (side_wall_s(a) > side_wall_s(b)) - (side_wall_s(a) < side_wall_s(b));
 }
 
 static GPtrArray *rank(const GPtrArray *sides)

@@ -63,7 +63,9 @@ static const char *cause_clause(const Comparison *comparison)
 
 static void add_change_cell(Document *document, double seconds)
 {
-    document_cell(document, "%s%s", seconds < 0 ? "-" : "+", show_seconds(seconds).text);
+    Shown size = show_seconds(seconds);
+    bool trace = size.text[0] == '<' || seconds == 0;
+    document_cell(document, "%s%s", trace ? "" : seconds < 0 ? "-" : "+", size.text);
 }
 
 static void add_side(Document *document, const char *letter, const Side *side)
@@ -86,7 +88,13 @@ static void add_headline(Document *document, const Comparison *comparison)
     Shown difference = show_seconds(comparison_difference_s(comparison));
     double share = comparison->parts_s[comparison->cause] / comparison_difference_s(comparison);
     const char *extent = share > 0.5 ? "mostly" : "partly";
-    if (comparison->cause == CAUSE_NOISE)
+    const char *fault_a = side_fault(comparison->a), *fault_b = side_fault(comparison->b);
+    if (!comparison->related)
+        document_title(document, "A and B are unrelated builds, so no cause can be named.");
+    else if (fault_a != NULL || fault_b != NULL)
+        document_title(document, "%s %s, so the two may not have done the same work.",
+                       fault_b != NULL ? "B" : "A", fault_b ?: fault_a);
+    else if (comparison->cause == CAUSE_NOISE)
         document_title(document, "The difference in wall time (%s) is within noise.",
                        show_change(ratio).text);
     else if (ratio >= RATIO_IN_TIMES)
@@ -102,7 +110,11 @@ static void add_headline(Document *document, const Comparison *comparison)
 
 static void add_stall_evidence(Document *document, const Comparison *comparison, Bound bound)
 {
-    document_cell(document, "the whole build stalled for %s in A and %s in B",
+    static const char *const VERBS[BOUND_COUNT] = {[BOUND_MEMORY] = "paged",
+                                                   [BOUND_DISK] = "stalled on I/O",
+                                                   [BOUND_CONTENTION] = "queued for cores",
+                                                   [BOUND_WAITING] = "slept"};
+    document_cell(document, "the build %s for %s in A and %s in B", VERBS[bound],
                   show_seconds(side_stalled_s(comparison->a, bound)).text,
                   show_seconds(side_stalled_s(comparison->b, bound)).text);
 }
@@ -234,7 +246,8 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
     Document *document = document_new();
     add_headline(document, comparison);
     document_warnings(document, warnings);
-    add_causes(document, comparison);
+    if (comparison->related)
+        add_causes(document, comparison);
     if (comparison->cause != CAUSE_NOISE)
         add_moves(document, comparison, "Stages that moved", comparison->stages);
     add_moves(document, comparison, "Invocations that moved", comparison->invocations);
@@ -255,7 +268,12 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
     document_cell(document, "%.2fx", comparison->wall_ratio);
     if (priced)
         document_cell(document, "%s", show_cost(side).text);
-    document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
+    if (side_fault(side) != NULL)
+        document_cell(document, "not ranked: it %s", side_fault(side));
+    else if (!comparison->related)
+        document_cell(document, "it is an unrelated build");
+    else
+        document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
 }
 
 /* NULL if none has a price. */
@@ -265,6 +283,8 @@ static const Side *cheapest_of(const GPtrArray *ranking)
     double lowest = INFINITY;
     for (guint i = 0; i < ranking->len; i++) {
         const Side *side = ((const Comparison *)ranking->pdata[i])->b;
+        if (side_fault(side) != NULL)
+            continue;
         cheapest = side_cost_per_build(side) < lowest ? side : cheapest;
         lowest = fmin(lowest, side_cost_per_build(side));
     }
@@ -276,7 +296,8 @@ Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
     const Side *fastest = ((const Comparison *)ranking->pdata[0])->b,
                *cheapest = cheapest_of(ranking);
     Document *document = document_new();
-    bool tied = ((const Comparison *)ranking->pdata[1])->cause == CAUSE_NOISE;
+    const Comparison *second = ranking->pdata[1];
+    bool tied = second->cause == CAUSE_NOISE && side_fault(second->b) == NULL;
     document_title(document, "The fastest is %s, at %s%s.", fastest->name,
                    show_seconds(side_wall_s(fastest)).text,
                    tied ? ", but its lead is within noise" : "");

@@ -24,6 +24,7 @@ static json_object *side_json(const Side *side)
     json_set(json, "wall_s", json_number(side_wall_s(side)));
     json_set(json, "walls_s", walls);
     json_set(json, "complete", json_object_new_boolean(side->incomplete_runs == 0));
+    json_set(json, "failed", json_object_new_boolean(side->failed_runs > 0));
     json_set(json, "bound", json_text(BOUND_NAMES[side->bound]));
     json_set(json, "jobs", json_count(side->jobs != SLOTS_UNLIMITED ? side->jobs : UNKNOWN));
     json_set(json, "compiler", json_text(side->compiler));

@@ -14,7 +14,9 @@ static void warn_about_runs(GPtrArray *warnings, const Side *side, size_t count,
 
 void warn_about_side(GPtrArray *warnings, const Side *side)
 {
-    warn_about_runs(warnings, side, side->incomplete_runs,
+    warn_about_runs(warnings, side, side->running_runs,
+                    "the build is still running, so its recording is incomplete");
+    warn_about_runs(warnings, side, side->incomplete_runs - side->running_runs,
                     "the recording is incomplete, so it shows only a part of the build");
     warn_about_runs(warnings, side, side->failed_runs,
                     "the build failed, so it may have done only a part of its work");

@@ -15,8 +15,8 @@ ODD_NAME = "<b>|\x1b[31m.c"
 def recorded(programs):
     """Each build is `sh build.sh` in a checkout of its own."""
     scripts = {
-        "quick": "cc -c main.c; sleep 0.01",
-        "asleep": "cc -c main.c; sleep 1.5",
+        "quick": "cc -c main.c; sleep 0.01; sleep 0.01",
+        "asleep": "cc -c main.c; sleep 0.01; sleep 1.5",
         "other": f"cc -c '{ODD_NAME}'; exit 3",
     }
     with Workspace(programs) as work:
@@ -65,7 +65,8 @@ def test_a_folder_of_the_same_run_tells_no_story(recorded):
 def test_three_sides_are_ranked_with_their_cost(recorded):
     prices = {"asleep.buildstat": 1.5, "other.buildstat": 2.5, "quick.buildstat": 0.5}
     sides = answer(recorded, "compare", *prices)["sides"]
-    assert [side["wall_s"] for side in sides] == sorted(side["wall_s"] for side in sides)
+    assert sides[0]["wall_s"] < sides[1]["wall_s"]
+    assert [side["failed"] for side in sides] == [False, False, True]
     for side in sides:
         assert side["cost_per_build"] == pytest.approx(prices[side["name"]] * side["wall_s"] / 3600)
     assert "The cheapest is" in recorded.run("buildstat", "compare", *prices).stdout
@@ -73,7 +74,9 @@ def test_three_sides_are_ranked_with_their_cost(recorded):
 
 def test_unrelated_failed_and_incomplete_builds_are_called_so(recorded):
     text = recorded.run("buildstat", "compare", "quick.buildstat", "other.buildstat").stdout
-    assert "unrelated" in text and "other.buildstat: the build failed" in text
+    assert "unrelated" in text.splitlines()[0] and "other.buildstat: the build failed" in text
+    growth = ["{regression: {cpu: 10%}}", "other.buildstat", "--baseline", "other.buildstat"]
+    assert check(recorded, *growth).returncode == 2
     database = sqlite3.connect(shutil.copy(recorded.path / "quick.buildstat", recorded.top / "cut"))
     database.executescript("UPDATE run SET wait_status = NULL")
     database.close()

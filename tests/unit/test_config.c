@@ -90,7 +90,11 @@ TEST(a_mistake_is_named_with_its_line)
     assert_refused("budget:\n  wall: 1m\n\tcpu: 1m\n", ":3: YAML does not allow a tab");
     assert_refused("budget:\n  wall: 10\n", ":2: wall: '10' needs a unit");
     assert_refused("budget:\n  wall:\n", ":2: wall: expected a single value, but found nothing");
-    assert_refused("budget:\n  wall:1m\n", ":1: budget: expected keys with values");
+    assert_refused("budget:\n  wall:1m\n", "put a space after the ':' in 'wall:1m'");
+    assert_refused("budget:\n  wall:2s\n  cpu: 1m\n", ":2: put a space after the ':'");
+    assert_refused("budget:\n  cpu: 1m\n  wall:2s\n  read: 1G\n", ":3: put a space after the ':'");
+    assert_refused("budget:\n  stages:\n    *: {wall: 1m}\n", ":3: put quotes around");
+    assert_refused("wall: 1m\n", ":1: put 'wall' under 'budget:'");
     assert_refused("budget: {regression: {cpu: 10s}}", "like 10%");
     assert_refused("stages:\n  - name: a\n    command: '('\n", ":3: command: ");
     assert_refused("stages:\n  - name: a\n", ":2: stage 'a' needs a 'command' or a 'directory'");

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "recording/clock.h"
+#include "report/analysis/check/counterparts.h"
 #include "report/analysis/check/excuse.h"
 #include "report/analysis/check/readings.h"
 #include "report/analysis/compare/identity.h"
@@ -12,8 +13,6 @@
 /* Growth below these is within what a rerun shows, however small the baseline. */
 #define SMALLEST_GROWTH_NS (50 * NS_PER_MS)
 #define SMALLEST_GROWTH_BYTES (INT64_C(4) << 20)
-/* Far above any real figure, and safe to convert. */
-#define LARGEST_FIGURE 0x1p62
 
 const char *const OUTCOME_NAMES[OUTCOME_COUNT] = {"skipped", "kept", "unchecked", "broken"};
 
@@ -199,18 +198,12 @@ static void judge_invocations(Check *check, Judgement *judgement, const Profile 
     }
 }
 
-/* Of one of the piece's invocations, on average. */
-static int64_t piece_figure(const Piece *piece, Figure figure)
+static void note_newcomer(Check *check, const Piece *piece)
 {
-    static const Measure MEASURES[FIGURE_COUNT] = {
-        [FIGURE_WALL] = MEASURE_WALL_S,         [FIGURE_CPU] = MEASURE_CPU_S,
-        [FIGURE_MEMORY] = MEASURE_PEAK_BYTES,   [FIGURE_READ] = MEASURE_READ_BYTES,
-        [FIGURE_WRITTEN] = MEASURE_WRITE_BYTES,
-    };
-    double value = piece->measures[MEASURES[figure]];
-    value /= figure == FIGURE_MEMORY ? 1 : piece->measures[MEASURE_COUNT];
-    value *= FIGURE_TABLE[figure].unit == UNIT_NS ? NS_PER_S : 1;
-    return isnan(value) ? UNKNOWN : llround(fmin(value, LARGEST_FIGURE));
+    int64_t longest_ns =
+        check->newcomer != NULL ? piece_figure(check->newcomer, FIGURE_WALL) : SMALLEST_GROWTH_NS;
+    if (!piece->driver && piece_figure(piece, FIGURE_WALL) > longest_ns)
+        check->newcomer = piece;
 }
 
 static void judge_invocation_growth(Check *check, Judgement *judgement, const Changes *changes)
@@ -218,9 +211,12 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     const Limit *limit = judgement->limit;
     Pace pace = changes->pace;
     pace.typical_ratio = limit->figure == FIGURE_CPU ? check->cpu_excuse : check->wall_excuse;
-    for (guint i = 0; i < changes->pairs->len; i++) {
-        const Pair *pair = &g_array_index(changes->pairs, Pair, i);
-        if (pair->match >= MATCH_TOOL || !limit_applies(limit, pair->a->driver || pair->b->driver))
+    g_autoptr(GArray) pairs = find_counterparts(changes->pairs, limit->figure);
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        if (pair->a == NULL)
+            note_newcomer(check, pair->b);
+        if (pair->a == NULL || !limit_applies(limit, pair->a->driver || pair->b->driver))
             continue;
         Standing standing = {pair->b->name, piece_figure(pair->b, limit->figure), 0,
                              piece_figure(pair->a, limit->figure), pair->b->context};
@@ -243,6 +239,8 @@ static const char *fault_of_baseline(const Check *check, const Changes *changes)
 {
     if (check->baseline->incomplete_runs > 0)
         return "the baseline's recording is incomplete";
+    if (check->baseline->failed_runs > 0)
+        return "the baseline's build failed";
     return changes->related ? NULL : "the baseline is of an unrelated build";
 }
 
@@ -266,7 +264,9 @@ static void judge(Check *check, Judgement *judgement, const Profile *profile,
         conclude(judgement, OUTCOME_UNCHECKED, NOT_MEASURED);
     /* What was recorded can break a limit, but cannot show that the rest kept it. */
     if (judgement->outcome == OUTCOME_KEPT && !recording_is_complete(profile->recording))
-        conclude(judgement, OUTCOME_UNCHECKED, "the recording is incomplete");
+        conclude(judgement, OUTCOME_UNCHECKED,
+                 profile->recording->running ? "the build is still running"
+                                             : "the recording is incomplete");
 }
 
 void check_judge(Check *check, const Profile *profile)

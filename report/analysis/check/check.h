@@ -41,6 +41,7 @@ typedef struct {
     Side *build;
     GArray *judgements; /* of Judgement, one for each limit */
     Outcome outcome;
+    const Piece *newcomer; /* the longest invocation that had nothing to grow from, or NULL */
     /* By how much a slower or busier machine lengthened the times. Growth is judged after that. */
     double cpu_excuse;
     double wall_excuse;

@@ -147,6 +147,7 @@ void side_add_run(Side *side, const Profile *profile)
         add_later_run(side, profile);
     }
     side->incomplete_runs += !recording_is_complete(recording);
+    side->running_runs += recording->running && !recording_is_complete(recording);
     side->failed_runs += recording_is_complete(recording) && recording->run.wait_status != 0;
     bool sampled = g_strcmp0(recording->run.method, "sample") == 0;
     side->partial_runs += sampled || recording->run.lost_events > 0;
@@ -175,6 +176,16 @@ double side_stalled_s(const Side *side, Bound bound)
     return (side_middle_run(side, false)->stalled_s[bound] +
             side_middle_run(side, true)->stalled_s[bound]) /
            2;
+}
+
+const char *side_fault(const Side *side)
+{
+    /* A few bad runs among many leave the median sound. */
+    if (2 * (side->incomplete_runs + side->failed_runs) < side->runs->len)
+        return NULL;
+    return side->running_runs > 0      ? "is still running"
+           : side->incomplete_runs > 0 ? "was recorded only in part"
+                                       : "failed";
 }
 
 double side_cost_per_build(const Side *side)

@@ -53,6 +53,7 @@ typedef struct {
     double unattributed_share;
 
     size_t incomplete_runs;
+    size_t running_runs; /* among those */
     size_t failed_runs;
     size_t partial_runs; /* in which not every process was seen */
     size_t stray_runs;   /* of other work or on another machine than the first */
@@ -69,6 +70,8 @@ double side_wall_s(const Side *side);
 /* The one or two runs from which that comes, and how long they stalled. */
 const RunDigest *side_middle_run(const Side *side, bool upper);
 double side_stalled_s(const Side *side, Bound bound);
+/* Why its time may be that of only a part of the build, as a predicate; or NULL. */
+const char *side_fault(const Side *side);
 /* NAN without a price. */
 double side_cost_per_build(const Side *side);
 
