@@ -16,6 +16,8 @@ typedef struct {
     GHashTable *workshops;    /* a directory outside the project -> the package built in it */
     bool *pinned;             /* for each invocation, whether all that it starts stays with it */
     GString *buffer;
+    const char *latest_directory; /* most invocations run where the one before did */
+    const char *latest_home;
 } Finder;
 
 static const char *source_of(const Invocation *invocation)
@@ -135,6 +137,14 @@ static const char *package_of(Finder *finder, const Invocation *invocation, cons
     return known;
 }
 
+static const char *home_of_workplace(Finder *finder, const Intent *intent)
+{
+    if (finder->latest_directory != intent->directory)
+        finder->latest_home = home_of_directory(finder->homes, intent->directory).path;
+    finder->latest_directory = intent->directory;
+    return finder->latest_home;
+}
+
 static const char *home_of(Finder *finder, const Invocation *invocation, const Intent *intent)
 {
     const Staging *staging = finder->staging;
@@ -153,7 +163,7 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
     if (package != NULL || output.is_target)
         return package ?: output.path;
 
-    const char *here = home_of_directory(finder->homes, intent->directory).path ?: inherited;
+    const char *here = home_of_workplace(finder, intent) ?: inherited;
     /* Some work in the source tree, and write to the build tree. */
     if (output.path != NULL && *output.path != '\0' &&
         path_beneath(intent->directory, finder->root) == NULL &&
@@ -182,7 +192,8 @@ void assign_components(Staging *staging)
     g_autofree bool *pinned = g_new(bool, profile->invocation_count);
     g_autoptr(GString) buffer = g_string_new(NULL);
     const char *top = staging_intern(staging, "");
-    Finder finder = {staging, root, top, homes, producers, source_roots, workshops, pinned, buffer};
+    Finder finder = {staging,      root,      top,    homes,           producers,
+                     source_roots, workshops, pinned, .buffer = buffer};
 
     find_source_roots(&finder);
     for (size_t i = 0; i < profile->invocation_count; i++) {

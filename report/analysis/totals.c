@@ -72,6 +72,8 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
 void totals_find_peaks(const Profile *profile, const int32_t *row_of_stage, Stage *rows,
                        size_t row_count)
 {
+    if (row_count == 0)
+        return;
     g_autofree Peak *peaks = sampled_peaks(profile, row_of_stage, row_count);
     for (size_t i = 0; i < row_count; i++) {
         /* Short processes fall between samples, but each knows its own peak. */
