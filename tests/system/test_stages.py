@@ -142,7 +142,7 @@ def test_a_bootstrap_shows_each_stage_then_component_and_phase(work):
         for component, last in [("libiberty", "archive"), ("gcc", "link"), ("libgcc", "archive")]
         for phase in ("configure", "compile", last)
     }
-    text = work.run("buildstat", "report", work.recording).stdout
+    text = work.run("buildstat", "report", "--all", work.recording).stdout
     assert text.index("\n  stage1 ") < text.index("\n    gcc compile ") < text.index("\n  stage2 ")
     every_gcc = work.report("--stage", "gcc", "--phase", "link")
     assert [link["stage"][0] for link in every_gcc["invocations"]] == ["stage1", "stage2", "stage3"]
