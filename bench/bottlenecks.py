@@ -160,11 +160,12 @@ class Recorder:
         if self.unprivileged:
             subprocess.run(["chown", "-R", NOBODY, tree.directory], check=True)
             command = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", *command]
-        compiler = tree.compilers / "cc1"
-        # Memory is charged to whoever reads a file first, so a limit needs the compiler evicted.
-        chilled = tree.files if plan.cold else [compiler] if machine.memory_mib else []
+        # A file counts against the limit of whoever read it first. Reading the compiler inside the
+        # limit also means that more RAM would have saved every later read of it.
+        preload = [tree.compilers / "cc1"] if machine.memory_mib else []
+        chilled = tree.files if plan.cold else []
         evict(chilled)
-        with squeeze(machine, tree.directory) as enter, busy_neighbours(plan.neighbours):
+        with squeeze(machine, tree.directory, preload) as enter, busy_neighbours(plan.neighbours):
             subprocess.run(
                 command,
                 cwd=tree.directory,
@@ -176,7 +177,7 @@ class Recorder:
             )
         recording.write_bytes(scratch.read_bytes())
         scratch.unlink()
-        for path in files_in(chilled):
+        for path in files_in(chilled + preload):
             path.read_bytes()
 
     def reference(self, tree: Tree, recording: Path) -> Reference:

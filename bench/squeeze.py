@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -93,8 +93,13 @@ def remove_cgroup(group: Path) -> None:
 
 
 @contextlib.contextmanager
-def squeeze(machine: Machine, directory: Path) -> Iterator[Callable[[], None]]:
-    """Yields a `preexec_fn` that enters the machine. Throttles act on the disk of `directory`."""
+def squeeze(
+    machine: Machine, directory: Path, preload: Sequence[Path] = ()
+) -> Iterator[Callable[[], None]]:
+    """Yields a `preexec_fn` that enters the machine. Throttles act on the disk of `directory`.
+
+    The files in `preload` are read into its memory first, while its disk is still fast.
+    """
     groups: dict[str, Path] = {}
 
     def enter() -> None:
@@ -103,14 +108,22 @@ def squeeze(machine: Machine, directory: Path) -> Iterator[Callable[[], None]]:
         if machine.cpus:
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: machine.cpus])
 
-    with contextlib.ExitStack() as cleanup:
-        for controller, name, value in settings(machine, directory):
+    def impose(limits: Machine) -> None:
+        for controller, name, value in settings(limits, directory):
             if controller not in groups:
                 group = Path(tempfile.mkdtemp(prefix="squeeze-", dir=own_cgroup(controller)))
                 cleanup.callback(remove_cgroup, group)
                 group.chmod(0o755)
                 groups[controller] = group
             (groups[controller] / name).write_text(str(value))
+
+    with contextlib.ExitStack() as cleanup:
+        if preload:
+            impose(Machine(memory_mib=machine.memory_mib, swap_mib=machine.swap_mib))
+            evict(preload)
+            read = ["cat", *map(str, preload)]
+            subprocess.run(read, stdout=subprocess.DEVNULL, preexec_fn=enter, check=True)
+        impose(machine)
         yield enter
 
 

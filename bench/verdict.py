@@ -125,12 +125,15 @@ def judge(buildstat: Path, recording: Path, bottleneck: Bottleneck) -> list[Outc
         rules = ", ".join(f"{{name: {half}, command: {half}_half}}" for half in HALVES)
         print(f"stages: [{rules}]", file=config, flush=True)
         stages = report_on(buildstat, recording, "--config", config.name)["stages"]
-    return [
+    outcomes = [
         Outcome(f"{recording.stem}.{half}", truth, stage)
         for half, truth in zip(HALVES, bottleneck.truths)
         for stage in stages
         if stage["path"] == [half] and stage["phase"] == "compile"
     ]
+    if len(outcomes) < len(HALVES):
+        print(f"left out, cut short before it began: {recording.stem}.{HALVES[-1]}")
+    return outcomes
 
 
 def planted(buildstat: Path) -> Iterator[tuple[Path, Bottleneck]]:

@@ -28,7 +28,8 @@ static guint64 mix(guint64 hash, const char *text)
 static bool names_an_output(const char *option)
 {
     static const char *const OPTIONS[] = {"-o", "-MF", "-MT", "-MQ", NULL};
-    return g_strv_contains(OPTIONS, option);
+    return option[0] == '-' && (option[1] == 'o' || option[1] == 'M') &&
+           g_strv_contains(OPTIONS, option);
 }
 
 static guint64 fingerprint(const Profile *profile, const Invocation *compile, Words *words)
