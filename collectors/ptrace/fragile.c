@@ -14,6 +14,10 @@
 /* A configure script runs thousands of programs once each. */
 enum { MAX_CACHED_FILES = 4096 };
 
+/* The build waits while we read. A compiler has many megabytes of constants that it may never touch
+ * itself, which would take seconds from a cold, slow disk; a test program has far fewer. */
+enum { MAX_TEST_CONSTANTS_BYTES = 1 << 20 };
+
 /* Text to look for in a file. In a table of names, the NUL that ends one is part of it. */
 #define TEXT(literal)               \
     {                               \
@@ -145,11 +149,15 @@ static int inspect_elf(Program program)
         return FRAGILE_SANITIZED;
     if (has_section(program, TRACER_SECTION))
         return FRAGILE_TRACER;
+    /* Go's tools are large, static and stripped, and have no C library to find. */
+    if (has_section(program, ".gopclntab"))
+        return FRAGILE_NOT;
     bool traces = has_section(program, names) ? section_contains(program, names, TRACER_SYMBOLS)
                                               : section_contains(program, ".text", TRACER_CODE);
     if (traces)
         return FRAGILE_TRACER;
-    bool wary = section_contains(program, ".rodata", ANY_OF(TEXT("TracerPid")));
+    bool wary = section_named(program, ".rodata").sh_size <= MAX_TEST_CONSTANTS_BYTES &&
+                section_contains(program, ".rodata", ANY_OF(TEXT("TracerPid")));
     return wary ? FRAGILE_WARY : FRAGILE_NOT;
 }
 
