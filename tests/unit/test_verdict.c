@@ -282,9 +282,27 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
     }
 }
 
+TEST(the_system_time_of_a_thrashing_process_is_lost_to_memory)
+{
+    for (int64_t major_faults = 0; major_faults <= 5000; major_faults += 5000) {
+        g_auto(SketchedBuild) build = steady(
+            "make", 1,
+            (Conditions){.used = 1, .read_mib = 50, .refaulted_mib = 50, .reclaimed_mib = 50});
+        int64_t compiler = sketch_process(
+            build.recording, (Sketch){.end_s = 10, .cpu_s = 10, .command = "cc -c a.c"});
+        Usage *usage = &build.recording->processes[compiler].usage;
+        usage->system_ns = sketch_ns(6);
+        usage->minor_faults = 20000;
+        usage->major_faults = major_faults;
+        build_analyse(&build);
+        assert_share(&build, BOUND_MEMORY, major_faults > 0 ? 0.75 : 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_system_time_of_a_thrashing_process_is_lost_to_memory),
         cmocka_unit_test(each_signature_gets_its_bound_with_or_without_cgroups),
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),

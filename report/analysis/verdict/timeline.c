@@ -6,6 +6,7 @@
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/passes.h"
+#include "report/analysis/verdict/thrashing.h"
 
 /* A short slice is judged with those around it. The host counts in 10 ms ticks; and a quota's
  * periods of 100 ms, like a tally of processes, make the use of CPU come in bursts. */
@@ -48,11 +49,17 @@ static void cut_timeline(const Recording *recording, Timeline *timeline)
     g_autoptr(GArray) history = history_new(recording);
     timeline->count = history->len - 1;
     timeline->slices = g_new(Slice, timeline->count);
+    const Sample *samples = (const Sample *)history->data;
+    for (size_t i = 0; i < timeline->count; i++)
+        timeline->slices[i] = slice_between(&samples[i], &samples[i + 1]);
+    g_autofree double *thrashing = thrashing_cores(recording, timeline);
     for (size_t i = 0; i < timeline->count; i++) {
-        const Sample *before = &g_array_index(history, Sample, i), *after = before + 1;
+        const Sample *after = &samples[i + 1];
         Slice *slice = &timeline->slices[i];
-        *slice = slice_between(before, after);
         Load load = load_around(recording, history, i);
+        if (load.paging_share > 0)
+            load.reclaiming_share =
+                CLAMP(thrashing[i] / fmax(load.used, 1), load.reclaiming_share, 1);
         load_judge(&load, slice);
         if (after->cores_busy_ns != UNKNOWN)
             slice->others_cpu_ns = llround(fmin(load.others, load.allowed) *
