@@ -4,6 +4,8 @@
 
 #define PLAIN_NAME "\\w([\\w.-]|\\+\\+)*+"
 
+enum { DISTINCTIVE_LENGTH = 4 };
+
 /* Whether `tool` is `name`, with any target and version: x86_64-linux-gnu-g++-12 is g++. */
 static bool is_called(const char *tool, const char *name)
 {
@@ -30,17 +32,20 @@ static bool add_programs(CommandPattern *pattern, const char *name, GHashTable *
 }
 
 /* Returns an expression for the names that are no program's, such as a script's or a goal's, or
- * NULL. Each is a whole word, so that "cc" finds neither gcc nor main.cc. */
+ * NULL. A short one must be a whole word, so that "cc" finds neither gcc nor main.cc. */
 static char *read_names(CommandPattern *pattern, const char *typed, GHashTable *tools)
 {
     g_auto(GStrv) names = g_strsplit(typed, "|", -1);
     g_autoptr(GString) words = g_string_new(NULL);
     for (char **name = names; *name != NULL; name++) {
-        if (!add_programs(pattern, *name, tools))
-            g_string_append_printf(words, "|\\Q%s\\E", *name);
+        if (add_programs(pattern, *name, tools))
+            continue;
+        if (strlen(*name) >= DISTINCTIVE_LENGTH && strchr(*name, '+') == NULL)
+            g_string_append_printf(words, "|%s", *name);
+        else
+            g_string_append_printf(words, "|(?<![[:alnum:].])\\Q%s\\E(?![[:alpha:]+])", *name);
     }
-    return words->len > 0 ? g_strdup_printf("(?<![[:alnum:].])(%s)(?![[:alpha:]+])", words->str + 1)
-                          : NULL;
+    return words->len > 0 ? g_strdup(words->str + 1) : NULL;
 }
 
 /* In "g++ .*-O2", nobody means a possessive run of g's. */

@@ -140,7 +140,7 @@ TEST(a_plain_name_means_that_program_and_an_idle_rule_is_reported)
     int64_t gcc = sketch_run(r, 0, 1, 2, ".", "gcc -Ig++ -c b.c -o build/b.o");
     int64_t clang = sketch_run(r, 0, 2, 3, ".", "clang++ -c c.cc");
     int64_t fast = sketch_run(r, 0, 3, 4, ".", "clang++ -O3 -c d.cc");
-    int64_t script = sketch_run(r, 0, 4, 5, ".", "python3 make_tables.py");
+    int64_t script = sketch_run(r, 0, 4, 5, ".", "python3 maketables.py");
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, cross, "cxx compile");
     assert_stage(profile, gcc, "compile");
