@@ -33,8 +33,9 @@ SLEEPER_JOBS = 4, 16, 64
 SLEEPERS_AT_ONCE = 6
 # Slow enough to take most of the time of a cold build.
 SLOW_IOPS = {"libiberty": 120, "zlib": 100, "kernel": 200, "googletest": 120}
-# Limits at these shares of the peak are tried until the build pages, on a disk where that hurts.
+# Limits at these shares of the peak are tried until the build pages.
 SHORT_SHARES = 0.86, 0.78, 0.7
+# A disk on which a -j that pages cannot pass for one that fits.
 PAGING_IOPS = 1000
 # Enough for some of the jobs, but not for all.
 TIGHT_MIB = {"libiberty": 130, "zlib": 100, "kernel": 250, "googletest": 450}
@@ -81,11 +82,18 @@ class Bench:
         command = [str(word) for word in (self.buildstat, *arguments, "--format", "json")]
         return json.loads(subprocess.check_output(command))
 
-    def wrap(self, path: Path, command: list[str]) -> list[str]:
+    def wrap(self, path: Path, command: list[str], limit_s: float = TIMEOUT_S) -> list[str]:
         record = [str(self.buildstat), "-q", "-o", str(path), "--"]
-        return ["timeout", str(TIMEOUT_S), *record, *command]
+        return ["timeout", f"{limit_s:.1f}", *record, *command]
 
-    def build(self, tree: Tree, jobs: int, machine: Machine, cold: bool = False) -> Run:
+    def build(
+        self,
+        tree: Tree,
+        jobs: int,
+        machine: Machine,
+        cold: bool = False,
+        limit_s: float = TIMEOUT_S,
+    ) -> Run:
         limits = "".join(f"-{key}{value}" for key, value in vars(machine).items() if value)
         path = self.folder / f"{tree.workload.name}-j{jobs}{limits}{'-cold' * cold}"
         if not (self.reuse and path.exists()):
@@ -94,7 +102,7 @@ class Bench:
                 evict(tree.files)
             with squeeze(machine, tree.directory) as enter:
                 subprocess.run(
-                    self.wrap(path, tree.command(jobs)),
+                    self.wrap(path, tree.command(jobs), limit_s),
                     cwd=tree.directory,
                     env=tree.environment,
                     preexec_fn=enter,
@@ -156,8 +164,7 @@ def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
 
 def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
     def run(jobs: int, memory_mib: int) -> Run:
-        machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
-        return bench.build(tree, jobs, machine, cold=True)
+        return bench.build(tree, jobs, Machine(cpus=2, memory_mib=memory_mib), cold=True)
 
     roomy = run(2, 0)
     for share in SHORT_SHARES:
@@ -177,7 +184,8 @@ def judge_safe_jobs(bench: Bench, tree: Tree) -> bool:
     machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
 
     def fits(jobs: int) -> bool:
-        return bench.build(tree, jobs, machine, cold=True).fitted
+        usual_s = bench.build(tree, *CORE_SETTINGS[1]).report["totals"]["wall_s"]
+        return bench.build(tree, jobs, machine, cold=True, limit_s=2 * usual_s).fitted
 
     sources = [bench.build(tree, *setting).path for setting in CORE_SETTINGS[:3]]
     safe = [bench.ask("predict", s, "--memory", f"{memory_mib}M")["safe_jobs"] for s in sources]
