@@ -16,6 +16,10 @@
 #define LEAST_LEAD_S 1e-4
 /* Writes go to the cache and cost nothing, unless a job stalled for this share of its life. */
 #define WRITE_STALL_SHARE 0.1
+/* A compiler's system time is about this share of its user time. All the rest is paging's, in a job
+ * that gave this share of its life to memory. */
+#define USUAL_SYSTEM_SHARE 0.1
+#define THRASHING_SHARE 0.25
 /* A job that alone kept this share of the cores busy probably took a thread for each. */
 #define SCALABLE_SHARE 0.8
 /* Where no start shows it: rustc has its metadata out before it generates code. */
@@ -152,17 +156,26 @@ static double unseen_cpu_rate(const Profile *profile, const Used *used)
     return total_s > 0 ? known_s(profile->unattributed_cpu_ns) / total_s : 0;
 }
 
+/* Reclaim and page faults are system time, which can outweigh the work itself. */
+static double paging_cpu_s(const Survey *survey, const Job *job, const Used *used, double wall_s)
+{
+    if (survey->charges[survey->profile->timeline.count].memory_s <= 0)
+        return 0;
+    double paging_s =
+        charges_at(survey, job->end_ns).memory_s - charges_at(survey, job->start_ns).memory_s;
+    double excess_s = used->system_s - USUAL_SYSTEM_SHARE * (used->cpu_s - used->system_s);
+    return fmax(excess_s, 0) * fmin(paging_s / wall_s / THRASHING_SHARE, 1);
+}
+
 static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)
 {
     double wall_s = fmax(seconds_from_ns(job->end_ns - job->start_ns), 1e-9);
     double idle_s = fmax(blocked_s(job, used), 0), unseen_s = idle_s * survey->unseen_cpu_rate;
     Charges block =
         explain_block(survey, job->accompanies ? 0 : idle_s - unseen_s, job->start_ns, job->end_ns);
-    double paging_share = block.memory_s / wall_s;
     double cpu_s = used->cpu_s + unseen_s;
     double runnable = (cpu_s + used->cpu_wait_s) / wall_s;
-    /* Reclaim and page faults are system time. */
-    demand->cpu_s = (float)fmax(cpu_s - used->system_s * sqrt(paging_share), 0);
+    demand->cpu_s = (float)fmax(cpu_s - paging_cpu_s(survey, job, used, wall_s), 0);
     demand->threads =
         (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, cpu_s / wall_s);
     double cpus = host_cpus(&survey->profile->recording->host);

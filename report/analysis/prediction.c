@@ -7,8 +7,8 @@
 
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
 #define DIRTY_SHARE 0.2
-/* Where the recording never paged: a second spent a tenth short of memory costs another. */
-#define PAGING_COST 10.0
+/* Where the recording never paged: a second spent a tenth short of memory costs three more. */
+#define PAGING_COST 30.0
 /* Paging is a cliff, and how steep depends on the disk: its cost can be off by this factor. */
 #define PAGING_DOUBT 8.0
 
