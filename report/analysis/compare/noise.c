@@ -5,6 +5,7 @@
 /* What two single runs of one build differ by, as a share of the faster one's active time. */
 #define DRIFT_SHARE 0.2  /* the speed of a core, through heat, its twin thread and other guests */
 #define CHANCE_SHARE 0.1 /* stalls, and the order in which jobs happen to start */
+#define CROWD_SHARE 0.25 /* some other program is always waking up */
 #define SURE_SHARE 0.03  /* where something else shows that the two really differ */
 #define CHANCE_S 0.05    /* and a few scheduler ticks, however short the build */
 #define STALL_VARIATION 0.3 /* a stall that both runs have also varies, by this share of itself */
@@ -31,7 +32,7 @@ static double rerun_difference_s(const Comparison *comparison, Cause cause)
     case CAUSE_NOISE:
         return 0;
     default:
-        return CHANCE_SHARE * active +
+        return (cause == CAUSE_CONTENTION ? CROWD_SHARE : CHANCE_SHARE) * active +
                STALL_VARIATION * fmin(side_stalled_s(a, bound_of_cause(cause)),
                                       side_stalled_s(b, bound_of_cause(cause)));
     }
