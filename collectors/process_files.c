@@ -44,9 +44,11 @@ void exec_reader_free(ExecReader *reader)
 }
 
 /* These files give all that is asked for in one read. */
-static Strings read_strings(int directory, const char *name, char *buffer, size_t size)
+static Strings read_strings(pid_t pid, const char *name, char *buffer, size_t size)
 {
-    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+    char path[sizeof(ProcDirectory)];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return (Strings){buffer, 0};
     ssize_t length = read(fd, buffer, size);
@@ -54,18 +56,22 @@ static Strings read_strings(int directory, const char *name, char *buffer, size_
     return (Strings){buffer, (size_t)MAX(length, 0)};
 }
 
+void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec)
+{
+    char path[sizeof(ProcDirectory)];
+    snprintf(path, sizeof path, "/proc/%d/cwd", pid);
+    ssize_t length = readlink(path, reader->directory, sizeof reader->directory);
+    exec->directory = (Strings){reader->directory, (size_t)MAX(length, 0)};
+}
+
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
 {
-    int proc = open(process_directory(pid).path, O_PATH | O_CLOEXEC);
-    ssize_t length = readlinkat(proc, "cwd", reader->directory, sizeof reader->directory);
-    exec->directory = (Strings){reader->directory, (size_t)MAX(length, 0)};
-    exec->arguments = read_strings(proc, "cmdline", reader->arguments, sizeof reader->arguments);
+    exec_reader_read_directory(reader, pid, exec);
+    exec->arguments = read_strings(pid, "cmdline", reader->arguments, sizeof reader->arguments);
     exec->environment =
-        read_strings(proc, "environ", reader->environment, sizeof reader->environment);
+        read_strings(pid, "environ", reader->environment, sizeof reader->environment);
     exec->truncated = exec->arguments.size > MAX_ARGUMENT_BYTES;
     exec->arguments.size = MIN(exec->arguments.size, MAX_ARGUMENT_BYTES);
-    if (proc >= 0)
-        close(proc);
 }
 
 bool io_wait_is_measured(void)
@@ -128,6 +134,13 @@ Usage thread_read_usage(pid_t pid, pid_t tid)
     usage.read_bytes = kernel_field(text, "read_bytes");
     usage.write_bytes = kernel_field(text, "write_bytes");
     return usage;
+}
+
+int64_t process_rss_bytes(const ProcDirectory *process)
+{
+    char text[128];
+    kernel_read(process->path, "statm", text, sizeof text);
+    return scaled(kernel_column(text, 1), getpagesize());
 }
 
 int64_t process_cpu_ns(pid_t pid)

@@ -22,6 +22,7 @@ ExecReader *exec_reader_new(void);
 void exec_reader_free(ExecReader *reader);
 /* Fills the directory, arguments and environment, which last until the next read. */
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec);
+void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec);
 
 /* Each fills the metrics that its file gives, for one thread and without its children. */
 void thread_read_status(const ProcDirectory *thread, Usage *usage);
@@ -29,6 +30,8 @@ void thread_read_schedstat(const ProcDirectory *thread, Usage *usage);
 /* All of them. */
 Usage thread_read_usage(pid_t pid, pid_t tid);
 
+/* What it has resident now, which is much cheaper to ask than its peak. */
+int64_t process_rss_bytes(const ProcDirectory *process);
 /* Of all threads, living and dead, without children. UNKNOWN once the process has been reaped. */
 int64_t process_cpu_ns(pid_t pid);
 /* The use so far of a live process. Apart from CPU time, it misses threads that have ended. */

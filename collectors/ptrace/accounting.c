@@ -1,8 +1,16 @@
 #include "collectors/ptrace/accounting.h"
 
+#include "recording/clock.h"
+
+/* A process that is over this soon can neither have queued for long nor have freed much memory, and
+ * asking would be a fifth of its cost. Its wait for a core stays unknown, and its peak is its last
+ * size. */
+#define BRIEF_NS (2 * NS_PER_MS)
+
 Account account_new(void)
 {
-    return (Account){.reaped_cpu_ns = UNKNOWN, .threads = USAGE_UNKNOWN};
+    return (Account){
+        .started_ns = clock_now_ns(), .reaped_cpu_ns = UNKNOWN, .threads = USAGE_UNKNOWN};
 }
 
 void account_exec(Account *account, const struct rusage *rusage)
@@ -22,9 +30,13 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
         thread = thread_read_usage(pid, tid);
     } else {
         ProcDirectory directory = process_directory(pid);
-        thread_read_schedstat(&directory, &thread);
+        bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
+        if (!brief)
+            thread_read_schedstat(&directory, &thread);
         if (counted.peak_rss_bytes > account->inherited_rss_bytes)
             thread.peak_rss_bytes = counted.peak_rss_bytes;
+        else if (brief)
+            thread.peak_rss_bytes = process_rss_bytes(&directory);
         else
             thread_read_status(&directory, &thread);
     }

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool has_children;
+    int64_t started_ns;
     int64_t inherited_rss_bytes;
     int64_t reaped_cpu_ns; /* of its children, as rusage last counted them */
     Usage threads;         /* of those that have exited */

@@ -12,6 +12,7 @@
 #include "collectors/kernel_text.h"
 #include "collectors/ptrace/accounting.h"
 #include "collectors/ptrace/fragile.h"
+#include "collectors/ptrace/new_stack.h"
 #include "collectors/ptrace/registers.h"
 #include "collectors/response_files.h"
 #include "recording/error.h"
@@ -35,6 +36,7 @@ typedef struct {
     int64_t id;
     pid_t pid;
     Account account;
+    bool has_threads;
     bool restarting;
     bool wanted; /* by a debugger that the build has started */
     Reexec reexec;
@@ -45,6 +47,7 @@ typedef struct {
     GHashTable *tracees; /* Tracee by thread id */
     GHashTable *early;   /* threads that stopped before their parent's fork did */
     ExecReader *reader;
+    NewStack *stack;
     FragileCache *fragile;
     Follower *follower; /* started when first needed */
     bool leaving;
@@ -65,6 +68,7 @@ static void add_process(Tracer *tracer, int64_t id, pid_t pid)
 static void add_child(Tracer *tracer, Tracee *parent, pid_t tid, bool is_thread)
 {
     if (is_thread) {
+        parent->has_threads = true;
         g_hash_table_insert(tracer->tracees, GINT_TO_POINTER(tid), g_rc_box_acquire(parent));
         return;
     }
@@ -171,14 +175,17 @@ static void resume(Tracer *tracer, const Tracee *tracee, pid_t tid, int signal)
 static void on_exec(Tracer *tracer, Tracee *tracee, const struct rusage *rusage)
 {
     /* A thread that execs takes over the process's id, and its own is never heard of again. */
-    pid_t former = event_thread(tracee->pid);
+    pid_t former = tracee->has_threads ? event_thread(tracee->pid) : tracee->pid;
     if (former != tracee->pid)
         g_hash_table_remove(tracer->tracees, GINT_TO_POINTER(former));
     account_exec(&tracee->account, rusage);
 
     /* Read while it is stopped: it may change directory or overwrite its arguments. */
     RawExec exec = {.process = tracee->id, .time_ns = recorder_now_ns(tracer->recorder)};
-    exec_reader_read(tracer->reader, tracee->pid, &exec);
+    if (new_stack_read(tracer->stack, tracee->pid, &exec))
+        exec_reader_read_directory(tracer->reader, tracee->pid, &exec);
+    else
+        exec_reader_read(tracer->reader, tracee->pid, &exec);
     Fragility fragility = fragility_of(tracer->fragile, tracee->pid, &exec);
     if (fragility == FRAGILE_NOT)
         resume(tracer, tracee, tracee->pid, 0);
@@ -269,6 +276,7 @@ static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
         .tracees = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release),
         .early = g_hash_table_new(NULL, NULL),
         .reader = exec_reader_new(),
+        .stack = g_new(NewStack, 1),
         .fragile = fragile_cache_new(),
     };
     add_process(&tracer, ROOT_PROCESS, pid);
@@ -319,6 +327,7 @@ static void ptrace_close(void *state)
     g_hash_table_unref(tracer->tracees);
     g_hash_table_unref(tracer->early);
     exec_reader_free(tracer->reader);
+    g_free(tracer->stack);
     fragile_cache_free(tracer->fragile);
     g_free(tracer);
 }
