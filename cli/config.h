@@ -3,7 +3,7 @@
 
 #include "cli/yaml.h"
 #include "recording/recording.h"
-#include "report/analysis/budget.h"
+#include "report/analysis/check/budget.h"
 
 #define DEFAULT_CONFIG_PATH "buildstat.yml"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "recording/clock.h"
-#include "report/analysis/verdict.h"
+#include "report/analysis/verdict/verdict.h"
 #include "report/units.h"
 
 /* xterm's control sequences. A terminal without a stack of titles is left with an empty one. */

@@ -1,7 +1,7 @@
 /* Reads the description of a machine to predict for. docs/predict.md gives the forms. */
 #pragma once
 
-#include "report/analysis/prediction.h"
+#include "report/analysis/predict/prediction.h"
 
 bool parse_jobs(const char *text, int32_t *jobs, GError **error);
 bool parse_memory(const char *text, int64_t *bytes, GError **error);

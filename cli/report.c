@@ -8,7 +8,7 @@
 #include "cli/recordings.h"
 #include "recording/error.h"
 #include "recording/load.h"
-#include "report/analysis/steps.h"
+#include "report/analysis/stages/steps.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"
 #include "report/format/stage_name.h"

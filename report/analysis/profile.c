@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "report/analysis/jobs.h"
+#include "report/analysis/jobs/jobs.h"
 #include "report/analysis/paths.h"
-#include "report/analysis/stages.h"
+#include "report/analysis/stages/stages.h"
 #include "report/analysis/totals.h"
 
 const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile", "link",

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "recording/recording.h"
-#include "report/analysis/findings.h"
-#include "report/analysis/verdict.h"
+#include "report/analysis/findings/findings.h"
+#include "report/analysis/verdict/verdict.h"
 
 typedef enum {
     PHASE_CONFIGURE,

@@ -2,7 +2,7 @@
  * worked from the start, so each one's weight is a difference of two readings. */
 #include <math.h>
 
-#include "report/analysis/invocations.h"
+#include "report/analysis/invocations/invocations.h"
 #include "report/analysis/moments.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "recording/clock.h"
-#include "report/analysis/jobs.h"
+#include "report/analysis/jobs/jobs.h"
 #include "report/format/comparison.h"
 #include "report/format/warnings.h"
 #include "report/units.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "recording/clock.h"
-#include "report/analysis/remedies.h"
+#include "report/analysis/predict/remedies.h"
 #include "report/units.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */

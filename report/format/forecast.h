@@ -1,7 +1,7 @@
 /* What `buildstat predict` says, and the summary's "What would help". */
 #pragma once
 
-#include "report/analysis/prediction.h"
+#include "report/analysis/predict/prediction.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 

@@ -1,7 +1,7 @@
 /* What a slice of the timeline shows as a graph: its counters per second, and its levels. */
 #pragma once
 
-#include "report/analysis/verdict.h"
+#include "report/analysis/verdict/verdict.h"
 
 typedef struct {
     const char *key;

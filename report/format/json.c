@@ -1,6 +1,6 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
-#include "report/analysis/completion.h"
-#include "report/analysis/helpers.h"
+#include "report/analysis/invocations/helpers.h"
+#include "report/analysis/predict/completion.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"

@@ -1,7 +1,7 @@
 /* Which stages and invocations a report shows, and in what order. */
 #pragma once
 
-#include "report/analysis/rollup.h"
+#include "report/analysis/stages/rollup.h"
 
 /* Something that both stages and invocations have, and can be sorted by. */
 typedef enum {

@@ -1,7 +1,7 @@
 #include "report/format/summary.h"
 
-#include "report/analysis/completion.h"
-#include "report/analysis/failures.h"
+#include "report/analysis/invocations/failures.h"
+#include "report/analysis/predict/completion.h"
 #include "report/format/command_line.h"
 #include "report/format/forecast.h"
 #include "report/format/run.h"

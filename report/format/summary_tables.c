@@ -1,7 +1,7 @@
 /* The summary's tables of stages and of invocations. */
 #include <string.h>
 
-#include "report/analysis/helpers.h"
+#include "report/analysis/invocations/helpers.h"
 #include "report/analysis/paths.h"
 #include "report/format/command_line.h"
 #include "report/format/summary.h"

@@ -1,5 +1,5 @@
 /* Which processes make an invocation, which are drivers, and what each weighs. */
-#include "report/analysis/helpers.h"
+#include "report/analysis/invocations/helpers.h"
 #include "report/format/command_line.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "cli/machine.h"
-#include "report/analysis/model.h"
-#include "report/analysis/remedies.h"
+#include "report/analysis/predict/model.h"
+#include "report/analysis/predict/remedies.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/unit.h"
 

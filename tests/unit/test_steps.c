@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "report/analysis/prediction.h"
-#include "report/analysis/steps.h"
+#include "report/analysis/predict/prediction.h"
+#include "report/analysis/stages/steps.h"
 #include "report/format/command_line.h"
 #include "tests/unit/profiled.h"
 

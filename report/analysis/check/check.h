@@ -1,7 +1,7 @@
 /* Judges a build against a budget, and against a baseline. docs/check.md gives the method. */
 #pragma once
 
-#include "report/analysis/budget.h"
+#include "report/analysis/check/budget.h"
 #include "report/analysis/compare/side.h"
 
 /* From the best to the worst. */

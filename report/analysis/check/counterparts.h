@@ -1,7 +1,7 @@
 /* Finds each invocation something in the baseline to be measured against. */
 #pragma once
 
-#include "report/analysis/budget.h"
+#include "report/analysis/check/budget.h"
 #include "report/analysis/compare/pieces.h"
 
 /* Of one of the piece's invocations, on average; or UNKNOWN. */

@@ -1,7 +1,7 @@
 /* Reads the figure that a limit is about from a profile. */
 #pragma once
 
-#include "report/analysis/budget.h"
+#include "report/analysis/check/budget.h"
 #include "report/analysis/profile.h"
 
 /* The build, whose name is "", or the stages that one name covers. */

@@ -5,7 +5,7 @@
 #include "recording/words.h"
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/reduce.h"
-#include "report/analysis/jobs.h"
+#include "report/analysis/jobs/jobs.h"
 #include "report/units.h"
 
 #define PRICE_LABEL "price_per_hour"

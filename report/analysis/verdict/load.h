@@ -1,7 +1,7 @@
 /* What the build and its host were doing over a stretch of time, and the verdict on that. */
 #pragma once
 
-#include "report/analysis/verdict.h"
+#include "report/analysis/verdict/verdict.h"
 
 /* Averages over the stretch, in cores unless named otherwise. What is unknown is zero. */
 typedef struct {

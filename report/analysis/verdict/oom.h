@@ -1,7 +1,7 @@
 /* What the OOM killer took. */
 #pragma once
 
-#include "report/analysis/verdict.h"
+#include "report/analysis/verdict/verdict.h"
 
 /* A new array of int64_t: the processes that died of SIGKILL just as the kernel counted a kill. */
 GArray *oom_victims(const Recording *recording, const Timeline *timeline);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "recording/clock.h"
-#include "report/analysis/prediction.h"
+#include "report/analysis/predict/prediction.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"

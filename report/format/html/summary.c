@@ -1,6 +1,6 @@
 #include "report/format/html/summary.h"
 
-#include "report/analysis/verdict.h"
+#include "report/analysis/verdict/verdict.h"
 #include "report/format/printable.h"
 #include "report/units.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "recording/clock.h"
-#include "report/analysis/rollup.h"
+#include "report/analysis/stages/rollup.h"
 #include "report/format/exports.h"
 
 /* Digits that the page never shows would only make it larger. */

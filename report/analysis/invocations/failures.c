@@ -1,0 +1,89 @@
+/* Many programs fail in a good build: probes, conditions, recipes whose errors are ignored. So the
+ * blame is followed down from the command, through those failures that a parent acted on. */
+#include "report/analysis/invocations/failures.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "report/analysis/invocations/tools.h"
+#include "report/analysis/paths.h"
+#include "report/analysis/stages/stages.h"
+
+/* These run all of their children, and fail at the end if any did. */
+static const char PERSEVERING_TOOLS[] = "ctest meson xargs (steps)";
+
+typedef struct {
+    int64_t last_start_ns; /* of its children */
+    bool passes_blame;     /* it is to blame, unless a child is */
+    bool keeps_going;
+    bool is_cause;
+} Suspect;
+
+static bool has_failed(const Invocation *invocation)
+{
+    int status = (int)invocation->wait_status;
+    return status > 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
+}
+
+static Role role_of(const Profile *profile, const Invocation *invocation, Words *words)
+{
+    Command command = invocation_command(profile, invocation);
+    return program_identify(words, profile->recording, command).tool->role;
+}
+
+static bool is_told_to_keep_going(const Profile *profile, const Invocation *builder, Words *words)
+{
+    words_read(words, profile->recording, invocation_command(profile, builder));
+    for (size_t i = 1; i < words->count; i++) {
+        if (matches_listed(words->argv[i], "-k* -sk* --keep-going --no-fail-fast"))
+            return true;
+    }
+    return false;
+}
+
+/* Nobody expects these to fail, so they count even where a parent cleaned up after them. */
+static bool is_building(const Invocation *invocation, Role role, Phase phase)
+{
+    if (invocation->kind == KIND_DRIVER && role != ROLE_BUILDER)
+        return phase == PHASE_COMPILE || phase == PHASE_LINK || phase == PHASE_ARCHIVE;
+    return phase != PHASE_CONFIGURE && (role == ROLE_BUILDER || builds_a_file(invocation->kind));
+}
+
+static void examine(const Profile *profile, Suspect *suspects, size_t index, Words *words)
+{
+    const Invocation *invocation = &profile->invocations[index];
+    Suspect nobody = {.passes_blame = true}, *own = &suspects[index];
+    Suspect *parent = index > 0 ? &suspects[invocation->parent] : &nobody;
+    if (!parent->passes_blame || !has_failed(invocation))
+        return;
+    Role role = role_of(profile, invocation, words);
+    Phase phase = profile->stages[invocation->stage].phase;
+    bool stopped_parent = invocation->end_ns >= parent->last_start_ns;
+    if (!stopped_parent && !parent->keeps_going && !is_building(invocation, role, phase))
+        return;
+    parent->is_cause = false;
+    own->is_cause = true;
+    /* What a configure script starts is meant to fail now and then. */
+    own->passes_blame = phase != PHASE_CONFIGURE || role == ROLE_BUILDER || role == ROLE_SHELL;
+    own->keeps_going = role == ROLE_BUILDER ? is_told_to_keep_going(profile, invocation, words)
+                                            : is_listed(invocation->tool, PERSEVERING_TOOLS);
+}
+
+GPtrArray *failures_find(const Profile *profile)
+{
+    GPtrArray *causes = g_ptr_array_new();
+    int status = (int)profile->recording->run.wait_status;
+    if (status <= 0 || WIFSIGNALED(status))
+        return causes;
+    g_autofree Suspect *suspects = g_new0(Suspect, profile->invocation_count);
+    g_auto(Words) words = {0};
+    for (size_t i = 1; i < profile->invocation_count; i++)
+        suspects[profile->invocations[i].parent].last_start_ns = profile->invocations[i].start_ns;
+    for (size_t i = 0; i < profile->invocation_count; i++)
+        examine(profile, suspects, i, &words);
+    for (size_t i = 1; i < profile->invocation_count; i++) {
+        if (suspects[i].is_cause)
+            g_ptr_array_add(causes, &profile->invocations[i]);
+    }
+    return causes;
+}

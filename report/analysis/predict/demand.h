@@ -1,0 +1,25 @@
+/* What each job asks of a machine, with the queueing of the recorded run taken out. */
+#pragma once
+
+#include "report/analysis/jobs/jobs.h"
+
+/* Floats, because a replay walks a million of these. */
+typedef struct {
+    float cpu_s;
+    float threads; /* the cores that it can keep busy */
+    float sleep_s; /* on nothing that the model knows */
+    float disk_s;  /* stalled on the recorded disk, behind other jobs too; never for paging */
+    float disk_bytes;
+    float dispatch_cpu_s; /* its driver's work to start it, which holds up the driver's next job */
+    float dispatch_sleep_s;
+    float memory_bytes;    /* at its peak, without what all copies of a compiler share */
+    float growth_bytes;    /* the part of that which it gains steadily as it computes */
+    float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
+    bool scalable;         /* it filled the recorded cores alone, and would use more */
+} Demand;
+
+/* One for each job. Free it with g_free. */
+Demand *demands_measure(const Profile *profile);
+
+/* Fills in memory_bytes and growth_bytes, and returns the bytes that the jobs share. */
+double demands_measure_memory(Demand *demands, const Profile *profile);

@@ -1,0 +1,244 @@
+/* Fits the replay to the recorded run, and turns a machine into the conditions of a replay. */
+#include "report/analysis/predict/model.h"
+
+#include <math.h>
+
+#include "recording/clock.h"
+#include "report/analysis/jobs/job_passes.h"
+#include "report/units.h"
+
+/* A bound with less of the wall time than this is not told apart from the model's own error. */
+#define LEAST_FITTED_SHARE 0.05
+/* Wall time is nearly linear in the disk's speed, so this many secant steps come within 1%. */
+enum { DISK_FITTING_STEPS = 3 };
+/* Where the host did not count requests: between a header and a read-ahead window. */
+#define DEFAULT_REQUEST_BYTES (32.0 * 1024)
+/* A build that paged needed more than it had, even where its resident sets cannot show it. */
+#define LEAST_SHORTAGE_SHARE 0.15
+/* The samples can miss the peak, and few builds have all their jobs half grown at it. */
+#define LEAST_MEMORY_SCALE 0.5
+#define MOST_MEMORY_SCALE 1.5
+/* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
+#define LIBRARY_BYTES 0x1p26
+
+/* How a program's threads follow the cores, as a power of their ratio. */
+static const double THREAD_GROWTH[ORDER_COUNT] = {
+    [ORDER_LOOSE] = 1, [ORDER_LIKELY] = 0.6, [ORDER_TIGHT] = 0};
+
+static int32_t slots_on(const Model *model, const Pool *pool, double cpus)
+{
+    double recorded_cpus = model->recorded.cpus;
+    if (pool->source == SLOTS_BY_CORES)
+        return cpus == recorded_cpus ? pool->slots : slots_for_cores(model->profile, pool, cpus);
+    /* No -j at all says nothing of the cores. */
+    bool filled = pool->slots >= floor(recorded_cpus) && pool->source != SLOTS_SERIAL &&
+                  !pool->lost_jobserver;
+    return filled && cpus > recorded_cpus ? MAX(pool->slots, (int32_t)ceil(cpus)) : pool->slots;
+}
+
+Machine model_complete(const Model *model, Machine machine)
+{
+    const JobGraph *graph = model->profile->jobs;
+    machine.cpus = machine.cpus > 0 ? machine.cpus : model->recorded.cpus;
+    machine.cpu_speed = machine.cpu_speed > 0 ? machine.cpu_speed : 1;
+    machine.memory_bytes = machine.memory_bytes ?: model->recorded.memory_bytes;
+    if (graph->main_pool == NONE)
+        machine.jobs = 1;
+    else if (machine.jobs == 0)
+        machine.jobs = slots_on(model, &graph->pools[graph->main_pool], machine.cpus);
+    return machine;
+}
+
+/* The build's -j is that of the main pool, and of those that were evidently given the same. */
+static int32_t *choose_slots(const Model *model, const Machine *machine)
+{
+    const JobGraph *graph = model->profile->jobs;
+    int32_t *slots = g_new(int32_t, graph->pool_count + 1);
+    for (int32_t i = 0; i < (int32_t)graph->pool_count; i++) {
+        const Pool *pool = &graph->pools[i], *main = &graph->pools[graph->main_pool];
+        bool alike = pool->slots == main->slots && pool->source == main->source &&
+                     (pool->outer == main->outer || pool->slots > 1);
+        slots[i] = alike ? machine->jobs : slots_on(model, pool, machine->cpus);
+    }
+    return slots;
+}
+
+Outcome model_replay(Model *model, const Machine *machine, Order order)
+{
+    if (model->replays[order] == NULL)
+        model->replays[order] = replay_new(model->profile->jobs, model->demands, order);
+    g_autofree int32_t *slots = choose_slots(model, machine);
+    double room_bytes =
+        (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
+    Conditions conditions = {
+        .cpus = machine->cpus,
+        .cpu_speed = machine->cpu_speed,
+        .slots = slots,
+        .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
+        .disk_s_per_byte = model_disk_s_per_byte(model, &machine->disk),
+        .memory_bytes = machine->memory_bytes > 0 ? room_bytes / model->memory_scale : INFINITY,
+    };
+    if (conditions.disk_s_per_byte == 0)
+        conditions.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
+    return replay_run(model->replays[order], &conditions);
+}
+
+double model_disk_s_per_byte(const Model *model, const Disk *disk)
+{
+    return fmax(disk->iops > 0 ? 1 / (disk->iops * model->request_bytes) : 0,
+                disk->bytes_per_s > 0 ? 1 / disk->bytes_per_s : 0);
+}
+
+/* Only the host counts requests, so this takes the stretches in which most of them were the
+ * build's. Writes count only where they held it up. */
+static double mean_request_bytes(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
+                  profile->total.write_bytes > profile->total.read_bytes;
+    double bytes = 0, requests = 0;
+    for (size_t i = 1; i < recording->sample_count; i++) {
+        const Sample *before = &recording->samples[i - 1], *after = before + 1;
+#define GAIN(field) (double)(after->field - before->field)
+        double own = writes ? GAIN(write_bytes) : GAIN(read_bytes);
+        double all = writes ? GAIN(disk_write_bytes) : GAIN(disk_read_bytes);
+        if (2 * own >= all) {
+            bytes += all;
+            requests += writes ? GAIN(disk_writes) : GAIN(disk_reads);
+        }
+#undef GAIN
+    }
+    return bytes > 0 && requests > 0 ? bytes / requests : DEFAULT_REQUEST_BYTES;
+}
+
+static double replay_recorded(Model *model, double disk_stall_scale)
+{
+    model->disk_stall_scale = disk_stall_scale;
+    model->baseline = model_replay(model, &model->recorded, ORDER_LIKELY);
+    return model->baseline.wall_s;
+}
+
+/* A stall lies between a job's own turn at the disk and that of every running job. */
+static void fit_disk(Model *model, double wall_s)
+{
+    const JobGraph *graph = model->profile->jobs;
+    double low =
+        1.0 / (graph->main_pool != NONE ? MAX(graph->pools[graph->main_pool].peak_jobs, 1) : 1);
+    double low_s = replay_recorded(model, low);
+    if (low == 1 || low_s >= wall_s ||
+        model->profile->verdict.shares[BOUND_DISK] < LEAST_FITTED_SHARE)
+        return;
+    double high = 1, high_s = replay_recorded(model, high);
+    for (int step = 0; step < DISK_FITTING_STEPS && high_s > wall_s && low_s < wall_s; step++) {
+        double scale = low + (high - low) * (wall_s - low_s) / (high_s - low_s);
+        double replayed_s = replay_recorded(model, scale);
+        *(replayed_s < wall_s ? &low : &high) = scale;
+        *(replayed_s < wall_s ? &low_s : &high_s) = replayed_s;
+    }
+}
+
+static double peak_with_swap(const Profile *profile)
+{
+    int64_t peak_bytes = profile->peak_memory_bytes;
+    for (size_t i = 0; i < profile->recording->sample_count; i++) {
+        const Sample *sample = &profile->recording->samples[i];
+        peak_bytes = MAX(peak_bytes, sample->memory_bytes + sample->swap_bytes);
+    }
+    return (double)peak_bytes;
+}
+
+static void fit_memory(Model *model)
+{
+    double recorded_bytes = (double)model->profile->peak_memory_bytes;
+    double own_bytes = model->baseline.peak_memory_bytes;
+    if (model->paging_s == 0 && !model_was_killed(model)) {
+        if (recorded_bytes > 0 && own_bytes > 0) {
+            double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
+            double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
+            model->memory_scale = CLAMP(scale, LEAST_MEMORY_SCALE, MOST_MEMORY_SCALE);
+        }
+        /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */
+        model->shared_bytes =
+            fmax(model->shared_bytes, recorded_bytes - own_bytes * model->memory_scale);
+        return;
+    }
+    /* What was swapped out is missing from the jobs' resident sets. */
+    double unseen_bytes = peak_with_swap(model->profile) - model->shared_bytes - own_bytes;
+    if (unseen_bytes > 0 && own_bytes > 0)
+        model->memory_scale = 1 + unseen_bytes / own_bytes;
+    double got_bytes =
+        (model->shared_bytes + own_bytes * model->memory_scale) * (1 - LEAST_SHORTAGE_SHARE);
+    model->unavailable_bytes = fmax((double)model->recorded.memory_bytes - got_bytes, 0);
+    replay_recorded(model, model->disk_stall_scale);
+}
+
+static double notable_share(const Profile *profile, int64_t lost_ns)
+{
+    double share = share_of(lost_ns, profile->recording->run.wall_ns);
+    return share >= LEAST_FITTED_SHARE ? share : 0;
+}
+
+/* The replay knows neither paging nor neighbours: what it leaves unexplained goes to those. */
+static void fit_wall(Model *model)
+{
+    const Losses *lost = &model->profile->timeline.lost;
+    double wall_s = seconds_from_ns(model->profile->recording->run.wall_ns);
+    double paging = notable_share(model->profile, lost->memory_ns);
+    double crowding = notable_share(model->profile, lost->neighbours_ns + lost->steal_ns);
+    fit_disk(model, wall_s * (1 - paging - crowding));
+    double replayed_s = model->baseline.wall_s, rest_s = wall_s - replayed_s;
+    if (replayed_s <= 0)
+        return;
+    if (paging + crowding > 0 && rest_s > 0) {
+        model->paging_s = rest_s * paging / (paging + crowding);
+        model->crowding = (rest_s - model->paging_s) / fmax(model->baseline.computing_s, 1e-9);
+    } else {
+        model->calibration = wall_s / replayed_s;
+    }
+}
+
+Model *model_new(const Profile *profile)
+{
+    const Host *host = &profile->recording->host;
+    Model *model = g_new(Model, 1);
+    *model = (Model){
+        .profile = profile,
+        .demands = demands_measure(profile),
+        .recorded = {.cpus = host_cpus(host),
+                     .cpu_speed = 1,
+                     .jobs = job_graph_slots(profile->jobs),
+                     .memory_bytes = host->memory_bytes},
+        .calibration = 1,
+        .request_bytes = mean_request_bytes(profile),
+        .memory_scale = 1,
+    };
+    model->shared_bytes = demands_measure_memory(model->demands, profile);
+    fit_wall(model);
+    fit_memory(model);
+
+    double disk_s = 0, disk_bytes = 0;
+    for (size_t i = 0; i < profile->jobs->job_count; i++) {
+        disk_s += model->demands[i].disk_s * model->disk_stall_scale;
+        disk_bytes += model->demands[i].disk_bytes;
+    }
+    model->disk_s_per_byte = disk_bytes > 0 ? disk_s / disk_bytes : 0;
+    return model;
+}
+
+Machine model_host(const Model *model)
+{
+    Machine host = {model->recorded.cpus, .memory_bytes = model->recorded.memory_bytes,
+                    .quiet = true};
+    if (model->profile->verdict.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
+        model->disk_s_per_byte > 0)
+        host.disk.bytes_per_s = 1 / model->disk_s_per_byte;
+    return host;
+}
+
+void model_free(Model *model)
+{
+    for (Order order = 0; order < ORDER_COUNT; order++)
+        replay_free(model->replays[order]);
+    g_free(model->demands);
+    g_free(model);
+}

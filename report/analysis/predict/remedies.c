@@ -1,0 +1,103 @@
+#include "report/analysis/predict/remedies.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "recording/clock.h"
+#include "report/analysis/predict/model.h"
+
+/* Two runs of one build differ by about this much. */
+#define LEAST_GAIN 0.04
+/* A disk that has this share of the wall time is worth a row. */
+#define LEAST_DISK_SHARE 0.05
+/* Room above the peak, for the cache. */
+#define MEMORY_MARGIN 1.25
+/* Cores this busy leave nothing for another job. */
+#define BUSY_SHARE 0.95
+/* A shorter build is mostly start-up. */
+#define LEAST_WALL_NS (100 * NS_PER_MS)
+#define FASTER_CORES 1.25
+
+static Remedy try_change(Model *model, RemedyKind kind, Machine machine)
+{
+    Prediction prediction = model_estimate(model, machine);
+    double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
+    return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_GAIN)};
+}
+
+static void offer(Remedies *remedies, Remedy remedy)
+{
+    if (remedy.gains)
+        remedies->items[remedies->count++] = remedy;
+}
+
+static void offer_memory(Remedies *remedies, Model *model)
+{
+    double needed_bytes = model->shared_bytes + model->unavailable_bytes +
+                          model->baseline.peak_memory_bytes * model->memory_scale;
+    /* Memory comes in powers of two. */
+    double bytes = exp2(fmin(ceil(log2(fmax(needed_bytes * MEMORY_MARGIN, 1))), 62));
+    offer(remedies, try_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = (int64_t)bytes}));
+    int64_t jobs = MAX(model_safe_jobs(model, (Machine){0}).jobs, 1);
+    if (jobs < model->recorded.jobs)
+        offer(remedies, try_change(model, REMEDY_JOBS, (Machine){.jobs = (int32_t)jobs}));
+}
+
+/* As many as the cores, or where the jobs mostly sleep, twice as many as now. */
+static void offer_more_jobs(Remedies *remedies, Model *model)
+{
+    const Profile *profile = model->profile;
+    const Machine *recorded = &model->recorded;
+    double capacity_ns = recorded->cpus * (double)profile->recording->run.wall_ns;
+    if (!model->baseline.short_of_slots || recorded->jobs >= SLOTS_UNLIMITED / 2 ||
+        (double)profile->total.cpu_ns > BUSY_SHARE * capacity_ns)
+        return;
+    int32_t cores = (int32_t)ceil(recorded->cpus);
+    Machine machine = {.jobs = recorded->jobs < cores ? cores : 2 * recorded->jobs};
+    offer(remedies, try_change(model, REMEDY_JOBS, machine));
+}
+
+static int compare_remedies(const void *a, const void *b)
+{
+    const Remedy *x = a, *y = b;
+    double x_s = x->prediction.wall_s, y_s = y->prediction.wall_s;
+    return x_s != y_s ? (x_s > y_s) - (x_s < y_s) : (int)x->kind - (int)y->kind;
+}
+
+static Remedies ways_to_fit(const Profile *profile)
+{
+    g_autoptr(Model) model = model_new(profile);
+    Remedies remedies = {0};
+    int64_t jobs = model_safe_jobs(model, (Machine){0}).jobs;
+    offer(&remedies, (Remedy){REMEDY_MEMORY, {.wall_s = NAN}, true});
+    if (jobs > 0 && jobs < model->recorded.jobs)
+        offer(&remedies, (Remedy){REMEDY_JOBS, {{.jobs = (int32_t)jobs}, .wall_s = NAN}, true});
+    return remedies;
+}
+
+Remedies remedies_find(const Profile *profile)
+{
+    const Run *run = &profile->recording->run;
+    Remedies remedies = {0};
+    if (run->wait_status != 0 && profile->timeline.oom_victim_count > 0)
+        return ways_to_fit(profile);
+    if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
+        return remedies;
+    g_autoptr(Model) model = model_new(profile);
+    if (model->paging_s > 0)
+        offer_memory(&remedies, model);
+    else
+        offer_more_jobs(&remedies, model);
+    if (model->paging_s > 0 || profile->verdict.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
+        offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
+    if (model->crowding > 0)
+        offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));
+
+    /* It is what people buy first, so it is shown even where it gains nothing. */
+    Remedy cores = try_change(model, REMEDY_CORES, (Machine){.cpus = 2 * model->recorded.cpus});
+    if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
+        offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
+    remedies.items[remedies.count++] = cores;
+    qsort(remedies.items, remedies.count, sizeof(Remedy), compare_remedies);
+    return remedies;
+}

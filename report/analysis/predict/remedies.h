@@ -1,0 +1,29 @@
+/* What would help: the few changes that a user can make, each with its predicted wall time. */
+#pragma once
+
+#include "report/analysis/predict/prediction.h"
+
+typedef enum {
+    REMEDY_JOBS,
+    REMEDY_MEMORY,
+    REMEDY_DISK,
+    REMEDY_QUIET,
+    REMEDY_CORES,
+    REMEDY_CPU_SPEED,
+    REMEDY_COUNT
+} RemedyKind;
+
+typedef struct {
+    RemedyKind kind;
+    Prediction prediction; /* without its range */
+    bool gains;            /* more than two runs differ by anyway */
+} Remedy;
+
+/* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or
+ * after an OOM kill the ways to fit, whose wall_s is NAN. */
+typedef struct {
+    Remedy items[REMEDY_COUNT];
+    size_t count;
+} Remedies;
+
+Remedies remedies_find(const Profile *profile);

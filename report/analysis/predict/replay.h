@@ -1,0 +1,31 @@
+/* Runs the job graph on an imagined machine, as a discrete-event simulation. */
+#pragma once
+
+#include "report/analysis/predict/demand.h"
+
+typedef struct {
+    double cpus;
+    double cpu_speed;
+    const int32_t *slots; /* of each pool */
+    double thread_growth; /* of a job that sizes itself by the cores */
+    /* A job holds the disk for its recorded stall times the one, plus its bytes times the other. */
+    double disk_stall_scale;
+    double disk_s_per_byte;
+    double memory_bytes; /* for the jobs' own memory */
+} Conditions;
+
+typedef struct {
+    double wall_s;
+    double computing_s; /* each moment of that, times how busy the cores that it could use were */
+    double peak_memory_bytes; /* of the jobs' own */
+    double shortage_byte_s;   /* how far that was above Conditions.memory_bytes, and for how long */
+    int32_t peak_jobs;
+    bool short_of_slots; /* a job that was ready had to wait for one */
+} Outcome;
+
+/* The graph in one of its orders, ready to be run any number of times. It borrows both. */
+typedef struct Replay Replay;
+
+Replay *replay_new(const JobGraph *graph, const Demand *demands, Order order);
+void replay_free(Replay *replay);
+Outcome replay_run(const Replay *replay, const Conditions *conditions);

@@ -1,0 +1,73 @@
+#include "report/analysis/stages/command_pattern.h"
+
+#include <string.h>
+
+#define PLAIN_NAME "\\w([\\w.-]|\\+\\+)*+"
+
+enum { DISTINCTIVE_LENGTH = 4 };
+
+/* Whether `tool` is `name`, with any target and version: x86_64-linux-gnu-g++-12 is g++. */
+static bool is_called(const char *tool, const char *name)
+{
+    const char *found = g_strrstr(tool, name);
+    if (found == NULL)
+        return false;
+    const char *version = found + strlen(name);
+    bool follows_target = found > tool && found[-1] == '-' && strchr(tool, '-') < found - 1;
+    return (found == tool || follows_target) && version[strspn(version, "-.0123456789")] == '\0';
+}
+
+static bool add_programs(CommandPattern *pattern, const char *name, GHashTable *tools)
+{
+    bool any = false;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tools);
+    for (void *tool; g_hash_table_iter_next(&iterator, &tool, NULL);) {
+        if (is_called(tool, name)) {
+            g_hash_table_add(pattern->programs, tool);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* Returns an expression for the names that are no program's, such as a script's or a goal's, or
+ * NULL. A short one must be a whole word, so that "cc" finds neither gcc nor main.cc. */
+static char *read_names(CommandPattern *pattern, const char *typed, GHashTable *tools)
+{
+    g_auto(GStrv) names = g_strsplit(typed, "|", -1);
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (char **name = names; *name != NULL; name++) {
+        if (add_programs(pattern, *name, tools))
+            continue;
+        if (strlen(*name) >= DISTINCTIVE_LENGTH && strchr(*name, '+') == NULL)
+            g_string_append_printf(words, "|%s", *name);
+        else
+            g_string_append_printf(words, "|(?<![[:alnum:].])\\Q%s\\E(?![[:alpha:]+])", *name);
+    }
+    return words->len > 0 ? g_strdup(words->str + 1) : NULL;
+}
+
+/* In "g++ .*-O2", nobody means a possessive run of g's. */
+static char *escape_pluses(const char *typed)
+{
+    g_autoptr(GRegex) pluses =
+        g_regex_new("(?:\\\\Q.*?\\\\E|\\\\.)(*SKIP)(*FAIL)|([a-z])\\+\\+", 0, 0, NULL);
+    return g_regex_replace(pluses, typed, -1, 0, "\\1[+][+]", 0, NULL) ?: g_strdup(typed);
+}
+
+bool command_pattern_init(CommandPattern *pattern, const char *typed, GHashTable *tools,
+                          GError **error)
+{
+    *pattern = (CommandPattern){.programs = g_hash_table_new(NULL, NULL)};
+    bool is_plain = g_regex_match_simple("^" PLAIN_NAME "(\\|" PLAIN_NAME ")*+$", typed, 0, 0);
+    g_autofree char *text = is_plain ? read_names(pattern, typed, tools) : escape_pluses(typed);
+    pattern->text = text != NULL ? g_regex_new(text, G_REGEX_OPTIMIZE, 0, error) : NULL;
+    return text == NULL || pattern->text != NULL;
+}
+
+void command_pattern_clear(CommandPattern *pattern)
+{
+    g_clear_pointer(&pattern->programs, g_hash_table_unref);
+    g_clear_pointer(&pattern->text, g_regex_unref);
+}

@@ -1,0 +1,142 @@
+#include "report/analysis/stages/rollup.h"
+
+#include <string.h>
+
+#include "report/analysis/totals.h"
+#include "report/units.h"
+
+/* A directory is opened if it has this much of the time, or only one thing in it... */
+#define LARGE_SHARE 0.15
+/* ...and does less than this much of its work itself. */
+#define OWN_WORK_SHARE 0.2
+
+/* Names are interned, so their addresses identify a path. */
+static guint hash_row(const void *data)
+{
+    const Stage *row = data;
+    guint hash = row->phase;
+    for (uint32_t i = 0; i < row->depth; i++)
+        hash = hash * 31 + g_direct_hash(row->path[i]);
+    return hash;
+}
+
+static gboolean rows_equal(const void *a, const void *b)
+{
+    const Stage *x = a, *y = b;
+    return x->phase == y->phase && x->depth == y->depth &&
+           memcmp(x->path, y->path, x->depth * sizeof *x->path) == 0;
+}
+
+static void add_stage(Stage *row, const Stage *stage)
+{
+    Verdict verdict = {0};
+    verdict_add(&verdict, &row->verdict, (double)row->weighted_ns);
+    verdict_add(&verdict, &stage->verdict, (double)stage->weighted_ns);
+    verdict_settle(&verdict);
+    row->verdict = verdict;
+    row->weighted_ns += stage->weighted_ns;
+    row->in_pass |= stage->in_pass;
+    row->invocation_count += stage->invocation_count;
+    row->end_ns = MAX(row->end_ns, stage->end_ns);
+    usage_fold(&row->usage, &stage->usage);
+}
+
+static Rollup *sum_rows(const Profile *profile, const uint32_t *depths, bool by_phase)
+{
+    Rollup *rollup = g_new0(Rollup, 1);
+    rollup->rows = g_new(Stage, profile->stage_count);
+    rollup->row_of_stage = g_new(int32_t, profile->stage_count);
+    g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, rows_equal);
+    for (size_t i = 0; i < profile->stage_count; i++) {
+        Stage cut = profile->stages[i];
+        cut.depth = MIN(cut.depth, depths[i]);
+        cut.phase = by_phase ? cut.phase : PHASE_COUNT;
+        Stage *row = cut.depth > 0 ? g_hash_table_lookup(rows, &cut) : NULL;
+        if (row != NULL) {
+            add_stage(row, &cut);
+        } else if (cut.depth > 0) {
+            row = &rollup->rows[rollup->count++];
+            *row = cut;
+            row->path = g_memdup2(cut.path, (cut.depth + 1) * sizeof *cut.path);
+            row->path[cut.depth] = NULL;
+            g_hash_table_add(rows, row);
+        }
+        rollup->row_of_stage[i] = row != NULL ? (int32_t)(row - rollup->rows) : NONE;
+    }
+    return rollup;
+}
+
+Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase)
+{
+    Rollup *rollup = sum_rows(profile, depths, by_phase);
+    totals_find_peaks(profile, rollup->row_of_stage, rollup->rows, rollup->count);
+    return rollup;
+}
+
+Rollup *rollup_to_depth(const Profile *profile, uint32_t depth, bool by_phase)
+{
+    g_autofree uint32_t *depths = g_new(uint32_t, profile->stage_count);
+    for (size_t i = 0; i < profile->stage_count; i++)
+        depths[i] = depth;
+    return rollup_new(profile, depths, by_phase);
+}
+
+void rollup_free(Rollup *rollup)
+{
+    for (size_t i = 0; i < rollup->count; i++)
+        g_free(rollup->rows[i].path);
+    g_free(rollup->rows);
+    g_free(rollup->row_of_stage);
+    g_free(rollup);
+}
+
+/* What lies in the directory that a row stands for. */
+typedef struct {
+    int64_t own_ns;
+    const char *first_name;
+    bool has_several;
+} Contents;
+
+static bool should_open(const Stage *row, const Contents *contents, int64_t whole_ns)
+{
+    if (row->in_pass && row->depth == 1)
+        return true;
+    return share_of(contents->own_ns, row->weighted_ns) < OWN_WORK_SHARE &&
+           (!contents->has_several || share_of(row->weighted_ns, whole_ns) >= LARGE_SHARE);
+}
+
+static bool open_one_level(const Profile *profile, uint32_t *depths)
+{
+    g_autoptr(Rollup) rollup = sum_rows(profile, depths, false);
+    g_autofree Contents *contents = g_new0(Contents, rollup->count);
+    int64_t whole_ns = 0;
+    for (size_t i = 0; i < profile->stage_count; i++) {
+        const Stage *stage = &profile->stages[i];
+        if (depths[i] == 0)
+            continue;
+        Contents *row = &contents[rollup->row_of_stage[i]];
+        whole_ns += stage->weighted_ns;
+        if (stage->depth <= depths[i]) {
+            row->own_ns += stage->weighted_ns;
+        } else {
+            row->first_name = row->first_name ?: stage->path[depths[i]];
+            row->has_several |= row->first_name != stage->path[depths[i]];
+        }
+    }
+    bool opened = false;
+    for (size_t i = 0; i < profile->stage_count; i++) {
+        int32_t row = rollup->row_of_stage[i];
+        if (row != NONE && profile->stages[i].depth > depths[i] &&
+            should_open(&rollup->rows[row], &contents[row], whole_ns)) {
+            depths[i]++;
+            opened = true;
+        }
+    }
+    return opened;
+}
+
+void rollup_choose_depths(const Profile *profile, uint32_t *depths)
+{
+    while (open_one_level(profile, depths))
+        continue;
+}

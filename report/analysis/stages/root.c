@@ -1,0 +1,60 @@
+/* The top of the build tree, from which stages are named. */
+#include "report/analysis/paths.h"
+#include "report/analysis/stages/stages.h"
+
+const char *shared_start(Staging *staging, const char *so_far, const char *path)
+{
+    if (so_far == NULL || path_beneath(path, so_far) != NULL)
+        return so_far ?: staging_intern(staging, path);
+    size_t length = path_shared_length(so_far, path);
+    g_autofree char *shared = g_strndup(path, length == 0 && path[0] == '/' ? 1 : length);
+    return staging_intern(staging, shared);
+}
+
+enum { RUNS_JOBS = 1, BUILDS_FILES = 2, HOLDS_PROJECTS = 4, IS_SCRIPTED = 8 };
+
+static void note_activity(GHashTable *projects, const char *directory, int activity)
+{
+    int so_far = GPOINTER_TO_INT(g_hash_table_lookup(projects, directory));
+    if ((so_far | activity) != so_far && directory[0] == '/')
+        g_hash_table_insert(projects, (char *)directory, GINT_TO_POINTER(so_far | activity));
+}
+
+/* A new table of what happens in each project, and wherever else files are built. */
+static GHashTable *survey_projects(const Staging *staging)
+{
+    GHashTable *projects = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < staging->profile->invocation_count; i++) {
+        const Invocation *invocation = &staging->profile->invocations[i];
+        const Assignment *own = &staging->assignments[i];
+        const char *above = i > 0 ? staging->assignments[invocation->parent].project : NULL;
+        bool builds = builds_a_file(invocation->kind) && !own->enclosed;
+        if (above != NULL)
+            note_activity(projects, above,
+                          builds                  ? BUILDS_FILES
+                          : above != own->project ? HOLDS_PROJECTS
+                                                  : RUNS_JOBS);
+        else if (builds)
+            note_activity(projects, staging->intents[i].directory, BUILDS_FILES | IS_SCRIPTED);
+    }
+    return projects;
+}
+
+/* A makefile that only starts other projects is none itself. */
+const char *find_root(Staging *staging)
+{
+    const char *start = staging->profile->recording->run.directory, *root = NULL;
+    g_autoptr(GHashTable) projects = survey_projects(staging);
+    GHashTableIter iterator;
+    void *directory = NULL, *value = NULL;
+    bool is_scripted = false;
+    for (g_hash_table_iter_init(&iterator, projects);
+         g_hash_table_iter_next(&iterator, &directory, &value);) {
+        int activity = GPOINTER_TO_INT(value);
+        if ((activity & BUILDS_FILES) != 0 || (activity & HOLDS_PROJECTS) == 0)
+            root = shared_start(staging, root, directory);
+        is_scripted |= (activity & IS_SCRIPTED) != 0;
+    }
+    /* A script that compiles in one of its subdirectories is still the project's top. */
+    return root == NULL || (is_scripted && start[0] && path_beneath(root, start)) ? start : root;
+}

@@ -1,0 +1,227 @@
+#include "report/analysis/stages/steps.h"
+
+#include <string.h>
+
+#include "recording/join.h"
+#include "recording/words.h"
+#include "report/analysis/jobs/jobs.h"
+
+/* The name of a recording in the default folder says nothing of its step. */
+#define TIME_AS_NAME "????????T??????.*"
+
+struct Steps {
+    GPtrArray *recordings;
+    GPtrArray *profiles;
+};
+
+/* What is added to a step's times and indices. */
+typedef struct {
+    const char *name;
+    int64_t time_ns;
+    int32_t process;
+    int32_t exec;
+    int32_t invocation;
+    int32_t stage;
+} Place;
+
+Steps *steps_new(void)
+{
+    Steps steps = {g_ptr_array_new_with_free_func((GDestroyNotify)recording_free),
+                   g_ptr_array_new_with_free_func((GDestroyNotify)profile_free)};
+    return g_memdup2(&steps, sizeof steps);
+}
+
+void steps_free(Steps *steps)
+{
+    g_ptr_array_unref(steps->profiles);
+    g_ptr_array_unref(steps->recordings);
+    g_free(steps);
+}
+
+void steps_add(Steps *steps, Recording *recording, Profile *profile)
+{
+    guint place = steps->recordings->len;
+    while (place > 0 && ((Recording *)steps->recordings->pdata[place - 1])->run.started_unix_s >
+                            recording->run.started_unix_s)
+        place--;
+    g_ptr_array_insert(steps->recordings, (int)place, recording);
+    g_ptr_array_insert(steps->profiles, (int)place, profile);
+}
+
+static char *wanted_name(const Recording *recording)
+{
+    for (size_t i = recording->label_count; i-- > 0;) {
+        if (strcmp(recording->labels[i].key, STEP_LABEL) == 0 && *recording->labels[i].value)
+            return g_strdup(recording->labels[i].value);
+    }
+    g_autofree char *file = g_filename_display_basename(recording->path ?: STEP_LABEL);
+    g_auto(Words) words = {0};
+    words_read_first(&words, recording, recording->run.command, 1);
+    if (g_pattern_match_simple(TIME_AS_NAME, file) && words.count > 0)
+        return g_path_get_basename(words.argv[0]);
+    const char *extension = strrchr(file, '.');
+    return g_strndup(file, extension != NULL && extension > file ? (size_t)(extension - file)
+                                                                 : strlen(file));
+}
+
+static const char *name_step(Profile *whole, const Recording *recording, GHashTable *taken)
+{
+    g_autofree char *wanted = wanted_name(recording);
+    g_autoptr(GString) name = g_string_new(wanted);
+    for (int number = 2; g_hash_table_contains(taken, g_strdelimit(name->str, "/", '-')); number++)
+        g_string_printf(name, "%s-%d", wanted, number);
+    char *kept = g_string_chunk_insert_const(whole->storage, name->str);
+    g_hash_table_add(taken, kept);
+    return kept;
+}
+
+static void add_invocations(Profile *whole, const Profile *step, const Place *place)
+{
+    for (size_t i = 0; i < step->invocation_count; i++) {
+        Invocation invocation = step->invocations[i];
+        invocation.process += place->process;
+        invocation.exec = invocation.exec != NONE ? invocation.exec + place->exec : NONE;
+        invocation.parent = invocation.parent != NONE ? invocation.parent + place->invocation : 0;
+        invocation.stage += place->stage;
+        invocation.start_ns += place->time_ns;
+        invocation.end_ns += place->time_ns;
+        whole->timeline.serial_ns[whole->invocation_count] = step->timeline.serial_ns[i];
+        whole->timeline.waiting_ns[whole->invocation_count] = step->timeline.waiting_ns[i];
+        whole->invocations[whole->invocation_count++] = invocation;
+    }
+    for (size_t i = 0; i < step->recording->process_count; i++)
+        whole->invocation_of_process[place->process + i] =
+            step->invocation_of_process[i] + place->invocation;
+}
+
+static void add_stages(Profile *whole, const Profile *step, const Place *place)
+{
+    for (size_t i = 0; i < step->stage_count; i++) {
+        Stage stage = step->stages[i];
+        uint32_t kept = stage.depth == 1 && strcmp(*stage.path, TOP_STAGE) == 0 ? 0 : stage.depth;
+        stage.path = g_new0(const char *, kept + 2);
+        stage.path[0] = place->name;
+        memcpy(stage.path + 1, step->stages[i].path, kept * sizeof *stage.path);
+        stage.depth = kept + 1;
+        stage.in_pass = true;
+        stage.start_ns += place->time_ns;
+        stage.end_ns += place->time_ns;
+        whole->stages[whole->stage_count++] = stage;
+    }
+}
+
+static void add_timeline(Timeline *whole, const Timeline *step, const Place *place)
+{
+    for (size_t i = 0; i < step->count; i++) {
+        Slice *slice = &whole->slices[whole->count++];
+        *slice = step->slices[i];
+        slice->start_ns += place->time_ns;
+        slice->end_ns += place->time_ns;
+    }
+    whole->lost.memory_ns += step->lost.memory_ns;
+    whole->lost.disk_ns += step->lost.disk_ns;
+    whole->lost.neighbours_ns += step->lost.neighbours_ns;
+    whole->lost.steal_ns += step->lost.steal_ns;
+}
+
+static void add_totals(Profile *whole, const Profile *step, const Place *place)
+{
+    usage_fold(&whole->total, &step->total);
+    verdict_add(&whole->verdict, &step->verdict, (double)step->recording->run.wall_ns);
+    if (step->unattributed_cpu_ns != UNKNOWN)
+        whole->unattributed_cpu_ns = MAX(whole->unattributed_cpu_ns, 0) + step->unattributed_cpu_ns;
+    if (step->peak_memory_bytes > whole->peak_memory_bytes) {
+        whole->peak_memory_bytes = step->peak_memory_bytes;
+        whole->peak_memory_time_ns = step->peak_memory_time_ns + place->time_ns;
+    }
+}
+
+static void add_remarks(Profile *whole, const Profile *step, const Place *place)
+{
+    for (size_t i = 0; i < step->findings->len; i++) {
+        Finding finding = g_array_index(step->findings, Finding, i);
+        g_autofree char *text = g_strdup_printf("%s: %s", place->name, finding.text);
+        finding.text = g_string_chunk_insert(whole->storage, text);
+        g_array_append_val(whole->findings, finding);
+    }
+    for (size_t i = 0; i < step->blind_spots->len; i++) {
+        char *text = g_string_chunk_insert_const(whole->storage, step->blind_spots->pdata[i]);
+        if (!g_ptr_array_find(whole->blind_spots, text, NULL))
+            g_ptr_array_add(whole->blind_spots, text);
+    }
+    const Host *own = &step->recording->host, *main = &whole->recording->host;
+    if (host_cpus(own) != host_cpus(main) || g_strcmp0(own->cpu_model, main->cpu_model) != 0) {
+        g_autofree char *text = g_strdup_printf(
+            "%s ran on other cores than the longest step, whose machine the predictions assume",
+            place->name);
+        g_ptr_array_add(whole->blind_spots, g_string_chunk_insert(whole->storage, text));
+    }
+}
+
+/* With room for the steps, and an invocation for the process that joins them. */
+static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
+{
+    size_t invocations = 1, stages = 0, slices = 0;
+    const Profile *longest = profiles->pdata[0];
+    for (size_t i = 0; i < profiles->len; i++) {
+        const Profile *step = profiles->pdata[i];
+        invocations += step->invocation_count;
+        stages += step->stage_count;
+        slices += step->timeline.count;
+        longest = step->recording->run.wall_ns > longest->recording->run.wall_ns ? step : longest;
+    }
+    Profile *whole = profile_new(joined);
+    whole->invocations = g_new(Invocation, invocations);
+    whole->invocation_of_process = g_new0(int32_t, joined->process_count);
+    whole->stages = g_new(Stage, stages);
+    whole->total = USAGE_UNKNOWN;
+    whole->unattributed_cpu_ns = whole->peak_memory_bytes = UNKNOWN;
+    whole->timeline = (Timeline){.slices = g_new(Slice, slices),
+                                 .confidence = longest->timeline.confidence,
+                                 .doubt = longest->timeline.doubt,
+                                 .serial_ns = g_new0(int64_t, invocations),
+                                 .waiting_ns = g_new0(int64_t, invocations)};
+    whole->invocations[whole->invocation_count++] =
+        (Invocation){.parent = NONE,
+                     .kind = KIND_DRIVER,
+                     .tool = "(steps)",
+                     .end_ns = joined->run.wall_ns,
+                     .wait_status = joined->run.wait_status,
+                     .usage = joined->processes[0].usage};
+    return whole;
+}
+
+const Profile *steps_join(Steps *steps, GError **error)
+{
+    size_t count = steps->profiles->len;
+    if (count == 1)
+        return steps->profiles->pdata[0];
+    Recording *joined = recording_join((Recording **)steps->recordings->pdata, count, error);
+    if (joined == NULL)
+        return NULL;
+    Profile *whole = start_whole(joined, steps->profiles);
+    g_ptr_array_add(steps->recordings, joined);
+    g_ptr_array_add(steps->profiles, whole);
+
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    Place place = {.process = 1, .exec = 1};
+    for (size_t i = 0; i < count; i++) {
+        const Profile *step = steps->profiles->pdata[i];
+        place.name = name_step(whole, step->recording, names);
+        place.invocation = (int32_t)whole->invocation_count;
+        place.stage = (int32_t)whole->stage_count;
+        add_invocations(whole, step, &place);
+        add_stages(whole, step, &place);
+        add_timeline(&whole->timeline, &step->timeline, &place);
+        add_totals(whole, step, &place);
+        add_remarks(whole, step, &place);
+        place.time_ns += step->recording->run.wall_ns;
+        place.process += (int32_t)step->recording->process_count;
+        place.exec += (int32_t)step->recording->exec_count;
+    }
+    whole->stages[0].invocation_count++;
+    verdict_settle(&whole->verdict);
+    findings_sort(whole);
+    jobs_analyse(whole);
+    return whole;
+}
