@@ -8,10 +8,10 @@
 #include "collectors/collector.h"
 #include "collectors/procps_leak.h"
 
-enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, ITEM_COUNT };
+enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, STATE, ITEM_COUNT };
 static enum pids_item items[ITEM_COUNT] = {
-    PIDS_ID_PID, PIDS_ID_PPID,    PIDS_TICS_BEGAN,    PIDS_FLAGS,
-    PIDS_CMD,    PIDS_TICS_ALL_C, PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES,
+    PIDS_ID_PID,     PIDS_ID_PPID,       PIDS_TICS_BEGAN,     PIDS_FLAGS, PIDS_CMD,
+    PIDS_TICS_ALL_C, PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES, PIDS_STATE,
 };
 
 enum { PF_KTHREAD = 0x00200000, MAX_ANCESTORS = 64 };
@@ -74,6 +74,8 @@ static GHashTable *list_processes(Neighbours *neighbours)
     if (neighbours->info == NULL && procps_pids_new(&neighbours->info, items, ITEM_COUNT) < 0)
         return listing;
     int64_t tick_ns = NS_PER_S / procps_hertz_get();
+    /* Before the listing, so that one which ends meanwhile is still known to be the build's. */
+    g_autoptr(GArray) live = recorder_live_processes(neighbours->recorder);
     const struct pids_fetch *fetch =
         TOLERATING_PROCPS_LEAK(procps_pids_reap(neighbours->info, PIDS_FETCH_TASKS_ONLY));
     for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
@@ -87,10 +89,12 @@ static GHashTable *list_processes(Neighbours *neighbours)
             .cpu_ns = (int64_t)results[CPU_TICKS].result.ull_int * tick_ns,
             .io_bytes = results[READ_BYTES].result.ul_int + results[WRITE_BYTES].result.ul_int,
         };
+        /* It may be an orphan of the build that has ended, and that init has yet to reap. */
+        if (results[STATE].result.s_ch == 'Z')
+            process->name = NULL;
         g_hash_table_insert(listing, GINT_TO_POINTER(results[PID].result.s_int), process);
     }
     /* The build's orphans no longer descend from us. */
-    g_autoptr(GArray) live = recorder_live_processes(neighbours->recorder);
     for (guint i = 0; i < live->len; i++) {
         Listed *process = find(listing, g_array_index(live, LiveProcess, i).pid);
         if (process != NULL)
