@@ -38,6 +38,7 @@ typedef struct {
     Recorder *recorder;
     pid_t root_pid;
     bool root_seen;
+    bool draining; /* only the exits of known processes still matter */
     Programs programs;
     struct ring_buffer *ring;
     GHashTable *members; /* by key */
@@ -172,6 +173,9 @@ static int on_event(void *state, void *data, size_t size)
         recorder_lose_events(listener->recorder, event->lost - listener->lost);
         listener->lost = event->lost;
     }
+    if (listener->draining &&
+        (event->type == EVENT_FORK || !g_hash_table_contains(listener->members, &event->process)))
+        return 0;
     if (event->type == EVENT_FORK) {
         on_fork(listener, data);
         return 0;
@@ -202,9 +206,21 @@ static void *listen_until_closed(void *state)
     return NULL;
 }
 
+/* Charges a process that outlives the command with its use so far. One that has no memory left is
+ * exiting, and its last switch will tell more. */
+static gboolean end_survivor(G_GNUC_UNUSED void *key, void *value, void *recorder)
+{
+    const Member *member = value;
+    Usage usage = process_read_usage(member->pid);
+    if (usage.cpu_ns == UNKNOWN || usage.peak_rss_bytes == UNKNOWN)
+        return false;
+    recorder_exit(recorder, member->id, recorder_now_ns(recorder), UNKNOWN, &usage);
+    return true;
+}
+
 static gboolean is_gone(G_GNUC_UNUSED void *key, void *member, G_GNUC_UNUSED void *unused)
 {
-    return process_cpu_ns(((Member *)member)->pid) == UNKNOWN;
+    return ((Member *)member)->id != NONE && process_cpu_ns(((Member *)member)->pid) == UNKNOWN;
 }
 
 static void drain(Listener *listener)
@@ -213,7 +229,9 @@ static void drain(Listener *listener)
     g_thread_join(listener->thread);
     for (int tries = 0; tries < LAST_SWITCH_TRIES; tries++) {
         ring_buffer__consume(listener->ring);
-        if (g_hash_table_find(listener->members, is_gone, NULL) == NULL)
+        listener->draining = true;
+        g_hash_table_foreach_remove(listener->members, end_survivor, listener->recorder);
+        if (g_hash_table_size(listener->members) == 0)
             return;
         g_usleep(LAST_SWITCH_PAUSE_US);
     }

@@ -164,6 +164,12 @@ static void step_aside(Tracer *tracer, Tracee *tracee, const RawExec *exec, Frag
 
 static void resume(Tracer *tracer, const Tracee *tracee, pid_t tid, int signal)
 {
+    /* Once let go, a survivor may be gone before anybody asks what it used. */
+    if (tracer->leaving && !tracee->restarting && tid == tracee->pid) {
+        Usage usage = process_read_usage(tid);
+        recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder), UNKNOWN,
+                      &usage);
+    }
     if (tracee->restarting)
         ptrace(PTRACE_SYSCALL, tid, 0, signal);
     else if (tracee->wanted || tracer->leaving)
