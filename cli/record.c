@@ -4,6 +4,7 @@
 
 #include "cli/cannot_run.h"
 #include "cli/commands.h"
+#include "cli/ending.h"
 #include "cli/live_title.h"
 #include "cli/options.h"
 #include "cli/record_options.h"
@@ -11,7 +12,6 @@
 #include "cli/summary.h"
 #include "wrapper/launch.h"
 #include "wrapper/session.h"
-#include "wrapper/signals.h"
 
 typedef struct {
     const RecordOptions *options;
@@ -122,8 +122,8 @@ static int record(int argc, char **argv, int *wait_status)
     } else if (outcome.exec_errno != 0) {
         status = refuse_command(options.command[0], outcome.exec_errno);
     } else {
-        stop_relaying_signals(*wait_status = outcome.wait_status,
-                              "buildstat: the summary crashed; the build is unaffected\n");
+        *wait_status = outcome.wait_status;
+        ending_guarantee(outcome.wait_status);
         conclude(&target, &outcome);
     }
     g_clear_error(&outcome.recording_error);

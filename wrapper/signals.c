@@ -5,14 +5,13 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
+#include "wrapper/pending.h"
 
 enum {
     /* A command that has not stopped by then has ignored the request. */
@@ -20,10 +19,6 @@ enum {
     /* Traced processes need us running to take their own stop signals. */
     STOP_GRACE_MS = 50,
 };
-
-static const int STOP_SIGNALS[] = {SIGTSTP, SIGTTIN, SIGTTOU};
-static const int END_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-static const int CRASH_SIGNALS[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
 struct Relay {
     Watch *watch;
@@ -35,21 +30,6 @@ struct Relay {
     int stop_waited_ms;
     bool stop_relayed;
 };
-
-static sigset_t set_of(const int *signals, size_t count)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < count; i++)
-        sigaddset(&set, signals[i]);
-    return set;
-}
-
-static void discard_pending(const sigset_t *signals)
-{
-    while (sigtimedwait(signals, NULL, &(struct timespec){0}) > 0)
-        continue;
-}
 
 /* True if the signal had to be sent on. */
 static bool pass_on(Relay *relay, int signal, pid_t sender, bool regardless)
@@ -69,18 +49,6 @@ static bool is_about_us(const struct signalfd_siginfo *info)
 {
     return info->ssi_pid == (uint32_t)getpid() ||
            (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
-}
-
-/* The one that waits for us, or 0. */
-static int pending_stop(void)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++) {
-        if (sigismember(&pending, STOP_SIGNALS[i]))
-            return STOP_SIGNALS[i];
-    }
-    return 0;
 }
 
 /* The stop signal is left pending, and we later stop by unblocking it. A SIGCONT that comes
@@ -159,12 +127,12 @@ Relay *relay_new(Watch *watch, Witness *witness)
 {
     Relay relay = {.watch = watch,
                    .witness = witness,
-                   .stops = set_of(STOP_SIGNALS, G_N_ELEMENTS(STOP_SIGNALS))};
+                   .stops = signal_set(STOP_SIGNALS)};
     sigset_t others;
     sigfillset(&others);
     sigdelset(&others, SIGCHLD);
-    for (size_t i = 0; i < G_N_ELEMENTS(STOP_SIGNALS); i++)
-        sigdelset(&others, STOP_SIGNALS[i]);
+    for (const int *stop = STOP_SIGNALS; *stop != 0; stop++)
+        sigdelset(&others, *stop);
     /* Each ptrace stop would otherwise raise a SIGCHLD, which wakes every signalfd. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     relay.others_fd = signalfd(-1, &others, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -199,62 +167,4 @@ void relay_free(Relay *relay)
     close(relay->others_fd);
     close(relay->stops_fd);
     g_free(relay);
-}
-
-static void die_of(int signal)
-{
-    /* The command has left its own core file, if any. Ours would overwrite it. */
-    prctl(PR_SET_DUMPABLE, 0);
-    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    sigset_t only = set_of(&signal, 1);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(signal);
-}
-
-static int exit_code(int wait_status)
-{
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-    die_of(WTERMSIG(wait_status));
-    /* The first process of a container cannot be killed from within. */
-    return 128 + WTERMSIG(wait_status);
-}
-
-static volatile sig_atomic_t final_status;
-static const char *volatile final_apology;
-
-static void end_at_once(G_GNUC_UNUSED int signal)
-{
-    _exit(exit_code(final_status));
-}
-
-static void end_after_crash(int signal)
-{
-    (void)!write(STDERR_FILENO, final_apology, strlen(final_apology));
-    end_at_once(signal);
-}
-
-void stop_relaying_signals(int wait_status, const char *apology)
-{
-    final_status = wait_status;
-    final_apology = apology;
-    sigset_t crashes = set_of(CRASH_SIGNALS, G_N_ELEMENTS(CRASH_SIGNALS));
-    discard_pending(&crashes);
-    for (size_t i = 0; i < G_N_ELEMENTS(CRASH_SIGNALS); i++)
-        sigaction(CRASH_SIGNALS[i], &(struct sigaction){.sa_handler = end_after_crash}, NULL);
-    sigprocmask(SIG_UNBLOCK, &crashes, NULL);
-
-    sigset_t ends = set_of(END_SIGNALS, G_N_ELEMENTS(END_SIGNALS));
-    discard_pending(&ends);
-    for (size_t i = 0; i < G_N_ELEMENTS(END_SIGNALS); i++) {
-        struct sigaction callers;
-        if (sigaction(END_SIGNALS[i], NULL, &callers) == 0 && callers.sa_handler != SIG_IGN)
-            sigaction(END_SIGNALS[i], &(struct sigaction){.sa_handler = end_at_once}, NULL);
-    }
-    sigprocmask(SIG_UNBLOCK, &ends, NULL);
-}
-
-void end_as_command_did(int wait_status)
-{
-    exit(exit_code(wait_status));
 }

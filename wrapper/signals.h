@@ -13,10 +13,3 @@ Relay *relay_new(Watch *watch, Witness *witness);
 void relay_until(Relay *relay, int fd);
 void relay_free(Relay *relay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relay, relay_free)
-
-/* From now on buildstat ends as the command did, even if it is told to end or crashes. After a
- * crash, `apology` goes to stderr. */
-void stop_relaying_signals(int wait_status, const char *apology);
-
-/* Exits with the command's code, or dies of its signal. */
-G_NORETURN void end_as_command_did(int wait_status);

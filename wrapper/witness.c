@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "wrapper/pending.h"
+
 /* It answers at once unless somebody has stopped it. */
 enum { PATIENCE_MS = 1000 };
 
@@ -30,15 +32,6 @@ static void disguise(char *const *argv)
     prctl(PR_SET_NAME, NAME);
 }
 
-/* A stop signal wipes out a SIGCONT that came before it. Passing that on would undo the stop. */
-static bool was_overtaken(int signal)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    return signal == SIGCONT && (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
-                                 sigismember(&pending, SIGTTOU));
-}
-
 static _Noreturn void answer_questions(int socket)
 {
     /* It must keep no pipe open, nor the socket that holds the build back. */
@@ -46,14 +39,13 @@ static _Noreturn void answer_questions(int socket)
     closefrom(STDIN_FILENO + 1);
     Question question;
     while (read(STDIN_FILENO, &question, sizeof question) == sizeof question) {
-        sigset_t asked;
-        sigemptyset(&asked);
-        sigaddset(&asked, question.signal);
+        sigset_t asked = signal_set((int[]){question.signal, 0});
         /* One from somebody else is left over from a signal that buildstat never got. */
         siginfo_t signal;
         question.seen = sigtimedwait(&asked, &signal, &(struct timespec){0}) > 0 &&
                         (question.sender == ANY_SENDER || question.sender == signal.si_pid);
-        question.seen |= was_overtaken(question.signal);
+        /* A stop wipes out a SIGCONT that came before it. Passing that on would undo the stop. */
+        question.seen |= question.signal == SIGCONT && pending_stop() != 0;
         send(STDIN_FILENO, &question, sizeof question, MSG_NOSIGNAL);
     }
     _exit(0);
