@@ -9,8 +9,8 @@ LIBRARIES := glib-2.0 sqlite3 json-c yaml-0.1 libcgroup libproc2 libbpf libelf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 # Expanded at each use, because `make deps all` installs the libraries after this is read.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -I. $(LIBRARY_FLAGS) \
-    $(WARNINGS)
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -iquote . \
+    $(LIBRARY_FLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm

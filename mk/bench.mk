@@ -1,11 +1,22 @@
-# What buildstat costs. docs/performance.md has the method and the figures.
+# What buildstat costs, and how often it is right. The pages under docs/ have each method and its
+# figures. BENCH_FLAGS go to the script; try --help.
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
     ninja-build g++ flex bison bc
 
-.PHONY: bench bench-scale
+.PHONY: bench bench-scale bench-verdict bench-predict bench-compare
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
 
 bench-scale: all
 	$(PYTHON) bench/scale.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-verdict: all
+	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B bench/verdict.py \
+	    --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-predict: all
+	$(PYTHON) bench/predict.py $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-compare: all
+	$(PYTHON) bench/compare.py $(BUILD)/buildstat $(BENCH_FLAGS)

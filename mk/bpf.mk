@@ -1,7 +1,8 @@
 # The eBPF programs, and the optional helper that loads them for unprivileged users.
 BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
-BPF_FLAGS = -target bpf -std=gnu11 -O2 -g -Wall -Wextra -I. $(filter -Werror,$(CFLAGS)) \
-    -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+# From version 20, clang would by default use instructions that Linux 5.8 lacks.
+BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu11 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
+    -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
     $(addprefix collectors/bpf/,programs.c handover.c clock_offset.c)
 PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'

@@ -1,6 +1,6 @@
 # Other kinds of host, as QEMU guests. tests/guest/machine.py runs any command in one.
-TEST_PACKAGES += qemu-system-x86 busybox-static kmod e2fsprogs bubblewrap libcap2-bin \
-    systemd dbus dbus-user-session libpam-systemd
+GUEST_PACKAGES += qemu-system-x86 busybox-static kmod e2fsprogs systemd dbus \
+    dbus-user-session libpam-systemd
 
 .PHONY: test-guest
 

@@ -1,3 +1,5 @@
+LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
+
 FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name vendor -prune -o \
     -type f \( $(1) \) -print | cut -c3- | sort)
 C_FILES := $(call FIND_SOURCE,-name '*.[ch]')
@@ -28,13 +30,17 @@ lint-scripts:
 
 # Includes point one way: cli -> wrapper -> collectors -> recording, and
 # cli -> report/format -> report/analysis -> recording.
-FORBID = ! grep -rnE '^\#include "($(2))/' $(1)
+# The project's headers are found only in quotes (-iquote), and each is named from the top.
+MAY_INCLUDE = ! grep -rnHE --include='*.[ch]' '^\s*\#\s*include\s*"' $(1) | \
+    grep -vE '"($(2))(/\w+)+\.h"$(if $(3),|"$(3)/\w+\.h")'
 lint-layers:
-	@$(call FORBID,recording,cli|wrapper|collectors|report)
-	@$(call FORBID,collectors,cli|wrapper|report)
-	@$(call FORBID,wrapper,cli|report)
-	@$(call FORBID,report,cli|wrapper|collectors)
-	@$(call FORBID,report/analysis,report/format)
+	@$(call MAY_INCLUDE,recording,recording)
+	@$(call MAY_INCLUDE,collectors,collectors|recording)
+	@$(call MAY_INCLUDE,wrapper,wrapper|collectors|recording)
+	@$(call MAY_INCLUDE,report/*.[ch],recording,report)
+	@$(call MAY_INCLUDE,report/analysis,report/analysis|recording,report)
+	@$(call MAY_INCLUDE,report/format,report|recording)
+	@$(call MAY_INCLUDE,cli,cli|wrapper|collectors|report|recording)
 
 format:
 	clang-format -i $(C_FILES)

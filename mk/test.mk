@@ -1,4 +1,14 @@
 # pytest runs everything: the cmocka programs in tests/unit and the system tests in tests/system.
+TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest
+
+# A test that lacks one of these is skipped. So are those that use Cargo, Go, duckdb or actionlint,
+# unless that is on PATH. First what the builds under test run, then what exports are loaded into.
+TEST_PACKAGES += g++ strace gdb libcap2-bin util-linux automake ccache cmake libtool locales meson \
+    ninja-build
+TEST_PACKAGES += cmark-gfm golang-src python3-prometheus-client python3-yaml
+# These start services once installed, so only `make ci-deps` installs them.
+SERVER_PACKAGES += prometheus prometheus-pushgateway
+
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
