@@ -1,5 +1,7 @@
 #include "cli/config.h"
 
+#include "cli/quantity.h"
+
 /* Every rule is tried on every invocation. Real files have a handful. */
 #define MOST_STAGE_RULES 1000
 #define MOST_LIMITS 10000
@@ -60,6 +62,10 @@ static bool read_stage_rules(const YamlNode *list, void *target, GError **error)
     return true;
 }
 
+DEFINE_YAML_READER(read_size, parse_size)
+DEFINE_YAML_READER(read_duration, parse_duration)
+DEFINE_YAML_READER(read_percentage, parse_percentage)
+
 static bool read_limit(const YamlNode *node, const LimitReader *reader, Figure figure, Unit unit,
                        GError **error)
 {
@@ -67,9 +73,9 @@ static bool read_limit(const YamlNode *node, const LimitReader *reader, Figure f
         return yaml_fail(node, error, "there are more than %d limits", MOST_LIMITS);
     Limit limit = {
         .scope = reader->scope, .stage = reader->stage, .figure = figure, .most = UNKNOWN};
-    bool read = reader->regression ? yaml_as_percentage(node, &limit.growth, error)
-                : unit == UNIT_NS  ? yaml_as_duration(node, &limit.most, error)
-                                   : yaml_as_size(node, &limit.most, error);
+    bool read = reader->regression ? read_percentage(node, &limit.growth, error)
+                : unit == UNIT_NS  ? read_duration(node, &limit.most, error)
+                                   : read_size(node, &limit.most, error);
     g_array_append_val(reader->limits, limit);
     return read;
 }

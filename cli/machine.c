@@ -32,12 +32,6 @@ bool parse_jobs(const char *text, int32_t *jobs, GError **error)
     return true;
 }
 
-bool parse_memory(const char *text, int64_t *bytes, GError **error)
-{
-    return parse_size(text, bytes, error) &&
-           (*bytes > 0 || fail(error, "'%s' leaves a build no memory", text));
-}
-
 /* Cuts it off `text` in place. */
 static bool take_suffix(char *text, const char *suffix)
 {
@@ -95,20 +89,11 @@ bool parse_disk(const char *text, Disk *disk, GError **error)
                 text);
 }
 
-/* A YamlReader for text that `parse` reads. */
-#define DEFINE_READER(name, parse)                                            \
-    static bool name(const YamlNode *node, void *target, GError **error)      \
-    {                                                                         \
-        g_autoptr(GError) cause = NULL;                                       \
-        return yaml_expect(node, NODE_TEXT, error) &&                         \
-               (parse(node->text, target, &cause) ||                          \
-                yaml_fail(node, error, "%s: %s", node->key, cause->message)); \
-    }
-
-DEFINE_READER(read_jobs, parse_jobs)
-DEFINE_READER(read_speed, parse_speed)
-DEFINE_READER(read_disk, parse_disk)
-DEFINE_READER(read_memory, parse_memory)
+DEFINE_YAML_READER(read_cpus, parse_cpus)
+DEFINE_YAML_READER(read_jobs, parse_jobs)
+DEFINE_YAML_READER(read_speed, parse_speed)
+DEFINE_YAML_READER(read_disk, parse_disk)
+DEFINE_YAML_READER(read_memory, parse_memory)
 
 /* A name is for the people who read the file. */
 static bool read_name(const YamlNode *node, G_GNUC_UNUSED void *target, GError **error)
@@ -120,7 +105,7 @@ bool machine_read_yaml(const char *path, Machine *machine, GError **error)
 {
     static const YamlField FIELDS[] = {
         {"name", read_name, 0},
-        {"cpus", yaml_as_cpus, offsetof(Machine, cpus)},
+        {"cpus", read_cpus, offsetof(Machine, cpus)},
         {"cpu_speed", read_speed, offsetof(Machine, cpu_speed)},
         {"jobs", read_jobs, offsetof(Machine, jobs)},
         {"memory", read_memory, offsetof(Machine, memory_bytes)},

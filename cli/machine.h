@@ -4,7 +4,6 @@
 #include "report/analysis/predict/prediction.h"
 
 bool parse_jobs(const char *text, int32_t *jobs, GError **error);
-bool parse_memory(const char *text, int64_t *bytes, GError **error);
 /* 1.5 or 1.5x. */
 bool parse_speed(const char *text, double *speed, GError **error);
 /* hdd, ssd, nvme; 2x; 3000iops, 125M/s, or both with a comma. */

@@ -25,6 +25,12 @@ int options_choose(const char *option, const char *word, const char *const *choi
     return -1;
 }
 
+bool options_blame(const char *option, GError **error)
+{
+    g_prefix_error(error, "%s: ", option);
+    return false;
+}
+
 /* GLib's own --help would print its "…" as "?" in the C locale. */
 static void print_help(GOptionContext *context)
 {

@@ -33,6 +33,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 int options_choose(const char *option, const char *word, const char *const *choices,
                    GError **error);
 
+/* Puts the name of the option before an error in its value, and returns false. */
+bool options_blame(const char *option, GError **error);
+
 /* Prints "buildstat: " and the message on stderr, made safe for a terminal. */
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Complains, and returns EXIT_BAD_INPUT. */

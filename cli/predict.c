@@ -68,25 +68,19 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
     return options_parse(options, &SYNOPSIS, entries, argc, argv, error);
 }
 
-static bool blame(const char *option, GError **error)
-{
-    g_prefix_error(error, "--%s: ", option);
-    return false;
-}
-
 /* Sets only what was given. */
 static bool read_figures(const Request *request, Machine *machine, GError **error)
 {
     if (request->cpus != NULL && !parse_cpus(request->cpus, &machine->cpus, error))
-        return blame("cpus", error);
+        return options_blame("--cpus", error);
     if (request->cpu_speed != NULL && !parse_speed(request->cpu_speed, &machine->cpu_speed, error))
-        return blame("cpu-speed", error);
+        return options_blame("--cpu-speed", error);
     if (request->jobs != NULL && !parse_jobs(request->jobs, &machine->jobs, error))
-        return blame("jobs", error);
+        return options_blame("--jobs", error);
     if (request->memory != NULL && !parse_memory(request->memory, &machine->memory_bytes, error))
-        return blame("memory", error);
+        return options_blame("--memory", error);
     if (request->disk != NULL && !parse_disk(request->disk, &machine->disk, error))
-        return blame("disk", error);
+        return options_blame("--disk", error);
     return true;
 }
 

@@ -159,6 +159,12 @@ bool parse_size(const char *text, int64_t *bytes, GError **error)
     return parse_whole(&SIZE, text, bytes, error);
 }
 
+bool parse_memory(const char *text, int64_t *bytes, GError **error)
+{
+    return parse_size(text, bytes, error) &&
+           (*bytes > 0 || fail(error, "'%s' leaves a build no memory", text));
+}
+
 bool parse_duration(const char *text, int64_t *ns, GError **error)
 {
     if (strchr(text, ':') == NULL || !g_utf8_validate(text, -1, NULL))

@@ -8,6 +8,8 @@
 
 /* 512M, 1.5G, 6 GB, 16GiB. Every unit is a power of 1024. */
 bool parse_size(const char *text, int64_t *bytes, GError **error);
+/* A size that is more than zero. */
+bool parse_memory(const char *text, int64_t *bytes, GError **error);
 /* 90s, 10 min, 1h30m, 500ms, 1:30:00. */
 bool parse_duration(const char *text, int64_t *ns, GError **error);
 /* 8, 0.5, 4 cores, 500m. More than zero. */

@@ -60,15 +60,10 @@ static bool split_labels(RecordOptions *options, GError **error)
 static bool read_rehearsal(Rehearsal *rehearsal, const char *cpus, const char *memory,
                            GError **error)
 {
-    if (cpus != NULL && !parse_cpus(cpus, &rehearsal->cpus, error)) {
-        g_prefix_error(error, "--cpus: ");
-        return false;
-    }
-    if (memory != NULL && !parse_size(memory, &rehearsal->memory_bytes, error)) {
-        g_prefix_error(error, "--memory: ");
-        return false;
-    }
-    return memory == NULL || rehearsal->memory_bytes > 0 || fail(error, "--memory cannot be 0");
+    if (cpus != NULL && !parse_cpus(cpus, &rehearsal->cpus, error))
+        return options_blame("--cpus", error);
+    return memory == NULL || parse_memory(memory, &rehearsal->memory_bytes, error) ||
+           options_blame("--memory", error);
 }
 
 /* Trouble with a file that the user did not name must not stop their build. */

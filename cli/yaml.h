@@ -42,9 +42,15 @@ typedef struct {
 /* Reads a map into `target`, leaving the members of absent keys alone. Refuses unknown keys. */
 bool yaml_read_fields(const YamlNode *map, const YamlField *fields, void *target, GError **error);
 
-YamlReader yaml_as_text;       /* const char *, owned by the file */
-YamlReader yaml_as_size;       /* int64_t bytes */
-YamlReader yaml_as_duration;   /* int64_t ns */
-YamlReader yaml_as_cpus;       /* double */
-YamlReader yaml_as_percentage; /* double */
-YamlReader yaml_as_number;     /* double */
+/* Into a const char *, which the file owns. */
+YamlReader yaml_as_text;
+
+/* Defines a YamlReader for the text that `parse` reads, such as parse_size. */
+#define DEFINE_YAML_READER(name, parse)                                       \
+    static bool name(const YamlNode *node, void *target, GError **error)      \
+    {                                                                         \
+        g_autoptr(GError) cause = NULL;                                       \
+        return yaml_expect(node, NODE_TEXT, error) &&                         \
+               (parse(node->text, target, &cause) ||                          \
+                yaml_fail(node, error, "%s: %s", node->key, cause->message)); \
+    }

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "cli/quantity.h"
 #include "recording/error.h"
 
 bool yaml_fail(const YamlNode *node, GError **error, const char *format, ...)
@@ -62,18 +61,3 @@ bool yaml_as_text(const YamlNode *node, void *target, GError **error)
     *(const char **)target = node->text;
     return yaml_expect(node, NODE_TEXT, error);
 }
-
-#define QUANTITY_READER(name, parse)                                                    \
-    bool name(const YamlNode *node, void *target, GError **error)                       \
-    {                                                                                   \
-        g_autoptr(GError) cause = NULL;                                                 \
-        return yaml_expect(node, NODE_TEXT, error) &&                                   \
-               (parse(node->text, target, &cause) ||                                    \
-                yaml_fail(node, error, "%s: %s", node->key ?: "item", cause->message)); \
-    }
-
-QUANTITY_READER(yaml_as_size, parse_size)
-QUANTITY_READER(yaml_as_duration, parse_duration)
-QUANTITY_READER(yaml_as_cpus, parse_cpus)
-QUANTITY_READER(yaml_as_percentage, parse_percentage)
-QUANTITY_READER(yaml_as_number, parse_number)

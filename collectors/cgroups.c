@@ -39,6 +39,12 @@ char **cgroups_lines(const char *directory, const char *name)
                       -1);
 }
 
+bool cgroups_enables(const char *directory, const char *controller)
+{
+    g_auto(GStrv) lines = cgroups_lines(directory, "cgroup.subtree_control");
+    return lines[0] != NULL && list_contains(g_strdelimit(lines[0], " ", ','), controller);
+}
+
 /* A mount made outside our cgroup namespace has a root such as "/../..", which tells how deep the
  * namespace lies beneath it but not where. The member lists tell that. */
 static char *search_beneath(const char *point, const char *root, const char *path)

@@ -29,3 +29,6 @@ bool cgroups_ascend(char *directory, const char *top);
 
 /* The lines of a file such as cgroup.procs; none where it cannot be read. */
 char **cgroups_lines(const char *directory, const char *name);
+
+/* Whether a v2 cgroup gives its children that controller. */
+bool cgroups_enables(const char *directory, const char *controller);

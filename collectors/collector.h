@@ -1,4 +1,4 @@
-/* A timed collector reads one source. Adding one takes a file and a row in sampler.c. */
+/* A timed collector reads one source. Adding one takes a file and a row in COLLECTOR_LIST. */
 #pragma once
 
 #include "collectors/build.h"
@@ -15,8 +15,19 @@ typedef struct {
     void (*close)(void *state);
 } CollectorOps;
 
-extern const CollectorOps PROCESS_COLLECTOR, CGROUP_COLLECTOR, CORE_COLLECTOR, DISK_COLLECTOR,
-    MACHINE_COLLECTOR, NEIGHBOUR_COLLECTOR;
+/* In the order in which they run. */
+#define COLLECTOR_LIST(X) \
+    X(MACHINE_COLLECTOR)  \
+    X(OWN_COST_COLLECTOR) \
+    X(PROCESS_COLLECTOR)  \
+    X(CGROUP_COLLECTOR)   \
+    X(CORE_COLLECTOR)     \
+    X(DISK_COLLECTOR)     \
+    X(NEIGHBOUR_COLLECTOR)
+
+#define X(name) extern const CollectorOps name;
+COLLECTOR_LIST(X)
+#undef X
 
 /* Rows come at most about this many times while the build's age grows e-fold, so a recording grows
  * with the logarithm of its length: ten hours take 6,000 samples. */

@@ -15,8 +15,7 @@ enum {
     MIN_INTERVAL_US = 10 * 1000,
     /* The pause after a tick is this many times its cost, so sampling takes 2% of a core. */
     PAUSE_PER_COST = 50,
-    SELECT_LIMIT = 255,   /* libproc2's */
-    FORKED_NO_EXEC = 0x40 /* PF_FORKNOEXEC in a task's flags */
+    SELECT_LIMIT = 255, /* libproc2's */
 };
 
 enum { ITEM_PID, ITEM_PARENT, ITEM_BEGAN, ITEM_FLAGS, ITEM_STATE, ITEM_THREADS, ITEM_NAME };
@@ -74,7 +73,7 @@ static void select_sightings(Follower *follower, unsigned *pids, guint count, GA
             .pid = item[ITEM_PID].result.s_int,
             .parent = item[ITEM_PARENT].result.s_int,
             .began_ticks = (int64_t)item[ITEM_BEGAN].result.ull_int,
-            .has_execed = (item[ITEM_FLAGS].result.ul_int & FORKED_NO_EXEC) == 0,
+            .has_execed = (item[ITEM_FLAGS].result.ul_int & PF_FORKNOEXEC) == 0,
             .ended = item[ITEM_STATE].result.s_ch == 'Z' && item[ITEM_THREADS].result.s_int <= 1,
             .name_hash = g_str_hash(item[ITEM_NAME].result.str ?: ""),
         };

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Among the flags in /proc/PID/stat. */
+enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
+
 /* Reads the start of `directory`/`name` as a string. On failure, the string is empty. */
 bool kernel_read(const char *directory, const char *name, char *text, size_t size);
 

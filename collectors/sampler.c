@@ -3,10 +3,9 @@
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
 
-static const CollectorOps *const COLLECTORS[] = {
-    &MACHINE_COLLECTOR, &PROCESS_COLLECTOR, &CGROUP_COLLECTOR,
-    &CORE_COLLECTOR,    &DISK_COLLECTOR,    &NEIGHBOUR_COLLECTOR,
-};
+#define X(name) &name,
+static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};
+#undef X
 
 /* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
  * it reaches the steady tick. A long build is still looked at every second, for its memory peak. */

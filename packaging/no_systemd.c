@@ -16,6 +16,7 @@ UNSUPPORTED(sd_pid_get_slice);
 UNSUPPORTED(sd_pid_get_unit);
 UNSUPPORTED(sd_pid_get_user_unit);
 UNSUPPORTED(sd_session_get_seat);
-/* libproc2 4.0.4 asks this before it counts the users who are logged in. */
+/* Later versions of libproc2 count the users who are logged in. */
 UNSUPPORTED(sd_booted);
 UNSUPPORTED(sd_get_sessions);
+UNSUPPORTED(sd_session_get_class);

@@ -69,12 +69,9 @@ static bool library_sees(const char *controller, const char *mount)
 
 static const char *library_controller(Hierarchy hierarchy, const char *mount, const char *parent)
 {
-    char enabled[256];
     const char *controller = HIERARCHY_CONTROLLERS[hierarchy];
-    if (hierarchy == HIERARCHY_UNIFIED) {
-        kernel_read(parent, "cgroup.subtree_control", enabled, sizeof enabled);
-        controller = strstr(enabled, "memory") != NULL ? "memory" : NULL;
-    }
+    if (hierarchy == HIERARCHY_UNIFIED)
+        controller = cgroups_enables(parent, "memory") ? "memory" : NULL;
     return controller != NULL && library_sees(controller, mount) ? controller : NULL;
 }
 

@@ -125,9 +125,7 @@ static void weigh_stop_request(Relay *relay)
 
 Relay *relay_new(Watch *watch, Witness *witness)
 {
-    Relay relay = {.watch = watch,
-                   .witness = witness,
-                   .stops = signal_set(STOP_SIGNALS)};
+    Relay relay = {.watch = watch, .witness = witness, .stops = signal_set(STOP_SIGNALS)};
     sigset_t others;
     sigfillset(&others);
     sigdelset(&others, SIGCHLD);

@@ -1,7 +1,6 @@
 #include "wrapper/site.h"
 
 #include "collectors/cgroups.h"
-#include "collectors/kernel_text.h"
 #include "collectors/limits.h"
 #include "recording/error.h"
 #include "recording/usage.h"
@@ -39,10 +38,7 @@ const char *site_rehearsed_option(const Site *site, Hierarchy hierarchy)
 
 static bool has_controller(const char *parent, const char *controller, GError **error)
 {
-    char text[256];
-    kernel_read(parent, "cgroup.subtree_control", text, sizeof text);
-    g_auto(GStrv) enabled = g_strsplit(g_strchomp(text), " ", -1);
-    return g_strv_contains((const char *const *)enabled, controller) ||
+    return cgroups_enables(parent, controller) ||
            fail(error, "%s gives its children no %s controller", parent, controller);
 }
 

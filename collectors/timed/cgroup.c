@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collectors/cgroups.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
 #include "recording/clock.h"
@@ -115,7 +116,8 @@ static const Source SOURCES[] = {
 };
 // clang-format on
 
-/* /proc/vmstat, the longest, is about 4 KiB. */
+/* memory.stat has up to 3 KiB. One read of /proc/vmstat gives its first page, which has our keys.
+ */
 enum { TEXT_BYTES = 8192 };
 
 typedef struct {
@@ -190,15 +192,13 @@ static char *find_shared_memory(const Build *build)
     if (build->enclosing.directory[HIERARCHY_MEMORY] != NULL)
         return g_strdup(build->enclosing.directory[HIERARCHY_MEMORY]);
     const char *top = build->mount.directory[HIERARCHY_UNIFIED];
-    char *directory = g_strdup(build->enclosing.directory[HIERARCHY_UNIFIED]);
-    while (directory != NULL && top != NULL && g_str_has_prefix(directory, top)) {
-        char text[2];
-        if (kernel_read(directory, "memory.events", text, sizeof text))
-            return directory;
-        *strrchr(directory, '/') = '\0';
+    g_autofree char *directory = g_strdup(build->enclosing.directory[HIERARCHY_UNIFIED]);
+    char text[2];
+    while (directory != NULL && !kernel_read(directory, "memory.events", text, sizeof text)) {
+        if (!cgroups_ascend(directory, top))
+            return NULL;
     }
-    g_free(directory);
-    return NULL;
+    return g_steal_pointer(&directory);
 }
 
 static const char *scope_of(const Reading *reading)

@@ -1,5 +1,4 @@
-/* What kind of machine this is, how much of its memory is to spare, and what buildstat costs it. */
-#include <fcntl.h>
+/* What kind of machine this is, and how much of its memory is to spare. */
 #include <libproc2/meminfo.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -7,7 +6,7 @@
 
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
+#include "collectors/limits.h"
 
 enum { TOTAL, AVAILABLE, SWAP, ITEM_COUNT };
 static enum meminfo_item items[ITEM_COUNT] = {MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVAILABLE,
@@ -15,18 +14,12 @@ static enum meminfo_item items[ITEM_COUNT] = {MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVA
 
 /* Enough for the first core's entry. Reading on would make the kernel query every core. */
 enum { CPUINFO_BYTES = 2048 };
-enum { MOST_OWN_THREADS = 8 };
 
 typedef struct {
     struct meminfo_info *memory;
     struct utsname system;
     char *cpu_model;
     char hypervisor[64];
-    int64_t recorder_start_ns;
-    int schedstats[MOST_OWN_THREADS]; /* descriptors for the other threads of buildstat */
-    int schedstat_count;
-    int64_t recorder_waited_ns;
-    int64_t recorder_wait_start_ns; /* UNKNOWN until the first tick, when those threads exist */
 } Machine;
 
 static int64_t bytes_of(const struct meminfo_stack *stack, int item)
@@ -46,10 +39,11 @@ static void describe_processor(Machine *machine, Host *host)
     char cpuinfo[CPUINFO_BYTES];
     kernel_read("/proc", "cpuinfo", cpuinfo, sizeof cpuinfo);
     machine->cpu_model = cpuinfo_value(cpuinfo, "model name");
-    /* An Arm core has only a part number. */
+    /* An Arm core has only a part number, which means something else for each maker. */
+    g_autofree char *maker = cpuinfo_value(cpuinfo, "CPU implementer");
     g_autofree char *part = cpuinfo_value(cpuinfo, "CPU part");
-    if (machine->cpu_model == NULL && part != NULL)
-        machine->cpu_model = g_strdup_printf("%s part %s", machine->system.machine, part);
+    if (machine->cpu_model == NULL && maker != NULL && part != NULL)
+        machine->cpu_model = g_strdup_printf("Arm implementer %s part %s", maker, part);
     host->cpu_model = machine->cpu_model;
 
     char *name = machine->hypervisor;
@@ -75,43 +69,10 @@ static void *open_machine(const Build *build, G_GNUC_UNUSED Recorder *recorder, 
 
     procps_meminfo_new(&machine->memory);
     const struct meminfo_stack *stack = procps_meminfo_select(machine->memory, items, ITEM_COUNT);
-    int64_t total = bytes_of(stack, TOTAL), limit = build->limits.memory_bytes;
-    host->total_memory_bytes = total;
-    host->memory_bytes = limit != UNKNOWN && (limit < total || total == UNKNOWN) ? limit : total;
+    host->total_memory_bytes = bytes_of(stack, TOTAL);
+    host->memory_bytes = limits_tighter(host->total_memory_bytes, build->limits.memory_bytes);
     host->swap_bytes = bytes_of(stack, SWAP);
-    machine->recorder_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    machine->recorder_wait_start_ns = UNKNOWN;
     return machine;
-}
-
-static void open_schedstats(Machine *machine)
-{
-    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
-    const char *name;
-    while (threads && machine->schedstat_count < MOST_OWN_THREADS &&
-           (name = g_dir_read_name(threads))) {
-        g_autofree char *path = g_build_filename("/proc/self/task", name, "schedstat", NULL);
-        int fd = kernel_number(name) != gettid() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-        if (fd >= 0)
-            machine->schedstats[machine->schedstat_count++] = fd;
-    }
-}
-
-static int64_t recorder_wait_ns(Machine *machine)
-{
-    if (machine->recorder_wait_start_ns == UNKNOWN)
-        open_schedstats(machine);
-    int64_t wait_ns = 0;
-    for (int i = 0; i < machine->schedstat_count; i++) {
-        char text[64];
-        kernel_reread(machine->schedstats[i], text, sizeof text);
-        wait_ns += MAX(kernel_column(text, 1), 0);
-    }
-    if (machine->recorder_wait_start_ns == UNKNOWN)
-        machine->recorder_wait_start_ns = wait_ns;
-    /* A thread that has ended reads as nothing. */
-    return machine->recorder_waited_ns =
-               MAX(machine->recorder_waited_ns, wait_ns - machine->recorder_wait_start_ns);
 }
 
 static void collect_machine(void *state, Sample *sample)
@@ -119,15 +80,11 @@ static void collect_machine(void *state, Sample *sample)
     Machine *machine = state;
     sample->available_memory_bytes =
         bytes_of(procps_meminfo_select(machine->memory, items, ITEM_COUNT), AVAILABLE);
-    sample->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - machine->recorder_start_ns;
-    sample->recorder_wait_ns = recorder_wait_ns(machine);
 }
 
 static void close_machine(void *state)
 {
     Machine *machine = state;
-    for (int i = 0; i < machine->schedstat_count; i++)
-        close(machine->schedstats[i]);
     procps_meminfo_unref(&machine->memory);
     g_free(machine->cpu_model);
     g_free(machine);

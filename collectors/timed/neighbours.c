@@ -6,6 +6,7 @@
 
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
+#include "collectors/kernel_text.h"
 #include "collectors/procps_leak.h"
 
 enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, STATE, ITEM_COUNT };
@@ -14,7 +15,7 @@ static enum pids_item items[ITEM_COUNT] = {
     PIDS_TICS_ALL_C, PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES, PIDS_STATE,
 };
 
-enum { PF_KTHREAD = 0x00200000, MAX_ANCESTORS = 64 };
+enum { MAX_ANCESTORS = 64 };
 enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
 
 /* Shorter than this, the host's 10 ms ticks would make an idle host look busy. */

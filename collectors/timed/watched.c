@@ -1,11 +1,11 @@
 /* libproc2 is no help here: it has no run-queue wait, and no I/O apart from that of children. */
 #include "collectors/timed/watched.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
+#include "collectors/process_files.h"
 
 /* Columns of /proc/PID/stat, counted from the state, which follows the name. See proc(5). */
 enum {
@@ -16,12 +16,10 @@ enum {
     STAT_THREADS = 17
 };
 enum { STATM_VIRTUAL, STATM_RESIDENT, STATM_MAPPED };
-enum { SCHEDSTAT_WAIT = 1 };
-enum { PF_FORKNOEXEC = 0x40 };
 
 /* A JVM has hundreds of threads. What the rest used is counted when the process ends. */
 enum { MAX_THREADS_READ = 64 };
-enum { PATH_BYTES = 64, TEXT_BYTES = 1024 };
+enum { TEXT_BYTES = 1024 };
 
 Watched watched_new(const LiveProcess *live)
 {
@@ -44,20 +42,19 @@ static char *read_stat(const char *directory, char text[TEXT_BYTES])
 /* A parent in vfork sleeps as if on I/O, but waits only for its child to exec. */
 static bool is_in_vfork(const char *directory)
 {
-    char function[PATH_BYTES];
+    char function[64];
     kernel_read(directory, "wchan", function, sizeof function);
     return strstr(function, "clone") != NULL || strstr(function, "fork") != NULL;
 }
 
-static void add_thread(Watched *process, const char *directory, char state, Usage *total)
+static void add_thread(Watched *process, const ProcDirectory *thread, char state, Usage *total)
 {
     process->running_threads += state == 'R';
-    process->blocked_threads += state == 'D' && !is_in_vfork(directory);
+    process->blocked_threads += state == 'D' && !is_in_vfork(thread->path);
     char text[TEXT_BYTES];
     Usage usage = USAGE_UNKNOWN;
-    kernel_read(directory, "schedstat", text, sizeof text);
-    usage.cpu_wait_ns = kernel_column(text, SCHEDSTAT_WAIT);
-    kernel_read(directory, "io", text, sizeof text);
+    thread_read_schedstat(thread, &usage);
+    kernel_read(thread->path, "io", text, sizeof text);
     usage.read_bytes = kernel_field(text, "read_bytes");
     usage.write_bytes = kernel_field(text, "write_bytes");
     usage_fold(total, &usage);
@@ -65,16 +62,16 @@ static void add_thread(Watched *process, const char *directory, char state, Usag
 
 static void add_other_threads(Watched *process, Usage *total)
 {
-    char path[PATH_BYTES], text[TEXT_BYTES];
-    snprintf(path, sizeof path, "/proc/%d/task", process->live.pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    char text[TEXT_BYTES];
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", process->live.pid);
+    g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
     const char *name;
     for (int i = 0; threads && i < MAX_THREADS_READ && (name = g_dir_read_name(threads)); i++) {
-        int thread = (int)kernel_number(name);
-        snprintf(path, sizeof path, "/proc/%d/task/%d", process->live.pid, thread);
-        const char *columns = thread != process->live.pid ? read_stat(path, text) : NULL;
+        pid_t tid = (pid_t)kernel_number(name);
+        ProcDirectory thread = thread_directory(process->live.pid, tid);
+        const char *columns = tid != process->live.pid ? read_stat(thread.path, text) : NULL;
         if (columns != NULL)
-            add_thread(process, path, columns[0], total);
+            add_thread(process, &thread, columns[0], total);
     }
 }
 
@@ -96,9 +93,9 @@ void watched_refresh(Watched *process)
         return;
     process->running_threads = process->blocked_threads = 0;
 
-    char path[PATH_BYTES], text[TEXT_BYTES];
-    snprintf(path, sizeof path, "/proc/%d", process->live.pid);
-    const char *columns = cpu_ns >= 0 ? read_stat(path, text) : NULL;
+    char text[TEXT_BYTES];
+    ProcDirectory directory = process_directory(process->live.pid);
+    const char *columns = cpu_ns >= 0 ? read_stat(directory.path, text) : NULL;
     if (columns == NULL) {
         process->gone = true;
         process->anonymous_bytes = process->mapped_bytes = 0;
@@ -109,11 +106,11 @@ void watched_refresh(Watched *process)
         process->borrowed_bytes = 0;
     process->forked = forked;
     process->name = g_str_hash(strchr(text, '(') ?: "");
-    read_memory(process, path);
+    read_memory(process, directory.path);
 
     Usage threads = USAGE_UNKNOWN, *usage = &process->usage;
-    snprintf(path, sizeof path, "/proc/%d/task/%d", process->live.pid, process->live.pid);
-    add_thread(process, path, columns[0], &threads);
+    ProcDirectory leader = thread_directory(process->live.pid, process->live.pid);
+    add_thread(process, &leader, columns[0], &threads);
     if (kernel_column(columns, STAT_THREADS) > 1)
         add_other_threads(process, &threads);
     usage->cpu_ns = cpu_ns;
@@ -129,9 +126,8 @@ void watched_refresh(Watched *process)
 
 int64_t watched_proportional_bytes(const Watched *process)
 {
-    char path[PATH_BYTES], text[TEXT_BYTES];
-    snprintf(path, sizeof path, "/proc/%d", process->live.pid);
-    kernel_read(path, "smaps_rollup", text, sizeof text);
+    char text[TEXT_BYTES];
+    kernel_read(process_directory(process->live.pid).path, "smaps_rollup", text, sizeof text);
     int64_t kib = kernel_field(text, "Pss_Anon");
     if (kib == UNKNOWN) /* before Linux 5.3 */
         kib = kernel_field(text, "Pss");

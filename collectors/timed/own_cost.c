@@ -1,0 +1,71 @@
+/* What buildstat itself uses and waits for, so that it is not taken for a neighbour. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "collectors/collector.h"
+#include "collectors/kernel_text.h"
+#include "recording/clock.h"
+
+enum { MOST_THREADS = 8, SCHEDSTAT_WAIT = 1 };
+
+typedef struct {
+    int64_t start_cpu_ns;
+    int schedstats[MOST_THREADS]; /* descriptors, for all threads but the sampler's */
+    int thread_count;
+    int64_t start_wait_ns; /* UNKNOWN until the first tick, when those threads exist */
+    int64_t waited_ns;
+} OwnCost;
+
+static void *open_own_cost(G_GNUC_UNUSED const Build *build, G_GNUC_UNUSED Recorder *recorder,
+                           G_GNUC_UNUSED Host *host)
+{
+    OwnCost cost = {.start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
+                    .start_wait_ns = UNKNOWN};
+    return g_memdup2(&cost, sizeof cost);
+}
+
+static void open_schedstats(OwnCost *cost)
+{
+    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
+    const char *name;
+    while (threads && cost->thread_count < MOST_THREADS && (name = g_dir_read_name(threads))) {
+        g_autofree char *path = g_build_filename("/proc/self/task", name, "schedstat", NULL);
+        int fd = kernel_number(name) != gettid() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+        if (fd >= 0)
+            cost->schedstats[cost->thread_count++] = fd;
+    }
+}
+
+static int64_t read_wait_ns(const OwnCost *cost)
+{
+    int64_t wait_ns = 0;
+    for (int i = 0; i < cost->thread_count; i++) {
+        char text[64];
+        kernel_reread(cost->schedstats[i], text, sizeof text);
+        wait_ns += MAX(kernel_column(text, SCHEDSTAT_WAIT), 0);
+    }
+    return wait_ns;
+}
+
+static void collect_own_cost(void *state, Sample *sample)
+{
+    OwnCost *cost = state;
+    if (cost->start_wait_ns == UNKNOWN) {
+        open_schedstats(cost);
+        cost->start_wait_ns = read_wait_ns(cost);
+    }
+    /* A thread that has ended reads as nothing. */
+    int64_t waited_ns = read_wait_ns(cost) - cost->start_wait_ns;
+    sample->recorder_wait_ns = cost->waited_ns = MAX(cost->waited_ns, waited_ns);
+    sample->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->start_cpu_ns;
+}
+
+static void close_own_cost(void *state)
+{
+    OwnCost *cost = state;
+    for (int i = 0; i < cost->thread_count; i++)
+        close(cost->schedstats[i]);
+    g_free(cost);
+}
+
+const CollectorOps OWN_COST_COLLECTOR = {open_own_cost, collect_own_cost, NULL, close_own_cost};
