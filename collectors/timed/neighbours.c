@@ -9,10 +9,10 @@
 #include "collectors/kernel_text.h"
 #include "collectors/procps_leak.h"
 
-enum { PID, PARENT, BEGAN, FLAGS, NAME, CPU_TICKS, READ_BYTES, WRITE_BYTES, STATE, ITEM_COUNT };
+enum { PID, PARENT, BEGAN, FLAGS, NAME, STATE, TICKS, OWN_TICKS, READ, WRITTEN, ITEM_COUNT };
 static enum pids_item items[ITEM_COUNT] = {
-    PIDS_ID_PID,     PIDS_ID_PPID,       PIDS_TICS_BEGAN,     PIDS_FLAGS, PIDS_CMD,
-    PIDS_TICS_ALL_C, PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES, PIDS_STATE,
+    PIDS_ID_PID, PIDS_ID_PPID,    PIDS_TICS_BEGAN, PIDS_FLAGS,         PIDS_CMD,
+    PIDS_STATE,  PIDS_TICS_ALL_C, PIDS_TICS_ALL,   PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES,
 };
 
 enum { MAX_ANCESTORS = 64 };
@@ -35,6 +35,8 @@ typedef struct {
     const char *name; /* NULL for what is no neighbour */
     int64_t cpu_ns;
     int64_t io_bytes;
+    int64_t own_cpu_ns;
+    bool is_our_ancestor;
 } Listed;
 
 typedef struct {
@@ -69,6 +71,18 @@ static bool descends_from_us(GHashTable *listing, pid_t pid, pid_t self)
     return pid == self;
 }
 
+/* One of them reaps the build's orphans, so what their children used is left out. The kernel does
+ * not tell that apart from their own I/O. */
+static void discount_our_ancestors(GHashTable *listing)
+{
+    Listed *process = find(listing, getppid());
+    for (; process != NULL && !process->is_our_ancestor; process = find(listing, process->parent)) {
+        process->is_our_ancestor = true;
+        process->cpu_ns = process->own_cpu_ns;
+        process->io_bytes = 0;
+    }
+}
+
 static GHashTable *list_processes(Neighbours *neighbours)
 {
     GHashTable *listing = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -87,14 +101,16 @@ static GHashTable *list_processes(Neighbours *neighbours)
             .began = results[BEGAN].result.ull_int,
             /* Kernel threads flush and reclaim on the build's behalf. */
             .name = results[FLAGS].result.ul_int & PF_KTHREAD ? NULL : results[NAME].result.str,
-            .cpu_ns = (int64_t)results[CPU_TICKS].result.ull_int * tick_ns,
-            .io_bytes = results[READ_BYTES].result.ul_int + results[WRITE_BYTES].result.ul_int,
+            .cpu_ns = (int64_t)results[TICKS].result.ull_int * tick_ns,
+            .io_bytes = results[READ].result.ul_int + results[WRITTEN].result.ul_int,
+            .own_cpu_ns = (int64_t)results[OWN_TICKS].result.ull_int * tick_ns,
         };
         /* It may be an orphan of the build that has ended, and that init has yet to reap. */
         if (results[STATE].result.s_ch == 'Z')
             process->name = NULL;
         g_hash_table_insert(listing, GINT_TO_POINTER(results[PID].result.s_int), process);
     }
+    discount_our_ancestors(listing);
     /* The build's orphans no longer descend from us. */
     for (guint i = 0; i < live->len; i++) {
         Listed *process = find(listing, g_array_index(live, LiveProcess, i).pid);
@@ -123,7 +139,7 @@ static const Listed *find_heir(GHashTable *before, GHashTable *now, pid_t pid)
     for (int i = 0; i < MAX_ANCESTORS && (old = find(before, pid)) != NULL; i++) {
         const Listed *heir = find(now, pid);
         if (heir != NULL && heir->began == old->began)
-            return heir;
+            return i == 0 || !heir->is_our_ancestor ? heir : NULL;
         pid = old->parent;
     }
     return NULL;

@@ -74,15 +74,18 @@ def test_a_busy_neighbour_is_named_without_its_arguments(work):
     assert b"987654" not in work.recording.read_bytes()
 
 
-def test_the_build_is_not_its_own_neighbour(work):
-    worker = shutil.copy(work.programs / "known", work.top / "own-worker")
+def test_neither_the_build_nor_the_reaper_of_its_orphans_is_its_neighbour(work):
+    # Those of another run of this test would be true neighbours, so the names are this run's alone.
+    worker, reaper = f"worker{os.getpid()}", f"reaper{os.getpid()}"
+    script = f"({shutil.copy(work.programs / 'known', work.top / worker)} burn 300 &); sleep 0.4; "
+    reaping = shutil.copy(work.programs / "adopt", work.top / reaper)
     with subprocess.Popen([work.programs / "known", "burn", "987654"]) as process:
         try:
-            work.run(*work.wrap("sh", "-c", f"({worker} burn 1000 &); sleep 1.3"))
+            work.run(reaping, *work.wrap("sh", "-c", script * 4))
         finally:
             process.kill()
-    names = work.query("SELECT name FROM neighbour")
-    assert names and ("own-worker",) not in names
+    names = {name for name, in work.query("SELECT name FROM neighbour")}
+    assert "known" in names and not names & {worker, reaper}
 
 
 def test_the_host_is_described(work):
