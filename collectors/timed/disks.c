@@ -29,14 +29,13 @@ typedef struct {
 } Disks;
 
 /* Partitions, LVM, RAID and loop devices pass their I/O on to a disk with a `device`, where it is
- * counted again. The hidden paths to an NVMe namespace repeat its I/O too. */
+ * counted again. So does an NVMe namespace that has an `iopolicy` for choosing among its paths, and
+ * on Linux 6.1 only those paths count it. */
 static bool is_physical(const char *name)
 {
-    g_autofree char *directory = g_build_filename("/sys/block", name, NULL);
-    g_autofree char *device = g_build_filename(directory, "device", NULL);
-    char hidden[2];
-    return g_file_test(device, G_FILE_TEST_EXISTS) &&
-           !(kernel_read(directory, "hidden", hidden, sizeof hidden) && hidden[0] == '1');
+    g_autofree char *device = g_build_filename("/sys/block", name, "device", NULL);
+    g_autofree char *policy = g_build_filename(device, "iopolicy", NULL);
+    return g_file_test(device, G_FILE_TEST_EXISTS) && !g_file_test(policy, G_FILE_TEST_EXISTS);
 }
 
 static bool read_disks(Disks *disks)
