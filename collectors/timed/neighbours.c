@@ -23,6 +23,9 @@ enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
 /* The last listing delays the build's exit, so it is made only where it is this quick. */
 #define LAST_LISTING_NS (10 * NS_PER_MS)
 
+/* The recorder may not have heard of a younger process, so its use waits for the next listing. */
+#define YOUNGEST_CHARGED_NS (200 * NS_PER_MS)
+
 /* What counts as busy, for all the neighbours together. A quarter of it earns one a row. */
 #define BUSY_CORES 0.2
 #define BUSY_BYTES_PER_S 4e6
@@ -32,7 +35,7 @@ enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
 typedef struct {
     pid_t parent;
     uint64_t began;
-    const char *name; /* NULL for what is no neighbour */
+    const char *name; /* NULL for what is no neighbour; the text lasts until the next listing */
     int64_t cpu_ns;
     int64_t io_bytes;
     int64_t own_cpu_ns;
@@ -63,12 +66,22 @@ static Listed *find(GHashTable *listing, pid_t pid)
     return g_hash_table_lookup(listing, GINT_TO_POINTER(pid));
 }
 
-static bool descends_from_us(GHashTable *listing, pid_t pid, pid_t self)
+static void unname_if_ours(void *key, void *process, void *listing)
 {
-    const Listed *process;
-    for (int i = 0; pid != self && i < MAX_ANCESTORS && (process = find(listing, pid)); i++)
-        pid = process->parent;
-    return pid == self;
+    pid_t pid = GPOINTER_TO_INT(key), self = getpid();
+    const Listed *ancestor;
+    for (int i = 0; pid != self && i < MAX_ANCESTORS && (ancestor = find(listing, pid)); i++)
+        pid = ancestor->parent;
+    if (pid == self)
+        ((Listed *)process)->name = NULL;
+}
+
+/* What outlives the command is no longer among the live, and would pass for a neighbour. */
+static void unname_unless_named_before(void *pid, void *process, void *before)
+{
+    const Listed *old = before != NULL ? g_hash_table_lookup(before, pid) : NULL;
+    if (old == NULL || old->name == NULL)
+        ((Listed *)process)->name = NULL;
 }
 
 /* One of them reaps the build's orphans, so what their children used is left out. The kernel does
@@ -89,6 +102,7 @@ static GHashTable *list_processes(Neighbours *neighbours)
     if (neighbours->info == NULL && procps_pids_new(&neighbours->info, items, ITEM_COUNT) < 0)
         return listing;
     int64_t tick_ns = NS_PER_S / procps_hertz_get();
+    int64_t young_from = (clock_read_ns(CLOCK_BOOTTIME) - YOUNGEST_CHARGED_NS) / tick_ns;
     /* Before the listing, so that one which ends meanwhile is still known to be the build's. */
     g_autoptr(GArray) live = recorder_live_processes(neighbours->recorder);
     const struct pids_fetch *fetch =
@@ -105,6 +119,8 @@ static GHashTable *list_processes(Neighbours *neighbours)
             .io_bytes = results[READ].result.ul_int + results[WRITTEN].result.ul_int,
             .own_cpu_ns = (int64_t)results[OWN_TICKS].result.ull_int * tick_ns,
         };
+        if ((int64_t)process->began >= young_from)
+            process->cpu_ns = process->io_bytes = 0;
         /* It may be an orphan of the build that has ended, and that init has yet to reap. */
         if (results[STATE].result.s_ch == 'Z')
             process->name = NULL;
@@ -117,6 +133,10 @@ static GHashTable *list_processes(Neighbours *neighbours)
         if (process != NULL)
             process->parent = getpid();
     }
+    g_hash_table_foreach(listing, unname_if_ours, listing);
+    bool ended = live->len == 0 || g_array_index(live, LiveProcess, 0).parent != NONE;
+    if (ended)
+        g_hash_table_foreach(listing, unname_unless_named_before, neighbours->listing);
     return listing;
 }
 
@@ -150,11 +170,8 @@ static void record_growth(Neighbours *neighbours, GHashTable *now, int64_t now_n
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     GHashTableIter iterator;
     void *key, *value;
-    pid_t self = getpid();
     for (g_hash_table_iter_init(&iterator, now); g_hash_table_iter_next(&iterator, &key, &value);) {
-        Listed *process = value;
-        if (descends_from_us(now, GPOINTER_TO_INT(key), self))
-            process->name = NULL;
+        const Listed *process = value;
         if (process->name != NULL)
             charge(rows, process->name, process, +1);
     }

@@ -18,6 +18,11 @@ def host_of(workspace):
     return Host(lambda script: workspace.run("sh", "-c", script, check=False))
 
 
+def need_mount_namespace(host):
+    if host.execute("unshare --mount true").returncode != 0:
+        pytest.skip("needs a mount namespace")
+
+
 @pytest.fixture
 def host(work):
     return host_of(work)
@@ -50,6 +55,7 @@ class TestChildOnV1(OwnCgroupTests):
         assert report["capture"]["cgroup"] == "v1"
 
     def test_empty_cgroup_of_a_live_buildstat_survives_a_sweep_from_a_pid_namespace(self, host):
+        need_mount_namespace(host)
         survivors = host.words(
             f"""
             record -- sh -ec '
@@ -113,8 +119,7 @@ def test_impossible_machine_is_refused(host, option, reason):
 
 
 def test_build_runs_without_any_cgroup_file_system(host):
-    if host.execute("unshare --mount true").returncode != 0:
-        pytest.skip("needs a mount namespace")
+    need_mount_namespace(host)
     (report,) = host.reports(
         """
         unshare --mount sh -c '

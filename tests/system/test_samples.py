@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -77,11 +78,15 @@ def test_a_busy_neighbour_is_named_without_its_arguments(work):
 def test_neither_the_build_nor_the_reaper_of_its_orphans_is_its_neighbour(work):
     # Those of another run of this test would be true neighbours, so the names are this run's alone.
     worker, reaper = f"worker{os.getpid()}", f"reaper{os.getpid()}"
-    script = f"({shutil.copy(work.programs / 'known', work.top / worker)} burn 300 &); sleep 0.4; "
+    known = shutil.copy(work.programs / "known", work.top / worker)
+    # The first orphan outlives the build, and so is no longer followed at the last look.
+    script = f"({known} burn 20000 >&- 2>&- & echo $!); "
+    script += f"({known} burn 300 &); sleep 0.35; " * 5
     reaping = shutil.copy(work.programs / "adopt", work.top / reaper)
     with subprocess.Popen([work.programs / "known", "burn", "987654"]) as process:
         try:
-            work.run(reaping, *work.wrap("sh", "-c", script * 4))
+            survivor = int(work.run(reaping, *work.wrap("sh", "-c", script)).stdout)
+            os.kill(survivor, signal.SIGKILL)
         finally:
             process.kill()
     names = {name for name, in work.query("SELECT name FROM neighbour")}
