@@ -4,12 +4,13 @@
     enlarge.py repeat 1000000 kernel.buildstat large.buildstat
     enlarge.py deep|siblings|directories COUNT any.buildstat large.buildstat
 
-`repeat` runs a real recording again and again, each time in a directory of its own. The others
-make an awkward shape, and take only the tables and the host from the recording.
+`repeat` runs a real recording again and again, each time in a directory of its own and on files of
+other names. The others make an awkward shape, and take only the tables and the host from it.
 """
 
 import json
 import math
+import re
 import shutil
 import sqlite3
 import sys
@@ -20,6 +21,7 @@ LEVELS = ("memory_bytes", "cache_bytes", "dirty_bytes", "swap_bytes", "_threads"
 EVENT_TABLES = ("process", "exec", "exit", "sample", "core_sample", "memory_sample", "neighbour")
 # The sampler lengthens its tick in a long build, so samples do not multiply as processes do.
 MAX_SAMPLES = 20_000
+END_OF_STEM = re.compile(r"(?<=\w)(?=\.[acosS]\b)")
 
 
 def scalar(database: sqlite3.Connection, sql: str) -> int:
@@ -30,6 +32,10 @@ def shift_command(command: str | None, offset: int) -> str | None:
     if command is None:
         return None
     return json.dumps([index + offset for index in json.loads(command)], separators=(",", ":"))
+
+
+def rename_files(text: str, top: str, copy: int) -> str:
+    return END_OF_STEM.sub(f"_{copy}", text.replace(top, f"{top}/copy{copy}"))
 
 
 def copy_rows(database: sqlite3.Connection, table: str, changes: dict[str, str], keep: str) -> None:
@@ -47,6 +53,7 @@ def repeat(database: sqlite3.Connection, count: int) -> None:
     copies = math.ceil(count / processes)
     stride = 1 + scalar(database, "SELECT count(*) FROM sample") * copies // MAX_SAMPLES
     database.create_function("shift", 2, shift_command)
+    database.create_function("rename_files", 3, rename_files)
     for copy in range(1, copies):
         changes = {
             **{name: f"{name} + {copy * wall_ns}" for name in ("start_ns", "end_ns", "time_ns")},
@@ -54,8 +61,7 @@ def repeat(database: sqlite3.Connection, count: int) -> None:
             **{name: f"shift({name}, {copy * fragments})" for name in ("command", "expanded")},
             "parent": f"coalesce(parent + {copy * processes}, 0)",
             "directory": f"directory + {copy * fragments}",
-            "text": f"replace(text, (SELECT directory FROM run),"
-            f" (SELECT directory FROM run) || '/copy{copy}')",
+            "text": f"rename_files(text, (SELECT directory FROM run), {copy})",
         }
         for table in "fragment", "process", "exec", "exit":
             copy_rows(database, table, changes, "true")
@@ -120,6 +126,19 @@ def enlarge(shape: str, count: int, source: Path, target: Path) -> None:
     else:
         make_shape(database, shape, count)
     database.commit()
+    database.close()
+
+
+def rerun(source: Path, target: Path) -> None:
+    """The same build once more: with other temporary names, and CPU times up to a tenth longer."""
+    shutil.copy(source, target)
+    database = sqlite3.connect(target)
+    database.executescript(
+        """PRAGMA journal_mode = OFF;
+        UPDATE exit SET cpu_ns = cpu_ns + cpu_ns * (process * 7919 % 101) / 1000;
+        UPDATE fragment SET text = replace(replace(text, '/tmp/cc', '/tmp/cX'), '.tmp_1', '.tmp_2')
+            WHERE text GLOB '*tmp[/_][c1]*';"""
+    )
     database.close()
 
 

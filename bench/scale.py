@@ -4,9 +4,10 @@
 import argparse
 import contextlib
 import sqlite3
+from functools import partial
 from pathlib import Path
 
-from enlarge import enlarge
+from enlarge import enlarge, rerun
 from measure import measure, write_makefile
 from workloads import BENCH, LINUX, PATH, made_once
 
@@ -20,6 +21,19 @@ SHAPES = {
     "directories": ("directories", 50_000),
 }
 FORMATS = ("text", "markdown", "html", "openmetrics", "json", "csv", "trace")
+COMMANDS = {
+    **{name: f"report first --format {name}" for name in FORMATS},
+    "predict": "predict first",
+    "what-if": "predict first --cpus 64 --jobs 96 --memory 2G",
+    "compare": "compare first second",
+    "check": "check second --baseline first --budget budget.yml",
+}
+BUDGET = """budget:
+  wall: 1000h
+  stages: {compile: {peak_memory: 1T}}
+  invocation: {peak_rss: 1T}
+  regression: {cpu: 50%, invocation: {cpu: 50%}}
+"""
 
 
 def record_kernel(buildstat: Path) -> Path:
@@ -29,13 +43,19 @@ def record_kernel(buildstat: Path) -> Path:
     return folder / "kernel.buildstat"
 
 
-def time_reports(buildstat: Path, kernel: Path, shape: str) -> None:
-    folder = made_once(WORK / shape, lambda to: enlarge(*SHAPES[shape], kernel, to / "r"))
-    commands = [["report", "r", "--format", name] for name in FORMATS]
-    commands += [["predict", "r"], ["compare", "r", "r"]]
-    costs = [measure([buildstat, *command], folder, ENVIRONMENT) for command in commands]
-    cells = " | ".join(f"{cost.wall_s:.1f}" for cost in costs)
-    print(f"| {shape} | {cells} | {max(cost.peak_rss_mib for cost in costs):.0f} |", flush=True)
+def make_inputs(kernel: Path, shape: str, folder: Path) -> None:
+    enlarge(*SHAPES[shape], kernel, folder / "first")
+    rerun(folder / "first", folder / "second")
+    (folder / "budget.yml").write_text(BUDGET)
+
+
+def time_commands(buildstat: Path, kernel: Path, shapes: list[str], names: list[str]) -> None:
+    folders = [made_once(WORK / shape, partial(make_inputs, kernel, shape)) for shape in shapes]
+    print(f"| | {' | '.join(shapes)} |\n|---|" + "--:|" * len(shapes))
+    for name in names:
+        costs = [measure([buildstat, *COMMANDS[name].split()], at, ENVIRONMENT) for at in folders]
+        cells = " | ".join(f"{cost.wall_s:.2f} s, {cost.peak_rss_mib:.0f} MiB" for cost in costs)
+        print(f"| {name} | {cells} |", flush=True)
 
 
 def record_storm(buildstat: Path, method: str, count: int) -> None:
@@ -58,6 +78,7 @@ def main() -> None:
     parser.add_argument("--buildstat", type=Path, required=True)
     parser.add_argument("--kernel", type=Path, help="a recording of the kernel's build to reuse")
     parser.add_argument("--shapes", nargs="*", choices=list(SHAPES), default=list(SHAPES))
+    parser.add_argument("--commands", nargs="+", choices=list(COMMANDS), default=list(COMMANDS))
     parser.add_argument("--storms", nargs="*", type=int, default=[10_000, 1_000_000])
     parser.add_argument("--methods", nargs="+", default=["bpf", "ptrace"])
     options = parser.parse_args()
@@ -65,10 +86,7 @@ def main() -> None:
     buildstat = options.buildstat.resolve()
     if options.shapes:
         kernel = options.kernel or record_kernel(buildstat)
-        print(f"| seconds | {' | '.join(FORMATS)} | predict | compare | most MiB |")
-        print("|---|" + "--:|" * (len(FORMATS) + 3))
-        for shape in options.shapes:
-            time_reports(buildstat, kernel, shape)
+        time_commands(buildstat, kernel, options.shapes, options.commands)
     for method in options.methods:
         for count in options.storms:
             record_storm(buildstat, method, count)
