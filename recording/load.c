@@ -7,15 +7,15 @@
 #include "recording/error.h"
 #include "recording/loader.h"
 #include "recording/schema.h"
+#include "recording/side_task.h"
 
 /* A running build's commit takes milliseconds. */
 enum { WRITER_PATIENCE_MS = 5000 };
 
-/* The other tables refer to these. */
-#define REFERRED_TABLES (1U << TABLE_FRAGMENT | 1U << TABLE_PROCESS)
-/* These hold no text, so reading them touches nothing that reading the others does. */
-#define FIGURE_TABLES \
-    (1U << TABLE_EXIT | 1U << TABLE_SAMPLE | 1U << TABLE_CORE_SAMPLE | 1U << TABLE_MEMORY_SAMPLE)
+/* These hold no text, and refer to no table that does. */
+#define FIGURE_TABLES                                                                        \
+    (1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE | 1U << TABLE_CORE_SAMPLE | \
+     1U << TABLE_MEMORY_SAMPLE)
 
 /* -1 where the query gives no answer. */
 static int64_t query_number(Loader *loader, const char *sql)
@@ -106,33 +106,38 @@ static bool read_tables(Loader *loader, unsigned chosen, GError **error)
     return true;
 }
 
-/* A thread's function, from a Loader to a GError or NULL. */
-static void *read_figures(void *loader)
+typedef struct {
+    Loader *loader;
+    GError *error;
+} FigureReader;
+
+static void read_figures(void *data)
 {
-    GError *error = NULL;
-    read_tables(loader, FIGURE_TABLES, &error);
-    return error;
+    FigureReader *reader = data;
+    read_tables(reader->loader, FIGURE_TABLES, &reader->error);
 }
 
-/* Reads the figures alongside, through a second connection. In a recording that is still being
- * written, that would see a later moment than the first. */
-static GThread *start_on_figures(const Loader *loader, Loader *second)
+static bool read_side_by_side(Loader *loader, Loader *second, GError **error)
 {
-    if (loader->salvage || loader->recording->running ||
-        !open_database(second, loader->recording->path, NULL) || !check_shape(second, NULL))
-        return NULL;
-    return g_thread_try_new("figures", read_figures, second, NULL);
+    FigureReader figures = {second, NULL};
+    SideTask *task = side_task_start(read_figures, &figures);
+    bool read = read_tables(loader, ~FIGURE_TABLES, error);
+    side_task_finish(task);
+    recording_take_lists(loader->recording, second->recording);
+    g_autoptr(GError) cause = figures.error;
+    return read && (cause == NULL || fail(error, "%s", cause->message));
 }
 
 static bool read_everything(Loader *loader, GError **error)
 {
-    if (!read_tables(loader, REFERRED_TABLES, error))
-        return false;
-    g_auto(Loader) second = loader_new(loader->recording);
-    GThread *thread = start_on_figures(loader, &second);
-    bool read = read_tables(loader, ~(REFERRED_TABLES | FIGURE_TABLES), error);
-    g_autoptr(GError) cause = thread != NULL ? g_thread_join(thread) : read_figures(loader);
-    return read && (cause == NULL || fail(error, "%s", cause->message));
+    /* Two threads that append to one struct would fight over its cache lines. */
+    g_autoptr(Recording) figures = recording_new();
+    g_auto(Loader) second = loader_new(figures);
+    /* While a recording is being written, a second connection would see a later moment. */
+    if (!loader->salvage && !loader->recording->running &&
+        open_database(&second, loader->recording->path, NULL) && check_shape(&second, NULL))
+        return read_side_by_side(loader, &second, error);
+    return read_tables(loader, FIGURE_TABLES, error) && read_tables(loader, ~FIGURE_TABLES, error);
 }
 
 static Recording *load(const char *path, bool (*read)(Loader *, GError **), GError **error)

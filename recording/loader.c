@@ -129,11 +129,12 @@ static bool keep_row(Loader *loader, TableId table, void *row, GError **error)
             return fail_torn(loader, error, "a process is missing");
         break;
     case TABLE_EXEC:
+        /* Unless there is a tear to find, the processes may still be on their way. */
+        if (loader->salvage && !has_process(loader, ((Exec *)row)->process, error))
+            return false;
+        break;
     case TABLE_MEMORY_SAMPLE:
-        if (!has_process(loader,
-                         table == TABLE_EXEC ? ((Exec *)row)->process
-                                             : ((MemorySample *)row)->process,
-                         error))
+        if (!has_process(loader, ((MemorySample *)row)->process, error))
             return false;
         break;
     default:

@@ -47,6 +47,18 @@ void recording_append(Recording *recording, TableId table, const void *row)
     }
 }
 
+void recording_take_lists(Recording *recording, Recording *other)
+{
+#define X(type, rows, count, table)                      \
+    if (recording->rows == NULL) {                       \
+        recording->rows = g_steal_pointer(&other->rows); \
+        recording->count = other->count;                 \
+        other->count = 0;                                \
+    }
+    RECORDING_LISTS(X)
+#undef X
+}
+
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count)
 {
     if (count == 0)

@@ -134,6 +134,8 @@ void row_clear(TableId table, void *row);
 
 /* Appends a copy of `row` to one of the lists. The text that it points to is not copied. */
 void recording_append(Recording *recording, TableId table, const void *row);
+/* Moves over each list that `recording` lacks. Their rows must point to no text. */
+void recording_take_lists(Recording *recording, Recording *other);
 /* Copies the indices of a command into the recording's storage. */
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count);
 

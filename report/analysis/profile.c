@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "recording/side_task.h"
 #include "report/analysis/jobs/jobs.h"
 #include "report/analysis/paths.h"
 #include "report/analysis/stages/stages.h"
@@ -24,42 +25,48 @@ Profile *profile_new(const Recording *recording)
     return profile;
 }
 
+static void weigh(void *profile)
+{
+    invocations_weigh(profile);
+}
+
 static bool attribute(Profile *profile, const StageRule *rules, size_t rule_count, GError **error)
 {
     g_autofree Intent *intents = invocations_build(profile);
-    invocations_weigh(profile);
+    g_autoptr(SideTask) weighing = side_task_start(weigh, profile);
     return stages_build(profile, intents, rules, rule_count, error);
 }
 
+static void judge(void *profile)
+{
+    verdict_analyse(profile);
+}
+
 static Profile *measure(const Recording *recording, const StageRule *rules, size_t rule_count,
-                        GError **error)
+                        void (*find_jobs)(Profile *), GError **error)
 {
     g_autoptr(Profile) profile = profile_new(recording);
     if (!attribute(profile, rules, rule_count, error))
         return NULL;
     totals_settle(profile);
-    verdict_analyse(profile);
+    g_autoptr(SideTask) judging = side_task_start(judge, profile);
+    find_jobs(profile);
     return g_steal_pointer(&profile);
 }
 
 Profile *profile_build(const Recording *recording, const StageRule *rules, size_t rule_count,
                        GError **error)
 {
-    Profile *profile = measure(recording, rules, rule_count, error);
-    if (profile != NULL) {
-        jobs_analyse(profile);
+    Profile *profile = measure(recording, rules, rule_count, jobs_analyse, error);
+    if (profile != NULL)
         findings_analyse(profile);
-    }
     return profile;
 }
 
 Profile *profile_build_figures(const Recording *recording, const StageRule *rules,
                                size_t rule_count, GError **error)
 {
-    Profile *profile = measure(recording, rules, rule_count, error);
-    if (profile != NULL)
-        jobs_form(profile);
-    return profile;
+    return measure(recording, rules, rule_count, jobs_form, error);
 }
 
 void profile_free(Profile *profile)

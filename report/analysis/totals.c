@@ -140,8 +140,19 @@ static void add_unattributed_stage(Profile *profile)
     };
 }
 
+static void add_to_stage(Stage *stage, const Invocation *invocation)
+{
+    stage->invocation_count++;
+    stage->start_ns = MIN(stage->start_ns, invocation->start_ns);
+    stage->end_ns = MAX(stage->end_ns, invocation->end_ns);
+    stage->weighted_ns += invocation->weighted_ns;
+    usage_fold(&stage->usage, &invocation->usage);
+}
+
 void totals_settle(Profile *profile)
 {
+    for (size_t i = 0; i < profile->invocation_count; i++)
+        add_to_stage(&profile->stages[profile->invocations[i].stage], &profile->invocations[i]);
     g_autofree int32_t *itself = g_new(int32_t, profile->stage_count);
     profile->total = USAGE_UNKNOWN;
     for (size_t i = 0; i < profile->stage_count; i++) {

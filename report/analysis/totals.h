@@ -3,8 +3,8 @@
 
 #include "report/analysis/profile.h"
 
-/* Sets the totals and every stage's peak. Use that the kernel counted, but that no process
- * accounts for, becomes a last stage. */
+/* Sums the invocations into their stages, and those into the totals. Use that the kernel counted,
+ * but that no process accounts for, becomes a last stage. */
 void totals_settle(Profile *profile);
 
 /* Sets the peak memory of `rows`, each of which stands for the stages that `row_of_stage` maps to

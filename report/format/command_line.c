@@ -26,9 +26,13 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
     size_t start = out->len;
     words_read(words, recording, command);
     for (size_t i = 0; i < words->count && out->len - start <= limit; i++) {
-        g_autofree char *quoted =
-            needs_quotes(words->argv[i]) ? g_shell_quote(words->argv[i]) : NULL;
-        g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: words->argv[i]);
+        char *word = words->argv[i];
+        bool is_plain = !needs_quotes(word);
+        /* Quoting is slow, and most of a long script would be cut off. */
+        if (strlen(word) > limit)
+            word[limit + 1] = '\0';
+        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+        g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
     }
     command_line_cut(out, start, limit);
 }

@@ -42,7 +42,7 @@ static size_t data_bytes(const Profile *profile, size_t room_bytes)
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    html_write_data(stream, profile, NULL, room_bytes);
+    html_write_data(stream, profile, NULL, curve_start(profile), room_bytes);
     fclose(stream);
     free(text);
     return length;

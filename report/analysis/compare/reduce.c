@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "recording/clock.h"
+#include "recording/side_task.h"
 #include "report/analysis/compare/identity.h"
 #include "report/units.h"
 
 /* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
 #define SMALLEST_USER_SHARE 0.01
+/* Enough to be worth a thread, and few enough to stay in the cache. */
+enum { BATCH_INVOCATIONS = 4096 };
 
 static void add_slice(RunDigest *run, const Slice *slice, double cpus)
 {
@@ -94,6 +97,50 @@ static Piece stage_piece(const Stage *stage, GStringChunk *storage)
     return piece;
 }
 
+/* Reading the commands takes most of the time, so that is shared between two cores. */
+typedef struct {
+    const Profile *profile;
+    const GArray *stages;
+    const Invocation *invocations;
+    Piece pieces[BATCH_INVOCATIONS];
+    char *titles[BATCH_INVOCATIONS];
+} Batch;
+
+static void describe_invocations(void *data, size_t first, size_t end)
+{
+    Batch *batch = data;
+    g_auto(Words) words = {0};
+    for (size_t i = first; i < end; i++) {
+        const Invocation *invocation = &batch->invocations[i];
+        const Piece *stage = &g_array_index(batch->stages, Piece, invocation->stage);
+        Piece *piece = &batch->pieces[i];
+        *piece = (Piece){.context = stage->name,
+                         .driver = invocation->kind == KIND_DRIVER,
+                         .measures[MEASURE_COUNT] = 1};
+        measure(piece, &invocation->usage, invocation->end_ns - invocation->start_ns,
+                invocation->weighted_ns);
+        piece->measures[MEASURE_AWAKE_S] =
+            (float)awake_share(invocation) * piece->measures[MEASURE_WEIGHTED_S];
+        identify_invocation(piece, batch->profile, invocation, stage, &words);
+        batch->titles[i] = invocation_title(batch->profile, invocation);
+    }
+}
+
+/* `seen` is the set of the first keys of `pieces`, each of which is also its piece's address. */
+static void add_piece(GArray *pieces, GHashTable *seen, Piece *piece, const char *title,
+                      GStringChunk *storage)
+{
+    G_STATIC_ASSERT(offsetof(Piece, keys[MATCH_PATH]) == 0);
+    Piece *same = g_hash_table_lookup(seen, piece);
+    if (same != NULL) {
+        piece_fold(same, piece);
+        return;
+    }
+    piece->name = g_string_chunk_insert(storage, title);
+    g_array_append_vals(pieces, piece, 1);
+    g_hash_table_add(seen, &g_array_index(pieces, Piece, pieces->len - 1));
+}
+
 void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
                  GArray **invocations)
 {
@@ -103,32 +150,19 @@ void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
         g_array_append_val(*stages, piece);
     }
 
-    g_auto(Words) words = {0};
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     /* Its full size is reserved, so that `seen` can point into it. */
     *invocations = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->invocation_count);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        const Piece *stage = &g_array_index(*stages, Piece, invocation->stage);
-        Piece piece = {.context = stage->name,
-                       .driver = invocation->kind == KIND_DRIVER,
-                       .measures[MEASURE_COUNT] = 1};
-        measure(&piece, &invocation->usage, invocation->end_ns - invocation->start_ns,
-                invocation->weighted_ns);
-        identify_invocation(&piece, profile, invocation, stage, &words);
-        piece.measures[MEASURE_AWAKE_S] =
-            (float)awake_share(invocation) * piece.measures[MEASURE_WEIGHTED_S];
-
-        Piece *same = g_hash_table_lookup(seen, &piece.keys[MATCH_PATH]);
-        if (same != NULL) {
-            piece_fold(same, &piece);
-            continue;
+    g_autofree Batch *batch = g_new(Batch, 1);
+    batch->profile = profile;
+    batch->stages = *stages;
+    for (size_t first = 0; first < profile->invocation_count; first += BATCH_INVOCATIONS) {
+        size_t count = MIN(profile->invocation_count - first, BATCH_INVOCATIONS);
+        batch->invocations = profile->invocations + first;
+        run_in_halves(describe_invocations, batch, count);
+        for (size_t i = 0; i < count; i++) {
+            add_piece(*invocations, seen, &batch->pieces[i], batch->titles[i], storage);
+            g_free(batch->titles[i]);
         }
-        g_autofree char *name = invocation_title(profile, invocation);
-        piece.name = g_string_chunk_insert(storage, name);
-        g_array_append_val(*invocations, piece);
-        same = &g_array_index(*invocations, Piece, (*invocations)->len - 1);
-        g_hash_table_add(seen, &same->keys[MATCH_PATH]);
     }
 }
-G_STATIC_ASSERT(offsetof(Piece, keys[MATCH_PATH]) == 0);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "recording/side_task.h"
 #include "recording/words.h"
 #include "report/analysis/paths.h"
 
@@ -21,7 +22,6 @@ typedef struct {
     bool *forked_early;    /* for each process, whether it had children before any exec */
     int32_t *birth_groups; /* for each process, its group before any exec */
     GArray *groups;
-    Words words;
 } Folder;
 
 static Group *group_at(const Folder *folder, int32_t index)
@@ -60,11 +60,11 @@ static void find_origins(Folder *folder)
 }
 
 /* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. */
-static bool is_run_as_compiler(Folder *folder, const Exec *exec)
+static bool is_run_as_compiler(Words *words, const Recording *recording, const Exec *exec)
 {
     bool compiles = false, has_source = false, has_object = false;
-    words_read(&folder->words, folder->recording, exec_arguments(exec));
-    for (char **word = folder->words.argv; word[0] != NULL && word[1] != NULL; word++) {
+    words_read(words, recording, exec_arguments(exec));
+    for (char **word = words->argv; word[0] != NULL && word[1] != NULL; word++) {
         compiles |= strcmp(word[1], "-c") == 0;
         has_source |= word[1][0] != '-' && is_source_file(word[1]);
         has_object |= strcmp(word[0], "-o") == 0 && is_object_file(word[1]);
@@ -72,19 +72,22 @@ static bool is_run_as_compiler(Folder *folder, const Exec *exec)
     return compiles && has_source && has_object;
 }
 
-static void identify(Folder *folder, Span *span, const Exec *exec)
+static void identify_by_names(void *data, size_t first, size_t end)
 {
-    Program program = program_identify(&folder->words, folder->recording, exec_arguments(exec));
-    span->tool = program.tool;
-    span->launched = program.launched;
-    if (span->tool->read == read_program && span->tools_beneath == 0 &&
-        is_run_as_compiler(folder, exec))
-        span->tool = &UNKNOWN_COMPILER;
+    const Folder *folder = data;
+    const Recording *recording = folder->recording;
+    g_auto(Words) words = {0};
+    for (size_t i = first; i < end; i++) {
+        Program program = program_identify(&words, recording, exec_arguments(&recording->execs[i]));
+        folder->spans[i].tool = program.tool;
+        folder->spans[i].launched = program.launched;
+    }
 }
 
 /* Children come first, because what a program started tells what it is. */
-static void identify_programs(Folder *folder)
+static void find_unknown_compilers(Folder *folder)
 {
+    g_auto(Words) words = {0};
     const Recording *recording = folder->recording;
     for (size_t i = recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
@@ -92,7 +95,9 @@ static void identify_programs(Folder *folder)
         for (size_t e = process->first_exec + process->exec_count; e-- > process->first_exec;) {
             Span *span = &folder->spans[e];
             span->tools_beneath = MIN(span->tools_beneath + tools, 2);
-            identify(folder, span, &recording->execs[e]);
+            if (span->tool->read == read_program && span->tools_beneath == 0 &&
+                is_run_as_compiler(&words, recording, &recording->execs[e]))
+                span->tool = &UNKNOWN_COMPILER;
             tools = span->tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
         }
         if (folder->origins[i] != NONE) {
@@ -220,11 +225,11 @@ GArray *fold_processes(const Recording *recording, int32_t *group_of_process)
     g_autofree bool *forked_early = g_new0(bool, recording->process_count);
     g_autofree int32_t *birth_groups = g_new(int32_t, recording->process_count);
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(Group));
-    Folder folder = {recording, spans, origins, forked_early, birth_groups, groups, {0}};
+    Folder folder = {recording, spans, origins, forked_early, birth_groups, groups};
 
     find_origins(&folder);
-    identify_programs(&folder);
-    words_clear(&folder.words);
+    run_in_halves(identify_by_names, &folder, recording->exec_count);
+    find_unknown_compilers(&folder);
     for (size_t i = 0; i < recording->process_count; i++)
         group_of_process[i] = fold_process(&folder, &recording->processes[i]);
     return sorted_by_start(&folder, group_of_process);

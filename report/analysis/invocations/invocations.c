@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "recording/side_task.h"
 #include "recording/words.h"
 #include "report/analysis/invocations/folding.h"
 #include "report/analysis/paths.h"
@@ -71,6 +72,7 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
 {
     const Reading *reading = &describer->reading;
     Kind launched_kind = KIND_COUNT;
+    invocation->exec = group->exec;
     if (group->launched_exec != NONE) {
         read_command(describer, group->tool, group->launched_exec);
         launched_kind = reading->kind;
@@ -116,17 +118,8 @@ static void describe_all(Profile *profile, const GArray *groups, Intent *intents
         .all_inputs = g_ptr_array_sized_new(1),
     };
     for (size_t i = 0; i < groups->len; i++) {
-        const Group *group = &g_array_index(groups, Group, i);
-        profile->invocations[i] = (Invocation){
-            .process = group->process,
-            .exec = group->exec,
-            .parent = group->parent,
-            .start_ns = group->start_ns,
-            .end_ns = group->end_ns,
-            .wait_status = profile->recording->processes[group->process].wait_status,
-            .usage = USAGE_UNKNOWN,
-        };
-        describe(&describer, group, &profile->invocations[i], &intents[i]);
+        describe(&describer, &g_array_index(groups, Group, i), &profile->invocations[i],
+                 &intents[i]);
     }
     words_clear(&describer.words);
 
@@ -135,20 +128,33 @@ static void describe_all(Profile *profile, const GArray *groups, Intent *intents
         profile->invocations[i].inputs = profile->all_inputs + first;
 }
 
-static void sum_usage(Profile *profile)
+typedef struct {
+    Profile *profile;
+    const GArray *groups;
+} Folded;
+
+/* Sets all that does not come from a command line, and so runs beside describe_all. */
+static void measure_all(void *data)
 {
+    const Folded *folded = data;
+    Profile *profile = folded->profile;
     const Recording *recording = profile->recording;
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Group *group = &g_array_index(folded->groups, Group, i);
+        const Process *process = &recording->processes[group->process];
+        Invocation *invocation = &profile->invocations[i];
+        invocation->process = group->process;
+        invocation->parent = group->parent;
+        invocation->start_ns = group->start_ns;
+        invocation->end_ns = group->end_ns;
+        invocation->wait_status = process->wait_status;
+        /* A program whose process went on to another used nothing that is not counted there. */
+        bool went_on = profile->invocation_of_process[group->process] != (int32_t)i;
+        invocation->usage = went_on ? usage_none_of(&process->usage) : USAGE_UNKNOWN;
+    }
     for (size_t i = 0; i < recording->process_count; i++) {
         Invocation *invocation = &profile->invocations[profile->invocation_of_process[i]];
         usage_fold(&invocation->usage, &recording->processes[i].usage);
-    }
-    /* A program whose process went on to another has used nothing that is not counted there. */
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        Invocation *invocation = &profile->invocations[i];
-        if (profile->invocation_of_process[invocation->process] != (int32_t)i) {
-            Usage nothing = usage_none_of(&recording->processes[invocation->process].usage);
-            usage_fold(&invocation->usage, &nothing);
-        }
     }
 }
 
@@ -157,10 +163,12 @@ Intent *invocations_build(Profile *profile)
     profile->invocation_of_process = g_new(int32_t, profile->recording->process_count);
     g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process);
     profile->invocation_count = groups->len;
-    profile->invocations = g_new(Invocation, groups->len);
+    profile->invocations = g_new0(Invocation, groups->len);
     Intent *intents = g_new(Intent, groups->len);
+    Folded folded = {profile, groups};
+    SideTask *measuring = side_task_start(measure_all, &folded);
     describe_all(profile, groups, intents);
-    sum_usage(profile);
+    side_task_finish(measuring);
     invocations_find_drivers(profile, intents);
     return intents;
 }

@@ -72,7 +72,8 @@ typedef struct JobGraph {
     int32_t main_pool; /* the one that did the most work, or NONE where the build had none */
 } JobGraph;
 
-/* The pass that fills in Profile.jobs and Profile.critical_path. It needs the invocations. */
+/* The pass that fills in Profile.jobs and Profile.critical_path. It needs the stages, and runs at
+ * the same time as the verdict, which it therefore must not read. */
 void jobs_analyse(Profile *profile);
 /* Only its first half, the jobs and pools without their order: enough for job_graph_slots. */
 void jobs_form(Profile *profile);

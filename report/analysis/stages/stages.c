@@ -75,15 +75,6 @@ static Stage new_stage(Staging *staging, const Assignment *assignment, const cha
     return stage;
 }
 
-static void add_to_stage(Stage *stage, const Invocation *invocation)
-{
-    stage->invocation_count++;
-    stage->start_ns = MIN(stage->start_ns, invocation->start_ns);
-    stage->end_ns = MAX(stage->end_ns, invocation->end_ns);
-    stage->weighted_ns += invocation->weighted_ns;
-    usage_fold(&stage->usage, &invocation->usage);
-}
-
 /* `indices` maps the keys of the stages so far, a phase's digit and a path. `key` is a buffer. */
 static int32_t find_stage(Staging *staging, const Assignment *assignment, GArray *stages,
                           GHashTable *indices, GString *key)
@@ -115,7 +106,6 @@ static void collect_stages(Staging *staging)
         invocation->stage = i > 0 && same_stage(&assignments[i], &assignments[invocation->parent])
                                 ? profile->invocations[invocation->parent].stage
                                 : find_stage(staging, &assignments[i], stages, indices, key);
-        add_to_stage(&g_array_index(stages, Stage, invocation->stage), invocation);
     }
     profile->stage_count = stages->len;
     profile->stages = (Stage *)g_array_free(stages, false);

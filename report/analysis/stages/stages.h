@@ -26,7 +26,7 @@ void assign_components(Staging *staging);
 /* From the user's rules, which override both the pass and the home. */
 bool assign_by_rules(Staging *staging, const StageRule *rules, size_t count, GError **error);
 
-/* Does all of the above, and sums the invocations into the profile's stages. */
+/* Does all of the above, and makes the profile's stages, as yet without their figures. */
 bool stages_build(Profile *profile, const Intent *intents, const StageRule *rules,
                   size_t rule_count, GError **error);
 

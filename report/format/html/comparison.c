@@ -38,7 +38,7 @@ void comparison_page_add(ComparisonPage *page, const char *name, const Profile *
         return;
     g_autofree char *title =
         g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
-    html_write_data(page->timelines, profile, title, PAGE_ROOM_BYTES / page->wanted);
+    html_write_data(page->timelines, profile, title, NULL, PAGE_ROOM_BYTES / page->wanted);
     page->added++;
 }
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "recording/clock.h"
-#include "report/analysis/predict/prediction.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
@@ -101,26 +100,6 @@ static json_object *describe_peak(const Profile *profile)
     return peak;
 }
 
-/* A thread's function, from a Profile to a json_object. */
-static void *describe_curve(void *profile)
-{
-    json_object *described = json_object_new_object(), *points = json_object_new_array();
-    g_autoptr(Model) model = model_new(profile);
-    Curve curve = model_curve(model, (Machine){0});
-    for (const Prediction *at = curve.points; at < curve.points + CURVE_POINT_COUNT; at++) {
-        json_object *point = json_object_new_object();
-        json_set(point, "cpus", json_number(at->machine.cpus));
-        json_set(point, "jobs",
-                 json_count(at->machine.jobs < SLOTS_UNLIMITED ? at->machine.jobs : UNKNOWN));
-        json_set(point, "wall_s", json_number(at->wall_s));
-        json_set(point, "peak_memory_bytes", json_count(at->peak_memory_bytes));
-        json_object_array_add(points, point);
-    }
-    json_set(described, "points", points);
-    json_set(described, "knee", json_count((int64_t)curve.knee));
-    return described;
-}
-
 static void write_overview(JsonWriter *facts, const Profile *profile, const char *title)
 {
     const Recording *recording = profile->recording;
@@ -140,14 +119,12 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
         json_write_row(facts, json_count(g_array_index(profile->critical_path, int32_t, i)));
 }
 
-void html_write_data(FILE *stream, const Profile *profile, const char *title, size_t room_bytes)
+void html_write_data(FILE *stream, const Profile *profile, const char *title, PendingCurve *curve,
+                     size_t room_bytes)
 {
     g_autoptr(Packer) facts = packer_new(), figures = packer_new(), references = packer_new();
     g_auto(Texts) texts = texts_new(profile);
     JsonWriter writer = {.stream = packer_open_stream(facts)};
-    /* The curve replays the build for each point, which takes as long as all the rest. */
-    GThread *curve =
-        title == NULL ? g_thread_try_new("curve", describe_curve, (void *)profile, NULL) : NULL;
     write_overview(&writer, profile, title);
     json_write_array(&writer, "stages");
     g_autofree int32_t *node_of_stage = tree_write(profile, &writer);
@@ -157,9 +134,8 @@ void html_write_data(FILE *stream, const Profile *profile, const char *title, si
     size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
     size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
     texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
-    if (title == NULL)
-        json_write_member(&writer, "curve",
-                          curve != NULL ? g_thread_join(curve) : describe_curve((void *)profile));
+    if (curve != NULL)
+        json_write_member(&writer, "curve", curve_finish(curve));
     json_write_end(&writer);
     fclose(writer.stream);
 

@@ -7,8 +7,9 @@
 
 #include <stdio.h>
 
-#include "report/analysis/profile.h"
+#include "report/format/html/curve.h"
 
-/* One of several builds on a page has a `title`, and only a timeline. Commands are left out where
- * they would take the streams past about `room_bytes`, before base64. */
-void html_write_data(FILE *stream, const Profile *profile, const char *title, size_t room_bytes);
+/* One of several builds on a page has a `title` and no `curve`. A curve is finished here. Commands
+ * are left out where they would take the streams past about `room_bytes`, before base64. */
+void html_write_data(FILE *stream, const Profile *profile, const char *title, PendingCurve *curve,
+                     size_t room_bytes);

@@ -1,0 +1,49 @@
+#include "recording/side_task.h"
+
+struct SideTask {
+    void (*work)(void *data);
+    void *data;
+    GThread *thread;
+};
+
+static void *run(void *data)
+{
+    const SideTask *task = data;
+    task->work(task->data);
+    return NULL;
+}
+
+SideTask *side_task_start(void (*work)(void *data), void *data)
+{
+    SideTask *task = g_memdup2(&(SideTask){work, data, NULL}, sizeof *task);
+    task->thread = g_thread_try_new("side task", run, task, NULL);
+    if (task->thread == NULL)
+        work(data);
+    return task;
+}
+
+void side_task_finish(SideTask *task)
+{
+    if (task->thread != NULL)
+        g_thread_join(task->thread);
+    g_free(task);
+}
+
+typedef struct {
+    void (*work)(void *data, size_t first, size_t end);
+    void *data;
+    size_t count;
+} Halves;
+
+static void run_second_half(void *data)
+{
+    const Halves *halves = data;
+    halves->work(halves->data, halves->count / 2, halves->count);
+}
+
+void run_in_halves(void (*work)(void *data, size_t first, size_t end), void *data, size_t count)
+{
+    Halves halves = {work, data, count};
+    g_autoptr(SideTask) second = side_task_start(run_second_half, &halves);
+    work(data, 0, count / 2);
+}

@@ -1,0 +1,15 @@
+/* Work on a second core, for the steps that take long on a large recording. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct SideTask SideTask;
+
+/* Where no thread can be had, the work is done at once. So it must not wait for its caller. */
+SideTask *side_task_start(void (*work)(void *data), void *data);
+/* Waits for the work to end, as leaving the scope of a g_autoptr(SideTask) does. */
+void side_task_finish(SideTask *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SideTask, side_task_finish)
+
+/* Does the work on the indices below `count`, the two halves at the same time. */
+void run_in_halves(void (*work)(void *data, size_t first, size_t end), void *data, size_t count);
