@@ -107,7 +107,7 @@ const char *invocation_file(const Invocation *invocation)
     return by_output ? invocation->output ?: input : input ?: invocation->output;
 }
 
-char *invocation_label(G_GNUC_UNUSED const Profile *profile, const Invocation *invocation)
+char *invocation_label(const Invocation *invocation)
 {
     const char *file = invocation_file(invocation);
     return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);

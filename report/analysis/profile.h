@@ -99,6 +99,16 @@ ProfileBuilder profile_build_figures;
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
+static inline bool builds_a_file(Kind kind)
+{
+    return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
+}
+
+static inline bool invocation_configures(const Profile *profile, const Invocation *invocation)
+{
+    return profile->stages[invocation->stage].phase == PHASE_CONFIGURE;
+}
+
 /* As it was typed, with any @response files unexpanded. */
 Command invocation_command(const Profile *profile, const Invocation *invocation);
 /* Absolute, or "" where unknown. */
@@ -106,7 +116,7 @@ const char *invocation_directory(const Profile *profile, const Invocation *invoc
 /* The file that it is known by: a compile's source, a link's output, a script. Or NULL. */
 const char *invocation_file(const Invocation *invocation);
 /* New text, such as "g++ gimple-match.cc". */
-char *invocation_label(const Profile *profile, const Invocation *invocation);
+char *invocation_label(const Invocation *invocation);
 /* New text, such as "stage2/gcc" and "stage2/gcc compile". The top's label is just its phase. */
 char *stage_path(const Stage *stage);
 char *stage_label(const Stage *stage);

@@ -2,7 +2,6 @@
 
 #include "report/format/markdown.h"
 #include "report/format/summary.h"
-#include "report/format/terminal.h"
 
 const Format FORMATS[] = {
     {"text", write_text},
@@ -14,15 +13,6 @@ const Format FORMATS[] = {
     {"openmetrics", write_openmetrics},
     {NULL, NULL},
 };
-
-void write_text(const Report *report, FILE *stream)
-{
-    g_autoptr(Document) document = summary_describe(report);
-    document_paragraph(document, TONE_FAINT,
-                       "More: buildstat report --help, or --format html -o build.html");
-    g_autofree char *text = document_as_text(document, terminal_of(stream));
-    fputs(text, stream);
-}
 
 void write_markdown(const Report *report, FILE *stream)
 {

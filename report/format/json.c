@@ -74,7 +74,7 @@ static json_object *verdict_json(const Profile *profile)
     set_verdict(object, &profile->verdict);
     json_set(object, "confidence", json_text(CONFIDENCE_NAMES[profile->timeline.confidence]));
     json_set(object, "doubt", json_text(profile->timeline.doubt));
-    const char *serial_from = pool_behind_serial(profile) != NULL ? "jobs" : "dependencies";
+    const char *serial_from = SERIAL_CAUSE_NAMES[blame_serial_time(profile).cause];
     json_set(object, "serial_from",
              json_text(profile->verdict.bound == BOUND_SERIAL ? serial_from : NULL));
     return object;

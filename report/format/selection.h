@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/stages/rollup.h"
+#include "report/format/terminal.h"
 
 /* Something that both stages and invocations have, and can be sorted by. */
 typedef enum {
@@ -31,7 +32,8 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Selection selection;
-    const Run *previous; /* an earlier run of a build that is still running, or NULL */
+    const Run *previous;    /* an earlier run of a build that is still running, or NULL */
+    const Terminal *screen; /* that the summary should fit, or NULL */
 } Report;
 
 /* The key in JSON, such as "cpu_s". */

@@ -1,5 +1,7 @@
 #include "report/format/summary.h"
 
+#include <string.h>
+
 #include "report/analysis/invocations/failures.h"
 #include "report/analysis/predict/completion.h"
 #include "report/format/command_line.h"
@@ -8,22 +10,32 @@
 #include "report/format/verdict_text.h"
 #include "report/units.h"
 
-enum { TITLE_COMMAND_BYTES = 60, SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
+enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
+enum { SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
 /* Under `make -k`, one broken header can fail every compile. */
 enum { MAX_FAILURES = 50 };
+
+/* What follows the findings needs about this much of a screen. */
+enum { LINES_AFTER_FINDINGS = 18 };
 
 /* Below this, a gap in the books is not worth a reader's attention. */
 #define SHOWN_GAP_SHARE 0.02
 
-static void add_title(const Recording *recording, Document *document)
+static void add_title(const Report *report, Document *document)
 {
-    g_autofree char *command = command_line(recording, recording->run.command, TITLE_COMMAND_BYTES);
+    const Recording *recording = report->profile->recording;
     g_autofree char *ending = run_ending(recording);
     bool knows_memory = recording->host.memory_bytes != UNKNOWN;
-    document_title(document, "%s   %s   %s   on %s%s%s", command,
-                   show_duration(recording->run.wall_ns).text, ending,
-                   show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
-                   knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
+    g_autofree char *facts = g_strdup_printf(
+        "   %s   %s   on %s%s%s", show_duration(recording->run.wall_ns).text, ending,
+        show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
+        knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
+    int room = LONGEST_COMMAND_BYTES;
+    if (report->screen != NULL && report->screen->width > 0)
+        room = CLAMP(report->screen->width - (int)(strlen(facts) + strlen("...")),
+                     SHORTEST_COMMAND_BYTES, room);
+    g_autofree char *command = command_line(recording, recording->run.command, (size_t)room);
+    document_title(document, "%s%s", command, facts);
     if (!recording_is_complete(recording) && !recording->running)
         document_detail(document, TONE_BAD,
                         "The recording was cut short. This covers the build up to that moment.");
@@ -61,27 +73,38 @@ static void add_progress(const Report *report, Document *document)
                         before.text);
 }
 
+/* Without a screen to fit, there is no end to them. */
+static int lines_left(const Report *report, const Document *document)
+{
+    const Terminal *screen = report->screen;
+    return screen != NULL ? screen->height - document_line_count(document, *screen) : G_MAXINT;
+}
+
 static void add_findings(const Report *report, Document *document)
 {
     const GArray *findings = report->profile->findings;
-    size_t count = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS);
-    if (count > 0)
-        document_paragraph(document, TONE_STRONG, "Findings");
-    for (size_t i = 0; i < count; i++)
-        document_detail(document, TONE_PLAIN, "%s", g_array_index(findings, Finding, i).text);
+    size_t most = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS), count = 0;
+    while (count < most && (count == 0 || lines_left(report, document) >= LINES_AFTER_FINDINGS))
+        document_detail(document, TONE_PLAIN, "%s", g_array_index(findings, Finding, count++).text);
     if (count < findings->len)
         document_detail(document, TONE_FAINT, "(%zu more with --all)", findings->len - count);
 }
 
 void summary_add_head(const Report *report, Document *document)
 {
-    add_title(report->profile->recording, document);
+    add_title(report, document);
     add_failures(report, document);
     if (report->previous != NULL)
         add_progress(report, document);
     describe_verdict(document, report->profile);
+    /* A screen has no room for their heading, so there they follow the verdict's evidence. */
+    if (report->screen != NULL)
+        add_findings(report, document);
     remedies_add_to_document(document, report->profile);
-    add_findings(report, document);
+    if (report->screen == NULL && report->profile->findings->len > 0) {
+        document_paragraph(document, TONE_STRONG, "Findings");
+        add_findings(report, document);
+    }
 }
 
 static void add_gaps(const Report *report, Document *document)
@@ -136,13 +159,19 @@ void summary_add_foot(const Report *report, Document *document)
     document_paragraph(document, TONE_FAINT, "%s", line->str);
     add_missing_sources(recording, document);
     add_gaps(report, document);
+    if (report->screen != NULL)
+        document_paragraph(document, TONE_FAINT,
+                           "More: buildstat report --all, or --format html -o build.html");
 }
 
 Document *summary_describe(const Report *report)
 {
+    g_autoptr(Document) foot = document_new();
+    summary_add_foot(report, foot);
+    int foot_lines = report->screen != NULL ? document_line_count(foot, *report->screen) : 0;
     Document *document = document_new();
     summary_add_head(report, document);
-    summary_add_tables(report, document);
+    summary_add_tables(report, document, lines_left(report, document) - foot_lines);
     summary_add_foot(report, document);
     return document;
 }

@@ -9,8 +9,8 @@ Document *summary_describe(const Report *report);
 
 /* The title, what failed, the verdict, what would help and the findings. */
 void summary_add_head(const Report *report, Document *document);
-/* The stages and the heaviest invocations. */
-void summary_add_tables(const Report *report, Document *document);
+/* The stages and the heaviest invocations. With few `lines` to fill, they have fewer rows. */
+void summary_add_tables(const Report *report, Document *document, int lines);
 /* The totals, and what the recording missed or cost. */
 void summary_add_foot(const Report *report, Document *document);
 

@@ -4,11 +4,16 @@
 #include "report/analysis/invocations/helpers.h"
 #include "report/analysis/paths.h"
 #include "report/format/command_line.h"
+#include "report/format/exports.h"
 #include "report/format/summary.h"
 #include "report/units.h"
 
-/* What fits one screen. */
-enum { SHOWN_STAGES = 7, SHOWN_PER_PASS = 5, SHOWN_INVOCATIONS = 4 };
+/* A table has as many rows as fit, within these bounds. The sum of the other stages is a row. */
+enum { FEWEST_STAGES = 4, MOST_STAGES = 8, FEWEST_INVOCATIONS = 2, MOST_INVOCATIONS = 4 };
+/* The two headings, and the whole build. */
+enum { FIXED_LINES = 3 };
+/* A build of several passes takes more than a screen, so as to show what is in each. */
+enum { MOST_PASSES = 7, STAGES_PER_PASS = 5 };
 enum { LABEL_WORDS = 24, LABEL_BYTES = 32 };
 
 /* Unless all rows are asked for, those with less of the time than this are left out. */
@@ -28,6 +33,8 @@ typedef struct {
     Measure sort;
     Measure measures[G_N_ELEMENTS(FIGURES) + 1];
     size_t measure_count;
+    size_t stage_rows;
+    size_t invocation_rows;
 } Sheet;
 
 /* The column that is sorted by is always there. `last` follows the figures. */
@@ -146,13 +153,14 @@ static void add_stages(Sheet *sheet)
     g_autoptr(Rollup) components = roll_up_components(report);
     g_autoptr(Rollup) passes = roll_up_passes(report);
     g_autoptr(GPtrArray) rows = order_stages(components, sheet->sort, 0);
-    size_t usual = passes->count > 1 ? SHOWN_PER_PASS : SHOWN_STAGES;
+    size_t usual = passes->count > 1 ? STAGES_PER_PASS : sheet->stage_rows - 1;
     size_t limit = report->selection.all ? SIZE_MAX : report->selection.limit ?: usual;
     start_table(sheet, "Stage", (TableColumn){"bound", FIT_WORD, 3});
-    if (passes->count < 2 || passes->count > SHOWN_STAGES) {
+    if (passes->count < 2 || passes->count > MOST_PASSES) {
         add_stage_rows(sheet, rows, limit, false);
         return;
     }
+    sheet->invocation_rows = MOST_INVOCATIONS;
     for (size_t p = 0; p < passes->count; p++) {
         const Stage *pass = &passes->rows[p];
         g_autoptr(GPtrArray) inside = g_ptr_array_new();
@@ -190,7 +198,7 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
 char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
     if (invocation_file(invocation) != NULL)
-        return invocation_label(profile, invocation);
+        return invocation_label(invocation);
     g_auto(Words) words = {0};
     words_read_first(&words, profile->recording, invocation_command(profile, invocation),
                      LABEL_WORDS);
@@ -212,7 +220,7 @@ static void add_invocations(Sheet *sheet)
     const Report *report = sheet->report;
     const Profile *profile = report->profile;
     g_autoptr(GPtrArray) rows =
-        select_invocations(report, sheet->sort, report->selection.limit ?: SHOWN_INVOCATIONS);
+        select_invocations(report, sheet->sort, report->selection.limit ?: sheet->invocation_rows);
     g_autoptr(HelperIndex) helpers = report->selection.helpers ? helper_index_new(profile) : NULL;
     start_table(sheet, sheet->sort == MEASURE_START ? "First invocations" : "Heaviest invocations",
                 (TableColumn){"stage", FIT_NAME, 3});
@@ -246,21 +254,19 @@ static void explain_emptiness(const Report *report, Document *document)
                        report->selection.stage ?: "The build", asked->str, present->str);
 }
 
-void summary_add_tables(const Report *report, Document *document)
+void summary_add_tables(const Report *report, Document *document, int lines)
 {
     if (!selects_any(report)) {
         explain_emptiness(report, document);
         return;
     }
+    /* A half and a third leave a little for blank lines. */
+    int rows = lines - FIXED_LINES;
     Sheet sheet = {report, document, report->selection.sort ?: MEASURE_WEIGHTED,
-                   .measure_count = 0};
+                   .stage_rows = CLAMP(rows / 2, FEWEST_STAGES, MOST_STAGES),
+                   .invocation_rows = CLAMP(rows / 3, FEWEST_INVOCATIONS, MOST_INVOCATIONS)};
     add_stages(&sheet);
-    const Profile *profile = report->profile;
-    Stage total = {.end_ns = profile->recording->run.wall_ns,
-                   .weighted_ns = profile->recording->run.wall_ns,
-                   .peak_memory_bytes = profile->peak_memory_bytes,
-                   .usage = profile->total,
-                   .verdict = profile->verdict};
+    Stage total = profile_as_stage(report->profile);
     add_stage_row(&sheet, "", "whole build", &total);
     add_invocations(&sheet);
 }

@@ -10,7 +10,8 @@
 
 enum {
     MIN_WIDTH = 20,
-    DEFAULT_WIDTH = 80,    /* of a terminal that does not tell */
+    DEFAULT_WIDTH = 80, /* of a terminal that does not tell */
+    MIN_HEIGHT = 24,
     LOG_TABLE_WIDTH = 132, /* what CI logs show without scrolling */
     READABLE_NAME = 32,    /* figures are dropped before a name gets shorter than this */
     SHORTEST_NAME = 6,
@@ -36,6 +37,8 @@ Terminal terminal_of(FILE *stream)
         terminal.width = MAX((int)columns, MIN_WIDTH);
     else if (is_terminal)
         terminal.width = MAX(size.ws_col ?: DEFAULT_WIDTH, MIN_WIDTH);
+    /* The shell's prompt takes a row. */
+    terminal.height = MAX(size.ws_row, MIN_HEIGHT) - is_terminal;
     terminal.colour = is_terminal && *(g_getenv("NO_COLOR") ?: "") == '\0' &&
                       strcmp(g_getenv("TERM") ?: "dumb", "dumb") != 0;
     return terminal;
@@ -250,4 +253,13 @@ char *document_as_text(const Document *document, Terminal terminal)
     for (size_t i = 0; i < document->blocks->len; i++)
         write_block(&page, &g_array_index(document->blocks, Block, i));
     return g_string_free(page.out, false);
+}
+
+int document_line_count(const Document *document, Terminal terminal)
+{
+    g_autofree char *text = document_as_text(document, terminal);
+    int count = 0;
+    for (const char *end = text; (end = strchr(end, '\n')) != NULL; end += strspn(end, "\n"))
+        count++;
+    return count;
 }

@@ -136,7 +136,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
         const Invocation *each = invocations->pdata[i];
         size_t index = each - profile->invocations;
-        g_autofree char *name = invocation_label(profile, each);
+        g_autofree char *name = invocation_label(each);
         json_object *event =
             event_new("X", name, group_of(each), trace->lanes[index], each->start_ns);
         json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));

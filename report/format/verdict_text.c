@@ -71,17 +71,20 @@ static void explain_disk(GString *text, const Profile *profile)
 
 static void explain_serial(GString *text, const Profile *profile)
 {
-    const Pool *pool = pool_behind_serial(profile);
+    SerialBlame blame = blame_serial_time(profile);
     g_string_append_printf(text, "It kept only %.1f of %s busy, because ", busy_cores(profile),
                            show_cores(host_cpus(&profile->recording->host)).text);
-    if (pool == NULL) {
+    if (blame.cause == SERIAL_DEPENDENCIES) {
         g_string_append(text, "of its dependencies: no other job was ready to run. Faster cores "
                               "would help, but more of them or a higher -j would not.");
-        return;
+    } else if (blame.cause == SERIAL_CONFIGURE) {
+        g_string_append(text, "configuring runs one step at a time. Neither more cores nor a "
+                              "higher -j shortens that.");
+    } else {
+        g_autofree char *limit = describe_slots(profile, blame.pool);
+        g_string_append_printf(text, "%s. %s is free.", limit,
+                               blame.pool->lost_jobserver ? "Mending that" : "A higher -j");
     }
-    g_autofree char *limit = describe_slots(profile, pool);
-    g_string_append_printf(text, "%s. %s", limit,
-                           pool->lost_jobserver ? "Mending that is free." : "A higher -j is free.");
 }
 
 static void explain_contention(GString *text, const Profile *profile)

@@ -29,9 +29,9 @@ def report(work, *options, **overrides):
     return work.run("buildstat", "report", work.recording, *options, **overrides)
 
 
-def on_terminal(work, columns, **env):
+def on_terminal(work, columns, rows=24, **env):
     master, slave = pty.openpty()
-    fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
     process = work.start(
         "buildstat", "report", work.recording, stdout=slave, env={"TERM": "xterm", **env}
     )
@@ -47,7 +47,13 @@ def on_terminal(work, columns, **env):
 def test_the_summary_follows_the_build_and_fits_a_screen(built):
     assert built.summary.strip() == report(built).stdout.strip()
     assert built.summary.strip().startswith("make -j2   ")
-    assert len(built.summary.splitlines()) <= 45
+    assert len(built.summary.strip().splitlines()) <= 24
+
+
+def test_a_taller_terminal_gets_more_of_the_summary(work):
+    work.run(*work.wrap("sh", "-c", "for n in $(seq 9); do mkdir $n; (cd $n; sleep 0.02); done"))
+    small, tall = (on_terminal(work, 80, rows).splitlines() for rows in (24, 60))
+    assert len(small) <= 23 and len(list(filter(None, small))) < len(list(filter(None, tall)))
 
 
 def test_json_has_the_documented_keys(built):

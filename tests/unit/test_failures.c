@@ -21,7 +21,7 @@ static void assert_blamed(Recording *r, int wait_status, const char *expected)
     g_autoptr(GPtrArray) failures = failures_find(profile);
     g_autoptr(GString) labels = g_string_new(NULL);
     for (size_t i = 0; i < failures->len; i++) {
-        g_autofree char *label = invocation_label(profile, failures->pdata[i]);
+        g_autofree char *label = invocation_label(failures->pdata[i]);
         g_string_append_printf(labels, "%s;", label);
     }
     assert_string_equal(labels->str, expected);

@@ -69,6 +69,17 @@ TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
     assert_int_equal(build.profile->findings->len, 1);
 }
 
+TEST(the_steps_of_configure_are_one_part_of_the_critical_path)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), NULL};
+    int64_t configure = build_idler(&build, 0, 0, 12, "/bin/sh ./configure");
+    for (int i = 0; i < 120; i++)
+        build_job(&build, configure, i * 0.1, (i + 1) * 0.1, "gcc -c conftest.c");
+    for (int i = 12; i < 20; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
+    assert_finding(&build, "critical_path", "parts: configuring (12s), gcc 12.c", 6);
+}
+
 TEST(a_low_j_is_found)
 {
     g_auto(SketchedBuild) build = build_flat(80, 2, 8);
@@ -204,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_healthy_build_has_none),
         cmocka_unit_test(a_lone_link_is_named),
         cmocka_unit_test(a_chain_is_the_critical_path_and_no_fault_of_j),
+        cmocka_unit_test(the_steps_of_configure_are_one_part_of_the_critical_path),
         cmocka_unit_test(a_low_j_is_found),
         cmocka_unit_test(a_high_j_is_found_only_far_beyond_the_cores),
         cmocka_unit_test(a_sub_make_that_lost_the_jobserver_is_found),

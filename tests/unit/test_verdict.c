@@ -170,6 +170,16 @@ TEST(serial_is_blamed_on_j_or_on_dependencies)
     assert_explains(&chain, "dependencies");
 }
 
+TEST(serial_is_blamed_on_configure_where_that_is_most_of_it)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j16", 10, 16), NULL};
+    int64_t configure = build_idler(&build, 0, 0, 6, "/bin/sh ./configure");
+    for (int i = 0; i < 10; i++)
+        build_job(&build, i < 6 ? configure : 0, i, i + 1, "gcc -c %d.c", i);
+    build_analyse(&build);
+    assert_explains(&build, "because configuring");
+}
+
 TEST(work_that_the_oom_killer_took_is_charged_to_memory)
 {
     g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1});
@@ -311,6 +321,7 @@ int main(void)
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),
+        cmocka_unit_test(serial_is_blamed_on_configure_where_that_is_most_of_it),
         cmocka_unit_test(work_that_the_oom_killer_took_is_charged_to_memory),
         cmocka_unit_test(a_daemon_that_may_do_the_work_is_a_blind_spot),
         cmocka_unit_test(confidence_falls_with_what_the_host_cannot_tell),

@@ -151,7 +151,7 @@ static void identify_by_words(uint64_t *keys, const char *tool, const Words *wor
 /* The file by which people know an invocation, or NULL. */
 static const char *subject_of(const Invocation *invocation)
 {
-    return invocation->kind <= KIND_ARCHIVE ? invocation_file(invocation) : NULL;
+    return builds_a_file(invocation->kind) ? invocation_file(invocation) : NULL;
 }
 
 void identify_invocation(Piece *piece, const Profile *profile, const Invocation *invocation,

@@ -7,8 +7,11 @@ enum { MOST_NAMED = 3 };
 
 /* A chain that is shorter than this share of the build is not what sets its length. */
 #define CRITICAL_SHARE 0.7
-/* A chain that is nearly all one invocation is reported as that invocation. */
+/* A chain that is nearly all one invocation, or configuring, is reported as that. */
 #define DOMINANT_SHARE 0.9
+
+/* Stands for all of a chain's configuring, which is hundreds of steps that are short one by one. */
+#define CONFIGURING SIZE_MAX
 
 /* The few largest of many. */
 typedef struct {
@@ -35,8 +38,10 @@ static char *name_largest(const Profile *profile, const Largest *largest)
 {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < largest->count; i++) {
-        g_autofree char *label =
-            invocation_label(profile, &profile->invocations[largest->indices[i]]);
+        size_t index = largest->indices[i];
+        g_autofree char *label = index == CONFIGURING
+                                     ? g_strdup("configuring")
+                                     : invocation_label(&profile->invocations[index]);
         append_listed(text, i, largest->count, "%s (%s)", label,
                       show_duration(largest->values[i]).text);
     }
@@ -91,18 +96,15 @@ static void find_small_pools(Profile *profile, const int64_t *serial_ns, bool lo
 
 static void find_too_few_slots(Profile *profile)
 {
-    const JobGraph *graph = profile->jobs;
     g_autofree int64_t *serial_ns = serial_time_by_pool(profile);
-    if (graph != NULL) {
-        find_small_pools(profile, serial_ns, true);
-        find_small_pools(profile, serial_ns, false);
-    }
+    find_small_pools(profile, serial_ns, true);
+    find_small_pools(profile, serial_ns, false);
 }
 
 /* Configure and a small -j have findings of their own. */
 static bool is_explained(const Profile *profile, size_t invocation)
 {
-    return profile->stages[profile->invocations[invocation].stage].phase == PHASE_CONFIGURE ||
+    return invocation_configures(profile, &profile->invocations[invocation]) ||
            pool_that_held_back(profile, invocation) != NULL;
 }
 
@@ -134,15 +136,20 @@ static void find_long_chain(Profile *profile)
 {
     const GArray *path = profile->critical_path;
     Largest longest = {0};
-    int64_t length_ns = 0, serial_ns = 0;
+    int64_t length_ns = 0, serial_ns = 0, configuring_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         size_t index = g_array_index(path, int32_t, i);
         int64_t wall_ns = profile->invocations[index].end_ns - profile->invocations[index].start_ns;
-        largest_offer(&longest, index, wall_ns);
+        if (invocation_configures(profile, &profile->invocations[index]))
+            configuring_ns += wall_ns;
+        else
+            largest_offer(&longest, index, wall_ns);
         length_ns = MIN(length_ns + wall_ns, profile->recording->run.wall_ns);
         if (!is_explained(profile, index))
             serial_ns += profile->timeline.serial_ns[index] + profile->timeline.waiting_ns[index];
     }
+    if (configuring_ns > 0)
+        largest_offer(&longest, CONFIGURING, configuring_ns);
     double share = share_of(length_ns, profile->recording->run.wall_ns);
     int64_t gain_ns = spread_gain_ns(serial_ns, host_cpus(&profile->recording->host));
     if (share < CRITICAL_SHARE || share_of(longest.values[0], length_ns) > DOMINANT_SHARE ||
@@ -152,7 +159,7 @@ static void find_long_chain(Profile *profile)
     finding_add(
         profile, "critical_path", gain_ns,
         "The critical path, %s invocations that each wait for the one before, takes %s (%s of "
-        "the build) on any number of cores. Its longest: %s.",
+        "the build) on any number of cores. Its longest parts: %s.",
         show_exact(path->len).text, show_duration(length_ns).text, show_percent(share).text, names);
 }
 

@@ -12,14 +12,14 @@ enum { MOST_NAMED = 3 };
 /* A few jobs to a core hide the gaps between them. Beyond this they only use up memory. */
 #define MOST_JOBS_PER_CORE 4.0
 
-static char *name_holders(const Profile *profile, const GArray *holders)
+static char *name_holders(const GArray *holders)
 {
     GString *text = g_string_new(NULL);
     size_t named = MIN(holders->len, MOST_NAMED), count = named + (holders->len > named);
     int64_t rest_bytes = 0;
     for (size_t i = 0; i < holders->len; i++) {
         const Holder *holder = &g_array_index(holders, Holder, i);
-        g_autofree char *label = i < named ? invocation_label(profile, holder->invocation) : NULL;
+        g_autofree char *label = i < named ? invocation_label(holder->invocation) : NULL;
         if (label != NULL)
             append_listed(text, i, count, "%s (%s)", label, show_bytes(holder->bytes).text);
         else
@@ -34,7 +34,7 @@ static char *name_holders(const Profile *profile, const GArray *holders)
 static void report_peak(Profile *profile, int64_t gain_ns)
 {
     g_autoptr(GArray) holders = memory_holders_at(profile, profile->peak_memory_time_ns);
-    g_autofree char *names = name_holders(profile, holders);
+    g_autofree char *names = name_holders(holders);
     g_autofree char *cost =
         gain_ns == UNKNOWN ? NULL
                            : g_strdup_printf(" %s cost %s.",
@@ -65,8 +65,8 @@ static void find_oom_kills(Profile *profile)
         wasted_ns = MAX(wasted_ns, victim->end_ns - victim->start_ns);
         if (i >= named)
             continue;
-        g_autofree char *label = invocation_label(
-            profile, &profile->invocations[profile->invocation_of_process[victim->id]]);
+        g_autofree char *label =
+            invocation_label(&profile->invocations[profile->invocation_of_process[victim->id]]);
         append_listed(names, i, count, "%s (%s, at %s)", label,
                       show_bytes(victim->usage.peak_rss_bytes).text,
                       show_duration(victim->end_ns).text);
@@ -83,7 +83,7 @@ static void find_oom_kills(Profile *profile)
 static void find_too_many_jobs(Profile *profile, bool short_of_memory, int64_t gain_ns)
 {
     const JobGraph *graph = profile->jobs;
-    if (graph == NULL || graph->main_pool == NONE)
+    if (graph->main_pool == NONE)
         return;
     const Recording *recording = profile->recording;
     const Pool *pool = &graph->pools[graph->main_pool];

@@ -32,7 +32,7 @@ static void find_configure(Profile *profile)
 static bool is_brief(const Profile *profile, const Invocation *invocation)
 {
     return invocation->usage.cpu_ns != UNKNOWN && invocation->usage.cpu_ns < BRIEF_CPU_NS &&
-           profile->stages[invocation->stage].phase != PHASE_CONFIGURE;
+           !invocation_configures(profile, invocation);
 }
 
 static void find_start_up(Profile *profile)

@@ -91,7 +91,7 @@ static bool is_real_compile(const Profile *profile, const Invocation *invocation
     return invocation->kind == KIND_COMPILE && invocation->exec != NONE &&
            invocation->input_count > 0 && invocation->wait_status <= 0 &&
            !g_str_has_prefix(invocation->inputs[0], "/dev/") &&
-           profile->stages[invocation->stage].phase != PHASE_CONFIGURE;
+           !invocation_configures(profile, invocation);
 }
 
 void find_repeated_compiles(Profile *profile)
@@ -119,7 +119,7 @@ void find_repeated_compiles(Profile *profile)
     words_clear(&search.words);
     if (worst == NULL || share_of(cost_ns, profile->recording->run.wall_ns) < NOTABLE_REPEAT_SHARE)
         return;
-    g_autofree char *label = invocation_label(profile, worst);
+    g_autofree char *label = invocation_label(worst);
     finding_add(profile, "duplicate_compile", cost_ns,
                 "%s compile%s repeated an earlier one with the same source and options, for %s of "
                 "CPU and %s of the build. The largest: %s.",

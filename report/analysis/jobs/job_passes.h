@@ -58,15 +58,8 @@ static inline const Exec *invocation_first_exec(const Profile *profile,
     return process->exec_count > 0 ? &profile->recording->execs[process->first_exec] : NULL;
 }
 
-static inline bool invocation_configures(const Profile *profile, const Invocation *invocation)
-{
-    return profile->stages[invocation->stage].phase == PHASE_CONFIGURE;
-}
-
 /* Configure's trial compiles build nothing. */
 static inline bool invocation_builds(const Profile *profile, const Invocation *invocation)
 {
-    Kind kind = invocation->kind;
-    return (kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE) &&
-           !invocation_configures(profile, invocation);
+    return builds_a_file(invocation->kind) && !invocation_configures(profile, invocation);
 }

@@ -35,11 +35,6 @@ const char *find_root(Staging *staging);
 /* The directories that `path` shares with `so_far`, which may be NULL. Interned. */
 const char *shared_start(Staging *staging, const char *so_far, const char *path);
 
-static inline bool builds_a_file(Kind kind)
-{
-    return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
-}
-
 static inline const char *staging_intern(Staging *staging, const char *text)
 {
     return g_string_chunk_insert_const(staging->profile->storage, text);

@@ -14,10 +14,10 @@
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 {
     const JobGraph *graph = profile->jobs;
-    int32_t index = graph != NULL ? graph->job_of_invocation[invocation] : NONE;
+    int32_t index = graph->job_of_invocation[invocation];
     /* A configure script is one job that runs one probe at a time, whatever the -j. */
-    if (index == NONE || graph->jobs[index].pool == NONE ||
-        profile->stages[profile->invocations[invocation].stage].phase == PHASE_CONFIGURE)
+    if (graph->jobs[index].pool == NONE ||
+        invocation_configures(profile, &profile->invocations[invocation]))
         return NULL;
     const Job *job = &graph->jobs[index];
     const Pool *pool = &graph->pools[job->pool];
@@ -29,7 +29,7 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 
 int64_t *serial_time_by_pool(const Profile *profile)
 {
-    int64_t *serial_ns = g_new0(int64_t, profile->jobs != NULL ? profile->jobs->pool_count : 0);
+    int64_t *serial_ns = g_new0(int64_t, profile->jobs->pool_count);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Pool *pool = pool_that_held_back(profile, i);
         if (pool != NULL)
@@ -40,17 +40,26 @@ int64_t *serial_time_by_pool(const Profile *profile)
     return serial_ns;
 }
 
-const Pool *pool_behind_serial(const Profile *profile)
+const char *const SERIAL_CAUSE_NAMES[SERIAL_CAUSE_COUNT] = {"dependencies", "jobs", "configure"};
+
+SerialBlame blame_serial_time(const Profile *profile)
 {
-    g_autofree int64_t *serial_ns = serial_time_by_pool(profile);
-    int64_t total_ns = 0;
+    g_autofree int64_t *by_pool_ns = serial_time_by_pool(profile);
+    double jobs_ns = 0, configure_ns = 0;
     size_t worst = 0;
-    for (size_t i = 0; serial_ns != NULL && i < profile->jobs->pool_count; i++) {
-        total_ns += serial_ns[i];
-        worst = serial_ns[i] > serial_ns[worst] ? i : worst;
+    for (size_t i = 0; i < profile->jobs->pool_count; i++) {
+        jobs_ns += (double)by_pool_ns[i];
+        worst = by_pool_ns[i] > by_pool_ns[worst] ? i : worst;
+    }
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        if (invocation_configures(profile, &profile->invocations[i]))
+            configure_ns += (double)profile->timeline.serial_ns[i];
     }
     double all_ns = profile->verdict.shares[BOUND_SERIAL] * (double)profile->recording->run.wall_ns;
-    return (double)total_ns > all_ns / 2 ? &profile->jobs->pools[worst] : NULL;
+    if (MAX(jobs_ns, configure_ns) <= MAX(all_ns - jobs_ns - configure_ns, 0))
+        return (SerialBlame){SERIAL_DEPENDENCIES, NULL};
+    return jobs_ns > configure_ns ? (SerialBlame){SERIAL_JOBS, &profile->jobs->pools[worst]}
+                                  : (SerialBlame){SERIAL_CONFIGURE, NULL};
 }
 
 /* Compares the int64_t at `offset` in two rows. */

@@ -8,8 +8,17 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation);
 /* A new array of the serial time that each pool's -j caused, or NULL where there are no pools. A
  * lost jobserver is also to blame for the time that its jobs slept one after another. */
 int64_t *serial_time_by_pool(const Profile *profile);
-/* The pool most to blame if the build's serial time comes from -j; NULL if from dependencies. */
-const Pool *pool_behind_serial(const Profile *profile);
+
+typedef enum { SERIAL_DEPENDENCIES, SERIAL_JOBS, SERIAL_CONFIGURE, SERIAL_CAUSE_COUNT } SerialCause;
+extern const char *const SERIAL_CAUSE_NAMES[SERIAL_CAUSE_COUNT];
+
+typedef struct {
+    SerialCause cause;
+    const Pool *pool; /* the one most to blame, for SERIAL_JOBS */
+} SerialBlame;
+
+/* What the largest part of the build's serial time comes from. */
+SerialBlame blame_serial_time(const Profile *profile);
 
 /* The invocations of one tool, and for how long the build slept on them. */
 typedef struct {
