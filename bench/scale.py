@@ -25,6 +25,7 @@ COMMANDS = {
     **{name: f"report first --format {name}" for name in FORMATS},
     "predict": "predict first",
     "what-if": "predict first --cpus 64 --jobs 96 --memory 2G",
+    "other-host": "predict first --host second",
     "compare": "compare first second",
     "check": "check second --baseline first --budget budget.yml",
 }

@@ -5,19 +5,8 @@
 #include <unistd.h>
 
 #include "report/analysis/paths.h"
-
-static const struct {
-    const char *format;
-    const char *names;
-} EXTENSIONS[] = {
-    {"trace", "*.trace *.trace.json trace.json"},
-    {"json", "*.json"},
-    {"text", "*.txt"},
-    {"markdown", "*.md *.markdown"},
-    {"html", "*.html *.htm"},
-    {"csv", "*.csv"},
-    {"openmetrics", "*.prom *.om *.openmetrics"},
-};
+#include "report/analysis/word_lists.h"
+#include "report/format/formats.h"
 
 /* A project's own files that have such an extension, in lower case. */
 static const char PROJECT_FILES[] =
@@ -38,11 +27,12 @@ enum { OPENING_BYTES = 1024 };
 const char *format_of_file_name(const char *path)
 {
     g_autofree char *name = g_ascii_strdown(path_name(path), -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(EXTENSIONS); i++) {
-        if (matches_listed(name, EXTENSIONS[i].names))
-            return EXTENSIONS[i].format;
+    const char *found = NULL;
+    for (const Format *format = FORMATS; format->name != NULL; format++) {
+        if (matches_listed(name, format->file_names))
+            found = format->name;
     }
-    return NULL;
+    return found;
 }
 
 static bool starts_like_output(const char *path)

@@ -84,23 +84,31 @@ static bool read_figures(const Request *request, Machine *machine, GError **erro
     return true;
 }
 
-static bool read_host(const char *path, Forecast *forecast, GError **error)
+/* Of a recording only `work` is kept, so that two large ones are never in memory at once. */
+static bool read_host(const char *path, Machine *host, Side **work, GError **error)
 {
-    forecast->asked.quiet = true;
+    host->quiet = true;
     if (!file_is_recording(path))
-        return machine_read_yaml(path, &forecast->asked, error);
+        return machine_read_yaml(path, host, error);
     g_autoptr(Analysis) other = analysis_open(path, NULL, error);
     if (other == NULL)
         return false;
-    g_autoptr(Model) model = model_new(other->profile);
-    forecast->asked = model_host(model);
-    double ratio = cpu_time_ratio(forecast->profile, other->profile);
+    Model *model = model_new(other->profile);
+    *host = model_host(model);
+    model_free(model);
+    *work = side_new(path);
+    side_add_run(*work, other->profile);
+    return true;
+}
+
+static void find_cpu_speed(Forecast *forecast, const Side *host_work)
+{
+    double ratio = cpu_time_ratio(forecast->profile, host_work);
     forecast->asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
     if (ratio <= 0)
         g_ptr_array_add(forecast->notes,
                         g_strdup("The two recordings are of unrelated builds, so the other host's "
                                  "cores are taken to be as fast as these. See --cpu-speed."));
-    return true;
 }
 
 static bool predict(const Request *request, const Options *options, GError **error)
@@ -108,13 +116,19 @@ static bool predict(const Request *request, const Options *options, GError **err
     /* A mistyped figure is refused before a large recording is loaded. */
     if (!read_figures(request, &(Machine){0}, error))
         return false;
+    Machine host = {0};
+    g_autoptr(Side) host_work = NULL;
+    if (request->host != NULL && !read_host(request->host, &host, &host_work, error))
+        return false;
     g_autoptr(Analysis) analysis = analysis_open(options->files[0], NULL, error);
     if (analysis == NULL)
         return false;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    Forecast forecast = {.profile = analysis->profile, .notes = notes};
-    if ((request->host != NULL && !read_host(request->host, &forecast, error)) ||
-        !read_figures(request, &forecast.asked, error))
+    Forecast forecast = {.profile = analysis->profile, .asked = host, .notes = notes};
+    if (host_work != NULL)
+        find_cpu_speed(&forecast, host_work);
+    g_clear_pointer(&host_work, side_free);
+    if (!read_figures(request, &forecast.asked, error))
         return false;
 
     g_autoptr(Model) model = model_new(analysis->profile);

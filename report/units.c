@@ -45,6 +45,11 @@ Shown show_duration(int64_t ns)
     return show("%lldh%02lldm", minutes / 60, minutes % 60);
 }
 
+Shown show_seconds(double seconds)
+{
+    return show_duration(llround(fmin(seconds * NS_PER_S, 0x1p62)));
+}
+
 /* Divides `value` until it has at most three digits, and returns how often that took. */
 static size_t scale_down(double *value, double step, size_t limit)
 {

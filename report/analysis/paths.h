@@ -18,8 +18,3 @@ const char *path_parent(GString *out, const char *path);
 const char *path_beneath(const char *path, const char *directory);
 /* The length of the whole components that both start with. */
 size_t path_shared_length(const char *a, const char *b);
-
-/* Whether `word` is one of the blank-separated words of `list`. */
-bool is_listed(const char *word, const char *list);
-/* The same, where a word of the list may start or end with a "*". */
-bool matches_listed(const char *word, const char *list);

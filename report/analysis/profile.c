@@ -1,10 +1,7 @@
 #include "report/analysis/profile.h"
 
-#include <string.h>
-
 #include "recording/side_task.h"
 #include "report/analysis/jobs/jobs.h"
-#include "report/analysis/paths.h"
 #include "report/analysis/stages/stages.h"
 #include "report/analysis/totals.h"
 
@@ -105,24 +102,4 @@ const char *invocation_file(const Invocation *invocation)
     const char *input = invocation->input_count > 0 ? invocation->inputs[0] : NULL;
     bool by_output = invocation->kind == KIND_LINK || invocation->kind == KIND_ARCHIVE;
     return by_output ? invocation->output ?: input : input ?: invocation->output;
-}
-
-char *invocation_label(const Invocation *invocation)
-{
-    const char *file = invocation_file(invocation);
-    return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
-}
-
-char *stage_path(const Stage *stage)
-{
-    return g_strjoinv("/", (char **)stage->path);
-}
-
-char *stage_label(const Stage *stage)
-{
-    g_autofree char *path = stage_path(stage);
-    bool has_phase = stage->phase < PHASE_COUNT && stage->invocation_count > 0;
-    if (strcmp(path, TOP_STAGE) == 0)
-        return g_strdup(has_phase ? PHASE_NAMES[stage->phase] : "(top)");
-    return g_strjoin(" ", path, has_phase ? PHASE_NAMES[stage->phase] : NULL, NULL);
 }

@@ -115,8 +115,3 @@ Command invocation_command(const Profile *profile, const Invocation *invocation)
 const char *invocation_directory(const Profile *profile, const Invocation *invocation);
 /* The file that it is known by: a compile's source, a link's output, a script. Or NULL. */
 const char *invocation_file(const Invocation *invocation);
-/* New text, such as "g++ gimple-match.cc". */
-char *invocation_label(const Invocation *invocation);
-/* New text, such as "stage2/gcc" and "stage2/gcc compile". The top's label is just its phase. */
-char *stage_path(const Stage *stage);
-char *stage_label(const Stage *stage);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/analysis/labels.h"
+
 static bool needs_quotes(const char *word)
 {
     for (const char *at = word; *at != '\0'; at++) {
@@ -9,15 +11,6 @@ static bool needs_quotes(const char *word)
             return true;
     }
     return *word == '\0';
-}
-
-void command_line_cut(GString *out, size_t start, size_t limit)
-{
-    if (out->len - start <= limit)
-        return;
-    const char *end = NULL;
-    g_utf8_validate_len(out->str + start, limit, &end);
-    g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
 }
 
 void command_line_append(GString *out, Words *words, const Recording *recording, Command command,
@@ -34,7 +27,7 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
         g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
         g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
     }
-    command_line_cut(out, start, limit);
+    text_cut(out, start, limit);
 }
 
 char *command_line(const Recording *recording, Command command, size_t limit)

@@ -9,6 +9,3 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
                          size_t limit);
 /* The same as new text. */
 char *command_line(const Recording *recording, Command command, size_t limit);
-
-/* Cuts what follows `start` in the same way, between characters. */
-void command_line_cut(GString *out, size_t start, size_t limit);

@@ -1,11 +1,11 @@
+/* Two sides, in words and tables. */
 #include <math.h>
 #include <string.h>
 
-#include "recording/clock.h"
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/verdict/phrases.h"
 #include "report/format/comparison.h"
+#include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
-#include "report/units.h"
 
 #define MOVES_SHOWN 6
 /* A row that moved by less than this share of the difference explains nothing. */
@@ -13,57 +13,9 @@
 /* From here on "2.5 times as long" reads better than "150% longer". */
 #define RATIO_IN_TIMES 1.95
 
-/* For a side that it made slower, and for one that it made faster. */
-static const struct {
-    const char *label;
-    const char *slower;
-    const char *faster;
-} CAUSE_WORDS[CAUSE_COUNT] = {
-    [CAUSE_WORK] = {"work", "it did more work", "it did less work"},
-    [CAUSE_CPU_SPEED] = {"cpu speed", "its cores are slower", "its cores are faster"},
-    [CAUSE_CPUS] = {"cores", "it had fewer cores", "it had more cores"},
-    [CAUSE_JOBS] = {"jobs", "it ran fewer jobs at once", "it ran more jobs at once"},
-    [CAUSE_MEMORY] = {"memory", "it was short of memory", "it was less short of memory"},
-    [CAUSE_DISK] = {"disk", "it waited longer for the disk", "it waited less for the disk"},
-    [CAUSE_CONTENTION] = {"contention", "other programs took its cores",
-                          "other programs took less of its cores"},
-    [CAUSE_WAITING] = {"waiting", "it spent longer asleep", "it spent less time asleep"},
-    [CAUSE_NOISE] = {"noise", "within noise", "within noise"},
-};
-
-static Shown show_seconds(double seconds)
-{
-    return show_duration(llround(fmin(fabs(seconds), 1e9) * NS_PER_S));
-}
-
-static Shown show_jobs(const Side *side)
-{
-    Shown shown = {"-j"};
-    if (side->jobs != SLOTS_UNLIMITED)
-        g_snprintf(shown.text, sizeof shown.text, "-j%d", side->jobs);
-    return shown;
-}
-
-static Shown show_cost(const Side *side)
-{
-    Shown shown = {"-"};
-    double cost = side_cost_per_build(side);
-    /* Three significant digits, with no exponent: a build often costs a fraction of a cent. */
-    if (isfinite(cost))
-        g_snprintf(shown.text, sizeof shown.text, "%.*f",
-                   cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
-    return shown;
-}
-
-static const char *cause_clause(const Comparison *comparison)
-{
-    return comparison->wall_ratio > 1 ? CAUSE_WORDS[comparison->cause].slower
-                                      : CAUSE_WORDS[comparison->cause].faster;
-}
-
 static void add_change_cell(Document *document, double seconds)
 {
-    Shown size = show_seconds(seconds);
+    Shown size = show_seconds(fabs(seconds));
     bool trace = size.text[0] == '<' || seconds == 0;
     document_cell(document, "%s%s", trace ? "" : seconds < 0 ? "-" : "+", size.text);
 }
@@ -85,7 +37,7 @@ static void add_side(Document *document, const char *letter, const Side *side)
 static void add_headline(Document *document, const Comparison *comparison)
 {
     double ratio = comparison->wall_ratio;
-    Shown difference = show_seconds(comparison_difference_s(comparison));
+    Shown difference = show_seconds(fabs(comparison_difference_s(comparison)));
     double share = comparison->parts_s[comparison->cause] / comparison_difference_s(comparison);
     const char *extent = share > 0.5 ? "mostly" : "partly";
     const char *fault_a = side_fault(comparison->a), *fault_b = side_fault(comparison->b);
@@ -137,10 +89,10 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
         document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
                       show_cores(host_cpus(&a->host)).text);
     else if (cause == CAUSE_JOBS && a->jobs != b->jobs)
-        document_cell(document, "%s against %s", show_jobs(b).text, show_jobs(a).text);
+        document_cell(document, "%s against %s", show_jobs(b->jobs).text, show_jobs(a->jobs).text);
     else if (cause == CAUSE_JOBS)
         document_cell(document, "both had %s, so their dependencies or order differ",
-                      show_jobs(a).text);
+                      show_jobs(a->jobs).text);
     else if (cause == CAUSE_NOISE)
         document_cell(document, "no more than reruns differ by");
     else
@@ -161,20 +113,20 @@ static void add_causes(Document *document, const Comparison *comparison)
         next = left_s[next] == 0 && any ? CAUSE_NOISE : next;
         if (left_s[next] == 0)
             return;
-        document_cell(document, "%s", CAUSE_WORDS[next].label);
+        document_cell(document, "%s", cause_label(next));
         add_change_cell(document, left_s[next]);
         add_evidence(document, comparison, next);
         left_s[next] = 0;
     }
 }
 
-static Shown show_measure(const Piece *piece, Measure measure)
+static Shown show_measure(const Piece *piece, PieceMeasure measure)
 {
     return piece != NULL ? show_seconds(piece->measures[measure]) : (Shown){"none"};
 }
 
 /* One cell for both sides, so that a narrow terminal cannot drop only one of them. */
-static void add_measure_cell(Document *document, const Pair *pair, Measure measure)
+static void add_measure_cell(Document *document, const Pair *pair, PieceMeasure measure)
 {
     document_cell(document, "%s to %s", show_measure(pair->a, measure).text,
                   show_measure(pair->b, measure).text);
@@ -197,14 +149,14 @@ static void add_moves(Document *document, const Comparison *comparison, const ch
         const Move *move = &g_array_index(moves, Move, i);
         if (only_work ? !move->work_changed : fabs(move_change_s(move)) < smallest_s)
             continue;
-        double count = move_piece(move)->measures[MEASURE_COUNT];
+        double count = move_piece(move)->measures[PIECE_RUNS];
         if (count >= 2)
             document_cell(document, "%s (%.0f runs)", move_piece(move)->name, count);
         else
             document_cell(document, "%s", move_piece(move)->name);
         add_change_cell(document, move_change_s(move));
-        add_measure_cell(document, &move->pair, MEASURE_WEIGHTED_S);
-        add_measure_cell(document, &move->pair, MEASURE_CPU_S);
+        add_measure_cell(document, &move->pair, PIECE_WEIGHTED_S);
+        add_measure_cell(document, &move->pair, PIECE_CPU_S);
         if (of_invocations)
             document_cell(document, "%s", move_piece(move)->context);
     }
@@ -225,7 +177,7 @@ static void add_hosts(Document *document, const Side *a, const Side *b)
         {"What differs", FIT_WORD, 0}, {"A", FIT_NAME, 0}, {"B", FIT_NAME, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     add_if_different(document, "command", a->command, b->command);
-    add_if_different(document, "jobs", show_jobs(a).text, show_jobs(b).text);
+    add_if_different(document, "jobs", show_jobs(a->jobs).text, show_jobs(b->jobs).text);
     add_if_different(document, "compiler", a->compiler, b->compiler);
     add_if_different(document, "host", a->host.name, b->host.name);
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);
@@ -238,7 +190,7 @@ static void add_hosts(Document *document, const Side *a, const Side *b)
     add_if_different(document, "disk", a->host.disk, b->host.disk);
     add_if_different(document, "virtualisation", a->host.virtualisation, b->host.virtualisation);
     add_if_different(document, "kernel", a->host.kernel, b->host.kernel);
-    add_if_different(document, "cost per build", show_cost(a).text, show_cost(b).text);
+    add_if_different(document, "cost per build", show_side_cost(a).text, show_side_cost(b).text);
 }
 
 Document *comparison_document(const Comparison *comparison, const GPtrArray *warnings)
@@ -252,70 +204,5 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
         add_moves(document, comparison, "Stages that moved", comparison->stages);
     add_moves(document, comparison, "Invocations that moved", comparison->invocations);
     add_hosts(document, comparison->a, comparison->b);
-    return document;
-}
-
-static void add_rank(Document *document, const Comparison *comparison, bool priced)
-{
-    const Side *side = comparison->b;
-    document_cell(document, "%s", side->name);
-    document_cell(document, "%s", side->host.name ?: "-");
-    document_cell(document, "%s", show_cores(host_cpus(&side->host)).text);
-    document_cell(document, "%s", show_bytes(side->host.memory_bytes).text);
-    document_cell(document, "%s", show_jobs(side).text);
-    document_cell(document, "%u", side->runs->len);
-    document_cell(document, "%s", show_seconds(side_wall_s(side)).text);
-    document_cell(document, "%.2fx", comparison->wall_ratio);
-    if (priced)
-        document_cell(document, "%s", show_cost(side).text);
-    if (side_fault(side) != NULL)
-        document_cell(document, "not ranked: it %s", side_fault(side));
-    else if (!comparison->related)
-        document_cell(document, "it is an unrelated build");
-    else
-        document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
-}
-
-/* NULL if none has a price. */
-static const Side *cheapest_of(const GPtrArray *ranking)
-{
-    const Side *cheapest = NULL;
-    double lowest = INFINITY;
-    for (guint i = 0; i < ranking->len; i++) {
-        const Side *side = ((const Comparison *)ranking->pdata[i])->b;
-        if (side_fault(side) != NULL)
-            continue;
-        cheapest = side_cost_per_build(side) < lowest ? side : cheapest;
-        lowest = fmin(lowest, side_cost_per_build(side));
-    }
-    return cheapest;
-}
-
-Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
-{
-    const Side *fastest = ((const Comparison *)ranking->pdata[0])->b,
-               *cheapest = cheapest_of(ranking);
-    Document *document = document_new();
-    const Comparison *second = ranking->pdata[1];
-    bool tied = second->cause == CAUSE_NOISE && side_fault(second->b) == NULL;
-    document_title(document, "The fastest is %s, at %s%s.", fastest->name,
-                   show_seconds(side_wall_s(fastest)).text,
-                   tied ? ", but its lead is within noise" : "");
-    if (cheapest != NULL)
-        document_detail(document, TONE_PLAIN, "The cheapest is %s, at %s a build.", cheapest->name,
-                        show_cost(cheapest).text);
-    document_warnings(document, warnings);
-
-    const TableColumn why = {"slower because", FIT_REMARK, 0}, cost = {"cost", FIT_FIGURE, 0};
-    const TableColumn columns[] = {
-        {"Ranking", FIT_NAME, 0},      {"host", FIT_NAME, 3},
-        {"cores", FIT_FIGURE, 1},      {"memory", FIT_FIGURE, 2},
-        {"jobs", FIT_FIGURE, 2},       {"runs", FIT_FIGURE, 4},
-        {"wall", FIT_FIGURE, 0},       {"ratio", FIT_FIGURE, 0},
-        cheapest != NULL ? cost : why, why,
-    };
-    document_table(document, columns, G_N_ELEMENTS(columns) - (cheapest == NULL));
-    for (guint i = 0; i < ranking->len; i++)
-        add_rank(document, ranking->pdata[i], cheapest != NULL);
     return document;
 }

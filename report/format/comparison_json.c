@@ -38,10 +38,10 @@ static json_object *piece_json(const Piece *piece)
     if (piece == NULL)
         return NULL;
     json_object *json = json_object_new_object();
-    json_set(json, "weighted_s", json_number(piece->measures[MEASURE_WEIGHTED_S]));
-    json_set(json, "cpu_s", json_number(piece->measures[MEASURE_CPU_S]));
-    json_set(json, "peak_bytes", json_number(round(piece->measures[MEASURE_PEAK_BYTES])));
-    json_set(json, "count", json_number(piece->measures[MEASURE_COUNT]));
+    json_set(json, "weighted_s", json_number(piece->measures[PIECE_WEIGHTED_S]));
+    json_set(json, "cpu_s", json_number(piece->measures[PIECE_CPU_S]));
+    json_set(json, "peak_bytes", json_number(round(piece->measures[PIECE_PEAK_BYTES])));
+    json_set(json, "count", json_number(piece->measures[PIECE_RUNS]));
     return json;
 }
 

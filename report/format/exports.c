@@ -37,12 +37,3 @@ GPtrArray *distinct_labels(const Recording *recording)
     g_ptr_array_sort(labels, compare_keys);
     return labels;
 }
-
-Stage profile_as_stage(const Profile *profile)
-{
-    return (Stage){.end_ns = profile->recording->run.wall_ns,
-                   .weighted_ns = profile->recording->run.wall_ns,
-                   .peak_memory_bytes = profile->peak_memory_bytes,
-                   .usage = profile->total,
-                   .verdict = profile->verdict};
-}

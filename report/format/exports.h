@@ -11,6 +11,3 @@ bool *critical_marks(const Profile *profile);
 
 /* A new array of pointers to Label, by key. Of those with the same key, only the last counts. */
 GPtrArray *distinct_labels(const Recording *recording);
-
-/* The whole build as if it were one stage, though without a path. */
-Stage profile_as_stage(const Profile *profile);

@@ -5,25 +5,12 @@
 
 #include "recording/clock.h"
 #include "report/analysis/predict/remedies.h"
-#include "report/units.h"
+#include "report/analysis/verdict/phrases.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
 #define WIDE_RANGE 1.6
 /* Fewer bytes than this were read by a build whose files were all cached. */
 #define WARM_READ_BYTES (1 << 20)
-
-static Shown show_seconds(double seconds)
-{
-    return show_duration((int64_t)fmin(seconds * NS_PER_S, 0x1p62));
-}
-
-static Shown show_jobs(int64_t jobs)
-{
-    Shown shown = {"-j"};
-    if (jobs < SLOTS_UNLIMITED)
-        g_snprintf(shown.text, sizeof shown.text, "-j%" G_GINT64_FORMAT, jobs);
-    return shown;
-}
 
 static double recorded_s(const Profile *profile)
 {
@@ -99,7 +86,7 @@ static char *describe_machine(const Profile *profile, const Machine *machine)
         g_string_append_printf(text, ", %s IOPS", show_exact(llround(disk->iops)).text);
     if (disk->bytes_per_s > 0)
         g_string_append_printf(text, ", %s/s", show_bytes(llround(disk->bytes_per_s)).text);
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }
 
 static void add_memory(Document *document, const Forecast *forecast)

@@ -4,14 +4,14 @@
 #include "report/format/summary.h"
 
 const Format FORMATS[] = {
-    {"text", write_text},
-    {"json", write_json},
-    {"markdown", write_markdown},
-    {"html", write_html},
-    {"csv", write_csv},
-    {"trace", write_trace},
-    {"openmetrics", write_openmetrics},
-    {NULL, NULL},
+    {"text", write_text, "*.txt"},
+    {"json", write_json, "*.json"},
+    {"markdown", write_markdown, "*.md *.markdown"},
+    {"html", write_html, "*.html *.htm"},
+    {"csv", write_csv, "*.csv"},
+    {"trace", write_trace, "*.trace *.trace.json trace.json"},
+    {"openmetrics", write_openmetrics, "*.prom *.om *.openmetrics"},
+    {0},
 };
 
 void write_markdown(const Report *report, FILE *stream)

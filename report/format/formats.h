@@ -11,6 +11,7 @@ typedef void FormatWriter(const Report *report, FILE *stream);
 typedef struct {
     const char *name;
     FormatWriter *write;
+    const char *file_names; /* that choose it, as in word_lists.h; a later row wins */
 } Format;
 
 /* The default comes first, and the last has no name. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "recording/clock.h"
+#include "report/analysis/labels.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/printable.h"

@@ -58,6 +58,15 @@ Stage invocation_figures(const Invocation *invocation)
                    .usage = invocation->usage};
 }
 
+Stage profile_as_stage(const Profile *profile)
+{
+    return (Stage){.end_ns = profile->recording->run.wall_ns,
+                   .weighted_ns = profile->recording->run.wall_ns,
+                   .peak_memory_bytes = profile->peak_memory_bytes,
+                   .usage = profile->total,
+                   .verdict = profile->verdict};
+}
+
 /* How many of `path`'s names the patterns match, or 0 unless they all do. */
 static uint32_t matched_names(char **patterns, const char **path)
 {

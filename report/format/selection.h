@@ -41,8 +41,9 @@ const char *measure_key(Measure measure);
 const char *measure_heading(Measure measure);
 Unit measure_unit(Measure measure);
 int64_t measure_stage(Measure measure, const Stage *stage);
-/* The invocation as if it were a stage, though without a path. */
+/* An invocation, or the whole build, as if it were a stage, though without a path. */
 Stage invocation_figures(const Invocation *invocation);
+Stage profile_as_stage(const Profile *profile);
 
 /* A new array, with for each stage the number of names that the selection's path took from it. That
  * is 1 without a path, and 0 for a stage that is not selected. */

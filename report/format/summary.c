@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/analysis/invocations/failures.h"
+#include "report/analysis/labels.h"
 #include "report/analysis/predict/completion.h"
 #include "report/format/command_line.h"
 #include "report/format/forecast.h"

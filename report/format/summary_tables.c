@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "report/analysis/invocations/helpers.h"
-#include "report/analysis/paths.h"
-#include "report/format/command_line.h"
-#include "report/format/exports.h"
+#include "report/analysis/labels.h"
 #include "report/format/summary.h"
 #include "report/units.h"
 
@@ -14,7 +12,7 @@ enum { FEWEST_STAGES = 4, MOST_STAGES = 8, FEWEST_INVOCATIONS = 2, MOST_INVOCATI
 enum { FIXED_LINES = 3 };
 /* A build of several passes takes more than a screen, so as to show what is in each. */
 enum { MOST_PASSES = 7, STAGES_PER_PASS = 5 };
-enum { LABEL_WORDS = 24, LABEL_BYTES = 32 };
+enum { LABEL_BYTES = 32 };
 
 /* Unless all rows are asked for, those with less of the time than this are left out. */
 #define NEGLIGIBLE_SHARE 0.002
@@ -197,22 +195,9 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
 
 char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
-    if (invocation_file(invocation) != NULL)
-        return invocation_label(invocation);
-    g_auto(Words) words = {0};
-    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
-                     LABEL_WORDS);
-    GString *name = g_string_new(invocation->tool);
-    for (size_t i = 1; i < words.count && name->len < LABEL_BYTES; i++) {
-        const char *word = words.argv[i];
-        word = word[0] == '/' && strchr(word, ' ') == NULL ? path_name(word) : word;
-        if (strcmp(word, invocation->tool) == 0)
-            g_string_assign(name, invocation->tool);
-        else
-            g_string_append_printf(name, " %s", word);
-    }
-    command_line_cut(name, 0, LABEL_BYTES);
-    return g_string_free(name, false);
+    return invocation_file(invocation) != NULL
+               ? invocation_label(invocation)
+               : invocation_outline(profile, invocation, LABEL_BYTES);
 }
 
 static void add_invocations(Sheet *sheet)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "recording/clock.h"
+#include "report/analysis/labels.h"
 #include "report/format/command_line.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"

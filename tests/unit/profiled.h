@@ -1,7 +1,7 @@
 /* Profiles a sketched recording, and looks things up in the result. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/labels.h"
 #include "tests/unit/sketch.h"
 
 /* Finishes the recording and profiles it under its own stage rules. */

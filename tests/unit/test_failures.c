@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "report/analysis/invocations/failures.h"
+#include "report/analysis/labels.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 

@@ -7,6 +7,7 @@
 #include "report/analysis/check/excuse.h"
 #include "report/analysis/check/readings.h"
 #include "report/analysis/compare/identity.h"
+#include "report/analysis/labels.h"
 
 #define OFFENDERS_KEPT 10
 
@@ -28,7 +29,7 @@ Check *check_new(const GArray *limits)
         .limits = limits,
         .baseline_figures =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        .judgements = g_array_new(FALSE, FALSE, sizeof(Judgement)),
+        .judgements = g_array_new(false, false, sizeof(Judgement)),
         .cpu_excuse = 1,
         .wall_excuse = 1,
         .storage = g_string_chunk_new(4096),
@@ -68,7 +69,7 @@ void check_add_baseline(Check *check, const char *name, const Profile *profile)
             char *key = figure_key(limit, subject);
             GArray *values = g_hash_table_lookup(check->baseline_figures, key);
             values =
-                values != NULL ? g_array_ref(values) : g_array_new(FALSE, FALSE, sizeof(int64_t));
+                values != NULL ? g_array_ref(values) : g_array_new(false, false, sizeof(int64_t));
             g_array_append_val(values, subject->value);
             g_hash_table_insert(check->baseline_figures, key, values);
         }
@@ -281,7 +282,7 @@ void check_judge(Check *check, const Profile *profile)
     }
     for (guint i = 0; i < check->limits->len; i++) {
         Judgement judgement = {.limit = &g_array_index(check->limits, Limit, i),
-                               .standings = g_array_new(FALSE, FALSE, sizeof(Standing))};
+                               .standings = g_array_new(false, false, sizeof(Standing))};
         judge(check, &judgement, profile, &changes);
         g_array_append_val(check->judgements, judgement);
         check->outcome = MAX(check->outcome, judgement.outcome);

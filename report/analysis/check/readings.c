@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "report/analysis/labels.h"
 #include "report/analysis/totals.h"
 
 #define NAMES_HINTED 12
@@ -111,7 +112,7 @@ static void subject_clear(void *subject)
 
 GArray *subjects_of(const Profile *profile, const Limit *limit)
 {
-    GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
+    GArray *subjects = g_array_new(false, false, sizeof(Subject));
     g_array_set_clear_func(subjects, subject_clear);
     if (limit->scope == SCOPE_STAGE) {
         add_stage_subjects(subjects, profile, limit);

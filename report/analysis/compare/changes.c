@@ -30,25 +30,25 @@
 typedef struct {
     float value;
     float weight;
-} Reading;
+} Vote;
 
 static int by_value(const void *left, const void *right)
 {
-    float a = ((const Reading *)left)->value, b = ((const Reading *)right)->value;
+    float a = ((const Vote *)left)->value, b = ((const Vote *)right)->value;
     return (a > b) - (a < b);
 }
 
-/* Midway between two readings where they share the weight equally. 0 for none. */
-static double weighted_median(GArray *readings)
+/* Midway between two votes where they share the weight equally. 0 for none. */
+static double weighted_median(GArray *votes)
 {
-    g_array_sort(readings, by_value);
-    const Reading *sorted = (const Reading *)readings->data;
+    g_array_sort(votes, by_value);
+    const Vote *sorted = (const Vote *)votes->data;
     double half = 0, below = 0;
-    for (guint i = 0; i < readings->len; i++)
+    for (guint i = 0; i < votes->len; i++)
         half += sorted[i].weight / 2.0;
-    for (guint i = 0; i < readings->len; i++) {
+    for (guint i = 0; i < votes->len; i++) {
         below += sorted[i].weight;
-        if (below == half && i + 1 < readings->len)
+        if (below == half && i + 1 < votes->len)
             return (sorted[i].value + sorted[i + 1].value) / 2.0;
         if (below >= half)
             return sorted[i].value;
@@ -58,12 +58,12 @@ static double weighted_median(GArray *readings)
 
 static double cpu_each_s(const Piece *piece)
 {
-    return piece->measures[MEASURE_CPU_S] / piece->measures[MEASURE_COUNT];
+    return piece->measures[PIECE_CPU_S] / piece->measures[PIECE_RUNS];
 }
 
 static double shared_count(const Pair *pair)
 {
-    return fmin(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT));
+    return fmin(piece_measure(pair->a, PIECE_RUNS), piece_measure(pair->b, PIECE_RUNS));
 }
 
 static bool same_task(const Pair *pair)
@@ -75,8 +75,7 @@ static bool same_task(const Pair *pair)
 
 static double log_memory_ratio(const Pair *pair)
 {
-    return log((double)pair->b->measures[MEASURE_PEAK_BYTES] /
-               pair->a->measures[MEASURE_PEAK_BYTES]);
+    return log((double)pair->b->measures[PIECE_PEAK_BYTES] / pair->a->measures[PIECE_PEAK_BYTES]);
 }
 
 /* Whether a pair can tell how fast the cores were. */
@@ -86,16 +85,16 @@ static bool is_gauge(const Pair *pair)
            fmin(cpu_each_s(pair->a), cpu_each_s(pair->b)) >= SHORTEST_GAUGE_S;
 }
 
-static void add_reading(GArray *readings, double value, double weight)
+static void add_vote(GArray *votes, double value, double weight)
 {
     if (isfinite(value))
-        g_array_append_vals(readings, &(Reading){(float)value, (float)weight}, 1);
+        g_array_append_vals(votes, &(Vote){(float)value, (float)weight}, 1);
 }
 
 static Pace pace_of(const GArray *pairs, bool same_cores)
 {
-    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(Reading));
-    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(Reading));
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(Vote));
+    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(Vote));
     double gauges = 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
@@ -105,15 +104,15 @@ static Pace pace_of(const GArray *pairs, bool same_cores)
         double a_s = cpu_each_s(pair->a), b_s = cpu_each_s(pair->b);
         double weight = shared_count(pair) * log2(1 + fmin(a_s, b_s) / SHORTEST_GAUGE_S);
         gauges += shared_count(pair);
-        add_reading(times, log(b_s / a_s), weight);
-        add_reading(sizes, log_memory_ratio(pair), weight);
+        add_vote(times, log(b_s / a_s), weight);
+        add_vote(sizes, log_memory_ratio(pair), weight);
     }
     if (gauges < FEWEST_GAUGES && same_cores)
         return (Pace){.typical_ratio = 1, .memory_ratio = 1};
     double typical = weighted_median(times);
     for (guint i = 0; i < times->len; i++) {
-        Reading *reading = &g_array_index(times, Reading, i);
-        reading->value = fabsf(reading->value - (float)typical);
+        Vote *vote = &g_array_index(times, Vote, i);
+        vote->value = fabsf(vote->value - (float)typical);
     }
     return (Pace){.typical_ratio = exp(typical),
                   .scatter = fmin(weighted_median(times) / NORMAL_MAD, WIDEST_SCATTER),
@@ -154,13 +153,12 @@ static bool cost_changed(const Pair *pair, const Pace *pace)
 
 bool work_changed(const Pair *pair, const Pace *pace)
 {
-    if (same_task(pair) && pair->a->measures[MEASURE_COUNT] == pair->b->measures[MEASURE_COUNT])
+    if (same_task(pair) && pair->a->measures[PIECE_RUNS] == pair->b->measures[PIECE_RUNS])
         return cost_changed(pair, pace);
-    return beyond(
-        piece_measure(pair->a, MEASURE_CPU_S) * pace->typical_ratio,
-        piece_measure(pair->b, MEASURE_CPU_S), CONFIRMED_RATIO,
-        fmax(piece_measure(pair->a, MEASURE_COUNT), piece_measure(pair->b, MEASURE_COUNT)) *
-            pace->blur_s);
+    return beyond(piece_measure(pair->a, PIECE_CPU_S) * pace->typical_ratio,
+                  piece_measure(pair->b, PIECE_CPU_S), CONFIRMED_RATIO,
+                  fmax(piece_measure(pair->a, PIECE_RUNS), piece_measure(pair->b, PIECE_RUNS)) *
+                      pace->blur_s);
 }
 
 bool pairs_are_related(const GArray *pairs)
@@ -168,8 +166,8 @@ bool pairs_are_related(const GArray *pairs)
     double all_a_s = 0, all_b_s = 0, known_a_s = 0, known_b_s = 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        double a_s = piece_measure(pair->a, MEASURE_CPU_S);
-        double b_s = piece_measure(pair->b, MEASURE_CPU_S);
+        double a_s = piece_measure(pair->a, PIECE_CPU_S);
+        double b_s = piece_measure(pair->b, PIECE_CPU_S);
         all_a_s += a_s;
         all_b_s += b_s;
         known_a_s += pair->match < MATCH_TOOL ? a_s : 0;
@@ -181,11 +179,11 @@ bool pairs_are_related(const GArray *pairs)
 /* The most weighted time that `piece` can have spent on all but `common_cpu_s` of its work. */
 static double awake_beyond_s(const Piece *piece, double common_cpu_s)
 {
-    double cpu_s = piece_measure(piece, MEASURE_CPU_S);
+    double cpu_s = piece_measure(piece, PIECE_CPU_S);
     if (cpu_s <= common_cpu_s)
         return 0;
-    return fmin(piece->measures[MEASURE_AWAKE_S],
-                piece->measures[MEASURE_WALL_S] * (1 - common_cpu_s / cpu_s));
+    return fmin(piece->measures[PIECE_AWAKE_S],
+                piece->measures[PIECE_WALL_S] * (1 - common_cpu_s / cpu_s));
 }
 
 static void tally(Changes *changes)
@@ -194,8 +192,8 @@ static void tally(Changes *changes)
     double all_a_s = 0, all_b_s = 0, same_a_s = 0, same_b_s = 0;
     for (guint i = 0; i < changes->pairs->len; i++) {
         const Pair *pair = &g_array_index(changes->pairs, Pair, i);
-        double a_s = piece_measure(pair->a, MEASURE_CPU_S);
-        double b_s = piece_measure(pair->b, MEASURE_CPU_S);
+        double a_s = piece_measure(pair->a, PIECE_CPU_S);
+        double b_s = piece_measure(pair->b, PIECE_CPU_S);
         double common_a_s = fmin(a_s, b_s / pace->typical_ratio);
         double common_b_s = common_a_s * pace->typical_ratio;
         if (same_task(pair) && !cost_changed(pair, pace)) {

@@ -14,8 +14,8 @@ const char *const CAUSE_NAMES[CAUSE_COUNT] = {
 
 double move_change_s(const Move *move)
 {
-    return piece_measure(move->pair.b, MEASURE_WEIGHTED_S) -
-           piece_measure(move->pair.a, MEASURE_WEIGHTED_S);
+    return piece_measure(move->pair.b, PIECE_WEIGHTED_S) -
+           piece_measure(move->pair.a, PIECE_WEIGHTED_S);
 }
 
 /* Where the work is the news, what changed goes ahead of what merely ran at another moment. */
@@ -28,7 +28,7 @@ static bool moved_more(const Move *move, const Move *other, bool work_first)
 
 static GArray *largest_moves(const GArray *pairs, const Pace *pace, bool work_first)
 {
-    GArray *moves = g_array_new(FALSE, FALSE, sizeof(Move));
+    GArray *moves = g_array_new(false, false, sizeof(Move));
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
         Move move = {*pair, work_changed(pair, pace)};
@@ -73,12 +73,10 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
-double cpu_time_ratio(const Profile *a, const Profile *b)
+double cpu_time_ratio(const Profile *a, const Side *b)
 {
-    g_autoptr(Side) side_a = side_new("A");
-    g_autoptr(Side) side_b = side_new("B");
-    side_add_run(side_a, a);
-    side_add_run(side_b, b);
-    g_auto(Changes) changes = changes_between(side_a, side_b);
+    g_autoptr(Side) side = side_new("A");
+    side_add_run(side, a);
+    g_auto(Changes) changes = changes_between(side, b);
     return isnan(changes.cpu_time_ratio) ? 0 : changes.cpu_time_ratio;
 }

@@ -60,6 +60,5 @@ Comparison *comparison_new(const Side *a, const Side *b);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* The CPU time that B took for the work that it shares with A, over A's; 0 if they are unrelated.
- */
-double cpu_time_ratio(const Profile *a, const Profile *b);
+/* B's CPU time for the work that it shares with A, over A's; 0 if they are unrelated. */
+double cpu_time_ratio(const Profile *a, const Side *b);

@@ -3,34 +3,19 @@
 #include <string.h>
 
 #include "recording/clock.h"
+#include "report/analysis/hash.h"
+#include "report/analysis/labels.h"
 #include "report/analysis/paths.h"
-
-#define HASH_START UINT64_C(0xcbf29ce484222325)
-#define HASH_PRIME UINT64_C(0x100000001b3)
 
 /* The start of a command tells it from others, and reading no more keeps a million of them quick.
  */
 #define WORDS_HASHED 16
 #define BYTES_HASHED_PER_WORD 96
-#define WORDS_IN_TITLE 6
 #define LONGEST_TITLE_BYTES 60
 /* mktemp's default is ten random characters, and compilers use six. */
 #define SHORTEST_RANDOM_RUN 6
 /* Quicker than this, a compile costs the same whatever its options. */
 #define SHORTEST_EFFORT_NS (5 * NS_PER_MS)
-
-/* FNV-1a, with a mark at the end so that the split into parts counts. */
-static uint64_t hash_bytes(uint64_t hash, const char *text, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * HASH_PRIME;
-    return (hash ^ 0x100) * HASH_PRIME;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return hash_bytes(hash, text, strlen(text));
-}
 
 static uint64_t hash_word(uint64_t hash, const char *word)
 {
@@ -183,19 +168,5 @@ char *invocation_title(const Profile *profile, const Invocation *invocation)
         const char *inside = top != NULL ? path_beneath(subject, top) : NULL;
         return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), NULL);
     }
-    g_auto(Words) words = {0};
-    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
-                     WORDS_IN_TITLE);
-    GString *title = g_string_new(invocation->tool);
-    for (size_t i = 1; i < words.count && title->len < LONGEST_TITLE_BYTES; i++) {
-        const char *word = words.argv[i];
-        word = word[0] == '/' ? path_name(word) : word;
-        g_string_append_len(g_string_append_c(title, ' '), word,
-                            (gssize)strnlen(word, LONGEST_TITLE_BYTES));
-    }
-    if (title->len > LONGEST_TITLE_BYTES) {
-        const char *cut = g_utf8_find_prev_char(title->str, title->str + LONGEST_TITLE_BYTES);
-        g_string_append(g_string_truncate(title, (size_t)(cut - title->str)), "...");
-    }
-    return g_string_free(title, FALSE);
+    return invocation_outline(profile, invocation, LONGEST_TITLE_BYTES);
 }

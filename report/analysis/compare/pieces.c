@@ -5,10 +5,10 @@
 
 void piece_fold(Piece *total, const Piece *part)
 {
-    for (Measure measure = 0; measure < PIECE_MEASURES; measure++) {
+    for (PieceMeasure measure = 0; measure < PIECE_MEASURE_COUNT; measure++) {
         float *sum = &total->measures[measure];
         float value = part->measures[measure];
-        *sum = measure == MEASURE_PEAK_BYTES ? fmaxf(*sum, value) : *sum + value;
+        *sum = measure == PIECE_PEAK_BYTES ? fmaxf(*sum, value) : *sum + value;
     }
     total->effort = MAX(total->effort, part->effort);
 }
@@ -33,7 +33,7 @@ static Unpaired unpaired_new(const GArray *pieces)
     Unpaired side = {pieces, g_new(Candidate, pieces->len + 1), pieces->len, 0, 0};
     for (uint32_t i = 0; i < pieces->len; i++)
         side.candidates[i] =
-            (Candidate){0, g_array_index(pieces, Piece, i).measures[MEASURE_CPU_S], i};
+            (Candidate){0, g_array_index(pieces, Piece, i).measures[PIECE_CPU_S], i};
     return side;
 }
 
@@ -105,7 +105,7 @@ static void pair_by(Match match, Unpaired *a, Unpaired *b, GArray *pairs)
 
 GArray *pieces_pair(const GArray *a, const GArray *b)
 {
-    GArray *pairs = g_array_sized_new(FALSE, FALSE, sizeof(Pair), MAX(a->len, b->len));
+    GArray *pairs = g_array_sized_new(false, false, sizeof(Pair), MAX(a->len, b->len));
     Unpaired of_a = unpaired_new(a), of_b = unpaired_new(b);
     for (Match match = 0; match < MATCH_COUNT && of_a.count > 0 && of_b.count > 0; match++)
         pair_by(match, &of_a, &of_b, pairs);

@@ -14,16 +14,16 @@ typedef enum {
 } Match;
 
 typedef enum {
-    MEASURE_COUNT, /* of invocations */
-    MEASURE_CPU_S,
-    MEASURE_WALL_S,
-    MEASURE_WEIGHTED_S,
-    MEASURE_AWAKE_S, /* the part of the weighted time in which it ran or could have run */
-    MEASURE_READ_BYTES,
-    MEASURE_WRITE_BYTES,
-    MEASURE_PEAK_BYTES,
-    PIECE_MEASURES
-} Measure;
+    PIECE_RUNS, /* the invocations that it stands for */
+    PIECE_CPU_S,
+    PIECE_WALL_S,
+    PIECE_WEIGHTED_S,
+    PIECE_AWAKE_S, /* the part of the weighted time in which it ran or could have run */
+    PIECE_READ_BYTES,
+    PIECE_WRITE_BYTES,
+    PIECE_PEAK_BYTES,
+    PIECE_MEASURE_COUNT
+} PieceMeasure;
 
 /* A stage, or the invocations that did one thing, such as all the compiles of conftest.c. */
 typedef struct {
@@ -31,8 +31,8 @@ typedef struct {
     const char *name;
     const char *context; /* the stage of an invocation; the phase of a stage */
     bool driver;
-    uint32_t effort;                /* a hash of the options that set how hard a compiler works */
-    float measures[PIECE_MEASURES]; /* NAN where unknown */
+    uint32_t effort; /* a hash of the options that set how hard a compiler works */
+    float measures[PIECE_MEASURE_COUNT]; /* NAN where unknown */
 } Piece;
 
 /* One of the two is NULL for work that only one build did. */
@@ -43,7 +43,7 @@ typedef struct {
 } Pair;
 
 /* Of a piece that may be absent, and so used nothing. */
-static inline double piece_measure(const Piece *piece, Measure measure)
+static inline double piece_measure(const Piece *piece, PieceMeasure measure)
 {
     return piece != NULL ? piece->measures[measure] : 0;
 }

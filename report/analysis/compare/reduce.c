@@ -5,6 +5,7 @@
 #include "recording/clock.h"
 #include "recording/side_task.h"
 #include "report/analysis/compare/identity.h"
+#include "report/analysis/labels.h"
 #include "report/units.h"
 
 /* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
@@ -59,7 +60,7 @@ RunDigest reduce_run(const Profile *profile)
                      .user_share =
                          fmax(1 - share_of(profile->total.system_ns, profile->total.cpu_ns),
                               SMALLEST_USER_SHARE),
-                     .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch))};
+                     .stretches = g_array_new(false, false, sizeof(Stretch))};
     run.queued_s = seconds_from_ns(MAX(profile->total.cpu_wait_ns, 0));
     for (size_t i = 0; i < profile->invocation_count; i++)
         add_invocation(&run, &profile->invocations[i]);
@@ -77,12 +78,12 @@ static float known(int64_t figure)
 static void measure(Piece *piece, const Usage *usage, int64_t wall_ns, int64_t weighted_ns)
 {
     float *measures = piece->measures;
-    measures[MEASURE_CPU_S] = (float)seconds_from_ns(MAX(usage->cpu_ns, 0));
-    measures[MEASURE_WALL_S] = (float)seconds_from_ns(wall_ns);
-    measures[MEASURE_WEIGHTED_S] = (float)seconds_from_ns(weighted_ns);
-    measures[MEASURE_READ_BYTES] = known(usage->read_bytes);
-    measures[MEASURE_WRITE_BYTES] = known(usage->write_bytes);
-    measures[MEASURE_PEAK_BYTES] = known(usage->peak_rss_bytes);
+    measures[PIECE_CPU_S] = (float)seconds_from_ns(MAX(usage->cpu_ns, 0));
+    measures[PIECE_WALL_S] = (float)seconds_from_ns(wall_ns);
+    measures[PIECE_WEIGHTED_S] = (float)seconds_from_ns(weighted_ns);
+    measures[PIECE_READ_BYTES] = known(usage->read_bytes);
+    measures[PIECE_WRITE_BYTES] = known(usage->write_bytes);
+    measures[PIECE_PEAK_BYTES] = known(usage->peak_rss_bytes);
 }
 
 static Piece stage_piece(const Stage *stage, GStringChunk *storage)
@@ -90,10 +91,10 @@ static Piece stage_piece(const Stage *stage, GStringChunk *storage)
     g_autofree char *name = stage_label(stage);
     Piece piece = {.name = g_string_chunk_insert(storage, name),
                    .context = PHASE_NAMES[stage->phase],
-                   .measures[MEASURE_COUNT] = 1};
+                   .measures[PIECE_RUNS] = 1};
     identify_stage(&piece, stage);
     measure(&piece, &stage->usage, stage->end_ns - stage->start_ns, stage->weighted_ns);
-    piece.measures[MEASURE_PEAK_BYTES] = known(stage->peak_memory_bytes);
+    piece.measures[PIECE_PEAK_BYTES] = known(stage->peak_memory_bytes);
     return piece;
 }
 
@@ -116,11 +117,11 @@ static void describe_invocations(void *data, size_t first, size_t end)
         Piece *piece = &batch->pieces[i];
         *piece = (Piece){.context = stage->name,
                          .driver = invocation->kind == KIND_DRIVER,
-                         .measures[MEASURE_COUNT] = 1};
+                         .measures[PIECE_RUNS] = 1};
         measure(piece, &invocation->usage, invocation->end_ns - invocation->start_ns,
                 invocation->weighted_ns);
-        piece->measures[MEASURE_AWAKE_S] =
-            (float)awake_share(invocation) * piece->measures[MEASURE_WEIGHTED_S];
+        piece->measures[PIECE_AWAKE_S] =
+            (float)awake_share(invocation) * piece->measures[PIECE_WEIGHTED_S];
         identify_invocation(piece, batch->profile, invocation, stage, &words);
         batch->titles[i] = invocation_title(batch->profile, invocation);
     }
@@ -144,7 +145,7 @@ static void add_piece(GArray *pieces, GHashTable *seen, Piece *piece, const char
 void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
                  GArray **invocations)
 {
-    *stages = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->stage_count);
+    *stages = g_array_sized_new(false, false, sizeof(Piece), (guint)profile->stage_count);
     for (size_t i = 0; i < profile->stage_count; i++) {
         Piece piece = stage_piece(&profile->stages[i], storage);
         g_array_append_val(*stages, piece);
@@ -152,7 +153,7 @@ void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
 
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     /* Its full size is reserved, so that `seen` can point into it. */
-    *invocations = g_array_sized_new(FALSE, FALSE, sizeof(Piece), (guint)profile->invocation_count);
+    *invocations = g_array_sized_new(false, false, sizeof(Piece), (guint)profile->invocation_count);
     g_autofree Batch *batch = g_new(Batch, 1);
     batch->profile = profile;
     batch->stages = *stages;

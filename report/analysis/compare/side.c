@@ -30,7 +30,7 @@ Side *side_new(const char *name)
 {
     Side *side = g_new0(Side, 1);
     side->name = g_utf8_make_valid(name, -1);
-    side->runs = g_array_new(FALSE, FALSE, sizeof(RunDigest));
+    side->runs = g_array_new(false, false, sizeof(RunDigest));
     g_array_set_clear_func(side->runs, run_clear);
     side->price_per_hour = NAN;
     side->storage = g_string_chunk_new(1 << 16);
@@ -97,7 +97,7 @@ static void describe(Side *side, const Profile *profile)
 static bool average_in(Side *side, GArray **means, const GArray *pieces, guint earlier)
 {
     g_autoptr(GArray) pairs = pieces_pair(*means, pieces);
-    GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(Piece), pairs->len);
+    GArray *merged = g_array_sized_new(false, false, sizeof(Piece), pairs->len);
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
         Piece piece = pair->a != NULL ? *pair->a : *pair->b;
@@ -105,9 +105,9 @@ static bool average_in(Side *side, GArray **means, const GArray *pieces, guint e
             piece.name = keep(side, piece.name);
             piece.context = g_string_chunk_insert_const(side->storage, piece.context);
         }
-        for (Measure measure = 0; measure < PIECE_MEASURES; measure++) {
+        for (PieceMeasure measure = 0; measure < PIECE_MEASURE_COUNT; measure++) {
             double mean = piece_measure(pair->a, measure), added = piece_measure(pair->b, measure);
-            if (measure != MEASURE_PEAK_BYTES || pair->match < MATCH_COUNT)
+            if (measure != PIECE_PEAK_BYTES || pair->match < MATCH_COUNT)
                 piece.measures[measure] = (float)((mean * earlier + added) / (earlier + 1));
         }
         g_array_append_val(merged, piece);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/analysis/findings/finder.h"
+#include "report/analysis/labels.h"
 
 enum { MOST_NAMED = 3 };
 

@@ -3,6 +3,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/findings/finder.h"
+#include "report/analysis/labels.h"
 #include "report/analysis/verdict/oom.h"
 
 enum { MOST_NAMED = 3 };

@@ -3,7 +3,10 @@
 
 #include "recording/words.h"
 #include "report/analysis/findings/finder.h"
+#include "report/analysis/hash.h"
+#include "report/analysis/labels.h"
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 /* A repeat is pure waste, so it takes less of it than of other losses to be worth a mention. */
 #define NOTABLE_REPEAT_SHARE 0.02
@@ -16,25 +19,15 @@ typedef struct {
     Words words;
 } Search;
 
-static guint64 mix(guint64 hash, const char *text)
-{
-    /* FNV-1a, with the terminator, so that the boundaries of words count. */
-    do
-        hash = (hash ^ (guchar)*text) * 0x100000001b3;
-    while (*text++ != '\0');
-    return hash;
-}
-
 static bool names_an_output(const char *option)
 {
-    static const char *const OPTIONS[] = {"-o", "-MF", "-MT", "-MQ", NULL};
     return option[0] == '-' && (option[1] == 'o' || option[1] == 'M') &&
-           g_strv_contains(OPTIONS, option);
+           is_listed(option, "-o -MF -MT -MQ");
 }
 
 static guint64 fingerprint(const Profile *profile, const Invocation *compile, Words *words)
 {
-    guint64 hash = 0xcbf29ce484222325;
+    guint64 hash = HASH_START;
     words_read(words, profile->recording,
                exec_arguments(&profile->recording->execs[compile->exec]));
     for (size_t i = 0; i < words->count; i++) {
@@ -43,13 +36,13 @@ static guint64 fingerprint(const Profile *profile, const Invocation *compile, Wo
             i++;
         else if (!g_str_has_prefix(word, "-Wp,-M") &&
                  !(g_str_has_prefix(word, "-o") && compile->output && g_str_has_suffix(word, ".o")))
-            hash = mix(hash, word);
+            hash = hash_text(hash, word);
         /* A relative include path finds other headers from another directory. */
         if (g_str_has_prefix(word, "-I") && word[2] != '/')
-            hash = mix(hash, invocation_directory(profile, compile));
+            hash = hash_text(hash, invocation_directory(profile, compile));
     }
     for (uint32_t i = 0; i < compile->input_count; i++)
-        hash = mix(hash, compile->inputs[i]);
+        hash = hash_text(hash, compile->inputs[i]);
     return hash;
 }
 

@@ -3,6 +3,7 @@
 
 #include "report/analysis/invocations/readers.h"
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 static const struct {
     Phase phase;

@@ -2,7 +2,7 @@
 #include "recording/clock.h"
 #include "report/analysis/invocations/folding.h"
 #include "report/analysis/invocations/invocations.h"
-#include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 /* About what an interpreter takes to start. Less than this is no work of a program's own. */
 #define START_UP_NS (50 * NS_PER_MS)

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "report/analysis/invocations/tools.h"
-#include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 /* These run all of their children, and fail at the end if any did. */
 static const char PERSEVERING_TOOLS[] = "ctest meson xargs (steps)";

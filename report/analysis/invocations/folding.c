@@ -4,7 +4,6 @@
 
 #include "recording/side_task.h"
 #include "recording/words.h"
-#include "report/analysis/paths.h"
 
 /* One exec's stretch of a process's life. */
 typedef struct {
@@ -13,11 +12,11 @@ typedef struct {
     uint8_t tools_beneath; /* outermost runs of the toolchain that it started; stops at 2 */
     bool has_children;
     bool launched;
-} Span;
+} Stint;
 
 typedef struct {
     const Recording *recording;
-    Span *spans;           /* one for each exec */
+    Stint *stints;         /* one for each exec */
     int32_t *origins;      /* for each process, the exec whose program forked it, or NONE */
     bool *forked_early;    /* for each process, whether it had children before any exec */
     int32_t *birth_groups; /* for each process, its group before any exec */
@@ -52,7 +51,7 @@ static void find_origins(Folder *folder)
         int32_t exec =
             exec_in_force(recording, &recording->processes[process->parent], process->start_ns);
         if (exec != NONE)
-            folder->spans[exec].has_children = true;
+            folder->stints[exec].has_children = true;
         else
             folder->forked_early[process->parent] = true;
         folder->origins[i] = exec != NONE ? exec : folder->origins[process->parent];
@@ -79,8 +78,8 @@ static void identify_by_names(void *data, size_t first, size_t end)
     g_auto(Words) words = {0};
     for (size_t i = first; i < end; i++) {
         Program program = program_identify(&words, recording, exec_arguments(&recording->execs[i]));
-        folder->spans[i].tool = program.tool;
-        folder->spans[i].launched = program.launched;
+        folder->stints[i].tool = program.tool;
+        folder->stints[i].launched = program.launched;
     }
 }
 
@@ -93,15 +92,15 @@ static void find_unknown_compilers(Folder *folder)
         const Process *process = &recording->processes[i];
         int tools = 0;
         for (size_t e = process->first_exec + process->exec_count; e-- > process->first_exec;) {
-            Span *span = &folder->spans[e];
-            span->tools_beneath = MIN(span->tools_beneath + tools, 2);
-            if (span->tool->read == read_program && span->tools_beneath == 0 &&
+            Stint *stint = &folder->stints[e];
+            stint->tools_beneath = MIN(stint->tools_beneath + tools, 2);
+            if (stint->tool->read == read_program && stint->tools_beneath == 0 &&
                 is_run_as_compiler(&words, recording, &recording->execs[e]))
-                span->tool = &UNKNOWN_COMPILER;
-            tools = span->tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
+                stint->tool = &UNKNOWN_COMPILER;
+            tools = stint->tool->role == ROLE_TOOLCHAIN ? 1 : stint->tools_beneath;
         }
         if (folder->origins[i] != NONE) {
-            Span *origin = &folder->spans[folder->origins[i]];
+            Stint *origin = &folder->stints[folder->origins[i]];
             origin->tools_beneath = MIN(origin->tools_beneath + tools, 2);
         }
     }
@@ -117,10 +116,10 @@ static int32_t add_group(Folder *folder, Group group)
 /* Takes the program of `exec` into the group, if it belongs there. */
 static bool absorb(Folder *folder, Group *group, int32_t exec)
 {
-    const Tool *tool = folder->spans[exec].tool;
+    const Tool *tool = folder->stints[exec].tool;
     if (group->exec == NONE || group->is_leftover)
         return false;
-    const Span *own = &folder->spans[group->exec];
+    const Stint *own = &folder->stints[group->exec];
     if (tool_is_toolchain(group->tool)) {
         if (own->launched && tool->role == ROLE_TOOLCHAIN && tool->read == group->tool->read)
             group->launched_exec = exec;
@@ -148,7 +147,7 @@ static int32_t birth_group(Folder *folder, const Process *process)
         return NONE;
     int32_t origin = folder->origins[process->id];
     bool from_exec = origin != NONE && folder->recording->execs[origin].process == process->parent;
-    return from_exec ? folder->spans[origin].group : folder->birth_groups[process->parent];
+    return from_exec ? folder->stints[origin].group : folder->birth_groups[process->parent];
 }
 
 static int32_t fold_process(Folder *folder, const Process *process)
@@ -170,20 +169,20 @@ static int32_t fold_process(Folder *folder, const Process *process)
     bool started_others = acts_as_fork;
     for (uint32_t i = 0; i < process->exec_count; i++) {
         int32_t exec = (int32_t)(process->first_exec + i);
-        Span *span = &folder->spans[exec];
+        Stint *stint = &folder->stints[exec];
         /* One that only handed over to the next, as env does, leaves no trace. */
-        if (!span->has_children && i + 1 < process->exec_count)
+        if (!stint->has_children && i + 1 < process->exec_count)
             continue;
         if (current == NONE || outlives(process, group_at(folder, current)) ||
             !absorb(folder, group_at(folder, current), exec)) {
             fresh.start_ns =
                 started_others ? folder->recording->execs[exec].time_ns : fresh.start_ns;
             fresh.exec = exec;
-            fresh.tool = span->tool;
+            fresh.tool = stint->tool;
             fresh.parent = current;
             current = add_group(folder, fresh);
         }
-        span->group = current;
+        stint->group = current;
         started_others = true;
     }
     return current;
@@ -220,12 +219,12 @@ static GArray *sorted_by_start(Folder *folder, int32_t *group_of_process)
 
 GArray *fold_processes(const Recording *recording, int32_t *group_of_process)
 {
-    g_autofree Span *spans = g_new0(Span, recording->exec_count);
+    g_autofree Stint *stints = g_new0(Stint, recording->exec_count);
     g_autofree int32_t *origins = g_new(int32_t, recording->process_count);
     g_autofree bool *forked_early = g_new0(bool, recording->process_count);
     g_autofree int32_t *birth_groups = g_new(int32_t, recording->process_count);
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(Group));
-    Folder folder = {recording, spans, origins, forked_early, birth_groups, groups};
+    Folder folder = {recording, stints, origins, forked_early, birth_groups, groups};
 
     find_origins(&folder);
     run_in_halves(identify_by_names, &folder, recording->exec_count);

@@ -6,6 +6,7 @@
 #include "recording/words.h"
 #include "report/analysis/invocations/folding.h"
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 typedef struct {
     Profile *profile;

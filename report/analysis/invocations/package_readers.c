@@ -3,6 +3,7 @@
 
 #include "report/analysis/invocations/readers.h"
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 /* `directory` is one of the package's own: ".../build/NAME-HASH". */
 static void name_cargo_package(Reading *reading, const char *directory)

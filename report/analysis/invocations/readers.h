@@ -23,10 +23,11 @@ typedef struct {
 /* argv[0] is the tool. */
 typedef void Reader(Reading *reading, char *const *argv);
 
+Reader read_program; /* any program at all */
+
 /* toolchain_readers.c */
 Reader read_cc, read_backend, read_ld, read_ar, read_ranlib;
 Reader read_compiler; /* any compiler that takes source files and perhaps -o */
-Reader read_program;  /* any program at all */
 
 /* builder_readers.c */
 Reader read_make, read_ninja, read_cmake, read_meson, read_subcommand, read_libtool;

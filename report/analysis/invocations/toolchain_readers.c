@@ -3,6 +3,7 @@
 
 #include "report/analysis/invocations/readers.h"
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 static const char SOURCES[] =
     "c cc cpp cxx c++ cp C CPP cppm ixx i ii m mm s S sx asm ll cu hip f F "
@@ -34,31 +35,6 @@ static bool is_linkable(const char *path)
 {
     return is_object_file(path) || is_listed(path_extension(path), LIBRARIES) ||
            strstr(path_name(path), ".so.") != NULL;
-}
-
-const char *option_value(char *const **argv, const char *option)
-{
-    size_t length = strlen(option);
-    if (strncmp(**argv, option, length) != 0)
-        return NULL;
-    const char *rest = **argv + length;
-    if (*rest == '\0')
-        return (*argv)[1] != NULL ? *++*argv : NULL;
-    if (length == 2)
-        return rest;
-    return *rest == '=' ? rest + 1 : NULL;
-}
-
-void reading_add_input(Reading *reading, const char *path)
-{
-    g_ptr_array_add(reading->inputs, (char *)path);
-}
-
-bool take_option(const char **value, char *const **argv, const char *option)
-{
-    const char *found = option_value(argv, option);
-    *value = found ?: *value;
-    return found != NULL;
 }
 
 /* What a command line in the style of cc asks for. */
@@ -221,23 +197,5 @@ void read_compiler(Reading *reading, char *const *argv)
             reading->kind = KIND_COMPILE;
         else if (reading->output != NULL)
             reading->kind = KIND_LINK;
-    }
-}
-
-/* Whether a word that is no option could be a file, rather than a number, a pattern or code. */
-static bool looks_like_file(const char *word)
-{
-    return g_ascii_isalpha(*path_extension(word)) && strpbrk(word, " \n=*:;()$") == NULL;
-}
-
-void read_program(Reading *reading, char *const *argv)
-{
-    while (*++argv != NULL) {
-        if (**argv != '-' && looks_like_file(*argv))
-            reading_add_input(reading, *argv);
-        else if (strcmp(*argv, "-o") == 0)
-            take_option(&reading->output, &argv, "-o");
-        else
-            take_option(&reading->output, &argv, "--output");
     }
 }

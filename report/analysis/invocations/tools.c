@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 /* Toolchain names also match with a target before them, and any name with a version after it. */
 static const Tool TOOLS[] = {
-    {"cc c++ gcc g++ xgcc xg++ clang clang++ cpp c89 c99 tcc icc icpc icx icpx nvcc hipcc emcc "
-     "em++ "
-     "gfortran flang flang-new ifort ifx gccgo gdc gccrs gm2",
+    {"cc c++ gcc g++ xgcc xg++ clang clang++ cpp c89 c99 tcc icc icpc icx icpx nvcc hipcc "
+     "emcc em++ gfortran flang flang-new ifort ifx gccgo gdc gccrs gm2",
      ROLE_TOOLCHAIN, PHASE_OTHER, read_cc},
     {"cc1 cc1plus cc1obj cc1objplus f951 lto1 gnat1 as nasm yasm llc", ROLE_BACKEND, PHASE_OTHER,
      read_backend},

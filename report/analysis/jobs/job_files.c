@@ -215,7 +215,7 @@ void jobs_link_files(JobGraph *graph, const Profile *profile)
 {
     g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) namers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
     g_auto(Words) words = {0};
     g_autofree Notes *notes = g_new0(Notes, graph->job_count);
     Scan scan = {graph, writers, namers, edges, .notes = notes};

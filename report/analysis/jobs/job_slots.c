@@ -5,7 +5,7 @@
 
 #include "recording/words.h"
 #include "report/analysis/jobs/job_passes.h"
-#include "report/analysis/paths.h"
+#include "report/analysis/word_lists.h"
 
 typedef enum {
     DEFAULT_NONE, /* without the option it is no scheduler */
@@ -57,7 +57,7 @@ static const Scheduler *scheduler_named(const char *tool)
 }
 
 /* What follows the option within `word`, or NULL where it is another word. */
-static const char *option_value(const Scheduler *scheduler, const char *word)
+static const char *slots_option_value(const Scheduler *scheduler, const char *word)
 {
     const char *rest = NULL;
     if (scheduler->long_option != NULL && g_str_has_prefix(word, scheduler->long_option)) {
@@ -82,7 +82,7 @@ static int32_t slots_in_arguments(const Scheduler *scheduler, const Recording *r
     words_read(&words, recording, exec_arguments(exec));
     int32_t slots = 0;
     for (size_t i = 1; i < words.count && strcmp(words.argv[i], "--") != 0; i++) {
-        const char *value = option_value(scheduler, words.argv[i]);
+        const char *value = slots_option_value(scheduler, words.argv[i]);
         if (value == NULL)
             continue;
         bool bare = *value == '\0';

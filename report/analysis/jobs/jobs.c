@@ -42,7 +42,7 @@ static Drivers find_pools(JobGraph *graph, const Profile *profile)
     size_t count = profile->invocation_count;
     g_autofree Children *children = count_children(profile);
     Drivers drivers = {g_new0(bool, count), g_new0(bool, count), g_new(int32_t, count)};
-    GArray *pools = g_array_new(FALSE, FALSE, sizeof(Pool));
+    GArray *pools = g_array_new(false, false, sizeof(Pool));
     for (size_t i = 0; i < count; i++) {
         int32_t parent = profile->invocations[i].parent;
         int32_t outer = parent != NONE ? drivers.inner_pool[parent] : NONE;
@@ -64,7 +64,7 @@ static Drivers find_pools(JobGraph *graph, const Profile *profile)
             drivers.holds_scheduler[profile->invocations[i].parent] = true;
     }
     graph->pool_count = pools->len;
-    graph->pools = (Pool *)g_array_free(pools, FALSE);
+    graph->pools = (Pool *)g_array_free(pools, false);
     return drivers;
 }
 

@@ -5,6 +5,7 @@
 #include "report/analysis/paths.h"
 #include "report/analysis/stages/homes.h"
 #include "report/analysis/stages/stages.h"
+#include "report/analysis/word_lists.h"
 
 typedef struct {
     Staging *staging;

@@ -2,10 +2,10 @@
 
 #include <glib.h>
 
-typedef enum { IN_TOKEN, ENDS_TOKEN, ENDS_COMMAND, REDIRECTS } Role;
+typedef enum { IN_TOKEN, ENDS_TOKEN, ENDS_COMMAND, REDIRECTS } CharacterClass;
 
 /* A table, since strcspn is slow on many short tokens, and a large build has 100 MB of scripts. */
-static const unsigned char ROLES[256] = {
+static const unsigned char CLASSES[256] = {
     ['\0'] = ENDS_TOKEN,  [' '] = ENDS_TOKEN,    ['\t'] = ENDS_TOKEN,  ['"'] = ENDS_TOKEN,
     ['\''] = ENDS_TOKEN,  ['='] = ENDS_TOKEN,    ['<'] = ENDS_TOKEN,   [';'] = ENDS_COMMAND,
     ['&'] = ENDS_COMMAND, ['|'] = ENDS_COMMAND,  ['('] = ENDS_COMMAND, [')'] = ENDS_COMMAND,
@@ -73,15 +73,15 @@ static void read_word(Reading *reading, const char *text)
 {
     for (;; text++) {
         const char *start = text;
-        while (ROLES[(unsigned char)*text] == IN_TOKEN)
+        while (CLASSES[(unsigned char)*text] == IN_TOKEN)
             text++;
         if (text > start)
             read_token(reading, (Span){start, (size_t)(text - start)});
         if (*text == '\0')
             return;
-        if (ROLES[(unsigned char)*text] == ENDS_COMMAND)
+        if (CLASSES[(unsigned char)*text] == ENDS_COMMAND)
             end_command(reading);
-        else if (ROLES[(unsigned char)*text] == REDIRECTS)
+        else if (CLASSES[(unsigned char)*text] == REDIRECTS)
             reading->output_follows = true;
     }
 }

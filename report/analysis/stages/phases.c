@@ -3,6 +3,7 @@
 
 #include "report/analysis/paths.h"
 #include "report/analysis/stages/stages.h"
+#include "report/analysis/word_lists.h"
 
 /* Goals nest a few deep. This only bounds the search in an absurd tree. */
 enum { MAX_GOAL_DEPTH = 32 };

@@ -14,7 +14,7 @@ struct Steps {
     GPtrArray *profiles;
 };
 
-/* What is added to a step's times and indices. */
+/* What is put before a step's paths, and added to its times and indices. */
 typedef struct {
     const char *name;
     int64_t time_ns;
@@ -22,7 +22,7 @@ typedef struct {
     int32_t exec;
     int32_t invocation;
     int32_t stage;
-} Place;
+} Offsets;
 
 Steps *steps_new(void)
 {
@@ -75,56 +75,53 @@ static const char *name_step(Profile *whole, const Recording *recording, GHashTa
     return kept;
 }
 
-static void add_invocations(Profile *whole, const Profile *step, const Place *place)
+static void add_invocations(Profile *whole, const Profile *step, const Offsets *offsets)
 {
     for (size_t i = 0; i < step->invocation_count; i++) {
         Invocation invocation = step->invocations[i];
-        invocation.process += place->process;
-        invocation.exec = invocation.exec != NONE ? invocation.exec + place->exec : NONE;
-        invocation.parent = invocation.parent != NONE ? invocation.parent + place->invocation : 0;
-        invocation.stage += place->stage;
-        invocation.start_ns += place->time_ns;
-        invocation.end_ns += place->time_ns;
+        invocation.process += offsets->process;
+        invocation.exec = invocation.exec != NONE ? invocation.exec + offsets->exec : NONE;
+        invocation.parent = invocation.parent != NONE ? invocation.parent + offsets->invocation : 0;
+        invocation.stage += offsets->stage;
+        invocation.start_ns += offsets->time_ns;
+        invocation.end_ns += offsets->time_ns;
         whole->timeline.serial_ns[whole->invocation_count] = step->timeline.serial_ns[i];
         whole->timeline.waiting_ns[whole->invocation_count] = step->timeline.waiting_ns[i];
         whole->invocations[whole->invocation_count++] = invocation;
     }
     for (size_t i = 0; i < step->recording->process_count; i++)
-        whole->invocation_of_process[place->process + i] =
-            step->invocation_of_process[i] + place->invocation;
+        whole->invocation_of_process[offsets->process + i] =
+            step->invocation_of_process[i] + offsets->invocation;
 }
 
-static void add_stages(Profile *whole, const Profile *step, const Place *place)
+static void add_stages(Profile *whole, const Profile *step, const Offsets *offsets)
 {
     for (size_t i = 0; i < step->stage_count; i++) {
         Stage stage = step->stages[i];
         uint32_t kept = stage.depth == 1 && strcmp(*stage.path, TOP_STAGE) == 0 ? 0 : stage.depth;
         stage.path = g_new0(const char *, kept + 2);
-        stage.path[0] = place->name;
+        stage.path[0] = offsets->name;
         memcpy(stage.path + 1, step->stages[i].path, kept * sizeof *stage.path);
         stage.depth = kept + 1;
         stage.in_pass = true;
-        stage.start_ns += place->time_ns;
-        stage.end_ns += place->time_ns;
+        stage.start_ns += offsets->time_ns;
+        stage.end_ns += offsets->time_ns;
         whole->stages[whole->stage_count++] = stage;
     }
 }
 
-static void add_timeline(Timeline *whole, const Timeline *step, const Place *place)
+static void add_timeline(Timeline *whole, const Timeline *step, const Offsets *offsets)
 {
     for (size_t i = 0; i < step->count; i++) {
         Slice *slice = &whole->slices[whole->count++];
         *slice = step->slices[i];
-        slice->start_ns += place->time_ns;
-        slice->end_ns += place->time_ns;
+        slice->start_ns += offsets->time_ns;
+        slice->end_ns += offsets->time_ns;
     }
-    whole->lost.memory_ns += step->lost.memory_ns;
-    whole->lost.disk_ns += step->lost.disk_ns;
-    whole->lost.neighbours_ns += step->lost.neighbours_ns;
-    whole->lost.steal_ns += step->lost.steal_ns;
+    losses_add(&whole->lost, &step->lost);
 }
 
-static void add_totals(Profile *whole, const Profile *step, const Place *place)
+static void add_totals(Profile *whole, const Profile *step, const Offsets *offsets)
 {
     usage_fold(&whole->total, &step->total);
     verdict_add(&whole->verdict, &step->verdict, (double)step->recording->run.wall_ns);
@@ -132,15 +129,15 @@ static void add_totals(Profile *whole, const Profile *step, const Place *place)
         whole->unattributed_cpu_ns = MAX(whole->unattributed_cpu_ns, 0) + step->unattributed_cpu_ns;
     if (step->peak_memory_bytes > whole->peak_memory_bytes) {
         whole->peak_memory_bytes = step->peak_memory_bytes;
-        whole->peak_memory_time_ns = step->peak_memory_time_ns + place->time_ns;
+        whole->peak_memory_time_ns = step->peak_memory_time_ns + offsets->time_ns;
     }
 }
 
-static void add_remarks(Profile *whole, const Profile *step, const Place *place)
+static void add_remarks(Profile *whole, const Profile *step, const Offsets *offsets)
 {
     for (size_t i = 0; i < step->findings->len; i++) {
         Finding finding = g_array_index(step->findings, Finding, i);
-        g_autofree char *text = g_strdup_printf("%s: %s", place->name, finding.text);
+        g_autofree char *text = g_strdup_printf("%s: %s", offsets->name, finding.text);
         finding.text = g_string_chunk_insert(whole->storage, text);
         g_array_append_val(whole->findings, finding);
     }
@@ -153,7 +150,7 @@ static void add_remarks(Profile *whole, const Profile *step, const Place *place)
     if (host_cpus(own) != host_cpus(main) || g_strcmp0(own->cpu_model, main->cpu_model) != 0) {
         g_autofree char *text = g_strdup_printf(
             "%s ran on other cores than the longest step, whose machine the predictions assume",
-            place->name);
+            offsets->name);
         g_ptr_array_add(whole->blind_spots, g_string_chunk_insert(whole->storage, text));
     }
 }
@@ -204,20 +201,20 @@ const Profile *steps_join(Steps *steps, GError **error)
     g_ptr_array_add(steps->profiles, whole);
 
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    Place place = {.process = 1, .exec = 1};
+    Offsets offsets = {.process = 1, .exec = 1};
     for (size_t i = 0; i < count; i++) {
         const Profile *step = steps->profiles->pdata[i];
-        place.name = name_step(whole, step->recording, names);
-        place.invocation = (int32_t)whole->invocation_count;
-        place.stage = (int32_t)whole->stage_count;
-        add_invocations(whole, step, &place);
-        add_stages(whole, step, &place);
-        add_timeline(&whole->timeline, &step->timeline, &place);
-        add_totals(whole, step, &place);
-        add_remarks(whole, step, &place);
-        place.time_ns += step->recording->run.wall_ns;
-        place.process += (int32_t)step->recording->process_count;
-        place.exec += (int32_t)step->recording->exec_count;
+        offsets.name = name_step(whole, step->recording, names);
+        offsets.invocation = (int32_t)whole->invocation_count;
+        offsets.stage = (int32_t)whole->stage_count;
+        add_invocations(whole, step, &offsets);
+        add_stages(whole, step, &offsets);
+        add_timeline(&whole->timeline, &step->timeline, &offsets);
+        add_totals(whole, step, &offsets);
+        add_remarks(whole, step, &offsets);
+        offsets.time_ns += step->recording->run.wall_ns;
+        offsets.process += (int32_t)step->recording->process_count;
+        offsets.exec += (int32_t)step->recording->exec_count;
     }
     whole->stages[0].invocation_count++;
     verdict_settle(&whole->verdict);

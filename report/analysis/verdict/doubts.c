@@ -3,19 +3,19 @@
 
 #include "recording/clock.h"
 #include "recording/words.h"
+#include "report/analysis/paths.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/passes.h"
+#include "report/analysis/word_lists.h"
 #include "report/units.h"
 
 const char *const CONFIDENCE_NAMES[CONFIDENCE_COUNT] = {"low", "medium", "high"};
 
 /* Programs that hand their work to a server, which may have been running before the build. */
-static const char *const CLIENTS[] = {
-    "bazel",  "bazelisk", "buck2",     "buildctl", "distcc",  "docker", "docker-buildx",
-    "gradle", "gradlew",  "icecc",     "mvnd",     "nerdctl", "nix",    "nix-build",
-    "pants",  "podman",   "rewrapper", "sbtn",     "sccache", "ssh",    NULL,
-};
+static const char CLIENTS[] = "bazel bazelisk buck2 buildctl distcc docker docker-buildx gradle "
+                              "gradlew icecc mvnd nerdctl nix nix-build pants podman rewrapper "
+                              "sbtn sccache ssh";
 
 /* A share that is large enough to change the verdict if it was misjudged. */
 #define WEIGHTY_SHARE 0.2
@@ -28,7 +28,7 @@ static const char *const CLIENTS[] = {
 
 /* A wrapper such as sccache is folded into its compiler's invocation, so this looks at every exec.
  * The second word is the script, where the first is its interpreter. */
-static const char *find_client(const Profile *profile)
+static char *find_client(const Profile *profile)
 {
     const Recording *recording = profile->recording;
     g_auto(Words) words = {0};
@@ -38,12 +38,9 @@ static const char *find_client(const Profile *profile)
             continue;
         words_read_first(&words, recording, exec->command, 2);
         for (size_t i = 0; i < words.count; i++) {
-            const char *slash = strrchr(words.argv[i], '/');
-            const char *name = slash != NULL ? slash + 1 : i == 0 ? words.argv[i] : "";
-            for (const char *const *client = CLIENTS; *client != NULL; client++) {
-                if (strcmp(name, *client) == 0)
-                    return *client;
-            }
+            const char *word = words.argv[i], *name = path_name(word);
+            if ((i == 0 || name != word) && is_listed(name, CLIENTS))
+                return g_strdup(name);
         }
     }
     return NULL;
@@ -78,7 +75,7 @@ static char *describe_server(const Profile *profile)
         share_of(waiting_ns, profile->recording->run.wall_ns) < WEIGHTY_SHARE)
         return NULL;
 
-    const char *client = find_client(profile);
+    g_autofree char *client = find_client(profile);
     if (client != NULL)
         return g_strdup_printf(
             "%s hands its work to a daemon or server outside the build, which is "

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "recording/words.h"
+#include "report/analysis/labels.h"
+#include "report/analysis/paths.h"
 #include "report/units.h"
 
 enum { MOST_NAMED = 3, QUOTED_WORDS = 8, QUOTED_CHARACTERS = 48 };
@@ -14,6 +16,14 @@ void append_listed(GString *text, size_t index, size_t count, const char *format
     va_start(arguments, format);
     g_string_append_vprintf(text, format, arguments);
     va_end(arguments);
+}
+
+Shown show_jobs(int64_t jobs)
+{
+    Shown shown = {"-j"};
+    if (jobs < SLOTS_UNLIMITED)
+        g_snprintf(shown.text, sizeof shown.text, "-j%" G_GINT64_FORMAT, jobs);
+    return shown;
 }
 
 char *describe_slots(const Profile *profile, const Pool *pool)
@@ -52,8 +62,7 @@ static char *quote_command(const Profile *profile, const Invocation *invocation)
     words_read_first(&words, profile->recording, invocation_command(profile, invocation),
                      QUOTED_WORDS + 1);
     if (words.count > 0)
-        words.argv[0] =
-            strrchr(words.argv[0], '/') ? strrchr(words.argv[0], '/') + 1 : words.argv[0];
+        words.argv[0] = (char *)path_name(words.argv[0]);
     g_autofree char *line = g_strjoinv(" ", words.argv);
     glong length = g_utf8_strlen(line, -1);
     g_autofree char *start = g_utf8_substring(line, 0, MIN(length, QUOTED_CHARACTERS));

@@ -1,7 +1,11 @@
-/* Parts of sentences that the summary and the findings share. Each is a new string. */
+/* Parts of sentences that the findings and the formats share. Their text is new. */
 #pragma once
 
 #include "report/analysis/verdict/causes.h"
+#include "report/units.h"
+
+/* "-j8", or "-j" for SLOTS_UNLIMITED. */
+Shown show_jobs(int64_t jobs);
 
 /* "make ran with -j2", "make was given no -j", "make in lib lost the jobserver and ran ..." */
 char *describe_slots(const Profile *profile, const Pool *pool);

@@ -99,6 +99,14 @@ const Slice *timeline_at(const Timeline *timeline, int64_t time_ns)
     return &timeline->slices[low];
 }
 
+void losses_add(Losses *total, const Losses *part)
+{
+    total->memory_ns += part->memory_ns;
+    total->disk_ns += part->disk_ns;
+    total->neighbours_ns += part->neighbours_ns;
+    total->steal_ns += part->steal_ns;
+}
+
 void verdict_analyse(Profile *profile)
 {
     Timeline *timeline = &profile->timeline;
@@ -107,10 +115,7 @@ void verdict_analyse(Profile *profile)
     for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
          slice++) {
         verdict_add(&profile->verdict, &slice->verdict, (double)(slice->end_ns - slice->start_ns));
-        timeline->lost.memory_ns += slice->lost.memory_ns;
-        timeline->lost.disk_ns += slice->lost.disk_ns;
-        timeline->lost.neighbours_ns += slice->lost.neighbours_ns;
-        timeline->lost.steal_ns += slice->lost.steal_ns;
+        losses_add(&timeline->lost, &slice->lost);
     }
     verdict_settle(&profile->verdict);
     verdict_judge_stages(profile);

@@ -31,6 +31,8 @@ typedef struct {
     int64_t steal_ns;
 } Losses;
 
+void losses_add(Losses *total, const Losses *part);
+
 /* A stretch of wall time between two samples. A figure is UNKNOWN where the host gave none. */
 typedef struct {
     int64_t start_ns;
@@ -66,7 +68,7 @@ typedef struct {
 } Timeline;
 
 /* The pass that fills in the timeline, and the verdict of the build and of each stage. It needs
- * the stages and weighted times, and may add blind spots. */
+ * the stages and weighted times, and may add blind spots. The jobs are not there yet. */
 void verdict_analyse(struct Profile *profile);
 void timeline_clear(Timeline *timeline);
 

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "recording/clock.h"
-#include "report/analysis/stages/rollup.h"
-#include "report/format/exports.h"
+#include "report/format/selection.h"
 
 /* Digits that the page never shows would only make it larger. */
 static json_object *rounded_seconds(int64_t ns)

@@ -1,0 +1,58 @@
+#include "report/analysis/labels.h"
+
+#include <string.h>
+
+#include "recording/words.h"
+#include "report/analysis/paths.h"
+
+/* Enough to get past a wrapper's own arguments. */
+enum { OUTLINED_WORDS = 24 };
+
+void text_cut(GString *out, size_t start, size_t limit)
+{
+    if (out->len - start <= limit)
+        return;
+    const char *end = NULL;
+    g_utf8_validate_len(out->str + start, limit, &end);
+    g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
+}
+
+char *invocation_label(const Invocation *invocation)
+{
+    const char *file = invocation_file(invocation);
+    return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
+}
+
+char *invocation_outline(const Profile *profile, const Invocation *invocation, size_t limit)
+{
+    g_auto(Words) words = {0};
+    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
+                     OUTLINED_WORDS);
+    GString *outline = g_string_new(invocation->tool);
+    for (size_t i = 1; i < words.count && outline->len < limit; i++) {
+        const char *word = words.argv[i];
+        word = word[0] == '/' && strchr(word, ' ') == NULL ? path_name(word) : word;
+        /* All before the tool was an interpreter or a wrapper. */
+        if (strcmp(word, invocation->tool) == 0)
+            g_string_assign(outline, invocation->tool);
+        else
+            g_string_append_len(g_string_append_c(outline, ' '), word,
+                                (gssize)strnlen(word, limit));
+    }
+    text_cut(outline, 0, limit);
+    return g_string_free(outline, false);
+}
+
+char *stage_path(const Stage *stage)
+{
+    return g_strjoinv("/", (char **)stage->path);
+}
+
+char *stage_label(const Stage *stage)
+{
+    g_autofree char *path = stage_path(stage);
+    bool has_phase = stage->phase < PHASE_COUNT && stage->invocation_count > 0;
+    if (strcmp(path, TOP_STAGE) == 0)
+        return g_strdup(has_phase ? PHASE_NAMES[stage->phase] : "(top)");
+    return g_strjoin(" ", path, has_phase ? PHASE_NAMES[stage->phase] : NULL, NULL);
+}
