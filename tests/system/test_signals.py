@@ -101,6 +101,8 @@ def test_a_stopped_command_goes_on_when_it_is_continued(every):
     [(signal.SIGCHLD, "default"), (signal.SIGCONT, "default"), (SIGUSR1, "ignore")],
 )
 def test_ignored_signals_neither_fail_nor_prolong_epoll_wait(every, number, disposition):
+    if every.method == "ptrace" and os.uname().machine == "aarch64":
+        pytest.skip("on arm64 a tracer cannot restart the call: see docs/safety.md")
     run = every.run(*every.wrap("doze", str(int(number)), disposition))
     assert run.stdout == "timed out\n" * 2
 
