@@ -93,6 +93,12 @@ static bool check_command(const Options *common, char *const *command, GError **
            fail(error, "no command to run; for example: buildstat -- make -j8 (see --help)");
 }
 
+static bool takes_next_word(const char *word)
+{
+    return word[0] == '-' && strchr(word, '=') == NULL && strcmp(word, "-q") != 0 &&
+           strcmp(word, "--quiet") != 0;
+}
+
 bool record_options_parse(RecordOptions *options, int argc, char **argv, GError **error)
 {
     int own_count = 1;
@@ -101,7 +107,7 @@ bool record_options_parse(RecordOptions *options, int argc, char **argv, GError 
     options->command = argv + MIN(own_count + 1, argc);
     /* In `buildstat make -j8`, the trouble is the missing "--" and not an unknown -j. */
     for (int i = 1; i + 1 < own_count; i++) {
-        if (argv[i][0] != '-' && (i == 1 || argv[i - 1][0] != '-'))
+        if (argv[i][0] != '-' && (i == 1 || !takes_next_word(argv[i - 1])))
             own_count = i + 1;
     }
 

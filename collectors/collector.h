@@ -30,5 +30,5 @@ COLLECTOR_LIST(X)
 #undef X
 
 /* Rows come at most about this many times while the build's age grows e-fold, so a recording grows
- * with the logarithm of its length: ten hours take 6,000 samples. */
+ * with the logarithm of its length: ten hours take about 5,000 samples. */
 enum { SAMPLES_PER_AGE = 1000 };

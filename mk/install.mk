@@ -48,6 +48,10 @@ deb: all
 # libcgroup refer to them; where those libraries are missing, the look-ups just find nothing.
 static: $(BUILD)/static/buildstat
 
+SYSTEMD_USERS = $(foreach name,proc2 cgroup,$(shell $(CC) -print-file-name=lib$(name).a))
+SYSTEMD_CALLS = $(sort $(filter sd_%,$(shell nm --undefined-only $(SYSTEMD_USERS))))
+
 $(BUILD)/static/buildstat: $(BUILD)/cli/main.o $(BUILD)/packaging/no_systemd.o $(OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -static -s -o $@ $^ $(shell pkg-config --static --libs $(LIBRARIES))
+	$(LINK) -static -s -o $@ $^ $(SYSTEMD_CALLS:%=-Wl,--defsym=%=no_systemd) \
+	    $(filter-out -lsystemd,$(shell pkg-config --static --libs $(LIBRARIES)))

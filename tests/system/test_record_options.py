@@ -33,6 +33,7 @@ def kept(work):
         (["--config", "bad.yml", *BUILD], 125, "bad.yml:1"),
         (["touch", "ran"], 125, "buildstat -- touch"),
         (["make", "-j8"], 125, "buildstat -- make"),
+        (["--label=a=b", "make", "-j8"], 125, "buildstat -- make"),
         (["report"], 125, "must come first"),
         (["--"], 125, "no command"),
         (["--", "no-such-program"], 127, "not found"),
