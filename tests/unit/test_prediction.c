@@ -170,6 +170,58 @@ TEST(safe_jobs_counts_shared_code_once)
     assert_true(roomy.fits && !tight.fits && tight.wall_s > roomy.wall_s);
 }
 
+static Sample *add_sample(SketchedBuild *build, double time_s)
+{
+    Sample sample;
+    row_clear(TABLE_SAMPLE, &sample);
+    sample.time_ns = sketch_ns(time_s);
+    recording_append(build->recording, TABLE_SAMPLE, &sample);
+    return &build->recording->samples[build->recording->sample_count - 1];
+}
+
+/* Sixteen compiles of 120 MiB each, and samples in which each holds this share of what is its own.
+ */
+static int64_t peak_of_staggered_jobs(double held_share)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 136, 1)};
+    for (int i = 0, start_s = 0; i < 16; start_s += ++i) {
+        int64_t process = build_job(&build, 0, start_s, start_s + i + 1, "gcc -c f%d.c", i);
+        build.recording->processes[process].usage.peak_rss_bytes = 120 * MIB;
+        MemorySample own = {sketch_ns(start_s + 0.5), process, 120 * MIB, 20 * MIB};
+        recording_append(build.recording, TABLE_MEMORY_SAMPLE, &own);
+        add_sample(&build, start_s + 0.5)->memory_bytes = llround((20 + 100 * held_share) * MIB);
+    }
+    add_sample(&build, 136)->memory_bytes = 0;
+    build_analyse(&build);
+    return predict(&build, (Machine){.cpus = 16, .jobs = 16}).peak_memory_bytes;
+}
+
+TEST(jobs_that_grow_do_not_all_peak_together)
+{
+    assert_near((double)peak_of_staggered_jobs(1), 1620.0 * MIB);
+    assert_in_range(peak_of_staggered_jobs(0.7), 800 * MIB, 1100 * MIB);
+}
+
+/* One job reads 10 MB in 10 requests, and the next 1 MB in 100. */
+TEST(a_limit_on_requests_delays_the_job_that_made_them)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 2, 1)};
+    static const int64_t BYTES[] = {0, 10000000, 11000000}, REQUESTS[] = {0, 10, 110};
+    for (int i = 0; i < 3; i++) {
+        Sample *sample = add_sample(&build, i);
+        sample->read_bytes = sample->disk_read_bytes = BYTES[i];
+        sample->disk_reads = REQUESTS[i];
+        if (i == 0)
+            continue;
+        int64_t process = build_job(&build, 0, i - 1, i, "gcc -c f%d.c", i);
+        build.recording->processes[process].usage.read_bytes = BYTES[i] - BYTES[i - 1];
+    }
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.disk.iops = 10}).wall_s, 2 + 11);
+    assert_near(predict(&build, (Machine){.disk = {.iops = 10, .bytes_per_s = 2e6}}).wall_s,
+                2 + 5 + 10);
+}
+
 /* Each compile still computes for a second, but is blocked for three more. */
 static SketchedBuild build_stalled(int jobs, Bound bound, int64_t memory_bytes)
 {
@@ -286,6 +338,8 @@ int main(void)
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
+        cmocka_unit_test(jobs_that_grow_do_not_all_peak_together),
+        cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
         cmocka_unit_test(any_tree_of_processes_is_replayed_whole),

@@ -10,6 +10,7 @@ typedef struct {
     float sleep_s; /* on nothing that the model knows */
     float disk_s;  /* stalled on the recorded disk, behind other jobs too; never for paging */
     float disk_bytes;
+    float disk_requests;
     float dispatch_cpu_s; /* its driver's work to start it, which holds up the driver's next job */
     float dispatch_sleep_s;
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
@@ -20,6 +21,9 @@ typedef struct {
 
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);
+
+/* Fills in disk_requests, and returns the mean size of one. */
+double demands_measure_requests(Demand *demands, const Profile *profile);
 
 /* Fills in memory_bytes and growth_bytes, and returns the bytes that the jobs share. */
 double demands_measure_memory(Demand *demands, const Profile *profile);

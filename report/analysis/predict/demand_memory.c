@@ -9,104 +9,107 @@
 #define UNSAMPLED_PRIVATE_SHARE 0.4
 /* Samples can come from another moment than the peak, so they never explain all of it. */
 #define LEAST_PRIVATE_SHARE 0.1
-/* A long compile touches this much more of its compiler than the average one. */
+/* By its end, a compile has touched this much more of its compiler than the mean sample shows.
+ * What a tool maps beyond that, as a linker does its inputs, is its own. */
 #define MOST_CODE_OVER_MEAN 1.25
 /* Fewer samples of the build's memory give no mean to trust. */
-enum { LEAST_SLICES = 8 };
-/* A compiler takes the rest at once, as it reads its headers. */
-#define MOST_GROWTH 0.7
+enum { LEAST_LEVELS = 8 };
+/* In one sample in ten, the running jobs are about as large as they will get. */
+#define FULL_GROWN_QUANTILE 0.9
+/* A compiler takes so many bytes as it starts, and a third of the rest as it reads its headers. */
+#define START_UP_BYTES 0x1p22
+#define MOST_GROWTH (2.0 / 3)
 /* A shorter job is there and gone. */
 #define LEAST_GROWING_S 0.01
 
+/* Of the runs of one tool that were sampled. */
 typedef struct {
-    double file_bytes; /* summed over the sampled runs */
-    double sampled_runs;
+    double runs;
+    double file_bytes;
+    double most_file_bytes;
     double cpu_ns;
+    double wall_ns;
 } Tool;
 
-static float *sample_file_bytes(const Profile *profile)
+/* At one sample: what the build held, and what its running jobs would hold at their peaks. */
+typedef struct {
+    double held_bytes;
+    double peaks_bytes;
+    double length_ns;
+} Level;
+
+static GHashTable *survey_tools(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    float *bytes = g_new0(float, profile->invocation_count);
+    g_autofree float *file_bytes = g_new0(float, profile->invocation_count);
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
-        float *most = &bytes[profile->invocation_of_process[sample->process]];
+        float *most = &file_bytes[profile->invocation_of_process[sample->process]];
         *most = fmaxf(*most, (float)sample->file_bytes);
+    }
+    GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        if (file_bytes[i] <= 0)
+            continue;
+        const Invocation *invocation = &profile->invocations[i];
+        Tool *tool = g_hash_table_lookup(tools, invocation->tool);
+        if (tool == NULL)
+            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(Tool, 1));
+        tool->runs++;
+        tool->file_bytes += file_bytes[i];
+        tool->most_file_bytes = fmax(tool->most_file_bytes, file_bytes[i]);
+        tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
+        tool->wall_ns += (double)(invocation->end_ns - invocation->start_ns);
+    }
+    return tools;
+}
+
+static double code_bytes(const Tool *tool)
+{
+    return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->runs);
+}
+
+static const Tool *busiest_tool(GHashTable *tools)
+{
+    const Tool *busiest = NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tools);
+    for (void *tool; g_hash_table_iter_next(&each, NULL, &tool);) {
+        if (busiest == NULL || ((Tool *)tool)->cpu_ns > busiest->cpu_ns)
+            busiest = tool;
+    }
+    return busiest;
+}
+
+/* The code of the busiest tool, and of the others for as much of the time as they ran. */
+static double resident_code_bytes(GHashTable *tools, const Tool *busiest, int64_t wall_ns)
+{
+    double bytes = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tools);
+    for (void *tool; g_hash_table_iter_next(&each, NULL, &tool);) {
+        double presence = fmin(((Tool *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
+        bytes += code_bytes(tool) * (tool == busiest ? 1 : presence);
     }
     return bytes;
 }
 
-/* Returns the files that the busiest tool keeps mapped. */
-static double survey_tools(GHashTable *tools, const Profile *profile, const float *file_bytes)
-{
-    const Tool *busiest = NULL;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        if (file_bytes[i] <= 0)
-            continue;
-        Tool *tool = g_hash_table_lookup(tools, invocation->tool);
-        if (tool == NULL)
-            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(Tool, 1));
-        tool->file_bytes += file_bytes[i];
-        tool->sampled_runs++;
-        tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
-        if (busiest == NULL || tool->cpu_ns > busiest->cpu_ns)
-            busiest = tool;
-    }
-    return busiest != NULL ? busiest->file_bytes / busiest->sampled_runs : 0;
-}
-
-static float private_bytes(GHashTable *tools, const Invocation *invocation, double file_bytes,
-                           double shared_bytes)
+static float private_bytes(GHashTable *tools, const Tool *busiest, const Invocation *invocation)
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
     const Tool *tool = g_hash_table_lookup(tools, invocation->tool);
     if (tool == NULL)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
-    /* What it maps beyond the code, as a linker does its inputs, is its own. */
-    double code_bytes = fmax(file_bytes, tool->file_bytes / tool->sampled_runs);
-    code_bytes = fmin(code_bytes, MOST_CODE_OVER_MEAN * shared_bytes);
-    return (float)fmax(peak_bytes - code_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
+    double shared_bytes = fmin(code_bytes(tool), code_bytes(busiest));
+    return (float)fmax(peak_bytes - shared_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
 }
 
-/* The mean over time of what the jobs really held, over the sum of their peaks. 1 where unknown. */
-static double mean_fullness(const Demand *demands, const Profile *profile, double shared_bytes)
-{
-    double held_byte_ns = 0, peak_byte_ns = 0;
-    const Timeline *timeline = &profile->timeline;
-    for (size_t i = 0; i < timeline->count; i++) {
-        const Slice *slice = &timeline->slices[i];
-        if (slice->memory_bytes == UNKNOWN)
-            return 1;
-        held_byte_ns += fmax((double)slice->memory_bytes - shared_bytes, 0) *
-                        (double)(slice->end_ns - slice->start_ns);
-    }
-    for (size_t i = 0; i < profile->jobs->job_count; i++) {
-        const Job *job = &profile->jobs->jobs[i];
-        peak_byte_ns += demands[i].memory_bytes * (double)(job->end_ns - job->start_ns);
-    }
-    return timeline->count >= LEAST_SLICES && peak_byte_ns > 0 ? held_byte_ns / peak_byte_ns : 1;
-}
-
-/* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. */
-static void measure_growth(Demand *demands, const Profile *profile, double shared_bytes)
-{
-    double share = CLAMP(2 * (1 - mean_fullness(demands, profile, shared_bytes)), 0, MOST_GROWTH);
-    for (size_t i = 0; i < profile->jobs->job_count; i++) {
-        Demand *demand = &demands[i];
-        if (profile->jobs->jobs[i].child_count == 0 &&
-            demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
-            demand->growth_bytes = (float)(demand->memory_bytes * share);
-    }
-}
-
-double demands_measure_memory(Demand *demands, const Profile *profile)
+/* A job's peak is that of its invocations that ran together. */
+static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *tools,
+                          const Tool *busiest)
 {
     const JobGraph *graph = profile->jobs;
-    g_autofree float *bytes = sample_file_bytes(profile);
-    g_autoptr(GHashTable) tools = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    double shared_bytes = survey_tools(tools, profile, bytes);
-
+    g_autofree float *bytes = g_new(float, profile->invocation_count);
     g_autofree double *live_bytes = g_new0(double, graph->job_count);
     g_auto(Heap) running = {0};
     for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
@@ -117,10 +120,77 @@ double demands_measure_memory(Demand *demands, const Profile *profile)
         }
         heap_push(&running, (double)invocation->end_ns, i);
         int32_t job = graph->job_of_invocation[i];
-        bytes[i] = private_bytes(tools, invocation, bytes[i], shared_bytes);
+        bytes[i] = private_bytes(tools, busiest, invocation);
         live_bytes[job] += bytes[i];
         demands[job].memory_bytes = fmaxf(demands[job].memory_bytes, (float)live_bytes[job]);
     }
-    measure_growth(demands, profile, shared_bytes);
+}
+
+static GArray *list_levels(const Demand *demands, const Profile *profile)
+{
+    const Job *jobs = profile->jobs->jobs;
+    const int32_t *by_end = profile->jobs->by_end;
+    GArray *levels = g_array_new(false, false, sizeof(Level));
+    double peaks_bytes = 0;
+    for (size_t i = 0, started = 0, ended = 0; i < profile->timeline.count; i++) {
+        const Slice *slice = &profile->timeline.slices[i];
+        while (started < profile->jobs->job_count && jobs[started].start_ns <= slice->end_ns)
+            peaks_bytes += demands[started++].memory_bytes;
+        while (ended < started && jobs[by_end[ended]].end_ns <= slice->end_ns)
+            peaks_bytes -= demands[by_end[ended++]].memory_bytes;
+        Level level = {(double)slice->memory_bytes, peaks_bytes,
+                       (double)(slice->end_ns - slice->start_ns)};
+        if (slice->memory_bytes != UNKNOWN)
+            g_array_append_val(levels, level);
+    }
+    return levels;
+}
+
+static double unexplained_bytes(const Level *level)
+{
+    return level->held_bytes - level->peaks_bytes;
+}
+
+static int compare_unexplained(const void *a, const void *b)
+{
+    double x = unexplained_bytes(a), y = unexplained_bytes(b);
+    return (x > y) - (x < y);
+}
+
+/* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
+ * much it grows shows in how far below their peaks the jobs were on average. */
+static void measure_growth(Demand *demands, const JobGraph *graph, const GArray *levels,
+                           double shared_bytes)
+{
+    double held_byte_ns = 0, peak_byte_ns = 0;
+    for (size_t i = 0; i < levels->len; i++) {
+        const Level *level = &g_array_index(levels, Level, i);
+        held_byte_ns += fmax(level->held_bytes - shared_bytes, 0) * level->length_ns;
+        peak_byte_ns += level->peaks_bytes * level->length_ns;
+    }
+    double fullness = peak_byte_ns > 0 ? held_byte_ns / peak_byte_ns : 1;
+    double share = CLAMP(2 * (1 - fullness), 0, MOST_GROWTH);
+    for (size_t i = 0; i < graph->job_count; i++) {
+        Demand *demand = &demands[i];
+        if (graph->jobs[i].child_count == 0 &&
+            demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
+            demand->growth_bytes = (float)(fmax(demand->memory_bytes - START_UP_BYTES, 0) * share);
+    }
+}
+
+double demands_measure_memory(Demand *demands, const Profile *profile)
+{
+    g_autoptr(GHashTable) tools = survey_tools(profile);
+    const Tool *busiest = busiest_tool(tools);
+    double shared_bytes = resident_code_bytes(tools, busiest, profile->recording->run.wall_ns);
+    measure_peaks(demands, profile, tools, busiest);
+
+    g_autoptr(GArray) levels = list_levels(demands, profile);
+    if (levels->len < LEAST_LEVELS)
+        return shared_bytes;
+    g_array_sort(levels, compare_unexplained);
+    size_t full_grown = (size_t)(FULL_GROWN_QUANTILE * (levels->len - 1));
+    shared_bytes = fmax(shared_bytes, unexplained_bytes(&g_array_index(levels, Level, full_grown)));
+    measure_growth(demands, profile->jobs, levels, shared_bytes);
     return shared_bytes;
 }

@@ -11,8 +11,6 @@
 #define LEAST_FITTED_SHARE 0.05
 /* Wall time is nearly linear in the disk's speed, so this many secant steps come within 1%. */
 enum { DISK_FITTING_STEPS = 3 };
-/* Where the host did not count requests: between a header and a read-ahead window. */
-#define DEFAULT_REQUEST_BYTES (32.0 * 1024)
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 #define LEAST_SHORTAGE_SHARE 0.15
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
@@ -75,10 +73,11 @@ Outcome model_replay(Model *model, const Machine *machine, Order order)
         .cpu_speed = machine->cpu_speed,
         .slots = slots,
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
-        .disk_s_per_byte = model_disk_s_per_byte(model, &machine->disk),
+        .disk_s_per_byte = machine->disk.bytes_per_s > 0 ? 1 / machine->disk.bytes_per_s : 0,
+        .disk_s_per_request = machine->disk.iops > 0 ? 1 / machine->disk.iops : 0,
         .memory_bytes = machine->memory_bytes > 0 ? room_bytes / model->memory_scale : INFINITY,
     };
-    if (conditions.disk_s_per_byte == 0)
+    if (model_disk_s_per_byte(model, &machine->disk) == 0)
         conditions.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
     return replay_run(model->replays[order], &conditions);
 }
@@ -87,28 +86,6 @@ double model_disk_s_per_byte(const Model *model, const Disk *disk)
 {
     return fmax(disk->iops > 0 ? 1 / (disk->iops * model->request_bytes) : 0,
                 disk->bytes_per_s > 0 ? 1 / disk->bytes_per_s : 0);
-}
-
-/* Only the host counts requests, so this takes the stretches in which most of them were the
- * build's. Writes count only where they held it up. */
-static double mean_request_bytes(const Profile *profile)
-{
-    const Recording *recording = profile->recording;
-    bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
-                  profile->total.write_bytes > profile->total.read_bytes;
-    double bytes = 0, requests = 0;
-    for (size_t i = 1; i < recording->sample_count; i++) {
-        const Sample *before = &recording->samples[i - 1], *after = before + 1;
-#define GAIN(field) (double)(after->field - before->field)
-        double own = writes ? GAIN(write_bytes) : GAIN(read_bytes);
-        double all = writes ? GAIN(disk_write_bytes) : GAIN(disk_read_bytes);
-        if (2 * own >= all) {
-            bytes += all;
-            requests += writes ? GAIN(disk_writes) : GAIN(disk_reads);
-        }
-#undef GAIN
-    }
-    return bytes > 0 && requests > 0 ? bytes / requests : DEFAULT_REQUEST_BYTES;
 }
 
 static double replay_recorded(Model *model, double disk_stall_scale)
@@ -209,9 +186,9 @@ Model *model_new(const Profile *profile)
                      .jobs = job_graph_slots(profile->jobs),
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
-        .request_bytes = mean_request_bytes(profile),
         .memory_scale = 1,
     };
+    model->request_bytes = demands_measure_requests(model->demands, profile);
     model->shared_bytes = demands_measure_memory(model->demands, profile);
     fit_wall(model);
     fit_memory(model);

@@ -83,8 +83,10 @@ static void compute(Simulation *run, int32_t job)
 static void use_disk(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->replay->demands[job];
-    double disk_s = demand->disk_s * run->conditions->disk_stall_scale +
-                    demand->disk_bytes * run->conditions->disk_s_per_byte;
+    const Conditions *conditions = run->conditions;
+    double disk_s = demand->disk_s * conditions->disk_stall_scale +
+                    MAX(demand->disk_bytes * conditions->disk_s_per_byte,
+                        demand->disk_requests * conditions->disk_s_per_request);
     if (disk_s > 0)
         visit(run, STATION_DISK, job, disk_s);
     else

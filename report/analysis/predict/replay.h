@@ -8,9 +8,10 @@ typedef struct {
     double cpu_speed;
     const int32_t *slots; /* of each pool */
     double thread_growth; /* of a job that sizes itself by the cores */
-    /* A job holds the disk for its recorded stall times the one, plus its bytes times the other. */
+    /* A job holds the disk for its recorded stall, scaled, or for as long as the limits demand. */
     double disk_stall_scale;
     double disk_s_per_byte;
+    double disk_s_per_request;
     double memory_bytes; /* for the jobs' own memory */
 } Conditions;
 

@@ -1,0 +1,65 @@
+/* How many requests a job's bytes took. Only the host counts them, so a job is given the size that
+ * they had while it ran: a compiler's binary comes in large ones, and its headers in small. */
+#include "report/analysis/predict/demand.h"
+
+/* Where the host did not count requests: between a header and a read-ahead window. */
+#define DEFAULT_REQUEST_BYTES (32.0 * 1024)
+/* Writes go to the cache, and count only where they held the build up for this share of it. */
+#define LEAST_WRITING_SHARE 0.05
+
+/* The first sample at or after a moment, or else the last. */
+static const Sample *sample_from(const Recording *recording, int64_t time_ns)
+{
+    size_t low = 0;
+    for (size_t high = recording->sample_count - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (recording->samples[middle].time_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &recording->samples[low];
+}
+
+/* 0 where the host counted none between the samples, or most of them were not the build's. */
+static double request_bytes_between(const Sample *before, const Sample *after, bool writes)
+{
+#define GAIN(field) (double)(MAX(after->field, 0) - MAX(before->field, 0))
+    double own = writes ? GAIN(write_bytes) : GAIN(read_bytes);
+    double all = writes ? GAIN(disk_write_bytes) : GAIN(disk_read_bytes);
+    double requests = writes ? GAIN(disk_writes) : GAIN(disk_reads);
+#undef GAIN
+    return all > 0 && requests > 0 && 2 * own >= all ? all / requests : 0;
+}
+
+static double request_bytes_during(const Recording *recording, const Job *job, bool writes)
+{
+    if (recording->sample_count == 0)
+        return 0;
+    const Sample *first = sample_from(recording, job->start_ns - job->lead_ns + 1);
+    return request_bytes_between(first - (first > recording->samples),
+                                 sample_from(recording, job->end_ns), writes);
+}
+
+double demands_measure_requests(Demand *demands, const Profile *profile)
+{
+    bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_WRITING_SHARE &&
+                  profile->total.write_bytes > profile->total.read_bytes;
+    const JobGraph *graph = profile->jobs;
+    double bytes = 0, requests = 0;
+    for (size_t i = 0; i < graph->job_count; i++) {
+        double size = demands[i].disk_bytes > 0
+                          ? request_bytes_during(profile->recording, &graph->jobs[i], writes)
+                          : 0;
+        if (size == 0)
+            continue;
+        bytes += demands[i].disk_bytes;
+        requests += demands[i].disk_requests = (float)(demands[i].disk_bytes / size);
+    }
+    double mean_bytes = requests > 0 ? bytes / requests : DEFAULT_REQUEST_BYTES;
+    for (size_t i = 0; i < graph->job_count; i++) {
+        if (demands[i].disk_requests == 0)
+            demands[i].disk_requests = (float)(demands[i].disk_bytes / mean_bytes);
+    }
+    return mean_bytes;
+}
