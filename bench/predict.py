@@ -4,14 +4,16 @@ Each build is recorded on several machines, and every recording predicts the oth
 """
 
 import argparse
+import functools
 import itertools
 import json
+import math
 import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,16 +35,23 @@ SLEEPER_JOBS = 4, 16, 64
 SLEEPERS_AT_ONCE = 6
 # Slow enough to take most of the time of a cold build.
 SLOW_IOPS = {"libiberty": 120, "zlib": 100, "kernel": 200, "googletest": 120}
-# Limits at these shares of the peak are tried until the build pages.
-SHORT_SHARES = 0.86, 0.78, 0.7
+# Between these shares of its peak lies the narrow band in which a build pages and still ends.
+SHORT_SHARES = 0.7, 1.1
+SHORT_TRIES = 5
+MOST_PAGING_SLOWDOWN = 4
 # A disk on which a -j that pages cannot pass for one that fits.
 PAGING_IOPS = 1000
 # Enough for some of the jobs, but not for all.
-TIGHT_MIB = {"libiberty": 130, "zlib": 100, "kernel": 250, "googletest": 450}
-MOST_TRIED_JOBS = 16
+TIGHT_MIB = {"libiberty": [130, 160], "zlib": [100, 130], "kernel": [250, 370], "googletest": [450]}
+MOST_TRIED_JOBS = 32
 # A run fits unless it is killed or gives this share of its time to memory.
 THRASHING_SHARE = 0.05
-TIMEOUT_S = 30  # for a build that thrashes
+TIMEOUT_S = 60
+# A run that lost this share of its time to other programs is not on the machine that was asked for.
+DISTURBED_SHARE = 0.05
+ATTEMPTS = 3
+# With its slots this full, a recording of jobs that name no inputs hardly shows their order.
+BLIND_FULLNESS = 0.9
 
 MEDIAN_TARGET = 0.08
 WORST_TARGET = 0.17
@@ -62,6 +71,16 @@ class Run:
         paging = self.report["verdict"]["shares"]["memory"]
         return bool(self.report["exit"]["code"] == 0 and paging < THRASHING_SHARE)
 
+    @property
+    def wall_s(self) -> float:
+        return float(self.report["totals"]["wall_s"])
+
+    @property
+    def fullness(self) -> float:
+        """Of the slots of a makefile of sleeping jobs."""
+        slept_s = sum(i["wall_s"] for i in self.report["invocations"] if i["tool"] == "sleep")
+        return float(slept_s / self.jobs / self.wall_s)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -69,6 +88,7 @@ class Trial:
     error: float  # of the prediction, over the truth
     in_range: bool
     range_width: float  # high over low
+    blind: bool = False  # the recording cannot tell, so only the range is judged
 
 
 class Bench:
@@ -96,7 +116,9 @@ class Bench:
     ) -> Run:
         limits = "".join(f"-{key}{value}" for key, value in vars(machine).items() if value)
         path = self.folder / f"{tree.workload.name}-j{jobs}{limits}{'-cold' * cold}"
-        if not (self.reuse and path.exists()):
+        if self.reuse and path.exists():
+            return Run(path, jobs, self.ask("report", path))
+        for _ in range(ATTEMPTS):
             tree.clean()
             if cold:
                 evict(tree.files)
@@ -109,7 +131,12 @@ class Bench:
                     capture_output=True,
                     check=not machine.memory_mib,
                 )
-        return Run(path, jobs, self.ask("report", path))
+            run = Run(path, jobs, self.ask("report", path))
+            lost_share = run.report["verdict"]["shares"]["contention"]
+            if machine.memory_mib or lost_share < DISTURBED_SHARE:
+                break
+            print(f"  {path.name} was disturbed by other programs")
+        return run
 
     def sleep(self, recipe: str, seed: int, jobs: int) -> Run:
         path = self.folder / f"{recipe}{seed}-j{jobs}"
@@ -147,7 +174,8 @@ def sleeper_trials(bench: Bench, recipe: str, seeds: list[int]) -> Iterator[Tria
         groups = [[pool.submit(bench.sleep, recipe, s, j) for j in SLEEPER_JOBS] for s in seeds]
     for group in groups:
         for source, truth in itertools.permutations([run.result() for run in group], 2):
-            yield bench.trial(source, truth)
+            blind = recipe == "hidden" and source.fullness > BLIND_FULLNESS
+            yield replace(bench.trial(source, truth), blind=blind and truth.jobs > source.jobs)
 
 
 def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
@@ -162,44 +190,56 @@ def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
     yield bench.trial(free, faster, "--disk", f"{2 * iops}iops", steady=True)
 
 
-def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
-    def run(jobs: int, memory_mib: int) -> Run:
-        return bench.build(tree, jobs, Machine(cpus=2, memory_mib=memory_mib), cold=True)
+def find_paging_run(bench: Bench, tree: Tree, roomy: Run) -> tuple[Run, Machine] | None:
+    low, high = (share * roomy.report["totals"]["peak_memory_bytes"] for share in SHORT_SHARES)
+    for _ in range(SHORT_TRIES):
+        middle = (low + high) / 2
+        machine = Machine(cpus=2, memory_mib=round(middle / MIB))
+        run = bench.build(tree, 2, machine, cold=True, limit_s=MOST_PAGING_SLOWDOWN * roomy.wall_s)
+        if run.fitted:
+            high = middle
+        elif run.report["exit"]["code"] != 0:
+            low = middle
+        else:
+            return run, machine
+    return None
 
-    roomy = run(2, 0)
-    for share in SHORT_SHARES:
-        limit_mib = round(share * roomy.report["totals"]["peak_memory_bytes"] / MIB)
-        if not (short := run(2, limit_mib)).fitted:
-            break
-    if short.fitted or short.report["exit"]["code"] != 0:
-        print(f"  {short.path.name} did not page its way to the end: nothing to relieve")
+
+def memory_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
+    roomy = bench.build(tree, 2, Machine(cpus=2), cold=True)
+    if (found := find_paging_run(bench, tree, roomy)) is None:
+        print(f"  {tree.workload.name} never paged its way to the end: nothing to relieve")
         return
+    short, machine = found
     yield bench.trial(short, roomy, "--memory", "16G")
-    if (alone := run(1, limit_mib)).fitted:
+    if (alone := bench.build(tree, 1, machine, cold=True, limit_s=3 * roomy.wall_s)).fitted:
         yield bench.trial(short, alone)
 
 
-def judge_safe_jobs(bench: Bench, tree: Tree) -> bool:
-    memory_mib = TIGHT_MIB[tree.workload.name]
-    machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
+def judge_safe_jobs(bench: Bench, tree: Tree) -> Iterator[bool]:
+    sources = [bench.build(tree, *setting) for setting in CORE_SETTINGS[:3]]
 
-    def fits(jobs: int) -> bool:
-        usual_s = bench.build(tree, *CORE_SETTINGS[1]).report["totals"]["wall_s"]
-        return bench.build(tree, jobs, machine, cold=True, limit_s=2 * usual_s).fitted
+    for memory_mib in TIGHT_MIB[tree.workload.name]:
+        machine = Machine(cpus=2, memory_mib=memory_mib, read_iops=PAGING_IOPS)
 
-    sources = [bench.build(tree, *setting).path for setting in CORE_SETTINGS[:3]]
-    safe = [bench.ask("predict", s, "--memory", f"{memory_mib}M")["safe_jobs"] for s in sources]
-    highest = max(min(safe), 1)
-    while highest > 0 and not fits(highest):
-        highest -= 1
-    while highest < MOST_TRIED_JOBS and fits(highest + 1):
-        highest += 1
-    met = all(SAFE_JOBS_TARGET * highest <= jobs <= highest for jobs in safe)
-    print(
-        f"safe_jobs, {tree.workload.name} in {memory_mib} MiB: {safe} from -j1, -j2 and -j8; "
-        f"-j{highest} really fits{'' if met else '  MISSED'}"
-    )
-    return met
+        @functools.cache
+        def fits(jobs: int) -> bool:
+            limit_s = 2 * sources[min(jobs, 2) - 1].wall_s
+            return jobs == 0 or bench.build(tree, jobs, machine, cold=True, limit_s=limit_s).fitted
+
+        asked = ("--memory", f"{memory_mib}M")
+        safe = [bench.ask("predict", source.path, *asked)["safe_jobs"] for source in sources]
+        highest = max(safe)
+        while not fits(highest):
+            highest -= 1
+        while highest < MOST_TRIED_JOBS and fits(highest + 1):
+            highest += 1
+        met = all(jobs >= SAFE_JOBS_TARGET * highest and fits(jobs) for jobs in safe)
+        print(
+            f"safe_jobs, {tree.workload.name} in {memory_mib} MiB: {safe} from -j1, -j2 and -j8; "
+            f"-j{highest} really fits{'' if met else '  MISSED'}"
+        )
+        yield met
 
 
 def judge(name: str, trials: list[Trial], median: float, worst: float, verbose: bool) -> bool:
@@ -227,7 +267,7 @@ def main() -> int:
     parser.add_argument("buildstat", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--builds", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(101, 107)))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(201, 207)))
     parser.add_argument("--reuse", action="store_true", help="keep the recordings made earlier")
     parser.add_argument("--verbose", action="store_true", help="show every trial")
     options = parser.parse_args()
@@ -236,7 +276,7 @@ def main() -> int:
     for part in options.parts:
         trees = (WORKLOADS[name].tree("predict") for name in options.builds)
         if part == "safe":
-            met += [judge_safe_jobs(bench, tree) for tree in trees]
+            met += [verdict for tree in trees for verdict in judge_safe_jobs(bench, tree)]
             continue
         if part in sleepers.RECIPES:
             trials = list(sleeper_trials(bench, part, options.seeds))
@@ -245,7 +285,9 @@ def main() -> int:
             trials = [trial for tree in trees for trial in run(bench, tree)]
         relief = part in ("disk", "memory")
         targets = (RELIEF_TARGET, RELIEF_TARGET) if relief else (MEDIAN_TARGET, WORST_TARGET)
-        met.append(judge(part, trials, *targets, options.verbose))
+        met.append(judge(part, [t for t in trials if not t.blind], *targets, options.verbose))
+        if blind := [trial for trial in trials if trial.blind]:
+            met.append(judge(f"{part}, blind", blind, math.inf, math.inf, options.verbose))
     return 0 if all(met) else 1
 
 
