@@ -21,7 +21,7 @@ enum {
     LAST_SWITCH_TRIES = 500,
     PIECE_KINDS = EVENT_EXEC - EVENT_DIRECTORY,
 };
-G_STATIC_ASSERT(ARGUMENT_PIECES *PIECE_BYTES == MAX_ARGUMENT_BYTES);
+G_STATIC_ASSERT(MAX_ARGUMENT_BYTES / PIECE_BYTES == ARGUMENT_PIECES);
 
 typedef struct {
     uint64_t key;
@@ -138,19 +138,19 @@ static Usage usage_of(const Member *member, const struct exit_event *exit)
     uint64_t pages = exit->max_rss_pages > member->inherited_rss_pages ? exit->max_rss_pages
                                                                        : exit->peak_rss_pages;
     double ticks = (double)(exit->user_ticks + exit->system_ticks);
-    return (Usage){
-        .cpu_ns = exit->cpu_ns,
-        .system_ns = ticks > 0 ? (double)exit->cpu_ns * ((double)exit->system_ticks / ticks) : 0,
-        .cpu_wait_ns = exit->cpu_wait_ns,
-        .io_wait_ns = io_wait_is_measured() ? (int64_t)exit->io_wait_ns : UNKNOWN,
-        .peak_rss_bytes = pages > 0 ? (int64_t)pages * getpagesize() : UNKNOWN,
-        .read_bytes = exit->read_bytes,
-        .write_bytes = exit->write_bytes,
-        .major_faults = exit->major_faults,
-        .minor_faults = exit->minor_faults,
-        .voluntary_switches = exit->voluntary_switches,
-        .involuntary_switches = exit->involuntary_switches,
-    };
+    Usage usage = USAGE_UNKNOWN;
+    usage.cpu_ns = exit->cpu_ns;
+    usage.system_ns = ticks > 0 ? (double)exit->cpu_ns * ((double)exit->system_ticks / ticks) : 0;
+    usage.cpu_wait_ns = exit->cpu_wait_ns;
+    usage.io_wait_ns = io_wait_is_measured() ? (int64_t)exit->io_wait_ns : UNKNOWN;
+    usage.peak_rss_bytes = pages > 0 ? (int64_t)pages * getpagesize() : UNKNOWN;
+    usage.read_bytes = exit->read_bytes;
+    usage.write_bytes = exit->write_bytes;
+    usage.major_faults = exit->major_faults;
+    usage.minor_faults = exit->minor_faults;
+    usage.voluntary_switches = exit->voluntary_switches;
+    usage.involuntary_switches = exit->involuntary_switches;
+    return usage;
 }
 
 static void on_thread_exit(Listener *listener, Member *member, const struct exit_event *exit)

@@ -69,17 +69,14 @@ static __always_inline __u64 new_process_key(const struct task_struct *task)
     return task->start_time << 22 | task->tgid; /* a pid has at most 22 bits */
 }
 
-static __always_inline struct upid *pid_at_level(const struct task_struct *task, __u32 level)
+static __always_inline struct upid pid_at_level(const struct task_struct *task, __u32 level)
 {
-    return (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
-           __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET) +
-           level * bpf_core_type_size(struct upid);
-}
-
-static __always_inline int visible_pid(const struct task_struct *task, __u32 level)
-{
-    struct upid *pid = pid_at_level(task, level);
-    return BPF_CORE_READ(pid, nr);
+    const struct upid *numbers =
+        (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
+        __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET);
+    struct upid pid;
+    bpf_probe_read_kernel(&pid, sizeof pid, numbers + level);
+    return pid;
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -95,7 +92,7 @@ int on_fork(__u64 *arguments)
     struct fork_event fork = {
         .event = {thread.process, bpf_ktime_get_ns(), is_thread ? EVENT_THREAD : EVENT_FORK, 0},
         .parent = forker->process,
-        .pid = visible_pid(child, thread.namespace_level),
+        .pid = pid_at_level(child, thread.namespace_level).nr,
     };
     if (follow(child, &thread))
         send(&fork.event, sizeof fork, 0);
@@ -108,9 +105,10 @@ static __always_inline struct thread *adopt(const struct task_struct *task)
 {
     const struct task_struct *parent = task->real_parent->group_leader;
     __u32 level = parent->thread_pid->level;
-    struct upid *pid = pid_at_level(parent, level);
-    if (BPF_CORE_READ(pid, nr) != (int)settings.pid ||
-        BPF_CORE_READ(pid, ns, ns.inum) != settings.pid_namespace ||
+    struct upid pid = pid_at_level(parent, level);
+    const struct pid_namespace *namespace = pid.ns;
+    if (pid.nr != (int)settings.pid ||
+        BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
         parent->start_time > settings.started_before_ns)
         return 0;
     struct thread thread = {.process = new_process_key(task), .namespace_level = level};
@@ -193,7 +191,7 @@ int on_exec(__u64 *arguments)
         .event = {thread->process, bpf_ktime_get_ns(), EVENT_EXEC, 0},
         .argument_bytes = mm->arg_end - mm->arg_start,
         .inherited_rss_pages = task->signal->maxrss,
-        .pid = visible_pid(task, thread->namespace_level),
+        .pid = pid_at_level(task, thread->namespace_level).nr,
     };
     piece->event.process = thread->process;
     /* Of a descendant that has become another user, tell only what /proc would. */
@@ -211,23 +209,19 @@ int on_exec(__u64 *arguments)
 
 static __always_inline __s64 rss_pages(const struct mm_struct *mm)
 {
-    const struct mm_struct___before_6_2 *old = (const void *)mm;
-    if (bpf_core_field_exists(old->rss_stat.count))
-        return BPF_CORE_READ(old, rss_stat.count[MM_FILEPAGES].counter) +
-               BPF_CORE_READ(old, rss_stat.count[MM_ANONPAGES].counter) +
-               BPF_CORE_READ(old, rss_stat.count[MM_SHMEMPAGES].counter);
     return BPF_CORE_READ(mm, rss_stat[MM_FILEPAGES].count) +
            BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count) +
            BPF_CORE_READ(mm, rss_stat[MM_SHMEMPAGES].count);
 }
 
-static __always_inline void note_peak(const struct task_struct *task, const struct mm_struct *mm)
+static __always_inline void note_peak(const struct task_struct *task, const struct mm_struct *mm,
+                                      __s64 pages)
 {
     struct thread *thread = find(task);
     if (!thread || !mm || thread->peak_rss_pages != 0)
         return;
-    __s64 now = rss_pages(mm), earlier = (__s64)BPF_CORE_READ(mm, hiwater_rss);
-    thread->peak_rss_pages = now > earlier ? now : earlier;
+    __s64 earlier = (__s64)BPF_CORE_READ(mm, hiwater_rss);
+    thread->peak_rss_pages = pages > earlier ? pages : earlier;
 }
 
 /* Since Linux 6.16, a task still has its memory here. */
@@ -235,7 +229,8 @@ SEC("tp_btf/sched_process_exit")
 int on_exit_begun(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[0];
-    note_peak(task, task->mm);
+    const struct mm_struct *mm = task->mm;
+    note_peak(task, mm, rss_pages(mm));
     return 0;
 }
 
@@ -244,8 +239,17 @@ SEC("tp_btf/rss_stat")
 int on_memory_change(__u64 *arguments)
 {
     const struct task_struct *task = (void *)bpf_get_current_task();
-    if (BPF_CORE_READ(task, flags) & PF_EXITING)
-        note_peak(task, (void *)arguments[0]);
+    if (!(BPF_CORE_READ(task, flags) & PF_EXITING))
+        return 0;
+    const struct mm_struct *mm = (void *)arguments[0];
+    const struct mm_struct___before_6_2 *old = (const void *)mm;
+    if (!bpf_core_field_exists(old->rss_stat.count))
+        note_peak(task, mm, rss_pages(mm));
+    else
+        note_peak(task, mm,
+                  BPF_CORE_READ(old, rss_stat.count[MM_FILEPAGES].counter) +
+                      BPF_CORE_READ(old, rss_stat.count[MM_ANONPAGES].counter) +
+                      BPF_CORE_READ(old, rss_stat.count[MM_SHMEMPAGES].counter));
     return 0;
 }
 
@@ -253,7 +257,7 @@ static __always_inline int is_dead(const struct task_struct *task)
 {
     if (bpf_core_field_exists(task->__state))
         return task->__state == TASK_DEAD;
-    return ((const struct task_struct___before_5_14 *)task)->state == TASK_DEAD;
+    return task->state == TASK_DEAD;
 }
 
 /* Only at a task's last switch is its CPU time complete. */

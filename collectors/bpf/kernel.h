@@ -1,11 +1,18 @@
 /* The kernel's structures, reduced to the fields that we read. libbpf finds each field's real
- * offset by name when it loads the programs. A name with ___ is the shape in older kernels. */
+ * offset by name when it loads the programs. That is a search of a millisecond for each structure
+ * that a pointer leads to, so there are few. A name with ___ is the shape in older kernels. */
 #pragma once
 
 #include <linux/types.h>
 
 enum { TASK_DEAD = 0x80, PF_EXITING = 0x4 };
 enum { MM_FILEPAGES = 0, MM_ANONPAGES = 1, MM_SHMEMPAGES = 3 };
+
+/* The same in every kernel that has BTF. */
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -66,11 +73,6 @@ struct pid_namespace {
     struct ns_common ns;
 };
 
-struct upid {
-    int nr;
-    struct pid_namespace *ns;
-};
-
 struct pid {
     unsigned int level;
     struct upid numbers[1];
@@ -105,6 +107,7 @@ struct task_delay_info {
 
 struct task_struct {
     unsigned int __state;
+    long state; /* its name before 5.14 */
     unsigned int flags;
     int exit_state, exit_code;
     int tgid;
@@ -120,10 +123,6 @@ struct task_struct {
     struct fs_struct *fs;
     struct signal_struct *signal;
     const struct cred *cred;
-};
-
-struct task_struct___before_5_14 {
-    long state;
 };
 
 #pragma clang attribute pop

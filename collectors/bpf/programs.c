@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,37 +48,34 @@ static int configure(struct bpf_object *object, pid_t caller, uid_t uid)
                                              &settings, sizeof settings);
 }
 
-static int attach(struct bpf_object *object, int *fds)
+/* Each program's descriptor gives way to that of its link. */
+static int attach(int *fds)
 {
-    *fds++ = fcntl(bpf_object__find_map_fd_by_name(object, "events"), F_DUPFD_CLOEXEC, 0);
-    struct bpf_program *program;
-    bpf_object__for_each_program(program, object)
-    {
-        if (!bpf_program__autoload(program))
-            continue;
-        *fds = bpf_raw_tracepoint_open(NULL, bpf_program__fd(program));
-        if (*fds++ < 0)
+    for (int i = 1; i < PROGRAM_FD_COUNT; i++) {
+        int link = bpf_raw_tracepoint_open(NULL, fds[i]);
+        if (link < 0)
             return -errno;
+        close(fds[i]);
+        fds[i] = link;
     }
     return 0;
 }
 
-Programs programs_attach(pid_t caller, uid_t uid)
+Programs programs_attach_with(Loader *load, pid_t caller, uid_t uid)
 {
     Programs programs = {0};
     memset(programs.fds, -1, sizeof programs.fds);
-    libbpf_set_print(NULL);
     struct bpf_object *object =
         bpf_object__open_mem(bpf_object_start, bpf_object_end - bpf_object_start, NULL);
     const char *step = "prepare the programs";
     int result = object != NULL ? configure(object, caller, uid) : -errno;
     if (result == 0) {
         step = "load the programs";
-        result = bpf_object__load(object);
+        result = load(object, programs.fds);
     }
     if (result == 0) {
         step = "attach the programs";
-        result = attach(object, programs.fds);
+        result = attach(programs.fds);
     }
     bpf_object__close(object);
     if (result != 0) {
@@ -88,6 +84,14 @@ Programs programs_attach(pid_t caller, uid_t uid)
         snprintf(programs.failed_step, sizeof programs.failed_step, "%s", step);
     }
     return programs;
+}
+
+Programs programs_attach(pid_t caller, uid_t uid)
+{
+    libbpf_set_print(NULL);
+    Programs programs = programs_attach_with(load_in_kernel, caller, uid);
+    return programs.error_number == 0 ? programs
+                                      : programs_attach_with(load_with_libbpf, caller, uid);
 }
 
 void programs_detach(const Programs *programs)

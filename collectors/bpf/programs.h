@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "collectors/bpf/loaders.h"
+
 enum { PROGRAM_FD_COUNT = 5 };
 
 /* The helper sends this to buildstat as it stands, with the descriptors. */
@@ -15,4 +17,5 @@ typedef struct {
 
 /* The programs follow the descendants of `caller`, whose user is `uid`. */
 Programs programs_attach(pid_t caller, uid_t uid);
+Programs programs_attach_with(Loader *load, pid_t caller, uid_t uid);
 void programs_detach(const Programs *programs);

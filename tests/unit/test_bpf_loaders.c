@@ -1,0 +1,60 @@
+/* Each loader stands in for the other, so only a test of each shows that both work. */
+#include <bpf/libbpf.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "collectors/bpf/events.h"
+#include "collectors/bpf/programs.h"
+#include "collectors/capabilities.h"
+#include "tests/unit/unit.h"
+
+static int count_event(void *counts, void *data, G_GNUC_UNUSED size_t size)
+{
+    ((int *)counts)[((const struct event *)data)->type]++;
+    return 0;
+}
+
+static void assert_sees_a_command(Loader *load)
+{
+    if (!has_capability(CAP_SYS_ADMIN) || access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+        skip();
+    Programs programs = programs_attach_with(load, getpid(), getuid());
+    assert_int_equal(programs.error_number, 0);
+    int counts[EVENT_THREAD_EXIT + 1] = {0};
+    struct ring_buffer *ring = ring_buffer__new(programs.fds[0], count_event, counts, NULL);
+    assert_true(g_spawn_command_line_sync("/bin/sh -c '/bin/true; exit'", NULL, NULL, NULL, NULL));
+    /* A task is reaped a moment before its last switch reports it. */
+    for (int tries = 0; tries < 1000 && counts[EVENT_THREAD_EXIT] < 2; tries++) {
+        g_usleep(1000);
+        ring_buffer__consume(ring);
+    }
+    ring_buffer__free(ring);
+    programs_detach(&programs);
+    assert_int_equal(counts[EVENT_FORK], 1);
+    assert_int_equal(counts[EVENT_EXEC], 2);
+    assert_int_equal(counts[EVENT_THREAD_EXIT], 2);
+}
+
+TEST(the_kernel_fits_the_programs)
+{
+    struct utsname system;
+    if (uname(&system) != 0 || strverscmp(system.release, "5.17") < 0)
+        skip();
+    assert_sees_a_command(load_in_kernel);
+}
+
+TEST(libbpf_fits_the_programs)
+{
+    assert_sees_a_command(load_with_libbpf);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_kernel_fits_the_programs),
+        cmocka_unit_test(libbpf_fits_the_programs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
