@@ -10,8 +10,9 @@ import contextlib
 import os
 import sqlite3
 import statistics
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from measure import measure, write_makefile
@@ -27,6 +28,8 @@ OTHER_WRAPPERS = {
     "strace": ["strace", "-f", "--seccomp-bpf", "-e", "trace=process", "-o", str(WORK / "strace")],
     "bear": ["bear", "--output", str(WORK / "bear.json"), "--"],
 }
+# The kernel makes a tracepoint's next user wait until the last has been gone for a grace period.
+SETTLING_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,11 @@ class Case:
     directory: Path
     environment: dict[str, str]
     clean: Callable[[], None] = lambda: None
+    pairs: int = 5
 
     def time(self, wrapper: list[str]) -> float:
         self.clean()
+        time.sleep(SETTLING_S)
         return measure([*wrapper, *self.command], self.directory, self.environment).wall_s
 
 
@@ -55,15 +60,21 @@ def configured(tree: Tree) -> Case:
     return Case(command, tree.directory, tree.environment, lambda: tree.shell("rm -rf ./*"))
 
 
-HOLD_4_GIB = "import time; held = b'x' * (4 << 30); time.sleep(10)"
+def whole_kernel() -> Case:
+    tree = KERNEL.tree("overhead")
+    command = ["make", "-s", f"-j{JOBS}"]
+    return Case(command, tree.directory, tree.environment, lambda: tree.shell("make -s clean"), 3)
+
+
+HOLD_4_GIB = "import time; held = b'x' * (4 << 30); time.sleep(30)"
 CASES: dict[str, Callable[[], Case]] = {
-    "true": lambda: Case(["true"], WORK, ENVIRONMENT),
-    "storm": lambda: generated("storm", 4000, "/bin/true", JOBS),
+    "true": lambda: Case(["true"], WORK, ENVIRONMENT, pairs=21),
+    "storm": lambda: replace(generated("storm", 4000, "/bin/true", JOBS), pairs=9),
     "configure": lambda: configured(LIBIBERTY.tree("overhead-configure")),
     "googletest": lambda: built(GOOGLETEST.tree("overhead")),
-    "kernel": lambda: built(KERNEL.tree("overhead")),
-    "sleepers": lambda: generated("sleepers", 256, "sleep 10", 256),
-    "resident": lambda: Case(["python3", "-c", HOLD_4_GIB], WORK, ENVIRONMENT),
+    "kernel": whole_kernel,
+    "sleepers": lambda: replace(generated("sleepers", 256, "sleep 30", 256), pairs=1),
+    "resident": lambda: Case(["python3", "-c", HOLD_4_GIB], WORK, ENVIRONMENT, pairs=1),
 }
 
 
@@ -74,10 +85,11 @@ def own_cost() -> tuple[float, int]:
     return cpu_ns / 1e9, lost
 
 
-def compare(name: str, case: Case, wrapper_name: str, wrapper: list[str], pairs: int) -> None:
-    bare = [case.time([])]
+def compare(name: str, case: Case, wrapper_name: str, wrapper: list[str], bare_s: float) -> float:
+    """Takes the latest bare time, and returns the next."""
+    bare = [bare_s]
     wrapped, own = [], []
-    for _ in range(pairs):
+    for _ in range(case.pairs):
         wrapped.append(case.time(wrapper))
         own += [own_cost()] if wrapper_name in METHODS else []
         bare.append(case.time([]))
@@ -91,12 +103,13 @@ def compare(name: str, case: Case, wrapper_name: str, wrapper: list[str], pairs:
         f"| {added_s * 1000:.0f} ms | {own_ms} | {sum(lost for _, lost in own) if own else '-'} |",
         flush=True,
     )
+    return bare[-1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--buildstat", type=Path, required=True)
-    parser.add_argument("--pairs", type=int, default=7)
+    parser.add_argument("--pairs", type=int, help="by default, fewer for the longer cases")
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
     names = [*METHODS, *OTHER_WRAPPERS]
     parser.add_argument("--wrappers", nargs="+", choices=names, default=names)
@@ -109,8 +122,10 @@ def main() -> None:
     print("|---|--:|---|--:|--:|--:|--:|--:|")
     for name in options.cases:
         case = CASES[name]()
+        case = replace(case, pairs=options.pairs or case.pairs)
+        bare_s = case.time([])
         for wrapper in options.wrappers:
-            compare(name, case, wrapper, wrappers[wrapper], options.pairs)
+            bare_s = compare(name, case, wrapper, wrappers[wrapper], bare_s)
 
 
 if __name__ == "__main__":
