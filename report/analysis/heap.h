@@ -18,10 +18,19 @@ typedef struct {
     size_t capacity;
 } Heap;
 
-/* Of equal keys the higher index comes first, which puts a child before its parent. */
+/* Of equal keys the higher index comes first, which puts a child before its parent. The outcome
+ * cannot be predicted, so this has no branch. */
 static inline bool heap_precedes(HeapEntry a, HeapEntry b)
 {
-    return a.key < b.key || (a.key == b.key && a.index > b.index);
+    return (a.key < b.key) | ((a.key == b.key) & (a.index > b.index));
+}
+
+/* Puts `entry` into the gap at `at`, or as far above it as it belongs. */
+static inline void heap_raise(HeapEntry *entries, size_t at, HeapEntry entry)
+{
+    for (; at > 0 && heap_precedes(entry, entries[(at - 1) / 2]); at = (at - 1) / 2)
+        entries[at] = entries[(at - 1) / 2];
+    entries[at] = entry;
 }
 
 static inline void heap_push(Heap *heap, double key, int32_t index)
@@ -30,26 +39,21 @@ static inline void heap_push(Heap *heap, double key, int32_t index)
         heap->capacity = MAX(2 * heap->capacity, 4);
         heap->entries = g_renew(HeapEntry, heap->entries, heap->capacity);
     }
-    HeapEntry entry = {key, index};
-    size_t at = heap->count++;
-    for (; at > 0 && heap_precedes(entry, heap->entries[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->entries[at] = heap->entries[(at - 1) / 2];
-    heap->entries[at] = entry;
+    heap_raise(heap->entries, heap->count++, (HeapEntry){key, index});
 }
 
+/* The last entry mostly belongs near the bottom, so the gap sinks all the way before it is filled.
+ */
 static inline int32_t heap_pop(Heap *heap)
 {
     HeapEntry *entries = heap->entries;
     int32_t least = entries[0].index;
-    HeapEntry last = entries[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->count && heap_precedes(entries[child + 1], entries[child]);
-        if (!heap_precedes(entries[child], last))
-            break;
+    size_t at = 0, count = --heap->count;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += heap_precedes(entries[child + 1], entries[child]) & (child + 1 < count);
         entries[at] = entries[child];
     }
-    entries[at] = last;
+    heap_raise(entries, at, entries[count]);
     return least;
 }
 

@@ -2,11 +2,7 @@
 
 #include <string.h>
 
-#include "recording/words.h"
 #include "report/analysis/paths.h"
-
-/* Enough to get past a wrapper's own arguments. */
-enum { OUTLINED_WORDS = 24 };
 
 void text_cut(GString *out, size_t start, size_t limit)
 {
@@ -23,18 +19,15 @@ char *invocation_label(const Invocation *invocation)
     return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
 }
 
-char *invocation_outline(const Profile *profile, const Invocation *invocation, size_t limit)
+char *words_outline(const char *tool, const Words *words, size_t limit)
 {
-    g_auto(Words) words = {0};
-    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
-                     OUTLINED_WORDS);
-    GString *outline = g_string_new(invocation->tool);
-    for (size_t i = 1; i < words.count && outline->len < limit; i++) {
-        const char *word = words.argv[i];
+    GString *outline = g_string_assign(g_string_sized_new(2 * limit), tool);
+    for (size_t i = 1; i < words->count && outline->len < limit; i++) {
+        const char *word = words->argv[i];
         word = word[0] == '/' && strchr(word, ' ') == NULL ? path_name(word) : word;
         /* All before the tool was an interpreter or a wrapper. */
-        if (strcmp(word, invocation->tool) == 0)
-            g_string_assign(outline, invocation->tool);
+        if (strcmp(word, tool) == 0)
+            g_string_assign(outline, tool);
         else
             g_string_append_len(g_string_append_c(outline, ' '), word,
                                 (gssize)strnlen(word, limit));

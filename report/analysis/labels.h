@@ -1,12 +1,13 @@
 /* What people call invocations and stages. Each label is new text. */
 #pragma once
 
+#include "recording/words.h"
 #include "report/analysis/profile.h"
 
 /* "g++ gimple-match.cc" */
 char *invocation_label(const Invocation *invocation);
-/* "sleep 5": the tool and about `limit` bytes of its arguments, for one that has no file. */
-char *invocation_outline(const Profile *profile, const Invocation *invocation, size_t limit);
+/* "sleep 5": a tool and its arguments, in about `limit` bytes, for an invocation without a file. */
+char *words_outline(const char *tool, const Words *words, size_t limit);
 
 /* "stage2/gcc" */
 char *stage_path(const Stage *stage);

@@ -195,9 +195,11 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
 
 char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
-    return invocation_file(invocation) != NULL
-               ? invocation_label(invocation)
-               : invocation_outline(profile, invocation, LABEL_BYTES);
+    if (invocation_file(invocation) != NULL)
+        return invocation_label(invocation);
+    g_auto(Words) words = {0};
+    words_read(&words, profile->recording, invocation_command(profile, invocation));
+    return words_outline(invocation->tool, &words, LABEL_BYTES);
 }
 
 static void add_invocations(Sheet *sheet)

@@ -139,8 +139,19 @@ static const char *subject_of(const Invocation *invocation)
     return builds_a_file(invocation->kind) ? invocation_file(invocation) : NULL;
 }
 
-void identify_invocation(Piece *piece, const Profile *profile, const Invocation *invocation,
-                         const Piece *stage, Words *words)
+/* `words` need hold the start of the command only where it has no subject. */
+static char *title_of(const Profile *profile, const Invocation *invocation, const Words *words)
+{
+    const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
+    if (subject != NULL) {
+        const char *inside = top != NULL ? path_beneath(subject, top) : NULL;
+        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), NULL);
+    }
+    return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
+}
+
+char *identify_invocation(Piece *piece, const Profile *profile, const Invocation *invocation,
+                          const Piece *stage, Words *words)
 {
     const Recording *recording = profile->recording;
     const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : NULL;
@@ -159,14 +170,13 @@ void identify_invocation(Piece *piece, const Profile *profile, const Invocation 
         words_read(words, recording, command);
         piece->effort = effort_of(words);
     }
+    return title_of(profile, invocation, words);
 }
 
 char *invocation_title(const Profile *profile, const Invocation *invocation)
 {
-    const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
-    if (subject != NULL) {
-        const char *inside = top != NULL ? path_beneath(subject, top) : NULL;
-        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), NULL);
-    }
-    return invocation_outline(profile, invocation, LONGEST_TITLE_BYTES);
+    g_auto(Words) words = {0};
+    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
+                     WORDS_HASHED);
+    return title_of(profile, invocation, &words);
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "recording/side_task.h"
+
 void piece_fold(Piece *total, const Piece *part)
 {
     for (PieceMeasure measure = 0; measure < PIECE_MEASURE_COUNT; measure++) {
@@ -24,13 +26,14 @@ typedef struct {
     const GArray *pieces;
     Candidate *candidates;
     size_t count;
+    Match match; /* that they are being paired by */
     size_t next; /* to be looked at */
     size_t kept; /* of those that were, for the next way of matching */
 } Unpaired;
 
 static Unpaired unpaired_new(const GArray *pieces)
 {
-    Unpaired side = {pieces, g_new(Candidate, pieces->len + 1), pieces->len, 0, 0};
+    Unpaired side = {pieces, g_new(Candidate, pieces->len + 1), .count = pieces->len};
     for (uint32_t i = 0; i < pieces->len; i++)
         side.candidates[i] =
             (Candidate){0, g_array_index(pieces, Piece, i).measures[PIECE_CPU_S], i};
@@ -48,11 +51,12 @@ static int by_key_then_heaviest(const void *left, const void *right)
     return a->index < b->index ? -1 : 1;
 }
 
-static void unpaired_sort(Unpaired *side, Match match)
+static void unpaired_sort(void *data)
 {
+    Unpaired *side = data;
     for (size_t i = 0; i < side->count; i++) {
         Candidate *candidate = &side->candidates[i];
-        candidate->key = g_array_index(side->pieces, Piece, candidate->index).keys[match];
+        candidate->key = g_array_index(side->pieces, Piece, candidate->index).keys[side->match];
     }
     qsort(side->candidates, side->count, sizeof(Candidate), by_key_then_heaviest);
     side->next = side->kept = 0;
@@ -84,8 +88,10 @@ static void keep_next(Unpaired *side, size_t count)
 
 static void pair_by(Match match, Unpaired *a, Unpaired *b, GArray *pairs)
 {
-    unpaired_sort(a, match);
-    unpaired_sort(b, match);
+    a->match = b->match = match;
+    SideTask *sorting = side_task_start(unpaired_sort, a);
+    unpaired_sort(b);
+    side_task_finish(sorting);
     while (a->next < a->count || b->next < b->count) {
         uint64_t key = MIN(next_key(a), next_key(b));
         size_t in_a = count_next(a, key), in_b = count_next(b, key);

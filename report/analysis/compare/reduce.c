@@ -122,8 +122,7 @@ static void describe_invocations(void *data, size_t first, size_t end)
                 invocation->weighted_ns);
         piece->measures[PIECE_AWAKE_S] =
             (float)awake_share(invocation) * piece->measures[PIECE_WEIGHTED_S];
-        identify_invocation(piece, batch->profile, invocation, stage, &words);
-        batch->titles[i] = invocation_title(batch->profile, invocation);
+        batch->titles[i] = identify_invocation(piece, batch->profile, invocation, stage, &words);
     }
 }
 

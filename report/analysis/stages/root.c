@@ -24,18 +24,18 @@ static void note_activity(GHashTable *projects, const char *directory, int activ
 static GHashTable *survey_projects(const Staging *staging)
 {
     GHashTable *projects = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *running_jobs = NULL; /* noted last; this saves most of the look-ups */
     for (size_t i = 0; i < staging->profile->invocation_count; i++) {
         const Invocation *invocation = &staging->profile->invocations[i];
         const Assignment *own = &staging->assignments[i];
         const char *above = i > 0 ? staging->assignments[invocation->parent].project : NULL;
         bool builds = builds_a_file(invocation->kind) && !own->enclosed;
-        if (above != NULL)
-            note_activity(projects, above,
-                          builds                  ? BUILDS_FILES
-                          : above != own->project ? HOLDS_PROJECTS
-                                                  : RUNS_JOBS);
-        else if (builds)
+        if (above == NULL && builds)
             note_activity(projects, staging->intents[i].directory, BUILDS_FILES | IS_SCRIPTED);
+        else if (above != NULL && (builds || above != own->project))
+            note_activity(projects, above, builds ? BUILDS_FILES : HOLDS_PROJECTS);
+        else if (above != NULL && above != running_jobs)
+            note_activity(projects, running_jobs = above, RUNS_JOBS);
     }
     return projects;
 }
