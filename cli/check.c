@@ -55,8 +55,8 @@ static bool run_check(Check *check, const Options *options, const Config *config
     if (path != NULL && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
     RunReader baseline = {config, profile_build_figures, add_baseline_run,
-                          &(Baseline){check, baseline_path}};
-    RunReader build = {config, profile_build_figures, judge_run, check};
+                          .data = &(Baseline){check, baseline_path}};
+    RunReader build = {config, profile_build_figures, judge_run, .data = check};
     if (baseline_path != NULL && !runs_visit(baseline_path, &baseline, error))
         return false;
     if (!runs_visit(path, &build, error))

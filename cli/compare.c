@@ -65,7 +65,7 @@ static bool compare(const Options *options, const char *config_path, GError **er
         Side *side = side_new(options->files[i]);
         g_ptr_array_add(sides, side);
         RunReader reader = {config, page != NULL ? profile_build : profile_build_figures, add_run,
-                            &(Reading){side, page}};
+                            &(Reading){side, page}, .drops_processes = page == NULL};
         if (!runs_visit(options->files[i], &reader, error))
             return false;
         read_price(side);

@@ -12,9 +12,12 @@ static bool visit_file(const char *path, const RunReader *reader, GError **error
     bool has_rules = config != NULL && config->stage_rule_count > 0;
     g_autoptr(Analysis) analysis =
         analysis_open_with(reader->build, path, has_rules ? config : NULL, error);
-    if (analysis != NULL)
-        reader->visit(analysis->profile, reader->data);
-    return analysis != NULL;
+    if (analysis == NULL)
+        return false;
+    if (reader->drops_processes)
+        recording_drop_processes(analysis->recording);
+    reader->visit(analysis->profile, reader->data);
+    return true;
 }
 
 static int by_name(const void *left, const void *right)

@@ -9,6 +9,7 @@ typedef struct {
     ProfileBuilder *build;
     void (*visit)(const Profile *profile, void *data);
     void *data;
+    bool drops_processes; /* before the visit, to make room for what that keeps */
 } RunReader;
 
 /* Loads one run at a time, and frees it after its visit. A NULL path is the latest recording. */

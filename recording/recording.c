@@ -59,6 +59,13 @@ void recording_take_lists(Recording *recording, Recording *other)
 #undef X
 }
 
+void recording_drop_processes(Recording *recording)
+{
+    g_clear_pointer(&recording->processes, g_free);
+    g_clear_pointer(&recording->memory_samples, g_free);
+    recording->process_count = recording->memory_sample_count = 0;
+}
+
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count)
 {
     if (count == 0)

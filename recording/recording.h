@@ -136,6 +136,8 @@ void row_clear(TableId table, void *row);
 void recording_append(Recording *recording, TableId table, const void *row);
 /* Moves over each list that `recording` lacks. Their rows must point to no text. */
 void recording_take_lists(Recording *recording, Recording *other);
+/* Frees the processes and their samples, after which no analysis may be run on it. */
+void recording_drop_processes(Recording *recording);
 /* Copies the indices of a command into the recording's storage. */
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count);
 

@@ -61,6 +61,7 @@ typedef struct {
 } Side;
 
 Side *side_new(const char *name);
+/* It does not need the recording's processes. */
 void side_add_run(Side *side, const Profile *profile);
 void side_free(Side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
