@@ -14,6 +14,7 @@ Profile *profile_new(const Recording *recording)
     Profile *profile = g_new0(Profile, 1);
     profile->recording = recording;
     profile->storage = g_string_chunk_new(1 << 16);
+    profile->input_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     profile->critical_path = g_array_new(false, false, sizeof(int32_t));
     profile->findings = g_array_new(false, false, sizeof(Finding));
     profile->blind_spots = g_ptr_array_new();
@@ -73,7 +74,7 @@ void profile_free(Profile *profile)
     g_free(profile->stages);
     g_free(profile->invocations);
     g_free(profile->invocation_of_process);
-    g_free(profile->all_inputs);
+    g_ptr_array_unref(profile->input_lists);
     timeline_clear(&profile->timeline);
     job_graph_free(profile->jobs);
     g_array_unref(profile->critical_path);

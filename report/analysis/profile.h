@@ -84,8 +84,8 @@ typedef struct Profile {
     GArray *findings;       /* of Finding, the most costly first */
     GPtrArray *blind_spots; /* of text: the recording's, and those that analysis found */
 
-    GStringChunk *storage; /* owns the text of all of these */
-    const char **all_inputs;
+    GStringChunk *storage;  /* owns the text of all of these */
+    GPtrArray *input_lists; /* own the invocations' inputs */
 } Profile;
 
 /* One with nothing in it yet. */

@@ -8,17 +8,42 @@
 #include "report/analysis/paths.h"
 #include "report/analysis/word_lists.h"
 
+/* What the threads share. Two describe half of the invocations each, and a third measures them. */
 typedef struct {
     Profile *profile;
+    const GArray *groups;
+    Intent *intents;
+    GMutex lock; /* of the profile's storage and input_lists */
+} Folded;
+
+typedef struct {
+    const Profile *profile;
+    GMutex *lock;
     Words words;
     Reading reading;
     GString *path;
-    GPtrArray *all_inputs;
+    GPtrArray *inputs; /* of all its invocations, one after another */
+    GHashTable *tools; /* the names that it has kept, which then need no lock */
 } Describer;
 
 static const char *keep(Describer *describer, const char *text)
 {
-    return text != NULL ? g_string_chunk_insert_const(describer->profile->storage, text) : NULL;
+    if (text == NULL)
+        return NULL;
+    g_mutex_lock(describer->lock);
+    const char *kept = g_string_chunk_insert_const(describer->profile->storage, text);
+    g_mutex_unlock(describer->lock);
+    return kept;
+}
+
+static const char *keep_tool(Describer *describer, const char *name)
+{
+    const char *kept = g_hash_table_lookup(describer->tools, name);
+    if (kept == NULL) {
+        kept = keep(describer, *name != '\0' ? name : "unknown");
+        g_hash_table_add(describer->tools, (char *)kept);
+    }
+    return kept;
 }
 
 static const char *keep_path(Describer *describer, const char *directory, const char *path)
@@ -62,7 +87,7 @@ static void keep_files(Describer *describer, Invocation *invocation, const char 
     invocation->input_count = reading->inputs->len;
     for (size_t i = 0; i < reading->inputs->len; i++) {
         const char *input = keep_path(describer, directory, reading->inputs->pdata[i]);
-        g_ptr_array_add(describer->all_inputs, (char *)input);
+        g_ptr_array_add(describer->inputs, (char *)input);
     }
     if (reading->output != NULL && !is_listed(reading->output, "- /dev/null /dev/stdout"))
         invocation->output = keep_path(describer, directory, reading->output);
@@ -81,7 +106,7 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
     Program program = read_command(describer, group->tool, group->exec);
     const char *directory = invocation_directory(describer->profile, invocation);
     const char *name = describer->words.argv[program.word] ?: "";
-    invocation->tool = keep(describer, *path_name(name) != '\0' ? path_name(name) : "unknown");
+    invocation->tool = keep_tool(describer, path_name(name));
     invocation->kind = reading->kind;
     /* A cache that answered may have run the compiler only to preprocess. */
     if (launched_kind == reading->kind)
@@ -106,35 +131,41 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
     };
 }
 
-static void describe_all(Profile *profile, const GArray *groups, Intent *intents)
+/* The list has moved as it grew, so only now can the invocations point into it. */
+static void hand_out_inputs(Folded *folded, GPtrArray *inputs, size_t first, size_t end)
 {
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    Invocation *invocations = folded->profile->invocations;
+    for (size_t i = first, at = 0; i < end; at += invocations[i++].input_count)
+        invocations[i].inputs = (const char **)inputs->pdata + at;
+    g_mutex_lock(&folded->lock);
+    g_ptr_array_add(folded->profile->input_lists, inputs);
+    g_mutex_unlock(&folded->lock);
+}
+
+static void describe_range(void *data, size_t first, size_t end)
+{
+    Folded *folded = data;
+    g_autoptr(GPtrArray) typed_inputs = g_ptr_array_new();
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GHashTable) tools = g_hash_table_new(g_str_hash, g_str_equal);
     Describer describer = {
-        .profile = profile,
-        .reading = {.inputs = inputs, .output_buffer = output, .name_buffer = name},
+        .profile = folded->profile,
+        .lock = &folded->lock,
+        .reading = {.inputs = typed_inputs, .output_buffer = output, .name_buffer = name},
         .path = path,
-        .all_inputs = g_ptr_array_sized_new(1),
+        .inputs = g_ptr_array_sized_new(1),
+        .tools = tools,
     };
-    for (size_t i = 0; i < groups->len; i++) {
-        describe(&describer, &g_array_index(groups, Group, i), &profile->invocations[i],
-                 &intents[i]);
-    }
+    for (size_t i = first; i < end; i++)
+        describe(&describer, &g_array_index(folded->groups, Group, i),
+                 &folded->profile->invocations[i], &folded->intents[i]);
     words_clear(&describer.words);
-
-    profile->all_inputs = (const char **)g_ptr_array_free(describer.all_inputs, false);
-    for (size_t i = 0, first = 0; i < groups->len; first += profile->invocations[i++].input_count)
-        profile->invocations[i].inputs = profile->all_inputs + first;
+    hand_out_inputs(folded, describer.inputs, first, end);
 }
 
-typedef struct {
-    Profile *profile;
-    const GArray *groups;
-} Folded;
-
-/* Sets all that does not come from a command line, and so runs beside describe_all. */
+/* Sets all that does not come from a command line. */
 static void measure_all(void *data)
 {
     const Folded *folded = data;
@@ -165,11 +196,12 @@ Intent *invocations_build(Profile *profile)
     g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process);
     profile->invocation_count = groups->len;
     profile->invocations = g_new0(Invocation, groups->len);
-    Intent *intents = g_new(Intent, groups->len);
-    Folded folded = {profile, groups};
+    Folded folded = {profile, groups, .intents = g_new(Intent, groups->len)};
+    g_mutex_init(&folded.lock);
     SideTask *measuring = side_task_start(measure_all, &folded);
-    describe_all(profile, groups, intents);
+    run_in_halves(describe_range, &folded, groups->len);
     side_task_finish(measuring);
-    invocations_find_drivers(profile, intents);
-    return intents;
+    g_mutex_clear(&folded.lock);
+    invocations_find_drivers(profile, folded.intents);
+    return folded.intents;
 }
