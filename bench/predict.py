@@ -180,9 +180,11 @@ def sleeper_trials(bench: Bench, recipe: str, seeds: list[int]) -> Iterator[Tria
 
 def disk_trials(bench: Bench, tree: Tree) -> Iterator[Trial]:
     iops = SLOW_IOPS[tree.workload.name]
-    slow, faster, free = (
+    # This brings in the system's own files, so that the cold runs all read the same ones.
+    bench.build(tree, 3, Machine(cpus=2))
+    free, faster, slow = (
         bench.build(tree, 2, Machine(cpus=2, read_iops=limit), cold=True)
-        for limit in (iops, 2 * iops, 0)
+        for limit in (0, 2 * iops, iops)
     )
     yield bench.trial(slow, faster, "--disk", "2x", steady=True)
     yield bench.trial(slow, free, "--disk", "nvme", steady=True)

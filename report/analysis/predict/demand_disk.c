@@ -46,20 +46,19 @@ double demands_measure_requests(Demand *demands, const Profile *profile)
     bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_WRITING_SHARE &&
                   profile->total.write_bytes > profile->total.read_bytes;
     const JobGraph *graph = profile->jobs;
+    double mean_bytes =
+        request_bytes_during(profile->recording, &graph->jobs[0], writes) ?: DEFAULT_REQUEST_BYTES;
     double bytes = 0, requests = 0;
     for (size_t i = 0; i < graph->job_count; i++) {
-        double size = demands[i].disk_bytes > 0
-                          ? request_bytes_during(profile->recording, &graph->jobs[i], writes)
-                          : 0;
-        if (size == 0)
+        if (demands[i].disk_bytes == 0)
             continue;
+        double size = request_bytes_during(profile->recording, &graph->jobs[i], writes);
         bytes += demands[i].disk_bytes;
-        requests += demands[i].disk_requests = (float)(demands[i].disk_bytes / size);
+        requests += demands[i].disk_requests =
+            (float)(demands[i].disk_bytes / (size ?: mean_bytes));
     }
-    double mean_bytes = requests > 0 ? bytes / requests : DEFAULT_REQUEST_BYTES;
-    for (size_t i = 0; i < graph->job_count; i++) {
-        if (demands[i].disk_requests == 0)
-            demands[i].disk_requests = (float)(demands[i].disk_bytes / mean_bytes);
-    }
+    /* Samples are far apart, so only the total is exact. */
+    for (size_t i = 0; requests > 0 && i < graph->job_count; i++)
+        demands[i].disk_requests *= (float)(bytes / mean_bytes / requests);
     return mean_bytes;
 }
