@@ -56,6 +56,12 @@ def test_a_taller_terminal_gets_more_of_the_summary(work):
     assert len(small) <= 23 and len(list(filter(None, small))) < len(list(filter(None, tall)))
 
 
+def test_the_report_is_the_same_without_a_second_thread(built):
+    # A thread's stack is as large as this limit, which no address space holds.
+    unthreaded = ("prlimit", f"--stack={1 << 60}", "buildstat", "report", built.recording)
+    assert json.loads(built.run(*unthreaded, "--format", "json").stdout) == built.report()
+
+
 def test_json_has_the_documented_keys(built):
     found = built.report()
     assert (found["schema"], found["command"], found["complete"]) == (1, ["make", "-j2"], True)

@@ -1,5 +1,6 @@
 #include "report/analysis/invocations/invocations.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "recording/side_task.h"
@@ -13,12 +14,12 @@ typedef struct {
     Profile *profile;
     const GArray *groups;
     Intent *intents;
-    GMutex lock; /* of the profile's storage and input_lists */
+    pthread_mutex_t lock; /* of the profile's storage and input_lists */
 } Folded;
 
 typedef struct {
     const Profile *profile;
-    GMutex *lock;
+    pthread_mutex_t *lock;
     Words words;
     Reading reading;
     GString *path;
@@ -30,9 +31,9 @@ static const char *keep(Describer *describer, const char *text)
 {
     if (text == NULL)
         return NULL;
-    g_mutex_lock(describer->lock);
+    pthread_mutex_lock(describer->lock);
     const char *kept = g_string_chunk_insert_const(describer->profile->storage, text);
-    g_mutex_unlock(describer->lock);
+    pthread_mutex_unlock(describer->lock);
     return kept;
 }
 
@@ -137,9 +138,9 @@ static void hand_out_inputs(Folded *folded, GPtrArray *inputs, size_t first, siz
     Invocation *invocations = folded->profile->invocations;
     for (size_t i = first, at = 0; i < end; at += invocations[i++].input_count)
         invocations[i].inputs = (const char **)inputs->pdata + at;
-    g_mutex_lock(&folded->lock);
+    pthread_mutex_lock(&folded->lock);
     g_ptr_array_add(folded->profile->input_lists, inputs);
-    g_mutex_unlock(&folded->lock);
+    pthread_mutex_unlock(&folded->lock);
 }
 
 static void describe_range(void *data, size_t first, size_t end)
@@ -196,12 +197,10 @@ Intent *invocations_build(Profile *profile)
     g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process);
     profile->invocation_count = groups->len;
     profile->invocations = g_new0(Invocation, groups->len);
-    Folded folded = {profile, groups, .intents = g_new(Intent, groups->len)};
-    g_mutex_init(&folded.lock);
+    Folded folded = {profile, groups, g_new(Intent, groups->len), PTHREAD_MUTEX_INITIALIZER};
     SideTask *measuring = side_task_start(measure_all, &folded);
     run_in_halves(describe_range, &folded, groups->len);
     side_task_finish(measuring);
-    g_mutex_clear(&folded.lock);
     invocations_find_drivers(profile, folded.intents);
     return folded.intents;
 }
