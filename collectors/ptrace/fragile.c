@@ -44,9 +44,13 @@ static const Strings *const SANITIZER_LIBRARIES =
 /* A linker may keep a name only as the tail of a longer one. */
 static const Strings *const TRACER_SYMBOLS =
     ANY_OF(NAME("\0ptrace"), NAME("_ptrace"), NAME("dwfl_linux_proc_attach"));
-/* How the C library makes the call: its number is loaded, and the kernel entered. */
-static const Strings *const TRACER_CODE =
-    ANY_OF(TEXT("\xb8\x65\0\0\0\x0f\x05"), TEXT("\xa8\x0e\x80\xd2\x01\0\0\xd4"));
+/* How the C library makes the call. On x86-64 its number is loaded, and the kernel entered. On
+ * arm64 other instructions come between, so only the first is sought: mov x8, #117. */
+#ifdef __aarch64__
+static const Strings *const TRACER_CODE = ANY_OF(TEXT("\xa8\x0e\x80\xd2"));
+#else
+static const Strings *const TRACER_CODE = ANY_OF(TEXT("\xb8\x65\0\0\0\x0f\x05"));
+#endif
 
 /* In the cache only. What the dynamic loader runs is in its arguments. */
 enum { IS_LOADER = -1, MAX_LOADER_ARGUMENTS = 12 };
