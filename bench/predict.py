@@ -132,8 +132,8 @@ class Bench:
                     check=not machine.memory_mib,
                 )
             run = Run(path, jobs, self.ask("report", path))
-            lost_share = run.report["verdict"]["shares"]["contention"]
-            if machine.memory_mib or lost_share < DISTURBED_SHARE:
+            shares = run.report["verdict"]["shares"]
+            if shares["contention"] < max(DISTURBED_SHARE, shares["memory"]):
                 break
             print(f"  {path.name} was disturbed by other programs")
         return run
