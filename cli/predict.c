@@ -106,9 +106,10 @@ static void find_cpu_speed(Forecast *forecast, const Side *host_work)
     double ratio = cpu_time_ratio(forecast->profile, host_work);
     forecast->asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
     if (ratio <= 0)
-        g_ptr_array_add(forecast->notes,
-                        g_strdup("The two recordings are of unrelated builds, so the other host's "
-                                 "cores are taken to be as fast as these. See --cpu-speed."));
+        g_ptr_array_add(
+            forecast->notes,
+            g_strdup("The two recordings have too little work in common, so the other "
+                     "host's cores are taken to be as fast as these. See --cpu-speed."));
 }
 
 static bool predict(const Request *request, const Options *options, GError **error)

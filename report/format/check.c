@@ -1,6 +1,7 @@
 #include "report/format/check.h"
 
 #include "report/analysis/check/counterparts.h"
+#include "report/analysis/verdict/phrases.h"
 #include "report/format/warnings.h"
 #include "report/units.h"
 
@@ -42,6 +43,14 @@ static GPtrArray *warnings_of(const Check *check)
     if (check->baseline == NULL)
         return warnings;
     warn_about_side(warnings, check->baseline);
+    const Side *now = check->build, *then = check->baseline;
+    if (limits_growth(check, FIGURE_WALL) &&
+        (host_cpus(&now->host) != host_cpus(&then->host) || now->jobs != then->jobs))
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("This build had %s and %s, but the baseline had %s and %s.",
+                            show_cores(host_cpus(&now->host)).text, show_jobs(now->jobs).text,
+                            show_cores(host_cpus(&then->host)).text, show_jobs(then->jobs).text));
     if (check->newcomer != NULL)
         g_ptr_array_add(
             warnings,

@@ -46,6 +46,10 @@ static void add_headline(Document *document, const Comparison *comparison)
     else if (fault_a != NULL || fault_b != NULL)
         document_title(document, "%s %s, so the two may not have done the same work.",
                        fault_b != NULL ? "B" : "A", fault_b ?: fault_a);
+    else if (comparison->cause == CAUSE_NOISE &&
+             comparison->a->stray_runs + comparison->b->stray_runs > 0)
+        document_title(document, "%s mixes runs of different things, so no cause can be named.",
+                       comparison->b->stray_runs > 0 ? "B" : "A");
     else if (comparison->cause == CAUSE_NOISE)
         document_title(document, "The difference in wall time (%s) is within noise.",
                        show_change(ratio).text);

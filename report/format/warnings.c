@@ -36,7 +36,7 @@ void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison)
                           a->name, b->name));
     double speed_s = comparison->parts_s[CAUSE_CPU_SPEED];
     double memory_ratio = speed_s > 0 ? comparison->memory_ratio : 1 / comparison->memory_ratio;
-    if (speed_s != 0 &&
+    if (speed_s != 0 && a->compiler != NULL && b->compiler != NULL &&
         (memory_ratio > OTHER_MEMORY_RATIO || g_strcmp0(a->compiler, b->compiler) != 0))
         g_ptr_array_add(
             warnings, g_strdup_printf(

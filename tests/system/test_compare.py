@@ -84,6 +84,30 @@ def test_unrelated_failed_and_incomplete_builds_are_called_so(recorded):
     assert check(recorded, "{wall: 1h}", "../cut").returncode == 2
 
 
+def test_next_to_no_work_is_related_only_through_a_driver_and_gives_no_core_speed(work):
+    work.write("Makefile", "out:\n\t/bin/true\n\tawk 'BEGIN { while (i++ < 3e7); }' >$@\n")
+    for name, command in {"full": "make", "again": "make -j3", "true": "true"}.items():
+        work.run("buildstat", "-q", "-o", name, "--", *command.split())
+    assert answer(work, "compare", "full", "again")["related"]
+    assert not answer(work, "compare", "full", "true")["related"]
+    for host in ("again", "true"):
+        assert answer(work, "predict", "full", "--host", host)["machine"]["cpu_speed"] == 1
+    work.run("buildstat", "-q", "-o", "wide", "--", "make", "-B", "-j3")
+    growth = check(work, "{regression: {wall: 10%}}", "wide", "--baseline", "full")
+    assert "-j3, but the baseline had" in " ".join(growth.stdout.split())
+
+
+def test_a_folder_of_different_builds_is_not_called_noise(recorded):
+    (recorded.top / "mixed").mkdir()
+    for name in ("asleep", "other"):
+        shutil.copy(recorded.path / f"{name}.buildstat", recorded.top / "mixed")
+    database = sqlite3.connect(recorded.top / "mixed/other.buildstat")
+    database.executescript("UPDATE run SET wait_status = 0")
+    database.close()
+    text = recorded.run("buildstat", "compare", "quick.buildstat", "../mixed").stdout
+    assert text.startswith("B mixes runs of different things")
+
+
 @pytest.mark.parametrize(
     "operands, cause",
     [

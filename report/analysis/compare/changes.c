@@ -24,6 +24,8 @@
 
 /* Unrelated projects still share a few names, such as main.c and conftest.c. */
 #define RELATED_SHARE 0.35
+/* Less CPU time than this is next to no work. */
+#define LEAST_WORK_S 0.05
 /* Less unchanged work than this share of the smaller side says nothing of the cores' speed. */
 #define SMALLEST_UNCHANGED_SHARE 0.05
 
@@ -161,19 +163,41 @@ bool work_changed(const Pair *pair, const Pace *pace)
                       pace->blur_s);
 }
 
+/* One side's CPU time, drivers aside: theirs follows their options, and every project has one. */
+typedef struct {
+    double all_s;
+    double known_s; /* in pieces that the other side has too */
+} Overlap;
+
+static void overlap_add(Overlap *overlap, const Piece *piece, Match match)
+{
+    double cpu_s = piece != NULL && !piece->driver ? piece->measures[PIECE_CPU_S] : 0;
+    overlap->all_s += cpu_s;
+    overlap->known_s += match < MATCH_TOOL ? cpu_s : 0;
+}
+
+/* A side that did next to nothing lies within any build, so it takes a common driver too. */
+static bool lies_within(const Overlap *side, const Overlap *other, bool same_driver)
+{
+    return side->known_s >= RELATED_SHARE * side->all_s &&
+           (side->all_s >= LEAST_WORK_S || other->all_s < LEAST_WORK_S || same_driver);
+}
+
 bool pairs_are_related(const GArray *pairs)
 {
-    double all_a_s = 0, all_b_s = 0, known_a_s = 0, known_b_s = 0;
+    Overlap a = {0}, b = {0};
+    bool same_driver = false;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        double a_s = piece_measure(pair->a, PIECE_CPU_S);
-        double b_s = piece_measure(pair->b, PIECE_CPU_S);
-        all_a_s += a_s;
-        all_b_s += b_s;
-        known_a_s += pair->match < MATCH_TOOL ? a_s : 0;
-        known_b_s += pair->match < MATCH_TOOL ? b_s : 0;
+        /* One that found nothing to do is known for a driver only by its partner. */
+        if (pair->match < MATCH_COUNT && (pair->a->driver || pair->b->driver)) {
+            same_driver = true;
+            continue;
+        }
+        overlap_add(&a, pair->a, pair->match);
+        overlap_add(&b, pair->b, pair->match);
     }
-    return known_a_s >= RELATED_SHARE * all_a_s || known_b_s >= RELATED_SHARE * all_b_s;
+    return lies_within(&a, &b, same_driver) || lies_within(&b, &a, same_driver);
 }
 
 /* The most weighted time that `piece` can have spent on all but `common_cpu_s` of its work. */
@@ -206,7 +230,8 @@ static void tally(Changes *changes)
             awake_beyond_s(pair->b, common_b_s) - awake_beyond_s(pair->a, common_a_s);
         changes->changed_count += work_changed(pair, pace);
     }
-    bool enough = fmin(same_a_s, same_b_s) > SMALLEST_UNCHANGED_SHARE * fmin(all_a_s, all_b_s);
+    bool enough = fmin(same_a_s, same_b_s) >
+                  fmax(SMALLEST_UNCHANGED_SHARE * fmin(all_a_s, all_b_s), LEAST_WORK_S);
     changes->cpu_time_ratio = enough && changes->related ? same_b_s / same_a_s : NAN;
 }
 

@@ -60,5 +60,5 @@ Comparison *comparison_new(const Side *a, const Side *b);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* B's CPU time for the work that it shares with A, over A's; 0 if they are unrelated. */
+/* B's CPU time for the work that it shares with A, over A's; 0 if they share next to none. */
 double cpu_time_ratio(const Profile *a, const Side *b);
