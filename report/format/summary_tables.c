@@ -73,8 +73,9 @@ static void add_row(Sheet *sheet, const char *indent, const char *label, const S
 
 static void add_stage_row(Sheet *sheet, const char *indent, const char *label, const Stage *stage)
 {
-    add_row(sheet, indent, label, stage,
-            stage->weighted_ns > 0 ? BOUND_NAMES[stage->verdict.bound] : "");
+    bool judged =
+        stage->weighted_ns > 0 && !is_too_short_to_judge(sheet->report->profile->recording);
+    add_row(sheet, indent, label, stage, judged ? BOUND_NAMES[stage->verdict.bound] : "");
 }
 
 static bool is_negligible(const Sheet *sheet, const Stage *row)

@@ -1,6 +1,7 @@
 #include "report/format/verdict_text.h"
 
 #include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/phrases.h"
 #include "report/units.h"
 
@@ -131,6 +132,8 @@ char *verdict_headline(const Profile *profile)
     if (is_too_short_to_judge(profile->recording))
         return g_strdup("Over too soon to say what held it back.");
     Bound bound = profile->verdict.bound;
+    if (died_of_oom(profile))
+        return g_strdup_printf("%s: the OOM killer cut the build short.", WORDING[bound].title);
     bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
     return g_strdup_printf(
         "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,

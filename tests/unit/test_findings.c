@@ -87,6 +87,15 @@ TEST(a_low_j_is_found)
     assert_null(find(&build, "critical_path"));
 }
 
+TEST(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j1", 8, 2), NULL};
+    for (int i = 0; i < 8; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
+    conditions_until(build.recording, 8, (Conditions){.used = 0.5});
+    assert_finding(&build, "jobs_too_low", "-j2 would save up to 4.0s", 4);
+}
+
 TEST(a_high_j_is_found_only_far_beyond_the_cores)
 {
     for (int jobs = 4; jobs <= 64; jobs *= 16) {
@@ -217,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_chain_is_the_critical_path_and_no_fault_of_j),
         cmocka_unit_test(the_steps_of_configure_are_one_part_of_the_critical_path),
         cmocka_unit_test(a_low_j_is_found),
+        cmocka_unit_test(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn),
         cmocka_unit_test(a_high_j_is_found_only_far_beyond_the_cores),
         cmocka_unit_test(a_sub_make_that_lost_the_jobserver_is_found),
         cmocka_unit_test(the_oom_victim_and_the_peak_are_named_in_a_failed_build),

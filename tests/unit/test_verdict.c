@@ -180,6 +180,17 @@ TEST(serial_is_blamed_on_configure_where_that_is_most_of_it)
     assert_explains(&build, "because configuring");
 }
 
+TEST(a_build_that_dies_of_an_oom_kill_is_bound_by_memory)
+{
+    g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 2});
+    build.recording->samples[build.recording->sample_count - 1].oom_kills = 1;
+    build.recording->run.wait_status = 2 << 8;
+    int64_t victim = build_job(&build, 0, 9, 9.9, "ld -o big a.o");
+    build.recording->processes[victim].wait_status = SIGKILL;
+    build_analyse(&build);
+    assert_share(&build, BOUND_MEMORY, 1);
+}
+
 TEST(work_that_the_oom_killer_took_is_charged_to_memory)
 {
     g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1});
@@ -322,6 +333,7 @@ int main(void)
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),
         cmocka_unit_test(serial_is_blamed_on_configure_where_that_is_most_of_it),
+        cmocka_unit_test(a_build_that_dies_of_an_oom_kill_is_bound_by_memory),
         cmocka_unit_test(work_that_the_oom_killer_took_is_charged_to_memory),
         cmocka_unit_test(a_daemon_that_may_do_the_work_is_a_blind_spot),
         cmocka_unit_test(confidence_falls_with_what_the_host_cannot_tell),

@@ -74,32 +74,36 @@ static void report_pool(Profile *profile, const Pool *pool, size_t alike, int64_
 }
 
 /* A recursive build can have hundreds of such pools, so they are reported together. */
-static void find_small_pools(Profile *profile, const int64_t *serial_ns, bool lost_jobserver)
+static void find_small_pools(Profile *profile, const HeldBack *held, bool lost_jobserver)
 {
     const JobGraph *graph = profile->jobs;
     double cpus = host_cpus(&profile->recording->host);
     Largest worst = {0};
     size_t count = 0;
-    int64_t total_ns = 0;
+    int64_t total_ns = 0, overlapped_sleep_ns = 0;
     for (size_t i = 0; i < graph->pool_count; i++) {
         const Pool *pool = &graph->pools[i];
-        if (serial_ns[i] == 0 || pool->lost_jobserver != lost_jobserver)
+        if (held[i].serial_ns == 0 || pool->lost_jobserver != lost_jobserver)
             continue;
         /* Time with s of c cores busy is (c-s)/(c-1) serial, and could shrink by (c-s)/c. */
-        int64_t gain_ns = spread_gain_ns(serial_ns[i], fmin(cpus, pool->job_count));
+        double cores = fmin(cpus, pool->job_count);
+        int64_t gain_ns = spread_gain_ns(held[i].serial_ns, cores);
+        overlapped_sleep_ns += spread_gain_ns(held[i].waiting_ns, cores);
         largest_offer(&worst, i, gain_ns);
         total_ns += gain_ns;
         count++;
     }
+    /* Sleep alone does not blame the -j, but it is part of what a higher one saves. */
     if (count > 0 && is_worth_finding(profile, total_ns))
-        report_pool(profile, &graph->pools[worst.indices[0]], count, total_ns);
+        report_pool(profile, &graph->pools[worst.indices[0]], count,
+                    total_ns + overlapped_sleep_ns);
 }
 
 static void find_too_few_slots(Profile *profile)
 {
-    g_autofree int64_t *serial_ns = serial_time_by_pool(profile);
-    find_small_pools(profile, serial_ns, true);
-    find_small_pools(profile, serial_ns, false);
+    g_autofree HeldBack *held = held_back_by_pool(profile);
+    find_small_pools(profile, held, true);
+    find_small_pools(profile, held, false);
 }
 
 /* Configure and a small -j have findings of their own. */

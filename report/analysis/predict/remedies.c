@@ -5,6 +5,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/predict/model.h"
+#include "report/analysis/verdict/oom.h"
 
 /* Two runs of one build differ by about this much. */
 #define LEAST_GAIN 0.04
@@ -79,7 +80,7 @@ Remedies remedies_find(const Profile *profile)
 {
     const Run *run = &profile->recording->run;
     Remedies remedies = {0};
-    if (run->wait_status != 0 && profile->timeline.oom_victim_count > 0)
+    if (died_of_oom(profile))
         return ways_to_fit(profile);
     if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
         return remedies;

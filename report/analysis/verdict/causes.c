@@ -27,29 +27,31 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
     return was_full && pool->job_count > pool->slots ? pool : NULL;
 }
 
-int64_t *serial_time_by_pool(const Profile *profile)
+HeldBack *held_back_by_pool(const Profile *profile)
 {
-    int64_t *serial_ns = g_new0(int64_t, profile->jobs->pool_count);
+    HeldBack *by_pool = g_new0(HeldBack, profile->jobs->pool_count);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Pool *pool = pool_that_held_back(profile, i);
-        if (pool != NULL)
-            serial_ns[pool - profile->jobs->pools] +=
-                profile->timeline.serial_ns[i] +
-                (pool->lost_jobserver ? profile->timeline.waiting_ns[i] : 0);
+        if (pool == NULL)
+            continue;
+        HeldBack *held = &by_pool[pool - profile->jobs->pools];
+        held->serial_ns += profile->timeline.serial_ns[i];
+        *(pool->lost_jobserver ? &held->serial_ns : &held->waiting_ns) +=
+            profile->timeline.waiting_ns[i];
     }
-    return serial_ns;
+    return by_pool;
 }
 
 const char *const SERIAL_CAUSE_NAMES[SERIAL_CAUSE_COUNT] = {"dependencies", "jobs", "configure"};
 
 SerialBlame blame_serial_time(const Profile *profile)
 {
-    g_autofree int64_t *by_pool_ns = serial_time_by_pool(profile);
+    g_autofree HeldBack *by_pool = held_back_by_pool(profile);
     double jobs_ns = 0, configure_ns = 0;
     size_t worst = 0;
     for (size_t i = 0; i < profile->jobs->pool_count; i++) {
-        jobs_ns += (double)by_pool_ns[i];
-        worst = by_pool_ns[i] > by_pool_ns[worst] ? i : worst;
+        jobs_ns += (double)by_pool[i].serial_ns;
+        worst = by_pool[i].serial_ns > by_pool[worst].serial_ns ? i : worst;
     }
     for (size_t i = 0; i < profile->invocation_count; i++) {
         if (invocation_configures(profile, &profile->invocations[i]))

@@ -5,9 +5,14 @@
 
 /* The pool whose -j kept cores idle while `invocation` ran, or NULL. */
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation);
-/* A new array of the serial time that each pool's -j caused, or NULL where there are no pools. A
- * lost jobserver is also to blame for the time that its jobs slept one after another. */
-int64_t *serial_time_by_pool(const Profile *profile);
+/* The time in which a pool's -j kept cores idle. */
+typedef struct {
+    int64_t serial_ns;  /* for a lost jobserver, with the time that its jobs slept one by one */
+    int64_t waiting_ns; /* for any other pool, that time */
+} HeldBack;
+
+/* A new array with one for each pool, or NULL where there are no pools. */
+HeldBack *held_back_by_pool(const Profile *profile);
 
 typedef enum { SERIAL_DEPENDENCIES, SERIAL_JOBS, SERIAL_CONFIGURE, SERIAL_CAUSE_COUNT } SerialCause;
 extern const char *const SERIAL_CAUSE_NAMES[SERIAL_CAUSE_COUNT];

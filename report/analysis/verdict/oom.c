@@ -42,3 +42,10 @@ bool was_oom_killed(const Recording *recording, const Timeline *timeline)
     return timeline->oom_victim_count > 0 || (is_counted_for_build(recording->host.paging_scope) &&
                                               final_sample(recording).oom_kills > 0);
 }
+
+bool died_of_oom(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    return recording->run.wait_status != 0 && !recording->running &&
+           profile->timeline.oom_victim_count > 0;
+}

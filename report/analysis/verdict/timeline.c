@@ -67,6 +67,8 @@ static void cut_timeline(const Recording *recording, Timeline *timeline)
     }
 }
 
+static const Verdict OUT_OF_MEMORY = {BOUND_MEMORY, {[BOUND_MEMORY] = 1}};
+
 /* The work of a process that the OOM killer took is wasted, however smoothly it ran. */
 static void charge_oom_kills(const Recording *recording, Timeline *timeline)
 {
@@ -82,7 +84,7 @@ static void charge_oom_kills(const Recording *recording, Timeline *timeline)
     for (size_t i = 0; i < timeline->count; i++) {
         doomed += more_doomed[i];
         if (doomed > 0)
-            timeline->slices[i].verdict = (Verdict){BOUND_MEMORY, {[BOUND_MEMORY] = 1}};
+            timeline->slices[i].verdict = OUT_OF_MEMORY;
     }
 }
 
@@ -118,6 +120,9 @@ void verdict_analyse(Profile *profile)
         losses_add(&timeline->lost, &slice->lost);
     }
     verdict_settle(&profile->verdict);
+    /* Nothing but memory would have let it finish. */
+    if (died_of_oom(profile))
+        profile->verdict = OUT_OF_MEMORY;
     verdict_judge_stages(profile);
     verdict_doubt(profile);
 }
