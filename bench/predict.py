@@ -97,6 +97,7 @@ class Bench:
         self.reuse = reuse
         self.folder = BENCH / "predict" / "recordings"
         self.folder.mkdir(parents=True, exist_ok=True)
+        self.recorded: set[Path] = set()
 
     def ask(self, *arguments: object) -> Any:
         command = [str(word) for word in (self.buildstat, *arguments, "--format", "json")]
@@ -116,8 +117,9 @@ class Bench:
     ) -> Run:
         limits = "".join(f"-{key}{value}" for key, value in vars(machine).items() if value)
         path = self.folder / f"{tree.workload.name}-j{jobs}{limits}{'-cold' * cold}"
-        if self.reuse and path.exists():
+        if path in self.recorded or (self.reuse and path.exists()):
             return Run(path, jobs, self.ask("report", path))
+        self.recorded.add(path)
         for _ in range(ATTEMPTS):
             tree.clean()
             if cold:

@@ -155,6 +155,16 @@ static SketchedBuild build_with_memory_samples(int jobs, int cpus)
     return build;
 }
 
+TEST(no_peak_is_below_that_of_one_job)
+{
+    g_auto(SketchedBuild) build = build_with_memory_samples(4, 4);
+    build_analyse(&build);
+    build.profile->peak_memory_bytes = 200 * MIB;
+    Prediction alone = predict(&build, (Machine){.jobs = 1, .memory_bytes = 90 * MIB});
+    assert_near((double)alone.peak_memory_bytes, 100.0 * MIB);
+    assert_false(alone.fits);
+}
+
 TEST(safe_jobs_counts_shared_code_once)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(2, 2);
@@ -179,15 +189,16 @@ static Sample *add_sample(SketchedBuild *build, double time_s)
     return &build->recording->samples[build->recording->sample_count - 1];
 }
 
-/* Sixteen compiles of 120 MiB each, and samples in which each holds this share of what is its own.
- */
-static int64_t peak_of_staggered_jobs(double held_share)
+/* Sixteen compiles of 120 MiB each. In the build's samples they hold one share of what is their
+ * own, and in a sample of each, soon after its start, another. */
+static int64_t peak_of_staggered_jobs(double held_share, double early_share)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 136, 1)};
     for (int i = 0, start_s = 0; i < 16; start_s += ++i) {
         int64_t process = build_job(&build, 0, start_s, start_s + i + 1, "gcc -c f%d.c", i);
         build.recording->processes[process].usage.peak_rss_bytes = 120 * MIB;
-        MemorySample own = {sketch_ns(start_s + 0.5), process, 120 * MIB, 20 * MIB};
+        MemorySample own = {sketch_ns(start_s + 0.5), process,
+                            llround((20 + 100 * early_share) * MIB), 20 * MIB};
         recording_append(build.recording, TABLE_MEMORY_SAMPLE, &own);
         add_sample(&build, start_s + 0.5)->memory_bytes = llround((20 + 100 * held_share) * MIB);
     }
@@ -198,8 +209,13 @@ static int64_t peak_of_staggered_jobs(double held_share)
 
 TEST(jobs_that_grow_do_not_all_peak_together)
 {
-    assert_near((double)peak_of_staggered_jobs(1), 1620.0 * MIB);
-    assert_in_range(peak_of_staggered_jobs(0.7), 800 * MIB, 1100 * MIB);
+    assert_near((double)peak_of_staggered_jobs(1, 1), 1620.0 * MIB);
+    assert_in_range(peak_of_staggered_jobs(0.7, 0.4), 800 * MIB, 1100 * MIB);
+}
+
+TEST(jobs_that_took_their_memory_early_do_peak_together)
+{
+    assert_in_range(peak_of_staggered_jobs(0.7, 1), 1550 * MIB, 1620 * MIB);
 }
 
 /* One job reads 10 MB in 10 requests, and the next 1 MB in 100. */
@@ -337,8 +353,10 @@ int main(void)
         cmocka_unit_test(a_failed_build_is_offered_only_ways_to_fit),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
+        cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
         cmocka_unit_test(jobs_that_grow_do_not_all_peak_together),
+        cmocka_unit_test(jobs_that_took_their_memory_early_do_peak_together),
         cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),

@@ -20,6 +20,8 @@
  * that gave this share of its life to memory. */
 #define USUAL_SYSTEM_SHARE 0.1
 #define THRASHING_SHARE 0.25
+/* So is this share of its user time, since reclaim keeps emptying the processor's caches. */
+#define PAGING_USER_SHARE 0.1
 /* A job that alone kept this share of the cores busy probably took a thread for each. */
 #define SCALABLE_SHARE 0.8
 /* Where no start shows it: rustc has its metadata out before it generates code. */
@@ -163,8 +165,10 @@ static double paging_cpu_s(const Survey *survey, const Job *job, const Used *use
         return 0;
     double paging_s =
         charges_at(survey, job->end_ns).memory_s - charges_at(survey, job->start_ns).memory_s;
-    double excess_s = used->system_s - USUAL_SYSTEM_SHARE * (used->cpu_s - used->system_s);
-    return fmax(excess_s, 0) * fmin(paging_s / wall_s / THRASHING_SHARE, 1);
+    double user_s = used->cpu_s - used->system_s;
+    double excess_s = fmax(used->system_s - USUAL_SYSTEM_SHARE * user_s, 0);
+    return (excess_s + fmin(PAGING_USER_SHARE * user_s, excess_s)) *
+           fmin(paging_s / wall_s / THRASHING_SHARE, 1);
 }
 
 static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)

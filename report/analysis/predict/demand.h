@@ -15,6 +15,7 @@ typedef struct {
     float dispatch_sleep_s;
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
     float growth_bytes;    /* the part of that which it gains steadily as it computes */
+    float ramp_share;      /* of its CPU time, by which it has gained all that */
     float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
 } Demand;
@@ -25,5 +26,5 @@ Demand *demands_measure(const Profile *profile);
 /* Fills in disk_requests, and returns the mean size of one. */
 double demands_measure_requests(Demand *demands, const Profile *profile);
 
-/* Fills in memory_bytes and growth_bytes, and returns the bytes that the jobs share. */
+/* Fills in memory_bytes, growth_bytes and ramp_share, and returns the bytes that the jobs share. */
 double demands_measure_memory(Demand *demands, const Profile *profile);

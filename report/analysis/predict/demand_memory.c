@@ -4,6 +4,7 @@
 
 #include "report/analysis/heap.h"
 #include "report/analysis/predict/demand.h"
+#include "report/units.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
 #define UNSAMPLED_PRIVATE_SHARE 0.4
@@ -21,6 +22,9 @@ enum { LEAST_LEVELS = 8 };
 #define MOST_GROWTH (2.0 / 3)
 /* A shorter job is there and gone. */
 #define LEAST_GROWING_S 0.01
+/* Before a job has this share of its growth, its pace says little of the rest. */
+#define NEARLY_GROWN 0.5
+#define LEAST_RAMP_SHARE 0.01
 
 /* Of the runs of one tool that were sampled. */
 typedef struct {
@@ -172,9 +176,31 @@ static void measure_growth(Demand *demands, const JobGraph *graph, const GArray 
     double share = CLAMP(2 * (1 - fullness), 0, MOST_GROWTH);
     for (size_t i = 0; i < graph->job_count; i++) {
         Demand *demand = &demands[i];
+        demand->ramp_share = 1;
         if (graph->jobs[i].child_count == 0 &&
             demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
             demand->growth_bytes = (float)(fmax(demand->memory_bytes - START_UP_BYTES, 0) * share);
+    }
+}
+
+/* The mean says little of one job. A sample that found it near its peak shows how soon it gets
+ * there. */
+static void measure_ramps(Demand *demands, const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    const JobGraph *graph = profile->jobs;
+    for (size_t i = 0; i < recording->memory_sample_count; i++) {
+        const MemorySample *sample = &recording->memory_samples[i];
+        int32_t index = graph->job_of_invocation[profile->invocation_of_process[sample->process]];
+        const Job *job = &graph->jobs[index];
+        Demand *demand = &demands[index];
+        if (demand->growth_bytes <= 0)
+            continue;
+        double lacked_bytes = demand->memory_bytes - (double)(sample->bytes - sample->file_bytes);
+        double grown = 1 - fmax(lacked_bytes, 0) / demand->growth_bytes;
+        double lived = share_of(sample->time_ns - job->start_ns, job->end_ns - job->start_ns);
+        if (grown >= NEARLY_GROWN)
+            demand->ramp_share = (float)CLAMP(lived / grown, LEAST_RAMP_SHARE, demand->ramp_share);
     }
 }
 
@@ -192,5 +218,6 @@ double demands_measure_memory(Demand *demands, const Profile *profile)
     size_t full_grown = (size_t)(FULL_GROWN_QUANTILE * (levels->len - 1));
     shared_bytes = fmax(shared_bytes, unexplained_bytes(&g_array_index(levels, Level, full_grown)));
     measure_growth(demands, profile->jobs, levels, shared_bytes);
+    measure_ramps(demands, profile);
     return shared_bytes;
 }

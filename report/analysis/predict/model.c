@@ -68,6 +68,7 @@ Outcome model_replay(Model *model, const Machine *machine, Order order)
     g_autofree int32_t *slots = choose_slots(model, machine);
     double room_bytes =
         (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
+    double scale = fmax(model->memory_scale, model->largest_bytes > room_bytes ? 1 : 0);
     Conditions conditions = {
         .cpus = machine->cpus,
         .cpu_speed = machine->cpu_speed,
@@ -75,7 +76,7 @@ Outcome model_replay(Model *model, const Machine *machine, Order order)
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_s_per_byte = machine->disk.bytes_per_s > 0 ? 1 / machine->disk.bytes_per_s : 0,
         .disk_s_per_request = machine->disk.iops > 0 ? 1 / machine->disk.iops : 0,
-        .memory_bytes = machine->memory_bytes > 0 ? room_bytes / model->memory_scale : INFINITY,
+        .memory_bytes = machine->memory_bytes > 0 ? room_bytes / scale : INFINITY,
     };
     if (model_disk_s_per_byte(model, &machine->disk) == 0)
         conditions.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
@@ -190,6 +191,8 @@ Model *model_new(const Profile *profile)
     };
     model->request_bytes = demands_measure_requests(model->demands, profile);
     model->shared_bytes = demands_measure_memory(model->demands, profile);
+    for (size_t i = 0; i < profile->jobs->job_count; i++)
+        model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
     fit_wall(model);
     fit_memory(model);
 

@@ -21,6 +21,7 @@ struct Model {
     double request_bytes;     /* the mean size of a request to it */
     double shared_bytes;      /* memory that the build needs once, however many jobs run */
     double memory_scale;      /* jobs do not all peak at the same moment */
+    double largest_bytes;     /* but each reaches its own peak, and this is the highest */
     double unavailable_bytes; /* memory that the recorded build was allowed, but did not get */
 };
 

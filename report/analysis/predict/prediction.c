@@ -14,6 +14,8 @@
 
 /* Relative errors that the three orders do not show. Two runs of one build differ by this much, */
 #define RERUN_DOUBT 0.05
+/* and on a shared host, by this much more of the time in which they compute; */
+#define DRIFT_DOUBT 0.08
 /* at another -j the driver picks other jobs than the replay does, and another one ends last, */
 #define SCHEDULE_DOUBT 0.03
 /* cores share caches, memory and power, so that each doubling of busy ones adds this, */
@@ -35,7 +37,8 @@ enum { MOST_SAFE_JOBS = 4096 };
 
 static double peak_bytes(const Model *model, const Outcome *outcome)
 {
-    return model->shared_bytes + outcome->peak_memory_bytes * model->memory_scale;
+    return model->shared_bytes +
+           fmax(outcome->peak_memory_bytes * model->memory_scale, model->largest_bytes);
 }
 
 static bool knows_memory(const Model *model)
@@ -116,9 +119,13 @@ static double doubt(const Model *model, const Machine *machine, const Outcome *o
     double busy = fmax(fmin(machine->cpus, outcome->peak_jobs), 1);
     double recorded_busy = fmax(fmin(model->recorded.cpus, model->baseline.peak_jobs), 1);
     double stalled = profile->verdict.shares[BOUND_DISK] + profile->verdict.shares[BOUND_MEMORY];
-    double other_disk =
-        model_disk_s_per_byte(model, &machine->disk) > 0 && profile->total.read_bytes > 0;
-    return RERUN_DOUBT + (machine->jobs != model->recorded.jobs ? SCHEDULE_DOUBT : 0) +
+    /* The most of the wall time that reading from the new disk could take. */
+    double reading_s =
+        model_disk_s_per_byte(model, &machine->disk) * (double)MAX(profile->total.read_bytes, 0);
+    double other_disk = reading_s < outcome->wall_s ? reading_s / outcome->wall_s : reading_s > 0;
+    double computing = outcome->wall_s > 0 ? outcome->computing_s / outcome->wall_s : 0;
+    return RERUN_DOUBT + DRIFT_DOUBT * computing +
+           (machine->jobs != model->recorded.jobs ? SCHEDULE_DOUBT : 0) +
            CORES_DOUBT * fabs(log2(busy / recorded_busy)) +
            STALL_DOUBT * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_DOUBT : 0);
@@ -184,12 +191,10 @@ SafeJobs model_safe_jobs(Model *model, Machine machine)
     machine = model_complete(model, machine);
     if (!knows_memory(model) || machine.memory_bytes <= 0)
         return (SafeJobs){UNKNOWN, false};
-    double largest_bytes = 1;
-    for (size_t i = 0; i < model->profile->jobs->job_count; i++)
-        largest_bytes = fmax(largest_bytes, model->demands[i].memory_bytes);
     Outcome outcome;
     if (jobs_fit(model, machine, MOST_SAFE_JOBS, &outcome)) {
-        double copies = ((double)machine.memory_bytes - model->shared_bytes) / largest_bytes;
+        double copies =
+            ((double)machine.memory_bytes - model->shared_bytes) / fmax(model->largest_bytes, 1);
         double jobs = outcome.short_of_slots ? MOST_SAFE_JOBS : fmax(copies, outcome.peak_jobs);
         /* Never below the -j that was asked about, since that fits too. */
         return (SafeJobs){(int64_t)CLAMP(fmax(jobs, machine.jobs), 1, MOST_SAFE_JOBS), true};

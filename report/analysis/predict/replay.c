@@ -36,6 +36,7 @@ typedef struct {
     double *free_from_s; /* when a driver can start its next job */
     GArray *stirred;     /* the pools that may have a job to start */
     double memory_bytes;
+    Heap growing;              /* jobs, by the CPU's clock at which each is full-grown */
     double growth_bytes_per_s; /* of the CPU's clock */
     int32_t running;
     Outcome outcome;
@@ -46,16 +47,44 @@ static double cpu_s_of(const Simulation *run, const Demand *demand)
     return ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed;
 }
 
+static double threads_of(const Simulation *run, const Demand *demand)
+{
+    return demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
+}
+
+/* How long it grows for, by the CPU's clock. */
+static double ramp_s_of(const Simulation *run, const Demand *demand)
+{
+    return demand->ramp_share * cpu_s_of(run, demand) / threads_of(run, demand);
+}
+
+static void start_growing(Simulation *run, int32_t job)
+{
+    const Demand *demand = &run->replay->demands[job];
+    double ramp_s = ramp_s_of(run, demand);
+    run->growth_bytes_per_s += demand->growth_bytes / ramp_s;
+    heap_push(&run->growing, run->stations[STATION_CPU].clock_s + ramp_s, job);
+}
+
+/* Memory falls only when a job ends, so the end of a ramp needs no event of its own. */
+static void grow(Simulation *run, double served_s)
+{
+    double clock_s = run->stations[STATION_CPU].clock_s;
+    run->memory_bytes += served_s * run->growth_bytes_per_s;
+    while (heap_has_due(&run->growing, clock_s)) {
+        double overrun_s = clock_s - run->growing.entries[0].key;
+        const Demand *demand = &run->replay->demands[heap_pop(&run->growing)];
+        double bytes_per_s = demand->growth_bytes / ramp_s_of(run, demand);
+        run->memory_bytes -= overrun_s * bytes_per_s;
+        run->growth_bytes_per_s -= bytes_per_s;
+    }
+}
+
 /* Adds a job's load to a station or, with a sign of -1, takes it off. Returns that load. */
 static double change_load(Simulation *run, StationId id, int32_t job, double sign)
 {
     const Demand *demand = &run->replay->demands[job];
-    double load = 1;
-    if (id == STATION_CPU) {
-        load = demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
-        if (demand->growth_bytes > 0)
-            run->growth_bytes_per_s += sign * demand->growth_bytes * load / cpu_s_of(run, demand);
-    }
+    double load = id == STATION_CPU ? threads_of(run, demand) : 1;
     run->stations[id].load += sign * load;
     return load;
 }
@@ -75,8 +104,10 @@ static bool has_signalled(const Simulation *run, int32_t job, Signal signal)
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->replay->demands[job];
-    double share = has_signalled(run, job, SIGNAL_OPENED) ? 1 - demand->interface_share
-                                                          : demand->interface_share ?: 1;
+    bool resumes = has_signalled(run, job, SIGNAL_OPENED);
+    if (!resumes && demand->growth_bytes > 0)
+        start_growing(run, job);
+    double share = resumes ? 1 - demand->interface_share : demand->interface_share ?: 1;
     visit(run, STATION_CPU, job, share * cpu_s_of(run, demand));
 }
 
@@ -213,7 +244,7 @@ static StationId advance(Simulation *run)
         return next;
     for (StationId id = 0; id < STATION_COUNT; id++)
         run->stations[id].clock_s += step_s * rates[id];
-    run->memory_bytes += step_s * rates[STATION_CPU] * run->growth_bytes_per_s;
+    grow(run, step_s * rates[STATION_CPU]);
     Outcome *outcome = &run->outcome;
     outcome->wall_s += step_s;
     double usable_cpus = MIN(run->conditions->cpus, run->running);
@@ -262,5 +293,6 @@ Outcome replay_run(const Replay *replay, const Conditions *conditions)
         heap_clear(&run.stations[id].jobs);
     for (size_t i = 0; i < graph->pool_count; i++)
         heap_clear(&pools[i].ready);
+    heap_clear(&run.growing);
     return run.outcome;
 }
