@@ -44,8 +44,8 @@ static GPtrArray *warnings_of(const Check *check)
         return warnings;
     warn_about_side(warnings, check->baseline);
     const Side *now = check->build, *then = check->baseline;
-    if (limits_growth(check, FIGURE_WALL) &&
-        (host_cpus(&now->host) != host_cpus(&then->host) || now->jobs != then->jobs))
+    if (limits_growth(check, FIGURE_WALL) && (host_cpus(&now->host) != host_cpus(&then->host) ||
+                                              (now->scheduled && now->jobs != then->jobs)))
         g_ptr_array_add(
             warnings,
             g_strdup_printf("This build had %s and %s, but the baseline had %s and %s.",

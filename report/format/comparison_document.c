@@ -92,13 +92,19 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
     else if (cause == CAUSE_CPUS)
         document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
                       show_cores(host_cpus(&a->host)).text);
+    else if (cause == CAUSE_JOBS && a->scheduled != b->scheduled)
+        document_cell(document, "%s had no jobs to run side by side", a->scheduled ? "B" : "A");
     else if (cause == CAUSE_JOBS && a->jobs != b->jobs)
         document_cell(document, "%s against %s", show_jobs(b->jobs).text, show_jobs(a->jobs).text);
     else if (cause == CAUSE_JOBS)
         document_cell(document, "both had %s, so their dependencies or order differ",
                       show_jobs(a->jobs).text);
     else if (cause == CAUSE_NOISE)
-        document_cell(document, "no more than reruns differ by");
+        document_cell(document, "parts that are each within what reruns differ by");
+    else if (cause == CAUSE_WAITING &&
+             side_stalled_s(a, BOUND_WAITING) + side_stalled_s(b, BOUND_WAITING) <
+                 fabs(comparison->parts_s[cause]) / 2)
+        document_cell(document, "cores idled while single jobs slept");
     else
         add_stall_evidence(document, comparison, bound_of_cause(cause));
 }
@@ -181,7 +187,8 @@ static void add_hosts(Document *document, const Side *a, const Side *b)
         {"What differs", FIT_WORD, 0}, {"A", FIT_NAME, 0}, {"B", FIT_NAME, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     add_if_different(document, "command", a->command, b->command);
-    add_if_different(document, "jobs", show_jobs(a->jobs).text, show_jobs(b->jobs).text);
+    add_if_different(document, "jobs", a->scheduled ? show_jobs(a->jobs).text : "-",
+                     b->scheduled ? show_jobs(b->jobs).text : "-");
     add_if_different(document, "compiler", a->compiler, b->compiler);
     add_if_different(document, "host", a->host.name, b->host.name);
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);

@@ -147,6 +147,15 @@ def test_growth_is_counted_from_the_baseline(recorded):
     assert offender["baseline"] < offender["allowed"] < offender["actual"]
 
 
+def test_a_file_that_is_built_twice_has_grown(work):
+    work.write("lib.c", "".join(f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(900)))
+    build = "cc -O2 -c lib.c; ar rc lib.a lib.o"
+    for name, script in {"once": build, "often": "cc -O2 -c lib.c; " * 4 + build}.items():
+        work.run("buildstat", "-q", "-o", name, "--", "sh", "-c", script)
+    run = check(work, "{regression: {invocation: {cpu: 50%}}}", "often", "--baseline", "once")
+    assert run.returncode == 1 and "cc lib.c" in run.stdout
+
+
 def test_a_file_name_stays_text(recorded):
     for form, raw in ("text", "\x1b"), ("markdown", "<b>|"):
         run = check(recorded, "{invocation: {peak_rss: 1K}}", "other.buildstat", "--format", form)

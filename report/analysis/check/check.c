@@ -212,14 +212,15 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     const Limit *limit = judgement->limit;
     Pace pace = changes->pace;
     pace.typical_ratio = limit->figure == FIGURE_CPU ? check->cpu_excuse : check->wall_excuse;
-    g_autoptr(GArray) pairs = find_counterparts(changes->pairs, limit->figure);
-    for (guint i = 0; i < pairs->len; i++) {
-        const Pair *pair = &g_array_index(pairs, Pair, i);
+    g_autoptr(GArray) counterparts = find_counterparts(changes->pairs, limit->figure);
+    for (guint i = 0; i < counterparts->len; i++) {
+        const Counterpart *counterpart = &g_array_index(counterparts, Counterpart, i);
+        const Pair *pair = &counterpart->pair;
         if (pair->a == NULL)
             note_newcomer(check, pair->b);
         if (pair->a == NULL || !limit_applies(limit, pair->a->driver || pair->b->driver))
             continue;
-        Standing standing = {pair->b->name, piece_figure(pair->b, limit->figure), 0,
+        Standing standing = {pair->b->name, counterpart_figure(counterpart, limit->figure), 0,
                              piece_figure(pair->a, limit->figure), pair->b->context};
         if (standing.baseline == UNKNOWN)
             continue;

@@ -4,9 +4,17 @@
 #include "report/analysis/check/budget.h"
 #include "report/analysis/compare/pieces.h"
 
-/* Of one of the piece's invocations, on average; or UNKNOWN. */
+typedef struct {
+    Pair pair;
+    const Piece *repeat; /* a new piece that builds B's file once more, or NULL */
+} Counterpart;
+
+/* Of all the builds of one file, or of one run of another program on average; or UNKNOWN. */
 int64_t piece_figure(const Piece *piece, Figure figure);
 
-/* The pairs that have a piece in B. One whose arguments changed beyond recognition is set against
+/* B's figure, with that of its repeat. */
+int64_t counterpart_figure(const Counterpart *counterpart, Figure figure);
+
+/* A Counterpart for each piece of B. One whose arguments changed beyond recognition is set against
  * the costliest run of the same program that B no longer has. Others that are new stay alone. */
 GArray *find_counterparts(const GArray *pairs, Figure figure);

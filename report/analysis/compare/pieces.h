@@ -50,5 +50,6 @@ static inline double piece_measure(const Piece *piece, PieceMeasure measure)
 
 void piece_fold(Piece *total, const Piece *part);
 
-/* An array of Pair, in which each piece of `a` and of `b` appears once. */
+/* An array of Pair, in which each piece of `a` and of `b` appears once. Those without a
+ * partner come last. */
 GArray *pieces_pair(const GArray *a, const GArray *b);

@@ -80,6 +80,7 @@ static void describe(Side *side, const Profile *profile)
     side->command = keep(side, command);
     side->compiler = keep(side, main_compiler(profile));
     side->jobs = jobs_of(profile);
+    side->scheduled = profile->jobs->main_pool != NONE;
     side->bound = profile->verdict.bound;
     side->host = recording->host;
 #define SKIP(field)

@@ -41,6 +41,7 @@ typedef struct {
     const char *compiler; /* the one that did the most work, or NULL */
     Host host;
     int32_t jobs;            /* its -j */
+    bool scheduled;          /* some driver ran jobs in slots; without that, `jobs` is 1 */
     const char *price_label; /* the value of price_per_hour, or NULL */
     double price_per_hour;   /* NAN until the caller has parsed that */
     Bound bound;
