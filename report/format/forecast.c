@@ -111,6 +111,10 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
     else if (forecast->safe.jobs == 0)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
+    else if (prediction->fits && forecast->safe.jobs < prediction->machine.jobs)
+        document_detail(document, TONE_BAD,
+                        "That is tight: should its jobs peak together, only %s is safe in %s.",
+                        show_jobs(forecast->safe.jobs).text, memory.text);
     else
         document_detail(document, TONE_PLAIN, "The highest that safely fits in %s is %s.",
                         memory.text, show_jobs(forecast->safe.jobs).text);

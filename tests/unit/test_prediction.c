@@ -136,6 +136,15 @@ TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
     assert_near(predict(&build, (Machine){.cpus = 4, .jobs = 4}).wall_s, 4);
 }
 
+TEST(under_cargo_each_thread_needs_a_slot)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build -j4", 2, 4)};
+    int64_t crate = build_job(&build, 0, 0, 2, "rustc a.rs -o liba.rlib");
+    build.recording->processes[crate].usage.cpu_ns *= 3;
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.jobs = 1}).wall_s, 6);
+}
+
 TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build", 5, 2)};
@@ -207,6 +216,34 @@ static int64_t peak_of_staggered_jobs(double held_share, double early_share)
     return predict(&build, (Machine){.cpus = 16, .jobs = 16}).peak_memory_bytes;
 }
 
+TEST(a_job_is_full_grown_when_its_heaviest_command_ends)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 4, 1)};
+    int64_t shell = build_idler(&build, 0, 0, 4, "sh -c recipe");
+    build_job(&build, shell, 0, 1, "g++ test.cc -o test");
+    int64_t test = build_job(&build, shell, 1, 4, "./test");
+    build.recording->processes[shell].usage.peak_rss_bytes = MIB;
+    build.recording->processes[test].usage.peak_rss_bytes = MIB;
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_near(model->demands[1].ramp_share, 0.25);
+}
+
+TEST(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot)
+{
+    for (int same_tool = 0; same_tool < 2; same_tool++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make", 16, 1)};
+        for (int start_s = 0; start_s < 16; start_s += 2) {
+            build_job(&build, 0, start_s, start_s + 1, "python make.py");
+            int64_t light = build_job(&build, 0, start_s + 1, start_s + 2,
+                                      same_tool ? "python check%d.py" : "./check%d", start_s);
+            build.recording->processes[light].usage.peak_rss_bytes = MIB;
+        }
+        build_analyse(&build);
+        assert_int_equal(build.profile->jobs->job_count, 1 + 8);
+    }
+}
+
 TEST(jobs_that_grow_do_not_all_peak_together)
 {
     assert_near((double)peak_of_staggered_jobs(1, 1), 1620.0 * MIB);
@@ -218,7 +255,8 @@ TEST(jobs_that_took_their_memory_early_do_peak_together)
     assert_in_range(peak_of_staggered_jobs(0.7, 1), 1550 * MIB, 1620 * MIB);
 }
 
-/* One job reads 10 MB in 10 requests, and the next 1 MB in 100. */
+/* One job reads 10 MB in 10 requests, and the next 1 MB in 100. Each computes for a second, a
+ * tenth of it while it reads. */
 TEST(a_limit_on_requests_delays_the_job_that_made_them)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 2, 1)};
@@ -233,9 +271,9 @@ TEST(a_limit_on_requests_delays_the_job_that_made_them)
         build.recording->processes[process].usage.read_bytes = BYTES[i] - BYTES[i - 1];
     }
     build_analyse(&build);
-    assert_near(predict(&build, (Machine){.disk.iops = 10}).wall_s, 2 + 11);
+    assert_near(predict(&build, (Machine){.disk.iops = 10}).wall_s, 2 + 11 - 0.2);
     assert_near(predict(&build, (Machine){.disk = {.iops = 10, .bytes_per_s = 2e6}}).wall_s,
-                2 + 5 + 10);
+                2 + 5 + 10 - 0.2);
 }
 
 /* Each compile still computes for a second, but is blocked for three more. */
@@ -260,7 +298,7 @@ TEST(a_faster_disk_shortens_only_the_stalls)
     g_auto(SketchedBuild) build = build_stalled(1, BOUND_DISK, 16 * GIB);
     assert_near(predict(&build, (Machine){0}).wall_s, 72);
     assert_near(predict(&build, (Machine){.disk.speedup = 3}).wall_s, 18 + 18);
-    assert_near(predict(&build, (Machine){.disk.bytes_per_s = 6e6}).wall_s, 18 + 9);
+    assert_near(predict(&build, (Machine){.disk.bytes_per_s = 6e6}).wall_s, 18 + 9 - 17 * 0.1);
     assert_int_equal(remedies_find(build.profile).items[0].kind, REMEDY_DISK);
 }
 
@@ -352,9 +390,12 @@ int main(void)
         cmocka_unit_test(a_lone_job_after_equal_ones_joins_them),
         cmocka_unit_test(a_failed_build_is_offered_only_ways_to_fit),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
+        cmocka_unit_test(under_cargo_each_thread_needs_a_slot),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
         cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
+        cmocka_unit_test(a_job_is_full_grown_when_its_heaviest_command_ends),
+        cmocka_unit_test(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot),
         cmocka_unit_test(jobs_that_grow_do_not_all_peak_together),
         cmocka_unit_test(jobs_that_took_their_memory_early_do_peak_together),
         cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),

@@ -12,11 +12,15 @@
 enum { LEAST_REPEATS = 4 };
 /* Jobs that end together can swap their followers, so the habit need not be perfect. */
 #define LEAST_SHARE 0.8
+/* A run in under this share of the most memory that its tool took is another use of that tool. */
+#define LIGHT_SHARE 0.25
 
 /* The runs of one tool under one driver. */
 typedef struct Habit {
     int32_t driver;
     const char *tool;
+    bool light;
+    int64_t most_bytes;
     int32_t first;
     int32_t runs;
     struct Habit *leader; /* whose end most of its runs followed, by a running majority vote */
@@ -34,16 +38,18 @@ static guint habit_hash(const void *key)
 static gboolean habit_equal(const void *a, const void *b)
 {
     const Habit *x = a, *y = b;
-    return x->driver == y->driver && strcmp(x->tool, y->tool) == 0;
+    return x->driver == y->driver && x->light == y->light && strcmp(x->tool, y->tool) == 0;
 }
 
-static Habit *habit_of(GHashTable *habits, const Invocation *invocation, int32_t index)
+static Habit *habit_of(GHashTable *habits, const Invocation *invocation, int32_t index,
+                       const char *tool, bool light)
 {
-    Habit key = {invocation->parent, invocation->tool, .first = index, .last_ended = NONE};
+    Habit key = {invocation->parent, tool, light, .first = index, .last_ended = NONE};
     Habit *habit = g_hash_table_lookup(habits, &key);
     if (habit == NULL)
         g_hash_table_add(habits, habit = g_memdup2(&key, sizeof key));
     habit->runs++;
+    habit->most_bytes = MAX(habit->most_bytes, invocation->usage.peak_rss_bytes);
     return habit;
 }
 
@@ -93,25 +99,16 @@ static void match_ends(const Profile *profile, Habit *const *habits, bool by_hab
     }
 }
 
-int32_t *recipes_find(const Profile *profile, const bool *schedules)
+/* Fills in `previous`, and returns whether any of the habits is that of a later line. */
+static bool follow_habits(const Profile *profile, Habit *const *habits, int32_t *previous)
 {
-    size_t count = profile->invocation_count;
-    g_autoptr(GHashTable) table = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
-    g_autofree Habit **habits = g_new0(Habit *, count);
-    for (size_t i = 0; i < count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        if (invocation->parent != NONE && schedules[invocation->parent] &&
-            g_str_has_suffix(profile->invocations[invocation->parent].tool, "make"))
-            habits[i] = habit_of(table, invocation, (int32_t)i);
-    }
-    int32_t *previous = g_new(int32_t, count);
     match_ends(profile, habits, false, previous);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < profile->invocation_count; i++) {
         if (previous[i] != NONE)
             vote(habits[i], habits[previous[i]]);
     }
     bool any = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < profile->invocation_count; i++) {
         if (previous[i] != NONE && habits[previous[i]] == habits[i]->leader) {
             habits[i]->followed++;
             any |= is_later_line(habits[i]);
@@ -120,5 +117,40 @@ int32_t *recipes_find(const Profile *profile, const bool *schedules)
     }
     if (any)
         match_ends(profile, habits, true, previous);
+    return any;
+}
+
+/* Names can hide a habit: each recipe runs the test that it has just built, or two lines use one
+ * interpreter. So programs that ran once count as one, and a tool's light runs as another. */
+static void regroup(const Profile *profile, Habit **habits, GHashTable *table)
+{
+    for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
+        if (habits[i] == NULL)
+            continue;
+        const Invocation *invocation = &profile->invocations[i];
+        bool light =
+            (double)invocation->usage.peak_rss_bytes < LIGHT_SHARE * (double)habits[i]->most_bytes;
+        habits[i] =
+            habit_of(table, invocation, i, habits[i]->runs > 1 ? invocation->tool : "", light);
+    }
+}
+
+int32_t *recipes_find(const Profile *profile, const bool *schedules)
+{
+    size_t count = profile->invocation_count;
+    g_autoptr(GHashTable) by_tool = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_use = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
+    g_autofree Habit **habits = g_new0(Habit *, count);
+    for (size_t i = 0; i < count; i++) {
+        const Invocation *invocation = &profile->invocations[i];
+        if (invocation->parent != NONE && schedules[invocation->parent] &&
+            g_str_has_suffix(profile->invocations[invocation->parent].tool, "make"))
+            habits[i] = habit_of(by_tool, invocation, (int32_t)i, invocation->tool, false);
+    }
+    int32_t *previous = g_new(int32_t, count);
+    if (!follow_habits(profile, habits, previous)) {
+        regroup(profile, habits, by_use);
+        follow_habits(profile, habits, previous);
+    }
     return previous;
 }

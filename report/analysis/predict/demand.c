@@ -171,6 +171,14 @@ static double paging_cpu_s(const Survey *survey, const Job *job, const Used *use
            fmin(paging_s / wall_s / THRASHING_SHARE, 1);
 }
 
+/* There rustc asks the jobserver for each thread. */
+static bool runs_under_cargo(const Profile *profile, const Job *job)
+{
+    return job->pool != NONE &&
+           g_str_equal(profile->invocations[profile->jobs->pools[job->pool].invocation].tool,
+                       "cargo");
+}
+
 static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)
 {
     double wall_s = fmax(seconds_from_ns(job->end_ns - job->start_ns), 1e-9);
@@ -184,6 +192,7 @@ static void measure_leaf(const Survey *survey, const Job *job, const Used *used,
         (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, cpu_s / wall_s);
     double cpus = host_cpus(&survey->profile->recording->host);
     demand->scalable = cpu_s / wall_s >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
+    demand->threads_take_slots = runs_under_cargo(survey->profile, job);
     demand->sleep_s = (float)block.waiting_s;
     demand->disk_s += (float)block.disk_s;
     double bytes =

@@ -18,6 +18,7 @@ typedef struct {
     float ramp_share;      /* of its CPU time, by which it has gained all that */
     float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
+    bool threads_take_slots;
 } Demand;
 
 /* One for each job. Free it with g_free. */

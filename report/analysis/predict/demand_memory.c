@@ -126,7 +126,14 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
         int32_t job = graph->job_of_invocation[i];
         bytes[i] = private_bytes(tools, busiest, invocation);
         live_bytes[job] += bytes[i];
-        demands[job].memory_bytes = fmaxf(demands[job].memory_bytes, (float)live_bytes[job]);
+        if ((float)live_bytes[job] <= demands[job].memory_bytes)
+            continue;
+        /* A lighter command may follow the heavy one, which is full-grown before that starts. */
+        const Job *whole = &graph->jobs[job];
+        double lived =
+            share_of(invocation->end_ns - whole->start_ns, whole->end_ns - whole->start_ns);
+        demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
+        demands[job].memory_bytes = (float)live_bytes[job];
     }
 }
 
@@ -176,7 +183,6 @@ static void measure_growth(Demand *demands, const JobGraph *graph, const GArray 
     double share = CLAMP(2 * (1 - fullness), 0, MOST_GROWTH);
     for (size_t i = 0; i < graph->job_count; i++) {
         Demand *demand = &demands[i];
-        demand->ramp_share = 1;
         if (graph->jobs[i].child_count == 0 &&
             demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
             demand->growth_bytes = (float)(fmax(demand->memory_bytes - START_UP_BYTES, 0) * share);

@@ -11,6 +11,8 @@
 
 /* vfork holds a driver for about this long, until its child has done the exec. */
 #define SPAWN_S 2e-4
+/* While a job computes, a disk reads ahead and a throttle builds up credit, for about this long. */
+#define MOST_OVERLAP_S 0.1
 
 typedef enum { STATION_SLEEP, STATION_DISK, STATION_CPU, STATION_COUNT } StationId;
 
@@ -38,6 +40,7 @@ typedef struct {
     double memory_bytes;
     Heap growing;              /* jobs, by the CPU's clock at which each is full-grown */
     double growth_bytes_per_s; /* of the CPU's clock */
+    double limited_s;          /* what the disk's limits demand for all the jobs so far */
     int32_t running;
     Outcome outcome;
 } Simulation;
@@ -47,22 +50,26 @@ static double cpu_s_of(const Simulation *run, const Demand *demand)
     return ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->conditions->cpu_speed;
 }
 
-static double threads_of(const Simulation *run, const Demand *demand)
+static double threads_of(const Simulation *run, int32_t job)
 {
-    return demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
+    const Demand *demand = &run->replay->demands[job];
+    double threads = demand->threads * (demand->scalable ? run->conditions->thread_growth : 1);
+    if (demand->threads_take_slots)
+        return MIN(threads, run->conditions->slots[run->replay->graph->jobs[job].pool]);
+    return threads;
 }
 
 /* How long it grows for, by the CPU's clock. */
-static double ramp_s_of(const Simulation *run, const Demand *demand)
+static double ramp_s_of(const Simulation *run, int32_t job)
 {
-    return demand->ramp_share * cpu_s_of(run, demand) / threads_of(run, demand);
+    const Demand *demand = &run->replay->demands[job];
+    return demand->ramp_share * cpu_s_of(run, demand) / threads_of(run, job);
 }
 
 static void start_growing(Simulation *run, int32_t job)
 {
-    const Demand *demand = &run->replay->demands[job];
-    double ramp_s = ramp_s_of(run, demand);
-    run->growth_bytes_per_s += demand->growth_bytes / ramp_s;
+    double ramp_s = ramp_s_of(run, job);
+    run->growth_bytes_per_s += run->replay->demands[job].growth_bytes / ramp_s;
     heap_push(&run->growing, run->stations[STATION_CPU].clock_s + ramp_s, job);
 }
 
@@ -73,8 +80,8 @@ static void grow(Simulation *run, double served_s)
     run->memory_bytes += served_s * run->growth_bytes_per_s;
     while (heap_has_due(&run->growing, clock_s)) {
         double overrun_s = clock_s - run->growing.entries[0].key;
-        const Demand *demand = &run->replay->demands[heap_pop(&run->growing)];
-        double bytes_per_s = demand->growth_bytes / ramp_s_of(run, demand);
+        int32_t job = heap_pop(&run->growing);
+        double bytes_per_s = run->replay->demands[job].growth_bytes / ramp_s_of(run, job);
         run->memory_bytes -= overrun_s * bytes_per_s;
         run->growth_bytes_per_s -= bytes_per_s;
     }
@@ -83,8 +90,7 @@ static void grow(Simulation *run, double served_s)
 /* Adds a job's load to a station or, with a sign of -1, takes it off. Returns that load. */
 static double change_load(Simulation *run, StationId id, int32_t job, double sign)
 {
-    const Demand *demand = &run->replay->demands[job];
-    double load = id == STATION_CPU ? threads_of(run, demand) : 1;
+    double load = id == STATION_CPU ? threads_of(run, job) : 1;
     run->stations[id].load += sign * load;
     return load;
 }
@@ -115,9 +121,11 @@ static void use_disk(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->replay->demands[job];
     const Conditions *conditions = run->conditions;
-    double disk_s = demand->disk_s * conditions->disk_stall_scale +
-                    MAX(demand->disk_bytes * conditions->disk_s_per_byte,
-                        demand->disk_requests * conditions->disk_s_per_request);
+    double limited_s = MAX(demand->disk_bytes * conditions->disk_s_per_byte,
+                           demand->disk_requests * conditions->disk_s_per_request);
+    run->limited_s += limited_s;
+    double overlap_s = MIN(limited_s, MIN(cpu_s_of(run, demand), MOST_OVERLAP_S));
+    double disk_s = demand->disk_s * conditions->disk_stall_scale + limited_s - overlap_s;
     if (disk_s > 0)
         visit(run, STATION_DISK, job, disk_s);
     else
@@ -294,5 +302,6 @@ Outcome replay_run(const Replay *replay, const Conditions *conditions)
     for (size_t i = 0; i < graph->pool_count; i++)
         heap_clear(&pools[i].ready);
     heap_clear(&run.growing);
+    run.outcome.wall_s = fmax(run.outcome.wall_s, run.limited_s);
     return run.outcome;
 }
