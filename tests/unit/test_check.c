@@ -70,6 +70,16 @@ TEST(the_worst_invocation_is_named_and_make_is_not_one)
 
 #define GROWTH "regression: {invocation: {cpu: 50%}, cpu: 10%, wall: 20%}"
 
+TEST(a_baseline_from_an_unsteady_machine_hides_no_doubled_file)
+{
+    Scenario unsteady = {.slowness = 1.25};
+    for (int i = 0; i < SCENARIO_FILES; i++)
+        unsteady.extra_s[i] = i % 2 ? 0.1 : -0.1;
+    const char *budget = "regression: {invocation: {cpu: 50%}}";
+    assert_judged(budget, &unsteady, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged(budget, &unsteady, (Scenario){.extra_s = {1}}, OUTCOME_BROKEN, "gcc lib/file0.c");
+}
+
 TEST(a_slower_or_busier_machine_is_no_regression)
 {
     assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.25}, OUTCOME_KEPT, NULL);
@@ -129,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_stage_has_its_own_peak_of_memory),
         cmocka_unit_test(a_stage_lasts_while_any_of_its_jobs_runs),
         cmocka_unit_test(the_worst_invocation_is_named_and_make_is_not_one),
+        cmocka_unit_test(a_baseline_from_an_unsteady_machine_hides_no_doubled_file),
         cmocka_unit_test(a_slower_or_busier_machine_is_no_regression),
         cmocka_unit_test(one_doubled_file_is_caught_whatever_the_machine_did),
         cmocka_unit_test(growth_of_every_file_is_not_blamed_on_the_machine),

@@ -187,6 +187,15 @@ TEST(drift_is_noise_on_one_model_of_processor_only)
     assert_sole_cause(PLAIN, (Scenario){.slowness = 1.15, .cpu_model = "older"}, CAUSE_CPU_SPEED);
 }
 
+TEST(uneven_drift_is_noise_for_longer)
+{
+    Scenario uneven = {.slowness = 1.28};
+    assert_sole_cause(PLAIN, uneven, CAUSE_CPU_SPEED);
+    for (int i = 0; i < SCENARIO_FILES; i++)
+        uneven.extra_s[i] = i % 8 < 4 ? 0.1 : -0.1;
+    assert_sole_cause(PLAIN, uneven, CAUSE_NOISE);
+}
+
 TEST(repeated_runs_set_the_noise_and_outvote_an_outlier)
 {
     const Scenario steady[] = {{.slowness = 1},
@@ -254,6 +263,7 @@ int main(void)
         cmocka_unit_test(work_is_matched_across_checkouts_and_compilers),
         cmocka_unit_test(temporary_names_are_matched_but_other_projects_are_not),
         cmocka_unit_test(drift_is_noise_on_one_model_of_processor_only),
+        cmocka_unit_test(uneven_drift_is_noise_for_longer),
         cmocka_unit_test(repeated_runs_set_the_noise_and_outvote_an_outlier),
         cmocka_unit_test(causes_add_up_and_mirror_when_the_sides_swap),
     };

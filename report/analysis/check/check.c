@@ -212,6 +212,8 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     const Limit *limit = judgement->limit;
     Pace pace = changes->pace;
     pace.typical_ratio = limit->figure == FIGURE_CPU ? check->cpu_excuse : check->wall_excuse;
+    /* A baseline that met a bad moment must not pass a real change off as chance. */
+    pace.typical_ratio *= fmin(changes->pace.typical_ratio, 1);
     g_autoptr(GArray) counterparts = find_counterparts(changes->pairs, limit->figure);
     for (guint i = 0; i < counterparts->len; i++) {
         const Counterpart *counterpart = &g_array_index(counterparts, Counterpart, i);

@@ -51,6 +51,7 @@ Comparison *comparison_new(const Side *a, const Side *b)
         .wall_ratio = side_wall_s(b) / side_wall_s(a),
         .cpu_time_ratio = changes.cpu_time_ratio,
         .memory_ratio = changes.pace.memory_ratio,
+        .scatter = changes.pace.scatter,
         .related = changes.related,
         .changed_count = changes.changed_count,
     };

@@ -45,6 +45,7 @@ typedef struct {
     double parts_s[CAUSE_COUNT];
     double cpu_time_ratio; /* B over A for the same work; NAN where they share none */
     double memory_ratio;   /* the typical ratio of that work's peak RSS */
+    double scatter;        /* of its pieces' ratios, as the deviation of their logarithms */
     bool related;          /* they seem to be builds of the same thing */
     size_t changed_count;  /* pieces of work that changed, appeared or vanished */
     GArray *stages;        /* of Move: those that moved most, in that order */

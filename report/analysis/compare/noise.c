@@ -3,11 +3,14 @@
 #include <math.h>
 
 /* What two single runs of one build differ by, as a share of the faster one's active time. */
-#define DRIFT_SHARE 0.2  /* the speed of a core, through heat, its twin thread and other guests */
-#define CHANCE_SHARE 0.1 /* stalls, and the order in which jobs happen to start */
-#define CROWD_SHARE 0.25 /* some other program is always waking up */
-#define SURE_SHARE 0.03  /* where something else shows that the two really differ */
-#define CHANCE_S 0.05    /* and a few scheduler ticks, however short the build */
+#define DRIFT_SHARE 0.2 /* the speed of a core, through heat, its twin thread and other guests */
+#define MOST_DRIFT_SHARE 0.35
+#define DRIFT_PER_SCATTER 3 /* it comes in bursts, so the files scatter the more, the more of it \
+                             */
+#define CHANCE_SHARE 0.1    /* stalls, and the order in which jobs happen to start */
+#define CROWD_SHARE 0.25    /* some other program is always waking up */
+#define SURE_SHARE 0.03     /* where something else shows that the two really differ */
+#define CHANCE_S 0.05       /* and a few scheduler ticks, however short the build */
 #define STALL_VARIATION 0.3 /* a stall that both runs have also varies, by this share of itself */
 /* Repeated runs narrow these, but only so far: drift lasts longer than a series of runs. */
 #define MOST_NARROWING 2
@@ -24,7 +27,10 @@ static double rerun_difference_s(const Comparison *comparison, Cause cause)
     case CAUSE_WORK:
         return comparison->changed_count > 0 ? 0 : CHANCE_SHARE * active;
     case CAUSE_CPU_SPEED:
-        return sides_have_same_cores(a, b) ? DRIFT_SHARE * active : 0;
+        if (!sides_have_same_cores(a, b))
+            return 0;
+        return CLAMP(DRIFT_PER_SCATTER * comparison->scatter, DRIFT_SHARE, MOST_DRIFT_SHARE) *
+               active;
     case CAUSE_CPUS:
         return host_cpus(&a->host) != host_cpus(&b->host) ? 0 : CHANCE_SHARE * active;
     case CAUSE_JOBS:
