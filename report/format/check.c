@@ -145,6 +145,19 @@ static void add_excuse(Document *document, const Check *check, Figure figure, do
                            show_percent(excuse - 1).text, FIGURE_TABLE[figure].key);
 }
 
+static void add_discount(Document *document, const Check *check)
+{
+    for (guint i = 0; i < check->limits->len && check->cpu_discount * NOTABLE_EXCUSE < 1; i++) {
+        const Limit *limit = &g_array_index(check->limits, Limit, i);
+        if (limit_is_on_growth(limit) && limit->scope == SCOPE_INVOCATION &&
+            limit->figure == FIGURE_CPU)
+            document_paragraph(document, TONE_FAINT,
+                               "The machine was faster than for the baseline, so each invocation's "
+                               "cpu time in the baseline is lowered by %s.",
+                               show_percent(1 - check->cpu_discount).text);
+    }
+}
+
 Document *check_document(const Check *check)
 {
     static const TableColumn COLUMNS[] = {
@@ -162,6 +175,7 @@ Document *check_document(const Check *check)
         add_row(document, &g_array_index(check->judgements, Judgement, i));
     add_excuse(document, check, FIGURE_CPU, check->cpu_excuse);
     add_excuse(document, check, FIGURE_WALL, check->wall_excuse);
+    add_discount(document, check);
     return document;
 }
 
@@ -207,6 +221,7 @@ json_object *check_json(const Check *check)
     json_set(json, "result", json_text(OUTCOME_NAMES[check->outcome]));
     json_set(json, "cpu_excuse", json_number(check->cpu_excuse));
     json_set(json, "wall_excuse", json_number(check->wall_excuse));
+    json_set(json, "cpu_discount", json_number(check->cpu_discount));
     json_set(json, "limits", limits);
     return json;
 }

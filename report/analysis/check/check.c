@@ -32,6 +32,7 @@ Check *check_new(const GArray *limits)
         .judgements = g_array_new(false, false, sizeof(Judgement)),
         .cpu_excuse = 1,
         .wall_excuse = 1,
+        .cpu_discount = 1,
         .storage = g_string_chunk_new(4096),
     };
     g_array_set_clear_func(check->judgements, judgement_clear);
@@ -212,8 +213,6 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     const Limit *limit = judgement->limit;
     Pace pace = changes->pace;
     pace.typical_ratio = limit->figure == FIGURE_CPU ? check->cpu_excuse : check->wall_excuse;
-    /* A baseline that met a bad moment must not pass a real change off as chance. */
-    pace.typical_ratio *= fmin(changes->pace.typical_ratio, 1);
     g_autoptr(GArray) counterparts = find_counterparts(changes->pairs, limit->figure);
     for (guint i = 0; i < counterparts->len; i++) {
         const Counterpart *counterpart = &g_array_index(counterparts, Counterpart, i);
@@ -226,6 +225,8 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
                              piece_figure(pair->a, limit->figure), pair->b->context};
         if (standing.baseline == UNKNOWN)
             continue;
+        if (limit->figure == FIGURE_CPU)
+            standing.baseline = llround((double)standing.baseline * check->cpu_discount);
         standing.allowed = allowed_after(check, limit, standing.baseline);
         /* Among thousands of invocations, some will have met a bad moment. */
         if (FIGURE_TABLE[limit->figure].unit == UNIT_NS) {
@@ -281,6 +282,7 @@ void check_judge(Check *check, const Profile *profile)
     if (check->baseline != NULL) {
         changes = changes_between(check->baseline, check->build);
         check->cpu_excuse = cpu_excuse(check->baseline, check->build, &changes);
+        check->cpu_discount = cpu_discount(&changes);
         check->wall_excuse = check->cpu_excuse * contention_excuse(check->baseline, check->build);
     }
     for (guint i = 0; i < check->limits->len; i++) {

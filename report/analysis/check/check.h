@@ -45,6 +45,7 @@ typedef struct {
     /* By how much a slower or busier machine lengthened the times. Growth is judged after that. */
     double cpu_excuse;
     double wall_excuse;
+    double cpu_discount; /* lowers each invocation's baseline where the machine was faster */
     GStringChunk *storage;
 } Check;
 

@@ -10,6 +10,8 @@
 #define WIDEST_DRIFT 1.5
 /* A slower machine makes no compiler need more memory; heavier sources do. */
 #define HEAVIER_MEMORY_RATIO 1.04
+/* With any more, a file that took as long as before could be called a regression. */
+#define DEEPEST_DISCOUNT 0.75
 
 double cpu_excuse(const Side *baseline, const Side *build, const Changes *changes)
 {
@@ -20,6 +22,14 @@ double cpu_excuse(const Side *baseline, const Side *build, const Changes *change
         most = CLAMP(exp(DRIFT_PER_SCATTER * changes->pace.scatter), STEADY_DRIFT, WIDEST_DRIFT);
     }
     return changes->cpu_time_ratio > 1 ? fmin(changes->cpu_time_ratio, most) : 1;
+}
+
+double cpu_discount(const Changes *changes)
+{
+    const Pace *pace = &changes->pace;
+    if (pace->memory_ratio * HEAVIER_MEMORY_RATIO < 1 || changes->cpu_time_ratio > 1)
+        return 1;
+    return CLAMP(pace->typical_ratio, DEEPEST_DISCOUNT, 1);
 }
 
 static double uncontended_share(const Side *side)

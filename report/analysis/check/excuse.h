@@ -6,3 +6,6 @@
 /* Factors of 1 or more. */
 double cpu_excuse(const Side *baseline, const Side *build, const Changes *changes);
 double contention_excuse(const Side *baseline, const Side *build);
+
+/* A factor of 1 or less, so that a baseline which met a bad moment hides no file's growth. */
+double cpu_discount(const Changes *changes);

@@ -5,7 +5,8 @@
 /* What two single runs of one build differ by, as a share of the faster one's active time. */
 #define DRIFT_SHARE 0.2 /* the speed of a core, through heat, its twin thread and other guests */
 #define MOST_DRIFT_SHARE 0.35
-#define DRIFT_PER_SCATTER 3 /* it comes in bursts, so the files scatter the more, the more of it \
+#define DRIFT_PER_SCATTER                                                                        \
+    3                       /* it comes in bursts, so the files scatter the more, the more of it \
                              */
 #define CHANCE_SHARE 0.1    /* stalls, and the order in which jobs happen to start */
 #define CROWD_SHARE 0.25    /* some other program is always waking up */
