@@ -1,5 +1,6 @@
 """What a guest boots from: Debian's kernel, an initramfs, and a disk with little more than /etc."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -34,10 +35,13 @@ def kernel() -> Path:
         raise RuntimeError(f"the guests need Debian's {KERNEL_PACKAGE}, which apt does not know")
     release = found[1]
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "buildstat-kernels")
-    if not (cache / release).exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            unpack_kernel(release, Path(scratch, release)).rename(cache / release)
+    cache.mkdir(parents=True, exist_ok=True)
+    # Two guests can boot at once.
+    with open(cache / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (cache / release).exists():
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                unpack_kernel(release, Path(scratch, release)).rename(cache / release)
     return cache / release
 
 
