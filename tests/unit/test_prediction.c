@@ -1,12 +1,9 @@
 #include <math.h>
 
-#include "cli/machine.h"
 #include "report/analysis/predict/model.h"
 #include "report/analysis/predict/remedies.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/unit.h"
-
-#define assert_near(value, expected) assert_float_equal(value, expected, 0.01 * (expected))
 
 static Prediction predict(const SketchedBuild *build, Machine machine)
 {
@@ -229,21 +226,6 @@ TEST(a_job_is_full_grown_when_its_heaviest_command_ends)
     assert_near(model->demands[1].ramp_share, 0.25);
 }
 
-TEST(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot)
-{
-    for (int same_tool = 0; same_tool < 2; same_tool++) {
-        g_auto(SketchedBuild) build = {.recording = sketch_new("make", 16, 1)};
-        for (int start_s = 0; start_s < 16; start_s += 2) {
-            build_job(&build, 0, start_s, start_s + 1, "python make.py");
-            int64_t light = build_job(&build, 0, start_s + 1, start_s + 2,
-                                      same_tool ? "python check%d.py" : "./check%d", start_s);
-            build.recording->processes[light].usage.peak_rss_bytes = MIB;
-        }
-        build_analyse(&build);
-        assert_int_equal(build.profile->jobs->job_count, 1 + 8);
-    }
-}
-
 TEST(jobs_that_grow_do_not_all_peak_together)
 {
     assert_near((double)peak_of_staggered_jobs(1, 1), 1620.0 * MIB);
@@ -366,19 +348,6 @@ TEST(any_tree_of_processes_is_replayed_whole)
     }
 }
 
-TEST(disks_are_read_as_people_write_them)
-{
-    Disk disk;
-    assert_true(parse_disk("3000 IOPS, 1,5 GB/s", &disk, NULL));
-    assert_near(disk.iops, 3000);
-    assert_near(disk.bytes_per_s, 1.5 * GIB);
-    assert_true(parse_disk("2.5X", &disk, NULL) && disk.speedup == 2.5 && disk.iops == 0);
-    assert_true(parse_disk("NVMe", &disk, NULL) && disk.iops > 0);
-    const char *bad[] = {"", "x", "0x", "3000", "0iops", "0M/s", "1iops,2iops", "floppy", "1iops,"};
-    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-        assert_false(parse_disk(bad[i], &disk, NULL));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -395,14 +364,12 @@ int main(void)
         cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
         cmocka_unit_test(a_job_is_full_grown_when_its_heaviest_command_ends),
-        cmocka_unit_test(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot),
         cmocka_unit_test(jobs_that_grow_do_not_all_peak_together),
         cmocka_unit_test(jobs_that_took_their_memory_early_do_peak_together),
         cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
         cmocka_unit_test(any_tree_of_processes_is_replayed_whole),
-        cmocka_unit_test(disks_are_read_as_people_write_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "cli/machine.h"
 #include "cli/quantity.h"
 #include "recording/clock.h"
 #include "tests/unit/sketch.h"
@@ -84,6 +85,19 @@ TEST(cores_percentages_and_prices_are_read)
     assert_refused(parse_price, double, "cheap", "cannot be read");
 }
 
+TEST(disks_are_read_as_people_write_them)
+{
+    Disk disk;
+    assert_true(parse_disk("3000 IOPS, 1,5 GB/s", &disk, NULL));
+    assert_near(disk.iops, 3000);
+    assert_near(disk.bytes_per_s, 1.5 * GIB);
+    assert_true(parse_disk("2.5X", &disk, NULL) && disk.speedup == 2.5 && disk.iops == 0);
+    assert_true(parse_disk("NVMe", &disk, NULL) && disk.iops > 0);
+    const char *bad[] = {"", "x", "0x", "3000", "0iops", "0M/s", "1iops,2iops", "floppy", "1iops,"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        assert_false(parse_disk(bad[i], &disk, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +106,7 @@ int main(void)
         cmocka_unit_test(a_duration_is_the_same_however_it_is_spelt),
         cmocka_unit_test(a_doubtful_duration_is_refused),
         cmocka_unit_test(cores_percentages_and_prices_are_read),
+        cmocka_unit_test(disks_are_read_as_people_write_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

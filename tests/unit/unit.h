@@ -14,3 +14,5 @@
 #define fail_msg(format, ...) (print_error(format "\n", ##__VA_ARGS__), _fail(__FILE__, __LINE__))
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
+
+#define assert_near(value, expected) assert_float_equal(value, expected, 0.01 * (expected))
