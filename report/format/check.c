@@ -147,7 +147,9 @@ static void add_excuse(Document *document, const Check *check, Figure figure, do
 
 static void add_discount(Document *document, const Check *check)
 {
-    for (guint i = 0; i < check->limits->len && check->cpu_discount * NOTABLE_EXCUSE < 1; i++) {
+    if (check->cpu_discount * NOTABLE_EXCUSE >= 1)
+        return;
+    for (guint i = 0; i < check->limits->len; i++) {
         const Limit *limit = &g_array_index(check->limits, Limit, i);
         if (limit_is_on_growth(limit) && limit->scope == SCOPE_INVOCATION &&
             limit->figure == FIGURE_CPU)

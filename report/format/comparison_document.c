@@ -187,8 +187,7 @@ static void add_hosts(Document *document, const Side *a, const Side *b)
         {"What differs", FIT_WORD, 0}, {"A", FIT_NAME, 0}, {"B", FIT_NAME, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     add_if_different(document, "command", a->command, b->command);
-    add_if_different(document, "jobs", a->scheduled ? show_jobs(a->jobs).text : "-",
-                     b->scheduled ? show_jobs(b->jobs).text : "-");
+    add_if_different(document, "jobs", side_show_jobs(a).text, side_show_jobs(b).text);
     add_if_different(document, "compiler", a->compiler, b->compiler);
     add_if_different(document, "host", a->host.name, b->host.name);
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);

@@ -1,7 +1,6 @@
 /* Three or more sides, as one table. */
 #include <math.h>
 
-#include "report/analysis/verdict/phrases.h"
 #include "report/format/comparison.h"
 #include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
@@ -13,7 +12,7 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
     document_cell(document, "%s", side->host.name ?: "-");
     document_cell(document, "%s", show_cores(host_cpus(&side->host)).text);
     document_cell(document, "%s", show_bytes(side->host.memory_bytes).text);
-    document_cell(document, "%s", side->scheduled ? show_jobs(side->jobs).text : "-");
+    document_cell(document, "%s", side_show_jobs(side).text);
     document_cell(document, "%u", side->runs->len);
     document_cell(document, "%s", show_seconds(side_wall_s(side)).text);
     document_cell(document, "%.2fx", comparison->wall_ratio);

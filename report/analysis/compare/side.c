@@ -6,7 +6,7 @@
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/reduce.h"
 #include "report/analysis/jobs/jobs.h"
-#include "report/units.h"
+#include "report/analysis/verdict/phrases.h"
 
 #define PRICE_LABEL "price_per_hour"
 #define SECONDS_PER_HOUR 3600
@@ -187,6 +187,11 @@ const char *side_fault(const Side *side)
     return side->running_runs > 0      ? "is still running"
            : side->incomplete_runs > 0 ? "was recorded only in part"
                                        : "failed";
+}
+
+Shown side_show_jobs(const Side *side)
+{
+    return side->scheduled ? show_jobs(side->jobs) : (Shown){"-"};
 }
 
 double side_cost_per_build(const Side *side)

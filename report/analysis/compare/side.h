@@ -4,6 +4,7 @@
 
 #include "report/analysis/compare/pieces.h"
 #include "report/analysis/profile.h"
+#include "report/units.h"
 
 /* Keeps logarithms finite for a run that only slept. */
 #define SHORTEST_S 1e-6
@@ -79,3 +80,6 @@ double side_cost_per_build(const Side *side);
 
 /* Whether their processors are of one model, as far as is known. */
 bool sides_have_same_cores(const Side *a, const Side *b);
+
+/* Its -j, or a dash where it had no use for one. */
+Shown side_show_jobs(const Side *side);
