@@ -161,6 +161,22 @@ static SketchedBuild build_with_memory_samples(int jobs, int cpus)
     return build;
 }
 
+TEST(sub_makes_recorded_in_turn_run_their_first_jobs_together)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 8, 2)};
+    for (int start_s = 0; start_s < 8; start_s += 4) {
+        int64_t make = build_idler(&build, 0, start_s, start_s + 4, "make -C lib");
+        build_makeflags(&build, 1, false);
+        for (int i = start_s; i < start_s + 4; i++) {
+            int64_t job = build_job(&build, make, i, i + 1, "gcc -c f%d.c", i);
+            build.recording->processes[job].usage.peak_rss_bytes = i == start_s ? GIB : MIB;
+        }
+    }
+    build_analyse(&build);
+    int64_t alone_bytes = predict(&build, (Machine){.jobs = 1}).peak_memory_bytes;
+    assert_true(predict(&build, (Machine){.jobs = 2}).peak_memory_bytes > alone_bytes * 3 / 2);
+}
+
 TEST(no_peak_is_below_that_of_one_job)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(4, 4);
@@ -361,6 +377,7 @@ int main(void)
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(under_cargo_each_thread_needs_a_slot),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
+        cmocka_unit_test(sub_makes_recorded_in_turn_run_their_first_jobs_together),
         cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
         cmocka_unit_test(a_job_is_full_grown_when_its_heaviest_command_ends),

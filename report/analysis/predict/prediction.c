@@ -176,11 +176,11 @@ Curve model_curve(Model *model, Machine machine)
     return curve;
 }
 
-/* In the loosest order, and with every job at its own peak: too low a -j costs less than a kill. */
-static bool jobs_fit(Model *model, Machine machine, int32_t jobs, Outcome *outcome)
+/* With every job at its own peak: too low a -j costs less than a kill. */
+static bool jobs_fit(Model *model, Machine machine, int32_t jobs, Order order, Outcome *outcome)
 {
     machine.jobs = jobs;
-    *outcome = model_replay(model, &machine, ORDER_LOOSE);
+    *outcome = model_replay(model, &machine, order);
     double needed_bytes =
         model->shared_bytes + outcome->peak_memory_bytes * fmax(model->memory_scale, 1);
     return needed_bytes <= ((double)machine.memory_bytes - model->unavailable_bytes) * USABLE_SHARE;
@@ -192,7 +192,7 @@ SafeJobs model_safe_jobs(Model *model, Machine machine)
     if (!knows_memory(model) || machine.memory_bytes <= 0)
         return (SafeJobs){UNKNOWN, false};
     Outcome outcome;
-    if (jobs_fit(model, machine, MOST_SAFE_JOBS, &outcome)) {
+    if (jobs_fit(model, machine, MOST_SAFE_JOBS, ORDER_LOOSE, &outcome)) {
         double copies =
             ((double)machine.memory_bytes - model->shared_bytes) / fmax(model->largest_bytes, 1);
         double jobs = outcome.short_of_slots ? MOST_SAFE_JOBS : fmax(copies, outcome.peak_jobs);
@@ -202,7 +202,10 @@ SafeJobs model_safe_jobs(Model *model, Machine machine)
     int32_t fitting = 0, too_many = MIN(outcome.peak_jobs, MOST_SAFE_JOBS);
     while (too_many - fitting > 1) {
         int32_t jobs = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
-        *(jobs_fit(model, machine, jobs, &outcome) ? &fitting : &too_many) = jobs;
+        /* With few slots, either order may be the one in which the large jobs meet. */
+        bool fits = jobs_fit(model, machine, jobs, ORDER_LOOSE, &outcome) &&
+                    jobs_fit(model, machine, jobs, ORDER_LIKELY, &outcome);
+        *(fits ? &fitting : &too_many) = jobs;
     }
     return (SafeJobs){fitting, false};
 }

@@ -28,6 +28,12 @@ typedef struct {
     int32_t free;
 } Slots;
 
+/* A sub-make runs one job in its own slot, which it never gives up, and any more in the pool's. */
+typedef struct {
+    Heap ready; /* these are in the pool's too, and start from whichever has a slot first */
+    int32_t running;
+} SubMake;
+
 typedef struct {
     const Replay *replay;
     const Conditions *conditions;
@@ -37,6 +43,8 @@ typedef struct {
     uint8_t *signalled;  /* a bit for each Signal */
     double *free_from_s; /* when a driver can start its next job */
     GArray *stirred;     /* the pools that may have a job to start */
+    SubMake *sub_makes;  /* by job */
+    bool *seated;        /* it has been given a slot */
     double memory_bytes;
     Heap growing;              /* jobs, by the CPU's clock at which each is full-grown */
     double growth_bytes_per_s; /* of the CPU's clock */
@@ -155,20 +163,62 @@ static void stir(Simulation *run, int32_t pool)
         g_array_append_val(stirred, pool);
 }
 
+/* The one beneath which a job takes its slot, perhaps through scripts; or NULL. */
+static SubMake *sub_make_of(const Simulation *run, int32_t job)
+{
+    const Job *jobs = run->replay->graph->jobs;
+    int32_t pool = jobs[job].pool;
+    if (pool == NONE)
+        return NULL;
+    for (int32_t up = jobs[job].parent; up != NONE && jobs[up].inner_pool == pool;
+         up = jobs[up].parent) {
+        if (jobs[up].pool != NONE)
+            return jobs[up].pool == pool ? &run->sub_makes[up] : NULL;
+    }
+    return NULL;
+}
+
+static bool has_ready(const Simulation *run, Heap *ready)
+{
+    while (ready->count > 0 && run->seated[ready->entries[0].index])
+        heap_pop(ready);
+    return ready->count > 0;
+}
+
+static void seat_next(Simulation *run, Heap *ready)
+{
+    int32_t job = heap_pop(ready);
+    SubMake *sub_make = sub_make_of(run, job);
+    if (sub_make != NULL)
+        sub_make->running++;
+    run->seated[job] = true;
+    start(run, job);
+}
+
+static void fill_own_slot(Simulation *run, SubMake *sub_make)
+{
+    if (sub_make->running == 0 && has_ready(run, &sub_make->ready))
+        seat_next(run, &sub_make->ready);
+}
+
 static void fill_slots(Simulation *run)
 {
     for (size_t i = 0; i < run->stirred->len; i++) {
         Slots *slots = &run->pools[g_array_index(run->stirred, int32_t, i)];
-        for (; slots->free > 0 && slots->ready.count > 0; slots->free--)
-            start(run, heap_pop(&slots->ready));
-        run->outcome.short_of_slots |= slots->ready.count > 0;
+        for (; slots->free > 0 && has_ready(run, &slots->ready); slots->free--)
+            seat_next(run, &slots->ready);
+        run->outcome.short_of_slots |= has_ready(run, &slots->ready);
     }
     g_array_set_size(run->stirred, 0);
 }
 
-static void free_slot(Simulation *run, int32_t pool)
+static void free_slot(Simulation *run, int32_t job)
 {
-    if (pool != NONE) {
+    int32_t pool = run->replay->graph->jobs[job].pool;
+    SubMake *sub_make = sub_make_of(run, job);
+    if (sub_make != NULL && --sub_make->running == 0) {
+        fill_own_slot(run, sub_make);
+    } else if (pool != NONE) {
         run->pools[pool].free++;
         stir(run, pool);
     }
@@ -190,6 +240,11 @@ static void raise_signal(Simulation *run, int32_t job, Signal signal)
             heap_push(&run->pools[pool].ready, waiter, waiter);
             stir(run, pool);
         }
+        SubMake *sub_make = sub_make_of(run, waiter);
+        if (sub_make != NULL) {
+            heap_push(&sub_make->ready, waiter, waiter);
+            fill_own_slot(run, sub_make);
+        }
     }
 }
 
@@ -200,14 +255,15 @@ static void end(Simulation *run, int32_t index)
     do {
         const Job *job = &replay->graph->jobs[index];
         run->memory_bytes -= replay->demands[index].memory_bytes;
-        if (job_keeps_slot(job))
-            free_slot(run, job->pool);
+        if (!job_keeps_slot(job))
+            heap_clear(&run->sub_makes[index].ready);
         raise_signal(run, index, SIGNAL_ENDED);
         if (job->ended_before == NONE || has_signalled(run, job->ended_before, SIGNAL_ALL_ENDED)) {
             for (int32_t next = index; next != NONE && has_signalled(run, next, SIGNAL_ENDED);
                  next = replay->ended_after[next])
                 raise_signal(run, next, SIGNAL_ALL_ENDED);
         }
+        free_slot(run, index);
         index = job->parent;
     } while (index != NONE && --run->pending[index] == 0);
 }
@@ -225,8 +281,6 @@ static void finish_own_work(Simulation *run, int32_t index)
     } else {
         run->running--;
         run->pending[index] = job->child_count;
-        if (!job_keeps_slot(job))
-            free_slot(run, job->pool);
         raise_signal(run, index, SIGNAL_OPENED);
     }
     fill_slots(run);
@@ -272,6 +326,8 @@ Outcome replay_run(const Replay *replay, const Conditions *conditions)
     g_autofree uint8_t *signalled = g_new0(uint8_t, graph->job_count);
     g_autofree double *free_from_s = g_new0(double, graph->job_count);
     g_autoptr(GArray) stirred = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    g_autofree SubMake *sub_makes = g_new0(SubMake, graph->job_count);
+    g_autofree bool *seated = g_new0(bool, graph->job_count);
     Simulation run = {
         replay,
         conditions,
@@ -281,6 +337,8 @@ Outcome replay_run(const Replay *replay, const Conditions *conditions)
         signalled,
         free_from_s,
         .stirred = stirred,
+        .sub_makes = sub_makes,
+        .seated = seated,
     };
     for (size_t i = 0; i < graph->pool_count; i++)
         pools[i].free = conditions->slots[i];
