@@ -261,7 +261,9 @@ static bool ptrace_child_changed(void *state, pid_t tid, int status, const struc
         ptrace(PTRACE_CONT, tid, 0, 0);
         return true;
     }
-    if (tracee == NULL && WIFSTOPPED(status) && status >> 16 != 0)
+    /* The request fails for an untraced child of ours that job control has stopped. */
+    if (tracee == NULL && WIFSTOPPED(status) &&
+        ptrace(PTRACE_GETEVENTMSG, tid, 0, &(unsigned long){0}) == 0)
         tracee = on_early_child(tracer, tid);
     if (tracee == NULL || WIFCONTINUED(status))
         return false;
