@@ -17,7 +17,7 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 # For a make that we start, unless the caller has chosen.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LAYERS := cli wrapper collectors report recording
+LAYERS := cli wrapper collectors report recording toolchains
 MAINS := cli/main.c cli/bpf_helper.c
 SOURCES := $(filter-out %.bpf.c $(MAINS),$(sort $(shell find $(LAYERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -3,14 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
+#include "toolchains/programs.h"
 
-/* For other programs an @file is data, such as the body that curl posts, and none of our affair. */
-#define TOOLCHAIN                                                                                 \
-    "(^|[/-])(g?cc|[cg]\\+\\+|xgcc|xg\\+\\+|clang(\\+\\+|-cl)?|cc1.*|gfortran|flang|nvcc|hipcc"   \
-    "|ic[xc]|icp[xc]|em(cc|\\+\\+)|as|ld(64)?(\\..*)?|lld(-link)?|mold|collect2|lto1|lto-wrapper" \
-    "|ar|ranlib|rustc|rustdoc|swiftc|javac|kotlinc|ghc|ldc2|zig|compile|link|asm|cgo|s?ccache"    \
-    "|distcc|icecc)(-[0-9.]+)?$"
+enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
 
 /* Only the file after this option names the packages that Go's tools read, and so their order. */
 #define GO_IMPORTS "-importcfg"
@@ -21,14 +16,6 @@ typedef struct {
     int files;
     bool truncated;
 } Expansion;
-
-static bool takes_response_files(const char *program)
-{
-    static GRegex *toolchain;
-    if (g_once_init_enter(&toolchain))
-        g_once_init_leave(&toolchain, g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL));
-    return g_regex_match(toolchain, program, 0, NULL);
-}
 
 /* Only a regular file: reading a pipe would steal the compiler's input. */
 static char *read_response_file(Expansion *expansion, const char *name)
@@ -70,8 +57,9 @@ static bool names_a_file_of_words(Strings arguments)
 void record_exec_with_response_files(Recorder *recorder, RawExec exec)
 {
     Strings arguments = exec.arguments;
+    /* For other programs an @file is data, such as the body that curl posts. */
     if (exec.truncated || arguments.size == 0 || arguments.data[arguments.size - 1] != '\0' ||
-        !names_a_file_of_words(arguments) || !takes_response_files(arguments.data)) {
+        !names_a_file_of_words(arguments) || !is_toolchain_program(arguments.data)) {
         recorder_exec(recorder, &exec);
         return;
     }
