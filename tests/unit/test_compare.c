@@ -37,9 +37,9 @@ static void assert_sole_cause(Scenario a, Scenario b, Cause cause)
         g_auto(Compared) compared = reversed ? compare(b, a) : compare(a, b);
         assert_string_equal(CAUSE_NAMES[compared.comparison->cause], CAUSE_NAMES[cause]);
         if (cause != CAUSE_NOISE)
-            assert_float_equal(compared.comparison->parts_s[cause] /
-                                   comparison_difference_s(compared.comparison),
-                               1, 0.1);
+            assert_within(compared.comparison->parts_s[cause] /
+                              comparison_difference_s(compared.comparison),
+                          1, 0.1);
     }
 }
 
@@ -81,7 +81,7 @@ TEST(kernel_time_during_a_shortage_is_memory)
     Side *side = side_new("short of memory");
     side_add_run(side, short_of_memory.profile);
     g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
-    assert_float_equal(compared.comparison->parts_s[CAUSE_MEMORY], 4, 0.1);
+    assert_within(compared.comparison->parts_s[CAUSE_MEMORY], 4, 0.1);
 }
 
 TEST(losses_that_overlap_invent_no_other_cause)
@@ -93,8 +93,8 @@ TEST(losses_that_overlap_invent_no_other_cause)
     Side *side = side_new("overlapping");
     side_add_run(side, played.profile);
     g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
-    assert_float_equal(compared.comparison->parts_s[CAUSE_MEMORY], 8, 0.1);
-    assert_float_equal(compared.comparison->parts_s[CAUSE_JOBS], 0, 0.1);
+    assert_within(compared.comparison->parts_s[CAUSE_MEMORY], 8, 0.1);
+    assert_within(compared.comparison->parts_s[CAUSE_JOBS], 0, 0.1);
 }
 
 TEST(the_same_sleep_with_fewer_jobs_is_jobs)
@@ -137,8 +137,8 @@ TEST(cores_and_jobs_that_went_unused_explain_nothing)
 TEST(two_causes_share_the_difference)
 {
     g_auto(Compared) compared = compare(PLAIN, (Scenario){.cpus = 2, .jobs = 1});
-    assert_float_equal(compared.comparison->parts_s[CAUSE_CPUS], 6, 0.2);
-    assert_float_equal(compared.comparison->parts_s[CAUSE_JOBS], 6, 0.2);
+    assert_within(compared.comparison->parts_s[CAUSE_CPUS], 6, 0.2);
+    assert_within(compared.comparison->parts_s[CAUSE_JOBS], 6, 0.2);
 }
 
 TEST(a_slow_file_that_ends_alone_is_all_work)
@@ -166,7 +166,7 @@ TEST(work_is_matched_across_checkouts_and_compilers)
                           .extra_s = {[3] = 1}};
     g_auto(Compared) compared = compare(PLAIN, elsewhere);
     assert_int_equal(compared.comparison->cause, CAUSE_CPU_SPEED);
-    assert_float_equal(compared.comparison->cpu_time_ratio, 2, 0.01);
+    assert_within(compared.comparison->cpu_time_ratio, 2, 0.01);
     assert_int_equal(compared.comparison->changed_count, 1);
 }
 
@@ -208,7 +208,7 @@ TEST(repeated_runs_set_the_noise_and_outvote_an_outlier)
     const Scenario erratic[] = {{.slowness = 0.7}, {.slowness = 1.4}, {.slowness = 1.9}};
     g_auto(Compared) sure = compare_sides(scenario_side(steady, 5), scenario_side(slower, 4));
     assert_int_equal(sure.comparison->cause, CAUSE_CPU_SPEED);
-    assert_float_equal(sure.comparison->wall_ratio, 1.17, 0.02);
+    assert_within(sure.comparison->wall_ratio, 1.17, 0.02);
     g_auto(Compared) unsure = compare_sides(scenario_side(steady, 5), scenario_side(erratic, 3));
     assert_int_equal(unsure.comparison->cause, CAUSE_NOISE);
 }

@@ -34,7 +34,7 @@ static void assert_reads_as_sample(const char *text, gssize length)
     assert_string_equal(limits[1].stage, "docs");
     assert_int_equal(limits[1].most, 60 * NS_PER_S);
     assert_true(limits[2].scope == SCOPE_INVOCATION && limit_is_on_growth(&limits[2]));
-    assert_float_equal(limits[2].growth, 0.5, 1e-9);
+    assert_within(limits[2].growth, 0.5, 1e-9);
 }
 
 static void assert_refused(const char *text, const char *cause)

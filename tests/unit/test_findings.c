@@ -25,8 +25,8 @@ static void assert_finding(SketchedBuild *build, const char *id, const char *phr
     if (finding == NULL || strstr(finding->text, phrase) == NULL)
         fail_msg("%s lacks \"%s\": %s", id, phrase, finding ? finding->text : "not found");
     else
-        assert_float_equal(finding->gain_ns == UNKNOWN ? -1 : seconds_from_ns(finding->gain_ns),
-                           gain_s, 0.2);
+        assert_within(finding->gain_ns == UNKNOWN ? -1 : seconds_from_ns(finding->gain_ns), gain_s,
+                      0.2);
 }
 
 /* A hundred compiles on two cores take 50 s, and the link 2 s more. */

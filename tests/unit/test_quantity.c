@@ -74,14 +74,14 @@ TEST(a_doubtful_duration_is_refused)
 
 TEST(cores_percentages_and_prices_are_read)
 {
-    assert_float_equal(real(parse_cpus, "0.5"), 0.5, 1e-9);
-    assert_float_equal(real(parse_cpus, "500m"), 0.5, 1e-9);
-    assert_float_equal(real(parse_cpus, "4 cores"), 4, 1e-9);
+    assert_within(real(parse_cpus, "0.5"), 0.5, 1e-9);
+    assert_within(real(parse_cpus, "500m"), 0.5, 1e-9);
+    assert_within(real(parse_cpus, "4 cores"), 4, 1e-9);
     assert_refused(parse_cpus, double, "0", "zero");
-    assert_float_equal(real(parse_percentage, "+12,5 %"), 0.125, 1e-9);
+    assert_within(real(parse_percentage, "+12,5 %"), 0.125, 1e-9);
     assert_refused(parse_percentage, double, "0.1", "needs a unit");
-    assert_float_equal(real(parse_price, "$0.34"), 0.34, 1e-9);
-    assert_float_equal(real(parse_price, "0,34 EUR"), 0.34, 1e-9);
+    assert_within(real(parse_price, "$0.34"), 0.34, 1e-9);
+    assert_within(real(parse_price, "0,34 EUR"), 0.34, 1e-9);
     assert_refused(parse_price, double, "cheap", "cannot be read");
 }
 

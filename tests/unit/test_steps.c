@@ -72,7 +72,7 @@ TEST(no_number_of_cores_lets_steps_overlap)
         join(steps, step_new("a", "make -j4", 10), step_new("b", "make -j4", 30));
     g_autoptr(Model) model = model_new(whole);
     assert_int_equal(whole->critical_path->len, 2);
-    assert_float_equal(model_estimate(model, (Machine){.cpus = 64}).wall_s, 40, 0.5);
+    assert_within(model_estimate(model, (Machine){.cpus = 64}).wall_s, 40, 0.5);
 }
 
 TEST(steps_are_put_in_the_order_in_which_they_ran)

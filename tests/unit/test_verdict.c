@@ -15,7 +15,7 @@ static SketchedBuild steady(const char *command, int cpus, Conditions conditions
 
 static void assert_share(const SketchedBuild *build, Bound bound, double share)
 {
-    assert_float_equal(build->profile->verdict.shares[bound], share, 0.02);
+    assert_within(build->profile->verdict.shares[bound], share, 0.02);
 }
 
 static void assert_explains(const SketchedBuild *build, const char *phrase)
@@ -247,7 +247,7 @@ static void assert_sound(const Verdict *verdict)
         assert_true(verdict->shares[bound] <= verdict->shares[verdict->bound]);
         sum += verdict->shares[bound];
     }
-    assert_float_equal(sum, 1, 1e-6);
+    assert_within(sum, 1, 1e-6);
 }
 
 static int64_t random_figure(GRand *random)
