@@ -4,7 +4,7 @@ BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu11 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
     -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
-    $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c)
+    $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c target.c)
 PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
 
 all: $(BUILD)/buildstat-bpf

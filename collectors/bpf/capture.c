@@ -256,7 +256,7 @@ static void bpf_close(void *state)
 static void *bpf_open(pid_t pid, Recorder *recorder, GError **error)
 {
     Programs programs;
-    if (!obtain_programs(&programs, error))
+    if (!obtain_programs(pid, &programs, error))
         return NULL;
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){

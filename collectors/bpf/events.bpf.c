@@ -1,4 +1,4 @@
-/* Reports the forks, execs and exits of one process's descendants, and of nothing else. */
+/* Reports the forks, execs and exits of one process and its descendants, and of nothing else. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_core_read.h>
@@ -99,17 +99,16 @@ int on_fork(__u64 *arguments)
     return 0;
 }
 
-/* The build joins when a child of the caller execs. A process that reuses the caller's pid
- * started after the programs were loaded, and so is not mistaken for it. */
+/* The build joins when the target execs. A process that reuses its pid starts too late to be
+ * mistaken for it. */
 static __always_inline struct thread *adopt(const struct task_struct *task)
 {
-    const struct task_struct *parent = task->real_parent->group_leader;
-    __u32 level = parent->thread_pid->level;
-    struct upid pid = pid_at_level(parent, level);
+    __u32 level = task->thread_pid->level;
+    struct upid pid = pid_at_level(task, level);
     const struct pid_namespace *namespace = pid.ns;
     if (pid.nr != (int)settings.pid ||
         BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
-        parent->start_time > settings.started_before_ns)
+        task->start_time > settings.started_before_ns)
         return 0;
     struct thread thread = {.process = new_process_key(task), .namespace_level = level};
     return follow(task, &thread) ? find(task) : 0;

@@ -59,7 +59,7 @@ struct exit_event {
     __u64 involuntary_switches;
 };
 
-/* Whose descendants are followed. Fixed before the programs are loaded. */
+/* Which process is followed. Fixed before the programs are loaded. */
 struct settings {
     __u64 pid_namespace; /* its inode */
     __u64 started_before_ns;

@@ -1,6 +1,7 @@
 #include "collectors/bpf/handover.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 enum { FDS_SIZE = PROGRAM_FD_COUNT * sizeof(int) };
@@ -26,16 +27,23 @@ bool handover_send(int socket, const Programs *programs)
     return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof *programs;
 }
 
-bool handover_receive(int socket, Programs *programs)
+Answer handover_receive(int socket, Programs *programs)
 {
     Rights rights = {.space = {0}};
     struct msghdr message = {.msg_iov = &(struct iovec){programs, sizeof *programs},
                              .msg_iovlen = 1,
                              .msg_control = &rights,
                              .msg_controllen = sizeof rights};
-    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != sizeof *programs)
-        return false;
+    ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC | MSG_TRUNC);
+    if (size <= 0)
+        return ANSWER_NONE;
+    size_t fds_size = MAX(rights.header.cmsg_len, CMSG_LEN(0)) - CMSG_LEN(0);
+    memset(programs->fds, -1, FDS_SIZE);
+    memcpy(programs->fds, CMSG_DATA(&rights.header), MIN(fds_size, FDS_SIZE));
     programs->failed_step[sizeof programs->failed_step - 1] = '\0';
-    memcpy(programs->fds, CMSG_DATA(&rights.header), FDS_SIZE);
-    return programs->error_number != 0 || rights.header.cmsg_len == CMSG_LEN(FDS_SIZE);
+    bool same_version = size == sizeof *programs && programs->checksum == programs_checksum();
+    if (same_version && (programs->error_number != 0 || fds_size == FDS_SIZE))
+        return ANSWER_GIVEN;
+    programs_detach(programs);
+    return same_version ? ANSWER_NONE : ANSWER_OF_ANOTHER_VERSION;
 }

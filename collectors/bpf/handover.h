@@ -3,5 +3,7 @@
 
 #include "collectors/bpf/programs.h"
 
+typedef enum { ANSWER_NONE, ANSWER_OF_ANOTHER_VERSION, ANSWER_GIVEN } Answer;
+
 bool handover_send(int socket, const Programs *programs);
-bool handover_receive(int socket, Programs *programs);
+Answer handover_receive(int socket, Programs *programs);

@@ -117,7 +117,7 @@ struct task_struct {
     struct sched_info sched_info;
     struct task_io_accounting ioac;
     struct task_delay_info *delays;
-    struct task_struct *real_parent, *group_leader;
+    struct task_struct *group_leader;
     struct pid *thread_pid;
     struct mm_struct *mm;
     struct fs_struct *fs;

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "collectors/bpf/handover.h"
 #include "collectors/capabilities.h"
+#include "collectors/kernel_text.h"
+#include "recording/clock.h"
 #include "recording/error.h"
 
 char *bpf_helper_path(void)
@@ -16,7 +19,20 @@ char *bpf_helper_path(void)
     return g_build_filename(folder, "buildstat-bpf", NULL);
 }
 
-static bool ask_helper(Programs *programs, GError **error)
+/* The two differ where /proc belongs to an outer PID namespace. */
+static pid_t pid_in_proc(pid_t pid)
+{
+    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (fd < 0)
+        return pid;
+    char name[16], text[256];
+    g_snprintf(name, sizeof name, "%d", fd);
+    kernel_read("/proc/self/fdinfo", name, text, sizeof text);
+    close(fd);
+    return (pid_t)kernel_field(text, "Pid");
+}
+
+static bool ask_helper(pid_t pid, Programs *programs, GError **error)
 {
     g_autofree char *helper = bpf_helper_path();
     if (getxattr(helper, "security.capability", NULL, 0) <= 0)
@@ -25,24 +41,29 @@ static bool ask_helper(Programs *programs, GError **error)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "cannot talk to %s", helper);
-    /* The loop that waits for the build reaps it. */
-    bool started = g_spawn_async_with_fds(NULL, (char *[]){helper, NULL}, (char *[]){NULL},
+    g_autofree char *target = g_strdup_printf("%d", pid_in_proc(pid));
+    GPid child;
+    bool started = g_spawn_async_with_fds(NULL, (char *[]){helper, target, NULL}, (char *[]){NULL},
                                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL,
-                                          NULL, NULL, NULL, ends[1], -1, -1, error);
+                                          NULL, NULL, &child, ends[1], -1, -1, error);
     close(ends[1]);
-    bool answered = started && (handover_receive(ends[0], programs) ||
-                                fail(error, "%s gave no answer", helper));
+    Answer answer = handover_receive(ends[0], programs);
     close(ends[0]);
-    return answered;
+    if (!started)
+        return false;
+    waitpid(child, NULL, 0);
+    if (answer == ANSWER_OF_ANOTHER_VERSION)
+        return fail(error, "the helper %s is from another version of buildstat", helper);
+    return answer == ANSWER_GIVEN || fail(error, "%s gave no answer", helper);
 }
 
-bool obtain_programs(Programs *programs, GError **error)
+bool obtain_programs(pid_t pid, Programs *programs, GError **error)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return fail(error, "this kernel has no BTF");
     if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-        *programs = programs_attach(getpid(), getuid());
-    else if (!ask_helper(programs, error))
+        *programs = programs_attach((Target){pid, clock_now_ns()});
+    else if (!ask_helper(pid, programs, error))
         return false;
     errno = programs->error_number;
     return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);

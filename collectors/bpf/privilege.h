@@ -5,7 +5,8 @@
 
 #include "collectors/bpf/programs.h"
 
-bool obtain_programs(Programs *programs, GError **error);
+/* `pid` is our child or our sibling, and has yet to exec. */
+bool obtain_programs(pid_t pid, Programs *programs, GError **error);
 
 /* Where buildstat-bpf belongs: beside buildstat. It may not exist. */
 char *bpf_helper_path(void);

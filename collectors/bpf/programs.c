@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "collectors/bpf/clock_offset.h"
 #include "collectors/bpf/events.h"
-#include "recording/clock.h"
 
 /* Some tens of milliseconds of the busiest build that so many cores can run. */
 enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS = 16 };
@@ -29,7 +29,7 @@ static bool exit_still_has_memory(void)
     return uname(&system) == 0 && strverscmp(system.release, "6.16") >= 0;
 }
 
-static int configure(struct bpf_object *object, pid_t caller, uid_t uid)
+static int configure(struct bpf_object *object, Target target)
 {
     struct stat namespace;
     if (stat("/proc/self/ns/pid", &namespace) != 0)
@@ -37,10 +37,11 @@ static int configure(struct bpf_object *object, pid_t caller, uid_t uid)
     unsigned ring_bytes =
         sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
     struct settings settings = {.pid_namespace = namespace.st_ino,
-                                .started_before_ns = clock_now_ns() - monotonic_offset_ns(),
+                                .started_before_ns =
+                                    target.started_before_ns - monotonic_offset_ns(),
                                 .wake_bytes = ring_bytes / 8,
-                                .pid = caller,
-                                .uid = uid};
+                                .pid = target.pid,
+                                .uid = getuid()};
     const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
     return bpf_program__set_autoload(bpf_object__find_program_by_name(object, unneeded), false)
                ?: bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "events"), ring_bytes)
@@ -61,14 +62,26 @@ static int attach(int *fds)
     return 0;
 }
 
-Programs programs_attach_with(Loader *load, pid_t caller, uid_t uid)
+uint32_t programs_checksum(void)
 {
-    Programs programs = {0};
+    return crc32_z(0, (const Bytef *)bpf_object_start, bpf_object_end - bpf_object_start);
+}
+
+Programs programs_failed(int error_number, const char *step)
+{
+    Programs programs = {.checksum = programs_checksum(), .error_number = error_number};
     memset(programs.fds, -1, sizeof programs.fds);
+    snprintf(programs.failed_step, sizeof programs.failed_step, "%s", step);
+    return programs;
+}
+
+Programs programs_attach_with(Loader *load, Target target)
+{
+    Programs programs = programs_failed(0, "");
     struct bpf_object *object =
         bpf_object__open_mem(bpf_object_start, bpf_object_end - bpf_object_start, NULL);
     const char *step = "prepare the programs";
-    int result = object != NULL ? configure(object, caller, uid) : -errno;
+    int result = object != NULL ? configure(object, target) : -errno;
     if (result == 0) {
         step = "load the programs";
         result = load(object, programs.fds);
@@ -78,20 +91,17 @@ Programs programs_attach_with(Loader *load, pid_t caller, uid_t uid)
         result = attach(programs.fds);
     }
     bpf_object__close(object);
-    if (result != 0) {
-        programs_detach(&programs);
-        programs.error_number = -result;
-        snprintf(programs.failed_step, sizeof programs.failed_step, "%s", step);
-    }
-    return programs;
+    if (result == 0)
+        return programs;
+    programs_detach(&programs);
+    return programs_failed(-result, step);
 }
 
-Programs programs_attach(pid_t caller, uid_t uid)
+Programs programs_attach(Target target)
 {
     libbpf_set_print(NULL);
-    Programs programs = programs_attach_with(load_in_kernel, caller, uid);
-    return programs.error_number == 0 ? programs
-                                      : programs_attach_with(load_with_libbpf, caller, uid);
+    Programs programs = programs_attach_with(load_in_kernel, target);
+    return programs.error_number == 0 ? programs : programs_attach_with(load_with_libbpf, target);
 }
 
 void programs_detach(const Programs *programs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "collectors/bpf/loaders.h"
@@ -10,12 +11,22 @@ enum { PROGRAM_FD_COUNT = 5 };
 
 /* The helper sends this to buildstat as it stands, with the descriptors. */
 typedef struct {
+    uint32_t checksum;         /* of the programs, whose events another version could misread */
     int fds[PROGRAM_FD_COUNT]; /* the ring buffer, then the links that keep the programs attached */
     int error_number;          /* 0 on success */
-    char failed_step[64];
+    char failed_step[128];
 } Programs;
 
-/* The programs follow the descendants of `caller`, whose user is `uid`. */
-Programs programs_attach(pid_t caller, uid_t uid);
-Programs programs_attach_with(Loader *load, pid_t caller, uid_t uid);
+/* A process in our PID namespace. Together, the two tell it from one that reuses its pid. */
+typedef struct {
+    pid_t pid;
+    int64_t started_before_ns;
+} Target;
+
+/* The programs follow `target` from its next exec on, and its descendants. */
+Programs programs_attach(Target target);
+Programs programs_attach_with(Loader *load, Target target);
 void programs_detach(const Programs *programs);
+
+Programs programs_failed(int error_number, const char *step);
+uint32_t programs_checksum(void);

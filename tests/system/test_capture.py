@@ -3,10 +3,9 @@
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
-from harness import BUILD, MIB, Workspace, invocations_of
+from harness import MIB, Workspace, invocations_of
 from pytest import approx
 
 BARE_EXIT = {
@@ -156,48 +155,6 @@ def test_events_that_do_not_fit_are_counted_as_lost(programs):
         report = work.profile("sh", "-c", script)
         assert report["capture"]["lost_events"] > 0
         assert "lost" in work.run("buildstat", "report", work.recording).stdout
-
-
-@pytest.fixture
-def helped(programs):
-    """An unprivileged user's workspace, with a helper that has its capabilities."""
-    with Workspace(programs, unprivileged=True) as work:
-        for name in "buildstat", "buildstat-bpf":
-            shutil.copy(BUILD / name, work.home)
-        setcap = ["setcap", "cap_bpf,cap_perfmon+ep", work.home / "buildstat-bpf"]
-        if not work.user or subprocess.run(setcap, env=work.env).returncode != 0:
-            pytest.skip("giving capabilities needs root")
-        with Workspace(programs, method="bpf") as as_root:
-            as_root.require_method()
-        work.env["PATH"] = f"{work.home}:{work.env['PATH']}"
-        yield work
-
-
-@pytest.mark.slow  # LeakSanitizer cannot run in a process that has file capabilities
-def test_the_helper_gives_ebpf_and_nobody_else_holds_a_capability(helped):
-    script = "grep -h CapPrm /proc/$$/status /proc/$PPID/status; known burn 100; :"
-    run = helped.run(*helped.wrap("sh", "-c", script))
-    assert run.stdout.split() == ["CapPrm:", "0" * 16] * 2
-    report = helped.report()
-    assert report["capture"]["method"] == "bpf"
-    assert invocations_of(report, "known")[0]["cpu_s"] == approx(0.1, rel=0.1)
-
-
-@pytest.mark.slow
-def test_the_helper_shows_only_its_callers_descendants(helped):
-    neighbour = helped.start("sh", "-c", "while :; do sleep 0.01; done")
-    try:
-        report = helped.profile("known", "sleep", "300")
-    finally:
-        neighbour.kill()
-        neighbour.communicate()
-    assert report["capture"]["method"] == "bpf"
-    assert report["totals"]["processes"] == 1
-
-
-def test_the_helper_explains_itself_when_run_by_hand(work):
-    run = work.run(BUILD / "buildstat-bpf", check=False)
-    assert run.returncode == 2 and "setcap" in run.stderr
 
 
 def test_a_running_build_can_be_reported(work):

@@ -3,11 +3,13 @@
 #include <glib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/programs.h"
 #include "collectors/capabilities.h"
+#include "recording/clock.h"
 #include "tests/unit/unit.h"
 
 static int count_event(void *counts, void *data, G_GNUC_UNUSED size_t size)
@@ -20,11 +22,19 @@ static void assert_sees_a_command(Loader *load)
 {
     if (!has_capability(CAP_SYS_ADMIN) || access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         skip();
-    Programs programs = programs_attach_with(load, getpid(), getuid());
+    pid_t pid = fork();
+    if (pid == 0) {
+        raise(SIGSTOP);
+        _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", NULL));
+    }
+    waitpid(pid, NULL, WUNTRACED);
+    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns()});
+    assert_true(g_spawn_command_line_sync("/bin/true not-followed", NULL, NULL, NULL, NULL));
+    kill(pid, SIGCONT);
+    waitpid(pid, NULL, 0);
     assert_int_equal(programs.error_number, 0);
     int counts[EVENT_THREAD_EXIT + 1] = {0};
     struct ring_buffer *ring = ring_buffer__new(programs.fds[0], count_event, counts, NULL);
-    assert_true(g_spawn_command_line_sync("/bin/sh -c '/bin/true; exit'", NULL, NULL, NULL, NULL));
     /* A task is reaped a moment before its last switch reports it. */
     for (int tries = 0; tries < 1000 && counts[EVENT_THREAD_EXIT] < 2; tries++) {
         g_usleep(1000);
