@@ -195,7 +195,8 @@ def main() -> int:
     goals = {"planted cause": 0.9, "same build": 0.9, "no false alarm": 1, "doubled file": 1}
     for measure in goals:
         print(f"{measure:16}{score[measure + ' right']:3} of {score[measure]}")
-    return any(score[measure + " right"] < goal * score[measure] for measure, goal in goals.items())
+    # A measure that was never tried has not met its goal.
+    return not all(0 < goal * score[name] <= score[name + " right"] for name, goal in goals.items())
 
 
 if __name__ == "__main__":

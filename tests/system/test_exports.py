@@ -36,6 +36,7 @@ def test_csv_has_the_figures_of_the_json(build):
             for key in "weighted_s", "cpu_s", "io_wait_s", "write_bytes":
                 figure = float(row[key]) if row[key] else None
                 assert figure == pytest.approx(expected[key], abs=1e-6)
+                assert figure is not None or key == "io_wait_s", "unknown equals unknown"
 
 
 def test_csv_holds_no_formula_and_no_escape(build):

@@ -95,6 +95,7 @@ def test_the_table_has_every_invocation_and_sorts(build, page):
     for key in "peak_rss_bytes", "wall_s":
         page.one(f'th[data-key="{key}"] button').click()
         most = max(invocation[key] or 0 for invocation in invocations)
+        assert most > 0
         # The page keeps microseconds, so those within one of the longest may tie with it.
         best = [each["tool"] for each in invocations if (each[key] or 0) >= most - 2e-6]
         assert page.one(first_tool).text in best
