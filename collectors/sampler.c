@@ -2,6 +2,7 @@
 
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
+#include "collectors/timed/limit_watch.h"
 
 #define X(name) &name,
 static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};
@@ -27,6 +28,7 @@ struct Sampler {
     void *listener_data;
     Host host;
     void *states[G_N_ELEMENTS(COLLECTORS)];
+    LimitWatch *limit_watch;
     Allowance allowance;
     int64_t kept_ns;
     int64_t peak_memory_bytes;
@@ -49,6 +51,7 @@ Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *li
     row_clear(TABLE_HOST, &sampler->host);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
+    sampler->limit_watch = limit_watch_new(build, &sampler->host);
     double allowances = MAX(host_cpus(&sampler->host) / CORES_PER_ALLOWANCE, 1);
     sampler->allowance = allowance_new((int64_t)(TICK_ONE_PART_IN / allowances));
     recorder_add(recorder, TABLE_HOST, &sampler->host);
@@ -60,6 +63,7 @@ static Sample collect(Sampler *sampler)
     Sample sample;
     row_clear(TABLE_SAMPLE, &sample);
     sample.time_ns = recorder_now_ns(sampler->recorder);
+    sample.headroom_bytes = limit_watch_read(sampler->limit_watch);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
         if (sampler->states[i] != NULL && COLLECTORS[i]->collect != NULL)
             COLLECTORS[i]->collect(sampler->states[i], &sample);
@@ -76,6 +80,9 @@ static void keep(Sampler *sampler, const Sample *sample, bool last)
         if (sampler->states[i] != NULL && COLLECTORS[i]->record != NULL)
             COLLECTORS[i]->record(sampler->states[i], sample, last);
     }
+    if (limit_watch_is_urgent(sampler->limit_watch, sample))
+        recorder_flush(sampler->recorder);
+    limit_watch_note_kept(sampler->limit_watch, sample);
 }
 
 /* Returns the time until the next tick. */
@@ -89,7 +96,8 @@ static int64_t tick(Sampler *sampler)
     *ready_ns = MIN(*ready_ns, age_ns + MAX(LONGEST_TICK_NS, cost_ns * DEAREST_ONE_PART_IN));
 
     if (age_ns - sampler->kept_ns >= age_ns / SAMPLES_PER_AGE ||
-        sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR)
+        sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR ||
+        limit_watch_is_urgent(sampler->limit_watch, &sample))
         keep(sampler, &sample, false);
     if (sampler->listener != NULL)
         sampler->listener(&sampler->host, &sample, sampler->listener_data);
@@ -111,10 +119,24 @@ static bool sleep_for(Sampler *sampler, int64_t duration_ns)
     return open;
 }
 
+/* The same, but it ends early when memory nears its limit. */
+static bool await_tick(Sampler *sampler, int64_t duration_ns)
+{
+    int64_t now_ns = recorder_now_ns(sampler->recorder), due_ns = now_ns + duration_ns;
+    for (;;) {
+        int64_t wake_ns = MIN(limit_watch_next_ns(sampler->limit_watch, now_ns), due_ns);
+        if (!sleep_for(sampler, wake_ns - now_ns))
+            return false;
+        now_ns = recorder_now_ns(sampler->recorder);
+        if (wake_ns == due_ns || now_ns >= due_ns || limit_watch_poll(sampler->limit_watch, now_ns))
+            return true;
+    }
+}
+
 static void *run(void *sampler)
 {
     int64_t tick_ns = FIRST_TICK_NS;
-    while (sleep_for(sampler, tick_ns))
+    while (await_tick(sampler, tick_ns))
         tick_ns = tick(sampler);
     return NULL;
 }
@@ -142,6 +164,7 @@ void sampler_close(Sampler *sampler)
         if (sampler->states[i] != NULL)
             COLLECTORS[i]->close(sampler->states[i]);
     }
+    limit_watch_free(sampler->limit_watch);
     g_mutex_clear(&sampler->lock);
     g_cond_clear(&sampler->wake);
     g_free(sampler);

@@ -44,6 +44,7 @@ struct Recorder {
     int64_t process_count;
     int64_t lost_events;
     bool overwhelmed;
+    bool flushing;
     bool closing;
 };
 
@@ -152,12 +153,14 @@ static void *write_until_closed(void *data)
     int64_t commit_at_us = g_get_monotonic_time() + COMMIT_INTERVAL_US;
     for (bool closing = false; !closing;) {
         g_mutex_lock(&recorder->lock);
-        if (!recorder->closing && recorder->queue->len < BATCH_BYTES)
+        if (!recorder->closing && !recorder->flushing && recorder->queue->len < BATCH_BYTES)
             g_cond_wait_until(&recorder->wake, &recorder->lock, commit_at_us);
         GString *emptied = batch;
         batch = recorder->queue;
         recorder->queue = emptied;
         closing = recorder->closing;
+        bool flushing = recorder->flushing;
+        recorder->flushing = false;
         int64_t lost_events = recorder->lost_events;
         g_mutex_unlock(&recorder->lock);
 
@@ -166,7 +169,7 @@ static void *write_until_closed(void *data)
             recorder->run.lost_events = lost_events;
             scribe_row(recorder->scribe, TABLE_RUN, &recorder->run);
         }
-        if (closing || g_get_monotonic_time() >= commit_at_us) {
+        if (closing || flushing || g_get_monotonic_time() >= commit_at_us) {
             store_commit(recorder->store);
             commit_at_us = g_get_monotonic_time() + COMMIT_INTERVAL_US;
         }
@@ -233,6 +236,13 @@ void recorder_add(Recorder *recorder, TableId table, const void *row)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
     enqueue_row(recorder, table, row);
+}
+
+void recorder_flush(Recorder *recorder)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    recorder->flushing = true;
+    g_cond_signal(&recorder->wake);
 }
 
 int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns)

@@ -32,6 +32,9 @@ int64_t recorder_now_ns(const Recorder *recorder);
 /* Adds a row that holds only figures and text, such as a Sample. The text is copied. */
 void recorder_add(Recorder *recorder, TableId table, const void *row);
 
+/* Has what was added so far written at once, for when buildstat may be about to be killed. */
+void recorder_flush(Recorder *recorder);
+
 /* Notes something that this recording will miss, and how to get it. Repeats are dropped. */
 void recorder_blind_spot(Recorder *recorder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

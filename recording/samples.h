@@ -62,7 +62,7 @@
     X(cores_iowait_ns)                                                                    \
     X(cores_steal_ns)                                                                     \
     /* The host. */                                                                       \
-    X(host_reclaimed_pages) /* for want of RAM, not for a limit */                        \
+    X(host_reclaimed_pages) /* on the newest kernels, for cgroup limits too */            \
     X(swapped_in_pages)                                                                   \
     X(swapped_out_pages)                                                                  \
     X(disk_reads)                                                                         \
@@ -75,14 +75,15 @@
     X(recorder_wait_ns)
 
 /* These are of the moment. */
-#define SAMPLE_LEVELS(X)                                                          \
-    X(memory_bytes) /* anonymous, tmpfs and mapped pages, each once */            \
-    X(cache_bytes)  /* of the build's own cgroup, like the next two */            \
-    X(dirty_bytes)                                                                \
-    X(swap_bytes)                                                                 \
-    X(limited_memory_bytes)   /* what counts against the limit, with the cache */ \
-    X(available_memory_bytes) /* on the host */                                   \
-    X(running_threads)        /* the build's, on a core or waiting for one */     \
+#define SAMPLE_LEVELS(X)                                                                   \
+    X(memory_bytes) /* anonymous, tmpfs and mapped pages, each once */                     \
+    X(cache_bytes)  /* of the build's own cgroup, like the next two */                     \
+    X(dirty_bytes)                                                                         \
+    X(swap_bytes)                                                                          \
+    X(limited_memory_bytes)   /* what counts against the limit, with the cache */          \
+    X(headroom_bytes)         /* the limit, less what dropping the cache would not free */ \
+    X(available_memory_bytes) /* on the host */                                            \
+    X(running_threads)        /* the build's, on a core or waiting for one */              \
     X(blocked_threads)        /* in uninterruptible sleep, which is mostly I/O */
 
 #define SAMPLE_FIELDS(X, T) X(time_ns) SAMPLE_COUNTERS(X) SAMPLE_LEVELS(X)
@@ -116,6 +117,22 @@ typedef struct {
 typedef struct {
     NEIGHBOUR_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } Neighbour;
+
+/* With so little of its memory left, a build is at its limit. */
+enum { AT_LIMIT_ONE_PART_IN = 10 };
+
+/* How much more the build could have taken before an OOM kill or swap, or UNKNOWN. */
+static inline int64_t sample_headroom_bytes(const Host *host, const Sample *sample)
+{
+    int64_t bytes = sample->headroom_bytes, available = sample->available_memory_bytes;
+    if (bytes == UNKNOWN && sample->memory_bytes != UNKNOWN && host->memory_bytes > 0)
+        bytes = host->memory_bytes > sample->memory_bytes
+                    ? host->memory_bytes - sample->memory_bytes
+                    : 0;
+    /* Many a host is always nearly full, so that counts only beside a build that is larger. */
+    return available > 0 && available < bytes && available < sample->memory_bytes ? available
+                                                                                  : bytes;
+}
 
 /* The cores that the build could use, which a quota can make fractional. */
 static inline double host_cpus(const Host *host)

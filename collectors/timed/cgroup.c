@@ -101,7 +101,6 @@ static const Source SOURCES[] = {
     PAGING(OWN_MEMORY),
     PAGING(SHARED_MEMORY),
     REFAULTS(HOST, "vmstat", ""),
-    /* These two keys leave out reclaim that a cgroup's limit caused. */
     {SAMPLE(host_reclaimed_pages), 1, HOST, "vmstat", {"pgsteal_kswapd", "pgsteal_direct"}},
     {SAMPLE(oom_kills), 1, HOST, "vmstat", {"oom_kill"}},
     {SAMPLE(swapped_in_pages), 1, HOST, "vmstat", {"pswpin"}},

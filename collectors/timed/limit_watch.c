@@ -1,0 +1,110 @@
+#include "collectors/timed/limit_watch.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "collectors/allowance.h"
+#include "collectors/kernel_text.h"
+
+/* A core fills about 2 GiB of new pages a second. This is twice that, so that two polls see a
+ * climb, and for a few cores only, since the jobs of a build seldom all do it together. */
+#define FILL_BYTES_PER_NS 4.0
+enum { MOST_FILLING_CORES = 4 };
+#define SHORTEST_POLL_NS (3 * NS_PER_MS)
+/* Polling gets a thousandth of one core. */
+enum { POLLING_ONE_PART_IN = 1000 };
+/* The marks are at 40%, 20% and 10% of the limit. */
+enum { FIRST_MARK_FACTOR = 4 };
+enum { TEXT_BYTES = 8192 };
+
+/* The lists of pages that stay when the cache is dropped. tmpfs is on the first two. */
+static const char *const HELD_KEYS[][2] = {
+    {"total_active_anon", "active_anon"},
+    {"total_inactive_anon", "inactive_anon"},
+    {"total_unevictable", "unevictable"},
+};
+
+struct LimitWatch {
+    const Host *host;
+    int fd; /* memory.stat of the cgroup that sets the limit, or -1 */
+    int64_t headroom_bytes;
+    int64_t mark_bytes; /* the next one below the last sample kept; UNKNOWN past the last */
+    Allowance polling;
+};
+
+static int64_t mark_below(const Host *host, int64_t headroom_bytes)
+{
+    for (int factor = FIRST_MARK_FACTOR; factor > 0; factor /= 2) {
+        int64_t mark_bytes = host->memory_bytes / AT_LIMIT_ONE_PART_IN * factor;
+        if (mark_bytes < headroom_bytes)
+            return mark_bytes;
+    }
+    return UNKNOWN;
+}
+
+LimitWatch *limit_watch_new(const Build *build, const Host *host)
+{
+    LimitWatch *watch = g_new(LimitWatch, 1);
+    *watch = (LimitWatch){.host = host,
+                          .fd = -1,
+                          .mark_bytes = mark_below(host, host->memory_bytes),
+                          .polling = allowance_new(POLLING_ONE_PART_IN)};
+    if (build->limits.memory_directory != NULL) {
+        g_autofree char *path =
+            g_build_filename(build->limits.memory_directory, "memory.stat", NULL);
+        watch->fd = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    limit_watch_read(watch);
+    return watch;
+}
+
+void limit_watch_free(LimitWatch *watch)
+{
+    if (watch->fd >= 0)
+        close(watch->fd);
+    g_free(watch);
+}
+
+int64_t limit_watch_read(LimitWatch *watch)
+{
+    char text[TEXT_BYTES];
+    if (watch->fd < 0 || !kernel_reread(watch->fd, text, sizeof text))
+        return watch->headroom_bytes = UNKNOWN;
+    int64_t bytes = watch->host->memory_bytes;
+    for (size_t i = 0; i < G_N_ELEMENTS(HELD_KEYS); i++)
+        bytes -=
+            MAX(MAX(kernel_field(text, HELD_KEYS[i][0]), kernel_field(text, HELD_KEYS[i][1])), 0);
+    return watch->headroom_bytes = MAX(bytes, 0);
+}
+
+static bool is_past_mark(const LimitWatch *watch, int64_t headroom_bytes)
+{
+    return headroom_bytes != UNKNOWN && headroom_bytes <= watch->mark_bytes;
+}
+
+bool limit_watch_is_urgent(const LimitWatch *watch, const Sample *sample)
+{
+    return is_past_mark(watch, sample_headroom_bytes(watch->host, sample));
+}
+
+void limit_watch_note_kept(LimitWatch *watch, const Sample *sample)
+{
+    watch->mark_bytes = mark_below(watch->host, sample_headroom_bytes(watch->host, sample));
+}
+
+int64_t limit_watch_next_ns(const LimitWatch *watch, int64_t now_ns)
+{
+    if (watch->headroom_bytes == UNKNOWN || watch->mark_bytes == UNKNOWN)
+        return INT64_MAX;
+    double bytes_per_ns = FILL_BYTES_PER_NS * CLAMP(host_cpus(watch->host), 1, MOST_FILLING_CORES);
+    int64_t safe_ns = (int64_t)((double)watch->headroom_bytes / bytes_per_ns);
+    return MAX(now_ns + MAX(safe_ns, SHORTEST_POLL_NS), watch->polling.ready_ns);
+}
+
+bool limit_watch_poll(LimitWatch *watch, int64_t now_ns)
+{
+    int64_t before_ns = allowance_clock_ns();
+    limit_watch_read(watch);
+    allowance_spend(&watch->polling, now_ns, allowance_clock_ns() - before_ns);
+    return is_past_mark(watch, watch->headroom_bytes);
+}
