@@ -5,6 +5,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/phrases.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
@@ -44,7 +45,7 @@ void forecast_add_notes(Forecast *forecast)
          "The recording is incomplete, so this covers only the part of the build that it holds.");
     note(forecast, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
-    note(forecast, profile->timeline.oom_victim_count > 0,
+    note(forecast, ran_out_of_memory(profile),
          "The recorded build ran out of memory, so it needs more than is shown here.");
     bool leaves_out = prediction->machine.quiet || forecast->curve != NULL;
     note(forecast, prediction->neighbours_s > 0 && leaves_out,
@@ -96,7 +97,8 @@ static void add_memory(Document *document, const Forecast *forecast)
         return;
     Shown peak = show_bytes(prediction->peak_memory_bytes);
     Shown memory = show_bytes(prediction->machine.memory_bytes);
-    if (forecast->profile->timeline.oom_victim_count > 0)
+    bool killed = ran_out_of_memory(forecast->profile);
+    if (killed)
         document_detail(document, TONE_BAD, "It needs more than %s of memory.", peak.text);
     else if (prediction->fits)
         document_detail(document, TONE_PLAIN, "It needs %s of memory at its peak.", peak.text);
@@ -104,7 +106,6 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD,
                         "It needs %s of memory at its peak, so it would page or be OOM-killed.",
                         peak.text);
-    bool killed = forecast->profile->timeline.oom_victim_count > 0;
     if (!has_jobs(forecast->profile) || (killed && forecast->safe.any))
         return;
     if (forecast->safe.any)

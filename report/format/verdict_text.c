@@ -26,7 +26,8 @@ static void explain_cpu(GString *text, const Profile *profile)
         g_string_append_printf(text, "It kept %.1f of %s busy, so more or faster cores would help.",
                                busy_cores(profile), show_cores(host_cpus(host)).text);
     const double *shares = profile->verdict.shares;
-    if (profile->recording->sample_count > 0 &&
+    if (profile->recording->sample_count > 0 && !ran_out_of_memory(profile) &&
+        (recording_is_complete(profile->recording) || profile->recording->running) &&
         shares[BOUND_MEMORY] + shares[BOUND_DISK] < LEAST_SHOWN_SHARE)
         g_string_append(text, " More RAM or a faster disk would not.");
 }
@@ -35,17 +36,25 @@ static void explain_memory(GString *text, const Profile *profile)
 {
     const Host *host = &profile->recording->host;
     Sample last = final_sample(profile->recording);
-    if (profile->timeline.oom_victim_count > 0) {
-        g_string_append_printf(
-            text, "It ran out of its %s, and the kernel killed %zu of its processes.",
-            show_bytes(host->memory_bytes).text, profile->timeline.oom_victim_count);
+    const Timeline *timeline = &profile->timeline;
+    g_autofree char *limit = describe_memory_limit(profile);
+    if (timeline->oom == OOM_AT_LIMIT) {
+        g_string_append_printf(text,
+                               "It did not fit in %s, and the OOM killer most likely took "
+                               "buildstat, alone or with the whole cgroup.",
+                               limit);
+        return;
+    }
+    if (ran_out_of_memory(profile)) {
+        g_string_append_printf(text,
+                               "It did not fit in %s, and the kernel killed %zu of its processes.",
+                               limit, MAX(timeline->oom_victim_count, 1));
         return;
     }
     bool cache = is_short_of_cache(profile);
     g_string_append_printf(
-        text, "%s did not fit in %s%s", cache ? "The files that it reads" : "It",
-        show_bytes(host->memory_bytes).text,
-        host->memory_bytes < host->total_memory_bytes ? "" : " beside other programs");
+        text, "%s did not fit in %s%s", cache ? "The files that it reads" : "It", limit,
+        timeline->memory_limit_bytes == host->total_memory_bytes ? " beside other programs" : "");
     int64_t swapped = bytes_of_pages(host, last.swapped_out_pages);
     int64_t reread = MIN(bytes_of_pages(host, last.refaults), profile->total.read_bytes);
     if (swapped > 0)
@@ -83,8 +92,11 @@ static void explain_serial(GString *text, const Profile *profile)
                               "higher -j shortens that.");
     } else {
         g_autofree char *limit = describe_slots(profile, blame.pool);
-        g_string_append_printf(text, "%s. %s is free.", limit,
-                               blame.pool->lost_jobserver ? "Mending that" : "A higher -j");
+        if (ran_out_of_memory(profile))
+            g_string_append_printf(text, "%s. But it has no memory for more jobs.", limit);
+        else
+            g_string_append_printf(text, "%s. %s is free.", limit,
+                                   blame.pool->lost_jobserver ? "Mending that" : "A higher -j");
     }
 }
 
@@ -127,13 +139,21 @@ static const struct {
     [BOUND_WAITING] = {"Waiting", "it was asleep for", explain_waiting},
 };
 
+static bool is_unjudged(const Profile *profile)
+{
+    return is_too_short_to_judge(profile->recording) && !died_of_oom(profile);
+}
+
 char *verdict_headline(const Profile *profile)
 {
-    if (is_too_short_to_judge(profile->recording))
+    if (is_unjudged(profile))
         return g_strdup("Over too soon to say what held it back.");
     Bound bound = profile->verdict.bound;
     if (died_of_oom(profile))
-        return g_strdup_printf("%s: the OOM killer cut the build short.", WORDING[bound].title);
+        return g_strdup_printf("%s: %s.", WORDING[bound].title,
+                               profile->timeline.oom == OOM_FATAL
+                                   ? "the OOM killer cut the build short"
+                                   : "memory was at its limit when the recording was cut short");
     bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
     return g_strdup_printf(
         "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,
@@ -143,7 +163,7 @@ char *verdict_headline(const Profile *profile)
 char *verdict_evidence(const Profile *profile)
 {
     GString *text = g_string_new(NULL);
-    if (!is_too_short_to_judge(profile->recording))
+    if (!is_unjudged(profile))
         WORDING[profile->verdict.bound].explain(text, profile);
     return g_string_free(text, false);
 }
@@ -161,7 +181,7 @@ void describe_verdict(Document *document, const Profile *profile)
 {
     const Timeline *timeline = &profile->timeline;
     g_autofree char *headline = verdict_headline(profile);
-    if (is_too_short_to_judge(profile->recording)) {
+    if (is_unjudged(profile)) {
         document_paragraph(document, TONE_STRONG, "%s", headline);
         return;
     }

@@ -26,6 +26,7 @@ static void advance(Sample *sample, int64_t ns, const Conditions *c)
     sample->reclaimed_pages += llround(c->reclaimed_mib * bytes / PAGE_BYTES);
     sample->blocked_threads = c->blocked_threads;
     sample->memory_bytes = c->memory_bytes;
+    sample->headroom_bytes = UNKNOWN;
 }
 
 Sample *conditions_until(Recording *recording, double end_s, Conditions conditions)

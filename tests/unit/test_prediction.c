@@ -112,7 +112,7 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     build.recording->host.memory_bytes = 160 * MIB;
     build_analyse(&build);
     assert_int_equal(remedies_find(build.profile).count, 0);
-    build.profile->timeline.oom_victim_count = 1;
+    build.profile->timeline.oom = OOM_FATAL;
     Remedies remedies = remedies_find(build.profile);
     assert_int_equal(remedies.count, 2);
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&

@@ -124,6 +124,75 @@ TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
     }
 }
 
+/* Nothing but the host's count of reclaim shows the limit, on a host with memory to spare. */
+static SketchedBuild under_hidden_limit(double memory_pressure, int64_t cache_bytes,
+                                        const char *scope, int64_t major_faults)
+{
+    SketchedBuild build = steady("make", 2,
+                                 (Conditions){.used = 0.3,
+                                              .iowait = 1.7,
+                                              .io_pressure = 0.8,
+                                              .memory_pressure = memory_pressure,
+                                              .read_mib = 80,
+                                              .refaulted_mib = 78,
+                                              .reclaimed_mib = 80});
+    build.recording->host.pressure_scope = build.recording->host.paging_scope = scope;
+    for (size_t i = 0; i < build.recording->sample_count; i++) {
+        Sample *sample = &build.recording->samples[i];
+        sample->host_reclaimed_pages = sample->reclaimed_pages;
+        sample->reclaimed_pages = UNKNOWN;
+        sample->available_memory_bytes = 15 * GIB;
+        sample->cache_bytes = MIN(cache_bytes, sample->read_bytes);
+        sample->major_faults = major_faults * (int64_t)(i + 1);
+    }
+    build_analyse(&build);
+    return build;
+}
+
+TEST(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory)
+{
+    static const struct {
+        double memory_pressure;
+        int64_t cache_bytes;
+        const char *scope;
+        int64_t major_faults;
+        Bound bound;
+    } CASES[] = {
+        {0.25, UNKNOWN, COUNTED_FOR_BUILD, 0, BOUND_MEMORY},
+        {0, 20 * MIB, COUNTED_FOR_BUILD, 0, BOUND_MEMORY},
+        {0.25, UNKNOWN, COUNTED_FOR_HOST, 300, BOUND_MEMORY},
+        {0.25, UNKNOWN, COUNTED_FOR_HOST, 5, BOUND_DISK}, /* it is a neighbour that pages */
+        {0, GIB, COUNTED_FOR_BUILD, 300, BOUND_DISK},     /* a cold cache */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = under_hidden_limit(
+            CASES[i].memory_pressure, CASES[i].cache_bytes, CASES[i].scope, CASES[i].major_faults);
+        assert_int_equal(build.profile->verdict.bound, CASES[i].bound);
+        if (CASES[i].bound == BOUND_MEMORY)
+            assert_explains(&build, "limit that cannot be seen");
+    }
+}
+
+TEST(steal_counts_once_whether_or_not_task_time_includes_it)
+{
+    for (int i = 0; i < 4; i++) {
+        int jobs = i / 2 ? 4 : 1;
+        bool included = i % 2;
+        g_auto(SketchedBuild) build =
+            steady("make", 4, (Conditions){.used = 0.6 * jobs, .steal = 0.4 * jobs});
+        for (size_t s = 0; included && s < build.recording->sample_count; s++) {
+            Sample *sample = &build.recording->samples[s];
+            sample->process_cpu_ns = sample->cpu_ns += sample->cores_steal_ns;
+        }
+        build_analyse(&build);
+        const Timeline *timeline = &build.profile->timeline;
+        assert_share(&build, BOUND_CONTENTION, 0.6);
+        assert_share(&build, jobs > 1 ? BOUND_CPU : BOUND_SERIAL, 0.4);
+        assert_near(timeline->lost.steal_ns, sketch_ns(4));
+        assert_within(timeline->steal_in_cpu_ns, sketch_ns(included ? 4 * jobs : 0), 1e6);
+    }
+}
+
 TEST(buildstat_itself_is_no_neighbour)
 {
     g_auto(SketchedBuild) build =
@@ -328,6 +397,8 @@ int main(void)
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
         cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
+        cmocka_unit_test(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory),
+        cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),
         cmocka_unit_test(buildstat_itself_is_no_neighbour),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),

@@ -3,6 +3,7 @@
 
 #include "report/analysis/findings/finder.h"
 #include "report/analysis/labels.h"
+#include "report/analysis/verdict/oom.h"
 
 enum { MOST_NAMED = 3 };
 
@@ -101,6 +102,9 @@ static void find_small_pools(Profile *profile, const HeldBack *held, bool lost_j
 
 static void find_too_few_slots(Profile *profile)
 {
+    /* More jobs at once would only bring more kills. */
+    if (ran_out_of_memory(profile))
+        return;
     g_autofree HeldBack *held = held_back_by_pool(profile);
     find_small_pools(profile, held, true);
     find_small_pools(profile, held, false);

@@ -54,10 +54,9 @@ static void report_peak(Profile *profile, int64_t gain_ns)
         holders->len > 0 ? ", with " : "", names, cost ?: "");
 }
 
-static void find_oom_kills(Profile *profile)
+static void find_oom_kills(Profile *profile, const GArray *victims)
 {
     const Recording *recording = profile->recording;
-    g_autoptr(GArray) victims = oom_victims(recording, &profile->timeline);
     g_autoptr(GString) names = g_string_new(NULL);
     size_t named = MIN(victims->len, MOST_NAMED), count = named + (victims->len > named);
     int64_t wasted_ns = 0;
@@ -76,18 +75,30 @@ static void find_oom_kills(Profile *profile)
         append_listed(names, named, count, "%zu more", victims->len - named);
     if (victims->len == 0)
         g_string_append(names, "a process that the capture missed");
+    g_autofree char *limit = describe_memory_limit(profile);
     finding_add(profile, FINDING_OOM_KILL, victims->len > 0 ? wasted_ns : UNKNOWN,
-                "The OOM killer took %s: the build ran out of its %s of memory.", names->str,
-                show_bytes(recording->host.memory_bytes).text);
+                "The OOM killer took %s: the build did not fit in %s.", names->str, limit);
 }
 
-static void find_too_many_jobs(Profile *profile, bool short_of_memory, int64_t gain_ns)
+/* That of the first victim, since the main pool may be a retry's. NULL where there is none. */
+static const Pool *crowded_pool(const Profile *profile, const GArray *victims)
 {
     const JobGraph *graph = profile->jobs;
-    if (graph->main_pool == NONE)
-        return;
+    int32_t pool = NONE;
+    if (victims->len > 0) {
+        int32_t invocation = profile->invocation_of_process[g_array_index(victims, int64_t, 0)];
+        pool = graph->jobs[graph->job_of_invocation[invocation]].pool;
+    }
+    if (pool == NONE || graph->pools[pool].peak_jobs <= 1)
+        pool = graph->main_pool;
+    return pool != NONE ? &graph->pools[pool] : NULL;
+}
+
+static void find_too_many_jobs(Profile *profile, const Pool *pool, bool short_of_memory,
+                               int64_t gain_ns)
+{
     const Recording *recording = profile->recording;
-    const Pool *pool = &graph->pools[graph->main_pool];
+    g_autofree char *limit = describe_memory_limit(profile);
     const char *tool = profile->invocations[pool->invocation].tool;
     double cores = ceil(host_cpus(&recording->host));
     double runnable = share_of(MAX(profile->total.cpu_wait_ns, 0) + MAX(profile->total.cpu_ns, 0),
@@ -95,7 +106,7 @@ static void find_too_many_jobs(Profile *profile, bool short_of_memory, int64_t g
     if (short_of_memory && pool->peak_jobs > 1)
         finding_add(profile, "jobs_too_high", gain_ns,
                     "%s ran %d jobs at once, which did not fit in %s. A lower -j needs less.", tool,
-                    pool->peak_jobs, show_bytes(recording->host.memory_bytes).text);
+                    pool->peak_jobs, limit);
     else if (fmin(runnable, pool->peak_jobs) > cores * MOST_JOBS_PER_CORE &&
              is_worth_finding(profile, recording->run.wall_ns))
         finding_add(profile, "jobs_too_high", UNKNOWN,
@@ -108,13 +119,16 @@ void find_memory_trouble(Profile *profile)
 {
     int64_t lost_ns = profile->timeline.lost.memory_ns;
     bool paged = is_worth_finding(profile, lost_ns);
-    bool killed = was_oom_killed(profile->recording, &profile->timeline);
+    bool killed = ran_out_of_memory(profile);
+    g_autoptr(GArray) victims = oom_victims(profile->recording, &profile->timeline);
     bool tight =
         share_of(profile->peak_memory_bytes, profile->recording->host.memory_bytes) >= TIGHT_SHARE;
-    if (killed)
-        find_oom_kills(profile);
+    if (victims->len > 0 || (killed && profile->timeline.oom != OOM_AT_LIMIT))
+        find_oom_kills(profile, victims);
     if ((paged || killed || tight) && profile->peak_memory_bytes > 0)
         report_peak(profile, paged ? lost_ns : UNKNOWN);
-    find_too_many_jobs(profile, (paged && !is_short_of_cache(profile)) || killed,
-                       paged ? lost_ns : UNKNOWN);
+    const Pool *pool = crowded_pool(profile, victims);
+    if (pool != NULL)
+        find_too_many_jobs(profile, pool, (paged && !is_short_of_cache(profile)) || killed,
+                           paged ? lost_ns : UNKNOWN);
 }

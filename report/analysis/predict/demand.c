@@ -120,12 +120,15 @@ static Used *sum_use(const Profile *profile)
 {
     const JobGraph *graph = profile->jobs;
     Used *all = g_new0(Used, graph->job_count);
+    float stolen =
+        (float)fmin(share_of(profile->timeline.steal_in_cpu_ns, profile->total.cpu_ns), 1);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         int32_t job = graph->job_of_invocation[i];
-        all[job].cpu_s += known_s(invocation->usage.cpu_ns);
+        float cpu_s = known_s(invocation->usage.cpu_ns);
+        all[job].cpu_s += cpu_s * (1 - stolen);
         all[job].system_s += known_s(invocation->usage.system_ns);
-        all[job].cpu_wait_s += cpu_wait_s(profile, invocation, &graph->jobs[job]);
+        all[job].cpu_wait_s += cpu_wait_s(profile, invocation, &graph->jobs[job]) + cpu_s * stolen;
         all[job].read_bytes += (float)MAX(invocation->usage.read_bytes, 0);
         all[job].write_bytes += (float)MAX(invocation->usage.write_bytes, 0);
     }

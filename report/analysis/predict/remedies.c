@@ -80,14 +80,15 @@ Remedies remedies_find(const Profile *profile)
 {
     const Run *run = &profile->recording->run;
     Remedies remedies = {0};
-    if (died_of_oom(profile))
+    if (died_of_oom(profile) ||
+        (ran_out_of_memory(profile) && profile->verdict.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
     if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
         return remedies;
     g_autoptr(Model) model = model_new(profile);
     if (model->paging_s > 0)
         offer_memory(&remedies, model);
-    else
+    else if (!ran_out_of_memory(profile))
         offer_more_jobs(&remedies, model);
     if (model->paging_s > 0 || profile->verdict.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));

@@ -6,6 +6,7 @@
 #include "report/analysis/paths.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/passes.h"
 #include "report/analysis/word_lists.h"
 #include "report/units.h"
@@ -101,7 +102,7 @@ bool is_too_short_to_judge(const Recording *recording)
 static const char *grave_doubt(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    if (is_too_short_to_judge(recording))
+    if (is_too_short_to_judge(recording) && !died_of_oom(profile))
         return "the build was too short to judge";
     if (recording->sample_count == 0)
         return "the recording has no samples, so stalls cannot be told from sleep";
@@ -113,10 +114,17 @@ static const char *slight_doubt(const Profile *profile)
     const Host *host = &profile->recording->host;
     const Verdict *verdict = &profile->verdict;
     const double *shares = verdict->shares;
-    double stalled = shares[BOUND_MEMORY] + shares[BOUND_DISK];
-    if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && !is_counted_for_build(host->paging_scope) &&
-        host->memory_bytes == host->total_memory_bytes)
+    if (profile->timeline.oom == OOM_AT_LIMIT)
+        return "the recording ends too soon to show the kill itself";
+    if (profile->timeline.oom == OOM_FATAL)
+        return NULL;
+    if (!recording_is_complete(profile->recording) && !profile->recording->running)
+        return "the recording was cut short, and does not show why";
+    if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && profile->timeline.oom == OOM_NONE &&
+        !is_counted_for_build(host->paging_scope) && host->memory_bytes == host->total_memory_bytes)
         return "paging was counted for other programs too";
+    /* What a kill cost is no stall. */
+    double stalled = shares[BOUND_DISK] + (profile->timeline.oom ? 0 : shares[BOUND_MEMORY]);
     if (stalled + shares[BOUND_WAITING] > WEIGHTY_SHARE) {
         if (host->pressure_scope == NULL)
             return "this kernel has no pressure files, so stalls are inferred from process states";

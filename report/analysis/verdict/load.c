@@ -7,6 +7,12 @@
 #define FULL_SHARE 0.95
 /* New pages are evicted from the inactive list, which is at least about this much of the cache. */
 #define TURNOVER_SHARE 0.25
+/* A cgroup that is left its pages holds all that it read, but for the files that it deleted. */
+enum { MOST_READ_PER_CACHED = 2 };
+/* Memory pressure was 0.3 to 0.65 of I/O pressure in builds that paged, and 0 with a cold cache. */
+#define MEMORY_STALL_SHARE 0.1
+/* Loading a toolchain from a cold disk takes up to about this many. */
+enum { COLD_START_MAJOR_FAULTS = 500 };
 /* A tracer wakes several times for each process, and not at all for a build that sleeps. */
 #define MOST_TRACER_WAITS 4
 /* Keeps the ratios of a stretch that is all stall finite. */
@@ -47,10 +53,32 @@ static double queued_cores(const Stretch *s, double used)
     return fmax(queued, fmin(RATE(s, throttled_ns), most_throttled));
 }
 
-static double others_cores(const Stretch *s, double used)
+/* The host's count of busy time leaves out steal on every kernel. */
+static double busy_cores(const Stretch *s)
+{
+    double busy = RATE(s, cores_busy_ns), steal = RATE(s, cores_steal_ns);
+    return steal > 0 ? CLAMP((double)s->host->allowed_cpus - steal, 0, busy) : busy;
+}
+
+/* A task's CPU time includes steal unless the kernel has CONFIG_PARAVIRT_TIME_ACCOUNTING. Either
+ * way, the build lost the same share of its time on a core as the host did, and cannot have been on
+ * cores for longer than they were busy or stolen. */
+static void separate_steal(const Stretch *s, Load *load)
+{
+    double steal = RATE(s, cores_steal_ns), taken = busy_cores(s) + steal;
+    if (steal <= 0 || load->used <= 0)
+        return;
+    double kept = fmax(1 - steal / taken, 1 - MOST_STALLED_SHARE);
+    double on_cores = fmax(fmin(load->used / kept, taken), load->used);
+    load->stolen = fmin(on_cores * (1 - kept), steal);
+    load->steal_in_cpu = fmax(1 - (on_cores - load->stolen) / load->used, 0);
+    load->used *= 1 - load->steal_in_cpu;
+}
+
+static double others_cores(const Stretch *s, double used, double steal_in_cpu)
 {
     double beyond_quota = fmax((double)s->host->allowed_cpus - host_cpus(s->host), 0);
-    double on_cores = RATE(s, cores_busy_ns) - used - beyond_quota;
+    double on_cores = busy_cores(s) - used * (1 - steal_in_cpu) - beyond_quota;
     double in_quota = RATE(s, quota_cpu_ns) - used;
     return fmax(fmax(on_cores, in_quota), 0);
 }
@@ -75,6 +103,28 @@ static double stalled_cores(const Stretch *s, double running)
     return fmin(fmax(own_iowait, own_bytes + all_bytes + iowait > 0 ? blocked : 0), most);
 }
 
+bool has_turned_cache_over(const Sample *sample)
+{
+    int64_t read_bytes = MAX(sample->disk_read_bytes, sample->read_bytes);
+    int64_t write_bytes = MAX(sample->disk_write_bytes, sample->write_bytes);
+    return (double)(read_bytes + write_bytes) >
+           (double)sample->available_memory_bytes * TURNOVER_SHARE;
+}
+
+/* The signs of a limit that is out of sight: the build's cgroup could not keep what it read, or the
+ * kernel counted much of the stall as one for memory, which it does not for a cold cache. */
+static bool loses_own_pages(const Host *host, const Sample *sample)
+{
+    if (sample->cache_bytes > 0 &&
+        MIN(sample->read_bytes, bytes_of_pages(host, sample->refaults)) / MOST_READ_PER_CACHED >
+            sample->cache_bytes)
+        return true;
+    return sample->memory_some_ns > 0 &&
+           (double)sample->memory_some_ns > (double)sample->io_some_ns * MEMORY_STALL_SHARE &&
+           (is_counted_for_build(host->pressure_scope) ||
+            sample->major_faults > COLD_START_MAJOR_FAULTS);
+}
+
 /* Refaults alone are no shortage: their pages may have been evicted before the build began. */
 static bool has_reclaimed(const Host *host, const Sample *sample)
 {
@@ -85,13 +135,10 @@ static bool has_reclaimed(const Host *host, const Sample *sample)
     /* Then it was for a limit that we cannot see. */
     if (sample->host_reclaimed_pages <= 0)
         return sample->reclaimed_pages > 0;
-    /* A host that has been up for long reclaims for every read. It drops the build's own pages
-     * only once enough has passed through the cache. */
-    int64_t read_bytes = MAX(sample->disk_read_bytes, sample->read_bytes);
-    int64_t write_bytes = MAX(sample->disk_write_bytes, sample->write_bytes);
-    return sample->swapped_out_pages > 0 ||
-           (double)(read_bytes + write_bytes) >
-               (double)sample->available_memory_bytes * TURNOVER_SHARE;
+    /* A host that has been up for long reclaims for every read, and the newest kernels count the
+     * reclaim for any cgroup's limit here too. */
+    return sample->swapped_out_pages > 0 || has_turned_cache_over(sample) ||
+           loses_own_pages(host, sample);
 }
 
 /* Nor is reclaim alone: a full cache drops pages that nobody will want again. */
@@ -126,9 +173,9 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
     double build = (double)build_ns / s.duration_ns;
     load.used = build + fmin(RATE(&s, recorder_cpu_ns), build);
     load.queued = queued_cores(&s, load.used);
-    load.others = others_cores(&s, build + RATE(&s, recorder_cpu_ns));
-    load.stolen = RATE(&s, cores_steal_ns) * fraction(load.used, RATE(&s, cores_busy_ns));
     load.stalled = stalled_cores(&s, load.used);
+    separate_steal(&s, &load);
+    load.others = others_cores(&s, build + RATE(&s, recorder_cpu_ns), load.steal_in_cpu);
     if (has_reclaimed(host, after) && is_paging(&s)) {
         load.paging_share = paging_share(&s);
         /* Where others share the count, the build must be seen to fault as well. */

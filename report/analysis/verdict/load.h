@@ -10,12 +10,16 @@ typedef struct {
     double queued;           /* runnable, but waiting for a core or throttled */
     double others;           /* what other programs took out of `allowed` */
     double stolen;           /* by the hypervisor, while the build was running */
+    double steal_in_cpu;     /* the share of its CPU time that was really stolen */
     double stalled;          /* blocked on I/O */
     double paging_share;     /* of that I/O, which more RAM would remove */
     double reclaiming_share; /* of the time, stalled on memory even if on a core */
 } Load;
 
 Load load_between(const Host *host, const Sample *before, const Sample *after);
+
+/* Whether enough has passed through the host's cache to evict what the build itself read. */
+bool has_turned_cache_over(const Sample *sample);
 
 /* Sets the verdict and the losses of `slice`, whose times are set. */
 void load_judge(const Load *load, Slice *slice);

@@ -1,13 +1,24 @@
-/* What the OOM killer took. */
+/* What the OOM killer took, and what that cost. */
 #pragma once
 
 #include "report/analysis/profile.h"
 
-/* A new array of int64_t: the processes that died of SIGKILL just as the kernel counted a kill. */
+/* A new array of int64_t: the processes that it took, in order of id. */
 GArray *oom_victims(const Recording *recording, const Timeline *timeline);
 
-/* Also true where the kernel counted a kill in the build's own cgroup but no victim was seen. */
-bool was_oom_killed(const Recording *recording, const Timeline *timeline);
+/* Sets the timeline's outcome, and gives to memory the slices that were wasted or repeated. */
+void oom_charge(Profile *profile);
 
-/* Whether the build never finished, after the OOM killer took a process of its own. */
-bool died_of_oom(const Profile *profile);
+/* The memory that the build ran short of, or UNKNOWN for a limit that is out of sight. */
+int64_t binding_memory_bytes(const Recording *recording);
+
+static inline bool ran_out_of_memory(const Profile *profile)
+{
+    return profile->timeline.oom != OOM_NONE;
+}
+
+/* Then nothing but memory would have let it finish. */
+static inline bool died_of_oom(const Profile *profile)
+{
+    return profile->timeline.oom >= OOM_AT_LIMIT;
+}

@@ -26,6 +26,13 @@ Shown show_jobs(int64_t jobs)
     return shown;
 }
 
+char *describe_memory_limit(const Profile *profile)
+{
+    int64_t bytes = profile->timeline.memory_limit_bytes;
+    return g_strdup(bytes != UNKNOWN ? show_bytes(bytes).text
+                                     : "a memory limit that cannot be seen from here");
+}
+
 char *describe_slots(const Profile *profile, const Pool *pool)
 {
     const Invocation *driver = &profile->invocations[pool->invocation];

@@ -7,6 +7,9 @@
 /* "-j8", or "-j" for SLOTS_UNLIMITED. */
 Shown show_jobs(int64_t jobs);
 
+/* What the build ran short of: "300 MiB", or "a limit that cannot be seen from here". */
+char *describe_memory_limit(const Profile *profile);
+
 /* "make ran with -j2", "make was given no -j", "make in lib lost the jobserver and ran ..." */
 char *describe_slots(const Profile *profile, const Pool *pool);
 

@@ -61,32 +61,14 @@ static void cut_timeline(const Recording *recording, Timeline *timeline)
             load.reclaiming_share =
                 CLAMP(thrashing[i] / fmax(load.used, 1), load.reclaiming_share, 1);
         load_judge(&load, slice);
+        timeline->steal_in_cpu_ns += llround(load.steal_in_cpu * (double)slice->cpu_ns);
         if (after->cores_busy_ns != UNKNOWN)
             slice->others_cpu_ns = llround(fmin(load.others, load.allowed) *
                                            (double)(slice->end_ns - slice->start_ns));
     }
 }
 
-static const Verdict OUT_OF_MEMORY = {BOUND_MEMORY, {[BOUND_MEMORY] = 1}};
-
-/* The work of a process that the OOM killer took is wasted, however smoothly it ran. */
-static void charge_oom_kills(const Recording *recording, Timeline *timeline)
-{
-    g_autoptr(GArray) victims = oom_victims(recording, timeline);
-    g_autofree int64_t *more_doomed = g_new0(int64_t, timeline->count + 1);
-    for (guint i = 0; i < victims->len; i++) {
-        const Process *victim = &recording->processes[g_array_index(victims, int64_t, i)];
-        more_doomed[timeline_at(timeline, victim->start_ns) - timeline->slices]++;
-        more_doomed[timeline_at(timeline, victim->end_ns) - timeline->slices + 1]--;
-    }
-    timeline->oom_victim_count = victims->len;
-    int64_t doomed = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        doomed += more_doomed[i];
-        if (doomed > 0)
-            timeline->slices[i].verdict = OUT_OF_MEMORY;
-    }
-}
+const Verdict OUT_OF_MEMORY = {BOUND_MEMORY, {[BOUND_MEMORY] = 1}};
 
 const Slice *timeline_at(const Timeline *timeline, int64_t time_ns)
 {
@@ -113,14 +95,14 @@ void verdict_analyse(Profile *profile)
 {
     Timeline *timeline = &profile->timeline;
     cut_timeline(profile->recording, timeline);
-    charge_oom_kills(profile->recording, timeline);
+    timeline->memory_limit_bytes = binding_memory_bytes(profile->recording);
+    oom_charge(profile);
     for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
          slice++) {
         verdict_add(&profile->verdict, &slice->verdict, (double)(slice->end_ns - slice->start_ns));
         losses_add(&timeline->lost, &slice->lost);
     }
     verdict_settle(&profile->verdict);
-    /* Nothing but memory would have let it finish. */
     if (died_of_oom(profile))
         profile->verdict = OUT_OF_MEMORY;
     verdict_judge_stages(profile);

@@ -22,6 +22,8 @@ typedef struct {
     double shares[BOUND_COUNT]; /* they sum to 1 */
 } Verdict;
 
+extern const Verdict OUT_OF_MEMORY;
+
 /* The wall time that would be saved without each hindrance. A bound's share of the verdict can be
  * larger than this: see LOSS_WEIGHT. */
 typedef struct {
@@ -53,6 +55,14 @@ typedef enum { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH, CONFIDENCE_CO
 
 extern const char *const CONFIDENCE_NAMES[CONFIDENCE_COUNT];
 
+/* Whether a build ran out of memory, from the best case to the worst. */
+typedef enum {
+    OOM_NONE,
+    OOM_SURVIVED, /* the OOM killer took a process, and the build went on */
+    OOM_AT_LIMIT, /* the recording was cut short with memory at its limit */
+    OOM_FATAL,    /* the OOM killer took a process, and the build failed */
+} OomOutcome;
+
 /* Slices that cover the build from start to end. There is at least one. */
 typedef struct {
     Slice *slices;
@@ -61,7 +71,10 @@ typedef struct {
     Confidence confidence; /* in the verdict on the whole build */
     const char *doubt;     /* why it is not high, as a clause; or NULL */
     bool unseen_work;      /* it slept while a daemon may have done its work */
+    OomOutcome oom;
     size_t oom_victim_count;
+    int64_t memory_limit_bytes; /* see binding_memory_bytes */
+    int64_t steal_in_cpu_ns;    /* the part of the build's CPU time that the hypervisor had */
     /* By invocation: the parts of its weighted time in which the build was serial, and asleep. */
     int64_t *serial_ns;
     int64_t *waiting_ns;

@@ -1,0 +1,158 @@
+/* Builds that ran out of memory. */
+#include <signal.h>
+#include <string.h>
+
+#include "report/analysis/predict/remedies.h"
+#include "report/analysis/verdict/oom.h"
+#include "report/format/verdict_text.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/conditions.h"
+#include "tests/unit/unit.h"
+
+#define LIMIT_BYTES (300 * MIB)
+
+/* The text of the finding, or "". */
+static const char *finding(const Profile *profile, const char *id)
+{
+    for (guint i = 0; i < profile->findings->len; i++) {
+        if (strcmp(g_array_index(profile->findings, Finding, i).id, id) == 0)
+            return g_array_index(profile->findings, Finding, i).text;
+    }
+    return "";
+}
+
+static void assert_says(const char *text, const char *phrase)
+{
+    if (strstr(text, phrase) == NULL)
+        fail_msg("\"%s\" lacks \"%s\"", text, phrase);
+}
+
+static SketchedBuild limited(const char *command, double wall_s)
+{
+    SketchedBuild build = {sketch_new(command, wall_s, 4), NULL};
+    build.recording->host.memory_bytes = LIMIT_BYTES;
+    return build;
+}
+
+/* make -j4 loses the first of its compiles at one second. Then `next` runs for twenty. */
+static SketchedBuild killed_and_then(const char *next, const char *stem)
+{
+    SketchedBuild build = limited("sh ci.sh", 23);
+    int64_t first = build_idler(&build, 0, 0, 2, "make -j4");
+    build.recording->processes[first].wait_status = 2 << 8;
+    for (int i = 0; i < 4; i++)
+        build_job(&build, first, 0, i == 0 ? 1 : 2, "gcc -c a%d.c", i);
+    build.recording->processes[first + 1].wait_status = SIGKILL;
+    build.recording->processes[first + 1].usage.peak_rss_bytes = 120 * MIB;
+    build_idler(&build, 0, 2, 3, "make clean");
+    int64_t second = build_idler(&build, 0, 3, 23, next);
+    for (int i = 0; i < 10; i++)
+        build_job(&build, second, 3 + 2 * i, 5 + 2 * i, "gcc -c %s%d.c", stem, 9 - i);
+    conditions_until(build.recording, 1, (Conditions){.used = 4, .memory_bytes = 290 * MIB})
+        ->oom_kills = 1;
+    conditions_until(build.recording, 2, (Conditions){.used = 3});
+    conditions_until(build.recording, 23, (Conditions){.used = 1});
+    return build;
+}
+
+static void assert_no_higher_j(const Profile *profile)
+{
+    assert_string_equal(finding(profile, "jobs_too_low"), "");
+    g_autofree char *evidence = verdict_evidence(profile);
+    assert_null(strstr(evidence, "higher -j"));
+    Remedies remedies = remedies_find(profile);
+    for (size_t i = 0; i < remedies.count; i++)
+        assert_true(remedies.items[i].kind != REMEDY_JOBS ||
+                    remedies.items[i].prediction.machine.jobs < job_graph_slots(profile->jobs));
+}
+
+TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
+{
+    for (int sampled = 0; sampled < 2; sampled++) {
+        g_auto(SketchedBuild) build = killed_and_then("make -j1", "a");
+        for (size_t i = 1; sampled && i < build.recording->process_count; i++)
+            build.recording->processes[i].wait_status = UNKNOWN;
+        conditions_without_cgroups(build.recording);
+        build_analyse(&build);
+        assert_near(build.profile->verdict.shares[BOUND_MEMORY], 1);
+        assert_int_equal(build.profile->timeline.oom_victim_count, 1);
+        assert_says(finding(build.profile, "oom_kill"), "gcc a0.c");
+        assert_says(finding(build.profile, "jobs_too_high"), "4 jobs at once");
+        assert_no_higher_j(build.profile);
+    }
+}
+
+TEST(other_work_after_a_kill_keeps_its_verdict_but_is_not_told_to_raise_j)
+{
+    g_auto(SketchedBuild) build = killed_and_then("make -j1 check", "test");
+    build_analyse(&build);
+    assert_int_equal(build.profile->verdict.bound, BOUND_SERIAL);
+    assert_no_higher_j(build.profile);
+}
+
+TEST(a_kill_that_others_share_is_not_pinned_on_a_small_build)
+{
+    g_auto(SketchedBuild) build = limited("make", 4);
+    int64_t compile = build_job(&build, 0, 0, 2, "gcc -c a.c");
+    build.recording->processes[compile].wait_status = UNKNOWN;
+    conditions_until(build.recording, 2, (Conditions){.used = 1, .memory_bytes = 20 * MIB})
+        ->oom_kills = 1;
+    conditions_until(build.recording, 4, (Conditions){.used = 1});
+    conditions_without_cgroups(build.recording);
+    build_analyse(&build);
+    assert_false(ran_out_of_memory(build.profile));
+}
+
+/* Its last two samples are a quarter of a second apart, in a cgroup that is full of cache. */
+static SketchedBuild cut_short(int64_t before_mib, int64_t last_mib, bool has_headroom)
+{
+    SketchedBuild build = limited("make -j4", 10);
+    build.recording->run.wait_status = build.recording->processes[0].wait_status = UNKNOWN;
+    for (int last = 0; last < 2; last++) {
+        int64_t bytes = (last ? last_mib : before_mib) * MIB;
+        Sample *sample = conditions_until(build.recording, last ? 10 : 9.75,
+                                          (Conditions){.used = 4, .memory_bytes = bytes});
+        sample->limited_memory_bytes = LIMIT_BYTES;
+        sample->memory_limit_hits = 1000;
+        if (has_headroom) {
+            sample->headroom_bytes = LIMIT_BYTES - bytes;
+            sample->memory_bytes = 10 * MIB;
+        }
+    }
+    return build;
+}
+
+TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
+{
+    static const int64_t CASES[][3] = {
+        {280, 280, true}, {20, 200, true}, {200, 200, false}, {280, 200, false}, {20, 100, false}};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(CASES); i++) {
+        const int64_t *row = CASES[i / 2];
+        g_auto(SketchedBuild) build = cut_short(row[0], row[1], i % 2);
+        build_analyse(&build);
+        assert_int_equal(build.profile->verdict.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
+        assert_int_equal(build.profile->timeline.confidence, CONFIDENCE_MEDIUM);
+        g_autofree char *headline = verdict_headline(build.profile);
+        assert_says(headline, row[2] ? "memory was at its limit" : "CPU-bound");
+    }
+}
+
+TEST(a_build_that_runs_on_at_its_limit_has_not_died)
+{
+    g_auto(SketchedBuild) build = cut_short(290, 290, true);
+    build.recording->running = true;
+    build_analyse(&build);
+    assert_int_equal(build.profile->verdict.bound, BOUND_CPU);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses),
+        cmocka_unit_test(other_work_after_a_kill_keeps_its_verdict_but_is_not_told_to_raise_j),
+        cmocka_unit_test(a_kill_that_others_share_is_not_pinned_on_a_small_build),
+        cmocka_unit_test(a_recording_cut_short_blames_memory_only_at_its_limit),
+        cmocka_unit_test(a_build_that_runs_on_at_its_limit_has_not_died),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
