@@ -143,8 +143,15 @@ static void note_exec(Follower *follower, Followed *process, const Sighting *sig
     exec_reader_read(follower->reader, sighting->pid, &exec);
     if (exec.arguments.size == 0)
         return;
-    if (hash_strings(exec.arguments) != process->arguments_hash)
+    if (hash_strings(exec.arguments) != process->arguments_hash) {
+        /* Before its first exec, the command was buildstat. */
+        if (process->id != ROOT_PROCESS || process->arguments_hash != 0) {
+            exec.prior_peak_rss_bytes = process->usage.peak_rss_bytes;
+            exec.prior_cpu_ns = process->usage.cpu_ns;
+        }
+        process->usage.peak_rss_bytes = UNKNOWN;
         record_exec_with_response_files(follower->recorder, exec);
+    }
     process->arguments_hash = hash_strings(exec.arguments);
     process->name_hash = sighting->name_hash;
 }
@@ -160,7 +167,7 @@ static void update(Follower *follower, Followed *process, const Sighting *sighti
     /* Counters only grow; a lower reading means that a thread or the whole process has gone. */
     Usage usage = process_read_usage(sighting->pid);
 #define X(field, ...) process->usage.field = MAX(process->usage.field, usage.field);
-    USAGE_METRICS(X)
+    USAGE_FIELDS(X)
 #undef X
 }
 

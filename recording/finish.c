@@ -3,6 +3,7 @@
 
 #include "recording/clock.h"
 #include "recording/error.h"
+#include "recording/execs.h"
 #include "recording/schema.h"
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
@@ -89,6 +90,8 @@ static bool settle_processes(Recording *recording, GError **error)
             if (usage_get(&total, &USAGE_METRIC_TABLE[m]) > MAX_TOTAL)
                 return fail(error, "the total of %s is impossible", USAGE_METRIC_TABLE[m].key);
         }
+        if (total.cancelled_write_bytes > MAX_TOTAL)
+            return fail(error, "the total of cancelled_write_bytes is impossible");
         int64_t earliest_ns = i > 0 ? recording->processes[process->parent].start_ns : 0;
         process->start_ns = CLAMP(process->start_ns, earliest_ns, wall_ns);
         process->end_ns = process->end_ns == UNKNOWN
@@ -191,8 +194,11 @@ static bool settle_text(Recording *recording, GError **error)
 
 bool recording_finish(Recording *recording, GError **error)
 {
-    return check_all_figures(recording, error) && check_sampled_totals(recording, error) &&
-           settle_wall_time(recording, error) && settle_processes(recording, error) &&
-           settle_execs(recording, error) && settle_samples(recording, error) &&
-           settle_text(recording, error);
+    bool sound = check_all_figures(recording, error) && check_sampled_totals(recording, error) &&
+                 settle_wall_time(recording, error) && settle_processes(recording, error) &&
+                 settle_execs(recording, error) && settle_samples(recording, error) &&
+                 settle_text(recording, error);
+    if (sound)
+        execs_settle_priors(recording);
+    return sound;
 }

@@ -37,13 +37,14 @@ const Table TABLES[TABLE_COUNT] = {
         INTEGER(id) INTEGER(parent) INTEGER(pid) INTEGER(start_ns)),
     [TABLE_EXIT] = TABLE("exit", false,
         {"process", COLUMN_INTEGER, offsetof(ROW, id)},
-        INTEGER(end_ns) INTEGER(wait_status) USAGE_METRICS(METRIC)),
+        INTEGER(end_ns) INTEGER(wait_status) USAGE_FIELDS(METRIC)),
 #undef ROW
 #define ROW Exec
     [TABLE_EXEC] = TABLE("exec", false,
         INTEGER(process) INTEGER(time_ns) COLUMN(directory, COLUMN_SHARED)
         COLUMN(command, COLUMN_COMMAND) COLUMN(expanded, COLUMN_COMMAND)
-        INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)),
+        INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)
+        INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns)),
 #undef ROW
 #define ROW Sample
     [TABLE_SAMPLE] = TABLE("sample", false, SAMPLE_FIELDS(INTEGER, TEXT)),

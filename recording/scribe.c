@@ -113,6 +113,8 @@ void scribe_exec(Scribe *scribe, const RawExec *raw)
         .truncated = raw->truncated,
         .jobs = scribe->jobs,
         .jobserver = scribe->jobserver,
+        .prior_peak_rss_bytes = raw->prior_peak_rss_bytes ?: UNKNOWN,
+        .prior_cpu_ns = raw->prior_cpu_ns ?: UNKNOWN,
     };
     make_safe(scribe, g_string_assign(scribe->text, raw->directory.data));
     exec.directory = scribe->text->str;

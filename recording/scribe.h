@@ -15,8 +15,10 @@ typedef struct {
     int64_t time_ns;
     Strings directory;
     Strings arguments;
-    Strings expanded;    /* empty without response files */
-    Strings environment; /* empty where unknown */
+    Strings expanded;             /* empty without response files */
+    Strings environment;          /* empty where unknown */
+    int64_t prior_peak_rss_bytes; /* as in Exec, like the next, or 0 where unknown */
+    int64_t prior_cpu_ns;
     bool truncated;
     bool same_environment; /* as in the exec before; `environment` is then left out */
 } RawExec;

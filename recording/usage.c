@@ -8,7 +8,7 @@ const UsageMetric USAGE_METRIC_TABLE[USAGE_METRIC_COUNT] = {
 
 const Usage USAGE_UNKNOWN = {
 #define X(field, ...) .field = UNKNOWN,
-    USAGE_METRICS(X)
+    USAGE_FIELDS(X)
 #undef X
 };
 
@@ -23,13 +23,13 @@ void usage_fold(Usage *total, const Usage *part)
 {
 #define X(field, key, unit, fold, heading) \
     total->field = fold_values(fold, total->field, part->field);
-    USAGE_METRICS(X)
+    USAGE_FIELDS(X)
 #undef X
 }
 
 Usage usage_none_of(const Usage *model)
 {
 #define X(field, ...) .field = model->field == UNKNOWN ? UNKNOWN : 0,
-    return (Usage){USAGE_METRICS(X)};
+    return (Usage){USAGE_FIELDS(X)};
 #undef X
 }

@@ -24,10 +24,14 @@ typedef enum { FOLD_SUM, FOLD_MAX } Fold;
     X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps") \
     X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted")
 
+/* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
+ * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk. */
+#define USAGE_FIELDS(X) USAGE_METRICS(X) X(cancelled_write_bytes, NULL, UNIT_BYTES, FOLD_SUM, NULL)
+
 /* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
 typedef struct {
 #define X(field, ...) int64_t field;
-    USAGE_METRICS(X)
+    USAGE_FIELDS(X)
 #undef X
 } Usage;
 
@@ -39,7 +43,7 @@ typedef struct {
     size_t offset;
 } UsageMetric;
 
-enum { USAGE_METRIC_COUNT = sizeof(Usage) / sizeof(int64_t) };
+enum { USAGE_METRIC_COUNT = offsetof(Usage, cancelled_write_bytes) / sizeof(int64_t) };
 extern const UsageMetric USAGE_METRIC_TABLE[USAGE_METRIC_COUNT];
 extern const Usage USAGE_UNKNOWN;
 

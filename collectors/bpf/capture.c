@@ -29,6 +29,7 @@ typedef struct {
     pid_t pid;
     int threads;
     uint64_t inherited_rss_pages;
+    int64_t exec_ns; /* of its latest */
     int64_t end_ns;
     Usage usage;                  /* of the threads that have ended */
     GString *pieces[PIECE_KINDS]; /* of an exec that is arriving */
@@ -113,7 +114,8 @@ static void on_exec(Listener *listener, Member *member, const struct exec_event 
 {
     int64_t time_ns = time_of(listener, &event->event);
     /* No fork was seen: this is the command, or that event was lost. */
-    if (member->id == NONE) {
+    bool has_past = member->id != NONE;
+    if (!has_past) {
         member->pid = (pid_t)event->pid;
         bool is_root = !listener->root_seen && member->pid == listener->root_pid;
         listener->root_seen |= is_root;
@@ -121,13 +123,21 @@ static void on_exec(Listener *listener, Member *member, const struct exec_event 
                          ? ROOT_PROCESS
                          : recorder_fork(listener->recorder, ROOT_PROCESS, member->pid, time_ns);
     }
-    member->inherited_rss_pages = event->inherited_rss_pages;
     g_autoptr(GString) directory = join_directory(pieces_of(member, EVENT_DIRECTORY));
     RawExec exec = {.process = member->id,
                     .time_ns = time_ns,
                     .directory = {directory->str, directory->len},
                     .arguments = pieces_of(member, EVENT_ARGUMENTS),
                     .environment = pieces_of(member, EVENT_ENVIRONMENT)};
+    if (has_past) {
+        bool risen = event->inherited_rss_pages > member->inherited_rss_pages;
+        exec.prior_peak_rss_bytes = risen ? (int64_t)event->inherited_rss_pages * getpagesize()
+                                          : member->usage.peak_rss_bytes;
+        exec.prior_cpu_ns = (int64_t)event->cpu_ns + MAX(member->usage.cpu_ns, 0);
+    }
+    member->inherited_rss_pages = event->inherited_rss_pages;
+    member->usage.peak_rss_bytes = UNKNOWN;
+    member->exec_ns = time_ns;
     exec.truncated = exec.arguments.size < event->argument_bytes;
     record_exec_with_response_files(listener->recorder, exec);
     drop_pieces(member);
@@ -146,6 +156,7 @@ static Usage usage_of(const Member *member, const struct exit_event *exit)
     usage.peak_rss_bytes = pages > 0 ? (int64_t)pages * getpagesize() : UNKNOWN;
     usage.read_bytes = exit->read_bytes;
     usage.write_bytes = exit->write_bytes;
+    usage.cancelled_write_bytes = exit->cancelled_write_bytes;
     usage.major_faults = exit->major_faults;
     usage.minor_faults = exit->minor_faults;
     usage.voluntary_switches = exit->voluntary_switches;
@@ -156,6 +167,9 @@ static Usage usage_of(const Member *member, const struct exit_event *exit)
 static void on_thread_exit(Listener *listener, Member *member, const struct exit_event *exit)
 {
     Usage thread = usage_of(member, exit);
+    /* A thread that an exec killed may report after that exec. */
+    if (time_of(listener, &exit->event) < member->exec_ns)
+        thread.peak_rss_bytes = UNKNOWN;
     usage_fold(&member->usage, &thread);
     member->end_ns = MAX(member->end_ns, time_of(listener, &exit->event));
     if (--member->threads > 0)

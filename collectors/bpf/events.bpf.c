@@ -190,6 +190,7 @@ int on_exec(__u64 *arguments)
         .event = {thread->process, bpf_ktime_get_ns(), EVENT_EXEC, 0},
         .argument_bytes = mm->arg_end - mm->arg_start,
         .inherited_rss_pages = task->signal->maxrss,
+        .cpu_ns = task->se.sum_exec_runtime,
         .pid = pid_at_level(task, thread->namespace_level).nr,
     };
     piece->event.process = thread->process;
@@ -284,6 +285,7 @@ int on_switch(__u64 *arguments)
         .peak_rss_pages = thread->peak_rss_pages,
         .read_bytes = -1,
         .write_bytes = -1,
+        .cancelled_write_bytes = -1,
         .major_faults = task->maj_flt,
         .minor_faults = task->min_flt,
         .voluntary_switches = task->nvcsw,
@@ -296,6 +298,7 @@ int on_switch(__u64 *arguments)
     if (bpf_core_field_exists(task->ioac.read_bytes)) {
         exit.read_bytes = task->ioac.read_bytes;
         exit.write_bytes = task->ioac.write_bytes;
+        exit.cancelled_write_bytes = task->ioac.cancelled_write_bytes;
     }
     send(&exit.event, sizeof exit, 0);
     bpf_map_delete_elem(&threads, &(__u64){(__u64)task});

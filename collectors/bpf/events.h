@@ -36,8 +36,9 @@ struct piece_event {
 
 struct exec_event {
     struct event event;
-    __u64 argument_bytes; /* before any cut */
-    __u64 inherited_rss_pages;
+    __u64 argument_bytes;      /* before any cut */
+    __u64 inherited_rss_pages; /* the largest peak among the process's earlier programs */
+    __u64 cpu_ns;              /* of this thread, so far */
     __u64 pid;
 };
 
@@ -53,6 +54,7 @@ struct exit_event {
     __u64 peak_rss_pages; /* its own, but the kernel's counters lag a little */
     __u64 read_bytes;
     __u64 write_bytes;
+    __u64 cancelled_write_bytes;
     __u64 major_faults;
     __u64 minor_faults;
     __u64 voluntary_switches;

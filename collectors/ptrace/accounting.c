@@ -1,5 +1,6 @@
 #include "collectors/ptrace/accounting.h"
 
+#include "collectors/capture.h"
 #include "recording/clock.h"
 
 /* A process that is over this soon can neither have queued for long nor have freed much memory, and
@@ -9,13 +10,41 @@
 
 Account account_new(void)
 {
-    return (Account){
-        .started_ns = clock_now_ns(), .reaped_cpu_ns = UNKNOWN, .threads = USAGE_UNKNOWN};
+    return (Account){.started_ns = clock_now_ns(),
+                     .cancelled_write_bytes = UNKNOWN,
+                     .reaped_cpu_ns = UNKNOWN,
+                     .threads = USAGE_UNKNOWN};
 }
 
-void account_exec(Account *account, const struct rusage *rusage)
+void account_fork(Account *parent)
 {
-    account->inherited_rss_bytes = usage_from_rusage(rusage).peak_rss_bytes;
+    parent->has_children = true;
+    parent->unended_children++;
+}
+
+void account_child_death(Account *parent, const struct rusage *rusage)
+{
+    parent->unended_children--;
+    parent->children_rss_bytes =
+        MAX(parent->children_rss_bytes, usage_from_rusage(rusage).peak_rss_bytes);
+}
+
+void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawExec *exec)
+{
+    Usage counted = usage_from_rusage(rusage);
+    /* rusage has one peak for all the programs and children that a process has had, so it tells of
+     * the program that was replaced only if that was the largest. */
+    bool is_own =
+        counted.peak_rss_bytes > MAX(account->inherited_rss_bytes, account->children_rss_bytes) &&
+        account->unended_children == 0;
+    bool was_buildstat = exec->process == ROOT_PROCESS && !account->has_execed;
+    if (!was_buildstat) {
+        exec->prior_peak_rss_bytes =
+            is_own ? counted.peak_rss_bytes : account->threads.peak_rss_bytes;
+        exec->prior_cpu_ns = account->has_children ? process_cpu_ns(pid) : counted.cpu_ns;
+    }
+    account->has_execed = true;
+    account->inherited_rss_bytes = counted.peak_rss_bytes;
     account->threads.peak_rss_bytes = UNKNOWN;
 }
 
@@ -54,6 +83,8 @@ Usage account_close(const Account *account, const struct rusage *rusage)
     }
     counted.cpu_wait_ns = usage.cpu_wait_ns;
     counted.io_wait_ns = usage.io_wait_ns;
+    counted.cancelled_write_bytes =
+        MAX(usage.cancelled_write_bytes, account->cancelled_write_bytes);
     if (counted.peak_rss_bytes <= account->inherited_rss_bytes)
         counted.peak_rss_bytes = usage.peak_rss_bytes;
     return counted;

@@ -1,20 +1,29 @@
 /* Works out a traced process's own use with as few reads of /proc as it can, since they are most
  * of what tracing costs. Each stop comes with an rusage for free. That is exact for a process
- * without children, except for its peak memory, which it inherits across exec. */
+ * without children, except for its peak memory, which it inherits across exec, and for its
+ * cancelled writes, which rusage lacks. */
 #pragma once
 
 #include "collectors/process_files.h"
 
 typedef struct {
     bool has_children;
+    bool has_execed;
     int64_t started_ns;
+    int64_t unended_children;   /* whose death has not been seen: alive, or no longer traced */
+    int64_t children_rss_bytes; /* the largest peak in the rusage of those that have ended */
     int64_t inherited_rss_bytes;
-    int64_t reaped_cpu_ns; /* of its children, as rusage last counted them */
-    Usage threads;         /* of those that have exited */
+    int64_t cancelled_write_bytes; /* of all its threads, when the first one exited */
+    int64_t reaped_cpu_ns;         /* of its children, as rusage last counted them */
+    Usage threads;                 /* of those that have exited */
 } Account;
 
 Account account_new(void);
-void account_exec(Account *account, const struct rusage *rusage);
+void account_fork(Account *parent);
+/* With the rusage that came with the child's death. */
+void account_child_death(Account *parent, const struct rusage *rusage);
+/* Fills in the prior figures of `exec`, whose process must be set. */
+void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawExec *exec);
 void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct rusage *rusage);
 /* Once the process is dead. Freeing its memory can be most of a short process's CPU time. */
 Usage account_close(const Account *account, const struct rusage *rusage);

@@ -35,6 +35,7 @@ static const char *const STEP_ASIDE_REASONS[] = {
 typedef struct {
     int64_t id;
     pid_t pid;
+    pid_t parent_pid;
     Account account;
     bool has_threads;
     bool restarting;
@@ -75,8 +76,10 @@ static void add_child(Tracer *tracer, Tracee *parent, pid_t tid, bool is_thread)
     int64_t parent_id = parent != NULL ? parent->id : ROOT_PROCESS;
     int64_t now_ns = recorder_now_ns(tracer->recorder);
     add_process(tracer, recorder_fork(tracer->recorder, parent_id, tid, now_ns), tid);
-    if (parent != NULL)
-        parent->account.has_children = true;
+    if (parent != NULL) {
+        find(tracer, tid)->parent_pid = parent->pid;
+        account_fork(&parent->account);
+    }
 }
 
 static pid_t event_thread(pid_t tid)
@@ -184,10 +187,10 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const struct rusage *rusage)
     pid_t former = tracee->has_threads ? event_thread(tracee->pid) : tracee->pid;
     if (former != tracee->pid)
         g_hash_table_remove(tracer->tracees, GINT_TO_POINTER(former));
-    account_exec(&tracee->account, rusage);
 
     /* Read while it is stopped: it may change directory or overwrite its arguments. */
     RawExec exec = {.process = tracee->id, .time_ns = recorder_now_ns(tracer->recorder)};
+    account_exec(&tracee->account, tracee->pid, rusage, &exec);
     if (new_stack_read(tracer->stack, tracee->pid, &exec))
         exec_reader_read_directory(tracer->reader, tracee->pid, &exec);
     else
@@ -204,6 +207,9 @@ static void on_death(Tracer *tracer, Tracee *tracee, pid_t tid, int status,
                      const struct rusage *rusage)
 {
     if (tid == tracee->pid) {
+        Tracee *parent = find(tracer, tracee->parent_pid);
+        if (parent != NULL)
+            account_child_death(&parent->account, rusage);
         Usage usage = account_close(&tracee->account, rusage);
         recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder), status,
                       &usage);

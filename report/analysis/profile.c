@@ -1,5 +1,6 @@
 #include "report/analysis/profile.h"
 
+#include "recording/execs.h"
 #include "recording/side_task.h"
 #include "report/analysis/jobs/jobs.h"
 #include "report/analysis/stages/stages.h"
@@ -74,6 +75,7 @@ void profile_free(Profile *profile)
     g_free(profile->stages);
     g_free(profile->invocations);
     g_free(profile->invocation_of_process);
+    g_free(profile->invocation_of_exec);
     g_ptr_array_unref(profile->input_lists);
     timeline_clear(&profile->timeline);
     job_graph_free(profile->jobs);
@@ -82,6 +84,21 @@ void profile_free(Profile *profile)
     g_ptr_array_unref(profile->blind_spots);
     g_string_chunk_free(profile->storage);
     g_free(profile);
+}
+
+int32_t invocation_at(const Profile *profile, int64_t process, int64_t time_ns)
+{
+    const Process *row = &profile->recording->processes[process];
+    if (row->exec_count == 0)
+        return profile->invocation_of_process[process];
+    int32_t exec = exec_in_force(profile->recording, row, time_ns);
+    if (exec != NONE)
+        return profile->invocation_of_exec[exec];
+    /* A fork runs its parent's program until it execs. */
+    int32_t first = profile->invocation_of_exec[row->first_exec];
+    const Invocation *invocation = &profile->invocations[first];
+    return invocation->process == process && invocation->parent != NONE ? invocation->parent
+                                                                        : first;
 }
 
 Command invocation_command(const Profile *profile, const Invocation *invocation)

@@ -24,8 +24,9 @@ extern const char *const KIND_NAMES[KIND_COUNT];
 
 /* One run of a program, with its wrappers, helpers and plain forks folded in.
  *
- * A process counts towards the last program that it ran. An earlier one that started others, as the
- * shell does in `sh -c 'a; exec b'`, is their parent, and has no process and no use of its own. */
+ * A program that starts others or holds much memory before it execs, as the shell does in
+ * `sh -c 'a; exec b'`, is the parent of the one that follows, and lasts as long as their process.
+ */
 typedef struct {
     int32_t process; /* the topmost of its processes */
     int32_t exec;    /* the exec that gives its command, or NONE */
@@ -40,6 +41,7 @@ typedef struct {
     const char *output;  /* or NULL */
     int64_t start_ns;
     int64_t end_ns;
+    int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
     int64_t weighted_ns;
     int64_t wait_status; /* or UNKNOWN */
     Usage usage;
@@ -68,7 +70,8 @@ typedef struct Profile {
 
     Invocation *invocations; /* by start time */
     size_t invocation_count;
-    int32_t *invocation_of_process;
+    int32_t *invocation_of_process; /* that of its last program */
+    int32_t *invocation_of_exec;
     Stage *stages; /* by start time */
     size_t stage_count;
 
@@ -109,6 +112,8 @@ static inline bool invocation_configures(const Profile *profile, const Invocatio
     return profile->stages[invocation->stage].phase == PHASE_CONFIGURE;
 }
 
+/* The index of the invocation that a process belonged to at that time. */
+int32_t invocation_at(const Profile *profile, int64_t process, int64_t time_ns);
 /* As it was typed, with any @response files unexpanded. */
 Command invocation_command(const Profile *profile, const Invocation *invocation);
 /* Absolute, or "" where unknown. */

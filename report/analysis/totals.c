@@ -1,5 +1,6 @@
 #include "report/analysis/totals.h"
 
+#include "recording/execs.h"
 #include "report/analysis/moments.h"
 
 /* Caps a process's share, so that no sum of them overflows. */
@@ -30,9 +31,11 @@ static GArray *ends_of_sampled_processes(const Recording *recording)
     return ends;
 }
 
-static int32_t row_of_process(const Profile *profile, const int32_t *row_of_stage, int64_t process)
+static int32_t row_of_sample(const Profile *profile, const int32_t *row_of_stage,
+                             const MemorySample *sample)
 {
-    return row_of_stage[profile->invocations[profile->invocation_of_process[process]].stage];
+    int32_t invocation = invocation_at(profile, sample->process, sample->time_ns);
+    return row_of_stage[profile->invocations[invocation].stage];
 }
 
 /* A new array of the most that each row's live processes held between them. */
@@ -42,6 +45,7 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
     const MemorySample *samples = recording->memory_samples;
     g_autoptr(GArray) ends = ends_of_sampled_processes(recording);
     g_autofree int64_t *held = g_new0(int64_t, recording->process_count);
+    g_autofree int32_t *held_in = g_new0(int32_t, recording->process_count); /* of the levels */
     g_autofree int64_t *levels = g_new0(int64_t, row_count + 1);
     Peak *peaks = g_new0(Peak, row_count);
     for (size_t first = 0, next = 0, ended = 0; first < recording->memory_sample_count;
@@ -49,7 +53,7 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
         int64_t now_ns = samples[first].time_ns;
         for (; ended < ends->len && g_array_index(ends, Moment, ended).time_ns < now_ns; ended++) {
             int32_t process = g_array_index(ends, Moment, ended).index;
-            levels[row_of_process(profile, row_of_stage, process) + 1] -= held[process];
+            levels[held_in[process]] -= held[process];
         }
         /* One tick's rows count together: memory that moved between two must not count twice. */
         for (; next < recording->memory_sample_count && samples[next].time_ns == now_ns; next++) {
@@ -57,11 +61,13 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
             int64_t bytes = CLAMP(samples[next].bytes, 0, MAX_PROCESS_BYTES);
             if (recording->processes[process].end_ns < now_ns)
                 continue;
-            levels[row_of_process(profile, row_of_stage, process) + 1] += bytes - held[process];
+            levels[held_in[process]] -= held[process];
+            held_in[process] = row_of_sample(profile, row_of_stage, &samples[next]) + 1;
+            levels[held_in[process]] += bytes;
             held[process] = bytes;
         }
         for (size_t i = first; i < next; i++) {
-            int32_t row = row_of_process(profile, row_of_stage, samples[i].process);
+            int32_t row = row_of_sample(profile, row_of_stage, &samples[i]);
             if (row != NONE)
                 raise_peak(&peaks[row], levels[row + 1], now_ns);
         }
@@ -95,7 +101,13 @@ static void find_build_peak(Profile *profile)
     }
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        raise_peak(&peak, process->usage.peak_rss_bytes, (process->start_ns + process->end_ns) / 2);
+        int32_t last = exec_in_force(recording, process, process->end_ns);
+        int64_t start_ns = last != NONE ? recording->execs[last].time_ns : process->start_ns;
+        raise_peak(&peak, process->usage.peak_rss_bytes, (start_ns + process->end_ns) / 2);
+    }
+    for (size_t i = 0; i < recording->exec_count; i++) {
+        const Exec *exec = &recording->execs[i];
+        raise_peak(&peak, exec->prior_peak_rss_bytes, MAX(exec->time_ns - 1, 0));
     }
     profile->peak_memory_bytes = peak.bytes;
     profile->peak_memory_time_ns = peak.time_ns;

@@ -61,7 +61,7 @@ static void start(Sweep *sweep, int32_t index)
 static void end(Sweep *sweep, int32_t index)
 {
     Invocation *invocation = &sweep->invocations[index];
-    advance(sweep, invocation->end_ns);
+    advance(sweep, invocation->replaced_ns);
     if (!is_working(invocation)) {
         g_sequence_remove(sweep->places[index]);
     } else {
@@ -88,7 +88,7 @@ void invocations_weigh(Profile *profile)
     size_t count = profile->invocation_count;
     g_autoptr(GArray) ends = g_array_sized_new(false, false, sizeof(Moment), count);
     for (size_t i = 0; i < count; i++)
-        g_array_append_vals(ends, &(Moment){profile->invocations[i].end_ns, (int32_t)i}, 1);
+        g_array_append_vals(ends, &(Moment){profile->invocations[i].replaced_ns, (int32_t)i}, 1);
     g_array_sort(ends, moment_compare);
 
     g_autofree int32_t *depths = g_new(int32_t, count);

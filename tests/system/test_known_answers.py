@@ -62,6 +62,47 @@ def test_a_small_child_of_a_large_parent_has_its_own_peak(exact):
     assert peaks == approx([201 * MIB, 41 * MIB, 41 * MIB, 41 * MIB], rel=0.05)
 
 
+def peaks_mib(report):
+    return [invocation["peak_rss_bytes"] / MIB for invocation in report["invocations"]]
+
+
+def test_memory_held_before_an_exec_is_charged_to_the_program_that_held_it(exact):
+    report = exact.profile("known", "spike", "100", "exec", "true")
+    assert [invocation["tool"] for invocation in report["invocations"]] == ["known", "true"]
+    assert peaks_mib(report) == approx([101, 1], abs=4)
+    assert report["totals"]["peak_memory_bytes"] == approx(101 * MIB, rel=0.05)
+
+
+def test_memory_that_a_fork_takes_before_its_exec_is_its_parents_program(exact):
+    report = exact.profile("known", "fork", "1", "spike", "100", "exec", "true")
+    assert peaks_mib(report) == approx([101, 1], abs=4)
+
+
+def test_a_childs_memory_is_not_charged_to_a_parent_that_execs(exact):
+    report = exact.profile("sh", "-c", "known spike 100; exec true")
+    assert peaks_mib(report) == approx([1, 101, 1], abs=4)
+
+
+def test_a_parent_that_outgrows_its_children_and_execs_is_charged(exact):
+    (shell,) = invocations_of(exact.profile("sh", "-c", 'x=$(seq 5000000); exec true'), "sh")
+    assert shell["peak_rss_bytes"] > 35 * MIB
+
+
+def test_each_program_in_a_chain_of_execs_has_its_own_peak(every):
+    hold = ["sleep", "3000" if EMULATED else "1200", "exec"]
+    shutil.copy(every.programs / "known", every.path / "second")
+    report = every.profile(
+        "known", "touch", "100", *hold, "./second", "touch", "50", *hold, "sleep", "0.3"
+    )
+    assert peaks_mib(report) == approx([101, 51, 1], abs=4)
+
+
+def test_cpu_time_is_divided_at_an_exec(exact):
+    report = exact.profile("known", "touch", "20", *BURN, "exec", "true")
+    used_s = [invocation["cpu_s"] for invocation in report["invocations"]]
+    assert used_s == approx([BURN_S, 0], abs=BURN_S / 10)
+
+
 def test_a_write_under_three_shells_counts_once(exact):
     need_a_disk(exact)
     report = exact.profile("sh", "-c", """sh -c "sh -c 'known write 50; :'; :"; :""")

@@ -68,6 +68,8 @@ Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const ch
         .directory = g_string_chunk_insert_const(recording->storage, directory ?: "/src"),
         .command = sketch_command(recording, command),
         .jobs = UNKNOWN,
+        .prior_peak_rss_bytes = UNKNOWN,
+        .prior_cpu_ns = UNKNOWN,
     };
     recording_append(recording, TABLE_EXEC, &row);
     return &recording->execs[recording->exec_count - 1];

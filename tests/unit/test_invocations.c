@@ -85,6 +85,70 @@ TEST(children_belong_to_the_program_that_forked_them)
     assert_int_equal(invocation_of(profile, cc1)->weighted_ns, sketch_ns(6));
 }
 
+static void exec_after(Recording *r, int64_t process, double time_s, const char *command,
+                       int64_t peak_rss_bytes, double cpu_s)
+{
+    Exec *exec = sketch_exec(r, process, time_s, NULL, command);
+    exec->prior_peak_rss_bytes = peak_rss_bytes;
+    exec->prior_cpu_ns = sketch_ns(cpu_s);
+}
+
+TEST(a_program_keeps_what_it_used_before_an_exec)
+{
+    g_autoptr(Recording) r = sketch_new("make", 10, 2);
+    int64_t process =
+        sketch_process(r, (Sketch){0, 0, 10, 9, "env ./gen", .peak_rss_bytes = 30 * MIB});
+    r->processes[process].usage.system_ns = sketch_ns(3);
+    exec_after(r, process, 0, "./gen", 2 * MIB, 0.5);
+    exec_after(r, process, 7, "gcc -c a.c", 400 * MIB, 6);
+    g_autoptr(Profile) profile = profile_of(r);
+
+    const Invocation *gcc = invocation_of(profile, process),
+                     *gen = &profile->invocations[gcc->parent];
+    assert_int_equal(profile->invocation_count, 3);
+    assert_string_equal(gen->tool, "gen");
+    assert_int_equal(gen->kind, KIND_OTHER);
+    assert_int_equal(gen->usage.peak_rss_bytes, 400 * MIB);
+    assert_int_equal(gen->usage.cpu_ns, sketch_ns(6));
+    assert_int_equal(gen->weighted_ns, sketch_ns(7));
+    assert_int_equal(gcc->usage.peak_rss_bytes, 30 * MIB);
+    assert_int_equal(gcc->usage.cpu_ns, sketch_ns(3));
+    assert_int_equal(gcc->weighted_ns, sketch_ns(3));
+    assert_int_equal(profile->total.system_ns, sketch_ns(3));
+    assert_int_equal(profile->peak_memory_bytes, 400 * MIB);
+
+    g_autoptr(HelperIndex) index = helper_index_new(profile);
+    g_autoptr(GArray) helpers = helpers_of(index, gen);
+    assert_int_equal(helpers->len, 1);
+    assert_int_equal(g_array_index(helpers, Helper, 0).wall_ns, sketch_ns(7));
+    assert_memory_equal(&g_array_index(helpers, Helper, 0).usage, &gen->usage, sizeof(Usage));
+}
+
+TEST(what_a_fork_held_is_the_forking_programs)
+{
+    g_autoptr(Recording) r = sketch_new("./driver", 2, 2);
+    int64_t child = sketch_process(r, (Sketch){0, 0, 2, 1, .peak_rss_bytes = MIB});
+    exec_after(r, child, 1, "true", 400 * MIB, 0.5);
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(invocation_of(profile, 0)->usage.peak_rss_bytes, 400 * MIB);
+    assert_int_equal(invocation_of(profile, child)->usage.peak_rss_bytes, MIB);
+}
+
+TEST(samples_give_a_peak_that_a_larger_program_hid)
+{
+    g_autoptr(Recording) r = sketch_new("./large", 3, 2);
+    r->processes[0].usage = (Usage){.cpu_ns = sketch_ns(3), .peak_rss_bytes = MIB};
+    exec_after(r, 0, 1, "./medium", 400 * MIB, 1);
+    exec_after(r, 0, 2, "./small", UNKNOWN, 2);
+    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(0.5), 0, 300 * MIB, 0});
+    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(1.5), 0, 100 * MIB, 0});
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->invocation_count, 3);
+    assert_int_equal(profile->invocations[0].usage.peak_rss_bytes, 400 * MIB);
+    assert_int_equal(profile->invocations[1].usage.peak_rss_bytes, 100 * MIB);
+    assert_int_equal(profile->invocations[2].usage.peak_rss_bytes, MIB);
+}
+
 TEST(a_daemon_leaves_the_compile_that_started_it)
 {
     g_autoptr(Recording) r = sketch_new("make", 60, 2);
@@ -149,6 +213,9 @@ int main(void)
         cmocka_unit_test(libtool_has_one_invocation_for_each_object),
         cmocka_unit_test(a_compiler_under_an_unknown_program_stands_alone),
         cmocka_unit_test(children_belong_to_the_program_that_forked_them),
+        cmocka_unit_test(a_program_keeps_what_it_used_before_an_exec),
+        cmocka_unit_test(what_a_fork_held_is_the_forking_programs),
+        cmocka_unit_test(samples_give_a_peak_that_a_larger_program_hid),
         cmocka_unit_test(a_daemon_leaves_the_compile_that_started_it),
         cmocka_unit_test(a_driver_is_known_by_its_waiting),
         cmocka_unit_test(lone_link_outweighs_parallel_compiles),

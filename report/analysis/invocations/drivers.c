@@ -18,7 +18,7 @@ enum { MAX_FILTER_READ_BYTES = 2 << 20 };
 typedef struct {
     int64_t wall_ns; /* of its children, up to its own */
     int64_t cpu_ns;  /* of all its descendants */
-    bool any;
+    bool any;        /* apart from a program that replaced it */
 } Offspring;
 
 static bool mostly_waits(const Invocation *invocation, Role role, const Offspring *offspring)
@@ -62,7 +62,7 @@ void invocations_find_drivers(Profile *profile, const Intent *intents)
             continue;
         const Invocation *parent = &profile->invocations[invocation->parent];
         Offspring *sum = &offspring[invocation->parent];
-        sum->any = true;
+        sum->any |= invocation->process != parent->process;
         sum->cpu_ns += offspring[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);
         sum->wall_ns = MIN(sum->wall_ns + invocation->end_ns - invocation->start_ns,
                            parent->end_ns - parent->start_ns);

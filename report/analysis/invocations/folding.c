@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "recording/execs.h"
 #include "recording/side_task.h"
 #include "recording/words.h"
+
+/* More than a shell or an interpreter needs to start. A program that holds this much before it
+ * execs another did work of its own. */
+#define MAX_WRAPPER_BYTES (INT64_C(16) << 20)
 
 /* One exec's stretch of a process's life. */
 typedef struct {
@@ -26,20 +31,6 @@ typedef struct {
 static Group *group_at(const Folder *folder, int32_t index)
 {
     return &g_array_index(folder->groups, Group, index);
-}
-
-/* The process's own exec that was in force at `time_ns`, or NONE. */
-static int32_t exec_in_force(const Recording *recording, const Process *process, int64_t time_ns)
-{
-    uint32_t low = 0, high = process->exec_count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (recording->execs[process->first_exec + middle].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? (int32_t)(process->first_exec + low - 1) : NONE;
 }
 
 static void find_origins(Folder *folder)
@@ -109,6 +100,7 @@ static void find_unknown_compilers(Folder *folder)
 static int32_t add_group(Folder *folder, Group group)
 {
     group.launched_exec = NONE;
+    group.replaced_ns = group.end_ns;
     g_array_append_val(folder->groups, group);
     return (int32_t)folder->groups->len - 1;
 }
@@ -167,11 +159,13 @@ static int32_t fold_process(Folder *folder, const Process *process)
     folder->birth_groups[process->id] = current;
 
     bool started_others = acts_as_fork;
+    int32_t unplaced = (int32_t)process->first_exec;
     for (uint32_t i = 0; i < process->exec_count; i++) {
         int32_t exec = (int32_t)(process->first_exec + i);
         Stint *stint = &folder->stints[exec];
-        /* One that only handed over to the next, as env does, leaves no trace. */
-        if (!stint->has_children && i + 1 < process->exec_count)
+        /* One that only handed over to the next, as env does, is folded into it. */
+        if (!stint->has_children && i + 1 < process->exec_count &&
+            exec_usage(folder->recording, exec).peak_rss_bytes <= MAX_WRAPPER_BYTES)
             continue;
         if (current == NONE || outlives(process, group_at(folder, current)) ||
             !absorb(folder, group_at(folder, current), exec)) {
@@ -180,9 +174,12 @@ static int32_t fold_process(Folder *folder, const Process *process)
             fresh.exec = exec;
             fresh.tool = stint->tool;
             fresh.parent = current;
+            if (current != NONE && group_at(folder, current)->process == process->id)
+                group_at(folder, current)->replaced_ns = fresh.start_ns;
             current = add_group(folder, fresh);
         }
-        stint->group = current;
+        while (unplaced <= exec)
+            folder->stints[unplaced++].group = current;
         started_others = true;
     }
     return current;
@@ -196,7 +193,7 @@ static int compare_starts(const void *a, const void *b, void *folder)
 }
 
 /* No group starts before its parent, so parents stay first. */
-static GArray *sorted_by_start(Folder *folder, int32_t *group_of_process)
+static GArray *sorted_by_start(Folder *folder, int32_t *group_of_process, int32_t *group_of_exec)
 {
     size_t count = folder->groups->len;
     g_autofree int32_t *order = g_new(int32_t, count);
@@ -214,10 +211,13 @@ static GArray *sorted_by_start(Folder *folder, int32_t *group_of_process)
     }
     for (size_t i = 0; i < folder->recording->process_count; i++)
         group_of_process[i] = rank[group_of_process[i]];
+    for (size_t i = 0; i < folder->recording->exec_count; i++)
+        group_of_exec[i] = rank[folder->stints[i].group];
     return sorted;
 }
 
-GArray *fold_processes(const Recording *recording, int32_t *group_of_process)
+GArray *fold_processes(const Recording *recording, int32_t *group_of_process,
+                       int32_t *group_of_exec)
 {
     g_autofree Stint *stints = g_new0(Stint, recording->exec_count);
     g_autofree int32_t *origins = g_new(int32_t, recording->process_count);
@@ -231,5 +231,5 @@ GArray *fold_processes(const Recording *recording, int32_t *group_of_process)
     find_unknown_compilers(&folder);
     for (size_t i = 0; i < recording->process_count; i++)
         group_of_process[i] = fold_process(&folder, &recording->processes[i]);
-    return sorted_by_start(&folder, group_of_process);
+    return sorted_by_start(&folder, group_of_process, group_of_exec);
 }

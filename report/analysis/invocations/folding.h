@@ -16,7 +16,9 @@ typedef struct {
     int32_t parent;        /* a lower index, or NONE */
     bool is_leftover;      /* a plain fork that lived on without its program, as daemons do */
     const Tool *tool;
+    int64_t replaced_ns; /* see Invocation */
 } Group;
 
-/* A new array of Group, by start time. Fills in the group of each process. */
-GArray *fold_processes(const Recording *recording, int32_t *group_of_process);
+/* A new array of Group, by start time. Fills in the group of each process and exec. */
+GArray *fold_processes(const Recording *recording, int32_t *group_of_process,
+                       int32_t *group_of_exec);

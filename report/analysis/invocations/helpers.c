@@ -1,48 +1,97 @@
 #include "report/analysis/invocations/helpers.h"
 
+#include "recording/execs.h"
 #include "recording/words.h"
 #include "report/analysis/paths.h"
 
+/* One process's stay in an invocation. */
+typedef struct {
+    int32_t process;
+    int32_t exec; /* its last there, or for a plain fork its parent's; or NONE */
+    int32_t next; /* of the same invocation, or NONE */
+} Member;
+
 struct HelperIndex {
     const Profile *profile;
-    int32_t *first_process; /* of each invocation, or NONE */
-    int32_t *next_process;  /* of the same invocation, or NONE */
-    int32_t *last_exec;     /* of each process, or for a plain fork of its parent; or NONE */
+    GArray *members;
+    int32_t *first_member; /* of each invocation, or NONE */
 };
 
-HelperIndex *helper_index_new(const Profile *profile)
+/* A new array of the exec whose program each process ran last. */
+static int32_t *find_last_execs(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    HelperIndex *index = g_new(HelperIndex, 1);
-    *index = (HelperIndex){profile, g_new(int32_t, profile->invocation_count),
-                           g_new(int32_t, recording->process_count),
-                           g_new(int32_t, recording->process_count)};
-    for (size_t i = 0; i < profile->invocation_count; i++)
-        index->first_process[i] = NONE;
-    for (size_t i = recording->process_count; i-- > 0;) {
-        int32_t *first = &index->first_process[profile->invocation_of_process[i]];
-        index->next_process[i] = *first;
-        *first = (int32_t)i;
-    }
+    int32_t *last_exec = g_new(int32_t, recording->process_count);
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         int32_t invocation = profile->invocation_of_process[i];
         if (process->exec_count > 0)
-            index->last_exec[i] = (int32_t)(process->first_exec + process->exec_count - 1);
+            last_exec[i] = (int32_t)(process->first_exec + process->exec_count - 1);
         else if (i > 0 && profile->invocation_of_process[process->parent] == invocation)
-            index->last_exec[i] = index->last_exec[process->parent];
+            last_exec[i] = last_exec[process->parent];
         else
-            index->last_exec[i] = profile->invocations[invocation].exec;
+            last_exec[i] = profile->invocations[invocation].exec;
+    }
+    return last_exec;
+}
+
+static void prepend_member(HelperIndex *index, int32_t invocation, int32_t process, int32_t exec)
+{
+    g_array_append_vals(index->members, &(Member){process, exec, index->first_member[invocation]},
+                        1);
+    index->first_member[invocation] = (int32_t)index->members->len - 1;
+}
+
+HelperIndex *helper_index_new(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    const int32_t *invocation_of_exec = profile->invocation_of_exec;
+    HelperIndex *index = g_new(HelperIndex, 1);
+    *index = (HelperIndex){profile, g_array_new(false, false, sizeof(Member)),
+                           g_new(int32_t, profile->invocation_count)};
+    for (size_t i = 0; i < profile->invocation_count; i++)
+        index->first_member[i] = NONE;
+    g_autofree int32_t *last_exec = find_last_execs(profile);
+    for (int32_t i = (int32_t)recording->process_count; i-- > 0;) {
+        const Process *process = &recording->processes[i];
+        prepend_member(index, profile->invocation_of_process[i], i, last_exec[i]);
+        for (uint32_t nth = 1; nth < process->exec_count; nth++) {
+            int32_t exec = (int32_t)(process->first_exec + nth - 1);
+            if (invocation_of_exec[exec] != invocation_of_exec[exec + 1])
+                prepend_member(index, invocation_of_exec[exec], i, exec);
+        }
     }
     return index;
 }
 
 void helper_index_free(HelperIndex *index)
 {
-    g_free(index->first_process);
-    g_free(index->next_process);
-    g_free(index->last_exec);
+    g_array_unref(index->members);
+    g_free(index->first_member);
     g_free(index);
+}
+
+static void add_member(Helper *helper, const Profile *profile, const Member *member)
+{
+    const Recording *recording = profile->recording;
+    const Process *process = &recording->processes[member->process];
+    int64_t start_ns = process->start_ns, end_ns = process->end_ns;
+    if (process->exec_count == 0) {
+        usage_fold(&helper->usage, &process->usage);
+    } else {
+        const int32_t *invocation_of_exec = profile->invocation_of_exec;
+        int32_t first = (int32_t)process->first_exec, exec = member->exec;
+        for (; exec >= first && invocation_of_exec[exec] == invocation_of_exec[member->exec];
+             exec--) {
+            Usage usage = exec_usage(recording, exec);
+            usage_fold(&helper->usage, &usage);
+        }
+        start_ns = exec >= first ? exec_end_ns(recording, exec) : start_ns;
+        end_ns = exec_end_ns(recording, member->exec);
+    }
+    helper->process_count++;
+    if (__builtin_add_overflow(helper->wall_ns, end_ns - start_ns, &helper->wall_ns))
+        helper->wall_ns = INT64_MAX;
 }
 
 static void helper_clear(void *helper)
@@ -57,9 +106,9 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
     g_array_set_clear_func(helpers, helper_clear);
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Words) words = {0};
-    for (int32_t i = index->first_process[invocation - index->profile->invocations]; i != NONE;
-         i = index->next_process[i]) {
-        int32_t exec = index->last_exec[i];
+    for (int32_t i = index->first_member[invocation - index->profile->invocations]; i != NONE;) {
+        const Member *member = &g_array_index(index->members, Member, i);
+        int32_t exec = member->exec;
         words_read_first(&words, recording,
                          exec != NONE ? recording->execs[exec].command : (Command){0}, 1);
         const char *tool = words.count > 0 ? path_name(words.argv[0]) : invocation->tool;
@@ -69,13 +118,9 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
             g_array_append_val(helpers, helper);
         }
         void *position = g_hash_table_lookup(positions, tool);
-        Helper *helper = &g_array_index(helpers, Helper, GPOINTER_TO_UINT(position));
-        const Process *process = &recording->processes[i];
-        helper->process_count++;
-        if (__builtin_add_overflow(helper->wall_ns, process->end_ns - process->start_ns,
-                                   &helper->wall_ns))
-            helper->wall_ns = INT64_MAX;
-        usage_fold(&helper->usage, &process->usage);
+        add_member(&g_array_index(helpers, Helper, GPOINTER_TO_UINT(position)), index->profile,
+                   member);
+        i = member->next;
     }
     return helpers;
 }

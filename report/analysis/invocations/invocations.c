@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "recording/execs.h"
 #include "recording/side_task.h"
 #include "recording/words.h"
 #include "report/analysis/invocations/folding.h"
@@ -166,6 +167,26 @@ static void describe_range(void *data, size_t first, size_t end)
     hand_out_inputs(folded, describer.inputs, first, end);
 }
 
+static void charge_process(Profile *profile, const Process *process)
+{
+    const Recording *recording = profile->recording;
+    if (process->exec_count == 0) {
+        usage_fold(&profile->invocations[profile->invocation_of_process[process->id]].usage,
+                   &process->usage);
+        return;
+    }
+    for (uint32_t i = process->first_exec; i < process->first_exec + process->exec_count; i++) {
+        Usage usage = exec_usage(recording, (int32_t)i);
+        usage_fold(&profile->invocations[profile->invocation_of_exec[i]].usage, &usage);
+    }
+    if (process->parent != NONE) {
+        Usage *forker =
+            &profile->invocations[invocation_at(profile, process->parent, process->start_ns)].usage;
+        forker->peak_rss_bytes =
+            MAX(forker->peak_rss_bytes, recording->execs[process->first_exec].prior_peak_rss_bytes);
+    }
+}
+
 /* Sets all that does not come from a command line. */
 static void measure_all(void *data)
 {
@@ -181,20 +202,19 @@ static void measure_all(void *data)
         invocation->start_ns = group->start_ns;
         invocation->end_ns = group->end_ns;
         invocation->wait_status = process->wait_status;
-        /* A program whose process went on to another used nothing that is not counted there. */
-        bool went_on = profile->invocation_of_process[group->process] != (int32_t)i;
-        invocation->usage = went_on ? usage_none_of(&process->usage) : USAGE_UNKNOWN;
+        invocation->replaced_ns = group->replaced_ns;
+        invocation->usage = USAGE_UNKNOWN;
     }
-    for (size_t i = 0; i < recording->process_count; i++) {
-        Invocation *invocation = &profile->invocations[profile->invocation_of_process[i]];
-        usage_fold(&invocation->usage, &recording->processes[i].usage);
-    }
+    for (size_t i = 0; i < recording->process_count; i++)
+        charge_process(profile, &recording->processes[i]);
 }
 
 Intent *invocations_build(Profile *profile)
 {
     profile->invocation_of_process = g_new(int32_t, profile->recording->process_count);
-    g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process);
+    profile->invocation_of_exec = g_new(int32_t, profile->recording->exec_count);
+    g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process,
+                                              profile->invocation_of_exec);
     profile->invocation_count = groups->len;
     profile->invocations = g_new0(Invocation, groups->len);
     Folded folded = {profile, groups, g_new(Intent, groups->len), PTHREAD_MUTEX_INITIALIZER};

@@ -48,7 +48,7 @@ static GHashTable *survey_tools(const Profile *profile)
     g_autofree float *file_bytes = g_new0(float, profile->invocation_count);
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
-        float *most = &file_bytes[profile->invocation_of_process[sample->process]];
+        float *most = &file_bytes[invocation_at(profile, sample->process, sample->time_ns)];
         *most = fmaxf(*most, (float)sample->file_bytes);
     }
     GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -122,7 +122,7 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
             int32_t ended = heap_pop(&running);
             live_bytes[graph->job_of_invocation[ended]] -= bytes[ended];
         }
-        heap_push(&running, (double)invocation->end_ns, i);
+        heap_push(&running, (double)invocation->replaced_ns, i);
         int32_t job = graph->job_of_invocation[i];
         bytes[i] = private_bytes(tools, busiest, invocation);
         live_bytes[job] += bytes[i];
@@ -131,7 +131,7 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
         /* A lighter command may follow the heavy one, which is full-grown before that starts. */
         const Job *whole = &graph->jobs[job];
         double lived =
-            share_of(invocation->end_ns - whole->start_ns, whole->end_ns - whole->start_ns);
+            share_of(invocation->replaced_ns - whole->start_ns, whole->end_ns - whole->start_ns);
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
     }

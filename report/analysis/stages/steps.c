@@ -85,6 +85,7 @@ static void add_invocations(Profile *whole, const Profile *step, const Offsets *
         invocation.stage += offsets->stage;
         invocation.start_ns += offsets->time_ns;
         invocation.end_ns += offsets->time_ns;
+        invocation.replaced_ns += offsets->time_ns;
         whole->timeline.serial_ns[whole->invocation_count] = step->timeline.serial_ns[i];
         whole->timeline.waiting_ns[whole->invocation_count] = step->timeline.waiting_ns[i];
         whole->invocations[whole->invocation_count++] = invocation;
@@ -92,6 +93,9 @@ static void add_invocations(Profile *whole, const Profile *step, const Offsets *
     for (size_t i = 0; i < step->recording->process_count; i++)
         whole->invocation_of_process[offsets->process + i] =
             step->invocation_of_process[i] + offsets->invocation;
+    for (size_t i = 0; i < step->recording->exec_count; i++)
+        whole->invocation_of_exec[offsets->exec + i] =
+            step->invocation_of_exec[i] + offsets->invocation;
 }
 
 static void add_stages(Profile *whole, const Profile *step, const Offsets *offsets)
@@ -170,6 +174,7 @@ static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
     Profile *whole = profile_new(joined);
     whole->invocations = g_new(Invocation, invocations);
     whole->invocation_of_process = g_new0(int32_t, joined->process_count);
+    whole->invocation_of_exec = g_new0(int32_t, joined->exec_count);
     whole->stages = g_new(Stage, stages);
     whole->total = USAGE_UNKNOWN;
     whole->unattributed_cpu_ns = whole->peak_memory_bytes = UNKNOWN;
@@ -183,6 +188,7 @@ static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
                      .kind = KIND_DRIVER,
                      .tool = "(steps)",
                      .end_ns = joined->run.wall_ns,
+                     .replaced_ns = joined->run.wall_ns,
                      .wait_status = joined->run.wait_status,
                      .usage = joined->processes[0].usage};
     return whole;

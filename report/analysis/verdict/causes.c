@@ -143,7 +143,7 @@ GArray *memory_holders_at(const Profile *profile, int64_t time_ns)
             !g_hash_table_add(counted, (void *)process) || row->bytes <= 0)
             continue;
         const Invocation *invocation =
-            &profile->invocations[profile->invocation_of_process[row->process]];
+            &profile->invocations[invocation_at(profile, row->process, row->time_ns)];
         Holder *holder = row_for(holders, positions, invocation);
         holder->invocation = invocation;
         add_figure(&holder->bytes, row->bytes);
