@@ -5,6 +5,17 @@
 #include "recording/error.h"
 #include "recording/schema.h"
 
+enum {
+    /* Real command lines come to at most some hundred times the file that shares their text. */
+    MAX_EXPANSION = 4000,
+    /* A row's length, its rowid, and the pointer to it. */
+    LEAST_ROW_BYTES = 4,
+    /* Text that is stored as UTF-16 can grow by half. */
+    MAX_TEXT_GROWTH = 2,
+    /* A smaller file gets the allowances of one of this size. */
+    SMALL_FILE_BYTES = 1 << 20,
+};
+
 Loader loader_new(Recording *recording)
 {
     return (Loader){.recording = recording,
@@ -14,7 +25,7 @@ Loader loader_new(Recording *recording)
 
 void loader_clear(Loader *loader)
 {
-    sqlite3_close(loader->database);
+    connection_close(&loader->connection);
     g_array_unref(loader->indices);
     g_string_free(loader->latest.list, true);
 }
@@ -55,8 +66,8 @@ static bool read_command(Loader *loader, const char *list, Command *command, GEr
         loader->latest.command = (Command){0};
         return false;
     }
-    loader->text_allowance_bytes -= loader->latest.length;
-    if (loader->latest.length > MAX_COMMAND_BYTES || loader->text_allowance_bytes < 0)
+    loader->expanded_bytes += loader->latest.length;
+    if (loader->latest.length > MAX_COMMAND_BYTES)
         return fail(error, "its commands are impossibly long");
     *command = loader->latest.command;
     return true;
@@ -76,6 +87,7 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
         return true;
     if (column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND) {
         const char *text = (const char *)sqlite3_value_text(value) ?: "";
+        loader->stored_bytes += sqlite3_value_bytes(value);
         if (column->type == COLUMN_COMMAND)
             return read_command(loader, text, &COLUMN_IN(row, column, Command), error);
         COLUMN_IN(row, column, const char *) = keep_text(loader, text);
@@ -91,7 +103,7 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
     if (number < 1 || (uint64_t)number > loader->recording->fragment_count)
         return fail_torn(loader, error, "a directory refers to text that is missing");
     const Fragment *fragment = &loader->recording->fragments[number - 1];
-    loader->text_allowance_bytes -= (int64_t)fragment->length;
+    loader->expanded_bytes += (int64_t)fragment->length;
     COLUMN_IN(row, column, const char *) = fragment->text;
     return true;
 }
@@ -159,21 +171,49 @@ typedef struct {
     const Column **columns; /* of the values that each row has */
     const void *blank;
     void *row;
+    bool has_read_any;
+    int64_t rowid; /* of the latest row */
+    bool has_gap;
     GError *error;
 } RowReader;
 
+/* Rows of a crafted file can share their bytes, or take them from a column's default. */
+static bool check_size(const Loader *loader, GError **error)
+{
+    int64_t file_bytes = MAX(loader->connection.file_bytes, SMALL_FILE_BYTES);
+    if (loader->stored_bytes > MAX_TEXT_GROWTH * file_bytes)
+        return fail(error, "it has more rows or text than could fit in it");
+    return loader->expanded_bytes <= MAX_EXPANSION * file_bytes ||
+           fail(error, "its commands are impossibly long");
+}
+
+/* Part of a commit can leave older rows on two pages, or on none. Their rowids give that away. */
+static bool take_in_order(RowReader *reader, int64_t rowid)
+{
+    Loader *loader = reader->loader;
+    if (reader->has_read_any && rowid <= reader->rowid)
+        return loader->salvage || fail(&reader->error, "its rows are out of order");
+    reader->has_gap |= reader->has_read_any && rowid - 1 != reader->rowid;
+    reader->has_read_any = true;
+    reader->rowid = rowid;
+    /* Commands refer to their text by its rowid. */
+    if (reader->table == TABLE_FRAGMENT && rowid != (int64_t)loader->recording->fragment_count + 1)
+        return fail_torn(loader, &reader->error, "some of its text is missing");
+    return keep_row(loader, reader->table, reader->row, &reader->error);
+}
+
+/* The rowid comes first. */
 static bool read_row(RowReader *reader, int count, sqlite3_value **values)
 {
     Loader *loader = reader->loader;
     memcpy(reader->row, reader->blank, TABLES[reader->table].row_size);
-    for (int i = 0; i < count; i++) {
-        if (!read_value(loader, values[i], reader->columns[i], reader->row, &reader->error))
+    for (int i = 1; i < count; i++) {
+        if (!read_value(loader, values[i], reader->columns[i - 1], reader->row, &reader->error))
             return false;
     }
-    /* A crafted b-tree can reach the same page again and again. */
-    return keep_row(loader, reader->table, reader->row, &reader->error) &&
-           ((loader->text_allowance_bytes -= MAX_EXPANSION) >= 0 ||
-            fail(&reader->error, "it has more rows than could fit in it"));
+    loader->stored_bytes += LEAST_ROW_BYTES;
+    return check_size(loader, &reader->error) &&
+           take_in_order(reader, sqlite3_value_int64(values[0]));
 }
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
@@ -183,47 +223,50 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
 }
 
 /* SQLite hands a function all of a row at once, which is quicker than asking for each column. */
-static bool read_rows(Loader *loader, TableId table, sqlite3_stmt *select, GError **error)
+static bool read_rows(Loader *loader, TableId table, const GPtrArray *names, const char *filter,
+                      GError **error)
 {
-    g_autofree const Column **columns = g_new(const Column *, sqlite3_column_count(select));
-    g_autoptr(GString) sql = g_string_new("SELECT take_row(");
-    for (int i = 0, known = 0; i < sqlite3_column_count(select); i++) {
-        columns[known] = find_column(table, sqlite3_column_name(select, i));
-        if (columns[known] != NULL) {
-            g_string_append_printf(sql, "%s%s", known > 0 ? ", " : "", columns[known]->name);
-            known++;
-        }
+    g_autofree const Column **columns = g_new(const Column *, names->len);
+    g_autoptr(GString) sql = g_string_new("SELECT take_row(_rowid_");
+    for (guint i = 0, known = 0; i < names->len; i++) {
+        columns[known] = find_column(table, names->pdata[i]);
+        if (columns[known] != NULL)
+            g_string_append_printf(sql, ", %s", columns[known++]->name);
     }
-    g_string_append_printf(sql, ") FROM (%s)", sqlite3_sql(select));
+    g_string_append_printf(sql, ") FROM %s NOT INDEXED %s", TABLES[table].name, filter);
     size_t row_size = TABLES[table].row_size;
     g_autofree void *blank = g_malloc(row_size), *row = g_malloc(row_size);
     row_clear(table, blank);
 
-    RowReader reader = {loader, table, columns, blank, row, NULL};
-    sqlite3_create_function(loader->database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                            &reader, take_row, NULL, NULL);
-    int result = sqlite3_exec(loader->database, sql->str, NULL, NULL, NULL);
-    if (reader.error == NULL)
-        return result == SQLITE_OK || fail_torn(loader, error, sqlite3_errstr(result));
-    g_propagate_error(error, reader.error);
-    return false;
+    RowReader reader = {loader, table, columns, blank, .row = row};
+    Connection *connection = &loader->connection;
+    int result =
+        sqlite3_create_function(connection->database, "take_row", -1,
+                                SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader, take_row, NULL, NULL);
+    result = result ?: sqlite3_exec(connection->database, sql->str, NULL, NULL, NULL);
+    connection_check(connection, result);
+    loader->lost_rows |= reader.has_gap && loader->salvage;
+    if (reader.error != NULL) {
+        g_propagate_error(error, reader.error);
+        return false;
+    }
+    if (result == SQLITE_INTERRUPT)
+        return fail(error, "its pages lead back to each other");
+    return result == SQLITE_OK || fail_torn(loader, error, sqlite3_errstr(result));
 }
 
 bool read_table(Loader *loader, TableId table, const char *filter, GError **error)
 {
     const char *name = TABLES[table].name;
-    /* This also passes over a view of that name, which could run for ever. */
-    if (sqlite3_table_column_metadata(loader->database, "main", name, NULL, NULL, NULL, NULL, NULL,
-                                      NULL) != SQLITE_OK)
+    g_autoptr(GPtrArray) names = connection_columns(&loader->connection, name);
+    if (names == NULL)
+        return fail(error, "its %s table is not a recording's", name);
+    if (names->len == 0)
         return (table != TABLE_RUN && table != TABLE_PROCESS && table != TABLE_EXEC &&
                 table != TABLE_EXIT) ||
                fail(error, "it has no %s table", name);
-    g_autofree char *sql = g_strdup_printf("SELECT * FROM %s NOT INDEXED %s", name, filter);
-    g_autoptr(sqlite3_stmt) select = NULL;
-    if (sqlite3_prepare_v2(loader->database, sql, -1, &select, NULL) != SQLITE_OK)
-        return fail(error, "%s", sqlite3_errmsg(loader->database));
     loader->torn = false;
-    if (read_rows(loader, table, select, error))
+    if (read_rows(loader, table, names, filter, error))
         return true;
     if (!loader->torn || !loader->salvage)
         return false;

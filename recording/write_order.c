@@ -4,27 +4,23 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
-typedef struct {
-    sqlite3_int64 offset;
-    GBytes *data;
-} HeldPage;
+#include "recording/redo_log.h"
+
+/* SQLite's own layer takes no more than its largest page at once. */
+enum { MAX_WRITE_BYTES = 64 << 10 };
 
 /* Kept in the file's handle, after the part that belongs to SQLite's own layer. */
 typedef struct {
     sqlite3_io_methods methods; /* first, so that the handle leads here */
     const sqlite3_io_methods *plain;
     sqlite3_int64 committed_bytes;
-    GArray *held;
+    GByteArray *held; /* as a redo log */
+    int result;       /* of the latest write */
 } Ordering;
 
 static Ordering *ordering_of(const sqlite3_file *file)
 {
     return (Ordering *)file->pMethods;
-}
-
-static void held_page_clear(void *page)
-{
-    g_bytes_unref(((HeldPage *)page)->data);
 }
 
 /* The store turns cache spilling off, so SQLite reads no page back before the commit ends. */
@@ -33,23 +29,38 @@ static int write_or_hold(sqlite3_file *file, const void *data, int size, sqlite3
     Ordering *ordering = ordering_of(file);
     if (offset >= ordering->committed_bytes)
         return ordering->plain->xWrite(file, data, size, offset);
-    HeldPage page = {offset, g_bytes_new(data, size)};
-    g_array_append_val(ordering->held, page);
+    redo_log_add(ordering->held, offset, data, size);
     return SQLITE_OK;
+}
+
+static bool write_bytes(void *file, const void *data, size_t size, int64_t offset)
+{
+    Ordering *ordering = ordering_of(file);
+    for (size_t at = 0; at < size; at += MAX_WRITE_BYTES) {
+        ordering->result =
+            ordering->plain->xWrite(file, (const char *)data + at,
+                                    (int)MIN(size - at, MAX_WRITE_BYTES), offset + (int64_t)at);
+        if (ordering->result != SQLITE_OK)
+            return false;
+    }
+    return true;
 }
 
 static int write_held_pages(sqlite3_file *file)
 {
     Ordering *ordering = ordering_of(file);
-    int result = SQLITE_OK;
-    for (guint i = 0; i < ordering->held->len && result == SQLITE_OK; i++) {
-        const HeldPage *page = &g_array_index(ordering->held, HeldPage, i);
-        gsize size;
-        const void *data = g_bytes_get_data(page->data, &size);
-        result = ordering->plain->xWrite(file, data, (int)size, page->offset);
+    GByteArray *log = ordering->held;
+    int result = ordering->plain->xFileSize(file, &ordering->committed_bytes);
+    if (result == SQLITE_OK && log->len > 0) {
+        redo_log_seal(log);
+        /* On a disk with no room for the log, the commit is still worth having. */
+        write_bytes(file, log->data, log->len, ordering->committed_bytes);
+        result = redo_log_replay(log->data, log->len, write_bytes, file)
+                     ? ordering->plain->xTruncate(file, ordering->committed_bytes)
+                     : ordering->result;
     }
-    g_array_set_size(ordering->held, 0);
-    return result ?: ordering->plain->xFileSize(file, &ordering->committed_bytes);
+    g_byte_array_set_size(log, 0);
+    return result;
 }
 
 /* SQLITE_FCNTL_SYNC ends each commit and each rollback, even with syncing off. */
@@ -63,7 +74,7 @@ static int control(sqlite3_file *file, int operation, void *argument)
 static int close_file(sqlite3_file *file)
 {
     Ordering *ordering = ordering_of(file);
-    g_array_unref(ordering->held);
+    g_byte_array_unref(ordering->held);
     return ordering->plain->xClose(file);
 }
 
@@ -76,10 +87,8 @@ static int open_file(G_GNUC_UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_f
     if (result != SQLITE_OK || (flags & SQLITE_OPEN_MAIN_DB) == 0)
         return result;
     Ordering *ordering = (Ordering *)((char *)file + plain_vfs->szOsFile);
-    *ordering = (Ordering){.methods = *file->pMethods,
-                           .plain = file->pMethods,
-                           .held = g_array_new(false, false, sizeof(HeldPage))};
-    g_array_set_clear_func(ordering->held, held_page_clear);
+    *ordering =
+        (Ordering){.methods = *file->pMethods, .plain = file->pMethods, .held = g_byte_array_new()};
     ordering->methods.xWrite = write_or_hold;
     ordering->methods.xFileControl = control;
     ordering->methods.xClose = close_file;

@@ -1,7 +1,11 @@
-/* A recording has no journal, since it must open when copied alone after a crash. SQLite writes a
- * commit's pages in ascending order, so a table's root could be left pointing at pages that never
- * arrived, which would lose the whole table. This file system layer writes the new pages first.
- * Rows are only ever appended, so a commit that is cut anywhere then loses only its own rows. */
+/* A recording has no journal file, since it must open when copied alone after a crash. Yet even
+ * appending a row can move older rows from one page to another. This file system layer makes each
+ * commit all or nothing, within the one file:
+ *
+ * 1. It writes the new pages, to which nothing points yet.
+ * 2. After them it writes a redo log, of the old pages that change.
+ * 3. It overwrites those pages.
+ * 4. It cuts the log off again. */
 #pragma once
 
 /* The name to give sqlite3_open_v2. For one thread at a time. */

@@ -4,11 +4,26 @@ import contextlib
 import random
 import re
 import sqlite3
+import struct
 
 import pytest
 from harness import Workspace
 
 PAGE_BYTES = 4096
+# Takes hours, so a test that lets SQLite compute it runs out of time.
+COSTLY = "instr(hex(zeroblob(1e7)), hex(zeroblob(5e6)) || 1)"
+EDIT_SCHEMA = "PRAGMA writable_schema = ON"
+
+
+def numbers(count):
+    return f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {count})"
+
+
+def generated(table, column):
+    return (
+        f"ALTER TABLE {table} RENAME {column} TO old; ALTER TABLE {table} ADD {column} AS (old);"
+        f"{EDIT_SCHEMA}; UPDATE sqlite_schema SET sql = replace(sql, '(old)', '({COSTLY})')"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +152,8 @@ def test_each_subcommand_and_format_says_what_is_wrong(work, sound):
         "DROP TABLE exit; CREATE VIEW exit AS WITH RECURSIVE n(process) AS"
         " (SELECT 0 UNION ALL SELECT 0 FROM n) SELECT * FROM n",
         "ALTER TABLE exit ADD COLUMN bomb AS (hex(zeroblob(1e9)))",
+        "ALTER TABLE exit ADD COLUMN copy AS (cpu_ns)",
+        "DELETE FROM fragment WHERE rowid = 2; INSERT INTO fragment VALUES ('shifted')",
     ],
     ids=lambda sql: sql[:48],
 )
@@ -162,3 +179,63 @@ def test_an_odd_but_consistent_recording_works_everywhere(work, sound, sql):
         run = work.run(*command, check=False, errors="strict")
         assert run.returncode in ((0,) if command[1] == "report" else (0, 1, 2)), run.stderr
         assert "\x1b" not in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        generated("run", "wait_status"),
+        generated("run", "command"),
+        generated("sample", "memory_bytes"),
+        f"DROP TABLE run; CREATE VIEW run AS SELECT {COSTLY} AS wait_status, 1 AS command",
+        f"DROP TABLE label; CREATE TABLE label (value); {numbers(20000)} INSERT INTO label"
+        f" SELECT 1 FROM n; ALTER TABLE label ADD key DEFAULT '{'x' * 20000}'",
+        f"{EDIT_SCHEMA}; {numbers(200000)} INSERT INTO sqlite_schema SELECT 'index', 'i' || i,"
+        " 'exit', 100 + i, 'CREATE INDEX i' || i || ' ON exit (process)' FROM n",
+    ],
+    ids="status command sample view default indexes".split(),
+)
+def test_a_schema_that_makes_work_is_refused_before_any_is_done(work, sound, sql):
+    work.write("bad", edited(work, sound, sql))
+    assert_refused(work, ["buildstat", "report", "bad"], "damaged: .")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        # SQLite reads this table by itself.
+        f"ANALYZE; {EDIT_SCHEMA}; UPDATE sqlite_schema"
+        f" SET sql = 'CREATE TABLE sqlite_stat1 (tbl, idx, old, stat AS ({COSTLY}))'"
+        " WHERE name = 'sqlite_stat1'",
+        f"CREATE TABLE mine (a, b AS ({COSTLY})); CREATE INDEX i ON exit (cpu_ns * 2); ANALYZE",
+    ],
+    ids=["statistics", "additions"],
+)
+def test_expressions_outside_the_recordings_own_tables_are_ignored(work, sound, sql):
+    work.recording = work.write("good", sound)
+    totals = work.report()["totals"]
+    work.write("good", edited(work, sound, sql))
+    assert work.report()["totals"] == totals
+
+
+@pytest.mark.parametrize("sql", ["", "UPDATE run SET wait_status = NULL"], ids=["whole", "cut"])
+def test_pages_that_are_reached_again_and_again_are_refused(work, sound, sql):
+    data = bytearray(edited(work, sound, sql))
+    work.recording = work.path / "edited"
+    [(root,)] = work.query("SELECT rootpage FROM sqlite_schema WHERE name = 'host'")
+
+    def interior_page(child, cells=400):
+        cell_at = PAGE_BYTES - 5
+        header = struct.pack(">BHHHBI", 5, 0, cells, cell_at, 0, child)
+        pointers = struct.pack(">H", cell_at) * cells
+        return (header + pointers).ljust(cell_at, b"\0") + struct.pack(">IB", child, 1)
+
+    # Five levels lead to the table's one leaf in 400 to the power of 5 ways.
+    place = slice((root - 1) * PAGE_BYTES, root * PAGE_BYTES)
+    data += data[place]
+    for _ in range(4):
+        data += interior_page(len(data) // PAGE_BYTES)
+    data[place] = interior_page(len(data) // PAGE_BYTES)
+    data[28:32] = struct.pack(">I", len(data) // PAGE_BYTES)
+    work.write("bad", bytes(data))
+    assert_refused(work, ["buildstat", "report", "bad"], "out of order|lead back")

@@ -1,88 +1,169 @@
 #include "recording/store.h"
 
 #include <sqlite3.h>
-#include <sys/wait.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recording/load.h"
 #include "tests/unit/unit.h"
 
-/* Enough for the tables to outgrow their root pages, which is when most is at stake. */
-enum { ROWS_PER_COMMIT = 200, COMMITS = 4 };
+/* A recording that is looked at before each write to it, as a crash would leave it. */
+static struct {
+    int copy; /* or 0, while nothing is looked at */
+    bool log_is_lost;
+    int64_t committed;
+    int64_t inserted;
+    int cuts;
+    int cuts_that_lost_rows;
+    size_t text_bytes;
+} crash;
 
-static int writes_left;
-
-static ssize_t write_or_die(int fd, const void *data, size_t size, off_t offset)
+static char *command_of(int64_t process)
 {
-    if (writes_left-- == 0)
-        raise(SIGKILL);
-    return pwrite(fd, data, size, offset);
+    return g_strdup_printf("%0*d\x1f", (int)crash.text_bytes, (int)process);
 }
 
-static void commit_processes(Store *store, int64_t first)
+static void assert_rows_are_whole(const Recording *recording)
 {
-    for (int64_t id = first; id < first + ROWS_PER_COMMIT; id++) {
-        g_autofree char *directory = g_strdup_printf("/src/%d", (int)id);
+    for (size_t i = 0; i < recording->exec_count; i++) {
+        const Exec *exec = &recording->execs[i];
+        assert_true(i == 0 || exec->process > exec[-1].process);
+        assert_int_equal(exec->command.count, 1);
+        const Fragment *text = &recording->fragments[exec->command.fragments[0]];
+        assert_int_equal(text->length, crash.text_bytes + 1);
+        assert_int_equal(strtol(text->text, NULL, 10), exec->process);
+    }
+}
+
+/* `fd` is the recording's own: closing another would drop SQLite's locks. */
+static void open_as_it_stands(int fd)
+{
+    struct stat status;
+    assert_int_equal(fstat(fd, &status), 0);
+    off_t size = status.st_size - (crash.log_is_lost ? status.st_size % 4096 : 0);
+    assert_int_equal(ftruncate(crash.copy, size), 0);
+    assert_int_equal(lseek(crash.copy, 0, SEEK_SET), 0);
+    assert_int_equal(sendfile(crash.copy, fd, &(off_t){0}, size), size);
+
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", crash.copy);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Recording) recording = recording_open(path, &error);
+    crash.cuts++;
+    assert_string_equal(error != NULL ? error->message : "", "");
+    assert_rows_are_whole(recording);
+    int64_t count = (int64_t)recording->exec_count;
+    if (crash.log_is_lost && count < crash.committed) {
+        assert_int_equal(recording->blind_spot_count, 1);
+        crash.cuts_that_lost_rows++;
+    } else if (!crash.log_is_lost) {
+        assert_true(count == crash.committed || count == crash.inserted);
+        assert_int_equal(recording->process_count, count);
+        assert_int_equal(recording->processes[count - 1].wait_status, 0);
+        assert_int_equal(recording->run.lost_events, count);
+    }
+}
+
+static ssize_t look_and_write(int fd, const void *data, size_t size, off_t offset)
+{
+    /* Half of a long write may arrive too. SQLite then writes the rest. */
+    size_t part = size > 4096 ? size / 2 : size;
+    if (crash.copy != 0)
+        open_as_it_stands(fd);
+    return pwrite(fd, data, part, offset);
+}
+
+static int look_and_truncate(int fd, off_t size)
+{
+    if (crash.copy != 0)
+        open_as_it_stands(fd);
+    return ftruncate(fd, size);
+}
+
+static void commit_processes(Store *store, Run *run, int count)
+{
+    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
+    for (; count > 0; count--) {
+        int64_t id = crash.inserted++;
+        g_autofree char *words = command_of(id);
+        g_autoptr(GString) text = g_string_new(words);
         Process process = {.id = id, .parent = id - 1, .pid = id, .start_ns = id, .end_ns = id};
         store_insert(store, TABLE_PROCESS, &process);
         store_insert(store, TABLE_EXEC,
-                     &(Exec){.process = id, .time_ns = id, .directory = directory});
+                     &(Exec){.process = id,
+                             .time_ns = id,
+                             .directory = "/src",
+                             .command = store_command(store, text, indices)});
         store_insert(store, TABLE_EXIT, &process);
     }
+    run->lost_events = crash.inserted;
+    store_set_run(store, run);
     store_commit(store);
+    crash.committed = crash.inserted;
 }
 
-/* Tells `progress` of each commit that is whole. */
-static void record_until_killed(const char *path, int writes, int progress)
+/* Commits of up to `most_rows` are cut from the first of `rows` until the last. */
+static void cut_at_every_write(size_t text_bytes, int most_rows, const int rows[2],
+                               bool log_is_lost)
 {
+    g_autofree char *path = NULL, *copy_path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    int copy = g_file_open_tmp(NULL, &copy_path, NULL);
+    crash = (typeof(crash)){.text_bytes = text_bytes, .log_is_lost = log_is_lost};
+    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+    vfs->xSetSystemCall(vfs, "pwrite", (sqlite3_syscall_ptr)look_and_write);
+    vfs->xSetSystemCall(vfs, "pwrite64", (sqlite3_syscall_ptr)look_and_write);
+    vfs->xSetSystemCall(vfs, "ftruncate", (sqlite3_syscall_ptr)look_and_truncate);
+
     Store *store = store_create(path, NULL);
     Run run;
     row_clear(TABLE_RUN, &run);
-    run.command =
-        store_command(store, g_string_new("make"), g_array_new(false, false, sizeof(uint32_t)));
-    store_set_run(store, &run);
-    commit_processes(store, 0);
+    g_autoptr(GString) make = g_string_new("make");
+    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
+    run.command = store_command(store, make, indices);
+    commit_processes(store, &run, rows[0]);
     store_publish(store);
 
-    writes_left = writes;
-    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
-    vfs->xSetSystemCall(vfs, "pwrite", (sqlite3_syscall_ptr)write_or_die);
-    vfs->xSetSystemCall(vfs, "pwrite64", (sqlite3_syscall_ptr)write_or_die);
-    for (int commit = 1; commit < COMMITS && write(progress, "", 1) == 1; commit++)
-        commit_processes(store, commit * ROWS_PER_COMMIT);
-    _exit(0);
+    crash.copy = copy;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    while (crash.inserted < rows[1])
+        commit_processes(store, &run, g_rand_int_range(random, 1, most_rows));
+    crash.copy = 0;
+    assert_true(store_close(store, NULL));
+    assert_true(crash.cuts > 50);
+    close(copy);
+    unlink(copy_path);
+    unlink(path);
 }
 
-TEST(a_crash_at_any_write_loses_no_earlier_commit)
-{
-    g_autofree char *path = NULL;
-    close(g_file_open_tmp(NULL, &path, NULL));
-    int writes = 0;
-    for (int status = SIGKILL; status != 0; writes++) {
-        int progress[2];
-        assert_int_equal(pipe(progress), 0);
-        if (fork() == 0)
-            record_until_killed(path, writes, progress[1]);
-        close(progress[1]);
-        assert_true(wait(&status) > 0 && (status == 0 || status == SIGKILL));
-        ssize_t committed = ROWS_PER_COMMIT * read(progress[0], (char[COMMITS]){0}, COMMITS);
-        close(progress[0]);
+/* Rows of this size take a page each, so some 450 fill an interior page. The first split of one
+ * moves no older row. The next, at about 900, does. */
+enum { PAGE_OF_TEXT_BYTES = 2100 };
+static const int AROUND_THE_SPLIT[] = {860, 1060};
 
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Recording) recording = recording_open(path, &error);
-        assert_string_equal(error != NULL ? error->message : "", "");
-        assert_in_range(recording->process_count, committed, committed + ROWS_PER_COMMIT);
-        assert_in_range(recording->exec_count, committed, committed + ROWS_PER_COMMIT);
-        assert_int_equal(recording->processes[committed - 1].wait_status, 0);
-    }
-    assert_true(writes > 5 * COMMITS);
-    unlink(path);
+TEST(a_crash_while_tables_outgrow_their_roots_keeps_whole_commits)
+{
+    cut_at_every_write(8, 300, (int[]){1, 1000}, false);
+}
+
+TEST(a_crash_while_interior_pages_are_rebalanced_keeps_whole_commits)
+{
+    cut_at_every_write(PAGE_OF_TEXT_BYTES, 100, AROUND_THE_SPLIT, false);
+}
+
+/* As a crash of the host can leave it, and as version 0.1.0 did. */
+TEST(a_torn_commit_without_its_log_gives_whole_rows_and_owns_up_to_a_loss)
+{
+    cut_at_every_write(PAGE_OF_TEXT_BYTES, 100, AROUND_THE_SPLIT, true);
+    assert_true(crash.cuts_that_lost_rows > 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_crash_at_any_write_loses_no_earlier_commit),
+        cmocka_unit_test(a_crash_while_tables_outgrow_their_roots_keeps_whole_commits),
+        cmocka_unit_test(a_crash_while_interior_pages_are_rebalanced_keeps_whole_commits),
+        cmocka_unit_test(a_torn_commit_without_its_log_gives_whole_rows_and_owns_up_to_a_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
