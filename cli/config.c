@@ -1,9 +1,8 @@
 #include "cli/config.h"
 
 #include "cli/quantity.h"
+#include "report/analysis/stages/rule_limits.h"
 
-/* Every rule is tried on every invocation. Real files have a handful. */
-#define MOST_STAGE_RULES 1000
 #define MOST_LIMITS 10000
 
 /* The limit that the keys read so far have narrowed down, and where finished ones go. */
@@ -55,9 +54,15 @@ static bool read_stage_rules(const YamlNode *list, void *target, GError **error)
         return yaml_fail(list, error, "there are more than %d stage rules", MOST_STAGE_RULES);
     config->stage_rule_count = list->children->len;
     config->stage_rules = g_new0(StageRule, config->stage_rule_count);
-    for (size_t i = 0; i < config->stage_rule_count; i++) {
+    for (size_t i = 0, bytes = 0; i < config->stage_rule_count; i++) {
         if (!read_stage_rule(list->children->pdata[i], &config->stage_rules[i], error))
             return false;
+        bytes += stage_rule_bytes(&config->stage_rules[i]);
+        if (bytes > MOST_STAGE_RULE_BYTES)
+            return yaml_fail(
+                list, error,
+                "with their aliases written out, the stage rules have more than %d MiB",
+                MOST_STAGE_RULE_BYTES >> 20);
     }
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/analysis/stages/pattern_gaps.h"
+
 #define PLAIN_NAME "\\w([\\w.-]|\\+\\+)*+"
 
 enum { DISTINCTIVE_LENGTH = 4 };
@@ -62,8 +64,13 @@ bool command_pattern_init(CommandPattern *pattern, const char *typed, GHashTable
     *pattern = (CommandPattern){.programs = g_hash_table_new(NULL, NULL)};
     bool is_plain = g_regex_match_simple("^" PLAIN_NAME "(\\|" PLAIN_NAME ")*+$", typed, 0, 0);
     g_autofree char *text = is_plain ? read_names(pattern, typed, tools) : escape_pluses(typed);
-    pattern->text = text != NULL ? g_regex_new(text, G_REGEX_OPTIMIZE, 0, error) : NULL;
-    return text == NULL || pattern->text != NULL;
+    if (text == NULL)
+        return true;
+    /* An error should quote what the user knows. */
+    g_autoptr(GRegex) checked = g_regex_new(text, 0, 0, error);
+    g_autofree char *quick = checked != NULL ? pattern_with_quick_gaps(text) : NULL;
+    pattern->text = quick != NULL ? g_regex_new(quick, G_REGEX_OPTIMIZE, 0, error) : NULL;
+    return pattern->text != NULL;
 }
 
 void command_pattern_clear(CommandPattern *pattern)

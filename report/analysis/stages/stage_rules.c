@@ -2,22 +2,40 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "recording/clock.h"
 #include "recording/words.h"
 #include "report/analysis/paths.h"
 #include "report/analysis/stages/command_pattern.h"
+#include "report/analysis/stages/rule_limits.h"
 #include "report/analysis/stages/stages.h"
 
 #define NO_RULE INT32_MAX
 /* A build that has little to do leaves most rules idle, and one line is enough for them. */
 enum { NAMED_IDLE_RULES = 5 };
 
+/* The CPU time that the rules may take. Reading each command once takes about a tenth of it, so it
+ * runs out only for a pattern that backtracks, or for hundreds that each read every command. */
+enum {
+    GRACE_NS = 1000 * 1000 * 1000,
+    NS_PER_INVOCATION = 50 * 1000,
+    NS_PER_TRY = 500,
+    NS_PER_BYTE = 20,
+    MOST_SEARCHES_PAID_FOR = 20, /* of one command */
+    /* Reading the CPU clock is a system call. */
+    CHECK_INTERVAL_NS = 10 * 1000 * 1000,
+    /* Each rule that is given up may have cost the grace, so after these the rest go too. */
+    MOST_GIVEN_UP = 3,
+};
+
 typedef struct {
     const char *name;
     bool has_command;
     CommandPattern command;
     char *directory;
+    bool repeated; /* an earlier rule takes all that it would match */
     bool abandoned;
     bool used;
+    int64_t spent_ns; /* by the wall clock */
 } Matcher;
 
 typedef struct {
@@ -25,7 +43,11 @@ typedef struct {
     GArray *matchers;
     Words words;
     GString *line; /* the current invocation's command, once a rule has needed it */
+    int searches;  /* of that line */
     GString *buffer;
+    int64_t deadline_ns; /* on this thread's CPU clock */
+    int64_t check_at_ns; /* on the wall clock */
+    int given_up;
 } Rules;
 
 static void matcher_clear(void *data)
@@ -35,11 +57,24 @@ static void matcher_clear(void *data)
     g_free(matcher->directory);
 }
 
-static bool add_matcher(Rules *rules, const StageRule *rule, GHashTable *tools, GError **error)
+static bool repeats_earlier_rule(const StageRule *list, size_t index)
 {
+    for (size_t i = 0; i < index; i++) {
+        if (g_strcmp0(list[i].command, list[index].command) == 0 &&
+            g_strcmp0(list[i].directory, list[index].directory) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool add_matcher(Rules *rules, const StageRule *list, size_t index, GHashTable *tools,
+                        GError **error)
+{
+    const StageRule *rule = &list[index];
     Matcher matcher = {staging_intern(rules->staging, rule->name),
-                       .has_command = rule->command != NULL};
-    if (matcher.has_command &&
+                       .has_command = rule->command != NULL,
+                       .repeated = repeats_earlier_rule(list, index)};
+    if (matcher.has_command && !matcher.repeated &&
         !command_pattern_init(&matcher.command, rule->command, tools, error)) {
         g_prefix_error(error, "the rule for stage '%s': ", rule->name);
         matcher_clear(&matcher);
@@ -78,6 +113,56 @@ static bool directory_matches(Rules *rules, const char *glob, size_t index)
     return *home != '\0' && fnmatch(glob, home, FNM_LEADING_DIR) == 0;
 }
 
+static Matcher *matcher_at(const Rules *rules, int32_t index)
+{
+    return &g_array_index(rules->matchers, Matcher, index);
+}
+
+static void add_blind_spot(Profile *profile, const char *text)
+{
+    g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, text));
+}
+
+static void give_up(Rules *rules, Matcher *matcher, const char *reason)
+{
+    bool all = ++rules->given_up > MOST_GIVEN_UP;
+    g_autofree char *text =
+        g_strdup_printf("The rule for stage '%s' was given up%s: %s", matcher->name,
+                        all ? ", and so were all the rest" : "", reason);
+    add_blind_spot(rules->staging->profile, text);
+    matcher->abandoned = true;
+    for (int32_t i = 0; all && i < (int32_t)rules->matchers->len; i++)
+        matcher_at(rules, i)->abandoned = true;
+    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + GRACE_NS;
+}
+
+static void give_up_slowest_if_late(Rules *rules)
+{
+    if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) <= rules->deadline_ns)
+        return;
+    Matcher *slowest = NULL;
+    for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
+        Matcher *matcher = matcher_at(rules, i);
+        if (!matcher->abandoned && (slowest == NULL || matcher->spent_ns > slowest->spent_ns))
+            slowest = matcher;
+    }
+    if (slowest != NULL)
+        give_up(rules, slowest, "it takes too long on these commands.");
+}
+
+/* Charges a try that began at `start_ns`, and returns the time now. */
+static int64_t charge_try(Rules *rules, int32_t rule, int64_t start_ns)
+{
+    int64_t now_ns = clock_now_ns();
+    matcher_at(rules, rule)->spent_ns += now_ns - start_ns;
+    rules->deadline_ns += NS_PER_TRY;
+    if (now_ns > rules->check_at_ns) {
+        rules->check_at_ns = now_ns + CHECK_INTERVAL_NS;
+        give_up_slowest_if_late(rules);
+    }
+    return now_ns;
+}
+
 static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
 {
     Profile *profile = rules->staging->profile;
@@ -91,32 +176,32 @@ static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
         for (size_t i = 0; i < rules->words.count; i++)
             g_string_append(g_string_append(rules->line, i > 0 ? " " : ""), rules->words.argv[i]);
     }
+    if (rules->searches++ < MOST_SEARCHES_PAID_FOR)
+        rules->deadline_ns += NS_PER_BYTE * (int64_t)rules->line->len;
     g_autoptr(GError) cause = NULL;
     bool matches = g_regex_match_full(matcher->command.text, rules->line->str,
                                       (gssize)rules->line->len, 0, 0, NULL, &cause);
     /* A pattern that backtracks without end would do so again on each further command. */
-    if (cause != NULL) {
-        g_autofree char *text = g_strdup_printf("The rule for stage '%s' was given up: %s",
-                                                matcher->name, cause->message);
-        g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, text));
-        matcher->abandoned = true;
-    }
+    if (cause != NULL)
+        give_up(rules, matcher, cause->message);
     return matches;
-}
-
-static Matcher *matcher_at(const Rules *rules, int32_t index)
-{
-    return &g_array_index(rules->matchers, Matcher, index);
 }
 
 static int32_t first_match(Rules *rules, size_t index)
 {
     g_string_truncate(rules->line, 0);
+    rules->searches = 0;
+    rules->deadline_ns += NS_PER_INVOCATION;
+    int64_t now_ns = clock_now_ns();
     for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
         Matcher *matcher = matcher_at(rules, i);
-        if (!matcher->abandoned &&
+        if (matcher->abandoned || matcher->repeated)
+            continue;
+        bool matches =
             (matcher->directory == NULL || directory_matches(rules, matcher->directory, index)) &&
-            (!matcher->has_command || command_matches(rules, matcher, index)))
+            (!matcher->has_command || command_matches(rules, matcher, index));
+        now_ns = charge_try(rules, i, now_ns);
+        if (matches)
             return i;
     }
     return NO_RULE;
@@ -134,8 +219,13 @@ static void apply_matchers(Rules *rules)
     const Invocation *invocations = staging->profile->invocations;
     size_t count = staging->profile->invocation_count;
     g_autofree Match *matches = g_new(Match, count);
-    for (size_t i = 0; i < count; i++)
-        matches[i] = (Match){first_match(rules, i), NO_RULE, NO_RULE};
+    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + GRACE_NS;
+    /* A rule that is given up keeps nothing, so that no stage is only partly there. */
+    for (int given_up = -1; given_up != rules->given_up;) {
+        given_up = rules->given_up;
+        for (size_t i = 0; i < count && given_up == rules->given_up; i++)
+            matches[i] = (Match){first_match(rules, i), NO_RULE, NO_RULE};
+    }
     for (size_t i = count; i-- > 1;) {
         Match *parent = &matches[invocations[i].parent];
         parent->beneath = MIN(parent->beneath, MIN(matches[i].own, matches[i].beneath));
@@ -173,14 +263,21 @@ static void report_idle_rules(const Rules *rules)
     if (count > NAMED_IDLE_RULES)
         g_string_append_printf(text, " and %zu more", count - NAMED_IDLE_RULES);
     if (count > 0)
-        g_ptr_array_add(profile->blind_spots,
-                        g_string_chunk_insert(profile->storage, g_string_append_c(text, '.')->str));
+        add_blind_spot(profile, g_string_append_c(text, '.')->str);
 }
 
 bool assign_by_rules(Staging *staging, const StageRule *list, size_t count, GError **error)
 {
     if (count == 0)
         return true;
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += stage_rule_bytes(&list[i]);
+    if (count > MOST_STAGE_RULES || bytes > MOST_STAGE_RULE_BYTES) {
+        add_blind_spot(staging->profile,
+                       "The recording's stage rules are too many or too long, and were left out.");
+        return true;
+    }
     g_autoptr(GHashTable) tools = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < staging->profile->invocation_count; i++)
         g_hash_table_add(tools, (char *)staging->profile->invocations[i].tool);
@@ -190,7 +287,7 @@ bool assign_by_rules(Staging *staging, const StageRule *list, size_t count, GErr
     g_array_set_clear_func(matchers, matcher_clear);
     Rules rules = {staging, matchers, .line = line, .buffer = buffer};
     for (size_t i = 0; i < count; i++) {
-        if (!add_matcher(&rules, &list[i], tools, error))
+        if (!add_matcher(&rules, list, i, tools, error))
             return false;
     }
     apply_matchers(&rules);
