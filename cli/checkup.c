@@ -8,6 +8,7 @@
 
 #include "cli/recordings.h"
 #include "cli/repairs.h"
+#include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "recording/error.h"
 #include "recording/load.h"
@@ -111,18 +112,16 @@ static void check_counters(Checkup *checkup)
                 host->pressure_scope == NULL ? repair_pressure() : NULL);
     check_scope(checkup, "paging", "paging and OOM kills", host->paging_scope, repair_paging());
 
-    const Usage *usage = trial->process_count > 0 ? &trial->processes[0].usage : &USAGE_UNKNOWN;
-    /* Sampling can miss so short a process; it reads the same files as these. */
-    bool sampled = strcmp(trial->run.method, SAMPLE_CAPTURE.name) == 0;
-    Usage own = process_read_usage(getpid());
-    if (sampled)
-        usage = &own;
+    /* The trial's process may be too brief to sample, and ptrace steps aside for it. Those methods
+     * read the same files as this. */
+    Usage usage = process_read_usage(getpid());
+    usage_fold(&usage, &trial->processes[0].usage);
     add_either(checkup, "process_io", "each process's I/O",
-               gap_if_unknown(usage->read_bytes, "the kernel has no I/O accounting"), NULL);
+               gap_if_unknown(usage.read_bytes, "the kernel has no I/O accounting"), NULL);
     add_either(checkup, "cpu_wait", "each process's wait for a CPU",
-               gap_if_unknown(usage->cpu_wait_ns, "the kernel has no scheduler statistics"), NULL);
+               gap_if_unknown(usage.cpu_wait_ns, "the kernel has no scheduler statistics"), NULL);
     add_either(checkup, "io_wait", "each process's wait for I/O",
-               gap_if_unknown(usage->io_wait_ns, "delay accounting is off"), repair_io_wait());
+               gap_if_unknown(usage.io_wait_ns, "delay accounting is off"), repair_io_wait());
     bool has_disks = trial->sample_count > 0 && trial->samples[0].disk_reads != UNKNOWN;
     add_either(checkup, "disks", "how busy the disks are", has_disks ? NULL : "no disk is visible",
                NULL);
@@ -131,10 +130,13 @@ static void check_counters(Checkup *checkup)
 static void check_neighbours(Checkup *checkup)
 {
     const char *gap = NULL;
+    char text[256];
     if (host_is_container())
         gap = "those outside this container have no name";
     else if (access("/proc/1/stat", R_OK) != 0)
         gap = "/proc hides those of other users";
+    else if (!kernel_read("/proc/1", "io", text, sizeof text) && access("/proc/1/io", F_OK) == 0)
+        gap = "those of other users are named for their CPU, but not for their I/O";
     add(checkup, "neighbours", "other busy programs", gap ? ABILITY_PARTLY : ABILITY_YES, gap,
         NULL);
 }

@@ -33,6 +33,23 @@ def test_doctor_agrees_with_real_runs(user):
         assert (found["checks"][check]["available"] == "yes") == works, check
 
 
+@pytest.mark.parametrize("prefix", [(), ("forbid", "bpf"), ("forbid", "ptrace,bpf")], ids=str)
+def test_doctor_knows_which_figures_a_run_gets(user, prefix):
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    checks = doctor(user, *prefix, env=env)["checks"]
+    user.run(*prefix, *user.wrap("sleep", "0.3"), env=env)
+    [invocation] = user.report()["invocations"]
+    figures = {"process_io": "read_bytes", "cpu_wait": "cpu_wait_s", "io_wait": "io_wait_s"}
+    for check, key in figures.items():
+        assert (checks[check]["available"] == "yes") == (invocation[key] is not None), check
+
+
+def test_doctor_does_not_promise_the_io_of_other_users(user):
+    if user.run("cat", "/proc/1/io", check=False).returncode == 0:
+        pytest.skip("this user may read it")
+    assert doctor(user)["checks"]["neighbours"]["available"] == "partly"
+
+
 def test_denied_system_calls_are_found_by_trying(work):
     # A sanitized build needs ptrace to look for leaks.
     found = doctor(work, "forbid", "ptrace,bpf", env={"ASAN_OPTIONS": "detect_leaks=0"})
