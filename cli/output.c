@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/out_of_memory.h"
 #include "cli/output_names.h"
 #include "recording/error.h"
 #include "recording/load.h"
@@ -23,6 +24,7 @@ static FILE *open_temporary(Output *output, const struct stat *existing)
     if (existing != NULL)
         fchmod(fd, existing->st_mode & ACCESSPERMS);
     output->temporary_path = g_steal_pointer(&path);
+    out_of_memory_removes(output->temporary_path);
     return fdopen(fd, "w");
 }
 
@@ -62,12 +64,15 @@ bool output_finish(Output *output, GError **error)
 {
     FILE *stream = g_steal_pointer(&output->stream);
     bool written = fflush(stream) == 0 && !ferror(stream);
+    if (written && stream != stdout)
+        mark_as_output(fileno(stream));
     if (stream != stdout)
         written = fclose(stream) == 0 && written;
     if (written && output->temporary_path != NULL)
         written = rename(output->temporary_path, output->path) == 0;
     if (!written)
         return fail_errno(error, "cannot write %s", output->path ?: "to standard output");
+    out_of_memory_removes(NULL);
     g_clear_pointer(&output->temporary_path, g_free);
     return true;
 }
@@ -78,6 +83,7 @@ void output_free(Output *output)
         fclose(output->stream);
     if (output->temporary_path != NULL)
         unlink(output->temporary_path);
+    out_of_memory_removes(NULL);
     g_free(output->temporary_path);
     g_free(output->path);
     g_free(output);

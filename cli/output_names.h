@@ -1,10 +1,11 @@
-/* What the name and the contents of an -o file say. */
+/* What the name, the contents and the mark of an -o file say. */
 #pragma once
 
 #include <stdbool.h>
 
 /* The format that the extension stands for, or NULL. */
 const char *format_of_file_name(const char *path);
-/* Whether writing to `path` would destroy something that is not, by its looks, an earlier output.
- */
+/* Whether writing to `path` would destroy something that is not an earlier output. */
 bool is_precious_file(const char *path);
+/* Lets is_precious_file know a finished output, whatever it says, until somebody edits it. */
+void mark_as_output(int fd);

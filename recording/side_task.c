@@ -1,5 +1,7 @@
 #include "recording/side_task.h"
 
+#include <errno.h>
+
 struct SideTask {
     void (*work)(void *data);
     void *data;
@@ -17,8 +19,10 @@ SideTask *side_task_start(void (*work)(void *data), void *data)
 {
     SideTask *task = g_memdup2(&(SideTask){work, data, NULL}, sizeof *task);
     task->thread = g_thread_try_new("side task", run, task, NULL);
-    if (task->thread == NULL)
+    if (task->thread == NULL) {
+        errno = 0; /* or the want of a stack would be taken for a failed allocation */
         work(data);
+    }
     return task;
 }
 

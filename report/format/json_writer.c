@@ -1,5 +1,6 @@
 #include "report/format/json_writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -54,10 +55,18 @@ json_object *json_texts(const char *const *texts, size_t count)
     return array;
 }
 
+/* Short of memory, json-c gives NULL, which is also JSON's null, or leaves out part of a text. */
+static void check_memory(void)
+{
+    if (errno == ENOMEM)
+        g_error("no memory for JSON");
+}
+
 void json_set(json_object *object, const char *key, json_object *value)
 {
     json_object_object_add_ex(object, key, value,
                               JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+    check_memory();
 }
 
 void json_set_usage(json_object *object, const Usage *usage)
@@ -70,7 +79,10 @@ void json_set_usage(json_object *object, const Usage *usage)
 
 static void write_value(FILE *stream, json_object *value, int flags)
 {
-    fputs(json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE), stream);
+    const char *text =
+        json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+    check_memory();
+    fputs(text, stream);
 }
 
 static void close_array(JsonWriter *writer)

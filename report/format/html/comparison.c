@@ -1,5 +1,6 @@
 #include "report/format/html/comparison.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "report/format/html/data.h"
@@ -39,12 +40,14 @@ void comparison_page_add(ComparisonPage *page, const char *name, const Profile *
     g_autofree char *title =
         g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
     html_write_data(page->timelines, profile, title, NULL, PAGE_ROOM_BYTES / page->wanted);
+    /* A stream in memory that cannot grow sets no error flag. */
+    if (errno == ENOMEM || fflush(page->timelines) != 0)
+        g_error("no memory for the timelines");
     page->added++;
 }
 
 void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream)
 {
-    fflush(page->timelines);
     page_write_start(stream, comparison, NULL, NULL);
     fwrite(page->text, 1, page->length, stream);
     page_write_end(stream);
