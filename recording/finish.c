@@ -170,6 +170,8 @@ static bool settle_samples(Recording *r, GError **error)
            settle_times(TABLE_CORE_SAMPLE, r->core_samples, r->core_sample_count, wall_ns, error) &&
            settle_times(TABLE_MEMORY_SAMPLE, r->memory_samples, r->memory_sample_count, wall_ns,
                         error) &&
+           settle_times(TABLE_TMPFS_SAMPLE, r->tmpfs_samples, r->tmpfs_sample_count, wall_ns,
+                        error) &&
            settle_times(TABLE_NEIGHBOUR, r->neighbours, r->neighbour_count, wall_ns, error);
 }
 

@@ -19,6 +19,12 @@ static int64_t plus(int64_t a, int64_t b)
     return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : MIN(a + b, INT64_MAX / 4);
 }
 
+/* A step that lacks a counter must not hide what the earlier ones counted. */
+static int64_t count_on(int64_t before, int64_t count)
+{
+    return count == UNKNOWN && before > 0 ? before : plus(before, count);
+}
+
 static Command moved_command(Recording *joined, Command command, const Offsets *offsets)
 {
     Command moved = recording_keep_command(joined, command.fragments, command.count);
@@ -59,12 +65,17 @@ static void add_samples(Recording *joined, const Recording *step, Offsets *offse
     for (size_t i = 0; i < step->sample_count; i++) {
         Sample sample = step->samples[i];
         sample.time_ns += offsets->time_ns;
-#define X(name)                                   \
-    sample.name = plus(sample.name, before.name); \
+#define X(name)                                       \
+    sample.name = count_on(before.name, sample.name); \
     offsets->counters.name = MAX(offsets->counters.name, sample.name);
         SAMPLE_COUNTERS(X)
 #undef X
         recording_append(joined, TABLE_SAMPLE, &sample);
+    }
+    for (size_t i = 0; i < step->tmpfs_sample_count; i++) {
+        TmpfsSample sample = step->tmpfs_samples[i];
+        sample.time_ns += offsets->time_ns;
+        recording_append(joined, TABLE_TMPFS_SAMPLE, &sample);
     }
     for (size_t i = 0; i < step->neighbour_count; i++) {
         Neighbour neighbour = step->neighbours[i];
@@ -97,7 +108,10 @@ static void add_run(Run *run, const Run *step)
     /* The whole ends as its first failed step did. */
     if (run->wait_status == 0 || step->wait_status == UNKNOWN)
         run->wait_status = step->wait_status;
-    run->lost_events = plus(run->lost_events, step->lost_events);
+    /* What is missing from one step is missing from the whole. */
+    if (strcmp(step->method, "sample") == 0)
+        run->method = step->method;
+    run->lost_events = count_on(run->lost_events, step->lost_events);
     run->reaped_cpu_ns = plus(run->reaped_cpu_ns, step->reaped_cpu_ns);
     run->reaped_read_bytes = plus(run->reaped_read_bytes, step->reaped_read_bytes);
     run->reaped_write_bytes = plus(run->reaped_write_bytes, step->reaped_write_bytes);

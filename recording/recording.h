@@ -101,6 +101,7 @@ typedef struct {
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
+    X(TmpfsSample, tmpfs_samples, tmpfs_sample_count, TABLE_TMPFS_SAMPLE)     \
     X(Neighbour, neighbours, neighbour_count, TABLE_NEIGHBOUR)
 
 typedef enum {

@@ -26,6 +26,7 @@
     X(total_memory_bytes)                                               \
     X(memory_bytes) /* the lower of the total and the cgroup's limit */ \
     X(swap_bytes)                                                       \
+    X(shmem_bytes) /* as in a sample, at the start */                   \
     X(page_bytes)                                                       \
     T(paging_scope)   /* of refaults, reclaimed_pages and oom_kills */  \
     T(pressure_scope) /* of the stall times; NULL where the kernel keeps none */
@@ -77,6 +78,8 @@
 /* These are of the moment. */
 #define SAMPLE_LEVELS(X)                                                                   \
     X(memory_bytes) /* anonymous, tmpfs and mapped pages, each once */                     \
+    X(tmpfs_bytes)  /* the part of it in tmpfs files that no process maps */               \
+    X(shmem_bytes)  /* all tmpfs files and shared memory in Host.paging_scope */           \
     X(cache_bytes)  /* of the build's own cgroup, like the next two */                     \
     X(dirty_bytes)                                                                         \
     X(swap_bytes)                                                                          \
@@ -94,6 +97,9 @@
 /* A live process's share of memory, which holds until its next row or its end. file_bytes is
  * all that it has resident of mapped files and shared memory, undivided. */
 #define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes) X(file_bytes)
+
+/* How much a tmpfs has grown during the build, by anybody's doing. It holds until its next row. */
+#define TMPFS_SAMPLE_FIELDS(X, T) X(time_ns) T(mount) X(bytes)
 
 /* What a program outside the build used between start_ns and time_ns. */
 #define NEIGHBOUR_FIELDS(X, T) X(start_ns) X(time_ns) T(name) X(cpu_ns) X(io_bytes)
@@ -113,6 +119,10 @@ typedef struct {
 typedef struct {
     MEMORY_SAMPLE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } MemorySample;
+
+typedef struct {
+    TMPFS_SAMPLE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} TmpfsSample;
 
 typedef struct {
     NEIGHBOUR_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)

@@ -55,6 +55,9 @@ const Table TABLES[TABLE_COUNT] = {
 #define ROW MemorySample
     [TABLE_MEMORY_SAMPLE] = TABLE("memory_sample", false, MEMORY_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
+#define ROW TmpfsSample
+    [TABLE_TMPFS_SAMPLE] = TABLE("tmpfs_sample", false, TMPFS_SAMPLE_FIELDS(INTEGER, TEXT)),
+#undef ROW
 #define ROW Neighbour
     [TABLE_NEIGHBOUR] = TABLE("neighbour", false, NEIGHBOUR_FIELDS(INTEGER, TEXT)),
 #undef ROW

@@ -32,7 +32,6 @@ static const char *const SCOPES[PLACE_COUNT] = {
 typedef struct {
     Sample sample;
     int64_t anonymous_bytes;
-    int64_t tmpfs_bytes;
     int64_t mapped_bytes; /* includes the mapped part of tmpfs */
 } Figures;
 
@@ -64,6 +63,8 @@ typedef struct {
 #define PAGING(place)                                                \
     REFAULTS(place, "memory.stat", "total_"),                        \
     REFAULTS(place, "memory.stat", ""),                              \
+    {SAMPLE(shmem_bytes), LEVEL, place, "memory.stat", {"total_shmem"}}, \
+    {SAMPLE(shmem_bytes), LEVEL, place, "memory.stat", {"shmem"}},   \
     {SAMPLE(reclaimed_pages), 1, place, "memory.stat", {"pgsteal"}}, \
     {SAMPLE(oom_kills), 1, place, "memory.events", {"oom_kill"}},    \
     {SAMPLE(oom_kills), 1, place, "memory.oom_control", {"oom_kill"}}
@@ -82,8 +83,6 @@ static const Source SOURCES[] = {
 
     {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_rss"}},
     {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"anon"}},
-    {FIGURE(tmpfs_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_shmem"}},
-    {FIGURE(tmpfs_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"shmem"}},
     {FIGURE(mapped_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_mapped_file"}},
     {FIGURE(mapped_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file_mapped"}},
     {SAMPLE(cache_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_cache"}},
@@ -235,6 +234,8 @@ static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder,
     g_hash_table_foreach_remove(counters->files, is_unused, NULL);
     host->paging_scope = scope_of(&counters->readings[SAMPLE(refaults)]);
     host->pressure_scope = scope_of(&counters->readings[SAMPLE(io_some_ns)]);
+    if (counters->readings[SAMPLE(shmem_bytes)].source != NULL)
+        host->shmem_bytes = counters->readings[SAMPLE(shmem_bytes)].start;
     return counters;
 }
 
@@ -251,7 +252,7 @@ static void collect_counters(void *state, Sample *sample)
     union {
         Figures named;
         int64_t indexed[FIGURE_COUNT];
-    } figures = {.named = {*sample, UNKNOWN, 0, 0}};
+    } figures = {.named = {*sample, UNKNOWN, 0}};
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         const Reading *reading = &counters->readings[i];
         int64_t value = reading->source ? parse(reading->source, reading->file->text) : UNKNOWN;
@@ -262,13 +263,10 @@ static void collect_counters(void *state, Sample *sample)
     }
     *sample = figures.named.sample;
 
-    /* Both counts are floors. The cgroup's lacks mapped files that another cgroup cached first,
-     * such as the compiler itself; that of the processes lacks unmapped tmpfs and the newborn. */
     const Figures *memory = &figures.named;
-    if (memory->anonymous_bytes != UNKNOWN) {
-        int64_t bytes = memory->anonymous_bytes + MAX(memory->tmpfs_bytes, memory->mapped_bytes);
-        sample->memory_bytes = MAX(sample->memory_bytes, bytes);
-    }
+    if (memory->anonymous_bytes != UNKNOWN)
+        sample->memory_bytes =
+            memory->anonymous_bytes + MAX(sample->shmem_bytes, memory->mapped_bytes);
 }
 
 static void close_counters(void *state)

@@ -6,13 +6,12 @@
 #include "collectors/allowance.h"
 #include "collectors/kernel_text.h"
 
-/* A core fills about 2 GiB of new pages a second. This is twice that, so that two polls see a
- * climb, and for a few cores only, since the jobs of a build seldom all do it together. */
-#define FILL_BYTES_PER_NS 4.0
-enum { MOST_FILLING_CORES = 4 };
+/* A core was measured to fill up to 5 GB of new pages a second. This is three times that, so that
+ * several polls see a climb even if one is late, or if a few jobs climb together. */
+#define FILL_BYTES_PER_NS 16
 #define SHORTEST_POLL_NS (3 * NS_PER_MS)
-/* Polling gets a thousandth of one core. */
-enum { POLLING_ONE_PART_IN = 1000 };
+/* Reading gets a quarter of a percent of one core, which is about 60 polls a second. */
+enum { POLLING_ONE_PART_IN = 400 };
 /* The marks are at 40%, 20% and 10% of the limit. */
 enum { FIRST_MARK_FACTOR = 4 };
 enum { TEXT_BYTES = 8192 };
@@ -96,8 +95,7 @@ int64_t limit_watch_next_ns(const LimitWatch *watch, int64_t now_ns)
 {
     if (watch->headroom_bytes == UNKNOWN || watch->mark_bytes == UNKNOWN)
         return INT64_MAX;
-    double bytes_per_ns = FILL_BYTES_PER_NS * CLAMP(host_cpus(watch->host), 1, MOST_FILLING_CORES);
-    int64_t safe_ns = (int64_t)((double)watch->headroom_bytes / bytes_per_ns);
+    int64_t safe_ns = watch->headroom_bytes / FILL_BYTES_PER_NS;
     return MAX(now_ns + MAX(safe_ns, SHORTEST_POLL_NS), watch->polling.ready_ns);
 }
 

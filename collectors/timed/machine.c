@@ -8,9 +8,9 @@
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"
 
-enum { TOTAL, AVAILABLE, SWAP, ITEM_COUNT };
+enum { TOTAL, AVAILABLE, SWAP, SHMEM, ITEM_COUNT };
 static enum meminfo_item items[ITEM_COUNT] = {MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVAILABLE,
-                                              MEMINFO_SWAP_TOTAL};
+                                              MEMINFO_SWAP_TOTAL, MEMINFO_MEM_SHARED};
 
 /* Enough for the first core's entry. Reading on would make the kernel query every core. */
 enum { CPUINFO_BYTES = 2048 };
@@ -72,14 +72,16 @@ static void *open_machine(const Build *build, G_GNUC_UNUSED Recorder *recorder, 
     host->total_memory_bytes = bytes_of(stack, TOTAL);
     host->memory_bytes = limits_tighter(host->total_memory_bytes, build->limits.memory_bytes);
     host->swap_bytes = bytes_of(stack, SWAP);
+    host->shmem_bytes = bytes_of(stack, SHMEM);
     return machine;
 }
 
 static void collect_machine(void *state, Sample *sample)
 {
     Machine *machine = state;
-    sample->available_memory_bytes =
-        bytes_of(procps_meminfo_select(machine->memory, items, ITEM_COUNT), AVAILABLE);
+    const struct meminfo_stack *stack = procps_meminfo_select(machine->memory, items, ITEM_COUNT);
+    sample->available_memory_bytes = bytes_of(stack, AVAILABLE);
+    sample->shmem_bytes = bytes_of(stack, SHMEM);
 }
 
 static void close_machine(void *state)

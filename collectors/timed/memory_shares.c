@@ -90,9 +90,10 @@ int64_t memory_shares_update(Watched *processes, size_t count, Allowance *measur
         if (!process->forked && !process->in_family)
             process->borrowed_bytes = 0;
         const Mappings *mappings = mappings_of(by_name, process, room);
-        double counted = (double)mappings->largest_bytes / (double)MAX(mappings->total_bytes, 1);
+        process->mapped_share =
+            (double)mappings->largest_bytes / (double)MAX(mappings->total_bytes, 1);
         process->share_bytes = MAX(process->anonymous_bytes - MAX(process->borrowed_bytes, 0), 0) +
-                               (int64_t)((double)process->mapped_bytes * counted);
+                               (int64_t)((double)process->mapped_bytes * process->mapped_share);
         total_bytes += process->share_bytes;
     }
     return total_bytes;

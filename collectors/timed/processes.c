@@ -3,6 +3,7 @@
 
 #include "collectors/collector.h"
 #include "collectors/timed/memory_shares.h"
+#include "collectors/timed/tmpfs.h"
 
 /* Measuring what forks share gets a thousandth of one core. */
 enum { MEASURING_ONE_PART_IN = 1000 };
@@ -14,17 +15,18 @@ typedef struct {
     Recorder *recorder;
     GArray *watched; /* in order of id */
     Allowance measuring;
+    Tmpfs *tmpfs;
     Usage total;
 } Processes;
 
-static void *open_processes(G_GNUC_UNUSED const Build *build, Recorder *recorder,
-                            G_GNUC_UNUSED Host *host)
+static void *open_processes(G_GNUC_UNUSED const Build *build, Recorder *recorder, Host *host)
 {
     Processes *processes = g_new(Processes, 1);
     *processes = (Processes){
         .recorder = recorder,
         .watched = g_array_new(false, false, sizeof(Watched)),
         .measuring = allowance_new(MEASURING_ONE_PART_IN),
+        .tmpfs = tmpfs_new(host),
         .total = USAGE_UNKNOWN,
     };
     return processes;
@@ -51,12 +53,13 @@ static void collect_processes(void *state, Sample *sample)
 {
     Processes *processes = state;
     /* In this order, a process that ends in between is missed for one tick, not counted twice. */
-    Usage usage = recorder_ended_usage(processes->recorder);
+    const Usage ended = recorder_ended_usage(processes->recorder);
+    Usage usage = ended;
     follow_recorder(processes);
 
     Watched *watched = (Watched *)processes->watched->data;
     guint count = processes->watched->len;
-    sample->running_threads = sample->blocked_threads = sample->memory_bytes = 0;
+    sample->running_threads = sample->blocked_threads = 0;
     int64_t tree_cpu_ns = 0;
     for (guint i = 0; i < count; i++) {
         watched_refresh(&watched[i]);
@@ -66,9 +69,13 @@ static void collect_processes(void *state, Sample *sample)
         sample->running_threads += watched[i].running_threads;
         sample->blocked_threads += watched[i].blocked_threads;
     }
-    if (count > 0)
-        sample->memory_bytes =
-            memory_shares_update(watched, count, &processes->measuring, sample->time_ns);
+    int64_t bytes =
+        count > 0 ? memory_shares_update(watched, count, &processes->measuring, sample->time_ns)
+                  : 0;
+    bytes += tmpfs_update(processes->tmpfs, watched, count, &ended, sample);
+    /* Both counts are floors. The cgroup's lacks mapped files that another cgroup cached first,
+     * such as the compiler itself; that of the processes lacks the newborn. */
+    sample->memory_bytes = MAX(sample->memory_bytes, bytes);
 
     /* The kernel's tally of reaped children holds the brief ones that the capture misses or has
      * yet to report, but not those whom nobody waited for. */
@@ -99,6 +106,7 @@ static void record_shares(void *state, const Sample *sample, bool last)
 static void close_processes(void *state)
 {
     g_array_unref(((Processes *)state)->watched);
+    tmpfs_free(((Processes *)state)->tmpfs);
     g_free(state);
 }
 

@@ -19,7 +19,7 @@ enum { STATM_VIRTUAL, STATM_RESIDENT, STATM_MAPPED };
 
 /* A JVM has hundreds of threads. What the rest used is counted when the process ends. */
 enum { MAX_THREADS_READ = 64 };
-enum { TEXT_BYTES = 1024 };
+enum { TEXT_BYTES = 1024, STATUS_BYTES = 4096 };
 
 Watched watched_new(const LiveProcess *live)
 {
@@ -89,7 +89,9 @@ static void read_memory(Watched *process, const char *directory)
 void watched_refresh(Watched *process)
 {
     int64_t cpu_ns = process->gone ? UNKNOWN : clock_read_ns(process->cpu_clock);
-    if (cpu_ns == process->usage.cpu_ns && process->running_threads + process->blocked_threads == 0)
+    process->ran =
+        cpu_ns != process->usage.cpu_ns || process->running_threads + process->blocked_threads > 0;
+    if (!process->ran)
         return;
     process->running_threads = process->blocked_threads = 0;
 
@@ -122,6 +124,22 @@ void watched_refresh(Watched *process)
     usage->cpu_wait_ns = MAX(usage->cpu_wait_ns, threads.cpu_wait_ns);
     usage->read_bytes = MAX(usage->read_bytes, threads.read_bytes);
     usage->write_bytes = MAX(usage->write_bytes, threads.write_bytes);
+}
+
+void watched_read_shmem(Watched *process)
+{
+    char text[STATUS_BYTES];
+    kernel_read(process_directory(process->live.pid).path, "status", text, sizeof text);
+    process->shmem_bytes = CLAMP(kernel_field(text, "RssShmem") * 1024, 0, process->mapped_bytes);
+}
+
+void watched_read_writes(Watched *process)
+{
+    char text[TEXT_BYTES];
+    if (!process->gone &&
+        kernel_read(process_directory(process->live.pid).path, "io", text, sizeof text))
+        process->diskless_write_bytes =
+            kernel_field(text, "wchar") - kernel_field(text, "write_bytes");
 }
 
 int64_t watched_proportional_bytes(const Watched *process)

@@ -5,6 +5,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/phrases.h"
 
@@ -106,6 +107,11 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD,
                         "It needs %s of memory at its peak, so it would page or be OOM-killed.",
                         peak.text);
+    if (is_peak_mostly_tmpfs(forecast->profile)) {
+        g_autofree char *files = name_peak_tmpfs(forecast->profile);
+        document_detail(document, TONE_PLAIN, "Of that, %s is %s.",
+                        show_bytes(peak_tmpfs_bytes(forecast->profile)).text, files);
+    }
     if (!has_jobs(forecast->profile) || (killed && forecast->safe.any))
         return;
     if (forecast->safe.any)

@@ -1,5 +1,6 @@
 #include "report/format/verdict_text.h"
 
+#include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/phrases.h"
@@ -64,7 +65,7 @@ static void explain_memory(GString *text, const Profile *profile)
                                show_bytes(reread).text);
     g_string_append_printf(text,
                            ". More RAM%s would help; a faster disk would only shorten the paging.",
-                           cache ? "" : " or a lower -j");
+                           cache || is_peak_mostly_tmpfs(profile) ? "" : " or a lower -j");
 }
 
 static void explain_disk(GString *text, const Profile *profile)

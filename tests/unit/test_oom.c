@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/stages/steps.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
@@ -145,6 +146,75 @@ TEST(a_build_that_runs_on_at_its_limit_has_not_died)
     assert_int_equal(build.profile->verdict.bound, BOUND_CPU);
 }
 
+static void add_step(Steps *steps, SketchedBuild build, int64_t wait_status)
+{
+    build.recording->run.wait_status = wait_status;
+    build_analyse(&build);
+    steps_add(steps, build.recording, build.profile);
+}
+
+TEST(steps_that_were_killed_are_together_as_each_is_alone)
+{
+    g_autoptr(Steps) steps = steps_new();
+    add_step(steps, build_flat(400, 4, 4), 0);
+    for (int i = 0; i < 2; i++)
+        add_step(steps, killed_and_then("make -j1 check", "test"), 2 << 8);
+    const Profile *whole = steps_join(steps, NULL);
+    g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
+    assert_says(headline, "the OOM killer cut the build short");
+    assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
+    assert_int_equal(whole->timeline.confidence, CONFIDENCE_HIGH);
+}
+
+TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
+{
+    g_autoptr(Steps) steps = steps_new();
+    add_step(steps, killed_and_then("make -j1", "a"), 0);
+    add_step(steps, build_flat(400, 4, 4), 2 << 8);
+    const Profile *whole = steps_join(steps, NULL);
+    assert_int_equal(whole->timeline.oom, OOM_SURVIVED);
+    assert_int_equal(whole->verdict.bound, BOUND_CPU);
+}
+
+TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)
+{
+    /* Alone it is known by its own peak, and beside its twin by its cgroup's count. */
+    for (int count = 1; count <= 2; count++) {
+        g_auto(SketchedBuild) build = limited("make", 10);
+        recording_append(build.recording, TABLE_MEMORY_SAMPLE, &(MemorySample){0, 0, 2 * MIB, 0});
+        build_job(&build, 0, 1, 1.1, "ld -o earlier a.o");
+        for (int i = 0; i < count; i++) {
+            int64_t link = build_job(&build, 0, 4.95, 5.05, "ld -o big%d a.o", i);
+            build.recording->processes[link].usage.peak_rss_bytes = 280 * MIB / count;
+        }
+        conditions_until(build.recording, 5, (Conditions){.used = 1})->memory_bytes =
+            count > 1 ? 282 * MIB : 2 * MIB;
+        conditions_until(build.recording, 10, (Conditions){.used = 1});
+        build_analyse(&build);
+        assert_says(finding(build.profile, "memory_peak"),
+                    count > 1 ? "with ld big0 (140 MiB), ld big1 (140 MiB) and make"
+                              : "with ld big0 (280 MiB) and make");
+    }
+}
+
+TEST(the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blamed)
+{
+    g_auto(SketchedBuild) build = cut_short(200, 280, true);
+    for (int i = 0; i < 4; i++) {
+        int64_t copy = build_job(&build, 0, 0, 10, "cp a%d /tmp", i);
+        build.recording->processes[copy].usage.peak_rss_bytes = MIB;
+    }
+    Sample *last = &build.recording->samples[build.recording->sample_count - 1];
+    last->memory_bytes = 280 * MIB;
+    last->tmpfs_bytes = 270 * MIB;
+    recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){1, "/run", GIB});
+    recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){2, "/tmp", 260 * MIB});
+    build_analyse(&build);
+    assert_says(finding(build.profile, "memory_peak"), "with files in /tmp (270 MiB)");
+    assert_string_equal(finding(build.profile, "jobs_too_high"), "");
+    assert_int_equal(remedies_find(build.profile).count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +223,11 @@ int main(void)
         cmocka_unit_test(a_kill_that_others_share_is_not_pinned_on_a_small_build),
         cmocka_unit_test(a_recording_cut_short_blames_memory_only_at_its_limit),
         cmocka_unit_test(a_build_that_runs_on_at_its_limit_has_not_died),
+        cmocka_unit_test(steps_that_were_killed_are_together_as_each_is_alone),
+        cmocka_unit_test(a_kill_that_one_step_survived_is_not_why_another_failed),
+        cmocka_unit_test(a_process_too_short_to_be_sampled_is_named_at_the_peak),
+        cmocka_unit_test(
+            the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include "report/units.h"
 
 #define FINDING_OOM_KILL "oom_kill"
+#define FINDING_MEMORY_PEAK "memory_peak"
 
 void find_idle_cores(Profile *profile);
 void find_memory_trouble(Profile *profile);

@@ -1,5 +1,6 @@
 #include "recording/clock.h"
 #include "report/analysis/findings/finder.h"
+#include "report/analysis/verdict/oom.h"
 
 static void (*const FINDERS[])(Profile *) = {
     find_memory_trouble, find_idle_cores,     find_repeated_compiles,
@@ -31,20 +32,26 @@ void finding_add(Profile *profile, const char *id, int64_t gain_ns, const char *
     g_array_append_val(profile->findings, finding);
 }
 
-/* A kill comes first whatever it cost, since it is usually why the build failed. */
-static int64_t rank_of(const Finding *finding)
+/* A kill comes first whatever it cost, since it is usually why the build failed. Then what had
+ * filled memory. */
+static int64_t rank_of(const Profile *profile, const Finding *finding)
 {
-    return g_str_equal(finding->id, FINDING_OOM_KILL) ? INT64_MAX : finding->gain_ns;
+    if (g_str_equal(finding->id, FINDING_OOM_KILL))
+        return INT64_MAX;
+    return ran_out_of_memory(profile) && g_str_equal(finding->id, FINDING_MEMORY_PEAK)
+               ? INT64_MAX - 1
+               : finding->gain_ns;
 }
 
-static int most_costly_first(const void *a, const void *b)
+static int most_costly_first(const void *a, const void *b, void *profile)
 {
-    return (rank_of(a) < rank_of(b)) - (rank_of(a) > rank_of(b));
+    int64_t x = rank_of(profile, a), y = rank_of(profile, b);
+    return (x < y) - (x > y);
 }
 
 void findings_sort(Profile *profile)
 {
-    g_array_sort(profile->findings, most_costly_first);
+    g_array_sort_with_data(profile->findings, most_costly_first, profile);
 }
 
 void findings_analyse(Profile *profile)

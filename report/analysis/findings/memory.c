@@ -4,54 +4,78 @@
 #include "recording/clock.h"
 #include "report/analysis/findings/finder.h"
 #include "report/analysis/labels.h"
+#include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/oom.h"
 
 enum { MOST_NAMED = 3 };
 
 /* A peak this near the limit leaves no room for one more job, or for any cache. */
 #define TIGHT_SHARE 0.9
+/* So much in a tmpfs can decide whether a build fits a small container, and no process shows it. */
+#define NOTABLE_TMPFS_BYTES (INT64_C(128) << 20)
 /* A few jobs to a core hide the gaps between them. Beyond this they only use up memory. */
 #define MOST_JOBS_PER_CORE 4.0
 
-static char *name_holders(const GArray *holders)
+static char *name_holders(const Profile *profile)
 {
-    GString *text = g_string_new(NULL);
-    size_t named = MIN(holders->len, MOST_NAMED), count = named + (holders->len > named);
-    int64_t rest_bytes = 0;
+    g_autoptr(GArray) holders = peak_holders(profile);
+    int64_t tmpfs_bytes = peak_tmpfs_bytes(profile), rest_bytes = 0;
+    size_t named = MIN(holders->len, MOST_NAMED), first = tmpfs_bytes > 0;
+    size_t count = first + named + (holders->len > named);
+    GString *text = g_string_new(count > 0 ? ", with " : NULL);
+    g_autofree char *files = first ? name_peak_tmpfs(profile) : NULL;
+    if (files != NULL)
+        append_listed(text, 0, count, "%s (%s)", files, show_bytes(tmpfs_bytes).text);
     for (size_t i = 0; i < holders->len; i++) {
         const Holder *holder = &g_array_index(holders, Holder, i);
         g_autofree char *label = i < named ? invocation_label(holder->invocation) : NULL;
         if (label != NULL)
-            append_listed(text, i, count, "%s (%s)", label, show_bytes(holder->bytes).text);
+            append_listed(text, first + i, count, "%s (%s)", label, show_bytes(holder->bytes).text);
         else
             rest_bytes = MIN(rest_bytes + holder->bytes, INT64_MAX / 2);
     }
-    if (count > named)
-        append_listed(text, named, count, "%zu more (%s)", holders->len - named,
+    if (holders->len > named)
+        append_listed(text, count - 1, count, "%zu more (%s)", holders->len - named,
                       show_bytes(rest_bytes).text);
     return g_string_free(text, false);
 }
 
 static void report_peak(Profile *profile, int64_t gain_ns)
 {
-    g_autoptr(GArray) holders = memory_holders_at(profile, profile->peak_memory_time_ns);
-    g_autofree char *names = name_holders(holders);
-    g_autofree char *cost =
-        gain_ns == UNKNOWN ? NULL
-                           : g_strdup_printf(" %s cost %s.",
-                                             is_short_of_cache(profile)
-                                                 ? "Re-reading files that did not fit in the cache"
-                                                 : "Paging",
-                                             show_duration(gain_ns).text);
+    g_autoptr(GString) text = g_string_new(NULL);
+    int64_t limit_bytes = profile->timeline.memory_limit_bytes;
+    g_string_printf(text, "Memory peaked at %s", show_bytes(profile->peak_memory_bytes).text);
     /* A mapped file counts against the limit of whoever read it first. */
-    int64_t limit_bytes = profile->recording->host.memory_bytes;
-    bool above = profile->peak_memory_bytes > limit_bytes;
-    finding_add(
-        profile, "memory_peak", gain_ns, "Memory peaked at %s %s %s%s, %s into the build%s%s.%s",
-        show_bytes(profile->peak_memory_bytes).text,
-        above ? "(counting shared files held outside its" : "of", show_bytes(limit_bytes).text,
-        above ? " limit)" : "", show_duration(profile->peak_memory_time_ns).text,
-        holders->len > 0 ? ", with " : "", names, cost ?: "");
+    if (limit_bytes != UNKNOWN)
+        g_string_append_printf(text,
+                               profile->peak_memory_bytes > limit_bytes
+                                   ? " (counting shared files held outside its %s limit)"
+                                   : " of %s",
+                               show_bytes(limit_bytes).text);
+    g_autofree char *holders = name_holders(profile);
+    g_string_append_printf(text, ", %s into the build%s.",
+                           show_duration(profile->peak_memory_time_ns).text, holders);
+    if (is_peak_mostly_tmpfs(profile))
+        g_string_append(text,
+                        " A tmpfs keeps its files in memory: on a disk they would need none.");
+    if (gain_ns != UNKNOWN)
+        g_string_append_printf(text, " %s cost %s.",
+                               is_short_of_cache(profile)
+                                   ? "Re-reading files that did not fit in the cache"
+                                   : "Paging",
+                               show_duration(gain_ns).text);
+    finding_add(profile, FINDING_MEMORY_PEAK, gain_ns, "%s", text->str);
+}
+
+/* The kernel may have emptied a victim before its exit was seen. */
+static int64_t victim_bytes(const Recording *recording, const Process *victim)
+{
+    int64_t bytes = victim->usage.peak_rss_bytes;
+    for (size_t i = 0; i < recording->memory_sample_count; i++) {
+        if (recording->memory_samples[i].process == victim->id)
+            bytes = MAX(bytes, recording->memory_samples[i].bytes);
+    }
+    return bytes;
 }
 
 static void find_oom_kills(Profile *profile, const GArray *victims)
@@ -68,7 +92,7 @@ static void find_oom_kills(Profile *profile, const GArray *victims)
         g_autofree char *label =
             invocation_label(&profile->invocations[profile->invocation_of_process[victim->id]]);
         append_listed(names, i, count, "%s (%s, at %s)", label,
-                      show_bytes(victim->usage.peak_rss_bytes).text,
+                      show_bytes(victim_bytes(recording, victim)).text,
                       show_duration(victim->end_ns).text);
     }
     if (count > named)
@@ -125,10 +149,13 @@ void find_memory_trouble(Profile *profile)
         share_of(profile->peak_memory_bytes, profile->recording->host.memory_bytes) >= TIGHT_SHARE;
     if (victims->len > 0 || (killed && profile->timeline.oom != OOM_AT_LIMIT))
         find_oom_kills(profile, victims);
-    if ((paged || killed || tight) && profile->peak_memory_bytes > 0)
+    bool tmpfs = is_peak_mostly_tmpfs(profile);
+    bool unexpected = tmpfs && peak_tmpfs_bytes(profile) >= NOTABLE_TMPFS_BYTES;
+    if ((paged || killed || tight || unexpected) && profile->peak_memory_bytes > 0)
         report_peak(profile, paged ? lost_ns : UNKNOWN);
     const Pool *pool = crowded_pool(profile, victims);
     if (pool != NULL)
-        find_too_many_jobs(profile, pool, (paged && !is_short_of_cache(profile)) || killed,
+        find_too_many_jobs(profile, pool,
+                           ((paged && !is_short_of_cache(profile)) || killed) && !tmpfs,
                            paged ? lost_ns : UNKNOWN);
 }

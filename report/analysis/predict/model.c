@@ -5,6 +5,7 @@
 
 #include "recording/clock.h"
 #include "report/analysis/jobs/job_passes.h"
+#include "report/analysis/verdict/holders.h"
 #include "report/units.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
@@ -190,7 +191,8 @@ Model *model_new(const Profile *profile)
         .memory_scale = 1,
     };
     model->request_bytes = demands_measure_requests(model->demands, profile);
-    model->shared_bytes = demands_measure_memory(model->demands, profile);
+    model->shared_bytes =
+        fmax(demands_measure_memory(model->demands, profile), (double)peak_tmpfs_bytes(profile));
     for (size_t i = 0; i < profile->jobs->job_count; i++)
         model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
     fit_wall(model);

@@ -5,6 +5,7 @@
 #include "recording/join.h"
 #include "recording/words.h"
 #include "report/analysis/jobs/jobs.h"
+#include "report/analysis/verdict/oom.h"
 
 /* The name of a recording in the default folder says nothing of its step. */
 #define TIME_AS_NAME "????????T??????.*"
@@ -123,6 +124,9 @@ static void add_timeline(Timeline *whole, const Timeline *step, const Offsets *o
         slice->end_ns += offsets->time_ns;
     }
     losses_add(&whole->lost, &step->lost);
+    whole->unseen_work |= step->unseen_work;
+    whole->oom_victim_count += step->oom_victim_count;
+    whole->steal_in_cpu_ns += step->steal_in_cpu_ns;
 }
 
 static void add_totals(Profile *whole, const Profile *step, const Offsets *offsets)
@@ -159,17 +163,47 @@ static void add_remarks(Profile *whole, const Profile *step, const Offsets *offs
     }
 }
 
+/* The time of a step that went to `bound`. */
+static double time_bound_ns(const Profile *step, Bound bound)
+{
+    return step->verdict.shares[bound] * (double)step->recording->run.wall_ns;
+}
+
+/* The whole is as short of memory as its worst step, and as sure as the one behind its verdict. */
+static void judge_whole(Profile *whole, Profile *const *steps, size_t count)
+{
+    const Profile *shortest = steps[0];
+    for (size_t i = 1; i < count; i++) {
+        OomOutcome oom = steps[i]->timeline.oom, worst = shortest->timeline.oom;
+        if (oom != worst
+                ? oom > worst
+                : time_bound_ns(steps[i], BOUND_MEMORY) > time_bound_ns(shortest, BOUND_MEMORY))
+            shortest = steps[i];
+    }
+    whole->timeline.oom = shortest->timeline.oom;
+    whole->timeline.memory_limit_bytes = shortest->timeline.memory_limit_bytes;
+    verdict_settle(&whole->verdict);
+    const Profile *main = shortest;
+    if (died_of_oom(whole))
+        whole->verdict = OUT_OF_MEMORY;
+    for (size_t i = 0; i < count && !died_of_oom(whole); i++) {
+        if (time_bound_ns(steps[i], whole->verdict.bound) >
+            time_bound_ns(main, whole->verdict.bound))
+            main = steps[i];
+    }
+    whole->timeline.confidence = main->timeline.confidence;
+    whole->timeline.doubt = main->timeline.doubt;
+}
+
 /* With room for the steps, and an invocation for the process that joins them. */
 static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
 {
     size_t invocations = 1, stages = 0, slices = 0;
-    const Profile *longest = profiles->pdata[0];
     for (size_t i = 0; i < profiles->len; i++) {
         const Profile *step = profiles->pdata[i];
         invocations += step->invocation_count;
         stages += step->stage_count;
         slices += step->timeline.count;
-        longest = step->recording->run.wall_ns > longest->recording->run.wall_ns ? step : longest;
     }
     Profile *whole = profile_new(joined);
     whole->invocations = g_new(Invocation, invocations);
@@ -179,8 +213,6 @@ static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
     whole->total = USAGE_UNKNOWN;
     whole->unattributed_cpu_ns = whole->peak_memory_bytes = UNKNOWN;
     whole->timeline = (Timeline){.slices = g_new(Slice, slices),
-                                 .confidence = longest->timeline.confidence,
-                                 .doubt = longest->timeline.doubt,
                                  .serial_ns = g_new0(int64_t, invocations),
                                  .waiting_ns = g_new0(int64_t, invocations)};
     whole->invocations[whole->invocation_count++] =
@@ -223,7 +255,7 @@ const Profile *steps_join(Steps *steps, GError **error)
         offsets.exec += (int32_t)step->recording->exec_count;
     }
     whole->stages[0].invocation_count++;
-    verdict_settle(&whole->verdict);
+    judge_whole(whole, (Profile **)steps->profiles->pdata, count);
     findings_sort(whole);
     jobs_analyse(whole);
     return whole;

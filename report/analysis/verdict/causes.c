@@ -130,33 +130,11 @@ GArray *neighbours_of(const Recording *recording, bool by_io)
     return sorted(neighbours, by_io ? offsetof(Neighbour, io_bytes) : offsetof(Neighbour, cpu_ns));
 }
 
-GArray *memory_holders_at(const Profile *profile, int64_t time_ns)
-{
-    const Recording *recording = profile->recording;
-    GArray *holders = g_array_new(false, true, sizeof(Holder));
-    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-    for (size_t i = recording->memory_sample_count; i-- > 0;) {
-        const MemorySample *row = &recording->memory_samples[i];
-        const Process *process = &recording->processes[row->process];
-        if (row->time_ns > time_ns || process->end_ns < time_ns ||
-            !g_hash_table_add(counted, (void *)process) || row->bytes <= 0)
-            continue;
-        const Invocation *invocation =
-            &profile->invocations[invocation_at(profile, row->process, row->time_ns)];
-        Holder *holder = row_for(holders, positions, invocation);
-        holder->invocation = invocation;
-        add_figure(&holder->bytes, row->bytes);
-    }
-    return sorted(holders, offsetof(Holder, bytes));
-}
-
 bool is_short_of_cache(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    return profile->peak_memory_bytes < recording->host.memory_bytes / 2 &&
-           final_sample(recording).swapped_out_pages <= 0 &&
-           profile->timeline.oom_victim_count == 0;
+    return profile->peak_memory_bytes < profile->timeline.memory_limit_bytes / 2 &&
+           final_sample(recording).swapped_out_pages <= 0 && profile->timeline.oom == OOM_NONE;
 }
 
 Sample final_sample(const Recording *recording)

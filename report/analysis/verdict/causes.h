@@ -39,15 +39,6 @@ GArray *sleepers_of(const Profile *profile);
 /* A new array of Neighbour, one to a name, the largest user of the CPU or else the disk first. */
 GArray *neighbours_of(const Recording *recording, bool by_io);
 
-/* An invocation's part of the memory in use. */
-typedef struct {
-    const Invocation *invocation;
-    int64_t bytes;
-} Holder;
-
-/* A new array of Holder: what filled memory at `time_ns`, the largest first. */
-GArray *memory_holders_at(const Profile *profile, int64_t time_ns);
-
 /* Whether the processes were small, and what did not fit was the files that they read. */
 bool is_short_of_cache(const Profile *profile);
 

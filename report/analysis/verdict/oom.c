@@ -8,8 +8,9 @@
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 
-/* The kernel counts the kill, and the victim then takes a while to give back its memory. */
-#define LONGEST_DEATH_NS (2 * NS_PER_S)
+/* The kernel counts the kill, and waits two seconds for the victim to give back its memory before
+ * it takes that by force. */
+#define LONGEST_DEATH_NS (3 * NS_PER_S)
 enum { MOST_SLICES_BACK = 64 };
 /* Sampling notices an exit within this time. */
 #define UNSEEN_EXIT_NS (100 * NS_PER_MS)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "recording/clock.h"
-#include "report/analysis/verdict/causes.h"
+#include "report/analysis/verdict/holders.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
 #include "report/format/html/tree.h"
@@ -79,7 +79,7 @@ static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage
 static json_object *describe_peak(const Profile *profile)
 {
     json_object *peak = json_object_new_object(), *holders = json_object_new_array();
-    g_autoptr(GArray) largest = memory_holders_at(profile, profile->peak_memory_time_ns);
+    g_autoptr(GArray) largest = peak_holders(profile);
     int64_t unlisted_count = 0;
     for (size_t i = 0; i < largest->len; i++) {
         const Holder *holder = &g_array_index(largest, Holder, i);
@@ -96,6 +96,9 @@ static json_object *describe_peak(const Profile *profile)
     json_set(peak, "unlisted", json_count(unlisted_count));
     json_set(peak, "bytes", json_count(profile->peak_memory_bytes));
     json_set(peak, "time_s", json_seconds(profile->peak_memory_time_ns));
+    g_autofree char *files = name_peak_tmpfs(profile);
+    json_set(peak, "tmpfs", json_text(files));
+    json_set(peak, "tmpfs_bytes", json_count(peak_tmpfs_bytes(profile)));
     json_set(peak, "holders", holders);
     return peak;
 }

@@ -16,12 +16,12 @@ function showPeak(root, build, focus, reveal) {
     }
     const limit = allowed === null ? "" : `, of the ${formatBytes(allowed)} allowed`;
     pick(root, "p").textContent = `${formatBytes(total)} at ${formatSeconds(peak.time_s)}${limit}.`;
-    const rest = peak.holders.reduce((left, { bytes }) => left - bytes, total);
+    const rest = peak.holders.reduce((left, { bytes }) => left - bytes, total - peak.tmpfs_bytes);
     const others =
         peak.unlisted > 0
             ? `the rest, with ${formatCount(peak.unlisted)} more running`
             : "the rest";
-    const largest = Math.max(rest, ...peak.holders.map(({ bytes }) => bytes));
+    const largest = Math.max(rest, peak.tmpfs_bytes, ...peak.holders.map(({ bytes }) => bytes));
     /** @type {(name: Node | string, bytes: number, colour: string) => HTMLElement} */
     const row = (name, bytes, colour) =>
         element(
@@ -33,6 +33,7 @@ function showPeak(root, build, focus, reveal) {
         );
     const show = () =>
         pick(root, "tbody").replaceChildren(
+            ...(peak.tmpfs_bytes > 0 ? [row(peak.tmpfs, peak.tmpfs_bytes, "other")] : []),
             ...peak.holders.map(({ job, bytes }) =>
                 row(
                     button({ title: build.name(job) }, () => reveal(job), build.name(job)),

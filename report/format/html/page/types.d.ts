@@ -52,6 +52,8 @@ interface Facts {
         bytes: Figure;
         time_s: Figure;
         unlisted: number;
+        tmpfs: string;
+        tmpfs_bytes: number;
         holders: { job: number; bytes: number }[];
     };
     curve: { points: CurvePoint[]; knee: number };

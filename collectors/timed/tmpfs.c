@@ -1,0 +1,141 @@
+#include "collectors/timed/tmpfs.h"
+
+/* A write is counted when it returns, and a process's CPU time when it ends. So growth may be
+ * explained up to this long after it has stopped. */
+#define EXPLAINED_WITHIN_NS NS_PER_S
+/* The most that the kernel allocates for a file, where it need not even clear the pages. */
+#define ALLOCATED_BYTES_PER_NS 16
+/* Compilers and shells spend a smaller multiple of their user time in the kernel. */
+enum { USUAL_SYSTEM_PER_USER = 3 };
+/* With less than this, it is not worth asking each process what it maps. */
+enum { NOTABLE_BYTES = 4 << 20 };
+
+struct Tmpfs {
+    bool own_count;
+    int64_t level_bytes;
+    int64_t build_bytes; /* of the growth since the start, like the next */
+    int64_t others_bytes;
+    int64_t unexplained_bytes; /* the recent part of others_bytes */
+    int64_t grew_ns;
+    bool build_grew_last;
+
+    int64_t written_bytes; /* these three as of the last tick */
+    Usage ended;
+    int64_t spare_bytes;
+};
+
+Tmpfs *tmpfs_new(const Host *host)
+{
+    Tmpfs tmpfs = {.own_count = g_strcmp0(host->paging_scope, COUNTED_FOR_BUILD) == 0,
+                   .level_bytes = host->shmem_bytes};
+    return g_memdup2(&tmpfs, sizeof tmpfs);
+}
+
+void tmpfs_free(Tmpfs *tmpfs)
+{
+    g_free(tmpfs);
+}
+
+/* What the processes wrote since the last tick, other than to a disk. */
+static int64_t newly_written_bytes(Tmpfs *tmpfs, Watched *processes, size_t count)
+{
+    int64_t bytes = 0;
+    for (Watched *process = processes; process < processes + count; process++) {
+        if (process->ran)
+            watched_read_writes(process);
+        bytes += process->gone ? 0 : process->diskless_write_bytes;
+    }
+    /* The sum dips while a child has ended and is not yet reaped, and for good if it never is. */
+    int64_t new_bytes = MAX(bytes - tmpfs->written_bytes, 0);
+    tmpfs->written_bytes = bytes;
+    return new_bytes;
+}
+
+/* What processes that have ended since the last tick can have allocated without writing, as
+ * fallocate does, or after their last sample. Either is nearly all system time. */
+static int64_t newly_allocated_bytes(Tmpfs *tmpfs, const Usage *ended)
+{
+    int64_t system_ns = MAX(ended->system_ns, 0) - MAX(tmpfs->ended.system_ns, 0);
+    int64_t user_ns = MAX(ended->cpu_ns, 0) - MAX(tmpfs->ended.cpu_ns, 0) - system_ns;
+    tmpfs->ended = *ended;
+    return MAX(system_ns - USUAL_SYSTEM_PER_USER * MAX(user_ns, 0), 0) * ALLOCATED_BYTES_PER_NS;
+}
+
+static int64_t newly_mapped_bytes(Watched *processes, size_t count, bool notable)
+{
+    int64_t bytes = 0;
+    for (Watched *process = processes; process < processes + count; process++) {
+        int64_t before = MAX(process->shmem_bytes, 0);
+        if (process->gone || process->mapped_bytes < NOTABLE_BYTES)
+            process->shmem_bytes = 0;
+        else if (notable && (process->ran || process->shmem_bytes == UNKNOWN))
+            watched_read_shmem(process);
+        else if (process->ran)
+            process->shmem_bytes = UNKNOWN;
+        bytes += MAX(process->shmem_bytes - before, 0);
+    }
+    return bytes;
+}
+
+/* Temporary files die young, so whoever added last is taken to be the one who deletes. */
+static void release(Tmpfs *tmpfs, int64_t bytes)
+{
+    int64_t *first = tmpfs->build_grew_last ? &tmpfs->build_bytes : &tmpfs->others_bytes;
+    int64_t *second = tmpfs->build_grew_last ? &tmpfs->others_bytes : &tmpfs->build_bytes;
+    *second = MAX(*second - MAX(bytes - *first, 0), 0);
+    *first = MAX(*first - bytes, 0);
+    tmpfs->unexplained_bytes = MIN(tmpfs->unexplained_bytes, tmpfs->others_bytes);
+}
+
+static void follow_level(Tmpfs *tmpfs, const Sample *sample)
+{
+    int64_t growth_bytes = sample->shmem_bytes - tmpfs->level_bytes;
+    tmpfs->level_bytes = sample->shmem_bytes;
+    if (sample->time_ns - tmpfs->grew_ns > EXPLAINED_WITHIN_NS)
+        tmpfs->unexplained_bytes = 0;
+    if (growth_bytes < 0)
+        release(tmpfs, -growth_bytes);
+    if (growth_bytes <= 0)
+        return;
+    tmpfs->others_bytes += growth_bytes;
+    tmpfs->unexplained_bytes += growth_bytes;
+    if (growth_bytes >= NOTABLE_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
+        tmpfs->grew_ns = sample->time_ns;
+        tmpfs->build_grew_last &= growth_bytes < NOTABLE_BYTES;
+    }
+}
+
+/* The level is read just before the processes, so what they did may show only at the next tick. */
+static void claim(Tmpfs *tmpfs, int64_t seen_bytes)
+{
+    int64_t bytes = MIN(tmpfs->unexplained_bytes, tmpfs->spare_bytes + seen_bytes);
+    tmpfs->spare_bytes = MIN(tmpfs->spare_bytes + seen_bytes - bytes, seen_bytes);
+    tmpfs->unexplained_bytes -= bytes;
+    tmpfs->others_bytes -= bytes;
+    tmpfs->build_bytes += bytes;
+    tmpfs->build_grew_last |= bytes > tmpfs->unexplained_bytes;
+}
+
+int64_t tmpfs_update(Tmpfs *tmpfs, Watched *processes, size_t count, const Usage *ended,
+                     Sample *sample)
+{
+    if (sample->shmem_bytes == UNKNOWN || tmpfs->level_bytes == UNKNOWN)
+        return 0;
+    if (tmpfs->own_count)
+        tmpfs->build_bytes = sample->shmem_bytes;
+    else
+        follow_level(tmpfs, sample);
+    bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= NOTABLE_BYTES;
+    int64_t mapped_bytes = newly_mapped_bytes(processes, count, notable);
+    if (!tmpfs->own_count)
+        claim(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +
+                         newly_allocated_bytes(tmpfs, ended));
+
+    int64_t in_shares_bytes = 0, largest_bytes = 0;
+    for (const Watched *process = processes; process < processes + count; process++) {
+        in_shares_bytes += (int64_t)((double)MAX(process->shmem_bytes, 0) * process->mapped_share);
+        largest_bytes = MAX(largest_bytes, process->shmem_bytes);
+    }
+    sample->tmpfs_bytes = MAX(tmpfs->build_bytes - in_shares_bytes, 0);
+    return MAX(tmpfs->build_bytes, largest_bytes) - in_shares_bytes;
+}
