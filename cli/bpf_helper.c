@@ -27,7 +27,7 @@ int main(int argc, char **argv)
     }
     Target target;
     Programs programs = target_permit(argv[1], &target)
-                            ? programs_attach(target)
+                            ? programs_attach(target, true)
                             : programs_failed(EPERM, "follow a process that is not a readable "
                                                      "child or sibling of the same user");
     /* Had the parent died meanwhile, its pid might have been reused in time to pass for it. */

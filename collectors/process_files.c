@@ -6,14 +6,18 @@
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
+#include "collectors/process_root.h"
+#include "collectors/response_files.h"
 #include "recording/clock.h"
 
 /* Columns of /proc/PID/stat, counted from the one after the name. */
+enum { STAT_THREADS = 17, STAT_START = 19 };
 enum { STAT_MINOR = 7, STAT_MAJOR = 9, STAT_SYSTEM = 12, STAT_IO_WAIT = 39 };
 enum { SECTOR_BYTES = 512 };
 
 /* Only the pages that are used become resident. */
 struct ExecReader {
+    GString *expanded;
     char directory[PATH_MAX];
     char arguments[MAX_ARGUMENT_BYTES + 1];
     char environment[MAX_ENVIRONMENT_BYTES];
@@ -35,11 +39,15 @@ ProcDirectory thread_directory(pid_t pid, pid_t tid)
 
 ExecReader *exec_reader_new(void)
 {
-    return g_new(ExecReader, 1);
+    ExecReader *reader = g_new(ExecReader, 1);
+    reader->expanded = g_string_new(NULL);
+    return reader;
 }
 
 void exec_reader_free(ExecReader *reader)
 {
+    if (reader != NULL)
+        g_string_free(reader->expanded, true);
     g_free(reader);
 }
 
@@ -56,22 +64,44 @@ static Strings read_strings(pid_t pid, const char *name, char *buffer, size_t si
     return (Strings){buffer, (size_t)MAX(length, 0)};
 }
 
-void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec)
+static size_t read_link(pid_t pid, const char *name, char *target)
 {
     char path[sizeof(ProcDirectory)];
-    snprintf(path, sizeof path, "/proc/%d/cwd", pid);
-    ssize_t length = readlink(path, reader->directory, sizeof reader->directory);
-    exec->directory = (Strings){reader->directory, (size_t)MAX(length, 0)};
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    ssize_t length = readlink(path, target, PATH_MAX - 1);
+    target[MAX(length, 0)] = '\0';
+    return (size_t)MAX(length, 0);
+}
+
+/* The kernel gives both paths from our root, and the process counts from its own. */
+static Strings read_directory(ExecReader *reader, pid_t pid)
+{
+    char root[PATH_MAX];
+    read_link(pid, "cwd", reader->directory);
+    size_t hidden = read_link(pid, "root", root);
+    const char *own = reader->directory;
+    if (hidden > strlen("/")) {
+        bool inside = g_str_has_prefix(own, root) && (own[hidden] == '/' || own[hidden] == '\0');
+        own = !inside ? "" : own[hidden] == '\0' ? "/" : own + hidden;
+    }
+    return (Strings){own, strlen(own)};
+}
+
+void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec)
+{
+    exec->directory = read_directory(reader, pid);
+    if (names_response_files(exec))
+        read_response_files(exec, root_of_process(pid), reader->expanded);
 }
 
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
 {
-    exec_reader_read_directory(reader, pid, exec);
     exec->arguments = read_strings(pid, "cmdline", reader->arguments, sizeof reader->arguments);
     exec->environment =
         read_strings(pid, "environ", reader->environment, sizeof reader->environment);
     exec->truncated = exec->arguments.size > MAX_ARGUMENT_BYTES;
     exec->arguments.size = MIN(exec->arguments.size, MAX_ARGUMENT_BYTES);
+    exec_reader_read_directory(reader, pid, exec);
 }
 
 bool io_wait_is_measured(void)
@@ -147,6 +177,18 @@ int64_t process_cpu_ns(pid_t pid)
 {
     clockid_t clock;
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : UNKNOWN;
+}
+
+bool process_is_running(pid_t pid, int64_t min_age_ns)
+{
+    char text[1024];
+    kernel_read(process_directory(pid).path, "stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')');
+    if (name_end == NULL)
+        return process_cpu_ns(pid) != UNKNOWN; /* /proc may hide it */
+    int64_t start_ns = kernel_column(name_end + 1, STAT_START) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+    bool is_dead = name_end[2] == 'Z' && kernel_column(name_end + 1, STAT_THREADS) <= 1;
+    return !is_dead && clock_read_ns(CLOCK_BOOTTIME) - start_ns >= min_age_ns;
 }
 
 Usage process_read_usage(pid_t pid)

@@ -20,8 +20,9 @@ ProcDirectory thread_directory(pid_t pid, pid_t tid);
 typedef struct ExecReader ExecReader;
 ExecReader *exec_reader_new(void);
 void exec_reader_free(ExecReader *reader);
-/* Fills the directory, arguments and environment, which last until the next read. */
+/* Fills all the text, which lasts until the next read. Paths are as the process sees them. */
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec);
+/* Given the arguments, fills the directory and the words of any response files. */
 void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec);
 
 /* Each fills the metrics that its file gives, for one thread and without its children. */
@@ -34,6 +35,8 @@ Usage thread_read_usage(pid_t pid, pid_t tid);
 int64_t process_rss_bytes(const ProcDirectory *process);
 /* Of all threads, living and dead, without children. UNKNOWN once the process has been reaped. */
 int64_t process_cpu_ns(pid_t pid);
+/* False for a zombie, and for a process so young that it has only reused the pid. */
+bool process_is_running(pid_t pid, int64_t min_age_ns);
 /* The use so far of a live process. Apart from CPU time, it misses threads that have ended. */
 Usage process_read_usage(pid_t pid);
 

@@ -2,82 +2,95 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "toolchains/programs.h"
+#include "toolchains/response_syntax.h"
 
 enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
 
-/* Only the file after this option names the packages that Go's tools read, and so their order. */
-#define GO_IMPORTS "-importcfg"
-
 typedef struct {
     GString *words;
-    const char *directory;
+    Root root;
+    const char *directory; /* empty if it is unknown, or outside the root */
     int files;
+    size_t file_bytes;
     bool truncated;
 } Expansion;
 
-/* Only a regular file: reading a pipe would steal the compiler's input. */
-static char *read_response_file(Expansion *expansion, const char *name)
+static char *read_whole(Expansion *expansion, int fd)
 {
-    g_autofree char *path = g_build_filename(*name == '/' ? "/" : expansion->directory, name, NULL);
     struct stat status;
-    if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/dev/fd/") ||
-        g_str_has_prefix(path, "/dev/std") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    /* The files of /proc have no size, and would tell of buildstat and not of the compiler. */
+    if (fstat(fd, &status) != 0 || status.st_size == 0)
         return NULL;
-    if (expansion->files == MAX_FILES ||
-        (size_t)status.st_size + expansion->words->len > MAX_EXPANDED_BYTES) {
+    size_t size = (size_t)status.st_size;
+    if (expansion->files == MAX_FILES || expansion->file_bytes + size > MAX_EXPANDED_BYTES) {
         expansion->truncated = true;
         return NULL;
     }
-    char *text = NULL;
-    expansion->files += g_file_get_contents(path, &text, NULL, NULL);
+    expansion->files++;
+    expansion->file_bytes += size;
+    g_autofree char *text = g_malloc0(size + 1);
+    return read(fd, text, size) == (ssize_t)size ? g_steal_pointer(&text) : NULL;
+}
+
+static char *read_response_file(Expansion *expansion, const char *name)
+{
+    g_autofree char *path = g_build_filename(*name == '/' ? "/" : expansion->directory, name, NULL);
+    int fd = *path == '/' ? root_open_file(expansion->root, path) : -1;
+    if (fd < 0)
+        return NULL;
+    char *text = read_whole(expansion, fd);
+    close(fd);
     return text;
 }
 
-static void expand_word(Expansion *expansion, const char *word, int depth)
+static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, const char *word,
+                        int depth)
 {
-    g_autofree char *text =
-        *word == '@' && depth < MAX_NESTING ? read_response_file(expansion, word + 1) : NULL;
-    g_auto(GStrv) words = NULL;
-    if (text == NULL || !g_shell_parse_argv(g_strdelimit(text, "\r", ' '), NULL, &words, NULL)) {
+    bool names_file = *word == '@' && depth < (syntax->nests ? MAX_NESTING : 1);
+    g_autofree char *text = names_file ? read_response_file(expansion, word + 1) : NULL;
+    if (text == NULL) {
         g_string_append_len(expansion->words, word, (gssize)strlen(word) + 1);
         return;
     }
-    for (char **inner = words; *inner != NULL; inner++)
-        expand_word(expansion, *inner, depth + 1);
-}
-
-static bool names_a_file_of_words(Strings arguments)
-{
-    return memmem(arguments.data, arguments.size, "\0@", 2) != NULL ||
-           memmem(arguments.data, arguments.size, GO_IMPORTS, sizeof GO_IMPORTS) != NULL;
-}
-
-void record_exec_with_response_files(Recorder *recorder, RawExec exec)
-{
-    Strings arguments = exec.arguments;
-    /* For other programs an @file is data, such as the body that curl posts. */
-    if (exec.truncated || arguments.size == 0 || arguments.data[arguments.size - 1] != '\0' ||
-        !names_a_file_of_words(arguments) || !is_toolchain_program(arguments.data)) {
-        recorder_exec(recorder, &exec);
-        return;
-    }
     g_autoptr(GString) words = g_string_new(NULL);
-    g_autofree char *directory = g_strndup(exec.directory.data, exec.directory.size);
-    Expansion expansion = {.words = words, .directory = directory};
+    syntax->split(text, words);
+    for (size_t at = 0; at < words->len; at += strlen(words->str + at) + 1)
+        expand_word(expansion, syntax, words->str + at, depth + 1);
+}
+
+bool names_response_files(const RawExec *exec)
+{
+    Strings words = exec->arguments;
+    /* For other programs an @file is data, such as the body that curl posts. */
+    return !exec->truncated && words.size > 0 && words.data[words.size - 1] == '\0' &&
+           (memmem(words.data, words.size, "\0@", 2) != NULL ||
+            memmem(words.data, words.size, "\0" GO_IMPORTS_OPTION, 1 + sizeof GO_IMPORTS_OPTION)) &&
+           is_toolchain_program(words.data);
+}
+
+void read_response_files(RawExec *exec, Root root, GString *words)
+{
+    Strings arguments = exec->arguments;
+    const ResponseSyntax *syntax =
+        response_syntax_of(arguments.data, arguments.data + strlen(arguments.data) + 1);
+    g_autofree char *directory = g_strndup(exec->directory.data ?: "", exec->directory.size);
+    Expansion expansion = {
+        .words = g_string_truncate(words, 0), .root = root, .directory = directory};
     const char *previous = "";
     for (size_t at = 0; at < arguments.size; at += strlen(previous) + 1) {
         const char *word = arguments.data + at;
-        expand_word(&expansion, word, 0);
-        if (strcmp(previous, GO_IMPORTS) == 0) {
+        expand_word(&expansion, syntax, word, 0);
+        if (strcmp(previous, GO_IMPORTS_OPTION) == 0) {
             g_autofree char *imports = g_strconcat("@", word, NULL);
-            expand_word(&expansion, imports, 0);
+            expand_word(&expansion, &GO_IMPORTS_SYNTAX, imports, 0);
         }
         previous = word;
     }
+    root_close(root);
     if (expansion.files > 0)
-        exec.expanded = (Strings){words->str, words->len};
-    exec.truncated = expansion.truncated;
-    recorder_exec(recorder, &exec);
+        exec->expanded = (Strings){words->str, words->len};
+    exec->truncated = expansion.truncated;
 }

@@ -1,7 +1,17 @@
 /* Compilers and linkers take arguments from @files, which the build often deletes right after. */
 #pragma once
 
+#include "collectors/process_root.h"
 #include "recording/recorder.h"
 
-/* Records the exec, with the words of its response files if it names any. */
-void record_exec_with_response_files(Recorder *recorder, RawExec exec);
+bool names_response_files(const RawExec *exec);
+
+/* For an exec that names some: fills in `expanded`, which is kept in `words`. `root` is the
+ * process's, and is closed. */
+void read_response_files(RawExec *exec, Root root, GString *words);
+
+/* An ExecReader has read them already. */
+static inline void record_exec_with_response_files(Recorder *recorder, RawExec exec)
+{
+    recorder_exec(recorder, &exec);
+}

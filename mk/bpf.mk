@@ -4,12 +4,12 @@ BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu11 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
     -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
-    $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c target.c)
+    $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c target.c quota.c)
 PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
 
 all: $(BUILD)/buildstat-bpf
 
-$(BPF_OBJECT): collectors/bpf/events.bpf.c collectors/bpf/events.h collectors/bpf/kernel.h
+$(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.bpf.h events.h kernel.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 

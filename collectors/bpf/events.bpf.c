@@ -6,17 +6,18 @@
 
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/kernel.h"
+#include "collectors/bpf/sending.bpf.h"
 
 /* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-enum { MAX_LIVE_THREADS = 32768, MAX_DIRECTORY_DEPTH = 64, NAME_BYTES = 256, PATH_BYTES = 4096 };
+enum { MAX_LIVE_THREADS = 32768, MAX_THREADED_PROCESSES = 8192 };
 
 struct thread {
     __u64 process;
     __u64 end_ns;
     __u32 peak_rss_pages;
-    __u32 namespace_level; /* buildstat's */
+    __u32 pid;
 };
 
 struct {
@@ -26,27 +27,22 @@ struct {
     __type(value, struct thread);
 } threads SEC(".maps");
 
+/* How many followed threads a process has, once it has had two. */
 struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct piece_event);
-} scratch SEC(".maps");
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_THREADED_PROCESSES);
+    __type(key, __u64);
+    __type(value, __s64);
+} thread_counts SEC(".maps");
 
-struct {
-    __uint(type, BPF_MAP_TYPE_RINGBUF);
-} events SEC(".maps");
+/* Of the command, from its first exec. */
+__u32 adopted, namespace_level;
+__u64 first_root_mount, first_root_dentry;
 
-const volatile struct settings settings;
-__u32 lost;
-
-/* User space polls, because a wake-up for each event would cost more than the event. */
-static __always_inline void send(struct event *event, __u64 size, int urgent)
+static __always_inline struct event event_of(const struct thread *thread, __u32 type, __u64 time_ns)
 {
-    urgent |= bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > settings.wake_bytes;
-    event->lost = lost;
-    if (bpf_ringbuf_output(&events, event, size, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-        __sync_fetch_and_add(&lost, 1);
+    return (struct event){
+        .process = thread->process, .time_ns = time_ns, .pid = thread->pid, .type = type};
 }
 
 static __always_inline struct thread *find(const struct task_struct *task)
@@ -79,6 +75,32 @@ static __always_inline struct upid pid_at_level(const struct task_struct *task, 
     return pid;
 }
 
+static __always_inline void forget(const struct task_struct *task)
+{
+    bpf_map_delete_elem(&threads, &(__u64){(__u64)task});
+}
+
+/* Threads are counted here and not by user space, where one lost event would spoil the count. */
+static __always_inline int count_new_thread(__u64 process)
+{
+    __s64 *count = bpf_map_lookup_elem(&thread_counts, &process);
+    if (!count)
+        return bpf_map_update_elem(&thread_counts, &process, &(__s64){2}, BPF_NOEXIST) == 0;
+    __sync_fetch_and_add(count, 1);
+    return 1;
+}
+
+/* True for the last. Linux 5.8 has no atomic add that returns its result, so two threads may both
+ * see zero; only one of them can delete it. */
+static __always_inline int count_ended_thread(__u64 process)
+{
+    __s64 *count = bpf_map_lookup_elem(&thread_counts, &process);
+    if (!count)
+        return 1;
+    __sync_fetch_and_add(count, -1);
+    return *(volatile __s64 *)count == 0 && bpf_map_delete_elem(&thread_counts, &process) == 0;
+}
+
 SEC("tp_btf/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
@@ -86,14 +108,17 @@ int on_fork(__u64 *arguments)
     const struct thread *forker = find(parent);
     if (!forker)
         return 0;
-    int is_thread = child->tgid == parent->tgid;
-    struct thread thread = {.process = is_thread ? forker->process : new_process_key(child),
-                            .namespace_level = forker->namespace_level};
-    struct fork_event fork = {
-        .event = {thread.process, bpf_ktime_get_ns(), is_thread ? EVENT_THREAD : EVENT_FORK, 0},
-        .parent = forker->process,
-        .pid = pid_at_level(child, thread.namespace_level).nr,
-    };
+    struct thread thread = {.process = forker->process, .pid = forker->pid};
+    if (child->tgid == parent->tgid) {
+        if (follow(child, &thread) && !count_new_thread(thread.process)) {
+            forget(child);
+            __sync_fetch_and_add(&lost, 1);
+        }
+        return 0;
+    }
+    thread.process = new_process_key(child);
+    thread.pid = pid_at_level(child, namespace_level).nr;
+    struct fork_event fork = {event_of(&thread, EVENT_FORK, bpf_ktime_get_ns()), forker->process};
     if (follow(child, &thread))
         send(&fork.event, sizeof fork, 0);
     return 0;
@@ -103,6 +128,8 @@ int on_fork(__u64 *arguments)
  * mistaken for it. */
 static __always_inline struct thread *adopt(const struct task_struct *task)
 {
+    if (adopted)
+        return 0;
     __u32 level = task->thread_pid->level;
     struct upid pid = pid_at_level(task, level);
     const struct pid_namespace *namespace = pid.ns;
@@ -110,58 +137,13 @@ static __always_inline struct thread *adopt(const struct task_struct *task)
         BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
         task->start_time > settings.started_before_ns)
         return 0;
-    struct thread thread = {.process = new_process_key(task), .namespace_level = level};
+    const struct fs_struct *fs = task->fs;
+    adopted = 1;
+    namespace_level = level;
+    first_root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
+    first_root_dentry = (__u64)BPF_CORE_READ(fs, root.dentry);
+    struct thread thread = {.process = COMMAND_KEY, .pid = pid.nr};
     return follow(task, &thread) ? find(task) : 0;
-}
-
-static __always_inline void send_directory(struct piece_event *piece, const struct fs_struct *fs)
-{
-    const __u64 mount_offset =
-        __builtin_preserve_field_info(((struct mount *)0)->mnt, BPF_FIELD_BYTE_OFFSET);
-    struct dentry *dentry = BPF_CORE_READ(fs, pwd.dentry), *root = BPF_CORE_READ(fs, root.dentry);
-    struct mount *mount = (void *)BPF_CORE_READ(fs, pwd.mnt) - mount_offset;
-    const struct mount *root_mount = (void *)BPF_CORE_READ(fs, root.mnt) - mount_offset;
-    /* Kept in memory, where the verifier does not track it, so that each turn of the loop is
-     * checked once and not once for every path that leads to it. */
-    volatile __u64 *length = &piece->event.time_ns;
-    *length = 0;
-    piece->event.type = EVENT_DIRECTORY;
-    for (int depth = 0; depth < MAX_DIRECTORY_DEPTH; depth++) {
-        if (dentry == root && mount == root_mount) {
-            if (*length < PATH_BYTES)
-                send(&piece->event, sizeof piece->event + (*length & (PATH_BYTES - 1)), 0);
-            return;
-        }
-        if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-            dentry = BPF_CORE_READ(mount, mnt_mountpoint);
-            mount = BPF_CORE_READ(mount, mnt_parent);
-            continue;
-        }
-        *length += bpf_probe_read_kernel_str(piece->data + (*length & (PATH_BYTES - 1)), NAME_BYTES,
-                                             BPF_CORE_READ(dentry, d_name.name));
-        dentry = BPF_CORE_READ(dentry, d_parent);
-    }
-}
-
-/* Not static, so that the verifier checks it once for all its calls. False at the end. */
-__noinline int send_piece(__u64 start, __u64 end)
-{
-    struct piece_event *piece = bpf_map_lookup_elem(&scratch, &(__u32){0});
-    __u64 size = end - start;
-    if (!piece || start >= end)
-        return 0;
-    if (size > PIECE_BYTES)
-        size = PIECE_BYTES;
-    if (bpf_probe_read_user(piece->data, size, (void *)start) != 0)
-        return 0;
-    send(&piece->event, sizeof piece->event + size, 0);
-    return 1;
-}
-
-static __always_inline void send_pieces(__u64 start, __u64 end, int limit)
-{
-    for (int i = 0; i < limit && send_piece(start, end); i++)
-        start += PIECE_BYTES;
 }
 
 /* A command with a response file is short, and the file may be gone by the next poll. A stale
@@ -182,28 +164,42 @@ int on_exec(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[0];
     const struct thread *thread = find(task) ?: adopt(task);
-    struct piece_event *piece = bpf_map_lookup_elem(&scratch, &(__u32){0});
-    if (!thread || !piece)
+    struct outbox *outbox = this_outbox();
+    if (!thread || !outbox)
         return 0;
     const struct mm_struct *mm = task->mm;
+    const struct fs_struct *fs = task->fs;
+    __u64 root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
+    const struct dentry *root = BPF_CORE_READ(fs, root.dentry);
+    const struct mount *mount = mount_of(root_mount);
     struct exec_event exec = {
-        .event = {thread->process, bpf_ktime_get_ns(), EVENT_EXEC, 0},
+        .event = event_of(thread, EVENT_EXEC, bpf_ktime_get_ns()),
         .argument_bytes = mm->arg_end - mm->arg_start,
         .inherited_rss_pages = task->signal->maxrss,
         .cpu_ns = task->se.sum_exec_runtime,
-        .pid = pid_at_level(task, thread->namespace_level).nr,
+        .root = {BPF_CORE_READ(root, d_inode, i_ino), BPF_CORE_READ(mount, mnt_id),
+                 root_mount == first_root_mount && (__u64)root == first_root_dentry},
     };
-    piece->event.process = thread->process;
+    struct event *part = &outbox->piece.event;
+    *part = exec.event;
+    outbox->dropped = 0;
     /* Of a descendant that has become another user, tell only what /proc would. */
     if (settings.uid == 0 ||
         (task->cred->uid.val == settings.uid && task->cred->euid.val == settings.uid)) {
-        send_directory(piece, task->fs);
-        piece->event.type = EVENT_ENVIRONMENT;
+        part->type = EVENT_ROOT;
+        if (!exec.root.is_commands_first)
+            send_path(root_mount, (__u64)root, 0, 0);
+        part->type = EVENT_DIRECTORY;
+        send_path((__u64)BPF_CORE_READ(fs, pwd.mnt), (__u64)BPF_CORE_READ(fs, pwd.dentry),
+                  root_mount, (__u64)root);
+        part->type = EVENT_ENVIRONMENT;
         send_pieces(mm->env_start, mm->env_end, ENVIRONMENT_PIECES);
     }
-    piece->event.type = EVENT_ARGUMENTS;
+    part->type = EVENT_ARGUMENTS;
     send_pieces(mm->arg_start, mm->arg_end, ARGUMENT_PIECES);
-    send(&exec.event, sizeof exec, may_name_response_file(piece));
+    exec.event.part = part->part;
+    if (!outbox->dropped)
+        send(&exec.event, sizeof exec, may_name_response_file(&outbox->piece));
     return 0;
 }
 
@@ -217,6 +213,8 @@ static __always_inline __s64 rss_pages(const struct mm_struct *mm)
 static __always_inline void note_peak(const struct task_struct *task, const struct mm_struct *mm,
                                       __s64 pages)
 {
+    /* Rings are what the helper counts, so no program may outlast its ring. */
+    __asm__ volatile("" : : "r"(&RING));
     struct thread *thread = find(task);
     if (!thread || !mm || thread->peak_rss_pages != 0)
         return;
@@ -265,6 +263,7 @@ SEC("tp_btf/sched_switch")
 int on_switch(__u64 *arguments)
 {
     const struct task_struct *task = (void *)arguments[1];
+    report_losses();
     struct thread *thread = task->exit_state != 0 ? find(task) : 0;
     if (!thread)
         return 0;
@@ -273,9 +272,8 @@ int on_switch(__u64 *arguments)
         thread->end_ns = bpf_ktime_get_ns();
     if (!is_dead(task))
         return 0;
-    struct exit_event exit = {
-        .event = {thread->process, thread->end_ns, EVENT_THREAD_EXIT, 0},
-        .wait_status = task->signal->group_exit_code ?: task->exit_code,
+    struct thread_exit_event exit = {
+        .event = event_of(thread, EVENT_THREAD_EXIT, thread->end_ns),
         .cpu_ns = task->se.sum_exec_runtime,
         .user_ticks = task->utime,
         .system_ticks = task->stime,
@@ -301,6 +299,25 @@ int on_switch(__u64 *arguments)
         exit.cancelled_write_bytes = task->ioac.cancelled_write_bytes;
     }
     send(&exit.event, sizeof exit, 0);
-    bpf_map_delete_elem(&threads, &(__u64){(__u64)task});
+    if (count_ended_thread(thread->process)) {
+        struct exit_event last = {event_of(thread, EVENT_EXIT, thread->end_ns),
+                                  task->signal->group_exit_code ?: task->exit_code};
+        send(&last.event, sizeof last, 0);
+    }
+    forget(task);
+    return 0;
+}
+
+/* For the helper alone: CAP_BPF gives no other way to list the host's maps. It must come last. */
+SEC("iter/bpf_map")
+int census(__u64 *arguments)
+{
+    struct seq_file *output = *(struct seq_file **)arguments[0];
+    const struct bpf_map *map = (void *)arguments[1];
+    if (!map)
+        return 0;
+    struct map_entry entry = {.id = map->id};
+    bpf_core_read(entry.name, sizeof entry.name, &map->name);
+    bpf_seq_write(output, &entry, sizeof entry);
     return 0;
 }

@@ -3,30 +3,35 @@
 
 #include <linux/types.h>
 
+/* The events of one thread arrive in this order. Any may be lost. */
 enum event_type {
     EVENT_FORK,
-    EVENT_THREAD,
-    /* The pieces of an exec come first, and EVENT_EXEC completes it. */
+    /* The parts of an exec. Once one is lost, the rest are not sent. */
+    EVENT_ROOT,      /* only of a chroot; as the next, but from the top of its mount namespace */
     EVENT_DIRECTORY, /* its names, innermost first, each ending with a NUL */
-    EVENT_ARGUMENTS,
     EVENT_ENVIRONMENT,
+    EVENT_ARGUMENTS,
     EVENT_EXEC,
     EVENT_THREAD_EXIT,
+    EVENT_EXIT, /* after all else of its process */
+    EVENT_LOSS, /* only carries `lost`, when no other event has */
 };
 
 enum { PIECE_BYTES = 16384, ARGUMENT_PIECES = 64, ENVIRONMENT_PIECES = 16 };
+enum { COMMAND_KEY = 0 };
 
 struct event {
     __u64 process; /* a key that is never reused, unlike a pid */
     __u64 time_ns;
+    __u32 pid; /* in buildstat's namespace */
     __u32 type;
+    __u32 part; /* of an exec, from 0 */
     __u32 lost; /* all events dropped so far */
 };
 
 struct fork_event {
     struct event event;
     __u64 parent;
-    __u64 pid; /* in buildstat's namespace */
 };
 
 struct piece_event {
@@ -34,17 +39,22 @@ struct piece_event {
     char data[PIECE_BYTES];
 };
 
+struct root_identity {
+    __u64 inode;
+    __u32 mount_id;
+    __u32 is_commands_first; /* and so buildstat's too */
+};
+
 struct exec_event {
     struct event event;
     __u64 argument_bytes;      /* before any cut */
     __u64 inherited_rss_pages; /* the largest peak among the process's earlier programs */
     __u64 cpu_ns;              /* of this thread, so far */
-    __u64 pid;
+    struct root_identity root;
 };
 
-struct exit_event {
+struct thread_exit_event {
     struct event event;
-    __u64 wait_status;
     __u64 cpu_ns;
     __u64 user_ticks; /* sampled, so only their ratio is of use */
     __u64 system_ticks;
@@ -59,6 +69,21 @@ struct exit_event {
     __u64 minor_faults;
     __u64 voluntary_switches;
     __u64 involuntary_switches;
+};
+
+struct exit_event {
+    struct event event;
+    __u64 wait_status;
+};
+
+/* The ring's name gets its user's id, in hexadecimal, before it is loaded. */
+#define RING_PREFIX "bstat_"
+#define RING bstat_UUUUUUUU
+
+/* What the census lists of each BPF map on the host. */
+struct map_entry {
+    __u32 id;
+    char name[16];
 };
 
 /* Which process is followed. Fixed before the programs are loaded. */

@@ -20,7 +20,12 @@ struct qstr {
     const unsigned char *name;
 };
 
+struct inode {
+    unsigned long i_ino;
+};
+
 struct dentry {
+    struct inode *d_inode;
     struct dentry *d_parent;
     struct qstr d_name;
 };
@@ -33,6 +38,7 @@ struct mount {
     struct mount *mnt_parent;
     struct dentry *mnt_mountpoint;
     struct vfsmount mnt;
+    int mnt_id;
 };
 
 struct path {
@@ -123,6 +129,11 @@ struct task_struct {
     struct fs_struct *fs;
     struct signal_struct *signal;
     const struct cred *cred;
+};
+
+struct bpf_map {
+    __u32 id;
+    char name[16];
 };
 
 #pragma clang attribute pop

@@ -9,12 +9,7 @@
 #include <bpf/libbpf.h>
 #include <bpf/skel_internal.h>
 
-#include "collectors/bpf/programs.h"
-
-#define RING_NAME "events"
-
-/* The three that events.bpf.c declares, its constants and its variables. */
-enum { MAP_COUNT = 5, PROGRAM_COUNT = PROGRAM_FD_COUNT - 1 };
+enum { MAX_MAPS = 16 };
 
 static int count_maps(const struct bpf_object *object)
 {
@@ -24,16 +19,26 @@ static int count_maps(const struct bpf_object *object)
     return count;
 }
 
+struct bpf_map *ring_of(const struct bpf_object *object)
+{
+    struct bpf_map *map = bpf_object__next_map(object, NULL);
+    while (bpf_map__type(map) != BPF_MAP_TYPE_RINGBUF)
+        map = bpf_object__next_map(object, map);
+    return map;
+}
+
 int load_in_kernel(struct bpf_object *object, int *fds)
 {
-    /* The loader program answers in this layout. */
+    /* The loader program answers with the maps, of which the compiler adds some of its own for
+     * constants, and then the programs. */
     struct {
         struct bpf_loader_ctx header;
-        struct bpf_map_desc maps[MAP_COUNT];
-        struct bpf_prog_desc programs[PROGRAM_COUNT];
+        struct bpf_map_desc maps[MAX_MAPS];
+        struct bpf_prog_desc room_for_programs[LOADED_FD_COUNT];
     } loaded = {.header.sz = sizeof loaded};
-    if (count_maps(object) != MAP_COUNT)
-        return -EINVAL;
+    int map_count = count_maps(object);
+    if (map_count > MAX_MAPS)
+        return -E2BIG;
     struct gen_loader_opts loader = {.sz = sizeof loader};
     int result = bpf_object__gen_loader(object, &loader) ?: bpf_object__load(object);
     struct bpf_load_and_run_opts run = {.ctx = &loaded.header,
@@ -45,15 +50,18 @@ int load_in_kernel(struct bpf_object *object, int *fds)
         return result ?: -errno;
 
     const struct bpf_map *map = NULL;
-    for (int i = 0; i < MAP_COUNT; i++) {
+    for (int i = 0; i < map_count; i++) {
         map = bpf_object__next_map(object, map);
-        if (strcmp(bpf_map__name(map), RING_NAME) == 0)
+        if (map == ring_of(object))
             fds[0] = loaded.maps[i].map_fd;
         else
             close(loaded.maps[i].map_fd);
     }
-    for (int i = 0; i < PROGRAM_COUNT; i++)
-        fds[1 + i] = loaded.programs[i].prog_fd;
+    const struct bpf_prog_desc *program = (const void *)(loaded.maps + map_count);
+    for (struct bpf_program *each = NULL; (each = bpf_object__next_program(object, each));) {
+        if (bpf_program__autoload(each))
+            *++fds = program++->prog_fd;
+    }
     return 0;
 }
 
@@ -62,7 +70,7 @@ int load_with_libbpf(struct bpf_object *object, int *fds)
     int result = bpf_object__load(object);
     if (result != 0)
         return result;
-    *fds++ = fcntl(bpf_object__find_map_fd_by_name(object, RING_NAME), F_DUPFD_CLOEXEC, 0);
+    *fds++ = fcntl(bpf_map__fd(ring_of(object)), F_DUPFD_CLOEXEC, 0);
     for (struct bpf_program *each = NULL; (each = bpf_object__next_program(object, each));) {
         if (bpf_program__autoload(each))
             *fds++ = fcntl(bpf_program__fd(each), F_DUPFD_CLOEXEC, 0);

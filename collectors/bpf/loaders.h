@@ -3,7 +3,12 @@
 
 struct bpf_object;
 
-/* Fills in PROGRAM_FD_COUNT descriptors, the ring buffer's and then those of the programs, which
+/* The ring buffer, the four programs that are attached, and the census if it is wanted. */
+enum { PROGRAM_FD_COUNT = 5, CENSUS_FD = PROGRAM_FD_COUNT, LOADED_FD_COUNT };
+
+struct bpf_map *ring_of(const struct bpf_object *object);
+
+/* Fills in descriptors, the ring buffer's and then those of the programs, which
  * outlive the object. Returns 0 or a negative errno. An object can be tried only once. */
 typedef int Loader(struct bpf_object *object, int *fds);
 

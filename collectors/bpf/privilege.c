@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collectors/bpf/handover.h"
+#include "collectors/bpf/quota.h"
 #include "collectors/capabilities.h"
 #include "collectors/kernel_text.h"
 #include "recording/clock.h"
@@ -32,7 +33,7 @@ static pid_t pid_in_proc(pid_t pid)
     return (pid_t)kernel_field(text, "Pid");
 }
 
-static bool ask_helper(pid_t pid, Programs *programs, GError **error)
+static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError **error)
 {
     g_autofree char *helper = bpf_helper_path();
     if (getxattr(helper, "security.capability", NULL, 0) <= 0)
@@ -52,19 +53,24 @@ static bool ask_helper(pid_t pid, Programs *programs, GError **error)
     if (!started)
         return false;
     waitpid(child, NULL, 0);
+    *surprising = answer != ANSWER_GIVEN || programs_are_over_quota(programs);
     if (answer == ANSWER_OF_ANOTHER_VERSION)
         return fail(error, "the helper %s is from another version of buildstat", helper);
     return answer == ANSWER_GIVEN || fail(error, "%s gave no answer", helper);
 }
 
-bool obtain_programs(pid_t pid, Programs *programs, GError **error)
+bool obtain_programs(pid_t pid, Programs *programs, bool *surprising, GError **error)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return fail(error, "this kernel has no BTF");
     if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-        *programs = programs_attach((Target){pid, clock_now_ns()});
-    else if (!ask_helper(pid, programs, error))
+        *programs = programs_attach((Target){pid, clock_now_ns()}, false);
+    else if (!ask_helper(pid, programs, surprising, error))
         return false;
+    if (programs->error_number == EDQUOT)
+        return fail(error, "this user already has %d eBPF recordings running", MAX_RINGS_PER_USER);
+    if (programs->error_number == EUSERS)
+        return fail(error, "this host already has %d eBPF recordings running", MAX_RINGS);
     errno = programs->error_number;
     return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);
 }

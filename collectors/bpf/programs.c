@@ -3,7 +3,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -12,6 +14,7 @@
 
 #include "collectors/bpf/clock_offset.h"
 #include "collectors/bpf/events.h"
+#include "collectors/bpf/quota.h"
 
 /* Some tens of milliseconds of the busiest build that so many cores can run. */
 enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS = 16 };
@@ -29,13 +32,30 @@ static bool exit_still_has_memory(void)
     return uname(&system) == 0 && strverscmp(system.release, "6.16") >= 0;
 }
 
-static int configure(struct bpf_object *object, Target target)
+/* libbpf has no call that renames a map. */
+static char *copy_with_ring_named(uid_t uid)
+{
+    size_t size = bpf_object_end - bpf_object_start;
+    char name[] = G_STRINGIFY(RING), *copy = malloc(size);
+    if (copy == NULL)
+        return NULL;
+    memcpy(copy, bpf_object_start, size);
+    snprintf(name, sizeof name, RING_PREFIX "%08x", uid);
+    for (char *at = copy; (at = memmem(at, copy + size - at, G_STRINGIFY(RING), sizeof name));)
+        memcpy(at, name, sizeof name);
+    return copy;
+}
+
+static int skip(struct bpf_object *object, const char *program)
+{
+    return bpf_program__set_autoload(bpf_object__find_program_by_name(object, program), false);
+}
+
+static int configure(struct bpf_object *object, Target target, bool bounded, uint32_t ring_bytes)
 {
     struct stat namespace;
     if (stat("/proc/self/ns/pid", &namespace) != 0)
         return -errno;
-    unsigned ring_bytes =
-        sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
     struct settings settings = {.pid_namespace = namespace.st_ino,
                                 .started_before_ns =
                                     target.started_before_ns - monotonic_offset_ns(),
@@ -43,8 +63,8 @@ static int configure(struct bpf_object *object, Target target)
                                 .pid = target.pid,
                                 .uid = getuid()};
     const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
-    return bpf_program__set_autoload(bpf_object__find_program_by_name(object, unneeded), false)
-               ?: bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "events"), ring_bytes)
+    return skip(object, unneeded) ?: (bounded ? 0 : skip(object, "census"))
+               ?: bpf_map__set_max_entries(ring_of(object), ring_bytes)
                ?: bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"),
                                              &settings, sizeof settings);
 }
@@ -75,33 +95,55 @@ Programs programs_failed(int error_number, const char *step)
     return programs;
 }
 
-Programs programs_attach_with(Loader *load, Target target)
+bool programs_are_over_quota(const Programs *programs)
+{
+    return programs->error_number == EDQUOT || programs->error_number == EUSERS;
+}
+
+static int load_object(Loader *load, Target target, bool bounded, uint32_t ring_bytes, int *fds)
+{
+    char *bytes = copy_with_ring_named(getuid());
+    struct bpf_object *object =
+        bytes != NULL ? bpf_object__open_mem(bytes, bpf_object_end - bpf_object_start, NULL) : NULL;
+    int result = object == NULL ? -errno
+                                : configure(object, target, bounded, ring_bytes) ?: load(object, fds);
+    bpf_object__close(object);
+    free(bytes);
+    return result;
+}
+
+Programs programs_attach_with(Loader *load, Target target, bool bounded)
 {
     Programs programs = programs_failed(0, "");
-    struct bpf_object *object =
-        bpf_object__open_mem(bpf_object_start, bpf_object_end - bpf_object_start, NULL);
-    const char *step = "prepare the programs";
-    int result = object != NULL ? configure(object, target) : -errno;
-    if (result == 0) {
-        step = "load the programs";
-        result = load(object, programs.fds);
+    programs.ring_bytes =
+        sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+    int fds[LOADED_FD_COUNT];
+    int result = load_object(load, target, bounded, programs.ring_bytes, fds);
+    if (result != 0)
+        return programs_failed(-result, "load the programs");
+    memcpy(programs.fds, fds, sizeof programs.fds);
+    const char *step = "count the programs in use";
+    if (bounded) {
+        result = -quota_check(fds[0], fds[CENSUS_FD]);
+        close(fds[CENSUS_FD]);
     }
     if (result == 0) {
         step = "attach the programs";
         result = attach(programs.fds);
     }
-    bpf_object__close(object);
     if (result == 0)
         return programs;
     programs_detach(&programs);
     return programs_failed(-result, step);
 }
 
-Programs programs_attach(Target target)
+Programs programs_attach(Target target, bool bounded)
 {
     libbpf_set_print(NULL);
-    Programs programs = programs_attach_with(load_in_kernel, target);
-    return programs.error_number == 0 ? programs : programs_attach_with(load_with_libbpf, target);
+    Programs programs = programs_attach_with(load_in_kernel, target, bounded);
+    return programs.error_number == 0 || programs_are_over_quota(&programs)
+               ? programs
+               : programs_attach_with(load_with_libbpf, target, bounded);
 }
 
 void programs_detach(const Programs *programs)

@@ -7,13 +7,12 @@
 
 #include "collectors/bpf/loaders.h"
 
-enum { PROGRAM_FD_COUNT = 5 };
-
 /* The helper sends this to buildstat as it stands, with the descriptors. */
 typedef struct {
     uint32_t checksum;         /* of the programs, whose events another version could misread */
     int fds[PROGRAM_FD_COUNT]; /* the ring buffer, then the links that keep the programs attached */
-    int error_number;          /* 0 on success */
+    uint32_t ring_bytes;
+    int error_number; /* 0 on success */
     char failed_step[128];
 } Programs;
 
@@ -23,10 +22,12 @@ typedef struct {
     int64_t started_before_ns;
 } Target;
 
-/* The programs follow `target` from its next exec on, and its descendants. */
-Programs programs_attach(Target target);
-Programs programs_attach_with(Loader *load, Target target);
+/* The programs follow `target` from its next exec on, and its descendants. With `bounded`, they
+ * are refused past the bounds of quota.h. */
+Programs programs_attach(Target target, bool bounded);
+Programs programs_attach_with(Loader *load, Target target, bool bounded);
 void programs_detach(const Programs *programs);
 
 Programs programs_failed(int error_number, const char *step);
+bool programs_are_over_quota(const Programs *programs);
 uint32_t programs_checksum(void);

@@ -1,5 +1,5 @@
 /* forbid CALL,... COMMAND...: runs COMMAND with those system calls denied, as a container's seccomp
- * profile would. It knows ptrace, bpf and clone3. */
+ * profile would. It knows those in CALLS. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -14,8 +14,10 @@ static const struct {
     const char *name;
     int number;
     int error;
-} CALLS[] = {
-    {"ptrace", SYS_ptrace, EPERM}, {"bpf", SYS_bpf, EPERM}, {"clone3", SYS_clone3, ENOSYS}};
+} CALLS[] = {{"ptrace", SYS_ptrace, EPERM},
+             {"bpf", SYS_bpf, EPERM},
+             {"clone3", SYS_clone3, ENOSYS},
+             {"openat2", SYS_openat2, ENOSYS}};
 
 static int deny(int number, int error)
 {

@@ -1,11 +1,15 @@
 """buildstat-bpf gives an unprivileged user eBPF, and nothing more."""
 
+import contextlib
+import json
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
-from harness import BUILD, NOBODY, Workspace, invocations_of
+from harness import BUILD, NOBODY, TIMEOUT_S, Workspace, invocations_of
+from processes import eventually
 from pytest import approx
 
 # LeakSanitizer cannot run in a process that has file capabilities.
@@ -113,7 +117,83 @@ def test_a_helper_of_another_version_gives_way_to_ptrace(helped):
     assert give_capabilities(helped)
     report = helped.profile("sh", "-c", "/bin/true; :")
     assert (report["capture"]["method"], report["totals"]["processes"]) == ("ptrace", 2)
-    assert "another version" in " ".join(helped.run("buildstat", "doctor").stdout.split())
+    assert "another version" in " ".join(report["capture"]["blind_spots"])
+
+
+def test_only_the_helper_calls_bpf(helped):
+    """Before Linux 5.19, kernel.unprivileged_bpf_disabled forbids every such call."""
+    if shutil.which("strace") is None:
+        pytest.skip("needs strace")
+    trace = ["strace", "-fqq", "-o", "trace", "-e", "trace=bpf,execve", "-u", "nobody"]
+    helped.method = "bpf"
+    helped.run(*trace, *helped.wrap("true"), user=0)
+    calls = (helped.path / "trace").read_text()
+    (helper,) = re.findall(r'^(\d+) +execve\("[^"]*buildstat-bpf"', calls, re.M)
+    assert set(re.findall(r"^(\d+) +bpf\(", calls, re.M)) == {helper}
+
+
+# Asks until it is refused, and keeps only one descriptor of each answer.
+HOARD = """
+import os
+target = subprocess.Popen("cat", stdin=subprocess.PIPE)
+kept = []
+while len(kept) < 200 and (fds := ask(target.pid)):
+    kept.append(os.dup(fds[len(kept) % len(fds)]))
+    for fd in fds:
+        os.close(fd)
+print(len(kept), flush=True)
+sys.stdin.read()
+"""
+
+
+@contextlib.contextmanager
+def hoarding(work, uid):
+    with work.start(sys.executable, "-c", ASK + HOARD, stdin=subprocess.PIPE, user=uid) as hoarder:
+        yield int(hoarder.stdout.readline())
+
+
+def try_ebpf(work, uid):
+    """Why a user's build did not get eBPF, or nothing."""
+    work.recording.unlink(missing_ok=True)
+    work.run(*work.wrap("sh", "-c", "/bin/true; :"), user=uid)
+    run = work.run("buildstat", "report", work.recording, "-f", "json", user=uid)
+    report = json.loads(run.stdout)
+    reasons = [spot for spot in report["capture"]["blind_spots"] if "eBPF" in spot]
+    assert report["capture"]["method"] == ("ptrace" if reasons else "bpf")
+    assert report["totals"]["processes"] == 2
+    return "".join(reasons)
+
+
+def test_the_programs_in_use_are_bounded_for_each_user_and_in_all(helped):
+    helped.top.chmod(0o777)
+    first, *others, last = range(54320, 54326)
+    with contextlib.ExitStack() as hoarders:
+        assert hoarders.enter_context(hoarding(helped, first)) == 32
+        assert "this user already has 32" in try_ebpf(helped, first)
+        assert try_ebpf(helped, last) == ""
+        held = sum(hoarders.enter_context(hoarding(helped, uid)) for uid in others)
+        # Whatever else uses buildstat on this host counts too.
+        assert 32 < held <= 128 - 32
+
+        def host_is_full():
+            hoarders.enter_context(hoarding(helped, others[-1]))
+            return "this host already has 128" in try_ebpf(helped, last)
+
+        eventually(host_is_full, "the host's bound")
+    eventually(lambda: try_ebpf(helped, first) == "", "the kernel to free the programs")
+
+
+def test_twenty_builds_at_once_all_get_ebpf(helped):
+    script = "touch $$.started; until [ $(ls *.started | wc -l) = 20 ]; do sleep 0.2; done"
+    builds = [
+        helped.start("buildstat", "-q", "-o", f"{n}.buildstat", "--", "sh", "-c", script)
+        for n in range(20)
+    ]
+    for build in builds:
+        build.communicate(timeout=TIMEOUT_S)
+    for helped.recording in helped.path.glob("*.buildstat"):
+        assert helped.query("SELECT method FROM run") == [("bpf",)]
+    assert [build.returncode for build in builds] == [0] * 20
 
 
 def test_the_helper_explains_itself_when_run_by_hand(work):

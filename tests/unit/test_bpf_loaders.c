@@ -1,5 +1,4 @@
 /* Each loader stands in for the other, so only a test of each shows that both work. */
-#include <bpf/libbpf.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -8,14 +7,14 @@
 
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/programs.h"
+#include "collectors/bpf/ring.h"
 #include "collectors/capabilities.h"
 #include "recording/clock.h"
 #include "tests/unit/unit.h"
 
-static int count_event(void *counts, void *data, G_GNUC_UNUSED size_t size)
+static void count_event(void *counts, const void *data, G_GNUC_UNUSED size_t size)
 {
     ((int *)counts)[((const struct event *)data)->type]++;
-    return 0;
 }
 
 static void assert_sees_a_command(Loader *load)
@@ -28,23 +27,23 @@ static void assert_sees_a_command(Loader *load)
         _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", NULL));
     }
     waitpid(pid, NULL, WUNTRACED);
-    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns()});
+    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns()}, true);
     assert_true(g_spawn_command_line_sync("/bin/true not-followed", NULL, NULL, NULL, NULL));
     kill(pid, SIGCONT);
     waitpid(pid, NULL, 0);
     assert_int_equal(programs.error_number, 0);
-    int counts[EVENT_THREAD_EXIT + 1] = {0};
-    struct ring_buffer *ring = ring_buffer__new(programs.fds[0], count_event, counts, NULL);
+    int counts[EVENT_LOSS + 1] = {0};
+    Ring *ring = ring_open(programs.fds[0], programs.ring_bytes, NULL);
     /* A task is reaped a moment before its last switch reports it. */
-    for (int tries = 0; tries < 1000 && counts[EVENT_THREAD_EXIT] < 2; tries++) {
+    for (int tries = 0; tries < 1000 && counts[EVENT_EXIT] < 2; tries++) {
         g_usleep(1000);
-        ring_buffer__consume(ring);
+        ring_read(ring, count_event, counts);
     }
-    ring_buffer__free(ring);
+    ring_free(ring);
     programs_detach(&programs);
     assert_int_equal(counts[EVENT_FORK], 1);
     assert_int_equal(counts[EVENT_EXEC], 2);
-    assert_int_equal(counts[EVENT_THREAD_EXIT], 2);
+    assert_int_equal(counts[EVENT_EXIT], 2);
 }
 
 TEST(the_kernel_fits_the_programs)

@@ -1,0 +1,72 @@
+#include "collectors/process_root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collectors/process_files.h"
+
+Root root_at(const char *path)
+{
+    return (Root){open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), -1};
+}
+
+Root root_of_process(pid_t pid)
+{
+    ProcDirectory process = process_directory(pid);
+    g_autofree char *namespace_path = g_strconcat(process.path, "/ns/mnt", NULL);
+    g_autofree char *path = g_strconcat(process.path, "/root", NULL);
+    int namespace = open(namespace_path, O_RDONLY | O_CLOEXEC);
+    return (Root){namespace >= 0 ? root_at(path).directory : -1, namespace};
+}
+
+void root_close(Root root)
+{
+    if (root.directory >= 0)
+        close(root.directory);
+    if (root.namespace >= 0)
+        close(root.namespace);
+}
+
+static int open_without_links(int root, const char *path, int flags)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    int at = openat(root, ".", O_PATH | O_CLOEXEC), depth = 0;
+    for (char **name = names; *name != NULL && at >= 0; name++) {
+        bool up = strcmp(*name, "..") == 0;
+        if (**name == '\0' || strcmp(*name, ".") == 0 || (up && depth == 0))
+            continue;
+        depth += up ? -1 : 1;
+        int next = openat(at, *name, O_NOFOLLOW | O_CLOEXEC | (name[1] == NULL ? flags : O_PATH));
+        close(at);
+        at = next;
+    }
+    return at;
+}
+
+static int open_in_root(int root, const char *path, int flags)
+{
+    struct open_how how = {.flags = flags | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    /* Linux 5.6 added the call, sandboxes may deny it, and any rename can make it give up. */
+    if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
+        return open_without_links(root, path, flags);
+    return fd;
+}
+
+int root_open_file(Root root, const char *path)
+{
+    /* Looked at first: merely opening a pipe would release its writer. */
+    int fd = root.directory >= 0 ? open_in_root(root.directory, path, O_PATH) : -1;
+    if (fd < 0)
+        return -1;
+    struct stat status;
+    bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    close(fd);
+    return is_regular ? open_in_root(root.directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
+}

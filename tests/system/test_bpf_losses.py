@@ -1,0 +1,81 @@
+"""A full ring buffer costs the events that did not fit, and no others."""
+
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+from harness import Workspace
+from processes import eventually, job, state_of, status_of
+
+WORD = "x" * 999
+
+
+@pytest.fixture
+def work(programs):
+    with Workspace(programs, method="bpf") as workspace:
+        workspace.require_method()
+        yield workspace
+
+
+@contextlib.contextmanager
+def stopped(wrapper):
+    """Holds buildstat's own processes still, so that nothing empties the ring."""
+    everyone = {int(pid): status_of(pid) for pid in os.listdir("/proc") if pid.isdigit()}
+    pids = [wrapper.pid] + [
+        pid
+        for pid, status in everyone.items()
+        if status.get("PPid") == str(wrapper.pid) and status["Name"] != "sh"
+    ]
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+        eventually(lambda: state_of(pid) == "T", "buildstat to stop")
+    yield
+    for pid in pids:
+        os.kill(pid, signal.SIGCONT)
+
+
+def proceed(build, lines=1):
+    print(file=build.stdin, flush=True)
+    for _ in range(lines):
+        build.stdout.readline()
+
+
+def test_an_exec_that_is_cut_leaves_nothing_to_the_next(work):
+    # Twelve commands of 900 KB overflow the largest ring, so one of them is cut.
+    work.write("first.sh", "echo; until [ -e go ]; do sleep 0.1; done; exec /bin/true second")
+    script = f"""words=$(yes {WORD} | head -900); echo; read _
+        for n in $(seq 12); do sh first.sh $words & done; read _; sleep 0.5; touch go; wait"""
+    with job(work, *work.wrap("sh", "-c", script), stdin=subprocess.PIPE) as build:
+        build.stdout.readline()
+        with stopped(build):
+            proceed(build, lines=12)
+        proceed(build, lines=0)
+        assert build.wait() == 0
+    commands = [text for (text,) in work.query("SELECT ifnull(command, '') FROM command_line")]
+    firsts = [text for text in commands if "first.sh x" in text]
+    assert 0 < len(firsts) < 12
+    assert {text.count(WORD) for text in firsts} == {900}
+    assert [text[:40] for text in commands if "true second" in text] == ["/bin/true second"] * 12
+    assert work.query("SELECT lost_events FROM run")[0][0] >= 12 - len(firsts)
+
+
+def test_losses_that_no_event_follows_are_all_counted(work):
+    # The first loop nearly fills the ring, and the second leaves no room even for an exit.
+    script = f"""words=$(yes {WORD} | head -900); echo; read _
+        for n in $(seq 12); do /bin/true $words; done
+        n=0; while [ $n != 500 ]; do (:); n=$((n + 1)); done; echo"""
+    with job(work, *work.wrap("sh", "-c", script), stdin=subprocess.PIPE) as build:
+        build.stdout.readline()
+        with stopped(build):
+            proceed(build)
+            ((command,),) = work.query("SELECT pid FROM process WHERE id = 0")
+            eventually(lambda: state_of(command) == "Z", "the command to end")
+        assert build.wait() == 0
+    ((processes, exits, lost),) = work.query(
+        "SELECT (SELECT count(*) FROM process), (SELECT count(*) FROM exit), lost_events FROM run"
+    )
+    assert processes == exits < 500
+    # A process that is missing lost its fork, its thread's exit and its own.
+    assert lost >= 3 * (512 - processes)

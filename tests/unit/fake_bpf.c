@@ -1,0 +1,378 @@
+#include "tests/unit/fake_bpf.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "recording/clock.h"
+
+/* So few that they are soon reused. */
+enum { COMMAND_PID = 100, PID_COUNT = 12, MAX_THREADS = 30 };
+
+typedef struct Thread {
+    FakeProcess *process;
+    enum { RUNNING, EXECING, DYING, REPORTED, LEAVING } state;
+    bool killed;
+    GQueue unsent;          /* by the program that is running in it */
+    FakeExec *exec;         /* that those belong to */
+    struct Thread *newborn; /* which may run once its fork has been sent */
+    bool held;              /* by its parent's fork */
+    FakeProcess *vforked;   /* which it waits for */
+    int64_t end_ns;
+} Thread;
+
+static int below(FakeBpf *fake, int limit)
+{
+    return g_rand_int_range(fake->random, 0, limit);
+}
+
+static void exec_free(void *data)
+{
+    FakeExec *exec = data;
+    g_free(exec->directory);
+    g_string_free(exec->arguments, true);
+    g_string_free(exec->environment, true);
+    g_free(exec);
+}
+
+static void process_free(void *process)
+{
+    g_hash_table_unref(((FakeProcess *)process)->execs);
+    g_free(process);
+}
+
+static void drop_events(GQueue *events)
+{
+    g_queue_clear_full(events, (GDestroyNotify)g_byte_array_unref);
+}
+
+static void thread_free(void *thread)
+{
+    drop_events(&((Thread *)thread)->unsent);
+    g_free(thread);
+}
+
+static FakeProcess *holder_of(const FakeBpf *fake, pid_t pid)
+{
+    for (guint i = fake->processes->len; i-- > 0;) {
+        FakeProcess *process = fake->processes->pdata[i];
+        if (process->pid == pid)
+            return process->live_threads > 0 ? process : NULL;
+    }
+    return NULL;
+}
+
+static FakeProcess *add_process(FakeBpf *fake, pid_t pid, const FakeProcess *parent)
+{
+    FakeProcess process = {.key = COMMAND_KEY + fake->processes->len,
+                           .pid = pid,
+                           .parent = parent,
+                           .start_ns = fake->now_ns,
+                           .execs = g_hash_table_new_full(NULL, NULL, NULL, exec_free),
+                           .id = NONE};
+    FakeProcess *kept = g_memdup2(&process, sizeof process);
+    g_ptr_array_add(fake->processes, kept);
+    return kept;
+}
+
+static Thread *add_thread(FakeBpf *fake, FakeProcess *process)
+{
+    Thread *thread = g_new0(Thread, 1);
+    thread->process = process;
+    process->live_threads++;
+    process->unreported_threads++;
+    g_ptr_array_add(fake->threads, thread);
+    return thread;
+}
+
+static struct event header(const FakeProcess *process, enum event_type type, int64_t time_ns)
+{
+    return (struct event){
+        .process = process->key, .time_ns = time_ns, .pid = process->pid, .type = type};
+}
+
+/* The count of losses is read now, and may be stale by the time that the event is in the ring. */
+static GByteArray *prepare(FakeBpf *fake, GQueue *queue, struct event *event, size_t size)
+{
+    event->lost = fake->lost;
+    g_queue_push_tail(queue, g_byte_array_append(g_byte_array_new(), (guint8 *)event, size));
+    return g_queue_peek_tail(queue);
+}
+
+static void send_next(FakeBpf *fake, Thread *thread)
+{
+    GByteArray *bytes = g_queue_pop_head(&thread->unsent);
+    enum event_type type = ((const struct event *)bytes->data)->type;
+    bool dropped = !fake->frozen && (fake->ring.length >= fake->ring_slots ||
+                                     g_rand_double(fake->random) < fake->drop_chance[type]);
+    if (type == EVENT_FORK) {
+        thread->newborn->process->fork_delivered = !dropped;
+        thread->newborn->held = false;
+    }
+    if (type == EVENT_EXEC)
+        thread->exec->delivered = !dropped;
+    if (!dropped) {
+        thread->process->announced |= type <= EVENT_EXEC && type != EVENT_FORK;
+        g_queue_push_tail(&fake->ring, bytes);
+        return;
+    }
+    fake->lost++;
+    thread->process->exit_dropped |= type > EVENT_EXEC;
+    g_byte_array_unref(bytes);
+    drop_events(&thread->unsent);
+}
+
+static void begin_fork(FakeBpf *fake, Thread *thread, bool is_vfork)
+{
+    pid_t pid = COMMAND_PID + 1 + below(fake, PID_COUNT);
+    if (holder_of(fake, pid) != NULL)
+        return;
+    FakeProcess *child = add_process(fake, pid, thread->process);
+    thread->newborn = add_thread(fake, child);
+    thread->newborn->held = true;
+    thread->vforked = is_vfork ? child : NULL;
+    struct fork_event fork = {header(child, EVENT_FORK, fake->now_ns), thread->process->key};
+    prepare(fake, &thread->unsent, &fork.event, sizeof fork);
+}
+
+static void add_piece(FakeBpf *fake, Thread *thread, enum event_type type, const char *text,
+                      GString *whole)
+{
+    struct event piece = header(thread->process, type, fake->now_ns);
+    piece.part = thread->unsent.length;
+    g_byte_array_append(prepare(fake, &thread->unsent, &piece, sizeof piece), (const guint8 *)text,
+                        strlen(text) + 1);
+    if (whole != NULL)
+        g_string_append_len(whole, text, (gssize)strlen(text) + 1);
+}
+
+/* Any kind of piece may be absent, and no two execs share a word. */
+static void begin_exec(FakeBpf *fake, Thread *thread)
+{
+    g_autofree char *word = g_strdup_printf("t%" G_GINT64_FORMAT, fake->now_ns);
+    bool has_directory = below(fake, 4) > 0;
+    FakeExec exec = {.directory = has_directory ? g_strconcat("/", word, NULL) : g_strdup(""),
+                     .arguments = g_string_new(NULL),
+                     .environment = g_string_new(NULL)};
+    if (below(fake, 4) == 0)
+        add_piece(fake, thread, EVENT_ROOT, word, NULL);
+    if (has_directory)
+        add_piece(fake, thread, EVENT_DIRECTORY, word, NULL);
+    for (int count = below(fake, 3); count > 0; count--)
+        add_piece(fake, thread, EVENT_ENVIRONMENT, word, exec.environment);
+    for (int count = below(fake, 4); count > 0; count--)
+        add_piece(fake, thread, EVENT_ARGUMENTS, word, exec.arguments);
+    struct exec_event end = {.event = header(thread->process, EVENT_EXEC, fake->now_ns),
+                             .argument_bytes = exec.arguments->len};
+    end.event.part = thread->unsent.length;
+    prepare(fake, &thread->unsent, &end.event, sizeof end);
+    thread->exec = g_memdup2(&exec, sizeof exec);
+    g_hash_table_insert(thread->process->execs, GSIZE_TO_POINTER(fake->now_ns), thread->exec);
+    thread->state = RUNNING;
+}
+
+static void kill_threads(FakeBpf *fake, const FakeProcess *process, const Thread *spared)
+{
+    for (guint i = 0; i < fake->threads->len; i++) {
+        Thread *thread = fake->threads->pdata[i];
+        thread->killed |= thread->process == process && thread != spared;
+    }
+}
+
+static void kill_process(FakeBpf *fake, FakeProcess *process, int status)
+{
+    process->status = process->status ?: status;
+    kill_threads(fake, process, NULL);
+}
+
+static void toggle_outsider(FakeBpf *fake)
+{
+    pid_t pid = COMMAND_PID + 1 + below(fake, PID_COUNT);
+    FakeProcess *holder = holder_of(fake, pid);
+    if (holder == NULL) {
+        holder = add_process(fake, pid, NULL);
+        holder->outsider = true;
+    }
+    if (holder->outsider)
+        holder->live_threads ^= 1;
+}
+
+static void act(FakeBpf *fake, Thread *thread)
+{
+    FakeProcess *process = thread->process;
+    FakeProcess *victim = holder_of(fake, COMMAND_PID + 1 + below(fake, PID_COUNT));
+    bool may_grow = fake->threads->len < MAX_THREADS, may_end = process->key != COMMAND_KEY;
+    int choice = below(fake, 20);
+    if (choice < 6 && may_grow) {
+        begin_fork(fake, thread, choice < 2);
+    } else if (choice < 9 && may_grow) {
+        add_thread(fake, process);
+    } else if (choice < 14) {
+        kill_threads(fake, process, thread);
+        thread->state = EXECING;
+    } else if (choice < 16) {
+        thread->killed = may_end;
+    } else if (choice < 17 && may_end) {
+        kill_process(fake, process, (1 + below(fake, 255)) << 8);
+    } else if (choice < 18 && victim != NULL && !victim->outsider) {
+        kill_process(fake, victim, SIGKILL);
+    } else if (choice < 19) {
+        toggle_outsider(fake);
+    } else if (!fake->frozen && g_rand_double(fake->random) < fake->drop_chance[EVENT_LOSS]) {
+        fake->lost++; /* a task that did not fit in the map, and is never heard of */
+    }
+}
+
+static void report_thread(FakeBpf *fake, Thread *thread)
+{
+    struct thread_exit_event exit = {.event =
+                                         header(thread->process, EVENT_THREAD_EXIT, thread->end_ns),
+                                     .cpu_ns = 1 + below(fake, 1000)};
+    thread->process->cpu_ns += (int64_t)exit.cpu_ns;
+    prepare(fake, &thread->unsent, &exit.event, sizeof exit);
+    thread->state = REPORTED;
+}
+
+static void count_thread(FakeBpf *fake, Thread *thread)
+{
+    FakeProcess *process = thread->process;
+    struct exit_event exit = {header(process, EVENT_EXIT, thread->end_ns), process->status};
+    if (--process->unreported_threads == 0)
+        prepare(fake, &thread->unsent, &exit.event, sizeof exit);
+    thread->state = LEAVING;
+}
+
+static bool waits_in_vfork(const Thread *thread)
+{
+    return thread->vforked != NULL && thread->vforked->live_threads > 0 &&
+           g_hash_table_size(thread->vforked->execs) == 0;
+}
+
+/* False if the thread has nothing to finish. */
+static bool advance(FakeBpf *fake, Thread *thread)
+{
+    fake->now_ns++;
+    if (thread->held)
+        return false;
+    if (thread->unsent.length > 0) {
+        send_next(fake, thread);
+    } else if (thread->state == DYING) {
+        report_thread(fake, thread);
+    } else if (thread->state == REPORTED) {
+        count_thread(fake, thread);
+    } else if (thread->state == LEAVING) {
+        g_ptr_array_remove_fast(fake->threads, thread);
+    } else if (thread->killed) {
+        /* With the last, the process is reaped and its pid is free. */
+        thread->process->live_threads--;
+        thread->end_ns = thread->process->end_ns = fake->now_ns;
+        thread->state = DYING;
+    } else if (thread->state == EXECING && thread->process->live_threads == 1) {
+        begin_exec(fake, thread);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void fake_bpf_run(FakeBpf *fake, int steps)
+{
+    for (; steps > 0 && fake->threads->len > 0; steps--) {
+        Thread *thread = fake->threads->pdata[below(fake, (int)fake->threads->len)];
+        if (!advance(fake, thread) && thread->state == RUNNING && !thread->held &&
+            !waits_in_vfork(thread))
+            act(fake, thread);
+    }
+}
+
+static void switch_context(FakeBpf *fake)
+{
+    if (fake->lost != fake->lost_reported && fake->ring.length < fake->ring_slots) {
+        prepare(fake, &fake->ring, &(struct event){.type = EVENT_LOSS}, sizeof(struct event));
+        fake->lost_reported = fake->lost;
+    }
+}
+
+void fake_bpf_idle(FakeBpf *fake)
+{
+    for (bool busy = true; busy;) {
+        busy = false;
+        for (guint i = fake->threads->len; i-- > 0;)
+            busy |= advance(fake, fake->threads->pdata[i]);
+    }
+    switch_context(fake);
+    fake->now_ns += 2 * NS_PER_S;
+}
+
+void fake_bpf_end_command(FakeBpf *fake)
+{
+    FakeProcess *command = fake->processes->pdata[0];
+    kill_process(fake, command, SIGTERM);
+    while (command->live_threads > 0)
+        fake_bpf_run(fake, 1);
+}
+
+static void read_events(void *context, Tracker *tracker)
+{
+    FakeBpf *fake = context;
+    for (guint count = fake->ring.length; count > 0; count--) {
+        g_autoptr(GByteArray) event = g_queue_pop_head(&fake->ring);
+        tracker_handle(tracker, (const struct event *)event->data, event->len);
+    }
+}
+
+static void pause_briefly(void *fake)
+{
+    fake_bpf_run(fake, below(fake, 20));
+    switch_context(fake);
+}
+
+static int64_t now_ns(void *fake)
+{
+    return ++((FakeBpf *)fake)->now_ns;
+}
+
+static bool is_running(void *fake, pid_t pid, int64_t started_by_ns)
+{
+    fake_bpf_run(fake, ((FakeBpf *)fake)->still ? 0 : below(fake, 3));
+    const FakeProcess *holder = holder_of(fake, pid);
+    return holder != NULL && holder->start_ns <= started_by_ns;
+}
+
+static Usage read_usage(void *fake, pid_t pid)
+{
+    const FakeProcess *holder = holder_of(fake, pid);
+    Usage usage = USAGE_UNKNOWN;
+    if (holder != NULL) {
+        usage.cpu_ns = fake_live_cpu_ns(holder);
+        usage.peak_rss_bytes = holder->status == 0 ? 1 : UNKNOWN;
+    }
+    return usage;
+}
+
+const KernelOps FAKE_BPF_KERNEL = {read_events, pause_briefly, now_ns, is_running, read_usage};
+
+FakeBpf *fake_bpf_new(uint32_t seed)
+{
+    FakeBpf *fake = g_new(FakeBpf, 1);
+    *fake = (FakeBpf){.random = g_rand_new_with_seed(seed),
+                      .now_ns = NS_PER_S,
+                      .processes = g_ptr_array_new_with_free_func(process_free),
+                      .threads = g_ptr_array_new_with_free_func(thread_free),
+                      .ring_slots = G_MAXUINT};
+    /* A third lose nothing; a third have a small ring; a third lose chosen kinds of event. */
+    if (seed % 3 == 1)
+        fake->ring_slots = 2 + below(fake, 40);
+    for (int type = 0; type <= EVENT_LOSS && seed % 3 == 2; type++)
+        fake->drop_chance[type] = below(fake, 2) * g_rand_double(fake->random) / 2;
+    begin_exec(fake, add_thread(fake, add_process(fake, COMMAND_PID, NULL)));
+    return fake;
+}
+
+void fake_bpf_free(FakeBpf *fake)
+{
+    drop_events(&fake->ring);
+    g_ptr_array_unref(fake->threads);
+    g_ptr_array_unref(fake->processes);
+    g_rand_free(fake->random);
+    g_free(fake);
+}

@@ -1,0 +1,65 @@
+/* A random build under a fake kernel. It sends events as events.bpf.c does, one step of one thread
+ * at a time, so they interleave as on many CPUs; and it drops some. */
+#pragma once
+
+#include "collectors/bpf/tracker.h"
+
+typedef struct {
+    char *directory;
+    GString *arguments;
+    GString *environment;
+    bool delivered;
+    int times_recorded;
+} FakeExec;
+
+typedef struct FakeProcess {
+    /* The truth. */
+    uint64_t key;
+    pid_t pid;
+    const struct FakeProcess *parent;
+    int64_t start_ns;
+    int64_t end_ns; /* of the latest thread to die */
+    int status;
+    int64_t cpu_ns;    /* of the threads that have reported */
+    GHashTable *execs; /* FakeExec by time */
+    int live_threads;
+    int unreported_threads;
+    bool fork_delivered;
+    bool announced;    /* by a part of an exec */
+    bool exit_dropped; /* or that of a thread */
+    bool outsider;     /* not of the build: it only takes a pid */
+    /* For the test to note what was recorded. */
+    int64_t id;
+    int times_ended;
+} FakeProcess;
+
+typedef struct {
+    GRand *random;
+    int64_t now_ns;
+    GPtrArray *processes; /* the command is first */
+    GPtrArray *threads;
+    GQueue ring; /* GByteArray */
+    guint ring_slots;
+    double drop_chance[EVENT_LOSS + 1];
+    uint32_t lost;
+    uint32_t lost_reported;
+    bool frozen; /* nothing more is dropped */
+    bool still;  /* threads do not run while the kernel is asked something */
+} FakeBpf;
+
+/* Its context is a FakeBpf. */
+extern const KernelOps FAKE_BPF_KERNEL;
+
+FakeBpf *fake_bpf_new(uint32_t seed);
+void fake_bpf_free(FakeBpf *fake);
+void fake_bpf_run(FakeBpf *fake, int steps);
+/* Finishes what threads have begun, and lets seconds pass in which nothing more happens. */
+void fake_bpf_idle(FakeBpf *fake);
+/* Kills the command, which is then reaped but may not have reported yet. */
+void fake_bpf_end_command(FakeBpf *fake);
+
+/* What read_usage gives for a live process. */
+static inline int64_t fake_live_cpu_ns(const FakeProcess *process)
+{
+    return process->start_ns + G_MAXINT32;
+}

@@ -1,0 +1,167 @@
+/* What must hold of the eBPF capture in any order of events, and whichever of them are lost. */
+#include <string.h>
+
+#include "collectors/capture.h"
+#include "tests/unit/fake_bpf.h"
+#include "tests/unit/unit.h"
+
+enum { SEEDS = 1500, ROUNDS = 40 };
+
+static uint32_t seed;
+static GPtrArray *recorded; /* FakeProcess by id */
+static int64_t lost;
+static int64_t close_ns;
+
+#define REQUIRE(condition)                             \
+    do {                                               \
+        if (!(condition))                              \
+            fail_msg("seed %u: %s", seed, #condition); \
+    } while (0)
+
+static int64_t on_fork(void *context, int64_t parent, pid_t pid, int64_t time_ns)
+{
+    const FakeBpf *fake = context;
+    FakeProcess *process = fake->processes->pdata[0];
+    for (guint i = 1; i < fake->processes->len; i++) {
+        FakeProcess *each = fake->processes->pdata[i];
+        if (each->pid == pid && each->start_ns <= time_ns)
+            process = each;
+    }
+    REQUIRE(process->id == NONE && !process->outsider);
+    REQUIRE(time_ns == process->start_ns || !process->fork_delivered);
+    bool parent_known = process->fork_delivered && process->parent->id != NONE;
+    REQUIRE(parent == (parent_known ? process->parent->id : ROOT_PROCESS));
+    g_ptr_array_add(recorded, process);
+    return process->id = recorded->len - 1;
+}
+
+static bool same(Strings text, const char *data, size_t size)
+{
+    return text.size == size && (size == 0 || memcmp(text.data, data, size) == 0);
+}
+
+static void on_exec(G_GNUC_UNUSED void *context, RawExec exec, const ExecRoot *root)
+{
+    const FakeProcess *process = recorded->pdata[exec.process];
+    FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec.time_ns));
+    g_assert(truth != NULL);
+    REQUIRE(process->times_ended == 0 && !exec.truncated);
+    REQUIRE(truth->times_recorded++ == 0);
+    REQUIRE(same(exec.directory, truth->directory, strlen(truth->directory)));
+    REQUIRE(same(exec.arguments, truth->arguments->str, truth->arguments->len));
+    REQUIRE(same(exec.environment, truth->environment->str, truth->environment->len));
+    g_autofree char *own_root = g_strdup_printf("/t%" G_GINT64_FORMAT, exec.time_ns);
+    REQUIRE(root->pid == process->pid &&
+            (*root->path == '\0' || strcmp(root->path, own_root) == 0));
+}
+
+static void on_end(G_GNUC_UNUSED void *context, int64_t id, int64_t time_ns, int64_t wait_status,
+                   const Usage *usage)
+{
+    FakeProcess *process = recorded->pdata[id];
+    REQUIRE(process->times_ended++ == 0);
+    if (process->live_threads > 0) {
+        REQUIRE(close_ns > 0 && time_ns >= close_ns && wait_status == UNKNOWN);
+        REQUIRE(usage->cpu_ns == fake_live_cpu_ns(process));
+    } else if (process->exit_dropped || (id != ROOT_PROCESS && !process->fork_delivered)) {
+        REQUIRE(wait_status == UNKNOWN || wait_status == process->status);
+        REQUIRE(usage->cpu_ns <= process->cpu_ns);
+        REQUIRE(time_ns <= process->end_ns || id == ROOT_PROCESS);
+    } else {
+        REQUIRE(wait_status == process->status && time_ns == process->end_ns);
+        REQUIRE(usage->cpu_ns == process->cpu_ns);
+    }
+}
+
+static void on_loss(G_GNUC_UNUSED void *context, int64_t count)
+{
+    REQUIRE(count >= 0);
+    lost += count;
+}
+
+static const RecordOps CHECKS = {on_fork, on_exec, on_end, on_loss};
+
+static bool was_heard_of(const FakeProcess *process)
+{
+    return process->fork_delivered || process->announced;
+}
+
+/* While the build runs, and not only at its end, all that got through is recorded and all that is
+ * dead is let go. */
+static void settle_and_check(FakeBpf *fake, Tracker *tracker)
+{
+    fake->still = true;
+    for (int i = 0; i < 3; i++) {
+        fake_bpf_idle(fake);
+        tracker_poll(tracker);
+    }
+    fake->still = false;
+    REQUIRE(lost == fake->lost);
+    for (guint i = 1; i < fake->processes->len; i++) {
+        const FakeProcess *process = fake->processes->pdata[i];
+        REQUIRE((process->id != NONE) == was_heard_of(process));
+        REQUIRE(process->times_ended == (process->id != NONE && process->live_threads == 0));
+    }
+}
+
+/* From here on, only what is already in the ring has to be recorded. */
+static void close_and_check(FakeBpf *fake, Tracker *tracker)
+{
+    fake_bpf_end_command(fake);
+    fake->frozen = true;
+    close_ns = fake->now_ns;
+    g_autoptr(GPtrArray) processes = g_ptr_array_new(), execs = g_ptr_array_new();
+    for (guint i = 0; i < fake->processes->len; i++) {
+        FakeProcess *process = fake->processes->pdata[i];
+        if (was_heard_of(process))
+            g_ptr_array_add(processes, process);
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, process->execs);
+        for (FakeExec *exec; g_hash_table_iter_next(&each, NULL, (void **)&exec);) {
+            if (exec->delivered)
+                g_ptr_array_add(execs, exec);
+        }
+    }
+    tracker_close(tracker);
+    REQUIRE(lost == fake->lost);
+    for (guint i = 0; i < processes->len; i++)
+        REQUIRE(((FakeProcess *)processes->pdata[i])->times_ended == 1);
+    for (guint i = 0; i < execs->len; i++)
+        REQUIRE(((FakeExec *)execs->pdata[i])->times_recorded == 1);
+    for (guint i = 1; i < recorded->len; i++)
+        REQUIRE(((FakeProcess *)recorded->pdata[i])->times_ended == 1);
+}
+
+static void play(void)
+{
+    FakeBpf *fake = fake_bpf_new(seed);
+    recorded = g_ptr_array_new();
+    g_ptr_array_add(recorded, fake->processes->pdata[0]);
+    ((FakeProcess *)recorded->pdata[0])->id = ROOT_PROCESS;
+    lost = close_ns = 0;
+    Tracker *tracker = tracker_new(&FAKE_BPF_KERNEL, &CHECKS, fake, false);
+    for (int round = g_rand_int_range(fake->random, 0, ROUNDS); round > 0; round--) {
+        fake_bpf_run(fake, g_rand_int_range(fake->random, 0, 150));
+        if (g_rand_int_range(fake->random, 0, 8) == 0)
+            settle_and_check(fake, tracker);
+        else
+            tracker_poll(tracker);
+    }
+    close_and_check(fake, tracker);
+    g_ptr_array_unref(recorded);
+    fake_bpf_free(fake);
+}
+
+TEST(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost)
+{
+    for (seed = 0; seed < SEEDS; seed++)
+        play();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,18 @@
+/* How each tool splits a response file into arguments. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    /* Appends each argument of `text` to `words`, with its NUL. */
+    void (*split)(const char *text, GString *words);
+    bool nests; /* an argument in the file may name another */
+} ResponseSyntax;
+
+/* For `program`, whose first argument is `next`: that is the compiler, if `program` is a cache. */
+const ResponseSyntax *response_syntax_of(const char *program, const char *next);
+
+/* Only the file after this option names the packages that Go's tools read, and so their order. */
+#define GO_IMPORTS_OPTION "-importcfg"
+extern const ResponseSyntax GO_IMPORTS_SYNTAX;
