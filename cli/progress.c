@@ -1,10 +1,10 @@
 #include "cli/progress.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "recording/locks.h"
 #include "report/format/terminal.h"
 
 struct Progress {
@@ -18,13 +18,10 @@ static void *show_progress(void *data)
 {
     Progress *progress = data;
     int room = terminal_of(stderr).width - 1, shown = 0;
-    struct timespec start;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    int64_t start_ns = clock_now_ns();
     pthread_mutex_lock(&progress->mutex);
     for (int ticks = 1; progress->activity != NULL;) {
-        struct timespec tick = {start.tv_sec + ticks, start.tv_nsec};
-        if (pthread_cond_clockwait(&progress->changed, &progress->mutex, CLOCK_MONOTONIC, &tick) !=
-                ETIMEDOUT ||
+        if (cond_wait_until(&progress->changed, &progress->mutex, start_ns + ticks * NS_PER_S) ||
             progress->activity == NULL)
             continue;
         g_autofree char *line =

@@ -3,6 +3,7 @@
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
 #include "collectors/timed/limit_watch.h"
+#include "recording/locks.h"
 
 #define X(name) &name,
 static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};
@@ -35,8 +36,8 @@ struct Sampler {
     bool started;
 
     GThread *thread;
-    GMutex lock;
-    GCond wake;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
     bool closing;
 };
 
@@ -46,8 +47,8 @@ Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *li
     sampler->recorder = recorder;
     sampler->listener = listener;
     sampler->listener_data = data;
-    g_mutex_init(&sampler->lock);
-    g_cond_init(&sampler->wake);
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_cond_init(&sampler->wake, NULL);
     row_clear(TABLE_HOST, &sampler->host);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
@@ -110,13 +111,11 @@ static int64_t tick(Sampler *sampler)
 /* False once the sampler is closing. */
 static bool sleep_for(Sampler *sampler, int64_t duration_ns)
 {
-    int64_t deadline_us = g_get_monotonic_time() + duration_ns / NS_PER_US;
-    g_mutex_lock(&sampler->lock);
-    while (!sampler->closing && g_cond_wait_until(&sampler->wake, &sampler->lock, deadline_us))
+    int64_t deadline_ns = clock_now_ns() + duration_ns;
+    LOCK_FOR_SCOPE(&sampler->lock);
+    while (!sampler->closing && cond_wait_until(&sampler->wake, &sampler->lock, deadline_ns))
         continue;
-    bool open = !sampler->closing;
-    g_mutex_unlock(&sampler->lock);
-    return open;
+    return !sampler->closing;
 }
 
 /* The same, but it ends early when memory nears its limit. */
@@ -150,10 +149,10 @@ void sampler_start(Sampler *sampler)
 
 void sampler_close(Sampler *sampler)
 {
-    g_mutex_lock(&sampler->lock);
+    pthread_mutex_lock(&sampler->lock);
     sampler->closing = true;
-    g_cond_signal(&sampler->wake);
-    g_mutex_unlock(&sampler->lock);
+    pthread_cond_signal(&sampler->wake);
+    pthread_mutex_unlock(&sampler->lock);
     if (sampler->thread != NULL)
         g_thread_join(sampler->thread);
     if (sampler->started) {
@@ -165,7 +164,7 @@ void sampler_close(Sampler *sampler)
             COLLECTORS[i]->close(sampler->states[i]);
     }
     limit_watch_free(sampler->limit_watch);
-    g_mutex_clear(&sampler->lock);
-    g_cond_clear(&sampler->wake);
+    pthread_mutex_destroy(&sampler->lock);
+    pthread_cond_destroy(&sampler->wake);
     g_free(sampler);
 }

@@ -1,5 +1,6 @@
 #include "report/analysis/invocations/tools.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "report/analysis/paths.h"
@@ -58,21 +59,23 @@ const Tool UNKNOWN_COMPILER = {"", ROLE_TOOLCHAIN, PHASE_OTHER, read_cc};
 /* A script or a launched compiler is named within the first few words. */
 enum { IDENTIFYING_WORDS = 8, LONGEST_NAME = 128 };
 
-static void *index_tools(G_GNUC_UNUSED void *unused)
+static GHashTable *tools_by_name;
+
+static void index_tools(void)
 {
-    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    tools_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
         g_autofree char **names = g_strsplit(TOOLS[i].names, " ", -1);
         for (char **name = names; *name != NULL; name++)
-            g_hash_table_insert(index, *name, (void *)&TOOLS[i]);
+            g_hash_table_insert(tools_by_name, *name, (void *)&TOOLS[i]);
     }
-    return index;
 }
 
 static const Tool *look_up(const char *name)
 {
-    static GOnce once = G_ONCE_INIT;
-    return g_hash_table_lookup(g_once(&once, index_tools, NULL), name);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_tools);
+    return g_hash_table_lookup(tools_by_name, name);
 }
 
 /* g++-12, python3.11 and gcc-posix are g++, python and gcc. */
