@@ -1,8 +1,7 @@
-/* buildstat ends as the command did. */
+/* After the command has ended, nothing may change the status that the caller sees. */
 #pragma once
 
-/* Makes that hold from now on, even if buildstat is told to end or crashes in its summary. */
-void ending_guarantee(int wait_status);
+/* Runs `conclude` in a child, which a signal such as Ctrl-C cuts short. */
+void ending_run(void (*conclude)(const void *data), const void *data);
 
-/* Exits with the command's code, or dies of its signal. */
 _Noreturn void end_as_command_did(int wait_status);

@@ -21,6 +21,7 @@ static const char *const TERMINALS_WITH_TITLES[] = {
 
 struct LiveTitle {
     int terminal;
+    pid_t job; /* its process group, which the recorder leaves */
     bool shown;
     Sample previous;
 };
@@ -35,6 +36,7 @@ LiveTitle *live_title_new(void)
             continue;
         /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
         LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
+                           .job = getpgrp(),
                            .previous.time_ns = UNKNOWN};
         return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : NULL;
     }
@@ -46,7 +48,7 @@ LiveTitle *live_title_new(void)
 static bool send_if_free(const LiveTitle *title, const char *sequence)
 {
     struct termios mode;
-    return tcgetpgrp(title->terminal) == getpgrp() && tcgetattr(title->terminal, &mode) == 0 &&
+    return tcgetpgrp(title->terminal) == title->job && tcgetattr(title->terminal, &mode) == 0 &&
            (mode.c_lflag & ECHO) != 0 && write(title->terminal, sequence, strlen(sequence)) > 0;
 }
 

@@ -15,38 +15,33 @@
 
 typedef struct {
     const RecordOptions *options;
-    char *path; /* NULL if there is nowhere to record */
-    bool temporary;
-    LiveTitle *title; /* or NULL */
+    char *temporary_path; /* without the default folder there can still be a summary */
+    LiveTitle *title;     /* or NULL */
+    Outcome outcome;
 } Target;
 
-/* Without the default folder there can still be a summary. */
-static Recorder *create_temporary_recorder(Target *target, const GError *cause)
+static Recorder *create_temporary_recorder(const Target *target, const GError *cause)
 {
-    g_autofree char *name = g_uuid_string_random();
-    g_free(target->path);
-    target->path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), name);
-    Recorder *recorder = target->options->quiet ? NULL : recorder_create(target->path, NULL);
-    target->temporary = true;
-    if (recorder == NULL)
-        g_clear_pointer(&target->path, g_free);
-    if (!target->options->quiet)
-        complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
-    return recorder;
+    if (target->options->quiet)
+        return NULL;
+    complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
+    return recorder_create(target->temporary_path, NULL);
 }
 
-static Recorder *create_recorder(void *data, GError **error)
+static Recorder *create_recorder(void *data, char **path, GError **error)
 {
-    Target *target = data;
+    const Target *target = data;
     const RecordOptions *options = target->options;
     g_autoptr(GError) cause = NULL;
-    target->path =
-        options->output != NULL ? g_strdup(options->output) : recordings_new_path(&cause);
-    Recorder *recorder = target->path != NULL ? recorder_create(target->path, &cause) : NULL;
-    if (recorder == NULL && options->output != NULL)
+    *path = options->output != NULL ? g_strdup(options->output) : recordings_new_path(&cause);
+    Recorder *recorder = *path != NULL ? recorder_create(*path, &cause) : NULL;
+    if (recorder == NULL && options->output != NULL) {
         g_propagate_error(error, g_steal_pointer(&cause));
-    else if (recorder == NULL)
+    } else if (recorder == NULL) {
+        g_free(*path);
+        *path = g_strdup(target->temporary_path);
         recorder = create_temporary_recorder(target, cause);
+    }
     if (recorder == NULL)
         return NULL;
 
@@ -61,7 +56,7 @@ static void on_started(void *data)
 {
     const Target *target = data;
     if (target->options->output != NULL)
-        recordings_remember(target->path);
+        recordings_remember(target->options->output);
 }
 
 static void on_sample(const Host *host, const Sample *sample, void *data)
@@ -71,14 +66,20 @@ static void on_sample(const Host *host, const Sample *sample, void *data)
         live_title_update(target->title, host, sample);
 }
 
-static void conclude(const Target *target, const Outcome *outcome)
+static void on_ended(void *data)
 {
+    Target *target = data;
+    g_clear_pointer(&target->title, live_title_free);
+}
+
+static void conclude(const void *data)
+{
+    const Target *target = data;
+    const Outcome *outcome = &target->outcome;
     if (outcome->recording_error != NULL && !target->options->quiet)
         complain("%s; the recording is incomplete", outcome->recording_error->message);
-    if (target->path != NULL && !target->options->quiet)
-        summary_print(target->path);
-    if (target->path != NULL && target->temporary)
-        unlink(target->path);
+    if (outcome->path != NULL && !target->options->quiet)
+        summary_print(outcome->path);
     recordings_prune();
 }
 
@@ -100,8 +101,10 @@ static int record(int argc, char **argv, int *wait_status)
 {
     g_autoptr(GError) error = NULL;
     g_auto(RecordOptions) options = {0};
-    Target target = {.options = &options};
-    Outcome outcome = {0};
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
+    Target target = {.options = &options, .temporary_path = temporary_path};
+    Outcome *outcome = &target.outcome;
     int status = -1;
     bool parsed = record_options_parse(&options, argc, argv, &error);
     Session session = {.argv = options.command,
@@ -110,24 +113,25 @@ static int record(int argc, char **argv, int *wait_status)
                        .create_recorder = create_recorder,
                        .started = on_started,
                        .listener = on_sample,
+                       .ended = on_ended,
                        .data = &target};
     target.title = parsed && !options.quiet ? live_title_new() : NULL;
-    bool ran = parsed && session_run(&session, &outcome, &error);
+    bool ran = parsed && session_run(&session, outcome, &error);
     g_clear_pointer(&target.title, live_title_free);
     if (!parsed) {
         complain("%s", error->message);
         status = EXIT_CANNOT_RECORD;
     } else if (!ran) {
         status = run_without_recording(&options, error);
-    } else if (outcome.exec_errno != 0) {
-        status = refuse_command(options.command[0], outcome.exec_errno);
+    } else if (outcome->exec_errno != 0) {
+        status = refuse_command(options.command[0], outcome->exec_errno);
     } else {
-        *wait_status = outcome.wait_status;
-        ending_guarantee(outcome.wait_status);
-        conclude(&target, &outcome);
+        *wait_status = outcome->wait_status;
+        ending_run(conclude, &target);
+        unlink(temporary_path);
     }
-    g_clear_error(&outcome.recording_error);
-    g_free(target.path);
+    g_clear_error(&outcome->recording_error);
+    g_free(outcome->path);
     return status;
 }
 

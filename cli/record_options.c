@@ -8,7 +8,6 @@
 #include "cli/options.h"
 #include "cli/quantity.h"
 #include "recording/error.h"
-#include "wrapper/watch.h"
 
 static const Synopsis SYNOPSIS = {
     .name = "buildstat",

@@ -1,18 +1,21 @@
 #include "collectors/follower.h"
 
 #include <libproc2/pids.h>
+#include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "collectors/capture.h"
 #include "collectors/kernel_text.h"
+#include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/procps_leak.h"
 #include "collectors/response_files.h"
 #include "recording/clock.h"
 #include "recording/error.h"
 
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
 enum {
-    MIN_INTERVAL_US = 10 * 1000,
     /* The pause after a tick is this many times its cost, so sampling takes 2% of a core. */
     PAUSE_PER_COST = 50,
     SELECT_LIMIT = 255, /* libproc2's */
@@ -23,6 +26,7 @@ static enum pids_item ITEMS[] = {PIDS_ID_PID, PIDS_ID_PPID, PIDS_TICS_BEGAN, PID
                                  PIDS_STATE,  PIDS_NLWP,    PIDS_CMD};
 
 typedef struct {
+    pid_t listed_pid; /* as /proc numbers it */
     pid_t pid;
     pid_t parent;
     int64_t began_ticks;
@@ -42,16 +46,19 @@ typedef struct {
 
 struct Follower {
     Recorder *recorder;
-    bool adopt_orphans;
+    Adoption adoption;
     struct pids_info *pids;
     ExecReader *reader;
-    GHashTable *strangers; /* pids that were seen and are not the build's */
-    GThread *thread;
-    GAsyncQueue *requests; /* of Request */
+    GHashTable *strangers; /* listed pids that were seen and are not the build's */
     GHashTable *followed;  /* Followed by pid */
+    GThread *thread;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t wake;
+    GArray *requests; /* of Request */
+    bool closing;
 };
 
-/* A pid of 0 asks the thread to end. */
 typedef struct {
     pid_t pid;
     Followed process;
@@ -70,8 +77,9 @@ static void select_sightings(Follower *follower, unsigned *pids, guint count, GA
     for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
         const struct pids_result *item = fetch->stacks[i]->head;
         Sighting sighting = {
-            .pid = item[ITEM_PID].result.s_int,
-            .parent = item[ITEM_PARENT].result.s_int,
+            .listed_pid = item[ITEM_PID].result.s_int,
+            .pid = pid_from_proc(item[ITEM_PID].result.s_int),
+            .parent = pid_from_proc(item[ITEM_PARENT].result.s_int),
             .began_ticks = (int64_t)item[ITEM_BEGAN].result.ull_int,
             .has_execed = (item[ITEM_FLAGS].result.ul_int & PF_FORKNOEXEC) == 0,
             .ended = item[ITEM_STATE].result.s_ch == 'Z' && item[ITEM_THREADS].result.s_int <= 1,
@@ -118,12 +126,50 @@ static int64_t began_ns(const Follower *follower, const Sighting *sighting)
     return recorder_time_ns(follower->recorder, clock_now_ns() - MAX(age_ns, 0));
 }
 
+/* Returns whether the thread is to end. */
+static bool take_requests(Follower *follower)
+{
+    pthread_mutex_lock(&follower->lock);
+    g_autoptr(GArray) requests = follower->requests;
+    follower->requests = g_array_new(false, false, sizeof(Request));
+    bool closing = follower->closing;
+    pthread_mutex_unlock(&follower->lock);
+    for (guint i = 0; i < requests->len; i++) {
+        const Request *request = &g_array_index(requests, Request, i);
+        g_hash_table_remove(follower->strangers, GINT_TO_POINTER(pid_in_proc(request->pid)));
+        g_hash_table_insert(follower->followed, GINT_TO_POINTER(request->pid),
+                            g_memdup2(&request->process, sizeof(Followed)));
+    }
+    return closing;
+}
+
+/* Whether the tracer has it, had it until it died, or has asked us to follow it. The order matters:
+ * the tracer asks before it detaches. */
+static bool is_the_tracers(Follower *follower, const Sighting *sighting)
+{
+    if (follower->adoption.tracer == 0)
+        return false;
+    char status[512];
+    kernel_read(process_directory(sighting->pid).path, "status", status, sizeof status);
+    int64_t tracer = kernel_field(status, "TracerPid");
+    if (tracer == UNKNOWN || tracer == pid_in_proc(follower->adoption.tracer) ||
+        strstr(status, "\nState:\tZ") != NULL)
+        return true;
+    pthread_mutex_lock(&follower->lock);
+    bool requested = false;
+    for (guint i = 0; i < follower->requests->len; i++)
+        requested |= g_array_index(follower->requests, Request, i).pid == sighting->pid;
+    pthread_mutex_unlock(&follower->lock);
+    return requested;
+}
+
 static Followed *adopt(Follower *follower, const Sighting *sighting)
 {
     const Followed *parent =
         g_hash_table_lookup(follower->followed, GINT_TO_POINTER(sighting->parent));
-    if (parent == NULL && !(follower->adopt_orphans && sighting->parent == getpid())) {
-        g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->pid));
+    bool is_orphan = sighting->parent == follower->adoption.reaper && sighting->parent != 0;
+    if ((parent == NULL && !is_orphan) || is_the_tracers(follower, sighting)) {
+        g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->listed_pid));
         return NULL;
     }
     Followed *process = g_new0(Followed, 1);
@@ -192,7 +238,7 @@ static void tick(Follower *follower)
             continue;
         update(follower, process, sighting);
         if (sighting->ended)
-            g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->pid));
+            g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->listed_pid));
         process->seen_ns = sighting->ended ? MIN(process->seen_ns, now_ns - 1) : now_ns;
     }
     GHashTableIter each;
@@ -205,27 +251,31 @@ static void tick(Follower *follower)
     }
 }
 
+/* While there is nobody to follow, the time does not count. */
+static void sleep_until(Follower *follower, int64_t time_ns)
+{
+    struct timespec deadline = {time_ns / NS_PER_S, time_ns % NS_PER_S};
+    pthread_mutex_lock(&follower->lock);
+    while (!follower->closing && follower->requests->len == 0 &&
+           g_hash_table_size(follower->followed) == 0)
+        pthread_cond_wait(&follower->wake, &follower->lock);
+    while (!follower->closing && pthread_cond_clockwait(&follower->wake, &follower->lock,
+                                                        CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    pthread_mutex_unlock(&follower->lock);
+}
+
 static void *follow(void *data)
 {
     Follower *follower = data;
-    int64_t tick_at_us = g_get_monotonic_time() + MIN_INTERVAL_US;
+    int64_t pause_ns = MIN_INTERVAL_NS;
     for (bool closing = false; !closing;) {
-        bool idle = g_hash_table_size(follower->followed) == 0;
-        int64_t pause_us = MAX(tick_at_us - g_get_monotonic_time(), 0);
-        g_autofree Request *request = idle
-                                          ? g_async_queue_pop(follower->requests)
-                                          : g_async_queue_timeout_pop(follower->requests, pause_us);
-        closing = request != NULL && request->pid == 0;
-        if (request != NULL && !closing) {
-            g_hash_table_remove(follower->strangers, GINT_TO_POINTER(request->pid));
-            g_hash_table_insert(follower->followed, GINT_TO_POINTER(request->pid),
-                                g_memdup2(&request->process, sizeof(Followed)));
-            continue;
-        }
+        sleep_until(follower, clock_now_ns() + pause_ns);
+        closing = take_requests(follower);
         int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         tick(follower);
-        int64_t cost_us = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) / NS_PER_US;
-        tick_at_us = g_get_monotonic_time() + MAX(MIN_INTERVAL_US, cost_us * PAUSE_PER_COST);
+        int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+        pause_ns = MAX(MIN_INTERVAL_NS, cost_ns * PAUSE_PER_COST);
     }
     return NULL;
 }
@@ -240,15 +290,17 @@ static void mark_everyone_a_stranger(Follower *follower)
     }
 }
 
-Follower *follower_new(Recorder *recorder, bool adopt_orphans, GError **error)
+Follower *follower_new(Recorder *recorder, Adoption adoption, GError **error)
 {
     Follower *follower = g_new0(Follower, 1);
     follower->recorder = recorder;
-    follower->adopt_orphans = adopt_orphans;
+    follower->adoption = adoption;
     follower->reader = exec_reader_new();
     follower->strangers = g_hash_table_new(NULL, NULL);
     follower->followed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    follower->requests = g_async_queue_new();
+    follower->requests = g_array_new(false, false, sizeof(Request));
+    pthread_mutex_init(&follower->lock, NULL);
+    pthread_cond_init(&follower->wake, NULL);
     mark_everyone_a_stranger(follower);
     if (procps_pids_new(&follower->pids, ITEMS, G_N_ELEMENTS(ITEMS)) < 0)
         fail(error, "libproc2 cannot read /proc");
@@ -267,19 +319,25 @@ void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec 
                         .arguments_hash = exec != NULL ? hash_strings(exec->arguments) : 0,
                         .usage = USAGE_UNKNOWN}};
     request.process.usage.cpu_ns = process_cpu_ns(pid);
-    g_async_queue_push(follower->requests, g_memdup2(&request, sizeof request));
+    pthread_mutex_lock(&follower->lock);
+    g_array_append_val(follower->requests, request);
+    pthread_cond_signal(&follower->wake);
+    pthread_mutex_unlock(&follower->lock);
 }
 
 void follower_free(Follower *follower)
 {
     if (follower->thread != NULL) {
-        g_async_queue_push(follower->requests, g_new0(Request, 1));
+        pthread_mutex_lock(&follower->lock);
+        follower->closing = true;
+        pthread_cond_signal(&follower->wake);
+        pthread_mutex_unlock(&follower->lock);
         g_thread_join(follower->thread);
     }
     procps_pids_unref(&follower->pids);
     exec_reader_free(follower->reader);
     g_hash_table_unref(follower->strangers);
     g_hash_table_unref(follower->followed);
-    g_async_queue_unref(follower->requests);
+    g_array_unref(follower->requests);
     g_free(follower);
 }

@@ -6,8 +6,13 @@
 
 typedef struct Follower Follower;
 
-/* With `adopt_orphans`, buildstat's own new children count as the command's. */
-Follower *follower_new(Recorder *recorder, bool adopt_orphans, GError **error);
+/* Which new processes are followed, beside the children of those that are. 0 for neither. */
+typedef struct {
+    pid_t reaper; /* its new children are the build's orphans */
+    pid_t tracer; /* what this thread traces is left to it */
+} Adoption;
+
+Follower *follower_new(Recorder *recorder, Adoption adoption, GError **error);
 /* Follows a process that the recorder knows, and its descendants from now on. `exec` is the one
  * that was last recorded for it, or NULL if it has made none. */
 void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec *exec);

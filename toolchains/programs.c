@@ -1,6 +1,7 @@
 #include "toolchains/programs.h"
 
 #include <glib.h>
+#include <string.h>
 
 #define TOOLCHAIN                                                                                 \
     "(^|[/-])(g?cc|[cg]\\+\\+|xgcc|xg\\+\\+|clang(\\+\\+|-cl)?|cc1.*|gfortran|flang|nvcc|hipcc"   \
@@ -14,4 +15,28 @@ bool is_toolchain_program(const char *program)
     if (g_once_init_enter(&toolchain))
         g_once_init_leave(&toolchain, g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL));
     return g_regex_match(toolchain, program, 0, NULL);
+}
+
+/* Without its folder, and without a version such as the 3.11 of python3.11. */
+static bool is_among(const char *program, const char *const *names)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    name[strcspn(name, "0123456789.")] = '\0';
+    return g_strv_contains(names, name);
+}
+
+bool never_traces(const char *program)
+{
+    static const char *const DRIVERS[] = {"sh",   "dash",    "bash",    "ash",   "ksh",   "mksh",
+                                          "zsh",  "busybox", "make",    "gmake", "bmake", "ninja",
+                                          "samu", "cmake",   "cargo",   "xargs", "find",  "awk",
+                                          "gawk", "mawk",    "timeout", "flock", NULL};
+    return is_among(program, DRIVERS) || is_toolchain_program(program);
+}
+
+bool is_interpreter(const char *program)
+{
+    static const char *const INTERPRETERS[] = {"python", "pypy",   "perl", "ruby",
+                                               "node",   "luajit", "php",  NULL};
+    return is_among(program, INTERPRETERS);
 }

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
 #include "recording/error.h"
+#include "wrapper/children.h"
 #include "wrapper/headroom.h"
 
 static sigset_t callers_mask;
@@ -46,8 +48,13 @@ int launch_in_place(char *const *argv)
 /* If the socket closes first, buildstat has given up or died, and nothing may run. */
 static G_NORETURN void exec_when_released(int socket, char *const *argv)
 {
-    char go;
+    /* Yama admits only an ancestor as a tracer, and the recorder is our sibling. This admits our
+     * parent's descendants, until the recorder has had its chance. */
+    prctl(PR_SET_PTRACER, getppid());
+    char go = 0;
+    send(socket, &go, sizeof go, MSG_NOSIGNAL);
     if (read(socket, &go, sizeof go) == sizeof go) {
+        prctl(PR_SET_PTRACER, 0);
         int cause = launch_in_place(argv);
         send(socket, &cause, sizeof cause, MSG_NOSIGNAL);
     }
@@ -88,6 +95,7 @@ bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError
     if (launch->pid < 0)
         return fail_errno(error, "cannot start a process");
     close(ends[1]);
+    (void)!read(launch->socket, &(char){0}, 1); /* until it may be traced */
     launch->inherited_fds = g_steal_pointer(&inherited);
     return true;
 }
@@ -104,6 +112,12 @@ static void let_go_of(const GArray *fds)
             dup2(null, fd);
     }
     close(null);
+}
+
+void launch_disown(Launch *launch)
+{
+    let_go_of(launch->inherited_fds);
+    close(launch->socket);
 }
 
 void launch_release(Launch *launch)
@@ -124,7 +138,7 @@ int launch_result(Launch *launch)
 
 void launch_abort(Launch *launch)
 {
-    kill(launch->pid, SIGKILL);
+    child_kill(launch->pid);
     close(launch->socket);
     g_array_unref(launch->inherited_fds);
 }

@@ -18,12 +18,15 @@ typedef struct {
 bool launch_prepare(GError **error);
 bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError **error);
 
+/* In another child of buildstat: closes its copies of the command's descriptors, except stderr. */
+void launch_disown(Launch *launch);
+
 /* Lets the command go, and closes buildstat's copies of its descriptors, except stderr. */
 void launch_release(Launch *launch);
 /* Returns 0 once it runs, or the errno with which its exec failed. */
 int launch_result(Launch *launch);
 
-/* Ends the child without running the command. It still has to be waited for. */
+/* Ends the child without running the command. */
 void launch_abort(Launch *launch);
 
 /* Where nothing could be released: buildstat itself becomes the command. Returns an errno. */

@@ -7,7 +7,6 @@
 
 #include "recording/error.h"
 #include "wrapper/placement.h"
-#include "wrapper/watch.h"
 
 /* Takes the result of a fork. The child never returns, and waits to be killed. */
 static bool idle_in_child(pid_t pid, GError **error)
@@ -26,10 +25,11 @@ bool capture_is_available(const CaptureOps *method, GError **error)
     if (!idle_in_child(pid, error))
         return false;
     Recorder *recorder = recorder_create(NULL, NULL);
-    Watch watch;
-    bool available = watch_start(&watch, pid, method, recorder, error);
+    Capture capture;
+    bool available = capture_open(&capture, method, pid, recorder, error);
     kill(pid, SIGKILL);
-    watch_finish(&watch);
+    capture_close(&capture);
+    waitpid(pid, NULL, 0);
     recorder_close(recorder, NULL, NULL);
     return available;
 }

@@ -1,27 +1,40 @@
 #include "wrapper/signals.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
+#include "recording/clock.h"
+#include "wrapper/foreground.h"
 #include "wrapper/pending.h"
 
 enum {
     /* A command that has not stopped by then has ignored the request. */
     STOP_PATIENCE_MS = 2000,
-    /* Traced processes need us running to take their own stop signals. */
-    STOP_GRACE_MS = 50,
+    STOP_POLL_MS = 50,
+    /* Nothing tells us when the command starts a group of its own. */
+    FOREGROUND_POLL_MS = 100,
 };
 
+typedef enum {
+    COMMAND_RUNNING,
+    COMMAND_SUSPENDED, /* by SIGTSTP */
+    COMMAND_STOPPED,   /* by another signal */
+    COMMAND_ENDED
+} CommandState;
+
 struct Relay {
-    Watch *watch;
+    pid_t command;
+    CommandState state;
+    CommandEnd end;
+    Child *recorder;
+    Foreground foreground;
     Witness *witness;
     sigset_t stops;
     int stops_fd;
@@ -34,20 +47,20 @@ struct Relay {
 /* True if the signal had to be sent on. */
 static bool pass_on(Relay *relay, int signal, pid_t sender, bool regardless)
 {
-    pid_t pid = relay->watch->pid;
+    pid_t pid = relay->command;
     bool to_group = witness_saw(relay->witness, signal, sender);
     pid_t group = getpgid(pid);
-    if (relay->watch->state == COMMAND_ENDED || (to_group && group == getpgrp() && !regardless))
+    if (to_group && group == getpgrp() && !regardless)
         return false;
     /* A command like `timeout` starts a group of its own; run bare, it would have led ours. */
     kill(to_group && group == pid ? -pid : pid, signal);
     return true;
 }
 
-/* Such as SIGXFSZ from the recording, or SIGXCPU for our own use. */
+/* Such as SIGXCPU for our own use. */
 static bool is_about_us(const struct signalfd_siginfo *info)
 {
-    return info->ssi_pid == (uint32_t)getpid() ||
+    return info->ssi_signo == SIGCHLD || info->ssi_pid == (uint32_t)getpid() ||
            (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
 }
 
@@ -59,6 +72,44 @@ static void on_stop_request(Relay *relay, bool regardless)
     relay->stop_waited_ms = 0;
     if (relay->stop_request != 0)
         relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, regardless);
+}
+
+/* A command that suspends itself expects the shell to take the terminal back. One that is paused
+ * by its pid will be continued by its pid, which would leave us stopped: that is not mirrored. */
+static void mirror_suspension(Relay *relay)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    if (relay->state == COMMAND_SUSPENDED && relay->stop_request == 0 && pending_stop() == 0 &&
+        !sigismember(&pending, SIGCONT) && foreground_is_held(&relay->foreground)) {
+        kill(getpid(), relay->stop_request = SIGTSTP);
+        relay->stop_waited_ms = 0;
+    }
+}
+
+static CommandState state_of(int wait_status)
+{
+    if (WIFSTOPPED(wait_status))
+        return WSTOPSIG(wait_status) == SIGTSTP ? COMMAND_SUSPENDED : COMMAND_STOPPED;
+    return WIFCONTINUED(wait_status) ? COMMAND_RUNNING : COMMAND_ENDED;
+}
+
+/* Any child: we may have adopted the build's orphans. */
+static void reap(Relay *relay)
+{
+    CommandEnd end;
+    pid_t pid;
+    while (relay->state != COMMAND_ENDED &&
+           (pid = wait4(-1, &end.wait_status, WNOHANG | WUNTRACED | WCONTINUED, &end.usage)) > 0) {
+        if (pid == relay->recorder->pid && !relay->recorder->ended) {
+            child_changed(relay->recorder, end.wait_status);
+        } else if (pid == relay->command) {
+            end.time_ns = clock_now_ns();
+            relay->end = end;
+            relay->state = state_of(end.wait_status);
+            mirror_suspension(relay);
+        }
+    }
 }
 
 static void on_signal(Relay *relay)
@@ -76,46 +127,22 @@ static void on_signal(Relay *relay)
     on_stop_request(relay, sent);
 }
 
-static bool holds_terminal(void)
-{
-    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (terminal < 0)
-        return false;
-    bool held = tcgetpgrp(terminal) == getpgrp();
-    close(terminal);
-    return held;
-}
-
-/* A command that suspends itself expects the shell to take the terminal back. One that is paused
- * by its pid will be continued by its pid, which would leave us stopped: that is not mirrored. */
-static void on_command_change(Relay *relay)
-{
-    eventfd_read(relay->watch->changed_fd, &(eventfd_t){0});
-    sigset_t pending;
-    sigpending(&pending);
-    if (relay->watch->state == COMMAND_SUSPENDED && relay->stop_request == 0 &&
-        pending_stop() == 0 && !sigismember(&pending, SIGCONT) && holds_terminal()) {
-        kill(getpid(), relay->stop_request = SIGTSTP);
-        relay->stop_waited_ms = 0;
-    }
-}
-
 /* A parent cannot stop before its vfork child has exec'd, and that child may have stopped. */
 static bool is_kept_from_stopping(const Relay *relay)
 {
     char status[8192];
-    kernel_read(process_directory(relay->watch->pid).path, "status", status, sizeof status);
+    kernel_read(process_directory(relay->command).path, "status", status, sizeof status);
     return strstr(status, "\nState:\tD") != NULL &&
            status_lists_signal(status, "ShdPnd", relay->stop_request);
 }
 
 static void weigh_stop_request(Relay *relay)
 {
-    CommandState state = relay->watch->state;
+    CommandState state = relay->state;
     if (state == COMMAND_STOPPED || state == COMMAND_SUSPENDED || is_kept_from_stopping(relay)) {
         sigprocmask(SIG_UNBLOCK, &relay->stops, NULL);
         sigprocmask(SIG_BLOCK, &relay->stops, NULL);
-    } else if ((relay->stop_waited_ms += STOP_GRACE_MS) >= STOP_PATIENCE_MS) {
+    } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_PATIENCE_MS) {
         discard_pending(&relay->stops);
     } else {
         return;
@@ -123,16 +150,17 @@ static void weigh_stop_request(Relay *relay)
     relay->stop_request = 0;
 }
 
-Relay *relay_new(Watch *watch, Witness *witness)
+Relay *relay_new(pid_t command, Child *recorder, Witness *witness)
 {
-    Relay relay = {.watch = watch, .witness = witness, .stops = signal_set(STOP_SIGNALS)};
+    Relay relay = {.command = command,
+                   .recorder = recorder,
+                   .foreground = foreground_open(command),
+                   .witness = witness,
+                   .stops = signal_set(STOP_SIGNALS)};
     sigset_t others;
     sigfillset(&others);
-    sigdelset(&others, SIGCHLD);
     for (const int *stop = STOP_SIGNALS; *stop != 0; stop++)
         sigdelset(&others, *stop);
-    /* Each ptrace stop would otherwise raise a SIGCHLD, which wakes every signalfd. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     relay.others_fd = signalfd(-1, &others, SFD_CLOEXEC | SFD_NONBLOCK);
     relay.stops_fd = signalfd(-1, &relay.stops, SFD_CLOEXEC);
     return g_memdup2(&relay, sizeof relay);
@@ -140,14 +168,19 @@ Relay *relay_new(Watch *watch, Witness *witness)
 
 void relay_until(Relay *relay, int fd)
 {
-    enum { AWAITED, COMMAND, OTHERS, STOPS };
-    while (relay->watch->state != COMMAND_ENDED) {
+    enum { AWAITED, OTHERS, STOPS };
+    /* Without signalfd, as when the host is out of files, we still see the command end. */
+    bool polls = relay->foreground.may_hand_over || relay->others_fd < 0;
+    int idle_ms = polls ? FOREGROUND_POLL_MS : -1;
+    for (reap(relay); relay->state != COMMAND_ENDED; reap(relay)) {
         bool stopping = relay->stop_request != 0;
         struct pollfd ready[] = {[AWAITED] = {fd, POLLIN, 0},
-                                 [COMMAND] = {relay->watch->changed_fd, POLLIN, 0},
                                  [OTHERS] = {relay->others_fd, POLLIN, 0},
                                  [STOPS] = {stopping ? -1 : relay->stops_fd, POLLIN, 0}};
-        if (poll(ready, G_N_ELEMENTS(ready), stopping ? STOP_GRACE_MS : -1) == 0)
+        int count = poll(ready, G_N_ELEMENTS(ready), stopping ? STOP_POLL_MS : idle_ms);
+        if (!stopping && relay->state == COMMAND_RUNNING)
+            foreground_hand_over(&relay->foreground);
+        if (count == 0 && stopping)
             weigh_stop_request(relay);
         else if (ready[AWAITED].revents != 0)
             return;
@@ -155,14 +188,16 @@ void relay_until(Relay *relay, int fd)
             on_signal(relay);
         else if (ready[STOPS].revents != 0)
             on_stop_request(relay, false);
-        else if (ready[COMMAND].revents != 0)
-            on_command_change(relay);
     }
 }
 
-void relay_free(Relay *relay)
+CommandEnd relay_finish(Relay *relay)
 {
+    relay_until(relay, -1);
+    CommandEnd end = relay->end;
+    foreground_close(&relay->foreground);
     close(relay->others_fd);
     close(relay->stops_fd);
     g_free(relay);
+    return end;
 }

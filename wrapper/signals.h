@@ -1,15 +1,24 @@
-/* Makes buildstat transparent to signals and job control. */
+/* Waits for the command, and makes buildstat transparent to signals and job control meanwhile. */
 #pragma once
 
-#include "wrapper/watch.h"
+#include <stdint.h>
+#include <sys/resource.h>
+
+#include "wrapper/children.h"
 #include "wrapper/witness.h"
+
+typedef struct {
+    int wait_status;
+    int64_t time_ns; /* monotonic */
+    struct rusage usage;
+} CommandEnd;
 
 /* Passes on each signal that the command did not get itself, and stops when job control has
  * stopped it, so that the caller's shell sees the job stop. */
 typedef struct Relay Relay;
 
-Relay *relay_new(Watch *watch, Witness *witness);
-/* Relays until the command has ended, or `fd` can be read. With -1, only the first. */
+Relay *relay_new(pid_t command, Child *recorder, Witness *witness);
+/* Relays until `fd` can be read, or the command has ended. */
 void relay_until(Relay *relay, int fd);
-void relay_free(Relay *relay);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relay, relay_free)
+/* Relays until the command has ended, and frees the relay. */
+CommandEnd relay_finish(Relay *relay);

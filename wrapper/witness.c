@@ -6,9 +6,10 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "wrapper/children.h"
+#include "wrapper/footprint.h"
 #include "wrapper/pending.h"
 
 /* It answers at once unless somebody has stopped it. */
@@ -37,6 +38,7 @@ static _Noreturn void answer_questions(int socket)
     /* It must keep no pipe open, nor the socket that holds the build back. */
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
+    footprint_shrink();
     Question question;
     while (read(STDIN_FILENO, &question, sizeof question) == sizeof question) {
         sigset_t asked = signal_set((int[]){question.signal, 0});
@@ -56,9 +58,8 @@ Witness witness_start(char *const *argv)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return (Witness){.pid = -1, .socket = -1};
-    pid_t pid = fork();
+    pid_t pid = child_fork();
     if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         disguise(argv);
         answer_questions(ends[1]);
     }
@@ -87,9 +88,5 @@ void witness_dismiss(Witness *witness)
 {
     if (witness->socket >= 0)
         close(witness->socket);
-    /* Its pid is ours to signal only while it has not been reaped. */
-    if (witness->pid > 0 && waitpid(witness->pid, NULL, WNOHANG) == 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
-    }
+    child_kill(witness->pid);
 }

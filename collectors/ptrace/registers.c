@@ -21,10 +21,11 @@ typedef struct {
 } Wait;
 
 /* A steady stream of ignored signals must not put a timeout off for ever. */
-static bool has_waited_enough(pid_t tid, int timeout_ms)
+static bool has_waited_enough(pid_t tid, int timeout_ms, bool stops_at_calls)
 {
-    /* A thread that is still in the same call has slept once in it, and once in this stop. */
-    enum { REMEMBERED_WAITS = 61, SLEEPS_PER_RESTART = 2 };
+    /* A thread that is still in the same call has slept once in it, and once in each stop. */
+    enum { REMEMBERED_WAITS = 61 };
+    int sleeps_per_restart = stops_at_calls ? 4 : 2;
     static _Thread_local Wait waits[REMEMBERED_WAITS];
     Wait *wait = &waits[tid % REMEMBERED_WAITS];
 
@@ -32,7 +33,7 @@ static bool has_waited_enough(pid_t tid, int timeout_ms)
     kernel_read(process_directory(tid).path, "status", status, sizeof status);
     int64_t sleeps = kernel_field(status, "voluntary_ctxt_switches"), now_ns = clock_now_ns();
     if (wait->tid != tid || wait->timeout_ms != timeout_ms ||
-        sleeps > wait->sleeps + SLEEPS_PER_RESTART)
+        sleeps > wait->sleeps + sleeps_per_restart)
         *wait = (Wait){tid, timeout_ms, now_ns + timeout_ms * NS_PER_MS, sleeps};
     wait->sleeps = sleeps;
 
@@ -44,13 +45,13 @@ static bool has_waited_enough(pid_t tid, int timeout_ms)
     return !handled && now_ns >= wait->deadline_ns;
 }
 
-void restart_interrupted_call(pid_t tid)
+void restart_interrupted_call(pid_t tid, bool stops_at_calls)
 {
     Registers registers = registers_of(tid);
     if (!call_was_interrupted(&registers))
         return;
     int timeout_ms = call_timeout_ms(&registers);
-    bool timed_out = timeout_ms > 0 && has_waited_enough(tid, timeout_ms);
+    bool timed_out = timeout_ms > 0 && has_waited_enough(tid, timeout_ms, stops_at_calls);
     call_set_result(tid, timed_out ? 0 : RESTART_UNLESS_HANDLED);
 }
 
@@ -127,17 +128,13 @@ static void exec_again(pid_t pid, unsigned long stack, size_t word)
     call_replace(pid, CALL_EXECVE, (unsigned long[]){path, arguments, environment});
 }
 
-Reexec reexec_begin(pid_t pid)
-{
-    Registers registers = registers_of(pid);
-    return (Reexec){.stack = stack_pointer(&registers)};
-}
-
 bool reexec_advance(Reexec *reexec, pid_t pid)
 {
     enum { LEAVING_EXEC = 1, ENTERING_FIRST_CALL, LEAVING_PRCTL };
     switch (++reexec->stops) {
     case LEAVING_EXEC:
+        reexec->first_call = registers_of(pid);
+        reexec->stack = stack_pointer(&reexec->first_call);
         return false;
     case ENTERING_FIRST_CALL:
         reexec->first_call = registers_of(pid);

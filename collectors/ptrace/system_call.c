@@ -2,12 +2,19 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <linux/audit.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 static const int NUMBERS[] = {[CALL_EXECVE] = SYS_execve, [CALL_PRCTL] = SYS_prctl};
+
+bool call_is_ptrace(uint32_t architecture, uint64_t number)
+{
+    enum { PTRACE_ON_I386_AND_ARM = 26 };
+    return number == (architecture & __AUDIT_ARCH_64BIT ? SYS_ptrace : PTRACE_ON_I386_AND_ARM);
+}
 
 #if defined(__x86_64__)
 
@@ -118,7 +125,6 @@ void call_repeat(pid_t tid, Registers entry)
     set_registers(tid, entry);
 }
 
-/* By the signal stop, arm64 has overwritten the call's first argument with its result. */
 bool call_was_interrupted(__attribute__((unused)) const Registers *registers)
 {
     return false;

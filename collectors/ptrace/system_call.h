@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <sys/user.h>
 
@@ -14,10 +15,20 @@ Registers registers_of(pid_t tid);
 size_t word_size(const Registers *registers);
 unsigned long stack_pointer(const Registers *registers);
 
+/* For the architecture and number that PTRACE_GET_SYSCALL_INFO gives. */
+bool call_is_ptrace(uint32_t architecture, uint64_t number);
+
 /* On entering a call: makes another instead. */
 void call_replace(pid_t tid, Call call, const unsigned long arguments[3]);
 /* On leaving a call: goes back to make the one that was about to be made at `entry`. */
 void call_repeat(pid_t tid, Registers entry);
+
+/* By the signal stop, arm64 has overwritten the call's first argument with its result. */
+#ifdef __aarch64__
+#define CALLS_CAN_BE_RESTARTED false
+#else
+#define CALLS_CAN_BE_RESTARTED true
+#endif
 
 /* At a signal stop. Whether a call was cut short with EINTR, and can safely be made again. */
 bool call_was_interrupted(const Registers *registers);

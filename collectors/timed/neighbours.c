@@ -7,6 +7,7 @@
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
+#include "collectors/pid_namespace.h"
 #include "collectors/procps_leak.h"
 
 enum { PID, PARENT, BEGAN, FLAGS, NAME, STATE, TICKS, OWN_TICKS, READ, WRITTEN, ITEM_COUNT };
@@ -66,9 +67,15 @@ static Listed *find(GHashTable *listing, pid_t pid)
     return g_hash_table_lookup(listing, GINT_TO_POINTER(pid));
 }
 
+/* The parent of the recorder and of the command, as it is listed. */
+static pid_t top_process(void)
+{
+    return pid_in_proc(getppid());
+}
+
 static void unname_if_ours(void *key, void *process, void *listing)
 {
-    pid_t pid = GPOINTER_TO_INT(key), self = getpid();
+    pid_t pid = GPOINTER_TO_INT(key), self = top_process();
     const Listed *ancestor;
     for (int i = 0; pid != self && i < MAX_ANCESTORS && (ancestor = find(listing, pid)); i++)
         pid = ancestor->parent;
@@ -88,7 +95,7 @@ static void unname_unless_named_before(void *pid, void *process, void *before)
  * not tell that apart from their own I/O. */
 static void discount_our_ancestors(GHashTable *listing)
 {
-    Listed *process = find(listing, getppid());
+    Listed *process = find(listing, top_process());
     for (; process != NULL && !process->is_our_ancestor; process = find(listing, process->parent)) {
         process->is_our_ancestor = true;
         process->cpu_ns = process->own_cpu_ns;
@@ -129,9 +136,9 @@ static GHashTable *list_processes(Neighbours *neighbours)
     discount_our_ancestors(listing);
     /* The build's orphans no longer descend from us. */
     for (guint i = 0; i < live->len; i++) {
-        Listed *process = find(listing, g_array_index(live, LiveProcess, i).pid);
+        Listed *process = find(listing, pid_in_proc(g_array_index(live, LiveProcess, i).pid));
         if (process != NULL)
-            process->parent = getpid();
+            process->parent = top_process();
     }
     g_hash_table_foreach(listing, unname_if_ours, listing);
     bool ended = live->len == 0 || g_array_index(live, LiveProcess, 0).parent != NONE;

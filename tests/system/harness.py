@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +17,8 @@ BUILD = Path(os.environ.get("BUILDSTAT_BUILD", ROOT / "build"))
 NOBODY = 65534
 MIB = 1 << 20
 TIMEOUT_S = 120
+# The build's status hides those of the recorder and the summary, so their ends show only in stderr.
+CRASH = re.compile(r"the \w+ crashed|\b(cli|wrapper|collectors|recording|report)/[\w/]+\.c:\d+")
 
 
 class Workspace:
@@ -91,6 +94,7 @@ class Workspace:
     def run(self, *command, check=True, **overrides):
         run = subprocess.run(command, timeout=TIMEOUT_S, check=False, **self.options(overrides))
         assert not check or run.returncode == 0, f"exit {run.returncode}: {run.stderr}"
+        assert not CRASH.search(run.stderr or ""), run.stderr
         return run
 
     def wrap(self, *command, options=("-q",)):

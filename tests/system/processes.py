@@ -8,6 +8,8 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
+
 PATIENCE_S = 20
 
 
@@ -40,6 +42,26 @@ def members_of(session):
             if os.getsid(pid) == session and state_of(pid) not in "ZX":
                 members.append(pid)
     return members
+
+
+def children_named(parent, name):
+    statuses = {pid: status_of(pid) for pid in members_of(os.getsid(parent))}
+    wanted = {"Name": name, "PPid": str(parent)}.items()
+    return [pid for pid, status in statuses.items() if wanted <= status.items()]
+
+
+def recorder_of(buildstat):
+    """Also the process that prints the summary, once the recorder has ended."""
+    return eventually(lambda: children_named(buildstat, "buildstat"), "the recorder")[-1]
+
+
+def in_pid_namespace(work, *options):
+    """The words that run a command in a new one."""
+    user = [] if os.geteuid() == 0 and not work.user else ["--map-current-user"]
+    unshare = ["unshare", *user, "--pid", "--fork", *options]
+    if work.run(*unshare, "true", check=False).returncode != 0:
+        pytest.skip(f"cannot run {' '.join(unshare)}")
+    return unshare
 
 
 @contextlib.contextmanager

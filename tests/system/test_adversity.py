@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import MIB, invocations_of
-from processes import eventually, job, members_of
+from processes import eventually, job, members_of, recorder_of, status_of
 
 # CI takes the first few of each method's runs; BUILDSTAT_SIGNAL_RUNS=200 takes them all.
 SIGNAL_RUNS = int(os.environ.get("BUILDSTAT_SIGNAL_RUNS", 8))
@@ -118,8 +118,14 @@ def test_a_tight_limit_on_processes_costs_at_most_the_recording(work):
 def test_buildstats_own_limit_on_cpu_time_is_not_the_builds(work):
     with job(work, *work.wrap("count_signals")) as build:
         build.stdout.readline()
+
+        def was_warned(pid):
+            for _ in range(1000):  # the limit is checked only while a process runs
+                os.kill(pid, signal.SIGCHLD)
+            return resource.prlimit(pid, resource.RLIMIT_CPU)[0] > 0
+
         resource.prlimit(build.pid, resource.RLIMIT_CPU, (0, resource.RLIM_INFINITY))
-        eventually(lambda: resource.prlimit(build.pid, resource.RLIMIT_CPU)[0] > 0, "SIGXCPU")
+        eventually(lambda: was_warned(build.pid), "SIGXCPU")
         os.kill(build.pid, signal.SIGRTMAX)
         assert build.stdout.read() == ""
 
@@ -159,6 +165,40 @@ def test_buildstat_is_killed(every):
     report = every.report()
     assert not report["complete"] and invocations_of(report, "sleep")
     assert_next_run_removes(every, memberships)
+
+
+FORKS_AFTER_A_LINE = "echo $$; read go; for i in 1 2 3; do /bin/true; done; echo built; exit 9"
+
+
+def test_the_recorder_is_killed(every):
+    command = every.wrap("sh", "-c", FORKS_AFTER_A_LINE, options=())
+    with job(every, *command, stdin=subprocess.PIPE) as build:
+        memberships = cgroups_of(int(build.stdout.readline()))
+        eventually(lambda: list(every.home.rglob("*.buildstat")), "the recording to be in place")
+        os.kill(recorder_of(build.pid), signal.SIGKILL)
+        output, errors = build.communicate("\n", timeout=30)
+    assert (build.returncode, output) == (9, "built\n")
+    assert "the recorder was killed" in errors and "read go" in errors
+    assert not every.report()["complete"]
+    assert not cgroup_directories(memberships - cgroups_of("self"))
+
+
+def test_the_recorder_is_stopped(every):
+    with job(every, *every.wrap("sh", "-c", FORKS_AFTER_A_LINE), stdin=subprocess.PIPE) as build:
+        build.stdout.readline()
+        os.kill(recorder_of(build.pid), signal.SIGSTOP)
+        assert (build.communicate("\n", timeout=30)[0], build.returncode) == ("built\n", 9)
+    assert every.report()["complete"]
+
+
+@pytest.mark.slow  # a sanitizer's own memory would count
+def test_the_process_that_the_caller_waits_on_is_smaller_than_a_shell(every):
+    def oom_size_kib(pid):
+        return sum(int(status_of(pid)[field].split()[0]) for field in ("VmRSS", "VmPTE"))
+
+    with job(every, *every.wrap("sh", "-c", FORKS_AFTER_A_LINE), stdin=subprocess.PIPE) as build:
+        shell = int(build.stdout.readline())
+        eventually(lambda: oom_size_kib(build.pid) < oom_size_kib(shell), "buildstat to shrink")
 
 
 SIGNALS = [

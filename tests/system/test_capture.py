@@ -1,11 +1,11 @@
 """Every capture method tells the same true story of the process tree."""
 
 import json
-import os
 import shutil
 
 import pytest
 from harness import MIB, Workspace, invocations_of
+from processes import in_pid_namespace
 from pytest import approx
 
 BARE_EXIT = {
@@ -63,9 +63,7 @@ def test_static_and_32_bit_programs_are_counted(exact, width):
 
 @pytest.mark.parametrize("inside", [True, False])
 def test_the_tree_is_right_across_pid_namespaces(exact, inside):
-    user = [] if os.geteuid() == 0 and not exact.user else ["--map-current-user"]
-    unshare = ["unshare", *user, "--pid", "--fork", "--mount-proc"]
-    need(exact, *unshare, "true")
+    unshare = in_pid_namespace(exact, "--mount-proc")
     build = ["sh", "-c", "sh -c 'known burn 100; :'; :"]
     exact.run(*([*unshare, *exact.wrap(*build)] if inside else exact.wrap(*unshare, *build)))
     chain = exact.query("SELECT id, parent FROM process")
@@ -148,7 +146,8 @@ def test_secrets_never_reach_the_file(every):
 
 def test_events_that_do_not_fit_are_counted_as_lost(programs):
     # The build floods the ring buffer while it holds buildstat stopped.
-    flood = "kill -STOP $PPID; for n in $(seq 20); do /bin/true $WORDS; done; kill -CONT $PPID"
+    flood = "OURS=\"$PPID $(pgrep -xP $PPID buildstat)\"; kill -STOP $OURS; "
+    flood += "for n in $(seq 20); do /bin/true $WORDS; done; kill -CONT $OURS"
     with Workspace(programs, method="bpf") as work:
         work.require_method()
         script = f"WORDS=$(seq -f %0999.0f 600); {flood}; sleep 0.2; sleep 0"

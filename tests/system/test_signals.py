@@ -7,7 +7,16 @@ import time
 from signal import SIGHUP, SIGINT, SIGQUIT, SIGRTMAX, SIGRTMIN, SIGTERM, SIGUSR1
 
 import pytest
-from processes import eventually, interactive_shell, job, members_of, state_of, status_of
+from processes import (
+    children_named,
+    eventually,
+    interactive_shell,
+    job,
+    members_of,
+    recorder_of,
+    state_of,
+    status_of,
+)
 
 CTRL_C, CTRL_Z = "\x03", "\x1a"
 
@@ -67,15 +76,17 @@ def test_a_terminated_build_still_has_its_summary(every, number):
     assert every.report()["exit"] == {"code": None, "signal": number}
 
 
-def test_a_crash_in_the_summary_keeps_the_builds_status(work):
-    # The build fills the pipe, so the summary is still being written when the crash comes.
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_the_end_of_the_summary_keeps_the_builds_status(work, interrupted):
+    # The build fills the pipe, so the summary is still being written when the signal comes.
     fill = "import os, fcntl; os.write(2, bytes(fcntl.fcntl(2, fcntl.F_GETPIPE_SZ))); os._exit(7)"
     with job(work, *work.wrap("python3", "-Sc", fill, options=())) as build:
-        crash = 1 << (signal.SIGABRT - 1)
         eventually(lambda: work.recording.exists() and work.report()["complete"], "the build")
-        eventually(lambda: not int(status_of(build.pid)["SigBlk"], 16) & crash, "the summary")
-        os.kill(build.pid, signal.SIGABRT)
-        assert "the summary crashed" in build.communicate(timeout=30)[1]
+        eventually(lambda: not children_named(build.pid, "signal-witness"), "the recorder's end")
+        summary = recorder_of(build.pid)
+        os.kill(*((build.pid, SIGTERM) if interrupted else (summary, signal.SIGKILL)))
+        eventually(lambda: state_of(summary) in "ZX", "the summary to end")
+        assert ("the summary was killed" in build.communicate(timeout=30)[1]) != interrupted
         assert build.returncode == 7
 
 
@@ -87,8 +98,8 @@ def test_a_build_that_kills_its_own_group_ends_as_it_chooses(every):
 
 def test_a_stop_that_overtakes_a_continue_is_not_undone(work):
     with job(work, *work.wrap("count_signals")) as build:
-        command = int(build.stdout.readline())
-        [witness] = set(members_of(build.pid)) - {build.pid, command}
+        build.stdout.readline()
+        [witness] = children_named(build.pid, "signal-witness")
         # As when the group's SIGTSTP comes just after buildstat has read its SIGCONT.
         os.kill(witness, signal.SIGTSTP)
         os.kill(build.pid, signal.SIGCONT)
@@ -108,8 +119,6 @@ def test_a_stopped_command_goes_on_when_it_is_continued(every):
     [(signal.SIGCHLD, "default"), (signal.SIGCONT, "default"), (SIGUSR1, "ignore")],
 )
 def test_ignored_signals_neither_fail_nor_prolong_epoll_wait(every, number, disposition):
-    if every.method == "ptrace" and os.uname().machine == "aarch64":
-        pytest.skip("on arm64 a tracer cannot restart the call: see docs/safety.md")
     run = every.run(*every.wrap("doze", str(int(number)), disposition))
     assert run.stdout == "timed out\n" * 2
 
@@ -199,6 +208,30 @@ def test_a_command_that_suspends_itself_gives_the_terminal_back(every):
         assert terminal.status() == 128 + signal.SIGTSTP
         terminal.type("fg\n")
         assert terminal.status() == 6
+
+
+def test_a_command_that_starts_a_group_of_its_own_keeps_the_terminal(every):
+    with interactive_shell(every) as terminal:
+        start(terminal, every, "exec timeout 600 sh -c 'while read a; do echo got-$a; done'")
+        terminal.type("one\n")
+        terminal.expect("got-one")
+        terminal.type(CTRL_Z)
+        assert terminal.status() == 128 + signal.SIGTSTP
+        terminal.type("fg\ntwo\n")
+        terminal.expect("got-two")
+        terminal.type(CTRL_C)
+        assert terminal.status() == 128 + SIGINT
+
+
+def test_a_process_that_ignores_ctrl_z_works_on_while_the_job_is_stopped(exact):
+    worker = "(trap '' TSTP; echo up$$; until [ -e go ]; do sleep .01; done; touch done)"
+    with interactive_shell(exact) as terminal:
+        start(terminal, exact, f"{worker}; exit")
+        terminal.expect(r"up\d+\r")
+        terminal.type(CTRL_Z)
+        assert terminal.status() == 128 + signal.SIGTSTP
+        exact.write("go", "")
+        eventually((exact.path / "done").exists, "the worker")
 
 
 def test_closing_the_terminal_ends_the_build(every):

@@ -1,0 +1,370 @@
+/* Every stop goes through on_stop, which ends by resuming the task. What comes before can only
+ * change how, or put it off for a bounded time. So a stop that nobody foresaw costs data, and not
+ * the build. */
+#include "collectors/ptrace/tracer.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "collectors/capture.h"
+#include "collectors/ptrace/tracees.h"
+#include "collectors/response_files.h"
+#include "recording/clock.h"
+
+/* A system call makes two stops, of some microseconds each. */
+enum {
+    /* From fork to exec, the runtimes of C, Go and Python make up to 150 calls. Python makes about
+     * as many again if it first loads ctypes. */
+    CHILD_CALL_STOPS = 2 * 1000,
+    /* gdb makes about 2,000 calls before it attaches. */
+    TRACER_CALL_STOPS = 2 * 10000,
+};
+
+/* For a task to come to a stop so that it can be detached. One in a disk wait may never do so. */
+#define RELEASE_PATIENCE_NS (500 * NS_PER_MS)
+
+static const char *const STEP_ASIDE_REASONS[PROGRAM_KIND_COUNT] = {
+    [PROGRAM_SANITIZED] = "uses a sanitizer",
+    [PROGRAM_WARY] = "looks for a debugger",
+    [PROGRAM_INTERRUPTIBLE] = "waits in calls that a tracer would interrupt",
+    [PROGRAM_PRIVILEGED] = "needs its privileges",
+};
+
+typedef struct {
+    pid_t tid;
+    int signal;         /* to deliver */
+    bool job_control;   /* it would have stopped without us too */
+    bool cannot_detach; /* a later stop will serve better */
+    pid_t awaited;      /* a task that must be detached first, or 0 */
+    int64_t deadline_ns;
+} Stop;
+
+typedef struct {
+    TraceKernel *kernel;
+    Recorder *recorder;
+    Tracees tracees;
+    GHashTable *newborns; /* tasks that have been resumed once, before we knew whose they are */
+    GArray *held;         /* of Stop */
+    bool leaving;
+} Tracer;
+
+static Tracee *find(const Tracer *tracer, pid_t tid)
+{
+    return tracees_find(&tracer->tracees, tid);
+}
+
+/* Letting go. */
+
+static void release(Tracer *tracer, Tracee *tracee)
+{
+    if (tracee->state != TRACEE_FOLLOWED)
+        return;
+    tracee->state = TRACEE_RELEASING;
+    g_autoptr(GArray) tids = tracees_list_threads(&tracer->tracees);
+    for (guint i = 0; i < tids->len; i++) {
+        if (find(tracer, g_array_index(tids, pid_t, i)) == tracee)
+            tracer->kernel->interrupt(tracer->kernel, g_array_index(tids, pid_t, i));
+    }
+}
+
+/* With NONE, every process. */
+static void release_beneath(Tracer *tracer, int64_t outer_tracer)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(tracer->tracees.processes);
+    for (const GList *each = all; each != NULL; each = each->next) {
+        Tracee *tracee = each->data;
+        if (outer_tracer == NONE || tracee->program.outer_tracer == outer_tracer)
+            release(tracer, tracee);
+    }
+}
+
+static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
+{
+    if (tracee->handed_over)
+        return;
+    tracee->handed_over = true;
+    if (!tracer->leaving) {
+        tracer->kernel->sample(tracer->kernel, tracee->pid, tracee->id, exec);
+        return;
+    }
+    /* Once let go, a survivor may be gone before anybody asks what it used. */
+    Usage usage = process_read_usage(tracee->pid);
+    recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder), UNKNOWN, &usage);
+}
+
+/* Meeting new tasks. */
+
+static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
+{
+    Tracee tracee = {
+        .pid = pid, .program = {PROGRAM_UNKNOWN, "A program", NONE}, .account = account_new()};
+    tracee.id = recorder_fork(tracer->recorder, parent != NULL ? parent->id : ROOT_PROCESS, pid,
+                              recorder_now_ns(tracer->recorder));
+    if (parent != NULL) {
+        tracee.parent_pid = parent->pid;
+        tracee.program = parent->program;
+        account_fork(&parent->account);
+    }
+    tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
+    if (tracer->leaving || (parent != NULL && parent->state == TRACEE_RELEASING))
+        tracee.state = TRACEE_RELEASING;
+    return tracees_add_process(&tracer->tracees, &tracee);
+}
+
+/* For a task that reports before its creator's fork does. Holding it until then would hang it,
+ * should the creator be killed first. NULL for a thread of a process that was let go. */
+static Tracee *meet(Tracer *tracer, pid_t tid)
+{
+    TraceKernel *kernel = tracer->kernel;
+    if (kernel->is_thread_of(kernel, tid, tid))
+        return add_process(tracer, find(tracer, kernel->parent_of(kernel, tid)), tid);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tracer->tracees.processes);
+    for (void *pid, *tracee; g_hash_table_iter_next(&each, &pid, &tracee);) {
+        if (kernel->is_thread_of(kernel, GPOINTER_TO_INT(pid), tid)) {
+            tracees_add_thread(&tracer->tracees, tracee, tid);
+            return tracee;
+        }
+    }
+    return NULL;
+}
+
+static void on_fork(Tracer *tracer, Tracee *creator, pid_t tid)
+{
+    TraceKernel *kernel = tracer->kernel;
+    pid_t child = kernel->new_task(kernel, tid);
+    /* It may have been met already, and even have come and gone. */
+    if (child == 0 || find(tracer, child) != NULL || !kernel->is_traced(kernel, child))
+        return;
+    Tracee *tracee = creator;
+    if (kernel->is_thread_of(kernel, creator->pid, child))
+        tracees_add_thread(&tracer->tracees, creator, child);
+    else
+        tracee = add_process(tracer, creator, child);
+    if (tracee->state == TRACEE_RELEASING)
+        kernel->interrupt(kernel, child);
+}
+
+/* Programs, and the calls that they make. */
+
+static void become_tracer(Tracee *tracee)
+{
+    tracee->program.kind = PROGRAM_TRACER;
+    if (tracee->program.outer_tracer == NONE)
+        tracee->program.outer_tracer = tracee->id;
+    tracee->call_stops_left = TRACER_CALL_STOPS;
+}
+
+static void note_tracer(Tracer *tracer, const Tracee *tracee)
+{
+    recorder_blind_spot(tracer->recorder,
+                        "%s uses ptrace itself, so some processes were sampled, not traced.",
+                        tracee->program.name);
+}
+
+/* Read while it is stopped: it may change directory or overwrite its arguments. */
+static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, RawExec *exec)
+{
+    tracees_keep_only_leader(&tracer->tracees, tracee);
+    *exec = (RawExec){.process = tracee->id, .time_ns = recorder_now_ns(tracer->recorder)};
+    account_exec(&tracee->account, tracee->pid, &event->rusage, exec);
+    ProgramKind kind = tracer->kernel->read_exec(tracer->kernel, tracee->pid, exec);
+    tracee->program.kind = kind;
+    program_name(exec, tracee->program.name, sizeof tracee->program.name);
+    tracee->call_stops_left = kind == PROGRAM_SUSPECT ? TRACER_CALL_STOPS : 0;
+    if (kind == PROGRAM_TRACER)
+        become_tracer(tracee);
+    if (STEP_ASIDE_REASONS[kind] == NULL)
+        return;
+    recorder_blind_spot(tracer->recorder, "%s %s, so it and its children were sampled, not traced.",
+                        tracee->program.name, STEP_ASIDE_REASONS[kind]);
+    hand_over(tracer, tracee, exec);
+    tracee->state = kind == PROGRAM_PRIVILEGED ? TRACEE_REEXECUTING : TRACEE_RELEASING;
+}
+
+/* The attach is held back until we have let go of its target. */
+static void on_attach(Tracer *tracer, Tracee *caller, pid_t number, Stop *stop)
+{
+    TraceKernel *kernel = tracer->kernel;
+    become_tracer(caller);
+    g_autoptr(GArray) tids = tracees_list_threads(&tracer->tracees);
+    for (guint i = 0; i < tids->len && stop->awaited == 0; i++) {
+        pid_t tid = g_array_index(tids, pid_t, i);
+        if (find(tracer, tid) == caller || !kernel->is_numbered(kernel, tid, stop->tid, number))
+            continue;
+        note_tracer(tracer, caller);
+        release(tracer, find(tracer, tid));
+        stop->awaited = tid;
+        stop->deadline_ns = kernel->now_ns(kernel) + RELEASE_PATIENCE_NS;
+    }
+}
+
+static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
+{
+    TraceKernel *kernel = tracer->kernel;
+    if (tracee->state == TRACEE_REEXECUTING) {
+        if (kernel->advance_reexec(kernel, stop->tid, &tracee->reexec))
+            tracee->state = TRACEE_RELEASING;
+        return;
+    }
+    CallStop call = kernel->read_call(kernel, stop->tid);
+    if (call.kind == CALL_TRACE_ME) {
+        note_tracer(tracer, tracee);
+        release(tracer, tracee);
+    } else if (call.kind == CALL_ATTACH) {
+        on_attach(tracer, tracee, call.target, stop);
+    } else if (tracee->call_stops_left > 0 && --tracee->call_stops_left == 0 &&
+               tracee->program.kind == PROGRAM_TRACER) {
+        /* Watching for longer would slow it. It may yet attach to any of its descendants. */
+        note_tracer(tracer, tracee);
+        release_beneath(tracer, tracee->program.outer_tracer);
+    }
+    /* If our interrupt has cut the call short, that can be undone only at a stop of its own. */
+    stop->cannot_detach = call.kind == CALL_LEFT;
+    if (stop->cannot_detach && tracee->state == TRACEE_RELEASING)
+        kernel->interrupt(kernel, stop->tid);
+}
+
+/* Stops and deaths. */
+
+/* A task that we have not met stops at its next call, by which time its creator has most likely
+ * reported. */
+static bool stops_at_calls(const Tracee *tracee)
+{
+    return tracee == NULL || tracee->state == TRACEE_REEXECUTING ||
+           (tracee->state == TRACEE_FOLLOWED && tracee->call_stops_left > 0);
+}
+
+static void resume(Tracer *tracer, const Stop *stop, bool is_stray)
+{
+    TraceKernel *kernel = tracer->kernel;
+    Tracee *tracee = find(tracer, stop->tid);
+    Resume how = stops_at_calls(tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
+    if (stop->job_control)
+        how = RESUME_LISTEN;
+    if (tracee != NULL ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach : is_stray)
+        how = RESUME_DETACH;
+    bool forgets = how == RESUME_DETACH && tracee != NULL;
+    if (forgets)
+        hand_over(tracer, tracee, NULL);
+    if (kernel->resume(kernel, stop->tid, how, stop->signal) && forgets)
+        tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
+}
+
+static void on_stop(Tracer *tracer, const TraceEvent *event)
+{
+    int cause = event->status >> 16, signal = WSTOPSIG(event->status);
+    bool at_call = cause == 0 && signal == (SIGTRAP | 0x80);
+    Stop stop = {.tid = event->tid,
+                 .signal = cause == 0 && !at_call ? signal : 0,
+                 .job_control = cause == PTRACE_EVENT_STOP && signal != SIGTRAP};
+    bool woken = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
+    Tracee *tracee = find(tracer, stop.tid);
+    /* Its first stop, which often comes before its creator's. Asking /proc would be slow. */
+    bool is_newborn = tracee == NULL && woken && !tracer->leaving;
+    if (is_newborn)
+        g_hash_table_add(tracer->newborns, GINT_TO_POINTER(stop.tid));
+    else if (tracee == NULL)
+        tracee = meet(tracer, stop.tid);
+
+    RawExec exec = {.process = NONE};
+    if (!is_newborn && (woken || stop.signal != 0))
+        tracer->kernel->restart_call(tracer->kernel, stop.tid, stops_at_calls(tracee));
+    if (tracee != NULL && at_call)
+        on_call(tracer, tracee, &stop);
+    else if (tracee != NULL && cause == PTRACE_EVENT_EXEC)
+        on_exec(tracer, tracee, event, &exec);
+    else if (tracee != NULL && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
+        on_fork(tracer, tracee, stop.tid);
+    else if (tracee != NULL && cause == PTRACE_EVENT_EXIT) {
+        account_thread_exit(&tracee->account, tracee->pid, stop.tid, &event->rusage);
+        stop.cannot_detach = true;
+    }
+
+    if (stop.awaited != 0)
+        g_array_append_val(tracer->held, stop);
+    else
+        resume(tracer, &stop, !is_newborn);
+    /* Afterwards, so that the build does not wait for it. */
+    if (exec.process != NONE)
+        record_exec_with_response_files(tracer->recorder, exec);
+}
+
+static void on_death(Tracer *tracer, const TraceEvent *event)
+{
+    Tracee *tracee = find(tracer, event->tid);
+    if (tracee == NULL) {
+        recorder_lose_events(tracer->recorder, 1);
+    } else if (event->tid != tracee->pid) {
+        tracees_remove_thread(&tracer->tracees, tracee, event->tid);
+    } else {
+        Tracee *parent = find(tracer, tracee->parent_pid);
+        if (parent != NULL)
+            account_child_death(&parent->account, &event->rusage);
+        Usage usage = account_close(&tracee->account, &event->rusage);
+        recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder),
+                      event->status, &usage);
+        tracees_remove_process(&tracer->tracees, tracee);
+    }
+}
+
+/* A task that `has_reported` again was killed while it was held. */
+static void resume_held(Tracer *tracer, pid_t has_reported)
+{
+    TraceKernel *kernel = tracer->kernel;
+    for (guint i = tracer->held->len; i-- > 0;) {
+        Stop stop = g_array_index(tracer->held, Stop, i);
+        if (stop.tid != has_reported && kernel->is_traced(kernel, stop.awaited) &&
+            kernel->now_ns(kernel) < stop.deadline_ns)
+            continue;
+        g_array_remove_index_fast(tracer->held, i);
+        if (stop.tid != has_reported)
+            resume(tracer, &stop, true);
+    }
+}
+
+/* False once there is nobody left to serve. */
+static bool serve(Tracer *tracer)
+{
+    TraceEvent event = {0};
+    bool block = tracer->held->len == 0 && !tracer->leaving;
+    WaitResult result = tracer->kernel->wait(tracer->kernel, block, &event);
+    resume_held(tracer, result == WAIT_EVENT ? event.tid : 0);
+    if (result != WAIT_EVENT)
+        return result != WAIT_NO_TRACEES;
+    g_hash_table_remove(tracer->newborns, GINT_TO_POINTER(event.tid));
+    if (WIFSTOPPED(event.status))
+        on_stop(tracer, &event);
+    else
+        on_death(tracer, &event);
+    return true;
+}
+
+static void interrupt(void *tid, G_GNUC_UNUSED void *same, void *kernel)
+{
+    ((TraceKernel *)kernel)->interrupt(kernel, GPOINTER_TO_INT(tid));
+}
+
+void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const atomic_bool *ended)
+{
+    g_autoptr(GHashTable) newborns = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
+    Tracer tracer = {kernel, recorder, tracees_new(), newborns, held, false};
+    tracees_add_process(&tracer.tracees, &(Tracee){.id = ROOT_PROCESS,
+                                                   .pid = command,
+                                                   .program = {PROGRAM_PLAIN, "", NONE},
+                                                   .account = account_new()});
+    while (!*ended && serve(&tracer))
+        continue;
+
+    /* The kernel would let go of daemons when this thread ends, but one that is in the middle of an
+     * exec would then be left without its privileges. So that is left to those that cannot stop. */
+    tracer.leaving = true;
+    release_beneath(&tracer, NONE);
+    g_hash_table_foreach(newborns, interrupt, kernel);
+    int64_t deadline_ns = kernel->now_ns(kernel) + RELEASE_PATIENCE_NS;
+    while (serve(&tracer) && kernel->now_ns(kernel) < deadline_ns)
+        continue;
+    tracees_clear(&tracer.tracees);
+}

@@ -1,0 +1,108 @@
+"""Programs of the build that use ptrace themselves, by whatever means."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import invocations_of
+from processes import in_pid_namespace
+
+GO = """package main
+
+import ("fmt"; "os"; "os/exec"; "runtime"; "sync"; "syscall")
+
+func main() {
+    runtime.LockOSThread()
+    if os.Args[1] == "many" {
+        var all sync.WaitGroup
+        for i := 0; i < 50; i++ {
+            all.Add(1)
+            go func() { defer all.Done(); exec.Command("true").Run() }()
+        }
+        all.Wait()
+        fmt.Println(nil)
+        return
+    }
+    child := exec.Command("sleep", "600")
+    child.SysProcAttr = &syscall.SysProcAttr{Ptrace: os.Args[1] == "trace-me"}
+    err := child.Start()
+    if err == nil {
+        ATTACH
+        child.Process.Kill()
+    }
+    fmt.Println(err)
+}
+"""
+LIBC = "import ctypes, os, sys; libc = ctypes.CDLL(None)\n"
+CHILD_ASKS = "if os.fork() == 0: os._exit(libc.syscall(CALL, 0, 0, 0, 0))\nprint(os.wait()[1])"
+ASKS = "print(libc.ptrace(0, 0, 0, 0))"
+SEIZES = """import subprocess
+child = subprocess.Popen(['sleep', '600'])
+print(libc.ptrace(0x4206, child.pid, 0, 0))
+child.kill()"""
+
+
+@pytest.fixture(scope="module")
+def go_programs(programs):
+    """One that has the code to attach, and one that has not."""
+    if shutil.which("go") is None:
+        pytest.skip("go is not installed")
+    attach = "err = syscall.PtraceAttach(child.Process.Pid)"
+    for name, line in ("go_plain", ""), ("go_attach", attach):
+        (programs / f"{name}.go").write_text(GO.replace("ATTACH", line))
+        subprocess.run(["go", "build", f"{name}.go"], cwd=programs, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["go_plain many", "go_plain trace-me", "go_attach later"])
+def test_a_go_program_starts_and_traces_processes(exact, go_programs, command):
+    assert exact.run(*exact.wrap("sh", "-c", f"{command}; true")).stdout == "<nil>\n"
+    if command.endswith("many"):
+        report = exact.report()
+        assert len(invocations_of(report, "true")) == 50 and not report["capture"]["blind_spots"]
+
+
+def test_only_the_child_that_asks_to_be_traced_is_let_go(exact):
+    report = exact.profile("sh", "-ec", "trace_child; for i in 1 2 3; do /bin/echo; done")
+    assert len(invocations_of(report, "echo")) == 3
+    assert report["totals"]["processes"] == 6
+
+
+@pytest.mark.parametrize("body", [CHILD_ASKS, ASKS, SEIZES], ids=["child", "itself", "seize"])
+@pytest.mark.parametrize("in_file", [False, True])
+def test_python_calls_ptrace_through_ctypes(exact, body, in_file):
+    script = LIBC + body.replace("CALL", "117" if os.uname().machine == "aarch64" else "101")
+    exact.write("script.py", script)
+    python = ["python3", "-S", *(["script.py"] if in_file else ["-c", script])]
+    # Beneath timeout, whose waiting does not mind being made a tracer.
+    assert exact.run(*exact.wrap("timeout", "60", *python)).stdout == "0\n"
+
+
+def test_a_number_among_a_tracers_arguments_is_not_taken_for_its_target(exact):
+    names = " ".join(f"-E N{pid}={pid}" for pid in range(1, 20))
+    exact.write("Makefile", f"all:\n\tstrace {names} -o trace2.log true\n" + "\t/bin/echo\n" * 50)
+    exact.run(*in_pid_namespace(exact, "--mount-proc"), *exact.wrap("make", "-s"))
+    assert len(invocations_of(exact.report(), "echo")) == 50
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("namespace", [False, True])
+def test_a_debugger_finds_its_target_by_any_means(exact, namespace):
+    if exact.run("grep", "-s", "[1-9]", "/proc/sys/kernel/yama/ptrace_scope", check=False).stdout:
+        pytest.skip("Yama forbids attaching to a sibling")
+    script = """sleep 600 & echo "attach $!" >commands; sleep 0.05
+                gdb -nx -batch -x commands -ex kill 2>&1; kill $!; /bin/echo"""
+    unshare = in_pid_namespace(exact, "--mount-proc") if namespace else []
+    assert "killed]" in exact.run(*exact.wrap(*unshare, "sh", "-c", script)).stdout
+    report = exact.report()
+    assert len(invocations_of(report, "sleep")) == 2 and invocations_of(report, "echo")
+
+
+def test_a_tracer_that_works_for_long_is_let_go_and_counted_once(exact):
+    work = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; sleep 0.2"
+    script = f"strace -fo /dev/null sh -c '{work}; grep TracerPid /proc/$PPID/status'; true"
+    assert exact.run(*exact.wrap("sh", "-c", script)).stdout.split() == ["TracerPid:", "0"]
+    pids = exact.query("SELECT pid FROM process")
+    assert len(pids) == len(set(pids))
+    assert len(invocations_of(exact.report(), "sleep")) == 1

@@ -1,0 +1,53 @@
+#include "wrapper/children.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+pid_t child_fork(void)
+{
+    pid_t parent = getpid(), pid = fork();
+    if (pid != 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    return 0;
+}
+
+void child_changed(Child *child, int wait_status)
+{
+    if (WIFSTOPPED(wait_status))
+        kill(child->pid, SIGCONT);
+    else if (!WIFCONTINUED(wait_status))
+        *child = (Child){child->pid, true, wait_status};
+}
+
+bool child_await(Child *child, sigset_t signals)
+{
+    sigaddset(&signals, SIGCHLD);
+    while (!child->ended) {
+        int status = 0;
+        if (waitpid(child->pid, &status, WNOHANG | WUNTRACED) != 0) {
+            child_changed(child, status);
+            continue;
+        }
+        int signal = sigwaitinfo(&signals, NULL);
+        if (signal > 0 && signal != SIGCHLD) {
+            child_kill(child->pid);
+            return false;
+        }
+    }
+    return true;
+}
+
+void child_kill(pid_t pid)
+{
+    if (pid > 0 && waitpid(pid, NULL, WNOHANG) == 0) {
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+    }
+}

@@ -1,0 +1,27 @@
+/* The processes in which buildstat does its own work, so that their death cannot end the one that
+ * the caller waits on. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    bool ended;
+    int wait_status;
+} Child;
+
+/* Returns as fork does. The child ends with its parent, and leaves no core file in the build. */
+pid_t child_fork(void);
+
+/* Takes a result of wait. A child that has stopped is continued, since the build may depend on it.
+ */
+void child_changed(Child *child, int wait_status);
+
+/* Waits for its end. At any of `signals` it kills the child and returns false. Those and SIGCHLD
+ * must be blocked. */
+bool child_await(Child *child, sigset_t signals);
+
+/* Kills it, unless it has been reaped already: its pid is then no longer ours to signal. */
+void child_kill(pid_t pid);

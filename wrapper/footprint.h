@@ -1,0 +1,7 @@
+/* The OOM killer takes the process with the most pages resident. One that only waits gives back
+ * those that starting up brought in, so that it is smaller than the build's programs. */
+#pragma once
+
+/* Changes nothing that the process can see: a page comes back when it is used. No other thread may
+ * exist. */
+void footprint_shrink(void);

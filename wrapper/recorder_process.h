@@ -1,0 +1,23 @@
+/* The recorder is a process of its own, beside the command. If it crashes, or the OOM killer takes
+ * it, the build goes on and the caller still gets the build's status. */
+#pragma once
+
+#include "wrapper/launch.h"
+#include "wrapper/session.h"
+#include "wrapper/signals.h"
+
+typedef struct {
+    Child child;
+    int socket;
+    bool needs_subreaper;
+} RecorderProcess;
+
+/* Returns once the command can be let go. Where it fails, the process has ended. */
+bool recorder_process_start(RecorderProcess *process, const Session *session, Launch *launch,
+                            const Placement *placement, GError **error);
+
+/* Tells it the errno with which the command's exec failed, or 0. */
+void recorder_process_announce(const RecorderProcess *process, int exec_errno);
+
+/* Has it close the recording, waits for its end, and fills in the outcome's path and error. */
+void recorder_process_finish(RecorderProcess *process, const CommandEnd *end, Outcome *outcome);
