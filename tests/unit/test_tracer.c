@@ -1,0 +1,130 @@
+/* The tracer, driven by a fake kernel through seeded random builds. The fake itself checks that
+ * every stop is resumed or detached, in the right way. BUILDSTAT_SEEDS sets how many builds. */
+#include "collectors/ptrace/tracer.h"
+
+#include <unistd.h>
+
+#include "recording/load.h"
+#include "recording/words.h"
+#include "tests/unit/fake_tasks.h"
+#include "tests/unit/unit.h"
+
+static Recording *record(FakeKernel *fake)
+{
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    Recorder *recorder = recorder_create(path, NULL);
+    Run run;
+    row_clear(TABLE_RUN, &run);
+    run.directory = "/";
+    recorder_begin(recorder, &run, (char *[]){"build", NULL}, fake->processes[0].pid);
+    recorder_publish(recorder);
+    tracer_run(&fake->requests, recorder, fake->processes[0].pid, &fake->ended);
+    run.wall_ns = recorder_now_ns(recorder);
+    run.wait_status = 0;
+    assert_true(recorder_close(recorder, &run, NULL));
+    Recording *recording = recording_open(path, NULL);
+    unlink(path);
+    assert_non_null(recording);
+    return recording;
+}
+
+static void check_tasks(const FakeKernel *fake)
+{
+    int signals_waiting = 0;
+    for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
+        signals_waiting += task->pending_signals;
+        /* The kernel lets go of these when the tracer ends. */
+        bool cannot_stop =
+            task->state == TASK_ZOMBIE || task->vfork_child != NULL || task->action == ACT_ATTACH;
+        if (task->traced && task->state != TASK_GONE && !cannot_stop)
+            fail_msg("%d was not let go, in state %d and stop %#x", task->tid, task->state,
+                     task->status);
+    }
+    assert_int_equal(fake->signals_delivered + fake->signals_died_with_task + signals_waiting,
+                     fake->signals_sent);
+}
+
+static void check_row(const Recording *recording, const Process *row, const FakeKernel *fake,
+                      const FakeProcess *process)
+{
+    assert_int_equal(row->exec_count, process->execs_reported);
+    g_auto(Words) words = {0};
+    for (uint32_t i = 0; i < row->exec_count; i++) {
+        words_read(&words, recording, recording->execs[row->first_exec + i].command);
+        assert_int_equal(strtol(words.argv[0], NULL, 10), process - fake->processes);
+    }
+    if (row->parent > 0)
+        assert_int_equal(recording->processes[row->parent].pid, process->parent->pid);
+    if (process->death_reported && row->wait_status != UNKNOWN)
+        assert_int_equal(row->wait_status, process->status);
+    else if (!process->touched_by_detach && process->dead && process->times_sampled == 0)
+        assert_true(fake->ended); /* it was ended as a survivor */
+    assert_in_range(process->times_sampled, 0, 1);
+}
+
+/* A pid that is used again has its rows in the order of its processes. */
+static const Process *claim_row(const Recording *recording, bool *claimed, pid_t pid)
+{
+    for (size_t i = 0; i < recording->process_count; i++) {
+        if (recording->processes[i].pid == pid && !claimed[i]) {
+            claimed[i] = true;
+            return &recording->processes[i];
+        }
+    }
+    return NULL;
+}
+
+static void check_recording(const Recording *recording, const FakeKernel *fake)
+{
+    bool claimed[2 * MAX_FAKE_TASKS] = {false};
+    int recorded = 0, missing = 0;
+    for (const FakeProcess *each = fake->processes; each < fake->processes + fake->process_count;
+         each++) {
+        if (!each->born_traced)
+            continue;
+        bool was_seen = each->announced || each->stops_reported > 0;
+        const Process *row =
+            was_seen || !each->death_reported ? claim_row(recording, claimed, each->pid) : NULL;
+        if (row != NULL)
+            check_row(recording, row, fake, each);
+        recorded += row != NULL;
+        missing += row == NULL;
+    }
+    assert_int_equal(recording->process_count, recorded);
+    assert_true(recording->run.lost_events >= missing);
+}
+
+static uint32_t seed;
+
+static int name_last_seed(G_GNUC_UNUSED void **state)
+{
+    print_message("stopped at seed %u\n", seed);
+    return 0;
+}
+
+TEST(no_order_of_events_harms_the_build_or_miscounts_it)
+{
+    uint32_t seeds = (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", NULL, 10);
+    int actions_done[ACT_COUNT] = {0};
+    for (seed = 0; seed < seeds; seed++) {
+        FakeKernel *fake = fake_kernel_new(seed);
+        g_autoptr(Recording) recording = record(fake);
+        check_tasks(fake);
+        check_recording(recording, fake);
+        for (int action = 0; action < ACT_COUNT; action++)
+            actions_done[action] += fake->actions_done[action];
+        fake_kernel_free(fake);
+    }
+    for (int action = ACT_CALL; action < ACT_COUNT; action++)
+        assert_true(actions_done[action] >= 10);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(no_order_of_events_harms_the_build_or_miscounts_it,
+                                  name_last_seed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
