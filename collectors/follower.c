@@ -10,7 +10,6 @@
 #include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/procps_leak.h"
-#include "collectors/response_files.h"
 #include "recording/clock.h"
 #include "recording/error.h"
 
@@ -196,7 +195,7 @@ static void note_exec(Follower *follower, Followed *process, const Sighting *sig
             exec.prior_cpu_ns = process->usage.cpu_ns;
         }
         process->usage.peak_rss_bytes = UNKNOWN;
-        record_exec_with_response_files(follower->recorder, exec);
+        recorder_exec(follower->recorder, &exec);
     }
     process->arguments_hash = hash_strings(exec.arguments);
     process->name_hash = sighting->name_hash;

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "collectors/process_root.h"
-#include "recording/recorder.h"
+#include "recording/scribe.h"
 
 bool names_response_files(const RawExec *exec);
 
 /* For an exec that names some: fills in `expanded`, which is kept in `words`. `root` is the
  * process's, and is closed. */
 void read_response_files(RawExec *exec, Root root, GString *words);
-
-/* An ExecReader has read them already. */
-static inline void record_exec_with_response_files(Recorder *recorder, RawExec exec)
-{
-    recorder_exec(recorder, &exec);
-}

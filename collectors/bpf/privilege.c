@@ -9,7 +9,7 @@
 #include "collectors/bpf/handover.h"
 #include "collectors/bpf/quota.h"
 #include "collectors/capabilities.h"
-#include "collectors/kernel_text.h"
+#include "collectors/pid_namespace.h"
 #include "recording/clock.h"
 #include "recording/error.h"
 
@@ -18,19 +18,6 @@ char *bpf_helper_path(void)
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ?: "/");
     return g_build_filename(folder, "buildstat-bpf", NULL);
-}
-
-/* The two differ where /proc belongs to an outer PID namespace. */
-static pid_t pid_in_proc(pid_t pid)
-{
-    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (fd < 0)
-        return pid;
-    char name[16], text[256];
-    g_snprintf(name, sizeof name, "%d", fd);
-    kernel_read("/proc/self/fdinfo", name, text, sizeof text);
-    close(fd);
-    return (pid_t)kernel_field(text, "Pid");
 }
 
 static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError **error)

@@ -9,7 +9,6 @@
 
 #include "collectors/capture.h"
 #include "collectors/ptrace/tracees.h"
-#include "collectors/response_files.h"
 #include "recording/clock.h"
 
 /* A system call makes two stops, of some microseconds each. */
@@ -288,7 +287,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
         resume(tracer, &stop, !is_newborn);
     /* Afterwards, so that the build does not wait for it. */
     if (exec.process != NONE)
-        record_exec_with_response_files(tracer->recorder, exec);
+        recorder_exec(tracer->recorder, &exec);
 }
 
 static void on_death(Tracer *tracer, const TraceEvent *event)
