@@ -11,6 +11,7 @@
 #include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/ptrace/new_stack.h"
+#include "collectors/ptrace/short_writes.h"
 #include "recording/clock.h"
 
 /* Only this thread's tracees, and not the children of buildstat's other threads. */
@@ -22,20 +23,26 @@ typedef struct {
     Recorder *recorder;
     ExecReader *reader;
     ProgramCache *programs;
+    ShortWrites *short_writes;
     Follower *follower; /* started when first needed */
     NewStack stack;
 } LinuxKernel;
 
 #define UNUSED_KERNEL G_GNUC_UNUSED TraceKernel *kernel
 
-static WaitResult wait_for_event(UNUSED_KERNEL, bool block, TraceEvent *event)
+static WaitResult wait_for_event(TraceKernel *kernel, bool block, TraceEvent *event)
 {
     event->tid = wait4(-1, &event->status, TRACEES | (block ? 0 : WNOHANG), &event->rusage);
     if (event->tid == 0)
         g_usleep(POLL_US);
-    if (event->tid > 0)
-        return WAIT_EVENT;
-    return event->tid < 0 && errno == ECHILD ? WAIT_NO_TRACEES : WAIT_NOTHING_YET;
+    if (event->tid <= 0)
+        return event->tid < 0 && errno == ECHILD ? WAIT_NO_TRACEES : WAIT_NOTHING_YET;
+    ShortWrites *writes = ((LinuxKernel *)kernel)->short_writes;
+    /* Another thread may have taken the writer's id. */
+    if (event->status >> 16 == PTRACE_EVENT_EXEC)
+        g_hash_table_remove(writes, GINT_TO_POINTER(event->tid));
+    short_write_settle(writes, event->tid, false);
+    return WAIT_EVENT;
 }
 
 static int64_t now_ns(UNUSED_KERNEL)
@@ -43,12 +50,19 @@ static int64_t now_ns(UNUSED_KERNEL)
     return clock_now_ns();
 }
 
-static bool resume(UNUSED_KERNEL, pid_t tid, Resume how, int signal)
+static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
 {
     static const enum __ptrace_request REQUESTS[] = {[RESUME_RUN] = PTRACE_CONT,
                                                      [RESUME_UNTIL_CALL] = PTRACE_SYSCALL,
                                                      [RESUME_LISTEN] = PTRACE_LISTEN,
                                                      [RESUME_DETACH] = PTRACE_DETACH};
+    ShortWrites *writes = ((LinuxKernel *)kernel)->short_writes;
+    if (how == RESUME_DETACH)
+        short_write_settle(writes, tid, true);
+    else if (signal != 0)
+        short_write_continue(writes, tid);
+    if (how == RESUME_RUN && short_write_is_open(writes, tid))
+        how = RESUME_UNTIL_CALL;
     return ptrace(REQUESTS[how], tid, 0L, (long)signal) == 0;
 }
 
@@ -137,6 +151,7 @@ TraceKernel *linux_kernel_new(Recorder *recorder)
     self->recorder = recorder;
     self->reader = exec_reader_new();
     self->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);
+    self->short_writes = short_writes_new();
     self->follower = NULL;
     return &self->requests;
 }
@@ -147,5 +162,6 @@ void linux_kernel_free(TraceKernel *kernel)
     g_clear_pointer(&self->follower, follower_free);
     exec_reader_free(self->reader);
     program_cache_free(self->programs);
+    g_hash_table_unref(self->short_writes);
     g_free(self);
 }

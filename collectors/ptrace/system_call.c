@@ -83,6 +83,29 @@ void call_set_result(pid_t tid, long result)
     ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
 }
 
+int call_short_write_fd(const Registers *registers)
+{
+    bool writes = registers->orig_rax == SYS_write || registers->orig_rax == SYS_sendto;
+    bool is_short = (long)registers->rax > 0 && registers->rax < registers->rdx;
+    return word_size(registers) == 8 && writes && is_short ? (int)registers->rdi : -1;
+}
+
+void call_write_rest(pid_t tid, Registers cut_short)
+{
+    cut_short.rsi += cut_short.rax;
+    cut_short.rdx -= cut_short.rax;
+    cut_short.rax = RESTART_UNLESS_HANDLED;
+    ptrace(PTRACE_SETREGS, tid, 0, &cut_short);
+}
+
+void call_end_write(pid_t tid, Registers cut_short, long more, bool entering)
+{
+    cut_short.rax += more;
+    if (entering)
+        cut_short.orig_rax = -1;
+    ptrace(PTRACE_SETREGS, tid, 0, &cut_short);
+}
+
 #elif defined(__aarch64__)
 
 enum { INSTRUCTION_BYTES = 4 };
@@ -140,6 +163,20 @@ void call_set_result(pid_t tid, long result)
     Registers registers = registers_of(tid);
     registers.regs[0] = result;
     set_registers(tid, registers);
+}
+
+int call_short_write_fd(__attribute__((unused)) const Registers *registers)
+{
+    return -1;
+}
+
+void call_write_rest(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers cut_short)
+{
+}
+
+void call_end_write(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers cut_short,
+                    __attribute__((unused)) long more, __attribute__((unused)) bool entering)
+{
 }
 
 #else

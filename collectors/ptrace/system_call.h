@@ -36,5 +36,13 @@ bool call_was_interrupted(const Registers *registers);
 int call_timeout_ms(const Registers *registers);
 void call_set_result(pid_t tid, long result);
 
+/* At a signal stop. The descriptor of a write or send that has done only a part, or -1. */
+int call_short_write_fd(const Registers *registers);
+/* Makes that call start again, with the rest. */
+void call_write_rest(pid_t tid, Registers cut_short);
+/* Returns from it, with `more` added to its count. A call that the task is `entering` is skipped.
+ */
+void call_end_write(pid_t tid, Registers cut_short, long more, bool entering);
+
 /* The kernel's result for a call that starts again, or fails with EINTR if a handler runs. */
 enum { RESTART_UNLESS_HANDLED = -514 };

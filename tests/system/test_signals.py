@@ -127,6 +127,13 @@ def test_a_handled_signal_still_interrupts_epoll_wait(every):
     assert "Interrupted" in every.run(*every.wrap("doze", str(int(SIGUSR1)), "handle")).stdout
 
 
+@pytest.mark.parametrize("disposition, result", [("ignore", "whole"), ("handle", "short")])
+def test_only_a_handled_signal_cuts_a_write_short(every, disposition, result):
+    if every.method == "ptrace" and os.uname().machine == "aarch64":
+        pytest.skip("on arm64 a tracer cannot restart the call: see docs/safety.md")
+    assert every.run(*every.wrap("long_write", disposition)).stdout == f"{result} true\n"
+
+
 def start(terminal, work, script, suffix=""):
     terminal.type(shlex.join(work.wrap("sh", "-c", script, options=())) + suffix + "\n")
 
