@@ -217,6 +217,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
     else if (recorder->published)
         write_until_closed(recorder);
 
+    scribe_finish(recorder->scribe);
     /* After the writer's last commit, so that a recording which says it is complete is. */
     if (recorder->published && !recorder->overwhelmed)
         write_outcome(recorder, *run);

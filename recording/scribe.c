@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "recording/schema.h"
-#include "recording/secret_forms.h"
-#include "recording/secrets.h"
+#include "recording/secrets/secrets.h"
 #include "recording/words.h"
 
 struct Scribe {
     Store *store;
     Secrets *secrets;
+    size_t secrets_at_start; /* how many were known when the first text was stored */
     GString *text;
     GArray *command;
     GArray *expanded;
@@ -30,6 +30,7 @@ Scribe *scribe_new(Store *store)
                      .jobs = UNKNOWN};
     for (char **variable = environ; *variable != NULL; variable++)
         secrets_learn(scribe.secrets, *variable);
+    scribe.secrets_at_start = secrets_count(scribe.secrets);
     return g_memdup2(&scribe, sizeof scribe);
 }
 
@@ -44,9 +45,9 @@ void scribe_free(Scribe *scribe)
 }
 
 /* Bytes that are not UTF-8 become \xNN, so that two such file names stay distinct. */
-static void make_safe(Scribe *scribe, GString *text)
+static void make_safe(Scribe *scribe, GString *text, void (*mask)(Secrets *, GString *))
 {
-    secrets_mask(scribe->secrets, text);
+    mask(scribe->secrets, text);
     if (g_utf8_validate_len(text->str, text->len, NULL))
         return;
     g_autofree char *raw = g_strdup(text->str);
@@ -69,7 +70,7 @@ static Command store_words(Scribe *scribe, Strings words, GArray *indices)
     g_string_truncate(scribe->text, 0);
     for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1)
         append_word(scribe->text, words.data + at);
-    make_safe(scribe, scribe->text);
+    make_safe(scribe, scribe->text, secrets_mask_command);
     return store_command(scribe->store, scribe->text, indices);
 }
 
@@ -116,25 +117,41 @@ void scribe_exec(Scribe *scribe, const RawExec *raw)
         .prior_peak_rss_bytes = raw->prior_peak_rss_bytes ?: UNKNOWN,
         .prior_cpu_ns = raw->prior_cpu_ns ?: UNKNOWN,
     };
-    make_safe(scribe, g_string_assign(scribe->text, raw->directory.data));
+    make_safe(scribe, g_string_assign(scribe->text, raw->directory.data), secrets_mask_known);
     exec.directory = scribe->text->str;
     store_insert(scribe->store, TABLE_EXEC, &exec);
 }
 
+/* A rule is the user's own pattern, and "password: .*" would not survive masking. */
+static bool needs_masking(TableId table, const Column *column)
+{
+    return column->type == COLUMN_TEXT && table != TABLE_STAGE_RULE;
+}
+
+/* The key may say that the value is a secret, so the two are read together. */
+static void store_label(Scribe *scribe, const Label *label)
+{
+    g_string_printf(scribe->text, "%s=%s", label->key, label->value);
+    make_safe(scribe, scribe->text, secrets_mask_text);
+    g_auto(GStrv) parts = g_strsplit(scribe->text->str, "=", 2);
+    store_insert(scribe->store, TABLE_LABEL, &(Label){parts[0], parts[1] ?: SECRET_MASK});
+}
+
 void scribe_row(Scribe *scribe, TableId table, const void *row)
 {
+    if (table == TABLE_LABEL) {
+        store_label(scribe, row);
+        return;
+    }
     g_autofree void *safe = g_memdup2(row, TABLES[table].row_size);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    /* A rule is the user's own pattern, and "password: .*" would not survive masking. */
     for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
-        if (column->type != COLUMN_TEXT || table == TABLE_STAGE_RULE ||
-            COLUMN_IN(safe, column, const char *) == NULL)
+        if (!needs_masking(table, column) || COLUMN_IN(safe, column, const char *) == NULL)
             continue;
-        make_safe(scribe, g_string_assign(scribe->text, COLUMN_IN(safe, column, const char *)));
+        make_safe(scribe, g_string_assign(scribe->text, COLUMN_IN(safe, column, const char *)),
+                  table == TABLE_BLIND_SPOT ? secrets_mask_text : secrets_mask_known);
         g_ptr_array_add(texts, COLUMN_IN(safe, column, char *) = g_strdup(scribe->text->str));
     }
-    if (table == TABLE_LABEL && is_secret_name(((Label *)safe)->key, strlen(((Label *)safe)->key)))
-        ((Label *)safe)->value = SECRET_MASK;
     if (table == TABLE_RUN)
         store_set_run(scribe->store, safe);
     else
@@ -147,4 +164,22 @@ Command scribe_build_command(Scribe *scribe, char *const *argv)
     for (; *argv != NULL; argv++)
         g_string_append_len(words, *argv, (gssize)strlen(*argv) + 1);
     return store_words(scribe, (Strings){words->str, words->len}, scribe->build_command);
+}
+
+static bool overwrite_secrets(char *text, void *secrets)
+{
+    return secrets_overwrite_known(secrets, text);
+}
+
+void scribe_finish(Scribe *scribe)
+{
+    if (secrets_count(scribe->secrets) == scribe->secrets_at_start)
+        return;
+    for (TableId table = 0; table < TABLE_COUNT; table++) {
+        for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+            if (needs_masking(table, column))
+                store_overwrite(scribe->store, table, column->name, overwrite_secrets,
+                                scribe->secrets);
+        }
+    }
 }

@@ -34,3 +34,5 @@ void scribe_exec(Scribe *scribe, const RawExec *raw);
 void scribe_row(Scribe *scribe, TableId table, const void *row);
 /* The result lasts as long as the scribe. */
 Command scribe_build_command(Scribe *scribe, char *const *argv);
+/* Masks, in the rows already stored, the secrets that came to light only after them. */
+void scribe_finish(Scribe *scribe);

@@ -13,8 +13,10 @@
 enum { READER_PATIENCE_MS = 20000 };
 
 /* No journal file, because a recording must stand alone: see write_order.h.
- * No sync, because that would stall the build's disk. */
+ * No sync, because that would stall the build's disk.
+ * Freed space is zeroed, so that store_overwrite leaves no other copy of the text. */
 static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
+                               "PRAGMA secure_delete = ON;"
                                "PRAGMA cache_size = -1024; PRAGMA cache_spill = OFF; BEGIN;";
 
 static const char VIEWS[] =
@@ -162,6 +164,32 @@ Command store_command(Store *store, const GString *text, GArray *indices)
 {
     fragments_split(store->fragments, text->str, indices);
     return (Command){(const uint32_t *)indices->data, indices->len};
+}
+
+void store_overwrite(Store *store, TableId table, const char *column,
+                     bool (*edit)(char *text, void *data), void *data)
+{
+    if (store->error != NULL)
+        return;
+    const char *name = TABLES[table].name;
+    g_autofree char *query =
+        g_strdup_printf("SELECT rowid, %s FROM %s WHERE %s NOT NULL", column, name, column);
+    g_autoptr(GString) text = g_string_new(NULL);
+    sqlite3_stmt *rows = NULL;
+    check(store, sqlite3_prepare_v2(store->database, query, -1, &rows, NULL));
+    while (store->error == NULL && sqlite3_step(rows) == SQLITE_ROW) {
+        g_string_assign(text, (const char *)sqlite3_column_text(rows, 1) ?: "");
+        if (!edit(text->str, data))
+            continue;
+        /* Unlike an UPDATE, this moves no row, and so leaves no old copy in a page's free space. */
+        sqlite3_blob *blob = NULL;
+        check(store, sqlite3_blob_open(store->database, "main", name, column,
+                                       sqlite3_column_int64(rows, 0), true, &blob));
+        if (blob != NULL)
+            check(store, sqlite3_blob_write(blob, text->str, (int)text->len, 0));
+        sqlite3_blob_close(blob);
+    }
+    check(store, sqlite3_finalize(rows));
 }
 
 void store_commit(Store *store)

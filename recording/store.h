@@ -17,6 +17,11 @@ void store_set_run(Store *store, const Run *run);
 void store_commit(Store *store);
 bool store_has_failed(const Store *store);
 
+/* Offers `edit` the column's text in each row. It may change that, though not its length, and
+ * returns whether it did. No copy of the old text stays in the file. */
+void store_overwrite(Store *store, TableId table, const char *column,
+                     bool (*edit)(char *text, void *data), void *data);
+
 /* Stores the fragments of `text`: valid UTF-8, as words that each end with WORD_END. The result
  * points into `indices`, an array of uint32_t. */
 Command store_command(Store *store, const GString *text, GArray *indices);

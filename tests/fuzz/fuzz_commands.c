@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "recording/fragments.h"
-#include "recording/secrets.h"
+#include "recording/secrets/secrets.h"
 #include "recording/words.h"
 #include "report/analysis/profile.h"
 #include "tests/fuzz/fuzz.h"
@@ -24,7 +24,7 @@ static GString *masked_words(Secrets *secrets, const char *line)
     GString *text = g_string_append_c(g_string_new(line), '\t');
     g_strdelimit(text->str, "\t", WORD_END);
     secrets_learn(secrets, line);
-    secrets_mask(secrets, text);
+    secrets_mask_command(secrets, text);
     g_assert_null(strstr(text->str, SECRET));
     g_assert_true(g_utf8_validate(text->str, -1, NULL));
     g_assert_cmpint(text->str[text->len - 1], ==, WORD_END);
