@@ -16,14 +16,16 @@ typedef struct {
 } CollectorOps;
 
 /* In the order in which they run. */
-#define COLLECTOR_LIST(X) \
-    X(MACHINE_COLLECTOR)  \
-    X(OWN_COST_COLLECTOR) \
-    X(CGROUP_COLLECTOR)   \
-    X(PROCESS_COLLECTOR)  \
-    X(MOUNT_COLLECTOR)    \
-    X(CORE_COLLECTOR)     \
-    X(DISK_COLLECTOR)     \
+#define COLLECTOR_LIST(X)        \
+    X(MACHINE_COLLECTOR)         \
+    X(OWN_COST_COLLECTOR)        \
+    X(CGROUP_COLLECTOR)          \
+    X(PROCESS_COLLECTOR)         \
+    X(MOUNT_COLLECTOR)           \
+    X(CANCELLED_WRITE_COLLECTOR) \
+    X(PAUSE_COLLECTOR)           \
+    X(CORE_COLLECTOR)            \
+    X(DISK_COLLECTOR)            \
     X(NEIGHBOUR_COLLECTOR)
 
 #define X(name) extern const CollectorOps name;

@@ -152,6 +152,15 @@ static void thread_read_stat(const ProcDirectory *thread, Usage *usage)
         usage->io_wait_ns = scaled(kernel_column(name_end + 1, STAT_IO_WAIT), tick_ns);
 }
 
+void thread_read_io(const ProcDirectory *thread, Usage *usage)
+{
+    char text[512];
+    kernel_read(thread->path, "io", text, sizeof text);
+    usage->read_bytes = kernel_field(text, "read_bytes");
+    usage->write_bytes = kernel_field(text, "write_bytes");
+    usage->cancelled_write_bytes = kernel_field(text, "cancelled_write_bytes");
+}
+
 Usage thread_read_usage(pid_t pid, pid_t tid)
 {
     ProcDirectory thread = thread_directory(pid, tid);
@@ -159,10 +168,7 @@ Usage thread_read_usage(pid_t pid, pid_t tid)
     thread_read_status(&thread, &usage);
     thread_read_schedstat(&thread, &usage);
     thread_read_stat(&thread, &usage);
-    char text[512];
-    kernel_read(thread.path, "io", text, sizeof text);
-    usage.read_bytes = kernel_field(text, "read_bytes");
-    usage.write_bytes = kernel_field(text, "write_bytes");
+    thread_read_io(&thread, &usage);
     return usage;
 }
 

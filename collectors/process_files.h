@@ -28,6 +28,8 @@ void exec_reader_read_directory(ExecReader *reader, pid_t pid, RawExec *exec);
 /* Each fills the metrics that its file gives, for one thread and without its children. */
 void thread_read_status(const ProcDirectory *thread, Usage *usage);
 void thread_read_schedstat(const ProcDirectory *thread, Usage *usage);
+/* Given a process's directory, this counts all its threads and the children that it has reaped. */
+void thread_read_io(const ProcDirectory *thread, Usage *usage);
 /* All of them. */
 Usage thread_read_usage(pid_t pid, pid_t tid);
 

@@ -31,6 +31,7 @@ struct Sampler {
     void *states[G_N_ELEMENTS(COLLECTORS)];
     LimitWatch *limit_watch;
     Allowance allowance;
+    int64_t due_ns; /* of the tick that is awaited, or UNKNOWN */
     int64_t kept_ns;
     int64_t peak_memory_bytes;
     bool started;
@@ -45,6 +46,7 @@ Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *li
 {
     Sampler *sampler = g_new0(Sampler, 1);
     sampler->recorder = recorder;
+    sampler->due_ns = UNKNOWN;
     sampler->listener = listener;
     sampler->listener_data = data;
     pthread_mutex_init(&sampler->lock, NULL);
@@ -64,6 +66,8 @@ static Sample collect(Sampler *sampler)
     Sample sample;
     row_clear(TABLE_SAMPLE, &sample);
     sample.time_ns = recorder_now_ns(sampler->recorder);
+    if (sampler->due_ns != UNKNOWN)
+        sample.late_ns = MAX(sample.time_ns - sampler->due_ns, 0);
     sample.headroom_bytes = limit_watch_read(sampler->limit_watch);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
         if (sampler->states[i] != NULL && COLLECTORS[i]->collect != NULL)
@@ -124,9 +128,12 @@ static bool await_tick(Sampler *sampler, int64_t duration_ns)
     int64_t now_ns = recorder_now_ns(sampler->recorder), due_ns = now_ns + duration_ns;
     for (;;) {
         int64_t wake_ns = MIN(limit_watch_next_ns(sampler->limit_watch, now_ns), due_ns);
-        if (!sleep_for(sampler, wake_ns - now_ns))
-            return false;
+        bool open = sleep_for(sampler, wake_ns - now_ns);
         now_ns = recorder_now_ns(sampler->recorder);
+        sampler->due_ns = open || now_ns >= due_ns ? wake_ns : UNKNOWN;
+        /* An overdue tick is still made: it may be the one to tell that everything was frozen. */
+        if (!open)
+            return now_ns >= due_ns;
         if (wake_ns == due_ns || now_ns >= due_ns || limit_watch_poll(sampler->limit_watch, now_ns))
             return true;
     }

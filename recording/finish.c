@@ -1,9 +1,11 @@
 /* Recordings come from strangers. This is the gate that lets the analyses trust them. */
 #include <string.h>
 
+#include "recording/cancelled_writes.h"
 #include "recording/clock.h"
 #include "recording/error.h"
 #include "recording/execs.h"
+#include "recording/pauses.h"
 #include "recording/schema.h"
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
@@ -172,6 +174,7 @@ static bool settle_samples(Recording *r, GError **error)
                         error) &&
            settle_times(TABLE_TMPFS_SAMPLE, r->tmpfs_samples, r->tmpfs_sample_count, wall_ns,
                         error) &&
+           settle_times(TABLE_PAUSE, r->pauses, r->pause_count, wall_ns, error) &&
            settle_times(TABLE_NEIGHBOUR, r->neighbours, r->neighbour_count, wall_ns, error);
 }
 
@@ -200,7 +203,10 @@ bool recording_finish(Recording *recording, GError **error)
                  settle_wall_time(recording, error) && settle_processes(recording, error) &&
                  settle_execs(recording, error) && settle_samples(recording, error) &&
                  settle_text(recording, error);
-    if (sound)
-        execs_settle_priors(recording);
-    return sound;
+    if (!sound)
+        return false;
+    execs_settle_priors(recording);
+    cancelled_writes_remove(recording);
+    pauses_remove(recording);
+    return true;
 }

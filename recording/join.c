@@ -135,6 +135,10 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
     add_samples(joined, step, offsets);
     add_core_samples(joined, step, offsets);
     add_run(&joined->run, &step->run);
+    joined->paused_ns = plus(joined->paused_ns, step->paused_ns);
+    if (step->cancelled_write_bytes != UNKNOWN)
+        joined->cancelled_write_bytes =
+            plus(MAX(joined->cancelled_write_bytes, 0), step->cancelled_write_bytes);
     joined->running |= step->running;
 
     Command own = moved_command(joined, step->run.command, offsets);

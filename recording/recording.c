@@ -8,6 +8,7 @@ Recording *recording_new(void)
 {
     Recording *recording = g_new0(Recording, 1);
     recording->storage = g_string_chunk_new(STORAGE_BLOCK_BYTES);
+    recording->cancelled_write_bytes = UNKNOWN;
     row_clear(TABLE_RUN, &recording->run);
     row_clear(TABLE_HOST, &recording->host);
     return recording;

@@ -2,7 +2,9 @@
  *
  * A loaded recording is consistent. Indices are in range, times lie within [0, run.wall_ns], a
  * parent precedes its children, rows with a time are in time order, no sum of a metric overflows,
- * and all text is valid UTF-8 (though it may hold control characters). */
+ * and all text is valid UTF-8 (though it may hold control characters).
+ *
+ * Its pauses are cut out of every time, and its cancelled writes out of every write_bytes. */
 #pragma once
 
 #include <glib.h>
@@ -102,6 +104,7 @@ typedef struct {
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
     X(TmpfsSample, tmpfs_samples, tmpfs_sample_count, TABLE_TMPFS_SAMPLE)     \
+    X(Pause, pauses, pause_count, TABLE_PAUSE)                                \
     X(Neighbour, neighbours, neighbour_count, TABLE_NEIGHBOUR)
 
 typedef enum {
@@ -119,6 +122,8 @@ typedef struct {
     bool running; /* its build is still being recorded */
     Run run;
     Host host;
+    int64_t paused_ns;             /* what was cut out: the clock's time is this and run.wall_ns */
+    int64_t cancelled_write_bytes; /* likewise, or UNKNOWN */
 #define X(type, rows, count, table) \
     type *rows;                     \
     size_t count;
@@ -148,6 +153,11 @@ Command recording_keep_command(Recording *recording, const uint32_t *fragments, 
 
 /* Once all rows are in: checks them, orders them and links processes to their execs. */
 bool recording_finish(Recording *recording, GError **error);
+
+static inline int64_t recording_elapsed_ns(const Recording *recording)
+{
+    return recording->run.wall_ns + recording->paused_ns;
+}
 
 static inline bool recording_is_complete(const Recording *recording)
 {

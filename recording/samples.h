@@ -39,6 +39,7 @@
     X(cpu_wait_ns)                                                                        \
     X(read_bytes)                                                                         \
     X(write_bytes)                                                                        \
+    X(cancelled_write_bytes) /* of those, by the processes reaped so far */               \
     X(major_faults)                                                                       \
     /* The cgroups that set the build's limits. */                                        \
     X(quota_cpu_ns) /* used by all who share the quota */                                 \
@@ -86,6 +87,7 @@
     X(limited_memory_bytes)   /* what counts against the limit, with the cache */          \
     X(headroom_bytes)         /* the limit, less what dropping the cache would not free */ \
     X(available_memory_bytes) /* on the host */                                            \
+    X(late_ns)                /* how long after it was due this sample was begun */        \
     X(running_threads)        /* the build's, on a core or waiting for one */              \
     X(blocked_threads)        /* in uninterruptible sleep, which is mostly I/O */
 
@@ -103,6 +105,9 @@
 
 /* What a program outside the build used between start_ns and time_ns. */
 #define NEIGHBOUR_FIELDS(X, T) X(start_ns) X(time_ns) T(name) X(cpu_ns) X(io_bytes)
+
+/* The whole build was stopped from start_ns to time_ns. A long pause has several rows. */
+#define PAUSE_FIELDS(X, T) X(start_ns) X(time_ns)
 
 typedef struct {
     HOST_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
@@ -127,6 +132,10 @@ typedef struct {
 typedef struct {
     NEIGHBOUR_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } Neighbour;
+
+typedef struct {
+    PAUSE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} Pause;
 
 /* With so little of its memory left, a build is at its limit. */
 enum { AT_LIMIT_ONE_PART_IN = 10 };

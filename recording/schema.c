@@ -58,6 +58,9 @@ const Table TABLES[TABLE_COUNT] = {
 #define ROW TmpfsSample
     [TABLE_TMPFS_SAMPLE] = TABLE("tmpfs_sample", false, TMPFS_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
+#define ROW Pause
+    [TABLE_PAUSE] = TABLE("pause", false, PAUSE_FIELDS(INTEGER, TEXT)),
+#undef ROW
 #define ROW Neighbour
     [TABLE_NEIGHBOUR] = TABLE("neighbour", false, NEIGHBOUR_FIELDS(INTEGER, TEXT)),
 #undef ROW

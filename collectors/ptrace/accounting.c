@@ -59,6 +59,9 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
         thread = thread_read_usage(pid, tid);
     } else {
         ProcDirectory directory = process_directory(pid);
+        Usage io = USAGE_UNKNOWN;
+        thread_read_io(&directory, &io);
+        account->cancelled_write_bytes = io.cancelled_write_bytes;
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
         if (!brief)
             thread_read_schedstat(&directory, &thread);

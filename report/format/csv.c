@@ -88,7 +88,7 @@ static void start_sheet(Sheet *sheet, const char *before_measures, const char *a
     g_string_append_printf(row, "%g,", host_cpus(&recording->host));
     add_figure(row, recording->host.memory_bytes, UNIT_BYTES);
     add_text(row, recording->run.directory);
-    add_figure(row, recording->run.wall_ns, UNIT_NS);
+    add_figure(row, recording_elapsed_ns(recording), UNIT_NS);
     add_figure(row, shell_status(recording->run.wait_status), UNIT_COUNT);
     for (size_t i = 0; i < labels->len; i++)
         add_text(row, ((Label *)labels->pdata[i])->value);

@@ -59,12 +59,15 @@ static json_object *host_json(const Host *host)
 static json_object *totals_json(const Profile *profile)
 {
     json_object *object = json_object_new_object();
-    json_set(object, "wall_s", json_seconds(profile->recording->run.wall_ns));
+    json_set(object, "wall_s", json_seconds(recording_elapsed_ns(profile->recording)));
+    json_set(object, "paused_s", json_seconds(profile->recording->paused_ns));
     json_set(object, "processes", json_count((int64_t)profile->recording->process_count));
     json_set(object, "invocations", json_count((int64_t)profile->invocation_count));
     json_set(object, "peak_memory_bytes", json_count(profile->peak_memory_bytes));
     json_set(object, "peak_memory_at_s", json_seconds(profile->peak_memory_time_ns));
     json_set_usage(object, &profile->total);
+    json_set(object, "cancelled_write_bytes",
+             json_count(profile->recording->cancelled_write_bytes));
     return object;
 }
 

@@ -134,7 +134,10 @@ static void write_build(Exposition *out, const Profile *profile)
     write_gauge(out, "host_cpus", "Cores that the build was allowed.", host_cpus(&recording->host));
     write_gauge(out, "host_memory_bytes", "Memory that the build was allowed.",
                 (double)recording->host.memory_bytes);
+    write_gauge(out, "paused_seconds", "The part of the wall time for which the build was stopped.",
+                seconds_from_ns(recording->paused_ns));
     Stage whole = profile_as_stage(profile);
+    whole.weighted_ns = recording_elapsed_ns(recording);
     write_rows(out, "buildstat_", &whole, (char *[]){"", NULL});
 
     start_family(out, "buildstat_", "bound_ratio", "The share of wall time that each bound held.");

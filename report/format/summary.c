@@ -28,7 +28,7 @@ static void add_title(const Report *report, Document *document)
     g_autofree char *ending = run_ending(recording);
     bool knows_memory = recording->host.memory_bytes != UNKNOWN;
     g_autofree char *facts = g_strdup_printf(
-        "   %s   %s   on %s%s%s", show_duration(recording->run.wall_ns).text, ending,
+        "   %s   %s   on %s%s%s", show_duration(recording_elapsed_ns(recording)).text, ending,
         show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
         knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
     int room = LONGEST_COMMAND_BYTES;
@@ -37,6 +37,11 @@ static void add_title(const Report *report, Document *document)
                      SHORTEST_COMMAND_BYTES, room);
     g_autofree char *command = command_line(recording, recording->run.command, (size_t)room);
     document_title(document, "%s%s", command, facts);
+    if (recording->paused_ns > 0)
+        document_detail(document, TONE_PLAIN,
+                        "The build was paused for %s, which is left out below. It ran for %s.",
+                        show_duration(recording->paused_ns).text,
+                        show_duration(recording->run.wall_ns).text);
     if (!recording_is_complete(recording) && !recording->running)
         document_detail(document, TONE_BAD,
                         "The recording was cut short. This covers the build up to that moment.");

@@ -20,6 +20,8 @@ void warn_about_side(GPtrArray *warnings, const Side *side)
                     "the recording is incomplete, so it shows only a part of the build");
     warn_about_runs(warnings, side, side->failed_runs,
                     "the build failed, so it may have done only a part of its work");
+    warn_about_runs(warnings, side, side->paused_runs,
+                    "the build was paused, and that time is left out");
     warn_about_runs(warnings, side, side->partial_runs,
                     "not every process was captured, so short invocations may be missing");
     warn_about_runs(warnings, side, side->stray_runs,

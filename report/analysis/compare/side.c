@@ -149,6 +149,7 @@ void side_add_run(Side *side, const Profile *profile)
     }
     side->incomplete_runs += !recording_is_complete(recording);
     side->running_runs += recording->running && !recording_is_complete(recording);
+    side->paused_runs += recording->paused_ns > 0;
     side->failed_runs += recording_is_complete(recording) && recording->run.wait_status != 0;
     bool sampled = g_strcmp0(recording->run.method, "sample") == 0;
     side->partial_runs += sampled || recording->run.lost_events > 0;

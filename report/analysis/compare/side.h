@@ -57,6 +57,7 @@ typedef struct {
     size_t incomplete_runs;
     size_t running_runs; /* among those */
     size_t failed_runs;
+    size_t paused_runs;
     size_t partial_runs; /* in which not every process was seen */
     size_t stray_runs;   /* of other work or on another machine than the first */
     GStringChunk *storage;
