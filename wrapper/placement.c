@@ -136,7 +136,8 @@ static void occupy_scope_or_sibling(Placement *placement)
         site->caller.directory[HIERARCHY_CPU] == NULL)
         placement->scope =
             scope_create(placement->build.pid, *caller, site->mount.directory[HIERARCHY_UNIFIED],
-                         rehearsal_needs_quota(&site->rehearsal), &cause);
+                         rehearsal_needs_quota(&site->rehearsal),
+                         site_rehearsed_option(site, HIERARCHY_UNIFIED) != NULL, &cause);
     note_obstacle(placement, HIERARCHY_UNIFIED, &cause);
     if (placement->scope != NULL) {
         /* There is no way back, so the scope now stands for the caller's cgroup. */

@@ -64,6 +64,16 @@ static char *common_slice(const char *caller, const char *mount, GError **error)
     return unlimited ? g_steal_pointer(&slice) : NULL;
 }
 
+/* As Ubuntu and Debian set it up, systemd-oomd kills beneath a user's manager that stalls on
+ * memory, and spares the login sessions. Marking the scope to be omitted would not do: the build's
+ * stalls would still count, and another of the user's programs would be killed for them. */
+static bool check_no_oomd(const char *mount, GError **error)
+{
+    g_autofree char *oomd = g_build_filename(mount, "system.slice/systemd-oomd.service", NULL);
+    return geteuid() == 0 || access(oomd, F_OK) != 0 ||
+           fail(error, "systemd-oomd could kill the build in a scope of the user's");
+}
+
 /* A sandbox may share systemd's bus. From another PID namespace our numbers would name other
  * processes, and with a read-only cgroupfs we could leave the caller but not use the scope. */
 static bool check_not_sandboxed(const char *mount, GError **error)
@@ -153,10 +163,12 @@ static bool furnish(Scope *scope, pid_t pid, GError **error)
     return true;
 }
 
-Scope *scope_create(pid_t pid, const char *caller, const char *mount, bool with_cpu, GError **error)
+Scope *scope_create(pid_t pid, const char *caller, const char *mount, bool with_cpu, bool required,
+                    GError **error)
 {
     g_autofree char *slice = common_slice(caller, mount, error);
-    if (slice == NULL || !check_not_sandboxed(mount, error))
+    if (slice == NULL || !check_not_sandboxed(mount, error) ||
+        !(required || check_no_oomd(mount, error)))
         return NULL;
     g_autoptr(Scope) scope = g_new0(Scope, 1);
     *scope = (Scope){.with_cpu = with_cpu, .keeper_pipe = -1};
