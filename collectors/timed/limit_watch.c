@@ -1,9 +1,11 @@
 #include "collectors/timed/limit_watch.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "collectors/allowance.h"
+#include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 
 /* A core was measured to fill up to 5 GB of new pages a second. This is three times that, so that
@@ -23,9 +25,13 @@ static const char *const HELD_KEYS[][2] = {
     {"total_unevictable", "unevictable"},
 };
 
+/* The memory.stat of a cgroup with children can stand still for two seconds, if it was read while a
+ * child grew fast (seen on Linux 7.3). So it is the build's innermost cgroup that is polled. */
 struct LimitWatch {
     const Host *host;
-    int fd; /* memory.stat of the cgroup that sets the limit, or -1 */
+    int inner_fd;         /* memory.stat, or -1 where no cgroup sets a limit */
+    int limit_fd;         /* that of the cgroup which sets it, or -1 where that is the same */
+    int64_t others_bytes; /* held under the limit but outside the inner one, at the last tick */
     int64_t headroom_bytes;
     int64_t mark_bytes; /* the next one below the last sample kept; UNKNOWN past the last */
     Allowance polling;
@@ -41,39 +47,72 @@ static int64_t mark_below(const Host *host, int64_t headroom_bytes)
     return UNKNOWN;
 }
 
+static int open_stat(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, "memory.stat", NULL);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* On v2 a cgroup counts memory only if its parent enables the controller. */
+static void open_stats(LimitWatch *watch, const Build *build, const char *limit)
+{
+    Hierarchy hierarchy = cgroups_governing(&build->mount, HIERARCHY_MEMORY);
+    g_autofree char *inner = g_strdup(build->own.directory[hierarchy] ?: build->enclosing.directory[hierarchy] ?: limit);
+    do
+        watch->inner_fd = open_stat(inner);
+    while (watch->inner_fd < 0 && cgroups_ascend(inner, limit));
+    if (strcmp(inner, limit) != 0)
+        watch->limit_fd = open_stat(limit);
+}
+
 LimitWatch *limit_watch_new(const Build *build, const Host *host)
 {
     LimitWatch *watch = g_new(LimitWatch, 1);
     *watch = (LimitWatch){.host = host,
-                          .fd = -1,
+                          .inner_fd = -1,
+                          .limit_fd = -1,
                           .mark_bytes = mark_below(host, host->memory_bytes),
                           .polling = allowance_new(POLLING_ONE_PART_IN)};
-    if (build->limits.memory_directory != NULL) {
-        g_autofree char *path =
-            g_build_filename(build->limits.memory_directory, "memory.stat", NULL);
-        watch->fd = open(path, O_RDONLY | O_CLOEXEC);
-    }
+    if (build->limits.memory_directory != NULL)
+        open_stats(watch, build, build->limits.memory_directory);
     limit_watch_read(watch);
     return watch;
 }
 
 void limit_watch_free(LimitWatch *watch)
 {
-    if (watch->fd >= 0)
-        close(watch->fd);
+    if (watch->inner_fd >= 0)
+        close(watch->inner_fd);
+    if (watch->limit_fd >= 0)
+        close(watch->limit_fd);
     g_free(watch);
+}
+
+static int64_t read_held_bytes(int fd)
+{
+    char text[TEXT_BYTES];
+    if (fd < 0 || !kernel_reread(fd, text, sizeof text))
+        return UNKNOWN;
+    int64_t bytes = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(HELD_KEYS); i++) {
+        int64_t v1 = kernel_field(text, HELD_KEYS[i][0]);
+        bytes += v1 != UNKNOWN ? v1 : MAX(kernel_field(text, HELD_KEYS[i][1]), 0);
+    }
+    return bytes;
+}
+
+static void set_headroom(LimitWatch *watch, int64_t inner_bytes)
+{
+    int64_t bytes = watch->host->memory_bytes - watch->others_bytes - inner_bytes;
+    watch->headroom_bytes = inner_bytes != UNKNOWN ? MAX(bytes, 0) : UNKNOWN;
 }
 
 int64_t limit_watch_read(LimitWatch *watch)
 {
-    char text[TEXT_BYTES];
-    if (watch->fd < 0 || !kernel_reread(watch->fd, text, sizeof text))
-        return watch->headroom_bytes = UNKNOWN;
-    int64_t bytes = watch->host->memory_bytes;
-    for (size_t i = 0; i < G_N_ELEMENTS(HELD_KEYS); i++)
-        bytes -=
-            MAX(MAX(kernel_field(text, HELD_KEYS[i][0]), kernel_field(text, HELD_KEYS[i][1])), 0);
-    return watch->headroom_bytes = MAX(bytes, 0);
+    int64_t inner_bytes = read_held_bytes(watch->inner_fd);
+    watch->others_bytes = MAX(read_held_bytes(watch->limit_fd) - inner_bytes, 0);
+    set_headroom(watch, inner_bytes);
+    return watch->headroom_bytes;
 }
 
 static bool is_past_mark(const LimitWatch *watch, int64_t headroom_bytes)
@@ -102,7 +141,7 @@ int64_t limit_watch_next_ns(const LimitWatch *watch, int64_t now_ns)
 bool limit_watch_poll(LimitWatch *watch, int64_t now_ns)
 {
     int64_t before_ns = allowance_clock_ns();
-    limit_watch_read(watch);
+    set_headroom(watch, read_held_bytes(watch->inner_fd));
     allowance_spend(&watch->polling, now_ns, allowance_clock_ns() - before_ns);
     return is_past_mark(watch, watch->headroom_bytes);
 }

@@ -1,7 +1,7 @@
 /* Sees that a recording says so when memory reaches its limit.
  *
  * The OOM killer may then take buildstat, and a build can cross a small limit between two ticks. So
- * the limit's cgroup is polled as often as its headroom could run out, and each time that this has
+ * its cgroup is polled as often as its headroom could run out, and each time that this has
  * halved, a sample is taken and written at once. A build far from its limit is never polled. */
 #pragma once
 
