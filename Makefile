@@ -12,7 +12,8 @@ LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIE
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -iquote . \
     $(LIBRARY_FLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+# Binding a symbol late would page in every library's tables, when memory may have run out.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed,-z,now
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 # For a make that we start, unless the caller has chosen.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -1,35 +1,11 @@
 #include "cli/ending.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "cli/options.h"
-#include "wrapper/children.h"
 #include "wrapper/pending.h"
-
-static const int END_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0};
-
-void ending_run(void (*conclude)(const void *data), const void *data)
-{
-    sigset_t ends = signal_set(END_SIGNALS);
-    discard_pending(&ends); /* those were meant for the build */
-    for (const int *signal = END_SIGNALS; *signal != 0; signal++) {
-        struct sigaction callers;
-        if (sigaction(*signal, NULL, &callers) == 0 && callers.sa_handler == SIG_IGN)
-            sigdelset(&ends, *signal);
-    }
-    Child child = {.pid = child_fork()};
-    if (child.pid <= 0)
-        conclude(data);
-    if (child.pid == 0)
-        exit(EXIT_SUCCESS);
-    if (child.pid < 0 || !child_await(&child, ends) || child.wait_status == 0)
-        return;
-    bool killed = WIFSIGNALED(child.wait_status) && WTERMSIG(child.wait_status) == SIGKILL;
-    complain("the summary %s; the build is unaffected",
-             killed ? "was killed, as happens when memory runs out" : "crashed");
-}
 
 static void die_of(int signal)
 {
@@ -41,11 +17,22 @@ static void die_of(int signal)
     raise(signal);
 }
 
-void end_as_command_did(int wait_status)
+static void apologise(int status)
 {
-    if (WIFEXITED(wait_status))
-        exit(WEXITSTATUS(wait_status));
-    die_of(WTERMSIG(wait_status));
+    const char *text = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL
+                           ? "buildstat: the summary was killed, as happens when memory runs out; "
+                             "try `buildstat report`\n"
+                           : "buildstat: the summary crashed; the build is unaffected\n";
+    (void)!write(STDERR_FILENO, text, strlen(text));
+}
+
+void end_as_command_did(const Outcome *outcome, bool quiet)
+{
+    if (outcome->conclusion_status != 0 && !quiet)
+        apologise(outcome->conclusion_status);
+    if (WIFEXITED(outcome->wait_status))
+        _exit(WEXITSTATUS(outcome->wait_status));
+    die_of(WTERMSIG(outcome->wait_status));
     /* The first process of a container cannot be killed from within. */
-    exit(128 + WTERMSIG(wait_status));
+    _exit(128 + WTERMSIG(outcome->wait_status));
 }

@@ -1,7 +1,7 @@
 /* After the command has ended, nothing may change the status that the caller sees. */
 #pragma once
 
-/* Runs `conclude` in a child, which a signal such as Ctrl-C cuts short. */
-void ending_run(void (*conclude)(const void *data), const void *data);
+#include "wrapper/session.h"
 
-_Noreturn void end_as_command_did(int wait_status);
+/* It uses as little memory as it can: the build may have left none. */
+_Noreturn void end_as_command_did(const Outcome *outcome, bool quiet);

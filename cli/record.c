@@ -17,7 +17,6 @@ typedef struct {
     const RecordOptions *options;
     char *temporary_path; /* without the default folder there can still be a summary */
     LiveTitle *title;     /* or NULL */
-    Outcome outcome;
 } Target;
 
 static Recorder *create_temporary_recorder(const Target *target, const GError *cause)
@@ -72,14 +71,13 @@ static void on_ended(void *data)
     g_clear_pointer(&target->title, live_title_free);
 }
 
-static void conclude(const void *data)
+static void conclude(void *data, const char *path, const GError *trouble)
 {
     const Target *target = data;
-    const Outcome *outcome = &target->outcome;
-    if (outcome->recording_error != NULL && !target->options->quiet)
-        complain("%s; the recording is incomplete", outcome->recording_error->message);
-    if (outcome->path != NULL && !target->options->quiet)
-        summary_print(outcome->path);
+    if (trouble != NULL && !target->options->quiet)
+        complain("%s; the recording is incomplete", trouble->message);
+    if (path != NULL && !target->options->quiet)
+        summary_print(path);
     recordings_prune();
 }
 
@@ -96,17 +94,17 @@ static int run_without_recording(const RecordOptions *options, const GError *cau
     return refuse_command(options->command[0], launch_in_place(options->command));
 }
 
-/* Returns an exit status if the command did not run, and -1 if it did. */
-static int record(int argc, char **argv, int *wait_status)
+int command_record(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(RecordOptions) options = {0};
+    if (!record_options_parse(&options, argc, argv, &error)) {
+        complain("%s", error->message);
+        return EXIT_CANNOT_RECORD;
+    }
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
-    Target target = {.options = &options, .temporary_path = temporary_path};
-    Outcome *outcome = &target.outcome;
-    int status = -1;
-    bool parsed = record_options_parse(&options, argc, argv, &error);
+    Target target = {&options, temporary_path, options.quiet ? NULL : live_title_new()};
     Session session = {.argv = options.command,
                        .method = options.method,
                        .rehearsal = options.rehearsal,
@@ -114,32 +112,15 @@ static int record(int argc, char **argv, int *wait_status)
                        .started = on_started,
                        .listener = on_sample,
                        .ended = on_ended,
+                       .conclude = conclude,
                        .data = &target};
-    target.title = parsed && !options.quiet ? live_title_new() : NULL;
-    bool ran = parsed && session_run(&session, outcome, &error);
-    g_clear_pointer(&target.title, live_title_free);
-    if (!parsed) {
-        complain("%s", error->message);
-        status = EXIT_CANNOT_RECORD;
-    } else if (!ran) {
-        status = run_without_recording(&options, error);
-    } else if (outcome->exec_errno != 0) {
-        status = refuse_command(options.command[0], outcome->exec_errno);
-    } else {
-        *wait_status = outcome->wait_status;
-        ending_run(conclude, &target);
+    Outcome outcome;
+    bool started = session_run(&session, &outcome, &error);
+    if (started && outcome.exec_errno == 0) {
         unlink(temporary_path);
+        end_as_command_did(&outcome, options.quiet);
     }
-    g_clear_error(&outcome->recording_error);
-    g_free(outcome->path);
-    return status;
-}
-
-int command_record(int argc, char **argv)
-{
-    int wait_status = 0;
-    int status = record(argc, argv, &wait_status);
-    if (status < 0)
-        end_as_command_did(wait_status);
-    return status;
+    on_ended(&target);
+    return started ? refuse_command(options.command[0], outcome.exec_errno)
+                   : run_without_recording(&options, error);
 }

@@ -26,7 +26,7 @@ void child_changed(Child *child, int wait_status)
         *child = (Child){child->pid, true, wait_status};
 }
 
-bool child_await(Child *child, sigset_t signals)
+void child_await(Child *child, sigset_t signals)
 {
     sigaddset(&signals, SIGCHLD);
     while (!child->ended) {
@@ -36,12 +36,9 @@ bool child_await(Child *child, sigset_t signals)
             continue;
         }
         int signal = sigwaitinfo(&signals, NULL);
-        if (signal > 0 && signal != SIGCHLD) {
-            child_kill(child->pid);
-            return false;
-        }
+        if (signal > 0 && signal != SIGCHLD)
+            kill(child->pid, signal);
     }
-    return true;
 }
 
 void child_kill(pid_t pid)

@@ -19,9 +19,9 @@ pid_t child_fork(void);
  */
 void child_changed(Child *child, int wait_status);
 
-/* Waits for its end. At any of `signals` it kills the child and returns false. Those and SIGCHLD
- * must be blocked. */
-bool child_await(Child *child, sigset_t signals);
+/* Waits for its end. It is sent any of `signals` that come meanwhile. Those and SIGCHLD must be
+ * blocked. */
+void child_await(Child *child, sigset_t signals);
 
 /* Kills it, unless it has been reaped already: its pid is then no longer ours to signal. */
 void child_kill(pid_t pid);

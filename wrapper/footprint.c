@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "wrapper/group.h"
+
 /* It reads across variables, and so across the gaps that a sanitizer puts between them. */
 __attribute__((no_sanitize("address"))) static bool is_blank(const long *word, size_t bytes)
 {
@@ -25,9 +27,13 @@ static void shrink_segment(uintptr_t start, const ElfW(Phdr) * segment)
         return;
     }
     /* Beyond the file, a page that is given back comes back blank. libcgroup alone clears 200. */
-    for (uintptr_t page = file_end; page < start + segment->p_memsz; page += page_bytes) {
-        if (is_blank((const long *)page, page_bytes))
-            madvise((void *)page, page_bytes, MADV_DONTNEED);
+    for (uintptr_t page = file_end, end = start + segment->p_memsz; page < end;
+         page += page_bytes) {
+        uintptr_t first = page;
+        while (page < end && is_blank((const long *)page, page_bytes))
+            page += page_bytes;
+        if (page > first)
+            madvise((void *)first, page - first, MADV_DONTNEED);
     }
 }
 
@@ -64,4 +70,9 @@ void footprint_shrink(void)
 {
     malloc_trim(0);
     dl_iterate_phdr(shrink_object, NULL);
+}
+
+void footprint_volunteer(void)
+{
+    group_write("/proc/self", "oom_score_adj", "1000");
 }

@@ -5,3 +5,6 @@
 /* Changes nothing that the process can see: a page comes back when it is used. No other thread may
  * exist. */
 void footprint_shrink(void);
+
+/* Makes this process the OOM killer's first choice, whatever its size. */
+void footprint_volunteer(void);

@@ -132,18 +132,11 @@ static void run_recorder(Work *work, Launch *launch)
     g_free(work->path);
 }
 
-/* Waits for its end. `notice` is the latest that has been read. */
-static void collect(RecorderProcess *process, Notice *notice, char **path, GError **error)
+static void explain_end(const RecorderProcess *process, const Notice *last, GError **error)
 {
-    child_await(&process->child, signal_set((int[]){0}));
-    while (hear(process->socket, notice, sizeof *notice)) {
-        if (notice->kind == NOTICE_PUBLISHED && path != NULL)
-            *path = g_strdup(notice->text);
-    }
-    close(process->socket);
     int status = process->child.wait_status;
-    if (notice->kind == NOTICE_FAILED)
-        fail(error, "%s", notice->text);
+    if (last->kind == NOTICE_FAILED)
+        fail(error, "%s", last->text);
     else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
         fail(error, "the recorder was killed, as happens when memory runs out");
     else if (status != 0)
@@ -173,7 +166,9 @@ bool recorder_process_start(RecorderProcess *process, const Session *session, La
     *process = (RecorderProcess){{.pid = pid}, ends[0], notice.needs_subreaper};
     if (notice.kind == NOTICE_READY)
         return true;
-    collect(process, &notice, NULL, error);
+    child_await(&process->child, signal_set((int[]){0}));
+    close(process->socket);
+    explain_end(process, &notice, error);
     return false;
 }
 
@@ -182,8 +177,20 @@ void recorder_process_announce(const RecorderProcess *process, int exec_errno)
     tell(process->socket, &exec_errno, sizeof exec_errno);
 }
 
-void recorder_process_finish(RecorderProcess *process, const CommandEnd *end, Outcome *outcome)
+void recorder_process_finish(RecorderProcess *process, const CommandEnd *end)
 {
     tell(process->socket, end, sizeof *end);
-    collect(process, &(Notice){.kind = NOTICE_NONE}, &outcome->path, &outcome->recording_error);
+    child_await(&process->child, signal_set((int[]){0}));
+}
+
+char *recorder_process_result(const RecorderProcess *process, GError **error)
+{
+    char *path = NULL;
+    Notice notice = {.kind = NOTICE_NONE};
+    while (hear(process->socket, &notice, sizeof notice)) {
+        if (notice.kind == NOTICE_PUBLISHED && path == NULL)
+            path = g_strdup(notice.text);
+    }
+    explain_end(process, &notice, error);
+    return path;
 }

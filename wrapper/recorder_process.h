@@ -19,5 +19,9 @@ bool recorder_process_start(RecorderProcess *process, const Session *session, La
 /* Tells it the errno with which the command's exec failed, or 0. */
 void recorder_process_announce(const RecorderProcess *process, int exec_errno);
 
-/* Has it close the recording, waits for its end, and fills in the outcome's path and error. */
-void recorder_process_finish(RecorderProcess *process, const CommandEnd *end, Outcome *outcome);
+/* Has it close the recording, and waits for its end. */
+void recorder_process_finish(RecorderProcess *process, const CommandEnd *end);
+
+/* After that: the recording's path, or NULL if none was made. The error says why it is incomplete.
+ */
+char *recorder_process_result(const RecorderProcess *process, GError **error);

@@ -1,10 +1,13 @@
-/* This runs in the process that the caller waits on, which is the command's parent. While the build
- * runs, it only waits and relays signals. */
+/* This runs in the process that the caller waits on, which is the command's parent. From the
+ * command's start to its own end, it only waits and relays signals. All other work is its
+ * children's, so that the OOM killer has no reason to pick it. */
 #include "wrapper/session.h"
 
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "wrapper/footprint.h"
+#include "wrapper/pending.h"
 #include "wrapper/recorder_process.h"
 
 static void run_command(Launch *launch, RecorderProcess *recorder, Witness *witness,
@@ -21,7 +24,48 @@ static void run_command(Launch *launch, RecorderProcess *recorder, Witness *witn
     footprint_shrink();
     CommandEnd end = relay_finish(relay);
     outcome->wait_status = end.wait_status;
-    recorder_process_finish(recorder, &end, outcome);
+    recorder_process_finish(recorder, &end);
+}
+
+/* Those that would end us. Any that are pending were meant for the build. */
+static sigset_t ending_signals(void)
+{
+    static const int ENDING[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0};
+    sigset_t signals = signal_set(ENDING);
+    discard_pending(&signals);
+    for (const int *signal = ENDING; *signal != 0; signal++) {
+        struct sigaction callers;
+        if (sigaction(*signal, NULL, &callers) == 0 && callers.sa_handler == SIG_IGN)
+            sigdelset(&signals, *signal);
+    }
+    return signals;
+}
+
+/* Returns the wait status of the child that did it. Where none can be had, we do it ourselves. */
+static int conclude(const Session *session, const RecorderProcess *recorder, Placement *placement)
+{
+    sigset_t signals = ending_signals();
+    /* Being far larger, the recorder is the first of us that the OOM killer takes. */
+    if (recorder->child.wait_status != 0)
+        footprint_shrink();
+    Child child = {.pid = child_fork()};
+    if (child.pid == 0)
+        footprint_volunteer();
+    if (child.pid > 0) {
+        child_await(&child, signals);
+        bool cut_short =
+            WIFSIGNALED(child.wait_status) && sigismember(&signals, WTERMSIG(child.wait_status));
+        return cut_short ? 0 : child.wait_status;
+    }
+    placement_free(placement);
+    if (child.pid == 0)
+        sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    g_autoptr(GError) trouble = NULL;
+    g_autofree char *path = recorder_process_result(recorder, &trouble);
+    session->conclude(session->data, path, trouble);
+    if (child.pid == 0)
+        exit(EXIT_SUCCESS);
+    return 0;
 }
 
 bool session_run(const Session *session, Outcome *outcome, GError **error)
@@ -42,5 +86,7 @@ bool session_run(const Session *session, Outcome *outcome, GError **error)
     else
         launch_abort(&launch);
     witness_dismiss(&witness);
+    if (prepared && outcome->exec_errno == 0)
+        outcome->conclusion_status = conclude(session, &recorder, g_steal_pointer(&placement));
     return prepared;
 }
