@@ -5,11 +5,12 @@
 
 #include "recording/clock.h"
 #include "recording/error.h"
+#include "recording/locks.h"
 #include "recording/schema.h"
 
 enum {
     /* What a crash can lose. */
-    COMMIT_INTERVAL_US = 250 * 1000,
+    COMMIT_INTERVAL_NS = 250 * NS_PER_MS,
     /* The writer wakes early for this much. */
     BATCH_BYTES = 256 << 10,
     /* If the disk stalls, first command lines are dropped and counted, then the recording ends.
@@ -34,8 +35,8 @@ struct Recorder {
     bool published;
     _Atomic int64_t origin_ns;
 
-    GMutex lock; /* guards the rest */
-    GCond wake;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t wake;
     GString *queue;
     GString *environment; /* of the last exec queued */
     GHashTable *live;     /* LiveProcess by id */
@@ -62,8 +63,8 @@ Recorder *recorder_create(const char *path, GError **error)
     recorder->live = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     recorder->ended = USAGE_UNKNOWN;
-    g_mutex_init(&recorder->lock);
-    g_cond_init(&recorder->wake);
+    pthread_mutex_init(&recorder->lock, NULL);
+    pthread_cond_init(&recorder->wake, NULL);
     return recorder;
 }
 
@@ -94,7 +95,7 @@ static void enqueue(Recorder *recorder, TableId table, const void *row, size_t r
     g_string_set_size(queue, queue->len + (-queue->len & (_Alignof(Entry) - 1)));
     ((Entry *)(queue->str + start))->size = queue->len - start;
     if (start < BATCH_BYTES && queue->len >= BATCH_BYTES)
-        g_cond_signal(&recorder->wake);
+        pthread_cond_signal(&recorder->wake);
 }
 
 static void enqueue_row(Recorder *recorder, TableId table, const void *row)
@@ -150,11 +151,11 @@ static void *write_until_closed(void *data)
 {
     Recorder *recorder = data;
     g_autoptr(GString) batch = g_string_new(NULL);
-    int64_t commit_at_us = g_get_monotonic_time() + COMMIT_INTERVAL_US;
+    int64_t commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
     for (bool closing = false; !closing;) {
-        g_mutex_lock(&recorder->lock);
+        pthread_mutex_lock(&recorder->lock);
         if (!recorder->closing && !recorder->flushing && recorder->queue->len < BATCH_BYTES)
-            g_cond_wait_until(&recorder->wake, &recorder->lock, commit_at_us);
+            cond_wait_until(&recorder->wake, &recorder->lock, commit_at_ns);
         GString *emptied = batch;
         batch = recorder->queue;
         recorder->queue = emptied;
@@ -162,16 +163,16 @@ static void *write_until_closed(void *data)
         bool flushing = recorder->flushing;
         recorder->flushing = false;
         int64_t lost_events = recorder->lost_events;
-        g_mutex_unlock(&recorder->lock);
+        pthread_mutex_unlock(&recorder->lock);
 
         write_batch(recorder, batch);
         if (lost_events > recorder->run.lost_events) {
             recorder->run.lost_events = lost_events;
             scribe_row(recorder->scribe, TABLE_RUN, &recorder->run);
         }
-        if (closing || flushing || g_get_monotonic_time() >= commit_at_us) {
+        if (closing || flushing || clock_now_ns() >= commit_at_ns) {
             store_commit(recorder->store);
-            commit_at_us = g_get_monotonic_time() + COMMIT_INTERVAL_US;
+            commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
         }
     }
     return NULL;
@@ -184,9 +185,9 @@ void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t
     recorder->run.command = scribe_build_command(recorder->scribe, argv);
     scribe_row(recorder->scribe, TABLE_RUN, &recorder->run);
     recorder_fork(recorder, NONE, pid, 0);
-    g_mutex_lock(&recorder->lock);
+    pthread_mutex_lock(&recorder->lock);
     write_batch(recorder, recorder->queue);
-    g_mutex_unlock(&recorder->lock);
+    pthread_mutex_unlock(&recorder->lock);
     store_commit(recorder->store);
     recorder->origin_ns = clock_now_ns();
 }
@@ -208,10 +209,10 @@ static void write_outcome(Recorder *recorder, Run run)
 
 bool recorder_close(Recorder *recorder, const Run *run, GError **error)
 {
-    g_mutex_lock(&recorder->lock);
+    pthread_mutex_lock(&recorder->lock);
     recorder->closing = true;
-    g_cond_signal(&recorder->wake);
-    g_mutex_unlock(&recorder->lock);
+    pthread_cond_signal(&recorder->wake);
+    pthread_mutex_unlock(&recorder->lock);
     if (recorder->writer != NULL)
         g_thread_join(recorder->writer);
     else if (recorder->published)
@@ -235,21 +236,21 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
 
 void recorder_add(Recorder *recorder, TableId table, const void *row)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     enqueue_row(recorder, table, row);
 }
 
 void recorder_flush(Recorder *recorder)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     recorder->flushing = true;
-    g_cond_signal(&recorder->wake);
+    pthread_cond_signal(&recorder->wake);
 }
 
 int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns)
 {
     LiveProcess *live = g_new(LiveProcess, 1);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     *live = (LiveProcess){recorder->process_count++, parent, pid, time_ns};
     g_hash_table_insert(recorder->live, &live->id, live);
     enqueue_row(recorder, TABLE_PROCESS,
@@ -259,7 +260,7 @@ int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t tim
 
 void recorder_exec(Recorder *recorder, const RawExec *exec)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     if (recorder->queue->len > BACKLOG_DROPS_EXECS_BYTES) {
         recorder->lost_events++;
         return;
@@ -280,7 +281,7 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
 void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t wait_status,
                    const Usage *usage)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     const LiveProcess *live = g_hash_table_lookup(recorder->live, &process);
     if (live == NULL)
         return;
@@ -295,7 +296,7 @@ void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t
 
 void recorder_lose_events(Recorder *recorder, int64_t count)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     recorder->lost_events += count;
 }
 
@@ -305,7 +306,7 @@ void recorder_blind_spot(Recorder *recorder, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     if (g_hash_table_size(recorder->blind_spots) < MAX_BLIND_SPOTS &&
         g_hash_table_add(recorder->blind_spots, g_strdup(text)))
         enqueue_row(recorder, TABLE_BLIND_SPOT, &(BlindSpot){text});
@@ -321,17 +322,17 @@ GArray *recorder_live_processes(Recorder *recorder)
 {
     GArray *processes = g_array_new(false, false, sizeof(LiveProcess));
     GHashTableIter each;
-    g_mutex_lock(&recorder->lock);
+    pthread_mutex_lock(&recorder->lock);
     g_hash_table_iter_init(&each, recorder->live);
     for (void *live; g_hash_table_iter_next(&each, NULL, &live);)
         g_array_append_vals(processes, live, 1);
-    g_mutex_unlock(&recorder->lock);
+    pthread_mutex_unlock(&recorder->lock);
     g_array_sort(processes, compare_ids);
     return processes;
 }
 
 Usage recorder_ended_usage(Recorder *recorder)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->lock);
     return recorder->ended;
 }

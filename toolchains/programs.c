@@ -1,6 +1,7 @@
 #include "toolchains/programs.h"
 
 #include <glib.h>
+#include <pthread.h>
 #include <string.h>
 
 #define TOOLCHAIN                                                                                 \
@@ -9,11 +10,17 @@
     "|ar|ranlib|rustc|rustdoc|swiftc|javac|kotlinc|ghc|ldc2|zig|compile|link|asm|cgo|s?ccache"    \
     "|distcc|icecc)(-[0-9.]+)?$"
 
+static GRegex *toolchain;
+
+static void compile_toolchain(void)
+{
+    toolchain = g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL);
+}
+
 bool is_toolchain_program(const char *program)
 {
-    static GRegex *toolchain;
-    if (g_once_init_enter(&toolchain))
-        g_once_init_leave(&toolchain, g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_toolchain);
     return g_regex_match(toolchain, program, 0, NULL);
 }
 
