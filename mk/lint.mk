@@ -4,7 +4,8 @@ FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name ve
     -type f \( $(1) \) -print | cut -c3- | sort)
 C_FILES := $(call FIND_SOURCE,-name '*.[ch]')
 PYTHON_FILES := $(call FIND_SOURCE,-name '*.py')
-TYPED_PYTHON_FILES := $(filter-out %/conftest.py tests/guest/test_% tests/system/%,$(PYTHON_FILES))
+TYPED_PYTHON_FILES := $(filter-out %/conftest.py tests/guest/test_% tests/threads/% tests/system/%,\
+    $(PYTHON_FILES))
 SHELL_FILES := $(call FIND_SOURCE,-name '*.sh' -o -name '*.bash' -o -path ./.ci/run)
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(PROJECT_FLAGS)

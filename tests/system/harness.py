@@ -38,6 +38,8 @@ class Workspace:
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
         }
+        if "G_SLICE" in os.environ:  # see mk/threads.mk
+            self.env["G_SLICE"] = os.environ["G_SLICE"]
         self.user = {}
         if unprivileged and os.geteuid() == 0:
             self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
