@@ -1,7 +1,6 @@
 #include "collectors/follower.h"
 
 #include <libproc2/pids.h>
-#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "collectors/procps_leak.h"
 #include "recording/clock.h"
 #include "recording/error.h"
+#include "recording/locks.h"
 
 #define MIN_INTERVAL_NS (10 * NS_PER_MS)
 enum {
@@ -154,11 +154,10 @@ static bool is_the_tracers(Follower *follower, const Sighting *sighting)
     if (tracer == UNKNOWN || tracer == pid_in_proc(follower->adoption.tracer) ||
         strstr(status, "\nState:\tZ") != NULL)
         return true;
-    pthread_mutex_lock(&follower->lock);
+    LOCK_FOR_SCOPE(&follower->lock);
     bool requested = false;
     for (guint i = 0; i < follower->requests->len; i++)
         requested |= g_array_index(follower->requests, Request, i).pid == sighting->pid;
-    pthread_mutex_unlock(&follower->lock);
     return requested;
 }
 
@@ -253,15 +252,12 @@ static void tick(Follower *follower)
 /* While there is nobody to follow, the time does not count. */
 static void sleep_until(Follower *follower, int64_t time_ns)
 {
-    struct timespec deadline = {time_ns / NS_PER_S, time_ns % NS_PER_S};
-    pthread_mutex_lock(&follower->lock);
+    LOCK_FOR_SCOPE(&follower->lock);
     while (!follower->closing && follower->requests->len == 0 &&
            g_hash_table_size(follower->followed) == 0)
         pthread_cond_wait(&follower->wake, &follower->lock);
-    while (!follower->closing && pthread_cond_clockwait(&follower->wake, &follower->lock,
-                                                        CLOCK_MONOTONIC, &deadline) == 0)
+    while (!follower->closing && cond_wait_until(&follower->wake, &follower->lock, time_ns))
         continue;
-    pthread_mutex_unlock(&follower->lock);
 }
 
 static void *follow(void *data)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
+#include "collectors/pid_namespace.h"
 #include "collectors/process_root.h"
 #include "collectors/response_files.h"
 #include "recording/clock.h"
@@ -26,14 +27,15 @@ struct ExecReader {
 ProcDirectory process_directory(pid_t pid)
 {
     ProcDirectory directory;
-    snprintf(directory.path, sizeof directory.path, "/proc/%d", pid);
+    snprintf(directory.path, sizeof directory.path, "/proc/%d", pid_in_proc(pid));
     return directory;
 }
 
 ProcDirectory thread_directory(pid_t pid, pid_t tid)
 {
     ProcDirectory directory;
-    snprintf(directory.path, sizeof directory.path, "/proc/%d/task/%d", pid, tid);
+    snprintf(directory.path, sizeof directory.path, "/proc/%d/task/%d", pid_in_proc(pid),
+             pid_in_proc(tid));
     return directory;
 }
 
@@ -55,7 +57,7 @@ void exec_reader_free(ExecReader *reader)
 static Strings read_strings(pid_t pid, const char *name, char *buffer, size_t size)
 {
     char path[sizeof(ProcDirectory)];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    snprintf(path, sizeof path, "/proc/%d/%s", pid_in_proc(pid), name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return (Strings){buffer, 0};
@@ -67,7 +69,7 @@ static Strings read_strings(pid_t pid, const char *name, char *buffer, size_t si
 static size_t read_link(pid_t pid, const char *name, char *target)
 {
     char path[sizeof(ProcDirectory)];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    snprintf(path, sizeof path, "/proc/%d/%s", pid_in_proc(pid), name);
     ssize_t length = readlink(path, target, PATH_MAX - 1);
     target[MAX(length, 0)] = '\0';
     return (size_t)MAX(length, 0);
@@ -200,10 +202,10 @@ bool process_is_running(pid_t pid, int64_t min_age_ns)
 Usage process_read_usage(pid_t pid)
 {
     Usage total = USAGE_UNKNOWN;
-    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid_in_proc(pid));
     g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
     for (const char *tid; threads != NULL && (tid = g_dir_read_name(threads)) != NULL;) {
-        Usage thread = thread_read_usage(pid, (pid_t)kernel_number(tid));
+        Usage thread = thread_read_usage(pid, pid_from_proc((pid_t)kernel_number(tid)));
         usage_fold(&total, &thread);
     }
     total.cpu_ns = process_cpu_ns(pid);

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 
+#include "collectors/pid_namespace.h"
 #include "collectors/ptrace/tracer.h"
 #include "recording/clock.h"
 #include "recording/error.h"
@@ -68,6 +69,11 @@ static void ptrace_close(void *state)
 
 static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
 {
+    /* Without a look at each program, we would break those that must not be traced. */
+    if (pid_in_proc(pid) == 0) {
+        fail(error, "/proc belongs to another PID namespace, and pidfd_open is not available");
+        return NULL;
+    }
     sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
     /* Each stop would otherwise raise a signal too. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collectors/kernel_text.h"
+#include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 
 /* Columns of /proc/PID/stat, counted from the state, which follows the name. See proc(5). */
@@ -63,11 +64,12 @@ static void add_thread(Watched *process, const ProcDirectory *thread, char state
 static void add_other_threads(Watched *process, Usage *total)
 {
     char text[TEXT_BYTES];
-    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", process->live.pid);
+    g_autofree char *tasks =
+        g_build_filename(process_directory(process->live.pid).path, "task", NULL);
     g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
     const char *name;
     for (int i = 0; threads && i < MAX_THREADS_READ && (name = g_dir_read_name(threads)); i++) {
-        pid_t tid = (pid_t)kernel_number(name);
+        pid_t tid = pid_from_proc((pid_t)kernel_number(name));
         ProcDirectory thread = thread_directory(process->live.pid, tid);
         const char *columns = tid != process->live.pid ? read_stat(thread.path, text) : NULL;
         if (columns != NULL)

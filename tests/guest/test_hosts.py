@@ -114,3 +114,18 @@ class TestScope(OwnCgroupTests):
 )
 def test_rehearsal_that_cannot_be_honoured_is_refused(on, name, option, reason):
     assert reason in on(name).refusal(option)
+
+
+def test_yama_admits_the_recorder_and_nobody_else(on):
+    """It lets only an ancestor trace, and the recorder is the command's sibling."""
+    user = "setpriv --reuid 1000 --regid 1000 --clear-groups"
+    refused, report = on("root").reports(
+        f"""
+        scope=/proc/sys/kernel/yama/ptrace_scope; before=$(cat $scope); echo 1 >$scope
+        {user} buildstat -q -o build.buildstat --capture ptrace -- sh -c '
+            strace -o /dev/null -p $$ 2>/dev/null; echo $?; known burn 10' || true
+        echo $before >$scope; report
+        """
+    )
+    assert refused == 1
+    assert [each["tool"] for each in report["invocations"]][-1] == "known"

@@ -71,6 +71,21 @@ def test_the_tree_is_right_across_pid_namespaces(exact, inside):
     assert invocations_of(exact.report(), "known")[0]["cpu_s"] == approx(0.1, rel=0.1)
 
 
+def test_a_pid_namespace_with_the_outer_proc_is_seen_like_any_other(every):
+    every.write("sub/keep", "")
+    script = "cd sub && known touch 40 thread 2 burn 150 sleep 700; exit 0"
+    every.run(*in_pid_namespace(every), *every.wrap("sh", "-c", script))
+    report = every.report()
+    (invocation,) = invocations_of(report, "known")
+    assert report["capture"]["method"] == every.method and report["totals"]["processes"] == 2
+    assert invocation["cpu_s"] >= 0.15
+    assert 40 * MIB < report["totals"]["peak_memory_bytes"] < 60 * MIB
+    assert every.query("SELECT DISTINCT directory FROM command_line WHERE process = 1") == [
+        (str(every.path / "sub"),)
+    ]
+    assert not [text for text in report["capture"]["blind_spots"] if "privileges" in text]
+
+
 def test_a_reused_pid_is_a_new_process(exact):
     again = "echo 99 >/proc/sys/kernel/ns_last_pid"
     unshare = ["unshare", "--pid", "--fork", "--mount-proc"]

@@ -90,9 +90,13 @@ def limited(work, *command):
     return run
 
 
+@pytest.mark.slow  # a sanitizer's own memory would count
 def test_a_tmpfs_that_fills_the_recorders_cgroup_is_blamed(every, tmpfs):
-    limited(every, *every.wrap("sh", "-c", f"known burn 700; {fill(tmpfs / 'a', 300)}"))
+    # Its buffer makes dd larger than any shell, and smaller than the recorder.
+    script = f"known burn 700; dd if=/dev/zero of={tmpfs}/a bs=2M count=150; exit 3"
+    run = limited(every, *every.wrap("sh", "-c", script))
     (tmpfs / "a").unlink()
+    assert run.returncode == 3
     report = every.report()
     assert report["verdict"]["bound"] == "memory"
     assert "files in /dev/shm" in finding(report, "memory_peak")
