@@ -10,10 +10,24 @@
 #include "collectors/pid_namespace.h"
 #include "collectors/procps_leak.h"
 
-enum { PID, PARENT, BEGAN, FLAGS, NAME, STATE, TICKS, OWN_TICKS, READ, WRITTEN, ITEM_COUNT };
+enum {
+    PID,
+    PARENT,
+    BEGAN,
+    FLAGS,
+    NAME,
+    STATE,
+    TICKS,
+    OWN_TICKS,
+    READ,
+    WRITTEN,
+    CANCELLED,
+    ITEM_COUNT
+};
 static enum pids_item items[ITEM_COUNT] = {
-    PIDS_ID_PID, PIDS_ID_PPID,    PIDS_TICS_BEGAN, PIDS_FLAGS,         PIDS_CMD,
-    PIDS_STATE,  PIDS_TICS_ALL_C, PIDS_TICS_ALL,   PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES,
+    PIDS_ID_PID,        PIDS_ID_PPID,        PIDS_TICS_BEGAN,      PIDS_FLAGS,
+    PIDS_CMD,           PIDS_STATE,          PIDS_TICS_ALL_C,      PIDS_TICS_ALL,
+    PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES, PIDS_IO_WRITE_CBYTES,
 };
 
 enum { MAX_ANCESTORS = 64 };
@@ -123,7 +137,8 @@ static GHashTable *list_processes(Neighbours *neighbours)
             /* Kernel threads flush and reclaim on the build's behalf. */
             .name = results[FLAGS].result.ul_int & PF_KTHREAD ? NULL : results[NAME].result.str,
             .cpu_ns = (int64_t)results[TICKS].result.ull_int * tick_ns,
-            .io_bytes = results[READ].result.ul_int + results[WRITTEN].result.ul_int,
+            .io_bytes = (int64_t)(results[READ].result.ul_int + results[WRITTEN].result.ul_int) -
+                        (int64_t)results[CANCELLED].result.ul_int,
             .own_cpu_ns = (int64_t)results[OWN_TICKS].result.ull_int * tick_ns,
         };
         if ((int64_t)process->began >= young_from)

@@ -44,6 +44,8 @@ void forecast_add_notes(Forecast *forecast)
          "The build is still running, so this covers its part so far.");
     note(forecast, !recording_is_complete(recording) && !recording->running,
          "The recording is incomplete, so this covers only the part of the build that it holds.");
+    note(forecast, recording->paused_ns > 0,
+         "The recorded build was paused, and that time is left out.");
     note(forecast, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
     note(forecast, ran_out_of_memory(profile),

@@ -62,6 +62,7 @@ def test_a_pause_is_mentioned_and_breaks_no_budget(work):
     for name in "text", "markdown":
         shown = work.run("buildstat", "report", work.recording, "--format", name).stdout
         assert "paused for" in shown
+    assert "paused" in work.run("buildstat", "predict", work.recording, "--cpus", "4").stdout
     work.write("buildstat.yml", f"budget: {{wall: {wall_s - 1:.2f}s}}\n")
     assert "paused" in work.run("buildstat", "check", work.recording).stdout
 
@@ -105,7 +106,7 @@ def test_a_freeze_of_the_recorder_too_is_left_out(every):
 
 
 def test_a_daemon_may_stay_awake(every):
-    build = start(every, f"setsid known sleep 6000 </dev/null >/dev/null 2>&1 & {WORK}; kill $!")
+    build = start(every, f"setsid known burn 6000 </dev/null >/dev/null 2>&1 & {WORK}; kill $!")
     pause(build)
     assert_left_out(finish(every, build))
 
