@@ -123,9 +123,9 @@ def test_yama_admits_the_recorder_and_nobody_else(on):
         f"""
         scope=/proc/sys/kernel/yama/ptrace_scope; before=$(cat $scope); echo 1 >$scope
         {user} buildstat -q -o build.buildstat --capture ptrace -- sh -c '
-            strace -o /dev/null -p $$ 2>/dev/null; echo $?; known burn 10' || true
+            known burn 10; strace -o /dev/null -p $$ 2>/dev/null; echo $?' || true
         echo $before >$scope; report
         """
     )
     assert refused == 1
-    assert [each["tool"] for each in report["invocations"]][-1] == "known"
+    assert ["known", "burn", "10"] in [each["command"] for each in report["invocations"]]
