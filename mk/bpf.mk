@@ -9,7 +9,7 @@ PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
 
 all: $(BUILD)/buildstat-bpf
 
-$(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.bpf.h events.h kernel.h)
+$(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.h events.h kernel.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 

@@ -6,7 +6,7 @@
 
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/kernel.h"
-#include "collectors/bpf/sending.bpf.h"
+#include "collectors/bpf/sending.h"
 
 /* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
