@@ -9,7 +9,7 @@ import pytest
 from harness import Workspace
 from processes import eventually, job, state_of, status_of
 
-WORD = "x" * 999
+WORD = "0" * 999  # a number, which is never masked
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_an_exec_that_is_cut_leaves_nothing_to_the_next(work):
         proceed(build, lines=0)
         assert build.wait() == 0
     commands = [text for (text,) in work.query("SELECT ifnull(command, '') FROM command_line")]
-    firsts = [text for text in commands if "first.sh x" in text]
+    firsts = [text for text in commands if "first.sh 0" in text]
     assert 0 < len(firsts) < 12
     assert {text.count(WORD) for text in firsts} == {900}
     assert [text[:40] for text in commands if "true second" in text] == ["/bin/true second"] * 12
