@@ -1,5 +1,6 @@
 """Runs the cmocka programs as pytest items, and ends the run with one line of totals."""
 
+import functools
 import os
 import re
 import shutil
@@ -71,6 +72,22 @@ def programs():
         shutil.copy(program, folder)
     yield folder
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def go(programs):
+    """Builds each source text once, and gives its program."""
+    if shutil.which("go") is None:
+        pytest.skip("go is not installed")
+
+    @functools.cache
+    def build(source):
+        program = programs / f"go{build.cache_info().currsize}"
+        program.with_suffix(".go").write_text(source)
+        subprocess.run(["go", "build", f"{program}.go"], cwd=programs, check=True)
+        return program
+
+    return build
 
 
 @pytest.fixture

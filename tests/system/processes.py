@@ -118,3 +118,23 @@ def interactive_shell(work):
     finally:
         os.close(ours)
         os.close(theirs)
+
+
+def cgroups_of(pid):
+    return set(Path(f"/proc/{pid}/cgroup").read_text().splitlines())
+
+
+def cgroup_directories(memberships):
+    paths = [line.split(":", 2)[2].lstrip("/") for line in memberships]
+    mounts = [Path("/sys/fs/cgroup"), *Path("/sys/fs/cgroup").iterdir()]
+    return [mount / path for mount in mounts for path in paths if (mount / path).is_dir()]
+
+
+def assert_next_run_removes(work, memberships):
+    """Other buildstats on this host may be sweeping too, and hold the lock that ours needs."""
+
+    def removed():
+        work.run(*work.wrap("true"))
+        return not cgroup_directories(memberships - cgroups_of("self"))
+
+    eventually(removed, "stale cgroups to go")

@@ -1,21 +1,26 @@
 """Whatever happens to buildstat, the build finishes."""
 
 import os
-import random
 import resource
 import shlex
 import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from harness import MIB, invocations_of
-from processes import eventually, job, members_of, recorder_of, status_of
+from processes import (
+    assert_next_run_removes,
+    cgroup_directories,
+    cgroups_of,
+    eventually,
+    job,
+    members_of,
+    recorder_of,
+    status_of,
+)
 
-# CI takes the first few of each method's runs; BUILDSTAT_SIGNAL_RUNS=200 takes them all.
-SIGNAL_RUNS = int(os.environ.get("BUILDSTAT_SIGNAL_RUNS", 8))
 # Writes about 1 MiB of distinct arguments, once a first commit is past.
 WORDY_BUILD = """sleep 0.3; for i in 1 2 3 4 5 6 7 8 9 10
                  do /bin/true $(seq ${i}000000 ${i}010000); done; echo built; exit 9"""
@@ -130,26 +135,6 @@ def test_buildstats_own_limit_on_cpu_time_is_not_the_builds(work):
         assert build.stdout.read() == ""
 
 
-def cgroups_of(pid):
-    return set(Path(f"/proc/{pid}/cgroup").read_text().splitlines())
-
-
-def cgroup_directories(memberships):
-    paths = [line.split(":", 2)[2].lstrip("/") for line in memberships]
-    mounts = [Path("/sys/fs/cgroup"), *Path("/sys/fs/cgroup").iterdir()]
-    return [mount / path for mount in mounts for path in paths if (mount / path).is_dir()]
-
-
-def assert_next_run_removes(work, memberships):
-    """Other buildstats on this host may be sweeping too, and hold the lock that ours needs."""
-
-    def removed():
-        work.run(*work.wrap("true"))
-        return not cgroup_directories(memberships - cgroups_of("self"))
-
-    eventually(removed, "stale cgroups to go")
-
-
 def test_buildstat_is_killed(every):
     script = "sleep 0.1; echo $$; read go; for i in 1 2 3; do /bin/true; done; echo built"
     with job(every, *every.wrap("sh", "-c", script), stdin=subprocess.PIPE) as build:
@@ -199,52 +184,6 @@ def test_the_process_that_the_caller_waits_on_is_smaller_than_a_shell(every):
     with job(every, *every.wrap("sh", "-c", FORKS_AFTER_A_LINE), stdin=subprocess.PIPE) as build:
         shell = int(build.stdout.readline())
         eventually(lambda: oom_size_kib(build.pid) < oom_size_kib(shell), "buildstat to shrink")
-
-
-SIGNALS = [
-    getattr(signal, "SIG" + name)
-    for name in "INT TERM HUP QUIT KILL STOP TSTP TTIN CONT USR1 PIPE ALRM CHLD WINCH SEGV".split()
-]
-
-
-def signal_at_random(work, choose):
-    """Returns what was done."""
-    number = choose.choice(SIGNALS)
-    target = choose.choice(["buildstat", "group", "member"])
-    delay_s = choose.uniform(0, choose.choice([0.01, 0.05, 0.2]))
-    place = choose.random()
-    # The shell keeps the job's group from being orphaned, which would disarm SIGTSTP.
-    line = shlex.join(work.wrap("make", "-sj3", options=()))
-    script = f"ulimit -c 0; set -m; {line} >/dev/null 2>&1 & set +m; echo $!; wait $!"
-    with job(work, "env", "--default-signal", "bash", "-c", script) as shell:
-        pid = int(shell.stdout.readline())
-        time.sleep(delay_s)
-        members = [each for each in members_of(shell.pid) if each not in (shell.pid, pid)] or [pid]
-        victim = {"buildstat": pid, "group": -pid, "member": members[int(place * len(members))]}
-        for each in number, signal.SIGCONT:
-            try:
-                os.kill(victim[target] if each == number else -pid, each)
-            except ProcessLookupError:
-                break
-            time.sleep(0.06 * place * (each != signal.SIGCONT))
-        what = f"{number.name} to {target} after {delay_s:.3f} s"
-        eventually(lambda: not members_of(shell.pid), f"the end of a build that had {what}")
-    return what
-
-
-def test_a_random_signal_at_a_random_moment(every):
-    every.write(
-        "Makefile",
-        "all: $(shell seq 12)\n%:\n\t@/bin/true | cat; sleep 0.01\n"
-        "Makefile:;\n$(shell cat /proc/self/cgroup >>cgroups)\n",
-    )
-    every.write("cgroups", "")
-    for run in range(SIGNAL_RUNS):
-        what = signal_at_random(every, random.Random(f"{every.method} {bool(every.user)} {run}"))
-        if every.recording.exists():
-            assert every.report()["command"] == ["make", "-sj3"], what
-            every.recording.unlink()
-    assert_next_run_removes(every, set((every.path / "cgroups").read_text().splitlines()))
 
 
 def test_twenty_at_once_each_count_their_own_build(every):

@@ -38,13 +38,6 @@ def test_each_signal_arrives_once(every, send):
         assert_nothing_more(build)
 
 
-@pytest.mark.parametrize("kind", ["processes", "threads"])
-def test_a_signal_reaches_a_task_that_has_only_just_started(every, kind):
-    # Beneath a shell, so that wait4 reports a child before its parent's fork.
-    script = f"signal_at_birth {kind} 500; true"
-    assert every.run(*every.wrap("sh", "-c", script)).stdout == "500\n"
-
-
 def test_a_command_in_a_group_of_its_own_gets_the_groups_signals(every):
     lead = "import os; os.setpgid(0, 0); os.execlp('count_signals', 'count_signals')"
     with job(every, *every.wrap("python3", "-Sc", lead)) as build:

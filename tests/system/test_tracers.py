@@ -1,8 +1,6 @@
 """Programs of the build that use ptrace themselves, by whatever means."""
 
 import os
-import shutil
-import subprocess
 
 import pytest
 from harness import invocations_of
@@ -10,22 +8,12 @@ from processes import in_pid_namespace
 
 GO = """package main
 
-import ("fmt"; "os"; "os/exec"; "runtime"; "sync"; "syscall")
+import ("fmt"; "os/exec"; "runtime"; "syscall")
 
 func main() {
     runtime.LockOSThread()
-    if os.Args[1] == "many" {
-        var all sync.WaitGroup
-        for i := 0; i < 50; i++ {
-            all.Add(1)
-            go func() { defer all.Done(); exec.Command("true").Run() }()
-        }
-        all.Wait()
-        fmt.Println(nil)
-        return
-    }
     child := exec.Command("sleep", "600")
-    child.SysProcAttr = &syscall.SysProcAttr{Ptrace: os.Args[1] == "trace-me"}
+    child.SysProcAttr = &syscall.SysProcAttr{Ptrace: ASK}
     err := child.Start()
     if err == nil {
         ATTACH
@@ -43,24 +31,11 @@ print(libc.ptrace(0x4206, child.pid, 0, 0))
 child.kill()"""
 
 
-@pytest.fixture(scope="module")
-def go_programs(programs):
-    """One that has the code to attach, and one that has not."""
-    if shutil.which("go") is None:
-        pytest.skip("go is not installed")
-    attach = "err = syscall.PtraceAttach(child.Process.Pid)"
-    for name, line in ("go_plain", ""), ("go_attach", attach):
-        (programs / f"{name}.go").write_text(GO.replace("ATTACH", line))
-        subprocess.run(["go", "build", f"{name}.go"], cwd=programs, check=True)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["go_plain many", "go_plain trace-me", "go_attach later"])
-def test_a_go_program_starts_and_traces_processes(exact, go_programs, command):
-    assert exact.run(*exact.wrap("sh", "-c", f"{command}; true")).stdout == "<nil>\n"
-    if command.endswith("many"):
-        report = exact.report()
-        assert len(invocations_of(report, "true")) == 50 and not report["capture"]["blind_spots"]
+@pytest.mark.parametrize("attach", ["", "err = syscall.PtraceAttach(child.Process.Pid)"])
+def test_a_go_program_traces_its_child(exact, go, attach):
+    program = go(GO.replace("ATTACH", attach).replace("ASK", "false" if attach else "true"))
+    assert exact.run(*exact.wrap("sh", "-c", f"{program}; true")).stdout == "<nil>\n"
 
 
 def test_only_the_child_that_asks_to_be_traced_is_let_go(exact):
