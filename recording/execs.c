@@ -32,7 +32,8 @@ static int64_t system_ns_within(const Usage *process, int64_t cpu_ns)
 {
     if (cpu_ns >= process->cpu_ns)
         return cpu_ns > 0 ? process->system_ns : 0;
-    return (int64_t)((double)process->system_ns * ((double)cpu_ns / (double)process->cpu_ns));
+    double share = (double)cpu_ns / (double)process->cpu_ns;
+    return MIN((int64_t)((double)process->system_ns * share), process->system_ns);
 }
 
 Usage exec_usage(const Recording *recording, int32_t exec)
