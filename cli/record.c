@@ -7,6 +7,7 @@
 #include "cli/ending.h"
 #include "cli/live_title.h"
 #include "cli/options.h"
+#include "cli/out_of_memory.h"
 #include "cli/record_options.h"
 #include "cli/recordings.h"
 #include "cli/summary.h"
@@ -17,6 +18,7 @@ typedef struct {
     const RecordOptions *options;
     char *temporary_path; /* without the default folder there can still be a summary */
     LiveTitle *title;     /* or NULL */
+    pid_t own_pid;        /* of the process whose status the caller gets */
 } Target;
 
 static Recorder *create_temporary_recorder(const Target *target, const GError *cause)
@@ -74,6 +76,8 @@ static void on_ended(void *data)
 static void conclude(void *data, const char *path, const GError *trouble)
 {
     const Target *target = data;
+    if (getpid() != target->own_pid)
+        out_of_memory_exits("no summary: ", EXIT_SUCCESS);
     if (trouble != NULL && !target->options->quiet)
         complain("%s; the recording is incomplete", trouble->message);
     if (path != NULL && !target->options->quiet)
@@ -104,7 +108,7 @@ int command_record(int argc, char **argv)
     }
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
-    Target target = {&options, temporary_path, options.quiet ? NULL : live_title_new()};
+    Target target = {&options, temporary_path, options.quiet ? NULL : live_title_new(), getpid()};
     Session session = {.argv = options.command,
                        .method = options.method,
                        .rehearsal = options.rehearsal,

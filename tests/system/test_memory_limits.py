@@ -74,3 +74,16 @@ def test_the_answer_is_whole_or_refused(large, use, option):
         assert out.read_text() == "" and not any(n[0] == "." for n in os.listdir(large.path))
         refusals += 1
     assert refusals > 0 and out.read_text() == expected
+
+
+@pytest.mark.slow
+def test_a_summary_without_memory_says_so_and_keeps_the_builds_status(large):
+    # The build puts a recording with 100 MB of text in the place of its own.
+    huge = large.write("huge", (large.path / "whole").read_bytes())
+    with contextlib.closing(sqlite3.connect(huge)) as database:
+        database.executescript(
+            "INSERT INTO fragment SELECT hex(zeroblob(5e6)) FROM fragment LIMIT 10"
+        )
+    script = "until [ -s own ]; do sleep 0.01; done; mv own first; mv huge own; exit 3"
+    run = limited(large, "data", 80 * MIB, "-o", "own", "--", "sh", "-c", script)
+    assert run.returncode == 3 and "no summary: " in run.stderr and "out of memory" in run.stderr
