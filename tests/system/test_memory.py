@@ -78,7 +78,7 @@ def test_what_another_program_puts_in_a_tmpfs_is_not_the_builds(every, tmpfs):
 
 
 def limited(work, *command):
-    """Runs `command` as the workspace's user, in a cgroup of 200 MiB that another buildstat makes."""
+    """Runs `command` as the workspace's user, in 200 MiB that another buildstat sets up."""
     if len(Path("/proc/swaps").read_text().splitlines()) > 1:
         pytest.skip("with swap, nothing is killed")
     outer = ["buildstat", "-q", "--capture", "sample", "-o", work.top / "outer", "--memory", "200M"]
@@ -113,7 +113,10 @@ def test_a_retry_with_fewer_jobs_is_bound_by_memory(every):
 def test_a_cgroup_full_of_cache_is_not_blamed_for_a_kill_by_hand(work):
     if work.run("stat", "-f", "-c%T", ".").stdout.strip() == "tmpfs":
         pytest.skip("files on tmpfs are memory")
-    script = f"{fill('big', 300)}; known burn 1000; kill -KILL 0"
-    limited(work, "setsid", "--wait", *work.wrap("sh", "-c", script))
+    # The recorder is among them.
+    siblings = "$(tr ' ' '\\n' </proc/$PPID/task/$PPID/children | grep -vx $$)"
+    script = f"{fill('big', 300)}; known burn 1000; kill -KILL {siblings} $$"
+    limited(work, *work.wrap("sh", "-c", script))
     assert work.query("SELECT max(limited_memory_bytes) FROM sample")[0][0] > 180 * MIB
-    assert work.report()["verdict"]["bound"] != "memory"
+    report = work.report()
+    assert not report["complete"] and report["verdict"]["bound"] != "memory"
