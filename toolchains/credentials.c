@@ -5,6 +5,7 @@
 
 #define PASSWORD(word, letters) {word, letters, .joins_value = false},
 #define JOINED(word, letters) {word, letters, .joins_value = true},
+#define BARE(word) {word, "", .has_bare_password = true},
 #define IDS(word) {word, "", .has_object_ids = true},
 
 // clang-format off
@@ -15,9 +16,11 @@ static const CredentialUse USES[] = {
     PASSWORD("sqlcmd", "P") PASSWORD("mongo", "p") PASSWORD("mongosh", "p")
     PASSWORD("mongodump", "p") PASSWORD("mongorestore", "p") PASSWORD("ldapsearch", "w")
     PASSWORD("ldapadd", "w") PASSWORD("ldapmodify", "w") PASSWORD("ssh-keygen", "NP")
-    PASSWORD("altool", "p") PASSWORD("ipmitool", "P")
+    PASSWORD("altool", "p") PASSWORD("ipmitool", "P") PASSWORD("http", "a")
     JOINED("sshpass", "p") JOINED("mysql", "p") JOINED("mysqldump", "p") JOINED("mysqladmin", "p")
     JOINED("mariadb", "p") JOINED("7z", "p") JOINED("7za", "p") JOINED("unrar", "p")
+    BARE("htpasswd") BARE("sqlplus") BARE("expdp") BARE("impdp") BARE("add_user")
+    BARE("IDENTIFIED") BARE("identified") BARE("steamcmd")
     /* These end what an earlier word began, as in `docker run image curl -u`. */
     PASSWORD("curl", "") PASSWORD("ssh", "")
     IDS("git") IDS("hg") IDS("docker") IDS("docker-compose") IDS("podman") IDS("buildah")

@@ -4,10 +4,11 @@
 #include <stdbool.h>
 
 typedef struct {
-    const char *word;    /* a program or a subcommand */
-    const char *letters; /* of its options that take a password, such as "p" for -p */
-    bool joins_value;    /* also as -pPASSWORD */
-    bool has_object_ids; /* its long hex words name commits, containers or contents */
+    const char *word;       /* a program or a subcommand */
+    const char *letters;    /* of its options that take a password, such as "p" for -p */
+    bool joins_value;       /* also as -pPASSWORD */
+    bool has_bare_password; /* among its other arguments */
+    bool has_object_ids;    /* its long hex words name commits, containers or contents */
 } CredentialUse;
 
 /* NULL for most words. */

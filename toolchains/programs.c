@@ -7,8 +7,8 @@
 #define TOOLCHAIN                                                                                 \
     "(^|[/-])(g?cc|[cg]\\+\\+|xgcc|xg\\+\\+|clang(\\+\\+|-cl)?|cc1.*|gfortran|flang|nvcc|hipcc"   \
     "|ic[xc]|icp[xc]|em(cc|\\+\\+)|as|ld(64)?(\\..*)?|lld(-link)?|mold|collect2|lto1|lto-wrapper" \
-    "|ar|ranlib|rustc|rustdoc|swiftc|javac|kotlinc|ghc|ldc2|zig|compile|link|asm|cgo|s?ccache"    \
-    "|distcc|icecc)(-[0-9.]+)?$"
+    "|ar|ranlib|rustc|rustdoc|clippy-driver|swiftc|javac|kotlinc|ghc|ldc2|zig|cgo|s?ccache"       \
+    "|distcc|icecc)(-[0-9.]+)?$|(^|/)(compile|link|asm)$"
 
 static GRegex *toolchain;
 

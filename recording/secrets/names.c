@@ -25,21 +25,22 @@ static const struct {
     {PASSWORD | ENDS_WORDS, "password passwd passphrase secret"},
     {PASSWORD, "passwords passcode secrets credential credentials creds"},
     {TOKEN | ENDS_WORDS, "token"},
-    {TOKEN, "authorization bearer jwt"},
+    {TOKEN, "authorization bearer"},
     {KEY | ENDS_WORDS, "key pass pwd"},
-    {KEY, "pw auth"},
-    {CREDENTIAL, "cookie webhook psk passin passout otp totp mnemonic"},
+    {KEY, "pw auth oauth"},
+    {CREDENTIAL, "jwt cookie webhook psk passin passout otp totp mnemonic"},
     {LOGIN, "login pat pin sig"},
-    {RELATED, "tokens keys signature session sessionid license licence dsn salt hmac sas"},
+    {RELATED, "api tokens keys signature session sessionid license licence dsn salt hmac sas"},
     {PRIVATE, "api secret private priv access signing sign encryption master deploy account shared"
               " app application client auth license subscription ssh gpg pgp store keystore"
               " truststore key db pg sql mysql admin root user proxy smtp ftp src dest"},
-    {OPEN, "public pub cache sort primary partition foreign idempotency jobserver short"},
-    {PROPERTY, "file files filename path dir directory folder name names url uri host port sock"
-               " endpoint stdin fd env var helper command cmd provider store type kind class format"
-               " mode method algo algorithm prefix suffix max min len length size bits count limit"
-               " ttl timeout expiry version enabled required check policy prompt user username"
-               " h t src srcs source sources obj objs objects lib libs include flags cflags"},
+    {OPEN, "public pub cache sort primary partition foreign idempotency jobserver short recv"},
+    {PROPERTY,
+     "file files filename path dir directory folder name names url uri host port sock"
+     " endpoint stdin fd env var helper command cmd provider store type kind class format"
+     " mode method algo algorithm prefix suffix max min len length size bits count limit"
+     " ttl timeout expiry version enabled required check policy prompt user username"
+     " h t src srcs source sources obj objs objects lib libs include flags cflags libsecret"},
     {SWITCH, "have has use enable disable no with without skip allow need ask is"},
     {DIGEST, "sha shasum md hash hashes checksum sum digest integrity fingerprint thumbprint etag"
              " commit rev revision ref tag version id ids uuid guid buildid seed metadata"},

@@ -17,6 +17,8 @@ enum {
 #define SUGGESTIVE_LETTERS "pPkKtTaw"
 /* After -DUSE_TOKEN, -lsecret or -fno-token, the next word is no value. */
 #define SELF_CONTAINED_LETTERS "DUILlWfm"
+/* The options that a shell takes along with -c. */
+#define SHELL_LETTERS "ceuxvlifaEm"
 
 /* What the words so far say about the next. */
 typedef struct {
@@ -38,12 +40,35 @@ static bool is_option(const char *word)
     return *word == '-' && (word[1] == '-' || strnlen(word, 3) <= 2);
 }
 
-/* Such as -c or -ec. */
-static bool is_cluster_ending(const char *word, char letter)
+/* The letters of an option such as -sSu, or NULL. */
+static const char *cluster_of(const char *word)
 {
     size_t length = strnlen(word, MAX_CLUSTER_LENGTH + 1);
-    return *word == '-' && word[1] != '-' && length <= MAX_CLUSTER_LENGTH &&
-           word[length - 1] == letter;
+    return *word == '-' && word[1] != '-' && length <= MAX_CLUSTER_LENGTH ? word + 1 : NULL;
+}
+
+/* What follows -c or -ec, but for a setting such as that of `git -c user.name=...`. */
+static bool is_code(const Scan *scan, Span word)
+{
+    const char *letters = cluster_of(scan->previous);
+    return letters != NULL && strchr(letters, 'c') != NULL &&
+           letters[strspn(letters, SHELL_LETTERS)] == '\0' &&
+           !(is_assignment(word) && word.start[strcspn(word.start, ".=")] == '.');
+}
+
+/* Tools also write user,password and user%password, and Oracle's user/password@database. */
+static bool scan_pair(Scan *scan, Span value)
+{
+    const char *separator = value.start + strcspn(value.start, ":,%/");
+    if (separator >= value.end)
+        return false;
+    Span password = {separator + 1, value.end};
+    if (*separator == '/')
+        password.end = memrchr(password.start, '@', span_length(password)) ?: password.start;
+    if (!judge_value(&scan->context, password, HINT_POSSIBLE, false))
+        return false;
+    scan_word(&scan->context, (Span){value.start, separator}, HINT_FAINT);
+    return true;
 }
 
 /* In "user:password". Two numbers are a user and a group, and so are two names in a container. */
@@ -51,17 +76,16 @@ static bool scan_user(Scan *scan, Span value)
 {
     const char *colon = memchr(value.start, ':', span_length(value));
     scan->has_user = true;
-    if (colon == NULL || span_skip(value, G_CSET_DIGITS ":") == value.end || colon[1] == '/')
-        return false;
+    if (*value.start == '+' || span_skip(value, G_CSET_DIGITS ":") == value.end)
+        return false; /* date -u +%H:%M */
+    if (colon == NULL || colon[1] == '/' || (scan->tool != NULL && scan->tool->has_object_ids))
+        return scan_pair(scan, value);
     Span user = {value.start, colon}, password = {colon + 1, value.end};
-    bool has_groups = scan->tool != NULL && scan->tool->has_object_ids;
     /* Many services take a token as the user, with no password. */
     if (password.start == password.end)
         return judge_value(&scan->context, user, HINT_SECRET, false);
-    if (!judge_value(&scan->context, password, has_groups ? HINT_POSSIBLE : HINT_SECRET, false))
-        return false;
     scan_word(&scan->context, user, HINT_FAINT);
-    return true;
+    return judge_value(&scan->context, password, HINT_SECRET, false);
 }
 
 static bool takes_password(const Scan *scan, char letter)
@@ -97,8 +121,9 @@ static Hint hint_of_letter(Scan *scan, char letter)
 static void note_option(Scan *scan, Span word)
 {
     const char *name = word.start;
-    scan->next_is_user = is_cluster_ending(name, 'u') || strcmp(name, "-U") == 0 ||
-                         g_str_has_suffix(name, "-user") || strcmp(name, "--auth") == 0;
+    scan->next_is_user = (cluster_of(name) != NULL && word.end[-1] == 'u') ||
+                         strcmp(name, "-U") == 0 || g_str_has_suffix(name, "-user") ||
+                         strcmp(name, "--auth") == 0;
     scan->has_user |= strcmp(name, "--username") == 0;
     if (span_length(word) == 2)
         scan->next = hint_of_letter(scan, name[1]);
@@ -120,7 +145,8 @@ static void note_bare_word(Scan *scan, Span word)
     bool is_field = word.end[-1] == ':';
     if ((slash != NULL || looks_like_file_name(word)) && !scan->is_setting && !is_field)
         return;
-    Hint hint = scan->after_equals = name_hints(word).next;
+    NameHints hints = name_hints(word);
+    Hint hint = scan->after_equals = scan->is_setting ? hints.joined : hints.next;
     bool is_named = is_field || strcmp(word.start, "Bearer") == 0 ||
                     (scan->is_setting && span_skip(word, G_CSET_a_2_z) != word.end);
     scan->next = is_named ? hint : MIN(hint, HINT_POSSIBLE);
@@ -150,6 +176,8 @@ static void note_word(Scan *scan, Span word)
 /* What is said of a word where the word before it says nothing. */
 static Hint standing_hint(const Scan *scan, Span word)
 {
+    if (scan->tool != NULL && scan->tool->has_bare_password)
+        return HINT_POSSIBLE;
     if (scan->has_logged_in)
         return HINT_FAINT;
     bool may_be_id = scan->tool != NULL && scan->tool->has_object_ids &&
@@ -168,47 +196,58 @@ static bool is_checksum_line(Span word)
 static void scan_within(Scan *scan, Span word, Hint hint)
 {
     const Source *outer = scan->context.source;
-    bool is_code = is_cluster_ending(scan->previous, 'c');
-    if (!is_code && scan_leading_name(&scan->context, word))
+    bool code = is_code(scan, word);
+    if (!code && scan_leading_name(&scan->context, word))
         return;
     Source inner = *outer;
     inner.outer = outer;
     inner.text = word.start;
-    inner.script = script_split(word.start, is_code);
-    inner.is_code = is_code;
+    inner.script = script_split(word.start, code);
+    inner.is_code = code;
     inner.depth++;
     if (hint == HINT_PUBLIC || is_checksum_line(word))
         inner.usual = HINT_PUBLIC;
-    inner.program = is_code ? NULL : scan->context.program;
-    scan_source(&inner, is_code);
+    inner.program = code ? NULL : scan->context.program;
+    scan_source(&inner, code);
     script_clear(&inner.script);
+}
+
+/* Whether the word is a secret as a whole, or a user with one. */
+static bool scan_whole_word(Scan *scan, Span word, Hint hint, bool is_user)
+{
+    if ((is_user && !is_code(scan, word) && scan_user(scan, word)) ||
+        scan_joined_option(scan, word))
+        return true;
+    if (hint < HINT_LIKELY && is_assignment(word))
+        return false;
+    return judge_value(&scan->context, word, hint, false) ||
+           ((hint == HINT_POSSIBLE || scan->is_setting) && scan_pair(scan, word));
 }
 
 static void scan_next_word(Scan *scan, Span word)
 {
-    Context *context = &scan->context;
     Hint hint = scan->next;
-    bool is_user = scan->next_is_user;
+    bool is_user = scan->next_is_user, is_equals = strcmp(word.start, "=") == 0;
     if (hint >= HINT_LIKELY && *scan->previous != '-' && is_authorization_scheme(word))
         return;
-    scan->next = strcmp(word.start, "=") == 0 ? scan->after_equals : HINT_NONE;
+    scan->next = is_equals ? scan->after_equals : HINT_NONE;
     scan->after_equals = HINT_NONE;
     scan->next_is_user = false;
-    if (strcmp(word.start, "=") == 0)
+    if (is_equals)
         return;
     if (hint == HINT_NONE || is_option(word.start))
         hint = standing_hint(scan, word);
-    if ((is_user && scan_user(scan, word)) || scan_joined_option(scan, word) ||
-        ((hint >= HINT_LIKELY || !is_assignment(word)) && judge_value(context, word, hint, false)))
-        return;
-    bool is_code = is_cluster_ending(scan->previous, 'c');
-    if (context->source->depth < MAX_DEPTH &&
-        strpbrk(word.start, is_code ? " \t\n\"';&|" : " \t\n\"'") != NULL) {
+    if (scan_whole_word(scan, word, hint, is_user)) {
+        /* In `config set --secret NAME VALUE`, the option was a mere switch. */
+        if (scan->is_setting)
+            note_word(scan, word);
+    } else if (scan->context.source->depth < MAX_DEPTH &&
+               strpbrk(word.start, is_code(scan, word) ? " \t\n\"';&|" : " \t\n\"'") != NULL) {
         scan_within(scan, word, hint);
-        return;
+    } else {
+        scan_word(&scan->context, word, MIN(hint, HINT_POSSIBLE));
+        note_word(scan, word);
     }
-    scan_word(context, word, MIN(hint, HINT_POSSIBLE));
-    note_word(scan, word);
 }
 
 /* Assignments and words such as "then" and "nice" come before the program that matters. */
@@ -262,7 +301,7 @@ static void scan_private_keys(const char *text, SecretFound *found, void *data)
     }
 }
 
-static void scan_whole(Source source, bool is_command)
+static void scan_outermost(Source source, bool is_command)
 {
     size_t size = strlen(source.text) + 1;
     g_autofree char *words = g_memdup2(source.text, size);
@@ -275,10 +314,10 @@ static void scan_whole(Source source, bool is_command)
 
 void scan_command(const char *text, SecretFound *found, void *data)
 {
-    scan_whole((Source){.text = text, .usual = HINT_NONE, .found = found, .data = data}, true);
+    scan_outermost((Source){.text = text, .usual = HINT_NONE, .found = found, .data = data}, true);
 }
 
 void scan_text(const char *text, Hint usual, SecretFound *found, void *data)
 {
-    scan_whole((Source){.text = text, .usual = usual, .found = found, .data = data}, false);
+    scan_outermost((Source){.text = text, .usual = usual, .found = found, .data = data}, false);
 }

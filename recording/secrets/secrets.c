@@ -121,11 +121,30 @@ static int compare_spans(const void *a, const void *b)
     return (x->start > y->start) - (x->start < y->start);
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+/* Adds the known values to the spans, and widens each to whole UTF-8 characters. */
+static GArray *find_spans(Secrets *secrets, const char *text)
+{
+    enum { MAX_CONTINUATIONS = 3 };
+    values_find(secrets->values, text, secrets->spans);
+    for (guint i = 0; i < secrets->spans->len; i++) {
+        Span *span = &g_array_index(secrets->spans, Span, i);
+        for (int step = 0; step < MAX_CONTINUATIONS; step++) {
+            span->start -= span->start > text && continues_character(*span->start);
+            span->end += continues_character(*span->end);
+        }
+    }
+    return secrets->spans;
+}
+
 /* All spans are found in the untouched text: masking one first could hide half of another. */
 void secrets_mask_known(Secrets *secrets, GString *text)
 {
-    GArray *spans = secrets->spans;
-    values_find(secrets->values, text->str, spans);
+    GArray *spans = find_spans(secrets, text->str);
     if (spans->len == 0)
         return;
     g_array_sort(spans, compare_spans);
@@ -163,8 +182,7 @@ void secrets_mask_text(Secrets *secrets, GString *text)
 
 bool secrets_overwrite_known(Secrets *secrets, char *text)
 {
-    GArray *spans = secrets->spans;
-    values_find(secrets->values, text, spans);
+    GArray *spans = find_spans(secrets, text);
     bool found = spans->len > 0;
     for (guint i = 0; i < spans->len; i++) {
         Span span = g_array_index(spans, Span, i);

@@ -26,17 +26,23 @@ enum {
     MIN_PREFIXED_LENGTH = 20,
     MAX_EXTENSION_LENGTH = 5,
     MIN_DIRECTORY_LENGTH = 3,
+    /* A path shows a readable name this early. Long base64 would in the end, by chance. */
+    PATH_HEAD_LENGTH = 8,
+    /* No relative path has this many characters and as many bits of evidence. */
+    LONG_BASE64_LENGTH = 64,
     MAX_SETTING_DIGITS = 3,
     MAX_WORD_LENGTH = 11,
     MIN_PASSWORD_LENGTH = 6,
+    MAX_HUMAN_PASSWORD_LENGTH = 24,
     MAX_PASSWORD_LENGTH = 128,
     /* Over a quarter of ASCII is punctuation. Tokens in a list have less between them. */
     MIN_DIFFERENT_SYMBOLS = 2,
     MAX_SYMBOL_SPACING = 10,
 };
 
-static const char *const SETTINGS[] = {"true", "false", "yes",  "no", "on",      "off",
-                                       "none", "null",  "auto", "y",  "default", "n"};
+static const char *const SETTINGS[] = {"true", "false", "yes",  "no",      "y",
+                                       "n",    "on",    "off",  "enabled", "disabled",
+                                       "none", "null",  "auto", "default"};
 
 static size_t count_of(Span text, const char *characters)
 {
@@ -81,10 +87,10 @@ static bool is_random(Span text, Hint hint)
 /* Such as "src", "Debug" or "x86_64", which random text between two slashes seldom is. */
 static bool is_readable(Span part)
 {
-    if (span_length(part) <= MIN_DIRECTORY_LENGTH)
-        return span_length(part) == MIN_DIRECTORY_LENGTH && looks_like_word(part);
-    return span_skip((Span){part.start + 1, part.end}, LOWER_CASE "_-.+") == part.end &&
-           randomness_bits(part) < 0;
+    return span_length(part) >= MIN_DIRECTORY_LENGTH &&
+           (looks_like_word(part) ||
+            (span_skip((Span){part.start + 1, part.end}, LOWER_CASE "_-.+") == part.end &&
+             randomness_bits(part) < 0));
 }
 
 bool looks_like_file_name(Span text)
@@ -96,29 +102,6 @@ bool looks_like_file_name(Span text)
     if (span_length(extension) > MAX_EXTENSION_LENGTH)
         return span_skip(extension, G_CSET_a_2_z "-") == text.end && is_readable(extension);
     return span_length(extension) == 1 || span_skip(extension, LOWER_CASE "+") == text.end;
-}
-
-/* Base64 has slashes too, but no readable names between them. */
-static bool is_base64(Span text)
-{
-    bool has_signs =
-        span_contains(text, "+") || (*text.end == '=' && !is_token_character(text.end[1]));
-    for (const char *at = text.start, *slash; (slash = memchr(at, '/', text.end - at)) != NULL;
-         at = slash + 1) {
-        if (!has_signs && is_readable((Span){at, slash}))
-            return false;
-    }
-    return census_of(text).upper > 0 && !span_starts_with(text, "~/") &&
-           !span_contains(text, "./") && !span_contains(text, "/.") && is_random(text, HINT_NONE);
-}
-
-bool looks_like_path(Span text)
-{
-    for (const char *at = text.start; at < text.end; at++) {
-        if (!is_token_character(*at) && *at != ' ' && (*at & 0x80) == 0 && *text.start != '/')
-            return false;
-    }
-    return looks_like_file_name(text) || (span_contains(text, "/") && !is_base64(text));
 }
 
 static bool starts_with_uuid(Span text)
@@ -149,6 +132,40 @@ bool looks_like_hash(Span text)
     return span_length(longest_hash(text)) == span_length(text);
 }
 
+static bool starts_with_directory(Span text)
+{
+    for (const char *at = text.start, *slash;
+         at - text.start < PATH_HEAD_LENGTH && (slash = memchr(at, '/', text.end - at)) != NULL;
+         at = slash + 1) {
+        if (is_readable((Span){at, slash}))
+            return true;
+    }
+    return false;
+}
+
+/* Base64 has slashes too. Where it starts like a path by chance, its signs or length betray it. */
+static bool is_base64(Span text)
+{
+    bool has_signs =
+        span_contains(text, "+") || (*text.end == '=' && !is_token_character(text.end[1]));
+    bool is_long = *text.start != '/' && span_length(text) >= LONG_BASE64_LENGTH &&
+                   randomness_bits(text) >= LONG_BASE64_LENGTH;
+    if (!has_signs && !is_long && starts_with_directory(text))
+        return false;
+    return census_of(text).upper > 0 && !span_starts_with(text, "~/") &&
+           !span_contains(text, "./") && !span_contains(text, "/.") &&
+           span_length(longest_hash(text)) < MIN_HEX_LENGTH && is_random(text, HINT_NONE);
+}
+
+bool looks_like_path(Span text)
+{
+    for (const char *at = text.start; at < text.end; at++) {
+        if (!is_token_character(*at) && *at != ' ' && (*at & 0x80) == 0 && *text.start != '/')
+            return false;
+    }
+    return looks_like_file_name(text) || (span_contains(text, "/") && !is_base64(text));
+}
+
 /* Hashes are as random as tokens, so only their length and company can tell them apart. */
 static bool is_hex_token(Span text, Span hash, Hint hint)
 {
@@ -170,8 +187,7 @@ static bool is_hex_token(Span text, Span hash, Hint hint)
 
 bool has_token_prefix(Span text)
 {
-    return span_length(text) >= MIN_PREFIXED_LENGTH && starts_like_known_token(text.start) &&
-           !looks_like_file_name(text);
+    return span_length(text) >= MIN_PREFIXED_LENGTH && starts_like_known_token(text.start);
 }
 
 /* A mangled symbol, or the alphabet as configure hands it to tr and sed. */
@@ -259,10 +275,9 @@ bool looks_like_token(Span text, Hint hint)
                                          (is_random(text, hint) || is_random(body, HINT_NONE)));
 }
 
-/* As sed takes it, with any delimiter: s%old%new%g. */
-static bool is_substitution(Span text)
+bool looks_like_substitution(Span text)
 {
-    char delimiter[] = {text.start[1], '\0'};
+    char delimiter[] = {span_length(text) > 1 ? text.start[1] : '\0', '\0'};
     return *text.start == 's' && count_of(text, delimiter) >= 3;
 }
 
@@ -277,8 +292,7 @@ static bool is_random_ascii(Span text, Hint hint)
     }
     return different >= MIN_DIFFERENT_SYMBOLS && different * 2 > symbols &&
            symbols * MAX_SYMBOL_SPACING >= span_length(text) && !span_contains(text, "://") &&
-           !span_contains(text, "A-Z") && !span_contains(text, "0-9") && !is_substitution(text) &&
-           is_random(text, hint);
+           !span_contains(text, "A-Z") && !span_contains(text, "0-9") && is_random(text, hint);
 }
 
 /* Other than what parts names from their values. */
@@ -291,24 +305,29 @@ static bool has_punctuation(Span text)
     return false;
 }
 
+/* As people meet a site's rules: hunter2, Summer2024!. A pattern ends with "*" instead. */
+static bool is_human_password(Span text, Census has, Hint hint)
+{
+    size_t symbols = count_of(text, PASSWORD_SYMBOLS), letters = has.lower + has.upper;
+    if (has.others != symbols || letters == 0 || text.end[-1] == '*' ||
+        !g_ascii_isalnum(*text.start))
+        return false;
+    if (hint >= HINT_POSSIBLE)
+        return has.digits + symbols > 0;
+    int kinds = (has.lower > 0) + (has.upper > 0) + (has.digits > 0) + (symbols > 0);
+    bool is_suggestive = hint == HINT_FAINT || text.end[-1] == '!';
+    return kinds >= (is_suggestive ? 3 : 4) && span_length(text) >= MIN_TOKEN_LENGTH &&
+           span_length(text) <= MAX_HUMAN_PASSWORD_LENGTH;
+}
+
 bool looks_like_password(Span text, Hint hint)
 {
-    size_t length = span_length(text);
-    if (length < MIN_PASSWORD_LENGTH || length > MAX_PASSWORD_LENGTH)
+    if (span_length(text) < MIN_PASSWORD_LENGTH || span_length(text) > MAX_PASSWORD_LENGTH ||
+        (hint < HINT_POSSIBLE && !has_punctuation(text)) || count_of(text, " \t\n") > 0)
         return false;
-    /* A quick way out for nearly every word. */
-    if (hint < HINT_POSSIBLE && !has_punctuation(text))
+    if (hint < HINT_POSSIBLE && looks_like_substitution(text))
         return false;
-    if (count_of(text, " \t\n") > 0)
-        return false;
-    size_t symbols = count_of(text, PASSWORD_SYMBOLS);
     Census has = census_of(text);
-    int kinds = (has.lower > 0) + (has.upper > 0) + (has.digits > 0) + (symbols > 0);
-    /* As people meet a site's rules: hunter2, Summer2024!. A pattern ends with "*" instead. */
-    if (has.others == symbols && text.end[-1] != '*' && g_ascii_isalnum(*text.start)) {
-        if (hint >= HINT_POSSIBLE ? has.digits + symbols > 0 && has.lower + has.upper > 0
-                                  : kinds >= (hint == HINT_FAINT ? 3 : 4) && length >= 8)
-            return true;
-    }
-    return has.lower > 0 && has.upper > 0 && is_random_ascii(text, hint);
+    return is_human_password(text, has, hint) ||
+           (has.lower > 0 && has.upper > 0 && is_random_ascii(text, hint));
 }

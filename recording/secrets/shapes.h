@@ -23,6 +23,8 @@ bool looks_like_file_name(Span text);
 bool looks_like_path(Span text);
 /* Only lower-case letters, or only digits, and so short that it turns up by chance. */
 bool looks_like_word(Span text);
+/* As sed takes it, with any delimiter: s/old/new/g. */
+bool looks_like_substitution(Span text);
 /* Only hex digits, or a UUID. */
 bool looks_like_hash(Span text);
 

@@ -145,6 +145,8 @@ static Field field_after(Context *context, Span word, Span name)
         *mark == '>' && name.start > word.start && name.start[-1] == '<' && *name.start != '/';
     if (name.start == name.end || (*mark != '=' && !is_tag && (*mark != ':' || mark[1] == ':')))
         return (Field){0};
+    if (mark[0] == '=' && mark[1] == '=' && g_ascii_isdigit(mark[2]))
+        return (Field){0}; /* a package's version, as in PyJWT==2.8 */
     Field field = {mark + 1, name_hints(name).joined,
                    *mark == '=' && name.start == word.start && *name.start != '-'};
     if (field.hint < HINT_LIKELY)
@@ -230,8 +232,9 @@ static const char *scan_url_user(Context *context, Span rest)
     return at + 1;
 }
 
-/* Unlike a file's path, a URL's may hold a token: a webhook's does. Hashes lead to downloads. */
-static void scan_url_path(Context *context, Span path, Hint hint)
+/* Unlike a file's path, a webhook's URL or a sed command may hold a token between its slashes.
+ * Hashes lead to downloads. */
+static void scan_segments(Context *context, Span path, Hint hint)
 {
     const char *slash = memchr(path.start, '/', span_length(path));
     if (hint == HINT_NONE && slash != NULL && looks_like_file_name((Span){slash, path.end}))
@@ -255,8 +258,8 @@ void scan_word(Context *context, Span word, Hint hint)
             continue;
         }
         Field field = field_after(context, word, token);
-        if (in_url)
-            scan_url_path(context, token, hint);
+        if (in_url || (span_starts_with(token, "s/") && looks_like_substitution(token)))
+            scan_segments(context, token, hint);
         else /* Before "=", it may be base64 with its padding. */
             judge_token(context, token, hint, assigned);
         in_url &= *token.end != '?';

@@ -20,7 +20,7 @@ ALPHABETS = {
     "base62": LETTERS_AND_DIGITS,
     "base64": LETTERS_AND_DIGITS + "+/",
     "base64url": LETTERS_AND_DIGITS + "-_",
-    "ascii": LETTERS_AND_DIGITS + string.punctuation,
+    "ascii": LETTERS_AND_DIGITS + string.punctuation.replace("'", ""),
 }
 WORDS = "winter harbour falcon orange pepper marble rocket violet".split()
 # So many characters of a credential in a row count as a leak.

@@ -107,6 +107,8 @@ TEST(scripts_are_read_as_a_shell_reads_them)
 {
     CASES("",
           "sh|-c|TOKEN=«abc» make; ls|",
+          "sh|-ceu|TOKEN=«abc» make a:b|",
+          "git|-c|user.password=«a b;c»|",
           "sh|-ec|x --password '«a b»' y|",
           "sh|-c|x '--password' \\\n\t «abc» y|",
           "sh|-c|env \"PASSWORD=«a b»\" x|",
@@ -147,6 +149,7 @@ TEST(only_names_count_in_a_compile)
           "gcc|-DSEED=<token>|-frandom-seed=<32>|-DSTRIPE_KEY=«abc»|",
           "sh|-c|A=1 nice gcc -DSEED=<token> a.c && x «<token>»|",
           "/go/pkg/tool/link|-buildid=<token>/<token>|packagefile|go/token=/tmp/b1/_pkg_.a|",
+          "pip-compile|«<token>»|",
           "mvn|compile|«<token>»|");
 }
 
@@ -165,6 +168,9 @@ TEST(ordinary_commands_are_left_alone)
           "docker|run|-u|1000:1000|-u|node:node|--name|mysql|-p|80:80|image@sha256:<64>|",
           "docker|login|--password-stdin|host|",
           "make|CACHE_KEY=linux-<64>|--jobserver-auth=fifo:/tmp/GMfifo1|BUILD_ID=<uuid>|",
+          "meson|-Dauth=enabled|-Dlibsecret=disabled|PyJWT==2.8.0|-Dtest=ProviderTest#shouldReject2FA|",
+          "date|-u|+%H:%M|",
+          "sed|s%@OUTPUT@%addr2line%g|NixOS/nixpkgs/<40>|",
           "sort|--key=2|-u|list|",
           "tool|--token-file|/run/token|--sha256|<64>|1700000000000000000000000|20240131T120000Z|",
           "git|ssh://git@host:22/repo|v1.0-2-g<12>|",
@@ -222,6 +228,18 @@ TEST(a_value_is_masked_in_base64_after_any_user)
         g_autofree char *result = masked(secrets, words);
         assert_true(strlen(result) <= strlen(words) - strlen("plainlyfake") + strlen(SECRET_MASK));
     }
+}
+
+TEST(the_start_of_a_long_value_is_masked_up_to_a_whole_character)
+{
+    g_autoptr(GString) start = g_string_new("a");
+    for (int i = 0; i < 40; i++)
+        g_string_append(start, "é");
+    g_autofree char *variable = g_strconcat("PASSWORD=", start->str, "and the rest", NULL);
+    g_autoptr(Secrets) secrets = secrets_new();
+    secrets_learn(secrets, variable);
+    assert_true(secrets_overwrite_known(secrets, start->str));
+    assert_true(g_utf8_validate(start->str, -1, NULL));
 }
 
 TEST(a_secret_in_one_command_is_masked_in_later_ones)
@@ -306,6 +324,7 @@ int main(void)
         cmocka_unit_test(a_variable_that_holds_no_secret_changes_nothing),
         cmocka_unit_test(a_value_is_masked_in_its_quoted_and_encoded_forms),
         cmocka_unit_test(a_value_is_masked_in_base64_after_any_user),
+        cmocka_unit_test(the_start_of_a_long_value_is_masked_up_to_a_whole_character),
         cmocka_unit_test(a_secret_in_one_command_is_masked_in_later_ones),
         cmocka_unit_test(the_first_and_the_latest_values_outlast_a_flood),
         cmocka_unit_test(hardly_any_random_token_is_missed),
