@@ -37,6 +37,10 @@ static const char *const LAUNCHERS[] = {"env",  "nice", "time", "exec", "command
 
 const CredentialUse *credential_use(const char *word)
 {
+    /* Most words are the names of files, and need no search. */
+    const char *dot = strchr(word, '.');
+    if (dot != NULL && strcmp(dot, ".exe") != 0)
+        return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(USES); i++) {
         if (*USES[i].word == *word && strcmp(USES[i].word, word) == 0)
             return &USES[i];

@@ -22,10 +22,24 @@ struct Secrets {
     GString *masked;
 };
 
+/* Eight bytes at a time: g_str_hash was the dearest step for an environment seen before. */
+static guint hash_variable(const void *variable)
+{
+    size_t length = strlen(variable);
+    uint64_t hash = length, word = 0;
+    if (length < sizeof word)
+        return g_str_hash(variable);
+    for (size_t at = 0; at < length; at += sizeof word) {
+        memcpy(&word, (const char *)variable + MIN(at, length - sizeof word), sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    }
+    return (guint)(hash >> 32);
+}
+
 Secrets *secrets_new(void)
 {
     Secrets secrets = {.values = values_new(),
-                       .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, NULL),
                        .spans = g_array_new(false, false, sizeof(Span)),
                        .masked = g_string_new(NULL)};
     return g_memdup2(&secrets, sizeof secrets);
