@@ -47,6 +47,8 @@ struct TraceKernel {
 
     /* At a fork stop: the new task, or 0. */
     pid_t (*new_task)(TraceKernel *kernel, pid_t tid);
+    /* At an exit stop: whether SIGKILL ends the task. */
+    bool (*was_killed)(TraceKernel *kernel, pid_t tid);
     /* At an exec stop. The text that it puts in `exec` lasts until the next call. */
     ProgramKind (*read_exec)(TraceKernel *kernel, pid_t pid, RawExec *exec);
     /* At a system call stop. */

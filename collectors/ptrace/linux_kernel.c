@@ -101,6 +101,13 @@ static pid_t new_task(UNUSED_KERNEL, pid_t tid)
     return stop.si_code >> 8 != PTRACE_EVENT_EXIT && stop.si_code != 0 ? (pid_t)message : 0;
 }
 
+static bool was_killed(UNUSED_KERNEL, pid_t tid)
+{
+    unsigned long status = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, 0L, &status);
+    return status == SIGKILL;
+}
+
 static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 {
     LinuxKernel *self = (LinuxKernel *)kernel;
@@ -146,8 +153,22 @@ TraceKernel *linux_kernel_new(Recorder *recorder)
 {
     LinuxKernel *self = g_new(LinuxKernel, 1);
     self->requests = (TraceKernel){
-        wait_for_event, now_ns,   resume,    interrupt, is_traced,    is_thread_of,   parent_of,
-        is_numbered,    new_task, read_exec, read_call, restart_call, advance_reexec, sample};
+        .wait = wait_for_event,
+        .now_ns = now_ns,
+        .resume = resume,
+        .interrupt = interrupt,
+        .is_traced = is_traced,
+        .is_thread_of = is_thread_of,
+        .parent_of = parent_of,
+        .is_numbered = is_numbered,
+        .new_task = new_task,
+        .was_killed = was_killed,
+        .read_exec = read_exec,
+        .read_call = read_call,
+        .restart_call = restart_call,
+        .advance_reexec = advance_reexec,
+        .sample = sample,
+    };
     self->recorder = recorder;
     self->reader = exec_reader_new();
     self->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);

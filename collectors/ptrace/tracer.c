@@ -227,6 +227,15 @@ static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
 
 /* Stops and deaths. */
 
+static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
+{
+    stop->cannot_detach = true; /* we want to see its death */
+    /* The OOM killer's victim still has its memory here, and reading /proc would wait for some. Its
+     * rusage has most of its figures, unless it has children. */
+    if (tracee->account.has_children || !tracer->kernel->was_killed(tracer->kernel, event->tid))
+        account_thread_exit(&tracee->account, tracee->pid, event->tid, &event->rusage);
+}
+
 /* A task that we have not met stops at its next call, by which time its creator has most likely
  * reported. */
 static bool stops_at_calls(const Tracee *tracee)
@@ -276,10 +285,8 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
         on_exec(tracer, tracee, event, &exec);
     else if (tracee != NULL && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
         on_fork(tracer, tracee, stop.tid);
-    else if (tracee != NULL && cause == PTRACE_EVENT_EXIT) {
-        account_thread_exit(&tracee->account, tracee->pid, stop.tid, &event->rusage);
-        stop.cannot_detach = true;
-    }
+    else if (tracee != NULL && cause == PTRACE_EVENT_EXIT)
+        on_exit_begun(tracer, tracee, event, &stop);
 
     if (stop.awaited != 0)
         g_array_append_val(tracer->held, stop);

@@ -163,6 +163,12 @@ static pid_t new_task(TraceKernel *kernel, pid_t tid)
     return task != NULL ? task->new_task : 0;
 }
 
+static bool was_killed(TraceKernel *kernel, pid_t tid)
+{
+    const FakeTask *task = stopped(enter(kernel), tid);
+    return task != NULL && task->process->status == SIGKILL;
+}
+
 /* The command line is the process's index. */
 static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 {
@@ -209,8 +215,22 @@ FakeKernel *fake_kernel_new(uint32_t seed)
 {
     FakeKernel *fake = g_new0(FakeKernel, 1);
     fake->requests = (TraceKernel){
-        wait_for_event, now_ns,   resume,    interrupt, is_traced,    is_thread_of,   parent_of,
-        is_numbered,    new_task, read_exec, read_call, restart_call, advance_reexec, sample};
+        .wait = wait_for_event,
+        .now_ns = now_ns,
+        .resume = resume,
+        .interrupt = interrupt,
+        .is_traced = is_traced,
+        .is_thread_of = is_thread_of,
+        .parent_of = parent_of,
+        .is_numbered = is_numbered,
+        .new_task = new_task,
+        .was_killed = was_killed,
+        .read_exec = read_exec,
+        .read_call = read_call,
+        .restart_call = restart_call,
+        .advance_reexec = advance_reexec,
+        .sample = sample,
+    };
     fake->random = g_rand_new_with_seed(seed);
     fake->actions_left = g_rand_int_range(fake->random, 1, MAX_FAKE_TASKS);
     fake_start_command(fake);
