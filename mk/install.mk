@@ -20,7 +20,7 @@ install: all
 	install -D -m 644 packaging/buildstat.1 '$(DESTDIR)$(MANUAL)'
 	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(BASH_COMPLETION)'
 	install -D -m 644 packaging/completion.zsh '$(DESTDIR)$(ZSH_COMPLETION)'
-	install -D -m 644 -t '$(DESTDIR)$(DOCS)' docs/*.*
+	install -D -m 644 -t '$(DESTDIR)$(DOCS)' CHANGELOG.md docs/*.*
 
 uninstall:
 	$(RM) $(foreach file,$(PROGRAMS:%=$(BINDIR)/%) $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION),\

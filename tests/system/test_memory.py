@@ -78,7 +78,7 @@ def test_what_another_program_puts_in_a_tmpfs_is_not_the_builds(every, tmpfs):
 
 
 def limited(work, *command):
-    """Runs `command` as the workspace's user, in 200 MiB that another buildstat sets up."""
+    """Runs `command` as the workspace's user, in 200 MiB that an outer buildstat sets."""
     if len(Path("/proc/swaps").read_text().splitlines()) > 1:
         pytest.skip("with swap, nothing is killed")
     outer = ["buildstat", "-q", "--capture", "sample", "-o", work.top / "outer", "--memory", "200M"]
