@@ -1,5 +1,7 @@
 #include "recording/secrets/shapes.h"
 
+#include <limits.h>
+
 #include "recording/secrets/randomness.h"
 #include "toolchains/credentials.h"
 
@@ -13,6 +15,8 @@ enum {
      * docs/secrets.md has the error rates that result. */
     AMPLE_LENGTH = 21,
     HINT_BITS = 4,
+    /* Eight random letters have fewer than this once in 14,000 times. */
+    MIN_DIFFERENT_CHARACTERS = 4,
     MIN_GROUPS = 4,
     MIN_GROUP_LENGTH = 4,
     MIN_SHORT_HASH_LENGTH = 7,
@@ -74,6 +78,19 @@ bool looks_like_word(Span text)
                                                     span_skip(text, G_CSET_DIGITS) == text.end);
 }
 
+/* Padding and test data, such as xxxxxxxx or xyxyxyxy, is as unlike a name as random text is. */
+static bool is_repetitive(Span text)
+{
+    bool seen[UCHAR_MAX + 1] = {false};
+    size_t different = 0;
+    for (const unsigned char *at = (const void *)text.start; at < (const unsigned char *)text.end;
+         at++) {
+        different += !seen[*at];
+        seen[*at] = true;
+    }
+    return different < MIN_DIFFERENT_CHARACTERS;
+}
+
 /* Short text needs the most evidence, because long names seldom score above 0. */
 static bool is_random(Span text, Hint hint)
 {
@@ -81,7 +98,8 @@ static bool is_random(Span text, Hint hint)
     if (length < (hint > HINT_NONE ? MIN_TOKEN_LENGTH : MIN_RANDOM_LENGTH))
         return false;
     int needed_bits = length < AMPLE_LENGTH ? (int)(AMPLE_LENGTH - length) : 0;
-    return randomness_bits(text) >= needed_bits - (hint > HINT_NONE ? HINT_BITS : 0);
+    return randomness_bits(text) >= needed_bits - (hint > HINT_NONE ? HINT_BITS : 0) &&
+           !is_repetitive(text);
 }
 
 /* Such as "src", "Debug" or "x86_64", which random text between two slashes seldom is. */
