@@ -48,6 +48,8 @@ systemd)
     # Hide the chores of a real boot: they are slow, and one cleans /tmp, where the share may be.
     attach tmpfs tmpfs usr/lib/systemd/system/sysinit.target.wants
     attach tmpfs tmpfs usr/lib/systemd/system-generators
+    # Where the host has it, it would start with the user's manager.
+    ln -s /dev/null etc/systemd/system/systemd-oomd.service
     # The user's manager then starts once, and not at every login.
     touch var/lib/systemd/linger/user
     exec switch_root . /usr/lib/systemd/systemd --unit=agent.service
