@@ -13,6 +13,7 @@ typedef struct {
     struct rusage rusage;
 } TraceEvent;
 
+typedef enum { PATIENCE_NONE, PATIENCE_BRIEF, PATIENCE_ENDLESS } Patience;
 typedef enum { WAIT_EVENT, WAIT_NOTHING_YET, WAIT_NO_TRACEES } WaitResult;
 
 typedef enum {
@@ -30,8 +31,8 @@ typedef struct {
 /* A task may be killed at any moment, so any of these can find it gone. */
 typedef struct TraceKernel TraceKernel;
 struct TraceKernel {
-    /* Unless it may `block`, it returns within a moment. It may return early in any case. */
-    WaitResult (*wait)(TraceKernel *kernel, bool block, TraceEvent *event);
+    /* It may return early. */
+    WaitResult (*wait)(TraceKernel *kernel, Patience patience, TraceEvent *event);
     int64_t (*now_ns)(TraceKernel *kernel);
     /* False if the task is no longer in its stop. */
     bool (*resume)(TraceKernel *kernel, pid_t tid, Resume how, int signal);

@@ -30,10 +30,11 @@ typedef struct {
 
 #define UNUSED_KERNEL G_GNUC_UNUSED TraceKernel *kernel
 
-static WaitResult wait_for_event(TraceKernel *kernel, bool block, TraceEvent *event)
+static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEvent *event)
 {
-    event->tid = wait4(-1, &event->status, TRACEES | (block ? 0 : WNOHANG), &event->rusage);
-    if (event->tid == 0)
+    event->tid = wait4(-1, &event->status, TRACEES | (patience == PATIENCE_ENDLESS ? 0 : WNOHANG),
+                       &event->rusage);
+    if (event->tid == 0 && patience == PATIENCE_BRIEF)
         g_usleep(POLL_US);
     if (event->tid <= 0)
         return event->tid < 0 && errno == ECHILD ? WAIT_NO_TRACEES : WAIT_NOTHING_YET;

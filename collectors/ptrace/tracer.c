@@ -35,6 +35,7 @@ typedef struct {
     int signal;         /* to deliver */
     bool job_control;   /* it would have stopped without us too */
     bool cannot_detach; /* a later stop will serve better */
+    bool is_first;      /* of a task that may not have been met */
     pid_t awaited;      /* a task that must be detached first, or 0 */
     int64_t deadline_ns;
 } Stop;
@@ -43,6 +44,7 @@ typedef struct {
     TraceKernel *kernel;
     Recorder *recorder;
     Tracees tracees;
+    pid_t newborn;        /* in its first stop, while we look at one more event */
     GHashTable *newborns; /* tasks that have been resumed once, before we knew whose they are */
     GArray *held;         /* of Stop */
     bool leaving;
@@ -244,14 +246,15 @@ static bool stops_at_calls(const Tracee *tracee)
            (tracee->state == TRACEE_FOLLOWED && tracee->call_stops_left > 0);
 }
 
-static void resume(Tracer *tracer, const Stop *stop, bool is_stray)
+static void resume(Tracer *tracer, const Stop *stop)
 {
     TraceKernel *kernel = tracer->kernel;
     Tracee *tracee = find(tracer, stop->tid);
     Resume how = stops_at_calls(tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
         how = RESUME_LISTEN;
-    if (tracee != NULL ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach : is_stray)
+    if (tracee != NULL ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach
+                       : !stop->is_first)
         how = RESUME_DETACH;
     bool forgets = how == RESUME_DETACH && tracee != NULL;
     if (forgets)
@@ -269,15 +272,15 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
                  .job_control = cause == PTRACE_EVENT_STOP && signal != SIGTRAP};
     bool woken = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
     Tracee *tracee = find(tracer, stop.tid);
-    /* Its first stop, which often comes before its creator's. Asking /proc would be slow. */
-    bool is_newborn = tracee == NULL && woken && !tracer->leaving;
-    if (is_newborn)
-        g_hash_table_add(tracer->newborns, GINT_TO_POINTER(stop.tid));
-    else if (tracee == NULL)
-        tracee = meet(tracer, stop.tid);
+    /* Its first stop often comes just before its creator's, and asking /proc would be slow. */
+    if (tracee == NULL && woken && !tracer->leaving) {
+        tracer->newborn = stop.tid;
+        return;
+    }
+    tracee = tracee ?: meet(tracer, stop.tid);
 
     RawExec exec = {.process = NONE};
-    if (!is_newborn && (woken || stop.signal != 0))
+    if (woken || stop.signal != 0)
         tracer->kernel->restart_call(tracer->kernel, stop.tid, stops_at_calls(tracee));
     if (tracee != NULL && at_call)
         on_call(tracer, tracee, &stop);
@@ -291,7 +294,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     if (stop.awaited != 0)
         g_array_append_val(tracer->held, stop);
     else
-        resume(tracer, &stop, !is_newborn);
+        resume(tracer, &stop);
     /* Afterwards, so that the build does not wait for it. */
     if (exec.process != NONE)
         recorder_exec(tracer->recorder, &exec);
@@ -326,25 +329,34 @@ static void resume_held(Tracer *tracer, pid_t has_reported)
             continue;
         g_array_remove_index_fast(tracer->held, i);
         if (stop.tid != has_reported)
-            resume(tracer, &stop, true);
+            resume(tracer, &stop);
     }
 }
 
 /* False once there is nobody left to serve. */
 static bool serve(Tracer *tracer)
 {
+    Stop newborn = {.tid = tracer->newborn, .is_first = true};
+    tracer->newborn = 0;
+    Patience patience =
+        tracer->held->len > 0 || tracer->leaving ? PATIENCE_BRIEF : PATIENCE_ENDLESS;
     TraceEvent event = {0};
-    bool block = tracer->held->len == 0 && !tracer->leaving;
-    WaitResult result = tracer->kernel->wait(tracer->kernel, block, &event);
-    resume_held(tracer, result == WAIT_EVENT ? event.tid : 0);
-    if (result != WAIT_EVENT)
-        return result != WAIT_NO_TRACEES;
-    g_hash_table_remove(tracer->newborns, GINT_TO_POINTER(event.tid));
-    if (WIFSTOPPED(event.status))
+    WaitResult result =
+        tracer->kernel->wait(tracer->kernel, newborn.tid != 0 ? PATIENCE_NONE : patience, &event);
+    pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
+    resume_held(tracer, reporter);
+    g_hash_table_remove(tracer->newborns, GINT_TO_POINTER(reporter));
+    if (reporter != 0 && WIFSTOPPED(event.status))
         on_stop(tracer, &event);
-    else
+    else if (reporter != 0)
         on_death(tracer, &event);
-    return true;
+
+    if (newborn.tid != 0 && newborn.tid != reporter) {
+        if (find(tracer, newborn.tid) == NULL)
+            g_hash_table_add(tracer->newborns, GINT_TO_POINTER(newborn.tid));
+        resume(tracer, &newborn);
+    }
+    return result != WAIT_NO_TRACEES;
 }
 
 static void interrupt(void *tid, G_GNUC_UNUSED void *same, void *kernel)
@@ -356,12 +368,16 @@ void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const at
 {
     g_autoptr(GHashTable) newborns = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
-    Tracer tracer = {kernel, recorder, tracees_new(), newborns, held, false};
+    Tracer tracer = {.kernel = kernel,
+                     .recorder = recorder,
+                     .tracees = tracees_new(),
+                     .newborns = newborns,
+                     .held = held};
     tracees_add_process(&tracer.tracees, &(Tracee){.id = ROOT_PROCESS,
                                                    .pid = command,
                                                    .program = {PROGRAM_PLAIN, "", NONE},
                                                    .account = account_new()});
-    while (!*ended && serve(&tracer))
+    while ((!*ended || tracer.newborn != 0) && serve(&tracer))
         continue;
 
     /* The kernel would let go of daemons when this thread ends, but one that is in the middle of an

@@ -58,21 +58,25 @@ static void report(FakeKernel *fake, FakeTask *task, TraceEvent *event)
     process->execs_reported += task->status >> 16 == PTRACE_EVENT_EXEC;
 }
 
-/* Only an attach may be kept waiting, and then not for long. */
-static void check_all_were_resumed(const FakeKernel *fake, bool block)
+/* An attach may be kept waiting, though not for long, and a first stop while the tracer looks on.
+ */
+static void check_all_were_resumed(const FakeKernel *fake, Patience patience)
 {
     for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
+        bool is_first = task->status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8);
+        bool may_wait = task->action == ACT_ATTACH ? patience != PATIENCE_ENDLESS
+                                                   : is_first && patience == PATIENCE_NONE;
         if (task->state == TASK_STOPPED && task->reported &&
-            (block || task->action != ACT_ATTACH ||
-             fake->now_ns - task->reported_ns > LONGEST_HOLD_NS))
+            (!may_wait || fake->now_ns - task->reported_ns > LONGEST_HOLD_NS))
             fail_msg("%d was left in the stop %#x", task->tid, task->status);
     }
 }
 
-static WaitResult wait_for_event(TraceKernel *kernel, bool block, TraceEvent *event)
+static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEvent *event)
 {
     FakeKernel *fake = enter(kernel);
-    check_all_were_resumed(fake, block);
+    check_all_were_resumed(fake, patience);
+    bool block = patience == PATIENCE_ENDLESS;
     do {
         bool any_traced = false;
         int first = g_rand_int_range(fake->random, 0, fake->task_count);
@@ -86,10 +90,10 @@ static WaitResult wait_for_event(TraceKernel *kernel, bool block, TraceEvent *ev
         }
         if (!any_traced)
             return WAIT_NO_TRACEES;
-    } while (!(block && fake->ended) && fake_advance(fake));
+    } while (patience != PATIENCE_NONE && !(block && fake->ended) && fake_advance(fake));
     if (block && !fake->ended)
         fail_msg("the build hangs");
-    fake->now_ns += POLL_NS;
+    fake->now_ns += patience != PATIENCE_NONE ? POLL_NS : 0;
     return WAIT_NOTHING_YET;
 }
 
