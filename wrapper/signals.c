@@ -22,12 +22,7 @@ enum {
     FOREGROUND_POLL_MS = 100,
 };
 
-typedef enum {
-    COMMAND_RUNNING,
-    COMMAND_SUSPENDED, /* by SIGTSTP */
-    COMMAND_STOPPED,   /* by another signal */
-    COMMAND_ENDED
-} CommandState;
+typedef enum { COMMAND_RUNNING, COMMAND_STOPPED, COMMAND_ENDED } CommandState;
 
 struct Relay {
     pid_t command;
@@ -44,16 +39,19 @@ struct Relay {
     bool stop_relayed;
 };
 
-/* True if the signal had to be sent on. */
-static bool pass_on(Relay *relay, int signal, pid_t sender, bool regardless)
+/* True if the signal had to be sent on. It has a `value` only if it was queued. */
+static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *value,
+                    bool regardless)
 {
     pid_t pid = relay->command;
     bool to_group = witness_saw(relay->witness, signal, sender);
     pid_t group = getpgid(pid);
     if (to_group && group == getpgrp() && !regardless)
         return false;
-    /* A command like `timeout` starts a group of its own; run bare, it would have led ours. */
-    kill(to_group && group == pid ? -pid : pid, signal);
+    if (value != NULL)
+        sigqueue(pid, signal, *value);
+    else /* A command like `timeout` starts a group of its own; run bare, it would have led ours. */
+        kill(to_group && group == pid ? -pid : pid, signal);
     return true;
 }
 
@@ -71,16 +69,17 @@ static void on_stop_request(Relay *relay, bool regardless)
     relay->stop_request = pending_stop();
     relay->stop_waited_ms = 0;
     if (relay->stop_request != 0)
-        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, regardless);
+        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, NULL, regardless);
 }
 
-/* A command that suspends itself expects the shell to take the terminal back. One that is paused
- * by its pid will be continued by its pid, which would leave us stopped: that is not mirrored. */
+/* A command that stops expects the shell to take the terminal back. Without a terminal, it was
+ * paused by its pid and will be continued by its pid, which would leave us stopped. Where no shell
+ * has job control, the kernel discards our SIGTSTP. */
 static void mirror_suspension(Relay *relay)
 {
     sigset_t pending;
     sigpending(&pending);
-    if (relay->state == COMMAND_SUSPENDED && relay->stop_request == 0 && pending_stop() == 0 &&
+    if (relay->state == COMMAND_STOPPED && relay->stop_request == 0 && pending_stop() == 0 &&
         !sigismember(&pending, SIGCONT) && foreground_is_held(&relay->foreground)) {
         kill(getpid(), relay->stop_request = SIGTSTP);
         relay->stop_waited_ms = 0;
@@ -90,7 +89,7 @@ static void mirror_suspension(Relay *relay)
 static CommandState state_of(int wait_status)
 {
     if (WIFSTOPPED(wait_status))
-        return WSTOPSIG(wait_status) == SIGTSTP ? COMMAND_SUSPENDED : COMMAND_STOPPED;
+        return COMMAND_STOPPED;
     return WIFCONTINUED(wait_status) ? COMMAND_RUNNING : COMMAND_ENDED;
 }
 
@@ -117,9 +116,10 @@ static void on_signal(Relay *relay)
     struct signalfd_siginfo info;
     if (read(relay->others_fd, &info, sizeof info) != sizeof info || is_about_us(&info))
         return;
+    union sigval value = {.sival_ptr = (void *)info.ssi_ptr};
     bool resumes = info.ssi_signo == SIGCONT;
-    bool sent =
-        pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid, resumes && relay->stop_relayed);
+    bool sent = pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid,
+                        info.ssi_code == SI_QUEUE ? &value : NULL, resumes && relay->stop_relayed);
     if (!resumes)
         return;
     relay->stop_relayed = false;
@@ -138,8 +138,7 @@ static bool is_kept_from_stopping(const Relay *relay)
 
 static void weigh_stop_request(Relay *relay)
 {
-    CommandState state = relay->state;
-    if (state == COMMAND_STOPPED || state == COMMAND_SUSPENDED || is_kept_from_stopping(relay)) {
+    if (relay->state == COMMAND_STOPPED || is_kept_from_stopping(relay)) {
         sigprocmask(SIG_UNBLOCK, &relay->stops, NULL);
         sigprocmask(SIG_BLOCK, &relay->stops, NULL);
     } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_PATIENCE_MS) {

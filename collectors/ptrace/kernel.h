@@ -38,6 +38,8 @@ struct TraceKernel {
     bool (*resume)(TraceKernel *kernel, pid_t tid, Resume how, int signal);
     /* Makes a task stop soon. */
     void (*interrupt)(TraceKernel *kernel, pid_t tid);
+    /* Whether that would end a transfer of the task's early. */
+    bool (*would_be_cut_short)(TraceKernel *kernel, pid_t tid);
 
     /* Whether the task has yet to be detached, or seen to die. */
     bool (*is_traced)(TraceKernel *kernel, pid_t tid);

@@ -11,7 +11,7 @@
 #include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/ptrace/new_stack.h"
-#include "collectors/ptrace/short_writes.h"
+#include "collectors/ptrace/transfers.h"
 #include "recording/clock.h"
 
 /* Only this thread's tracees, and not the children of buildstat's other threads. */
@@ -23,7 +23,7 @@ typedef struct {
     Recorder *recorder;
     ExecReader *reader;
     ProgramCache *programs;
-    ShortWrites *short_writes;
+    Transfers *transfers;
     Follower *follower; /* started when first needed */
     NewStack stack;
 } LinuxKernel;
@@ -38,11 +38,11 @@ static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEv
         g_usleep(POLL_US);
     if (event->tid <= 0)
         return event->tid < 0 && errno == ECHILD ? WAIT_NO_TRACEES : WAIT_NOTHING_YET;
-    ShortWrites *writes = ((LinuxKernel *)kernel)->short_writes;
-    /* Another thread may have taken the writer's id. */
+    Transfers *transfers = ((LinuxKernel *)kernel)->transfers;
+    /* Another thread may have taken the task's id. */
     if (event->status >> 16 == PTRACE_EVENT_EXEC)
-        g_hash_table_remove(writes, GINT_TO_POINTER(event->tid));
-    short_write_settle(writes, event->tid, false);
+        g_hash_table_remove(transfers, GINT_TO_POINTER(event->tid));
+    transfer_settle(transfers, event->tid, false);
     return WAIT_EVENT;
 }
 
@@ -57,12 +57,12 @@ static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
                                                      [RESUME_UNTIL_CALL] = PTRACE_SYSCALL,
                                                      [RESUME_LISTEN] = PTRACE_LISTEN,
                                                      [RESUME_DETACH] = PTRACE_DETACH};
-    ShortWrites *writes = ((LinuxKernel *)kernel)->short_writes;
+    Transfers *transfers = ((LinuxKernel *)kernel)->transfers;
     if (how == RESUME_DETACH)
-        short_write_settle(writes, tid, true);
+        transfer_settle(transfers, tid, true);
     else if (signal != 0)
-        short_write_continue(writes, tid);
-    if (how == RESUME_RUN && short_write_is_open(writes, tid))
+        transfer_continue(transfers, tid);
+    if (how == RESUME_RUN && transfer_is_open(transfers, tid))
         how = RESUME_UNTIL_CALL;
     return ptrace(REQUESTS[how], tid, 0L, (long)signal) == 0;
 }
@@ -70,6 +70,12 @@ static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
 static void interrupt(UNUSED_KERNEL, pid_t tid)
 {
     ptrace(PTRACE_INTERRUPT, tid, 0L, 0L);
+}
+
+static bool would_be_cut_short(TraceKernel *kernel, pid_t tid)
+{
+    /* One that we are finishing must be stopped in any case, or it would return a wrong count. */
+    return !transfer_is_open(((LinuxKernel *)kernel)->transfers, tid) && sleeps_in_transfer(tid);
 }
 
 static bool is_traced(UNUSED_KERNEL, pid_t tid)
@@ -158,6 +164,7 @@ TraceKernel *linux_kernel_new(Recorder *recorder)
         .now_ns = now_ns,
         .resume = resume,
         .interrupt = interrupt,
+        .would_be_cut_short = would_be_cut_short,
         .is_traced = is_traced,
         .is_thread_of = is_thread_of,
         .parent_of = parent_of,
@@ -173,7 +180,7 @@ TraceKernel *linux_kernel_new(Recorder *recorder)
     self->recorder = recorder;
     self->reader = exec_reader_new();
     self->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);
-    self->short_writes = short_writes_new();
+    self->transfers = transfers_new();
     self->follower = NULL;
     return &self->requests;
 }
@@ -184,6 +191,6 @@ void linux_kernel_free(TraceKernel *kernel)
     g_clear_pointer(&self->follower, follower_free);
     exec_reader_free(self->reader);
     program_cache_free(self->programs);
-    g_hash_table_unref(self->short_writes);
+    g_hash_table_unref(self->transfers);
     g_free(self);
 }

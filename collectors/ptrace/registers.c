@@ -6,11 +6,24 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
 #include "recording/clock.h"
+
+/* Zero where the memory cannot be read. Unlike process_vm_readv, this works on a tracee that has
+ * become another user. It reads whole words, and both architectures are little-endian. */
+static unsigned long peek(pid_t pid, unsigned long address, size_t size)
+{
+    size_t skipped = address % sizeof(long);
+    errno = 0;
+    unsigned long word = ptrace(PTRACE_PEEKDATA, pid, address - skipped, 0), value = 0;
+    if (errno == 0)
+        memcpy(&value, (char *)&word + skipped, size);
+    return value;
+}
 
 /* A wait that was started again, and its timeout with it. */
 typedef struct {
@@ -45,26 +58,47 @@ static bool has_waited_enough(pid_t tid, int timeout_ms, bool stops_at_calls)
     return !handled && now_ns >= wait->deadline_ns;
 }
 
+/* The calls whose timeout starts again with them. */
+static const struct {
+    long number;
+    int argument;
+    bool is_timespec;
+    int timed_out; /* their result */
+} TIMED_CALLS[] = {
+#ifdef SYS_epoll_wait
+    {SYS_epoll_wait, 3, false, 0},
+#endif
+    {SYS_epoll_pwait, 3, false, 0},     {SYS_epoll_pwait2, 3, true, 0},
+    {SYS_io_getevents, 4, true, 0},     {SYS_rt_sigtimedwait, 2, true, -EAGAIN},
+    {SYS_semtimedop, 3, true, -EAGAIN},
+};
+
+/* Not positive where there is none. */
+static int timeout_ms_of(pid_t tid, unsigned long argument, bool is_timespec)
+{
+    if (!is_timespec || argument == 0)
+        return (int)argument;
+    unsigned long seconds = MIN(peek(tid, argument, sizeof(long)), INT_MAX / 1000 - 1);
+    unsigned long nanoseconds = peek(tid, argument + sizeof(long), sizeof(long)) % NS_PER_S;
+    return (int)(seconds * 1000 + (nanoseconds + NS_PER_MS - 1) / NS_PER_MS);
+}
+
 void restart_interrupted_call(pid_t tid, bool stops_at_calls)
 {
     Registers registers = registers_of(tid);
     if (!call_was_interrupted(&registers))
         return;
-    int timeout_ms = call_timeout_ms(&registers);
-    bool timed_out = timeout_ms > 0 && has_waited_enough(tid, timeout_ms, stops_at_calls);
-    call_set_result(tid, timed_out ? 0 : RESTART_UNLESS_HANDLED);
-}
-
-/* Zero where the memory cannot be read. Unlike process_vm_readv, this works on a tracee that has
- * become another user. It reads whole words, and both architectures are little-endian. */
-static unsigned long peek(pid_t pid, unsigned long address, size_t size)
-{
-    size_t skipped = address % sizeof(long);
-    errno = 0;
-    unsigned long word = ptrace(PTRACE_PEEKDATA, pid, address - skipped, 0), value = 0;
-    if (errno == 0)
-        memcpy(&value, (char *)&word + skipped, size);
-    return value;
+    SystemCall call = call_of(&registers);
+    long result = RESTART_UNLESS_HANDLED;
+    for (size_t i = 0; i < G_N_ELEMENTS(TIMED_CALLS); i++) {
+        if (TIMED_CALLS[i].number != call.number)
+            continue;
+        int timeout_ms =
+            timeout_ms_of(tid, call.arguments[TIMED_CALLS[i].argument], TIMED_CALLS[i].is_timespec);
+        if (timeout_ms > 0 && has_waited_enough(tid, timeout_ms, stops_at_calls))
+            result = TIMED_CALLS[i].timed_out;
+    }
+    call_set_result(tid, result);
 }
 
 /* The address of the path that the kernel was asked to exec. */

@@ -70,40 +70,37 @@ bool call_was_interrupted(const Registers *registers)
            number != (word_size(registers) == 4 ? I386_CLOSE : SYS_close);
 }
 
-int call_timeout_ms(const Registers *registers)
-{
-    int number = (int)registers->orig_rax;
-    if (word_size(registers) == 4)
-        return number == I386_EPOLL_WAIT || number == I386_EPOLL_PWAIT ? (int)registers->rsi : -1;
-    return number == SYS_epoll_wait || number == SYS_epoll_pwait ? (int)registers->r10 : -1;
-}
-
 void call_set_result(pid_t tid, long result)
 {
     ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
 }
 
-int call_short_write_fd(const Registers *registers)
+SystemCall call_of(const Registers *registers)
 {
-    bool writes = registers->orig_rax == SYS_write || registers->orig_rax == SYS_sendto;
-    bool is_short = (long)registers->rax > 0 && registers->rax < registers->rdx;
-    return word_size(registers) == 8 && writes && is_short ? (int)registers->rdi : -1;
+    const Registers r = *registers;
+    if (word_size(registers) == 8)
+        return (SystemCall){
+            (long)r.orig_rax, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, (long)r.rax};
+    bool is_epoll = r.orig_rax == I386_EPOLL_WAIT || r.orig_rax == I386_EPOLL_PWAIT;
+    return (SystemCall){is_epoll ? SYS_epoll_pwait : -1, {[3] = r.rsi}, (int)r.rax};
 }
 
-void call_write_rest(pid_t tid, Registers cut_short)
+void call_start(pid_t tid, Registers left, const SystemCall *call)
 {
-    cut_short.rsi += cut_short.rax;
-    cut_short.rdx -= cut_short.rax;
-    cut_short.rax = RESTART_UNLESS_HANDLED;
-    ptrace(PTRACE_SETREGS, tid, 0, &cut_short);
+    unsigned long long *const places[] = {&left.rdi, &left.rsi, &left.rdx,
+                                          &left.r10, &left.r8,  &left.r9};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+        *places[i] = call->arguments[i];
+    left.orig_rax = call->number;
+    call_repeat(tid, left);
 }
 
-void call_end_write(pid_t tid, Registers cut_short, long more, bool entering)
+void call_return(pid_t tid, Registers left, long result, bool entering)
 {
-    cut_short.rax += more;
+    left.rax = result;
     if (entering)
-        cut_short.orig_rax = -1;
-    ptrace(PTRACE_SETREGS, tid, 0, &cut_short);
+        left.orig_rax = -1;
+    ptrace(PTRACE_SETREGS, tid, 0, &left);
 }
 
 #elif defined(__aarch64__)
@@ -153,11 +150,6 @@ bool call_was_interrupted(__attribute__((unused)) const Registers *registers)
     return false;
 }
 
-int call_timeout_ms(const Registers *registers)
-{
-    return registers->regs[8] == SYS_epoll_pwait ? (int)registers->regs[3] : -1;
-}
-
 void call_set_result(pid_t tid, long result)
 {
     Registers registers = registers_of(tid);
@@ -165,18 +157,21 @@ void call_set_result(pid_t tid, long result)
     set_registers(tid, registers);
 }
 
-int call_short_write_fd(__attribute__((unused)) const Registers *registers)
+SystemCall call_of(__attribute__((unused)) const Registers *registers)
 {
-    return -1;
+    return (SystemCall){.number = -1};
 }
 
-void call_write_rest(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers cut_short)
+/* Never reached, since no call is known. */
+void call_start(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers left,
+                __attribute__((unused)) const SystemCall *call)
 {
 }
 
-void call_end_write(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers cut_short,
-                    __attribute__((unused)) long more, __attribute__((unused)) bool entering)
+void call_return(pid_t tid, Registers left, long result, __attribute__((unused)) bool entering)
 {
+    left.regs[0] = result;
+    set_registers(tid, left);
 }
 
 #else

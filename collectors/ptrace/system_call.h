@@ -32,17 +32,20 @@ void call_repeat(pid_t tid, Registers entry);
 
 /* At a signal stop. Whether a call was cut short with EINTR, and can safely be made again. */
 bool call_was_interrupted(const Registers *registers);
-/* The timeout of an epoll_wait; negative for none, and for any other call. */
-int call_timeout_ms(const Registers *registers);
 void call_set_result(pid_t tid, long result);
 
-/* At a signal stop. The descriptor of a write or send that has done only a part, or -1. */
-int call_short_write_fd(const Registers *registers);
-/* Makes that call start again, with the rest. */
-void call_write_rest(pid_t tid, Registers cut_short);
-/* Returns from it, with `more` added to its count. A call that the task is `entering` is skipped.
- */
-void call_end_write(pid_t tid, Registers cut_short, long more, bool entering);
+typedef struct {
+    long number; /* -1 for none, and where calls cannot be restarted */
+    unsigned long arguments[6];
+    long result;
+} SystemCall;
+
+/* At a signal stop: the call that the task has just left. Of a 32-bit program, only epoll_wait. */
+SystemCall call_of(const Registers *registers);
+/* Goes back from the call that was left at `left`, to make another in its place. */
+void call_start(pid_t tid, Registers left, const SystemCall *call);
+/* Returns from that call after all. One that the task is `entering` is skipped. */
+void call_return(pid_t tid, Registers left, long result, bool entering);
 
 /* The kernel's result for a call that starts again, or fails with EINTR if a handler runs. */
 enum { RESTART_UNLESS_HANDLED = -514 };

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "collectors/capture.h"
-#include "collectors/ptrace/tracees.h"
+#include "collectors/ptrace/release.h"
 #include "recording/clock.h"
 
 /* A system call makes two stops, of some microseconds each. */
@@ -29,70 +29,6 @@ static const char *const STEP_ASIDE_REASONS[PROGRAM_KIND_COUNT] = {
     [PROGRAM_INTERRUPTIBLE] = "waits in calls that a tracer would interrupt",
     [PROGRAM_PRIVILEGED] = "needs its privileges",
 };
-
-typedef struct {
-    pid_t tid;
-    int signal;         /* to deliver */
-    bool job_control;   /* it would have stopped without us too */
-    bool cannot_detach; /* a later stop will serve better */
-    bool is_first;      /* of a task that may not have been met */
-    pid_t awaited;      /* a task that must be detached first, or 0 */
-    int64_t deadline_ns;
-} Stop;
-
-typedef struct {
-    TraceKernel *kernel;
-    Recorder *recorder;
-    Tracees tracees;
-    pid_t newborn;        /* in its first stop, while we look at one more event */
-    GHashTable *newborns; /* tasks that have been resumed once, before we knew whose they are */
-    GArray *held;         /* of Stop */
-    bool leaving;
-} Tracer;
-
-static Tracee *find(const Tracer *tracer, pid_t tid)
-{
-    return tracees_find(&tracer->tracees, tid);
-}
-
-/* Letting go. */
-
-static void release(Tracer *tracer, Tracee *tracee)
-{
-    if (tracee->state != TRACEE_FOLLOWED)
-        return;
-    tracee->state = TRACEE_RELEASING;
-    g_autoptr(GArray) tids = tracees_list_threads(&tracer->tracees);
-    for (guint i = 0; i < tids->len; i++) {
-        if (find(tracer, g_array_index(tids, pid_t, i)) == tracee)
-            tracer->kernel->interrupt(tracer->kernel, g_array_index(tids, pid_t, i));
-    }
-}
-
-/* With NONE, every process. */
-static void release_beneath(Tracer *tracer, int64_t outer_tracer)
-{
-    g_autoptr(GList) all = g_hash_table_get_values(tracer->tracees.processes);
-    for (const GList *each = all; each != NULL; each = each->next) {
-        Tracee *tracee = each->data;
-        if (outer_tracer == NONE || tracee->program.outer_tracer == outer_tracer)
-            release(tracer, tracee);
-    }
-}
-
-static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
-{
-    if (tracee->handed_over)
-        return;
-    tracee->handed_over = true;
-    if (!tracer->leaving) {
-        tracer->kernel->sample(tracer->kernel, tracee->pid, tracee->id, exec);
-        return;
-    }
-    /* Once let go, a survivor may be gone before anybody asks what it used. */
-    Usage usage = process_read_usage(tracee->pid);
-    recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder), UNKNOWN, &usage);
-}
 
 /* Meeting new tasks. */
 
@@ -346,6 +282,7 @@ static bool serve(Tracer *tracer)
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
     resume_held(tracer, reporter);
     g_hash_table_remove(tracer->newborns, GINT_TO_POINTER(reporter));
+    g_hash_table_remove(tracer->spared, GINT_TO_POINTER(reporter));
     if (reporter != 0 && WIFSTOPPED(event.status))
         on_stop(tracer, &event);
     else if (reporter != 0)
@@ -356,7 +293,7 @@ static bool serve(Tracer *tracer)
             g_hash_table_add(tracer->newborns, GINT_TO_POINTER(newborn.tid));
         resume(tracer, &newborn);
     }
-    return result != WAIT_NO_TRACEES;
+    return result == WAIT_EVENT || (result == WAIT_NOTHING_YET && !only_spared_remain(tracer));
 }
 
 static void interrupt(void *tid, G_GNUC_UNUSED void *same, void *kernel)
@@ -367,11 +304,13 @@ static void interrupt(void *tid, G_GNUC_UNUSED void *same, void *kernel)
 void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const atomic_bool *ended)
 {
     g_autoptr(GHashTable) newborns = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) spared = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
     Tracer tracer = {.kernel = kernel,
                      .recorder = recorder,
                      .tracees = tracees_new(),
                      .newborns = newborns,
+                     .spared = spared,
                      .held = held};
     tracees_add_process(&tracer.tracees, &(Tracee){.id = ROOT_PROCESS,
                                                    .pid = command,
@@ -381,7 +320,8 @@ void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const at
         continue;
 
     /* The kernel would let go of daemons when this thread ends, but one that is in the middle of an
-     * exec would then be left without its privileges. So that is left to those that cannot stop. */
+     * exec would then be left without its privileges. So that is left to those that cannot stop, or
+     * that sleep in a transfer. */
     tracer.leaving = true;
     release_beneath(&tracer, NONE);
     g_hash_table_foreach(newborns, interrupt, kernel);

@@ -159,6 +159,14 @@ def test_a_daemon_is_not_woken_when_the_build_ends(exact):
     assert exact.run(*exact.wrap("sh", "-c", script)).stdout == "timed out\n" * 2
 
 
+def test_a_daemons_write_is_not_cut_short_when_the_build_ends(exact):
+    write = "python3 -Sc 'import os; os.write(1, bytes(1000000))'"
+    script = f"{write} & until grep -qs pipe_w /proc/$!/wchan; do kill -0 $! || break; done"
+    with job(exact, *exact.wrap("sh", "-c", script)) as build:
+        assert build.wait(timeout=30) == 0
+        assert len(build.stdout.read()) == 1000000
+
+
 def test_a_stopped_daemon_stays_stopped_until_it_is_continued(every):
     script = """exec 2>&-; sh -c 'touch up; exec sleep 600' >&- & until [ -e up ]; do :; done
                 echo $!; kill -STOP $!; until grep -qi '^State:.t' /proc/$!/status; do :; done"""

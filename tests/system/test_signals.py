@@ -120,11 +120,45 @@ def test_a_handled_signal_still_interrupts_epoll_wait(every):
     assert "Interrupted" in every.run(*every.wrap("doze", str(int(SIGUSR1)), "handle")).stdout
 
 
-@pytest.mark.parametrize("disposition, result", [("ignore", "whole"), ("handle", "short")])
-def test_only_a_handled_signal_cuts_a_write_short(every, disposition, result):
-    if every.method == "ptrace" and os.uname().machine == "aarch64":
-        pytest.skip("on arm64 a tracer cannot restart the call: see docs/safety.md")
-    assert every.run(*every.wrap("long_write", disposition)).stdout == f"{result} true\n"
+needs_restarts = pytest.mark.skipif(
+    os.uname().machine == "aarch64", reason="on arm64 a tracer cannot restart a call"
+)
+
+
+@needs_restarts
+@pytest.mark.parametrize("call", ["write", "writev", "sendmsg", "recv", "getrandom", "urandom"])
+def test_an_ignored_signal_does_not_cut_a_transfer_short(exact, call):
+    assert exact.run(*exact.wrap("long_transfer", call, "ignore")).stdout == "whole true\n"
+
+
+@pytest.mark.parametrize("call", ["write", "writev"])
+def test_a_handled_signal_still_cuts_a_transfer_short(exact, call):
+    assert exact.run(*exact.wrap("long_transfer", call, "handle")).stdout == "short true\n"
+
+
+def test_a_write_whose_reader_leaves_returns_its_count(exact):
+    write = "import os, sys; print(os.write(1, bytes(1000000)), file=sys.stderr)"
+    run = exact.run(*exact.wrap("sh", "-c", f"python3 -Sc '{write}' | head -c 1 >/dev/null"))
+    assert 0 < int(run.stderr) < 1000000
+
+
+@needs_restarts
+def test_ignored_signals_do_not_put_off_a_timeout_for_ever(exact):
+    script = """import os, signal, time
+if (child := os.fork()) == 0:
+    while not time.sleep(0.01): os.kill(os.getppid(), signal.SIGWINCH)
+print(signal.sigtimedwait([signal.SIGUSR1], 0.2))
+os.kill(child, signal.SIGKILL)"""
+    assert exact.run(*exact.wrap("python3", "-Sc", script)).stdout == "None\n"
+
+
+def test_a_queued_signal_keeps_its_value(work):
+    work.method = "sample"
+    command = work.wrap("strace", "-De", "trace=none", "sh", "-c", "echo up; exec sleep 600")
+    with job(work, *command) as build:
+        build.stdout.readline()
+        work.run("/bin/kill", "-q", "42", "-s", "USR1", str(build.pid))
+        assert "si_int=42" in build.communicate(timeout=30)[1]
 
 
 def start(terminal, work, script, suffix=""):
@@ -202,9 +236,10 @@ def test_a_command_that_ignores_ctrl_z_keeps_running(every):
         assert terminal.status() == 4
 
 
-def test_a_command_that_suspends_itself_gives_the_terminal_back(every):
+@pytest.mark.parametrize("name", ["TSTP", "STOP"])
+def test_a_command_that_suspends_itself_gives_the_terminal_back(every, name):
     with interactive_shell(every) as terminal:
-        start(terminal, every, "kill -TSTP $$; exit 6")
+        start(terminal, every, f"kill -{name} $$; exit 6")
         assert terminal.status() == 128 + signal.SIGTSTP
         terminal.type("fg\n")
         assert terminal.status() == 6

@@ -132,6 +132,13 @@ static void interrupt(TraceKernel *kernel, pid_t tid)
         task->state = TASK_RUNNING;
 }
 
+/* It takes one idle task in five to be in a transfer. */
+static bool would_be_cut_short(TraceKernel *kernel, pid_t tid)
+{
+    FakeTask *task = fake_find(enter(kernel), tid);
+    return task != NULL && (task->spared = task->state == TASK_RUNNING && tid % 5 == 0);
+}
+
 static bool is_traced(TraceKernel *kernel, pid_t tid)
 {
     const FakeTask *task = fake_find(enter(kernel), tid);
@@ -223,6 +230,7 @@ FakeKernel *fake_kernel_new(uint32_t seed)
         .now_ns = now_ns,
         .resume = resume,
         .interrupt = interrupt,
+        .would_be_cut_short = would_be_cut_short,
         .is_traced = is_traced,
         .is_thread_of = is_thread_of,
         .parent_of = parent_of,

@@ -45,7 +45,7 @@ typedef struct {
     pid_t tid;
     FakeProcess *process;
     enum { TASK_RUNNING, TASK_STOPPED, TASK_LISTENING, TASK_ZOMBIE, TASK_GONE } state;
-    bool traced, stops_at_calls, interrupted, in_call, killed, exiting, replacing_leader;
+    bool traced, stops_at_calls, interrupted, in_call, killed, exiting, replacing_leader, spared;
     int pending_signals, calls_to_make;
     Action action; /* that it has entered, or is about to */
     const FakeProcess *target;

@@ -37,7 +37,7 @@ static void check_tasks(const FakeKernel *fake)
         /* The kernel lets go of these when the tracer ends. */
         bool cannot_stop =
             task->state == TASK_ZOMBIE || task->vfork_child != NULL || task->action == ACT_ATTACH;
-        if (task->traced && task->state != TASK_GONE && !cannot_stop)
+        if (task->traced && task->state != TASK_GONE && !cannot_stop && !task->spared)
             fail_msg("%d was not let go, in state %d and stop %#x", task->tid, task->state,
                      task->status);
     }
