@@ -8,6 +8,8 @@ enum { MOST_GENERATIONS = 6, MOST_RELATIVES = 32 };
 enum { SIZE_CLASSES = 64 };
 /* The samples hear of a process's last writes at most this long after its end. */
 #define SAMPLE_LAG_NS (100 * NS_PER_MS)
+/* The kernel counts dirty pages in batches for each core, so less than this proves nothing. */
+enum { DIRTY_ERROR_BYTES = 1 << 20 };
 
 /* A process's own place in the lists of writers, and the list of its descendants that have written
  * and ended, the latest first. */
@@ -165,6 +167,28 @@ static GArray *list_events(const Recording *recording)
     return events;
 }
 
+/* Forgets this much of what the processes cancelled, as being of older files. Those go first in a
+ * build, and mostly by rm or by the tool that replaces them. A parent deletes temporary files. */
+static void forget_foreign(Recording *recording, const GArray *events, int64_t bytes)
+{
+    g_autofree bool *is_parent = g_new0(bool, recording->process_count);
+    for (size_t i = 0; i < recording->process_count; i++) {
+        if (recording->processes[i].parent != NONE)
+            is_parent[recording->processes[i].parent] = true;
+    }
+    for (int parents = false; parents <= true; parents++) {
+        for (guint i = 0; i < events->len && bytes > 0; i++) {
+            const Event *event = &g_array_index(events, Event, i);
+            if (!event->is_end || is_parent[event->process] != parents)
+                continue;
+            Usage *usage = &recording->processes[event->process].usage;
+            int64_t taken = CLAMP(usage->cancelled_write_bytes, 0, bytes);
+            usage->cancelled_write_bytes -= taken;
+            bytes -= taken;
+        }
+    }
+}
+
 /* What is cancelled beyond all that the build has written so far was somebody else's. */
 static void replay(Ledger *ledger, const GArray *events)
 {
@@ -204,22 +228,57 @@ static void correct_samples(const Ledger *ledger, const GArray *events, int64_t 
     }
 }
 
+/* The most of the build's writes that can have been written back or be waiting for it. */
+static int64_t most_surviving_bytes(const Host *host, const Sample *last)
+{
+    int64_t dirty_bytes =
+        last->dirty_bytes != UNKNOWN ? last->dirty_bytes : last->shared_dirty_bytes;
+    int64_t bytes;
+    if (dirty_bytes == UNKNOWN || last->written_back_pages == UNKNOWN || host->page_bytes <= 0 ||
+        __builtin_mul_overflow(last->written_back_pages, host->page_bytes, &bytes))
+        return INT64_MAX;
+    /* Only the disks count direct I/O, and only the page cache counts network file systems. */
+    bytes = MAX(bytes, last->disk_write_bytes);
+    return __builtin_add_overflow(bytes, dirty_bytes, &bytes) ? INT64_MAX : bytes;
+}
+
+/* How much of what the build cancelled it must have written itself: what exceeds all that was dirty
+ * before it, or else what is missing of its writes at the end. `last` may be NULL. */
+static int64_t own_cancelled_bytes(const Host *host, const Sample *last, int64_t written_bytes,
+                                   int64_t cancelled_bytes)
+{
+    int64_t bytes = host->dirty_bytes != UNKNOWN ? cancelled_bytes - host->dirty_bytes : 0;
+    int64_t kept_bytes = 0;
+    if (last != NULL) {
+        bytes = MAX(bytes, written_bytes - most_surviving_bytes(host, last));
+        kept_bytes = MAX(last->dirty_bytes, 0);
+    }
+    bytes = MIN(bytes, MIN(cancelled_bytes, written_bytes - kept_bytes));
+    return bytes >= DIRTY_ERROR_BYTES ? bytes : 0;
+}
+
 /* `unseen_bytes` were cancelled by processes that the capture missed, or as one closed its files.
  */
-static void remove_from(Recording *recording, int64_t written_bytes, int64_t unseen_bytes,
-                        int64_t dirty_bytes)
+static void remove_from(Recording *recording, const Usage *total, const Sample *last,
+                        int64_t unseen_bytes)
 {
+    int64_t written_bytes = MAX(total->write_bytes, 0);
+    int64_t unattributed_bytes = MAX(recording->run.reaped_write_bytes - written_bytes, 0);
+    int64_t cancelled_bytes = MAX(total->cancelled_write_bytes, 0) + unseen_bytes;
+    int64_t allowed_bytes = own_cancelled_bytes(
+        &recording->host, last, written_bytes + unattributed_bytes, cancelled_bytes);
+    if (allowed_bytes == 0)
+        return;
+
     g_autofree Writer *writers = g_new(Writer, recording->process_count);
     for (size_t i = 0; i < recording->process_count; i++)
         writers[i] = (Writer){NONE, NONE, NONE, NONE, 0};
-    int64_t unattributed_bytes = MAX(recording->run.reaped_write_bytes - written_bytes, 0);
-    /* What is still dirty at the end was not cancelled. */
-    int64_t allowed_bytes = MAX(written_bytes + unattributed_bytes - dirty_bytes, 0);
     Ledger ledger = {recording, writers, {0}, unattributed_bytes, allowed_bytes};
     for (int i = 0; i < SIZE_CLASSES; i++)
         ledger.first_of_size[i] = NONE;
 
     g_autoptr(GArray) events = list_events(recording);
+    forget_foreign(recording, events, cancelled_bytes - allowed_bytes);
     replay(&ledger, events);
     cancel_among_largest(&ledger,
                          cancel_unattributed(&ledger, MIN(unseen_bytes, ledger.allowed_bytes)));
@@ -237,17 +296,16 @@ void cancelled_writes_remove(Recording *recording)
     Usage total = USAGE_UNKNOWN;
     for (size_t i = 0; i < recording->process_count; i++)
         usage_fold(&total, &recording->processes[i].usage);
-    int64_t unseen_bytes = UNKNOWN, dirty_bytes = UNKNOWN;
+    const Sample *last = NULL;
+    int64_t unseen_bytes = UNKNOWN;
     if (recording->sample_count > 0 && recording_is_complete(recording)) {
-        const Sample *last = &recording->samples[recording->sample_count - 1];
+        last = &recording->samples[recording->sample_count - 1];
         unseen_bytes = last->cancelled_write_bytes - MAX(total.cancelled_write_bytes, 0);
-        dirty_bytes = last->dirty_bytes;
     }
-    if (total.cancelled_write_bytes != UNKNOWN || unseen_bytes >= 0)
+    if (total.cancelled_write_bytes != UNKNOWN || unseen_bytes >= 0) {
         recording->cancelled_write_bytes = MAX(recording->cancelled_write_bytes, 0);
-    if (total.cancelled_write_bytes > 0 || unseen_bytes > 0)
-        remove_from(recording, MAX(total.write_bytes, 0), MAX(unseen_bytes, 0),
-                    MAX(dirty_bytes, 0));
+        remove_from(recording, &total, last, MAX(unseen_bytes, 0));
+    }
 
     /* A join finishes these rows again. */
     for (size_t i = 0; i < recording->process_count; i++)

@@ -5,6 +5,7 @@
 
 #include "recording/recording.h"
 
-/* Part of recording_finish: takes cancelled writes out of write_bytes, in the processes that most
- * likely wrote them, the samples and the run, and adds them to Recording.cancelled_write_bytes. */
+/* Part of recording_finish: takes the cancelled writes that must have been the build's own out of
+ * write_bytes, in the processes that most likely wrote them, the samples and the run, and adds them
+ * to Recording.cancelled_write_bytes. */
 void cancelled_writes_remove(Recording *recording);

@@ -27,6 +27,7 @@
     X(memory_bytes) /* the lower of the total and the cgroup's limit */ \
     X(swap_bytes)                                                       \
     X(shmem_bytes) /* as in a sample, at the start */                   \
+    X(dirty_bytes) /* on the whole host, at the start */                \
     X(page_bytes)                                                       \
     T(paging_scope)   /* of refaults, reclaimed_pages and oom_kills */  \
     T(pressure_scope) /* of the stall times; NULL where the kernel keeps none */
@@ -39,7 +40,7 @@
     X(cpu_wait_ns)                                                                        \
     X(read_bytes)                                                                         \
     X(write_bytes)                                                                        \
-    X(cancelled_write_bytes) /* of those, by the processes reaped so far */               \
+    X(cancelled_write_bytes) /* by the processes reaped so far, whoever wrote them */     \
     X(major_faults)                                                                       \
     /* The cgroups that set the build's limits. */                                        \
     X(quota_cpu_ns) /* used by all who share the quota */                                 \
@@ -65,6 +66,7 @@
     X(cores_steal_ns)                                                                     \
     /* The host. */                                                                       \
     X(host_reclaimed_pages) /* on the newest kernels, for cgroup limits too */            \
+    X(written_back_pages)   /* from the page cache, to any file system */                 \
     X(swapped_in_pages)                                                                   \
     X(swapped_out_pages)                                                                  \
     X(disk_reads)                                                                         \
@@ -84,6 +86,7 @@
     X(cache_bytes)  /* of the build's own cgroup, like the next two */                     \
     X(dirty_bytes)                                                                         \
     X(swap_bytes)                                                                          \
+    X(shared_dirty_bytes)     /* of the memory cgroup around the build */                  \
     X(limited_memory_bytes)   /* what counts against the limit, with the cache */          \
     X(headroom_bytes)         /* the limit, less what dropping the cache would not free */ \
     X(available_memory_bytes) /* on the host */                                            \

@@ -9,7 +9,6 @@ typedef struct {
     ProcDirectory command;
     pid_t reaper;          /* the command's parent */
     int64_t earlier_bytes; /* what that had reaped before the build */
-    int64_t foreign_bytes; /* cancelled beyond all that the build had written by then */
 } Cancelled;
 
 static int64_t reaped_bytes(pid_t pid)
@@ -38,13 +37,10 @@ static void collect_cancelled(void *state, Sample *sample)
     Cancelled *cancelled = state;
     Usage tree = USAGE_UNKNOWN;
     thread_read_io(&cancelled->command, &tree);
-    int64_t bytes = tree.cancelled_write_bytes;
-    if (bytes != UNKNOWN)
-        cancelled->foreign_bytes =
-            MAX(cancelled->foreign_bytes, bytes - MAX(tree.write_bytes, sample->write_bytes));
-    else
-        bytes = reaped_bytes(cancelled->reaper) - cancelled->earlier_bytes;
-    sample->cancelled_write_bytes = MAX(bytes - cancelled->foreign_bytes, 0);
+    sample->cancelled_write_bytes =
+        tree.cancelled_write_bytes != UNKNOWN
+            ? tree.cancelled_write_bytes
+            : MAX(reaped_bytes(cancelled->reaper) - cancelled->earlier_bytes, 0);
 }
 
 const CollectorOps CANCELLED_WRITE_COLLECTOR = {open_cancelled, collect_cancelled, NULL, g_free};

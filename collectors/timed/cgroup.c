@@ -33,6 +33,7 @@ typedef struct {
     Sample sample;
     int64_t anonymous_bytes;
     int64_t mapped_bytes; /* includes the mapped part of tmpfs */
+    int64_t host_dirty_pages;
 } Figures;
 
 enum { FIGURE_COUNT = sizeof(Figures) / sizeof(int64_t), LEVEL = 0, MAX_KEYS = 2 };
@@ -96,6 +97,13 @@ static const Source SOURCES[] = {
     {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.failcnt", {0}},
     {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.current", {0}},
     {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.usage_in_bytes", {0}},
+
+    {SAMPLE(shared_dirty_bytes), LEVEL, SHARED_MEMORY, "memory.stat",
+     {"total_dirty", "total_writeback"}},
+    {SAMPLE(shared_dirty_bytes), LEVEL, SHARED_MEMORY, "memory.stat",
+     {"file_dirty", "file_writeback"}},
+    {FIGURE(host_dirty_pages), LEVEL, HOST, "vmstat", {"nr_dirty"}},
+    {SAMPLE(written_back_pages), 1, HOST, "vmstat", {"nr_written"}},
 
     PAGING(OWN_MEMORY),
     PAGING(SHARED_MEMORY),
@@ -236,6 +244,8 @@ static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder,
     host->pressure_scope = scope_of(&counters->readings[SAMPLE(io_some_ns)]);
     if (counters->readings[SAMPLE(shmem_bytes)].source != NULL)
         host->shmem_bytes = counters->readings[SAMPLE(shmem_bytes)].start;
+    if (counters->readings[FIGURE(host_dirty_pages)].source != NULL)
+        host->dirty_bytes = counters->readings[FIGURE(host_dirty_pages)].start * getpagesize();
     return counters;
 }
 
@@ -252,7 +262,7 @@ static void collect_counters(void *state, Sample *sample)
     union {
         Figures named;
         int64_t indexed[FIGURE_COUNT];
-    } figures = {.named = {*sample, UNKNOWN, 0}};
+    } figures = {.named = {*sample, UNKNOWN, 0, UNKNOWN}};
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         const Reading *reading = &counters->readings[i];
         int64_t value = reading->source ? parse(reading->source, reading->file->text) : UNKNOWN;

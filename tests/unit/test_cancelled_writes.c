@@ -3,6 +3,22 @@
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
+static Recording *build_after(int64_t dirty_mib, const char *command, double wall_s)
+{
+    Recording *r = sketch_new(command, wall_s, 2);
+    r->host.dirty_bytes = dirty_mib * MIB;
+    r->host.page_bytes = 4096;
+    return r;
+}
+
+static Sample *end_with(Recording *r, int64_t written_back_mib, int64_t dirty_mib)
+{
+    Sample *last = sketch_sample(r, 10);
+    last->written_back_pages = written_back_mib * MIB / r->host.page_bytes;
+    last->shared_dirty_bytes = dirty_mib * MIB;
+    return last;
+}
+
 static int64_t run(Recording *r, int64_t parent, double start_s, double end_s, const char *command,
                    int64_t written_mib, int64_t cancelled_mib)
 {
@@ -20,7 +36,7 @@ static int64_t written_mib(const Profile *profile, int64_t process)
 
 TEST(a_compilers_temporary_files_are_its_own)
 {
-    g_autoptr(Recording) r = sketch_new("make", 10, 2);
+    g_autoptr(Recording) r = build_after(0, "make", 10);
     int64_t other = run(r, 0, 0, 4.5, "cp a b", 12, 0);
     int64_t gcc = run(r, 0, 0, 5, "gcc a.c b.c", 0, 12);
     run(r, gcc, 0, 2, "cc1 a.c", 7, 0);
@@ -35,7 +51,7 @@ TEST(a_compilers_temporary_files_are_its_own)
 
 TEST(a_deleted_file_comes_off_the_writer_of_its_size)
 {
-    g_autoptr(Recording) r = sketch_new("sh build.sh", 10, 2);
+    g_autoptr(Recording) r = build_after(0, "sh build.sh", 10);
     int64_t temporary = run(r, 0, 0, 1, "dd of=temporary", 50, 0);
     int64_t large = run(r, 0, 1, 2, "dd of=large", 100, 0);
     int64_t small = run(r, 0, 2, 3, "dd of=small", 10, 0);
@@ -49,7 +65,7 @@ TEST(a_deleted_file_comes_off_the_writer_of_its_size)
 
 TEST(a_large_file_is_found_long_after_it_was_written)
 {
-    g_autoptr(Recording) r = sketch_new("make", 200, 2);
+    g_autoptr(Recording) r = build_after(0, "make", 200);
     int64_t dd = run(r, 0, 0, 1, "dd of=image", 1000, 0);
     for (int i = 1; i <= 100; i++)
         run(r, 0, i, i + 1, "gcc -c a.c", 1, 0);
@@ -61,7 +77,7 @@ TEST(a_large_file_is_found_long_after_it_was_written)
 
 TEST(an_earlier_deletion_cancels_no_later_write)
 {
-    g_autoptr(Recording) r = sketch_new("sh -c 'rm old; exec dd of=new'", 10, 2);
+    g_autoptr(Recording) r = build_after(0, "sh -c 'rm old; exec dd of=new'", 10);
     run(r, 0, 0, 1, "rm old", 0, 100);
     sketch_exec(r, 0, 1.1, NULL, "dd of=new");
     r->processes[0].usage.write_bytes = 100 * MIB;
@@ -71,7 +87,7 @@ TEST(an_earlier_deletion_cancels_no_later_write)
 
 TEST(what_is_still_dirty_at_the_end_was_not_cancelled)
 {
-    g_autoptr(Recording) r = sketch_new("sh build.sh", 10, 2);
+    g_autoptr(Recording) r = build_after(0, "sh build.sh", 10);
     run(r, 0, 0, 1, "dd of=new", 100, 0);
     run(r, 0, 1, 2, "rm old", 0, 80);
     sketch_sample(r, 10)->dirty_bytes = 100 * MIB;
@@ -79,9 +95,76 @@ TEST(what_is_still_dirty_at_the_end_was_not_cancelled)
     assert_int_equal(profile->total.write_bytes, 100 * MIB);
 }
 
+TEST(a_rebuild_that_replaces_fresh_files_wrote_them)
+{
+    g_autoptr(Recording) r = build_after(80, "make -B", 10);
+    run(r, 0, 0, 1, "dd of=a", 40, 40);
+    run(r, 0, 1, 2, "dd of=b", 40, 40);
+    end_with(r, 0, 80);
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->total.write_bytes, 80 * MIB);
+    assert_int_equal(r->cancelled_write_bytes, 0);
+}
+
+TEST(a_rebuild_loses_only_its_temporary_files)
+{
+    g_autoptr(Recording) r = build_after(20, "make -B", 10);
+    int64_t gcc[2];
+    for (int i = 0; i < 2; i++) {
+        gcc[i] = run(r, 0, 3 * i, 3 * i + 3, "gcc -c a.c", 0, 30);
+        run(r, gcc[i], 3 * i, 3 * i + 1, "cc1 a.c", 30, 0);
+        run(r, gcc[i], 3 * i + 1, 3 * i + 2, "as a.s", 10, 10);
+    }
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(written_mib(profile, gcc[0]), 10);
+    assert_int_equal(written_mib(profile, gcc[1]), 10);
+}
+
+TEST(only_what_cannot_have_survived_is_taken_off)
+{
+    const struct {
+        int64_t dirty_before, written_back, direct, dirty_after, right;
+    } cases[] = {
+        {500, 0, 0, 0, 0},       /* the older data is another cgroup's */
+        {0, 500, 500, 500, 0},   /* a neighbour writes meanwhile */
+        {500, 100, 0, 0, 100},   /* to a network file system */
+        {500, 0, 100, 0, 100},   /* past the page cache */
+        {500, 30, 30, 70, 100},  /* part is still to be written */
+        {500, 0, 0, 500, 100},   /* there is no telling */
+        {40, 500, 500, 500, 40}, /* nor of this part */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Recording) r = build_after(cases[i].dirty_before, "sh build.sh", 10);
+        run(r, 0, 0, 1, "dd of=a", 100, 0);
+        run(r, 0, 1, 2, "rm b", 0, 100);
+        end_with(r, cases[i].written_back, cases[i].dirty_after)->disk_write_bytes =
+            cases[i].direct * MIB;
+        g_autoptr(Profile) profile = profile_of(r);
+        assert_int_equal(profile->total.write_bytes, cases[i].right * MIB);
+    }
+}
+
+TEST(without_counts_of_dirty_pages_the_kernels_count_stands)
+{
+    g_autoptr(Recording) r = sketch_new("make", 10, 2);
+    run(r, 0, 0, 1, "dd of=a", 100, 100);
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->total.write_bytes, 100 * MIB);
+}
+
+TEST(a_small_rebuild_is_not_lost_in_the_counters_error)
+{
+    g_autoptr(Recording) r = build_after(0, "make -B", 10);
+    int64_t as = run(r, 0, 0, 1, "as a.s", 0, 0);
+    Usage *usage = &r->processes[as].usage;
+    r->run.reaped_write_bytes = usage->write_bytes = usage->cancelled_write_bytes = 8192;
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->total.write_bytes, 8192);
+}
+
 TEST(what_the_capture_missed_is_cancelled_too)
 {
-    g_autoptr(Recording) r = sketch_new("sh build.sh", 10, 2);
+    g_autoptr(Recording) r = build_after(0, "sh build.sh", 10);
     run(r, 0, 0, 1, "dd of=temporary", 90, 0);
     r->run.reaped_write_bytes = 100 * MIB;
     sketch_sample(r, 10)->cancelled_write_bytes = 100 * MIB;
@@ -91,7 +174,7 @@ TEST(what_the_capture_missed_is_cancelled_too)
 
 TEST(the_samples_never_show_a_cancelled_write)
 {
-    g_autoptr(Recording) r = sketch_new("sh build.sh", 5, 2);
+    g_autoptr(Recording) r = build_after(0, "sh build.sh", 5);
     run(r, 0, 0, 1, "dd of=kept", 10, 0);
     run(r, 0, 1, 2.9, "dd of=temporary", 100, 0);
     run(r, 0, 3, 4, "rm temporary", 0, 100);
@@ -106,7 +189,7 @@ TEST(the_samples_never_show_a_cancelled_write)
 
 static Recording *random_build(GRand *random, int64_t *written_bytes)
 {
-    Recording *r = sketch_new("make", 100, 2);
+    Recording *r = build_after(0, "make", 100);
     for (int i = 0; i < 100; i++) {
         int start_s = g_rand_int_range(random, 0, 90);
         run(r, g_rand_int_range(random, 0, i + 1), start_s,
@@ -146,6 +229,11 @@ int main(void)
         cmocka_unit_test(a_large_file_is_found_long_after_it_was_written),
         cmocka_unit_test(an_earlier_deletion_cancels_no_later_write),
         cmocka_unit_test(what_is_still_dirty_at_the_end_was_not_cancelled),
+        cmocka_unit_test(a_rebuild_that_replaces_fresh_files_wrote_them),
+        cmocka_unit_test(a_rebuild_loses_only_its_temporary_files),
+        cmocka_unit_test(only_what_cannot_have_survived_is_taken_off),
+        cmocka_unit_test(without_counts_of_dirty_pages_the_kernels_count_stands),
+        cmocka_unit_test(a_small_rebuild_is_not_lost_in_the_counters_error),
         cmocka_unit_test(what_the_capture_missed_is_cancelled_too),
         cmocka_unit_test(the_samples_never_show_a_cancelled_write),
         cmocka_unit_test(the_books_balance_whoever_deletes_what),
