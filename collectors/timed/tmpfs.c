@@ -1,7 +1,7 @@
 #include "collectors/timed/tmpfs.h"
 
 /* A write is counted when it returns, and a process's CPU time when it ends. So growth may be
- * explained up to this long after it has stopped. */
+ * explained up to this long after it has stopped, if the build was in the kernel meanwhile. */
 #define EXPLAINED_WITHIN_NS NS_PER_S
 /* The most that the kernel allocates for a file, where it need not even clear the pages. */
 #define ALLOCATED_BYTES_PER_NS 16
@@ -87,7 +87,8 @@ static void release(Tmpfs *tmpfs, int64_t bytes)
     tmpfs->unexplained_bytes = MIN(tmpfs->unexplained_bytes, tmpfs->others_bytes);
 }
 
-static void follow_level(Tmpfs *tmpfs, const Sample *sample)
+/* Returns the growth since the last tick. */
+static int64_t follow_level(Tmpfs *tmpfs, const Sample *sample)
 {
     int64_t growth_bytes = sample->shmem_bytes - tmpfs->level_bytes;
     tmpfs->level_bytes = sample->shmem_bytes;
@@ -96,13 +97,14 @@ static void follow_level(Tmpfs *tmpfs, const Sample *sample)
     if (growth_bytes < 0)
         release(tmpfs, -growth_bytes);
     if (growth_bytes <= 0)
-        return;
+        return 0;
     tmpfs->others_bytes += growth_bytes;
     tmpfs->unexplained_bytes += growth_bytes;
     if (growth_bytes >= NOTABLE_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
         tmpfs->grew_ns = sample->time_ns;
         tmpfs->build_grew_last &= growth_bytes < NOTABLE_BYTES;
     }
+    return growth_bytes;
 }
 
 /* The level is read just before the processes, so what they did may show only at the next tick. */
@@ -116,20 +118,32 @@ static void claim(Tmpfs *tmpfs, int64_t seen_bytes)
     tmpfs->build_grew_last |= bytes > tmpfs->unexplained_bytes;
 }
 
+/* Of this tick's growth, later writes can explain only what the build had the time to allocate. */
+static void disown(Tmpfs *tmpfs, const Watched *processes, size_t count, int64_t growth_bytes)
+{
+    for (const Watched *process = processes; process < processes + count; process++)
+        growth_bytes -= process->ran ? process->recent_system_ns * ALLOCATED_BYTES_PER_NS : 0;
+    tmpfs->unexplained_bytes -= CLAMP(growth_bytes, 0, tmpfs->unexplained_bytes);
+}
+
 int64_t tmpfs_update(Tmpfs *tmpfs, Watched *processes, size_t count, const Usage *ended,
                      Sample *sample)
 {
     if (sample->shmem_bytes == UNKNOWN || tmpfs->level_bytes == UNKNOWN)
         return 0;
+    int64_t growth_bytes = 0, before_bytes = tmpfs->build_bytes;
     if (tmpfs->own_count)
         tmpfs->build_bytes = sample->shmem_bytes;
     else
-        follow_level(tmpfs, sample);
+        growth_bytes = follow_level(tmpfs, sample);
     bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= NOTABLE_BYTES;
     int64_t mapped_bytes = newly_mapped_bytes(processes, count, notable);
-    if (!tmpfs->own_count)
+    if (!tmpfs->own_count) {
         claim(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +
                          newly_allocated_bytes(tmpfs, ended));
+        if (growth_bytes > 0)
+            disown(tmpfs, processes, count, growth_bytes - (tmpfs->build_bytes - before_bytes));
+    }
 
     int64_t in_shares_bytes = 0, largest_bytes = 0;
     for (const Watched *process = processes; process < processes + count; process++) {

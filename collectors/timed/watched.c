@@ -12,6 +12,8 @@
 enum {
     STAT_FLAGS = 6,
     STAT_MAJOR_FAULTS = 9,
+    STAT_USER = 11,
+    STAT_SYSTEM = 12,
     STAT_REAPED_USER = 13,
     STAT_REAPED_SYSTEM = 14,
     STAT_THREADS = 17
@@ -88,6 +90,20 @@ static void read_memory(Watched *process, const char *directory)
     process->mapped_bytes = mapped * page_bytes;
 }
 
+/* These times move in clock ticks, so a brief run that shows in neither may be the kernel's. */
+static void read_times(Watched *process, const char *columns)
+{
+    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+    int64_t reaped_system_ns = kernel_column(columns, STAT_REAPED_SYSTEM) * tick_ns;
+    int64_t user_ns = kernel_column(columns, STAT_USER) * tick_ns;
+    int64_t system_ns = kernel_column(columns, STAT_SYSTEM) * tick_ns + reaped_system_ns;
+    process->reaped_cpu_ns = kernel_column(columns, STAT_REAPED_USER) * tick_ns + reaped_system_ns;
+    process->recent_system_ns =
+        MAX(system_ns - process->system_ns, user_ns == process->user_ns ? tick_ns : 0);
+    process->user_ns = user_ns;
+    process->system_ns = system_ns;
+}
+
 void watched_refresh(Watched *process)
 {
     int64_t cpu_ns = process->gone ? UNKNOWN : clock_read_ns(process->cpu_clock);
@@ -118,9 +134,7 @@ void watched_refresh(Watched *process)
     if (kernel_column(columns, STAT_THREADS) > 1)
         add_other_threads(process, &threads);
     usage->cpu_ns = cpu_ns;
-    process->reaped_cpu_ns =
-        (kernel_column(columns, STAT_REAPED_USER) + kernel_column(columns, STAT_REAPED_SYSTEM)) *
-        (NS_PER_S / sysconf(_SC_CLK_TCK));
+    read_times(process, columns);
     usage->major_faults = kernel_column(columns, STAT_MAJOR_FAULTS);
     /* A thread that ends takes its counts along. */
     usage->cpu_wait_ns = MAX(usage->cpu_wait_ns, threads.cpu_wait_ns);

@@ -29,7 +29,10 @@ typedef struct Watched {
     int64_t recorded_share_bytes;
 
     /* See tmpfs.h. */
-    int64_t shmem_bytes; /* the part of mapped_bytes, or UNKNOWN */
+    int64_t user_ns;
+    int64_t system_ns;        /* with the children that it reaped */
+    int64_t recent_system_ns; /* the most that this can have grown when it last ran */
+    int64_t shmem_bytes;      /* the part of mapped_bytes, or UNKNOWN */
     int64_t
         diskless_write_bytes; /* to pipes, devices and tmpfs, with the children that it reaped */
 } Watched;

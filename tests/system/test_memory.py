@@ -77,6 +77,21 @@ def test_what_another_program_puts_in_a_tmpfs_is_not_the_builds(every, tmpfs):
     assert peak_mib(report) < 40
 
 
+def test_a_pipe_does_not_explain_what_another_program_wrote_before(every, tmpfs):
+    for name in "started", "filled":
+        os.mkfifo(every.path / name)
+        every.give(every.path / name)
+    neighbour = f"cat started; sleep 0.3; {fill(tmpfs / 'a', 200)}; sleep 0.4; echo >filled"
+    script = "echo >started; cat filled; head -c 300M /dev/zero | wc -c; sleep 0.3"
+    with every.start("sh", "-c", neighbour):
+        assert peak_mib(every.profile("sh", "-c", script)) < 40
+
+
+def test_a_tmpfs_file_from_one_long_write_is_the_builds(every, tmpfs):
+    script = f"dd if=/dev/zero of={tmpfs}/a bs=200M count=1; known touch 250 sleep 700"
+    assert 430 < peak_mib(every.profile("sh", "-c", script)) < 490
+
+
 def limited(work, *command):
     """Runs `command` as the workspace's user, in 200 MiB that an outer buildstat sets."""
     if len(Path("/proc/swaps").read_text().splitlines()) > 1:
