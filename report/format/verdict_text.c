@@ -41,7 +41,7 @@ static void explain_memory(GString *text, const Profile *profile)
     g_autofree char *limit = describe_memory_limit(profile);
     if (timeline->oom == OOM_AT_LIMIT) {
         g_string_append_printf(text,
-                               "It did not fit in %s, and the OOM killer most likely took "
+                               "It probably did not fit in %s, so that the OOM killer took "
                                "buildstat, alone or with the whole cgroup.",
                                limit);
         return;
@@ -151,10 +151,11 @@ char *verdict_headline(const Profile *profile)
         return g_strdup("Over too soon to say what held it back.");
     Bound bound = profile->verdict.bound;
     if (died_of_oom(profile))
-        return g_strdup_printf("%s: %s.", WORDING[bound].title,
-                               profile->timeline.oom == OOM_FATAL
-                                   ? "the OOM killer cut the build short"
-                                   : "memory was at its limit when the recording was cut short");
+        return g_strdup_printf(
+            "%s: %s.", WORDING[bound].title,
+            profile->timeline.oom == OOM_FATAL
+                ? "the OOM killer cut the build short"
+                : "memory was at or near its limit when the recording was cut short");
     bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
     return g_strdup_printf(
         "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,

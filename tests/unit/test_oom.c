@@ -104,6 +104,120 @@ TEST(a_kill_that_others_share_is_not_pinned_on_a_small_build)
     assert_false(ran_out_of_memory(build.profile));
 }
 
+static int64_t killed_job(SketchedBuild *build, int64_t parent, double start_s, double end_s,
+                          const char *command, int64_t mib)
+{
+    int64_t job = build_job(build, parent, start_s, end_s, "%s", command);
+    build->recording->processes[job].wait_status = SIGKILL;
+    build->recording->processes[job].usage.peak_rss_bytes = mib * MIB;
+    return job;
+}
+
+/* One core is busy throughout, and the count rises in the tick that ends at one second. */
+static void count_kills(SketchedBuild *build, int64_t kills, double end_s)
+{
+    conditions_until(build->recording, 1, (Conditions){.used = 1})->oom_kills = kills;
+    conditions_until(build->recording, end_s, (Conditions){.used = 1});
+}
+
+TEST(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then)
+{
+    static const struct {
+        double start_s, end_s;
+        int64_t mib;
+        bool shared, victim;
+    } CASES[] = {{0, 0.9, 2, true, true},   {0, 1.1, 2, true, true},    {0, 2.7, 2, true, false},
+                 {0, 2.7, 200, true, true}, {0, 2.7, 2, false, true},   {0, 0.5, 200, true, false},
+                 {0, 5, 200, false, false}, {1.5, 2, 200, false, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = limited("sh ci.sh", 6);
+        killed_job(&build, 0, CASES[i].start_s, CASES[i].end_s, "job", CASES[i].mib);
+        count_kills(&build, 1, 6);
+        if (CASES[i].shared)
+            conditions_without_cgroups(build.recording);
+        build_analyse(&build);
+        assert_int_equal(build.profile->timeline.oom_victim_count, CASES[i].victim);
+    }
+}
+
+TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
+{
+    for (int kills = 1; kills <= 3; kills++) {
+        g_auto(SketchedBuild) build = limited("sh ci.sh", 4);
+        killed_job(&build, 0, 0, 0.9, "small", 2);
+        killed_job(&build, 0, 0, 1, "large", 200);
+        killed_job(&build, 0, 0, 0.95, "medium", 50);
+        killed_job(&build, 0, 0, 3, "late", 280);
+        count_kills(&build, kills, 4);
+        build_analyse(&build);
+        const char *text = finding(build.profile, "oom_kill");
+        assert_int_equal(build.profile->timeline.oom_victim_count, kills);
+        assert_says(text, "large");
+        assert_int_equal(strstr(text, "medium") != NULL, kills > 1);
+        assert_null(strstr(text, "late"));
+    }
+}
+
+TEST(a_retry_runs_the_same_command_or_builds_the_same_file)
+{
+    static const struct {
+        const char *killed, *next;
+        bool is_retry;
+    } CASES[] = {{"python3 -c a", "python3 -c b", false},
+                 {"python3 gen.py a", "python3 gen.py b", false},
+                 {"python3 gen.py a", "python3 gen.py a", true},
+                 {"./k hold 400", "./k spin 400", false},
+                 {"./pack -j 4 all", "./pack --jobs=1 all", true},
+                 {"gcc -c a.c -o a.o", "gcc -DB -c a.c -o b.o", false},
+                 {"gcc -O2 -c a.c -o a.o", "gcc -O0 -c a.c -o a.o", true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = limited("sh ci.sh", 10);
+        killed_job(&build, 0, 0, 1, CASES[i].killed, 290);
+        build_job(&build, 0, 1, 10, "%s", CASES[i].next);
+        count_kills(&build, 1, 10);
+        build_analyse(&build);
+        assert_int_equal(build.profile->verdict.bound,
+                         CASES[i].is_retry ? BOUND_MEMORY : BOUND_SERIAL);
+    }
+}
+
+TEST(a_retry_is_found_though_the_victim_had_a_temporary_name)
+{
+    g_auto(SketchedBuild) build = limited("sh ci.sh", 10);
+    int64_t first = build_idler(&build, 0, 0, 1, "make -j4");
+    build.recording->processes[first].wait_status = 2 << 8;
+    killed_job(&build, first, 0, 1, "./pack /tmp/tmp.Ab3", 290);
+    build_job(&build, build_idler(&build, 0, 1, 10, "make"), 1, 10, "./pack /tmp/tmp.x9Z");
+    count_kills(&build, 1, 10);
+    build_analyse(&build);
+    assert_near(build.profile->verdict.shares[BOUND_MEMORY], 1);
+}
+
+static Bound bound_of_stage(const Profile *profile, int64_t process)
+{
+    const Invocation *invocation = &profile->invocations[profile->invocation_of_process[process]];
+    return profile->stages[invocation->stage].verdict.bound;
+}
+
+TEST(the_stage_in_which_a_build_died_is_bound_by_memory)
+{
+    enum { SEEN, MISSED, CUT_SHORT, ENDING_COUNT };
+    for (int ending = 0; ending < ENDING_COUNT; ending++) {
+        g_auto(SketchedBuild) build = limited("make", 10);
+        build.recording->run.wait_status = ending == CUT_SHORT ? UNKNOWN : 2 << 8;
+        int64_t compile = build_job(&build, 0, 0, 2, "gcc -c a.c");
+        build_job(&build, 0, 2, 9.5, "ld -o small a.o");
+        int64_t link = build_job(&build, 0, 9.5, 10, "ld -o big a.o");
+        build.recording->processes[link].wait_status = ending == SEEN ? SIGKILL : 1 << 8;
+        Sample *last = conditions_until(build.recording, 10, (Conditions){.used = 1});
+        last->oom_kills = ending != CUT_SHORT;
+        last->headroom_bytes = MIB;
+        build_analyse(&build);
+        assert_int_equal(bound_of_stage(build.profile, link), BOUND_MEMORY);
+        assert_int_equal(bound_of_stage(build.profile, compile), BOUND_SERIAL);
+    }
+}
+
 /* Its last two samples are a quarter of a second apart, in a cgroup that is full of cache. */
 static SketchedBuild cut_short(int64_t before_mib, int64_t last_mib, bool has_headroom)
 {
@@ -125,8 +239,9 @@ static SketchedBuild cut_short(int64_t before_mib, int64_t last_mib, bool has_he
 
 TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
 {
-    static const int64_t CASES[][3] = {
-        {280, 280, true}, {20, 200, true}, {200, 200, false}, {280, 200, false}, {20, 100, false}};
+    static const int64_t CASES[][3] = {{280, 280, false}, {297, 297, true},  {275, 280, true},
+                                       {20, 200, true},   {200, 200, false}, {280, 200, false},
+                                       {20, 100, false}};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(CASES); i++) {
         const int64_t *row = CASES[i / 2];
         g_auto(SketchedBuild) build = cut_short(row[0], row[1], i % 2);
@@ -134,13 +249,27 @@ TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
         assert_int_equal(build.profile->verdict.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
         assert_int_equal(build.profile->timeline.confidence, CONFIDENCE_MEDIUM);
         g_autofree char *headline = verdict_headline(build.profile);
-        assert_says(headline, row[2] ? "memory was at its limit" : "CPU-bound");
+        assert_says(headline, row[2] ? "at or near its limit" : "CPU-bound");
+    }
+}
+
+TEST(a_climb_in_steps_has_stopped_only_after_more_than_its_usual_pause)
+{
+    for (int level_s = 2; level_s <= 6; level_s += 4) {
+        g_auto(SketchedBuild) build = limited("make -j4", 8 + level_s);
+        build.recording->run.wait_status = build.recording->processes[0].wait_status = UNKNOWN;
+        for (int step = 0; step <= 4; step++)
+            conditions_until(build.recording, 2 * step + (step < 4 ? 2 : level_s),
+                             (Conditions){.used = 4, .memory_bytes = (195 + 20 * step) * MIB});
+        build_analyse(&build);
+        g_autofree char *evidence = verdict_evidence(build.profile);
+        assert_says(evidence, level_s == 2 ? "probably did not fit" : "cores would help");
     }
 }
 
 TEST(a_build_that_runs_on_at_its_limit_has_not_died)
 {
-    g_auto(SketchedBuild) build = cut_short(290, 290, true);
+    g_auto(SketchedBuild) build = cut_short(297, 297, true);
     build.recording->running = true;
     build_analyse(&build);
     assert_int_equal(build.profile->verdict.bound, BOUND_CPU);
@@ -218,6 +347,12 @@ TEST(the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blame
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then),
+        cmocka_unit_test(there_are_no_more_victims_than_kills_and_the_largest_come_first),
+        cmocka_unit_test(a_retry_runs_the_same_command_or_builds_the_same_file),
+        cmocka_unit_test(a_retry_is_found_though_the_victim_had_a_temporary_name),
+        cmocka_unit_test(the_stage_in_which_a_build_died_is_bound_by_memory),
+        cmocka_unit_test(a_climb_in_steps_has_stopped_only_after_more_than_its_usual_pause),
         cmocka_unit_test(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses),
         cmocka_unit_test(other_work_after_a_kill_keeps_its_verdict_but_is_not_told_to_raise_j),
         cmocka_unit_test(a_kill_that_others_share_is_not_pinned_on_a_small_build),

@@ -6,6 +6,7 @@
 #include "report/analysis/labels.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/oom.h"
+#include "report/analysis/verdict/victims.h"
 
 enum { MOST_NAMED = 3 };
 
@@ -67,32 +68,20 @@ static void report_peak(Profile *profile, int64_t gain_ns)
     finding_add(profile, FINDING_MEMORY_PEAK, gain_ns, "%s", text->str);
 }
 
-/* The kernel may have emptied a victim before its exit was seen. */
-static int64_t victim_bytes(const Recording *recording, const Process *victim)
-{
-    int64_t bytes = victim->usage.peak_rss_bytes;
-    for (size_t i = 0; i < recording->memory_sample_count; i++) {
-        if (recording->memory_samples[i].process == victim->id)
-            bytes = MAX(bytes, recording->memory_samples[i].bytes);
-    }
-    return bytes;
-}
-
 static void find_oom_kills(Profile *profile, const GArray *victims)
 {
-    const Recording *recording = profile->recording;
     g_autoptr(GString) names = g_string_new(NULL);
     size_t named = MIN(victims->len, MOST_NAMED), count = named + (victims->len > named);
     int64_t wasted_ns = 0;
     for (size_t i = 0; i < victims->len; i++) {
-        const Process *victim = &recording->processes[g_array_index(victims, int64_t, i)];
+        const Process *victim = g_array_index(victims, Victim, i).process;
         wasted_ns = MAX(wasted_ns, victim->end_ns - victim->start_ns);
         if (i >= named)
             continue;
         g_autofree char *label =
             invocation_label(&profile->invocations[profile->invocation_of_process[victim->id]]);
         append_listed(names, i, count, "%s (%s, at %s)", label,
-                      show_bytes(victim_bytes(recording, victim)).text,
+                      show_bytes(g_array_index(victims, Victim, i).bytes).text,
                       show_duration(victim->end_ns).text);
     }
     if (count > named)
@@ -110,7 +99,8 @@ static const Pool *crowded_pool(const Profile *profile, const GArray *victims)
     const JobGraph *graph = profile->jobs;
     int32_t pool = NONE;
     if (victims->len > 0) {
-        int32_t invocation = profile->invocation_of_process[g_array_index(victims, int64_t, 0)];
+        int32_t invocation =
+            profile->invocation_of_process[g_array_index(victims, Victim, 0).process->id];
         pool = graph->jobs[graph->job_of_invocation[invocation]].pool;
     }
     if (pool == NONE || graph->pools[pool].peak_jobs <= 1)
@@ -129,8 +119,9 @@ static void find_too_many_jobs(Profile *profile, const Pool *pool, bool short_of
                                recording->run.wall_ns);
     if (short_of_memory && pool->peak_jobs > 1)
         finding_add(profile, "jobs_too_high", gain_ns,
-                    "%s ran %d jobs at once, which did not fit in %s. A lower -j needs less.", tool,
-                    pool->peak_jobs, limit);
+                    "%s ran %d jobs at once, which %sdid not fit in %s. A lower -j needs less.",
+                    tool, pool->peak_jobs, profile->timeline.oom == OOM_AT_LIMIT ? "probably " : "",
+                    limit);
     else if (fmin(runnable, pool->peak_jobs) > cores * MOST_JOBS_PER_CORE &&
              is_worth_finding(profile, recording->run.wall_ns))
         finding_add(profile, "jobs_too_high", UNKNOWN,

@@ -1,113 +1,36 @@
 #include "report/analysis/verdict/oom.h"
 
-#include <signal.h>
-#include <sys/wait.h>
+#include <string.h>
 
 #include "recording/clock.h"
+#include "recording/words.h"
 #include "report/analysis/hash.h"
+#include "report/analysis/paths.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/victims.h"
 
-/* The kernel counts the kill, and waits two seconds for the victim to give back its memory before
- * it takes that by force. */
-#define LONGEST_DEATH_NS (3 * NS_PER_S)
-enum { MOST_SLICES_BACK = 64 };
-/* Sampling notices an exit within this time. */
-#define UNSEEN_EXIT_NS (100 * NS_PER_MS)
 /* A script may pause for this long before it tries again. */
 #define LONGEST_RETRY_PAUSE_NS (60 * NS_PER_S)
 /* Deeper than any real chain of drivers and shells. */
 enum { MOST_ANCESTORS = 64 };
 /* One tick: the last moments of a recording that was cut short are missing. */
 #define UNRECORDED_NS (250 * NS_PER_MS)
+/* Headroom leaves out the kernel's own memory, so this little of it is none. */
+enum { FULL_ONE_PART_IN = 50 };
+/* Memory that grows by less than this part of the limit is level. */
+enum { STEP_ONE_PART_IN = 200 };
+/* A climb has stopped when memory stays level for twice as long as it did on the way up, and
+ * within these bounds. The first is over two ticks. */
+enum { PLATEAU_PER_PAUSE = 2 };
+#define SHORTEST_PLATEAU_NS (600 * NS_PER_MS)
+#define LONGEST_PLATEAU_NS (10 * NS_PER_S)
 /* The host is not what ran out if this much of its memory was always available. */
 #define AMPLE_SHARE 0.5
 
 static size_t index_at(const Timeline *timeline, int64_t time_ns)
 {
     return (size_t)(timeline_at(timeline, time_ns) - timeline->slices);
-}
-
-/* The slice that counted a kill just before `end_ns`, or NONE. */
-static int64_t kill_before(const Timeline *timeline, int64_t end_ns)
-{
-    /* Counters are read a moment after the time of their sample. */
-    size_t index = MIN(index_at(timeline, end_ns) + 1, timeline->count - 1);
-    for (size_t back = 0; back <= MIN(index, MOST_SLICES_BACK); back++) {
-        const Slice *slice = &timeline->slices[index - back];
-        if (slice->oom_kills > 0 && slice->end_ns >= end_ns - LONGEST_DEATH_NS)
-            return (int64_t)(index - back);
-    }
-    return NONE;
-}
-
-/* Where others share the count, a kill is the build's only if the build was most of the cause. */
-static bool is_kill_of_build(const Host *host, const Timeline *timeline, size_t index)
-{
-    const Slice *slice = &timeline->slices[index], *before = index > 0 ? slice - 1 : slice;
-    return is_counted_for_build(host->paging_scope) ||
-           MAX(before->memory_bytes, slice->memory_bytes) > host->memory_bytes / 2;
-}
-
-static int largest_first(const void *a, const void *b)
-{
-    int64_t x = (*(const Process **)a)->usage.peak_rss_bytes;
-    int64_t y = (*(const Process **)b)->usage.peak_rss_bytes;
-    return (x < y) - (x > y);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-/* Sampling sees no exit status. Like the kernel, this picks the largest of those that ended. */
-static void infer_victims(const Recording *recording, const Timeline *timeline, int64_t *explained,
-                          GArray *victims)
-{
-    g_autoptr(GPtrArray) ended = g_ptr_array_new();
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const Process *process = &recording->processes[i];
-        if (process->wait_status == UNKNOWN && process->usage.peak_rss_bytes > 0 &&
-            kill_before(timeline, process->end_ns) != NONE)
-            g_ptr_array_add(ended, (void *)process);
-    }
-    g_ptr_array_sort(ended, largest_first);
-    for (guint i = 0; i < ended->len; i++) {
-        const Process *process = ended->pdata[i];
-        size_t index = index_at(timeline, MAX(process->end_ns - UNSEEN_EXIT_NS, process->start_ns));
-        size_t last =
-            MIN(index_at(timeline, process->end_ns + UNSEEN_EXIT_NS), index + MOST_SLICES_BACK);
-        while (index <= last && explained[index] >= timeline->slices[index].oom_kills)
-            index++;
-        if (index <= last && is_kill_of_build(&recording->host, timeline, index)) {
-            explained[index]++;
-            g_array_append_val(victims, process->id);
-        }
-    }
-    g_array_sort(victims, compare_ids);
-}
-
-GArray *oom_victims(const Recording *recording, const Timeline *timeline)
-{
-    GArray *victims = g_array_new(false, false, sizeof(int64_t));
-    if (final_sample(recording).oom_kills <= 0)
-        return victims;
-    g_autofree int64_t *explained = g_new0(int64_t, timeline->count);
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const Process *process = &recording->processes[i];
-        int status = (int)process->wait_status;
-        bool killed =
-            process->wait_status != UNKNOWN && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-        int64_t slice = killed ? kill_before(timeline, process->end_ns) : NONE;
-        if (slice != NONE) {
-            explained[slice]++;
-            g_array_append_val(victims, process->id);
-        }
-    }
-    infer_victims(recording, timeline, explained, victims);
-    return victims;
 }
 
 /* `changes` holds, for each slice, how many more charged spans cover it than the one before. */
@@ -146,11 +69,43 @@ typedef struct {
     const Invocation *charged; /* the attempt that was last found to have a retry */
 } LostWork;
 
-static uint64_t hash_work(const Profile *profile, const Invocation *invocation)
+static bool is_number(const char *text)
+{
+    return text[strspn(text, "0123456789")] == '\0';
+}
+
+/* -j, -j4, --jobs or --jobs=4. */
+static bool is_jobs_option(const char *word)
+{
+    return g_str_has_prefix(word, "--jobs") ||
+           (g_str_has_prefix(word, "-j") && is_number(word + 2));
+}
+
+/* A compile or link is known by its files, since its options may hold temporary names. Anything
+ * else is known by its command, apart from the number of jobs. */
+static uint64_t hash_work(const Profile *profile, const Invocation *invocation, Words *words)
 {
     uint64_t hash = hash_text(HASH_START, invocation->tool);
     hash = hash_text(hash, invocation_directory(profile, invocation));
-    return hash_text(hash, invocation_file(invocation) ?: "");
+    if (builds_a_file(invocation->kind) && invocation_file(invocation) != NULL)
+        return hash_text(hash_text(hash, invocation_file(invocation)),
+                         path_name(invocation->output ?: ""));
+    words_read(words, profile->recording, invocation_command(profile, invocation));
+    for (size_t i = 1; i < words->count; i++) {
+        const char *word = words->argv[i];
+        if (!is_jobs_option(word) && !(is_jobs_option(words->argv[i - 1]) && is_number(word)))
+            hash = hash_text(hash, word);
+    }
+    return hash;
+}
+
+/* A victim's command may hold a temporary name, so what failed with it counts as killed too. */
+static void mark_killed(const Profile *profile, int32_t index, bool *killed)
+{
+    do {
+        killed[index] = true;
+        index = profile->invocations[index].parent;
+    } while (index != NONE && !killed[index] && profile->invocations[index].wait_status != 0);
 }
 
 /* Where a victim's work is done again, as in `make -j4 || make -j1`, both runs are as they are for
@@ -159,9 +114,10 @@ static void charge_retries(const Profile *profile, const bool *killed, int64_t *
 {
     g_autoptr(GHashTable) by_work =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_auto(Words) words = {0};
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
-        uint64_t work = hash_work(profile, invocation);
+        uint64_t work = hash_work(profile, invocation, &words);
         LostWork *lost = g_hash_table_lookup(by_work, &work);
         const Invocation *attempt = lost != NULL && lost->victim->end_ns <= invocation->start_ns
                                         ? attempt_of(profile, lost->victim, invocation->start_ns)
@@ -188,9 +144,9 @@ static void charge_victims(Profile *profile, const GArray *victims)
     g_autofree int64_t *changes = g_new0(int64_t, timeline->count + 1);
     g_autofree bool *killed = g_new0(bool, profile->invocation_count);
     for (guint i = 0; i < victims->len; i++) {
-        const Process *victim = &profile->recording->processes[g_array_index(victims, int64_t, i)];
+        const Process *victim = g_array_index(victims, Victim, i).process;
         charge(timeline, changes, victim->start_ns, victim->end_ns);
-        killed[profile->invocation_of_process[victim->id]] = true;
+        mark_killed(profile, profile->invocation_of_process[victim->id], killed);
     }
     charge_retries(profile, killed, changes);
     int64_t spans = 0;
@@ -201,8 +157,31 @@ static void charge_victims(Profile *profile, const GArray *victims)
     }
 }
 
-/* At its limit, or climbing fast enough to reach it before the next sample. A cgroup that is
- * merely full of cache has all its headroom. */
+/* Whether memory had stopped growing by the last sample, and was not just between two steps. */
+static bool ends_level(const Recording *recording)
+{
+    const Host *host = &recording->host;
+    const Sample *level = &recording->samples[recording->sample_count - 1];
+    int64_t plateau_ns = UNKNOWN, pause_ns = 0, end_ns = level->time_ns;
+    for (size_t i = recording->sample_count; i-- > 0;) {
+        const Sample *sample = &recording->samples[i];
+        int64_t left_bytes = sample_headroom_bytes(host, sample);
+        if (left_bytes - sample_headroom_bytes(host, level) < host->memory_bytes / STEP_ONE_PART_IN)
+            continue;
+        if (plateau_ns == UNKNOWN)
+            plateau_ns = end_ns - sample->time_ns;
+        else
+            pause_ns = MAX(pause_ns, level->time_ns - sample->time_ns);
+        level = sample;
+        if (left_bytes > host->memory_bytes / 2)
+            break;
+    }
+    return (plateau_ns != UNKNOWN ? plateau_ns : end_ns) >
+           CLAMP(pause_ns * PLATEAU_PER_PAUSE, SHORTEST_PLATEAU_NS, LONGEST_PLATEAU_NS);
+}
+
+/* At its limit, near it and still growing, or climbing fast enough to reach it before the next
+ * sample. A cgroup that is merely full of cache has all its headroom. */
 static bool ends_at_limit(const Recording *recording)
 {
     const Host *host = &recording->host;
@@ -215,7 +194,8 @@ static bool ends_at_limit(const Recording *recording)
         return false;
     double bytes_per_ns = (double)(sample_headroom_bytes(host, before) - left_bytes) /
                           (double)MAX(last->time_ns - before->time_ns, NS_PER_MS);
-    return left_bytes <= host->memory_bytes / AT_LIMIT_ONE_PART_IN ||
+    return left_bytes <= host->memory_bytes / FULL_ONE_PART_IN ||
+           (left_bytes <= host->memory_bytes / AT_LIMIT_ONE_PART_IN && !ends_level(recording)) ||
            bytes_per_ns * UNRECORDED_NS >= (double)left_bytes;
 }
 
@@ -241,6 +221,40 @@ void oom_charge(Profile *profile)
         charge_victims(profile, victims);
     if (timeline->oom == OOM_AT_LIMIT)
         timeline->slices[timeline->count - 1].verdict = OUT_OF_MEMORY;
+}
+
+/* Where no victim was seen: the largest job that ran in the slice, or else the innermost driver. */
+static const Invocation *likely_victim(const Profile *profile, const Slice *slice)
+{
+    const Invocation *best = NULL;
+    for (size_t i = 0; i < profile->invocation_count; i++) {
+        const Invocation *next = &profile->invocations[i];
+        if (next->start_ns > slice->end_ns || next->end_ns < slice->start_ns)
+            continue;
+        if (best == NULL || best->kind == KIND_DRIVER ||
+            (next->kind != KIND_DRIVER && next->usage.peak_rss_bytes >= best->usage.peak_rss_bytes))
+            best = next;
+    }
+    return best;
+}
+
+void oom_blame_stages(Profile *profile)
+{
+    const Timeline *timeline = &profile->timeline;
+    g_autoptr(GArray) victims = oom_victims(profile->recording, timeline);
+    for (guint i = 0; i < victims->len; i++) {
+        int64_t process = g_array_index(victims, Victim, i).process->id;
+        const Invocation *victim = &profile->invocations[profile->invocation_of_process[process]];
+        profile->stages[victim->stage].verdict = OUT_OF_MEMORY;
+    }
+    if (timeline->oom == OOM_FATAL && victims->len > 0)
+        return;
+    const Slice *slice = &timeline->slices[timeline->count - 1];
+    while (timeline->oom == OOM_FATAL && slice > timeline->slices && slice->oom_kills <= 0)
+        slice--;
+    const Invocation *victim = likely_victim(profile, slice);
+    if (victim != NULL)
+        profile->stages[victim->stage].verdict = OUT_OF_MEMORY;
 }
 
 int64_t binding_memory_bytes(const Recording *recording)

@@ -1,13 +1,13 @@
-/* What the OOM killer took, and what that cost. */
+/* Whether a build ran out of memory, and what that cost. */
 #pragma once
 
 #include "report/analysis/profile.h"
 
-/* A new array of int64_t: the processes that it took, in order of id. */
-GArray *oom_victims(const Recording *recording, const Timeline *timeline);
-
 /* Sets the timeline's outcome, and gives to memory the slices that were wasted or repeated. */
 void oom_charge(Profile *profile);
+
+/* For a build that died of it: gives the same verdict to the stages in which that happened. */
+void oom_blame_stages(Profile *profile);
 
 /* The memory that the build ran short of, or UNKNOWN for a limit that is out of sight. */
 int64_t binding_memory_bytes(const Recording *recording);

@@ -106,6 +106,8 @@ void verdict_analyse(Profile *profile)
     if (died_of_oom(profile))
         profile->verdict = OUT_OF_MEMORY;
     verdict_judge_stages(profile);
+    if (died_of_oom(profile))
+        oom_blame_stages(profile);
     verdict_doubt(profile);
 }
 
