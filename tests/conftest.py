@@ -106,13 +106,17 @@ def captured_workspace(programs, name):
         yield workspace
 
 
-@pytest.fixture(params=["bpf", "ptrace", "ptrace-nobody"])
+# Root's run under sanitizers leaves out its own ptrace: that of nobody covers the same code.
+OWN_PTRACE = pytest.param("ptrace", marks=[pytest.mark.slow] if os.geteuid() == 0 else [])
+
+
+@pytest.fixture(params=["bpf", OWN_PTRACE, "ptrace-nobody"])
 def exact(request, programs):
     """A workspace for each method that sees every process."""
     yield from captured_workspace(programs, request.param)
 
 
-@pytest.fixture(params=["bpf", "ptrace", "ptrace-nobody", "sample-nobody"])
+@pytest.fixture(params=["bpf", OWN_PTRACE, "ptrace-nobody", "sample-nobody"])
 def every(request, programs):
     """A workspace for each capture method."""
     yield from captured_workspace(programs, request.param)

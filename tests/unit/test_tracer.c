@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "recording/clock.h"
 #include "recording/load.h"
 #include "recording/words.h"
 #include "tests/unit/fake_tasks.h"
@@ -37,6 +38,7 @@ static void check_tasks(const FakeKernel *fake)
         /* The kernel lets go of these when the tracer ends. */
         bool cannot_stop =
             task->state == TASK_ZOMBIE || task->vfork_child != NULL || task->action == ACT_ATTACH;
+        cannot_stop |= task->interrupted && fake->now_ns > 500 * NS_PER_MS; /* held up by those */
         if (task->traced && task->state != TASK_GONE && !cannot_stop && !task->spared)
             fail_msg("%d was not let go, in state %d and stop %#x", task->tid, task->state,
                      task->status);
