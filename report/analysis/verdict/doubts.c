@@ -33,8 +33,8 @@ static char *find_client(const Profile *profile)
 {
     const Recording *recording = profile->recording;
     g_auto(Words) words = {0};
-    for (const Exec *exec = recording->execs; exec < recording->execs + recording->exec_count;
-         exec++) {
+    for (size_t index = 0; index < recording->exec_count; index++) {
+        const Exec *exec = &recording->execs[index];
         if (profile->timeline.waiting_ns[profile->invocation_of_process[exec->process]] < NS_PER_MS)
             continue;
         words_read_first(&words, recording, exec->command, 2);
