@@ -1,7 +1,7 @@
 # `make` builds build/buildstat. The other targets live in mk/, one topic a file.
 VERSION := 0.1.0
 BUILD ?= build
-CLANG ?= clang
+CLANG ?= clang-22
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
@@ -9,7 +9,7 @@ LIBRARIES := glib-2.0 sqlite3 json-c yaml-0.1 libcgroup libproc2 libbpf libelf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 # Expanded at each use, because `make deps all` installs the libraries after this is read.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -iquote . \
+PROJECT_FLAGS = -std=gnu23 -D_GNU_SOURCE -DBUILDSTAT_VERSION='"$(VERSION)"' -iquote . \
     $(LIBRARY_FLAGS) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 # Binding a symbol late would page in every library's tables, when memory may have run out.
@@ -24,7 +24,7 @@ SOURCES := $(filter-out %.bpf.c $(MAINS),$(sort $(shell find $(LAYERS) -name '*.
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libbuildstat.a
 
-.PHONY: all clean
+.PHONY: all clean compiler
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -37,7 +37,11 @@ $(ARCHIVE): $(OBJECTS)
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+compiler:
+	@test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 || \
+	    { echo "buildstat needs GCC 16 or later, which $(CC) is not. Name one with CC=."; exit 1; }
+
+$(BUILD)/%.o: %.c | compiler
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 

@@ -139,7 +139,8 @@ LIBIBERTY = Workload(
 ZLIB = Workload(
     "zlib",
     BINUTILS,
-    configure='cp -r "$SOURCE"/zlib src; cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS=-O2 src',
+    configure='cp -r "$SOURCE"/zlib src; cmake -GNinja -DCMAKE_C_FLAGS="-O2 -std=gnu17" '
+    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5 -Wno-deprecated src",
     build="ninja zlib zlibstatic",
     clean="ninja -t clean",
     inputs=(),

@@ -7,20 +7,20 @@
 Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,
                              GError **error)
 {
-    g_autofree char *latest = path == NULL ? recordings_latest(error) : NULL;
-    if (path == NULL && latest == NULL)
-        return NULL;
+    g_autofree char *latest = path == nullptr ? recordings_latest(error) : nullptr;
+    if (path == nullptr && latest == nullptr)
+        return nullptr;
     g_autoptr(Progress) progress = progress_start("reading the recording");
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     const Recording *recording = analysis->recording = recording_open(path ?: latest, error);
-    if (recording == NULL)
-        return NULL;
+    if (recording == nullptr)
+        return nullptr;
     progress_set(progress, "analysing the build");
     analysis->profile =
-        config != NULL
+        config != nullptr
             ? build(recording, config->stage_rules, config->stage_rule_count, error)
             : build(recording, recording->stage_rules, recording->stage_rule_count, error);
-    return analysis->profile != NULL ? g_steal_pointer(&analysis) : NULL;
+    return analysis->profile != nullptr ? g_steal_pointer(&analysis) : nullptr;
 }
 
 Analysis *analysis_open(const char *path, const Config *config, GError **error)

@@ -9,7 +9,7 @@ typedef struct {
     Profile *profile;
 } Analysis;
 
-/* A NULL path is the latest recording made here. A config, if not NULL, replaces the recording's
+/* A null path is the latest recording made here. A config, if not null, replaces the recording's
  * stage rules. A terminal is shown progress meanwhile. */
 Analysis *analysis_open(const char *path, const Config *config, GError **error);
 Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,

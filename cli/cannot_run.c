@@ -19,25 +19,25 @@ static char *explain_interpreter(const char *path)
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
     if (g_str_has_suffix(interpreter, "\r"))
         return g_strdup("its #! line ends in a carriage return; save it with Unix line ends");
-    g_autofree char *shown = g_strescape(interpreter, NULL);
+    g_autofree char *shown = g_strescape(interpreter, nullptr);
     return g_strdup_printf("its interpreter %s is missing", shown);
 }
 
 static char *explain_missing(const char *program)
 {
     g_autofree char *path = g_find_program_in_path(program);
-    if (path != NULL)
+    if (path != nullptr)
         return explain_interpreter(path);
     if (g_regex_match_simple("^\\w+=", program, G_REGEX_RAW, 0))
         return g_strdup("command not found; to set a variable, write `-- env NAME=VALUE COMMAND`");
-    if (strchr(program, ' ') != NULL)
+    if (strchr(program, ' ') != nullptr)
         return g_strdup("command not found; leave the quotes off, or write `-- sh -c 'COMMAND'`");
-    return g_strdup(strchr(program, '/') == NULL ? "command not found" : g_strerror(ENOENT));
+    return g_strdup(strchr(program, '/') == nullptr ? "command not found" : g_strerror(ENOENT));
 }
 
 int refuse_command(const char *program, int cause)
 {
-    g_autofree char *reason = cause == ENOENT ? explain_missing(program) : NULL;
+    g_autofree char *reason = cause == ENOENT ? explain_missing(program) : nullptr;
     complain("%s: %s", program, reason ?: g_strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

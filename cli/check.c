@@ -35,15 +35,15 @@ static void judge_run(const Profile *profile, void *check)
 
 static Config *load_budget(const char *path, GError **error)
 {
-    if (path == NULL && !g_file_test(DEFAULT_CONFIG_PATH, G_FILE_TEST_EXISTS)) {
+    if (path == nullptr && !g_file_test(DEFAULT_CONFIG_PATH, G_FILE_TEST_EXISTS)) {
         fail(error, "check needs --budget YAML, or a " DEFAULT_CONFIG_PATH " in this directory");
-        return NULL;
+        return nullptr;
     }
     path = path ?: DEFAULT_CONFIG_PATH;
     g_autoptr(Config) config = config_load(path, error);
-    if (config != NULL && config->limits->len == 0) {
+    if (config != nullptr && config->limits->len == 0) {
         fail(error, "%s sets no limit; add one such as 'budget: {wall: 10m}'", path);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&config);
 }
@@ -52,12 +52,12 @@ static bool run_check(Check *check, const Options *options, const Config *config
                       const char *baseline_path, GError **error)
 {
     const char *path = options->files[0];
-    if (path != NULL && g_file_test(path, G_FILE_TEST_IS_DIR))
+    if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
     RunReader baseline = {config, profile_build_figures, add_baseline_run,
                           .data = &(Baseline){check, baseline_path}};
     RunReader build = {config, profile_build_figures, judge_run, .data = check};
-    if (baseline_path != NULL && !runs_visit(baseline_path, &baseline, error))
+    if (baseline_path != nullptr && !runs_visit(baseline_path, &baseline, error))
         return false;
     if (!runs_visit(path, &build, error))
         return false;
@@ -68,21 +68,21 @@ static bool run_check(Check *check, const Options *options, const Config *config
 
 int command_check(int argc, char **argv)
 {
-    g_autofree char *budget_path = NULL;
-    g_autofree char *baseline_path = NULL;
+    g_autofree char *budget_path = nullptr;
+    g_autofree char *baseline_path = nullptr;
     const GOptionEntry entries[] = {
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
          "The config file that holds the budget (default: " DEFAULT_CONFIG_PATH ")", "YAML"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
          "A recording, or a folder of runs, from which growth is counted", "FILE"},
-        {0},
+        {},
     };
-    g_autoptr(GError) error = NULL;
-    g_auto(Options) options = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(Options) options = {};
     if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error))
         return refuse(error);
     g_autoptr(Config) config = load_budget(budget_path, &error);
-    if (config == NULL)
+    if (config == nullptr)
         return refuse(error);
     g_autoptr(Check) check = check_new(config->limits);
     if (!run_check(check, &options, config, baseline_path, &error))

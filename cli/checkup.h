@@ -11,8 +11,8 @@ typedef struct {
     const char *id;
     const char *subject;
     Ability ability;
-    char *detail; /* or NULL */
-    char *remedy; /* one shell command, or NULL where none would help */
+    char *detail; /* or null */
+    char *remedy; /* one shell command, or null where none would help */
 } Check;
 
 typedef struct {

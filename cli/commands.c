@@ -4,8 +4,8 @@
 
 static int command_help(int argc, char **argv)
 {
-    Subcommand *topic = argc > 1 ? subcommand_find(argv[1]) : NULL;
-    return (topic ?: command_record)(2, (char *[]){argv[0], "--help", NULL});
+    Subcommand *topic = argc > 1 ? subcommand_find(argv[1]) : nullptr;
+    return (topic ?: command_record)(2, (char *[]){argv[0], "--help", nullptr});
 }
 
 static const struct {
@@ -23,5 +23,5 @@ Subcommand *subcommand_find(const char *name)
         if (g_str_equal(name, SUBCOMMANDS[i].name))
             return SUBCOMMANDS[i].run;
     }
-    return NULL;
+    return nullptr;
 }

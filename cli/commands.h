@@ -16,5 +16,5 @@ int command_list(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 
 typedef int Subcommand(int argc, char **argv);
-/* NULL if there is none of that name. */
+/* Null if there is none of that name. */
 Subcommand *subcommand_find(const char *name);

@@ -15,19 +15,19 @@ static const Synopsis SYNOPSIS = {
                 "  buildstat compare laptop.buildstat server.buildstat\n"
                 "  buildstat compare before/ after/ --format markdown\n"
                 "  buildstat compare hosts/*.buildstat",
-    .formats = (const char *const[]){"text", "json", "markdown", "html", NULL},
+    .formats = (const char *const[]){"text", "json", "markdown", "html", nullptr},
     .max_files = SIZE_MAX,
 };
 
 typedef struct {
     Side *side;
-    ComparisonPage *page; /* NULL for other formats */
+    ComparisonPage *page; /* Null for other formats */
 } Reading;
 
 static void add_run(const Profile *profile, void *data)
 {
     Reading *reading = data;
-    if (reading->page != NULL && reading->side->runs->len == 0)
+    if (reading->page != nullptr && reading->side->runs->len == 0)
         comparison_page_add(reading->page, reading->side->name, profile);
     side_add_run(reading->side, profile);
 }
@@ -36,7 +36,7 @@ static bool output_page(const char *path, ComparisonPage *page, const Document *
                         GError **error)
 {
     g_autoptr(Output) output = output_open(path, error);
-    if (output == NULL)
+    if (output == nullptr)
         return false;
     comparison_page_write(page, document, output->stream);
     return output_finish(output, error);
@@ -45,8 +45,9 @@ static bool output_page(const char *path, ComparisonPage *page, const Document *
 /* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
 static void read_price(Side *side)
 {
-    g_autoptr(GError) error = NULL;
-    if (side->price_label != NULL && !parse_price(side->price_label, &side->price_per_hour, &error))
+    g_autoptr(GError) error = nullptr;
+    if (side->price_label != nullptr &&
+        !parse_price(side->price_label, &side->price_per_hour, &error))
         complain("%s: no cost per build, because its price_per_hour %s", side->name,
                  error->message);
 }
@@ -55,37 +56,37 @@ static bool compare(const Options *options, const char *config_path, GError **er
 {
     if (options->file_count < 2)
         return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
-    g_autoptr(Config) config = config_path != NULL ? config_load(config_path, error) : NULL;
-    if (config_path != NULL && config == NULL)
+    g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
+    if (config_path != nullptr && config == nullptr)
         return false;
     g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
     g_autoptr(ComparisonPage) page =
-        g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : NULL;
+        g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : nullptr;
     for (size_t i = 0; i < options->file_count; i++) {
         Side *side = side_new(options->files[i]);
         g_ptr_array_add(sides, side);
-        RunReader reader = {config, page != NULL ? profile_build : profile_build_figures, add_run,
-                            &(Reading){side, page}, .drops_processes = page == NULL};
+        RunReader reader = {config, page != nullptr ? profile_build : profile_build_figures,
+                            add_run, &(Reading){side, page}, .drops_processes = page == nullptr};
         if (!runs_visit(options->files[i], &reader, error))
             return false;
         read_price(side);
     }
     g_auto(ComparisonAnswer) answer = comparison_answer(sides);
-    if (page != NULL)
+    if (page != nullptr)
         return output_page(options->output, page, answer.document, error);
     return output_answer(options, answer.document, answer.json, error);
 }
 
 int command_compare(int argc, char **argv)
 {
-    g_autofree char *config_path = NULL;
+    g_autofree char *config_path = nullptr;
     const GOptionEntry entries[] = {
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path,
          "Use these stage rules for every side", "YAML"},
-        {0},
+        {},
     };
-    g_autoptr(GError) error = NULL;
-    g_auto(Options) options = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(Options) options = {};
     if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error) ||
         !compare(&options, config_path, &error))
         return refuse(error);

@@ -3,7 +3,7 @@
 #include "cli/quantity.h"
 #include "report/analysis/stages/rule_limits.h"
 
-#define MOST_LIMITS 10000
+constexpr int MOST_LIMITS = 10000;
 
 /* The limit that the keys read so far have narrowed down, and where finished ones go. */
 typedef struct {
@@ -23,9 +23,9 @@ static bool read_regex(const YamlNode *node, void *target, GError **error)
 {
     if (!read_pattern(node, target, error))
         return false;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     g_autoptr(GRegex) regex = g_regex_new(node->text, 0, 0, &cause);
-    return regex != NULL || yaml_fail(node, error, "%s: %s", node->key, cause->message);
+    return regex != nullptr || yaml_fail(node, error, "%s: %s", node->key, cause->message);
 }
 
 static bool read_stage_rule(const YamlNode *node, StageRule *rule, GError **error)
@@ -34,13 +34,13 @@ static bool read_stage_rule(const YamlNode *node, StageRule *rule, GError **erro
         {"name", read_pattern, offsetof(StageRule, name)},
         {"command", read_regex, offsetof(StageRule, command)},
         {"directory", read_pattern, offsetof(StageRule, directory)},
-        {NULL, NULL, 0},
+        {nullptr, nullptr, 0},
     };
     if (!yaml_read_fields(node, FIELDS, rule, error))
         return false;
-    if (rule->name == NULL)
+    if (rule->name == nullptr)
         return yaml_fail(node, error, "this stage has no 'name'");
-    if (rule->command == NULL && rule->directory == NULL)
+    if (rule->command == nullptr && rule->directory == nullptr)
         return yaml_fail(node, error, "stage '%s' needs a 'command' or a 'directory'", rule->name);
     return true;
 }
@@ -98,7 +98,7 @@ FIGURES(X)
 
 static bool read_stage_limits(const YamlNode *map, void *target, GError **error)
 {
-    static const YamlField FIELDS[] = {FIGURES(FIGURE_FIELD){NULL, NULL, 0}};
+    static const YamlField FIELDS[] = {FIGURES(FIGURE_FIELD){nullptr, nullptr, 0}};
     LimitReader reader = *(LimitReader *)target;
     reader.scope = SCOPE_STAGE;
     if (!yaml_expect(map, NODE_MAP, error))
@@ -114,28 +114,25 @@ static bool read_stage_limits(const YamlNode *map, void *target, GError **error)
 
 static bool read_invocation_limits(const YamlNode *map, void *target, GError **error)
 {
-    static const YamlField FIELDS[] = {FIGURES(INVOCATION_FIELD){NULL, NULL, 0}};
+    static const YamlField FIELDS[] = {FIGURES(INVOCATION_FIELD){nullptr, nullptr, 0}};
     LimitReader reader = *(LimitReader *)target;
     reader.scope = SCOPE_INVOCATION;
     return yaml_read_fields(map, FIELDS, &reader, error);
 }
 
-#define SCOPE_FIELDS                                       \
-    FIGURES(FIGURE_FIELD){"stages", read_stage_limits, 0}, \
-    {                                                      \
-        "invocation", read_invocation_limits, 0            \
-    }
+#define SCOPE_FIELDS \
+    FIGURES(FIGURE_FIELD){"stages", read_stage_limits, 0}, {"invocation", read_invocation_limits, 0}
 
 static bool read_regression(const YamlNode *map, void *target, GError **error)
 {
-    static const YamlField FIELDS[] = {SCOPE_FIELDS, {NULL, NULL, 0}};
+    static const YamlField FIELDS[] = {SCOPE_FIELDS, {nullptr, nullptr, 0}};
     LimitReader reader = *(LimitReader *)target;
     reader.regression = true;
     return yaml_read_fields(map, FIELDS, &reader, error);
 }
 
 static const YamlField BUDGET_FIELDS[] = {
-    SCOPE_FIELDS, {"regression", read_regression, 0}, {NULL, NULL, 0}};
+    SCOPE_FIELDS, {"regression", read_regression, 0}, {nullptr, nullptr, 0}};
 
 static bool read_budget(const YamlNode *map, void *target, GError **error)
 {
@@ -148,7 +145,7 @@ static bool check_limits_are_nested(const YamlNode *root, GError **error)
 {
     for (guint i = 0; root->kind == NODE_MAP && i < root->children->len; i++) {
         const YamlNode *node = root->children->pdata[i];
-        for (const YamlField *field = BUDGET_FIELDS; field->key != NULL; field++) {
+        for (const YamlField *field = BUDGET_FIELDS; field->key != nullptr; field++) {
             if (g_str_equal(node->key, field->key) && field->read != read_stage_limits)
                 return yaml_fail(node, error, "put '%s' under 'budget:'", node->key);
         }
@@ -159,19 +156,19 @@ static bool check_limits_are_nested(const YamlNode *root, GError **error)
 Config *config_load(const char *path, GError **error)
 {
     static const YamlField FIELDS[] = {
-        {"stages", read_stage_rules, 0}, {"budget", read_budget, 0}, {NULL, NULL, 0}};
+        {"stages", read_stage_rules, 0}, {"budget", read_budget, 0}, {nullptr, nullptr, 0}};
     g_autoptr(Config) config = g_new0(Config, 1);
     config->limits = g_array_new(FALSE, FALSE, sizeof(Limit));
     config->file = yaml_file_load(path, error);
-    if (config->file == NULL || !check_limits_are_nested(config->file->root, error) ||
+    if (config->file == nullptr || !check_limits_are_nested(config->file->root, error) ||
         !yaml_read_fields(config->file->root, FIELDS, config, error))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&config);
 }
 
 void config_free(Config *config)
 {
-    if (config == NULL)
+    if (config == nullptr)
         return;
     g_free(config->stage_rules);
     g_array_unref(config->limits);

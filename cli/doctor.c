@@ -22,7 +22,7 @@ static void describe_remedies(Document *document, const GArray *checks)
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < checks->len; i++) {
         const Check *check = &g_array_index(checks, Check, i);
-        if (check->remedy == NULL || !g_hash_table_add(shown, check->remedy))
+        if (check->remedy == nullptr || !g_hash_table_add(shown, check->remedy))
             continue;
         g_autoptr(GString) subjects = g_string_new(check->subject);
         for (guint j = i + 1; j < checks->len; j++) {
@@ -81,12 +81,12 @@ static json_object *as_json(const Checkup *checkup)
 
 int command_doctor(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
-    g_auto(Options) options = {0};
-    if (!options_parse(&options, &SYNOPSIS, NULL, argc, argv, &error))
+    g_autoptr(GError) error = nullptr;
+    g_auto(Options) options = {};
+    if (!options_parse(&options, &SYNOPSIS, nullptr, argc, argv, &error))
         return refuse(error);
     g_autoptr(Checkup) checkup = checkup_run(&error);
-    if (checkup == NULL)
+    if (checkup == nullptr)
         return refuse(error);
     g_autoptr(Document) document = describe(checkup);
     g_autoptr(json_object) json = as_json(checkup);

@@ -11,9 +11,9 @@ static void die_of(int signal)
 {
     /* The command has left its own core file, if any. Ours would overwrite it. */
     prctl(PR_SET_DUMPABLE, 0);
-    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, nullptr);
     sigset_t only = signal_set((int[]){signal, 0});
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
     raise(signal);
 }
 

@@ -4,4 +4,4 @@
 #include "wrapper/session.h"
 
 /* It uses as little memory as it can: the build may have left none. */
-_Noreturn void end_as_command_did(const Outcome *outcome, bool quiet);
+[[noreturn]] void end_as_command_did(const Outcome *outcome, bool quiet);

@@ -21,8 +21,8 @@ static char *describe_start(const Run *run)
 {
     g_autoptr(GDateTime) time = run->started_unix_s != UNKNOWN
                                     ? g_date_time_new_from_unix_local(run->started_unix_s)
-                                    : NULL;
-    return time != NULL ? g_date_time_format(time, "%F %R") : g_strdup("-");
+                                    : nullptr;
+    return time != nullptr ? g_date_time_format(time, "%F %R") : g_strdup("-");
 }
 
 static const TableColumn COLUMNS[] = {
@@ -32,7 +32,7 @@ static const TableColumn COLUMNS[] = {
 
 static char *describe_notes(const Recording *recording, bool with_directory)
 {
-    GString *notes = g_string_new(NULL);
+    GString *notes = g_string_new(nullptr);
     if (with_directory)
         g_string_append_printf(notes, "   in %s", recording->run.directory);
     for (size_t i = 0; i < recording->label_count; i++)
@@ -65,7 +65,7 @@ static void add_entry(Document *document, const Recording *recording, bool with_
 
 static bool list_recordings(const Options *options, bool everywhere, GError **error)
 {
-    g_autoptr(GPtrArray) paths = recordings_list(everywhere ? NULL : ".");
+    g_autoptr(GPtrArray) paths = recordings_list(everywhere ? nullptr : ".");
     g_autoptr(Document) document = document_new();
     g_autoptr(json_object) answer = json_object_new_object();
     json_object *entries = json_object_new_array();
@@ -74,9 +74,9 @@ static bool list_recordings(const Options *options, bool everywhere, GError **er
     if (as_table)
         document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (size_t i = 0; i < paths->len; i++) {
-        g_autoptr(GError) cause = NULL;
+        g_autoptr(GError) cause = nullptr;
         g_autoptr(Recording) recording = recording_open_header(paths->pdata[i], &cause);
-        if (recording == NULL) {
+        if (recording == nullptr) {
             complain("%s", cause->message);
             continue;
         }
@@ -98,11 +98,11 @@ int command_list(int argc, char **argv)
 {
     gboolean everywhere = false;
     const GOptionEntry entries[] = {
-        {"all", 'a', 0, G_OPTION_ARG_NONE, &everywhere, "Those made in any directory", NULL},
-        {0},
+        {"all", 'a', 0, G_OPTION_ARG_NONE, &everywhere, "Those made in any directory", nullptr},
+        {},
     };
-    g_auto(Options) options = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Options) options = {};
+    g_autoptr(GError) error = nullptr;
     bool listed = options_parse(&options, &SYNOPSIS, entries, argc, argv, &error) &&
                   list_recordings(&options, everywhere, &error);
     return listed ? 0 : refuse(error);

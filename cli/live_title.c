@@ -29,8 +29,8 @@ struct LiveTitle {
 LiveTitle *live_title_new(void)
 {
     /* CI services pretend to be terminals, and keep every byte in the log. */
-    if (!isatty(STDERR_FILENO) || g_getenv("CI") != NULL)
-        return NULL;
+    if (!isatty(STDERR_FILENO) || g_getenv("CI") != nullptr)
+        return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(TERMINALS_WITH_TITLES); i++) {
         if (!g_str_has_prefix(g_getenv("TERM") ?: "", TERMINALS_WITH_TITLES[i]))
             continue;
@@ -38,9 +38,9 @@ LiveTitle *live_title_new(void)
         LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
                            .job = getpgrp(),
                            .previous.time_ns = UNKNOWN};
-        return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : NULL;
+        return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Not from the background, and not while a full-screen program, a pager or a password prompt has

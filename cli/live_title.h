@@ -6,7 +6,7 @@
 
 typedef struct LiveTitle LiveTitle;
 
-/* NULL unless stderr is a terminal that has a title. */
+/* Null unless stderr is a terminal that has a title. */
 LiveTitle *live_title_new(void);
 void live_title_update(LiveTitle *title, const Host *host, const Sample *sample);
 /* Puts the earlier title back. */

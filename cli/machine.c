@@ -8,10 +8,10 @@
 
 /* Beyond these a figure is a slip of the hand, and the results would overflow. */
 enum { MOST_JOBS = 1 << 20 };
-#define LEAST_FACTOR 1e-3
-#define MOST_FACTOR 1e9
+constexpr double LEAST_FACTOR = 1e-3;
+constexpr double MOST_FACTOR = 1e9;
 
-#define MIB 0x1p20
+constexpr double MIB = 0x1p20;
 
 /* Round figures for each class, at the shallow queues that a build keeps. */
 static const struct {
@@ -26,7 +26,7 @@ static const struct {
 bool parse_jobs(const char *text, int32_t *jobs, GError **error)
 {
     guint64 count;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, MOST_JOBS, &count, NULL))
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MOST_JOBS, &count, nullptr))
         return fail(error, "'%s' is not a number of jobs from 1 to %d", text, MOST_JOBS);
     *jobs = (int32_t)count;
     return true;
@@ -43,7 +43,7 @@ static bool take_suffix(char *text, const char *suffix)
 
 static bool parse_factor(const char *text, double *factor)
 {
-    return parse_number(text, factor, NULL) && *factor >= LEAST_FACTOR && *factor <= MOST_FACTOR;
+    return parse_number(text, factor, nullptr) && *factor >= LEAST_FACTOR && *factor <= MOST_FACTOR;
 }
 
 bool parse_speed(const char *text, double *speed, GError **error)
@@ -59,7 +59,7 @@ static bool parse_disk_limit(char *text, Disk *disk)
     int64_t bytes;
     if (take_suffix(text, "iops"))
         return disk->iops == 0 && parse_factor(text, &disk->iops);
-    if (disk->bytes_per_s != 0 || !take_suffix(text, "/s") || !parse_size(text, &bytes, NULL))
+    if (disk->bytes_per_s != 0 || !take_suffix(text, "/s") || !parse_size(text, &bytes, nullptr))
         return false;
     disk->bytes_per_s = (double)bytes;
     return bytes > 0;
@@ -74,15 +74,15 @@ bool parse_disk(const char *text, Disk *disk, GError **error)
             return true;
         }
     }
-    *disk = (Disk){0};
+    *disk = (Disk){};
     if (g_str_has_suffix(lower, "x"))
         return parse_speed(text, &disk->speedup, error);
     /* Both limits end in "s"; any other comma is inside a number. */
     char *second = strstr(lower, "s,");
-    if (second != NULL)
+    if (second != nullptr)
         second[1] = '\0';
     return (parse_disk_limit(lower, disk) &&
-            (second == NULL || parse_disk_limit(second + 2, disk))) ||
+            (second == nullptr || parse_disk_limit(second + 2, disk))) ||
            fail(error,
                 "'%s' is not a disk; write hdd, ssd or nvme, a speed like 2x, or limits like "
                 "3000iops,125M/s",
@@ -96,7 +96,7 @@ DEFINE_YAML_READER(read_disk, parse_disk)
 DEFINE_YAML_READER(read_memory, parse_memory)
 
 /* A name is for the people who read the file. */
-static bool read_name(const YamlNode *node, G_GNUC_UNUSED void *target, GError **error)
+static bool read_name(const YamlNode *node, void *, GError **error)
 {
     return yaml_expect(node, NODE_TEXT, error);
 }
@@ -110,10 +110,10 @@ bool machine_read_yaml(const char *path, Machine *machine, GError **error)
         {"jobs", read_jobs, offsetof(Machine, jobs)},
         {"memory", read_memory, offsetof(Machine, memory_bytes)},
         {"disk", read_disk, offsetof(Machine, disk)},
-        {NULL, NULL, 0},
+        {nullptr, nullptr, 0},
     };
     g_autoptr(YamlFile) file = yaml_file_load(path, error);
-    if (file == NULL || !yaml_read_fields(file->root, FIELDS, machine, error))
+    if (file == nullptr || !yaml_read_fields(file->root, FIELDS, machine, error))
         return false;
     return file->root->children->len > 0 ||
            fail(error, "%s describes no machine; give it cpus, memory or disk", path);

@@ -16,7 +16,7 @@ static char *list_choices(const char *const *choices)
 
 int options_choose(const char *option, const char *word, const char *const *choices, GError **error)
 {
-    for (int i = 0; choices[i] != NULL; i++) {
+    for (int i = 0; choices[i] != nullptr; i++) {
         if (g_ascii_strcasecmp(word, choices[i]) == 0)
             return i;
     }
@@ -34,7 +34,7 @@ bool options_blame(const char *option, GError **error)
 /* GLib's own --help would print its "…" as "?" in the C locale. */
 static void print_help(GOptionContext *context)
 {
-    g_autofree char *help = g_option_context_get_help(context, true, NULL);
+    g_autofree char *help = g_option_context_get_help(context, true, nullptr);
     g_autoptr(GString) text = g_string_new(help);
     g_string_replace(text, "…", "...", 0);
     puts(g_strchomp(text->str));
@@ -50,47 +50,48 @@ static bool check_options(Options *options, const Synopsis *synopsis, const char
                     options->files[synopsis->max_files], synopsis->name);
     if (g_strcmp0(options->output, "-") == 0 || g_strcmp0(options->output, "/dev/stdout") == 0)
         g_clear_pointer(&options->output, g_free);
-    if (synopsis->formats == NULL)
+    if (synopsis->formats == nullptr)
         return true;
-    const char *asker = format != NULL ? "--format" : "the format of the -o file";
+    const char *asker = format != nullptr ? "--format" : "the format of the -o file";
     if (g_strcmp0(format, "md") == 0)
         format = "markdown";
-    if (format == NULL && options->output != NULL)
+    if (format == nullptr && options->output != nullptr)
         format = format_of_file_name(options->output);
-    int index = format != NULL ? options_choose(asker, format, synopsis->formats, error) : 0;
-    options->format = index >= 0 ? synopsis->formats[index] : NULL;
+    int index = format != nullptr ? options_choose(asker, format, synopsis->formats, error) : 0;
+    options->format = index >= 0 ? synopsis->formats[index] : nullptr;
     return index >= 0;
 }
 
 bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntry *entries,
                    int argc, char **argv, GError **error)
 {
-    g_autofree char *format = NULL;
-    g_autofree char *formats = synopsis->formats != NULL ? list_choices(synopsis->formats) : NULL;
+    g_autofree char *format = nullptr;
+    g_autofree char *formats =
+        synopsis->formats != nullptr ? list_choices(synopsis->formats) : nullptr;
     gboolean help = false;
     const GOptionEntry output_entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, formats, "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "Write to this file, by default in its extension's format", "OUT"},
-        {0},
+        {},
     };
     const GOptionEntry common_entries[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->files, NULL, NULL},
-        {0},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", nullptr},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->files, nullptr, nullptr},
+        {},
     };
     g_set_prgname(synopsis->name);
     g_autoptr(GOptionContext) context = g_option_context_new(synopsis->operands);
     g_option_context_set_help_enabled(context, false);
     g_option_context_set_summary(context, synopsis->summary);
     g_option_context_set_description(context, synopsis->examples);
-    if (entries != NULL)
-        g_option_context_add_main_entries(context, entries, NULL);
-    if (synopsis->formats != NULL)
-        g_option_context_add_main_entries(context, output_entries, NULL);
-    g_option_context_add_main_entries(context, common_entries, NULL);
+    if (entries != nullptr)
+        g_option_context_add_main_entries(context, entries, nullptr);
+    if (synopsis->formats != nullptr)
+        g_option_context_add_main_entries(context, output_entries, nullptr);
+    g_option_context_add_main_entries(context, common_entries, nullptr);
 
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return fail(error, "%s; see `%s --help`", cause->message, synopsis->name);
     if (help) {
@@ -104,7 +105,7 @@ void options_clear(Options *options)
 {
     g_strfreev(options->files);
     g_free(options->output);
-    *options = (Options){0};
+    *options = (Options){};
 }
 
 void complain(const char *format, ...)
@@ -113,7 +114,7 @@ void complain(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = printable(message, g_get_charset(NULL));
+    g_autofree char *safe = printable(message, g_get_charset(nullptr));
     fprintf(stderr, "buildstat: %s\n", safe);
 }
 

@@ -2,26 +2,25 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct {
     const char *name;     /* "buildstat report" */
     const char *operands; /* "[FILE...]" */
     const char *summary;
     const char *examples;       /* ends --help */
-    const char *const *formats; /* NULL-terminated, the default first; NULL for no --format or -o */
+    const char *const *formats; /* Null-terminated, the default first; null for no --format or -o */
     size_t max_files;           /* SIZE_MAX for any number */
 } Synopsis;
 
 /* Start it as `g_auto(Options) options = {0};`. */
 typedef struct {
-    char **files; /* NULL-terminated, and never NULL */
+    char **files; /* Null-terminated, and never null */
     size_t file_count;
     const char *format; /* one of the synopsis's */
-    char *output;       /* NULL for stdout */
+    char *output;       /* Null for stdout */
 } Options;
 
-/* Also parses the subcommand's own `entries`, which may be NULL. Declare those that take text as
+/* Also parses the subcommand's own `entries`, which may be null. Declare those that take text as
  * G_OPTION_ARG_FILENAME: G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
  * After --help, it exits. */
 bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntry *entries,
@@ -29,7 +28,7 @@ bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntr
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* The index of `word` among the NULL-terminated `choices`, or -1 with an error that lists them. */
+/* The index of `word` among the null-terminated `choices`, or -1 with an error that lists them. */
 int options_choose(const char *option, const char *word, const char *const *choices,
                    GError **error);
 

@@ -27,7 +27,7 @@ static void exit_if_out_of_memory(void)
     while (atomic_flag_test_and_set(&exiting))
         pause();
     const char *path = unfinished_path;
-    if (path != NULL)
+    if (path != nullptr)
         unlink(path);
     (void)!write(STDERR_FILENO, message, strlen(message));
     _exit(exit_status);
@@ -36,7 +36,7 @@ static void exit_if_out_of_memory(void)
 static void on_crash(int signal)
 {
     exit_if_out_of_memory();
-    sigaction(signal, &earlier_actions[signal], NULL);
+    sigaction(signal, &earlier_actions[signal], nullptr);
     raise(signal);
 }
 
@@ -67,7 +67,7 @@ void out_of_memory_exits(const char *prefix, int status)
     g_snprintf(message, sizeof message,
                "buildstat: %sout of memory%s; reading a recording takes about twice its size\n",
                prefix, limit);
-    g_log_set_default_handler(on_complaint, NULL);
+    g_log_set_default_handler(on_complaint, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(CRASH_SIGNALS); i++)
         sigaction(CRASH_SIGNALS[i], &(struct sigaction){.sa_handler = on_crash},
                   &earlier_actions[CRASH_SIGNALS[i]]);

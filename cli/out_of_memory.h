@@ -4,5 +4,5 @@
 
 /* From now on, running out of memory prints one line that starts with `prefix`, and exits. */
 void out_of_memory_exits(const char *prefix, int status);
-/* An unfinished file to remove then, or NULL. The name is not copied. */
+/* An unfinished file to remove then, or null. The name is not copied. */
 void out_of_memory_removes(const char *path);

@@ -11,7 +11,7 @@ typedef struct {
     char *temporary_path;
 } Output;
 
-/* A NULL path is stdout. A path that names a recording is refused. */
+/* A null path is stdout. A path that names a recording is refused. */
 Output *output_open(const char *path, GError **error);
 /* Reports any write that failed. Without this call, the file keeps what it had. */
 bool output_finish(Output *output, GError **error);

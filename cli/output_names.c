@@ -36,8 +36,8 @@ enum { OPENING_BYTES = 8192 };
 const char *format_of_file_name(const char *path)
 {
     g_autofree char *name = g_ascii_strdown(path_name(path), -1);
-    const char *found = NULL;
-    for (const Format *format = FORMATS; format->name != NULL; format++) {
+    const char *found = nullptr;
+    for (const Format *format = FORMATS; format->name != nullptr; format++) {
         if (matches_listed(name, format->file_names))
             found = format->name;
     }
@@ -46,7 +46,7 @@ const char *format_of_file_name(const char *path)
 
 static bool starts_like_output(const char *path)
 {
-    char start[OPENING_BYTES + 1] = {0};
+    char start[OPENING_BYTES + 1] = {};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
@@ -72,7 +72,7 @@ void mark_as_output(int fd)
 
 static bool is_marked_as_output(const char *path, const struct stat *status)
 {
-    char found[64] = {0};
+    char found[64] = {};
     g_autofree char *mark = mark_of(status);
     return getxattr(path, MARK, found, sizeof found - 1) > 0 && strcmp(found, mark) == 0;
 }
@@ -84,7 +84,7 @@ bool is_precious_file(const char *path)
         return false;
     g_autofree char *name = g_ascii_strdown(path_name(path), -1);
     bool is_named_like_output =
-        format_of_file_name(path) != NULL && !matches_listed(name, PROJECT_FILES);
+        format_of_file_name(path) != nullptr && !matches_listed(name, PROJECT_FILES);
     return !is_named_like_output && !is_marked_as_output(path, &status) &&
            !starts_like_output(path);
 }

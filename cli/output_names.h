@@ -1,9 +1,7 @@
 /* What the name, the contents and the mark of an -o file say. */
 #pragma once
 
-#include <stdbool.h>
-
-/* The format that the extension stands for, or NULL. */
+/* The format that the extension stands for, or null. */
 const char *format_of_file_name(const char *path);
 /* Whether writing to `path` would destroy something that is not an earlier output. */
 bool is_precious_file(const char *path);

@@ -57,13 +57,13 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
         {"disk", 0, 0, text, &request->disk, "hdd, ssd, nvme, 2x, or 3000iops,125M/s", "DISK"},
         {"cpu-speed", 0, 0, text, &request->cpu_speed, "A core's speed, such as 1.5x", "FACTOR"},
         {"host", 0, 0, text, &request->host, "A host in YAML, or a recording made on it", "FILE"},
-        {0},
+        {},
     };
     /* GOption would read make's -j8 as two short options. */
     g_autoptr(GPtrArray) spelt = g_ptr_array_new_with_free_func(g_free);
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         if (g_str_has_prefix(argv[i], "-j") && g_ascii_isdigit(argv[i][2]))
-            g_ptr_array_add(spelt, argv[i] = g_strconcat("--jobs=", argv[i] + 2, NULL));
+            g_ptr_array_add(spelt, argv[i] = g_strconcat("--jobs=", argv[i] + 2, nullptr));
     }
     return options_parse(options, &SYNOPSIS, entries, argc, argv, error);
 }
@@ -71,15 +71,16 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
 /* Sets only what was given. */
 static bool read_figures(const Request *request, Machine *machine, GError **error)
 {
-    if (request->cpus != NULL && !parse_cpus(request->cpus, &machine->cpus, error))
+    if (request->cpus != nullptr && !parse_cpus(request->cpus, &machine->cpus, error))
         return options_blame("--cpus", error);
-    if (request->cpu_speed != NULL && !parse_speed(request->cpu_speed, &machine->cpu_speed, error))
+    if (request->cpu_speed != nullptr &&
+        !parse_speed(request->cpu_speed, &machine->cpu_speed, error))
         return options_blame("--cpu-speed", error);
-    if (request->jobs != NULL && !parse_jobs(request->jobs, &machine->jobs, error))
+    if (request->jobs != nullptr && !parse_jobs(request->jobs, &machine->jobs, error))
         return options_blame("--jobs", error);
-    if (request->memory != NULL && !parse_memory(request->memory, &machine->memory_bytes, error))
+    if (request->memory != nullptr && !parse_memory(request->memory, &machine->memory_bytes, error))
         return options_blame("--memory", error);
-    if (request->disk != NULL && !parse_disk(request->disk, &machine->disk, error))
+    if (request->disk != nullptr && !parse_disk(request->disk, &machine->disk, error))
         return options_blame("--disk", error);
     return true;
 }
@@ -90,8 +91,8 @@ static bool read_host(const char *path, Machine *host, Side **work, GError **err
     host->quiet = true;
     if (!file_is_recording(path))
         return machine_read_yaml(path, host, error);
-    g_autoptr(Analysis) other = analysis_open(path, NULL, error);
-    if (other == NULL)
+    g_autoptr(Analysis) other = analysis_open(path, nullptr, error);
+    if (other == nullptr)
         return false;
     Model *model = model_new(other->profile);
     *host = model_host(model);
@@ -115,18 +116,18 @@ static void find_cpu_speed(Forecast *forecast, const Side *host_work)
 static bool predict(const Request *request, const Options *options, GError **error)
 {
     /* A mistyped figure is refused before a large recording is loaded. */
-    if (!read_figures(request, &(Machine){0}, error))
+    if (!read_figures(request, &(Machine){}, error))
         return false;
-    Machine host = {0};
-    g_autoptr(Side) host_work = NULL;
-    if (request->host != NULL && !read_host(request->host, &host, &host_work, error))
+    Machine host = {};
+    g_autoptr(Side) host_work = nullptr;
+    if (request->host != nullptr && !read_host(request->host, &host, &host_work, error))
         return false;
-    g_autoptr(Analysis) analysis = analysis_open(options->files[0], NULL, error);
-    if (analysis == NULL)
+    g_autoptr(Analysis) analysis = analysis_open(options->files[0], nullptr, error);
+    if (analysis == nullptr)
         return false;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     Forecast forecast = {.profile = analysis->profile, .asked = host, .notes = notes};
-    if (host_work != NULL)
+    if (host_work != nullptr)
         find_cpu_speed(&forecast, host_work);
     g_clear_pointer(&host_work, side_free);
     if (!read_figures(request, &forecast.asked, error))
@@ -149,9 +150,9 @@ static bool predict(const Request *request, const Options *options, GError **err
 
 int command_predict(int argc, char **argv)
 {
-    g_auto(Request) request = {0};
-    g_auto(Options) options = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Request) request = {};
+    g_auto(Options) options = {};
+    g_autoptr(GError) error = nullptr;
     bool done = parse_request(&request, &options, argc, argv, &error) &&
                 predict(&request, &options, &error);
     return done ? 0 : refuse(error);

@@ -7,10 +7,10 @@
 
 #define DIGITS "0123456789"
 /* Far above any real figure, and still exact in an int64_t. */
-#define LARGEST_QUANTITY 0x1p62
-#define MOST_CPUS 65536
+constexpr double LARGEST_QUANTITY = 0x1p62;
+constexpr int MOST_CPUS = 65536;
 /* A smaller number with no unit was surely meant as megabytes or gigabytes. */
-#define SMALLEST_PLAIN_BYTES 0x1p20
+constexpr double SMALLEST_PLAIN_BYTES = 0x1p20;
 
 typedef struct {
     const char *spellings; /* in lower case, separated by spaces */
@@ -31,7 +31,7 @@ static const QuantityUnit SIZE_UNITS[] = {
     {"m mb mi mib megabytes", 0x1p20},
     {"g gb gi gib gigabytes", 0x1p30},
     {"t tb ti tib terabytes", 0x1p40},
-    {NULL, 0},
+    {nullptr, 0},
 };
 static const QuantityUnit DURATION_UNITS[] = {
     {"ms msec milliseconds", 1e6},
@@ -39,15 +39,15 @@ static const QuantityUnit DURATION_UNITS[] = {
     {"m min mins minute minutes", 60e9},
     {"h hr hrs hour hours", 3600e9},
     {"d day days", 86400e9},
-    {NULL, 0},
+    {nullptr, 0},
 };
 static const QuantityUnit CPU_UNITS[] = {
     {"core cores cpu cpus vcpu vcpus", 1},
     {"m", 0.001},
-    {NULL, 0},
+    {nullptr, 0},
 };
-static const QuantityUnit PERCENT_UNITS[] = {{"% percent", 0.01}, {NULL, 0}};
-static const QuantityUnit NO_UNITS[] = {{NULL, 0}};
+static const QuantityUnit PERCENT_UNITS[] = {{"% percent", 0.01}, {nullptr, 0}};
+static const QuantityUnit NO_UNITS[] = {{nullptr, 0}};
 
 static const QuantityKind SIZE = {"a size", "512M or 16G", SIZE_UNITS, SMALLEST_PLAIN_BYTES, false};
 static const QuantityKind DURATION = {"a duration", "90s, 10m or 1h30m", DURATION_UNITS, INFINITY,
@@ -70,7 +70,7 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-/* Returns what is wrong with the number at the cursor, or NULL. */
+/* Returns what is wrong with the number at the cursor, or null. */
 static const char *scan_number(const char **cursor, double *number)
 {
     const char *start = *cursor;
@@ -83,9 +83,9 @@ static const char *scan_number(const char **cursor, double *number)
         return "is ambiguous, since its comma may mark thousands or decimals";
     size_t length = whole + has_mark + decimals;
     g_autofree char *digits = g_strdelimit(g_strndup(start, length), ",", '.');
-    *number = g_ascii_strtod(digits, NULL);
+    *number = g_ascii_strtod(digits, nullptr);
     *cursor += length;
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the scale of the unit at the cursor, or 0 if there is no such unit. */
@@ -96,7 +96,7 @@ static double scan_unit(const char **cursor, const QuantityUnit *units)
         length++;
     g_autofree char *word = g_ascii_strdown(*cursor, (gssize)length);
     *cursor += length;
-    for (; units->spellings != NULL; units++) {
+    for (; units->spellings != nullptr; units++) {
         g_auto(GStrv) spellings = g_strsplit(units->spellings, " ", -1);
         if (g_strv_contains((const char *const *)spellings, word))
             return units->scale;
@@ -104,7 +104,7 @@ static double scan_unit(const char **cursor, const QuantityUnit *units)
     return 0;
 }
 
-/* Returns what is wrong with the text, or NULL. */
+/* Returns what is wrong with the text, or null. */
 static const char *scan_terms(const QuantityKind *kind, const char *cursor, double *total)
 {
     double last_scale = INFINITY;
@@ -112,12 +112,12 @@ static const char *scan_terms(const QuantityKind *kind, const char *cursor, doub
     do {
         double number = 0;
         const char *fault = scan_number(&cursor, &number);
-        if (fault != NULL)
+        if (fault != nullptr)
             return fault;
         cursor = skip_spaces(cursor);
         if (*cursor == '\0') {
             *total += number;
-            return number == 0 || number >= kind->smallest_plain ? NULL : "needs a unit";
+            return number == 0 || number >= kind->smallest_plain ? nullptr : "needs a unit";
         }
         double scale = scan_unit(&cursor, kind->units);
         if (scale == 0 || scale >= last_scale)
@@ -126,18 +126,18 @@ static const char *scan_terms(const QuantityKind *kind, const char *cursor, doub
         last_scale = scale;
         cursor = skip_spaces(cursor);
     } while (*cursor != '\0' && kind->compound);
-    return *cursor == '\0' ? NULL : "cannot be read";
+    return *cursor == '\0' ? nullptr : "cannot be read";
 }
 
 static bool parse_quantity(const QuantityKind *kind, const char *text, double *value,
                            GError **error)
 {
-    if (!g_utf8_validate(text, -1, NULL))
+    if (!g_utf8_validate(text, -1, nullptr))
         return refuse(kind, text, "cannot be read", error);
     const char *start = skip_spaces(text);
     double total = 0;
     const char *fault = scan_terms(kind, start + (*start == '+'), &total);
-    if (fault != NULL)
+    if (fault != nullptr)
         return refuse(kind, text, fault, error);
     if (total > LARGEST_QUANTITY)
         return refuse(kind, text, "is too large", error);
@@ -167,13 +167,13 @@ bool parse_memory(const char *text, int64_t *bytes, GError **error)
 
 bool parse_duration(const char *text, int64_t *ns, GError **error)
 {
-    if (strchr(text, ':') == NULL || !g_utf8_validate(text, -1, NULL))
+    if (strchr(text, ':') == nullptr || !g_utf8_validate(text, -1, nullptr))
         return parse_whole(&DURATION, text, ns, error);
     if (g_regex_match_simple("^\\d+:\\d\\d$", text, 0, 0))
         return refuse(&DURATION, text, "is ambiguous, since it may start with hours or minutes",
                       error);
-    g_autoptr(GRegex) clock = g_regex_new("^(\\d+):([0-5]\\d):([0-5]\\d)$", 0, 0, NULL);
-    g_autofree char *with_units = g_regex_replace(clock, text, -1, 0, "\\1h\\2m\\3s", 0, NULL);
+    g_autoptr(GRegex) clock = g_regex_new("^(\\d+):([0-5]\\d):([0-5]\\d)$", 0, 0, nullptr);
+    g_autofree char *with_units = g_regex_replace(clock, text, -1, 0, "\\1h\\2m\\3s", 0, nullptr);
     return parse_whole(&DURATION, with_units, ns, error);
 }
 
@@ -201,7 +201,7 @@ bool parse_number(const char *text, double *number, GError **error)
 bool parse_price(const char *text, double *price, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autoptr(GRegex) currency = g_regex_new("\\p{Sc}|[A-Z]{3}", 0, 0, NULL);
-    g_autofree char *number = g_regex_replace_literal(currency, valid, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) currency = g_regex_new("\\p{Sc}|[A-Z]{3}", 0, 0, nullptr);
+    g_autofree char *number = g_regex_replace_literal(currency, valid, -1, 0, "", 0, nullptr);
     return parse_number(number, price, error);
 }

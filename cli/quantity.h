@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* 512M, 1.5G, 6 GB, 16GiB. Every unit is a power of 1024. */

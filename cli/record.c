@@ -17,38 +17,38 @@
 typedef struct {
     const RecordOptions *options;
     char *temporary_path; /* without the default folder there can still be a summary */
-    LiveTitle *title;     /* or NULL */
+    LiveTitle *title;     /* or null */
     pid_t own_pid;        /* of the process whose status the caller gets */
 } Target;
 
 static Recorder *create_temporary_recorder(const Target *target, const GError *cause)
 {
     if (target->options->quiet)
-        return NULL;
+        return nullptr;
     complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
-    return recorder_create(target->temporary_path, NULL);
+    return recorder_create(target->temporary_path, nullptr);
 }
 
 static Recorder *create_recorder(void *data, char **path, GError **error)
 {
     const Target *target = data;
     const RecordOptions *options = target->options;
-    g_autoptr(GError) cause = NULL;
-    *path = options->output != NULL ? g_strdup(options->output) : recordings_new_path(&cause);
-    Recorder *recorder = *path != NULL ? recorder_create(*path, &cause) : NULL;
-    if (recorder == NULL && options->output != NULL) {
+    g_autoptr(GError) cause = nullptr;
+    *path = options->output != nullptr ? g_strdup(options->output) : recordings_new_path(&cause);
+    Recorder *recorder = *path != nullptr ? recorder_create(*path, &cause) : nullptr;
+    if (recorder == nullptr && options->output != nullptr) {
         g_propagate_error(error, g_steal_pointer(&cause));
-    } else if (recorder == NULL) {
+    } else if (recorder == nullptr) {
         g_free(*path);
         *path = g_strdup(target->temporary_path);
         recorder = create_temporary_recorder(target, cause);
     }
-    if (recorder == NULL)
-        return NULL;
+    if (recorder == nullptr)
+        return nullptr;
 
     for (guint i = 0; i < options->labels->len; i++)
         recorder_add(recorder, TABLE_LABEL, &g_array_index(options->labels, Label, i));
-    for (size_t i = 0; options->config != NULL && i < options->config->stage_rule_count; i++)
+    for (size_t i = 0; options->config != nullptr && i < options->config->stage_rule_count; i++)
         recorder_add(recorder, TABLE_STAGE_RULE, &options->config->stage_rules[i]);
     return recorder;
 }
@@ -56,14 +56,14 @@ static Recorder *create_recorder(void *data, char **path, GError **error)
 static void on_started(void *data)
 {
     const Target *target = data;
-    if (target->options->output != NULL)
+    if (target->options->output != nullptr)
         recordings_remember(target->options->output);
 }
 
 static void on_sample(const Host *host, const Sample *sample, void *data)
 {
     const Target *target = data;
-    if (target->title != NULL)
+    if (target->title != nullptr)
         live_title_update(target->title, host, sample);
 }
 
@@ -78,9 +78,9 @@ static void conclude(void *data, const char *path, const GError *trouble)
     const Target *target = data;
     if (getpid() != target->own_pid)
         out_of_memory_exits("no summary: ", EXIT_SUCCESS);
-    if (trouble != NULL && !target->options->quiet)
+    if (trouble != nullptr && !target->options->quiet)
         complain("%s; the recording is incomplete", trouble->message);
-    if (path != NULL && !target->options->quiet)
+    if (path != nullptr && !target->options->quiet)
         summary_print(path);
     recordings_prune();
 }
@@ -88,7 +88,7 @@ static void conclude(void *data, const char *path, const GError *trouble)
 /* The host's trouble must not fail the build, unless an option asked for what it prevents. */
 static int run_without_recording(const RecordOptions *options, const GError *cause)
 {
-    if (options->output != NULL || options->method != NULL || options->rehearsal.cpus > 0 ||
+    if (options->output != nullptr || options->method != nullptr || options->rehearsal.cpus > 0 ||
         options->rehearsal.memory_bytes > 0) {
         complain("%s", cause->message);
         return EXIT_CANNOT_RECORD;
@@ -100,15 +100,16 @@ static int run_without_recording(const RecordOptions *options, const GError *cau
 
 int command_record(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
-    g_auto(RecordOptions) options = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(RecordOptions) options = {};
     if (!record_options_parse(&options, argc, argv, &error)) {
         complain("%s", error->message);
         return EXIT_CANNOT_RECORD;
     }
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
-    Target target = {&options, temporary_path, options.quiet ? NULL : live_title_new(), getpid()};
+    Target target = {&options, temporary_path, options.quiet ? nullptr : live_title_new(),
+                     getpid()};
     Session session = {.argv = options.command,
                        .method = options.method,
                        .rehearsal = options.rehearsal,

@@ -30,21 +30,21 @@ static const Synopsis SYNOPSIS = {
 
 static bool choose_method(RecordOptions *options, const char *name, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, nullptr, true);
     g_ptr_array_add(names, "auto");
-    for (const CaptureOps *const *method = CAPTURE_METHODS; *method != NULL; method++)
+    for (const CaptureOps *const *method = CAPTURE_METHODS; *method != nullptr; method++)
         g_ptr_array_add(names, (void *)(*method)->name);
     int index = options_choose("--capture", name ?: "auto", (const char **)names->pdata, error);
-    options->method = index > 0 ? CAPTURE_METHODS[index - 1] : NULL;
+    options->method = index > 0 ? CAPTURE_METHODS[index - 1] : nullptr;
     return index >= 0;
 }
 
 static bool split_labels(RecordOptions *options, GError **error)
 {
     options->labels = g_array_new(false, false, sizeof(Label));
-    for (char **text = options->label_text; text != NULL && *text != NULL; text++) {
+    for (char **text = options->label_text; text != nullptr && *text != nullptr; text++) {
         char *equals = strchr(*text, '=');
-        if (equals == NULL || equals == *text)
+        if (equals == nullptr || equals == *text)
             return fail(error, "--label needs KEY=VALUE, not '%s'", *text);
         *equals = '\0';
         for (char **earlier = options->label_text; earlier < text; earlier++) {
@@ -59,42 +59,42 @@ static bool split_labels(RecordOptions *options, GError **error)
 static bool read_rehearsal(Rehearsal *rehearsal, const char *cpus, const char *memory,
                            GError **error)
 {
-    if (cpus != NULL && !parse_cpus(cpus, &rehearsal->cpus, error))
+    if (cpus != nullptr && !parse_cpus(cpus, &rehearsal->cpus, error))
         return options_blame("--cpus", error);
-    return memory == NULL || parse_memory(memory, &rehearsal->memory_bytes, error) ||
+    return memory == nullptr || parse_memory(memory, &rehearsal->memory_bytes, error) ||
            options_blame("--memory", error);
 }
 
 /* Trouble with a file that the user did not name must not stop their build. */
 static bool read_config(RecordOptions *options, const char *path, GError **error)
 {
-    if (path != NULL)
-        return (options->config = config_load(path, error)) != NULL;
+    if (path != nullptr)
+        return (options->config = config_load(path, error)) != nullptr;
     if (!g_file_test(DEFAULT_CONFIG_PATH, G_FILE_TEST_IS_REGULAR))
         return true;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     options->config = config_load(DEFAULT_CONFIG_PATH, &cause);
-    if (options->config == NULL && !options->quiet)
+    if (options->config == nullptr && !options->quiet)
         complain("%s; going on without it", cause->message);
     return true;
 }
 
 static bool check_command(const Options *common, char *const *command, GError **error)
 {
-    if (common->file_count > 0 && subcommand_find(common->files[0]) != NULL)
+    if (common->file_count > 0 && subcommand_find(common->files[0]) != nullptr)
         return fail(error, "'%s' must come first, before any option", common->files[0]);
     if (common->file_count > 0)
         return fail(error,
                     "'%s' is not a buildstat command (see --help); to profile a program of that "
                     "name: buildstat -- %s ...",
                     common->files[0], common->files[0]);
-    return *command != NULL ||
+    return *command != nullptr ||
            fail(error, "no command to run; for example: buildstat -- make -j8 (see --help)");
 }
 
 static bool takes_next_word(const char *word)
 {
-    return word[0] == '-' && strchr(word, '=') == NULL && strcmp(word, "-q") != 0 &&
+    return word[0] == '-' && strchr(word, '=') == nullptr && strcmp(word, "-q") != 0 &&
            strcmp(word, "--quiet") != 0;
 }
 
@@ -110,12 +110,12 @@ bool record_options_parse(RecordOptions *options, int argc, char **argv, GError 
             own_count = i + 1;
     }
 
-    g_autofree char *capture = NULL, *config = NULL, *cpus = NULL, *memory = NULL;
+    g_autofree char *capture = nullptr, *config = nullptr, *cpus = nullptr, *memory = nullptr;
     gboolean version = false;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "The recording (default: under $XDG_STATE_HOME/buildstat)", "FILE"},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print nothing", NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print nothing", nullptr},
         {"capture", 0, 0, G_OPTION_ARG_FILENAME, &capture, "auto, bpf, ptrace or sample", "METHOD"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &config,
          "Stage rules (default: ./" DEFAULT_CONFIG_PATH ", if present)", "FILE"},
@@ -123,12 +123,12 @@ bool record_options_parse(RecordOptions *options, int argc, char **argv, GError 
          "Keep a label in the recording; may be repeated", "KEY=VALUE"},
         {"cpus", 0, 0, G_OPTION_ARG_FILENAME, &cpus, "Rehearse on fewer cores", "N"},
         {"memory", 0, 0, G_OPTION_ARG_FILENAME, &memory, "Rehearse with less memory", "SIZE"},
-        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", NULL},
-        {0},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", nullptr},
+        {},
     };
-    g_auto(Options) common = {0};
+    g_auto(Options) common = {};
     g_autofree char **own = g_memdup2(argv, (own_count + 1) * sizeof *argv);
-    own[own_count] = NULL;
+    own[own_count] = nullptr;
     if (!options_parse(&common, &SYNOPSIS, entries, own_count, own, error))
         return false;
     if (version)

@@ -7,10 +7,10 @@
 
 typedef struct {
     char **command;
-    char *output; /* or NULL */
+    char *output; /* or null */
     gboolean quiet;
-    const CaptureOps *method; /* NULL for the best that works */
-    Config *config;           /* or NULL */
+    const CaptureOps *method; /* Null for the best that works */
+    Config *config;           /* or null */
     Rehearsal rehearsal;
     GArray *labels;    /* of Label */
     char **label_text; /* owns their text */

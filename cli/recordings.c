@@ -12,24 +12,24 @@
 
 /* docs/recordings.md states these bounds. */
 enum { KEPT_PER_DIRECTORY = 20, KEPT_IN_ALL = 200, TAG_LENGTH = 12, STALE_DRAFT_S = 3600 };
-#define KEPT_BYTES (INT64_C(1) << 30)
+constexpr int64_t KEPT_BYTES = INT64_C(1) << 30;
 
 /* "20270104T015439.123456-<tag of the directory>.buildstat": names sort by time. */
 #define NAME_PATTERN "????????T??????.?????\?-????????????.buildstat"
 enum { TAG_OFFSET = sizeof "20270104T015439.123456-" - 1 };
 
-/* NULL for a user with no home, as in `docker run -u 1234`; GLib would warn on stderr. */
+/* Null for a user with no home, as in `docker run -u 1234`; GLib would warn on stderr. */
 static char *folder_path(void)
 {
-    if (*(g_getenv("XDG_STATE_HOME") ?: "") == '\0' && g_getenv("HOME") == NULL &&
-        getpwuid(getuid()) == NULL)
-        return NULL;
-    return g_build_filename(g_get_user_state_dir(), "buildstat", NULL);
+    if (*(g_getenv("XDG_STATE_HOME") ?: "") == '\0' && g_getenv("HOME") == nullptr &&
+        getpwuid(getuid()) == nullptr)
+        return nullptr;
+    return g_build_filename(g_get_user_state_dir(), "buildstat", nullptr);
 }
 
 static char *directory_tag(const char *directory)
 {
-    g_autofree char *real = realpath(directory, NULL);
+    g_autofree char *real = realpath(directory, nullptr);
     char *tag = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real ?: directory, -1);
     tag[TAG_LENGTH] = '\0';
     return tag;
@@ -49,16 +49,16 @@ static bool is_own_home(const char *folder)
 char *recordings_new_path(GError **error)
 {
     g_autofree char *folder = folder_path();
-    if (folder == NULL || !is_own_home(folder)) {
+    if (folder == nullptr || !is_own_home(folder)) {
         fail(error, "this user has no home of its own, and XDG_STATE_HOME names no other place");
-        return NULL;
+        return nullptr;
     }
     mode_t mask = umask(077);
     int made = g_mkdir_with_parents(folder, 0700);
     umask(mask);
     if (made != 0) {
         fail_errno(error, "cannot create %s", folder);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%S.%f");
@@ -68,9 +68,9 @@ char *recordings_new_path(GError **error)
 
 void recordings_remember(const char *path)
 {
-    g_autofree char *link = recordings_new_path(NULL);
-    g_autofree char *target = realpath(path, NULL);
-    if (link != NULL && target != NULL && symlink(target, link) != 0)
+    g_autofree char *link = recordings_new_path(nullptr);
+    g_autofree char *target = realpath(path, nullptr);
+    if (link != nullptr && target != nullptr && symlink(target, link) != 0)
         return; /* the recording itself is safe, and -o gave its name */
 }
 
@@ -83,11 +83,11 @@ static GPtrArray *matching_paths(const char *pattern)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = folder_path();
-    g_autoptr(GDir) entries = folder != NULL ? g_dir_open(folder, 0, NULL) : NULL;
+    g_autoptr(GDir) entries = folder != nullptr ? g_dir_open(folder, 0, nullptr) : nullptr;
     g_autoptr(GPatternSpec) spec = g_pattern_spec_new(pattern);
-    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
-        if (g_utf8_validate(name, -1, NULL) && g_pattern_spec_match_string(spec, name))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    for (const char *name; entries != nullptr && (name = g_dir_read_name(entries)) != nullptr;) {
+        if (g_utf8_validate(name, -1, nullptr) && g_pattern_spec_match_string(spec, name))
+            g_ptr_array_add(paths, g_build_filename(folder, name, nullptr));
     }
     g_ptr_array_sort(paths, newest_first);
     return paths;
@@ -101,13 +101,13 @@ static const char *tag_of(const char *path)
 GPtrArray *recordings_list(const char *directory)
 {
     g_autoptr(GPtrArray) entries = matching_paths(NAME_PATTERN);
-    g_autofree char *tag = directory != NULL ? directory_tag(directory) : g_strdup("");
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *tag = directory != nullptr ? directory_tag(directory) : g_strdup("");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < entries->len; i++) {
         /* Several links lead to a file that -o has replaced; only the newest is true. */
-        char *path = realpath(entries->pdata[i], NULL);
-        if (path != NULL && g_hash_table_add(seen, path) &&
+        char *path = realpath(entries->pdata[i], nullptr);
+        if (path != nullptr && g_hash_table_add(seen, path) &&
             g_str_has_prefix(tag_of(entries->pdata[i]), tag))
             g_ptr_array_add(paths, g_strdup(path));
     }
@@ -120,7 +120,7 @@ char *recordings_latest(GError **error)
     if (paths->len > 0)
         return g_strdup(paths->pdata[0]);
     fail(error, "no recording was made in this directory: name one, or run `buildstat -- make`");
-    return NULL;
+    return nullptr;
 }
 
 /* What a buildstat leaves if it is killed in the instant before its build starts. */
@@ -129,7 +129,8 @@ static void prune_drafts(void)
     g_autoptr(GPtrArray) drafts = matching_paths(DRAFT_PREFIX "??????");
     for (guint i = 0; i < drafts->len; i++) {
         struct stat status;
-        if (lstat(drafts->pdata[i], &status) == 0 && status.st_mtime < time(NULL) - STALE_DRAFT_S &&
+        if (lstat(drafts->pdata[i], &status) == 0 &&
+            status.st_mtime < time(nullptr) - STALE_DRAFT_S &&
             !file_is_being_recorded(drafts->pdata[i]))
             unlink(drafts->pdata[i]);
     }

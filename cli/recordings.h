@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* A new name for a build in the current directory. Makes the folders that it needs. */
 char *recordings_new_path(GError **error);
@@ -13,7 +12,7 @@ void recordings_remember(const char *path);
 /* The latest recording made in the current directory. */
 char *recordings_latest(GError **error);
 
-/* The paths of the recordings made in `directory`, or anywhere if that is NULL, newest first. */
+/* The paths of the recordings made in `directory`, or anywhere if that is null, newest first. */
 GPtrArray *recordings_list(const char *directory);
 
 /* Keeps the folder within its bounds. */

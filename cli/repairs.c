@@ -12,7 +12,7 @@
 /* The kernel's fixed inode number for the first PID namespace. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 /* Yama lets only root trace at this setting. At the next one, only a reboot helps. */
-#define YAMA_ADMIN_ONLY 2
+constexpr int YAMA_ADMIN_ONLY = 2;
 
 static bool exists(const char *path)
 {
@@ -35,25 +35,27 @@ char *repair_bpf(void)
     g_autofree char *helper = bpf_helper_path();
     g_autofree char *quoted = g_shell_quote(helper);
     if (!exists("/sys/kernel/btf/vmlinux"))
-        return NULL;
-    if (geteuid() != 0 && exists(helper) && getxattr(helper, "security.capability", NULL, 0) <= 0)
+        return nullptr;
+    if (geteuid() != 0 && exists(helper) &&
+        getxattr(helper, "security.capability", nullptr, 0) <= 0)
         return g_strdup_printf("sudo setcap cap_bpf,cap_perfmon+ep %s", quoted);
-    return host_is_container() ? g_strdup("docker run --cap-add BPF --cap-add PERFMON ...") : NULL;
+    return host_is_container() ? g_strdup("docker run --cap-add BPF --cap-add PERFMON ...")
+                               : nullptr;
 }
 
 char *repair_ptrace(void)
 {
     if (limits_value("/proc/sys/kernel/yama", "ptrace_scope") == YAMA_ADMIN_ONLY)
         return g_strdup_printf("%ssysctl kernel.yama.ptrace_scope=1", sudo());
-    return host_is_container() ? g_strdup("docker run --cap-add SYS_PTRACE ...") : NULL;
+    return host_is_container() ? g_strdup("docker run --cap-add SYS_PTRACE ...") : nullptr;
 }
 
 /* Gives the user a cgroup in `parent`, and moves the shell that runs the command into it. For its
  * children to have v2 controllers, the shell must sit one level further down. */
 static char *delegate(const char *parent, bool with_controllers)
 {
-    if (parent == NULL || geteuid() == 0 || host_is_container())
-        return NULL;
+    if (parent == nullptr || geteuid() == 0 || host_is_container())
+        return nullptr;
     g_autofree char *directory = g_strdup_printf("%s/uid-%u", parent, geteuid());
     g_autofree char *quoted = g_shell_quote(directory);
     const char *enable = "for d in .. .; do echo +cpu +memory >$d/cgroup.subtree_control; done; ";
@@ -72,11 +74,11 @@ static char *delegate_for(Hierarchy resource, bool limiting)
     bool with_controllers = limiting && hierarchy == HIERARCHY_UNIFIED;
     /* A shell that left a limited cgroup would escape its limits; beneath it, it would not see
      * them. */
-    bool limited = parent != NULL &&
+    bool limited = parent != nullptr &&
                    limits_tighter(limits_memory_bytes(parent), limits_quota_millicpus(parent)) >= 0;
-    if (parent != NULL && with_controllers)
+    if (parent != nullptr && with_controllers)
         cgroups_ascend(parent, mount.directory[hierarchy]);
-    char *command = limited ? NULL : delegate(parent, with_controllers);
+    char *command = limited ? nullptr : delegate(parent, with_controllers);
     cgroups_clear(&caller);
     cgroups_clear(&mount);
     return command;
@@ -96,15 +98,15 @@ char *repair_rehearsal(Hierarchy resource)
 char *repair_pressure(void)
 {
     g_autofree char *grubby = g_find_program_in_path("grubby");
-    if (grubby == NULL && !exists("/usr/sbin/grubby"))
-        return NULL;
+    if (grubby == nullptr && !exists("/usr/sbin/grubby"))
+        return nullptr;
     return g_strdup_printf("%sgrubby --update-kernel=ALL --args=psi=1  # then reboot", sudo());
 }
 
 char *repair_paging(void)
 {
     if (!exists("/run/systemd/system") || !exists("/sys/fs/cgroup/cgroup.controllers"))
-        return NULL;
+        return nullptr;
     return g_strdup_printf("systemd-run %s--scope buildstat -- ...",
                            geteuid() == 0 ? "" : "--user ");
 }
@@ -112,7 +114,7 @@ char *repair_paging(void)
 char *repair_io_wait(void)
 {
     if (!exists("/proc/sys/kernel/task_delayacct"))
-        return NULL;
+        return nullptr;
     return g_strdup_printf("%ssysctl kernel.task_delayacct=1%s", sudo(),
                            host_is_container() ? "  # on the host" : "");
 }

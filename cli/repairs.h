@@ -1,7 +1,5 @@
-/* The one shell command that would mend each gap on this host, or NULL where none would. */
+/* The one shell command that would mend each gap on this host, or null where none would. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "collectors/build.h"
 

@@ -54,15 +54,16 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
         {"depth", 0, 0, text, &request->depth, "Sum the stages by their first N names", "N"},
         {"sort", 0, 0, text, &request->sort, "Order by cpu, memory, read, start, ...", "METRIC"},
         {"top", 0, 0, text, &request->top, "Show N stages and N invocations", "N"},
-        {"all", 0, 0, flag, &request->all, "Show every stage and finding", NULL},
-        {"helpers", 0, 0, flag, &request->helpers, "Split invocations into cc1, as, ld, ...", NULL},
+        {"all", 0, 0, flag, &request->all, "Show every stage and finding", nullptr},
+        {"helpers", 0, 0, flag, &request->helpers, "Split invocations into cc1, as, ld, ...",
+         nullptr},
         {"rows", 0, 0, text, &request->rows, "For csv: invocations (the default) or stages",
          "WHAT"},
         {"config", 0, 0, text, &request->config, "Use this file's stage rules", "FILE"},
-        {0},
+        {},
     };
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, true);
-    for (const Format *format = FORMATS; format->name != NULL; format++)
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, nullptr, true);
+    for (const Format *format = FORMATS; format->name != nullptr; format++)
         g_ptr_array_add(names, (char *)format->name);
     Synopsis synopsis = {
         .name = "buildstat report",
@@ -79,7 +80,7 @@ static bool parse_request(Request *request, Options *options, int argc, char **a
 static bool parse_count(const char *option, const char *text, uint32_t *count, GError **error)
 {
     guint64 value = 0;
-    if (text != NULL && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, NULL))
+    if (text != nullptr && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, nullptr))
         return fail(error, "%s takes a whole number from 1 up, not '%s'", option, text);
     *count = (uint32_t)value;
     return true;
@@ -111,10 +112,10 @@ static bool parse_sort(const char *text, Measure *sort, GError **error)
 
 static bool parse_phases(const char *text, unsigned *phases, GError **error)
 {
-    const char *names[PHASE_COUNT + 1] = {NULL};
+    const char *names[PHASE_COUNT + 1] = {nullptr};
     memcpy(names, PHASE_NAMES, sizeof PHASE_NAMES);
     g_auto(GStrv) words = g_strsplit(text, ",", -1);
-    for (char **word = words; *word != NULL; word++) {
+    for (char **word = words; *word != nullptr; word++) {
         int phase = options_choose("--phase", g_strstrip(*word), names, error);
         if (phase < 0)
             return false;
@@ -125,32 +126,32 @@ static bool parse_phases(const char *text, unsigned *phases, GError **error)
 
 static bool parse_selection(const Request *request, Selection *selection, GError **error)
 {
-    static const char *const ROWS[] = {"invocations", "stages", NULL};
+    static const char *const ROWS[] = {"invocations", "stages", nullptr};
     int rows = options_choose("--rows", request->rows ?: ROWS[0], ROWS, error);
     *selection =
         (Selection){.all = request->all, .helpers = request->helpers, .stage_rows = rows > 0};
     return rows >= 0 && parse_count("--depth", request->depth, &selection->depth, error) &&
            parse_count("--top", request->top, &selection->limit, error) &&
-           (request->sort == NULL || parse_sort(request->sort, &selection->sort, error)) &&
-           (request->phases == NULL || parse_phases(request->phases, &selection->phases, error));
+           (request->sort == nullptr || parse_sort(request->sort, &selection->sort, error)) &&
+           (request->phases == nullptr || parse_phases(request->phases, &selection->phases, error));
 }
 
-/* For a build that is running: the header of the latest success of the same command, or NULL. */
+/* For a build that is running: the header of the latest success of the same command, or null. */
 static Recording *previous_run_of(const Recording *recording)
 {
     if (!recording->running)
-        return NULL;
+        return nullptr;
     g_autofree char *command = command_line(recording, recording->run.command, SIZE_MAX);
     g_autoptr(GPtrArray) paths = recordings_list(recording->run.directory);
     for (size_t i = 0; i < paths->len; i++) {
-        g_autoptr(Recording) other = recording_open_header(paths->pdata[i], NULL);
-        if (other == NULL || other->run.wait_status != 0)
+        g_autoptr(Recording) other = recording_open_header(paths->pdata[i], nullptr);
+        if (other == nullptr || other->run.wait_status != 0)
             continue;
         g_autofree char *other_command = command_line(other, other->run.command, SIZE_MAX);
         if (strcmp(command, other_command) == 0)
             return g_steal_pointer(&other);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool write_report(const Report *report, const Options *options, GError **error)
@@ -159,45 +160,46 @@ static bool write_report(const Report *report, const Options *options, GError **
     while (strcmp(format->name, options->format) != 0)
         format++;
     g_autoptr(Output) output = output_open(options->output, error);
-    if (output == NULL)
+    if (output == nullptr)
         return false;
     /* What goes to a terminal or a pager shows its own progress. */
     bool is_file =
         lseek(fileno(output->stream), 0, SEEK_CUR) >= 0 && !isatty(fileno(output->stream));
-    g_autoptr(Progress) progress = is_file ? progress_start("writing the report") : NULL;
+    g_autoptr(Progress) progress = is_file ? progress_start("writing the report") : nullptr;
     format->write(report, output->stream);
     return output_finish(output, error);
 }
 
 static bool report_on_files(int argc, char **argv, GError **error)
 {
-    g_auto(Request) request = {0};
-    g_auto(Options) options = {0};
-    Report report = {0};
+    g_auto(Request) request = {};
+    g_auto(Options) options = {};
+    Report report = {};
     if (!parse_request(&request, &options, argc, argv, error) ||
         !parse_selection(&request, &report.selection, error))
         return false;
-    g_autoptr(Config) config = request.config != NULL ? config_load(request.config, error) : NULL;
-    if (request.config != NULL && config == NULL)
+    g_autoptr(Config) config =
+        request.config != nullptr ? config_load(request.config, error) : nullptr;
+    if (request.config != nullptr && config == nullptr)
         return false;
     g_autoptr(Steps) steps = steps_new();
     for (size_t i = 0; i < MAX(options.file_count, 1); i++) {
         g_autoptr(Analysis) step = analysis_open(options.files[i], config, error);
-        if (step == NULL)
+        if (step == nullptr)
             return false;
         steps_add(steps, g_steal_pointer(&step->recording), g_steal_pointer(&step->profile));
     }
     report.profile = steps_join(steps, error);
-    if (report.profile == NULL)
+    if (report.profile == nullptr)
         return false;
     g_autoptr(Recording) previous = previous_run_of(report.profile->recording);
-    report.previous = previous != NULL ? &previous->run : NULL;
-    return (request.stage == NULL || select_stage_named(&report, request.stage, error)) &&
+    report.previous = previous != nullptr ? &previous->run : nullptr;
+    return (request.stage == nullptr || select_stage_named(&report, request.stage, error)) &&
            write_report(&report, &options, error);
 }
 
 int command_report(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     return report_on_files(argc, argv, &error) ? 0 : refuse(error);
 }

@@ -9,10 +9,10 @@
 static bool visit_file(const char *path, const RunReader *reader, GError **error)
 {
     const Config *config = reader->config;
-    bool has_rules = config != NULL && config->stage_rule_count > 0;
+    bool has_rules = config != nullptr && config->stage_rule_count > 0;
     g_autoptr(Analysis) analysis =
-        analysis_open_with(reader->build, path, has_rules ? config : NULL, error);
-    if (analysis == NULL)
+        analysis_open_with(reader->build, path, has_rules ? config : nullptr, error);
+    if (analysis == nullptr)
         return false;
     if (reader->drops_processes)
         recording_drop_processes(analysis->recording);
@@ -35,14 +35,14 @@ static bool is_run(const char *path)
 
 bool runs_visit(const char *path, const RunReader *reader, GError **error)
 {
-    if (path == NULL || !g_file_test(path, G_FILE_TEST_IS_DIR))
+    if (path == nullptr || !g_file_test(path, G_FILE_TEST_IS_DIR))
         return visit_file(path, reader, error);
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    if (folder == NULL)
+    if (folder == nullptr)
         return false;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
+    for (const char *name; (name = g_dir_read_name(folder)) != nullptr;) {
+        g_autofree char *file = g_build_filename(path, name, nullptr);
         if (name[0] != '.' && is_run(file))
             g_ptr_array_add(files, g_steal_pointer(&file));
     }

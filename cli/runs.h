@@ -5,12 +5,12 @@
 #include "report/analysis/profile.h"
 
 typedef struct {
-    const Config *config; /* may be NULL; its stage rules, if any, replace the recordings' */
+    const Config *config; /* may be null; its stage rules, if any, replace the recordings' */
     ProfileBuilder *build;
     void (*visit)(const Profile *profile, void *data);
     void *data;
     bool drops_processes; /* before the visit, to make room for what that keeps */
 } RunReader;
 
-/* Loads one run at a time, and frees it after its visit. A NULL path is the latest recording. */
+/* Loads one run at a time, and frees it after its visit. A null path is the latest recording. */
 bool runs_visit(const char *path, const RunReader *reader, GError **error);

@@ -6,9 +6,9 @@
 
 void summary_print(const char *recording_path)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Analysis) analysis = analysis_open(recording_path, NULL, &error);
-    if (analysis == NULL) {
+    g_autoptr(GError) error = nullptr;
+    g_autoptr(Analysis) analysis = analysis_open(recording_path, nullptr, &error);
+    if (analysis == nullptr) {
         complain("no summary: %s", error->message);
         return;
     }

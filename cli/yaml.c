@@ -9,10 +9,10 @@
 #include "recording/error.h"
 
 /* Real files have a few kilobytes and five levels. libyaml is quadratic in the depth. */
-#define LARGEST_FILE_BYTES (1 << 20)
-#define MOST_LEVELS 16
+constexpr int LARGEST_FILE_BYTES = 1 << 20;
+constexpr int MOST_LEVELS = 16;
 /* Merge keys can multiply the values of a small file. */
-#define MOST_VALUES 200000
+constexpr int MOST_VALUES = 200000;
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
@@ -42,7 +42,7 @@ static void node_free(void *data)
 
 void yaml_file_free(YamlFile *file)
 {
-    if (file == NULL)
+    if (file == nullptr)
         return;
     g_ptr_array_unref(file->nodes);
     g_string_chunk_free(file->storage);
@@ -52,7 +52,7 @@ void yaml_file_free(YamlFile *file)
 static bool read_bytes(const char *path, GString *bytes, GError **error)
 {
     FILE *stream = fopen(path, "re");
-    if (stream == NULL)
+    if (stream == nullptr)
         return fail_errno(error, "cannot read %s", path);
     g_string_set_size(bytes, LARGEST_FILE_BYTES + 1);
     g_string_truncate(bytes, fread(bytes->str, 1, bytes->len, stream));
@@ -83,11 +83,11 @@ static YamlNode *node_new(Loader *loader, NodeKind kind, const yaml_event_t *eve
 
 static YamlNode *read_scalar(Loader *loader, const yaml_event_t *event)
 {
-    static const char *const NULLS[] = {"", "~", "null", "Null", "NULL", NULL};
+    static const char *const NULLS[] = {"", "~", "null", "Null", "NULL", nullptr};
     const char *text = (const char *)event->data.scalar.value;
     bool empty = event->data.scalar.plain_implicit && g_strv_contains(NULLS, text);
     YamlNode *node = node_new(loader, empty ? NODE_EMPTY : NODE_TEXT, event);
-    node->text = empty ? NULL : g_string_chunk_insert(loader->file->storage, text);
+    node->text = empty ? nullptr : g_string_chunk_insert(loader->file->storage, text);
     return node;
 }
 
@@ -97,9 +97,9 @@ static YamlNode *read_alias(Loader *loader, const yaml_event_t *event, GError **
     const char *name = (const char *)event->data.alias.anchor;
     const YamlNode *anchored = g_hash_table_lookup(loader->anchors, name);
     YamlNode *node = node_new(loader, NODE_EMPTY, event);
-    if (anchored == NULL) {
+    if (anchored == nullptr) {
         yaml_fail(node, error, "there is no anchor '&%s'; quote text that starts with '*'", name);
-        return NULL;
+        return nullptr;
     }
     node->kind = anchored->kind;
     node->text = anchored->text;
@@ -129,7 +129,7 @@ static bool pair_children(Loader *loader, YamlNode *map, GError **error)
 {
     g_autoptr(GPtrArray) flat = g_steal_pointer(&map->children);
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
-    const YamlNode *merged = NULL;
+    const YamlNode *merged = nullptr;
     map->children = g_ptr_array_new();
     for (guint i = 0; i + 1 < flat->len; i += 2) {
         const YamlNode *key = flat->pdata[i];
@@ -137,7 +137,7 @@ static bool pair_children(Loader *loader, YamlNode *map, GError **error)
         if (key->kind != NODE_TEXT)
             return yaml_fail(key, error, "a key must be plain text");
         const YamlNode *earlier = g_hash_table_lookup(keys, key->text);
-        if (earlier != NULL)
+        if (earlier != nullptr)
             return yaml_fail(key, error, "'%s' was already given on line %d", key->text,
                              earlier->line);
         value->key = key->text;
@@ -148,8 +148,8 @@ static bool pair_children(Loader *loader, YamlNode *map, GError **error)
         else
             g_ptr_array_add(map->children, value);
     }
-    if (merged == NULL || merged->kind != NODE_LIST)
-        return merged == NULL || merge_map(map, keys, merged, &loader->merge_budget, error);
+    if (merged == nullptr || merged->kind != NODE_LIST)
+        return merged == nullptr || merge_map(map, keys, merged, &loader->merge_budget, error);
     for (guint i = 0; i < merged->children->len; i++) {
         if (!merge_map(map, keys, merged->children->pdata[i], &loader->merge_budget, error))
             return false;
@@ -163,12 +163,12 @@ static bool read_children(Loader *loader, YamlNode *node, int level, GError **er
 {
     if (level >= MOST_LEVELS)
         return yaml_fail(node, error, "is nested more than %d levels deep", MOST_LEVELS);
-    g_auto(yaml_event_t) event = {0};
+    g_auto(yaml_event_t) event = {};
     while (next_event(loader, &event, error)) {
         if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
             return node->kind == NODE_LIST || pair_children(loader, node, error);
         YamlNode *child = read_node(loader, &event, level + 1, error);
-        if (child == NULL)
+        if (child == nullptr)
             return false;
         g_ptr_array_add(node->children, child);
     }
@@ -179,32 +179,32 @@ static YamlNode *read_node(Loader *loader, const yaml_event_t *event, int level,
 {
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(loader, event, error);
-    YamlNode *node = NULL;
-    const yaml_char_t *anchor = NULL;
+    YamlNode *node = nullptr;
+    const yaml_char_t *anchor = nullptr;
     if (event->type == YAML_SCALAR_EVENT) {
         node = read_scalar(loader, event);
         anchor = event->data.scalar.anchor;
         const char *fault =
-            event->data.scalar.plain_implicit ? yaml_pasting_fault(node->text ?: "") : NULL;
-        if (fault != NULL) {
+            event->data.scalar.plain_implicit ? yaml_pasting_fault(node->text ?: "") : nullptr;
+        if (fault != nullptr) {
             yaml_fail(node, error, "%s", fault);
-            return NULL;
+            return nullptr;
         }
     } else {
         bool list = event->type == YAML_SEQUENCE_START_EVENT;
         node = node_new(loader, list ? NODE_LIST : NODE_MAP, event);
         anchor = list ? event->data.sequence_start.anchor : event->data.mapping_start.anchor;
         if (!read_children(loader, node, level, error))
-            return NULL;
+            return nullptr;
     }
-    if (anchor != NULL)
+    if (anchor != nullptr)
         g_hash_table_insert(loader->anchors, g_strdup((const char *)anchor), node);
     return node;
 }
 
 static bool read_documents(Loader *loader, GError **error)
 {
-    g_auto(yaml_event_t) event = {0};
+    g_auto(yaml_event_t) event = {};
     YamlFile *file = loader->file;
     file->root = node_new(loader, NODE_EMPTY, &event);
     while (next_event(loader, &event, error)) {
@@ -213,8 +213,8 @@ static bool read_documents(Loader *loader, GError **error)
         if (event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         const YamlNode *root =
-            next_event(loader, &event, error) ? read_node(loader, &event, 0, error) : NULL;
-        if (root == NULL)
+            next_event(loader, &event, error) ? read_node(loader, &event, 0, error) : nullptr;
+        if (root == nullptr)
             return false;
         if (root->kind == NODE_EMPTY)
             continue;
@@ -233,14 +233,14 @@ YamlFile *yaml_file_load(const char *path, GError **error)
     g_auto(Loader) loader = {
         .file = file,
         .path = g_string_chunk_insert(file->storage, path),
-        .bytes = g_string_new(NULL),
-        .anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .bytes = g_string_new(nullptr),
+        .anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
         .merge_budget = MOST_VALUES,
     };
     yaml_parser_initialize(&loader.parser);
     if (!read_bytes(path, loader.bytes, error))
-        return NULL;
+        return nullptr;
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.bytes->str,
                                  loader.bytes->len);
-    return read_documents(&loader, error) ? g_steal_pointer(&file) : NULL;
+    return read_documents(&loader, error) ? g_steal_pointer(&file) : nullptr;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef enum { NODE_EMPTY, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 
@@ -34,7 +33,7 @@ bool yaml_expect(const YamlNode *node, NodeKind kind, GError **error);
 typedef bool YamlReader(const YamlNode *node, void *target, GError **error);
 
 typedef struct {
-    const char *key; /* NULL ends a table */
+    const char *key; /* Null ends a table */
     YamlReader *read;
     size_t offset; /* of its member in the target */
 } YamlField;
@@ -49,7 +48,7 @@ YamlReader yaml_as_text;
 #define DEFINE_YAML_READER(name, parse)                                       \
     static bool name(const YamlNode *node, void *target, GError **error)      \
     {                                                                         \
-        g_autoptr(GError) cause = NULL;                                       \
+        g_autoptr(GError) cause = nullptr;                                    \
         return yaml_expect(node, NODE_TEXT, error) &&                         \
                (parse(node->text, target, &cause) ||                          \
                 yaml_fail(node, error, "%s: %s", node->key, cause->message)); \

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <yaml.h>
 
 /* For a parser that has failed on `bytes`. Returns false. */
 bool yaml_fail_to_parse(const yaml_parser_t *parser, const char *path, const GString *bytes,
                         GError **error);
 
-/* What a web page or a word processor has left in unquoted text, or NULL. */
+/* What a web page or a word processor has left in unquoted text, or null. */
 const char *yaml_pasting_fault(const char *text);

@@ -24,16 +24,16 @@ bool yaml_expect(const YamlNode *node, NodeKind kind, GError **error)
     };
     if (node->kind == kind || (node->kind == NODE_EMPTY && kind != NODE_TEXT))
         return true;
-    if (kind == NODE_MAP && node->kind == NODE_TEXT && strchr(node->text, ':') != NULL)
+    if (kind == NODE_MAP && node->kind == NODE_TEXT && strchr(node->text, ':') != nullptr)
         return yaml_fail(node, error, "put a space after the ':' in '%s'", node->text);
     return yaml_fail(node, error, "%s%sexpected %s, but found %s", node->key ?: "",
-                     node->key != NULL ? ": " : "", KIND_WORDS[kind], KIND_WORDS[node->kind]);
+                     node->key != nullptr ? ": " : "", KIND_WORDS[kind], KIND_WORDS[node->kind]);
 }
 
 static bool fail_unknown_key(const YamlNode *value, const YamlField *fields, GError **error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (const YamlField *field = fields; field->key != NULL; field++)
+    g_autoptr(GString) known = g_string_new(nullptr);
+    for (const YamlField *field = fields; field->key != nullptr; field++)
         g_string_append_printf(known, "%s%s", field == fields ? "" : ", ", field->key);
     return yaml_fail(value, error, "unknown key '%s'; the keys here are %s", value->key,
                      known->str);
@@ -46,9 +46,9 @@ bool yaml_read_fields(const YamlNode *map, const YamlField *fields, void *target
     for (guint i = 0; i < map->children->len; i++) {
         const YamlNode *value = map->children->pdata[i];
         const YamlField *field = fields;
-        while (field->key != NULL && strcmp(field->key, value->key) != 0)
+        while (field->key != nullptr && strcmp(field->key, value->key) != 0)
             field++;
-        if (field->key == NULL)
+        if (field->key == nullptr)
             return fail_unknown_key(value, fields, error);
         if (!field->read(value, (char *)target + field->offset, error))
             return false;

@@ -6,7 +6,7 @@
 #include "recording/clock.h"
 
 /* Unspent allowance is saved for this long, so that a short build is seen in detail. */
-#define ALLOWANCE_SAVED_NS (10 * NS_PER_S)
+constexpr int64_t ALLOWANCE_SAVED_NS = 10 * NS_PER_S;
 
 typedef struct {
     int64_t one_part_in;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A cgroup's directory in each hierarchy that matters, or NULL. On v2 there is only the first. */
+/* A cgroup's directory in each hierarchy that matters, or null. On v2 there is only the first. */
 typedef enum {
     HIERARCHY_UNIFIED,
     HIERARCHY_MEMORY,
@@ -23,7 +23,7 @@ typedef struct {
     cpu_set_t affinity;
     int64_t quota_millicpus; /* UNKNOWN without a quota */
     int64_t memory_bytes;    /* UNKNOWN without a limit */
-    char *quota_directory;   /* the cgroups that set them, or NULL */
+    char *quota_directory;   /* the cgroups that set them, or null */
     char *memory_directory;
 } Limits;
 

@@ -9,7 +9,7 @@ enum { ROOT_PROCESS = 0 };
 /* Each works on a thread of its own. */
 typedef struct {
     const char *name;
-    /* `pid` has been forked, and waits to exec the command. NULL: not available on this host. */
+    /* `pid` has been forked, and waits to exec the command. Null: not available on this host. */
     void *(*open)(pid_t pid, Recorder *recorder, GError **error);
     /* The command has ended. */
     void (*close)(void *state);
@@ -19,15 +19,15 @@ typedef struct {
 
 extern const CaptureOps BPF_CAPTURE, PTRACE_CAPTURE, SAMPLE_CAPTURE;
 
-/* Best first, ending with NULL. */
+/* Best first, ending with null. */
 extern const CaptureOps *const CAPTURE_METHODS[];
 
 typedef struct {
-    const CaptureOps *method; /* NULL where none works */
+    const CaptureOps *method; /* Null where none works */
     void *state;
 } Capture;
 
-/* Fails where the method `wanted` is not available. With NULL, takes the best that is. */
+/* Fails where the method `wanted` is not available. With null, takes the best that is. */
 bool capture_open(Capture *capture, const CaptureOps *wanted, pid_t pid, Recorder *recorder,
                   GError **error);
 void capture_close(Capture *capture);

@@ -22,27 +22,27 @@ static bool list_contains(const char *list, const char *name)
 char *cgroups_path(const char *membership, Hierarchy hierarchy)
 {
     g_auto(GStrv) lines = g_strsplit(membership, "\n", -1);
-    for (char **line = lines; *line != NULL; line++) {
+    for (char **line = lines; *line != nullptr; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
         if (g_strv_length(fields) == 3 && fields[2][0] == '/' &&
             list_contains(fields[1], HIERARCHY_CONTROLLERS[hierarchy]))
             return g_strdup(fields[2]);
     }
-    return NULL;
+    return nullptr;
 }
 
 char **cgroups_lines(const char *directory, const char *name)
 {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    g_autofree char *text = NULL;
-    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", "\n",
-                      -1);
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
+    g_autofree char *text = nullptr;
+    return g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? g_strchomp(text) : "",
+                      "\n", -1);
 }
 
 bool cgroups_enables(const char *directory, const char *controller)
 {
     g_auto(GStrv) lines = cgroups_lines(directory, "cgroup.subtree_control");
-    return lines[0] != NULL && list_contains(g_strdelimit(lines[0], " ", ','), controller);
+    return lines[0] != nullptr && list_contains(g_strdelimit(lines[0], " ", ','), controller);
 }
 
 /* A mount made outside our cgroup namespace has a root such as "/../..", which tells how deep the
@@ -54,11 +54,11 @@ static char *search_beneath(const char *point, const char *root, const char *pat
         g_string_append(pattern, "/*");
     g_string_append_c(pattern, '/');
     glob_t found;
-    if (*root != '\0' || glob(pattern->str, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &found) != 0)
-        return NULL;
+    if (*root != '\0' || glob(pattern->str, GLOB_ONLYDIR | GLOB_NOSORT, nullptr, &found) != 0)
+        return nullptr;
     g_autofree char *self = g_strdup_printf("%d", getpid());
-    char *directory = NULL;
-    for (size_t i = 0; i < found.gl_pathc && directory == NULL; i++) {
+    char *directory = nullptr;
+    for (size_t i = 0; i < found.gl_pathc && directory == nullptr; i++) {
         g_autofree char *candidate = g_canonicalize_filename(path + 1, found.gl_pathv[i]);
         g_auto(GStrv) members = cgroups_lines(candidate, "cgroup.procs");
         if (g_strv_contains((const char *const *)members, self))
@@ -68,20 +68,20 @@ static char *search_beneath(const char *point, const char *root, const char *pat
     return directory;
 }
 
-/* Where the cgroup `path` shows in a mount of the subtree `root` at `point`, or NULL. */
+/* Where the cgroup `path` shows in a mount of the subtree `root` at `point`, or null. */
 static char *locate(const char *point, const char *root, const char *path)
 {
     if (point[0] != '/')
-        return NULL;
+        return nullptr;
     size_t shared = strcmp(root, "/") == 0 ? 0 : strlen(root);
     if (strncmp(path, root, shared) != 0 || (path[shared] != '/' && path[shared] != '\0'))
-        return g_str_has_prefix(root, "/..") ? search_beneath(point, root, path) : NULL;
-    if (strstr(path + shared, "/../") != NULL || g_str_has_suffix(path + shared, "/.."))
-        return NULL;
-    g_autofree char *joined = g_build_filename(point, path + shared, NULL);
-    g_autofree char *members = g_build_filename(joined, "cgroup.procs", NULL);
+        return g_str_has_prefix(root, "/..") ? search_beneath(point, root, path) : nullptr;
+    if (strstr(path + shared, "/../") != nullptr || g_str_has_suffix(path + shared, "/.."))
+        return nullptr;
+    g_autofree char *joined = g_build_filename(point, path + shared, nullptr);
+    g_autofree char *members = g_build_filename(joined, "cgroup.procs", nullptr);
     /* mountinfo also lists mounts that later ones have covered. */
-    return access(members, F_OK) == 0 ? g_canonicalize_filename(joined, "/") : NULL;
+    return access(members, F_OK) == 0 ? g_canonicalize_filename(joined, "/") : nullptr;
 }
 
 /* g_strcompress complains of a final backslash, which the kernel never writes. */
@@ -95,7 +95,7 @@ static void parse_mount(const char *line, const char *membership, CgroupDirector
                         CgroupDirectories *mount)
 {
     const char *separator = strstr(line, " - cgroup");
-    if (separator == NULL)
+    if (separator == nullptr)
         return;
     g_auto(GStrv) head = g_strsplit(line, " ", 6);
     g_auto(GStrv) tail = g_strsplit(separator + strlen(" - "), " ", 3);
@@ -107,32 +107,32 @@ static void parse_mount(const char *line, const char *membership, CgroupDirector
         bool serves = h == HIERARCHY_UNIFIED ? strcmp(tail[0], "cgroup2") == 0
                                              : list_contains(tail[2], HIERARCHY_CONTROLLERS[h]);
         /* The first mount wins, as in libcgroup, unless this one covers it. */
-        if (!serves || (mount->directory[h] != NULL && strcmp(mount->directory[h], point) != 0))
+        if (!serves || (mount->directory[h] != nullptr && strcmp(mount->directory[h], point) != 0))
             continue;
         g_autofree char *path = cgroups_path(membership, h);
         g_free(current->directory[h]);
         g_free(mount->directory[h]);
-        current->directory[h] = path != NULL ? locate(point, root, path) : NULL;
+        current->directory[h] = path != nullptr ? locate(point, root, path) : nullptr;
         mount->directory[h] =
-            current->directory[h] != NULL ? g_canonicalize_filename(point, "/") : NULL;
+            current->directory[h] != nullptr ? g_canonicalize_filename(point, "/") : nullptr;
     }
 }
 
 void cgroups_parse(const char *membership, const char *mounts, CgroupDirectories *current,
                    CgroupDirectories *mount)
 {
-    *current = *mount = (CgroupDirectories){0};
+    *current = *mount = (CgroupDirectories){};
     g_auto(GStrv) lines = g_strsplit(mounts, "\n", -1);
-    for (char **line = lines; *line != NULL; line++)
+    for (char **line = lines; *line != nullptr; line++)
         parse_mount(*line, membership, current, mount);
 }
 
 void cgroups_find(CgroupDirectories *current, CgroupDirectories *mount)
 {
-    g_autofree char *membership = NULL;
-    g_autofree char *mounts = NULL;
-    bool readable = g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL) &&
-                    g_file_get_contents("/proc/self/mountinfo", &mounts, NULL, NULL);
+    g_autofree char *membership = nullptr;
+    g_autofree char *mounts = nullptr;
+    bool readable = g_file_get_contents("/proc/self/cgroup", &membership, nullptr, nullptr) &&
+                    g_file_get_contents("/proc/self/mountinfo", &mounts, nullptr, nullptr);
     cgroups_parse(membership, readable ? mounts : "", current, mount);
 }
 

@@ -1,8 +1,6 @@
 /* Finds the cgroup directories of this process, whatever the layout, namespace or mount. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "collectors/build.h"
 
 /* The v1 controller of each hierarchy. That of the unified one is "", as in /proc/PID/cgroup. */
@@ -15,13 +13,13 @@ void cgroups_parse(const char *membership, const char *mounts, CgroupDirectories
                    CgroupDirectories *mount);
 void cgroups_clear(CgroupDirectories *cgroups);
 
-/* The path that the text of /proc/PID/cgroup gives for `hierarchy`, or NULL. */
+/* The path that the text of /proc/PID/cgroup gives for `hierarchy`, or null. */
 char *cgroups_path(const char *membership, Hierarchy hierarchy);
 
 /* `v1` where its controller has a hierarchy of its own, and otherwise the unified one. */
 static inline Hierarchy cgroups_governing(const CgroupDirectories *cgroups, Hierarchy v1)
 {
-    return cgroups->directory[v1] != NULL ? v1 : HIERARCHY_UNIFIED;
+    return cgroups->directory[v1] != nullptr ? v1 : HIERARCHY_UNIFIED;
 }
 
 /* Shortens `directory` to its parent, unless it is `top` already. */

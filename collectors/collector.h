@@ -5,7 +5,7 @@
 #include "recording/recorder.h"
 
 typedef struct {
-    /* Reads the counters' starting values, and adds what it knows to `host`. NULL where this host
+    /* Reads the counters' starting values, and adds what it knows to `host`. Null where this host
      * lacks the source. */
     void *(*open)(const Build *build, Recorder *recorder, Host *host);
     /* Fills in its part of `sample`, which holds the parts of the collectors listed before it. */

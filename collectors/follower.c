@@ -13,7 +13,7 @@
 #include "recording/error.h"
 #include "recording/locks.h"
 
-#define MIN_INTERVAL_NS (10 * NS_PER_MS)
+constexpr int64_t MIN_INTERVAL_NS = 10 * NS_PER_MS;
 enum {
     /* The pause after a tick is this many times its cost, so sampling takes 2% of a core. */
     PAUSE_PER_COST = 50,
@@ -73,7 +73,7 @@ static void select_sightings(Follower *follower, unsigned *pids, guint count, GA
 {
     struct pids_fetch *fetch =
         TOLERATING_PROCPS_LEAK(procps_pids_select(follower->pids, pids, count, PIDS_SELECT_PID));
-    for (int i = 0; fetch != NULL && i < fetch->counts->total; i++) {
+    for (int i = 0; fetch != nullptr && i < fetch->counts->total; i++) {
         const struct pids_result *item = fetch->stacks[i]->head;
         Sighting sighting = {
             .listed_pid = item[ITEM_PID].result.s_int,
@@ -101,9 +101,9 @@ static GArray *look(Follower *follower)
 {
     g_autoptr(GHashTable) strangers = g_steal_pointer(&follower->strangers);
     g_autoptr(GArray) pids = g_array_new(false, false, sizeof(unsigned));
-    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    follower->strangers = g_hash_table_new(NULL, NULL);
-    for (const char *name; proc != NULL && (name = g_dir_read_name(proc)) != NULL;) {
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, nullptr);
+    follower->strangers = g_hash_table_new(nullptr, nullptr);
+    for (const char *name; proc != nullptr && (name = g_dir_read_name(proc)) != nullptr;) {
         int pid = (int)kernel_number(name);
         if (g_hash_table_contains(strangers, GINT_TO_POINTER(pid)))
             g_hash_table_add(follower->strangers, GINT_TO_POINTER(pid));
@@ -152,7 +152,7 @@ static bool is_the_tracers(Follower *follower, const Sighting *sighting)
     kernel_read(process_directory(sighting->pid).path, "status", status, sizeof status);
     int64_t tracer = kernel_field(status, "TracerPid");
     if (tracer == UNKNOWN || tracer == pid_in_proc(follower->adoption.tracer) ||
-        strstr(status, "\nState:\tZ") != NULL)
+        strstr(status, "\nState:\tZ") != nullptr)
         return true;
     LOCK_FOR_SCOPE(&follower->lock);
     bool requested = false;
@@ -166,13 +166,13 @@ static Followed *adopt(Follower *follower, const Sighting *sighting)
     const Followed *parent =
         g_hash_table_lookup(follower->followed, GINT_TO_POINTER(sighting->parent));
     bool is_orphan = sighting->parent == follower->adoption.reaper && sighting->parent != 0;
-    if ((parent == NULL && !is_orphan) || is_the_tracers(follower, sighting)) {
+    if ((parent == nullptr && !is_orphan) || is_the_tracers(follower, sighting)) {
         g_hash_table_add(follower->strangers, GINT_TO_POINTER(sighting->listed_pid));
-        return NULL;
+        return nullptr;
     }
     Followed *process = g_new0(Followed, 1);
     process->seen_ns = began_ns(follower, sighting);
-    process->id = recorder_fork(follower->recorder, parent != NULL ? parent->id : ROOT_PROCESS,
+    process->id = recorder_fork(follower->recorder, parent != nullptr ? parent->id : ROOT_PROCESS,
                                 sighting->pid, process->seen_ns);
     process->usage = USAGE_UNKNOWN;
     g_hash_table_insert(follower->followed, GINT_TO_POINTER(sighting->pid), process);
@@ -228,11 +228,11 @@ static void tick(Follower *follower)
     for (guint i = 0; i < sightings->len; i++) {
         const Sighting *sighting = &g_array_index(sightings, Sighting, i);
         Followed *process = g_hash_table_lookup(follower->followed, GINT_TO_POINTER(sighting->pid));
-        if (process != NULL && process->began_ticks != 0 &&
+        if (process != nullptr && process->began_ticks != 0 &&
             process->began_ticks != sighting->began_ticks)
             continue;
         process = process ?: adopt(follower, sighting);
-        if (process == NULL)
+        if (process == nullptr)
             continue;
         update(follower, process, sighting);
         if (sighting->ended)
@@ -241,7 +241,7 @@ static void tick(Follower *follower)
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, follower->followed);
-    for (void *process; g_hash_table_iter_next(&each, NULL, &process);) {
+    for (void *process; g_hash_table_iter_next(&each, nullptr, &process);) {
         if (((Followed *)process)->seen_ns != now_ns) {
             end(follower, process, now_ns);
             g_hash_table_iter_remove(&each);
@@ -272,14 +272,14 @@ static void *follow(void *data)
         int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
         pause_ns = MAX(MIN_INTERVAL_NS, cost_ns * PAUSE_PER_COST);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* What exists before the build starts is not the build, even if it is buildstat's child. */
 static void mark_everyone_a_stranger(Follower *follower)
 {
-    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    for (const char *name; proc != NULL && (name = g_dir_read_name(proc)) != NULL;) {
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, nullptr);
+    for (const char *name; proc != nullptr && (name = g_dir_read_name(proc)) != nullptr;) {
         if (kernel_number(name) > 0)
             g_hash_table_add(follower->strangers, GINT_TO_POINTER(kernel_number(name)));
     }
@@ -291,17 +291,17 @@ Follower *follower_new(Recorder *recorder, Adoption adoption, GError **error)
     follower->recorder = recorder;
     follower->adoption = adoption;
     follower->reader = exec_reader_new();
-    follower->strangers = g_hash_table_new(NULL, NULL);
-    follower->followed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    follower->strangers = g_hash_table_new(nullptr, nullptr);
+    follower->followed = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     follower->requests = g_array_new(false, false, sizeof(Request));
-    pthread_mutex_init(&follower->lock, NULL);
-    pthread_cond_init(&follower->wake, NULL);
+    pthread_mutex_init(&follower->lock, nullptr);
+    pthread_cond_init(&follower->wake, nullptr);
     mark_everyone_a_stranger(follower);
     if (procps_pids_new(&follower->pids, ITEMS, G_N_ELEMENTS(ITEMS)) < 0)
         fail(error, "libproc2 cannot read /proc");
     else
         follower->thread = g_thread_try_new("follower", follow, follower, error);
-    if (follower->thread == NULL)
+    if (follower->thread == nullptr)
         g_clear_pointer(&follower, follower_free);
     return follower;
 }
@@ -311,7 +311,7 @@ void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec 
     Request request = {pid,
                        {.id = process,
                         .seen_ns = recorder_now_ns(follower->recorder),
-                        .arguments_hash = exec != NULL ? hash_strings(exec->arguments) : 0,
+                        .arguments_hash = exec != nullptr ? hash_strings(exec->arguments) : 0,
                         .usage = USAGE_UNKNOWN}};
     request.process.usage.cpu_ns = process_cpu_ns(pid);
     pthread_mutex_lock(&follower->lock);
@@ -322,7 +322,7 @@ void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec 
 
 void follower_free(Follower *follower)
 {
-    if (follower->thread != NULL) {
+    if (follower->thread != nullptr) {
         pthread_mutex_lock(&follower->lock);
         follower->closing = true;
         pthread_cond_signal(&follower->wake);

@@ -14,7 +14,7 @@ typedef struct {
 
 Follower *follower_new(Recorder *recorder, Adoption adoption, GError **error);
 /* Follows a process that the recorder knows, and its descendants from now on. `exec` is the one
- * that was last recorded for it, or NULL if it has made none. */
+ * that was last recorded for it, or null if it has made none. */
 void follower_add(Follower *follower, pid_t pid, int64_t process, const RawExec *exec);
 /* Takes a last look, and ends the processes that have gone. */
 void follower_free(Follower *follower);

@@ -36,14 +36,15 @@ int64_t kernel_number(const char *text)
     if (*text < '0' || *text > '9')
         return UNKNOWN;
     errno = 0;
-    long long value = strtoll(text, NULL, 10);
+    long long value = strtoll(text, nullptr, 10);
     return errno == 0 ? value : UNKNOWN;
 }
 
 int64_t kernel_field(const char *text, const char *key)
 {
     size_t length = strlen(key);
-    for (const char *at = strstr(text, key); at != NULL && *at != '\0'; at = strstr(at + 1, key)) {
+    for (const char *at = strstr(text, key); at != nullptr && *at != '\0';
+         at = strstr(at + 1, key)) {
         if ((at == text || at[-1] == '\n') && (at[length] == ':' || at[length] == ' '))
             return kernel_number(at + length + 1);
     }

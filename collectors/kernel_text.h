@@ -1,7 +1,6 @@
 /* Reads the small text files of /proc and cgroupfs that our libraries do not cover. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

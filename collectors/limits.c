@@ -8,7 +8,7 @@
 #include "recording/usage.h"
 
 /* v1 spells "no limit" as the largest multiple of the page size; no real limit comes near it. */
-#define UNLIMITED_FROM (INT64_C(1) << 62)
+constexpr int64_t UNLIMITED_FROM = INT64_C(1) << 62;
 
 static int64_t finite_or_unknown(int64_t limit)
 {
@@ -51,7 +51,7 @@ int64_t limits_memory_bytes(const char *directory)
 static int64_t tightest(const char *start, const char *top, int64_t (*read)(const char *),
                         char **where)
 {
-    if (start == NULL)
+    if (start == nullptr)
         return UNKNOWN;
     g_autofree char *directory = g_strdup(start);
     int64_t limit = UNKNOWN;
@@ -84,7 +84,7 @@ static void add_hidden_memory_limit(Limits *limits, const char *top)
 void limits_read(Limits *limits, pid_t pid, const CgroupDirectories *current,
                  const CgroupDirectories *mount)
 {
-    *limits = (Limits){0};
+    *limits = (Limits){};
     /* This fails only where the kernel numbers more CPUs than a cpu_set_t holds. */
     if (sched_getaffinity(pid, sizeof limits->affinity, &limits->affinity) != 0) {
         for (long cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1; cpu >= 0; cpu--)

@@ -24,14 +24,14 @@ typedef struct {
 static Numbers numbers_of(pid_t proc_tid)
 {
     static const char KEY[] = "\nNSpid:";
-    g_autofree char *folder = proc_tid != 0 ? g_strdup_printf("/proc/%d", proc_tid) : NULL;
-    g_autofree char *path = g_strconcat(folder ?: "/proc/self", "/status", NULL);
-    g_autofree char *link = g_strconcat(folder ?: "/proc/self", "/ns/pid", NULL);
-    g_autofree char *status = NULL;
+    g_autofree char *folder = proc_tid != 0 ? g_strdup_printf("/proc/%d", proc_tid) : nullptr;
+    g_autofree char *path = g_strconcat(folder ?: "/proc/self", "/status", nullptr);
+    g_autofree char *link = g_strconcat(folder ?: "/proc/self", "/ns/pid", nullptr);
+    g_autofree char *status = nullptr;
     struct stat namespace;
     Numbers numbers = {.namespace = stat(link, &namespace) == 0 ? namespace.st_ino : 0};
-    char *at = g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, KEY) : NULL;
-    if (at == NULL)
+    char *at = g_file_get_contents(path, &status, nullptr, nullptr) ? strstr(status, KEY) : nullptr;
+    if (at == nullptr)
         return numbers;
     for (at += strlen(KEY); *at == '\t' && numbers.count <= MAX_NAMESPACE_DEPTH;)
         numbers.in[numbers.count++] = (pid_t)strtol(at, &at, 10);

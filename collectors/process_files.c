@@ -42,13 +42,13 @@ ProcDirectory thread_directory(pid_t pid, pid_t tid)
 ExecReader *exec_reader_new(void)
 {
     ExecReader *reader = g_new(ExecReader, 1);
-    reader->expanded = g_string_new(NULL);
+    reader->expanded = g_string_new(nullptr);
     return reader;
 }
 
 void exec_reader_free(ExecReader *reader)
 {
-    if (reader != NULL)
+    if (reader != nullptr)
         g_string_free(reader->expanded, true);
     g_free(reader);
 }
@@ -144,7 +144,7 @@ static void thread_read_stat(const ProcDirectory *thread, Usage *usage)
     kernel_read(thread->path, "stat", text, sizeof text);
     /* The name may itself hold blanks and parentheses. */
     const char *name_end = strrchr(text, ')');
-    if (name_end == NULL)
+    if (name_end == nullptr)
         return;
     int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
     usage->minor_faults = kernel_column(name_end + 1, STAT_MINOR);
@@ -192,7 +192,7 @@ bool process_is_running(pid_t pid, int64_t min_age_ns)
     char text[1024];
     kernel_read(process_directory(pid).path, "stat", text, sizeof text);
     const char *name_end = strrchr(text, ')');
-    if (name_end == NULL)
+    if (name_end == nullptr)
         return process_cpu_ns(pid) != UNKNOWN; /* /proc may hide it */
     int64_t start_ns = kernel_column(name_end + 1, STAT_START) * (NS_PER_S / sysconf(_SC_CLK_TCK));
     bool is_dead = name_end[2] == 'Z' && kernel_column(name_end + 1, STAT_THREADS) <= 1;
@@ -203,8 +203,8 @@ Usage process_read_usage(pid_t pid)
 {
     Usage total = USAGE_UNKNOWN;
     g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid_in_proc(pid));
-    g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
-    for (const char *tid; threads != NULL && (tid = g_dir_read_name(threads)) != NULL;) {
+    g_autoptr(GDir) threads = g_dir_open(tasks, 0, nullptr);
+    for (const char *tid; threads != nullptr && (tid = g_dir_read_name(threads)) != nullptr;) {
         Usage thread = thread_read_usage(pid, pid_from_proc((pid_t)kernel_number(tid)));
         usage_fold(&total, &thread);
     }

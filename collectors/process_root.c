@@ -18,8 +18,8 @@ Root root_at(const char *path)
 Root root_of_process(pid_t pid)
 {
     ProcDirectory process = process_directory(pid);
-    g_autofree char *namespace_path = g_strconcat(process.path, "/ns/mnt", NULL);
-    g_autofree char *path = g_strconcat(process.path, "/root", NULL);
+    g_autofree char *namespace_path = g_strconcat(process.path, "/ns/mnt", nullptr);
+    g_autofree char *path = g_strconcat(process.path, "/root", nullptr);
     int namespace = open(namespace_path, O_RDONLY | O_CLOEXEC);
     return (Root){namespace >= 0 ? root_at(path).directory : -1, namespace};
 }
@@ -36,12 +36,13 @@ static int open_without_links(int root, const char *path, int flags)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     int at = openat(root, ".", O_PATH | O_CLOEXEC), depth = 0;
-    for (char **name = names; *name != NULL && at >= 0; name++) {
+    for (char **name = names; *name != nullptr && at >= 0; name++) {
         bool up = strcmp(*name, "..") == 0;
         if (**name == '\0' || strcmp(*name, ".") == 0 || (up && depth == 0))
             continue;
         depth += up ? -1 : 1;
-        int next = openat(at, *name, O_NOFOLLOW | O_CLOEXEC | (name[1] == NULL ? flags : O_PATH));
+        int next =
+            openat(at, *name, O_NOFOLLOW | O_CLOEXEC | (name[1] == nullptr ? flags : O_PATH));
         close(at);
         at = next;
     }

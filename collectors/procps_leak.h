@@ -4,12 +4,12 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 
-#define TOLERATING_PROCPS_LEAK(call)  \
-    ({                                \
-        __lsan_disable();             \
-        __auto_type result_ = (call); \
-        __lsan_enable();              \
-        result_;                      \
+#define TOLERATING_PROCPS_LEAK(call) \
+    ({                               \
+        __lsan_disable();            \
+        auto result_ = (call);       \
+        __lsan_enable();             \
+        result_;                     \
     })
 #else
 #define TOLERATING_PROCPS_LEAK(call) (call)

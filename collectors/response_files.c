@@ -23,24 +23,25 @@ static char *read_whole(Expansion *expansion, int fd)
     struct stat status;
     /* The files of /proc have no size, and would tell of buildstat and not of the compiler. */
     if (fstat(fd, &status) != 0 || status.st_size == 0)
-        return NULL;
+        return nullptr;
     size_t size = (size_t)status.st_size;
     if (expansion->files == MAX_FILES || expansion->file_bytes + size > MAX_EXPANDED_BYTES) {
         expansion->truncated = true;
-        return NULL;
+        return nullptr;
     }
     expansion->files++;
     expansion->file_bytes += size;
     g_autofree char *text = g_malloc0(size + 1);
-    return read(fd, text, size) == (ssize_t)size ? g_steal_pointer(&text) : NULL;
+    return read(fd, text, size) == (ssize_t)size ? g_steal_pointer(&text) : nullptr;
 }
 
 static char *read_response_file(Expansion *expansion, const char *name)
 {
-    g_autofree char *path = g_build_filename(*name == '/' ? "/" : expansion->directory, name, NULL);
+    g_autofree char *path =
+        g_build_filename(*name == '/' ? "/" : expansion->directory, name, nullptr);
     int fd = *path == '/' ? root_open_file(expansion->root, path) : -1;
     if (fd < 0)
-        return NULL;
+        return nullptr;
     char *text = read_whole(expansion, fd);
     close(fd);
     return text;
@@ -50,12 +51,12 @@ static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, cons
                         int depth)
 {
     bool names_file = *word == '@' && depth < (syntax->nests ? MAX_NESTING : 1);
-    g_autofree char *text = names_file ? read_response_file(expansion, word + 1) : NULL;
-    if (text == NULL) {
+    g_autofree char *text = names_file ? read_response_file(expansion, word + 1) : nullptr;
+    if (text == nullptr) {
         g_string_append_len(expansion->words, word, (gssize)strlen(word) + 1);
         return;
     }
-    g_autoptr(GString) words = g_string_new(NULL);
+    g_autoptr(GString) words = g_string_new(nullptr);
     syntax->split(text, words);
     for (size_t at = 0; at < words->len; at += strlen(words->str + at) + 1)
         expand_word(expansion, syntax, words->str + at, depth + 1);
@@ -66,7 +67,7 @@ bool names_response_files(const RawExec *exec)
     Strings words = exec->arguments;
     /* For other programs an @file is data, such as the body that curl posts. */
     return !exec->truncated && words.size > 0 && words.data[words.size - 1] == '\0' &&
-           (memmem(words.data, words.size, "\0@", 2) != NULL ||
+           (memmem(words.data, words.size, "\0@", 2) != nullptr ||
             memmem(words.data, words.size, "\0" GO_IMPORTS_OPTION, 1 + sizeof GO_IMPORTS_OPTION)) &&
            is_toolchain_program(words.data);
 }
@@ -84,7 +85,7 @@ void read_response_files(RawExec *exec, Root root, GString *words)
         const char *word = arguments.data + at;
         expand_word(&expansion, syntax, word, 0);
         if (strcmp(previous, GO_IMPORTS_OPTION) == 0) {
-            g_autofree char *imports = g_strconcat("@", word, NULL);
+            g_autofree char *imports = g_strconcat("@", word, nullptr);
             expand_word(&expansion, &GO_IMPORTS_SYNTAX, imports, 0);
         }
         previous = word;

@@ -6,8 +6,8 @@
 static void *sample_open(pid_t pid, Recorder *recorder, GError **error)
 {
     Follower *follower = follower_new(recorder, (Adoption){.reaper = pid_of_parent(pid)}, error);
-    if (follower != NULL)
-        follower_add(follower, pid, ROOT_PROCESS, NULL);
+    if (follower != nullptr)
+        follower_add(follower, pid, ROOT_PROCESS, nullptr);
     return follower;
 }
 

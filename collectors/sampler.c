@@ -11,9 +11,9 @@ static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};
 
 /* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
  * it reaches the steady tick. A long build is still looked at every second, for its memory peak. */
-#define FIRST_TICK_NS (15 * NS_PER_MS)
-#define STEADY_TICK_NS (250 * NS_PER_MS)
-#define LONGEST_TICK_NS NS_PER_S
+constexpr int64_t FIRST_TICK_NS = 15 * NS_PER_MS;
+constexpr int64_t STEADY_TICK_NS = 250 * NS_PER_MS;
+constexpr int64_t LONGEST_TICK_NS = NS_PER_S;
 enum { EARLY_TICKS_PER_AGE = 8 };
 
 /* Ticks stretch to keep their cost to a quarter of a percent of one core in eight. But a verdict
@@ -21,7 +21,7 @@ enum { EARLY_TICKS_PER_AGE = 8 };
 enum { TICK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8, DEAREST_ONE_PART_IN = 50 };
 
 /* A sample that is not due is still kept if it raises the memory peak by this factor. */
-#define NEW_PEAK_FACTOR 1.02
+constexpr double NEW_PEAK_FACTOR = 1.02;
 
 struct Sampler {
     Recorder *recorder;
@@ -49,8 +49,8 @@ Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *li
     sampler->due_ns = UNKNOWN;
     sampler->listener = listener;
     sampler->listener_data = data;
-    pthread_mutex_init(&sampler->lock, NULL);
-    pthread_cond_init(&sampler->wake, NULL);
+    pthread_mutex_init(&sampler->lock, nullptr);
+    pthread_cond_init(&sampler->wake, nullptr);
     row_clear(TABLE_HOST, &sampler->host);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
@@ -70,7 +70,7 @@ static Sample collect(Sampler *sampler)
         sample.late_ns = MAX(sample.time_ns - sampler->due_ns, 0);
     sample.headroom_bytes = limit_watch_read(sampler->limit_watch);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
-        if (sampler->states[i] != NULL && COLLECTORS[i]->collect != NULL)
+        if (sampler->states[i] != nullptr && COLLECTORS[i]->collect != nullptr)
             COLLECTORS[i]->collect(sampler->states[i], &sample);
     }
     return sample;
@@ -82,7 +82,7 @@ static void keep(Sampler *sampler, const Sample *sample, bool last)
     sampler->peak_memory_bytes = MAX(sampler->peak_memory_bytes, sample->memory_bytes);
     recorder_add(sampler->recorder, TABLE_SAMPLE, sample);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
-        if (sampler->states[i] != NULL && COLLECTORS[i]->record != NULL)
+        if (sampler->states[i] != nullptr && COLLECTORS[i]->record != nullptr)
             COLLECTORS[i]->record(sampler->states[i], sample, last);
     }
     if (limit_watch_is_urgent(sampler->limit_watch, sample))
@@ -104,7 +104,7 @@ static int64_t tick(Sampler *sampler)
         sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR ||
         limit_watch_is_urgent(sampler->limit_watch, &sample))
         keep(sampler, &sample, false);
-    if (sampler->listener != NULL)
+    if (sampler->listener != nullptr)
         sampler->listener(&sampler->host, &sample, sampler->listener_data);
 
     int64_t steady_ns = CLAMP(age_ns / SAMPLES_PER_AGE, STEADY_TICK_NS, LONGEST_TICK_NS);
@@ -144,14 +144,14 @@ static void *run(void *sampler)
     int64_t tick_ns = FIRST_TICK_NS;
     while (await_tick(sampler, tick_ns))
         tick_ns = tick(sampler);
-    return NULL;
+    return nullptr;
 }
 
 void sampler_start(Sampler *sampler)
 {
     sampler->started = true;
     /* Without a thread, as under a tight limit on processes, the last sample still has totals. */
-    sampler->thread = g_thread_try_new("sampler", run, sampler, NULL);
+    sampler->thread = g_thread_try_new("sampler", run, sampler, nullptr);
 }
 
 void sampler_close(Sampler *sampler)
@@ -160,14 +160,14 @@ void sampler_close(Sampler *sampler)
     sampler->closing = true;
     pthread_cond_signal(&sampler->wake);
     pthread_mutex_unlock(&sampler->lock);
-    if (sampler->thread != NULL)
+    if (sampler->thread != nullptr)
         g_thread_join(sampler->thread);
     if (sampler->started) {
         Sample sample = collect(sampler);
         keep(sampler, &sample, true);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
-        if (sampler->states[i] != NULL)
+        if (sampler->states[i] != nullptr)
             COLLECTORS[i]->close(sampler->states[i]);
     }
     limit_watch_free(sampler->limit_watch);

@@ -10,6 +10,6 @@ bool status_lists_signal(const char *status, const char *field, int signal)
     char heading[16];
     snprintf(heading, sizeof heading, "\n%s:", field);
     const char *line = strstr(status, heading);
-    return line != NULL && signal > 0 && signal < NSIG &&
-           (strtoull(line + strlen(heading), NULL, 16) >> (signal - 1) & 1) != 0;
+    return line != nullptr && signal > 0 && signal < NSIG &&
+           (strtoull(line + strlen(heading), nullptr, 16) >> (signal - 1) & 1) != 0;
 }

@@ -1,11 +1,11 @@
 # The eBPF programs, and the optional helper that loads them for unprivileged users.
 BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 # From version 20, clang would by default use instructions that Linux 5.8 lacks.
-BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu11 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
+BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu23 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
     -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
     $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c target.c quota.c)
-PROJECT_FLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
+PROJECT_FLAGS += --embed-dir=$(dir $(BPF_OBJECT))
 
 all: $(BUILD)/buildstat-bpf
 
@@ -13,7 +13,7 @@ $(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.h events.h kerne
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
-$(BUILD)/collectors/bpf/programs.o: $(BPF_OBJECT)
+$(BUILD)/collectors/bpf/programs.o $(BUILD)/tidy/collectors/bpf/programs.c.ok: $(BPF_OBJECT)
 
 $(BUILD)/buildstat-bpf: $(HELPER_SOURCES:%.c=$(BUILD)/%.o)
 	$(LINK) -o $@ $^ $(LDLIBS)

@@ -1,5 +1,5 @@
 # Installs Debian's or Ubuntu's packages. Other files in mk/ add to these lists.
-BUILD_PACKAGES += gcc libc6-dev clang pkg-config libglib2.0-dev libsqlite3-dev libjson-c-dev \
+BUILD_PACKAGES += gcc libc6-dev clang-22 pkg-config libglib2.0-dev libsqlite3-dev libjson-c-dev \
     libyaml-dev libcgroup-dev libproc2-dev libbpf-dev libelf-dev zlib1g-dev
 
 INSTALL_PACKAGES = @mk/install_packages.sh '$(sort $(BUILD_PACKAGES) $(1))' '$(sort $(2))'

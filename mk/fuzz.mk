@@ -1,6 +1,6 @@
 # `make fuzz` runs each fuzzer for FUZZ_SECONDS, and `make fuzz FUZZERS=commands` just one. What
 # they learn, and any input that fails, stays under build/fuzz.
-TEST_PACKAGES += libclang-rt-dev
+TEST_PACKAGES += libclang-rt-22-dev
 FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzz

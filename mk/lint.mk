@@ -1,6 +1,8 @@
-LINT_PACKAGES += clang-format clang-tidy shellcheck flake8 mypy
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
+LINT_PACKAGES += clang-format-22 clang-tidy-22 shellcheck flake8 mypy
 
-FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name vendor -prune -o \
+FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name node_modules -prune -o \
     -type f \( $(1) \) -print | cut -c3- | sort)
 C_FILES := $(call FIND_SOURCE,-name '*.[ch]')
 PYTHON_FILES := $(call FIND_SOURCE,-name '*.py')
@@ -15,13 +17,13 @@ TIDY_FLAGS = $(PROJECT_FLAGS)
 lint: lint-format lint-layers lint-scripts lint-tidy
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 lint-tidy: $(TIDY_STAMPS)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 lint-scripts:
@@ -45,4 +47,4 @@ lint-layers:
 	@$(call MAY_INCLUDE,cli,cli|wrapper|collectors|report|recording|toolchains)
 
 format:
-	clang-format -i $(C_FILES)
+	$(CLANG_FORMAT) -i $(C_FILES)

@@ -1,5 +1,7 @@
 #include "recording/cancelled_writes.h"
 
+#include <stdckdint.h>
+
 #include "recording/clock.h"
 
 /* A temporary file is deleted soon, by its writer or a close relative: gcc deletes what cc1 wrote,
@@ -7,7 +9,7 @@
 enum { MOST_GENERATIONS = 6, MOST_RELATIVES = 32 };
 enum { SIZE_CLASSES = 64 };
 /* The samples hear of a process's last writes at most this long after its end. */
-#define SAMPLE_LAG_NS (100 * NS_PER_MS)
+constexpr int64_t SAMPLE_LAG_NS = 100 * NS_PER_MS;
 /* The kernel counts dirty pages in batches for each core, so less than this proves nothing. */
 enum { DIRTY_ERROR_BYTES = 1 << 20 };
 
@@ -106,7 +108,7 @@ static void list_by_size(Ledger *ledger, int32_t process)
 
 static int64_t cancel_among_largest(Ledger *ledger, int64_t bytes)
 {
-    for (int class = SIZE_CLASSES - 1; class >= 0; class --) {
+    for (int class = SIZE_CLASSES - 1; class >= 0; class--) {
         while (bytes > 0 && ledger->first_of_size[class] != NONE) {
             int32_t process = ledger->first_of_size[class];
             ledger->first_of_size[class] = ledger->writers[process].next_of_size;
@@ -235,21 +237,21 @@ static int64_t most_surviving_bytes(const Host *host, const Sample *last)
         last->dirty_bytes != UNKNOWN ? last->dirty_bytes : last->shared_dirty_bytes;
     int64_t bytes;
     if (dirty_bytes == UNKNOWN || last->written_back_pages == UNKNOWN || host->page_bytes <= 0 ||
-        __builtin_mul_overflow(last->written_back_pages, host->page_bytes, &bytes))
+        ckd_mul(&bytes, last->written_back_pages, host->page_bytes))
         return INT64_MAX;
     /* Only the disks count direct I/O, and only the page cache counts network file systems. */
     bytes = MAX(bytes, last->disk_write_bytes);
-    return __builtin_add_overflow(bytes, dirty_bytes, &bytes) ? INT64_MAX : bytes;
+    return ckd_add(&bytes, bytes, dirty_bytes) ? INT64_MAX : bytes;
 }
 
 /* How much of what the build cancelled it must have written itself: what exceeds all that was dirty
- * before it, or else what is missing of its writes at the end. `last` may be NULL. */
+ * before it, or else what is missing of its writes at the end. `last` may be null. */
 static int64_t own_cancelled_bytes(const Host *host, const Sample *last, int64_t written_bytes,
                                    int64_t cancelled_bytes)
 {
     int64_t bytes = host->dirty_bytes != UNKNOWN ? cancelled_bytes - host->dirty_bytes : 0;
     int64_t kept_bytes = 0;
-    if (last != NULL) {
+    if (last != nullptr) {
         bytes = MAX(bytes, written_bytes - most_surviving_bytes(host, last));
         kept_bytes = MAX(last->dirty_bytes, 0);
     }
@@ -273,7 +275,7 @@ static void remove_from(Recording *recording, const Usage *total, const Sample *
     g_autofree Writer *writers = g_new(Writer, recording->process_count);
     for (size_t i = 0; i < recording->process_count; i++)
         writers[i] = (Writer){NONE, NONE, NONE, NONE, 0};
-    Ledger ledger = {recording, writers, {0}, unattributed_bytes, allowed_bytes};
+    Ledger ledger = {recording, writers, {}, unattributed_bytes, allowed_bytes};
     for (int i = 0; i < SIZE_CLASSES; i++)
         ledger.first_of_size[i] = NONE;
 
@@ -296,7 +298,7 @@ void cancelled_writes_remove(Recording *recording)
     Usage total = USAGE_UNKNOWN;
     for (size_t i = 0; i < recording->process_count; i++)
         usage_fold(&total, &recording->processes[i].usage);
-    const Sample *last = NULL;
+    const Sample *last = nullptr;
     int64_t unseen_bytes = UNKNOWN;
     if (recording->sample_count > 0 && recording_is_complete(recording)) {
         last = &recording->samples[recording->sample_count - 1];

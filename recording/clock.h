@@ -4,9 +4,9 @@
 #include <stdint.h>
 #include <time.h>
 
-#define NS_PER_US INT64_C(1000)
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_S INT64_C(1000000000)
+constexpr int64_t NS_PER_US = 1000;
+constexpr int64_t NS_PER_MS = 1'000'000;
+constexpr int64_t NS_PER_S = 1'000'000'000;
 
 /* -1 if the clock cannot be read, as when it belongs to a process that has gone. */
 static inline int64_t clock_read_ns(clockid_t clock)

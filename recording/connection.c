@@ -34,14 +34,15 @@ int connection_check(Connection *connection, int result)
 
 static sqlite3_stmt *prepare(Connection *connection, const char *sql)
 {
-    sqlite3_stmt *query = NULL;
-    connection_check(connection, sqlite3_prepare_v2(connection->database, sql, -1, &query, NULL));
+    sqlite3_stmt *query = nullptr;
+    connection_check(connection,
+                     sqlite3_prepare_v2(connection->database, sql, -1, &query, nullptr));
     return query;
 }
 
 static bool next_row(Connection *connection, sqlite3_stmt *query)
 {
-    return query != NULL && connection_check(connection, sqlite3_step(query)) == SQLITE_ROW;
+    return query != nullptr && connection_check(connection, sqlite3_step(query)) == SQLITE_ROW;
 }
 
 int64_t connection_number(Connection *connection, const char *sql)
@@ -55,21 +56,21 @@ GPtrArray *connection_columns(Connection *connection, const char *table)
     enum { NAME = 1, HIDDEN = 6 };
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     /* This fails for a view too, and for a table whose definition read_schema has left out. */
-    if (connection_check(connection, sqlite3_table_column_metadata(connection->database, "main",
-                                                                   table, NULL, NULL, NULL, NULL,
-                                                                   NULL, NULL)) != SQLITE_OK) {
+    if (connection_check(connection, sqlite3_table_column_metadata(
+                                         connection->database, "main", table, nullptr, nullptr,
+                                         nullptr, nullptr, nullptr, nullptr)) != SQLITE_OK) {
         g_autofree char *count = g_strdup_printf(
             "SELECT count(*) FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", table);
-        return connection_number(connection, count) == 0 ? g_steal_pointer(&names) : NULL;
+        return connection_number(connection, count) == 0 ? g_steal_pointer(&names) : nullptr;
     }
     g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
     g_autoptr(sqlite3_stmt) columns = prepare(connection, sql);
     while (next_row(connection, columns)) {
         if (sqlite3_column_int(columns, HIDDEN) != 0)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(columns, NAME)));
     }
-    return names->len > 0 ? g_steal_pointer(&names) : NULL;
+    return names->len > 0 ? g_steal_pointer(&names) : nullptr;
 }
 
 static int64_t pages_fetched(const Connection *connection)
@@ -121,9 +122,9 @@ static void finish_last_commit(Connection *connection, const char *path)
     if (fd < 0)
         return;
     bool has_log = redo_log_is_in(fd, connection->file_bytes);
-    connection->image = has_log ? g_mapped_file_new_from_fd(fd, true, NULL) : NULL;
+    connection->image = has_log ? g_mapped_file_new_from_fd(fd, true, nullptr) : nullptr;
     close(fd);
-    if (connection->image == NULL) {
+    if (connection->image == nullptr) {
         connection_check(connection, has_log ? SQLITE_NOMEM : SQLITE_OK);
         return;
     }
@@ -158,27 +159,27 @@ static bool check_version(Connection *connection, const char *path, GError **err
 bool connection_open(Connection *connection, const char *path, bool running, GError **error)
 {
     /* Absolute, because SQLite gives meanings of its own to names like "file:a" and ":memory:". */
-    g_autofree char *absolute = realpath(path, NULL);
-    if (absolute == NULL)
+    g_autofree char *absolute = realpath(path, nullptr);
+    if (absolute == nullptr)
         return fail_errno(error, "cannot read %s", path);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
-    if (connection_check(
-            connection, sqlite3_open_v2(absolute, &connection->database, flags, NULL)) != SQLITE_OK)
+    if (connection_check(connection, sqlite3_open_v2(absolute, &connection->database, flags,
+                                                     nullptr)) != SQLITE_OK)
         return fail(error, "cannot read %s: %s", path, sqlite3_errmsg(connection->database));
     sqlite3 *database = connection->database;
     connection->file_bytes = size_of(path);
     if (!running)
         finish_last_commit(connection, path);
     sqlite3_busy_timeout(database, WRITER_PATIENCE_MS);
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_drop_modules(database, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+    sqlite3_drop_modules(database, nullptr);
     /* On a read-only connection, writable_schema only makes SQLite tolerate a short file, and
      * entries of the schema that it cannot parse. None of these reads the schema. */
     connection_check(connection, sqlite3_exec(database,
                                               "PRAGMA writable_schema = ON;"
                                               "PRAGMA trusted_schema = OFF;"
                                               "PRAGMA cell_size_check = ON; BEGIN",
-                                              NULL, NULL, NULL));
+                                              nullptr, nullptr, nullptr));
     if (!check_version(connection, path, error))
         return false;
     /* A recorder may have added to the file until that first query locked it. */

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <sqlite3.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The recorder keeps 1 MiB of arguments and 4 of response files; escaping can quadruple it. */
@@ -12,7 +11,7 @@ enum { MAX_COMMAND_BYTES = 24 << 20 };
 
 typedef struct {
     sqlite3 *database;
-    GMappedFile *image; /* a private copy in which the last commit is finished, or NULL */
+    GMappedFile *image; /* a private copy in which the last commit is finished, or null */
     int64_t file_bytes;
     int64_t page_bytes;
     int64_t checks_left; /* of SQLite's progress, while the schema is read */
@@ -33,6 +32,6 @@ int connection_check(Connection *connection, int result);
 /* -1 where the query gives no answer. */
 int64_t connection_number(Connection *connection, const char *sql);
 
-/* The names of a table's columns: none if there is no such table, and NULL if it is anything but
+/* The names of a table's columns: none if there is no such table, and null if it is anything but
  * a table of stored values. */
 GPtrArray *connection_columns(Connection *connection, const char *table);

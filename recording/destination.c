@@ -15,7 +15,7 @@ enum { APPLICATION_ID_OFFSET = 68 };
 
 struct Destination {
     char *path;
-    char *draft; /* NULL once published */
+    char *draft; /* Null once published */
     int fd;
 };
 
@@ -71,18 +71,18 @@ Destination *destination_claim(const char *path, GError **error)
 {
     if (*path == '\0' || g_str_equal(path, "-") || g_str_has_suffix(path, "/")) {
         fail(error, "\"%s\" is not a file name; a recording is one file", path);
-        return NULL;
+        return nullptr;
     }
     if (!may_replace(path, error))
-        return NULL;
+        return nullptr;
     /* Through a symbolic link, replace the recording and not the link. */
-    g_autofree char *target = realpath(path, NULL) ?: g_strdup(path);
+    g_autofree char *target = realpath(path, nullptr) ?: g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(target);
-    g_autofree char *draft = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", NULL);
+    g_autofree char *draft = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", nullptr);
     int fd = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0) {
         fail_errno(error, "cannot write %s", path);
-        return NULL;
+        return nullptr;
     }
     fchmod(fd, 0600); /* whatever the umask */
     struct flock lock = recorder_lock();
@@ -131,7 +131,7 @@ static void restore(const Destination *destination, off_t size, GError **error)
 void destination_release(Destination *destination, GError **error)
 {
     struct stat status;
-    if (destination->draft != NULL)
+    if (destination->draft != nullptr)
         unlink(destination->draft);
     else if (fstat(destination->fd, &status) == 0 && status.st_nlink == 0)
         restore(destination, status.st_size, error);

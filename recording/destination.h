@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define DRAFT_PREFIX ".buildstat-draft-"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Both return false, so that a caller can `return fail(...)`. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -17,14 +17,14 @@ static Exec *next_exec(const Recording *recording, int32_t exec)
 {
     const Process *process = &recording->processes[recording->execs[exec].process];
     bool is_last = (uint32_t)exec + 1 == process->first_exec + process->exec_count;
-    return is_last ? NULL : &recording->execs[exec + 1];
+    return is_last ? nullptr : &recording->execs[exec + 1];
 }
 
 int64_t exec_end_ns(const Recording *recording, int32_t exec)
 {
     const Exec *next = next_exec(recording, exec);
-    return next != NULL ? next->time_ns
-                        : recording->processes[recording->execs[exec].process].end_ns;
+    return next != nullptr ? next->time_ns
+                           : recording->processes[recording->execs[exec].process].end_ns;
 }
 
 /* The kernel's part of a process's first `cpu_ns`, taken to be spread evenly. */
@@ -43,7 +43,7 @@ Usage exec_usage(const Recording *recording, int32_t exec)
     const Usage *whole = &process->usage;
     int64_t from_ns = (uint32_t)exec > process->first_exec ? MAX(own->prior_cpu_ns, 0) : 0;
     Usage usage = *whole;
-    if (next != NULL) {
+    if (next != nullptr) {
         usage = usage_none_of(whole);
         usage.peak_rss_bytes = next->prior_peak_rss_bytes;
         if (next->prior_cpu_ns > 0) {
@@ -64,9 +64,9 @@ void execs_settle_priors(Recording *recording)
         const MemorySample *sample = &recording->memory_samples[i];
         int32_t exec =
             exec_in_force(recording, &recording->processes[sample->process], sample->time_ns);
-        Exec *next = exec != NONE ? next_exec(recording, exec) : NULL;
+        Exec *next = exec != NONE ? next_exec(recording, exec) : nullptr;
         /* Where the capture noted nothing at the exec, the peak may be in the process's own. */
-        if (next != NULL && next->prior_cpu_ns != UNKNOWN)
+        if (next != nullptr && next->prior_cpu_ns != UNKNOWN)
             next->prior_peak_rss_bytes = MAX(next->prior_peak_rss_bytes, sample->bytes);
     }
     for (size_t i = 0; i < recording->exec_count; i++) {

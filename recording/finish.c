@@ -9,7 +9,7 @@
 #include "recording/schema.h"
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
-#define MAX_WALL_NS (366 * 24 * 3600 * NS_PER_S)
+constexpr int64_t MAX_WALL_NS = 366 * 24 * 3600 * NS_PER_S;
 /* Leaves room to add a few totals together. */
 #define MAX_TOTAL (INT64_MAX / 8)
 enum { MAX_CPUS = 1 << 16, MAX_JOBS = 1 << 20 };
@@ -18,7 +18,7 @@ static bool check_figures(TableId table, const void *rows, size_t count, GError 
 {
     for (size_t i = 0; i < count; i++) {
         const char *row = (const char *)rows + i * TABLES[table].row_size;
-        for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+        for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
             if (column->type != COLUMN_INTEGER)
                 continue;
             int64_t value = COLUMN_IN(row, column, const int64_t);
@@ -106,7 +106,7 @@ static bool settle_processes(Recording *recording, GError **error)
     return true;
 }
 
-static int compare_execs(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+static int compare_execs(const void *a, const void *b, void *)
 {
     const Exec *x = a, *y = b;
     if (x->process != y->process)
@@ -117,7 +117,7 @@ static int compare_execs(const void *a, const void *b, G_GNUC_UNUSED void *unuse
 static bool settle_execs(Recording *recording, GError **error)
 {
     if (recording->exec_count > 0)
-        qsort_r(recording->execs, recording->exec_count, sizeof(Exec), compare_execs, NULL);
+        qsort_r(recording->execs, recording->exec_count, sizeof(Exec), compare_execs, nullptr);
     for (size_t i = 0; i < recording->exec_count; i++) {
         Exec *exec = &recording->execs[i];
         if (exec->process < 0 || exec->process >= (int64_t)recording->process_count)
@@ -183,15 +183,15 @@ static bool settle_text(Recording *recording, GError **error)
     recording->run.directory = recording->run.directory ?: "";
     recording->run.method = recording->run.method ?: "";
     for (size_t i = 0; i < recording->label_count; i++) {
-        if (recording->labels[i].key == NULL || recording->labels[i].value == NULL)
+        if (recording->labels[i].key == nullptr || recording->labels[i].value == nullptr)
             return fail(error, "a label lacks its key or value");
     }
     for (size_t i = 0; i < recording->stage_rule_count; i++) {
-        if (recording->stage_rules[i].name == NULL)
+        if (recording->stage_rules[i].name == nullptr)
             return fail(error, "a stage rule has no name");
     }
     for (size_t i = 0; i < recording->blind_spot_count; i++) {
-        if (recording->blind_spots[i].text == NULL)
+        if (recording->blind_spots[i].text == nullptr)
             return fail(error, "a blind spot has no text");
     }
     return true;

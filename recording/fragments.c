@@ -1,6 +1,5 @@
 #include "recording/fragments.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* Memory stays flat because only two generations of fragments are remembered. One that has been
@@ -19,14 +18,14 @@ struct Fragments {
 
 static GHashTable *generation_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
 }
 
 Fragments *fragments_new(void (*store)(const char *text, void *data), void *data)
 {
     Fragments fragments = {.young = generation_new(),
                            .old = generation_new(),
-                           .piece = g_string_new(NULL),
+                           .piece = g_string_new(nullptr),
                            .store = store,
                            .data = data};
     return g_memdup2(&fragments, sizeof fragments);
@@ -43,9 +42,9 @@ void fragments_free(Fragments *fragments)
 uint32_t fragments_intern(Fragments *fragments, const char *text)
 {
     void *index;
-    if (g_hash_table_lookup_extended(fragments->young, text, NULL, &index))
+    if (g_hash_table_lookup_extended(fragments->young, text, nullptr, &index))
         return GPOINTER_TO_UINT(index);
-    if (!g_hash_table_lookup_extended(fragments->old, text, NULL, &index)) {
+    if (!g_hash_table_lookup_extended(fragments->old, text, nullptr, &index)) {
         index = GUINT_TO_POINTER(fragments->count++);
         fragments->store(text, fragments->data);
     }
@@ -69,8 +68,8 @@ static size_t token_length(const char *text)
 /* Long runs of warning, feature and machine flags recur unchanged from file to file. */
 static bool is_recurring_flag(const char *token, size_t length)
 {
-    return length > 2 && token[0] == '-' && strchr("WfmOg", token[1]) != NULL &&
-           memchr(token, '/', length) == NULL && memchr(token, '.', length) == NULL;
+    return length > 2 && token[0] == '-' && strchr("WfmOg", token[1]) != nullptr &&
+           memchr(token, '/', length) == nullptr && memchr(token, '.', length) == nullptr;
 }
 
 void fragments_split(Fragments *fragments, const char *text, GArray *indices)

@@ -143,7 +143,7 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
 
     Command own = moved_command(joined, step->run.command, offsets);
     if (command->len > 0)
-        g_array_append_vals(command, &(uint32_t){0}, 1);
+        g_array_append_vals(command, &(uint32_t){}, 1);
     g_array_append_vals(command, own.fragments, own.count);
 }
 
@@ -173,12 +173,12 @@ Recording *recording_join(Recording *const *steps, size_t count, GError **error)
         longest = steps[i]->run.wall_ns > longest->run.wall_ns ? steps[i] : longest;
     g_autoptr(Recording) joined = start_joining(steps[0], longest);
     g_autoptr(GArray) command = g_array_new(false, false, sizeof(uint32_t));
-    Offsets offsets = {0};
+    Offsets offsets = {};
     for (size_t i = 0; i < count; i++)
         add_step(joined, steps[i], &offsets, command);
     joined->run.command = recording_keep_command(joined, (uint32_t *)command->data, command->len);
     joined->execs[0].command = joined->run.command;
     joined->processes[0].end_ns = joined->run.wall_ns;
     joined->processes[0].wait_status = joined->run.wait_status;
-    return recording_finish(joined, error) ? g_steal_pointer(&joined) : NULL;
+    return recording_finish(joined, error) ? g_steal_pointer(&joined) : nullptr;
 }

@@ -53,14 +53,14 @@ static bool check_shape(Loader *loader, GError **error)
 {
     Connection *connection = &loader->connection;
     g_autoptr(GPtrArray) columns = connection_columns(connection, TABLES[TABLE_RUN].name);
-    if (columns == NULL)
+    if (columns == nullptr)
         return fail(error, "its run table is not a recording's");
-    /* A row that is itself cut off reads as all NULL, and says nothing of a crash. */
+    /* A row that is itself cut off reads as all null, and says nothing of a crash. */
     loader->salvage =
         query_number(
             loader, "SELECT wait_status IS NULL AND command IS NOT NULL FROM run NOT INDEXED") == 1;
     /* SQLite notices a missing page, but reads the missing part of a page as zeros. */
-    if (!loader->salvage && connection->image == NULL &&
+    if (!loader->salvage && connection->image == nullptr &&
         connection->file_bytes % connection->page_bytes != 0)
         return fail(error, "its end is missing");
     return query_number(loader, "SELECT 1 FROM run NOT INDEXED") == 1 ||
@@ -89,14 +89,14 @@ static void read_figures(void *data)
 
 static bool read_side_by_side(Loader *loader, Loader *second, GError **error)
 {
-    FigureReader figures = {second, NULL};
+    FigureReader figures = {second, nullptr};
     SideTask *task = side_task_start(read_figures, &figures);
     bool read = read_tables(loader, ~FIGURE_TABLES, error);
     side_task_finish(task);
     connection_check(&loader->connection, second->connection.host_failure);
     recording_take_lists(loader->recording, second->recording);
     g_autoptr(GError) cause = figures.error;
-    return read && (cause == NULL || fail(error, "%s", cause->message));
+    return read && (cause == nullptr || fail(error, "%s", cause->message));
 }
 
 static bool read_everything(Loader *loader, GError **error)
@@ -106,7 +106,7 @@ static bool read_everything(Loader *loader, GError **error)
     g_auto(Loader) second = loader_new(figures);
     /* While a recording is being written, a second connection would see a later moment. */
     if (!loader->salvage && !loader->recording->running &&
-        open_database(&second, loader->recording->path, NULL) && check_shape(&second, NULL))
+        open_database(&second, loader->recording->path, nullptr) && check_shape(&second, nullptr))
         return read_side_by_side(loader, &second, error);
     return read_tables(loader, FIGURE_TABLES, error) && read_tables(loader, ~FIGURE_TABLES, error);
 }
@@ -131,7 +131,7 @@ static Recording *load(const char *path, bool (*read)(Loader *, GError **), GErr
         recording_append(
             recording, TABLE_BLIND_SPOT,
             &(BlindSpot){"Some earlier rows were lost as the recording was cut short."});
-    return loaded ? g_steal_pointer(&recording) : NULL;
+    return loaded ? g_steal_pointer(&recording) : nullptr;
 }
 
 Recording *recording_open(const char *path, GError **error)

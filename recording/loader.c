@@ -20,7 +20,7 @@ Loader loader_new(Recording *recording)
 {
     return (Loader){.recording = recording,
                     .indices = g_array_new(false, false, sizeof(uint32_t)),
-                    .latest.list = g_string_new(NULL)};
+                    .latest.list = g_string_new(nullptr)};
 }
 
 void loader_clear(Loader *loader)
@@ -63,7 +63,7 @@ static bool read_command(Loader *loader, const char *list, Command *command, GEr
 {
     if ((loader->latest.command.count == 0 || strcmp(list, loader->latest.list->str) != 0) &&
         !parse_command(loader, list, error)) {
-        loader->latest.command = (Command){0};
+        loader->latest.command = (Command){};
         return false;
     }
     loader->expanded_bytes += loader->latest.length;
@@ -75,7 +75,8 @@ static bool read_command(Loader *loader, const char *list, Command *command, GEr
 
 static const char *keep_text(Loader *loader, const char *text)
 {
-    g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    g_autofree char *mended =
+        g_utf8_validate(text, -1, nullptr) ? nullptr : g_utf8_make_valid(text, -1);
     return g_string_chunk_insert(loader->recording->storage, mended ?: text);
 }
 
@@ -158,11 +159,11 @@ static bool keep_row(Loader *loader, TableId table, void *row, GError **error)
 
 static const Column *find_column(TableId table, const char *name)
 {
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
         if (g_strcmp0(column->name, name) == 0)
             return column;
     }
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -230,7 +231,7 @@ static bool read_rows(Loader *loader, TableId table, const GPtrArray *names, con
     g_autoptr(GString) sql = g_string_new("SELECT take_row(_rowid_");
     for (guint i = 0, known = 0; i < names->len; i++) {
         columns[known] = find_column(table, names->pdata[i]);
-        if (columns[known] != NULL)
+        if (columns[known] != nullptr)
             g_string_append_printf(sql, ", %s", columns[known++]->name);
     }
     g_string_append_printf(sql, ") FROM %s NOT INDEXED %s", TABLES[table].name, filter);
@@ -240,13 +241,13 @@ static bool read_rows(Loader *loader, TableId table, const GPtrArray *names, con
 
     RowReader reader = {loader, table, columns, blank, .row = row};
     Connection *connection = &loader->connection;
-    int result =
-        sqlite3_create_function(connection->database, "take_row", -1,
-                                SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader, take_row, NULL, NULL);
-    result = result ?: sqlite3_exec(connection->database, sql->str, NULL, NULL, NULL);
+    int result = sqlite3_create_function(connection->database, "take_row", -1,
+                                         SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader, take_row,
+                                         nullptr, nullptr);
+    result = result ?: sqlite3_exec(connection->database, sql->str, nullptr, nullptr, nullptr);
     connection_check(connection, result);
     loader->lost_rows |= reader.has_gap && loader->salvage;
-    if (reader.error != NULL) {
+    if (reader.error != nullptr) {
         g_propagate_error(error, reader.error);
         return false;
     }
@@ -259,7 +260,7 @@ bool read_table(Loader *loader, TableId table, const char *filter, GError **erro
 {
     const char *name = TABLES[table].name;
     g_autoptr(GPtrArray) names = connection_columns(&loader->connection, name);
-    if (names == NULL)
+    if (names == nullptr)
         return fail(error, "its %s table is not a recording's", name);
     if (names->len == 0)
         return (table != TABLE_RUN && table != TABLE_PROCESS && table != TABLE_EXEC &&

@@ -14,9 +14,9 @@ static GArray *list_cuts(const Recording *recording)
     GArray *cuts = g_array_new(false, false, sizeof(Cut));
     for (size_t i = 0; i < recording->pause_count; i++) {
         const Pause *pause = &recording->pauses[i];
-        Cut *last = cuts->len > 0 ? &g_array_index(cuts, Cut, cuts->len - 1) : NULL;
-        int64_t earlier_ns = last != NULL ? last->earlier_ns + last->end_ns - last->start_ns : 0;
-        if (last != NULL && pause->start_ns <= last->end_ns)
+        Cut *last = cuts->len > 0 ? &g_array_index(cuts, Cut, cuts->len - 1) : nullptr;
+        int64_t earlier_ns = last != nullptr ? last->earlier_ns + last->end_ns - last->start_ns : 0;
+        if (last != nullptr && pause->start_ns <= last->end_ns)
             last->end_ns = pause->time_ns;
         else if (pause->start_ns >= 0 && pause->start_ns < pause->time_ns)
             g_array_append_vals(cuts, &(Cut){pause->start_ns, pause->time_ns, earlier_ns}, 1);
@@ -24,7 +24,7 @@ static GArray *list_cuts(const Recording *recording)
     return cuts;
 }
 
-/* The last that starts before `time_ns`, or NULL. */
+/* The last that starts before `time_ns`, or null. */
 static const Cut *cut_before(const GArray *cuts, int64_t time_ns)
 {
     guint low = 0, high = cuts->len;
@@ -35,20 +35,20 @@ static const Cut *cut_before(const GArray *cuts, int64_t time_ns)
         else
             high = middle;
     }
-    return low > 0 ? &g_array_index(cuts, Cut, low - 1) : NULL;
+    return low > 0 ? &g_array_index(cuts, Cut, low - 1) : nullptr;
 }
 
 static bool is_paused(const GArray *cuts, int64_t time_ns)
 {
     const Cut *cut = cut_before(cuts, time_ns);
-    return cut != NULL && time_ns < cut->end_ns;
+    return cut != nullptr && time_ns < cut->end_ns;
 }
 
 static int64_t unpaused_ns(const GArray *cuts, int64_t time_ns)
 {
     const Cut *cut = cut_before(cuts, time_ns);
-    return cut != NULL ? time_ns - cut->earlier_ns - (MIN(time_ns, cut->end_ns) - cut->start_ns)
-                       : time_ns;
+    return cut != nullptr ? time_ns - cut->earlier_ns - (MIN(time_ns, cut->end_ns) - cut->start_ns)
+                          : time_ns;
 }
 
 /* The time between two readings of a counter. */
@@ -88,7 +88,7 @@ static int64_t growth_of(int64_t before, int64_t after)
 static Sample paused_growth(const Sample *before, const Sample *after, Interval interval,
                             int64_t cores)
 {
-    Sample paused = {0};
+    Sample paused = {};
 #define X(name) paused.name = paused_part(growth_of(before->name, after->name), interval);
     SAMPLE_COUNTERS(X)
 #undef X
@@ -105,7 +105,7 @@ static Sample paused_growth(const Sample *before, const Sample *after, Interval 
 
 static void cut_samples(Recording *recording, const GArray *cuts)
 {
-    Sample before = {0}, removed = {0};
+    Sample before = {}, removed = {};
     int64_t most_memory_bytes = UNKNOWN; /* since the last sample that was kept */
     size_t kept = 0;
     for (size_t i = 0; i < recording->sample_count; i++) {
@@ -172,8 +172,9 @@ static void cut_neighbours(Recording *recording, const GArray *cuts)
 
 static void cut_times(const GArray *cuts, TableId table, void *rows, size_t count)
 {
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
-        if (!g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", NULL}, column->name))
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        if (!g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", nullptr},
+                             column->name))
             continue;
         for (size_t i = 0; i < count; i++) {
             int64_t *time_ns =

@@ -52,19 +52,19 @@ struct Recorder {
 Recorder *recorder_create(const char *path, GError **error)
 {
     Store *store = store_create(path, error);
-    if (store == NULL)
-        return NULL;
+    if (store == nullptr)
+        return nullptr;
     Recorder *recorder = g_new0(Recorder, 1);
     recorder->store = store;
     recorder->scribe = scribe_new(store);
     recorder->origin_ns = INT64_MAX; /* until it begins, the time is 0 */
-    recorder->queue = g_string_new(NULL);
-    recorder->environment = g_string_new(NULL);
-    recorder->live = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    recorder->queue = g_string_new(nullptr);
+    recorder->environment = g_string_new(nullptr);
+    recorder->live = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
+    recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     recorder->ended = USAGE_UNKNOWN;
-    pthread_mutex_init(&recorder->lock, NULL);
-    pthread_cond_init(&recorder->wake, NULL);
+    pthread_mutex_init(&recorder->lock, nullptr);
+    pthread_cond_init(&recorder->wake, nullptr);
     return recorder;
 }
 
@@ -92,7 +92,7 @@ static void enqueue(Recorder *recorder, TableId table, const void *row, size_t r
     g_string_append_len(queue, row, (gssize)row_size);
     for (size_t i = 0; i < text_count; i++)
         g_string_append_c(g_string_append_len(queue, texts[i].data ?: "", texts[i].size), '\0');
-    g_string_set_size(queue, queue->len + (-queue->len & (_Alignof(Entry) - 1)));
+    g_string_set_size(queue, queue->len + (-queue->len & (alignof(Entry) - 1)));
     ((Entry *)(queue->str + start))->size = queue->len - start;
     if (start < BATCH_BYTES && queue->len >= BATCH_BYTES)
         pthread_cond_signal(&recorder->wake);
@@ -102,10 +102,10 @@ static void enqueue_row(Recorder *recorder, TableId table, const void *row)
 {
     Strings texts[MAX_TEXT_COLUMNS];
     size_t count = 0;
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
-        const char *text = column->type == COLUMN_TEXT ? COLUMN_IN(row, column, char *) : NULL;
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        const char *text = column->type == COLUMN_TEXT ? COLUMN_IN(row, column, char *) : nullptr;
         g_assert(count < MAX_TEXT_COLUMNS);
-        if (text != NULL)
+        if (text != nullptr)
             texts[count++] = (Strings){text, strlen(text)};
     }
     enqueue(recorder, table, row, TABLES[table].row_size, texts, count);
@@ -114,8 +114,8 @@ static void enqueue_row(Recorder *recorder, TableId table, const void *row)
 static void write_row(Recorder *recorder, TableId table, void *row)
 {
     const char *text = (const char *)row + TABLES[table].row_size;
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
-        if (column->type == COLUMN_TEXT && COLUMN_IN(row, column, const char *) != NULL) {
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        if (column->type == COLUMN_TEXT && COLUMN_IN(row, column, const char *) != nullptr) {
             COLUMN_IN(row, column, const char *) = text;
             text += strlen(text) + 1;
         }
@@ -150,7 +150,7 @@ static void write_batch(Recorder *recorder, GString *batch)
 static void *write_until_closed(void *data)
 {
     Recorder *recorder = data;
-    g_autoptr(GString) batch = g_string_new(NULL);
+    g_autoptr(GString) batch = g_string_new(nullptr);
     int64_t commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
     for (bool closing = false; !closing;) {
         pthread_mutex_lock(&recorder->lock);
@@ -175,7 +175,7 @@ static void *write_until_closed(void *data)
             commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t pid)
@@ -195,7 +195,7 @@ void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t
 void recorder_publish(Recorder *recorder)
 {
     store_publish(recorder->store);
-    recorder->writer = g_thread_try_new("writer", write_until_closed, recorder, NULL);
+    recorder->writer = g_thread_try_new("writer", write_until_closed, recorder, nullptr);
     recorder->published = true;
 }
 
@@ -213,7 +213,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
     recorder->closing = true;
     pthread_cond_signal(&recorder->wake);
     pthread_mutex_unlock(&recorder->lock);
-    if (recorder->writer != NULL)
+    if (recorder->writer != nullptr)
         g_thread_join(recorder->writer);
     else if (recorder->published)
         write_until_closed(recorder);
@@ -283,7 +283,7 @@ void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t
 {
     LOCK_FOR_SCOPE(&recorder->lock);
     const LiveProcess *live = g_hash_table_lookup(recorder->live, &process);
-    if (live == NULL)
+    if (live == nullptr)
         return;
     Process row = {.id = process,
                    .end_ns = MAX(time_ns, live->start_ns),
@@ -324,7 +324,7 @@ GArray *recorder_live_processes(Recorder *recorder)
     GHashTableIter each;
     pthread_mutex_lock(&recorder->lock);
     g_hash_table_iter_init(&each, recorder->live);
-    for (void *live; g_hash_table_iter_next(&each, NULL, &live);)
+    for (void *live; g_hash_table_iter_next(&each, nullptr, &live);)
         g_array_append_vals(processes, live, 1);
     pthread_mutex_unlock(&recorder->lock);
     g_array_sort(processes, compare_ids);

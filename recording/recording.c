@@ -51,7 +51,7 @@ void recording_append(Recording *recording, TableId table, const void *row)
 void recording_take_lists(Recording *recording, Recording *other)
 {
 #define X(type, rows, count, table)                      \
-    if (recording->rows == NULL) {                       \
+    if (recording->rows == nullptr) {                    \
         recording->rows = g_steal_pointer(&other->rows); \
         recording->count = other->count;                 \
         other->count = 0;                                \
@@ -70,7 +70,7 @@ void recording_drop_processes(Recording *recording)
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count)
 {
     if (count == 0)
-        return (Command){0};
+        return (Command){};
     if (recording->command_room < count) {
         recording->command_room = MAX(count, STORAGE_BLOCK_BYTES / sizeof *fragments);
         recording->command_blocks =

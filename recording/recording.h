@@ -8,12 +8,11 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #include "recording/samples.h"
 
 /* Stands for "no such row" in an index field. */
-#define NONE INT64_C(-1)
+constexpr int64_t NONE = -1;
 
 /* A command line, as indices of the text fragments that it is made of. See recording/words.h. */
 typedef struct {
@@ -30,7 +29,7 @@ typedef struct {
     T(version)                                                                          \
     T(directory)                                                                        \
     T(method) /* "bpf", "ptrace" or "sample" */                                         \
-    T(cgroup) /* "v1", "v2", or NULL where the build had none of its own */             \
+    T(cgroup) /* "v1", "v2", or null where the build had none of its own */             \
     X(started_unix_s)                                                                   \
     X(wall_ns)                                                                          \
     X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */ \

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 void redo_log_add(GByteArray *log, int64_t offset, const void *page, size_t size);

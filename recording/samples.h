@@ -3,7 +3,7 @@
 
 #include "recording/usage.h"
 
-/* In these lists X names an integer field, which may be UNKNOWN, and T a text, which may be NULL.
+/* In these lists X names an integer field, which may be UNKNOWN, and T a text, which may be null.
  * Each becomes a struct member and a column of the same name. */
 #define INTEGER_MEMBER(name) int64_t name;
 #define TEXT_MEMBER(name) const char *name;
@@ -30,7 +30,7 @@
     X(dirty_bytes) /* on the whole host, at the start */                \
     X(page_bytes)                                                       \
     T(paging_scope)   /* of refaults, reclaimed_pages and oom_kills */  \
-    T(pressure_scope) /* of the stall times; NULL where the kernel keeps none */
+    T(pressure_scope) /* of the stall times; null where the kernel keeps none */
 
 /* These run from the start of the build. */
 #define SAMPLE_COUNTERS(X)                                                                \

@@ -7,10 +7,7 @@
 #define INTEGER(name) COLUMN(name, COLUMN_INTEGER)
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
 #define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name)},
-#define TABLE(name, keyed, ...)                                    \
-    {                                                              \
-        name, sizeof(ROW), (const Column[]){__VA_ARGS__{0}}, keyed \
-    }
+#define TABLE(name, keyed, ...) {name, sizeof(ROW), (const Column[]){__VA_ARGS__{}}, keyed}
 
 // clang-format off
 const Table TABLES[TABLE_COUNT] = {
@@ -69,7 +66,7 @@ const Table TABLES[TABLE_COUNT] = {
 
 static void clear_figures(TableId table, void *row)
 {
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
         if (column->type == COLUMN_INTEGER)
             COLUMN_IN(row, column, int64_t) = UNKNOWN;
     }

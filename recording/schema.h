@@ -10,7 +10,7 @@ enum {
 };
 
 typedef enum {
-    COLUMN_INTEGER, /* int64_t; UNKNOWN is NULL */
+    COLUMN_INTEGER, /* int64_t; UNKNOWN is null */
     COLUMN_TEXT,    /* const char * */
     COLUMN_SHARED,  /* const char *, stored as the id of a fragment */
     COLUMN_COMMAND, /* Command, stored as a JSON array of fragment ids */

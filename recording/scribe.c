@@ -23,12 +23,12 @@ Scribe *scribe_new(Store *store)
 {
     Scribe scribe = {.store = store,
                      .secrets = secrets_new(),
-                     .text = g_string_new(NULL),
+                     .text = g_string_new(nullptr),
                      .command = g_array_new(false, false, sizeof(uint32_t)),
                      .expanded = g_array_new(false, false, sizeof(uint32_t)),
                      .build_command = g_array_new(false, false, sizeof(uint32_t)),
                      .jobs = UNKNOWN};
-    for (char **variable = environ; *variable != NULL; variable++)
+    for (char **variable = environ; *variable != nullptr; variable++)
         secrets_learn(scribe.secrets, *variable);
     scribe.secrets_at_start = secrets_count(scribe.secrets);
     return g_memdup2(&scribe, sizeof scribe);
@@ -48,7 +48,7 @@ void scribe_free(Scribe *scribe)
 static void make_safe(Scribe *scribe, GString *text, void (*mask)(Secrets *, GString *))
 {
     mask(scribe->secrets, text);
-    if (g_utf8_validate_len(text->str, text->len, NULL))
+    if (g_utf8_validate_len(text->str, text->len, nullptr))
         return;
     g_autofree char *raw = g_strdup(text->str);
     g_string_truncate(text, 0);
@@ -60,7 +60,7 @@ static void make_safe(Scribe *scribe, GString *text, void (*mask)(Secrets *, GSt
 
 static void append_word(GString *text, const char *word)
 {
-    for (const char *end; (end = strchr(word, WORD_END)) != NULL; word = end + 1)
+    for (const char *end; (end = strchr(word, WORD_END)) != nullptr; word = end + 1)
         g_string_append(g_string_append_len(text, word, end - word), "\\x1F");
     g_string_append_c(g_string_append(text, word), WORD_END);
 }
@@ -77,14 +77,15 @@ static Command store_words(Scribe *scribe, Strings words, GArray *indices)
 static void read_makeflags(Scribe *scribe, const char *flags)
 {
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
-    for (char **word = words; *word != NULL && strcmp(*word, "--") != 0; word++) {
+    for (char **word = words; *word != nullptr && strcmp(*word, "--") != 0; word++) {
         const char *count = g_str_has_prefix(*word, "-j")        ? *word + strlen("-j")
                             : g_str_has_prefix(*word, "--jobs=") ? *word + strlen("--jobs=")
-                                                                 : NULL;
-        if (count != NULL && *count == '\0' && word[1] != NULL)
+                                                                 : nullptr;
+        if (count != nullptr && *count == '\0' && word[1] != nullptr)
             count = word[1];
-        if (count != NULL)
-            scribe->jobs = g_ascii_isdigit(*count) ? MIN(strtoul(count, NULL, 10), INT32_MAX) : 0;
+        if (count != nullptr)
+            scribe->jobs =
+                g_ascii_isdigit(*count) ? MIN(strtoul(count, nullptr, 10), INT32_MAX) : 0;
         scribe->jobserver |= g_str_has_prefix(*word, "--jobserver-auth=") ||
                              g_str_has_prefix(*word, "--jobserver-fds=");
     }
@@ -145,8 +146,8 @@ void scribe_row(Scribe *scribe, TableId table, const void *row)
     }
     g_autofree void *safe = g_memdup2(row, TABLES[table].row_size);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
-        if (!needs_masking(table, column) || COLUMN_IN(safe, column, const char *) == NULL)
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        if (!needs_masking(table, column) || COLUMN_IN(safe, column, const char *) == nullptr)
             continue;
         make_safe(scribe, g_string_assign(scribe->text, COLUMN_IN(safe, column, const char *)),
                   table == TABLE_BLIND_SPOT ? secrets_mask_text : secrets_mask_known);
@@ -160,8 +161,8 @@ void scribe_row(Scribe *scribe, TableId table, const void *row)
 
 Command scribe_build_command(Scribe *scribe, char *const *argv)
 {
-    g_autoptr(GString) words = g_string_new(NULL);
-    for (; *argv != NULL; argv++)
+    g_autoptr(GString) words = g_string_new(nullptr);
+    for (; *argv != nullptr; argv++)
         g_string_append_len(words, *argv, (gssize)strlen(*argv) + 1);
     return store_words(scribe, (Strings){words->str, words->len}, scribe->build_command);
 }
@@ -176,7 +177,7 @@ void scribe_finish(Scribe *scribe)
     if (secrets_count(scribe->secrets) == scribe->secrets_at_start)
         return;
     for (TableId table = 0; table < TABLE_COUNT; table++) {
-        for (const Column *column = TABLES[table].columns; column->name != NULL; column++) {
+        for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
             if (needs_masking(table, column))
                 store_overwrite(scribe->store, table, column->name, overwrite_secrets,
                                 scribe->secrets);

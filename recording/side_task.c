@@ -12,14 +12,14 @@ static void *run(void *data)
 {
     const SideTask *task = data;
     task->work(task->data);
-    return NULL;
+    return nullptr;
 }
 
 SideTask *side_task_start(void (*work)(void *data), void *data)
 {
-    SideTask *task = g_memdup2(&(SideTask){work, data, NULL}, sizeof *task);
-    task->thread = g_thread_try_new("side task", run, task, NULL);
-    if (task->thread == NULL) {
+    SideTask *task = g_memdup2(&(SideTask){work, data, nullptr}, sizeof *task);
+    task->thread = g_thread_try_new("side task", run, task, nullptr);
+    if (task->thread == nullptr) {
         errno = 0; /* or the want of a stack would be taken for a failed allocation */
         work(data);
     }
@@ -28,7 +28,7 @@ SideTask *side_task_start(void (*work)(void *data), void *data)
 
 void side_task_finish(SideTask *task)
 {
-    if (task->thread != NULL)
+    if (task->thread != nullptr)
         g_thread_join(task->thread);
     g_free(task);
 }

@@ -37,37 +37,38 @@ struct Store {
 
 static void check(Store *store, int result)
 {
-    if (result == SQLITE_OK || result == SQLITE_DONE || store->error != NULL)
+    if (result == SQLITE_OK || result == SQLITE_DONE || store->error != nullptr)
         return;
     int cause = sqlite3_system_errno(store->database);
     fail(&store->error, "cannot write %s: %s",
-         store->destination != NULL ? destination_path(store->destination) : "to memory",
+         store->destination != nullptr ? destination_path(store->destination) : "to memory",
          result == SQLITE_IOERR && cause != 0 ? g_strerror(cause) : sqlite3_errstr(result));
 }
 
 static void execute(Store *store, const char *sql)
 {
-    if (store->error == NULL)
-        check(store, sqlite3_exec(store->database, sql, NULL, NULL, NULL));
+    if (store->error == nullptr)
+        check(store, sqlite3_exec(store->database, sql, nullptr, nullptr, nullptr));
 }
 
 static void create_table(Store *store, TableId id)
 {
     const Table *table = &TABLES[id];
-    g_autoptr(GString) create = g_string_new(NULL);
-    g_autoptr(GString) insert = g_string_new(NULL);
+    g_autoptr(GString) create = g_string_new(nullptr);
+    g_autoptr(GString) insert = g_string_new(nullptr);
     g_string_printf(create, "CREATE TABLE %s (", table->name);
     g_string_printf(insert, "INSERT INTO %s VALUES (", table->name);
-    for (const Column *column = table->columns; column->name != NULL; column++) {
+    for (const Column *column = table->columns; column->name != nullptr; column++) {
         bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND;
-        const char *next = column[1].name != NULL ? ", " : ")";
+        const char *next = column[1].name != nullptr ? ", " : ")";
         g_string_append_printf(create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
                                table->keyed && column == table->columns ? " PRIMARY KEY" : "",
                                next);
         g_string_append_printf(insert, "?%s", next);
     }
     execute(store, create->str);
-    check(store, sqlite3_prepare_v2(store->database, insert->str, -1, &store->inserts[id], NULL));
+    check(store,
+          sqlite3_prepare_v2(store->database, insert->str, -1, &store->inserts[id], nullptr));
 }
 
 static void insert_fragment(const char *text, void *store)
@@ -77,16 +78,16 @@ static void insert_fragment(const char *text, void *store)
 
 Store *store_create(const char *path, GError **error)
 {
-    Destination *destination = path != NULL ? destination_claim(path, error) : NULL;
-    if (path != NULL && destination == NULL)
-        return NULL;
+    Destination *destination = path != nullptr ? destination_claim(path, error) : nullptr;
+    if (path != nullptr && destination == nullptr)
+        return nullptr;
     Store *store = g_new0(Store, 1);
     store->destination = destination;
     store->fragments = fragments_new(insert_fragment, store);
-    store->list = g_string_new(NULL);
-    check(store, sqlite3_open_v2(
-                     path != NULL ? destination_draft(destination) : ":memory:", &store->database,
-                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, new_pages_first_vfs()));
+    store->list = g_string_new(nullptr);
+    check(store, sqlite3_open_v2(path != nullptr ? destination_draft(destination) : ":memory:",
+                                 &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                 new_pages_first_vfs()));
     g_autofree char *identity =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
                         RECORDING_APPLICATION_ID, RECORDING_FORMAT_VERSION);
@@ -96,16 +97,16 @@ Store *store_create(const char *path, GError **error)
         create_table(store, table);
     execute(store, VIEWS);
     store_commit(store);
-    if (store->error == NULL)
+    if (store->error == nullptr)
         return store;
     store_close(store, error);
-    return NULL;
+    return nullptr;
 }
 
 void store_publish(Store *store)
 {
     store_commit(store);
-    if (store->error == NULL)
+    if (store->error == nullptr)
         destination_publish(store->destination, &store->error);
 }
 
@@ -145,10 +146,10 @@ static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *co
 
 void store_insert(Store *store, TableId table, const void *row)
 {
-    if (store->error != NULL)
+    if (store->error != nullptr)
         return;
     sqlite3_stmt *insert = store->inserts[table];
-    for (int i = 0; TABLES[table].columns[i].name != NULL; i++)
+    for (int i = 0; TABLES[table].columns[i].name != nullptr; i++)
         bind(store, insert, i + 1, &TABLES[table].columns[i], row);
     check(store, sqlite3_step(insert));
     sqlite3_reset(insert);
@@ -169,23 +170,23 @@ Command store_command(Store *store, const GString *text, GArray *indices)
 void store_overwrite(Store *store, TableId table, const char *column,
                      bool (*edit)(char *text, void *data), void *data)
 {
-    if (store->error != NULL)
+    if (store->error != nullptr)
         return;
     const char *name = TABLES[table].name;
     g_autofree char *query =
         g_strdup_printf("SELECT rowid, %s FROM %s WHERE %s NOT NULL", column, name, column);
-    g_autoptr(GString) text = g_string_new(NULL);
-    sqlite3_stmt *rows = NULL;
-    check(store, sqlite3_prepare_v2(store->database, query, -1, &rows, NULL));
-    while (store->error == NULL && sqlite3_step(rows) == SQLITE_ROW) {
+    g_autoptr(GString) text = g_string_new(nullptr);
+    sqlite3_stmt *rows = nullptr;
+    check(store, sqlite3_prepare_v2(store->database, query, -1, &rows, nullptr));
+    while (store->error == nullptr && sqlite3_step(rows) == SQLITE_ROW) {
         g_string_assign(text, (const char *)sqlite3_column_text(rows, 1) ?: "");
         if (!edit(text->str, data))
             continue;
         /* Unlike an UPDATE, this moves no row, and so leaves no old copy in a page's free space. */
-        sqlite3_blob *blob = NULL;
+        sqlite3_blob *blob = nullptr;
         check(store, sqlite3_blob_open(store->database, "main", name, column,
                                        sqlite3_column_int64(rows, 0), true, &blob));
-        if (blob != NULL)
+        if (blob != nullptr)
             check(store, sqlite3_blob_write(blob, text->str, (int)text->len, 0));
         sqlite3_blob_close(blob);
     }
@@ -194,17 +195,17 @@ void store_overwrite(Store *store, TableId table, const char *column,
 
 void store_commit(Store *store)
 {
-    if (store->error != NULL)
+    if (store->error != nullptr)
         return;
     /* While a reader holds the file, the rows stay in the open transaction for next time. */
-    int result = sqlite3_exec(store->database, "COMMIT; BEGIN", NULL, NULL, NULL);
+    int result = sqlite3_exec(store->database, "COMMIT; BEGIN", nullptr, nullptr, nullptr);
     if (result != SQLITE_BUSY)
         check(store, result);
 }
 
 bool store_has_failed(const Store *store)
 {
-    return store->error != NULL;
+    return store->error != nullptr;
 }
 
 bool store_close(Store *store, GError **error)
@@ -214,11 +215,11 @@ bool store_close(Store *store, GError **error)
     for (TableId table = 0; table < TABLE_COUNT; table++)
         sqlite3_finalize(store->inserts[table]);
     sqlite3_close(store->database);
-    if (store->destination != NULL)
-        destination_release(store->destination, store->error == NULL ? &store->error : NULL);
+    if (store->destination != nullptr)
+        destination_release(store->destination, store->error == nullptr ? &store->error : nullptr);
     fragments_free(store->fragments);
     g_string_free(store->list, true);
-    bool written = store->error == NULL;
+    bool written = store->error == nullptr;
     if (!written)
         g_propagate_error(error, store->error);
     g_free(store);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* A figure that the host could not give. No real figure is negative. */
-#define UNKNOWN INT64_C(-1)
+constexpr int64_t UNKNOWN = -1;
 
 typedef enum { UNIT_NS, UNIT_BYTES, UNIT_COUNT } Unit;
 typedef enum { FOLD_SUM, FOLD_MAX } Fold;
@@ -26,7 +26,8 @@ typedef enum { FOLD_SUM, FOLD_MAX } Fold;
 
 /* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
  * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk. */
-#define USAGE_FIELDS(X) USAGE_METRICS(X) X(cancelled_write_bytes, NULL, UNIT_BYTES, FOLD_SUM, NULL)
+#define USAGE_FIELDS(X) \
+    USAGE_METRICS(X) X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM, nullptr)
 
 /* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
 typedef struct {

@@ -47,7 +47,7 @@ void words_read_first(Words *words, const Recording *recording, Command command,
         words->argv[words->count++] = word;
         at += (size_t)(end - word) + 1;
     }
-    words->argv[words->count] = NULL;
+    words->argv[words->count] = nullptr;
 }
 
 void words_read(Words *words, const Recording *recording, Command command)
@@ -59,5 +59,5 @@ void words_clear(Words *words)
 {
     g_free(words->argv);
     g_free(words->text);
-    *words = (Words){0};
+    *words = (Words){};
 }

@@ -8,7 +8,7 @@
 
 /* A buffer to reuse from command to command. Start it as `g_auto(Words) words = {0};`. */
 typedef struct {
-    char **argv; /* NULL-terminated, and valid until the next read */
+    char **argv; /* Null-terminated, and valid until the next read */
     size_t count;
     char *text;
     size_t argv_capacity;

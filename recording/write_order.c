@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <sqlite3.h>
-#include <stdbool.h>
 
 #include "recording/redo_log.h"
 
@@ -80,8 +79,7 @@ static int close_file(sqlite3_file *file)
 
 static sqlite3_vfs *plain_vfs;
 
-static int open_file(G_GNUC_UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_file *file,
-                     int flags, int *granted)
+static int open_file(sqlite3_vfs *, const char *name, sqlite3_file *file, int flags, int *granted)
 {
     int result = plain_vfs->xOpen(plain_vfs, name, file, flags, granted);
     if (result != SQLITE_OK || (flags & SQLITE_OPEN_MAIN_DB) == 0)
@@ -99,8 +97,8 @@ static int open_file(G_GNUC_UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_f
 const char *new_pages_first_vfs(void)
 {
     static sqlite3_vfs vfs;
-    if (plain_vfs == NULL) {
-        plain_vfs = sqlite3_vfs_find(NULL);
+    if (plain_vfs == nullptr) {
+        plain_vfs = sqlite3_vfs_find(nullptr);
         vfs = *plain_vfs;
         vfs.szOsFile += sizeof(Ordering);
         vfs.xOpen = open_file;

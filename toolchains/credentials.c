@@ -33,19 +33,19 @@ static const char *const TOKEN_PREFIXES[] = {
     "xoxb-", "xoxp-", "AKIA", "pypi-AgE", "eyJ" /* a JWT: base64 of JSON */};
 
 static const char *const LAUNCHERS[] = {"env",  "nice", "time", "exec", "command", "sudo", "if",
-                                        "then", "else", "do",   "{",    "!",       NULL};
+                                        "then", "else", "do",   "{",    "!",       nullptr};
 
 const CredentialUse *credential_use(const char *word)
 {
     /* Most words are the names of files, and need no search. */
     const char *dot = strchr(word, '.');
-    if (dot != NULL && strcmp(dot, ".exe") != 0)
-        return NULL;
+    if (dot != nullptr && strcmp(dot, ".exe") != 0)
+        return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(USES); i++) {
         if (*USES[i].word == *word && strcmp(USES[i].word, word) == 0)
             return &USES[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 bool starts_like_known_token(const char *text)
@@ -61,5 +61,5 @@ bool starts_like_known_token(const char *text)
 bool runs_its_arguments(const char *program)
 {
     const char *slash = strrchr(program, '/');
-    return g_strv_contains(LAUNCHERS, slash != NULL ? slash + 1 : program);
+    return g_strv_contains(LAUNCHERS, slash != nullptr ? slash + 1 : program);
 }

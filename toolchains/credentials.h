@@ -1,8 +1,6 @@
 /* What particular tools do with credentials, where no name and no look would tell. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct {
     const char *word;       /* a program or a subcommand */
     const char *letters;    /* of its options that take a password, such as "p" for -p */
@@ -11,7 +9,7 @@ typedef struct {
     bool has_object_ids;    /* its long hex words name commits, containers or contents */
 } CredentialUse;
 
-/* NULL for most words. */
+/* Null for most words. */
 const CredentialUse *credential_use(const char *word);
 
 bool starts_like_known_token(const char *text);

@@ -14,14 +14,14 @@ static GRegex *toolchain;
 
 static void compile_toolchain(void)
 {
-    toolchain = g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, NULL);
+    toolchain = g_regex_new(TOOLCHAIN, G_REGEX_RAW, 0, nullptr);
 }
 
 bool is_toolchain_program(const char *program)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_toolchain);
-    return g_regex_match(toolchain, program, 0, NULL);
+    return g_regex_match(toolchain, program, 0, nullptr);
 }
 
 /* Without its folder, and without a version such as the 3.11 of python3.11. */
@@ -37,13 +37,13 @@ bool never_traces(const char *program)
     static const char *const DRIVERS[] = {"sh",   "dash",    "bash",    "ash",   "ksh",   "mksh",
                                           "zsh",  "busybox", "make",    "gmake", "bmake", "ninja",
                                           "samu", "cmake",   "cargo",   "xargs", "find",  "awk",
-                                          "gawk", "mawk",    "timeout", "flock", NULL};
+                                          "gawk", "mawk",    "timeout", "flock", nullptr};
     return is_among(program, DRIVERS) || is_toolchain_program(program);
 }
 
 bool is_interpreter(const char *program)
 {
     static const char *const INTERPRETERS[] = {"python", "pypy",   "perl", "ruby",
-                                               "node",   "luajit", "php",  NULL};
+                                               "node",   "luajit", "php",  nullptr};
     return is_among(program, INTERPRETERS);
 }

@@ -16,10 +16,10 @@ static void split_at_blanks(const char *at, GString *words, const char *quotes, 
             at += strcspn(at, "\r\n");
             continue;
         }
-        for (char quote = 0; *at != '\0' && (quote != 0 || strchr(BLANKS, *at) == NULL);) {
+        for (char quote = 0; *at != '\0' && (quote != 0 || strchr(BLANKS, *at) == nullptr);) {
             if (*at == '\\' && at[1] != '\0')
                 at = unescape(at, quote, words);
-            else if (quote != 0 ? *at == quote : strchr(quotes, *at) != NULL)
+            else if (quote != 0 ? *at == quote : strchr(quotes, *at) != nullptr)
                 quote = (char)(quote ^ *at++);
             else
                 g_string_append_c(words, *at++);
@@ -29,7 +29,7 @@ static void split_at_blanks(const char *at, GString *words, const char *quotes, 
 }
 
 /* Unlike in a shell, a backslash protects any character, also between single quotes. */
-static const char *unescape_gnu(const char *at, G_GNUC_UNUSED char quote, GString *words)
+static const char *unescape_gnu(const char *at, char, GString *words)
 {
     g_string_append_c(words, at[1]);
     return at + 2;
@@ -51,7 +51,7 @@ static const char *unescape_java(const char *at, char quote, GString *words)
     if (at[1] == '\n' || at[1] == '\r')
         return at + 1 + strspn(at + 1, BLANKS);
     const char *letter = strchr(LETTERS, at[1]);
-    g_string_append_c(words, letter != NULL ? CONTROLS[letter - LETTERS] : at[1]);
+    g_string_append_c(words, letter != nullptr ? CONTROLS[letter - LETTERS] : at[1]);
     return at + 2;
 }
 
@@ -61,7 +61,7 @@ static void split_java(const char *text, GString *words)
 }
 
 /* Backslashes are special only before a quote: each pair is one, and an odd one protects it. */
-static const char *unescape_windows(const char *at, G_GNUC_UNUSED char quote, GString *words)
+static const char *unescape_windows(const char *at, char, GString *words)
 {
     size_t count = strspn(at, "\\");
     bool before_quote = at[count] == '"';
@@ -117,7 +117,7 @@ static void split_go(const char *text, GString *words)
 static void add_go_import(const char *line, GString *words)
 {
     const char *blank = strchr(line, ' ');
-    if (*line == '#' || blank == NULL)
+    if (*line == '#' || blank == nullptr)
         return;
     g_string_append_c(g_string_append_len(words, line, blank - line), '\0');
     add_word(blank + 1, words);
@@ -136,15 +136,15 @@ static const ResponseSyntax GO = {split_go, .nests = true};
 static const ResponseSyntax RUST = {split_rust, .nests = false};
 static const ResponseSyntax JAVA = {split_java, .nests = false};
 
-/* Any other tool follows GCC. NULL marks one that runs the compiler named after it. */
+/* Any other tool follows GCC. Null marks one that runs the compiler named after it. */
 static const struct {
     const char *name;
     const ResponseSyntax *syntax;
 } TOOLS[] = {
-    {"rustc", &RUST},       {"rustdoc", &RUST},     {"javac", &JAVA}, {"kotlinc", &JAVA},
-    {"compile", &GO},       {"link", &GO},          {"asm", &GO},     {"cgo", &GO},
-    {"clang-cl", &WINDOWS}, {"lld-link", &WINDOWS}, {"ccache", NULL}, {"sccache", NULL},
-    {"distcc", NULL},       {"icecc", NULL},
+    {"rustc", &RUST},       {"rustdoc", &RUST},     {"javac", &JAVA},    {"kotlinc", &JAVA},
+    {"compile", &GO},       {"link", &GO},          {"asm", &GO},        {"cgo", &GO},
+    {"clang-cl", &WINDOWS}, {"lld-link", &WINDOWS}, {"ccache", nullptr}, {"sccache", nullptr},
+    {"distcc", nullptr},    {"icecc", nullptr},
 };
 
 static const ResponseSyntax *look_up(const char *program)

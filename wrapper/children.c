@@ -14,7 +14,7 @@ pid_t child_fork(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
     return 0;
 }
 
@@ -35,7 +35,7 @@ void child_await(Child *child, sigset_t signals)
             child_changed(child, status);
             continue;
         }
-        int signal = sigwaitinfo(&signals, NULL);
+        int signal = sigwaitinfo(&signals, nullptr);
         if (signal > 0 && signal != SIGCHLD)
             kill(child->pid, signal);
     }
@@ -43,8 +43,8 @@ void child_await(Child *child, sigset_t signals)
 
 void child_kill(pid_t pid)
 {
-    if (pid > 0 && waitpid(pid, NULL, WNOHANG) == 0) {
+    if (pid > 0 && waitpid(pid, nullptr, WNOHANG) == 0) {
         kill(pid, SIGKILL);
-        waitpid(pid, NULL, 0);
+        waitpid(pid, nullptr, 0);
     }
 }

@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <malloc.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -52,8 +51,7 @@ static bool has_relocated_code(const struct dl_phdr_info *object)
     return false;
 }
 
-static int shrink_object(struct dl_phdr_info *object, __attribute__((unused)) size_t size,
-                         __attribute__((unused)) void *unused)
+static int shrink_object(struct dl_phdr_info *object, size_t, void *)
 {
     if (has_relocated_code(object))
         return 0;
@@ -69,7 +67,7 @@ static int shrink_object(struct dl_phdr_info *object, __attribute__((unused)) si
 void footprint_shrink(void)
 {
     malloc_trim(0);
-    dl_iterate_phdr(shrink_object, NULL);
+    dl_iterate_phdr(shrink_object, nullptr);
 }
 
 void footprint_volunteer(void)

@@ -2,7 +2,6 @@
  * would have led the job's group already, and so would still be in the foreground. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct {

@@ -18,7 +18,7 @@
 #include "recording/error.h"
 
 #define NAME_PREFIX "buildstat-"
-#define NAME_DIGITS 12
+constexpr int NAME_DIGITS = 12;
 
 enum {
     GROUP_MODE = 0755,
@@ -34,7 +34,7 @@ struct Group {
     char *directory;
     char *home;
     const char *name;       /* the end of `directory`, below the mount */
-    const char *controller; /* by which libcgroup knows it, or NULL */
+    const char *controller; /* by which libcgroup knows it, or null */
     bool home_is_parent;
     /* An flock on the directory says that its owner lives. Unlike a pid, that means the same in
      * every namespace and is never reused. */
@@ -50,8 +50,7 @@ static void library_group_free(LibraryGroup *handle)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibraryGroup, library_group_free)
 
 /* The library's own logger would write to the build's stdout. */
-static void discard_log(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int level,
-                        G_GNUC_UNUSED const char *format, G_GNUC_UNUSED va_list arguments)
+static void discard_log(void *, int, const char *, va_list)
 {
 }
 
@@ -59,10 +58,10 @@ static bool library_sees(const char *controller, const char *mount)
 {
     static bool initialised;
     if (!initialised) {
-        cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, NULL);
+        cgroup_set_logger(discard_log, CGROUP_LOG_ERROR, nullptr);
         initialised = cgroup_init() == 0;
     }
-    g_autofree char *point = NULL;
+    g_autofree char *point = nullptr;
     return initialised && cgroup_get_subsys_mount_point(controller, &point) == 0 &&
            strcmp(point, mount) == 0;
 }
@@ -71,8 +70,8 @@ static const char *library_controller(Hierarchy hierarchy, const char *mount, co
 {
     const char *controller = HIERARCHY_CONTROLLERS[hierarchy];
     if (hierarchy == HIERARCHY_UNIFIED)
-        controller = cgroups_enables(parent, "memory") ? "memory" : NULL;
-    return controller != NULL && library_sees(controller, mount) ? controller : NULL;
+        controller = cgroups_enables(parent, "memory") ? "memory" : nullptr;
+    return controller != nullptr && library_sees(controller, mount) ? controller : nullptr;
 }
 
 static LibraryGroup *library_group(const Group *group)
@@ -92,7 +91,7 @@ static bool library_succeeded(int result)
 
 bool group_write(const char *directory, const char *name, const char *value)
 {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
@@ -118,7 +117,7 @@ static int open_locked(const char *directory)
 
 static bool make_directory(const Group *group, Hierarchy hierarchy)
 {
-    if (hierarchy == HIERARCHY_UNIFIED || group->controller == NULL)
+    if (hierarchy == HIERARCHY_UNIFIED || group->controller == nullptr)
         return mkdir(group->directory, GROUP_MODE) == 0;
     g_autoptr(LibraryGroup) handle = library_group(group);
     return library_succeeded(cgroup_create_cgroup(handle, true));
@@ -149,7 +148,7 @@ Group *group_create(Hierarchy hierarchy, const char *mount, const char *parent, 
         rmdir(directory);
     }
     fail_errno(error, "cannot make a cgroup in %s", parent);
-    return NULL;
+    return nullptr;
 }
 
 const char *group_directory(const Group *group)
@@ -159,7 +158,7 @@ const char *group_directory(const Group *group)
 
 static bool set_value(const Group *group, const char *name, const char *value)
 {
-    if (group->controller == NULL)
+    if (group->controller == nullptr)
         return group_write(group->directory, name, value);
     g_autoptr(LibraryGroup) handle = library_group(group);
     /* The library ignores a failure to write a value unless it was set over an earlier one. */
@@ -178,7 +177,7 @@ bool group_set(Group *group, const char *name, const char *value, GError **error
 bool group_copy(Group *group, const char *name, const char *source, GError **error)
 {
     g_auto(GStrv) lines = cgroups_lines(source, name);
-    for (char **line = lines; *line != NULL; line++) {
+    for (char **line = lines; *line != nullptr; line++) {
         if (!group_set(group, name, *line, error))
             return false;
     }
@@ -194,7 +193,7 @@ pid_t group_fork(const Group *group)
 
 static bool attach(const Group *group, pid_t pid)
 {
-    if (group->controller == NULL)
+    if (group->controller == nullptr)
         return group_move(group->directory, pid);
     g_autoptr(LibraryGroup) handle = library_group(group);
     return library_succeeded(cgroup_attach_task_pid(handle, pid));
@@ -220,11 +219,11 @@ static bool is_group_name(const char *name)
 
 void group_sweep(const char *parent)
 {
-    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
-    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, nullptr);
+    for (const char *name; entries != nullptr && (name = g_dir_read_name(entries)) != nullptr;) {
         if (!is_group_name(name))
             continue;
-        g_autofree char *directory = g_build_filename(parent, name, NULL);
+        g_autofree char *directory = g_build_filename(parent, name, nullptr);
         int lock = open_locked(directory);
         if (lock < 0)
             continue;
@@ -239,11 +238,11 @@ void group_sweep(const char *parent)
 static bool try_removal(const Group *group)
 {
     g_auto(GStrv) members = cgroups_lines(group->directory, "cgroup.procs");
-    if (group->controller != NULL && group->home_is_parent) {
+    if (group->controller != nullptr && group->home_is_parent) {
         g_autoptr(LibraryGroup) handle = library_group(group);
         cgroup_delete_cgroup(handle, true);
     } else {
-        for (char **member = members; *member != NULL; member++) {
+        for (char **member = members; *member != nullptr; member++) {
             /* A process outside our PID namespace is listed as 0, which would move us. */
             if (kernel_number(*member) > 0)
                 group_write(group->home, "cgroup.procs", *member);
@@ -254,12 +253,12 @@ static bool try_removal(const Group *group)
     group_sweep(group->directory);
     /* A cgroup that the build made for itself is not ours to remove, and keeps this one alive. */
     struct stat status;
-    return members[0] != NULL || (fstat(group->lock, &status) == 0 && status.st_nlink <= 2);
+    return members[0] != nullptr || (fstat(group->lock, &status) == 0 && status.st_nlink <= 2);
 }
 
 void group_free(Group *group)
 {
-    if (group == NULL)
+    if (group == nullptr)
         return;
     for (int attempt = 0; attempt < REMOVE_ATTEMPTS && try_removal(group); attempt++)
         g_usleep(REMOVE_PAUSE_US);

@@ -20,8 +20,8 @@ static const struct {
     {RLIMIT_DATA, 64 << 20, "data (ulimit -d)"},
     {RLIMIT_STACK, 256 << 10, "the stack (ulimit -s)"},
     {RLIMIT_NOFILE, 48, "open files (ulimit -n)"},
-    {RLIMIT_NPROC, 0, NULL},
-    {RLIMIT_CPU, 0, NULL},
+    {RLIMIT_NPROC, 0, nullptr},
+    {RLIMIT_CPU, 0, nullptr},
 };
 
 static struct rlimit callers[G_N_ELEMENTS(NEEDS)];

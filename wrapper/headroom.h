@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Raises buildstat's own limits as far as it may, and keeps its threads small. Fails where that
  * leaves too little to record safely. */

@@ -39,14 +39,14 @@ bool launch_prepare(GError **error)
 int launch_in_place(char *const *argv)
 {
     headroom_return();
-    sigaction(SIGCHLD, &callers_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+    sigaction(SIGCHLD, &callers_child_action, nullptr);
+    sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
     execvp(argv[0], argv);
     return errno;
 }
 
 /* If the socket closes first, buildstat has given up or died, and nothing may run. */
-static G_NORETURN void exec_when_released(int socket, char *const *argv)
+[[noreturn]] static void exec_when_released(int socket, char *const *argv)
 {
     /* Yama admits only an ancestor as a tracer, and the recorder is our sibling. This admits our
      * parent's descendants, until the recorder has had its chance. */
@@ -72,8 +72,8 @@ static bool is_locked_by_us(int fd)
 static GArray *list_inherited_descriptors(void)
 {
     GArray *fds = g_array_new(false, false, sizeof(int));
-    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, nullptr);
+    for (const char *name; listing != nullptr && (name = g_dir_read_name(listing)) != nullptr;) {
         int fd = (int)kernel_number(name);
         if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && !is_locked_by_us(fd))
             g_array_append_val(fds, fd);
@@ -95,7 +95,7 @@ bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError
     if (launch->pid < 0)
         return fail_errno(error, "cannot start a process");
     close(ends[1]);
-    (void)!read(launch->socket, &(char){0}, 1); /* until it may be traced */
+    (void)!read(launch->socket, &(char){}, 1); /* until it may be traced */
     launch->inherited_fds = g_steal_pointer(&inherited);
     return true;
 }

@@ -15,7 +15,7 @@ sigset_t signal_set(const int *signals)
 
 void discard_pending(const sigset_t *signals)
 {
-    while (sigtimedwait(signals, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(signals, nullptr, &(struct timespec){}) > 0)
         continue;
 }
 

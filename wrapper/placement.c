@@ -28,11 +28,11 @@ Placement *placement_new(const Rehearsal *rehearsal)
 
 static void note_obstacle(Placement *placement, Hierarchy hierarchy, GError **cause)
 {
-    if (*cause == NULL)
+    if (*cause == nullptr)
         return;
     g_autofree char *earlier = placement->obstacles[hierarchy];
     placement->obstacles[hierarchy] =
-        g_strconcat(earlier ?: "", earlier != NULL ? "; " : "", (*cause)->message, NULL);
+        g_strconcat(earlier ?: "", earlier != nullptr ? "; " : "", (*cause)->message, nullptr);
     g_clear_error(cause);
 }
 
@@ -40,10 +40,11 @@ static void note_obstacle(Placement *placement, Hierarchy hierarchy, GError **ca
 static const Group *serving_group(const Placement *placement, Hierarchy hierarchy)
 {
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        if (placement->groups[h] != NULL && site_mounted_together(&placement->site, h, hierarchy))
+        if (placement->groups[h] != nullptr &&
+            site_mounted_together(&placement->site, h, hierarchy))
             return placement->groups[h];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A v1 cpu group would change the build's weight against its neighbours, so it is made only for
@@ -53,18 +54,19 @@ static bool is_wanted(const Placement *placement, Hierarchy hierarchy)
     const Site *site = &placement->site;
     if (hierarchy == HIERARCHY_UNIFIED)
         return true;
-    if (site->caller.directory[hierarchy] == NULL || serving_group(placement, hierarchy) != NULL)
+    if (site->caller.directory[hierarchy] == nullptr ||
+        serving_group(placement, hierarchy) != nullptr)
         return false;
-    if (site_rehearsed_option(site, hierarchy) != NULL)
+    if (site_rehearsed_option(site, hierarchy) != nullptr)
         return true;
     return !site_mounted_together(site, hierarchy, HIERARCHY_CPU) &&
-           (hierarchy == HIERARCHY_MEMORY || placement->groups[HIERARCHY_UNIFIED] == NULL);
+           (hierarchy == HIERARCHY_MEMORY || placement->groups[HIERARCHY_UNIFIED] == nullptr);
 }
 
 static void sweep(const Site *site, Hierarchy hierarchy)
 {
     g_autofree char *directory = g_strdup(site->caller.directory[hierarchy]);
-    if (directory == NULL)
+    if (directory == nullptr)
         return;
     group_sweep(directory);
     if (hierarchy == HIERARCHY_UNIFIED &&
@@ -79,10 +81,10 @@ static void make_children(Placement *placement)
     placement->build.mount = site->mount;
     limits_read(&placement->build.limits, 0, &site->caller, &site->mount);
     placement->caller_affinity = placement->build.limits.affinity;
-    if (!rehearsal_check(&site->rehearsal, &placement->build.limits, NULL))
+    if (!rehearsal_check(&site->rehearsal, &placement->build.limits, nullptr))
         return;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        GError *cause = NULL;
+        GError *cause = nullptr;
         sweep(site, h);
         if (is_wanted(placement, h))
             placement->groups[h] = site_make_child(site, h, &cause);
@@ -100,7 +102,7 @@ pid_t placement_fork(Placement *placement)
     if (pipe2(report, O_CLOEXEC) != 0)
         return -1;
     Group *unified = placement->groups[HIERARCHY_UNIFIED];
-    pid_t pid = unified != NULL ? group_fork(unified) : -1;
+    pid_t pid = unified != nullptr ? group_fork(unified) : -1;
     placement->entered[HIERARCHY_UNIFIED] = pid >= 0;
     if (pid < 0)
         pid = fork();
@@ -117,10 +119,10 @@ pid_t placement_fork(Placement *placement)
     return pid;
 }
 
-/* Moves the build into `group`, which is NULL where `cause` stood in its way. */
+/* Moves the build into `group`, which is null where `cause` stood in its way. */
 static void occupy(Placement *placement, Hierarchy hierarchy, Group *group, GError **cause)
 {
-    if (group != NULL && !group_attach(group, placement->build.pid, cause))
+    if (group != nullptr && !group_attach(group, placement->build.pid, cause))
         g_clear_pointer(&group, group_free);
     note_obstacle(placement, hierarchy, cause);
     placement->groups[hierarchy] = group;
@@ -130,22 +132,22 @@ static void occupy_scope_or_sibling(Placement *placement)
 {
     Site *site = &placement->site;
     char **caller = &site->caller.directory[HIERARCHY_UNIFIED];
-    GError *cause = NULL;
+    GError *cause = nullptr;
     /* On a hybrid host systemd delegates no controller, and would move the build in v1 too. */
-    if (site->caller.directory[HIERARCHY_MEMORY] == NULL &&
-        site->caller.directory[HIERARCHY_CPU] == NULL)
+    if (site->caller.directory[HIERARCHY_MEMORY] == nullptr &&
+        site->caller.directory[HIERARCHY_CPU] == nullptr)
         placement->scope =
             scope_create(placement->build.pid, *caller, site->mount.directory[HIERARCHY_UNIFIED],
                          rehearsal_needs_quota(&site->rehearsal),
-                         site_rehearsed_option(site, HIERARCHY_UNIFIED) != NULL, &cause);
+                         site_rehearsed_option(site, HIERARCHY_UNIFIED) != nullptr, &cause);
     note_obstacle(placement, HIERARCHY_UNIFIED, &cause);
-    if (placement->scope != NULL) {
+    if (placement->scope != nullptr) {
         /* There is no way back, so the scope now stands for the caller's cgroup. */
         g_free(*caller);
         *caller = g_strdup(scope_home(placement->scope));
         occupy(placement, HIERARCHY_UNIFIED, site_make_in_scope(site, placement->scope, &cause),
                &cause);
-    } else if (site_rehearsed_option(site, HIERARCHY_UNIFIED) != NULL) {
+    } else if (site_rehearsed_option(site, HIERARCHY_UNIFIED) != nullptr) {
         occupy(placement, HIERARCHY_UNIFIED, site_make_sibling(site, &cause), &cause);
     }
 }
@@ -154,7 +156,7 @@ static bool check_rehearsed_limits(const Placement *placement, GError **error)
 {
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
         const char *option = site_rehearsed_option(&placement->site, h);
-        if (option != NULL && serving_group(placement, h) == NULL)
+        if (option != nullptr && serving_group(placement, h) == nullptr)
             return fail(error, "%s needs a cgroup that can set the limit, but %s", option,
                         placement->obstacles[h]);
     }
@@ -179,10 +181,10 @@ static void describe(Placement *placement)
     CgroupDirectories current = placement->site.caller;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
         const Group *group = serving_group(placement, h);
-        if (group != NULL)
+        if (group != nullptr)
             current.directory[h] = build->own.directory[h] = g_strdup(group_directory(group));
-        build->enclosing.directory[h] = group != NULL ? g_path_get_dirname(current.directory[h])
-                                                      : g_strdup(current.directory[h]);
+        build->enclosing.directory[h] = group != nullptr ? g_path_get_dirname(current.directory[h])
+                                                         : g_strdup(current.directory[h]);
     }
     limits_clear(&build->limits);
     limits_read(&build->limits, build->pid, &current, &build->mount);
@@ -195,10 +197,10 @@ bool placement_complete(Placement *placement, GError **error)
         return false;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
         if (!placement->entered[h])
-            occupy(placement, h, placement->groups[h], &(GError *){NULL});
+            occupy(placement, h, placement->groups[h], &(GError *){nullptr});
     }
-    if (placement->groups[HIERARCHY_UNIFIED] == NULL &&
-        site->caller.directory[HIERARCHY_UNIFIED] != NULL)
+    if (placement->groups[HIERARCHY_UNIFIED] == nullptr &&
+        site->caller.directory[HIERARCHY_UNIFIED] != nullptr)
         occupy_scope_or_sibling(placement);
     if (!check_rehearsed_limits(placement, error) || !set_affinity(placement, error))
         return false;
@@ -214,16 +216,16 @@ const Build *placement_build(const Placement *placement)
 const char *placement_version(const Placement *placement)
 {
     for (Hierarchy h = HIERARCHY_UNIFIED + 1; h < HIERARCHY_COUNT; h++) {
-        if (placement->groups[h] != NULL)
+        if (placement->groups[h] != nullptr)
             return "v1";
     }
-    return placement->groups[HIERARCHY_UNIFIED] != NULL ? "v2" : NULL;
+    return placement->groups[HIERARCHY_UNIFIED] != nullptr ? "v2" : nullptr;
 }
 
 const char *placement_obstacle(const Placement *placement)
 {
-    if (placement_version(placement) != NULL)
-        return NULL;
+    if (placement_version(placement) != nullptr)
+        return nullptr;
     return placement->obstacles[HIERARCHY_MEMORY] ?: placement->obstacles[HIERARCHY_UNIFIED];
 }
 
@@ -233,7 +235,7 @@ static void release_affinity(const Placement *placement, const char *directory, 
     const cpu_set_t *allowed = &placement->caller_affinity;
     cpu_set_t rehearsed = rehearsal_affinity(&placement->site.rehearsal, allowed);
     g_auto(GStrv) threads = cgroups_lines(directory, list);
-    for (char **thread = threads; *thread != NULL; thread++) {
+    for (char **thread = threads; *thread != nullptr; thread++) {
         pid_t id = kernel_number(*thread);
         cpu_set_t actual;
         if (sched_getaffinity(id, sizeof actual, &actual) == 0 && CPU_EQUAL(&actual, &rehearsed))
@@ -243,10 +245,10 @@ static void release_affinity(const Placement *placement, const char *directory, 
 
 void placement_free(Placement *placement)
 {
-    if (placement == NULL)
+    if (placement == nullptr)
         return;
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
-        if (placement->groups[h] != NULL && placement->site.rehearsal.cpus > 0)
+        if (placement->groups[h] != nullptr && placement->site.rehearsal.cpus > 0)
             release_affinity(placement, group_directory(placement->groups[h]),
                              h == HIERARCHY_UNIFIED ? "cgroup.threads" : "tasks");
         group_free(placement->groups[h]);

@@ -18,9 +18,9 @@ pid_t placement_fork(Placement *placement);
 bool placement_complete(Placement *placement, GError **error);
 
 const Build *placement_build(const Placement *placement);
-/* "v1", "v2", or NULL where the build has no cgroup of its own. */
+/* "v1", "v2", or null where the build has no cgroup of its own. */
 const char *placement_version(const Placement *placement);
-/* Why the build has no cgroup of its own, or NULL where it has one. */
+/* Why the build has no cgroup of its own, or null where it has one. */
 const char *placement_obstacle(const Placement *placement);
 
 /* Hands any daemon that the build left back to the caller's cgroup, and removes ours. */

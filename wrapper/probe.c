@@ -24,13 +24,13 @@ bool capture_is_available(const CaptureOps *method, GError **error)
     pid_t pid = fork();
     if (!idle_in_child(pid, error))
         return false;
-    Recorder *recorder = recorder_create(NULL, NULL);
+    Recorder *recorder = recorder_create(nullptr, nullptr);
     Capture capture;
     bool available = capture_open(&capture, method, pid, recorder, error);
     kill(pid, SIGKILL);
     capture_close(&capture);
-    waitpid(pid, NULL, 0);
-    recorder_close(recorder, NULL, NULL);
+    waitpid(pid, nullptr, 0);
+    recorder_close(recorder, nullptr, nullptr);
     return available;
 }
 
@@ -42,7 +42,7 @@ bool placement_is_possible(const Rehearsal *rehearsal, GError **error)
         return false;
     bool placed = placement_complete(placement, error);
     kill(pid, SIGKILL);
-    waitpid(pid, NULL, 0);
-    const char *obstacle = placed ? placement_obstacle(placement) : NULL;
-    return placed && (obstacle == NULL || fail(error, "%s", obstacle));
+    waitpid(pid, nullptr, 0);
+    const char *obstacle = placed ? placement_obstacle(placement) : nullptr;
+    return placed && (obstacle == nullptr || fail(error, "%s", obstacle));
 }

@@ -44,7 +44,7 @@ static bool hear(int socket, void *message, size_t size)
 static void notify(const Work *work, int kind, const char *text)
 {
     const CaptureOps *method = work->capture.method;
-    Notice notice = {.kind = kind, .needs_subreaper = method != NULL && method->needs_subreaper};
+    Notice notice = {.kind = kind, .needs_subreaper = method != nullptr && method->needs_subreaper};
     g_strlcpy(notice.text, text, sizeof notice.text);
     tell(work->socket, &notice, offsetof(Notice, text) + strlen(notice.text) + 1);
 }
@@ -80,14 +80,14 @@ static void record(Work *work, GError **error)
     const Session *session = work->session;
     const Build *build = placement_build(work->placement);
     Recorder *recorder = work->recorder;
-    g_autofree char *directory = getcwd(NULL, 0);
+    g_autofree char *directory = getcwd(nullptr, 0);
     Run run;
     row_clear(TABLE_RUN, &run);
     run.version = BUILDSTAT_VERSION;
     run.directory = directory;
-    run.method = work->capture.method != NULL ? work->capture.method->name : NULL;
+    run.method = work->capture.method != nullptr ? work->capture.method->name : nullptr;
     run.cgroup = placement_version(work->placement);
-    run.started_unix_s = time(NULL);
+    run.started_unix_s = time(nullptr);
 
     Sampler *sampler = sampler_open(build, recorder, session->listener, session->data);
     recorder_begin(recorder, &run, session->argv, build->pid);
@@ -117,17 +117,17 @@ static void record(Work *work, GError **error)
 static void run_recorder(Work *work, Launch *launch)
 {
     const Session *session = work->session;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     work->recorder = session->create_recorder(session->data, &work->path, &error);
     launch_disown(launch);
-    if (work->recorder == NULL && error == NULL)
+    if (work->recorder == nullptr && error == nullptr)
         notify(work, NOTICE_READY, "");
-    else if (error == NULL &&
+    else if (error == nullptr &&
              capture_open(&work->capture, session->method, launch->pid, work->recorder, &error))
         record(work, &error);
-    else if (work->recorder != NULL)
-        recorder_close(work->recorder, NULL, NULL);
-    if (error != NULL)
+    else if (work->recorder != nullptr)
+        recorder_close(work->recorder, nullptr, nullptr);
+    if (error != nullptr)
         notify(work, NOTICE_FAILED, error->message);
     g_free(work->path);
 }
@@ -166,7 +166,7 @@ bool recorder_process_start(RecorderProcess *process, const Session *session, La
     *process = (RecorderProcess){{.pid = pid}, ends[0], notice.needs_subreaper};
     if (notice.kind == NOTICE_READY)
         return true;
-    child_await(&process->child, signal_set((int[]){0}));
+    child_await(&process->child, signal_set((int[]){}));
     close(process->socket);
     explain_end(process, &notice, error);
     return false;
@@ -180,15 +180,15 @@ void recorder_process_announce(const RecorderProcess *process, int exec_errno)
 void recorder_process_finish(RecorderProcess *process, const CommandEnd *end)
 {
     tell(process->socket, end, sizeof *end);
-    child_await(&process->child, signal_set((int[]){0}));
+    child_await(&process->child, signal_set((int[]){}));
 }
 
 char *recorder_process_result(const RecorderProcess *process, GError **error)
 {
-    char *path = NULL;
+    char *path = nullptr;
     Notice notice = {.kind = NOTICE_NONE};
     while (hear(process->socket, &notice, sizeof notice)) {
-        if (notice.kind == NOTICE_PUBLISHED && path == NULL)
+        if (notice.kind == NOTICE_PUBLISHED && path == nullptr)
             path = g_strdup(notice.text);
     }
     explain_end(process, &notice, error);

@@ -22,6 +22,6 @@ void recorder_process_announce(const RecorderProcess *process, int exec_errno);
 /* Has it close the recording, and waits for its end. */
 void recorder_process_finish(RecorderProcess *process, const CommandEnd *end);
 
-/* After that: the recording's path, or NULL if none was made. The error says why it is incomplete.
+/* After that: the recording's path, or null if none was made. The error says why it is incomplete.
  */
 char *recorder_process_result(const RecorderProcess *process, GError **error);

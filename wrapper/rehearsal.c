@@ -9,9 +9,9 @@
 
 /* The kernel's default period, and its smallest quota of 1 ms in each. */
 #define PERIOD_US 100000
-#define MIN_CPUS 0.01
+constexpr double MIN_CPUS = 0.01;
 /* With less, the command is killed while it loads: the user has probably left out the unit. */
-#define MIN_MEMORY_BYTES (4 << 20)
+constexpr int MIN_MEMORY_BYTES = 4 << 20;
 
 static char *size_text(int64_t bytes)
 {

@@ -16,8 +16,8 @@
 #include "wrapper/group.h"
 
 /* systemd answers in milliseconds; one that is stuck must not hold the build up for long. */
-#define PATIENCE_S 5
-#define POLL_US 500
+constexpr int PATIENCE_S = 5;
+constexpr int POLL_US = 500;
 
 struct Scope {
     char *directory;
@@ -52,16 +52,16 @@ static char *common_slice(const char *caller, const char *mount, GError **error)
         geteuid() == 0 ? g_strdup(".slice") : g_strdup_printf("/user-%u.slice", geteuid());
     g_autofree char *slice = g_strdup(caller);
     /* What lies beneath a user's manager is named by that manager, not by the system's. */
-    while (!g_str_has_suffix(slice, wanted) || strstr(slice, ".service/") != NULL) {
+    while (!g_str_has_suffix(slice, wanted) || strstr(slice, ".service/") != nullptr) {
         if (!cgroups_ascend(slice, mount)) {
             fail(error, "this is not a login under systemd");
-            return NULL;
+            return nullptr;
         }
     }
     g_autofree char *manager = g_strdup_printf("%s/user@%u.service/app.slice", slice, geteuid());
     bool unlimited = check_unlimited(caller, slice, error) &&
                      (geteuid() == 0 || check_unlimited(manager, slice, error));
-    return unlimited ? g_steal_pointer(&slice) : NULL;
+    return unlimited ? g_steal_pointer(&slice) : nullptr;
 }
 
 /* As Ubuntu and Debian set it up, systemd-oomd kills beneath a user's manager that stalls on
@@ -69,7 +69,7 @@ static char *common_slice(const char *caller, const char *mount, GError **error)
  * stalls would still count, and another of the user's programs would be killed for them. */
 static bool check_no_oomd(const char *mount, GError **error)
 {
-    g_autofree char *oomd = g_build_filename(mount, "system.slice/systemd-oomd.service", NULL);
+    g_autofree char *oomd = g_build_filename(mount, "system.slice/systemd-oomd.service", nullptr);
     return geteuid() == 0 || access(oomd, F_OK) != 0 ||
            fail(error, "systemd-oomd could kill the build in a scope of the user's");
 }
@@ -80,9 +80,9 @@ static bool check_not_sandboxed(const char *mount, GError **error)
 {
     char first[32];
     bool hidden = !kernel_read("/proc/1", "comm", first, sizeof first);
-    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self", nullptr);
     struct statvfs status;
-    return (self != NULL && kernel_number(self) == getpid() &&
+    return (self != nullptr && kernel_number(self) == getpid() &&
             (hidden || strcmp(first, "systemd\n") == 0) && statvfs(mount, &status) == 0 &&
             !(status.f_flag & ST_RDONLY)) ||
            fail(error, "systemd cannot make a scope for a sandbox");
@@ -98,7 +98,7 @@ static bool start_keeper(Scope *scope, GError **error)
     if (scope->keeper == 0) {
         sigset_t all;
         sigfillset(&all);
-        sigprocmask(SIG_SETMASK, &all, NULL);
+        sigprocmask(SIG_SETMASK, &all, nullptr);
         dup2(ends[0], STDIN_FILENO);
         closefrom(STDOUT_FILENO);
         char byte;
@@ -125,8 +125,8 @@ static bool request(const Scope *scope, const char *unit, pid_t pid, const char 
         "Slice s %s TasksMax t %" G_GUINT64_FORMAT " 0",
         geteuid() == 0 ? "--system" : "--user", PATIENCE_S, unit, pid, scope->keeper,
         scope->with_cpu ? "2 memory cpu" : "1 memory", quoted_slice, max_tasks);
-    g_autofree char *output = NULL;
-    g_autofree char *complaint = NULL;
+    g_autofree char *output = nullptr;
+    g_autofree char *complaint = nullptr;
     int status;
     if (!g_spawn_command_line_sync(command, &output, &complaint, &status, error))
         return false;
@@ -142,17 +142,17 @@ static char *await_arrival(const char *unit, pid_t pid, const char *mount)
     while (kernel_read(process, "cgroup", membership, sizeof membership) &&
            g_get_monotonic_time() < deadline_us) {
         g_autofree char *path = cgroups_path(membership, HIERARCHY_UNIFIED);
-        if (path != NULL && g_str_has_suffix(path, unit))
-            return g_build_filename(mount, path, NULL);
+        if (path != nullptr && g_str_has_suffix(path, unit))
+            return g_build_filename(mount, path, nullptr);
         g_usleep(POLL_US);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A cgroup can hand controllers to its children only while it holds no process itself. */
 static bool furnish(Scope *scope, pid_t pid, GError **error)
 {
-    scope->home = g_build_filename(scope->directory, "home", NULL);
+    scope->home = g_build_filename(scope->directory, "home", nullptr);
     if (mkdir(scope->home, 0755) != 0 || !group_move(scope->home, scope->keeper) ||
         !group_move(scope->home, pid))
         return fail_errno(error, "cannot use the scope %s", scope->directory);
@@ -167,21 +167,21 @@ Scope *scope_create(pid_t pid, const char *caller, const char *mount, bool with_
                     GError **error)
 {
     g_autofree char *slice = common_slice(caller, mount, error);
-    if (slice == NULL || !check_not_sandboxed(mount, error) ||
+    if (slice == nullptr || !check_not_sandboxed(mount, error) ||
         !(required || check_no_oomd(mount, error)))
-        return NULL;
+        return nullptr;
     g_autoptr(Scope) scope = g_new0(Scope, 1);
     *scope = (Scope){.with_cpu = with_cpu, .keeper_pipe = -1};
     g_autofree char *unit = g_strdup_printf("buildstat-%d-%08x.scope", pid, g_random_int());
     if (!start_keeper(scope, error) || !request(scope, unit, pid, caller, slice, error))
-        return NULL;
+        return nullptr;
     g_autofree char *keeper_directory = await_arrival(unit, scope->keeper, mount);
-    scope->directory = keeper_directory != NULL ? await_arrival(unit, pid, mount) : NULL;
-    if (scope->directory == NULL) {
+    scope->directory = keeper_directory != nullptr ? await_arrival(unit, pid, mount) : nullptr;
+    if (scope->directory == nullptr) {
         fail(error, "systemd did not start the scope %s", unit);
-        return NULL;
+        return nullptr;
     }
-    return furnish(scope, pid, error) ? g_steal_pointer(&scope) : NULL;
+    return furnish(scope, pid, error) ? g_steal_pointer(&scope) : nullptr;
 }
 
 const char *scope_directory(const Scope *scope)
@@ -196,12 +196,12 @@ const char *scope_home(const Scope *scope)
 
 void scope_free(Scope *scope)
 {
-    if (scope == NULL)
+    if (scope == nullptr)
         return;
     /* Should it have been reaped already, its pid is no longer ours to signal. */
-    if (scope->keeper > 0 && waitpid(scope->keeper, NULL, WNOHANG) == 0) {
+    if (scope->keeper > 0 && waitpid(scope->keeper, nullptr, WNOHANG) == 0) {
         kill(scope->keeper, SIGKILL);
-        waitpid(scope->keeper, NULL, 0);
+        waitpid(scope->keeper, nullptr, 0);
     }
     if (scope->keeper_pipe >= 0)
         close(scope->keeper_pipe);

@@ -35,7 +35,7 @@ static sigset_t ending_signals(void)
     discard_pending(&signals);
     for (const int *signal = ENDING; *signal != 0; signal++) {
         struct sigaction callers;
-        if (sigaction(*signal, NULL, &callers) == 0 && callers.sa_handler == SIG_IGN)
+        if (sigaction(*signal, nullptr, &callers) == 0 && callers.sa_handler == SIG_IGN)
             sigdelset(&signals, *signal);
     }
     return signals;
@@ -59,8 +59,8 @@ static int conclude(const Session *session, const RecorderProcess *recorder, Pla
     }
     placement_free(placement);
     if (child.pid == 0)
-        sigprocmask(SIG_UNBLOCK, &signals, NULL);
-    g_autoptr(GError) trouble = NULL;
+        sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+    g_autoptr(GError) trouble = nullptr;
     g_autofree char *path = recorder_process_result(recorder, &trouble);
     session->conclude(session->data, path, trouble);
     if (child.pid == 0)
@@ -70,7 +70,7 @@ static int conclude(const Session *session, const RecorderProcess *recorder, Pla
 
 bool session_run(const Session *session, Outcome *outcome, GError **error)
 {
-    *outcome = (Outcome){0};
+    *outcome = (Outcome){};
     if (!launch_prepare(error))
         return false;
     g_autoptr(Placement) placement = placement_new(&session->rehearsal);

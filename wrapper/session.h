@@ -7,7 +7,7 @@
 
 typedef struct {
     char *const *argv;        /* the tail of buildstat's own */
-    const CaptureOps *method; /* NULL for the best that works */
+    const CaptureOps *method; /* Null for the best that works */
     Rehearsal rehearsal;
 
     /* These are called in other processes, so the caller sees nothing that they change. */
@@ -19,7 +19,7 @@ typedef struct {
     /* Once the recording is closed. */
     void (*ended)(void *data);
     /* Last, if the command ran, and even if the recorder has died. A signal such as Ctrl-C cuts it
-     * short. `path` is NULL without a recording; `trouble`, unless that is incomplete. */
+     * short. `path` is null without a recording; `trouble`, unless that is incomplete. */
     void (*conclude)(void *data, const char *path, const GError *trouble);
     void *data;
 } Session;

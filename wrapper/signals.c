@@ -48,7 +48,7 @@ static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *
     pid_t group = getpgid(pid);
     if (to_group && group == getpgrp() && !regardless)
         return false;
-    if (value != NULL)
+    if (value != nullptr)
         sigqueue(pid, signal, *value);
     else /* A command like `timeout` starts a group of its own; run bare, it would have led ours. */
         kill(to_group && group == pid ? -pid : pid, signal);
@@ -69,7 +69,7 @@ static void on_stop_request(Relay *relay, bool regardless)
     relay->stop_request = pending_stop();
     relay->stop_waited_ms = 0;
     if (relay->stop_request != 0)
-        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, NULL, regardless);
+        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, nullptr, regardless);
 }
 
 /* A command that stops expects the shell to take the terminal back. Without a terminal, it was
@@ -118,8 +118,9 @@ static void on_signal(Relay *relay)
         return;
     union sigval value = {.sival_ptr = (void *)info.ssi_ptr};
     bool resumes = info.ssi_signo == SIGCONT;
-    bool sent = pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid,
-                        info.ssi_code == SI_QUEUE ? &value : NULL, resumes && relay->stop_relayed);
+    bool sent =
+        pass_on(relay, (int)info.ssi_signo, (pid_t)info.ssi_pid,
+                info.ssi_code == SI_QUEUE ? &value : nullptr, resumes && relay->stop_relayed);
     if (!resumes)
         return;
     relay->stop_relayed = false;
@@ -132,15 +133,15 @@ static bool is_kept_from_stopping(const Relay *relay)
 {
     char status[8192];
     kernel_read(process_directory(relay->command).path, "status", status, sizeof status);
-    return strstr(status, "\nState:\tD") != NULL &&
+    return strstr(status, "\nState:\tD") != nullptr &&
            status_lists_signal(status, "ShdPnd", relay->stop_request);
 }
 
 static void weigh_stop_request(Relay *relay)
 {
     if (relay->state == COMMAND_STOPPED || is_kept_from_stopping(relay)) {
-        sigprocmask(SIG_UNBLOCK, &relay->stops, NULL);
-        sigprocmask(SIG_BLOCK, &relay->stops, NULL);
+        sigprocmask(SIG_UNBLOCK, &relay->stops, nullptr);
+        sigprocmask(SIG_BLOCK, &relay->stops, nullptr);
     } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_PATIENCE_MS) {
         discard_pending(&relay->stops);
     } else {

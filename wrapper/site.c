@@ -5,7 +5,7 @@
 #include "recording/error.h"
 #include "recording/usage.h"
 
-static const char *const NO_FILES[] = {NULL};
+static const char *const NO_FILES[] = {nullptr};
 
 bool site_mounted_together(const Site *site, Hierarchy a, Hierarchy b)
 {
@@ -15,7 +15,7 @@ bool site_mounted_together(const Site *site, Hierarchy a, Hierarchy b)
 static bool governs(const Site *site, Hierarchy hierarchy, Hierarchy resource)
 {
     Hierarchy governing = cgroups_governing(&site->caller, resource);
-    return hierarchy == governing || (site->mount.directory[hierarchy] != NULL &&
+    return hierarchy == governing || (site->mount.directory[hierarchy] != nullptr &&
                                       site_mounted_together(site, hierarchy, governing));
 }
 
@@ -33,7 +33,7 @@ const char *site_rehearsed_option(const Site *site, Hierarchy hierarchy)
 {
     if (sets_memory(site, hierarchy))
         return "--memory";
-    return sets_quota(site, hierarchy) ? "a fractional --cpus" : NULL;
+    return sets_quota(site, hierarchy) ? "a fractional --cpus" : nullptr;
 }
 
 static bool has_controller(const char *parent, const char *controller, GError **error)
@@ -50,18 +50,18 @@ static Group *make(const Site *site, Hierarchy hierarchy, const char *parent, co
     bool memory = sets_memory(site, hierarchy);
     if (hierarchy == HIERARCHY_UNIFIED && ((memory && !has_controller(parent, "memory", error)) ||
                                            (quota && !has_controller(parent, "cpu", error))))
-        return NULL;
+        return nullptr;
     g_autoptr(Group) group =
         group_create(hierarchy, site->mount.directory[hierarchy], parent, home, error);
-    if (group == NULL)
-        return NULL;
-    for (const char *const *file = inherited; *file != NULL; file++) {
+    if (group == nullptr)
+        return nullptr;
+    for (const char *const *file = inherited; *file != nullptr; file++) {
         if (limits_value(home, *file) != UNKNOWN && !group_copy(group, *file, home, error))
-            return NULL;
+            return nullptr;
     }
     if ((quota && !rehearsal_limit_cpu(&site->rehearsal, group, hierarchy, error)) ||
         (memory && !rehearsal_limit_memory(&site->rehearsal, group, hierarchy, error)))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&group);
 }
 
@@ -90,16 +90,17 @@ Group *site_make_child(const Site *site, Hierarchy hierarchy, GError **error)
 {
     /* For programs that read only their own cgroup. The order matters: the limit on memory plus
      * swap may never be the smaller. */
-    static const char *const V1_INHERITED[] = {
-        "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", "memory.soft_limit_in_bytes", NULL};
+    static const char *const V1_INHERITED[] = {"memory.limit_in_bytes",
+                                               "memory.memsw.limit_in_bytes",
+                                               "memory.soft_limit_in_bytes", nullptr};
     const char *caller = site->caller.directory[hierarchy];
-    if (caller == NULL) {
+    if (caller == nullptr) {
         fail(error, "no cgroup file system shows the caller's cgroup");
-        return NULL;
+        return nullptr;
     }
     bool unified = hierarchy == HIERARCHY_UNIFIED;
     if (!(unified ? v2_child_shows_limits : v1_child_keeps_limits)(caller, error))
-        return NULL;
+        return nullptr;
     return make(site, hierarchy, caller, caller, unified ? NO_FILES : V1_INHERITED, error);
 }
 
@@ -107,13 +108,13 @@ Group *site_make_sibling(const Site *site, GError **error)
 {
     static const char *const INHERITED[] = {
         "cpu.max",     "cpuset.cpus", "cpuset.mems", "memory.max", "memory.swap.max",
-        "memory.high", "io.max",      "pids.max",    "cpu.weight", NULL};
+        "memory.high", "io.max",      "pids.max",    "cpu.weight", nullptr};
     const char *caller = site->caller.directory[HIERARCHY_UNIFIED];
     g_autofree char *parent = g_strdup(caller);
     if (cgroups_ascend(parent, site->mount.directory[HIERARCHY_UNIFIED]))
         return make(site, HIERARCHY_UNIFIED, parent, caller, INHERITED, error);
     fail(error, "no cgroup above %s is visible", caller);
-    return NULL;
+    return nullptr;
 }
 
 Group *site_make_in_scope(const Site *site, const Scope *scope, GError **error)

@@ -11,7 +11,7 @@ typedef struct {
     Rehearsal rehearsal;
 } Site;
 
-/* The option that needs a limit which `hierarchy` would have to set, or NULL. */
+/* The option that needs a limit which `hierarchy` would have to set, or null. */
 const char *site_rehearsed_option(const Site *site, Hierarchy hierarchy);
 /* Whether one cgroup serves both, as with v1's usual "cpu,cpuacct". */
 bool site_mounted_together(const Site *site, Hierarchy a, Hierarchy b);

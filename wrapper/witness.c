@@ -26,14 +26,14 @@ typedef struct {
 static void disguise(char *const *argv)
 {
     static const char NAME[] = "signal-witness";
-    while (argv[1] != NULL)
+    while (argv[1] != nullptr)
         argv++;
     size_t room = (size_t)(*argv + strlen(*argv) - program_invocation_name);
     strncpy(program_invocation_name, NAME, room);
     prctl(PR_SET_NAME, NAME);
 }
 
-static _Noreturn void answer_questions(int socket)
+[[noreturn]] static void answer_questions(int socket)
 {
     /* It must keep no pipe open, nor the socket that holds the build back. */
     dup2(socket, STDIN_FILENO);
@@ -44,7 +44,7 @@ static _Noreturn void answer_questions(int socket)
         sigset_t asked = signal_set((int[]){question.signal, 0});
         /* One from somebody else is left over from a signal that buildstat never got. */
         siginfo_t signal;
-        question.seen = sigtimedwait(&asked, &signal, &(struct timespec){0}) > 0 &&
+        question.seen = sigtimedwait(&asked, &signal, &(struct timespec){}) > 0 &&
                         (question.sender == ANY_SENDER || question.sender == signal.si_pid);
         /* A stop wipes out a SIGCONT that came before it. Passing that on would undo the stop. */
         question.seen |= question.signal == SIGCONT && pending_stop() != 0;

@@ -3,7 +3,6 @@
  * The witness is an idle process in the same group: if it got the signal too, so did the build. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct {

@@ -14,7 +14,7 @@
 #include "recording/clock.h"
 
 enum { POLL_MS = 40, PAUSE_US = 200 };
-G_STATIC_ASSERT(MAX_ARGUMENT_BYTES / PIECE_BYTES == ARGUMENT_PIECES);
+static_assert(MAX_ARGUMENT_BYTES / PIECE_BYTES == ARGUMENT_PIECES);
 
 typedef struct {
     Recorder *recorder;
@@ -35,7 +35,7 @@ static void read_events(void *listener, Tracker *tracker)
     ring_read(((Listener *)listener)->ring, handle_event, tracker);
 }
 
-static void pause_briefly(G_GNUC_UNUSED void *listener)
+static void pause_briefly(void *)
 {
     g_usleep(PAUSE_US);
 }
@@ -50,7 +50,7 @@ static bool is_running(void *listener, pid_t pid, int64_t started_by_ns)
     return process_is_running(pid, now_ns(listener) - started_by_ns);
 }
 
-static Usage read_usage(G_GNUC_UNUSED void *listener, pid_t pid)
+static Usage read_usage(void *, pid_t pid)
 {
     return process_read_usage(pid);
 }
@@ -72,9 +72,9 @@ static void record_exec(void *context, RawExec exec, const ExecRoot *root)
 {
     const Listener *listener = context;
     exec.time_ns = build_time_ns(listener, exec.time_ns);
-    g_autoptr(GString) expanded = NULL;
+    g_autoptr(GString) expanded = nullptr;
     if (names_response_files(&exec))
-        read_response_files(&exec, exec_root_open(root), expanded = g_string_new(NULL));
+        read_response_files(&exec, exec_root_open(root), expanded = g_string_new(nullptr));
     recorder_exec(listener->recorder, &exec);
 }
 
@@ -100,13 +100,13 @@ static void *listen_until_closed(void *state)
     for (ring_wait(listener->ring, POLL_MS); !listener->closing; ring_wait(listener->ring, POLL_MS))
         tracker_poll(tracker);
     tracker_close(tracker);
-    return NULL;
+    return nullptr;
 }
 
 static void bpf_close(void *state)
 {
     Listener *listener = state;
-    if (listener->thread != NULL) {
+    if (listener->thread != nullptr) {
         listener->closing = true;
         ring_interrupt(listener->ring);
         g_thread_join(listener->thread);
@@ -119,22 +119,22 @@ static void bpf_close(void *state)
 static void *bpf_open(pid_t pid, Recorder *recorder, GError **error)
 {
     Programs programs;
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     bool surprising = false;
     if (!obtain_programs(pid, &programs, &surprising, &refusal)) {
         if (surprising)
             recorder_blind_spot(recorder, "eBPF was not used: %s.", refusal->message);
         g_propagate_error(error, g_steal_pointer(&refusal));
-        return NULL;
+        return nullptr;
     }
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){.recorder = recorder,
                            .programs = programs,
                            .ring = ring_open(programs.fds[0], programs.ring_bytes, error),
                            .clock_offset_ns = monotonic_offset_ns()};
-    if (listener->ring != NULL)
+    if (listener->ring != nullptr)
         listener->thread = g_thread_try_new("bpf", listen_until_closed, listener, error);
-    if (listener->thread == NULL)
+    if (listener->thread == nullptr)
         g_clear_pointer(&listener, bpf_close);
     return listener;
 }

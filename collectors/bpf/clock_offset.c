@@ -14,5 +14,5 @@ int64_t monotonic_offset_ns(void)
     if (strncmp(text, CLOCK, strlen(CLOCK)) != 0)
         return 0;
     int64_t seconds = strtoll(text + strlen(CLOCK), &nanoseconds, 10);
-    return seconds * NS_PER_S + strtoll(nanoseconds, NULL, 10);
+    return seconds * NS_PER_S + strtoll(nanoseconds, nullptr, 10);
 }

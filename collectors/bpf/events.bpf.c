@@ -45,13 +45,13 @@ static __always_inline struct event event_of(const struct thread *thread, __u32 
         .process = thread->process, .time_ns = time_ns, .pid = thread->pid, .type = type};
 }
 
-static __always_inline struct thread *find(const struct task_struct *task)
+static __always_inline struct thread *find(struct task_struct *task)
 {
     __u64 address = (__u64)task;
     return bpf_map_lookup_elem(&threads, &address);
 }
 
-static __always_inline int follow(const struct task_struct *task, const struct thread *thread)
+static __always_inline int follow(struct task_struct *task, const struct thread *thread)
 {
     __u64 address = (__u64)task;
     if (bpf_map_update_elem(&threads, &address, thread, BPF_ANY) == 0)
@@ -60,12 +60,12 @@ static __always_inline int follow(const struct task_struct *task, const struct t
     return 0;
 }
 
-static __always_inline __u64 new_process_key(const struct task_struct *task)
+static __always_inline __u64 new_process_key(struct task_struct *task)
 {
     return task->start_time << 22 | task->tgid; /* a pid has at most 22 bits */
 }
 
-static __always_inline struct upid pid_at_level(const struct task_struct *task, __u32 level)
+static __always_inline struct upid pid_at_level(struct task_struct *task, __u32 level)
 {
     const struct upid *numbers =
         (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
@@ -75,7 +75,7 @@ static __always_inline struct upid pid_at_level(const struct task_struct *task, 
     return pid;
 }
 
-static __always_inline void forget(const struct task_struct *task)
+static __always_inline void forget(struct task_struct *task)
 {
     bpf_map_delete_elem(&threads, &(__u64){(__u64)task});
 }
@@ -104,7 +104,7 @@ static __always_inline int count_ended_thread(__u64 process)
 SEC("tp_btf/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
-    const struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
+    struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
     const struct thread *forker = find(parent);
     if (!forker)
         return 0;
@@ -126,18 +126,18 @@ int on_fork(__u64 *arguments)
 
 /* The build joins when the target execs. A process that reuses its pid starts too late to be
  * mistaken for it. */
-static __always_inline struct thread *adopt(const struct task_struct *task)
+static __always_inline struct thread *adopt(struct task_struct *task)
 {
     if (adopted)
         return 0;
     __u32 level = task->thread_pid->level;
     struct upid pid = pid_at_level(task, level);
-    const struct pid_namespace *namespace = pid.ns;
+    struct pid_namespace *namespace = pid.ns;
     if (pid.nr != (int)settings.pid ||
         BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
         task->start_time > settings.started_before_ns)
         return 0;
-    const struct fs_struct *fs = task->fs;
+    struct fs_struct *fs = task->fs;
     adopted = 1;
     namespace_level = level;
     first_root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
@@ -162,16 +162,16 @@ static __always_inline int may_name_response_file(const struct piece_event *piec
 SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
-    const struct task_struct *task = (void *)arguments[0];
+    struct task_struct *task = (void *)arguments[0];
     const struct thread *thread = find(task) ?: adopt(task);
     struct outbox *outbox = this_outbox();
     if (!thread || !outbox)
         return 0;
-    const struct mm_struct *mm = task->mm;
-    const struct fs_struct *fs = task->fs;
+    struct mm_struct *mm = task->mm;
+    struct fs_struct *fs = task->fs;
     __u64 root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
-    const struct dentry *root = BPF_CORE_READ(fs, root.dentry);
-    const struct mount *mount = mount_of(root_mount);
+    struct dentry *root = BPF_CORE_READ(fs, root.dentry);
+    struct mount *mount = mount_of(root_mount);
     struct exec_event exec = {
         .event = event_of(thread, EVENT_EXEC, bpf_ktime_get_ns()),
         .argument_bytes = mm->arg_end - mm->arg_start,
@@ -203,15 +203,14 @@ int on_exec(__u64 *arguments)
     return 0;
 }
 
-static __always_inline __s64 rss_pages(const struct mm_struct *mm)
+static __always_inline __s64 rss_pages(struct mm_struct *mm)
 {
     return BPF_CORE_READ(mm, rss_stat[MM_FILEPAGES].count) +
            BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count) +
            BPF_CORE_READ(mm, rss_stat[MM_SHMEMPAGES].count);
 }
 
-static __always_inline void note_peak(const struct task_struct *task, const struct mm_struct *mm,
-                                      __s64 pages)
+static __always_inline void note_peak(struct task_struct *task, struct mm_struct *mm, __s64 pages)
 {
     /* Rings are what the helper counts, so no program may outlast its ring. */
     __asm__ volatile("" : : "r"(&RING));
@@ -226,8 +225,8 @@ static __always_inline void note_peak(const struct task_struct *task, const stru
 SEC("tp_btf/sched_process_exit")
 int on_exit_begun(__u64 *arguments)
 {
-    const struct task_struct *task = (void *)arguments[0];
-    const struct mm_struct *mm = task->mm;
+    struct task_struct *task = (void *)arguments[0];
+    struct mm_struct *mm = task->mm;
     note_peak(task, mm, rss_pages(mm));
     return 0;
 }
@@ -236,11 +235,11 @@ int on_exit_begun(__u64 *arguments)
 SEC("tp_btf/rss_stat")
 int on_memory_change(__u64 *arguments)
 {
-    const struct task_struct *task = (void *)bpf_get_current_task();
+    struct task_struct *task = (void *)bpf_get_current_task();
     if (!(BPF_CORE_READ(task, flags) & PF_EXITING))
         return 0;
-    const struct mm_struct *mm = (void *)arguments[0];
-    const struct mm_struct___before_6_2 *old = (const void *)mm;
+    struct mm_struct *mm = (void *)arguments[0];
+    struct mm_struct___before_6_2 *old = (void *)mm;
     if (!bpf_core_field_exists(old->rss_stat.count))
         note_peak(task, mm, rss_pages(mm));
     else
@@ -251,7 +250,7 @@ int on_memory_change(__u64 *arguments)
     return 0;
 }
 
-static __always_inline int is_dead(const struct task_struct *task)
+static __always_inline int is_dead(struct task_struct *task)
 {
     if (bpf_core_field_exists(task->__state))
         return task->__state == TASK_DEAD;
@@ -262,7 +261,7 @@ static __always_inline int is_dead(const struct task_struct *task)
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *arguments)
 {
-    const struct task_struct *task = (void *)arguments[1];
+    struct task_struct *task = (void *)arguments[1];
     report_losses();
     struct thread *thread = task->exit_state != 0 ? find(task) : 0;
     if (!thread)

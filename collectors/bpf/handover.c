@@ -13,7 +13,7 @@ typedef union {
 
 bool handover_send(int socket, const Programs *programs)
 {
-    Rights rights = {.space = {0}};
+    Rights rights = {.space = {}};
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)programs, sizeof *programs},
                              .msg_iovlen = 1};
     if (programs->error_number == 0) {
@@ -29,7 +29,7 @@ bool handover_send(int socket, const Programs *programs)
 
 Answer handover_receive(int socket, Programs *programs)
 {
-    Rights rights = {.space = {0}};
+    Rights rights = {.space = {}};
     struct msghdr message = {.msg_iov = &(struct iovec){programs, sizeof *programs},
                              .msg_iovlen = 1,
                              .msg_control = &rights,

@@ -14,14 +14,14 @@ enum { MAX_MAPS = 16 };
 static int count_maps(const struct bpf_object *object)
 {
     int count = 0;
-    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map)) != NULL;)
+    for (struct bpf_map *map = nullptr; (map = bpf_object__next_map(object, map)) != nullptr;)
         count++;
     return count;
 }
 
 struct bpf_map *ring_of(const struct bpf_object *object)
 {
-    struct bpf_map *map = bpf_object__next_map(object, NULL);
+    struct bpf_map *map = bpf_object__next_map(object, nullptr);
     while (bpf_map__type(map) != BPF_MAP_TYPE_RINGBUF)
         map = bpf_object__next_map(object, map);
     return map;
@@ -49,7 +49,7 @@ int load_in_kernel(struct bpf_object *object, int *fds)
     if (result != 0 || bpf_load_and_run(&run) != 0)
         return result ?: -errno;
 
-    const struct bpf_map *map = NULL;
+    const struct bpf_map *map = nullptr;
     for (int i = 0; i < map_count; i++) {
         map = bpf_object__next_map(object, map);
         if (map == ring_of(object))
@@ -58,7 +58,7 @@ int load_in_kernel(struct bpf_object *object, int *fds)
             close(loaded.maps[i].map_fd);
     }
     const struct bpf_prog_desc *program = (const void *)(loaded.maps + map_count);
-    for (struct bpf_program *each = NULL; (each = bpf_object__next_program(object, each));) {
+    for (struct bpf_program *each = nullptr; (each = bpf_object__next_program(object, each));) {
         if (bpf_program__autoload(each))
             *++fds = program++->prog_fd;
     }
@@ -71,7 +71,7 @@ int load_with_libbpf(struct bpf_object *object, int *fds)
     if (result != 0)
         return result;
     *fds++ = fcntl(bpf_map__fd(ring_of(object)), F_DUPFD_CLOEXEC, 0);
-    for (struct bpf_program *each = NULL; (each = bpf_object__next_program(object, each));) {
+    for (struct bpf_program *each = nullptr; (each = bpf_object__next_program(object, each));) {
         if (bpf_program__autoload(each))
             *fds++ = fcntl(bpf_program__fd(each), F_DUPFD_CLOEXEC, 0);
     }

@@ -15,15 +15,15 @@
 
 char *bpf_helper_path(void)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
     g_autofree char *folder = g_path_get_dirname(self ?: "/");
-    return g_build_filename(folder, "buildstat-bpf", NULL);
+    return g_build_filename(folder, "buildstat-bpf", nullptr);
 }
 
 static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError **error)
 {
     g_autofree char *helper = bpf_helper_path();
-    if (getxattr(helper, "security.capability", NULL, 0) <= 0)
+    if (getxattr(helper, "security.capability", nullptr, 0) <= 0)
         return fail(error, "the helper %s %s", helper,
                     errno == ENOENT ? "is not installed" : "has not been given its capabilities");
     int ends[2];
@@ -31,15 +31,16 @@ static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError *
         return fail_errno(error, "cannot talk to %s", helper);
     g_autofree char *target = g_strdup_printf("%d", pid_in_proc(pid));
     GPid child;
-    bool started = g_spawn_async_with_fds(NULL, (char *[]){helper, target, NULL}, (char *[]){NULL},
-                                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL,
-                                          NULL, NULL, &child, ends[1], -1, -1, error);
+    bool started =
+        g_spawn_async_with_fds(nullptr, (char *[]){helper, target, nullptr}, (char *[]){nullptr},
+                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, nullptr,
+                               nullptr, &child, ends[1], -1, -1, error);
     close(ends[1]);
     Answer answer = handover_receive(ends[0], programs);
     close(ends[0]);
     if (!started)
         return false;
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     *surprising = answer != ANSWER_GIVEN || programs_are_over_quota(programs);
     if (answer == ANSWER_OF_ANOTHER_VERSION)
         return fail(error, "the helper %s is from another version of buildstat", helper);

@@ -20,11 +20,9 @@
 enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS = 16 };
 
 /* Embedded directly: a generated skeleton would need bpftool, which Ubuntu ties to its kernel. */
-__asm__(".pushsection .rodata\n.balign 8\n"
-        "bpf_object_start: .incbin \"" BPF_OBJECT_PATH "\"\n"
-        "bpf_object_end:\n.popsection");
-extern const char bpf_object_start[] __attribute__((visibility("hidden")));
-extern const char bpf_object_end[] __attribute__((visibility("hidden")));
+static const unsigned char BPF_OBJECT[] = {
+#embed "events.bpf.o"
+};
 
 static bool exit_still_has_memory(void)
 {
@@ -35,11 +33,11 @@ static bool exit_still_has_memory(void)
 /* libbpf has no call that renames a map. */
 static char *copy_with_ring_named(uid_t uid)
 {
-    size_t size = bpf_object_end - bpf_object_start;
+    size_t size = sizeof BPF_OBJECT;
     char name[] = G_STRINGIFY(RING), *copy = malloc(size);
-    if (copy == NULL)
-        return NULL;
-    memcpy(copy, bpf_object_start, size);
+    if (copy == nullptr)
+        return nullptr;
+    memcpy(copy, BPF_OBJECT, size);
     snprintf(name, sizeof name, RING_PREFIX "%08x", uid);
     for (char *at = copy; (at = memmem(at, copy + size - at, G_STRINGIFY(RING), sizeof name));)
         memcpy(at, name, sizeof name);
@@ -73,7 +71,7 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
 static int attach(int *fds)
 {
     for (int i = 1; i < PROGRAM_FD_COUNT; i++) {
-        int link = bpf_raw_tracepoint_open(NULL, fds[i]);
+        int link = bpf_raw_tracepoint_open(nullptr, fds[i]);
         if (link < 0)
             return -errno;
         close(fds[i]);
@@ -84,7 +82,7 @@ static int attach(int *fds)
 
 uint32_t programs_checksum(void)
 {
-    return crc32_z(0, (const Bytef *)bpf_object_start, bpf_object_end - bpf_object_start);
+    return crc32_z(0, (const Bytef *)BPF_OBJECT, sizeof BPF_OBJECT);
 }
 
 Programs programs_failed(int error_number, const char *step)
@@ -104,8 +102,8 @@ static int load_object(Loader *load, Target target, bool bounded, uint32_t ring_
 {
     char *bytes = copy_with_ring_named(getuid());
     struct bpf_object *object =
-        bytes != NULL ? bpf_object__open_mem(bytes, bpf_object_end - bpf_object_start, NULL) : NULL;
-    int result = object == NULL ? -errno
+        bytes != nullptr ? bpf_object__open_mem(bytes, sizeof BPF_OBJECT, nullptr) : nullptr;
+    int result = object == nullptr ? -errno
                                 : configure(object, target, bounded, ring_bytes) ?: load(object, fds);
     bpf_object__close(object);
     free(bytes);
@@ -139,7 +137,7 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
 
 Programs programs_attach(Target target, bool bounded)
 {
-    libbpf_set_print(NULL);
+    libbpf_set_print(nullptr);
     Programs programs = programs_attach_with(load_in_kernel, target, bounded);
     return programs.error_number == 0 || programs_are_over_quota(&programs)
                ? programs

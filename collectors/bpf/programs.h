@@ -1,7 +1,6 @@
 /* Loads and attaches the BPF programs. This is all that the privileged helper does. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 

@@ -40,16 +40,16 @@ static int check_census(FILE *census, const struct bpf_map_info *ours)
 
 int quota_check(int ring_fd, int census_program_fd)
 {
-    struct bpf_map_info ours = {0};
+    struct bpf_map_info ours = {};
     if (bpf_obj_get_info_by_fd(ring_fd, &ours, &(__u32){sizeof ours}) != 0)
         return errno;
-    int link = bpf_link_create(census_program_fd, 0, BPF_TRACE_ITER, NULL);
+    int link = bpf_link_create(census_program_fd, 0, BPF_TRACE_ITER, nullptr);
     if (link < 0)
         return errno;
     int listing = bpf_iter_create(link);
-    FILE *census = listing >= 0 ? fdopen(listing, "r") : NULL;
-    int result = census != NULL ? check_census(census, &ours) : errno;
-    if (census != NULL)
+    FILE *census = listing >= 0 ? fdopen(listing, "r") : nullptr;
+    int result = census != nullptr ? check_census(census, &ours) : errno;
+    if (census != nullptr)
         fclose(census);
     close(link);
     return result;

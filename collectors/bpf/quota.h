@@ -2,8 +2,8 @@
  * cannot be swapped, and a little time at every context switch on the host. */
 #pragma once
 
-#define MAX_RINGS_PER_USER 32
-#define MAX_RINGS 128
+constexpr int MAX_RINGS_PER_USER = 32;
+constexpr int MAX_RINGS = 128;
 
 /* The kernel itself is asked, so it does not matter who holds a ring, or how. Each program holds
  * its ring too. Returns 0, EDQUOT past the user's bound, EUSERS past the host's, or another errno.

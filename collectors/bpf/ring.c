@@ -32,23 +32,24 @@ Ring *ring_open(int fd, size_t bytes, GError **error)
 {
     size_t page = getpagesize();
     Ring *ring = g_new(Ring, 1);
-    *ring = (Ring){.bytes = bytes,
-                   .page_bytes = page,
-                   .consumed = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
-                   .produced = mmap(NULL, page + 2 * bytes, PROT_READ, MAP_SHARED, fd, (off_t)page),
-                   .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-                   .interrupt_fd = eventfd(0, EFD_CLOEXEC)};
+    *ring =
+        (Ring){.bytes = bytes,
+               .page_bytes = page,
+               .consumed = mmap(nullptr, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
+               .produced = mmap(nullptr, page + 2 * bytes, PROT_READ, MAP_SHARED, fd, (off_t)page),
+               .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+               .interrupt_fd = eventfd(0, EFD_CLOEXEC)};
     if (ring->consumed != MAP_FAILED && ring->produced != MAP_FAILED && listen_to(ring, fd) &&
         listen_to(ring, ring->interrupt_fd))
         return ring;
     fail_errno(error, "cannot read the programs' events");
     ring_free(ring);
-    return NULL;
+    return nullptr;
 }
 
 void ring_free(Ring *ring)
 {
-    if (ring == NULL)
+    if (ring == nullptr)
         return;
     if (ring->consumed != MAP_FAILED)
         munmap(ring->consumed, ring->page_bytes);
@@ -61,7 +62,7 @@ void ring_free(Ring *ring)
 
 void ring_wait(Ring *ring, int timeout_ms)
 {
-    epoll_wait(ring->epoll_fd, &(struct epoll_event){0}, 1, timeout_ms);
+    epoll_wait(ring->epoll_fd, &(struct epoll_event){}, 1, timeout_ms);
 }
 
 void ring_interrupt(Ring *ring)

@@ -62,7 +62,7 @@ static __always_inline void report_losses(void)
 
 static __always_inline struct outbox *this_outbox(void)
 {
-    return bpf_map_lookup_elem(&outboxes, &(__u32){0});
+    return bpf_map_lookup_elem(&outboxes, &(__u32){});
 }
 
 static __always_inline int send_part(struct outbox *outbox, __u64 size)
@@ -75,7 +75,7 @@ static __always_inline int send_part(struct outbox *outbox, __u64 size)
     return 1;
 }
 
-static __always_inline const struct mount *mount_of(__u64 vfsmount)
+static __always_inline struct mount *mount_of(__u64 vfsmount)
 {
     return (void *)vfsmount -
            __builtin_preserve_field_info(((struct mount *)0)->mnt, BPF_FIELD_BYTE_OFFSET);
@@ -88,15 +88,15 @@ __noinline int send_path(__u64 start_mount, __u64 start_dentry, __u64 root_mount
     struct outbox *outbox = this_outbox();
     if (!outbox)
         return 0;
-    const struct dentry *dentry = (void *)start_dentry;
-    const struct mount *mount = mount_of(start_mount);
+    struct dentry *dentry = (void *)start_dentry;
+    struct mount *mount = mount_of(start_mount);
     volatile __u64 *length = &outbox->path_bytes;
     *length = 0;
     for (int depth = 0; depth < MAX_DIRECTORY_DEPTH; depth++) {
         if ((__u64)dentry == root_dentry && mount == mount_of(root_mount))
             goto whole;
         if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-            const struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
+            struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
             if (parent == mount)
                 goto top;
             dentry = BPF_CORE_READ(mount, mnt_mountpoint);

@@ -24,8 +24,8 @@ typedef struct {
 static int64_t last_number_of_line(const char *text, const char *start)
 {
     const char *line = strstr(text, start);
-    const char *tab = line != NULL ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-    return tab != NULL ? kernel_number(tab) : -1;
+    const char *tab = line != nullptr ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : nullptr;
+    return tab != nullptr ? kernel_number(tab) : -1;
 }
 
 /* Through one descriptor, so that all of it is of one process. */
@@ -52,7 +52,7 @@ static Identity identify(int64_t pid)
 static bool use_capabilities(bool use)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = {};
     if (syscall(SYS_capget, &header, data) != 0)
         return false;
     for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)

@@ -45,7 +45,7 @@ struct Tracker {
 static void drop_pieces(Member *member)
 {
     for (int i = 0; i < PIECE_KINDS; i++) {
-        if (member->pieces[i] != NULL)
+        if (member->pieces[i] != nullptr)
             g_string_free(g_steal_pointer(&member->pieces[i]), true);
     }
 }
@@ -64,7 +64,7 @@ Tracker *tracker_new(const KernelOps *kernel, const RecordOps *record, void *con
         .record = record,
         .context = context,
         .io_wait_measured = io_wait_measured,
-        .members = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, member_free),
+        .members = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, member_free),
     };
     return g_memdup2(&tracker, sizeof tracker);
 }
@@ -75,17 +75,17 @@ static Member *add_member(Tracker *tracker, const struct event *event)
 {
     bool is_command = event->process == COMMAND_KEY;
     if (is_command ? tracker->command_seen : tracker->closing || event->type > EVENT_EXEC)
-        return NULL;
+        return nullptr;
     tracker->command_seen |= is_command;
     const Member *parent =
         event->type == EVENT_FORK
             ? g_hash_table_lookup(tracker->members, &((const struct fork_event *)event)->parent)
-            : NULL;
+            : nullptr;
     Member *member = g_new(Member, 1);
     *member = (Member){.key = event->process,
                        .id = ROOT_PROCESS,
                        .pid = (pid_t)event->pid,
-                       .parent_pid = parent != NULL ? parent->pid : 0,
+                       .parent_pid = parent != nullptr ? parent->pid : 0,
                        .first_ns = (int64_t)event->time_ns,
                        .has_past = event->type == EVENT_FORK,
                        .usage = USAGE_UNKNOWN};
@@ -99,12 +99,12 @@ static Member *add_member(Tracker *tracker, const struct event *event)
 static Strings pieces_of(const Member *member, enum event_type type)
 {
     const GString *text = member->pieces[type - EVENT_ROOT];
-    return text != NULL ? (Strings){text->str, text->len} : (Strings){0};
+    return text != nullptr ? (Strings){text->str, text->len} : (Strings){};
 }
 
 static GString *join_path(Strings names)
 {
-    if (names.data == NULL)
+    if (names.data == nullptr)
         return g_string_new("");
     GString *path = g_string_new(names.size == 0 ? "/" : "");
     for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
@@ -193,7 +193,7 @@ void tracker_handle(Tracker *tracker, const struct event *event, size_t size)
         return;
     Member *member =
         g_hash_table_lookup(tracker->members, &event->process) ?: add_member(tracker, event);
-    if (member == NULL)
+    if (member == nullptr)
         return;
     member->last_ns = MAX(member->last_ns, (int64_t)event->time_ns);
     if (event->type == EVENT_EXIT) {
@@ -212,7 +212,7 @@ static bool is_running(const Tracker *tracker, const Member *member)
 }
 
 /* One that was dead at the last search has had time enough to report. */
-static gboolean end_if_exit_was_lost(G_GNUC_UNUSED void *key, void *value, void *data)
+static gboolean end_if_exit_was_lost(void *, void *value, void *data)
 {
     Tracker *tracker = data;
     Member *member = value;
@@ -237,7 +237,7 @@ void tracker_poll(Tracker *tracker)
 
 /* Charges a process that outlives the command with its use so far. One that has no memory left is
  * exiting, and its last switch will tell more. */
-static gboolean end_survivor(G_GNUC_UNUSED void *key, void *value, void *data)
+static gboolean end_survivor(void *, void *value, void *data)
 {
     Tracker *tracker = data;
     Member *member = value;
@@ -251,7 +251,7 @@ static gboolean end_survivor(G_GNUC_UNUSED void *key, void *value, void *data)
     return true;
 }
 
-static void give_up(G_GNUC_UNUSED void *key, void *value, void *data)
+static void give_up(void *, void *value, void *data)
 {
     Tracker *tracker = data;
     Member *member = value;

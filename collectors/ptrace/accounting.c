@@ -6,7 +6,7 @@
 /* A process that is over this soon can neither have queued for long nor have freed much memory, and
  * asking would be a fifth of its cost. Its wait for a core stays unknown, and its peak is its last
  * size. */
-#define BRIEF_NS (2 * NS_PER_MS)
+constexpr int64_t BRIEF_NS = 2 * NS_PER_MS;
 
 Account account_new(void)
 {

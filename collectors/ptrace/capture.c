@@ -29,7 +29,7 @@ typedef struct {
     atomic_bool ended;
 } TracerThread;
 
-static void do_nothing(G_GNUC_UNUSED int signal)
+static void do_nothing(int)
 {
 }
 
@@ -41,15 +41,15 @@ static void *trace(void *data)
     self->seize_errno = seized ? 0 : errno;
     sem_post(&self->tried);
     if (!seized)
-        return NULL;
+        return nullptr;
     sigset_t wake;
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &wake, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
     TraceKernel *kernel = linux_kernel_new(self->recorder);
     tracer_run(kernel, self->recorder, self->command, &self->ended);
     linux_kernel_free(kernel);
-    return NULL;
+    return nullptr;
 }
 
 static void ptrace_close(void *state)
@@ -62,7 +62,7 @@ static void ptrace_close(void *state)
         pthread_kill(self->thread, WAKE_SIGNAL);
         int64_t soon_ns = clock_read_ns(CLOCK_REALTIME) + NS_PER_MS;
         soon = (struct timespec){soon_ns / NS_PER_S, soon_ns % NS_PER_S};
-    } while (pthread_timedjoin_np(self->thread, NULL, &soon) == ETIMEDOUT);
+    } while (pthread_timedjoin_np(self->thread, nullptr, &soon) == ETIMEDOUT);
     sem_destroy(&self->tried);
     g_free(self);
 }
@@ -72,28 +72,29 @@ static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
     /* Without a look at each program, we would break those that must not be traced. */
     if (pid_in_proc(pid) == 0) {
         fail(error, "/proc belongs to another PID namespace, and pidfd_open is not available");
-        return NULL;
+        return nullptr;
     }
-    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, nullptr);
     /* Each stop would otherwise raise a signal too. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
+              nullptr);
     g_autofree TracerThread *self = g_new0(TracerThread, 1);
     self->command = pid;
     self->recorder = recorder;
     sem_init(&self->tried, false, 0);
-    errno = pthread_create(&self->thread, NULL, trace, self);
+    errno = pthread_create(&self->thread, nullptr, trace, self);
     if (errno != 0) {
         fail_errno(error, "cannot start a thread");
-        return NULL;
+        return nullptr;
     }
     while (sem_wait(&self->tried) != 0)
         continue;
     if (self->seize_errno == 0)
         return g_steal_pointer(&self);
-    pthread_join(self->thread, NULL);
+    pthread_join(self->thread, nullptr);
     errno = self->seize_errno;
     fail_errno(error, "tracing is forbidden here, or buildstat is itself being traced");
-    return NULL;
+    return nullptr;
 }
 
 const CaptureOps PTRACE_CAPTURE = {.name = "ptrace", .open = ptrace_open, .close = ptrace_close};

@@ -62,7 +62,7 @@ struct TraceKernel {
     bool (*advance_reexec)(TraceKernel *kernel, pid_t pid, Reexec *reexec);
 
     /* Has a process and its untraced descendants sampled from now on. `exec` is the one that it has
-     * just made, or NULL. */
+     * just made, or null. */
     void (*sample)(TraceKernel *kernel, pid_t pid, int64_t process, const RawExec *exec);
 };
 

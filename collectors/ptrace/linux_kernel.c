@@ -28,7 +28,7 @@ typedef struct {
     NewStack stack;
 } LinuxKernel;
 
-#define UNUSED_KERNEL G_GNUC_UNUSED TraceKernel *kernel
+#define UNUSED_KERNEL TraceKernel *
 
 static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEvent *event)
 {
@@ -80,7 +80,7 @@ static bool would_be_cut_short(TraceKernel *kernel, pid_t tid)
 
 static bool is_traced(UNUSED_KERNEL, pid_t tid)
 {
-    return waitid(P_PID, (id_t)tid, &(siginfo_t){0}, TRACEES | WEXITED | WNOHANG | WNOWAIT) == 0;
+    return waitid(P_PID, (id_t)tid, &(siginfo_t){}, TRACEES | WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 static bool is_thread_of(UNUSED_KERNEL, pid_t pid, pid_t tid)
@@ -102,7 +102,7 @@ static pid_t new_task(UNUSED_KERNEL, pid_t tid)
 {
     /* A task that was killed has moved on to its exit stop, whose message is its status. */
     unsigned long message = 0;
-    siginfo_t stop = {0};
+    siginfo_t stop = {};
     ptrace(PTRACE_GETEVENTMSG, tid, 0L, &message);
     ptrace(PTRACE_GETSIGINFO, tid, 0L, &stop);
     return stop.si_code >> 8 != PTRACE_EVENT_EXIT && stop.si_code != 0 ? (pid_t)message : 0;
@@ -127,7 +127,7 @@ static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 
 static CallStop read_call(UNUSED_KERNEL, pid_t tid)
 {
-    struct __ptrace_syscall_info call = {0};
+    struct __ptrace_syscall_info call = {};
     ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
     if (call.op != PTRACE_SYSCALL_INFO_ENTRY)
         return (CallStop){.kind = CALL_LEFT};
@@ -151,8 +151,8 @@ static void sample(TraceKernel *kernel, pid_t pid, int64_t process, const RawExe
 {
     LinuxKernel *self = (LinuxKernel *)kernel;
     self->follower =
-        self->follower ?: follower_new(self->recorder, (Adoption){.tracer = gettid()}, NULL);
-    if (self->follower != NULL)
+        self->follower ?: follower_new(self->recorder, (Adoption){.tracer = gettid()}, nullptr);
+    if (self->follower != nullptr)
         follower_add(self->follower, pid, process, exec);
 }
 
@@ -181,7 +181,7 @@ TraceKernel *linux_kernel_new(Recorder *recorder)
     self->reader = exec_reader_new();
     self->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);
     self->transfers = transfers_new();
-    self->follower = NULL;
+    self->follower = nullptr;
     return &self->requests;
 }
 

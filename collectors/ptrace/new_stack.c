@@ -5,7 +5,7 @@
 
 #include "collectors/ptrace/system_call.h"
 
-/* The stack holds argc, then argv and envp, each ending with NULL. Further up are their strings,
+/* The stack holds argc, then argv and envp, each ending with null. Further up are their strings,
  * one after another. */
 bool new_stack_read(NewStack *stack, pid_t pid, RawExec *exec)
 {
@@ -31,7 +31,7 @@ bool new_stack_read(NewStack *stack, pid_t pid, RawExec *exec)
     if (arguments > environment || environment > last || last >= (size_t)size)
         return false;
     const char *text = (const char *)words, *text_end = memchr(text + last, '\0', size - last);
-    if (text_end == NULL)
+    if (text_end == nullptr)
         return false;
     exec->arguments = (Strings){text + arguments, environment - arguments};
     exec->environment = (Strings){text + environment, (size_t)(text_end + 1 - text) - environment};

@@ -15,21 +15,12 @@ enum { MAX_TEST_CONSTANTS_BYTES = 1 << 20 };
 enum { MAX_GO_NAMES_BYTES = 4 << 20, MAX_SCRIPT_BYTES = 256 << 10 };
 
 /* Text to look for in a file. In a table of names, the NUL that ends one is part of it. */
-#define TEXT(literal)               \
-    {                               \
-        literal, sizeof literal - 1 \
-    }
-#define NAME(literal)           \
-    {                           \
-        literal, sizeof literal \
-    }
-#define ANY_OF(...)   \
-    (const Strings[]) \
-    {                 \
-        __VA_ARGS__,  \
-        {             \
-            NULL, 0   \
-        }             \
+#define TEXT(literal) {literal, sizeof literal - 1}
+#define NAME(literal) {literal, sizeof literal}
+#define ANY_OF(...)               \
+    (const Strings[])             \
+    {                             \
+        __VA_ARGS__, {nullptr, 0} \
     }
 
 static const Strings *const SANITIZER_SYMBOLS =
@@ -63,9 +54,9 @@ __attribute__((used, section(TRACER_SECTION))) static const char TRACER_MARK = 1
 
 static bool contains(const char *text, size_t size, const Strings *wanted)
 {
-    while (wanted->data != NULL && memmem(text, size, wanted->data, wanted->size) == NULL)
+    while (wanted->data != nullptr && memmem(text, size, wanted->data, wanted->size) == nullptr)
         wanted++;
-    return wanted->data != NULL;
+    return wanted->data != nullptr;
 }
 
 bool names_sanitizer_library(const char *text, size_t size)
@@ -101,14 +92,14 @@ static GElf_Shdr section_named(ElfFile file, const char *wanted)
 {
     size_t names;
     if (elf_getshdrstrndx(file.elf, &names) != 0)
-        return (GElf_Shdr){0};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file.elf, section)) != NULL;) {
+        return (GElf_Shdr){};
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file.elf, section)) != nullptr;) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) != NULL &&
+        if (gelf_getshdr(section, &header) != nullptr &&
             g_strcmp0(elf_strptr(file.elf, names, header.sh_name), wanted) == 0)
             return header;
     }
-    return (GElf_Shdr){0};
+    return (GElf_Shdr){};
 }
 
 static bool has_section(ElfFile file, const char *name)
@@ -163,11 +154,11 @@ ProgramTraits program_file_read(const char *path, bool known)
     /* What was a regular file a moment ago may by now be a pipe, whose open would wait. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
-        return (ProgramTraits){0};
+        return (ProgramTraits){};
     elf_version(EV_CURRENT);
     /* Not mapped: the build may truncate the file, and a mapping would then crash us. */
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    ProgramTraits traits = {0};
+    Elf *elf = elf_begin(fd, ELF_C_READ, nullptr);
+    ProgramTraits traits = {};
     if (elf_kind(elf) == ELF_K_ELF)
         traits = read_elf((ElfFile){elf, fd}, known);
     else

@@ -1,7 +1,6 @@
 /* What a program's file shows of how it would fare under a tracer. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {

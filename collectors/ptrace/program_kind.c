@@ -58,14 +58,14 @@ static bool grants_privilege(const char *path, const struct stat *file)
 {
     return (file->st_mode & S_ISUID) != 0 ||
            (file->st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP) ||
-           getxattr(path, "security.capability", NULL, 0) > 0;
+           getxattr(path, "security.capability", nullptr, 0) > 0;
 }
 
 static FileKind inspect(const ProgramCache *cache, const char *path, const struct stat *status)
 {
     if (!cache->may_trace_privileged && grants_privilege(path, status))
         return (FileKind){.kind = PROGRAM_PRIVILEGED};
-    g_autofree char *target = g_file_read_link(path, NULL);
+    g_autofree char *target = g_file_read_link(path, nullptr);
     bool known = never_traces(target ?: path);
     ProgramTraits traits = program_file_read(path, known);
     FileKind file = {.kind = known ? PROGRAM_PLAIN : PROGRAM_UNKNOWN,
@@ -91,7 +91,7 @@ static FileKind kind_of_file(ProgramCache *cache, const char *path, const struct
     snprintf(identity, sizeof identity, "%jx %jx %jx %lx", (uintmax_t)status->st_dev,
              (uintmax_t)status->st_ino, (uintmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
     const FileKind *cached = g_hash_table_lookup(cache->files, identity);
-    if (cached != NULL)
+    if (cached != nullptr)
         return *cached;
     if (g_hash_table_size(cache->files) == MAX_CACHED_FILES)
         g_hash_table_remove_all(cache->files);
@@ -110,7 +110,7 @@ static ProgramKind kind_of_operands(ProgramCache *cache, const ProcDirectory *pr
     for (int i = 0; i < MAX_LEADING_ARGUMENTS && at < words.size; i++) {
         g_autofree char *word = g_strndup(words.data + at, words.size - at);
         g_autofree char *path =
-            g_build_filename(process->path, *word == '/' ? "root" : "cwd", word, NULL);
+            g_build_filename(process->path, *word == '/' ? "root" : "cwd", word, nullptr);
         at += strlen(word) + 1;
         struct stat status;
         if (*word == '-' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -147,7 +147,7 @@ void program_name(const RawExec *exec, char *name, size_t size)
     const char *start = exec->arguments.data ?: "";
     const char *end = start + strnlen(start, exec->arguments.size);
     const char *slash = memrchr(start, '/', (size_t)(end - start));
-    start = slash != NULL ? slash + 1 : start;
+    start = slash != nullptr ? slash + 1 : start;
     size_t length = MIN((size_t)(end - start), size - 1);
     memcpy(name, start, length);
     name[length] = '\0';

@@ -39,7 +39,7 @@ static bool has_waited_enough(pid_t tid, int timeout_ms, bool stops_at_calls)
     /* A thread that is still in the same call has slept once in it, and once in each stop. */
     enum { REMEMBERED_WAITS = 61 };
     int sleeps_per_restart = stops_at_calls ? 4 : 2;
-    static _Thread_local Wait waits[REMEMBERED_WAITS];
+    static thread_local Wait waits[REMEMBERED_WAITS];
     Wait *wait = &waits[tid % REMEMBERED_WAITS];
 
     char status[8192];
@@ -50,7 +50,7 @@ static bool has_waited_enough(pid_t tid, int timeout_ms, bool stops_at_calls)
         *wait = (Wait){tid, timeout_ms, now_ns + timeout_ms * NS_PER_MS, sleeps};
     wait->sleeps = sleeps;
 
-    siginfo_t signal = {0};
+    siginfo_t signal = {};
     ptrace(PTRACE_GETSIGINFO, tid, 0, &signal);
     bool handled = status_lists_signal(status, "SigCgt", signal.si_signo);
     if (handled || sleeps == UNKNOWN || now_ns >= wait->deadline_ns)

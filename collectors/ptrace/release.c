@@ -20,7 +20,7 @@ void release(Tracer *tracer, Tracee *tracee)
 void release_beneath(Tracer *tracer, int64_t outer_tracer)
 {
     g_autoptr(GList) all = g_hash_table_get_values(tracer->tracees.processes);
-    for (const GList *each = all; each != NULL; each = each->next) {
+    for (const GList *each = all; each != nullptr; each = each->next) {
         Tracee *tracee = each->data;
         if (outer_tracer == NONE || tracee->program.outer_tracer == outer_tracer)
             release(tracer, tracee);
@@ -44,6 +44,6 @@ void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
 bool only_spared_remain(const Tracer *tracer)
 {
     guint spared = g_hash_table_size(tracer->spared);
-    g_autoptr(GArray) tids = spared > 0 ? tracees_list_threads(&tracer->tracees) : NULL;
+    g_autoptr(GArray) tids = spared > 0 ? tracees_list_threads(&tracer->tracees) : nullptr;
     return spared > 0 && tids->len == spared && g_hash_table_size(tracer->newborns) == 0;
 }

@@ -9,7 +9,7 @@ void release(Tracer *tracer, Tracee *tracee);
 void release_beneath(Tracer *tracer, int64_t outer_tracer);
 
 /* Before its first thread is detached: has it sampled from now on, or ends it if the build is over.
- * `exec` is the one that it has just made, or NULL. */
+ * `exec` is the one that it has just made, or null. */
 void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec);
 
 /* Whether some tasks have been left asleep, and no others remain. */

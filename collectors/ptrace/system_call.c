@@ -24,7 +24,7 @@ static const int I386_NUMBERS[] = {[CALL_EXECVE] = 11, [CALL_PRCTL] = 172};
 
 Registers registers_of(pid_t tid)
 {
-    Registers registers = {0};
+    Registers registers = {};
     ptrace(PTRACE_GETREGS, tid, 0, &registers);
     return registers;
 }
@@ -109,7 +109,7 @@ enum { INSTRUCTION_BYTES = 4 };
 
 Registers registers_of(pid_t tid)
 {
-    Registers registers = {0};
+    Registers registers = {};
     ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&registers, sizeof registers});
     return registers;
 }
@@ -145,7 +145,7 @@ void call_repeat(pid_t tid, Registers entry)
     set_registers(tid, entry);
 }
 
-bool call_was_interrupted(__attribute__((unused)) const Registers *registers)
+bool call_was_interrupted(const Registers *)
 {
     return false;
 }
@@ -157,18 +157,17 @@ void call_set_result(pid_t tid, long result)
     set_registers(tid, registers);
 }
 
-SystemCall call_of(__attribute__((unused)) const Registers *registers)
+SystemCall call_of(const Registers *)
 {
     return (SystemCall){.number = -1};
 }
 
 /* Never reached, since no call is known. */
-void call_start(__attribute__((unused)) pid_t tid, __attribute__((unused)) Registers left,
-                __attribute__((unused)) const SystemCall *call)
+void call_start(pid_t, Registers, const SystemCall *)
 {
 }
 
-void call_return(pid_t tid, Registers left, long result, __attribute__((unused)) bool entering)
+void call_return(pid_t tid, Registers left, long result, bool)
 {
     left.regs[0] = result;
     set_registers(tid, left);

@@ -1,7 +1,6 @@
 /* A stopped tracee's system call. All that depends on the architecture is here. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <sys/user.h>

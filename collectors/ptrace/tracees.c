@@ -2,7 +2,8 @@
 
 Tracees tracees_new(void)
 {
-    return (Tracees){g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
+    return (Tracees){g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+                     g_hash_table_new(nullptr, nullptr)};
 }
 
 void tracees_clear(Tracees *tracees)
@@ -29,7 +30,7 @@ void tracees_add_thread(Tracees *tracees, Tracee *tracee, pid_t tid)
     tracee->other_threads += g_hash_table_insert(tracees->threads, GINT_TO_POINTER(tid), tracee);
 }
 
-static gboolean is_of(G_GNUC_UNUSED void *tid, void *tracee, void *wanted)
+static gboolean is_of(void *, void *tracee, void *wanted)
 {
     return tracee == wanted;
 }

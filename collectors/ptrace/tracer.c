@@ -21,7 +21,7 @@ enum {
 };
 
 /* For a task to come to a stop so that it can be detached. One in a disk wait may never do so. */
-#define RELEASE_PATIENCE_NS (500 * NS_PER_MS)
+constexpr int64_t RELEASE_PATIENCE_NS = 500 * NS_PER_MS;
 
 static const char *const STEP_ASIDE_REASONS[PROGRAM_KIND_COUNT] = {
     [PROGRAM_SANITIZED] = "uses a sanitizer",
@@ -36,21 +36,21 @@ static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
 {
     Tracee tracee = {
         .pid = pid, .program = {PROGRAM_UNKNOWN, "A program", NONE}, .account = account_new()};
-    tracee.id = recorder_fork(tracer->recorder, parent != NULL ? parent->id : ROOT_PROCESS, pid,
+    tracee.id = recorder_fork(tracer->recorder, parent != nullptr ? parent->id : ROOT_PROCESS, pid,
                               recorder_now_ns(tracer->recorder));
-    if (parent != NULL) {
+    if (parent != nullptr) {
         tracee.parent_pid = parent->pid;
         tracee.program = parent->program;
         account_fork(&parent->account);
     }
     tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
-    if (tracer->leaving || (parent != NULL && parent->state == TRACEE_RELEASING))
+    if (tracer->leaving || (parent != nullptr && parent->state == TRACEE_RELEASING))
         tracee.state = TRACEE_RELEASING;
     return tracees_add_process(&tracer->tracees, &tracee);
 }
 
 /* For a task that reports before its creator's fork does. Holding it until then would hang it,
- * should the creator be killed first. NULL for a thread of a process that was let go. */
+ * should the creator be killed first. Null for a thread of a process that was let go. */
 static Tracee *meet(Tracer *tracer, pid_t tid)
 {
     TraceKernel *kernel = tracer->kernel;
@@ -64,7 +64,7 @@ static Tracee *meet(Tracer *tracer, pid_t tid)
             return tracee;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void on_fork(Tracer *tracer, Tracee *creator, pid_t tid)
@@ -72,7 +72,7 @@ static void on_fork(Tracer *tracer, Tracee *creator, pid_t tid)
     TraceKernel *kernel = tracer->kernel;
     pid_t child = kernel->new_task(kernel, tid);
     /* It may have been met already, and even have come and gone. */
-    if (child == 0 || find(tracer, child) != NULL || !kernel->is_traced(kernel, child))
+    if (child == 0 || find(tracer, child) != nullptr || !kernel->is_traced(kernel, child))
         return;
     Tracee *tracee = creator;
     if (kernel->is_thread_of(kernel, creator->pid, child))
@@ -112,7 +112,7 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
     tracee->call_stops_left = kind == PROGRAM_SUSPECT ? TRACER_CALL_STOPS : 0;
     if (kind == PROGRAM_TRACER)
         become_tracer(tracee);
-    if (STEP_ASIDE_REASONS[kind] == NULL)
+    if (STEP_ASIDE_REASONS[kind] == nullptr)
         return;
     recorder_blind_spot(tracer->recorder, "%s %s, so it and its children were sampled, not traced.",
                         tracee->program.name, STEP_ASIDE_REASONS[kind]);
@@ -178,7 +178,7 @@ static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *even
  * reported. */
 static bool stops_at_calls(const Tracee *tracee)
 {
-    return tracee == NULL || tracee->state == TRACEE_REEXECUTING ||
+    return tracee == nullptr || tracee->state == TRACEE_REEXECUTING ||
            (tracee->state == TRACEE_FOLLOWED && tracee->call_stops_left > 0);
 }
 
@@ -189,12 +189,12 @@ static void resume(Tracer *tracer, const Stop *stop)
     Resume how = stops_at_calls(tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
         how = RESUME_LISTEN;
-    if (tracee != NULL ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach
-                       : !stop->is_first)
+    if (tracee != nullptr ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach
+                          : !stop->is_first)
         how = RESUME_DETACH;
-    bool forgets = how == RESUME_DETACH && tracee != NULL;
+    bool forgets = how == RESUME_DETACH && tracee != nullptr;
     if (forgets)
-        hand_over(tracer, tracee, NULL);
+        hand_over(tracer, tracee, nullptr);
     if (kernel->resume(kernel, stop->tid, how, stop->signal) && forgets)
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
 }
@@ -209,7 +209,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     bool woken = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
     Tracee *tracee = find(tracer, stop.tid);
     /* Its first stop often comes just before its creator's, and asking /proc would be slow. */
-    if (tracee == NULL && woken && !tracer->leaving) {
+    if (tracee == nullptr && woken && !tracer->leaving) {
         tracer->newborn = stop.tid;
         return;
     }
@@ -218,13 +218,13 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     RawExec exec = {.process = NONE};
     if (woken || stop.signal != 0)
         tracer->kernel->restart_call(tracer->kernel, stop.tid, stops_at_calls(tracee));
-    if (tracee != NULL && at_call)
+    if (tracee != nullptr && at_call)
         on_call(tracer, tracee, &stop);
-    else if (tracee != NULL && cause == PTRACE_EVENT_EXEC)
+    else if (tracee != nullptr && cause == PTRACE_EVENT_EXEC)
         on_exec(tracer, tracee, event, &exec);
-    else if (tracee != NULL && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
+    else if (tracee != nullptr && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
         on_fork(tracer, tracee, stop.tid);
-    else if (tracee != NULL && cause == PTRACE_EVENT_EXIT)
+    else if (tracee != nullptr && cause == PTRACE_EVENT_EXIT)
         on_exit_begun(tracer, tracee, event, &stop);
 
     if (stop.awaited != 0)
@@ -239,13 +239,13 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
 static void on_death(Tracer *tracer, const TraceEvent *event)
 {
     Tracee *tracee = find(tracer, event->tid);
-    if (tracee == NULL) {
+    if (tracee == nullptr) {
         recorder_lose_events(tracer->recorder, 1);
     } else if (event->tid != tracee->pid) {
         tracees_remove_thread(&tracer->tracees, tracee, event->tid);
     } else {
         Tracee *parent = find(tracer, tracee->parent_pid);
-        if (parent != NULL)
+        if (parent != nullptr)
             account_child_death(&parent->account, &event->rusage);
         Usage usage = account_close(&tracee->account, &event->rusage);
         recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder),
@@ -276,7 +276,7 @@ static bool serve(Tracer *tracer)
     tracer->newborn = 0;
     Patience patience =
         tracer->held->len > 0 || tracer->leaving ? PATIENCE_BRIEF : PATIENCE_ENDLESS;
-    TraceEvent event = {0};
+    TraceEvent event = {};
     WaitResult result =
         tracer->kernel->wait(tracer->kernel, newborn.tid != 0 ? PATIENCE_NONE : patience, &event);
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
@@ -289,22 +289,22 @@ static bool serve(Tracer *tracer)
         on_death(tracer, &event);
 
     if (newborn.tid != 0 && newborn.tid != reporter) {
-        if (find(tracer, newborn.tid) == NULL)
+        if (find(tracer, newborn.tid) == nullptr)
             g_hash_table_add(tracer->newborns, GINT_TO_POINTER(newborn.tid));
         resume(tracer, &newborn);
     }
     return result == WAIT_EVENT || (result == WAIT_NOTHING_YET && !only_spared_remain(tracer));
 }
 
-static void interrupt(void *tid, G_GNUC_UNUSED void *same, void *kernel)
+static void interrupt(void *tid, void *, void *kernel)
 {
     ((TraceKernel *)kernel)->interrupt(kernel, GPOINTER_TO_INT(tid));
 }
 
 void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const atomic_bool *ended)
 {
-    g_autoptr(GHashTable) newborns = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) spared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) newborns = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) spared = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
     Tracer tracer = {.kernel = kernel,
                      .recorder = recorder,

@@ -24,7 +24,7 @@ typedef struct {
 
 Transfers *transfers_new(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
 }
 
 static bool is_write(long number)
@@ -76,7 +76,7 @@ static struct iovec next_buffer(pid_t tid, const struct iovec *buffers, size_t c
             return (struct iovec){(char *)buffer.iov_base + done, buffer.iov_len - done};
         done -= buffer.iov_len;
     }
-    return (struct iovec){0};
+    return (struct iovec){};
 }
 
 /* Starts the call for the next part. False if nothing is left. */
@@ -86,7 +86,7 @@ static bool start_next_part(pid_t tid, Transfer *transfer)
     /* Its address, and then its length. */
     unsigned long *buffer = &call.arguments[call.number == SYS_getrandom ? 0 : 1];
     size_t done = (size_t)transfer->done;
-    struct iovec part = {0};
+    struct iovec part = {};
     struct msghdr message;
     if (call.number == SYS_writev) {
         part = next_buffer(tid, (const void *)buffer[0], buffer[1], done);
@@ -133,9 +133,9 @@ bool transfer_is_open(Transfers *transfers, pid_t tid)
 void transfer_settle(Transfers *transfers, pid_t tid, bool last)
 {
     Transfer *transfer = g_hash_table_lookup(transfers, GINT_TO_POINTER(tid));
-    if (transfer == NULL)
+    if (transfer == nullptr)
         return;
-    struct __ptrace_syscall_info call = {0};
+    struct __ptrace_syscall_info call = {};
     ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
     bool entering = call.op == PTRACE_SYSCALL_INFO_ENTRY;
     /* By the `last` time, this stop has been counted. */

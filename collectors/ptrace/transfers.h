@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Those that are being finished, by thread id. */

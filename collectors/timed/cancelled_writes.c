@@ -19,15 +19,14 @@ static int64_t reaped_bytes(pid_t pid)
     return with_children.cancelled_write_bytes - process_read_usage(pid).cancelled_write_bytes;
 }
 
-static void *open_cancelled(const Build *build, G_GNUC_UNUSED Recorder *recorder,
-                            G_GNUC_UNUSED Host *host)
+static void *open_cancelled(const Build *build, Recorder *, Host *)
 {
     char status[1024];
     Cancelled cancelled = {.command = process_directory(build->pid)};
     kernel_read(cancelled.command.path, "status", status, sizeof status);
     cancelled.reaper = (pid_t)kernel_field(status, "PPid");
     if (process_read_usage(cancelled.reaper).cancelled_write_bytes == UNKNOWN)
-        return NULL;
+        return nullptr;
     cancelled.earlier_bytes = reaped_bytes(cancelled.reaper);
     return g_memdup2(&cancelled, sizeof cancelled);
 }
@@ -43,4 +42,4 @@ static void collect_cancelled(void *state, Sample *sample)
             : MAX(reaped_bytes(cancelled->reaper) - cancelled->earlier_bytes, 0);
 }
 
-const CollectorOps CANCELLED_WRITE_COLLECTOR = {open_cancelled, collect_cancelled, NULL, g_free};
+const CollectorOps CANCELLED_WRITE_COLLECTOR = {open_cancelled, collect_cancelled, nullptr, g_free};

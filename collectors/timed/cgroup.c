@@ -73,10 +73,10 @@ typedef struct {
 /* A figure comes from the first of its sources that this host has. */
 static const Source SOURCES[] = {
     {SAMPLE(cpu_ns), NS_PER_US, OWN_UNIFIED, "cpu.stat", {"usage_usec"}},
-    {SAMPLE(cpu_ns), 1, OWN_CPUACCT, "cpuacct.usage", {0}},
+    {SAMPLE(cpu_ns), 1, OWN_CPUACCT, "cpuacct.usage", {}},
 
     {SAMPLE(quota_cpu_ns), NS_PER_US, QUOTA, "cpu.stat", {"usage_usec"}},
-    {SAMPLE(quota_cpu_ns), 1, QUOTA, "cpuacct.usage", {0}},
+    {SAMPLE(quota_cpu_ns), 1, QUOTA, "cpuacct.usage", {}},
     {SAMPLE(quota_periods), 1, QUOTA, "cpu.stat", {"nr_periods"}},
     {SAMPLE(throttled_periods), 1, QUOTA, "cpu.stat", {"nr_throttled"}},
     {SAMPLE(throttled_ns), NS_PER_US, QUOTA, "cpu.stat", {"throttled_usec"}},
@@ -91,12 +91,12 @@ static const Source SOURCES[] = {
     {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_dirty", "total_writeback"}},
     {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file_dirty", "file_writeback"}},
     {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_swap"}},
-    {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.swap.current", {0}},
+    {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.swap.current", {}},
 
     {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.events", {"max", "high"}},
-    {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.failcnt", {0}},
-    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.current", {0}},
-    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.usage_in_bytes", {0}},
+    {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.failcnt", {}},
+    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.current", {}},
+    {SAMPLE(limited_memory_bytes), LEVEL, MEMORY_LIMIT, "memory.usage_in_bytes", {}},
 
     {SAMPLE(shared_dirty_bytes), LEVEL, SHARED_MEMORY, "memory.stat",
      {"total_dirty", "total_writeback"}},
@@ -133,7 +133,7 @@ typedef struct {
 } File;
 
 typedef struct {
-    const Source *source; /* NULL where the host has none */
+    const Source *source; /* Null where the host has none */
     const File *file;
     int64_t start;
 } Reading;
@@ -145,19 +145,19 @@ typedef struct {
 
 static int64_t parse_key(const Source *source, const char *text, const char *key)
 {
-    if (strstr(source->file, "pressure") == NULL)
+    if (strstr(source->file, "pressure") == nullptr)
         return kernel_field(text, key);
     const char *line = strstr(text, key);
-    const char *total = line != NULL ? strstr(line, "total=") : NULL;
-    return total != NULL ? kernel_number(total + strlen("total=")) : UNKNOWN;
+    const char *total = line != nullptr ? strstr(line, "total=") : nullptr;
+    return total != nullptr ? kernel_number(total + strlen("total=")) : UNKNOWN;
 }
 
 static int64_t parse(const Source *source, const char *text)
 {
-    if (source->keys[0] == NULL)
+    if (source->keys[0] == nullptr)
         return kernel_number(text);
     int64_t sum = 0;
-    for (size_t i = 0; i < MAX_KEYS && source->keys[i] != NULL; i++) {
+    for (size_t i = 0; i < MAX_KEYS && source->keys[i] != nullptr; i++) {
         int64_t value = parse_key(source, text, source->keys[i]);
         if (value == UNKNOWN)
             return UNKNOWN;
@@ -168,9 +168,9 @@ static int64_t parse(const Source *source, const char *text)
 
 static File *open_file(Counters *counters, const char *directory, const char *name)
 {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
     File *file = g_hash_table_lookup(counters->files, path);
-    if (file == NULL) {
+    if (file == nullptr) {
         file = g_new0(File, 1);
         file->fd = open(path, O_RDONLY | O_CLOEXEC);
         kernel_reread(file->fd, file->text, sizeof file->text);
@@ -187,7 +187,7 @@ static void close_file(void *data)
     g_free(file);
 }
 
-static gboolean is_unused(G_GNUC_UNUSED void *path, void *file, G_GNUC_UNUSED void *data)
+static gboolean is_unused(void *, void *file, void *)
 {
     return !((File *)file)->used;
 }
@@ -195,24 +195,24 @@ static gboolean is_unused(G_GNUC_UNUSED void *path, void *file, G_GNUC_UNUSED vo
 /* On v2 a cgroup counts memory only if its parent enables the controller. */
 static char *find_shared_memory(const Build *build)
 {
-    if (build->enclosing.directory[HIERARCHY_MEMORY] != NULL)
+    if (build->enclosing.directory[HIERARCHY_MEMORY] != nullptr)
         return g_strdup(build->enclosing.directory[HIERARCHY_MEMORY]);
     const char *top = build->mount.directory[HIERARCHY_UNIFIED];
     g_autofree char *directory = g_strdup(build->enclosing.directory[HIERARCHY_UNIFIED]);
     char text[2];
-    while (directory != NULL && !kernel_read(directory, "memory.events", text, sizeof text)) {
+    while (directory != nullptr && !kernel_read(directory, "memory.events", text, sizeof text)) {
         if (!cgroups_ascend(directory, top))
-            return NULL;
+            return nullptr;
     }
     return g_steal_pointer(&directory);
 }
 
 static const char *scope_of(const Reading *reading)
 {
-    return reading->source != NULL ? SCOPES[reading->source->place] : NULL;
+    return reading->source != nullptr ? SCOPES[reading->source->place] : nullptr;
 }
 
-static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder, Host *host)
+static void *open_counters(const Build *build, Recorder *, Host *host)
 {
     char *const *own = build->own.directory;
     g_autofree char *shared_memory = find_shared_memory(build);
@@ -230,7 +230,7 @@ static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder,
     counters->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file);
     for (const Source *source = SOURCES; source < SOURCES + G_N_ELEMENTS(SOURCES); source++) {
         Reading *reading = &counters->readings[source->figure];
-        if (reading->source != NULL || directories[source->place] == NULL)
+        if (reading->source != nullptr || directories[source->place] == nullptr)
             continue;
         File *file = open_file(counters, directories[source->place], source->file);
         int64_t start = parse(source, file->text);
@@ -239,17 +239,17 @@ static void *open_counters(const Build *build, G_GNUC_UNUSED Recorder *recorder,
             file->used = true;
         }
     }
-    g_hash_table_foreach_remove(counters->files, is_unused, NULL);
+    g_hash_table_foreach_remove(counters->files, is_unused, nullptr);
     host->paging_scope = scope_of(&counters->readings[SAMPLE(refaults)]);
     host->pressure_scope = scope_of(&counters->readings[SAMPLE(io_some_ns)]);
-    if (counters->readings[SAMPLE(shmem_bytes)].source != NULL)
+    if (counters->readings[SAMPLE(shmem_bytes)].source != nullptr)
         host->shmem_bytes = counters->readings[SAMPLE(shmem_bytes)].start;
-    if (counters->readings[FIGURE(host_dirty_pages)].source != NULL)
+    if (counters->readings[FIGURE(host_dirty_pages)].source != nullptr)
         host->dirty_bytes = counters->readings[FIGURE(host_dirty_pages)].start * getpagesize();
     return counters;
 }
 
-static void reread(G_GNUC_UNUSED void *path, void *data, G_GNUC_UNUSED void *unused)
+static void reread(void *, void *data, void *)
 {
     File *file = data;
     kernel_reread(file->fd, file->text, sizeof file->text);
@@ -258,7 +258,7 @@ static void reread(G_GNUC_UNUSED void *path, void *data, G_GNUC_UNUSED void *unu
 static void collect_counters(void *state, Sample *sample)
 {
     Counters *counters = state;
-    g_hash_table_foreach(counters->files, reread, NULL);
+    g_hash_table_foreach(counters->files, reread, nullptr);
     union {
         Figures named;
         int64_t indexed[FIGURE_COUNT];
@@ -285,4 +285,4 @@ static void close_counters(void *state)
     g_free(state);
 }
 
-const CollectorOps CGROUP_COLLECTOR = {open_counters, collect_counters, NULL, close_counters};
+const CollectorOps CGROUP_COLLECTOR = {open_counters, collect_counters, nullptr, close_counters};

@@ -33,7 +33,7 @@ static bool read_cores(Cores *cores)
 {
     struct stat_reaped *reaped =
         procps_stat_reap(cores->info, STAT_REAP_CPUS_ONLY, items, ITEM_COUNT);
-    for (int i = 0; reaped != NULL && i < reaped->cpus->total; i++) {
+    for (int i = 0; reaped != nullptr && i < reaped->cpus->total; i++) {
         const struct stat_result *results = reaped->cpus->stacks[i]->head;
         guint id = results[ID].result.s_int;
         g_array_set_size(cores->cores, MAX(cores->cores->len, id + 1));
@@ -47,14 +47,14 @@ static bool read_cores(Cores *cores)
         }
         core->seen = true;
     }
-    return reaped != NULL;
+    return reaped != nullptr;
 }
 
-static void *open_cores(const Build *build, Recorder *recorder, G_GNUC_UNUSED Host *host)
+static void *open_cores(const Build *build, Recorder *recorder, Host *)
 {
-    struct stat_info *info = NULL;
+    struct stat_info *info = nullptr;
     if (procps_stat_new(&info) < 0)
-        return NULL;
+        return nullptr;
     Cores *cores = g_new(Cores, 1);
     *cores = (Cores){
         .info = info,
@@ -72,7 +72,7 @@ static void collect_cores(void *state, Sample *sample)
     Cores *cores = state;
     if (!read_cores(cores))
         return;
-    int64_t total_ns[ITEM_COUNT] = {0};
+    int64_t total_ns[ITEM_COUNT] = {};
     for (guint id = 0; id < cores->cores->len; id++) {
         for (int item = USER; item < ITEM_COUNT && CPU_ISSET(id, &cores->allowed); item++)
             total_ns[item] += g_array_index(cores->cores, Core, id).spent_ns[item];

@@ -33,8 +33,8 @@ typedef struct {
  * on Linux 6.1 only those paths count it. */
 static bool is_physical(const char *name)
 {
-    g_autofree char *device = g_build_filename("/sys/block", name, "device", NULL);
-    g_autofree char *policy = g_build_filename(device, "iopolicy", NULL);
+    g_autofree char *device = g_build_filename("/sys/block", name, "device", nullptr);
+    g_autofree char *policy = g_build_filename(device, "iopolicy", nullptr);
     return g_file_test(device, G_FILE_TEST_EXISTS) && !g_file_test(policy, G_FILE_TEST_EXISTS);
 }
 
@@ -43,11 +43,11 @@ static bool read_disks(Disks *disks)
     struct diskstats_reaped *reaped = procps_diskstats_reap(disks->info, items, ITEM_COUNT);
     int64_t busiest_ms = 0;
     bool any = false;
-    for (int i = 0; reaped != NULL && i < reaped->total; i++) {
+    for (int i = 0; reaped != nullptr && i < reaped->total; i++) {
         const struct diskstats_result *results = reaped->stacks[i]->head;
         const char *name = results[NAME].result.str;
         Disk *disk = g_hash_table_lookup(disks->by_name, name);
-        bool known = disk != NULL;
+        bool known = disk != nullptr;
         if (!known) {
             disk = g_new0(Disk, 1);
             disk->physical = is_physical(name);
@@ -68,17 +68,17 @@ static bool read_disks(Disks *disks)
     return any;
 }
 
-/* The sysfs directory of what `device` lies on, or NULL for a whole disk. */
+/* The sysfs directory of what `device` lies on, or null for a whole disk. */
 static char *device_beneath(const char *device)
 {
     char text[2];
     if (kernel_read(device, "partition", text, sizeof text))
         return g_path_get_dirname(device);
-    g_autofree char *slaves = g_build_filename(device, "slaves", NULL);
-    g_autoptr(GDir) listing = g_dir_open(slaves, 0, NULL);
-    const char *first = listing != NULL ? g_dir_read_name(listing) : NULL;
-    g_autofree char *link = first != NULL ? g_build_filename(slaves, first, NULL) : NULL;
-    return link != NULL ? realpath(link, NULL) : NULL;
+    g_autofree char *slaves = g_build_filename(device, "slaves", nullptr);
+    g_autoptr(GDir) listing = g_dir_open(slaves, 0, nullptr);
+    const char *first = listing != nullptr ? g_dir_read_name(listing) : nullptr;
+    g_autofree char *link = first != nullptr ? g_build_filename(slaves, first, nullptr) : nullptr;
+    return link != nullptr ? realpath(link, nullptr) : nullptr;
 }
 
 /* The disk under the working directory, such as "nvme0n1 (Samsung SSD 980)". */
@@ -86,14 +86,14 @@ static char *describe_disk(void)
 {
     struct stat status;
     if (stat(".", &status) != 0)
-        return NULL;
+        return nullptr;
     g_autofree char *link =
         g_strdup_printf("/sys/dev/block/%u:%u", major(status.st_dev), minor(status.st_dev));
-    g_autofree char *device = realpath(link, NULL);
-    if (device == NULL)
-        return NULL;
+    g_autofree char *device = realpath(link, nullptr);
+    if (device == nullptr)
+        return nullptr;
     char *beneath;
-    for (int i = 0; i < MAX_STACKED_DEVICES && (beneath = device_beneath(device)) != NULL; i++) {
+    for (int i = 0; i < MAX_STACKED_DEVICES && (beneath = device_beneath(device)) != nullptr; i++) {
         g_free(device);
         device = beneath;
     }
@@ -103,12 +103,11 @@ static char *describe_disk(void)
     return *g_strstrip(model) ? g_strdup_printf("%s (%s)", name, model) : g_steal_pointer(&name);
 }
 
-static void *open_disks(G_GNUC_UNUSED const Build *build, G_GNUC_UNUSED Recorder *recorder,
-                        Host *host)
+static void *open_disks(const Build *, Recorder *, Host *host)
 {
-    struct diskstats_info *info = NULL;
+    struct diskstats_info *info = nullptr;
     if (procps_diskstats_new(&info) < 0)
-        return NULL;
+        return nullptr;
     Disks *disks = g_new0(Disks, 1);
     disks->info = info;
     disks->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -138,4 +137,4 @@ static void close_disks(void *state)
     g_free(disks);
 }
 
-const CollectorOps DISK_COLLECTOR = {open_disks, collect_disks, NULL, close_disks};
+const CollectorOps DISK_COLLECTOR = {open_disks, collect_disks, nullptr, close_disks};

@@ -10,8 +10,8 @@
 
 /* A core was measured to fill up to 5 GB of new pages a second. This is three times that, so that
  * several polls see a climb even if one is late, or if a few jobs climb together. */
-#define FILL_BYTES_PER_NS 16
-#define SHORTEST_POLL_NS (3 * NS_PER_MS)
+constexpr int FILL_BYTES_PER_NS = 16;
+constexpr int64_t SHORTEST_POLL_NS = 3 * NS_PER_MS;
 /* Reading gets a quarter of a percent of one core, which is about 60 polls a second. */
 enum { POLLING_ONE_PART_IN = 400 };
 /* The marks are at 40%, 20% and 10% of the limit. */
@@ -49,7 +49,7 @@ static int64_t mark_below(const Host *host, int64_t headroom_bytes)
 
 static int open_stat(const char *directory)
 {
-    g_autofree char *path = g_build_filename(directory, "memory.stat", NULL);
+    g_autofree char *path = g_build_filename(directory, "memory.stat", nullptr);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -73,7 +73,7 @@ LimitWatch *limit_watch_new(const Build *build, const Host *host)
                           .limit_fd = -1,
                           .mark_bytes = mark_below(host, host->memory_bytes),
                           .polling = allowance_new(POLLING_ONE_PART_IN)};
-    if (build->limits.memory_directory != NULL)
+    if (build->limits.memory_directory != nullptr)
         open_stats(watch, build, build->limits.memory_directory);
     limit_watch_read(watch);
     return watch;

@@ -5,8 +5,6 @@
  * halved, a sample is taken and written at once. A build far from its limit is never polled. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "collectors/build.h"
 #include "recording/samples.h"
 

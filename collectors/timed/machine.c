@@ -24,14 +24,14 @@ typedef struct {
 
 static int64_t bytes_of(const struct meminfo_stack *stack, int item)
 {
-    return stack != NULL ? (int64_t)stack->head[item].result.ul_int * 1024 : UNKNOWN;
+    return stack != nullptr ? (int64_t)stack->head[item].result.ul_int * 1024 : UNKNOWN;
 }
 
 static char *cpuinfo_value(const char *cpuinfo, const char *key)
 {
     const char *line = strstr(cpuinfo, key);
-    const char *colon = line != NULL ? strchr(line, ':') : NULL;
-    return colon != NULL ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : NULL;
+    const char *colon = line != nullptr ? strchr(line, ':') : nullptr;
+    return colon != nullptr ? g_strstrip(g_strndup(colon + 1, strcspn(colon + 1, "\n"))) : nullptr;
 }
 
 static void describe_processor(Machine *machine, Host *host)
@@ -42,20 +42,20 @@ static void describe_processor(Machine *machine, Host *host)
     /* An Arm core has only a part number, which means something else for each maker. */
     g_autofree char *maker = cpuinfo_value(cpuinfo, "CPU implementer");
     g_autofree char *part = cpuinfo_value(cpuinfo, "CPU part");
-    if (machine->cpu_model == NULL && maker != NULL && part != NULL)
+    if (machine->cpu_model == nullptr && maker != nullptr && part != nullptr)
         machine->cpu_model = g_strdup_printf("Arm implementer %s part %s", maker, part);
     host->cpu_model = machine->cpu_model;
 
     char *name = machine->hypervisor;
     if (kernel_read("/sys/hypervisor", "type", name, sizeof machine->hypervisor) ||
-        strstr(cpuinfo, " hypervisor") != NULL) {
+        strstr(cpuinfo, " hypervisor") != nullptr) {
         if (*name == '\0')
             kernel_read("/sys/class/dmi/id", "sys_vendor", name, sizeof machine->hypervisor);
         host->virtualisation = *g_strstrip(name) ? name : "virtual machine";
     }
 }
 
-static void *open_machine(const Build *build, G_GNUC_UNUSED Recorder *recorder, Host *host)
+static void *open_machine(const Build *build, Recorder *, Host *host)
 {
     Machine *machine = g_new0(Machine, 1);
     uname(&machine->system);
@@ -92,4 +92,4 @@ static void close_machine(void *state)
     g_free(machine);
 }
 
-const CollectorOps MACHINE_COLLECTOR = {open_machine, collect_machine, NULL, close_machine};
+const CollectorOps MACHINE_COLLECTOR = {open_machine, collect_machine, nullptr, close_machine};

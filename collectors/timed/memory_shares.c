@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A fork that inherited less than this, like a subshell, is not worth measuring. */
-#define FAMILY_BYTES (INT64_C(4) << 20)
+constexpr int64_t FAMILY_BYTES = INT64_C(4) << 20;
 
 static int compare_id(const void *id, const void *process)
 {
@@ -14,7 +14,7 @@ static int compare_id(const void *id, const void *process)
 /* Between vfork and exec, child and parent are two views of the same memory. */
 static bool is_vforked(const Watched *child, const Watched *parent)
 {
-    return parent != NULL && child->forked && child->virtual_bytes == parent->virtual_bytes &&
+    return parent != nullptr && child->forked && child->virtual_bytes == parent->virtual_bytes &&
            child->mapped_bytes == parent->mapped_bytes &&
            child->anonymous_bytes == parent->anonymous_bytes;
 }
@@ -29,8 +29,8 @@ static bool find_families(Watched *processes, size_t count)
             continue;
         Watched *parent =
             bsearch(&process->live.parent, processes, count, sizeof *processes, compare_id);
-        if (parent != NULL && parent->gone)
-            parent = NULL;
+        if (parent != nullptr && parent->gone)
+            parent = nullptr;
         if (is_vforked(process, parent)) {
             process->borrowed_bytes = process->anonymous_bytes;
             continue;
@@ -62,7 +62,7 @@ typedef struct {
 static Mappings *mappings_of(GHashTable *by_name, const Watched *process, Mappings *room)
 {
     Mappings *mappings = g_hash_table_lookup(by_name, GUINT_TO_POINTER(process->name));
-    if (mappings == NULL) {
+    if (mappings == nullptr) {
         mappings = &room[g_hash_table_size(by_name)];
         g_hash_table_insert(by_name, GUINT_TO_POINTER(process->name), mappings);
     }
@@ -77,7 +77,7 @@ int64_t memory_shares_update(Watched *processes, size_t count, Allowance *measur
         allowance_spend(measuring, now_ns, allowance_clock_ns() - before_ns);
     }
 
-    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(nullptr, nullptr);
     g_autofree Mappings *room = g_new0(Mappings, count);
     for (const Watched *process = processes; process < processes + count; process++) {
         Mappings *mappings = mappings_of(by_name, process, room);

@@ -46,24 +46,25 @@ static void add_mount(Mounts *mounts, const char *path)
         mounts->mounts[mounts->count++] = (Mount){g_strdup(path), status.st_dev, bytes, 0};
 }
 
-static void *open_mounts(G_GNUC_UNUSED const Build *build, Recorder *recorder, Host *host)
+static void *open_mounts(const Build *, Recorder *recorder, Host *host)
 {
     FILE *table = setmntent("/proc/self/mounts", "re");
-    if (table == NULL)
-        return NULL;
+    if (table == nullptr)
+        return nullptr;
     Mounts *mounts = g_new(Mounts, 1);
     *mounts = (Mounts){.recorder = recorder, .shmem_bytes = host->shmem_bytes};
     struct mntent entry;
     char text[PATH_MAX];
-    while (mounts->count < MOST_MOUNTS && getmntent_r(table, &entry, text, sizeof text) != NULL) {
-        if (strcmp(entry.mnt_type, "tmpfs") == 0 && hasmntopt(&entry, MNTOPT_RO) == NULL)
+    while (mounts->count < MOST_MOUNTS &&
+           getmntent_r(table, &entry, text, sizeof text) != nullptr) {
+        if (strcmp(entry.mnt_type, "tmpfs") == 0 && hasmntopt(&entry, MNTOPT_RO) == nullptr)
             add_mount(mounts, entry.mnt_dir);
     }
     endmntent(table);
     return mounts;
 }
 
-static void record_mounts(void *state, const Sample *sample, G_GNUC_UNUSED bool last)
+static void record_mounts(void *state, const Sample *sample, bool)
 {
     Mounts *mounts = state;
     if (llabs(sample->shmem_bytes - mounts->shmem_bytes) < SMALLEST_CHANGE_BYTES)
@@ -90,4 +91,4 @@ static void close_mounts(void *state)
     g_free(mounts);
 }
 
-const CollectorOps MOUNT_COLLECTOR = {open_mounts, NULL, record_mounts, close_mounts};
+const CollectorOps MOUNT_COLLECTOR = {open_mounts, nullptr, record_mounts, close_mounts};

@@ -16,8 +16,7 @@ typedef struct {
     int64_t waited_ns;
 } OwnCost;
 
-static void *open_own_cost(G_GNUC_UNUSED const Build *build, G_GNUC_UNUSED Recorder *recorder,
-                           G_GNUC_UNUSED Host *host)
+static void *open_own_cost(const Build *, Recorder *, Host *)
 {
     OwnCost cost = {.start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
                     .start_wait_ns = UNKNOWN};
@@ -26,10 +25,10 @@ static void *open_own_cost(G_GNUC_UNUSED const Build *build, G_GNUC_UNUSED Recor
 
 static void open_schedstats(OwnCost *cost)
 {
-    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
+    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, nullptr);
     const char *name;
     while (threads && cost->thread_count < MOST_THREADS && (name = g_dir_read_name(threads))) {
-        g_autofree char *path = g_build_filename("/proc/self/task", name, "schedstat", NULL);
+        g_autofree char *path = g_build_filename("/proc/self/task", name, "schedstat", nullptr);
         int fd = kernel_number(name) != gettid() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
         if (fd >= 0)
             cost->schedstats[cost->thread_count++] = fd;
@@ -68,4 +67,4 @@ static void close_own_cost(void *state)
     g_free(cost);
 }
 
-const CollectorOps OWN_COST_COLLECTOR = {open_own_cost, collect_own_cost, NULL, close_own_cost};
+const CollectorOps OWN_COST_COLLECTOR = {open_own_cost, collect_own_cost, nullptr, close_own_cost};

@@ -9,9 +9,9 @@
 #include "recording/clock.h"
 
 /* A tracer that is kept from a core stops the build for less than this. */
-#define SHORTEST_PAUSE_NS (400 * NS_PER_MS)
+constexpr int64_t SHORTEST_PAUSE_NS = 400 * NS_PER_MS;
 /* Less than this is no work. */
-#define IDLE_CORES 0.1
+constexpr double IDLE_CORES = 0.1;
 
 /* Columns of /proc/PID/stat, counted from the state. See proc(5). */
 enum { STAT_GROUP = 2, STAT_SESSION = 3, STAT_USER = 11, STAT_REAPED_SYSTEM = 14 };
@@ -50,8 +50,8 @@ static Stat read_stat(pid_t pid)
     char text[1024];
     kernel_read(process_directory(pid).path, "stat", text, sizeof text);
     const char *name_end = strrchr(text, ')');
-    if (name_end == NULL || name_end[1] == '\0')
-        return (Stat){0};
+    if (name_end == nullptr || name_end[1] == '\0')
+        return (Stat){};
     const char *columns = name_end + 2;
     Stat stat = {columns[0], kernel_column(columns, STAT_GROUP),
                  kernel_column(columns, STAT_SESSION), 0};
@@ -187,7 +187,7 @@ static void collect_pauses(void *state, Sample *sample)
 }
 
 /* So that a report made during the pause leaves it out too. */
-static void record_pauses(void *state, G_GNUC_UNUSED const Sample *sample, G_GNUC_UNUSED bool last)
+static void record_pauses(void *state, const Sample *, bool)
 {
     add_row(state);
 }

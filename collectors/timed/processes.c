@@ -19,7 +19,7 @@ typedef struct {
     Usage total;
 } Processes;
 
-static void *open_processes(G_GNUC_UNUSED const Build *build, Recorder *recorder, Host *host)
+static void *open_processes(const Build *, Recorder *recorder, Host *host)
 {
     Processes *processes = g_new(Processes, 1);
     *processes = (Processes){

@@ -2,9 +2,9 @@
 
 /* A write is counted when it returns, and a process's CPU time when it ends. So growth may be
  * explained up to this long after it has stopped, if the build was in the kernel meanwhile. */
-#define EXPLAINED_WITHIN_NS NS_PER_S
+constexpr int64_t EXPLAINED_WITHIN_NS = NS_PER_S;
 /* The most that the kernel allocates for a file, where it need not even clear the pages. */
-#define ALLOCATED_BYTES_PER_NS 16
+constexpr int ALLOCATED_BYTES_PER_NS = 16;
 /* Compilers and shells spend a smaller multiple of their user time in the kernel. */
 enum { USUAL_SYSTEM_PER_USER = 3 };
 /* With less than this, it is not worth asking each process what it maps. */

@@ -31,13 +31,13 @@ Watched watched_new(const LiveProcess *live)
     return process;
 }
 
-/* Returns the columns after the name, which may itself hold ") ", or NULL. */
+/* Returns the columns after the name, which may itself hold ") ", or null. */
 static char *read_stat(const char *directory, char text[TEXT_BYTES])
 {
     kernel_read(directory, "stat", text, TEXT_BYTES);
     char *name_end = strrchr(text, ')');
-    if (name_end == NULL || name_end[1] == '\0')
-        return NULL;
+    if (name_end == nullptr || name_end[1] == '\0')
+        return nullptr;
     *name_end = '\0';
     return name_end + 2;
 }
@@ -47,7 +47,7 @@ static bool is_in_vfork(const char *directory)
 {
     char function[64];
     kernel_read(directory, "wchan", function, sizeof function);
-    return strstr(function, "clone") != NULL || strstr(function, "fork") != NULL;
+    return strstr(function, "clone") != nullptr || strstr(function, "fork") != nullptr;
 }
 
 static void add_thread(Watched *process, const ProcDirectory *thread, char state, Usage *total)
@@ -67,14 +67,14 @@ static void add_other_threads(Watched *process, Usage *total)
 {
     char text[TEXT_BYTES];
     g_autofree char *tasks =
-        g_build_filename(process_directory(process->live.pid).path, "task", NULL);
-    g_autoptr(GDir) threads = g_dir_open(tasks, 0, NULL);
+        g_build_filename(process_directory(process->live.pid).path, "task", nullptr);
+    g_autoptr(GDir) threads = g_dir_open(tasks, 0, nullptr);
     const char *name;
     for (int i = 0; threads && i < MAX_THREADS_READ && (name = g_dir_read_name(threads)); i++) {
         pid_t tid = pid_from_proc((pid_t)kernel_number(name));
         ProcDirectory thread = thread_directory(process->live.pid, tid);
-        const char *columns = tid != process->live.pid ? read_stat(thread.path, text) : NULL;
-        if (columns != NULL)
+        const char *columns = tid != process->live.pid ? read_stat(thread.path, text) : nullptr;
+        if (columns != nullptr)
             add_thread(process, &thread, columns[0], total);
     }
 }
@@ -115,8 +115,8 @@ void watched_refresh(Watched *process)
 
     char text[TEXT_BYTES];
     ProcDirectory directory = process_directory(process->live.pid);
-    const char *columns = cpu_ns >= 0 ? read_stat(directory.path, text) : NULL;
-    if (columns == NULL) {
+    const char *columns = cpu_ns >= 0 ? read_stat(directory.path, text) : nullptr;
+    if (columns == nullptr) {
         process->gone = true;
         process->anonymous_bytes = process->mapped_bytes = 0;
         return;

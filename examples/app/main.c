@@ -21,7 +21,7 @@ static bool network_works(int size)
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
-        int size = atoi(argv[i]);
+        int size = (int)strtol(argv[i], nullptr, 10);
         if (size > LARGEST_SIZE || !network_works(size)) {
             fprintf(stderr, "sorter: cannot sort %s numbers\n", argv[i]);
             return 1;

@@ -9,7 +9,7 @@ int main(int argc, char **argv)
         fputs("usage: write-network SIZE -o FILE\n", stderr);
         return 2;
     }
-    int size = atoi(argv[1]);
+    int size = (int)strtol(argv[1], nullptr, 10);
     fprintf(out, "#include \"sort.h\"\n\nvoid sort%d(int *v)\n{\n", size);
     /* Odd-even transposition: as many rounds as there are numbers. */
     for (int round = 0; round < size; round++) {

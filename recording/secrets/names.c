@@ -59,7 +59,7 @@ static const Vocabulary *vocabulary(void)
     known = (Vocabulary){g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()};
     for (size_t i = 0; i < G_N_ELEMENTS(VOCABULARY); i++) {
         g_auto(GStrv) parts = g_strsplit(VOCABULARY[i].parts, " ", -1);
-        for (char **each = parts; *each != NULL; each++) {
+        for (char **each = parts; *each != nullptr; each++) {
             char *part = (char *)g_intern_string(*each);
             unsigned roles = GPOINTER_TO_UINT(g_hash_table_lookup(known.roles, part));
             g_hash_table_insert(known.roles, part, GUINT_TO_POINTER(roles | VOCABULARY[i].roles));

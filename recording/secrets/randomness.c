@@ -61,18 +61,18 @@ static const double ONE_CASE_BITS[KIND_COUNT][PLACES][KIND_COUNT] = {
     [SYMBOL] = {{0.3, 0, 3.0, 3.0}},
 };
 
-#define FIRST_LETTER_BITS 4.4
-#define DIGIT_BITS 3.3
+constexpr double FIRST_LETTER_BITS = 4.4;
+constexpr double DIGIT_BITS = 3.3;
 /* What a symbol says beyond its place. Separators abound in the names most like tokens, such as
  * those of boards and ciphers, and the alphabets of one case have none. */
-#define MIXED_CASE_SEPARATOR_BITS (-2.0)
-#define ONE_CASE_SEPARATOR_BITS (-6.0)
-#define PUNCTUATION_BITS 4.0
+constexpr double MIXED_CASE_SEPARATOR_BITS = -2.0;
+constexpr double ONE_CASE_SEPARATOR_BITS = -6.0;
+constexpr double PUNCTUATION_BITS = 4.0;
 enum { PRINTABLE_CHARACTERS = 94 };
 
 Census census_of(Span text)
 {
-    Census census = {0};
+    Census census = {};
     for (const char *at = text.start; at < text.end; at++) {
         census.lower += g_ascii_islower(*at);
         census.upper += g_ascii_isupper(*at);
@@ -114,7 +114,7 @@ double randomness_bits(Span text)
             named_bits += DIGIT_BITS;
         } else if (state.kind != SYMBOL) {
             named_bits += letter_bits(at, state);
-        } else if (strchr("-_./+~%", *at) != NULL) {
+        } else if (strchr("-_./+~%", *at) != nullptr) {
             named_bits += mixed_case ? MIXED_CASE_SEPARATOR_BITS : ONE_CASE_SEPARATOR_BITS;
         } else {
             named_bits += PUNCTUATION_BITS;

@@ -40,18 +40,18 @@ static bool is_option(const char *word)
     return *word == '-' && (word[1] == '-' || strnlen(word, 3) <= 2);
 }
 
-/* The letters of an option such as -sSu, or NULL. */
+/* The letters of an option such as -sSu, or null. */
 static const char *cluster_of(const char *word)
 {
     size_t length = strnlen(word, MAX_CLUSTER_LENGTH + 1);
-    return *word == '-' && word[1] != '-' && length <= MAX_CLUSTER_LENGTH ? word + 1 : NULL;
+    return *word == '-' && word[1] != '-' && length <= MAX_CLUSTER_LENGTH ? word + 1 : nullptr;
 }
 
 /* What follows -c or -ec, but for a setting such as that of `git -c user.name=...`. */
 static bool is_code(const Scan *scan, Span word)
 {
     const char *letters = cluster_of(scan->previous);
-    return letters != NULL && strchr(letters, 'c') != NULL &&
+    return letters != nullptr && strchr(letters, 'c') != nullptr &&
            letters[strspn(letters, SHELL_LETTERS)] == '\0' &&
            !(is_assignment(word) && word.start[strcspn(word.start, ".=")] == '.');
 }
@@ -78,7 +78,8 @@ static bool scan_user(Scan *scan, Span value)
     scan->has_user = true;
     if (*value.start == '+' || span_skip(value, G_CSET_DIGITS ":") == value.end)
         return false; /* date -u +%H:%M */
-    if (colon == NULL || colon[1] == '/' || (scan->tool != NULL && scan->tool->has_object_ids))
+    if (colon == nullptr || colon[1] == '/' ||
+        (scan->tool != nullptr && scan->tool->has_object_ids))
         return scan_pair(scan, value);
     Span user = {value.start, colon}, password = {colon + 1, value.end};
     /* Many services take a token as the user, with no password. */
@@ -90,7 +91,7 @@ static bool scan_user(Scan *scan, Span value)
 
 static bool takes_password(const Scan *scan, char letter)
 {
-    return scan->tool != NULL && letter != '\0' && strchr(scan->tool->letters, letter);
+    return scan->tool != nullptr && letter != '\0' && strchr(scan->tool->letters, letter);
 }
 
 /* -pPASSWORD and -uUSER:PASSWORD. */
@@ -109,25 +110,25 @@ static bool scan_joined_option(Scan *scan, Span word)
 static Hint hint_of_letter(Scan *scan, char letter)
 {
     if (takes_password(scan, letter)) {
-        scan->tool = NULL; /* the next -p may be that of the program which sshpass runs */
+        scan->tool = nullptr; /* the next -p may be that of the program which sshpass runs */
         return HINT_SECRET;
     }
-    if (strchr(SUGGESTIVE_LETTERS, letter) == NULL ||
-        (scan->tool != NULL && scan->tool->has_object_ids))
+    if (strchr(SUGGESTIVE_LETTERS, letter) == nullptr ||
+        (scan->tool != nullptr && scan->tool->has_object_ids))
         return HINT_NONE;
-    return scan->has_user && strchr("pPw", letter) != NULL ? HINT_POSSIBLE : HINT_FAINT;
+    return scan->has_user && strchr("pPw", letter) != nullptr ? HINT_POSSIBLE : HINT_FAINT;
 }
 
 static void note_option(Scan *scan, Span word)
 {
     const char *name = word.start;
-    scan->next_is_user = (cluster_of(name) != NULL && word.end[-1] == 'u') ||
+    scan->next_is_user = (cluster_of(name) != nullptr && word.end[-1] == 'u') ||
                          strcmp(name, "-U") == 0 || g_str_has_suffix(name, "-user") ||
                          strcmp(name, "--auth") == 0;
     scan->has_user |= strcmp(name, "--username") == 0;
     if (span_length(word) == 2)
         scan->next = hint_of_letter(scan, name[1]);
-    else if (strchr(SELF_CONTAINED_LETTERS, name[1]) == NULL)
+    else if (strchr(SELF_CONTAINED_LETTERS, name[1]) == nullptr)
         scan->next = name_hints(word).next;
 }
 
@@ -140,10 +141,11 @@ static void note_bare_word(Scan *scan, Span word)
     const char *previous = scan->previous;
     bool is_operand = strcmp(previous, "-o") == 0 || strcmp(previous, "-p") == 0 ||
                       (g_str_has_prefix(previous, "--") && previous[2] != '\0');
-    const CredentialUse *tool = is_operand ? NULL : credential_use(slash ? slash + 1 : word.start);
+    const CredentialUse *tool =
+        is_operand ? nullptr : credential_use(slash ? slash + 1 : word.start);
     scan->tool = tool ?: scan->tool;
     bool is_field = word.end[-1] == ':';
-    if ((slash != NULL || looks_like_file_name(word)) && !scan->is_setting && !is_field)
+    if ((slash != nullptr || looks_like_file_name(word)) && !scan->is_setting && !is_field)
         return;
     NameHints hints = name_hints(word);
     Hint hint = scan->after_equals = scan->is_setting ? hints.joined : hints.next;
@@ -158,7 +160,7 @@ static void note_bare_word(Scan *scan, Span word)
 
 static void note_word(Scan *scan, Span word)
 {
-    if (strchr(word.start, '=') != NULL)
+    if (strchr(word.start, '=') != nullptr)
         return;
     /* Programs from Windows write their options as /p and /password. */
     bool is_dashed = *word.start == '-' && span_length(word) > 1;
@@ -176,11 +178,11 @@ static void note_word(Scan *scan, Span word)
 /* What is said of a word where the word before it says nothing. */
 static Hint standing_hint(const Scan *scan, Span word)
 {
-    if (scan->tool != NULL && scan->tool->has_bare_password)
+    if (scan->tool != nullptr && scan->tool->has_bare_password)
         return HINT_POSSIBLE;
     if (scan->has_logged_in)
         return HINT_FAINT;
-    bool may_be_id = scan->tool != NULL && scan->tool->has_object_ids &&
+    bool may_be_id = scan->tool != nullptr && scan->tool->has_object_ids &&
                      span_length(word) >= MIN_OBJECT_ID_LENGTH;
     return may_be_id ? HINT_PUBLIC : scan->context.source->usual;
 }
@@ -207,7 +209,7 @@ static void scan_within(Scan *scan, Span word, Hint hint)
     inner.depth++;
     if (hint == HINT_PUBLIC || is_checksum_line(word))
         inner.usual = HINT_PUBLIC;
-    inner.program = code ? NULL : scan->context.program;
+    inner.program = code ? nullptr : scan->context.program;
     scan_source(&inner, code);
     script_clear(&inner.script);
 }
@@ -242,7 +244,7 @@ static void scan_next_word(Scan *scan, Span word)
         if (scan->is_setting)
             note_word(scan, word);
     } else if (scan->context.source->depth < MAX_DEPTH &&
-               strpbrk(word.start, is_code(scan, word) ? " \t\n\"';&|" : " \t\n\"'") != NULL) {
+               strpbrk(word.start, is_code(scan, word) ? " \t\n\"';&|" : " \t\n\"'") != nullptr) {
         scan_within(scan, word, hint);
     } else {
         scan_word(&scan->context, word, MIN(hint, HINT_POSSIBLE));
@@ -253,7 +255,7 @@ static void scan_next_word(Scan *scan, Span word)
 /* Assignments and words such as "then" and "nice" come before the program that matters. */
 static bool is_program(const char *word)
 {
-    return *word != '-' && !g_ascii_isdigit(*word) && strchr(word, '=') == NULL &&
+    return *word != '-' && !g_ascii_isdigit(*word) && strchr(word, '=') == nullptr &&
            !runs_its_arguments(word);
 }
 
@@ -268,12 +270,12 @@ static void scan_source(const Source *source, bool has_program)
     for (const char *at = script->words; at < script->words + script->size;) {
         Span word = span_of(at);
         at = word.end + 1;
-        if (source->outer != NULL && strcmp(word.start, COMMAND_END) == 0) {
+        if (source->outer != nullptr && strcmp(word.start, COMMAND_END) == 0) {
             scan = first;
         } else if (word.start != word.end) {
             scan_next_word(&scan, word);
             scan.previous = word.start;
-            if (has_program && scan.context.program == NULL && is_program(word.start))
+            if (has_program && scan.context.program == nullptr && is_program(word.start))
                 scan.context = (Context){.source = source, .program = word.start};
         } else {
             scan.next = HINT_NONE;
@@ -286,14 +288,14 @@ static void scan_private_keys(const char *text, SecretFound *found, void *data)
 {
     enum { MAX_HEADER_LENGTH = 40 };
     const char *footer = text;
-    for (const char *at = text; (at = strstr(at, "-----BEGIN")) != NULL;) {
+    for (const char *at = text; (at = strstr(at, "-----BEGIN")) != nullptr;) {
         Span header = {at, at + strnlen(at, MAX_HEADER_LENGTH)};
         at += strlen("-----BEGIN");
-        const char *body = span_contains(header, "PRIVATE") ? strstr(at, "-----") : NULL;
-        if (body == NULL)
+        const char *body = span_contains(header, "PRIVATE") ? strstr(at, "-----") : nullptr;
+        if (body == nullptr)
             continue;
         body += strlen("-----");
-        footer = footer != NULL ? strstr(body, "-----END") : NULL;
+        footer = footer != nullptr ? strstr(body, "-----END") : nullptr;
         Span key = {body, footer ?: body + strcspn(body, (char[]){'"', '\'', WORD_END, '\0'})};
         if (span_length(key) >= MIN_TOKEN_LENGTH)
             found(&(Secret){key, key, HINT_SECRET, false}, data);
@@ -305,7 +307,7 @@ static void scan_outermost(Source source, bool is_command)
 {
     size_t size = strlen(source.text) + 1;
     g_autofree char *words = g_memdup2(source.text, size);
-    for (char *end = words; is_command && (end = strchr(end, WORD_END)) != NULL;)
+    for (char *end = words; is_command && (end = strchr(end, WORD_END)) != nullptr;)
         *end++ = '\0';
     source.script = (Script){.words = words, .size = size};
     scan_source(&source, is_command);

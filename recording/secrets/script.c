@@ -35,7 +35,7 @@ static size_t put_quoted(Script *script, const char *text, size_t at)
     char quote = text[at++];
     for (; text[at] != '\0' && text[at] != quote; at++) {
         at += quote == '"' && text[at] == '\\' && text[at + 1] != '\0' &&
-              strchr("\"\\$`", text[at + 1]) != NULL;
+              strchr("\"\\$`", text[at + 1]) != nullptr;
         put(script, text[at], at);
     }
     at += text[at] != '\0';
@@ -75,7 +75,7 @@ Script script_split(const char *text, bool is_code)
             break;
         default:
             in_comment |= c == '#' && is_code && !in_word(&script);
-            if (is_code && !g_ascii_isalnum(c) && strchr(";&|()`", c) != NULL)
+            if (is_code && !g_ascii_isalnum(c) && strchr(";&|()`", c) != nullptr)
                 end_command(&script);
             else if ((c == '[' || c == '{') && is_quote(text[at]))
                 end_word(&script);

@@ -39,9 +39,9 @@ static guint hash_variable(const void *variable)
 Secrets *secrets_new(void)
 {
     Secrets secrets = {.values = values_new(),
-                       .seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, NULL),
+                       .seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, nullptr),
                        .spans = g_array_new(false, false, sizeof(Span)),
-                       .masked = g_string_new(NULL)};
+                       .masked = g_string_new(nullptr)};
     return g_memdup2(&secrets, sizeof secrets);
 }
 
@@ -77,7 +77,7 @@ static void add_parts(Secrets *secrets, Span value, Hint hint, const char *separ
     value.end = value.start + MIN(span_length(value), MAX_VALUE_LENGTH);
     for (const char *at = value.start; at < value.end;) {
         Span part = {at, at};
-        while (part.end < value.end && strchr(separators, *part.end) == NULL)
+        while (part.end < value.end && strchr(separators, *part.end) == nullptr)
             part.end++;
         if (looks_like_token(part, HINT_POSSIBLE))
             add_value(secrets, part, hint);

@@ -52,7 +52,7 @@ static size_t count_of(Span text, const char *characters)
 {
     size_t count = 0;
     for (const char *at = text.start; at < text.end; at++)
-        count += !g_ascii_isalnum(*at) && strchr(characters, *at) != NULL;
+        count += !g_ascii_isalnum(*at) && strchr(characters, *at) != nullptr;
     return count;
 }
 
@@ -66,7 +66,7 @@ bool looks_like_setting(Span text)
     size_t digits = 0;
     for (const char *at = text.start; at < text.end; at++) {
         digits = g_ascii_isdigit(*at) ? digits + 1 : 0;
-        if (digits > MAX_SETTING_DIGITS || (digits == 0 && strchr(",.;-\"'", *at) == NULL))
+        if (digits > MAX_SETTING_DIGITS || (digits == 0 && strchr(",.;-\"'", *at) == nullptr))
             return false;
     }
     return true;
@@ -114,7 +114,7 @@ static bool is_readable(Span part)
 bool looks_like_file_name(Span text)
 {
     const char *dot = memrchr(text.start, '.', span_length(text));
-    if (dot == NULL || dot + 1 == text.end)
+    if (dot == nullptr || dot + 1 == text.end)
         return false;
     Span extension = {dot + 1, text.end};
     if (span_length(extension) > MAX_EXTENSION_LENGTH)
@@ -153,7 +153,7 @@ bool looks_like_hash(Span text)
 static bool starts_with_directory(Span text)
 {
     for (const char *at = text.start, *slash;
-         at - text.start < PATH_HEAD_LENGTH && (slash = memchr(at, '/', text.end - at)) != NULL;
+         at - text.start < PATH_HEAD_LENGTH && (slash = memchr(at, '/', text.end - at)) != nullptr;
          at = slash + 1) {
         if (is_readable((Span){at, slash}))
             return true;
@@ -196,7 +196,7 @@ static bool is_hex_token(Span text, Span hash, Hint hint)
     Span prefix = {text.start, hash.start};
     const char *hyphen = memchr(prefix.start, '-', span_length(prefix));
     if (span_length(hash) < MIN_HEX_LENGTH || span_contains(text, "..") ||
-        (hyphen != NULL && hyphen - text.start > MAX_PREFIX_LENGTH))
+        (hyphen != nullptr && hyphen - text.start > MAX_PREFIX_LENGTH))
         return false;
     return span_length(hash) != COMMIT_ID_LENGTH ||
            (span_length(prefix) > 0 && span_length(prefix) <= MAX_PREFIX_LENGTH &&
@@ -240,7 +240,7 @@ static Span without_prefix(Span text)
 static bool is_random_in_groups(Span text)
 {
     const char *hyphen = memchr(text.start, '-', span_length(text));
-    size_t period = hyphen != NULL ? (size_t)(hyphen + 1 - text.start) : 0, length = 0;
+    size_t period = hyphen != nullptr ? (size_t)(hyphen + 1 - text.start) : 0, length = 0;
     if (period <= MIN_GROUP_LENGTH || (span_length(text) + 1) % period != 0 ||
         span_length(text) + 1 < MIN_GROUPS * period || span_length(text) > MAX_PASSWORD_LENGTH)
         return false;
@@ -317,7 +317,7 @@ static bool is_random_ascii(Span text, Hint hint)
 static bool has_punctuation(Span text)
 {
     for (const char *at = text.start; at < text.end; at++) {
-        if (!is_token_character(*at) && strchr("=:,\"'", *at) == NULL)
+        if (!is_token_character(*at) && strchr("=:,\"'", *at) == nullptr)
             return true;
     }
     return false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
@@ -22,7 +21,7 @@ static inline size_t span_length(Span span)
 
 static inline bool span_contains(Span span, const char *text)
 {
-    return memmem(span.start, span_length(span), text, strlen(text)) != NULL;
+    return memmem(span.start, span_length(span), text, strlen(text)) != nullptr;
 }
 
 static inline bool span_starts_with(Span span, const char *text)
@@ -33,7 +32,7 @@ static inline bool span_starts_with(Span span, const char *text)
 /* Where the span stops being made of the given characters. */
 static inline const char *span_skip(Span span, const char *characters)
 {
-    while (span.start < span.end && strchr(characters, *span.start) != NULL)
+    while (span.start < span.end && strchr(characters, *span.start) != nullptr)
         span.start++;
     return span.start;
 }

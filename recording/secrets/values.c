@@ -60,7 +60,7 @@ static Escape escape_at(Span text)
         {"&amp;", "&"}, {"&lt;", "<"},  {"&gt;", ">"}, {"&quot;", ""},
         {"&apos;", ""}, {"&#x27;", ""}, {"&#39;", ""},
     };
-    Escape escape = {0};
+    Escape escape = {};
     int code;
     if (*text.start == '%' && (code = hex_value((Span){text.start + 1, text.end}, 2)) >= 0)
         return (Escape){strlen("%41"), {(char)code}};
@@ -110,7 +110,7 @@ static inline char *fold(Span text, bool decode, uint32_t *origins)
         } else {
             end += put_folded(end, *at);
         }
-        for (; origins != NULL && start < end; start++)
+        for (; origins != nullptr && start < end; start++)
             origins[start - folded] = origin;
     }
     *end = '\0';
@@ -144,7 +144,7 @@ static void forget_the_middle(Values *values)
 
 static bool add_spelling(Values *values, Span spelling, bool decode, Match match)
 {
-    g_autofree char *folded = fold(spelling, decode, NULL);
+    g_autofree char *folded = fold(spelling, decode, nullptr);
     size_t total = strlen(g_strstrip(folded)), length = MIN(total, MAX_PIECE_LENGTH);
     bool added = false;
     for (size_t at = 0; at < total && length >= MIN_PIECE_LENGTH; at += length) {
@@ -206,8 +206,8 @@ static bool counts_here(const char *text, Span found, Match match)
     if (g_ascii_isalnum(before) || g_ascii_isalnum(after))
         return false;
     /* With PASSWORD=test, neither test/, test.c nor unit_test is a secret. */
-    return match == MATCH_WHOLE_WORD ||
-           (strchr("/._-", before) == NULL && (after == '\0' || strchr("/._-", after) == NULL));
+    return match == MATCH_WHOLE_WORD || (strchr("/._-", before) == nullptr &&
+                                         (after == '\0' || strchr("/._-", after) == nullptr));
 }
 
 /* Where the character that starts at `origin` ends. */
@@ -237,15 +237,15 @@ static size_t match_at(const Values *values, Span folded, const char *at)
 static void find_folded(const Values *values, Span text, bool decode, GArray *found)
 {
     /* Spelt out, so that the compiler makes a tight loop of the usual case. */
-    g_autofree char *buffer = decode ? fold(text, true, NULL) : fold(text, false, NULL);
-    g_autofree uint32_t *origins = NULL;
+    g_autofree char *buffer = decode ? fold(text, true, nullptr) : fold(text, false, nullptr);
+    g_autofree uint32_t *origins = nullptr;
     Span folded = span_of(buffer);
     for (size_t at = 0; at + MIN_PIECE_LENGTH <= span_length(folded); at++) {
         size_t length =
             values->filter[slot_of(buffer + at)] ? match_at(values, folded, buffer + at) : 0;
         if (length == 0)
             continue;
-        if (origins == NULL)
+        if (origins == nullptr)
             g_free(fold(text, decode, origins = g_new0(uint32_t, span_length(text))));
         Span span = {text.start + origins[at],
                      end_of_character(text, origins[at + length - 1], decode)};
@@ -259,6 +259,6 @@ void values_find(const Values *values, const char *text, GArray *found)
         return;
     /* Both ways, since a "%" or "\" before a value only looks like an escape. */
     find_folded(values, span_of(text), false, found);
-    if (strpbrk(text, "%\\&") != NULL)
+    if (strpbrk(text, "%\\&") != nullptr)
         find_folded(values, span_of(text), true, found);
 }

@@ -52,7 +52,7 @@ static void report(const Context *context, Span value, Hint hint, bool assigned)
     do {
         first = before_splitting(source, first);
         last = before_splitting(source, last);
-    } while ((source = source->outer) != NULL);
+    } while ((source = source->outer) != nullptr);
     Secret secret = {{first, last + 1}, value, hint, assigned};
     context->source->found(&secret, context->source->data);
 }
@@ -60,9 +60,9 @@ static void report(const Context *context, Span value, Hint hint, bool assigned)
 /* Whether a shell will expand the value that starts here. */
 static bool is_expanded(const Source *source, const char *at)
 {
-    for (; source != NULL && !source->is_code; source = source->outer)
+    for (; source != nullptr && !source->is_code; source = source->outer)
         at = before_splitting(source, at);
-    if (source == NULL)
+    if (source == nullptr)
         return false;
     at = before_splitting(source, at);
     return at == source->text || (at[-1] != '\'' && at[-1] != '\\');
@@ -126,7 +126,7 @@ static void judge_token(Context *context, Span token, Hint hint, bool assigned)
 }
 
 typedef struct {
-    const char *value; /* NULL if the name introduces none */
+    const char *value; /* Null if the name introduces none */
     Hint hint;
     bool assigned;
 } Field;
@@ -144,9 +144,9 @@ static Field field_after(Context *context, Span word, Span name)
     bool is_tag =
         *mark == '>' && name.start > word.start && name.start[-1] == '<' && *name.start != '/';
     if (name.start == name.end || (*mark != '=' && !is_tag && (*mark != ':' || mark[1] == ':')))
-        return (Field){0};
+        return (Field){};
     if (mark[0] == '=' && mark[1] == '=' && g_ascii_isdigit(mark[2]))
-        return (Field){0}; /* a package's version, as in PyJWT==2.8 */
+        return (Field){}; /* a package's version, as in PyJWT==2.8 */
     Field field = {mark + 1, name_hints(name).joined,
                    *mark == '=' && name.start == word.start && *name.start != '-'};
     if (field.hint < HINT_LIKELY)
@@ -154,7 +154,7 @@ static Field field_after(Context *context, Span word, Span name)
     bool is_plain =
         span_skip(name, G_CSET_a_2_z G_CSET_DIGITS "_-/.") == name.end && *name.start != '-';
     /* A target or an image, as in token:refresh, unless this is JSON. */
-    bool in_data = context->source->outer != NULL && !context->source->is_code;
+    bool in_data = context->source->outer != nullptr && !context->source->is_code;
     if (is_plain && *mark == ':' && mark[1] != ' ' && !in_data && !span_contains(name, "pass") &&
         !span_starts_with(name, "x-"))
         field.hint = HINT_POSSIBLE;
@@ -175,9 +175,9 @@ static const char *field_end(Span word, Span name, Field field)
         limit = MIN(limit, field.value + MAX_DOUBTFUL_LENGTH);
     char before = name.start > word.start ? name.start[-1] : '\0';
     char separator = before == '?' ? '&' : before;
-    if (separator == '\0' || strchr("&;,<", separator) == NULL)
+    if (separator == '\0' || strchr("&;,<", separator) == nullptr)
         return limit;
-    for (const char *at = field.value; (at = memchr(at, separator, limit - at)) != NULL; at++) {
+    for (const char *at = field.value; (at = memchr(at, separator, limit - at)) != nullptr; at++) {
         if (separator == '<' ? at[1] == '/'
                              : at + 1 == word.end || *token_end((Span){at + 1, limit}) == '=')
             return at;
@@ -195,7 +195,7 @@ bool scan_leading_name(Context *context, Span word)
 {
     Span name = {word.start, token_end(word)};
     Field field = field_after(context, word, name);
-    if (field.value == NULL || (field.hint < HINT_LIKELY && field.value[-1] != '='))
+    if (field.value == nullptr || (field.hint < HINT_LIKELY && field.value[-1] != '='))
         return false;
     Span value = {field.value, word.end};
     if (field.value[-1] == ':') {
@@ -217,17 +217,17 @@ static const char *scan_url_user(Context *context, Span rest)
     const char *at = memrchr(rest.start, '@', slash - rest.start);
     const char *colon = memchr(rest.start, ':', (at ?: slash) - rest.start);
     /* People also leave a "/" in a password unescaped. What follows the colon is then no port. */
-    if (at == NULL && colon != NULL && *rest.start != '[' && colon[1] != '$' &&
+    if (at == nullptr && colon != nullptr && *rest.start != '[' && colon[1] != '$' &&
         span_skip((Span){colon + 1, slash}, G_CSET_DIGITS) != slash)
         at = memchr(colon, '@', rest.end - colon);
-    if (at == NULL)
+    if (at == nullptr)
         return rest.start;
     Span user = {rest.start, colon ?: at};
     if (span_length(user) >= MIN_URL_TOKEN_LENGTH || user.end + 1 == at)
         judge_value(context, user, HINT_SECRET, false);
     else
         judge_token(context, user, HINT_FAINT, false);
-    if (colon != NULL)
+    if (colon != nullptr)
         judge_value(context, (Span){colon + 1, at}, HINT_SECRET, false);
     return at + 1;
 }
@@ -237,7 +237,7 @@ static const char *scan_url_user(Context *context, Span rest)
 static void scan_segments(Context *context, Span path, Hint hint)
 {
     const char *slash = memchr(path.start, '/', span_length(path));
-    if (hint == HINT_NONE && slash != NULL && looks_like_file_name((Span){slash, path.end}))
+    if (hint == HINT_NONE && slash != nullptr && looks_like_file_name((Span){slash, path.end}))
         hint = HINT_PUBLIC;
     for (const char *at = path.start; at < path.end; at = slash + 1) {
         slash = memchr(at, '/', path.end - at) ?: path.end;
@@ -263,7 +263,7 @@ void scan_word(Context *context, Span word, Hint hint)
         else /* Before "=", it may be base64 with its padding. */
             judge_token(context, token, hint, assigned);
         in_url &= *token.end != '?';
-        if (field.value == NULL)
+        if (field.value == nullptr)
             continue;
         /* Only an assignment's value can be a password without a hint. */
         bool is_whole = field.hint > HINT_NONE || (token.start == word.start && *token.end == '=');

@@ -6,7 +6,7 @@
 
 /* A run of words: a command's arguments, or what one of those holds. */
 typedef struct Source {
-    const struct Source *outer; /* NULL for the arguments themselves */
+    const struct Source *outer; /* Null for the arguments themselves */
     const char *text;           /* what was split: a word of `outer`, or the caller's text */
     Script script;              /* without origins where they are the same as the offsets */
     bool is_code;
@@ -20,7 +20,7 @@ typedef struct Source {
 /* What is known of the command that a word belongs to. */
 typedef struct {
     const Source *source;
-    const char *program; /* NULL where it is unknown */
+    const char *program; /* Null where it is unknown */
     enum { PROGRAM_UNASKED, PROGRAM_TOOLCHAIN, PROGRAM_OTHER } kind;
 } Context;
 

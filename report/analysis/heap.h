@@ -3,7 +3,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -65,7 +64,7 @@ static inline bool heap_has_due(const Heap *heap, double key)
 static inline void heap_clear(Heap *heap)
 {
     g_free(heap->entries);
-    *heap = (Heap){0};
+    *heap = (Heap){};
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Heap, heap_clear)

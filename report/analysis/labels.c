@@ -8,7 +8,7 @@ void text_cut(GString *out, size_t start, size_t limit)
 {
     if (out->len - start <= limit)
         return;
-    const char *end = NULL;
+    const char *end = nullptr;
     g_utf8_validate_len(out->str + start, limit, &end);
     g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
 }
@@ -16,7 +16,7 @@ void text_cut(GString *out, size_t start, size_t limit)
 char *invocation_label(const Invocation *invocation)
 {
     const char *file = invocation_file(invocation);
-    return g_strjoin(" ", invocation->tool, file != NULL ? path_name(file) : NULL, NULL);
+    return g_strjoin(" ", invocation->tool, file != nullptr ? path_name(file) : nullptr, nullptr);
 }
 
 char *words_outline(const char *tool, const Words *words, size_t limit)
@@ -24,7 +24,7 @@ char *words_outline(const char *tool, const Words *words, size_t limit)
     GString *outline = g_string_assign(g_string_sized_new(2 * limit), tool);
     for (size_t i = 1; i < words->count && outline->len < limit; i++) {
         const char *word = words->argv[i];
-        word = word[0] == '/' && strchr(word, ' ') == NULL ? path_name(word) : word;
+        word = word[0] == '/' && strchr(word, ' ') == nullptr ? path_name(word) : word;
         /* All before the tool was an interpreter or a wrapper. */
         if (strcmp(word, tool) == 0)
             g_string_assign(outline, tool);
@@ -47,5 +47,5 @@ char *stage_label(const Stage *stage)
     bool has_phase = stage->phase < PHASE_COUNT && stage->invocation_count > 0;
     if (strcmp(path, TOP_STAGE) == 0)
         return g_strdup(has_phase ? PHASE_NAMES[stage->phase] : "(top)");
-    return g_strjoin(" ", path, has_phase ? PHASE_NAMES[stage->phase] : NULL, NULL);
+    return g_strjoin(" ", path, has_phase ? PHASE_NAMES[stage->phase] : nullptr, nullptr);
 }

@@ -8,7 +8,7 @@ static void append_components(GString *out, const char *path)
         size_t length = strcspn(path, "/");
         if (length == 2 && path[0] == '.' && path[1] == '.') {
             const char *slash = memrchr(out->str, '/', out->len);
-            g_string_truncate(out, slash != NULL ? (size_t)(slash - out->str) : 0);
+            g_string_truncate(out, slash != nullptr ? (size_t)(slash - out->str) : 0);
         } else if (length > 1 || (length == 1 && path[0] != '.')) {
             g_string_append_c(out, '/');
             g_string_append_len(out, path, (gssize)length);
@@ -31,13 +31,13 @@ const char *path_resolve(GString *out, const char *directory, const char *path)
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
+    return slash != nullptr ? slash + 1 : path;
 }
 
 const char *path_extension(const char *path)
 {
     const char *dot = strrchr(path_name(path), '.');
-    return dot != NULL ? dot + 1 : "";
+    return dot != nullptr ? dot + 1 : "";
 }
 
 const char *path_parent(GString *out, const char *path)
@@ -51,10 +51,10 @@ const char *path_beneath(const char *path, const char *directory)
 {
     size_t length = strlen(directory);
     if (strncmp(path, directory, length) != 0)
-        return NULL;
+        return nullptr;
     if (path[length] == '\0' || length == 0 || directory[length - 1] == '/')
         return path + length;
-    return path[length] == '/' ? path + length + 1 : NULL;
+    return path[length] == '/' ? path + length + 1 : nullptr;
 }
 
 size_t path_shared_length(const char *a, const char *b)

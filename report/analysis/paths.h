@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Sets `out` to `path` as seen from `directory`, without any "." or "..". Unlike GLib's function,
  * it allocates nothing, and keeps the path relative where the directory is unknown. */
@@ -14,7 +13,7 @@ const char *path_extension(const char *path);
 /* Sets `out` to all but the name. */
 const char *path_parent(GString *out, const char *path);
 
-/* The rest of `path`: "" if it is `directory` itself, and NULL if it lies outside. */
+/* The rest of `path`: "" if it is `directory` itself, and null if it lies outside. */
 const char *path_beneath(const char *path, const char *directory);
 /* The length of the whole components that both start with. */
 size_t path_shared_length(const char *a, const char *b);

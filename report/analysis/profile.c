@@ -46,7 +46,7 @@ static Profile *measure(const Recording *recording, const StageRule *rules, size
 {
     g_autoptr(Profile) profile = profile_new(recording);
     if (!attribute(profile, rules, rule_count, error))
-        return NULL;
+        return nullptr;
     totals_settle(profile);
     g_autoptr(SideTask) judging = side_task_start(judge, profile);
     find_jobs(profile);
@@ -57,7 +57,7 @@ Profile *profile_build(const Recording *recording, const StageRule *rules, size_
                        GError **error)
 {
     Profile *profile = measure(recording, rules, rule_count, jobs_analyse, error);
-    if (profile != NULL)
+    if (profile != nullptr)
         findings_analyse(profile);
     return profile;
 }
@@ -117,7 +117,7 @@ const char *invocation_directory(const Profile *profile, const Invocation *invoc
 
 const char *invocation_file(const Invocation *invocation)
 {
-    const char *input = invocation->input_count > 0 ? invocation->inputs[0] : NULL;
+    const char *input = invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
     bool by_output = invocation->kind == KIND_LINK || invocation->kind == KIND_ARCHIVE;
     return by_output ? invocation->output ?: input : input ?: invocation->output;
 }

@@ -38,7 +38,7 @@ typedef struct {
     uint32_t input_count;
     const char *tool;
     const char **inputs; /* absolute and normalised, like the output */
-    const char *output;  /* or NULL */
+    const char *output;  /* or null */
     int64_t start_ns;
     int64_t end_ns;
     int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
@@ -52,7 +52,7 @@ typedef struct {
 #define UNATTRIBUTED_STAGE "(unattributed)"
 
 typedef struct {
-    const char **path; /* NULL-terminated, and never empty */
+    const char **path; /* Null-terminated, and never empty */
     uint32_t depth;
     Phase phase;
     bool in_pass;              /* path[0] names one of several passes over the same tree */
@@ -118,5 +118,5 @@ int32_t invocation_at(const Profile *profile, int64_t process, int64_t time_ns);
 Command invocation_command(const Profile *profile, const Invocation *invocation);
 /* Absolute, or "" where unknown. */
 const char *invocation_directory(const Profile *profile, const Invocation *invocation);
-/* The file that it is known by: a compile's source, a link's output, a script. Or NULL. */
+/* The file that it is known by: a compile's source, a link's output, a script. Or null. */
 const char *invocation_file(const Invocation *invocation);

@@ -4,7 +4,7 @@
 #include "report/analysis/moments.h"
 
 /* Caps a process's share, so that no sum of them overflows. */
-#define MAX_PROCESS_BYTES (INT64_C(1) << 42)
+constexpr int64_t MAX_PROCESS_BYTES = INT64_C(1) << 42;
 
 typedef struct {
     int64_t bytes;
@@ -116,7 +116,7 @@ static void find_build_peak(Profile *profile)
 static int64_t kernel_cpu_ns(const Recording *recording)
 {
     int64_t cpu_ns = recording->run.reaped_cpu_ns;
-    for (size_t i = 0; recording->run.cgroup != NULL && i < recording->sample_count; i++)
+    for (size_t i = 0; recording->run.cgroup != nullptr && i < recording->sample_count; i++)
         cpu_ns = MAX(cpu_ns, recording->samples[i].cpu_ns);
     return cpu_ns;
 }
@@ -143,7 +143,7 @@ static void add_unattributed_stage(Profile *profile)
     usage_fold(&profile->total, &rest);
     profile->stages = g_renew(Stage, profile->stages, profile->stage_count + 1);
     profile->stages[profile->stage_count++] = (Stage){
-        .path = g_memdup2((const char *[]){UNATTRIBUTED_STAGE, NULL}, 2 * sizeof(char *)),
+        .path = g_memdup2((const char *[]){UNATTRIBUTED_STAGE, nullptr}, 2 * sizeof(char *)),
         .depth = 1,
         .phase = PHASE_OTHER,
         .end_ns = run->wall_ns,

@@ -93,7 +93,7 @@ void invocations_weigh(Profile *profile)
 
     g_autofree int32_t *depths = g_new(int32_t, count);
     g_autofree GSequenceIter **places = g_new(GSequenceIter *, count);
-    g_autoptr(GSequence) drivers = g_sequence_new(NULL);
+    g_autoptr(GSequence) drivers = g_sequence_new(nullptr);
     Sweep sweep = {profile->invocations, depths, drivers, places, .working = 0};
     for (size_t i = 0, started = 0; i < count; i++) {
         const Moment *next = &g_array_index(ends, Moment, i);

@@ -5,9 +5,9 @@
 bool is_listed(const char *word, const char *list)
 {
     size_t length = strlen(word);
-    if (length == 0 || strchr(word, ' ') != NULL)
+    if (length == 0 || strchr(word, ' ') != nullptr)
         return false;
-    for (const char *at = strstr(list, word); at != NULL; at = strstr(at + 1, word)) {
+    for (const char *at = strstr(list, word); at != nullptr; at = strstr(at + 1, word)) {
         if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
             return true;
     }

@@ -6,7 +6,7 @@
 #include "report/units.h"
 
 /* A smaller allowance for the machine is not worth a sentence. */
-#define NOTABLE_EXCUSE 1.02
+constexpr double NOTABLE_EXCUSE = 1.02;
 
 /* The limit's place in the config file. */
 static char *limit_key(const Limit *limit)
@@ -14,10 +14,10 @@ static char *limit_key(const Limit *limit)
     const FigureInfo *figure = &FIGURE_TABLE[limit->figure];
     const char *section = limit_is_on_growth(limit) ? "regression." : "";
     if (limit->scope == SCOPE_STAGE)
-        return g_strconcat(section, "stages.", limit->stage, ".", figure->key, NULL);
+        return g_strconcat(section, "stages.", limit->stage, ".", figure->key, nullptr);
     if (limit->scope == SCOPE_INVOCATION)
-        return g_strconcat(section, "invocation.", figure->invocation_key, NULL);
-    return g_strconcat(section, figure->key, NULL);
+        return g_strconcat(section, "invocation.", figure->invocation_key, nullptr);
+    return g_strconcat(section, figure->key, nullptr);
 }
 
 static const char *subject_name(const Standing *standing)
@@ -40,7 +40,7 @@ static GPtrArray *warnings_of(const Check *check)
 {
     GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
     warn_about_side(warnings, check->build);
-    if (check->baseline == NULL)
+    if (check->baseline == nullptr)
         return warnings;
     warn_about_side(warnings, check->baseline);
     const Side *now = check->build, *then = check->baseline;
@@ -51,7 +51,7 @@ static GPtrArray *warnings_of(const Check *check)
             g_strdup_printf("This build had %s and %s, but the baseline had %s and %s.",
                             show_cores(host_cpus(&now->host)).text, show_jobs(now->jobs).text,
                             show_cores(host_cpus(&then->host)).text, show_jobs(then->jobs).text));
-    if (check->newcomer != NULL)
+    if (check->newcomer != nullptr)
         g_ptr_array_add(
             warnings,
             g_strdup_printf(
@@ -66,7 +66,7 @@ static GPtrArray *warnings_of(const Check *check)
 
 static void add_headline(Document *document, const Check *check)
 {
-    guint counts[OUTCOME_COUNT] = {0}, total = check->judgements->len;
+    guint counts[OUTCOME_COUNT] = {}, total = check->judgements->len;
     for (guint i = 0; i < total; i++)
         counts[g_array_index(check->judgements, Judgement, i).outcome]++;
     guint count =
@@ -89,7 +89,7 @@ static void add_offender(Document *document, const char *key, const Limit *limit
 {
     Unit unit = FIGURE_TABLE[limit->figure].unit;
     Shown actual = show_figure(standing->actual, unit);
-    g_autofree char *name = standing->stage != NULL
+    g_autofree char *name = standing->stage != nullptr
                                 ? g_strdup_printf("%s, in %s,", standing->name, standing->stage)
                                 : g_strdup(subject_name(standing));
     if (!limit_is_on_growth(limit)) {
@@ -115,7 +115,7 @@ static void add_trouble(Document *document, const Judgement *judgement)
     if (judgement->offender_count > shown)
         document_detail(document, TONE_BAD, "%s: and %zu more.", key,
                         judgement->offender_count - shown);
-    if (judgement->reason != NULL)
+    if (judgement->reason != nullptr)
         document_detail(document, judgement->outcome == OUTCOME_SKIPPED ? TONE_FAINT : TONE_BAD,
                         "%s: %s, because %s.", key, OUTCOME_NAMES[judgement->outcome],
                         judgement->reason);
@@ -123,7 +123,7 @@ static void add_trouble(Document *document, const Judgement *judgement)
 
 static void add_row(Document *document, const Judgement *judgement)
 {
-    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN, NULL};
+    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN, nullptr};
     const Standing *worst =
         judgement->standings->len > 0 ? (Standing *)judgement->standings->data : &NO_STANDING;
     Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
@@ -206,7 +206,7 @@ static json_object *judgement_json(const Judgement *judgement)
     json_set(json, "reason", json_text(judgement->reason));
     json_set(json, "unit", json_text(unit == UNIT_NS ? "s" : "bytes"));
     json_set(json, "highest",
-             judgement->standings->len > 0 ? standing_json(standings, unit) : NULL);
+             judgement->standings->len > 0 ? standing_json(standings, unit) : nullptr);
     json_set(json, "offender_count", json_count((int64_t)judgement->offender_count));
     json_set(json, "offenders", offenders);
     return json;

@@ -7,7 +7,8 @@
 static bool needs_quotes(const char *word)
 {
     for (const char *at = word; *at != '\0'; at++) {
-        if (!g_ascii_isalnum(*at) && (unsigned char)*at < 0x80 && strchr("-_./=:,+@%", *at) == NULL)
+        if (!g_ascii_isalnum(*at) && (unsigned char)*at < 0x80 &&
+            strchr("-_./=:,+@%", *at) == nullptr)
             return true;
     }
     return *word == '\0';
@@ -24,7 +25,7 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
         /* Quoting is slow, and most of a long script would be cut off. */
         if (strlen(word) > limit)
             word[limit + 1] = '\0';
-        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+        g_autofree char *quoted = is_plain ? nullptr : g_shell_quote(word);
         g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
     }
     text_cut(out, start, limit);
@@ -32,8 +33,8 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
 
 char *command_line(const Recording *recording, Command command, size_t limit)
 {
-    g_auto(Words) words = {0};
-    GString *out = g_string_new(NULL);
+    g_auto(Words) words = {};
+    GString *out = g_string_new(nullptr);
     command_line_append(out, &words, recording, command, limit);
     return g_string_free(out, false);
 }

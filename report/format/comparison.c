@@ -6,15 +6,15 @@
 static int by_wall_time(const void *left, const void *right)
 {
     const Side *a = *(Side *const *)left, *b = *(Side *const *)right;
-    if ((side_fault(a) == NULL) != (side_fault(b) == NULL))
-        return side_fault(a) == NULL ? -1 : 1;
+    if ((side_fault(a) == nullptr) != (side_fault(b) == nullptr))
+        return side_fault(a) == nullptr ? -1 : 1;
     return (side_wall_s(a) > side_wall_s(b)) - (side_wall_s(a) < side_wall_s(b));
 }
 
 static GPtrArray *rank(const GPtrArray *sides)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, (GPtrArray *)sides, NULL, NULL);
+    g_ptr_array_extend(sorted, (GPtrArray *)sides, nullptr, nullptr);
     g_ptr_array_sort(sorted, by_wall_time);
     GPtrArray *ranking = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     for (guint i = 0; i < sorted->len; i++)

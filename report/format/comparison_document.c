@@ -7,11 +7,11 @@
 #include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
 
-#define MOVES_SHOWN 6
+constexpr int MOVES_SHOWN = 6;
 /* A row that moved by less than this share of the difference explains nothing. */
-#define SMALLEST_MOVE_SHARE 0.02
+constexpr double SMALLEST_MOVE_SHARE = 0.02;
 /* From here on "2.5 times as long" reads better than "150% longer". */
-#define RATIO_IN_TIMES 1.95
+constexpr double RATIO_IN_TIMES = 1.95;
 
 static void add_change_cell(Document *document, double seconds)
 {
@@ -43,9 +43,9 @@ static void add_headline(Document *document, const Comparison *comparison)
     const char *fault_a = side_fault(comparison->a), *fault_b = side_fault(comparison->b);
     if (!comparison->related)
         document_title(document, "A and B are unrelated builds, so no cause can be named.");
-    else if (fault_a != NULL || fault_b != NULL)
+    else if (fault_a != nullptr || fault_b != nullptr)
         document_title(document, "%s %s, so the two may not have done the same work.",
-                       fault_b != NULL ? "B" : "A", fault_b ?: fault_a);
+                       fault_b != nullptr ? "B" : "A", fault_b ?: fault_a);
     else if (comparison->cause == CAUSE_NOISE &&
              comparison->a->stray_runs + comparison->b->stray_runs > 0)
         document_title(document, "%s mixes runs of different things, so no cause can be named.",
@@ -132,7 +132,7 @@ static void add_causes(Document *document, const Comparison *comparison)
 
 static Shown show_measure(const Piece *piece, PieceMeasure measure)
 {
-    return piece != NULL ? show_seconds(piece->measures[measure]) : (Shown){"none"};
+    return piece != nullptr ? show_seconds(piece->measures[measure]) : (Shown){"none"};
 }
 
 /* One cell for both sides, so that a narrow terminal cannot drop only one of them. */

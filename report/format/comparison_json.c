@@ -35,8 +35,8 @@ static json_object *side_json(const Side *side)
 
 static json_object *piece_json(const Piece *piece)
 {
-    if (piece == NULL)
-        return NULL;
+    if (piece == nullptr)
+        return nullptr;
     json_object *json = json_object_new_object();
     json_set(json, "weighted_s", json_number(piece->measures[PIECE_WEIGHTED_S]));
     json_set(json, "cpu_s", json_number(piece->measures[PIECE_CPU_S]));

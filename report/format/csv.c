@@ -20,13 +20,14 @@ static bool is_plain(const char *text)
 /* Each of these adds a cell and its comma. An unknown value is an empty cell. */
 static void add_text(GString *row, const char *text)
 {
-    g_autofree char *spelt_out = text != NULL && !is_plain(text) ? printable(text, true) : NULL;
+    g_autofree char *spelt_out =
+        text != nullptr && !is_plain(text) ? printable(text, true) : nullptr;
     text = spelt_out ?: text;
-    if (text != NULL) {
+    if (text != nullptr) {
         /* A spreadsheet would run what starts like a formula, quoted or not. */
         char first = text[strspn(text, " ")];
-        g_string_append(row, first != '\0' && strchr("=+-@", first) != NULL ? "\"'" : "\"");
-        for (const char *quote; (quote = strchr(text, '"')) != NULL; text = quote + 1)
+        g_string_append(row, first != '\0' && strchr("=+-@", first) != nullptr ? "\"'" : "\"");
+        for (const char *quote; (quote = strchr(text, '"')) != nullptr; text = quote + 1)
             g_string_append_c(g_string_append_len(row, text, quote + 1 - text), '"');
         g_string_append_c(g_string_append(row, text), '"');
     }
@@ -71,7 +72,7 @@ static void start_sheet(Sheet *sheet, const char *before_measures, const char *a
     GString *row = g_string_assign(sheet->row, "started,host,cpu_model,cpus,memory_bytes,"
                                                "build_directory,build_wall_s,build_exit,");
     for (size_t i = 0; i < labels->len; i++) {
-        g_autofree char *name = g_strconcat("label_", ((Label *)labels->pdata[i])->key, NULL);
+        g_autofree char *name = g_strconcat("label_", ((Label *)labels->pdata[i])->key, nullptr);
         add_text(row, name);
     }
     g_string_append(row, before_measures);
@@ -80,8 +81,9 @@ static void start_sheet(Sheet *sheet, const char *before_measures, const char *a
     write_row(g_string_append(row, after_measures), sheet->stream);
 
     int64_t started_s = recording->run.started_unix_s;
-    g_autoptr(GDateTime) started = started_s >= 0 ? g_date_time_new_from_unix_utc(started_s) : NULL;
-    g_autofree char *time = started != NULL ? g_date_time_format_iso8601(started) : NULL;
+    g_autoptr(GDateTime) started =
+        started_s >= 0 ? g_date_time_new_from_unix_utc(started_s) : nullptr;
+    g_autofree char *time = started != nullptr ? g_date_time_format_iso8601(started) : nullptr;
     add_text(g_string_truncate(row, 0), time);
     add_text(row, recording->host.name);
     add_text(row, recording->host.cpu_model);
@@ -126,15 +128,15 @@ static void write_invocations(Sheet *sheet)
     g_autoptr(GPtrArray) rows =
         select_invocations(sheet->report, selection->sort, selection->limit);
     g_autofree bool *critical = critical_marks(profile);
-    g_autoptr(GString) command = g_string_new(NULL);
-    g_auto(Words) words = {0};
+    g_autoptr(GString) command = g_string_new(nullptr);
+    g_auto(Words) words = {};
     start_sheet(sheet, "stage,phase,tool,kind,input,output,", "exit,critical,directory,command,");
     for (size_t i = 0; i < rows->len && !ferror(sheet->stream); i++) {
         const Invocation *invocation = rows->pdata[i];
         GString *row = start_row(sheet, &profile->stages[invocation->stage]);
         add_text(row, invocation->tool);
         add_text(row, KIND_NAMES[invocation->kind]);
-        add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : NULL);
+        add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
         add_text(row, invocation->output);
         Stage figures = invocation_figures(invocation);
         add_measures(row, &figures);
@@ -150,7 +152,7 @@ static void write_invocations(Sheet *sheet)
 
 void write_csv(const Report *report, FILE *stream)
 {
-    g_autoptr(GString) row = g_string_new(NULL);
+    g_autoptr(GString) row = g_string_new(nullptr);
     Sheet sheet = {.report = report, .stream = stream, .row = row};
     if (report->selection.stage_rows)
         write_stages(&sheet);

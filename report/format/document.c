@@ -33,8 +33,8 @@ static Block *add_block(Document *document, Block block)
 static Block *last_block(const Document *document, BlockType type)
 {
     GArray *blocks = document->blocks;
-    Block *last = blocks->len > 0 ? &g_array_index(blocks, Block, blocks->len - 1) : NULL;
-    return last != NULL && last->type == type ? last : NULL;
+    Block *last = blocks->len > 0 ? &g_array_index(blocks, Block, blocks->len - 1) : nullptr;
+    return last != nullptr && last->type == type ? last : nullptr;
 }
 
 G_GNUC_PRINTF(2, 0)
@@ -81,7 +81,7 @@ void document_verbatim(Document *document, const char *text)
 void document_bar(Document *document, const char *label, double share)
 {
     Block *block = last_block(document, BLOCK_BARS);
-    if (block == NULL) {
+    if (block == nullptr) {
         block = add_block(document, (Block){.type = BLOCK_BARS});
         block->bars = g_array_new(false, false, sizeof(Bar));
     }
@@ -104,7 +104,7 @@ void document_table(Document *document, const TableColumn *columns, size_t count
 void document_cell(Document *document, const char *format, ...)
 {
     Block *table = last_block(document, BLOCK_TABLE);
-    g_assert(table != NULL);
+    g_assert(table != nullptr);
     g_ptr_array_add(table->cells, FORMATTED(document, format));
 }
 

@@ -10,9 +10,9 @@
 #include "report/analysis/verdict/phrases.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
-#define WIDE_RANGE 1.6
+constexpr double WIDE_RANGE = 1.6;
 /* Fewer bytes than this were read by a build whose files were all cached. */
-#define WARM_READ_BYTES (1 << 20)
+constexpr int WARM_READ_BYTES = 1 << 20;
 
 static double recorded_s(const Profile *profile)
 {
@@ -50,7 +50,7 @@ void forecast_add_notes(Forecast *forecast)
          "The recorded build failed, so this covers only the work done before it stopped.");
     note(forecast, ran_out_of_memory(profile),
          "The recorded build ran out of memory, so it needs more than is shown here.");
-    bool leaves_out = prediction->machine.quiet || forecast->curve != NULL;
+    bool leaves_out = prediction->machine.quiet || forecast->curve != nullptr;
     note(forecast, prediction->neighbours_s > 0 && leaves_out,
          "Other programs slowed the recorded build. This is for a host without them.");
     note(forecast, prediction->neighbours_s > 0 && !leaves_out,
@@ -61,7 +61,7 @@ void forecast_add_notes(Forecast *forecast)
     note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
     for (size_t i = 0; i < profile->blind_spots->len; i++)
         g_ptr_array_add(forecast->notes,
-                        g_strconcat("Blind spot: ", profile->blind_spots->pdata[i], NULL));
+                        g_strconcat("Blind spot: ", profile->blind_spots->pdata[i], nullptr));
     note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(forecast,
@@ -160,7 +160,7 @@ Document *forecast_as_document(const Forecast *forecast)
     g_autofree char *after = describe_machine(profile, &prediction->machine);
     Document *document = document_new();
     document_title(document, "Recorded: %s on %s", show_seconds(recorded_s(profile)).text, before);
-    if (forecast->curve == NULL) {
+    if (forecast->curve == nullptr) {
         document_paragraph(document, TONE_STRONG, "Predicted: %s (%s) on %s",
                            show_seconds(prediction->wall_s).text,
                            show_change(prediction->wall_s / recorded_s(profile)).text, after);
@@ -169,11 +169,11 @@ Document *forecast_as_document(const Forecast *forecast)
                         show_seconds(prediction->high_s).text);
     }
     add_memory(document, forecast);
-    if (forecast->curve != NULL)
+    if (forecast->curve != nullptr)
         add_curve(document, profile, forecast->curve);
     for (size_t i = 0; i < forecast->notes->len; i++)
         document_paragraph(document, TONE_PLAIN, "%s", (char *)forecast->notes->pdata[i]);
-    if (forecast->curve != NULL)
+    if (forecast->curve != nullptr)
         document_paragraph(
             document, TONE_FAINT,
             "For one machine, with a range: buildstat predict --cpus N --memory SIZE");
@@ -230,7 +230,7 @@ json_object *forecast_as_json(const Forecast *forecast)
     json_set(json, "notes",
              json_texts((const char *const *)forecast->notes->pdata, forecast->notes->len));
     const Curve *curve = forecast->curve;
-    if (curve != NULL) {
+    if (curve != nullptr) {
         json_set(json, "curve", curve_as_json(curve));
         json_set(json, "knee_cpus", json_number(curve->points[curve->knee].machine.cpus));
     }

@@ -10,7 +10,7 @@ typedef struct {
     Machine asked;
     Prediction prediction;
     SafeJobs safe;
-    const Curve *curve; /* or NULL */
+    const Curve *curve; /* or null */
     GPtrArray *notes;   /* of text: reasons to trust it less */
 } Forecast;
 

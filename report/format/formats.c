@@ -11,7 +11,7 @@ const Format FORMATS[] = {
     {"csv", write_csv, "*.csv"},
     {"trace", write_trace, "*.trace *.trace.json trace.json"},
     {"openmetrics", write_openmetrics, "*.prom *.om *.openmetrics"},
-    {0},
+    {},
 };
 
 void write_markdown(const Report *report, FILE *stream)

@@ -79,7 +79,7 @@ static json_object *verdict_json(const Profile *profile)
     json_set(object, "doubt", json_text(profile->timeline.doubt));
     const char *serial_from = SERIAL_CAUSE_NAMES[blame_serial_time(profile).cause];
     json_set(object, "serial_from",
-             json_text(profile->verdict.bound == BOUND_SERIAL ? serial_from : NULL));
+             json_text(profile->verdict.bound == BOUND_SERIAL ? serial_from : nullptr));
     return object;
 }
 
@@ -144,7 +144,7 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
     const Profile *profile = report->profile;
     const Selection *selection = &report->selection;
     g_autoptr(GPtrArray) rows = select_invocations(report, selection->sort, selection->limit);
-    g_autoptr(HelperIndex) helpers = selection->helpers ? helper_index_new(profile) : NULL;
+    g_autoptr(HelperIndex) helpers = selection->helpers ? helper_index_new(profile) : nullptr;
     g_autofree int32_t *positions = g_new(int32_t, profile->invocation_count);
     for (size_t i = 0; i < profile->invocation_count; i++)
         positions[i] = NONE;
@@ -157,7 +157,7 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         json_object *object = invocation_json(profile, invocation, words);
         json_set(object, "parent",
                  json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
-        if (helpers != NULL)
+        if (helpers != nullptr)
             json_set(object, "helpers", helpers_json(helpers, invocation));
         json_write_row(writer, object);
     }
@@ -182,13 +182,13 @@ void write_json(const Report *report, FILE *stream)
 {
     const Profile *profile = report->profile;
     const Recording *recording = profile->recording;
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     JsonWriter writer = {.stream = stream};
     json_write_member(&writer, "schema", json_count(JSON_SCHEMA));
     g_autoptr(json_object) run = run_json(recording);
     json_object_object_foreach(run, key, value)
         json_write_member(&writer, key, json_object_get(value));
-    if (report->previous != NULL)
+    if (report->previous != nullptr)
         json_write_member(&writer, "progress", progress_json(report));
     json_write_member(&writer, "capture", capture_json(profile));
     json_write_member(&writer, "host", host_json(&recording->host));

@@ -10,7 +10,7 @@
 json_object *json_seconds(int64_t ns)
 {
     if (ns < 0)
-        return NULL;
+        return nullptr;
     char text[32];
     int length =
         snprintf(text, sizeof text, "%" PRId64 ".%09d", ns / NS_PER_S, (int)(ns % NS_PER_S));
@@ -21,7 +21,7 @@ json_object *json_seconds(int64_t ns)
 
 json_object *json_count(int64_t count)
 {
-    return count < 0 ? NULL : json_object_new_int64(count);
+    return count < 0 ? nullptr : json_object_new_int64(count);
 }
 
 json_object *json_figure(int64_t value, Unit unit)
@@ -33,15 +33,15 @@ json_object *json_number(double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (!isfinite(value))
-        return NULL;
+        return nullptr;
     return json_object_new_double_s(value, g_ascii_formatd(text, sizeof text, "%.12g", value));
 }
 
 json_object *json_text(const char *text)
 {
-    if (text == NULL)
-        return NULL;
-    if (g_utf8_validate(text, -1, NULL))
+    if (text == nullptr)
+        return nullptr;
+    if (g_utf8_validate(text, -1, nullptr))
         return json_object_new_string(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_object_new_string(valid);
@@ -55,7 +55,7 @@ json_object *json_texts(const char *const *texts, size_t count)
     return array;
 }
 
-/* Short of memory, json-c gives NULL, which is also JSON's null, or leaves out part of a text. */
+/* Short of memory, json-c gives null, which is also JSON's null, or leaves out part of a text. */
 static void check_memory(void)
 {
     if (errno == ENOMEM)

@@ -1,9 +1,8 @@
-/* JSON through json-c. Each constructor gives NULL, which is JSON's null, for what is unknown. */
+/* JSON through json-c. Each constructor gives null, which is JSON's null, for what is unknown. */
 #pragma once
 
 #include <glib.h>
 #include <json.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "recording/usage.h"

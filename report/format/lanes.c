@@ -40,7 +40,7 @@ static int32_t take(Lanes *lanes, int64_t start_ns, int64_t end_ns)
 int32_t *lanes_assign(const Profile *profile)
 {
     int32_t *lane_of = g_new(int32_t, profile->invocation_count);
-    Lanes drivers = {0}, workers = {0};
+    Lanes drivers = {}, workers = {};
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         lane_of[i] = take(invocation->kind == KIND_DRIVER ? &drivers : &workers,

@@ -13,7 +13,7 @@ enum { LONGEST_DOCUMENT_BYTES = 320 << 10, LEAST_ROOM_BYTES = 4096 };
 /* Whether the character at `at` could start markup, a link, an emoji or a list. */
 static bool is_markup(const char *text, const char *at)
 {
-    if (strchr("\\`*_[]<>|&~#$@", *at) != NULL)
+    if (strchr("\\`*_[]<>|&~#$@", *at) != nullptr)
         return true;
     if (*at == ':')
         return at[1] != ' ' && at[1] != '\0';
@@ -21,13 +21,13 @@ static bool is_markup(const char *text, const char *at)
         return true;
     if (*at == '.' || *at == ')')
         return at > text && at == text + strspn(text, "0123456789") && at[1] == ' ';
-    return at == text && strchr("+-=", *at) != NULL && at[1] != '\0' && !g_ascii_isdigit(at[1]);
+    return at == text && strchr("+-=", *at) != nullptr && at[1] != '\0' && !g_ascii_isdigit(at[1]);
 }
 
 static void append_escaped(GString *out, const char *raw, int longest)
 {
     g_autofree char *safe = g_strstrip(printable(raw, true));
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     printable_append_shortened(text, safe, longest, "…");
     for (const char *at = text->str; *at != '\0'; at++) {
         if (is_markup(text->str, at))
@@ -93,7 +93,7 @@ static void shorten_block(GString *out, size_t start)
     if (out->len - start <= room)
         return;
     const char *end = memrchr(out->str + start, '\n', room) ?: out->str + start - (start > 0);
-    for (const char *at = end; (at = strchr(at + 1, '\n')) != NULL;)
+    for (const char *at = end; (at = strchr(at + 1, '\n')) != nullptr;)
         dropped++;
     g_string_append_printf(g_string_truncate(out, (size_t)(end - out->str)),
                            "\n\n*%s more line%s left out, for size.*\n",
@@ -102,7 +102,7 @@ static void shorten_block(GString *out, size_t start)
 
 char *document_as_markdown(const Document *document)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     bool in_list = false;
     for (size_t i = 0; i < document->blocks->len; i++) {
         const Block *block = &g_array_index(document->blocks, Block, i);

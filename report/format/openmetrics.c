@@ -16,7 +16,7 @@ enum { SHORTEST_IDENTIFIER = 7 };
 
 #define OTHER_STAGES "(other)"
 static const char *const OWN_LABELS[] = {"bound",   "phase", "stage",    "host", "cpu_model",
-                                         "capture", "le",    "quantile", NULL};
+                                         "capture", "le",    "quantile", nullptr};
 
 typedef struct {
     FILE *stream;
@@ -28,7 +28,7 @@ typedef struct {
 static void add_label(GString *labels, const char *name, const char *value)
 {
     g_autofree char *safe = printable(value ?: "", true);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     printable_append_shortened(text, safe, LONGEST_VALUE, "...");
     g_string_replace(text, "\\", "\\\\", 0);
     g_string_replace(text, "\"", "\\\"", 0);
@@ -40,7 +40,7 @@ static char *label_name(const char *key)
     g_autofree char *name =
         g_strcanon(g_strndup(key, LONGEST_NAME), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     bool usable = g_ascii_isalpha(*name) && !g_strv_contains(OWN_LABELS, name);
-    return g_strconcat(usable ? "" : "label_", name, NULL);
+    return g_strconcat(usable ? "" : "label_", name, nullptr);
 }
 
 /* A commit's hash or a run's number on every series would start them all afresh with each build. */
@@ -53,7 +53,7 @@ static bool is_identifier(const char *value)
 static void add_user_labels(Exposition *out, const Recording *recording)
 {
     g_autoptr(GPtrArray) labels = distinct_labels(recording);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (size_t i = 0; i < MIN(labels->len, MOST_LABELS); i++) {
         const Label *label = labels->pdata[i];
         char *name = label_name(label->key);
@@ -72,7 +72,7 @@ static void start_family(Exposition *out, const char *prefix, const char *name, 
 /* What is unknown, which is any negative value, has no series. */
 static void write_sample(Exposition *out, const char *own_labels, double value)
 {
-    g_autofree char *labels = g_strconcat(own_labels, out->labels->str, NULL);
+    g_autofree char *labels = g_strconcat(own_labels, out->labels->str, nullptr);
     if (value >= 0 && *labels != '\0')
         fprintf(out->stream, "%s{%s} %.15g\n", out->name->str, labels + 1, value);
     else if (value >= 0)
@@ -104,7 +104,7 @@ static void write_rows(Exposition *out, const char *prefix, const Stage *rows, c
     for (size_t g = 0; g < G_N_ELEMENTS(GAUGES); g++) {
         double scale = measure_unit(GAUGES[g].measure) == UNIT_NS ? NS_PER_S : 1;
         start_family(out, prefix, GAUGES[g].name, GAUGES[g].help);
-        for (size_t i = 0; labels[i] != NULL; i++)
+        for (size_t i = 0; labels[i] != nullptr; i++)
             write_sample(out, labels[i],
                          (double)measure_stage(GAUGES[g].measure, &rows[i]) / scale);
     }
@@ -112,7 +112,7 @@ static void write_rows(Exposition *out, const char *prefix, const Stage *rows, c
 
 static char *label_of(const char *name, const char *value)
 {
-    GString *label = g_string_new(NULL);
+    GString *label = g_string_new(nullptr);
     add_label(label, name, value);
     return g_string_free(label, false);
 }
@@ -138,7 +138,7 @@ static void write_build(Exposition *out, const Profile *profile)
                 seconds_from_ns(recording->paused_ns));
     Stage whole = profile_as_stage(profile);
     whole.weighted_ns = recording_elapsed_ns(recording);
-    write_rows(out, "buildstat_", &whole, (char *[]){"", NULL});
+    write_rows(out, "buildstat_", &whole, (char *[]){"", nullptr});
 
     start_family(out, "buildstat_", "bound_ratio", "The share of wall time that each bound held.");
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
@@ -149,7 +149,7 @@ static void write_build(Exposition *out, const Profile *profile)
 
 static void write_phases(Exposition *out, const Profile *profile)
 {
-    int64_t weighted_ns[PHASE_COUNT] = {0};
+    int64_t weighted_ns[PHASE_COUNT] = {};
     for (size_t i = 0; i < profile->stage_count; i++)
         weighted_ns[profile->stages[i].phase] += profile->stages[i].weighted_ns;
     start_family(out, "buildstat_", "phase_wall_seconds", "Each phase's share of the wall time.");
@@ -169,11 +169,11 @@ static void write_stages(Exposition *out, const Profile *profile, uint32_t depth
     g_autofree char *rest_label = label_of("stage", OTHER_STAGES);
     for (size_t i = 0; i < stages->len; i++) {
         const Stage *stage = stages->pdata[i];
-        g_autofree char *path = labels->len < MOST_STAGES ? stage_path(stage) : NULL;
+        g_autofree char *path = labels->len < MOST_STAGES ? stage_path(stage) : nullptr;
         g_autofree char *label = label_of("stage", path ?: OTHER_STAGES);
         /* Two long names can be shortened alike, and a series may not appear twice. */
         if (g_str_equal(label, rest_label) ||
-            g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL)) {
+            g_ptr_array_find_with_equal_func(labels, label, g_str_equal, nullptr)) {
             rest.weighted_ns += stage->weighted_ns;
             usage_fold(&rest.usage, &stage->usage);
         } else {
@@ -184,14 +184,14 @@ static void write_stages(Exposition *out, const Profile *profile, uint32_t depth
     rows[labels->len] = rest;
     if (labels->len < stages->len)
         g_ptr_array_add(labels, g_strdup(rest_label));
-    g_ptr_array_add(labels, NULL);
+    g_ptr_array_add(labels, nullptr);
     write_rows(out, "buildstat_stage_", rows, (char **)labels->pdata);
 }
 
 void write_openmetrics(const Report *report, FILE *stream)
 {
-    g_autoptr(GString) labels = g_string_new(NULL), identifiers = g_string_new(NULL),
-                       name = g_string_new(NULL);
+    g_autoptr(GString) labels = g_string_new(nullptr), identifiers = g_string_new(nullptr),
+                       name = g_string_new(nullptr);
     Exposition out = {stream, labels, identifiers, name};
     add_user_labels(&out, report->profile->recording);
     write_build(&out, report->profile);

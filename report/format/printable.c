@@ -11,7 +11,7 @@ static bool is_harmless(gunichar character)
 
 char *printable(const char *text, bool unicode)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     while (*text != '\0') {
         gunichar character = g_utf8_get_char_validated(text, -1);
         bool valid = g_unichar_validate(character);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* A copy in which invalid bytes, control characters and those that reorder text are spelt out,
  * as \n, \x1b or \u202e. Without `unicode`, so is all that is not ASCII. */

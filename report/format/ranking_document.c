@@ -18,7 +18,7 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
     document_cell(document, "%.2fx", comparison->wall_ratio);
     if (priced)
         document_cell(document, "%s", show_side_cost(side).text);
-    if (side_fault(side) != NULL)
+    if (side_fault(side) != nullptr)
         document_cell(document, "not ranked: it %s", side_fault(side));
     else if (!comparison->related)
         document_cell(document, "it is an unrelated build");
@@ -26,14 +26,14 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
         document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
 }
 
-/* NULL if none has a price. */
+/* Null if none has a price. */
 static const Side *cheapest_of(const GPtrArray *ranking)
 {
-    const Side *cheapest = NULL;
+    const Side *cheapest = nullptr;
     double lowest = INFINITY;
     for (guint i = 0; i < ranking->len; i++) {
         const Side *side = ((const Comparison *)ranking->pdata[i])->b;
-        if (side_fault(side) != NULL)
+        if (side_fault(side) != nullptr)
             continue;
         cheapest = side_cost_per_build(side) < lowest ? side : cheapest;
         lowest = fmin(lowest, side_cost_per_build(side));
@@ -47,25 +47,25 @@ Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
                *cheapest = cheapest_of(ranking);
     Document *document = document_new();
     const Comparison *second = ranking->pdata[1];
-    bool tied = second->cause == CAUSE_NOISE && side_fault(second->b) == NULL;
+    bool tied = second->cause == CAUSE_NOISE && side_fault(second->b) == nullptr;
     document_title(document, "The fastest is %s, at %s%s.", fastest->name,
                    show_seconds(side_wall_s(fastest)).text,
                    tied ? ", but its lead is within noise" : "");
-    if (cheapest != NULL)
+    if (cheapest != nullptr)
         document_detail(document, TONE_PLAIN, "The cheapest is %s, at %s a build.", cheapest->name,
                         show_side_cost(cheapest).text);
     document_warnings(document, warnings);
 
     const TableColumn why = {"slower because", FIT_REMARK, 0}, cost = {"cost", FIT_FIGURE, 0};
     const TableColumn columns[] = {
-        {"Ranking", FIT_NAME, 0},      {"host", FIT_NAME, 3},
-        {"cores", FIT_FIGURE, 1},      {"memory", FIT_FIGURE, 2},
-        {"jobs", FIT_FIGURE, 2},       {"runs", FIT_FIGURE, 4},
-        {"wall", FIT_FIGURE, 0},       {"ratio", FIT_FIGURE, 0},
-        cheapest != NULL ? cost : why, why,
+        {"Ranking", FIT_NAME, 0},         {"host", FIT_NAME, 3},
+        {"cores", FIT_FIGURE, 1},         {"memory", FIT_FIGURE, 2},
+        {"jobs", FIT_FIGURE, 2},          {"runs", FIT_FIGURE, 4},
+        {"wall", FIT_FIGURE, 0},          {"ratio", FIT_FIGURE, 0},
+        cheapest != nullptr ? cost : why, why,
     };
-    document_table(document, columns, G_N_ELEMENTS(columns) - (cheapest == NULL));
+    document_table(document, columns, G_N_ELEMENTS(columns) - (cheapest == nullptr));
     for (guint i = 0; i < ranking->len; i++)
-        add_rank(document, ranking->pdata[i], cheapest != NULL);
+        add_rank(document, ranking->pdata[i], cheapest != nullptr);
     return document;
 }

@@ -28,8 +28,10 @@ static json_object *exit_json(int64_t wait_status)
     int status = (int)wait_status;
     bool known = wait_status != UNKNOWN;
     json_object *object = json_object_new_object();
-    json_set(object, "code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : NULL);
-    json_set(object, "signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : NULL);
+    json_set(object, "code",
+             known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : nullptr);
+    json_set(object, "signal",
+             known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : nullptr);
     return object;
 }
 
@@ -44,7 +46,7 @@ static json_object *labels_json(const Recording *recording)
 
 json_object *run_json(const Recording *recording)
 {
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     json_object *object = json_object_new_object();
     json_set(object, "command", command_json(&words, recording, recording->run.command));
     json_set(object, "directory", json_text(recording->run.directory));

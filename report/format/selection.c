@@ -71,10 +71,10 @@ Stage profile_as_stage(const Profile *profile)
 static uint32_t matched_names(char **patterns, const char **path)
 {
     uint32_t count = 0;
-    for (; *patterns != NULL; patterns++) {
+    for (; *patterns != nullptr; patterns++) {
         if (**patterns == '\0')
             continue;
-        if (path[count] == NULL ||
+        if (path[count] == nullptr ||
             (strcmp(*patterns, path[count]) != 0 && fnmatch(*patterns, path[count], 0) != 0))
             return 0;
         count++;

@@ -17,7 +17,7 @@ typedef enum {
 
 #define MEASURE_OF(field) (MEASURE_USAGE + offsetof(Usage, field) / sizeof(int64_t))
 
-/* A zero or NULL leaves the choice to the format. */
+/* A zero or null leaves the choice to the format. */
 typedef struct {
     const char *stage; /* part of a path, where each name may be a glob */
     unsigned phases;   /* a bit for each Phase */
@@ -32,8 +32,8 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Selection selection;
-    const Run *previous;    /* an earlier run of a build that is still running, or NULL */
-    const Terminal *screen; /* that the summary should fit, or NULL */
+    const Run *previous;    /* an earlier run of a build that is still running, or null */
+    const Terminal *screen; /* that the summary should fit, or null */
 } Report;
 
 /* The key in JSON, such as "cpu_s". */

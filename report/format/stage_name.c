@@ -18,7 +18,7 @@ static bool is_alike(const char *name, const char *typed)
     size_t length = strlen(name), typed_length = strlen(typed);
     if (MIN(length, typed_length) < SHARED_LETTERS)
         return g_ascii_strncasecmp(name, typed, MAX(typed_length, 1)) == 0;
-    return strcasestr(name, typed) != NULL ||
+    return strcasestr(name, typed) != nullptr ||
            g_ascii_strncasecmp(name, typed, SHARED_LETTERS) == 0 ||
            strcmp(name + length - SHARED_LETTERS, typed + typed_length - SHARED_LETTERS) == 0;
 }
@@ -28,12 +28,12 @@ static char *suggest(const Profile *profile, const char *typed)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, true);
     for (size_t i = 0; i < profile->stage_count && paths->len < MAX_SUGGESTIONS; i++) {
-        g_autoptr(GString) path = g_string_new(NULL);
+        g_autoptr(GString) path = g_string_new(nullptr);
         const char **name = profile->stages[i].path;
-        for (; *name != NULL && !is_alike(*name, typed); name++)
+        for (; *name != nullptr && !is_alike(*name, typed); name++)
             g_string_append_printf(path, "%s/", *name);
-        if (*name != NULL && !g_ptr_array_find_with_equal_func(
-                                 paths, g_string_append(path, *name)->str, g_str_equal, NULL))
+        if (*name != nullptr && !g_ptr_array_find_with_equal_func(
+                                    paths, g_string_append(path, *name)->str, g_str_equal, nullptr))
             g_ptr_array_add(paths, g_strdup(path->str));
     }
     return g_strjoinv(", ", (char **)paths->pdata);
@@ -44,7 +44,7 @@ static unsigned cut_phase(char *name)
 {
     char *blank = strrchr(name, ' ');
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
-        if (strcmp(blank != NULL ? blank + 1 : name, PHASE_NAMES[phase]) == 0) {
+        if (strcmp(blank != nullptr ? blank + 1 : name, PHASE_NAMES[phase]) == 0) {
             *(blank ?: name) = '\0';
             return 1U << phase;
         }
@@ -59,7 +59,7 @@ bool select_stage_named(Report *report, char *name, GError **error)
     if (has_path(report->profile, name))
         return true;
     selection->phases = cut_phase(name) ?: selection->phases;
-    selection->stage = *g_strchomp(name) != '\0' ? name : NULL;
+    selection->stage = *g_strchomp(name) != '\0' ? name : nullptr;
     if (has_path(report->profile, selection->stage))
         return true;
     g_autofree char *alike = suggest(report->profile, path_name(name));

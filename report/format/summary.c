@@ -20,7 +20,7 @@ enum { MAX_FAILURES = 50 };
 enum { LINES_AFTER_FINDINGS = 18 };
 
 /* Below this, a gap in the books is not worth a reader's attention. */
-#define SHOWN_GAP_SHARE 0.02
+constexpr double SHOWN_GAP_SHARE = 0.02;
 
 static void add_title(const Report *report, Document *document)
 {
@@ -32,7 +32,7 @@ static void add_title(const Report *report, Document *document)
         show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
         knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
     int room = LONGEST_COMMAND_BYTES;
-    if (report->screen != NULL && report->screen->width > 0)
+    if (report->screen != nullptr && report->screen->width > 0)
         room = CLAMP(report->screen->width - (int)(strlen(facts) + strlen("...")),
                      SHORTEST_COMMAND_BYTES, room);
     g_autofree char *command = command_line(recording, recording->run.command, (size_t)room);
@@ -83,7 +83,7 @@ static void add_progress(const Report *report, Document *document)
 static int lines_left(const Report *report, const Document *document)
 {
     const Terminal *screen = report->screen;
-    return screen != NULL ? screen->height - document_line_count(document, *screen) : G_MAXINT;
+    return screen != nullptr ? screen->height - document_line_count(document, *screen) : G_MAXINT;
 }
 
 static void add_findings(const Report *report, Document *document)
@@ -100,14 +100,14 @@ void summary_add_head(const Report *report, Document *document)
 {
     add_title(report, document);
     add_failures(report, document);
-    if (report->previous != NULL)
+    if (report->previous != nullptr)
         add_progress(report, document);
     describe_verdict(document, report->profile);
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
-    if (report->screen != NULL)
+    if (report->screen != nullptr)
         add_findings(report, document);
     remedies_add_to_document(document, report->profile);
-    if (report->screen == NULL && report->profile->findings->len > 0) {
+    if (report->screen == nullptr && report->profile->findings->len > 0) {
         document_paragraph(document, TONE_STRONG, "Findings");
         add_findings(report, document);
     }
@@ -137,13 +137,13 @@ static void add_gaps(const Report *report, Document *document)
 
 static void add_missing_sources(const Recording *recording, Document *document)
 {
-    const char *missing[4] = {0};
+    const char *missing[4] = {};
     size_t count = 0;
     if (g_strcmp0(recording->run.method, "ptrace") == 0)
         missing[count++] = "eBPF";
-    if (recording->run.cgroup == NULL)
+    if (recording->run.cgroup == nullptr)
         missing[count++] = "a cgroup of its own";
-    if (recording->host.pressure_scope == NULL)
+    if (recording->host.pressure_scope == nullptr)
         missing[count++] = "pressure files";
     g_autofree char *list = g_strjoinv(" or ", (char **)missing);
     if (count > 0)
@@ -154,7 +154,7 @@ void summary_add_foot(const Report *report, Document *document)
 {
     const Recording *recording = report->profile->recording;
     const Run *run = &recording->run;
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, "%s process%s, captured by %s.",
                     show_exact((int64_t)recording->process_count).text,
                     recording->process_count == 1 ? "" : "es", run->method);
@@ -165,7 +165,7 @@ void summary_add_foot(const Report *report, Document *document)
     document_paragraph(document, TONE_FAINT, "%s", line->str);
     add_missing_sources(recording, document);
     add_gaps(report, document);
-    if (report->screen != NULL)
+    if (report->screen != nullptr)
         document_paragraph(document, TONE_FAINT,
                            "More: buildstat report --all, or --format html -o build.html");
 }
@@ -174,7 +174,7 @@ Document *summary_describe(const Report *report)
 {
     g_autoptr(Document) foot = document_new();
     summary_add_foot(report, foot);
-    int foot_lines = report->screen != NULL ? document_line_count(foot, *report->screen) : 0;
+    int foot_lines = report->screen != nullptr ? document_line_count(foot, *report->screen) : 0;
     Document *document = document_new();
     summary_add_head(report, document);
     summary_add_tables(report, document, lines_left(report, document) - foot_lines);

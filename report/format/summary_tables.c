@@ -15,7 +15,7 @@ enum { MOST_PASSES = 7, STAGES_PER_PASS = 5 };
 enum { LABEL_BYTES = 32 };
 
 /* Unless all rows are asked for, those with less of the time than this are left out. */
-#define NEGLIGIBLE_SHARE 0.002
+constexpr double NEGLIGIBLE_SHARE = 0.002;
 
 static const struct {
     Measure measure;
@@ -83,7 +83,7 @@ static bool is_negligible(const Sheet *sheet, const Stage *row)
     const Profile *profile = sheet->report->profile;
     const Selection *selection = &sheet->report->selection;
     bool is_overview = sheet->sort == MEASURE_WEIGHTED && selection->limit == 0 &&
-                       selection->stage == NULL && selection->phases == 0;
+                       selection->stage == nullptr && selection->phases == 0;
     return !selection->all && (is_overview || row->invocation_count == 0) &&
            share_of(row->weighted_ns, profile->recording->run.wall_ns) < NEGLIGIBLE_SHARE &&
            share_of(row->usage.cpu_ns, profile->total.cpu_ns) < NEGLIGIBLE_SHARE;
@@ -93,7 +93,7 @@ static bool is_negligible(const Sheet *sheet, const Stage *row)
 static char *label_within_pass(const Stage *row)
 {
     Stage within = *row;
-    within.path = row->depth > 1 ? row->path + 1 : (const char *[]){TOP_STAGE, NULL};
+    within.path = row->depth > 1 ? row->path + 1 : (const char *[]){TOP_STAGE, nullptr};
     return stage_label(&within);
 }
 
@@ -130,7 +130,7 @@ static Rollup *roll_up_components(const Report *report)
         return select_stages(report);
     g_autofree uint32_t *depths = select_depths(report);
     /* Whoever names a stage wants to see what is in it. */
-    for (size_t i = 0; report->selection.stage != NULL && i < report->profile->stage_count; i++)
+    for (size_t i = 0; report->selection.stage != nullptr && i < report->profile->stage_count; i++)
         depths[i] += depths[i] > 0;
     rollup_choose_depths(report->profile, depths);
     return rollup_new(report->profile, depths, true);
@@ -196,9 +196,9 @@ static void add_helpers(Sheet *sheet, const HelperIndex *index, const Invocation
 
 char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
-    if (invocation_file(invocation) != NULL)
+    if (invocation_file(invocation) != nullptr)
         return invocation_label(invocation);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read(&words, profile->recording, invocation_command(profile, invocation));
     return words_outline(invocation->tool, &words, LABEL_BYTES);
 }
@@ -209,7 +209,8 @@ static void add_invocations(Sheet *sheet)
     const Profile *profile = report->profile;
     g_autoptr(GPtrArray) rows =
         select_invocations(report, sheet->sort, report->selection.limit ?: sheet->invocation_rows);
-    g_autoptr(HelperIndex) helpers = report->selection.helpers ? helper_index_new(profile) : NULL;
+    g_autoptr(HelperIndex) helpers =
+        report->selection.helpers ? helper_index_new(profile) : nullptr;
     start_table(sheet, sheet->sort == MEASURE_START ? "First invocations" : "Heaviest invocations",
                 (TableColumn){"stage", FIT_NAME, 3});
     for (size_t i = 0; i < rows->len; i++) {
@@ -220,7 +221,7 @@ static void add_invocations(Sheet *sheet)
             strcmp(stage->path[0], TOP_STAGE) == 0 ? stage_label(stage) : stage_path(stage);
         Stage figures = invocation_figures(invocation);
         add_row(sheet, "", label, &figures, place);
-        if (helpers != NULL)
+        if (helpers != nullptr)
             add_helpers(sheet, helpers, invocation);
     }
 }
@@ -229,8 +230,8 @@ static void add_invocations(Sheet *sheet)
 static void explain_emptiness(const Report *report, Document *document)
 {
     Report other = *report;
-    g_autoptr(GString) asked = g_string_new(NULL);
-    g_autoptr(GString) present = g_string_new(NULL);
+    g_autoptr(GString) asked = g_string_new(nullptr);
+    g_autoptr(GString) present = g_string_new(nullptr);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         other.selection.phases = 1U << phase;
         if (report->selection.phases & other.selection.phases)

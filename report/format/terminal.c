@@ -27,13 +27,14 @@ typedef struct {
 
 Terminal terminal_of(FILE *stream)
 {
-    Terminal terminal = {.unicode = g_get_charset(NULL)};
+    Terminal terminal = {.unicode = g_get_charset(nullptr)};
     bool is_terminal = isatty(fileno(stream));
-    struct winsize size = {0};
+    struct winsize size = {};
     guint64 columns = 0;
     if (is_terminal)
         ioctl(fileno(stream), TIOCGWINSZ, &size);
-    if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, G_MAXUINT16, &columns, NULL))
+    if (g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, G_MAXUINT16, &columns,
+                                   nullptr))
         terminal.width = MAX((int)columns, MIN_WIDTH);
     else if (is_terminal)
         terminal.width = MAX(size.ws_col ?: DEFAULT_WIDTH, MIN_WIDTH);
@@ -127,7 +128,7 @@ static void write_bars(Page *page, const GArray *bars)
     end_line(page);
 }
 
-#define DROPPED (-1)
+constexpr int DROPPED = -1;
 
 static const TableColumn *column_of(const Block *table, size_t index)
 {
@@ -194,7 +195,7 @@ static int *lay_out(const Page *page, const Block *table)
 static void write_cell(Page *page, const char *raw, Fit fit, int width)
 {
     g_autofree char *safe = printable(raw, page->terminal.unicode);
-    g_autoptr(GString) cell = g_string_new(NULL);
+    g_autoptr(GString) cell = g_string_new(nullptr);
     printable_append_shortened(cell, safe, width, page->terminal.unicode ? "…" : "...");
     int slack = width - printable_width(cell->str);
     pad(page, fit == FIT_FIGURE ? slack : 0);
@@ -249,7 +250,7 @@ static void write_block(Page *page, const Block *block)
 
 char *document_as_text(const Document *document, Terminal terminal)
 {
-    Page page = {g_string_new(NULL), terminal};
+    Page page = {g_string_new(nullptr), terminal};
     for (size_t i = 0; i < document->blocks->len; i++)
         write_block(&page, &g_array_index(document->blocks, Block, i));
     return g_string_free(page.out, false);
@@ -259,7 +260,7 @@ int document_line_count(const Document *document, Terminal terminal)
 {
     g_autofree char *text = document_as_text(document, terminal);
     int count = 0;
-    for (const char *end = text; (end = strchr(end, '\n')) != NULL; end += strspn(end, "\n"))
+    for (const char *end = text; (end = strchr(end, '\n')) != nullptr; end += strspn(end, "\n"))
         count++;
     return count;
 }

@@ -13,7 +13,7 @@
 
 typedef enum { GROUP_JOBS = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
 
-static const char *const GROUP_NAMES[GROUP_END] = {NULL, "Jobs", "Resources", "Drivers"};
+static const char *const GROUP_NAMES[GROUP_END] = {nullptr, "Jobs", "Resources", "Drivers"};
 
 /* Some readers key a thread by its id alone, and take one with its process's id for the main one.
  */
@@ -62,7 +62,7 @@ static void write_with_argument(Trace *trace, json_object *event, const char *ke
 
 static void write_names(Trace *trace)
 {
-    int32_t named[GROUP_END] = {0};
+    int32_t named[GROUP_END] = {};
     for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
         write_with_argument(trace, event_new("M", "process_name", group, 0, 0), "name",
                             json_text(GROUP_NAMES[group]));
@@ -129,9 +129,9 @@ static void write_arrow_end(Trace *trace, const char *phase, const Invocation *a
 static void write_invocations(Trace *trace, const GPtrArray *invocations)
 {
     const Profile *profile = trace->profile;
-    const Invocation *previous = NULL; /* on the critical path */
-    g_autoptr(GString) command = g_string_new(NULL);
-    g_auto(Words) words = {0};
+    const Invocation *previous = nullptr; /* on the critical path */
+    g_autoptr(GString) command = g_string_new(nullptr);
+    g_auto(Words) words = {};
     size_t command_bytes = CLAMP(ALL_COMMANDS_BYTES / (invocations->len + 1),
                                  SHORTEST_COMMAND_BYTES, LONGEST_COMMAND_BYTES);
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
@@ -145,7 +145,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
         command_line_append(g_string_truncate(command, 0), &words, profile->recording,
                             invocation_command(profile, each), command_bytes);
         write_with_arguments(trace, event, describe(trace, each, command->str));
-        if (trace->critical[index] && previous != NULL && previous->end_ns <= each->start_ns) {
+        if (trace->critical[index] && previous != nullptr && previous->end_ns <= each->start_ns) {
             write_arrow_end(trace, "s", previous, (int64_t)index);
             write_arrow_end(trace, "f", each, (int64_t)index);
         }

@@ -7,7 +7,7 @@
 #include "report/units.h"
 
 /* Smaller shares are noise, and get no bar. */
-#define LEAST_SHOWN_SHARE 0.02
+constexpr double LEAST_SHOWN_SHARE = 0.02;
 
 static double busy_cores(const Profile *profile)
 {
@@ -164,7 +164,7 @@ char *verdict_headline(const Profile *profile)
 
 char *verdict_evidence(const Profile *profile)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (!is_unjudged(profile))
         WORDING[profile->verdict.bound].explain(text, profile);
     return g_string_free(text, false);
@@ -191,7 +191,7 @@ void describe_verdict(Document *document, const Profile *profile)
     document_paragraph(document, TONE_STRONG, "%s", headline);
     describe_shares(document, profile->verdict);
     document_detail(document, TONE_PLAIN, "%s", evidence);
-    if (timeline->doubt != NULL)
+    if (timeline->doubt != nullptr)
         document_detail(document, TONE_FAINT, "%s: %s.",
                         timeline->confidence == CONFIDENCE_LOW ? "Unsure" : "Fairly sure",
                         timeline->doubt);

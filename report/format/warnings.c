@@ -1,7 +1,7 @@
 #include "report/format/warnings.h"
 
 /* Reruns of a compiler differ in peak RSS by about 2%. */
-#define OTHER_MEMORY_RATIO 1.1
+constexpr double OTHER_MEMORY_RATIO = 1.1;
 
 static void warn_about_runs(GPtrArray *warnings, const Side *side, size_t count, const char *fault)
 {
@@ -38,7 +38,7 @@ void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison)
                           a->name, b->name));
     double speed_s = comparison->parts_s[CAUSE_CPU_SPEED];
     double memory_ratio = speed_s > 0 ? comparison->memory_ratio : 1 / comparison->memory_ratio;
-    if (speed_s != 0 && a->compiler != NULL && b->compiler != NULL &&
+    if (speed_s != 0 && a->compiler != nullptr && b->compiler != nullptr &&
         (memory_ratio > OTHER_MEMORY_RATIO || g_strcmp0(a->compiler, b->compiler) != 0))
         g_ptr_array_add(
             warnings, g_strdup_printf(

@@ -15,8 +15,8 @@ static void remove_scratch(void)
 const char *fuzz_file(const uint8_t *data, size_t size)
 {
     static int fd;
-    if (scratch_path == NULL) {
-        fd = g_file_open_tmp("buildstat-fuzz-XXXXXX", &scratch_path, NULL);
+    if (scratch_path == nullptr) {
+        fd = g_file_open_tmp("buildstat-fuzz-XXXXXX", &scratch_path, nullptr);
         atexit(remove_scratch);
     }
     if (pwrite(fd, data, size, 0) != (ssize_t)size || ftruncate(fd, (off_t)size) != 0)
@@ -27,14 +27,14 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 void fuzz_report(const Recording *recording)
 {
     g_autoptr(Profile) profile =
-        profile_build(recording, recording->stage_rules, recording->stage_rule_count, NULL);
-    for (const Format *format = FORMATS; profile != NULL && format->name != NULL; format++) {
-        g_autofree char *text = NULL;
+        profile_build(recording, recording->stage_rules, recording->stage_rule_count, nullptr);
+    for (const Format *format = FORMATS; profile != nullptr && format->name != nullptr; format++) {
+        g_autofree char *text = nullptr;
         size_t size = 0;
         FILE *stream = open_memstream(&text, &size);
         format->write(&(Report){.profile = profile}, stream);
         fclose(stream);
-        if (!g_utf8_validate_len(text, size, NULL))
+        if (!g_utf8_validate_len(text, size, nullptr))
             g_error("the %s report is not UTF-8", format->name);
     }
 }

@@ -26,7 +26,7 @@ static GString *masked_words(Secrets *secrets, const char *line)
     secrets_learn(secrets, line);
     secrets_mask_command(secrets, text);
     g_assert_null(strstr(text->str, SECRET));
-    g_assert_true(g_utf8_validate(text->str, -1, NULL));
+    g_assert_true(g_utf8_validate(text->str, -1, nullptr));
     g_assert_cmpint(text->str[text->len - 1], ==, WORD_END);
     return text;
 }
@@ -35,7 +35,7 @@ static Command stored_command(Recording *recording, Fragments *fragments, uint32
                               const GString *text)
 {
     g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GString) joined = g_string_new(NULL);
+    g_autoptr(GString) joined = g_string_new(nullptr);
     fragments_split(fragments, text->str, indices);
     for (guint i = 0; i < indices->len; i++) {
         uint32_t index = g_array_index(indices, uint32_t, i) += first;
@@ -56,8 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint32_t first_fragment = (uint32_t)recording->fragment_count;
     Fragments *fragments = fragments_new(keep_fragment, recording);
 
-    int64_t ancestors[MAX_DEPTH + 2] = {0};
-    for (int i = 0; lines[i] != NULL; i++) {
+    int64_t ancestors[MAX_DEPTH + 2] = {};
+    for (int i = 0; lines[i] != nullptr; i++) {
         size_t depth = MIN(strspn(lines[i], " "), MAX_DEPTH);
         g_autoptr(GString) text = masked_words(secrets, lines[i] + depth);
         Sketch process = {ancestors[depth], i, i + 1, .cpu_s = 0.5};
@@ -76,6 +76,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size % REPORT_ONE_IN == 0)
         fuzz_report(recording);
     else
-        profile_free(profile_build(recording, NULL, 0, NULL));
+        profile_free(profile_build(recording, nullptr, 0, nullptr));
     return 0;
 }

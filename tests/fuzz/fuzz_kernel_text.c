@@ -15,12 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     const char *mounts = text + strcspn(text, "\f");
     g_autofree char *membership = g_strndup(text, (size_t)(mounts - text));
-    CgroupDirectories current = {0}, mount = {0};
+    CgroupDirectories current = {}, mount = {};
     /* A mount from outside the namespace is searched, and that would be this machine's files. */
-    if (strstr(mounts, " /..") == NULL)
+    if (strstr(mounts, " /..") == nullptr)
         cgroups_parse(membership, mounts, &current, &mount);
     for (Hierarchy i = 0; i < HIERARCHY_COUNT; i++) {
-        while (current.directory[i] != NULL &&
+        while (current.directory[i] != nullptr &&
                cgroups_ascend(current.directory[i], mount.directory[i]))
             continue;
     }

@@ -27,12 +27,12 @@ static const char *const ROWS[] = {"rowid = ?1 % (SELECT max(rowid) + 1 FROM #)"
 static const Column *pick_column(GRand *random, const Table *table)
 {
     int count = 0;
-    while (table->columns[count].name != NULL)
+    while (table->columns[count].name != nullptr)
         count++;
     return &table->columns[g_rand_int_range(random, 0, count)];
 }
 
-static void mutate_text(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+static void mutate_text(sqlite3_context *context, int, sqlite3_value **values)
 {
     char text[256];
     g_strlcpy(text, (const char *)sqlite3_value_text(values[0]) ?: "", sizeof text);
@@ -46,7 +46,7 @@ static void mutate_rows(sqlite3 *database, GRand *random)
     const Column *column = pick_column(random, table);
     bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND;
     const char *value = is_text && g_rand_boolean(random) ? "mutate(@)" : PICK(random, VALUES);
-    g_autoptr(GString) sql = g_string_new(NULL);
+    g_autoptr(GString) sql = g_string_new(nullptr);
     int kind = g_rand_int_range(random, 0, 16);
     if (kind == 0)
         g_string_printf(sql, "DELETE FROM # WHERE %s", PICK(random, ROWS));
@@ -57,8 +57,8 @@ static void mutate_rows(sqlite3 *database, GRand *random)
     g_string_replace(sql, "@", column->name, 0);
     g_string_replace(sql, "#", table->name, 0);
 
-    sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v2(database, sql->str, -1, &statement, NULL) != SQLITE_OK)
+    sqlite3_stmt *statement = nullptr;
+    if (sqlite3_prepare_v2(database, sql->str, -1, &statement, nullptr) != SQLITE_OK)
         return;
     sqlite3_bind_int(statement, 1, g_rand_int_range(random, 0, G_MAXINT32));
     sqlite3_step(statement);
@@ -73,7 +73,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     sqlite3 *database;
     sqlite3_open(":memory:", &database);
-    sqlite3_create_function(database, "mutate", 1, SQLITE_UTF8, NULL, mutate_text, NULL, NULL);
+    sqlite3_create_function(database, "mutate", 1, SQLITE_UTF8, nullptr, mutate_text, nullptr,
+                            nullptr);
     sqlite3_deserialize(database, "main", data, (int64_t)size, (int64_t)max_size, 0);
     for (int left = g_rand_int_range(random, 0, MAX_CHANGES); left >= 0; left--)
         mutate_rows(database, random);
@@ -112,9 +113,9 @@ static const struct {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size);
-    g_autoptr(Recording) header = recording_open_header(path, NULL);
-    g_autoptr(Recording) recording = recording_open(path, NULL);
-    if (recording == NULL)
+    g_autoptr(Recording) header = recording_open_header(path, nullptr);
+    g_autoptr(Recording) recording = recording_open(path, nullptr);
+    if (recording == nullptr)
         return 0;
     fuzz_report(recording);
     for (size_t i = 0; i < G_N_ELEMENTS(RUNS); i++)

@@ -7,9 +7,9 @@ int main(void)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
-    for (int signal; (signal = sigwaitinfo(&all, NULL)) != SIGRTMAX;) {
+    for (int signal; (signal = sigwaitinfo(&all, nullptr)) != SIGRTMAX;) {
         if (signal > 0)
             dprintf(STDOUT_FILENO, "%d\n", signal);
     }

@@ -9,7 +9,7 @@
 int main(int argc, char **argv)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct capabilities[2] = {0};
+    struct __user_cap_data_struct capabilities[2] = {};
     char name[16] = "";
     syscall(SYS_capget, &header, capabilities);
     prctl(PR_GET_NAME, name);

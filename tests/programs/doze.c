@@ -11,7 +11,7 @@
 
 enum { TIMEOUT_MS = 100, PERIOD_US = 10000, GIVE_UP_AFTER = 1000 };
 
-static void notice(__attribute__((unused)) int signal)
+static void notice(int)
 {
 }
 
@@ -20,14 +20,14 @@ static void *doze(void *timeout_ms)
     struct epoll_event event;
     int result = epoll_wait(epoll_create1(0), &event, 1, *(int *)timeout_ms);
     puts(result == 0 ? "timed out" : strerror(errno));
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    int number = (int)strtol(argv[1], NULL, 10), timeout_ms = TIMEOUT_MS;
+    int number = (int)strtol(argv[1], nullptr, 10), timeout_ms = TIMEOUT_MS;
     signal(number, *argv[2] == 'd' ? SIG_DFL : *argv[2] == 'i' ? SIG_IGN : notice);
     pid_t sleeper = getpid(), sender = fork();
     if (sender == 0) {
@@ -46,6 +46,6 @@ int main(int argc, char **argv)
     if (*argv[2] == 'h')
         timeout_ms = -1;
     doze(&timeout_ms);
-    pthread_join(other, NULL);
+    pthread_join(other, nullptr);
     return kill(sender, SIGKILL);
 }

@@ -36,7 +36,7 @@ int main(int argc, char **argv)
     if (argc < 3 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return 2;
     for (size_t i = 0; i < sizeof CALLS / sizeof *CALLS; i++) {
-        if (strstr(argv[1], CALLS[i].name) != NULL && deny(CALLS[i].number, CALLS[i].error) != 0)
+        if (strstr(argv[1], CALLS[i].name) != nullptr && deny(CALLS[i].number, CALLS[i].error) != 0)
             return 2;
     }
     execvp(argv[2], argv + 2);

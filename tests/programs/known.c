@@ -38,7 +38,7 @@ static void burn(long milliseconds)
 static void *touch(long mib)
 {
     void *memory =
-        mmap(NULL, mib * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, mib * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(memory != MAP_FAILED, "mmap");
     return memset(memory, 1, mib * MIB);
 }
@@ -59,9 +59,9 @@ static void in_threads(long count, char **steps)
 {
     pthread_t threads[MAX_THREADS];
     for (long i = 0; i < count; i++)
-        require(pthread_create(&threads[i], NULL, run_steps, steps) == 0, "pthread_create");
+        require(pthread_create(&threads[i], nullptr, run_steps, steps) == 0, "pthread_create");
     for (long i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 static void in_children(long count, char **steps, int waited_for)
@@ -72,7 +72,7 @@ static void in_children(long count, char **steps, int waited_for)
             _exit(0);
         }
     }
-    while (waited_for && wait(NULL) > 0)
+    while (waited_for && wait(nullptr) > 0)
         continue;
 }
 
@@ -82,11 +82,12 @@ static void start_each_way(long count, char **argv)
     for (volatile long i = 0; i < count; i++) {
         pid_t pid;
         if (i % 3 == 0) {
-            require(posix_spawn(&pid, argv[0], NULL, NULL, argv, environ) == 0, "posix_spawn");
+            require(posix_spawn(&pid, argv[0], nullptr, nullptr, argv, environ) == 0,
+                    "posix_spawn");
         } else if (i % 3 == 1) {
             if ((pid = fork()) == 0)
                 _exit(fexecve(open(argv[0], O_PATH | O_CLOEXEC), argv, environ));
-        } else if ((pid = vfork()) == 0) {
+        } else if ((pid = vfork()) == 0) { // NOLINT(bugprone-unsafe-functions): the call under test
             _exit(execv(argv[0], argv));
         }
         int status;
@@ -96,9 +97,9 @@ static void start_each_way(long count, char **argv)
 
 static void *run_steps(void *steps)
 {
-    for (char **step = steps; step[0] != NULL && step[1] != NULL; step += 2) {
+    for (char **step = steps; step[0] != nullptr && step[1] != nullptr; step += 2) {
         const char *verb = step[0];
-        long number = strtol(step[1], NULL, 10);
+        long number = strtol(step[1], nullptr, 10);
         if (strcmp(verb, "burn") == 0) {
             burn(number);
         } else if (strcmp(verb, "sleep") == 0) {
@@ -121,7 +122,7 @@ static void *run_steps(void *steps)
             break;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int linger(__attribute__((unused)) void *unused)
+static int linger(void *)
 {
     static const char TEXT[] = "lingering\n";
     char key;
@@ -13,8 +13,8 @@ static int linger(__attribute__((unused)) void *unused)
 
 int main(void)
 {
-    static _Alignas(16) char stack[1 << 16];
+    alignas(16) static char stack[1 << 16];
     int status = 0;
-    pid_t child = clone(linger, stack + sizeof stack, CLONE_VFORK | SIGCHLD, NULL);
+    pid_t child = clone(linger, stack + sizeof stack, CLONE_VFORK | SIGCHLD, nullptr);
     return waitpid(child, &status, 0) != child || status != 0;
 }

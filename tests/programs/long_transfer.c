@@ -2,7 +2,6 @@
  * small step. Prints whether the call was whole, and whether its count and its data were true. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -14,7 +13,7 @@
 enum { BYTES = 1 << 20, STEP_BYTES = 50000, RANDOM_BYTES = 32 << 20, PAUSE_US = 1000 };
 static char sent[BYTES], received[RANDOM_BYTES];
 
-static void notice(__attribute__((unused)) int signal)
+static void notice(int)
 {
 }
 
@@ -34,7 +33,7 @@ static ssize_t be_peer(const char *call, int socket, pid_t caller)
         size_t step = BYTES - count < STEP_BYTES ? BYTES - count : STEP_BYTES;
         if (strcmp(call, "recv") == 0)
             length = send(socket, sent + count, step, MSG_NOSIGNAL);
-        else if (strstr(call, "random") != NULL)
+        else if (strstr(call, "random") != nullptr)
             length = recv(socket, received, 1, MSG_DONTWAIT) < 0;
         else
             length = read(socket, received + count, STEP_BYTES);
@@ -78,9 +77,9 @@ int main(int argc, char **argv)
     close(data[1]);
     if (count < 0 || read(answer[0], &peers_count, sizeof peers_count) < 0)
         return 2;
-    bool is_random = strstr(argv[1], "random") != NULL, is_true = count == peers_count;
+    bool is_random = strstr(argv[1], "random") != nullptr, is_true = count == peers_count;
     if (is_random)
-        is_true = memmem(received, count, (char[16]){0}, 16) == NULL;
+        is_true = memmem(received, count, (char[16]){}, 16) == nullptr;
     else if (strcmp(argv[1], "recv") == 0)
         is_true = memcmp(sent, received, count) == 0;
     printf("%s %s\n", count == (is_random ? RANDOM_BYTES : BYTES) ? "whole" : "short",

@@ -11,7 +11,7 @@
 
 static atomic_int *arrived;
 
-static void count(__attribute__((unused)) int signal)
+static void count(int)
 {
     ++*arrived;
 }
@@ -27,16 +27,16 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     arrived =
-        mmap(NULL, sizeof *arrived, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *arrived, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     signal(SIGUSR1, count);
-    for (long left = strtol(argv[2], NULL, 10); left > 0; left--) {
+    for (long left = strtol(argv[2], nullptr, 10); left > 0; left--) {
         pthread_t thread;
-        if (*argv[1] == 't' && pthread_create(&thread, NULL, take_signal, NULL) == 0)
-            pthread_join(thread, NULL);
+        if (*argv[1] == 't' && pthread_create(&thread, nullptr, take_signal, nullptr) == 0)
+            pthread_join(thread, nullptr);
         else if (*argv[1] == 'p' && fork() == 0)
-            _exit(take_signal(NULL) != NULL);
+            _exit(take_signal(nullptr) != nullptr);
     }
-    while (wait(NULL) > 0)
+    while (wait(nullptr) > 0)
         continue;
     return printf("%d\n", *arrived) < 0;
 }

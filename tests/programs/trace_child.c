@@ -9,7 +9,7 @@ int main(void)
 {
     pid_t child = fork();
     if (child == 0)
-        _exit(syscall(SYS_ptrace, PTRACE_TRACEME, 0, 0, 0) != 0 || execlp("true", "true", NULL));
+        _exit(syscall(SYS_ptrace, PTRACE_TRACEME, 0, 0, 0) != 0 || execlp("true", "true", nullptr));
     int status = 0;
     if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status))
         return 1;

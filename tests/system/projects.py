@@ -26,7 +26,7 @@ lib%.a: %.o
 
 CMAKE = {
     "CMakeLists.txt": """
-cmake_minimum_required(VERSION 3.13)
+cmake_minimum_required(VERSION 4.4)
 project(demo C)
 add_library(core core/core.c)
 add_subdirectory(net)

@@ -6,7 +6,7 @@
 
 static atomic_int arrived;
 
-static void count(void *total, G_GNUC_UNUSED size_t first, G_GNUC_UNUSED size_t end)
+static void count(void *total, size_t first, size_t)
 {
     /* Each waits its turn, in a way that orders nothing for the sanitizer. */
     while (atomic_load_explicit(&arrived, memory_order_relaxed) != (int)first)

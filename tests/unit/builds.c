@@ -37,7 +37,7 @@ void build_makeflags(SketchedBuild *build, int jobs, bool jobserver)
 void build_analyse(SketchedBuild *build)
 {
     sketch_finish(build->recording);
-    build->profile = profile_build(build->recording, NULL, 0, NULL);
+    build->profile = profile_build(build->recording, nullptr, 0, nullptr);
     assert_non_null(build->profile);
 }
 
@@ -47,7 +47,7 @@ SketchedBuild build_flat(int count, int jobs, int cpus)
            compiled_s = round_s * ceil((double)count / jobs);
     g_autofree char *make = g_strdup_printf("make -j%d", jobs);
     SketchedBuild build = {.recording = sketch_new(make, compiled_s + 2, cpus)};
-    g_autoptr(GString) objects = g_string_new(NULL);
+    g_autoptr(GString) objects = g_string_new(nullptr);
     for (int i = 0; i < count; i++) {
         double start_s = round_s * floor((double)i / jobs);
         int64_t id =

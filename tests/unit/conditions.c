@@ -4,7 +4,7 @@
 
 #include "recording/clock.h"
 
-#define TICK_NS (250 * NS_PER_MS)
+constexpr int64_t TICK_NS = 250 * NS_PER_MS;
 enum { PAGE_BYTES = 4096 };
 
 static void advance(Sample *sample, int64_t ns, const Conditions *c)
@@ -34,7 +34,7 @@ Sample *conditions_until(Recording *recording, double end_s, Conditions conditio
     recording->host.paging_scope = recording->host.pressure_scope = COUNTED_FOR_BUILD;
     recording->host.page_bytes = PAGE_BYTES;
     size_t count = recording->sample_count;
-    Sample sample = count > 0 ? recording->samples[count - 1] : (Sample){0};
+    Sample sample = count > 0 ? recording->samples[count - 1] : (Sample){};
     while (sample.time_ns < sketch_ns(end_s)) {
         advance(&sample, MIN(TICK_NS, sketch_ns(end_s) - sample.time_ns), &conditions);
         recording_append(recording, TABLE_SAMPLE, &sample);
@@ -45,7 +45,7 @@ Sample *conditions_until(Recording *recording, double end_s, Conditions conditio
 void conditions_without_cgroups(Recording *recording)
 {
     recording->host.paging_scope = COUNTED_FOR_HOST;
-    recording->host.pressure_scope = NULL;
+    recording->host.pressure_scope = nullptr;
     for (size_t i = 0; i < recording->sample_count; i++) {
         Sample *sample = &recording->samples[i];
         sample->cpu_ns = sample->cpu_some_ns = sample->memory_some_ns = UNKNOWN;

@@ -56,9 +56,9 @@ static FakeProcess *holder_of(const FakeBpf *fake, pid_t pid)
     for (guint i = fake->processes->len; i-- > 0;) {
         FakeProcess *process = fake->processes->pdata[i];
         if (process->pid == pid)
-            return process->live_threads > 0 ? process : NULL;
+            return process->live_threads > 0 ? process : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static FakeProcess *add_process(FakeBpf *fake, pid_t pid, const FakeProcess *parent)
@@ -67,7 +67,7 @@ static FakeProcess *add_process(FakeBpf *fake, pid_t pid, const FakeProcess *par
                            .pid = pid,
                            .parent = parent,
                            .start_ns = fake->now_ns,
-                           .execs = g_hash_table_new_full(NULL, NULL, NULL, exec_free),
+                           .execs = g_hash_table_new_full(nullptr, nullptr, nullptr, exec_free),
                            .id = NONE};
     FakeProcess *kept = g_memdup2(&process, sizeof process);
     g_ptr_array_add(fake->processes, kept);
@@ -124,12 +124,12 @@ static void send_next(FakeBpf *fake, Thread *thread)
 static void begin_fork(FakeBpf *fake, Thread *thread, bool is_vfork)
 {
     pid_t pid = COMMAND_PID + 1 + below(fake, PID_COUNT);
-    if (holder_of(fake, pid) != NULL)
+    if (holder_of(fake, pid) != nullptr)
         return;
     FakeProcess *child = add_process(fake, pid, thread->process);
     thread->newborn = add_thread(fake, child);
     thread->newborn->held = true;
-    thread->vforked = is_vfork ? child : NULL;
+    thread->vforked = is_vfork ? child : nullptr;
     struct fork_event fork = {header(child, EVENT_FORK, fake->now_ns), thread->process->key};
     prepare(fake, &thread->unsent, &fork.event, sizeof fork);
 }
@@ -141,7 +141,7 @@ static void add_piece(FakeBpf *fake, Thread *thread, enum event_type type, const
     piece.part = thread->unsent.length;
     g_byte_array_append(prepare(fake, &thread->unsent, &piece, sizeof piece), (const guint8 *)text,
                         strlen(text) + 1);
-    if (whole != NULL)
+    if (whole != nullptr)
         g_string_append_len(whole, text, (gssize)strlen(text) + 1);
 }
 
@@ -150,13 +150,13 @@ static void begin_exec(FakeBpf *fake, Thread *thread)
 {
     g_autofree char *word = g_strdup_printf("t%" G_GINT64_FORMAT, fake->now_ns);
     bool has_directory = below(fake, 4) > 0;
-    FakeExec exec = {.directory = has_directory ? g_strconcat("/", word, NULL) : g_strdup(""),
-                     .arguments = g_string_new(NULL),
-                     .environment = g_string_new(NULL)};
+    FakeExec exec = {.directory = has_directory ? g_strconcat("/", word, nullptr) : g_strdup(""),
+                     .arguments = g_string_new(nullptr),
+                     .environment = g_string_new(nullptr)};
     if (below(fake, 4) == 0)
-        add_piece(fake, thread, EVENT_ROOT, word, NULL);
+        add_piece(fake, thread, EVENT_ROOT, word, nullptr);
     if (has_directory)
-        add_piece(fake, thread, EVENT_DIRECTORY, word, NULL);
+        add_piece(fake, thread, EVENT_DIRECTORY, word, nullptr);
     for (int count = below(fake, 3); count > 0; count--)
         add_piece(fake, thread, EVENT_ENVIRONMENT, word, exec.environment);
     for (int count = below(fake, 4); count > 0; count--)
@@ -181,15 +181,15 @@ static void kill_threads(FakeBpf *fake, const FakeProcess *process, const Thread
 static void kill_process(FakeBpf *fake, FakeProcess *process, int status)
 {
     process->status = process->status ?: status;
-    kill_threads(fake, process, NULL);
+    kill_threads(fake, process, nullptr);
 }
 
 static void toggle_outsider(FakeBpf *fake)
 {
     pid_t pid = COMMAND_PID + 1 + below(fake, PID_COUNT);
     FakeProcess *holder = holder_of(fake, pid);
-    if (holder == NULL) {
-        holder = add_process(fake, pid, NULL);
+    if (holder == nullptr) {
+        holder = add_process(fake, pid, nullptr);
         holder->outsider = true;
     }
     if (holder->outsider)
@@ -213,7 +213,7 @@ static void act(FakeBpf *fake, Thread *thread)
         thread->killed = may_end;
     } else if (choice < 17 && may_end) {
         kill_process(fake, process, (1 + below(fake, 255)) << 8);
-    } else if (choice < 18 && victim != NULL && !victim->outsider) {
+    } else if (choice < 18 && victim != nullptr && !victim->outsider) {
         kill_process(fake, victim, SIGKILL);
     } else if (choice < 19) {
         toggle_outsider(fake);
@@ -243,7 +243,7 @@ static void count_thread(FakeBpf *fake, Thread *thread)
 
 static bool waits_in_vfork(const Thread *thread)
 {
-    return thread->vforked != NULL && thread->vforked->live_threads > 0 &&
+    return thread->vforked != nullptr && thread->vforked->live_threads > 0 &&
            g_hash_table_size(thread->vforked->execs) == 0;
 }
 
@@ -335,14 +335,14 @@ static bool is_running(void *fake, pid_t pid, int64_t started_by_ns)
 {
     fake_bpf_run(fake, ((FakeBpf *)fake)->still ? 0 : below(fake, 3));
     const FakeProcess *holder = holder_of(fake, pid);
-    return holder != NULL && holder->start_ns <= started_by_ns;
+    return holder != nullptr && holder->start_ns <= started_by_ns;
 }
 
 static Usage read_usage(void *fake, pid_t pid)
 {
     const FakeProcess *holder = holder_of(fake, pid);
     Usage usage = USAGE_UNKNOWN;
-    if (holder != NULL) {
+    if (holder != nullptr) {
         usage.cpu_ns = fake_live_cpu_ns(holder);
         usage.peak_rss_bytes = holder->status == 0 ? 1 : UNKNOWN;
     }
@@ -364,7 +364,7 @@ FakeBpf *fake_bpf_new(uint32_t seed)
         fake->ring_slots = 2 + below(fake, 40);
     for (int type = 0; type <= EVENT_LOSS && seed % 3 == 2; type++)
         fake->drop_chance[type] = below(fake, 2) * g_rand_double(fake->random) / 2;
-    begin_exec(fake, add_thread(fake, add_process(fake, COMMAND_PID, NULL)));
+    begin_exec(fake, add_thread(fake, add_process(fake, COMMAND_PID, nullptr)));
     return fake;
 }
 

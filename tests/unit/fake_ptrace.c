@@ -8,10 +8,10 @@
 #include "recording/clock.h"
 #include "tests/unit/unit.h"
 
-#define REQUEST_NS (20 * NS_PER_US)
-#define POLL_NS (2 * NS_PER_MS)
-#define LONGEST_HOLD_NS (600 * NS_PER_MS)
-#define LONGEST_RUN_NS (600 * NS_PER_S)
+constexpr int64_t REQUEST_NS = 20 * NS_PER_US;
+constexpr int64_t POLL_NS = 2 * NS_PER_MS;
+constexpr int64_t LONGEST_HOLD_NS = 600 * NS_PER_MS;
+constexpr int64_t LONGEST_RUN_NS = 600 * NS_PER_S;
 
 static FakeKernel *enter(TraceKernel *kernel)
 {
@@ -24,14 +24,14 @@ static FakeKernel *enter(TraceKernel *kernel)
     return fake;
 }
 
-/* NULL unless the task is in a stop, where ptrace can reach it. */
+/* Null unless the task is in a stop, where ptrace can reach it. */
 static FakeTask *stopped(FakeKernel *fake, pid_t tid)
 {
     FakeTask *task = fake_find(fake, tid);
-    if (task == NULL || !task->traced || task->state != TASK_STOPPED)
-        return NULL;
+    if (task == nullptr || !task->traced || task->state != TASK_STOPPED)
+        return nullptr;
     /* A thread that has taken over the leader's id is out of reach until that has been reported. */
-    return task->reported || task->status >> 16 != PTRACE_EVENT_EXEC ? task : NULL;
+    return task->reported || task->status >> 16 != PTRACE_EVENT_EXEC ? task : nullptr;
 }
 
 static bool has_news(const FakeKernel *fake, const FakeTask *task)
@@ -106,7 +106,7 @@ static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
 {
     FakeKernel *fake = enter(kernel);
     FakeTask *task = stopped(fake, tid);
-    if (task == NULL || (how == RESUME_LISTEN && task->status >> 16 != PTRACE_EVENT_STOP))
+    if (task == nullptr || (how == RESUME_LISTEN && task->status >> 16 != PTRACE_EVENT_STOP))
         return false;
     if (!task->killed) {
         assert_true(task->reported);
@@ -125,7 +125,7 @@ static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
 static void interrupt(TraceKernel *kernel, pid_t tid)
 {
     FakeTask *task = fake_find(enter(kernel), tid);
-    if (task == NULL || !task->traced)
+    if (task == nullptr || !task->traced)
         return;
     task->interrupted = true;
     if (task->state == TASK_LISTENING)
@@ -136,29 +136,29 @@ static void interrupt(TraceKernel *kernel, pid_t tid)
 static bool would_be_cut_short(TraceKernel *kernel, pid_t tid)
 {
     FakeTask *task = fake_find(enter(kernel), tid);
-    return task != NULL && (task->spared = task->state == TASK_RUNNING && tid % 5 == 0);
+    return task != nullptr && (task->spared = task->state == TASK_RUNNING && tid % 5 == 0);
 }
 
 static bool is_traced(TraceKernel *kernel, pid_t tid)
 {
     const FakeTask *task = fake_find(enter(kernel), tid);
-    return task != NULL && task->traced;
+    return task != nullptr && task->traced;
 }
 
 static bool is_thread_of(TraceKernel *kernel, pid_t pid, pid_t tid)
 {
     const FakeTask *task = fake_find(enter(kernel), tid);
-    return task != NULL && task->process->pid == pid;
+    return task != nullptr && task->process->pid == pid;
 }
 
 static pid_t parent_of(TraceKernel *kernel, pid_t pid)
 {
     const FakeTask *task = fake_find(enter(kernel), pid);
-    const FakeProcess *parent = task != NULL ? task->process->parent : NULL;
-    return parent != NULL && !parent->dead ? parent->pid : 1;
+    const FakeProcess *parent = task != nullptr ? task->process->parent : nullptr;
+    return parent != nullptr && !parent->dead ? parent->pid : 1;
 }
 
-static bool is_numbered(TraceKernel *kernel, pid_t tid, G_GNUC_UNUSED pid_t caller, pid_t number)
+static bool is_numbered(TraceKernel *kernel, pid_t tid, pid_t, pid_t number)
 {
     enter(kernel);
     return tid == number;
@@ -168,16 +168,16 @@ static pid_t new_task(TraceKernel *kernel, pid_t tid)
 {
     FakeKernel *fake = enter(kernel);
     const FakeTask *task = stopped(fake, tid);
-    const FakeTask *child = task != NULL ? fake_find(fake, task->new_task) : NULL;
-    if (child != NULL && child->process != task->process)
+    const FakeTask *child = task != nullptr ? fake_find(fake, task->new_task) : nullptr;
+    if (child != nullptr && child->process != task->process)
         child->process->announced = true;
-    return task != NULL ? task->new_task : 0;
+    return task != nullptr ? task->new_task : 0;
 }
 
 static bool was_killed(TraceKernel *kernel, pid_t tid)
 {
     const FakeTask *task = stopped(enter(kernel), tid);
-    return task != NULL && task->process->status == SIGKILL;
+    return task != nullptr && task->process->status == SIGKILL;
 }
 
 /* The command line is the process's index. */
@@ -194,14 +194,14 @@ static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 static CallStop read_call(TraceKernel *kernel, pid_t tid)
 {
     const FakeTask *task = stopped(enter(kernel), tid);
-    if (task == NULL || task->killed || task->action == ACT_NONE)
+    if (task == nullptr || task->killed || task->action == ACT_NONE)
         return (CallStop){.kind = CALL_LEFT};
     if (task->action == ACT_ATTACH)
         return (CallStop){CALL_ATTACH, task->target->pid};
     return (CallStop){.kind = task->action == ACT_TRACE_ME ? CALL_TRACE_ME : CALL_ENTERED};
 }
 
-static void restart_call(TraceKernel *kernel, G_GNUC_UNUSED pid_t tid, G_GNUC_UNUSED bool watched)
+static void restart_call(TraceKernel *kernel, pid_t, bool)
 {
     enter(kernel);
 }
@@ -214,11 +214,10 @@ static bool advance_reexec(TraceKernel *kernel, pid_t pid, Reexec *reexec)
     return reexec->stops == 2;
 }
 
-static void sample(TraceKernel *kernel, pid_t pid, G_GNUC_UNUSED int64_t id,
-                   G_GNUC_UNUSED const RawExec *exec)
+static void sample(TraceKernel *kernel, pid_t pid, int64_t, const RawExec *)
 {
     const FakeTask *task = fake_find(enter(kernel), pid);
-    if (task != NULL)
+    if (task != nullptr)
         task->process->times_sampled++;
 }
 

@@ -22,7 +22,7 @@ FakeTask *fake_find(FakeKernel *fake, pid_t tid)
         if (task->tid == tid && task->state != TASK_GONE)
             return task;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool fake_has_other_threads(const FakeKernel *fake, const FakeTask *task)
@@ -47,13 +47,13 @@ static pid_t free_pid(FakeKernel *fake)
 
 static FakeTask *add_task(FakeKernel *fake, const FakeTask *creator, bool is_thread)
 {
-    FakeTask task = {.tid = free_pid(fake), .traced = creator == NULL || creator->traced};
-    task.interrupted = creator != NULL && task.traced;
-    task.process =
-        is_thread && creator != NULL ? creator->process : &fake->processes[fake->process_count++];
+    FakeTask task = {.tid = free_pid(fake), .traced = creator == nullptr || creator->traced};
+    task.interrupted = creator != nullptr && task.traced;
+    task.process = is_thread && creator != nullptr ? creator->process
+                                                   : &fake->processes[fake->process_count++];
     if (!is_thread)
         *task.process = (FakeProcess){.pid = task.tid, .born_traced = task.traced};
-    if (!is_thread && creator != NULL) {
+    if (!is_thread && creator != nullptr) {
         FakeProcess *parent = task.process->parent = creator->process;
         task.process->kind = parent->kind;
         /* Of a process whose fork was never reported, the tracer cannot know the program. */
@@ -67,7 +67,7 @@ static FakeTask *add_task(FakeKernel *fake, const FakeTask *creator, bool is_thr
 
 void fake_start_command(FakeKernel *fake)
 {
-    add_task(fake, NULL, false)->process->announced = true;
+    add_task(fake, nullptr, false)->process->announced = true;
 }
 
 static void trap(FakeTask *task, int signal, int event)
@@ -105,7 +105,7 @@ void fake_reap(FakeKernel *fake, FakeTask *task)
 {
     task->state = TASK_GONE;
     FakeTask *leader = fake_find(fake, task->process->pid);
-    if (leader != NULL && leader->process == task->process && leader->state == TASK_ZOMBIE &&
+    if (leader != nullptr && leader->process == task->process && leader->state == TASK_ZOMBIE &&
         !leader->traced && !fake_has_other_threads(fake, leader))
         leader->state = TASK_GONE;
     task->process->dead = !fake_has_other_threads(fake, task);
@@ -172,9 +172,9 @@ static void create(FakeKernel *fake, FakeTask *task, Action action)
 
 static void check_attach(FakeKernel *fake, const FakeTask *task)
 {
-    const FakeTask *target = task->target->dead ? NULL : fake_find(fake, task->target->pid);
+    const FakeTask *target = task->target->dead ? nullptr : fake_find(fake, task->target->pid);
     bool waited = fake->now_ns - task->reported_ns >= 500 * NS_PER_MS;
-    if (target != NULL && target->traced && target->state != TASK_ZOMBIE &&
+    if (target != nullptr && target->traced && target->state != TASK_ZOMBIE &&
         !(task->in_call && waited) && !task->process->killed)
         fail_msg("the attach of %d to %d was refused", task->tid, target->tid);
 }
@@ -253,7 +253,7 @@ static bool can_run(FakeKernel *fake, const FakeTask *task)
         return task->state == TASK_RUNNING;
     if (task->replacing_leader)
         return may_finish_exec(fake, task);
-    if (task->vfork_child != NULL && task->vfork_child->holds_parent)
+    if (task->vfork_child != nullptr && task->vfork_child->holds_parent)
         return false;
     if (task->traced && (task->interrupted || task->process->job_stopped))
         return true;
@@ -266,7 +266,7 @@ static bool can_run(FakeKernel *fake, const FakeTask *task)
 
 static void step(FakeKernel *fake, FakeTask *task)
 {
-    task->vfork_child = NULL;
+    task->vfork_child = nullptr;
     task->new_task = 0;
     task->stops_at_calls &= task->traced;
     if (task->killed) {

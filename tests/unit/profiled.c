@@ -6,7 +6,7 @@ Profile *profile_of(Recording *recording)
 {
     sketch_finish(recording);
     Profile *profile =
-        profile_build(recording, recording->stage_rules, recording->stage_rule_count, NULL);
+        profile_build(recording, recording->stage_rules, recording->stage_rule_count, nullptr);
     assert_non_null(profile);
     return profile;
 }

@@ -5,7 +5,7 @@
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 
-#define STEP_S 0.01
+constexpr double STEP_S = 0.01;
 
 typedef struct {
     double start_s;
@@ -100,11 +100,11 @@ static Recording *record(const Scenario *scenario, const Compile *compiles, doub
 Played scenario_play(Scenario scenario)
 {
     scenario = with_defaults(scenario);
-    Compile compiles[SCENARIO_FILES] = {0};
+    Compile compiles[SCENARIO_FILES] = {};
     GArray *slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     double wall_s = schedule(&scenario, compiles, slices);
-    Played played = {record(&scenario, compiles, wall_s), NULL};
-    played.profile = profile_build(played.recording, NULL, 0, NULL);
+    Played played = {record(&scenario, compiles, wall_s), nullptr};
+    played.profile = profile_build(played.recording, nullptr, 0, nullptr);
     g_free(played.profile->timeline.slices);
     played.profile->timeline.count = slices->len;
     played.profile->timeline.slices = (Slice *)g_array_free(slices, FALSE);

@@ -13,10 +13,10 @@ int64_t sketch_ns(double seconds)
 
 static Command sketch_command(Recording *recording, const char *line)
 {
-    g_auto(GStrv) argv = NULL;
-    assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (char **word = argv; *word != NULL; word++)
+    g_auto(GStrv) argv = nullptr;
+    assert_true(g_shell_parse_argv(line, nullptr, &argv, nullptr));
+    g_autoptr(GString) text = g_string_new(nullptr);
+    for (char **word = argv; *word != nullptr; word++)
         g_string_append_printf(text, "%s%c", *word, WORD_END);
     uint32_t index = (uint32_t)recording->fragment_count;
     Fragment fragment = {g_string_chunk_insert(recording->storage, text->str), text->len};
@@ -54,7 +54,7 @@ int64_t sketch_process(Recording *recording, Sketch process)
                   .peak_rss_bytes = process.peak_rss_bytes},
     };
     recording_append(recording, TABLE_PROCESS, &row);
-    if (process.command != NULL)
+    if (process.command != nullptr)
         sketch_exec(recording, id, process.start_s, process.directory, process.command);
     return id;
 }
@@ -86,7 +86,7 @@ Sample *sketch_sample(Recording *recording, double time_s)
 
 void sketch_finish(Recording *recording)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!recording_finish(recording, &error))
         fail_msg("%s", error->message);
 }

@@ -3,8 +3,8 @@
 
 #include "recording/recording.h"
 
-#define MIB (INT64_C(1) << 20)
-#define GIB (INT64_C(1) << 30)
+constexpr int64_t MIB = INT64_C(1) << 20;
+constexpr int64_t GIB = INT64_C(1) << 30;
 
 /* A successful build of `command` in /src, on a host with 16 GiB. The command is process 0. */
 Recording *sketch_new(const char *command, double wall_s, int cpus);
@@ -14,7 +14,7 @@ typedef struct {
     double start_s;
     double end_s;
     double cpu_s;
-    const char *command;   /* in shell syntax; NULL for a plain fork */
+    const char *command;   /* in shell syntax; null for a plain fork */
     const char *directory; /* default /src */
     int64_t peak_rss_bytes;
     int wait_status;

@@ -24,5 +24,5 @@ int main(void)
         cmocka_unit_test(an_unknown_or_infinite_figure_is_near_nothing),
         cmocka_unit_test(the_tolerance_holds_on_both_sides_and_at_double_precision),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,7 +12,7 @@
 #include "recording/clock.h"
 #include "tests/unit/unit.h"
 
-static void count_event(void *counts, const void *data, G_GNUC_UNUSED size_t size)
+static void count_event(void *counts, const void *data, size_t)
 {
     ((int *)counts)[((const struct event *)data)->type]++;
 }
@@ -24,16 +24,17 @@ static void assert_sees_a_command(Loader *load)
     pid_t pid = fork();
     if (pid == 0) {
         raise(SIGSTOP);
-        _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", NULL));
+        _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", nullptr));
     }
-    waitpid(pid, NULL, WUNTRACED);
+    waitpid(pid, nullptr, WUNTRACED);
     Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns()}, true);
-    assert_true(g_spawn_command_line_sync("/bin/true not-followed", NULL, NULL, NULL, NULL));
+    assert_true(
+        g_spawn_command_line_sync("/bin/true not-followed", nullptr, nullptr, nullptr, nullptr));
     kill(pid, SIGCONT);
-    waitpid(pid, NULL, 0);
+    waitpid(pid, nullptr, 0);
     assert_int_equal(programs.error_number, 0);
-    int counts[EVENT_LOSS + 1] = {0};
-    Ring *ring = ring_open(programs.fds[0], programs.ring_bytes, NULL);
+    int counts[EVENT_LOSS + 1] = {};
+    Ring *ring = ring_open(programs.fds[0], programs.ring_bytes, nullptr);
     /* A task is reaped a moment before its last switch reports it. */
     for (int tries = 0; tries < 1000 && counts[EVENT_EXIT] < 2; tries++) {
         g_usleep(1000);
@@ -65,5 +66,5 @@ int main(void)
         cmocka_unit_test(the_kernel_fits_the_programs),
         cmocka_unit_test(libbpf_fits_the_programs),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -40,11 +40,11 @@ static bool same(Strings text, const char *data, size_t size)
     return text.size == size && (size == 0 || memcmp(text.data, data, size) == 0);
 }
 
-static void on_exec(G_GNUC_UNUSED void *context, RawExec exec, const ExecRoot *root)
+static void on_exec(void *, RawExec exec, const ExecRoot *root)
 {
     const FakeProcess *process = recorded->pdata[exec.process];
     FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec.time_ns));
-    g_assert(truth != NULL);
+    g_assert(truth != nullptr);
     REQUIRE(process->times_ended == 0 && !exec.truncated);
     REQUIRE(truth->times_recorded++ == 0);
     REQUIRE(same(exec.directory, truth->directory, strlen(truth->directory)));
@@ -55,8 +55,7 @@ static void on_exec(G_GNUC_UNUSED void *context, RawExec exec, const ExecRoot *r
             (*root->path == '\0' || strcmp(root->path, own_root) == 0));
 }
 
-static void on_end(G_GNUC_UNUSED void *context, int64_t id, int64_t time_ns, int64_t wait_status,
-                   const Usage *usage)
+static void on_end(void *, int64_t id, int64_t time_ns, int64_t wait_status, const Usage *usage)
 {
     FakeProcess *process = recorded->pdata[id];
     REQUIRE(process->times_ended++ == 0);
@@ -73,7 +72,7 @@ static void on_end(G_GNUC_UNUSED void *context, int64_t id, int64_t time_ns, int
     }
 }
 
-static void on_loss(G_GNUC_UNUSED void *context, int64_t count)
+static void on_loss(void *, int64_t count)
 {
     REQUIRE(count >= 0);
     lost += count;
@@ -117,7 +116,7 @@ static void close_and_check(FakeBpf *fake, Tracker *tracker)
             g_ptr_array_add(processes, process);
         GHashTableIter each;
         g_hash_table_iter_init(&each, process->execs);
-        for (FakeExec *exec; g_hash_table_iter_next(&each, NULL, (void **)&exec);) {
+        for (FakeExec *exec; g_hash_table_iter_next(&each, nullptr, (void **)&exec);) {
             if (exec->delivered)
                 g_ptr_array_add(execs, exec);
         }
@@ -163,5 +162,5 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -79,7 +79,7 @@ TEST(an_earlier_deletion_cancels_no_later_write)
 {
     g_autoptr(Recording) r = build_after(0, "sh -c 'rm old; exec dd of=new'", 10);
     run(r, 0, 0, 1, "rm old", 0, 100);
-    sketch_exec(r, 0, 1.1, NULL, "dd of=new");
+    sketch_exec(r, 0, 1.1, nullptr, "dd of=new");
     r->processes[0].usage.write_bytes = 100 * MIB;
     g_autoptr(Profile) profile = profile_of(r);
     assert_int_equal(profile->total.write_bytes, 100 * MIB);
@@ -216,7 +216,7 @@ TEST(the_books_balance_whoever_deletes_what)
             assert_true(r->samples[i].write_bytes >= r->samples[i - 1].write_bytes);
         assert_int_equal(r->samples[r->sample_count - 1].write_bytes, profile->total.write_bytes);
 
-        g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, NULL);
+        g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, nullptr);
         assert_int_equal(twice->run.reaped_write_bytes, 2 * profile->total.write_bytes);
     }
 }
@@ -238,5 +238,5 @@ int main(void)
         cmocka_unit_test(the_samples_never_show_a_cancelled_write),
         cmocka_unit_test(the_books_balance_whoever_deletes_what),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

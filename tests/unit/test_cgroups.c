@@ -8,22 +8,23 @@
 #include "tests/unit/unit.h"
 #include "wrapper/rehearsal.h"
 
-#define MIB (INT64_C(1) << 20)
+constexpr int64_t MIB = INT64_C(1) << 20;
 
 static char *top;
 static CgroupDirectories current, mount;
 static Limits limits;
 
-static int enter(G_GNUC_UNUSED void **state)
+static int enter(void **)
 {
-    top = g_dir_make_tmp("buildstat-cgroups-XXXXXX", NULL);
-    return top == NULL;
+    top = g_dir_make_tmp("buildstat-cgroups-XXXXXX", nullptr);
+    return top == nullptr;
 }
 
-static int leave(G_GNUC_UNUSED void **state)
+static int leave(void **)
 {
-    char *command[] = {"rm", "-r", top, NULL};
-    g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
+    char *command[] = {"rm", "-r", top, nullptr};
+    g_spawn_sync(nullptr, command, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr, nullptr,
+                 nullptr, nullptr);
     g_free(top);
     cgroups_clear(&current);
     cgroups_clear(&mount);
@@ -33,10 +34,10 @@ static int leave(G_GNUC_UNUSED void **state)
 
 static void put(const char *name, const char *text)
 {
-    g_autofree char *path = g_build_filename(top, name, NULL);
+    g_autofree char *path = g_build_filename(top, name, nullptr);
     g_autofree char *directory = g_path_get_dirname(path);
     g_mkdir_with_parents(directory, 0700);
-    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
 }
 
 /* In `mounts`, "@" stands for the test's folder. */
@@ -50,7 +51,7 @@ static void find(const char *membership, const char *mounts)
 
 static const char *below_top(const char *path)
 {
-    return path != NULL ? path + strlen(top) : "(none)";
+    return path != nullptr ? path + strlen(top) : "(none)";
 }
 
 TEST(hybrid_layout_has_a_directory_in_each_hierarchy)
@@ -142,7 +143,7 @@ TEST(v1_limit_above_the_mount_still_binds)
 
 TEST(rehearsal_takes_whole_cpus_from_those_allowed)
 {
-    cpu_set_t allowed = {0};
+    cpu_set_t allowed = {};
     for (int cpu = 3; cpu < 200; cpu += 40)
         CPU_SET(cpu, &allowed);
     cpu_set_t chosen = rehearsal_affinity(&(Rehearsal){.cpus = 1.5}, &allowed);
@@ -154,9 +155,9 @@ TEST(rehearsal_cannot_loosen_a_limit)
 {
     Limits allowed = {.quota_millicpus = 500, .memory_bytes = 200 * MIB};
     CPU_SET(0, &allowed.affinity);
-    assert_true(rehearsal_check(&(Rehearsal){0.5, 200 * MIB}, &allowed, NULL));
-    assert_false(rehearsal_check(&(Rehearsal){0.6, 0}, &allowed, NULL));
-    assert_false(rehearsal_check(&(Rehearsal){0, 201 * MIB}, &allowed, NULL));
+    assert_true(rehearsal_check(&(Rehearsal){0.5, 200 * MIB}, &allowed, nullptr));
+    assert_false(rehearsal_check(&(Rehearsal){0.6, 0}, &allowed, nullptr));
+    assert_false(rehearsal_check(&(Rehearsal){0, 201 * MIB}, &allowed, nullptr));
 }
 
 int main(void)
@@ -175,5 +176,5 @@ int main(void)
         cmocka_unit_test(rehearsal_takes_whole_cpus_from_those_allowed),
         cmocka_unit_test(rehearsal_cannot_loosen_a_limit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

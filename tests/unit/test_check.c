@@ -6,16 +6,16 @@
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 
-static const Scenario PLAIN = {0};
+static const Scenario PLAIN = {};
 
 /* `offender` is the worst one of the first limit, or else a part of the reason for the outcome. */
 static void assert_judged(const char *budget, const Scenario *baseline, Scenario build,
                           Outcome outcome, const char *offender)
 {
     g_autofree char *text = g_strdup_printf("budget: {%s}", budget);
-    g_autoptr(Config) config = config_from_text(text, -1, NULL);
+    g_autoptr(Config) config = config_from_text(text, -1, nullptr);
     g_autoptr(Check) check = check_new(config->limits);
-    if (baseline != NULL) {
+    if (baseline != nullptr) {
         g_auto(Played) played = scenario_play(*baseline);
         check_add_baseline(check, "baseline", played.profile);
     }
@@ -32,40 +32,42 @@ static void assert_judged(const char *budget, const Scenario *baseline, Scenario
 
 TEST(a_limit_on_the_build_is_exact)
 {
-    assert_judged("wall: 4.1s, cpu: 16s", NULL, PLAIN, OUTCOME_KEPT, NULL);
-    assert_judged("wall: 3.9s", NULL, PLAIN, OUTCOME_BROKEN, "");
-    assert_judged("cpu: 15.9s", NULL, PLAIN, OUTCOME_BROKEN, "");
+    assert_judged("wall: 4.1s, cpu: 16s", nullptr, PLAIN, OUTCOME_KEPT, nullptr);
+    assert_judged("wall: 3.9s", nullptr, PLAIN, OUTCOME_BROKEN, "");
+    assert_judged("cpu: 15.9s", nullptr, PLAIN, OUTCOME_BROKEN, "");
 }
 
 TEST(a_stage_is_named_by_path_wildcard_or_phase)
 {
     Scenario build = {.extra_s = {[1] = 1}};
-    assert_judged("stages: {lib: {cpu: 8.5s}}", NULL, build, OUTCOME_KEPT, NULL);
-    assert_judged("stages: {app: {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app");
-    assert_judged("stages: {'*': {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app");
-    assert_judged("stages: {app compile: {cpu: 8.5s}}", NULL, build, OUTCOME_BROKEN, "app compile");
-    assert_judged("stages: {compile: {cpu: 16.5s}}", NULL, build, OUTCOME_BROKEN, "compile");
+    assert_judged("stages: {lib: {cpu: 8.5s}}", nullptr, build, OUTCOME_KEPT, nullptr);
+    assert_judged("stages: {app: {cpu: 8.5s}}", nullptr, build, OUTCOME_BROKEN, "app");
+    assert_judged("stages: {'*': {cpu: 8.5s}}", nullptr, build, OUTCOME_BROKEN, "app");
+    assert_judged("stages: {app compile: {cpu: 8.5s}}", nullptr, build, OUTCOME_BROKEN,
+                  "app compile");
+    assert_judged("stages: {compile: {cpu: 16.5s}}", nullptr, build, OUTCOME_BROKEN, "compile");
 }
 
 TEST(a_stage_has_its_own_peak_of_memory)
 {
-    assert_judged("stages: {lib: {peak_memory: 401M}}", NULL, PLAIN, OUTCOME_KEPT, NULL);
-    assert_judged("stages: {lib: {peak_memory: 99M}}", NULL, PLAIN, OUTCOME_BROKEN, "lib");
+    assert_judged("stages: {lib: {peak_memory: 401M}}", nullptr, PLAIN, OUTCOME_KEPT, nullptr);
+    assert_judged("stages: {lib: {peak_memory: 99M}}", nullptr, PLAIN, OUTCOME_BROKEN, "lib");
 }
 
 TEST(a_stage_lasts_while_any_of_its_jobs_runs)
 {
-    assert_judged("stages: {lib: {wall: 4.1s}}", NULL, PLAIN, OUTCOME_KEPT, NULL);
-    assert_judged("stages: {lib: {wall: 3.9s}}", NULL, PLAIN, OUTCOME_BROKEN, "lib");
-    assert_judged("stages: {lib: {wall: 8.1s}}", NULL, (Scenario){.jobs = 1}, OUTCOME_KEPT, NULL);
+    assert_judged("stages: {lib: {wall: 4.1s}}", nullptr, PLAIN, OUTCOME_KEPT, nullptr);
+    assert_judged("stages: {lib: {wall: 3.9s}}", nullptr, PLAIN, OUTCOME_BROKEN, "lib");
+    assert_judged("stages: {lib: {wall: 8.1s}}", nullptr, (Scenario){.jobs = 1}, OUTCOME_KEPT,
+                  nullptr);
 }
 
 TEST(the_worst_invocation_is_named_and_make_is_not_one)
 {
     Scenario build = {.extra_s = {[2] = 1, [7] = 2}};
-    assert_judged("invocation: {wall: 3.5s}", NULL, build, OUTCOME_KEPT, NULL);
-    assert_judged("invocation: {wall: 1.5s}", NULL, build, OUTCOME_BROKEN, "gcc app/file3.c");
-    assert_judged("invocation: {peak_rss: 99M}", NULL, build, OUTCOME_BROKEN, "gcc lib/file0.c");
+    assert_judged("invocation: {wall: 3.5s}", nullptr, build, OUTCOME_KEPT, nullptr);
+    assert_judged("invocation: {wall: 1.5s}", nullptr, build, OUTCOME_BROKEN, "gcc app/file3.c");
+    assert_judged("invocation: {peak_rss: 99M}", nullptr, build, OUTCOME_BROKEN, "gcc lib/file0.c");
 }
 
 #define GROWTH "regression: {invocation: {cpu: 50%}, cpu: 10%, wall: 20%}"
@@ -76,17 +78,17 @@ TEST(a_baseline_from_an_unsteady_machine_hides_no_doubled_file)
     for (int i = 0; i < SCENARIO_FILES; i++)
         unsteady.extra_s[i] = i % 2 ? 0.1 : -0.1;
     const char *budget = "regression: {invocation: {cpu: 50%}}";
-    assert_judged(budget, &unsteady, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged(budget, &unsteady, PLAIN, OUTCOME_KEPT, nullptr);
     assert_judged(budget, &unsteady, (Scenario){.extra_s = {1}}, OUTCOME_BROKEN, "gcc lib/file0.c");
 }
 
 TEST(a_slower_or_busier_machine_is_no_regression)
 {
-    assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.25}, OUTCOME_KEPT, NULL);
+    assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.25}, OUTCOME_KEPT, nullptr);
     assert_judged(GROWTH, &PLAIN, (Scenario){.slowness = 1.5, .cpu_model = "older"}, OUTCOME_KEPT,
-                  NULL);
+                  nullptr);
     assert_judged(GROWTH, &PLAIN, (Scenario){.stall = BOUND_CONTENTION, .stall_s = 4}, OUTCOME_KEPT,
-                  NULL);
+                  nullptr);
 }
 
 TEST(one_doubled_file_is_caught_whatever_the_machine_did)
@@ -111,19 +113,19 @@ TEST(growth_of_every_file_is_not_blamed_on_the_machine)
 TEST(what_cannot_be_checked_does_not_pass)
 {
     Scenario incomplete = {.incomplete = true};
-    assert_judged("wall: 1h, stages: {docs: {cpu: 1s}}", NULL, PLAIN, OUTCOME_UNCHECKED,
+    assert_judged("wall: 1h, stages: {docs: {cpu: 1s}}", nullptr, PLAIN, OUTCOME_UNCHECKED,
                   "lib, app");
-    assert_judged("wall: 1h", NULL, incomplete, OUTCOME_UNCHECKED, "incomplete");
-    assert_judged("wall: 1s", NULL, incomplete, OUTCOME_BROKEN, "");
+    assert_judged("wall: 1h", nullptr, incomplete, OUTCOME_UNCHECKED, "incomplete");
+    assert_judged("wall: 1s", nullptr, incomplete, OUTCOME_BROKEN, "");
     assert_judged(GROWTH, &incomplete, PLAIN, OUTCOME_UNCHECKED, "incomplete");
     assert_judged(GROWTH, &(Scenario){.stem = "unit"}, PLAIN, OUTCOME_UNCHECKED, "unrelated");
-    assert_judged(GROWTH, NULL, PLAIN, OUTCOME_SKIPPED, "--baseline");
-    assert_judged("wall: 1h, " GROWTH, NULL, PLAIN, OUTCOME_KEPT, NULL);
+    assert_judged(GROWTH, nullptr, PLAIN, OUTCOME_SKIPPED, "--baseline");
+    assert_judged("wall: 1h, " GROWTH, nullptr, PLAIN, OUTCOME_KEPT, nullptr);
 }
 
 TEST(an_unknown_figure_does_not_pass)
 {
-    g_autoptr(Config) config = config_from_text("budget: {read: 1G}", -1, NULL);
+    g_autoptr(Config) config = config_from_text("budget: {read: 1G}", -1, nullptr);
     g_autoptr(Check) check = check_new(config->limits);
     g_auto(Played) played = scenario_play(PLAIN);
     played.profile->total.read_bytes = UNKNOWN;
@@ -146,5 +148,5 @@ int main(void)
         cmocka_unit_test(what_cannot_be_checked_does_not_pass),
         cmocka_unit_test(an_unknown_figure_does_not_pass),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,7 +28,7 @@ static Compared compare(Scenario a, Scenario b)
     return compare_sides(scenario_side(&a, 1), scenario_side(&b, 1));
 }
 
-static const Scenario PLAIN = {0};
+static const Scenario PLAIN = {};
 
 /* The cause is found in both directions, and explains nearly all of the difference. */
 static void assert_sole_cause(Scenario a, Scenario b, Cause cause)
@@ -267,5 +267,5 @@ int main(void)
         cmocka_unit_test(repeated_runs_set_the_noise_and_outvote_an_outlier),
         cmocka_unit_test(causes_add_up_and_mirror_when_the_sides_swap),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

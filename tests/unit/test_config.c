@@ -17,9 +17,9 @@ static const char SAMPLE[] = "stages:\n"
 
 static void assert_reads_as_sample(const char *text, gssize length)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Config) config = config_from_text(text, length, &error);
-    if (config == NULL) {
+    if (config == nullptr) {
         fail_msg("%s", error->message);
         return;
     }
@@ -39,9 +39,9 @@ static void assert_reads_as_sample(const char *text, gssize length)
 
 static void assert_refused(const char *text, const char *cause)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(config_from_text(text, -1, &error));
-    if (strstr(error->message, cause) == NULL)
+    if (strstr(error->message, cause) == nullptr)
         fail_msg("expected '%s' in: %s", cause, error->message);
 }
 
@@ -53,9 +53,10 @@ TEST(a_file_reads_the_same_however_it_was_saved)
     g_string_prepend(windows, "\xef\xbb\xbf");
     assert_reads_as_sample(windows->str, -1);
     gsize length = 0;
-    g_autofree char *wide = g_convert(windows->str, -1, "UTF-16LE", "UTF-8", NULL, &length, NULL);
+    g_autofree char *wide =
+        g_convert(windows->str, -1, "UTF-16LE", "UTF-8", nullptr, &length, nullptr);
     assert_reads_as_sample(wide, (gssize)length);
-    g_autofree char *marked = g_strconcat("---\n", SAMPLE, "---\n", NULL);
+    g_autofree char *marked = g_strconcat("---\n", SAMPLE, "---\n", nullptr);
     assert_reads_as_sample(marked, -1);
 }
 
@@ -63,8 +64,8 @@ TEST(an_empty_file_or_section_sets_nothing)
 {
     const char *texts[] = {"", "# nothing\n", "stages:\nbudget:\n  regression:\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autoptr(Config) config = config_from_text(texts[i], -1, NULL);
-        assert_true(config != NULL && config->limits->len + config->stage_rule_count == 0);
+        g_autoptr(Config) config = config_from_text(texts[i], -1, nullptr);
+        assert_true(config != nullptr && config->limits->len + config->stage_rule_count == 0);
     }
 }
 
@@ -74,7 +75,7 @@ TEST(anchors_and_merge_keys_are_resolved)
                                                 "    a: &small {wall: 1s, cpu: 2s}\n"
                                                 "    b: *small\n"
                                                 "    c: {<<: *small, wall: 3s}\n",
-                                                -1, NULL);
+                                                -1, nullptr);
     assert_int_equal(config->limits->len, 6);
     const Limit *limits = (const Limit *)config->limits->data;
     assert_string_equal(limits[2].stage, "b");
@@ -135,5 +136,5 @@ int main(void)
         cmocka_unit_test(a_mistake_is_named_with_its_line),
         cmocka_unit_test(a_file_past_the_limits_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -75,7 +75,7 @@ TEST(every_line_fits_any_width)
         Terminal terminal = {.width = width, .unicode = width % 2 == 0};
         g_autofree char *text = document_as_text(document, terminal);
         g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-        for (char **line = lines; *line != NULL; line++)
+        for (char **line = lines; *line != nullptr; line++)
             assert_in_range(printable_width(*line), 0, width);
         assert_true(terminal.unicode || g_str_is_ascii(text));
         assert_non_null(strstr(text, "1m02s"));
@@ -99,5 +99,5 @@ int main(void)
         cmocka_unit_test(every_line_fits_any_width),
         cmocka_unit_test(text_stays_text_in_markdown),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

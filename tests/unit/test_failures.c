@@ -20,7 +20,7 @@ static void assert_blamed(Recording *r, int wait_status, const char *expected)
     r->run.wait_status = r->processes[0].wait_status = wait_status;
     g_autoptr(Profile) profile = profile_of(r);
     g_autoptr(GPtrArray) failures = failures_find(profile);
-    g_autoptr(GString) labels = g_string_new(NULL);
+    g_autoptr(GString) labels = g_string_new(nullptr);
     for (size_t i = 0; i < failures->len; i++) {
         g_autofree char *label = invocation_label(failures->pdata[i]);
         g_string_append_printf(labels, "%s;", label);
@@ -67,5 +67,5 @@ int main(void)
         cmocka_unit_test(a_configure_script_takes_the_blame_itself),
         cmocka_unit_test(an_early_failure_counts_where_the_builder_keeps_going),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,21 +8,21 @@
 
 static const Finding *find(SketchedBuild *build, const char *id)
 {
-    if (build->profile == NULL)
+    if (build->profile == nullptr)
         build_analyse(build);
     for (guint i = 0; i < build->profile->findings->len; i++) {
         const Finding *finding = &g_array_index(build->profile->findings, Finding, i);
         if (strcmp(finding->id, id) == 0)
             return finding;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A gain of -1 is unknown. */
 static void assert_finding(SketchedBuild *build, const char *id, const char *phrase, double gain_s)
 {
     const Finding *finding = find(build, id);
-    if (finding == NULL || strstr(finding->text, phrase) == NULL)
+    if (finding == nullptr || strstr(finding->text, phrase) == nullptr)
         fail_msg("%s lacks \"%s\": %s", id, phrase, finding ? finding->text : "not found");
     else
         assert_within(finding->gain_ns == UNKNOWN ? -1 : seconds_from_ns(finding->gain_ns), gain_s,
@@ -62,7 +62,7 @@ TEST(a_lone_link_is_named)
 
 TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
     for (int i = 0; i < 20; i++)
         build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
     assert_finding(&build, "critical_path", "20 invocations", 15);
@@ -71,7 +71,7 @@ TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
 
 TEST(the_steps_of_configure_are_one_part_of_the_critical_path)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
     int64_t configure = build_idler(&build, 0, 0, 12, "/bin/sh ./configure");
     for (int i = 0; i < 120; i++)
         build_job(&build, configure, i * 0.1, (i + 1) * 0.1, "gcc -c conftest.c");
@@ -89,7 +89,7 @@ TEST(a_low_j_is_found)
 
 TEST(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j1", 8, 2), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j1", 8, 2), nullptr};
     for (int i = 0; i < 8; i++)
         build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
     conditions_until(build.recording, 8, (Conditions){.used = 0.5});
@@ -109,7 +109,7 @@ TEST(a_high_j_is_found_only_far_beyond_the_cores)
 
 TEST(a_sub_make_that_lost_the_jobserver_is_found)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j4", 8, 4), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j4", 8, 4), nullptr};
     int64_t inner = build_idler(&build, 0, 0, 8, "make -C lib");
     build_makeflags(&build, 4, true);
     for (int i = 0; i < 8; i++) {
@@ -128,7 +128,7 @@ static void hold(SketchedBuild *build, double time_s, int64_t process, int64_t b
 
 TEST(the_oom_victim_and_the_peak_are_named_in_a_failed_build)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j2", 10, 2), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j2", 10, 2), nullptr};
     build.recording->run.wait_status = 2 << 8;
     int64_t early = build_job(&build, 0, 0, 2, "g++ -c early.cc");
     int64_t big = build_job(&build, 0, 0, 8, "g++ -c big.cc");
@@ -157,11 +157,11 @@ TEST(a_neighbours_oom_kill_is_not_the_builds)
 
 static bool repeats(const char *first, const char *between, const char *second)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make", 9, 1), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make", 9, 1), nullptr};
     build_job(&build, 0, 0, 4, "%s", first);
     build_job(&build, 0, 4, 5, "%s", between);
     build_job(&build, 0, 5, 9, "%s", second);
-    if (find(&build, "duplicate_compile") == NULL)
+    if (find(&build, "duplicate_compile") == nullptr)
         return false;
     assert_finding(&build, "duplicate_compile", "a.c", 4);
     return true;
@@ -178,7 +178,7 @@ TEST(a_compile_repeats_only_with_the_same_source_options_and_compiler)
 
 TEST(configure_and_start_up_are_told_apart)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make", 4, 1), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make", 4, 1), nullptr};
     int64_t configure = build_idler(&build, 0, 0, 3, "/bin/sh ./configure");
     for (int i = 0; i < 2000; i++)
         build_job(&build, i < 1500 ? configure : 0, i * 0.002, (i + 1) * 0.002, "sed -e 1d");
@@ -209,11 +209,11 @@ TEST(steal_is_found)
 
 TEST(an_idle_gap_names_what_was_waiting)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make", 10, 1), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make", 10, 1), nullptr};
     build_job(&build, 0, 0, 4, "gcc -c a.c");
     build_idler(&build, 0, 4, 10, "/usr/bin/flock lock true");
     conditions_until(build.recording, 4, (Conditions){.used = 1});
-    conditions_until(build.recording, 10, (Conditions){0});
+    conditions_until(build.recording, 10, (Conditions){});
     assert_finding(&build, "idle_gap", "4.0s into the build: it waited 6.0s for `flock lock true`",
                    6);
 }
@@ -237,5 +237,5 @@ int main(void)
         cmocka_unit_test(steal_is_found),
         cmocka_unit_test(an_idle_gap_names_what_was_waiting),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -30,11 +30,11 @@ TEST(any_command_reads_back_as_it_was)
     g_autoptr(Recording) recording = recording_new();
     g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     Fragments *fragments = fragments_new(keep, recording);
     for (int round = 0; round < 20000; round++) {
         char argv[8][32];
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         for (size_t i = 0; i < G_N_ELEMENTS(argv); i++) {
             /* A zero with no precision prints nothing, so some words are empty. */
             g_snprintf(argv[i], sizeof argv[i], "%s%.0d", STARTS[g_rand_int_range(random, 0, 8)],
@@ -56,5 +56,5 @@ int main(void)
         cmocka_unit_test(a_second_compile_line_stores_only_what_differs),
         cmocka_unit_test(any_command_reads_back_as_it_was),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,7 +15,7 @@ TEST(wrappers_and_helpers_fold_into_the_compiler)
 {
     g_autoptr(Recording) r = sketch_new("make", 10, 2);
     int64_t top = sketch_run(r, 0, 0, 9, ".", "env A=1 ccache gcc -c a.c");
-    sketch_exec(r, top, 0.1, NULL, "ccache gcc -c a.c");
+    sketch_exec(r, top, 0.1, nullptr, "ccache gcc -c a.c");
     sketch_run(r, sketch_run(r, top, 1, 2, ".", "gcc -E a.c"), 1, 2, ".", "cc1 -E a.c");
     int64_t gcc = sketch_run(r, top, 2, 8, ".", "/usr/bin/gcc -c -o a.o a.c");
     sketch_run(r, gcc, 2, 7, ".", "cc1 a.c -o /tmp/a.s");
@@ -48,7 +48,7 @@ TEST(libtool_has_one_invocation_for_each_object)
 {
     for (int objects = 1; objects <= 2; objects++) {
         g_autoptr(Recording) r = sketch_new("bash ./libtool --mode=compile gcc -c a.c", 4, 2);
-        int64_t sed = sketch_run(r, sketch_run(r, 0, 0, 1, ".", NULL), 0, 1, ".", "sed s/a/b/");
+        int64_t sed = sketch_run(r, sketch_run(r, 0, 0, 1, ".", nullptr), 0, 1, ".", "sed s/a/b/");
         int64_t gcc = sketch_run(r, 0, 1, 2, ".", "gcc -c a.c -o .libs/a.o");
         if (objects == 2)
             sketch_run(r, 0, 2, 3, ".", "gcc -c a.c -o a.o");
@@ -74,7 +74,7 @@ TEST(children_belong_to_the_program_that_forked_them)
     g_autoptr(Recording) r = sketch_new("sh -c './gen; exec gcc -c a.c'", 10, 2);
     r->processes[0].usage.cpu_ns = sketch_ns(1);
     int64_t gen = sketch_run(r, 0, 0, 4, ".", "./gen");
-    sketch_exec(r, 0, 4, NULL, "gcc -c a.c");
+    sketch_exec(r, 0, 4, nullptr, "gcc -c a.c");
     int64_t cc1 = sketch_run(r, 0, 4, 10, ".", "cc1 a.c");
     g_autoptr(Profile) profile = profile_of(r);
 
@@ -88,7 +88,7 @@ TEST(children_belong_to_the_program_that_forked_them)
 static void exec_after(Recording *r, int64_t process, double time_s, const char *command,
                        int64_t peak_rss_bytes, double cpu_s)
 {
-    Exec *exec = sketch_exec(r, process, time_s, NULL, command);
+    Exec *exec = sketch_exec(r, process, time_s, nullptr, command);
     exec->prior_peak_rss_bytes = peak_rss_bytes;
     exec->prior_cpu_ns = sketch_ns(cpu_s);
 }
@@ -153,10 +153,10 @@ TEST(a_daemon_leaves_the_compile_that_started_it)
 {
     g_autoptr(Recording) r = sketch_new("make", 60, 2);
     int64_t client = sketch_run(r, 0, 0, 1, ".", "sccache gcc -c a.c");
-    int64_t daemon = sketch_run(r, client, 0.5, 60, ".", NULL);
+    int64_t daemon = sketch_run(r, client, 0.5, 60, ".", nullptr);
     int64_t later = sketch_run(r, daemon, 30, 31, ".", "gcc -c b.c");
     int64_t linker = sketch_run(r, 0, 50, 51, ".", "mold -o app a.o");
-    int64_t worker = sketch_run(r, linker, 50, 51.2, ".", NULL);
+    int64_t worker = sketch_run(r, linker, 50, 51.2, ".", nullptr);
     g_autoptr(Profile) profile = profile_of(r);
     assert_null(invocation_of(profile, daemon)->output);
     assert_string_equal(invocation_of(profile, later)->output, "/src/b.o");
@@ -221,5 +221,5 @@ int main(void)
         cmocka_unit_test(lone_link_outweighs_parallel_compiles),
         cmocka_unit_test(a_tee_or_an_idle_daemon_takes_no_time_from_the_work),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -216,7 +216,7 @@ TEST(a_driver_held_by_vfork_has_not_left_a_slot_free)
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j8", 2, 1)};
     build_job(&build, 0, 0, 0.4, "gcc -c a.c");
     int64_t slow = sketch_process(build.recording, (Sketch){.start_s = 0, .end_s = 2});
-    sketch_exec(build.recording, slow, 0.5, NULL, "gcc -c b.c");
+    sketch_exec(build.recording, slow, 0.5, nullptr, "gcc -c b.c");
     int64_t next = build_job(&build, 0, 0.5, 1, "gcc -c c.c");
     build_analyse(&build);
     assert_int_equal(job_of(&build, next)->wait[ORDER_LIKELY].job, NONE);
@@ -240,5 +240,5 @@ int main(void)
         cmocka_unit_test(make_stops_for_a_shell_call_even_at_one_job),
         cmocka_unit_test(a_driver_held_by_vfork_has_not_left_a_slot_free),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"
 
-#define LIMIT_BYTES (300 * MIB)
+constexpr int64_t LIMIT_BYTES = 300 * MIB;
 
 /* The text of the finding, or "". */
 static const char *finding(const Profile *profile, const char *id)
@@ -24,13 +24,13 @@ static const char *finding(const Profile *profile, const char *id)
 
 static void assert_says(const char *text, const char *phrase)
 {
-    if (strstr(text, phrase) == NULL)
+    if (strstr(text, phrase) == nullptr)
         fail_msg("\"%s\" lacks \"%s\"", text, phrase);
 }
 
 static SketchedBuild limited(const char *command, double wall_s)
 {
-    SketchedBuild build = {sketch_new(command, wall_s, 4), NULL};
+    SketchedBuild build = {sketch_new(command, wall_s, 4), nullptr};
     build.recording->host.memory_bytes = LIMIT_BYTES;
     return build;
 }
@@ -153,7 +153,7 @@ TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
         const char *text = finding(build.profile, "oom_kill");
         assert_int_equal(build.profile->timeline.oom_victim_count, kills);
         assert_says(text, "large");
-        assert_int_equal(strstr(text, "medium") != NULL, kills > 1);
+        assert_int_equal(strstr(text, "medium") != nullptr, kills > 1);
         assert_null(strstr(text, "late"));
     }
 }
@@ -288,7 +288,7 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
     add_step(steps, build_flat(400, 4, 4), 0);
     for (int i = 0; i < 2; i++)
         add_step(steps, killed_and_then("make -j1 check", "test"), 2 << 8);
-    const Profile *whole = steps_join(steps, NULL);
+    const Profile *whole = steps_join(steps, nullptr);
     g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
     assert_says(headline, "the OOM killer cut the build short");
     assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
@@ -300,7 +300,7 @@ TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
     g_autoptr(Steps) steps = steps_new();
     add_step(steps, killed_and_then("make -j1", "a"), 0);
     add_step(steps, build_flat(400, 4, 4), 2 << 8);
-    const Profile *whole = steps_join(steps, NULL);
+    const Profile *whole = steps_join(steps, nullptr);
     assert_int_equal(whole->timeline.oom, OOM_SURVIVED);
     assert_int_equal(whole->verdict.bound, BOUND_CPU);
 }
@@ -364,5 +364,5 @@ int main(void)
         cmocka_unit_test(
             the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blamed),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

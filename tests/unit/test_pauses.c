@@ -54,7 +54,7 @@ TEST(joined_steps_add_up_their_pauses)
 {
     g_autoptr(Recording) r = paused_compile(false);
     sketch_finish(r);
-    g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, NULL);
+    g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, nullptr);
     assert_int_equal(twice->run.wall_ns, sketch_ns(8));
     assert_int_equal(twice->paused_ns, sketch_ns(12));
 }
@@ -101,5 +101,5 @@ int main(void)
         cmocka_unit_test(a_peak_and_a_kill_during_a_pause_are_kept),
         cmocka_unit_test(any_pauses_leave_a_consistent_recording),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

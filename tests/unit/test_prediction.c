@@ -21,7 +21,7 @@ static void set_shares(SketchedBuild *build, Bound bound, double share)
     Timeline *timeline = &build->profile->timeline;
     timeline->slices[0] = slice;
     timeline->count = 1;
-    timeline->lost = (Losses){0};
+    timeline->lost = (Losses){};
     *(bound == BOUND_DISK ? &timeline->lost.disk_ns : &timeline->lost.memory_ns) =
         llround(share * (double)slice.end_ns);
 }
@@ -61,7 +61,7 @@ TEST(the_curve_has_its_knee_where_the_jobs_run_out)
     g_auto(SketchedBuild) build = build_flat(16, 1, 2);
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
-    Curve curve = model_curve(model, (Machine){0});
+    Curve curve = model_curve(model, (Machine){});
     assert_near(curve.points[0].wall_s, 18);
     assert_near(curve.points[CURVE_POINT_COUNT - 1].wall_s, 3);
     assert_near(curve.points[curve.knee].machine.cpus, 16);
@@ -118,7 +118,7 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&
                 isnan(remedies.items[0].prediction.wall_s));
     assert_in_range(remedies.items[1].prediction.machine.jobs, 1, 3);
-    assert_false(predict(&build, (Machine){0}).fits);
+    assert_false(predict(&build, (Machine){}).fits);
 }
 
 TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
@@ -195,7 +195,7 @@ TEST(safe_jobs_counts_shared_code_once)
     g_autoptr(Model) model = model_new(build.profile);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 560 * MIB}).jobs, 6);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 90 * MIB}).jobs, 0);
-    assert_true(model_safe_jobs(model, (Machine){0}).any);
+    assert_true(model_safe_jobs(model, (Machine){}).any);
     Prediction roomy = model_predict(model, (Machine){.jobs = 8});
     Prediction tight = model_predict(model, (Machine){.jobs = 8, .memory_bytes = 560 * MIB});
     assert_near((double)roomy.peak_memory_bytes, 660.0 * MIB);
@@ -294,7 +294,7 @@ static SketchedBuild build_stalled(int jobs, Bound bound, int64_t memory_bytes)
 TEST(a_faster_disk_shortens_only_the_stalls)
 {
     g_auto(SketchedBuild) build = build_stalled(1, BOUND_DISK, 16 * GIB);
-    assert_near(predict(&build, (Machine){0}).wall_s, 72);
+    assert_near(predict(&build, (Machine){}).wall_s, 72);
     assert_near(predict(&build, (Machine){.disk.speedup = 3}).wall_s, 18 + 18);
     assert_near(predict(&build, (Machine){.disk.bytes_per_s = 6e6}).wall_s, 18 + 9 - 17 * 0.1);
     assert_int_equal(remedies_find(build.profile).items[0].kind, REMEDY_DISK);
@@ -303,7 +303,7 @@ TEST(a_faster_disk_shortens_only_the_stalls)
 TEST(paging_goes_with_more_memory_or_fewer_jobs)
 {
     g_auto(SketchedBuild) build = build_stalled(4, BOUND_MEMORY, 280 * MIB);
-    assert_near(predict(&build, (Machine){0}).wall_s, 24);
+    assert_near(predict(&build, (Machine){}).wall_s, 24);
     assert_near(predict(&build, (Machine){.memory_bytes = GIB}).wall_s, 6);
     Remedies remedies = remedies_find(build.profile);
     assert_int_equal(remedies.items[0].kind, REMEDY_MEMORY);
@@ -316,7 +316,7 @@ static SketchedBuild build_at_random(GRand *chance)
 {
     static const char *const COMMANDS[] = {
         "make",       "make -j3",     "ninja",   "sh x.sh",  "python3 x.py",
-        "gcc -c a.c", "gcc a.o -o a", "./a a.o", "cp a a.c", NULL,
+        "gcc -c a.c", "gcc a.o -o a", "./a a.o", "cp a a.c", nullptr,
     };
     SketchedBuild build = {.recording = sketch_new("make -j2", 10, g_rand_int_range(chance, 1, 5))};
     for (int i = 1; i < 60; i++) {
@@ -332,7 +332,7 @@ static SketchedBuild build_at_random(GRand *chance)
                           COMMANDS[g_rand_int_range(chance, 0, G_N_ELEMENTS(COMMANDS))],
                           .peak_rss_bytes = MIB};
         sketch_process(build.recording, process);
-        if (process.command != NULL && g_rand_boolean(chance))
+        if (process.command != nullptr && g_rand_boolean(chance))
             build_makeflags(&build, 2, true);
     }
     build_analyse(&build);
@@ -346,7 +346,7 @@ TEST(any_tree_of_processes_is_replayed_whole)
     for (int round = 0; round < 300; round++) {
         g_auto(SketchedBuild) build = build_at_random(chance);
         g_autoptr(Model) model = model_new(build.profile);
-        assert_near(model_estimate(model, (Machine){0}).wall_s, 10);
+        assert_near(model_estimate(model, (Machine){}).wall_s, 10);
         for (int32_t jobs = 1; jobs <= 16; jobs *= 4) {
             Machine slow = {.cpus = 1e-6, .cpu_speed = 1, .jobs = jobs};
             for (Order order = 0; order < ORDER_COUNT; order++)
@@ -388,5 +388,5 @@ int main(void)
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
         cmocka_unit_test(any_tree_of_processes_is_replayed_whole),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

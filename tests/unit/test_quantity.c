@@ -12,7 +12,7 @@ typedef bool RealParser(const char *, double *, GError **);
 static int64_t whole(WholeParser *parse, const char *text)
 {
     int64_t value = UNKNOWN;
-    if (!parse(text, &value, NULL))
+    if (!parse(text, &value, nullptr))
         fail_msg("'%s' was refused", text);
     return value;
 }
@@ -20,16 +20,16 @@ static int64_t whole(WholeParser *parse, const char *text)
 static double real(RealParser *parse, const char *text)
 {
     double value = -1;
-    if (!parse(text, &value, NULL))
+    if (!parse(text, &value, nullptr))
         fail_msg("'%s' was refused", text);
     return value;
 }
 
 #define assert_refused(parse, type, text, cause)             \
     do {                                                     \
-        g_autoptr(GError) error = NULL;                      \
-        assert_false(parse(text, &(type){0}, &error));       \
-        if (strstr(error->message, cause) == NULL)           \
+        g_autoptr(GError) error = nullptr;                   \
+        assert_false(parse(text, &(type){}, &error));        \
+        if (strstr(error->message, cause) == nullptr)        \
             fail_msg("'%s' gave: %s", text, error->message); \
     } while (0)
 
@@ -88,14 +88,14 @@ TEST(cores_percentages_and_prices_are_read)
 TEST(disks_are_read_as_people_write_them)
 {
     Disk disk;
-    assert_true(parse_disk("3000 IOPS, 1,5 GB/s", &disk, NULL));
+    assert_true(parse_disk("3000 IOPS, 1,5 GB/s", &disk, nullptr));
     assert_near(disk.iops, 3000);
     assert_near(disk.bytes_per_s, 1.5 * GIB);
-    assert_true(parse_disk("2.5X", &disk, NULL) && disk.speedup == 2.5 && disk.iops == 0);
-    assert_true(parse_disk("NVMe", &disk, NULL) && disk.iops > 0);
+    assert_true(parse_disk("2.5X", &disk, nullptr) && disk.speedup == 2.5 && disk.iops == 0);
+    assert_true(parse_disk("NVMe", &disk, nullptr) && disk.iops > 0);
     const char *bad[] = {"", "x", "0x", "3000", "0iops", "0M/s", "1iops,2iops", "floppy", "1iops,"};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-        assert_false(parse_disk(bad[i], &disk, NULL));
+        assert_false(parse_disk(bad[i], &disk, nullptr));
 }
 
 int main(void)
@@ -108,5 +108,5 @@ int main(void)
         cmocka_unit_test(cores_percentages_and_prices_are_read),
         cmocka_unit_test(disks_are_read_as_people_write_them),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

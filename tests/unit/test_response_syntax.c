@@ -4,7 +4,7 @@
 /* In `expected`, a bar ends each word. */
 static void assert_words(const ResponseSyntax *syntax, const char *text, const char *expected)
 {
-    g_autoptr(GString) words = g_string_new(NULL);
+    g_autoptr(GString) words = g_string_new(nullptr);
     syntax->split(text, words);
     for (size_t i = 0; i < words->len; i++)
         words->str[i] = (char)(words->str[i] ?: '|');
@@ -56,5 +56,5 @@ int main(void)
         cmocka_unit_test(go_reads_the_files_of_old_and_new_releases),
         cmocka_unit_test(clang_cl_keeps_backslashes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

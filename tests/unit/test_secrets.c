@@ -57,17 +57,18 @@ static void assert_masked(const char *variable, const char *words, const char *e
 /* In each case, what must be masked stands between "«" and "»". */
 static void assert_cases(const char *variable, const char *const *cases)
 {
-    g_autoptr(GRegex) secret = g_regex_new("«.*?»", G_REGEX_DOTALL, 0, NULL);
-    for (; *cases != NULL; cases++) {
+    g_autoptr(GRegex) secret = g_regex_new("«.*?»", G_REGEX_DOTALL, 0, nullptr);
+    for (; *cases != nullptr; cases++) {
         g_autoptr(GString) words = g_string_new(*cases);
         g_string_replace(words, "«", "", 0);
         g_string_replace(words, "»", "", 0);
-        g_autofree char *expected = g_regex_replace_literal(secret, *cases, -1, 0, "***", 0, NULL);
+        g_autofree char *expected =
+            g_regex_replace_literal(secret, *cases, -1, 0, "***", 0, nullptr);
         assert_masked(variable, words->str, expected);
     }
 }
 
-#define CASES(variable, ...) assert_cases(variable, (const char *const[]){__VA_ARGS__, NULL})
+#define CASES(variable, ...) assert_cases(variable, (const char *const[]){__VA_ARGS__, nullptr})
 
 // clang-format off
 TEST(a_value_under_a_secret_name_is_masked_whatever_it_looks_like)
@@ -235,11 +236,11 @@ TEST(the_start_of_a_long_value_is_masked_up_to_a_whole_character)
     g_autoptr(GString) start = g_string_new("a");
     for (int i = 0; i < 40; i++)
         g_string_append(start, "é");
-    g_autofree char *variable = g_strconcat("PASSWORD=", start->str, "and the rest", NULL);
+    g_autofree char *variable = g_strconcat("PASSWORD=", start->str, "and the rest", nullptr);
     g_autoptr(Secrets) secrets = secrets_new();
     secrets_learn(secrets, variable);
     assert_true(secrets_overwrite_known(secrets, start->str));
-    assert_true(g_utf8_validate(start->str, -1, NULL));
+    assert_true(g_utf8_validate(start->str, -1, nullptr));
 }
 
 TEST(a_secret_in_one_command_is_masked_in_later_ones)
@@ -277,7 +278,7 @@ TEST(hardly_any_random_token_is_missed)
             g_autofree char *token = drawn(random, ALPHABETS[i], 32);
             g_autoptr(GString) text = g_string_new(token);
             secrets_mask_command(secrets, text);
-            missed += strstr(text->str, SECRET_MASK) == NULL;
+            missed += strstr(text->str, SECRET_MASK) == nullptr;
         }
         assert_in_range(missed, 0, MOST_MISSED);
     }
@@ -300,7 +301,7 @@ TEST(no_learnt_value_survives_in_any_surroundings_and_no_word_is_lost)
     for (int round = 0; round < 2000; round++) {
         g_autoptr(Secrets) secrets = secrets_new();
         secrets_learn(secrets, "SECRET=S3CR3T:V4LUE");
-        g_autoptr(GString) words = g_string_new(NULL);
+        g_autoptr(GString) words = g_string_new(nullptr);
         for (int i = 0; i < 12; i++)
             g_string_append(words, PIECES[g_rand_int_range(random, 0, G_N_ELEMENTS(PIECES))]);
         g_autofree char *result = masked(secrets, words->str);
@@ -330,5 +331,5 @@ int main(void)
         cmocka_unit_test(hardly_any_random_token_is_missed),
         cmocka_unit_test(no_learnt_value_survives_in_any_surroundings_and_no_word_is_lost),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

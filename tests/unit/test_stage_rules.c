@@ -9,7 +9,7 @@
 
 static char *random_text(GRand *random, const char *const *parts, size_t count, int most)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (int left = g_rand_int_range(random, 1, most); left > 0; left--)
         g_string_append(text, parts[g_rand_int_range(random, 0, (int)count)]);
     return g_string_free(text, false);
@@ -29,18 +29,18 @@ TEST(quick_gaps_match_the_same_lines)
     int changed = 0, matched = 0;
     for (int i = 0; i < 5000; i++) {
         g_autofree char *typed = random_text(random, SYNTAX, G_N_ELEMENTS(SYNTAX), 9);
-        g_autoptr(GRegex) slow = g_regex_new(typed, 0, 0, NULL);
-        if (slow == NULL)
+        g_autoptr(GRegex) slow = g_regex_new(typed, 0, 0, nullptr);
+        if (slow == nullptr)
             continue;
         g_autofree char *text = pattern_with_quick_gaps(typed);
-        g_autoptr(GRegex) quick = g_regex_new(text, G_REGEX_OPTIMIZE, 0, NULL);
-        if (quick == NULL)
+        g_autoptr(GRegex) quick = g_regex_new(text, G_REGEX_OPTIMIZE, 0, nullptr);
+        if (quick == nullptr)
             fail_msg("%s became %s", typed, text);
         changed += strcmp(typed, text) != 0;
         for (int j = 0; j < 30; j++) {
             g_autofree char *line = random_text(random, TEXT, G_N_ELEMENTS(TEXT), 16);
-            bool matches = g_regex_match(slow, line, 0, NULL);
-            if (g_regex_match(quick, line, 0, NULL) != matches)
+            bool matches = g_regex_match(slow, line, 0, nullptr);
+            if (g_regex_match(quick, line, 0, nullptr) != matches)
                 fail_msg("%s and %s differ on '%s'", typed, text, line);
             matched += matches;
         }
@@ -103,11 +103,11 @@ TEST(a_recording_with_more_rules_than_a_config_may_have_opens_without_them)
 TEST(aliases_cannot_multiply_the_rules_past_the_size_of_a_file)
 {
     g_autofree char *name = g_strnfill(20000, 'x');
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "stages:\n- &a {name: %s, command: gcc}\n", name);
     for (int i = 0; i < 990; i++)
         g_string_append(text, "- *a\n");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(config_from_text(text->str, -1, &error));
     assert_non_null(strstr(error->message, "more than 1 MiB"));
 }
@@ -121,5 +121,5 @@ int main(void)
         cmocka_unit_test(a_recording_with_more_rules_than_a_config_may_have_opens_without_them),
         cmocka_unit_test(aliases_cannot_multiply_the_rules_past_the_size_of_a_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

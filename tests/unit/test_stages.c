@@ -159,7 +159,7 @@ TEST(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up)
     g_autoptr(Profile) profile = profile_of(r);
     assert_int_equal(profile->blind_spots->len, 1);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(profile_build(r, &(StageRule){"bad", .command = "("}, 1, &error));
     assert_non_null(strstr(error->message, "'bad'"));
 }
@@ -193,5 +193,5 @@ int main(void)
         cmocka_unit_test(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up),
         cmocka_unit_test(directories_that_only_hold_others_are_opened),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

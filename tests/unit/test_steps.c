@@ -27,7 +27,7 @@ static const Profile *join(Steps *steps, Recording *first, Recording *second)
 {
     steps_add(steps, first, profile_of(first));
     steps_add(steps, second, profile_of(second));
-    return steps_join(steps, NULL);
+    return steps_join(steps, nullptr);
 }
 
 static void assert_steps(const Profile *whole, const char *first, const char *second)
@@ -130,5 +130,5 @@ int main(void)
         cmocka_unit_test(the_whole_fails_or_is_incomplete_with_any_step),
         cmocka_unit_test(a_step_on_another_machine_is_pointed_out),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 #include "tests/unit/unit.h"
 
 /* A recording that is looked at before each write to it, as a crash would leave it. */
-static struct {
+static struct Crash {
     int copy; /* or 0, while nothing is looked at */
     bool log_is_lost;
     int64_t committed;
@@ -32,7 +32,7 @@ static void assert_rows_are_whole(const Recording *recording)
         assert_int_equal(exec->command.count, 1);
         const Fragment *text = &recording->fragments[exec->command.fragments[0]];
         assert_int_equal(text->length, crash.text_bytes + 1);
-        assert_int_equal(strtol(text->text, NULL, 10), exec->process);
+        assert_int_equal(strtol(text->text, nullptr, 10), exec->process);
     }
 }
 
@@ -44,13 +44,13 @@ static void open_as_it_stands(int fd)
     off_t size = status.st_size - (crash.log_is_lost ? status.st_size % 4096 : 0);
     assert_int_equal(ftruncate(crash.copy, size), 0);
     assert_int_equal(lseek(crash.copy, 0, SEEK_SET), 0);
-    assert_int_equal(sendfile(crash.copy, fd, &(off_t){0}, size), size);
+    assert_int_equal(sendfile(crash.copy, fd, &(off_t){}, size), size);
 
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", crash.copy);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Recording) recording = recording_open(path, &error);
     crash.cuts++;
-    assert_string_equal(error != NULL ? error->message : "", "");
+    assert_string_equal(error != nullptr ? error->message : "", "");
     assert_rows_are_whole(recording);
     int64_t count = (int64_t)recording->exec_count;
     if (crash.log_is_lost && count < crash.committed) {
@@ -106,16 +106,16 @@ static void commit_processes(Store *store, Run *run, int count)
 static void cut_at_every_write(size_t text_bytes, int most_rows, const int rows[2],
                                bool log_is_lost)
 {
-    g_autofree char *path = NULL, *copy_path = NULL;
-    close(g_file_open_tmp(NULL, &path, NULL));
-    int copy = g_file_open_tmp(NULL, &copy_path, NULL);
-    crash = (typeof(crash)){.text_bytes = text_bytes, .log_is_lost = log_is_lost};
-    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+    g_autofree char *path = nullptr, *copy_path = nullptr;
+    close(g_file_open_tmp(nullptr, &path, nullptr));
+    int copy = g_file_open_tmp(nullptr, &copy_path, nullptr);
+    crash = (struct Crash){.text_bytes = text_bytes, .log_is_lost = log_is_lost};
+    sqlite3_vfs *vfs = sqlite3_vfs_find(nullptr);
     vfs->xSetSystemCall(vfs, "pwrite", (sqlite3_syscall_ptr)look_and_write);
     vfs->xSetSystemCall(vfs, "pwrite64", (sqlite3_syscall_ptr)look_and_write);
     vfs->xSetSystemCall(vfs, "ftruncate", (sqlite3_syscall_ptr)look_and_truncate);
 
-    Store *store = store_create(path, NULL);
+    Store *store = store_create(path, nullptr);
     Run run;
     row_clear(TABLE_RUN, &run);
     g_autoptr(GString) make = g_string_new("make");
@@ -129,7 +129,7 @@ static void cut_at_every_write(size_t text_bytes, int most_rows, const int rows[
     while (crash.inserted < rows[1])
         commit_processes(store, &run, g_rand_int_range(random, 1, most_rows));
     crash.copy = 0;
-    assert_true(store_close(store, NULL));
+    assert_true(store_close(store, nullptr));
     assert_true(crash.cuts > 50);
     close(copy);
     unlink(copy_path);
@@ -165,5 +165,5 @@ int main(void)
         cmocka_unit_test(a_crash_while_interior_pages_are_rebalanced_keeps_whole_commits),
         cmocka_unit_test(a_torn_commit_without_its_log_gives_whole_rows_and_owns_up_to_a_loss),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

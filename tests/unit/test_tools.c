@@ -14,15 +14,15 @@ static const char *relative(const char *path)
 
 static void check_cases(const Case *cases)
 {
-    for (; cases->command != NULL; cases++) {
+    for (; cases->command != nullptr; cases++) {
         g_autoptr(Recording) recording = sketch_new(cases->command, 1, 1);
         g_autoptr(Profile) profile = profile_of(recording);
         const Invocation *invocation = &profile->invocations[0];
-        g_autoptr(GString) found = g_string_new(NULL);
+        g_autoptr(GString) found = g_string_new(nullptr);
         g_string_printf(found, "%s %s", invocation->tool, KIND_NAMES[invocation->kind]);
         for (size_t i = 0; i < invocation->input_count; i++)
             g_string_append_printf(found, " %s", relative(invocation->inputs[i]));
-        if (invocation->output != NULL)
+        if (invocation->output != nullptr)
             g_string_append_printf(found, " > %s", relative(invocation->output));
         assert_string_equal(found->str, cases->expected);
     }
@@ -45,7 +45,7 @@ TEST(c_compilers_give_source_and_object)
          "clang compile lib/a.c > a.o"},
         {"as --64 -o boot.o boot.s", "as compile boot.s > boot.o"},
         {"acme-compiler -c a.c -o a.o", "acme-compiler compile a.c > a.o"},
-        {0},
+        {},
     });
 }
 
@@ -56,7 +56,7 @@ TEST(launchers_give_way_to_the_compiler)
         {"ccache debug=true distcc clang++-14 -c a.cc", "clang++-14 compile a.cc > a.o"},
         {"/bin/sh bin/distcc gcc -c a.c", "gcc compile a.c > a.o"},
         {"ccache --show-stats", "ccache other"},
-        {0},
+        {},
     });
 }
 
@@ -71,7 +71,7 @@ TEST(questions_to_a_compiler_are_no_compiles)
         {"rustc -vV", "rustc other"},
         {"ar t liba.a", "ar other"},
         {"gcc -o", "gcc other"},
-        {0},
+        {},
     });
 }
 
@@ -83,7 +83,7 @@ TEST(linkers_and_archivers_give_their_product)
         {"llvm-ar-14 rcs liba.a a.o b.o", "llvm-ar-14 archive a.o b.o > liba.a"},
         {"ar --plugin lto.so -c -r liba.a a.o", "ar archive a.o > liba.a"},
         {"gcc-ranlib liba.a", "gcc-ranlib archive liba.a > liba.a"},
-        {0},
+        {},
     });
 }
 
@@ -99,7 +99,7 @@ TEST(rust_and_go_give_their_packages)
          "compile compile a.go b.go /w/os.a > /w/_pkg_.a"},
         {"/go/pkg/tool/linux_amd64/link -o /w/a.out /w/_pkg_.a", "link link /w/_pkg_.a > /w/a.out"},
         {"/usr/bin/link a.o b.o", "link other a.o b.o"},
-        {0},
+        {},
     });
 }
 
@@ -113,7 +113,7 @@ TEST(a_script_is_its_interpreters_input)
         {"/bin/sh -ec ./configure", "sh other"},
         {"/bin/sh ./configure", "configure other"},
         {"''", "unknown other"},
-        {0},
+        {},
     });
 }
 
@@ -127,5 +127,5 @@ int main(void)
         cmocka_unit_test(rust_and_go_give_their_packages),
         cmocka_unit_test(a_script_is_its_interpreters_input),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

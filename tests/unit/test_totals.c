@@ -143,5 +143,5 @@ int main(void)
         cmocka_unit_test(progress_goes_by_work_done_at_the_pace_so_far),
         cmocka_unit_test(the_books_balance_on_any_tree),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

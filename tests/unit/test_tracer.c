@@ -12,19 +12,19 @@
 
 static Recording *record(FakeKernel *fake)
 {
-    g_autofree char *path = NULL;
-    close(g_file_open_tmp(NULL, &path, NULL));
-    Recorder *recorder = recorder_create(path, NULL);
+    g_autofree char *path = nullptr;
+    close(g_file_open_tmp(nullptr, &path, nullptr));
+    Recorder *recorder = recorder_create(path, nullptr);
     Run run;
     row_clear(TABLE_RUN, &run);
     run.directory = "/";
-    recorder_begin(recorder, &run, (char *[]){"build", NULL}, fake->processes[0].pid);
+    recorder_begin(recorder, &run, (char *[]){"build", nullptr}, fake->processes[0].pid);
     recorder_publish(recorder);
     tracer_run(&fake->requests, recorder, fake->processes[0].pid, &fake->ended);
     run.wall_ns = recorder_now_ns(recorder);
     run.wait_status = 0;
-    assert_true(recorder_close(recorder, &run, NULL));
-    Recording *recording = recording_open(path, NULL);
+    assert_true(recorder_close(recorder, &run, nullptr));
+    Recording *recording = recording_open(path, nullptr);
     unlink(path);
     assert_non_null(recording);
     return recording;
@@ -36,8 +36,8 @@ static void check_tasks(const FakeKernel *fake)
     for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
         signals_waiting += task->pending_signals;
         /* The kernel lets go of these when the tracer ends. */
-        bool cannot_stop =
-            task->state == TASK_ZOMBIE || task->vfork_child != NULL || task->action == ACT_ATTACH;
+        bool cannot_stop = task->state == TASK_ZOMBIE || task->vfork_child != nullptr ||
+                           task->action == ACT_ATTACH;
         cannot_stop |= task->interrupted && fake->now_ns > 500 * NS_PER_MS; /* held up by those */
         if (task->traced && task->state != TASK_GONE && !cannot_stop && !task->spared)
             fail_msg("%d was not let go, in state %d and stop %#x", task->tid, task->state,
@@ -51,10 +51,10 @@ static void check_row(const Recording *recording, const Process *row, const Fake
                       const FakeProcess *process)
 {
     assert_int_equal(row->exec_count, process->execs_reported);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (uint32_t i = 0; i < row->exec_count; i++) {
         words_read(&words, recording, recording->execs[row->first_exec + i].command);
-        assert_int_equal(strtol(words.argv[0], NULL, 10), process - fake->processes);
+        assert_int_equal(strtol(words.argv[0], nullptr, 10), process - fake->processes);
     }
     if (row->parent > 0)
         assert_int_equal(recording->processes[row->parent].pid, process->parent->pid);
@@ -74,7 +74,7 @@ static const Process *claim_row(const Recording *recording, bool *claimed, pid_t
             return &recording->processes[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void check_recording(const Recording *recording, const FakeKernel *fake)
@@ -87,11 +87,11 @@ static void check_recording(const Recording *recording, const FakeKernel *fake)
             continue;
         bool was_seen = each->announced || each->stops_reported > 0;
         const Process *row =
-            was_seen || !each->death_reported ? claim_row(recording, claimed, each->pid) : NULL;
-        if (row != NULL)
+            was_seen || !each->death_reported ? claim_row(recording, claimed, each->pid) : nullptr;
+        if (row != nullptr)
             check_row(recording, row, fake, each);
-        recorded += row != NULL;
-        missing += row == NULL;
+        recorded += row != nullptr;
+        missing += row == nullptr;
     }
     assert_int_equal(recording->process_count, recorded);
     assert_true(recording->run.lost_events >= missing);
@@ -99,7 +99,7 @@ static void check_recording(const Recording *recording, const FakeKernel *fake)
 
 static uint32_t seed;
 
-static int name_last_seed(G_GNUC_UNUSED void **state)
+static int name_last_seed(void **)
 {
     print_message("stopped at seed %u\n", seed);
     return 0;
@@ -107,8 +107,8 @@ static int name_last_seed(G_GNUC_UNUSED void **state)
 
 TEST(no_order_of_events_harms_the_build_or_miscounts_it)
 {
-    uint32_t seeds = (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", NULL, 10);
-    int actions_done[ACT_COUNT] = {0};
+    uint32_t seeds = (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", nullptr, 10);
+    int actions_done[ACT_COUNT] = {};
     for (seed = 0; seed < seeds; seed++) {
         FakeKernel *fake = fake_kernel_new(seed);
         g_autoptr(Recording) recording = record(fake);
@@ -128,5 +128,5 @@ int main(void)
         cmocka_unit_test_teardown(no_order_of_events_harms_the_build_or_miscounts_it,
                                   name_last_seed),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,7 +8,7 @@
 
 static SketchedBuild steady(const char *command, int cpus, Conditions conditions)
 {
-    SketchedBuild build = {sketch_new(command, 10, cpus), NULL};
+    SketchedBuild build = {sketch_new(command, 10, cpus), nullptr};
     conditions_until(build.recording, 10, conditions);
     return build;
 }
@@ -21,7 +21,7 @@ static void assert_share(const SketchedBuild *build, Bound bound, double share)
 static void assert_explains(const SketchedBuild *build, const char *phrase)
 {
     g_autofree char *evidence = verdict_evidence(build->profile);
-    if (strstr(evidence, phrase) == NULL)
+    if (strstr(evidence, phrase) == nullptr)
         fail_msg("\"%s\" lacks \"%s\"", evidence, phrase);
 }
 
@@ -231,7 +231,7 @@ TEST(serial_is_blamed_on_j_or_on_dependencies)
     build_analyse(&few_slots);
     assert_explains(&few_slots, "make ran with -j2");
 
-    g_auto(SketchedBuild) chain = {sketch_new("make -j16", 10, 16), NULL};
+    g_auto(SketchedBuild) chain = {sketch_new("make -j16", 10, 16), nullptr};
     for (int i = 0; i < 10; i++)
         build_job(&chain, 0, i, i + 1, "gcc -c %d.c", i);
     build_analyse(&chain);
@@ -241,7 +241,7 @@ TEST(serial_is_blamed_on_j_or_on_dependencies)
 
 TEST(serial_is_blamed_on_configure_where_that_is_most_of_it)
 {
-    g_auto(SketchedBuild) build = {sketch_new("make -j16", 10, 16), NULL};
+    g_auto(SketchedBuild) build = {sketch_new("make -j16", 10, 16), nullptr};
     int64_t configure = build_idler(&build, 0, 0, 6, "/bin/sh ./configure");
     for (int i = 0; i < 10; i++)
         build_job(&build, i < 6 ? configure : 0, i, i + 1, "gcc -c %d.c", i);
@@ -278,9 +278,9 @@ static void assert_blind_spot(const char *command, double others, const char *na
     recording_append(build.recording, TABLE_NEIGHBOUR,
                      &(Neighbour){0, sketch_ns(10), "served", sketch_ns(10 * others), 0});
     build_analyse(&build);
-    assert_int_equal(build.profile->blind_spots->len, name != NULL);
+    assert_int_equal(build.profile->blind_spots->len, name != nullptr);
     assert_int_equal(build.profile->timeline.confidence, name ? CONFIDENCE_LOW : CONFIDENCE_HIGH);
-    if (name != NULL)
+    if (name != nullptr)
         assert_non_null(strstr(build.profile->blind_spots->pdata[0], name));
 }
 
@@ -289,8 +289,8 @@ TEST(a_daemon_that_may_do_the_work_is_a_blind_spot)
     assert_blind_spot("/usr/bin/sccache gcc -c a.c", 0, "sccache");
     assert_blind_spot("/bin/sh ./gradlew build", 0, "gradlew");
     assert_blind_spot("ask-server a.c", 3, "served");
-    assert_blind_spot("curl -O x", 0, NULL);
-    assert_blind_spot("sleep 10", 3, NULL);
+    assert_blind_spot("curl -O x", 0, nullptr);
+    assert_blind_spot("sleep 10", 3, nullptr);
 }
 
 TEST(confidence_falls_with_what_the_host_cannot_tell)
@@ -329,12 +329,13 @@ static int64_t random_figure(GRand *random)
 static SketchedBuild random_build(GRand *random)
 {
     double wall_s = g_rand_int_range(random, 0, 4);
-    SketchedBuild build = {sketch_new("make -j2", wall_s, g_rand_int_range(random, 1, 9)), NULL};
+    SketchedBuild build = {sketch_new("make -j2", wall_s, g_rand_int_range(random, 1, 9)), nullptr};
     Host *host = &build.recording->host;
     host->quota_millicpus = random_figure(random);
     host->page_bytes = random_figure(random);
     host->memory_bytes = random_figure(random);
-    host->pressure_scope = host->paging_scope = g_rand_boolean(random) ? COUNTED_FOR_BUILD : NULL;
+    host->pressure_scope = host->paging_scope =
+        g_rand_boolean(random) ? COUNTED_FOR_BUILD : nullptr;
     for (double time_s = 0; g_rand_int_range(random, 0, 10) > 0;
          time_s += 0.3 * g_rand_int_range(random, 0, 3)) {
         Sample *sample = sketch_sample(build.recording, time_s);
@@ -410,5 +411,5 @@ int main(void)
         cmocka_unit_test(confidence_falls_with_what_the_host_cannot_tell),
         cmocka_unit_test(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

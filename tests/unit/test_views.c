@@ -25,7 +25,7 @@ TEST(each_job_takes_the_lowest_free_lane)
     }
     g_autoptr(Profile) profile = profile_of(recording);
     g_autofree int32_t *lanes = lanes_assign(profile);
-    int64_t free_ns[JOBS] = {0};
+    int64_t free_ns[JOBS] = {};
     assert_int_equal(profile->invocation_count, JOBS + 1);
     assert_int_equal(lanes[0], 0);
     for (size_t i = 1; i <= JOBS; i++) {
@@ -39,10 +39,10 @@ TEST(each_job_takes_the_lowest_free_lane)
 
 static size_t data_bytes(const Profile *profile, size_t room_bytes)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    html_write_data(stream, profile, NULL, curve_start(profile), room_bytes);
+    html_write_data(stream, profile, nullptr, curve_start(profile), room_bytes);
     fclose(stream);
     free(text);
     return length;
@@ -77,7 +77,7 @@ TEST(long_tables_are_cut_and_what_follows_is_kept)
     g_autofree char *text = document_as_markdown(document);
     assert_true(3 * strlen(text) < GITHUB_SUMMARY_BYTES);
     const char *note = strstr(text, " |\n\n*");
-    int64_t kept = 1 + strtol((char *)memrchr(text, ' ', note - text), NULL, 10);
+    int64_t kept = 1 + strtol((char *)memrchr(text, ' ', note - text), nullptr, 10);
     g_autofree char *expected =
         g_strdup_printf(" |\n\n*%s more lines", show_exact(50000 - kept).text);
     assert_true(kept > 1000 && g_str_has_prefix(note, expected));
@@ -96,7 +96,7 @@ TEST(no_document_passes_the_limit_of_a_job_summary)
         document_detail(document, TONE_PLAIN, "finding number %d", i);
     g_autofree char *text = document_as_markdown(document);
     assert_true(3 * strlen(text) < GITHUB_SUMMARY_BYTES);
-    assert_true(g_utf8_validate(text, -1, NULL));
+    assert_true(g_utf8_validate(text, -1, nullptr));
     assert_true(g_str_has_suffix(text, "left out, for size.*\n"));
 }
 
@@ -108,5 +108,5 @@ int main(void)
         cmocka_unit_test(long_tables_are_cut_and_what_follows_is_kept),
         cmocka_unit_test(no_document_passes_the_limit_of_a_job_summary),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

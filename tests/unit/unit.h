@@ -4,7 +4,6 @@
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +14,7 @@
 #undef fail_msg
 #define fail_msg(format, ...) (print_error(format "\n", ##__VA_ARGS__), _fail(__FILE__, __LINE__))
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name(void **)
 
 /* These accept NaN, which is how an unknown figure reads, and infinities. Use assert_within. */
 #undef assert_float_equal
@@ -29,7 +28,7 @@
  * this, giving one a floating-point value does not compile. */
 #undef cast_to_largest_integral_type
 #define cast_to_largest_integral_type(value) \
-    ((LargestIntegralType) _Generic((value), float : (void)0, double : (void)0, default : (value)))
+    ((LargestIntegralType) _Generic((value), float: (void)0, double: (void)0, default: (value)))
 
 static inline bool is_within(double value, double expected, double tolerance)
 {

@@ -1,8 +1,6 @@
 /* What a build may use, and by how much it may grow. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "recording/usage.h"
 
 /* The figures that a budget can limit: name, key, key for an invocation, unit. */
@@ -21,7 +19,7 @@ typedef enum {
 } Figure;
 
 /* Far above any real figure, and safe to convert to an integer. */
-#define LARGEST_FIGURE 0x1p62
+constexpr double LARGEST_FIGURE = 0x1p62;
 
 typedef struct {
     const char *key;

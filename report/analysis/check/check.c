@@ -9,11 +9,11 @@
 #include "report/analysis/compare/identity.h"
 #include "report/analysis/labels.h"
 
-#define OFFENDERS_KEPT 10
+constexpr int OFFENDERS_KEPT = 10;
 
 /* Growth below these is within what a rerun shows, however small the baseline. */
-#define SMALLEST_GROWTH_NS (50 * NS_PER_MS)
-#define SMALLEST_GROWTH_BYTES (INT64_C(4) << 20)
+constexpr int64_t SMALLEST_GROWTH_NS = 50 * NS_PER_MS;
+constexpr int64_t SMALLEST_GROWTH_BYTES = INT64_C(4) << 20;
 
 const char *const OUTCOME_NAMES[OUTCOME_COUNT] = {"skipped", "kept", "unchecked", "broken"};
 
@@ -41,7 +41,7 @@ Check *check_new(const GArray *limits)
 
 void check_free(Check *check)
 {
-    if (check == NULL)
+    if (check == nullptr)
         return;
     side_free(check->baseline);
     side_free(check->build);
@@ -69,8 +69,8 @@ void check_add_baseline(Check *check, const char *name, const Profile *profile)
             const Subject *subject = &g_array_index(subjects, Subject, j);
             char *key = figure_key(limit, subject);
             GArray *values = g_hash_table_lookup(check->baseline_figures, key);
-            values =
-                values != NULL ? g_array_ref(values) : g_array_new(false, false, sizeof(int64_t));
+            values = values != nullptr ? g_array_ref(values)
+                                       : g_array_new(false, false, sizeof(int64_t));
             g_array_append_val(values, subject->value);
             g_hash_table_insert(check->baseline_figures, key, values);
         }
@@ -89,7 +89,7 @@ static bool baseline_figure(const Check *check, const Limit *limit, const Subjec
 {
     g_autofree char *key = figure_key(limit, subject);
     GArray *values = g_hash_table_lookup(check->baseline_figures, key);
-    if (values == NULL)
+    if (values == nullptr)
         return false;
     g_array_sort(values, by_figure);
     *figure = g_array_index(values, int64_t, values->len / 2);
@@ -128,13 +128,13 @@ static bool stands_worse(const Standing *standing, const Standing *other)
     return fullness(standing) > fullness(other);
 }
 
-/* Returns where the standing was kept, so that only those few need a name, or NULL. */
+/* Returns where the standing was kept, so that only those few need a name, or null. */
 static Standing *weigh(Judgement *judgement, Standing standing)
 {
     if (standing.actual == UNKNOWN)
-        return NULL;
+        return nullptr;
     bool broken = standing.actual > standing.allowed;
-    conclude(judgement, broken ? OUTCOME_BROKEN : OUTCOME_KEPT, NULL);
+    conclude(judgement, broken ? OUTCOME_BROKEN : OUTCOME_KEPT, nullptr);
     judgement->offender_count += broken;
     GArray *standings = judgement->standings;
     guint rank = standings->len, room = CLAMP(judgement->offender_count, 1, OFFENDERS_KEPT);
@@ -142,7 +142,7 @@ static Standing *weigh(Judgement *judgement, Standing standing)
         rank--;
     g_array_insert_val(standings, rank, standing);
     g_array_set_size(standings, MIN(standings->len, room));
-    return rank < room ? &g_array_index(standings, Standing, rank) : NULL;
+    return rank < room ? &g_array_index(standings, Standing, rank) : nullptr;
 }
 
 static const char NOT_MEASURED[] = "this figure was not measured";
@@ -153,13 +153,14 @@ static void judge_subjects(Check *check, Judgement *judgement, const Profile *pr
     g_autoptr(GArray) subjects = subjects_of(profile, limit);
     if (subjects->len == 0) {
         g_autofree char *names = stage_names_hint(profile);
-        g_autofree char *reason = g_strconcat("the build has no such stage; it has ", names, NULL);
+        g_autofree char *reason =
+            g_strconcat("the build has no such stage; it has ", names, nullptr);
         conclude(judgement, OUTCOME_UNCHECKED, g_string_chunk_insert(check->storage, reason));
     }
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = &g_array_index(subjects, Subject, i);
         Standing standing = {g_string_chunk_insert(check->storage, subject->name), subject->value,
-                             limit->most, UNKNOWN, NULL};
+                             limit->most, UNKNOWN, nullptr};
         if (limit_is_on_growth(limit)) {
             if (!baseline_figure(check, limit, subject, &standing.baseline)) {
                 conclude(judgement, OUTCOME_SKIPPED, "the baseline has no such stage");
@@ -189,9 +190,9 @@ static void judge_invocations(Check *check, Judgement *judgement, const Profile 
         if (!limit_applies(limit, invocation->kind == KIND_DRIVER))
             continue;
         Standing *kept =
-            weigh(judgement, (Standing){NULL, invocation_figure(invocation, limit->figure),
-                                        limit->most, UNKNOWN, NULL});
-        if (kept != NULL) {
+            weigh(judgement, (Standing){nullptr, invocation_figure(invocation, limit->figure),
+                                        limit->most, UNKNOWN, nullptr});
+        if (kept != nullptr) {
             g_autofree char *title = invocation_title(profile, invocation);
             g_autofree char *stage = stage_label(&profile->stages[invocation->stage]);
             kept->name = g_string_chunk_insert_const(check->storage, title);
@@ -202,8 +203,8 @@ static void judge_invocations(Check *check, Judgement *judgement, const Profile 
 
 static void note_newcomer(Check *check, const Piece *piece)
 {
-    int64_t longest_ns =
-        check->newcomer != NULL ? piece_figure(check->newcomer, FIGURE_WALL) : SMALLEST_GROWTH_NS;
+    int64_t longest_ns = check->newcomer != nullptr ? piece_figure(check->newcomer, FIGURE_WALL)
+                                                    : SMALLEST_GROWTH_NS;
     if (!piece->driver && piece_figure(piece, FIGURE_WALL) > longest_ns)
         check->newcomer = piece;
 }
@@ -217,9 +218,9 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     for (guint i = 0; i < counterparts->len; i++) {
         const Counterpart *counterpart = &g_array_index(counterparts, Counterpart, i);
         const Pair *pair = &counterpart->pair;
-        if (pair->a == NULL)
+        if (pair->a == nullptr)
             note_newcomer(check, pair->b);
-        if (pair->a == NULL || !limit_applies(limit, pair->a->driver || pair->b->driver))
+        if (pair->a == nullptr || !limit_applies(limit, pair->a->driver || pair->b->driver))
             continue;
         Standing standing = {pair->b->name, counterpart_figure(counterpart, limit->figure), 0,
                              piece_figure(pair->a, limit->figure), pair->b->context};
@@ -239,14 +240,14 @@ static void judge_invocation_growth(Check *check, Judgement *judgement, const Ch
     }
 }
 
-/* Why no limit on growth can be judged, or NULL. */
+/* Why no limit on growth can be judged, or null. */
 static const char *fault_of_baseline(const Check *check, const Changes *changes)
 {
     if (check->baseline->incomplete_runs > 0)
         return "the baseline's recording is incomplete";
     if (check->baseline->failed_runs > 0)
         return "the baseline's build failed";
-    return changes->related ? NULL : "the baseline is of an unrelated build";
+    return changes->related ? nullptr : "the baseline is of an unrelated build";
 }
 
 static void judge(Check *check, Judgement *judgement, const Profile *profile,
@@ -254,9 +255,9 @@ static void judge(Check *check, Judgement *judgement, const Profile *profile,
 {
     const Limit *limit = judgement->limit;
     bool growth = limit_is_on_growth(limit);
-    if (growth && check->baseline == NULL)
+    if (growth && check->baseline == nullptr)
         conclude(judgement, OUTCOME_SKIPPED, "no --baseline was given");
-    else if (growth && fault_of_baseline(check, changes) != NULL)
+    else if (growth && fault_of_baseline(check, changes) != nullptr)
         conclude(judgement, OUTCOME_UNCHECKED, fault_of_baseline(check, changes));
     else if (limit->scope != SCOPE_INVOCATION)
         judge_subjects(check, judgement, profile);
@@ -265,7 +266,7 @@ static void judge(Check *check, Judgement *judgement, const Profile *profile,
     else
         judge_invocations(check, judgement, profile);
 
-    if (judgement->outcome == OUTCOME_SKIPPED && judgement->reason == NULL)
+    if (judgement->outcome == OUTCOME_SKIPPED && judgement->reason == nullptr)
         conclude(judgement, OUTCOME_UNCHECKED, NOT_MEASURED);
     /* What was recorded can break a limit, but cannot show that the rest kept it. */
     if (judgement->outcome == OUTCOME_KEPT && !recording_is_complete(profile->recording))
@@ -276,10 +277,10 @@ static void judge(Check *check, Judgement *judgement, const Profile *profile,
 
 void check_judge(Check *check, const Profile *profile)
 {
-    g_auto(Changes) changes = {0};
+    g_auto(Changes) changes = {};
     check->build = side_new(profile->recording->path ?: "");
     side_add_run(check->build, profile);
-    if (check->baseline != NULL) {
+    if (check->baseline != nullptr) {
         changes = changes_between(check->baseline, check->build);
         check->cpu_excuse = cpu_excuse(check->baseline, check->build, &changes);
         check->cpu_discount = cpu_discount(&changes);
@@ -301,5 +302,5 @@ const char *check_obstacle(const Check *check)
         if (judgement->outcome == check->outcome)
             return judgement->reason;
     }
-    return NULL;
+    return nullptr;
 }

@@ -21,7 +21,7 @@ typedef struct {
     int64_t actual;
     int64_t allowed;
     int64_t baseline;  /* UNKNOWN unless the limit is on growth */
-    const char *stage; /* of an invocation; otherwise NULL */
+    const char *stage; /* of an invocation; otherwise null */
 } Standing;
 
 typedef struct {
@@ -34,14 +34,14 @@ typedef struct {
 
 typedef struct {
     const GArray *limits; /* of Limit; borrowed */
-    Side *baseline;       /* NULL without one */
+    Side *baseline;       /* Null without one */
     GHashTable *baseline_figures;
 
     /* The rest is filled in by check_judge. */
     Side *build;
     GArray *judgements; /* of Judgement, one for each limit */
     Outcome outcome;
-    const Piece *newcomer; /* the longest invocation that had nothing to grow from, or NULL */
+    const Piece *newcomer; /* the longest invocation that had nothing to grow from, or null */
     /* By how much a slower or busier machine lengthened the times. Growth is judged after that. */
     double cpu_excuse;
     double wall_excuse;

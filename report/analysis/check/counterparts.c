@@ -25,7 +25,7 @@ int64_t piece_figure(const Piece *piece, Figure figure)
 int64_t counterpart_figure(const Counterpart *counterpart, Figure figure)
 {
     int64_t own = piece_figure(counterpart->pair.b, figure);
-    if (counterpart->repeat == NULL || own == UNKNOWN)
+    if (counterpart->repeat == nullptr || own == UNKNOWN)
         return own;
     int64_t again = MAX(piece_figure(counterpart->repeat, figure), 0);
     return figure == FIGURE_MEMORY ? MAX(own, again) : own + again;
@@ -42,7 +42,7 @@ static GHashTable *find_vanished(const GArray *pairs, Figure figure)
             continue;
         const uint64_t *tool = &pair->a->keys[MATCH_TOOL];
         const Piece *costliest = g_hash_table_lookup(vanished, tool);
-        if (costliest == NULL || piece_figure(pair->a, figure) > piece_figure(costliest, figure))
+        if (costliest == nullptr || piece_figure(pair->a, figure) > piece_figure(costliest, figure))
             g_hash_table_insert(vanished, (void *)tool, (void *)pair->a);
     }
     return vanished;
@@ -54,7 +54,7 @@ static GHashTable *find_new_builds(const GArray *pairs)
     GHashTable *builds = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        if (pair->a == NULL && builds_file(pair->b))
+        if (pair->a == nullptr && builds_file(pair->b))
             g_hash_table_insert(builds, (void *)&pair->b->keys[MATCH_FOLDER], (void *)pair->b);
     }
     return builds;
@@ -64,18 +64,19 @@ GArray *find_counterparts(const GArray *pairs, Figure figure)
 {
     g_autoptr(GHashTable) vanished = find_vanished(pairs, figure);
     g_autoptr(GHashTable) new_builds = find_new_builds(pairs);
-    g_autoptr(GHashTable) repeats = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) repeats = g_hash_table_new(nullptr, nullptr);
     GArray *found = g_array_sized_new(false, false, sizeof(Counterpart), pairs->len);
     /* The pieces without a partner come last, so by then it is known which are repeats. */
     for (guint i = 0; i < pairs->len; i++) {
-        Counterpart next = {g_array_index(pairs, Pair, i), NULL};
+        Counterpart next = {g_array_index(pairs, Pair, i), nullptr};
         const Piece *b = next.pair.b;
-        if (b == NULL || g_hash_table_contains(repeats, b))
+        if (b == nullptr || g_hash_table_contains(repeats, b))
             continue;
         void *repeat;
-        if (next.pair.a == NULL) {
+        if (next.pair.a == nullptr) {
             next.pair.a = g_hash_table_lookup(vanished, &b->keys[MATCH_TOOL]);
-        } else if (g_hash_table_steal_extended(new_builds, &b->keys[MATCH_FOLDER], NULL, &repeat)) {
+        } else if (g_hash_table_steal_extended(new_builds, &b->keys[MATCH_FOLDER], nullptr,
+                                               &repeat)) {
             next.repeat = repeat;
             g_hash_table_add(repeats, repeat);
         }

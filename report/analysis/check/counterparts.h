@@ -6,7 +6,7 @@
 
 typedef struct {
     Pair pair;
-    const Piece *repeat; /* a new piece that builds B's file once more, or NULL */
+    const Piece *repeat; /* a new piece that builds B's file once more, or null */
 } Counterpart;
 
 /* Of all the builds of one file, or of one run of another program on average; or UNKNOWN. */

@@ -5,13 +5,13 @@
 /* A slower machine slows all files alike, but so does a heavier common header. So a common
  * slowdown is excused only as far as machines are known to drift, or further where the scatter
  * among the files shows an unsteady one, or where it is another model. */
-#define STEADY_DRIFT 1.2
-#define DRIFT_PER_SCATTER 4
-#define WIDEST_DRIFT 1.5
+constexpr double STEADY_DRIFT = 1.2;
+constexpr int DRIFT_PER_SCATTER = 4;
+constexpr double WIDEST_DRIFT = 1.5;
 /* A slower machine makes no compiler need more memory; heavier sources do. */
-#define HEAVIER_MEMORY_RATIO 1.04
+constexpr double HEAVIER_MEMORY_RATIO = 1.04;
 /* With any more, a file that took as long as before could be called a regression. */
-#define DEEPEST_DISCOUNT 0.75
+constexpr double DEEPEST_DISCOUNT = 0.75;
 
 double cpu_excuse(const Side *baseline, const Side *build, const Changes *changes)
 {

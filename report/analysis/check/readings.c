@@ -6,7 +6,7 @@
 #include "report/analysis/labels.h"
 #include "report/analysis/totals.h"
 
-#define NAMES_HINTED 12
+constexpr int NAMES_HINTED = 12;
 
 const FigureInfo FIGURE_TABLE[FIGURE_COUNT] = {
 #define X(name, key, invocation_key, unit) [name] = {key, invocation_key, unit},
@@ -37,24 +37,24 @@ static bool name_matches(const char *pattern, const char *name)
     return strcmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_PATHNAME) == 0;
 }
 
-/* The name under which `pattern` covers the stage, or NULL: the start of its path, that with its
+/* The name under which `pattern` covers the stage, or null: the start of its path, that with its
  * phase, or its phase alone. */
 static char *covering_name(const Stage *stage, const char *pattern)
 {
     const char *phase = PHASE_NAMES[stage->phase];
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) path = g_string_new(nullptr);
     /* A wildcard does not take in the stages that belong to no component. */
     bool component = strcmp(stage->path[0], TOP_STAGE) != 0 && stage->invocation_count > 0;
     for (uint32_t i = 0; (component || *pattern != '*') && i < stage->depth; i++) {
         g_string_append_printf(path, "%s%s", i > 0 ? "/" : "", stage->path[i]);
         if (name_matches(pattern, path->str))
             return g_strdup(path->str);
-        g_autofree char *with_phase = g_strconcat(path->str, " ", phase, NULL);
+        g_autofree char *with_phase = g_strconcat(path->str, " ", phase, nullptr);
         if (g_str_has_suffix(pattern, with_phase + path->len) && name_matches(pattern, with_phase))
             return g_steal_pointer(&with_phase);
     }
     g_autofree char *label = stage_label(stage);
-    return strcmp(pattern, phase) == 0 || strcmp(pattern, label) == 0 ? g_strdup(pattern) : NULL;
+    return strcmp(pattern, phase) == 0 || strcmp(pattern, label) == 0 ? g_strdup(pattern) : nullptr;
 }
 
 /* Sets each row's weighted_ns to the time for which any of its invocations was running. A driver
@@ -83,10 +83,10 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
     for (size_t i = 0; i < profile->stage_count; i++) {
         g_autofree char *name = covering_name(&profile->stages[i], limit->stage);
         row_of_stage[i] = NONE;
-        if (name == NULL)
+        if (name == nullptr)
             continue;
         Stage *row = g_hash_table_lookup(row_of_name, name);
-        if (row == NULL) {
+        if (row == nullptr) {
             row = &rows[subjects->len];
             *row = (Stage){.usage = USAGE_UNKNOWN, .peak_memory_bytes = UNKNOWN};
             g_hash_table_insert(row_of_name, name, row);
@@ -131,9 +131,9 @@ char *stage_names_hint(const Profile *profile)
         const Stage *stage = &profile->stages[i];
         const char *name =
             strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr))
             g_ptr_array_add(names, (char *)(names->len < NAMES_HINTED ? name : "..."));
     }
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     return g_strjoinv(", ", (char **)names->pdata);
 }

@@ -9,12 +9,12 @@
 #include <math.h>
 
 /* A stall takes the blame for idle cores only if it is itself more than a trace. */
-#define SMALLEST_STALL_SHARE 0.1
-#define SMALLEST_STALL_S 0.05
+constexpr double SMALLEST_STALL_SHARE = 0.1;
+constexpr double SMALLEST_STALL_S = 0.05;
 /* The most that a crowded machine is taken to lengthen CPU time by. */
-#define CROWDED_SLOWDOWN 1.35
+constexpr double CROWDED_SLOWDOWN = 1.35;
 /* CPU time is blamed on memory only in proportion to the shortage that the verdict saw. */
-#define RECLAIM_PER_SHORTAGE 2
+constexpr int RECLAIM_PER_SHORTAGE = 2;
 
 static const struct {
     Cause cause;

@@ -3,31 +3,31 @@
 #include <math.h>
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
-#define SHORTEST_GAUGE_S 0.01
+constexpr double SHORTEST_GAUGE_S = 0.01;
 /* It takes three to tell "one file is slower" from "all are". */
-#define FEWEST_GAUGES 3
+constexpr int FEWEST_GAUGES = 3;
 /* The median absolute deviation of a normal distribution, in standard deviations. */
-#define NORMAL_MAD 0.6745
+constexpr double NORMAL_MAD = 0.6745;
 /* No machine scatters more than this. Beyond it, much of the work has changed. */
-#define WIDEST_SCATTER 0.15
+constexpr double WIDEST_SCATTER = 0.15;
 
 /* On a shared machine a rerun moves one compile by up to a third, and a short one by a few
  * scheduler ticks more. Its peak RSS moves by 2%, so a change of that confirms a smaller one. */
-#define RERUN_RATIO 1.35
-#define RERUN_SLACK_S 0.04
-#define RERUN_DEVIATIONS 4
-#define RERUN_MEMORY_RATIO 1.06
-#define CONFIRMED_RATIO 1.1
+constexpr double RERUN_RATIO = 1.35;
+constexpr double RERUN_SLACK_S = 0.04;
+constexpr int RERUN_DEVIATIONS = 4;
+constexpr double RERUN_MEMORY_RATIO = 1.06;
+constexpr double CONFIRMED_RATIO = 1.1;
 
 /* With more of its time lost to memory, a build has CPU times that say little of its work. */
-#define PAGING_SHARE 0.2
+constexpr double PAGING_SHARE = 0.2;
 
 /* Unrelated projects still share a few names, such as main.c and conftest.c. */
-#define RELATED_SHARE 0.35
+constexpr double RELATED_SHARE = 0.35;
 /* Less CPU time than this is next to no work. */
-#define LEAST_WORK_S 0.05
+constexpr double LEAST_WORK_S = 0.05;
 /* Less unchanged work than this share of the smaller side says nothing of the cores' speed. */
-#define SMALLEST_UNCHANGED_SHARE 0.05
+constexpr double SMALLEST_UNCHANGED_SHARE = 0.05;
 
 typedef struct {
     float value;
@@ -171,7 +171,7 @@ typedef struct {
 
 static void overlap_add(Overlap *overlap, const Piece *piece, Match match)
 {
-    double cpu_s = piece != NULL && !piece->driver ? piece->measures[PIECE_CPU_S] : 0;
+    double cpu_s = piece != nullptr && !piece->driver ? piece->measures[PIECE_CPU_S] : 0;
     overlap->all_s += cpu_s;
     overlap->known_s += match < MATCH_TOOL ? cpu_s : 0;
 }
@@ -185,7 +185,7 @@ static bool lies_within(const Overlap *side, const Overlap *other, bool same_dri
 
 bool pairs_are_related(const GArray *pairs)
 {
-    Overlap a = {0}, b = {0};
+    Overlap a = {}, b = {};
     bool same_driver = false;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);

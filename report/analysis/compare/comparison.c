@@ -6,7 +6,7 @@
 #include "report/analysis/compare/noise.h"
 
 /* More than anybody reads, and few enough to pick without sorting a million. */
-#define MOVES_KEPT 100
+constexpr int MOVES_KEPT = 100;
 
 const char *const CAUSE_NAMES[CAUSE_COUNT] = {
     "work", "cpu_speed", "cpus", "jobs", "memory", "disk", "contention", "waiting", "noise",
@@ -67,7 +67,7 @@ Comparison *comparison_new(const Side *a, const Side *b)
 
 void comparison_free(Comparison *comparison)
 {
-    if (comparison == NULL)
+    if (comparison == nullptr)
         return;
     g_array_unref(comparison->stages);
     g_array_unref(comparison->invocations);

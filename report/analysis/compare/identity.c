@@ -9,13 +9,13 @@
 
 /* The start of a command tells it from others, and reading no more keeps a million of them quick.
  */
-#define WORDS_HASHED 16
-#define BYTES_HASHED_PER_WORD 96
-#define LONGEST_TITLE_BYTES 60
+constexpr int WORDS_HASHED = 16;
+constexpr int BYTES_HASHED_PER_WORD = 96;
+constexpr int LONGEST_TITLE_BYTES = 60;
 /* mktemp's default is ten random characters, and compilers use six. */
-#define SHORTEST_RANDOM_RUN 6
+constexpr int SHORTEST_RANDOM_RUN = 6;
 /* Quicker than this, a compile costs the same whatever its options. */
-#define SHORTEST_EFFORT_NS (5 * NS_PER_MS)
+constexpr int64_t SHORTEST_EFFORT_NS = 5 * NS_PER_MS;
 
 static uint64_t hash_word(uint64_t hash, const char *word)
 {
@@ -53,12 +53,12 @@ static const char *folder_and_name(const char *path)
 {
     size_t folder_end = (size_t)MAX(path_name(path) - path - 1, 0);
     const char *slash = memrchr(path, '/', folder_end);
-    return slash != NULL ? slash + 1 : path;
+    return slash != nullptr ? slash + 1 : path;
 }
 
 static const char *path_from(const char *top, const char *path)
 {
-    return (top != NULL ? path_beneath(path, top) : NULL) ?: path;
+    return (top != nullptr ? path_beneath(path, top) : nullptr) ?: path;
 }
 
 void identify_stage(Piece *piece, const Stage *stage)
@@ -133,19 +133,19 @@ static void identify_by_words(uint64_t *keys, const char *tool, const Words *wor
     keys[MATCH_FOLDER] = hash_text(keys[MATCH_NAME], path_name(directory));
 }
 
-/* The file by which people know an invocation, or NULL. */
+/* The file by which people know an invocation, or null. */
 static const char *subject_of(const Invocation *invocation)
 {
-    return builds_a_file(invocation->kind) ? invocation_file(invocation) : NULL;
+    return builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
 }
 
 /* `words` need hold the start of the command only where it has no subject. */
 static char *title_of(const Profile *profile, const Invocation *invocation, const Words *words)
 {
     const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
-    if (subject != NULL) {
-        const char *inside = top != NULL ? path_beneath(subject, top) : NULL;
-        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), NULL);
+    if (subject != nullptr) {
+        const char *inside = top != nullptr ? path_beneath(subject, top) : nullptr;
+        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), nullptr);
     }
     return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
 }
@@ -154,10 +154,10 @@ char *identify_invocation(Piece *piece, const Profile *profile, const Invocation
                           const Piece *stage, Words *words)
 {
     const Recording *recording = profile->recording;
-    const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : NULL;
-    Command command = exec != NULL ? exec_arguments(exec) : recording->run.command;
+    const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : nullptr;
+    Command command = exec != nullptr ? exec_arguments(exec) : recording->run.command;
     const char *subject = subject_of(invocation);
-    if (subject != NULL) {
+    if (subject != nullptr) {
         identify_by_files(piece->keys, invocation, subject, recording->run.directory);
     } else {
         words_read_first(words, recording, command, WORDS_HASHED);
@@ -175,7 +175,7 @@ char *identify_invocation(Piece *piece, const Profile *profile, const Invocation
 
 char *invocation_title(const Profile *profile, const Invocation *invocation)
 {
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read_first(&words, profile->recording, invocation_command(profile, invocation),
                      WORDS_HASHED);
     return title_of(profile, invocation, &words);

@@ -3,19 +3,21 @@
 #include <math.h>
 
 /* What two single runs of one build differ by, as a share of the faster one's active time. */
-#define DRIFT_SHARE 0.2  /* the speed of a core, through heat, its twin thread and other guests */
-#define CHANCE_SHARE 0.1 /* stalls, and the order in which jobs happen to start */
-#define CROWD_SHARE 0.25 /* some other program is always waking up */
-#define SURE_SHARE 0.03  /* where something else shows that the two really differ */
-#define CHANCE_S 0.05    /* and a few scheduler ticks, however short the build */
-#define STALL_VARIATION 0.3 /* a stall that both runs have also varies, by this share of itself */
+constexpr double DRIFT_SHARE =
+    0.2; /* the speed of a core, through heat, its twin thread and other guests */
+constexpr double CHANCE_SHARE = 0.1; /* stalls, and the order in which jobs happen to start */
+constexpr double CROWD_SHARE = 0.25; /* some other program is always waking up */
+constexpr double SURE_SHARE = 0.03;  /* where something else shows that the two really differ */
+constexpr double CHANCE_S = 0.05;    /* and a few scheduler ticks, however short the build */
+constexpr double STALL_VARIATION =
+    0.3; /* a stall that both runs have also varies, by this share of itself */
 /* Drift comes in bursts, so the more the files' times scatter, the more of it there may be. */
-#define DRIFT_PER_SCATTER 3
-#define MOST_DRIFT_SHARE 0.35
+constexpr int DRIFT_PER_SCATTER = 3;
+constexpr double MOST_DRIFT_SHARE = 0.35;
 /* Repeated runs narrow these, but only so far: drift lasts longer than a series of runs. */
-#define MOST_NARROWING 2
+constexpr int MOST_NARROWING = 2;
 /* A difference between the medians of repeated runs must be this many standard errors. */
-#define STANDARD_ERRORS 2.5
+constexpr double STANDARD_ERRORS = 2.5;
 
 /* What reruns differ by through one cause, where nothing else shows that the two sides differ. */
 static double rerun_difference_s(const Comparison *comparison, Cause cause)

@@ -116,9 +116,9 @@ GArray *pieces_pair(const GArray *a, const GArray *b)
     for (Match match = 0; match < MATCH_COUNT && of_a.count > 0 && of_b.count > 0; match++)
         pair_by(match, &of_a, &of_b, pairs);
     for (of_a.next = 0; of_a.next < of_a.count;)
-        g_array_append_vals(pairs, &(Pair){take_next(&of_a), NULL, MATCH_COUNT}, 1);
+        g_array_append_vals(pairs, &(Pair){take_next(&of_a), nullptr, MATCH_COUNT}, 1);
     for (of_b.next = 0; of_b.next < of_b.count;)
-        g_array_append_vals(pairs, &(Pair){NULL, take_next(&of_b), MATCH_COUNT}, 1);
+        g_array_append_vals(pairs, &(Pair){nullptr, take_next(&of_b), MATCH_COUNT}, 1);
     g_free(of_a.candidates);
     g_free(of_b.candidates);
     return pairs;

@@ -35,7 +35,7 @@ typedef struct {
     float measures[PIECE_MEASURE_COUNT]; /* NAN where unknown */
 } Piece;
 
-/* One of the two is NULL for work that only one build did. */
+/* One of the two is null for work that only one build did. */
 typedef struct {
     const Piece *a;
     const Piece *b;
@@ -45,7 +45,7 @@ typedef struct {
 /* Of a piece that may be absent, and so used nothing. */
 static inline double piece_measure(const Piece *piece, PieceMeasure measure)
 {
-    return piece != NULL ? piece->measures[measure] : 0;
+    return piece != nullptr ? piece->measures[measure] : 0;
 }
 
 void piece_fold(Piece *total, const Piece *part);

@@ -9,7 +9,7 @@
 #include "report/units.h"
 
 /* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
-#define SMALLEST_USER_SHARE 0.01
+constexpr double SMALLEST_USER_SHARE = 0.01;
 /* Enough to be worth a thread, and few enough to stay in the cache. */
 enum { BATCH_INVOCATIONS = 4096 };
 
@@ -110,7 +110,7 @@ typedef struct {
 static void describe_invocations(void *data, size_t first, size_t end)
 {
     Batch *batch = data;
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
         const Invocation *invocation = &batch->invocations[i];
         const Piece *stage = &g_array_index(batch->stages, Piece, invocation->stage);
@@ -130,9 +130,9 @@ static void describe_invocations(void *data, size_t first, size_t end)
 static void add_piece(GArray *pieces, GHashTable *seen, Piece *piece, const char *title,
                       GStringChunk *storage)
 {
-    G_STATIC_ASSERT(offsetof(Piece, keys[MATCH_PATH]) == 0);
+    static_assert(offsetof(Piece, keys[MATCH_PATH]) == 0);
     Piece *same = g_hash_table_lookup(seen, piece);
-    if (same != NULL) {
+    if (same != nullptr) {
         piece_fold(same, piece);
         return;
     }

@@ -9,9 +9,9 @@
 #include "report/analysis/verdict/phrases.h"
 
 #define PRICE_LABEL "price_per_hour"
-#define SECONDS_PER_HOUR 3600
+constexpr int SECONDS_PER_HOUR = 3600;
 /* Sampling misses the last tick of each process, and a compile has two that matter. */
-#define BLUR_TICKS 2
+constexpr int BLUR_TICKS = 2;
 
 static void run_clear(void *run)
 {
@@ -39,7 +39,7 @@ Side *side_new(const char *name)
 
 void side_free(Side *side)
 {
-    if (side == NULL)
+    if (side == nullptr)
         return;
     g_free(side->name);
     g_array_unref(side->runs);
@@ -51,19 +51,19 @@ void side_free(Side *side)
 
 static const char *keep(Side *side, const char *text)
 {
-    return text != NULL ? g_string_chunk_insert(side->storage, text) : NULL;
+    return text != nullptr ? g_string_chunk_insert(side->storage, text) : nullptr;
 }
 
 static const char *main_compiler(const Profile *profile)
 {
-    const Invocation *heaviest = NULL;
+    const Invocation *heaviest = nullptr;
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         if (invocation->kind == KIND_COMPILE &&
-            (heaviest == NULL || invocation->usage.cpu_ns > heaviest->usage.cpu_ns))
+            (heaviest == nullptr || invocation->usage.cpu_ns > heaviest->usage.cpu_ns))
             heaviest = invocation;
     }
-    return heaviest != NULL ? heaviest->tool : NULL;
+    return heaviest != nullptr ? heaviest->tool : nullptr;
 }
 
 static int32_t jobs_of(const Profile *profile)
@@ -74,7 +74,7 @@ static int32_t jobs_of(const Profile *profile)
 static void describe(Side *side, const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
     g_autofree char *command = g_strjoinv(" ", words.argv);
     side->command = keep(side, command);
@@ -101,8 +101,8 @@ static bool average_in(Side *side, GArray **means, const GArray *pieces, guint e
     GArray *merged = g_array_sized_new(false, false, sizeof(Piece), pairs->len);
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        Piece piece = pair->a != NULL ? *pair->a : *pair->b;
-        if (pair->a == NULL) {
+        Piece piece = pair->a != nullptr ? *pair->a : *pair->b;
+        if (pair->a == nullptr) {
             piece.name = keep(side, piece.name);
             piece.context = g_string_chunk_insert_const(side->storage, piece.context);
         }
@@ -122,8 +122,8 @@ static bool average_in(Side *side, GArray **means, const GArray *pieces, guint e
 static void add_later_run(Side *side, const Profile *profile)
 {
     GStringChunk *names = g_string_chunk_new(1 << 16);
-    g_autoptr(GArray) stages = NULL;
-    g_autoptr(GArray) invocations = NULL;
+    g_autoptr(GArray) stages = nullptr;
+    g_autoptr(GArray) invocations = nullptr;
     reduce_work(profile, names, &stages, &invocations);
     average_in(side, &side->stages, stages, side->runs->len);
     bool related = average_in(side, &side->invocations, invocations, side->runs->len);
@@ -184,7 +184,7 @@ const char *side_fault(const Side *side)
 {
     /* A few bad runs among many leave the median sound. */
     if (2 * (side->incomplete_runs + side->failed_runs) < side->runs->len)
-        return NULL;
+        return nullptr;
     return side->running_runs > 0      ? "is still running"
            : side->incomplete_runs > 0 ? "was recorded only in part"
                                        : "failed";

@@ -7,7 +7,7 @@
 #include "report/units.h"
 
 /* Keeps logarithms finite for a run that only slept. */
-#define SHORTEST_S 1e-6
+constexpr double SHORTEST_S = 1e-6;
 
 /* A stretch of a run, without the time that it stalled. */
 typedef struct {
@@ -39,11 +39,11 @@ typedef struct {
 
     /* Of the first run that was added. */
     const char *command;
-    const char *compiler; /* the one that did the most work, or NULL */
+    const char *compiler; /* the one that did the most work, or null */
     Host host;
     int32_t jobs;            /* its -j */
     bool scheduled;          /* some driver ran jobs in slots; without that, `jobs` is 1 */
-    const char *price_label; /* the value of price_per_hour, or NULL */
+    const char *price_label; /* the value of price_per_hour, or null */
     double price_per_hour;   /* NAN until the caller has parsed that */
     Bound bound;
 
@@ -74,7 +74,7 @@ double side_wall_s(const Side *side);
 /* The one or two runs from which that comes, and how long they stalled. */
 const RunDigest *side_middle_run(const Side *side, bool upper);
 double side_stalled_s(const Side *side, Bound bound);
-/* Why its time may be that of only a part of the build, as a predicate; or NULL. */
+/* Why its time may be that of only a part of the build, as a predicate; or null. */
 const char *side_fault(const Side *side);
 /* NAN without a price. */
 double side_cost_per_build(const Side *side);

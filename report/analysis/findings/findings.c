@@ -9,10 +9,10 @@ static void (*const FINDERS[])(Profile *) = {
 
 /* A healthy build loses a little to everything. A tenth of its time is more than that, and in a
  * long build so is half a minute that makes a fiftieth. */
-#define NOTABLE_SHARE 0.1
-#define SHORTEST_NOTABLE_NS (200 * NS_PER_MS)
-#define LONG_NS (30 * NS_PER_S)
-#define LONG_NOTABLE_SHARE 0.02
+constexpr double NOTABLE_SHARE = 0.1;
+constexpr int64_t SHORTEST_NOTABLE_NS = 200 * NS_PER_MS;
+constexpr int64_t LONG_NS = 30 * NS_PER_S;
+constexpr double LONG_NOTABLE_SHARE = 0.02;
 
 bool is_worth_finding(const Profile *profile, int64_t cost_ns)
 {

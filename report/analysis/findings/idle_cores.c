@@ -8,9 +8,9 @@
 enum { MOST_NAMED = 3 };
 
 /* A chain that is shorter than this share of the build is not what sets its length. */
-#define CRITICAL_SHARE 0.7
+constexpr double CRITICAL_SHARE = 0.7;
 /* A chain that is nearly all one invocation, or configuring, is reported as that. */
-#define DOMINANT_SHARE 0.9
+constexpr double DOMINANT_SHARE = 0.9;
 
 /* Stands for all of a chain's configuring, which is hundreds of steps that are short one by one. */
 #define CONFIGURING SIZE_MAX
@@ -38,7 +38,7 @@ static void largest_offer(Largest *largest, size_t index, int64_t value)
 
 static char *name_largest(const Profile *profile, const Largest *largest)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < largest->count; i++) {
         size_t index = largest->indices[i];
         g_autofree char *label = index == CONFIGURING
@@ -61,7 +61,7 @@ static void report_pool(Profile *profile, const Pool *pool, size_t alike, int64_
     double cpus = host_cpus(&profile->recording->host);
     g_autofree char *limit = describe_slots(profile, pool);
     g_autofree char *others =
-        alike > 1 ? g_strdup_printf(" (and %zu more like it)", alike - 1) : NULL;
+        alike > 1 ? g_strdup_printf(" (and %zu more like it)", alike - 1) : nullptr;
     /* A slot to a core is too few where the jobs often wait. */
     double enough = pool->slots < cpus ? ceil(cpus) : 2.0 * pool->slots;
     if (pool->lost_jobserver)
@@ -79,7 +79,7 @@ static void find_small_pools(Profile *profile, const HeldBack *held, bool lost_j
 {
     const JobGraph *graph = profile->jobs;
     double cpus = host_cpus(&profile->recording->host);
-    Largest worst = {0};
+    Largest worst = {};
     size_t count = 0;
     int64_t total_ns = 0, overlapped_sleep_ns = 0;
     for (size_t i = 0; i < graph->pool_count; i++) {
@@ -114,13 +114,13 @@ static void find_too_few_slots(Profile *profile)
 static bool is_explained(const Profile *profile, size_t invocation)
 {
     return invocation_configures(profile, &profile->invocations[invocation]) ||
-           pool_that_held_back(profile, invocation) != NULL;
+           pool_that_held_back(profile, invocation) != nullptr;
 }
 
 static void find_lone_jobs(Profile *profile)
 {
     double cpus = host_cpus(&profile->recording->host);
-    Largest lone = {0};
+    Largest lone = {};
     int64_t total_ns = 0;
     for (size_t i = 0; i < profile->invocation_count; i++) {
         int64_t serial_ns = profile->timeline.serial_ns[i];
@@ -144,7 +144,7 @@ static void find_lone_jobs(Profile *profile)
 static void find_long_chain(Profile *profile)
 {
     const GArray *path = profile->critical_path;
-    Largest longest = {0};
+    Largest longest = {};
     int64_t length_ns = 0, serial_ns = 0, configuring_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         size_t index = g_array_index(path, int32_t, i);

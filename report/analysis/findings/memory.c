@@ -11,11 +11,11 @@
 enum { MOST_NAMED = 3 };
 
 /* A peak this near the limit leaves no room for one more job, or for any cache. */
-#define TIGHT_SHARE 0.9
+constexpr double TIGHT_SHARE = 0.9;
 /* So much in a tmpfs can decide whether a build fits a small container, and no process shows it. */
-#define NOTABLE_TMPFS_BYTES (INT64_C(128) << 20)
+constexpr int64_t NOTABLE_TMPFS_BYTES = INT64_C(128) << 20;
 /* A few jobs to a core hide the gaps between them. Beyond this they only use up memory. */
-#define MOST_JOBS_PER_CORE 4.0
+constexpr double MOST_JOBS_PER_CORE = 4.0;
 
 static char *name_holders(const Profile *profile)
 {
@@ -23,14 +23,14 @@ static char *name_holders(const Profile *profile)
     int64_t tmpfs_bytes = peak_tmpfs_bytes(profile), rest_bytes = 0;
     size_t named = MIN(holders->len, MOST_NAMED), first = tmpfs_bytes > 0;
     size_t count = first + named + (holders->len > named);
-    GString *text = g_string_new(count > 0 ? ", with " : NULL);
-    g_autofree char *files = first ? name_peak_tmpfs(profile) : NULL;
-    if (files != NULL)
+    GString *text = g_string_new(count > 0 ? ", with " : nullptr);
+    g_autofree char *files = first ? name_peak_tmpfs(profile) : nullptr;
+    if (files != nullptr)
         append_listed(text, 0, count, "%s (%s)", files, show_bytes(tmpfs_bytes).text);
     for (size_t i = 0; i < holders->len; i++) {
         const Holder *holder = &g_array_index(holders, Holder, i);
-        g_autofree char *label = i < named ? invocation_label(holder->invocation) : NULL;
-        if (label != NULL)
+        g_autofree char *label = i < named ? invocation_label(holder->invocation) : nullptr;
+        if (label != nullptr)
             append_listed(text, first + i, count, "%s (%s)", label, show_bytes(holder->bytes).text);
         else
             rest_bytes = MIN(rest_bytes + holder->bytes, INT64_MAX / 2);
@@ -43,7 +43,7 @@ static char *name_holders(const Profile *profile)
 
 static void report_peak(Profile *profile, int64_t gain_ns)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     int64_t limit_bytes = profile->timeline.memory_limit_bytes;
     g_string_printf(text, "Memory peaked at %s", show_bytes(profile->peak_memory_bytes).text);
     /* A mapped file counts against the limit of whoever read it first. */
@@ -70,7 +70,7 @@ static void report_peak(Profile *profile, int64_t gain_ns)
 
 static void find_oom_kills(Profile *profile, const GArray *victims)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
     size_t named = MIN(victims->len, MOST_NAMED), count = named + (victims->len > named);
     int64_t wasted_ns = 0;
     for (size_t i = 0; i < victims->len; i++) {
@@ -93,7 +93,7 @@ static void find_oom_kills(Profile *profile, const GArray *victims)
                 "The OOM killer took %s: the build did not fit in %s.", names->str, limit);
 }
 
-/* That of the first victim, since the main pool may be a retry's. NULL where there is none. */
+/* That of the first victim, since the main pool may be a retry's. Null where there is none. */
 static const Pool *crowded_pool(const Profile *profile, const GArray *victims)
 {
     const JobGraph *graph = profile->jobs;
@@ -105,7 +105,7 @@ static const Pool *crowded_pool(const Profile *profile, const GArray *victims)
     }
     if (pool == NONE || graph->pools[pool].peak_jobs <= 1)
         pool = graph->main_pool;
-    return pool != NONE ? &graph->pools[pool] : NULL;
+    return pool != NONE ? &graph->pools[pool] : nullptr;
 }
 
 static void find_too_many_jobs(Profile *profile, const Pool *pool, bool short_of_memory,
@@ -145,7 +145,7 @@ void find_memory_trouble(Profile *profile)
     if ((paged || killed || tight || unexpected) && profile->peak_memory_bytes > 0)
         report_peak(profile, paged ? lost_ns : UNKNOWN);
     const Pool *pool = crowded_pool(profile, victims);
-    if (pool != NULL)
+    if (pool != nullptr)
         find_too_many_jobs(profile, pool,
                            ((paged && !is_short_of_cache(profile)) || killed) && !tmpfs,
                            paged ? lost_ns : UNKNOWN);

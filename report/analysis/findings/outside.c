@@ -5,8 +5,8 @@
 #include "report/analysis/findings/finder.h"
 
 /* Below this share of the disk's traffic, a neighbour is not why it was slow. */
-#define NEIGHBOUR_IO_SHARE 0.25
-#define SHOWN_START_NS (100 * NS_PER_MS)
+constexpr double NEIGHBOUR_IO_SHARE = 0.25;
+constexpr int64_t SHOWN_START_NS = 100 * NS_PER_MS;
 enum { MOST_SLEEPERS = 2 };
 
 static void find_cpu_neighbours(Profile *profile)
@@ -73,7 +73,7 @@ static void find_idle_gaps(Profile *profile)
     if (!is_worth_finding(profile, idle_ns) || start_ns == UNKNOWN)
         return;
     g_autoptr(GArray) sleepers = sleepers_of(profile);
-    g_autoptr(GString) waits = g_string_new(NULL);
+    g_autoptr(GString) waits = g_string_new(nullptr);
     for (guint i = 0; i < MIN(sleepers->len, MOST_SLEEPERS); i++) {
         const Sleeper *sleeper = &g_array_index(sleepers, Sleeper, i);
         g_autofree char *wait = describe_sleeper(profile, sleeper);

@@ -3,11 +3,11 @@
 #include "report/analysis/findings/finder.h"
 
 /* A program that needs less CPU than this does little more than start and end. */
-#define BRIEF_CPU_NS (5 * NS_PER_MS)
+constexpr int64_t BRIEF_CPU_NS = 5 * NS_PER_MS;
 /* Fewer are not worth rewriting a recipe for. */
 enum { FEWEST_BRIEF = 200 };
 /* Where the command does nothing but configure, that is no news. */
-#define WHOLE_SHARE 0.98
+constexpr double WHOLE_SHARE = 0.98;
 
 static void find_configure(Profile *profile)
 {
@@ -38,7 +38,7 @@ static bool is_brief(const Profile *profile, const Invocation *invocation)
 static void find_start_up(Profile *profile)
 {
     g_autoptr(GHashTable) runs_by_tool = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *commonest = NULL;
+    const char *commonest = nullptr;
     int64_t cost_ns = 0, count = 0;
     gsize most_runs = 0;
     for (size_t i = 0; i < profile->invocation_count; i++) {

@@ -9,10 +9,10 @@
 #include "report/analysis/word_lists.h"
 
 /* A repeat is pure waste, so it takes less of it than of other losses to be worth a mention. */
-#define NOTABLE_REPEAT_SHARE 0.02
+constexpr double NOTABLE_REPEAT_SHARE = 0.02;
 
 typedef struct {
-    GHashTable *first_of_source; /* to the first compile, or to NULL once that is fingerprinted */
+    GHashTable *first_of_source; /* to the first compile, or to null once that is fingerprinted */
     GHashTable *rebuilds;        /* how often the build has made a file of this name so far */
     GHashTable *fingerprints;
     guint64 *fingerprint_room; /* one for each invocation */
@@ -69,12 +69,12 @@ static bool was_seen(Search *search, const Profile *profile, const Invocation *c
 static bool is_repeat(Search *search, const Profile *profile, const Invocation *compile)
 {
     search->fingerprint_room[compile - profile->invocations] = generation_of(search, compile);
-    void *first = NULL;
+    void *first = nullptr;
     bool known =
-        g_hash_table_lookup_extended(search->first_of_source, compile->inputs[0], NULL, &first);
+        g_hash_table_lookup_extended(search->first_of_source, compile->inputs[0], nullptr, &first);
     g_hash_table_insert(search->first_of_source, (char *)compile->inputs[0],
-                        known ? NULL : (void *)compile);
-    if (first != NULL)
+                        known ? nullptr : (void *)compile);
+    if (first != nullptr)
         was_seen(search, profile, first);
     return known && was_seen(search, profile, compile);
 }
@@ -93,12 +93,12 @@ void find_repeated_compiles(Profile *profile)
     g_autoptr(GHashTable) rebuilds = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) fingerprints = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autofree guint64 *room = g_new(guint64, profile->invocation_count);
-    Search search = {first_of_source, rebuilds, fingerprints, room, {0}};
-    const Invocation *worst = NULL;
+    Search search = {first_of_source, rebuilds, fingerprints, room, {}};
+    const Invocation *worst = nullptr;
     int64_t count = 0, cost_ns = 0, cpu_ns = 0;
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
-        if (invocation->kind != KIND_COMPILE && invocation->output != NULL)
+        if (invocation->kind != KIND_COMPILE && invocation->output != nullptr)
             g_hash_table_insert(rebuilds, (char *)path_name(invocation->output),
                                 GUINT_TO_POINTER(rebuilds_of(&search, invocation->output) + 1));
         if (!is_real_compile(profile, invocation) || !is_repeat(&search, profile, invocation))
@@ -106,11 +106,12 @@ void find_repeated_compiles(Profile *profile)
         count++;
         cost_ns += invocation->weighted_ns;
         cpu_ns += MAX(invocation->usage.cpu_ns, 0);
-        if (worst == NULL || invocation->weighted_ns > worst->weighted_ns)
+        if (worst == nullptr || invocation->weighted_ns > worst->weighted_ns)
             worst = invocation;
     }
     words_clear(&search.words);
-    if (worst == NULL || share_of(cost_ns, profile->recording->run.wall_ns) < NOTABLE_REPEAT_SHARE)
+    if (worst == nullptr ||
+        share_of(cost_ns, profile->recording->run.wall_ns) < NOTABLE_REPEAT_SHARE)
         return;
     g_autofree char *label = invocation_label(worst);
     finding_add(profile, "duplicate_compile", cost_ns,

@@ -35,14 +35,14 @@ static void add_goal(Reading *reading, const char *goal, size_t earlier_goals)
     Phase phase = phase_of_goal(goal);
     reading->phase = earlier_goals == 0 || phase == reading->phase ? phase : PHASE_OTHER;
     reading->encloses = reading->phase == PHASE_CONFIGURE;
-    bool is_name = earlier_goals == 0 && strpbrk(goal, "/.") == NULL;
-    reading->goal = is_name && !matches_listed(goal, COMMON_GOALS) ? goal : NULL;
+    bool is_name = earlier_goals == 0 && strpbrk(goal, "/.") == nullptr;
+    reading->goal = is_name && !matches_listed(goal, COMMON_GOALS) ? goal : nullptr;
 }
 
 /* Each -C starts from the one before. */
 static void change_directory(Reading *reading, const char *directory)
 {
-    if (reading->directory == NULL || directory[0] == '/')
+    if (reading->directory == nullptr || directory[0] == '/')
         g_string_assign(reading->output_buffer, directory);
     else
         g_string_append_printf(reading->output_buffer, "/%s", directory);
@@ -60,27 +60,27 @@ static void read_makefile_name(Reading *reading, const char *path)
     if (g_str_has_suffix(path, ".dir/build.make"))
         reading->subject = path_parent(reading->name_buffer, path);
     /* CMake's main makefile, or a source tree's, run again from a build tree as by `make O=DIR`. */
-    reading->is_project =
-        strcmp(path, "CMakeFiles/Makefile2") == 0 ||
-        (reading->directory != NULL && path[0] == '/' && strcmp(path_name(path), "Makefile") == 0);
+    reading->is_project = strcmp(path, "CMakeFiles/Makefile2") == 0 ||
+                          (reading->directory != nullptr && path[0] == '/' &&
+                           strcmp(path_name(path), "Makefile") == 0);
 }
 
 static void read_goals(Reading *reading, char *const *argv, const char *options_with_values)
 {
     size_t goals = 0;
-    while (*++argv != NULL) {
+    while (*++argv != nullptr) {
         const char *value = option_value(&argv, "-C") ?: option_value(&argv, "--directory");
-        if (value != NULL) {
+        if (value != nullptr) {
             change_directory(reading, value);
-        } else if (matches_listed(*argv, "-sC -kC -wC") && argv[1] != NULL) {
+        } else if (matches_listed(*argv, "-sC -kC -wC") && argv[1] != nullptr) {
             change_directory(reading, *++argv);
-        } else if ((value = option_value(&argv, "-f")) != NULL) {
+        } else if ((value = option_value(&argv, "-f")) != nullptr) {
             read_makefile_name(reading, value);
         } else if (g_str_has_prefix(*argv, "obj=")) {
             reading->subject = *argv + strlen("obj="); /* Kbuild */
         } else if (is_listed(*argv, options_with_values)) {
-            argv += argv[1] != NULL;
-        } else if (**argv != '-' && strchr(*argv, '=') == NULL && !is_number(*argv)) {
+            argv += argv[1] != nullptr;
+        } else if (**argv != '-' && strchr(*argv, '=') == nullptr && !is_number(*argv)) {
             add_goal(reading, *argv, goals++);
         }
     }
@@ -99,10 +99,10 @@ void read_ninja(Reading *reading, char *const *argv)
 
 void read_subcommand(Reading *reading, char *const *argv)
 {
-    while (*++argv != NULL && (**argv == '-' || **argv == '+'))
+    while (*++argv != nullptr && (**argv == '-' || **argv == '+'))
         continue;
     /* `cargo check` runs no test, and `go install` is mostly a build. */
-    if (*argv != NULL && is_listed(*argv, "test nextest bench runtest"))
+    if (*argv != nullptr && is_listed(*argv, "test nextest bench runtest"))
         reading->phase = PHASE_TEST;
 }
 
@@ -115,7 +115,7 @@ static void start_configuring(Reading *reading)
 /* Takes the last of the words as the output, and the others as inputs. */
 static void read_operands(Reading *reading, char *const *words)
 {
-    for (; words[1] != NULL; words++)
+    for (; words[1] != nullptr; words++)
         reading_add_input(reading, *words);
     reading->output = *words;
 }
@@ -135,15 +135,16 @@ static void read_cmake_tool(Reading *reading, char *const *words)
 
 void read_cmake(Reading *reading, char *const *argv)
 {
-    const char *folder = NULL;
-    while (*++argv != NULL) {
+    const char *folder = nullptr;
+    while (*++argv != nullptr) {
         const char *script = option_value(&argv, "-P");
-        if (script != NULL && g_str_has_prefix(path_name(script), "cmake_clean")) {
+        if (script != nullptr && g_str_has_prefix(path_name(script), "cmake_clean")) {
             reading->is_chore = true;
             return;
         }
-        if (script != NULL || strcmp(*argv, "--install") == 0) {
-            bool installs = script == NULL || strcmp(path_name(script), "cmake_install.cmake") == 0;
+        if (script != nullptr || strcmp(*argv, "--install") == 0) {
+            bool installs =
+                script == nullptr || strcmp(path_name(script), "cmake_install.cmake") == 0;
             reading->phase = installs ? PHASE_INSTALL : PHASE_GENERATE;
             return;
         }
@@ -185,10 +186,10 @@ void read_meson(Reading *reading, char *const *argv)
 
 void read_libtool(Reading *reading, char *const *argv)
 {
-    const char *mode = NULL;
-    while (mode == NULL && *++argv != NULL)
+    const char *mode = nullptr;
+    while (mode == nullptr && *++argv != nullptr)
         mode = option_value(&argv, "--mode");
-    for (Phase phase = 0; mode != NULL && phase < PHASE_COUNT; phase++) {
+    for (Phase phase = 0; mode != nullptr && phase < PHASE_COUNT; phase++) {
         if (strcmp(mode, PHASE_NAMES[phase]) == 0)
             reading->phase = phase;
     }

@@ -5,9 +5,9 @@
 #include "report/analysis/word_lists.h"
 
 /* About what an interpreter takes to start. Less than this is no work of a program's own. */
-#define START_UP_NS (50 * NS_PER_MS)
+constexpr int64_t START_UP_NS = 50 * NS_PER_MS;
 /* A program that uses less of a core than this is idle. */
-#define IDLE_SHARE 0.05
+constexpr double IDLE_SHARE = 0.05;
 /* Programs that pass a build's output on. */
 static const char FILTERS[] = "tee cat grep egrep sed awk gawk mawk tr head tail ts logger less pv";
 /* A filter that sees this many invocations start reads more than one command's output. */

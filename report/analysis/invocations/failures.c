@@ -75,7 +75,7 @@ GPtrArray *failures_find(const Profile *profile)
     if (status <= 0 || WIFSIGNALED(status))
         return causes;
     g_autofree Suspect *suspects = g_new0(Suspect, profile->invocation_count);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (size_t i = 1; i < profile->invocation_count; i++)
         suspects[profile->invocations[i].parent].last_start_ns = profile->invocations[i].start_ns;
     for (size_t i = 0; i < profile->invocation_count; i++)

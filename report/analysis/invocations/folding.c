@@ -8,7 +8,7 @@
 
 /* More than a shell or an interpreter needs to start. A program that holds this much before it
  * execs another did work of its own. */
-#define MAX_WRAPPER_BYTES (INT64_C(16) << 20)
+constexpr int64_t MAX_WRAPPER_BYTES = INT64_C(16) << 20;
 
 /* One exec's stretch of a process's life. */
 typedef struct {
@@ -54,7 +54,7 @@ static bool is_run_as_compiler(Words *words, const Recording *recording, const E
 {
     bool compiles = false, has_source = false, has_object = false;
     words_read(words, recording, exec_arguments(exec));
-    for (char **word = words->argv; word[0] != NULL && word[1] != NULL; word++) {
+    for (char **word = words->argv; word[0] != nullptr && word[1] != nullptr; word++) {
         compiles |= strcmp(word[1], "-c") == 0;
         has_source |= word[1][0] != '-' && is_source_file(word[1]);
         has_object |= strcmp(word[0], "-o") == 0 && is_object_file(word[1]);
@@ -66,7 +66,7 @@ static void identify_by_names(void *data, size_t first, size_t end)
 {
     const Folder *folder = data;
     const Recording *recording = folder->recording;
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
         Program program = program_identify(&words, recording, exec_arguments(&recording->execs[i]));
         folder->stints[i].tool = program.tool;
@@ -77,7 +77,7 @@ static void identify_by_names(void *data, size_t first, size_t end)
 /* Children come first, because what a program started tells what it is. */
 static void find_unknown_compilers(Folder *folder)
 {
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     const Recording *recording = folder->recording;
     for (size_t i = recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];

@@ -5,7 +5,7 @@
 #include "report/analysis/invocations/tools.h"
 
 /* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
-#define LINGERING_NS NS_PER_S
+constexpr int64_t LINGERING_NS = NS_PER_S;
 
 typedef struct {
     int64_t start_ns;

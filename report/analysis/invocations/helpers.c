@@ -1,5 +1,7 @@
 #include "report/analysis/invocations/helpers.h"
 
+#include <stdckdint.h>
+
 #include "recording/execs.h"
 #include "recording/words.h"
 #include "report/analysis/paths.h"
@@ -90,7 +92,7 @@ static void add_member(Helper *helper, const Profile *profile, const Member *mem
         end_ns = exec_end_ns(recording, member->exec);
     }
     helper->process_count++;
-    if (__builtin_add_overflow(helper->wall_ns, end_ns - start_ns, &helper->wall_ns))
+    if (ckd_add(&helper->wall_ns, helper->wall_ns, end_ns - start_ns))
         helper->wall_ns = INT64_MAX;
 }
 
@@ -105,12 +107,12 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
     GArray *helpers = g_array_new(false, false, sizeof(Helper));
     g_array_set_clear_func(helpers, helper_clear);
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (int32_t i = index->first_member[invocation - index->profile->invocations]; i != NONE;) {
         const Member *member = &g_array_index(index->members, Member, i);
         int32_t exec = member->exec;
         words_read_first(&words, recording,
-                         exec != NONE ? recording->execs[exec].command : (Command){0}, 1);
+                         exec != NONE ? recording->execs[exec].command : (Command){}, 1);
         const char *tool = words.count > 0 ? path_name(words.argv[0]) : invocation->tool;
         if (!g_hash_table_contains(positions, tool)) {
             Helper helper = {.tool = g_strdup(tool), .usage = USAGE_UNKNOWN};

@@ -30,8 +30,8 @@ typedef struct {
 
 static const char *keep(Describer *describer, const char *text)
 {
-    if (text == NULL)
-        return NULL;
+    if (text == nullptr)
+        return nullptr;
     pthread_mutex_lock(describer->lock);
     const char *kept = g_string_chunk_insert_const(describer->profile->storage, text);
     pthread_mutex_unlock(describer->lock);
@@ -41,7 +41,7 @@ static const char *keep(Describer *describer, const char *text)
 static const char *keep_tool(Describer *describer, const char *name)
 {
     const char *kept = g_hash_table_lookup(describer->tools, name);
-    if (kept == NULL) {
+    if (kept == nullptr) {
         kept = keep(describer, *name != '\0' ? name : "unknown");
         g_hash_table_add(describer->tools, (char *)kept);
     }
@@ -50,7 +50,8 @@ static const char *keep_tool(Describer *describer, const char *name)
 
 static const char *keep_path(Describer *describer, const char *directory, const char *path)
 {
-    return path != NULL ? keep(describer, path_resolve(describer->path, directory, path)) : NULL;
+    return path != nullptr ? keep(describer, path_resolve(describer->path, directory, path))
+                           : nullptr;
 }
 
 /* Leaves the command in describer->words, and what it says in describer->reading. */
@@ -70,7 +71,7 @@ static Program read_command(Describer *describer, const Tool *tool, int32_t exec
         .name_buffer = reading->name_buffer,
     };
     Program program = program_identify(&describer->words, recording, command);
-    if (tool->read != NULL)
+    if (tool->read != nullptr)
         words_read(&describer->words, recording, command);
     char **argv = describer->words.argv;
     if (tool == &UNKNOWN_COMPILER && program.script > 0)
@@ -78,7 +79,7 @@ static Program read_command(Describer *describer, const Tool *tool, int32_t exec
     if (program.script > 0)
         g_ptr_array_add(reading->inputs, argv[program.script]);
     bool is_inline_code = tool->role == ROLE_INTERPRETER && program.script == 0;
-    if (tool->read != NULL && argv[0] != NULL && !is_inline_code)
+    if (tool->read != nullptr && argv[0] != nullptr && !is_inline_code)
         tool->read(reading, argv + (program.script ?: program.word));
     return program;
 }
@@ -91,7 +92,7 @@ static void keep_files(Describer *describer, Invocation *invocation, const char 
         const char *input = keep_path(describer, directory, reading->inputs->pdata[i]);
         g_ptr_array_add(describer->inputs, (char *)input);
     }
-    if (reading->output != NULL && !is_listed(reading->output, "- /dev/null /dev/stdout"))
+    if (reading->output != nullptr && !is_listed(reading->output, "- /dev/null /dev/stdout"))
         invocation->output = keep_path(describer, directory, reading->output);
 }
 
@@ -116,15 +117,15 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
     if (!group->is_leftover)
         keep_files(describer, invocation, directory);
 
-    if (reading->directory != NULL)
+    if (reading->directory != nullptr)
         directory = keep_path(describer, directory, reading->directory);
-    bool is_unknown = group->tool == &UNKNOWN_PROGRAM && strchr(name, '/') != NULL;
+    bool is_unknown = group->tool == &UNKNOWN_PROGRAM && strchr(name, '/') != nullptr;
     *intent = (Intent){
         .directory = directory,
         .subject = keep_path(describer, directory, reading->subject),
         .component = keep(describer, reading->component),
         .goal = keep(describer, reading->goal),
-        .program = is_unknown ? keep_path(describer, directory, name) : NULL,
+        .program = is_unknown ? keep_path(describer, directory, name) : nullptr,
         .role = reading->is_chore ? ROLE_UTILITY : group->tool->role,
         .phase = reading->phase,
         .encloses = reading->encloses,
@@ -148,9 +149,9 @@ static void describe_range(void *data, size_t first, size_t end)
 {
     Folded *folded = data;
     g_autoptr(GPtrArray) typed_inputs = g_ptr_array_new();
-    g_autoptr(GString) output = g_string_new(NULL);
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(GString) path = g_string_new(NULL);
+    g_autoptr(GString) output = g_string_new(nullptr);
+    g_autoptr(GString) name = g_string_new(nullptr);
+    g_autoptr(GString) path = g_string_new(nullptr);
     g_autoptr(GHashTable) tools = g_hash_table_new(g_str_hash, g_str_equal);
     Describer describer = {
         .profile = folded->profile,

@@ -9,7 +9,7 @@
 static void name_cargo_package(Reading *reading, const char *directory)
 {
     const char *name = path_name(directory), *hash = strrchr(name, '-');
-    if (hash == NULL)
+    if (hash == nullptr)
         return;
     g_string_printf(reading->name_buffer, "%.*s", (int)(hash - name), name);
     /* As rustc spells the package's own crate. */
@@ -29,7 +29,7 @@ static int sources_first(const void *a, const void *b)
 /* What a package depends on is written NAME=PATH. */
 static const char *without_name(const char *word)
 {
-    return strchr(word, '=') != NULL && !is_source_file(word) ? strchr(word, '=') + 1 : word;
+    return strchr(word, '=') != nullptr && !is_source_file(word) ? strchr(word, '=') + 1 : word;
 }
 
 static const char *rustc_output(Reading *reading, const char *folder, const char *type,
@@ -50,12 +50,12 @@ static const char *rustc_output(Reading *reading, const char *folder, const char
 
 void read_rustc(Reading *reading, char *const *argv)
 {
-    const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = NULL;
-    while (*++argv != NULL) {
+    const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = nullptr;
+    while (*++argv != nullptr) {
         if (**argv != '-' && strcmp(path_extension(*argv), "rs") == 0) {
             reading_add_input(reading, *argv);
             reading->kind = KIND_COMPILE;
-        } else if (take_option(&value, &argv, "--extern") && strchr(value, '=') != NULL) {
+        } else if (take_option(&value, &argv, "--extern") && strchr(value, '=') != nullptr) {
             reading_add_input(reading, without_name(value));
         } else if (take_option(&value, &argv, "-C") && g_str_has_prefix(value, "extra-filename=")) {
             suffix = strchr(value, '=') + 1;
@@ -69,9 +69,9 @@ void read_rustc(Reading *reading, char *const *argv)
     g_ptr_array_sort(reading->inputs, sources_first);
     if (reading->kind != KIND_COMPILE) {
         reading->phase = PHASE_CONFIGURE;
-        reading->component = NULL;
+        reading->component = nullptr;
     }
-    if (reading->kind == KIND_COMPILE && reading->output == NULL)
+    if (reading->kind == KIND_COMPILE && reading->output == nullptr)
         reading->output = rustc_output(reading, folder, type, suffix, !strstr(emit, "link"));
     if (g_str_has_prefix(reading->component ?: "", "build_script_"))
         name_cargo_package(reading, folder);
@@ -79,17 +79,17 @@ void read_rustc(Reading *reading, char *const *argv)
 
 void read_go_tool(Reading *reading, char *const *argv)
 {
-    const char *name = path_name(argv[0]), *package = NULL;
+    const char *name = path_name(argv[0]), *package = nullptr;
     bool is_standard = false, makes_symbols = false;
 
-    while (*++argv != NULL) {
+    while (*++argv != nullptr) {
         is_standard |= is_listed(*argv, "-std -compiling-runtime");
         makes_symbols |= strcmp(*argv, "-gensymabis") == 0;
-        if (argv[1] != NULL && is_listed(*argv, "-p -importpath"))
+        if (argv[1] != nullptr && is_listed(*argv, "-p -importpath"))
             package = *++argv;
-        else if (argv[1] != NULL && is_listed(*argv, "-o -dynout"))
+        else if (argv[1] != nullptr && is_listed(*argv, "-o -dynout"))
             reading->output = *++argv;
-        else if (argv[1] != NULL && strcmp(*argv, "-objdir") == 0)
+        else if (argv[1] != nullptr && strcmp(*argv, "-objdir") == 0)
             reading->output = path_resolve(reading->output_buffer, *++argv, "_cgo_export.c");
         else if (**argv != '-' && is_listed(path_extension(*argv), "go s a o"))
             reading_add_input(reading, without_name(*argv));
@@ -101,10 +101,11 @@ void read_go_tool(Reading *reading, char *const *argv)
         reading->phase = PHASE_GENERATE;
     else
         reading->kind = strcmp(name, "link") == 0 ? KIND_LINK : KIND_COMPILE;
-    if (package != NULL) {
+    if (package != nullptr) {
         const char *source = reading->inputs->len > 0 ? reading->inputs->pdata[0] : "";
         is_standard |= g_str_has_suffix(path_parent(reading->name_buffer, source), package) &&
-                       source[0] == '/' && strchr(package, '.') == NULL && strstr(source, "/src/");
+                       source[0] == '/' && strchr(package, '.') == nullptr &&
+                       strstr(source, "/src/");
         g_string_printf(reading->name_buffer, "%s%s", is_standard ? "std/" : "", package);
         reading->component = reading->name_buffer->str;
     }

@@ -9,13 +9,13 @@ const char *option_value(char *const **argv, const char *option)
 {
     size_t length = strlen(option);
     if (strncmp(**argv, option, length) != 0)
-        return NULL;
+        return nullptr;
     const char *rest = **argv + length;
     if (*rest == '\0')
-        return (*argv)[1] != NULL ? *++*argv : NULL;
+        return (*argv)[1] != nullptr ? *++*argv : nullptr;
     if (length == 2)
         return rest;
-    return *rest == '=' ? rest + 1 : NULL;
+    return *rest == '=' ? rest + 1 : nullptr;
 }
 
 void reading_add_input(Reading *reading, const char *path)
@@ -27,18 +27,18 @@ bool take_option(const char **value, char *const **argv, const char *option)
 {
     const char *found = option_value(argv, option);
     *value = found ?: *value;
-    return found != NULL;
+    return found != nullptr;
 }
 
 /* Whether a word that is no option could be a file, rather than a number, a pattern or code. */
 static bool looks_like_file(const char *word)
 {
-    return g_ascii_isalpha(*path_extension(word)) && strpbrk(word, " \n=*:;()$") == NULL;
+    return g_ascii_isalpha(*path_extension(word)) && strpbrk(word, " \n=*:;()$") == nullptr;
 }
 
 void read_program(Reading *reading, char *const *argv)
 {
-    while (*++argv != NULL) {
+    while (*++argv != nullptr) {
         if (**argv != '-' && looks_like_file(*argv))
             reading_add_input(reading, *argv);
         else if (strcmp(*argv, "-o") == 0)

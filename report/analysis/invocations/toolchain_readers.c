@@ -34,7 +34,7 @@ bool is_object_file(const char *path)
 static bool is_linkable(const char *path)
 {
     return is_object_file(path) || is_listed(path_extension(path), LIBRARIES) ||
-           strstr(path_name(path), ".so.") != NULL;
+           strstr(path_name(path), ".so.") != nullptr;
 }
 
 /* What a command line in the style of cc asks for. */
@@ -52,7 +52,7 @@ static void read_cc_option(CcRequest *request, Reading *reading, char *const **a
 {
     const char *word = **argv;
     /* Most options are like -Idir, -Wall or -mno-sse, and need no search of the lists. */
-    if (word[1] != '\0' && strchr("IDUOLgWm", word[1]) != NULL && word[2] != '\0' &&
+    if (word[1] != '\0' && strchr("IDUOLgWm", word[1]) != nullptr && word[2] != '\0' &&
         (word[1] != 'm' || (strcmp(word, "-mllvm") != 0 && strcmp(word, "-main-file-name") != 0)))
         return;
     if (word[1] == '\0')
@@ -64,7 +64,7 @@ static void read_cc_option(CcRequest *request, Reading *reading, char *const **a
     else if (is_listed(word, "-c -emit-obj -S"))
         request->stops_at = word[1] == 'S' ? "s" : request->stops_at ?: "o";
     else if (is_listed(word, CC_OPTIONS))
-        *argv += (*argv)[1] != NULL;
+        *argv += (*argv)[1] != nullptr;
     else if (!take_option(&request->language, argv, "-x") &&
              !take_option(&reading->output, argv, "--output") &&
              !matches_listed(word, "-opt* -obj*"))
@@ -74,7 +74,7 @@ static void read_cc_option(CcRequest *request, Reading *reading, char *const **a
 static CcRequest read_cc_request(Reading *reading, char *const *argv)
 {
     CcRequest request = {.language = "none"};
-    while (*++argv != NULL) {
+    while (*++argv != nullptr) {
         const char *word = *argv;
         if (word[0] == '-') {
             read_cc_option(&request, reading, &argv);
@@ -94,10 +94,10 @@ static CcRequest read_cc_request(Reading *reading, char *const *argv)
 
 static const char *default_output(Reading *reading, const CcRequest *request)
 {
-    if (request->stops_at == NULL)
+    if (request->stops_at == nullptr)
         return "a.out";
     if (request->source_count != 1 || *request->stops_at == '\0')
-        return NULL;
+        return nullptr;
     if (is_listed(path_extension(request->source), HEADERS)) {
         g_string_printf(reading->output_buffer, "%s.gch", request->source);
     } else {
@@ -112,13 +112,13 @@ static const char *default_output(Reading *reading, const CcRequest *request)
 static bool is_thrown_away(const char *output)
 {
     const char *folder = strstr(output, ".tmp_");
-    const char *number = folder != NULL ? folder + strlen(".tmp_") : "";
+    const char *number = folder != nullptr ? folder + strlen(".tmp_") : "";
     return g_ascii_isdigit(*number) && number[strspn(number, "0123456789")] == '/';
 }
 
 static void settle_cc(Reading *reading, const CcRequest *request)
 {
-    bool keeps_output = reading->output != NULL && !is_listed(reading->output, "- /dev/null");
+    bool keeps_output = reading->output != nullptr && !is_listed(reading->output, "- /dev/null");
     if ((reading->inputs->len == 0 && (request->reads_nothing || !keeps_output)) ||
         (keeps_output && is_thrown_away(reading->output))) {
         /* Asked for its version, or whether it takes an option. */
@@ -148,35 +148,35 @@ void read_backend(Reading *reading, char *const *argv)
 
 void read_ld(Reading *reading, char *const *argv)
 {
-    while (*++argv != NULL) {
+    while (*++argv != nullptr) {
         if (**argv != '-' && is_linkable(*argv))
             reading_add_input(reading, *argv);
         else if (is_listed(*argv, CC_OPTIONS))
-            argv += argv[1] != NULL;
+            argv += argv[1] != nullptr;
         else if (!take_option(&reading->output, &argv, "-o"))
             take_option(&reading->output, &argv, "--output");
     }
-    settle_cc(reading, &(CcRequest){0});
+    settle_cc(reading, &(CcRequest){});
 }
 
 void read_ar(Reading *reading, char *const *argv)
 {
-    const char *operation = NULL;
-    while (*++argv != NULL) {
+    const char *operation = nullptr;
+    while (*++argv != nullptr) {
         if (g_str_has_prefix(*argv, "--"))
-            argv += strcmp(*argv, "--plugin") == 0 && argv[1] != NULL;
-        else if (operation == NULL || (**argv == '-' && strpbrk(operation, "rqmtxp") == NULL))
+            argv += strcmp(*argv, "--plugin") == 0 && argv[1] != nullptr;
+        else if (operation == nullptr || (**argv == '-' && strpbrk(operation, "rqmtxp") == nullptr))
             operation = *argv;
-        else if (**argv != '-' && reading->output != NULL)
+        else if (**argv != '-' && reading->output != nullptr)
             reading_add_input(reading, *argv);
         else if (**argv != '-' && !is_object_file(*argv))
             reading->output = *argv;
     }
-    if (operation != NULL && strpbrk(operation, "txp") == NULL) {
+    if (operation != nullptr && strpbrk(operation, "txp") == nullptr) {
         reading->kind = KIND_ARCHIVE;
     } else {
         reading->is_chore = true;
-        reading->output = NULL;
+        reading->output = nullptr;
     }
 }
 
@@ -195,7 +195,7 @@ void read_compiler(Reading *reading, char *const *argv)
     for (size_t i = 0; i < reading->inputs->len && reading->kind != KIND_COMPILE; i++) {
         if (is_source_file(g_ptr_array_index(reading->inputs, i)))
             reading->kind = KIND_COMPILE;
-        else if (reading->output != NULL)
+        else if (reading->output != nullptr)
             reading->kind = KIND_LINK;
     }
 }

@@ -23,7 +23,7 @@ static const Tool TOOLS[] = {
 
     {"ccache sccache distcc icecc buildcache", ROLE_LAUNCHER, PHASE_OTHER, read_program},
     {"env nice ionice nohup setsid stdbuf taskset chrt time timeout flock sudo", ROLE_WRAPPER,
-     PHASE_OTHER, NULL},
+     PHASE_OTHER, nullptr},
     {"libtool slibtool", ROLE_LIBTOOL, PHASE_OTHER, read_libtool},
 
     {"make gmake bmake", ROLE_BUILDER, PHASE_OTHER, read_make},
@@ -33,22 +33,22 @@ static const Tool TOOLS[] = {
     {"meson meson.py", ROLE_PROGRAM, PHASE_OTHER, read_meson},
     {"build-script-build build-script-main", ROLE_PROGRAM, PHASE_GENERATE, read_build_script},
 
-    {"sh bash dash ash ksh mksh zsh", ROLE_SHELL, PHASE_OTHER, NULL},
+    {"sh bash dash ash ksh mksh zsh", ROLE_SHELL, PHASE_OTHER, nullptr},
     {"python pypy perl ruby node lua tclsh", ROLE_INTERPRETER, PHASE_GENERATE, read_program},
 
     {"configure Configure config.status autogen.sh autoreconf autoconf autoheader automake aclocal "
      "libtoolize qmake gn",
-     ROLE_PROGRAM, PHASE_CONFIGURE, NULL},
+     ROLE_PROGRAM, PHASE_CONFIGURE, nullptr},
     {"bison yacc byacc flex lex m4 gperf re2c ragel protoc flatc moc uic rcc swig bindgen msgfmt "
      "makeinfo texi2any pod2man help2man doxygen sphinx-build xsltproc asciidoc asciidoctor dtc bc",
      ROLE_PROGRAM, PHASE_GENERATE, read_program},
-    {"ctest pytest py.test runtest prove test-driver bats", ROLE_PROGRAM, PHASE_TEST, NULL},
-    {"install install-sh mkinstalldirs", ROLE_PROGRAM, PHASE_INSTALL, NULL},
+    {"ctest pytest py.test runtest prove test-driver bats", ROLE_PROGRAM, PHASE_TEST, nullptr},
+    {"install install-sh mkinstalldirs", ROLE_PROGRAM, PHASE_INSTALL, nullptr},
     {"rm mv cp ln mkdir rmdir touch chmod cat echo printf true false test [ expr sed grep egrep "
      "awk gawk mawk tr cut sort uniq head tail wc cmp diff tee xargs find ls pwd basename dirname "
      "readlink realpath mktemp date uname which getconf move-if-change depcomp fixdep objtool "
      "objcopy objdump readelf nm strip",
-     ROLE_UTILITY, PHASE_OTHER, NULL},
+     ROLE_UTILITY, PHASE_OTHER, nullptr},
 };
 
 /* Go's tools have everyday names, and are known by their folder too: pkg/tool/linux_amd64. */
@@ -66,7 +66,7 @@ static void index_tools(void)
     tools_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
         g_autofree char **names = g_strsplit(TOOLS[i].names, " ", -1);
-        for (char **name = names; *name != NULL; name++)
+        for (char **name = names; *name != nullptr; name++)
             g_hash_table_insert(tools_by_name, *name, (void *)&TOOLS[i]);
     }
 }
@@ -84,7 +84,7 @@ static void cut_version(char *name)
     char *end = name + strlen(name);
     if (matches_listed(name, "*-posix *-win32 *.real"))
         end = MAX(strrchr(name, '-') ?: name, strrchr(name, '.') ?: name);
-    while (end > name && strchr("0123456789.-", end[-1]) != NULL)
+    while (end > name && strchr("0123456789.-", end[-1]) != nullptr)
         end--;
     *end = '\0';
 }
@@ -92,37 +92,37 @@ static void cut_version(char *name)
 static const Tool *tool_at(const char *path, bool is_script)
 {
     const Tool *tool = look_up(path_name(path));
-    if (tool != NULL)
+    if (tool != nullptr)
         return tool;
     char name[LONGEST_NAME];
     g_strlcpy(name, path_name(path), sizeof name);
-    if (!is_script && is_listed(name, GO_TOOL.names) && strstr(path, "/tool/") != NULL)
+    if (!is_script && is_listed(name, GO_TOOL.names) && strstr(path, "/tool/") != nullptr)
         return &GO_TOOL;
     cut_version(name);
     tool = look_up(name);
-    if (tool != NULL)
+    if (tool != nullptr)
         return tool;
     /* A script called run-cc is no cross compiler. */
-    const char *dash = is_script ? NULL : strrchr(name, '-');
-    tool = dash != NULL ? look_up(dash + 1) : NULL;
-    bool has_targets = tool != NULL && (tool_is_toolchain(tool) || tool->role == ROLE_LIBTOOL);
+    const char *dash = is_script ? nullptr : strrchr(name, '-');
+    tool = dash != nullptr ? look_up(dash + 1) : nullptr;
+    bool has_targets = tool != nullptr && (tool_is_toolchain(tool) || tool->role == ROLE_LIBTOOL);
     return has_targets ? tool : &UNKNOWN_PROGRAM;
 }
 
 /* Where an interpreter's script or module stands, or 0 if its program is in the command itself. */
 static size_t find_script(char *const *argv, Role role)
 {
-    for (size_t i = 1; argv[i] != NULL; i++) {
+    for (size_t i = 1; argv[i] != nullptr; i++) {
         const char *word = argv[i];
         if (word[0] != '-' && word[0] != '+')
             return i;
         if (word[1] == '-')
             continue;
         char last = word[strlen(word) - 1];
-        if (role == ROLE_SHELL ? strchr(word, 'c') != NULL : strchr("ceE-", last) != NULL)
+        if (role == ROLE_SHELL ? strchr(word, 'c') != nullptr : strchr("ceE-", last) != nullptr)
             return 0;
-        i +=
-            argv[i + 1] != NULL && (role == ROLE_SHELL ? last == 'o' : is_listed(word, "-I -W -X"));
+        i += argv[i + 1] != nullptr &&
+             (role == ROLE_SHELL ? last == 'o' : is_listed(word, "-I -W -X"));
     }
     return 0;
 }
@@ -138,9 +138,9 @@ static Program identify_script(char *const *argv, const Tool *interpreter)
 
 static Program identify_launched(char *const *argv, Program launcher)
 {
-    for (size_t i = launcher.word + 1; argv[i] != NULL && argv[i][0] != '-'; i++) {
+    for (size_t i = launcher.word + 1; argv[i] != nullptr && argv[i][0] != '-'; i++) {
         const Tool *tool = tool_at(argv[i], false);
-        if (tool->role != ROLE_LAUNCHER && strchr(argv[i], '=') == NULL)
+        if (tool->role != ROLE_LAUNCHER && strchr(argv[i], '=') == nullptr)
             return (Program){.tool = tool_is_toolchain(tool) ? tool : &UNKNOWN_COMPILER,
                              .word = i,
                              .launched = true};

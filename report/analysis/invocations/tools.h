@@ -21,12 +21,12 @@ typedef struct {
     const char *names; /* blank-separated */
     Role role;
     Phase phase;
-    Reader *read; /* NULL where the arguments say nothing of use */
+    Reader *read; /* Null where the arguments say nothing of use */
 } Tool;
 
 /* The program that a command line is really about. */
 typedef struct {
-    const Tool *tool; /* never NULL */
+    const Tool *tool; /* never null */
     size_t word;      /* where its name stands, after any launchers or interpreter */
     size_t script;    /* where the script that it runs stands, or 0 */
     bool launched;    /* through a ROLE_LAUNCHER */

@@ -73,8 +73,8 @@ void critical_path_find(const JobGraph *graph, const Profile *profile, GArray *p
         if (!links[job].critical || invocation->kind == KIND_DRIVER || invocation->is_bystander ||
             invocation->end_ns > graph->jobs[job].end_ns)
             continue;
-        int32_t *last = path->len > 0 ? &g_array_index(path, int32_t, path->len - 1) : NULL;
-        if (last == NULL || profile->invocations[*last].end_ns <= invocation->start_ns)
+        int32_t *last = path->len > 0 ? &g_array_index(path, int32_t, path->len - 1) : nullptr;
+        if (last == nullptr || profile->invocations[*last].end_ns <= invocation->start_ns)
             g_array_append_val(path, i);
         else if (outweighs(invocation, &profile->invocations[*last]))
             *last = i;

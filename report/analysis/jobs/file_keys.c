@@ -29,7 +29,7 @@ static void prepend(Key *key, Span path)
 {
     for (size_t end = path.length; end > 0;) {
         const char *slash = memrchr(path.start, '/', end);
-        size_t start = slash != NULL ? (size_t)(slash - path.start) + 1 : 0;
+        size_t start = slash != nullptr ? (size_t)(slash - path.start) + 1 : 0;
         Span name = {path.start + start, end - start};
         end = start > 0 ? start - 1 : 0;
         if (name.length == 0 || span_is(name, "."))
@@ -52,7 +52,7 @@ static bool is_absolute(Span path)
 
 void place_enter(Place *place, const char *directory)
 {
-    place->subdirectory = (Span){0};
+    place->subdirectory = (Span){};
     if (directory == place->directory)
         return;
     Key key = {.weight = 1};

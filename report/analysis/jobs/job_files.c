@@ -15,7 +15,7 @@ static const char *const HEADER_ENDINGS[] = {".h", ".hh", ".hpp", ".inc", ".def"
 
 /* A quick job with a long script is bookkeeping, as when Kbuild saves a compiler's command. Such
  * scripts are most of a recording's text, and order nothing that takes time. */
-#define QUICK_JOB_NS (50 * NS_PER_MS)
+constexpr int64_t QUICK_JOB_NS = 50 * NS_PER_MS;
 enum { LONG_SCRIPT_BYTES = 256 };
 
 typedef struct {
@@ -92,7 +92,7 @@ static void read_crate_interface(Scan *scan, const char *path)
 static bool is_header(Span path)
 {
     const char *dot = memrchr(path.start, '.', path.length);
-    for (size_t i = 0; dot != NULL && i < G_N_ELEMENTS(HEADER_ENDINGS); i++) {
+    for (size_t i = 0; dot != nullptr && i < G_N_ELEMENTS(HEADER_ENDINGS); i++) {
         if (span_is((Span){dot, (size_t)(path.start + path.length - dot)}, HEADER_ENDINGS[i]))
             return true;
     }
@@ -120,7 +120,8 @@ static void note_mention(void *data, Mention mention, Span path)
         note_write(scan, path);
     } else {
         void *file = key_of(scan, path);
-        if (!read_from(scan, scan->writers, file) && memchr(path.start, '.', path.length) != NULL &&
+        if (!read_from(scan, scan->writers, file) &&
+            memchr(path.start, '.', path.length) != nullptr &&
             !g_hash_table_contains(scan->namers, file))
             g_hash_table_insert(scan->namers, file, GINT_TO_POINTER(scan->job + 1));
     }
@@ -179,14 +180,14 @@ static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, W
         else
             read_from(scan, scan->namers, file);
     }
-    if (invocation->output != NULL)
+    if (invocation->output != nullptr)
         note_write(scan, span_of(invocation->output));
 
     /* A recipe's own text holds its redirections, which no program sees in its arguments. */
     const Exec *first = invocation_first_exec(profile, invocation);
-    const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : NULL;
-    bool is_line = driver != NULL && invocation->parent == driver->invocation;
-    if (is_line && !job->builds && job->child_count == 0 && first != NULL &&
+    const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : nullptr;
+    bool is_line = driver != nullptr && invocation->parent == driver->invocation;
+    if (is_line && !job->builds && job->child_count == 0 && first != nullptr &&
         !is_bookkeeping(recording, job, first->command))
         scan_command(scan, recording, first, words);
     else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
@@ -213,10 +214,10 @@ static void file_edges(JobGraph *graph, const GArray *edges)
 
 void jobs_link_files(JobGraph *graph, const Profile *profile)
 {
-    g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) namers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) writers = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) namers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     g_autofree Notes *notes = g_new0(Notes, graph->job_count);
     Scan scan = {graph, writers, namers, edges, .notes = notes};
     for (size_t i = 0; graph->pool_count > 0 && i < profile->invocation_count; i++)

@@ -8,18 +8,18 @@
 
 /* A slot counts as left free once it has been so for this long, and for this many times what its
  * driver needs to start a job. */
-#define LEAST_IDLE_NS (2 * NS_PER_MS)
+constexpr int64_t LEAST_IDLE_NS = 2 * NS_PER_MS;
 enum { IDLE_DISPATCHES = 4 };
 /* A quota stops the driver too, for up to one of its periods. */
-#define QUOTA_PERIOD_NS (100 * NS_PER_MS)
+constexpr int64_t QUOTA_PERIOD_NS = 100 * NS_PER_MS;
 /* Sampling misses short jobs, whose slots then look free. */
-#define SAMPLED_IDLE_NS (1000 * NS_PER_MS)
+constexpr int64_t SAMPLED_IDLE_NS = 1000 * NS_PER_MS;
 /* A pool that ran more jobs than its slots for this share of its full time had more slots. */
-#define OVERFULL_SHARE 0.2
+constexpr double OVERFULL_SHARE = 0.2;
 /* Two long jobs that end close together can both end while their driver is off the CPU. So the slot
  * of one is not yet left free within this share of the other's life, up to a few time slices. */
 enum { CLOSE_END_DIVISOR = 20 };
-#define MOST_CLOSE_END_NS (20 * NS_PER_MS)
+constexpr int64_t MOST_CLOSE_END_NS = 20 * NS_PER_MS;
 
 typedef struct {
     int32_t used;
@@ -99,7 +99,7 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, const Job *
 static bool has_makeflags(const Profile *profile, const Job *job)
 {
     const Exec *exec = invocation_first_exec(profile, &profile->invocations[job->invocation]);
-    return exec != NULL && exec->jobs != UNKNOWN;
+    return exec != nullptr && exec->jobs != UNKNOWN;
 }
 
 static void end_job(Sweep *sweep, int32_t index)
@@ -144,7 +144,7 @@ static void start_job(Sweep *sweep, int32_t index)
     /* vfork holds a scheduler until the exec, which is long on crowded cores. */
     const Profile *profile = sweep->profile;
     const Exec *exec = invocation_first_exec(profile, &profile->invocations[job->invocation]);
-    bool held = exec != NULL && sweep->graph->jobs[job->parent].schedules;
+    bool held = exec != nullptr && sweep->graph->jobs[job->parent].schedules;
     driver->started_ns = held ? exec->time_ns : job->start_ns;
     driver->started[driver->started_count++] = index;
     change_use(sweep, job, +1, job->start_ns);

@@ -15,7 +15,7 @@ typedef struct {
 typedef enum { SLOTS_NOT_USED, SLOTS_OWN, SLOTS_SHARED } SlotUse;
 
 /* Whether an invocation runs its children in slots, and in whose. For SLOTS_OWN it fills in `pool`.
- * `outer` is the pool that it runs in, or NULL. */
+ * `outer` is the pool that it runs in, or null. */
 SlotUse slots_read(const Profile *profile, int32_t invocation, const Children *children,
                    const Pool *outer, Pool *pool);
 
@@ -50,12 +50,12 @@ static inline bool job_keeps_slot(const Job *job)
     return job->child_count == 0 || job->inner_pool != job->pool;
 }
 
-/* What its parent asked for, before any wrapper went on to another program; or NULL. */
+/* What its parent asked for, before any wrapper went on to another program; or null. */
 static inline const Exec *invocation_first_exec(const Profile *profile,
                                                 const Invocation *invocation)
 {
     const Process *process = &profile->recording->processes[invocation->process];
-    return process->exec_count > 0 ? &profile->recording->execs[process->first_exec] : NULL;
+    return process->exec_count > 0 ? &profile->recording->execs[process->first_exec] : nullptr;
 }
 
 /* Configure's trial compiles build nothing. */

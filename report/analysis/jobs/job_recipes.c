@@ -7,13 +7,13 @@
 #include "report/analysis/jobs/job_passes.h"
 
 /* Make needs about a millisecond for this, and more on a busy machine. */
-#define MOST_GAP_NS (50 * NS_PER_MS)
+constexpr int64_t MOST_GAP_NS = 50 * NS_PER_MS;
 /* Fewer repeats happen by chance. */
 enum { LEAST_REPEATS = 4 };
 /* Jobs that end together can swap their followers, so the habit need not be perfect. */
-#define LEAST_SHARE 0.8
+constexpr double LEAST_SHARE = 0.8;
 /* A run in under this share of the most memory that its tool took is another use of that tool. */
-#define LIGHT_SHARE 0.25
+constexpr double LIGHT_SHARE = 0.25;
 
 /* The runs of one tool under one driver. */
 typedef struct Habit {
@@ -46,7 +46,7 @@ static Habit *habit_of(GHashTable *habits, const Invocation *invocation, int32_t
 {
     Habit key = {invocation->parent, tool, light, .first = index, .last_ended = NONE};
     Habit *habit = g_hash_table_lookup(habits, &key);
-    if (habit == NULL)
+    if (habit == nullptr)
         g_hash_table_add(habits, habit = g_memdup2(&key, sizeof key));
     habit->runs++;
     habit->most_bytes = MAX(habit->most_bytes, invocation->usage.peak_rss_bytes);
@@ -65,7 +65,7 @@ static void vote(Habit *habit, Habit *leader)
 static bool is_later_line(const Habit *habit)
 {
     const Habit *leader = habit->leader;
-    return leader != NULL && leader->first < habit->first && habit->followed >= LEAST_REPEATS &&
+    return leader != nullptr && leader->first < habit->first && habit->followed >= LEAST_REPEATS &&
            habit->followed >= LEAST_SHARE * MAX(habit->runs, leader->runs);
 }
 
@@ -77,10 +77,10 @@ static void match_ends(const Profile *profile, Habit *const *habits, bool by_hab
     const Invocation *all = profile->invocations;
     g_autofree int32_t *below = g_new(int32_t, profile->invocation_count);
     g_autofree int32_t *driver_tops = g_new(int32_t, profile->invocation_count);
-    g_auto(Heap) running = {0};
+    g_auto(Heap) running = {};
     for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
         previous[i] = driver_tops[i] = NONE;
-        if (habits[i] == NULL)
+        if (habits[i] == nullptr)
             continue;
         while (heap_has_due(&running, (double)all[i].start_ns)) {
             int32_t ended = heap_pop(&running);
@@ -125,7 +125,7 @@ static bool follow_habits(const Profile *profile, Habit *const *habits, int32_t 
 static void regroup(const Profile *profile, Habit **habits, GHashTable *table)
 {
     for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
-        if (habits[i] == NULL)
+        if (habits[i] == nullptr)
             continue;
         const Invocation *invocation = &profile->invocations[i];
         bool light =
@@ -138,8 +138,8 @@ static void regroup(const Profile *profile, Habit **habits, GHashTable *table)
 int32_t *recipes_find(const Profile *profile, const bool *schedules)
 {
     size_t count = profile->invocation_count;
-    g_autoptr(GHashTable) by_tool = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
-    g_autoptr(GHashTable) by_use = g_hash_table_new_full(habit_hash, habit_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_tool = g_hash_table_new_full(habit_hash, habit_equal, g_free, nullptr);
+    g_autoptr(GHashTable) by_use = g_hash_table_new_full(habit_hash, habit_equal, g_free, nullptr);
     g_autofree Habit **habits = g_new0(Habit *, count);
     for (size_t i = 0; i < count; i++) {
         const Invocation *invocation = &profile->invocations[i];

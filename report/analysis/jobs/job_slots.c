@@ -28,9 +28,9 @@ typedef struct {
 static const Scheduler SCHEDULERS[] = {
     {"make", 'j', "--jobs", MAKE_FLAGS, DEFAULT_SERIAL, 0, true},
     {"gmake", 'j', "--jobs", MAKE_FLAGS, DEFAULT_SERIAL, 0, true},
-    {"ninja", 'j', NULL, "nv", DEFAULT_CORES, 2, false},
-    {"ninja-build", 'j', NULL, "nv", DEFAULT_CORES, 2, false},
-    {"samu", 'j', NULL, "nv", DEFAULT_CORES, 2, false},
+    {"ninja", 'j', nullptr, "nv", DEFAULT_CORES, 2, false},
+    {"ninja-build", 'j', nullptr, "nv", DEFAULT_CORES, 2, false},
+    {"samu", 'j', nullptr, "nv", DEFAULT_CORES, 2, false},
     {"cargo", 'j', "--jobs", "qrv", DEFAULT_CORES, 0, true},
     {"go", 'p', "--p", "", DEFAULT_CORES, 0, false},
     {"parallel", 'j', "--jobs", "kuv", DEFAULT_CORES, 0, false},
@@ -43,7 +43,7 @@ static const Scheduler SCHEDULERS[] = {
 #define SHELLS "sh bash dash ash ksh zsh busybox"
 
 /* An unknown driver is a scheduler if it kept this many children running on average, */
-#define LEAST_MEAN_JOBS 1.4
+constexpr double LEAST_MEAN_JOBS = 1.4;
 /* and refilled each slot at least once. */
 enum { LEAST_JOBS_PER_SLOT = 2 };
 
@@ -53,20 +53,20 @@ static const Scheduler *scheduler_named(const char *tool)
         if (strcmp(tool, SCHEDULERS[i].tool) == 0)
             return &SCHEDULERS[i];
     }
-    return NULL;
+    return nullptr;
 }
 
-/* What follows the option within `word`, or NULL where it is another word. */
+/* What follows the option within `word`, or null where it is another word. */
 static const char *slots_option_value(const Scheduler *scheduler, const char *word)
 {
-    const char *rest = NULL;
-    if (scheduler->long_option != NULL && g_str_has_prefix(word, scheduler->long_option)) {
+    const char *rest = nullptr;
+    if (scheduler->long_option != nullptr && g_str_has_prefix(word, scheduler->long_option)) {
         rest = word + strlen(scheduler->long_option);
     } else if (word[0] == '-') {
         const char *letter = word + 1 + strspn(word + 1, scheduler->flags);
-        rest = *letter == scheduler->letter ? letter + 1 : NULL;
+        rest = *letter == scheduler->letter ? letter + 1 : nullptr;
     }
-    return rest != NULL && *rest == '=' ? rest + 1 : rest;
+    return rest != nullptr && *rest == '=' ? rest + 1 : rest;
 }
 
 static int32_t slots_from_count(int64_t count)
@@ -78,17 +78,17 @@ static int32_t slots_from_count(int64_t count)
 static int32_t slots_in_arguments(const Scheduler *scheduler, const Recording *recording,
                                   const Exec *exec)
 {
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read(&words, recording, exec_arguments(exec));
     int32_t slots = 0;
     for (size_t i = 1; i < words.count && strcmp(words.argv[i], "--") != 0; i++) {
         const char *value = slots_option_value(scheduler, words.argv[i]);
-        if (value == NULL)
+        if (value == nullptr)
             continue;
         bool bare = *value == '\0';
         guint64 count;
         if (g_ascii_string_to_unsigned(bare && i + 1 < words.count ? words.argv[i + 1] : value, 10,
-                                       0, INT32_MAX, &count, NULL))
+                                       0, INT32_MAX, &count, nullptr))
             slots = slots_from_count((int64_t)count);
         else if (bare && scheduler->uses_jobserver)
             slots = SLOTS_UNLIMITED;
@@ -111,7 +111,7 @@ static bool shares_slots(const Profile *profile, const Scheduler *scheduler, con
                          const Pool *outer)
 {
     const Scheduler *owner = scheduler_named(profile->invocations[outer->invocation].tool);
-    if (owner == NULL || !owner->uses_jobserver)
+    if (owner == nullptr || !owner->uses_jobserver)
         return false;
     if (flags->jobserver > 0)
         return flags->jobs == UNKNOWN || flags->jobs == outer->slots;
@@ -146,7 +146,7 @@ SlotUse slots_read(const Profile *profile, int32_t invocation, const Children *c
     const Invocation *driver = &profile->invocations[invocation];
     const Scheduler *scheduler = scheduler_named(driver->tool);
     *pool = (Pool){.invocation = invocation, .source = SLOTS_GIVEN};
-    if (scheduler == NULL || driver->exec == NONE)
+    if (scheduler == nullptr || driver->exec == NONE)
         return observe_slots(driver, children, pool);
 
     const Exec *exec = &profile->recording->execs[driver->exec];
@@ -156,11 +156,11 @@ SlotUse slots_read(const Profile *profile, int32_t invocation, const Children *c
         return SLOTS_OWN;
     if (scheduler->uses_jobserver) {
         const Exec *flags = makeflags_in_force(profile, exec, children->last);
-        if (outer != NULL && shares_slots(profile, scheduler, flags, outer))
+        if (outer != nullptr && shares_slots(profile, scheduler, flags, outer))
             return SLOTS_SHARED;
         pool->slots = flags->jobs != UNKNOWN ? slots_from_count(flags->jobs) : 0;
         pool->lost_jobserver = scheduler->fallback == DEFAULT_SERIAL && pool->slots <= 1 &&
-                               outer != NULL && outer->slots > 1 && children->count > 1;
+                               outer != nullptr && outer->slots > 1 && children->count > 1;
         if (pool->slots != 0)
             return SLOTS_OWN;
     }

@@ -4,10 +4,10 @@
 #include "report/analysis/jobs/job_passes.h"
 
 /* An unknown program that ran this long may have made something that compilers read. */
-#define LEAST_GENERATOR_NS (50 * NS_PER_MS)
+constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
 /* How late, at most, between the last free slot and its start a job is taken to have become ready.
  * It leaves no bias on random graphs of several shapes. */
-#define HIDDEN_NEED_SHARE 0.6
+constexpr double HIDDEN_NEED_SHARE = 0.6;
 
 /* One driver's jobs, gone through in order of their start. */
 typedef struct {

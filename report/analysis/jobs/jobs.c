@@ -4,7 +4,7 @@
 #include "report/analysis/jobs/job_passes.h"
 
 /* Long enough for the end of a pipeline to drain. */
-#define COMPANION_GAP_NS (500 * NS_PER_MS)
+constexpr int64_t COMPANION_GAP_NS = 500 * NS_PER_MS;
 
 /* What is known of each invocation before there are jobs. */
 typedef struct {
@@ -50,8 +50,9 @@ static Drivers find_pools(JobGraph *graph, const Profile *profile)
         if (children[i].count == 0)
             continue;
         Pool pool;
-        SlotUse use = slots_read(profile, (int32_t)i, &children[i],
-                                 outer != NONE ? &g_array_index(pools, Pool, outer) : NULL, &pool);
+        SlotUse use =
+            slots_read(profile, (int32_t)i, &children[i],
+                       outer != NONE ? &g_array_index(pools, Pool, outer) : nullptr, &pool);
         drivers.schedules[i] = drivers.holds_scheduler[i] = use != SLOTS_NOT_USED;
         if (use == SLOTS_OWN) {
             pool.outer = outer;
@@ -103,7 +104,7 @@ static void form_jobs(JobGraph *graph, const Profile *profile, const Drivers *dr
     g_autofree int64_t *busy_until_ns = g_new0(int64_t, count);
     int32_t *job_of = graph->job_of_invocation = g_new(int32_t, count);
     graph->jobs = g_new(Job, count);
-    job_of[0] = add_job(graph, profile, drivers, 0, NONE, NULL);
+    job_of[0] = add_job(graph, profile, drivers, 0, NONE, nullptr);
     for (int32_t i = 1; i < (int32_t)count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         int32_t starter = MAX(invocation->parent, 0), parent = job_of[starter];
@@ -127,7 +128,7 @@ static void form_jobs(JobGraph *graph, const Profile *profile, const Drivers *dr
 
 static void order_by_end(JobGraph *graph)
 {
-    g_auto(Heap) running = {0};
+    g_auto(Heap) running = {};
     g_autofree int32_t *last_ended = g_new(int32_t, graph->job_count);
     graph->by_end = g_new(int32_t, graph->job_count);
     for (size_t next = 0, ended = 0; ended < graph->job_count;) {
@@ -213,7 +214,7 @@ void jobs_analyse(Profile *profile)
 
 void job_graph_free(JobGraph *graph)
 {
-    if (graph == NULL)
+    if (graph == nullptr)
         return;
     g_free(graph->jobs);
     g_free(graph->by_end);

@@ -3,9 +3,9 @@
 #include "report/units.h"
 
 /* Before this much is done, the pace so far says little about the rest. */
-#define JUDGED_SHARE 0.05
+constexpr double JUDGED_SHARE = 0.05;
 /* A build that uses fewer cores than this mostly waits, so only the clock shows its progress. */
-#define IDLE_CORES 0.1
+constexpr double IDLE_CORES = 0.1;
 
 /* CPU time measures the work done, however the two runs were held back. */
 Completion completion_judge(const Profile *profile, const Run *previous)

@@ -9,23 +9,23 @@
 
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
  * threads on average, that is all it is. */
-#define LEAST_PARALLEL_THREADS 1.25
+constexpr double LEAST_PARALLEL_THREADS = 1.25;
 /* A shorter pause before a job is only its driver being woken. */
-#define LEAST_PAUSE_S 0.01
+constexpr double LEAST_PAUSE_S = 0.01;
 /* Spreads a driver's CPU time over jobs that it started with no pause at all. */
-#define LEAST_LEAD_S 1e-4
+constexpr double LEAST_LEAD_S = 1e-4;
 /* Writes go to the cache and cost nothing, unless a job stalled for this share of its life. */
-#define WRITE_STALL_SHARE 0.1
+constexpr double WRITE_STALL_SHARE = 0.1;
 /* A compiler's system time is about this share of its user time. All the rest is paging's, in a job
  * that gave this share of its life to memory. */
-#define USUAL_SYSTEM_SHARE 0.1
-#define THRASHING_SHARE 0.25
+constexpr double USUAL_SYSTEM_SHARE = 0.1;
+constexpr double THRASHING_SHARE = 0.25;
 /* So is this share of its user time, since reclaim keeps emptying the processor's caches. */
-#define PAGING_USER_SHARE 0.1
+constexpr double PAGING_USER_SHARE = 0.1;
 /* A job that alone kept this share of the cores busy probably took a thread for each. */
-#define SCALABLE_SHARE 0.8
+constexpr double SCALABLE_SHARE = 0.8;
 /* Where no start shows it: rustc has its metadata out before it generates code. */
-#define INTERFACE_SHARE 0.5
+constexpr double INTERFACE_SHARE = 0.5;
 
 /* How much wall time went to each bound, up to some moment. */
 typedef struct {
@@ -250,7 +250,7 @@ Demand *demands_measure(const Profile *profile)
     for (size_t i = 0; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
         Demand *demand = &demands[i];
-        Demand lead = {0};
+        Demand lead = {};
         if (job->parent != NONE)
             lead = share_of_driver(&survey, &used[job->parent],
                                    known_s(job->lead_ns) + LEAST_LEAD_S, job->start_ns);

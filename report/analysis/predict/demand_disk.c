@@ -3,9 +3,9 @@
 #include "report/analysis/predict/demand.h"
 
 /* Where the host did not count requests: between a header and a read-ahead window. */
-#define DEFAULT_REQUEST_BYTES (32.0 * 1024)
+constexpr double DEFAULT_REQUEST_BYTES = 32.0 * 1024;
 /* Writes go to the cache, and count only where they held the build up for this share of it. */
-#define LEAST_WRITING_SHARE 0.05
+constexpr double LEAST_WRITING_SHARE = 0.05;
 
 /* The first sample at or after a moment, or else the last. */
 static const Sample *sample_from(const Recording *recording, int64_t time_ns)

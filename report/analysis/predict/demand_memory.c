@@ -7,24 +7,24 @@
 #include "report/units.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
-#define UNSAMPLED_PRIVATE_SHARE 0.4
+constexpr double UNSAMPLED_PRIVATE_SHARE = 0.4;
 /* Samples can come from another moment than the peak, so they never explain all of it. */
-#define LEAST_PRIVATE_SHARE 0.1
+constexpr double LEAST_PRIVATE_SHARE = 0.1;
 /* By its end, a compile has touched this much more of its compiler than the mean sample shows.
  * What a tool maps beyond that, as a linker does its inputs, is its own. */
-#define MOST_CODE_OVER_MEAN 1.25
+constexpr double MOST_CODE_OVER_MEAN = 1.25;
 /* Fewer samples of the build's memory give no mean to trust. */
 enum { LEAST_LEVELS = 8 };
 /* In one sample in ten, the running jobs are about as large as they will get. */
-#define FULL_GROWN_QUANTILE 0.9
+constexpr double FULL_GROWN_QUANTILE = 0.9;
 /* A compiler takes so many bytes as it starts, and a third of the rest as it reads its headers. */
-#define START_UP_BYTES 0x1p22
-#define MOST_GROWTH (2.0 / 3)
+constexpr double START_UP_BYTES = 0x1p22;
+constexpr double MOST_GROWTH = 2.0 / 3;
 /* A shorter job is there and gone. */
-#define LEAST_GROWING_S 0.01
+constexpr double LEAST_GROWING_S = 0.01;
 /* Before a job has this share of its growth, its pace says little of the rest. */
-#define NEARLY_GROWN 0.5
-#define LEAST_RAMP_SHARE 0.01
+constexpr double NEARLY_GROWN = 0.5;
+constexpr double LEAST_RAMP_SHARE = 0.01;
 
 /* Of the runs of one tool that were sampled. */
 typedef struct {
@@ -51,13 +51,13 @@ static GHashTable *survey_tools(const Profile *profile)
         float *most = &file_bytes[invocation_at(profile, sample->process, sample->time_ns)];
         *most = fmaxf(*most, (float)sample->file_bytes);
     }
-    GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         if (file_bytes[i] <= 0)
             continue;
         const Invocation *invocation = &profile->invocations[i];
         Tool *tool = g_hash_table_lookup(tools, invocation->tool);
-        if (tool == NULL)
+        if (tool == nullptr)
             g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(Tool, 1));
         tool->runs++;
         tool->file_bytes += file_bytes[i];
@@ -75,11 +75,11 @@ static double code_bytes(const Tool *tool)
 
 static const Tool *busiest_tool(GHashTable *tools)
 {
-    const Tool *busiest = NULL;
+    const Tool *busiest = nullptr;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
-    for (void *tool; g_hash_table_iter_next(&each, NULL, &tool);) {
-        if (busiest == NULL || ((Tool *)tool)->cpu_ns > busiest->cpu_ns)
+    for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
+        if (busiest == nullptr || ((Tool *)tool)->cpu_ns > busiest->cpu_ns)
             busiest = tool;
     }
     return busiest;
@@ -91,7 +91,7 @@ static double resident_code_bytes(GHashTable *tools, const Tool *busiest, int64_
     double bytes = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
-    for (void *tool; g_hash_table_iter_next(&each, NULL, &tool);) {
+    for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
         double presence = fmin(((Tool *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
         bytes += code_bytes(tool) * (tool == busiest ? 1 : presence);
     }
@@ -102,7 +102,7 @@ static float private_bytes(GHashTable *tools, const Tool *busiest, const Invocat
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
     const Tool *tool = g_hash_table_lookup(tools, invocation->tool);
-    if (tool == NULL)
+    if (tool == nullptr)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
     double shared_bytes = fmin(code_bytes(tool), code_bytes(busiest));
     return (float)fmax(peak_bytes - shared_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
@@ -115,7 +115,7 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
     const JobGraph *graph = profile->jobs;
     g_autofree float *bytes = g_new(float, profile->invocation_count);
     g_autofree double *live_bytes = g_new0(double, graph->job_count);
-    g_auto(Heap) running = {0};
+    g_auto(Heap) running = {};
     for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         while (heap_has_due(&running, (double)invocation->start_ns)) {

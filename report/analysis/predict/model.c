@@ -9,16 +9,16 @@
 #include "report/units.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
-#define LEAST_FITTED_SHARE 0.05
+constexpr double LEAST_FITTED_SHARE = 0.05;
 /* Wall time is nearly linear in the disk's speed, so this many secant steps come within 1%. */
 enum { DISK_FITTING_STEPS = 3 };
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
-#define LEAST_SHORTAGE_SHARE 0.15
+constexpr double LEAST_SHORTAGE_SHARE = 0.15;
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
-#define LEAST_MEMORY_SCALE 0.5
-#define MOST_MEMORY_SCALE 1.5
+constexpr double LEAST_MEMORY_SCALE = 0.5;
+constexpr double MOST_MEMORY_SCALE = 1.5;
 /* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
-#define LIBRARY_BYTES 0x1p26
+constexpr double LIBRARY_BYTES = 0x1p26;
 
 /* How a program's threads follow the cores, as a power of their ratio. */
 static const double THREAD_GROWTH[ORDER_COUNT] = {
@@ -64,7 +64,7 @@ static int32_t *choose_slots(const Model *model, const Machine *machine)
 
 Outcome model_replay(Model *model, const Machine *machine, Order order)
 {
-    if (model->replays[order] == NULL)
+    if (model->replays[order] == nullptr)
         model->replays[order] = replay_new(model->profile->jobs, model->demands, order);
     g_autofree int32_t *slots = choose_slots(model, machine);
     double room_bytes =

@@ -6,32 +6,32 @@
 #include "report/analysis/predict/model.h"
 
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
-#define DIRTY_SHARE 0.2
+constexpr double DIRTY_SHARE = 0.2;
 /* Where the recording never paged: a second spent a tenth short of memory costs three more. */
-#define PAGING_COST 30.0
+constexpr double PAGING_COST = 30.0;
 /* Paging is a cliff, and how steep depends on the disk: its cost can be off by this factor. */
-#define PAGING_DOUBT 8.0
+constexpr double PAGING_DOUBT = 8.0;
 
 /* Relative errors that the three orders do not show. Two runs of one build differ by this much, */
-#define RERUN_DOUBT 0.05
+constexpr double RERUN_DOUBT = 0.05;
 /* and on a shared host, by this much more of the time in which they compute; */
-#define DRIFT_DOUBT 0.08
+constexpr double DRIFT_DOUBT = 0.08;
 /* at another -j the driver picks other jobs than the replay does, and another one ends last, */
-#define SCHEDULE_DOUBT 0.03
+constexpr double SCHEDULE_DOUBT = 0.03;
 /* cores share caches, memory and power, so that each doubling of busy ones adds this, */
-#define CORES_DOUBT 0.03
+constexpr double CORES_DOUBT = 0.03;
 /* of the time that went to a disk or to paging, this share may be misjudged, */
-#define STALL_DOUBT 0.25
+constexpr double STALL_DOUBT = 0.25;
 /* and sampling sees neither short jobs nor when any job ended. */
-#define SAMPLING_DOUBT 0.15
+constexpr double SAMPLING_DOUBT = 0.15;
 
 /* The knee is where more cores could save no more than this share of the wall time. */
-#define KNEE_SHARE 0.15
+constexpr double KNEE_SHARE = 0.15;
 static const int CURVE_CPUS[CURVE_POINT_COUNT] = {1,  2,  3,  4,  6,  8,   12,  16,
                                                   24, 32, 48, 64, 96, 128, 192, 256};
 
 /* Page tables, the kernel's objects and the headers being read need room too. */
-#define USABLE_SHARE 0.95
+constexpr double USABLE_SHARE = 0.95;
 /* More than any machine has cores. */
 enum { MOST_SAFE_JOBS = 4096 };
 
@@ -152,8 +152,8 @@ Prediction model_predict(Model *model, Machine machine)
 
 Curve model_curve(Model *model, Machine machine)
 {
-    Curve curve = {0};
-    Outcome outcome = {0};
+    Curve curve = {};
+    Outcome outcome = {};
     bool levelled = false;
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
         Machine point = machine;

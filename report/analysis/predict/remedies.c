@@ -8,16 +8,16 @@
 #include "report/analysis/verdict/oom.h"
 
 /* Two runs of one build differ by about this much. */
-#define LEAST_GAIN 0.04
+constexpr double LEAST_GAIN = 0.04;
 /* A disk that has this share of the wall time is worth a row. */
-#define LEAST_DISK_SHARE 0.05
+constexpr double LEAST_DISK_SHARE = 0.05;
 /* Room above the peak, for the cache. */
-#define MEMORY_MARGIN 1.25
+constexpr double MEMORY_MARGIN = 1.25;
 /* Cores this busy leave nothing for another job. */
-#define BUSY_SHARE 0.95
+constexpr double BUSY_SHARE = 0.95;
 /* A shorter build is mostly start-up. */
-#define LEAST_WALL_NS (100 * NS_PER_MS)
-#define FASTER_CORES 1.25
+constexpr int64_t LEAST_WALL_NS = 100 * NS_PER_MS;
+constexpr double FASTER_CORES = 1.25;
 
 static Remedy try_change(Model *model, RemedyKind kind, Machine machine)
 {
@@ -39,7 +39,7 @@ static void offer_memory(Remedies *remedies, Model *model)
     /* Memory comes in powers of two. */
     double bytes = exp2(fmin(ceil(log2(fmax(needed_bytes * MEMORY_MARGIN, 1))), 62));
     offer(remedies, try_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = (int64_t)bytes}));
-    int64_t jobs = MAX(model_safe_jobs(model, (Machine){0}).jobs, 1);
+    int64_t jobs = MAX(model_safe_jobs(model, (Machine){}).jobs, 1);
     if (jobs < model->recorded.jobs)
         offer(remedies, try_change(model, REMEDY_JOBS, (Machine){.jobs = (int32_t)jobs}));
 }
@@ -68,8 +68,8 @@ static int compare_remedies(const void *a, const void *b)
 static Remedies ways_to_fit(const Profile *profile)
 {
     g_autoptr(Model) model = model_new(profile);
-    Remedies remedies = {0};
-    int64_t jobs = model_safe_jobs(model, (Machine){0}).jobs;
+    Remedies remedies = {};
+    int64_t jobs = model_safe_jobs(model, (Machine){}).jobs;
     offer(&remedies, (Remedy){REMEDY_MEMORY, {.wall_s = NAN}, true});
     if (jobs > 0 && jobs < model->recorded.jobs)
         offer(&remedies, (Remedy){REMEDY_JOBS, {{.jobs = (int32_t)jobs}, .wall_s = NAN}, true});
@@ -79,7 +79,7 @@ static Remedies ways_to_fit(const Profile *profile)
 Remedies remedies_find(const Profile *profile)
 {
     const Run *run = &profile->recording->run;
-    Remedies remedies = {0};
+    Remedies remedies = {};
     if (died_of_oom(profile) ||
         (ran_out_of_memory(profile) && profile->verdict.bound == BOUND_MEMORY))
         return ways_to_fit(profile);

@@ -10,9 +10,9 @@
 #include "report/analysis/predict/replay_plan.h"
 
 /* vfork holds a driver for about this long, until its child has done the exec. */
-#define SPAWN_S 2e-4
+constexpr double SPAWN_S = 2e-4;
 /* While a job computes, a disk reads ahead and a throttle builds up credit, for about this long. */
-#define MOST_OVERLAP_S 0.1
+constexpr double MOST_OVERLAP_S = 0.1;
 
 typedef enum { STATION_SLEEP, STATION_DISK, STATION_CPU, STATION_COUNT } StationId;
 
@@ -163,19 +163,19 @@ static void stir(Simulation *run, int32_t pool)
         g_array_append_val(stirred, pool);
 }
 
-/* The one beneath which a job takes its slot, perhaps through scripts; or NULL. */
+/* The one beneath which a job takes its slot, perhaps through scripts; or null. */
 static SubMake *sub_make_of(const Simulation *run, int32_t job)
 {
     const Job *jobs = run->replay->graph->jobs;
     int32_t pool = jobs[job].pool;
     if (pool == NONE)
-        return NULL;
+        return nullptr;
     for (int32_t up = jobs[job].parent; up != NONE && jobs[up].inner_pool == pool;
          up = jobs[up].parent) {
         if (jobs[up].pool != NONE)
-            return jobs[up].pool == pool ? &run->sub_makes[up] : NULL;
+            return jobs[up].pool == pool ? &run->sub_makes[up] : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_ready(const Simulation *run, Heap *ready)
@@ -189,7 +189,7 @@ static void seat_next(Simulation *run, Heap *ready)
 {
     int32_t job = heap_pop(ready);
     SubMake *sub_make = sub_make_of(run, job);
-    if (sub_make != NULL)
+    if (sub_make != nullptr)
         sub_make->running++;
     run->seated[job] = true;
     start(run, job);
@@ -216,7 +216,7 @@ static void free_slot(Simulation *run, int32_t job)
 {
     int32_t pool = run->replay->graph->jobs[job].pool;
     SubMake *sub_make = sub_make_of(run, job);
-    if (sub_make != NULL && --sub_make->running == 0) {
+    if (sub_make != nullptr && --sub_make->running == 0) {
         fill_own_slot(run, sub_make);
     } else if (pool != NONE) {
         run->pools[pool].free++;
@@ -241,7 +241,7 @@ static void raise_signal(Simulation *run, int32_t job, Signal signal)
             stir(run, pool);
         }
         SubMake *sub_make = sub_make_of(run, waiter);
-        if (sub_make != NULL) {
+        if (sub_make != nullptr) {
             heap_push(&sub_make->ready, waiter, waiter);
             fill_own_slot(run, sub_make);
         }
@@ -290,7 +290,7 @@ static void finish_own_work(Simulation *run, int32_t index)
 static StationId advance(Simulation *run)
 {
     StationId next = STATION_COUNT;
-    double step_s = INFINITY, rates[STATION_COUNT] = {0};
+    double step_s = INFINITY, rates[STATION_COUNT] = {};
     for (StationId id = 0; id < STATION_COUNT; id++) {
         const Station *station = &run->stations[id];
         if (station->jobs.count == 0)

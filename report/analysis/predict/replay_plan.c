@@ -51,7 +51,7 @@ Replay *replay_new(const JobGraph *graph, const Demand *demands, Order order)
 
 void replay_free(Replay *replay)
 {
-    if (replay == NULL)
+    if (replay == nullptr)
         return;
     g_free(replay->first_waiter);
     g_free(replay->waiters);

@@ -12,7 +12,7 @@ enum { DISTINCTIVE_LENGTH = 4 };
 static bool is_called(const char *tool, const char *name)
 {
     const char *found = g_strrstr(tool, name);
-    if (found == NULL)
+    if (found == nullptr)
         return false;
     const char *version = found + strlen(name);
     bool follows_target = found > tool && found[-1] == '-' && strchr(tool, '-') < found - 1;
@@ -24,7 +24,7 @@ static bool add_programs(CommandPattern *pattern, const char *name, GHashTable *
     bool any = false;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tools);
-    for (void *tool; g_hash_table_iter_next(&iterator, &tool, NULL);) {
+    for (void *tool; g_hash_table_iter_next(&iterator, &tool, nullptr);) {
         if (is_called(tool, name)) {
             g_hash_table_add(pattern->programs, tool);
             any = true;
@@ -34,43 +34,43 @@ static bool add_programs(CommandPattern *pattern, const char *name, GHashTable *
 }
 
 /* Returns an expression for the names that are no program's, such as a script's or a goal's, or
- * NULL. A short one must be a whole word, so that "cc" finds neither gcc nor main.cc. */
+ * null. A short one must be a whole word, so that "cc" finds neither gcc nor main.cc. */
 static char *read_names(CommandPattern *pattern, const char *typed, GHashTable *tools)
 {
     g_auto(GStrv) names = g_strsplit(typed, "|", -1);
-    g_autoptr(GString) words = g_string_new(NULL);
-    for (char **name = names; *name != NULL; name++) {
+    g_autoptr(GString) words = g_string_new(nullptr);
+    for (char **name = names; *name != nullptr; name++) {
         if (add_programs(pattern, *name, tools))
             continue;
-        if (strlen(*name) >= DISTINCTIVE_LENGTH && strchr(*name, '+') == NULL)
+        if (strlen(*name) >= DISTINCTIVE_LENGTH && strchr(*name, '+') == nullptr)
             g_string_append_printf(words, "|%s", *name);
         else
             g_string_append_printf(words, "|(?<![[:alnum:].])\\Q%s\\E(?![[:alpha:]+])", *name);
     }
-    return words->len > 0 ? g_strdup(words->str + 1) : NULL;
+    return words->len > 0 ? g_strdup(words->str + 1) : nullptr;
 }
 
 /* In "g++ .*-O2", nobody means a possessive run of g's. */
 static char *escape_pluses(const char *typed)
 {
     g_autoptr(GRegex) pluses =
-        g_regex_new("(?:\\\\Q.*?\\\\E|\\\\.)(*SKIP)(*FAIL)|([a-z])\\+\\+", 0, 0, NULL);
-    return g_regex_replace(pluses, typed, -1, 0, "\\1[+][+]", 0, NULL) ?: g_strdup(typed);
+        g_regex_new("(?:\\\\Q.*?\\\\E|\\\\.)(*SKIP)(*FAIL)|([a-z])\\+\\+", 0, 0, nullptr);
+    return g_regex_replace(pluses, typed, -1, 0, "\\1[+][+]", 0, nullptr) ?: g_strdup(typed);
 }
 
 bool command_pattern_init(CommandPattern *pattern, const char *typed, GHashTable *tools,
                           GError **error)
 {
-    *pattern = (CommandPattern){.programs = g_hash_table_new(NULL, NULL)};
+    *pattern = (CommandPattern){.programs = g_hash_table_new(nullptr, nullptr)};
     bool is_plain = g_regex_match_simple("^" PLAIN_NAME "(\\|" PLAIN_NAME ")*+$", typed, 0, 0);
     g_autofree char *text = is_plain ? read_names(pattern, typed, tools) : escape_pluses(typed);
-    if (text == NULL)
+    if (text == nullptr)
         return true;
     /* An error should quote what the user knows. */
     g_autoptr(GRegex) checked = g_regex_new(text, 0, 0, error);
-    g_autofree char *quick = checked != NULL ? pattern_with_quick_gaps(text) : NULL;
-    pattern->text = quick != NULL ? g_regex_new(quick, G_REGEX_OPTIMIZE, 0, error) : NULL;
-    return pattern->text != NULL;
+    g_autofree char *quick = checked != nullptr ? pattern_with_quick_gaps(text) : nullptr;
+    pattern->text = quick != nullptr ? g_regex_new(quick, G_REGEX_OPTIMIZE, 0, error) : nullptr;
+    return pattern->text != nullptr;
 }
 
 void command_pattern_clear(CommandPattern *pattern)

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* A command matches if either part does. */
 typedef struct {
     GHashTable *programs; /* a subset of the build's tools */
-    GRegex *text;         /* to search the command line for, or NULL */
+    GRegex *text;         /* to search the command line for, or null */
 } CommandPattern;
 
 /* `tools` is the set of the names of the programs that the build ran. */

@@ -27,12 +27,12 @@ static const char *source_of(const Invocation *invocation)
         if (is_source_file(invocation->inputs[i]))
             return invocation->inputs[i];
     }
-    return invocation->input_count > 0 ? invocation->inputs[0] : NULL;
+    return invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
 }
 
 static bool runs_at_project_top(const Intent *intent, const Assignment *assignment)
 {
-    return assignment->project == NULL || strcmp(assignment->project, intent->directory) == 0;
+    return assignment->project == nullptr || strcmp(assignment->project, intent->directory) == 0;
 }
 
 static void find_source_roots(Finder *finder)
@@ -41,9 +41,9 @@ static void find_source_roots(Finder *finder)
     for (size_t i = 0; i < staging->profile->invocation_count; i++) {
         const Invocation *invocation = &staging->profile->invocations[i];
         const Intent *intent = &staging->intents[i];
-        const char *source = invocation->kind == KIND_COMPILE ? source_of(invocation) : NULL;
-        if (source == NULL || staging->assignments[i].enclosed ||
-            path_beneath(source, intent->directory) != NULL ||
+        const char *source = invocation->kind == KIND_COMPILE ? source_of(invocation) : nullptr;
+        if (source == nullptr || staging->assignments[i].enclosed ||
+            path_beneath(source, intent->directory) != nullptr ||
             !runs_at_project_top(intent, &staging->assignments[i]))
             continue;
         const char *so_far = g_hash_table_lookup(finder->source_roots, intent->directory);
@@ -54,8 +54,8 @@ static void find_source_roots(Finder *finder)
 
 static const char *home_within(Finder *finder, const char *file, const char *directory)
 {
-    bool is_within = file != NULL && path_beneath(file, directory) != NULL;
-    return is_within ? home_of_file(finder->homes, file).path : NULL;
+    bool is_within = file != nullptr && path_beneath(file, directory) != nullptr;
+    return is_within ? home_of_file(finder->homes, file).path : nullptr;
 }
 
 /* `here` is the home of its directory. */
@@ -65,28 +65,28 @@ static const char *home_of_compile(Finder *finder, const Invocation *invocation,
     const char *source = source_of(invocation);
     const char *of_source = home_within(finder, source, intent->directory);
     const char *of_output = home_within(finder, invocation->output, intent->directory);
-    if (of_source != NULL || source == NULL)
+    if (of_source != nullptr || source == nullptr)
         return of_source ?: of_output ?: here;
 
     /* Out of tree, the objects' directories either mirror the sources' or tell nothing. */
     const char *folder = path_parent(finder->buffer, source);
-    if (of_output != NULL && strcmp(path_name(of_output), path_name(folder)) == 0)
+    if (of_output != nullptr && strcmp(path_name(of_output), path_name(folder)) == 0)
         return of_output;
     const char *root = g_hash_table_lookup(finder->source_roots, intent->directory);
-    const char *relative = root != NULL ? path_beneath(folder, root) : NULL;
-    return relative != NULL ? home_beneath(finder->homes, here, relative) : here;
+    const char *relative = root != nullptr ? path_beneath(folder, root) : nullptr;
+    return relative != nullptr ? home_beneath(finder->homes, here, relative) : here;
 }
 
 /* What its inputs have in common, unless the first is a target's own object. */
 static Home home_of_inputs(Finder *finder, const Invocation *invocation)
 {
-    const char *shared = NULL;
+    const char *shared = nullptr;
     for (size_t i = 0; i < invocation->input_count; i++) {
         Home home = home_of_file(finder->homes, invocation->inputs[i]);
         const Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
         if (home.is_target)
             return home;
-        if (producer != NULL || home.path != NULL)
+        if (producer != nullptr || home.path != nullptr)
             shared = shared_start(finder->staging, shared, producer ? producer->home : home.path);
     }
     return (Home){.path = shared};
@@ -98,7 +98,7 @@ static const char *claim_objects(Finder *finder, const Invocation *invocation)
     const char *product = home_named_after(finder->homes, invocation->output);
     for (size_t i = 0; i < invocation->input_count; i++) {
         Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
-        if (producer != NULL && *producer->home == '\0')
+        if (producer != nullptr && *producer->home == '\0')
             producer->home = product;
     }
     return product;
@@ -108,19 +108,20 @@ static const char *home_of_product(Finder *finder, const Invocation *invocation,
                                    const Intent *intent, const char *here)
 {
     Home inputs = home_of_inputs(finder, invocation);
-    if (inputs.is_target ||
-        (inputs.path != NULL && *inputs.path != '\0' && path_beneath(inputs.path, here) != NULL))
+    if (inputs.is_target || (inputs.path != nullptr && *inputs.path != '\0' &&
+                             path_beneath(inputs.path, here) != nullptr))
         return inputs.path;
     const char *home = home_within(finder, invocation->output, intent->directory) ?: here;
     bool is_nameless = *here == '\0' && (*home == '\0' || is_listed(home, "bin lib"));
-    return is_nameless && invocation->output != NULL ? claim_objects(finder, invocation) : home;
+    return is_nameless && invocation->output != nullptr ? claim_objects(finder, invocation) : home;
 }
 
 /* A Go package of the project's own goes by its directory, and any other by its import path. Go
  * builds each in a temporary directory, where C compilers then work for it. */
 static const char *package_of(Finder *finder, const Invocation *invocation, const Intent *intent)
 {
-    if (invocation->output == NULL || home_of_file(finder->homes, invocation->output).path != NULL)
+    if (invocation->output == nullptr ||
+        home_of_file(finder->homes, invocation->output).path != nullptr)
         return intent->component;
     const char *source = source_of(invocation);
     const char *local = home_within(finder, source, finder->root);
@@ -129,10 +130,11 @@ static const char *package_of(Finder *finder, const Invocation *invocation, cons
     if (invocation->kind == KIND_LINK && g_str_has_suffix(workshop, "/exe"))
         g_string_truncate(finder->buffer, finder->buffer->len - strlen("/exe"));
     const char *known = g_hash_table_lookup(finder->workshops, workshop);
-    if (intent->component == NULL || source == NULL || !is_listed(path_extension(source), "go s"))
+    if (intent->component == nullptr || source == nullptr ||
+        !is_listed(path_extension(source), "go s"))
         return intent->component ?: known;
-    if (known == NULL) {
-        known = local != NULL && *local != '\0' ? local : intent->component;
+    if (known == nullptr) {
+        known = local != nullptr && *local != '\0' ? local : intent->component;
         g_hash_table_insert(finder->workshops, g_strdup(workshop), (char *)known);
     }
     return known;
@@ -161,25 +163,25 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
     }
     Home output = home_of_file(finder->homes, invocation->output);
     const char *package = package_of(finder, invocation, intent);
-    if (package != NULL || output.is_target)
+    if (package != nullptr || output.is_target)
         return package ?: output.path;
 
     const char *here = home_of_workplace(finder, intent) ?: inherited;
     /* Some work in the source tree, and write to the build tree. */
-    if (output.path != NULL && *output.path != '\0' &&
-        path_beneath(intent->directory, finder->root) == NULL &&
-        path_beneath(invocation->output, finder->root) != NULL)
+    if (output.path != nullptr && *output.path != '\0' &&
+        path_beneath(intent->directory, finder->root) == nullptr &&
+        path_beneath(invocation->output, finder->root) != nullptr)
         return output.path;
     if (invocation->kind == KIND_COMPILE)
         return home_of_compile(finder, invocation, intent, here);
     if (builds_a_file(invocation->kind))
         return home_of_product(finder, invocation, intent, here);
-    if (intent->subject != NULL)
+    if (intent->subject != nullptr)
         return home_of_directory(finder->homes, intent->subject).path ?: here;
     const char *of_output = home_within(finder, invocation->output, intent->directory);
-    if (of_output != NULL && of_output != here && *inherited == '\0')
+    if (of_output != nullptr && of_output != here && *inherited == '\0')
         return of_output;
-    return stayed || (*here && path_beneath(inherited, here) != NULL) ? inherited : here;
+    return stayed || (*here && path_beneath(inherited, here) != nullptr) ? inherited : here;
 }
 
 void assign_components(Staging *staging)
@@ -187,11 +189,12 @@ void assign_components(Staging *staging)
     Profile *profile = staging->profile;
     const char *root = find_root(staging);
     g_autoptr(Homes) homes = homes_new(root, profile->recording->run.directory, profile->storage);
-    g_autoptr(GHashTable) producers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) producers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) workshops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) workshops =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autofree bool *pinned = g_new(bool, profile->invocation_count);
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     const char *top = staging_intern(staging, "");
     Finder finder = {staging,      root,      top,    homes,           producers,
                      source_roots, workshops, pinned, .buffer = buffer};
@@ -201,14 +204,14 @@ void assign_components(Staging *staging)
         const Invocation *invocation = &profile->invocations[i];
         Assignment *assignment = &staging->assignments[i];
         assignment->home = home_of(&finder, invocation, &staging->intents[i]);
-        pinned[i] = assignment->enclosed || staging->intents[i].component != NULL ||
+        pinned[i] = assignment->enclosed || staging->intents[i].component != nullptr ||
                     (i > 0 && pinned[invocation->parent]);
-        if (invocation->output != NULL && !assignment->enclosed)
+        if (invocation->output != nullptr && !assignment->enclosed)
             g_hash_table_insert(producers, (char *)invocation->output, assignment);
     }
     for (size_t i = 0; i < profile->invocation_count; i++) {
         Assignment *assignment = &staging->assignments[i];
-        if (*assignment->home == '\0' && assignment->step != NULL)
+        if (*assignment->home == '\0' && assignment->step != nullptr)
             assignment->home = staging_intern(staging, assignment->step);
     }
 }

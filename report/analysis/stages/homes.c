@@ -24,9 +24,9 @@ struct Homes {
 Homes *homes_new(const char *root, const char *start, GStringChunk *storage)
 {
     Homes *homes = g_new(Homes, 1);
-    *homes =
-        (Homes){root, start, storage,
-                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), g_string_new(NULL)};
+    *homes = (Homes){root, start, storage,
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                     g_string_new(nullptr)};
     return homes;
 }
 
@@ -84,7 +84,8 @@ static Home translate(Homes *homes, const char *base, const char *relative)
     g_auto(GStrv) names = g_strsplit(relative, "/", 2 * MAX_HOME_DEPTH + 1);
     bool is_target = false;
     const char *prefix = "";
-    for (size_t i = 0, depth = 0; i < 2 * MAX_HOME_DEPTH && names[i] != NULL && !is_target; i++) {
+    for (size_t i = 0, depth = 0; i < 2 * MAX_HOME_DEPTH && names[i] != nullptr && !is_target;
+         i++) {
         char *name = names[i];
         bool in_cmake_files = i > 0 && strcmp(names[i - 1], "CMakeFiles") == 0;
         is_target = g_str_has_suffix(name, in_cmake_files ? ".dir" : ".p");
@@ -106,36 +107,37 @@ static Home translate(Homes *homes, const char *base, const char *relative)
 static const char *relative_to_project(const Homes *homes, const char *directory)
 {
     if (directory[0] != '/')
-        return NULL;
+        return nullptr;
     const char *relative = path_beneath(directory, homes->root);
-    if (relative != NULL)
+    if (relative != nullptr)
         return relative;
-    if (path_beneath(homes->root, directory) != NULL)
+    if (path_beneath(homes->root, directory) != nullptr)
         return "";
-    if (homes->start[0] == '/' && path_beneath(homes->root, homes->start) == NULL &&
-        path_beneath(directory, homes->start) != NULL)
+    if (homes->start[0] == '/' && path_beneath(homes->root, homes->start) == nullptr &&
+        path_beneath(directory, homes->start) != nullptr)
         return path_beneath(directory, homes->start);
     size_t shared = path_shared_length(directory, homes->root);
     g_autofree char *ancestor = g_strndup(directory, shared);
     if (shared > 0 && !is_listed(ancestor, SHARED_DIRECTORIES))
         return path_beneath(directory, ancestor);
-    return homes->start[0] == '/' && homes->start[1] ? path_beneath(directory, homes->start) : NULL;
+    return homes->start[0] == '/' && homes->start[1] ? path_beneath(directory, homes->start)
+                                                     : nullptr;
 }
 
 Home home_of_directory(Homes *homes, const char *directory)
 {
     const Home *known = g_hash_table_lookup(homes->known, directory);
-    if (known != NULL)
+    if (known != nullptr)
         return *known;
     const char *relative = relative_to_project(homes, directory);
-    Home home = relative != NULL ? translate(homes, "", relative) : (Home){0};
+    Home home = relative != nullptr ? translate(homes, "", relative) : (Home){};
     g_hash_table_insert(homes->known, g_strdup(directory), g_memdup2(&home, sizeof home));
     return home;
 }
 
 Home home_of_file(Homes *homes, const char *file)
 {
-    return file != NULL ? home_of_directory(homes, path_parent(homes->parent, file)) : (Home){0};
+    return file != nullptr ? home_of_directory(homes, path_parent(homes->parent, file)) : (Home){};
 }
 
 const char *home_beneath(Homes *homes, const char *home, const char *relative)

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct {
-    const char *path; /* such as "arch/x86"; "" for the top; NULL outside the project */
+    const char *path; /* such as "arch/x86"; "" for the top; null outside the project */
     bool is_target;   /* the directory is one that CMake or Meson keeps for a single target */
 } Home;
 

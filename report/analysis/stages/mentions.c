@@ -45,9 +45,9 @@ static void end_command(Reading *reading)
 static void read_program(Reading *reading, Span token)
 {
     const char *slash = memrchr(token.start, '/', token.length);
-    const char *name = slash != NULL ? slash + 1 : token.start;
+    const char *name = slash != nullptr ? slash + 1 : token.start;
     reading->program = (Span){name, (size_t)(token.start + token.length - name)};
-    if (slash != NULL)
+    if (slash != nullptr)
         reading->visit(reading->data, MENTION_NAMED, token);
 }
 
@@ -89,8 +89,8 @@ static void read_word(Reading *reading, const char *text)
 void mentions_visit(char *const *argv, MentionVisitor *visit, void *data)
 {
     Reading reading = {.visit = visit, .data = data};
-    bool is_shell = argv[0] != NULL && g_str_has_suffix(argv[0], "sh");
-    for (char *const *word = argv; *word != NULL; word++) {
+    bool is_shell = argv[0] != nullptr && g_str_has_suffix(argv[0], "sh");
+    for (char *const *word = argv; *word != nullptr; word++) {
         read_word(&reading, *word);
         /* After -c or -ec comes a command of its own. */
         if (is_shell && **word == '-' && g_str_has_suffix(*word, "c"))

@@ -2,7 +2,6 @@
  * It is no shell parser: a word that is wrongly taken for a file just matches no other. */
 #pragma once
 
-#include <stdbool.h>
 #include <string.h>
 
 /* Part of a longer text. */

@@ -1,7 +1,6 @@
 #include "report/analysis/stages/pattern_gaps.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Back references, quoting, verbs and most options change what the rest of a pattern means. */
@@ -58,11 +57,12 @@ static void join_pieces(GString *quick, const GPtrArray *pieces, bool alone, con
     g_string_append(quick, pieces->pdata[first]);
     /* Skipping would pass over the matches of another alternative too. With one gap, it costs
      * more than it saves. */
-    bool skips = alone && first + 1 < last && g_regex_match(plain, pieces->pdata[first], 0, NULL);
+    bool skips =
+        alone && first + 1 < last && g_regex_match(plain, pieces->pdata[first], 0, nullptr);
     g_string_append(quick, skips ? "(?:" : "");
     for (guint i = first + 1; i <= last; i++) {
         const char *piece = pieces->pdata[i];
-        if (i < last && g_regex_match(plain, piece, 0, NULL))
+        if (i < last && g_regex_match(plain, piece, 0, nullptr))
             g_string_append_printf(quick, "(?>.*?%s)", piece);
         else if (*piece != '\0')
             g_string_append_printf(quick, ".*%s", piece);
@@ -74,8 +74,8 @@ char *pattern_with_quick_gaps(const char *typed)
 {
     if (g_regex_match_simple(INTRICATE, typed, 0, 0))
         return g_strdup(typed);
-    g_autoptr(GRegex) plain = g_regex_new(PLAIN_TEXT, 0, 0, NULL);
-    GString *quick = g_string_new(NULL);
+    g_autoptr(GRegex) plain = g_regex_new(PLAIN_TEXT, 0, 0, nullptr);
+    GString *quick = g_string_new(nullptr);
     for (const char *at = typed;; at++) {
         g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func(g_free);
         bool is_first = at == typed;

@@ -8,20 +8,20 @@
 /* Goals nest a few deep. This only bounds the search in an absurd tree. */
 enum { MAX_GOAL_DEPTH = 32 };
 
-/* "stage2" of all-stage2 or configure-stage2-gcc, and likewise "stageprofile". Or NULL. */
+/* "stage2" of all-stage2 or configure-stage2-gcc, and likewise "stageprofile". Or null. */
 static const char *pass_named_in(Staging *staging, const char *goal)
 {
-    const char *word = goal != NULL ? strstr(goal, "stage") : NULL;
-    if (word == NULL || (word > goal && g_ascii_isalnum(word[-1])))
-        return NULL;
+    const char *word = goal != nullptr ? strstr(goal, "stage") : nullptr;
+    if (word == nullptr || (word > goal && g_ascii_isalnum(word[-1])))
+        return nullptr;
     g_autofree char *name = g_strndup(word, strcspn(word, "-_"));
     const char *rest = name + strlen("stage");
     bool is_pass = g_ascii_isdigit(*rest) ||
                    is_listed(rest, "profile train feedback autoprofile autofeedback");
-    return is_pass ? staging_intern(staging, name) : NULL;
+    return is_pass ? staging_intern(staging, name) : nullptr;
 }
 
-/* A new array of the pass that each invocation starts, or NULL. A goal under which other passes
+/* A new array of the pass that each invocation starts, or null. A goal under which other passes
  * run is none itself: GCC's stage3-bubble runs all three. */
 static const char **find_named_passes(Staging *staging)
 {
@@ -32,11 +32,11 @@ static const char **find_named_passes(Staging *staging)
     for (size_t i = profile->invocation_count; i-- > 0;) {
         const char *own = pass_named_in(staging, staging->intents[i].goal);
         const char *found =
-            own == NULL || within[i] == NULL || within[i] == own ? within[i] ?: own : SEVERAL;
-        passes[i] = found == own ? own : NULL;
-        if (i > 0 && found != NULL) {
+            own == nullptr || within[i] == nullptr || within[i] == own ? within[i] ?: own : SEVERAL;
+        passes[i] = found == own ? own : nullptr;
+        if (i > 0 && found != nullptr) {
             const char **above = &within[profile->invocations[i].parent];
-            *above = *above == NULL || *above == found ? found : SEVERAL;
+            *above = *above == nullptr || *above == found ? found : SEVERAL;
         }
     }
     return passes;
@@ -71,16 +71,17 @@ static void find_repeated_passes(Staging *staging)
 {
     const Profile *profile = staging->profile;
     g_autofree int32_t *askers = g_new(int32_t, profile->invocation_count);
-    g_autoptr(GHashTable) compilers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) compilers = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         int32_t parent = invocation->parent;
         askers[i] = parent == NONE || staging->intents[parent].goal ? parent : askers[parent];
-        if (askers[i] == NONE || invocation->kind != KIND_COMPILE || invocation->output == NULL ||
-            staging->assignments[i].enclosed || staging->assignments[i].pass != NULL)
+        if (askers[i] == NONE || invocation->kind != KIND_COMPILE ||
+            invocation->output == nullptr || staging->assignments[i].enclosed ||
+            staging->assignments[i].pass != nullptr)
             continue;
         const Invocation *earlier = g_hash_table_lookup(compilers, invocation->output);
-        if (earlier != NULL)
+        if (earlier != nullptr)
             mark_rival_goals(staging, askers, (int32_t)(earlier - profile->invocations),
                              (int32_t)i);
         g_hash_table_insert(compilers, (char *)invocation->output, (void *)invocation);
@@ -113,7 +114,7 @@ static Phase phase_of(const Invocation *invocation, const Intent *intent, Phase 
     if (builds_a_file(invocation->kind))
         return PHASES[invocation->kind];
     /* `make check` first builds whatever is missing. */
-    if (invocation->output != NULL && is_source_file(invocation->output) &&
+    if (invocation->output != nullptr && is_source_file(invocation->output) &&
         intent->phase != PHASE_CONFIGURE)
         return PHASE_GENERATE;
     bool is_generator = intent->role == ROLE_PROGRAM && intent->phase == PHASE_GENERATE;
@@ -135,19 +136,19 @@ static const char *step_of(const Staging *staging, const Invocation *invocation,
                            const Intent *intent)
 {
     if (invocation->parent == NONE)
-        return NULL;
+        return nullptr;
     const Assignment *above = &staging->assignments[invocation->parent];
     Role caller = staging->intents[invocation->parent].role;
-    if (intent->goal != NULL && intent->phase == PHASE_OTHER)
+    if (intent->goal != nullptr && intent->phase == PHASE_OTHER)
         return name_of_goal(intent->goal);
-    if (above->step != NULL || above->project != NULL ||
+    if (above->step != nullptr || above->project != nullptr ||
         (caller != ROLE_SHELL && caller != ROLE_INTERPRETER) ||
         (intent->phase != PHASE_OTHER && intent->phase != PHASE_GENERATE))
         return above->step;
     if (intent->has_script)
         return path_name(invocation->inputs[0]);
     return intent->role == ROLE_PROGRAM && invocation->kind != KIND_DRIVER ? invocation->tool
-                                                                           : NULL;
+                                                                           : nullptr;
 }
 
 /* `meson test` and `meson install` first have Ninja bring the build up to date. */
@@ -163,7 +164,7 @@ void assign_phases(Staging *staging)
     const Profile *profile = staging->profile;
     const Assignment top = {.phase = PHASE_OTHER};
     g_autofree const char **passes = find_named_passes(staging);
-    g_autoptr(GHashTable) built = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) built = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         const Intent *intent = &staging->intents[i];
@@ -178,13 +179,13 @@ void assign_phases(Staging *staging)
         own->phase = phase_of(invocation, intent, is_asked ? above->phase : PHASE_OTHER, built);
         own->enclosed = intent->encloses;
         own->pass = passes[i] ?: above->pass;
-        own->step = pass_named_in(staging, intent->goal) != NULL
-                        ? NULL
+        own->step = pass_named_in(staging, intent->goal) != nullptr
+                        ? nullptr
                         : step_of(staging, invocation, intent);
-        if (intent->role == ROLE_BUILDER && (own->project == NULL || intent->is_project) &&
+        if (intent->role == ROLE_BUILDER && (own->project == nullptr || intent->is_project) &&
             !own->enclosed)
             own->project = intent->directory;
-        if (builds_a_file(invocation->kind) && invocation->output != NULL)
+        if (builds_a_file(invocation->kind) && invocation->output != nullptr)
             g_hash_table_add(built, (char *)invocation->output);
     }
     find_repeated_passes(staging);

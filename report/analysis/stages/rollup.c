@@ -6,9 +6,9 @@
 #include "report/units.h"
 
 /* A directory is opened if it has this much of the time, or only one thing in it... */
-#define LARGE_SHARE 0.15
+constexpr double LARGE_SHARE = 0.15;
 /* ...and does less than this much of its work itself. */
-#define OWN_WORK_SHARE 0.2
+constexpr double OWN_WORK_SHARE = 0.2;
 
 /* Names are interned, so their addresses identify a path. */
 static guint hash_row(const void *data)
@@ -29,7 +29,7 @@ static gboolean rows_equal(const void *a, const void *b)
 
 static void add_stage(Stage *row, const Stage *stage)
 {
-    Verdict verdict = {0};
+    Verdict verdict = {};
     verdict_add(&verdict, &row->verdict, (double)row->weighted_ns);
     verdict_add(&verdict, &stage->verdict, (double)stage->weighted_ns);
     verdict_settle(&verdict);
@@ -51,17 +51,17 @@ static Rollup *sum_rows(const Profile *profile, const uint32_t *depths, bool by_
         Stage cut = profile->stages[i];
         cut.depth = MIN(cut.depth, depths[i]);
         cut.phase = by_phase ? cut.phase : PHASE_COUNT;
-        Stage *row = cut.depth > 0 ? g_hash_table_lookup(rows, &cut) : NULL;
-        if (row != NULL) {
+        Stage *row = cut.depth > 0 ? g_hash_table_lookup(rows, &cut) : nullptr;
+        if (row != nullptr) {
             add_stage(row, &cut);
         } else if (cut.depth > 0) {
             row = &rollup->rows[rollup->count++];
             *row = cut;
             row->path = g_memdup2(cut.path, (cut.depth + 1) * sizeof *cut.path);
-            row->path[cut.depth] = NULL;
+            row->path[cut.depth] = nullptr;
             g_hash_table_add(rows, row);
         }
-        rollup->row_of_stage[i] = row != NULL ? (int32_t)(row - rollup->rows) : NONE;
+        rollup->row_of_stage[i] = row != nullptr ? (int32_t)(row - rollup->rows) : NONE;
     }
     return rollup;
 }

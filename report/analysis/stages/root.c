@@ -4,7 +4,7 @@
 
 const char *shared_start(Staging *staging, const char *so_far, const char *path)
 {
-    if (so_far == NULL || path_beneath(path, so_far) != NULL)
+    if (so_far == nullptr || path_beneath(path, so_far) != nullptr)
         return so_far ?: staging_intern(staging, path);
     size_t length = path_shared_length(so_far, path);
     g_autofree char *shared = g_strndup(path, length == 0 && path[0] == '/' ? 1 : length);
@@ -24,17 +24,17 @@ static void note_activity(GHashTable *projects, const char *directory, int activ
 static GHashTable *survey_projects(const Staging *staging)
 {
     GHashTable *projects = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *running_jobs = NULL; /* noted last; this saves most of the look-ups */
+    const char *running_jobs = nullptr; /* noted last; this saves most of the look-ups */
     for (size_t i = 0; i < staging->profile->invocation_count; i++) {
         const Invocation *invocation = &staging->profile->invocations[i];
         const Assignment *own = &staging->assignments[i];
-        const char *above = i > 0 ? staging->assignments[invocation->parent].project : NULL;
+        const char *above = i > 0 ? staging->assignments[invocation->parent].project : nullptr;
         bool builds = builds_a_file(invocation->kind) && !own->enclosed;
-        if (above == NULL && builds)
+        if (above == nullptr && builds)
             note_activity(projects, staging->intents[i].directory, BUILDS_FILES | IS_SCRIPTED);
-        else if (above != NULL && (builds || above != own->project))
+        else if (above != nullptr && (builds || above != own->project))
             note_activity(projects, above, builds ? BUILDS_FILES : HOLDS_PROJECTS);
-        else if (above != NULL && above != running_jobs)
+        else if (above != nullptr && above != running_jobs)
             note_activity(projects, running_jobs = above, RUNS_JOBS);
     }
     return projects;
@@ -43,10 +43,10 @@ static GHashTable *survey_projects(const Staging *staging)
 /* A makefile that only starts other projects is none itself. */
 const char *find_root(Staging *staging)
 {
-    const char *start = staging->profile->recording->run.directory, *root = NULL;
+    const char *start = staging->profile->recording->run.directory, *root = nullptr;
     g_autoptr(GHashTable) projects = survey_projects(staging);
     GHashTableIter iterator;
-    void *directory = NULL, *value = NULL;
+    void *directory = nullptr, *value = nullptr;
     bool is_scripted = false;
     for (g_hash_table_iter_init(&iterator, projects);
          g_hash_table_iter_next(&iterator, &directory, &value);) {
@@ -56,5 +56,5 @@ const char *find_root(Staging *staging)
         is_scripted |= (activity & IS_SCRIPTED) != 0;
     }
     /* A script that compiles in one of its subdirectories is still the project's top. */
-    return root == NULL || (is_scripted && start[0] && path_beneath(root, start)) ? start : root;
+    return root == nullptr || (is_scripted && start[0] && path_beneath(root, start)) ? start : root;
 }

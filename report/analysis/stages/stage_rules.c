@@ -72,7 +72,7 @@ static bool add_matcher(Rules *rules, const StageRule *list, size_t index, GHash
 {
     const StageRule *rule = &list[index];
     Matcher matcher = {staging_intern(rules->staging, rule->name),
-                       .has_command = rule->command != NULL,
+                       .has_command = rule->command != nullptr,
                        .repeated = repeats_earlier_rule(list, index)};
     if (matcher.has_command && !matcher.repeated &&
         !command_pattern_init(&matcher.command, rule->command, tools, error)) {
@@ -81,7 +81,7 @@ static bool add_matcher(Rules *rules, const StageRule *list, size_t index, GHash
         return false;
     }
     /* Drops the "./" and the closing "/" that people write. */
-    if (rule->directory != NULL)
+    if (rule->directory != nullptr)
         matcher.directory = g_strdup(path_resolve(rules->buffer, "/", rule->directory) +
                                      (rule->directory[0] != '/'));
     g_array_append_val(rules->matchers, matcher);
@@ -92,8 +92,8 @@ static bool path_matches(Rules *rules, const char *glob, const char *path, const
 {
     const char *start = rules->staging->profile->recording->run.directory;
     const char *relative = glob[0] == '/' ? path : path_beneath(path, start);
-    if (relative == NULL || *glob == '\0')
-        return relative != NULL;
+    if (relative == nullptr || *glob == '\0')
+        return relative != nullptr;
     g_string_append(g_string_assign(rules->buffer, relative), ending);
     return fnmatch(glob, rules->buffer->str, FNM_LEADING_DIR) == 0;
 }
@@ -105,7 +105,7 @@ static bool directory_matches(Rules *rules, const char *glob, size_t index)
     const Intent *intent = &rules->staging->intents[index];
     const char *home = rules->staging->assignments[index].home;
     if (path_matches(rules, glob, intent->subject ?: intent->directory, "/") ||
-        (invocation->output != NULL && path_matches(rules, glob, invocation->output, "")) ||
+        (invocation->output != nullptr && path_matches(rules, glob, invocation->output, "")) ||
         (invocation->kind == KIND_COMPILE && invocation->input_count > 0 &&
          path_matches(rules, glob, invocation->inputs[0], "")))
         return true;
@@ -140,13 +140,13 @@ static void give_up_slowest_if_late(Rules *rules)
 {
     if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) <= rules->deadline_ns)
         return;
-    Matcher *slowest = NULL;
+    Matcher *slowest = nullptr;
     for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
         Matcher *matcher = matcher_at(rules, i);
-        if (!matcher->abandoned && (slowest == NULL || matcher->spent_ns > slowest->spent_ns))
+        if (!matcher->abandoned && (slowest == nullptr || matcher->spent_ns > slowest->spent_ns))
             slowest = matcher;
     }
-    if (slowest != NULL)
+    if (slowest != nullptr)
         give_up(rules, slowest, "it takes too long on these commands.");
 }
 
@@ -168,7 +168,7 @@ static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
     Profile *profile = rules->staging->profile;
     if (g_hash_table_contains(matcher->command.programs, profile->invocations[index].tool))
         return true;
-    if (matcher->command.text == NULL)
+    if (matcher->command.text == nullptr)
         return false;
     if (rules->line->len == 0) {
         words_read(&rules->words, profile->recording,
@@ -178,11 +178,11 @@ static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
     }
     if (rules->searches++ < MOST_SEARCHES_PAID_FOR)
         rules->deadline_ns += NS_PER_BYTE * (int64_t)rules->line->len;
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     bool matches = g_regex_match_full(matcher->command.text, rules->line->str,
-                                      (gssize)rules->line->len, 0, 0, NULL, &cause);
+                                      (gssize)rules->line->len, 0, 0, nullptr, &cause);
     /* A pattern that backtracks without end would do so again on each further command. */
-    if (cause != NULL)
+    if (cause != nullptr)
         give_up(rules, matcher, cause->message);
     return matches;
 }
@@ -197,9 +197,9 @@ static int32_t first_match(Rules *rules, size_t index)
         Matcher *matcher = matcher_at(rules, i);
         if (matcher->abandoned || matcher->repeated)
             continue;
-        bool matches =
-            (matcher->directory == NULL || directory_matches(rules, matcher->directory, index)) &&
-            (!matcher->has_command || command_matches(rules, matcher, index));
+        bool matches = (matcher->directory == nullptr ||
+                        directory_matches(rules, matcher->directory, index)) &&
+                       (!matcher->has_command || command_matches(rules, matcher, index));
         now_ns = charge_try(rules, i, now_ns);
         if (matches)
             return i;
@@ -241,7 +241,7 @@ static void apply_matchers(Rules *rules)
         match->passed_on = by_command ? MIN(inherited, match->own) : inherited;
         int32_t rule = MIN(inherited, match->own);
         if (rule != NO_RULE) {
-            staging->assignments[i].pass = NULL;
+            staging->assignments[i].pass = nullptr;
             staging->assignments[i].home = matcher_at(rules, rule)->name;
             staging->assignments[i].ruled = true;
             matcher_at(rules, rule)->used = true;
@@ -278,12 +278,12 @@ bool assign_by_rules(Staging *staging, const StageRule *list, size_t count, GErr
                        "The recording's stage rules are too many or too long, and were left out.");
         return true;
     }
-    g_autoptr(GHashTable) tools = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tools = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < staging->profile->invocation_count; i++)
         g_hash_table_add(tools, (char *)staging->profile->invocations[i].tool);
     g_autoptr(GArray) matchers = g_array_new(false, false, sizeof(Matcher));
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
     g_array_set_clear_func(matchers, matcher_clear);
     Rules rules = {staging, matchers, .line = line, .buffer = buffer};
     for (size_t i = 0; i < count; i++) {

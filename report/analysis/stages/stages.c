@@ -5,7 +5,7 @@
 /* More names than any real path has, even that of a Go package. */
 enum { MAX_STAGE_DEPTH = 16 };
 
-#define MIXED (-2)
+constexpr int MIXED = -2;
 
 static bool is_chore(const Staging *staging, size_t index)
 {
@@ -61,12 +61,12 @@ static Stage new_stage(Staging *staging, const Assignment *assignment, const cha
     Stage stage = {
         .path = g_new0(const char *, g_strv_length(names) + 2),
         .phase = assignment->phase,
-        .in_pass = assignment->pass != NULL,
+        .in_pass = assignment->pass != nullptr,
         .start_ns = INT64_MAX,
         .peak_memory_bytes = UNKNOWN,
         .usage = USAGE_UNKNOWN,
     };
-    for (char **name = names; *name != NULL; name++) {
+    for (char **name = names; *name != nullptr; name++) {
         if (**name != '\0')
             stage.path[stage.depth++] = staging_intern(staging, *name);
     }
@@ -83,8 +83,8 @@ static int32_t find_stage(Staging *staging, const Assignment *assignment, GArray
     g_string_append_c(g_string_truncate(key, 0), (char)('0' + assignment->phase));
     g_string_append(key, assignment->pass ?: "");
     g_string_append(g_string_append(key, assignment->pass && *home ? "/" : ""), home);
-    void *index = NULL;
-    if (!g_hash_table_lookup_extended(indices, key->str, NULL, &index)) {
+    void *index = nullptr;
+    if (!g_hash_table_lookup_extended(indices, key->str, nullptr, &index)) {
         Stage stage = new_stage(staging, assignment, key->str + 1);
         index = GUINT_TO_POINTER(stages->len);
         g_hash_table_insert(indices, g_strdup(key->str), index);
@@ -98,8 +98,8 @@ static void collect_stages(Staging *staging)
     Profile *profile = staging->profile;
     const Assignment *assignments = staging->assignments;
     GArray *stages = g_array_new(false, false, sizeof(Stage));
-    g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GString) key = g_string_new(nullptr);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         Invocation *invocation = &profile->invocations[i];
         /* Most share their parent's stage, which saves the search. */

@@ -56,13 +56,13 @@ static char *wanted_name(const Recording *recording)
             return g_strdup(recording->labels[i].value);
     }
     g_autofree char *file = g_filename_display_basename(recording->path ?: STEP_LABEL);
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read_first(&words, recording, recording->run.command, 1);
     if (g_pattern_match_simple(TIME_AS_NAME, file) && words.count > 0)
         return g_path_get_basename(words.argv[0]);
     const char *extension = strrchr(file, '.');
-    return g_strndup(file, extension != NULL && extension > file ? (size_t)(extension - file)
-                                                                 : strlen(file));
+    return g_strndup(file, extension != nullptr && extension > file ? (size_t)(extension - file)
+                                                                    : strlen(file));
 }
 
 static const char *name_step(Profile *whole, const Recording *recording, GHashTable *taken)
@@ -151,7 +151,7 @@ static void add_remarks(Profile *whole, const Profile *step, const Offsets *offs
     }
     for (size_t i = 0; i < step->blind_spots->len; i++) {
         char *text = g_string_chunk_insert_const(whole->storage, step->blind_spots->pdata[i]);
-        if (!g_ptr_array_find(whole->blind_spots, text, NULL))
+        if (!g_ptr_array_find(whole->blind_spots, text, nullptr))
             g_ptr_array_add(whole->blind_spots, text);
     }
     const Host *own = &step->recording->host, *main = &whole->recording->host;
@@ -232,8 +232,8 @@ const Profile *steps_join(Steps *steps, GError **error)
     if (count == 1)
         return steps->profiles->pdata[0];
     Recording *joined = recording_join((Recording **)steps->recordings->pdata, count, error);
-    if (joined == NULL)
-        return NULL;
+    if (joined == nullptr)
+        return nullptr;
     Profile *whole = start_whole(joined, steps->profiles);
     g_ptr_array_add(steps->recordings, joined);
     g_ptr_array_add(steps->profiles, whole);

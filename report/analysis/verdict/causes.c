@@ -6,10 +6,10 @@
 /* For how much of a job's life its pool must be full to be the limit. Slots are free for a moment
  * between jobs. But with a slot for each core, cores idle just when the pool is not full, unless
  * the jobs themselves wait. */
-#define FULL_SMALL_POOL_SHARE 0.5
-#define FULL_LARGE_POOL_SHARE 0.9
+constexpr double FULL_SMALL_POOL_SHARE = 0.5;
+constexpr double FULL_LARGE_POOL_SHARE = 0.9;
 /* Anything sleeps this long now and then. */
-#define SHORTEST_WAIT_NS NS_PER_MS
+constexpr int64_t SHORTEST_WAIT_NS = NS_PER_MS;
 
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 {
@@ -18,13 +18,13 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
     /* A configure script is one job that runs one probe at a time, whatever the -j. */
     if (graph->jobs[index].pool == NONE ||
         invocation_configures(profile, &profile->invocations[invocation]))
-        return NULL;
+        return nullptr;
     const Job *job = &graph->jobs[index];
     const Pool *pool = &graph->pools[job->pool];
     bool is_small = pool->slots + 1 <= host_cpus(&profile->recording->host);
     bool was_full = share_of(job->full_ns, job->end_ns - job->start_ns) >
                     (is_small ? FULL_SMALL_POOL_SHARE : FULL_LARGE_POOL_SHARE);
-    return was_full && pool->job_count > pool->slots ? pool : NULL;
+    return was_full && pool->job_count > pool->slots ? pool : nullptr;
 }
 
 HeldBack *held_back_by_pool(const Profile *profile)
@@ -32,7 +32,7 @@ HeldBack *held_back_by_pool(const Profile *profile)
     HeldBack *by_pool = g_new0(HeldBack, profile->jobs->pool_count);
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Pool *pool = pool_that_held_back(profile, i);
-        if (pool == NULL)
+        if (pool == nullptr)
             continue;
         HeldBack *held = &by_pool[pool - profile->jobs->pools];
         held->serial_ns += profile->timeline.serial_ns[i];
@@ -59,9 +59,9 @@ SerialBlame blame_serial_time(const Profile *profile)
     }
     double all_ns = profile->verdict.shares[BOUND_SERIAL] * (double)profile->recording->run.wall_ns;
     if (MAX(jobs_ns, configure_ns) <= MAX(all_ns - jobs_ns - configure_ns, 0))
-        return (SerialBlame){SERIAL_DEPENDENCIES, NULL};
+        return (SerialBlame){SERIAL_DEPENDENCIES, nullptr};
     return jobs_ns > configure_ns ? (SerialBlame){SERIAL_JOBS, &profile->jobs->pools[worst]}
-                                  : (SerialBlame){SERIAL_CONFIGURE, NULL};
+                                  : (SerialBlame){SERIAL_CONFIGURE, nullptr};
 }
 
 /* Compares the int64_t at `offset` in two rows. */

@@ -3,7 +3,7 @@
 
 #include "report/analysis/jobs/jobs.h"
 
-/* The pool whose -j kept cores idle while `invocation` ran, or NULL. */
+/* The pool whose -j kept cores idle while `invocation` ran, or null. */
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation);
 /* The time in which a pool's -j kept cores idle. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     int64_t waiting_ns; /* for any other pool, that time */
 } HeldBack;
 
-/* A new array with one for each pool, or NULL where there are no pools. */
+/* A new array with one for each pool, or null where there are no pools. */
 HeldBack *held_back_by_pool(const Profile *profile);
 
 typedef enum { SERIAL_DEPENDENCIES, SERIAL_JOBS, SERIAL_CONFIGURE, SERIAL_CAUSE_COUNT } SerialCause;

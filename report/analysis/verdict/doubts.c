@@ -19,20 +19,20 @@ static const char CLIENTS[] = "bazel bazelisk buck2 buildctl distcc docker docke
                               "sbtn sccache ssh";
 
 /* A share that is large enough to change the verdict if it was misjudged. */
-#define WEIGHTY_SHARE 0.2
-#define CLOSE_CALL_SHARE 0.1
+constexpr double WEIGHTY_SHARE = 0.2;
+constexpr double CLOSE_CALL_SHARE = 0.1;
 /* A server that works for the build uses at least this much while the build sleeps. */
-#define SERVER_CORES 0.3
-#define SHORTEST_SERVED_NS (300 * NS_PER_MS)
+constexpr double SERVER_CORES = 0.3;
+constexpr int64_t SHORTEST_SERVED_NS = 300 * NS_PER_MS;
 /* Ten of the host's ticks. */
-#define SHORTEST_SURE_NS (100 * NS_PER_MS)
+constexpr int64_t SHORTEST_SURE_NS = 100 * NS_PER_MS;
 
 /* A wrapper such as sccache is folded into its compiler's invocation, so this looks at every exec.
  * The second word is the script, where the first is its interpreter. */
 static char *find_client(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     for (size_t index = 0; index < recording->exec_count; index++) {
         const Exec *exec = &recording->execs[index];
         if (profile->timeline.waiting_ns[profile->invocation_of_process[exec->process]] < NS_PER_MS)
@@ -44,7 +44,7 @@ static char *find_client(const Profile *profile)
                 return g_strdup(name);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static double others_cores_while_waiting(const Timeline *timeline)
@@ -63,7 +63,7 @@ static double others_cores_while_waiting(const Timeline *timeline)
 static char *describe_server(const Profile *profile)
 {
     g_autoptr(GArray) sleepers = sleepers_of(profile);
-    const Sleeper *sleeper = NULL;
+    const Sleeper *sleeper = nullptr;
     int64_t waiting_ns = 0;
     for (guint i = 0; i < sleepers->len; i++) {
         const Sleeper *next = &g_array_index(sleepers, Sleeper, i);
@@ -74,17 +74,17 @@ static char *describe_server(const Profile *profile)
     }
     if (waiting_ns < SHORTEST_SERVED_NS ||
         share_of(waiting_ns, profile->recording->run.wall_ns) < WEIGHTY_SHARE)
-        return NULL;
+        return nullptr;
 
     g_autofree char *client = find_client(profile);
-    if (client != NULL)
+    if (client != nullptr)
         return g_strdup_printf(
             "%s hands its work to a daemon or server outside the build, which is "
             "not measured; the build waited for %s",
             client, show_duration(waiting_ns).text);
     double cores = others_cores_while_waiting(&profile->timeline);
     if (cores < MIN(SERVER_CORES, host_cpus(&profile->recording->host) / 2))
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
     return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
                            "daemon working for the build, its work is not measured",
@@ -106,7 +106,7 @@ static const char *grave_doubt(const Profile *profile)
         return "the build was too short to judge";
     if (recording->sample_count == 0)
         return "the recording has no samples, so stalls cannot be told from sleep";
-    return NULL;
+    return nullptr;
 }
 
 static const char *slight_doubt(const Profile *profile)
@@ -117,7 +117,7 @@ static const char *slight_doubt(const Profile *profile)
     if (profile->timeline.oom == OOM_AT_LIMIT)
         return "the recording ends too soon to show the kill itself";
     if (profile->timeline.oom == OOM_FATAL)
-        return NULL;
+        return nullptr;
     if (!recording_is_complete(profile->recording) && !profile->recording->running)
         return "the recording was cut short, and does not show why";
     if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && profile->timeline.oom == OOM_NONE &&
@@ -126,7 +126,7 @@ static const char *slight_doubt(const Profile *profile)
     /* What a kill cost is no stall. */
     double stalled = shares[BOUND_DISK] + (profile->timeline.oom ? 0 : shares[BOUND_MEMORY]);
     if (stalled + shares[BOUND_WAITING] > WEIGHTY_SHARE) {
-        if (host->pressure_scope == NULL)
+        if (host->pressure_scope == nullptr)
             return "this kernel has no pressure files, so stalls are inferred from process states";
         if (!is_counted_for_build(host->pressure_scope))
             return "the build had no pressure files of its own, so stalls are inferred from "
@@ -136,16 +136,16 @@ static const char *slight_doubt(const Profile *profile)
         if (bound != verdict->bound && shares[verdict->bound] - shares[bound] < CLOSE_CALL_SHARE)
             return "another bound is nearly as large";
     }
-    return NULL;
+    return nullptr;
 }
 
 void verdict_doubt(Profile *profile)
 {
     Timeline *timeline = &profile->timeline;
     g_autofree char *server = describe_server(profile);
-    if (server != NULL)
+    if (server != nullptr)
         g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, server));
-    timeline->unseen_work = server != NULL;
+    timeline->unseen_work = server != nullptr;
     const char *grave = server ? "work may have gone on outside the build" : grave_doubt(profile);
     timeline->doubt = grave ?: slight_doubt(profile);
     timeline->confidence = grave             ? CONFIDENCE_LOW

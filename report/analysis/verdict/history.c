@@ -7,7 +7,7 @@
 enum { INVENTED_SLICES = 256 };
 
 /* The host's counters move in ticks, so over a short time a core can seem this much busier. */
-#define TICK_SLACK 1.05
+constexpr double TICK_SLACK = 1.05;
 
 static Sample *sample_at(GArray *history, size_t index)
 {

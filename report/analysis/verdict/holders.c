@@ -109,7 +109,7 @@ static GPtrArray *grown_mounts(const Profile *profile, int64_t least_bytes)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = recording->tmpfs_sample_count; i-- > 0;) {
         const TmpfsSample *row = &recording->tmpfs_samples[i];
-        if (row->time_ns <= profile->peak_memory_time_ns && row->mount != NULL &&
+        if (row->time_ns <= profile->peak_memory_time_ns && row->mount != nullptr &&
             g_hash_table_add(seen, (char *)row->mount) && row->bytes >= least_bytes)
             g_ptr_array_add(rows, (void *)row);
     }
@@ -125,7 +125,7 @@ char *name_peak_tmpfs(const Profile *profile)
     for (guint i = 0; i < rows->len; i++) {
         const TmpfsSample *row = rows->pdata[i];
         if (llabs(row->bytes - bytes) <= slight_bytes)
-            return g_strconcat("files in ", row->mount, NULL);
+            return g_strconcat("files in ", row->mount, nullptr);
     }
     size_t count = MIN(rows->len, MOST_NAMED_MOUNTS);
     GString *text = g_string_new(count > 0 ? "files in " : "files in a tmpfs or shared memory");

@@ -10,7 +10,7 @@ const char *const BOUND_NAMES[BOUND_COUNT] = {"cpu",    "memory",     "disk",
 /* A build is bound by what would gain most if relieved. A stall or a neighbour can be removed
  * altogether, while twice the CPU removes only half of the rest. So the two gain the same where a
  * third of the time is lost, and this weight makes their shares equal there. */
-#define LOSS_WEIGHT 1.5
+constexpr double LOSS_WEIGHT = 1.5;
 
 void verdict_add(Verdict *total, const Verdict *part, double weight)
 {

@@ -4,19 +4,19 @@
 #include <math.h>
 
 /* A cgroup this close to its limit is reclaiming, whichever of its limits it hit. */
-#define FULL_SHARE 0.95
+constexpr double FULL_SHARE = 0.95;
 /* New pages are evicted from the inactive list, which is at least about this much of the cache. */
-#define TURNOVER_SHARE 0.25
+constexpr double TURNOVER_SHARE = 0.25;
 /* A cgroup that is left its pages holds all that it read, but for the files that it deleted. */
 enum { MOST_READ_PER_CACHED = 2 };
 /* Memory pressure was 0.3 to 0.65 of I/O pressure in builds that paged, and 0 with a cold cache. */
-#define MEMORY_STALL_SHARE 0.1
+constexpr double MEMORY_STALL_SHARE = 0.1;
 /* Loading a toolchain from a cold disk takes up to about this many. */
 enum { COLD_START_MAJOR_FAULTS = 500 };
 /* A tracer wakes several times for each process, and not at all for a build that sleeps. */
-#define MOST_TRACER_WAITS 4
+constexpr int MOST_TRACER_WAITS = 4;
 /* Keeps the ratios of a stretch that is all stall finite. */
-#define MOST_STALLED_SHARE 0.9
+constexpr double MOST_STALLED_SHARE = 0.9;
 
 typedef struct {
     const Host *host;

@@ -11,11 +11,11 @@
 #include "report/analysis/verdict/victims.h"
 
 /* A script may pause for this long before it tries again. */
-#define LONGEST_RETRY_PAUSE_NS (60 * NS_PER_S)
+constexpr int64_t LONGEST_RETRY_PAUSE_NS = 60 * NS_PER_S;
 /* Deeper than any real chain of drivers and shells. */
 enum { MOST_ANCESTORS = 64 };
 /* One tick: the last moments of a recording that was cut short are missing. */
-#define UNRECORDED_NS (250 * NS_PER_MS)
+constexpr int64_t UNRECORDED_NS = 250 * NS_PER_MS;
 /* Headroom leaves out the kernel's own memory, so this little of it is none. */
 enum { FULL_ONE_PART_IN = 50 };
 /* Memory that grows by less than this part of the limit is level. */
@@ -23,10 +23,10 @@ enum { STEP_ONE_PART_IN = 200 };
 /* A climb has stopped when memory stays level for twice as long as it did on the way up, and
  * within these bounds. The first is over two ticks. */
 enum { PLATEAU_PER_PAUSE = 2 };
-#define SHORTEST_PLATEAU_NS (600 * NS_PER_MS)
-#define LONGEST_PLATEAU_NS (10 * NS_PER_S)
+constexpr int64_t SHORTEST_PLATEAU_NS = 600 * NS_PER_MS;
+constexpr int64_t LONGEST_PLATEAU_NS = 10 * NS_PER_S;
 /* The host is not what ran out if this much of its memory was always available. */
-#define AMPLE_SHARE 0.5
+constexpr double AMPLE_SHARE = 0.5;
 
 static size_t index_at(const Timeline *timeline, int64_t time_ns)
 {
@@ -87,7 +87,7 @@ static uint64_t hash_work(const Profile *profile, const Invocation *invocation, 
 {
     uint64_t hash = hash_text(HASH_START, invocation->tool);
     hash = hash_text(hash, invocation_directory(profile, invocation));
-    if (builds_a_file(invocation->kind) && invocation_file(invocation) != NULL)
+    if (builds_a_file(invocation->kind) && invocation_file(invocation) != nullptr)
         return hash_text(hash_text(hash, invocation_file(invocation)),
                          path_name(invocation->output ?: ""));
     words_read(words, profile->recording, invocation_command(profile, invocation));
@@ -113,16 +113,16 @@ static void mark_killed(const Profile *profile, int32_t index, bool *killed)
 static void charge_retries(const Profile *profile, const bool *killed, int64_t *changes)
 {
     g_autoptr(GHashTable) by_work =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    g_auto(Words) words = {0};
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
+    g_auto(Words) words = {};
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *invocation = &profile->invocations[i];
         uint64_t work = hash_work(profile, invocation, &words);
         LostWork *lost = g_hash_table_lookup(by_work, &work);
-        const Invocation *attempt = lost != NULL && lost->victim->end_ns <= invocation->start_ns
+        const Invocation *attempt = lost != nullptr && lost->victim->end_ns <= invocation->start_ns
                                         ? attempt_of(profile, lost->victim, invocation->start_ns)
-                                        : NULL;
-        if (attempt != NULL && attempt != lost->charged) {
+                                        : nullptr;
+        if (attempt != nullptr && attempt != lost->charged) {
             const Invocation *retry = retry_of(profile, invocation, attempt->end_ns);
             bool at_once = retry->start_ns - attempt->end_ns < LONGEST_RETRY_PAUSE_NS;
             charge(&profile->timeline, changes, attempt->start_ns, attempt->end_ns);
@@ -131,7 +131,7 @@ static void charge_retries(const Profile *profile, const bool *killed, int64_t *
             lost->charged = attempt;
         }
         if (killed[i]) {
-            lost = g_memdup2(&(LostWork){work, invocation, NULL}, sizeof *lost);
+            lost = g_memdup2(&(LostWork){work, invocation, nullptr}, sizeof *lost);
             g_hash_table_replace(by_work, &lost->work, lost);
         }
     }
@@ -226,12 +226,12 @@ void oom_charge(Profile *profile)
 /* Where no victim was seen: the largest job that ran in the slice, or else the innermost driver. */
 static const Invocation *likely_victim(const Profile *profile, const Slice *slice)
 {
-    const Invocation *best = NULL;
+    const Invocation *best = nullptr;
     for (size_t i = 0; i < profile->invocation_count; i++) {
         const Invocation *next = &profile->invocations[i];
         if (next->start_ns > slice->end_ns || next->end_ns < slice->start_ns)
             continue;
-        if (best == NULL || best->kind == KIND_DRIVER ||
+        if (best == nullptr || best->kind == KIND_DRIVER ||
             (next->kind != KIND_DRIVER && next->usage.peak_rss_bytes >= best->usage.peak_rss_bytes))
             best = next;
     }
@@ -253,7 +253,7 @@ void oom_blame_stages(Profile *profile)
     while (timeline->oom == OOM_FATAL && slice > timeline->slices && slice->oom_kills <= 0)
         slice--;
     const Invocation *victim = likely_victim(profile, slice);
-    if (victim != NULL)
+    if (victim != nullptr)
         profile->stages[victim->stage].verdict = OUT_OF_MEMORY;
 }
 

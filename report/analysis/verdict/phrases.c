@@ -53,7 +53,7 @@ char *name_neighbours(const Recording *recording, bool by_io)
 {
     g_autoptr(GArray) neighbours = neighbours_of(recording, by_io);
     size_t count = MIN(neighbours->len, MOST_NAMED);
-    GString *text = g_string_new(count == 0 ? "other programs" : NULL);
+    GString *text = g_string_new(count == 0 ? "other programs" : nullptr);
     for (size_t i = 0; i < count; i++) {
         const Neighbour *neighbour = &g_array_index(neighbours, Neighbour, i);
         Shown use = by_io ? show_bytes(neighbour->io_bytes) : show_duration(neighbour->cpu_ns);
@@ -65,7 +65,7 @@ char *name_neighbours(const Recording *recording, bool by_io)
 
 static char *quote_command(const Profile *profile, const Invocation *invocation)
 {
-    g_auto(Words) words = {0};
+    g_auto(Words) words = {};
     words_read_first(&words, profile->recording, invocation_command(profile, invocation),
                      QUOTED_WORDS + 1);
     if (words.count > 0)

@@ -5,7 +5,7 @@
 #include "report/analysis/verdict/passes.h"
 
 /* Keeps a driver's shares defined where other work never paused. */
-#define LEAST_DRIVER_WEIGHT 1e-6
+constexpr double LEAST_DRIVER_WEIGHT = 1e-6;
 
 typedef struct {
     double weight;  /* of one invocation, at each instant of the slice */
@@ -51,7 +51,7 @@ static double *count_workers(const Profile *profile)
 static Sum *sum_slices(const Timeline *timeline, const double *workers, bool for_drivers)
 {
     Sum *sums = g_new(Sum, timeline->count);
-    Verdict total = {0};
+    Verdict total = {};
     for (size_t i = 0; i < timeline->count; i++) {
         double weight =
             for_drivers ? fmax(1 - workers[i], LEAST_DRIVER_WEIGHT) : 1 / fmax(workers[i], 1);

@@ -3,7 +3,7 @@
 /* A healthy process has hundreds of minor faults to each major one, and a compiler spends up to a
  * fifth of its time in the kernel. */
 enum { MINOR_FAULTS_PER_MAJOR = 10, FEWEST_MAJOR_FAULTS = 100 };
-#define USUAL_SYSTEM_SHARE 0.2
+constexpr double USUAL_SYSTEM_SHARE = 0.2;
 
 static double excess_system_ns(const Usage *usage)
 {

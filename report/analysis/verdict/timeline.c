@@ -10,8 +10,8 @@
 
 /* A short slice is judged with those around it. The host counts in 10 ms ticks; and a quota's
  * periods of 100 ms, like a tally of processes, make the use of CPU come in bursts. */
-#define SHORTEST_JUDGED_NS (80 * NS_PER_MS)
-#define SHORTEST_BURSTY_NS (450 * NS_PER_MS)
+constexpr int64_t SHORTEST_JUDGED_NS = 80 * NS_PER_MS;
+constexpr int64_t SHORTEST_BURSTY_NS = 450 * NS_PER_MS;
 enum { MOST_SLICES_AROUND = 16 };
 
 static Load load_around(const Recording *recording, const GArray *history, size_t slice)

@@ -69,7 +69,7 @@ typedef struct {
     size_t count;
     Losses lost;           /* over all of them */
     Confidence confidence; /* in the verdict on the whole build */
-    const char *doubt;     /* why it is not high, as a clause; or NULL */
+    const char *doubt;     /* why it is not high, as a clause; or null */
     bool unseen_work;      /* it slept while a daemon may have done its work */
     OomOutcome oom;
     size_t oom_victim_count;

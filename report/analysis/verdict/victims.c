@@ -9,12 +9,12 @@
 
 /* A victim needs a turn on a core, which a quota can put off for a period or two, and then frees
  * several GB a second. */
-#define USUAL_DEATH_NS (250 * NS_PER_MS)
-#define DEATH_NS_PER_BYTE 1
+constexpr int64_t USUAL_DEATH_NS = 250 * NS_PER_MS;
+constexpr int DEATH_NS_PER_BYTE = 1;
 /* The kernel waits two seconds for a victim to give back its memory, and then takes it by force. */
-#define LONGEST_DEATH_NS (3 * NS_PER_S)
+constexpr int64_t LONGEST_DEATH_NS = 3 * NS_PER_S;
 /* Counters are read within this time of their sample, and sampling notices an exit within it. */
-#define LAG_NS (100 * NS_PER_MS)
+constexpr int64_t LAG_NS = 100 * NS_PER_MS;
 enum { MOST_SLICES_BACK = 64 };
 /* The kernel picks the largest process, which in a full cgroup is seldom smaller than this. */
 enum { LARGE_ONE_PART_IN = 10 };
@@ -120,10 +120,10 @@ GArray *oom_victims(const Recording *recording, const Timeline *timeline)
     for (Evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
         for (guint i = 0; i < suspects->len; i++) {
             Victim *suspect = &g_array_index(suspects, Victim, i);
-            if (suspect->process != NULL &&
+            if (suspect->process != nullptr &&
                 take_kill(&recording->host, timeline, taken, suspect, evidence)) {
                 g_array_append_val(victims, *suspect);
-                suspect->process = NULL;
+                suspect->process = nullptr;
             }
         }
     }

@@ -39,7 +39,7 @@ void comparison_page_add(ComparisonPage *page, const char *name, const Profile *
         return;
     g_autofree char *title =
         g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
-    html_write_data(page->timelines, profile, title, NULL, PAGE_ROOM_BYTES / page->wanted);
+    html_write_data(page->timelines, profile, title, nullptr, PAGE_ROOM_BYTES / page->wanted);
     /* A stream in memory that cannot grow sets no error flag. */
     if (errno == ENOMEM || fflush(page->timelines) != 0)
         g_error("no memory for the timelines");
@@ -48,7 +48,7 @@ void comparison_page_add(ComparisonPage *page, const char *name, const Profile *
 
 void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream)
 {
-    page_write_start(stream, comparison, NULL, NULL);
+    page_write_start(stream, comparison, nullptr, nullptr);
     fwrite(page->text, 1, page->length, stream);
     page_write_end(stream);
 }

@@ -14,7 +14,7 @@ static void describe_curve(void *data)
     PendingCurve *pending = data;
     json_object *described = json_object_new_object(), *points = json_object_new_array();
     g_autoptr(Model) model = model_new(pending->profile);
-    Curve curve = model_curve(model, (Machine){0});
+    Curve curve = model_curve(model, (Machine){});
     for (const Prediction *at = curve.points; at < curve.points + CURVE_POINT_COUNT; at++) {
         json_object *point = json_object_new_object();
         json_set(point, "cpus", json_number(at->machine.cpus));

@@ -39,13 +39,13 @@ static int64_t in_steps(int64_t figure, Unit unit)
 }
 
 /* `figure` is an expression in `each`, an invocation, and `i`, its index. */
-#define WRITE_COLUMN(columns, key, heading, unit, figure)                               \
-    do {                                                                                \
-        start_column(columns, key, heading, unit);                                      \
-        for (size_t i = 0; i < (columns)->profile->invocation_count; i++) {             \
-            G_GNUC_UNUSED const Invocation *each = &(columns)->profile->invocations[i]; \
-            packer_add_number((columns)->figures, figure);                              \
-        }                                                                               \
+#define WRITE_COLUMN(columns, key, heading, unit, figure)                                  \
+    do {                                                                                   \
+        start_column(columns, key, heading, unit);                                         \
+        for (size_t i = 0; i < (columns)->profile->invocation_count; i++) {                \
+            [[maybe_unused]] const Invocation *each = &(columns)->profile->invocations[i]; \
+            packer_add_number((columns)->figures, figure);                                 \
+        }                                                                                  \
     } while (0)
 
 /* Both ends are rounded, not the length, so that neighbours in a lane never come to overlap. */
@@ -58,16 +58,16 @@ static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage
 {
     const Exec *execs = c->profile->recording->execs;
     g_autofree int32_t *lanes = lanes_assign(c->profile);
-    WRITE_COLUMN(c, "start_s", NULL, UNIT_NS,
+    WRITE_COLUMN(c, "start_s", nullptr, UNIT_NS,
                  steps_between(i > 0 ? each[-1].start_ns : 0, each->start_ns));
     WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, steps_between(each->start_ns, each->end_ns));
     WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, in_steps(each->weighted_ns, UNIT_NS));
-    WRITE_COLUMN(c, "lane", NULL, UNIT_COUNT, lanes[i]);
-    WRITE_COLUMN(c, "stage", NULL, UNIT_COUNT, node_of_stage[each->stage]);
-    WRITE_COLUMN(c, "kind", NULL, UNIT_COUNT, each->kind);
-    WRITE_COLUMN(c, "tool", NULL, UNIT_COUNT, texts_number(texts, each->tool));
-    WRITE_COLUMN(c, "wait_status", NULL, UNIT_COUNT, each->wait_status);
-    WRITE_COLUMN(c, "truncated", NULL, UNIT_COUNT,
+    WRITE_COLUMN(c, "lane", nullptr, UNIT_COUNT, lanes[i]);
+    WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT, node_of_stage[each->stage]);
+    WRITE_COLUMN(c, "kind", nullptr, UNIT_COUNT, each->kind);
+    WRITE_COLUMN(c, "tool", nullptr, UNIT_COUNT, texts_number(texts, each->tool));
+    WRITE_COLUMN(c, "wait_status", nullptr, UNIT_COUNT, each->wait_status);
+    WRITE_COLUMN(c, "truncated", nullptr, UNIT_COUNT,
                  each->exec != NONE && execs[each->exec].truncated > 0);
     for (size_t m = 0; m < USAGE_METRIC_COUNT; m++) {
         const UsageMetric *metric = &USAGE_METRIC_TABLE[m];
@@ -116,7 +116,7 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
     json_write_member(facts, "invocation_count", json_count((int64_t)profile->invocation_count));
     json_write_member(facts, "slices", series_of_slices(&profile->timeline));
     json_write_member(facts, "cores", series_of_cores(recording));
-    json_write_member(facts, "peak", title == NULL ? describe_peak(profile) : NULL);
+    json_write_member(facts, "peak", title == nullptr ? describe_peak(profile) : nullptr);
     json_write_array(facts, "critical_path");
     for (size_t i = 0; i < profile->critical_path->len; i++)
         json_write_row(facts, json_count(g_array_index(profile->critical_path, int32_t, i)));
@@ -137,7 +137,7 @@ void html_write_data(FILE *stream, const Profile *profile, const char *title, Pe
     size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
     size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
     texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
-    if (curve != NULL)
+    if (curve != nullptr)
         json_write_member(&writer, "curve", curve_finish(curve));
     json_write_end(&writer);
     fclose(writer.stream);

@@ -5,30 +5,42 @@
 
 #include "report/format/html/summary.h"
 
-/* The assembler includes the files of page/, so that building takes no other tool. */
-#define INCLUDE(file) ".incbin \"report/format/html/page/" file "\"\n"
-#define EMBED(name, files)                                                      \
-    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+static const char page_markup[] = {
+#embed "page/page.html" suffix(, )
+    0};
 
-// clang-format off
-EMBED(page_markup, INCLUDE("page.html"));
-EMBED(page_style,
-    INCLUDE("theme.css") INCLUDE("page.css") INCLUDE("summary.css") INCLUDE("timeline.css"));
-EMBED(page_script,
-    ".ascii \"'use strict';\\n\"\n"
-    INCLUDE("units.js") INCLUDE("dom.js") INCLUDE("build.js") INCLUDE("focus.js")
-    INCLUDE("view.js") INCLUDE("surface.js") INCLUDE("bar_tracks.js") INCLUDE("level_tracks.js")
-    INCLUDE("timeline.js") INCLUDE("navigation.js") INCLUDE("details.js") INCLUDE("search.js")
-    INCLUDE("job_table.js") INCLUDE("stage_table.js") INCLUDE("peak.js") INCLUDE("curve.js")
-    INCLUDE("main.js"));
-// clang-format on
+static const char page_style[] = {
+#embed "page/theme.css" suffix(, )
+#embed "page/page.css" suffix(, )
+#embed "page/summary.css" suffix(, )
+#embed "page/timeline.css" suffix(, )
+    0};
 
-/* Writes the markup between two of its marks. A NULL `to` is the end. */
+static const char page_script[] = {
+#embed "page/units.js" suffix(, )
+#embed "page/dom.js" suffix(, )
+#embed "page/build.js" suffix(, )
+#embed "page/focus.js" suffix(, )
+#embed "page/view.js" suffix(, )
+#embed "page/surface.js" suffix(, )
+#embed "page/bar_tracks.js" suffix(, )
+#embed "page/level_tracks.js" suffix(, )
+#embed "page/timeline.js" suffix(, )
+#embed "page/navigation.js" suffix(, )
+#embed "page/details.js" suffix(, )
+#embed "page/search.js" suffix(, )
+#embed "page/job_table.js" suffix(, )
+#embed "page/stage_table.js" suffix(, )
+#embed "page/peak.js" suffix(, )
+#embed "page/curve.js" suffix(, )
+#embed "page/main.js" suffix(, )
+    0};
+
+/* Writes the markup between two of its marks. A null `to` is the end. */
 static void write_markup(FILE *stream, const char *from, const char *to)
 {
-    const char *start = from != NULL ? strstr(page_markup, from) + strlen(from) : page_markup;
-    fwrite(start, 1, to != NULL ? (size_t)(strstr(start, to) - start) : strlen(start), stream);
+    const char *start = from != nullptr ? strstr(page_markup, from) + strlen(from) : page_markup;
+    fwrite(start, 1, to != nullptr ? (size_t)(strstr(start, to) - start) : strlen(start), stream);
 }
 
 /* The browser is told to run this one script, and to fetch nothing. */
@@ -49,7 +61,7 @@ static void write_policy(FILE *stream)
 void page_write_start(FILE *stream, const Document *summary, const Document *fallback,
                       const Document *foot)
 {
-    write_markup(stream, NULL, "<!--head-->");
+    write_markup(stream, nullptr, "<!--head-->");
     write_policy(stream);
     fputs("<title>", stream);
     html_write_text(stream, g_array_index(summary->blocks, Block, 0).text ?: "buildstat");
@@ -57,10 +69,10 @@ void page_write_start(FILE *stream, const Document *summary, const Document *fal
     write_markup(stream, "<!--head-->", "<!--summary-->");
     html_write_document(stream, summary);
     write_markup(stream, "<!--summary-->", "<!--fallback-->");
-    if (fallback != NULL)
+    if (fallback != nullptr)
         html_write_document(stream, fallback);
     write_markup(stream, "<!--fallback-->", "<!--foot-->");
-    if (foot != NULL)
+    if (foot != nullptr)
         html_write_document(stream, foot);
     write_markup(stream, "<!--foot-->", "<!--data-->");
 }
@@ -68,5 +80,5 @@ void page_write_start(FILE *stream, const Document *summary, const Document *fal
 void page_write_end(FILE *stream)
 {
     fprintf(stream, "<script>%s</script>", page_script);
-    write_markup(stream, "<!--data-->", NULL);
+    write_markup(stream, "<!--data-->", nullptr);
 }

@@ -9,7 +9,7 @@
 enum { PAGE_ROOM_BYTES = 7000000 };
 
 /* The summary starts with its title. `fallback` is shown only where scripts cannot run; it and
- * `foot` may be NULL. After this come the builds, by html_write_data, and then the end. */
+ * `foot` may be null. After this come the builds, by html_write_data, and then the end. */
 void page_write_start(FILE *stream, const Document *summary, const Document *fallback,
                       const Document *foot);
 void page_write_end(FILE *stream);

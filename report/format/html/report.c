@@ -13,6 +13,6 @@ void write_html(const Report *report, FILE *stream)
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);
     page_write_start(stream, head, tables, foot);
-    html_write_data(stream, report->profile, NULL, curve, PAGE_ROOM_BYTES);
+    html_write_data(stream, report->profile, nullptr, curve, PAGE_ROOM_BYTES);
     page_write_end(stream);
 }

@@ -35,7 +35,7 @@ json_object *series_of_slices(const Timeline *timeline)
 }
 
 typedef struct {
-    json_object *percents; /* NULL for a core that was never sampled */
+    json_object *percents; /* Null for a core that was never sampled */
     int64_t busy_ns;
     int64_t shown_ns; /* busy_ns at the end of the last step */
 } Core;
@@ -44,7 +44,7 @@ static void end_step(Core *cores, size_t count, int64_t length_ns)
 {
     for (Core *core = cores; core < cores + count; core++) {
         double percent = 100 * (double)(core->busy_ns - core->shown_ns) / (double)length_ns;
-        if (core->percents != NULL)
+        if (core->percents != nullptr)
             json_object_array_add(core->percents, json_count(lround(CLAMP(percent, 0, 100))));
         core->shown_ns = core->busy_ns;
     }
@@ -76,7 +76,7 @@ json_object *series_of_cores(const Recording *recording)
         }
     }
     for (size_t i = 0; i < core_count; i++) {
-        if (cores[i].percents != NULL)
+        if (cores[i].percents != nullptr)
             json_object_array_add(busy, cores[i].percents);
     }
     json_object *series = json_object_new_object();

@@ -89,7 +89,7 @@ static void write_title(FILE *stream, const char *title)
 {
     g_auto(GStrv) parts = g_strsplit(title, "   ", -1);
     fputs("<h1>", stream);
-    for (size_t i = 0; parts[i] != NULL; i++) {
+    for (size_t i = 0; parts[i] != nullptr; i++) {
         write_element(stream, "span", i == 0 ? "subject" : "fact", parts[i]);
         fputc(' ', stream);
     }

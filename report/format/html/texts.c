@@ -32,8 +32,8 @@ static int32_t store(Texts *texts, const char *text)
 
 int32_t texts_number(Texts *texts, const char *text)
 {
-    void *number = NULL;
-    if (!g_hash_table_lookup_extended(texts->numbers, text, NULL, &number)) {
+    void *number = nullptr;
+    if (!g_hash_table_lookup_extended(texts->numbers, text, nullptr, &number)) {
         number = GINT_TO_POINTER(store(texts, text));
         g_hash_table_insert(texts->numbers, (char *)text, number);
     }
@@ -43,7 +43,7 @@ int32_t texts_number(Texts *texts, const char *text)
 static void refer_to_file(Texts *texts, Packer *references, int32_t index)
 {
     const char *file = invocation_file(&texts->profile->invocations[index]);
-    if (file == NULL)
+    if (file == nullptr)
         return;
     packer_add_number(references, index);
     packer_add_number(references, texts_number(texts, path_name(file)));
@@ -73,7 +73,7 @@ static size_t brevity(const Invocation *invocation)
 /* Only to within a factor of two, which takes no sort, and keeps like commands together. */
 static int32_t *longest_first(const Profile *profile)
 {
-    size_t places[64 + 1] = {0};
+    size_t places[64 + 1] = {};
     int32_t *order = g_new(int32_t, profile->invocation_count);
     for (size_t i = 0; i < profile->invocation_count; i++)
         places[brevity(&profile->invocations[i]) + 1]++;

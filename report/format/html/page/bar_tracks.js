@@ -130,7 +130,7 @@ function laneTrack(label, lanes, tallest, style) {
         unfold: unfolded[lanes.length] > usual[lanes.length] + 1 ? unfold : undefined,
         draw(surface) {
             // With more lanes than rows of pixels, one lane stands for those that share its row.
-            for (let y = 0, next = 0; y < tops[lanes.length]; y = next) {
+            for (let y = 0, next; y < tops[lanes.length]; y = next) {
                 next = Math.max(Math.ceil(tops[laneAt(y) + 1]), y + 1);
                 drawLane(surface, lanes[laneAt(y)], y, next - y - (next - y > 3 ? 1 : 0), style);
             }

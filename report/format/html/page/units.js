@@ -1,6 +1,7 @@
 /* Figures as text, written as the terminal summary writes them. An unknown figure is "-". */
 /* exported formatSeconds, formatBytes, formatCount, formatShare, formatTick, formatCommand */
 /* exported formatFigure, printable, ticks */
+'use strict';
 
 /** @param {number} value */
 const twoDigits = (value) => String(value).padStart(2, "0");
