@@ -2,7 +2,7 @@
 
 #include "cli/progress.h"
 #include "cli/recordings.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 
 Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,
                              GError **error)

@@ -1,8 +1,8 @@
 #include "report/format/check.h"
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/runs.h"
-#include "recording/error.h"
 
 static const Synopsis SYNOPSIS = {
     .name = "buildstat check",

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/recordings.h"
 #include "cli/repairs.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
-#include "recording/error.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "wrapper/probe.h"
 
 /* Smaller than any real host's allowance. */

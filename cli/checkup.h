@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 typedef enum { ABILITY_NO, ABILITY_PARTLY, ABILITY_YES } Ability;
 

@@ -1,8 +1,8 @@
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/runs.h"
-#include "recording/error.h"
 #include "report/format/comparison.h"
 #include "report/format/html/comparison.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/yaml.h"
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 #include "report/analysis/check/budget.h"
 
 #define DEFAULT_CONFIG_PATH "buildstat.yml"

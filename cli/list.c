@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/recordings.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "report/format/command_line.h"
 #include "report/format/run.h"
 #include "report/units.h"

@@ -5,7 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/verdict/verdict.h"
 #include "report/units.h"
 

@@ -2,7 +2,7 @@
  * the build's own output does not use. */
 #pragma once
 
-#include "recording/samples.h"
+#include "recording/model/samples.h"
 
 typedef struct LiveTitle LiveTitle;
 

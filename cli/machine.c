@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/quantity.h"
 #include "cli/yaml.h"
-#include "recording/error.h"
 
 /* Beyond these a figure is a slip of the hand, and the results would overflow. */
 enum { MOST_JOBS = 1 << 20 };

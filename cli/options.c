@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/output_names.h"
-#include "recording/error.h"
 #include "report/format/printable.h"
 
 static char *list_choices(const char *const *choices)

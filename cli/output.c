@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/out_of_memory.h"
 #include "cli/output_names.h"
-#include "recording/error.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "report/format/markdown.h"
 #include "report/format/terminal.h"
 

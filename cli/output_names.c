@@ -6,8 +6,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/format/formats.h"
 
 /* A project's own files that have such an extension, in lower case. */

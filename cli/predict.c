@@ -6,7 +6,7 @@
 #include "cli/machine.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "report/analysis/compare/comparison.h"
 #include "report/format/forecast.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "recording/locks.h"
+#include "base/locks.h"
 #include "report/format/terminal.h"
 
 struct Progress {

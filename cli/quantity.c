@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 
 #define DIGITS "0123456789"
 /* Far above any real figure, and still exact in an int64_t. */

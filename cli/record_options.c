@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/quantity.h"
-#include "recording/error.h"
 
 static const Synopsis SYNOPSIS = {
     .name = "buildstat",

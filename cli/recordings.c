@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/destination.h"
-#include "recording/error.h"
+#include "base/error.h"
+#include "recording/write/destination.h"
 
 /* docs/recordings.md states these bounds. */
 enum { KEPT_PER_DIRECTORY = 20, KEPT_IN_ALL = 200, TAG_LENGTH = 12, STALE_DRAFT_S = 3600 };

@@ -1,13 +1,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"
-#include "recording/error.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "report/analysis/stages/steps.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "cli/analysis.h"
-#include "recording/error.h"
-#include "recording/load.h"
+#include "recording/read/load.h"
 
 static bool visit_file(const char *path, const RunReader *reader, GError **error)
 {

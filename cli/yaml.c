@@ -5,8 +5,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/error.h"
 #include "cli/yaml_errors.h"
-#include "recording/error.h"
 
 /* Real files have a few kilobytes and five levels. libyaml is quadratic in the depth. */
 constexpr int LARGEST_FILE_BYTES = 1 << 20;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 
 #define NO_BREAK_SPACE "\u00a0"
 

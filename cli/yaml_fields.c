@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 
 bool yaml_fail(const YamlNode *node, GError **error, const char *format, ...)
 {

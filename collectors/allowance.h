@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 /* Unspent allowance is saved for this long, so that a short build is seen in detail. */
 constexpr int64_t ALLOWANCE_SAVED_NS = 10 * NS_PER_S;

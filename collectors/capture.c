@@ -1,6 +1,6 @@
 #include "collectors/capture.h"
 
-#include "recording/error.h"
+#include "base/error.h"
 
 const CaptureOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
                                              nullptr};

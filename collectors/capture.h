@@ -1,7 +1,7 @@
 /* A capture method reports every fork, exec and exit of the build. All yield the same records. */
 #pragma once
 
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 /* The command's id in every recording. */
 enum { ROOT_PROCESS = 0 };

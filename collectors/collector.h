@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/build.h"
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct {
     /* Reads the counters' starting values, and adds what it knows to `host`. Null where this host

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/locks.h"
 #include "collectors/capture.h"
 #include "collectors/kernel_text.h"
 #include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/procps_leak.h"
-#include "recording/clock.h"
-#include "recording/error.h"
-#include "recording/locks.h"
 
 constexpr int64_t MIN_INTERVAL_NS = 10 * NS_PER_MS;
 enum {

@@ -2,7 +2,7 @@
  * `sample` method, and the programs for which ptrace steps aside. */
 #pragma once
 
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct Follower Follower;
 

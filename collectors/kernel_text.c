@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 bool kernel_reread(int fd, char *text, size_t size)
 {

@@ -5,7 +5,7 @@
 
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 /* v1 spells "no limit" as the largest multiple of the page size; no real limit comes near it. */
 constexpr int64_t UNLIMITED_FROM = INT64_C(1) << 62;

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/pid_namespace.h"
 #include "collectors/process_root.h"
 #include "collectors/response_files.h"
-#include "recording/clock.h"
 
 /* Columns of /proc/PID/stat, counted from the one after the name. */
 enum { STAT_THREADS = 17, STAT_START = 19 };

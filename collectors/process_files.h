@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 /* What is kept of one exec. A longer command is cut, and marked as cut. */
 enum { MAX_ARGUMENT_BYTES = 1 << 20, MAX_ENVIRONMENT_BYTES = 1 << 18 };

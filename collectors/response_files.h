@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/process_root.h"
-#include "recording/scribe.h"
+#include "recording/write/row_writer.h"
 
 bool names_response_files(const RawExec *exec);
 

@@ -1,9 +1,9 @@
 #include "collectors/sampler.h"
 
+#include "base/locks.h"
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
 #include "collectors/timed/limit_watch.h"
-#include "recording/locks.h"
 
 #define X(name) &name,
 static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/build.h"
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct Sampler Sampler;
 

@@ -35,7 +35,7 @@ lint-scripts:
 # cli -> report/format -> report/analysis -> recording. Any of them may include toolchains.
 # The project's headers are found only in quotes (-iquote), and each is named from the top.
 MAY_INCLUDE = ! grep -rnHE --include='*.[ch]' '^\s*\#\s*include\s*"' $(1) | \
-    grep -vE '"($(2))(/\w+)+\.h"$(if $(3),|"$(3)/\w+\.h")'
+    grep -vE '"(base|$(2))(/\w+)+\.h"$(if $(3),|"$(3)/\w+\.h")'
 lint-layers:
 	@$(call MAY_INCLUDE,toolchains,toolchains)
 	@$(call MAY_INCLUDE,recording,recording|toolchains)

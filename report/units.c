@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 G_GNUC_PRINTF(1, 2)
 static Shown show(const char *format, ...)

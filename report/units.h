@@ -1,7 +1,7 @@
 /* Figures as people read them. UNKNOWN and NaN are shown as "-". */
 #pragma once
 
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 /* Returned by value, to be used within one expression: printf("%s", show_bytes(n).text). */
 typedef struct {

@@ -13,9 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
-#include "recording/error.h"
 
 #define NAME_PREFIX "buildstat-"
 constexpr int NAME_DIGITS = 12;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 
 /* By default a thread's stack is as large as `ulimit -s`, which builds set to gigabytes. */
 enum { THREAD_STACK_BYTES = 1 << 20 };

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/kernel_text.h"
-#include "recording/error.h"
 #include "wrapper/children.h"
 #include "wrapper/headroom.h"
 

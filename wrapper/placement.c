@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"
-#include "recording/error.h"
 #include "wrapper/site.h"
 
 struct Placement {

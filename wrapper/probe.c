@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 #include "wrapper/placement.h"
 
 /* Takes the result of a fork. The child never returns, and waits to be killed. */

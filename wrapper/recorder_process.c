@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/process_files.h"
-#include "recording/error.h"
 #include "wrapper/children.h"
 #include "wrapper/pending.h"
 

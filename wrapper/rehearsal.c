@@ -3,9 +3,9 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/limits.h"
-#include "recording/error.h"
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 /* The kernel's default period, and its smallest quota of 1 ms in each. */
 #define PERIOD_US 100000

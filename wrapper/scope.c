@@ -8,11 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"
-#include "recording/error.h"
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 #include "wrapper/group.h"
 
 /* systemd answers in milliseconds; one that is stuck must not hold the build up for long. */

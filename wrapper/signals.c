@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
-#include "recording/clock.h"
 #include "wrapper/foreground.h"
 #include "wrapper/pending.h"
 

@@ -1,9 +1,9 @@
 #include "wrapper/site.h"
 
+#include "base/error.h"
 #include "collectors/cgroups.h"
 #include "collectors/limits.h"
-#include "recording/error.h"
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 static const char *const NO_FILES[] = {nullptr};
 

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "collectors/bpf/clock_offset.h"
 #include "collectors/bpf/exec_root.h"
 #include "collectors/bpf/privilege.h"
@@ -11,7 +12,6 @@
 #include "collectors/bpf/tracker.h"
 #include "collectors/process_files.h"
 #include "collectors/response_files.h"
-#include "recording/clock.h"
 
 enum { POLL_MS = 40, PAUSE_US = 200 };
 static_assert(MAX_ARGUMENT_BYTES / PIECE_BYTES == ARGUMENT_PIECES);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
 
 int64_t monotonic_offset_ns(void)
 {

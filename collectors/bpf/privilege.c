@@ -6,12 +6,12 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "collectors/bpf/handover.h"
 #include "collectors/bpf/quota.h"
 #include "collectors/capabilities.h"
 #include "collectors/pid_namespace.h"
-#include "recording/clock.h"
-#include "recording/error.h"
 
 char *bpf_helper_path(void)
 {

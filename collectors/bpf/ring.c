@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "recording/error.h"
+#include "base/error.h"
 
 struct Ring {
     size_t bytes;

@@ -8,8 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
 
 /* In /proc/PID/status, the user's groups come before the pids, and may be thousands. */
 enum { STATUS_BYTES = 1 << 16 };

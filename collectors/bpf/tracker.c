@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/capture.h"
-#include "recording/clock.h"
 
 enum {
     /* A task is reaped a moment before its last switch reports it. So many pauses are allowed for

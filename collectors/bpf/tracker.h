@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/bpf/events.h"
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct Tracker Tracker;
 

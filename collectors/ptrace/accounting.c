@@ -1,7 +1,7 @@
 #include "collectors/ptrace/accounting.h"
 
+#include "base/clock.h"
 #include "collectors/capture.h"
-#include "recording/clock.h"
 
 /* A process that is over this soon can neither have queued for long nor have freed much memory, and
  * asking would be a fifth of its cost. Its wait for a core stays unknown, and its peak is its last

@@ -8,10 +8,10 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "collectors/pid_namespace.h"
 #include "collectors/ptrace/tracer.h"
-#include "recording/clock.h"
-#include "recording/error.h"
 
 enum {
     OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |

@@ -7,12 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/follower.h"
 #include "collectors/pid_namespace.h"
 #include "collectors/process_files.h"
 #include "collectors/ptrace/new_stack.h"
 #include "collectors/ptrace/transfers.h"
-#include "recording/clock.h"
 
 /* Only this thread's tracees, and not the children of buildstat's other threads. */
 #define TRACEES (__WALL | __WNOTHREAD)

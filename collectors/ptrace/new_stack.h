@@ -2,7 +2,7 @@
  * read of them costs a fraction of opening two files in /proc. */
 #pragma once
 
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct {
     uint64_t words[8192];

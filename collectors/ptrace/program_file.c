@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "recording/scribe.h"
+#include "recording/write/row_writer.h"
 
 /* The build waits while we read. A compiler has many megabytes of constants that it may never touch
  * itself, which would take seconds from a cold, slow disk; a test program has far fewer. */

@@ -1,7 +1,7 @@
 /* Tells which programs would not work as usual under a tracer. */
 #pragma once
 
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 /* Where several fit, the last counts. */
 typedef enum {

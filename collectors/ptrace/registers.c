@@ -8,10 +8,10 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
-#include "recording/clock.h"
 
 /* Zero where the memory cannot be read. Unlike process_vm_readv, this works on a tracee that has
  * become another user. It reads whole words, and both architectures are little-endian. */

@@ -7,9 +7,9 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "collectors/capture.h"
 #include "collectors/ptrace/release.h"
-#include "recording/clock.h"
 
 /* A system call makes two stops, of some microseconds each. */
 enum {

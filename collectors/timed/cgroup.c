@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/cgroups.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
 
 typedef enum {
     OWN_UNIFIED,

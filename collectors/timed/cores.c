@@ -2,8 +2,8 @@
 #include <libproc2/misc.h>
 #include <libproc2/stat.h>
 
+#include "base/clock.h"
 #include "collectors/collector.h"
-#include "recording/clock.h"
 
 /* libproc2's own sum of busy time counts steal, and counts guests twice. */
 enum { ID, USER, SYSTEM, IDLE, IOWAIT, STEAL, ITEM_COUNT };

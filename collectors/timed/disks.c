@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
 
 enum { READS, WRITES, READ_SECTORS, WRITE_SECTORS, BUSY_MS, NAME, ITEM_COUNT };
 static enum diskstats_item items[ITEM_COUNT] = {

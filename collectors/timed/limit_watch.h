@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collectors/build.h"
-#include "recording/samples.h"
+#include "recording/model/samples.h"
 
 typedef struct LimitWatch LimitWatch;
 

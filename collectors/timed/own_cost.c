@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
-#include "recording/clock.h"
 
 enum { MOST_THREADS = 8, SCHEDSTAT_WAIT = 1 };
 

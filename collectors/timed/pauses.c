@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
-#include "recording/clock.h"
 
 /* A tracer that is kept from a core stops the build for less than this. */
 constexpr int64_t SHORTEST_PAUSE_NS = 400 * NS_PER_MS;

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "collectors/allowance.h"
-#include "recording/recorder.h"
+#include "recording/write/recorder.h"
 
 typedef struct Watched {
     LiveProcess live;

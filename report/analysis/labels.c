@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/analysis/paths.h"
+#include "base/paths.h"
 
 void text_cut(GString *out, size_t start, size_t limit)
 {

@@ -1,7 +1,7 @@
 /* What people call invocations and stages. Each label is new text. */
 #pragma once
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "report/analysis/profile.h"
 
 /* "g++ gimple-match.cc" */

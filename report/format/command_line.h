@@ -1,7 +1,7 @@
 /* A command as one line that a shell would read back. */
 #pragma once
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 
 /* Appends to `out`. After `limit` bytes the rest is left out, and "..." marks that. `words` is
  * only a buffer. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 #include "report/format/comparison.h"
 #include "report/format/warnings.h"
 

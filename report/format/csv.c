@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/command_line.h"
 #include "report/format/exports.h"
@@ -133,7 +133,7 @@ static void write_invocations(Sheet *sheet)
     start_sheet(sheet, "stage,phase,tool,kind,input,output,", "exit,critical,directory,command,");
     for (size_t i = 0; i < rows->len && !ferror(sheet->stream); i++) {
         const Invocation *invocation = rows->pdata[i];
-        GString *row = start_row(sheet, &profile->stages[invocation->stage]);
+        GString *row = start_row(sheet, stage_of(profile->stages, invocation));
         add_text(row, invocation->tool);
         add_text(row, KIND_NAMES[invocation->kind]);
         add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
@@ -141,10 +141,11 @@ static void write_invocations(Sheet *sheet)
         Stage figures = invocation_figures(invocation);
         add_measures(row, &figures);
         add_figure(row, shell_status(invocation->wait_status), UNIT_COUNT);
-        g_string_append(row, critical[invocation - profile->invocations] ? "true," : "false,");
-        add_text(row, invocation_directory(profile, invocation));
+        g_string_append(row,
+                        critical[invocation - profile->invocations->items] ? "true," : "false,");
+        add_text(row, invocation_directory(profile->invocations, invocation));
         command_line_append(g_string_truncate(command, 0), &words, profile->recording,
-                            invocation_command(profile, invocation), SIZE_MAX);
+                            invocation_command(profile->invocations, invocation), SIZE_MAX);
         add_text(row, command->str);
         write_row(row, sheet->stream);
     }

@@ -1,5 +1,7 @@
 #include "report/format/exports.h"
 
+#include "report/analysis/graph/graph.h"
+
 #include <string.h>
 #include <sys/wait.h>
 
@@ -15,9 +17,9 @@ int64_t shell_status(int64_t wait_status)
 
 bool *critical_marks(const Profile *profile)
 {
-    bool *marks = g_new0(bool, profile->invocation_count);
-    for (size_t i = 0; i < profile->critical_path->len; i++)
-        marks[g_array_index(profile->critical_path, int32_t, i)] = true;
+    bool *marks = g_new0(bool, profile->invocations->count);
+    for (size_t i = 0; i < profile->graph->critical_path->len; i++)
+        marks[g_array_index(profile->graph->critical_path, int32_t, i)] = true;
     return marks;
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/predict/remedies.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/oom.h"
@@ -21,7 +21,7 @@ static double recorded_s(const Profile *profile)
 
 static bool has_jobs(const Profile *profile)
 {
-    return profile->jobs->main_pool != NONE;
+    return profile->graph->main_pool != NONE;
 }
 
 static bool changes_disk(const Disk *disk)
@@ -65,9 +65,9 @@ void forecast_add_notes(Forecast *forecast)
     note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(forecast,
-         changes_disk(&forecast->asked.disk) && profile->total.read_bytes < WARM_READ_BYTES,
+         changes_disk(&forecast->asked.disk) && profile->stages->total.read_bytes < WARM_READ_BYTES,
          "The recorded build found its files in the cache. To judge a disk, record a cold build.");
-    bool more_jobs = prediction->machine.jobs > job_graph_slots(profile->jobs);
+    bool more_jobs = prediction->machine.jobs > graph_slots(profile->graph);
     note(forecast,
          more_jobs && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
          "The range is wide because jobs that wait for a slot hide what else they wait for. "
@@ -154,7 +154,7 @@ Document *forecast_as_document(const Forecast *forecast)
     const Profile *profile = forecast->profile;
     const Host *host = &profile->recording->host;
     const Prediction *prediction = &forecast->prediction;
-    Machine recorded = {host_cpus(host), 1, job_graph_slots(profile->jobs),
+    Machine recorded = {host_cpus(host), 1, graph_slots(profile->graph),
                         .memory_bytes = host->memory_bytes};
     g_autofree char *before = describe_machine(profile, &recorded);
     g_autofree char *after = describe_machine(profile, &prediction->machine);
@@ -241,11 +241,11 @@ json_object *forecast_as_json(const Forecast *forecast)
 static const char *add_change(Document *document, const Profile *profile, const Remedy *remedy)
 {
     const Machine *machine = &remedy->prediction.machine;
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     switch (remedy->kind) {
     case REMEDY_JOBS: {
         const Pool *pool = &graph->pools[graph->main_pool];
-        const char *tool = profile->invocations[pool->invocation].tool;
+        const char *tool = profile->invocations->items[pool->invocation].tool;
         if (pool->option != 0) /* Go takes no value in the same word as its option. */
             document_cell(document, "%s -%c%s%d", tool, pool->option,
                           pool->option == 'p' ? " " : "", machine->jobs);
@@ -262,7 +262,8 @@ static const char *add_change(Document *document, const Profile *profile, const 
         return "";
     case REMEDY_DISK:
         document_cell(document, "a disk twice as fast");
-        return profile->verdict.shares[BOUND_MEMORY] > profile->verdict.shares[BOUND_DISK]
+        return profile->verdicts->whole.shares[BOUND_MEMORY] >
+                       profile->verdicts->whole.shares[BOUND_DISK]
                    ? "only shortens the re-reading"
                    : "";
     case REMEDY_QUIET:
@@ -272,7 +273,7 @@ static const char *add_change(Document *document, const Profile *profile, const 
         document_cell(document, "cores %s faster", show_percent(machine->cpu_speed - 1).text);
         return "";
     default:
-        if (remedy->gains && machine->jobs != job_graph_slots(graph))
+        if (remedy->gains && machine->jobs != graph_slots(graph))
             document_cell(document, "twice the cores, at %s", show_jobs(machine->jobs).text);
         else
             document_cell(document, "twice the cores");

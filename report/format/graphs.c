@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 const Graph GRAPHS[GRAPH_COUNT] = {
     {"cores", offsetof(Slice, cpu_ns), 1},

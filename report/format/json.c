@@ -34,7 +34,7 @@ static json_object *capture_json(const Profile *profile)
     json_set(object, "method", json_text(run->method));
     json_set(object, "cgroup", json_text(run->cgroup));
     json_set(object, "lost_events", json_count(run->lost_events));
-    json_set(object, "unattributed_cpu_s", json_seconds(profile->unattributed_cpu_ns));
+    json_set(object, "unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns));
     json_set(
         object, "blind_spots",
         json_texts((const char *const *)profile->blind_spots->pdata, profile->blind_spots->len));
@@ -62,10 +62,10 @@ static json_object *totals_json(const Profile *profile)
     json_set(object, "wall_s", json_seconds(recording_elapsed_ns(profile->recording)));
     json_set(object, "paused_s", json_seconds(profile->recording->paused_ns));
     json_set(object, "processes", json_count((int64_t)profile->recording->process_count));
-    json_set(object, "invocations", json_count((int64_t)profile->invocation_count));
-    json_set(object, "peak_memory_bytes", json_count(profile->peak_memory_bytes));
-    json_set(object, "peak_memory_at_s", json_seconds(profile->peak_memory_time_ns));
-    json_set_usage(object, &profile->total);
+    json_set(object, "invocations", json_count((int64_t)profile->invocations->count));
+    json_set(object, "peak_memory_bytes", json_count(profile->stages->peak_memory_bytes));
+    json_set(object, "peak_memory_at_s", json_seconds(profile->stages->peak_memory_time_ns));
+    json_set_usage(object, &profile->stages->total);
     json_set(object, "cancelled_write_bytes",
              json_count(profile->recording->cancelled_write_bytes));
     return object;
@@ -74,12 +74,13 @@ static json_object *totals_json(const Profile *profile)
 static json_object *verdict_json(const Profile *profile)
 {
     json_object *object = json_object_new_object();
-    set_verdict(object, &profile->verdict);
-    json_set(object, "confidence", json_text(CONFIDENCE_NAMES[profile->timeline.confidence]));
-    json_set(object, "doubt", json_text(profile->timeline.doubt));
+    set_verdict(object, &profile->verdicts->whole);
+    json_set(object, "confidence",
+             json_text(CONFIDENCE_NAMES[profile->verdicts->timeline.confidence]));
+    json_set(object, "doubt", json_text(profile->verdicts->timeline.doubt));
     const char *serial_from = SERIAL_CAUSE_NAMES[blame_serial_time(profile).cause];
     json_set(object, "serial_from",
-             json_text(profile->verdict.bound == BOUND_SERIAL ? serial_from : nullptr));
+             json_text(profile->verdicts->whole.bound == BOUND_SERIAL ? serial_from : nullptr));
     return object;
 }
 
@@ -117,7 +118,7 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
                                     Words *words)
 {
     const Recording *recording = profile->recording;
-    const Stage *stage = &profile->stages[invocation->stage];
+    const Stage *stage = stage_of(profile->stages, invocation);
     json_object *object = json_object_new_object();
     json_set(object, "tool", json_text(invocation->tool));
     json_set(object, "kind", json_text(KIND_NAMES[invocation->kind]));
@@ -130,9 +131,10 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
     json_set(object, "weighted_s", json_seconds(invocation->weighted_ns));
     json_set_usage(object, &invocation->usage);
     json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
-    json_set(object, "directory", json_text(invocation_directory(profile, invocation)));
+    json_set(object, "directory",
+             json_text(invocation_directory(profile->invocations, invocation)));
     json_set(object, "command",
-             command_json(words, recording, invocation_command(profile, invocation)));
+             command_json(words, recording, invocation_command(profile->invocations, invocation)));
     if (invocation->exec != NONE && recording->execs[invocation->exec].truncated == 1)
         json_set(object, "truncated", json_object_new_boolean(true));
     return object;
@@ -145,11 +147,11 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
     const Selection *selection = &report->selection;
     g_autoptr(GPtrArray) rows = select_invocations(report, selection->sort, selection->limit);
     g_autoptr(HelperIndex) helpers = selection->helpers ? helper_index_new(profile) : nullptr;
-    g_autofree int32_t *positions = g_new(int32_t, profile->invocation_count);
-    for (size_t i = 0; i < profile->invocation_count; i++)
+    g_autofree int32_t *positions = g_new(int32_t, profile->invocations->count);
+    for (size_t i = 0; i < profile->invocations->count; i++)
         positions[i] = NONE;
     for (size_t i = 0; i < rows->len; i++)
-        positions[(const Invocation *)rows->pdata[i] - profile->invocations] = (int32_t)i;
+        positions[(const Invocation *)rows->pdata[i] - profile->invocations->items] = (int32_t)i;
 
     json_write_array(writer, "invocations");
     for (size_t i = 0; i < rows->len && !ferror(writer->stream); i++) {
@@ -162,8 +164,8 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         json_write_row(writer, object);
     }
     json_write_array(writer, "critical_path");
-    for (size_t i = 0; i < profile->critical_path->len; i++) {
-        int32_t position = positions[g_array_index(profile->critical_path, int32_t, i)];
+    for (size_t i = 0; i < profile->graph->critical_path->len; i++) {
+        int32_t position = positions[g_array_index(profile->graph->critical_path, int32_t, i)];
         if (position != NONE)
             json_write_row(writer, json_count(position));
     }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 /* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and slowly. */
 json_object *json_seconds(int64_t ns)

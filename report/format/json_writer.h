@@ -5,7 +5,7 @@
 #include <json.h>
 #include <stdio.h>
 
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 

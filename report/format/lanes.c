@@ -39,10 +39,10 @@ static int32_t take(Lanes *lanes, int64_t start_ns, int64_t end_ns)
 
 int32_t *lanes_assign(const Profile *profile)
 {
-    int32_t *lane_of = g_new(int32_t, profile->invocation_count);
+    int32_t *lane_of = g_new(int32_t, profile->invocations->count);
     Lanes drivers = {}, workers = {};
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         lane_of[i] = take(invocation->kind == KIND_DRIVER ? &drivers : &workers,
                           invocation->start_ns, invocation->end_ns);
     }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"
@@ -143,15 +143,15 @@ static void write_build(Exposition *out, const Profile *profile)
     start_family(out, "buildstat_", "bound_ratio", "The share of wall time that each bound held.");
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         g_autofree char *label = label_of("bound", BOUND_NAMES[bound]);
-        write_sample(out, label, round(profile->verdict.shares[bound] * 1e6) / 1e6);
+        write_sample(out, label, round(profile->verdicts->whole.shares[bound] * 1e6) / 1e6);
     }
 }
 
 static void write_phases(Exposition *out, const Profile *profile)
 {
     int64_t weighted_ns[PHASE_COUNT] = {};
-    for (size_t i = 0; i < profile->stage_count; i++)
-        weighted_ns[profile->stages[i].phase] += profile->stages[i].weighted_ns;
+    for (size_t i = 0; i < profile->stages->count; i++)
+        weighted_ns[profile->stages->items[i].phase] += profile->stages->items[i].weighted_ns;
     start_family(out, "buildstat_", "phase_wall_seconds", "Each phase's share of the wall time.");
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         g_autofree char *label = label_of("phase", PHASE_NAMES[phase]);

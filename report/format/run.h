@@ -1,7 +1,7 @@
 /* What a recording's header says of the run: enough for a title or a list. */
 #pragma once
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "report/format/json_writer.h"
 
 /* New text, such as "exit 0" or "still running". */

@@ -62,9 +62,9 @@ Stage profile_as_stage(const Profile *profile)
 {
     return (Stage){.end_ns = profile->recording->run.wall_ns,
                    .weighted_ns = profile->recording->run.wall_ns,
-                   .peak_memory_bytes = profile->peak_memory_bytes,
-                   .usage = profile->total,
-                   .verdict = profile->verdict};
+                   .peak_memory_bytes = profile->stages->peak_memory_bytes,
+                   .usage = profile->stages->total,
+                   .verdict = profile->verdicts->whole};
 }
 
 /* How many of `path`'s names the patterns match, or 0 unless they all do. */
@@ -96,8 +96,8 @@ static uint32_t matched_depth(char **patterns, const Stage *stage, uint32_t star
 uint32_t *select_depths(const Report *report)
 {
     const Selection *selection = &report->selection;
-    const Stage *stages = report->profile->stages;
-    size_t count = report->profile->stage_count;
+    const Stage *stages = report->profile->stages->items;
+    size_t count = report->profile->stages->count;
     const char *path = g_strcmp0(selection->stage, "(top)") == 0 ? TOP_STAGE : selection->stage;
     g_auto(GStrv) patterns = g_strsplit(path ?: "", "/", -1);
     uint32_t *depths = g_new(uint32_t, count);
@@ -119,7 +119,7 @@ uint32_t *select_depths(const Report *report)
 bool selects_any(const Report *report)
 {
     g_autofree uint32_t *depths = select_depths(report);
-    for (size_t i = 0; i < report->profile->stage_count; i++) {
+    for (size_t i = 0; i < report->profile->stages->count; i++) {
         if (depths[i] > 0)
             return true;
     }
@@ -129,7 +129,7 @@ bool selects_any(const Report *report)
 Rollup *select_stages(const Report *report)
 {
     g_autofree uint32_t *depths = select_depths(report);
-    for (size_t i = 0; i < report->profile->stage_count; i++)
+    for (size_t i = 0; i < report->profile->stages->count; i++)
         depths[i] = depths[i] > 0 ? report->selection.depth ?: UINT32_MAX : 0;
     return rollup_new(report->profile, depths, true);
 }
@@ -201,10 +201,10 @@ GPtrArray *select_invocations(const Report *report, Measure sort, size_t limit)
     const Profile *profile = report->profile;
     g_autofree uint32_t *depths = select_depths(report);
     Ranking ranking = ranking_start(sort, limit);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         Stage figures = invocation_figures(invocation);
-        if (depths[invocation->stage] > 0)
+        if (depths[stage_index_of(profile->stages, invocation)] > 0)
             rank(&ranking, measure_stage(sort, &figures), invocation);
     }
     return ranking_finish(&ranking);

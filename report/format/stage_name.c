@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "recording/error.h"
-#include "report/analysis/paths.h"
+#include "base/error.h"
+#include "base/paths.h"
 
 /* A slip of the finger leaves about this much of a name's start or end as it was. */
 enum { SHARED_LETTERS = 3, MAX_SUGGESTIONS = 5 };
@@ -27,9 +27,9 @@ static bool is_alike(const char *name, const char *typed)
 static char *suggest(const Profile *profile, const char *typed)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, true);
-    for (size_t i = 0; i < profile->stage_count && paths->len < MAX_SUGGESTIONS; i++) {
+    for (size_t i = 0; i < profile->stages->count && paths->len < MAX_SUGGESTIONS; i++) {
         g_autoptr(GString) path = g_string_new(nullptr);
-        const char **name = profile->stages[i].path;
+        const char **name = profile->stages->items[i].path;
         for (; *name != nullptr && !is_alike(*name, typed); name++)
             g_string_append_printf(path, "%s/", *name);
         if (*name != nullptr && !g_ptr_array_find_with_equal_func(

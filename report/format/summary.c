@@ -56,7 +56,7 @@ static void add_failures(const Report *report, Document *document)
         const Invocation *invocation = failures->pdata[i];
         g_autofree char *name = summary_name_invocation(profile, invocation);
         g_autofree char *ending = status_ending(invocation->wait_status);
-        g_autofree char *stage = stage_label(&profile->stages[invocation->stage]);
+        g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
         document_detail(document, TONE_BAD, "Failed: %s, with %s at %s (stage: %s).", name, ending,
                         show_duration(invocation->end_ns).text, stage);
     }
@@ -117,7 +117,7 @@ static void add_gaps(const Report *report, Document *document)
 {
     const Profile *profile = report->profile;
     int64_t lost = profile->recording->run.lost_events;
-    double gap = share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns);
+    double gap = share_of(profile->stages->unattributed_cpu_ns, profile->stages->total.cpu_ns);
     if (lost > 0)
         document_detail(document, TONE_BAD, "%s process event%s lost.", show_exact(lost).text,
                         lost == 1 ? " was" : "s were");

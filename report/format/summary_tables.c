@@ -86,7 +86,7 @@ static bool is_negligible(const Sheet *sheet, const Stage *row)
                        selection->stage == nullptr && selection->phases == 0;
     return !selection->all && (is_overview || row->invocation_count == 0) &&
            share_of(row->weighted_ns, profile->recording->run.wall_ns) < NEGLIGIBLE_SHARE &&
-           share_of(row->usage.cpu_ns, profile->total.cpu_ns) < NEGLIGIBLE_SHARE;
+           share_of(row->usage.cpu_ns, profile->stages->total.cpu_ns) < NEGLIGIBLE_SHARE;
 }
 
 /* The heading has already named the pass. */
@@ -130,7 +130,8 @@ static Rollup *roll_up_components(const Report *report)
         return select_stages(report);
     g_autofree uint32_t *depths = select_depths(report);
     /* Whoever names a stage wants to see what is in it. */
-    for (size_t i = 0; report->selection.stage != nullptr && i < report->profile->stage_count; i++)
+    for (size_t i = 0; report->selection.stage != nullptr && i < report->profile->stages->count;
+         i++)
         depths[i] += depths[i] > 0;
     rollup_choose_depths(report->profile, depths);
     return rollup_new(report->profile, depths, true);
@@ -139,9 +140,9 @@ static Rollup *roll_up_components(const Report *report)
 static Rollup *roll_up_passes(const Report *report)
 {
     g_autofree uint32_t *depths = select_depths(report);
-    for (size_t i = 0; i < report->profile->stage_count; i++)
-        depths[i] =
-            depths[i] > 0 && report->profile->stages[i].in_pass && report->selection.depth != 1;
+    for (size_t i = 0; i < report->profile->stages->count; i++)
+        depths[i] = depths[i] > 0 && report->profile->stages->items[i].in_pass &&
+                    report->selection.depth != 1;
     return rollup_new(report->profile, depths, false);
 }
 
@@ -199,7 +200,7 @@ char *summary_name_invocation(const Profile *profile, const Invocation *invocati
     if (invocation_file(invocation) != nullptr)
         return invocation_label(invocation);
     g_auto(Words) words = {};
-    words_read(&words, profile->recording, invocation_command(profile, invocation));
+    words_read(&words, profile->recording, invocation_command(profile->invocations, invocation));
     return words_outline(invocation->tool, &words, LABEL_BYTES);
 }
 
@@ -215,7 +216,7 @@ static void add_invocations(Sheet *sheet)
                 (TableColumn){"stage", FIT_NAME, 3});
     for (size_t i = 0; i < rows->len; i++) {
         const Invocation *invocation = rows->pdata[i];
-        const Stage *stage = &profile->stages[invocation->stage];
+        const Stage *stage = stage_of(profile->stages, invocation);
         g_autofree char *label = summary_name_invocation(profile, invocation);
         g_autofree char *place =
             strcmp(stage->path[0], TOP_STAGE) == 0 ? stage_label(stage) : stage_path(stage);

@@ -2,7 +2,7 @@
  * overlap, so a thread here is a lane; and a process is a group of tracks. */
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/command_line.h"
 #include "report/format/exports.h"
@@ -69,8 +69,8 @@ static void write_names(Trace *trace)
         write_with_argument(trace, event_new("M", "process_sort_index", group, 0, 0), "sort_index",
                             json_count(group));
     }
-    for (size_t i = 0; i < trace->profile->invocation_count; i++) {
-        Group group = group_of(&trace->profile->invocations[i]);
+    for (size_t i = 0; i < trace->profile->invocations->count; i++) {
+        Group group = group_of(&trace->profile->invocations->items[i]);
         if (trace->lanes[i] < named[group])
             continue;
         g_autofree char *name = g_strdup_printf("lane %d", ++named[group]);
@@ -101,14 +101,15 @@ static json_object *describe(const Trace *trace, const Invocation *invocation, c
 {
     const Profile *profile = trace->profile;
     json_object *arguments = json_object_new_object();
-    g_autofree char *stage = stage_path(&profile->stages[invocation->stage]);
+    g_autofree char *stage = stage_path(stage_of(profile->stages, invocation));
     json_set(arguments, "stage", json_text(stage));
     json_set(arguments, "critical",
-             json_object_new_boolean(trace->critical[invocation - profile->invocations]));
+             json_object_new_boolean(trace->critical[invocation - profile->invocations->items]));
     json_set(arguments, "exit", json_count(shell_status(invocation->wait_status)));
     json_set(arguments, "weighted_s", json_seconds(invocation->weighted_ns));
     json_set_usage(arguments, &invocation->usage);
-    json_set(arguments, "directory", json_text(invocation_directory(profile, invocation)));
+    json_set(arguments, "directory",
+             json_text(invocation_directory(profile->invocations, invocation)));
     json_set(arguments, "command", json_text(command));
     return arguments;
 }
@@ -116,9 +117,9 @@ static json_object *describe(const Trace *trace, const Invocation *invocation, c
 /* An arrow's end binds to the event that is open on its thread at that time. */
 static void write_arrow_end(Trace *trace, const char *phase, const Invocation *at, int64_t id)
 {
-    json_object *event =
-        event_new(phase, "critical path", group_of(at),
-                  trace->lanes[at - trace->profile->invocations], (at->start_ns + at->end_ns) / 2);
+    json_object *event = event_new(phase, "critical path", group_of(at),
+                                   trace->lanes[at - trace->profile->invocations->items],
+                                   (at->start_ns + at->end_ns) / 2);
     json_set(event, "cat", json_text("critical"));
     json_set(event, "id", json_count(id));
     if (*phase == 'f')
@@ -136,14 +137,17 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
                                  SHORTEST_COMMAND_BYTES, LONGEST_COMMAND_BYTES);
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
         const Invocation *each = invocations->pdata[i];
-        size_t index = each - profile->invocations;
+        size_t index = each - profile->invocations->items;
         g_autofree char *name = invocation_label(each);
         json_object *event =
             event_new("X", name, group_of(each), trace->lanes[index], each->start_ns);
         json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));
-        json_set(event, "cat", json_text(PHASE_NAMES[profile->stages[each->stage].phase]));
+        json_set(
+            event, "cat",
+            json_text(
+                PHASE_NAMES[profile->stages->items[stage_index_of(profile->stages, each)].phase]));
         command_line_append(g_string_truncate(command, 0), &words, profile->recording,
-                            invocation_command(profile, each), command_bytes);
+                            invocation_command(profile->invocations, each), command_bytes);
         write_with_arguments(trace, event, describe(trace, each, command->str));
         if (trace->critical[index] && previous != nullptr && previous->end_ns <= each->start_ns) {
             write_arrow_end(trace, "s", previous, (int64_t)index);
@@ -156,7 +160,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
 void write_trace(const Report *report, FILE *stream)
 {
     const Profile *profile = report->profile;
-    const Timeline *timeline = &profile->timeline;
+    const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree int32_t *lanes = lanes_assign(profile);
     g_autofree bool *critical = critical_marks(profile);
     g_autoptr(GPtrArray) invocations =

@@ -12,7 +12,7 @@ constexpr double LEAST_SHOWN_SHARE = 0.02;
 static double busy_cores(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    return MIN(share_of(profile->total.cpu_ns, recording->run.wall_ns),
+    return MIN(share_of(profile->stages->total.cpu_ns, recording->run.wall_ns),
                host_cpus(&recording->host));
 }
 
@@ -26,7 +26,7 @@ static void explain_cpu(GString *text, const Profile *profile)
     else
         g_string_append_printf(text, "It kept %.1f of %s busy, so more or faster cores would help.",
                                busy_cores(profile), show_cores(host_cpus(host)).text);
-    const double *shares = profile->verdict.shares;
+    const double *shares = profile->verdicts->whole.shares;
     if (profile->recording->sample_count > 0 && !ran_out_of_memory(profile) &&
         (recording_is_complete(profile->recording) || profile->recording->running) &&
         shares[BOUND_MEMORY] + shares[BOUND_DISK] < LEAST_SHOWN_SHARE)
@@ -37,7 +37,7 @@ static void explain_memory(GString *text, const Profile *profile)
 {
     const Host *host = &profile->recording->host;
     Sample last = final_sample(profile->recording);
-    const Timeline *timeline = &profile->timeline;
+    const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree char *limit = describe_memory_limit(profile);
     if (timeline->oom == OOM_AT_LIMIT) {
         g_string_append_printf(text,
@@ -57,7 +57,7 @@ static void explain_memory(GString *text, const Profile *profile)
         text, "%s did not fit in %s%s", cache ? "The files that it reads" : "It", limit,
         timeline->memory_limit_bytes == host->total_memory_bytes ? " beside other programs" : "");
     int64_t swapped = bytes_of_pages(host, last.swapped_out_pages);
-    int64_t reread = MIN(bytes_of_pages(host, last.refaults), profile->total.read_bytes);
+    int64_t reread = MIN(bytes_of_pages(host, last.refaults), profile->stages->total.read_bytes);
     if (swapped > 0)
         g_string_append_printf(text, ": %s went to swap", show_bytes(swapped).text);
     if (reread > 0)
@@ -70,13 +70,13 @@ static void explain_memory(GString *text, const Profile *profile)
 
 static void explain_disk(GString *text, const Profile *profile)
 {
-    bool reading = profile->total.read_bytes >= profile->total.write_bytes;
+    bool reading = profile->stages->total.read_bytes >= profile->stages->total.write_bytes;
     g_string_append_printf(text,
                            "It lost %s while it read %s and wrote %s. A faster disk%s would help, "
                            "not more RAM or cores.",
-                           show_duration(profile->timeline.lost.disk_ns).text,
-                           show_bytes(profile->total.read_bytes).text,
-                           show_bytes(profile->total.write_bytes).text,
+                           show_duration(profile->verdicts->timeline.lost.disk_ns).text,
+                           show_bytes(profile->stages->total.read_bytes).text,
+                           show_bytes(profile->stages->total.write_bytes).text,
                            reading ? " or a warm cache" : "");
 }
 
@@ -103,7 +103,7 @@ static void explain_serial(GString *text, const Profile *profile)
 
 static void explain_contention(GString *text, const Profile *profile)
 {
-    const Losses *lost = &profile->timeline.lost;
+    const Losses *lost = &profile->verdicts->timeline.lost;
     g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
     bool stolen = lost->steal_ns > lost->neighbours_ns;
     g_string_append_printf(text, "It was ready to run, but lost %s to %s",
@@ -121,7 +121,7 @@ static void explain_waiting(GString *text, const Profile *profile)
     if (sleepers->len > 0)
         g_string_append_printf(text, "It waited longest in %s. ",
                                g_array_index(sleepers, Sleeper, 0).longest->tool);
-    g_string_append(text, profile->timeline.unseen_work
+    g_string_append(text, profile->verdicts->timeline.unseen_work
                               ? "Whether CPU, RAM or disk limits a daemon cannot be seen from "
                                 "here: start it under buildstat, or turn it off."
                               : "No hardware shortens a wait for a timer, a lock or the network.");
@@ -149,24 +149,24 @@ char *verdict_headline(const Profile *profile)
 {
     if (is_unjudged(profile))
         return g_strdup("Over too soon to say what held it back.");
-    Bound bound = profile->verdict.bound;
+    Bound bound = profile->verdicts->whole.bound;
     if (died_of_oom(profile))
         return g_strdup_printf(
             "%s: %s.", WORDING[bound].title,
-            profile->timeline.oom == OOM_FATAL
+            profile->verdicts->timeline.oom == OOM_FATAL
                 ? "the OOM killer cut the build short"
                 : "memory was at or near its limit when the recording was cut short");
-    bool unseen = bound == BOUND_WAITING && profile->timeline.unseen_work;
+    bool unseen = bound == BOUND_WAITING && profile->verdicts->timeline.unseen_work;
     return g_strdup_printf(
         "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,
-        WORDING[bound].before_share, show_percent(profile->verdict.shares[bound]).text);
+        WORDING[bound].before_share, show_percent(profile->verdicts->whole.shares[bound]).text);
 }
 
 char *verdict_evidence(const Profile *profile)
 {
     GString *text = g_string_new(nullptr);
     if (!is_unjudged(profile))
-        WORDING[profile->verdict.bound].explain(text, profile);
+        WORDING[profile->verdicts->whole.bound].explain(text, profile);
     return g_string_free(text, false);
 }
 
@@ -181,7 +181,7 @@ static void describe_shares(Document *document, Verdict verdict)
 
 void describe_verdict(Document *document, const Profile *profile)
 {
-    const Timeline *timeline = &profile->timeline;
+    const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree char *headline = verdict_headline(profile);
     if (is_unjudged(profile)) {
         document_paragraph(document, TONE_STRONG, "%s", headline);
@@ -189,7 +189,7 @@ void describe_verdict(Document *document, const Profile *profile)
     }
     g_autofree char *evidence = verdict_evidence(profile);
     document_paragraph(document, TONE_STRONG, "%s", headline);
-    describe_shares(document, profile->verdict);
+    describe_shares(document, profile->verdicts->whole);
     document_detail(document, TONE_PLAIN, "%s", evidence);
     if (timeline->doubt != nullptr)
         document_detail(document, TONE_FAINT, "%s: %s.",

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,9 +2,9 @@
  * the input is a process, its indentation is its depth, and tabs part its words. */
 #include <string.h>
 
-#include "recording/fragments.h"
-#include "recording/secrets/secrets.h"
-#include "recording/words.h"
+#include "recording/model/words.h"
+#include "recording/write/fragments.h"
+#include "recording/write/secrets/secrets.h"
 #include "report/analysis/profile.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/sketch.h"

@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "recording/side_task.h"
+#include "base/side_task.h"
 
 static atomic_int arrived;
 

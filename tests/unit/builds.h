@@ -1,7 +1,7 @@
 /* Recordings of whole builds, for the tests of the job graph and of prediction. */
 #pragma once
 
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 #include "tests/unit/sketch.h"
 
 typedef struct {

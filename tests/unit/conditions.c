@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 constexpr int64_t TICK_NS = 250 * NS_PER_MS;
 enum { PAGE_BYTES = 4096 };

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 /* So few that they are soon reused. */
 enum { COMMAND_PID = 100, PID_COUNT = 12, MAX_THREADS = 30 };

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/ptrace.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "tests/unit/unit.h"
 
 constexpr int64_t REQUEST_NS = 20 * NS_PER_US;

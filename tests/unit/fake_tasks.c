@@ -5,7 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "tests/unit/unit.h"
 
 #define EACH_TASK(fake, task) \

@@ -21,10 +21,10 @@ int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double 
 
 const Invocation *invocation_of(const Profile *profile, int64_t process)
 {
-    return &profile->invocations[profile->invocation_of_process[process]];
+    return &profile->invocations->items[profile->invocations->of_process[process]];
 }
 
-const Stage *stage_of(const Profile *profile, int64_t process)
+const Stage *stage_of_process(const Profile *profile, int64_t process)
 {
-    return &profile->stages[invocation_of(profile, process)->stage];
+    return stage_of(profile->stages, invocation_of(profile, process));
 }

@@ -12,10 +12,10 @@ int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double 
                    const char *directory, const char *command);
 
 const Invocation *invocation_of(const Profile *profile, int64_t process);
-const Stage *stage_of(const Profile *profile, int64_t process);
+const Stage *stage_of_process(const Profile *profile, int64_t process);
 
-#define assert_stage(profile, process, expected)                          \
-    do {                                                                  \
-        g_autofree char *label = stage_label(stage_of(profile, process)); \
-        assert_string_equal(label, expected);                             \
+#define assert_stage(profile, process, expected)                                  \
+    do {                                                                          \
+        g_autofree char *label = stage_label(stage_of_process(profile, process)); \
+        assert_string_equal(label, expected);                                     \
     } while (0)

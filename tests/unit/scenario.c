@@ -105,9 +105,9 @@ Played scenario_play(Scenario scenario)
     double wall_s = schedule(&scenario, compiles, slices);
     Played played = {record(&scenario, compiles, wall_s), nullptr};
     played.profile = profile_build(played.recording, nullptr, 0, nullptr);
-    g_free(played.profile->timeline.slices);
-    played.profile->timeline.count = slices->len;
-    played.profile->timeline.slices = (Slice *)g_array_free(slices, FALSE);
+    g_free(played.profile->verdicts->timeline.slices);
+    played.profile->verdicts->timeline.count = slices->len;
+    played.profile->verdicts->timeline.slices = (Slice *)g_array_free(slices, FALSE);
     return played;
 }
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
-#include "recording/words.h"
+#include "base/clock.h"
+#include "recording/model/words.h"
 #include "tests/unit/unit.h"
 
 int64_t sketch_ns(double seconds)

@@ -1,7 +1,7 @@
 /* Builds small recordings by hand. Times are in seconds. */
 #pragma once
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 constexpr int64_t MIB = INT64_C(1) << 20;
 constexpr int64_t GIB = INT64_C(1) << 30;

@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/programs.h"
 #include "collectors/bpf/ring.h"
 #include "collectors/capabilities.h"
-#include "recording/clock.h"
 #include "tests/unit/unit.h"
 
 static void count_event(void *counts, const void *data, size_t)

@@ -1,5 +1,5 @@
 /* Writes that were deleted before writeback come off the processes that made them. */
-#include "recording/join.h"
+#include "recording/read/join.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -45,7 +45,7 @@ TEST(a_compilers_temporary_files_are_its_own)
     g_autoptr(Profile) profile = profile_of(r);
     assert_int_equal(written_mib(profile, gcc), 3);
     assert_int_equal(written_mib(profile, other), 12);
-    assert_int_equal(profile->total.write_bytes, 15 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 15 * MIB);
     assert_int_equal(r->cancelled_write_bytes, 12 * MIB);
 }
 
@@ -72,7 +72,7 @@ TEST(a_large_file_is_found_long_after_it_was_written)
     run(r, 0, 150, 151, "rm image", 0, 1000);
     g_autoptr(Profile) profile = profile_of(r);
     assert_int_equal(written_mib(profile, dd), 0);
-    assert_int_equal(profile->total.write_bytes, 100 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 100 * MIB);
 }
 
 TEST(an_earlier_deletion_cancels_no_later_write)
@@ -82,7 +82,7 @@ TEST(an_earlier_deletion_cancels_no_later_write)
     sketch_exec(r, 0, 1.1, nullptr, "dd of=new");
     r->processes[0].usage.write_bytes = 100 * MIB;
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 100 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 100 * MIB);
 }
 
 TEST(what_is_still_dirty_at_the_end_was_not_cancelled)
@@ -92,7 +92,7 @@ TEST(what_is_still_dirty_at_the_end_was_not_cancelled)
     run(r, 0, 1, 2, "rm old", 0, 80);
     sketch_sample(r, 10)->dirty_bytes = 100 * MIB;
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 100 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 100 * MIB);
 }
 
 TEST(a_rebuild_that_replaces_fresh_files_wrote_them)
@@ -102,7 +102,7 @@ TEST(a_rebuild_that_replaces_fresh_files_wrote_them)
     run(r, 0, 1, 2, "dd of=b", 40, 40);
     end_with(r, 0, 80);
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 80 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 80 * MIB);
     assert_int_equal(r->cancelled_write_bytes, 0);
 }
 
@@ -140,7 +140,7 @@ TEST(only_what_cannot_have_survived_is_taken_off)
         end_with(r, cases[i].written_back, cases[i].dirty_after)->disk_write_bytes =
             cases[i].direct * MIB;
         g_autoptr(Profile) profile = profile_of(r);
-        assert_int_equal(profile->total.write_bytes, cases[i].right * MIB);
+        assert_int_equal(profile->stages->total.write_bytes, cases[i].right * MIB);
     }
 }
 
@@ -149,7 +149,7 @@ TEST(without_counts_of_dirty_pages_the_kernels_count_stands)
     g_autoptr(Recording) r = sketch_new("make", 10, 2);
     run(r, 0, 0, 1, "dd of=a", 100, 100);
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 100 * MIB);
+    assert_int_equal(profile->stages->total.write_bytes, 100 * MIB);
 }
 
 TEST(a_small_rebuild_is_not_lost_in_the_counters_error)
@@ -159,7 +159,7 @@ TEST(a_small_rebuild_is_not_lost_in_the_counters_error)
     Usage *usage = &r->processes[as].usage;
     r->run.reaped_write_bytes = usage->write_bytes = usage->cancelled_write_bytes = 8192;
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 8192);
+    assert_int_equal(profile->stages->total.write_bytes, 8192);
 }
 
 TEST(what_the_capture_missed_is_cancelled_too)
@@ -169,7 +169,7 @@ TEST(what_the_capture_missed_is_cancelled_too)
     r->run.reaped_write_bytes = 100 * MIB;
     sketch_sample(r, 10)->cancelled_write_bytes = 100 * MIB;
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->total.write_bytes, 0);
+    assert_int_equal(profile->stages->total.write_bytes, 0);
 }
 
 TEST(the_samples_never_show_a_cancelled_write)
@@ -209,15 +209,17 @@ TEST(the_books_balance_whoever_deletes_what)
         g_autoptr(Recording) r = random_build(random, &written_bytes);
         g_autoptr(Profile) profile = profile_of(r);
         assert_true(r->cancelled_write_bytes > 0);
-        assert_int_equal(profile->total.write_bytes + r->cancelled_write_bytes, written_bytes);
+        assert_int_equal(profile->stages->total.write_bytes + r->cancelled_write_bytes,
+                         written_bytes);
         for (size_t i = 0; i < r->process_count; i++)
             assert_true(r->processes[i].usage.write_bytes >= 0);
         for (size_t i = 1; i < r->sample_count; i++)
             assert_true(r->samples[i].write_bytes >= r->samples[i - 1].write_bytes);
-        assert_int_equal(r->samples[r->sample_count - 1].write_bytes, profile->total.write_bytes);
+        assert_int_equal(r->samples[r->sample_count - 1].write_bytes,
+                         profile->stages->total.write_bytes);
 
         g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, nullptr);
-        assert_int_equal(twice->run.reaped_write_bytes, 2 * profile->total.write_bytes);
+        assert_int_equal(twice->run.reaped_write_bytes, 2 * profile->stages->total.write_bytes);
     }
 }
 

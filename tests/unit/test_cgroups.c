@@ -4,7 +4,7 @@
 
 #include "collectors/cgroups.h"
 #include "collectors/limits.h"
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 #include "tests/unit/unit.h"
 #include "wrapper/rehearsal.h"
 

@@ -76,8 +76,9 @@ TEST(a_host_that_is_always_crowded_is_not_the_cause)
 TEST(kernel_time_during_a_shortage_is_memory)
 {
     g_auto(Played) short_of_memory = scenario_play((Scenario){.slowness = 2});
-    short_of_memory.profile->total.system_ns = short_of_memory.profile->total.cpu_ns / 2;
-    short_of_memory.profile->verdict.shares[BOUND_MEMORY] = 0.5;
+    short_of_memory.profile->stages->total.system_ns =
+        short_of_memory.profile->stages->total.cpu_ns / 2;
+    short_of_memory.profile->verdicts->whole.shares[BOUND_MEMORY] = 0.5;
     Side *side = side_new("short of memory");
     side_add_run(side, short_of_memory.profile);
     g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
@@ -87,7 +88,7 @@ TEST(kernel_time_during_a_shortage_is_memory)
 TEST(losses_that_overlap_invent_no_other_cause)
 {
     g_auto(Played) played = scenario_play((Scenario){.stall = BOUND_MEMORY, .stall_s = 8});
-    Timeline *timeline = &played.profile->timeline;
+    Timeline *timeline = &played.profile->verdicts->timeline;
     for (Slice *slice = timeline->slices; slice < timeline->slices + timeline->count; slice++)
         slice->lost.neighbours_ns = slice->end_ns - slice->start_ns;
     Side *side = side_new("overlapping");
@@ -116,10 +117,10 @@ TEST(what_sampling_missed_is_no_change_of_work)
 {
     g_auto(Played) sampled = scenario_play(PLAIN);
     sampled.recording->run.method = "sample";
-    for (size_t i = 1; i < sampled.profile->invocation_count; i++) {
-        int64_t missed_ns = sampled.profile->invocations[i].usage.cpu_ns / (i % 4 ? 4 : 2);
-        sampled.profile->invocations[i].usage.cpu_ns -= missed_ns;
-        sampled.profile->unattributed_cpu_ns += missed_ns;
+    for (size_t i = 1; i < sampled.profile->invocations->count; i++) {
+        int64_t missed_ns = sampled.profile->invocations->items[i].usage.cpu_ns / (i % 4 ? 4 : 2);
+        sampled.profile->invocations->items[i].usage.cpu_ns -= missed_ns;
+        sampled.profile->stages->unattributed_cpu_ns += missed_ns;
     }
     Side *side = side_new("sampled");
     side_add_run(side, sampled.profile);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"

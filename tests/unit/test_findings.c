@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"

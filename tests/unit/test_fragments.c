@@ -1,6 +1,6 @@
-#include "recording/fragments.h"
+#include "recording/write/fragments.h"
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "tests/unit/unit.h"
 
 static void keep(const char *text, void *data)

@@ -6,7 +6,7 @@
 
 static void assert_command(const Profile *profile, int64_t process, const char *expected)
 {
-    Command command = invocation_command(profile, invocation_of(profile, process));
+    Command command = invocation_command(profile->invocations, invocation_of(profile, process));
     g_autofree char *line = command_line(profile->recording, command, SIZE_MAX);
     assert_string_equal(line, expected);
 }
@@ -22,7 +22,7 @@ TEST(wrappers_and_helpers_fold_into_the_compiler)
     sketch_run(r, gcc, 7, 8, ".", "as /tmp/a.s -o a.o");
     g_autoptr(Profile) profile = profile_of(r);
 
-    assert_int_equal(profile->invocation_count, 2);
+    assert_int_equal(profile->invocations->count, 2);
     assert_command(profile, top, "/usr/bin/gcc -c -o a.o a.c");
     assert_int_equal(invocation_of(profile, top)->kind, KIND_COMPILE);
     assert_int_equal(invocation_of(profile, top)->usage.cpu_ns, sketch_ns(0.06));
@@ -39,8 +39,8 @@ TEST(a_cache_hit_is_still_a_compile)
     g_autoptr(Recording) r = sketch_new("ccache gcc -c a.c", 1, 2);
     sketch_run(r, 0, 0, 1, ".", "gcc -E a.c");
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->invocation_count, 1);
-    assert_int_equal(profile->invocations[0].kind, KIND_COMPILE);
+    assert_int_equal(profile->invocations->count, 1);
+    assert_int_equal(profile->invocations->items[0].kind, KIND_COMPILE);
     assert_command(profile, 0, "ccache gcc -c a.c");
 }
 
@@ -54,7 +54,7 @@ TEST(libtool_has_one_invocation_for_each_object)
             sketch_run(r, 0, 2, 3, ".", "gcc -c a.c -o a.o");
         sketch_run(r, 0, 3, 4, ".", "mv a.loT a.lo");
         g_autoptr(Profile) profile = profile_of(r);
-        assert_int_equal(profile->invocation_count, objects == 1 ? 1 : 3);
+        assert_int_equal(profile->invocations->count, objects == 1 ? 1 : 3);
         assert_ptr_equal(invocation_of(profile, sed), invocation_of(profile, 0));
         assert_string_equal(invocation_of(profile, gcc)->output, "/src/.libs/a.o");
     }
@@ -78,9 +78,10 @@ TEST(children_belong_to_the_program_that_forked_them)
     int64_t cc1 = sketch_run(r, 0, 4, 10, ".", "cc1 a.c");
     g_autoptr(Profile) profile = profile_of(r);
 
-    assert_int_equal(profile->invocation_count, 3);
-    assert_string_equal(profile->invocations[invocation_of(profile, gen)->parent].tool, "sh");
-    assert_int_equal(profile->invocations[0].usage.cpu_ns, 0);
+    assert_int_equal(profile->invocations->count, 3);
+    assert_string_equal(profile->invocations->items[invocation_of(profile, gen)->parent].tool,
+                        "sh");
+    assert_int_equal(profile->invocations->items[0].usage.cpu_ns, 0);
     assert_ptr_equal(invocation_of(profile, cc1), invocation_of(profile, 0));
     assert_int_equal(invocation_of(profile, cc1)->weighted_ns, sketch_ns(6));
 }
@@ -104,8 +105,8 @@ TEST(a_program_keeps_what_it_used_before_an_exec)
     g_autoptr(Profile) profile = profile_of(r);
 
     const Invocation *gcc = invocation_of(profile, process),
-                     *gen = &profile->invocations[gcc->parent];
-    assert_int_equal(profile->invocation_count, 3);
+                     *gen = &profile->invocations->items[gcc->parent];
+    assert_int_equal(profile->invocations->count, 3);
     assert_string_equal(gen->tool, "gen");
     assert_int_equal(gen->kind, KIND_OTHER);
     assert_int_equal(gen->usage.peak_rss_bytes, 400 * MIB);
@@ -114,8 +115,8 @@ TEST(a_program_keeps_what_it_used_before_an_exec)
     assert_int_equal(gcc->usage.peak_rss_bytes, 30 * MIB);
     assert_int_equal(gcc->usage.cpu_ns, sketch_ns(3));
     assert_int_equal(gcc->weighted_ns, sketch_ns(3));
-    assert_int_equal(profile->total.system_ns, sketch_ns(3));
-    assert_int_equal(profile->peak_memory_bytes, 400 * MIB);
+    assert_int_equal(profile->stages->total.system_ns, sketch_ns(3));
+    assert_int_equal(profile->stages->peak_memory_bytes, 400 * MIB);
 
     g_autoptr(HelperIndex) index = helper_index_new(profile);
     g_autoptr(GArray) helpers = helpers_of(index, gen);
@@ -143,10 +144,10 @@ TEST(samples_give_a_peak_that_a_larger_program_hid)
     recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(0.5), 0, 300 * MIB, 0});
     recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(1.5), 0, 100 * MIB, 0});
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->invocation_count, 3);
-    assert_int_equal(profile->invocations[0].usage.peak_rss_bytes, 400 * MIB);
-    assert_int_equal(profile->invocations[1].usage.peak_rss_bytes, 100 * MIB);
-    assert_int_equal(profile->invocations[2].usage.peak_rss_bytes, MIB);
+    assert_int_equal(profile->invocations->count, 3);
+    assert_int_equal(profile->invocations->items[0].usage.peak_rss_bytes, 400 * MIB);
+    assert_int_equal(profile->invocations->items[1].usage.peak_rss_bytes, 100 * MIB);
+    assert_int_equal(profile->invocations->items[2].usage.peak_rss_bytes, MIB);
 }
 
 TEST(a_daemon_leaves_the_compile_that_started_it)

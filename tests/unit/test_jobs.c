@@ -3,13 +3,13 @@
 
 static const Job *job_of(const SketchedBuild *build, int64_t process)
 {
-    const JobGraph *graph = build->profile->jobs;
-    return &graph->jobs[graph->job_of_invocation[build->profile->invocation_of_process[process]]];
+    const Graph *graph = build->profile->graph;
+    return &graph->jobs[graph->job_of_invocation[build->profile->invocations->of_process[process]]];
 }
 
 static bool needs(const SketchedBuild *build, int64_t reader, int64_t writer)
 {
-    const JobGraph *graph = build->profile->jobs;
+    const Graph *graph = build->profile->graph;
     const Job *job = job_of(build, reader);
     for (uint32_t i = 0; i < job->need_count; i++) {
         if (&graph->jobs[graph->needs[job->first_need + i].job] == job_of(build, writer))
@@ -20,11 +20,11 @@ static bool needs(const SketchedBuild *build, int64_t reader, int64_t writer)
 
 static void assert_critical_path(const SketchedBuild *build, const int64_t *processes, size_t count)
 {
-    const GArray *path = build->profile->critical_path;
+    const GArray *path = build->profile->graph->critical_path;
     assert_int_equal(path->len, count);
     for (size_t i = 0; i < count; i++)
         assert_int_equal(g_array_index(path, int32_t, i),
-                         build->profile->invocation_of_process[processes[i]]);
+                         build->profile->invocations->of_process[processes[i]]);
 }
 
 TEST(slots_come_from_the_command_line_or_the_tools_default)
@@ -55,8 +55,8 @@ TEST(slots_come_from_the_command_line_or_the_tools_default)
         g_auto(SketchedBuild) build = {.recording = sketch_new(CASES[i].command, 1, 4)};
         build_job(&build, 0, 0, 1, "gcc -c a.c");
         build_analyse(&build);
-        if (job_graph_slots(build.profile->jobs) != CASES[i].slots)
-            fail_msg("%s: %d", CASES[i].command, job_graph_slots(build.profile->jobs));
+        if (graph_slots(build.profile->graph) != CASES[i].slots)
+            fail_msg("%s: %d", CASES[i].command, graph_slots(build.profile->graph));
     }
 }
 
@@ -66,7 +66,7 @@ TEST(a_j_from_the_makefile_shows_in_its_recipes)
     build_job(&build, 0, 0, 1, "gcc -c a.c");
     build_makeflags(&build, 6, true);
     build_analyse(&build);
-    assert_int_equal(job_graph_slots(build.profile->jobs), 6);
+    assert_int_equal(graph_slots(build.profile->graph), 6);
 }
 
 TEST(an_unknown_driver_has_as_many_slots_as_it_kept_busy)
@@ -77,7 +77,7 @@ TEST(an_unknown_driver_has_as_many_slots_as_it_kept_busy)
             build_job(&build, 0, round, round + 1, "gcc -c f%d%d.c", round, i);
     }
     build_analyse(&build);
-    assert_int_equal(job_graph_slots(build.profile->jobs), 3);
+    assert_int_equal(graph_slots(build.profile->graph), 3);
 }
 
 TEST(a_sub_make_shares_the_jobserver_unless_it_lost_it)
@@ -93,7 +93,7 @@ TEST(a_sub_make_shares_the_jobserver_unless_it_lost_it)
     int64_t b = build_job(&build, lost, 1, 2, "gcc -c b.c");
     build_makeflags(&build, 1, false);
     build_analyse(&build);
-    const JobGraph *graph = build.profile->jobs;
+    const Graph *graph = build.profile->graph;
     assert_int_equal(graph->pool_count, 2);
     assert_int_equal(job_of(&build, a)->pool, graph->main_pool);
     assert_true(graph->pools[job_of(&build, b)->pool].lost_jobserver);
@@ -114,7 +114,7 @@ TEST(a_pipeline_is_one_job_and_so_are_a_recipes_lines)
     build_analyse(&build);
     assert_ptr_equal(job_of(&build, first), job_of(&build, second));
     assert_ptr_equal(job_of(&build, left), job_of(&build, right));
-    assert_int_equal(build.profile->jobs->jobs[0].child_count, 6);
+    assert_int_equal(build.profile->graph->jobs[0].child_count, 6);
 }
 
 TEST(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot)
@@ -128,7 +128,7 @@ TEST(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot)
             build.recording->processes[light].usage.peak_rss_bytes = MIB;
         }
         build_analyse(&build);
-        assert_int_equal(build.profile->jobs->job_count, 1 + 8);
+        assert_int_equal(build.profile->graph->job_count, 1 + 8);
     }
 }
 

@@ -64,7 +64,7 @@ static void assert_no_higher_j(const Profile *profile)
     Remedies remedies = remedies_find(profile);
     for (size_t i = 0; i < remedies.count; i++)
         assert_true(remedies.items[i].kind != REMEDY_JOBS ||
-                    remedies.items[i].prediction.machine.jobs < job_graph_slots(profile->jobs));
+                    remedies.items[i].prediction.machine.jobs < graph_slots(profile->graph));
 }
 
 TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
@@ -75,8 +75,8 @@ TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
             build.recording->processes[i].wait_status = UNKNOWN;
         conditions_without_cgroups(build.recording);
         build_analyse(&build);
-        assert_near(build.profile->verdict.shares[BOUND_MEMORY], 1);
-        assert_int_equal(build.profile->timeline.oom_victim_count, 1);
+        assert_near(build.profile->verdicts->whole.shares[BOUND_MEMORY], 1);
+        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, 1);
         assert_says(finding(build.profile, "oom_kill"), "gcc a0.c");
         assert_says(finding(build.profile, "jobs_too_high"), "4 jobs at once");
         assert_no_higher_j(build.profile);
@@ -87,7 +87,7 @@ TEST(other_work_after_a_kill_keeps_its_verdict_but_is_not_told_to_raise_j)
 {
     g_auto(SketchedBuild) build = killed_and_then("make -j1 check", "test");
     build_analyse(&build);
-    assert_int_equal(build.profile->verdict.bound, BOUND_SERIAL);
+    assert_int_equal(build.profile->verdicts->whole.bound, BOUND_SERIAL);
     assert_no_higher_j(build.profile);
 }
 
@@ -136,7 +136,7 @@ TEST(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then)
         if (CASES[i].shared)
             conditions_without_cgroups(build.recording);
         build_analyse(&build);
-        assert_int_equal(build.profile->timeline.oom_victim_count, CASES[i].victim);
+        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, CASES[i].victim);
     }
 }
 
@@ -151,7 +151,7 @@ TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
         count_kills(&build, kills, 4);
         build_analyse(&build);
         const char *text = finding(build.profile, "oom_kill");
-        assert_int_equal(build.profile->timeline.oom_victim_count, kills);
+        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, kills);
         assert_says(text, "large");
         assert_int_equal(strstr(text, "medium") != nullptr, kills > 1);
         assert_null(strstr(text, "late"));
@@ -176,7 +176,7 @@ TEST(a_retry_runs_the_same_command_or_builds_the_same_file)
         build_job(&build, 0, 1, 10, "%s", CASES[i].next);
         count_kills(&build, 1, 10);
         build_analyse(&build);
-        assert_int_equal(build.profile->verdict.bound,
+        assert_int_equal(build.profile->verdicts->whole.bound,
                          CASES[i].is_retry ? BOUND_MEMORY : BOUND_SERIAL);
     }
 }
@@ -190,13 +190,14 @@ TEST(a_retry_is_found_though_the_victim_had_a_temporary_name)
     build_job(&build, build_idler(&build, 0, 1, 10, "make"), 1, 10, "./pack /tmp/tmp.x9Z");
     count_kills(&build, 1, 10);
     build_analyse(&build);
-    assert_near(build.profile->verdict.shares[BOUND_MEMORY], 1);
+    assert_near(build.profile->verdicts->whole.shares[BOUND_MEMORY], 1);
 }
 
 static Bound bound_of_stage(const Profile *profile, int64_t process)
 {
-    const Invocation *invocation = &profile->invocations[profile->invocation_of_process[process]];
-    return profile->stages[invocation->stage].verdict.bound;
+    const Invocation *invocation =
+        &profile->invocations->items[profile->invocations->of_process[process]];
+    return profile->stages->items[stage_index_of(profile->stages, invocation)].verdict.bound;
 }
 
 TEST(the_stage_in_which_a_build_died_is_bound_by_memory)
@@ -246,8 +247,8 @@ TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
         const int64_t *row = CASES[i / 2];
         g_auto(SketchedBuild) build = cut_short(row[0], row[1], i % 2);
         build_analyse(&build);
-        assert_int_equal(build.profile->verdict.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
-        assert_int_equal(build.profile->timeline.confidence, CONFIDENCE_MEDIUM);
+        assert_int_equal(build.profile->verdicts->whole.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
+        assert_int_equal(build.profile->verdicts->timeline.confidence, CONFIDENCE_MEDIUM);
         g_autofree char *headline = verdict_headline(build.profile);
         assert_says(headline, row[2] ? "at or near its limit" : "CPU-bound");
     }
@@ -272,7 +273,7 @@ TEST(a_build_that_runs_on_at_its_limit_has_not_died)
     g_auto(SketchedBuild) build = cut_short(297, 297, true);
     build.recording->running = true;
     build_analyse(&build);
-    assert_int_equal(build.profile->verdict.bound, BOUND_CPU);
+    assert_int_equal(build.profile->verdicts->whole.bound, BOUND_CPU);
 }
 
 static void add_step(Steps *steps, SketchedBuild build, int64_t wait_status)
@@ -292,7 +293,7 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
     g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
     assert_says(headline, "the OOM killer cut the build short");
     assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
-    assert_int_equal(whole->timeline.confidence, CONFIDENCE_HIGH);
+    assert_int_equal(whole->verdicts->timeline.confidence, CONFIDENCE_HIGH);
 }
 
 TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
@@ -301,8 +302,8 @@ TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
     add_step(steps, killed_and_then("make -j1", "a"), 0);
     add_step(steps, build_flat(400, 4, 4), 2 << 8);
     const Profile *whole = steps_join(steps, nullptr);
-    assert_int_equal(whole->timeline.oom, OOM_SURVIVED);
-    assert_int_equal(whole->verdict.bound, BOUND_CPU);
+    assert_int_equal(whole->verdicts->timeline.oom, OOM_SURVIVED);
+    assert_int_equal(whole->verdicts->whole.bound, BOUND_CPU);
 }
 
 TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)

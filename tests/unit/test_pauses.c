@@ -1,5 +1,5 @@
 /* A pause is cut out of the recording before any analysis. */
-#include "recording/join.h"
+#include "recording/read/join.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -43,7 +43,7 @@ TEST(a_paused_build_is_judged_by_the_time_that_it_ran)
         assert_int_equal(r->paused_ns, sketch_ns(6));
         assert_int_equal(invocation_of(profile, 1)->end_ns, sketch_ns(4));
         assert_int_equal(invocation_of(profile, 1)->weighted_ns, sketch_ns(4));
-        assert_near(profile->verdict.shares[BOUND_CPU], 1);
+        assert_near(profile->verdicts->whole.shares[BOUND_CPU], 1);
         assert_int_equal(r->neighbour_count, 0);
         assert_int_equal(r->samples[r->sample_count - 1].cores_busy_ns, sketch_ns(4));
         assert_int_equal(r->core_samples[r->core_sample_count - 1].busy_ns, sketch_ns(4));
@@ -66,7 +66,7 @@ TEST(a_peak_and_a_kill_during_a_pause_are_kept)
     for (size_t i = 0; i < r->sample_count; i++)
         r->samples[i].oom_kills = i >= 5;
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->peak_memory_bytes, GIB);
+    assert_int_equal(profile->stages->peak_memory_bytes, GIB);
     assert_int_equal(r->samples[r->sample_count - 1].oom_kills, 1);
 }
 

@@ -16,9 +16,9 @@ static void set_shares(SketchedBuild *build, Bound bound, double share)
 {
     Verdict verdict = {bound, {[BOUND_CPU] = 1 - share}};
     verdict.shares[bound] = share;
-    build->profile->verdict = verdict;
+    build->profile->verdicts->whole = verdict;
     Slice slice = {.end_ns = build->recording->run.wall_ns, .verdict = verdict};
-    Timeline *timeline = &build->profile->timeline;
+    Timeline *timeline = &build->profile->verdicts->timeline;
     timeline->slices[0] = slice;
     timeline->count = 1;
     timeline->lost = (Losses){};
@@ -102,7 +102,7 @@ TEST(a_lone_job_after_equal_ones_joins_them)
     build_idler(&build, 0, 2, 2.5, "sleep 0.5");
     build_analyse(&build);
     assert_near(predict(&build, (Machine){.jobs = 64}).wall_s, 1.5);
-    assert_int_equal(build.profile->critical_path->len, 2);
+    assert_int_equal(build.profile->graph->critical_path->len, 2);
 }
 
 TEST(a_failed_build_is_offered_only_ways_to_fit)
@@ -112,7 +112,7 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     build.recording->host.memory_bytes = 160 * MIB;
     build_analyse(&build);
     assert_int_equal(remedies_find(build.profile).count, 0);
-    build.profile->timeline.oom = OOM_FATAL;
+    build.profile->verdicts->timeline.oom = OOM_FATAL;
     Remedies remedies = remedies_find(build.profile);
     assert_int_equal(remedies.count, 2);
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&
@@ -181,7 +181,7 @@ TEST(no_peak_is_below_that_of_one_job)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(4, 4);
     build_analyse(&build);
-    build.profile->peak_memory_bytes = 200 * MIB;
+    build.profile->stages->peak_memory_bytes = 200 * MIB;
     Prediction alone = predict(&build, (Machine){.jobs = 1, .memory_bytes = 90 * MIB});
     assert_near((double)alone.peak_memory_bytes, 100.0 * MIB);
     assert_false(alone.fits);
@@ -191,7 +191,7 @@ TEST(safe_jobs_counts_shared_code_once)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(2, 2);
     build_analyse(&build);
-    build.profile->peak_memory_bytes = 180 * MIB;
+    build.profile->stages->peak_memory_bytes = 180 * MIB;
     g_autoptr(Model) model = model_new(build.profile);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 560 * MIB}).jobs, 6);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 90 * MIB}).jobs, 0);
@@ -351,13 +351,13 @@ TEST(any_tree_of_processes_is_replayed_whole)
             Machine slow = {.cpus = 1e-6, .cpu_speed = 1, .jobs = jobs};
             for (Order order = 0; order < ORDER_COUNT; order++)
                 assert_near(model_replay(model, &slow, order).wall_s * slow.cpus * 1e9,
-                            (double)build.profile->total.cpu_ns);
+                            (double)build.profile->stages->total.cpu_ns);
             Prediction prediction = model_predict(model, (Machine){.jobs = jobs});
             assert_true(prediction.low_s <= prediction.wall_s);
             assert_true(prediction.wall_s <= prediction.high_s && isfinite(prediction.high_s));
         }
-        const GArray *path = build.profile->critical_path;
-        const Invocation *all = build.profile->invocations;
+        const GArray *path = build.profile->graph->critical_path;
+        const Invocation *all = build.profile->invocations->items;
         for (size_t i = 1; i < path->len; i++)
             assert_true(all[g_array_index(path, int32_t, i - 1)].end_ns <=
                         all[g_array_index(path, int32_t, i)].start_ns);

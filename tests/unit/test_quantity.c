@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "base/clock.h"
 #include "cli/machine.h"
 #include "cli/quantity.h"
-#include "recording/clock.h"
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 

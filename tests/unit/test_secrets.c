@@ -1,8 +1,8 @@
-#include "recording/secrets/secrets.h"
+#include "recording/write/secrets/secrets.h"
 
 #include <string.h>
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "tests/unit/unit.h"
 
 #define BASE36 G_CSET_a_2_z G_CSET_DIGITS

@@ -100,7 +100,7 @@ TEST(what_meson_test_builds_first_is_no_test)
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, symbols, "core link");
     assert_stage(profile, nm, "core link");
-    assert_int_equal(stage_of(profile, script)->phase, PHASE_GENERATE);
+    assert_int_equal(stage_of_process(profile, script)->phase, PHASE_GENERATE);
     assert_stage(profile, app, "test");
 }
 
@@ -125,8 +125,8 @@ TEST(the_first_rule_wins_and_the_rest_keep_their_stages)
     assert_stage(profile, flat, "deps/vendored compile");
     assert_stage(profile, nested, "deps/vendored archive");
     assert_stage(profile, both, "docs generate");
-    assert_string_equal(stage_of(profile, dot)->path[0], "docs");
-    assert_int_equal(stage_of(profile, flat)->depth, 2);
+    assert_string_equal(stage_of_process(profile, dot)->path[0], "docs");
+    assert_int_equal(stage_of_process(profile, flat)->depth, 2);
 }
 
 TEST(a_plain_name_means_that_program_and_an_idle_rule_is_reported)
@@ -173,10 +173,10 @@ TEST(directories_that_only_hold_others_are_opened)
     int64_t sched = sketch_run(r, 0, 3, 4, ".", "gcc -c kernel/sched/a.c");
     g_autoptr(Profile) profile = profile_of(r);
     uint32_t depths[] = {1, 1, 1, 1, 1};
-    assert_int_equal(profile->stage_count, G_N_ELEMENTS(depths));
+    assert_int_equal(profile->stages->count, G_N_ELEMENTS(depths));
     rollup_choose_depths(profile, depths);
-    assert_int_equal(depths[invocation_of(profile, mm)->stage], 3);
-    assert_int_equal(depths[invocation_of(profile, sched)->stage], 1);
+    assert_int_equal(depths[stage_index_of(profile->stages, invocation_of(profile, mm))], 3);
+    assert_int_equal(depths[stage_index_of(profile->stages, invocation_of(profile, sched))], 1);
 }
 
 int main(void)

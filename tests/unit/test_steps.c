@@ -32,8 +32,8 @@ static const Profile *join(Steps *steps, Recording *first, Recording *second)
 
 static void assert_steps(const Profile *whole, const char *first, const char *second)
 {
-    assert_string_equal(whole->stages[0].path[0], first);
-    assert_string_equal(whole->stages[whole->stage_count - 1].path[0], second);
+    assert_string_equal(whole->stages->items[0].path[0], first);
+    assert_string_equal(whole->stages->items[whole->stages->count - 1].path[0], second);
 }
 
 TEST(steps_follow_one_another_and_the_books_balance)
@@ -51,18 +51,18 @@ TEST(steps_follow_one_another_and_the_books_balance)
     assert_int_equal(joined->samples[1].process_cpu_ns, sketch_ns(40));
     assert_int_equal(joined->samples[1].refaults, UNKNOWN);
     assert_int_equal(joined->core_samples[1].busy_ns, sketch_ns(40));
-    assert_int_equal(whole->peak_memory_bytes, 30 * MIB);
-    assert_int_equal(whole->peak_memory_time_ns, sketch_ns(25));
+    assert_int_equal(whole->stages->peak_memory_bytes, 30 * MIB);
+    assert_int_equal(whole->stages->peak_memory_time_ns, sketch_ns(25));
 
     int64_t weighted_ns = 0, cpu_ns = 0, invocations = 0;
-    for (size_t i = 0; i < whole->stage_count; i++) {
-        weighted_ns += whole->stages[i].weighted_ns;
-        cpu_ns += whole->stages[i].usage.cpu_ns;
-        invocations += whole->stages[i].invocation_count;
+    for (size_t i = 0; i < whole->stages->count; i++) {
+        weighted_ns += whole->stages->items[i].weighted_ns;
+        cpu_ns += whole->stages->items[i].usage.cpu_ns;
+        invocations += whole->stages->items[i].invocation_count;
     }
     assert_int_equal(weighted_ns, joined->run.wall_ns);
-    assert_int_equal(cpu_ns, whole->total.cpu_ns);
-    assert_int_equal(invocations, whole->invocation_count);
+    assert_int_equal(cpu_ns, whole->stages->total.cpu_ns);
+    assert_int_equal(invocations, whole->invocations->count);
 }
 
 TEST(no_number_of_cores_lets_steps_overlap)
@@ -71,7 +71,7 @@ TEST(no_number_of_cores_lets_steps_overlap)
     const Profile *whole =
         join(steps, step_new("a", "make -j4", 10), step_new("b", "make -j4", 30));
     g_autoptr(Model) model = model_new(whole);
-    assert_int_equal(whole->critical_path->len, 2);
+    assert_int_equal(whole->graph->critical_path->len, 2);
     assert_within(model_estimate(model, (Machine){.cpus = 64}).wall_s, 40, 0.5);
 }
 

@@ -1,11 +1,11 @@
-#include "recording/store.h"
+#include "recording/write/store.h"
 
 #include <sqlite3.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/load.h"
+#include "recording/read/load.h"
 #include "tests/unit/unit.h"
 
 /* A recording that is looked at before each write to it, as a crash would leave it. */

@@ -17,7 +17,7 @@ static void check_cases(const Case *cases)
     for (; cases->command != nullptr; cases++) {
         g_autoptr(Recording) recording = sketch_new(cases->command, 1, 1);
         g_autoptr(Profile) profile = profile_of(recording);
-        const Invocation *invocation = &profile->invocations[0];
+        const Invocation *invocation = &profile->invocations->items[0];
         g_autoptr(GString) found = g_string_new(nullptr);
         g_string_printf(found, "%s %s", invocation->tool, KIND_NAMES[invocation->kind]);
         for (size_t i = 0; i < invocation->input_count; i++)

@@ -14,12 +14,12 @@ TEST(what_no_process_accounts_for_is_a_stage)
     sketch_sample(r, 10)->cpu_ns = sketch_ns(8);
     g_autoptr(Profile) profile = profile_of(r);
 
-    const Stage *last = &profile->stages[profile->stage_count - 1];
+    const Stage *last = &profile->stages->items[profile->stages->count - 1];
     assert_string_equal(last->path[0], UNATTRIBUTED_STAGE);
     assert_int_equal(last->usage.cpu_ns, sketch_ns(2));
-    assert_int_equal(profile->total.cpu_ns, sketch_ns(8));
-    assert_int_equal(profile->total.write_bytes, MIB);
-    assert_int_equal(profile->total.io_wait_ns, UNKNOWN);
+    assert_int_equal(profile->stages->total.cpu_ns, sketch_ns(8));
+    assert_int_equal(profile->stages->total.write_bytes, MIB);
+    assert_int_equal(profile->stages->total.io_wait_ns, UNKNOWN);
 }
 
 static void hold(Recording *recording, double time_s, int64_t process, int64_t mib)
@@ -43,12 +43,13 @@ TEST(a_peak_is_what_was_held_at_one_moment)
     hold(r, 5, c, 350);
     g_autoptr(Profile) profile = profile_of(r);
 
-    assert_int_equal(stage_of(profile, a)->peak_memory_bytes, 400 * MIB);
-    assert_int_equal(stage_of(profile, brief)->peak_memory_bytes, 70 * MIB);
-    assert_int_equal(profile->peak_memory_bytes, 450 * MIB);
-    assert_int_equal(profile->peak_memory_time_ns, sketch_ns(5));
+    assert_int_equal(stage_of_process(profile, a)->peak_memory_bytes, 400 * MIB);
+    assert_int_equal(stage_of_process(profile, brief)->peak_memory_bytes, 70 * MIB);
+    assert_int_equal(profile->stages->peak_memory_bytes, 450 * MIB);
+    assert_int_equal(profile->stages->peak_memory_time_ns, sketch_ns(5));
     g_autoptr(Rollup) rollup = rollup_to_depth(profile, 1, true);
-    const Stage *lib = &rollup->rows[rollup->row_of_stage[invocation_of(profile, a)->stage]];
+    const Stage *lib = &rollup->rows[rollup->row_of_stage[stage_index_of(
+        profile->stages, invocation_of(profile, a))]];
     assert_int_equal(lib->peak_memory_bytes, 450 * MIB);
 }
 
@@ -108,12 +109,12 @@ static void assert_balanced(const Profile *profile)
     int64_t process_cpu_ns = 0, stage_cpu_ns = 0, invocation_cpu_ns = 0, weighted_ns = 0;
     for (size_t i = 0; i < r->process_count; i++)
         process_cpu_ns += r->processes[i].usage.cpu_ns;
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        stage_cpu_ns += profile->stages[i].usage.cpu_ns;
-        weighted_ns += profile->stages[i].weighted_ns;
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        stage_cpu_ns += profile->stages->items[i].usage.cpu_ns;
+        weighted_ns += profile->stages->items[i].weighted_ns;
     }
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         invocation_cpu_ns += invocation->usage.cpu_ns;
         assert_true(invocation->weighted_ns >= 0 && invocation->end_ns >= invocation->start_ns);
         assert_true(invocation->parent < (int32_t)i && (invocation->parent == NONE) == (i == 0));
@@ -121,7 +122,7 @@ static void assert_balanced(const Profile *profile)
     }
     assert_int_equal(invocation_cpu_ns, process_cpu_ns);
     assert_int_equal(stage_cpu_ns, process_cpu_ns);
-    assert_int_equal(profile->total.cpu_ns, process_cpu_ns);
+    assert_int_equal(profile->stages->total.cpu_ns, process_cpu_ns);
     assert_int_equal(weighted_ns, r->run.wall_ns);
 }
 

@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-#include "recording/clock.h"
-#include "recording/load.h"
-#include "recording/words.h"
+#include "base/clock.h"
+#include "recording/model/words.h"
+#include "recording/read/load.h"
 #include "tests/unit/fake_tasks.h"
 #include "tests/unit/unit.h"
 

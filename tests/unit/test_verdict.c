@@ -15,7 +15,7 @@ static SketchedBuild steady(const char *command, int cpus, Conditions conditions
 
 static void assert_share(const SketchedBuild *build, Bound bound, double share)
 {
-    assert_within(build->profile->verdict.shares[bound], share, 0.02);
+    assert_within(build->profile->verdicts->whole.shares[bound], share, 0.02);
 }
 
 static void assert_explains(const SketchedBuild *build, const char *phrase)
@@ -77,9 +77,9 @@ TEST(each_signature_gets_its_bound_with_or_without_cgroups)
         if (i % 2)
             conditions_without_cgroups(build.recording);
         build_analyse(&build);
-        if (build.profile->verdict.bound != SIGNATURES[i / 2].bound)
+        if (build.profile->verdicts->whole.bound != SIGNATURES[i / 2].bound)
             fail_msg("%s%s: %s", SIGNATURES[i / 2].name, i % 2 ? ", without cgroups" : "",
-                     BOUND_NAMES[build.profile->verdict.bound]);
+                     BOUND_NAMES[build.profile->verdicts->whole.bound]);
     }
 }
 
@@ -120,7 +120,8 @@ TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
             sample->available_memory_bytes = available;
         }
         build_analyse(&build);
-        assert_int_equal(build.profile->verdict.bound, available < GIB ? BOUND_MEMORY : BOUND_DISK);
+        assert_int_equal(build.profile->verdicts->whole.bound,
+                         available < GIB ? BOUND_MEMORY : BOUND_DISK);
     }
 }
 
@@ -167,7 +168,7 @@ TEST(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory)
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_auto(SketchedBuild) build = under_hidden_limit(
             CASES[i].memory_pressure, CASES[i].cache_bytes, CASES[i].scope, CASES[i].major_faults);
-        assert_int_equal(build.profile->verdict.bound, CASES[i].bound);
+        assert_int_equal(build.profile->verdicts->whole.bound, CASES[i].bound);
         if (CASES[i].bound == BOUND_MEMORY)
             assert_explains(&build, "limit that cannot be seen");
     }
@@ -185,7 +186,7 @@ TEST(steal_counts_once_whether_or_not_task_time_includes_it)
             sample->process_cpu_ns = sample->cpu_ns += sample->cores_steal_ns;
         }
         build_analyse(&build);
-        const Timeline *timeline = &build.profile->timeline;
+        const Timeline *timeline = &build.profile->verdicts->timeline;
         assert_share(&build, BOUND_CONTENTION, 0.6);
         assert_share(&build, jobs > 1 ? BOUND_CPU : BOUND_SERIAL, 0.4);
         assert_near(timeline->lost.steal_ns, sketch_ns(4));
@@ -208,7 +209,8 @@ TEST(losses_are_the_time_that_relief_would_save)
     g_auto(SketchedBuild) build =
         steady("make", 4, (Conditions){.used = 3, .queued = 1, .others = 1});
     build_analyse(&build);
-    assert_in_range(build.profile->timeline.lost.neighbours_ns, sketch_ns(2.49), sketch_ns(2.51));
+    assert_in_range(build.profile->verdicts->timeline.lost.neighbours_ns, sketch_ns(2.49),
+                    sketch_ns(2.51));
 }
 
 TEST(each_stage_has_the_verdict_of_its_own_time)
@@ -219,9 +221,11 @@ TEST(each_stage_has_the_verdict_of_its_own_time)
                      (Conditions){.iowait = 1, .io_pressure = 1, .read_mib = 9});
     build_analyse(&build);
     const Profile *profile = build.profile;
-    const Invocation *link = &profile->invocations[profile->invocation_count - 1];
-    assert_int_equal(profile->stages[link->stage].verdict.bound, BOUND_DISK);
-    assert_int_equal(profile->stages[profile->invocations[1].stage].verdict.bound, BOUND_CPU);
+    const Invocation *link = &profile->invocations->items[profile->invocations->count - 1];
+    assert_int_equal(profile->stages->items[stage_index_of(profile->stages, link)].verdict.bound,
+                     BOUND_DISK);
+    assert_int_equal(profile->stages->items[profile->stages->of_invocation[1]].verdict.bound,
+                     BOUND_CPU);
     assert_share(&build, BOUND_DISK, 1.0 / 3);
 }
 
@@ -279,7 +283,8 @@ static void assert_blind_spot(const char *command, double others, const char *na
                      &(Neighbour){0, sketch_ns(10), "served", sketch_ns(10 * others), 0});
     build_analyse(&build);
     assert_int_equal(build.profile->blind_spots->len, name != nullptr);
-    assert_int_equal(build.profile->timeline.confidence, name ? CONFIDENCE_LOW : CONFIDENCE_HIGH);
+    assert_int_equal(build.profile->verdicts->timeline.confidence,
+                     name ? CONFIDENCE_LOW : CONFIDENCE_HIGH);
     if (name != nullptr)
         assert_non_null(strstr(build.profile->blind_spots->pdata[0], name));
 }
@@ -299,13 +304,13 @@ TEST(confidence_falls_with_what_the_host_cannot_tell)
     g_auto(SketchedBuild) plain = steady("make", 2, cold);
     conditions_without_cgroups(plain.recording);
     build_analyse(&plain);
-    assert_int_equal(plain.profile->timeline.confidence, CONFIDENCE_MEDIUM);
-    assert_non_null(strstr(plain.profile->timeline.doubt, "pressure"));
+    assert_int_equal(plain.profile->verdicts->timeline.confidence, CONFIDENCE_MEDIUM);
+    assert_non_null(strstr(plain.profile->verdicts->timeline.doubt, "pressure"));
 
     g_auto(SketchedBuild) unsampled = build_flat(40, 4, 4);
     build_analyse(&unsampled);
     assert_share(&unsampled, BOUND_CPU, 10.0 / 12);
-    assert_int_equal(unsampled.profile->timeline.confidence, CONFIDENCE_LOW);
+    assert_int_equal(unsampled.profile->verdicts->timeline.confidence, CONFIDENCE_LOW);
 }
 
 static void assert_sound(const Verdict *verdict)
@@ -357,18 +362,18 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
         build_analyse(&build);
         const Profile *profile = build.profile;
         int64_t covered_ns = 0;
-        for (size_t i = 0; i < profile->timeline.count; i++) {
-            assert_int_equal(profile->timeline.slices[i].start_ns, covered_ns);
-            assert_sound(&profile->timeline.slices[i].verdict);
-            const Losses *lost = &profile->timeline.slices[i].lost;
-            covered_ns = profile->timeline.slices[i].end_ns;
+        for (size_t i = 0; i < profile->verdicts->timeline.count; i++) {
+            assert_int_equal(profile->verdicts->timeline.slices[i].start_ns, covered_ns);
+            assert_sound(&profile->verdicts->timeline.slices[i].verdict);
+            const Losses *lost = &profile->verdicts->timeline.slices[i].lost;
+            covered_ns = profile->verdicts->timeline.slices[i].end_ns;
             assert_in_range(lost->memory_ns + lost->disk_ns + lost->neighbours_ns + lost->steal_ns,
-                            0, covered_ns - profile->timeline.slices[i].start_ns + 4);
+                            0, covered_ns - profile->verdicts->timeline.slices[i].start_ns + 4);
         }
         assert_int_equal(covered_ns, build.recording->run.wall_ns);
-        assert_sound(&profile->verdict);
-        for (size_t i = 0; i < profile->stage_count; i++)
-            assert_sound(&profile->stages[i].verdict);
+        assert_sound(&profile->verdicts->whole);
+        for (size_t i = 0; i < profile->stages->count; i++)
+            assert_sound(&profile->stages->items[i].verdict);
         assert_explains(&build, covered_ns > 0 ? "." : "");
     }
 }

@@ -26,14 +26,14 @@ TEST(each_job_takes_the_lowest_free_lane)
     g_autoptr(Profile) profile = profile_of(recording);
     g_autofree int32_t *lanes = lanes_assign(profile);
     int64_t free_ns[JOBS] = {};
-    assert_int_equal(profile->invocation_count, JOBS + 1);
+    assert_int_equal(profile->invocations->count, JOBS + 1);
     assert_int_equal(lanes[0], 0);
     for (size_t i = 1; i <= JOBS; i++) {
         int lowest = 0;
-        while (free_ns[lowest] > profile->invocations[i].start_ns)
+        while (free_ns[lowest] > profile->invocations->items[i].start_ns)
             lowest++;
         assert_int_equal(lanes[i], lowest);
-        free_ns[lowest] = profile->invocations[i].end_ns;
+        free_ns[lowest] = profile->invocations->items[i].end_ns;
     }
 }
 

@@ -1,7 +1,7 @@
 /* What a build may use, and by how much it may grow. */
 #pragma once
 
-#include "recording/usage.h"
+#include "recording/model/usage.h"
 
 /* The figures that a budget can limit: name, key, key for an invocation, unit. */
 #define FIGURES(X)                                          \

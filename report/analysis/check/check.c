@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/check/counterparts.h"
 #include "report/analysis/check/excuse.h"
 #include "report/analysis/check/readings.h"
@@ -185,8 +185,8 @@ static bool limit_applies(const Limit *limit, bool driver)
 static void judge_invocations(Check *check, Judgement *judgement, const Profile *profile)
 {
     const Limit *limit = judgement->limit;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         if (!limit_applies(limit, invocation->kind == KIND_DRIVER))
             continue;
         Standing *kept =
@@ -194,7 +194,7 @@ static void judge_invocations(Check *check, Judgement *judgement, const Profile 
                                         limit->most, UNKNOWN, nullptr});
         if (kept != nullptr) {
             g_autofree char *title = invocation_title(profile, invocation);
-            g_autofree char *stage = stage_label(&profile->stages[invocation->stage]);
+            g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
             kept->name = g_string_chunk_insert_const(check->storage, title);
             kept->stage = g_string_chunk_insert_const(check->storage, stage);
         }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 
 static bool builds_file(const Piece *piece)
 {

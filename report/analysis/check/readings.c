@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/analysis/labels.h"
-#include "report/analysis/totals.h"
+#include "report/analysis/stages/totals.h"
 
 constexpr int NAMES_HINTED = 12;
 
@@ -61,11 +61,11 @@ static char *covering_name(const Stage *stage, const char *pattern)
  * lives on while other stages work, so it adds only the time in which it was alone. */
 static void measure_activity(const Profile *profile, const int32_t *row_of_stage, Stage *rows)
 {
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        if (row_of_stage[invocation->stage] == NONE)
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
+        if (row_of_stage[stage_index_of(profile->stages, invocation)] == NONE)
             continue;
-        Stage *row = &rows[row_of_stage[invocation->stage]];
+        Stage *row = &rows[row_of_stage[stage_index_of(profile->stages, invocation)]];
         if (invocation->kind == KIND_DRIVER) {
             row->weighted_ns += invocation->weighted_ns;
         } else if (invocation->end_ns > row->end_ns) {
@@ -78,10 +78,10 @@ static void measure_activity(const Profile *profile, const int32_t *row_of_stage
 static void add_stage_subjects(GArray *subjects, const Profile *profile, const Limit *limit)
 {
     g_autoptr(GHashTable) row_of_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree int32_t *row_of_stage = g_new(int32_t, profile->stage_count + 1);
-    g_autofree Stage *rows = g_new(Stage, profile->stage_count + 1);
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        g_autofree char *name = covering_name(&profile->stages[i], limit->stage);
+    g_autofree int32_t *row_of_stage = g_new(int32_t, profile->stages->count + 1);
+    g_autofree Stage *rows = g_new(Stage, profile->stages->count + 1);
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        g_autofree char *name = covering_name(&profile->stages->items[i], limit->stage);
         row_of_stage[i] = NONE;
         if (name == nullptr)
             continue;
@@ -92,7 +92,7 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
             g_hash_table_insert(row_of_name, name, row);
             g_array_append_vals(subjects, &(Subject){g_steal_pointer(&name), UNKNOWN}, 1);
         }
-        usage_fold(&row->usage, &profile->stages[i].usage);
+        usage_fold(&row->usage, &profile->stages->items[i].usage);
         row_of_stage[i] = (int32_t)(row - rows);
     }
     if (limit->figure == FIGURE_WALL)
@@ -118,17 +118,17 @@ GArray *subjects_of(const Profile *profile, const Limit *limit)
         add_stage_subjects(subjects, profile, limit);
         return subjects;
     }
-    Subject build = {g_strdup(""),
-                     choose_figure(limit->figure, &profile->total, profile->recording->run.wall_ns,
-                                   profile->peak_memory_bytes)};
+    Subject build = {g_strdup(""), choose_figure(limit->figure, &profile->stages->total,
+                                                 profile->recording->run.wall_ns,
+                                                 profile->stages->peak_memory_bytes)};
     return g_array_append_val(subjects, build);
 }
 
 char *stage_names_hint(const Profile *profile)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < profile->stage_count && names->len <= NAMES_HINTED; i++) {
-        const Stage *stage = &profile->stages[i];
+    for (size_t i = 0; i < profile->stages->count && names->len <= NAMES_HINTED; i++) {
+        const Stage *stage = &profile->stages->items[i];
         const char *name =
             strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr))

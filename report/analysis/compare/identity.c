@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "recording/clock.h"
-#include "report/analysis/hash.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/paths.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/paths.h"
 
 /* The start of a command tells it from others, and reading no more keeps a million of them quick.
  */
@@ -162,7 +162,8 @@ char *identify_invocation(Piece *piece, const Profile *profile, const Invocation
     } else {
         words_read_first(words, recording, command, WORDS_HASHED);
         identify_by_words(piece->keys, invocation->tool, words,
-                          invocation_directory(profile, invocation), recording->run.directory);
+                          invocation_directory(profile->invocations, invocation),
+                          recording->run.directory);
     }
     /* A bootstrap compiles the same file in the same place once in each stage. */
     piece->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
@@ -176,7 +177,7 @@ char *identify_invocation(Piece *piece, const Profile *profile, const Invocation
 char *invocation_title(const Profile *profile, const Invocation *invocation)
 {
     g_auto(Words) words = {};
-    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
-                     WORDS_HASHED);
+    words_read_first(&words, profile->recording,
+                     invocation_command(profile->invocations, invocation), WORDS_HASHED);
     return title_of(profile, invocation, &words);
 }

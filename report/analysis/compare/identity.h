@@ -1,7 +1,7 @@
 /* Gives stages and invocations the keys by which they are recognised in another build. */
 #pragma once
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "report/analysis/compare/pieces.h"
 #include "report/analysis/profile.h"
 

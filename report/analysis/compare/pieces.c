@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "recording/side_task.h"
+#include "base/side_task.h"
 
 void piece_fold(Piece *total, const Piece *part)
 {

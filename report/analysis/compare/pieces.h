@@ -1,7 +1,7 @@
 /* Pieces of work, small enough to keep by the million, and how those of two builds pair up. */
 #pragma once
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 /* Ways to recognise a piece in another build, from the surest to the loosest. */
 typedef enum {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
-#include "recording/side_task.h"
+#include "base/clock.h"
+#include "base/side_task.h"
 #include "report/analysis/compare/identity.h"
 #include "report/analysis/labels.h"
 #include "report/units.h"
@@ -56,17 +56,17 @@ RunDigest reduce_run(const Profile *profile)
 {
     const Recording *recording = profile->recording;
     RunDigest run = {.wall_s = seconds_from_ns(MAX(recording->run.wall_ns, 1)),
-                     .cpu_s = seconds_from_ns(MAX(profile->total.cpu_ns, 0)),
-                     .user_share =
-                         fmax(1 - share_of(profile->total.system_ns, profile->total.cpu_ns),
-                              SMALLEST_USER_SHARE),
+                     .cpu_s = seconds_from_ns(MAX(profile->stages->total.cpu_ns, 0)),
+                     .user_share = fmax(1 - share_of(profile->stages->total.system_ns,
+                                                     profile->stages->total.cpu_ns),
+                                        SMALLEST_USER_SHARE),
                      .stretches = g_array_new(false, false, sizeof(Stretch))};
-    run.queued_s = seconds_from_ns(MAX(profile->total.cpu_wait_ns, 0));
-    for (size_t i = 0; i < profile->invocation_count; i++)
-        add_invocation(&run, &profile->invocations[i]);
-    run.short_of_memory_s = run.wall_s * profile->verdict.shares[BOUND_MEMORY];
-    for (size_t i = 0; i < profile->timeline.count; i++)
-        add_slice(&run, &profile->timeline.slices[i], host_cpus(&recording->host));
+    run.queued_s = seconds_from_ns(MAX(profile->stages->total.cpu_wait_ns, 0));
+    for (size_t i = 0; i < profile->invocations->count; i++)
+        add_invocation(&run, &profile->invocations->items[i]);
+    run.short_of_memory_s = run.wall_s * profile->verdicts->whole.shares[BOUND_MEMORY];
+    for (size_t i = 0; i < profile->verdicts->timeline.count; i++)
+        add_slice(&run, &profile->verdicts->timeline.slices[i], host_cpus(&recording->host));
     return run;
 }
 
@@ -113,7 +113,8 @@ static void describe_invocations(void *data, size_t first, size_t end)
     g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
         const Invocation *invocation = &batch->invocations[i];
-        const Piece *stage = &g_array_index(batch->stages, Piece, invocation->stage);
+        const Piece *stage = &g_array_index(batch->stages, Piece,
+                                            stage_index_of(batch->profile->stages, invocation));
         Piece *piece = &batch->pieces[i];
         *piece = (Piece){.context = stage->name,
                          .driver = invocation->kind == KIND_DRIVER,
@@ -144,21 +145,22 @@ static void add_piece(GArray *pieces, GHashTable *seen, Piece *piece, const char
 void reduce_work(const Profile *profile, GStringChunk *storage, GArray **stages,
                  GArray **invocations)
 {
-    *stages = g_array_sized_new(false, false, sizeof(Piece), (guint)profile->stage_count);
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        Piece piece = stage_piece(&profile->stages[i], storage);
+    *stages = g_array_sized_new(false, false, sizeof(Piece), (guint)profile->stages->count);
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        Piece piece = stage_piece(&profile->stages->items[i], storage);
         g_array_append_val(*stages, piece);
     }
 
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     /* Its full size is reserved, so that `seen` can point into it. */
-    *invocations = g_array_sized_new(false, false, sizeof(Piece), (guint)profile->invocation_count);
+    *invocations =
+        g_array_sized_new(false, false, sizeof(Piece), (guint)profile->invocations->count);
     g_autofree Batch *batch = g_new(Batch, 1);
     batch->profile = profile;
     batch->stages = *stages;
-    for (size_t first = 0; first < profile->invocation_count; first += BATCH_INVOCATIONS) {
-        size_t count = MIN(profile->invocation_count - first, BATCH_INVOCATIONS);
-        batch->invocations = profile->invocations + first;
+    for (size_t first = 0; first < profile->invocations->count; first += BATCH_INVOCATIONS) {
+        size_t count = MIN(profile->invocations->count - first, BATCH_INVOCATIONS);
+        batch->invocations = profile->invocations->items + first;
         run_in_halves(describe_invocations, batch, count);
         for (size_t i = 0; i < count; i++) {
             add_piece(*invocations, seen, &batch->pieces[i], batch->titles[i], storage);

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/reduce.h"
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 #include "report/analysis/verdict/phrases.h"
 
 #define PRICE_LABEL "price_per_hour"
@@ -57,8 +57,8 @@ static const char *keep(Side *side, const char *text)
 static const char *main_compiler(const Profile *profile)
 {
     const Invocation *heaviest = nullptr;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         if (invocation->kind == KIND_COMPILE &&
             (heaviest == nullptr || invocation->usage.cpu_ns > heaviest->usage.cpu_ns))
             heaviest = invocation;
@@ -68,7 +68,7 @@ static const char *main_compiler(const Profile *profile)
 
 static int32_t jobs_of(const Profile *profile)
 {
-    return MAX(job_graph_slots(profile->jobs), 1);
+    return MAX(graph_slots(profile->graph), 1);
 }
 
 static void describe(Side *side, const Profile *profile)
@@ -80,8 +80,8 @@ static void describe(Side *side, const Profile *profile)
     side->command = keep(side, command);
     side->compiler = keep(side, main_compiler(profile));
     side->jobs = jobs_of(profile);
-    side->scheduled = profile->jobs->main_pool != NONE;
-    side->bound = profile->verdict.bound;
+    side->scheduled = profile->graph->main_pool != NONE;
+    side->bound = profile->verdicts->whole.bound;
     side->host = recording->host;
 #define SKIP(field)
 #define KEEP(field) side->host.field = keep(side, side->host.field);
@@ -157,8 +157,9 @@ void side_add_run(Side *side, const Profile *profile)
     if (sampled)
         side->blur_s =
             fmax(side->blur_s, BLUR_TICKS * run.wall_s / (double)(recording->sample_count + 1));
-    side->unattributed_share = fmax(side->unattributed_share,
-                                    share_of(profile->unattributed_cpu_ns, profile->total.cpu_ns));
+    side->unattributed_share =
+        fmax(side->unattributed_share,
+             share_of(profile->stages->unattributed_cpu_ns, profile->stages->total.cpu_ns));
     g_array_append_val(side->runs, run);
     g_array_sort(side->runs, by_wall_time);
 }

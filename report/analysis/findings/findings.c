@@ -1,4 +1,4 @@
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/findings/finder.h"
 #include "report/analysis/verdict/oom.h"
 

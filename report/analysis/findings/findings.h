@@ -1,7 +1,7 @@
 /* Things worth a user's attention. A healthy build has none. */
 #pragma once
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 struct Profile;
 

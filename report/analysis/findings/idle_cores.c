@@ -43,7 +43,7 @@ static char *name_largest(const Profile *profile, const Largest *largest)
         size_t index = largest->indices[i];
         g_autofree char *label = index == CONFIGURING
                                      ? g_strdup("configuring")
-                                     : invocation_label(&profile->invocations[index]);
+                                     : invocation_label(&profile->invocations->items[index]);
         append_listed(text, i, largest->count, "%s (%s)", label,
                       show_duration(largest->values[i]).text);
     }
@@ -77,7 +77,7 @@ static void report_pool(Profile *profile, const Pool *pool, size_t alike, int64_
 /* A recursive build can have hundreds of such pools, so they are reported together. */
 static void find_small_pools(Profile *profile, const HeldBack *held, bool lost_jobserver)
 {
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     double cpus = host_cpus(&profile->recording->host);
     Largest worst = {};
     size_t count = 0;
@@ -113,7 +113,7 @@ static void find_too_few_slots(Profile *profile)
 /* Configure and a small -j have findings of their own. */
 static bool is_explained(const Profile *profile, size_t invocation)
 {
-    return invocation_configures(profile, &profile->invocations[invocation]) ||
+    return profile->invocations->items[invocation].configures ||
            pool_that_held_back(profile, invocation) != nullptr;
 }
 
@@ -122,8 +122,8 @@ static void find_lone_jobs(Profile *profile)
     double cpus = host_cpus(&profile->recording->host);
     Largest lone = {};
     int64_t total_ns = 0;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        int64_t serial_ns = profile->timeline.serial_ns[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        int64_t serial_ns = profile->verdicts->timeline.serial_ns[i];
         if (is_worth_finding(profile, spread_gain_ns(serial_ns, cpus)) &&
             !is_explained(profile, i)) {
             largest_offer(&lone, i, serial_ns);
@@ -143,19 +143,21 @@ static void find_lone_jobs(Profile *profile)
 
 static void find_long_chain(Profile *profile)
 {
-    const GArray *path = profile->critical_path;
+    const GArray *path = profile->graph->critical_path;
     Largest longest = {};
     int64_t length_ns = 0, serial_ns = 0, configuring_ns = 0;
     for (guint i = 0; i < path->len; i++) {
         size_t index = g_array_index(path, int32_t, i);
-        int64_t wall_ns = profile->invocations[index].end_ns - profile->invocations[index].start_ns;
-        if (invocation_configures(profile, &profile->invocations[index]))
+        int64_t wall_ns =
+            profile->invocations->items[index].end_ns - profile->invocations->items[index].start_ns;
+        if (profile->invocations->items[index].configures)
             configuring_ns += wall_ns;
         else
             largest_offer(&longest, index, wall_ns);
         length_ns = MIN(length_ns + wall_ns, profile->recording->run.wall_ns);
         if (!is_explained(profile, index))
-            serial_ns += profile->timeline.serial_ns[index] + profile->timeline.waiting_ns[index];
+            serial_ns += profile->verdicts->timeline.serial_ns[index] +
+                         profile->verdicts->timeline.waiting_ns[index];
     }
     if (configuring_ns > 0)
         largest_offer(&longest, CONFIGURING, configuring_ns);
@@ -176,7 +178,7 @@ void find_idle_cores(Profile *profile)
 {
     find_too_few_slots(profile);
     /* A command that is one program has nothing to run beside it. */
-    if (profile->invocation_count > 1)
+    if (profile->invocations->count > 1)
         find_lone_jobs(profile);
     find_long_chain(profile);
 }

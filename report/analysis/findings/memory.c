@@ -1,7 +1,7 @@
 /* What filled memory, what the OOM killer took, and a -j that was more than the machine holds. */
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/findings/finder.h"
 #include "report/analysis/labels.h"
 #include "report/analysis/verdict/holders.h"
@@ -44,18 +44,19 @@ static char *name_holders(const Profile *profile)
 static void report_peak(Profile *profile, int64_t gain_ns)
 {
     g_autoptr(GString) text = g_string_new(nullptr);
-    int64_t limit_bytes = profile->timeline.memory_limit_bytes;
-    g_string_printf(text, "Memory peaked at %s", show_bytes(profile->peak_memory_bytes).text);
+    int64_t limit_bytes = profile->verdicts->timeline.memory_limit_bytes;
+    g_string_printf(text, "Memory peaked at %s",
+                    show_bytes(profile->stages->peak_memory_bytes).text);
     /* A mapped file counts against the limit of whoever read it first. */
     if (limit_bytes != UNKNOWN)
         g_string_append_printf(text,
-                               profile->peak_memory_bytes > limit_bytes
+                               profile->stages->peak_memory_bytes > limit_bytes
                                    ? " (counting shared files held outside its %s limit)"
                                    : " of %s",
                                show_bytes(limit_bytes).text);
     g_autofree char *holders = name_holders(profile);
     g_string_append_printf(text, ", %s into the build%s.",
-                           show_duration(profile->peak_memory_time_ns).text, holders);
+                           show_duration(profile->stages->peak_memory_time_ns).text, holders);
     if (is_peak_mostly_tmpfs(profile))
         g_string_append(text,
                         " A tmpfs keeps its files in memory: on a disk they would need none.");
@@ -78,8 +79,8 @@ static void find_oom_kills(Profile *profile, const GArray *victims)
         wasted_ns = MAX(wasted_ns, victim->end_ns - victim->start_ns);
         if (i >= named)
             continue;
-        g_autofree char *label =
-            invocation_label(&profile->invocations[profile->invocation_of_process[victim->id]]);
+        g_autofree char *label = invocation_label(
+            &profile->invocations->items[profile->invocations->of_process[victim->id]]);
         append_listed(names, i, count, "%s (%s, at %s)", label,
                       show_bytes(g_array_index(victims, Victim, i).bytes).text,
                       show_duration(victim->end_ns).text);
@@ -96,11 +97,11 @@ static void find_oom_kills(Profile *profile, const GArray *victims)
 /* That of the first victim, since the main pool may be a retry's. Null where there is none. */
 static const Pool *crowded_pool(const Profile *profile, const GArray *victims)
 {
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     int32_t pool = NONE;
     if (victims->len > 0) {
         int32_t invocation =
-            profile->invocation_of_process[g_array_index(victims, Victim, 0).process->id];
+            profile->invocations->of_process[g_array_index(victims, Victim, 0).process->id];
         pool = graph->jobs[graph->job_of_invocation[invocation]].pool;
     }
     if (pool == NONE || graph->pools[pool].peak_jobs <= 1)
@@ -113,15 +114,16 @@ static void find_too_many_jobs(Profile *profile, const Pool *pool, bool short_of
 {
     const Recording *recording = profile->recording;
     g_autofree char *limit = describe_memory_limit(profile);
-    const char *tool = profile->invocations[pool->invocation].tool;
+    const char *tool = profile->invocations->items[pool->invocation].tool;
     double cores = ceil(host_cpus(&recording->host));
-    double runnable = share_of(MAX(profile->total.cpu_wait_ns, 0) + MAX(profile->total.cpu_ns, 0),
-                               recording->run.wall_ns);
+    double runnable =
+        share_of(MAX(profile->stages->total.cpu_wait_ns, 0) + MAX(profile->stages->total.cpu_ns, 0),
+                 recording->run.wall_ns);
     if (short_of_memory && pool->peak_jobs > 1)
         finding_add(profile, "jobs_too_high", gain_ns,
                     "%s ran %d jobs at once, which %sdid not fit in %s. A lower -j needs less.",
-                    tool, pool->peak_jobs, profile->timeline.oom == OOM_AT_LIMIT ? "probably " : "",
-                    limit);
+                    tool, pool->peak_jobs,
+                    profile->verdicts->timeline.oom == OOM_AT_LIMIT ? "probably " : "", limit);
     else if (fmin(runnable, pool->peak_jobs) > cores * MOST_JOBS_PER_CORE &&
              is_worth_finding(profile, recording->run.wall_ns))
         finding_add(profile, "jobs_too_high", UNKNOWN,
@@ -132,17 +134,17 @@ static void find_too_many_jobs(Profile *profile, const Pool *pool, bool short_of
 
 void find_memory_trouble(Profile *profile)
 {
-    int64_t lost_ns = profile->timeline.lost.memory_ns;
+    int64_t lost_ns = profile->verdicts->timeline.lost.memory_ns;
     bool paged = is_worth_finding(profile, lost_ns);
     bool killed = ran_out_of_memory(profile);
-    g_autoptr(GArray) victims = oom_victims(profile->recording, &profile->timeline);
-    bool tight =
-        share_of(profile->peak_memory_bytes, profile->recording->host.memory_bytes) >= TIGHT_SHARE;
-    if (victims->len > 0 || (killed && profile->timeline.oom != OOM_AT_LIMIT))
+    g_autoptr(GArray) victims = oom_victims(profile->recording, &profile->verdicts->timeline);
+    bool tight = share_of(profile->stages->peak_memory_bytes,
+                          profile->recording->host.memory_bytes) >= TIGHT_SHARE;
+    if (victims->len > 0 || (killed && profile->verdicts->timeline.oom != OOM_AT_LIMIT))
         find_oom_kills(profile, victims);
     bool tmpfs = is_peak_mostly_tmpfs(profile);
     bool unexpected = tmpfs && peak_tmpfs_bytes(profile) >= NOTABLE_TMPFS_BYTES;
-    if ((paged || killed || tight || unexpected) && profile->peak_memory_bytes > 0)
+    if ((paged || killed || tight || unexpected) && profile->stages->peak_memory_bytes > 0)
         report_peak(profile, paged ? lost_ns : UNKNOWN);
     const Pool *pool = crowded_pool(profile, victims);
     if (pool != nullptr)

@@ -1,7 +1,7 @@
 /* Time lost to what is not the build's own work: neighbours, the hypervisor, and sleep. */
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/findings/finder.h"
 
 /* Below this share of the disk's traffic, a neighbour is not why it was slow. */
@@ -11,7 +11,7 @@ enum { MOST_SLEEPERS = 2 };
 
 static void find_cpu_neighbours(Profile *profile)
 {
-    int64_t lost_ns = profile->timeline.lost.neighbours_ns;
+    int64_t lost_ns = profile->verdicts->timeline.lost.neighbours_ns;
     if (!is_worth_finding(profile, lost_ns))
         return;
     g_autofree char *names = name_neighbours(profile->recording, false);
@@ -26,9 +26,10 @@ static void find_disk_neighbours(Profile *profile)
     double others = 0;
     for (guint i = 0; i < neighbours->len; i++)
         others += (double)g_array_index(neighbours, Neighbour, i).io_bytes;
-    double own = (double)(MAX(profile->total.read_bytes, 0) + MAX(profile->total.write_bytes, 0));
+    double own = (double)(MAX(profile->stages->total.read_bytes, 0) +
+                          MAX(profile->stages->total.write_bytes, 0));
     double share = others / fmax(others + own, 1);
-    int64_t stalled_ns = profile->timeline.lost.disk_ns,
+    int64_t stalled_ns = profile->verdicts->timeline.lost.disk_ns,
             cost_ns = llround((double)stalled_ns * share);
     if (share < NEIGHBOUR_IO_SHARE || !is_worth_finding(profile, cost_ns))
         return;
@@ -40,7 +41,7 @@ static void find_disk_neighbours(Profile *profile)
 
 static void find_steal(Profile *profile)
 {
-    int64_t lost_ns = profile->timeline.lost.steal_ns;
+    int64_t lost_ns = profile->verdicts->timeline.lost.steal_ns;
     if (is_worth_finding(profile, lost_ns))
         finding_add(profile, "steal", lost_ns,
                     "The hypervisor withheld %s of CPU time, which cost %s. This machine shares "
@@ -67,9 +68,9 @@ static int64_t longest_gap_start_ns(const Timeline *timeline)
 
 static void find_idle_gaps(Profile *profile)
 {
-    int64_t idle_ns =
-        llround(profile->verdict.shares[BOUND_WAITING] * (double)profile->recording->run.wall_ns);
-    int64_t start_ns = longest_gap_start_ns(&profile->timeline);
+    int64_t idle_ns = llround(profile->verdicts->whole.shares[BOUND_WAITING] *
+                              (double)profile->recording->run.wall_ns);
+    int64_t start_ns = longest_gap_start_ns(&profile->verdicts->timeline);
     if (!is_worth_finding(profile, idle_ns) || start_ns == UNKNOWN)
         return;
     g_autoptr(GArray) sleepers = sleepers_of(profile);

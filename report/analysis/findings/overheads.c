@@ -1,5 +1,5 @@
 /* Time that built nothing: configuring, and starting processes. */
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/findings/finder.h"
 
 /* A program that needs less CPU than this does little more than start and end. */
@@ -12,8 +12,8 @@ constexpr double WHOLE_SHARE = 0.98;
 static void find_configure(Profile *profile)
 {
     int64_t cost_ns = 0, count = 0, cpu_ns = 0;
-    for (const Stage *stage = profile->stages; stage < profile->stages + profile->stage_count;
-         stage++) {
+    for (const Stage *stage = profile->stages->items;
+         stage < profile->stages->items + profile->stages->count; stage++) {
         if (stage->phase != PHASE_CONFIGURE)
             continue;
         cost_ns += stage->weighted_ns;
@@ -29,10 +29,10 @@ static void find_configure(Profile *profile)
                     share_of(cpu_ns, cost_ns));
 }
 
-static bool is_brief(const Profile *profile, const Invocation *invocation)
+static bool is_brief(const Invocation *invocation)
 {
     return invocation->usage.cpu_ns != UNKNOWN && invocation->usage.cpu_ns < BRIEF_CPU_NS &&
-           !invocation_configures(profile, invocation);
+           !invocation->configures;
 }
 
 static void find_start_up(Profile *profile)
@@ -41,9 +41,9 @@ static void find_start_up(Profile *profile)
     const char *commonest = nullptr;
     int64_t cost_ns = 0, count = 0;
     gsize most_runs = 0;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        if (!is_brief(profile, invocation))
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
+        if (!is_brief(invocation))
             continue;
         count++;
         /* What it weighs beyond its CPU time, it spent asleep. */

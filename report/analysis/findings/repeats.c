@@ -1,12 +1,12 @@
 /* The same compile done twice: the same compiler, sources and options, whatever the output. */
 #include <string.h>
 
-#include "recording/words.h"
+#include "base/hash.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
+#include "recording/model/words.h"
 #include "report/analysis/findings/finder.h"
-#include "report/analysis/hash.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
 
 /* A repeat is pure waste, so it takes less of it than of other losses to be worth a mention. */
 constexpr double NOTABLE_REPEAT_SHARE = 0.02;
@@ -39,7 +39,7 @@ static guint64 fingerprint(const Profile *profile, const Invocation *compile, Wo
             hash = hash_text(hash, word);
         /* A relative include path finds other headers from another directory. */
         if (g_str_has_prefix(word, "-I") && word[2] != '/')
-            hash = hash_text(hash, invocation_directory(profile, compile));
+            hash = hash_text(hash, invocation_directory(profile->invocations, compile));
     }
     for (uint32_t i = 0; i < compile->input_count; i++)
         hash = hash_text(hash, compile->inputs[i]);
@@ -60,7 +60,7 @@ static guint64 generation_of(const Search *search, const Invocation *compile)
 
 static bool was_seen(Search *search, const Profile *profile, const Invocation *compile)
 {
-    guint64 *key = &search->fingerprint_room[compile - profile->invocations];
+    guint64 *key = &search->fingerprint_room[compile - profile->invocations->items];
     *key += fingerprint(profile, compile, &search->words);
     return !g_hash_table_add(search->fingerprints, key);
 }
@@ -68,7 +68,8 @@ static bool was_seen(Search *search, const Profile *profile, const Invocation *c
 /* Commands are long, so only the compiles of a source that comes up twice are read. */
 static bool is_repeat(Search *search, const Profile *profile, const Invocation *compile)
 {
-    search->fingerprint_room[compile - profile->invocations] = generation_of(search, compile);
+    search->fingerprint_room[compile - profile->invocations->items] =
+        generation_of(search, compile);
     void *first = nullptr;
     bool known =
         g_hash_table_lookup_extended(search->first_of_source, compile->inputs[0], nullptr, &first);
@@ -79,12 +80,11 @@ static bool is_repeat(Search *search, const Profile *profile, const Invocation *
     return known && was_seen(search, profile, compile);
 }
 
-static bool is_real_compile(const Profile *profile, const Invocation *invocation)
+static bool is_real_compile(const Invocation *invocation)
 {
     return invocation->kind == KIND_COMPILE && invocation->exec != NONE &&
            invocation->input_count > 0 && invocation->wait_status <= 0 &&
-           !g_str_has_prefix(invocation->inputs[0], "/dev/") &&
-           !invocation_configures(profile, invocation);
+           !g_str_has_prefix(invocation->inputs[0], "/dev/") && !invocation->configures;
 }
 
 void find_repeated_compiles(Profile *profile)
@@ -92,16 +92,16 @@ void find_repeated_compiles(Profile *profile)
     g_autoptr(GHashTable) first_of_source = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) rebuilds = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) fingerprints = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree guint64 *room = g_new(guint64, profile->invocation_count);
+    g_autofree guint64 *room = g_new(guint64, profile->invocations->count);
     Search search = {first_of_source, rebuilds, fingerprints, room, {}};
     const Invocation *worst = nullptr;
     int64_t count = 0, cost_ns = 0, cpu_ns = 0;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         if (invocation->kind != KIND_COMPILE && invocation->output != nullptr)
             g_hash_table_insert(rebuilds, (char *)path_name(invocation->output),
                                 GUINT_TO_POINTER(rebuilds_of(&search, invocation->output) + 1));
-        if (!is_real_compile(profile, invocation) || !is_repeat(&search, profile, invocation))
+        if (!is_real_compile(invocation) || !is_repeat(&search, profile, invocation))
             continue;
         count++;
         cost_ns += invocation->weighted_ns;

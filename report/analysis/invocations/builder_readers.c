@@ -1,9 +1,9 @@
 /* The command lines of build systems: where they work, and what they were asked for. */
 #include <string.h>
 
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/analysis/invocations/readers.h"
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
 
 static const struct {
     Phase phase;

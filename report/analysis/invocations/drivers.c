@@ -1,8 +1,8 @@
 /* Tells by behaviour which invocations do the work, and which only wait for it. */
-#include "recording/clock.h"
+#include "base/clock.h"
+#include "base/word_lists.h"
 #include "report/analysis/invocations/folding.h"
 #include "report/analysis/invocations/invocations.h"
-#include "report/analysis/word_lists.h"
 
 /* About what an interpreter takes to start. Less than this is no work of a program's own. */
 constexpr int64_t START_UP_NS = 50 * NS_PER_MS;
@@ -36,14 +36,14 @@ static bool mostly_waits(const Invocation *invocation, Role role, const Offsprin
 
 static bool is_bystander(const Profile *profile, size_t index)
 {
-    const Invocation *invocation = &profile->invocations[index];
+    const Invocation *invocation = &profile->invocations->items[index];
     int64_t wall_ns = invocation->end_ns - invocation->start_ns;
     if (invocation->kind != KIND_OTHER || invocation->parent == NONE || wall_ns < START_UP_NS ||
         (double)invocation->usage.cpu_ns > IDLE_SHARE * (double)wall_ns)
         return false;
-    if (invocation->end_ns > profile->invocations[invocation->parent].end_ns + LINGERING_NS)
+    if (invocation->end_ns > profile->invocations->items[invocation->parent].end_ns + LINGERING_NS)
         return true;
-    return index + OUTLASTED_INVOCATIONS < profile->invocation_count &&
+    return index + OUTLASTED_INVOCATIONS < profile->invocations->count &&
            invocation[OUTLASTED_INVOCATIONS].start_ns < invocation->end_ns &&
            invocation->usage.read_bytes < MAX_FILTER_READ_BYTES &&
            is_listed(invocation->tool, FILTERS);
@@ -51,16 +51,16 @@ static bool is_bystander(const Profile *profile, size_t index)
 
 void invocations_find_drivers(Profile *profile, const Intent *intents)
 {
-    g_autofree Offspring *offspring = g_new0(Offspring, profile->invocation_count);
-    for (size_t i = profile->invocation_count; i-- > 0;) {
-        Invocation *invocation = &profile->invocations[i];
+    g_autofree Offspring *offspring = g_new0(Offspring, profile->invocations->count);
+    for (size_t i = profile->invocations->count; i-- > 0;) {
+        Invocation *invocation = &profile->invocations->items[i];
         if (offspring[i].any && invocation->kind == KIND_OTHER &&
             mostly_waits(invocation, intents[i].role, &offspring[i]))
             invocation->kind = KIND_DRIVER;
         invocation->is_bystander = is_bystander(profile, i);
         if (invocation->parent == NONE)
             continue;
-        const Invocation *parent = &profile->invocations[invocation->parent];
+        const Invocation *parent = &profile->invocations->items[invocation->parent];
         Offspring *sum = &offspring[invocation->parent];
         sum->any |= invocation->process != parent->process;
         sum->cpu_ns += offspring[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);

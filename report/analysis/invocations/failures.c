@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/word_lists.h"
 #include "report/analysis/invocations/tools.h"
-#include "report/analysis/word_lists.h"
 
 /* These run all of their children, and fail at the end if any did. */
 static const char PERSEVERING_TOOLS[] = "ctest meson xargs (steps)";
@@ -26,13 +26,13 @@ static bool has_failed(const Invocation *invocation)
 
 static Role role_of(const Profile *profile, const Invocation *invocation, Words *words)
 {
-    Command command = invocation_command(profile, invocation);
+    Command command = invocation_command(profile->invocations, invocation);
     return program_identify(words, profile->recording, command).tool->role;
 }
 
 static bool is_told_to_keep_going(const Profile *profile, const Invocation *builder, Words *words)
 {
-    words_read(words, profile->recording, invocation_command(profile, builder));
+    words_read(words, profile->recording, invocation_command(profile->invocations, builder));
     for (size_t i = 1; i < words->count; i++) {
         if (matches_listed(words->argv[i], "-k* -sk* --keep-going --no-fail-fast"))
             return true;
@@ -50,13 +50,13 @@ static bool is_building(const Invocation *invocation, Role role, Phase phase)
 
 static void examine(const Profile *profile, Suspect *suspects, size_t index, Words *words)
 {
-    const Invocation *invocation = &profile->invocations[index];
+    const Invocation *invocation = &profile->invocations->items[index];
     Suspect nobody = {.passes_blame = true}, *own = &suspects[index];
     Suspect *parent = index > 0 ? &suspects[invocation->parent] : &nobody;
     if (!parent->passes_blame || !has_failed(invocation))
         return;
     Role role = role_of(profile, invocation, words);
-    Phase phase = profile->stages[invocation->stage].phase;
+    Phase phase = profile->stages->items[stage_index_of(profile->stages, invocation)].phase;
     bool stopped_parent = invocation->end_ns >= parent->last_start_ns;
     if (!stopped_parent && !parent->keeps_going && !is_building(invocation, role, phase))
         return;
@@ -74,15 +74,16 @@ GPtrArray *failures_find(const Profile *profile)
     int status = (int)profile->recording->run.wait_status;
     if (status <= 0 || WIFSIGNALED(status))
         return causes;
-    g_autofree Suspect *suspects = g_new0(Suspect, profile->invocation_count);
+    g_autofree Suspect *suspects = g_new0(Suspect, profile->invocations->count);
     g_auto(Words) words = {};
-    for (size_t i = 1; i < profile->invocation_count; i++)
-        suspects[profile->invocations[i].parent].last_start_ns = profile->invocations[i].start_ns;
-    for (size_t i = 0; i < profile->invocation_count; i++)
+    for (size_t i = 1; i < profile->invocations->count; i++)
+        suspects[profile->invocations->items[i].parent].last_start_ns =
+            profile->invocations->items[i].start_ns;
+    for (size_t i = 0; i < profile->invocations->count; i++)
         examine(profile, suspects, i, &words);
-    for (size_t i = 1; i < profile->invocation_count; i++) {
+    for (size_t i = 1; i < profile->invocations->count; i++) {
         if (suspects[i].is_cause)
-            g_ptr_array_add(causes, &profile->invocations[i]);
+            g_ptr_array_add(causes, &profile->invocations->items[i]);
     }
     return causes;
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "recording/execs.h"
-#include "recording/side_task.h"
-#include "recording/words.h"
+#include "base/side_task.h"
+#include "recording/model/execs.h"
+#include "recording/model/words.h"
 
 /* More than a shell or an interpreter needs to start. A program that holds this much before it
  * execs another did work of its own. */

@@ -1,7 +1,7 @@
 /* Decides which processes make up one invocation. */
 #pragma once
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/invocations/tools.h"
 
 /* A linker's child may take a moment to follow it. One that stays longer has left it for good. */

@@ -2,9 +2,9 @@
 
 #include <stdckdint.h>
 
-#include "recording/execs.h"
-#include "recording/words.h"
-#include "report/analysis/paths.h"
+#include "base/paths.h"
+#include "recording/model/execs.h"
+#include "recording/model/words.h"
 
 /* One process's stay in an invocation. */
 typedef struct {
@@ -26,13 +26,13 @@ static int32_t *find_last_execs(const Profile *profile)
     int32_t *last_exec = g_new(int32_t, recording->process_count);
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        int32_t invocation = profile->invocation_of_process[i];
+        int32_t invocation = profile->invocations->of_process[i];
         if (process->exec_count > 0)
             last_exec[i] = (int32_t)(process->first_exec + process->exec_count - 1);
-        else if (i > 0 && profile->invocation_of_process[process->parent] == invocation)
+        else if (i > 0 && profile->invocations->of_process[process->parent] == invocation)
             last_exec[i] = last_exec[process->parent];
         else
-            last_exec[i] = profile->invocations[invocation].exec;
+            last_exec[i] = profile->invocations->items[invocation].exec;
     }
     return last_exec;
 }
@@ -47,16 +47,16 @@ static void prepend_member(HelperIndex *index, int32_t invocation, int32_t proce
 HelperIndex *helper_index_new(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    const int32_t *invocation_of_exec = profile->invocation_of_exec;
+    const int32_t *invocation_of_exec = profile->invocations->of_exec;
     HelperIndex *index = g_new(HelperIndex, 1);
     *index = (HelperIndex){profile, g_array_new(false, false, sizeof(Member)),
-                           g_new(int32_t, profile->invocation_count)};
-    for (size_t i = 0; i < profile->invocation_count; i++)
+                           g_new(int32_t, profile->invocations->count)};
+    for (size_t i = 0; i < profile->invocations->count; i++)
         index->first_member[i] = NONE;
     g_autofree int32_t *last_exec = find_last_execs(profile);
     for (int32_t i = (int32_t)recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
-        prepend_member(index, profile->invocation_of_process[i], i, last_exec[i]);
+        prepend_member(index, profile->invocations->of_process[i], i, last_exec[i]);
         for (uint32_t nth = 1; nth < process->exec_count; nth++) {
             int32_t exec = (int32_t)(process->first_exec + nth - 1);
             if (invocation_of_exec[exec] != invocation_of_exec[exec + 1])
@@ -81,7 +81,7 @@ static void add_member(Helper *helper, const Profile *profile, const Member *mem
     if (process->exec_count == 0) {
         usage_fold(&helper->usage, &process->usage);
     } else {
-        const int32_t *invocation_of_exec = profile->invocation_of_exec;
+        const int32_t *invocation_of_exec = profile->invocations->of_exec;
         int32_t first = (int32_t)process->first_exec, exec = member->exec;
         for (; exec >= first && invocation_of_exec[exec] == invocation_of_exec[member->exec];
              exec--) {
@@ -108,7 +108,8 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
     g_array_set_clear_func(helpers, helper_clear);
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Words) words = {};
-    for (int32_t i = index->first_member[invocation - index->profile->invocations]; i != NONE;) {
+    for (int32_t i = index->first_member[invocation - index->profile->invocations->items];
+         i != NONE;) {
         const Member *member = &g_array_index(index->members, Member, i);
         int32_t exec = member->exec;
         words_read_first(&words, recording,

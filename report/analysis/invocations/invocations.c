@@ -3,12 +3,12 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "recording/execs.h"
-#include "recording/side_task.h"
-#include "recording/words.h"
+#include "base/paths.h"
+#include "base/side_task.h"
+#include "base/word_lists.h"
+#include "recording/model/execs.h"
+#include "recording/model/words.h"
 #include "report/analysis/invocations/folding.h"
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
 
 /* What the threads share. Two describe half of the invocations each, and a third measures them. */
 typedef struct {
@@ -107,7 +107,7 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
         launched_kind = reading->kind;
     }
     Program program = read_command(describer, group->tool, group->exec);
-    const char *directory = invocation_directory(describer->profile, invocation);
+    const char *directory = invocation_directory(describer->profile->invocations, invocation);
     const char *name = describer->words.argv[program.word] ?: "";
     invocation->tool = keep_tool(describer, path_name(name));
     invocation->kind = reading->kind;
@@ -137,11 +137,11 @@ static void describe(Describer *describer, const Group *group, Invocation *invoc
 /* The list has moved as it grew, so only now can the invocations point into it. */
 static void hand_out_inputs(Folded *folded, GPtrArray *inputs, size_t first, size_t end)
 {
-    Invocation *invocations = folded->profile->invocations;
+    Invocation *invocations = folded->profile->invocations->items;
     for (size_t i = first, at = 0; i < end; at += invocations[i++].input_count)
         invocations[i].inputs = (const char **)inputs->pdata + at;
     pthread_mutex_lock(&folded->lock);
-    g_ptr_array_add(folded->profile->input_lists, inputs);
+    g_ptr_array_add(folded->profile->invocations->input_lists, inputs);
     pthread_mutex_unlock(&folded->lock);
 }
 
@@ -163,7 +163,7 @@ static void describe_range(void *data, size_t first, size_t end)
     };
     for (size_t i = first; i < end; i++)
         describe(&describer, &g_array_index(folded->groups, Group, i),
-                 &folded->profile->invocations[i], &folded->intents[i]);
+                 &folded->profile->invocations->items[i], &folded->intents[i]);
     words_clear(&describer.words);
     hand_out_inputs(folded, describer.inputs, first, end);
 }
@@ -172,17 +172,20 @@ static void charge_process(Profile *profile, const Process *process)
 {
     const Recording *recording = profile->recording;
     if (process->exec_count == 0) {
-        usage_fold(&profile->invocations[profile->invocation_of_process[process->id]].usage,
-                   &process->usage);
+        usage_fold(
+            &profile->invocations->items[profile->invocations->of_process[process->id]].usage,
+            &process->usage);
         return;
     }
     for (uint32_t i = process->first_exec; i < process->first_exec + process->exec_count; i++) {
         Usage usage = exec_usage(recording, (int32_t)i);
-        usage_fold(&profile->invocations[profile->invocation_of_exec[i]].usage, &usage);
+        usage_fold(&profile->invocations->items[profile->invocations->of_exec[i]].usage, &usage);
     }
     if (process->parent != NONE) {
         Usage *forker =
-            &profile->invocations[invocation_at(profile, process->parent, process->start_ns)].usage;
+            &profile->invocations
+                 ->items[invocation_at(profile->invocations, process->parent, process->start_ns)]
+                 .usage;
         forker->peak_rss_bytes =
             MAX(forker->peak_rss_bytes, recording->execs[process->first_exec].prior_peak_rss_bytes);
     }
@@ -194,10 +197,10 @@ static void measure_all(void *data)
     const Folded *folded = data;
     Profile *profile = folded->profile;
     const Recording *recording = profile->recording;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
+    for (size_t i = 0; i < profile->invocations->count; i++) {
         const Group *group = &g_array_index(folded->groups, Group, i);
         const Process *process = &recording->processes[group->process];
-        Invocation *invocation = &profile->invocations[i];
+        Invocation *invocation = &profile->invocations->items[i];
         invocation->process = group->process;
         invocation->parent = group->parent;
         invocation->start_ns = group->start_ns;
@@ -212,12 +215,12 @@ static void measure_all(void *data)
 
 Intent *invocations_build(Profile *profile)
 {
-    profile->invocation_of_process = g_new(int32_t, profile->recording->process_count);
-    profile->invocation_of_exec = g_new(int32_t, profile->recording->exec_count);
-    g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocation_of_process,
-                                              profile->invocation_of_exec);
-    profile->invocation_count = groups->len;
-    profile->invocations = g_new0(Invocation, groups->len);
+    profile->invocations->of_process = g_new(int32_t, profile->recording->process_count);
+    profile->invocations->of_exec = g_new(int32_t, profile->recording->exec_count);
+    g_autoptr(GArray) groups = fold_processes(profile->recording, profile->invocations->of_process,
+                                              profile->invocations->of_exec);
+    profile->invocations->count = groups->len;
+    profile->invocations->items = g_new0(Invocation, groups->len);
     Folded folded = {profile, groups, g_new(Intent, groups->len), PTHREAD_MUTEX_INITIALIZER};
     SideTask *measuring = side_task_start(measure_all, &folded);
     run_in_halves(describe_range, &folded, groups->len);

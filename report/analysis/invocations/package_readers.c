@@ -1,9 +1,9 @@
 /* The command lines of Rust's and Go's tools, which build a package at a time. */
 #include <string.h>
 
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/analysis/invocations/readers.h"
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
 
 /* `directory` is one of the package's own: ".../build/NAME-HASH". */
 static void name_cargo_package(Reading *reading, const char *directory)

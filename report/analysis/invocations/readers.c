@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "report/analysis/paths.h"
+#include "base/paths.h"
 
 const char *option_value(char *const **argv, const char *option)
 {

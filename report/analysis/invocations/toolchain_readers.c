@@ -1,9 +1,9 @@
 /* The command lines of compilers, linkers and archivers. */
 #include <string.h>
 
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/analysis/invocations/readers.h"
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
 
 static const char SOURCES[] =
     "c cc cpp cxx c++ cp C CPP cppm ixx i ii m mm s S sx asm ll cu hip f F "

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 
 /* Toolchain names also match with a target before them, and any name with a version after it. */
 static const Tool TOOLS[] = {

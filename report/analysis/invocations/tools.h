@@ -1,7 +1,7 @@
 /* What buildstat knows about programs by their names. */
 #pragma once
 
-#include "recording/words.h"
+#include "recording/model/words.h"
 #include "report/analysis/invocations/readers.h"
 
 typedef enum {

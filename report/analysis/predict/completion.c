@@ -13,7 +13,7 @@ Completion completion_judge(const Profile *profile, const Run *previous)
     int64_t wall_ns = profile->recording->run.wall_ns;
     double done = share_of(previous->reaped_cpu_ns, previous->wall_ns) < IDLE_CORES
                       ? share_of(wall_ns, previous->wall_ns)
-                      : share_of(profile->total.cpu_ns, previous->reaped_cpu_ns);
+                      : share_of(profile->stages->total.cpu_ns, previous->reaped_cpu_ns);
     if (done < JUDGED_SHARE || done >= 1)
         return (Completion){done, UNKNOWN};
     return (Completion){done, (int64_t)((double)wall_ns * (1 - done) / done)};

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/units.h"
 
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
@@ -70,7 +70,7 @@ static Charges *accumulate_charges(const Timeline *timeline)
 
 static Charges charges_at(const Survey *survey, int64_t time_ns)
 {
-    const Timeline *timeline = &survey->profile->timeline;
+    const Timeline *timeline = &survey->profile->verdicts->timeline;
     size_t low = 0;
     for (size_t high = timeline->count; high - low > 1;) {
         size_t middle = (low + high) / 2;
@@ -85,7 +85,7 @@ static Charges charges_at(const Survey *survey, int64_t time_ns)
 /* The shares of `blocked_s`, which lay between two moments, that were paging and the disk. */
 static Charges explain_block(const Survey *survey, double blocked_s, int64_t from_ns, int64_t to_ns)
 {
-    const Charges *all = &survey->charges[survey->profile->timeline.count];
+    const Charges *all = &survey->charges[survey->profile->verdicts->timeline.count];
     if (blocked_s <= 0 || all->memory_s + all->disk_s <= 0)
         return (Charges){.waiting_s = fmax(blocked_s, 0)};
     Charges from = charges_at(survey, from_ns), to = charges_at(survey, to_ns);
@@ -109,7 +109,7 @@ static float cpu_wait_s(const Profile *profile, const Invocation *invocation, co
 {
     if (invocation->usage.cpu_wait_ns != UNKNOWN)
         return known_s(invocation->usage.cpu_wait_ns);
-    double rivals = job->pool != NONE ? profile->jobs->pools[job->pool].peak_jobs : 1;
+    double rivals = job->pool != NONE ? profile->graph->pools[job->pool].peak_jobs : 1;
     double stretch = fmax(rivals / host_cpus(&profile->recording->host), 1);
     double cpu_s = known_s(invocation->usage.cpu_ns);
     double spare_s = seconds_from_ns(invocation->end_ns - invocation->start_ns) - cpu_s;
@@ -118,12 +118,12 @@ static float cpu_wait_s(const Profile *profile, const Invocation *invocation, co
 
 static Used *sum_use(const Profile *profile)
 {
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     Used *all = g_new0(Used, graph->job_count);
-    float stolen =
-        (float)fmin(share_of(profile->timeline.steal_in_cpu_ns, profile->total.cpu_ns), 1);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    float stolen = (float)fmin(
+        share_of(profile->verdicts->timeline.steal_in_cpu_ns, profile->stages->total.cpu_ns), 1);
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
         float cpu_s = known_s(invocation->usage.cpu_ns);
         all[job].cpu_s += cpu_s * (1 - stolen);
@@ -153,18 +153,18 @@ static double blocked_s(const Job *job, const Used *used)
 static double unseen_cpu_rate(const Profile *profile, const Used *used)
 {
     double total_s = 0;
-    for (size_t i = 0; i < profile->jobs->job_count; i++) {
-        const Job *job = &profile->jobs->jobs[i];
+    for (size_t i = 0; i < profile->graph->job_count; i++) {
+        const Job *job = &profile->graph->jobs[i];
         total_s += fmax(
             job->child_count > 0 ? used[i].leads_s - used[i].cpu_s : blocked_s(job, &used[i]), 0);
     }
-    return total_s > 0 ? known_s(profile->unattributed_cpu_ns) / total_s : 0;
+    return total_s > 0 ? known_s(profile->stages->unattributed_cpu_ns) / total_s : 0;
 }
 
 /* Reclaim and page faults are system time, which can outweigh the work itself. */
 static double paging_cpu_s(const Survey *survey, const Job *job, const Used *used, double wall_s)
 {
-    if (survey->charges[survey->profile->timeline.count].memory_s <= 0)
+    if (survey->charges[survey->profile->verdicts->timeline.count].memory_s <= 0)
         return 0;
     double paging_s =
         charges_at(survey, job->end_ns).memory_s - charges_at(survey, job->start_ns).memory_s;
@@ -178,8 +178,9 @@ static double paging_cpu_s(const Survey *survey, const Job *job, const Used *use
 static bool runs_under_cargo(const Profile *profile, const Job *job)
 {
     return job->pool != NONE &&
-           g_str_equal(profile->invocations[profile->jobs->pools[job->pool].invocation].tool,
-                       "cargo");
+           g_str_equal(
+               profile->invocations->items[profile->graph->pools[job->pool].invocation].tool,
+               "cargo");
 }
 
 static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)
@@ -227,7 +228,7 @@ static Demand share_of_driver(const Survey *survey, const Used *driver, double l
 }
 
 /* A job had its interface out by the time that the first to need it started. */
-static void measure_interfaces(const JobGraph *graph, const Job *job, Demand *demands)
+static void measure_interfaces(const Graph *graph, const Job *job, Demand *demands)
 {
     for (uint32_t i = 0; i < job->need_count; i++) {
         Need need = graph->needs[job->first_need + i];
@@ -242,9 +243,9 @@ static void measure_interfaces(const JobGraph *graph, const Job *job, Demand *de
 
 Demand *demands_measure(const Profile *profile)
 {
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     g_autofree Used *used = sum_use(profile);
-    g_autofree Charges *charges = accumulate_charges(&profile->timeline);
+    g_autofree Charges *charges = accumulate_charges(&profile->verdicts->timeline);
     Survey survey = {profile, charges, unseen_cpu_rate(profile, used)};
     Demand *demands = g_new0(Demand, graph->job_count);
     for (size_t i = 0; i < graph->job_count; i++) {

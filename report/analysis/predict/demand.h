@@ -1,7 +1,7 @@
 /* What each job asks of a machine, with the queueing of the recorded run taken out. */
 #pragma once
 
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 
 /* Floats, because a replay walks a million of these. */
 typedef struct {

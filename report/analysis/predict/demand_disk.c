@@ -43,9 +43,9 @@ static double request_bytes_during(const Recording *recording, const Job *job, b
 
 double demands_measure_requests(Demand *demands, const Profile *profile)
 {
-    bool writes = profile->verdict.shares[BOUND_DISK] >= LEAST_WRITING_SHARE &&
-                  profile->total.write_bytes > profile->total.read_bytes;
-    const JobGraph *graph = profile->jobs;
+    bool writes = profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_WRITING_SHARE &&
+                  profile->stages->total.write_bytes > profile->stages->total.read_bytes;
+    const Graph *graph = profile->graph;
     double mean_bytes =
         request_bytes_during(profile->recording, &graph->jobs[0], writes) ?: DEFAULT_REQUEST_BYTES;
     double bytes = 0, requests = 0;

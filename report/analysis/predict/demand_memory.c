@@ -2,7 +2,7 @@
  * its copies share, so the peaks of the processes cannot just be added up. */
 #include <math.h>
 
-#include "report/analysis/heap.h"
+#include "base/heap.h"
 #include "report/analysis/predict/demand.h"
 #include "report/units.h"
 
@@ -45,17 +45,18 @@ typedef struct {
 static GHashTable *survey_tools(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    g_autofree float *file_bytes = g_new0(float, profile->invocation_count);
+    g_autofree float *file_bytes = g_new0(float, profile->invocations->count);
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
-        float *most = &file_bytes[invocation_at(profile, sample->process, sample->time_ns)];
+        float *most =
+            &file_bytes[invocation_at(profile->invocations, sample->process, sample->time_ns)];
         *most = fmaxf(*most, (float)sample->file_bytes);
     }
     GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
+    for (size_t i = 0; i < profile->invocations->count; i++) {
         if (file_bytes[i] <= 0)
             continue;
-        const Invocation *invocation = &profile->invocations[i];
+        const Invocation *invocation = &profile->invocations->items[i];
         Tool *tool = g_hash_table_lookup(tools, invocation->tool);
         if (tool == nullptr)
             g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(Tool, 1));
@@ -112,12 +113,12 @@ static float private_bytes(GHashTable *tools, const Tool *busiest, const Invocat
 static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *tools,
                           const Tool *busiest)
 {
-    const JobGraph *graph = profile->jobs;
-    g_autofree float *bytes = g_new(float, profile->invocation_count);
+    const Graph *graph = profile->graph;
+    g_autofree float *bytes = g_new(float, profile->invocations->count);
     g_autofree double *live_bytes = g_new0(double, graph->job_count);
     g_auto(Heap) running = {};
-    for (int32_t i = 0; i < (int32_t)profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (int32_t i = 0; i < (int32_t)profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         while (heap_has_due(&running, (double)invocation->start_ns)) {
             int32_t ended = heap_pop(&running);
             live_bytes[graph->job_of_invocation[ended]] -= bytes[ended];
@@ -139,13 +140,13 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
 
 static GArray *list_levels(const Demand *demands, const Profile *profile)
 {
-    const Job *jobs = profile->jobs->jobs;
-    const int32_t *by_end = profile->jobs->by_end;
+    const Job *jobs = profile->graph->jobs;
+    const int32_t *by_end = profile->graph->by_end;
     GArray *levels = g_array_new(false, false, sizeof(Level));
     double peaks_bytes = 0;
-    for (size_t i = 0, started = 0, ended = 0; i < profile->timeline.count; i++) {
-        const Slice *slice = &profile->timeline.slices[i];
-        while (started < profile->jobs->job_count && jobs[started].start_ns <= slice->end_ns)
+    for (size_t i = 0, started = 0, ended = 0; i < profile->verdicts->timeline.count; i++) {
+        const Slice *slice = &profile->verdicts->timeline.slices[i];
+        while (started < profile->graph->job_count && jobs[started].start_ns <= slice->end_ns)
             peaks_bytes += demands[started++].memory_bytes;
         while (ended < started && jobs[by_end[ended]].end_ns <= slice->end_ns)
             peaks_bytes -= demands[by_end[ended++]].memory_bytes;
@@ -170,7 +171,7 @@ static int compare_unexplained(const void *a, const void *b)
 
 /* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
  * much it grows shows in how far below their peaks the jobs were on average. */
-static void measure_growth(Demand *demands, const JobGraph *graph, const GArray *levels,
+static void measure_growth(Demand *demands, const Graph *graph, const GArray *levels,
                            double shared_bytes)
 {
     double held_byte_ns = 0, peak_byte_ns = 0;
@@ -194,10 +195,10 @@ static void measure_growth(Demand *demands, const JobGraph *graph, const GArray 
 static void measure_ramps(Demand *demands, const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
-        int32_t index = graph->job_of_invocation[profile->invocation_of_process[sample->process]];
+        int32_t index = graph->job_of_invocation[profile->invocations->of_process[sample->process]];
         const Job *job = &graph->jobs[index];
         Demand *demand = &demands[index];
         if (demand->growth_bytes <= 0)
@@ -223,7 +224,7 @@ double demands_measure_memory(Demand *demands, const Profile *profile)
     g_array_sort(levels, compare_unexplained);
     size_t full_grown = (size_t)(FULL_GROWN_QUANTILE * (levels->len - 1));
     shared_bytes = fmax(shared_bytes, unexplained_bytes(&g_array_index(levels, Level, full_grown)));
-    measure_growth(demands, profile->jobs, levels, shared_bytes);
+    measure_growth(demands, profile->graph, levels, shared_bytes);
     measure_ramps(demands, profile);
     return shared_bytes;
 }

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "recording/clock.h"
-#include "report/analysis/jobs/job_passes.h"
+#include "base/clock.h"
+#include "report/analysis/graph/passes.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/units.h"
 
@@ -37,7 +37,7 @@ static int32_t slots_on(const Model *model, const Pool *pool, double cpus)
 
 Machine model_complete(const Model *model, Machine machine)
 {
-    const JobGraph *graph = model->profile->jobs;
+    const Graph *graph = model->profile->graph;
     machine.cpus = machine.cpus > 0 ? machine.cpus : model->recorded.cpus;
     machine.cpu_speed = machine.cpu_speed > 0 ? machine.cpu_speed : 1;
     machine.memory_bytes = machine.memory_bytes ?: model->recorded.memory_bytes;
@@ -51,7 +51,7 @@ Machine model_complete(const Model *model, Machine machine)
 /* The build's -j is that of the main pool, and of those that were evidently given the same. */
 static int32_t *choose_slots(const Model *model, const Machine *machine)
 {
-    const JobGraph *graph = model->profile->jobs;
+    const Graph *graph = model->profile->graph;
     int32_t *slots = g_new(int32_t, graph->pool_count + 1);
     for (int32_t i = 0; i < (int32_t)graph->pool_count; i++) {
         const Pool *pool = &graph->pools[i], *main = &graph->pools[graph->main_pool];
@@ -65,7 +65,7 @@ static int32_t *choose_slots(const Model *model, const Machine *machine)
 Outcome model_replay(Model *model, const Machine *machine, Order order)
 {
     if (model->replays[order] == nullptr)
-        model->replays[order] = replay_new(model->profile->jobs, model->demands, order);
+        model->replays[order] = replay_new(model->profile->graph, model->demands, order);
     g_autofree int32_t *slots = choose_slots(model, machine);
     double room_bytes =
         (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
@@ -100,12 +100,12 @@ static double replay_recorded(Model *model, double disk_stall_scale)
 /* A stall lies between a job's own turn at the disk and that of every running job. */
 static void fit_disk(Model *model, double wall_s)
 {
-    const JobGraph *graph = model->profile->jobs;
+    const Graph *graph = model->profile->graph;
     double low =
         1.0 / (graph->main_pool != NONE ? MAX(graph->pools[graph->main_pool].peak_jobs, 1) : 1);
     double low_s = replay_recorded(model, low);
     if (low == 1 || low_s >= wall_s ||
-        model->profile->verdict.shares[BOUND_DISK] < LEAST_FITTED_SHARE)
+        model->profile->verdicts->whole.shares[BOUND_DISK] < LEAST_FITTED_SHARE)
         return;
     double high = 1, high_s = replay_recorded(model, high);
     for (int step = 0; step < DISK_FITTING_STEPS && high_s > wall_s && low_s < wall_s; step++) {
@@ -118,7 +118,7 @@ static void fit_disk(Model *model, double wall_s)
 
 static double peak_with_swap(const Profile *profile)
 {
-    int64_t peak_bytes = profile->peak_memory_bytes;
+    int64_t peak_bytes = profile->stages->peak_memory_bytes;
     for (size_t i = 0; i < profile->recording->sample_count; i++) {
         const Sample *sample = &profile->recording->samples[i];
         peak_bytes = MAX(peak_bytes, sample->memory_bytes + sample->swap_bytes);
@@ -128,7 +128,7 @@ static double peak_with_swap(const Profile *profile)
 
 static void fit_memory(Model *model)
 {
-    double recorded_bytes = (double)model->profile->peak_memory_bytes;
+    double recorded_bytes = (double)model->profile->stages->peak_memory_bytes;
     double own_bytes = model->baseline.peak_memory_bytes;
     if (model->paging_s == 0 && !model_was_killed(model)) {
         if (recorded_bytes > 0 && own_bytes > 0) {
@@ -160,7 +160,7 @@ static double notable_share(const Profile *profile, int64_t lost_ns)
 /* The replay knows neither paging nor neighbours: what it leaves unexplained goes to those. */
 static void fit_wall(Model *model)
 {
-    const Losses *lost = &model->profile->timeline.lost;
+    const Losses *lost = &model->profile->verdicts->timeline.lost;
     double wall_s = seconds_from_ns(model->profile->recording->run.wall_ns);
     double paging = notable_share(model->profile, lost->memory_ns);
     double crowding = notable_share(model->profile, lost->neighbours_ns + lost->steal_ns);
@@ -185,7 +185,7 @@ Model *model_new(const Profile *profile)
         .demands = demands_measure(profile),
         .recorded = {.cpus = host_cpus(host),
                      .cpu_speed = 1,
-                     .jobs = job_graph_slots(profile->jobs),
+                     .jobs = graph_slots(profile->graph),
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
         .memory_scale = 1,
@@ -193,13 +193,13 @@ Model *model_new(const Profile *profile)
     model->request_bytes = demands_measure_requests(model->demands, profile);
     model->shared_bytes =
         fmax(demands_measure_memory(model->demands, profile), (double)peak_tmpfs_bytes(profile));
-    for (size_t i = 0; i < profile->jobs->job_count; i++)
+    for (size_t i = 0; i < profile->graph->job_count; i++)
         model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
     fit_wall(model);
     fit_memory(model);
 
     double disk_s = 0, disk_bytes = 0;
-    for (size_t i = 0; i < profile->jobs->job_count; i++) {
+    for (size_t i = 0; i < profile->graph->job_count; i++) {
         disk_s += model->demands[i].disk_s * model->disk_stall_scale;
         disk_bytes += model->demands[i].disk_bytes;
     }
@@ -211,7 +211,7 @@ Machine model_host(const Model *model)
 {
     Machine host = {model->recorded.cpus, .memory_bytes = model->recorded.memory_bytes,
                     .quiet = true};
-    if (model->profile->verdict.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
+    if (model->profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
         model->disk_s_per_byte > 0)
         host.disk.bytes_per_s = 1 / model->disk_s_per_byte;
     return host;

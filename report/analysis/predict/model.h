@@ -37,5 +37,5 @@ double model_disk_s_per_byte(const Model *model, const Disk *disk);
 /* Then the recording shows only the least that the build needs. */
 static inline bool model_was_killed(const Model *model)
 {
-    return model->profile->timeline.oom != OOM_NONE;
+    return model->profile->verdicts->timeline.oom != OOM_NONE;
 }

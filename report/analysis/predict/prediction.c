@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/predict/model.h"
 
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
@@ -52,7 +52,7 @@ static double disk_speedup(const Model *model, const Disk *disk)
     double s_per_byte = model_disk_s_per_byte(model, disk);
     if (s_per_byte == 0)
         return disk->speedup ?: 1;
-    double read_bytes = (double)model->profile->total.read_bytes;
+    double read_bytes = (double)model->profile->stages->total.read_bytes;
     double recorded = model->paging_s > 0 && read_bytes > 0 ? model->paging_s / read_bytes
                                                             : model->disk_s_per_byte;
     return recorded > 0 ? recorded / s_per_byte : 1;
@@ -84,8 +84,8 @@ static double crowded_s(const Model *model, const Machine *machine, const Outcom
 static double working_s(const Model *model, const Machine *machine, const Outcome *outcome)
 {
     double wall_s = outcome->wall_s * model->calibration + crowded_s(model, machine, outcome);
-    double flushed_bytes =
-        (double)model->profile->total.write_bytes - DIRTY_SHARE * (double)machine->memory_bytes;
+    double flushed_bytes = (double)model->profile->stages->total.write_bytes -
+                           DIRTY_SHARE * (double)machine->memory_bytes;
     return machine->disk.bytes_per_s > 0 ? fmax(wall_s, flushed_bytes / machine->disk.bytes_per_s)
                                          : wall_s;
 }
@@ -118,10 +118,11 @@ static double doubt(const Model *model, const Machine *machine, const Outcome *o
     const Profile *profile = model->profile;
     double busy = fmax(fmin(machine->cpus, outcome->peak_jobs), 1);
     double recorded_busy = fmax(fmin(model->recorded.cpus, model->baseline.peak_jobs), 1);
-    double stalled = profile->verdict.shares[BOUND_DISK] + profile->verdict.shares[BOUND_MEMORY];
+    double stalled =
+        profile->verdicts->whole.shares[BOUND_DISK] + profile->verdicts->whole.shares[BOUND_MEMORY];
     /* The most of the wall time that reading from the new disk could take. */
-    double reading_s =
-        model_disk_s_per_byte(model, &machine->disk) * (double)MAX(profile->total.read_bytes, 0);
+    double reading_s = model_disk_s_per_byte(model, &machine->disk) *
+                       (double)MAX(profile->stages->total.read_bytes, 0);
     double other_disk = reading_s < outcome->wall_s ? reading_s / outcome->wall_s : reading_s > 0;
     double computing = outcome->wall_s > 0 ? outcome->computing_s / outcome->wall_s : 0;
     return RERUN_DOUBT + DRIFT_DOUBT * computing +
@@ -161,7 +162,7 @@ Curve model_curve(Model *model, Machine machine)
         point.memory_bytes = UNKNOWN;
         point.quiet = true;
         point = model_complete(model, point);
-        if (model->profile->jobs->main_pool != NONE && machine.jobs == 0)
+        if (model->profile->graph->main_pool != NONE && machine.jobs == 0)
             point.jobs = MAX(point.jobs, CURVE_CPUS[i]);
         if (!levelled) {
             double previous_s = outcome.wall_s;

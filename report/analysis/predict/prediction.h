@@ -1,7 +1,7 @@
 /* Predicts how a recorded build would run on another machine, by replaying its job graph. */
 #pragma once
 
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 
 /* All zero for the disk of the recording. */
 typedef struct {

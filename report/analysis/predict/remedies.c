@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/predict/model.h"
 #include "report/analysis/verdict/oom.h"
 
@@ -51,7 +51,7 @@ static void offer_more_jobs(Remedies *remedies, Model *model)
     const Machine *recorded = &model->recorded;
     double capacity_ns = recorded->cpus * (double)profile->recording->run.wall_ns;
     if (!model->baseline.short_of_slots || recorded->jobs >= SLOTS_UNLIMITED / 2 ||
-        (double)profile->total.cpu_ns > BUSY_SHARE * capacity_ns)
+        (double)profile->stages->total.cpu_ns > BUSY_SHARE * capacity_ns)
         return;
     int32_t cores = (int32_t)ceil(recorded->cpus);
     Machine machine = {.jobs = recorded->jobs < cores ? cores : 2 * recorded->jobs};
@@ -81,7 +81,7 @@ Remedies remedies_find(const Profile *profile)
     const Run *run = &profile->recording->run;
     Remedies remedies = {};
     if (died_of_oom(profile) ||
-        (ran_out_of_memory(profile) && profile->verdict.bound == BOUND_MEMORY))
+        (ran_out_of_memory(profile) && profile->verdicts->whole.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
     if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
         return remedies;
@@ -90,7 +90,7 @@ Remedies remedies_find(const Profile *profile)
         offer_memory(&remedies, model);
     else if (!ran_out_of_memory(profile))
         offer_more_jobs(&remedies, model);
-    if (model->paging_s > 0 || profile->verdict.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
+    if (model->paging_s > 0 || profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
     if (model->crowding > 0)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));

@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-#include "report/analysis/heap.h"
-#include "report/analysis/jobs/job_passes.h"
+#include "base/heap.h"
+#include "report/analysis/graph/passes.h"
 #include "report/analysis/predict/replay_plan.h"
 
 /* vfork holds a driver for about this long, until its child has done the exec. */
@@ -319,7 +319,7 @@ static StationId advance(Simulation *run)
 
 Outcome replay_run(const Replay *replay, const Conditions *conditions)
 {
-    const JobGraph *graph = replay->graph;
+    const Graph *graph = replay->graph;
     g_autofree Slots *pools = g_new0(Slots, graph->pool_count + 1);
     g_autofree int32_t *pending =
         g_memdup2(replay->wait_counts, graph->job_count * sizeof(int32_t));

@@ -27,6 +27,6 @@ typedef struct {
 /* The graph in one of its orders, ready to be run any number of times. It borrows both. */
 typedef struct Replay Replay;
 
-Replay *replay_new(const JobGraph *graph, const Demand *demands, Order order);
+Replay *replay_new(const Graph *graph, const Demand *demands, Order order);
 void replay_free(Replay *replay);
 Outcome replay_run(const Replay *replay, const Conditions *conditions);

@@ -14,7 +14,7 @@ static void enrol(Replay *replay, int32_t job, Signal signal, int32_t waiter, bo
 
 static void enrol_all(Replay *replay, Order order, bool file)
 {
-    const JobGraph *graph = replay->graph;
+    const Graph *graph = replay->graph;
     for (int32_t i = (int32_t)graph->job_count - 1; i > 0; i--) {
         const Job *job = &graph->jobs[i];
         Wait wait = job->wait[order];
@@ -29,7 +29,7 @@ static void enrol_all(Replay *replay, Order order, bool file)
     }
 }
 
-Replay *replay_new(const JobGraph *graph, const Demand *demands, Order order)
+Replay *replay_new(const Graph *graph, const Demand *demands, Order order)
 {
     size_t count = graph->job_count, signals = count * SIGNAL_COUNT;
     Replay *replay = g_new(Replay, 1);

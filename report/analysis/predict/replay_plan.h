@@ -8,7 +8,7 @@
 typedef enum { SIGNAL_ENDED, SIGNAL_ALL_ENDED, SIGNAL_OPENED, SIGNAL_COUNT } Signal;
 
 struct Replay {
-    const JobGraph *graph;
+    const Graph *graph;
     const Demand *demands;
     uint32_t *first_waiter; /* by job and signal */
     int32_t *waiters;

@@ -2,10 +2,10 @@
  * and Meson by the target, Cargo and Go by the package, and flat builds by the files. */
 #include <string.h>
 
-#include "report/analysis/paths.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/analysis/stages/homes.h"
 #include "report/analysis/stages/stages.h"
-#include "report/analysis/word_lists.h"
 
 typedef struct {
     Staging *staging;
@@ -38,8 +38,8 @@ static bool runs_at_project_top(const Intent *intent, const Assignment *assignme
 static void find_source_roots(Finder *finder)
 {
     Staging *staging = finder->staging;
-    for (size_t i = 0; i < staging->profile->invocation_count; i++) {
-        const Invocation *invocation = &staging->profile->invocations[i];
+    for (size_t i = 0; i < staging->profile->invocations->count; i++) {
+        const Invocation *invocation = &staging->profile->invocations->items[i];
         const Intent *intent = &staging->intents[i];
         const char *source = invocation->kind == KIND_COMPILE ? source_of(invocation) : nullptr;
         if (source == nullptr || staging->assignments[i].enclosed ||
@@ -193,15 +193,15 @@ void assign_components(Staging *staging)
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) workshops =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    g_autofree bool *pinned = g_new(bool, profile->invocation_count);
+    g_autofree bool *pinned = g_new(bool, profile->invocations->count);
     g_autoptr(GString) buffer = g_string_new(nullptr);
     const char *top = staging_intern(staging, "");
     Finder finder = {staging,      root,      top,    homes,           producers,
                      source_roots, workshops, pinned, .buffer = buffer};
 
     find_source_roots(&finder);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         Assignment *assignment = &staging->assignments[i];
         assignment->home = home_of(&finder, invocation, &staging->intents[i]);
         pinned[i] = assignment->enclosed || staging->intents[i].component != nullptr ||
@@ -209,7 +209,7 @@ void assign_components(Staging *staging)
         if (invocation->output != nullptr && !assignment->enclosed)
             g_hash_table_insert(producers, (char *)invocation->output, assignment);
     }
-    for (size_t i = 0; i < profile->invocation_count; i++) {
+    for (size_t i = 0; i < profile->invocations->count; i++) {
         Assignment *assignment = &staging->assignments[i];
         if (*assignment->home == '\0' && assignment->step != nullptr)
             assignment->home = staging_intern(staging, assignment->step);

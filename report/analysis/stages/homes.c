@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "report/analysis/paths.h"
-#include "report/analysis/word_lists.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 
 /* Deeper directories count towards their ancestor. Nobody thinks of those as components. */
 enum { MAX_HOME_DEPTH = 8 };

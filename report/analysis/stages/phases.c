@@ -1,9 +1,9 @@
 /* What an invocation inherits from those that started it. */
 #include <string.h>
 
-#include "report/analysis/paths.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/analysis/stages/stages.h"
-#include "report/analysis/word_lists.h"
 
 /* Goals nest a few deep. This only bounds the search in an absurd tree. */
 enum { MAX_GOAL_DEPTH = 32 };
@@ -27,15 +27,15 @@ static const char **find_named_passes(Staging *staging)
 {
     static const char SEVERAL[] = "";
     const Profile *profile = staging->profile;
-    const char **passes = g_new(const char *, profile->invocation_count);
-    g_autofree const char **within = g_new0(const char *, profile->invocation_count);
-    for (size_t i = profile->invocation_count; i-- > 0;) {
+    const char **passes = g_new(const char *, profile->invocations->count);
+    g_autofree const char **within = g_new0(const char *, profile->invocations->count);
+    for (size_t i = profile->invocations->count; i-- > 0;) {
         const char *own = pass_named_in(staging, staging->intents[i].goal);
         const char *found =
             own == nullptr || within[i] == nullptr || within[i] == own ? within[i] ?: own : SEVERAL;
         passes[i] = found == own ? own : nullptr;
         if (i > 0 && found != nullptr) {
-            const char **above = &within[profile->invocations[i].parent];
+            const char **above = &within[profile->invocations->items[i].parent];
             *above = *above == nullptr || *above == found ? found : SEVERAL;
         }
     }
@@ -70,10 +70,10 @@ static void mark_rival_goals(Staging *staging, const int32_t *askers, int32_t a,
 static void find_repeated_passes(Staging *staging)
 {
     const Profile *profile = staging->profile;
-    g_autofree int32_t *askers = g_new(int32_t, profile->invocation_count);
+    g_autofree int32_t *askers = g_new(int32_t, profile->invocations->count);
     g_autoptr(GHashTable) compilers = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         int32_t parent = invocation->parent;
         askers[i] = parent == NONE || staging->intents[parent].goal ? parent : askers[parent];
         if (askers[i] == NONE || invocation->kind != KIND_COMPILE ||
@@ -82,14 +82,14 @@ static void find_repeated_passes(Staging *staging)
             continue;
         const Invocation *earlier = g_hash_table_lookup(compilers, invocation->output);
         if (earlier != nullptr)
-            mark_rival_goals(staging, askers, (int32_t)(earlier - profile->invocations),
+            mark_rival_goals(staging, askers, (int32_t)(earlier - profile->invocations->items),
                              (int32_t)i);
         g_hash_table_insert(compilers, (char *)invocation->output, (void *)invocation);
     }
-    for (size_t i = 1; i < profile->invocation_count; i++) {
+    for (size_t i = 1; i < profile->invocations->count; i++) {
         Assignment *assignment = &staging->assignments[i];
         assignment->pass =
-            assignment->pass ?: staging->assignments[profile->invocations[i].parent].pass;
+            assignment->pass ?: staging->assignments[profile->invocations->items[i].parent].pass;
     }
 }
 
@@ -156,7 +156,7 @@ static bool builds_for_meson(const Profile *profile, const Invocation *invocatio
                              const Intent *intent)
 {
     return intent->is_project &&
-           g_str_has_prefix(profile->invocations[invocation->parent].tool, "meson");
+           g_str_has_prefix(profile->invocations->items[invocation->parent].tool, "meson");
 }
 
 void assign_phases(Staging *staging)
@@ -165,8 +165,8 @@ void assign_phases(Staging *staging)
     const Assignment top = {.phase = PHASE_OTHER};
     g_autofree const char **passes = find_named_passes(staging);
     g_autoptr(GHashTable) built = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         const Intent *intent = &staging->intents[i];
         const Assignment *above = i > 0 ? &staging->assignments[invocation->parent] : &top;
         Assignment *own = &staging->assignments[i];

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/analysis/totals.h"
+#include "report/analysis/stages/totals.h"
 #include "report/units.h"
 
 /* A directory is opened if it has this much of the time, or only one thing in it... */
@@ -44,11 +44,11 @@ static void add_stage(Stage *row, const Stage *stage)
 static Rollup *sum_rows(const Profile *profile, const uint32_t *depths, bool by_phase)
 {
     Rollup *rollup = g_new0(Rollup, 1);
-    rollup->rows = g_new(Stage, profile->stage_count);
-    rollup->row_of_stage = g_new(int32_t, profile->stage_count);
+    rollup->rows = g_new(Stage, profile->stages->count);
+    rollup->row_of_stage = g_new(int32_t, profile->stages->count);
     g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, rows_equal);
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        Stage cut = profile->stages[i];
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        Stage cut = profile->stages->items[i];
         cut.depth = MIN(cut.depth, depths[i]);
         cut.phase = by_phase ? cut.phase : PHASE_COUNT;
         Stage *row = cut.depth > 0 ? g_hash_table_lookup(rows, &cut) : nullptr;
@@ -75,8 +75,8 @@ Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase
 
 Rollup *rollup_to_depth(const Profile *profile, uint32_t depth, bool by_phase)
 {
-    g_autofree uint32_t *depths = g_new(uint32_t, profile->stage_count);
-    for (size_t i = 0; i < profile->stage_count; i++)
+    g_autofree uint32_t *depths = g_new(uint32_t, profile->stages->count);
+    for (size_t i = 0; i < profile->stages->count; i++)
         depths[i] = depth;
     return rollup_new(profile, depths, by_phase);
 }
@@ -110,8 +110,8 @@ static bool open_one_level(const Profile *profile, uint32_t *depths)
     g_autoptr(Rollup) rollup = sum_rows(profile, depths, false);
     g_autofree Contents *contents = g_new0(Contents, rollup->count);
     int64_t whole_ns = 0;
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        const Stage *stage = &profile->stages[i];
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        const Stage *stage = &profile->stages->items[i];
         if (depths[i] == 0)
             continue;
         Contents *row = &contents[rollup->row_of_stage[i]];
@@ -124,9 +124,9 @@ static bool open_one_level(const Profile *profile, uint32_t *depths)
         }
     }
     bool opened = false;
-    for (size_t i = 0; i < profile->stage_count; i++) {
+    for (size_t i = 0; i < profile->stages->count; i++) {
         int32_t row = rollup->row_of_stage[i];
-        if (row != NONE && profile->stages[i].depth > depths[i] &&
+        if (row != NONE && profile->stages->items[i].depth > depths[i] &&
             should_open(&rollup->rows[row], &contents[row], whole_ns)) {
             depths[i]++;
             opened = true;

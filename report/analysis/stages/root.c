@@ -1,5 +1,5 @@
 /* The top of the build tree, from which stages are named. */
-#include "report/analysis/paths.h"
+#include "base/paths.h"
 #include "report/analysis/stages/stages.h"
 
 const char *shared_start(Staging *staging, const char *so_far, const char *path)
@@ -25,8 +25,8 @@ static GHashTable *survey_projects(const Staging *staging)
 {
     GHashTable *projects = g_hash_table_new(g_str_hash, g_str_equal);
     const char *running_jobs = nullptr; /* noted last; this saves most of the look-ups */
-    for (size_t i = 0; i < staging->profile->invocation_count; i++) {
-        const Invocation *invocation = &staging->profile->invocations[i];
+    for (size_t i = 0; i < staging->profile->invocations->count; i++) {
+        const Invocation *invocation = &staging->profile->invocations->items[i];
         const Assignment *own = &staging->assignments[i];
         const char *above = i > 0 ? staging->assignments[invocation->parent].project : nullptr;
         bool builds = builds_a_file(invocation->kind) && !own->enclosed;

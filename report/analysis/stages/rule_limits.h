@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 enum {
     MOST_STAGE_RULES = 1000,

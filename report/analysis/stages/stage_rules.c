@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "recording/clock.h"
-#include "recording/words.h"
-#include "report/analysis/paths.h"
+#include "base/clock.h"
+#include "base/paths.h"
+#include "recording/model/words.h"
 #include "report/analysis/stages/command_pattern.h"
 #include "report/analysis/stages/rule_limits.h"
 #include "report/analysis/stages/stages.h"
@@ -101,7 +101,7 @@ static bool path_matches(Rules *rules, const char *glob, const char *path, const
 /* In a flat build all runs in one directory, so the source and the output count too. */
 static bool directory_matches(Rules *rules, const char *glob, size_t index)
 {
-    const Invocation *invocation = &rules->staging->profile->invocations[index];
+    const Invocation *invocation = &rules->staging->profile->invocations->items[index];
     const Intent *intent = &rules->staging->intents[index];
     const char *home = rules->staging->assignments[index].home;
     if (path_matches(rules, glob, intent->subject ?: intent->directory, "/") ||
@@ -166,13 +166,13 @@ static int64_t charge_try(Rules *rules, int32_t rule, int64_t start_ns)
 static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
 {
     Profile *profile = rules->staging->profile;
-    if (g_hash_table_contains(matcher->command.programs, profile->invocations[index].tool))
+    if (g_hash_table_contains(matcher->command.programs, profile->invocations->items[index].tool))
         return true;
     if (matcher->command.text == nullptr)
         return false;
     if (rules->line->len == 0) {
         words_read(&rules->words, profile->recording,
-                   invocation_command(profile, &profile->invocations[index]));
+                   invocation_command(profile->invocations, &profile->invocations->items[index]));
         for (size_t i = 0; i < rules->words.count; i++)
             g_string_append(g_string_append(rules->line, i > 0 ? " " : ""), rules->words.argv[i]);
     }
@@ -216,8 +216,8 @@ typedef struct {
 static void apply_matchers(Rules *rules)
 {
     Staging *staging = rules->staging;
-    const Invocation *invocations = staging->profile->invocations;
-    size_t count = staging->profile->invocation_count;
+    const Invocation *invocations = staging->profile->invocations->items;
+    size_t count = staging->profile->invocations->count;
     g_autofree Match *matches = g_new(Match, count);
     rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + GRACE_NS;
     /* A rule that is given up keeps nothing, so that no stage is only partly there. */
@@ -279,8 +279,8 @@ bool assign_by_rules(Staging *staging, const StageRule *list, size_t count, GErr
         return true;
     }
     g_autoptr(GHashTable) tools = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < staging->profile->invocation_count; i++)
-        g_hash_table_add(tools, (char *)staging->profile->invocations[i].tool);
+    for (size_t i = 0; i < staging->profile->invocations->count; i++)
+        g_hash_table_add(tools, (char *)staging->profile->invocations->items[i].tool);
     g_autoptr(GArray) matchers = g_array_new(false, false, sizeof(Matcher));
     g_autoptr(GString) line = g_string_new(nullptr);
     g_autoptr(GString) buffer = g_string_new(nullptr);

@@ -13,7 +13,8 @@ static bool is_chore(const Staging *staging, size_t index)
     const Assignment *assignment = &staging->assignments[index];
     if (assignment->phase == PHASE_CONFIGURE || assignment->enclosed)
         return false;
-    return role == ROLE_UTILITY || staging->profile->invocations[index].kind == KIND_DRIVER ||
+    return role == ROLE_UTILITY ||
+           staging->profile->invocations->items[index].kind == KIND_DRIVER ||
            (role == ROLE_SHELL && !staging->intents[index].has_script);
 }
 
@@ -28,11 +29,11 @@ static void attach_chores(Staging *staging)
     const Profile *profile = staging->profile;
     Assignment *assignments = staging->assignments;
     /* For each invocation, one that stands for all the work beneath it; or NONE, or MIXED. */
-    g_autofree int32_t *purposes = g_new(int32_t, profile->invocation_count);
-    for (size_t i = 0; i < profile->invocation_count; i++)
+    g_autofree int32_t *purposes = g_new(int32_t, profile->invocations->count);
+    for (size_t i = 0; i < profile->invocations->count; i++)
         purposes[i] = is_chore(staging, i) ? NONE : (int32_t)i;
-    for (size_t i = profile->invocation_count; i-- > 1;) {
-        int32_t parent = profile->invocations[i].parent, own = purposes[i];
+    for (size_t i = profile->invocations->count; i-- > 1;) {
+        int32_t parent = profile->invocations->items[i].parent, own = purposes[i];
         int32_t *above = &purposes[parent];
         if (own == NONE || *above == parent || *above == MIXED)
             continue;
@@ -40,8 +41,8 @@ static void attach_chores(Staging *staging)
             *above == NONE || (own != MIXED && same_stage(&assignments[own], &assignments[*above]));
         *above = agrees ? own : MIXED;
     }
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        int32_t parent = profile->invocations[i].parent;
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        int32_t parent = profile->invocations->items[i].parent;
         /* What a builder runs side by side are separate recipes. */
         if (purposes[i] == NONE && parent != NONE && staging->intents[parent].role != ROLE_BUILDER)
             purposes[i] = purposes[parent];
@@ -97,24 +98,27 @@ static void collect_stages(Staging *staging)
 {
     Profile *profile = staging->profile;
     const Assignment *assignments = staging->assignments;
+    int32_t *of_invocation = g_new(int32_t, profile->invocations->count);
+    profile->stages->of_invocation = of_invocation;
     GArray *stages = g_array_new(false, false, sizeof(Stage));
     g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GString) key = g_string_new(nullptr);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        Invocation *invocation = &profile->invocations->items[i];
         /* Most share their parent's stage, which saves the search. */
-        invocation->stage = i > 0 && same_stage(&assignments[i], &assignments[invocation->parent])
-                                ? profile->invocations[invocation->parent].stage
-                                : find_stage(staging, &assignments[i], stages, indices, key);
+        invocation->configures = assignments[i].phase == PHASE_CONFIGURE;
+        of_invocation[i] = i > 0 && same_stage(&assignments[i], &assignments[invocation->parent])
+                               ? of_invocation[invocation->parent]
+                               : find_stage(staging, &assignments[i], stages, indices, key);
     }
-    profile->stage_count = stages->len;
-    profile->stages = (Stage *)g_array_free(stages, false);
+    profile->stages->count = stages->len;
+    profile->stages->items = (Stage *)g_array_free(stages, false);
 }
 
 bool stages_build(Profile *profile, const Intent *intents, const StageRule *rules,
                   size_t rule_count, GError **error)
 {
-    g_autofree Assignment *assignments = g_new(Assignment, profile->invocation_count);
+    g_autofree Assignment *assignments = g_new(Assignment, profile->invocations->count);
     Staging staging = {profile, intents, assignments};
     assign_phases(&staging);
     assign_components(&staging);

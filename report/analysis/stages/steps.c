@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "recording/join.h"
-#include "recording/words.h"
-#include "report/analysis/jobs/jobs.h"
+#include "recording/model/words.h"
+#include "recording/read/join.h"
+#include "report/analysis/graph/graph.h"
 #include "report/analysis/verdict/oom.h"
 
 /* The name of a recording in the default folder says nothing of its step. */
@@ -78,40 +78,43 @@ static const char *name_step(Profile *whole, const Recording *recording, GHashTa
 
 static void add_invocations(Profile *whole, const Profile *step, const Offsets *offsets)
 {
-    for (size_t i = 0; i < step->invocation_count; i++) {
-        Invocation invocation = step->invocations[i];
+    for (size_t i = 0; i < step->invocations->count; i++) {
+        Invocation invocation = step->invocations->items[i];
         invocation.process += offsets->process;
         invocation.exec = invocation.exec != NONE ? invocation.exec + offsets->exec : NONE;
         invocation.parent = invocation.parent != NONE ? invocation.parent + offsets->invocation : 0;
-        invocation.stage += offsets->stage;
+        whole->stages->of_invocation[whole->invocations->count] =
+            step->stages->of_invocation[i] + offsets->stage;
         invocation.start_ns += offsets->time_ns;
         invocation.end_ns += offsets->time_ns;
         invocation.replaced_ns += offsets->time_ns;
-        whole->timeline.serial_ns[whole->invocation_count] = step->timeline.serial_ns[i];
-        whole->timeline.waiting_ns[whole->invocation_count] = step->timeline.waiting_ns[i];
-        whole->invocations[whole->invocation_count++] = invocation;
+        whole->verdicts->timeline.serial_ns[whole->invocations->count] =
+            step->verdicts->timeline.serial_ns[i];
+        whole->verdicts->timeline.waiting_ns[whole->invocations->count] =
+            step->verdicts->timeline.waiting_ns[i];
+        whole->invocations->items[whole->invocations->count++] = invocation;
     }
     for (size_t i = 0; i < step->recording->process_count; i++)
-        whole->invocation_of_process[offsets->process + i] =
-            step->invocation_of_process[i] + offsets->invocation;
+        whole->invocations->of_process[offsets->process + i] =
+            step->invocations->of_process[i] + offsets->invocation;
     for (size_t i = 0; i < step->recording->exec_count; i++)
-        whole->invocation_of_exec[offsets->exec + i] =
-            step->invocation_of_exec[i] + offsets->invocation;
+        whole->invocations->of_exec[offsets->exec + i] =
+            step->invocations->of_exec[i] + offsets->invocation;
 }
 
 static void add_stages(Profile *whole, const Profile *step, const Offsets *offsets)
 {
-    for (size_t i = 0; i < step->stage_count; i++) {
-        Stage stage = step->stages[i];
+    for (size_t i = 0; i < step->stages->count; i++) {
+        Stage stage = step->stages->items[i];
         uint32_t kept = stage.depth == 1 && strcmp(*stage.path, TOP_STAGE) == 0 ? 0 : stage.depth;
         stage.path = g_new0(const char *, kept + 2);
         stage.path[0] = offsets->name;
-        memcpy(stage.path + 1, step->stages[i].path, kept * sizeof *stage.path);
+        memcpy(stage.path + 1, step->stages->items[i].path, kept * sizeof *stage.path);
         stage.depth = kept + 1;
         stage.in_pass = true;
         stage.start_ns += offsets->time_ns;
         stage.end_ns += offsets->time_ns;
-        whole->stages[whole->stage_count++] = stage;
+        whole->stages->items[whole->stages->count++] = stage;
     }
 }
 
@@ -131,13 +134,15 @@ static void add_timeline(Timeline *whole, const Timeline *step, const Offsets *o
 
 static void add_totals(Profile *whole, const Profile *step, const Offsets *offsets)
 {
-    usage_fold(&whole->total, &step->total);
-    verdict_add(&whole->verdict, &step->verdict, (double)step->recording->run.wall_ns);
-    if (step->unattributed_cpu_ns != UNKNOWN)
-        whole->unattributed_cpu_ns = MAX(whole->unattributed_cpu_ns, 0) + step->unattributed_cpu_ns;
-    if (step->peak_memory_bytes > whole->peak_memory_bytes) {
-        whole->peak_memory_bytes = step->peak_memory_bytes;
-        whole->peak_memory_time_ns = step->peak_memory_time_ns + offsets->time_ns;
+    usage_fold(&whole->stages->total, &step->stages->total);
+    verdict_add(&whole->verdicts->whole, &step->verdicts->whole,
+                (double)step->recording->run.wall_ns);
+    if (step->stages->unattributed_cpu_ns != UNKNOWN)
+        whole->stages->unattributed_cpu_ns =
+            MAX(whole->stages->unattributed_cpu_ns, 0) + step->stages->unattributed_cpu_ns;
+    if (step->stages->peak_memory_bytes > whole->stages->peak_memory_bytes) {
+        whole->stages->peak_memory_bytes = step->stages->peak_memory_bytes;
+        whole->stages->peak_memory_time_ns = step->stages->peak_memory_time_ns + offsets->time_ns;
     }
 }
 
@@ -166,7 +171,7 @@ static void add_remarks(Profile *whole, const Profile *step, const Offsets *offs
 /* The time of a step that went to `bound`. */
 static double time_bound_ns(const Profile *step, Bound bound)
 {
-    return step->verdict.shares[bound] * (double)step->recording->run.wall_ns;
+    return step->verdicts->whole.shares[bound] * (double)step->recording->run.wall_ns;
 }
 
 /* The whole is as short of memory as its worst step, and as sure as the one behind its verdict. */
@@ -174,25 +179,25 @@ static void judge_whole(Profile *whole, Profile *const *steps, size_t count)
 {
     const Profile *shortest = steps[0];
     for (size_t i = 1; i < count; i++) {
-        OomOutcome oom = steps[i]->timeline.oom, worst = shortest->timeline.oom;
+        OomOutcome oom = steps[i]->verdicts->timeline.oom, worst = shortest->verdicts->timeline.oom;
         if (oom != worst
                 ? oom > worst
                 : time_bound_ns(steps[i], BOUND_MEMORY) > time_bound_ns(shortest, BOUND_MEMORY))
             shortest = steps[i];
     }
-    whole->timeline.oom = shortest->timeline.oom;
-    whole->timeline.memory_limit_bytes = shortest->timeline.memory_limit_bytes;
-    verdict_settle(&whole->verdict);
+    whole->verdicts->timeline.oom = shortest->verdicts->timeline.oom;
+    whole->verdicts->timeline.memory_limit_bytes = shortest->verdicts->timeline.memory_limit_bytes;
+    verdict_settle(&whole->verdicts->whole);
     const Profile *main = shortest;
     if (died_of_oom(whole))
-        whole->verdict = OUT_OF_MEMORY;
+        whole->verdicts->whole = OUT_OF_MEMORY;
     for (size_t i = 0; i < count && !died_of_oom(whole); i++) {
-        if (time_bound_ns(steps[i], whole->verdict.bound) >
-            time_bound_ns(main, whole->verdict.bound))
+        if (time_bound_ns(steps[i], whole->verdicts->whole.bound) >
+            time_bound_ns(main, whole->verdicts->whole.bound))
             main = steps[i];
     }
-    whole->timeline.confidence = main->timeline.confidence;
-    whole->timeline.doubt = main->timeline.doubt;
+    whole->verdicts->timeline.confidence = main->verdicts->timeline.confidence;
+    whole->verdicts->timeline.doubt = main->verdicts->timeline.doubt;
 }
 
 /* With room for the steps, and an invocation for the process that joins them. */
@@ -201,21 +206,22 @@ static Profile *start_whole(const Recording *joined, const GPtrArray *profiles)
     size_t invocations = 1, stages = 0, slices = 0;
     for (size_t i = 0; i < profiles->len; i++) {
         const Profile *step = profiles->pdata[i];
-        invocations += step->invocation_count;
-        stages += step->stage_count;
-        slices += step->timeline.count;
+        invocations += step->invocations->count;
+        stages += step->stages->count;
+        slices += step->verdicts->timeline.count;
     }
     Profile *whole = profile_new(joined);
-    whole->invocations = g_new(Invocation, invocations);
-    whole->invocation_of_process = g_new0(int32_t, joined->process_count);
-    whole->invocation_of_exec = g_new0(int32_t, joined->exec_count);
-    whole->stages = g_new(Stage, stages);
-    whole->total = USAGE_UNKNOWN;
-    whole->unattributed_cpu_ns = whole->peak_memory_bytes = UNKNOWN;
-    whole->timeline = (Timeline){.slices = g_new(Slice, slices),
-                                 .serial_ns = g_new0(int64_t, invocations),
-                                 .waiting_ns = g_new0(int64_t, invocations)};
-    whole->invocations[whole->invocation_count++] =
+    whole->invocations->items = g_new(Invocation, invocations);
+    whole->invocations->of_process = g_new0(int32_t, joined->process_count);
+    whole->invocations->of_exec = g_new0(int32_t, joined->exec_count);
+    whole->stages->items = g_new(Stage, stages);
+    whole->stages->of_invocation = g_new0(int32_t, invocations);
+    whole->stages->total = USAGE_UNKNOWN;
+    whole->stages->unattributed_cpu_ns = whole->stages->peak_memory_bytes = UNKNOWN;
+    whole->verdicts->timeline = (Timeline){.slices = g_new(Slice, slices),
+                                           .serial_ns = g_new0(int64_t, invocations),
+                                           .waiting_ns = g_new0(int64_t, invocations)};
+    whole->invocations->items[whole->invocations->count++] =
         (Invocation){.parent = NONE,
                      .kind = KIND_DRIVER,
                      .tool = "(steps)",
@@ -243,18 +249,18 @@ const Profile *steps_join(Steps *steps, GError **error)
     for (size_t i = 0; i < count; i++) {
         const Profile *step = steps->profiles->pdata[i];
         offsets.name = name_step(whole, step->recording, names);
-        offsets.invocation = (int32_t)whole->invocation_count;
-        offsets.stage = (int32_t)whole->stage_count;
+        offsets.invocation = (int32_t)whole->invocations->count;
+        offsets.stage = (int32_t)whole->stages->count;
         add_invocations(whole, step, &offsets);
         add_stages(whole, step, &offsets);
-        add_timeline(&whole->timeline, &step->timeline, &offsets);
+        add_timeline(&whole->verdicts->timeline, &step->verdicts->timeline, &offsets);
         add_totals(whole, step, &offsets);
         add_remarks(whole, step, &offsets);
         offsets.time_ns += step->recording->run.wall_ns;
         offsets.process += (int32_t)step->recording->process_count;
         offsets.exec += (int32_t)step->recording->exec_count;
     }
-    whole->stages[0].invocation_count++;
+    whole->stages->items[0].invocation_count++;
     judge_whole(whole, (Profile **)steps->profiles->pdata, count);
     findings_sort(whole);
     jobs_analyse(whole);

@@ -1,6 +1,6 @@
 #include "report/analysis/verdict/causes.h"
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/units.h"
 
 /* For how much of a job's life its pool must be full to be the limit. Slots are free for a moment
@@ -13,11 +13,10 @@ constexpr int64_t SHORTEST_WAIT_NS = NS_PER_MS;
 
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 {
-    const JobGraph *graph = profile->jobs;
+    const Graph *graph = profile->graph;
     int32_t index = graph->job_of_invocation[invocation];
     /* A configure script is one job that runs one probe at a time, whatever the -j. */
-    if (graph->jobs[index].pool == NONE ||
-        invocation_configures(profile, &profile->invocations[invocation]))
+    if (graph->jobs[index].pool == NONE || profile->invocations->items[invocation].configures)
         return nullptr;
     const Job *job = &graph->jobs[index];
     const Pool *pool = &graph->pools[job->pool];
@@ -29,15 +28,15 @@ const Pool *pool_that_held_back(const Profile *profile, size_t invocation)
 
 HeldBack *held_back_by_pool(const Profile *profile)
 {
-    HeldBack *by_pool = g_new0(HeldBack, profile->jobs->pool_count);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
+    HeldBack *by_pool = g_new0(HeldBack, profile->graph->pool_count);
+    for (size_t i = 0; i < profile->invocations->count; i++) {
         const Pool *pool = pool_that_held_back(profile, i);
         if (pool == nullptr)
             continue;
-        HeldBack *held = &by_pool[pool - profile->jobs->pools];
-        held->serial_ns += profile->timeline.serial_ns[i];
+        HeldBack *held = &by_pool[pool - profile->graph->pools];
+        held->serial_ns += profile->verdicts->timeline.serial_ns[i];
         *(pool->lost_jobserver ? &held->serial_ns : &held->waiting_ns) +=
-            profile->timeline.waiting_ns[i];
+            profile->verdicts->timeline.waiting_ns[i];
     }
     return by_pool;
 }
@@ -49,18 +48,19 @@ SerialBlame blame_serial_time(const Profile *profile)
     g_autofree HeldBack *by_pool = held_back_by_pool(profile);
     double jobs_ns = 0, configure_ns = 0;
     size_t worst = 0;
-    for (size_t i = 0; i < profile->jobs->pool_count; i++) {
+    for (size_t i = 0; i < profile->graph->pool_count; i++) {
         jobs_ns += (double)by_pool[i].serial_ns;
         worst = by_pool[i].serial_ns > by_pool[worst].serial_ns ? i : worst;
     }
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        if (invocation_configures(profile, &profile->invocations[i]))
-            configure_ns += (double)profile->timeline.serial_ns[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        if (profile->invocations->items[i].configures)
+            configure_ns += (double)profile->verdicts->timeline.serial_ns[i];
     }
-    double all_ns = profile->verdict.shares[BOUND_SERIAL] * (double)profile->recording->run.wall_ns;
+    double all_ns =
+        profile->verdicts->whole.shares[BOUND_SERIAL] * (double)profile->recording->run.wall_ns;
     if (MAX(jobs_ns, configure_ns) <= MAX(all_ns - jobs_ns - configure_ns, 0))
         return (SerialBlame){SERIAL_DEPENDENCIES, nullptr};
-    return jobs_ns > configure_ns ? (SerialBlame){SERIAL_JOBS, &profile->jobs->pools[worst]}
+    return jobs_ns > configure_ns ? (SerialBlame){SERIAL_JOBS, &profile->graph->pools[worst]}
                                   : (SerialBlame){SERIAL_CONFIGURE, nullptr};
 }
 
@@ -93,16 +93,16 @@ GArray *sleepers_of(const Profile *profile)
 {
     GArray *sleepers = g_array_new(false, true, sizeof(Sleeper));
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        int64_t waiting_ns = profile->timeline.waiting_ns[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        int64_t waiting_ns = profile->verdicts->timeline.waiting_ns[i];
         if (waiting_ns < SHORTEST_WAIT_NS)
             continue;
-        Sleeper *sleeper = row_for(sleepers, positions, profile->invocations[i].tool);
+        Sleeper *sleeper = row_for(sleepers, positions, profile->invocations->items[i].tool);
         sleeper->count++;
         sleeper->waiting_ns += waiting_ns;
         if (waiting_ns > sleeper->longest_ns) {
             sleeper->longest_ns = waiting_ns;
-            sleeper->longest = &profile->invocations[i];
+            sleeper->longest = &profile->invocations->items[i];
         }
     }
     return sorted(sleepers, offsetof(Sleeper, waiting_ns));
@@ -133,8 +133,10 @@ GArray *neighbours_of(const Recording *recording, bool by_io)
 bool is_short_of_cache(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    return profile->peak_memory_bytes < profile->timeline.memory_limit_bytes / 2 &&
-           final_sample(recording).swapped_out_pages <= 0 && profile->timeline.oom == OOM_NONE;
+    return profile->stages->peak_memory_bytes <
+               profile->verdicts->timeline.memory_limit_bytes / 2 &&
+           final_sample(recording).swapped_out_pages <= 0 &&
+           profile->verdicts->timeline.oom == OOM_NONE;
 }
 
 Sample final_sample(const Recording *recording)

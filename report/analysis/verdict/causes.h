@@ -1,7 +1,7 @@
 /* Who is behind a bound: the evidence that the summary and the findings both give. */
 #pragma once
 
-#include "report/analysis/jobs/jobs.h"
+#include "report/analysis/graph/graph.h"
 
 /* The pool whose -j kept cores idle while `invocation` ran, or null. */
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation);

@@ -1,14 +1,14 @@
 /* How far the verdict can be trusted. */
 #include <string.h>
 
-#include "recording/clock.h"
-#include "recording/words.h"
-#include "report/analysis/paths.h"
+#include "base/clock.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
+#include "recording/model/words.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/passes.h"
-#include "report/analysis/word_lists.h"
 #include "report/units.h"
 
 const char *const CONFIDENCE_NAMES[CONFIDENCE_COUNT] = {"low", "medium", "high"};
@@ -35,7 +35,8 @@ static char *find_client(const Profile *profile)
     g_auto(Words) words = {};
     for (size_t index = 0; index < recording->exec_count; index++) {
         const Exec *exec = &recording->execs[index];
-        if (profile->timeline.waiting_ns[profile->invocation_of_process[exec->process]] < NS_PER_MS)
+        if (profile->verdicts->timeline
+                .waiting_ns[profile->invocations->of_process[exec->process]] < NS_PER_MS)
             continue;
         words_read_first(&words, recording, exec->command, 2);
         for (size_t i = 0; i < words.count; i++) {
@@ -82,7 +83,7 @@ static char *describe_server(const Profile *profile)
             "%s hands its work to a daemon or server outside the build, which is "
             "not measured; the build waited for %s",
             client, show_duration(waiting_ns).text);
-    double cores = others_cores_while_waiting(&profile->timeline);
+    double cores = others_cores_while_waiting(&profile->verdicts->timeline);
     if (cores < MIN(SERVER_CORES, host_cpus(&profile->recording->host) / 2))
         return nullptr;
     g_autoptr(GArray) neighbours = neighbours_of(profile->recording, false);
@@ -112,19 +113,20 @@ static const char *grave_doubt(const Profile *profile)
 static const char *slight_doubt(const Profile *profile)
 {
     const Host *host = &profile->recording->host;
-    const Verdict *verdict = &profile->verdict;
+    const Verdict *verdict = &profile->verdicts->whole;
     const double *shares = verdict->shares;
-    if (profile->timeline.oom == OOM_AT_LIMIT)
+    if (profile->verdicts->timeline.oom == OOM_AT_LIMIT)
         return "the recording ends too soon to show the kill itself";
-    if (profile->timeline.oom == OOM_FATAL)
+    if (profile->verdicts->timeline.oom == OOM_FATAL)
         return nullptr;
     if (!recording_is_complete(profile->recording) && !profile->recording->running)
         return "the recording was cut short, and does not show why";
-    if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && profile->timeline.oom == OOM_NONE &&
+    if (shares[BOUND_MEMORY] > WEIGHTY_SHARE && profile->verdicts->timeline.oom == OOM_NONE &&
         !is_counted_for_build(host->paging_scope) && host->memory_bytes == host->total_memory_bytes)
         return "paging was counted for other programs too";
     /* What a kill cost is no stall. */
-    double stalled = shares[BOUND_DISK] + (profile->timeline.oom ? 0 : shares[BOUND_MEMORY]);
+    double stalled =
+        shares[BOUND_DISK] + (profile->verdicts->timeline.oom ? 0 : shares[BOUND_MEMORY]);
     if (stalled + shares[BOUND_WAITING] > WEIGHTY_SHARE) {
         if (host->pressure_scope == nullptr)
             return "this kernel has no pressure files, so stalls are inferred from process states";
@@ -141,7 +143,7 @@ static const char *slight_doubt(const Profile *profile)
 
 void verdict_doubt(Profile *profile)
 {
-    Timeline *timeline = &profile->timeline;
+    Timeline *timeline = &profile->verdicts->timeline;
     g_autofree char *server = describe_server(profile);
     if (server != nullptr)
         g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, server));

@@ -20,13 +20,13 @@ static void add_unsampled(const Profile *profile, const bool *sampled, int64_t r
                           int64_t *held)
 {
     const Recording *recording = profile->recording;
-    int64_t time_ns = profile->peak_memory_time_ns;
+    int64_t time_ns = profile->stages->peak_memory_time_ns;
     g_autoptr(GArray) unsampled = g_array_new(false, false, sizeof(Holder));
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         if (sampled[i] || process->start_ns > time_ns || process->end_ns < time_ns)
             continue;
-        Holder holder = {&profile->invocations[profile->invocation_of_process[i]],
+        Holder holder = {&profile->invocations->items[profile->invocations->of_process[i]],
                          MAX(process->usage.peak_rss_bytes, 0)};
         g_array_append_val(unsampled, holder);
     }
@@ -34,7 +34,7 @@ static void add_unsampled(const Profile *profile, const bool *sampled, int64_t r
     for (guint i = 0; i < unsampled->len; i++) {
         const Holder *holder = &g_array_index(unsampled, Holder, i);
         int64_t bytes = MIN(holder->bytes, rest_bytes);
-        held[holder->invocation - profile->invocations] += bytes;
+        held[holder->invocation - profile->invocations->items] += bytes;
         rest_bytes -= bytes;
     }
 }
@@ -42,10 +42,10 @@ static void add_unsampled(const Profile *profile, const bool *sampled, int64_t r
 /* The one whose own peak is the build's, because no sample saw as much. Or NONE. */
 static int64_t find_sole_cause(const Profile *profile)
 {
-    int64_t time_ns = profile->peak_memory_time_ns;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
-        if (invocation->usage.peak_rss_bytes == profile->peak_memory_bytes &&
+    int64_t time_ns = profile->stages->peak_memory_time_ns;
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
+        if (invocation->usage.peak_rss_bytes == profile->stages->peak_memory_bytes &&
             invocation->start_ns <= time_ns && invocation->end_ns >= time_ns)
             return (int64_t)i;
     }
@@ -55,9 +55,9 @@ static int64_t find_sole_cause(const Profile *profile)
 GArray *peak_holders(const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    int64_t time_ns = profile->peak_memory_time_ns;
-    int64_t rest_bytes = profile->peak_memory_bytes - peak_tmpfs_bytes(profile);
-    g_autofree int64_t *held = g_new0(int64_t, profile->invocation_count);
+    int64_t time_ns = profile->stages->peak_memory_time_ns;
+    int64_t rest_bytes = profile->stages->peak_memory_bytes - peak_tmpfs_bytes(profile);
+    g_autofree int64_t *held = g_new0(int64_t, profile->invocations->count);
     g_autofree bool *sampled = g_new0(bool, recording->process_count);
     for (size_t i = recording->memory_sample_count; i-- > 0;) {
         const MemorySample *row = &recording->memory_samples[i];
@@ -65,19 +65,19 @@ GArray *peak_holders(const Profile *profile)
             sampled[row->process])
             continue;
         sampled[row->process] = true;
-        held[invocation_at(profile, row->process, row->time_ns)] += MAX(row->bytes, 0);
+        held[invocation_at(profile->invocations, row->process, row->time_ns)] += MAX(row->bytes, 0);
         rest_bytes -= MAX(row->bytes, 0);
     }
     int64_t cause = find_sole_cause(profile);
     if (cause != NONE)
-        held[cause] = profile->peak_memory_bytes;
-    else if (rest_bytes > MAX(profile->peak_memory_bytes, 0) / SLIGHT_ONE_PART_IN)
+        held[cause] = profile->stages->peak_memory_bytes;
+    else if (rest_bytes > MAX(profile->stages->peak_memory_bytes, 0) / SLIGHT_ONE_PART_IN)
         add_unsampled(profile, sampled, rest_bytes, held);
 
     GArray *holders = g_array_new(false, false, sizeof(Holder));
-    for (size_t i = 0; i < profile->invocation_count; i++) {
+    for (size_t i = 0; i < profile->invocations->count; i++) {
         if (held[i] > 0)
-            g_array_append_vals(holders, &(Holder){&profile->invocations[i], held[i]}, 1);
+            g_array_append_vals(holders, &(Holder){&profile->invocations->items[i], held[i]}, 1);
     }
     g_array_sort(holders, largest_first);
     return holders;
@@ -89,8 +89,8 @@ int64_t peak_tmpfs_bytes(const Profile *profile)
     int64_t bytes = 0;
     for (size_t i = 0; i < recording->sample_count; i++) {
         const Sample *sample = &recording->samples[i];
-        if (sample->time_ns <= profile->peak_memory_time_ns)
-            bytes = MIN(sample->tmpfs_bytes, profile->peak_memory_bytes);
+        if (sample->time_ns <= profile->stages->peak_memory_time_ns)
+            bytes = MIN(sample->tmpfs_bytes, profile->stages->peak_memory_bytes);
     }
     return bytes >= SLIGHT_TMPFS_BYTES ? bytes : 0;
 }
@@ -109,7 +109,7 @@ static GPtrArray *grown_mounts(const Profile *profile, int64_t least_bytes)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = recording->tmpfs_sample_count; i-- > 0;) {
         const TmpfsSample *row = &recording->tmpfs_samples[i];
-        if (row->time_ns <= profile->peak_memory_time_ns && row->mount != nullptr &&
+        if (row->time_ns <= profile->stages->peak_memory_time_ns && row->mount != nullptr &&
             g_hash_table_add(seen, (char *)row->mount) && row->bytes >= least_bytes)
             g_ptr_array_add(rows, (void *)row);
     }

@@ -18,7 +18,7 @@ int64_t peak_tmpfs_bytes(const Profile *profile);
 /* Whether those were most of it, so that fewer jobs would free little. */
 static inline bool is_peak_mostly_tmpfs(const Profile *profile)
 {
-    return peak_tmpfs_bytes(profile) > MAX(profile->peak_memory_bytes, 0) / 2;
+    return peak_tmpfs_bytes(profile) > MAX(profile->stages->peak_memory_bytes, 0) / 2;
 }
 
 /* New text, such as "files in /dev/shm". */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "recording/clock.h"
-#include "recording/words.h"
-#include "report/analysis/hash.h"
-#include "report/analysis/paths.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/paths.h"
+#include "recording/model/words.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/victims.h"
@@ -45,7 +45,7 @@ static const Invocation *attempt_of(const Profile *profile, const Invocation *vi
                                     int64_t time_ns)
 {
     for (int i = 0; i < MOST_ANCESTORS && victim->parent != NONE; i++) {
-        const Invocation *parent = &profile->invocations[victim->parent];
+        const Invocation *parent = &profile->invocations->items[victim->parent];
         if (parent->wait_status == 0 || parent->end_ns > time_ns)
             break;
         victim = parent;
@@ -57,9 +57,9 @@ static const Invocation *attempt_of(const Profile *profile, const Invocation *vi
 static const Invocation *retry_of(const Profile *profile, const Invocation *rerun, int64_t time_ns)
 {
     for (int i = 0; i < MOST_ANCESTORS && rerun->parent != NONE &&
-                    profile->invocations[rerun->parent].start_ns >= time_ns;
+                    profile->invocations->items[rerun->parent].start_ns >= time_ns;
          i++)
-        rerun = &profile->invocations[rerun->parent];
+        rerun = &profile->invocations->items[rerun->parent];
     return rerun;
 }
 
@@ -86,11 +86,11 @@ static bool is_jobs_option(const char *word)
 static uint64_t hash_work(const Profile *profile, const Invocation *invocation, Words *words)
 {
     uint64_t hash = hash_text(HASH_START, invocation->tool);
-    hash = hash_text(hash, invocation_directory(profile, invocation));
+    hash = hash_text(hash, invocation_directory(profile->invocations, invocation));
     if (builds_a_file(invocation->kind) && invocation_file(invocation) != nullptr)
         return hash_text(hash_text(hash, invocation_file(invocation)),
                          path_name(invocation->output ?: ""));
-    words_read(words, profile->recording, invocation_command(profile, invocation));
+    words_read(words, profile->recording, invocation_command(profile->invocations, invocation));
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->argv[i];
         if (!is_jobs_option(word) && !(is_jobs_option(words->argv[i - 1]) && is_number(word)))
@@ -104,8 +104,9 @@ static void mark_killed(const Profile *profile, int32_t index, bool *killed)
 {
     do {
         killed[index] = true;
-        index = profile->invocations[index].parent;
-    } while (index != NONE && !killed[index] && profile->invocations[index].wait_status != 0);
+        index = profile->invocations->items[index].parent;
+    } while (index != NONE && !killed[index] &&
+             profile->invocations->items[index].wait_status != 0);
 }
 
 /* Where a victim's work is done again, as in `make -j4 || make -j1`, both runs are as they are for
@@ -115,8 +116,8 @@ static void charge_retries(const Profile *profile, const bool *killed, int64_t *
     g_autoptr(GHashTable) by_work =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
     g_auto(Words) words = {};
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         uint64_t work = hash_work(profile, invocation, &words);
         LostWork *lost = g_hash_table_lookup(by_work, &work);
         const Invocation *attempt = lost != nullptr && lost->victim->end_ns <= invocation->start_ns
@@ -125,9 +126,9 @@ static void charge_retries(const Profile *profile, const bool *killed, int64_t *
         if (attempt != nullptr && attempt != lost->charged) {
             const Invocation *retry = retry_of(profile, invocation, attempt->end_ns);
             bool at_once = retry->start_ns - attempt->end_ns < LONGEST_RETRY_PAUSE_NS;
-            charge(&profile->timeline, changes, attempt->start_ns, attempt->end_ns);
-            charge(&profile->timeline, changes, at_once ? attempt->start_ns : retry->start_ns,
-                   retry->end_ns);
+            charge(&profile->verdicts->timeline, changes, attempt->start_ns, attempt->end_ns);
+            charge(&profile->verdicts->timeline, changes,
+                   at_once ? attempt->start_ns : retry->start_ns, retry->end_ns);
             lost->charged = attempt;
         }
         if (killed[i]) {
@@ -140,13 +141,13 @@ static void charge_retries(const Profile *profile, const bool *killed, int64_t *
 /* The work of a victim is wasted, however smoothly it ran. */
 static void charge_victims(Profile *profile, const GArray *victims)
 {
-    Timeline *timeline = &profile->timeline;
+    Timeline *timeline = &profile->verdicts->timeline;
     g_autofree int64_t *changes = g_new0(int64_t, timeline->count + 1);
-    g_autofree bool *killed = g_new0(bool, profile->invocation_count);
+    g_autofree bool *killed = g_new0(bool, profile->invocations->count);
     for (guint i = 0; i < victims->len; i++) {
         const Process *victim = g_array_index(victims, Victim, i).process;
         charge(timeline, changes, victim->start_ns, victim->end_ns);
-        mark_killed(profile, profile->invocation_of_process[victim->id], killed);
+        mark_killed(profile, profile->invocations->of_process[victim->id], killed);
     }
     charge_retries(profile, killed, changes);
     int64_t spans = 0;
@@ -213,7 +214,7 @@ static OomOutcome find_outcome(const Recording *recording, const Timeline *timel
 
 void oom_charge(Profile *profile)
 {
-    Timeline *timeline = &profile->timeline;
+    Timeline *timeline = &profile->verdicts->timeline;
     g_autoptr(GArray) victims = oom_victims(profile->recording, timeline);
     timeline->oom_victim_count = victims->len;
     timeline->oom = find_outcome(profile->recording, timeline);
@@ -227,8 +228,8 @@ void oom_charge(Profile *profile)
 static const Invocation *likely_victim(const Profile *profile, const Slice *slice)
 {
     const Invocation *best = nullptr;
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *next = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *next = &profile->invocations->items[i];
         if (next->start_ns > slice->end_ns || next->end_ns < slice->start_ns)
             continue;
         if (best == nullptr || best->kind == KIND_DRIVER ||
@@ -240,12 +241,13 @@ static const Invocation *likely_victim(const Profile *profile, const Slice *slic
 
 void oom_blame_stages(Profile *profile)
 {
-    const Timeline *timeline = &profile->timeline;
+    const Timeline *timeline = &profile->verdicts->timeline;
     g_autoptr(GArray) victims = oom_victims(profile->recording, timeline);
     for (guint i = 0; i < victims->len; i++) {
         int64_t process = g_array_index(victims, Victim, i).process->id;
-        const Invocation *victim = &profile->invocations[profile->invocation_of_process[process]];
-        profile->stages[victim->stage].verdict = OUT_OF_MEMORY;
+        const Invocation *victim =
+            &profile->invocations->items[profile->invocations->of_process[process]];
+        profile->stages->items[stage_index_of(profile->stages, victim)].verdict = OUT_OF_MEMORY;
     }
     if (timeline->oom == OOM_FATAL && victims->len > 0)
         return;
@@ -254,7 +256,7 @@ void oom_blame_stages(Profile *profile)
         slice--;
     const Invocation *victim = likely_victim(profile, slice);
     if (victim != nullptr)
-        profile->stages[victim->stage].verdict = OUT_OF_MEMORY;
+        profile->stages->items[stage_index_of(profile->stages, victim)].verdict = OUT_OF_MEMORY;
 }
 
 int64_t binding_memory_bytes(const Recording *recording)

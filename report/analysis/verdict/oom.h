@@ -14,11 +14,11 @@ int64_t binding_memory_bytes(const Recording *recording);
 
 static inline bool ran_out_of_memory(const Profile *profile)
 {
-    return profile->timeline.oom != OOM_NONE;
+    return profile->verdicts->timeline.oom != OOM_NONE;
 }
 
 /* Then nothing but memory would have let it finish. */
 static inline bool died_of_oom(const Profile *profile)
 {
-    return profile->timeline.oom >= OOM_AT_LIMIT;
+    return profile->verdicts->timeline.oom >= OOM_AT_LIMIT;
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "recording/words.h"
+#include "base/paths.h"
+#include "recording/model/words.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/paths.h"
 #include "report/units.h"
 
 enum { MOST_NAMED = 3, QUOTED_WORDS = 8, QUOTED_CHARACTERS = 48 };
@@ -28,15 +28,15 @@ Shown show_jobs(int64_t jobs)
 
 char *describe_memory_limit(const Profile *profile)
 {
-    int64_t bytes = profile->timeline.memory_limit_bytes;
+    int64_t bytes = profile->verdicts->timeline.memory_limit_bytes;
     return g_strdup(bytes != UNKNOWN ? show_bytes(bytes).text
                                      : "a memory limit that cannot be seen from here");
 }
 
 char *describe_slots(const Profile *profile, const Pool *pool)
 {
-    const Invocation *driver = &profile->invocations[pool->invocation];
-    g_autofree char *stage = stage_path(&profile->stages[driver->stage]);
+    const Invocation *driver = &profile->invocations->items[pool->invocation];
+    g_autofree char *stage = stage_path(stage_of(profile->stages, driver));
     g_autofree char *name = strcmp(stage, TOP_STAGE) == 0 || pool->outer == NONE
                                 ? g_strdup(driver->tool)
                                 : g_strdup_printf("%s in %s", driver->tool, stage);
@@ -66,8 +66,8 @@ char *name_neighbours(const Recording *recording, bool by_io)
 static char *quote_command(const Profile *profile, const Invocation *invocation)
 {
     g_auto(Words) words = {};
-    words_read_first(&words, profile->recording, invocation_command(profile, invocation),
-                     QUOTED_WORDS + 1);
+    words_read_first(&words, profile->recording,
+                     invocation_command(profile->invocations, invocation), QUOTED_WORDS + 1);
     if (words.count > 0)
         words.argv[0] = (char *)path_name(words.argv[0]);
     g_autofree char *line = g_strjoinv(" ", words.argv);

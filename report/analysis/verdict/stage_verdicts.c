@@ -25,11 +25,11 @@ static double duration_ns(const Slice *slice)
 /* The mean number of invocations at work in each slice. */
 static double *count_workers(const Profile *profile)
 {
-    const Timeline *timeline = &profile->timeline;
+    const Timeline *timeline = &profile->verdicts->timeline;
     double *workers = g_new0(double, timeline->count);
     g_autofree int64_t *arrivals = g_new0(int64_t, timeline->count);
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         if (invocation->kind == KIND_DRIVER)
             continue;
         size_t first = index_at(timeline, invocation->start_ns);
@@ -82,27 +82,28 @@ static Verdict judge_invocation(const Timeline *timeline, const Sum *sums,
 
 void verdict_judge_stages(Profile *profile)
 {
-    Timeline *timeline = &profile->timeline;
+    Timeline *timeline = &profile->verdicts->timeline;
     g_autofree double *workers = count_workers(profile);
     g_autofree Sum *worker_sums = sum_slices(timeline, workers, false);
     g_autofree Sum *driver_sums = sum_slices(timeline, workers, true);
-    timeline->serial_ns = g_new(int64_t, profile->invocation_count);
-    timeline->waiting_ns = g_new(int64_t, profile->invocation_count);
+    timeline->serial_ns = g_new(int64_t, profile->invocations->count);
+    timeline->waiting_ns = g_new(int64_t, profile->invocations->count);
 
-    for (size_t i = 0; i < profile->invocation_count; i++) {
-        const Invocation *invocation = &profile->invocations[i];
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
         const Sum *sums = invocation->kind == KIND_DRIVER ? driver_sums : worker_sums;
         Verdict verdict = judge_invocation(timeline, sums, invocation);
         double weighted_ns = (double)invocation->weighted_ns;
         timeline->serial_ns[i] = llround(verdict.shares[BOUND_SERIAL] * weighted_ns);
         timeline->waiting_ns[i] = llround(verdict.shares[BOUND_WAITING] * weighted_ns);
         /* A stage that weighs nothing still has the verdict of the moments when it ran. */
-        verdict_add(&profile->stages[invocation->stage].verdict, &verdict, fmax(weighted_ns, 1));
+        verdict_add(&profile->stages->items[profile->stages->of_invocation[i]].verdict, &verdict,
+                    fmax(weighted_ns, 1));
     }
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        Stage *stage = &profile->stages[i];
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        Stage *stage = &profile->stages->items[i];
         if (stage->invocation_count == 0)
-            stage->verdict = profile->verdict;
+            stage->verdict = profile->verdicts->whole;
         verdict_settle(&stage->verdict);
     }
 }

@@ -1,7 +1,7 @@
 /* Cuts the build into slices at its samples, and judges each. */
 #include <math.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/verdict/history.h"
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/oom.h"
@@ -93,18 +93,19 @@ void losses_add(Losses *total, const Losses *part)
 
 void verdict_analyse(Profile *profile)
 {
-    Timeline *timeline = &profile->timeline;
+    Timeline *timeline = &profile->verdicts->timeline;
     cut_timeline(profile->recording, timeline);
     timeline->memory_limit_bytes = binding_memory_bytes(profile->recording);
     oom_charge(profile);
     for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
          slice++) {
-        verdict_add(&profile->verdict, &slice->verdict, (double)(slice->end_ns - slice->start_ns));
+        verdict_add(&profile->verdicts->whole, &slice->verdict,
+                    (double)(slice->end_ns - slice->start_ns));
         losses_add(&timeline->lost, &slice->lost);
     }
-    verdict_settle(&profile->verdict);
+    verdict_settle(&profile->verdicts->whole);
     if (died_of_oom(profile))
-        profile->verdict = OUT_OF_MEMORY;
+        profile->verdicts->whole = OUT_OF_MEMORY;
     verdict_judge_stages(profile);
     if (died_of_oom(profile))
         oom_blame_stages(profile);

@@ -1,7 +1,7 @@
 /* Shares each instant of wall time among what limited the build then. See docs/verdict.md. */
 #pragma once
 
-#include "recording/recording.h"
+#include "recording/model/recording.h"
 
 struct Profile;
 
@@ -79,6 +79,11 @@ typedef struct {
     int64_t *serial_ns;
     int64_t *waiting_ns;
 } Timeline;
+
+typedef struct {
+    Verdict whole;
+    Timeline timeline;
+} Verdicts;
 
 /* The pass that fills in the timeline, and the verdict of the build and of each stage. It needs
  * the stages and weighted times, and may add blind spots. The jobs are not there yet. */

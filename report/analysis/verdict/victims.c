@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 

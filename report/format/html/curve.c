@@ -1,6 +1,6 @@
 #include "report/format/html/curve.h"
 
-#include "recording/side_task.h"
+#include "base/side_task.h"
 #include "report/analysis/predict/prediction.h"
 
 struct PendingCurve {

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
+#include "report/analysis/graph/graph.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
@@ -39,13 +40,13 @@ static int64_t in_steps(int64_t figure, Unit unit)
 }
 
 /* `figure` is an expression in `each`, an invocation, and `i`, its index. */
-#define WRITE_COLUMN(columns, key, heading, unit, figure)                                  \
-    do {                                                                                   \
-        start_column(columns, key, heading, unit);                                         \
-        for (size_t i = 0; i < (columns)->profile->invocation_count; i++) {                \
-            [[maybe_unused]] const Invocation *each = &(columns)->profile->invocations[i]; \
-            packer_add_number((columns)->figures, figure);                                 \
-        }                                                                                  \
+#define WRITE_COLUMN(columns, key, heading, unit, figure)                                         \
+    do {                                                                                          \
+        start_column(columns, key, heading, unit);                                                \
+        for (size_t i = 0; i < (columns)->profile->invocations->count; i++) {                     \
+            [[maybe_unused]] const Invocation *each = &(columns)->profile->invocations->items[i]; \
+            packer_add_number((columns)->figures, figure);                                        \
+        }                                                                                         \
     } while (0)
 
 /* Both ends are rounded, not the length, so that neighbours in a lane never come to overlap. */
@@ -63,7 +64,8 @@ static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage
     WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, steps_between(each->start_ns, each->end_ns));
     WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, in_steps(each->weighted_ns, UNIT_NS));
     WRITE_COLUMN(c, "lane", nullptr, UNIT_COUNT, lanes[i]);
-    WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT, node_of_stage[each->stage]);
+    WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT,
+                 node_of_stage[stage_index_of(c->profile->stages, each)]);
     WRITE_COLUMN(c, "kind", nullptr, UNIT_COUNT, each->kind);
     WRITE_COLUMN(c, "tool", nullptr, UNIT_COUNT, texts_number(texts, each->tool));
     WRITE_COLUMN(c, "wait_status", nullptr, UNIT_COUNT, each->wait_status);
@@ -89,13 +91,13 @@ static json_object *describe_peak(const Profile *profile)
             continue;
         }
         json_object *row = json_object_new_object();
-        json_set(row, "job", json_count(holder->invocation - profile->invocations));
+        json_set(row, "job", json_count(holder->invocation - profile->invocations->items));
         json_set(row, "bytes", json_count(holder->bytes));
         json_object_array_add(holders, row);
     }
     json_set(peak, "unlisted", json_count(unlisted_count));
-    json_set(peak, "bytes", json_count(profile->peak_memory_bytes));
-    json_set(peak, "time_s", json_seconds(profile->peak_memory_time_ns));
+    json_set(peak, "bytes", json_count(profile->stages->peak_memory_bytes));
+    json_set(peak, "time_s", json_seconds(profile->stages->peak_memory_time_ns));
     g_autofree char *files = name_peak_tmpfs(profile);
     json_set(peak, "tmpfs", json_text(files));
     json_set(peak, "tmpfs_bytes", json_count(peak_tmpfs_bytes(profile)));
@@ -113,13 +115,13 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
     json_write_member(facts, "phases", json_texts(PHASE_NAMES, PHASE_COUNT));
     json_write_member(facts, "kinds", json_texts(KIND_NAMES, KIND_COUNT));
     json_write_member(facts, "bounds", json_texts(BOUND_NAMES, BOUND_COUNT));
-    json_write_member(facts, "invocation_count", json_count((int64_t)profile->invocation_count));
-    json_write_member(facts, "slices", series_of_slices(&profile->timeline));
+    json_write_member(facts, "invocation_count", json_count((int64_t)profile->invocations->count));
+    json_write_member(facts, "slices", series_of_slices(&profile->verdicts->timeline));
     json_write_member(facts, "cores", series_of_cores(recording));
     json_write_member(facts, "peak", title == nullptr ? describe_peak(profile) : nullptr);
     json_write_array(facts, "critical_path");
-    for (size_t i = 0; i < profile->critical_path->len; i++)
-        json_write_row(facts, json_count(g_array_index(profile->critical_path, int32_t, i)));
+    for (size_t i = 0; i < profile->graph->critical_path->len; i++)
+        json_write_row(facts, json_count(g_array_index(profile->graph->critical_path, int32_t, i)));
 }
 
 void html_write_data(FILE *stream, const Profile *profile, const char *title, PendingCurve *curve,

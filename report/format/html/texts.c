@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/analysis/paths.h"
+#include "base/paths.h"
 
 /* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
 enum { MOST_UNPACKED_BYTES = 32 << 20 };
@@ -42,7 +42,7 @@ int32_t texts_number(Texts *texts, const char *text)
 
 static void refer_to_file(Texts *texts, Packer *references, int32_t index)
 {
-    const char *file = invocation_file(&texts->profile->invocations[index]);
+    const char *file = invocation_file(&texts->profile->invocations->items[index]);
     if (file == nullptr)
         return;
     packer_add_number(references, index);
@@ -52,11 +52,12 @@ static void refer_to_file(Texts *texts, Packer *references, int32_t index)
 static void refer_to_command(Texts *texts, Packer *references, int32_t index)
 {
     const Profile *profile = texts->profile;
-    const Invocation *invocation = &profile->invocations[index];
-    Command command = invocation_command(profile, invocation);
+    const Invocation *invocation = &profile->invocations->items[index];
+    Command command = invocation_command(profile->invocations, invocation);
     packer_add_number(references, index);
     packer_add_number(references, command.count + 1);
-    packer_add_number(references, texts_number(texts, invocation_directory(profile, invocation)));
+    packer_add_number(references,
+                      texts_number(texts, invocation_directory(profile->invocations, invocation)));
     for (uint32_t i = 0; i < command.count; i++) {
         int32_t *number = &texts->numbers_of_fragment[command.fragments[i]];
         if (*number == 0)
@@ -74,13 +75,13 @@ static size_t brevity(const Invocation *invocation)
 static int32_t *longest_first(const Profile *profile)
 {
     size_t places[64 + 1] = {};
-    int32_t *order = g_new(int32_t, profile->invocation_count);
-    for (size_t i = 0; i < profile->invocation_count; i++)
-        places[brevity(&profile->invocations[i]) + 1]++;
+    int32_t *order = g_new(int32_t, profile->invocations->count);
+    for (size_t i = 0; i < profile->invocations->count; i++)
+        places[brevity(&profile->invocations->items[i]) + 1]++;
     for (size_t i = 1; i < G_N_ELEMENTS(places); i++)
         places[i] += places[i - 1];
-    for (size_t i = 0; i < profile->invocation_count; i++)
-        order[places[brevity(&profile->invocations[i])]++] = (int32_t)i;
+    for (size_t i = 0; i < profile->invocations->count; i++)
+        order[places[brevity(&profile->invocations->items[i])]++] = (int32_t)i;
     return order;
 }
 
@@ -93,7 +94,7 @@ static bool fits(const Texts *texts, const Packer *references, size_t room_bytes
 
 void texts_refer(Texts *texts, Packer *references, size_t room_bytes)
 {
-    size_t count = texts->profile->invocation_count;
+    size_t count = texts->profile->invocations->count;
     g_autofree int32_t *order = longest_first(texts->profile);
     for (size_t i = 0; i < count && fits(texts, references, room_bytes / 2); i++)
         refer_to_file(texts, references, order[i]);

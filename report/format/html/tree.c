@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "recording/clock.h"
+#include "base/clock.h"
 #include "report/format/selection.h"
 
 /* Digits that the page never shows would only make it larger. */
@@ -33,12 +33,12 @@ static json_object *describe(const Stage *stage, const char *name, int32_t paren
 static int32_t write_level(const Profile *profile, JsonWriter *writer, uint32_t depth,
                            int32_t first, int32_t *node_of_stage)
 {
-    g_autofree uint32_t *depths = g_new(uint32_t, profile->stage_count);
-    for (size_t i = 0; i < profile->stage_count; i++)
-        depths[i] = profile->stages[i].depth >= depth ? depth : 0;
+    g_autofree uint32_t *depths = g_new(uint32_t, profile->stages->count);
+    for (size_t i = 0; i < profile->stages->count; i++)
+        depths[i] = profile->stages->items[i].depth >= depth ? depth : 0;
     g_autoptr(Rollup) level = rollup_new(profile, depths, false);
     g_autofree int32_t *parents = g_new0(int32_t, level->count);
-    for (size_t i = 0; i < profile->stage_count; i++) {
+    for (size_t i = 0; i < profile->stages->count; i++) {
         if (level->row_of_stage[i] != NONE) {
             parents[level->row_of_stage[i]] = node_of_stage[i];
             node_of_stage[i] = first + level->row_of_stage[i];
@@ -56,12 +56,12 @@ int32_t *tree_write(const Profile *profile, JsonWriter *writer)
     Stage whole = profile_as_stage(profile);
     json_write_row(writer, describe(&whole, "", NONE, false));
 
-    int32_t *node_of_stage = g_new0(int32_t, profile->stage_count);
+    int32_t *node_of_stage = g_new0(int32_t, profile->stages->count);
     int32_t count = 1, added = 1;
     for (uint32_t depth = 1; added > 0; depth++, count += added)
         added = write_level(profile, writer, depth, count, node_of_stage);
-    for (size_t i = 0; i < profile->stage_count; i++) {
-        const Stage *stage = &profile->stages[i];
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        const Stage *stage = &profile->stages->items[i];
         const char *phase = stage->invocation_count > 0 ? PHASE_NAMES[stage->phase] : "";
         json_write_row(writer, describe(stage, phase, node_of_stage[i], true));
         node_of_stage[i] = count++;

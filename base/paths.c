@@ -1,0 +1,69 @@
+#include "base/paths.h"
+
+#include <string.h>
+
+static void append_components(GString *out, const char *path)
+{
+    while (*path != '\0') {
+        size_t length = strcspn(path, "/");
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            const char *slash = memrchr(out->str, '/', out->len);
+            g_string_truncate(out, slash != nullptr ? (size_t)(slash - out->str) : 0);
+        } else if (length > 1 || (length == 1 && path[0] != '.')) {
+            g_string_append_c(out, '/');
+            g_string_append_len(out, path, (gssize)length);
+        }
+        path += length + (path[length] == '/');
+    }
+}
+
+const char *path_resolve(GString *out, const char *directory, const char *path)
+{
+    if (path[0] != '/' && directory[0] != '/')
+        return g_string_assign(out, path)->str;
+    g_string_assign(out, path[0] == '/' ? "" : directory);
+    if (out->len > 0 && out->str[out->len - 1] == '/')
+        g_string_truncate(out, out->len - 1);
+    append_components(out, path);
+    return out->len > 0 ? out->str : g_string_assign(out, "/")->str;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != nullptr ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    return dot != nullptr ? dot + 1 : "";
+}
+
+const char *path_parent(GString *out, const char *path)
+{
+    gssize length = path_name(path) - path;
+    g_string_truncate(out, 0);
+    return g_string_append_len(out, path, length > 1 ? length - 1 : length)->str;
+}
+
+const char *path_beneath(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    if (strncmp(path, directory, length) != 0)
+        return nullptr;
+    if (path[length] == '\0' || length == 0 || directory[length - 1] == '/')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : nullptr;
+}
+
+size_t path_shared_length(const char *a, const char *b)
+{
+    size_t shared = 0;
+    for (size_t i = 0;; i++) {
+        if ((a[i] == '/' || a[i] == '\0') && (b[i] == '/' || b[i] == '\0'))
+            shared = i;
+        if (a[i] != b[i] || a[i] == '\0')
+            return shared;
+    }
+}

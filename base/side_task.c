@@ -1,0 +1,53 @@
+#include "base/side_task.h"
+
+#include <errno.h>
+
+struct SideTask {
+    void (*work)(void *data);
+    void *data;
+    GThread *thread;
+};
+
+static void *run(void *data)
+{
+    const SideTask *task = data;
+    task->work(task->data);
+    return nullptr;
+}
+
+SideTask *side_task_start(void (*work)(void *data), void *data)
+{
+    SideTask *task = g_memdup2(&(SideTask){work, data, nullptr}, sizeof *task);
+    task->thread = g_thread_try_new("side task", run, task, nullptr);
+    if (task->thread == nullptr) {
+        errno = 0; /* or the want of a stack would be taken for a failed allocation */
+        work(data);
+    }
+    return task;
+}
+
+void side_task_finish(SideTask *task)
+{
+    if (task->thread != nullptr)
+        g_thread_join(task->thread);
+    g_free(task);
+}
+
+typedef struct {
+    void (*work)(void *data, size_t first, size_t end);
+    void *data;
+    size_t count;
+} Halves;
+
+static void run_second_half(void *data)
+{
+    const Halves *halves = data;
+    halves->work(halves->data, halves->count / 2, halves->count);
+}
+
+void run_in_halves(void (*work)(void *data, size_t first, size_t end), void *data, size_t count)
+{
+    Halves halves = {work, data, count};
+    g_autoptr(SideTask) second = side_task_start(run_second_half, &halves);
+    work(data, 0, count / 2);
+}

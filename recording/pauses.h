@@ -1,8 +1,0 @@
-/* A pause, as from Ctrl-Z to fg, says nothing about a build, so no analysis gets to see one. */
-#pragma once
-
-#include "recording/recording.h"
-
-/* Part of recording_finish: cuts the pauses out of every time, run.wall_ns included, takes what the
- * host did meanwhile out of the samples, and adds their length to Recording.paused_ns. */
-void pauses_remove(Recording *recording);

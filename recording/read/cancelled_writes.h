@@ -1,0 +1,11 @@
+/* The kernel counts a write when it reaches the page cache. If the file is deleted or truncated
+ * before writeback, those bytes never reach the disk, and it counts them as cancelled for whoever
+ * did that. It does not say whose they were. */
+#pragma once
+
+#include "recording/model/recording.h"
+
+/* Part of recording_finish: takes the cancelled writes that must have been the build's own out of
+ * write_bytes, in the processes that most likely wrote them, the samples and the run, and adds them
+ * to Recording.cancelled_write_bytes. */
+void cancelled_writes_remove(Recording *recording);

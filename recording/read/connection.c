@@ -1,0 +1,196 @@
+#include "recording/read/connection.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "recording/model/redo_log.h"
+#include "recording/model/schema.h"
+
+enum {
+    /* A running build's commit takes milliseconds. */
+    WRITER_PATIENCE_MS = 5000,
+    /* The longest statement in a recording's schema has about 1,500 bytes. */
+    MAX_STATEMENT_BYTES = 32 << 10,
+    /* Enough for the loader's own queries. */
+    MAX_EXPRESSION_DEPTH = 10,
+    STEPS_PER_CHECK = 1000,
+    /* An entry of the schema takes 7 steps, so this allows 700. A recording has under 20. */
+    SCHEMA_CHECKS = 5,
+    /* Loading fetches each page once, but a crafted b-tree can reach one again and again. */
+    FETCHES_PER_PAGE = 4,
+    SPARE_FETCHES = 1000,
+};
+
+int connection_check(Connection *connection, int result)
+{
+    if (connection->host_failure == SQLITE_OK &&
+        (result == SQLITE_NOMEM || result == SQLITE_IOERR || result == SQLITE_BUSY))
+        connection->host_failure = result;
+    return result;
+}
+
+static sqlite3_stmt *prepare(Connection *connection, const char *sql)
+{
+    sqlite3_stmt *query = nullptr;
+    connection_check(connection,
+                     sqlite3_prepare_v2(connection->database, sql, -1, &query, nullptr));
+    return query;
+}
+
+static bool next_row(Connection *connection, sqlite3_stmt *query)
+{
+    return query != nullptr && connection_check(connection, sqlite3_step(query)) == SQLITE_ROW;
+}
+
+int64_t connection_number(Connection *connection, const char *sql)
+{
+    g_autoptr(sqlite3_stmt) query = prepare(connection, sql);
+    return next_row(connection, query) ? sqlite3_column_int64(query, 0) : -1;
+}
+
+GPtrArray *connection_columns(Connection *connection, const char *table)
+{
+    enum { NAME = 1, HIDDEN = 6 };
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    /* This fails for a view too, and for a table whose definition read_schema has left out. */
+    if (connection_check(connection, sqlite3_table_column_metadata(
+                                         connection->database, "main", table, nullptr, nullptr,
+                                         nullptr, nullptr, nullptr, nullptr)) != SQLITE_OK) {
+        g_autofree char *count = g_strdup_printf(
+            "SELECT count(*) FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", table);
+        return connection_number(connection, count) == 0 ? g_steal_pointer(&names) : nullptr;
+    }
+    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+    g_autoptr(sqlite3_stmt) columns = prepare(connection, sql);
+    while (next_row(connection, columns)) {
+        if (sqlite3_column_int(columns, HIDDEN) != 0)
+            return nullptr;
+        g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(columns, NAME)));
+    }
+    return names->len > 0 ? g_steal_pointer(&names) : nullptr;
+}
+
+static int64_t pages_fetched(const Connection *connection)
+{
+    int hits, misses, unused;
+    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_HIT, &hits, &unused, false);
+    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_MISS, &misses, &unused, false);
+    return (int64_t)hits + misses;
+}
+
+static int has_worked_too_long(void *data)
+{
+    Connection *connection = data;
+    int64_t pages = connection->file_bytes / connection->page_bytes;
+    return --connection->checks_left < 0 ||
+           pages_fetched(connection) > FETCHES_PER_PAGE * pages + SPARE_FETCHES;
+}
+
+/* A schema can hold expressions: in generated columns, indexes and views. Looking for them is too
+ * late, because SQLite queries the file's sqlite_stat1 as it loads the schema. So for that while,
+ * no expression may be deeper than a bare value, and SQLite leaves out whatever has one. */
+static bool read_schema(Connection *connection)
+{
+    sqlite3 *database = connection->database;
+    sqlite3_limit(database, SQLITE_LIMIT_EXPR_DEPTH, 1);
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, MAX_STATEMENT_BYTES);
+    connection->checks_left = SCHEMA_CHECKS;
+    sqlite3_progress_handler(database, STEPS_PER_CHECK, has_worked_too_long, connection);
+    connection_number(connection, "SELECT 1 FROM sqlite_schema");
+    bool read = connection->checks_left >= 0;
+    connection->checks_left = INT64_MAX;
+    sqlite3_limit(database, SQLITE_LIMIT_EXPR_DEPTH, MAX_EXPRESSION_DEPTH);
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, MAX_COMMAND_BYTES);
+    return read;
+}
+
+static bool write_to_image(void *image, const void *page, size_t size, int64_t offset)
+{
+    if ((uint64_t)offset > g_mapped_file_get_length(image) - size)
+        return false;
+    memmove(g_mapped_file_get_contents(image) + offset, page, size);
+    return true;
+}
+
+/* The file itself is left as it is. */
+static void finish_last_commit(Connection *connection, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    bool has_log = redo_log_is_in(fd, connection->file_bytes);
+    connection->image = has_log ? g_mapped_file_new_from_fd(fd, true, nullptr) : nullptr;
+    close(fd);
+    if (connection->image == nullptr) {
+        connection_check(connection, has_log ? SQLITE_NOMEM : SQLITE_OK);
+        return;
+    }
+    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(connection->image);
+    int64_t size = (int64_t)g_mapped_file_get_length(connection->image);
+    if (redo_log_replay(bytes, size, write_to_image, connection->image))
+        connection_check(connection, sqlite3_deserialize(connection->database, "main", bytes, size,
+                                                         size, SQLITE_DESERIALIZE_READONLY));
+    else
+        g_clear_pointer(&connection->image, g_mapped_file_unref);
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+static bool check_version(Connection *connection, const char *path, GError **error)
+{
+    int64_t version = connection_number(connection, "PRAGMA user_version");
+    if (version > RECORDING_FORMAT_VERSION)
+        return fail(error,
+                    "%s was recorded by a newer buildstat (format %" G_GINT64_FORMAT
+                    "; this one reads %d)",
+                    path, version, RECORDING_FORMAT_VERSION);
+    return version >= 1 ||
+           fail(error, "%s is truncated or damaged: %s", path,
+                version == 0 ? "it has no format version" : sqlite3_errmsg(connection->database));
+}
+
+bool connection_open(Connection *connection, const char *path, bool running, GError **error)
+{
+    /* Absolute, because SQLite gives meanings of its own to names like "file:a" and ":memory:". */
+    g_autofree char *absolute = realpath(path, nullptr);
+    if (absolute == nullptr)
+        return fail_errno(error, "cannot read %s", path);
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
+    if (connection_check(connection, sqlite3_open_v2(absolute, &connection->database, flags,
+                                                     nullptr)) != SQLITE_OK)
+        return fail(error, "cannot read %s: %s", path, sqlite3_errmsg(connection->database));
+    sqlite3 *database = connection->database;
+    connection->file_bytes = size_of(path);
+    if (!running)
+        finish_last_commit(connection, path);
+    sqlite3_busy_timeout(database, WRITER_PATIENCE_MS);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+    sqlite3_drop_modules(database, nullptr);
+    /* On a read-only connection, writable_schema only makes SQLite tolerate a short file, and
+     * entries of the schema that it cannot parse. None of these reads the schema. */
+    connection_check(connection, sqlite3_exec(database,
+                                              "PRAGMA writable_schema = ON;"
+                                              "PRAGMA trusted_schema = OFF;"
+                                              "PRAGMA cell_size_check = ON; BEGIN",
+                                              nullptr, nullptr, nullptr));
+    if (!check_version(connection, path, error))
+        return false;
+    /* A recorder may have added to the file until that first query locked it. */
+    connection->file_bytes = size_of(path);
+    connection->page_bytes = MAX(connection_number(connection, "PRAGMA page_size"), 1);
+    return read_schema(connection) ||
+           fail(error, "%s is truncated or damaged: its schema is far too large", path);
+}
+
+void connection_close(Connection *connection)
+{
+    sqlite3_close(connection->database);
+    g_clear_pointer(&connection->image, g_mapped_file_unref);
+}

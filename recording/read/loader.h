@@ -1,0 +1,31 @@
+/* Reads a recording's rows from one connection. load.c opens it, and chooses the tables. */
+#pragma once
+
+#include "recording/model/recording.h"
+#include "recording/read/connection.h"
+
+typedef struct {
+    Recording *recording;
+    Connection connection;
+    GArray *indices;
+    struct {
+        GString *list;
+        Command command;
+        int64_t length;
+    } latest;               /* recipes often run one command several times over */
+    int64_t stored_bytes;   /* the least that the rows read so far can take in the file */
+    int64_t expanded_bytes; /* of their commands and directories */
+    /* A crash of the host, or a copy made during a commit, can leave part of one. Such a recording
+     * is read up to the tear. */
+    bool salvage;
+    bool torn;
+    bool lost_rows; /* from before the tear */
+} Loader;
+
+/* Its connection is not open yet, and it only borrows the recording. */
+Loader loader_new(Recording *recording);
+void loader_clear(Loader *loader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+
+/* Adds a table's rows to the recording. `filter` is SQL, such as "LIMIT 1". */
+bool read_table(Loader *loader, TableId table, const char *filter, GError **error);

@@ -1,0 +1,204 @@
+#include "recording/read/pauses.h"
+
+#include "recording/model/schema.h"
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t earlier_ns; /* the length of those before it */
+} Cut;
+
+/* Sorted and apart. One pause has a row for each sample, so rows that touch are merged. */
+static GArray *list_cuts(const Recording *recording)
+{
+    GArray *cuts = g_array_new(false, false, sizeof(Cut));
+    for (size_t i = 0; i < recording->pause_count; i++) {
+        const Pause *pause = &recording->pauses[i];
+        Cut *last = cuts->len > 0 ? &g_array_index(cuts, Cut, cuts->len - 1) : nullptr;
+        int64_t earlier_ns = last != nullptr ? last->earlier_ns + last->end_ns - last->start_ns : 0;
+        if (last != nullptr && pause->start_ns <= last->end_ns)
+            last->end_ns = pause->time_ns;
+        else if (pause->start_ns >= 0 && pause->start_ns < pause->time_ns)
+            g_array_append_vals(cuts, &(Cut){pause->start_ns, pause->time_ns, earlier_ns}, 1);
+    }
+    return cuts;
+}
+
+/* The last that starts before `time_ns`, or null. */
+static const Cut *cut_before(const GArray *cuts, int64_t time_ns)
+{
+    guint low = 0, high = cuts->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(cuts, Cut, middle).start_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? &g_array_index(cuts, Cut, low - 1) : nullptr;
+}
+
+static bool is_paused(const GArray *cuts, int64_t time_ns)
+{
+    const Cut *cut = cut_before(cuts, time_ns);
+    return cut != nullptr && time_ns < cut->end_ns;
+}
+
+static int64_t unpaused_ns(const GArray *cuts, int64_t time_ns)
+{
+    const Cut *cut = cut_before(cuts, time_ns);
+    return cut != nullptr ? time_ns - cut->earlier_ns - (MIN(time_ns, cut->end_ns) - cut->start_ns)
+                          : time_ns;
+}
+
+/* The time between two readings of a counter. */
+typedef struct {
+    int64_t active_ns;
+    int64_t paused_ns;
+} Interval;
+
+static Interval interval_between(const GArray *cuts, int64_t start_ns, int64_t end_ns)
+{
+    int64_t active_ns = unpaused_ns(cuts, end_ns) - unpaused_ns(cuts, start_ns);
+    return (Interval){active_ns, end_ns - start_ns - active_ns};
+}
+
+/* Of a growth that was even. */
+static int64_t paused_part(int64_t growth, Interval interval)
+{
+    if (interval.paused_ns == 0 || interval.active_ns == 0)
+        return interval.paused_ns > 0 ? growth : 0;
+    double share = (double)interval.paused_ns / (double)(interval.paused_ns + interval.active_ns);
+    return MIN((int64_t)((double)growth * share), growth);
+}
+
+/* Cores were most likely busy while the build ran, and idle in the pause. */
+static int64_t paused_busy_ns(int64_t growth_ns, Interval interval, int64_t cores)
+{
+    double beyond_ns = (double)growth_ns - (double)interval.active_ns * (double)cores;
+    return interval.paused_ns > 0 && beyond_ns > 0 ? MIN((int64_t)beyond_ns, growth_ns) : 0;
+}
+
+static int64_t growth_of(int64_t before, int64_t after)
+{
+    return MAX(after - MAX(before, 0), 0);
+}
+
+/* How much each counter grew while paused, between two samples. */
+static Sample paused_growth(const Sample *before, const Sample *after, Interval interval,
+                            int64_t cores)
+{
+    Sample paused = {};
+#define X(name) paused.name = paused_part(growth_of(before->name, after->name), interval);
+    SAMPLE_COUNTERS(X)
+#undef X
+    paused.oom_kills = 0;
+    if (interval.active_ns == 0)
+        return paused;
+    /* What the build itself did, it did while it ran. */
+    paused.cpu_ns = paused.process_cpu_ns = paused.cpu_wait_ns = paused.quota_cpu_ns = 0;
+    paused.read_bytes = paused.write_bytes = paused.major_faults = 0;
+    paused.cores_busy_ns =
+        paused_busy_ns(growth_of(before->cores_busy_ns, after->cores_busy_ns), interval, cores);
+    return paused;
+}
+
+static void cut_samples(Recording *recording, const GArray *cuts)
+{
+    Sample before = {}, removed = {};
+    int64_t most_memory_bytes = UNKNOWN; /* since the last sample that was kept */
+    size_t kept = 0;
+    for (size_t i = 0; i < recording->sample_count; i++) {
+        Sample sample = recording->samples[i];
+        Interval interval = interval_between(cuts, before.time_ns, sample.time_ns);
+        Sample paused =
+            paused_growth(&before, &sample, interval, MAX(recording->host.allowed_cpus, 1));
+        before.time_ns = sample.time_ns;
+#define X(name)                                  \
+    before.name = MAX(before.name, sample.name); \
+    removed.name += paused.name;                 \
+    if (sample.name != UNKNOWN)                  \
+        sample.name = MAX(sample.name - removed.name, 0);
+        SAMPLE_COUNTERS(X)
+#undef X
+        sample.memory_bytes = most_memory_bytes = MAX(most_memory_bytes, sample.memory_bytes);
+        if (is_paused(cuts, sample.time_ns) && i + 1 < recording->sample_count)
+            continue;
+        most_memory_bytes = UNKNOWN;
+        recording->samples[kept++] = sample;
+    }
+    recording->sample_count = kept;
+}
+
+static void cut_core_samples(Recording *recording, const GArray *cuts)
+{
+    typedef struct {
+        int64_t time_ns, busy_ns, removed_ns;
+    } Core;
+    g_autoptr(GArray) cores = g_array_new(false, true, sizeof(Core));
+    size_t kept = 0;
+    for (size_t i = 0; i < recording->core_sample_count; i++) {
+        CoreSample sample = recording->core_samples[i];
+        g_array_set_size(cores, MAX(cores->len, sample.core + 1));
+        Core *core = &g_array_index(cores, Core, sample.core);
+        core->removed_ns +=
+            paused_busy_ns(growth_of(core->busy_ns, sample.busy_ns),
+                           interval_between(cuts, core->time_ns, sample.time_ns), 1);
+        core->time_ns = sample.time_ns;
+        core->busy_ns = MAX(core->busy_ns, sample.busy_ns);
+        if (is_paused(cuts, sample.time_ns))
+            continue;
+        if (sample.busy_ns != UNKNOWN)
+            sample.busy_ns = core->busy_ns - core->removed_ns;
+        recording->core_samples[kept++] = sample;
+    }
+    recording->core_sample_count = kept;
+}
+
+static void cut_neighbours(Recording *recording, const GArray *cuts)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < recording->neighbour_count; i++) {
+        Neighbour neighbour = recording->neighbours[i];
+        Interval interval = interval_between(cuts, neighbour.start_ns, neighbour.time_ns);
+        if (interval.active_ns == 0)
+            continue;
+        neighbour.cpu_ns -= paused_part(MAX(neighbour.cpu_ns, 0), interval);
+        neighbour.io_bytes -= paused_part(MAX(neighbour.io_bytes, 0), interval);
+        recording->neighbours[kept++] = neighbour;
+    }
+    recording->neighbour_count = kept;
+}
+
+static void cut_times(const GArray *cuts, TableId table, void *rows, size_t count)
+{
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        if (!g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", nullptr},
+                             column->name))
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            int64_t *time_ns =
+                &COLUMN_IN((char *)rows + i * TABLES[table].row_size, column, int64_t);
+            *time_ns = unpaused_ns(cuts, *time_ns);
+        }
+    }
+}
+
+void pauses_remove(Recording *recording)
+{
+    g_autoptr(GArray) cuts = list_cuts(recording);
+    g_clear_pointer(&recording->pauses, g_free);
+    recording->pause_count = 0;
+    if (cuts->len == 0)
+        return;
+    cut_samples(recording, cuts);
+    cut_core_samples(recording, cuts);
+    cut_neighbours(recording, cuts);
+#define X(type, rows, count, table) cut_times(cuts, table, recording->rows, recording->count);
+    RECORDING_LISTS(X)
+#undef X
+    cut_times(cuts, TABLE_EXIT, recording->processes, recording->process_count);
+    Interval whole = interval_between(cuts, 0, recording->run.wall_ns);
+    recording->run.wall_ns = whole.active_ns;
+    recording->paused_ns += whole.paused_ns;
+}

@@ -1,0 +1,338 @@
+#include "recording/write/recorder.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/locks.h"
+#include "recording/model/schema.h"
+
+enum {
+    /* What a crash can lose. */
+    COMMIT_INTERVAL_NS = 250 * NS_PER_MS,
+    /* The writer wakes early for this much. */
+    BATCH_BYTES = 256 << 10,
+    /* If the disk stalls, first command lines are dropped and counted, then the recording ends.
+     * The build must not wait, and memory must not grow. */
+    BACKLOG_DROPS_EXECS_BYTES = 6 << 20,
+    BACKLOG_ENDS_RECORDING_BYTES = 15 << 20,
+    MAX_BLIND_SPOTS = 20,
+    MAX_TEXT_COLUMNS = 32,
+};
+
+/* In the queue, each entry is followed by its row (or RawExec), and then by the row's text. */
+typedef struct {
+    size_t size;
+    TableId table;
+} Entry;
+
+struct Recorder {
+    Store *store; /* with the row_writer, the writer's alone once it runs */
+    RowWriter *row_writer;
+    Run run;
+    GThread *writer;
+    bool published;
+    _Atomic int64_t origin_ns;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t wake;
+    GString *queue;
+    GString *environment; /* of the last exec queued */
+    GHashTable *live;     /* LiveProcess by id */
+    GHashTable *blind_spots;
+    Usage ended;
+    int64_t process_count;
+    int64_t lost_events;
+    bool overwhelmed;
+    bool flushing;
+    bool closing;
+};
+
+Recorder *recorder_create(const char *path, GError **error)
+{
+    Store *store = store_create(path, error);
+    if (store == nullptr)
+        return nullptr;
+    Recorder *recorder = g_new0(Recorder, 1);
+    recorder->store = store;
+    recorder->row_writer = row_writer_new(store);
+    recorder->origin_ns = INT64_MAX; /* until it begins, the time is 0 */
+    recorder->queue = g_string_new(nullptr);
+    recorder->environment = g_string_new(nullptr);
+    recorder->live = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
+    recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    recorder->ended = USAGE_UNKNOWN;
+    pthread_mutex_init(&recorder->lock, nullptr);
+    pthread_cond_init(&recorder->wake, nullptr);
+    return recorder;
+}
+
+int64_t recorder_time_ns(const Recorder *recorder, int64_t monotonic_ns)
+{
+    int64_t origin_ns = recorder->origin_ns;
+    return monotonic_ns > origin_ns ? monotonic_ns - origin_ns : 0;
+}
+
+int64_t recorder_now_ns(const Recorder *recorder)
+{
+    return recorder_time_ns(recorder, clock_now_ns());
+}
+
+/* Called with the lock held. */
+static void enqueue(Recorder *recorder, TableId table, const void *row, size_t row_size,
+                    const Strings *texts, size_t text_count)
+{
+    GString *queue = recorder->queue;
+    recorder->overwhelmed |= queue->len > BACKLOG_ENDS_RECORDING_BYTES;
+    if (recorder->overwhelmed)
+        return;
+    size_t start = queue->len;
+    g_string_append_len(queue, (const char *)&(Entry){.table = table}, sizeof(Entry));
+    g_string_append_len(queue, row, (gssize)row_size);
+    for (size_t i = 0; i < text_count; i++)
+        g_string_append_c(g_string_append_len(queue, texts[i].data ?: "", texts[i].size), '\0');
+    g_string_set_size(queue, queue->len + (-queue->len & (alignof(Entry) - 1)));
+    ((Entry *)(queue->str + start))->size = queue->len - start;
+    if (start < BATCH_BYTES && queue->len >= BATCH_BYTES)
+        pthread_cond_signal(&recorder->wake);
+}
+
+static void enqueue_row(Recorder *recorder, TableId table, const void *row)
+{
+    Strings texts[MAX_TEXT_COLUMNS];
+    size_t count = 0;
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        const char *text = column->type == COLUMN_TEXT ? COLUMN_IN(row, column, char *) : nullptr;
+        g_assert(count < MAX_TEXT_COLUMNS);
+        if (text != nullptr)
+            texts[count++] = (Strings){text, strlen(text)};
+    }
+    enqueue(recorder, table, row, TABLES[table].row_size, texts, count);
+}
+
+static void write_row(Recorder *recorder, TableId table, void *row)
+{
+    const char *text = (const char *)row + TABLES[table].row_size;
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        if (column->type == COLUMN_TEXT && COLUMN_IN(row, column, const char *) != nullptr) {
+            COLUMN_IN(row, column, const char *) = text;
+            text += strlen(text) + 1;
+        }
+    }
+    row_writer_row(recorder->row_writer, table, row);
+}
+
+static void write_exec(Recorder *recorder, RawExec *exec)
+{
+    const char *text = (const char *)(exec + 1);
+    Strings *parts[] = {&exec->directory, &exec->arguments, &exec->expanded, &exec->environment};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        parts[i]->data = text;
+        text += parts[i]->size + 1;
+    }
+    row_writer_exec(recorder->row_writer, exec);
+}
+
+static void write_batch(Recorder *recorder, GString *batch)
+{
+    for (size_t at = 0; at < batch->len && !store_has_failed(recorder->store);) {
+        Entry *entry = (Entry *)(batch->str + at);
+        if (entry->table == TABLE_EXEC)
+            write_exec(recorder, (RawExec *)(entry + 1));
+        else
+            write_row(recorder, entry->table, entry + 1);
+        at += entry->size;
+    }
+    g_string_truncate(batch, 0);
+}
+
+static void *write_until_closed(void *data)
+{
+    Recorder *recorder = data;
+    g_autoptr(GString) batch = g_string_new(nullptr);
+    int64_t commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
+    for (bool closing = false; !closing;) {
+        pthread_mutex_lock(&recorder->lock);
+        if (!recorder->closing && !recorder->flushing && recorder->queue->len < BATCH_BYTES)
+            cond_wait_until(&recorder->wake, &recorder->lock, commit_at_ns);
+        GString *emptied = batch;
+        batch = recorder->queue;
+        recorder->queue = emptied;
+        closing = recorder->closing;
+        bool flushing = recorder->flushing;
+        recorder->flushing = false;
+        int64_t lost_events = recorder->lost_events;
+        pthread_mutex_unlock(&recorder->lock);
+
+        write_batch(recorder, batch);
+        if (lost_events > recorder->run.lost_events) {
+            recorder->run.lost_events = lost_events;
+            row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
+        }
+        if (closing || flushing || clock_now_ns() >= commit_at_ns) {
+            store_commit(recorder->store);
+            commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
+        }
+    }
+    return nullptr;
+}
+
+void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t pid)
+{
+    recorder->run = *run;
+    recorder->run.lost_events = 0;
+    recorder->run.command = row_writer_build_command(recorder->row_writer, argv);
+    row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
+    recorder_fork(recorder, NONE, pid, 0);
+    pthread_mutex_lock(&recorder->lock);
+    write_batch(recorder, recorder->queue);
+    pthread_mutex_unlock(&recorder->lock);
+    store_commit(recorder->store);
+    recorder->origin_ns = clock_now_ns();
+}
+
+void recorder_publish(Recorder *recorder)
+{
+    store_publish(recorder->store);
+    recorder->writer = g_thread_try_new("writer", write_until_closed, recorder, nullptr);
+    recorder->published = true;
+}
+
+static void write_outcome(Recorder *recorder, Run run)
+{
+    run.command = recorder->run.command;
+    run.lost_events = recorder->run.lost_events;
+    run.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    row_writer_row(recorder->row_writer, TABLE_RUN, &run);
+}
+
+bool recorder_close(Recorder *recorder, const Run *run, GError **error)
+{
+    pthread_mutex_lock(&recorder->lock);
+    recorder->closing = true;
+    pthread_cond_signal(&recorder->wake);
+    pthread_mutex_unlock(&recorder->lock);
+    if (recorder->writer != nullptr)
+        g_thread_join(recorder->writer);
+    else if (recorder->published)
+        write_until_closed(recorder);
+
+    row_writer_finish(recorder->row_writer);
+    /* After the writer's last commit, so that a recording which says it is complete is. */
+    if (recorder->published && !recorder->overwhelmed)
+        write_outcome(recorder, *run);
+    bool written =
+        store_close(recorder->store, error) &&
+        (!recorder->overwhelmed || fail(error, "the recording's disk could not keep up"));
+    row_writer_free(recorder->row_writer);
+    g_string_free(recorder->queue, true);
+    g_string_free(recorder->environment, true);
+    g_hash_table_unref(recorder->live);
+    g_hash_table_unref(recorder->blind_spots);
+    g_free(recorder);
+    return written;
+}
+
+void recorder_add(Recorder *recorder, TableId table, const void *row)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    enqueue_row(recorder, table, row);
+}
+
+void recorder_flush(Recorder *recorder)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    recorder->flushing = true;
+    pthread_cond_signal(&recorder->wake);
+}
+
+int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns)
+{
+    LiveProcess *live = g_new(LiveProcess, 1);
+    LOCK_FOR_SCOPE(&recorder->lock);
+    *live = (LiveProcess){recorder->process_count++, parent, pid, time_ns};
+    g_hash_table_insert(recorder->live, &live->id, live);
+    enqueue_row(recorder, TABLE_PROCESS,
+                &(Process){.id = live->id, .parent = parent, .pid = pid, .start_ns = time_ns});
+    return live->id;
+}
+
+void recorder_exec(Recorder *recorder, const RawExec *exec)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    if (recorder->queue->len > BACKLOG_DROPS_EXECS_BYTES) {
+        recorder->lost_events++;
+        return;
+    }
+    RawExec row = *exec;
+    GString *last = recorder->environment;
+    row.same_environment = last->len == row.environment.size && last->len > 0 &&
+                           memcmp(last->str, row.environment.data, last->len) == 0;
+    if (row.same_environment)
+        row.environment.size = 0;
+    else
+        g_string_append_len(g_string_truncate(last, 0), row.environment.data ?: "",
+                            (gssize)row.environment.size);
+    Strings parts[] = {row.directory, row.arguments, row.expanded, row.environment};
+    enqueue(recorder, TABLE_EXEC, &row, sizeof row, parts, G_N_ELEMENTS(parts));
+}
+
+void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t wait_status,
+                   const Usage *usage)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    const LiveProcess *live = g_hash_table_lookup(recorder->live, &process);
+    if (live == nullptr)
+        return;
+    Process row = {.id = process,
+                   .end_ns = MAX(time_ns, live->start_ns),
+                   .wait_status = wait_status,
+                   .usage = *usage};
+    enqueue_row(recorder, TABLE_EXIT, &row);
+    usage_fold(&recorder->ended, usage);
+    g_hash_table_remove(recorder->live, &process);
+}
+
+void recorder_lose_events(Recorder *recorder, int64_t count)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    recorder->lost_events += count;
+}
+
+void recorder_blind_spot(Recorder *recorder, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    LOCK_FOR_SCOPE(&recorder->lock);
+    if (g_hash_table_size(recorder->blind_spots) < MAX_BLIND_SPOTS &&
+        g_hash_table_add(recorder->blind_spots, g_strdup(text)))
+        enqueue_row(recorder, TABLE_BLIND_SPOT, &(BlindSpot){text});
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    const LiveProcess *x = a, *y = b;
+    return (x->id > y->id) - (x->id < y->id);
+}
+
+GArray *recorder_live_processes(Recorder *recorder)
+{
+    GArray *processes = g_array_new(false, false, sizeof(LiveProcess));
+    GHashTableIter each;
+    pthread_mutex_lock(&recorder->lock);
+    g_hash_table_iter_init(&each, recorder->live);
+    for (void *live; g_hash_table_iter_next(&each, nullptr, &live);)
+        g_array_append_vals(processes, live, 1);
+    pthread_mutex_unlock(&recorder->lock);
+    g_array_sort(processes, compare_ids);
+    return processes;
+}
+
+Usage recorder_ended_usage(Recorder *recorder)
+{
+    LOCK_FOR_SCOPE(&recorder->lock);
+    return recorder->ended;
+}

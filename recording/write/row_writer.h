@@ -1,0 +1,38 @@
+/* Turns raw facts into rows that are safe to keep: secrets masked, bytes made valid text, and the
+ * environment reduced to make's job settings. */
+#pragma once
+
+#include "recording/write/store.h"
+
+/* A run of NUL-terminated strings, as the kernel keeps arguments and the environment. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Strings;
+
+typedef struct {
+    int64_t process;
+    int64_t time_ns;
+    Strings directory;
+    Strings arguments;
+    Strings expanded;             /* empty without response files */
+    Strings environment;          /* empty where unknown */
+    int64_t prior_peak_rss_bytes; /* as in Exec, like the next, or 0 where unknown */
+    int64_t prior_cpu_ns;
+    bool truncated;
+    bool same_environment; /* as in the exec before; `environment` is then left out */
+} RawExec;
+
+typedef struct RowWriter RowWriter;
+
+/* Learns the secrets in buildstat's own environment. */
+RowWriter *row_writer_new(Store *store);
+void row_writer_free(RowWriter *row_writer);
+
+/* Each of the Strings must be followed by a NUL, in case its last string was cut. */
+void row_writer_exec(RowWriter *row_writer, const RawExec *raw);
+void row_writer_row(RowWriter *row_writer, TableId table, const void *row);
+/* The result lasts as long as the row_writer. */
+Command row_writer_build_command(RowWriter *row_writer, char *const *argv);
+/* Masks, in the rows already stored, the secrets that came to light only after them. */
+void row_writer_finish(RowWriter *row_writer);

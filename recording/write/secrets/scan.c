@@ -1,0 +1,325 @@
+#include "recording/write/secrets/scan.h"
+
+#include "recording/model/words.h"
+#include "recording/write/secrets/shapes.h"
+#include "recording/write/secrets/word.h"
+#include "toolchains/credentials.h"
+
+enum {
+    /* Such as JSON in a command for ssh in a script. Each level reads the text once more. */
+    MAX_DEPTH = 5,
+    /* Commits and containers have ids of 40 digits or more. */
+    MIN_OBJECT_ID_LENGTH = 40,
+    MAX_CLUSTER_LENGTH = 7,
+};
+
+/* The options that most often take a password, key or token, where a tool has only a letter. */
+#define SUGGESTIVE_LETTERS "pPkKtTaw"
+/* After -DUSE_TOKEN, -lsecret or -fno-token, the next word is no value. */
+#define SELF_CONTAINED_LETTERS "DUILlWfm"
+/* The options that a shell takes along with -c. */
+#define SHELL_LETTERS "ceuxvlifaEm"
+
+/* What the words so far say about the next. */
+typedef struct {
+    Context context;
+    const char *previous;
+    const CredentialUse *tool;
+    Hint next;
+    Hint after_equals; /* should the next word be "=" */
+    bool next_is_user;
+    bool has_user;
+    bool has_logged_in;
+    bool is_setting; /* `config set NAME VALUE` */
+} Scan;
+
+static void scan_source(const Source *source, bool has_program);
+
+static bool is_option(const char *word)
+{
+    return *word == '-' && (word[1] == '-' || strnlen(word, 3) <= 2);
+}
+
+/* The letters of an option such as -sSu, or null. */
+static const char *cluster_of(const char *word)
+{
+    size_t length = strnlen(word, MAX_CLUSTER_LENGTH + 1);
+    return *word == '-' && word[1] != '-' && length <= MAX_CLUSTER_LENGTH ? word + 1 : nullptr;
+}
+
+/* What follows -c or -ec, but for a setting such as that of `git -c user.name=...`. */
+static bool is_code(const Scan *scan, Span word)
+{
+    const char *letters = cluster_of(scan->previous);
+    return letters != nullptr && strchr(letters, 'c') != nullptr &&
+           letters[strspn(letters, SHELL_LETTERS)] == '\0' &&
+           !(is_assignment(word) && word.start[strcspn(word.start, ".=")] == '.');
+}
+
+/* Tools also write user,password and user%password, and Oracle's user/password@database. */
+static bool scan_pair(Scan *scan, Span value)
+{
+    const char *separator = value.start + strcspn(value.start, ":,%/");
+    if (separator >= value.end)
+        return false;
+    Span password = {separator + 1, value.end};
+    if (*separator == '/')
+        password.end = memrchr(password.start, '@', span_length(password)) ?: password.start;
+    if (!judge_value(&scan->context, password, HINT_POSSIBLE, false))
+        return false;
+    scan_word(&scan->context, (Span){value.start, separator}, HINT_FAINT);
+    return true;
+}
+
+/* In "user:password". Two numbers are a user and a group, and so are two names in a container. */
+static bool scan_user(Scan *scan, Span value)
+{
+    const char *colon = memchr(value.start, ':', span_length(value));
+    scan->has_user = true;
+    if (*value.start == '+' || span_skip(value, G_CSET_DIGITS ":") == value.end)
+        return false; /* date -u +%H:%M */
+    if (colon == nullptr || colon[1] == '/' ||
+        (scan->tool != nullptr && scan->tool->has_object_ids))
+        return scan_pair(scan, value);
+    Span user = {value.start, colon}, password = {colon + 1, value.end};
+    /* Many services take a token as the user, with no password. */
+    if (password.start == password.end)
+        return judge_value(&scan->context, user, HINT_SECRET, false);
+    scan_word(&scan->context, user, HINT_FAINT);
+    return judge_value(&scan->context, password, HINT_SECRET, false);
+}
+
+static bool takes_password(const Scan *scan, char letter)
+{
+    return scan->tool != nullptr && letter != '\0' && strchr(scan->tool->letters, letter);
+}
+
+/* -pPASSWORD and -uUSER:PASSWORD. */
+static bool scan_joined_option(Scan *scan, Span word)
+{
+    if (*word.start != '-' || span_length(word) <= 2)
+        return false;
+    Span value = {word.start + 2, word.end};
+    if (takes_password(scan, word.start[1]) && scan->tool->joins_value)
+        return judge_value(&scan->context, value, HINT_SECRET, false);
+    if (span_starts_with(word, "--user=") || span_starts_with(word, "--proxy-user="))
+        return scan_user(scan, (Span){strchr(word.start, '=') + 1, word.end});
+    return word.start[1] == 'u' && !span_contains(value, "=") && scan_user(scan, value);
+}
+
+static Hint hint_of_letter(Scan *scan, char letter)
+{
+    if (takes_password(scan, letter)) {
+        scan->tool = nullptr; /* the next -p may be that of the program which sshpass runs */
+        return HINT_SECRET;
+    }
+    if (strchr(SUGGESTIVE_LETTERS, letter) == nullptr ||
+        (scan->tool != nullptr && scan->tool->has_object_ids))
+        return HINT_NONE;
+    return scan->has_user && strchr("pPw", letter) != nullptr ? HINT_POSSIBLE : HINT_FAINT;
+}
+
+static void note_option(Scan *scan, Span word)
+{
+    const char *name = word.start;
+    scan->next_is_user = (cluster_of(name) != nullptr && word.end[-1] == 'u') ||
+                         strcmp(name, "-U") == 0 || g_str_has_suffix(name, "-user") ||
+                         strcmp(name, "--auth") == 0;
+    scan->has_user |= strcmp(name, "--username") == 0;
+    if (span_length(word) == 2)
+        scan->next = hint_of_letter(scan, name[1]);
+    else if (strchr(SELF_CONTAINED_LETTERS, name[1]) == nullptr)
+        scan->next = name_hints(word).next;
+}
+
+/* A subcommand, a program that another runs, or a name without its dashes. */
+static void note_bare_word(Scan *scan, Span word)
+{
+    if (scan->context.kind == PROGRAM_TOOLCHAIN)
+        return;
+    const char *slash = memrchr(word.start, '/', span_length(word));
+    const char *previous = scan->previous;
+    bool is_operand = strcmp(previous, "-o") == 0 || strcmp(previous, "-p") == 0 ||
+                      (g_str_has_prefix(previous, "--") && previous[2] != '\0');
+    const CredentialUse *tool =
+        is_operand ? nullptr : credential_use(slash ? slash + 1 : word.start);
+    scan->tool = tool ?: scan->tool;
+    bool is_field = word.end[-1] == ':';
+    if ((slash != nullptr || looks_like_file_name(word)) && !scan->is_setting && !is_field)
+        return;
+    NameHints hints = name_hints(word);
+    Hint hint = scan->after_equals = scan->is_setting ? hints.joined : hints.next;
+    bool is_named = is_field || strcmp(word.start, "Bearer") == 0 ||
+                    (scan->is_setting && span_skip(word, G_CSET_a_2_z) != word.end);
+    scan->next = is_named ? hint : MIN(hint, HINT_POSSIBLE);
+    if (hint == HINT_PUBLIC && !is_named)
+        scan->next = HINT_NONE;
+    scan->has_logged_in |= strcmp(word.start, "login") == 0 || strcmp(word.start, "auth") == 0;
+    scan->is_setting |= strcmp(word.start, "set") == 0 || strcmp(word.start, "config") == 0;
+}
+
+static void note_word(Scan *scan, Span word)
+{
+    if (strchr(word.start, '=') != nullptr)
+        return;
+    /* Programs from Windows write their options as /p and /password. */
+    bool is_dashed = *word.start == '-' && span_length(word) > 1;
+    if (is_dashed || (*word.start == '/' && span_length(word) == 2))
+        note_option(scan, word);
+    else
+        note_bare_word(scan, word);
+    if (scan->next < HINT_SECRET && (scan->next > HINT_NONE || scan->next_is_user) &&
+        in_toolchain(&scan->context)) {
+        scan->next = HINT_NONE;
+        scan->next_is_user = false;
+    }
+}
+
+/* What is said of a word where the word before it says nothing. */
+static Hint standing_hint(const Scan *scan, Span word)
+{
+    if (scan->tool != nullptr && scan->tool->has_bare_password)
+        return HINT_POSSIBLE;
+    if (scan->has_logged_in)
+        return HINT_FAINT;
+    bool may_be_id = scan->tool != nullptr && scan->tool->has_object_ids &&
+                     span_length(word) >= MIN_OBJECT_ID_LENGTH;
+    return may_be_id ? HINT_PUBLIC : scan->context.source->usual;
+}
+
+/* A line of a checksum file: the hash, two blanks and the file's name. */
+static bool is_checksum_line(Span word)
+{
+    const char *blank = strchrnul(word.start, ' ');
+    return *blank == ' ' && (blank[1] == ' ' || blank[1] == '*') &&
+           looks_like_hash((Span){word.start, blank});
+}
+
+static void scan_within(Scan *scan, Span word, Hint hint)
+{
+    const Source *outer = scan->context.source;
+    bool code = is_code(scan, word);
+    if (!code && scan_leading_name(&scan->context, word))
+        return;
+    Source inner = *outer;
+    inner.outer = outer;
+    inner.text = word.start;
+    inner.script = script_split(word.start, code);
+    inner.is_code = code;
+    inner.depth++;
+    if (hint == HINT_PUBLIC || is_checksum_line(word))
+        inner.usual = HINT_PUBLIC;
+    inner.program = code ? nullptr : scan->context.program;
+    scan_source(&inner, code);
+    script_clear(&inner.script);
+}
+
+/* Whether the word is a secret as a whole, or a user with one. */
+static bool scan_whole_word(Scan *scan, Span word, Hint hint, bool is_user)
+{
+    if ((is_user && !is_code(scan, word) && scan_user(scan, word)) ||
+        scan_joined_option(scan, word))
+        return true;
+    if (hint < HINT_LIKELY && is_assignment(word))
+        return false;
+    return judge_value(&scan->context, word, hint, false) ||
+           ((hint == HINT_POSSIBLE || scan->is_setting) && scan_pair(scan, word));
+}
+
+static void scan_next_word(Scan *scan, Span word)
+{
+    Hint hint = scan->next;
+    bool is_user = scan->next_is_user, is_equals = strcmp(word.start, "=") == 0;
+    if (hint >= HINT_LIKELY && *scan->previous != '-' && is_authorization_scheme(word))
+        return;
+    scan->next = is_equals ? scan->after_equals : HINT_NONE;
+    scan->after_equals = HINT_NONE;
+    scan->next_is_user = false;
+    if (is_equals)
+        return;
+    if (hint == HINT_NONE || is_option(word.start))
+        hint = standing_hint(scan, word);
+    if (scan_whole_word(scan, word, hint, is_user)) {
+        /* In `config set --secret NAME VALUE`, the option was a mere switch. */
+        if (scan->is_setting)
+            note_word(scan, word);
+    } else if (scan->context.source->depth < MAX_DEPTH &&
+               strpbrk(word.start, is_code(scan, word) ? " \t\n\"';&|" : " \t\n\"'") != nullptr) {
+        scan_within(scan, word, hint);
+    } else {
+        scan_word(&scan->context, word, MIN(hint, HINT_POSSIBLE));
+        note_word(scan, word);
+    }
+}
+
+/* Assignments and words such as "then" and "nice" come before the program that matters. */
+static bool is_program(const char *word)
+{
+    return *word != '-' && !g_ascii_isdigit(*word) && strchr(word, '=') == nullptr &&
+           !runs_its_arguments(word);
+}
+
+static void scan_source(const Source *source, bool has_program)
+{
+    const Scan first = {.context = {.source = source, .program = source->program},
+                        .previous = "",
+                        .next = HINT_NONE,
+                        .after_equals = HINT_NONE};
+    Scan scan = first;
+    const Script *script = &source->script;
+    for (const char *at = script->words; at < script->words + script->size;) {
+        Span word = span_of(at);
+        at = word.end + 1;
+        if (source->outer != nullptr && strcmp(word.start, COMMAND_END) == 0) {
+            scan = first;
+        } else if (word.start != word.end) {
+            scan_next_word(&scan, word);
+            scan.previous = word.start;
+            if (has_program && scan.context.program == nullptr && is_program(word.start))
+                scan.context = (Context){.source = source, .program = word.start};
+        } else {
+            scan.next = HINT_NONE;
+        }
+    }
+}
+
+/* A key in PEM form spans lines, and words too if a shell has split it. */
+static void scan_private_keys(const char *text, SecretFound *found, void *data)
+{
+    enum { MAX_HEADER_LENGTH = 40 };
+    const char *footer = text;
+    for (const char *at = text; (at = strstr(at, "-----BEGIN")) != nullptr;) {
+        Span header = {at, at + strnlen(at, MAX_HEADER_LENGTH)};
+        at += strlen("-----BEGIN");
+        const char *body = span_contains(header, "PRIVATE") ? strstr(at, "-----") : nullptr;
+        if (body == nullptr)
+            continue;
+        body += strlen("-----");
+        footer = footer != nullptr ? strstr(body, "-----END") : nullptr;
+        Span key = {body, footer ?: body + strcspn(body, (char[]){'"', '\'', WORD_END, '\0'})};
+        if (span_length(key) >= MIN_TOKEN_LENGTH)
+            found(&(Secret){key, key, HINT_SECRET, false}, data);
+        at = key.end;
+    }
+}
+
+static void scan_outermost(Source source, bool is_command)
+{
+    size_t size = strlen(source.text) + 1;
+    g_autofree char *words = g_memdup2(source.text, size);
+    for (char *end = words; is_command && (end = strchr(end, WORD_END)) != nullptr;)
+        *end++ = '\0';
+    source.script = (Script){.words = words, .size = size};
+    scan_source(&source, is_command);
+    scan_private_keys(source.text, source.found, source.data);
+}
+
+void scan_command(const char *text, SecretFound *found, void *data)
+{
+    scan_outermost((Source){.text = text, .usual = HINT_NONE, .found = found, .data = data}, true);
+}
+
+void scan_text(const char *text, Hint usual, SecretFound *found, void *data)
+{
+    scan_outermost((Source){.text = text, .usual = usual, .found = found, .data = data}, false);
+}

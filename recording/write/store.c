@@ -1,0 +1,227 @@
+#include "recording/write/store.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "recording/model/schema.h"
+#include "recording/write/destination.h"
+#include "recording/write/fragments.h"
+#include "recording/write/write_order.h"
+
+/* How long the last commit waits for somebody who is reading the recording of a running build. */
+enum { READER_PATIENCE_MS = 20000 };
+
+/* No journal file, because a recording must stand alone: see write_order.h.
+ * No sync, because that would stall the build's disk.
+ * Freed space is zeroed, so that store_overwrite leaves no other copy of the text. */
+static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
+                               "PRAGMA secure_delete = ON;"
+                               "PRAGMA cache_size = -1024; PRAGMA cache_spill = OFF; BEGIN;";
+
+static const char VIEWS[] =
+    "CREATE VIEW command_line AS SELECT process, time_ns,"
+    " (SELECT text FROM fragment WHERE rowid = directory) AS directory,"
+    " (SELECT rtrim(replace(group_concat(fragment.text, ''), char(31), ' '))"
+    "  FROM json_each(command) CROSS JOIN fragment ON fragment.rowid = json_each.value) AS command"
+    " FROM exec;";
+
+struct Store {
+    Destination *destination;
+    sqlite3 *database;
+    sqlite3_stmt *inserts[TABLE_COUNT];
+    Fragments *fragments;
+    GString *list;
+    GError *error;
+};
+
+static void check(Store *store, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_DONE || store->error != nullptr)
+        return;
+    int cause = sqlite3_system_errno(store->database);
+    fail(&store->error, "cannot write %s: %s",
+         store->destination != nullptr ? destination_path(store->destination) : "to memory",
+         result == SQLITE_IOERR && cause != 0 ? g_strerror(cause) : sqlite3_errstr(result));
+}
+
+static void execute(Store *store, const char *sql)
+{
+    if (store->error == nullptr)
+        check(store, sqlite3_exec(store->database, sql, nullptr, nullptr, nullptr));
+}
+
+static void create_table(Store *store, TableId id)
+{
+    const Table *table = &TABLES[id];
+    g_autoptr(GString) create = g_string_new(nullptr);
+    g_autoptr(GString) insert = g_string_new(nullptr);
+    g_string_printf(create, "CREATE TABLE %s (", table->name);
+    g_string_printf(insert, "INSERT INTO %s VALUES (", table->name);
+    for (const Column *column = table->columns; column->name != nullptr; column++) {
+        bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND;
+        const char *next = column[1].name != nullptr ? ", " : ")";
+        g_string_append_printf(create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
+                               table->keyed && column == table->columns ? " PRIMARY KEY" : "",
+                               next);
+        g_string_append_printf(insert, "?%s", next);
+    }
+    execute(store, create->str);
+    check(store,
+          sqlite3_prepare_v2(store->database, insert->str, -1, &store->inserts[id], nullptr));
+}
+
+static void insert_fragment(const char *text, void *store)
+{
+    store_insert(store, TABLE_FRAGMENT, &(Fragment){.text = text});
+}
+
+Store *store_create(const char *path, GError **error)
+{
+    Destination *destination = path != nullptr ? destination_claim(path, error) : nullptr;
+    if (path != nullptr && destination == nullptr)
+        return nullptr;
+    Store *store = g_new0(Store, 1);
+    store->destination = destination;
+    store->fragments = fragments_new(insert_fragment, store);
+    store->list = g_string_new(nullptr);
+    check(store, sqlite3_open_v2(path != nullptr ? destination_draft(destination) : ":memory:",
+                                 &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                 new_pages_first_vfs()));
+    g_autofree char *identity =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
+                        RECORDING_APPLICATION_ID, RECORDING_FORMAT_VERSION);
+    execute(store, SETTINGS);
+    execute(store, identity);
+    for (TableId table = 0; table < TABLE_COUNT; table++)
+        create_table(store, table);
+    execute(store, VIEWS);
+    store_commit(store);
+    if (store->error == nullptr)
+        return store;
+    store_close(store, error);
+    return nullptr;
+}
+
+void store_publish(Store *store)
+{
+    store_commit(store);
+    if (store->error == nullptr)
+        destination_publish(store->destination, &store->error);
+}
+
+/* In the file, fragments go by their rowid, which counts from 1. */
+static void bind_command(Store *store, sqlite3_stmt *insert, int place, Command command)
+{
+    if (command.count == 0) {
+        sqlite3_bind_null(insert, place);
+        return;
+    }
+    g_string_truncate(store->list, 0);
+    for (uint32_t i = 0; i < command.count; i++) {
+        char number[16];
+        snprintf(number, sizeof number, "%c%u", i == 0 ? '[' : ',', command.fragments[i] + 1);
+        g_string_append(store->list, number);
+    }
+    sqlite3_bind_text(insert, place, g_string_append_c(store->list, ']')->str, -1,
+                      SQLITE_TRANSIENT);
+}
+
+static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *column,
+                 const void *row)
+{
+    if (column->type == COLUMN_COMMAND) {
+        bind_command(store, insert, place, COLUMN_IN(row, column, const Command));
+    } else if (column->type == COLUMN_TEXT) {
+        sqlite3_bind_text(insert, place, COLUMN_IN(row, column, const char *), -1, SQLITE_STATIC);
+    } else if (column->type == COLUMN_SHARED) {
+        const char *text = COLUMN_IN(row, column, const char *);
+        sqlite3_bind_int64(insert, place, fragments_intern(store->fragments, text) + 1);
+    } else if (COLUMN_IN(row, column, const int64_t) >= 0) {
+        sqlite3_bind_int64(insert, place, COLUMN_IN(row, column, const int64_t));
+    } else {
+        sqlite3_bind_null(insert, place);
+    }
+}
+
+void store_insert(Store *store, TableId table, const void *row)
+{
+    if (store->error != nullptr)
+        return;
+    sqlite3_stmt *insert = store->inserts[table];
+    for (int i = 0; TABLES[table].columns[i].name != nullptr; i++)
+        bind(store, insert, i + 1, &TABLES[table].columns[i], row);
+    check(store, sqlite3_step(insert));
+    sqlite3_reset(insert);
+}
+
+void store_set_run(Store *store, const Run *run)
+{
+    execute(store, "DELETE FROM run WHERE true");
+    store_insert(store, TABLE_RUN, run);
+}
+
+Command store_command(Store *store, const GString *text, GArray *indices)
+{
+    fragments_split(store->fragments, text->str, indices);
+    return (Command){(const uint32_t *)indices->data, indices->len};
+}
+
+void store_overwrite(Store *store, TableId table, const char *column,
+                     bool (*edit)(char *text, void *data), void *data)
+{
+    if (store->error != nullptr)
+        return;
+    const char *name = TABLES[table].name;
+    g_autofree char *query =
+        g_strdup_printf("SELECT rowid, %s FROM %s WHERE %s NOT NULL", column, name, column);
+    g_autoptr(GString) text = g_string_new(nullptr);
+    sqlite3_stmt *rows = nullptr;
+    check(store, sqlite3_prepare_v2(store->database, query, -1, &rows, nullptr));
+    while (store->error == nullptr && sqlite3_step(rows) == SQLITE_ROW) {
+        g_string_assign(text, (const char *)sqlite3_column_text(rows, 1) ?: "");
+        if (!edit(text->str, data))
+            continue;
+        /* Unlike an UPDATE, this moves no row, and so leaves no old copy in a page's free space. */
+        sqlite3_blob *blob = nullptr;
+        check(store, sqlite3_blob_open(store->database, "main", name, column,
+                                       sqlite3_column_int64(rows, 0), true, &blob));
+        if (blob != nullptr)
+            check(store, sqlite3_blob_write(blob, text->str, (int)text->len, 0));
+        sqlite3_blob_close(blob);
+    }
+    check(store, sqlite3_finalize(rows));
+}
+
+void store_commit(Store *store)
+{
+    if (store->error != nullptr)
+        return;
+    /* While a reader holds the file, the rows stay in the open transaction for next time. */
+    int result = sqlite3_exec(store->database, "COMMIT; BEGIN", nullptr, nullptr, nullptr);
+    if (result != SQLITE_BUSY)
+        check(store, result);
+}
+
+bool store_has_failed(const Store *store)
+{
+    return store->error != nullptr;
+}
+
+bool store_close(Store *store, GError **error)
+{
+    sqlite3_busy_timeout(store->database, READER_PATIENCE_MS);
+    execute(store, "COMMIT");
+    for (TableId table = 0; table < TABLE_COUNT; table++)
+        sqlite3_finalize(store->inserts[table]);
+    sqlite3_close(store->database);
+    if (store->destination != nullptr)
+        destination_release(store->destination, store->error == nullptr ? &store->error : nullptr);
+    fragments_free(store->fragments);
+    g_string_free(store->list, true);
+    bool written = store->error == nullptr;
+    if (!written)
+        g_propagate_error(error, store->error);
+    g_free(store);
+    return written;
+}

@@ -1,0 +1,68 @@
+/* The build as the programs that it ran. */
+#pragma once
+
+#include "recording/model/recording.h"
+
+typedef enum {
+    PHASE_CONFIGURE,
+    PHASE_GENERATE,
+    PHASE_COMPILE,
+    PHASE_LINK,
+    PHASE_ARCHIVE,
+    PHASE_TEST,
+    PHASE_INSTALL,
+    PHASE_OTHER,
+    PHASE_COUNT
+} Phase;
+
+typedef enum { KIND_COMPILE, KIND_LINK, KIND_ARCHIVE, KIND_DRIVER, KIND_OTHER, KIND_COUNT } Kind;
+
+extern const char *const PHASE_NAMES[PHASE_COUNT];
+extern const char *const KIND_NAMES[KIND_COUNT];
+
+/* One run of a program, with its wrappers, helpers and plain forks folded in.
+ *
+ * A program that starts others or holds much memory before it execs, as the shell does in
+ * `sh -c 'a; exec b'`, is the parent of the one that follows, and lasts as long as their process.
+ */
+typedef struct {
+    int32_t process; /* the topmost of its processes */
+    int32_t exec;    /* the exec that gives its command, or NONE */
+    int32_t parent;  /* the invocation that started it, which has a lower index, or NONE */
+    Kind kind;
+    bool is_bystander; /* it only lived alongside the work, like a daemon or `| tee` */
+    bool configures;   /* it is, or runs within, a configure step */
+    uint32_t input_count;
+    const char *tool;
+    const char **inputs; /* absolute and normalised, like the output */
+    const char *output;  /* or null */
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
+    int64_t weighted_ns;
+    int64_t wait_status; /* or UNKNOWN */
+    Usage usage;
+} Invocation;
+
+typedef struct {
+    const Recording *recording;
+    Invocation *items; /* by start time */
+    size_t count;
+    int32_t *of_process; /* that of its last program */
+    int32_t *of_exec;
+    GPtrArray *input_lists; /* own the items' inputs */
+} Invocations;
+
+static inline bool builds_a_file(Kind kind)
+{
+    return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
+}
+
+/* The index of the invocation that a process belonged to at that time. */
+int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns);
+/* As it was typed, with any @response files unexpanded. */
+Command invocation_command(const Invocations *invocations, const Invocation *invocation);
+/* Absolute, or "" where unknown. */
+const char *invocation_directory(const Invocations *invocations, const Invocation *invocation);
+/* The file that it is known by: a compile's source, a link's output, a script. Or null. */
+const char *invocation_file(const Invocation *invocation);

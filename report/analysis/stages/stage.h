@@ -1,0 +1,45 @@
+/* The build as the parts that its users know, each with what it used. */
+#pragma once
+
+#include "report/analysis/invocations/invocation.h"
+#include "report/analysis/verdict/verdict.h"
+
+/* The whole paths of two stages: work in no component, and use that no process accounts for. */
+#define TOP_STAGE "."
+#define UNATTRIBUTED_STAGE "(unattributed)"
+
+typedef struct {
+    const char **path; /* Null-terminated, and never empty */
+    uint32_t depth;
+    Phase phase;
+    bool in_pass;              /* path[0] names one of several passes over the same tree */
+    uint32_t invocation_count; /* 0 for the unattributed stage only */
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t weighted_ns;
+    int64_t peak_memory_bytes;
+    Usage usage;
+    Verdict verdict;
+} Stage;
+
+typedef struct {
+    const Invocations *invocations;
+    Stage *items; /* by start time */
+    size_t count;
+    int32_t *of_invocation;
+
+    Usage total; /* the sum of the stages, and what the kernel charged */
+    int64_t unattributed_cpu_ns;
+    int64_t peak_memory_bytes;
+    int64_t peak_memory_time_ns;
+} Stages;
+
+static inline int32_t stage_index_of(const Stages *stages, const Invocation *invocation)
+{
+    return stages->of_invocation[invocation - stages->invocations->items];
+}
+
+static inline const Stage *stage_of(const Stages *stages, const Invocation *invocation)
+{
+    return &stages->items[stage_index_of(stages, invocation)];
+}

@@ -1,0 +1,178 @@
+#include "report/analysis/stages/totals.h"
+
+#include "base/moments.h"
+#include "recording/model/execs.h"
+
+/* Caps a process's share, so that no sum of them overflows. */
+constexpr int64_t MAX_PROCESS_BYTES = INT64_C(1) << 42;
+
+typedef struct {
+    int64_t bytes;
+    int64_t time_ns;
+} Peak;
+
+static void raise_peak(Peak *peak, int64_t bytes, int64_t time_ns)
+{
+    if (bytes > peak->bytes)
+        *peak = (Peak){bytes, time_ns};
+}
+
+static GArray *ends_of_sampled_processes(const Recording *recording)
+{
+    GArray *ends = g_array_new(false, false, sizeof(Moment));
+    g_autofree bool *listed = g_new0(bool, recording->process_count);
+    for (size_t i = 0; i < recording->memory_sample_count; i++) {
+        int64_t process = recording->memory_samples[i].process;
+        if (!listed[process])
+            g_array_append_vals(ends, &(Moment){recording->processes[process].end_ns, process}, 1);
+        listed[process] = true;
+    }
+    g_array_sort(ends, moment_compare);
+    return ends;
+}
+
+static int32_t row_of_sample(const Profile *profile, const int32_t *row_of_stage,
+                             const MemorySample *sample)
+{
+    int32_t invocation = invocation_at(profile->invocations, sample->process, sample->time_ns);
+    return row_of_stage[profile->stages->of_invocation[invocation]];
+}
+
+/* A new array of the most that each row's live processes held between them. */
+static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, size_t row_count)
+{
+    const Recording *recording = profile->recording;
+    const MemorySample *samples = recording->memory_samples;
+    g_autoptr(GArray) ends = ends_of_sampled_processes(recording);
+    g_autofree int64_t *held = g_new0(int64_t, recording->process_count);
+    g_autofree int32_t *held_in = g_new0(int32_t, recording->process_count); /* of the levels */
+    g_autofree int64_t *levels = g_new0(int64_t, row_count + 1);
+    Peak *peaks = g_new0(Peak, row_count);
+    for (size_t first = 0, next = 0, ended = 0; first < recording->memory_sample_count;
+         first = next) {
+        int64_t now_ns = samples[first].time_ns;
+        for (; ended < ends->len && g_array_index(ends, Moment, ended).time_ns < now_ns; ended++) {
+            int32_t process = g_array_index(ends, Moment, ended).index;
+            levels[held_in[process]] -= held[process];
+        }
+        /* One tick's rows count together: memory that moved between two must not count twice. */
+        for (; next < recording->memory_sample_count && samples[next].time_ns == now_ns; next++) {
+            int64_t process = samples[next].process;
+            int64_t bytes = CLAMP(samples[next].bytes, 0, MAX_PROCESS_BYTES);
+            if (recording->processes[process].end_ns < now_ns)
+                continue;
+            levels[held_in[process]] -= held[process];
+            held_in[process] = row_of_sample(profile, row_of_stage, &samples[next]) + 1;
+            levels[held_in[process]] += bytes;
+            held[process] = bytes;
+        }
+        for (size_t i = first; i < next; i++) {
+            int32_t row = row_of_sample(profile, row_of_stage, &samples[i]);
+            if (row != NONE)
+                raise_peak(&peaks[row], levels[row + 1], now_ns);
+        }
+    }
+    return peaks;
+}
+
+void totals_find_peaks(const Profile *profile, const int32_t *row_of_stage, Stage *rows,
+                       size_t row_count)
+{
+    if (row_count == 0)
+        return;
+    g_autofree Peak *peaks = sampled_peaks(profile, row_of_stage, row_count);
+    for (size_t i = 0; i < row_count; i++) {
+        /* Short processes fall between samples, but each knows its own peak. */
+        int64_t bytes = MAX(peaks[i].bytes ?: UNKNOWN, rows[i].usage.peak_rss_bytes);
+        rows[i].peak_memory_bytes = MIN(bytes, profile->stages->peak_memory_bytes);
+    }
+}
+
+static void find_build_peak(Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    Peak peak = {UNKNOWN, 0};
+    for (size_t i = 0; i < recording->sample_count; i++)
+        raise_peak(&peak, recording->samples[i].memory_bytes, recording->samples[i].time_ns);
+    if (peak.bytes == UNKNOWN) {
+        g_autofree int32_t *one_row = g_new0(int32_t, profile->stages->count);
+        g_autofree Peak *sampled = sampled_peaks(profile, one_row, 1);
+        peak = sampled->bytes > 0 ? *sampled : peak;
+    }
+    for (size_t i = 0; i < recording->process_count; i++) {
+        const Process *process = &recording->processes[i];
+        int32_t last = exec_in_force(recording, process, process->end_ns);
+        int64_t start_ns = last != NONE ? recording->execs[last].time_ns : process->start_ns;
+        raise_peak(&peak, process->usage.peak_rss_bytes, (start_ns + process->end_ns) / 2);
+    }
+    for (size_t i = 0; i < recording->exec_count; i++) {
+        const Exec *exec = &recording->execs[i];
+        raise_peak(&peak, exec->prior_peak_rss_bytes, MAX(exec->time_ns - 1, 0));
+    }
+    profile->stages->peak_memory_bytes = peak.bytes;
+    profile->stages->peak_memory_time_ns = peak.time_ns;
+}
+
+static int64_t kernel_cpu_ns(const Recording *recording)
+{
+    int64_t cpu_ns = recording->run.reaped_cpu_ns;
+    for (size_t i = 0; recording->run.cgroup != nullptr && i < recording->sample_count; i++)
+        cpu_ns = MAX(cpu_ns, recording->samples[i].cpu_ns);
+    return cpu_ns;
+}
+
+static int64_t shortfall(int64_t counted, int64_t attributed)
+{
+    return counted == UNKNOWN && attributed == UNKNOWN ? UNKNOWN
+                                                       : MAX(counted - MAX(attributed, 0), 0);
+}
+
+static void add_unattributed_stage(Profile *profile)
+{
+    const Run *run = &profile->recording->run;
+    Usage rest = usage_none_of(&profile->stages->total);
+    rest.cpu_ns = shortfall(kernel_cpu_ns(profile->recording), profile->stages->total.cpu_ns);
+    rest.read_bytes = shortfall(run->reaped_read_bytes, profile->stages->total.read_bytes);
+    rest.write_bytes = shortfall(run->reaped_write_bytes, profile->stages->total.write_bytes);
+    rest.major_faults = shortfall(run->reaped_major_faults, profile->stages->total.major_faults);
+    rest.peak_rss_bytes = UNKNOWN;
+    profile->stages->unattributed_cpu_ns = rest.cpu_ns;
+    if (rest.cpu_ns <= 0 && rest.read_bytes <= 0 && rest.write_bytes <= 0 && rest.major_faults <= 0)
+        return;
+
+    usage_fold(&profile->stages->total, &rest);
+    profile->stages->items = g_renew(Stage, profile->stages->items, profile->stages->count + 1);
+    profile->stages->items[profile->stages->count++] = (Stage){
+        .path = g_memdup2((const char *[]){UNATTRIBUTED_STAGE, nullptr}, 2 * sizeof(char *)),
+        .depth = 1,
+        .phase = PHASE_OTHER,
+        .end_ns = run->wall_ns,
+        .peak_memory_bytes = UNKNOWN,
+        .usage = rest,
+    };
+}
+
+static void add_to_stage(Stage *stage, const Invocation *invocation)
+{
+    stage->invocation_count++;
+    stage->start_ns = MIN(stage->start_ns, invocation->start_ns);
+    stage->end_ns = MAX(stage->end_ns, invocation->end_ns);
+    stage->weighted_ns += invocation->weighted_ns;
+    usage_fold(&stage->usage, &invocation->usage);
+}
+
+void totals_settle(Profile *profile)
+{
+    for (size_t i = 0; i < profile->invocations->count; i++)
+        add_to_stage(&profile->stages->items[profile->stages->of_invocation[i]],
+                     &profile->invocations->items[i]);
+    g_autofree int32_t *itself = g_new(int32_t, profile->stages->count);
+    profile->stages->total = USAGE_UNKNOWN;
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        itself[i] = (int32_t)i;
+        usage_fold(&profile->stages->total, &profile->stages->items[i].usage);
+    }
+    find_build_peak(profile);
+    totals_find_peaks(profile, itself, profile->stages->items, profile->stages->count);
+    add_unattributed_stage(profile);
+}
