@@ -53,7 +53,7 @@ runs:
     - name: Upload the HTML report and the recording
       if: always() && steps.record.outputs.recording != ''
       continue-on-error: true
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: buildstat-${{ github.job }}-${{ strategy.job-index }}-${{ inputs.name }}
         path: ${{ steps.record.outputs.folder }}

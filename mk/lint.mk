@@ -31,20 +31,8 @@ lint-scripts:
 	$(PYTHON) -m flake8 --max-line-length 100 --extend-ignore E203 $(PYTHON_FILES)
 	$(if $(TYPED_PYTHON_FILES),$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES))
 
-# Includes point one way: cli -> wrapper -> collectors -> recording, and
-# cli -> report/format -> report/analysis -> recording. Any of them may include toolchains.
-# The project's headers are found only in quotes (-iquote), and each is named from the top.
-MAY_INCLUDE = ! grep -rnHE --include='*.[ch]' '^\s*\#\s*include\s*"' $(1) | \
-    grep -vE '"(base|$(2))(/\w+)+\.h"$(if $(3),|"$(3)/\w+\.h")'
-lint-layers:
-	@$(call MAY_INCLUDE,toolchains,toolchains)
-	@$(call MAY_INCLUDE,recording,recording|toolchains)
-	@$(call MAY_INCLUDE,collectors,collectors|recording|toolchains)
-	@$(call MAY_INCLUDE,wrapper,wrapper|collectors|recording|toolchains)
-	@$(call MAY_INCLUDE,report/*.[ch],recording|toolchains,report)
-	@$(call MAY_INCLUDE,report/analysis,report/analysis|recording|toolchains,report)
-	@$(call MAY_INCLUDE,report/format,report|recording|toolchains)
-	@$(call MAY_INCLUDE,cli,cli|wrapper|collectors|report|recording|toolchains)
+lint-layers: all
+	@$(PYTHON) mk/layers.py $(BUILD) $(filter $(LAYERS:%=%/%),$(C_FILES))
 
 format:
 	$(CLANG_FORMAT) -i $(C_FILES)

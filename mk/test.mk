@@ -3,8 +3,8 @@ TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest
 
 # A test that lacks one of these is skipped. So are those that use Cargo, duckdb or actionlint,
 # unless that is on PATH. First what the builds under test run, then what exports are loaded into.
-TEST_PACKAGES += g++ strace gdb libcap2-bin util-linux automake ccache cmake libtool locales meson \
-    ninja-build golang-go procps
+TEST_PACKAGES += g++ clang strace gdb libcap2-bin util-linux automake ccache cmake libtool locales \
+    meson ninja-build golang-go procps
 TEST_PACKAGES += cmark-gfm golang-src python3-prometheus-client python3-yaml
 # These start services once installed, so only `make ci-deps` installs them.
 SERVER_PACKAGES += prometheus prometheus-pushgateway

@@ -8,14 +8,15 @@ on:
 
 jobs:
   build:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
+    container: gcc:16 # the action builds buildstat, unless it is already on PATH
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           submodules: true
 
       # The newest recording of main is the baseline.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: baseline.buildstat
           key: buildstat-${{ github.run_id }}
@@ -34,7 +35,7 @@ jobs:
         run: cp "$RECORDING" baseline.buildstat
 
       - if: github.ref == 'refs/heads/main' && steps.build.outputs.recording != ''
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: baseline.buildstat
           key: buildstat-${{ github.run_id }}

@@ -68,7 +68,7 @@ def assert_leak_is_reported(work, line):
         "gcc -fsanitize=address",
         "gcc -fsanitize=leak",
         "gcc -fsanitize=address -static-libasan -s",
-        "clang -fsanitize=leak -s",
+        "clang-22 -fsanitize=leak -s",
     ],
 )
 def test_a_linked_sanitizer_reports_leaks(exact, compiled, compiler):
