@@ -16,7 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCH = Path(os.environ.get("BUILDSTAT_BENCH", "/var/tmp/buildstat-bench"))
-PATH = "/usr/local/bin:/usr/bin:/bin"
+# The distribution's own tools: a GCC that was moved from its prefix finds cc1 before COMPILER_PATH.
+PATH = "/usr/bin:/bin"
 
 
 def made_once(folder: Path, make: Callable[[Path], object]) -> Path:
@@ -75,7 +76,9 @@ class Workload:
 def copy_compilers(folder: Path) -> None:
     """Copies that nothing else has mapped can be evicted, and then count against a memory limit."""
     for name in "cc1", "cc1plus":
-        found = subprocess.check_output(["gcc", f"-print-prog-name={name}"], text=True)
+        found = subprocess.check_output(
+            ["gcc", f"-print-prog-name={name}"], text=True, env={"PATH": PATH}
+        )
         shutil.copy(found.strip(), folder)
 
 
@@ -139,8 +142,8 @@ LIBIBERTY = Workload(
 ZLIB = Workload(
     "zlib",
     BINUTILS,
-    configure='cp -r "$SOURCE"/zlib src; cmake -GNinja -DCMAKE_C_FLAGS="-O2 -std=gnu17" '
-    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5 -Wno-deprecated src",
+    configure='cp -r "$SOURCE"/zlib src; CMAKE_POLICY_VERSION_MINIMUM=3.5 '
+    "cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS=-O2 src",
     build="ninja zlib zlibstatic",
     clean="ninja -t clean",
     inputs=(),
