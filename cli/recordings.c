@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "recording/model/file.h"
 #include "recording/write/destination.h"
 
 /* docs/recordings.md states these bounds. */

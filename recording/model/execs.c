@@ -1,16 +1,14 @@
 #include "recording/model/execs.h"
 
+#include "base/order.h"
+
 int32_t exec_in_force(const Recording *recording, const Process *process, int64_t time_ns)
 {
-    uint32_t low = 0, high = process->exec_count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (recording->execs[process->first_exec + middle].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? (int32_t)(process->first_exec + low - 1) : NONE;
+    if (process->exec_count == 0)
+        return NONE;
+    size_t begun = COUNT_BELOW(recording->execs + process->first_exec, process->exec_count, time_ns,
+                               time_ns + 1);
+    return begun > 0 ? (int32_t)(process->first_exec + begun - 1) : NONE;
 }
 
 static Exec *next_exec(const Recording *recording, int32_t exec)
@@ -58,7 +56,7 @@ Usage exec_usage(const Recording *recording, int32_t exec)
     return usage;
 }
 
-void execs_settle_priors(Recording *recording)
+void execs_reconcile_priors(Recording *recording)
 {
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];

@@ -13,6 +13,6 @@ int64_t exec_end_ns(const Recording *recording, int32_t exec);
  * so the programs add up to the process. */
 Usage exec_usage(const Recording *recording, int32_t exec);
 
-/* Part of recording_finish, once execs and samples are in order: makes the prior figures agree
- * with their process's, and fills in from the samples a peak that the kernel did not tell. */
-void execs_settle_priors(Recording *recording);
+/* Makes each exec's prior_* figures agree with its process's, and takes a peak that the kernel did
+ * not give from the memory samples. The execs must be linked to their processes already. */
+void execs_reconcile_priors(Recording *recording);

@@ -16,9 +16,8 @@ Recording *recording_new(void)
 
 void recording_free(Recording *recording)
 {
-#define X(type, rows, count, table) g_free(recording->rows);
-    RECORDING_LISTS(X)
-#undef X
+    for (TableId table = 0; table < LIST_COUNT; table++)
+        g_free(recording->lists[table].rows);
     g_string_chunk_free(recording->storage);
     g_slist_free_full(recording->command_blocks, g_free);
     g_free(recording->path);
@@ -26,38 +25,14 @@ void recording_free(Recording *recording)
 }
 
 /* A list doubles whenever its length reaches a power of two, so it needs no capacity field. */
-static void *append(void *rows, size_t *count, const void *row, size_t row_size)
-{
-    if ((*count & (*count - 1)) == 0)
-        rows = g_realloc_n(rows, MAX(2 * *count, 1), row_size);
-    memcpy((char *)rows + (*count)++ * row_size, row, row_size);
-    return rows;
-}
-
 void recording_append(Recording *recording, TableId table, const void *row)
 {
-    switch (table) {
-#define X(type, rows, count, id)                                                         \
-    case id:                                                                             \
-        recording->rows = append(recording->rows, &recording->count, row, sizeof(type)); \
-        break;
-        RECORDING_LISTS(X)
-#undef X
-    default:
-        g_assert_not_reached();
-    }
-}
-
-void recording_take_lists(Recording *recording, Recording *other)
-{
-#define X(type, rows, count, table)                      \
-    if (recording->rows == nullptr) {                    \
-        recording->rows = g_steal_pointer(&other->rows); \
-        recording->count = other->count;                 \
-        other->count = 0;                                \
-    }
-    RECORDING_LISTS(X)
-#undef X
+    g_assert(table < LIST_COUNT);
+    RowList list = recording->lists[table];
+    if ((list.count & (list.count - 1)) == 0)
+        list.rows = g_realloc_n(list.rows, MAX(2 * list.count, 1), TABLES[table].row_size);
+    memcpy(table_row(table, list.rows, list.count++), row, TABLES[table].row_size);
+    recording->lists[table] = list;
 }
 
 void recording_drop_processes(Recording *recording)

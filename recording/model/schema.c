@@ -7,59 +7,66 @@
 #define INTEGER(name) COLUMN(name, COLUMN_INTEGER)
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
 #define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name)},
-#define TABLE(name, keyed, ...) {name, sizeof(ROW), (const Column[]){__VA_ARGS__{}}, keyed}
+#define TABLE(name, ...)                    \
+    {                                       \
+        name, sizeof(ROW), (const Column[]) \
+        {                                   \
+            __VA_ARGS__                     \
+            {                               \
+            }                               \
+        }                                   \
+    }
 
 // clang-format off
 const Table TABLES[TABLE_COUNT] = {
 #define ROW Run
-    [TABLE_RUN] = TABLE("run", false, RUN_FIELDS(INTEGER, TEXT) COLUMN(command, COLUMN_COMMAND)),
+    [TABLE_RUN] = TABLE("run", RUN_FIELDS(INTEGER, TEXT) COLUMN(command, COLUMN_COMMAND)),
 #undef ROW
 #define ROW Host
-    [TABLE_HOST] = TABLE("host", false, HOST_FIELDS(INTEGER, TEXT)),
+    [TABLE_HOST] = TABLE("host", HOST_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW Fragment
-    [TABLE_FRAGMENT] = TABLE("fragment", false, TEXT(text)),
+    [TABLE_FRAGMENT] = TABLE("fragment", TEXT(text)),
 #undef ROW
 #define ROW Label
-    [TABLE_LABEL] = TABLE("label", false, TEXT(key) TEXT(value)),
+    [TABLE_LABEL] = TABLE("label", TEXT(key) TEXT(value)),
 #undef ROW
 #define ROW StageRule
-    [TABLE_STAGE_RULE] = TABLE("stage_rule", false, TEXT(name) TEXT(command) TEXT(directory)),
+    [TABLE_STAGE_RULE] = TABLE("stage_rule", TEXT(name) TEXT(command) TEXT(directory)),
 #undef ROW
 #define ROW BlindSpot
-    [TABLE_BLIND_SPOT] = TABLE("blind_spot", false, TEXT(text)),
+    [TABLE_BLIND_SPOT] = TABLE("blind_spot", TEXT(text)),
 #undef ROW
 #define ROW Process
-    [TABLE_PROCESS] = TABLE("process", true,
-        INTEGER(id) INTEGER(parent) INTEGER(pid) INTEGER(start_ns)),
-    [TABLE_EXIT] = TABLE("exit", false,
+    [TABLE_PROCESS] = TABLE("process", INTEGER(id) INTEGER(parent) INTEGER(pid) INTEGER(start_ns)),
+    [TABLE_EXIT] = TABLE("exit",
         {"process", COLUMN_INTEGER, offsetof(ROW, id)},
         INTEGER(end_ns) INTEGER(wait_status) USAGE_FIELDS(METRIC)),
 #undef ROW
 #define ROW Exec
-    [TABLE_EXEC] = TABLE("exec", false,
+    [TABLE_EXEC] = TABLE("exec",
         INTEGER(process) INTEGER(time_ns) COLUMN(directory, COLUMN_SHARED)
         COLUMN(command, COLUMN_COMMAND) COLUMN(expanded, COLUMN_COMMAND)
         INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)
         INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns)),
 #undef ROW
 #define ROW Sample
-    [TABLE_SAMPLE] = TABLE("sample", false, SAMPLE_FIELDS(INTEGER, TEXT)),
+    [TABLE_SAMPLE] = TABLE("sample", SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW CoreSample
-    [TABLE_CORE_SAMPLE] = TABLE("core_sample", false, CORE_SAMPLE_FIELDS(INTEGER, TEXT)),
+    [TABLE_CORE_SAMPLE] = TABLE("core_sample", CORE_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW MemorySample
-    [TABLE_MEMORY_SAMPLE] = TABLE("memory_sample", false, MEMORY_SAMPLE_FIELDS(INTEGER, TEXT)),
+    [TABLE_MEMORY_SAMPLE] = TABLE("memory_sample", MEMORY_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW TmpfsSample
-    [TABLE_TMPFS_SAMPLE] = TABLE("tmpfs_sample", false, TMPFS_SAMPLE_FIELDS(INTEGER, TEXT)),
+    [TABLE_TMPFS_SAMPLE] = TABLE("tmpfs_sample", TMPFS_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW Pause
-    [TABLE_PAUSE] = TABLE("pause", false, PAUSE_FIELDS(INTEGER, TEXT)),
+    [TABLE_PAUSE] = TABLE("pause", PAUSE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW Neighbour
-    [TABLE_NEIGHBOUR] = TABLE("neighbour", false, NEIGHBOUR_FIELDS(INTEGER, TEXT)),
+    [TABLE_NEIGHBOUR] = TABLE("neighbour", NEIGHBOUR_FIELDS(INTEGER, TEXT)),
 #undef ROW
 };
 // clang-format on

@@ -1,13 +1,116 @@
-/* How each kind of row maps to an SQLite table. The writer and the loader both follow this. */
+/* The rows of a recording, and the SQLite table that each kind is stored in. */
 #pragma once
 
-#include "recording/model/recording.h"
+#include <glib.h>
 
-enum {
-    RECORDING_APPLICATION_ID = 0x62737461, /* "bsta" */
-    /* Adding a column or a table needs no new version: what a file lacks loads as unknown. */
-    RECORDING_FORMAT_VERSION = 1,
-};
+#include "recording/model/samples.h"
+
+/* Stands for "no such row" in an index field. */
+constexpr int64_t NONE = -1;
+
+/* A command line, as the indices of its fragments of text. See recording/model/words.h. */
+typedef struct {
+    const uint32_t *fragments;
+    uint32_t count;
+} Command;
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Fragment;
+
+#define RUN_FIELDS(X, T)                                                                \
+    T(version)                                                                          \
+    T(directory)                                                                        \
+    T(method) /* "bpf", "ptrace" or "sample" */                                         \
+    T(cgroup) /* "v1", "v2", or null where the build had none of its own */             \
+    X(started_unix_s)                                                                   \
+    X(wall_ns)                                                                          \
+    X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */ \
+    X(lost_events)                                                                      \
+    X(reaped_cpu_ns) /* wait(2)'s totals for the command and all that it waited for */  \
+    X(reaped_read_bytes)                                                                \
+    X(reaped_write_bytes)                                                               \
+    X(reaped_major_faults)                                                              \
+    X(recorder_cpu_ns) /* buildstat's own cost */                                       \
+    X(recorder_peak_rss_bytes)
+
+typedef struct {
+    RUN_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+    Command command;
+} Run;
+
+typedef struct {
+    int64_t id;     /* its index; the command itself is 0 */
+    int64_t parent; /* the process that forked it, or NONE */
+    int64_t pid;
+    int64_t start_ns;
+    int64_t end_ns;      /* the end of the build, for one that outlived it */
+    int64_t wait_status; /* UNKNOWN where its exit was not seen */
+    Usage usage;
+    uint32_t first_exec; /* its execs are contiguous, in time order */
+    uint32_t exec_count; /* 0 for a plain fork */
+} Process;
+
+/* A script shows as its interpreter: `./configure` is `/bin/sh ./configure`. */
+typedef struct {
+    int64_t process;
+    int64_t time_ns;
+    const char *directory; /* absolute, or "" where unknown */
+    Command command;
+    Command expanded;  /* with @response files replaced by their words; empty if it had none */
+    int64_t truncated; /* 1 where the command was longer than what is kept */
+    int64_t jobs;      /* -j in the MAKEFLAGS it inherited: 0 for no limit, UNKNOWN for none */
+    int64_t jobserver; /* 1 where those MAKEFLAGS named a jobserver */
+    /* The peak of the program that it replaced. At a process's first exec that is its parent's,
+     * which a fork goes on running. The peak of its last program is in Process.usage. */
+    int64_t prior_peak_rss_bytes;
+    int64_t prior_cpu_ns; /* its process's so far. See recording/model/execs.h */
+} Exec;
+
+typedef struct {
+    const char *key;
+    const char *value;
+} Label;
+
+/* From the config file. A rule has a command (regular expression), a directory (glob), or both. */
+typedef struct {
+    const char *name;
+    const char *command;
+    const char *directory;
+} StageRule;
+
+/* Something that the capture knows it missed. */
+typedef struct {
+    const char *text;
+} BlindSpot;
+
+/* Row type, array and count in Recording, and the table's identifier. From TABLE_SAMPLE on, the
+ * rows are in order of their time_ns. */
+#define RECORDING_LISTS(X)                                                    \
+    X(Fragment, fragments, fragment_count, TABLE_FRAGMENT)                    \
+    X(Label, labels, label_count, TABLE_LABEL)                                \
+    X(StageRule, stage_rules, stage_rule_count, TABLE_STAGE_RULE)             \
+    X(BlindSpot, blind_spots, blind_spot_count, TABLE_BLIND_SPOT)             \
+    X(Process, processes, process_count, TABLE_PROCESS)                       \
+    X(Exec, execs, exec_count, TABLE_EXEC)                                    \
+    X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
+    X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
+    X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
+    X(TmpfsSample, tmpfs_samples, tmpfs_sample_count, TABLE_TMPFS_SAMPLE)     \
+    X(Pause, pauses, pause_count, TABLE_PAUSE)                                \
+    X(Neighbour, neighbours, neighbour_count, TABLE_NEIGHBOUR)
+
+typedef enum {
+#define X(type, rows, count, table) table,
+    RECORDING_LISTS(X)
+#undef X
+        LIST_COUNT,
+    TABLE_RUN = LIST_COUNT,
+    TABLE_HOST,
+    TABLE_EXIT, /* the other half of Process */
+    TABLE_COUNT
+} TableId;
 
 typedef enum {
     COLUMN_INTEGER, /* int64_t; UNKNOWN is null */
@@ -26,9 +129,16 @@ typedef struct {
     const char *name;
     size_t row_size;
     const Column *columns; /* ends with one that has no name */
-    bool keyed;            /* the first column is the primary key */
 } Table;
 
 extern const Table TABLES[TABLE_COUNT];
 
 #define COLUMN_IN(row, column, type) (*(type *)((char *)(row) + (column)->offset))
+
+static inline void *table_row(TableId table, void *rows, size_t index)
+{
+    return (char *)rows + index * TABLES[table].row_size;
+}
+
+/* Sets a row's figures to UNKNOWN and all else to zero. */
+void row_clear(TableId table, void *row);

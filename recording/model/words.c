@@ -2,20 +2,12 @@
 
 #include <string.h>
 
-static void reserve_text(Words *words, size_t size)
+static void *reserve(void *buffer, size_t *capacity_bytes, size_t bytes)
 {
-    if (size > words->text_capacity) {
-        words->text_capacity = 2 * size;
-        words->text = g_realloc(words->text, words->text_capacity);
-    }
-}
-
-static void reserve_words(Words *words, size_t count)
-{
-    if (count > words->argv_capacity) {
-        words->argv_capacity = 2 * count;
-        words->argv = g_renew(char *, words->argv, words->argv_capacity);
-    }
+    if (bytes <= *capacity_bytes)
+        return buffer;
+    *capacity_bytes = 2 * bytes;
+    return g_realloc(buffer, *capacity_bytes);
 }
 
 /* Copies fragments until `limit` words are whole, and returns their length. */
@@ -25,7 +17,7 @@ static size_t join_fragments(Words *words, const Recording *recording, Command c
     size_t length = 0;
     for (size_t i = 0, whole = 0; i < command.count && whole < limit; i++) {
         Fragment fragment = recording->fragments[command.fragments[i]];
-        reserve_text(words, length + fragment.length + 1);
+        words->text = reserve(words->text, &words->text_bytes, length + fragment.length + 1);
         memcpy(words->text + length, fragment.text, fragment.length);
         length += fragment.length;
         /* Reading the copy instead would wait for memcpy's stores. */
@@ -38,12 +30,12 @@ void words_read_first(Words *words, const Recording *recording, Command command,
 {
     size_t length = join_fragments(words, recording, command, limit);
     words->count = 0;
-    reserve_words(words, 1);
+    words->argv = reserve(words->argv, &words->argv_bytes, sizeof(char *));
     for (size_t at = 0; at < length && words->count < limit;) {
         char *word = words->text + at;
         char *end = memchr(word, WORD_END, length - at) ?: words->text + length;
         *end = '\0';
-        reserve_words(words, words->count + 2);
+        words->argv = reserve(words->argv, &words->argv_bytes, (words->count + 2) * sizeof(char *));
         words->argv[words->count++] = word;
         at += (size_t)(end - word) + 1;
     }

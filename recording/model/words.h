@@ -6,13 +6,13 @@
 /* Ends each word inside a fragment. The recorder escapes it where it occurs in an argument. */
 #define WORD_END '\x1f'
 
-/* A buffer to reuse from command to command. Start it as `g_auto(Words) words = {0};`. */
+/* A buffer to reuse from command to command. Start it as `g_auto(Words) words = {};`. */
 typedef struct {
-    char **argv; /* Null-terminated, and valid until the next read */
+    char **argv; /* null-terminated, and valid until the next read */
     size_t count;
     char *text;
-    size_t argv_capacity;
-    size_t text_capacity;
+    size_t argv_bytes; /* allocated, like the next */
+    size_t text_bytes;
 } Words;
 
 void words_read(Words *words, const Recording *recording, Command command);

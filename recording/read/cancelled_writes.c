@@ -3,23 +3,23 @@
 #include <stdckdint.h>
 
 #include "base/clock.h"
+#include "base/heap.h"
+#include "base/order.h"
 
-/* A temporary file is deleted soon, by its writer or a close relative: gcc deletes what cc1 wrote,
- * and a script's rm what the script's last compiles did. The search is this wide. */
-enum { MOST_GENERATIONS = 6, MOST_RELATIVES = 32 };
-enum { SIZE_CLASSES = 64 };
-/* The samples hear of a process's last writes at most this long after its end. */
+/* A temporary file is deleted soon, by its writer or a close relative: a compiler's driver deletes
+ * what its passes wrote, and a script what its last commands wrote. The search is this wide. */
+enum { MAX_GENERATIONS = 6, MAX_RELATIVES = 32 };
+/* A process's last writes reach the samples at most this long after its end. */
 constexpr int64_t SAMPLE_LAG_NS = 100 * NS_PER_MS;
 /* The kernel counts dirty pages in batches for each core, so less than this proves nothing. */
 enum { DIRTY_ERROR_BYTES = 1 << 20 };
 
-/* A process's own place in the lists of writers, and the list of its descendants that have written
- * and ended, the latest first. */
+/* Each process has a linked list of its descendants that have written and ended, latest first. */
 typedef struct {
     int32_t next;
     int32_t first_descendant;
     int32_t last_descendant;
-    int32_t next_of_size;
+    bool is_parent;
     int64_t cancelled_bytes; /* of those that it wrote */
 } Writer;
 
@@ -29,17 +29,18 @@ typedef struct {
     bool is_end; /* or else the start of its last program */
 } Event;
 
+/* The state of a walk through the events, which decides whose writes each process cancelled. */
 typedef struct {
     Recording *recording;
-    Writer *writers;                     /* one for each process */
-    int32_t first_of_size[SIZE_CLASSES]; /* of all that have started, by log2 of what is left */
-    int64_t unattributed_bytes;          /* written by processes that the capture missed */
-    int64_t allowed_bytes;               /* how much more can have been cancelled */
-} Ledger;
+    Writer *writers;            /* one for each process */
+    Heap largest;               /* those that have started, by minus their bytes when pushed */
+    int64_t unattributed_bytes; /* written by processes that the capture missed */
+    int64_t removed_bytes;      /* so far, from those and from the writers */
+} Walk;
 
-static int64_t bytes_left(const Ledger *ledger, int32_t process)
+static int64_t bytes_left(const Walk *walk, int32_t process)
 {
-    return MAX(ledger->recording->processes[process].usage.write_bytes, 0);
+    return MAX(walk->recording->processes[process].usage.write_bytes, 0);
 }
 
 /* Writes count for a process's last program, so `rm old; exec dd of=new` cancels none of dd's. */
@@ -50,98 +51,89 @@ static int64_t writing_from_ns(const Recording *recording, const Process *proces
                : process->start_ns;
 }
 
-/* These return how many of the bytes remain to be cancelled. */
-static int64_t cancel_in(Ledger *ledger, int32_t process, int64_t bytes)
+/* This and the next two return how many of the bytes remain to be cancelled. */
+static int64_t cancel_in(Walk *walk, int32_t process, int64_t bytes)
 {
-    int64_t taken = MIN(bytes, bytes_left(ledger, process));
-    ledger->recording->processes[process].usage.write_bytes -= taken;
-    ledger->writers[process].cancelled_bytes += taken;
-    ledger->allowed_bytes -= taken;
+    int64_t taken = MIN(bytes, bytes_left(walk, process));
+    walk->recording->processes[process].usage.write_bytes -= taken;
+    walk->writers[process].cancelled_bytes += taken;
+    walk->removed_bytes += taken;
     return bytes - taken;
 }
 
 /* Only if they wrote enough between them. One that wrote just enough is the likeliest. */
-static int64_t cancel_among(Ledger *ledger, const int32_t *processes, size_t count, int64_t bytes)
+static int64_t cancel_among(Walk *walk, const int32_t *processes, size_t count, int64_t bytes)
 {
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += bytes_left(ledger, processes[i]);
+        sum += bytes_left(walk, processes[i]);
     while (count > 0 && sum >= bytes && bytes > 0) {
         int32_t best = processes[0];
         for (size_t i = 1; i < count; i++) {
-            int64_t left = bytes_left(ledger, processes[i]), best_left = bytes_left(ledger, best);
+            int64_t left = bytes_left(walk, processes[i]), best_left = bytes_left(walk, best);
             if (best_left >= bytes ? left >= bytes && left < best_left : left > best_left)
                 best = processes[i];
         }
-        bytes = cancel_in(ledger, best, bytes);
+        bytes = cancel_in(walk, best, bytes);
     }
     return bytes;
 }
 
-static int64_t cancel_among_relatives(Ledger *ledger, const Process *deleter, int64_t bytes)
+static int64_t cancel_among_relatives(Walk *walk, const Process *deleter, int64_t bytes)
 {
-    const Recording *recording = ledger->recording;
+    const Recording *recording = walk->recording;
     int32_t ancestor = (int32_t)deleter->id;
-    for (int i = 0; i < MOST_GENERATIONS && ancestor != NONE && bytes > 0; i++) {
-        const Writer *family = &ledger->writers[ancestor];
-        int32_t relatives[MOST_RELATIVES];
+    for (int i = 0; i < MAX_GENERATIONS && ancestor != NONE && bytes > 0; i++) {
+        const Writer *family = &walk->writers[ancestor];
+        int32_t relatives[MAX_RELATIVES];
         size_t count = 0;
         if (writing_from_ns(recording, &recording->processes[ancestor]) <= deleter->end_ns)
             relatives[count++] = ancestor;
-        for (int32_t each = family->first_descendant; each != NONE && count < MOST_RELATIVES;
-             each = each != family->last_descendant ? ledger->writers[each].next : NONE)
+        for (int32_t each = family->first_descendant; each != NONE && count < MAX_RELATIVES;
+             each = each != family->last_descendant ? walk->writers[each].next : NONE)
             relatives[count++] = each;
-        bytes = cancel_among(ledger, relatives, count, bytes);
+        bytes = cancel_among(walk, relatives, count, bytes);
         ancestor = (int32_t)recording->processes[ancestor].parent;
     }
     return bytes;
 }
 
-static void list_by_size(Ledger *ledger, int32_t process)
+static void push_writer(Walk *walk, int32_t process)
 {
-    if (bytes_left(ledger, process) == 0)
-        return;
-    int32_t *first = &ledger->first_of_size[63 - __builtin_clzll(bytes_left(ledger, process))];
-    ledger->writers[process].next_of_size = *first;
-    *first = process;
+    if (bytes_left(walk, process) > 0)
+        heap_push(&walk->largest, (double)-bytes_left(walk, process), process);
 }
 
-static int64_t cancel_among_largest(Ledger *ledger, int64_t bytes)
+/* First among the missed processes, then the largest writers. Any rest was not the build's. */
+static void cancel_anywhere(Walk *walk, int64_t bytes)
 {
-    for (int class = SIZE_CLASSES - 1; class >= 0; class--) {
-        while (bytes > 0 && ledger->first_of_size[class] != NONE) {
-            int32_t process = ledger->first_of_size[class];
-            ledger->first_of_size[class] = ledger->writers[process].next_of_size;
-            if (bytes_left(ledger, process) >> class != 0)
-                bytes = cancel_in(ledger, process, bytes);
-            list_by_size(ledger, process);
-        }
+    int64_t taken = MIN(bytes, walk->unattributed_bytes);
+    walk->unattributed_bytes -= taken;
+    walk->removed_bytes += taken;
+    for (bytes -= taken; bytes > 0 && walk->largest.count > 0;) {
+        double pushed_bytes = -walk->largest.entries[0].key;
+        int32_t process = heap_pop(&walk->largest);
+        /* One that has shrunk since it was pushed may no longer be the largest. */
+        if ((double)bytes_left(walk, process) == pushed_bytes)
+            bytes = cancel_in(walk, process, bytes);
+        push_writer(walk, process);
     }
-    return bytes;
-}
-
-static int64_t cancel_unattributed(Ledger *ledger, int64_t bytes)
-{
-    int64_t taken = MIN(bytes, ledger->unattributed_bytes);
-    ledger->unattributed_bytes -= taken;
-    ledger->allowed_bytes -= taken;
-    return bytes - taken;
 }
 
 /* Puts a process that has ended, and its descendants, at the front of its parent's list. */
-static void join_parents_list(Ledger *ledger, const Process *process)
+static void join_parents_list(Walk *walk, const Process *process)
 {
-    Writer *own = &ledger->writers[process->id];
+    Writer *own = &walk->writers[process->id];
     int32_t first = own->first_descendant, last = own->last_descendant;
-    if (bytes_left(ledger, (int32_t)process->id) > 0) {
+    if (bytes_left(walk, (int32_t)process->id) > 0) {
         own->next = first;
         first = (int32_t)process->id;
         last = last != NONE ? last : first;
     }
     if (first == NONE || process->parent == NONE)
         return;
-    Writer *parent = &ledger->writers[process->parent];
-    ledger->writers[last].next = parent->first_descendant;
+    Writer *parent = &walk->writers[process->parent];
+    walk->writers[last].next = parent->first_descendant;
     parent->first_descendant = first;
     if (parent->last_descendant == NONE)
         parent->last_descendant = last;
@@ -152,15 +144,20 @@ static int compare_events(const void *a, const void *b)
 {
     const Event *x = a, *y = b;
     if (x->time_ns != y->time_ns)
-        return x->time_ns < y->time_ns ? -1 : 1;
+        return COMPARE(x->time_ns, y->time_ns);
     return x->is_end != y->is_end ? x->is_end - y->is_end : y->process - x->process;
 }
 
-static GArray *list_events(const Recording *recording)
+/* Also starts the writers. */
+static GArray *list_events(Walk *walk)
 {
+    const Recording *recording = walk->recording;
     GArray *events = g_array_new(false, false, sizeof(Event));
     for (int32_t i = 0; i < (int32_t)recording->process_count; i++) {
         const Process *process = &recording->processes[i];
+        walk->writers[i] = (Writer){NONE, NONE, NONE, false, 0};
+        if (process->parent != NONE)
+            walk->writers[process->parent].is_parent = true;
         if (process->usage.write_bytes > 0)
             g_array_append_vals(events, &(Event){writing_from_ns(recording, process), i, false}, 1);
         g_array_append_vals(events, &(Event){process->end_ns, i, true}, 1);
@@ -169,21 +166,16 @@ static GArray *list_events(const Recording *recording)
     return events;
 }
 
-/* Forgets this much of what the processes cancelled, as being of older files. Those go first in a
- * build, and mostly by rm or by the tool that replaces them. A parent deletes temporary files. */
-static void forget_foreign(Recording *recording, const GArray *events, int64_t bytes)
+/* Ignores this much of what the processes cancelled, as being of files from before the build. Those
+ * are deleted early, and mostly by a process without children. A parent deletes temporary files. */
+static void ignore_older_files(Walk *walk, const GArray *events, int64_t bytes)
 {
-    g_autofree bool *is_parent = g_new0(bool, recording->process_count);
-    for (size_t i = 0; i < recording->process_count; i++) {
-        if (recording->processes[i].parent != NONE)
-            is_parent[recording->processes[i].parent] = true;
-    }
     for (int parents = false; parents <= true; parents++) {
         for (guint i = 0; i < events->len && bytes > 0; i++) {
             const Event *event = &g_array_index(events, Event, i);
-            if (!event->is_end || is_parent[event->process] != parents)
+            if (!event->is_end || walk->writers[event->process].is_parent != parents)
                 continue;
-            Usage *usage = &recording->processes[event->process].usage;
+            Usage *usage = &walk->recording->processes[event->process].usage;
             int64_t taken = CLAMP(usage->cancelled_write_bytes, 0, bytes);
             usage->cancelled_write_bytes -= taken;
             bytes -= taken;
@@ -191,29 +183,26 @@ static void forget_foreign(Recording *recording, const GArray *events, int64_t b
     }
 }
 
-/* What is cancelled beyond all that the build has written so far was somebody else's. */
-static void replay(Ledger *ledger, const GArray *events)
+static void cancel_in_time_order(Walk *walk, const GArray *events)
 {
     for (guint i = 0; i < events->len; i++) {
         const Event *event = &g_array_index(events, Event, i);
-        Process *process = &ledger->recording->processes[event->process];
-        if (!event->is_end) {
-            list_by_size(ledger, event->process);
-            continue;
+        const Process *process = &walk->recording->processes[event->process];
+        if (event->is_end) {
+            join_parents_list(walk, process);
+            int64_t bytes = MAX(process->usage.cancelled_write_bytes, 0);
+            cancel_anywhere(walk, cancel_among_relatives(walk, process, bytes));
+        } else {
+            push_writer(walk, event->process);
         }
-        join_parents_list(ledger, process);
-        int64_t bytes = MIN(process->usage.cancelled_write_bytes, ledger->allowed_bytes);
-        if (bytes <= 0)
-            continue;
-        bytes = cancel_among_relatives(ledger, process, bytes);
-        cancel_among_largest(ledger, cancel_unattributed(ledger, bytes));
     }
 }
 
-/* Each writer's cancelled bytes are taken off at its end, and then the rise before that. */
-static void correct_samples(const Ledger *ledger, const GArray *events, int64_t total_bytes)
+/* From its end on, a writer's cancelled bytes come off the samples. Earlier samples are then
+ * lowered where needed, so that the count never falls. */
+static void correct_samples(const Walk *walk, const GArray *events, int64_t cancelled_bytes)
 {
-    Recording *recording = ledger->recording;
+    Recording *recording = walk->recording;
     int64_t later_bytes = INT64_MAX;
     guint unended = events->len;
     for (size_t i = recording->sample_count; i-- > 0;) {
@@ -222,11 +211,11 @@ static void correct_samples(const Ledger *ledger, const GArray *events, int64_t 
             const Event *event = &g_array_index(events, Event, unended - 1);
             if (event->time_ns + SAMPLE_LAG_NS <= sample->time_ns)
                 break;
-            total_bytes -= event->is_end ? ledger->writers[event->process].cancelled_bytes : 0;
+            cancelled_bytes -= event->is_end ? walk->writers[event->process].cancelled_bytes : 0;
         }
         if (sample->write_bytes != UNKNOWN)
             sample->write_bytes = later_bytes =
-                CLAMP(sample->write_bytes - total_bytes, 0, later_bytes);
+                CLAMP(sample->write_bytes - cancelled_bytes, 0, later_bytes);
     }
 }
 
@@ -245,52 +234,43 @@ static int64_t most_surviving_bytes(const Host *host, const Sample *last)
 }
 
 /* How much of what the build cancelled it must have written itself: what exceeds all that was dirty
- * before it, or else what is missing of its writes at the end. `last` may be null. */
+ * before it, or else what is missing of its writes at the end. */
 static int64_t own_cancelled_bytes(const Host *host, const Sample *last, int64_t written_bytes,
                                    int64_t cancelled_bytes)
 {
     int64_t bytes = host->dirty_bytes != UNKNOWN ? cancelled_bytes - host->dirty_bytes : 0;
-    int64_t kept_bytes = 0;
-    if (last != nullptr) {
-        bytes = MAX(bytes, written_bytes - most_surviving_bytes(host, last));
-        kept_bytes = MAX(last->dirty_bytes, 0);
-    }
-    bytes = MIN(bytes, MIN(cancelled_bytes, written_bytes - kept_bytes));
+    bytes = MAX(bytes, written_bytes - most_surviving_bytes(host, last));
+    bytes = MIN(bytes, MIN(cancelled_bytes, written_bytes - MAX(last->dirty_bytes, 0)));
     return bytes >= DIRTY_ERROR_BYTES ? bytes : 0;
 }
 
-/* `unseen_bytes` were cancelled by processes that the capture missed, or as one closed its files.
- */
-static void remove_from(Recording *recording, const Usage *total, const Sample *last,
-                        int64_t unseen_bytes)
+/* `total` is that of the processes. Returns how many bytes it removed. */
+static int64_t remove_own(Recording *recording, const Usage *total, const Sample *last)
 {
     int64_t written_bytes = MAX(total->write_bytes, 0);
     int64_t unattributed_bytes = MAX(recording->run.reaped_write_bytes - written_bytes, 0);
-    int64_t cancelled_bytes = MAX(total->cancelled_write_bytes, 0) + unseen_bytes;
-    int64_t allowed_bytes = own_cancelled_bytes(
-        &recording->host, last, written_bytes + unattributed_bytes, cancelled_bytes);
-    if (allowed_bytes == 0)
-        return;
+    int64_t cancelled_bytes = MAX(total->cancelled_write_bytes, last->cancelled_write_bytes);
+    /* By processes that the capture missed, or by one as it closed its files. */
+    int64_t unseen_bytes = cancelled_bytes - MAX(total->cancelled_write_bytes, 0);
+    int64_t own_bytes = own_cancelled_bytes(&recording->host, last,
+                                            written_bytes + unattributed_bytes, cancelled_bytes);
+    if (own_bytes == 0)
+        return 0;
 
     g_autofree Writer *writers = g_new(Writer, recording->process_count);
-    for (size_t i = 0; i < recording->process_count; i++)
-        writers[i] = (Writer){NONE, NONE, NONE, NONE, 0};
-    Ledger ledger = {recording, writers, {}, unattributed_bytes, allowed_bytes};
-    for (int i = 0; i < SIZE_CLASSES; i++)
-        ledger.first_of_size[i] = NONE;
+    Walk walk = {recording, writers, .unattributed_bytes = unattributed_bytes};
+    g_autoptr(GArray) events = list_events(&walk);
+    ignore_older_files(&walk, events, cancelled_bytes - own_bytes);
+    cancel_in_time_order(&walk, events);
+    cancel_anywhere(&walk, MIN(unseen_bytes, own_bytes - walk.removed_bytes));
+    heap_clear(&walk.largest);
 
-    g_autoptr(GArray) events = list_events(recording);
-    forget_foreign(recording, events, cancelled_bytes - allowed_bytes);
-    replay(&ledger, events);
-    cancel_among_largest(&ledger,
-                         cancel_unattributed(&ledger, MIN(unseen_bytes, ledger.allowed_bytes)));
-
-    int64_t total_bytes = allowed_bytes - ledger.allowed_bytes;
-    correct_samples(&ledger, events,
-                    total_bytes - (unattributed_bytes - ledger.unattributed_bytes));
-    if (recording->run.reaped_write_bytes != UNKNOWN)
-        recording->run.reaped_write_bytes = MAX(recording->run.reaped_write_bytes - total_bytes, 0);
-    recording->cancelled_write_bytes += total_bytes;
+    correct_samples(&walk, events,
+                    walk.removed_bytes - (unattributed_bytes - walk.unattributed_bytes));
+    Run *run = &recording->run;
+    if (run->reaped_write_bytes != UNKNOWN)
+        run->reaped_write_bytes = MAX(run->reaped_write_bytes - walk.removed_bytes, 0);
+    return walk.removed_bytes;
 }
 
 void cancelled_writes_remove(Recording *recording)
@@ -298,18 +278,15 @@ void cancelled_writes_remove(Recording *recording)
     Usage total = USAGE_UNKNOWN;
     for (size_t i = 0; i < recording->process_count; i++)
         usage_fold(&total, &recording->processes[i].usage);
-    const Sample *last = nullptr;
-    int64_t unseen_bytes = UNKNOWN;
-    if (recording->sample_count > 0 && recording_is_complete(recording)) {
-        last = &recording->samples[recording->sample_count - 1];
-        unseen_bytes = last->cancelled_write_bytes - MAX(total.cancelled_write_bytes, 0);
-    }
-    if (total.cancelled_write_bytes != UNKNOWN || unseen_bytes >= 0) {
-        recording->cancelled_write_bytes = MAX(recording->cancelled_write_bytes, 0);
-        remove_from(recording, &total, last, MAX(unseen_bytes, 0));
-    }
+    Sample last;
+    row_clear(TABLE_SAMPLE, &last);
+    if (recording->sample_count > 0 && recording_is_complete(recording))
+        last = recording->samples[recording->sample_count - 1];
+    if (total.cancelled_write_bytes != UNKNOWN || last.cancelled_write_bytes != UNKNOWN)
+        recording->cancelled_write_bytes =
+            MAX(recording->cancelled_write_bytes, 0) + remove_own(recording, &total, &last);
 
-    /* A join finishes these rows again. */
+    /* So that nothing is removed twice when these rows are joined to another recording's. */
     for (size_t i = 0; i < recording->process_count; i++)
         recording->processes[i].usage.cancelled_write_bytes = UNKNOWN;
     for (size_t i = 0; i < recording->sample_count; i++)

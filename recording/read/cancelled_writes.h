@@ -5,7 +5,7 @@
 
 #include "recording/model/recording.h"
 
-/* Part of recording_finish: takes the cancelled writes that must have been the build's own out of
- * write_bytes, in the processes that most likely wrote them, the samples and the run, and adds them
- * to Recording.cancelled_write_bytes. */
+/* Takes the cancelled writes that must have been the build's own out of write_bytes: in the
+ * processes that most likely wrote them, in the samples and in the run. Adds them to
+ * Recording.cancelled_write_bytes. docs/report.md has the rules. */
 void cancelled_writes_remove(Recording *recording);

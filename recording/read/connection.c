@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "recording/model/file.h"
 #include "recording/model/redo_log.h"
-#include "recording/model/schema.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 enum {
     /* A running build's commit takes milliseconds. */
-    WRITER_PATIENCE_MS = 5000,
+    COMMIT_TIMEOUT_MS = 5000,
     /* The longest statement in a recording's schema has about 1,500 bytes. */
     MAX_STATEMENT_BYTES = 32 << 10,
     /* Enough for the loader's own queries. */
@@ -51,47 +53,52 @@ int64_t connection_number(Connection *connection, const char *sql)
     return next_row(connection, query) ? sqlite3_column_int64(query, 0) : -1;
 }
 
-GPtrArray *connection_columns(Connection *connection, const char *table)
+bool connection_has(Connection *connection, const char *table, const char *column)
 {
-    enum { NAME = 1, HIDDEN = 6 };
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    /* This fails for a view too, and for a table whose definition read_schema has left out. */
-    if (connection_check(connection, sqlite3_table_column_metadata(
-                                         connection->database, "main", table, nullptr, nullptr,
-                                         nullptr, nullptr, nullptr, nullptr)) != SQLITE_OK) {
-        g_autofree char *count = g_strdup_printf(
-            "SELECT count(*) FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", table);
-        return connection_number(connection, count) == 0 ? g_steal_pointer(&names) : nullptr;
-    }
-    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
-    g_autoptr(sqlite3_stmt) columns = prepare(connection, sql);
-    while (next_row(connection, columns)) {
-        if (sqlite3_column_int(columns, HIDDEN) != 0)
-            return nullptr;
-        g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(columns, NAME)));
-    }
-    return names->len > 0 ? g_steal_pointer(&names) : nullptr;
+    int result = sqlite3_table_column_metadata(connection->database, "main", table, column, nullptr,
+                                               nullptr, nullptr, nullptr, nullptr);
+    return connection_check(connection, result) == SQLITE_OK;
 }
 
-static int64_t pages_fetched(const Connection *connection)
+static bool is_absent_or_plain(Connection *connection, const char *table)
 {
-    int hits, misses, unused;
-    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_HIT, &hits, &unused, false);
-    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_MISS, &misses, &unused, false);
-    return (int64_t)hits + misses;
+    /* The name may be that of a view, or of a table whose definition read_schema has left out. */
+    if (!connection_has(connection, table, nullptr)) {
+        g_autofree char *count = g_strdup_printf(
+            "SELECT count(*) FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", table);
+        return connection_number(connection, count) == 0;
+    }
+    enum { XINFO_HIDDEN = 6 }; /* not 0 for a generated column */
+    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+    g_autoptr(sqlite3_stmt) columns = prepare(connection, sql);
+    bool has_columns = false;
+    for (; next_row(connection, columns); has_columns = true) {
+        if (sqlite3_column_int(columns, XINFO_HIDDEN) != 0)
+            return false;
+    }
+    return has_columns;
+}
+
+bool connection_check_table(Connection *connection, const char *table, GError **error)
+{
+    return is_absent_or_plain(connection, table) ||
+           fail(error, "its %s table is not a recording's", table);
 }
 
 static int has_worked_too_long(void *data)
 {
     Connection *connection = data;
+    int hits, misses, unused;
+    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_HIT, &hits, &unused, false);
+    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_MISS, &misses, &unused, false);
     int64_t pages = connection->file_bytes / connection->page_bytes;
     return --connection->checks_left < 0 ||
-           pages_fetched(connection) > FETCHES_PER_PAGE * pages + SPARE_FETCHES;
+           (int64_t)hits + misses > FETCHES_PER_PAGE * pages + SPARE_FETCHES;
 }
 
-/* A schema can hold expressions: in generated columns, indexes and views. Looking for them is too
- * late, because SQLite queries the file's sqlite_stat1 as it loads the schema. So for that while,
- * no expression may be deeper than a bare value, and SQLite leaves out whatever has one. */
+/* Generated columns, indexes and views hold expressions. Looking for those afterwards is too late,
+ * because SQLite queries the file's sqlite_stat1 while it loads the schema. So during that load no
+ * expression may be more than a bare value, and SQLite leaves out each entry that has one. */
 static bool read_schema(Connection *connection)
 {
     sqlite3 *database = connection->database;
@@ -115,7 +122,7 @@ static bool write_to_image(void *image, const void *page, size_t size, int64_t o
     return true;
 }
 
-/* The file itself is left as it is. */
+/* Replays a redo log, if there is one, into a private copy of the file. */
 static void finish_last_commit(Connection *connection, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -170,7 +177,7 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
     connection->file_bytes = size_of(path);
     if (!running)
         finish_last_commit(connection, path);
-    sqlite3_busy_timeout(database, WRITER_PATIENCE_MS);
+    sqlite3_busy_timeout(database, COMMIT_TIMEOUT_MS);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
     sqlite3_drop_modules(database, nullptr);
     /* On a read-only connection, writable_schema only makes SQLite tolerate a short file, and

@@ -1,5 +1,5 @@
-/* A read-only connection to a file that a stranger may have made. Whatever the file holds, SQLite
- * computes nothing on its say-so, and works no longer than the file's size accounts for. */
+/* A read-only connection to a file that a stranger may have made. SQLite evaluates no expression
+ * from the file, and its work is bounded by the file's size. */
 #pragma once
 
 #include <glib.h>
@@ -20,8 +20,6 @@ typedef struct {
     int host_failure;
 } Connection;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
-
 /* Starts from a zeroed struct, which must not move. All queries see the file at one moment.
  * `running`: a recorder is writing to it. */
 bool connection_open(Connection *connection, const char *path, bool running, GError **error);
@@ -32,6 +30,7 @@ int connection_check(Connection *connection, int result);
 /* -1 where the query gives no answer. */
 int64_t connection_number(Connection *connection, const char *sql);
 
-/* The names of a table's columns: none if there is no such table, and null if it is anything but
- * a table of stored values. */
-GPtrArray *connection_columns(Connection *connection, const char *table);
+/* Whether the table has the column or, given none, exists. */
+bool connection_has(Connection *connection, const char *table, const char *column);
+/* Fails if the name belongs to anything but a table of stored values. It may be absent. */
+bool connection_check_table(Connection *connection, const char *table, GError **error);

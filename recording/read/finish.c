@@ -1,62 +1,66 @@
-/* Recordings come from strangers. This is the gate that lets the analyses trust them. */
+#include "recording/read/finish.h"
+
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/order.h"
 #include "recording/model/execs.h"
-#include "recording/model/schema.h"
 #include "recording/read/cancelled_writes.h"
 #include "recording/read/pauses.h"
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
 constexpr int64_t MAX_WALL_NS = 366 * 24 * 3600 * NS_PER_S;
 /* Leaves room to add a few totals together. */
-#define MAX_TOTAL (INT64_MAX / 8)
-enum { MAX_CPUS = 1 << 16, MAX_JOBS = 1 << 20 };
+constexpr int64_t MAX_TOTAL = INT64_MAX / 8;
+/* Far beyond any real machine or -j, and small enough to size an array by. */
+enum { MAX_CPUS = 1 << 16, MAX_SLOTS = 1 << 20 };
 
-static bool check_figures(TableId table, const void *rows, size_t count, GError **error)
+static bool check_figures(TableId table, RowList list, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *row = (const char *)rows + i * TABLES[table].row_size;
+    for (size_t i = 0; i < list.count; i++) {
+        const void *row = table_row(table, list.rows, i);
         for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
-            if (column->type != COLUMN_INTEGER)
-                continue;
-            int64_t value = COLUMN_IN(row, column, const int64_t);
-            if (value < UNKNOWN || value > MAX_TOTAL)
+            if (column->type == COLUMN_INTEGER && COLUMN_IN(row, column, int64_t) > MAX_TOTAL)
                 return fail(error, "%s.%s has the impossible value %" G_GINT64_FORMAT,
-                            TABLES[table].name, column->name, value);
+                            TABLES[table].name, column->name, COLUMN_IN(row, column, int64_t));
         }
     }
     return true;
 }
 
-/* Each figure is at most MAX_TOTAL, so the sums cannot overflow before they are found out. */
-static bool check_sampled_totals(const Recording *recording, GError **error)
+/* If all the figures that the analyses add up fit in one sum, then no sum of theirs overflows. */
+static bool check_totals(const Recording *recording, GError **error)
 {
-    int64_t memory = 0, neighbours = 0;
-    for (size_t i = 0; i < recording->memory_sample_count && memory <= MAX_TOTAL; i++)
-        memory += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
-    for (size_t i = 0; i < recording->neighbour_count && neighbours <= MAX_TOTAL; i++)
-        neighbours += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
-    return MAX(memory, neighbours) <= MAX_TOTAL ||
-           fail(error, "its samples have impossible totals");
+    __int128 total = 0;
+    for (size_t i = 0; i < recording->process_count; i++) {
+#define X(field, ...) total += recording->processes[i].usage.field;
+        USAGE_FIELDS(X)
+#undef X
+    }
+    for (size_t i = 0; i < recording->memory_sample_count; i++)
+        total += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
+    for (size_t i = 0; i < recording->neighbour_count; i++)
+        total += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
+    return total <= MAX_TOTAL || fail(error, "its figures have an impossible total");
 }
 
-static bool check_all_figures(const Recording *recording, GError **error)
+static bool check_all_figures(Recording *recording, GError **error)
 {
-    const Host *host = &recording->host;
-    if (host->online_cpus > MAX_CPUS || host->allowed_cpus > MAX_CPUS)
+    if (recording->host.online_cpus > MAX_CPUS || recording->host.allowed_cpus > MAX_CPUS)
         return fail(error, "the host has an impossible number of cores");
-#define X(type, rows, count, table) \
-    check_figures(table, recording->rows, recording->count, error) &&
-    return RECORDING_LISTS(X) check_figures(TABLE_RUN, &recording->run, 1, error) &&
-           check_figures(TABLE_HOST, host, 1, error) &&
-           check_figures(TABLE_EXIT, recording->processes, recording->process_count, error);
-#undef X
+    for (TableId table = 0; table < LIST_COUNT; table++) {
+        if (!check_figures(table, recording->lists[table], error))
+            return false;
+    }
+    return check_figures(TABLE_RUN, (RowList){&recording->run, 1}, error) &&
+           check_figures(TABLE_HOST, (RowList){&recording->host, 1}, error) &&
+           check_figures(TABLE_EXIT, recording->lists[TABLE_PROCESS], error) &&
+           check_totals(recording, error);
 }
 
 /* A recording that was cut short ends with the last thing that it saw. */
-static bool settle_wall_time(Recording *recording, GError **error)
+static bool finish_wall_time(Recording *recording, GError **error)
 {
     int64_t *wall_ns = &recording->run.wall_ns;
     if (!recording_is_complete(recording)) {
@@ -72,28 +76,18 @@ static bool settle_wall_time(Recording *recording, GError **error)
            fail(error, "the build has an impossible duration");
 }
 
-static bool settle_processes(Recording *recording, GError **error)
+static bool finish_processes(Recording *recording, GError **error)
 {
     int64_t wall_ns = recording->run.wall_ns;
-    Usage total = USAGE_UNKNOWN;
     if (recording->process_count == 0)
         return fail(error, "it holds no process");
     for (size_t i = 0; i < recording->process_count; i++) {
         Process *process = &recording->processes[i];
-        if (process->id != (int64_t)i)
-            return fail(error, "process %zu is missing", i);
         if (process->parent >= process->id || (process->parent == NONE && i > 0))
             return fail(error, "process %zu does not descend from the command", i);
         if (process->start_ns < 0 ||
             (process->end_ns != UNKNOWN && process->end_ns < process->start_ns))
             return fail(error, "process %zu has an impossible start or end", i);
-        usage_fold(&total, &process->usage);
-        for (size_t m = 0; m < USAGE_METRIC_COUNT; m++) {
-            if (usage_get(&total, &USAGE_METRIC_TABLE[m]) > MAX_TOTAL)
-                return fail(error, "the total of %s is impossible", USAGE_METRIC_TABLE[m].key);
-        }
-        if (total.cancelled_write_bytes > MAX_TOTAL)
-            return fail(error, "the total of cancelled_write_bytes is impossible");
         int64_t earliest_ns = i > 0 ? recording->processes[process->parent].start_ns : 0;
         process->start_ns = CLAMP(process->start_ns, earliest_ns, wall_ns);
         process->end_ns = process->end_ns == UNKNOWN
@@ -106,18 +100,16 @@ static bool settle_processes(Recording *recording, GError **error)
     return true;
 }
 
-static int compare_execs(const void *a, const void *b, void *)
+static int compare_execs(const void *a, const void *b)
 {
     const Exec *x = a, *y = b;
-    if (x->process != y->process)
-        return x->process < y->process ? -1 : 1;
-    return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
+    return COMPARE(x->process, y->process) ?: COMPARE(x->time_ns, y->time_ns);
 }
 
-static bool settle_execs(Recording *recording, GError **error)
+static bool finish_execs(Recording *recording, GError **error)
 {
     if (recording->exec_count > 0)
-        qsort_r(recording->execs, recording->exec_count, sizeof(Exec), compare_execs, nullptr);
+        qsort(recording->execs, recording->exec_count, sizeof(Exec), compare_execs);
     for (size_t i = 0; i < recording->exec_count; i++) {
         Exec *exec = &recording->execs[i];
         if (exec->process < 0 || exec->process >= (int64_t)recording->process_count)
@@ -129,56 +121,48 @@ static bool settle_execs(Recording *recording, GError **error)
             process->first_exec = (uint32_t)i;
         exec->time_ns = CLAMP(exec->time_ns, process->start_ns, process->end_ns);
         exec->directory = exec->directory ?: "";
-        exec->jobs = MIN(exec->jobs, MAX_JOBS);
+        exec->jobs = MIN(exec->jobs, MAX_SLOTS);
     }
     return true;
 }
 
 /* The last samples are taken just after the command ends; they count as taken at its end. */
-static bool settle_times(TableId table, void *rows, size_t count, int64_t wall_ns, GError **error)
+static bool finish_sample_times(Recording *recording, TableId table, GError **error)
 {
     const Column *column = TABLES[table].columns;
     while (strcmp(column->name, "time_ns") != 0)
         column++;
+    RowList list = recording->lists[table];
     int64_t previous_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t *time_ns = &COLUMN_IN((char *)rows + i * TABLES[table].row_size, column, int64_t);
+    for (size_t i = 0; i < list.count; i++) {
+        int64_t *time_ns = &COLUMN_IN(table_row(table, list.rows, i), column, int64_t);
         if (*time_ns < previous_ns)
             return fail(error, "the times in %s are out of order", TABLES[table].name);
         previous_ns = *time_ns;
-        *time_ns = MIN(*time_ns, wall_ns);
+        *time_ns = MIN(*time_ns, recording->run.wall_ns);
     }
     return true;
 }
 
-static bool settle_samples(Recording *r, GError **error)
+static bool finish_samples(Recording *recording, GError **error)
 {
-    int64_t wall_ns = r->run.wall_ns;
-    for (size_t i = 0; i < r->memory_sample_count; i++) {
-        int64_t process = r->memory_samples[i].process;
-        if (process < 0 || process >= (int64_t)r->process_count)
-            return fail(error, "a memory sample belongs to no process");
+    for (TableId table = TABLE_SAMPLE; table < LIST_COUNT; table++) {
+        if (!finish_sample_times(recording, table, error))
+            return false;
     }
-    for (size_t i = 0; i < r->core_sample_count; i++) {
-        if (r->core_samples[i].core < 0 || r->core_samples[i].core >= MAX_CPUS)
+    for (size_t i = 0; i < recording->core_sample_count; i++) {
+        if (recording->core_samples[i].core < 0 || recording->core_samples[i].core >= MAX_CPUS)
             return fail(error, "a core sample belongs to no core");
     }
-    for (size_t i = 0; i < r->neighbour_count; i++) {
-        Neighbour *neighbour = &r->neighbours[i];
+    for (size_t i = 0; i < recording->neighbour_count; i++) {
+        Neighbour *neighbour = &recording->neighbours[i];
         neighbour->name = neighbour->name ?: "";
-        neighbour->start_ns = CLAMP(neighbour->start_ns, 0, MIN(neighbour->time_ns, wall_ns));
+        neighbour->start_ns = CLAMP(neighbour->start_ns, 0, neighbour->time_ns);
     }
-    return settle_times(TABLE_SAMPLE, r->samples, r->sample_count, wall_ns, error) &&
-           settle_times(TABLE_CORE_SAMPLE, r->core_samples, r->core_sample_count, wall_ns, error) &&
-           settle_times(TABLE_MEMORY_SAMPLE, r->memory_samples, r->memory_sample_count, wall_ns,
-                        error) &&
-           settle_times(TABLE_TMPFS_SAMPLE, r->tmpfs_samples, r->tmpfs_sample_count, wall_ns,
-                        error) &&
-           settle_times(TABLE_PAUSE, r->pauses, r->pause_count, wall_ns, error) &&
-           settle_times(TABLE_NEIGHBOUR, r->neighbours, r->neighbour_count, wall_ns, error);
+    return true;
 }
 
-static bool settle_text(Recording *recording, GError **error)
+static bool finish_text(Recording *recording, GError **error)
 {
     recording->run.directory = recording->run.directory ?: "";
     recording->run.method = recording->run.method ?: "";
@@ -199,13 +183,12 @@ static bool settle_text(Recording *recording, GError **error)
 
 bool recording_finish(Recording *recording, GError **error)
 {
-    bool sound = check_all_figures(recording, error) && check_sampled_totals(recording, error) &&
-                 settle_wall_time(recording, error) && settle_processes(recording, error) &&
-                 settle_execs(recording, error) && settle_samples(recording, error) &&
-                 settle_text(recording, error);
-    if (!sound)
+    bool consistent = check_all_figures(recording, error) && finish_wall_time(recording, error) &&
+                      finish_processes(recording, error) && finish_execs(recording, error) &&
+                      finish_samples(recording, error) && finish_text(recording, error);
+    if (!consistent)
         return false;
-    execs_settle_priors(recording);
+    execs_reconcile_priors(recording);
     cancelled_writes_remove(recording);
     pauses_remove(recording);
     return true;

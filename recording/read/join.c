@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "recording/read/finish.h"
+
 /* The fragment that stands between the steps' commands, and comes before all of theirs. */
 static const Fragment PLUS = {"+\x1f", 2};
 

@@ -1,38 +1,18 @@
 #include "recording/read/load.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/side_task.h"
-#include "recording/model/schema.h"
+#include "recording/read/finish.h"
 #include "recording/read/loader.h"
 
 /* These hold no text, and refer to no table that does. */
-#define FIGURE_TABLES                                                                        \
-    (1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE | 1U << TABLE_CORE_SAMPLE | \
-     1U << TABLE_MEMORY_SAMPLE)
+constexpr unsigned FIGURE_TABLES = 1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE |
+                                   1U << TABLE_CORE_SAMPLE | 1U << TABLE_MEMORY_SAMPLE;
 
-static int64_t query_number(Loader *loader, const char *sql)
-{
-    return connection_number(&loader->connection, sql);
-}
-
-static bool read_header(Loader *loader, GError **error)
-{
-    /* The build's command is stored first, so it needs only the first few fragments. */
-    g_autofree char *limit =
-        g_strdup_printf("LIMIT %" G_GINT64_FORMAT,
-                        query_number(loader, "SELECT length(command) FROM run NOT INDEXED"));
-    return read_table(loader, TABLE_FRAGMENT, limit, error) &&
-           read_table(loader, TABLE_RUN, "", error) && read_table(loader, TABLE_HOST, "", error) &&
-           read_table(loader, TABLE_LABEL, "", error) &&
-           read_table(loader, TABLE_PROCESS, "LIMIT 1", error) &&
-           read_table(loader, TABLE_SAMPLE, "ORDER BY rowid DESC LIMIT 1", error);
-}
-
-static bool open_database(Loader *loader, const char *path, GError **error)
+static bool check_file(const char *path, GError **error)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -40,98 +20,112 @@ static bool open_database(Loader *loader, const char *path, GError **error)
     if (!S_ISREG(status.st_mode))
         return fail(error, "%s is %s, not a recording", path,
                     S_ISDIR(status.st_mode) ? "a directory" : "a pipe or device");
-    if (!file_is_recording(path))
-        return fail(error, "%s is %s", path,
-                    status.st_size == 0    ? "empty: a truncated recording, or not one at all"
-                    : status.st_size < 100 ? "too short: truncated, or not a buildstat recording"
-                                           : "not a buildstat recording");
-    loader->recording->running = file_is_being_recorded(path);
-    return connection_open(&loader->connection, path, loader->recording->running, error);
+    return file_is_recording(path) ||
+           fail(error, "%s is %s", path,
+                status.st_size == 0    ? "empty: a truncated recording, or not one at all"
+                : status.st_size < 100 ? "too short: truncated, or not a buildstat recording"
+                                       : "not a buildstat recording");
 }
 
-static bool check_shape(Loader *loader, GError **error)
+static bool check_run(Loader *loader)
 {
     Connection *connection = &loader->connection;
-    g_autoptr(GPtrArray) columns = connection_columns(connection, TABLES[TABLE_RUN].name);
-    if (columns == nullptr)
-        return fail(error, "its run table is not a recording's");
-    /* A row that is itself cut off reads as all null, and says nothing of a crash. */
-    loader->salvage =
-        query_number(
-            loader, "SELECT wait_status IS NULL AND command IS NOT NULL FROM run NOT INDEXED") == 1;
+    if (!connection_check_table(connection, "run", &loader->error))
+        return false;
+    /* A row that is itself cut off reads as all null, which is no sign of a crash. */
+    int64_t is_cut_short = connection_number(
+        connection, "SELECT wait_status IS NULL AND command IS NOT NULL FROM run NOT INDEXED");
+    loader->may_be_torn = is_cut_short == 1;
     /* SQLite notices a missing page, but reads the missing part of a page as zeros. */
-    if (!loader->salvage && connection->image == nullptr &&
+    if (!loader->may_be_torn && connection->image == nullptr &&
         connection->file_bytes % connection->page_bytes != 0)
-        return fail(error, "its end is missing");
-    return query_number(loader, "SELECT 1 FROM run NOT INDEXED") == 1 ||
-           fail(error, "it does not describe a build");
+        return fail(&loader->error, "its end is missing");
+    return connection_number(connection, "SELECT 1 FROM run NOT INDEXED") == 1 ||
+           fail(&loader->error, "it does not describe a build");
 }
 
-static bool read_tables(Loader *loader, unsigned chosen, GError **error)
+static void read_header(Loader *loader)
+{
+    /* The build's command is stored first, so it needs only the first few fragments. */
+    g_autofree char *limit = g_strdup_printf(
+        "LIMIT %" G_GINT64_FORMAT,
+        connection_number(&loader->connection, "SELECT length(command) FROM run NOT INDEXED"));
+    loader_read_table(loader, TABLE_FRAGMENT, limit);
+    loader_read_table(loader, TABLE_RUN, "");
+    loader_read_table(loader, TABLE_HOST, "");
+    loader_read_table(loader, TABLE_LABEL, "");
+    loader_read_table(loader, TABLE_PROCESS, "LIMIT 1");
+    loader_read_table(loader, TABLE_SAMPLE, "ORDER BY rowid DESC LIMIT 1");
+}
+
+static void read_tables(Loader *loader, unsigned chosen)
 {
     for (TableId table = 0; table < TABLE_COUNT; table++) {
-        if ((chosen & 1U << table) != 0 && !read_table(loader, table, "", error))
-            return false;
+        if ((chosen & 1U << table) != 0)
+            loader_read_table(loader, table, "");
     }
-    return true;
 }
 
-typedef struct {
-    Loader *loader;
-    GError *error;
-} FigureReader;
-
-static void read_figures(void *data)
+static void read_figures(void *loader)
 {
-    FigureReader *reader = data;
-    read_tables(reader->loader, FIGURE_TABLES, &reader->error);
+    read_tables(loader, FIGURE_TABLES);
 }
 
-static bool read_side_by_side(Loader *loader, Loader *second, GError **error)
+static void read_everything(Loader *loader)
 {
-    FigureReader figures = {second, nullptr};
-    SideTask *task = side_task_start(read_figures, &figures);
-    bool read = read_tables(loader, ~FIGURE_TABLES, error);
-    side_task_finish(task);
-    connection_check(&loader->connection, second->connection.host_failure);
-    recording_take_lists(loader->recording, second->recording);
-    g_autoptr(GError) cause = figures.error;
-    return read && (cause == nullptr || fail(error, "%s", cause->message));
-}
-
-static bool read_everything(Loader *loader, GError **error)
-{
+    Recording *recording = loader->recording;
     /* Two threads that append to one struct would fight over its cache lines. */
     g_autoptr(Recording) figures = recording_new();
     g_auto(Loader) second = loader_new(figures);
     /* While a recording is being written, a second connection would see a later moment. */
-    if (!loader->salvage && !loader->recording->running &&
-        open_database(&second, loader->recording->path, nullptr) && check_shape(&second, nullptr))
-        return read_side_by_side(loader, &second, error);
-    return read_tables(loader, FIGURE_TABLES, error) && read_tables(loader, ~FIGURE_TABLES, error);
+    if (loader->may_be_torn || recording->running ||
+        !connection_open(&second.connection, recording->path, false, nullptr)) {
+        read_figures(loader);
+        read_tables(loader, ~FIGURE_TABLES);
+        return;
+    }
+    SideTask *task = side_task_start(read_figures, &second);
+    read_tables(loader, ~FIGURE_TABLES);
+    side_task_finish(task);
+
+    connection_check(&loader->connection, second.connection.host_failure);
+    loader->error = loader->error ?: g_steal_pointer(&second.error);
+    for (TableId table = 0; table < LIST_COUNT; table++) {
+        if ((FIGURE_TABLES & 1U << table) != 0) {
+            recording->lists[table] = figures->lists[table];
+            figures->lists[table] = (RowList){};
+        }
+    }
 }
 
-static Recording *load(const char *path, bool (*read)(Loader *, GError **), GError **error)
+static Recording *load(const char *path, void (*read)(Loader *), GError **error)
 {
+    if (!check_file(path, error))
+        return nullptr;
     g_autoptr(Recording) recording = recording_new();
-    g_auto(Loader) loader = loader_new(recording);
     recording->path = g_strdup(path);
-    bool loaded = open_database(&loader, path, error);
-    if (loaded && !(check_shape(&loader, error) && read(&loader, error) &&
-                    recording_finish(recording, error))) {
-        g_prefix_error(error, "%s is truncated or damaged: ", path);
-        loaded = false;
+    recording->running = file_is_being_recorded(path);
+    g_auto(Loader) loader = loader_new(recording);
+    if (connection_open(&loader.connection, path, recording->running, &loader.error)) {
+        if (check_run(&loader))
+            read(&loader);
+        if (loader.error == nullptr)
+            recording_finish(recording, &loader.error);
+        g_prefix_error(&loader.error, "%s is truncated or damaged: ", path);
     }
     if (loader.connection.host_failure != SQLITE_OK) {
-        g_clear_error(error);
-        loaded =
-            fail(error, "cannot read %s: %s", path, sqlite3_errstr(loader.connection.host_failure));
+        fail(error, "cannot read %s: %s", path, sqlite3_errstr(loader.connection.host_failure));
+        return nullptr;
+    }
+    if (loader.error != nullptr) {
+        g_propagate_error(error, g_steal_pointer(&loader.error));
+        return nullptr;
     }
     if (loader.lost_rows)
         recording_append(
             recording, TABLE_BLIND_SPOT,
             &(BlindSpot){"Some earlier rows were lost as the recording was cut short."});
-    return loaded ? g_steal_pointer(&recording) : nullptr;
+    return g_steal_pointer(&recording);
 }
 
 Recording *recording_open(const char *path, GError **error)

@@ -1,8 +1,8 @@
 /* Reads a recording from its SQLite file. */
 #pragma once
 
+#include "recording/model/file.h"
 #include "recording/model/recording.h"
-#include "recording/write/destination.h"
 
 /* The error says whether the file is missing, foreign, truncated, damaged or too new. */
 Recording *recording_open(const char *path, GError **error);

@@ -7,6 +7,7 @@
 typedef struct {
     Recording *recording;
     Connection connection;
+    GError *error; /* the first damage found, after which nothing more is read */
     GArray *indices;
     struct {
         GString *list;
@@ -15,11 +16,10 @@ typedef struct {
     } latest;               /* recipes often run one command several times over */
     int64_t stored_bytes;   /* the least that the rows read so far can take in the file */
     int64_t expanded_bytes; /* of their commands and directories */
-    /* A crash of the host, or a copy made during a commit, can leave part of one. Such a recording
-     * is read up to the tear. */
-    bool salvage;
-    bool torn;
-    bool lost_rows; /* from before the tear */
+    /* A crash of the host, or a copy made during a commit, can leave a torn commit. In a recording
+     * that was cut short, each table is therefore read up to its first inconsistent row. */
+    bool may_be_torn;
+    bool lost_rows; /* some are missing before that row */
 } Loader;
 
 /* Its connection is not open yet, and it only borrows the recording. */
@@ -28,4 +28,4 @@ void loader_clear(Loader *loader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 
 /* Adds a table's rows to the recording. `filter` is SQL, such as "LIMIT 1". */
-bool read_table(Loader *loader, TableId table, const char *filter, GError **error);
+void loader_read_table(Loader *loader, TableId table, const char *filter);

@@ -1,22 +1,24 @@
 #include "recording/read/pauses.h"
 
-#include "recording/model/schema.h"
+#include "base/order.h"
 
+/* A whole pause, where a Pause row may be only a part of one. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
     int64_t earlier_ns; /* the length of those before it */
 } Cut;
 
-/* Sorted and apart. One pause has a row for each sample, so rows that touch are merged. */
+/* Merges the rows that touch. The first cut is an empty one before all time. */
 static GArray *list_cuts(const Recording *recording)
 {
     GArray *cuts = g_array_new(false, false, sizeof(Cut));
+    g_array_append_vals(cuts, &(Cut){INT64_MIN, INT64_MIN, 0}, 1);
     for (size_t i = 0; i < recording->pause_count; i++) {
         const Pause *pause = &recording->pauses[i];
-        Cut *last = cuts->len > 0 ? &g_array_index(cuts, Cut, cuts->len - 1) : nullptr;
-        int64_t earlier_ns = last != nullptr ? last->earlier_ns + last->end_ns - last->start_ns : 0;
-        if (last != nullptr && pause->start_ns <= last->end_ns)
+        Cut *last = &g_array_index(cuts, Cut, cuts->len - 1);
+        int64_t earlier_ns = last->earlier_ns + (last->end_ns - last->start_ns);
+        if (pause->start_ns <= last->end_ns)
             last->end_ns = pause->time_ns;
         else if (pause->start_ns >= 0 && pause->start_ns < pause->time_ns)
             g_array_append_vals(cuts, &(Cut){pause->start_ns, pause->time_ns, earlier_ns}, 1);
@@ -24,31 +26,22 @@ static GArray *list_cuts(const Recording *recording)
     return cuts;
 }
 
-/* The last that starts before `time_ns`, or null. */
+/* The last that starts before `time_ns`. */
 static const Cut *cut_before(const GArray *cuts, int64_t time_ns)
 {
-    guint low = 0, high = cuts->len;
-    while (low < high) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(cuts, Cut, middle).start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? &g_array_index(cuts, Cut, low - 1) : nullptr;
+    const Cut *first = (const Cut *)cuts->data;
+    return &first[COUNT_BELOW(first, cuts->len, start_ns, time_ns) - 1];
 }
 
 static bool is_paused(const GArray *cuts, int64_t time_ns)
 {
-    const Cut *cut = cut_before(cuts, time_ns);
-    return cut != nullptr && time_ns < cut->end_ns;
+    return time_ns < cut_before(cuts, time_ns)->end_ns;
 }
 
 static int64_t unpaused_ns(const GArray *cuts, int64_t time_ns)
 {
     const Cut *cut = cut_before(cuts, time_ns);
-    return cut != nullptr ? time_ns - cut->earlier_ns - (MIN(time_ns, cut->end_ns) - cut->start_ns)
-                          : time_ns;
+    return time_ns - cut->earlier_ns - (MIN(time_ns, cut->end_ns) - cut->start_ns);
 }
 
 /* The time between two readings of a counter. */
@@ -63,7 +56,7 @@ static Interval interval_between(const GArray *cuts, int64_t start_ns, int64_t e
     return (Interval){active_ns, end_ns - start_ns - active_ns};
 }
 
-/* Of a growth that was even. */
+/* The part of a counter's growth that fell in the pause, if it grew evenly. */
 static int64_t paused_part(int64_t growth, Interval interval)
 {
     if (interval.paused_ns == 0 || interval.active_ns == 0)
@@ -106,7 +99,7 @@ static Sample paused_growth(const Sample *before, const Sample *after, Interval 
 static void cut_samples(Recording *recording, const GArray *cuts)
 {
     Sample before = {}, removed = {};
-    int64_t most_memory_bytes = UNKNOWN; /* since the last sample that was kept */
+    int64_t peak_memory_bytes = UNKNOWN; /* since the last sample that was kept */
     size_t kept = 0;
     for (size_t i = 0; i < recording->sample_count; i++) {
         Sample sample = recording->samples[i];
@@ -121,10 +114,10 @@ static void cut_samples(Recording *recording, const GArray *cuts)
         sample.name = MAX(sample.name - removed.name, 0);
         SAMPLE_COUNTERS(X)
 #undef X
-        sample.memory_bytes = most_memory_bytes = MAX(most_memory_bytes, sample.memory_bytes);
+        sample.memory_bytes = peak_memory_bytes = MAX(peak_memory_bytes, sample.memory_bytes);
         if (is_paused(cuts, sample.time_ns) && i + 1 < recording->sample_count)
             continue;
-        most_memory_bytes = UNKNOWN;
+        peak_memory_bytes = UNKNOWN;
         recording->samples[kept++] = sample;
     }
     recording->sample_count = kept;
@@ -170,15 +163,14 @@ static void cut_neighbours(Recording *recording, const GArray *cuts)
     recording->neighbour_count = kept;
 }
 
-static void cut_times(const GArray *cuts, TableId table, void *rows, size_t count)
+static void cut_times(const GArray *cuts, TableId table, RowList list)
 {
     for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
         if (!g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", nullptr},
                              column->name))
             continue;
-        for (size_t i = 0; i < count; i++) {
-            int64_t *time_ns =
-                &COLUMN_IN((char *)rows + i * TABLES[table].row_size, column, int64_t);
+        for (size_t i = 0; i < list.count; i++) {
+            int64_t *time_ns = &COLUMN_IN(table_row(table, list.rows, i), column, int64_t);
             *time_ns = unpaused_ns(cuts, *time_ns);
         }
     }
@@ -189,15 +181,14 @@ void pauses_remove(Recording *recording)
     g_autoptr(GArray) cuts = list_cuts(recording);
     g_clear_pointer(&recording->pauses, g_free);
     recording->pause_count = 0;
-    if (cuts->len == 0)
+    if (cuts->len == 1)
         return;
     cut_samples(recording, cuts);
     cut_core_samples(recording, cuts);
     cut_neighbours(recording, cuts);
-#define X(type, rows, count, table) cut_times(cuts, table, recording->rows, recording->count);
-    RECORDING_LISTS(X)
-#undef X
-    cut_times(cuts, TABLE_EXIT, recording->processes, recording->process_count);
+    for (TableId table = 0; table < LIST_COUNT; table++)
+        cut_times(cuts, table, recording->lists[table]);
+    cut_times(cuts, TABLE_EXIT, recording->lists[TABLE_PROCESS]);
     Interval whole = interval_between(cuts, 0, recording->run.wall_ns);
     recording->run.wall_ns = whole.active_ns;
     recording->paused_ns += whole.paused_ns;

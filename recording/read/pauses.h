@@ -3,6 +3,6 @@
 
 #include "recording/model/recording.h"
 
-/* Part of recording_finish: cuts the pauses out of every time, run.wall_ns included, takes what the
- * host did meanwhile out of the samples, and adds their length to Recording.paused_ns. */
+/* Cuts the pauses out of every time, run.wall_ns included, takes what the host did meanwhile out of
+ * the samples, and adds their length to Recording.paused_ns. */
 void pauses_remove(Recording *recording);

@@ -8,49 +8,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "recording/model/schema.h"
-
-/* Where SQLite's file format keeps the application id, big-endian. */
-enum { APPLICATION_ID_OFFSET = 68 };
+#include "recording/model/file.h"
 
 struct Destination {
     char *path;
     char *draft; /* Null once published */
     int fd;
 };
-
-/* The recorder locks the first byte, which SQLite's own locks leave alone. */
-static struct flock recorder_lock(void)
-{
-    return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-}
-
-static int open_to_inspect(const char *path)
-{
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
-
-bool file_is_recording(const char *path)
-{
-    int fd = open_to_inspect(path);
-    if (fd < 0)
-        return false;
-    uint32_t id = 0;
-    bool whole = pread(fd, &id, sizeof id, APPLICATION_ID_OFFSET) == sizeof id;
-    close(fd);
-    return whole && GUINT32_FROM_BE(id) == RECORDING_APPLICATION_ID;
-}
-
-bool file_is_being_recorded(const char *path)
-{
-    int fd = open_to_inspect(path);
-    if (fd < 0)
-        return false;
-    struct flock lock = recorder_lock();
-    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    close(fd);
-    return held;
-}
 
 static bool may_replace(const char *path, GError **error)
 {
@@ -85,8 +49,7 @@ Destination *destination_claim(const char *path, GError **error)
         return nullptr;
     }
     fchmod(fd, 0600); /* whatever the umask */
-    struct flock lock = recorder_lock();
-    fcntl(fd, F_OFD_SETLK, &lock);
+    file_lock_for_recording(fd);
     Destination destination = {g_steal_pointer(&target), g_steal_pointer(&draft), fd};
     return g_memdup2(&destination, sizeof destination);
 }

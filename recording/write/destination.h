@@ -14,8 +14,3 @@ const char *destination_draft(const Destination *destination);
 bool destination_publish(Destination *destination, GError **error);
 /* Removes an unpublished draft, and restores a recording that the build deleted. */
 void destination_release(Destination *destination, GError **error);
-
-/* Whether the file starts as a recording of any version does. */
-bool file_is_recording(const char *path);
-/* Whether a live buildstat holds the file. */
-bool file_is_being_recorded(const char *path);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "recording/model/schema.h"
+#include "recording/model/file.h"
 #include "recording/write/destination.h"
 #include "recording/write/fragments.h"
 #include "recording/write/write_order.h"
@@ -61,9 +61,9 @@ static void create_table(Store *store, TableId id)
     for (const Column *column = table->columns; column->name != nullptr; column++) {
         bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND;
         const char *next = column[1].name != nullptr ? ", " : ")";
-        g_string_append_printf(create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
-                               table->keyed && column == table->columns ? " PRIMARY KEY" : "",
-                               next);
+        g_string_append_printf(
+            create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
+            id == TABLE_PROCESS && column == table->columns ? " PRIMARY KEY" : "", next);
         g_string_append_printf(insert, "?%s", next);
     }
     execute(store, create->str);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "recording/model/words.h"
+#include "recording/read/finish.h"
 #include "tests/unit/unit.h"
 
 int64_t sketch_ns(double seconds)
