@@ -3,51 +3,42 @@
 #include "cli/quantity.h"
 #include "report/analysis/stages/rule_limits.h"
 
-constexpr int MOST_LIMITS = 10000;
+/* Aliases can multiply the limits of a small file. */
+constexpr int MAX_LIMITS = 10000;
 
-/* The limit that the keys read so far have narrowed down, and where finished ones go. */
-typedef struct {
-    GArray *limits;
-    Scope scope;
-    const char *stage;
-    bool regression;
-} LimitReader;
-
-static bool read_pattern(const YamlNode *node, void *target, GError **error)
+static bool read_rule_field(const YamlNode *node, StageRule *rule, GError **error)
 {
-    return yaml_as_text(node, target, error) &&
-           (*node->text != '\0' || yaml_fail(node, error, "%s: is empty", node->key));
+    static const char *const KEYS[] = {"name", "command", "directory", nullptr};
+    const char **fields[] = {&rule->name, &rule->command, &rule->directory};
+    int key = yaml_key_index(node, KEYS, error);
+    if (key < 0 || !yaml_expect(node, NODE_TEXT, error))
+        return false;
+    if (*node->text == '\0')
+        return yaml_fail(node, error, "%s: is empty", node->key);
+    *fields[key] = node->text;
+    if (fields[key] != &rule->command)
+        return true;
+    g_autoptr(GRegex) regex = g_regex_new(node->text, 0, 0, error);
+    return regex != nullptr || yaml_blame(node, error);
 }
 
-static bool read_regex(const YamlNode *node, void *target, GError **error)
+static bool read_stage_rule(const YamlNode *map, StageRule *rule, GError **error)
 {
-    if (!read_pattern(node, target, error))
+    if (!yaml_expect(map, NODE_MAP, error))
         return false;
-    g_autoptr(GError) cause = nullptr;
-    g_autoptr(GRegex) regex = g_regex_new(node->text, 0, 0, &cause);
-    return regex != nullptr || yaml_fail(node, error, "%s: %s", node->key, cause->message);
-}
-
-static bool read_stage_rule(const YamlNode *node, StageRule *rule, GError **error)
-{
-    static const YamlField FIELDS[] = {
-        {"name", read_pattern, offsetof(StageRule, name)},
-        {"command", read_regex, offsetof(StageRule, command)},
-        {"directory", read_pattern, offsetof(StageRule, directory)},
-        {nullptr, nullptr, 0},
-    };
-    if (!yaml_read_fields(node, FIELDS, rule, error))
-        return false;
+    for (guint i = 0; i < map->children->len; i++) {
+        if (!read_rule_field(map->children->pdata[i], rule, error))
+            return false;
+    }
     if (rule->name == nullptr)
-        return yaml_fail(node, error, "this stage has no 'name'");
+        return yaml_fail(map, error, "this stage has no 'name'");
     if (rule->command == nullptr && rule->directory == nullptr)
-        return yaml_fail(node, error, "stage '%s' needs a 'command' or a 'directory'", rule->name);
+        return yaml_fail(map, error, "stage '%s' needs a 'command' or a 'directory'", rule->name);
     return true;
 }
 
-static bool read_stage_rules(const YamlNode *list, void *target, GError **error)
+static bool read_stage_rules(const YamlNode *list, Config *config, GError **error)
 {
-    Config *config = target;
     if (!yaml_expect(list, NODE_LIST, error))
         return false;
     if (list->children->len > MOST_STAGE_RULES)
@@ -67,103 +58,86 @@ static bool read_stage_rules(const YamlNode *list, void *target, GError **error)
     return true;
 }
 
-DEFINE_YAML_READER(read_size, parse_size)
-DEFINE_YAML_READER(read_duration, parse_duration)
-DEFINE_YAML_READER(read_percentage, parse_percentage)
-
-static bool read_limit(const YamlNode *node, const LimitReader *reader, Figure figure, Unit unit,
-                       GError **error)
+/* In the functions below, `limit` holds what the enclosing keys have said of the limits within. */
+static bool read_limit(const YamlNode *node, Limit limit, GArray *limits, GError **error)
 {
-    if (reader->limits->len >= MOST_LIMITS)
-        return yaml_fail(node, error, "there are more than %d limits", MOST_LIMITS);
-    Limit limit = {
-        .scope = reader->scope, .stage = reader->stage, .figure = figure, .most = UNKNOWN};
-    bool read = reader->regression ? read_percentage(node, &limit.growth, error)
-                : unit == UNIT_NS  ? read_duration(node, &limit.most, error)
-                                   : read_size(node, &limit.most, error);
-    g_array_append_val(reader->limits, limit);
+    if (limits->len >= MAX_LIMITS)
+        return yaml_fail(node, error, "there are more than %d limits", MAX_LIMITS);
+    if (!yaml_expect(node, NODE_TEXT, error))
+        return false;
+    bool is_time = FIGURE_TABLE[limit.figure].unit == UNIT_NS;
+    bool parsed = limit_is_on_growth(&limit) ? parse_percentage(node->text, &limit.growth, error)
+                  : is_time                  ? parse_duration(node->text, &limit.most, error)
+                                             : parse_size(node->text, &limit.most, error);
+    g_array_append_val(limits, limit);
+    return parsed || yaml_blame(node, error);
+}
+
+/* A map of limits has a key for each figure, and then perhaps these. */
+enum { KEY_STAGES = FIGURE_COUNT, KEY_INVOCATION, KEY_REGRESSION, KEY_COUNT };
+
+static int limit_key_index(const YamlNode *node, Limit limit, GError **error)
+{
+    const char *keys[KEY_COUNT + 1] = {};
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+        keys[figure] = limit.scope == SCOPE_INVOCATION ? FIGURE_TABLE[figure].invocation_key
+                                                       : FIGURE_TABLE[figure].key;
+    if (limit.scope == SCOPE_BUILD) {
+        keys[KEY_STAGES] = "stages";
+        keys[KEY_INVOCATION] = "invocation";
+        keys[KEY_REGRESSION] = limit_is_on_growth(&limit) ? nullptr : "regression";
+    }
+    return yaml_key_index(node, keys, error);
+}
+
+static bool read_limits(const YamlNode *map, Limit limit, GArray *limits, GError **error)
+{
+    bool read = yaml_expect(map, NODE_MAP, error);
+    for (guint i = 0; read && i < map->children->len; i++) {
+        const YamlNode *node = map->children->pdata[i];
+        Limit inner = limit;
+        /* Directly under 'stages', the keys are the stages' names. */
+        if (limit.scope == SCOPE_STAGE && limit.stage == nullptr) {
+            inner.stage = node->key;
+            read = read_limits(node, inner, limits, error);
+            continue;
+        }
+        int key = limit_key_index(node, limit, error);
+        if (key < 0)
+            return false;
+        if (key < FIGURE_COUNT)
+            inner.figure = key;
+        else if (key == KEY_REGRESSION)
+            inner.most = UNKNOWN;
+        else
+            inner.scope = key == KEY_STAGES ? SCOPE_STAGE : SCOPE_INVOCATION;
+        read = key < FIGURE_COUNT ? read_limit(node, inner, limits, error)
+                                  : read_limits(node, inner, limits, error);
+    }
     return read;
 }
 
-#define X(name, key, invocation_key, unit)                                      \
-    static bool read_##name(const YamlNode *node, void *reader, GError **error) \
-    {                                                                           \
-        return read_limit(node, reader, name, unit, error);                     \
-    }
-FIGURES(X)
-#undef X
-
-#define FIGURE_FIELD(name, key, invocation_key, unit) {key, read_##name, 0},
-#define INVOCATION_FIELD(name, key, invocation_key, unit) {invocation_key, read_##name, 0},
-
-static bool read_stage_limits(const YamlNode *map, void *target, GError **error)
+static bool read_section(const YamlNode *node, Config *config, GError **error)
 {
-    static const YamlField FIELDS[] = {FIGURES(FIGURE_FIELD){nullptr, nullptr, 0}};
-    LimitReader reader = *(LimitReader *)target;
-    reader.scope = SCOPE_STAGE;
-    if (!yaml_expect(map, NODE_MAP, error))
-        return false;
-    for (guint i = 0; i < map->children->len; i++) {
-        const YamlNode *stage = map->children->pdata[i];
-        reader.stage = stage->key;
-        if (!yaml_read_fields(stage, FIELDS, &reader, error))
-            return false;
-    }
-    return true;
-}
-
-static bool read_invocation_limits(const YamlNode *map, void *target, GError **error)
-{
-    static const YamlField FIELDS[] = {FIGURES(INVOCATION_FIELD){nullptr, nullptr, 0}};
-    LimitReader reader = *(LimitReader *)target;
-    reader.scope = SCOPE_INVOCATION;
-    return yaml_read_fields(map, FIELDS, &reader, error);
-}
-
-#define SCOPE_FIELDS \
-    FIGURES(FIGURE_FIELD){"stages", read_stage_limits, 0}, {"invocation", read_invocation_limits, 0}
-
-static bool read_regression(const YamlNode *map, void *target, GError **error)
-{
-    static const YamlField FIELDS[] = {SCOPE_FIELDS, {nullptr, nullptr, 0}};
-    LimitReader reader = *(LimitReader *)target;
-    reader.regression = true;
-    return yaml_read_fields(map, FIELDS, &reader, error);
-}
-
-static const YamlField BUDGET_FIELDS[] = {
-    SCOPE_FIELDS, {"regression", read_regression, 0}, {nullptr, nullptr, 0}};
-
-static bool read_budget(const YamlNode *map, void *target, GError **error)
-{
-    LimitReader reader = {.limits = ((Config *)target)->limits, .scope = SCOPE_BUILD};
-    return yaml_read_fields(map, BUDGET_FIELDS, &reader, error);
-}
-
-/* A limit that has lost its 'budget:' is a likelier slip than a misspelling. */
-static bool check_limits_are_nested(const YamlNode *root, GError **error)
-{
-    for (guint i = 0; root->kind == NODE_MAP && i < root->children->len; i++) {
-        const YamlNode *node = root->children->pdata[i];
-        for (const YamlField *field = BUDGET_FIELDS; field->key != nullptr; field++) {
-            if (g_str_equal(node->key, field->key) && field->read != read_stage_limits)
-                return yaml_fail(node, error, "put '%s' under 'budget:'", node->key);
-        }
-    }
-    return true;
+    const Limit whole_build = {.scope = SCOPE_BUILD};
+    if (g_str_equal(node->key, "stages"))
+        return read_stage_rules(node, config, error);
+    /* A limit that has lost its 'budget:' is a likelier mistake than a misspelling. */
+    if (limit_key_index(node, whole_build, nullptr) >= 0)
+        return yaml_fail(node, error, "put '%s' under 'budget:'", node->key);
+    return yaml_key_index(node, (const char *[]){"stages", "budget", nullptr}, error) >= 0 &&
+           read_limits(node, whole_build, config->limits, error);
 }
 
 Config *config_load(const char *path, GError **error)
 {
-    static const YamlField FIELDS[] = {
-        {"stages", read_stage_rules, 0}, {"budget", read_budget, 0}, {nullptr, nullptr, 0}};
     g_autoptr(Config) config = g_new0(Config, 1);
-    config->limits = g_array_new(FALSE, FALSE, sizeof(Limit));
+    config->limits = g_array_new(false, false, sizeof(Limit));
     config->file = yaml_file_load(path, error);
-    if (config->file == nullptr || !check_limits_are_nested(config->file->root, error) ||
-        !yaml_read_fields(config->file->root, FIELDS, config, error))
-        return nullptr;
-    return g_steal_pointer(&config);
+    bool read = config->file != nullptr && yaml_expect(config->file->root, NODE_MAP, error);
+    for (guint i = 0; read && i < config->file->root->children->len; i++)
+        read = read_section(config->file->root->children->pdata[i], config, error);
+    return read ? g_steal_pointer(&config) : nullptr;
 }
 
 void config_free(Config *config)
@@ -172,6 +146,6 @@ void config_free(Config *config)
         return;
     g_free(config->stage_rules);
     g_array_unref(config->limits);
-    yaml_file_free(config->file);
+    g_clear_pointer(&config->file, yaml_file_free);
     g_free(config);
 }

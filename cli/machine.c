@@ -6,10 +6,10 @@
 #include "cli/quantity.h"
 #include "cli/yaml.h"
 
-/* Beyond these a figure is a slip of the hand, and the results would overflow. */
-enum { MOST_JOBS = 1 << 20 };
-constexpr double LEAST_FACTOR = 1e-3;
-constexpr double MOST_FACTOR = 1e9;
+/* Beyond these a figure is a typing mistake, and the results would overflow. */
+enum { MAX_SLOTS = 1 << 20 };
+constexpr double MIN_FACTOR = 1e-3;
+constexpr double MAX_FACTOR = 1e9;
 
 constexpr double MIB = 0x1p20;
 
@@ -26,8 +26,8 @@ static const struct {
 bool parse_jobs(const char *text, int32_t *jobs, GError **error)
 {
     guint64 count;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, MOST_JOBS, &count, nullptr))
-        return fail(error, "'%s' is not a number of jobs from 1 to %d", text, MOST_JOBS);
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_SLOTS, &count, nullptr))
+        return fail(error, "'%s' is not a number of jobs from 1 to %d", text, MAX_SLOTS);
     *jobs = (int32_t)count;
     return true;
 }
@@ -43,7 +43,7 @@ static bool take_suffix(char *text, const char *suffix)
 
 static bool parse_factor(const char *text, double *factor)
 {
-    return parse_number(text, factor, nullptr) && *factor >= LEAST_FACTOR && *factor <= MOST_FACTOR;
+    return parse_number(text, factor, nullptr) && *factor >= MIN_FACTOR && *factor <= MAX_FACTOR;
 }
 
 bool parse_speed(const char *text, double *speed, GError **error)
@@ -89,32 +89,33 @@ bool parse_disk(const char *text, Disk *disk, GError **error)
                 text);
 }
 
-DEFINE_YAML_READER(read_cpus, parse_cpus)
-DEFINE_YAML_READER(read_jobs, parse_jobs)
-DEFINE_YAML_READER(read_speed, parse_speed)
-DEFINE_YAML_READER(read_disk, parse_disk)
-DEFINE_YAML_READER(read_memory, parse_memory)
-
-/* A name is for the people who read the file. */
-static bool read_name(const YamlNode *node, void *, GError **error)
+static bool read_setting(const YamlNode *node, Machine *machine, GError **error)
 {
-    return yaml_expect(node, NODE_TEXT, error);
+    enum { NAME, CPUS, CPU_SPEED, SLOTS, MEMORY, DISK };
+    static const char *const KEYS[] = {"name",   "cpus", "cpu_speed", "jobs",
+                                       "memory", "disk", nullptr};
+    int key = yaml_key_index(node, KEYS, error);
+    if (key < 0 || !yaml_expect(node, NODE_TEXT, error))
+        return false;
+    bool parsed = key == CPUS        ? parse_cpus(node->text, &machine->cpus, error)
+                  : key == CPU_SPEED ? parse_speed(node->text, &machine->cpu_speed, error)
+                  : key == SLOTS     ? parse_jobs(node->text, &machine->jobs, error)
+                  : key == MEMORY    ? parse_memory(node->text, &machine->memory_bytes, error)
+                  : key == DISK      ? parse_disk(node->text, &machine->disk, error)
+                                     : true; /* a name is only for people to read */
+    return parsed || yaml_blame(node, error);
 }
 
 bool machine_read_yaml(const char *path, Machine *machine, GError **error)
 {
-    static const YamlField FIELDS[] = {
-        {"name", read_name, 0},
-        {"cpus", read_cpus, offsetof(Machine, cpus)},
-        {"cpu_speed", read_speed, offsetof(Machine, cpu_speed)},
-        {"jobs", read_jobs, offsetof(Machine, jobs)},
-        {"memory", read_memory, offsetof(Machine, memory_bytes)},
-        {"disk", read_disk, offsetof(Machine, disk)},
-        {nullptr, nullptr, 0},
-    };
     g_autoptr(YamlFile) file = yaml_file_load(path, error);
-    if (file == nullptr || !yaml_read_fields(file->root, FIELDS, machine, error))
+    if (file == nullptr || !yaml_expect(file->root, NODE_MAP, error))
         return false;
-    return file->root->children->len > 0 ||
+    const GPtrArray *settings = file->root->children;
+    for (guint i = 0; i < settings->len; i++) {
+        if (!read_setting(settings->pdata[i], machine, error))
+            return false;
+    }
+    return settings->len > 0 ||
            fail(error, "%s describes no machine; give it cpus, memory or disk", path);
 }

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/word_lists.h"
 
-#define DIGITS "0123456789"
 /* Far above any real figure, and still exact in an int64_t. */
 constexpr double LARGEST_QUANTITY = 0x1p62;
-constexpr int MOST_CPUS = 65536;
+constexpr int MAX_CPUS = 65536;
 /* A smaller number with no unit was surely meant as megabytes or gigabytes. */
 constexpr double SMALLEST_PLAIN_BYTES = 0x1p20;
 
@@ -74,9 +74,9 @@ static const char *skip_spaces(const char *text)
 static const char *scan_number(const char **cursor, double *number)
 {
     const char *start = *cursor;
-    size_t whole = strspn(start, DIGITS);
+    size_t whole = strspn(start, G_CSET_DIGITS);
     bool has_mark = start[whole] == '.' || start[whole] == ',';
-    size_t decimals = has_mark ? strspn(start + whole + 1, DIGITS) : 0;
+    size_t decimals = has_mark ? strspn(start + whole + 1, G_CSET_DIGITS) : 0;
     if (whole + decimals == 0)
         return *start == '-' ? "is negative" : "cannot be read";
     if (start[whole] == ',' && decimals == 3 && whole > 0 && *start != '0')
@@ -96,12 +96,9 @@ static double scan_unit(const char **cursor, const QuantityUnit *units)
         length++;
     g_autofree char *word = g_ascii_strdown(*cursor, (gssize)length);
     *cursor += length;
-    for (; units->spellings != nullptr; units++) {
-        g_auto(GStrv) spellings = g_strsplit(units->spellings, " ", -1);
-        if (g_strv_contains((const char *const *)spellings, word))
-            return units->scale;
-    }
-    return 0;
+    while (units->spellings != nullptr && !is_listed(word, units->spellings))
+        units++;
+    return units->scale;
 }
 
 /* Returns what is wrong with the text, or null. */
@@ -135,14 +132,10 @@ static bool parse_quantity(const QuantityKind *kind, const char *text, double *v
     if (!g_utf8_validate(text, -1, nullptr))
         return refuse(kind, text, "cannot be read", error);
     const char *start = skip_spaces(text);
-    double total = 0;
-    const char *fault = scan_terms(kind, start + (*start == '+'), &total);
+    const char *fault = scan_terms(kind, start + (*start == '+'), value);
     if (fault != nullptr)
         return refuse(kind, text, fault, error);
-    if (total > LARGEST_QUANTITY)
-        return refuse(kind, text, "is too large", error);
-    *value = total;
-    return true;
+    return *value <= LARGEST_QUANTITY || refuse(kind, text, "is too large", error);
 }
 
 static bool parse_whole(const QuantityKind *kind, const char *text, int64_t *whole, GError **error)
@@ -179,13 +172,9 @@ bool parse_duration(const char *text, int64_t *ns, GError **error)
 
 bool parse_cpus(const char *text, double *cpus, GError **error)
 {
-    double value = 0;
-    if (!parse_quantity(&CPUS, text, &value, error))
-        return false;
-    if (value == 0 || value > MOST_CPUS)
-        return refuse(&CPUS, text, value == 0 ? "is zero" : "is too large", error);
-    *cpus = value;
-    return true;
+    return parse_quantity(&CPUS, text, cpus, error) &&
+           (*cpus > 0 || refuse(&CPUS, text, "is zero", error)) &&
+           (*cpus <= MAX_CPUS || refuse(&CPUS, text, "is too large", error));
 }
 
 bool parse_percentage(const char *text, double *fraction, GError **error)

@@ -1,37 +1,27 @@
-/* Builds the tree from libyaml's events, where its depth and size can still be limited. */
+/* Builds the tree from libyaml's events, because its own loader limits neither depth nor work. */
 #include "cli/yaml.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <yaml.h>
 
 #include "base/error.h"
 #include "cli/yaml_errors.h"
 
 /* Real files have a few kilobytes and five levels. libyaml is quadratic in the depth. */
-constexpr int LARGEST_FILE_BYTES = 1 << 20;
-constexpr int MOST_LEVELS = 16;
+constexpr int MAX_YAML_BYTES = 1 << 20;
+constexpr int MAX_YAML_LEVELS = 16;
 /* Merge keys can multiply the values of a small file. */
-constexpr int MOST_VALUES = 200000;
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+constexpr int MAX_MERGED_VALUES = 200000;
 
 typedef struct {
     yaml_parser_t parser;
+    yaml_event_t event; /* the latest */
     YamlFile *file;
     const char *path;
     GString *bytes;
     GHashTable *anchors;
-    size_t merge_budget; /* how many more values merge keys may copy */
-} Loader;
-
-static void loader_clear(Loader *loader)
-{
-    yaml_parser_delete(&loader->parser);
-    g_string_free(loader->bytes, TRUE);
-    g_hash_table_unref(loader->anchors);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+    size_t merged_values;
+} TreeBuilder;
 
 static void node_free(void *data)
 {
@@ -42,8 +32,6 @@ static void node_free(void *data)
 
 void yaml_file_free(YamlFile *file)
 {
-    if (file == nullptr)
-        return;
     g_ptr_array_unref(file->nodes);
     g_string_chunk_free(file->storage);
     g_free(file);
@@ -54,68 +42,69 @@ static bool read_bytes(const char *path, GString *bytes, GError **error)
     FILE *stream = fopen(path, "re");
     if (stream == nullptr)
         return fail_errno(error, "cannot read %s", path);
-    g_string_set_size(bytes, LARGEST_FILE_BYTES + 1);
+    g_string_set_size(bytes, MAX_YAML_BYTES + 1);
     g_string_truncate(bytes, fread(bytes->str, 1, bytes->len, stream));
     bool read = !ferror(stream) || fail_errno(error, "cannot read %s", path);
     fclose(stream);
-    if (read && bytes->len > LARGEST_FILE_BYTES)
+    if (read && bytes->len > MAX_YAML_BYTES)
         return fail(error, "%s: is larger than 1 MiB, so it is not a file of settings", path);
     return read;
 }
 
-static bool next_event(Loader *loader, yaml_event_t *event, GError **error)
+static bool next_event(TreeBuilder *builder, GError **error)
 {
-    yaml_event_delete(event);
-    return yaml_parser_parse(&loader->parser, event) ||
-           yaml_fail_to_parse(&loader->parser, loader->path, loader->bytes, error);
+    yaml_event_delete(&builder->event);
+    return yaml_parser_parse(&builder->parser, &builder->event) ||
+           yaml_fail_to_parse(&builder->parser, builder->path, builder->bytes, error);
 }
 
-static YamlNode *node_new(Loader *loader, NodeKind kind, const yaml_event_t *event)
+/* An empty one, on the line of the latest event. */
+static YamlNode *node_new(TreeBuilder *builder)
 {
     YamlNode *node = g_new(YamlNode, 1);
-    *node = (YamlNode){.kind = kind,
-                       .path = loader->path,
-                       .line = (int)event->start_mark.line + 1,
+    *node = (YamlNode){.path = builder->path,
+                       .line = (int)builder->event.start_mark.line + 1,
                        .children = g_ptr_array_new()};
-    g_ptr_array_add(loader->file->nodes, node);
+    g_ptr_array_add(builder->file->nodes, node);
     return node;
 }
 
-static YamlNode *read_scalar(Loader *loader, const yaml_event_t *event)
+static bool read_scalar(TreeBuilder *builder, YamlNode *node, GError **error)
 {
     static const char *const NULLS[] = {"", "~", "null", "Null", "NULL", nullptr};
-    const char *text = (const char *)event->data.scalar.value;
-    bool empty = event->data.scalar.plain_implicit && g_strv_contains(NULLS, text);
-    YamlNode *node = node_new(loader, empty ? NODE_EMPTY : NODE_TEXT, event);
-    node->text = empty ? nullptr : g_string_chunk_insert(loader->file->storage, text);
-    return node;
+    const char *text = (const char *)builder->event.data.scalar.value;
+    bool is_unquoted = builder->event.data.scalar.plain_implicit;
+    if (is_unquoted && g_strv_contains(NULLS, text))
+        return true;
+    node->kind = NODE_TEXT;
+    node->text = g_string_chunk_insert(builder->file->storage, text);
+    const char *fault = is_unquoted ? yaml_pasting_fault(text) : nullptr;
+    return fault == nullptr || yaml_fail(node, error, "%s", fault);
 }
 
 /* An anchor is known only once its node is whole, so no node can contain itself. */
-static YamlNode *read_alias(Loader *loader, const yaml_event_t *event, GError **error)
+static bool read_alias(TreeBuilder *builder, YamlNode *node, const char *name, GError **error)
 {
-    const char *name = (const char *)event->data.alias.anchor;
-    const YamlNode *anchored = g_hash_table_lookup(loader->anchors, name);
-    YamlNode *node = node_new(loader, NODE_EMPTY, event);
-    if (anchored == nullptr) {
-        yaml_fail(node, error, "there is no anchor '&%s'; quote text that starts with '*'", name);
-        return nullptr;
-    }
+    const YamlNode *anchored = g_hash_table_lookup(builder->anchors, name);
+    if (anchored == nullptr)
+        return yaml_fail(node, error, "there is no anchor '&%s'; quote text that starts with '*'",
+                         name);
     node->kind = anchored->kind;
     node->text = anchored->text;
     g_ptr_array_unref(node->children);
     node->children = g_ptr_array_ref(anchored->children);
-    return node;
+    return true;
 }
 
-static bool merge_map(YamlNode *map, GHashTable *keys, const YamlNode *source, size_t *budget,
+/* Adds the values of `source` whose keys `map` lacks. */
+static bool merge_map(TreeBuilder *builder, YamlNode *map, GHashTable *keys, const YamlNode *source,
                       GError **error)
 {
     if (source->kind != NODE_MAP)
         return yaml_fail(source, error, "'<<' merges only maps");
-    if (source->children->len > *budget)
-        return yaml_fail(source, error, "merging gives more than %d values", MOST_VALUES);
-    *budget -= source->children->len;
+    builder->merged_values += source->children->len;
+    if (builder->merged_values > MAX_MERGED_VALUES)
+        return yaml_fail(source, error, "merging gives more than %d values", MAX_MERGED_VALUES);
     for (guint i = 0; i < source->children->len; i++) {
         YamlNode *value = source->children->pdata[i];
         if (g_hash_table_insert(keys, (char *)value->key, value))
@@ -125,11 +114,10 @@ static bool merge_map(YamlNode *map, GHashTable *keys, const YamlNode *source, s
 }
 
 /* Turns children that alternate between key and value into values that know their key. */
-static bool pair_children(Loader *loader, YamlNode *map, GError **error)
+static bool pair_children(TreeBuilder *builder, YamlNode *map, GError **error)
 {
     g_autoptr(GPtrArray) flat = g_steal_pointer(&map->children);
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
-    const YamlNode *merged = nullptr;
     map->children = g_ptr_array_new();
     for (guint i = 0; i + 1 < flat->len; i += 2) {
         const YamlNode *key = flat->pdata[i];
@@ -143,84 +131,71 @@ static bool pair_children(Loader *loader, YamlNode *map, GError **error)
         value->key = key->text;
         value->line = key->line;
         g_hash_table_insert(keys, (char *)key->text, value);
-        if (strcmp(key->text, "<<") == 0)
-            merged = value;
-        else
+        if (!g_str_equal(key->text, "<<"))
             g_ptr_array_add(map->children, value);
     }
+    const YamlNode *merged = g_hash_table_lookup(keys, "<<");
     if (merged == nullptr || merged->kind != NODE_LIST)
-        return merged == nullptr || merge_map(map, keys, merged, &loader->merge_budget, error);
+        return merged == nullptr || merge_map(builder, map, keys, merged, error);
     for (guint i = 0; i < merged->children->len; i++) {
-        if (!merge_map(map, keys, merged->children->pdata[i], &loader->merge_budget, error))
+        if (!merge_map(builder, map, keys, merged->children->pdata[i], error))
             return false;
     }
     return true;
 }
 
-static YamlNode *read_node(Loader *loader, const yaml_event_t *event, int level, GError **error);
+static bool read_node(TreeBuilder *builder, YamlNode *node, int level, GError **error);
 
-static bool read_children(Loader *loader, YamlNode *node, int level, GError **error)
+static bool read_children(TreeBuilder *builder, YamlNode *node, int level, GError **error)
 {
-    if (level >= MOST_LEVELS)
-        return yaml_fail(node, error, "is nested more than %d levels deep", MOST_LEVELS);
-    g_auto(yaml_event_t) event = {};
-    while (next_event(loader, &event, error)) {
-        if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
-            return node->kind == NODE_LIST || pair_children(loader, node, error);
-        YamlNode *child = read_node(loader, &event, level + 1, error);
-        if (child == nullptr)
-            return false;
+    const yaml_event_t *event = &builder->event;
+    node->kind = event->type == YAML_SEQUENCE_START_EVENT ? NODE_LIST : NODE_MAP;
+    if (level >= MAX_YAML_LEVELS)
+        return yaml_fail(node, error, "is nested more than %d levels deep", MAX_YAML_LEVELS);
+    while (next_event(builder, error)) {
+        if (event->type == YAML_SEQUENCE_END_EVENT || event->type == YAML_MAPPING_END_EVENT)
+            return node->kind == NODE_LIST || pair_children(builder, node, error);
+        YamlNode *child = node_new(builder);
         g_ptr_array_add(node->children, child);
+        if (!read_node(builder, child, level + 1, error))
+            return false;
     }
     return false;
 }
 
-static YamlNode *read_node(Loader *loader, const yaml_event_t *event, int level, GError **error)
+static bool read_node(TreeBuilder *builder, YamlNode *node, int level, GError **error)
 {
-    if (event->type == YAML_ALIAS_EVENT)
-        return read_alias(loader, event, error);
-    YamlNode *node = nullptr;
-    const yaml_char_t *anchor = nullptr;
-    if (event->type == YAML_SCALAR_EVENT) {
-        node = read_scalar(loader, event);
-        anchor = event->data.scalar.anchor;
-        const char *fault =
-            event->data.scalar.plain_implicit ? yaml_pasting_fault(node->text ?: "") : nullptr;
-        if (fault != nullptr) {
-            yaml_fail(node, error, "%s", fault);
-            return nullptr;
-        }
-    } else {
-        bool list = event->type == YAML_SEQUENCE_START_EVENT;
-        node = node_new(loader, list ? NODE_LIST : NODE_MAP, event);
-        anchor = list ? event->data.sequence_start.anchor : event->data.mapping_start.anchor;
-        if (!read_children(loader, node, level, error))
-            return nullptr;
-    }
+    /* Each kind of event that starts a node has the anchor as its first member. */
+    g_autofree char *anchor = g_strdup((const char *)builder->event.data.alias.anchor);
+    if (builder->event.type == YAML_ALIAS_EVENT)
+        return read_alias(builder, node, anchor, error);
+    bool read = builder->event.type == YAML_SCALAR_EVENT
+                    ? read_scalar(builder, node, error)
+                    : read_children(builder, node, level, error);
     if (anchor != nullptr)
-        g_hash_table_insert(loader->anchors, g_strdup((const char *)anchor), node);
-    return node;
+        g_hash_table_insert(builder->anchors, g_steal_pointer(&anchor), node);
+    return read;
 }
 
-static bool read_documents(Loader *loader, GError **error)
+/* Empty documents are skipped, since a stray "---" makes one. */
+static bool read_documents(TreeBuilder *builder, GError **error)
 {
-    g_auto(yaml_event_t) event = {};
-    YamlFile *file = loader->file;
-    file->root = node_new(loader, NODE_EMPTY, &event);
-    while (next_event(loader, &event, error)) {
-        if (event.type == YAML_STREAM_END_EVENT)
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)builder->bytes->str,
+                                 builder->bytes->len);
+    YamlFile *file = builder->file;
+    file->root = node_new(builder);
+    while (next_event(builder, error)) {
+        if (builder->event.type == YAML_STREAM_END_EVENT)
             return true;
-        if (event.type != YAML_DOCUMENT_START_EVENT)
+        if (builder->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        const YamlNode *root =
-            next_event(loader, &event, error) ? read_node(loader, &event, 0, error) : nullptr;
-        if (root == nullptr)
+        YamlNode *root = next_event(builder, error) ? node_new(builder) : nullptr;
+        if (root == nullptr || !read_node(builder, root, 0, error))
             return false;
-        if (root->kind == NODE_EMPTY)
-            continue;
-        if (file->root->kind != NODE_EMPTY)
+        if (file->root->kind == NODE_EMPTY)
+            file->root = root;
+        else if (root->kind != NODE_EMPTY)
             return yaml_fail(root, error, "a second document starts here; remove the '---'");
-        file->root = root;
     }
     return false;
 }
@@ -230,17 +205,13 @@ YamlFile *yaml_file_load(const char *path, GError **error)
     g_autoptr(YamlFile) file = g_new0(YamlFile, 1);
     file->nodes = g_ptr_array_new_with_free_func(node_free);
     file->storage = g_string_chunk_new(1024);
-    g_auto(Loader) loader = {
-        .file = file,
-        .path = g_string_chunk_insert(file->storage, path),
-        .bytes = g_string_new(nullptr),
-        .anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
-        .merge_budget = MOST_VALUES,
-    };
-    yaml_parser_initialize(&loader.parser);
-    if (!read_bytes(path, loader.bytes, error))
-        return nullptr;
-    yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.bytes->str,
-                                 loader.bytes->len);
-    return read_documents(&loader, error) ? g_steal_pointer(&file) : nullptr;
+    g_autoptr(GString) bytes = g_string_new(nullptr);
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    TreeBuilder builder = {.file = file, .bytes = bytes, .anchors = anchors};
+    builder.path = g_string_chunk_insert(file->storage, path);
+    yaml_parser_initialize(&builder.parser);
+    bool read = read_bytes(path, bytes, error) && read_documents(&builder, error);
+    yaml_event_delete(&builder.event);
+    yaml_parser_delete(&builder.parser);
+    return read ? g_steal_pointer(&file) : nullptr;
 }

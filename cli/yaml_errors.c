@@ -20,7 +20,7 @@ const char *yaml_pasting_fault(const char *text)
     return g_str_has_prefix(text, "```") ? "this line is a Markdown fence; remove it" : nullptr;
 }
 
-/* A slip of typing that YAML reads as something else, or null. */
+/* A typing mistake that YAML reads as something else, or null. */
 static const char *typing_fault(const char *line)
 {
     if (g_regex_match_simple("^[ -]*[a-z_]+:[^ \\r]", line, G_REGEX_RAW, 0))
@@ -49,13 +49,13 @@ bool yaml_fail_to_parse(const yaml_parser_t *parser, const char *path, const GSt
         return fail(error, "%s:%zu: YAML does not allow a tab here; indent with spaces", path,
                     parser->mark.line + 1);
 
-    /* A spoilt line may pass for text, so that only a later one fails. */
+    /* A faulty line may parse as text, so that libyaml only fails on a later one. */
     size_t line = parser->problem_mark.line + 1;
     g_auto(GStrv) lines = g_strsplit(bytes->str, "\n", (int)line + 1);
     for (size_t i = 0; i < line && lines[i] != nullptr; i++) {
         lines[i][strcspn(lines[i], "#")] = '\0';
         const char *fault = yaml_pasting_fault(lines[i]);
-        /* Further back, such a line has parsed, and so is meant. */
+        /* More than one line back, such a line has parsed, so it is no mistake. */
         if (fault == nullptr && i + 2 >= line)
             fault = typing_fault(lines[i]);
         if (fault != nullptr)

@@ -1,4 +1,4 @@
-/* Puts what is wrong with a YAML file in words that say how to mend it. */
+/* Explains a syntax error in a YAML file, and how to fix it. */
 #pragma once
 
 #include <glib.h>
