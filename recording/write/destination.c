@@ -10,12 +10,6 @@
 #include "base/error.h"
 #include "recording/model/file.h"
 
-struct Destination {
-    char *path;
-    char *draft; /* Null once published */
-    int fd;
-};
-
 static bool may_replace(const char *path, GError **error)
 {
     struct stat status;
@@ -31,37 +25,23 @@ static bool may_replace(const char *path, GError **error)
            fail(error, "another buildstat is recording to %s", path);
 }
 
-Destination *destination_claim(const char *path, GError **error)
+bool destination_claim(Destination *destination, const char *path, GError **error)
 {
-    if (*path == '\0' || g_str_equal(path, "-") || g_str_has_suffix(path, "/")) {
-        fail(error, "\"%s\" is not a file name; a recording is one file", path);
-        return nullptr;
-    }
+    if (*path == '\0' || g_str_equal(path, "-") || g_str_has_suffix(path, "/"))
+        return fail(error, "\"%s\" is not a file name; a recording is one file", path);
     if (!may_replace(path, error))
-        return nullptr;
+        return false;
     /* Through a symbolic link, replace the recording and not the link. */
     g_autofree char *target = realpath(path, nullptr) ?: g_strdup(path);
     g_autofree char *folder = g_path_get_dirname(target);
     g_autofree char *draft = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", nullptr);
     int fd = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0) {
-        fail_errno(error, "cannot write %s", path);
-        return nullptr;
-    }
+    if (fd < 0)
+        return fail_errno(error, "cannot write %s", path);
     fchmod(fd, 0600); /* whatever the umask */
     file_lock_for_recording(fd);
-    Destination destination = {g_steal_pointer(&target), g_steal_pointer(&draft), fd};
-    return g_memdup2(&destination, sizeof destination);
-}
-
-const char *destination_path(const Destination *destination)
-{
-    return destination->path;
-}
-
-const char *destination_draft(const Destination *destination)
-{
-    return destination->draft;
+    *destination = (Destination){g_steal_pointer(&target), g_steal_pointer(&draft), fd};
+    return true;
 }
 
 bool destination_publish(Destination *destination, GError **error)
@@ -73,7 +53,7 @@ bool destination_publish(Destination *destination, GError **error)
     return true;
 }
 
-/* `make clean` or `git clean` can remove a recording in the build tree while it is written. */
+/* A build that cleans its tree can remove a recording there while it is written. */
 static void restore(const Destination *destination, off_t size, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(destination->path);
@@ -101,5 +81,4 @@ void destination_release(Destination *destination, GError **error)
     close(destination->fd);
     g_free(destination->draft);
     g_free(destination->path);
-    g_free(destination);
 }

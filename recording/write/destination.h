@@ -6,11 +6,13 @@
 
 #define DRAFT_PREFIX ".buildstat-draft-"
 
-typedef struct Destination Destination;
+typedef struct {
+    char *path;
+    char *draft; /* null once published */
+    int fd;
+} Destination;
 
-Destination *destination_claim(const char *path, GError **error);
-const char *destination_path(const Destination *destination);
-const char *destination_draft(const Destination *destination);
+bool destination_claim(Destination *destination, const char *path, GError **error);
 bool destination_publish(Destination *destination, GError **error);
 /* Removes an unpublished draft, and restores a recording that the build deleted. */
 void destination_release(Destination *destination, GError **error);

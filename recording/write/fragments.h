@@ -1,5 +1,5 @@
 /* Stores repeated arguments once. A command is cut into fragments at its words and blanks, so
- * that a compile line shares its flags with the `sh -c` that quotes it. */
+ * that a compile line shares its flags with the shell's command that quotes it. */
 #pragma once
 
 #include <glib.h>

@@ -6,10 +6,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/locks.h"
-#include "recording/model/schema.h"
 
 enum {
-    /* What a crash can lose. */
+    /* A crash loses at most this much of the recording. */
     COMMIT_INTERVAL_NS = 250 * NS_PER_MS,
     /* The writer wakes early for this much. */
     BATCH_BYTES = 256 << 10,
@@ -17,6 +16,7 @@ enum {
      * The build must not wait, and memory must not grow. */
     BACKLOG_DROPS_EXECS_BYTES = 6 << 20,
     BACKLOG_ENDS_RECORDING_BYTES = 15 << 20,
+    /* More would not be read, and each is kept in memory to drop its repeats. */
     MAX_BLIND_SPOTS = 20,
     MAX_TEXT_COLUMNS = 32,
 };
@@ -28,7 +28,7 @@ typedef struct {
 } Entry;
 
 struct Recorder {
-    Store *store; /* with the row_writer, the writer's alone once it runs */
+    Store *store; /* once the writer thread runs, only it uses these three */
     RowWriter *row_writer;
     Run run;
     GThread *writer;
@@ -44,7 +44,7 @@ struct Recorder {
     Usage ended;
     int64_t process_count;
     int64_t lost_events;
-    bool overwhelmed;
+    bool overflowed; /* the queue, which has ended the recording */
     bool flushing;
     bool closing;
 };
@@ -84,8 +84,8 @@ static void enqueue(Recorder *recorder, TableId table, const void *row, size_t r
                     const Strings *texts, size_t text_count)
 {
     GString *queue = recorder->queue;
-    recorder->overwhelmed |= queue->len > BACKLOG_ENDS_RECORDING_BYTES;
-    if (recorder->overwhelmed)
+    recorder->overflowed |= queue->len > BACKLOG_ENDS_RECORDING_BYTES;
+    if (recorder->overflowed)
         return;
     size_t start = queue->len;
     g_string_append_len(queue, (const char *)&(Entry){.table = table}, sizeof(Entry));
@@ -220,11 +220,10 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
 
     row_writer_finish(recorder->row_writer);
     /* After the writer's last commit, so that a recording which says it is complete is. */
-    if (recorder->published && !recorder->overwhelmed)
+    if (recorder->published && !recorder->overflowed)
         write_outcome(recorder, *run);
-    bool written =
-        store_close(recorder->store, error) &&
-        (!recorder->overwhelmed || fail(error, "the recording's disk could not keep up"));
+    bool written = store_close(recorder->store, error) &&
+                   (!recorder->overflowed || fail(error, "the recording's disk could not keep up"));
     row_writer_free(recorder->row_writer);
     g_string_free(recorder->queue, true);
     g_string_free(recorder->environment, true);

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "recording/model/schema.h"
 #include "recording/model/words.h"
 #include "recording/write/secrets/secrets.h"
+#include "toolchains/makeflags.h"
 
 struct RowWriter {
     Store *store;
@@ -15,47 +15,48 @@ struct RowWriter {
     GArray *command;
     GArray *expanded;
     GArray *build_command;
-    int64_t jobs; /* from the latest environment */
-    bool jobserver;
+    MakeFlags make; /* from the latest environment */
 };
 
 RowWriter *row_writer_new(Store *store)
 {
-    RowWriter row_writer = {.store = store,
-                            .secrets = secrets_new(),
-                            .text = g_string_new(nullptr),
-                            .command = g_array_new(false, false, sizeof(uint32_t)),
-                            .expanded = g_array_new(false, false, sizeof(uint32_t)),
-                            .build_command = g_array_new(false, false, sizeof(uint32_t)),
-                            .jobs = UNKNOWN};
+    RowWriter writer = {.store = store,
+                        .secrets = secrets_new(),
+                        .text = g_string_new(nullptr),
+                        .command = g_array_new(false, false, sizeof(uint32_t)),
+                        .expanded = g_array_new(false, false, sizeof(uint32_t)),
+                        .build_command = g_array_new(false, false, sizeof(uint32_t)),
+                        .make = NO_MAKEFLAGS};
     for (char **variable = environ; *variable != nullptr; variable++)
-        secrets_learn(row_writer.secrets, *variable);
-    row_writer.secrets_at_start = secrets_count(row_writer.secrets);
-    return g_memdup2(&row_writer, sizeof row_writer);
+        secrets_learn(writer.secrets, *variable);
+    writer.secrets_at_start = secrets_count(writer.secrets);
+    return g_memdup2(&writer, sizeof writer);
 }
 
-void row_writer_free(RowWriter *row_writer)
+void row_writer_free(RowWriter *writer)
 {
-    secrets_free(row_writer->secrets);
-    g_string_free(row_writer->text, true);
-    g_array_unref(row_writer->command);
-    g_array_unref(row_writer->expanded);
-    g_array_unref(row_writer->build_command);
-    g_free(row_writer);
+    secrets_free(writer->secrets);
+    g_string_free(writer->text, true);
+    g_array_unref(writer->command);
+    g_array_unref(writer->expanded);
+    g_array_unref(writer->build_command);
+    g_free(writer);
 }
 
-/* Bytes that are not UTF-8 become \xNN, so that two such file names stay distinct. */
-static void make_safe(RowWriter *row_writer, GString *text, void (*mask)(Secrets *, GString *))
+/* Masks writer->text, and returns it. Bytes that are not UTF-8 become \xNN, so that two such file
+ * names stay distinct. */
+static const char *make_safe(RowWriter *writer, void (*mask)(Secrets *, GString *))
 {
-    mask(row_writer->secrets, text);
+    GString *text = writer->text;
+    mask(writer->secrets, text);
     if (g_utf8_validate_len(text->str, text->len, nullptr))
-        return;
+        return text->str;
     g_autofree char *raw = g_strdup(text->str);
     g_string_truncate(text, 0);
     const char *at = raw;
     for (const char *bad; !g_utf8_validate(at, -1, &bad); at = bad + 1)
         g_string_append_printf(g_string_append_len(text, at, bad - at), "\\x%02X", (uint8_t)*bad);
-    g_string_append(text, at);
+    return g_string_append(text, at)->str;
 }
 
 static void append_word(GString *text, const char *word)
@@ -65,63 +66,42 @@ static void append_word(GString *text, const char *word)
     g_string_append_c(g_string_append(text, word), WORD_END);
 }
 
-static Command store_words(RowWriter *row_writer, Strings words, GArray *indices)
+static Command store_words(RowWriter *writer, Strings words, GArray *indices)
 {
-    g_string_truncate(row_writer->text, 0);
+    g_string_truncate(writer->text, 0);
     for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1)
-        append_word(row_writer->text, words.data + at);
-    make_safe(row_writer, row_writer->text, secrets_mask_command);
-    return store_command(row_writer->store, row_writer->text, indices);
+        append_word(writer->text, words.data + at);
+    make_safe(writer, secrets_mask_command);
+    return store_command(writer->store, writer->text, indices);
 }
 
-static void read_makeflags(RowWriter *row_writer, const char *flags)
+static void read_environment(RowWriter *writer, Strings environment)
 {
-    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
-    for (char **word = words; *word != nullptr && strcmp(*word, "--") != 0; word++) {
-        const char *count = g_str_has_prefix(*word, "-j")        ? *word + strlen("-j")
-                            : g_str_has_prefix(*word, "--jobs=") ? *word + strlen("--jobs=")
-                                                                 : nullptr;
-        if (count != nullptr && *count == '\0' && word[1] != nullptr)
-            count = word[1];
-        if (count != nullptr)
-            row_writer->jobs =
-                g_ascii_isdigit(*count) ? MIN(strtoul(count, nullptr, 10), INT32_MAX) : 0;
-        row_writer->jobserver |= g_str_has_prefix(*word, "--jobserver-auth=") ||
-                                 g_str_has_prefix(*word, "--jobserver-fds=");
-    }
-}
-
-static void read_environment(RowWriter *row_writer, Strings environment)
-{
-    row_writer->jobs = UNKNOWN;
-    row_writer->jobserver = false;
+    writer->make = NO_MAKEFLAGS;
     for (size_t at = 0; at < environment.size; at += strlen(environment.data + at) + 1) {
-        const char *variable = environment.data + at;
-        secrets_learn(row_writer->secrets, variable);
-        if (g_str_has_prefix(variable, "MAKEFLAGS="))
-            read_makeflags(row_writer, variable + strlen("MAKEFLAGS="));
+        secrets_learn(writer->secrets, environment.data + at);
+        makeflags_read(environment.data + at, &writer->make);
     }
 }
 
-void row_writer_exec(RowWriter *row_writer, const RawExec *raw)
+void row_writer_exec(RowWriter *writer, const RawExec *raw)
 {
     if (!raw->same_environment)
-        read_environment(row_writer, raw->environment);
+        read_environment(writer, raw->environment);
     Exec exec = {
         .process = raw->process,
         .time_ns = raw->time_ns,
-        .command = store_words(row_writer, raw->arguments, row_writer->command),
-        .expanded = store_words(row_writer, raw->expanded, row_writer->expanded),
+        .command = store_words(writer, raw->arguments, writer->command),
+        .expanded = store_words(writer, raw->expanded, writer->expanded),
         .truncated = raw->truncated,
-        .jobs = row_writer->jobs,
-        .jobserver = row_writer->jobserver,
+        .jobs = writer->make.slots,
+        .jobserver = writer->make.jobserver,
         .prior_peak_rss_bytes = raw->prior_peak_rss_bytes ?: UNKNOWN,
         .prior_cpu_ns = raw->prior_cpu_ns ?: UNKNOWN,
     };
-    make_safe(row_writer, g_string_assign(row_writer->text, raw->directory.data),
-              secrets_mask_known);
-    exec.directory = row_writer->text->str;
-    store_insert(row_writer->store, TABLE_EXEC, &exec);
+    g_string_assign(writer->text, raw->directory.data);
+    exec.directory = make_safe(writer, secrets_mask_known);
+    store_insert(writer->store, TABLE_EXEC, &exec);
 }
 
 /* A rule is the user's own pattern, and "password: .*" would not survive masking. */
@@ -131,42 +111,39 @@ static bool needs_masking(TableId table, const Column *column)
 }
 
 /* The key may say that the value is a secret, so the two are read together. */
-static void store_label(RowWriter *row_writer, const Label *label)
+static void store_label(RowWriter *writer, const Label *label)
 {
-    g_string_printf(row_writer->text, "%s=%s", label->key, label->value);
-    make_safe(row_writer, row_writer->text, secrets_mask_text);
-    g_auto(GStrv) parts = g_strsplit(row_writer->text->str, "=", 2);
-    store_insert(row_writer->store, TABLE_LABEL, &(Label){parts[0], parts[1] ?: SECRET_MASK});
+    g_string_printf(writer->text, "%s=%s", label->key, label->value);
+    g_auto(GStrv) parts = g_strsplit(make_safe(writer, secrets_mask_text), "=", 2);
+    store_insert(writer->store, TABLE_LABEL, &(Label){parts[0], parts[1] ?: SECRET_MASK});
 }
 
-void row_writer_row(RowWriter *row_writer, TableId table, const void *row)
+void row_writer_row(RowWriter *writer, TableId table, const void *row)
 {
     if (table == TABLE_LABEL) {
-        store_label(row_writer, row);
+        store_label(writer, row);
         return;
     }
     g_autofree void *safe = g_memdup2(row, TABLES[table].row_size);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
-        if (!needs_masking(table, column) || COLUMN_IN(safe, column, const char *) == nullptr)
+        char **text = &COLUMN_IN(safe, column, char *);
+        if (!needs_masking(table, column) || *text == nullptr)
             continue;
-        make_safe(row_writer,
-                  g_string_assign(row_writer->text, COLUMN_IN(safe, column, const char *)),
-                  table == TABLE_BLIND_SPOT ? secrets_mask_text : secrets_mask_known);
-        g_ptr_array_add(texts, COLUMN_IN(safe, column, char *) = g_strdup(row_writer->text->str));
+        g_string_assign(writer->text, *text);
+        *text = g_strdup(
+            make_safe(writer, table == TABLE_BLIND_SPOT ? secrets_mask_text : secrets_mask_known));
+        g_ptr_array_add(texts, *text);
     }
-    if (table == TABLE_RUN)
-        store_set_run(row_writer->store, safe);
-    else
-        store_insert(row_writer->store, table, safe);
+    store_insert(writer->store, table, safe);
 }
 
-Command row_writer_build_command(RowWriter *row_writer, char *const *argv)
+Command row_writer_build_command(RowWriter *writer, char *const *argv)
 {
     g_autoptr(GString) words = g_string_new(nullptr);
     for (; *argv != nullptr; argv++)
         g_string_append_len(words, *argv, (gssize)strlen(*argv) + 1);
-    return store_words(row_writer, (Strings){words->str, words->len}, row_writer->build_command);
+    return store_words(writer, (Strings){words->str, words->len}, writer->build_command);
 }
 
 static bool overwrite_secrets(char *text, void *secrets)
@@ -174,15 +151,15 @@ static bool overwrite_secrets(char *text, void *secrets)
     return secrets_overwrite_known(secrets, text);
 }
 
-void row_writer_finish(RowWriter *row_writer)
+void row_writer_finish(RowWriter *writer)
 {
-    if (secrets_count(row_writer->secrets) == row_writer->secrets_at_start)
+    if (secrets_count(writer->secrets) == writer->secrets_at_start)
         return;
     for (TableId table = 0; table < TABLE_COUNT; table++) {
         for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
             if (needs_masking(table, column))
-                store_overwrite(row_writer->store, table, column->name, overwrite_secrets,
-                                row_writer->secrets);
+                store_overwrite(writer->store, table, column->name, overwrite_secrets,
+                                writer->secrets);
         }
     }
 }

@@ -27,12 +27,12 @@ typedef struct RowWriter RowWriter;
 
 /* Learns the secrets in buildstat's own environment. */
 RowWriter *row_writer_new(Store *store);
-void row_writer_free(RowWriter *row_writer);
+void row_writer_free(RowWriter *writer);
 
 /* Each of the Strings must be followed by a NUL, in case its last string was cut. */
-void row_writer_exec(RowWriter *row_writer, const RawExec *raw);
-void row_writer_row(RowWriter *row_writer, TableId table, const void *row);
-/* The result lasts as long as the row_writer. */
-Command row_writer_build_command(RowWriter *row_writer, char *const *argv);
-/* Masks, in the rows already stored, the secrets that came to light only after them. */
-void row_writer_finish(RowWriter *row_writer);
+void row_writer_exec(RowWriter *writer, const RawExec *raw);
+void row_writer_row(RowWriter *writer, TableId table, const void *row);
+/* The result lasts as long as the writer. */
+Command row_writer_build_command(RowWriter *writer, char *const *argv);
+/* Masks, in the rows already stored, the secrets that were only learnt later. */
+void row_writer_finish(RowWriter *writer);

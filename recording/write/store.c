@@ -7,12 +7,12 @@
 #include "recording/model/file.h"
 #include "recording/write/destination.h"
 #include "recording/write/fragments.h"
-#include "recording/write/write_order.h"
+#include "recording/write/redo_vfs.h"
 
 /* How long the last commit waits for somebody who is reading the recording of a running build. */
-enum { READER_PATIENCE_MS = 20000 };
+enum { READER_TIMEOUT_MS = 20000 };
 
-/* No journal file, because a recording must stand alone: see write_order.h.
+/* No journal file, because a recording must stand alone: see redo_vfs.h.
  * No sync, because that would stall the build's disk.
  * Freed space is zeroed, so that store_overwrite leaves no other copy of the text. */
 static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
@@ -27,7 +27,7 @@ static const char VIEWS[] =
     " FROM exec;";
 
 struct Store {
-    Destination *destination;
+    Destination destination; /* all zero for a store in memory */
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
     Fragments *fragments;
@@ -40,8 +40,7 @@ static void check(Store *store, int result)
     if (result == SQLITE_OK || result == SQLITE_DONE || store->error != nullptr)
         return;
     int cause = sqlite3_system_errno(store->database);
-    fail(&store->error, "cannot write %s: %s",
-         store->destination != nullptr ? destination_path(store->destination) : "to memory",
+    fail(&store->error, "cannot write %s: %s", store->destination.path ?: "to memory",
          result == SQLITE_IOERR && cause != 0 ? g_strerror(cause) : sqlite3_errstr(result));
 }
 
@@ -78,16 +77,15 @@ static void insert_fragment(const char *text, void *store)
 
 Store *store_create(const char *path, GError **error)
 {
-    Destination *destination = path != nullptr ? destination_claim(path, error) : nullptr;
-    if (path != nullptr && destination == nullptr)
+    Destination destination = {};
+    if (path != nullptr && !destination_claim(&destination, path, error))
         return nullptr;
     Store *store = g_new0(Store, 1);
     store->destination = destination;
     store->fragments = fragments_new(insert_fragment, store);
     store->list = g_string_new(nullptr);
-    check(store, sqlite3_open_v2(path != nullptr ? destination_draft(destination) : ":memory:",
-                                 &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                 new_pages_first_vfs()));
+    check(store, sqlite3_open_v2(destination.draft ?: ":memory:", &store->database,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, redo_vfs_name()));
     g_autofree char *identity =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
                         RECORDING_APPLICATION_ID, RECORDING_FORMAT_VERSION);
@@ -107,16 +105,12 @@ void store_publish(Store *store)
 {
     store_commit(store);
     if (store->error == nullptr)
-        destination_publish(store->destination, &store->error);
+        destination_publish(&store->destination, &store->error);
 }
 
 /* In the file, fragments go by their rowid, which counts from 1. */
 static void bind_command(Store *store, sqlite3_stmt *insert, int place, Command command)
 {
-    if (command.count == 0) {
-        sqlite3_bind_null(insert, place);
-        return;
-    }
     g_string_truncate(store->list, 0);
     for (uint32_t i = 0; i < command.count; i++) {
         char number[16];
@@ -127,17 +121,18 @@ static void bind_command(Store *store, sqlite3_stmt *insert, int place, Command 
                       SQLITE_TRANSIENT);
 }
 
+/* An unknown figure and an empty command are both null. */
 static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *column,
                  const void *row)
 {
-    if (column->type == COLUMN_COMMAND) {
+    if (column->type == COLUMN_COMMAND && COLUMN_IN(row, column, const Command).count > 0) {
         bind_command(store, insert, place, COLUMN_IN(row, column, const Command));
     } else if (column->type == COLUMN_TEXT) {
         sqlite3_bind_text(insert, place, COLUMN_IN(row, column, const char *), -1, SQLITE_STATIC);
     } else if (column->type == COLUMN_SHARED) {
         const char *text = COLUMN_IN(row, column, const char *);
         sqlite3_bind_int64(insert, place, fragments_intern(store->fragments, text) + 1);
-    } else if (COLUMN_IN(row, column, const int64_t) >= 0) {
+    } else if (column->type == COLUMN_INTEGER && COLUMN_IN(row, column, const int64_t) >= 0) {
         sqlite3_bind_int64(insert, place, COLUMN_IN(row, column, const int64_t));
     } else {
         sqlite3_bind_null(insert, place);
@@ -146,6 +141,8 @@ static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *co
 
 void store_insert(Store *store, TableId table, const void *row)
 {
+    if (table == TABLE_RUN)
+        execute(store, "DELETE FROM run WHERE true");
     if (store->error != nullptr)
         return;
     sqlite3_stmt *insert = store->inserts[table];
@@ -153,12 +150,6 @@ void store_insert(Store *store, TableId table, const void *row)
         bind(store, insert, i + 1, &TABLES[table].columns[i], row);
     check(store, sqlite3_step(insert));
     sqlite3_reset(insert);
-}
-
-void store_set_run(Store *store, const Run *run)
-{
-    execute(store, "DELETE FROM run WHERE true");
-    store_insert(store, TABLE_RUN, run);
 }
 
 Command store_command(Store *store, const GString *text, GArray *indices)
@@ -210,13 +201,13 @@ bool store_has_failed(const Store *store)
 
 bool store_close(Store *store, GError **error)
 {
-    sqlite3_busy_timeout(store->database, READER_PATIENCE_MS);
+    sqlite3_busy_timeout(store->database, READER_TIMEOUT_MS);
     execute(store, "COMMIT");
     for (TableId table = 0; table < TABLE_COUNT; table++)
         sqlite3_finalize(store->inserts[table]);
     sqlite3_close(store->database);
-    if (store->destination != nullptr)
-        destination_release(store->destination, store->error == nullptr ? &store->error : nullptr);
+    if (store->destination.path != nullptr)
+        destination_release(&store->destination, store->error == nullptr ? &store->error : nullptr);
     fragments_free(store->fragments);
     g_string_free(store->list, true);
     bool written = store->error == nullptr;

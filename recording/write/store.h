@@ -11,9 +11,8 @@ typedef struct Store Store;
 Store *store_create(const char *path, GError **error);
 void store_publish(Store *store);
 
-/* After the first failure these do nothing; store_close reports it. */
+/* After the first failure these do nothing; store_close reports it. A Run replaces the last. */
 void store_insert(Store *store, TableId table, const void *row);
-void store_set_run(Store *store, const Run *run);
 void store_commit(Store *store);
 bool store_has_failed(const Store *store);
 

@@ -97,7 +97,7 @@ static void commit_processes(Store *store, Run *run, int count)
         store_insert(store, TABLE_EXIT, &process);
     }
     run->lost_events = crash.inserted;
-    store_set_run(store, run);
+    store_insert(store, TABLE_RUN, run);
     store_commit(store);
     crash.committed = crash.inserted;
 }

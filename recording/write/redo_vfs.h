@@ -1,5 +1,5 @@
 /* A recording has no journal file, since it must open when copied alone after a crash. Yet even
- * appending a row can move older rows from one page to another. This file system layer makes each
+ * appending a row can move older rows from one page to another. This SQLite VFS makes each
  * commit all or nothing, within the one file:
  *
  * 1. It writes the new pages, to which nothing points yet.
@@ -9,4 +9,4 @@
 #pragma once
 
 /* The name to give sqlite3_open_v2. For one thread at a time. */
-const char *new_pages_first_vfs(void);
+const char *redo_vfs_name(void);
