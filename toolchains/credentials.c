@@ -48,9 +48,10 @@ const CredentialUse *credential_use(const char *word)
     return nullptr;
 }
 
-bool starts_like_known_token(const char *text)
+bool starts_like_known_token(const char *text, size_t length)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(TOKEN_PREFIXES); i++) {
+    enum { MIN_PREFIXED_LENGTH = 20 };
+    for (size_t i = 0; length >= MIN_PREFIXED_LENGTH && i < G_N_ELEMENTS(TOKEN_PREFIXES); i++) {
         const char *prefix = TOKEN_PREFIXES[i];
         if (*prefix == *text && strncmp(text, prefix, strlen(prefix)) == 0)
             return true;

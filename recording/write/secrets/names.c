@@ -1,33 +1,33 @@
 #include "recording/write/secrets/names.h"
 
+#include <pthread.h>
+
+/* Of a longer name or part, only the end is read. */
 enum { MAX_NAME_LENGTH = 96, MAX_PART_LENGTH = 24 };
 
 /* A name is read as English: its last part says what the value is, and the others qualify it. */
 typedef enum {
-    PASSWORD = 1 << 0,    /* a secret, even where other parts follow: PASSWORD_STAGING */
-    TOKEN = 1 << 1,       /* a secret only as the last part, since lexers have tokens too */
-    KEY = 1 << 2,         /* depends on the part before it */
-    CREDENTIAL = 1 << 3,  /* often a secret */
-    LOGIN = 1 << 4,       /* a secret, or a user's name */
-    PRIVATE = 1 << 5,     /* makes a KEY a secret */
-    OPEN = 1 << 6,        /* says that the part after it is none */
-    PROPERTY = 1 << 7,    /* something about a secret, not the secret */
-    SWITCH = 1 << 8,      /* turns the feature named after it on or off */
-    DIGEST = 1 << 9,      /* its value may be a hash */
-    RELATED = 1 << 10,    /* a secret if it is random */
-    ENDS_WORDS = 1 << 11, /* also counts without a separator: PGPASSWORD */
-} Role;
+    PASSWORD = 1 << 0,   /* a secret, even where other parts follow: PASSWORD_STAGING */
+    TOKEN = 1 << 1,      /* a secret only as the last part, since lexers have tokens too */
+    KEY = 1 << 2,        /* depends on the part before it */
+    CREDENTIAL = 1 << 3, /* often a secret */
+    LOGIN = 1 << 4,      /* a secret, or a user's name */
+    PRIVATE = 1 << 5,    /* makes a KEY a secret */
+    OPEN = 1 << 6,       /* says that the part after it is none */
+    PROPERTY = 1 << 7,   /* something about a secret, not the secret */
+    SWITCH = 1 << 8,     /* turns the feature named after it on or off */
+    DIGEST = 1 << 9,     /* its value may be a hash */
+    RELATED = 1 << 10,   /* a secret if it is random */
+} PartRole;
 
 static const struct {
     unsigned roles;
     const char *parts;
 } VOCABULARY[] = {
-    {PASSWORD | ENDS_WORDS, "password passwd passphrase secret"},
-    {PASSWORD, "passwords passcode secrets credential credentials creds"},
-    {TOKEN | ENDS_WORDS, "token"},
-    {TOKEN, "authorization bearer"},
-    {KEY | ENDS_WORDS, "key pass pwd"},
-    {KEY, "pw auth oauth"},
+    {PASSWORD, "password passwords passwd passphrase passcode secret secrets credential"
+               " credentials creds"},
+    {TOKEN, "token authorization bearer"},
+    {KEY, "key pass pwd pw auth oauth"},
     {CREDENTIAL, "jwt cookie webhook psk passin passout otp totp mnemonic"},
     {LOGIN, "login pat pin sig"},
     {RELATED, "api tokens keys signature session sessionid license licence dsn salt hmac sas"},
@@ -46,45 +46,38 @@ static const struct {
              " commit rev revision ref tag version id ids uuid guid buildid seed metadata"},
 };
 
-typedef struct {
-    GHashTable *roles; /* by part */
-    GPtrArray *endings;
-} Vocabulary;
+/* These also count with no separator before them: PGPASSWORD. */
+static const char *const ENDINGS[] = {"password", "passwd", "passphrase", "secret",
+                                      "token",    "key",    "pass",       "pwd"};
 
-static const Vocabulary *vocabulary(void)
-{
-    static Vocabulary known, *ready;
-    if (!g_once_init_enter(&ready))
-        return ready;
-    known = (Vocabulary){g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()};
-    for (size_t i = 0; i < G_N_ELEMENTS(VOCABULARY); i++) {
-        g_auto(GStrv) parts = g_strsplit(VOCABULARY[i].parts, " ", -1);
-        for (char **each = parts; *each != nullptr; each++) {
-            char *part = (char *)g_intern_string(*each);
-            unsigned roles = GPOINTER_TO_UINT(g_hash_table_lookup(known.roles, part));
-            g_hash_table_insert(known.roles, part, GUINT_TO_POINTER(roles | VOCABULARY[i].roles));
-            if (VOCABULARY[i].roles & ENDS_WORDS)
-                g_ptr_array_add(known.endings, part);
-        }
-    }
-    g_once_init_leave(&ready, &known);
-    return ready;
-}
+static GHashTable *roles_by_part;
 
 static unsigned roles_of(const char *part)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(vocabulary()->roles, part));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(roles_by_part, part));
 }
 
+static void index_vocabulary(void)
+{
+    roles_by_part = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    for (size_t i = 0; i < G_N_ELEMENTS(VOCABULARY); i++) {
+        g_autofree char **parts = g_strsplit(VOCABULARY[i].parts, " ", -1);
+        for (char **part = parts; *part != nullptr; part++)
+            g_hash_table_insert(roles_by_part, *part,
+                                GUINT_TO_POINTER(roles_of(*part) | VOCABULARY[i].roles));
+    }
+}
+
+/* What the parts of a name have said so far. */
 typedef struct {
     int parts;
-    unsigned previous, last, before_last; /* roles; the third of all parts but the last */
+    unsigned previous, last, before_last; /* roles; before_last has those of all earlier parts */
     bool last_is_joined;                  /* to the part before it, so perhaps by chance: MONKEY */
     Hint earlier;                         /* the most that the parts before the last say */
-} Reading;
+} Name;
 
 /* What the name says if it ends here. */
-static Hint hint_of_last(const Reading *name)
+static Hint hint_of_last(const Name *name)
 {
     if (!(name->last & (PASSWORD | TOKEN | KEY | CREDENTIAL | LOGIN | RELATED)))
         return HINT_NONE;
@@ -99,7 +92,7 @@ static Hint hint_of_last(const Reading *name)
     return HINT_LIKELY;
 }
 
-static void add_roles(Reading *name, unsigned roles, bool joined)
+static void add_roles(Name *name, unsigned roles, bool joined)
 {
     Hint so_far = hint_of_last(name);
     bool stays_secret = so_far == HINT_SECRET && !(name->last & TOKEN);
@@ -111,12 +104,11 @@ static void add_roles(Reading *name, unsigned roles, bool joined)
     name->last_is_joined = joined;
 }
 
-static void add_part(Reading *name, char *part, size_t length)
+static void add_part(Name *name, char *part, size_t length)
 {
     unsigned roles = roles_of(part);
-    const GPtrArray *endings = vocabulary()->endings;
-    for (guint i = 0; roles == 0 && i < endings->len; i++) {
-        const char *ending = endings->pdata[i];
+    for (size_t i = 0; roles == 0 && i < G_N_ELEMENTS(ENDINGS); i++) {
+        const char *ending = ENDINGS[i];
         size_t size = strlen(ending);
         if (length > size && part[length - size] == *ending &&
             strcmp(part + length - size, ending) == 0) {
@@ -129,16 +121,18 @@ static void add_part(Reading *name, char *part, size_t length)
     add_roles(name, roles, false);
 }
 
-/* Parts end at anything but a letter, and at the humps of signingKey and APIKey. */
+/* Parts end at anything but a letter, and at the capitals in signingKey and APIKey. */
 static bool continues_part(const char *at, const char *end)
 {
     return g_ascii_islower(*at) || (g_ascii_isupper(*at) && g_ascii_isupper(at[-1]) &&
                                     !(at + 1 < end && g_ascii_islower(at[1])));
 }
 
-static Reading read_name(Span text)
+static Name read_name(Span text)
 {
-    Reading name = {.earlier = HINT_NONE};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_vocabulary);
+    Name name = {.earlier = HINT_NONE};
     for (const char *at = text.end - MIN(span_length(text), MAX_NAME_LENGTH); at < text.end;) {
         const char *start = at++;
         if (!g_ascii_isalpha(*start))
@@ -162,7 +156,7 @@ NameHints name_hints(Span text)
         (span_starts_with(text, "-D") ||
          (span_starts_with(text, "-P") && text.start[2] != 'a' && text.start[2] != 'w')))
         text.start += 2;
-    Reading name = read_name(text);
+    Name name = read_name(text);
     Hint hint = hint_of_last(&name);
     if (name.last & KEY && name.parts == 1 && g_ascii_tolower(text.end[-1]) == 'y')
         hint = HINT_POSSIBLE; /* sort --key, and the key of any map */

@@ -70,16 +70,16 @@ constexpr double ONE_CASE_SEPARATOR_BITS = -6.0;
 constexpr double PUNCTUATION_BITS = 4.0;
 enum { PRINTABLE_CHARACTERS = 94 };
 
-Census census_of(Span text)
+CharacterCounts count_characters(Span text)
 {
-    Census census = {};
+    CharacterCounts counts = {};
     for (const char *at = text.start; at < text.end; at++) {
-        census.lower += g_ascii_islower(*at);
-        census.upper += g_ascii_isupper(*at);
-        census.digits += g_ascii_isdigit(*at);
+        counts.lower += g_ascii_islower(*at);
+        counts.upper += g_ascii_isupper(*at);
+        counts.digits += g_ascii_isdigit(*at);
     }
-    census.others = span_length(text) - census.lower - census.upper - census.digits;
-    return census;
+    counts.others = span_length(text) - counts.lower - counts.upper - counts.digits;
+    return counts;
 }
 
 static State state_after(State last, char c, bool mixed_case)
@@ -102,7 +102,7 @@ static double letter_bits(const char *at, State state)
 
 double randomness_bits(Span text)
 {
-    Census has = census_of(text);
+    CharacterCounts has = count_characters(text);
     bool mixed_case = has.lower > 0 && has.upper > 0, punctuated = false;
     double named_bits = 0;
     State last = {SYMBOL, 0};

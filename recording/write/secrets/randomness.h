@@ -8,6 +8,6 @@ double randomness_bits(Span text);
 
 typedef struct {
     size_t lower, upper, digits, others;
-} Census;
+} CharacterCounts;
 
-Census census_of(Span text);
+CharacterCounts count_characters(Span text);

@@ -1,8 +1,8 @@
 #include "recording/write/secrets/scan.h"
 
+#include "base/word_lists.h"
 #include "recording/model/words.h"
 #include "recording/write/secrets/shapes.h"
-#include "recording/write/secrets/word.h"
 #include "toolchains/credentials.h"
 
 enum {
@@ -10,15 +10,9 @@ enum {
     MAX_DEPTH = 5,
     /* Commits and containers have ids of 40 digits or more. */
     MIN_OBJECT_ID_LENGTH = 40,
+    /* A longer word after one "-" is a name, and not several options. */
     MAX_CLUSTER_LENGTH = 7,
 };
-
-/* The options that most often take a password, key or token, where a tool has only a letter. */
-#define SUGGESTIVE_LETTERS "pPkKtTaw"
-/* After -DUSE_TOKEN, -lsecret or -fno-token, the next word is no value. */
-#define SELF_CONTAINED_LETTERS "DUILlWfm"
-/* The options that a shell takes along with -c. */
-#define SHELL_LETTERS "ceuxvlifaEm"
 
 /* What the words so far say about the next. */
 typedef struct {
@@ -65,7 +59,7 @@ static bool scan_pair(Scan *scan, Span value)
     Span password = {separator + 1, value.end};
     if (*separator == '/')
         password.end = memrchr(password.start, '@', span_length(password)) ?: password.start;
-    if (!judge_value(&scan->context, password, HINT_POSSIBLE, false))
+    if (!report_if_secret(&scan->context, password, HINT_POSSIBLE, false))
         return false;
     scan_word(&scan->context, (Span){value.start, separator}, HINT_FAINT);
     return true;
@@ -84,9 +78,9 @@ static bool scan_user(Scan *scan, Span value)
     Span user = {value.start, colon}, password = {colon + 1, value.end};
     /* Many services take a token as the user, with no password. */
     if (password.start == password.end)
-        return judge_value(&scan->context, user, HINT_SECRET, false);
+        return report_if_secret(&scan->context, user, HINT_SECRET, false);
     scan_word(&scan->context, user, HINT_FAINT);
-    return judge_value(&scan->context, password, HINT_SECRET, false);
+    return report_if_secret(&scan->context, password, HINT_SECRET, false);
 }
 
 static bool takes_password(const Scan *scan, char letter)
@@ -101,8 +95,8 @@ static bool scan_joined_option(Scan *scan, Span word)
         return false;
     Span value = {word.start + 2, word.end};
     if (takes_password(scan, word.start[1]) && scan->tool->joins_value)
-        return judge_value(&scan->context, value, HINT_SECRET, false);
-    if (span_starts_with(word, "--user=") || span_starts_with(word, "--proxy-user="))
+        return report_if_secret(&scan->context, value, HINT_SECRET, false);
+    if (word.start[1] == '-' && matches_listed(word.start, JOINED_USER_OPTIONS))
         return scan_user(scan, (Span){strchr(word.start, '=') + 1, word.end});
     return word.start[1] == 'u' && !span_contains(value, "=") && scan_user(scan, value);
 }
@@ -122,10 +116,9 @@ static Hint hint_of_letter(Scan *scan, char letter)
 static void note_option(Scan *scan, Span word)
 {
     const char *name = word.start;
-    scan->next_is_user = (cluster_of(name) != nullptr && word.end[-1] == 'u') ||
-                         strcmp(name, "-U") == 0 || g_str_has_suffix(name, "-user") ||
-                         strcmp(name, "--auth") == 0;
-    scan->has_user |= strcmp(name, "--username") == 0;
+    scan->next_is_user =
+        (cluster_of(name) != nullptr && word.end[-1] == 'u') || matches_listed(name, USER_OPTIONS);
+    scan->has_user |= is_listed(name, USER_NAME_OPTIONS);
     if (span_length(word) == 2)
         scan->next = hint_of_letter(scan, name[1]);
     else if (strchr(SELF_CONTAINED_LETTERS, name[1]) == nullptr)
@@ -154,8 +147,8 @@ static void note_bare_word(Scan *scan, Span word)
     scan->next = is_named ? hint : MIN(hint, HINT_POSSIBLE);
     if (hint == HINT_PUBLIC && !is_named)
         scan->next = HINT_NONE;
-    scan->has_logged_in |= strcmp(word.start, "login") == 0 || strcmp(word.start, "auth") == 0;
-    scan->is_setting |= strcmp(word.start, "set") == 0 || strcmp(word.start, "config") == 0;
+    scan->has_logged_in |= is_listed(word.start, LOGIN_SUBCOMMANDS);
+    scan->is_setting |= is_listed(word.start, SETTING_SUBCOMMANDS);
 }
 
 static void note_word(Scan *scan, Span word)
@@ -175,8 +168,8 @@ static void note_word(Scan *scan, Span word)
     }
 }
 
-/* What is said of a word where the word before it says nothing. */
-static Hint standing_hint(const Scan *scan, Span word)
+/* The hint for a word where the word before it gives none. */
+static Hint hint_of_command(const Scan *scan, Span word)
 {
     if (scan->tool != nullptr && scan->tool->has_bare_password)
         return HINT_POSSIBLE;
@@ -184,7 +177,7 @@ static Hint standing_hint(const Scan *scan, Span word)
         return HINT_FAINT;
     bool may_be_id = scan->tool != nullptr && scan->tool->has_object_ids &&
                      span_length(word) >= MIN_OBJECT_ID_LENGTH;
-    return may_be_id ? HINT_PUBLIC : scan->context.source->usual;
+    return may_be_id ? HINT_PUBLIC : scan->context.source->default_hint;
 }
 
 /* A line of a checksum file: the hash, two blanks and the file's name. */
@@ -208,7 +201,7 @@ static void scan_within(Scan *scan, Span word, Hint hint)
     inner.is_code = code;
     inner.depth++;
     if (hint == HINT_PUBLIC || is_checksum_line(word))
-        inner.usual = HINT_PUBLIC;
+        inner.default_hint = HINT_PUBLIC;
     inner.program = code ? nullptr : scan->context.program;
     scan_source(&inner, code);
     script_clear(&inner.script);
@@ -222,7 +215,7 @@ static bool scan_whole_word(Scan *scan, Span word, Hint hint, bool is_user)
         return true;
     if (hint < HINT_LIKELY && is_assignment(word))
         return false;
-    return judge_value(&scan->context, word, hint, false) ||
+    return report_if_secret(&scan->context, word, hint, false) ||
            ((hint == HINT_POSSIBLE || scan->is_setting) && scan_pair(scan, word));
 }
 
@@ -238,7 +231,7 @@ static void scan_next_word(Scan *scan, Span word)
     if (is_equals)
         return;
     if (hint == HINT_NONE || is_option(word.start))
-        hint = standing_hint(scan, word);
+        hint = hint_of_command(scan, word);
     if (scan_whole_word(scan, word, hint, is_user)) {
         /* In `config set --secret NAME VALUE`, the option was a mere switch. */
         if (scan->is_setting)
@@ -303,23 +296,17 @@ static void scan_private_keys(const char *text, SecretFound *found, void *data)
     }
 }
 
-static void scan_outermost(Source source, bool is_command)
+void scan_for_secrets(const char *text, TextKind kind, SecretFound *found, void *data)
 {
-    size_t size = strlen(source.text) + 1;
-    g_autofree char *words = g_memdup2(source.text, size);
-    for (char *end = words; is_command && (end = strchr(end, WORD_END)) != nullptr;)
+    size_t size = strlen(text) + 1;
+    g_autofree char *words = g_memdup2(text, size);
+    for (char *end = words; kind == TEXT_COMMAND && (end = strchr(end, WORD_END)) != nullptr;)
         *end++ = '\0';
-    source.script = (Script){.words = words, .size = size};
-    scan_source(&source, is_command);
-    scan_private_keys(source.text, source.found, source.data);
-}
-
-void scan_command(const char *text, SecretFound *found, void *data)
-{
-    scan_outermost((Source){.text = text, .usual = HINT_NONE, .found = found, .data = data}, true);
-}
-
-void scan_text(const char *text, Hint usual, SecretFound *found, void *data)
-{
-    scan_outermost((Source){.text = text, .usual = usual, .found = found, .data = data}, false);
+    Source source = {.text = text,
+                     .script = {.words = words, .size = size},
+                     .default_hint = kind == TEXT_LABEL ? HINT_PUBLIC : HINT_NONE,
+                     .found = found,
+                     .data = data};
+    scan_source(&source, kind == TEXT_COMMAND);
+    scan_private_keys(text, found, data);
 }

@@ -1,19 +1,12 @@
-/* Finds the secrets in a command from their names, their looks and their company. */
+/* Finds the secrets in a command by their names, their form and the words around them. */
 #pragma once
 
-#include "recording/write/secrets/names.h"
+#include "recording/write/secrets/word.h"
 
-typedef struct {
-    Span written;  /* in the text that was scanned */
-    Span value;    /* without its quotes and escapes. It lasts only for the call */
-    Hint hint;     /* what was said of it */
-    bool assigned; /* to a variable */
-} Secret;
+typedef enum {
+    TEXT_COMMAND,  /* words that each end with WORD_END, of which the first names the program */
+    TEXT_VARIABLE, /* "NAME=VALUE" */
+    TEXT_LABEL,    /* or a sentence. A hash or UUID in one is there to identify something */
+} TextKind;
 
-typedef void SecretFound(const Secret *secret, void *data);
-
-/* `text` is words that each end with WORD_END, of which the first names the program. */
-void scan_command(const char *text, SecretFound *found, void *data);
-/* For a "NAME=VALUE", or any other text that is not a command. Where nothing else is said of a
- * word, `usual` is. */
-void scan_text(const char *text, Hint usual, SecretFound *found, void *data);
+void scan_for_secrets(const char *text, TextKind kind, SecretFound *found, void *data);

@@ -2,8 +2,6 @@
  * It takes any text: a quote that is never closed runs to the end. */
 #pragma once
 
-#include <stdint.h>
-
 #include "recording/write/secrets/span.h"
 
 /* The word that stands for whatever ends a command: ";", "&&", a new line and so on. */
@@ -18,4 +16,3 @@ typedef struct {
 /* Text that is not code, such as JSON or a list of flags, has no operators and no comments. */
 Script script_split(const char *text, bool is_code);
 void script_clear(Script *script);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Script, script_clear)

@@ -14,15 +14,14 @@ enum {
 };
 
 struct Secrets {
-    Values *values;
+    Values values;
     size_t count;
     GHashTable *seen; /* variables */
     size_t seen_bytes;
     GArray *spans; /* to mask in the text at hand */
-    GString *masked;
 };
 
-/* Eight bytes at a time: g_str_hash was the dearest step for an environment seen before. */
+/* Eight bytes at a time: g_str_hash was the slowest step for an environment seen before. */
 static guint hash_variable(const void *variable)
 {
     size_t length = strlen(variable);
@@ -38,19 +37,18 @@ static guint hash_variable(const void *variable)
 
 Secrets *secrets_new(void)
 {
-    Secrets secrets = {.values = values_new(),
-                       .seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, nullptr),
-                       .spans = g_array_new(false, false, sizeof(Span)),
-                       .masked = g_string_new(nullptr)};
-    return g_memdup2(&secrets, sizeof secrets);
+    Secrets *secrets = g_new0(Secrets, 1);
+    values_init(&secrets->values);
+    secrets->seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, nullptr);
+    secrets->spans = g_array_new(false, false, sizeof(Span));
+    return secrets;
 }
 
 void secrets_free(Secrets *secrets)
 {
-    values_free(secrets->values);
+    values_clear(&secrets->values);
     g_hash_table_unref(secrets->seen);
     g_array_unref(secrets->spans);
-    g_string_free(secrets->masked, true);
     g_free(secrets);
 }
 
@@ -66,7 +64,7 @@ static bool add_value(Secrets *secrets, Span value, Hint hint)
         hint >= HINT_LIKELY || (looks_like_token(value, hint) && !looks_like_hash(value));
     if (!is_certain || looks_like_word(value))
         match = MATCH_OUTSIDE_PATHS;
-    bool added = values_add(secrets->values, value, match);
+    bool added = values_add(&secrets->values, value, match);
     secrets->count += added;
     return added;
 }
@@ -108,7 +106,8 @@ static void learn(const Secret *secret, void *data)
 
 void secrets_learn(Secrets *secrets, const char *variable)
 {
-    if (values_overflowed(secrets->values) || secrets->seen_bytes > SEEN_BYTES) {
+    if (secrets->values.has_forgotten || secrets->seen_bytes > SEEN_BYTES) {
+        secrets->values.has_forgotten = false;
         g_hash_table_remove_all(secrets->seen);
         secrets->seen_bytes = 0;
     }
@@ -116,23 +115,17 @@ void secrets_learn(Secrets *secrets, const char *variable)
         return;
     g_hash_table_add(secrets->seen, g_strdup(variable));
     secrets->seen_bytes += strlen(variable) + ENTRY_OVERHEAD_BYTES;
-    scan_text(variable, HINT_NONE, learn, secrets);
+    scan_for_secrets(variable, TEXT_VARIABLE, learn, secrets);
 }
 
 static void note_secret(const Secret *secret, void *data)
 {
     Secrets *secrets = data;
     g_array_append_val(secrets->spans, secret->written);
-    /* Looks alone are too little to go on: the word may name a directory next. */
+    /* A word that only looks random is not learnt, since it may name a directory later. */
     if (secret->assigned || secret->hint >= HINT_LIKELY ||
         (secret->hint == HINT_POSSIBLE && looks_like_token(secret->value, secret->hint)))
         learn(secret, secrets);
-}
-
-static int compare_spans(const void *a, const void *b)
-{
-    const Span *x = a, *y = b;
-    return (x->start > y->start) - (x->start < y->start);
 }
 
 static bool continues_character(char byte)
@@ -140,69 +133,56 @@ static bool continues_character(char byte)
     return (byte & 0xC0) == 0x80;
 }
 
-/* Adds the known values to the spans, and widens each to whole UTF-8 characters. */
-static GArray *find_spans(Secrets *secrets, const char *text)
+/* Puts `mark` over the spans noted so far and the known values, in whole UTF-8 characters. Each
+ * WORD_END stays, so that the count of words does. Returns whether there was any secret.
+ * All are found first, because overwriting one could hide half of another. */
+static bool overwrite(Secrets *secrets, char *text, char mark)
 {
     enum { MAX_CONTINUATIONS = 3 };
-    values_find(secrets->values, text, secrets->spans);
-    for (guint i = 0; i < secrets->spans->len; i++) {
-        Span *span = &g_array_index(secrets->spans, Span, i);
+    values_find(&secrets->values, text, secrets->spans);
+    Span *spans = (Span *)secrets->spans->data;
+    guint count = secrets->spans->len;
+    for (guint i = 0; i < count; i++) {
         for (int step = 0; step < MAX_CONTINUATIONS; step++) {
-            span->start -= span->start > text && continues_character(*span->start);
-            span->end += continues_character(*span->end);
+            spans[i].start -= spans[i].start > text && continues_character(*spans[i].start);
+            spans[i].end += continues_character(*spans[i].end);
         }
     }
-    return secrets->spans;
+    for (guint i = 0; i < count; i++) {
+        for (char *at = text + (spans[i].start - text); at < spans[i].end; at++)
+            *at = *at == WORD_END ? WORD_END : mark;
+    }
+    g_array_set_size(secrets->spans, 0);
+    return count > 0;
 }
 
-/* All spans are found in the untouched text: masking one first could hide half of another. */
+bool secrets_overwrite_known(Secrets *secrets, char *text)
+{
+    return overwrite(secrets, text, '*');
+}
+
 void secrets_mask_known(Secrets *secrets, GString *text)
 {
-    GArray *spans = find_spans(secrets, text->str);
-    if (spans->len == 0)
+    if (!overwrite(secrets, text->str, '\0'))
         return;
-    g_array_sort(spans, compare_spans);
-    GString *masked = g_string_truncate(secrets->masked, 0);
-    const char *copied = text->str;
-    for (guint i = 0; i < spans->len;) {
-        Span span = g_array_index(spans, Span, i++);
-        for (; i < spans->len && g_array_index(spans, Span, i).start <= span.end; i++)
-            span.end = MAX(span.end, g_array_index(spans, Span, i).end);
-        g_string_append_len(masked, copied, span.start - copied);
-        /* A secret that spans several words leaves as many. */
-        for (const char *at = span.start; at < span.end; at++) {
-            if (*at == WORD_END)
-                g_string_append_c(masked, WORD_END);
-            else if (at == span.start || at[-1] == WORD_END)
-                g_string_append(masked, SECRET_MASK);
-        }
-        copied = span.end;
+    g_autoptr(GString) masked = g_string_sized_new(text->len);
+    for (size_t i = 0; i < text->len; i++) {
+        if (text->str[i] != '\0')
+            g_string_append_c(masked, text->str[i]);
+        else if (i == 0 || text->str[i - 1] != '\0')
+            g_string_append(masked, SECRET_MASK);
     }
-    g_string_assign(text, g_string_append(masked, copied)->str);
-    g_array_set_size(spans, 0);
+    g_string_assign(text, masked->str);
 }
 
 void secrets_mask_command(Secrets *secrets, GString *words)
 {
-    scan_command(words->str, note_secret, secrets);
+    scan_for_secrets(words->str, TEXT_COMMAND, note_secret, secrets);
     secrets_mask_known(secrets, words);
 }
 
 void secrets_mask_text(Secrets *secrets, GString *text)
 {
-    scan_text(text->str, HINT_PUBLIC, note_secret, secrets);
+    scan_for_secrets(text->str, TEXT_LABEL, note_secret, secrets);
     secrets_mask_known(secrets, text);
-}
-
-bool secrets_overwrite_known(Secrets *secrets, char *text)
-{
-    GArray *spans = find_spans(secrets, text);
-    bool found = spans->len > 0;
-    for (guint i = 0; i < spans->len; i++) {
-        Span span = g_array_index(spans, Span, i);
-        for (char *at = text + (span.start - text); at < span.end; at++)
-            *at = *at == WORD_END ? WORD_END : '*';
-    }
-    g_array_set_size(spans, 0);
-    return found;
 }

@@ -18,7 +18,7 @@ size_t secrets_count(const Secrets *secrets);
 
 /* `words` each end with WORD_END. */
 void secrets_mask_command(Secrets *secrets, GString *words);
-/* For a label or a sentence, where a hash or UUID is there to identify something. */
+/* For a label or a sentence, in which hashes and UUIDs stay. */
 void secrets_mask_text(Secrets *secrets, GString *text);
 /* For the name of a directory or a machine, which may look random: only what has been learnt. */
 void secrets_mask_known(Secrets *secrets, GString *text);

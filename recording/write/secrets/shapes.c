@@ -1,9 +1,6 @@
 #include "recording/write/secrets/shapes.h"
 
-#include <limits.h>
-
 #include "recording/write/secrets/randomness.h"
-#include "toolchains/credentials.h"
 
 #define LOWER_CASE G_CSET_a_2_z G_CSET_DIGITS
 #define PASSWORD_SYMBOLS "!@#$%^&*?"
@@ -27,7 +24,6 @@ enum {
     UUID_LENGTH = 36,
     /* "sk-" and "key-" start tokens. After a longer word, hex digits are that thing's hash. */
     MAX_PREFIX_LENGTH = 4,
-    MIN_PREFIXED_LENGTH = 20,
     MAX_EXTENSION_LENGTH = 5,
     MIN_DIRECTORY_LENGTH = 3,
     /* A path shows a readable name this early. Long base64 would in the end, by chance. */
@@ -46,7 +42,7 @@ enum {
 
 static const char *const SETTINGS[] = {"true", "false", "yes",  "no",      "y",
                                        "n",    "on",    "off",  "enabled", "disabled",
-                                       "none", "null",  "auto", "default"};
+                                       "none", "null",  "auto", "default", nullptr};
 
 static size_t count_of(Span text, const char *characters)
 {
@@ -58,11 +54,8 @@ static size_t count_of(Span text, const char *characters)
 
 bool looks_like_setting(Span text)
 {
-    size_t length = span_length(text);
-    for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++) {
-        if (length == strlen(SETTINGS[i]) && !g_ascii_strncasecmp(text.start, SETTINGS[i], length))
-            return true;
-    }
+    if (span_is_among(text, SETTINGS))
+        return true;
     size_t digits = 0;
     for (const char *at = text.start; at < text.end; at++) {
         digits = g_ascii_isdigit(*at) ? digits + 1 : 0;
@@ -81,12 +74,11 @@ bool looks_like_word(Span text)
 /* Padding and test data, such as xxxxxxxx or xyxyxyxy, is as unlike a name as random text is. */
 static bool is_repetitive(Span text)
 {
-    bool seen[UCHAR_MAX + 1] = {false};
+    bool seen[UINT8_MAX + 1] = {};
     size_t different = 0;
-    for (const unsigned char *at = (const void *)text.start; at < (const unsigned char *)text.end;
-         at++) {
-        different += !seen[*at];
-        seen[*at] = true;
+    for (const char *at = text.start; at < text.end; at++) {
+        different += !seen[(uint8_t)*at];
+        seen[(uint8_t)*at] = true;
     }
     return different < MIN_DIFFERENT_CHARACTERS;
 }
@@ -161,7 +153,7 @@ static bool starts_with_directory(Span text)
     return false;
 }
 
-/* Base64 has slashes too. Where it starts like a path by chance, its signs or length betray it. */
+/* Base64 has slashes too. If it starts like a path by chance, a "+", "=" or its length tells. */
 static bool is_base64(Span text)
 {
     bool has_signs =
@@ -170,7 +162,7 @@ static bool is_base64(Span text)
                    randomness_bits(text) >= LONG_BASE64_LENGTH;
     if (!has_signs && !is_long && starts_with_directory(text))
         return false;
-    return census_of(text).upper > 0 && !span_starts_with(text, "~/") &&
+    return count_characters(text).upper > 0 && !span_starts_with(text, "~/") &&
            !span_contains(text, "./") && !span_contains(text, "/.") &&
            span_length(longest_hash(text)) < MIN_HEX_LENGTH && is_random(text, HINT_NONE);
 }
@@ -184,7 +176,7 @@ bool looks_like_path(Span text)
     return looks_like_file_name(text) || (span_contains(text, "/") && !is_base64(text));
 }
 
-/* Hashes are as random as tokens, so only their length and company can tell them apart. */
+/* Hashes are as random as tokens, so only their length and context can tell them apart. */
 static bool is_hex_token(Span text, Span hash, Hint hint)
 {
     /* A number may end with the first letter of its unit. */
@@ -203,12 +195,7 @@ static bool is_hex_token(Span text, Span hash, Hint hint)
             prefix.end[-1] == '_');
 }
 
-bool has_token_prefix(Span text)
-{
-    return span_length(text) >= MIN_PREFIXED_LENGTH && starts_like_known_token(text.start);
-}
-
-/* A mangled symbol, or the alphabet as configure hands it to tr and sed. */
+/* A mangled symbol, or the alphabet, which scripts pass to tools that convert case. */
 static bool is_generated_name(Span text)
 {
     return span_starts_with(text, "_Z") || span_starts_with(text, "_RN") ||
@@ -288,7 +275,7 @@ bool looks_like_token(Span text, Hint hint)
     if (span_length(run) == span_length(text))
         return is_random(text, hint);
     /* Only the alphabets with both cases have separators too. */
-    Census has = census_of(text);
+    CharacterCounts has = count_characters(text);
     return is_random(run, HINT_NONE) || (has.lower > 0 && has.upper > 0 &&
                                          (is_random(text, hint) || is_random(body, HINT_NONE)));
 }
@@ -313,7 +300,7 @@ static bool is_random_ascii(Span text, Hint hint)
            !span_contains(text, "A-Z") && !span_contains(text, "0-9") && is_random(text, hint);
 }
 
-/* Other than what parts names from their values. */
+/* Other than what separates names from their values. */
 static bool has_punctuation(Span text)
 {
     for (const char *at = text.start; at < text.end; at++) {
@@ -323,8 +310,8 @@ static bool has_punctuation(Span text)
     return false;
 }
 
-/* As people meet a site's rules: hunter2, Summer2024!. A pattern ends with "*" instead. */
-static bool is_human_password(Span text, Census has, Hint hint)
+/* A password that a person chose: hunter2, Summer2024!. What ends with "*" is a pattern. */
+static bool is_human_password(Span text, CharacterCounts has, Hint hint)
 {
     size_t symbols = count_of(text, PASSWORD_SYMBOLS), letters = has.lower + has.upper;
     if (has.others != symbols || letters == 0 || text.end[-1] == '*' ||
@@ -345,7 +332,7 @@ bool looks_like_password(Span text, Hint hint)
         return false;
     if (hint < HINT_POSSIBLE && looks_like_substitution(text))
         return false;
-    Census has = census_of(text);
+    CharacterCounts has = count_characters(text);
     return is_human_password(text, has, hint) ||
            (has.lower > 0 && has.upper > 0 && is_random_ascii(text, hint));
 }

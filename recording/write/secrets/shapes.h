@@ -6,7 +6,7 @@
 /* No token is shorter, and most words of most commands are. */
 enum { MIN_TOKEN_LENGTH = 8 };
 
-/* The characters of names, paths and tokens. Any other parts them. */
+/* The characters of names, paths and tokens. Any other character separates them. */
 static inline bool is_token_character(char c)
 {
     static const bool IS_TOKEN_CHARACTER[256] = {
@@ -28,8 +28,6 @@ bool looks_like_substitution(Span text);
 /* Only hex digits, or a UUID. */
 bool looks_like_hash(Span text);
 
-/* Whether it starts as some well-known service starts its tokens. */
-bool has_token_prefix(Span text);
 /* For a run of token characters. */
 bool looks_like_token(Span text, Hint hint);
 /* For a whole value, which may hold any character. */

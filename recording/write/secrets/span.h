@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -35,4 +36,15 @@ static inline const char *span_skip(Span span, const char *characters)
     while (span.start < span.end && strchr(characters, *span.start) != nullptr)
         span.start++;
     return span.start;
+}
+
+/* Whether it is one of `words`, which end with a null, in any case. */
+static inline bool span_is_among(Span span, const char *const *words)
+{
+    size_t length = span_length(span);
+    for (; *words != nullptr; words++) {
+        if (strlen(*words) == length && g_ascii_strncasecmp(span.start, *words, length) == 0)
+            return true;
+    }
+    return false;
 }

@@ -1,7 +1,5 @@
 #include "recording/write/secrets/values.h"
 
-#include <stdint.h>
-
 enum {
     /* Shorter values, such as "1", are settings; masking them would wreck every command. */
     MIN_PIECE_LENGTH = 4,
@@ -11,39 +9,31 @@ enum {
     MIN_BASE64_LENGTH = 7,
     /* About 2 MiB, or 3,000 tokens, should a build invent one for every job. */
     MAX_PIECES = 16384,
-    FILTER_BITS = 14,
 };
 
-struct Values {
-    GPtrArray *pieces;   /* oldest first */
-    GHashTable *matches; /* Match by piece */
-    bool overflowed;
-    /* By the hash of a piece's first four bytes, a bit for its length. */
-    uint64_t filter[1 << FILTER_BITS];
-};
-
-Values *values_new(void)
+void values_init(Values *values)
 {
-    Values *values = g_new0(Values, 1);
     values->pieces = g_ptr_array_new_with_free_func(g_free);
     values->matches = g_hash_table_new(g_str_hash, g_str_equal);
-    return values;
 }
 
-void values_free(Values *values)
+void values_clear(Values *values)
 {
     g_hash_table_unref(values->matches);
     g_ptr_array_unref(values->pieces);
-    g_free(values);
 }
 
-static int hex_value(Span text, size_t digits)
+/* The number in the `digits` hex digits that follow `prefix`, or -1 if the text starts otherwise.
+ */
+static int hex_after(Span text, const char *prefix, size_t digits)
 {
+    if (!span_starts_with(text, prefix))
+        return -1;
     int value = 0;
-    for (size_t i = 0; i < digits; i++) {
-        if (i >= span_length(text) || !g_ascii_isxdigit(text.start[i]))
+    for (const char *at = text.start + strlen(prefix); digits-- > 0; at++) {
+        if (at == text.end || !g_ascii_isxdigit(*at))
             return -1;
-        value = value * 16 + g_ascii_xdigit_value(text.start[i]);
+        value = value * 16 + g_ascii_xdigit_value(*at);
     }
     return value;
 }
@@ -62,13 +52,11 @@ static Escape escape_at(Span text)
     };
     Escape escape = {};
     int code;
-    if (*text.start == '%' && (code = hex_value((Span){text.start + 1, text.end}, 2)) >= 0)
+    if ((code = hex_after(text, "%", 2)) >= 0)
         return (Escape){strlen("%41"), {(char)code}};
-    if (span_starts_with(text, "\\x") &&
-        (code = hex_value((Span){text.start + 2, text.end}, 2)) >= 0)
+    if ((code = hex_after(text, "\\x", 2)) >= 0)
         return (Escape){strlen("\\x41"), {(char)code}};
-    if (span_starts_with(text, "\\u") &&
-        (code = hex_value((Span){text.start + 2, text.end}, 4)) >= 0) {
+    if ((code = hex_after(text, "\\u", 4)) >= 0) {
         g_unichar_to_utf8((gunichar)code, escape.bytes);
         escape.length = strlen("\\u0041");
     }
@@ -79,25 +67,25 @@ static Escape escape_at(Span text)
     return escape;
 }
 
-/* Values and text are both folded to one spelling, so that no list of encodings is needed. Quotes
- * and backslashes vanish. A form writes a blank as "+", and a shell ends a word there. */
-static inline size_t put_folded(char *folded, char c)
+/* Values and text are both normalised, so that no list of encodings is needed. Quotes and
+ * backslashes are dropped. A "+" and any control character, WORD_END too, become a blank. */
+static inline size_t put_normal(char *normal, char c)
 {
     enum { KEEP, BLANK, DROP };
-    static const uint8_t FOLDS[256] = {
+    static const uint8_t ACTIONS[256] = {
         [1 ... ' '] = BLANK, ['+'] = BLANK, ['\\'] = DROP, ['\''] = DROP, ['"'] = DROP};
-    uint8_t how = FOLDS[(uint8_t)c];
-    *folded = c;
+    uint8_t how = ACTIONS[(uint8_t)c];
+    *normal = c;
     if (G_LIKELY(how == KEEP))
         return 1;
-    *folded = ' ';
+    *normal = ' ';
     return how == BLANK;
 }
 
 /* Returns new text. `origins`, if given, gets the offset that each of its bytes came from. */
-static inline char *fold(Span text, bool decode, uint32_t *origins)
+static inline char *normalise(Span text, bool decode, uint32_t *origins)
 {
-    char *folded = g_malloc(span_length(text) + 1), *end = folded;
+    char *normal = g_malloc(span_length(text) + 1), *end = normal;
     for (const char *at = text.start; at < text.end; at++) {
         char *start = end;
         uint32_t origin = (uint32_t)(at - text.start);
@@ -105,16 +93,16 @@ static inline char *fold(Span text, bool decode, uint32_t *origins)
         if (decode && (*at == '%' || *at == '\\' || *at == '&') &&
             (escape = escape_at((Span){at, text.end})).length > 0) {
             for (const char *byte = escape.bytes; *byte != '\0'; byte++)
-                end += put_folded(end, *byte);
+                end += put_normal(end, *byte);
             at += escape.length - 1;
         } else {
-            end += put_folded(end, *at);
+            end += put_normal(end, *at);
         }
         for (; origins != nullptr && start < end; start++)
-            origins[start - folded] = origin;
+            origins[start - normal] = origin;
     }
     *end = '\0';
-    return folded;
+    return normal;
 }
 
 static size_t slot_of(const char *text)
@@ -139,16 +127,16 @@ static void forget_the_middle(Values *values)
     memset(values->filter, 0, sizeof values->filter);
     for (guint i = 0; i < values->pieces->len; i++)
         add_to_filter(values, values->pieces->pdata[i]);
-    values->overflowed = true;
+    values->has_forgotten = true;
 }
 
 static bool add_spelling(Values *values, Span spelling, bool decode, Match match)
 {
-    g_autofree char *folded = fold(spelling, decode, nullptr);
-    size_t total = strlen(g_strstrip(folded)), length = MIN(total, MAX_PIECE_LENGTH);
+    g_autofree char *normal = normalise(spelling, decode, nullptr);
+    size_t total = strlen(g_strstrip(normal)), length = MIN(total, MAX_PIECE_LENGTH);
     bool added = false;
     for (size_t at = 0; at < total && length >= MIN_PIECE_LENGTH; at += length) {
-        g_autofree char *piece = g_strndup(folded + MIN(at, total - length), length);
+        g_autofree char *piece = g_strndup(normal + MIN(at, total - length), length);
         void *known, *known_match;
         if (g_hash_table_lookup_extended(values->matches, piece, &known, &known_match)) {
             Match widest = MIN(match, GPOINTER_TO_UINT(known_match));
@@ -191,13 +179,6 @@ bool values_add(Values *values, Span value, Match match)
     return true;
 }
 
-bool values_overflowed(Values *values)
-{
-    bool overflowed = values->overflowed;
-    values->overflowed = false;
-    return overflowed;
-}
-
 static bool counts_here(const char *text, Span found, Match match)
 {
     char before = found.start > text ? found.start[-1] : ' ', after = *found.end;
@@ -218,35 +199,36 @@ static const char *end_of_character(Span text, size_t origin, bool decode)
 }
 
 /* The length of the longest piece that starts at `at` and counts there, or 0. */
-static size_t match_at(const Values *values, Span folded, const char *at)
+static size_t match_at(const Values *values, Span normal, const char *at)
 {
     for (uint64_t lengths = values->filter[slot_of(at)]; lengths != 0;) {
         size_t length = MAX_PIECE_LENGTH - (size_t)__builtin_clzll(lengths);
         lengths ^= UINT64_C(1) << (length - 1);
-        if (length > (size_t)(folded.end - at))
+        if (length > (size_t)(normal.end - at))
             continue;
         char piece[MAX_PIECE_LENGTH + 1];
         ((char *)memcpy(piece, at, length))[length] = '\0';
         Match match = GPOINTER_TO_UINT(g_hash_table_lookup(values->matches, piece));
-        if (match != 0 && counts_here(folded.start, (Span){at, at + length}, match))
+        if (match != 0 && counts_here(normal.start, (Span){at, at + length}, match))
             return length;
     }
     return 0;
 }
 
-static void find_folded(const Values *values, Span text, bool decode, GArray *found)
+static void find_normalised(const Values *values, Span text, bool decode, GArray *found)
 {
     /* Spelt out, so that the compiler makes a tight loop of the usual case. */
-    g_autofree char *buffer = decode ? fold(text, true, nullptr) : fold(text, false, nullptr);
+    g_autofree char *buffer =
+        decode ? normalise(text, true, nullptr) : normalise(text, false, nullptr);
     g_autofree uint32_t *origins = nullptr;
-    Span folded = span_of(buffer);
-    for (size_t at = 0; at + MIN_PIECE_LENGTH <= span_length(folded); at++) {
+    Span normal = span_of(buffer);
+    for (size_t at = 0; at + MIN_PIECE_LENGTH <= span_length(normal); at++) {
         size_t length =
-            values->filter[slot_of(buffer + at)] ? match_at(values, folded, buffer + at) : 0;
+            values->filter[slot_of(buffer + at)] ? match_at(values, normal, buffer + at) : 0;
         if (length == 0)
             continue;
         if (origins == nullptr)
-            g_free(fold(text, decode, origins = g_new0(uint32_t, span_length(text))));
+            g_free(normalise(text, decode, origins = g_new0(uint32_t, span_length(text))));
         Span span = {text.start + origins[at],
                      end_of_character(text, origins[at + length - 1], decode)};
         g_array_append_val(found, span);
@@ -258,7 +240,7 @@ void values_find(const Values *values, const char *text, GArray *found)
     if (values->pieces->len == 0)
         return;
     /* Both ways, since a "%" or "\" before a value only looks like an escape. */
-    find_folded(values, span_of(text), false, found);
+    find_normalised(values, span_of(text), false, found);
     if (strpbrk(text, "%\\&") != nullptr)
-        find_folded(values, span_of(text), true, found);
+        find_normalised(values, span_of(text), true, found);
 }

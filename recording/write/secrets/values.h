@@ -9,15 +9,23 @@ typedef enum { MATCH_ANYWHERE = 1, MATCH_WHOLE_WORD, MATCH_OUTSIDE_PATHS } Match
 /* Twice a 4,096-bit key. The rest of a longer value is left out, or it would displace others. */
 enum { MAX_VALUE_LENGTH = 8192 };
 
-typedef struct Values Values;
+/* 128 KiB, with a slot for each of the most pieces that are kept. */
+enum { FILTER_BITS = 14 };
 
-Values *values_new(void);
-void values_free(Values *values);
+typedef struct {
+    GPtrArray *pieces;   /* of the values, oldest first */
+    GHashTable *matches; /* Match by piece */
+    bool has_forgotten;  /* some, to make room. The caller may reset this */
+    /* By the hash of a piece's first four bytes, a bit for its length. */
+    uint64_t filter[1 << FILTER_BITS];
+} Values;
+
+/* Starts from a zeroed struct. */
+void values_init(Values *values);
+void values_clear(Values *values);
 
 /* Returns whether it is new. */
 bool values_add(Values *values, Span value, Match match);
-/* Whether some have been forgotten to make room, since this was last asked. */
-bool values_overflowed(Values *values);
 
 /* Appends a Span to `found` for each occurrence: plain, quoted, escaped as in a URL, JSON or XML,
  * or in base64. */

@@ -3,30 +3,24 @@
 #include <limits.h>
 
 #include "recording/write/secrets/shapes.h"
+#include "toolchains/credentials.h"
 #include "toolchains/programs.h"
 
 enum {
     /* Bounds the look ahead from each name or URL, which keeps the scan linear. */
-    MAX_DOUBTFUL_LENGTH = 512,
+    MAX_LOOKAHEAD_LENGTH = 512,
     /* Longer than any login, so a URL's user of this length is a token. */
     MIN_URL_TOKEN_LENGTH = 20,
     /* Less than this before an "=" may as well be the start of a password. */
     MIN_NAME_LENGTH = 2,
 };
 
-static const char *const SCHEMES[] = {"bearer", "basic", "token"};
-
 bool is_authorization_scheme(Span word)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(SCHEMES); i++) {
-        if (span_length(word) == strlen(SCHEMES[i]) &&
-            g_ascii_strncasecmp(word.start, SCHEMES[i], span_length(word)) == 0)
-            return true;
-    }
-    return false;
+    return span_is_among(word, (const char *const[]){"bearer", "basic", "token", nullptr});
 }
 
-/* Asked only when it matters, which in most commands is never. */
+/* The program is only looked up when that matters, which in most commands is never. */
 bool in_toolchain(Context *context)
 {
     if (context->kind == PROGRAM_UNASKED) {
@@ -89,7 +83,7 @@ static bool is_secret_value(Context *context, Span value, Hint hint)
             !in_toolchain(context));
 }
 
-bool judge_value(Context *context, Span value, Hint hint, bool assigned)
+bool report_if_secret(Context *context, Span value, Hint hint, bool assigned)
 {
     if (value.start == value.end || !is_secret_value(context, value, hint) ||
         is_expansion(context->source, value))
@@ -107,11 +101,11 @@ static const char *token_end(Span text)
     return at;
 }
 
-static void judge_token(Context *context, Span token, Hint hint, bool assigned)
+static void report_if_token(Context *context, Span token, Hint hint, bool assigned)
 {
     if (span_length(token) < MIN_TOKEN_LENGTH)
         return;
-    bool known = has_token_prefix(token);
+    bool known = starts_like_known_token(token.start, span_length(token));
     if (!known && hint < HINT_POSSIBLE && context->kind == PROGRAM_TOOLCHAIN)
         return;
     /* The letter of an option such as -I or -p is no part of its value. */
@@ -126,7 +120,7 @@ static void judge_token(Context *context, Span token, Hint hint, bool assigned)
 }
 
 typedef struct {
-    const char *value; /* Null if the name introduces none */
+    const char *value; /* null if the name introduces none */
     Hint hint;
     bool assigned;
 } Field;
@@ -172,7 +166,7 @@ static const char *field_end(Span word, Span name, Field field)
 {
     const char *limit = word.end;
     if (field.hint < HINT_SECRET)
-        limit = MIN(limit, field.value + MAX_DOUBTFUL_LENGTH);
+        limit = MIN(limit, field.value + MAX_LOOKAHEAD_LENGTH);
     char before = name.start > word.start ? name.start[-1] : '\0';
     char separator = before == '?' ? '&' : before;
     if (separator == '\0' || strchr("&;,<", separator) == nullptr)
@@ -206,13 +200,13 @@ bool scan_leading_name(Context *context, Span word)
         if (*blank == ' ' && is_authorization_scheme((Span){value.start, blank}))
             value.start = span_skip((Span){blank, word.end}, " \\\n");
     }
-    return judge_value(context, value, field.hint, field.assigned);
+    return report_if_secret(context, value, field.hint, field.assigned);
 }
 
 /* Reports the password of "user:password@host", and returns where the host starts. */
 static const char *scan_url_user(Context *context, Span rest)
 {
-    rest.end = MIN(rest.end, rest.start + 8 * MAX_DOUBTFUL_LENGTH);
+    rest.end = MIN(rest.end, rest.start + 8 * MAX_LOOKAHEAD_LENGTH);
     const char *slash = memchr(rest.start, '/', span_length(rest)) ?: rest.end;
     const char *at = memrchr(rest.start, '@', slash - rest.start);
     const char *colon = memchr(rest.start, ':', (at ?: slash) - rest.start);
@@ -224,16 +218,16 @@ static const char *scan_url_user(Context *context, Span rest)
         return rest.start;
     Span user = {rest.start, colon ?: at};
     if (span_length(user) >= MIN_URL_TOKEN_LENGTH || user.end + 1 == at)
-        judge_value(context, user, HINT_SECRET, false);
+        report_if_secret(context, user, HINT_SECRET, false);
     else
-        judge_token(context, user, HINT_FAINT, false);
+        report_if_token(context, user, HINT_FAINT, false);
     if (colon != nullptr)
-        judge_value(context, (Span){colon + 1, at}, HINT_SECRET, false);
+        report_if_secret(context, (Span){colon + 1, at}, HINT_SECRET, false);
     return at + 1;
 }
 
 /* Unlike a file's path, a webhook's URL or a sed command may hold a token between its slashes.
- * Hashes lead to downloads. */
+ * A URL that ends in a file's name is a download, whose hashes stay. */
 static void scan_segments(Context *context, Span path, Hint hint)
 {
     const char *slash = memchr(path.start, '/', span_length(path));
@@ -241,7 +235,7 @@ static void scan_segments(Context *context, Span path, Hint hint)
         hint = HINT_PUBLIC;
     for (const char *at = path.start; at < path.end; at = slash + 1) {
         slash = memchr(at, '/', path.end - at) ?: path.end;
-        judge_token(context, (Span){at, slash}, hint, false);
+        report_if_token(context, (Span){at, slash}, hint, false);
     }
 }
 
@@ -261,18 +255,18 @@ void scan_word(Context *context, Span word, Hint hint)
         if (in_url || (span_starts_with(token, "s/") && looks_like_substitution(token)))
             scan_segments(context, token, hint);
         else /* Before "=", it may be base64 with its padding. */
-            judge_token(context, token, hint, assigned);
+            report_if_token(context, token, hint, assigned);
         in_url &= *token.end != '?';
         if (field.value == nullptr)
             continue;
         /* Only an assignment's value can be a password without a hint. */
         bool is_whole = field.hint > HINT_NONE || (token.start == word.start && *token.end == '=');
         Span value = {field.value, is_whole ? field_end(word, token, field) : field.value};
-        bool settled = judge_value(context, value, field.hint, field.assigned);
+        bool settled = report_if_secret(context, value, field.hint, field.assigned);
         at = settled || field.hint == HINT_SECRET ? value.end : field.value;
         assigned |= field.assigned;
         if (field.hint != HINT_NONE || (*token.end == '=' && hint == HINT_PUBLIC))
-            hint =
-                field.hint == HINT_NONE ? context->source->usual : MIN(field.hint, HINT_POSSIBLE);
+            hint = field.hint == HINT_NONE ? context->source->default_hint
+                                           : MIN(field.hint, HINT_POSSIBLE);
     }
 }

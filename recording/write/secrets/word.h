@@ -1,18 +1,27 @@
-/* Finds the secrets within one word: NAME=VALUE, URLs and tokens. For scan.c alone. */
+/* Finds the secrets within one word: NAME=VALUE, URLs and tokens. */
 #pragma once
 
-#include "recording/write/secrets/scan.h"
+#include "recording/write/secrets/names.h"
 #include "recording/write/secrets/script.h"
+
+typedef struct {
+    Span written;  /* in the text that was scanned */
+    Span value;    /* without its quotes and escapes. It lasts only for the call */
+    Hint hint;     /* from its name or the words before it */
+    bool assigned; /* to a variable */
+} Secret;
+
+typedef void SecretFound(const Secret *secret, void *data);
 
 /* A run of words: a command's arguments, or what one of those holds. */
 typedef struct Source {
-    const struct Source *outer; /* Null for the arguments themselves */
+    const struct Source *outer; /* null for the arguments themselves */
     const char *text;           /* what was split: a word of `outer`, or the caller's text */
     Script script;              /* without origins where they are the same as the offsets */
     bool is_code;
     int depth;
     const char *program; /* whose arguments these are, if that is known already */
-    Hint usual;          /* of a word of which nothing is said */
+    Hint default_hint;   /* for a word that has no hint of its own */
     SecretFound *found;
     void *data;
 } Source;
@@ -20,17 +29,17 @@ typedef struct Source {
 /* What is known of the command that a word belongs to. */
 typedef struct {
     const Source *source;
-    const char *program; /* Null where it is unknown */
+    const char *program; /* null where it is unknown */
     enum { PROGRAM_UNASKED, PROGRAM_TOOLCHAIN, PROGRAM_OTHER } kind;
 } Context;
 
 bool in_toolchain(Context *context);
 
-/* Reports the value if the hint, with its looks, makes it a secret. */
-bool judge_value(Context *context, Span value, Hint hint, bool assigned);
+/* Reports the value if its hint and its form make it a secret. Returns whether it did. */
+bool report_if_secret(Context *context, Span value, Hint hint, bool assigned);
 
 bool is_assignment(Span word);
-/* Judges all that follows a name at the start of the word, though it may have blanks. */
+/* The same for all that follows a name at the start of the word, blanks included. */
 bool scan_leading_name(Context *context, Span word);
 /* For a word without blanks. `hint` comes from the words before it. */
 void scan_word(Context *context, Span word, Hint hint);
