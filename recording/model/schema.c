@@ -7,15 +7,7 @@
 #define INTEGER(name) COLUMN(name, COLUMN_INTEGER)
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
 #define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name)},
-#define TABLE(name, ...)                    \
-    {                                       \
-        name, sizeof(ROW), (const Column[]) \
-        {                                   \
-            __VA_ARGS__                     \
-            {                               \
-            }                               \
-        }                                   \
-    }
+#define TABLE(name, ...) {name, (const Column[]){__VA_ARGS__{}}, sizeof(ROW)}
 
 // clang-format off
 const Table TABLES[TABLE_COUNT] = {

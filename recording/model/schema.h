@@ -127,8 +127,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    size_t row_size;
     const Column *columns; /* ends with one that has no name */
+    size_t row_size;
 } Table;
 
 extern const Table TABLES[TABLE_COUNT];

@@ -9,13 +9,13 @@ typedef enum { MATCH_ANYWHERE = 1, MATCH_WHOLE_WORD, MATCH_OUTSIDE_PATHS } Match
 /* Twice a 4,096-bit key. The rest of a longer value is left out, or it would displace others. */
 enum { MAX_VALUE_LENGTH = 8192 };
 
-/* 128 KiB, with a slot for each of the most pieces that are kept. */
+/* The filter takes 128 KiB, and has as many slots as there can be pieces. */
 enum { FILTER_BITS = 14 };
 
 typedef struct {
     GPtrArray *pieces;   /* of the values, oldest first */
     GHashTable *matches; /* Match by piece */
-    bool has_forgotten;  /* some, to make room. The caller may reset this */
+    bool has_forgotten;  /* set when pieces are dropped to make room; the caller resets it */
     /* By the hash of a piece's first four bytes, a bit for its length. */
     uint64_t filter[1 << FILTER_BITS];
 } Values;

@@ -37,12 +37,11 @@ bool in_toolchain(Context *context);
 
 /* Reports the value if its hint and its form make it a secret. Returns whether it did. */
 bool report_if_secret(Context *context, Span value, Hint hint, bool assigned);
-
-bool is_assignment(Span word);
 /* The same for all that follows a name at the start of the word, blanks included. */
 bool scan_leading_name(Context *context, Span word);
 /* For a word without blanks. `hint` comes from the words before it. */
 void scan_word(Context *context, Span word, Hint hint);
 
+bool is_assignment(Span word);
 /* Such as the "Bearer" before a token. */
 bool is_authorization_scheme(Span word);
