@@ -1,6 +1,6 @@
 /* `buildstat doctor` */
-#include "cli/checkup.h"
 #include "cli/commands.h"
+#include "cli/host_checks.h"
 #include "cli/output.h"
 #include "report/units.h"
 

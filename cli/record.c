@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/cannot_run.h"
 #include "cli/commands.h"
-#include "cli/ending.h"
+#include "cli/exec_failure.h"
+#include "cli/exit_status.h"
 #include "cli/live_title.h"
 #include "cli/options.h"
 #include "cli/out_of_memory.h"
@@ -12,7 +12,7 @@
 #include "cli/recordings.h"
 #include "cli/summary.h"
 #include "wrapper/launch.h"
-#include "wrapper/session.h"
+#include "wrapper/supervisor.h"
 
 typedef struct {
     const RecordOptions *options;
@@ -88,8 +88,8 @@ static void conclude(void *data, const char *path, const GError *trouble)
 /* The host's trouble must not fail the build, unless an option asked for what it prevents. */
 static int run_without_recording(const RecordOptions *options, const GError *cause)
 {
-    if (options->output != nullptr || options->method != nullptr || options->rehearsal.cpus > 0 ||
-        options->rehearsal.memory_bytes > 0) {
+    if (options->output != nullptr || options->method != nullptr || options->requested.cpus > 0 ||
+        options->requested.memory_bytes > 0) {
         complain("%s", cause->message);
         return EXIT_CANNOT_RECORD;
     }
@@ -112,7 +112,7 @@ int command_record(int argc, char **argv)
                      getpid()};
     Session session = {.argv = options.command,
                        .method = options.method,
-                       .rehearsal = options.rehearsal,
+                       .requested = options.requested,
                        .create_recorder = create_recorder,
                        .started = on_started,
                        .listener = on_sample,

@@ -56,12 +56,12 @@ static bool split_labels(RecordOptions *options, GError **error)
     return true;
 }
 
-static bool read_rehearsal(Rehearsal *rehearsal, const char *cpus, const char *memory,
-                           GError **error)
+static bool read_limits(RequestedLimits *requested, const char *cpus, const char *memory,
+                        GError **error)
 {
-    if (cpus != nullptr && !parse_cpus(cpus, &rehearsal->cpus, error))
+    if (cpus != nullptr && !parse_cpus(cpus, &requested->cpus, error))
         return options_blame("--cpus", error);
-    return memory == nullptr || parse_memory(memory, &rehearsal->memory_bytes, error) ||
+    return memory == nullptr || parse_memory(memory, &requested->memory_bytes, error) ||
            options_blame("--memory", error);
 }
 
@@ -135,7 +135,7 @@ bool record_options_parse(RecordOptions *options, int argc, char **argv, GError 
         exit(puts("buildstat " BUILDSTAT_VERSION) < 0);
     return check_command(&common, options->command, error) &&
            choose_method(options, capture, error) && split_labels(options, error) &&
-           read_rehearsal(&options->rehearsal, cpus, memory, error) &&
+           read_limits(&options->requested, cpus, memory, error) &&
            read_config(options, config, error);
 }
 

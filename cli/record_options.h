@@ -11,7 +11,7 @@ typedef struct {
     gboolean quiet;
     const CaptureOps *method; /* Null for the best that works */
     Config *config;           /* or null */
-    Rehearsal rehearsal;
+    RequestedLimits requested;
     GArray *labels;    /* of Label */
     char **label_text; /* owns their text */
 } RecordOptions;

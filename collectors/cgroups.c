@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/paths.h"
+#include "collectors/kernel_text.h"
+
 const char *const HIERARCHY_CONTROLLERS[HIERARCHY_COUNT] = {
     [HIERARCHY_UNIFIED] = "",
     [HIERARCHY_MEMORY] = "memory",
@@ -31,20 +34,6 @@ char *cgroups_path(const char *membership, Hierarchy hierarchy)
     return nullptr;
 }
 
-char **cgroups_lines(const char *directory, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, name, nullptr);
-    g_autofree char *text = nullptr;
-    return g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? g_strchomp(text) : "",
-                      "\n", -1);
-}
-
-bool cgroups_enables(const char *directory, const char *controller)
-{
-    g_auto(GStrv) lines = cgroups_lines(directory, "cgroup.subtree_control");
-    return lines[0] != nullptr && list_contains(g_strdelimit(lines[0], " ", ','), controller);
-}
-
 /* A mount made outside our cgroup namespace has a root such as "/../..", which tells how deep the
  * namespace lies beneath it but not where. The member lists tell that. */
 static char *search_beneath(const char *point, const char *root, const char *path)
@@ -60,7 +49,7 @@ static char *search_beneath(const char *point, const char *root, const char *pat
     char *directory = nullptr;
     for (size_t i = 0; i < found.gl_pathc && directory == nullptr; i++) {
         g_autofree char *candidate = g_canonicalize_filename(path + 1, found.gl_pathv[i]);
-        g_auto(GStrv) members = cgroups_lines(candidate, "cgroup.procs");
+        g_auto(GStrv) members = kernel_lines(candidate, "cgroup.procs");
         if (g_strv_contains((const char *const *)members, self))
             directory = g_steal_pointer(&candidate);
     }
@@ -71,17 +60,14 @@ static char *search_beneath(const char *point, const char *root, const char *pat
 /* Where the cgroup `path` shows in a mount of the subtree `root` at `point`, or null. */
 static char *locate(const char *point, const char *root, const char *path)
 {
-    if (point[0] != '/')
-        return nullptr;
-    size_t shared = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    if (strncmp(path, root, shared) != 0 || (path[shared] != '/' && path[shared] != '\0'))
+    const char *rest = path_beneath(path, root);
+    if (rest == nullptr)
         return g_str_has_prefix(root, "/..") ? search_beneath(point, root, path) : nullptr;
-    if (strstr(path + shared, "/../") != nullptr || g_str_has_suffix(path + shared, "/.."))
+    g_autofree char *directory = g_canonicalize_filename(rest, point);
+    /* A path can lead out of the mount, and mountinfo also lists mounts that others cover. */
+    if (path_beneath(directory, point) == nullptr || !kernel_has(directory, "cgroup.procs"))
         return nullptr;
-    g_autofree char *joined = g_build_filename(point, path + shared, nullptr);
-    g_autofree char *members = g_build_filename(joined, "cgroup.procs", nullptr);
-    /* mountinfo also lists mounts that later ones have covered. */
-    return access(members, F_OK) == 0 ? g_canonicalize_filename(joined, "/") : nullptr;
+    return g_steal_pointer(&directory);
 }
 
 /* g_strcompress complains of a final backslash, which the kernel never writes. */
@@ -91,15 +77,14 @@ static char *unescape(const char *field)
 }
 
 /* "ID PARENT DEVICE ROOT POINT OPTIONS [TAG...] - TYPE SOURCE SUPER_OPTIONS" */
-static void parse_mount(const char *line, const char *membership, CgroupDirectories *current,
-                        CgroupDirectories *mount)
+static void parse_mount(const char *line, const char *membership, Cgroup *cgroups)
 {
     const char *separator = strstr(line, " - cgroup");
     if (separator == nullptr)
         return;
     g_auto(GStrv) head = g_strsplit(line, " ", 6);
     g_auto(GStrv) tail = g_strsplit(separator + strlen(" - "), " ", 3);
-    if (g_strv_length(head) < 6 || g_strv_length(tail) < 3)
+    if (g_strv_length(head) < 6 || g_strv_length(tail) < 3 || head[4][0] != '/')
         return;
     g_autofree char *root = unescape(head[3]);
     g_autofree char *point = unescape(head[4]);
@@ -107,45 +92,49 @@ static void parse_mount(const char *line, const char *membership, CgroupDirector
         bool serves = h == HIERARCHY_UNIFIED ? strcmp(tail[0], "cgroup2") == 0
                                              : list_contains(tail[2], HIERARCHY_CONTROLLERS[h]);
         /* The first mount wins, as in libcgroup, unless this one covers it. */
-        if (!serves || (mount->directory[h] != nullptr && strcmp(mount->directory[h], point) != 0))
+        if (!serves || (cgroups[h].mount != nullptr && strcmp(cgroups[h].mount, point) != 0))
             continue;
         g_autofree char *path = cgroups_path(membership, h);
-        g_free(current->directory[h]);
-        g_free(mount->directory[h]);
-        current->directory[h] = path != nullptr ? locate(point, root, path) : nullptr;
-        mount->directory[h] =
-            current->directory[h] != nullptr ? g_canonicalize_filename(point, "/") : nullptr;
+        g_autofree char *directory = path != nullptr ? locate(point, root, path) : nullptr;
+        cgroups[h].directory = g_intern_string(directory);
+        cgroups[h].mount = directory != nullptr ? g_intern_string(point) : nullptr;
     }
 }
 
-void cgroups_parse(const char *membership, const char *mounts, CgroupDirectories *current,
-                   CgroupDirectories *mount)
+void cgroups_parse(const char *membership, const char *mounts, Cgroup *cgroups)
 {
-    *current = *mount = (CgroupDirectories){};
+    memset(cgroups, 0, HIERARCHY_COUNT * sizeof *cgroups);
     g_auto(GStrv) lines = g_strsplit(mounts, "\n", -1);
     for (char **line = lines; *line != nullptr; line++)
-        parse_mount(*line, membership, current, mount);
+        parse_mount(*line, membership, cgroups);
 }
 
-void cgroups_find(CgroupDirectories *current, CgroupDirectories *mount)
+void cgroups_find(Cgroup *cgroups)
 {
     g_autofree char *membership = nullptr;
     g_autofree char *mounts = nullptr;
     bool readable = g_file_get_contents("/proc/self/cgroup", &membership, nullptr, nullptr) &&
                     g_file_get_contents("/proc/self/mountinfo", &mounts, nullptr, nullptr);
-    cgroups_parse(membership, readable ? mounts : "", current, mount);
+    cgroups_parse(membership, readable ? mounts : "", cgroups);
 }
 
-void cgroups_clear(CgroupDirectories *cgroups)
+Cgroup cgroups_parent(Cgroup cgroup)
 {
-    for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++)
-        g_clear_pointer(&cgroups->directory[h], g_free);
+    if (cgroup.directory == nullptr || strlen(cgroup.directory) <= strlen(cgroup.mount))
+        return (Cgroup){};
+    g_autofree char *parent = g_path_get_dirname(cgroup.directory);
+    return (Cgroup){g_intern_string(parent), cgroup.mount};
 }
 
-bool cgroups_ascend(char *directory, const char *top)
+const char *cgroups_nearest_with(Cgroup cgroup, const char *file)
 {
-    if (strlen(directory) <= strlen(top))
-        return false;
-    *strrchr(directory, '/') = '\0';
-    return true;
+    while (cgroup.directory != nullptr && !kernel_has(cgroup.directory, file))
+        cgroup = cgroups_parent(cgroup);
+    return cgroup.directory;
+}
+
+bool cgroups_move(const char *directory, pid_t pid)
+{
+    g_autofree char *text = g_strdup_printf("%d", pid);
+    return kernel_write(directory, "cgroup.procs", text);
 }

@@ -1,32 +1,46 @@
-/* Finds the cgroup directories of this process, whatever the layout, namespace or mount. */
+/* Finds the cgroups of this process, whatever the layout, namespace or mount. */
 #pragma once
 
-#include "collectors/build.h"
+#include <sys/types.h>
+
+/* The hierarchies that matter to us. On cgroup v2 there is only the first. */
+typedef enum {
+    HIERARCHY_UNIFIED,
+    HIERARCHY_MEMORY,
+    HIERARCHY_CPU,
+    HIERARCHY_CPUACCT,
+    HIERARCHY_COUNT
+} Hierarchy;
 
 /* The v1 controller of each hierarchy. That of the unified one is "", as in /proc/PID/cgroup. */
 extern const char *const HIERARCHY_CONTROLLERS[HIERARCHY_COUNT];
 
-/* Fills in the cgroups that hold this process, and the mounts through which they are seen. */
-void cgroups_find(CgroupDirectories *current, CgroupDirectories *mount);
+/* Both paths are interned, so they can be compared as pointers. Both are null for no cgroup. */
+typedef struct {
+    const char *directory;
+    const char *mount; /* the top of its hierarchy, as far as we can see */
+} Cgroup;
+
+/* Fills in the cgroup that holds this process in each hierarchy. */
+void cgroups_find(Cgroup *cgroups);
 /* The same from the text of /proc/self/cgroup and /proc/self/mountinfo. */
-void cgroups_parse(const char *membership, const char *mounts, CgroupDirectories *current,
-                   CgroupDirectories *mount);
-void cgroups_clear(CgroupDirectories *cgroups);
+void cgroups_parse(const char *membership, const char *mounts, Cgroup *cgroups);
 
 /* The path that the text of /proc/PID/cgroup gives for `hierarchy`, or null. */
 char *cgroups_path(const char *membership, Hierarchy hierarchy);
 
-/* `v1` where its controller has a hierarchy of its own, and otherwise the unified one. */
-static inline Hierarchy cgroups_governing(const CgroupDirectories *cgroups, Hierarchy v1)
+/* The cgroup of the hierarchy `v1` if there is one, and otherwise that of the unified one. */
+static inline Cgroup cgroups_governing(const Cgroup *cgroups, Hierarchy v1)
 {
-    return cgroups->directory[v1] != nullptr ? v1 : HIERARCHY_UNIFIED;
+    return cgroups[cgroups[v1].directory != nullptr ? v1 : HIERARCHY_UNIFIED];
 }
 
-/* Shortens `directory` to its parent, unless it is `top` already. */
-bool cgroups_ascend(char *directory, const char *top);
+/* The top of a mount has none. */
+Cgroup cgroups_parent(Cgroup cgroup);
 
-/* The lines of a file such as cgroup.procs; none where it cannot be read. */
-char **cgroups_lines(const char *directory, const char *name);
+/* The directory of `cgroup` or of its nearest ancestor that has `file`, or null. A v2 cgroup has a
+ * controller's files only if its parent enables the controller. */
+const char *cgroups_nearest_with(Cgroup cgroup, const char *file);
 
-/* Whether a v2 cgroup gives its children that controller. */
-bool cgroups_enables(const char *directory, const char *controller);
+/* Moves a process into a v2 cgroup. Sets errno on failure. */
+bool cgroups_move(const char *directory, pid_t pid);

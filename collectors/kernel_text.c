@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,37 @@
 #include <unistd.h>
 
 #include "recording/model/usage.h"
+
+int kernel_open(const char *directory, const char *name, int mode)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", directory, name);
+    return open(path, mode | O_CLOEXEC);
+}
+
+bool kernel_has(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
+    return access(path, F_OK) == 0;
+}
+
+bool kernel_write(const char *directory, const char *name, const char *text)
+{
+    int fd = kernel_open(directory, name, O_WRONLY);
+    if (fd < 0)
+        return false;
+    bool written = write(fd, text, strlen(text)) >= 0;
+    close(fd);
+    return written;
+}
+
+char **kernel_lines(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
+    g_autofree char *text = nullptr;
+    return g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? g_strchomp(text) : "",
+                      "\n", -1);
+}
 
 bool kernel_reread(int fd, char *text, size_t size)
 {
@@ -19,10 +51,8 @@ bool kernel_reread(int fd, char *text, size_t size)
 
 bool kernel_read(const char *directory, const char *name, char *text, size_t size)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", directory, name);
     text[0] = '\0';
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = kernel_open(directory, name, O_RDONLY);
     if (fd < 0)
         return false;
     bool read = kernel_reread(fd, text, size);

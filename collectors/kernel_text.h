@@ -1,4 +1,4 @@
-/* Reads the small text files of /proc and cgroupfs that our libraries do not cover. */
+/* Reads and writes the small text files of /proc and cgroupfs that our libraries do not cover. */
 #pragma once
 
 #include <stddef.h>
@@ -6,6 +6,16 @@
 
 /* Among the flags in /proc/PID/stat. */
 enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
+
+/* Opens `directory`/`name` with the access `mode`, to close on exec. Returns as open does. */
+int kernel_open(const char *directory, const char *name, int mode);
+bool kernel_has(const char *directory, const char *name);
+
+/* Sets errno on failure. */
+bool kernel_write(const char *directory, const char *name, const char *text);
+
+/* All the lines of a file such as cgroup.procs; none where it cannot be read. */
+char **kernel_lines(const char *directory, const char *name);
 
 /* Reads the start of `directory`/`name` as a string. On failure, the string is empty. */
 bool kernel_read(const char *directory, const char *name, char *text, size_t size);

@@ -1,9 +1,7 @@
 #include "collectors/limits.h"
 
-#include <glib.h>
 #include <unistd.h>
 
-#include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 #include "recording/model/usage.h"
 
@@ -48,60 +46,46 @@ int64_t limits_memory_bytes(const char *directory)
 }
 
 /* Of equal limits the outermost binds first, since more is charged to it. */
-static int64_t tightest(const char *start, const char *top, int64_t (*read)(const char *),
-                        char **where)
+static int64_t tightest(Cgroup cgroup, int64_t (*read)(const char *), const char **directory)
 {
-    if (start == nullptr)
-        return UNKNOWN;
-    g_autofree char *directory = g_strdup(start);
     int64_t limit = UNKNOWN;
-    do {
-        int64_t here = read(directory);
+    for (; cgroup.directory != nullptr; cgroup = cgroups_parent(cgroup)) {
+        int64_t here = read(cgroup.directory);
         if (here != UNKNOWN && limits_tighter(limit, here) == here) {
             limit = here;
-            g_free(*where);
-            *where = g_strdup(directory);
+            *directory = cgroup.directory;
         }
-    } while (cgroups_ascend(directory, top));
+    }
     return limit;
 }
 
 /* In a container, v1 still tells the limit of the ancestors that the mount hides. */
-static void add_hidden_memory_limit(Limits *limits, const char *top)
+static void add_hidden_memory_limit(Limits *limits, const char *mount)
 {
     char text[4096];
-    bool true_root = kernel_read(top, "release_agent", text, sizeof text);
-    if (true_root || !kernel_read(top, "memory.stat", text, sizeof text))
+    bool is_true_root = kernel_has(mount, "release_agent");
+    if (is_true_root || !kernel_read(mount, "memory.stat", text, sizeof text))
         return;
     int64_t hidden = finite_or_unknown(kernel_field(text, "hierarchical_memory_limit"));
     if (limits_tighter(limits->memory_bytes, hidden) != limits->memory_bytes) {
         limits->memory_bytes = hidden;
-        g_free(limits->memory_directory);
-        limits->memory_directory = g_strdup(top);
+        limits->memory_directory = mount;
     }
 }
 
-void limits_read(Limits *limits, pid_t pid, const CgroupDirectories *current,
-                 const CgroupDirectories *mount)
+Limits limits_read(pid_t pid, const Cgroup *cgroups)
 {
-    *limits = (Limits){};
+    Limits limits = {};
     /* This fails only where the kernel numbers more CPUs than a cpu_set_t holds. */
-    if (sched_getaffinity(pid, sizeof limits->affinity, &limits->affinity) != 0) {
+    if (sched_getaffinity(pid, sizeof limits.affinity, &limits.affinity) != 0) {
         for (long cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1; cpu >= 0; cpu--)
-            CPU_SET(cpu, &limits->affinity);
+            CPU_SET(cpu, &limits.affinity);
     }
-    Hierarchy cpu = cgroups_governing(current, HIERARCHY_CPU);
-    Hierarchy memory = cgroups_governing(current, HIERARCHY_MEMORY);
-    limits->quota_millicpus = tightest(current->directory[cpu], mount->directory[cpu],
-                                       limits_quota_millicpus, &limits->quota_directory);
-    limits->memory_bytes = tightest(current->directory[memory], mount->directory[memory],
-                                    limits_memory_bytes, &limits->memory_directory);
-    if (memory == HIERARCHY_MEMORY)
-        add_hidden_memory_limit(limits, mount->directory[memory]);
-}
-
-void limits_clear(Limits *limits)
-{
-    g_clear_pointer(&limits->quota_directory, g_free);
-    g_clear_pointer(&limits->memory_directory, g_free);
+    limits.quota_millicpus = tightest(cgroups_governing(cgroups, HIERARCHY_CPU),
+                                      limits_quota_millicpus, &limits.quota_directory);
+    limits.memory_bytes = tightest(cgroups_governing(cgroups, HIERARCHY_MEMORY),
+                                   limits_memory_bytes, &limits.memory_directory);
+    if (cgroups[HIERARCHY_MEMORY].mount != nullptr)
+        add_hidden_memory_limit(&limits, cgroups[HIERARCHY_MEMORY].mount);
+    return limits;
 }

@@ -1,12 +1,21 @@
 /* What a process is allowed to use: its affinity, and the tightest limits of its cgroups. */
 #pragma once
 
-#include "collectors/build.h"
+#include <sched.h>
+#include <stdint.h>
 
-/* The limits on `pid`, which is in the cgroups `current`. */
-void limits_read(Limits *limits, pid_t pid, const CgroupDirectories *current,
-                 const CgroupDirectories *mount);
-void limits_clear(Limits *limits);
+#include "collectors/cgroups.h"
+
+typedef struct {
+    cpu_set_t affinity;
+    int64_t quota_millicpus;     /* UNKNOWN without a quota */
+    int64_t memory_bytes;        /* UNKNOWN without a limit */
+    const char *quota_directory; /* the cgroups that set them, or null */
+    const char *memory_directory;
+} Limits;
+
+/* The limits on `pid`, which is in `cgroups`. */
+Limits limits_read(pid_t pid, const Cgroup *cgroups);
 
 /* What one cgroup of either version sets itself, or UNKNOWN. */
 int64_t limits_quota_millicpus(const char *directory);

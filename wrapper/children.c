@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
+
 pid_t child_fork(void)
 {
     pid_t parent = getpid(), pid = fork();
@@ -16,6 +18,19 @@ pid_t child_fork(void)
         _exit(EXIT_FAILURE);
     setrlimit(RLIMIT_CORE, &(struct rlimit){});
     return 0;
+}
+
+pid_t child_idle(pid_t pid, GError **error)
+{
+    if (pid < 0)
+        fail_errno(error, "cannot start a process");
+    if (pid != 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* It must keep no pipe open, nor the socket that holds the build back. */
+    closefrom(0);
+    for (;;)
+        pause();
 }
 
 void child_changed(Child *child, int wait_status)

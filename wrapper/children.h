@@ -2,6 +2,7 @@
  * the caller waits on. */
 #pragma once
 
+#include <glib.h>
 #include <signal.h>
 #include <sys/types.h>
 
@@ -13,6 +14,9 @@ typedef struct {
 
 /* Returns as fork does. The child ends with its parent, and leaves no core file in the build. */
 pid_t child_fork(void);
+
+/* Takes the result of a fork, and returns it in the parent. The child only waits to be killed. */
+pid_t child_idle(pid_t pid, GError **error);
 
 /* Takes a result of wait. A child that has stopped is continued, since the build may depend on it.
  */

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "collectors/kernel_text.h"
 #include "wrapper/children.h"
-#include "wrapper/headroom.h"
+#include "wrapper/own_rlimits.h"
 
 static sigset_t callers_mask;
 static struct sigaction callers_child_action;
@@ -33,12 +33,12 @@ bool launch_prepare(GError **error)
     /* With SIGCHLD ignored, the kernel would discard the command's exit status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &callers_child_action);
     fill_standard_descriptors();
-    return headroom_claim(error);
+    return own_rlimits_raise(error);
 }
 
 int launch_in_place(char *const *argv)
 {
-    headroom_return();
+    own_rlimits_restore();
     sigaction(SIGCHLD, &callers_child_action, nullptr);
     sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
     execvp(argv[0], argv);

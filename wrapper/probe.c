@@ -1,28 +1,18 @@
 #include "wrapper/probe.h"
 
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "wrapper/children.h"
 #include "wrapper/placement.h"
-
-/* Takes the result of a fork. The child never returns, and waits to be killed. */
-static bool idle_in_child(pid_t pid, GError **error)
-{
-    if (pid != 0)
-        return pid > 0 || fail_errno(error, "cannot start a process");
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (;;)
-        pause();
-}
 
 bool capture_is_available(const CaptureOps *method, GError **error)
 {
     signal(SIGCHLD, SIG_DFL);
-    pid_t pid = fork();
-    if (!idle_in_child(pid, error))
+    pid_t pid = child_idle(fork(), error);
+    if (pid < 0)
         return false;
     Recorder *recorder = recorder_create(nullptr, nullptr);
     Capture capture;
@@ -34,15 +24,14 @@ bool capture_is_available(const CaptureOps *method, GError **error)
     return available;
 }
 
-bool placement_is_possible(const Rehearsal *rehearsal, GError **error)
+bool placement_is_possible(const RequestedLimits *requested, GError **error)
 {
-    g_autoptr(Placement) placement = placement_new(rehearsal);
-    pid_t pid = placement_fork(placement);
-    if (!idle_in_child(pid, error))
-        return false;
-    bool placed = placement_complete(placement, error);
-    kill(pid, SIGKILL);
-    waitpid(pid, nullptr, 0);
-    const char *obstacle = placed ? placement_obstacle(placement) : nullptr;
-    return placed && (obstacle == nullptr || fail(error, "%s", obstacle));
+    g_auto(Placement) placement = {.requested = *requested};
+    pid_t pid = child_idle(placement_fork(&placement), error);
+    bool placed = pid > 0 && placement_complete(&placement, error);
+    child_kill(pid);
+    const char *const *obstacles = placement.obstacles;
+    return placed &&
+           (placement_version(&placement) != nullptr ||
+            fail(error, "%s", obstacles[HIERARCHY_MEMORY] ?: obstacles[HIERARCHY_UNIFIED]));
 }

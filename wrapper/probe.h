@@ -1,10 +1,10 @@
 #pragma once
 
 #include "collectors/capture.h"
-#include "wrapper/rehearsal.h"
+#include "wrapper/requested_limits.h"
 
 /* Whether a capture method works on this host, found by trying it on an idle child. */
 bool capture_is_available(const CaptureOps *method, GError **error);
 
-/* Whether a build would get a cgroup of its own, with the limits of `rehearsal`. */
-bool placement_is_possible(const Rehearsal *rehearsal, GError **error);
+/* Whether a build would get a cgroup of its own, with these limits. */
+bool placement_is_possible(const RequestedLimits *requested, GError **error);

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "collectors/process_files.h"
 #include "wrapper/children.h"
-#include "wrapper/pending.h"
+#include "wrapper/pending_signals.h"
 
 /* What the recorder tells its parent. It is told the result of the exec, and then a CommandEnd. */
 typedef struct {
@@ -78,7 +78,7 @@ static void note_outcome(Run *run, const CommandEnd *end, Recorder *recorder)
 static void record(Work *work, GError **error)
 {
     const Session *session = work->session;
-    const Build *build = placement_build(work->placement);
+    const Build *build = &work->placement->build;
     Recorder *recorder = work->recorder;
     g_autofree char *directory = getcwd(nullptr, 0);
     Run run;

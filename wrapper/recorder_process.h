@@ -3,8 +3,8 @@
 #pragma once
 
 #include "wrapper/launch.h"
-#include "wrapper/session.h"
-#include "wrapper/signals.h"
+#include "wrapper/signal_relay.h"
+#include "wrapper/supervisor.h"
 
 typedef struct {
     Child child;

@@ -192,19 +192,16 @@ static gboolean is_unused(void *, void *file, void *)
     return !((File *)file)->used;
 }
 
-/* On v2 a cgroup counts memory only if its parent enables the controller. */
-static char *find_shared_memory(const Build *build)
+static const char *own_directory(const Build *build, Hierarchy hierarchy)
 {
-    if (build->enclosing.directory[HIERARCHY_MEMORY] != nullptr)
-        return g_strdup(build->enclosing.directory[HIERARCHY_MEMORY]);
-    const char *top = build->mount.directory[HIERARCHY_UNIFIED];
-    g_autofree char *directory = g_strdup(build->enclosing.directory[HIERARCHY_UNIFIED]);
-    char text[2];
-    while (directory != nullptr && !kernel_read(directory, "memory.events", text, sizeof text)) {
-        if (!cgroups_ascend(directory, top))
-            return nullptr;
-    }
-    return g_steal_pointer(&directory);
+    return build->is_own[hierarchy] ? build->cgroups[hierarchy].directory : nullptr;
+}
+
+/* The innermost cgroup that holds more than the build. */
+static Cgroup shared_cgroup(const Build *build, Hierarchy hierarchy)
+{
+    Cgroup cgroup = build->cgroups[hierarchy];
+    return build->is_own[hierarchy] ? cgroups_parent(cgroup) : cgroup;
 }
 
 static const char *scope_of(const Reading *reading)
@@ -214,14 +211,15 @@ static const char *scope_of(const Reading *reading)
 
 static void *open_counters(const Build *build, Recorder *, Host *host)
 {
-    char *const *own = build->own.directory;
-    g_autofree char *shared_memory = find_shared_memory(build);
+    Cgroup shared = shared_cgroup(build, HIERARCHY_UNIFIED);
     const char *directories[PLACE_COUNT] = {
-        [OWN_UNIFIED] = own[HIERARCHY_UNIFIED],
-        [OWN_CPUACCT] = own[HIERARCHY_CPUACCT],
-        [OWN_MEMORY] = own[HIERARCHY_MEMORY] ?: own[HIERARCHY_UNIFIED],
-        [SHARED_UNIFIED] = build->enclosing.directory[HIERARCHY_UNIFIED],
-        [SHARED_MEMORY] = shared_memory,
+        [OWN_UNIFIED] = own_directory(build, HIERARCHY_UNIFIED),
+        [OWN_CPUACCT] = own_directory(build, HIERARCHY_CPUACCT),
+        [OWN_MEMORY] =
+            own_directory(build, HIERARCHY_MEMORY) ?: own_directory(build, HIERARCHY_UNIFIED),
+        [SHARED_UNIFIED] = shared.directory,
+        [SHARED_MEMORY] = shared_cgroup(build, HIERARCHY_MEMORY).directory
+                              ?: cgroups_nearest_with(shared, "memory.events"),
         [QUOTA] = build->limits.quota_directory,
         [MEMORY_LIMIT] = build->limits.memory_directory,
         [HOST] = "/proc",

@@ -1,7 +1,6 @@
 #include "collectors/timed/limit_watch.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "collectors/allowance.h"
@@ -47,24 +46,6 @@ static int64_t mark_below(const Host *host, int64_t headroom_bytes)
     return UNKNOWN;
 }
 
-static int open_stat(const char *directory)
-{
-    g_autofree char *path = g_build_filename(directory, "memory.stat", nullptr);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-/* On v2 a cgroup counts memory only if its parent enables the controller. */
-static void open_stats(LimitWatch *watch, const Build *build, const char *limit)
-{
-    Hierarchy hierarchy = cgroups_governing(&build->mount, HIERARCHY_MEMORY);
-    g_autofree char *inner = g_strdup(build->own.directory[hierarchy] ?: build->enclosing.directory[hierarchy] ?: limit);
-    do
-        watch->inner_fd = open_stat(inner);
-    while (watch->inner_fd < 0 && cgroups_ascend(inner, limit));
-    if (strcmp(inner, limit) != 0)
-        watch->limit_fd = open_stat(limit);
-}
-
 LimitWatch *limit_watch_new(const Build *build, const Host *host)
 {
     LimitWatch *watch = g_new(LimitWatch, 1);
@@ -73,8 +54,14 @@ LimitWatch *limit_watch_new(const Build *build, const Host *host)
                           .limit_fd = -1,
                           .mark_bytes = mark_below(host, host->memory_bytes),
                           .polling = allowance_new(POLLING_ONE_PART_IN)};
-    if (build->limits.memory_directory != nullptr)
-        open_stats(watch, build, build->limits.memory_directory);
+    const char *limit = build->limits.memory_directory;
+    if (limit != nullptr) {
+        Cgroup cgroup = cgroups_governing(build->cgroups, HIERARCHY_MEMORY);
+        const char *inner = cgroups_nearest_with(cgroup, "memory.stat") ?: limit;
+        watch->inner_fd = kernel_open(inner, "memory.stat", O_RDONLY);
+        if (inner != limit)
+            watch->limit_fd = kernel_open(limit, "memory.stat", O_RDONLY);
+    }
     limit_watch_read(watch);
     return watch;
 }

@@ -15,16 +15,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     const char *mounts = text + strcspn(text, "\f");
     g_autofree char *membership = g_strndup(text, (size_t)(mounts - text));
-    CgroupDirectories current = {}, mount = {};
+    Cgroup cgroups[HIERARCHY_COUNT] = {};
     /* A mount from outside the namespace is searched, and that would be this machine's files. */
     if (strstr(mounts, " /..") == nullptr)
-        cgroups_parse(membership, mounts, &current, &mount);
+        cgroups_parse(membership, mounts, cgroups);
     for (Hierarchy i = 0; i < HIERARCHY_COUNT; i++) {
-        while (current.directory[i] != nullptr &&
-               cgroups_ascend(current.directory[i], mount.directory[i]))
-            continue;
+        while (cgroups[i].directory != nullptr)
+            cgroups[i] = cgroups_parent(cgroups[i]);
     }
-    cgroups_clear(&current);
-    cgroups_clear(&mount);
     return 0;
 }

@@ -6,12 +6,12 @@
 #include "collectors/limits.h"
 #include "recording/model/usage.h"
 #include "tests/unit/unit.h"
-#include "wrapper/rehearsal.h"
+#include "wrapper/requested_limits.h"
 
 constexpr int64_t MIB = INT64_C(1) << 20;
 
 static char *top;
-static CgroupDirectories current, mount;
+static Cgroup cgroups[HIERARCHY_COUNT];
 static Limits limits;
 
 static int enter(void **)
@@ -26,9 +26,6 @@ static int leave(void **)
     g_spawn_sync(nullptr, command, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr, nullptr,
                  nullptr, nullptr);
     g_free(top);
-    cgroups_clear(&current);
-    cgroups_clear(&mount);
-    limits_clear(&limits);
     return 0;
 }
 
@@ -45,8 +42,8 @@ static void find(const char *membership, const char *mounts)
 {
     g_autoptr(GString) text = g_string_new(mounts);
     g_string_replace(text, "@", top, 0);
-    cgroups_parse(membership, text->str, &current, &mount);
-    limits_read(&limits, 0, &current, &mount);
+    cgroups_parse(membership, text->str, cgroups);
+    limits = limits_read(0, cgroups);
 }
 
 static const char *below_top(const char *path)
@@ -65,10 +62,10 @@ TEST(hybrid_layout_has_a_directory_in_each_hierarchy)
          "2 0 0:2 / @/cpu,cpuacct rw shared:7 - cgroup cgroup rw,cpu,cpuacct\n"
          "3 0 0:3 / @/my\\040memory rw - cgroup cgroup rw,memory\n"
          "4 0 0:4 / @/unified rw - cgroup2 cgroup2 rw,nsdelegate\n");
-    assert_string_equal(below_top(current.directory[HIERARCHY_UNIFIED]), "/unified");
-    assert_string_equal(below_top(current.directory[HIERARCHY_CPU]), "/cpu,cpuacct/a");
-    assert_string_equal(below_top(current.directory[HIERARCHY_CPUACCT]), "/cpu,cpuacct/a");
-    assert_string_equal(below_top(current.directory[HIERARCHY_MEMORY]), "/my memory/b:c");
+    assert_string_equal(below_top(cgroups[HIERARCHY_UNIFIED].directory), "/unified");
+    assert_string_equal(below_top(cgroups[HIERARCHY_CPU].directory), "/cpu,cpuacct/a");
+    assert_string_equal(below_top(cgroups[HIERARCHY_CPUACCT].directory), "/cpu,cpuacct/a");
+    assert_string_equal(below_top(cgroups[HIERARCHY_MEMORY].directory), "/my memory/b:c");
 }
 
 TEST(root_of_a_mount_is_taken_off_the_path)
@@ -76,7 +73,7 @@ TEST(root_of_a_mount_is_taken_off_the_path)
     put("job/cgroup.procs", "");
     put("box/1/job/cgroup.procs", "");
     find("0::/box/1/job\n", "1 0 0:1 /box/1 @ ro - cgroup2 cgroup2 rw\n");
-    assert_string_equal(below_top(current.directory[HIERARCHY_UNIFIED]), "/job");
+    assert_string_equal(below_top(cgroups[HIERARCHY_UNIFIED].directory), "/job");
 }
 
 TEST(mount_of_another_subtree_is_not_ours)
@@ -84,8 +81,8 @@ TEST(mount_of_another_subtree_is_not_ours)
     put("2/cgroup.procs", "");
     put("cgroup.procs", "");
     find("0::/box/12\n", "1 0 0:1 /box/1 @ ro - cgroup2 cgroup2 rw\n");
-    assert_null(current.directory[HIERARCHY_UNIFIED]);
-    assert_null(mount.directory[HIERARCHY_UNIFIED]);
+    assert_null(cgroups[HIERARCHY_UNIFIED].directory);
+    assert_null(cgroups[HIERARCHY_UNIFIED].mount);
 }
 
 TEST(cgroup_outside_the_namespace_is_unknown)
@@ -93,7 +90,7 @@ TEST(cgroup_outside_the_namespace_is_unknown)
     put("cgroup.procs", "");
     put("inner/cgroup.procs", "");
     find("0::/..\n", "1 0 0:1 / @/inner rw - cgroup2 cgroup2 rw\n");
-    assert_null(current.directory[HIERARCHY_UNIFIED]);
+    assert_null(cgroups[HIERARCHY_UNIFIED].directory);
 }
 
 TEST(namespace_is_found_beneath_a_mount_from_outside_it)
@@ -103,7 +100,7 @@ TEST(namespace_is_found_beneath_a_mount_from_outside_it)
     put("b/ours/cgroup.procs", members);
     put("b/cpu.max", "50000 100000\n");
     find("0::/\n", "1 0 0:1 /../.. @ ro - cgroup2 cgroup2 rw\n");
-    assert_string_equal(below_top(current.directory[HIERARCHY_UNIFIED]), "/b/ours");
+    assert_string_equal(below_top(cgroups[HIERARCHY_UNIFIED].directory), "/b/ours");
     assert_int_equal(limits.quota_millicpus, 500);
 }
 
@@ -129,7 +126,7 @@ TEST(v1_spellings_of_no_limit_are_unknown)
     put("cpu.cfs_period_us", "100000\n");
     put("memory.limit_in_bytes", "9223372036854771712\n");
     find("1:cpu,memory:/\n", "1 0 0:1 / @ rw - cgroup cgroup rw,cpu,memory\n");
-    assert_non_null(current.directory[HIERARCHY_MEMORY]);
+    assert_non_null(cgroups[HIERARCHY_MEMORY].directory);
     assert_true(limits.quota_millicpus == UNKNOWN && limits.memory_bytes == UNKNOWN);
 }
 
@@ -141,23 +138,23 @@ TEST(v1_limit_above_the_mount_still_binds)
     assert_int_equal(limits.memory_bytes, 200 * MIB);
 }
 
-TEST(rehearsal_takes_whole_cpus_from_those_allowed)
+TEST(requested_cpus_are_taken_from_those_allowed)
 {
     cpu_set_t allowed = {};
     for (int cpu = 3; cpu < 200; cpu += 40)
         CPU_SET(cpu, &allowed);
-    cpu_set_t chosen = rehearsal_affinity(&(Rehearsal){.cpus = 1.5}, &allowed);
+    cpu_set_t chosen = requested_affinity(&(RequestedLimits){.cpus = 1.5}, &allowed);
     assert_int_equal(CPU_COUNT(&chosen), 2);
     assert_true(CPU_ISSET(3, &chosen) && CPU_ISSET(43, &chosen));
 }
 
-TEST(rehearsal_cannot_loosen_a_limit)
+TEST(request_cannot_loosen_a_limit)
 {
     Limits allowed = {.quota_millicpus = 500, .memory_bytes = 200 * MIB};
     CPU_SET(0, &allowed.affinity);
-    assert_true(rehearsal_check(&(Rehearsal){0.5, 200 * MIB}, &allowed, nullptr));
-    assert_false(rehearsal_check(&(Rehearsal){0.6, 0}, &allowed, nullptr));
-    assert_false(rehearsal_check(&(Rehearsal){0, 201 * MIB}, &allowed, nullptr));
+    assert_true(requested_limits_check(&(RequestedLimits){0.5, 200 * MIB}, &allowed, nullptr));
+    assert_false(requested_limits_check(&(RequestedLimits){0.6, 0}, &allowed, nullptr));
+    assert_false(requested_limits_check(&(RequestedLimits){0, 201 * MIB}, &allowed, nullptr));
 }
 
 int main(void)
@@ -173,8 +170,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(tightest_limit_of_any_level_binds, enter, leave),
         cmocka_unit_test_setup_teardown(v1_spellings_of_no_limit_are_unknown, enter, leave),
         cmocka_unit_test_setup_teardown(v1_limit_above_the_mount_still_binds, enter, leave),
-        cmocka_unit_test(rehearsal_takes_whole_cpus_from_those_allowed),
-        cmocka_unit_test(rehearsal_cannot_loosen_a_limit),
+        cmocka_unit_test(requested_cpus_are_taken_from_those_allowed),
+        cmocka_unit_test(request_cannot_loosen_a_limit),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

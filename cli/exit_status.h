@@ -1,7 +1,7 @@
 /* After the command has ended, nothing may change the status that the caller sees. */
 #pragma once
 
-#include "wrapper/session.h"
+#include "wrapper/supervisor.h"
 
 /* It uses as little memory as it can: the build may have left none. */
 [[noreturn]] void end_as_command_did(const Outcome *outcome, bool quiet);

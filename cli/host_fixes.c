@@ -1,4 +1,4 @@
-#include "cli/repairs.h"
+#include "cli/host_fixes.h"
 
 #include <glib.h>
 #include <sys/stat.h>
@@ -67,21 +67,17 @@ static char *delegate(const char *parent, bool with_controllers)
 /* With `limiting`, the cgroup must also be able to limit the resource. */
 static char *delegate_for(Hierarchy resource, bool limiting)
 {
-    CgroupDirectories caller, mount;
-    cgroups_find(&caller, &mount);
-    Hierarchy hierarchy = cgroups_governing(&caller, resource);
-    char *parent = caller.directory[hierarchy];
-    bool with_controllers = limiting && hierarchy == HIERARCHY_UNIFIED;
+    Cgroup cgroups[HIERARCHY_COUNT];
+    cgroups_find(cgroups);
+    Cgroup caller = cgroups_governing(cgroups, resource);
     /* A shell that left a limited cgroup would escape its limits; beneath it, it would not see
      * them. */
-    bool limited = parent != nullptr &&
-                   limits_tighter(limits_memory_bytes(parent), limits_quota_millicpus(parent)) >= 0;
-    if (parent != nullptr && with_controllers)
-        cgroups_ascend(parent, mount.directory[hierarchy]);
-    char *command = limited ? nullptr : delegate(parent, with_controllers);
-    cgroups_clear(&caller);
-    cgroups_clear(&mount);
-    return command;
+    if (caller.directory == nullptr || limits_memory_bytes(caller.directory) >= 0 ||
+        limits_quota_millicpus(caller.directory) >= 0)
+        return nullptr;
+    if (limiting && cgroups[resource].directory == nullptr)
+        return delegate(cgroups_parent(caller).directory ?: caller.directory, true);
+    return delegate(caller.directory, false);
 }
 
 char *repair_cgroup(void)
@@ -89,7 +85,7 @@ char *repair_cgroup(void)
     return delegate_for(HIERARCHY_MEMORY, false);
 }
 
-char *repair_rehearsal(Hierarchy resource)
+char *repair_limit(Hierarchy resource)
 {
     return delegate_for(resource, true);
 }

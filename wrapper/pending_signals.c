@@ -1,4 +1,4 @@
-#include "wrapper/pending.h"
+#include "wrapper/pending_signals.h"
 
 #include <stddef.h>
 

@@ -1,11 +1,11 @@
-#include "wrapper/footprint.h"
+#include "wrapper/oom_score.h"
 
 #include <link.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "wrapper/group.h"
+#include "collectors/kernel_text.h"
 
 /* It reads across variables, and so across the gaps that a sanitizer puts between them. */
 __attribute__((no_sanitize("address"))) static bool is_blank(const long *word, size_t bytes)
@@ -64,13 +64,13 @@ static int shrink_object(struct dl_phdr_info *object, size_t, void *)
     return 0;
 }
 
-void footprint_shrink(void)
+void oom_score_lower(void)
 {
     malloc_trim(0);
     dl_iterate_phdr(shrink_object, nullptr);
 }
 
-void footprint_volunteer(void)
+void oom_score_raise(void)
 {
-    group_write("/proc/self", "oom_score_adj", "1000");
+    kernel_write("/proc/self", "oom_score_adj", "1000");
 }

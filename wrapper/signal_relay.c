@@ -1,4 +1,4 @@
-#include "wrapper/signals.h"
+#include "wrapper/signal_relay.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -12,7 +12,7 @@
 #include "collectors/process_files.h"
 #include "collectors/signal_sets.h"
 #include "wrapper/foreground.h"
-#include "wrapper/pending.h"
+#include "wrapper/pending_signals.h"
 
 enum {
     /* A command that has not stopped by then has ignored the request. */
@@ -30,7 +30,7 @@ struct Relay {
     CommandEnd end;
     Child *recorder;
     Foreground foreground;
-    Witness *witness;
+    SignalProbe *probe;
     sigset_t stops;
     int stops_fd;
     int others_fd;
@@ -44,7 +44,7 @@ static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *
                     bool regardless)
 {
     pid_t pid = relay->command;
-    bool to_group = witness_saw(relay->witness, signal, sender);
+    bool to_group = signal_probe_saw(relay->probe, signal, sender);
     pid_t group = getpgid(pid);
     if (to_group && group == getpgrp() && !regardless)
         return false;
@@ -150,12 +150,12 @@ static void weigh_stop_request(Relay *relay)
     relay->stop_request = 0;
 }
 
-Relay *relay_new(pid_t command, Child *recorder, Witness *witness)
+Relay *relay_new(pid_t command, Child *recorder, SignalProbe *probe)
 {
     Relay relay = {.command = command,
                    .recorder = recorder,
                    .foreground = foreground_open(command),
-                   .witness = witness,
+                   .probe = probe,
                    .stops = signal_set(STOP_SIGNALS)};
     sigset_t others;
     sigfillset(&others);

@@ -1,11 +1,11 @@
-#include "cli/ending.h"
+#include "cli/exit_status.h"
 
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "wrapper/pending.h"
+#include "wrapper/pending_signals.h"
 
 static void die_of(int signal)
 {

@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "cli/host_checks.h"
 
 #include <ftw.h>
 #include <signal.h>
@@ -7,16 +7,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/host_fixes.h"
 #include "cli/recordings.h"
-#include "cli/repairs.h"
 #include "collectors/kernel_text.h"
 #include "collectors/process_files.h"
 #include "recording/read/load.h"
 #include "wrapper/probe.h"
 
 /* Smaller than any real host's allowance. */
-static const Rehearsal TRIAL_MEMORY = {.memory_bytes = 16 << 20};
-static const Rehearsal TRIAL_FRACTION = {.cpus = 0.1};
+static const RequestedLimits TRIAL_MEMORY = {.memory_bytes = 16 << 20};
+static const RequestedLimits TRIAL_FRACTION = {.cpus = 0.1};
 
 static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
@@ -77,10 +77,10 @@ static void check_capture(Checkup *checkup, const CaptureOps *method, const char
 }
 
 static void check_placement(Checkup *checkup, const char *id, const char *subject,
-                            const Rehearsal *rehearsal, char *remedy)
+                            const RequestedLimits *requested, char *remedy)
 {
     g_autoptr(GError) error = nullptr;
-    bool possible = placement_is_possible(rehearsal, &error);
+    bool possible = placement_is_possible(requested, &error);
     add_either(checkup, id, subject, possible ? nullptr : error->message, remedy);
 }
 
@@ -166,13 +166,14 @@ Checkup *checkup_run(GError **error)
 
     check_capture(checkup, &BPF_CAPTURE, "every process, by eBPF", repair_bpf());
     check_capture(checkup, &PTRACE_CAPTURE, "every process, by ptrace", repair_ptrace());
-    check_placement(checkup, "cgroup", "a cgroup for the build", &(Rehearsal){}, repair_cgroup());
+    check_placement(checkup, "cgroup", "a cgroup for the build", &(RequestedLimits){},
+                    repair_cgroup());
     check_counters(checkup);
     check_neighbours(checkup);
     check_placement(checkup, "rehearse_memory", "--memory", &TRIAL_MEMORY,
-                    repair_rehearsal(HIERARCHY_MEMORY));
+                    repair_limit(HIERARCHY_MEMORY));
     check_placement(checkup, "rehearse_fraction", "a fractional --cpus", &TRIAL_FRACTION,
-                    repair_rehearsal(HIERARCHY_CPU));
+                    repair_limit(HIERARCHY_CPU));
     check_folder(checkup);
     return checkup;
 }

@@ -1,4 +1,4 @@
-#include "cli/cannot_run.h"
+#include "cli/exec_failure.h"
 
 #include <errno.h>
 #include <string.h>

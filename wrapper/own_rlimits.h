@@ -5,7 +5,7 @@
 
 /* Raises buildstat's own limits as far as it may, and keeps its threads small. Fails where that
  * leaves too little to record safely. */
-bool headroom_claim(GError **error);
+bool own_rlimits_raise(GError **error);
 
 /* Puts the caller's limits back, for the command to inherit. */
-void headroom_return(void);
+void own_rlimits_restore(void);

@@ -1,6 +1,6 @@
 /* The build shares buildstat's process group, so Ctrl-C or `kill -- -PGID` reaches it directly,
  * and passing that signal on would deliver it twice. A signal does not say how it was addressed.
- * The witness is an idle process in the same group: if it got the signal too, so did the build. */
+ * The probe is an idle process in the same group: if it got the signal too, so did the build. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,11 +9,11 @@ typedef struct {
     pid_t pid; /* -1 if none could be started: then it has seen nothing */
     int socket;
     int questions;
-} Witness;
+} SignalProbe;
 
 enum { ANY_SENDER = -1 };
 
 /* Call this with every signal blocked, before any thread exists. `argv` is part of our own. */
-Witness witness_start(char *const *argv);
-bool witness_saw(Witness *witness, int signal, pid_t sender);
-void witness_dismiss(Witness *witness);
+SignalProbe signal_probe_start(char *const *argv);
+bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender);
+void signal_probe_stop(SignalProbe *probe);

@@ -1,4 +1,4 @@
-#include "wrapper/headroom.h"
+#include "wrapper/own_rlimits.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -40,7 +40,7 @@ static void keep_threads_small(void)
         mallopt(M_ARENA_MAX, 1);
 }
 
-bool headroom_claim(GError **error)
+bool own_rlimits_raise(GError **error)
 {
     for (claimed = 0; claimed < G_N_ELEMENTS(NEEDS); claimed++) {
         struct rlimit *limit = &callers[claimed];
@@ -53,7 +53,7 @@ bool headroom_claim(GError **error)
     return true;
 }
 
-void headroom_return(void)
+void own_rlimits_restore(void)
 {
     for (size_t i = 0; i < claimed; i++)
         setrlimit(NEEDS[i].resource, &callers[i]);

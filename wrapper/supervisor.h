@@ -8,7 +8,7 @@
 typedef struct {
     char *const *argv;        /* the tail of buildstat's own */
     const CaptureOps *method; /* Null for the best that works */
-    Rehearsal rehearsal;
+    RequestedLimits requested;
 
     /* These are called in other processes, so the caller sees nothing that they change. */
     /* Once the command is forked. Without a recorder or an error, it runs unrecorded. */

@@ -7,7 +7,7 @@ char *repair_bpf(void);
 char *repair_ptrace(void);
 char *repair_cgroup(void);
 /* For a limit on the resource that the v1 hierarchy `resource` would govern. */
-char *repair_rehearsal(Hierarchy resource);
+char *repair_limit(Hierarchy resource);
 char *repair_pressure(void);
 char *repair_paging(void);
 char *repair_io_wait(void);

@@ -1,4 +1,4 @@
-#include "wrapper/witness.h"
+#include "wrapper/signal_probe.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "wrapper/children.h"
-#include "wrapper/footprint.h"
-#include "wrapper/pending.h"
+#include "wrapper/oom_score.h"
+#include "wrapper/pending_signals.h"
 
 /* It answers at once unless somebody has stopped it. */
 enum { PATIENCE_MS = 1000 };
@@ -22,7 +22,7 @@ typedef struct {
     int seen;
 } Question;
 
-/* `pkill buildstat` must miss the witness, or it would pass for a signal to the group. */
+/* `pkill buildstat` must miss the probe, or it would pass for a signal to the group. */
 static void disguise(char *const *argv)
 {
     static const char NAME[] = "signal-witness";
@@ -38,7 +38,7 @@ static void disguise(char *const *argv)
     /* It must keep no pipe open, nor the socket that holds the build back. */
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    footprint_shrink();
+    oom_score_lower();
     Question question;
     while (read(STDIN_FILENO, &question, sizeof question) == sizeof question) {
         sigset_t asked = signal_set((int[]){question.signal, 0});
@@ -53,40 +53,40 @@ static void disguise(char *const *argv)
     _exit(0);
 }
 
-Witness witness_start(char *const *argv)
+SignalProbe signal_probe_start(char *const *argv)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (Witness){.pid = -1, .socket = -1};
+        return (SignalProbe){.pid = -1, .socket = -1};
     pid_t pid = child_fork();
     if (pid == 0) {
         disguise(argv);
         answer_questions(ends[1]);
     }
     close(ends[1]);
-    return (Witness){.pid = pid, .socket = ends[0]};
+    return (SignalProbe){.pid = pid, .socket = ends[0]};
 }
 
-/* The kernel signals a group's newest members first, so the witness has its copy before we do. */
-bool witness_saw(Witness *witness, int signal, pid_t sender)
+/* The kernel signals a group's newest members first, so the probe has its copy before we do. */
+bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender)
 {
-    Question question = {++witness->questions, signal, sender, false};
-    if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) != sizeof question)
+    Question question = {++probe->questions, signal, sender, false};
+    if (send(probe->socket, &question, sizeof question, MSG_NOSIGNAL) != sizeof question)
         return false;
-    struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
+    struct pollfd answer = {.fd = probe->socket, .events = POLLIN};
     while (poll(&answer, 1, PATIENCE_MS) > 0) {
-        if (read(witness->socket, &question, sizeof question) != sizeof question)
+        if (read(probe->socket, &question, sizeof question) != sizeof question)
             return false;
-        if (question.serial == witness->questions)
+        if (question.serial == probe->questions)
             return question.seen;
     }
-    kill(witness->pid, SIGCONT);
+    kill(probe->pid, SIGCONT);
     return false;
 }
 
-void witness_dismiss(Witness *witness)
+void signal_probe_stop(SignalProbe *probe)
 {
-    if (witness->socket >= 0)
-        close(witness->socket);
-    child_kill(witness->pid);
+    if (probe->socket >= 0)
+        close(probe->socket);
+    child_kill(probe->pid);
 }

@@ -4,7 +4,7 @@
 
 /* Changes nothing that the process can see: a page comes back when it is used. No other thread may
  * exist. */
-void footprint_shrink(void);
+void oom_score_lower(void);
 
 /* Makes this process the OOM killer's first choice, whatever its size. */
-void footprint_volunteer(void);
+void oom_score_raise(void);

@@ -1,0 +1,36 @@
+/* A cgroup that buildstat makes for the build, in one hierarchy. */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "collectors/cgroups.h"
+
+typedef struct {
+    Cgroup cgroup;
+    const char *caller; /* the directory of the cgroup that gets any process left at the end */
+    struct cgroup *v1;  /* libcgroup's handle, or null on v2 */
+    /* An flock on the directory says that its owner lives. Unlike a pid, that means the same in
+     * every namespace and is never reused. */
+    int lock;
+} OwnCgroup;
+
+/* On v1, `caller` must be the directory of `parent`. */
+OwnCgroup *own_cgroup_create(Hierarchy hierarchy, Cgroup parent, const char *caller,
+                             GError **error);
+
+/* Writes one line to a controller's file, such as "memory.max". */
+bool own_cgroup_set(const OwnCgroup *own, const char *file, const char *value, GError **error);
+
+/* On v2 only: a fork whose child is born in the cgroup. */
+pid_t own_cgroup_fork(const OwnCgroup *own);
+/* Moves the process `pid`, or for 0 the caller. It must be single-threaded. */
+bool own_cgroup_attach(const OwnCgroup *own, pid_t pid, GError **error);
+bool own_cgroup_is_empty(const OwnCgroup *own);
+
+/* Moves its processes out, and removes it. */
+void own_cgroup_free(OwnCgroup *own);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnCgroup, own_cgroup_free)
+
+/* Removes the cgroups in `parent` whose buildstat has died and whose build has ended. */
+void own_cgroup_remove_stale(const char *parent);
