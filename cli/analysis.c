@@ -2,35 +2,38 @@
 
 #include "cli/progress.h"
 #include "cli/recordings.h"
+#include "recording/read/join.h"
 #include "recording/read/load.h"
 
-Analysis *analysis_open_with(ProfileBuilder *build, const char *path, const Config *config,
-                             GError **error)
+static Recording *open_steps(const char *const *paths, size_t count, GError **error)
 {
-    g_autofree char *latest = path == nullptr ? recordings_latest(error) : nullptr;
-    if (path == nullptr && latest == nullptr)
-        return nullptr;
+    g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path = g_strdup(paths[i]) ?: recordings_latest(error);
+        Recording *step = path != nullptr ? recording_open(path, error) : nullptr;
+        if (step == nullptr)
+            return nullptr;
+        g_ptr_array_add(steps, step);
+    }
+    g_ptr_array_set_free_func(steps, nullptr);
+    return recording_join((Recording **)steps->pdata, count, error);
+}
+
+Analysis *analysis_open_steps(const char *const *paths, size_t count, const Config *config,
+                              AnalysisLevel level, GError **error)
+{
     g_autoptr(Progress) progress = progress_start("reading the recording");
-    g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
-    const Recording *recording = analysis->recording = recording_open(path ?: latest, error);
+    Recording *recording = open_steps(paths, count, error);
     if (recording == nullptr)
         return nullptr;
     progress_set(progress, "analysing the build");
-    analysis->profile =
-        config != nullptr
-            ? build(recording, config->stage_rules, config->stage_rule_count, error)
-            : build(recording, recording->stage_rules, recording->stage_rule_count, error);
-    return analysis->profile != nullptr ? g_steal_pointer(&analysis) : nullptr;
+    if (config == nullptr)
+        return analysis_new(recording, nullptr, level, error);
+    StageRules rules = {config->stage_rules, config->stage_rule_count};
+    return analysis_new(recording, &rules, level, error);
 }
 
-Analysis *analysis_open(const char *path, const Config *config, GError **error)
+Analysis *analysis_open(const char *path, const Config *config, AnalysisLevel level, GError **error)
 {
-    return analysis_open_with(profile_build, path, config, error);
-}
-
-void analysis_free(Analysis *analysis)
-{
-    g_clear_pointer(&analysis->profile, profile_free);
-    g_clear_pointer(&analysis->recording, recording_free);
-    g_free(analysis);
+    return analysis_open_steps(&path, 1, config, level, error);
 }

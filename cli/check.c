@@ -54,9 +54,9 @@ static bool run_check(Check *check, const Options *options, const Config *config
     const char *path = options->files[0];
     if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
-    RunReader baseline = {config, profile_build_figures, add_baseline_run,
+    RunReader baseline = {config, ANALYSE_FIGURES, add_baseline_run,
                           .data = &(Baseline){check, baseline_path}};
-    RunReader build = {config, profile_build_figures, judge_run, .data = check};
+    RunReader build = {config, ANALYSE_FIGURES, judge_run, .data = check};
     if (baseline_path != nullptr && !runs_visit(baseline_path, &baseline, error))
         return false;
     if (!runs_visit(path, &build, error))

@@ -65,8 +65,8 @@ static bool compare(const Options *options, const char *config_path, GError **er
     for (size_t i = 0; i < options->file_count; i++) {
         Side *side = side_new(options->files[i]);
         g_ptr_array_add(sides, side);
-        RunReader reader = {config, page != nullptr ? profile_build : profile_build_figures,
-                            add_run, &(Reading){side, page}, .drops_processes = page == nullptr};
+        RunReader reader = {config, page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES, add_run,
+                            &(Reading){side, page}, .drops_processes = page == nullptr};
         if (!runs_visit(options->files[i], &reader, error))
             return false;
         read_price(side);

@@ -91,14 +91,14 @@ static bool read_host(const char *path, Machine *host, Side **work, GError **err
     host->quiet = true;
     if (!file_is_recording(path))
         return machine_read_yaml(path, host, error);
-    g_autoptr(Analysis) other = analysis_open(path, nullptr, error);
+    g_autoptr(Analysis) other = analysis_open(path, nullptr, ANALYSE_PROFILE, error);
     if (other == nullptr)
         return false;
-    Model *model = model_new(other->profile);
+    Model *model = model_new(&other->profile);
     *host = model_host(model);
     model_free(model);
     *work = side_new(path);
-    side_add_run(*work, other->profile);
+    side_add_run(*work, &other->profile);
     return true;
 }
 
@@ -122,18 +122,19 @@ static bool predict(const Request *request, const Options *options, GError **err
     g_autoptr(Side) host_work = nullptr;
     if (request->host != nullptr && !read_host(request->host, &host, &host_work, error))
         return false;
-    g_autoptr(Analysis) analysis = analysis_open(options->files[0], nullptr, error);
+    g_autoptr(Analysis) analysis =
+        analysis_open(options->files[0], nullptr, ANALYSE_PROFILE, error);
     if (analysis == nullptr)
         return false;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    Forecast forecast = {.profile = analysis->profile, .asked = host, .notes = notes};
+    Forecast forecast = {.profile = &analysis->profile, .asked = host, .notes = notes};
     if (host_work != nullptr)
         find_cpu_speed(&forecast, host_work);
     g_clear_pointer(&host_work, side_free);
     if (!read_figures(request, &forecast.asked, error))
         return false;
 
-    g_autoptr(Model) model = model_new(analysis->profile);
+    g_autoptr(Model) model = model_new(&analysis->profile);
     forecast.prediction = model_predict(model, forecast.asked);
     forecast.safe = model_safe_jobs(model, forecast.asked);
     Curve curve;

@@ -8,7 +8,6 @@
 #include "cli/progress.h"
 #include "cli/recordings.h"
 #include "recording/read/load.h"
-#include "report/analysis/stages/steps.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"
 #include "report/format/stage_name.h"
@@ -182,18 +181,14 @@ static bool report_on_files(int argc, char **argv, GError **error)
         request.config != nullptr ? config_load(request.config, error) : nullptr;
     if (request.config != nullptr && config == nullptr)
         return false;
-    g_autoptr(Steps) steps = steps_new();
-    for (size_t i = 0; i < MAX(options.file_count, 1); i++) {
-        g_autoptr(Analysis) step = analysis_open(options.files[i], config, error);
-        if (step == nullptr)
-            return false;
-        steps_add(steps, g_steal_pointer(&step->recording), g_steal_pointer(&step->profile));
-    }
-    report.profile = steps_join(steps, error);
-    if (report.profile == nullptr)
+    g_autoptr(Analysis) analysis =
+        analysis_open_steps((const char *const *)options.files, MAX(options.file_count, 1), config,
+                            ANALYSE_ADVICE, error);
+    if (analysis == nullptr)
         return false;
-    g_autoptr(Recording) previous = previous_run_of(report.profile->recording);
-    report.previous = previous != nullptr ? &previous->run : nullptr;
+    analysis_judge_completion(analysis, previous_run_of(analysis->recording));
+    report.analysis = analysis;
+    report.profile = &analysis->profile;
     return (request.stage == nullptr || select_stage_named(&report, request.stage, error)) &&
            write_report(&report, &options, error);
 }

@@ -11,12 +11,12 @@ static bool visit_file(const char *path, const RunReader *reader, GError **error
     const Config *config = reader->config;
     bool has_rules = config != nullptr && config->stage_rule_count > 0;
     g_autoptr(Analysis) analysis =
-        analysis_open_with(reader->build, path, has_rules ? config : nullptr, error);
+        analysis_open(path, has_rules ? config : nullptr, reader->level, error);
     if (analysis == nullptr)
         return false;
     if (reader->drops_processes)
         recording_drop_processes(analysis->recording);
-    reader->visit(analysis->profile, reader->data);
+    reader->visit(&analysis->profile, reader->data);
     return true;
 }
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/config.h"
-#include "report/analysis/profile.h"
+#include "report/analysis/pipeline.h"
 
 typedef struct {
     const Config *config; /* may be null; its stage rules, if any, replace the recordings' */
-    ProfileBuilder *build;
+    AnalysisLevel level;
     void (*visit)(const Profile *profile, void *data);
     void *data;
     bool drops_processes; /* before the visit, to make room for what that keeps */

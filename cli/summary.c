@@ -7,11 +7,11 @@
 void summary_print(const char *recording_path)
 {
     g_autoptr(GError) error = nullptr;
-    g_autoptr(Analysis) analysis = analysis_open(recording_path, nullptr, &error);
+    g_autoptr(Analysis) analysis = analysis_open(recording_path, nullptr, ANALYSE_ADVICE, &error);
     if (analysis == nullptr) {
         complain("no summary: %s", error->message);
         return;
     }
     fputc('\n', stderr);
-    write_text(&(Report){.profile = analysis->profile}, stderr);
+    write_text(&(Report){.profile = &analysis->profile, .analysis = analysis}, stderr);
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "toolchains/programs.h"
-#include "toolchains/response_syntax.h"
 
 enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
 

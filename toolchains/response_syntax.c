@@ -128,38 +128,9 @@ static void split_go_imports(const char *text, GString *words)
     split_lines(text, words, add_go_import);
 }
 
+const ResponseSyntax GNU_SYNTAX = {split_gnu, .nests = true};
+const ResponseSyntax WINDOWS_SYNTAX = {split_windows, .nests = true};
+const ResponseSyntax RUST_SYNTAX = {split_rust, .nests = false};
+const ResponseSyntax JAVA_SYNTAX = {split_java, .nests = false};
+const ResponseSyntax GO_SYNTAX = {split_go, .nests = true};
 const ResponseSyntax GO_IMPORTS_SYNTAX = {split_go_imports, .nests = false};
-
-static const ResponseSyntax GNU = {split_gnu, .nests = true};
-static const ResponseSyntax WINDOWS = {split_windows, .nests = true};
-static const ResponseSyntax GO = {split_go, .nests = true};
-static const ResponseSyntax RUST = {split_rust, .nests = false};
-static const ResponseSyntax JAVA = {split_java, .nests = false};
-
-/* Any other tool follows GCC. Null marks one that runs the compiler named after it. */
-static const struct {
-    const char *name;
-    const ResponseSyntax *syntax;
-} TOOLS[] = {
-    {"rustc", &RUST},       {"rustdoc", &RUST},     {"javac", &JAVA},    {"kotlinc", &JAVA},
-    {"compile", &GO},       {"link", &GO},          {"asm", &GO},        {"cgo", &GO},
-    {"clang-cl", &WINDOWS}, {"lld-link", &WINDOWS}, {"ccache", nullptr}, {"sccache", nullptr},
-    {"distcc", nullptr},    {"icecc", nullptr},
-};
-
-static const ResponseSyntax *look_up(const char *program)
-{
-    g_autofree char *name = g_path_get_basename(program);
-    for (size_t i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
-        size_t length = strlen(TOOLS[i].name);
-        /* A version may follow the name. */
-        if (g_str_has_prefix(name, TOOLS[i].name) && (name[length] == '\0' || name[length] == '-'))
-            return TOOLS[i].syntax;
-    }
-    return &GNU;
-}
-
-const ResponseSyntax *response_syntax_of(const char *program, const char *next)
-{
-    return look_up(program) ?: look_up(next) ?: &GNU;
-}

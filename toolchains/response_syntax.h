@@ -9,8 +9,7 @@ typedef struct {
     bool nests; /* an argument in the file may name another */
 } ResponseSyntax;
 
-/* For `program`, whose first argument is `next`: that is the compiler, if `program` is a cache. */
-const ResponseSyntax *response_syntax_of(const char *program, const char *next);
+extern const ResponseSyntax GNU_SYNTAX, WINDOWS_SYNTAX, RUST_SYNTAX, JAVA_SYNTAX, GO_SYNTAX;
 
 /* Only the file after this option names the packages that Go's tools read, and so their order. */
 #define GO_IMPORTS_OPTION "-importcfg"

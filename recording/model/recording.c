@@ -18,6 +18,9 @@ void recording_free(Recording *recording)
 {
     for (TableId table = 0; table < LIST_COUNT; table++)
         g_free(recording->lists[table].rows);
+    for (size_t i = 0; i < recording->step_count; i++)
+        recording_free(recording->steps[i].recording);
+    g_free(recording->steps);
     g_string_chunk_free(recording->storage);
     g_slist_free_full(recording->command_blocks, g_free);
     g_free(recording->path);

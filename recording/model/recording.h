@@ -15,7 +15,17 @@ typedef struct {
     size_t count;
 } RowList;
 
+typedef struct Recording Recording;
+
+/* One of the recordings that a build was joined from. See recording/read/join.h. */
 typedef struct {
+    const char *name;
+    Recording *recording; /* as it was alone */
+    int64_t start_ns;
+    int64_t first_process;
+} Step;
+
+struct Recording {
     char *path;
     bool running; /* its build is still being recorded */
     Run run;
@@ -35,7 +45,9 @@ typedef struct {
     GStringChunk *storage;  /* owns the text */
     GSList *command_blocks; /* own the commands; the first has command_room indices free */
     size_t command_room;
-} Recording;
+    Step *steps; /* none, unless it was joined; it owns their recordings */
+    size_t step_count;
+};
 
 /* An empty recording, with every figure UNKNOWN. */
 Recording *recording_new(void);
@@ -48,6 +60,24 @@ void recording_append(Recording *recording, TableId table, const void *row);
 void recording_drop_processes(Recording *recording);
 /* Copies the indices of a command into the recording's storage. */
 Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count);
+
+/* With these two, a recording that was not joined is its own one step, without a name. */
+static inline size_t recording_step_count(const Recording *recording)
+{
+    return MAX(recording->step_count, 1);
+}
+
+static inline Step recording_step(const Recording *recording, size_t index)
+{
+    return recording->step_count > 0 ? recording->steps[index]
+                                     : (Step){.recording = (Recording *)recording};
+}
+
+static inline bool step_has_process(const Step *step, int64_t process)
+{
+    return process >= step->first_process &&
+           process < step->first_process + (int64_t)step->recording->process_count;
+}
 
 static inline int64_t recording_elapsed_ns(const Recording *recording)
 {

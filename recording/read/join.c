@@ -2,10 +2,18 @@
 
 #include <string.h>
 
+#include "base/order.h"
+#include "recording/model/words.h"
 #include "recording/read/finish.h"
 
-/* The fragment that stands between the steps' commands, and comes before all of theirs. */
-static const Fragment PLUS = {"+\x1f", 2};
+/* The label that names a step. The other labels pass to the whole. */
+#define STEP_LABEL "step"
+/* The name of a recording in the default folder says nothing of its step. */
+#define TIME_AS_NAME "????????T??????.*"
+
+/* The whole's own fragments: what stands between the steps' commands, and its made-up program. */
+enum { PLUS_FRAGMENT, PROGRAM_FRAGMENT };
+static const Fragment OWN_FRAGMENTS[] = {{"+\x1f", 2}, {"(steps)\x1f", 8}};
 
 /* What is added to a step's times, indices and counters. */
 typedef struct {
@@ -45,12 +53,27 @@ static void add_processes(Recording *joined, const Recording *step, const Offset
         process.end_ns += offsets->time_ns;
         recording_append(joined, TABLE_PROCESS, &process);
     }
+    /* Without an exec, it would pass for a fork of the made-up process. */
+    if (step->processes[0].exec_count == 0) {
+        Exec exec;
+        row_clear(TABLE_EXEC, &exec);
+        exec.process = offsets->process;
+        exec.time_ns = step->processes[0].start_ns + offsets->time_ns;
+        exec.directory = step->run.directory;
+        exec.command = moved_command(joined, step->run.command, offsets);
+        recording_append(joined, TABLE_EXEC, &exec);
+    }
     for (size_t i = 0; i < step->exec_count; i++) {
         Exec exec = step->execs[i];
         exec.process += offsets->process;
         exec.time_ns += offsets->time_ns;
         exec.command = moved_command(joined, exec.command, offsets);
         exec.expanded = moved_command(joined, exec.expanded, offsets);
+        /* Nothing that a step's command did before its exec is the made-up process's. */
+        if (i == step->processes[0].first_exec && step->processes[0].exec_count > 0) {
+            exec.time_ns = step->processes[0].start_ns + offsets->time_ns;
+            exec.prior_peak_rss_bytes = UNKNOWN;
+        }
         recording_append(joined, TABLE_EXEC, &exec);
     }
     for (size_t i = 0; i < step->memory_sample_count; i++) {
@@ -122,6 +145,45 @@ static void add_run(Run *run, const Run *step)
     run->recorder_peak_rss_bytes = MAX(run->recorder_peak_rss_bytes, step->recorder_peak_rss_bytes);
 }
 
+static void add_blind_spots(Recording *joined, const Recording *step)
+{
+    size_t earlier = joined->blind_spot_count;
+    for (size_t i = 0; i < step->blind_spot_count; i++) {
+        bool is_known = false;
+        for (size_t j = 0; j < earlier && !is_known; j++)
+            is_known = strcmp(joined->blind_spots[j].text, step->blind_spots[i].text) == 0;
+        if (!is_known)
+            recording_append(joined, TABLE_BLIND_SPOT, &step->blind_spots[i]);
+    }
+}
+
+static char *wanted_name(const Recording *step)
+{
+    for (size_t i = step->label_count; i-- > 0;) {
+        if (strcmp(step->labels[i].key, STEP_LABEL) == 0 && *step->labels[i].value)
+            return g_strdup(step->labels[i].value);
+    }
+    g_autofree char *file = g_filename_display_basename(step->path ?: STEP_LABEL);
+    g_auto(Words) words = {};
+    words_read_first(&words, step, step->run.command, 1);
+    if (g_pattern_match_simple(TIME_AS_NAME, file) && words.count > 0)
+        return g_path_get_basename(words.argv[0]);
+    const char *extension = strrchr(file, '.');
+    return g_strndup(file, extension != nullptr && extension > file ? (size_t)(extension - file)
+                                                                    : strlen(file));
+}
+
+static const char *name_step(Recording *joined, const Recording *step, GHashTable *taken)
+{
+    g_autofree char *wanted = g_strdelimit(wanted_name(step), "/", '-');
+    g_autoptr(GString) name = g_string_new(wanted);
+    for (int number = 2; g_hash_table_contains(taken, name->str); number++)
+        g_string_printf(name, "%s-%d", wanted, number);
+    char *kept = g_string_chunk_insert(joined->storage, name->str);
+    g_hash_table_add(taken, kept);
+    return kept;
+}
+
 static void add_step(Recording *joined, const Recording *step, Offsets *offsets, GArray *command)
 {
     offsets->time_ns = joined->run.wall_ns;
@@ -133,6 +195,7 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
         if (strcmp(step->labels[i].key, STEP_LABEL) != 0)
             recording_append(joined, TABLE_LABEL, &step->labels[i]);
     }
+    add_blind_spots(joined, step);
     add_processes(joined, step, offsets);
     add_samples(joined, step, offsets);
     add_core_samples(joined, step, offsets);
@@ -145,7 +208,7 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
 
     Command own = moved_command(joined, step->run.command, offsets);
     if (command->len > 0)
-        g_array_append_vals(command, &(uint32_t){}, 1);
+        g_array_append_vals(command, &(uint32_t){PLUS_FRAGMENT}, 1);
     g_array_append_vals(command, own.fragments, own.count);
 }
 
@@ -160,24 +223,42 @@ static Recording *start_joining(const Recording *first, const Recording *longest
                         .cgroup = longest->run.cgroup,
                         .started_unix_s = first->run.started_unix_s,
                         .recorder_peak_rss_bytes = UNKNOWN};
-    recording_append(joined, TABLE_FRAGMENT, &PLUS);
+    for (size_t i = 0; i < G_N_ELEMENTS(OWN_FRAGMENTS); i++)
+        recording_append(joined, TABLE_FRAGMENT, &OWN_FRAGMENTS[i]);
+    Command program = recording_keep_command(joined, &(uint32_t){PROGRAM_FRAGMENT}, 1);
     recording_append(joined, TABLE_PROCESS,
                      &(Process){.parent = NONE, .usage = usage_none_of(&first->processes->usage)});
-    recording_append(joined, TABLE_EXEC,
-                     &(Exec){.directory = first->run.directory, .jobs = UNKNOWN});
+    recording_append(
+        joined, TABLE_EXEC,
+        &(Exec){.directory = first->run.directory, .expanded = program, .jobs = UNKNOWN});
     return joined;
 }
 
-Recording *recording_join(Recording *const *steps, size_t count, GError **error)
+static int by_start(const void *a, const void *b, void *)
 {
+    const Recording *x = *(Recording *const *)a, *y = *(Recording *const *)b;
+    return COMPARE(x->run.started_unix_s, y->run.started_unix_s);
+}
+
+Recording *recording_join(Recording *const *recordings, size_t count, GError **error)
+{
+    if (count == 1)
+        return recordings[0];
+    g_autofree Recording **steps = g_memdup2(recordings, count * sizeof(Recording *));
+    g_qsort_with_data(steps, (int)count, sizeof(Recording *), by_start, nullptr); /* stable */
     const Recording *longest = steps[0];
     for (size_t i = 0; i < count; i++)
         longest = steps[i]->run.wall_ns > longest->run.wall_ns ? steps[i] : longest;
     g_autoptr(Recording) joined = start_joining(steps[0], longest);
     g_autoptr(GArray) command = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     Offsets offsets = {};
-    for (size_t i = 0; i < count; i++)
+    joined->steps = g_new(Step, count);
+    for (size_t i = 0; i < count; i++) {
         add_step(joined, steps[i], &offsets, command);
+        joined->steps[joined->step_count++] =
+            (Step){name_step(joined, steps[i], names), steps[i], offsets.time_ns, offsets.process};
+    }
     joined->run.command = recording_keep_command(joined, (uint32_t *)command->data, command->len);
     joined->execs[0].command = joined->run.command;
     joined->processes[0].end_ns = joined->run.wall_ns;

@@ -3,10 +3,8 @@
 
 #include "recording/model/recording.h"
 
-/* The label that names a step. The other labels pass to the whole. */
-#define STEP_LABEL "step"
-
-/* The steps follow one another without a gap, beneath a made-up process 0 whose command is theirs,
- * joined by +. Its exec is exec 0. After it, each list holds the steps' rows in their own order.
- * The host is that of the longest step. The result borrows its text from the steps. */
-Recording *recording_join(Recording *const *steps, size_t count, GError **error);
+/* Takes over the recordings, even where it fails. A single one is returned as it is.
+ *
+ * The steps follow one another in the order in which they started, without a gap, beneath a
+ * made-up process 0 whose command is theirs, joined by +. The host is that of the longest step. */
+Recording *recording_join(Recording *const *recordings, size_t count, GError **error);

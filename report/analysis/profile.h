@@ -6,23 +6,12 @@
 
 typedef struct Profile {
     const Recording *recording;
-    Invocations *invocations;
+    const Invocations *invocations;
     struct Graph *graph;
-    Stages *stages;
+    const Stages *stages;
     Verdicts *verdicts;
 
     GArray *findings;       /* of Finding, the most costly first */
-    GPtrArray *blind_spots; /* of text: the recording's, and those that analysis found */
+    GPtrArray *blind_spots; /* of text: those that the verdict found */
     GStringChunk *storage;  /* owns the text of all of these */
 } Profile;
-
-/* One with nothing in it yet. */
-Profile *profile_new(const Recording *recording);
-/* Pass the recording's own stage rules, or others to override them. */
-typedef Profile *ProfileBuilder(const Recording *recording, const StageRule *rules,
-                                size_t rule_count, GError **error);
-ProfileBuilder profile_build;
-/* Quicker: without the order of jobs, the critical path and findings. */
-ProfileBuilder profile_build_figures;
-void profile_free(Profile *profile);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

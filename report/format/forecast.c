@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/analysis/predict/remedies.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/analysis/verdict/phrases.h"
+#include "report/format/blind_spots.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
 constexpr double WIDE_RANGE = 1.6;
@@ -59,9 +59,10 @@ void forecast_add_notes(Forecast *forecast)
     note(forecast, strcmp(recording->run.method, "sample") == 0,
          "The recording was sampled: it lacks the short jobs and most signs of their order.");
     note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
-    for (size_t i = 0; i < profile->blind_spots->len; i++)
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    for (size_t i = 0; i < blind_spots->len; i++)
         g_ptr_array_add(forecast->notes,
-                        g_strconcat("Blind spot: ", profile->blind_spots->pdata[i], nullptr));
+                        g_strconcat("Blind spot: ", blind_spots->pdata[i], nullptr));
     note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(forecast,
@@ -281,11 +282,10 @@ static const char *add_change(Document *document, const Profile *profile, const 
     }
 }
 
-void remedies_add_to_document(Document *document, const Profile *profile)
+void remedies_add_to_document(Document *document, const Profile *profile, Remedies remedies)
 {
     static const TableColumn COLUMNS[] = {
         {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 1}};
-    Remedies remedies = remedies_find(profile);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (size_t i = 0; i < remedies.count; i++) {
         const Remedy *remedy = &remedies.items[i];

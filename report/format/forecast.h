@@ -1,7 +1,7 @@
 /* What `buildstat predict` says, and the summary's "What would help". */
 #pragma once
 
-#include "report/analysis/predict/prediction.h"
+#include "report/analysis/predict/remedies.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
@@ -20,4 +20,4 @@ void forecast_add_notes(Forecast *forecast);
 Document *forecast_as_document(const Forecast *forecast);
 json_object *forecast_as_json(const Forecast *forecast);
 
-void remedies_add_to_document(Document *document, const Profile *profile);
+void remedies_add_to_document(Document *document, const Profile *profile, Remedies remedies);

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 
-const Graph GRAPHS[GRAPH_COUNT] = {
+const Chart GRAPHS[GRAPH_COUNT] = {
     {"cores", offsetof(Slice, cpu_ns), 1},
     {"memory_bytes", offsetof(Slice, memory_bytes), 0},
     {"read_bytes_per_s", offsetof(Slice, read_bytes), NS_PER_S},
@@ -13,7 +13,7 @@ const Graph GRAPHS[GRAPH_COUNT] = {
     {"refaults_per_s", offsetof(Slice, refaults), NS_PER_S},
 };
 
-double graph_value(const Graph *graph, const Slice *slice)
+double graph_value(const Chart *graph, const Slice *slice)
 {
     int64_t figure = *(const int64_t *)((const char *)slice + graph->offset);
     int64_t length_ns = slice->end_ns - slice->start_ns;

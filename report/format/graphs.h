@@ -7,10 +7,10 @@ typedef struct {
     const char *key;
     size_t offset; /* in Slice */
     double per_ns; /* what one a nanosecond comes to; 0 for a level */
-} Graph;
+} Chart;
 
 enum { GRAPH_COUNT = 6 };
-extern const Graph GRAPHS[GRAPH_COUNT];
+extern const Chart GRAPHS[GRAPH_COUNT];
 
 /* To three decimals at most, or NaN where it is unknown. */
-double graph_value(const Graph *graph, const Slice *slice);
+double graph_value(const Chart *graph, const Slice *slice);

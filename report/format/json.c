@@ -1,7 +1,7 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/analysis/invocations/helpers.h"
-#include "report/analysis/predict/completion.h"
 #include "report/analysis/verdict/causes.h"
+#include "report/format/blind_spots.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/run.h"
@@ -19,11 +19,11 @@ static void set_verdict(json_object *object, const Verdict *verdict)
 
 static json_object *progress_json(const Report *report)
 {
-    Completion completion = completion_judge(report->profile, report->previous);
+    Completion completion = report->analysis->completion;
     json_object *object = json_object_new_object();
     json_set(object, "done", json_number(completion.done));
     json_set(object, "remaining_s", json_seconds(completion.remaining_ns));
-    json_set(object, "previous_wall_s", json_seconds(report->previous->wall_ns));
+    json_set(object, "previous_wall_s", json_seconds(report->analysis->previous->run.wall_ns));
     return object;
 }
 
@@ -35,9 +35,9 @@ static json_object *capture_json(const Profile *profile)
     json_set(object, "cgroup", json_text(run->cgroup));
     json_set(object, "lost_events", json_count(run->lost_events));
     json_set(object, "unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns));
-    json_set(
-        object, "blind_spots",
-        json_texts((const char *const *)profile->blind_spots->pdata, profile->blind_spots->len));
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    json_set(object, "blind_spots",
+             json_texts((const char *const *)blind_spots->pdata, blind_spots->len));
     json_set(object, "version", json_text(run->version));
     json_set(object, "own_cpu_s", json_seconds(run->recorder_cpu_ns));
     json_set(object, "own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes));
@@ -146,7 +146,8 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
     const Profile *profile = report->profile;
     const Selection *selection = &report->selection;
     g_autoptr(GPtrArray) rows = select_invocations(report, selection->sort, selection->limit);
-    g_autoptr(HelperIndex) helpers = selection->helpers ? helper_index_new(profile) : nullptr;
+    g_autoptr(HelperIndex) helpers =
+        selection->helpers ? helper_index_new(profile->invocations) : nullptr;
     g_autofree int32_t *positions = g_new(int32_t, profile->invocations->count);
     for (size_t i = 0; i < profile->invocations->count; i++)
         positions[i] = NONE;
@@ -190,7 +191,7 @@ void write_json(const Report *report, FILE *stream)
     g_autoptr(json_object) run = run_json(recording);
     json_object_object_foreach(run, key, value)
         json_write_member(&writer, key, json_object_get(value));
-    if (report->previous != nullptr)
+    if (report->analysis->previous != nullptr)
         json_write_member(&writer, "progress", progress_json(report));
     json_write_member(&writer, "capture", capture_json(profile));
     json_write_member(&writer, "host", host_json(&recording->host));

@@ -1,7 +1,8 @@
 /* Which stages and invocations a report shows, and in what order. */
 #pragma once
 
-#include "report/analysis/stages/rollup.h"
+#include "report/analysis/pipeline.h"
+#include "report/analysis/rollup.h"
 #include "report/format/terminal.h"
 
 /* Something that both stages and invocations have, and can be sorted by. */
@@ -32,8 +33,8 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Selection selection;
-    const Run *previous;    /* an earlier run of a build that is still running, or null */
-    const Terminal *screen; /* that the summary should fit, or null */
+    const Analysis *analysis; /* that holds the profile */
+    const Terminal *screen;   /* that the summary should fit, or null */
 } Report;
 
 /* The key in JSON, such as "cpu_s". */

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "report/analysis/invocations/failures.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/predict/completion.h"
+#include "report/format/blind_spots.h"
 #include "report/format/command_line.h"
 #include "report/format/forecast.h"
 #include "report/format/run.h"
@@ -50,7 +49,7 @@ static void add_title(const Report *report, Document *document)
 static void add_failures(const Report *report, Document *document)
 {
     const Profile *profile = report->profile;
-    g_autoptr(GPtrArray) failures = failures_find(profile);
+    const GPtrArray *failures = report->analysis->failures;
     size_t count = MIN(failures->len, report->selection.all ? MAX_FAILURES : SHOWN_FAILURES);
     for (size_t i = 0; i < count; i++) {
         const Invocation *invocation = failures->pdata[i];
@@ -66,8 +65,8 @@ static void add_failures(const Report *report, Document *document)
 
 static void add_progress(const Report *report, Document *document)
 {
-    Completion completion = completion_judge(report->profile, report->previous);
-    Shown before = show_duration(report->previous->wall_ns);
+    Completion completion = report->analysis->completion;
+    Shown before = show_duration(report->analysis->previous->run.wall_ns);
     if (completion.remaining_ns != UNKNOWN)
         document_detail(document, TONE_PLAIN,
                         "About %s done and %s to go, judging by the previous run, which took %s.",
@@ -100,13 +99,13 @@ void summary_add_head(const Report *report, Document *document)
 {
     add_title(report, document);
     add_failures(report, document);
-    if (report->previous != nullptr)
+    if (report->analysis->previous != nullptr)
         add_progress(report, document);
     describe_verdict(document, report->profile);
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
     if (report->screen != nullptr)
         add_findings(report, document);
-    remedies_add_to_document(document, report->profile);
+    remedies_add_to_document(document, report->profile, report->analysis->remedies);
     if (report->screen == nullptr && report->profile->findings->len > 0) {
         document_paragraph(document, TONE_STRONG, "Findings");
         add_findings(report, document);
@@ -125,14 +124,12 @@ static void add_gaps(const Report *report, Document *document)
         document_detail(document, TONE_PLAIN,
                         "%s of the CPU time could not be traced to a process.",
                         show_percent(gap).text);
-    size_t count =
-        MIN(profile->blind_spots->len, report->selection.all ? SIZE_MAX : SHOWN_BLIND_SPOTS);
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    size_t count = MIN(blind_spots->len, report->selection.all ? SIZE_MAX : SHOWN_BLIND_SPOTS);
     for (size_t i = 0; i < count; i++)
-        document_detail(document, TONE_PLAIN, "Blind spot: %s",
-                        (char *)profile->blind_spots->pdata[i]);
-    if (count < profile->blind_spots->len)
-        document_detail(document, TONE_FAINT, "(%zu more with --all)",
-                        profile->blind_spots->len - count);
+        document_detail(document, TONE_PLAIN, "Blind spot: %s", (char *)blind_spots->pdata[i]);
+    if (count < blind_spots->len)
+        document_detail(document, TONE_FAINT, "(%zu more with --all)", blind_spots->len - count);
 }
 
 static void add_missing_sources(const Recording *recording, Document *document)

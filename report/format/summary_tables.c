@@ -211,7 +211,7 @@ static void add_invocations(Sheet *sheet)
     g_autoptr(GPtrArray) rows =
         select_invocations(report, sheet->sort, report->selection.limit ?: sheet->invocation_rows);
     g_autoptr(HelperIndex) helpers =
-        report->selection.helpers ? helper_index_new(profile) : nullptr;
+        report->selection.helpers ? helper_index_new(profile->invocations) : nullptr;
     start_table(sheet, sheet->sort == MEASURE_START ? "First invocations" : "Heaviest invocations",
                 (TableColumn){"stage", FIT_NAME, 3});
     for (size_t i = 0; i < rows->len; i++) {

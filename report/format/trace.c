@@ -83,7 +83,7 @@ static void write_names(Trace *trace)
 
 static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
 {
-    for (const Graph *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
+    for (const Chart *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
         double value = graph_value(graph, slice);
         if (!isnan(value))
             write_with_argument(trace, event_new("C", graph->key, GROUP_RESOURCES, 0, time_ns),

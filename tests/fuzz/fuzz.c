@@ -24,15 +24,14 @@ const char *fuzz_file(const uint8_t *data, size_t size)
     return scratch_path;
 }
 
-void fuzz_report(const Recording *recording)
+void fuzz_report(Recording *recording)
 {
-    g_autoptr(Profile) profile =
-        profile_build(recording, recording->stage_rules, recording->stage_rule_count, nullptr);
-    for (const Format *format = FORMATS; profile != nullptr && format->name != nullptr; format++) {
+    g_autoptr(Analysis) analysis = analysis_new(recording, nullptr, ANALYSE_ADVICE, nullptr);
+    for (const Format *format = FORMATS; analysis != nullptr && format->name != nullptr; format++) {
         g_autofree char *text = nullptr;
         size_t size = 0;
         FILE *stream = open_memstream(&text, &size);
-        format->write(&(Report){.profile = profile}, stream);
+        format->write(&(Report){.profile = &analysis->profile, .analysis = analysis}, stream);
         fclose(stream);
         if (!g_utf8_validate_len(text, size, nullptr))
             g_error("the %s report is not UTF-8", format->name);

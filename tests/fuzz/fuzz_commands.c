@@ -5,7 +5,7 @@
 #include "recording/model/words.h"
 #include "recording/write/fragments.h"
 #include "recording/write/secrets/secrets.h"
-#include "report/analysis/profile.h"
+#include "report/analysis/pipeline.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/sketch.h"
 
@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *input = g_utf8_make_valid((const char *)data, (gssize)size);
     g_auto(GStrv) lines = g_strsplit(input, "\n", -1);
     double count = g_strv_length(lines);
-    g_autoptr(Recording) recording = sketch_new("make -j2", count + MAX_DEPTH, 2);
+    Recording *recording = sketch_new("make -j2", count + MAX_DEPTH, 2);
     g_autoptr(Secrets) secrets = secrets_new();
     secrets_learn(secrets, "API_TOKEN=" SECRET);
     uint32_t first_fragment = (uint32_t)recording->fragment_count;
@@ -76,6 +76,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size % REPORT_ONE_IN == 0)
         fuzz_report(recording);
     else
-        profile_free(profile_build(recording, nullptr, 0, nullptr));
+        analysis_free(analysis_new(recording, nullptr, ANALYSE_ADVICE, nullptr));
     return 0;
 }

@@ -114,7 +114,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size);
     g_autoptr(Recording) header = recording_open_header(path, nullptr);
-    g_autoptr(Recording) recording = recording_open(path, nullptr);
+    Recording *recording = recording_open(path, nullptr);
     if (recording == nullptr)
         return 0;
     fuzz_report(recording);

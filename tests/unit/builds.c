@@ -36,9 +36,7 @@ void build_makeflags(SketchedBuild *build, int jobs, bool jobserver)
 
 void build_analyse(SketchedBuild *build)
 {
-    sketch_finish(build->recording);
-    build->profile = profile_build(build->recording, nullptr, 0, nullptr);
-    assert_non_null(build->profile);
+    build->profile = profile_of(build->recording);
 }
 
 SketchedBuild build_flat(int count, int jobs, int cpus)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/graph/graph.h"
-#include "tests/unit/sketch.h"
+#include "tests/unit/profiled.h"
 
 typedef struct {
     Recording *recording;

@@ -5,10 +5,20 @@
 Profile *profile_of(Recording *recording)
 {
     sketch_finish(recording);
-    Profile *profile =
-        profile_build(recording, recording->stage_rules, recording->stage_rule_count, nullptr);
-    assert_non_null(profile);
-    return profile;
+    Analysis *analysis = analysis_new(recording, nullptr, ANALYSE_ADVICE, nullptr);
+    assert_non_null(analysis);
+    return &analysis->profile;
+}
+
+Analysis *analysis_of(const Profile *profile)
+{
+    return (Analysis *)((const char *)profile - offsetof(Analysis, profile));
+}
+
+void profile_free(Profile *profile)
+{
+    analysis_of(profile)->recording = nullptr;
+    analysis_free(analysis_of(profile));
 }
 
 int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double end_s,

@@ -2,10 +2,22 @@
 #pragma once
 
 #include "report/analysis/labels.h"
+#include "report/analysis/pipeline.h"
 #include "tests/unit/sketch.h"
 
 /* Finishes the recording and profiles it under its own stage rules. */
 Profile *profile_of(Recording *recording);
+/* The analysis that such a profile is part of. */
+Analysis *analysis_of(const Profile *profile);
+/* Frees that, but not the recording. */
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* For a test that sets a total which is hard to sketch. */
+static inline Stages *writable_stages(Profile *profile)
+{
+    return (Stages *)profile->stages;
+}
 
 /* A process with a little CPU time, in /src/`directory`. Returns its id. */
 int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double end_s,

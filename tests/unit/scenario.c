@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tests/unit/sketch.h"
+#include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
 constexpr double STEP_S = 0.01;
@@ -104,7 +104,7 @@ Played scenario_play(Scenario scenario)
     GArray *slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     double wall_s = schedule(&scenario, compiles, slices);
     Played played = {record(&scenario, compiles, wall_s), nullptr};
-    played.profile = profile_build(played.recording, nullptr, 0, nullptr);
+    played.profile = profile_of(played.recording);
     g_free(played.profile->verdicts->timeline.slices);
     played.profile->verdicts->timeline.count = slices->len;
     played.profile->verdicts->timeline.slices = (Slice *)g_array_free(slices, FALSE);

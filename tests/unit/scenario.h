@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/compare/side.h"
+#include "tests/unit/profiled.h"
 
 enum { SCENARIO_FILES = 16 };
 

@@ -206,7 +206,10 @@ TEST(the_books_balance_whoever_deletes_what)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 100; round++) {
         int64_t written_bytes;
-        g_autoptr(Recording) r = random_build(random, &written_bytes);
+        g_autoptr(GRand) same = g_rand_copy(random);
+        Recording *r = random_build(random, &written_bytes);
+        Recording *again = random_build(same, &written_bytes);
+        sketch_finish(again);
         g_autoptr(Profile) profile = profile_of(r);
         assert_true(r->cancelled_write_bytes > 0);
         assert_int_equal(profile->stages->total.write_bytes + r->cancelled_write_bytes,
@@ -218,7 +221,7 @@ TEST(the_books_balance_whoever_deletes_what)
         assert_int_equal(r->samples[r->sample_count - 1].write_bytes,
                          profile->stages->total.write_bytes);
 
-        g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, nullptr);
+        g_autoptr(Recording) twice = recording_join((Recording *[]){r, again}, 2, nullptr);
         assert_int_equal(twice->run.reaped_write_bytes, 2 * profile->stages->total.write_bytes);
     }
 }

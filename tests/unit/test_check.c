@@ -128,7 +128,7 @@ TEST(an_unknown_figure_does_not_pass)
     g_autoptr(Config) config = config_from_text("budget: {read: 1G}", -1, nullptr);
     g_autoptr(Check) check = check_new(config->limits);
     g_auto(Played) played = scenario_play(PLAIN);
-    played.profile->stages->total.read_bytes = UNKNOWN;
+    writable_stages(played.profile)->total.read_bytes = UNKNOWN;
     check_judge(check, played.profile);
     assert_int_equal(check->outcome, OUTCOME_UNCHECKED);
 }

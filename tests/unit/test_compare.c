@@ -76,7 +76,7 @@ TEST(a_host_that_is_always_crowded_is_not_the_cause)
 TEST(kernel_time_during_a_shortage_is_memory)
 {
     g_auto(Played) short_of_memory = scenario_play((Scenario){.slowness = 2});
-    short_of_memory.profile->stages->total.system_ns =
+    writable_stages(short_of_memory.profile)->total.system_ns =
         short_of_memory.profile->stages->total.cpu_ns / 2;
     short_of_memory.profile->verdicts->whole.shares[BOUND_MEMORY] = 0.5;
     Side *side = side_new("short of memory");
@@ -120,7 +120,7 @@ TEST(what_sampling_missed_is_no_change_of_work)
     for (size_t i = 1; i < sampled.profile->invocations->count; i++) {
         int64_t missed_ns = sampled.profile->invocations->items[i].usage.cpu_ns / (i % 4 ? 4 : 2);
         sampled.profile->invocations->items[i].usage.cpu_ns -= missed_ns;
-        sampled.profile->stages->unattributed_cpu_ns += missed_ns;
+        writable_stages(sampled.profile)->unattributed_cpu_ns += missed_ns;
     }
     Side *side = side_new("sampled");
     side_add_run(side, sampled.profile);

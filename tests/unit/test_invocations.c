@@ -27,11 +27,29 @@ TEST(wrappers_and_helpers_fold_into_the_compiler)
     assert_int_equal(invocation_of(profile, top)->kind, KIND_COMPILE);
     assert_int_equal(invocation_of(profile, top)->usage.cpu_ns, sketch_ns(0.06));
 
-    g_autoptr(HelperIndex) index = helper_index_new(profile);
+    g_autoptr(HelperIndex) index = helper_index_new(profile->invocations);
     g_autoptr(GArray) helpers = helpers_of(index, invocation_of(profile, top));
     assert_int_equal(helpers->len, 4);
     assert_string_equal(g_array_index(helpers, Helper, 2).tool, "cc1");
     assert_int_equal(g_array_index(helpers, Helper, 2).wall_ns, sketch_ns(6));
+}
+
+TEST(a_compiler_that_is_a_script_keeps_the_name_that_was_typed)
+{
+    static const char *const CASES[][2] = {
+        {"/bin/sh /bin/gcc -o app a.o", "gcc"},
+        {"/bin/sh ./odd-name -c a.c -o a.o", "odd-name"},
+        {"/bin/sh ./compile real-gcc -c a.c -o a.o", "real-gcc"},
+        {"/bin/sh ./build.sh", "real-gcc"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Recording) r = sketch_new(CASES[i][0], 1, 2);
+        sketch_exec(r, 0, 0.1, nullptr, "/opt/real-gcc --sysroot=/ -c a.c -o a.o");
+        g_autoptr(Profile) profile = profile_of(r);
+        assert_int_equal(profile->invocations->count, 1);
+        assert_string_equal(profile->invocations->items[0].tool, CASES[i][1]);
+        assert_string_equal(profile->invocations->items[0].output, "/src/a.o");
+    }
 }
 
 TEST(a_cache_hit_is_still_a_compile)
@@ -118,7 +136,7 @@ TEST(a_program_keeps_what_it_used_before_an_exec)
     assert_int_equal(profile->stages->total.system_ns, sketch_ns(3));
     assert_int_equal(profile->stages->peak_memory_bytes, 400 * MIB);
 
-    g_autoptr(HelperIndex) index = helper_index_new(profile);
+    g_autoptr(HelperIndex) index = helper_index_new(profile->invocations);
     g_autoptr(GArray) helpers = helpers_of(index, gen);
     assert_int_equal(helpers->len, 1);
     assert_int_equal(g_array_index(helpers, Helper, 0).wall_ns, sketch_ns(7));
@@ -210,6 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrappers_and_helpers_fold_into_the_compiler),
+        cmocka_unit_test(a_compiler_that_is_a_script_keeps_the_name_that_was_typed),
         cmocka_unit_test(a_cache_hit_is_still_a_compile),
         cmocka_unit_test(libtool_has_one_invocation_for_each_object),
         cmocka_unit_test(a_compiler_under_an_unknown_program_stands_alone),

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "recording/read/join.h"
 #include "report/analysis/predict/remedies.h"
-#include "report/analysis/stages/steps.h"
 #include "report/analysis/verdict/oom.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
@@ -276,20 +276,20 @@ TEST(a_build_that_runs_on_at_its_limit_has_not_died)
     assert_int_equal(build.profile->verdicts->whole.bound, BOUND_CPU);
 }
 
-static void add_step(Steps *steps, SketchedBuild build, int64_t wait_status)
+static Recording *step_of(SketchedBuild build, int64_t wait_status)
 {
     build.recording->run.wait_status = wait_status;
-    build_analyse(&build);
-    steps_add(steps, build.recording, build.profile);
+    sketch_finish(build.recording);
+    return build.recording;
 }
 
 TEST(steps_that_were_killed_are_together_as_each_is_alone)
 {
-    g_autoptr(Steps) steps = steps_new();
-    add_step(steps, build_flat(400, 4, 4), 0);
-    for (int i = 0; i < 2; i++)
-        add_step(steps, killed_and_then("make -j1 check", "test"), 2 << 8);
-    const Profile *whole = steps_join(steps, nullptr);
+    Recording *steps[] = {step_of(build_flat(400, 4, 4), 0),
+                          step_of(killed_and_then("make -j1 check", "test"), 2 << 8),
+                          step_of(killed_and_then("make -j1 check", "test"), 2 << 8)};
+    g_autoptr(Recording) joined = recording_join(steps, G_N_ELEMENTS(steps), nullptr);
+    g_autoptr(Profile) whole = profile_of(joined);
     g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
     assert_says(headline, "the OOM killer cut the build short");
     assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
@@ -298,10 +298,10 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
 
 TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
 {
-    g_autoptr(Steps) steps = steps_new();
-    add_step(steps, killed_and_then("make -j1", "a"), 0);
-    add_step(steps, build_flat(400, 4, 4), 2 << 8);
-    const Profile *whole = steps_join(steps, nullptr);
+    Recording *steps[] = {step_of(killed_and_then("make -j1", "a"), 0),
+                          step_of(build_flat(400, 4, 4), 2 << 8)};
+    g_autoptr(Recording) joined = recording_join(steps, G_N_ELEMENTS(steps), nullptr);
+    g_autoptr(Profile) whole = profile_of(joined);
     assert_int_equal(whole->verdicts->timeline.oom, OOM_SURVIVED);
     assert_int_equal(whole->verdicts->whole.bound, BOUND_CPU);
 }

@@ -52,9 +52,10 @@ TEST(a_paused_build_is_judged_by_the_time_that_it_ran)
 
 TEST(joined_steps_add_up_their_pauses)
 {
-    g_autoptr(Recording) r = paused_compile(false);
-    sketch_finish(r);
-    g_autoptr(Recording) twice = recording_join((Recording *[]){r, r}, 2, nullptr);
+    Recording *steps[] = {paused_compile(false), paused_compile(false)};
+    sketch_finish(steps[0]);
+    sketch_finish(steps[1]);
+    g_autoptr(Recording) twice = recording_join(steps, 2, nullptr);
     assert_int_equal(twice->run.wall_ns, sketch_ns(8));
     assert_int_equal(twice->paused_ns, sketch_ns(12));
 }

@@ -181,7 +181,7 @@ TEST(no_peak_is_below_that_of_one_job)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(4, 4);
     build_analyse(&build);
-    build.profile->stages->peak_memory_bytes = 200 * MIB;
+    writable_stages(build.profile)->peak_memory_bytes = 200 * MIB;
     Prediction alone = predict(&build, (Machine){.jobs = 1, .memory_bytes = 90 * MIB});
     assert_near((double)alone.peak_memory_bytes, 100.0 * MIB);
     assert_false(alone.fits);
@@ -191,7 +191,7 @@ TEST(safe_jobs_counts_shared_code_once)
 {
     g_auto(SketchedBuild) build = build_with_memory_samples(2, 2);
     build_analyse(&build);
-    build.profile->stages->peak_memory_bytes = 180 * MIB;
+    writable_stages(build.profile)->peak_memory_bytes = 180 * MIB;
     g_autoptr(Model) model = model_new(build.profile);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 560 * MIB}).jobs, 6);
     assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 90 * MIB}).jobs, 0);

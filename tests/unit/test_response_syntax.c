@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "toolchains/response_syntax.h"
+#include "toolchains/programs.h"
 
 /* In `expected`, a bar ends each word. */
 static void assert_words(const ResponseSyntax *syntax, const char *text, const char *expected)

@@ -3,6 +3,7 @@
 
 #include "report/analysis/stages/pattern_gaps.h"
 #include "report/analysis/stages/rule_limits.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
@@ -73,7 +74,8 @@ TEST(a_rule_of_several_gaps_holds_on_long_commands)
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, c, "compile");
     assert_stage(profile, cxx, "cxx compile");
-    assert_int_equal(profile->blind_spots->len, 0);
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    assert_int_equal(blind_spots->len, 0);
 }
 
 TEST(a_slow_rule_is_given_up_whole_and_the_others_hold)
@@ -85,8 +87,9 @@ TEST(a_slow_rule_is_given_up_whole_and_the_others_hold)
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, early, "compiler compile");
     assert_stage(profile, late, "compiler compile");
-    assert_int_equal(profile->blind_spots->len, 1);
-    assert_non_null(strstr(profile->blind_spots->pdata[0], "'slow' was given up: it takes"));
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    assert_int_equal(blind_spots->len, 1);
+    assert_non_null(strstr(blind_spots->pdata[0], "'slow' was given up: it takes"));
 }
 
 TEST(a_recording_with_more_rules_than_a_config_may_have_opens_without_them)
@@ -97,7 +100,8 @@ TEST(a_recording_with_more_rules_than_a_config_may_have_opens_without_them)
     int64_t compile = add_long_compiles(r, 1, "a.c");
     g_autoptr(Profile) profile = profile_of(r);
     assert_stage(profile, compile, "compile");
-    assert_non_null(strstr(profile->blind_spots->pdata[0], "too many"));
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    assert_non_null(strstr(blind_spots->pdata[0], "too many"));
 }
 
 TEST(aliases_cannot_multiply_the_rules_past_the_size_of_a_file)

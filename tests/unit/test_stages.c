@@ -1,5 +1,6 @@
 /* The stages of shapes that are too large or too slow to build in a test, and the user's rules. */
-#include "report/analysis/stages/rollup.h"
+#include "report/analysis/rollup.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -147,7 +148,8 @@ TEST(a_plain_name_means_that_program_and_an_idle_rule_is_reported)
     assert_stage(profile, clang, "compile");
     assert_stage(profile, fast, "fast compile");
     assert_stage(profile, script, "tables generate");
-    assert_string_equal(profile->blind_spots->pdata[0],
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    assert_string_equal(blind_spots->pdata[0],
                         "These stage rules matched nothing: 'idle' (rule 2).");
 }
 
@@ -157,10 +159,12 @@ TEST(a_bad_pattern_is_an_error_and_a_runaway_one_is_given_up)
         sketch_new("echo aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab", 1, 1);
     add_rule(r, (StageRule){"slow", .command = "(a|aa)+(a|aa)+$"});
     g_autoptr(Profile) profile = profile_of(r);
-    assert_int_equal(profile->blind_spots->len, 1);
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
+    assert_int_equal(blind_spots->len, 1);
 
     g_autoptr(GError) error = nullptr;
-    assert_null(profile_build(r, &(StageRule){"bad", .command = "("}, 1, &error));
+    assert_null(stages_build(profile->invocations,
+                             &(StageRules){&(StageRule){"bad", .command = "("}, 1}, &error));
     assert_non_null(strstr(error->message, "'bad'"));
 }
 

@@ -3,8 +3,9 @@
 
 #include <string.h>
 
+#include "recording/read/join.h"
 #include "report/analysis/predict/prediction.h"
-#include "report/analysis/stages/steps.h"
+#include "report/format/blind_spots.h"
 #include "report/format/command_line.h"
 #include "tests/unit/profiled.h"
 
@@ -23,24 +24,28 @@ static Recording *step_new(const char *path, const char *command, double wall_s)
     return recording;
 }
 
-static const Profile *join(Steps *steps, Recording *first, Recording *second)
+static Analysis *join(Recording *first, Recording *second)
 {
-    steps_add(steps, first, profile_of(first));
-    steps_add(steps, second, profile_of(second));
-    return steps_join(steps, nullptr);
+    sketch_finish(first);
+    sketch_finish(second);
+    Recording *joined = recording_join((Recording *[]){first, second}, 2, nullptr);
+    return analysis_new(joined, nullptr, ANALYSE_ADVICE, nullptr);
 }
 
-static void assert_steps(const Profile *whole, const char *first, const char *second)
+/* Frees the analysis. */
+static void assert_steps(Analysis *analysis, const char *first, const char *second)
 {
+    const Profile *whole = &analysis->profile;
     assert_string_equal(whole->stages->items[0].path[0], first);
     assert_string_equal(whole->stages->items[whole->stages->count - 1].path[0], second);
+    analysis_free(analysis);
 }
 
 TEST(steps_follow_one_another_and_the_books_balance)
 {
-    g_autoptr(Steps) steps = steps_new();
-    const Profile *whole = join(steps, step_new("ci/build.buildstat", "make", 10),
-                                step_new("ci/test.buildstat", "make check", 30));
+    g_autoptr(Analysis) analysis = join(step_new("ci/build.buildstat", "make", 10),
+                                        step_new("ci/test.buildstat", "make check", 30));
+    const Profile *whole = &analysis->profile;
     const Recording *joined = whole->recording;
     g_autofree char *command = command_line(joined, joined->run.command, SIZE_MAX);
     assert_string_equal(command, "make + make check");
@@ -67,9 +72,9 @@ TEST(steps_follow_one_another_and_the_books_balance)
 
 TEST(no_number_of_cores_lets_steps_overlap)
 {
-    g_autoptr(Steps) steps = steps_new();
-    const Profile *whole =
-        join(steps, step_new("a", "make -j4", 10), step_new("b", "make -j4", 30));
+    g_autoptr(Analysis) analysis =
+        join(step_new("a", "make -j4", 10), step_new("b", "make -j4", 30));
+    const Profile *whole = &analysis->profile;
     g_autoptr(Model) model = model_new(whole);
     assert_int_equal(whole->graph->critical_path->len, 2);
     assert_within(model_estimate(model, (Machine){.cpus = 64}).wall_s, 40, 0.5);
@@ -77,23 +82,20 @@ TEST(no_number_of_cores_lets_steps_overlap)
 
 TEST(steps_are_put_in_the_order_in_which_they_ran)
 {
-    g_autoptr(Steps) steps = steps_new();
     Recording *build = step_new("build", "make", 1), *configure = step_new("configure", "sh", 1);
     build->run.started_unix_s = 200;
     configure->run.started_unix_s = 100;
-    assert_steps(join(steps, build, configure), "configure", "build");
+    assert_steps(join(build, configure), "configure", "build");
 }
 
 TEST(a_step_is_named_by_its_label_its_file_or_its_program)
 {
-    g_autoptr(Steps) twins = steps_new(), others = steps_new();
-    assert_steps(join(twins, step_new("a/ci.db", "make", 1), step_new("b/ci.db", "make", 1)), "ci",
+    assert_steps(join(step_new("a/ci.db", "make", 1), step_new("b/ci.db", "make", 1)), "ci",
                  "ci-2");
     Recording *labelled = step_new("a.buildstat", "make", 1);
     recording_append(labelled, TABLE_LABEL, &(Label){"step", "unit/tests"});
-    assert_steps(
-        join(others, labelled, step_new("20270104T015439.1-ab.buildstat", "/bin/ninja", 1)),
-        "unit-tests", "ninja");
+    assert_steps(join(labelled, step_new("20270104T015439.1-ab.buildstat", "/bin/ninja", 1)),
+                 "unit-tests", "ninja");
 }
 
 TEST(the_whole_fails_or_is_incomplete_with_any_step)
@@ -101,23 +103,24 @@ TEST(the_whole_fails_or_is_incomplete_with_any_step)
     static const int64_t CASES[][3] = {
         {2 << 8, 0, 2 << 8}, {0, 9, 9}, {9, UNKNOWN, UNKNOWN}, {UNKNOWN, 0, UNKNOWN}};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autoptr(Steps) steps = steps_new();
         Recording *first = step_new("a", "make", 1), *second = step_new("b", "make", 1);
         first->run.wait_status = CASES[i][0];
         second->run.wait_status = CASES[i][1];
-        assert_int_equal(join(steps, first, second)->recording->run.wait_status, CASES[i][2]);
+        g_autoptr(Analysis) analysis = join(first, second);
+        assert_int_equal(analysis->recording->run.wait_status, CASES[i][2]);
     }
 }
 
 TEST(a_step_on_another_machine_is_pointed_out)
 {
-    g_autoptr(Steps) steps = steps_new();
     Recording *small = step_new("lint", "make", 1);
     small->host.allowed_cpus = 1;
-    const Profile *whole = join(steps, small, step_new("build", "make", 9));
+    g_autoptr(Analysis) analysis = join(small, step_new("build", "make", 9));
+    const Profile *whole = &analysis->profile;
     assert_int_equal(whole->recording->host.allowed_cpus, 4);
-    assert_int_equal(whole->blind_spots->len, 1);
-    assert_non_null(strstr(whole->blind_spots->pdata[0], "lint ran on other cores"));
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(whole);
+    assert_int_equal(blind_spots->len, 1);
+    assert_non_null(strstr(blind_spots->pdata[0], "lint ran on other cores"));
 }
 
 int main(void)

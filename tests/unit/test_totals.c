@@ -1,6 +1,6 @@
 /* The books balance, and peaks of memory are true. */
 #include "report/analysis/predict/completion.h"
-#include "report/analysis/stages/rollup.h"
+#include "report/analysis/rollup.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 

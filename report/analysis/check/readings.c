@@ -98,7 +98,7 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
     if (limit->figure == FIGURE_WALL)
         measure_activity(profile, row_of_stage, rows);
     if (limit->figure == FIGURE_MEMORY)
-        totals_find_peaks(profile, row_of_stage, rows, subjects->len);
+        totals_find_peaks(profile->stages, row_of_stage, rows, subjects->len);
     for (guint i = 0; i < subjects->len; i++) {
         g_array_index(subjects, Subject, i).value = choose_figure(
             limit->figure, &rows[i].usage, rows[i].weighted_ns, rows[i].peak_memory_bytes);

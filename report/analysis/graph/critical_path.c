@@ -70,7 +70,7 @@ void critical_path_find(const Graph *graph, const Profile *profile, GArray *path
     for (int32_t i = 0; i < (int32_t)profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
-        if (!links[job].critical || invocation->kind == KIND_DRIVER || invocation->is_bystander ||
+        if (!links[job].critical || invocation->kind == KIND_DRIVER || invocation->is_background ||
             invocation->end_ns > graph->jobs[job].end_ns)
             continue;
         int32_t *last = path->len > 0 ? &g_array_index(path, int32_t, path->len - 1) : nullptr;

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "report/analysis/stages/mentions.h"
+#include "toolchains/shell_file_refs.h"
 
 /* Where relative names start from. */
 typedef struct {

@@ -111,12 +111,12 @@ static void note_write(Scan *scan, Span path)
     }
 }
 
-static void note_mention(void *data, Mention mention, Span path)
+static void note_file_ref(void *data, FileRef ref, Span path)
 {
     Scan *scan = data;
-    if (mention == MENTION_DIRECTORY) {
+    if (ref == FILE_REF_DIRECTORY) {
         scan->place.subdirectory = path;
-    } else if (mention == MENTION_WRITTEN) {
+    } else if (ref == FILE_REF_WRITTEN) {
         note_write(scan, path);
     } else {
         void *file = key_of(scan, path);
@@ -141,7 +141,7 @@ static void scan_command(Scan *scan, const Recording *recording, const Exec *exe
 {
     words_read(words, recording, exec_arguments(exec));
     place_enter(&scan->place, exec->directory);
-    mentions_visit(words->argv, note_mention, scan);
+    shell_file_refs_visit(words->argv, note_file_ref, scan);
 }
 
 /* The files that nobody names: generated headers, and the makefile that configure leaves. */

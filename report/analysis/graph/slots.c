@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/word_lists.h"
 #include "recording/model/words.h"
 #include "report/analysis/graph/passes.h"
 
@@ -38,9 +37,6 @@ static const Scheduler SCHEDULERS[] = {
     {"ctest", 'j', "--parallel", "", DEFAULT_SERIAL, 0, false},
     {"xargs", 'P', "--max-procs", "0rtx", DEFAULT_NONE, 0, false},
 };
-
-/* Their children overlap because of pipes and `&`, which no number of slots explains. */
-#define SHELLS "sh bash dash ash ksh zsh busybox"
 
 /* An unknown driver is a scheduler if it kept this many children running on average, */
 constexpr double LEAST_MEAN_JOBS = 1.4;
@@ -125,8 +121,9 @@ static bool shares_slots(const Profile *profile, const Scheduler *scheduler, con
 static SlotUse observe_slots(const Invocation *driver, const Children *children, Pool *pool)
 {
     double mean_jobs = children->busy_ns / (double)MAX(children->until_ns - children->from_ns, 1);
+    /* A shell's children overlap because of pipes and `&`, which no number of slots explains. */
     if (mean_jobs < LEAST_MEAN_JOBS || children->count < LEAST_JOBS_PER_SLOT * ceil(mean_jobs) ||
-        is_listed(driver->tool, SHELLS))
+        driver->role == ROLE_SHELL)
         return SLOTS_NOT_USED;
     pool->slots = (int32_t)ceil(mean_jobs);
     pool->source = SLOTS_OBSERVED;

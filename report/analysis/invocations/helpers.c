@@ -14,25 +14,25 @@ typedef struct {
 } Member;
 
 struct HelperIndex {
-    const Profile *profile;
+    const Invocations *invocations;
     GArray *members;
     int32_t *first_member; /* of each invocation, or NONE */
 };
 
 /* A new array of the exec whose program each process ran last. */
-static int32_t *find_last_execs(const Profile *profile)
+static int32_t *find_last_execs(const Invocations *invocations)
 {
-    const Recording *recording = profile->recording;
+    const Recording *recording = invocations->recording;
     int32_t *last_exec = g_new(int32_t, recording->process_count);
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        int32_t invocation = profile->invocations->of_process[i];
+        int32_t invocation = invocations->of_process[i];
         if (process->exec_count > 0)
             last_exec[i] = (int32_t)(process->first_exec + process->exec_count - 1);
-        else if (i > 0 && profile->invocations->of_process[process->parent] == invocation)
+        else if (i > 0 && invocations->of_process[process->parent] == invocation)
             last_exec[i] = last_exec[process->parent];
         else
-            last_exec[i] = profile->invocations->items[invocation].exec;
+            last_exec[i] = invocations->items[invocation].exec;
     }
     return last_exec;
 }
@@ -44,19 +44,19 @@ static void prepend_member(HelperIndex *index, int32_t invocation, int32_t proce
     index->first_member[invocation] = (int32_t)index->members->len - 1;
 }
 
-HelperIndex *helper_index_new(const Profile *profile)
+HelperIndex *helper_index_new(const Invocations *invocations)
 {
-    const Recording *recording = profile->recording;
-    const int32_t *invocation_of_exec = profile->invocations->of_exec;
+    const Recording *recording = invocations->recording;
+    const int32_t *invocation_of_exec = invocations->of_exec;
     HelperIndex *index = g_new(HelperIndex, 1);
-    *index = (HelperIndex){profile, g_array_new(false, false, sizeof(Member)),
-                           g_new(int32_t, profile->invocations->count)};
-    for (size_t i = 0; i < profile->invocations->count; i++)
+    *index = (HelperIndex){invocations, g_array_new(false, false, sizeof(Member)),
+                           g_new(int32_t, invocations->count)};
+    for (size_t i = 0; i < invocations->count; i++)
         index->first_member[i] = NONE;
-    g_autofree int32_t *last_exec = find_last_execs(profile);
+    g_autofree int32_t *last_exec = find_last_execs(invocations);
     for (int32_t i = (int32_t)recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
-        prepend_member(index, profile->invocations->of_process[i], i, last_exec[i]);
+        prepend_member(index, invocations->of_process[i], i, last_exec[i]);
         for (uint32_t nth = 1; nth < process->exec_count; nth++) {
             int32_t exec = (int32_t)(process->first_exec + nth - 1);
             if (invocation_of_exec[exec] != invocation_of_exec[exec + 1])
@@ -73,15 +73,15 @@ void helper_index_free(HelperIndex *index)
     g_free(index);
 }
 
-static void add_member(Helper *helper, const Profile *profile, const Member *member)
+static void add_member(Helper *helper, const Invocations *invocations, const Member *member)
 {
-    const Recording *recording = profile->recording;
+    const Recording *recording = invocations->recording;
     const Process *process = &recording->processes[member->process];
     int64_t start_ns = process->start_ns, end_ns = process->end_ns;
     if (process->exec_count == 0) {
         usage_fold(&helper->usage, &process->usage);
     } else {
-        const int32_t *invocation_of_exec = profile->invocations->of_exec;
+        const int32_t *invocation_of_exec = invocations->of_exec;
         int32_t first = (int32_t)process->first_exec, exec = member->exec;
         for (; exec >= first && invocation_of_exec[exec] == invocation_of_exec[member->exec];
              exec--) {
@@ -103,13 +103,12 @@ static void helper_clear(void *helper)
 
 GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
 {
-    const Recording *recording = index->profile->recording;
+    const Recording *recording = index->invocations->recording;
     GArray *helpers = g_array_new(false, false, sizeof(Helper));
     g_array_set_clear_func(helpers, helper_clear);
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Words) words = {};
-    for (int32_t i = index->first_member[invocation - index->profile->invocations->items];
-         i != NONE;) {
+    for (int32_t i = index->first_member[invocation - index->invocations->items]; i != NONE;) {
         const Member *member = &g_array_index(index->members, Member, i);
         int32_t exec = member->exec;
         words_read_first(&words, recording,
@@ -121,7 +120,7 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
             g_array_append_val(helpers, helper);
         }
         void *position = g_hash_table_lookup(positions, tool);
-        add_member(&g_array_index(helpers, Helper, GPOINTER_TO_UINT(position)), index->profile,
+        add_member(&g_array_index(helpers, Helper, GPOINTER_TO_UINT(position)), index->invocations,
                    member);
         i = member->next;
     }

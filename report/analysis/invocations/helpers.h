@@ -1,7 +1,7 @@
 /* Splits an invocation into the programs that were folded into it: cc1, as, ld and the like. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/invocations/invocation.h"
 
 /* All of an invocation's processes that ran one program. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct HelperIndex HelperIndex;
 
-HelperIndex *helper_index_new(const Profile *profile);
+HelperIndex *helper_index_new(const Invocations *invocations);
 void helper_index_free(HelperIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HelperIndex, helper_index_free)
 

@@ -2,10 +2,6 @@
 
 #include "recording/model/execs.h"
 
-const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile", "link",
-                                              "archive",   "test",     "install", "other"};
-const char *const KIND_NAMES[KIND_COUNT] = {"compile", "link", "archive", "driver", "other"};
-
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns)
 {
     const Process *row = &invocations->recording->processes[process];
@@ -19,6 +15,18 @@ int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t t
     const Invocation *invocation = &invocations->items[first];
     return invocation->process == process && invocation->parent != NONE ? invocation->parent
                                                                         : first;
+}
+
+size_t step_invocations(const Invocations *invocations, const Step *step, size_t *count)
+{
+    const Invocation *items = invocations->items;
+    size_t first = (size_t)invocations->of_process[step->first_process], end = first;
+    while (first > 0 && step_has_process(step, items[first - 1].process))
+        first--;
+    while (end < invocations->count && step_has_process(step, items[end].process))
+        end++;
+    *count = end - first;
+    return first;
 }
 
 Command invocation_command(const Invocations *invocations, const Invocation *invocation)

@@ -2,23 +2,7 @@
 #pragma once
 
 #include "recording/model/recording.h"
-
-typedef enum {
-    PHASE_CONFIGURE,
-    PHASE_GENERATE,
-    PHASE_COMPILE,
-    PHASE_LINK,
-    PHASE_ARCHIVE,
-    PHASE_TEST,
-    PHASE_INSTALL,
-    PHASE_OTHER,
-    PHASE_COUNT
-} Phase;
-
-typedef enum { KIND_COMPILE, KIND_LINK, KIND_ARCHIVE, KIND_DRIVER, KIND_OTHER, KIND_COUNT } Kind;
-
-extern const char *const PHASE_NAMES[PHASE_COUNT];
-extern const char *const KIND_NAMES[KIND_COUNT];
+#include "toolchains/programs.h"
 
 /* One run of a program, with its wrappers, helpers and plain forks folded in.
  *
@@ -29,13 +13,19 @@ typedef struct {
     int32_t process; /* the topmost of its processes */
     int32_t exec;    /* the exec that gives its command, or NONE */
     int32_t parent;  /* the invocation that started it, which has a lower index, or NONE */
-    Kind kind;
-    bool is_bystander; /* it only lived alongside the work, like a daemon or `| tee` */
-    bool configures;   /* it is, or runs within, a configure step */
     uint32_t input_count;
+    Kind kind;
+    Role role;
+    Phase command_phase; /* going by its command alone; its stage has the final one */
+    bool has_script;     /* which is its first input */
+    bool encloses;       /* all that it starts has its phase, as under a configure script */
+    bool is_enclosed;    /* it encloses, or runs within one that does */
+    bool configures;     /* it is, or runs within, a configure step */
+    bool is_background;  /* it only idled alongside the work, like a daemon or `| tee` */
     const char *tool;
-    const char **inputs; /* absolute and normalised, like the output */
-    const char *output;  /* or null */
+    const char **inputs;     /* absolute and normalised, like the output and the hints' paths */
+    const char *output;      /* or null */
+    const StageHints *hints; /* never null */
     int64_t start_ns;
     int64_t end_ns;
     int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
@@ -50,7 +40,8 @@ typedef struct {
     size_t count;
     int32_t *of_process; /* that of its last program */
     int32_t *of_exec;
-    GPtrArray *input_lists; /* own the items' inputs */
+    GStringChunk *storage;  /* the items' text; equal texts have one address */
+    GPtrArray *allocations; /* their lists of inputs, and their hints */
 } Invocations;
 
 static inline bool builds_a_file(Kind kind)
@@ -60,6 +51,8 @@ static inline bool builds_a_file(Kind kind)
 
 /* The index of the invocation that a process belonged to at that time. */
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns);
+/* The index of the first of a step's invocations, which lie together. */
+size_t step_invocations(const Invocations *invocations, const Step *step, size_t *count);
 /* As it was typed, with any @response files unexpanded. */
 Command invocation_command(const Invocations *invocations, const Invocation *invocation);
 /* Absolute, or "" where unknown. */

@@ -1,9 +1,10 @@
 /* Weighted time, in one sweep. `credit_ns` is what an invocation would have by now if it had
- * worked from the start, so each one's weight is a difference of two readings. */
+ * worked from the start, so each one's weight is a difference of two of its values. */
+#include "report/analysis/invocations/weights.h"
+
 #include <math.h>
 
 #include "base/moments.h"
-#include "report/analysis/invocations/invocations.h"
 
 typedef struct {
     Invocation *invocations;
@@ -24,7 +25,7 @@ static int compare_depths(const void *a, const void *b, void *data)
 
 static bool is_working(const Invocation *invocation)
 {
-    return invocation->kind != KIND_DRIVER && !invocation->is_bystander;
+    return invocation->kind != KIND_DRIVER && !invocation->is_background;
 }
 
 static void advance(Sweep *sweep, int64_t time_ns)
@@ -46,9 +47,9 @@ static void start(Sweep *sweep, int32_t index)
 {
     Invocation *invocation = &sweep->invocations[index];
     advance(sweep, invocation->start_ns);
-    /* A bystander yields to every driver. */
+    /* One in the background yields to every driver. */
     int32_t depth = invocation->parent != NONE ? sweep->depths[invocation->parent] + 1 : 1;
-    sweep->depths[index] = invocation->is_bystander ? 0 : depth;
+    sweep->depths[index] = invocation->is_background ? 0 : depth;
     if (!is_working(invocation)) {
         sweep->places[index] = g_sequence_insert_sorted(sweep->drivers, GINT_TO_POINTER(index),
                                                         compare_depths, sweep->depths);
@@ -71,37 +72,36 @@ static void end(Sweep *sweep, int32_t index)
 }
 
 /* Rounding leaves the sum some nanoseconds off. */
-static void settle_remainder(Profile *profile)
+static void add_remainder(Invocations *invocations)
 {
-    int64_t remainder_ns = profile->recording->run.wall_ns;
-    for (size_t i = 0; i < profile->invocations->count; i++)
-        remainder_ns -= profile->invocations->items[i].weighted_ns;
-    for (size_t i = 0; i < profile->invocations->count && remainder_ns != 0; i++) {
-        int64_t change_ns = MAX(remainder_ns, -profile->invocations->items[i].weighted_ns);
-        profile->invocations->items[i].weighted_ns += change_ns;
+    int64_t remainder_ns = invocations->recording->run.wall_ns;
+    for (size_t i = 0; i < invocations->count; i++)
+        remainder_ns -= invocations->items[i].weighted_ns;
+    for (size_t i = 0; i < invocations->count && remainder_ns != 0; i++) {
+        int64_t change_ns = MAX(remainder_ns, -invocations->items[i].weighted_ns);
+        invocations->items[i].weighted_ns += change_ns;
         remainder_ns -= change_ns;
     }
 }
 
-void invocations_weigh(Profile *profile)
+void invocations_weigh(Invocations *invocations)
 {
-    size_t count = profile->invocations->count;
+    size_t count = invocations->count;
     g_autoptr(GArray) ends = g_array_sized_new(false, false, sizeof(Moment), count);
     for (size_t i = 0; i < count; i++)
-        g_array_append_vals(ends, &(Moment){profile->invocations->items[i].replaced_ns, (int32_t)i},
-                            1);
+        g_array_append_vals(ends, &(Moment){invocations->items[i].replaced_ns, (int32_t)i}, 1);
     g_array_sort(ends, moment_compare);
 
     g_autofree int32_t *depths = g_new(int32_t, count);
     g_autofree GSequenceIter **places = g_new(GSequenceIter *, count);
     g_autoptr(GSequence) drivers = g_sequence_new(nullptr);
-    Sweep sweep = {profile->invocations->items, depths, drivers, places, .working = 0};
+    Sweep sweep = {invocations->items, depths, drivers, places, .working = 0};
     for (size_t i = 0, started = 0; i < count; i++) {
         const Moment *next = &g_array_index(ends, Moment, i);
-        while (started < count && profile->invocations->items[started].start_ns <= next->time_ns)
+        while (started < count && invocations->items[started].start_ns <= next->time_ns)
             start(&sweep, (int32_t)started++);
         end(&sweep, next->index);
     }
-    advance(&sweep, profile->recording->run.wall_ns);
-    settle_remainder(profile);
+    advance(&sweep, invocations->recording->run.wall_ns);
+    add_remainder(invocations);
 }

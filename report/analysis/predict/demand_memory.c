@@ -33,7 +33,7 @@ typedef struct {
     double most_file_bytes;
     double cpu_ns;
     double wall_ns;
-} Tool;
+} ToolUse;
 
 /* At one sample: what the build held, and what its running jobs would hold at their peaks. */
 typedef struct {
@@ -57,9 +57,9 @@ static GHashTable *survey_tools(const Profile *profile)
         if (file_bytes[i] <= 0)
             continue;
         const Invocation *invocation = &profile->invocations->items[i];
-        Tool *tool = g_hash_table_lookup(tools, invocation->tool);
+        ToolUse *tool = g_hash_table_lookup(tools, invocation->tool);
         if (tool == nullptr)
-            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(Tool, 1));
+            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(ToolUse, 1));
         tool->runs++;
         tool->file_bytes += file_bytes[i];
         tool->most_file_bytes = fmax(tool->most_file_bytes, file_bytes[i]);
@@ -69,40 +69,40 @@ static GHashTable *survey_tools(const Profile *profile)
     return tools;
 }
 
-static double code_bytes(const Tool *tool)
+static double code_bytes(const ToolUse *tool)
 {
     return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->runs);
 }
 
-static const Tool *busiest_tool(GHashTable *tools)
+static const ToolUse *busiest_tool(GHashTable *tools)
 {
-    const Tool *busiest = nullptr;
+    const ToolUse *busiest = nullptr;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
     for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
-        if (busiest == nullptr || ((Tool *)tool)->cpu_ns > busiest->cpu_ns)
+        if (busiest == nullptr || ((ToolUse *)tool)->cpu_ns > busiest->cpu_ns)
             busiest = tool;
     }
     return busiest;
 }
 
 /* The code of the busiest tool, and of the others for as much of the time as they ran. */
-static double resident_code_bytes(GHashTable *tools, const Tool *busiest, int64_t wall_ns)
+static double resident_code_bytes(GHashTable *tools, const ToolUse *busiest, int64_t wall_ns)
 {
     double bytes = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
     for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
-        double presence = fmin(((Tool *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
+        double presence = fmin(((ToolUse *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
         bytes += code_bytes(tool) * (tool == busiest ? 1 : presence);
     }
     return bytes;
 }
 
-static float private_bytes(GHashTable *tools, const Tool *busiest, const Invocation *invocation)
+static float private_bytes(GHashTable *tools, const ToolUse *busiest, const Invocation *invocation)
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
-    const Tool *tool = g_hash_table_lookup(tools, invocation->tool);
+    const ToolUse *tool = g_hash_table_lookup(tools, invocation->tool);
     if (tool == nullptr)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
     double shared_bytes = fmin(code_bytes(tool), code_bytes(busiest));
@@ -111,7 +111,7 @@ static float private_bytes(GHashTable *tools, const Tool *busiest, const Invocat
 
 /* A job's peak is that of its invocations that ran together. */
 static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *tools,
-                          const Tool *busiest)
+                          const ToolUse *busiest)
 {
     const Graph *graph = profile->graph;
     g_autofree float *bytes = g_new(float, profile->invocations->count);
@@ -214,7 +214,7 @@ static void measure_ramps(Demand *demands, const Profile *profile)
 double demands_measure_memory(Demand *demands, const Profile *profile)
 {
     g_autoptr(GHashTable) tools = survey_tools(profile);
-    const Tool *busiest = busiest_tool(tools);
+    const ToolUse *busiest = busiest_tool(tools);
     double shared_bytes = resident_code_bytes(tools, busiest, profile->recording->run.wall_ns);
     measure_peaks(demands, profile, tools, busiest);
 

@@ -1,24 +1,22 @@
-/* Which part of the project each invocation works on. Recursive builds tell by the directory, CMake
- * and Meson by the target, Cargo and Go by the package, and flat builds by the files. */
+#include "report/analysis/stages/components.h"
+
 #include <string.h>
 
-#include "base/paths.h"
-#include "base/word_lists.h"
-#include "report/analysis/stages/homes.h"
-#include "report/analysis/stages/stages.h"
+#include "report/analysis/stages/component_paths.h"
+#include "report/analysis/stages/root.h"
+#include "toolchains/build_names.h"
 
 typedef struct {
     Staging *staging;
-    const char *root;
-    const char *top; /* the empty home */
-    Homes *homes;
+    ComponentPaths paths;
+    const char *top;          /* the empty component */
     GHashTable *producers;    /* output -> the Assignment of what last wrote it */
     GHashTable *source_roots; /* directory -> what the sources compiled there from outside share */
-    GHashTable *workshops;    /* a directory outside the project -> the package built in it */
+    GHashTable *go_packages;  /* one of Go's temporary directories -> the package built in it */
     bool *pinned;             /* for each invocation, whether all that it starts stays with it */
     GString *buffer;
     const char *latest_directory; /* most invocations run where the one before did */
-    const char *latest_home;
+    const char *latest_component;
 } Finder;
 
 static const char *source_of(const Invocation *invocation)
@@ -30,41 +28,38 @@ static const char *source_of(const Invocation *invocation)
     return invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
 }
 
-static bool runs_at_project_top(const Intent *intent, const Assignment *assignment)
-{
-    return assignment->project == nullptr || strcmp(assignment->project, intent->directory) == 0;
-}
-
 static void find_source_roots(Finder *finder)
 {
-    Staging *staging = finder->staging;
-    for (size_t i = 0; i < staging->profile->invocations->count; i++) {
-        const Invocation *invocation = &staging->profile->invocations->items[i];
-        const Intent *intent = &staging->intents[i];
+    const Staging *staging = finder->staging;
+    for (size_t i = 0; i < staging->count; i++) {
+        const Invocation *invocation = &staging->items[i];
         const char *source = invocation->kind == KIND_COMPILE ? source_of(invocation) : nullptr;
-        if (source == nullptr || staging->assignments[i].enclosed ||
-            path_beneath(source, intent->directory) != nullptr ||
-            !runs_at_project_top(intent, &staging->assignments[i]))
+        if (source == nullptr || invocation->is_enclosed)
             continue;
-        const char *so_far = g_hash_table_lookup(finder->source_roots, intent->directory);
-        const char *root = shared_start(staging, so_far, path_parent(finder->buffer, source));
-        g_hash_table_insert(finder->source_roots, (char *)intent->directory, (char *)root);
+        const char *directory = staging_directory(staging, invocation);
+        const char *project = staging->assignments[i].project ?: directory;
+        if (path_beneath(source, directory) != nullptr || strcmp(project, directory) != 0)
+            continue;
+        const char *so_far = g_hash_table_lookup(finder->source_roots, directory);
+        const char *root =
+            staging_shared_path(staging, so_far, path_parent(finder->buffer, source));
+        g_hash_table_insert(finder->source_roots, (char *)directory, (char *)root);
     }
 }
 
-static const char *home_within(Finder *finder, const char *file, const char *directory)
+static const char *component_within(Finder *finder, const char *file, const char *directory)
 {
     bool is_within = file != nullptr && path_beneath(file, directory) != nullptr;
-    return is_within ? home_of_file(finder->homes, file).path : nullptr;
+    return is_within ? component_of_file(&finder->paths, file).path : nullptr;
 }
 
-/* `here` is the home of its directory. */
-static const char *home_of_compile(Finder *finder, const Invocation *invocation,
-                                   const Intent *intent, const char *here)
+/* `here` is the component of its directory. */
+static const char *component_of_compile(Finder *finder, const Invocation *invocation,
+                                        const char *directory, const char *here)
 {
     const char *source = source_of(invocation);
-    const char *of_source = home_within(finder, source, intent->directory);
-    const char *of_output = home_within(finder, invocation->output, intent->directory);
+    const char *of_source = component_within(finder, source, directory);
+    const char *of_output = component_within(finder, invocation->output, directory);
     if (of_source != nullptr || source == nullptr)
         return of_source ?: of_output ?: here;
 
@@ -72,113 +67,116 @@ static const char *home_of_compile(Finder *finder, const Invocation *invocation,
     const char *folder = path_parent(finder->buffer, source);
     if (of_output != nullptr && strcmp(path_name(of_output), path_name(folder)) == 0)
         return of_output;
-    const char *root = g_hash_table_lookup(finder->source_roots, intent->directory);
+    const char *root = g_hash_table_lookup(finder->source_roots, directory);
     const char *relative = root != nullptr ? path_beneath(folder, root) : nullptr;
-    return relative != nullptr ? home_beneath(finder->homes, here, relative) : here;
+    return relative != nullptr ? component_beneath(&finder->paths, here, relative).path : here;
 }
 
 /* What its inputs have in common, unless the first is a target's own object. */
-static Home home_of_inputs(Finder *finder, const Invocation *invocation)
+static Component component_of_inputs(Finder *finder, const Invocation *invocation)
 {
     const char *shared = nullptr;
     for (size_t i = 0; i < invocation->input_count; i++) {
-        Home home = home_of_file(finder->homes, invocation->inputs[i]);
+        Component component = component_of_file(&finder->paths, invocation->inputs[i]);
         const Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
-        if (home.is_target)
-            return home;
-        if (producer != nullptr || home.path != nullptr)
-            shared = shared_start(finder->staging, shared, producer ? producer->home : home.path);
+        if (component.is_target)
+            return component;
+        if (producer != nullptr || component.path != nullptr)
+            shared = staging_shared_path(finder->staging, shared,
+                                         producer ? producer->component : component.path);
     }
-    return (Home){.path = shared};
+    return (Component){.path = shared};
 }
 
 /* Objects that no directory sets apart belong to the first library or program made of them. */
 static const char *claim_objects(Finder *finder, const Invocation *invocation)
 {
-    const char *product = home_named_after(finder->homes, invocation->output);
+    g_autofree char *name = product_name(invocation->output);
+    const char *product = staging_intern(finder->staging, name);
     for (size_t i = 0; i < invocation->input_count; i++) {
         Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
-        if (producer != nullptr && *producer->home == '\0')
-            producer->home = product;
+        if (producer != nullptr && *producer->component == '\0')
+            producer->component = product;
     }
     return product;
 }
 
-static const char *home_of_product(Finder *finder, const Invocation *invocation,
-                                   const Intent *intent, const char *here)
+static const char *component_of_product(Finder *finder, const Invocation *invocation,
+                                        const char *directory, const char *here)
 {
-    Home inputs = home_of_inputs(finder, invocation);
+    Component inputs = component_of_inputs(finder, invocation);
     if (inputs.is_target || (inputs.path != nullptr && *inputs.path != '\0' &&
                              path_beneath(inputs.path, here) != nullptr))
         return inputs.path;
-    const char *home = home_within(finder, invocation->output, intent->directory) ?: here;
-    bool is_nameless = *here == '\0' && (*home == '\0' || is_listed(home, "bin lib"));
-    return is_nameless && invocation->output != nullptr ? claim_objects(finder, invocation) : home;
+    const char *component = component_within(finder, invocation->output, directory) ?: here;
+    bool is_nameless = *here == '\0' && (*component == '\0' || is_product_directory(component));
+    return is_nameless && invocation->output != nullptr ? claim_objects(finder, invocation)
+                                                        : component;
 }
 
 /* A Go package of the project's own goes by its directory, and any other by its import path. Go
  * builds each in a temporary directory, where C compilers then work for it. */
-static const char *package_of(Finder *finder, const Invocation *invocation, const Intent *intent)
+static const char *package_of(Finder *finder, const Invocation *invocation, Component of_output)
 {
-    if (invocation->output == nullptr ||
-        home_of_file(finder->homes, invocation->output).path != nullptr)
-        return intent->component;
-    const char *source = source_of(invocation);
-    const char *local = home_within(finder, source, finder->root);
-    const char *workshop = path_parent(finder->buffer, invocation->output);
-    /* A program is linked in a subdirectory of its main package's. */
-    if (invocation->kind == KIND_LINK && g_str_has_suffix(workshop, "/exe"))
-        g_string_truncate(finder->buffer, finder->buffer->len - strlen("/exe"));
-    const char *known = g_hash_table_lookup(finder->workshops, workshop);
-    if (intent->component == nullptr || source == nullptr ||
-        !is_listed(path_extension(source), "go s"))
-        return intent->component ?: known;
+    const char *package = invocation->hints->package, *source = source_of(invocation);
+    package = package != nullptr ? staging_intern(finder->staging, package) : nullptr;
+    if (invocation->output == nullptr || of_output.path != nullptr)
+        return package;
+    const char *directory =
+        go_work_directory(finder->buffer, invocation->output, invocation->kind == KIND_LINK);
+    const char *known = g_hash_table_lookup(finder->go_packages, directory);
+    if (package == nullptr || source == nullptr || !is_go_source(source))
+        return package ?: known;
     if (known == nullptr) {
-        known = local != nullptr && *local != '\0' ? local : intent->component;
-        g_hash_table_insert(finder->workshops, g_strdup(workshop), (char *)known);
+        const char *local = component_within(finder, source, finder->paths.root);
+        known = local != nullptr && *local != '\0' ? local : package;
+        g_hash_table_insert(finder->go_packages, g_strdup(directory), (char *)known);
     }
     return known;
 }
 
-static const char *home_of_workplace(Finder *finder, const Intent *intent)
+static const char *component_of_working_directory(Finder *finder, const char *directory)
 {
-    if (finder->latest_directory != intent->directory)
-        finder->latest_home = home_of_directory(finder->homes, intent->directory).path;
-    finder->latest_directory = intent->directory;
-    return finder->latest_home;
+    if (finder->latest_directory != directory)
+        finder->latest_component = component_of_directory(&finder->paths, directory).path;
+    finder->latest_directory = directory;
+    return finder->latest_component;
 }
 
-static const char *home_of(Finder *finder, const Invocation *invocation, const Intent *intent)
+static const char *component_of(Finder *finder, size_t index)
 {
     const Staging *staging = finder->staging;
-    const char *inherited = finder->top;
+    const Invocation *invocation = &staging->items[index];
+    const char *directory = staging_directory(staging, invocation), *inherited = finder->top;
+    int32_t parent = staging_parent(staging, index);
     bool stayed = false;
-    if (invocation->parent != NONE) {
-        inherited = staging->assignments[invocation->parent].home;
-        stayed = strcmp(staging->intents[invocation->parent].directory, intent->directory) == 0;
+    if (parent != NONE) {
+        inherited = staging->assignments[parent].component;
+        stayed = strcmp(staging_directory(staging, &staging->items[parent]), directory) == 0;
         /* A configure script may run that of a subproject. */
-        bool is_subproject = intent->encloses && intent->role == ROLE_PROGRAM && !stayed;
-        if (finder->pinned[invocation->parent] && !is_subproject)
+        bool is_subproject = invocation->encloses && invocation->role == ROLE_PROGRAM && !stayed;
+        if (finder->pinned[parent] && !is_subproject)
             return inherited;
     }
-    Home output = home_of_file(finder->homes, invocation->output);
-    const char *package = package_of(finder, invocation, intent);
+    Component output = component_of_file(&finder->paths, invocation->output);
+    const char *package = package_of(finder, invocation, output);
     if (package != nullptr || output.is_target)
         return package ?: output.path;
 
-    const char *here = home_of_workplace(finder, intent) ?: inherited;
+    const char *here = component_of_working_directory(finder, directory) ?: inherited;
     /* Some work in the source tree, and write to the build tree. */
     if (output.path != nullptr && *output.path != '\0' &&
-        path_beneath(intent->directory, finder->root) == nullptr &&
-        path_beneath(invocation->output, finder->root) != nullptr)
+        path_beneath(directory, finder->paths.root) == nullptr &&
+        path_beneath(invocation->output, finder->paths.root) != nullptr)
         return output.path;
     if (invocation->kind == KIND_COMPILE)
-        return home_of_compile(finder, invocation, intent, here);
+        return component_of_compile(finder, invocation, directory, here);
     if (builds_a_file(invocation->kind))
-        return home_of_product(finder, invocation, intent, here);
-    if (intent->subject != nullptr)
-        return home_of_directory(finder->homes, intent->subject).path ?: here;
-    const char *of_output = home_within(finder, invocation->output, intent->directory);
+        return component_of_product(finder, invocation, directory, here);
+    if (invocation->hints->target_directory != nullptr)
+        return component_of_directory(&finder->paths, invocation->hints->target_directory).path
+                   ?: here;
+    const char *of_output = component_within(finder, invocation->output, directory);
     if (of_output != nullptr && of_output != here && *inherited == '\0')
         return of_output;
     return stayed || (*here && path_beneath(inherited, here) != nullptr) ? inherited : here;
@@ -186,32 +184,31 @@ static const char *home_of(Finder *finder, const Invocation *invocation, const I
 
 void assign_components(Staging *staging)
 {
-    Profile *profile = staging->profile;
-    const char *root = find_root(staging);
-    g_autoptr(Homes) homes = homes_new(root, profile->recording->run.directory, profile->storage);
     g_autoptr(GHashTable) producers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) workshops =
+    g_autoptr(GHashTable) go_packages =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    g_autofree bool *pinned = g_new(bool, profile->invocations->count);
+    g_autofree bool *pinned = g_new(bool, staging->count);
     g_autoptr(GString) buffer = g_string_new(nullptr);
+    ComponentPaths paths =
+        component_paths_new(find_root(staging), staging->start_directory, staging->storage);
     const char *top = staging_intern(staging, "");
-    Finder finder = {staging,      root,      top,    homes,           producers,
-                     source_roots, workshops, pinned, .buffer = buffer};
+    Finder finder = {staging,      paths,       top,    producers,
+                     source_roots, go_packages, pinned, .buffer = buffer};
 
     find_source_roots(&finder);
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        const Invocation *invocation = &profile->invocations->items[i];
-        Assignment *assignment = &staging->assignments[i];
-        assignment->home = home_of(&finder, invocation, &staging->intents[i]);
-        pinned[i] = assignment->enclosed || staging->intents[i].component != nullptr ||
-                    (i > 0 && pinned[invocation->parent]);
-        if (invocation->output != nullptr && !assignment->enclosed)
-            g_hash_table_insert(producers, (char *)invocation->output, assignment);
+    for (size_t i = 0; i < staging->count; i++) {
+        const Invocation *invocation = &staging->items[i];
+        staging->assignments[i].component = component_of(&finder, i);
+        pinned[i] = invocation->is_enclosed || invocation->hints->package != nullptr ||
+                    (i > 0 && pinned[staging_parent(staging, i)]);
+        if (invocation->output != nullptr && !invocation->is_enclosed)
+            g_hash_table_insert(producers, (char *)invocation->output, &staging->assignments[i]);
     }
-    for (size_t i = 0; i < profile->invocations->count; i++) {
+    for (size_t i = 0; i < staging->count; i++) {
         Assignment *assignment = &staging->assignments[i];
-        if (*assignment->home == '\0' && assignment->step != nullptr)
-            assignment->home = staging_intern(staging, assignment->step);
+        if (*assignment->component == '\0' && assignment->task != nullptr)
+            assignment->component = staging_intern(staging, assignment->task);
     }
+    component_paths_clear(&finder.paths);
 }

@@ -1,15 +1,4 @@
-/* The top of the build tree, from which stages are named. */
-#include "base/paths.h"
-#include "report/analysis/stages/stages.h"
-
-const char *shared_start(Staging *staging, const char *so_far, const char *path)
-{
-    if (so_far == nullptr || path_beneath(path, so_far) != nullptr)
-        return so_far ?: staging_intern(staging, path);
-    size_t length = path_shared_length(so_far, path);
-    g_autofree char *shared = g_strndup(path, length == 0 && path[0] == '/' ? 1 : length);
-    return staging_intern(staging, shared);
-}
+#include "report/analysis/stages/root.h"
 
 enum { RUNS_JOBS = 1, BUILDS_FILES = 2, HOLDS_PROJECTS = 4, IS_SCRIPTED = 8 };
 
@@ -25,13 +14,15 @@ static GHashTable *survey_projects(const Staging *staging)
 {
     GHashTable *projects = g_hash_table_new(g_str_hash, g_str_equal);
     const char *running_jobs = nullptr; /* noted last; this saves most of the look-ups */
-    for (size_t i = 0; i < staging->profile->invocations->count; i++) {
-        const Invocation *invocation = &staging->profile->invocations->items[i];
+    for (size_t i = 0; i < staging->count; i++) {
+        const Invocation *invocation = &staging->items[i];
         const Assignment *own = &staging->assignments[i];
-        const char *above = i > 0 ? staging->assignments[invocation->parent].project : nullptr;
-        bool builds = builds_a_file(invocation->kind) && !own->enclosed;
+        const char *above =
+            i > 0 ? staging->assignments[staging_parent(staging, i)].project : nullptr;
+        bool builds = builds_a_file(invocation->kind) && !invocation->is_enclosed;
         if (above == nullptr && builds)
-            note_activity(projects, staging->intents[i].directory, BUILDS_FILES | IS_SCRIPTED);
+            note_activity(projects, staging_directory(staging, invocation),
+                          BUILDS_FILES | IS_SCRIPTED);
         else if (above != nullptr && (builds || above != own->project))
             note_activity(projects, above, builds ? BUILDS_FILES : HOLDS_PROJECTS);
         else if (above != nullptr && above != running_jobs)
@@ -41,9 +32,9 @@ static GHashTable *survey_projects(const Staging *staging)
 }
 
 /* A makefile that only starts other projects is none itself. */
-const char *find_root(Staging *staging)
+const char *find_root(const Staging *staging)
 {
-    const char *start = staging->profile->recording->run.directory, *root = nullptr;
+    const char *start = staging->start_directory, *root = nullptr;
     g_autoptr(GHashTable) projects = survey_projects(staging);
     GHashTableIter iterator;
     void *directory = nullptr, *value = nullptr;
@@ -52,7 +43,7 @@ const char *find_root(Staging *staging)
          g_hash_table_iter_next(&iterator, &directory, &value);) {
         int activity = GPOINTER_TO_INT(value);
         if ((activity & BUILDS_FILES) != 0 || (activity & HOLDS_PROJECTS) == 0)
-            root = shared_start(staging, root, directory);
+            root = staging_shared_path(staging, root, directory);
         is_scripted |= (activity & IS_SCRIPTED) != 0;
     }
     /* A script that compiles in one of its subdirectories is still the project's top. */

@@ -12,8 +12,8 @@ typedef struct {
     const char **path; /* Null-terminated, and never empty */
     uint32_t depth;
     Phase phase;
-    bool in_pass;              /* path[0] names one of several passes over the same tree */
-    uint32_t invocation_count; /* 0 for the unattributed stage only */
+    bool in_pass;              /* path[0] names a step, or one of several passes over one tree */
+    uint32_t invocation_count; /* 0 for an unattributed stage only */
     int64_t start_ns;
     int64_t end_ns;
     int64_t weighted_ns;
@@ -22,11 +22,28 @@ typedef struct {
     Verdict verdict;
 } Stage;
 
+typedef enum {
+    RULE_UNUSED,
+    RULE_GIVEN_UP,
+    RULES_ALL_GIVEN_UP, /* this one was one too many */
+    RULES_TOO_LARGE,    /* so that none was tried */
+} RuleProblemKind;
+
+/* One of the user's stage rules that had no effect. */
+typedef struct {
+    RuleProblemKind kind;
+    size_t index;
+    const char *name;
+    const char *regex_error; /* why it was given up, or null if it was too slow */
+} RuleProblem;
+
 typedef struct {
     const Invocations *invocations;
     Stage *items; /* by start time */
     size_t count;
     int32_t *of_invocation;
+    GArray *rule_problems; /* of RuleProblem */
+    GStringChunk *storage; /* owns the text */
 
     Usage total; /* the sum of the stages, and what the kernel charged */
     int64_t unattributed_cpu_ns;

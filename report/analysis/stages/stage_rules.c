@@ -1,37 +1,33 @@
-/* The user's stage rules. The first that matches wins. */
+#include "report/analysis/stages/stage_rules.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/paths.h"
 #include "recording/model/words.h"
 #include "report/analysis/stages/command_pattern.h"
 #include "report/analysis/stages/rule_limits.h"
-#include "report/analysis/stages/stages.h"
+#include "report/analysis/stages/stage.h"
 
-#define NO_RULE INT32_MAX
-/* A build that has little to do leaves most rules idle, and one line is enough for them. */
-enum { NAMED_IDLE_RULES = 5 };
+constexpr int32_t NO_RULE = INT32_MAX;
 
 /* The CPU time that the rules may take. Reading each command once takes about a tenth of it, so it
  * runs out only for a pattern that backtracks, or for hundreds that each read every command. */
-enum {
-    GRACE_NS = 1000 * 1000 * 1000,
-    NS_PER_INVOCATION = 50 * 1000,
-    NS_PER_TRY = 500,
-    NS_PER_BYTE = 20,
-    MOST_SEARCHES_PAID_FOR = 20, /* of one command */
-    /* Reading the CPU clock is a system call. */
-    CHECK_INTERVAL_NS = 10 * 1000 * 1000,
-    /* Each rule that is given up may have cost the grace, so after these the rest go too. */
-    MOST_GIVEN_UP = 3,
-};
+constexpr int64_t RULES_GRACE_NS = NS_PER_S;
+constexpr int64_t NS_PER_INVOCATION = 50'000;
+constexpr int64_t NS_PER_TRY = 500;
+constexpr int64_t NS_PER_BYTE = 20;
+constexpr int MOST_SEARCHES_PAID_FOR = 20; /* of one command */
+/* Reading the CPU clock is a system call. */
+constexpr int64_t CLOCK_CHECK_INTERVAL_NS = 10 * NS_PER_MS;
+/* Each rule that is given up may have cost the grace, so after these the rest go too. */
+constexpr int MOST_GIVEN_UP = 3;
 
 typedef struct {
     const char *name;
     bool has_command;
     CommandPattern command;
-    char *directory;
+    const char *directory;
     bool repeated; /* an earlier rule takes all that it would match */
     bool abandoned;
     bool used;
@@ -40,7 +36,9 @@ typedef struct {
 
 typedef struct {
     Staging *staging;
-    GArray *matchers;
+    Matcher *matchers;
+    int32_t count;
+    GArray *problems;
     Words words;
     GString *line; /* the current invocation's command, once a rule has needed it */
     int searches;  /* of that line */
@@ -49,13 +47,6 @@ typedef struct {
     int64_t check_at_ns; /* on the wall clock */
     int given_up;
 } Rules;
-
-static void matcher_clear(void *data)
-{
-    Matcher *matcher = data;
-    command_pattern_clear(&matcher->command);
-    g_free(matcher->directory);
-}
 
 static bool repeats_earlier_rule(const StageRule *list, size_t index)
 {
@@ -67,30 +58,29 @@ static bool repeats_earlier_rule(const StageRule *list, size_t index)
     return false;
 }
 
-static bool add_matcher(Rules *rules, const StageRule *list, size_t index, GHashTable *tools,
-                        GError **error)
+static bool init_matcher(Rules *rules, const StageRule *list, size_t index, GHashTable *tools,
+                         GError **error)
 {
     const StageRule *rule = &list[index];
-    Matcher matcher = {staging_intern(rules->staging, rule->name),
-                       .has_command = rule->command != nullptr,
-                       .repeated = repeats_earlier_rule(list, index)};
-    if (matcher.has_command && !matcher.repeated &&
-        !command_pattern_init(&matcher.command, rule->command, tools, error)) {
-        g_prefix_error(error, "the rule for stage '%s': ", rule->name);
-        matcher_clear(&matcher);
-        return false;
-    }
+    Matcher *matcher = &rules->matchers[index];
+    matcher->name = staging_intern(rules->staging, rule->name);
+    matcher->has_command = rule->command != nullptr;
+    matcher->repeated = repeats_earlier_rule(list, index);
     /* Drops the "./" and the closing "/" that people write. */
     if (rule->directory != nullptr)
-        matcher.directory = g_strdup(path_resolve(rules->buffer, "/", rule->directory) +
-                                     (rule->directory[0] != '/'));
-    g_array_append_val(rules->matchers, matcher);
-    return true;
+        matcher->directory =
+            staging_intern(rules->staging, path_resolve(rules->buffer, "/", rule->directory) +
+                                               (rule->directory[0] != '/'));
+    if (!matcher->has_command || matcher->repeated ||
+        command_pattern_init(&matcher->command, rule->command, tools, error))
+        return true;
+    g_prefix_error(error, "the rule for stage '%s': ", rule->name);
+    return false;
 }
 
 static bool path_matches(Rules *rules, const char *glob, const char *path, const char *ending)
 {
-    const char *start = rules->staging->profile->recording->run.directory;
+    const char *start = rules->staging->start_directory;
     const char *relative = glob[0] == '/' ? path : path_beneath(path, start);
     if (relative == nullptr || *glob == '\0')
         return relative != nullptr;
@@ -101,39 +91,35 @@ static bool path_matches(Rules *rules, const char *glob, const char *path, const
 /* In a flat build all runs in one directory, so the source and the output count too. */
 static bool directory_matches(Rules *rules, const char *glob, size_t index)
 {
-    const Invocation *invocation = &rules->staging->profile->invocations->items[index];
-    const Intent *intent = &rules->staging->intents[index];
-    const char *home = rules->staging->assignments[index].home;
-    if (path_matches(rules, glob, intent->subject ?: intent->directory, "/") ||
+    const Invocation *invocation = &rules->staging->items[index];
+    const char *directory =
+        invocation->hints->target_directory ?: staging_directory(rules->staging, invocation);
+    const char *component = rules->staging->assignments[index].component;
+    if (path_matches(rules, glob, directory, "/") ||
         (invocation->output != nullptr && path_matches(rules, glob, invocation->output, "")) ||
         (invocation->kind == KIND_COMPILE && invocation->input_count > 0 &&
          path_matches(rules, glob, invocation->inputs[0], "")))
         return true;
     /* An out-of-tree build mirrors the directories that the user knows. */
-    return *home != '\0' && fnmatch(glob, home, FNM_LEADING_DIR) == 0;
+    return *component != '\0' && fnmatch(glob, component, FNM_LEADING_DIR) == 0;
 }
 
-static Matcher *matcher_at(const Rules *rules, int32_t index)
+static void note_problem(Rules *rules, RuleProblemKind kind, const Matcher *matcher,
+                         const char *regex_error)
 {
-    return &g_array_index(rules->matchers, Matcher, index);
+    RuleProblem problem = {kind, (size_t)(matcher - rules->matchers), matcher->name,
+                           regex_error ? staging_intern(rules->staging, regex_error) : nullptr};
+    g_array_append_val(rules->problems, problem);
 }
 
-static void add_blind_spot(Profile *profile, const char *text)
-{
-    g_ptr_array_add(profile->blind_spots, g_string_chunk_insert(profile->storage, text));
-}
-
-static void give_up(Rules *rules, Matcher *matcher, const char *reason)
+static void give_up(Rules *rules, Matcher *matcher, const char *regex_error)
 {
     bool all = ++rules->given_up > MOST_GIVEN_UP;
-    g_autofree char *text =
-        g_strdup_printf("The rule for stage '%s' was given up%s: %s", matcher->name,
-                        all ? ", and so were all the rest" : "", reason);
-    add_blind_spot(rules->staging->profile, text);
+    note_problem(rules, all ? RULES_ALL_GIVEN_UP : RULE_GIVEN_UP, matcher, regex_error);
     matcher->abandoned = true;
-    for (int32_t i = 0; all && i < (int32_t)rules->matchers->len; i++)
-        matcher_at(rules, i)->abandoned = true;
-    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + GRACE_NS;
+    for (int32_t i = 0; all && i < rules->count; i++)
+        rules->matchers[i].abandoned = true;
+    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + RULES_GRACE_NS;
 }
 
 static void give_up_slowest_if_late(Rules *rules)
@@ -141,23 +127,23 @@ static void give_up_slowest_if_late(Rules *rules)
     if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) <= rules->deadline_ns)
         return;
     Matcher *slowest = nullptr;
-    for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
-        Matcher *matcher = matcher_at(rules, i);
+    for (int32_t i = 0; i < rules->count; i++) {
+        Matcher *matcher = &rules->matchers[i];
         if (!matcher->abandoned && (slowest == nullptr || matcher->spent_ns > slowest->spent_ns))
             slowest = matcher;
     }
     if (slowest != nullptr)
-        give_up(rules, slowest, "it takes too long on these commands.");
+        give_up(rules, slowest, nullptr);
 }
 
 /* Charges a try that began at `start_ns`, and returns the time now. */
 static int64_t charge_try(Rules *rules, int32_t rule, int64_t start_ns)
 {
     int64_t now_ns = clock_now_ns();
-    matcher_at(rules, rule)->spent_ns += now_ns - start_ns;
+    rules->matchers[rule].spent_ns += now_ns - start_ns;
     rules->deadline_ns += NS_PER_TRY;
     if (now_ns > rules->check_at_ns) {
-        rules->check_at_ns = now_ns + CHECK_INTERVAL_NS;
+        rules->check_at_ns = now_ns + CLOCK_CHECK_INTERVAL_NS;
         give_up_slowest_if_late(rules);
     }
     return now_ns;
@@ -165,14 +151,15 @@ static int64_t charge_try(Rules *rules, int32_t rule, int64_t start_ns)
 
 static bool command_matches(Rules *rules, Matcher *matcher, size_t index)
 {
-    Profile *profile = rules->staging->profile;
-    if (g_hash_table_contains(matcher->command.programs, profile->invocations->items[index].tool))
+    const Invocations *invocations = rules->staging->invocations;
+    const Invocation *invocation = &rules->staging->items[index];
+    if (g_hash_table_contains(matcher->command.programs, invocation->tool))
         return true;
     if (matcher->command.text == nullptr)
         return false;
     if (rules->line->len == 0) {
-        words_read(&rules->words, profile->recording,
-                   invocation_command(profile->invocations, &profile->invocations->items[index]));
+        words_read(&rules->words, invocations->recording,
+                   invocation_command(invocations, invocation));
         for (size_t i = 0; i < rules->words.count; i++)
             g_string_append(g_string_append(rules->line, i > 0 ? " " : ""), rules->words.argv[i]);
     }
@@ -193,8 +180,8 @@ static int32_t first_match(Rules *rules, size_t index)
     rules->searches = 0;
     rules->deadline_ns += NS_PER_INVOCATION;
     int64_t now_ns = clock_now_ns();
-    for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
-        Matcher *matcher = matcher_at(rules, i);
+    for (int32_t i = 0; i < rules->count; i++) {
+        Matcher *matcher = &rules->matchers[i];
         if (matcher->abandoned || matcher->repeated)
             continue;
         bool matches = (matcher->directory == nullptr ||
@@ -216,10 +203,9 @@ typedef struct {
 static void apply_matchers(Rules *rules)
 {
     Staging *staging = rules->staging;
-    const Invocation *invocations = staging->profile->invocations->items;
-    size_t count = staging->profile->invocations->count;
+    size_t count = staging->count;
     g_autofree Match *matches = g_new(Match, count);
-    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + GRACE_NS;
+    rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + RULES_GRACE_NS;
     /* A rule that is given up keeps nothing, so that no stage is only partly there. */
     for (int given_up = -1; given_up != rules->given_up;) {
         given_up = rules->given_up;
@@ -227,71 +213,57 @@ static void apply_matchers(Rules *rules)
             matches[i] = (Match){first_match(rules, i), NO_RULE, NO_RULE};
     }
     for (size_t i = count; i-- > 1;) {
-        Match *parent = &matches[invocations[i].parent];
+        Match *parent = &matches[staging_parent(staging, i)];
         parent->beneath = MIN(parent->beneath, MIN(matches[i].own, matches[i].beneath));
     }
     for (size_t i = 0; i < count; i++) {
         Match *match = &matches[i];
-        int32_t inherited = i > 0 ? matches[invocations[i].parent].passed_on : NO_RULE;
-        bool by_command = match->own != NO_RULE && matcher_at(rules, match->own)->has_command;
+        int32_t inherited = i > 0 ? matches[staging_parent(staging, i)].passed_on : NO_RULE;
+        bool by_command = match->own != NO_RULE && rules->matchers[match->own].has_command;
         /* `sh -c 'make && doxygen'` only quotes the command that the rule is about. */
-        if (by_command && staging->intents[i].role == ROLE_SHELL &&
-            !staging->intents[i].has_script && match->beneath != NO_RULE)
+        if (by_command && staging->items[i].role == ROLE_SHELL && !staging->items[i].has_script &&
+            match->beneath != NO_RULE)
             match->own = NO_RULE;
         match->passed_on = by_command ? MIN(inherited, match->own) : inherited;
         int32_t rule = MIN(inherited, match->own);
         if (rule != NO_RULE) {
             staging->assignments[i].pass = nullptr;
-            staging->assignments[i].home = matcher_at(rules, rule)->name;
-            staging->assignments[i].ruled = true;
-            matcher_at(rules, rule)->used = true;
+            staging->assignments[i].component = rules->matchers[rule].name;
+            staging->assignments[i].by_rule = true;
+            rules->matchers[rule].used = true;
         }
     }
 }
 
-static void report_idle_rules(const Rules *rules)
+bool assign_by_rules(Staging *staging, StageRules list, GArray *problems, GError **error)
 {
-    Profile *profile = rules->staging->profile;
-    g_autoptr(GString) text = g_string_new("These stage rules matched nothing: ");
-    size_t count = 0;
-    for (int32_t i = 0; i < (int32_t)rules->matchers->len; i++) {
-        const Matcher *matcher = matcher_at(rules, i);
-        if (!matcher->used && !matcher->abandoned && count++ < NAMED_IDLE_RULES)
-            g_string_append_printf(text, "%s'%s' (rule %d)", count > 1 ? ", " : "", matcher->name,
-                                   i + 1);
-    }
-    if (count > NAMED_IDLE_RULES)
-        g_string_append_printf(text, " and %zu more", count - NAMED_IDLE_RULES);
-    if (count > 0)
-        add_blind_spot(profile, g_string_append_c(text, '.')->str);
-}
-
-bool assign_by_rules(Staging *staging, const StageRule *list, size_t count, GError **error)
-{
-    if (count == 0)
+    if (list.count == 0)
         return true;
     size_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += stage_rule_bytes(&list[i]);
-    if (count > MOST_STAGE_RULES || bytes > MOST_STAGE_RULE_BYTES) {
-        add_blind_spot(staging->profile,
-                       "The recording's stage rules are too many or too long, and were left out.");
+    for (size_t i = 0; i < list.count; i++)
+        bytes += stage_rule_bytes(&list.items[i]);
+    if (list.count > MOST_STAGE_RULES || bytes > MOST_STAGE_RULE_BYTES) {
+        g_array_append_vals(problems, &(RuleProblem){.kind = RULES_TOO_LARGE}, 1);
         return true;
     }
     g_autoptr(GHashTable) tools = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < staging->profile->invocations->count; i++)
-        g_hash_table_add(tools, (char *)staging->profile->invocations->items[i].tool);
-    g_autoptr(GArray) matchers = g_array_new(false, false, sizeof(Matcher));
+    for (size_t i = 0; i < staging->count; i++)
+        g_hash_table_add(tools, (char *)staging->items[i].tool);
+    g_autofree Matcher *matchers = g_new0(Matcher, list.count);
     g_autoptr(GString) line = g_string_new(nullptr);
     g_autoptr(GString) buffer = g_string_new(nullptr);
-    g_array_set_clear_func(matchers, matcher_clear);
-    Rules rules = {staging, matchers, .line = line, .buffer = buffer};
-    for (size_t i = 0; i < count; i++) {
-        if (!add_matcher(&rules, list, i, tools, error))
-            return false;
+    Rules rules = {staging,  matchers,     (int32_t)list.count,
+                   problems, .line = line, .buffer = buffer};
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < list.count; i++)
+        is_valid = init_matcher(&rules, list.items, i, tools, error);
+    if (is_valid)
+        apply_matchers(&rules);
+    for (size_t i = 0; i < list.count; i++) {
+        if (!matchers[i].used && !matchers[i].abandoned)
+            note_problem(&rules, RULE_UNUSED, &matchers[i], nullptr);
+        command_pattern_clear(&matchers[i].command);
     }
-    apply_matchers(&rules);
-    report_idle_rules(&rules);
     words_clear(&rules.words);
-    return true;
+    return is_valid;
 }

@@ -2,71 +2,77 @@
 
 #include <string.h>
 
+#include "report/analysis/stages/components.h"
+#include "report/analysis/stages/phases.h"
+#include "report/analysis/stages/totals.h"
+
 /* More names than any real path has, even that of a Go package. */
-enum { MAX_STAGE_DEPTH = 16 };
+constexpr int MAX_STAGE_DEPTH = 16;
 
-constexpr int MIXED = -2;
+/* In place of an invocation's index: several, of different stages. */
+constexpr int32_t MIXED = -2;
 
-static bool is_chore(const Staging *staging, size_t index)
+/* A recipe's shell, or the rm or mv in it, is there only for the sake of other work. */
+static bool is_auxiliary(const Staging *staging, size_t index)
 {
-    Role role = staging->intents[index].role;
-    const Assignment *assignment = &staging->assignments[index];
-    if (assignment->phase == PHASE_CONFIGURE || assignment->enclosed)
+    const Invocation *invocation = &staging->items[index];
+    if (invocation->configures || invocation->is_enclosed)
         return false;
-    return role == ROLE_UTILITY ||
-           staging->profile->invocations->items[index].kind == KIND_DRIVER ||
-           (role == ROLE_SHELL && !staging->intents[index].has_script);
+    return invocation->role == ROLE_UTILITY || invocation->kind == KIND_DRIVER ||
+           (invocation->role == ROLE_SHELL && !invocation->has_script);
 }
 
 static bool same_stage(const Assignment *a, const Assignment *b)
 {
-    return a->pass == b->pass && a->home == b->home && a->phase == b->phase;
+    return a->pass == b->pass && a->component == b->component && a->phase == b->phase;
 }
 
-/* A recipe's shell, and the rm or mv in it, go with the one thing that the recipe is for. */
-static void attach_chores(Staging *staging)
+/* They go with the work beneath or beside them, if all of that is in one stage. */
+static void attach_auxiliaries(Staging *staging)
 {
-    const Profile *profile = staging->profile;
     Assignment *assignments = staging->assignments;
     /* For each invocation, one that stands for all the work beneath it; or NONE, or MIXED. */
-    g_autofree int32_t *purposes = g_new(int32_t, profile->invocations->count);
-    for (size_t i = 0; i < profile->invocations->count; i++)
-        purposes[i] = is_chore(staging, i) ? NONE : (int32_t)i;
-    for (size_t i = profile->invocations->count; i-- > 1;) {
-        int32_t parent = profile->invocations->items[i].parent, own = purposes[i];
-        int32_t *above = &purposes[parent];
+    g_autofree int32_t *work = g_new(int32_t, staging->count);
+    for (size_t i = 0; i < staging->count; i++)
+        work[i] = is_auxiliary(staging, i) ? NONE : (int32_t)i;
+    for (size_t i = staging->count; i-- > 1;) {
+        int32_t parent = staging_parent(staging, i), own = work[i];
+        int32_t *above = &work[parent];
         if (own == NONE || *above == parent || *above == MIXED)
             continue;
         bool agrees =
             *above == NONE || (own != MIXED && same_stage(&assignments[own], &assignments[*above]));
         *above = agrees ? own : MIXED;
     }
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        int32_t parent = profile->invocations->items[i].parent;
-        /* What a builder runs side by side are separate recipes. */
-        if (purposes[i] == NONE && parent != NONE && staging->intents[parent].role != ROLE_BUILDER)
-            purposes[i] = purposes[parent];
-        if (purposes[i] < 0)
+    for (size_t i = 0; i < staging->count; i++) {
+        int32_t parent = staging_parent(staging, i);
+        /* What a build tool runs side by side are separate recipes. */
+        if (work[i] == NONE && parent != NONE && staging->items[parent].role != ROLE_BUILD_TOOL)
+            work[i] = work[parent];
+        if (work[i] < 0)
             continue;
-        assignments[i].phase = assignments[purposes[i]].phase;
-        if (!assignments[i].ruled) {
-            assignments[i].home = assignments[purposes[i]].home;
-            assignments[i].pass = assignments[purposes[i]].pass;
+        assignments[i].phase = assignments[work[i]].phase;
+        if (!assignments[i].by_rule) {
+            assignments[i].component = assignments[work[i]].component;
+            assignments[i].pass = assignments[work[i]].pass;
         }
     }
 }
 
-static Stage new_stage(Staging *staging, const Assignment *assignment, const char *path)
+/* `path` may be empty, and may have empty names. */
+static Stage new_stage(const Staging *staging, const Step *step, const char *path, Phase phase)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", MAX_STAGE_DEPTH);
     Stage stage = {
         .path = g_new0(const char *, g_strv_length(names) + 2),
-        .phase = assignment->phase,
-        .in_pass = assignment->pass != nullptr,
+        .phase = phase,
+        .in_pass = step->name != nullptr,
         .start_ns = INT64_MAX,
         .peak_memory_bytes = UNKNOWN,
         .usage = USAGE_UNKNOWN,
     };
+    if (step->name != nullptr)
+        stage.path[stage.depth++] = staging_intern(staging, step->name);
     for (char **name = names; *name != nullptr; name++) {
         if (**name != '\0')
             stage.path[stage.depth++] = staging_intern(staging, *name);
@@ -76,55 +82,104 @@ static Stage new_stage(Staging *staging, const Assignment *assignment, const cha
     return stage;
 }
 
-/* `indices` maps the keys of the stages so far, a phase's digit and a path. `key` is a buffer. */
-static int32_t find_stage(Staging *staging, const Assignment *assignment, GArray *stages,
-                          GHashTable *indices, GString *key)
+/* Sets `key` to the phase's digit and the path. */
+static const char *stage_key(GString *key, const Assignment *assignment)
 {
-    const char *home = strcmp(assignment->home, TOP_STAGE) != 0 ? assignment->home : "";
+    const char *component =
+        g_str_equal(assignment->component, TOP_STAGE) ? "" : assignment->component;
     g_string_append_c(g_string_truncate(key, 0), (char)('0' + assignment->phase));
     g_string_append(key, assignment->pass ?: "");
-    g_string_append(g_string_append(key, assignment->pass && *home ? "/" : ""), home);
-    void *index = nullptr;
-    if (!g_hash_table_lookup_extended(indices, key->str, nullptr, &index)) {
-        Stage stage = new_stage(staging, assignment, key->str + 1);
-        index = GUINT_TO_POINTER(stages->len);
-        g_hash_table_insert(indices, g_strdup(key->str), index);
-        g_array_append_val(stages, stage);
-    }
-    return GPOINTER_TO_INT(index);
+    g_string_append(key, assignment->pass != nullptr && *component != '\0' ? "/" : "");
+    return g_string_append(key, component)->str;
 }
 
-static void collect_stages(Staging *staging)
+/* Appends the step's stages to `list`, and gives each of its invocations an index into that. */
+static void collect_stages(const Staging *staging, const Step *step, GArray *list,
+                           int32_t *of_invocation)
 {
-    Profile *profile = staging->profile;
-    const Assignment *assignments = staging->assignments;
-    int32_t *of_invocation = g_new(int32_t, profile->invocations->count);
-    profile->stages->of_invocation = of_invocation;
-    GArray *stages = g_array_new(false, false, sizeof(Stage));
     g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GString) key = g_string_new(nullptr);
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        Invocation *invocation = &profile->invocations->items[i];
+    size_t first_stage = list->len;
+    for (size_t i = 0; i < staging->count; i++) {
+        const Assignment *own = &staging->assignments[i];
+        int32_t parent = staging_parent(staging, i);
+        void *index = nullptr;
         /* Most share their parent's stage, which saves the search. */
-        invocation->configures = assignments[i].phase == PHASE_CONFIGURE;
-        of_invocation[i] = i > 0 && same_stage(&assignments[i], &assignments[invocation->parent])
-                               ? of_invocation[invocation->parent]
-                               : find_stage(staging, &assignments[i], stages, indices, key);
+        if (parent != NONE && same_stage(own, &staging->assignments[parent])) {
+            index = GINT_TO_POINTER(of_invocation[parent]);
+        } else if (!g_hash_table_lookup_extended(indices, stage_key(key, own), nullptr, &index)) {
+            Stage stage = new_stage(staging, step, key->str + 1, own->phase);
+            stage.in_pass |= own->pass != nullptr;
+            index = GUINT_TO_POINTER(list->len);
+            g_hash_table_insert(indices, g_strdup(key->str), index);
+            g_array_append_val(list, stage);
+        }
+        of_invocation[i] = GPOINTER_TO_INT(index);
+        stage_add_invocation(&g_array_index(list, Stage, of_invocation[i]), &staging->items[i]);
     }
-    profile->stages->count = stages->len;
-    profile->stages->items = (Stage *)g_array_free(stages, false);
+
+    Stage rest = new_stage(staging, step, UNATTRIBUTED_STAGE, PHASE_OTHER);
+    if (stage_take_unattributed(&rest, step, (Stage *)list->data + first_stage,
+                                list->len - first_stage))
+        g_array_append_val(list, rest);
+    else
+        g_free(rest.path);
 }
 
-bool stages_build(Profile *profile, const Intent *intents, const StageRule *rules,
-                  size_t rule_count, GError **error)
+static bool stage_step(Stages *stages, const Step *step, const StageRules *rules, GArray *list,
+                       GError **error)
 {
-    g_autofree Assignment *assignments = g_new(Assignment, profile->invocations->count);
-    Staging staging = {profile, intents, assignments};
+    const Invocations *invocations = stages->invocations;
+    const Recording *recording = step->recording;
+    size_t count = 0;
+    size_t first = step_invocations(invocations, step, &count);
+    g_autofree Assignment *assignments = g_new(Assignment, count);
+    Staging staging = {invocations, &invocations->items[first], assignments,
+                       count,       recording->run.directory,   stages->storage};
     assign_phases(&staging);
     assign_components(&staging);
-    if (!assign_by_rules(&staging, rules, rule_count, error))
+    StageRules recorded = {recording->stage_rules, recording->stage_rule_count};
+    if (!assign_by_rules(&staging, rules != nullptr ? *rules : recorded, stages->rule_problems,
+                         error))
         return false;
-    attach_chores(&staging);
-    collect_stages(&staging);
+    attach_auxiliaries(&staging);
+    collect_stages(&staging, step, list, &stages->of_invocation[first]);
     return true;
+}
+
+Stages *stages_build(const Invocations *invocations, const StageRules *rules, GError **error)
+{
+    const Recording *recording = invocations->recording;
+    Stages *stages = g_new(Stages, 1);
+    *stages = (Stages){
+        .invocations = invocations,
+        .of_invocation = g_new0(int32_t, invocations->count),
+        .rule_problems = g_array_new(false, false, sizeof(RuleProblem)),
+        .storage = g_string_chunk_new(1 << 12),
+    };
+    GArray *list = g_array_new(false, false, sizeof(Stage));
+    bool staged = true;
+    for (size_t i = 0; staged && i < recording_step_count(recording); i++) {
+        Step step = recording_step(recording, i);
+        staged = stage_step(stages, &step, rules, list, error);
+    }
+    stages->count = list->len;
+    stages->items = (Stage *)g_array_free(list, false);
+    if (!staged) {
+        stages_free(stages);
+        return nullptr;
+    }
+    totals_find(stages);
+    return stages;
+}
+
+void stages_free(Stages *stages)
+{
+    for (size_t i = 0; i < stages->count; i++)
+        g_free(stages->items[i].path);
+    g_free(stages->items);
+    g_free(stages->of_invocation);
+    g_array_unref(stages->rule_problems);
+    g_string_chunk_free(stages->storage);
+    g_free(stages);
 }

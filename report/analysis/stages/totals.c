@@ -31,17 +31,17 @@ static GArray *ends_of_sampled_processes(const Recording *recording)
     return ends;
 }
 
-static int32_t row_of_sample(const Profile *profile, const int32_t *row_of_stage,
+static int32_t row_of_sample(const Stages *stages, const int32_t *row_of_stage,
                              const MemorySample *sample)
 {
-    int32_t invocation = invocation_at(profile->invocations, sample->process, sample->time_ns);
-    return row_of_stage[profile->stages->of_invocation[invocation]];
+    int32_t invocation = invocation_at(stages->invocations, sample->process, sample->time_ns);
+    return row_of_stage[stages->of_invocation[invocation]];
 }
 
 /* A new array of the most that each row's live processes held between them. */
-static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, size_t row_count)
+static Peak *sampled_peaks(const Stages *stages, const int32_t *row_of_stage, size_t row_count)
 {
-    const Recording *recording = profile->recording;
+    const Recording *recording = stages->invocations->recording;
     const MemorySample *samples = recording->memory_samples;
     g_autoptr(GArray) ends = ends_of_sampled_processes(recording);
     g_autofree int64_t *held = g_new0(int64_t, recording->process_count);
@@ -62,12 +62,12 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
             if (recording->processes[process].end_ns < now_ns)
                 continue;
             levels[held_in[process]] -= held[process];
-            held_in[process] = row_of_sample(profile, row_of_stage, &samples[next]) + 1;
+            held_in[process] = row_of_sample(stages, row_of_stage, &samples[next]) + 1;
             levels[held_in[process]] += bytes;
             held[process] = bytes;
         }
         for (size_t i = first; i < next; i++) {
-            int32_t row = row_of_sample(profile, row_of_stage, &samples[i]);
+            int32_t row = row_of_sample(stages, row_of_stage, &samples[i]);
             if (row != NONE)
                 raise_peak(&peaks[row], levels[row + 1], now_ns);
         }
@@ -75,28 +75,28 @@ static Peak *sampled_peaks(const Profile *profile, const int32_t *row_of_stage, 
     return peaks;
 }
 
-void totals_find_peaks(const Profile *profile, const int32_t *row_of_stage, Stage *rows,
+void totals_find_peaks(const Stages *stages, const int32_t *row_of_stage, Stage *rows,
                        size_t row_count)
 {
     if (row_count == 0)
         return;
-    g_autofree Peak *peaks = sampled_peaks(profile, row_of_stage, row_count);
+    g_autofree Peak *peaks = sampled_peaks(stages, row_of_stage, row_count);
     for (size_t i = 0; i < row_count; i++) {
         /* Short processes fall between samples, but each knows its own peak. */
         int64_t bytes = MAX(peaks[i].bytes ?: UNKNOWN, rows[i].usage.peak_rss_bytes);
-        rows[i].peak_memory_bytes = MIN(bytes, profile->stages->peak_memory_bytes);
+        rows[i].peak_memory_bytes = MIN(bytes, stages->peak_memory_bytes);
     }
 }
 
-static void find_build_peak(Profile *profile)
+static void find_build_peak(Stages *stages)
 {
-    const Recording *recording = profile->recording;
+    const Recording *recording = stages->invocations->recording;
     Peak peak = {UNKNOWN, 0};
     for (size_t i = 0; i < recording->sample_count; i++)
         raise_peak(&peak, recording->samples[i].memory_bytes, recording->samples[i].time_ns);
     if (peak.bytes == UNKNOWN) {
-        g_autofree int32_t *one_row = g_new0(int32_t, profile->stages->count);
-        g_autofree Peak *sampled = sampled_peaks(profile, one_row, 1);
+        g_autofree int32_t *one_row = g_new0(int32_t, stages->count);
+        g_autofree Peak *sampled = sampled_peaks(stages, one_row, 1);
         peak = sampled->bytes > 0 ? *sampled : peak;
     }
     for (size_t i = 0; i < recording->process_count; i++) {
@@ -109,8 +109,8 @@ static void find_build_peak(Profile *profile)
         const Exec *exec = &recording->execs[i];
         raise_peak(&peak, exec->prior_peak_rss_bytes, MAX(exec->time_ns - 1, 0));
     }
-    profile->stages->peak_memory_bytes = peak.bytes;
-    profile->stages->peak_memory_time_ns = peak.time_ns;
+    stages->peak_memory_bytes = peak.bytes;
+    stages->peak_memory_time_ns = peak.time_ns;
 }
 
 static int64_t kernel_cpu_ns(const Recording *recording)
@@ -127,32 +127,31 @@ static int64_t shortfall(int64_t counted, int64_t attributed)
                                                        : MAX(counted - MAX(attributed, 0), 0);
 }
 
-static void add_unattributed_stage(Profile *profile)
+static Usage sum_usage(const Stage *stages, size_t count)
 {
-    const Run *run = &profile->recording->run;
-    Usage rest = usage_none_of(&profile->stages->total);
-    rest.cpu_ns = shortfall(kernel_cpu_ns(profile->recording), profile->stages->total.cpu_ns);
-    rest.read_bytes = shortfall(run->reaped_read_bytes, profile->stages->total.read_bytes);
-    rest.write_bytes = shortfall(run->reaped_write_bytes, profile->stages->total.write_bytes);
-    rest.major_faults = shortfall(run->reaped_major_faults, profile->stages->total.major_faults);
-    rest.peak_rss_bytes = UNKNOWN;
-    profile->stages->unattributed_cpu_ns = rest.cpu_ns;
-    if (rest.cpu_ns <= 0 && rest.read_bytes <= 0 && rest.write_bytes <= 0 && rest.major_faults <= 0)
-        return;
-
-    usage_fold(&profile->stages->total, &rest);
-    profile->stages->items = g_renew(Stage, profile->stages->items, profile->stages->count + 1);
-    profile->stages->items[profile->stages->count++] = (Stage){
-        .path = g_memdup2((const char *[]){UNATTRIBUTED_STAGE, nullptr}, 2 * sizeof(char *)),
-        .depth = 1,
-        .phase = PHASE_OTHER,
-        .end_ns = run->wall_ns,
-        .peak_memory_bytes = UNKNOWN,
-        .usage = rest,
-    };
+    Usage total = USAGE_UNKNOWN;
+    for (size_t i = 0; i < count; i++)
+        usage_fold(&total, &stages[i].usage);
+    return total;
 }
 
-static void add_to_stage(Stage *stage, const Invocation *invocation)
+bool stage_take_unattributed(Stage *rest, const Step *step, const Stage *stages, size_t count)
+{
+    const Run *run = &step->recording->run;
+    Usage attributed = sum_usage(stages, count), usage = usage_none_of(&attributed);
+    usage.cpu_ns = shortfall(kernel_cpu_ns(step->recording), attributed.cpu_ns);
+    usage.read_bytes = shortfall(run->reaped_read_bytes, attributed.read_bytes);
+    usage.write_bytes = shortfall(run->reaped_write_bytes, attributed.write_bytes);
+    usage.major_faults = shortfall(run->reaped_major_faults, attributed.major_faults);
+    usage.peak_rss_bytes = UNKNOWN;
+    rest->usage = usage;
+    rest->start_ns = step->start_ns;
+    rest->end_ns = step->start_ns + run->wall_ns;
+    return usage.cpu_ns > 0 || usage.read_bytes > 0 || usage.write_bytes > 0 ||
+           usage.major_faults > 0;
+}
+
+void stage_add_invocation(Stage *stage, const Invocation *invocation)
 {
     stage->invocation_count++;
     stage->start_ns = MIN(stage->start_ns, invocation->start_ns);
@@ -161,18 +160,21 @@ static void add_to_stage(Stage *stage, const Invocation *invocation)
     usage_fold(&stage->usage, &invocation->usage);
 }
 
-void totals_settle(Profile *profile)
+void totals_find(Stages *stages)
 {
-    for (size_t i = 0; i < profile->invocations->count; i++)
-        add_to_stage(&profile->stages->items[profile->stages->of_invocation[i]],
-                     &profile->invocations->items[i]);
-    g_autofree int32_t *itself = g_new(int32_t, profile->stages->count);
-    profile->stages->total = USAGE_UNKNOWN;
-    for (size_t i = 0; i < profile->stages->count; i++) {
-        itself[i] = (int32_t)i;
-        usage_fold(&profile->stages->total, &profile->stages->items[i].usage);
+    /* The invocation above the steps counts in the first stage, but does not make that longer. */
+    if (stages->invocations->recording->step_count > 0) {
+        stages->items[0].invocation_count++;
+        stages->items[0].weighted_ns += stages->invocations->items[0].weighted_ns;
     }
-    find_build_peak(profile);
-    totals_find_peaks(profile, itself, profile->stages->items, profile->stages->count);
-    add_unattributed_stage(profile);
+    stages->total = sum_usage(stages->items, stages->count);
+    stages->unattributed_cpu_ns = stages->total.cpu_ns == UNKNOWN ? UNKNOWN : 0;
+    g_autofree int32_t *itself = g_new(int32_t, stages->count);
+    for (size_t i = 0; i < stages->count; i++) {
+        itself[i] = (int32_t)i;
+        if (stages->items[i].invocation_count == 0)
+            stages->unattributed_cpu_ns += MAX(stages->items[i].usage.cpu_ns, 0);
+    }
+    find_build_peak(stages);
+    totals_find_peaks(stages, itself, stages->items, stages->count);
 }

@@ -1,13 +1,15 @@
-/* Balances the books, and finds the peaks of memory. */
+/* Sums what stages used, so that they add up to the kernel's count, and finds peaks of memory. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/stages/stage.h"
 
-/* Sums the invocations into their stages, and those into the totals. Use that the kernel counted,
- * but that no process accounts for, becomes a last stage. */
-void totals_settle(Profile *profile);
+void stage_add_invocation(Stage *stage, const Invocation *invocation);
+/* Gives `rest` what the kernel counted for a step beyond its `stages`. False if that is nothing. */
+bool stage_take_unattributed(Stage *rest, const Step *step, const Stage *stages, size_t count);
+/* Sets the figures of the whole build, and each stage's peak memory. */
+void totals_find(Stages *stages);
 
 /* Sets the peak memory of `rows`, each of which stands for the stages that `row_of_stage` maps to
  * it. A stage may map to NONE. The rows' usage must be summed already. */
-void totals_find_peaks(const Profile *profile, const int32_t *row_of_stage, Stage *rows,
+void totals_find_peaks(const Stages *stages, const int32_t *row_of_stage, Stage *rows,
                        size_t row_count);

@@ -200,14 +200,14 @@ static bool ends_at_limit(const Recording *recording)
            bytes_per_ns * UNRECORDED_NS >= (double)left_bytes;
 }
 
-static OomOutcome find_outcome(const Recording *recording, const Timeline *timeline)
+static OomOutcome find_outcome(const Recording *recording, bool has_victims)
 {
     bool over = !recording->running;
     if (over && !recording_is_complete(recording) && ends_at_limit(recording))
         return OOM_AT_LIMIT;
     /* The count of the build's own cgroup is proof even where no victim was seen. */
-    if (timeline->oom_victim_count == 0 && !(is_counted_for_build(recording->host.paging_scope) &&
-                                             final_sample(recording).oom_kills > 0))
+    if (!has_victims && !(is_counted_for_build(recording->host.paging_scope) &&
+                          final_sample(recording).oom_kills > 0))
         return OOM_NONE;
     return over && recording->run.wait_status != 0 ? OOM_FATAL : OOM_SURVIVED;
 }
@@ -217,11 +217,24 @@ void oom_charge(Profile *profile)
     Timeline *timeline = &profile->verdicts->timeline;
     g_autoptr(GArray) victims = oom_victims(profile->recording, timeline);
     timeline->oom_victim_count = victims->len;
-    timeline->oom = find_outcome(profile->recording, timeline);
     if (victims->len > 0)
         charge_victims(profile, victims);
-    if (timeline->oom == OOM_AT_LIMIT)
-        timeline->slices[timeline->count - 1].verdict = OUT_OF_MEMORY;
+    /* The whole is as short of memory as its worst step. */
+    timeline->memory_limit_bytes = binding_memory_bytes(profile->recording);
+    for (size_t i = 0; i < recording_step_count(profile->recording); i++) {
+        Step step = recording_step(profile->recording, i);
+        bool has_victims = false;
+        for (guint v = 0; v < victims->len; v++)
+            has_victims |= step_has_process(&step, g_array_index(victims, Victim, v).process->id);
+        OomOutcome outcome = find_outcome(step.recording, has_victims);
+        int64_t end_ns = step.start_ns + step.recording->run.wall_ns;
+        if (outcome == OOM_AT_LIMIT)
+            timeline->slices[index_at(timeline, end_ns - 1)].verdict = OUT_OF_MEMORY;
+        if (outcome > timeline->oom) {
+            timeline->oom = outcome;
+            timeline->memory_limit_bytes = binding_memory_bytes(step.recording);
+        }
+    }
 }
 
 /* Where no victim was seen: the largest job that ran in the slice, or else the innermost driver. */

@@ -44,7 +44,7 @@ static Slice slice_between(const Sample *before, const Sample *after)
     };
 }
 
-static void cut_timeline(const Recording *recording, Timeline *timeline)
+static void cut_step(const Recording *recording, Timeline *timeline)
 {
     g_autoptr(GArray) history = history_new(recording);
     timeline->count = history->len - 1;
@@ -65,6 +65,24 @@ static void cut_timeline(const Recording *recording, Timeline *timeline)
         if (after->cores_busy_ns != UNKNOWN)
             slice->others_cpu_ns = llround(fmin(load.others, load.allowed) *
                                            (double)(slice->end_ns - slice->start_ns));
+    }
+}
+
+/* Each step is judged by its own samples, against its own host. */
+static void cut_timeline(const Recording *recording, Timeline *timeline)
+{
+    for (size_t i = 0; i < recording_step_count(recording); i++) {
+        Step step = recording_step(recording, i);
+        Timeline own = {};
+        cut_step(step.recording, &own);
+        timeline->steal_in_cpu_ns += own.steal_in_cpu_ns;
+        timeline->slices = g_renew(Slice, timeline->slices, timeline->count + own.count);
+        for (Slice *slice = own.slices; slice < own.slices + own.count; slice++) {
+            slice->start_ns += step.start_ns;
+            slice->end_ns += step.start_ns;
+            timeline->slices[timeline->count++] = *slice;
+        }
+        timeline_clear(&own);
     }
 }
 
@@ -95,7 +113,6 @@ void verdict_analyse(Profile *profile)
 {
     Timeline *timeline = &profile->verdicts->timeline;
     cut_timeline(profile->recording, timeline);
-    timeline->memory_limit_bytes = binding_memory_bytes(profile->recording);
     oom_charge(profile);
     for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
          slice++) {

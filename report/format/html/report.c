@@ -8,7 +8,7 @@ void write_html(const Report *report, FILE *stream)
 {
     PendingCurve *curve = curve_start(report->profile);
     g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
-    Report unabridged = {report->profile, {.all = true}, .previous = report->previous};
+    Report unabridged = {report->profile, {.all = true}, .analysis = report->analysis};
     summary_add_head(&unabridged, head);
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);

@@ -14,7 +14,7 @@ json_object *series_of_slices(const Timeline *timeline)
         json_object_array_add(ends, json_seconds(timeline->slices[i].end_ns));
     json_set(series, "end_s", ends);
 
-    for (const Graph *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
+    for (const Chart *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
         json_object *values = json_object_new_array();
         for (size_t i = 0; i < timeline->count; i++)
             json_object_array_add(values, json_number(graph_value(graph, &timeline->slices[i])));

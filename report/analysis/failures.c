@@ -1,15 +1,11 @@
 /* Many programs fail in a good build: probes, conditions, recipes whose errors are ignored. So the
  * blame is followed down from the command, through those failures that a parent acted on. */
-#include "report/analysis/invocations/failures.h"
+#include "report/analysis/failures.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "base/word_lists.h"
-#include "report/analysis/invocations/tools.h"
-
-/* These run all of their children, and fail at the end if any did. */
-static const char PERSEVERING_TOOLS[] = "ctest meson xargs (steps)";
+#include "recording/model/words.h"
 
 typedef struct {
     int64_t last_start_ns; /* of its children */
@@ -24,28 +20,13 @@ static bool has_failed(const Invocation *invocation)
     return status > 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
 }
 
-static Role role_of(const Profile *profile, const Invocation *invocation, Words *words)
-{
-    Command command = invocation_command(profile->invocations, invocation);
-    return program_identify(words, profile->recording, command).tool->role;
-}
-
-static bool is_told_to_keep_going(const Profile *profile, const Invocation *builder, Words *words)
-{
-    words_read(words, profile->recording, invocation_command(profile->invocations, builder));
-    for (size_t i = 1; i < words->count; i++) {
-        if (matches_listed(words->argv[i], "-k* -sk* --keep-going --no-fail-fast"))
-            return true;
-    }
-    return false;
-}
-
 /* Nobody expects these to fail, so they count even where a parent cleaned up after them. */
-static bool is_building(const Invocation *invocation, Role role, Phase phase)
+static bool is_building(const Invocation *invocation, Phase phase)
 {
-    if (invocation->kind == KIND_DRIVER && role != ROLE_BUILDER)
+    if (invocation->kind == KIND_DRIVER && invocation->role != ROLE_BUILD_TOOL)
         return phase == PHASE_COMPILE || phase == PHASE_LINK || phase == PHASE_ARCHIVE;
-    return phase != PHASE_CONFIGURE && (role == ROLE_BUILDER || builds_a_file(invocation->kind));
+    return phase != PHASE_CONFIGURE &&
+           (invocation->role == ROLE_BUILD_TOOL || builds_a_file(invocation->kind));
 }
 
 static void examine(const Profile *profile, Suspect *suspects, size_t index, Words *words)
@@ -55,17 +36,19 @@ static void examine(const Profile *profile, Suspect *suspects, size_t index, Wor
     Suspect *parent = index > 0 ? &suspects[invocation->parent] : &nobody;
     if (!parent->passes_blame || !has_failed(invocation))
         return;
-    Role role = role_of(profile, invocation, words);
-    Phase phase = profile->stages->items[stage_index_of(profile->stages, invocation)].phase;
+    Phase phase = stage_of(profile->stages, invocation)->phase;
     bool stopped_parent = invocation->end_ns >= parent->last_start_ns;
-    if (!stopped_parent && !parent->keeps_going && !is_building(invocation, role, phase))
+    if (!stopped_parent && !parent->keeps_going && !is_building(invocation, phase))
         return;
     parent->is_cause = false;
     own->is_cause = true;
     /* What a configure script starts is meant to fail now and then. */
-    own->passes_blame = phase != PHASE_CONFIGURE || role == ROLE_BUILDER || role == ROLE_SHELL;
-    own->keeps_going = role == ROLE_BUILDER ? is_told_to_keep_going(profile, invocation, words)
-                                            : is_listed(invocation->tool, PERSEVERING_TOOLS);
+    own->passes_blame = phase != PHASE_CONFIGURE || invocation->role == ROLE_BUILD_TOOL ||
+                        invocation->role == ROLE_SHELL;
+    words_read(words, profile->recording, invocation_command(profile->invocations, invocation));
+    bool stands_above_steps = index == 0 && profile->recording->step_count > 0;
+    own->keeps_going =
+        stands_above_steps || keeps_going_after_failure(invocation->tool, words->argv);
 }
 
 GPtrArray *failures_find(const Profile *profile)

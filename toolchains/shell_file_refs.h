@@ -11,14 +11,14 @@ typedef struct {
 } Span;
 
 typedef enum {
-    MENTION_NAMED,     /* read, or perhaps written */
-    MENTION_WRITTEN,   /* after > or -o, or by cp, mv, touch and the like */
-    MENTION_DIRECTORY, /* after cd: the names that follow are relative to it */
-} Mention;
+    FILE_REF_NAMED,     /* read, or perhaps written */
+    FILE_REF_WRITTEN,   /* after > or -o, or by cp, mv, touch and the like */
+    FILE_REF_DIRECTORY, /* after cd: the names that follow are relative to it */
+} FileRef;
 
-typedef void MentionVisitor(void *data, Mention mention, Span path);
+typedef void FileRefVisitor(void *data, FileRef ref, Span path);
 
-void mentions_visit(char *const *argv, MentionVisitor *visit, void *data);
+void shell_file_refs_visit(char *const *argv, FileRefVisitor *visit, void *data);
 
 /* Whether the program makes its last operand out of the others. */
 bool copies_files(Span program);

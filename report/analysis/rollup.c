@@ -1,4 +1,4 @@
-#include "report/analysis/stages/rollup.h"
+#include "report/analysis/rollup.h"
 
 #include <string.h>
 
@@ -69,7 +69,7 @@ static Rollup *sum_rows(const Profile *profile, const uint32_t *depths, bool by_
 Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase)
 {
     Rollup *rollup = sum_rows(profile, depths, by_phase);
-    totals_find_peaks(profile, rollup->row_of_stage, rollup->rows, rollup->count);
+    totals_find_peaks(profile->stages, rollup->row_of_stage, rollup->rows, rollup->count);
     return rollup;
 }
 

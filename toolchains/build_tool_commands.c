@@ -1,9 +1,9 @@
-/* The command lines of build systems: where they work, and what they were asked for. */
+#include "toolchains/build_tool_commands.h"
+
 #include <string.h>
 
 #include "base/paths.h"
 #include "base/word_lists.h"
-#include "report/analysis/invocations/readers.h"
 
 static const struct {
     Phase phase;
@@ -30,23 +30,23 @@ static Phase phase_of_goal(const char *goal)
 }
 
 /* Goals of different phases, as in `make all install`, tell nothing about any one job. */
-static void add_goal(Reading *reading, const char *goal, size_t earlier_goals)
+static void add_goal(ParsedCommand *command, const char *goal, size_t earlier_goals)
 {
     Phase phase = phase_of_goal(goal);
-    reading->phase = earlier_goals == 0 || phase == reading->phase ? phase : PHASE_OTHER;
-    reading->encloses = reading->phase == PHASE_CONFIGURE;
+    command->phase = earlier_goals == 0 || phase == command->phase ? phase : PHASE_OTHER;
+    command->encloses = command->phase == PHASE_CONFIGURE;
     bool is_name = earlier_goals == 0 && strpbrk(goal, "/.") == nullptr;
-    reading->goal = is_name && !matches_listed(goal, COMMON_GOALS) ? goal : nullptr;
+    command->hints.goal = is_name && !matches_listed(goal, COMMON_GOALS) ? goal : nullptr;
 }
 
 /* Each -C starts from the one before. */
-static void change_directory(Reading *reading, const char *directory)
+static void change_directory(ParsedCommand *command, const char *directory)
 {
-    if (reading->directory == nullptr || directory[0] == '/')
-        g_string_assign(reading->output_buffer, directory);
+    if (command->hints.directory == nullptr || directory[0] == '/')
+        g_string_assign(command->output_buffer, directory);
     else
-        g_string_append_printf(reading->output_buffer, "/%s", directory);
-    reading->directory = reading->output_buffer->str;
+        g_string_append_printf(command->output_buffer, "/%s", directory);
+    command->hints.directory = command->output_buffer->str;
 }
 
 static bool is_number(const char *word)
@@ -54,143 +54,138 @@ static bool is_number(const char *word)
     return word[strspn(word, "0123456789.")] == '\0';
 }
 
-static void read_makefile_name(Reading *reading, const char *path)
+static void parse_makefile_name(ParsedCommand *command, const char *path)
 {
     /* CMake gives each target a makefile in the target's own directory. */
     if (g_str_has_suffix(path, ".dir/build.make"))
-        reading->subject = path_parent(reading->name_buffer, path);
+        command->hints.target_directory = path_parent(command->name_buffer, path);
     /* CMake's main makefile, or a source tree's, run again from a build tree as by `make O=DIR`. */
-    reading->is_project = strcmp(path, "CMakeFiles/Makefile2") == 0 ||
-                          (reading->directory != nullptr && path[0] == '/' &&
-                           strcmp(path_name(path), "Makefile") == 0);
+    command->hints.is_project = strcmp(path, "CMakeFiles/Makefile2") == 0 ||
+                                (command->hints.directory != nullptr && path[0] == '/' &&
+                                 strcmp(path_name(path), "Makefile") == 0);
 }
 
-static void read_goals(Reading *reading, char *const *argv, const char *options_with_values)
+static void parse_goals(ParsedCommand *command, char *const *argv, const char *options_with_values)
 {
     size_t goals = 0;
     while (*++argv != nullptr) {
         const char *value = option_value(&argv, "-C") ?: option_value(&argv, "--directory");
         if (value != nullptr) {
-            change_directory(reading, value);
+            change_directory(command, value);
         } else if (matches_listed(*argv, "-sC -kC -wC") && argv[1] != nullptr) {
-            change_directory(reading, *++argv);
+            change_directory(command, *++argv);
         } else if ((value = option_value(&argv, "-f")) != nullptr) {
-            read_makefile_name(reading, value);
+            parse_makefile_name(command, value);
         } else if (g_str_has_prefix(*argv, "obj=")) {
-            reading->subject = *argv + strlen("obj="); /* Kbuild */
+            command->hints.target_directory = *argv + strlen("obj="); /* Kbuild */
         } else if (is_listed(*argv, options_with_values)) {
             argv += argv[1] != nullptr;
         } else if (**argv != '-' && strchr(*argv, '=') == nullptr && !is_number(*argv)) {
-            add_goal(reading, *argv, goals++);
+            add_goal(command, *argv, goals++);
         }
     }
 }
 
-void read_make(Reading *reading, char *const *argv)
+void parse_make(ParsedCommand *command, char *const *argv)
 {
-    read_goals(reading, argv, "-I -o -W -E --file --makefile --include-dir --eval");
+    parse_goals(command, argv, "-I -o -W -E --file --makefile --include-dir --eval");
 }
 
-void read_ninja(Reading *reading, char *const *argv)
+void parse_ninja(ParsedCommand *command, char *const *argv)
 {
-    read_goals(reading, argv, "-d -t -w");
-    reading->is_project = true;
+    parse_goals(command, argv, "-d -t -w");
+    command->hints.is_project = true;
 }
 
-void read_subcommand(Reading *reading, char *const *argv)
+void parse_subcommand(ParsedCommand *command, char *const *argv)
 {
     while (*++argv != nullptr && (**argv == '-' || **argv == '+'))
         continue;
     /* `cargo check` runs no test, and `go install` is mostly a build. */
     if (*argv != nullptr && is_listed(*argv, "test nextest bench runtest"))
-        reading->phase = PHASE_TEST;
+        command->phase = PHASE_TEST;
 }
 
-static void start_configuring(Reading *reading)
+static void start_configuring(ParsedCommand *command)
 {
-    reading->phase = PHASE_CONFIGURE;
-    reading->encloses = true;
+    command->phase = PHASE_CONFIGURE;
+    command->encloses = true;
 }
 
-/* Takes the last of the words as the output, and the others as inputs. */
-static void read_operands(Reading *reading, char *const *words)
-{
-    for (; words[1] != nullptr; words++)
-        reading_add_input(reading, *words);
-    reading->output = *words;
-}
-
-/* `words` follow -E. A copy that makes a source is a custom command, and the rest are chores. */
-static void read_cmake_tool(Reading *reading, char *const *words)
+/* `words` follow -E. Only a copy that makes a source is a custom command. */
+static void parse_cmake_tool(ParsedCommand *command, char *const *words)
 {
     guint count = g_strv_length((char **)words);
-    reading->is_chore =
+    command->is_utility =
         count < 3 || !is_listed(words[0], "copy copy_if_different create_symlink") ||
         !(is_source_file(words[count - 1]) || matches_listed(words[count - 1], "*.h *.hpp *.inc"));
-    if (!reading->is_chore) {
-        reading->phase = PHASE_GENERATE;
-        read_operands(reading, words + 1);
-    }
+    if (command->is_utility)
+        return;
+    command->phase = PHASE_GENERATE;
+    command->output = words[count - 1];
+    for (guint i = 1; i < count - 1; i++)
+        command_add_input(command, words[i]);
 }
 
-void read_cmake(Reading *reading, char *const *argv)
+void parse_cmake(ParsedCommand *command, char *const *argv)
 {
     const char *folder = nullptr;
     while (*++argv != nullptr) {
         const char *script = option_value(&argv, "-P");
         if (script != nullptr && g_str_has_prefix(path_name(script), "cmake_clean")) {
-            reading->is_chore = true;
+            command->is_utility = true;
             return;
         }
         if (script != nullptr || strcmp(*argv, "--install") == 0) {
             bool installs =
                 script == nullptr || strcmp(path_name(script), "cmake_install.cmake") == 0;
-            reading->phase = installs ? PHASE_INSTALL : PHASE_GENERATE;
+            command->phase = installs ? PHASE_INSTALL : PHASE_GENERATE;
             return;
         }
         if (strcmp(*argv, "-E") == 0) {
-            read_cmake_tool(reading, argv + 1);
+            parse_cmake_tool(command, argv + 1);
             return;
         }
         if (is_listed(*argv, "--build --check-build-system --workflow --version")) {
-            reading->is_chore = true;
+            command->is_utility = true;
             return;
         }
         folder = option_value(&argv, "-B") ?: folder;
     }
-    reading->subject = folder;
-    start_configuring(reading);
+    command->hints.target_directory = folder;
+    start_configuring(command);
 }
 
 /* Meson ends the link of a shared library by listing its symbols in the target's directory. */
-static void read_symbol_extractor(Reading *reading, char *const *files)
+static void parse_symbol_extractor(ParsedCommand *command, char *const *files)
 {
-    reading->phase = PHASE_LINK;
-    reading->encloses = true;
-    reading_add_input(reading, files[0]);
-    reading->output = files[2];
+    command->phase = PHASE_LINK;
+    command->encloses = true;
+    command_add_input(command, files[0]);
+    command->output = files[2];
 }
 
-void read_meson(Reading *reading, char *const *argv)
+void parse_meson(ParsedCommand *command, char *const *argv)
 {
     const char *verb = argv[1] ?: "";
-    if (is_listed(verb, "test install"))
-        reading->phase = phase_of_goal(verb);
+    command->hints.builds_first = is_listed(verb, "test install");
+    if (command->hints.builds_first)
+        command->phase = phase_of_goal(verb);
     else if (g_strv_length((char **)argv) >= 7 && strcmp(argv[2], "symbolextractor") == 0)
-        read_symbol_extractor(reading, argv + 4);
+        parse_symbol_extractor(command, argv + 4);
     else if (is_listed(verb, "compile --internal --version introspect dist devenv"))
-        reading->is_chore = true;
+        command->is_utility = true;
     else
-        start_configuring(reading);
+        start_configuring(command);
 }
 
-void read_libtool(Reading *reading, char *const *argv)
+void parse_libtool(ParsedCommand *command, char *const *argv)
 {
     const char *mode = nullptr;
     while (mode == nullptr && *++argv != nullptr)
         mode = option_value(&argv, "--mode");
     for (Phase phase = 0; mode != nullptr && phase < PHASE_COUNT; phase++) {
         if (strcmp(mode, PHASE_NAMES[phase]) == 0)
-            reading->phase = phase;
+            command->phase = phase;
     }
 }

@@ -1,0 +1,55 @@
+/* The work in progress of stages_build, which its parts refine one after another. */
+#pragma once
+
+#include "base/paths.h"
+#include "report/analysis/invocations/invocation.h"
+
+/* What is known of an invocation's stage. Its pass and its component are interned. */
+typedef struct {
+    const char *pass;      /* "stage2", or null */
+    const char *component; /* the rest of the path, such as "gcc/c"; "" at the top */
+    const char *task;      /* a goal or a script, which names it if no component does; or null */
+    const char *project;   /* the top of the tree that a build tool above it builds, or null */
+    Phase phase;
+    bool by_rule; /* one of the user's rules named it */
+} Assignment;
+
+/* Each step of a build is staged as if it were alone. All indices count from its first invocation.
+ */
+typedef struct {
+    const Invocations *invocations;
+    const Invocation *items; /* the step's */
+    Assignment *assignments;
+    size_t count;
+    const char *start_directory;
+    GStringChunk *storage;
+} Staging;
+
+static inline const char *staging_intern(const Staging *staging, const char *text)
+{
+    return g_string_chunk_insert_const(staging->storage, text);
+}
+
+/* NONE for the step's command. */
+static inline int32_t staging_parent(const Staging *staging, size_t index)
+{
+    ptrdiff_t first = staging->items - staging->invocations->items;
+    return (int32_t)MAX(staging->items[index].parent - first, NONE);
+}
+
+/* Where it works, after any -C. */
+static inline const char *staging_directory(const Staging *staging, const Invocation *invocation)
+{
+    return invocation->hints->directory ?: invocation_directory(staging->invocations, invocation);
+}
+
+/* The directories that `path` shares with `so_far`, which may be null. Interned. */
+static inline const char *staging_shared_path(const Staging *staging, const char *so_far,
+                                              const char *path)
+{
+    if (so_far == nullptr || path_beneath(path, so_far) != nullptr)
+        return so_far ?: staging_intern(staging, path);
+    size_t length = path_shared_length(so_far, path);
+    g_autofree char *shared = g_strndup(path, length == 0 && path[0] == '/' ? 1 : length);
+    return staging_intern(staging, shared);
+}

@@ -1,0 +1,64 @@
+#include "report/format/blind_spots.h"
+
+/* A build that has little to do leaves most rules unused, and one line is enough for them. */
+constexpr size_t NAMED_UNUSED_RULES = 5;
+
+/* Takes over `text`. Steps often have the same blind spots. */
+static void add_once(GPtrArray *texts, char *text)
+{
+    if (g_ptr_array_find_with_equal_func(texts, text, g_str_equal, nullptr))
+        g_free(text);
+    else
+        g_ptr_array_add(texts, text);
+}
+
+static void add_rule_problems(GPtrArray *texts, const GArray *problems)
+{
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < problems->len; i++) {
+        const RuleProblem *problem = &g_array_index(problems, RuleProblem, i);
+        if (problem->kind == RULE_UNUSED)
+            add_once(unused, g_strdup_printf("'%s' (rule %zu)", problem->name, problem->index + 1));
+        else if (problem->kind == RULES_TOO_LARGE)
+            add_once(texts, g_strdup("The recording's stage rules are too many or too long, and "
+                                     "were left out."));
+        else
+            add_once(texts,
+                     g_strdup_printf(
+                         "The rule for stage '%s' was given up%s: %s", problem->name,
+                         problem->kind == RULES_ALL_GIVEN_UP ? ", and so were all the rest" : "",
+                         problem->regex_error ?: "it takes too long on these commands."));
+    }
+    if (unused->len == 0)
+        return;
+    GString *text = g_string_new("These stage rules matched nothing: ");
+    for (size_t i = 0; i < MIN(unused->len, NAMED_UNUSED_RULES); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", (char *)unused->pdata[i]);
+    if (unused->len > NAMED_UNUSED_RULES)
+        g_string_append_printf(text, " and %zu more", unused->len - NAMED_UNUSED_RULES);
+    g_ptr_array_add(texts, g_string_free(g_string_append_c(text, '.'), false));
+}
+
+static void add_other_hosts(GPtrArray *texts, const Recording *recording)
+{
+    for (size_t i = 0; i < recording->step_count; i++) {
+        const Host *own = &recording->steps[i].recording->host, *main = &recording->host;
+        if (host_cpus(own) != host_cpus(main) || g_strcmp0(own->cpu_model, main->cpu_model) != 0)
+            g_ptr_array_add(texts, g_strdup_printf("%s ran on other cores than the longest step, "
+                                                   "whose machine the predictions assume",
+                                                   recording->steps[i].name));
+    }
+}
+
+GPtrArray *blind_spots_describe(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < recording->blind_spot_count; i++)
+        g_ptr_array_add(texts, g_strdup(recording->blind_spots[i].text));
+    add_rule_problems(texts, profile->stages->rule_problems);
+    for (size_t i = 0; i < profile->blind_spots->len; i++)
+        g_ptr_array_add(texts, g_strdup(profile->blind_spots->pdata[i]));
+    add_other_hosts(texts, recording);
+    return texts;
+}

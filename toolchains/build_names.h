@@ -1,0 +1,22 @@
+/* What build tools and projects call their directories, goals and products. */
+#pragma once
+
+#include <glib.h>
+
+/* Appends to `path` those names in `relative` that a project's developers would use, without the
+ * build tool's own directories. True if it ends in one that is kept for a single target. */
+bool append_component_names(GString *path, const char *relative);
+/* Whether a directory holds the products of many components, as bin does. */
+bool is_product_directory(const char *path);
+/* New text: "liblua" for liblua.so.5.4, and "" for a file that was left with its default name. */
+char *product_name(const char *file);
+
+/* Sets `out` to the temporary directory in which Go built the package that `output` is part of. */
+const char *go_work_directory(GString *out, const char *output, bool is_link);
+bool is_go_source(const char *path);
+
+/* New text: "stage2" for all-stage2 or configure-stage2-gcc. Null for a goal that names no pass. */
+char *pass_named_in(const char *goal);
+/* "docs" for all-docs. */
+const char *goal_name(const char *goal);
+bool is_named_like_a_test(const char *path);

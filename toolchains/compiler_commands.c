@@ -1,0 +1,197 @@
+#include "toolchains/compiler_commands.h"
+
+#include <string.h>
+
+#include "base/paths.h"
+#include "base/word_lists.h"
+
+static const char HEADERS[] = "h hh hpp hxx H";
+static const char LIBRARIES[] = "a so la lib rlib";
+
+/* Options whose value is the next word, where that value could pass for an input. */
+static const char CC_OPTIONS[] =
+    "-I -D -U -L -B -T -l -u -z -e -MF -MT -MQ -MJ -include -imacros -include-pch -isystem -iquote "
+    "-idirafter -isysroot -iprefix -imultiarch -imultilib --sysroot --param -target -arch -Xlinker "
+    "-Xassembler -Xpreprocessor -Xclang -mllvm -aux-info -dumpbase -dumpbase-ext -dumpdir "
+    "-main-file-name -dependency-file -split-dwarf-output -plugin -soname -h -rpath -Map "
+    "-dynamic-linker --dynamic-linker --out-implib";
+
+static bool is_linkable(const char *path)
+{
+    return is_object_file(path) || is_listed(path_extension(path), LIBRARIES) ||
+           strstr(path_name(path), ".so.") != nullptr;
+}
+
+/* What a command line in the style of cc asks for. */
+typedef struct {
+    const char *stops_at; /* the extension of what it makes, if it does not link */
+    const char *language;
+    size_t source_count;
+    const char *source;
+    bool preprocesses;
+    bool reads_stdin;
+    bool reads_nothing;
+} CcOptions;
+
+static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *const **argv)
+{
+    const char *word = **argv;
+    /* Most options are like -Idir, -Wall or -mno-sse, and need no search of the lists. */
+    if (word[1] != '\0' && strchr("IDUOLgWm", word[1]) != nullptr && word[2] != '\0' &&
+        (word[1] != 'm' || (strcmp(word, "-mllvm") != 0 && strcmp(word, "-main-file-name") != 0)))
+        return;
+    if (word[1] == '\0')
+        options->reads_stdin = true;
+    else if (word[1] == 'f')
+        options->stops_at = strcmp(word, "-fsyntax-only") == 0 ? "" : options->stops_at;
+    else if (is_listed(word, "-E -M -MM"))
+        options->preprocesses = true;
+    else if (is_listed(word, "-c -emit-obj -S"))
+        options->stops_at = word[1] == 'S' ? "s" : options->stops_at ?: "o";
+    else if (is_listed(word, CC_OPTIONS))
+        *argv += (*argv)[1] != nullptr;
+    else if (!take_option(&options->language, argv, "-x") &&
+             !take_option(&command->output, argv, "--output") &&
+             !matches_listed(word, "-opt* -obj*"))
+        take_option(&command->output, argv, "-o");
+}
+
+static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)
+{
+    CcOptions options = {.language = "none"};
+    while (*++argv != nullptr) {
+        const char *word = *argv;
+        if (word[0] == '-') {
+            parse_cc_option(&options, command, &argv);
+        } else if (strcmp(word, "/dev/null") == 0) {
+            options.reads_nothing = true;
+        } else if (is_linkable(word)) {
+            command_add_input(command, word);
+        } else if (is_source_file(word) || is_listed(path_extension(word), HEADERS) ||
+                   (word[0] != '@' && strcmp(options.language, "none") != 0)) {
+            command_add_input(command, word);
+            options.source = word;
+            options.source_count++;
+        }
+    }
+    return options;
+}
+
+static const char *default_output(ParsedCommand *command, const CcOptions *options)
+{
+    if (options->stops_at == nullptr)
+        return "a.out";
+    if (options->source_count != 1 || *options->stops_at == '\0')
+        return nullptr;
+    if (is_listed(path_extension(options->source), HEADERS)) {
+        g_string_printf(command->output_buffer, "%s.gch", options->source);
+    } else {
+        const char *name = path_name(options->source);
+        int stem = (int)((strrchr(name, '.') ?: name + strlen(name)) - name);
+        g_string_printf(command->output_buffer, "%.*s.%s", stem, name, options->stops_at);
+    }
+    return command->output_buffer->str;
+}
+
+/* Kbuild tries the compiler out in a directory such as .tmp_4011, which it then removes. */
+static bool is_thrown_away(const char *output)
+{
+    const char *folder = strstr(output, ".tmp_");
+    const char *number = folder != nullptr ? folder + strlen(".tmp_") : "";
+    return g_ascii_isdigit(*number) && number[strspn(number, "0123456789")] == '/';
+}
+
+static void classify_cc(ParsedCommand *command, const CcOptions *options)
+{
+    bool keeps_output = command->output != nullptr && !is_listed(command->output, "- /dev/null");
+    if ((command->inputs->len == 0 && (options->reads_nothing || !keeps_output)) ||
+        (keeps_output && is_thrown_away(command->output))) {
+        /* Asked for its version, or whether it takes an option. */
+        command->phase = PHASE_CONFIGURE;
+    } else if (options->preprocesses) {
+        command->phase = PHASE_GENERATE;
+    } else {
+        bool compiles = options->source_count > 0 || options->reads_stdin || options->stops_at;
+        command->kind = compiles ? KIND_COMPILE : KIND_LINK;
+        command->output = command->output ?: default_output(command, options);
+    }
+}
+
+void parse_cc(ParsedCommand *command, char *const *argv)
+{
+    CcOptions options = parse_cc_options(command, argv);
+    options.preprocesses |= matches_listed(path_name(argv[0]), "cpp cpp-* *-cpp");
+    classify_cc(command, &options);
+}
+
+void parse_backend(ParsedCommand *command, char *const *argv)
+{
+    CcOptions options = parse_cc_options(command, argv);
+    options.stops_at = "";
+    classify_cc(command, &options);
+}
+
+void parse_ld(ParsedCommand *command, char *const *argv)
+{
+    while (*++argv != nullptr) {
+        if (**argv != '-' && is_linkable(*argv))
+            command_add_input(command, *argv);
+        else if (is_listed(*argv, CC_OPTIONS))
+            argv += argv[1] != nullptr;
+        else if (!take_option(&command->output, &argv, "-o"))
+            take_option(&command->output, &argv, "--output");
+    }
+    classify_cc(command, &(CcOptions){});
+}
+
+void parse_ar(ParsedCommand *command, char *const *argv)
+{
+    const char *operation = nullptr;
+    while (*++argv != nullptr) {
+        if (g_str_has_prefix(*argv, "--"))
+            argv += strcmp(*argv, "--plugin") == 0 && argv[1] != nullptr;
+        else if (operation == nullptr || (**argv == '-' && strpbrk(operation, "rqmtxp") == nullptr))
+            operation = *argv;
+        else if (**argv != '-' && command->output != nullptr)
+            command_add_input(command, *argv);
+        else if (**argv != '-' && !is_object_file(*argv))
+            command->output = *argv;
+    }
+    if (operation != nullptr && strpbrk(operation, "txp") == nullptr) {
+        command->kind = KIND_ARCHIVE;
+    } else {
+        command->is_utility = true;
+        command->output = nullptr;
+    }
+}
+
+void parse_ranlib(ParsedCommand *command, char *const *argv)
+{
+    parse_ld(command, argv);
+    if (command->inputs->len > 0) {
+        command->kind = KIND_ARCHIVE;
+        command->output = g_ptr_array_index(command->inputs, 0);
+    }
+}
+
+void parse_compiler(ParsedCommand *command, char *const *argv)
+{
+    parse_program(command, argv);
+    for (size_t i = 0; i < command->inputs->len && command->kind != KIND_COMPILE; i++) {
+        if (is_source_file(g_ptr_array_index(command->inputs, i)))
+            command->kind = KIND_COMPILE;
+        else if (command->output != nullptr)
+            command->kind = KIND_LINK;
+    }
+}
+
+bool is_run_as_compiler(char *const *argv)
+{
+    bool compiles = false, has_source = false, has_object = false;
+    for (; argv[0] != nullptr && argv[1] != nullptr; argv++) {
+        compiles |= strcmp(argv[1], "-c") == 0;
+        has_source |= argv[1][0] != '-' && is_source_file(argv[1]);
+        has_object |= strcmp(argv[0], "-o") == 0 && is_object_file(argv[1]);
+    }
+    return compiles && has_source && has_object;
+}

@@ -1,0 +1,69 @@
+#include "toolchains/parsed_command.h"
+
+#include <string.h>
+
+#include "base/paths.h"
+#include "base/word_lists.h"
+
+const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile", "link",
+                                              "archive",   "test",     "install", "other"};
+const char *const KIND_NAMES[KIND_COUNT] = {"compile", "link", "archive", "driver", "other"};
+
+static const char SOURCES[] =
+    "c cc cpp cxx c++ cp C CPP cppm ixx i ii m mm s S sx asm ll cu hip f F "
+    "for f77 f90 F90 f95 F95 f03 F03 f08 F08 d adb ads mod rs go java kt "
+    "scala ml mli swift vala ts";
+static const char OBJECTS[] = "o obj lo os";
+
+bool is_source_file(const char *path)
+{
+    return is_listed(path_extension(path), SOURCES);
+}
+
+bool is_object_file(const char *path)
+{
+    return is_listed(path_extension(path), OBJECTS);
+}
+
+const char *option_value(char *const **argv, const char *option)
+{
+    size_t length = strlen(option);
+    if (strncmp(**argv, option, length) != 0)
+        return nullptr;
+    const char *rest = **argv + length;
+    if (*rest == '\0')
+        return (*argv)[1] != nullptr ? *++*argv : nullptr;
+    if (length == 2)
+        return rest;
+    return *rest == '=' ? rest + 1 : nullptr;
+}
+
+void command_add_input(ParsedCommand *command, const char *path)
+{
+    g_ptr_array_add(command->inputs, (char *)path);
+}
+
+bool take_option(const char **value, char *const **argv, const char *option)
+{
+    const char *found = option_value(argv, option);
+    *value = found ?: *value;
+    return found != nullptr;
+}
+
+/* Whether a word that is no option could be a file, rather than a number, a pattern or code. */
+static bool looks_like_file(const char *word)
+{
+    return g_ascii_isalpha(*path_extension(word)) && strpbrk(word, " \n=*:;()$") == nullptr;
+}
+
+void parse_program(ParsedCommand *command, char *const *argv)
+{
+    while (*++argv != nullptr) {
+        if (**argv != '-' && looks_like_file(*argv))
+            command_add_input(command, *argv);
+        else if (strcmp(*argv, "-o") == 0)
+            take_option(&command->output, &argv, "-o");
+        else
+            take_option(&command->output, &argv, "--output");
+    }
+}

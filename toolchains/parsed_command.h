@@ -1,0 +1,69 @@
+/* What a command line says about its work, and what the parsers of all families of tools share. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef enum : uint8_t {
+    PHASE_CONFIGURE,
+    PHASE_GENERATE,
+    PHASE_COMPILE,
+    PHASE_LINK,
+    PHASE_ARCHIVE,
+    PHASE_TEST,
+    PHASE_INSTALL,
+    PHASE_OTHER,
+    PHASE_COUNT
+} Phase;
+
+typedef enum : uint8_t {
+    KIND_COMPILE,
+    KIND_LINK,
+    KIND_ARCHIVE,
+    KIND_DRIVER,
+    KIND_OTHER,
+    KIND_COUNT
+} Kind;
+
+extern const char *const PHASE_NAMES[PHASE_COUNT];
+extern const char *const KIND_NAMES[KIND_COUNT];
+
+/* What few commands say: which part of the project they are about. Any text may be null. */
+typedef struct {
+    const char *directory;        /* that it changes to */
+    const char *target_directory; /* the directory that it builds, where that is another */
+    const char *package;          /* the crate or package that it builds */
+    const char *goal;             /* its one goal, if that is a name of the project's own */
+    const char *program;          /* the file that it runs, if that has a path and no known name */
+    bool is_project;              /* it builds a whole tree, even beneath another build tool */
+    bool builds_first;            /* before its own phase, it has the project brought up to date */
+} StageHints;
+
+/* Paths are as they were typed. Text points into the command line or into the two buffers. */
+typedef struct {
+    Kind kind;
+    Phase phase;
+    bool is_utility; /* this run only does a ROLE_UTILITY's kind of work */
+    bool encloses;   /* all that it starts has its phase and component, compilers too */
+    GPtrArray *inputs;
+    const char *output;
+    StageHints hints;
+    GString *output_buffer;
+    GString *name_buffer;
+} ParsedCommand;
+
+/* argv[0] is the tool. */
+typedef void CommandParser(ParsedCommand *command, char *const *argv);
+
+/* For any program at all. */
+CommandParser parse_program;
+
+bool is_source_file(const char *path);
+bool is_object_file(const char *path);
+
+/* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
+ * *argv is then left at the last word that was used. */
+const char *option_value(char *const **argv, const char *option);
+/* The same, but only sets `*value` where there is one. */
+bool take_option(const char **value, char *const **argv, const char *option);
+void command_add_input(ParsedCommand *command, const char *path);
