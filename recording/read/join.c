@@ -145,18 +145,6 @@ static void add_run(Run *run, const Run *step)
     run->recorder_peak_rss_bytes = MAX(run->recorder_peak_rss_bytes, step->recorder_peak_rss_bytes);
 }
 
-static void add_blind_spots(Recording *joined, const Recording *step)
-{
-    size_t earlier = joined->blind_spot_count;
-    for (size_t i = 0; i < step->blind_spot_count; i++) {
-        bool is_known = false;
-        for (size_t j = 0; j < earlier && !is_known; j++)
-            is_known = strcmp(joined->blind_spots[j].text, step->blind_spots[i].text) == 0;
-        if (!is_known)
-            recording_append(joined, TABLE_BLIND_SPOT, &step->blind_spots[i]);
-    }
-}
-
 static char *wanted_name(const Recording *step)
 {
     for (size_t i = step->label_count; i-- > 0;) {
@@ -195,7 +183,6 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
         if (strcmp(step->labels[i].key, STEP_LABEL) != 0)
             recording_append(joined, TABLE_LABEL, &step->labels[i]);
     }
-    add_blind_spots(joined, step);
     add_processes(joined, step, offsets);
     add_samples(joined, step, offsets);
     add_core_samples(joined, step, offsets);

@@ -3,7 +3,7 @@
 /* A build that has little to do leaves most rules unused, and one line is enough for them. */
 constexpr size_t NAMED_UNUSED_RULES = 5;
 
-/* Takes over `text`. Steps often have the same blind spots. */
+/* Takes over `text`. Steps often share their rules. */
 static void add_once(GPtrArray *texts, char *text)
 {
     if (g_ptr_array_find_with_equal_func(texts, text, g_str_equal, nullptr))
@@ -54,8 +54,14 @@ GPtrArray *blind_spots_describe(const Profile *profile)
 {
     const Recording *recording = profile->recording;
     GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < recording->blind_spot_count; i++)
-        g_ptr_array_add(texts, g_strdup(recording->blind_spots[i].text));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < recording_step_count(recording); i++) {
+        const Recording *step = recording_step(recording, i).recording;
+        for (size_t j = 0; j < step->blind_spot_count; j++) {
+            if (g_hash_table_add(seen, (char *)step->blind_spots[j].text))
+                g_ptr_array_add(texts, g_strdup(step->blind_spots[j].text));
+        }
+    }
     add_rule_problems(texts, profile->stages->rule_problems);
     for (size_t i = 0; i < profile->blind_spots->len; i++)
         g_ptr_array_add(texts, g_strdup(profile->blind_spots->pdata[i]));

@@ -1,107 +1,56 @@
-/* Weighted time, in one sweep. `credit_ns` is what an invocation would have by now if it had
- * worked from the start, so each one's weight is a difference of two of its values. */
 #include "report/analysis/invocations/weights.h"
 
-#include <math.h>
+#include "base/heap.h"
 
-#include "base/moments.h"
-
+/* One sweep through the build. A worker is any invocation but a driver or one in the background. */
 typedef struct {
-    Invocation *invocations;
-    int32_t *depths;
-    GSequence *drivers; /* the live ones' indices, the deepest and then the youngest last */
-    GSequenceIter **places;
-    size_t working;
+    Invocation *items;
+    Heap workers; /* the live ones, by their end */
+    Heap waiters; /* the others, the deepest and then the youngest first; some may have ended */
     int64_t now_ns;
-    double credit_ns;
+    /* What a worker would have by now if it had worked from the start. A worker's weight is how
+     * much this grew during its life. */
+    int64_t credit_ns;
 } Sweep;
 
-static int compare_depths(const void *a, const void *b, void *data)
+static void advance(Sweep *sweep, int64_t until_ns)
 {
-    const int32_t *depths = data;
-    int x = GPOINTER_TO_INT(a), y = GPOINTER_TO_INT(b);
-    return depths[x] != depths[y] ? depths[x] - depths[y] : x - y;
-}
-
-static bool is_working(const Invocation *invocation)
-{
-    return invocation->kind != KIND_DRIVER && !invocation->is_background;
-}
-
-static void advance(Sweep *sweep, int64_t time_ns)
-{
-    int64_t elapsed_ns = time_ns - sweep->now_ns;
-    sweep->now_ns = time_ns;
-    if (sweep->working > 0) {
-        sweep->credit_ns += (double)elapsed_ns / (double)sweep->working;
-        return;
-    }
-    int deepest = 0;
-    if (!g_sequence_is_empty(sweep->drivers))
-        deepest = GPOINTER_TO_INT(
-            g_sequence_get(g_sequence_iter_prev(g_sequence_get_end_iter(sweep->drivers))));
-    sweep->invocations[deepest].weighted_ns += elapsed_ns;
-}
-
-static void start(Sweep *sweep, int32_t index)
-{
-    Invocation *invocation = &sweep->invocations[index];
-    advance(sweep, invocation->start_ns);
-    /* One in the background yields to every driver. */
-    int32_t depth = invocation->parent != NONE ? sweep->depths[invocation->parent] + 1 : 1;
-    sweep->depths[index] = invocation->is_background ? 0 : depth;
-    if (!is_working(invocation)) {
-        sweep->places[index] = g_sequence_insert_sorted(sweep->drivers, GINT_TO_POINTER(index),
-                                                        compare_depths, sweep->depths);
-    } else {
-        invocation->weighted_ns -= llround(sweep->credit_ns);
-        sweep->working++;
-    }
-}
-
-static void end(Sweep *sweep, int32_t index)
-{
-    Invocation *invocation = &sweep->invocations[index];
-    advance(sweep, invocation->replaced_ns);
-    if (!is_working(invocation)) {
-        g_sequence_remove(sweep->places[index]);
-    } else {
-        invocation->weighted_ns += llround(sweep->credit_ns);
-        sweep->working--;
-    }
-}
-
-/* Rounding leaves the sum some nanoseconds off. */
-static void add_remainder(Invocations *invocations)
-{
-    int64_t remainder_ns = invocations->recording->run.wall_ns;
-    for (size_t i = 0; i < invocations->count; i++)
-        remainder_ns -= invocations->items[i].weighted_ns;
-    for (size_t i = 0; i < invocations->count && remainder_ns != 0; i++) {
-        int64_t change_ns = MAX(remainder_ns, -invocations->items[i].weighted_ns);
-        invocations->items[i].weighted_ns += change_ns;
-        remainder_ns -= change_ns;
+    for (;;) {
+        int64_t worker_count = (int64_t)sweep->workers.count;
+        Heap *heap = worker_count > 0 ? &sweep->workers : &sweep->waiters;
+        /* Time in which nothing at all was alive goes to the command. */
+        Invocation *first = &sweep->items[heap->count > 0 ? heap->entries[0].index : 0];
+        int64_t end_ns = heap->count > 0 ? first->replaced_ns : INT64_MAX;
+        int64_t elapsed_ns = CLAMP(end_ns, sweep->now_ns, until_ns) - sweep->now_ns;
+        int64_t share_ns = worker_count > 0 ? elapsed_ns / worker_count : 0;
+        sweep->now_ns += elapsed_ns;
+        sweep->credit_ns += share_ns;
+        first->weighted_ns += elapsed_ns - share_ns * worker_count;
+        if (end_ns > until_ns)
+            return;
+        heap_pop(heap);
+        first->weighted_ns += worker_count > 0 ? sweep->credit_ns : 0;
     }
 }
 
 void invocations_weigh(Invocations *invocations)
 {
-    size_t count = invocations->count;
-    g_autoptr(GArray) ends = g_array_sized_new(false, false, sizeof(Moment), count);
-    for (size_t i = 0; i < count; i++)
-        g_array_append_vals(ends, &(Moment){invocations->items[i].replaced_ns, (int32_t)i}, 1);
-    g_array_sort(ends, moment_compare);
-
-    g_autofree int32_t *depths = g_new(int32_t, count);
-    g_autofree GSequenceIter **places = g_new(GSequenceIter *, count);
-    g_autoptr(GSequence) drivers = g_sequence_new(nullptr);
-    Sweep sweep = {invocations->items, depths, drivers, places, .working = 0};
-    for (size_t i = 0, started = 0; i < count; i++) {
-        const Moment *next = &g_array_index(ends, Moment, i);
-        while (started < count && invocations->items[started].start_ns <= next->time_ns)
-            start(&sweep, (int32_t)started++);
-        end(&sweep, next->index);
+    g_autofree int32_t *depths = g_new(int32_t, invocations->count);
+    Sweep sweep = {.items = invocations->items};
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        Invocation *invocation = &invocations->items[i];
+        advance(&sweep, invocation->start_ns);
+        /* One in the background yields to every driver. */
+        int32_t depth = invocation->parent != NONE ? depths[invocation->parent] + 1 : 1;
+        depths[i] = invocation->is_background ? 0 : depth;
+        if (invocation->kind == KIND_DRIVER || invocation->is_background) {
+            heap_push(&sweep.waiters, -depths[i], i);
+        } else {
+            heap_push(&sweep.workers, (double)invocation->replaced_ns, i);
+            invocation->weighted_ns -= sweep.credit_ns;
+        }
     }
     advance(&sweep, invocations->recording->run.wall_ns);
-    add_remainder(invocations);
+    heap_clear(&sweep.workers);
+    heap_clear(&sweep.waiters);
 }

@@ -1,6 +1,6 @@
 #include "report/analysis/stages/totals.h"
 
-#include "base/moments.h"
+#include "base/heap.h"
 #include "recording/model/execs.h"
 
 /* Caps a process's share, so that no sum of them overflows. */
@@ -17,20 +17,6 @@ static void raise_peak(Peak *peak, int64_t bytes, int64_t time_ns)
         *peak = (Peak){bytes, time_ns};
 }
 
-static GArray *ends_of_sampled_processes(const Recording *recording)
-{
-    GArray *ends = g_array_new(false, false, sizeof(Moment));
-    g_autofree bool *listed = g_new0(bool, recording->process_count);
-    for (size_t i = 0; i < recording->memory_sample_count; i++) {
-        int64_t process = recording->memory_samples[i].process;
-        if (!listed[process])
-            g_array_append_vals(ends, &(Moment){recording->processes[process].end_ns, process}, 1);
-        listed[process] = true;
-    }
-    g_array_sort(ends, moment_compare);
-    return ends;
-}
-
 static int32_t row_of_sample(const Stages *stages, const int32_t *row_of_stage,
                              const MemorySample *sample)
 {
@@ -43,24 +29,27 @@ static Peak *sampled_peaks(const Stages *stages, const int32_t *row_of_stage, si
 {
     const Recording *recording = stages->invocations->recording;
     const MemorySample *samples = recording->memory_samples;
-    g_autoptr(GArray) ends = ends_of_sampled_processes(recording);
+    g_auto(Heap) holders = {}; /* the processes that hold memory, by their end */
     g_autofree int64_t *held = g_new0(int64_t, recording->process_count);
     g_autofree int32_t *held_in = g_new0(int32_t, recording->process_count); /* of the levels */
     g_autofree int64_t *levels = g_new0(int64_t, row_count + 1);
     Peak *peaks = g_new0(Peak, row_count);
-    for (size_t first = 0, next = 0, ended = 0; first < recording->memory_sample_count;
-         first = next) {
+    for (size_t first = 0, next = 0; first < recording->memory_sample_count; first = next) {
         int64_t now_ns = samples[first].time_ns;
-        for (; ended < ends->len && g_array_index(ends, Moment, ended).time_ns < now_ns; ended++) {
-            int32_t process = g_array_index(ends, Moment, ended).index;
+        while (heap_has_due(&holders, (double)(now_ns - 1))) {
+            int32_t process = heap_pop(&holders);
             levels[held_in[process]] -= held[process];
+            held[process] = 0;
         }
         /* One tick's rows count together: memory that moved between two must not count twice. */
         for (; next < recording->memory_sample_count && samples[next].time_ns == now_ns; next++) {
             int64_t process = samples[next].process;
             int64_t bytes = CLAMP(samples[next].bytes, 0, MAX_PROCESS_BYTES);
-            if (recording->processes[process].end_ns < now_ns)
+            int64_t end_ns = recording->processes[process].end_ns;
+            if (end_ns < now_ns)
                 continue;
+            if (held[process] == 0)
+                heap_push(&holders, (double)end_ns, (int32_t)process);
             levels[held_in[process]] -= held[process];
             held_in[process] = row_of_sample(stages, row_of_stage, &samples[next]) + 1;
             levels[held_in[process]] += bytes;
