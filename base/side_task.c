@@ -26,10 +26,14 @@ SideTask *side_task_start(void (*work)(void *data), void *data)
     return task;
 }
 
+void side_task_wait(SideTask *task)
+{
+    g_clear_pointer(&task->thread, g_thread_join);
+}
+
 void side_task_finish(SideTask *task)
 {
-    if (task->thread != nullptr)
-        g_thread_join(task->thread);
+    side_task_wait(task);
     g_free(task);
 }
 

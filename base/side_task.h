@@ -7,7 +7,8 @@ typedef struct SideTask SideTask;
 
 /* Where no thread can be had, the work is done at once. So it must not wait for its caller. */
 SideTask *side_task_start(void (*work)(void *data), void *data);
-/* Waits for the work to end, as leaving the scope of a g_autoptr(SideTask) does. */
+void side_task_wait(SideTask *task);
+/* Waits and frees, as leaving the scope of a g_autoptr(SideTask) does. */
 void side_task_finish(SideTask *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SideTask, side_task_finish)
 

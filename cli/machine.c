@@ -99,7 +99,7 @@ static bool read_setting(const YamlNode *node, Machine *machine, GError **error)
         return false;
     bool parsed = key == CPUS        ? parse_cpus(node->text, &machine->cpus, error)
                   : key == CPU_SPEED ? parse_speed(node->text, &machine->cpu_speed, error)
-                  : key == SLOTS     ? parse_jobs(node->text, &machine->jobs, error)
+                  : key == SLOTS     ? parse_jobs(node->text, &machine->slots, error)
                   : key == MEMORY    ? parse_memory(node->text, &machine->memory_bytes, error)
                   : key == DISK      ? parse_disk(node->text, &machine->disk, error)
                                      : true; /* a name is only for people to read */

@@ -1,7 +1,7 @@
 /* Reads the description of a machine to predict for. docs/predict.md gives the forms. */
 #pragma once
 
-#include "report/analysis/predict/prediction.h"
+#include "report/analysis/predict/model.h"
 
 bool parse_jobs(const char *text, int32_t *jobs, GError **error);
 /* 1.5 or 1.5x. */

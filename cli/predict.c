@@ -76,7 +76,7 @@ static bool read_figures(const Request *request, Machine *machine, GError **erro
     if (request->cpu_speed != nullptr &&
         !parse_speed(request->cpu_speed, &machine->cpu_speed, error))
         return options_blame("--cpu-speed", error);
-    if (request->jobs != nullptr && !parse_jobs(request->jobs, &machine->jobs, error))
+    if (request->jobs != nullptr && !parse_jobs(request->jobs, &machine->slots, error))
         return options_blame("--jobs", error);
     if (request->memory != nullptr && !parse_memory(request->memory, &machine->memory_bytes, error))
         return options_blame("--memory", error);
@@ -102,17 +102,6 @@ static bool read_host(const char *path, Machine *host, Side **work, GError **err
     return true;
 }
 
-static void find_cpu_speed(Forecast *forecast, const Side *host_work)
-{
-    double ratio = cpu_time_ratio(forecast->profile, host_work);
-    forecast->asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
-    if (ratio <= 0)
-        g_ptr_array_add(
-            forecast->notes,
-            g_strdup("The two recordings have too little work in common, so the other "
-                     "host's cores are taken to be as fast as these. See --cpu-speed."));
-}
-
 static bool predict(const Request *request, const Options *options, GError **error)
 {
     /* A mistyped figure is refused before a large recording is loaded. */
@@ -126,24 +115,25 @@ static bool predict(const Request *request, const Options *options, GError **err
         analysis_open(options->files[0], nullptr, ANALYSE_PROFILE, error);
     if (analysis == nullptr)
         return false;
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    Forecast forecast = {.profile = &analysis->profile, .asked = host, .notes = notes};
-    if (host_work != nullptr)
-        find_cpu_speed(&forecast, host_work);
+    Forecast forecast = {.profile = &analysis->profile, .asked = host};
+    if (host_work != nullptr) {
+        double ratio = cpu_time_ratio(forecast.profile, host_work);
+        forecast.unknown_cpu_speed = ratio <= 0;
+        forecast.asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
+    }
     g_clear_pointer(&host_work, side_free);
     if (!read_figures(request, &forecast.asked, error))
         return false;
 
     g_autoptr(Model) model = model_new(&analysis->profile);
     forecast.prediction = model_predict(model, forecast.asked);
-    forecast.safe = model_safe_jobs(model, forecast.asked);
+    forecast.safe = model_safe_slots(model, forecast.asked);
     Curve curve;
     if (!(request->cpus || request->cpu_speed || request->jobs || request->memory ||
           request->disk || request->host)) {
-        curve = model_curve(model, forecast.asked);
+        curve = model_curve(model);
         forecast.curve = &curve;
     }
-    forecast_add_notes(&forecast);
     g_autoptr(Document) document = forecast_as_document(&forecast);
     g_autoptr(json_object) json = forecast_as_json(&forecast);
     return output_answer(options, document, json, error);

@@ -153,11 +153,9 @@ static Recording *previous_run_of(const Recording *recording)
     return nullptr;
 }
 
-static bool write_report(const Report *report, const Options *options, GError **error)
+static bool write_report(const Report *report, const Format *format, const Options *options,
+                         GError **error)
 {
-    const Format *format = FORMATS;
-    while (strcmp(format->name, options->format) != 0)
-        format++;
     g_autoptr(Output) output = output_open(options->output, error);
     if (output == nullptr)
         return false;
@@ -181,16 +179,19 @@ static bool report_on_files(int argc, char **argv, GError **error)
         request.config != nullptr ? config_load(request.config, error) : nullptr;
     if (request.config != nullptr && config == nullptr)
         return false;
+    const Format *format = FORMATS;
+    while (strcmp(format->name, options.format) != 0)
+        format++;
     g_autoptr(Analysis) analysis =
         analysis_open_steps((const char *const *)options.files, MAX(options.file_count, 1), config,
-                            ANALYSE_ADVICE, error);
+                            format->level, error);
     if (analysis == nullptr)
         return false;
     analysis_judge_completion(analysis, previous_run_of(analysis->recording));
     report.analysis = analysis;
     report.profile = &analysis->profile;
     return (request.stage == nullptr || select_stage_named(&report, request.stage, error)) &&
-           write_report(&report, &options, error);
+           write_report(&report, format, &options, error);
 }
 
 int command_report(int argc, char **argv)

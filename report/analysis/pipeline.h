@@ -1,22 +1,29 @@
 /* Runs the passes in order, and owns their results. No pass includes this file. */
 #pragma once
 
+#include "base/side_task.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
 #include "report/analysis/stages/stages.h"
 
-/* How much to work out. Each level includes those before it. */
+/* How much to work out. Each level up to ANALYSE_ADVICE includes those before it. */
 typedef enum {
     ANALYSE_FIGURES, /* the profile, but for the order of jobs and the critical path */
     ANALYSE_PROFILE,
-    ANALYSE_ADVICE, /* the failures, findings and remedies */
+    ANALYSE_ADVICE,             /* the failures, findings and remedies */
+    ANALYSE_ADVICE_WITH_RANGES, /* of the remedies' times */
+    ANALYSE_ADVICE_WITH_CURVE,
 } AnalysisLevel;
 
 typedef struct {
     Recording *recording;
     Profile profile;
     GPtrArray *failures; /* see failures_find */
+    AnalysisLevel level;
+    /* These take as long as writing a large report, so they are worked out meanwhile. */
+    SideTask *remedies_task, *curve_task;
     Remedies remedies;
+    Curve curve;
     Recording *previous;   /* an earlier run of a build that is still running, or null */
     Completion completion; /* judged by that */
 } Analysis;
@@ -27,5 +34,8 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
                        GError **error);
 /* Takes over `previous`, which may be null. */
 void analysis_judge_completion(Analysis *analysis, Recording *previous);
+/* Each waits for its result. */
+const Remedies *analysis_remedies(const Analysis *analysis);
+const Curve *analysis_curve(const Analysis *analysis);
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)

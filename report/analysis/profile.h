@@ -2,12 +2,13 @@
 #pragma once
 
 #include "report/analysis/findings/findings.h"
+#include "report/analysis/graph/graph.h"
 #include "report/analysis/stages/stage.h"
 
 typedef struct Profile {
     const Recording *recording;
     const Invocations *invocations;
-    struct Graph *graph;
+    const Graph *graph;
     const Stages *stages;
     Verdicts *verdicts;
 

@@ -19,7 +19,7 @@ static double recorded_s(const Profile *profile)
     return seconds_from_ns(profile->recording->run.wall_ns);
 }
 
-static bool has_jobs(const Profile *profile)
+static bool has_slots(const Profile *profile)
 {
     return profile->graph->main_pool != NONE;
 }
@@ -29,50 +29,54 @@ static bool changes_disk(const Disk *disk)
     return disk->speedup > 0 || disk->iops > 0 || disk->bytes_per_s > 0;
 }
 
-static void note(Forecast *forecast, bool applies, const char *text)
+static void note(GPtrArray *notes, bool applies, const char *text)
 {
     if (applies)
-        g_ptr_array_add(forecast->notes, g_strdup(text));
+        g_ptr_array_add(notes, g_strdup(text));
 }
 
-void forecast_add_notes(Forecast *forecast)
+/* The reasons to trust it less, as new text. */
+static GPtrArray *list_notes(const Forecast *forecast)
 {
     const Profile *profile = forecast->profile;
     const Recording *recording = profile->recording;
     const Prediction *prediction = &forecast->prediction;
-    note(forecast, recording->running,
-         "The build is still running, so this covers its part so far.");
-    note(forecast, !recording_is_complete(recording) && !recording->running,
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    note(notes, forecast->unknown_cpu_speed,
+         "The two recordings have too little work in common, so the other host's cores are taken "
+         "to be as fast as these. See --cpu-speed.");
+    note(notes, recording->running, "The build is still running, so this covers its part so far.");
+    note(notes, !recording_is_complete(recording) && !recording->running,
          "The recording is incomplete, so this covers only the part of the build that it holds.");
-    note(forecast, recording->paused_ns > 0,
+    note(notes, recording->paused_ns > 0,
          "The recorded build was paused, and that time is left out.");
-    note(forecast, recording->run.wait_status > 0,
+    note(notes, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
-    note(forecast, ran_out_of_memory(profile),
+    note(notes, ran_out_of_memory(profile),
          "The recorded build ran out of memory, so it needs more than is shown here.");
     bool leaves_out = prediction->machine.quiet || forecast->curve != nullptr;
-    note(forecast, prediction->neighbours_s > 0 && leaves_out,
+    note(notes, prediction->neighbours_s > 0 && leaves_out,
          "Other programs slowed the recorded build. This is for a host without them.");
-    note(forecast, prediction->neighbours_s > 0 && !leaves_out,
+    note(notes, prediction->neighbours_s > 0 && !leaves_out,
          "Other programs slowed the recorded build, and are taken to go on. --host leaves them "
          "out.");
-    note(forecast, strcmp(recording->run.method, "sample") == 0,
+    note(notes, strcmp(recording->run.method, "sample") == 0,
          "The recording was sampled: it lacks the short jobs and most signs of their order.");
-    note(forecast, recording->run.lost_events > 0, "The recording lost some of its processes.");
+    note(notes, recording->run.lost_events > 0, "The recording lost some of its processes.");
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     for (size_t i = 0; i < blind_spots->len; i++)
-        g_ptr_array_add(forecast->notes,
-                        g_strconcat("Blind spot: ", blind_spots->pdata[i], nullptr));
-    note(forecast, forecast->asked.jobs > 0 && !has_jobs(profile),
+        g_ptr_array_add(notes, g_strconcat("Blind spot: ", blind_spots->pdata[i], nullptr));
+    note(notes, forecast->asked.slots > 0 && !has_slots(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
-    note(forecast,
+    note(notes,
          changes_disk(&forecast->asked.disk) && profile->stages->total.read_bytes < WARM_READ_BYTES,
          "The recorded build found its files in the cache. To judge a disk, record a cold build.");
-    bool more_jobs = prediction->machine.jobs > graph_slots(profile->graph);
-    note(forecast,
-         more_jobs && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
+    bool more_slots = prediction->machine.slots > graph_slots(profile->graph);
+    note(notes,
+         more_slots && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
          "The range is wide because jobs that wait for a slot hide what else they wait for. "
          "A recording at a higher -j narrows it, even on these cores.");
+    return notes;
 }
 
 static char *describe_machine(const Profile *profile, const Machine *machine)
@@ -80,8 +84,8 @@ static char *describe_machine(const Profile *profile, const Machine *machine)
     GString *text = g_string_new(show_cores(machine->cpus).text);
     if (machine->cpu_speed != 1)
         g_string_append_printf(text, " at %.3g times the speed", machine->cpu_speed);
-    if (has_jobs(profile))
-        g_string_append_printf(text, ", %s", show_jobs(machine->jobs).text);
+    if (has_slots(profile))
+        g_string_append_printf(text, ", %s", show_jobs(machine->slots).text);
     if (machine->memory_bytes > 0)
         g_string_append_printf(text, ", %s", show_bytes(machine->memory_bytes).text);
     const Disk *disk = &machine->disk;
@@ -97,7 +101,7 @@ static char *describe_machine(const Profile *profile, const Machine *machine)
 static void add_memory(Document *document, const Forecast *forecast)
 {
     const Prediction *prediction = &forecast->prediction;
-    if (forecast->safe.jobs == UNKNOWN)
+    if (forecast->safe.slots == UNKNOWN)
         return;
     Shown peak = show_bytes(prediction->peak_memory_bytes);
     Shown memory = show_bytes(prediction->machine.memory_bytes);
@@ -115,19 +119,19 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_PLAIN, "Of that, %s is %s.",
                         show_bytes(peak_tmpfs_bytes(forecast->profile)).text, files);
     }
-    if (!has_jobs(forecast->profile) || (killed && forecast->safe.any))
+    if (!has_slots(forecast->profile) || (killed && forecast->safe.any))
         return;
     if (forecast->safe.any)
         document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
-    else if (forecast->safe.jobs == 0)
+    else if (forecast->safe.slots == 0)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
-    else if (prediction->fits && forecast->safe.jobs < prediction->machine.jobs)
+    else if (prediction->fits && forecast->safe.slots < prediction->machine.slots)
         document_detail(document, TONE_BAD,
                         "That is tight: should its jobs peak together, only %s is safe in %s.",
-                        show_jobs(forecast->safe.jobs).text, memory.text);
+                        show_jobs(forecast->safe.slots).text, memory.text);
     else
         document_detail(document, TONE_PLAIN, "The highest that safely fits in %s is %s.",
-                        memory.text, show_jobs(forecast->safe.jobs).text);
+                        memory.text, show_jobs(forecast->safe.slots).text);
 }
 
 static void add_curve(Document *document, const Profile *profile, const Curve *curve)
@@ -141,7 +145,7 @@ static void add_curve(Document *document, const Profile *profile, const Curve *c
         const Prediction *point = &curve->points[i];
         document_cell(document, "%.0f", point->machine.cpus);
         document_cell(document, "%s",
-                      has_jobs(profile) ? show_jobs(point->machine.jobs).text : "-");
+                      has_slots(profile) ? show_jobs(point->machine.slots).text : "-");
         document_cell(document, "%s", show_seconds(point->wall_s).text);
         document_cell(document, "%.1fx",
                       point->wall_s > 0 ? curve->points[0].wall_s / point->wall_s : 1);
@@ -172,8 +176,9 @@ Document *forecast_as_document(const Forecast *forecast)
     add_memory(document, forecast);
     if (forecast->curve != nullptr)
         add_curve(document, profile, forecast->curve);
-    for (size_t i = 0; i < forecast->notes->len; i++)
-        document_paragraph(document, TONE_PLAIN, "%s", (char *)forecast->notes->pdata[i]);
+    g_autoptr(GPtrArray) notes = list_notes(forecast);
+    for (size_t i = 0; i < notes->len; i++)
+        document_paragraph(document, TONE_PLAIN, "%s", (char *)notes->pdata[i]);
     if (forecast->curve != nullptr)
         document_paragraph(
             document, TONE_FAINT,
@@ -181,9 +186,9 @@ Document *forecast_as_document(const Forecast *forecast)
     return document;
 }
 
-static json_object *json_jobs(int64_t jobs)
+json_object *json_slots(int64_t slots)
 {
-    return json_count(jobs < SLOTS_UNLIMITED ? jobs : UNKNOWN);
+    return json_count(slots < SLOTS_UNLIMITED ? slots : UNKNOWN);
 }
 
 static json_object *machine_as_json(const Machine *machine)
@@ -191,7 +196,7 @@ static json_object *machine_as_json(const Machine *machine)
     json_object *json = json_object_new_object();
     json_set(json, "cpus", json_number(machine->cpus));
     json_set(json, "cpu_speed", json_number(machine->cpu_speed));
-    json_set(json, "jobs", json_jobs(machine->jobs));
+    json_set(json, "jobs", json_slots(machine->slots));
     json_set(json, "memory_bytes", json_count(machine->memory_bytes));
     json_set(json, "quiet", json_object_new_boolean(machine->quiet));
     json_set(json, "disk_speedup", json_number(machine->disk.speedup ?: NAN));
@@ -200,13 +205,13 @@ static json_object *machine_as_json(const Machine *machine)
     return json;
 }
 
-static json_object *curve_as_json(const Curve *curve)
+json_object *curve_as_json(const Curve *curve)
 {
     json_object *points = json_object_new_array();
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
         json_object *point = json_object_new_object();
         json_set(point, "cpus", json_number(curve->points[i].machine.cpus));
-        json_set(point, "jobs", json_jobs(curve->points[i].machine.jobs));
+        json_set(point, "jobs", json_slots(curve->points[i].machine.slots));
         json_set(point, "wall_s", json_number(curve->points[i].wall_s));
         json_set(point, "peak_memory_bytes", json_count(curve->points[i].peak_memory_bytes));
         json_object_array_add(points, point);
@@ -223,81 +228,17 @@ json_object *forecast_as_json(const Forecast *forecast)
     json_set(json, "low_s", json_number(prediction->low_s));
     json_set(json, "high_s", json_number(prediction->high_s));
     json_set(json, "peak_memory_bytes", json_count(prediction->peak_memory_bytes));
-    json_set(json, "safe_jobs", json_count(forecast->safe.jobs));
+    json_set(json, "safe_jobs", json_count(forecast->safe.slots));
     json_set(json, "fits", json_object_new_boolean(prediction->fits));
     json_set(json, "machine", machine_as_json(&prediction->machine));
     json_set(json, "recorded_wall_s", json_seconds(recording->run.wall_ns));
     json_set(json, "complete", json_object_new_boolean(recording_is_complete(recording)));
-    json_set(json, "notes",
-             json_texts((const char *const *)forecast->notes->pdata, forecast->notes->len));
+    g_autoptr(GPtrArray) notes = list_notes(forecast);
+    json_set(json, "notes", json_texts((const char *const *)notes->pdata, notes->len));
     const Curve *curve = forecast->curve;
     if (curve != nullptr) {
         json_set(json, "curve", curve_as_json(curve));
         json_set(json, "knee_cpus", json_number(curve->points[curve->knee].machine.cpus));
     }
     return json;
-}
-
-/* Returns the remark that goes with it. */
-static const char *add_change(Document *document, const Profile *profile, const Remedy *remedy)
-{
-    const Machine *machine = &remedy->prediction.machine;
-    const Graph *graph = profile->graph;
-    switch (remedy->kind) {
-    case REMEDY_JOBS: {
-        const Pool *pool = &graph->pools[graph->main_pool];
-        const char *tool = profile->invocations->items[pool->invocation].tool;
-        if (pool->option != 0) /* Go takes no value in the same word as its option. */
-            document_cell(document, "%s -%c%s%d", tool, pool->option,
-                          pool->option == 'p' ? " " : "", machine->jobs);
-        else
-            document_cell(document, "%d job%s in %s", machine->jobs, plural(machine->jobs), tool);
-        return "free";
-    }
-    case REMEDY_MEMORY:
-        if (machine->memory_bytes == 0) {
-            document_cell(document, "more RAM");
-            return "the kill hides how much";
-        }
-        document_cell(document, "%s of RAM", show_bytes(machine->memory_bytes).text);
-        return "";
-    case REMEDY_DISK:
-        document_cell(document, "a disk twice as fast");
-        return profile->verdicts->whole.shares[BOUND_MEMORY] >
-                       profile->verdicts->whole.shares[BOUND_DISK]
-                   ? "only shortens the re-reading"
-                   : "";
-    case REMEDY_QUIET:
-        document_cell(document, "the host to itself");
-        return "";
-    case REMEDY_CPU_SPEED:
-        document_cell(document, "cores %s faster", show_percent(machine->cpu_speed - 1).text);
-        return "";
-    default:
-        if (remedy->gains && machine->jobs != graph_slots(graph))
-            document_cell(document, "twice the cores, at %s", show_jobs(machine->jobs).text);
-        else
-            document_cell(document, "twice the cores");
-        return remedy->prediction.fits || !remedy->gains ? "" : "would run short of memory";
-    }
-}
-
-void remedies_add_to_document(Document *document, const Profile *profile, Remedies remedies)
-{
-    static const TableColumn COLUMNS[] = {
-        {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 1}};
-    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    for (size_t i = 0; i < remedies.count; i++) {
-        const Remedy *remedy = &remedies.items[i];
-        const char *remark = add_change(document, profile, remedy);
-        double wall_s = remedy->prediction.wall_s;
-        if (isnan(wall_s))
-            document_cell(document, "-");
-        else if (remedy->gains)
-            document_cell(document, "%s (%s)", show_seconds(wall_s).text,
-                          show_change(wall_s / recorded_s(profile)).text);
-        else
-            document_cell(document, "no gain");
-        document_cell(document, "%s", remark);
-    }
 }

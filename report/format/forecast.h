@@ -1,7 +1,7 @@
-/* What `buildstat predict` says, and the summary's "What would help". */
+/* What `buildstat predict` says. */
 #pragma once
 
-#include "report/analysis/predict/remedies.h"
+#include "report/analysis/predict/prediction.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
@@ -9,15 +9,14 @@ typedef struct {
     const Profile *profile;
     Machine asked;
     Prediction prediction;
-    SafeJobs safe;
-    const Curve *curve; /* or null */
-    GPtrArray *notes;   /* of text: reasons to trust it less */
+    SafeSlots safe;
+    const Curve *curve;     /* or null */
+    bool unknown_cpu_speed; /* of a host whose recording has too little work in common */
 } Forecast;
-
-/* Adds the notes that follow from the recording and the prediction. */
-void forecast_add_notes(Forecast *forecast);
 
 Document *forecast_as_document(const Forecast *forecast);
 json_object *forecast_as_json(const Forecast *forecast);
 
-void remedies_add_to_document(Document *document, const Profile *profile, Remedies remedies);
+json_object *curve_as_json(const Curve *curve);
+/* Null for a -j without a limit. */
+json_object *json_slots(int64_t slots);

@@ -4,13 +4,13 @@
 #include "report/format/summary.h"
 
 const Format FORMATS[] = {
-    {"text", write_text, "*.txt"},
-    {"json", write_json, "*.json"},
-    {"markdown", write_markdown, "*.md *.markdown"},
-    {"html", write_html, "*.html *.htm"},
-    {"csv", write_csv, "*.csv"},
-    {"trace", write_trace, "*.trace *.trace.json trace.json"},
-    {"openmetrics", write_openmetrics, "*.prom *.om *.openmetrics"},
+    {"text", write_text, "*.txt", ANALYSE_ADVICE},
+    {"json", write_json, "*.json", ANALYSE_ADVICE_WITH_RANGES},
+    {"markdown", write_markdown, "*.md *.markdown", ANALYSE_ADVICE},
+    {"html", write_html, "*.html *.htm", ANALYSE_ADVICE_WITH_CURVE},
+    {"csv", write_csv, "*.csv", ANALYSE_PROFILE},
+    {"trace", write_trace, "*.trace *.trace.json trace.json", ANALYSE_PROFILE},
+    {"openmetrics", write_openmetrics, "*.prom *.om *.openmetrics", ANALYSE_PROFILE},
     {},
 };
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     FormatWriter *write;
     const char *file_names; /* that choose it, as in word_lists.h; a later row wins */
+    AnalysisLevel level;    /* that it needs */
 } Format;
 
 /* The default comes first, and the last has no name. */

@@ -4,6 +4,7 @@
 #include "report/format/blind_spots.h"
 #include "report/format/exports.h"
 #include "report/format/formats.h"
+#include "report/format/remedies.h"
 #include "report/format/run.h"
 
 enum { JSON_SCHEMA = 1 };
@@ -208,5 +209,7 @@ void write_json(const Report *report, FILE *stream)
     json_write_array(&writer, "findings");
     for (size_t i = 0; i < profile->findings->len; i++)
         json_write_row(&writer, finding_json(&g_array_index(profile->findings, Finding, i)));
+    json_write_member(&writer, "remedies",
+                      remedies_as_json(profile, analysis_remedies(report->analysis)));
     json_write_end(&writer);
 }

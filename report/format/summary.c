@@ -5,7 +5,7 @@
 #include "report/analysis/labels.h"
 #include "report/format/blind_spots.h"
 #include "report/format/command_line.h"
-#include "report/format/forecast.h"
+#include "report/format/remedies.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/units.h"
@@ -105,7 +105,7 @@ void summary_add_head(const Report *report, Document *document)
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
     if (report->screen != nullptr)
         add_findings(report, document);
-    remedies_add_to_document(document, report->profile, report->analysis->remedies);
+    remedies_add_to_document(document, report->profile, analysis_remedies(report->analysis));
     if (report->screen == nullptr && report->profile->findings->len > 0) {
         document_paragraph(document, TONE_STRONG, "Findings");
         add_findings(report, document);

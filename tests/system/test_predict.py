@@ -48,6 +48,19 @@ def test_no_options_give_the_curve_in_every_format(recorded):
     assert "make -j" in recorded.run("buildstat", "report").stdout.split("What would help")[1]
 
 
+def test_the_json_has_the_rows_of_what_would_help(recorded):
+    remedies = recorded.report()["remedies"]
+    summary = recorded.run("buildstat", "report").stdout.split("What would help")[1]
+    assert all(remedy["text"] in summary for remedy in remedies)
+    best = remedies[0]
+    assert best["text"] == f"make -j{best['jobs']}"
+    same = predict(recorded, f"--jobs={best['jobs']}")
+    for key in "wall_s", "low_s", "high_s":
+        assert best[key] == same[key]
+    for key in "cpus", "memory_bytes":
+        assert best[key] == same["machine"][key]
+
+
 def test_a_host_comes_from_yaml_or_a_recording_and_options_override_it(recorded):
     recorded.write("host.yml", "\ufeffname: big\r\ncpus: 64\r\nmemory: 6 GB\r\ndisk: 3000 IOPS\r\n")
     machine = predict(recorded, "--host", "host.yml", "--cpus", "0.5")["machine"]

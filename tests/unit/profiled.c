@@ -7,6 +7,7 @@ Profile *profile_of(Recording *recording)
     sketch_finish(recording);
     Analysis *analysis = analysis_new(recording, nullptr, ANALYSE_ADVICE, nullptr);
     assert_non_null(analysis);
+    analysis_remedies(analysis); /* so that a test can change the profile */
     return &analysis->profile;
 }
 

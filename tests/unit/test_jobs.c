@@ -7,15 +7,16 @@ static const Job *job_of(const SketchedBuild *build, int64_t process)
     return &graph->jobs[graph->job_of_invocation[build->profile->invocations->of_process[process]]];
 }
 
-static bool needs(const SketchedBuild *build, int64_t reader, int64_t writer)
+/* An edge that holds in every order, or null. */
+static const Edge *needs(const SketchedBuild *build, int64_t reader, int64_t writer)
 {
     const Graph *graph = build->profile->graph;
     const Job *job = job_of(build, reader);
-    for (uint32_t i = 0; i < job->need_count; i++) {
-        if (&graph->jobs[graph->needs[job->first_need + i].job] == job_of(build, writer))
-            return true;
+    for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, ORDER_LOOSE, edge));) {
+        if (edge->orders == ALL_ORDERS && &graph->jobs[edge->job] == job_of(build, writer))
+            return edge;
     }
-    return false;
+    return nullptr;
 }
 
 static void assert_critical_path(const SketchedBuild *build, const int64_t *processes, size_t count)
@@ -145,6 +146,7 @@ TEST(outputs_that_are_later_inputs_order_jobs)
     assert_true(needs(&build, a, redirected) && needs(&build, b, named));
     assert_true(needs(&build, moved, a) && needs(&build, link, moved) && needs(&build, link, b));
     assert_false(needs(&build, b, redirected) || needs(&build, b, a));
+    assert_int_equal(needs(&build, link, moved)->source, EDGE_NAMED);
 }
 
 TEST(generated_headers_and_makefiles_are_needed_though_unnamed)
@@ -159,6 +161,7 @@ TEST(generated_headers_and_makefiles_are_needed_though_unnamed)
     build_analyse(&build);
     assert_true(needs(&build, make, configure) && needs(&build, compile, header));
     assert_false(needs(&build, compile, manual));
+    assert_int_equal(needs(&build, compile, header)->source, EDGE_INFERRED);
 }
 
 TEST(a_need_across_sub_makes_orders_the_sub_makes)
@@ -219,8 +222,8 @@ TEST(a_driver_held_by_vfork_has_not_left_a_slot_free)
     sketch_exec(build.recording, slow, 0.5, nullptr, "gcc -c b.c");
     int64_t next = build_job(&build, 0, 0.5, 1, "gcc -c c.c");
     build_analyse(&build);
-    assert_int_equal(job_of(&build, next)->wait[ORDER_LIKELY].job, NONE);
-    assert_int_equal(job_of(&build, next)->lead_ns, 0);
+    assert_null(job_next_edge(build.profile->graph, job_of(&build, next), ORDER_LIKELY, nullptr));
+    assert_int_equal(job_of(&build, next)->dispatch_ns, 0);
 }
 
 int main(void)

@@ -61,10 +61,10 @@ static void assert_no_higher_j(const Profile *profile)
     assert_string_equal(finding(profile, "jobs_too_low"), "");
     g_autofree char *evidence = verdict_evidence(profile);
     assert_null(strstr(evidence, "higher -j"));
-    Remedies remedies = remedies_find(profile);
+    Remedies remedies = remedies_find(profile, false);
     for (size_t i = 0; i < remedies.count; i++)
-        assert_true(remedies.items[i].kind != REMEDY_JOBS ||
-                    remedies.items[i].prediction.machine.jobs < graph_slots(profile->graph));
+        assert_true(remedies.items[i].kind != REMEDY_SLOTS ||
+                    remedies.items[i].prediction.machine.slots < graph_slots(profile->graph));
 }
 
 TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
@@ -342,7 +342,7 @@ TEST(the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blame
     build_analyse(&build);
     assert_says(finding(build.profile, "memory_peak"), "with files in /tmp (270 MiB)");
     assert_string_equal(finding(build.profile, "jobs_too_high"), "");
-    assert_int_equal(remedies_find(build.profile).count, 1);
+    assert_int_equal(remedies_find(build.profile, false).count, 1);
 }
 
 int main(void)

@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "report/analysis/predict/model.h"
 #include "report/analysis/predict/remedies.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/unit.h"
@@ -37,11 +36,11 @@ TEST(any_recording_of_a_build_predicts_the_others)
         g_auto(SketchedBuild) build = build_flat(16, RUNS[from].jobs, RUNS[from].cpus);
         build_analyse(&build);
         for (size_t to = 0; to < G_N_ELEMENTS(RUNS); to++) {
-            Machine machine = {.cpus = RUNS[to].cpus, .jobs = RUNS[to].jobs};
+            Machine machine = {.cpus = RUNS[to].cpus, .slots = RUNS[to].jobs};
             assert_near(predict(&build, machine).wall_s, RUNS[to].wall_s);
         }
-        assert_near(predict(&build, (Machine){.cpus = 0.5, .jobs = 2}).wall_s, 36);
-        assert_near(predict(&build, (Machine){.cpus = 2, .cpu_speed = 2, .jobs = 2}).wall_s, 5);
+        assert_near(predict(&build, (Machine){.cpus = 0.5, .slots = 2}).wall_s, 36);
+        assert_near(predict(&build, (Machine){.cpus = 2, .cpu_speed = 2, .slots = 2}).wall_s, 5);
     }
 }
 
@@ -51,9 +50,9 @@ TEST(more_cores_raise_only_a_j_that_filled_the_old_ones)
     g_auto(SketchedBuild) unfilled = build_flat(16, 1, 2);
     build_analyse(&filled);
     build_analyse(&unfilled);
-    assert_int_equal(predict(&filled, (Machine){.cpus = 8}).machine.jobs, 8);
-    assert_int_equal(predict(&filled, (Machine){.cpus = 1}).machine.jobs, 2);
-    assert_int_equal(predict(&unfilled, (Machine){.cpus = 8}).machine.jobs, 1);
+    assert_int_equal(predict(&filled, (Machine){.cpus = 8}).machine.slots, 8);
+    assert_int_equal(predict(&filled, (Machine){.cpus = 1}).machine.slots, 2);
+    assert_int_equal(predict(&unfilled, (Machine){.cpus = 8}).machine.slots, 1);
 }
 
 TEST(the_curve_has_its_knee_where_the_jobs_run_out)
@@ -61,7 +60,7 @@ TEST(the_curve_has_its_knee_where_the_jobs_run_out)
     g_auto(SketchedBuild) build = build_flat(16, 1, 2);
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
-    Curve curve = model_curve(model, (Machine){});
+    Curve curve = model_curve(model);
     assert_near(curve.points[0].wall_s, 18);
     assert_near(curve.points[CURVE_POINT_COUNT - 1].wall_s, 3);
     assert_near(curve.points[curve.knee].machine.cpus, 16);
@@ -73,7 +72,7 @@ TEST(unknown_jobs_run_one_by_one_leave_the_range_wide)
     for (int i = 0; i < 8; i++)
         build_idler(&build, 0, i, i + 1, "sleep 1");
     build_analyse(&build);
-    Prediction prediction = predict(&build, (Machine){.jobs = 8});
+    Prediction prediction = predict(&build, (Machine){.slots = 8});
     assert_true(prediction.low_s <= 1 && prediction.high_s >= 8);
 }
 
@@ -88,7 +87,7 @@ TEST(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent)
         for (int i = 0; i < 3; i++)
             build_idler(&build, 0, 10 + waits * i, 11 + waits * i, "sleep 1");
         build_analyse(&build);
-        wide_s[waits] = predict(&build, (Machine){.jobs = 64}).wall_s;
+        wide_s[waits] = predict(&build, (Machine){.slots = 64}).wall_s;
     }
     assert_near(wide_s[0], 4);
     assert_true(wide_s[1] > 5 && wide_s[1] < 14);
@@ -101,7 +100,7 @@ TEST(a_lone_job_after_equal_ones_joins_them)
         build_idler(&build, 0, floor(i / 4.0), floor(i / 4.0) + 1, "sleep 1");
     build_idler(&build, 0, 2, 2.5, "sleep 0.5");
     build_analyse(&build);
-    assert_near(predict(&build, (Machine){.jobs = 64}).wall_s, 1.5);
+    assert_near(predict(&build, (Machine){.slots = 64}).wall_s, 1.5);
     assert_int_equal(build.profile->graph->critical_path->len, 2);
 }
 
@@ -111,13 +110,13 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     build.recording->run.wait_status = 2 << 8;
     build.recording->host.memory_bytes = 160 * MIB;
     build_analyse(&build);
-    assert_int_equal(remedies_find(build.profile).count, 0);
+    assert_int_equal(remedies_find(build.profile, false).count, 0);
     build.profile->verdicts->timeline.oom = OOM_FATAL;
-    Remedies remedies = remedies_find(build.profile);
+    Remedies remedies = remedies_find(build.profile, false);
     assert_int_equal(remedies.count, 2);
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&
                 isnan(remedies.items[0].prediction.wall_s));
-    assert_in_range(remedies.items[1].prediction.machine.jobs, 1, 3);
+    assert_in_range(remedies.items[1].prediction.machine.slots, 1, 3);
     assert_false(predict(&build, (Machine){}).fits);
 }
 
@@ -130,7 +129,7 @@ TEST(a_script_keeps_its_order_and_its_tee_holds_nothing_up)
     for (int i = 0; i < 4; i++)
         build_job(&build, make, 3 + i, 4 + i, "gcc -c f%d.c", i);
     build_analyse(&build);
-    assert_near(predict(&build, (Machine){.cpus = 4, .jobs = 4}).wall_s, 4);
+    assert_near(predict(&build, (Machine){.cpus = 4, .slots = 4}).wall_s, 4);
 }
 
 TEST(under_cargo_each_thread_needs_a_slot)
@@ -139,7 +138,7 @@ TEST(under_cargo_each_thread_needs_a_slot)
     int64_t crate = build_job(&build, 0, 0, 2, "rustc a.rs -o liba.rlib");
     build.recording->processes[crate].usage.cpu_ns *= 3;
     build_analyse(&build);
-    assert_near(predict(&build, (Machine){.jobs = 1}).wall_s, 6);
+    assert_near(predict(&build, (Machine){.slots = 1}).wall_s, 6);
 }
 
 TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
@@ -148,7 +147,7 @@ TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
     build_job(&build, 0, 0, 4, "rustc a.rs -o liba.rlib");
     build_job(&build, 0, 1, 5, "rustc b.rs -o libb.rlib --extern a=liba.rmeta");
     build_analyse(&build);
-    assert_near(predict(&build, (Machine){.jobs = 1}).wall_s, 8);
+    assert_near(predict(&build, (Machine){.slots = 1}).wall_s, 8);
     assert_near(predict(&build, (Machine){.cpus = 8, .cpu_speed = 2}).wall_s, 2.5);
 }
 
@@ -173,8 +172,8 @@ TEST(sub_makes_recorded_in_turn_run_their_first_jobs_together)
         }
     }
     build_analyse(&build);
-    int64_t alone_bytes = predict(&build, (Machine){.jobs = 1}).peak_memory_bytes;
-    assert_true(predict(&build, (Machine){.jobs = 2}).peak_memory_bytes > alone_bytes * 3 / 2);
+    int64_t alone_bytes = predict(&build, (Machine){.slots = 1}).peak_memory_bytes;
+    assert_true(predict(&build, (Machine){.slots = 2}).peak_memory_bytes > alone_bytes * 3 / 2);
 }
 
 TEST(no_peak_is_below_that_of_one_job)
@@ -182,7 +181,7 @@ TEST(no_peak_is_below_that_of_one_job)
     g_auto(SketchedBuild) build = build_with_memory_samples(4, 4);
     build_analyse(&build);
     writable_stages(build.profile)->peak_memory_bytes = 200 * MIB;
-    Prediction alone = predict(&build, (Machine){.jobs = 1, .memory_bytes = 90 * MIB});
+    Prediction alone = predict(&build, (Machine){.slots = 1, .memory_bytes = 90 * MIB});
     assert_near((double)alone.peak_memory_bytes, 100.0 * MIB);
     assert_false(alone.fits);
 }
@@ -193,11 +192,11 @@ TEST(safe_jobs_counts_shared_code_once)
     build_analyse(&build);
     writable_stages(build.profile)->peak_memory_bytes = 180 * MIB;
     g_autoptr(Model) model = model_new(build.profile);
-    assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 560 * MIB}).jobs, 6);
-    assert_int_equal(model_safe_jobs(model, (Machine){.memory_bytes = 90 * MIB}).jobs, 0);
-    assert_true(model_safe_jobs(model, (Machine){}).any);
-    Prediction roomy = model_predict(model, (Machine){.jobs = 8});
-    Prediction tight = model_predict(model, (Machine){.jobs = 8, .memory_bytes = 560 * MIB});
+    assert_int_equal(model_safe_slots(model, (Machine){.memory_bytes = 560 * MIB}).slots, 6);
+    assert_int_equal(model_safe_slots(model, (Machine){.memory_bytes = 90 * MIB}).slots, 0);
+    assert_true(model_safe_slots(model, (Machine){}).any);
+    Prediction roomy = model_predict(model, (Machine){.slots = 8});
+    Prediction tight = model_predict(model, (Machine){.slots = 8, .memory_bytes = 560 * MIB});
     assert_near((double)roomy.peak_memory_bytes, 660.0 * MIB);
     assert_true(roomy.fits && !tight.fits && tight.wall_s > roomy.wall_s);
 }
@@ -226,7 +225,7 @@ static int64_t peak_of_staggered_jobs(double held_share, double early_share)
     }
     add_sample(&build, 136)->memory_bytes = 0;
     build_analyse(&build);
-    return predict(&build, (Machine){.cpus = 16, .jobs = 16}).peak_memory_bytes;
+    return predict(&build, (Machine){.cpus = 16, .slots = 16}).peak_memory_bytes;
 }
 
 TEST(a_job_is_full_grown_when_its_heaviest_command_ends)
@@ -297,7 +296,7 @@ TEST(a_faster_disk_shortens_only_the_stalls)
     assert_near(predict(&build, (Machine){}).wall_s, 72);
     assert_near(predict(&build, (Machine){.disk.speedup = 3}).wall_s, 18 + 18);
     assert_near(predict(&build, (Machine){.disk.bytes_per_s = 6e6}).wall_s, 18 + 9 - 17 * 0.1);
-    assert_int_equal(remedies_find(build.profile).items[0].kind, REMEDY_DISK);
+    assert_int_equal(remedies_find(build.profile, false).items[0].kind, REMEDY_DISK);
 }
 
 TEST(paging_goes_with_more_memory_or_fewer_jobs)
@@ -305,11 +304,23 @@ TEST(paging_goes_with_more_memory_or_fewer_jobs)
     g_auto(SketchedBuild) build = build_stalled(4, BOUND_MEMORY, 280 * MIB);
     assert_near(predict(&build, (Machine){}).wall_s, 24);
     assert_near(predict(&build, (Machine){.memory_bytes = GIB}).wall_s, 6);
-    Remedies remedies = remedies_find(build.profile);
+    Remedies remedies = remedies_find(build.profile, false);
     assert_int_equal(remedies.items[0].kind, REMEDY_MEMORY);
-    assert_int_equal(remedies.items[1].kind, REMEDY_JOBS);
-    assert_int_equal(remedies.items[1].prediction.machine.jobs, 3);
+    assert_int_equal(remedies.items[1].kind, REMEDY_SLOTS);
+    assert_int_equal(remedies.items[1].prediction.machine.slots, 3);
     assert_false(remedies.items[remedies.count - 1].gains);
+}
+
+TEST(a_remedy_has_a_range_only_when_asked)
+{
+    g_auto(SketchedBuild) build = build_flat(16, 1, 4);
+    build_analyse(&build);
+    Prediction plain = remedies_find(build.profile, false).items[0].prediction;
+    Prediction ranged = remedies_find(build.profile, true).items[0].prediction;
+    assert_int_equal(ranged.machine.slots, 4);
+    assert_near(ranged.wall_s, 6);
+    assert_true(ranged.low_s < 6 && ranged.high_s > 6);
+    assert_true(plain.low_s == ranged.wall_s && plain.high_s == ranged.wall_s);
 }
 
 static SketchedBuild build_at_random(GRand *chance)
@@ -348,11 +359,11 @@ TEST(any_tree_of_processes_is_replayed_whole)
         g_autoptr(Model) model = model_new(build.profile);
         assert_near(model_estimate(model, (Machine){}).wall_s, 10);
         for (int32_t jobs = 1; jobs <= 16; jobs *= 4) {
-            Machine slow = {.cpus = 1e-6, .cpu_speed = 1, .jobs = jobs};
+            Machine slow = {.cpus = 1e-6, .cpu_speed = 1, .slots = jobs};
             for (Order order = 0; order < ORDER_COUNT; order++)
                 assert_near(model_replay(model, &slow, order).wall_s * slow.cpus * 1e9,
                             (double)build.profile->stages->total.cpu_ns);
-            Prediction prediction = model_predict(model, (Machine){.jobs = jobs});
+            Prediction prediction = model_predict(model, (Machine){.slots = jobs});
             assert_true(prediction.low_s <= prediction.wall_s);
             assert_true(prediction.wall_s <= prediction.high_s && isfinite(prediction.high_s));
         }
@@ -386,6 +397,7 @@ int main(void)
         cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
+        cmocka_unit_test(a_remedy_has_a_range_only_when_asked),
         cmocka_unit_test(any_tree_of_processes_is_replayed_whole),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

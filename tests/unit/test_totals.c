@@ -59,9 +59,9 @@ TEST(progress_goes_by_work_done_at_the_pace_so_far)
     sketch_process(r, (Sketch){0, 0, 10, 5, .command = "gcc -c a.c"});
     g_autoptr(Profile) profile = profile_of(r);
     Run previous = {.wall_ns = sketch_ns(10), .reaped_cpu_ns = sketch_ns(20)};
-    assert_int_equal(completion_judge(profile, &previous).remaining_ns, sketch_ns(30));
+    assert_int_equal(completion_estimate(profile, &previous).remaining_ns, sketch_ns(30));
     previous.reaped_cpu_ns = sketch_ns(4);
-    assert_int_equal(completion_judge(profile, &previous).remaining_ns, UNKNOWN);
+    assert_int_equal(completion_estimate(profile, &previous).remaining_ns, UNKNOWN);
 }
 
 static const char *const COMMANDS[] = {

@@ -42,7 +42,7 @@ static size_t data_bytes(const Profile *profile, size_t room_bytes)
     char *text = nullptr;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    html_write_data(stream, profile, nullptr, curve_start(profile), room_bytes);
+    html_write_data(stream, profile, nullptr, nullptr, room_bytes);
     fclose(stream);
     free(text);
     return length;

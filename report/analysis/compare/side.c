@@ -66,11 +66,6 @@ static const char *main_compiler(const Profile *profile)
     return heaviest != nullptr ? heaviest->tool : nullptr;
 }
 
-static int32_t jobs_of(const Profile *profile)
-{
-    return MAX(graph_slots(profile->graph), 1);
-}
-
 static void describe(Side *side, const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -79,7 +74,7 @@ static void describe(Side *side, const Profile *profile)
     g_autofree char *command = g_strjoinv(" ", words.argv);
     side->command = keep(side, command);
     side->compiler = keep(side, main_compiler(profile));
-    side->jobs = jobs_of(profile);
+    side->jobs = graph_slots(profile->graph);
     side->scheduled = profile->graph->main_pool != NONE;
     side->bound = profile->verdicts->whole.bound;
     side->host = recording->host;
@@ -128,7 +123,7 @@ static void add_later_run(Side *side, const Profile *profile)
     average_in(side, &side->stages, stages, side->runs->len);
     bool related = average_in(side, &side->invocations, invocations, side->runs->len);
     g_string_chunk_free(names);
-    side->stray_runs += !related || jobs_of(profile) != side->jobs ||
+    side->stray_runs += !related || graph_slots(profile->graph) != side->jobs ||
                         host_cpus(&profile->recording->host) != host_cpus(&side->host);
 }
 

@@ -1,56 +1,66 @@
-/* Finds the jobs that read what an earlier job wrote, going by the files that commands name. */
-#include <string.h>
+#include "report/analysis/graph/files.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "recording/model/words.h"
-#include "report/analysis/graph/file_keys.h"
-#include "report/analysis/graph/passes.h"
+#include "toolchains/implied_files.h"
+#include "toolchains/shell_file_refs.h"
 
-/* A writer and a reader further apart in the tree than this are left to the evidence of timing. */
-enum { MOST_CLIMBED_LEVELS = 64 };
+/* Bounds the time for each edge. A writer and a reader further apart in the tree get none. */
+constexpr int MOST_CLIMBED_LEVELS = 64;
 /* No command names the headers that it includes, so a compile is taken to need those that its
  * driver generated before it. A few of the latest stand for them all. */
-enum { MOST_HEADER_NEEDS = 8 };
-static const char *const HEADER_ENDINGS[] = {".h", ".hh", ".hpp", ".inc", ".def"};
-
+constexpr int MOST_HEADER_EDGES = 8;
 /* A quick job with a long script is bookkeeping, as when Kbuild saves a compiler's command. Such
  * scripts are most of a recording's text, and order nothing that takes time. */
 constexpr int64_t QUICK_JOB_NS = 50 * NS_PER_MS;
-enum { LONG_SCRIPT_BYTES = 256 };
+constexpr size_t LONG_SCRIPT_BYTES = 256;
 
+/* The jobs that may have made a file. Either can be NONE. */
 typedef struct {
-    int32_t job;
-    Need need;
-} Edge;
+    int32_t writer;      /* the latest */
+    int32_t first_namer; /* the first to pass it to a program that nothing is known about */
+} File;
 
-/* What is kept of each job. All are job numbers, for which 0 can mean none. */
+/* Of one job. Job 0 has no siblings, so 0 stands for none. */
 typedef struct {
     int32_t latest_header_writer; /* among its own jobs */
     int32_t header_writer_before; /* among its siblings */
-    int32_t first_child;
-} Notes;
+    bool has_started_a_job;
+} JobNotes;
 
 typedef struct {
     Graph *graph;
-    GHashTable *writers; /* the latest job to write each file, plus one */
-    GHashTable *namers;  /* the first unknown program to name it, which may have written it */
-    GArray *edges;
-    Notes *notes;
-    int32_t job;
-    Place place;
+    GArray *files;
+    GHashTable *file_numbers; /* from 1, by the hash of the path */
+    JobNotes *notes;
+    int32_t job;               /* whose commands are being read */
+    const char *directory;     /* in which the command started */
+    GString *cd, *name, *path; /* where its script has changed to, if anywhere; and two buffers */
 } Scan;
 
-static void *key_of(const Scan *scan, Span path)
+/* Valid until the next call. Null for an unknown file, unless `add`. */
+static File *find_file(Scan *scan, const char *path, bool add)
 {
-    return GSIZE_TO_POINTER(file_key(&scan->place, path));
+    void *key = GSIZE_TO_POINTER(hash_text(HASH_START, path));
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(scan->file_numbers, key));
+    if (number == 0 && add) {
+        number = g_array_append_val(scan->files, ((File){NONE, NONE}))->len;
+        g_hash_table_insert(scan->file_numbers, key, GUINT_TO_POINTER(number));
+    }
+    return number > 0 ? &g_array_index(scan->files, File, number - 1) : nullptr;
 }
 
 /* Only the driver that is above both can have kept them in order, so the edge joins two of its
  * jobs. A parent has a lower index than its children. */
-static void add_edge(Scan *scan, int32_t writer, bool interface)
+static void add_edge(Scan *scan, int32_t writer, JobEvent event, EdgeSource source)
 {
-    const Job *jobs = scan->graph->jobs;
+    Job *jobs = scan->graph->jobs;
     int32_t reader = scan->job;
+    if (writer == NONE)
+        return;
     for (int level = 0; jobs[reader].parent != jobs[writer].parent; level++) {
         if (level == MOST_CLIMBED_LEVELS)
             return;
@@ -59,72 +69,72 @@ static void add_edge(Scan *scan, int32_t writer, bool interface)
         else
             writer = jobs[writer].parent;
     }
-    interface &= reader == scan->job && jobs[writer].child_count == 0;
+    if (reader != scan->job || jobs[writer].child_count > 0)
+        event = JOB_ENDED;
     bool has_ended =
         jobs[writer].end_ns <= jobs[reader].start_ns && jobs[writer].end_ns < jobs[reader].end_ns;
-    if (writer < reader && (has_ended || interface) && jobs[jobs[reader].parent].schedules)
-        g_array_append_val(scan->edges, ((Edge){reader, {writer, interface}}));
-}
-
-static int32_t job_for(GHashTable *table, void *file)
-{
-    return GPOINTER_TO_INT(g_hash_table_lookup(table, file)) - 1;
-}
-
-static bool read_from(Scan *scan, GHashTable *table, void *file)
-{
-    int32_t writer = job_for(table, file);
-    if (writer != NONE)
-        add_edge(scan, writer, false);
-    return writer != NONE;
-}
-
-/* rustc writes libx.rmeta on its way to libx.rlib. */
-static void read_crate_interface(Scan *scan, const char *path)
-{
-    g_autofree char *library = g_strdup(path);
-    strcpy(library + strlen(library) - strlen("rmeta"), "rlib");
-    int32_t writer = job_for(scan->writers, key_of(scan, span_of(library)));
-    if (writer != NONE)
-        add_edge(scan, writer, true);
-}
-
-static bool is_header(Span path)
-{
-    const char *dot = memrchr(path.start, '.', path.length);
-    for (size_t i = 0; dot != nullptr && i < G_N_ELEMENTS(HEADER_ENDINGS); i++) {
-        if (span_is((Span){dot, (size_t)(path.start + path.length - dot)}, HEADER_ENDINGS[i]))
-            return true;
-    }
-    return false;
-}
-
-static void note_write(Scan *scan, Span path)
-{
-    if (strncmp(path.start, "/dev/", strlen("/dev/")) == 0)
+    if (writer >= reader || (event == JOB_ENDED && !has_ended) ||
+        !jobs[jobs[reader].parent].schedules)
         return;
-    g_hash_table_insert(scan->writers, key_of(scan, path), GINT_TO_POINTER(scan->job + 1));
+    job_add_edge(scan->graph, &jobs[reader], (Edge){writer, event, source, .orders = ALL_ORDERS});
+    jobs[reader].inputs_made_ns = MAX(jobs[reader].inputs_made_ns, jobs[writer].end_ns);
+}
+
+static int32_t writer_of(Scan *scan, const char *path)
+{
+    const File *file = find_file(scan, path, false);
+    return file != nullptr ? file->writer : NONE;
+}
+
+static void note_input(Scan *scan, const Invocation *invocation, const char *path)
+{
+    const File *file = find_file(scan, path, false);
+    if (file != nullptr && file->writer != NONE) {
+        add_edge(scan, file->writer, JOB_ENDED, EDGE_NAMED);
+    } else if (g_str_has_suffix(path, INTERFACE_SUFFIX)) {
+        g_string_truncate(g_string_assign(scan->path, path),
+                          strlen(path) - strlen(INTERFACE_SUFFIX));
+        g_string_append(scan->path, INTERFACE_OWNER_SUFFIX);
+        add_edge(scan, writer_of(scan, scan->path->str), JOB_OPENED, EDGE_NAMED);
+    } else if (file != nullptr && invocation_builds(invocation)) {
+        add_edge(scan, file->first_namer, JOB_ENDED, EDGE_NAMED);
+    }
+}
+
+static void note_output(Scan *scan, const char *path)
+{
+    if (g_str_has_prefix(path, "/dev/"))
+        return;
+    find_file(scan, path, true)->writer = scan->job;
     int32_t parent = scan->graph->jobs[scan->job].parent;
-    if (parent != NONE && is_header(path) && scan->notes[parent].latest_header_writer < scan->job) {
+    if (parent != NONE && scan->notes[parent].latest_header_writer < scan->job &&
+        is_listed(path_extension(path), HEADER_EXTENSIONS)) {
         scan->notes[scan->job].header_writer_before = scan->notes[parent].latest_header_writer;
         scan->notes[parent].latest_header_writer = scan->job;
     }
 }
 
-static void note_file_ref(void *data, FileRef ref, Span path)
+static void note_file_ref(void *data, FileRef ref, Span span)
 {
     Scan *scan = data;
+    const char *name =
+        g_string_append_len(g_string_truncate(scan->name, 0), span.start, (gssize)span.length)->str;
     if (ref == FILE_REF_DIRECTORY) {
-        scan->place.subdirectory = path;
-    } else if (ref == FILE_REF_WRITTEN) {
-        note_write(scan, path);
-    } else {
-        void *file = key_of(scan, path);
-        if (!read_from(scan, scan->writers, file) &&
-            memchr(path.start, '.', path.length) != nullptr &&
-            !g_hash_table_contains(scan->namers, file))
-            g_hash_table_insert(scan->namers, file, GINT_TO_POINTER(scan->job + 1));
+        path_resolve(scan->cd, scan->directory, name);
+        return;
     }
+    const char *path =
+        path_resolve(scan->path, scan->cd->len > 0 ? scan->cd->str : scan->directory, name);
+    if (ref == FILE_REF_WRITTEN) {
+        note_output(scan, path);
+        return;
+    }
+    /* A word without a dot is seldom a file that a compiler reads. */
+    File *file = find_file(scan, path, strchr(name, '.') != nullptr);
+    if (file != nullptr && file->writer != NONE)
+        add_edge(scan, file->writer, JOB_ENDED, EDGE_NAMED);
+    else if (file != nullptr && file->first_namer == NONE)
+        file->first_namer = scan->job;
 }
 
 static bool is_bookkeeping(const Recording *recording, const Job *job, Command command)
@@ -137,90 +147,70 @@ static bool is_bookkeeping(const Recording *recording, const Job *job, Command c
     return bytes > LONG_SCRIPT_BYTES;
 }
 
-static void scan_command(Scan *scan, const Recording *recording, const Exec *exec, Words *words)
+static void scan_command(Scan *scan, const Exec *exec, Words *words)
 {
-    words_read(words, recording, exec_arguments(exec));
-    place_enter(&scan->place, exec->directory);
+    words_read(words, scan->graph->invocations->recording, exec_arguments(exec));
+    scan->directory = exec->directory;
+    g_string_truncate(scan->cd, 0);
     shell_file_refs_visit(words->argv, note_file_ref, scan);
 }
 
-/* The files that nobody names: generated headers, and the makefile that configure leaves. */
-static void scan_implied(Scan *scan, const Invocation *invocation)
+static const char *configured_file(Scan *scan, const Invocation *invocation)
 {
-    int32_t parent = scan->graph->jobs[scan->job].parent;
-    if (parent == NONE)
-        return;
-    Notes *driver = &scan->notes[parent];
-    if (driver->first_child == 0 && scan->graph->jobs[parent].schedules)
-        read_from(scan, scan->writers, key_of(scan, span_of("Makefile")));
-    driver->first_child = driver->first_child ?: scan->job;
+    return path_resolve(scan->path, invocation_directory(scan->graph->invocations, invocation),
+                        CONFIGURED_FILE);
+}
+
+/* The files that nobody names: generated headers, and the makefile that configure leaves. A
+ * scheduler may change directory, so it is its first job that shows which makefile it read. */
+static void scan_implied(Scan *scan, const Invocation *invocation, int32_t parent)
+{
+    JobNotes *driver = &scan->notes[parent];
+    if (!driver->has_started_a_job && scan->graph->jobs[parent].schedules)
+        add_edge(scan, writer_of(scan, configured_file(scan, invocation)), JOB_ENDED,
+                 EDGE_INFERRED);
+    driver->has_started_a_job = true;
     if (invocation->kind == KIND_DRIVER && invocation->configures)
-        note_write(scan, span_of("Makefile"));
+        note_output(scan, configured_file(scan, invocation));
     int32_t writer = invocation->kind == KIND_COMPILE ? driver->latest_header_writer : 0;
-    for (int i = 0; writer != 0 && i < MOST_HEADER_NEEDS; i++) {
-        add_edge(scan, writer, false);
+    for (int i = 0; writer != 0 && i < MOST_HEADER_EDGES; i++) {
+        add_edge(scan, writer, JOB_ENDED, EDGE_INFERRED);
         writer = scan->notes[writer].header_writer_before;
     }
 }
 
-static void scan_invocation(Scan *scan, const Profile *profile, int32_t index, Words *words)
+static void scan_invocation(Scan *scan, int32_t index, Words *words)
 {
-    const Invocation *invocation = &profile->invocations->items[index];
-    const Recording *recording = profile->recording;
-    scan->job = scan->graph->job_of_invocation[index];
-    const Job *job = &scan->graph->jobs[scan->job];
-    place_enter(&scan->place, invocation_directory(profile->invocations, invocation));
-    scan_implied(scan, invocation);
-    for (uint32_t i = 0; i < invocation->input_count; i++) {
-        void *file = key_of(scan, span_of(invocation->inputs[i]));
-        if (read_from(scan, scan->writers, file) || !invocation_builds(invocation))
-            continue;
-        if (g_str_has_suffix(invocation->inputs[i], ".rmeta"))
-            read_crate_interface(scan, invocation->inputs[i]);
-        else
-            read_from(scan, scan->namers, file);
-    }
+    const Graph *graph = scan->graph;
+    const Invocation *invocation = &graph->invocations->items[index];
+    const Recording *recording = graph->invocations->recording;
+    scan->job = graph->job_of_invocation[index];
+    const Job *job = &graph->jobs[scan->job];
+    if (job->parent != NONE)
+        scan_implied(scan, invocation, job->parent);
+    for (uint32_t i = 0; i < invocation->input_count; i++)
+        note_input(scan, invocation, invocation->inputs[i]);
     if (invocation->output != nullptr)
-        note_write(scan, span_of(invocation->output));
+        note_output(scan, invocation->output);
 
     /* A recipe's own text holds its redirections, which no program sees in its arguments. */
-    const Exec *first = invocation_first_exec(profile, invocation);
-    const Job *driver = job->parent != NONE ? &scan->graph->jobs[job->parent] : nullptr;
-    bool is_line = driver != nullptr && invocation->parent == driver->invocation;
+    const Exec *first = first_exec_of(graph->invocations, index);
+    bool is_line = job->parent != NONE && invocation->parent == graph->jobs[job->parent].invocation;
     if (is_line && !job->builds && job->child_count == 0 && first != nullptr &&
         !is_bookkeeping(recording, job, first->command))
-        scan_command(scan, recording, first, words);
+        scan_command(scan, first, words);
     else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
-        scan_command(scan, recording, &recording->execs[invocation->exec], words);
+        scan_command(scan, &recording->execs[invocation->exec], words);
 }
 
-static void file_edges(Graph *graph, const GArray *edges)
+void files_add_edges(Graph *graph)
 {
-    const Edge *all = (const Edge *)edges->data;
-    for (size_t i = 0; i < edges->len; i++)
-        graph->jobs[all[i].job].need_count++;
-    uint32_t total = 0;
-    for (size_t i = 0; i < graph->job_count; i++) {
-        graph->jobs[i].first_need = total;
-        total += graph->jobs[i].need_count;
-        graph->jobs[i].need_count = 0;
-    }
-    graph->needs = g_new(Need, total);
-    for (size_t i = 0; i < edges->len; i++) {
-        Job *job = &graph->jobs[all[i].job];
-        graph->needs[job->first_need + job->need_count++] = all[i].need;
-    }
-}
-
-void jobs_link_files(Graph *graph, const Profile *profile)
-{
-    g_autoptr(GHashTable) writers = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GHashTable) namers = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(File));
+    g_autoptr(GHashTable) file_numbers = g_hash_table_new(nullptr, nullptr);
+    g_autofree JobNotes *notes = g_new0(JobNotes, graph->job_count);
+    g_autoptr(GString) cd = g_string_new(""), name = g_string_new(""), path = g_string_new("");
     g_auto(Words) words = {};
-    g_autofree Notes *notes = g_new0(Notes, graph->job_count);
-    Scan scan = {graph, writers, namers, edges, .notes = notes};
-    for (size_t i = 0; graph->pool_count > 0 && i < profile->invocations->count; i++)
-        scan_invocation(&scan, profile, (int32_t)i, &words);
-    file_edges(graph, edges);
+    Scan scan = {graph, files, file_numbers, notes, .cd = cd, .name = name, .path = path};
+    for (size_t i = 0; graph->pool_count > 0 && i < graph->invocations->count; i++)
+        scan_invocation(&scan, (int32_t)i, &words);
 }

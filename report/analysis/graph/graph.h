@@ -1,10 +1,8 @@
-/* The job graph: what ran in which -j slot, and what had to wait for what. */
+/* The job graph: what ran in which slot, and what had to wait for what. */
 #pragma once
 
-#include "report/analysis/profile.h"
-
-/* A -j without a number. It is above any that a recording can hold. */
-enum { SLOTS_UNLIMITED = 1 << 21 };
+#include "report/analysis/invocations/invocation.h"
+#include "toolchains/schedulers.h"
 
 typedef enum {
     SLOTS_GIVEN,    /* on the command line or in MAKEFLAGS */
@@ -15,30 +13,42 @@ typedef enum {
 
 /* The slots of one driver, and of the sub-makes that share its jobserver. */
 typedef struct {
-    int32_t invocation; /* the driver that owns the slots */
-    int32_t outer;      /* the pool inside which that driver ran, or NONE */
+    int32_t invocation;         /* the driver that owns the slots */
+    const Scheduler *scheduler; /* null for an unknown driver */
+    int32_t outer;              /* the pool inside which that driver ran, or NONE */
     int32_t slots;
     SlotSource source;
-    char option;         /* the letter that sets them, as in -j; 0 for an unknown driver */
     bool lost_jobserver; /* a make that ran one job at a time beneath a parallel one */
     int32_t job_count;
     int32_t peak_jobs; /* the most that ran at once */
-    int64_t full_ns;   /* for how long every slot was taken */
-    int64_t cpu_ns;    /* of its jobs, without those of inner pools */
 } Pool;
 
-/* A recording shows only part of the order of its jobs, so the graph holds three readings of it. */
+/* A recording shows only part of the order of its jobs, so the graph holds three estimates of it.
+ */
 typedef enum { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
+constexpr uint8_t ALL_ORDERS = (1 << ORDER_COUNT) - 1;
 
-typedef struct {
-    int32_t job;      /* a sibling that has to end first, or NONE */
-    bool and_earlier; /* and so have all the siblings that ended before it */
-} Wait;
+/* The moments in a job's life that another can wait for. */
+typedef enum : uint8_t {
+    JOB_ENDED,
+    JOB_AND_EARLIER_ENDED, /* and so have all the siblings that ended before it */
+    JOB_OPENED, /* a driver can start its jobs, or a compiler has written its library's interface */
+    JOB_EVENT_COUNT
+} JobEvent;
 
+typedef enum : uint8_t {
+    EDGE_NAMED,    /* both jobs name one file on their command lines */
+    EDGE_INFERRED, /* from timing, or from a file that such a tool usually reads */
+} EdgeSource;
+
+/* One thing that a job had to wait for. */
 typedef struct {
-    int32_t job;
-    bool interface; /* only that: Cargo starts a crate once the metadata of those it uses is out */
-} Need;
+    int32_t job; /* the sibling that it waited for */
+    JobEvent event;
+    EdgeSource source;
+    uint8_t orders; /* a bit for each Order in which it holds */
+    int32_t next;   /* another edge of the waiting job, or NONE */
+} Edge;
 
 /* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
  * `sh -c 'a | b'` and a whole configure script are each a single job. */
@@ -49,23 +59,23 @@ typedef struct {
     int32_t inner_pool; /* where its own jobs do, or NONE */
     int32_t child_count;
     int32_t ended_before; /* the sibling whose end preceded its own, or NONE */
-    uint32_t first_need;  /* the siblings that made its inputs, in Graph.needs */
-    uint32_t need_count;
-    Wait wait[ORDER_COUNT]; /* what it waits for besides */
-    bool schedules;         /* it fills slots as make does, rather than follow a script */
-    bool builds;            /* it holds a compiler, linker or archiver, whose inputs are known */
-    bool accompanies;       /* it lives as long as others do, like a daemon or `| tee` */
+    int32_t first_edge;   /* or NONE */
+    bool schedules;       /* it fills slots as make does, rather than follow a script */
+    bool builds;          /* it holds a compiler, linker or archiver, whose inputs are known */
+    bool is_bystander;    /* it lives as long as others do, like a daemon or `| tee` */
     int64_t start_ns;
-    int64_t end_ns;  /* no later than its parent's */
-    int64_t lead_ns; /* how long its driver took to start it, once it could */
-    int64_t full_ns; /* for how long, while it ran, every slot of its pool was taken */
+    int64_t end_ns;         /* no later than its parent's */
+    int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
+    int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
+    int64_t full_ns;        /* for how long, while it ran, every slot of its pool was taken */
 } Job;
 
-typedef struct Graph {
+typedef struct {
+    const Invocations *invocations;
     Job *jobs; /* by start time; the command is job 0 */
     size_t job_count;
     int32_t *by_end; /* the jobs in order of their end, a parent after its children */
-    Need *needs;
+    GArray *edges;   /* of Edge */
     int32_t *job_of_invocation;
     Pool *pools;
     size_t pool_count;
@@ -73,15 +83,41 @@ typedef struct Graph {
     GArray *critical_path; /* of int32_t: invocations in time order, without drivers */
 } Graph;
 
-/* The pass that fills in Profile.jobs and Profile.critical_path. It needs the stages, and runs at
- * the same time as the verdict, which it therefore must not read. */
-void jobs_analyse(Profile *profile);
-/* Only its first half, the jobs and pools without their order: enough for graph_slots. */
-void jobs_form(Profile *profile);
-void graph_free(Graph *graph);
-
 /* The build's -j: that of its main pool, and 1 where it had none. May be SLOTS_UNLIMITED. */
 static inline int32_t graph_slots(const Graph *graph)
 {
     return graph->main_pool != NONE ? graph->pools[graph->main_pool].slots : 1;
+}
+
+static inline void job_add_edge(Graph *graph, Job *job, Edge edge)
+{
+    edge.next = job->first_edge;
+    job->first_edge = (int32_t)graph->edges->len;
+    g_array_append_val(graph->edges, edge);
+}
+
+/* A job's edge in one order that follows `edge`, or its first after null. Null after the last. */
+static inline const Edge *job_next_edge(const Graph *graph, const Job *job, Order order,
+                                        const Edge *edge)
+{
+    for (int32_t i = edge != nullptr ? edge->next : job->first_edge; i != NONE; i = edge->next) {
+        edge = &g_array_index(graph->edges, Edge, i);
+        if (edge->orders & (1 << order))
+            return edge;
+    }
+    return nullptr;
+}
+
+/* What its parent asked for, before any wrapper went on to another program; or null. */
+static inline const Exec *first_exec_of(const Invocations *invocations, int32_t invocation)
+{
+    const Recording *recording = invocations->recording;
+    const Process *process = &recording->processes[invocations->items[invocation].process];
+    return process->exec_count > 0 ? &recording->execs[process->first_exec] : nullptr;
+}
+
+/* A configure step's trial compiles build nothing. */
+static inline bool invocation_builds(const Invocation *invocation)
+{
+    return builds_a_file(invocation->kind) && !invocation->configures;
 }

@@ -1,7 +1,6 @@
-/* Decides what each job waits for, in each of the three orders. Where every slot was taken the
- * timing tells nothing, and the orders guess differently. */
+#include "report/analysis/graph/waits.h"
+
 #include "base/clock.h"
-#include "report/analysis/graph/passes.h"
 
 /* An unknown program that ran this long may have made something that compilers read. */
 constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
@@ -22,7 +21,11 @@ typedef struct {
     double hidden_share;
 } Siblings;
 
-static const Wait NO_WAIT = {NONE, false};
+/* An edge's job and event. */
+typedef struct {
+    int32_t job; /* or NONE */
+    JobEvent event;
+} Wait;
 
 static int64_t end_of(const Graph *graph, int32_t job)
 {
@@ -36,7 +39,7 @@ static bool is_long(const Job *job)
 
 static bool is_unknown(const Job *job)
 {
-    return !job->builds && job->need_count == 0;
+    return !job->builds && job->inputs_made_ns == UNKNOWN;
 }
 
 /* The last to end, when so many had. */
@@ -49,7 +52,7 @@ static int32_t last_of(const Siblings *siblings, int32_t count)
 static Wait with_barrier(const Siblings *siblings, Wait wait, int32_t job)
 {
     bool is_later = end_of(siblings->graph, job) >= end_of(siblings->graph, wait.job);
-    return job != NONE && is_later ? (Wait){job, true} : wait;
+    return job != NONE && is_later ? (Wait){job, JOB_AND_EARLIER_ENDED} : wait;
 }
 
 static int32_t part_way(Timing timing, double share)
@@ -60,19 +63,15 @@ static int32_t part_way(Timing timing, double share)
 /* NONE also where the job's inputs explain why it started no earlier. */
 static int32_t awaited_job(const Siblings *siblings, const Job *job, Timing timing)
 {
-    const Graph *graph = siblings->graph;
     int32_t awaited = last_of(siblings, timing.awaited_count);
-    for (uint32_t i = 0; i < job->need_count; i++) {
-        if (end_of(graph, graph->needs[job->first_need + i].job) >= end_of(graph, awaited))
-            return NONE;
-    }
-    return awaited;
+    return job->inputs_made_ns < end_of(siblings->graph, awaited) ? awaited : NONE;
 }
 
 /* Builds prepare, then compile and link, then test or package what they have linked. */
 static Wait likely_wait(const Siblings *siblings, const Job *job, Timing timing)
 {
-    Wait wait = {job->wait[ORDER_LOOSE].job, timing.drained};
+    Wait wait = {awaited_job(siblings, job, timing),
+                 timing.drained ? JOB_AND_EARLIER_ENDED : JOB_ENDED};
     if (job->builds)
         return with_barrier(siblings, wait, siblings->prepared);
     if (!is_unknown(job))
@@ -86,11 +85,11 @@ static Wait likely_wait(const Siblings *siblings, const Job *job, Timing timing)
 
 static Wait tight_wait(const Siblings *siblings, const Job *job, Timing timing)
 {
-    Wait wait = with_barrier(siblings, NO_WAIT, job->wait[ORDER_LIKELY].job);
+    Wait wait = with_barrier(siblings, (Wait){.job = NONE}, likely_wait(siblings, job, timing).job);
     if (job->builds)
         wait = with_barrier(siblings, wait, siblings->generator);
     bool is_chore = siblings->builders_left > 0 && !is_long(job);
-    if (job->need_count > 0 || is_chore || (job->builds && job->child_count == 0))
+    if (job->inputs_made_ns != UNKNOWN || is_chore || (job->builds && job->child_count == 0))
         return wait;
     /* An unknown job may have become ready in the last round of slots before it started. Sub-makes
      * that ran side by side need each other less. */
@@ -114,8 +113,14 @@ static void catch_up(Siblings *siblings, const Job *job, Timing timing)
     siblings->has_built |= job->builds;
 }
 
-void jobs_decide_waits(Graph *graph, const Job *driver, const int32_t *started,
-                       const int32_t *ended, const Timing *timings)
+static void add_edge(Graph *graph, Job *job, Wait wait, uint8_t orders)
+{
+    if (wait.job != NONE)
+        job_add_edge(graph, job, (Edge){wait.job, wait.event, EDGE_INFERRED, .orders = orders});
+}
+
+void waits_add_edges(Graph *graph, const Job *driver, const int32_t *started, const int32_t *ended,
+                     const Timing *timings)
 {
     Siblings siblings = {graph, ended, .generator = NONE, .built = NONE, .prepared = NONE};
     /* Where unknown jobs were seen to wait for one job among several, those that queued for a slot
@@ -136,8 +141,9 @@ void jobs_decide_waits(Graph *graph, const Job *driver, const int32_t *started,
         Job *job = &graph->jobs[started[i]];
         Timing timing = timings[started[i]];
         if (!driver->schedules) {
-            for (Order order = 0; order < ORDER_COUNT; order++)
-                job->wait[order] = (Wait){last_of(&siblings, timing.ended_count), true};
+            add_edge(graph, job,
+                     (Wait){last_of(&siblings, timing.ended_count), JOB_AND_EARLIER_ENDED},
+                     ALL_ORDERS);
             continue;
         }
         /* Jobs of equal length end together, which leaves no slot free for long. An unknown job
@@ -147,9 +153,10 @@ void jobs_decide_waits(Graph *graph, const Job *driver, const int32_t *started,
         if (is_alone && is_unknown(job) && 2 * job->full_ns < job->end_ns - job->start_ns)
             timing = (Timing){i, i, .drained = true};
         catch_up(&siblings, job, timing);
-        job->wait[ORDER_LOOSE] = (Wait){awaited_job(&siblings, job, timing), false};
-        job->wait[ORDER_LIKELY] = likely_wait(&siblings, job, timing);
-        job->wait[ORDER_TIGHT] = tight_wait(&siblings, job, timing);
+        add_edge(graph, job, (Wait){awaited_job(&siblings, job, timing), JOB_ENDED},
+                 1 << ORDER_LOOSE);
+        add_edge(graph, job, likely_wait(&siblings, job, timing), 1 << ORDER_LIKELY);
+        add_edge(graph, job, tight_wait(&siblings, job, timing), 1 << ORDER_TIGHT);
         siblings.builders_left -= job->builds;
     }
 }

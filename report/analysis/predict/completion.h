@@ -8,4 +8,4 @@ typedef struct {
     int64_t remaining_ns; /* at the pace so far; UNKNOWN where it is too early or too late to say */
 } Completion;
 
-Completion completion_judge(const Profile *profile, const Run *previous);
+Completion completion_estimate(const Profile *profile, const Run *previous);

@@ -71,15 +71,8 @@ static Charges *accumulate_charges(const Timeline *timeline)
 static Charges charges_at(const Survey *survey, int64_t time_ns)
 {
     const Timeline *timeline = &survey->profile->verdicts->timeline;
-    size_t low = 0;
-    for (size_t high = timeline->count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        if (timeline->slices[middle].start_ns <= time_ns)
-            low = middle;
-        else
-            high = middle;
-    }
-    return charges_within(survey->charges[low], &timeline->slices[low], time_ns);
+    const Slice *slice = timeline_at(timeline, time_ns);
+    return charges_within(survey->charges[slice - timeline->slices], slice, time_ns);
 }
 
 /* The shares of `blocked_s`, which lay between two moments, that were paging and the disk. */
@@ -138,7 +131,8 @@ static Used *sum_use(const Profile *profile)
             continue;
         Used *driver = &all[job->parent];
         float tail_s = known_s(graph->jobs[job->parent].end_ns - job->end_ns);
-        driver->leads_s += known_s(job->lead_ns) + (float)LEAST_LEAD_S + tail_s - driver->tail_s;
+        driver->leads_s +=
+            known_s(job->dispatch_ns) + (float)LEAST_LEAD_S + tail_s - driver->tail_s;
         driver->tail_s = tail_s;
     }
     return all;
@@ -174,21 +168,12 @@ static double paging_cpu_s(const Survey *survey, const Job *job, const Used *use
            fmin(paging_s / wall_s / THRASHING_SHARE, 1);
 }
 
-/* There rustc asks the jobserver for each thread. */
-static bool runs_under_cargo(const Profile *profile, const Job *job)
-{
-    return job->pool != NONE &&
-           g_str_equal(
-               profile->invocations->items[profile->graph->pools[job->pool].invocation].tool,
-               "cargo");
-}
-
 static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)
 {
     double wall_s = fmax(seconds_from_ns(job->end_ns - job->start_ns), 1e-9);
     double idle_s = fmax(blocked_s(job, used), 0), unseen_s = idle_s * survey->unseen_cpu_rate;
-    Charges block =
-        explain_block(survey, job->accompanies ? 0 : idle_s - unseen_s, job->start_ns, job->end_ns);
+    Charges block = explain_block(survey, job->is_bystander ? 0 : idle_s - unseen_s, job->start_ns,
+                                  job->end_ns);
     double cpu_s = used->cpu_s + unseen_s;
     double runnable = (cpu_s + used->cpu_wait_s) / wall_s;
     demand->cpu_s = (float)fmax(cpu_s - paging_cpu_s(survey, job, used, wall_s), 0);
@@ -196,7 +181,9 @@ static void measure_leaf(const Survey *survey, const Job *job, const Used *used,
         (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, cpu_s / wall_s);
     double cpus = host_cpus(&survey->profile->recording->host);
     demand->scalable = cpu_s / wall_s >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
-    demand->threads_take_slots = runs_under_cargo(survey->profile, job);
+    const Scheduler *scheduler =
+        job->pool != NONE ? survey->profile->graph->pools[job->pool].scheduler : nullptr;
+    demand->threads_take_slots = scheduler != nullptr && scheduler->threads_take_slots;
     demand->sleep_s = (float)block.waiting_s;
     demand->disk_s += (float)block.disk_s;
     double bytes =
@@ -230,13 +217,12 @@ static Demand share_of_driver(const Survey *survey, const Used *driver, double l
 /* A job had its interface out by the time that the first to need it started. */
 static void measure_interfaces(const Graph *graph, const Job *job, Demand *demands)
 {
-    for (uint32_t i = 0; i < job->need_count; i++) {
-        Need need = graph->needs[job->first_need + i];
-        if (!need.interface)
+    for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, ORDER_LOOSE, edge));) {
+        if (edge->event != JOB_OPENED)
             continue;
-        const Job *maker = &graph->jobs[need.job];
+        const Job *maker = &graph->jobs[edge->job];
         double share = share_of(job->start_ns - maker->start_ns, maker->end_ns - maker->start_ns);
-        float *known = &demands[need.job].interface_share;
+        float *known = &demands[edge->job].interface_share;
         *known = (float)CLAMP(share, 0.01, *known ?: INTERFACE_SHARE);
     }
 }
@@ -254,7 +240,7 @@ Demand *demands_measure(const Profile *profile)
         Demand lead = {};
         if (job->parent != NONE)
             lead = share_of_driver(&survey, &used[job->parent],
-                                   known_s(job->lead_ns) + LEAST_LEAD_S, job->start_ns);
+                                   known_s(job->dispatch_ns) + LEAST_LEAD_S, job->start_ns);
         *demand = lead;
         if (job->child_count == 0) {
             measure_leaf(&survey, job, &used[i], demand);

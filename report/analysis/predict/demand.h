@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/graph/graph.h"
+#include "report/analysis/profile.h"
 
 /* Floats, because a replay walks a million of these. */
 typedef struct {
@@ -23,9 +24,3 @@ typedef struct {
 
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);
-
-/* Fills in disk_requests, and returns the mean size of one. */
-double demands_measure_requests(Demand *demands, const Profile *profile);
-
-/* Fills in memory_bytes, growth_bytes and ramp_share, and returns the bytes that the jobs share. */
-double demands_measure_memory(Demand *demands, const Profile *profile);

@@ -1,6 +1,8 @@
-/* How many requests a job's bytes took. Only the host counts them, so a job is given the size that
- * they had while it ran: a compiler's binary comes in large ones, and its headers in small. */
-#include "report/analysis/predict/demand.h"
+/* Only the host counts requests, so a job is given the size that they had while it ran: a
+ * compiler's binary comes in large ones, and its headers in small. */
+#include "report/analysis/predict/demand_disk.h"
+
+#include "base/order.h"
 
 /* Where the host did not count requests: between a header and a read-ahead window. */
 constexpr double DEFAULT_REQUEST_BYTES = 32.0 * 1024;
@@ -10,15 +12,8 @@ constexpr double LEAST_WRITING_SHARE = 0.05;
 /* The first sample at or after a moment, or else the last. */
 static const Sample *sample_from(const Recording *recording, int64_t time_ns)
 {
-    size_t low = 0;
-    for (size_t high = recording->sample_count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (recording->samples[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &recording->samples[low];
+    return &recording->samples[COUNT_BELOW(recording->samples, recording->sample_count - 1, time_ns,
+                                           time_ns)];
 }
 
 /* 0 where the host counted none between the samples, or most of them were not the build's. */
@@ -36,7 +31,7 @@ static double request_bytes_during(const Recording *recording, const Job *job, b
 {
     if (recording->sample_count == 0)
         return 0;
-    const Sample *first = sample_from(recording, job->start_ns - job->lead_ns + 1);
+    const Sample *first = sample_from(recording, job->start_ns - job->dispatch_ns + 1);
     return request_bytes_between(first - (first > recording->samples),
                                  sample_from(recording, job->end_ns), writes);
 }

@@ -1,9 +1,9 @@
-/* What one more job costs in memory. Much of a compiler's resident set is its own code, which all
- * its copies share, so the peaks of the processes cannot just be added up. */
+#include "report/analysis/predict/demand_memory.h"
+
 #include <math.h>
 
 #include "base/heap.h"
-#include "report/analysis/predict/demand.h"
+#include "base/order.h"
 #include "report/units.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
@@ -14,7 +14,7 @@ constexpr double LEAST_PRIVATE_SHARE = 0.1;
  * What a tool maps beyond that, as a linker does its inputs, is its own. */
 constexpr double MOST_CODE_OVER_MEAN = 1.25;
 /* Fewer samples of the build's memory give no mean to trust. */
-enum { LEAST_LEVELS = 8 };
+constexpr size_t LEAST_LEVELS = 8;
 /* In one sample in ten, the running jobs are about as large as they will get. */
 constexpr double FULL_GROWN_QUANTILE = 0.9;
 /* A compiler takes so many bytes as it starts, and a third of the rest as it reads its headers. */
@@ -33,7 +33,7 @@ typedef struct {
     double most_file_bytes;
     double cpu_ns;
     double wall_ns;
-} ToolUse;
+} ToolRuns;
 
 /* At one sample: what the build held, and what its running jobs would hold at their peaks. */
 typedef struct {
@@ -57,9 +57,9 @@ static GHashTable *survey_tools(const Profile *profile)
         if (file_bytes[i] <= 0)
             continue;
         const Invocation *invocation = &profile->invocations->items[i];
-        ToolUse *tool = g_hash_table_lookup(tools, invocation->tool);
+        ToolRuns *tool = g_hash_table_lookup(tools, invocation->tool);
         if (tool == nullptr)
-            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(ToolUse, 1));
+            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(ToolRuns, 1));
         tool->runs++;
         tool->file_bytes += file_bytes[i];
         tool->most_file_bytes = fmax(tool->most_file_bytes, file_bytes[i]);
@@ -69,40 +69,40 @@ static GHashTable *survey_tools(const Profile *profile)
     return tools;
 }
 
-static double code_bytes(const ToolUse *tool)
+static double code_bytes(const ToolRuns *tool)
 {
     return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->runs);
 }
 
-static const ToolUse *busiest_tool(GHashTable *tools)
+static const ToolRuns *busiest_tool(GHashTable *tools)
 {
-    const ToolUse *busiest = nullptr;
+    const ToolRuns *busiest = nullptr;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
     for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
-        if (busiest == nullptr || ((ToolUse *)tool)->cpu_ns > busiest->cpu_ns)
+        if (busiest == nullptr || ((ToolRuns *)tool)->cpu_ns > busiest->cpu_ns)
             busiest = tool;
     }
     return busiest;
 }
 
 /* The code of the busiest tool, and of the others for as much of the time as they ran. */
-static double resident_code_bytes(GHashTable *tools, const ToolUse *busiest, int64_t wall_ns)
+static double resident_code_bytes(GHashTable *tools, const ToolRuns *busiest, int64_t wall_ns)
 {
     double bytes = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools);
     for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
-        double presence = fmin(((ToolUse *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
+        double presence = fmin(((ToolRuns *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
         bytes += code_bytes(tool) * (tool == busiest ? 1 : presence);
     }
     return bytes;
 }
 
-static float private_bytes(GHashTable *tools, const ToolUse *busiest, const Invocation *invocation)
+static float private_bytes(GHashTable *tools, const ToolRuns *busiest, const Invocation *invocation)
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
-    const ToolUse *tool = g_hash_table_lookup(tools, invocation->tool);
+    const ToolRuns *tool = g_hash_table_lookup(tools, invocation->tool);
     if (tool == nullptr)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
     double shared_bytes = fmin(code_bytes(tool), code_bytes(busiest));
@@ -111,7 +111,7 @@ static float private_bytes(GHashTable *tools, const ToolUse *busiest, const Invo
 
 /* A job's peak is that of its invocations that ran together. */
 static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *tools,
-                          const ToolUse *busiest)
+                          const ToolRuns *busiest)
 {
     const Graph *graph = profile->graph;
     g_autofree float *bytes = g_new(float, profile->invocations->count);
@@ -165,8 +165,7 @@ static double unexplained_bytes(const Level *level)
 
 static int compare_unexplained(const void *a, const void *b)
 {
-    double x = unexplained_bytes(a), y = unexplained_bytes(b);
-    return (x > y) - (x < y);
+    return COMPARE(unexplained_bytes(a), unexplained_bytes(b));
 }
 
 /* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
@@ -214,7 +213,7 @@ static void measure_ramps(Demand *demands, const Profile *profile)
 double demands_measure_memory(Demand *demands, const Profile *profile)
 {
     g_autoptr(GHashTable) tools = survey_tools(profile);
-    const ToolUse *busiest = busiest_tool(tools);
+    const ToolRuns *busiest = busiest_tool(tools);
     double shared_bytes = resident_code_bytes(tools, busiest, profile->recording->run.wall_ns);
     measure_peaks(demands, profile, tools, busiest);
 

@@ -1,17 +1,19 @@
-/* Fits the replay to the recorded run, and turns a machine into the conditions of a replay. */
+/* Fits the replay to the recorded run, and turns a machine into the settings of a replay. */
 #include "report/analysis/predict/model.h"
 
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/analysis/graph/passes.h"
+#include "report/analysis/predict/demand_disk.h"
+#include "report/analysis/predict/demand_memory.h"
 #include "report/analysis/verdict/holders.h"
+#include "report/analysis/verdict/oom.h"
 #include "report/units.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
 constexpr double LEAST_FITTED_SHARE = 0.05;
 /* Wall time is nearly linear in the disk's speed, so this many secant steps come within 1%. */
-enum { DISK_FITTING_STEPS = 3 };
+constexpr int DISK_FITTING_STEPS = 3;
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 constexpr double LEAST_SHORTAGE_SHARE = 0.15;
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
@@ -28,7 +30,8 @@ static int32_t slots_on(const Model *model, const Pool *pool, double cpus)
 {
     double recorded_cpus = model->recorded.cpus;
     if (pool->source == SLOTS_BY_CORES)
-        return cpus == recorded_cpus ? pool->slots : slots_for_cores(model->profile, pool, cpus);
+        return cpus == recorded_cpus ? pool->slots
+                                     : scheduler_slots_for_cores(pool->scheduler, cpus);
     /* No -j at all says nothing of the cores. */
     bool filled = pool->slots >= floor(recorded_cpus) && pool->source != SLOTS_SERIAL &&
                   !pool->lost_jobserver;
@@ -42,9 +45,9 @@ Machine model_complete(const Model *model, Machine machine)
     machine.cpu_speed = machine.cpu_speed > 0 ? machine.cpu_speed : 1;
     machine.memory_bytes = machine.memory_bytes ?: model->recorded.memory_bytes;
     if (graph->main_pool == NONE)
-        machine.jobs = 1;
-    else if (machine.jobs == 0)
-        machine.jobs = slots_on(model, &graph->pools[graph->main_pool], machine.cpus);
+        machine.slots = 1;
+    else if (machine.slots == 0)
+        machine.slots = slots_on(model, &graph->pools[graph->main_pool], machine.cpus);
     return machine;
 }
 
@@ -57,20 +60,20 @@ static int32_t *choose_slots(const Model *model, const Machine *machine)
         const Pool *pool = &graph->pools[i], *main = &graph->pools[graph->main_pool];
         bool alike = pool->slots == main->slots && pool->source == main->source &&
                      (pool->outer == main->outer || pool->slots > 1);
-        slots[i] = alike ? machine->jobs : slots_on(model, pool, machine->cpus);
+        slots[i] = alike ? machine->slots : slots_on(model, pool, machine->cpus);
     }
     return slots;
 }
 
-Outcome model_replay(Model *model, const Machine *machine, Order order)
+ReplayResult model_replay(Model *model, const Machine *machine, Order order)
 {
-    if (model->replays[order] == nullptr)
-        model->replays[order] = replay_new(model->profile->graph, model->demands, order);
+    if (model->plans[order] == nullptr)
+        model->plans[order] = replay_plan_new(model->profile->graph, order);
     g_autofree int32_t *slots = choose_slots(model, machine);
     double room_bytes =
         (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
     double scale = fmax(model->memory_scale, model->largest_bytes > room_bytes ? 1 : 0);
-    Conditions conditions = {
+    ReplaySettings settings = {
         .cpus = machine->cpus,
         .cpu_speed = machine->cpu_speed,
         .slots = slots,
@@ -80,8 +83,8 @@ Outcome model_replay(Model *model, const Machine *machine, Order order)
         .memory_bytes = machine->memory_bytes > 0 ? room_bytes / scale : INFINITY,
     };
     if (model_disk_s_per_byte(model, &machine->disk) == 0)
-        conditions.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
-    return replay_run(model->replays[order], &conditions);
+        settings.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
+    return replay_run(model->plans[order], model->demands, &settings);
 }
 
 double model_disk_s_per_byte(const Model *model, const Disk *disk)
@@ -130,7 +133,7 @@ static void fit_memory(Model *model)
 {
     double recorded_bytes = (double)model->profile->stages->peak_memory_bytes;
     double own_bytes = model->baseline.peak_memory_bytes;
-    if (model->paging_s == 0 && !model_was_killed(model)) {
+    if (model->paging_s == 0 && !ran_out_of_memory(model->profile)) {
         if (recorded_bytes > 0 && own_bytes > 0) {
             double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
             double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
@@ -185,7 +188,7 @@ Model *model_new(const Profile *profile)
         .demands = demands_measure(profile),
         .recorded = {.cpus = host_cpus(host),
                      .cpu_speed = 1,
-                     .jobs = graph_slots(profile->graph),
+                     .slots = graph_slots(profile->graph),
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
         .memory_scale = 1,
@@ -220,7 +223,7 @@ Machine model_host(const Model *model)
 void model_free(Model *model)
 {
     for (Order order = 0; order < ORDER_COUNT; order++)
-        replay_free(model->replays[order]);
+        g_clear_pointer(&model->plans[order], replay_plan_free);
     g_free(model->demands);
     g_free(model);
 }

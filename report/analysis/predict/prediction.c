@@ -1,29 +1,30 @@
 /* Turns replays into answers: a wall time and its range, the curve over cores, and a safe -j. */
+#include "report/analysis/predict/prediction.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "report/analysis/predict/model.h"
+#include "report/analysis/verdict/oom.h"
 
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
 constexpr double DIRTY_SHARE = 0.2;
 /* Where the recording never paged: a second spent a tenth short of memory costs three more. */
 constexpr double PAGING_COST = 30.0;
 /* Paging is a cliff, and how steep depends on the disk: its cost can be off by this factor. */
-constexpr double PAGING_DOUBT = 8.0;
+constexpr double PAGING_ERROR_FACTOR = 8.0;
 
 /* Relative errors that the three orders do not show. Two runs of one build differ by this much, */
-constexpr double RERUN_DOUBT = 0.05;
+constexpr double RERUN_ERROR = 0.05;
 /* and on a shared host, by this much more of the time in which they compute; */
-constexpr double DRIFT_DOUBT = 0.08;
+constexpr double DRIFT_ERROR = 0.08;
 /* at another -j the driver picks other jobs than the replay does, and another one ends last, */
-constexpr double SCHEDULE_DOUBT = 0.03;
+constexpr double SCHEDULE_ERROR = 0.03;
 /* cores share caches, memory and power, so that each doubling of busy ones adds this, */
-constexpr double CORES_DOUBT = 0.03;
+constexpr double CORES_ERROR = 0.03;
 /* of the time that went to a disk or to paging, this share may be misjudged, */
-constexpr double STALL_DOUBT = 0.25;
+constexpr double STALL_ERROR = 0.25;
 /* and sampling sees neither short jobs nor when any job ended. */
-constexpr double SAMPLING_DOUBT = 0.15;
+constexpr double SAMPLING_ERROR = 0.15;
 
 /* The knee is where more cores could save no more than this share of the wall time. */
 constexpr double KNEE_SHARE = 0.15;
@@ -33,12 +34,12 @@ static const int CURVE_CPUS[CURVE_POINT_COUNT] = {1,  2,  3,  4,  6,  8,   12,  
 /* Page tables, the kernel's objects and the headers being read need room too. */
 constexpr double USABLE_SHARE = 0.95;
 /* More than any machine has cores. */
-enum { MOST_SAFE_JOBS = 4096 };
+constexpr int MOST_SAFE_SLOTS = 4096;
 
-static double peak_bytes(const Model *model, const Outcome *outcome)
+static double peak_bytes(const Model *model, const ReplayResult *result)
 {
     return model->shared_bytes +
-           fmax(outcome->peak_memory_bytes * model->memory_scale, model->largest_bytes);
+           fmax(result->peak_memory_bytes * model->memory_scale, model->largest_bytes);
 }
 
 static bool knows_memory(const Model *model)
@@ -58,118 +59,116 @@ static double disk_speedup(const Model *model, const Disk *disk)
     return recorded > 0 ? recorded / s_per_byte : 1;
 }
 
-static double paging_s(const Model *model, const Machine *machine, const Outcome *outcome)
+static double paging_s(const Model *model, const Machine *machine, const ReplayResult *result)
 {
     if (model->paging_s > 0 && model->baseline.shortage_byte_s > 0)
-        return model->paging_s * outcome->shortage_byte_s / model->baseline.shortage_byte_s /
+        return model->paging_s * result->shortage_byte_s / model->baseline.shortage_byte_s /
                disk_speedup(model, &machine->disk);
     if (machine->memory_bytes <= 0)
         return 0;
     /* Where the model sees a shortage that the recorded run did not feel, the run is right. */
-    double felt_byte_s = fmax(outcome->shortage_byte_s - model->baseline.shortage_byte_s, 0);
+    double felt_byte_s = fmax(result->shortage_byte_s - model->baseline.shortage_byte_s, 0);
     return PAGING_COST * felt_byte_s * model->memory_scale / (double)machine->memory_bytes;
 }
 
 /* The same neighbours take less of more cores. */
-static double neighbours_s(const Model *model, const Machine *machine, const Outcome *outcome)
+static double neighbours_s(const Model *model, const Machine *machine, const ReplayResult *result)
 {
-    return model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * outcome->computing_s;
+    return model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
 }
 
-static double crowded_s(const Model *model, const Machine *machine, const Outcome *outcome)
+static double crowded_s(const Model *model, const Machine *machine, const ReplayResult *result)
 {
-    return machine->quiet ? 0 : neighbours_s(model, machine, outcome);
+    return machine->quiet ? 0 : neighbours_s(model, machine, result);
 }
 
-static double working_s(const Model *model, const Machine *machine, const Outcome *outcome)
+static double working_s(const Model *model, const Machine *machine, const ReplayResult *result)
 {
-    double wall_s = outcome->wall_s * model->calibration + crowded_s(model, machine, outcome);
+    double wall_s = result->wall_s * model->calibration + crowded_s(model, machine, result);
     double flushed_bytes = (double)model->profile->stages->total.write_bytes -
                            DIRTY_SHARE * (double)machine->memory_bytes;
     return machine->disk.bytes_per_s > 0 ? fmax(wall_s, flushed_bytes / machine->disk.bytes_per_s)
                                          : wall_s;
 }
 
-static Prediction prediction_of(const Model *model, const Machine *machine, const Outcome *outcome)
+static Prediction prediction_of(const Model *model, const Machine *machine,
+                                const ReplayResult *result)
 {
-    double paged_s = paging_s(model, machine, outcome);
-    double wall_s = working_s(model, machine, outcome) + paged_s;
+    double paged_s = paging_s(model, machine, result);
+    double wall_s = working_s(model, machine, result) + paged_s;
     return (Prediction){
         .machine = *machine,
         .wall_s = wall_s,
         .low_s = wall_s,
         .high_s = wall_s,
-        .neighbours_s = neighbours_s(model, machine, outcome),
+        .neighbours_s = neighbours_s(model, machine, result),
         .peak_memory_bytes =
-            knows_memory(model) ? (int64_t)fmin(peak_bytes(model, outcome), 0x1p62) : UNKNOWN,
-        .fits = paged_s == 0 && !(model_was_killed(model) && outcome->shortage_byte_s > 0),
+            knows_memory(model) ? (int64_t)fmin(peak_bytes(model, result), 0x1p62) : UNKNOWN,
+        .fits = paged_s == 0 && !(ran_out_of_memory(model->profile) && result->shortage_byte_s > 0),
     };
 }
 
 Prediction model_estimate(Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
-    Outcome outcome = model_replay(model, &machine, ORDER_LIKELY);
-    return prediction_of(model, &machine, &outcome);
+    ReplayResult result = model_replay(model, &machine, ORDER_LIKELY);
+    return prediction_of(model, &machine, &result);
 }
 
-static double doubt(const Model *model, const Machine *machine, const Outcome *outcome)
+static double relative_error(const Model *model, const Machine *machine, const ReplayResult *result)
 {
     const Profile *profile = model->profile;
-    double busy = fmax(fmin(machine->cpus, outcome->peak_jobs), 1);
+    double busy = fmax(fmin(machine->cpus, result->peak_jobs), 1);
     double recorded_busy = fmax(fmin(model->recorded.cpus, model->baseline.peak_jobs), 1);
     double stalled =
         profile->verdicts->whole.shares[BOUND_DISK] + profile->verdicts->whole.shares[BOUND_MEMORY];
     /* The most of the wall time that reading from the new disk could take. */
     double reading_s = model_disk_s_per_byte(model, &machine->disk) *
                        (double)MAX(profile->stages->total.read_bytes, 0);
-    double other_disk = reading_s < outcome->wall_s ? reading_s / outcome->wall_s : reading_s > 0;
-    double computing = outcome->wall_s > 0 ? outcome->computing_s / outcome->wall_s : 0;
-    return RERUN_DOUBT + DRIFT_DOUBT * computing +
-           (machine->jobs != model->recorded.jobs ? SCHEDULE_DOUBT : 0) +
-           CORES_DOUBT * fabs(log2(busy / recorded_busy)) +
-           STALL_DOUBT * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
-           (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_DOUBT : 0);
+    double other_disk = reading_s < result->wall_s ? reading_s / result->wall_s : reading_s > 0;
+    double computing = result->wall_s > 0 ? result->computing_s / result->wall_s : 0;
+    return RERUN_ERROR + DRIFT_ERROR * computing +
+           (machine->slots != model->recorded.slots ? SCHEDULE_ERROR : 0) +
+           CORES_ERROR * fabs(log2(busy / recorded_busy)) +
+           STALL_ERROR * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
+           (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
 }
 
 Prediction model_predict(Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
-    Outcome likely = model_replay(model, &machine, ORDER_LIKELY);
+    ReplayResult likely = model_replay(model, &machine, ORDER_LIKELY);
     Prediction prediction = prediction_of(model, &machine, &likely);
-    double factor = 1 + doubt(model, &machine, &likely);
+    double factor = 1 + relative_error(model, &machine, &likely);
     for (Order order = 0; order < ORDER_COUNT; order++) {
-        Outcome outcome = order == ORDER_LIKELY ? likely : model_replay(model, &machine, order);
-        double work_s = working_s(model, &machine, &outcome);
-        double paged_s = paging_s(model, &machine, &outcome);
+        ReplayResult result = order == ORDER_LIKELY ? likely : model_replay(model, &machine, order);
+        double work_s = working_s(model, &machine, &result);
+        double paged_s = paging_s(model, &machine, &result);
         /* Neighbours come and go. */
-        double low_s = work_s - crowded_s(model, &machine, &outcome) + paged_s / PAGING_DOUBT;
-        double high_s = work_s + paged_s * (model->paging_s > 0 ? 2 : PAGING_DOUBT);
+        double low_s = work_s - crowded_s(model, &machine, &result) + paged_s / PAGING_ERROR_FACTOR;
+        double high_s = work_s + paged_s * (model->paging_s > 0 ? 2 : PAGING_ERROR_FACTOR);
         prediction.low_s = fmin(prediction.low_s, low_s / factor);
         prediction.high_s = fmax(prediction.high_s, high_s * factor);
     }
     return prediction;
 }
 
-Curve model_curve(Model *model, Machine machine)
+Curve model_curve(Model *model)
 {
     Curve curve = {};
-    Outcome outcome = {};
+    ReplayResult result = {};
     bool levelled = false;
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
-        Machine point = machine;
-        point.cpus = CURVE_CPUS[i];
-        point.memory_bytes = UNKNOWN;
-        point.quiet = true;
-        point = model_complete(model, point);
-        if (model->profile->graph->main_pool != NONE && machine.jobs == 0)
-            point.jobs = MAX(point.jobs, CURVE_CPUS[i]);
+        Machine point =
+            model_complete(model, (Machine){CURVE_CPUS[i], .memory_bytes = UNKNOWN, .quiet = true});
+        if (model->profile->graph->main_pool != NONE)
+            point.slots = MAX(point.slots, CURVE_CPUS[i]);
         if (!levelled) {
-            double previous_s = outcome.wall_s;
-            outcome = model_replay(model, &point, ORDER_LIKELY);
-            levelled = !outcome.short_of_slots && outcome.wall_s == previous_s;
+            double previous_s = result.wall_s;
+            result = model_replay(model, &point, ORDER_LIKELY);
+            levelled = !result.short_of_slots && result.wall_s == previous_s;
         }
-        curve.points[i] = prediction_of(model, &point, &outcome);
+        curve.points[i] = prediction_of(model, &point, &result);
     }
     double best_s = curve.points[CURVE_POINT_COUNT - 1].wall_s;
     while (curve.points[curve.knee].wall_s * (1 - KNEE_SHARE) > best_s)
@@ -178,35 +177,36 @@ Curve model_curve(Model *model, Machine machine)
 }
 
 /* With every job at its own peak: too low a -j costs less than a kill. */
-static bool jobs_fit(Model *model, Machine machine, int32_t jobs, Order order, Outcome *outcome)
+static bool slots_fit(Model *model, Machine machine, int32_t slots, Order order,
+                      ReplayResult *result)
 {
-    machine.jobs = jobs;
-    *outcome = model_replay(model, &machine, order);
+    machine.slots = slots;
+    *result = model_replay(model, &machine, order);
     double needed_bytes =
-        model->shared_bytes + outcome->peak_memory_bytes * fmax(model->memory_scale, 1);
+        model->shared_bytes + result->peak_memory_bytes * fmax(model->memory_scale, 1);
     return needed_bytes <= ((double)machine.memory_bytes - model->unavailable_bytes) * USABLE_SHARE;
 }
 
-SafeJobs model_safe_jobs(Model *model, Machine machine)
+SafeSlots model_safe_slots(Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     if (!knows_memory(model) || machine.memory_bytes <= 0)
-        return (SafeJobs){UNKNOWN, false};
-    Outcome outcome;
-    if (jobs_fit(model, machine, MOST_SAFE_JOBS, ORDER_LOOSE, &outcome)) {
+        return (SafeSlots){UNKNOWN, false};
+    ReplayResult result;
+    if (slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result)) {
         double copies =
             ((double)machine.memory_bytes - model->shared_bytes) / fmax(model->largest_bytes, 1);
-        double jobs = outcome.short_of_slots ? MOST_SAFE_JOBS : fmax(copies, outcome.peak_jobs);
+        double slots = result.short_of_slots ? MOST_SAFE_SLOTS : fmax(copies, result.peak_jobs);
         /* Never below the -j that was asked about, since that fits too. */
-        return (SafeJobs){(int64_t)CLAMP(fmax(jobs, machine.jobs), 1, MOST_SAFE_JOBS), true};
+        return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), true};
     }
-    int32_t fitting = 0, too_many = MIN(outcome.peak_jobs, MOST_SAFE_JOBS);
+    int32_t fitting = 0, too_many = MIN(result.peak_jobs, MOST_SAFE_SLOTS);
     while (too_many - fitting > 1) {
-        int32_t jobs = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
+        int32_t slots = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
         /* With few slots, either order may be the one in which the large jobs meet. */
-        bool fits = jobs_fit(model, machine, jobs, ORDER_LOOSE, &outcome) &&
-                    jobs_fit(model, machine, jobs, ORDER_LIKELY, &outcome);
-        *(fits ? &fitting : &too_many) = jobs;
+        bool fits = slots_fit(model, machine, slots, ORDER_LOOSE, &result) &&
+                    slots_fit(model, machine, slots, ORDER_LIKELY, &result);
+        *(fits ? &fitting : &too_many) = slots;
     }
-    return (SafeJobs){fitting, false};
+    return (SafeSlots){fitting, false};
 }

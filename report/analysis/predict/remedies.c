@@ -4,26 +4,27 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "report/analysis/predict/model.h"
+#include "base/order.h"
 #include "report/analysis/verdict/oom.h"
 
 /* Two runs of one build differ by about this much. */
-constexpr double LEAST_GAIN = 0.04;
+constexpr double LEAST_REMEDY_GAIN = 0.04;
 /* A disk that has this share of the wall time is worth a row. */
-constexpr double LEAST_DISK_SHARE = 0.05;
+constexpr double LEAST_REMEDIED_DISK_SHARE = 0.05;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
 /* Cores this busy leave nothing for another job. */
-constexpr double BUSY_SHARE = 0.95;
+constexpr double FULL_CORES_SHARE = 0.95;
 /* A shorter build is mostly start-up. */
-constexpr int64_t LEAST_WALL_NS = 100 * NS_PER_MS;
+constexpr int64_t LEAST_REMEDIED_WALL_NS = 100 * NS_PER_MS;
+/* About a generation or two of processors. */
 constexpr double FASTER_CORES = 1.25;
 
 static Remedy try_change(Model *model, RemedyKind kind, Machine machine)
 {
     Prediction prediction = model_estimate(model, machine);
     double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
-    return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_GAIN)};
+    return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_REMEDY_GAIN)};
 }
 
 static void offer(Remedies *remedies, Remedy remedy)
@@ -39,58 +40,63 @@ static void offer_memory(Remedies *remedies, Model *model)
     /* Memory comes in powers of two. */
     double bytes = exp2(fmin(ceil(log2(fmax(needed_bytes * MEMORY_MARGIN, 1))), 62));
     offer(remedies, try_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = (int64_t)bytes}));
-    int64_t jobs = MAX(model_safe_jobs(model, (Machine){}).jobs, 1);
-    if (jobs < model->recorded.jobs)
-        offer(remedies, try_change(model, REMEDY_JOBS, (Machine){.jobs = (int32_t)jobs}));
+    int64_t slots = MAX(model_safe_slots(model, (Machine){}).slots, 1);
+    if (slots < model->recorded.slots)
+        offer(remedies, try_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));
 }
 
 /* As many as the cores, or where the jobs mostly sleep, twice as many as now. */
-static void offer_more_jobs(Remedies *remedies, Model *model)
+static void offer_more_slots(Remedies *remedies, Model *model)
 {
     const Profile *profile = model->profile;
     const Machine *recorded = &model->recorded;
     double capacity_ns = recorded->cpus * (double)profile->recording->run.wall_ns;
-    if (!model->baseline.short_of_slots || recorded->jobs >= SLOTS_UNLIMITED / 2 ||
-        (double)profile->stages->total.cpu_ns > BUSY_SHARE * capacity_ns)
+    if (!model->baseline.short_of_slots || recorded->slots >= SLOTS_UNLIMITED / 2 ||
+        (double)profile->stages->total.cpu_ns > FULL_CORES_SHARE * capacity_ns)
         return;
     int32_t cores = (int32_t)ceil(recorded->cpus);
-    Machine machine = {.jobs = recorded->jobs < cores ? cores : 2 * recorded->jobs};
-    offer(remedies, try_change(model, REMEDY_JOBS, machine));
+    Machine machine = {.slots = recorded->slots < cores ? cores : 2 * recorded->slots};
+    offer(remedies, try_change(model, REMEDY_SLOTS, machine));
 }
 
 static int compare_remedies(const void *a, const void *b)
 {
     const Remedy *x = a, *y = b;
-    double x_s = x->prediction.wall_s, y_s = y->prediction.wall_s;
-    return x_s != y_s ? (x_s > y_s) - (x_s < y_s) : (int)x->kind - (int)y->kind;
+    return COMPARE(x->prediction.wall_s, y->prediction.wall_s) ?: COMPARE(x->kind, y->kind);
+}
+
+static Remedy untimed_change(const Model *model, RemedyKind kind, Machine machine)
+{
+    return (Remedy){kind, {model_complete(model, machine), NAN, NAN, .high_s = NAN}, true};
 }
 
 static Remedies ways_to_fit(const Profile *profile)
 {
     g_autoptr(Model) model = model_new(profile);
     Remedies remedies = {};
-    int64_t jobs = model_safe_jobs(model, (Machine){}).jobs;
-    offer(&remedies, (Remedy){REMEDY_MEMORY, {.wall_s = NAN}, true});
-    if (jobs > 0 && jobs < model->recorded.jobs)
-        offer(&remedies, (Remedy){REMEDY_JOBS, {{.jobs = (int32_t)jobs}, .wall_s = NAN}, true});
+    int64_t slots = model_safe_slots(model, (Machine){}).slots;
+    offer(&remedies, untimed_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = UNKNOWN}));
+    if (slots > 0 && slots < model->recorded.slots)
+        offer(&remedies, untimed_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));
     return remedies;
 }
 
-Remedies remedies_find(const Profile *profile)
+Remedies remedies_find(const Profile *profile, bool with_ranges)
 {
     const Run *run = &profile->recording->run;
     Remedies remedies = {};
     if (died_of_oom(profile) ||
         (ran_out_of_memory(profile) && profile->verdicts->whole.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
-    if (run->wait_status != 0 || run->wall_ns < LEAST_WALL_NS)
+    if (run->wait_status != 0 || run->wall_ns < LEAST_REMEDIED_WALL_NS)
         return remedies;
     g_autoptr(Model) model = model_new(profile);
     if (model->paging_s > 0)
         offer_memory(&remedies, model);
     else if (!ran_out_of_memory(profile))
-        offer_more_jobs(&remedies, model);
-    if (model->paging_s > 0 || profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_DISK_SHARE)
+        offer_more_slots(&remedies, model);
+    if (model->paging_s > 0 ||
+        profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_REMEDIED_DISK_SHARE)
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
     if (model->crowding > 0)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));
@@ -101,5 +107,7 @@ Remedies remedies_find(const Profile *profile)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;
     qsort(remedies.items, remedies.count, sizeof(Remedy), compare_remedies);
+    for (size_t i = 0; with_ranges && i < remedies.count; i++)
+        remedies.items[i].prediction = model_predict(model, remedies.items[i].prediction.machine);
     return remedies;
 }

@@ -4,7 +4,7 @@
 #include "report/analysis/predict/prediction.h"
 
 typedef enum {
-    REMEDY_JOBS,
+    REMEDY_SLOTS,
     REMEDY_MEMORY,
     REMEDY_DISK,
     REMEDY_QUIET,
@@ -15,15 +15,16 @@ typedef enum {
 
 typedef struct {
     RemedyKind kind;
-    Prediction prediction; /* without its range */
-    bool gains;            /* more than two runs differ by anyway */
+    Prediction prediction;
+    bool gains; /* more than two runs differ by anyway */
 } Remedy;
 
 /* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or
- * after an OOM kill the ways to fit, whose wall_s is NAN. */
+ * after an OOM kill the ways to fit, whose times are NAN. */
 typedef struct {
     Remedy items[REMEDY_COUNT];
     size_t count;
 } Remedies;
 
-Remedies remedies_find(const Profile *profile);
+/* The ranges take three more replays for each remedy. Without them, low_s and high_s are wall_s. */
+Remedies remedies_find(const Profile *profile, bool with_ranges);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/predict/demand.h"
+#include "report/analysis/predict/replay_plan.h"
 
 typedef struct {
     double cpus;
@@ -13,20 +14,17 @@ typedef struct {
     double disk_s_per_byte;
     double disk_s_per_request;
     double memory_bytes; /* for the jobs' own memory */
-} Conditions;
+} ReplaySettings;
 
 typedef struct {
     double wall_s;
     double computing_s; /* each moment of that, times how busy the cores that it could use were */
     double peak_memory_bytes; /* of the jobs' own */
-    double shortage_byte_s;   /* how far that was above Conditions.memory_bytes, and for how long */
+    double
+        shortage_byte_s; /* how far that was above ReplaySettings.memory_bytes, and for how long */
     int32_t peak_jobs;
     bool short_of_slots; /* a job that was ready had to wait for one */
-} Outcome;
+} ReplayResult;
 
-/* The graph in one of its orders, ready to be run any number of times. It borrows both. */
-typedef struct Replay Replay;
-
-Replay *replay_new(const Graph *graph, const Demand *demands, Order order);
-void replay_free(Replay *replay);
-Outcome replay_run(const Replay *replay, const Conditions *conditions);
+ReplayResult replay_run(const ReplayPlan *plan, const Demand *demands,
+                        const ReplaySettings *settings);

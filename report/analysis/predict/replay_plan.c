@@ -1,61 +1,47 @@
 #include "report/analysis/predict/replay_plan.h"
 
-/* Counts the waiters for each signal, or with `file` puts them in place. */
-static void enrol(Replay *replay, int32_t job, Signal signal, int32_t waiter, bool file)
+static void add_waiter(ReplayPlan *plan, uint32_t number, int32_t waiter, int32_t job,
+                       JobEvent event)
 {
-    uint32_t *first = &replay->first_waiter[(size_t)job * SIGNAL_COUNT + signal];
-    if (file) {
-        replay->waiters[--*first] = waiter;
-        replay->wait_counts[waiter]++;
-    } else {
-        ++*first;
-    }
+    plan->waiters[number] = (Waiter){waiter, plan->first_waiter[job][event]};
+    plan->first_waiter[job][event] = number;
+    plan->wait_counts[waiter]++;
 }
 
-static void enrol_all(Replay *replay, Order order, bool file)
+ReplayPlan *replay_plan_new(const Graph *graph, Order order)
 {
-    const Graph *graph = replay->graph;
-    for (int32_t i = (int32_t)graph->job_count - 1; i > 0; i--) {
+    size_t count = graph->job_count;
+    ReplayPlan *plan = g_new(ReplayPlan, 1);
+    *plan = (ReplayPlan){
+        .graph = graph,
+        .first_waiter = g_malloc0_n(count, sizeof *plan->first_waiter),
+        .waiters = g_new(Waiter, graph->edges->len + count),
+        .wait_counts = g_new0(int32_t, count),
+        .ended_after = g_new(int32_t, count),
+    };
+    uint32_t waiter_count = 0;
+    /* Backwards, so that each list is in the recorded order. */
+    for (int32_t i = (int32_t)count - 1; i > 0; i--) {
         const Job *job = &graph->jobs[i];
-        Wait wait = job->wait[order];
-        if (wait.job != NONE)
-            enrol(replay, wait.job, wait.and_earlier ? SIGNAL_ALL_ENDED : SIGNAL_ENDED, i, file);
-        else if (job->need_count == 0)
-            enrol(replay, job->parent, SIGNAL_OPENED, i, file);
-        for (uint32_t n = 0; n < job->need_count; n++) {
-            Need need = graph->needs[job->first_need + n];
-            enrol(replay, need.job, need.interface ? SIGNAL_OPENED : SIGNAL_ENDED, i, file);
-        }
+        for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, order, edge));)
+            add_waiter(plan, ++waiter_count, i, edge->job, edge->event);
+        if (plan->wait_counts[i] == 0)
+            add_waiter(plan, ++waiter_count, i, job->parent, JOB_OPENED);
     }
-}
-
-Replay *replay_new(const Graph *graph, const Demand *demands, Order order)
-{
-    size_t count = graph->job_count, signals = count * SIGNAL_COUNT;
-    Replay *replay = g_new(Replay, 1);
-    *replay = (Replay){graph, demands, g_new0(uint32_t, signals + 1),
-                       .wait_counts = g_new0(int32_t, count), .ended_after = g_new(int32_t, count)};
-    enrol_all(replay, order, false);
-    for (size_t i = 0; i < signals; i++)
-        replay->first_waiter[i + 1] += replay->first_waiter[i];
-    replay->waiters = g_new(int32_t, replay->first_waiter[signals]);
-    enrol_all(replay, order, true);
     for (size_t i = 0; i < count; i++) {
         int32_t job = graph->by_end[i];
-        replay->ended_after[job] = NONE;
+        plan->ended_after[job] = NONE;
         if (graph->jobs[job].ended_before != NONE)
-            replay->ended_after[graph->jobs[job].ended_before] = job;
+            plan->ended_after[graph->jobs[job].ended_before] = job;
     }
-    return replay;
+    return plan;
 }
 
-void replay_free(Replay *replay)
+void replay_plan_free(ReplayPlan *plan)
 {
-    if (replay == nullptr)
-        return;
-    g_free(replay->first_waiter);
-    g_free(replay->waiters);
-    g_free(replay->wait_counts);
-    g_free(replay->ended_after);
-    g_free(replay);
+    g_free(plan->first_waiter);
+    g_free(plan->waiters);
+    g_free(plan->wait_counts);
+    g_free(plan->ended_after);
+    g_free(plan);
 }

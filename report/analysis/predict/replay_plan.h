@@ -1,17 +1,21 @@
-/* One order of the job graph, turned round: for each thing that happens, who was waiting for it. */
+/* One order of the job graph with its edges reversed: for each event, the jobs that wait for it. */
 #pragma once
 
-#include "report/analysis/predict/replay.h"
+#include "report/analysis/graph/graph.h"
 
-/* What a job can wait for: another's end; that and the end of all before it; or its opening, which
- * is when a driver can start its jobs, or when any other job has its interface out. */
-typedef enum { SIGNAL_ENDED, SIGNAL_ALL_ENDED, SIGNAL_OPENED, SIGNAL_COUNT } Signal;
+typedef struct {
+    int32_t job;
+    uint32_t next; /* another waiter for the same event, or 0 */
+} Waiter;
 
-struct Replay {
+typedef struct {
     const Graph *graph;
-    const Demand *demands;
-    uint32_t *first_waiter; /* by job and signal */
-    int32_t *waiters;
-    int32_t *wait_counts;
+    uint32_t (*first_waiter)[JOB_EVENT_COUNT]; /* by job; 0 for none */
+    Waiter *waiters;
+    int32_t *wait_counts; /* by job: the events that it waits for */
     int32_t *ended_after; /* the reverse of Job.ended_before */
-};
+} ReplayPlan;
+
+/* Borrows the graph. */
+ReplayPlan *replay_plan_new(const Graph *graph, Order order);
+void replay_plan_free(ReplayPlan *plan);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/graph/graph.h"
+#include "report/analysis/profile.h"
 
 /* The pool whose -j kept cores idle while `invocation` ran, or null. */
 const Pool *pool_that_held_back(const Profile *profile, size_t invocation);

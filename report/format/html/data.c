@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/verdict/holders.h"
+#include "report/format/forecast.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
 #include "report/format/html/tree.h"
@@ -105,6 +106,14 @@ static json_object *describe_peak(const Profile *profile)
     return peak;
 }
 
+static json_object *describe_curve(const Curve *curve)
+{
+    json_object *described = json_object_new_object();
+    json_set(described, "points", curve_as_json(curve));
+    json_set(described, "knee", json_count((int64_t)curve->knee));
+    return described;
+}
+
 static void write_overview(JsonWriter *facts, const Profile *profile, const char *title)
 {
     const Recording *recording = profile->recording;
@@ -124,8 +133,8 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
         json_write_row(facts, json_count(g_array_index(profile->graph->critical_path, int32_t, i)));
 }
 
-void html_write_data(FILE *stream, const Profile *profile, const char *title, PendingCurve *curve,
-                     size_t room_bytes)
+void html_write_data(FILE *stream, const Profile *profile, const char *title,
+                     const Analysis *analysis, size_t room_bytes)
 {
     g_autoptr(Packer) facts = packer_new(), figures = packer_new(), references = packer_new();
     g_auto(Texts) texts = texts_new(profile);
@@ -139,8 +148,8 @@ void html_write_data(FILE *stream, const Profile *profile, const char *title, Pe
     size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
     size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
     texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
-    if (curve != nullptr)
-        json_write_member(&writer, "curve", curve_finish(curve));
+    if (analysis != nullptr)
+        json_write_member(&writer, "curve", describe_curve(analysis_curve(analysis)));
     json_write_end(&writer);
     fclose(writer.stream);
 

@@ -7,9 +7,9 @@
 
 #include <stdio.h>
 
-#include "report/format/html/curve.h"
+#include "report/analysis/pipeline.h"
 
-/* One of several builds on a page has a `title` and no `curve`. A curve is finished here. Commands
+/* One of several builds on a page has a `title` and no `analysis`, and so no curve. Commands
  * are left out where they would take the streams past about `room_bytes`, before base64. */
-void html_write_data(FILE *stream, const Profile *profile, const char *title, PendingCurve *curve,
-                     size_t room_bytes);
+void html_write_data(FILE *stream, const Profile *profile, const char *title,
+                     const Analysis *analysis, size_t room_bytes);

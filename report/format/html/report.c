@@ -6,13 +6,13 @@
 
 void write_html(const Report *report, FILE *stream)
 {
-    PendingCurve *curve = curve_start(report->profile);
     g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
-    Report unabridged = {report->profile, {.all = true}, .analysis = report->analysis};
+    Report unabridged = *report;
+    unabridged.selection = (Selection){.all = true};
     summary_add_head(&unabridged, head);
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);
     page_write_start(stream, head, tables, foot);
-    html_write_data(stream, report->profile, nullptr, curve, PAGE_ROOM_BYTES);
+    html_write_data(stream, report->profile, nullptr, report->analysis, PAGE_ROOM_BYTES);
     page_write_end(stream);
 }

@@ -1,15 +1,14 @@
-/* Reads what the timing shows of the order of jobs: when each started, and whether a slot was free.
- * A scheduler that leaves a slot free has nothing ready. So all that it starts later needed a job
- * that was running then. */
+#include "report/analysis/graph/timing.h"
+
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/analysis/graph/passes.h"
+#include "report/analysis/graph/waits.h"
 
 /* A slot counts as left free once it has been so for this long, and for this many times what its
  * driver needs to start a job. */
 constexpr int64_t LEAST_IDLE_NS = 2 * NS_PER_MS;
-enum { IDLE_DISPATCHES = 4 };
+constexpr int IDLE_DISPATCHES = 4;
 /* A quota stops the driver too, for up to one of its periods. */
 constexpr int64_t QUOTA_PERIOD_NS = 100 * NS_PER_MS;
 /* Sampling misses short jobs, whose slots then look free. */
@@ -18,7 +17,7 @@ constexpr int64_t SAMPLED_IDLE_NS = 1000 * NS_PER_MS;
 constexpr double OVERFULL_SHARE = 0.2;
 /* Two long jobs that end close together can both end while their driver is off the CPU. So the slot
  * of one is not yet left free within this share of the other's life, up to a few time slices. */
-enum { CLOSE_END_DIVISOR = 20 };
+constexpr int CLOSE_END_DIVISOR = 20;
 constexpr int64_t MOST_CLOSE_END_NS = 20 * NS_PER_MS;
 
 typedef struct {
@@ -26,7 +25,8 @@ typedef struct {
     int64_t changed_ns;
     int64_t free_from_ns; /* the latest stretch with a free slot; it lasts while used < slots */
     int64_t free_until_ns;
-    int64_t overfull_ns;
+    int64_t full_ns;     /* for how long every slot was taken */
+    int64_t overfull_ns; /* and more than that */
 } PoolState;
 
 /* Of a job that has jobs. */
@@ -35,21 +35,21 @@ typedef struct {
     int32_t *started; /* its jobs so far, by their start */
     int32_t *ended;   /* and by their end */
     int32_t started_count;
-    Timing timing;       /* of a job that it would start now */
-    int32_t in_own_slot; /* its running jobs in the pool that it took its slot from */
-    bool marks_recipes;  /* by their MAKEFLAGS */
-    int64_t started_ns;  /* when it was last done with starting a job */
+    Timing timing;      /* of a job that it would start now */
+    int32_t running;    /* its jobs now in the pool from which it took its own slot */
+    bool marks_recipes; /* by their MAKEFLAGS */
+    int64_t started_ns; /* when it was last done with starting a job */
     int64_t ended_ns;
-    int64_t patience_ns;
+    int64_t least_idle_ns; /* after which a slot counts as left free */
 } Driver;
 
 typedef struct {
-    const Profile *profile;
     Graph *graph;
     PoolState *pools;
     GArray *drivers;
-    int32_t *driver_of; /* by job */
-    Timing *timings;    /* by job */
+    int32_t *driver_of;     /* by job */
+    Timing *timings;        /* by job */
+    int32_t *sibling_lists; /* holds each Driver.started and Driver.ended */
 } Sweep;
 
 static Driver *driver_above(const Sweep *sweep, const Job *job)
@@ -64,16 +64,17 @@ static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
         return;
     Pool *pool = &sweep->graph->pools[job->pool];
     PoolState *state = &sweep->pools[job->pool];
-    pool->full_ns += state->used >= pool->slots ? now_ns - state->changed_ns : 0;
+    state->full_ns += state->used >= pool->slots ? now_ns - state->changed_ns : 0;
     state->overfull_ns += state->used > pool->slots ? now_ns - state->changed_ns : 0;
     state->changed_ns = now_ns;
-    job->full_ns = change > 0 ? -pool->full_ns : job->full_ns + pool->full_ns;
+    job->full_ns = change > 0 ? -state->full_ns : job->full_ns + state->full_ns;
 
     const Job *parent = &sweep->graph->jobs[job->parent];
-    if (!job_keeps_slot(parent)) {
-        int32_t *lent = &driver_above(sweep, job)->in_own_slot;
-        *lent += change;
-        if (*lent == (change > 0))
+    /* A sub-make runs its first job in the slot that it holds itself. */
+    if (parent->inner_pool == parent->pool) {
+        int32_t *running = &driver_above(sweep, job)->running;
+        *running += change;
+        if (*running == (change > 0))
             return;
     }
     state->used += change;
@@ -92,14 +93,13 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, const Job *
     int64_t until_ns = is_free ? job->end_ns : state->free_until_ns;
     int64_t close_ns = MIN((job->end_ns - job->start_ns) / CLOSE_END_DIVISOR, MOST_CLOSE_END_NS);
     return until_ns > driver->ended_ns && until_ns - MAX(state->free_from_ns, driver->started_ns) >
-                                              MAX(driver->patience_ns, close_ns);
+                                              MAX(driver->least_idle_ns, close_ns);
 }
 
 /* Up to 4.3, make gives its MAKEFLAGS to recipes but not to $(shell), for which it stops. */
-static bool has_makeflags(const Profile *profile, const Job *job)
+static bool has_makeflags(const Graph *graph, const Job *job)
 {
-    const Exec *exec =
-        invocation_first_exec(profile, &profile->invocations->items[job->invocation]);
+    const Exec *exec = first_exec_of(graph->invocations, job->invocation);
     return exec != nullptr && exec->jobs != UNKNOWN;
 }
 
@@ -113,7 +113,7 @@ static void end_job(Sweep *sweep, int32_t index)
     driver->ended[timing->ended_count++] = index;
     bool drained = driver->started_count == timing->ended_count;
     if ((job->pool != NONE && left_slot_free(sweep, driver, job)) ||
-        (drained && driver->marks_recipes && !has_makeflags(sweep->profile, job))) {
+        (drained && driver->marks_recipes && !has_makeflags(sweep->graph, job))) {
         timing->awaited_count = timing->ended_count;
         timing->drained = drained;
     }
@@ -122,16 +122,14 @@ static void end_job(Sweep *sweep, int32_t index)
 }
 
 /* Since when the driver could have started the job. */
-static int64_t able_ns(const Sweep *sweep, const Driver *driver, const Job *job)
+static int64_t startable_ns(const Sweep *sweep, const Driver *driver, const Job *job)
 {
     const Graph *graph = sweep->graph;
     int64_t since_ns = MAX(driver->started_ns, driver->ended_ns);
     if (graph->jobs[job->parent].schedules && driver->started_count > driver->timing.ended_count)
         since_ns = MAX(since_ns, sweep->pools[job->pool].free_from_ns);
     /* When an interface came out does not show, so the job is taken to have started at once. */
-    for (uint32_t i = 0; i < job->need_count; i++)
-        since_ns = MAX(since_ns, graph->jobs[graph->needs[job->first_need + i].job].end_ns);
-    return MIN(since_ns, job->start_ns);
+    return MIN(MAX(since_ns, job->inputs_made_ns), job->start_ns);
 }
 
 static void start_job(Sweep *sweep, int32_t index)
@@ -141,21 +139,19 @@ static void start_job(Sweep *sweep, int32_t index)
         return;
     Driver *driver = driver_above(sweep, job);
     sweep->timings[index] = driver->timing;
-    job->lead_ns = job->start_ns - able_ns(sweep, driver, job);
+    job->dispatch_ns = job->start_ns - startable_ns(sweep, driver, job);
     /* vfork holds a scheduler until the exec, which is long on crowded cores. */
-    const Profile *profile = sweep->profile;
-    const Exec *exec =
-        invocation_first_exec(profile, &profile->invocations->items[job->invocation]);
+    const Exec *exec = first_exec_of(sweep->graph->invocations, job->invocation);
     bool held = exec != nullptr && sweep->graph->jobs[job->parent].schedules;
     driver->started_ns = held ? exec->time_ns : job->start_ns;
     driver->started[driver->started_count++] = index;
     change_use(sweep, job, +1, job->start_ns);
 }
 
-static int64_t patience_ns(const Profile *profile, const Job *driver)
+static int64_t least_idle_ns(const Graph *graph, const Job *driver)
 {
-    const Recording *recording = profile->recording;
-    const Usage *usage = &profile->invocations->items[driver->invocation].usage;
+    const Recording *recording = graph->invocations->recording;
+    const Usage *usage = &graph->invocations->items[driver->invocation].usage;
     int64_t dispatch_ns =
         (MAX(usage->cpu_ns, 0) + MAX(usage->cpu_wait_ns, 0)) / driver->child_count;
     int64_t least_ns = LEAST_IDLE_NS;
@@ -167,67 +163,69 @@ static int64_t patience_ns(const Profile *profile, const Job *driver)
     return least_ns + IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
 }
 
-/* `room` holds two indices for each job. */
-static void list_drivers(Sweep *sweep, int32_t *room)
+static void list_drivers(Sweep *sweep)
 {
+    int32_t *room = sweep->sibling_lists;
+    g_array_set_size(sweep->drivers, 0);
     for (int32_t i = 0; i < (int32_t)sweep->graph->job_count; i++) {
         const Job *job = &sweep->graph->jobs[i];
         if (job->parent != NONE)
-            driver_above(sweep, job)->marks_recipes = has_makeflags(sweep->profile, job);
+            driver_above(sweep, job)->marks_recipes = has_makeflags(sweep->graph, job);
         if (job->child_count == 0)
             continue;
         Driver driver = {i, room, room + job->child_count, .started_ns = job->start_ns,
-                         .patience_ns = patience_ns(sweep->profile, job)};
+                         .least_idle_ns = least_idle_ns(sweep->graph, job)};
         room += 2 * (size_t)job->child_count;
         sweep->driver_of[i] = (int32_t)sweep->drivers->len;
         g_array_append_val(sweep->drivers, driver);
     }
 }
 
-/* Returns whether a pool proved to have more slots than it was thought to. */
-static bool sweep_jobs(Graph *graph, const Profile *profile, bool may_resize)
+static void sweep_jobs(Sweep *sweep)
 {
-    g_autofree PoolState *pools = g_new0(PoolState, graph->pool_count + 1);
-    g_autoptr(GArray) drivers = g_array_new(FALSE, FALSE, sizeof(Driver));
-    g_autofree int32_t *driver_of = g_new(int32_t, graph->job_count);
-    g_autofree Timing *timings = g_new(Timing, graph->job_count);
-    g_autofree int32_t *room = g_new(int32_t, 2 * graph->job_count);
-    Sweep sweep = {profile, graph, pools, drivers, driver_of, timings};
-    list_drivers(&sweep, room);
-    for (size_t i = 0; i < graph->pool_count; i++)
-        graph->pools[i].full_ns = 0;
+    const Graph *graph = sweep->graph;
+    memset(sweep->pools, 0, graph->pool_count * sizeof(PoolState));
+    list_drivers(sweep);
     for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; done < count;) {
         int32_t ending = graph->by_end[done];
         if (next < count &&
             (ending >= next || graph->jobs[next].start_ns < graph->jobs[ending].end_ns))
-            start_job(&sweep, next++);
+            start_job(sweep, next++);
         else
-            end_job(&sweep, graph->by_end[done++]);
+            end_job(sweep, graph->by_end[done++]);
     }
-    for (size_t i = 0; i < drivers->len; i++) {
-        const Driver *driver = &g_array_index(drivers, Driver, i);
-        jobs_decide_waits(graph, &graph->jobs[driver->job], driver->started, driver->ended,
-                          timings);
-    }
+}
 
-    bool resized = false;
-    for (size_t i = 0; may_resize && i < graph->pool_count; i++) {
+/* Returns whether a pool proved to have more slots than it was thought to. */
+static bool correct_slots(Graph *graph, const PoolState *states)
+{
+    bool corrected = false;
+    for (size_t i = 0; i < graph->pool_count; i++) {
         Pool *pool = &graph->pools[i];
         if (pool->source == SLOTS_GIVEN ||
-            (double)pools[i].overfull_ns <= OVERFULL_SHARE * (double)pool->full_ns)
+            (double)states[i].overfull_ns <= OVERFULL_SHARE * (double)states[i].full_ns)
             continue;
         pool->slots = pool->peak_jobs;
         pool->source = SLOTS_OBSERVED;
         pool->lost_jobserver = false;
-        resized = true;
+        corrected = true;
     }
-    return resized;
+    return corrected;
 }
 
-void jobs_infer_order(Graph *graph, const Profile *profile)
+void timing_add_edges(Graph *graph)
 {
-    for (Order order = 0; order < ORDER_COUNT; order++)
-        graph->jobs[0].wait[order].job = NONE;
-    if (sweep_jobs(graph, profile, true))
-        sweep_jobs(graph, profile, false);
+    g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
+    g_autoptr(GArray) drivers = g_array_new(false, false, sizeof(Driver));
+    g_autofree int32_t *driver_of = g_new(int32_t, graph->job_count);
+    g_autofree Timing *timings = g_new(Timing, graph->job_count);
+    g_autofree int32_t *sibling_lists = g_new(int32_t, 2 * graph->job_count);
+    Sweep sweep = {graph, pools, drivers, driver_of, timings, sibling_lists};
+    sweep_jobs(&sweep);
+    if (correct_slots(graph, pools))
+        sweep_jobs(&sweep);
+    for (size_t i = 0; i < drivers->len; i++) {
+        const Driver *driver = &g_array_index(drivers, Driver, i);
+        waits_add_edges(graph, &graph->jobs[driver->job], driver->started, driver->ended, timings);
+    }
 }

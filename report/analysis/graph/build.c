@@ -1,0 +1,171 @@
+#include "report/analysis/graph/build.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "report/analysis/graph/critical_path.h"
+#include "report/analysis/graph/files.h"
+#include "report/analysis/graph/recipes.h"
+#include "report/analysis/graph/timing.h"
+
+/* Long enough for the end of a pipeline to drain. */
+constexpr int64_t PIPELINE_DRAIN_NS = 500 * NS_PER_MS;
+
+/* `busy_until_ns` is the latest end among the jobs that the parent has started so far. */
+static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index, int32_t parent,
+                       int64_t *busy_until_ns)
+{
+    const Invocation *invocation = &graph->invocations->items[index];
+    Job job = {
+        .invocation = index,
+        .parent = parent,
+        .pool = NONE,
+        .inner_pool = scheduling[index].inner_pool,
+        .first_edge = NONE,
+        .schedules = scheduling[index].schedules,
+        .end_ns = graph->invocations->recording->run.wall_ns,
+        .inputs_made_ns = UNKNOWN,
+    };
+    if (parent != NONE) {
+        Job *driver = &graph->jobs[parent];
+        driver->child_count++;
+        job.start_ns = invocation->start_ns;
+        job.end_ns = MIN(invocation->end_ns, driver->end_ns);
+        job.is_bystander = invocation->end_ns > driver->end_ns;
+        /* A script has one slot. What it runs beside the job in it, like `| tee`, takes none. */
+        if (driver->schedules || job.start_ns >= *busy_until_ns)
+            job.pool = driver->inner_pool;
+        *busy_until_ns = MAX(*busy_until_ns, job.end_ns);
+    }
+    graph->jobs[graph->job_count] = job;
+    return (int32_t)graph->job_count++;
+}
+
+static void form_jobs(Graph *graph, const Scheduling *scheduling)
+{
+    size_t count = graph->invocations->count;
+    g_autofree int32_t *previous_line = recipes_find(graph->invocations, scheduling);
+    g_autofree int64_t *busy_until_ns = g_new0(int64_t, count);
+    int32_t *job_of = graph->job_of_invocation = g_new(int32_t, count);
+    graph->jobs = g_new(Job, count);
+    job_of[0] = add_job(graph, scheduling, 0, NONE, nullptr);
+    for (int32_t i = 1; i < (int32_t)count; i++) {
+        const Invocation *invocation = &graph->invocations->items[i];
+        int32_t starter = MAX(invocation->parent, 0), parent = job_of[starter];
+        const Job *driver = &graph->jobs[parent];
+        int32_t line = previous_line[i];
+        /* What a daemon starts after its job has ended is part of that job. The times are compared
+         * as doubles, because order_by_end's heap does so. */
+        bool late = (double)invocation->start_ns >= (double)driver->end_ns;
+        if (driver->invocation != starter || !scheduling[starter].holds_scheduler || late) {
+            job_of[i] = parent;
+        } else if (line != NONE && !scheduling[line].holds_scheduler &&
+                   !scheduling[i].holds_scheduler && job_of[line] != parent) {
+            job_of[i] = job_of[line];
+            graph->jobs[job_of[i]].end_ns = MIN(invocation->end_ns, driver->end_ns);
+        } else {
+            job_of[i] = add_job(graph, scheduling, i, parent, &busy_until_ns[parent]);
+        }
+        graph->jobs[job_of[i]].builds |= invocation_builds(invocation);
+    }
+    graph->jobs = g_renew(Job, graph->jobs, graph->job_count);
+}
+
+static void order_by_end(Graph *graph)
+{
+    g_auto(Heap) running = {};
+    g_autofree int32_t *last_ended = g_new(int32_t, graph->job_count);
+    graph->by_end = g_new(int32_t, graph->job_count);
+    for (size_t next = 0, ended = 0; ended < graph->job_count;) {
+        if (next < graph->job_count &&
+            !heap_has_due(&running, (double)graph->jobs[next].start_ns)) {
+            last_ended[next] = NONE;
+            heap_push(&running, (double)graph->jobs[next].end_ns, (int32_t)next);
+            next++;
+            continue;
+        }
+        int32_t index = graph->by_end[ended++] = heap_pop(&running);
+        Job *job = &graph->jobs[index];
+        job->ended_before = NONE;
+        if (job->parent != NONE) {
+            job->ended_before = last_ended[job->parent];
+            last_ended[job->parent] = index;
+            graph->jobs[job->parent].builds |= job->builds;
+        }
+    }
+}
+
+/* A script's job that ends just after a scheduler that ran beside it was reading its output. */
+static void mark_bystanders(Graph *graph)
+{
+    for (size_t i = 0; i < graph->job_count; i++) {
+        Job *job = &graph->jobs[graph->by_end[i]];
+        if (job->ended_before == NONE || graph->jobs[job->parent].schedules)
+            continue;
+        Job *before = &graph->jobs[job->ended_before];
+        if (before->end_ns <= job->start_ns || job->end_ns - before->end_ns > PIPELINE_DRAIN_NS)
+            continue;
+        job->is_bystander |= before->child_count > 0 || before->is_bystander;
+        before->is_bystander |= job->child_count > 0; /* both ends can show in either order */
+    }
+}
+
+/* A pool's work is its jobs' CPU time plus their wall time, since some jobs only sleep. */
+static void choose_main_pool(Graph *graph, const Scheduling *scheduling)
+{
+    g_autofree double *work_ns = g_new0(double, graph->pool_count + 1);
+    for (size_t i = 0; i < graph->invocations->count; i++) {
+        int64_t cpu_ns = graph->invocations->items[i].usage.cpu_ns;
+        if (scheduling[i].inner_pool != NONE)
+            work_ns[scheduling[i].inner_pool] += (double)MAX(cpu_ns, 0);
+    }
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        if (job->pool != NONE && job->child_count == 0) {
+            graph->pools[job->pool].job_count++;
+            work_ns[job->pool] += (double)(job->end_ns - job->start_ns);
+        }
+    }
+    graph->main_pool = NONE;
+    for (int32_t i = 0; i < (int32_t)graph->pool_count; i++) {
+        /* The -j that a user sets is that of the make whose jobserver was lost. */
+        int32_t owner = graph->pools[i].lost_jobserver ? graph->pools[i].outer : i;
+        if (owner != i)
+            work_ns[owner] += work_ns[i];
+        if (graph->main_pool == NONE || work_ns[owner] > work_ns[graph->main_pool])
+            graph->main_pool = owner;
+    }
+}
+
+Graph *graph_build_jobs(const Invocations *invocations)
+{
+    Graph *graph = g_new0(Graph, 1);
+    graph->invocations = invocations;
+    graph->edges = g_array_new(false, false, sizeof(Edge));
+    graph->critical_path = g_array_new(false, false, sizeof(int32_t));
+    g_autofree Scheduling *scheduling = pools_find(graph);
+    form_jobs(graph, scheduling);
+    order_by_end(graph);
+    mark_bystanders(graph);
+    choose_main_pool(graph, scheduling);
+    return graph;
+}
+
+Graph *graph_build(const Invocations *invocations)
+{
+    Graph *graph = graph_build_jobs(invocations);
+    files_add_edges(graph);
+    timing_add_edges(graph);
+    critical_path_find(graph);
+    return graph;
+}
+
+void graph_free(Graph *graph)
+{
+    g_free(graph->jobs);
+    g_free(graph->by_end);
+    g_array_unref(graph->edges);
+    g_free(graph->job_of_invocation);
+    g_free(graph->pools);
+    g_array_unref(graph->critical_path);
+    g_free(graph);
+}

@@ -1,0 +1,37 @@
+/* The tools that run jobs in slots, and how each is told how many. */
+#pragma once
+
+#include <stdint.h>
+
+/* A -j without a number. It is above any that a recording can hold. */
+constexpr int32_t SLOTS_UNLIMITED = 1 << 21;
+
+/* What a tool does when it is given no number of slots. */
+typedef enum { DEFAULT_NO_SCHEDULER, DEFAULT_SERIAL, DEFAULT_CORES } DefaultSlots;
+
+typedef struct {
+    const char *names;  /* as in word_lists.h */
+    const char *option; /* as it is typed before the number */
+    const char *long_option;
+    const char *flags; /* the letters that can precede the option's in one word, as in -sj8 */
+    DefaultSlots default_slots;
+    int spare_slots;         /* what DEFAULT_CORES adds to the cores */
+    bool uses_jobserver;     /* and so shows its slots in its children's MAKEFLAGS */
+    bool starts_each_line;   /* of a recipe as a process of its own */
+    bool threads_take_slots; /* its compiler asks the jobserver for each thread */
+} Scheduler;
+
+/* Null for any other tool. */
+const Scheduler *scheduler_named(const char *tool);
+
+/* The slots that a command line asks for, or 0 where it names none. */
+int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv);
+
+/* The slots that a tool with DEFAULT_CORES takes on so many cores. */
+int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus);
+
+/* A count of 0 asks for no limit. */
+static inline int32_t slots_from_count(int64_t count)
+{
+    return count == 0 || count > SLOTS_UNLIMITED ? SLOTS_UNLIMITED : (int32_t)count;
+}
