@@ -10,7 +10,7 @@
 #include "cli/host_fixes.h"
 #include "cli/recordings.h"
 #include "collectors/kernel_text.h"
-#include "collectors/process_files.h"
+#include "collectors/proc/usage.h"
 #include "recording/read/load.h"
 #include "wrapper/probe.h"
 
@@ -68,7 +68,7 @@ static void add_either(Checkup *checkup, const char *id, const char *subject, co
     add(checkup, id, subject, gap == nullptr ? ABILITY_YES : ABILITY_NO, gap, remedy);
 }
 
-static void check_capture(Checkup *checkup, const CaptureOps *method, const char *subject,
+static void check_capture(Checkup *checkup, const CollectorOps *method, const char *subject,
                           char *remedy)
 {
     g_autoptr(GError) error = nullptr;

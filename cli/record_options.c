@@ -32,7 +32,7 @@ static bool choose_method(RecordOptions *options, const char *name, GError **err
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, nullptr, true);
     g_ptr_array_add(names, "auto");
-    for (const CaptureOps *const *method = CAPTURE_METHODS; *method != nullptr; method++)
+    for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++)
         g_ptr_array_add(names, (void *)(*method)->name);
     int index = options_choose("--capture", name ?: "auto", (const char **)names->pdata, error);
     options->method = index > 0 ? CAPTURE_METHODS[index - 1] : nullptr;

@@ -9,8 +9,8 @@ typedef struct {
     char **command;
     char *output; /* or null */
     gboolean quiet;
-    const CaptureOps *method; /* Null for the best that works */
-    Config *config;           /* or null */
+    const CollectorOps *method; /* Null for the best that works */
+    Config *config;             /* or null */
     RequestedLimits requested;
     GArray *labels;    /* of Label */
     char **label_text; /* owns their text */

@@ -2,19 +2,21 @@
 
 #include "base/error.h"
 
-const CaptureOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
-                                             nullptr};
+const CollectorOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
+                                               nullptr};
 
-bool capture_open(Capture *capture, const CaptureOps *wanted, pid_t pid, Recorder *recorder,
-                  GError **error)
+bool capture_open(Capture *capture, const CollectorOps *wanted, const Build *build,
+                  Recorder *recorder, GError **error)
 {
-    *capture = (Capture){};
+    ProcessTable *processes = process_table_new(recorder);
+    LiveProcess command = process_table_add(processes, NONE, build->pid, 0);
+    *capture = (Capture){.context = {build, recorder, processes, command, {}}};
     g_autoptr(GError) refusal = nullptr;
-    for (const CaptureOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
+    for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
         if (wanted != nullptr && *method != wanted)
             continue;
         g_autoptr(GError) previous = g_steal_pointer(&refusal);
-        capture->state = (*method)->open(pid, recorder, &refusal);
+        capture->state = (*method)->open(&capture->context, &refusal);
         if (capture->state == nullptr)
             continue;
         capture->method = *method;
@@ -26,12 +28,20 @@ bool capture_open(Capture *capture, const CaptureOps *wanted, pid_t pid, Recorde
                                 previous != nullptr ? previous->message : "");
         return true;
     }
-    return wanted == nullptr || refusal == nullptr ||
-           fail(error, "%s capture is not available: %s", wanted->name, refusal->message);
+    if (wanted == nullptr || refusal == nullptr)
+        return true;
+    process_table_free(processes);
+    return fail(error, "%s capture is not available: %s", wanted->name, refusal->message);
+}
+
+void capture_stop(Capture *capture)
+{
+    if (capture->method != nullptr)
+        capture->method->close(capture->state);
 }
 
 void capture_close(Capture *capture)
 {
-    if (capture->method != nullptr)
-        capture->method->close(capture->state);
+    process_table_end_survivors(capture->context.processes);
+    process_table_free(capture->context.processes);
 }

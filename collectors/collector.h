@@ -1,22 +1,37 @@
-/* A timed collector reads one source. Adding one takes a file and a row in COLLECTOR_LIST. */
+/* A collector reads one source of facts. Adding one takes a file, and a row in one of two lists:
+ * CAPTURE_METHODS in capture.c, or TIMED_COLLECTORS here. */
 #pragma once
 
 #include "collectors/build.h"
-#include "recording/write/recorder.h"
+#include "collectors/process_table.h"
 
+/* What all the collectors of a build share. It lasts longer than they do. */
 typedef struct {
-    /* Reads the counters' starting values, and adds what it knows to `host`. Null where this host
-     * lacks the source. */
-    void *(*open)(const Build *build, Recorder *recorder, Host *host);
-    /* Fills in its part of `sample`, which holds the parts of the collectors listed before it. */
+    const Build *build;
+    Recorder *recorder;
+    ProcessTable *processes;
+    LiveProcess command; /* as it was added to those */
+    Host host;           /* each timed collector adds what it knows as it opens */
+} CollectorContext;
+
+/* A capture method works on a thread of its own. A timed collector is called by the sampler. */
+typedef struct {
+    const char *name; /* of a capture method, as the user gives it */
+    /* The command has been forked, and waits to exec. Null where this host lacks the source; a
+     * capture method then says why. */
+    void *(*open)(CollectorContext *context, GError **error);
+    /* Optional. Fills in its part of `sample`, after the collectors that are listed before it. */
     void (*collect)(void *state, Sample *sample);
     /* Optional. Adds rows of its own, when the sample that was just collected is being kept. */
     void (*record)(void *state, const Sample *sample, bool last);
+    /* The command has ended. */
     void (*close)(void *state);
+    /* It can tell that an orphan is the build's only if the command's parent adopts it. */
+    bool needs_subreaper;
 } CollectorOps;
 
 /* In the order in which they run. */
-#define COLLECTOR_LIST(X)        \
+#define TIMED_COLLECTORS(X)      \
     X(MACHINE_COLLECTOR)         \
     X(OWN_COST_COLLECTOR)        \
     X(CGROUP_COLLECTOR)          \
@@ -27,10 +42,6 @@ typedef struct {
     X(CORE_COLLECTOR)            \
     X(DISK_COLLECTOR)            \
     X(NEIGHBOUR_COLLECTOR)
-
-#define X(name) extern const CollectorOps name;
-COLLECTOR_LIST(X)
-#undef X
 
 /* Rows come at most about this many times while the build's age grows e-fold, so a recording grows
  * with the logarithm of its length: ten hours take about 5,000 samples. */

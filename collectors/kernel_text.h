@@ -4,9 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Among the flags in /proc/PID/stat. */
-enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
-
 /* Opens `directory`/`name` with the access `mode`, to close on exec. Returns as open does. */
 int kernel_open(const char *directory, const char *name, int mode);
 bool kernel_has(const char *directory, const char *name);

@@ -1,12 +1,14 @@
 #include "collectors/sampler.h"
 
-#include "base/locks.h"
+#include "base/worker.h"
 #include "collectors/allowance.h"
-#include "collectors/collector.h"
 #include "collectors/timed/limit_watch.h"
 
+#define X(name) extern const CollectorOps name;
+TIMED_COLLECTORS(X)
+#undef X
 #define X(name) &name,
-static const CollectorOps *const COLLECTORS[] = {COLLECTOR_LIST(X)};
+static const CollectorOps *const COLLECTORS[] = {TIMED_COLLECTORS(X)};
 #undef X
 
 /* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
@@ -18,7 +20,7 @@ enum { EARLY_TICKS_PER_AGE = 8 };
 
 /* Ticks stretch to keep their cost to a quarter of a percent of one core in eight. But a verdict
  * needs samples, so they stretch beyond the longest tick only to stay under two percent. */
-enum { TICK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8, DEAREST_ONE_PART_IN = 50 };
+enum { TICK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8, COSTLY_TICK_ONE_PART_IN = 50 };
 
 /* A sample that is not due is still kept if it raises the memory peak by this factor. */
 constexpr double NEW_PEAK_FACTOR = 1.02;
@@ -27,7 +29,7 @@ struct Sampler {
     Recorder *recorder;
     SampleListener *listener;
     void *listener_data;
-    Host host;
+    const Host *host;
     void *states[G_N_ELEMENTS(COLLECTORS)];
     LimitWatch *limit_watch;
     Allowance allowance;
@@ -35,29 +37,24 @@ struct Sampler {
     int64_t kept_ns;
     int64_t peak_memory_bytes;
     bool started;
-
-    GThread *thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool closing;
+    Worker worker;
 };
 
-Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *listener, void *data)
+Sampler *sampler_open(CollectorContext *context, SampleListener *listener, void *data)
 {
-    Sampler *sampler = g_new0(Sampler, 1);
-    sampler->recorder = recorder;
-    sampler->due_ns = UNKNOWN;
-    sampler->listener = listener;
-    sampler->listener_data = data;
-    pthread_mutex_init(&sampler->lock, nullptr);
-    pthread_cond_init(&sampler->wake, nullptr);
-    row_clear(TABLE_HOST, &sampler->host);
+    Sampler *sampler = g_new(Sampler, 1);
+    *sampler = (Sampler){.recorder = context->recorder,
+                         .listener = listener,
+                         .listener_data = data,
+                         .host = &context->host,
+                         .due_ns = UNKNOWN};
+    row_clear(TABLE_HOST, &context->host);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
-        sampler->states[i] = COLLECTORS[i]->open(build, recorder, &sampler->host);
-    sampler->limit_watch = limit_watch_new(build, &sampler->host);
-    double allowances = MAX(host_cpus(&sampler->host) / CORES_PER_ALLOWANCE, 1);
+        sampler->states[i] = COLLECTORS[i]->open(context, nullptr);
+    sampler->limit_watch = limit_watch_new(context->build, sampler->host);
+    double allowances = MAX(host_cpus(sampler->host) / CORES_PER_ALLOWANCE, 1);
     sampler->allowance = allowance_new((int64_t)(TICK_ONE_PART_IN / allowances));
-    recorder_add(recorder, TABLE_HOST, &sampler->host);
+    recorder_add(sampler->recorder, TABLE_HOST, sampler->host);
     return sampler;
 }
 
@@ -98,37 +95,28 @@ static int64_t tick(Sampler *sampler)
     int64_t age_ns = sample.time_ns, cost_ns = allowance_clock_ns() - before_ns;
     int64_t *ready_ns = &sampler->allowance.ready_ns;
     allowance_spend(&sampler->allowance, age_ns, cost_ns);
-    *ready_ns = MIN(*ready_ns, age_ns + MAX(LONGEST_TICK_NS, cost_ns * DEAREST_ONE_PART_IN));
+    *ready_ns = MIN(*ready_ns, age_ns + MAX(LONGEST_TICK_NS, cost_ns * COSTLY_TICK_ONE_PART_IN));
 
     if (age_ns - sampler->kept_ns >= age_ns / SAMPLES_PER_AGE ||
         sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR ||
         limit_watch_is_urgent(sampler->limit_watch, &sample))
         keep(sampler, &sample, false);
     if (sampler->listener != nullptr)
-        sampler->listener(&sampler->host, &sample, sampler->listener_data);
+        sampler->listener(sampler->host, &sample, sampler->listener_data);
 
     int64_t steady_ns = CLAMP(age_ns / SAMPLES_PER_AGE, STEADY_TICK_NS, LONGEST_TICK_NS);
     int64_t tick_ns = CLAMP(age_ns / EARLY_TICKS_PER_AGE, FIRST_TICK_NS, steady_ns);
     return MAX(tick_ns, *ready_ns - age_ns);
 }
 
-/* False once the sampler is closing. */
-static bool sleep_for(Sampler *sampler, int64_t duration_ns)
-{
-    int64_t deadline_ns = clock_now_ns() + duration_ns;
-    LOCK_FOR_SCOPE(&sampler->lock);
-    while (!sampler->closing && cond_wait_until(&sampler->wake, &sampler->lock, deadline_ns))
-        continue;
-    return !sampler->closing;
-}
-
-/* The same, but it ends early when memory nears its limit. */
+/* Sleeps, but less if memory nears its limit. False if the sampler is closing, and no tick is due.
+ */
 static bool await_tick(Sampler *sampler, int64_t duration_ns)
 {
     int64_t now_ns = recorder_now_ns(sampler->recorder), due_ns = now_ns + duration_ns;
     for (;;) {
         int64_t wake_ns = MIN(limit_watch_next_ns(sampler->limit_watch, now_ns), due_ns);
-        bool open = sleep_for(sampler, wake_ns - now_ns);
+        bool open = worker_sleep(&sampler->worker, wake_ns - now_ns);
         now_ns = recorder_now_ns(sampler->recorder);
         sampler->due_ns = open || now_ns >= due_ns ? wake_ns : UNKNOWN;
         /* An overdue tick is still made: it may be the one to tell that everything was frozen. */
@@ -151,17 +139,12 @@ void sampler_start(Sampler *sampler)
 {
     sampler->started = true;
     /* Without a thread, as under a tight limit on processes, the last sample still has totals. */
-    sampler->thread = g_thread_try_new("sampler", run, sampler, nullptr);
+    sampler->worker.thread = g_thread_try_new("sampler", run, sampler, nullptr);
 }
 
 void sampler_close(Sampler *sampler)
 {
-    pthread_mutex_lock(&sampler->lock);
-    sampler->closing = true;
-    pthread_cond_signal(&sampler->wake);
-    pthread_mutex_unlock(&sampler->lock);
-    if (sampler->thread != nullptr)
-        g_thread_join(sampler->thread);
+    worker_stop(&sampler->worker);
     if (sampler->started) {
         Sample sample = collect(sampler);
         keep(sampler, &sample, true);
@@ -171,7 +154,5 @@ void sampler_close(Sampler *sampler)
             COLLECTORS[i]->close(sampler->states[i]);
     }
     limit_watch_free(sampler->limit_watch);
-    pthread_mutex_destroy(&sampler->lock);
-    pthread_cond_destroy(&sampler->wake);
     g_free(sampler);
 }

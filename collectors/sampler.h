@@ -1,8 +1,7 @@
 /* Runs the timed collectors on a thread of their own. */
 #pragma once
 
-#include "collectors/build.h"
-#include "recording/write/recorder.h"
+#include "collectors/collector.h"
 
 typedef struct Sampler Sampler;
 
@@ -10,7 +9,7 @@ typedef struct Sampler Sampler;
 typedef void SampleListener(const Host *host, const Sample *sample, void *data);
 
 /* Just before the build starts: records the Host and reads the counters' starting values. */
-Sampler *sampler_open(const Build *build, Recorder *recorder, SampleListener *listener, void *data);
+Sampler *sampler_open(CollectorContext *context, SampleListener *listener, void *data);
 /* Once the build has started. */
 void sampler_start(Sampler *sampler);
 /* Takes a last sample, if it was started, and frees the sampler. */

@@ -1,15 +1,16 @@
 # The eBPF programs, and the optional helper that loads them for unprivileged users.
 BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 # From version 20, clang would by default use instructions that Linux 5.8 lacks.
-BPF_FLAGS = -target bpf -mcpu=v1 -std=gnu23 -O2 -g -Wall -Wextra $(filter -Werror,$(CFLAGS)) \
-    -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
+BPF_FLAGS = -target bpf -mcpu=v1 -ffreestanding -std=gnu23 -O2 -g -Wall -Wextra \
+    $(filter -Werror,$(CFLAGS)) -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
-    $(addprefix collectors/bpf/,programs.c loaders.c handover.c clock_offset.c target.c quota.c)
+    $(addprefix collectors/bpf/,programs.c loaders.c handover.c target.c quota.c)
 PROJECT_FLAGS += --embed-dir=$(dir $(BPF_OBJECT))
 
 all: $(BUILD)/buildstat-bpf
 
-$(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.h events.h kernel.h)
+$(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.h events.h kernel.h) \
+    recording/model/usage.h
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 

@@ -10,14 +10,19 @@ TEST_PACKAGES += cmark-gfm golang-src python3-prometheus-client python3-yaml
 SERVER_PACKAGES += prometheus prometheus-pushgateway
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,\
+    $(filter-out tests/unit/test_% tests/unit/fake_%,$(wildcard tests/unit/*.c)))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test test-programs test-sanitized
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
-	$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
+	$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka
+
+# A fake defines a module's functions, so the linker leaves the real module in the archive.
+$(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o)
+$(BUILD)/tests/unit/test_bpf_tracker: $(BUILD)/tests/unit/fake_bpf.o
 
 # These stand for a user's build, so they are never sanitized.
 $(TEST_PROGRAMS): $(BUILD)/%: %.c

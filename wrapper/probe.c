@@ -8,17 +8,21 @@
 #include "wrapper/children.h"
 #include "wrapper/placement.h"
 
-bool capture_is_available(const CaptureOps *method, GError **error)
+bool capture_is_available(const CollectorOps *method, GError **error)
 {
     signal(SIGCHLD, SIG_DFL);
     pid_t pid = child_idle(fork(), error);
     if (pid < 0)
         return false;
     Recorder *recorder = recorder_create(nullptr, nullptr);
+    Build build = {.pid = pid};
     Capture capture;
-    bool available = capture_open(&capture, method, pid, recorder, error);
+    bool available = capture_open(&capture, method, &build, recorder, error);
     kill(pid, SIGKILL);
-    capture_close(&capture);
+    if (available) {
+        capture_stop(&capture);
+        capture_close(&capture);
+    }
     waitpid(pid, nullptr, 0);
     recorder_close(recorder, nullptr, nullptr);
     return available;

@@ -4,7 +4,7 @@
 #include "wrapper/requested_limits.h"
 
 /* Whether a capture method works on this host, found by trying it on an idle child. */
-bool capture_is_available(const CaptureOps *method, GError **error);
+bool capture_is_available(const CollectorOps *method, GError **error);
 
 /* Whether a build would get a cgroup of its own, with these limits. */
 bool placement_is_possible(const RequestedLimits *requested, GError **error);

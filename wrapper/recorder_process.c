@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "collectors/process_files.h"
+#include "collectors/proc/usage.h"
 #include "wrapper/children.h"
 #include "wrapper/pending_signals.h"
 
@@ -43,21 +43,10 @@ static bool hear(int socket, void *message, size_t size)
 
 static void notify(const Work *work, int kind, const char *text)
 {
-    const CaptureOps *method = work->capture.method;
+    const CollectorOps *method = work->capture.method;
     Notice notice = {.kind = kind, .needs_subreaper = method != nullptr && method->needs_subreaper};
     g_strlcpy(notice.text, text, sizeof notice.text);
     tell(work->socket, &notice, offsetof(Notice, text) + strlen(notice.text) + 1);
-}
-
-/* Daemons and forgotten children are charged with what they have used so far. */
-static void end_survivors(Recorder *recorder, int64_t end_ns)
-{
-    g_autoptr(GArray) survivors = recorder_live_processes(recorder);
-    for (guint i = 0; i < survivors->len; i++) {
-        const LiveProcess *survivor = &g_array_index(survivors, LiveProcess, i);
-        Usage usage = process_read_usage(survivor->pid);
-        recorder_exit(recorder, survivor->id, end_ns, UNKNOWN, &usage);
-    }
 }
 
 static void note_outcome(Run *run, const CommandEnd *end, Recorder *recorder)
@@ -78,7 +67,6 @@ static void note_outcome(Run *run, const CommandEnd *end, Recorder *recorder)
 static void record(Work *work, GError **error)
 {
     const Session *session = work->session;
-    const Build *build = &work->placement->build;
     Recorder *recorder = work->recorder;
     g_autofree char *directory = getcwd(nullptr, 0);
     Run run;
@@ -89,8 +77,8 @@ static void record(Work *work, GError **error)
     run.cgroup = placement_version(work->placement);
     run.started_unix_s = time(nullptr);
 
-    Sampler *sampler = sampler_open(build, recorder, session->listener, session->data);
-    recorder_begin(recorder, &run, session->argv, build->pid);
+    Sampler *sampler = sampler_open(&work->capture.context, session->listener, session->data);
+    recorder_begin(recorder, &run, session->argv);
     notify(work, NOTICE_READY, "");
     /* Out of the job's group, so that what stops the job leaves the tracer running. Not sooner: a
      * stop that comes just before the move is undone only by a parent that watches for it. */
@@ -106,10 +94,10 @@ static void record(Work *work, GError **error)
     CommandEnd end;
     if (!hear(work->socket, &end, sizeof end))
         _exit(EXIT_FAILURE); /* the parent was killed, and the recording stays incomplete */
-    capture_close(&work->capture);
+    capture_stop(&work->capture);
     sampler_close(sampler);
+    capture_close(&work->capture);
     note_outcome(&run, &end, recorder);
-    end_survivors(recorder, run.wall_ns);
     recorder_close(recorder, &run, error);
     session->ended(session->data);
 }
@@ -122,8 +110,8 @@ static void run_recorder(Work *work, Launch *launch)
     launch_disown(launch);
     if (work->recorder == nullptr && error == nullptr)
         notify(work, NOTICE_READY, "");
-    else if (error == nullptr &&
-             capture_open(&work->capture, session->method, launch->pid, work->recorder, &error))
+    else if (error == nullptr && capture_open(&work->capture, session->method,
+                                              &work->placement->build, work->recorder, &error))
         record(work, &error);
     else if (work->recorder != nullptr)
         recorder_close(work->recorder, nullptr, nullptr);

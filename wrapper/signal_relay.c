@@ -9,8 +9,7 @@
 
 #include "base/clock.h"
 #include "collectors/kernel_text.h"
-#include "collectors/process_files.h"
-#include "collectors/signal_sets.h"
+#include "collectors/proc/files.h"
 #include "wrapper/foreground.h"
 #include "wrapper/pending_signals.h"
 

@@ -6,8 +6,8 @@
 #include "wrapper/placement.h"
 
 typedef struct {
-    char *const *argv;        /* the tail of buildstat's own */
-    const CaptureOps *method; /* Null for the best that works */
+    char *const *argv;          /* the tail of buildstat's own */
+    const CollectorOps *method; /* Null for the best that works */
     RequestedLimits requested;
 
     /* These are called in other processes, so the caller sees nothing that they change. */

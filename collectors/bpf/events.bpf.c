@@ -257,6 +257,25 @@ static __always_inline int is_dead(struct task_struct *task)
     return task->state == TASK_DEAD;
 }
 
+static __always_inline void read_usage(struct task_struct *task, Usage *usage)
+{
+    __builtin_memset(usage, UNKNOWN, sizeof *usage);
+    usage->cpu_ns = task->se.sum_exec_runtime;
+    usage->major_faults = task->maj_flt;
+    usage->minor_faults = task->min_flt;
+    usage->voluntary_switches = task->nvcsw;
+    usage->involuntary_switches = task->nivcsw;
+    if (bpf_core_field_exists(task->sched_info.run_delay))
+        usage->cpu_wait_ns = task->sched_info.run_delay;
+    if (bpf_core_field_exists(task->delays) && task->delays)
+        usage->io_wait_ns = task->delays->blkio_delay;
+    if (bpf_core_field_exists(task->ioac.read_bytes)) {
+        usage->read_bytes = task->ioac.read_bytes;
+        usage->write_bytes = task->ioac.write_bytes;
+        usage->cancelled_write_bytes = task->ioac.cancelled_write_bytes;
+    }
+}
+
 /* Only at a task's last switch is its CPU time complete. */
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *arguments)
@@ -273,30 +292,12 @@ int on_switch(__u64 *arguments)
         return 0;
     struct thread_exit_event exit = {
         .event = event_of(thread, EVENT_THREAD_EXIT, thread->end_ns),
-        .cpu_ns = task->se.sum_exec_runtime,
         .user_ticks = task->utime,
         .system_ticks = task->stime,
-        .cpu_wait_ns = -1,
-        .io_wait_ns = -1,
         .max_rss_pages = task->signal->maxrss,
         .peak_rss_pages = thread->peak_rss_pages,
-        .read_bytes = -1,
-        .write_bytes = -1,
-        .cancelled_write_bytes = -1,
-        .major_faults = task->maj_flt,
-        .minor_faults = task->min_flt,
-        .voluntary_switches = task->nvcsw,
-        .involuntary_switches = task->nivcsw,
     };
-    if (bpf_core_field_exists(task->sched_info.run_delay))
-        exit.cpu_wait_ns = task->sched_info.run_delay;
-    if (bpf_core_field_exists(task->delays) && task->delays)
-        exit.io_wait_ns = task->delays->blkio_delay;
-    if (bpf_core_field_exists(task->ioac.read_bytes)) {
-        exit.read_bytes = task->ioac.read_bytes;
-        exit.write_bytes = task->ioac.write_bytes;
-        exit.cancelled_write_bytes = task->ioac.cancelled_write_bytes;
-    }
+    read_usage(task, &exit.usage);
     send(&exit.event, sizeof exit, 0);
     if (count_ended_thread(thread->process)) {
         struct exit_event last = {event_of(thread, EVENT_EXIT, thread->end_ns),
@@ -309,7 +310,7 @@ int on_switch(__u64 *arguments)
 
 /* For the helper alone: CAP_BPF gives no other way to list the host's maps. It must come last. */
 SEC("iter/bpf_map")
-int census(__u64 *arguments)
+int list_maps(__u64 *arguments)
 {
     struct seq_file *output = *(struct seq_file **)arguments[0];
     const struct bpf_map *map = (void *)arguments[1];

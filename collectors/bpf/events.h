@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "recording/model/usage.h"
+
 /* The events of one thread arrive in this order. Any may be lost. */
 enum event_type {
     EVENT_FORK,
@@ -55,20 +57,11 @@ struct exec_event {
 
 struct thread_exit_event {
     struct event event;
-    __u64 cpu_ns;
+    Usage usage;      /* without the system time and the peak, which follow from the rest */
     __u64 user_ticks; /* sampled, so only their ratio is of use */
     __u64 system_ticks;
-    __u64 cpu_wait_ns;
-    __u64 io_wait_ns;
     __u64 max_rss_pages;  /* exact, unless it is the inherited figure */
     __u64 peak_rss_pages; /* its own, but the kernel's counters lag a little */
-    __u64 read_bytes;
-    __u64 write_bytes;
-    __u64 cancelled_write_bytes;
-    __u64 major_faults;
-    __u64 minor_faults;
-    __u64 voluntary_switches;
-    __u64 involuntary_switches;
 };
 
 struct exit_event {
@@ -80,7 +73,7 @@ struct exit_event {
 #define RING_PREFIX "bstat_"
 #define RING bstat_UUUUUUUU
 
-/* What the census lists of each BPF map on the host. */
+/* What list_maps tells of each BPF map on the host. */
 struct map_entry {
     __u32 id;
     char name[16];

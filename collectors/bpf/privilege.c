@@ -11,7 +11,7 @@
 #include "collectors/bpf/handover.h"
 #include "collectors/bpf/quota.h"
 #include "collectors/capabilities.h"
-#include "collectors/pid_namespace.h"
+#include "collectors/proc/pid_namespace.h"
 
 char *bpf_helper_path(void)
 {
@@ -20,7 +20,7 @@ char *bpf_helper_path(void)
     return g_build_filename(folder, "buildstat-bpf", nullptr);
 }
 
-static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError **error)
+static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
 {
     g_autofree char *helper = bpf_helper_path();
     if (getxattr(helper, "security.capability", nullptr, 0) <= 0)
@@ -41,24 +41,29 @@ static bool ask_helper(pid_t pid, Programs *programs, bool *surprising, GError *
     if (!started)
         return false;
     waitpid(child, nullptr, 0);
-    *surprising = answer != ANSWER_GIVEN || programs_are_over_quota(programs);
+    g_autoptr(GError) cause = nullptr;
     if (answer == ANSWER_OF_ANOTHER_VERSION)
-        return fail(error, "the helper %s is from another version of buildstat", helper);
-    return answer == ANSWER_GIVEN || fail(error, "%s gave no answer", helper);
+        fail(&cause, "the helper %s is from another version of buildstat", helper);
+    else if (answer == ANSWER_NONE)
+        fail(&cause, "%s gave no answer", helper);
+    else if (programs->error_number == EDQUOT)
+        fail(&cause, "this user already has %d eBPF recordings running", MAX_RINGS_PER_USER);
+    else if (programs->error_number == EUSERS)
+        fail(&cause, "this host already has %d eBPF recordings running", MAX_RINGS);
+    else
+        return true;
+    recorder_blind_spot(recorder, "eBPF was not used: %s.", cause->message);
+    return fail(error, "%s", cause->message);
 }
 
-bool obtain_programs(pid_t pid, Programs *programs, bool *surprising, GError **error)
+bool obtain_programs(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return fail(error, "this kernel has no BTF");
     if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
         *programs = programs_attach((Target){pid, clock_now_ns()}, false);
-    else if (!ask_helper(pid, programs, surprising, error))
+    else if (!ask_helper(pid, programs, recorder, error))
         return false;
-    if (programs->error_number == EDQUOT)
-        return fail(error, "this user already has %d eBPF recordings running", MAX_RINGS_PER_USER);
-    if (programs->error_number == EUSERS)
-        return fail(error, "this host already has %d eBPF recordings running", MAX_RINGS);
     errno = programs->error_number;
     return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);
 }

@@ -12,9 +12,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "collectors/bpf/clock_offset.h"
+#include "base/clock.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/quota.h"
+#include "collectors/kernel_text.h"
 
 /* Some tens of milliseconds of the busiest build that so many cores can run. */
 enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS = 16 };
@@ -28,6 +29,18 @@ static bool exit_still_has_memory(void)
 {
     struct utsname system;
     return uname(&system) == 0 && strverscmp(system.release, "6.16") >= 0;
+}
+
+/* In a time namespace, the monotonic clock differs from the kernel's. */
+static int64_t clock_offset_ns(void)
+{
+    static const char CLOCK[] = "monotonic";
+    char text[128], *nanoseconds;
+    kernel_read("/proc/self", "timens_offsets", text, sizeof text);
+    if (strncmp(text, CLOCK, strlen(CLOCK)) != 0)
+        return 0;
+    int64_t seconds = strtoll(text + strlen(CLOCK), &nanoseconds, 10);
+    return seconds * NS_PER_S + strtoll(nanoseconds, nullptr, 10);
 }
 
 /* libbpf has no call that renames a map. */
@@ -55,13 +68,12 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
     if (stat("/proc/self/ns/pid", &namespace) != 0)
         return -errno;
     struct settings settings = {.pid_namespace = namespace.st_ino,
-                                .started_before_ns =
-                                    target.started_before_ns - monotonic_offset_ns(),
+                                .started_before_ns = target.started_before_ns - clock_offset_ns(),
                                 .wake_bytes = ring_bytes / 8,
                                 .pid = target.pid,
                                 .uid = getuid()};
     const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
-    return skip(object, unneeded) ?: (bounded ? 0 : skip(object, "census"))
+    return skip(object, unneeded) ?: (bounded ? 0 : skip(object, "list_maps"))
                ?: bpf_map__set_max_entries(ring_of(object), ring_bytes)
                ?: bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"),
                                              &settings, sizeof settings);
@@ -93,11 +105,6 @@ Programs programs_failed(int error_number, const char *step)
     return programs;
 }
 
-bool programs_are_over_quota(const Programs *programs)
-{
-    return programs->error_number == EDQUOT || programs->error_number == EUSERS;
-}
-
 static int load_object(Loader *load, Target target, bool bounded, uint32_t ring_bytes, int *fds)
 {
     char *bytes = copy_with_ring_named(getuid());
@@ -115,6 +122,7 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     Programs programs = programs_failed(0, "");
     programs.ring_bytes =
         sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+    programs.clock_offset_ns = clock_offset_ns();
     int fds[LOADED_FD_COUNT];
     int result = load_object(load, target, bounded, programs.ring_bytes, fds);
     if (result != 0)
@@ -122,8 +130,8 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     memcpy(programs.fds, fds, sizeof programs.fds);
     const char *step = "count the programs in use";
     if (bounded) {
-        result = -quota_check(fds[0], fds[CENSUS_FD]);
-        close(fds[CENSUS_FD]);
+        result = -quota_check(fds[0], fds[LIST_MAPS_FD]);
+        close(fds[LIST_MAPS_FD]);
     }
     if (result == 0) {
         step = "attach the programs";
@@ -139,7 +147,8 @@ Programs programs_attach(Target target, bool bounded)
 {
     libbpf_set_print(nullptr);
     Programs programs = programs_attach_with(load_in_kernel, target, bounded);
-    return programs.error_number == 0 || programs_are_over_quota(&programs)
+    bool is_over_quota = programs.error_number == EDQUOT || programs.error_number == EUSERS;
+    return programs.error_number == 0 || is_over_quota
                ? programs
                : programs_attach_with(load_with_libbpf, target, bounded);
 }

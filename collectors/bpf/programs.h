@@ -11,7 +11,8 @@ typedef struct {
     uint32_t checksum;         /* of the programs, whose events another version could misread */
     int fds[PROGRAM_FD_COUNT]; /* the ring buffer, then the links that keep the programs attached */
     uint32_t ring_bytes;
-    int error_number; /* 0 on success */
+    int error_number;        /* 0 on success */
+    int64_t clock_offset_ns; /* how far our monotonic clock is ahead of that of the events */
     char failed_step[128];
 } Programs;
 
@@ -28,5 +29,4 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded);
 void programs_detach(const Programs *programs);
 
 Programs programs_failed(int error_number, const char *step);
-bool programs_are_over_quota(const Programs *programs);
 uint32_t programs_checksum(void);

@@ -8,4 +8,4 @@ constexpr int MAX_RINGS = 128;
 /* The kernel itself is asked, so it does not matter who holds a ring, or how. Each program holds
  * its ring too. Returns 0, EDQUOT past the user's bound, EUSERS past the host's, or another errno.
  */
-int quota_check(int ring_fd, int census_program_fd);
+int quota_check(int ring_fd, int list_maps_fd);

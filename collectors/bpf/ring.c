@@ -11,6 +11,8 @@
 
 #include "base/error.h"
 
+enum { PAUSE_US = 200 };
+
 struct Ring {
     size_t bytes;
     size_t page_bytes;
@@ -63,6 +65,11 @@ void ring_free(Ring *ring)
 void ring_wait(Ring *ring, int timeout_ms)
 {
     epoll_wait(ring->epoll_fd, &(struct epoll_event){}, 1, timeout_ms);
+}
+
+void ring_pause(Ring *)
+{
+    g_usleep(PAUSE_US);
 }
 
 void ring_interrupt(Ring *ring)

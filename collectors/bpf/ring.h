@@ -13,6 +13,8 @@ void ring_free(Ring *ring);
 
 /* Returns when a program asks for it, at ring_interrupt, or after the timeout. */
 void ring_wait(Ring *ring, int timeout_ms);
+/* Sleeps for a moment. That is a context switch, at which the programs report their losses. */
+void ring_pause(Ring *ring);
 /* From any thread. */
 void ring_interrupt(Ring *ring);
 /* Hands over every record that was begun before this call. */

@@ -1,7 +1,8 @@
 #include "collectors/ptrace/accounting.h"
 
 #include "base/clock.h"
-#include "collectors/capture.h"
+#include "collectors/proc/pid_namespace.h"
+#include "collectors/process_table.h"
 
 /* A process that is over this soon can neither have queued for long nor have freed much memory, and
  * asking would be a fifth of its cost. Its wait for a core stays unknown, and its peak is its last
@@ -51,26 +52,25 @@ void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawE
 void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct rusage *rusage)
 {
     Usage counted = usage_from_rusage(rusage), thread = USAGE_UNKNOWN;
-    if (account->has_children || io_wait_is_measured()) {
-        thread = thread_read_usage(pid, tid);
-        account->reaped_cpu_ns = MAX(counted.cpu_ns - process_cpu_ns(pid), 0);
-    } else if (tid != pid) {
-        /* The process may yet start a child, and rusage would then be of no use. */
-        thread = thread_read_usage(pid, tid);
+    ProcPath process = process_directory(pid);
+    bool needs_all = account->has_children || io_wait_is_measured();
+    /* After another thread's exit the process may yet start a child, which spoils its rusage. */
+    if (needs_all || tid != pid) {
+        ProcPath tasks = proc_file(process.path, "task");
+        thread = thread_read_usage(proc_numbered(tasks.path, pid_in_proc(tid)).path);
+        if (needs_all)
+            account->reaped_cpu_ns = MAX(counted.cpu_ns - process_cpu_ns(pid), 0);
     } else {
-        ProcDirectory directory = process_directory(pid);
-        Usage io = USAGE_UNKNOWN;
-        thread_read_io(&directory, &io);
-        account->cancelled_write_bytes = io.cancelled_write_bytes;
+        account->cancelled_write_bytes = proc_read_io(process.path).cancelled_write_bytes;
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
         if (!brief)
-            thread_read_schedstat(&directory, &thread);
+            thread.cpu_wait_ns = proc_read_cpu_wait_ns(process.path);
         if (counted.peak_rss_bytes > account->inherited_rss_bytes)
             thread.peak_rss_bytes = counted.peak_rss_bytes;
         else if (brief)
-            thread.peak_rss_bytes = process_rss_bytes(&directory);
+            thread.peak_rss_bytes = proc_read_memory(process.path).resident_bytes;
         else
-            thread_read_status(&directory, &thread);
+            thread_read_status(process.path, &thread);
     }
     usage_fold(&account->threads, &thread);
 }

@@ -4,7 +4,8 @@
  * cancelled writes, which rusage lacks. */
 #pragma once
 
-#include "collectors/process_files.h"
+#include "collectors/proc/usage.h"
+#include "recording/write/row_writer.h"
 
 typedef struct {
     bool has_children;

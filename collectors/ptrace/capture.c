@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "collectors/pid_namespace.h"
+#include "collectors/proc/pid_namespace.h"
 #include "collectors/ptrace/tracer.h"
 
 enum {
@@ -21,8 +21,7 @@ enum {
 };
 
 typedef struct {
-    pid_t command;
-    Recorder *recorder;
+    const CollectorContext *context;
     pthread_t thread;
     sem_t tried;
     int seize_errno;
@@ -37,7 +36,7 @@ static void *trace(void *data)
 {
     TracerThread *self = data;
     pthread_setname_np(pthread_self(), "tracer");
-    bool seized = ptrace(PTRACE_SEIZE, self->command, 0L, (long)OPTIONS) == 0;
+    bool seized = ptrace(PTRACE_SEIZE, self->context->command.pid, 0L, (long)OPTIONS) == 0;
     self->seize_errno = seized ? 0 : errno;
     sem_post(&self->tried);
     if (!seized)
@@ -46,9 +45,7 @@ static void *trace(void *data)
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
-    TraceKernel *kernel = linux_kernel_new(self->recorder);
-    tracer_run(kernel, self->recorder, self->command, &self->ended);
-    linux_kernel_free(kernel);
+    tracer_run(self->context, &self->ended);
     return nullptr;
 }
 
@@ -67,10 +64,10 @@ static void ptrace_close(void *state)
     g_free(self);
 }
 
-static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
+static void *ptrace_open(CollectorContext *context, GError **error)
 {
     /* Without a look at each program, we would break those that must not be traced. */
-    if (pid_in_proc(pid) == 0) {
+    if (pid_in_proc(context->command.pid) == 0) {
         fail(error, "/proc belongs to another PID namespace, and pidfd_open is not available");
         return nullptr;
     }
@@ -79,8 +76,7 @@ static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
               nullptr);
     g_autofree TracerThread *self = g_new0(TracerThread, 1);
-    self->command = pid;
-    self->recorder = recorder;
+    self->context = context;
     sem_init(&self->tried, false, 0);
     errno = pthread_create(&self->thread, nullptr, trace, self);
     if (errno != 0) {
@@ -97,4 +93,4 @@ static void *ptrace_open(pid_t pid, Recorder *recorder, GError **error)
     return nullptr;
 }
 
-const CaptureOps PTRACE_CAPTURE = {.name = "ptrace", .open = ptrace_open, .close = ptrace_close};
+const CollectorOps PTRACE_CAPTURE = {.name = "ptrace", .open = ptrace_open, .close = ptrace_close};

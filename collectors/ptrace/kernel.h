@@ -1,11 +1,16 @@
-/* All that the tracer asks of the kernel, so that a fake can drive it through any order of events.
- */
+/* What the tracer asks of the kernel. Its test links a fake in place of kernel.c, to drive it
+ * through any order of events. A task may be killed at any moment, so any of these can find it
+ * gone. */
 #pragma once
 
 #include <sys/resource.h>
 
 #include "collectors/ptrace/program_kind.h"
-#include "collectors/ptrace/registers.h"
+
+/* For the thread that has seized the command. */
+typedef struct TraceKernel TraceKernel;
+TraceKernel *trace_kernel_new(void);
+void trace_kernel_free(TraceKernel *kernel);
 
 typedef struct {
     pid_t tid;
@@ -13,8 +18,12 @@ typedef struct {
     struct rusage rusage;
 } TraceEvent;
 
-typedef enum { PATIENCE_NONE, PATIENCE_BRIEF, PATIENCE_ENDLESS } Patience;
+typedef enum { TIMEOUT_ZERO, TIMEOUT_BRIEF, TIMEOUT_INFINITE } Timeout;
 typedef enum { WAIT_EVENT, WAIT_NOTHING_YET, WAIT_NO_TRACEES } WaitResult;
+
+/* It may return early. */
+WaitResult trace_wait(TraceKernel *kernel, Timeout timeout, TraceEvent *event);
+int64_t trace_now_ns(void);
 
 typedef enum {
     RESUME_RUN,
@@ -23,49 +32,32 @@ typedef enum {
     RESUME_DETACH,
 } Resume;
 
+/* False if the task is no longer in its stop. */
+bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal);
+/* Makes a task stop soon. */
+void task_interrupt(pid_t tid);
+/* Whether that would end a transfer of the task's early. */
+bool task_would_be_cut_short(TraceKernel *kernel, pid_t tid);
+
+/* Whether the task has yet to be detached, or seen to die. */
+bool task_is_traced(pid_t tid);
+bool task_is_thread_of(pid_t tid, pid_t pid);
+pid_t task_parent(pid_t pid);
+/* Whether `caller` knows the task by that number. */
+bool task_is_numbered(pid_t tid, pid_t caller, pid_t number);
+
+/* At a fork stop: the new task, or 0. */
+pid_t task_new_child(pid_t tid);
+/* At an exit stop: whether SIGKILL ends the task. */
+bool task_was_killed(pid_t tid);
+/* At an exec stop. The text that it puts in `exec` ends with a NUL, and lasts until the next call.
+ */
+ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec);
+
 typedef struct {
     enum { CALL_LEFT, CALL_ENTERED, CALL_TRACE_ME, CALL_ATTACH } kind;
     pid_t target; /* of an attach, as the caller's PID namespace numbers it */
 } CallStop;
 
-/* A task may be killed at any moment, so any of these can find it gone. */
-typedef struct TraceKernel TraceKernel;
-struct TraceKernel {
-    /* It may return early. */
-    WaitResult (*wait)(TraceKernel *kernel, Patience patience, TraceEvent *event);
-    int64_t (*now_ns)(TraceKernel *kernel);
-    /* False if the task is no longer in its stop. */
-    bool (*resume)(TraceKernel *kernel, pid_t tid, Resume how, int signal);
-    /* Makes a task stop soon. */
-    void (*interrupt)(TraceKernel *kernel, pid_t tid);
-    /* Whether that would end a transfer of the task's early. */
-    bool (*would_be_cut_short)(TraceKernel *kernel, pid_t tid);
-
-    /* Whether the task has yet to be detached, or seen to die. */
-    bool (*is_traced)(TraceKernel *kernel, pid_t tid);
-    bool (*is_thread_of)(TraceKernel *kernel, pid_t pid, pid_t tid);
-    pid_t (*parent_of)(TraceKernel *kernel, pid_t pid);
-    /* Whether `caller` knows the task by that number. */
-    bool (*is_numbered)(TraceKernel *kernel, pid_t tid, pid_t caller, pid_t number);
-
-    /* At a fork stop: the new task, or 0. */
-    pid_t (*new_task)(TraceKernel *kernel, pid_t tid);
-    /* At an exit stop: whether SIGKILL ends the task. */
-    bool (*was_killed)(TraceKernel *kernel, pid_t tid);
-    /* At an exec stop. The text that it puts in `exec` lasts until the next call. */
-    ProgramKind (*read_exec)(TraceKernel *kernel, pid_t pid, RawExec *exec);
-    /* At a system call stop. */
-    CallStop (*read_call)(TraceKernel *kernel, pid_t tid);
-
-    /* The repairs of registers.h. */
-    void (*restart_call)(TraceKernel *kernel, pid_t tid, bool stops_at_calls);
-    bool (*advance_reexec)(TraceKernel *kernel, pid_t pid, Reexec *reexec);
-
-    /* Has a process and its untraced descendants sampled from now on. `exec` is the one that it has
-     * just made, or null. */
-    void (*sample)(TraceKernel *kernel, pid_t pid, int64_t process, const RawExec *exec);
-};
-
-/* The real one, for the thread that has seized the command. */
-TraceKernel *linux_kernel_new(Recorder *recorder);
-void linux_kernel_free(TraceKernel *kernel);
+/* At a system call stop. */
+CallStop task_read_call(pid_t tid);

@@ -7,7 +7,7 @@
 
 /* The stack holds argc, then argv and envp, each ending with null. Further up are their strings,
  * one after another. */
-bool new_stack_read(NewStack *stack, pid_t pid, RawExec *exec)
+void new_stack_read(NewStack *stack, pid_t pid, RawExec *exec)
 {
     Registers registers = registers_of(pid);
     uint64_t base = stack_pointer(&registers);
@@ -15,25 +15,24 @@ bool new_stack_read(NewStack *stack, pid_t pid, RawExec *exec)
     ssize_t size = process_vm_readv(pid, &(struct iovec){stack, sizeof *stack}, 1,
                                     &(struct iovec){(void *)base, sizeof *stack}, 1, 0);
     if (size < (ssize_t)sizeof(uint64_t) || word_size(&registers) != sizeof(uint64_t))
-        return false;
+        return;
     const uint64_t *words = stack->words;
     size_t word_count = (size_t)size / sizeof *words, first_variable = words[0] + 2;
     if (words[0] == 0 || words[0] >= word_count)
-        return false;
+        return;
     size_t end = first_variable;
     while (end < word_count && words[end] != 0)
         end++;
     if (end == first_variable || end >= word_count)
-        return false;
+        return;
 
     size_t arguments = words[1] - base, environment = words[first_variable] - base;
     size_t last = words[end - 1] - base;
     if (arguments > environment || environment > last || last >= (size_t)size)
-        return false;
+        return;
     const char *text = (const char *)words, *text_end = memchr(text + last, '\0', size - last);
     if (text_end == nullptr)
-        return false;
+        return;
     exec->arguments = (Strings){text + arguments, environment - arguments};
     exec->environment = (Strings){text + environment, (size_t)(text_end + 1 - text) - environment};
-    return true;
 }

@@ -8,6 +8,6 @@ typedef struct {
     uint64_t words[8192];
 } NewStack;
 
-/* Points the exec's arguments and environment into `stack`. False where they are too long for it,
- * cannot be read, or belong to a 32-bit program. */
-bool new_stack_read(NewStack *stack, pid_t pid, RawExec *exec);
+/* Points the exec's arguments and environment into `stack`. It leaves them alone where they are
+ * too long for it, cannot be read, or belong to a 32-bit program. */
+void new_stack_read(NewStack *stack, pid_t pid, RawExec *exec);

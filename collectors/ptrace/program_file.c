@@ -2,10 +2,11 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <string.h>
+#include <glib.h>
 #include <unistd.h>
 
-#include "recording/write/row_writer.h"
+#include "toolchains/markers.h"
+#include "toolchains/programs.h"
 
 /* The build waits while we read. A compiler has many megabytes of constants that it may never touch
  * itself, which would take seconds from a cold, slow disk; a test program has far fewer. */
@@ -14,69 +15,18 @@ enum { MAX_TEST_CONSTANTS_BYTES = 1 << 20 };
 /* Go's table of functions starts with their names, and a script says early what it needs. */
 enum { MAX_GO_NAMES_BYTES = 4 << 20, MAX_SCRIPT_BYTES = 256 << 10 };
 
-/* Text to look for in a file. In a table of names, the NUL that ends one is part of it. */
-#define TEXT(literal) {literal, sizeof literal - 1}
-#define NAME(literal) {literal, sizeof literal}
-#define ANY_OF(...)               \
-    (const Strings[])             \
-    {                             \
-        __VA_ARGS__, {nullptr, 0} \
-    }
-
-static const Strings *const SANITIZER_SYMBOLS =
-    ANY_OF(NAME("__asan_init"), NAME("__lsan_init"), NAME("__hwasan_init"));
-static const Strings *const SANITIZER_LIBRARIES =
-    ANY_OF(TEXT("libasan"), TEXT("liblsan"), TEXT("libhwasan"), TEXT("clang_rt.asan"),
-           TEXT("clang_rt.hwasan"));
-/* A linker may keep a name only as the tail of a longer one. */
-static const Strings *const TRACER_SYMBOLS =
-    ANY_OF(NAME("\0ptrace"), NAME("_ptrace"), NAME("dwfl_linux_proc_attach"));
-/* How the C library makes the call. On x86-64 its number is loaded, and the kernel entered. On
- * arm64 other instructions come between, so only the first is sought: mov x8, #117. */
-#ifdef __aarch64__
-static const Strings *const TRACER_CODE = ANY_OF(TEXT("\xa8\x0e\x80\xd2"));
-#else
-static const Strings *const TRACER_CODE = ANY_OF(TEXT("\xb8\x65\0\0\0\x0f\x05"));
-#endif
-
-/* Go's linker keeps only the functions that are used. */
-static const Strings *const GO_TRACER_NAMES = ANY_OF(TEXT(".PtraceAttach"), TEXT(".PtraceSeize"));
-static const Strings *const PTRACE_WORDS = ANY_OF(TEXT("ptrace"), TEXT("PTRACE"));
-
-/* See "Interruption of system calls and library functions by stop signals" in signal(7). */
-static const Strings *const FRAGILE_WAIT_SYMBOLS =
-    ANY_OF(NAME("epoll_wait"), NAME("epoll_pwait"), NAME("epoll_pwait2"), NAME("sigtimedwait"),
-           NAME("sigwaitinfo"), NAME("semop"), NAME("semtimedop"), NAME("io_getevents"));
-
 /* A static, stripped buildstat has no symbols by which an outer one could know it for a tracer. */
 #define TRACER_SECTION ".buildstat.tracer"
 __attribute__((used, section(TRACER_SECTION))) static const char TRACER_MARK = 1;
 
-static bool contains(const char *text, size_t size, const Strings *wanted)
-{
-    while (wanted->data != nullptr && memmem(text, size, wanted->data, wanted->size) == nullptr)
-        wanted++;
-    return wanted->data != nullptr;
-}
-
-bool names_sanitizer_library(const char *text, size_t size)
-{
-    return contains(text, size, SANITIZER_LIBRARIES);
-}
-
-bool mentions_ptrace(const char *text, size_t size)
-{
-    return contains(text, size, PTRACE_WORDS);
-}
-
 /* Read piece by piece, because a section can be hundreds of megabytes. */
-static bool file_contains(int fd, size_t offset, size_t size, const Strings *wanted)
+static bool file_contains(int fd, size_t offset, size_t size, const Marker *wanted)
 {
     enum { PIECE_BYTES = 32 << 10, OVERLAP_BYTES = 32 };
     char piece[PIECE_BYTES + OVERLAP_BYTES];
     for (size_t at = 0; at < size; at += PIECE_BYTES) {
         ssize_t length = pread(fd, piece, MIN(sizeof piece, size - at), (off_t)(offset + at));
-        if (length <= 0 || contains(piece, (size_t)length, wanted))
+        if (length <= 0 || has_marker(piece, (size_t)length, wanted))
             return length > 0;
     }
     return false;
@@ -108,7 +58,7 @@ static bool has_section(ElfFile file, const char *name)
 }
 
 /* Searching a string table is far quicker than walking the symbols. */
-static bool section_contains(ElfFile file, const char *name, const Strings *wanted)
+static bool section_contains(ElfFile file, const char *name, const Marker *wanted)
 {
     GElf_Shdr section = section_named(file, name);
     return file_contains(file.fd, section.sh_offset, section.sh_size, wanted);
@@ -120,50 +70,58 @@ static bool is_sanitized(ElfFile file, const char *names)
     return section_contains(file, names, SANITIZER_SYMBOLS) ||
            section_contains(file, ".dynstr", SANITIZER_LIBRARIES) ||
            (has_section(file, ".preinit_array") &&
-            section_contains(file, ".rodata", ANY_OF(TEXT("LSAN_OPTIONS"))));
+            section_contains(file, ".rodata", SANITIZER_CONSTANTS));
 }
 
-static ProgramTraits read_elf(ElfFile file, bool known)
+static ProgramKind kind_of_elf(ElfFile file, ProgramFile *program, bool calls_can_be_restarted)
 {
-    ProgramTraits traits = {.is_elf = true};
     bool is_static = !has_section(file, ".interp");
     const char *names = is_static ? ".strtab" : ".dynstr";
-    traits.is_loader = is_static && section_contains(file, ".dynstr", ANY_OF(NAME("_rtld_global")));
-    traits.sanitized = is_sanitized(file, names);
-    traits.calls_ptrace = has_section(file, TRACER_SECTION);
-    if (known || traits.is_loader || traits.sanitized || traits.calls_ptrace)
-        return traits;
+    program->is_loader = is_static && section_contains(file, ".dynstr", LOADER_SYMBOLS);
+    /* Even a program that is known by its name may have been built with a sanitizer. */
+    if (is_sanitized(file, names))
+        return PROGRAM_SANITIZED;
+    if (has_section(file, TRACER_SECTION))
+        return PROGRAM_TRACER;
+    if (program->kind == PROGRAM_PLAIN || program->is_loader)
+        return program->kind;
     /* A Go program has no C library to find, and its runtime repeats an interrupted call. */
-    GElf_Shdr go = section_named(file, ".gopclntab");
+    GElf_Shdr go = section_named(file, GO_FUNCTIONS_SECTION);
     if (go.sh_size > 0) {
-        traits.calls_ptrace = file_contains(file.fd, go.sh_offset,
-                                            MIN(go.sh_size, MAX_GO_NAMES_BYTES), GO_TRACER_NAMES);
-        return traits;
+        size_t size = MIN(go.sh_size, MAX_GO_NAMES_BYTES);
+        bool traces = file_contains(file.fd, go.sh_offset, size, GO_PTRACE_NAMES);
+        return traces ? PROGRAM_TRACER : PROGRAM_UNKNOWN;
     }
-    traits.calls_ptrace = has_section(file, names) ? section_contains(file, names, TRACER_SYMBOLS)
-                                                   : section_contains(file, ".text", TRACER_CODE);
-    traits.has_fragile_waits = section_contains(file, names, FRAGILE_WAIT_SYMBOLS);
-    traits.looks_for_debugger =
-        section_named(file, ".rodata").sh_size <= MAX_TEST_CONSTANTS_BYTES &&
-        section_contains(file, ".rodata", ANY_OF(TEXT("TracerPid")));
-    return traits;
+    if (section_named(file, ".rodata").sh_size <= MAX_TEST_CONSTANTS_BYTES &&
+        section_contains(file, ".rodata", DEBUGGER_CHECK_CONSTANTS))
+        return PROGRAM_SEEKS_DEBUGGER;
+    if (has_section(file, names) ? section_contains(file, names, PTRACE_SYMBOLS)
+                                 : section_contains(file, ".text", PTRACE_CODE))
+        return PROGRAM_TRACER;
+    if (!calls_can_be_restarted && !program->is_interpreter &&
+        section_contains(file, names, FRAGILE_WAIT_SYMBOLS))
+        return PROGRAM_INTERRUPTIBLE;
+    return PROGRAM_UNKNOWN;
 }
 
-ProgramTraits program_file_read(const char *path, bool known)
+ProgramFile program_file_read(const char *path, bool calls_can_be_restarted)
 {
+    g_autofree char *target = g_file_read_link(path, nullptr);
+    ProgramFile program = {.kind = never_traces(target ?: path) ? PROGRAM_PLAIN : PROGRAM_UNKNOWN,
+                           .is_interpreter = is_interpreter(target ?: path)};
     /* What was a regular file a moment ago may by now be a pipe, whose open would wait. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
-        return (ProgramTraits){};
+        return program;
     elf_version(EV_CURRENT);
     /* Not mapped: the build may truncate the file, and a mapping would then crash us. */
     Elf *elf = elf_begin(fd, ELF_C_READ, nullptr);
-    ProgramTraits traits = {};
-    if (elf_kind(elf) == ELF_K_ELF)
-        traits = read_elf((ElfFile){elf, fd}, known);
-    else
-        traits.mentions_ptrace = file_contains(fd, 0, MAX_SCRIPT_BYTES, PTRACE_WORDS);
+    program.is_elf = elf_kind(elf) == ELF_K_ELF;
+    if (program.is_elf)
+        program.kind = kind_of_elf((ElfFile){elf, fd}, &program, calls_can_be_restarted);
+    else if (file_contains(fd, 0, MAX_SCRIPT_BYTES, PTRACE_WORDS))
+        program.kind = PROGRAM_NAMES_PTRACE;
     elf_end(elf);
     close(fd);
-    return traits;
+    return program;
 }

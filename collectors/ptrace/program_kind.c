@@ -7,24 +7,16 @@
 #include <sys/xattr.h>
 
 #include "collectors/capabilities.h"
-#include "collectors/process_files.h"
-#include "collectors/ptrace/program_file.h"
-#include "toolchains/programs.h"
+#include "collectors/proc/files.h"
+#include "toolchains/markers.h"
 
 /* A configure script runs thousands of programs once each. */
 enum { MAX_CACHED_FILES = 4096 };
 /* A loader or an interpreter names what it runs within so many arguments. */
 enum { MAX_LEADING_ARGUMENTS = 12 };
 
-typedef struct {
-    ProgramKind kind;
-    bool is_elf;
-    bool is_loader;
-    bool is_interpreter;
-} FileKind;
-
 struct ProgramCache {
-    GHashTable *files; /* FileKind by the file's identity */
+    GHashTable *files; /* ProgramFile by the file's identity */
     bool may_trace_privileged;
     bool calls_can_be_restarted;
 };
@@ -48,7 +40,7 @@ static bool preloads_sanitizer(Strings environment)
     const char *end = environment.data + environment.size;
     for (const char *at = environment.data; (at = memmem(at, end - at, KEY, strlen(KEY))); at++) {
         if ((at == environment.data || at[-1] == '\0') &&
-            names_sanitizer_library(at, strnlen(at, end - at)))
+            has_marker(at, strlen(at), SANITIZER_LIBRARIES))
             return true;
     }
     return false;
@@ -61,61 +53,39 @@ static bool grants_privilege(const char *path, const struct stat *file)
            getxattr(path, "security.capability", nullptr, 0) > 0;
 }
 
-static FileKind inspect(const ProgramCache *cache, const char *path, const struct stat *status)
-{
-    if (!cache->may_trace_privileged && grants_privilege(path, status))
-        return (FileKind){.kind = PROGRAM_PRIVILEGED};
-    g_autofree char *target = g_file_read_link(path, nullptr);
-    bool known = never_traces(target ?: path);
-    ProgramTraits traits = program_file_read(path, known);
-    FileKind file = {.kind = known ? PROGRAM_PLAIN : PROGRAM_UNKNOWN,
-                     .is_elf = traits.is_elf,
-                     .is_loader = traits.is_loader,
-                     .is_interpreter = is_interpreter(target ?: path)};
-    if (traits.sanitized)
-        file.kind = PROGRAM_SANITIZED;
-    else if (traits.looks_for_debugger)
-        file.kind = PROGRAM_WARY;
-    else if (traits.calls_ptrace)
-        file.kind = PROGRAM_TRACER;
-    else if (traits.has_fragile_waits && !cache->calls_can_be_restarted && !file.is_interpreter)
-        file.kind = PROGRAM_INTERRUPTIBLE;
-    else if (traits.mentions_ptrace)
-        file.kind = PROGRAM_SUSPECT;
-    return file;
-}
-
-static FileKind kind_of_file(ProgramCache *cache, const char *path, const struct stat *status)
+static ProgramFile look_up_file(ProgramCache *cache, const char *path, const struct stat *status)
 {
     char identity[96];
     snprintf(identity, sizeof identity, "%jx %jx %jx %lx", (uintmax_t)status->st_dev,
              (uintmax_t)status->st_ino, (uintmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
-    const FileKind *cached = g_hash_table_lookup(cache->files, identity);
+    const ProgramFile *cached = g_hash_table_lookup(cache->files, identity);
     if (cached != nullptr)
         return *cached;
     if (g_hash_table_size(cache->files) == MAX_CACHED_FILES)
         g_hash_table_remove_all(cache->files);
-    FileKind file = inspect(cache, path, status);
+    ProgramFile file = !cache->may_trace_privileged && grants_privilege(path, status)
+                           ? (ProgramFile){.kind = PROGRAM_PRIVILEGED}
+                           : program_file_read(path, cache->calls_can_be_restarted);
     g_hash_table_insert(cache->files, g_strdup(identity), g_memdup2(&file, sizeof file));
     return file;
 }
 
 /* `python -u SCRIPT`; or `ld.so --library-path DIR PROGRAM`, as test suites and relocatable
  * toolchains run things. Neither grants a file's privilege. */
-static ProgramKind kind_of_operands(ProgramCache *cache, const ProcDirectory *process,
-                                    Strings words, bool is_loader)
+static ProgramKind kind_of_operands(ProgramCache *cache, const char *process, Strings words,
+                                    bool is_loader)
 {
     ProgramKind kind = PROGRAM_UNKNOWN;
-    size_t at = strnlen(words.data, words.size) + 1;
+    size_t at = strlen(words.data) + 1;
     for (int i = 0; i < MAX_LEADING_ARGUMENTS && at < words.size; i++) {
-        g_autofree char *word = g_strndup(words.data + at, words.size - at);
+        const char *word = words.data + at;
         g_autofree char *path =
-            g_build_filename(process->path, *word == '/' ? "root" : "cwd", word, nullptr);
+            g_build_filename(process, *word == '/' ? "root" : "cwd", word, nullptr);
         at += strlen(word) + 1;
         struct stat status;
         if (*word == '-' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        FileKind file = kind_of_file(cache, path, &status);
+        ProgramFile file = look_up_file(cache, path, &status);
         if (file.is_elf == is_loader && file.kind != PROGRAM_PRIVILEGED)
             kind = MAX(kind, file.kind);
         if (!is_loader)
@@ -126,29 +96,17 @@ static ProgramKind kind_of_operands(ProgramCache *cache, const ProcDirectory *pr
 
 ProgramKind program_kind(ProgramCache *cache, pid_t pid, const RawExec *exec)
 {
-    ProcDirectory process = process_directory(pid);
-    char path[sizeof process + sizeof "/exe"];
+    ProcPath process = process_directory(pid), link = proc_file(process.path, "exe");
     struct stat status;
-    snprintf(path, sizeof path, "%s/exe", process.path);
     /* A program that may be run but not read hides its mode. Some systems install sudo so. */
-    if (stat(path, &status) != 0)
+    if (stat(link.path, &status) != 0)
         return errno == EACCES ? PROGRAM_PRIVILEGED : PROGRAM_UNKNOWN;
-    FileKind file = kind_of_file(cache, path, &status);
+    ProgramFile file = look_up_file(cache, link.path, &status);
     ProgramKind kind = file.kind;
     if (file.is_loader || file.is_interpreter)
-        kind = MAX(kind, kind_of_operands(cache, &process, exec->arguments, file.is_loader));
-    if (kind == PROGRAM_UNKNOWN && mentions_ptrace(exec->arguments.data, exec->arguments.size))
-        kind = PROGRAM_SUSPECT;
+        kind = MAX(kind, kind_of_operands(cache, process.path, exec->arguments, file.is_loader));
+    if (kind == PROGRAM_UNKNOWN &&
+        has_marker(exec->arguments.data, exec->arguments.size, PTRACE_WORDS))
+        kind = PROGRAM_NAMES_PTRACE;
     return preloads_sanitizer(exec->environment) ? MAX(kind, PROGRAM_SANITIZED) : kind;
-}
-
-void program_name(const RawExec *exec, char *name, size_t size)
-{
-    const char *start = exec->arguments.data ?: "";
-    const char *end = start + strnlen(start, exec->arguments.size);
-    const char *slash = memrchr(start, '/', (size_t)(end - start));
-    start = slash != nullptr ? slash + 1 : start;
-    size_t length = MIN((size_t)(end - start), size - 1);
-    memcpy(name, start, length);
-    name[length] = '\0';
 }

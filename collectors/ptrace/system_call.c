@@ -3,12 +3,22 @@
 #include <elf.h>
 #include <errno.h>
 #include <linux/audit.h>
-#include <stddef.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 static const int NUMBERS[] = {[CALL_EXECVE] = SYS_execve, [CALL_PRCTL] = SYS_prctl};
+
+unsigned long peek(pid_t pid, unsigned long address, size_t size)
+{
+    size_t skipped = address % sizeof(long);
+    errno = 0;
+    unsigned long word = ptrace(PTRACE_PEEKDATA, pid, address - skipped, 0), value = 0;
+    if (errno == 0)
+        memcpy(&value, (char *)&word + skipped, size);
+    return value;
+}
 
 bool call_is_ptrace(uint32_t architecture, uint64_t number)
 {
@@ -62,27 +72,18 @@ void call_repeat(pid_t tid, Registers entry)
     ptrace(PTRACE_SETREGS, tid, 0, &entry);
 }
 
-bool call_was_interrupted(const Registers *registers)
-{
-    int number = (int)registers->orig_rax, result = (int)registers->rax;
-    /* An interrupted close has already closed. */
-    return (result == -EINTR || result == RESTART_UNLESS_HANDLED) && number >= 0 &&
-           number != (word_size(registers) == 4 ? I386_CLOSE : SYS_close);
-}
-
-void call_set_result(pid_t tid, long result)
-{
-    ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
-}
-
 SystemCall call_of(const Registers *registers)
 {
     const Registers r = *registers;
-    if (word_size(registers) == 8)
+    int number = (int)r.orig_rax;
+    bool is_i386 = word_size(registers) == 4;
+    /* An interrupted close has already closed. */
+    bool is_restartable = number >= 0 && number != (is_i386 ? I386_CLOSE : SYS_close);
+    if (!is_i386)
         return (SystemCall){
-            (long)r.orig_rax, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, (long)r.rax};
-    bool is_epoll = r.orig_rax == I386_EPOLL_WAIT || r.orig_rax == I386_EPOLL_PWAIT;
-    return (SystemCall){is_epoll ? SYS_epoll_pwait : -1, {[3] = r.rsi}, (int)r.rax};
+            number, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, (long)r.rax, is_restartable};
+    bool is_epoll = number == I386_EPOLL_WAIT || number == I386_EPOLL_PWAIT;
+    return (SystemCall){is_epoll ? SYS_epoll_pwait : -1, {[3] = r.rsi}, (int)r.rax, is_restartable};
 }
 
 void call_start(pid_t tid, Registers left, const SystemCall *call)
@@ -145,32 +146,18 @@ void call_repeat(pid_t tid, Registers entry)
     set_registers(tid, entry);
 }
 
-bool call_was_interrupted(const Registers *)
-{
-    return false;
-}
-
-void call_set_result(pid_t tid, long result)
-{
-    Registers registers = registers_of(tid);
-    registers.regs[0] = result;
-    set_registers(tid, registers);
-}
-
 SystemCall call_of(const Registers *)
 {
     return (SystemCall){.number = -1};
 }
 
-/* Never reached, since no call is known. */
+/* These two are never reached, since no call is known. */
 void call_start(pid_t, Registers, const SystemCall *)
 {
 }
 
-void call_return(pid_t tid, Registers left, long result, bool)
+void call_return(pid_t, Registers, long, bool)
 {
-    left.regs[0] = result;
-    set_registers(tid, left);
 }
 
 #else

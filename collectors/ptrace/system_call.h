@@ -1,4 +1,4 @@
-/* A stopped tracee's system call. All that depends on the architecture is here. */
+/* A stopped tracee's registers and system call. All that depends on the architecture is here. */
 #pragma once
 
 #include <stdint.h>
@@ -13,6 +13,10 @@ Registers registers_of(pid_t tid);
 /* 4 in a 32-bit program. */
 size_t word_size(const Registers *registers);
 unsigned long stack_pointer(const Registers *registers);
+
+/* Zero where the memory cannot be read. Unlike process_vm_readv, this works on a tracee that has
+ * become another user. It reads whole words, and both architectures are little-endian. */
+unsigned long peek(pid_t pid, unsigned long address, size_t size);
 
 /* For the architecture and number that PTRACE_GET_SYSCALL_INFO gives. */
 bool call_is_ptrace(uint32_t architecture, uint64_t number);
@@ -29,14 +33,11 @@ void call_repeat(pid_t tid, Registers entry);
 #define CALLS_CAN_BE_RESTARTED true
 #endif
 
-/* At a signal stop. Whether a call was cut short with EINTR, and can safely be made again. */
-bool call_was_interrupted(const Registers *registers);
-void call_set_result(pid_t tid, long result);
-
 typedef struct {
     long number; /* -1 for none, and where calls cannot be restarted */
     unsigned long arguments[6];
     long result;
+    bool is_restartable; /* it can safely be made again, if it was interrupted */
 } SystemCall;
 
 /* At a signal stop: the call that the task has just left. Of a 32-bit program, only epoll_wait. */

@@ -1,9 +1,11 @@
-/* The processes that are being traced, found by the id of any of their threads. */
+/* The tasks that are being traced, and how they are let go. A task can be detached only in a stop,
+ * so it is first released, which makes it stop soon. */
 #pragma once
 
+#include "collectors/process_table.h"
 #include "collectors/ptrace/accounting.h"
-#include "collectors/ptrace/program_kind.h"
-#include "collectors/ptrace/registers.h"
+#include "collectors/ptrace/kernel.h"
+#include "collectors/ptrace/reexec.h"
 
 typedef enum {
     TRACEE_FOLLOWED,
@@ -19,8 +21,7 @@ typedef struct {
 } Program;
 
 typedef struct {
-    int64_t id;
-    pid_t pid;
+    LiveProcess process;
     pid_t parent_pid;
     TraceeState state;
     Program program;
@@ -29,28 +30,33 @@ typedef struct {
     Account account;
     Reexec reexec;
 
-    /* The table's own. */
+    /* A detached leader stays in the index, because a thread that execs takes over its id. */
     bool leader_detached;
     int other_threads;
 } Tracee;
 
 typedef struct {
-    GHashTable *processes; /* Tracee by pid */
-    GHashTable *threads;   /* the same by the ids of their other threads */
+    TraceKernel *kernel;
+    GHashTable *by_tid; /* Tracee, by the id of each of its threads */
+    bool leaving;       /* the command has ended */
+    GHashTable *spared; /* tasks that are left asleep then, for the kernel to let go of */
 } Tracees;
 
 Tracees tracees_new(void);
 void tracees_clear(Tracees *tracees);
 
 Tracee *tracees_find(const Tracees *tracees, pid_t tid);
+/* A new array of the ids of all the threads that are traced. */
+GArray *tracees_list_threads(const Tracees *tracees);
+
 Tracee *tracees_add_process(Tracees *tracees, const Tracee *model);
 void tracees_add_thread(Tracees *tracees, Tracee *tracee, pid_t tid);
-
 /* These two free the process when none of its threads is left. */
 void tracees_remove_thread(Tracees *tracees, Tracee *tracee, pid_t tid);
 void tracees_remove_process(Tracees *tracees, Tracee *tracee);
 /* After an exec: whichever thread made it is now the only one, and has the process's id. */
 void tracees_keep_only_leader(Tracees *tracees, Tracee *tracee);
 
-/* A new array of the ids of all the threads that are traced. */
-GArray *tracees_list_threads(const Tracees *tracees);
+void tracees_release(Tracees *tracees, Tracee *tracee);
+/* Releases a tracer of the build's and its descendants. With NONE, every process. */
+void tracees_release_beneath(Tracees *tracees, int64_t outer_tracer);

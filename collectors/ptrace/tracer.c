@@ -6,10 +6,13 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "collectors/capture.h"
-#include "collectors/ptrace/release.h"
+#include "base/paths.h"
+#include "collectors/proc/poller.h"
+#include "collectors/ptrace/interrupted_calls.h"
+#include "collectors/ptrace/tracees.h"
 
 /* A system call makes two stops, of some microseconds each. */
 enum {
@@ -21,45 +24,87 @@ enum {
 };
 
 /* For a task to come to a stop so that it can be detached. One in a disk wait may never do so. */
-constexpr int64_t RELEASE_PATIENCE_NS = 500 * NS_PER_MS;
+constexpr int64_t RELEASE_TIMEOUT_NS = 500 * NS_PER_MS;
 
-static const char *const STEP_ASIDE_REASONS[PROGRAM_KIND_COUNT] = {
+static const char *const RELEASE_REASONS[PROGRAM_KIND_COUNT] = {
     [PROGRAM_SANITIZED] = "uses a sanitizer",
-    [PROGRAM_WARY] = "looks for a debugger",
+    [PROGRAM_SEEKS_DEBUGGER] = "looks for a debugger",
     [PROGRAM_INTERRUPTIBLE] = "waits in calls that a tracer would interrupt",
     [PROGRAM_PRIVILEGED] = "needs its privileges",
 };
 
-/* Meeting new tasks. */
+typedef struct {
+    pid_t tid;
+    int signal;         /* to deliver */
+    bool job_control;   /* it would have stopped without us too */
+    bool cannot_detach; /* a later stop will serve better */
+    bool is_first;      /* of a task that may not be known yet */
+    pid_t awaited;      /* a task that must be detached first, or 0 */
+    int64_t deadline_ns;
+} Stop;
+
+typedef struct {
+    const CollectorContext *context;
+    Tracees tracees;
+    ProcPoller *poller;        /* started when first needed */
+    pid_t new_task;            /* in its first stop, while we look at one more event */
+    GHashTable *unknown_tasks; /* that have been resumed once, before we knew whose they are */
+    GArray *held;              /* of Stop */
+} Tracer;
+
+static Tracee *find(const Tracer *tracer, pid_t tid)
+{
+    return tracees_find(&tracer->tracees, tid);
+}
+
+/* Before its first thread is detached: has it polled from now on, or measures it if the build is
+ * over. `exec` is the one that it has just made, or null. */
+static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
+{
+    if (tracee->handed_over)
+        return;
+    tracee->handed_over = true;
+    if (tracer->tracees.leaving) {
+        process_table_measure_survivor(tracer->context->processes, tracee->process);
+        return;
+    }
+    tracer->poller = tracer->poller ?: proc_poller_new(tracer->context, gettid(), nullptr);
+    if (tracer->poller != nullptr)
+        proc_poller_add(tracer->poller, tracee->process, exec);
+}
+
+/* New tasks. */
 
 static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
 {
-    Tracee tracee = {
-        .pid = pid, .program = {PROGRAM_UNKNOWN, "A program", NONE}, .account = account_new()};
-    tracee.id = recorder_fork(tracer->recorder, parent != nullptr ? parent->id : ROOT_PROCESS, pid,
-                              recorder_now_ns(tracer->recorder));
+    int64_t parent_id = parent != nullptr ? parent->process.id : ROOT_PROCESS;
+    int64_t now_ns = recorder_now_ns(tracer->context->recorder);
+    Tracee tracee = {.process =
+                         process_table_add(tracer->context->processes, parent_id, pid, now_ns),
+                     .program = {PROGRAM_UNKNOWN, "A program", NONE},
+                     .account = account_new()};
     if (parent != nullptr) {
-        tracee.parent_pid = parent->pid;
+        tracee.parent_pid = parent->process.pid;
         tracee.program = parent->program;
         account_fork(&parent->account);
     }
     tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
-    if (tracer->leaving || (parent != nullptr && parent->state == TRACEE_RELEASING))
+    if (tracer->tracees.leaving || (parent != nullptr && parent->state == TRACEE_RELEASING))
         tracee.state = TRACEE_RELEASING;
     return tracees_add_process(&tracer->tracees, &tracee);
 }
 
 /* For a task that reports before its creator's fork does. Holding it until then would hang it,
  * should the creator be killed first. Null for a thread of a process that was let go. */
-static Tracee *meet(Tracer *tracer, pid_t tid)
+static Tracee *add_unknown_task(Tracer *tracer, pid_t tid)
 {
-    TraceKernel *kernel = tracer->kernel;
-    if (kernel->is_thread_of(kernel, tid, tid))
-        return add_process(tracer, find(tracer, kernel->parent_of(kernel, tid)), tid);
+    if (task_is_thread_of(tid, tid))
+        return add_process(tracer, find(tracer, task_parent(tid)), tid);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, tracer->tracees.processes);
-    for (void *pid, *tracee; g_hash_table_iter_next(&each, &pid, &tracee);) {
-        if (kernel->is_thread_of(kernel, GPOINTER_TO_INT(pid), tid)) {
+    g_hash_table_iter_init(&each, tracer->tracees.by_tid);
+    for (void *key, *tracee; g_hash_table_iter_next(&each, &key, &tracee);) {
+        pid_t pid = ((Tracee *)tracee)->process.pid;
+        if (GPOINTER_TO_INT(key) == pid && task_is_thread_of(tid, pid)) {
             tracees_add_thread(&tracer->tracees, tracee, tid);
             return tracee;
         }
@@ -69,18 +114,17 @@ static Tracee *meet(Tracer *tracer, pid_t tid)
 
 static void on_fork(Tracer *tracer, Tracee *creator, pid_t tid)
 {
-    TraceKernel *kernel = tracer->kernel;
-    pid_t child = kernel->new_task(kernel, tid);
-    /* It may have been met already, and even have come and gone. */
-    if (child == 0 || find(tracer, child) != nullptr || !kernel->is_traced(kernel, child))
+    pid_t child = task_new_child(tid);
+    /* It may have been added already, and even have come and gone. */
+    if (child == 0 || find(tracer, child) != nullptr || !task_is_traced(child))
         return;
     Tracee *tracee = creator;
-    if (kernel->is_thread_of(kernel, creator->pid, child))
+    if (task_is_thread_of(child, creator->process.pid))
         tracees_add_thread(&tracer->tracees, creator, child);
     else
         tracee = add_process(tracer, creator, child);
     if (tracee->state == TRACEE_RELEASING)
-        kernel->interrupt(kernel, child);
+        task_interrupt(child);
 }
 
 /* Programs, and the calls that they make. */
@@ -89,13 +133,13 @@ static void become_tracer(Tracee *tracee)
 {
     tracee->program.kind = PROGRAM_TRACER;
     if (tracee->program.outer_tracer == NONE)
-        tracee->program.outer_tracer = tracee->id;
+        tracee->program.outer_tracer = tracee->process.id;
     tracee->call_stops_left = TRACER_CALL_STOPS;
 }
 
 static void note_tracer(Tracer *tracer, const Tracee *tracee)
 {
-    recorder_blind_spot(tracer->recorder,
+    recorder_blind_spot(tracer->context->recorder,
                         "%s uses ptrace itself, so some processes were sampled, not traced.",
                         tracee->program.name);
 }
@@ -104,18 +148,20 @@ static void note_tracer(Tracer *tracer, const Tracee *tracee)
 static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, RawExec *exec)
 {
     tracees_keep_only_leader(&tracer->tracees, tracee);
-    *exec = (RawExec){.process = tracee->id, .time_ns = recorder_now_ns(tracer->recorder)};
-    account_exec(&tracee->account, tracee->pid, &event->rusage, exec);
-    ProgramKind kind = tracer->kernel->read_exec(tracer->kernel, tracee->pid, exec);
+    *exec = (RawExec){.process = tracee->process.id,
+                      .time_ns = recorder_now_ns(tracer->context->recorder)};
+    account_exec(&tracee->account, tracee->process.pid, &event->rusage, exec);
+    ProgramKind kind = task_read_exec(tracer->tracees.kernel, tracee->process.pid, exec);
     tracee->program.kind = kind;
-    program_name(exec, tracee->program.name, sizeof tracee->program.name);
-    tracee->call_stops_left = kind == PROGRAM_SUSPECT ? TRACER_CALL_STOPS : 0;
+    g_strlcpy(tracee->program.name, path_name(exec->arguments.data), sizeof tracee->program.name);
+    tracee->call_stops_left = kind == PROGRAM_NAMES_PTRACE ? TRACER_CALL_STOPS : 0;
     if (kind == PROGRAM_TRACER)
         become_tracer(tracee);
-    if (STEP_ASIDE_REASONS[kind] == nullptr)
+    if (RELEASE_REASONS[kind] == nullptr)
         return;
-    recorder_blind_spot(tracer->recorder, "%s %s, so it and its children were sampled, not traced.",
-                        tracee->program.name, STEP_ASIDE_REASONS[kind]);
+    recorder_blind_spot(tracer->context->recorder,
+                        "%s %s, so it and its children were sampled, not traced.",
+                        tracee->program.name, RELEASE_REASONS[kind]);
     hand_over(tracer, tracee, exec);
     tracee->state = kind == PROGRAM_PRIVILEGED ? TRACEE_REEXECUTING : TRACEE_RELEASING;
 }
@@ -123,58 +169,56 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
 /* The attach is held back until we have let go of its target. */
 static void on_attach(Tracer *tracer, Tracee *caller, pid_t number, Stop *stop)
 {
-    TraceKernel *kernel = tracer->kernel;
     become_tracer(caller);
     g_autoptr(GArray) tids = tracees_list_threads(&tracer->tracees);
     for (guint i = 0; i < tids->len && stop->awaited == 0; i++) {
         pid_t tid = g_array_index(tids, pid_t, i);
-        if (find(tracer, tid) == caller || !kernel->is_numbered(kernel, tid, stop->tid, number))
+        if (find(tracer, tid) == caller || !task_is_numbered(tid, stop->tid, number))
             continue;
         note_tracer(tracer, caller);
-        release(tracer, find(tracer, tid));
+        tracees_release(&tracer->tracees, find(tracer, tid));
         stop->awaited = tid;
-        stop->deadline_ns = kernel->now_ns(kernel) + RELEASE_PATIENCE_NS;
+        stop->deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
     }
 }
 
 static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
 {
-    TraceKernel *kernel = tracer->kernel;
     if (tracee->state == TRACEE_REEXECUTING) {
-        if (kernel->advance_reexec(kernel, stop->tid, &tracee->reexec))
+        if (reexec_advance(&tracee->reexec, stop->tid))
             tracee->state = TRACEE_RELEASING;
         return;
     }
-    CallStop call = kernel->read_call(kernel, stop->tid);
+    CallStop call = task_read_call(stop->tid);
     if (call.kind == CALL_TRACE_ME) {
         note_tracer(tracer, tracee);
-        release(tracer, tracee);
+        tracees_release(&tracer->tracees, tracee);
     } else if (call.kind == CALL_ATTACH) {
         on_attach(tracer, tracee, call.target, stop);
     } else if (tracee->call_stops_left > 0 && --tracee->call_stops_left == 0 &&
                tracee->program.kind == PROGRAM_TRACER) {
         /* Watching for longer would slow it. It may yet attach to any of its descendants. */
         note_tracer(tracer, tracee);
-        release_beneath(tracer, tracee->program.outer_tracer);
+        tracees_release_beneath(&tracer->tracees, tracee->program.outer_tracer);
     }
     /* If our interrupt has cut the call short, that can be undone only at a stop of its own. */
     stop->cannot_detach = call.kind == CALL_LEFT;
     if (stop->cannot_detach && tracee->state == TRACEE_RELEASING)
-        kernel->interrupt(kernel, stop->tid);
+        task_interrupt(stop->tid);
 }
 
 /* Stops and deaths. */
 
-static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
+static void on_exit_begun(Tracee *tracee, const TraceEvent *event, Stop *stop)
 {
     stop->cannot_detach = true; /* we want to see its death */
     /* The OOM killer's victim still has its memory here, and reading /proc would wait for some. Its
      * rusage has most of its figures, unless it has children. */
-    if (tracee->account.has_children || !tracer->kernel->was_killed(tracer->kernel, event->tid))
-        account_thread_exit(&tracee->account, tracee->pid, event->tid, &event->rusage);
+    if (tracee->account.has_children || !task_was_killed(event->tid))
+        account_thread_exit(&tracee->account, tracee->process.pid, event->tid, &event->rusage);
 }
 
-/* A task that we have not met stops at its next call, by which time its creator has most likely
+/* A task that we do not know stops at its next call, by which time its creator has most likely
  * reported. */
 static bool stops_at_calls(const Tracee *tracee)
 {
@@ -184,7 +228,6 @@ static bool stops_at_calls(const Tracee *tracee)
 
 static void resume(Tracer *tracer, const Stop *stop)
 {
-    TraceKernel *kernel = tracer->kernel;
     Tracee *tracee = find(tracer, stop->tid);
     Resume how = stops_at_calls(tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
@@ -195,7 +238,7 @@ static void resume(Tracer *tracer, const Stop *stop)
     bool forgets = how == RESUME_DETACH && tracee != nullptr;
     if (forgets)
         hand_over(tracer, tracee, nullptr);
-    if (kernel->resume(kernel, stop->tid, how, stop->signal) && forgets)
+    if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) && forgets)
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
 }
 
@@ -209,15 +252,15 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     bool woken = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
     Tracee *tracee = find(tracer, stop.tid);
     /* Its first stop often comes just before its creator's, and asking /proc would be slow. */
-    if (tracee == nullptr && woken && !tracer->leaving) {
-        tracer->newborn = stop.tid;
+    if (tracee == nullptr && woken && !tracer->tracees.leaving) {
+        tracer->new_task = stop.tid;
         return;
     }
-    tracee = tracee ?: meet(tracer, stop.tid);
+    tracee = tracee ?: add_unknown_task(tracer, stop.tid);
 
     RawExec exec = {.process = NONE};
     if (woken || stop.signal != 0)
-        tracer->kernel->restart_call(tracer->kernel, stop.tid, stops_at_calls(tracee));
+        restart_interrupted_call(stop.tid, stops_at_calls(tracee));
     if (tracee != nullptr && at_call)
         on_call(tracer, tracee, &stop);
     else if (tracee != nullptr && cause == PTRACE_EVENT_EXEC)
@@ -225,7 +268,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     else if (tracee != nullptr && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
         on_fork(tracer, tracee, stop.tid);
     else if (tracee != nullptr && cause == PTRACE_EVENT_EXIT)
-        on_exit_begun(tracer, tracee, event, &stop);
+        on_exit_begun(tracee, event, &stop);
 
     if (stop.awaited != 0)
         g_array_append_val(tracer->held, stop);
@@ -233,23 +276,23 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
         resume(tracer, &stop);
     /* Afterwards, so that the build does not wait for it. */
     if (exec.process != NONE)
-        recorder_exec(tracer->recorder, &exec);
+        recorder_exec(tracer->context->recorder, &exec);
 }
 
 static void on_death(Tracer *tracer, const TraceEvent *event)
 {
     Tracee *tracee = find(tracer, event->tid);
     if (tracee == nullptr) {
-        recorder_lose_events(tracer->recorder, 1);
-    } else if (event->tid != tracee->pid) {
+        recorder_lose_events(tracer->context->recorder, 1);
+    } else if (event->tid != tracee->process.pid) {
         tracees_remove_thread(&tracer->tracees, tracee, event->tid);
     } else {
         Tracee *parent = find(tracer, tracee->parent_pid);
         if (parent != nullptr)
             account_child_death(&parent->account, &event->rusage);
         Usage usage = account_close(&tracee->account, &event->rusage);
-        recorder_exit(tracer->recorder, tracee->id, recorder_now_ns(tracer->recorder),
-                      event->status, &usage);
+        process_table_end(tracer->context->processes, tracee->process.id,
+                          recorder_now_ns(tracer->context->recorder), event->status, &usage);
         tracees_remove_process(&tracer->tracees, tracee);
     }
 }
@@ -257,11 +300,10 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
 /* A task that `has_reported` again was killed while it was held. */
 static void resume_held(Tracer *tracer, pid_t has_reported)
 {
-    TraceKernel *kernel = tracer->kernel;
     for (guint i = tracer->held->len; i-- > 0;) {
         Stop stop = g_array_index(tracer->held, Stop, i);
-        if (stop.tid != has_reported && kernel->is_traced(kernel, stop.awaited) &&
-            kernel->now_ns(kernel) < stop.deadline_ns)
+        if (stop.tid != has_reported && task_is_traced(stop.awaited) &&
+            trace_now_ns() < stop.deadline_ns)
             continue;
         g_array_remove_index_fast(tracer->held, i);
         if (stop.tid != has_reported)
@@ -269,64 +311,67 @@ static void resume_held(Tracer *tracer, pid_t has_reported)
     }
 }
 
+/* Whether some tasks have been left asleep, and no others remain. */
+static bool only_spared_remain(const Tracer *tracer)
+{
+    guint spared = g_hash_table_size(tracer->tracees.spared);
+    g_autoptr(GArray) tids = spared > 0 ? tracees_list_threads(&tracer->tracees) : nullptr;
+    return spared > 0 && tids->len == spared && g_hash_table_size(tracer->unknown_tasks) == 0;
+}
+
 /* False once there is nobody left to serve. */
 static bool serve(Tracer *tracer)
 {
-    Stop newborn = {.tid = tracer->newborn, .is_first = true};
-    tracer->newborn = 0;
-    Patience patience =
-        tracer->held->len > 0 || tracer->leaving ? PATIENCE_BRIEF : PATIENCE_ENDLESS;
+    Stop first = {.tid = tracer->new_task, .is_first = true};
+    tracer->new_task = 0;
+    Timeout timeout =
+        tracer->held->len > 0 || tracer->tracees.leaving ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
     TraceEvent event = {};
     WaitResult result =
-        tracer->kernel->wait(tracer->kernel, newborn.tid != 0 ? PATIENCE_NONE : patience, &event);
+        trace_wait(tracer->tracees.kernel, first.tid != 0 ? TIMEOUT_ZERO : timeout, &event);
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
     resume_held(tracer, reporter);
-    g_hash_table_remove(tracer->newborns, GINT_TO_POINTER(reporter));
-    g_hash_table_remove(tracer->spared, GINT_TO_POINTER(reporter));
+    g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
+    g_hash_table_remove(tracer->tracees.spared, GINT_TO_POINTER(reporter));
     if (reporter != 0 && WIFSTOPPED(event.status))
         on_stop(tracer, &event);
     else if (reporter != 0)
         on_death(tracer, &event);
 
-    if (newborn.tid != 0 && newborn.tid != reporter) {
-        if (find(tracer, newborn.tid) == nullptr)
-            g_hash_table_add(tracer->newborns, GINT_TO_POINTER(newborn.tid));
-        resume(tracer, &newborn);
+    if (first.tid != 0 && first.tid != reporter) {
+        if (find(tracer, first.tid) == nullptr)
+            g_hash_table_add(tracer->unknown_tasks, GINT_TO_POINTER(first.tid));
+        resume(tracer, &first);
     }
     return result == WAIT_EVENT || (result == WAIT_NOTHING_YET && !only_spared_remain(tracer));
 }
 
-static void interrupt(void *tid, void *, void *kernel)
+static void interrupt(void *tid, void *, void *)
 {
-    ((TraceKernel *)kernel)->interrupt(kernel, GPOINTER_TO_INT(tid));
+    task_interrupt(GPOINTER_TO_INT(tid));
 }
 
-void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const atomic_bool *ended)
+void tracer_run(const CollectorContext *context, const atomic_bool *ended)
 {
-    g_autoptr(GHashTable) newborns = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GHashTable) spared = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) unknown_tasks = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
-    Tracer tracer = {.kernel = kernel,
-                     .recorder = recorder,
-                     .tracees = tracees_new(),
-                     .newborns = newborns,
-                     .spared = spared,
-                     .held = held};
-    tracees_add_process(&tracer.tracees, &(Tracee){.id = ROOT_PROCESS,
-                                                   .pid = command,
+    Tracer tracer = {
+        .context = context, .tracees = tracees_new(), .unknown_tasks = unknown_tasks, .held = held};
+    tracees_add_process(&tracer.tracees, &(Tracee){.process = context->command,
                                                    .program = {PROGRAM_PLAIN, "", NONE},
                                                    .account = account_new()});
-    while ((!*ended || tracer.newborn != 0) && serve(&tracer))
+    while ((!*ended || tracer.new_task != 0) && serve(&tracer))
         continue;
 
     /* The kernel would let go of daemons when this thread ends, but one that is in the middle of an
      * exec would then be left without its privileges. So that is left to those that cannot stop, or
      * that sleep in a transfer. */
-    tracer.leaving = true;
-    release_beneath(&tracer, NONE);
-    g_hash_table_foreach(newborns, interrupt, kernel);
-    int64_t deadline_ns = kernel->now_ns(kernel) + RELEASE_PATIENCE_NS;
-    while (serve(&tracer) && kernel->now_ns(kernel) < deadline_ns)
+    tracer.tracees.leaving = true;
+    tracees_release_beneath(&tracer.tracees, NONE);
+    g_hash_table_foreach(unknown_tasks, interrupt, nullptr);
+    int64_t deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
+    while (serve(&tracer) && trace_now_ns() < deadline_ns)
         continue;
+    g_clear_pointer(&tracer.poller, proc_poller_free);
     tracees_clear(&tracer.tracees);
 }

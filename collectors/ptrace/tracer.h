@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
-#include "collectors/ptrace/kernel.h"
+#include "collectors/collector.h"
 
-/* Serves the seized process `command` and its descendants until none is left. Once `ended` is set,
- * and the kernel's wait has returned, it lets go of those that remain. */
-void tracer_run(TraceKernel *kernel, Recorder *recorder, pid_t command, const atomic_bool *ended);
+/* Serves the command, which this thread has seized, and its descendants until none is left. Once
+ * `ended` is set, and the kernel's wait has returned, it lets go of those that remain. */
+void tracer_run(const CollectorContext *context, const atomic_bool *ended);

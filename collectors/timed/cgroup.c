@@ -209,8 +209,10 @@ static const char *scope_of(const Reading *reading)
     return reading->source != nullptr ? SCOPES[reading->source->place] : nullptr;
 }
 
-static void *open_counters(const Build *build, Recorder *, Host *host)
+static void *open_counters(CollectorContext *context, GError **)
 {
+    const Build *build = context->build;
+    Host *host = &context->host;
     Cgroup shared = shared_cgroup(build, HIERARCHY_UNIFIED);
     const char *directories[PLACE_COUNT] = {
         [OWN_UNIFIED] = own_directory(build, HIERARCHY_UNIFIED),
@@ -283,4 +285,5 @@ static void close_counters(void *state)
     g_free(state);
 }
 
-const CollectorOps CGROUP_COLLECTOR = {open_counters, collect_counters, nullptr, close_counters};
+const CollectorOps CGROUP_COLLECTOR = {
+    .open = open_counters, .collect = collect_counters, .close = close_counters};

@@ -50,7 +50,7 @@ static bool read_cores(Cores *cores)
     return reaped != nullptr;
 }
 
-static void *open_cores(const Build *build, Recorder *recorder, Host *)
+static void *open_cores(CollectorContext *context, GError **)
 {
     struct stat_info *info = nullptr;
     if (procps_stat_new(&info) < 0)
@@ -58,8 +58,8 @@ static void *open_cores(const Build *build, Recorder *recorder, Host *)
     Cores *cores = g_new(Cores, 1);
     *cores = (Cores){
         .info = info,
-        .recorder = recorder,
-        .allowed = build->limits.affinity,
+        .recorder = context->recorder,
+        .allowed = context->build->limits.affinity,
         .tick_ns = NS_PER_S / procps_hertz_get(),
         .cores = g_array_new(false, true, sizeof(Core)),
     };
@@ -107,4 +107,5 @@ static void close_cores(void *state)
     g_free(cores);
 }
 
-const CollectorOps CORE_COLLECTOR = {open_cores, collect_cores, record_cores, close_cores};
+const CollectorOps CORE_COLLECTOR = {
+    .open = open_cores, .collect = collect_cores, .record = record_cores, .close = close_cores};

@@ -103,7 +103,7 @@ static char *describe_disk(void)
     return *g_strstrip(model) ? g_strdup_printf("%s (%s)", name, model) : g_steal_pointer(&name);
 }
 
-static void *open_disks(const Build *, Recorder *, Host *host)
+static void *open_disks(CollectorContext *context, GError **)
 {
     struct diskstats_info *info = nullptr;
     if (procps_diskstats_new(&info) < 0)
@@ -111,7 +111,7 @@ static void *open_disks(const Build *, Recorder *, Host *host)
     Disks *disks = g_new0(Disks, 1);
     disks->info = info;
     disks->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    host->disk = disks->description = describe_disk();
+    context->host.disk = disks->description = describe_disk();
     read_disks(disks);
     return disks;
 }
@@ -137,4 +137,5 @@ static void close_disks(void *state)
     g_free(disks);
 }
 
-const CollectorOps DISK_COLLECTOR = {open_disks, collect_disks, nullptr, close_disks};
+const CollectorOps DISK_COLLECTOR = {
+    .open = open_disks, .collect = collect_disks, .close = close_disks};

@@ -55,22 +55,24 @@ static void describe_processor(Machine *machine, Host *host)
     }
 }
 
-static void *open_machine(const Build *build, Recorder *, Host *host)
+static void *open_machine(CollectorContext *context, GError **)
 {
+    Host *host = &context->host;
     Machine *machine = g_new0(Machine, 1);
     uname(&machine->system);
     host->name = machine->system.nodename;
     host->kernel = machine->system.release;
     describe_processor(machine, host);
     host->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    host->allowed_cpus = CPU_COUNT(&build->limits.affinity) ?: host->online_cpus;
-    host->quota_millicpus = build->limits.quota_millicpus;
+    host->allowed_cpus = CPU_COUNT(&context->build->limits.affinity) ?: host->online_cpus;
+    host->quota_millicpus = context->build->limits.quota_millicpus;
     host->page_bytes = sysconf(_SC_PAGESIZE);
 
     procps_meminfo_new(&machine->memory);
     const struct meminfo_stack *stack = procps_meminfo_select(machine->memory, items, ITEM_COUNT);
     host->total_memory_bytes = bytes_of(stack, TOTAL);
-    host->memory_bytes = limits_tighter(host->total_memory_bytes, build->limits.memory_bytes);
+    host->memory_bytes =
+        limits_tighter(host->total_memory_bytes, context->build->limits.memory_bytes);
     host->swap_bytes = bytes_of(stack, SWAP);
     host->shmem_bytes = bytes_of(stack, SHMEM);
     return machine;
@@ -92,4 +94,5 @@ static void close_machine(void *state)
     g_free(machine);
 }
 
-const CollectorOps MACHINE_COLLECTOR = {open_machine, collect_machine, nullptr, close_machine};
+const CollectorOps MACHINE_COLLECTOR = {
+    .open = open_machine, .collect = collect_machine, .close = close_machine};

@@ -1,56 +1,58 @@
 #include "collectors/timed/memory_shares.h"
 
-#include <stdlib.h>
+#include "base/order.h"
+#include "collectors/kernel_text.h"
 
 /* A fork that inherited less than this, like a subshell, is not worth measuring. */
 constexpr int64_t FAMILY_BYTES = INT64_C(4) << 20;
 
-static int compare_id(const void *id, const void *process)
-{
-    int64_t a = *(const int64_t *)id, b = ((const Watched *)process)->live.id;
-    return (a > b) - (a < b);
-}
-
 /* Between vfork and exec, child and parent are two views of the same memory. */
-static bool is_vforked(const Watched *child, const Watched *parent)
+static bool is_vforked(const ProcSnapshot *child, const ProcSnapshot *parent)
 {
-    return parent != nullptr && child->forked && child->virtual_bytes == parent->virtual_bytes &&
+    return child->virtual_bytes == parent->virtual_bytes &&
            child->mapped_bytes == parent->mapped_bytes &&
            child->anonymous_bytes == parent->anonymous_bytes;
 }
 
 /* Until it is measured, a fork is taken to have copied none of what it inherited. */
-static bool find_families(Watched *processes, size_t count)
+static bool find_families(ProcSnapshot *processes, size_t count)
 {
     bool any = false;
-    for (Watched *process = processes; process < processes + count; process++) {
+    for (size_t i = 0; i < count; i++) {
+        ProcSnapshot *process = &processes[i];
         process->in_family = false;
         if (!process->forked || process->gone)
             continue;
-        Watched *parent =
-            bsearch(&process->live.parent, processes, count, sizeof *processes, compare_id);
-        if (parent != nullptr && parent->gone)
-            parent = nullptr;
-        if (is_vforked(process, parent)) {
+        ProcSnapshot *parent = &processes[COUNT_BELOW(processes, i, id, process->parent)];
+        if (parent->id != process->parent || parent->gone)
+            parent = process;
+        if (parent != process && is_vforked(process, parent)) {
             process->borrowed_bytes = process->anonymous_bytes;
             continue;
         }
-        int64_t inherited = MIN(process->anonymous_bytes, (parent ?: process)->anonymous_bytes);
+        int64_t inherited = MIN(process->anonymous_bytes, parent->anonymous_bytes);
         if (process->borrowed_bytes == UNKNOWN)
             process->borrowed_bytes = inherited;
         if (MAX(inherited, process->borrowed_bytes) >= FAMILY_BYTES)
-            any = process->in_family = (parent ?: process)->in_family = true;
+            any = process->in_family = parent->in_family = true;
     }
     return any;
 }
 
-/* All at once: a stale share beside fresh ones would count pages twice. */
-static void measure_families(Watched *processes, size_t count)
+/* All at once: a stale share beside fresh ones would count pages twice. The kernel walks the page
+ * tables for this, at about 10 ms a GiB. */
+static void measure_families(ProcSnapshot *processes, size_t count)
 {
-    for (Watched *process = processes; process < processes + count; process++) {
-        int64_t bytes = process->in_family ? watched_proportional_bytes(process) : UNKNOWN;
-        if (bytes != UNKNOWN)
-            process->borrowed_bytes = MAX(process->anonymous_bytes - bytes, 0);
+    for (size_t i = 0; i < count; i++) {
+        if (!processes[i].in_family)
+            continue;
+        char text[1024];
+        kernel_read(process_directory(processes[i].pid).path, "smaps_rollup", text, sizeof text);
+        int64_t kib = kernel_field(text, "Pss_Anon");
+        if (kib == UNKNOWN) /* before Linux 5.3 */
+            kib = kernel_field(text, "Pss");
+        if (kib != UNKNOWN)
+            processes[i].borrowed_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
     }
 }
 
@@ -59,17 +61,18 @@ typedef struct {
     int64_t total_bytes;
 } Mappings;
 
-static Mappings *mappings_of(GHashTable *by_name, const Watched *process, Mappings *room)
+static Mappings *mappings_of(GHashTable *by_name, const ProcSnapshot *process, Mappings *room)
 {
-    Mappings *mappings = g_hash_table_lookup(by_name, GUINT_TO_POINTER(process->name));
+    Mappings *mappings = g_hash_table_lookup(by_name, GUINT_TO_POINTER(process->name_hash));
     if (mappings == nullptr) {
         mappings = &room[g_hash_table_size(by_name)];
-        g_hash_table_insert(by_name, GUINT_TO_POINTER(process->name), mappings);
+        g_hash_table_insert(by_name, GUINT_TO_POINTER(process->name_hash), mappings);
     }
     return mappings;
 }
 
-int64_t memory_shares_update(Watched *processes, size_t count, Allowance *measuring, int64_t now_ns)
+int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *measuring,
+                             int64_t now_ns)
 {
     if (find_families(processes, count) && now_ns >= measuring->ready_ns) {
         int64_t before_ns = allowance_clock_ns();
@@ -79,14 +82,16 @@ int64_t memory_shares_update(Watched *processes, size_t count, Allowance *measur
 
     g_autoptr(GHashTable) by_name = g_hash_table_new(nullptr, nullptr);
     g_autofree Mappings *room = g_new0(Mappings, count);
-    for (const Watched *process = processes; process < processes + count; process++) {
+    for (size_t i = 0; i < count; i++) {
+        const ProcSnapshot *process = &processes[i];
         Mappings *mappings = mappings_of(by_name, process, room);
         mappings->largest_bytes = MAX(mappings->largest_bytes, process->mapped_bytes);
         mappings->total_bytes += process->mapped_bytes;
     }
 
     int64_t total_bytes = 0;
-    for (Watched *process = processes; process < processes + count; process++) {
+    for (size_t i = 0; i < count; i++) {
+        ProcSnapshot *process = &processes[i];
         if (!process->forked && !process->in_family)
             process->borrowed_bytes = 0;
         const Mappings *mappings = mappings_of(by_name, process, room);

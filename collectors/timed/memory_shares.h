@@ -6,8 +6,9 @@
  * processes of one name count them once between them. */
 #pragma once
 
-#include "collectors/timed/watched.h"
+#include "collectors/allowance.h"
+#include "collectors/proc/snapshot.h"
 
 /* Sets the share of each of `processes`, which are in order of id. Returns their sum. */
-int64_t memory_shares_update(Watched *processes, size_t count, Allowance *measuring,
+int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *measuring,
                              int64_t now_ns);

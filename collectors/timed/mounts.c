@@ -46,13 +46,13 @@ static void add_mount(Mounts *mounts, const char *path)
         mounts->mounts[mounts->count++] = (Mount){g_strdup(path), status.st_dev, bytes, 0};
 }
 
-static void *open_mounts(const Build *, Recorder *recorder, Host *host)
+static void *open_mounts(CollectorContext *context, GError **)
 {
     FILE *table = setmntent("/proc/self/mounts", "re");
     if (table == nullptr)
         return nullptr;
     Mounts *mounts = g_new(Mounts, 1);
-    *mounts = (Mounts){.recorder = recorder, .shmem_bytes = host->shmem_bytes};
+    *mounts = (Mounts){.recorder = context->recorder, .shmem_bytes = context->host.shmem_bytes};
     struct mntent entry;
     char text[PATH_MAX];
     while (mounts->count < MOST_MOUNTS &&
@@ -91,4 +91,5 @@ static void close_mounts(void *state)
     g_free(mounts);
 }
 
-const CollectorOps MOUNT_COLLECTOR = {open_mounts, nullptr, record_mounts, close_mounts};
+const CollectorOps MOUNT_COLLECTOR = {
+    .open = open_mounts, .record = record_mounts, .close = close_mounts};

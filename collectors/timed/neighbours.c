@@ -1,35 +1,13 @@
 /* Names the programs outside the build that use the CPU or the disk. Their arguments are never
  * read. Listing every process is costly, so it is done only while somebody else is busy. */
-#include <libproc2/misc.h>
-#include <libproc2/pids.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
-#include "collectors/kernel_text.h"
-#include "collectors/pid_namespace.h"
-#include "collectors/procps_leak.h"
+#include "collectors/proc/pid_namespace.h"
 
-enum {
-    PID,
-    PARENT,
-    BEGAN,
-    FLAGS,
-    NAME,
-    STATE,
-    TICKS,
-    OWN_TICKS,
-    READ,
-    WRITTEN,
-    CANCELLED,
-    ITEM_COUNT
-};
-static enum pids_item items[ITEM_COUNT] = {
-    PIDS_ID_PID,        PIDS_ID_PPID,        PIDS_TICS_BEGAN,      PIDS_FLAGS,
-    PIDS_CMD,           PIDS_STATE,          PIDS_TICS_ALL_C,      PIDS_TICS_ALL,
-    PIDS_IO_READ_BYTES, PIDS_IO_WRITE_BYTES, PIDS_IO_WRITE_CBYTES,
-};
-
+/* A listing is not atomic, so a reused pid could make its parents form a circle. */
 enum { MAX_ANCESTORS = 64 };
 enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
 
@@ -38,7 +16,7 @@ constexpr int64_t SHORTEST_INTERVAL_NS = 400 * NS_PER_MS;
 /* The last listing delays the build's exit, so it is made only where it is this quick. */
 constexpr int64_t LAST_LISTING_NS = 10 * NS_PER_MS;
 
-/* The recorder may not have heard of a younger process, so its use waits for the next listing. */
+/* The capture may not have told of a younger process, so its use waits for the next listing. */
 constexpr int64_t YOUNGEST_CHARGED_NS = 200 * NS_PER_MS;
 
 /* What counts as busy, for all the neighbours together. A quarter of it earns one a row. */
@@ -46,172 +24,155 @@ constexpr double BUSY_CORES = 0.2;
 constexpr double BUSY_BYTES_PER_S = 4e6;
 constexpr double NAMED_SHARE = 0.25;
 
-/* Its figures include the children that it has reaped, so brief ones count under its name. */
+/* A process of the host. Its figures include the children that it has reaped, so brief ones count
+ * under its name. */
 typedef struct {
-    pid_t parent;
-    uint64_t began;
-    const char *name; /* Null for what is no neighbour; the text lasts until the next listing */
+    int64_t pid; /* as /proc numbers it */
+    ProcStat stat;
     int64_t cpu_ns;
     int64_t io_bytes;
-    int64_t own_cpu_ns;
+    bool is_neighbour;
     bool is_our_ancestor;
-} Listed;
+} HostProcess;
 
 typedef struct {
-    struct pids_info *info;
-    Recorder *recorder;
+    const CollectorContext *context;
     Allowance allowance;
-    Sample looked;       /* when we last looked whether anybody was busy */
-    GHashTable *listing; /* of Listed by pid; null while the host is quiet */
+    Sample looked;   /* when we last looked whether anybody was busy */
+    GArray *listing; /* of HostProcess, in order of pid; null while the host is quiet */
     int64_t listed_ns;
     int64_t listing_cost_ns;
 } Neighbours;
 
-static void *open_neighbours(const Build *, Recorder *recorder, Host *)
+static void *open_neighbours(CollectorContext *context, GError **)
 {
-    Neighbours *neighbours = g_new0(Neighbours, 1);
-    neighbours->recorder = recorder;
-    neighbours->allowance = allowance_new(LISTING_ONE_PART_IN);
-    return neighbours;
+    Neighbours neighbours = {.context = context, .allowance = allowance_new(LISTING_ONE_PART_IN)};
+    return g_memdup2(&neighbours, sizeof neighbours);
 }
 
-static Listed *find(GHashTable *listing, pid_t pid)
+static HostProcess *find(GArray *listing, int64_t pid)
 {
-    return g_hash_table_lookup(listing, GINT_TO_POINTER(pid));
+    HostProcess *processes = (HostProcess *)listing->data;
+    size_t at = COUNT_BELOW(processes, listing->len, pid, pid);
+    return at < listing->len && processes[at].pid == pid ? &processes[at] : nullptr;
 }
 
-/* The parent of the recorder and of the command, as it is listed. */
-static pid_t top_process(void)
+static HostProcess read_process(int64_t pid)
 {
-    return pid_in_proc(getppid());
-}
-
-static void unname_if_ours(void *key, void *process, void *listing)
-{
-    pid_t pid = GPOINTER_TO_INT(key), self = top_process();
-    const Listed *ancestor;
-    for (int i = 0; pid != self && i < MAX_ANCESTORS && (ancestor = find(listing, pid)); i++)
-        pid = ancestor->parent;
-    if (pid == self)
-        ((Listed *)process)->name = nullptr;
-}
-
-/* What outlives the command is no longer among the live, and would pass for a neighbour. */
-static void unname_unless_named_before(void *pid, void *process, void *before)
-{
-    const Listed *old = before != nullptr ? g_hash_table_lookup(before, pid) : nullptr;
-    if (old == nullptr || old->name == nullptr)
-        ((Listed *)process)->name = nullptr;
+    ProcPath directory = proc_numbered("/proc", pid);
+    ProcStat stat = proc_read_stat(directory.path);
+    /* Kernel threads flush and reclaim on the build's behalf. A zombie may be an orphan of the
+     * build that init has yet to reap. */
+    HostProcess process = {
+        .pid = pid, .stat = stat, .is_neighbour = stat.is_running && !stat.is_kernel_thread};
+    if (stat.is_kernel_thread || proc_age_ns(&stat) < YOUNGEST_CHARGED_NS)
+        return process;
+    ProcIo io = proc_read_io(directory.path);
+    process.cpu_ns = stat.user_ns + stat.system_ns + stat.reaped_cpu_ns;
+    if (io.read_bytes != UNKNOWN)
+        process.io_bytes = io.read_bytes + io.write_bytes - io.cancelled_write_bytes;
+    return process;
 }
 
 /* One of them reaps the build's orphans, so what their children used is left out. The kernel does
  * not tell that apart from their own I/O. */
-static void discount_our_ancestors(GHashTable *listing)
+static void discount_ancestors(GArray *listing, int64_t pid)
 {
-    Listed *process = find(listing, top_process());
-    for (; process != nullptr && !process->is_our_ancestor;
-         process = find(listing, process->parent)) {
+    for (HostProcess *process; (process = find(listing, pid)) && !process->is_our_ancestor;) {
         process->is_our_ancestor = true;
-        process->cpu_ns = process->own_cpu_ns;
+        process->cpu_ns = process->stat.user_ns + process->stat.system_ns;
         process->io_bytes = 0;
+        pid = process->stat.parent;
     }
 }
 
-static GHashTable *list_processes(Neighbours *neighbours)
+static bool descends_from(GArray *listing, int64_t pid, int64_t ancestor)
 {
-    GHashTable *listing = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
-    if (neighbours->info == nullptr && procps_pids_new(&neighbours->info, items, ITEM_COUNT) < 0)
-        return listing;
-    int64_t tick_ns = NS_PER_S / procps_hertz_get();
-    int64_t young_from = (clock_read_ns(CLOCK_BOOTTIME) - YOUNGEST_CHARGED_NS) / tick_ns;
+    const HostProcess *process;
+    for (int i = 0; pid != ancestor && i < MAX_ANCESTORS && (process = find(listing, pid)); i++)
+        pid = process->stat.parent;
+    return pid == ancestor;
+}
+
+static GArray *list_processes(ProcessTable *table)
+{
     /* Before the listing, so that one which ends meanwhile is still known to be the build's. */
-    g_autoptr(GArray) live = recorder_live_processes(neighbours->recorder);
-    const struct pids_fetch *fetch =
-        TOLERATING_PROCPS_LEAK(procps_pids_reap(neighbours->info, PIDS_FETCH_TASKS_ONLY));
-    for (int i = 0; fetch != nullptr && i < fetch->counts->total; i++) {
-        const struct pids_result *results = fetch->stacks[i]->head;
-        Listed *process = g_new(Listed, 1);
-        *process = (Listed){
-            .parent = results[PARENT].result.s_int,
-            .began = results[BEGAN].result.ull_int,
-            /* Kernel threads flush and reclaim on the build's behalf. */
-            .name = results[FLAGS].result.ul_int & PF_KTHREAD ? nullptr : results[NAME].result.str,
-            .cpu_ns = (int64_t)results[TICKS].result.ull_int * tick_ns,
-            .io_bytes = (int64_t)(results[READ].result.ul_int + results[WRITTEN].result.ul_int) -
-                        (int64_t)results[CANCELLED].result.ul_int,
-            .own_cpu_ns = (int64_t)results[OWN_TICKS].result.ull_int * tick_ns,
-        };
-        if ((int64_t)process->began >= young_from)
-            process->cpu_ns = process->io_bytes = 0;
-        /* It may be an orphan of the build that has ended, and that init has yet to reap. */
-        if (results[STATE].result.s_ch == 'Z')
-            process->name = nullptr;
-        g_hash_table_insert(listing, GINT_TO_POINTER(results[PID].result.s_int), process);
+    g_autoptr(GArray) live = process_table_list(table);
+    g_autoptr(GArray) pids = proc_list("/proc");
+    GArray *listing = g_array_new(false, false, sizeof(HostProcess));
+    for (guint i = 0; i < pids->len; i++) {
+        HostProcess process = read_process(g_array_index(pids, int64_t, i));
+        if (process.stat.state != 0)
+            g_array_append_val(listing, process);
     }
-    discount_our_ancestors(listing);
-    /* The build's orphans no longer descend from us. */
+    /* The parent of the recorder and of the command. The build's orphans are given back to it. */
+    pid_t top = pid_in_proc(getppid());
+    discount_ancestors(listing, top);
     for (guint i = 0; i < live->len; i++) {
-        Listed *process = find(listing, pid_in_proc(g_array_index(live, LiveProcess, i).pid));
+        HostProcess *process = find(listing, pid_in_proc(g_array_index(live, LiveProcess, i).pid));
         if (process != nullptr)
-            process->parent = top_process();
+            process->stat.parent = top;
     }
-    g_hash_table_foreach(listing, unname_if_ours, listing);
-    bool ended = live->len == 0 || g_array_index(live, LiveProcess, 0).parent != NONE;
-    if (ended)
-        g_hash_table_foreach(listing, unname_unless_named_before, neighbours->listing);
+    for (guint i = 0; i < listing->len; i++) {
+        HostProcess *process = &g_array_index(listing, HostProcess, i);
+        process->is_neighbour &= !descends_from(listing, process->pid, top);
+    }
     return listing;
 }
 
-static void charge(GHashTable *rows, const char *name, const Listed *process, int sign)
-{
-    Neighbour *row = g_hash_table_lookup(rows, name);
-    if (row == nullptr) {
-        row = g_new0(Neighbour, 1);
-        g_hash_table_insert(rows, (char *)name, row);
-    }
-    row->name = name;
-    row->cpu_ns += sign * process->cpu_ns;
-    row->io_bytes += sign * process->io_bytes;
-}
-
 /* Who holds the figures of a process of the earlier listing now: itself, or whoever reaped it. */
-static const Listed *find_heir(GHashTable *before, GHashTable *now, pid_t pid)
+static const HostProcess *find_holder(GArray *before, GArray *now, const HostProcess *old)
 {
-    const Listed *old;
-    for (int i = 0; i < MAX_ANCESTORS && (old = find(before, pid)) != nullptr; i++) {
-        const Listed *heir = find(now, pid);
-        if (heir != nullptr && heir->began == old->began)
-            return i == 0 || !heir->is_our_ancestor ? heir : nullptr;
-        pid = old->parent;
+    for (int i = 0; i < MAX_ANCESTORS && old != nullptr; i++) {
+        const HostProcess *holder = find(now, old->pid);
+        if (holder != nullptr && holder->stat.start_ns == old->stat.start_ns)
+            return i == 0 || !holder->is_our_ancestor ? holder : nullptr;
+        old = find(before, old->stat.parent);
     }
     return nullptr;
 }
 
-static void record_growth(Neighbours *neighbours, GHashTable *now, int64_t now_ns)
+/* Adds the figures of `process` to the row with the name of `holder`, or subtracts them. */
+static void charge(GHashTable *rows, const HostProcess *holder, const HostProcess *process,
+                   int sign)
+{
+    if (holder == nullptr || !holder->is_neighbour)
+        return;
+    Neighbour *row = g_hash_table_lookup(rows, holder->stat.name);
+    if (row == nullptr) {
+        row = g_new0(Neighbour, 1);
+        g_hash_table_insert(rows, (char *)holder->stat.name, row);
+    }
+    row->cpu_ns += sign * process->cpu_ns;
+    row->io_bytes += sign * process->io_bytes;
+}
+
+static bool is_busy(int64_t cpu_ns, int64_t io_bytes, double interval_s)
+{
+    return seconds_from_ns(cpu_ns) > interval_s * BUSY_CORES ||
+           (double)io_bytes > interval_s * BUSY_BYTES_PER_S;
+}
+
+static void record_growth(const Neighbours *neighbours, GArray *now, int64_t now_ns)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
-    GHashTableIter iterator;
-    void *key, *value;
-    for (g_hash_table_iter_init(&iterator, now); g_hash_table_iter_next(&iterator, &key, &value);) {
-        const Listed *process = value;
-        if (process->name != nullptr)
-            charge(rows, process->name, process, +1);
+    for (guint i = 0; i < now->len; i++) {
+        const HostProcess *process = &g_array_index(now, HostProcess, i);
+        charge(rows, process, process, +1);
     }
-    g_hash_table_iter_init(&iterator, neighbours->listing);
-    while (g_hash_table_iter_next(&iterator, &key, &value)) {
-        const Listed *heir = find_heir(neighbours->listing, now, GPOINTER_TO_INT(key));
-        if (heir != nullptr && heir->name != nullptr)
-            charge(rows, heir->name, value, -1);
+    for (guint i = 0; i < neighbours->listing->len; i++) {
+        const HostProcess *old = &g_array_index(neighbours->listing, HostProcess, i);
+        charge(rows, find_holder(neighbours->listing, now, old), old, -1);
     }
-    double named_s = seconds_from_ns(now_ns - neighbours->listed_ns) * NAMED_SHARE;
-    for (g_hash_table_iter_init(&iterator, rows);
-         g_hash_table_iter_next(&iterator, &key, &value);) {
+    double interval_s = seconds_from_ns(now_ns - neighbours->listed_ns);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, rows);
+    for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
         const Neighbour *sum = value;
-        Neighbour row = {neighbours->listed_ns, now_ns, sum->name, MAX(sum->cpu_ns, 0),
+        Neighbour row = {neighbours->listed_ns, now_ns, name, MAX(sum->cpu_ns, 0),
                          MAX(sum->io_bytes, 0)};
-        if (seconds_from_ns(row.cpu_ns) > named_s * BUSY_CORES ||
-            (double)row.io_bytes > named_s * BUSY_BYTES_PER_S)
-            recorder_add(neighbours->recorder, TABLE_NEIGHBOUR, &row);
+        if (is_busy(row.cpu_ns, row.io_bytes, interval_s * NAMED_SHARE))
+            recorder_add(neighbours->context->recorder, TABLE_NEIGHBOUR, &row);
     }
 }
 
@@ -225,13 +186,6 @@ static int64_t others_io_bytes(const Sample *sample)
 {
     return sample->disk_read_bytes + sample->disk_write_bytes - sample->read_bytes -
            sample->write_bytes;
-}
-
-static bool others_were_busy(const Sample *before, const Sample *now)
-{
-    double interval_s = seconds_from_ns(now->time_ns - before->time_ns);
-    return seconds_from_ns(others_cpu_ns(now) - others_cpu_ns(before)) > interval_s * BUSY_CORES ||
-           (double)(others_io_bytes(now) - others_io_bytes(before)) > interval_s * BUSY_BYTES_PER_S;
 }
 
 static bool is_due(const Neighbours *neighbours, int64_t now_ns, bool last)
@@ -251,20 +205,23 @@ static void record_neighbours(void *state, const Sample *sample, bool last)
     Neighbours *neighbours = state;
     if (!is_due(neighbours, sample->time_ns, last))
         return;
-    bool busy = others_were_busy(&neighbours->looked, sample);
+    const Sample *before = &neighbours->looked;
+    bool busy = is_busy(others_cpu_ns(sample) - others_cpu_ns(before),
+                        others_io_bytes(sample) - others_io_bytes(before),
+                        seconds_from_ns(sample->time_ns - before->time_ns));
     neighbours->looked = *sample;
     if (!busy) {
-        g_clear_pointer(&neighbours->listing, g_hash_table_unref);
+        g_clear_pointer(&neighbours->listing, g_array_unref);
         return;
     }
     int64_t before_ns = allowance_clock_ns();
-    GHashTable *listing = list_processes(neighbours);
+    GArray *listing = list_processes(neighbours->context->processes);
     int64_t cost_ns = allowance_clock_ns() - before_ns;
     allowance_spend(&neighbours->allowance, sample->time_ns, cost_ns);
     neighbours->listing_cost_ns = neighbours->listing != nullptr ? cost_ns : 0;
     if (neighbours->listing != nullptr) {
         record_growth(neighbours, listing, sample->time_ns);
-        g_hash_table_unref(neighbours->listing);
+        g_array_unref(neighbours->listing);
     }
     neighbours->listing = listing;
     neighbours->listed_ns = sample->time_ns;
@@ -273,10 +230,9 @@ static void record_neighbours(void *state, const Sample *sample, bool last)
 static void close_neighbours(void *state)
 {
     Neighbours *neighbours = state;
-    g_clear_pointer(&neighbours->listing, g_hash_table_unref);
-    procps_pids_unref(&neighbours->info);
+    g_clear_pointer(&neighbours->listing, g_array_unref);
     g_free(neighbours);
 }
 
-const CollectorOps NEIGHBOUR_COLLECTOR = {open_neighbours, nullptr, record_neighbours,
-                                          close_neighbours};
+const CollectorOps NEIGHBOUR_COLLECTOR = {
+    .open = open_neighbours, .record = record_neighbours, .close = close_neighbours};

@@ -6,17 +6,17 @@
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
 
-enum { MOST_THREADS = 8, SCHEDSTAT_WAIT = 1 };
+enum { MAX_OWN_THREADS = 8, SCHEDSTAT_WAIT = 1 };
 
 typedef struct {
     int64_t start_cpu_ns;
-    int schedstats[MOST_THREADS]; /* descriptors, for all threads but the sampler's */
+    int schedstats[MAX_OWN_THREADS]; /* descriptors, for all threads but the sampler's */
     int thread_count;
     int64_t start_wait_ns; /* UNKNOWN until the first tick, when those threads exist */
     int64_t waited_ns;
 } OwnCost;
 
-static void *open_own_cost(const Build *, Recorder *, Host *)
+static void *open_own_cost(CollectorContext *, GError **)
 {
     OwnCost cost = {.start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
                     .start_wait_ns = UNKNOWN};
@@ -25,11 +25,11 @@ static void *open_own_cost(const Build *, Recorder *, Host *)
 
 static void open_schedstats(OwnCost *cost)
 {
-    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, nullptr);
-    const char *name;
-    while (threads && cost->thread_count < MOST_THREADS && (name = g_dir_read_name(threads))) {
-        g_autofree char *path = g_build_filename("/proc/self/task", name, "schedstat", nullptr);
-        int fd = kernel_number(name) != gettid() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    g_autoptr(GArray) tids = proc_list("/proc/self/task");
+    for (guint i = 0; i < MIN(tids->len, MAX_OWN_THREADS); i++) {
+        int64_t tid = g_array_index(tids, int64_t, i);
+        ProcPath file = proc_file(proc_numbered("/proc/self/task", tid).path, "schedstat");
+        int fd = tid != gettid() ? open(file.path, O_RDONLY | O_CLOEXEC) : -1;
         if (fd >= 0)
             cost->schedstats[cost->thread_count++] = fd;
     }
@@ -67,4 +67,5 @@ static void close_own_cost(void *state)
     g_free(cost);
 }
 
-const CollectorOps OWN_COST_COLLECTOR = {open_own_cost, collect_own_cost, nullptr, close_own_cost};
+const CollectorOps OWN_COST_COLLECTOR = {
+    .open = open_own_cost, .collect = collect_own_cost, .close = close_own_cost};

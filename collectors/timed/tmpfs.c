@@ -1,5 +1,7 @@
 #include "collectors/timed/tmpfs.h"
 
+#include "base/clock.h"
+
 /* A write is counted when it returns, and a process's CPU time when it ends. So growth may be
  * explained up to this long after it has stopped, if the build was in the kernel meanwhile. */
 constexpr int64_t EXPLAINED_WITHIN_NS = NS_PER_S;
@@ -37,12 +39,12 @@ void tmpfs_free(Tmpfs *tmpfs)
 }
 
 /* What the processes wrote since the last tick, other than to a disk. */
-static int64_t newly_written_bytes(Tmpfs *tmpfs, Watched *processes, size_t count)
+static int64_t newly_written_bytes(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count)
 {
     int64_t bytes = 0;
-    for (Watched *process = processes; process < processes + count; process++) {
+    for (ProcSnapshot *process = processes; process < processes + count; process++) {
         if (process->ran)
-            watched_read_writes(process);
+            proc_snapshot_read_writes(process);
         bytes += process->gone ? 0 : process->diskless_write_bytes;
     }
     /* The sum dips while a child has ended and is not yet reaped, and for good if it never is. */
@@ -61,15 +63,15 @@ static int64_t newly_allocated_bytes(Tmpfs *tmpfs, const Usage *ended)
     return MAX(system_ns - USUAL_SYSTEM_PER_USER * MAX(user_ns, 0), 0) * ALLOCATED_BYTES_PER_NS;
 }
 
-static int64_t newly_mapped_bytes(Watched *processes, size_t count, bool notable)
+static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool notable)
 {
     int64_t bytes = 0;
-    for (Watched *process = processes; process < processes + count; process++) {
+    for (ProcSnapshot *process = processes; process < processes + count; process++) {
         int64_t before = MAX(process->shmem_bytes, 0);
         if (process->gone || process->mapped_bytes < NOTABLE_BYTES)
             process->shmem_bytes = 0;
         else if (notable && (process->ran || process->shmem_bytes == UNKNOWN))
-            watched_read_shmem(process);
+            proc_snapshot_read_shmem(process);
         else if (process->ran)
             process->shmem_bytes = UNKNOWN;
         bytes += MAX(process->shmem_bytes - before, 0);
@@ -119,14 +121,14 @@ static void claim(Tmpfs *tmpfs, int64_t seen_bytes)
 }
 
 /* Of this tick's growth, later writes can explain only what the build had the time to allocate. */
-static void disown(Tmpfs *tmpfs, const Watched *processes, size_t count, int64_t growth_bytes)
+static void disown(Tmpfs *tmpfs, const ProcSnapshot *processes, size_t count, int64_t growth_bytes)
 {
-    for (const Watched *process = processes; process < processes + count; process++)
+    for (const ProcSnapshot *process = processes; process < processes + count; process++)
         growth_bytes -= process->ran ? process->recent_system_ns * ALLOCATED_BYTES_PER_NS : 0;
     tmpfs->unexplained_bytes -= CLAMP(growth_bytes, 0, tmpfs->unexplained_bytes);
 }
 
-int64_t tmpfs_update(Tmpfs *tmpfs, Watched *processes, size_t count, const Usage *ended,
+int64_t tmpfs_update(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count, const Usage *ended,
                      Sample *sample)
 {
     if (sample->shmem_bytes == UNKNOWN || tmpfs->level_bytes == UNKNOWN)
@@ -146,7 +148,7 @@ int64_t tmpfs_update(Tmpfs *tmpfs, Watched *processes, size_t count, const Usage
     }
 
     int64_t in_shares_bytes = 0, largest_bytes = 0;
-    for (const Watched *process = processes; process < processes + count; process++) {
+    for (const ProcSnapshot *process = processes; process < processes + count; process++) {
         in_shares_bytes += (int64_t)((double)MAX(process->shmem_bytes, 0) * process->mapped_share);
         largest_bytes = MAX(largest_bytes, process->shmem_bytes);
     }

@@ -4,7 +4,7 @@
  * there, so it is believed only as far as the build's processes were seen to write or map. */
 #pragma once
 
-#include "collectors/timed/watched.h"
+#include "collectors/proc/snapshot.h"
 
 typedef struct Tmpfs Tmpfs;
 
@@ -14,5 +14,5 @@ void tmpfs_free(Tmpfs *tmpfs);
 
 /* Sets the sample's tmpfs_bytes. Returns what to add to the sum of the processes' shares, so that
  * each page counts once. `ended` is the use of all the processes that are over. */
-int64_t tmpfs_update(Tmpfs *tmpfs, Watched *processes, size_t count, const Usage *ended,
+int64_t tmpfs_update(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count, const Usage *ended,
                      Sample *sample);

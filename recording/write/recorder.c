@@ -39,10 +39,7 @@ struct Recorder {
     pthread_cond_t wake;
     GString *queue;
     GString *environment; /* of the last exec queued */
-    GHashTable *live;     /* LiveProcess by id */
     GHashTable *blind_spots;
-    Usage ended;
-    int64_t process_count;
     int64_t lost_events;
     bool overflowed; /* the queue, which has ended the recording */
     bool flushing;
@@ -60,9 +57,7 @@ Recorder *recorder_create(const char *path, GError **error)
     recorder->origin_ns = INT64_MAX; /* until it begins, the time is 0 */
     recorder->queue = g_string_new(nullptr);
     recorder->environment = g_string_new(nullptr);
-    recorder->live = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
     recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    recorder->ended = USAGE_UNKNOWN;
     pthread_mutex_init(&recorder->lock, nullptr);
     pthread_cond_init(&recorder->wake, nullptr);
     return recorder;
@@ -178,13 +173,12 @@ static void *write_until_closed(void *data)
     return nullptr;
 }
 
-void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t pid)
+void recorder_begin(Recorder *recorder, const Run *run, char *const *argv)
 {
     recorder->run = *run;
     recorder->run.lost_events = 0;
     recorder->run.command = row_writer_build_command(recorder->row_writer, argv);
     row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
-    recorder_fork(recorder, NONE, pid, 0);
     pthread_mutex_lock(&recorder->lock);
     write_batch(recorder, recorder->queue);
     pthread_mutex_unlock(&recorder->lock);
@@ -227,7 +221,6 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
     row_writer_free(recorder->row_writer);
     g_string_free(recorder->queue, true);
     g_string_free(recorder->environment, true);
-    g_hash_table_unref(recorder->live);
     g_hash_table_unref(recorder->blind_spots);
     g_free(recorder);
     return written;
@@ -244,17 +237,6 @@ void recorder_flush(Recorder *recorder)
     LOCK_FOR_SCOPE(&recorder->lock);
     recorder->flushing = true;
     pthread_cond_signal(&recorder->wake);
-}
-
-int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns)
-{
-    LiveProcess *live = g_new(LiveProcess, 1);
-    LOCK_FOR_SCOPE(&recorder->lock);
-    *live = (LiveProcess){recorder->process_count++, parent, pid, time_ns};
-    g_hash_table_insert(recorder->live, &live->id, live);
-    enqueue_row(recorder, TABLE_PROCESS,
-                &(Process){.id = live->id, .parent = parent, .pid = pid, .start_ns = time_ns});
-    return live->id;
 }
 
 void recorder_exec(Recorder *recorder, const RawExec *exec)
@@ -277,22 +259,6 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
     enqueue(recorder, TABLE_EXEC, &row, sizeof row, parts, G_N_ELEMENTS(parts));
 }
 
-void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t wait_status,
-                   const Usage *usage)
-{
-    LOCK_FOR_SCOPE(&recorder->lock);
-    const LiveProcess *live = g_hash_table_lookup(recorder->live, &process);
-    if (live == nullptr)
-        return;
-    Process row = {.id = process,
-                   .end_ns = MAX(time_ns, live->start_ns),
-                   .wait_status = wait_status,
-                   .usage = *usage};
-    enqueue_row(recorder, TABLE_EXIT, &row);
-    usage_fold(&recorder->ended, usage);
-    g_hash_table_remove(recorder->live, &process);
-}
-
 void recorder_lose_events(Recorder *recorder, int64_t count)
 {
     LOCK_FOR_SCOPE(&recorder->lock);
@@ -309,29 +275,4 @@ void recorder_blind_spot(Recorder *recorder, const char *format, ...)
     if (g_hash_table_size(recorder->blind_spots) < MAX_BLIND_SPOTS &&
         g_hash_table_add(recorder->blind_spots, g_strdup(text)))
         enqueue_row(recorder, TABLE_BLIND_SPOT, &(BlindSpot){text});
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    const LiveProcess *x = a, *y = b;
-    return (x->id > y->id) - (x->id < y->id);
-}
-
-GArray *recorder_live_processes(Recorder *recorder)
-{
-    GArray *processes = g_array_new(false, false, sizeof(LiveProcess));
-    GHashTableIter each;
-    pthread_mutex_lock(&recorder->lock);
-    g_hash_table_iter_init(&each, recorder->live);
-    for (void *live; g_hash_table_iter_next(&each, nullptr, &live);)
-        g_array_append_vals(processes, live, 1);
-    pthread_mutex_unlock(&recorder->lock);
-    g_array_sort(processes, compare_ids);
-    return processes;
-}
-
-Usage recorder_ended_usage(Recorder *recorder)
-{
-    LOCK_FOR_SCOPE(&recorder->lock);
-    return recorder->ended;
 }

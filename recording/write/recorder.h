@@ -2,26 +2,21 @@
  * Any thread may add facts; no such call waits for the disk, and none can fail. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "recording/write/row_writer.h"
 
 typedef struct Recorder Recorder;
 
 /* Checks that `path` can be written, without touching it. See store_create. */
 Recorder *recorder_create(const char *path, GError **error);
-/* Starts the clock, just before the command is let go. It becomes process 0. */
-void recorder_begin(Recorder *recorder, const Run *run, char *const *argv, pid_t pid);
+/* Starts the clock, just before the command is let go. */
+void recorder_begin(Recorder *recorder, const Run *run, char *const *argv);
 /* Once the command has started: puts the file in place and starts writing. */
 void recorder_publish(Recorder *recorder);
 /* Stores the outcome and frees the recorder. Without a publish, it leaves no file behind. */
 bool recorder_close(Recorder *recorder, const Run *run, GError **error);
 
-/* Times given to these count from the start of the build. The first returns the new id. */
-int64_t recorder_fork(Recorder *recorder, int64_t parent, pid_t pid, int64_t time_ns);
+/* Its time counts from the start of the build. */
 void recorder_exec(Recorder *recorder, const RawExec *exec);
-void recorder_exit(Recorder *recorder, int64_t process, int64_t time_ns, int64_t wait_status,
-                   const Usage *usage);
 void recorder_lose_events(Recorder *recorder, int64_t count);
 
 /* Converts a reading of the monotonic clock. */
@@ -37,16 +32,3 @@ void recorder_flush(Recorder *recorder);
 
 /* Notes something that this recording will miss, and how to get it. Repeats are dropped. */
 void recorder_blind_spot(Recorder *recorder, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-typedef struct {
-    int64_t id;
-    int64_t parent;
-    pid_t pid;
-    int64_t start_ns;
-} LiveProcess;
-
-/* A new array of the LiveProcess that have started and not ended, by id. It can lag by 50 ms. */
-GArray *recorder_live_processes(Recorder *recorder);
-
-/* The use of all processes that have ended so far. */
-Usage recorder_ended_usage(Recorder *recorder);

@@ -226,8 +226,8 @@ static void report_thread(FakeBpf *fake, Thread *thread)
 {
     struct thread_exit_event exit = {.event =
                                          header(thread->process, EVENT_THREAD_EXIT, thread->end_ns),
-                                     .cpu_ns = 1 + below(fake, 1000)};
-    thread->process->cpu_ns += (int64_t)exit.cpu_ns;
+                                     .usage.cpu_ns = 1 + below(fake, 1000)};
+    thread->process->cpu_ns += exit.usage.cpu_ns;
     prepare(fake, &thread->unsent, &exit.event, sizeof exit);
     thread->state = REPORTED;
 }
@@ -311,45 +311,39 @@ void fake_bpf_end_command(FakeBpf *fake)
         fake_bpf_run(fake, 1);
 }
 
-static void read_events(void *context, Tracker *tracker)
+void ring_read(Ring *ring, RingHandler *handle, void *context)
 {
-    FakeBpf *fake = context;
+    FakeBpf *fake = (FakeBpf *)ring;
     for (guint count = fake->ring.length; count > 0; count--) {
         g_autoptr(GByteArray) event = g_queue_pop_head(&fake->ring);
-        tracker_handle(tracker, (const struct event *)event->data, event->len);
+        handle(context, event->data, event->len);
     }
 }
 
-static void pause_briefly(void *fake)
+void ring_pause(Ring *ring)
 {
+    FakeBpf *fake = (FakeBpf *)ring;
     fake_bpf_run(fake, below(fake, 20));
     switch_context(fake);
 }
 
-static int64_t now_ns(void *fake)
+int64_t recorder_time_ns(const Recorder *, int64_t monotonic_ns)
 {
-    return ++((FakeBpf *)fake)->now_ns;
+    return monotonic_ns;
 }
 
-static bool is_running(void *fake, pid_t pid, int64_t started_by_ns)
+int64_t recorder_now_ns(const Recorder *recorder)
 {
-    fake_bpf_run(fake, ((FakeBpf *)fake)->still ? 0 : below(fake, 3));
-    const FakeProcess *holder = holder_of(fake, pid);
-    return holder != nullptr && holder->start_ns <= started_by_ns;
+    return ++((FakeBpf *)recorder)->now_ns;
 }
 
-static Usage read_usage(void *fake, pid_t pid)
+ProcStat process_table_read_stat(const ProcessTable *table, const LiveProcess *process)
 {
-    const FakeProcess *holder = holder_of(fake, pid);
-    Usage usage = USAGE_UNKNOWN;
-    if (holder != nullptr) {
-        usage.cpu_ns = fake_live_cpu_ns(holder);
-        usage.peak_rss_bytes = holder->status == 0 ? 1 : UNKNOWN;
-    }
-    return usage;
+    FakeBpf *fake = (FakeBpf *)table;
+    fake_bpf_run(fake, fake->still ? 0 : below(fake, 3));
+    const FakeProcess *holder = holder_of(fake, process->pid);
+    return (ProcStat){.is_running = holder != nullptr && holder->start_ns <= process->start_ns};
 }
-
-const KernelOps FAKE_BPF_KERNEL = {read_events, pause_briefly, now_ns, is_running, read_usage};
 
 FakeBpf *fake_bpf_new(uint32_t seed)
 {

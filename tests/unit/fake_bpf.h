@@ -1,7 +1,10 @@
 /* A random build under a fake kernel. It sends events as events.bpf.c does, one step of one thread
- * at a time, so they interleave as on many CPUs; and it drops some. */
+ * at a time, so they interleave as on many CPUs; and it drops some. It is linked in place of the
+ * ring, the clock and /proc, and stands for the Ring, the Recorder and the ProcessTable that they
+ * are given. */
 #pragma once
 
+#include "collectors/bpf/exec.h"
 #include "collectors/bpf/tracker.h"
 
 typedef struct {
@@ -47,9 +50,6 @@ typedef struct {
     bool still;  /* threads do not run while the kernel is asked something */
 } FakeBpf;
 
-/* Its context is a FakeBpf. */
-extern const KernelOps FAKE_BPF_KERNEL;
-
 FakeBpf *fake_bpf_new(uint32_t seed);
 void fake_bpf_free(FakeBpf *fake);
 void fake_bpf_run(FakeBpf *fake, int steps);
@@ -57,9 +57,3 @@ void fake_bpf_run(FakeBpf *fake, int steps);
 void fake_bpf_idle(FakeBpf *fake);
 /* Kills the command, which is then reaped but may not have reported yet. */
 void fake_bpf_end_command(FakeBpf *fake);
-
-/* What read_usage gives for a live process. */
-static inline int64_t fake_live_cpu_ns(const FakeProcess *process)
-{
-    return process->start_ns + G_MAXINT32;
-}

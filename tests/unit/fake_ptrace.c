@@ -1,4 +1,5 @@
-/* What the tracer sees of the fake's tasks. They run on during each of its requests. */
+/* What the tracer sees of the fake's tasks, which run on during each of its requests. This is
+ * linked in place of the kernel's side of the tracer, its two repairs of calls, and the poller. */
 #include "tests/unit/fake_tasks.h"
 
 #include <signal.h>
@@ -6,6 +7,9 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
+#include "collectors/proc/poller.h"
+#include "collectors/ptrace/interrupted_calls.h"
+#include "collectors/ptrace/reexec.h"
 #include "tests/unit/unit.h"
 
 constexpr int64_t REQUEST_NS = 20 * NS_PER_US;
@@ -13,9 +17,11 @@ constexpr int64_t POLL_NS = 2 * NS_PER_MS;
 constexpr int64_t LONGEST_HOLD_NS = 600 * NS_PER_MS;
 constexpr int64_t LONGEST_RUN_NS = 600 * NS_PER_S;
 
-static FakeKernel *enter(TraceKernel *kernel)
+static FakeKernel *current;
+
+static FakeKernel *enter(void)
 {
-    FakeKernel *fake = (FakeKernel *)kernel;
+    FakeKernel *fake = current;
     fake->now_ns += REQUEST_NS;
     if (fake->now_ns > LONGEST_RUN_NS)
         fail_msg("the tracer never ends");
@@ -60,23 +66,32 @@ static void report(FakeKernel *fake, FakeTask *task, TraceEvent *event)
 
 /* An attach may be kept waiting, though not for long, and a first stop while the tracer looks on.
  */
-static void check_all_were_resumed(const FakeKernel *fake, Patience patience)
+static void check_all_were_resumed(const FakeKernel *fake, Timeout timeout)
 {
     for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
         bool is_first = task->status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8);
-        bool may_wait = task->action == ACT_ATTACH ? patience != PATIENCE_ENDLESS
-                                                   : is_first && patience == PATIENCE_NONE;
+        bool may_wait = task->action == ACT_ATTACH ? timeout != TIMEOUT_INFINITE
+                                                   : is_first && timeout == TIMEOUT_ZERO;
         if (task->state == TASK_STOPPED && task->reported &&
             (!may_wait || fake->now_ns - task->reported_ns > LONGEST_HOLD_NS))
             fail_msg("%d was left in the stop %#x", task->tid, task->status);
     }
 }
 
-static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEvent *event)
+TraceKernel *trace_kernel_new(void)
 {
-    FakeKernel *fake = enter(kernel);
-    check_all_were_resumed(fake, patience);
-    bool block = patience == PATIENCE_ENDLESS;
+    return nullptr;
+}
+
+void trace_kernel_free(TraceKernel *)
+{
+}
+
+WaitResult trace_wait(TraceKernel *, Timeout timeout, TraceEvent *event)
+{
+    FakeKernel *fake = enter();
+    check_all_were_resumed(fake, timeout);
+    bool block = timeout == TIMEOUT_INFINITE;
     do {
         bool any_traced = false;
         int first = g_rand_int_range(fake->random, 0, fake->task_count);
@@ -90,21 +105,21 @@ static WaitResult wait_for_event(TraceKernel *kernel, Patience patience, TraceEv
         }
         if (!any_traced)
             return WAIT_NO_TRACEES;
-    } while (patience != PATIENCE_NONE && !(block && fake->ended) && fake_advance(fake));
+    } while (timeout != TIMEOUT_ZERO && !(block && fake->ended) && fake_advance(fake));
     if (block && !fake->ended)
         fail_msg("the build hangs");
-    fake->now_ns += patience != PATIENCE_NONE ? POLL_NS : 0;
+    fake->now_ns += timeout != TIMEOUT_ZERO ? POLL_NS : 0;
     return WAIT_NOTHING_YET;
 }
 
-static int64_t now_ns(TraceKernel *kernel)
+int64_t trace_now_ns(void)
 {
-    return enter(kernel)->now_ns;
+    return enter()->now_ns;
 }
 
-static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
+bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
 {
-    FakeKernel *fake = enter(kernel);
+    FakeKernel *fake = enter();
     FakeTask *task = stopped(fake, tid);
     if (task == nullptr || (how == RESUME_LISTEN && task->status >> 16 != PTRACE_EVENT_STOP))
         return false;
@@ -122,9 +137,9 @@ static bool resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
     return true;
 }
 
-static void interrupt(TraceKernel *kernel, pid_t tid)
+void task_interrupt(pid_t tid)
 {
-    FakeTask *task = fake_find(enter(kernel), tid);
+    FakeTask *task = fake_find(enter(), tid);
     if (task == nullptr || !task->traced)
         return;
     task->interrupted = true;
@@ -133,40 +148,40 @@ static void interrupt(TraceKernel *kernel, pid_t tid)
 }
 
 /* It takes one idle task in five to be in a transfer. */
-static bool would_be_cut_short(TraceKernel *kernel, pid_t tid)
+bool task_would_be_cut_short(TraceKernel *, pid_t tid)
 {
-    FakeTask *task = fake_find(enter(kernel), tid);
+    FakeTask *task = fake_find(enter(), tid);
     return task != nullptr && (task->spared = task->state == TASK_RUNNING && tid % 5 == 0);
 }
 
-static bool is_traced(TraceKernel *kernel, pid_t tid)
+bool task_is_traced(pid_t tid)
 {
-    const FakeTask *task = fake_find(enter(kernel), tid);
+    const FakeTask *task = fake_find(enter(), tid);
     return task != nullptr && task->traced;
 }
 
-static bool is_thread_of(TraceKernel *kernel, pid_t pid, pid_t tid)
+bool task_is_thread_of(pid_t tid, pid_t pid)
 {
-    const FakeTask *task = fake_find(enter(kernel), tid);
+    const FakeTask *task = fake_find(enter(), tid);
     return task != nullptr && task->process->pid == pid;
 }
 
-static pid_t parent_of(TraceKernel *kernel, pid_t pid)
+pid_t task_parent(pid_t pid)
 {
-    const FakeTask *task = fake_find(enter(kernel), pid);
+    const FakeTask *task = fake_find(enter(), pid);
     const FakeProcess *parent = task != nullptr ? task->process->parent : nullptr;
     return parent != nullptr && !parent->dead ? parent->pid : 1;
 }
 
-static bool is_numbered(TraceKernel *kernel, pid_t tid, pid_t, pid_t number)
+bool task_is_numbered(pid_t tid, pid_t, pid_t number)
 {
-    enter(kernel);
+    enter();
     return tid == number;
 }
 
-static pid_t new_task(TraceKernel *kernel, pid_t tid)
+pid_t task_new_child(pid_t tid)
 {
-    FakeKernel *fake = enter(kernel);
+    FakeKernel *fake = enter();
     const FakeTask *task = stopped(fake, tid);
     const FakeTask *child = task != nullptr ? fake_find(fake, task->new_task) : nullptr;
     if (child != nullptr && child->process != task->process)
@@ -174,16 +189,16 @@ static pid_t new_task(TraceKernel *kernel, pid_t tid)
     return task != nullptr ? task->new_task : 0;
 }
 
-static bool was_killed(TraceKernel *kernel, pid_t tid)
+bool task_was_killed(pid_t tid)
 {
-    const FakeTask *task = stopped(enter(kernel), tid);
+    const FakeTask *task = stopped(enter(), tid);
     return task != nullptr && task->process->status == SIGKILL;
 }
 
 /* The command line is the process's index. */
-static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
+ProgramKind task_read_exec(TraceKernel *, pid_t pid, RawExec *exec)
 {
-    FakeKernel *fake = enter(kernel);
+    FakeKernel *fake = enter();
     const FakeProcess *process = fake_find(fake, pid)->process;
     int length =
         snprintf(fake->arguments, sizeof fake->arguments, "%td", process - fake->processes);
@@ -191,9 +206,9 @@ static ProgramKind read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
     return process->kind;
 }
 
-static CallStop read_call(TraceKernel *kernel, pid_t tid)
+CallStop task_read_call(pid_t tid)
 {
-    const FakeTask *task = stopped(enter(kernel), tid);
+    const FakeTask *task = stopped(enter(), tid);
     if (task == nullptr || task->killed || task->action == ACT_NONE)
         return (CallStop){.kind = CALL_LEFT};
     if (task->action == ACT_ATTACH)
@@ -201,22 +216,31 @@ static CallStop read_call(TraceKernel *kernel, pid_t tid)
     return (CallStop){.kind = task->action == ACT_TRACE_ME ? CALL_TRACE_ME : CALL_ENTERED};
 }
 
-static void restart_call(TraceKernel *kernel, pid_t, bool)
+void restart_interrupted_call(pid_t, bool)
 {
-    enter(kernel);
+    enter();
 }
 
-static bool advance_reexec(TraceKernel *kernel, pid_t pid, Reexec *reexec)
+bool reexec_advance(Reexec *reexec, pid_t pid)
 {
-    FakeProcess *process = fake_find(enter(kernel), pid)->process;
+    FakeProcess *process = fake_find(enter(), pid)->process;
     assert_int_equal(process->kind, PROGRAM_PRIVILEGED);
     assert_int_equal(reexec->stops++, process->reexec_stops++);
     return reexec->stops == 2;
 }
 
-static void sample(TraceKernel *kernel, pid_t pid, int64_t, const RawExec *)
+ProcPoller *proc_poller_new(const CollectorContext *, pid_t, GError **)
 {
-    const FakeTask *task = fake_find(enter(kernel), pid);
+    return (ProcPoller *)current;
+}
+
+void proc_poller_free(ProcPoller *)
+{
+}
+
+void proc_poller_add(ProcPoller *, LiveProcess process, const RawExec *)
+{
+    const FakeTask *task = fake_find(enter(), process.pid);
     if (task != nullptr)
         task->process->times_sampled++;
 }
@@ -224,24 +248,7 @@ static void sample(TraceKernel *kernel, pid_t pid, int64_t, const RawExec *)
 FakeKernel *fake_kernel_new(uint32_t seed)
 {
     FakeKernel *fake = g_new0(FakeKernel, 1);
-    fake->requests = (TraceKernel){
-        .wait = wait_for_event,
-        .now_ns = now_ns,
-        .resume = resume,
-        .interrupt = interrupt,
-        .would_be_cut_short = would_be_cut_short,
-        .is_traced = is_traced,
-        .is_thread_of = is_thread_of,
-        .parent_of = parent_of,
-        .is_numbered = is_numbered,
-        .new_task = new_task,
-        .was_killed = was_killed,
-        .read_exec = read_exec,
-        .read_call = read_call,
-        .restart_call = restart_call,
-        .advance_reexec = advance_reexec,
-        .sample = sample,
-    };
+    current = fake;
     fake->random = g_rand_new_with_seed(seed);
     fake->actions_left = g_rand_int_range(fake->random, 1, MAX_FAKE_TASKS);
     fake_start_command(fake);

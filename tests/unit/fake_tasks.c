@@ -148,7 +148,7 @@ static void finish_exec(FakeKernel *fake, FakeTask *task)
     task->replacing_leader = process->holds_parent = false;
     process->kind =
         below(fake, 3) != 0 ? below(fake, PROGRAM_TRACER + 1) : below(fake, PROGRAM_KIND_COUNT);
-    process->may_trace = process->kind == PROGRAM_SUSPECT || process->kind == PROGRAM_TRACER;
+    process->may_trace = process->kind == PROGRAM_NAMES_PTRACE || process->kind == PROGRAM_TRACER;
     process->reexec_stops = task->calls_to_make = 0;
     if (task->traced)
         trap(task, SIGTRAP, PTRACE_EVENT_EXEC);

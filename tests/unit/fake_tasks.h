@@ -58,7 +58,6 @@ typedef struct {
 } FakeTask;
 
 typedef struct {
-    TraceKernel requests; /* see fake_ptrace.c */
     GRand *random;
     FakeTask tasks[MAX_FAKE_TASKS];
     FakeProcess processes[MAX_FAKE_TASKS];
@@ -71,7 +70,7 @@ typedef struct {
     char arguments[32];
 } FakeKernel;
 
-/* Its first process is the command, which has been seized. */
+/* Its first process is the command, which has been seized. The tracer sees the newest fake. */
 FakeKernel *fake_kernel_new(uint32_t seed);
 void fake_kernel_free(FakeKernel *fake);
 

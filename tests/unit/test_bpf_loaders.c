@@ -47,7 +47,7 @@ static void assert_sees_a_command(Loader *load)
     assert_int_equal(counts[EVENT_EXIT], 2);
 }
 
-TEST(the_kernel_fits_the_programs)
+TEST(the_kernel_relocates_the_programs)
 {
     struct utsname system;
     if (uname(&system) != 0 || strverscmp(system.release, "5.17") < 0)
@@ -55,7 +55,7 @@ TEST(the_kernel_fits_the_programs)
     assert_sees_a_command(load_in_kernel);
 }
 
-TEST(libbpf_fits_the_programs)
+TEST(libbpf_relocates_the_programs)
 {
     assert_sees_a_command(load_with_libbpf);
 }
@@ -63,8 +63,8 @@ TEST(libbpf_fits_the_programs)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_kernel_fits_the_programs),
-        cmocka_unit_test(libbpf_fits_the_programs),
+        cmocka_unit_test(the_kernel_relocates_the_programs),
+        cmocka_unit_test(libbpf_relocates_the_programs),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

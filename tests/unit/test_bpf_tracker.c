@@ -1,7 +1,8 @@
-/* What must hold of the eBPF capture in any order of events, and whichever of them are lost. */
+/* What must hold of the eBPF capture in any order of events, and whichever of them are lost.
+ * The functions through which the tracker records are defined here, and check what they are told.
+ */
 #include <string.h>
 
-#include "collectors/capture.h"
 #include "tests/unit/fake_bpf.h"
 #include "tests/unit/unit.h"
 
@@ -18,9 +19,9 @@ static int64_t close_ns;
             fail_msg("seed %u: %s", seed, #condition); \
     } while (0)
 
-static int64_t on_fork(void *context, int64_t parent, pid_t pid, int64_t time_ns)
+LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t time_ns)
 {
-    const FakeBpf *fake = context;
+    const FakeBpf *fake = (FakeBpf *)table;
     FakeProcess *process = fake->processes->pdata[0];
     for (guint i = 1; i < fake->processes->len; i++) {
         FakeProcess *each = fake->processes->pdata[i];
@@ -32,7 +33,8 @@ static int64_t on_fork(void *context, int64_t parent, pid_t pid, int64_t time_ns
     bool parent_known = process->fork_delivered && process->parent->id != NONE;
     REQUIRE(parent == (parent_known ? process->parent->id : ROOT_PROCESS));
     g_ptr_array_add(recorded, process);
-    return process->id = recorded->len - 1;
+    process->id = recorded->len - 1;
+    return (LiveProcess){.id = process->id, .pid = pid, .start_ns = time_ns, .seen_ns = time_ns};
 }
 
 static bool same(Strings text, const char *data, size_t size)
@@ -40,7 +42,7 @@ static bool same(Strings text, const char *data, size_t size)
     return text.size == size && (size == 0 || memcmp(text.data, data, size) == 0);
 }
 
-static void on_exec(void *, RawExec exec, const ExecRoot *root)
+void exec_record(Recorder *, RawExec exec, const ExecRoot *root)
 {
     const FakeProcess *process = recorded->pdata[exec.process];
     FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec.time_ns));
@@ -55,14 +57,13 @@ static void on_exec(void *, RawExec exec, const ExecRoot *root)
             (*root->path == '\0' || strcmp(root->path, own_root) == 0));
 }
 
-static void on_end(void *, int64_t id, int64_t time_ns, int64_t wait_status, const Usage *usage)
+void process_table_end(ProcessTable *, int64_t id, int64_t time_ns, int64_t wait_status,
+                       const Usage *usage)
 {
     FakeProcess *process = recorded->pdata[id];
     REQUIRE(process->times_ended++ == 0);
-    if (process->live_threads > 0) {
-        REQUIRE(close_ns > 0 && time_ns >= close_ns && wait_status == UNKNOWN);
-        REQUIRE(usage->cpu_ns == fake_live_cpu_ns(process));
-    } else if (process->exit_dropped || (id != ROOT_PROCESS && !process->fork_delivered)) {
+    REQUIRE(process->live_threads == 0);
+    if (process->exit_dropped || (id != ROOT_PROCESS && !process->fork_delivered)) {
         REQUIRE(wait_status == UNKNOWN || wait_status == process->status);
         REQUIRE(usage->cpu_ns <= process->cpu_ns);
         REQUIRE(time_ns <= process->end_ns || id == ROOT_PROCESS);
@@ -72,13 +73,23 @@ static void on_end(void *, int64_t id, int64_t time_ns, int64_t wait_status, con
     }
 }
 
-static void on_loss(void *, int64_t count)
+/* The table ends a survivor later, so the tracker must tell no more of it. */
+bool process_table_measure_survivor(ProcessTable *table, LiveProcess live)
+{
+    FakeProcess *process = recorded->pdata[live.id];
+    bool is_exiting = process->status != 0;
+    if (!process_table_read_stat(table, &live).is_running || is_exiting)
+        return false;
+    REQUIRE(close_ns > 0 && process->live_threads > 0);
+    REQUIRE(process->times_ended++ == 0);
+    return true;
+}
+
+void recorder_lose_events(Recorder *, int64_t count)
 {
     REQUIRE(count >= 0);
     lost += count;
 }
-
-static const RecordOps CHECKS = {on_fork, on_exec, on_end, on_loss};
 
 static bool was_heard_of(const FakeProcess *process)
 {
@@ -136,9 +147,13 @@ static void play(void)
     FakeBpf *fake = fake_bpf_new(seed);
     recorded = g_ptr_array_new();
     g_ptr_array_add(recorded, fake->processes->pdata[0]);
-    ((FakeProcess *)recorded->pdata[0])->id = ROOT_PROCESS;
+    FakeProcess *command = recorded->pdata[0];
+    command->id = ROOT_PROCESS;
     lost = close_ns = 0;
-    Tracker *tracker = tracker_new(&FAKE_BPF_KERNEL, &CHECKS, fake, false);
+    CollectorContext context = {.recorder = (Recorder *)fake,
+                                .processes = (ProcessTable *)fake,
+                                .command = {.pid = command->pid, .start_ns = command->start_ns}};
+    Tracker *tracker = tracker_new(&context, (Ring *)fake, 0);
     for (int round = g_rand_int_range(fake->random, 0, ROUNDS); round > 0; round--) {
         fake_bpf_run(fake, g_rand_int_range(fake->random, 0, 150));
         if (g_rand_int_range(fake->random, 0, 8) == 0)

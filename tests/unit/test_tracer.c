@@ -18,9 +18,13 @@ static Recording *record(FakeKernel *fake)
     Run run;
     row_clear(TABLE_RUN, &run);
     run.directory = "/";
-    recorder_begin(recorder, &run, (char *[]){"build", nullptr}, fake->processes[0].pid);
+    CollectorContext context = {.recorder = recorder, .processes = process_table_new(recorder)};
+    context.command = process_table_add(context.processes, NONE, fake->processes[0].pid, 0);
+    recorder_begin(recorder, &run, (char *[]){"build", nullptr});
     recorder_publish(recorder);
-    tracer_run(&fake->requests, recorder, fake->processes[0].pid, &fake->ended);
+    tracer_run(&context, &fake->ended);
+    process_table_end_survivors(context.processes);
+    process_table_free(context.processes);
     run.wall_ns = recorder_now_ns(recorder);
     run.wait_status = 0;
     assert_true(recorder_close(recorder, &run, nullptr));

@@ -8,7 +8,5 @@
 pid_t pid_in_proc(pid_t tid);
 pid_t pid_from_proc(pid_t proc_tid);
 
-pid_t pid_of_parent(pid_t pid);
-
 /* The number by which `viewer`, which may be in an inner namespace, knows the task. */
 pid_t pid_as_seen_by(pid_t viewer, pid_t tid);

@@ -1,4 +1,4 @@
-#include "collectors/response_files.h"
+#include "collectors/proc/response_files.h"
 
 #include <string.h>
 #include <sys/stat.h>

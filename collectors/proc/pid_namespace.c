@@ -1,4 +1,4 @@
-#include "collectors/pid_namespace.h"
+#include "collectors/proc/pid_namespace.h"
 
 #include <fcntl.h>
 #include <glib.h>
@@ -13,7 +13,7 @@
 
 enum { MAX_NAMESPACE_DEPTH = 32 }; /* the kernel's */
 
-/* From the namespace of /proc inwards. */
+/* A task's number in each of its namespaces, from that of /proc inwards. */
 typedef struct {
     int count;
     pid_t in[MAX_NAMESPACE_DEPTH + 1];
@@ -78,14 +78,6 @@ pid_t pid_from_proc(pid_t proc_tid)
     /* A namespace beside ours has the same numbers, for other tasks. */
     pid_t tid = numbers_of(proc_tid).in[depth()];
     return tid != 0 && pid_in_proc(tid) == proc_tid ? tid : 0;
-}
-
-pid_t pid_of_parent(pid_t pid)
-{
-    char folder[32], status[512];
-    g_snprintf(folder, sizeof folder, "/proc/%d", pid_in_proc(pid));
-    kernel_read(folder, "status", status, sizeof status);
-    return pid_from_proc((pid_t)MAX(kernel_field(status, "PPid"), 0));
 }
 
 pid_t pid_as_seen_by(pid_t viewer, pid_t tid)

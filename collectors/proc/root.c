@@ -1,4 +1,4 @@
-#include "collectors/process_root.h"
+#include "collectors/proc/root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collectors/process_files.h"
+#include "collectors/proc/files.h"
 
 Root root_at(const char *path)
 {
@@ -17,11 +17,10 @@ Root root_at(const char *path)
 
 Root root_of_process(pid_t pid)
 {
-    ProcDirectory process = process_directory(pid);
-    g_autofree char *namespace_path = g_strconcat(process.path, "/ns/mnt", nullptr);
-    g_autofree char *path = g_strconcat(process.path, "/root", nullptr);
-    int namespace = open(namespace_path, O_RDONLY | O_CLOEXEC);
-    return (Root){namespace >= 0 ? root_at(path).directory : -1, namespace};
+    ProcPath process = process_directory(pid);
+    int namespace = open(proc_file(process.path, "ns/mnt").path, O_RDONLY | O_CLOEXEC);
+    int directory = namespace >= 0 ? root_at(proc_file(process.path, "root").path).directory : -1;
+    return (Root){directory, namespace};
 }
 
 void root_close(Root root)

@@ -6,7 +6,7 @@
 /* Descriptors, or -1. They keep mounts busy, so they are closed soon. */
 typedef struct {
     int directory;
-    /* Once its last process has ended, a namespace loses its mounts, which bares the files that
+    /* Once its last process has ended, a namespace loses its mounts, which exposes the files that
      * they covered. -1 for our own. */
     int namespace;
 } Root;

@@ -1,7 +1,7 @@
 /* Compilers and linkers take arguments from @files, which the build often deletes right after. */
 #pragma once
 
-#include "collectors/process_root.h"
+#include "collectors/proc/root.h"
 #include "recording/write/row_writer.h"
 
 bool names_response_files(const RawExec *exec);

@@ -1,14 +1,16 @@
-/* A tracee is woken even by a signal that it ignores, which cuts a long write or read short. This
- * has it transfer the rest, and then return the whole count, as it would have untraced. */
+/* A tracee is woken even by a signal that it ignores. That would fail a wait such as epoll_wait
+ * with EINTR, or cut a long write or read short. These make such calls end as they would untraced.
+ */
 #pragma once
 
 #include <glib.h>
 #include <sys/types.h>
 
-/* Those that are being finished, by thread id. */
-typedef GHashTable Transfers;
+/* At a signal stop: makes an interrupted call start again, unless a handler runs. */
+void restart_interrupted_call(pid_t tid, bool stops_at_calls);
 
-Transfers *transfers_new(void);
+/* The transfers that are being finished, by thread id. Its values are freed with g_free. */
+typedef GHashTable Transfers;
 
 /* At a signal stop: starts on the rest of a transfer that the signal should not have ended. */
 void transfer_continue(Transfers *transfers, pid_t tid);

@@ -1,7 +1,9 @@
-#include "collectors/bpf/exec_root.h"
+#include "collectors/bpf/exec.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
+#include "collectors/proc/response_files.h"
 
 /* Gives `found` back, or closes it. A mount belongs to one namespace, so its id tells that too. */
 static Root keep_if_it_is(const ExecRoot *root, Root found)
@@ -14,7 +16,9 @@ static Root keep_if_it_is(const ExecRoot *root, Root found)
     return (Root){-1, -1};
 }
 
-Root exec_root_open(const ExecRoot *root)
+/* The very root that the process had, if it can be found. By now the process may have ended, or
+ * changed its root. */
+static Root open_root(const ExecRoot *root)
 {
     if (root->identity.is_commands_first)
         return root_at("/");
@@ -24,4 +28,12 @@ Root exec_root_open(const ExecRoot *root)
     if (found.directory < 0)
         found = keep_if_it_is(root, root_at(root->path));
     return found;
+}
+
+void exec_record(Recorder *recorder, RawExec exec, const ExecRoot *root)
+{
+    g_autoptr(GString) expanded = nullptr;
+    if (names_response_files(&exec))
+        read_response_files(&exec, open_root(root), expanded = g_string_new(nullptr));
+    recorder_exec(recorder, &exec);
 }

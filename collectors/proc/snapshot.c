@@ -1,0 +1,109 @@
+#include "collectors/proc/snapshot.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "collectors/kernel_text.h"
+#include "collectors/proc/usage.h"
+
+/* A JVM has hundreds of threads. What the rest used is counted when the process ends. */
+enum { MAX_THREADS_READ = 64 };
+
+ProcSnapshot proc_snapshot_new(const LiveProcess *live)
+{
+    ProcSnapshot process = {.id = live->id,
+                            .parent = live->parent,
+                            .pid = live->pid,
+                            .usage = USAGE_UNKNOWN,
+                            .borrowed_bytes = UNKNOWN};
+    process.gone = clock_getcpuclockid(live->pid, &process.cpu_clock) != 0;
+    return process;
+}
+
+/* A parent in vfork sleeps as if on I/O, but waits only for its child to exec. */
+static bool is_in_vfork(const char *thread)
+{
+    char function[64];
+    kernel_read(thread, "wchan", function, sizeof function);
+    return strstr(function, "clone") != nullptr || strstr(function, "fork") != nullptr;
+}
+
+/* The process's stat file serves for its first thread, which is most often the only one. */
+static Usage read_threads(ProcSnapshot *process, const char *directory, const ProcStat *first)
+{
+    ProcPath tasks = proc_file(directory, "task");
+    g_autoptr(GArray) tids = first->thread_count > 1 ? proc_list(tasks.path) : nullptr;
+    Usage total = USAGE_UNKNOWN;
+    for (guint i = 0; i < (tids != nullptr ? MIN(tids->len, MAX_THREADS_READ) : 1); i++) {
+        int64_t tid = tids != nullptr ? g_array_index(tids, int64_t, i) : first->pid;
+        ProcPath thread = proc_numbered(tasks.path, tid);
+        ProcStat stat = tid == first->pid ? *first : proc_read_stat(thread.path);
+        process->running_threads += stat.state == 'R';
+        process->blocked_threads += stat.state == 'D' && !is_in_vfork(thread.path);
+        Usage usage = thread_read_counters(thread.path, &stat);
+        usage_fold(&total, &usage);
+    }
+    /* The process's file has these for all its threads, living and dead. */
+    total.system_ns = first->system_ns;
+    total.major_faults = first->major_faults;
+    total.minor_faults = first->minor_faults;
+    return total;
+}
+
+/* These times move in clock ticks, so a brief run that shows in neither may be the kernel's. */
+static void note_times(ProcSnapshot *process, const ProcStat *stat)
+{
+    int64_t system_ns = stat->system_ns + stat->reaped_system_ns;
+    int64_t unseen_ns = stat->user_ns == process->user_ns ? proc_tick_ns() : 0;
+    process->recent_system_ns = MAX(system_ns - process->system_ns, unseen_ns);
+    process->user_ns = stat->user_ns;
+    process->system_ns = system_ns;
+    process->reaped_cpu_ns = stat->reaped_cpu_ns;
+}
+
+void proc_snapshot_refresh(ProcSnapshot *process)
+{
+    int64_t cpu_ns = process->gone ? UNKNOWN : clock_read_ns(process->cpu_clock);
+    process->ran =
+        cpu_ns != process->usage.cpu_ns || process->running_threads + process->blocked_threads > 0;
+    if (!process->ran)
+        return;
+    process->running_threads = process->blocked_threads = 0;
+
+    ProcPath directory = process_directory(process->pid);
+    ProcStat stat = cpu_ns != UNKNOWN ? proc_read_stat(directory.path) : (ProcStat){};
+    if (stat.state == 0) {
+        process->gone = true;
+        process->anonymous_bytes = process->mapped_bytes = 0;
+        return;
+    }
+    if (process->forked && stat.has_execed)
+        process->borrowed_bytes = 0;
+    process->forked = !stat.has_execed;
+    process->name_hash = g_str_hash(stat.name);
+    note_times(process, &stat);
+
+    ProcMemory memory = proc_read_memory(directory.path);
+    process->virtual_bytes = memory.virtual_bytes;
+    process->mapped_bytes = MAX(memory.mapped_bytes, 0);
+    process->anonymous_bytes = MAX(memory.resident_bytes - process->mapped_bytes, 0);
+
+    Usage usage = read_threads(process, directory.path, &stat);
+    usage.cpu_ns = cpu_ns;
+    usage_raise(&process->usage, &usage);
+}
+
+void proc_snapshot_read_shmem(ProcSnapshot *process)
+{
+    int64_t kib = proc_field(process_directory(process->pid).path, "status", "RssShmem");
+    process->shmem_bytes = CLAMP(kib * 1024, 0, process->mapped_bytes);
+}
+
+void proc_snapshot_read_writes(ProcSnapshot *process)
+{
+    if (process->gone)
+        return;
+    ProcIo io = proc_read_io(process_directory(process->pid).path);
+    if (io.any_write_bytes != UNKNOWN)
+        process->diskless_write_bytes = io.any_write_bytes - io.write_bytes;
+}

@@ -1,0 +1,145 @@
+#include "collectors/ptrace/kernel.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collectors/proc/exec_reader.h"
+#include "collectors/proc/files.h"
+#include "collectors/proc/pid_namespace.h"
+#include "collectors/ptrace/interrupted_calls.h"
+#include "collectors/ptrace/new_stack.h"
+#include "collectors/ptrace/system_call.h"
+
+/* Only this thread's tracees, and not the children of buildstat's other threads. */
+#define TRACEES (__WALL | __WNOTHREAD)
+enum { BRIEF_TIMEOUT_US = 200 };
+
+struct TraceKernel {
+    ExecReader *reader;
+    ProgramCache *programs;
+    Transfers *transfers;
+    NewStack stack;
+};
+
+TraceKernel *trace_kernel_new(void)
+{
+    TraceKernel *kernel = g_new(TraceKernel, 1);
+    kernel->reader = exec_reader_new();
+    kernel->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);
+    kernel->transfers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    return kernel;
+}
+
+void trace_kernel_free(TraceKernel *kernel)
+{
+    exec_reader_free(kernel->reader);
+    program_cache_free(kernel->programs);
+    g_hash_table_unref(kernel->transfers);
+    g_free(kernel);
+}
+
+WaitResult trace_wait(TraceKernel *kernel, Timeout timeout, TraceEvent *event)
+{
+    event->tid = wait4(-1, &event->status, TRACEES | (timeout == TIMEOUT_INFINITE ? 0 : WNOHANG),
+                       &event->rusage);
+    if (event->tid == 0 && timeout == TIMEOUT_BRIEF)
+        g_usleep(BRIEF_TIMEOUT_US);
+    if (event->tid <= 0)
+        return event->tid < 0 && errno == ECHILD ? WAIT_NO_TRACEES : WAIT_NOTHING_YET;
+    /* Another thread may have taken the task's id. */
+    if (event->status >> 16 == PTRACE_EVENT_EXEC)
+        g_hash_table_remove(kernel->transfers, GINT_TO_POINTER(event->tid));
+    transfer_settle(kernel->transfers, event->tid, false);
+    return WAIT_EVENT;
+}
+
+int64_t trace_now_ns(void)
+{
+    return clock_now_ns();
+}
+
+bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
+{
+    static const enum __ptrace_request REQUESTS[] = {[RESUME_RUN] = PTRACE_CONT,
+                                                     [RESUME_UNTIL_CALL] = PTRACE_SYSCALL,
+                                                     [RESUME_LISTEN] = PTRACE_LISTEN,
+                                                     [RESUME_DETACH] = PTRACE_DETACH};
+    if (how == RESUME_DETACH)
+        transfer_settle(kernel->transfers, tid, true);
+    else if (signal != 0)
+        transfer_continue(kernel->transfers, tid);
+    if (how == RESUME_RUN && transfer_is_open(kernel->transfers, tid))
+        how = RESUME_UNTIL_CALL;
+    return ptrace(REQUESTS[how], tid, 0L, (long)signal) == 0;
+}
+
+void task_interrupt(pid_t tid)
+{
+    ptrace(PTRACE_INTERRUPT, tid, 0L, 0L);
+}
+
+bool task_would_be_cut_short(TraceKernel *kernel, pid_t tid)
+{
+    /* One that we are finishing must be stopped in any case, or it would return a wrong count. */
+    return !transfer_is_open(kernel->transfers, tid) && sleeps_in_transfer(tid);
+}
+
+bool task_is_traced(pid_t tid)
+{
+    return waitid(P_PID, (id_t)tid, &(siginfo_t){}, TRACEES | WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+bool task_is_thread_of(pid_t tid, pid_t pid)
+{
+    return tgkill(pid, tid, 0) == 0 || errno == EPERM;
+}
+
+pid_t task_parent(pid_t pid)
+{
+    return pid_from_proc(MAX(proc_field(process_directory(pid).path, "status", "PPid"), 0));
+}
+
+bool task_is_numbered(pid_t tid, pid_t caller, pid_t number)
+{
+    return pid_as_seen_by(caller, tid) == number;
+}
+
+pid_t task_new_child(pid_t tid)
+{
+    /* A task that was killed has moved on to its exit stop, whose message is its status. */
+    unsigned long message = 0;
+    siginfo_t stop = {};
+    ptrace(PTRACE_GETEVENTMSG, tid, 0L, &message);
+    ptrace(PTRACE_GETSIGINFO, tid, 0L, &stop);
+    return stop.si_code >> 8 != PTRACE_EVENT_EXIT && stop.si_code != 0 ? (pid_t)message : 0;
+}
+
+bool task_was_killed(pid_t tid)
+{
+    unsigned long status = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, 0L, &status);
+    return status == SIGKILL;
+}
+
+ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
+{
+    new_stack_read(&kernel->stack, pid, exec);
+    exec_reader_read(kernel->reader, pid, exec);
+    return program_kind(kernel->programs, pid, exec);
+}
+
+CallStop task_read_call(pid_t tid)
+{
+    struct __ptrace_syscall_info call = {};
+    ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
+    if (call.op != PTRACE_SYSCALL_INFO_ENTRY)
+        return (CallStop){.kind = CALL_LEFT};
+    int request = call_is_ptrace(call.arch, call.entry.nr) ? (int)call.entry.args[0] : -1;
+    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
+        return (CallStop){CALL_ATTACH, (pid_t)call.entry.args[1]};
+    return (CallStop){.kind = request == PTRACE_TRACEME ? CALL_TRACE_ME : CALL_ENTERED};
+}
