@@ -4,17 +4,12 @@
 #include "cli/output.h"
 #include "cli/runs.h"
 
-static const Synopsis SYNOPSIS = {
-    .name = "buildstat check",
-    .operands = "[FILE]",
-    .summary = "Holds a build to its budget. FILE defaults to the latest recording made here.\n"
-               "Exits 1 if a limit is broken, and 2 if one cannot be checked.",
-    .examples =
-        "Examples:\n"
-        "  buildstat check --budget buildstat.yml\n"
-        "  buildstat check branch.buildstat --budget buildstat.yml --baseline main.buildstat",
-    .formats = ANSWER_FORMATS,
-    .max_files = 1,
+static const Option OPTIONS[] = {
+    {"budget", 0, OPTION_FILE, "YAML",
+     "The config file that holds the budget (default: " DEFAULT_CONFIG_PATH ")", nullptr},
+    {"baseline", 0, OPTION_FILE, "FILE",
+     "A recording, or a folder of runs, from which growth is counted", nullptr},
+    {},
 };
 
 typedef struct {
@@ -66,31 +61,30 @@ static bool run_check(Check *check, const Options *options, const Config *config
     return output_answer(options, document, json, error);
 }
 
-int command_check(int argc, char **argv)
+static bool check_budget(const Options *options, GError **error)
 {
-    g_autofree char *budget_path = nullptr;
-    g_autofree char *baseline_path = nullptr;
-    const GOptionEntry entries[] = {
-        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &budget_path,
-         "The config file that holds the budget (default: " DEFAULT_CONFIG_PATH ")", "YAML"},
-        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
-         "A recording, or a folder of runs, from which growth is counted", "FILE"},
-        {},
-    };
-    g_autoptr(GError) error = nullptr;
-    g_auto(Options) options = {};
-    if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error))
-        return refuse(error);
-    g_autoptr(Config) config = load_budget(budget_path, &error);
+    g_autoptr(Config) config = load_budget(option_text(options, "budget"), error);
     if (config == nullptr)
-        return refuse(error);
+        return false;
     g_autoptr(Check) check = check_new(config->limits);
-    if (!run_check(check, &options, config, baseline_path, &error))
-        return refuse(error);
-    if (check->outcome == OUTCOME_KEPT)
-        return EXIT_SUCCESS;
-    if (check->outcome == OUTCOME_BROKEN)
-        return EXIT_BUDGET_BROKEN;
-    complain("the budget could not be checked: %s", check_obstacle(check));
-    return EXIT_BAD_INPUT;
+    if (!run_check(check, options, config, option_text(options, "baseline"), error))
+        return false;
+    if (check->outcome == OUTCOME_KEPT || check->outcome == OUTCOME_BROKEN)
+        return check->outcome == OUTCOME_KEPT;
+    return fail(error, "the budget could not be checked: %s", check_obstacle(check));
 }
+
+const Subcommand CHECK_COMMAND = {
+    .name = "check",
+    .purpose = "Enforce a budget, or catch a regression",
+    .operands = "[FILE]",
+    .summary = "Holds a build to its budget. FILE defaults to the latest recording made here.\n"
+               "Exits 1 if a limit is broken, and 2 if one cannot be checked.",
+    .examples =
+        "  buildstat check --budget buildstat.yml\n"
+        "  buildstat check branch.buildstat --budget buildstat.yml --baseline main.buildstat",
+    .options = OPTIONS,
+    .formats = answer_formats,
+    .max_files = 1,
+    .run = check_budget,
+};

@@ -1,27 +1,28 @@
 #include "cli/commands.h"
 
-#include <glib.h>
+#include <stdlib.h>
 
-static int command_help(int argc, char **argv)
-{
-    Subcommand *topic = argc > 1 ? subcommand_find(argv[1]) : nullptr;
-    return (topic ?: command_record)(2, (char *[]){argv[0], "--help", nullptr});
-}
-
-static const struct {
-    const char *name;
-    Subcommand *run;
-} SUBCOMMANDS[] = {
-    {"report", command_report}, {"predict", command_predict}, {"compare", command_compare},
-    {"check", command_check},   {"list", command_list},       {"doctor", command_doctor},
-    {"help", command_help},
+const Subcommand *const SUBCOMMANDS[] = {
+    &REPORT_COMMAND, &PREDICT_COMMAND, &COMPARE_COMMAND, &CHECK_COMMAND,
+    &LIST_COMMAND,   &DOCTOR_COMMAND,  nullptr,
 };
 
-Subcommand *subcommand_find(const char *name)
+const Subcommand *subcommand_find(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(SUBCOMMANDS); i++) {
-        if (g_str_equal(name, SUBCOMMANDS[i].name))
-            return SUBCOMMANDS[i].run;
-    }
-    return nullptr;
+    auto command = SUBCOMMANDS;
+    while (*command != nullptr && g_strcmp0(name, (*command)->name) != 0)
+        command++;
+    return *command;
+}
+
+int subcommand_run(const Subcommand *command, int argc, char **argv)
+{
+    g_auto(Options) options = {};
+    g_autoptr(GError) error = nullptr;
+    if (options_parse(&options, command, argc, argv, &error) && command->run(&options, &error))
+        return EXIT_SUCCESS;
+    if (error == nullptr)
+        return EXIT_BUDGET_BROKEN;
+    complain("%s", error->message);
+    return EXIT_BAD_INPUT;
 }

@@ -1,20 +1,15 @@
-/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+/* The commands. A new one is a file that defines it, a name here, and a row in commands.c. */
 #pragma once
 
-enum {
-    EXIT_BUDGET_BROKEN = 1,
-    EXIT_BAD_INPUT = 2,
-    EXIT_CANNOT_RECORD = 125,
-};
+#include "cli/options.h"
 
-int command_record(int argc, char **argv);
-int command_report(int argc, char **argv);
-int command_predict(int argc, char **argv);
-int command_compare(int argc, char **argv);
-int command_check(int argc, char **argv);
-int command_list(int argc, char **argv);
-int command_doctor(int argc, char **argv);
+extern const Subcommand REPORT_COMMAND, PREDICT_COMMAND, COMPARE_COMMAND, CHECK_COMMAND,
+    LIST_COMMAND, DOCTOR_COMMAND;
 
-typedef int Subcommand(int argc, char **argv);
-/* Null if there is none of that name. */
-Subcommand *subcommand_find(const char *name);
+/* Null-terminated, in the order of the help. */
+extern const Subcommand *const SUBCOMMANDS[];
+
+/* Null if there is none of that name, or if the name is null. */
+const Subcommand *subcommand_find(const char *name);
+/* argv[0] is skipped. Returns the exit status. */
+int subcommand_run(const Subcommand *command, int argc, char **argv);

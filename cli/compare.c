@@ -3,20 +3,13 @@
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/runs.h"
+#include "report/analysis/query/stage_tree.h"
 #include "report/format/comparison.h"
 #include "report/format/html/comparison.h"
 
-static const Synopsis SYNOPSIS = {
-    .name = "buildstat compare",
-    .operands = "A B...",
-    .summary = "Explains why one build took longer than another, or ranks three or more.\n"
-               "Each side is a recording, or a folder of repeated runs.",
-    .examples = "Examples:\n"
-                "  buildstat compare laptop.buildstat server.buildstat\n"
-                "  buildstat compare before/ after/ --format markdown\n"
-                "  buildstat compare hosts/*.buildstat",
-    .formats = (const char *const[]){"text", "json", "markdown", "html", nullptr},
-    .max_files = SIZE_MAX,
+static const Option OPTIONS[] = {
+    {"config", 0, OPTION_FILE, "YAML", "Use these stage rules for every side", nullptr},
+    {},
 };
 
 typedef struct {
@@ -27,19 +20,21 @@ typedef struct {
 static void add_run(const Profile *profile, void *data)
 {
     Reading *reading = data;
-    if (reading->page != nullptr && reading->side->runs->len == 0)
-        comparison_page_add(reading->page, reading->side->name, profile);
+    if (reading->page != nullptr && reading->side->runs->len == 0) {
+        g_autoptr(GArray) tree = stage_tree(profile);
+        comparison_page_add(reading->page, reading->side->name, profile, tree);
+    }
     side_add_run(reading->side, profile);
 }
 
 static bool output_page(const char *path, ComparisonPage *page, const Document *document,
                         GError **error)
 {
-    g_autoptr(Output) output = output_open(path, error);
-    if (output == nullptr)
+    Output output;
+    if (!output_open(&output, path, error))
         return false;
-    comparison_page_write(page, document, output->stream);
-    return output_finish(output, error);
+    comparison_page_write(page, document, output.stream);
+    return output_close(&output, error);
 }
 
 /* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
@@ -52,8 +47,9 @@ static void read_price(Side *side)
                  error->message);
 }
 
-static bool compare(const Options *options, const char *config_path, GError **error)
+static bool compare(const Options *options, GError **error)
 {
+    const char *config_path = option_text(options, "config");
     if (options->file_count < 2)
         return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
     g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
@@ -77,18 +73,17 @@ static bool compare(const Options *options, const char *config_path, GError **er
     return output_answer(options, answer.document, answer.json, error);
 }
 
-int command_compare(int argc, char **argv)
-{
-    g_autofree char *config_path = nullptr;
-    const GOptionEntry entries[] = {
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path,
-         "Use these stage rules for every side", "YAML"},
-        {},
-    };
-    g_autoptr(GError) error = nullptr;
-    g_auto(Options) options = {};
-    if (!options_parse(&options, &SYNOPSIS, entries, argc, argv, &error) ||
-        !compare(&options, config_path, &error))
-        return refuse(error);
-    return EXIT_SUCCESS;
-}
+const Subcommand COMPARE_COMMAND = {
+    .name = "compare",
+    .purpose = "Why one run or host is slower than another",
+    .operands = "A B...",
+    .summary = "Explains why one build took longer than another, or ranks three or more.\n"
+               "Each side is a recording, or a folder of repeated runs.",
+    .examples = "  buildstat compare laptop.buildstat server.buildstat\n"
+                "  buildstat compare before/ after/ --format markdown\n"
+                "  buildstat compare hosts/*.buildstat",
+    .options = OPTIONS,
+    .formats = page_formats,
+    .max_files = SIZE_MAX,
+    .run = compare,
+};

@@ -4,16 +4,6 @@
 #include "cli/output.h"
 #include "report/units.h"
 
-static const Synopsis SYNOPSIS = {
-    .name = "buildstat doctor",
-    .operands = "",
-    .summary = "Tries what this host can measure, and gives the command that would mend each gap.",
-    .examples = "Examples:\n"
-                "  buildstat doctor                  before the first build on a new host\n"
-                "  buildstat doctor --format json    for a script\n",
-    .formats = ANSWER_FORMATS,
-};
-
 static const char *const ABILITY_NAMES[] = {
     [ABILITY_NO] = "no", [ABILITY_PARTLY] = "partly", [ABILITY_YES] = "yes"};
 
@@ -79,16 +69,22 @@ static json_object *as_json(const Checkup *checkup)
     return json;
 }
 
-int command_doctor(int argc, char **argv)
+static bool doctor(const Options *options, GError **error)
 {
-    g_autoptr(GError) error = nullptr;
-    g_auto(Options) options = {};
-    if (!options_parse(&options, &SYNOPSIS, nullptr, argc, argv, &error))
-        return refuse(error);
-    g_autoptr(Checkup) checkup = checkup_run(&error);
+    g_autoptr(Checkup) checkup = checkup_run(error);
     if (checkup == nullptr)
-        return refuse(error);
+        return false;
     g_autoptr(Document) document = describe(checkup);
     g_autoptr(json_object) json = as_json(checkup);
-    return output_answer(&options, document, json, &error) ? 0 : refuse(error);
+    return output_answer(options, document, json, error);
 }
+
+const Subcommand DOCTOR_COMMAND = {
+    .name = "doctor",
+    .purpose = "What this host can and cannot measure",
+    .summary = "Tries what this host can measure, and gives the command that would mend each gap.",
+    .examples = "  buildstat doctor                  before the first build on a new host\n"
+                "  buildstat doctor --format json    for a script",
+    .formats = answer_formats,
+    .run = doctor,
+};

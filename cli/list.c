@@ -8,13 +8,9 @@
 
 enum { COMMAND_BYTES = 60 };
 
-static const Synopsis SYNOPSIS = {
-    .name = "buildstat list",
-    .summary = "Lists the recordings made in this directory, newest first.",
-    .examples = "Examples:\n"
-                "  buildstat list --all\n"
-                "  buildstat list --format json | jq -r '.recordings[1].path'",
-    .formats = ANSWER_FORMATS,
+static const Option OPTIONS[] = {
+    {"all", 'a', OPTION_FLAG, nullptr, "Those made in any directory", nullptr},
+    {},
 };
 
 static char *describe_start(const Run *run)
@@ -63,8 +59,9 @@ static void add_entry(Document *document, const Recording *recording, bool with_
     }
 }
 
-static bool list_recordings(const Options *options, bool everywhere, GError **error)
+static bool list_recordings(const Options *options, GError **error)
 {
+    bool everywhere = option_flag(options, "all");
     g_autoptr(GPtrArray) paths = recordings_list(everywhere ? nullptr : ".");
     g_autoptr(Document) document = document_new();
     g_autoptr(json_object) answer = json_object_new_object();
@@ -94,16 +91,13 @@ static bool list_recordings(const Options *options, bool everywhere, GError **er
     return output_answer(options, document, answer, error);
 }
 
-int command_list(int argc, char **argv)
-{
-    gboolean everywhere = false;
-    const GOptionEntry entries[] = {
-        {"all", 'a', 0, G_OPTION_ARG_NONE, &everywhere, "Those made in any directory", nullptr},
-        {},
-    };
-    g_auto(Options) options = {};
-    g_autoptr(GError) error = nullptr;
-    bool listed = options_parse(&options, &SYNOPSIS, entries, argc, argv, &error) &&
-                  list_recordings(&options, everywhere, &error);
-    return listed ? 0 : refuse(error);
-}
+const Subcommand LIST_COMMAND = {
+    .name = "list",
+    .purpose = "Show past recordings",
+    .summary = "Lists the recordings made in this directory, newest first.",
+    .examples = "  buildstat list --all\n"
+                "  buildstat list --format json | jq -r '.recordings[1].path'",
+    .options = OPTIONS,
+    .formats = answer_formats,
+    .run = list_recordings,
+};

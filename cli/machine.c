@@ -23,6 +23,13 @@ static const struct {
     {"nvme", {.iops = 50000, .bytes_per_s = 3000 * MIB}},
 };
 
+const char *disk_choices(size_t index)
+{
+    if (index < G_N_ELEMENTS(DISKS))
+        return DISKS[index].name;
+    return index == G_N_ELEMENTS(DISKS) ? "2x" : nullptr;
+}
+
 bool parse_jobs(const char *text, int32_t *jobs, GError **error)
 {
     guint64 count;

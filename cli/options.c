@@ -2,25 +2,26 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "cli/commands.h"
 #include "cli/output_names.h"
 #include "report/format/printable.h"
 
-static char *list_choices(const char *const *choices)
+char *choices_join(Choices *choices, const char *separator)
 {
-    return g_strjoinv(", ", (char **)choices);
+    GString *list = g_string_new(nullptr);
+    for (size_t i = 0; choices != nullptr && choices(i) != nullptr; i++)
+        g_string_append_printf(list, "%s%s", i > 0 ? separator : "", choices(i));
+    return g_string_free(list, false);
 }
 
-int options_choose(const char *option, const char *word, const char *const *choices, GError **error)
+int options_choose(const char *option, const char *word, Choices *choices, GError **error)
 {
-    for (int i = 0; choices[i] != nullptr; i++) {
-        if (g_ascii_strcasecmp(word, choices[i]) == 0)
+    for (int i = 0; choices(i) != nullptr; i++) {
+        if (word == nullptr || g_ascii_strcasecmp(word, choices(i)) == 0)
             return i;
     }
-    g_autofree char *list = list_choices(choices);
+    g_autofree char *list = choices_join(choices, ", ");
     fail(error, "%s cannot be '%s': choose from %s", option, word, list);
     return -1;
 }
@@ -31,81 +32,155 @@ bool options_blame(const char *option, GError **error)
     return false;
 }
 
-/* GLib's own --help would print its "…" as "?" in the C locale. */
-static void print_help(GOptionContext *context)
+static void add_option(GArray *values, Option option)
 {
-    g_autofree char *help = g_option_context_get_help(context, true, nullptr);
-    g_autoptr(GString) text = g_string_new(help);
-    g_string_replace(text, "…", "...", 0);
-    puts(g_strchomp(text->str));
+    g_array_append_vals(values, &(OptionValue){.option = option}, 1);
 }
 
-static bool check_options(Options *options, const Synopsis *synopsis, const char *format,
-                          GError **error)
+GArray *options_of(const Subcommand *command)
 {
-    options->files = options->files ?: g_new0(char *, 1);
-    options->file_count = g_strv_length(options->files);
-    if (options->file_count > synopsis->max_files)
-        return fail(error, "unexpected argument '%s'; see `%s --help`",
-                    options->files[synopsis->max_files], synopsis->name);
-    if (g_strcmp0(options->output, "-") == 0 || g_strcmp0(options->output, "/dev/stdout") == 0)
-        g_clear_pointer(&options->output, g_free);
-    if (synopsis->formats == nullptr)
-        return true;
+    GArray *values = g_array_new(false, false, sizeof(OptionValue));
+    for (const Option *own = command->options; own != nullptr && own->name != nullptr; own++)
+        add_option(values, *own);
+    if (command->formats != nullptr) {
+        add_option(values,
+                   (Option){"format", 'f', OPTION_TEXT, "FORMAT", nullptr, command->formats});
+        add_option(values,
+                   (Option){"output", 'o', OPTION_FILE, "OUT",
+                            "Write to this file, by default in its extension's format", nullptr});
+    }
+    add_option(values, (Option){"help", 'h', OPTION_FLAG, nullptr, "Show this help", nullptr});
+    return values;
+}
+
+static const OptionValue *value_of(const Options *options, const char *name)
+{
+    for (guint i = 0; i < options->values->len; i++) {
+        const OptionValue *value = &g_array_index(options->values, OptionValue, i);
+        if (g_str_equal(value->option.name, name))
+            return value;
+    }
+    g_assert_not_reached();
+}
+
+bool option_flag(const Options *options, const char *name)
+{
+    return value_of(options, name)->flag;
+}
+
+char **option_texts(const Options *options, const char *name)
+{
+    return value_of(options, name)->texts;
+}
+
+char *option_text(const Options *options, const char *name)
+{
+    char **texts = option_texts(options, name);
+    return texts != nullptr ? texts[g_strv_length(texts) - 1] : nullptr;
+}
+
+/* Text is taken as file names, because G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
+ */
+static GOptionContext *context_new(const Subcommand *command, Options *options)
+{
+    GOptionContext *context = g_option_context_new(command->operands);
+    g_option_context_set_help_enabled(context, false);
+    /* In `buildstat make -j8`, the trouble is the missing "--" and not an unknown -j. */
+    g_option_context_set_strict_posix(context, command->name == nullptr);
+    for (guint i = 0; i < options->values->len; i++) {
+        OptionValue *value = &g_array_index(options->values, OptionValue, i);
+        const Option *option = &value->option;
+        bool is_flag = option->type == OPTION_FLAG;
+        g_autofree char *choices = choices_join(option->choices, ", ");
+        GOptionEntry entry = {
+            .long_name = option->name,
+            .short_name = option->letter,
+            .arg = is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+            .arg_data = is_flag ? (void *)&value->flag : (void *)&value->texts,
+            .description = option->help ?: g_intern_string(choices),
+            .arg_description = option->placeholder,
+        };
+        g_option_context_add_main_entries(context, (GOptionEntry[]){entry, {}}, nullptr);
+    }
+    GOptionEntry files = {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY,
+                          .arg_data = &options->files};
+    g_option_context_add_main_entries(context, (GOptionEntry[]){files, {}}, nullptr);
+    return context;
+}
+
+static void print_help(GOptionContext *context, const Subcommand *command)
+{
+    g_autoptr(GString) summary = g_string_new(command->summary);
+    for (auto each = command->subcommands; each != nullptr && *each != nullptr; each++)
+        g_string_append_printf(summary, "\n  %-9s %s", (*each)->name, (*each)->purpose);
+    g_option_context_set_summary(context, summary->str);
+    g_autofree char *help = g_option_context_get_help(context, true, nullptr);
+    g_autoptr(GString) text = g_string_new(help);
+    /* GLib's own --help would print this as "?" in the C locale. */
+    g_string_replace(text, "…", "...", 0);
+    printf("%sExamples:\n%s\n", text->str, command->examples);
+}
+
+/* A copy of `word`. GOption would read make's -j8 as two letters, so that becomes --jobs=8. */
+static char *spell_out(const Subcommand *command, const char *word)
+{
+    for (const Option *own = command->options; own != nullptr && own->name != nullptr; own++) {
+        if (own->type == OPTION_TEXT && own->letter != 0 && word[0] == '-' &&
+            word[1] == own->letter && g_ascii_isdigit(word[2]))
+            return g_strconcat("--", own->name, "=", word + 2, nullptr);
+    }
+    return g_strdup(word);
+}
+
+static bool choose_output(Options *options, Choices *formats, GError **error)
+{
+    const char *format = option_text(options, "format"), *output = option_text(options, "output");
+    if (g_strcmp0(output, "-") != 0 && g_strcmp0(output, "/dev/stdout") != 0)
+        options->output = output;
     const char *asker = format != nullptr ? "--format" : "the format of the -o file";
     if (g_strcmp0(format, "md") == 0)
         format = "markdown";
     if (format == nullptr && options->output != nullptr)
         format = format_of_file_name(options->output);
-    int index = format != nullptr ? options_choose(asker, format, synopsis->formats, error) : 0;
-    options->format = index >= 0 ? synopsis->formats[index] : nullptr;
+    int index = options_choose(asker, format, formats, error);
+    options->format = index >= 0 ? formats(index) : nullptr;
     return index >= 0;
 }
 
-bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntry *entries,
-                   int argc, char **argv, GError **error)
+bool options_parse(Options *options, const Subcommand *command, int argc, char **argv,
+                   GError **error)
 {
-    g_autofree char *format = nullptr;
-    g_autofree char *formats =
-        synopsis->formats != nullptr ? list_choices(synopsis->formats) : nullptr;
-    gboolean help = false;
-    const GOptionEntry output_entries[] = {
-        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, formats, "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-         "Write to this file, by default in its extension's format", "OUT"},
-        {},
-    };
-    const GOptionEntry common_entries[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", nullptr},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->files, nullptr, nullptr},
-        {},
-    };
-    g_set_prgname(synopsis->name);
-    g_autoptr(GOptionContext) context = g_option_context_new(synopsis->operands);
-    g_option_context_set_help_enabled(context, false);
-    g_option_context_set_summary(context, synopsis->summary);
-    g_option_context_set_description(context, synopsis->examples);
-    if (entries != nullptr)
-        g_option_context_add_main_entries(context, entries, nullptr);
-    if (synopsis->formats != nullptr)
-        g_option_context_add_main_entries(context, output_entries, nullptr);
-    g_option_context_add_main_entries(context, common_entries, nullptr);
-
+    g_autofree char *name = g_strjoin(" ", "buildstat", command->name, nullptr);
+    g_set_prgname(name);
+    options->values = options_of(command);
+    g_autoptr(GOptionContext) context = context_new(command, options);
+    g_auto(GStrv) words = g_new0(char *, argc + 1);
+    bool are_operands = false;
+    for (int i = 0; i < argc; i++) {
+        are_operands |= g_str_equal(argv[i], "--");
+        words[i] = are_operands ? g_strdup(argv[i]) : spell_out(command, argv[i]);
+    }
     g_autoptr(GError) cause = nullptr;
-    if (!g_option_context_parse(context, &argc, &argv, &cause))
-        return fail(error, "%s; see `%s --help`", cause->message, synopsis->name);
-    if (help) {
-        print_help(context);
+    if (!g_option_context_parse_strv(context, &words, &cause))
+        return fail(error, "%s; see `%s --help`", cause->message, name);
+    if (option_flag(options, "help")) {
+        print_help(context, command);
         exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
     }
-    return check_options(options, synopsis, format, error);
+    options->files = options->files ?: g_new0(char *, 1);
+    options->file_count = g_strv_length(options->files);
+    if (options->file_count > command->max_files)
+        return fail(error, "unexpected argument '%s'; see `%s --help`",
+                    options->files[command->max_files], name);
+    return command->formats == nullptr || choose_output(options, command->formats, error);
 }
 
 void options_clear(Options *options)
 {
+    for (guint i = 0; i < options->values->len; i++)
+        g_strfreev(g_array_index(options->values, OptionValue, i).texts);
+    g_array_unref(options->values);
     g_strfreev(options->files);
-    g_free(options->output);
-    *options = (Options){};
 }
 
 void complain(const char *format, ...)
@@ -116,10 +191,4 @@ void complain(const char *format, ...)
     va_end(arguments);
     g_autofree char *safe = printable(message, g_get_charset(nullptr));
     fprintf(stderr, "buildstat: %s\n", safe);
-}
-
-int refuse(const GError *error)
-{
-    complain("%s", error->message);
-    return EXIT_BAD_INPUT;
 }

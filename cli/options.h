@@ -1,41 +1,86 @@
-/* What every subcommand's command line has in common. */
+/* A command is described by one table, from which its parsing, help and completion follow. */
 #pragma once
 
 #include <glib.h>
 
-typedef struct {
-    const char *name;     /* "buildstat report" */
-    const char *operands; /* "[FILE...]" */
-    const char *summary;
-    const char *examples;       /* ends --help */
-    const char *const *formats; /* Null-terminated, the default first; null for no --format or -o */
-    size_t max_files;           /* SIZE_MAX for any number */
-} Synopsis;
+enum {
+    EXIT_BUDGET_BROKEN = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_CANNOT_RECORD = 125,
+};
 
-/* Start it as `g_auto(Options) options = {0};`. */
+/* The word at `index` among those that an option takes, or null just after the last. */
+typedef const char *Choices(size_t index);
+
+typedef enum {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_FILE,
+    OPTION_LIST,     /* choices, separated by commas */
+    OPTION_REPEATED, /* text, of which every occurrence counts */
+} OptionType;
+
 typedef struct {
-    char **files; /* Null-terminated, and never null */
+    const char *name;
+    char letter; /* or 0 */
+    OptionType type;
+    const char *placeholder; /* for its value, in the help */
+    const char *help;        /* null to list the choices */
+    Choices *choices;        /* or null */
+} Option;
+
+/* An option, and what the command line gave it. */
+typedef struct {
+    Option option;
+    gboolean flag;
+    char **texts; /* null, or null-terminated */
+} OptionValue;
+
+/* A parsed command line. Start it as `g_auto(Options) options = {};`. */
+typedef struct {
+    GArray *values; /* of OptionValue */
+    char **files;   /* null-terminated, and never null */
     size_t file_count;
-    const char *format; /* one of the synopsis's */
-    char *output;       /* Null for stdout */
+    const char *format; /* one of the command's formats */
+    const char *output; /* null for stdout */
 } Options;
 
-/* Also parses the subcommand's own `entries`, which may be null. Declare those that take text as
- * G_OPTION_ARG_FILENAME: G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
- * After --help, it exits. */
-bool options_parse(Options *options, const Synopsis *synopsis, const GOptionEntry *entries,
-                   int argc, char **argv, GError **error);
+typedef struct Subcommand {
+    const char *name;    /* null for buildstat itself */
+    const char *purpose; /* its line in buildstat's own help */
+    const char *operands;
+    const char *summary;
+    const char *examples;
+    const Option *options; /* null, or ending with an empty row */
+    Choices *formats;      /* the default first; null for no --format or -o */
+    size_t max_files;      /* SIZE_MAX for any number */
+    /* Fails with an error for bad input, and without one for a broken budget. */
+    bool (*run)(const Options *options, GError **error);
+    const struct Subcommand *const *subcommands; /* null, or null-terminated */
+} Subcommand;
+
+/* A new array of OptionValue: the command's own options and the common ones, none of them given. */
+GArray *options_of(const Subcommand *command);
+
+/* argv[0] is skipped. After --help, it exits. */
+bool options_parse(Options *options, const Subcommand *command, int argc, char **argv,
+                   GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* The index of `word` among the null-terminated `choices`, or -1 with an error that lists them. */
-int options_choose(const char *option, const char *word, const char *const *choices,
-                   GError **error);
+/* In these, `name` must be in the command's table. The texts are null if it was not given. */
+bool option_flag(const Options *options, const char *name);
+char *option_text(const Options *options, const char *name); /* the last one */
+char **option_texts(const Options *options, const char *name);
+
+/* The index of `word` among the choices, which is 0 for null; or -1 with an error that lists them.
+ */
+int options_choose(const char *option, const char *word, Choices *choices, GError **error);
+/* New text. */
+char *choices_join(Choices *choices, const char *separator);
 
 /* Puts the name of the option before an error in its value, and returns false. */
 bool options_blame(const char *option, GError **error);
 
 /* Prints "buildstat: " and the message on stderr, made safe for a terminal. */
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* Complains, and returns EXIT_BAD_INPUT. */
-int refuse(const GError *error);

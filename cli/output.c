@@ -1,7 +1,6 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +11,15 @@
 #include "report/format/markdown.h"
 #include "report/format/terminal.h"
 
-const char *const ANSWER_FORMATS[] = {"text", "json", "markdown", nullptr};
+const char *answer_formats(size_t index)
+{
+    return (const char *[]){"text", "json", "markdown", nullptr}[index];
+}
+
+const char *page_formats(size_t index)
+{
+    return (const char *[]){"text", "json", "markdown", "html", nullptr}[index];
+}
 
 static FILE *open_temporary(Output *output, const struct stat *existing)
 {
@@ -23,9 +30,14 @@ static FILE *open_temporary(Output *output, const struct stat *existing)
         return nullptr;
     if (existing != nullptr)
         fchmod(fd, existing->st_mode & ACCESSPERMS);
+    FILE *stream = fdopen(fd, "w");
+    if (stream == nullptr) {
+        unlink(path);
+        return nullptr;
+    }
     output->temporary_path = g_steal_pointer(&path);
     out_of_memory_removes(output->temporary_path);
-    return fdopen(fd, "w");
+    return stream;
 }
 
 static FILE *open_file(Output *output)
@@ -39,69 +51,50 @@ static FILE *open_file(Output *output)
     return access(output->path, W_OK) == 0 ? open_temporary(output, &existing) : nullptr;
 }
 
-Output *output_open(const char *path, GError **error)
+bool output_open(Output *output, const char *path, GError **error)
 {
-    if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_REGULAR) && file_is_recording(path)) {
-        fail(error, "%s is a recording, which the output would destroy", path);
-        return nullptr;
-    }
-    if (path != nullptr && is_precious_file(path)) {
-        fail(error, "%s is no output of buildstat's: choose another name, or remove it first",
-             path);
-        return nullptr;
-    }
-    g_autoptr(Output) output = g_new0(Output, 1);
-    output->path = g_strdup(path);
-    output->stream = path != nullptr ? open_file(output) : stdout;
-    if (output->stream == nullptr) {
-        fail_errno(error, "cannot write %s", path);
-        return nullptr;
-    }
-    return g_steal_pointer(&output);
+    *output = (Output){.stream = stdout, .path = path};
+    if (path == nullptr)
+        return true;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && file_is_recording(path))
+        return fail(error, "%s is a recording, which the output would destroy", path);
+    if (is_precious_file(path))
+        return fail(
+            error, "%s is no output of buildstat's: choose another name, or remove it first", path);
+    output->stream = open_file(output);
+    return output->stream != nullptr || fail_errno(error, "cannot write %s", path);
 }
 
-bool output_finish(Output *output, GError **error)
+bool output_close(Output *output, GError **error)
 {
-    FILE *stream = g_steal_pointer(&output->stream);
-    bool written = fflush(stream) == 0 && !ferror(stream);
-    if (written && stream != stdout)
-        mark_as_output(fileno(stream));
-    if (stream != stdout)
-        written = fclose(stream) == 0 && written;
-    if (written && output->temporary_path != nullptr)
-        written = rename(output->temporary_path, output->path) == 0;
-    if (!written)
-        return fail_errno(error, "cannot write %s", output->path ?: "to standard output");
+    bool written = fflush(output->stream) == 0 && !ferror(output->stream);
+    if (output->path == nullptr)
+        return written || fail_errno(error, "cannot write to standard output");
+    if (written)
+        mark_as_output(fileno(output->stream));
+    written = fclose(output->stream) == 0 && written;
+    g_autofree char *temporary_path = output->temporary_path;
+    if (!written || (temporary_path != nullptr && rename(temporary_path, output->path) != 0))
+        written = fail_errno(error, "cannot write %s", output->path);
+    if (!written && temporary_path != nullptr)
+        unlink(temporary_path);
     out_of_memory_removes(nullptr);
-    g_clear_pointer(&output->temporary_path, g_free);
-    return true;
-}
-
-void output_free(Output *output)
-{
-    if (output->stream != nullptr && output->stream != stdout)
-        fclose(output->stream);
-    if (output->temporary_path != nullptr)
-        unlink(output->temporary_path);
-    out_of_memory_removes(nullptr);
-    g_free(output->temporary_path);
-    g_free(output->path);
-    g_free(output);
+    return written;
 }
 
 bool output_answer(const Options *options, const Document *document, json_object *json,
                    GError **error)
 {
-    g_autoptr(Output) output = output_open(options->output, error);
-    if (output == nullptr)
+    Output output;
+    if (!output_open(&output, options->output, error))
         return false;
     if (g_strcmp0(options->format, "json") == 0) {
-        json_write(output->stream, json);
+        json_write(output.stream, json);
     } else {
         g_autofree char *text = g_strcmp0(options->format, "markdown") == 0
                                     ? document_as_markdown(document)
-                                    : document_as_text(document, terminal_of(output->stream));
-        fputs(text, output->stream);
+                                    : document_as_text(document, terminal_of(output.stream));
+        fputs(text, output.stream);
     }
-    return output_finish(output, error);
+    return output_close(&output, error);
 }

@@ -7,19 +7,18 @@
 
 typedef struct {
     FILE *stream;
-    char *path;
+    const char *path; /* null for stdout */
     char *temporary_path;
 } Output;
 
-/* A null path is stdout. A path that names a recording is refused. */
-Output *output_open(const char *path, GError **error);
-/* Reports any write that failed. Without this call, the file keeps what it had. */
-bool output_finish(Output *output, GError **error);
-void output_free(Output *output);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
+/* Refuses a path that names a recording, or another file that is no earlier output. */
+bool output_open(Output *output, const char *path, GError **error);
+/* Must follow a successful open. If any write failed, it says so, and the file keeps what it had.
+ */
+bool output_close(Output *output, GError **error);
 
-/* "text", "json" and "markdown", for a Synopsis. */
-extern const char *const ANSWER_FORMATS[];
+/* For a command's table: text, json and markdown; and those with html. */
+Choices answer_formats, page_formats;
 
 /* All of the above for a small result: writes `json` or `document`, as the options ask. */
 bool output_answer(const Options *options, const Document *document, json_object *json,

@@ -1,8 +1,8 @@
-/* `buildstat [OPTION...] -- COMMAND...` */
+#include "cli/record.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
 #include "cli/exec_failure.h"
 #include "cli/exit_status.h"
 #include "cli/live_title.h"
@@ -98,7 +98,7 @@ static int run_without_recording(const RecordOptions *options, const GError *cau
     return refuse_command(options->command[0], launch_in_place(options->command));
 }
 
-int command_record(int argc, char **argv)
+int record_build(int argc, char **argv)
 {
     g_autoptr(GError) error = nullptr;
     g_auto(RecordOptions) options = {};

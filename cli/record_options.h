@@ -2,18 +2,21 @@
 #pragma once
 
 #include "cli/config.h"
+#include "cli/options.h"
 #include "collectors/capture.h"
 #include "wrapper/placement.h"
 
+extern const Subcommand RECORD_COMMAND;
+
 typedef struct {
+    Options typed; /* owns the text */
     char **command;
-    char *output; /* or null */
-    gboolean quiet;
+    const char *output; /* or null */
+    bool quiet;
     const CollectorOps *method; /* Null for the best that works */
     Config *config;             /* or null */
     RequestedLimits requested;
-    GArray *labels;    /* of Label */
-    char **label_text; /* owns their text */
+    GArray *labels; /* of Label */
 } RecordOptions;
 
 /* After --help or --version, it exits. */

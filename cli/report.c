@@ -7,115 +7,73 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"
+#include "cli/stage_name.h"
 #include "recording/read/load.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"
-#include "report/format/stage_name.h"
 
-static const char EXAMPLES[] =
-    "Examples:\n"
-    "  buildstat report --all                      every stage of the latest build here\n"
-    "  buildstat report --stage stage2/gcc         what is inside one stage\n"
-    "  buildstat report --sort memory --top 20     what needed the most memory\n"
-    "  buildstat report --phase link --helpers     the links, split into ld, lto1 and so on\n"
-    "  buildstat report -o build.html              a page to explore in a browser";
-
-typedef struct {
-    char *config;
-    char *stage;
-    char *phases;
-    char *sort;
-    char *depth;
-    char *top;
-    char *rows;
-    gboolean all;
-    gboolean helpers;
-} Request;
-
-static void request_clear(Request *request)
+static const char *report_formats(size_t index)
 {
-    g_free(request->config);
-    g_free(request->stage);
-    g_free(request->phases);
-    g_free(request->sort);
-    g_free(request->depth);
-    g_free(request->top);
-    g_free(request->rows);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
-
-static bool parse_request(Request *request, Options *options, int argc, char **argv, GError **error)
-{
-    const GOptionArg text = G_OPTION_ARG_FILENAME, flag = G_OPTION_ARG_NONE;
-    const GOptionEntry entries[] = {
-        {"stage", 0, 0, text, &request->stage, "Only this stage and those inside it", "PATH"},
-        {"phase", 0, 0, text, &request->phases, "Only these phases, such as compile,link", "LIST"},
-        {"depth", 0, 0, text, &request->depth, "Sum the stages by their first N names", "N"},
-        {"sort", 0, 0, text, &request->sort, "Order by cpu, memory, read, start, ...", "METRIC"},
-        {"top", 0, 0, text, &request->top, "Show N stages and N invocations", "N"},
-        {"all", 0, 0, flag, &request->all, "Show every stage and finding", nullptr},
-        {"helpers", 0, 0, flag, &request->helpers, "Split invocations into cc1, as, ld, ...",
-         nullptr},
-        {"rows", 0, 0, text, &request->rows, "For csv: invocations (the default) or stages",
-         "WHAT"},
-        {"config", 0, 0, text, &request->config, "Use this file's stage rules", "FILE"},
-        {},
-    };
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, nullptr, true);
-    for (const Format *format = FORMATS; format->name != nullptr; format++)
-        g_ptr_array_add(names, (char *)format->name);
-    Synopsis synopsis = {
-        .name = "buildstat report",
-        .operands = "[FILE...]",
-        .summary = "Shows a recorded build. FILE defaults to the latest recording made here.\n"
-                   "Several FILEs are shown as the steps of one build.",
-        .examples = EXAMPLES,
-        .formats = (const char *const *)names->pdata,
-        .max_files = SIZE_MAX,
-    };
-    return options_parse(options, &synopsis, entries, argc, argv, error);
+    return FORMATS[index].name;
 }
 
-static bool parse_count(const char *option, const char *text, uint32_t *count, GError **error)
+static const char *phase_choices(size_t index)
 {
+    return index < PHASE_COUNT ? PHASE_NAMES[index] : nullptr;
+}
+
+static const char *sort_choices(size_t index)
+{
+    return METRIC_WEIGHTED + index < METRIC_COUNT ? METRICS[METRIC_WEIGHTED + index].name : nullptr;
+}
+
+static const char *row_choices(size_t index)
+{
+    return (const char *[]){"invocations", "stages", nullptr}[index];
+}
+
+static const Option OPTIONS[] = {
+    {"stage", 0, OPTION_TEXT, "PATH", "Only this stage and those inside it", nullptr},
+    {"phase", 0, OPTION_LIST, "LIST", "Only these phases, such as compile,link", phase_choices},
+    {"depth", 0, OPTION_TEXT, "N", "Sum the stages by their first N names", nullptr},
+    {"sort", 0, OPTION_TEXT, "METRIC", "Order by cpu, memory, read, start, ...", sort_choices},
+    {"top", 0, OPTION_TEXT, "N", "Show N stages and N invocations", nullptr},
+    {"all", 0, OPTION_FLAG, nullptr, "Show every stage and finding", nullptr},
+    {"helpers", 0, OPTION_FLAG, nullptr, "Split invocations into cc1, as, ld, ...", nullptr},
+    {"rows", 0, OPTION_TEXT, "WHAT", "For csv: invocations (the default) or stages", row_choices},
+    {"config", 0, OPTION_FILE, "FILE", "Use this file's stage rules", nullptr},
+    {},
+};
+
+static bool parse_count(const Options *options, const char *name, uint32_t *count, GError **error)
+{
+    const char *text = option_text(options, name);
     guint64 value = 0;
     if (text != nullptr && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, nullptr))
-        return fail(error, "%s takes a whole number from 1 up, not '%s'", option, text);
+        return fail(error, "--%s takes a whole number from 1 up, not '%s'", name, text);
     *count = (uint32_t)value;
     return true;
 }
 
-/* "cpu" for cpu_s, "memory" for peak_memory_bytes. */
-static char *short_key(Measure measure)
-{
-    const char *key = measure == MEASURE_MEMORY ? "memory_bytes" : measure_key(measure);
-    bool has_unit = measure_unit(measure) != UNIT_COUNT;
-    return has_unit ? g_strndup(key, (size_t)(strrchr(key, '_') - key)) : g_strdup(key);
-}
-
 /* A metric may also be called by its key in JSON or by its heading. */
-static bool parse_sort(const char *text, Measure *sort, GError **error)
+static bool parse_sort(const char *text, MetricId *sort, GError **error)
 {
     g_autofree char *word = g_strdelimit(g_strdup(text), "- ", '_');
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, true);
-    for (*sort = MEASURE_WEIGHTED; *sort < MEASURE_COUNT; (*sort)++) {
-        g_autofree char *heading = g_strdelimit(g_strdup(measure_heading(*sort)), " ", '_');
-        if (strcmp(word, measure_key(*sort)) == 0 || strcmp(word, heading) == 0)
+    g_autofree char *heading = g_strdelimit(g_strdup(word), "_", ' ');
+    for (*sort = METRIC_WEIGHTED; *sort < METRIC_COUNT; (*sort)++) {
+        if (g_str_equal(word, METRICS[*sort].key) || g_str_equal(heading, METRICS[*sort].heading))
             return true;
-        g_ptr_array_add(names, short_key(*sort));
     }
-    int index = options_choose("--sort", word, (const char *const *)names->pdata, error);
-    *sort = MEASURE_WEIGHTED + index;
+    int index = options_choose("--sort", word, sort_choices, error);
+    *sort = METRIC_WEIGHTED + index;
     return index >= 0;
 }
 
 static bool parse_phases(const char *text, unsigned *phases, GError **error)
 {
-    const char *names[PHASE_COUNT + 1] = {nullptr};
-    memcpy(names, PHASE_NAMES, sizeof PHASE_NAMES);
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    g_auto(GStrv) words = g_strsplit(text ?: "", ",", -1);
     for (char **word = words; *word != nullptr; word++) {
-        int phase = options_choose("--phase", g_strstrip(*word), names, error);
+        int phase = options_choose("--phase", g_strstrip(*word), phase_choices, error);
         if (phase < 0)
             return false;
         *phases |= 1U << phase;
@@ -123,16 +81,17 @@ static bool parse_phases(const char *text, unsigned *phases, GError **error)
     return true;
 }
 
-static bool parse_selection(const Request *request, Selection *selection, GError **error)
+static bool parse_selection(const Options *options, Selection *selection, GError **error)
 {
-    static const char *const ROWS[] = {"invocations", "stages", nullptr};
-    int rows = options_choose("--rows", request->rows ?: ROWS[0], ROWS, error);
-    *selection =
-        (Selection){.all = request->all, .helpers = request->helpers, .stage_rows = rows > 0};
-    return rows >= 0 && parse_count("--depth", request->depth, &selection->depth, error) &&
-           parse_count("--top", request->top, &selection->limit, error) &&
-           (request->sort == nullptr || parse_sort(request->sort, &selection->sort, error)) &&
-           (request->phases == nullptr || parse_phases(request->phases, &selection->phases, error));
+    const char *sort = option_text(options, "sort");
+    int rows = options_choose("--rows", option_text(options, "rows"), row_choices, error);
+    selection->all = option_flag(options, "all");
+    selection->helpers = option_flag(options, "helpers");
+    selection->stage_rows = rows > 0;
+    return rows >= 0 && parse_count(options, "depth", &selection->depth, error) &&
+           parse_count(options, "top", &selection->limit, error) &&
+           (sort == nullptr || parse_sort(sort, &selection->sort, error)) &&
+           parse_phases(option_text(options, "phase"), &selection->phases, error);
 }
 
 /* For a build that is running: the header of the latest success of the same command, or null. */
@@ -153,49 +112,61 @@ static Recording *previous_run_of(const Recording *recording)
     return nullptr;
 }
 
-static bool write_report(const Report *report, const Format *format, const Options *options,
+static bool write_report(Report report, const Format *format, const Options *options,
                          GError **error)
 {
-    g_autoptr(Output) output = output_open(options->output, error);
-    if (output == nullptr)
+    Output output;
+    if (!output_open(&output, options->output, error))
         return false;
     /* What goes to a terminal or a pager shows its own progress. */
-    bool is_file =
-        lseek(fileno(output->stream), 0, SEEK_CUR) >= 0 && !isatty(fileno(output->stream));
+    bool is_file = lseek(fileno(output.stream), 0, SEEK_CUR) >= 0 && !isatty(fileno(output.stream));
     g_autoptr(Progress) progress = is_file ? progress_start("writing the report") : nullptr;
-    format->write(report, output->stream);
-    return output_finish(output, error);
+    g_auto(Rows) rows = rows_query(report.profile, &report.selection, format->query);
+    report.rows = &rows;
+    format->write(&report, output.stream);
+    return output_close(&output, error);
 }
 
-static bool report_on_files(int argc, char **argv, GError **error)
+static bool report_on_files(const Options *options, GError **error)
 {
-    g_auto(Request) request = {};
-    g_auto(Options) options = {};
     Report report = {};
-    if (!parse_request(&request, &options, argc, argv, error) ||
-        !parse_selection(&request, &report.selection, error))
+    if (!parse_selection(options, &report.selection, error))
         return false;
-    g_autoptr(Config) config =
-        request.config != nullptr ? config_load(request.config, error) : nullptr;
-    if (request.config != nullptr && config == nullptr)
+    const char *config_path = option_text(options, "config");
+    g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
+    if (config_path != nullptr && config == nullptr)
         return false;
     const Format *format = FORMATS;
-    while (strcmp(format->name, options.format) != 0)
+    while (strcmp(format->name, options->format) != 0)
         format++;
     g_autoptr(Analysis) analysis =
-        analysis_open_steps((const char *const *)options.files, MAX(options.file_count, 1), config,
-                            format->level, error);
+        analysis_open_steps((const char *const *)options->files, MAX(options->file_count, 1),
+                            config, format->level, error);
     if (analysis == nullptr)
         return false;
     analysis_judge_completion(analysis, previous_run_of(analysis->recording));
     report.analysis = analysis;
     report.profile = &analysis->profile;
-    return (request.stage == nullptr || select_stage_named(&report, request.stage, error)) &&
-           write_report(&report, format, &options, error);
+    char *stage = option_text(options, "stage");
+    return (stage == nullptr ||
+            select_stage_named(report.profile, &report.selection, stage, error)) &&
+           write_report(report, format, options, error);
 }
 
-int command_report(int argc, char **argv)
-{
-    g_autoptr(GError) error = nullptr;
-    return report_on_files(argc, argv, &error) ? 0 : refuse(error);
-}
+const Subcommand REPORT_COMMAND = {
+    .name = "report",
+    .purpose = "Show a recording: text, JSON, Markdown, HTML, CSV, trace, OpenMetrics",
+    .operands = "[FILE...]",
+    .summary = "Shows a recorded build. FILE defaults to the latest recording made here.\n"
+               "Several FILEs are shown as the steps of one build.",
+    .examples =
+        "  buildstat report --all                      every stage of the latest build here\n"
+        "  buildstat report --stage stage2/gcc         what is inside one stage\n"
+        "  buildstat report --sort memory --top 20     what needed the most memory\n"
+        "  buildstat report --phase link --helpers     the links, split into ld, lto1 and so on\n"
+        "  buildstat report -o build.html              a page to explore in a browser",
+    .options = OPTIONS,
+    .formats = report_formats,
+    .max_files = SIZE_MAX,
+    .run = report_on_files,
+};

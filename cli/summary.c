@@ -12,6 +12,8 @@ void summary_print(const char *recording_path)
         complain("no summary: %s", error->message);
         return;
     }
+    g_auto(Rows) rows = rows_query(&analysis->profile, &(Selection){}, QUERY_SUMMARY);
     fputc('\n', stderr);
-    write_text(&(Report){.profile = &analysis->profile, .analysis = analysis}, stderr);
+    write_text(&(Report){.profile = &analysis->profile, .analysis = analysis, .rows = &rows},
+               stderr);
 }

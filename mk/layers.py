@@ -33,8 +33,9 @@ LAYERS = {
     f"{ANALYSIS}/compare": [f"{ANALYSIS}/predict"],
     f"{ANALYSIS}/check": [f"{ANALYSIS}/compare"],
     f"{ANALYSIS}/findings": [f"{ANALYSIS}/check"],
+    f"{ANALYSIS}/query": [ANALYSIS],
     f"{ANALYSIS}/pipeline": [f"{ANALYSIS}/findings"],
-    "report/format": [f"{ANALYSIS}/pipeline"],
+    "report/format": [f"{ANALYSIS}/pipeline", f"{ANALYSIS}/query"],
     "cli": ["wrapper", "recording/read", "report/format"],
 }
 

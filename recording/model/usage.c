@@ -1,7 +1,18 @@
 #include "recording/model/usage.h"
 
-const UsageMetric USAGE_METRIC_TABLE[USAGE_METRIC_COUNT] = {
-#define X(field, key, unit, fold, heading) {key, heading, unit, fold, offsetof(Usage, field)},
+#define KEY_SUFFIX_UNIT_NS "_s"
+#define KEY_SUFFIX_UNIT_BYTES "_bytes"
+#define KEY_SUFFIX_UNIT_COUNT ""
+
+const Metric METRICS[METRIC_COUNT] = {
+    [METRIC_WEIGHTED] = {"weighted", "weighted_s", UNIT_NS, "weighted",
+                         "Wall time; a part's is its share of the build's."},
+    [METRIC_WALL] = {"wall", "wall_s", UNIT_NS, "wall", nullptr},
+    [METRIC_START] = {"start", "start_s", UNIT_NS, "start", nullptr},
+    [METRIC_MEMORY] = {"memory", "peak_memory_bytes", UNIT_BYTES, "peak mem",
+                       "The most memory needed at one moment."},
+#define X(field, name, unit, fold, heading, description) \
+    {name, name KEY_SUFFIX_##unit, unit, heading, description},
     USAGE_METRICS(X)
 #undef X
 };
@@ -21,8 +32,7 @@ static int64_t fold_values(Fold fold, int64_t a, int64_t b)
 
 void usage_fold(Usage *total, const Usage *part)
 {
-#define X(field, key, unit, fold, heading) \
-    total->field = fold_values(fold, total->field, part->field);
+#define X(field, name, unit, fold, ...) total->field = fold_values(fold, total->field, part->field);
     USAGE_FIELDS(X)
 #undef X
 }

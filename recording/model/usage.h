@@ -1,4 +1,5 @@
-/* What a process used. A metric is declared once: the store, sums and exports follow the table. */
+/* What a process used, and the one list of metrics. The store, the sums, every format, --sort and
+ * the shell completions follow this list, so a new metric is a row here and code that reads it. */
 #pragma once
 
 #include <stddef.h>
@@ -10,24 +11,25 @@ constexpr int64_t UNKNOWN = -1;
 typedef enum { UNIT_NS, UNIT_BYTES, UNIT_COUNT } Unit;
 typedef enum { FOLD_SUM, FOLD_MAX } Fold;
 
-/* Field and column, key in exports (where times are seconds), unit, fold, heading. */
-#define USAGE_METRICS(X)                                                        \
-    X(cpu_ns, "cpu_s", UNIT_NS, FOLD_SUM, "cpu")                                \
-    X(system_ns, "system_s", UNIT_NS, FOLD_SUM, "system")                       \
-    X(cpu_wait_ns, "cpu_wait_s", UNIT_NS, FOLD_SUM, "cpu wait")                 \
-    X(io_wait_ns, "io_wait_s", UNIT_NS, FOLD_SUM, "io wait")                    \
-    X(peak_rss_bytes, "peak_rss_bytes", UNIT_BYTES, FOLD_MAX, "peak rss")       \
-    X(read_bytes, "read_bytes", UNIT_BYTES, FOLD_SUM, "read")                   \
-    X(write_bytes, "write_bytes", UNIT_BYTES, FOLD_SUM, "written")              \
-    X(major_faults, "major_faults", UNIT_COUNT, FOLD_SUM, "faults")             \
-    X(minor_faults, "minor_faults", UNIT_COUNT, FOLD_SUM, "minor faults")       \
-    X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps") \
-    X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted")
+/* A row is the field, which also names the recording's column; the name; the unit; how two values
+ * combine; the heading; and the description. See Metric. */
+#define USAGE_METRICS(X)                                                                 \
+    X(cpu_ns, "cpu", UNIT_NS, FOLD_SUM, "cpu", "User and system CPU time.")              \
+    X(system_ns, "system", UNIT_NS, FOLD_SUM, "system", nullptr)                         \
+    X(cpu_wait_ns, "cpu_wait", UNIT_NS, FOLD_SUM, "cpu wait", nullptr)                   \
+    X(io_wait_ns, "io_wait", UNIT_NS, FOLD_SUM, "io wait", nullptr)                      \
+    X(peak_rss_bytes, "peak_rss", UNIT_BYTES, FOLD_MAX, "peak rss", nullptr)             \
+    X(read_bytes, "read", UNIT_BYTES, FOLD_SUM, "read", "Read from storage.")            \
+    X(write_bytes, "write", UNIT_BYTES, FOLD_SUM, "written", "Written to storage.")      \
+    X(major_faults, "major_faults", UNIT_COUNT, FOLD_SUM, "faults",                      \
+      "Page faults that needed the disk.")                                               \
+    X(minor_faults, "minor_faults", UNIT_COUNT, FOLD_SUM, "minor faults", nullptr)       \
+    X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps", nullptr) \
+    X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted", nullptr)
 
 /* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
  * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk. */
-#define USAGE_FIELDS(X) \
-    USAGE_METRICS(X) X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM, nullptr)
+#define USAGE_FIELDS(X) USAGE_METRICS(X) X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM)
 
 /* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
 typedef struct {
@@ -36,21 +38,36 @@ typedef struct {
 #undef X
 } Usage;
 
-typedef struct {
-    const char *key;
-    const char *heading;
-    Unit unit;
-    Fold fold;
-    size_t offset;
-} UsageMetric;
-
-enum { USAGE_METRIC_COUNT = offsetof(Usage, cancelled_write_bytes) / sizeof(int64_t) };
-extern const UsageMetric USAGE_METRIC_TABLE[USAGE_METRIC_COUNT];
 extern const Usage USAGE_UNKNOWN;
 
-static inline int64_t usage_get(const Usage *usage, const UsageMetric *metric)
+/* An index into METRICS. Those before METRIC_USAGE are not recorded: the analyses work them out. */
+typedef enum {
+    METRIC_NONE,
+    METRIC_WEIGHTED,
+    METRIC_WALL,
+    METRIC_START,
+    METRIC_MEMORY,
+    METRIC_USAGE, /* the first of USAGE_METRICS */
+    METRIC_COUNT = METRIC_USAGE + offsetof(Usage, cancelled_write_bytes) / sizeof(int64_t)
+} MetricId;
+
+#define METRIC_OF(field) ((MetricId)(METRIC_USAGE + offsetof(Usage, field) / sizeof(int64_t)))
+
+typedef struct {
+    const char *name; /* as the user types it: "cpu" */
+    const char *key;  /* in JSON and CSV, where times are seconds: "cpu_s" */
+    Unit unit;
+    const char *heading;
+    /* Only a metric that has one is given for each stage in OpenMetrics and in the page's data. */
+    const char *description;
+} Metric;
+
+extern const Metric METRICS[METRIC_COUNT];
+
+/* `metric` is METRIC_USAGE or a later one. */
+static inline int64_t usage_get(const Usage *usage, MetricId metric)
 {
-    return *(const int64_t *)((const char *)usage + metric->offset);
+    return *(const int64_t *)((const char *)usage + (metric - METRIC_USAGE) * sizeof(int64_t));
 }
 
 /* Folds `part` into `total`. A metric stays UNKNOWN only while no part has known it. */

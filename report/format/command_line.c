@@ -14,12 +14,12 @@ static bool needs_quotes(const char *word)
     return *word == '\0';
 }
 
-void command_line_append(GString *out, Words *words, const Recording *recording, Command command,
-                         size_t limit)
+const char *command_line_assign(GString *out, Words *words, const Recording *recording,
+                                Command command, size_t limit)
 {
-    size_t start = out->len;
+    g_string_truncate(out, 0);
     words_read(words, recording, command);
-    for (size_t i = 0; i < words->count && out->len - start <= limit; i++) {
+    for (size_t i = 0; i < words->count && out->len <= limit; i++) {
         char *word = words->argv[i];
         bool is_plain = !needs_quotes(word);
         /* Quoting is slow, and most of a long script would be cut off. */
@@ -28,13 +28,14 @@ void command_line_append(GString *out, Words *words, const Recording *recording,
         g_autofree char *quoted = is_plain ? nullptr : g_shell_quote(word);
         g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
     }
-    text_cut(out, start, limit);
+    text_cut(out, 0, limit);
+    return out->str;
 }
 
 char *command_line(const Recording *recording, Command command, size_t limit)
 {
     g_auto(Words) words = {};
     GString *out = g_string_new(nullptr);
-    command_line_append(out, &words, recording, command, limit);
+    command_line_assign(out, &words, recording, command, limit);
     return g_string_free(out, false);
 }

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/command_line.h"
-#include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/printable.h"
+#include "report/format/run.h"
 
 static bool is_plain(const char *text)
 {
@@ -45,10 +45,10 @@ static void add_figure(GString *row, int64_t value, Unit unit)
     g_string_append(row, cell);
 }
 
-static void add_measures(GString *row, const Stage *stage)
+static void add_metrics(GString *row, const Stage *stage)
 {
-    for (Measure measure = MEASURE_WEIGHTED; measure < MEASURE_COUNT; measure++)
-        add_figure(row, measure_stage(measure, stage), measure_unit(measure));
+    for (MetricId metric = METRIC_WEIGHTED; metric < METRIC_COUNT; metric++)
+        add_figure(row, stage_metric(stage, metric), METRICS[metric].unit);
 }
 
 static void write_row(GString *row, FILE *stream)
@@ -57,34 +57,29 @@ static void write_row(GString *row, FILE *stream)
     fwrite(row->str, 1, row->len, stream);
 }
 
-typedef struct {
-    const Report *report;
-    FILE *stream;
-    GString *row;
-    size_t build_length; /* of the cells that start every row */
-} Sheet;
-
-/* Writes the heading, and leaves the cells that name the build in the row. */
-static void start_sheet(Sheet *sheet, const char *before_measures, const char *after_measures)
+static void write_heading(FILE *stream, GTree *labels, bool of_stages)
 {
-    const Recording *recording = sheet->report->profile->recording;
-    g_autoptr(GPtrArray) labels = distinct_labels(recording);
-    GString *row = g_string_assign(sheet->row, "started,host,cpu_model,cpus,memory_bytes,"
-                                               "build_directory,build_wall_s,build_exit,");
-    for (size_t i = 0; i < labels->len; i++) {
-        g_autofree char *name = g_strconcat("label_", ((Label *)labels->pdata[i])->key, nullptr);
+    g_autoptr(GString) row = g_string_new("started,host,cpu_model,cpus,memory_bytes,"
+                                          "build_directory,build_wall_s,build_exit,");
+    for (GTreeNode *label = g_tree_node_first(labels); label; label = g_tree_node_next(label)) {
+        g_autofree char *name = g_strconcat("label_", g_tree_node_key(label), nullptr);
         add_text(row, name);
     }
-    g_string_append(row, before_measures);
-    for (Measure measure = MEASURE_WEIGHTED; measure < MEASURE_COUNT; measure++)
-        g_string_append_printf(row, "%s,", measure_key(measure));
-    write_row(g_string_append(row, after_measures), sheet->stream);
+    g_string_append(row,
+                    of_stages ? "stage,phase,invocations," : "stage,phase,tool,kind,input,output,");
+    for (MetricId metric = METRIC_WEIGHTED; metric < METRIC_COUNT; metric++)
+        g_string_append_printf(row, "%s,", METRICS[metric].key);
+    g_string_append(row, of_stages ? "bound," : "exit,critical,directory,command,");
+    write_row(row, stream);
+}
 
+static void add_build(GString *row, const Recording *recording, GTree *labels)
+{
     int64_t started_s = recording->run.started_unix_s;
     g_autoptr(GDateTime) started =
         started_s >= 0 ? g_date_time_new_from_unix_utc(started_s) : nullptr;
     g_autofree char *time = started != nullptr ? g_date_time_format_iso8601(started) : nullptr;
-    add_text(g_string_truncate(row, 0), time);
+    add_text(row, time);
     add_text(row, recording->host.name);
     add_text(row, recording->host.cpu_model);
     g_string_append_printf(row, "%g,", host_cpus(&recording->host));
@@ -92,71 +87,61 @@ static void start_sheet(Sheet *sheet, const char *before_measures, const char *a
     add_text(row, recording->run.directory);
     add_figure(row, recording_elapsed_ns(recording), UNIT_NS);
     add_figure(row, shell_status(recording->run.wait_status), UNIT_COUNT);
-    for (size_t i = 0; i < labels->len; i++)
-        add_text(row, ((Label *)labels->pdata[i])->value);
-    sheet->build_length = row->len;
+    for (GTreeNode *label = g_tree_node_first(labels); label; label = g_tree_node_next(label))
+        add_text(row, g_tree_node_value(label));
 }
 
-static GString *start_row(Sheet *sheet, const Stage *stage)
+static void add_stage_name(GString *row, const Stage *stage)
 {
     g_autofree char *path = stage_path(stage);
-    add_text(g_string_truncate(sheet->row, sheet->build_length), path);
-    add_text(sheet->row, PHASE_NAMES[stage->phase]);
-    return sheet->row;
+    add_text(row, path);
+    add_text(row, PHASE_NAMES[stage->phase]);
 }
 
-static void write_stages(Sheet *sheet)
+static void add_stage(GString *row, const Stage *stage)
 {
-    const Selection *selection = &sheet->report->selection;
-    g_autoptr(Rollup) rollup = select_stages(sheet->report);
-    g_autoptr(GPtrArray) stages = order_stages(rollup, selection->sort, selection->limit);
-    start_sheet(sheet, "stage,phase,invocations,", "bound,");
-    for (size_t i = 0; i < stages->len; i++) {
-        const Stage *stage = stages->pdata[i];
-        GString *row = start_row(sheet, stage);
-        add_figure(row, stage->invocation_count, UNIT_COUNT);
-        add_measures(row, stage);
-        add_text(row, BOUND_NAMES[stage->verdict.bound]);
-        write_row(row, sheet->stream);
-    }
+    add_stage_name(row, stage);
+    add_figure(row, stage->invocation_count, UNIT_COUNT);
+    add_metrics(row, stage);
+    add_text(row, BOUND_NAMES[stage->verdict.bound]);
 }
 
-static void write_invocations(Sheet *sheet)
+static void add_invocation(GString *row, const Report *report, const Invocation *invocation,
+                           Words *words, GString *command)
 {
-    const Profile *profile = sheet->report->profile;
-    const Selection *selection = &sheet->report->selection;
-    g_autoptr(GPtrArray) rows =
-        select_invocations(sheet->report, selection->sort, selection->limit);
-    g_autofree bool *critical = critical_marks(profile);
-    g_autoptr(GString) command = g_string_new(nullptr);
-    g_auto(Words) words = {};
-    start_sheet(sheet, "stage,phase,tool,kind,input,output,", "exit,critical,directory,command,");
-    for (size_t i = 0; i < rows->len && !ferror(sheet->stream); i++) {
-        const Invocation *invocation = rows->pdata[i];
-        GString *row = start_row(sheet, stage_of(profile->stages, invocation));
-        add_text(row, invocation->tool);
-        add_text(row, KIND_NAMES[invocation->kind]);
-        add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
-        add_text(row, invocation->output);
-        Stage figures = invocation_figures(invocation);
-        add_measures(row, &figures);
-        add_figure(row, shell_status(invocation->wait_status), UNIT_COUNT);
-        g_string_append(row,
-                        critical[invocation - profile->invocations->items] ? "true," : "false,");
-        add_text(row, invocation_directory(profile->invocations, invocation));
-        command_line_append(g_string_truncate(command, 0), &words, profile->recording,
-                            invocation_command(profile->invocations, invocation), SIZE_MAX);
-        add_text(row, command->str);
-        write_row(row, sheet->stream);
-    }
+    const Invocations *invocations = report->profile->invocations;
+    add_stage_name(row, stage_of(report->profile->stages, invocation));
+    add_text(row, invocation->tool);
+    add_text(row, KIND_NAMES[invocation->kind]);
+    add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
+    add_text(row, invocation->output);
+    Stage figures = invocation_as_stage(invocation);
+    add_metrics(row, &figures);
+    add_figure(row, shell_status(invocation->wait_status), UNIT_COUNT);
+    g_string_append(row,
+                    report->rows->critical[invocation - invocations->items] ? "true," : "false,");
+    add_text(row, invocation_directory(invocations, invocation));
+    add_text(row, command_line_assign(command, words, report->profile->recording,
+                                      invocation_command(invocations, invocation), SIZE_MAX));
 }
 
 void write_csv(const Report *report, FILE *stream)
 {
-    g_autoptr(GString) row = g_string_new(nullptr);
-    Sheet sheet = {.report = report, .stream = stream, .row = row};
-    if (report->selection.stage_rows)
-        write_stages(&sheet);
-    else
-        write_invocations(&sheet);
+    bool of_stages = report->selection.stage_rows;
+    const GPtrArray *rows = of_stages ? report->rows->stages : report->rows->invocations;
+    g_autoptr(GTree) labels = labels_by_key(report->profile->recording);
+    write_heading(stream, labels, of_stages);
+
+    g_auto(Words) words = {};
+    g_autoptr(GString) row = g_string_new(nullptr), command = g_string_new(nullptr);
+    add_build(row, report->profile->recording, labels);
+    size_t build_length = row->len;
+    for (size_t i = 0; i < rows->len && !ferror(stream); i++) {
+        g_string_truncate(row, build_length);
+        if (of_stages)
+            add_stage(row, rows->pdata[i]);
+        else
+            add_invocation(row, report, rows->pdata[i], &words, command);
+        write_row(row, stream);
+    }
 }

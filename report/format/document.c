@@ -4,7 +4,7 @@ static void block_clear(void *data)
 {
     Block *block = data;
     g_clear_pointer(&block->bars, g_array_unref);
-    g_clear_pointer(&block->columns, g_array_unref);
+    g_free(block->columns);
     g_clear_pointer(&block->cells, g_ptr_array_unref);
 }
 
@@ -37,39 +37,17 @@ static Block *last_block(const Document *document, BlockType type)
     return last != nullptr && last->type == type ? last : nullptr;
 }
 
-G_GNUC_PRINTF(2, 0)
-static char *keep(Document *document, const char *format, va_list arguments)
+void document_add(Document *document, BlockType type, Tone tone, const char *format, ...)
 {
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    return g_string_chunk_insert(document->storage, text);
-}
-
-/* The formatted text of the variadic function that this stands in. */
-#define FORMATTED(document, format)                     \
-    ({                                                  \
-        va_list arguments;                              \
-        va_start(arguments, format);                    \
-        char *kept = keep(document, format, arguments); \
-        va_end(arguments);                              \
-        kept;                                           \
-    })
-
-void document_title(Document *document, const char *format, ...)
-{
-    const char *text = FORMATTED(document, format);
-    add_block(document, (Block){.type = BLOCK_TITLE, .tone = TONE_STRONG, .text = text});
-}
-
-void document_paragraph(Document *document, Tone tone, const char *format, ...)
-{
-    const char *text = FORMATTED(document, format);
-    add_block(document, (Block){.type = BLOCK_PARAGRAPH, .tone = tone, .text = text});
-}
-
-void document_detail(Document *document, Tone tone, const char *format, ...)
-{
-    const char *text = FORMATTED(document, format);
-    add_block(document, (Block){.type = BLOCK_DETAIL, .tone = tone, .text = text});
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *formatted = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    char *text = g_string_chunk_insert(document->storage, formatted);
+    if (type == BLOCK_TABLE)
+        g_ptr_array_add(last_block(document, BLOCK_TABLE)->cells, text);
+    else
+        add_block(document, (Block){.type = type, .tone = tone, .text = text});
 }
 
 void document_verbatim(Document *document, const char *text)
@@ -91,29 +69,11 @@ void document_bar(Document *document, const char *label, double share)
 
 void document_table(Document *document, const TableColumn *columns, size_t count)
 {
-    Block *table = add_block(document, (Block){.type = BLOCK_TABLE});
-    table->columns = g_array_new(false, false, sizeof(TableColumn));
+    Block *table = add_block(document, (Block){.type = BLOCK_TABLE, .column_count = count});
+    table->columns = g_memdup2(columns, count * sizeof *columns);
     table->cells = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
-        TableColumn column = columns[i];
-        column.heading = g_string_chunk_insert(document->storage, column.heading);
-        g_array_append_val(table->columns, column);
+        table->columns[i].heading = g_string_chunk_insert(document->storage, columns[i].heading);
+        g_ptr_array_add(table->cells, (char *)table->columns[i].heading);
     }
-}
-
-void document_cell(Document *document, const char *format, ...)
-{
-    Block *table = last_block(document, BLOCK_TABLE);
-    g_assert(table != nullptr);
-    g_ptr_array_add(table->cells, FORMATTED(document, format));
-}
-
-size_t table_row_count(const Block *table)
-{
-    return table->cells->len / table->columns->len;
-}
-
-const char *table_cell(const Block *table, size_t row, size_t column)
-{
-    return g_ptr_array_index(table->cells, row * table->columns->len + column);
 }

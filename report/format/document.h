@@ -1,4 +1,4 @@
-/* Output for people, described once and rendered for a terminal or as Markdown.
+/* Output for people, described once and rendered for a terminal, as Markdown or as HTML.
  * All text is taken literally and copied: the renderers escape it. */
 #pragma once
 
@@ -31,9 +31,10 @@ typedef struct {
     Tone tone;
     bool verbatim;
     const char *text;
-    GArray *bars;     /* of Bar */
-    GArray *columns;  /* of TableColumn */
-    GPtrArray *cells; /* of text, row after row */
+    GArray *bars; /* of Bar */
+    TableColumn *columns;
+    size_t column_count;
+    GPtrArray *cells; /* of text, row after row, from the headings on */
 } Block;
 
 typedef struct {
@@ -45,11 +46,16 @@ Document *document_new(void);
 void document_free(Document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
-void document_title(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds a block of text or, for BLOCK_TABLE, a cell to the last block. Use it by the names below. */
+void document_add(Document *document, BlockType type, Tone tone, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+#define document_title(document, ...) document_add(document, BLOCK_TITLE, TONE_STRONG, __VA_ARGS__)
 /* Starts after a blank line. */
-void document_paragraph(Document *document, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define document_paragraph(document, tone, ...) \
+    document_add(document, BLOCK_PARAGRAPH, tone, __VA_ARGS__)
 /* An indented line, or a list item, under whatever came before. */
-void document_detail(Document *document, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
 /* A detail that is there to be copied, and so is never wrapped. */
 void document_verbatim(Document *document, const char *text);
 /* Bars that follow one another share a line. `share` is from 0 to 1. */
@@ -57,7 +63,20 @@ void document_bar(Document *document, const char *label, double share);
 
 /* Starts a table, which document_cell then fills row by row. One without a row is not shown. */
 void document_table(Document *document, const TableColumn *columns, size_t count);
-void document_cell(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define document_cell(document, ...) document_add(document, BLOCK_TABLE, TONE_PLAIN, __VA_ARGS__)
 
-size_t table_row_count(const Block *table);
-const char *table_cell(const Block *table, size_t row, size_t column);
+/* The headings count as a row. */
+static inline size_t table_row_count(const Block *table)
+{
+    return table->cells->len / table->column_count;
+}
+
+static inline const char *table_cell(const Block *table, size_t row, size_t column)
+{
+    return table->cells->pdata[row * table->column_count + column];
+}
+
+static inline bool block_is_shown(const Block *block)
+{
+    return block->type != BLOCK_TABLE || table_row_count(block) > 1;
+}

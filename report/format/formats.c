@@ -4,13 +4,14 @@
 #include "report/format/summary.h"
 
 const Format FORMATS[] = {
-    {"text", write_text, "*.txt", ANALYSE_ADVICE},
-    {"json", write_json, "*.json", ANALYSE_ADVICE_WITH_RANGES},
-    {"markdown", write_markdown, "*.md *.markdown", ANALYSE_ADVICE},
-    {"html", write_html, "*.html *.htm", ANALYSE_ADVICE_WITH_CURVE},
-    {"csv", write_csv, "*.csv", ANALYSE_PROFILE},
-    {"trace", write_trace, "*.trace *.trace.json trace.json", ANALYSE_PROFILE},
-    {"openmetrics", write_openmetrics, "*.prom *.om *.openmetrics", ANALYSE_PROFILE},
+    {"text", write_text, ANALYSE_ADVICE, QUERY_SUMMARY, "*.txt"},
+    {"json", write_json, ANALYSE_ADVICE_WITH_RANGES, QUERY_TABLES, "*.json"},
+    {"markdown", write_markdown, ANALYSE_ADVICE, QUERY_SUMMARY, "*.md *.markdown"},
+    {"html", write_html, ANALYSE_ADVICE_WITH_CURVE, QUERY_PAGE, "*.html *.htm"},
+    {"csv", write_csv, ANALYSE_PROFILE, QUERY_ONE_TABLE, "*.csv"},
+    {"trace", write_trace, ANALYSE_PROFILE, QUERY_INVOCATIONS, "*.trace *.trace.json trace.json"},
+    {"openmetrics", write_openmetrics, ANALYSE_PROFILE, QUERY_TOP_STAGES,
+     "*.prom *.om *.openmetrics"},
     {},
 };
 

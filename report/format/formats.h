@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/format/selection.h"
+#include "report/format/report.h"
 
 /* The caller checks the stream for errors. */
 typedef void FormatWriter(const Report *report, FILE *stream);
@@ -11,8 +11,9 @@ typedef void FormatWriter(const Report *report, FILE *stream);
 typedef struct {
     const char *name;
     FormatWriter *write;
+    AnalysisLevel level;
+    Query query;
     const char *file_names; /* that choose it, as in word_lists.h; a later row wins */
-    AnalysisLevel level;    /* that it needs */
 } Format;
 
 /* The default comes first, and the last has no name. */

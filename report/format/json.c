@@ -1,8 +1,7 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
-#include "report/analysis/invocations/helpers.h"
+#include "report/analysis/graph/graph.h"
 #include "report/analysis/verdict/causes.h"
 #include "report/format/blind_spots.h"
-#include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/remedies.h"
 #include "report/format/run.h"
@@ -91,9 +90,9 @@ static json_object *stage_json(const Stage *stage)
     json_set(object, "path", json_texts(stage->path, stage->depth));
     json_set(object, "phase", json_text(PHASE_NAMES[stage->phase]));
     json_set(object, "invocations", json_count(stage->invocation_count));
-    for (Measure measure = MEASURE_WEIGHTED; measure < MEASURE_USAGE; measure++)
-        json_set(object, measure_key(measure),
-                 json_figure(measure_stage(measure, stage), measure_unit(measure)));
+    for (MetricId metric = METRIC_WEIGHTED; metric < METRIC_USAGE; metric++)
+        json_set(object, METRICS[metric].key,
+                 json_figure(stage_metric(stage, metric), METRICS[metric].unit));
     json_set_usage(object, &stage->usage);
     set_verdict(object, &stage->verdict);
     return object;
@@ -145,10 +144,8 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
 static void write_invocations(JsonWriter *writer, const Report *report, Words *words)
 {
     const Profile *profile = report->profile;
-    const Selection *selection = &report->selection;
-    g_autoptr(GPtrArray) rows = select_invocations(report, selection->sort, selection->limit);
-    g_autoptr(HelperIndex) helpers =
-        selection->helpers ? helper_index_new(profile->invocations) : nullptr;
+    const GPtrArray *rows = report->rows->invocations;
+    const HelperIndex *helpers = report->rows->helpers;
     g_autofree int32_t *positions = g_new(int32_t, profile->invocations->count);
     for (size_t i = 0; i < profile->invocations->count; i++)
         positions[i] = NONE;
@@ -199,9 +196,7 @@ void write_json(const Report *report, FILE *stream)
     json_write_member(&writer, "totals", totals_json(profile));
     json_write_member(&writer, "verdict", verdict_json(profile));
 
-    g_autoptr(Rollup) rollup = select_stages(report);
-    g_autoptr(GPtrArray) stages =
-        order_stages(rollup, report->selection.sort, report->selection.limit);
+    const GPtrArray *stages = report->rows->stages;
     json_write_array(&writer, "stages");
     for (size_t i = 0; i < stages->len; i++)
         json_write_row(&writer, stage_json(stages->pdata[i]));

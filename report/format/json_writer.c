@@ -71,10 +71,8 @@ void json_set(json_object *object, const char *key, json_object *value)
 
 void json_set_usage(json_object *object, const Usage *usage)
 {
-    for (size_t i = 0; i < USAGE_METRIC_COUNT; i++) {
-        const UsageMetric *metric = &USAGE_METRIC_TABLE[i];
-        json_set(object, metric->key, json_figure(usage_get(usage, metric), metric->unit));
-    }
+    for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++)
+        json_set(object, METRICS[id].key, json_figure(usage_get(usage, id), METRICS[id].unit));
 }
 
 static void write_value(FILE *stream, json_object *value, int flags)

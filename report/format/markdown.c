@@ -6,8 +6,7 @@
 #include "report/units.h"
 
 enum { LONGEST_CELL = 200, LONGEST_SENTENCE = 2000 };
-/* GitHub drops a step's summary that passes 1 MiB. A report, a comparison and a check fit in one.
- */
+/* GitHub drops a step's summary over 1 MiB. A report, a comparison and a check must fit in one. */
 enum { LONGEST_DOCUMENT_BYTES = 320 << 10, LEAST_ROOM_BYTES = 4096 };
 
 /* Whether the character at `at` could start markup, a link, an emoji or a list. */
@@ -26,11 +25,10 @@ static bool is_markup(const char *text, const char *at)
 
 static void append_escaped(GString *out, const char *raw, int longest)
 {
-    g_autofree char *safe = g_strstrip(printable(raw, true));
-    g_autoptr(GString) text = g_string_new(nullptr);
-    printable_append_shortened(text, safe, longest, "…");
-    for (const char *at = text->str; *at != '\0'; at++) {
-        if (is_markup(text->str, at))
+    g_autofree char *trimmed = g_strstrip(printable(raw, true));
+    g_autofree char *text = printable_within(trimmed, true, longest, "…");
+    for (const char *at = text; *at != '\0'; at++) {
+        if (is_markup(text, at))
             g_string_append_c(out, '\\');
         g_string_append_c(out, *at);
     }
@@ -38,19 +36,9 @@ static void append_escaped(GString *out, const char *raw, int longest)
 
 static void append_table(GString *out, const Block *table)
 {
-    const TableColumn *columns = (const TableColumn *)table->columns->data;
-    for (size_t i = 0; i < table->columns->len; i++) {
-        g_string_append(out, "| ");
-        append_escaped(out, columns[i].heading, LONGEST_CELL);
-        g_string_append_c(out, ' ');
-    }
-    g_string_append(out, "|\n");
-    for (size_t i = 0; i < table->columns->len; i++)
-        g_string_append(out, columns[i].fit == FIT_FIGURE ? "|--:" : "|:--");
-    g_string_append(out, "|");
     for (size_t row = 0; row < table_row_count(table); row++) {
-        g_string_append(out, "\n|");
-        for (size_t i = 0; i < table->columns->len; i++) {
+        g_string_append(out, row > 0 ? "\n|" : "|");
+        for (size_t i = 0; i < table->column_count; i++) {
             const char *cell = table_cell(table, row, i);
             g_string_append_c(out, ' ');
             for (; i == 0 && *cell == ' '; cell++)
@@ -58,6 +46,9 @@ static void append_table(GString *out, const Block *table)
             append_escaped(out, cell, LONGEST_CELL);
             g_string_append(out, " |");
         }
+        for (size_t i = 0; row == 0 && i < table->column_count; i++)
+            g_string_append_printf(out, "%s%s|", i == 0 ? "\n|" : "",
+                                   table->columns[i].fit == FIT_FIGURE ? "--:" : ":--");
     }
 }
 
@@ -106,7 +97,7 @@ char *document_as_markdown(const Document *document)
     bool in_list = false;
     for (size_t i = 0; i < document->blocks->len; i++) {
         const Block *block = &g_array_index(document->blocks, Block, i);
-        if (block->type == BLOCK_TABLE && table_row_count(block) == 0)
+        if (!block_is_shown(block))
             continue;
         if (out->len > 0 && !(in_list && block->type == BLOCK_DETAIL))
             g_string_append_c(out, '\n');

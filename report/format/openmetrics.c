@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "report/analysis/labels.h"
-#include "report/format/exports.h"
 #include "report/format/formats.h"
 #include "report/format/printable.h"
+#include "report/format/run.h"
 
 /* Whatever the build, these keep it to a few hundred series of a modest length. */
 enum { MOST_STAGES = 20, MOST_LABELS = 16, LONGEST_NAME = 64, LONGEST_VALUE = 120 };
@@ -20,19 +20,22 @@ static const char *const OWN_LABELS[] = {"bound",   "phase", "stage",    "host",
 
 typedef struct {
     FILE *stream;
-    GString *labels;      /* the user's, on every series; each pair starts with a comma */
-    GString *identifiers; /* the user's that differ from run to run */
-    GString *name;        /* of the family being written */
+    GString *labels; /* of every series; each pair starts with a comma */
+    char family[2 * LONGEST_NAME];
 } Exposition;
 
-static void add_label(GString *labels, const char *name, const char *value)
+static char *label_value(const char *text)
 {
-    g_autofree char *safe = printable(value ?: "", true);
-    g_autoptr(GString) text = g_string_new(nullptr);
-    printable_append_shortened(text, safe, LONGEST_VALUE, "...");
-    g_string_replace(text, "\\", "\\\\", 0);
-    g_string_replace(text, "\"", "\\\"", 0);
-    g_string_append_printf(labels, ",%s=\"%s\"", name, text->str);
+    return printable_within(text ?: "", true, LONGEST_VALUE, "...");
+}
+
+static void add_label(GString *labels, const char *name, const char *text)
+{
+    g_autofree char *value = label_value(text);
+    g_autoptr(GString) escaped = g_string_new(value);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "\"", "\\\"", 0);
+    g_string_append_printf(labels, ",%s=\"%s\"", name, escaped->str);
 }
 
 static char *label_name(const char *key)
@@ -50,81 +53,67 @@ static bool is_identifier(const char *value)
            value[strspn(value, G_CSET_DIGITS "abcdefABCDEF-")] == '\0';
 }
 
-static void add_user_labels(Exposition *out, const Recording *recording)
+static void add_user_labels(const Recording *recording, GString *identifiers, GString *others)
 {
-    g_autoptr(GPtrArray) labels = distinct_labels(recording);
+    g_autoptr(GTree) labels = labels_by_key(recording);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    for (size_t i = 0; i < MIN(labels->len, MOST_LABELS); i++) {
-        const Label *label = labels->pdata[i];
-        char *name = label_name(label->key);
+    GTreeNode *label = g_tree_node_first(labels);
+    for (int i = 0; i < MOST_LABELS && label != nullptr; i++, label = g_tree_node_next(label)) {
+        char *name = label_name(g_tree_node_key(label));
+        const char *value = g_tree_node_value(label);
         if (g_hash_table_add(names, name))
-            add_label(is_identifier(label->value) ? out->identifiers : out->labels, name,
-                      label->value);
+            add_label(is_identifier(value) ? identifiers : others, name, value);
     }
 }
 
-static void start_family(Exposition *out, const char *prefix, const char *name, const char *help)
+static void start_family(Exposition *out, const char *name, const char *help)
 {
-    const char *whole = g_string_append(g_string_assign(out->name, prefix), name)->str;
-    fprintf(out->stream, "# HELP %s %s\n# TYPE %s gauge\n", whole, help, whole);
+    snprintf(out->family, sizeof out->family, "buildstat_%s", name);
+    fprintf(out->stream, "# HELP %s %s\n# TYPE %s gauge\n", out->family, help, out->family);
 }
 
-/* What is unknown, which is any negative value, has no series. */
-static void write_sample(Exposition *out, const char *own_labels, double value)
+/* The series has its own `label` unless that is null. A negative value is unknown, and has none. */
+static void write_sample(Exposition *out, const char *label, const char *text, double value)
 {
-    g_autofree char *labels = g_strconcat(own_labels, out->labels->str, nullptr);
-    if (value >= 0 && *labels != '\0')
-        fprintf(out->stream, "%s{%s} %.15g\n", out->name->str, labels + 1, value);
+    g_autoptr(GString) labels = g_string_new(nullptr);
+    if (label != nullptr)
+        add_label(labels, label, text);
+    g_string_append(labels, out->labels->str);
+    if (value >= 0 && labels->len > 0)
+        fprintf(out->stream, "%s{%s} %.15g\n", out->family, labels->str + 1, value);
     else if (value >= 0)
-        fprintf(out->stream, "%s %.15g\n", out->name->str, value);
+        fprintf(out->stream, "%s %.15g\n", out->family, value);
 }
 
 static void write_gauge(Exposition *out, const char *name, const char *help, double value)
 {
-    start_family(out, "buildstat_", name, help);
-    write_sample(out, "", value);
+    start_family(out, name, help);
+    write_sample(out, nullptr, nullptr, value);
 }
 
-static const struct {
-    Measure measure;
-    const char *name;
-    const char *help;
-} GAUGES[] = {
-    {MEASURE_WEIGHTED, "wall_seconds", "Wall time; a part's is its share of the build's."},
-    {MEASURE_OF(cpu_ns), "cpu_seconds", "User and system CPU time."},
-    {MEASURE_MEMORY, "peak_memory_bytes", "The most memory needed at one moment."},
-    {MEASURE_OF(read_bytes), "read_bytes", "Read from storage."},
-    {MEASURE_OF(write_bytes), "write_bytes", "Written to storage."},
-    {MEASURE_OF(major_faults), "major_faults", "Page faults that needed the disk."},
-};
-
-/* `labels` has an entry for each of the rows. */
-static void write_rows(Exposition *out, const char *prefix, const Stage *rows, char **labels)
+/* Writes times, then sizes, then counts. `names` is null for the whole build. */
+static void write_metrics(Exposition *out, const Stage *rows, size_t count, char *const *names)
 {
-    for (size_t g = 0; g < G_N_ELEMENTS(GAUGES); g++) {
-        double scale = measure_unit(GAUGES[g].measure) == UNIT_NS ? NS_PER_S : 1;
-        start_family(out, prefix, GAUGES[g].name, GAUGES[g].help);
-        for (size_t i = 0; labels[i] != nullptr; i++)
-            write_sample(out, labels[i],
-                         (double)measure_stage(GAUGES[g].measure, &rows[i]) / scale);
+    for (Unit unit = UNIT_NS; unit <= UNIT_COUNT; unit++) {
+        for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
+            if (METRICS[id].unit != unit || METRICS[id].description == nullptr)
+                continue;
+            const Metric *called = &METRICS[id == METRIC_WEIGHTED ? METRIC_WALL : id];
+            g_autofree char *name = g_strconcat(names != nullptr ? "stage_" : "",
+                                                unit == UNIT_NS ? called->name : called->key,
+                                                unit == UNIT_NS ? "_seconds" : "", nullptr);
+            start_family(out, name, METRICS[id].description);
+            for (size_t i = 0; i < count; i++)
+                write_sample(out, names != nullptr ? "stage" : nullptr,
+                             names != nullptr ? names[i] : nullptr,
+                             (double)stage_metric(&rows[i], id) / (unit == UNIT_NS ? NS_PER_S : 1));
+        }
     }
-}
-
-static char *label_of(const char *name, const char *value)
-{
-    GString *label = g_string_new(nullptr);
-    add_label(label, name, value);
-    return g_string_free(label, false);
 }
 
 static void write_build(Exposition *out, const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    add_label(out->identifiers, "host", recording->host.name);
-    add_label(out->identifiers, "cpu_model", recording->host.cpu_model);
-    add_label(out->identifiers, "capture", recording->run.method);
-    start_family(out, "buildstat_", "build_info", "What the build was, and where it ran.");
-    write_sample(out, out->identifiers->str, 1);
     write_gauge(out, "start_time_seconds", "When the build started, in Unix time.",
                 (double)recording->run.started_unix_s);
     write_gauge(out, "exit_status", "As a shell gives it; absent if the recording was cut short.",
@@ -138,64 +127,56 @@ static void write_build(Exposition *out, const Profile *profile)
                 seconds_from_ns(recording->paused_ns));
     Stage whole = profile_as_stage(profile);
     whole.weighted_ns = recording_elapsed_ns(recording);
-    write_rows(out, "buildstat_", &whole, (char *[]){"", nullptr});
+    write_metrics(out, &whole, 1, nullptr);
 
-    start_family(out, "buildstat_", "bound_ratio", "The share of wall time that each bound held.");
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        g_autofree char *label = label_of("bound", BOUND_NAMES[bound]);
-        write_sample(out, label, round(profile->verdicts->whole.shares[bound] * 1e6) / 1e6);
-    }
-}
-
-static void write_phases(Exposition *out, const Profile *profile)
-{
-    int64_t weighted_ns[PHASE_COUNT] = {};
-    for (size_t i = 0; i < profile->stages->count; i++)
-        weighted_ns[profile->stages->items[i].phase] += profile->stages->items[i].weighted_ns;
-    start_family(out, "buildstat_", "phase_wall_seconds", "Each phase's share of the wall time.");
-    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
-        g_autofree char *label = label_of("phase", PHASE_NAMES[phase]);
-        write_sample(out, label, seconds_from_ns(weighted_ns[phase]));
-    }
+    start_family(out, "bound_ratio", "The share of wall time that each bound held.");
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
+        write_sample(out, "bound", BOUND_NAMES[bound],
+                     round(whole.verdict.shares[bound] * 1e6) / 1e6);
 }
 
 /* The heaviest stages, and the rest as one, so that the series add up to the build's. */
-static void write_stages(Exposition *out, const Profile *profile, uint32_t depth)
+static void write_stages(Exposition *out, const GPtrArray *stages)
 {
-    g_autoptr(Rollup) rollup = rollup_to_depth(profile, depth, false);
-    g_autoptr(GPtrArray) stages = order_stages(rollup, MEASURE_WEIGHTED, 0);
-    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     Stage rows[MOST_STAGES + 1], rest = {.peak_memory_bytes = UNKNOWN, .usage = USAGE_UNKNOWN};
-    g_autofree char *rest_label = label_of("stage", OTHER_STAGES);
     for (size_t i = 0; i < stages->len; i++) {
         const Stage *stage = stages->pdata[i];
-        g_autofree char *path = labels->len < MOST_STAGES ? stage_path(stage) : nullptr;
-        g_autofree char *label = label_of("stage", path ?: OTHER_STAGES);
+        g_autofree char *path = names->len < MOST_STAGES ? stage_path(stage) : nullptr;
+        g_autofree char *name = label_value(path ?: OTHER_STAGES);
         /* Two long names can be shortened alike, and a series may not appear twice. */
-        if (g_str_equal(label, rest_label) ||
-            g_ptr_array_find_with_equal_func(labels, label, g_str_equal, nullptr)) {
+        if (g_str_equal(name, OTHER_STAGES) ||
+            g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr)) {
             rest.weighted_ns += stage->weighted_ns;
             usage_fold(&rest.usage, &stage->usage);
         } else {
-            rows[labels->len] = *stage;
-            g_ptr_array_add(labels, g_steal_pointer(&label));
+            rows[names->len] = *stage;
+            g_ptr_array_add(names, g_steal_pointer(&name));
         }
     }
-    rows[labels->len] = rest;
-    if (labels->len < stages->len)
-        g_ptr_array_add(labels, g_strdup(rest_label));
-    g_ptr_array_add(labels, nullptr);
-    write_rows(out, "buildstat_stage_", rows, (char **)labels->pdata);
+    rows[names->len] = rest;
+    if (names->len < stages->len)
+        g_ptr_array_add(names, g_strdup(OTHER_STAGES));
+    write_metrics(out, rows, names->len, (char **)names->pdata);
 }
 
 void write_openmetrics(const Report *report, FILE *stream)
 {
-    g_autoptr(GString) labels = g_string_new(nullptr), identifiers = g_string_new(nullptr),
-                       name = g_string_new(nullptr);
-    Exposition out = {stream, labels, identifiers, name};
-    add_user_labels(&out, report->profile->recording);
+    const Recording *recording = report->profile->recording;
+    g_autoptr(GString) labels = g_string_new(nullptr), info = g_string_new(nullptr);
+    add_user_labels(recording, info, labels);
+    add_label(info, "host", recording->host.name);
+    add_label(info, "cpu_model", recording->host.cpu_model);
+    add_label(info, "capture", recording->run.method);
+    Exposition out = {.stream = stream, .labels = g_string_append(info, labels->str)};
+    write_gauge(&out, "build_info", "What the build was, and where it ran.", 1);
+
+    out.labels = labels;
     write_build(&out, report->profile);
-    write_phases(&out, report->profile);
-    write_stages(&out, report->profile, report->selection.depth ?: 1);
+    start_family(&out, "phase_wall_seconds", "Each phase's share of the wall time.");
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        write_sample(&out, "phase", PHASE_NAMES[phase],
+                     seconds_from_ns(report->rows->phase_weighted_ns[phase]));
+    write_stages(&out, report->rows->stages);
     fputs("# EOF\n", stream);
 }

@@ -52,21 +52,17 @@ const char *printable_fitting(const char *text, int width)
     return text;
 }
 
-void printable_append_shortened(GString *out, const char *text, int width, const char *ellipsis)
+char *printable_within(const char *text, bool unicode, int width, const char *ellipsis)
 {
-    int excess = printable_width(text) - width;
-    if (excess <= 0) {
-        g_string_append(out, text);
-        return;
-    }
+    g_autofree char *safe = printable(text, unicode);
+    int excess = printable_width(safe) - width;
+    if (excess <= 0)
+        return g_steal_pointer(&safe);
     /* The end of a path says more than its start. */
-    int head_width = (width - printable_width(ellipsis)) / 3;
-    const char *tail = printable_fitting(text, head_width);
-    g_string_append_len(out, text, tail - text);
-    g_string_append(out, ellipsis);
-    for (excess += printable_width(ellipsis); excess > 0 && *tail != '\0';) {
+    const char *head_end = printable_fitting(safe, (width - printable_width(ellipsis)) / 3);
+    const char *tail = head_end;
+    for (excess += printable_width(ellipsis); excess > 0 && *tail != '\0';
+         tail = g_utf8_next_char(tail))
         excess -= character_width(tail);
-        tail = g_utf8_next_char(tail);
-    }
-    g_string_append(out, tail);
+    return g_strdup_printf("%.*s%s%s", (int)(head_end - safe), safe, ellipsis, tail);
 }

@@ -11,5 +11,7 @@ char *printable(const char *text, bool unicode);
 int printable_width(const char *text);
 /* The end of the longest start of `text` that fits `width`. */
 const char *printable_fitting(const char *text, int width);
-/* Appends `text`, with `ellipsis` in place of its middle if it is wider than `width`. */
-void printable_append_shortened(GString *out, const char *text, int width, const char *ellipsis);
+
+/* A printable copy of any text, with an ellipsis in place of its middle if it is wider than
+ * `width`. */
+char *printable_within(const char *text, bool unicode, int width, const char *ellipsis);

@@ -1,6 +1,25 @@
 #include "report/format/run.h"
 
+#include <string.h>
 #include <sys/wait.h>
+
+enum { SIGNAL_STATUS_BASE = 128 };
+
+int64_t shell_status(int64_t wait_status)
+{
+    int status = (int)wait_status;
+    if (wait_status == UNKNOWN)
+        return UNKNOWN;
+    return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+GTree *labels_by_key(const Recording *recording)
+{
+    GTree *labels = g_tree_new((GCompareFunc)strcmp);
+    for (size_t i = 0; i < recording->label_count; i++)
+        g_tree_insert(labels, (char *)recording->labels[i].key, (char *)recording->labels[i].value);
+    return labels;
+}
 
 char *status_ending(int64_t wait_status)
 {

@@ -8,6 +8,11 @@
 char *run_ending(const Recording *recording);
 /* The same for any process whose end was seen. */
 char *status_ending(int64_t wait_status);
+/* An exit status as a shell would give it, or UNKNOWN. */
+int64_t shell_status(int64_t wait_status);
+
+/* A new tree of the labels' values by key. Of those with the same key, only the last counts. */
+GTree *labels_by_key(const Recording *recording);
 
 /* The command, directory, start, labels and ending. */
 json_object *run_json(const Recording *recording);

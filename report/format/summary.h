@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/format/document.h"
-#include "report/format/selection.h"
+#include "report/format/report.h"
 
 /* All of the parts below. */
 Document *summary_describe(const Report *report);

@@ -23,7 +23,7 @@ enum {
 typedef struct {
     GString *out;
     Terminal terminal;
-} Page;
+} Writer;
 
 Terminal terminal_of(FILE *stream)
 {
@@ -45,29 +45,29 @@ Terminal terminal_of(FILE *stream)
     return terminal;
 }
 
-static void pad(Page *page, int width)
+static void pad(Writer *writer, int width)
 {
-    g_string_append_printf(page->out, "%*s", MAX(width, 0), "");
+    g_string_append_printf(writer->out, "%*s", MAX(width, 0), "");
 }
 
-static void set_tone(Page *page, Tone tone, bool on)
+static void set_tone(Writer *writer, Tone tone, bool on)
 {
     static const char *const CODES[] = {
         [TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_GOOD] = "32", [TONE_BAD] = "31"};
-    if (page->terminal.colour && tone != TONE_PLAIN)
-        g_string_append_printf(page->out, "\033[%sm", on ? CODES[tone] : "0");
+    if (writer->terminal.colour && tone != TONE_PLAIN)
+        g_string_append_printf(writer->out, "\033[%sm", on ? CODES[tone] : "0");
 }
 
-static void trim_blanks(Page *page)
+static void trim_blanks(Writer *writer)
 {
-    while (page->out->len > 0 && page->out->str[page->out->len - 1] == ' ')
-        g_string_truncate(page->out, page->out->len - 1);
+    while (writer->out->len > 0 && writer->out->str[writer->out->len - 1] == ' ')
+        g_string_truncate(writer->out, writer->out->len - 1);
 }
 
-static void end_line(Page *page)
+static void end_line(Writer *writer)
 {
-    trim_blanks(page);
-    g_string_append_c(page->out, '\n');
+    trim_blanks(writer);
+    g_string_append_c(writer->out, '\n');
 }
 
 /* Where a line that has `room` columns ends: between phrases that two blanks set apart, or else
@@ -81,19 +81,19 @@ static const char *line_end(const char *text, int room)
 }
 
 /* Continues a line that has reached `column`. Further lines start at `hanging`. */
-static void write_wrapped(Page *page, const char *raw, Tone tone, int column, int hanging)
+static void write_wrapped(Writer *writer, const char *raw, Tone tone, int column, int hanging)
 {
-    g_autofree char *safe = printable(raw, page->terminal.unicode);
-    int width = page->terminal.width ?: G_MAXINT;
+    g_autofree char *safe = printable(raw, writer->terminal.unicode);
+    int width = writer->terminal.width ?: G_MAXINT;
     for (const char *text = safe; *text != '\0'; column = hanging) {
         const char *end = line_end(text, width - column);
-        set_tone(page, tone, true);
-        g_string_append_len(page->out, text, end - text);
-        set_tone(page, tone, false);
+        set_tone(writer, tone, true);
+        g_string_append_len(writer->out, text, end - text);
+        set_tone(writer, tone, false);
         text = end + strspn(end, " ");
         if (*text != '\0') {
-            end_line(page);
-            pad(page, hanging);
+            end_line(writer);
+            pad(writer, hanging);
         }
     }
 }
@@ -110,45 +110,40 @@ static char *draw_bar(const Bar *bar, bool unicode)
     return g_string_free(out, false);
 }
 
-static void write_bars(Page *page, const GArray *bars)
+static void write_bars(Writer *writer, const GArray *bars)
 {
     int column = 0;
     for (size_t i = 0; i < bars->len; i++) {
-        g_autofree char *bar = draw_bar(&g_array_index(bars, Bar, i), page->terminal.unicode);
+        g_autofree char *bar = draw_bar(&g_array_index(bars, Bar, i), writer->terminal.unicode);
         int gap = GAP + 1, width = printable_width(bar);
-        if (column > 0 && page->terminal.width > 0 && column + gap + width > page->terminal.width) {
-            end_line(page);
+        if (column > 0 && writer->terminal.width > 0 &&
+            column + gap + width > writer->terminal.width) {
+            end_line(writer);
             column = 0;
         }
         gap = column > 0 ? gap : INDENT;
-        pad(page, gap);
-        write_wrapped(page, bar, TONE_PLAIN, column + gap, INDENT);
+        pad(writer, gap);
+        write_wrapped(writer, bar, TONE_PLAIN, column + gap, INDENT);
         column += gap + width;
     }
-    end_line(page);
+    end_line(writer);
 }
 
 constexpr int DROPPED = -1;
 
-static const TableColumn *column_of(const Block *table, size_t index)
+static int natural_width(const Writer *writer, const Block *table, size_t column)
 {
-    return &g_array_index(table->columns, TableColumn, index);
-}
-
-static int natural_width(const Page *page, const Block *table, size_t column)
-{
-    g_autofree char *heading = printable(column_of(table, column)->heading, page->terminal.unicode);
-    int width = printable_width(heading);
+    int width = 0;
     for (size_t row = 0; row < table_row_count(table); row++) {
-        g_autofree char *cell = printable(table_cell(table, row, column), page->terminal.unicode);
-        width = MAX(width, printable_width(cell) + (column == 0 ? INDENT : 0));
+        g_autofree char *cell = printable(table_cell(table, row, column), writer->terminal.unicode);
+        width = MAX(width, printable_width(cell) + (column == 0 && row > 0 ? INDENT : 0));
     }
     return width;
 }
 
 static int capped_width(const Block *table, const int *widths, size_t column, int cap)
 {
-    Fit fit = column_of(table, column)->fit;
+    Fit fit = table->columns[column].fit;
     return fit == FIT_NAME || fit == FIT_REMARK ? MIN(widths[column], cap) : widths[column];
 }
 
@@ -156,7 +151,7 @@ static int capped_width(const Block *table, const int *widths, size_t column, in
 static int64_t table_width(const Block *table, const int *widths, int cap)
 {
     int64_t total = -GAP;
-    for (size_t i = 0; i < table->columns->len; i++)
+    for (size_t i = 0; i < table->column_count; i++)
         total += widths[i] == DROPPED ? 0 : GAP + capped_width(table, widths, i, cap);
     return total;
 }
@@ -164,96 +159,94 @@ static int64_t table_width(const Block *table, const int *widths, int cap)
 static bool drop_a_column(const Block *table, int *widths)
 {
     int highest = 0;
-    size_t victim = 0;
-    for (size_t i = 0; i < table->columns->len; i++) {
-        if (widths[i] != DROPPED && column_of(table, i)->dispensable >= MAX(highest, 1)) {
-            highest = column_of(table, i)->dispensable;
-            victim = i;
+    size_t chosen = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (widths[i] != DROPPED && table->columns[i].dispensable >= MAX(highest, 1)) {
+            highest = table->columns[i].dispensable;
+            chosen = i;
         }
     }
     if (highest > 0)
-        widths[victim] = DROPPED;
+        widths[chosen] = DROPPED;
     return highest > 0;
 }
 
-static int *lay_out(const Page *page, const Block *table)
+static int *lay_out(const Writer *writer, const Block *table)
 {
-    int room = page->terminal.width ?: LOG_TABLE_WIDTH;
-    int *widths = g_new0(int, table->columns->len);
-    for (size_t i = 0; i < table->columns->len; i++)
-        widths[i] = natural_width(page, table, i);
+    int room = writer->terminal.width ?: LOG_TABLE_WIDTH;
+    int *widths = g_new0(int, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        widths[i] = natural_width(writer, table, i);
     while (table_width(table, widths, READABLE_NAME) > room && drop_a_column(table, widths))
         continue;
     int cap = room;
     while (cap > SHORTEST_NAME && table_width(table, widths, cap) > room)
         cap--;
-    for (size_t i = 0; i < table->columns->len; i++)
+    for (size_t i = 0; i < table->column_count; i++)
         widths[i] = capped_width(table, widths, i, cap);
     return widths;
 }
 
-static void write_cell(Page *page, const char *raw, Fit fit, int width)
+static void write_cell(Writer *writer, const char *raw, Fit fit, int width)
 {
-    g_autofree char *safe = printable(raw, page->terminal.unicode);
-    g_autoptr(GString) cell = g_string_new(nullptr);
-    printable_append_shortened(cell, safe, width, page->terminal.unicode ? "…" : "...");
-    int slack = width - printable_width(cell->str);
-    pad(page, fit == FIT_FIGURE ? slack : 0);
-    g_string_append(page->out, cell->str);
-    pad(page, fit == FIT_FIGURE ? 0 : slack);
+    bool unicode = writer->terminal.unicode;
+    g_autofree char *cell = printable_within(raw, unicode, width, unicode ? "…" : "...");
+    int slack = width - printable_width(cell);
+    pad(writer, fit == FIT_FIGURE ? slack : 0);
+    g_string_append(writer->out, cell);
+    pad(writer, fit == FIT_FIGURE ? 0 : slack);
 }
 
-/* Row -1 is the headings. */
-static void write_row(Page *page, const Block *table, const int *widths, ssize_t row)
+static void write_row(Writer *writer, const Block *table, const int *widths, size_t row)
 {
-    Tone tone = row < 0 ? TONE_STRONG : TONE_PLAIN;
-    set_tone(page, tone, true);
-    for (size_t i = 0, at = 0; i < table->columns->len; i++) {
-        const TableColumn *column = column_of(table, i);
+    Tone tone = row == 0 ? TONE_STRONG : TONE_PLAIN;
+    set_tone(writer, tone, true);
+    for (size_t i = 0, at = 0; i < table->column_count; i++) {
+        const TableColumn *column = &table->columns[i];
         if (widths[i] == DROPPED)
             continue;
-        const char *text = row < 0 ? column->heading : table_cell(table, (size_t)row, i);
-        int indent = i == 0 && row >= 0 ? INDENT : 0;
-        pad(page, i > 0 ? GAP : indent);
-        if (column->fit == FIT_REMARK && row >= 0)
-            write_wrapped(page, text, TONE_PLAIN, (int)at + indent, (int)at + indent);
+        const char *text = table_cell(table, row, i);
+        int indent = i == 0 && row > 0 ? INDENT : 0;
+        pad(writer, i > 0 ? GAP : indent);
+        if (column->fit == FIT_REMARK && row > 0)
+            write_wrapped(writer, text, TONE_PLAIN, (int)at + indent, (int)at + indent);
         else
-            write_cell(page, text, column->fit, widths[i] - indent);
+            write_cell(writer, text, column->fit, widths[i] - indent);
         at += (size_t)widths[i] + GAP;
     }
-    trim_blanks(page);
-    set_tone(page, tone, false);
-    end_line(page);
+    trim_blanks(writer);
+    set_tone(writer, tone, false);
+    end_line(writer);
 }
 
-static void write_block(Page *page, const Block *block)
+static void write_block(Writer *writer, const Block *block)
 {
-    if (block->type == BLOCK_TABLE && table_row_count(block) == 0)
+    if (!block_is_shown(block))
         return;
-    if (page->out->len > 0 && block->type != BLOCK_DETAIL && block->type != BLOCK_BARS)
-        end_line(page);
+    if (writer->out->len > 0 && block->type != BLOCK_DETAIL && block->type != BLOCK_BARS)
+        end_line(writer);
     if (block->type == BLOCK_BARS) {
-        write_bars(page, block->bars);
+        write_bars(writer, block->bars);
     } else if (block->type == BLOCK_TABLE) {
-        g_autofree int *widths = lay_out(page, block);
-        for (ssize_t row = -1; row < (ssize_t)table_row_count(block); row++)
-            write_row(page, block, widths, row);
+        g_autofree int *widths = lay_out(writer, block);
+        for (size_t row = 0; row < table_row_count(block); row++)
+            write_row(writer, block, widths, row);
     } else {
         int indent = block->type == BLOCK_DETAIL ? INDENT : 0;
-        pad(page, indent);
-        Page line = *page;
-        line.terminal.width = block->verbatim ? 0 : page->terminal.width;
+        pad(writer, indent);
+        Writer line = *writer;
+        line.terminal.width = block->verbatim ? 0 : writer->terminal.width;
         write_wrapped(&line, block->text, block->tone, indent, 2 * indent);
-        end_line(page);
+        end_line(writer);
     }
 }
 
 char *document_as_text(const Document *document, Terminal terminal)
 {
-    Page page = {g_string_new(nullptr), terminal};
+    Writer writer = {g_string_new(nullptr), terminal};
     for (size_t i = 0; i < document->blocks->len; i++)
-        write_block(&page, &g_array_index(document->blocks, Block, i));
-    return g_string_free(page.out, false);
+        write_block(&writer, &g_array_index(document->blocks, Block, i));
+    return g_string_free(writer.out, false);
 }
 
 int document_line_count(const Document *document, Terminal terminal)

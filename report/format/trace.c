@@ -5,13 +5,12 @@
 #include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/command_line.h"
-#include "report/format/exports.h"
 #include "report/format/formats.h"
-#include "report/format/graphs.h"
-#include "report/format/json_writer.h"
 #include "report/format/lanes.h"
+#include "report/format/run.h"
+#include "report/format/timeline_series.h"
 
-typedef enum { GROUP_JOBS = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
+typedef enum { GROUP_WORK = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
 
 static const char *const GROUP_NAMES[GROUP_END] = {nullptr, "Jobs", "Resources", "Drivers"};
 
@@ -31,7 +30,7 @@ typedef struct {
 
 static Group group_of(const Invocation *invocation)
 {
-    return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_JOBS;
+    return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_WORK;
 }
 
 static json_object *event_new(const char *phase, const char *name, Group group, int32_t lane,
@@ -63,7 +62,7 @@ static void write_with_argument(Trace *trace, json_object *event, const char *ke
 static void write_names(Trace *trace)
 {
     int32_t named[GROUP_END] = {};
-    for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
+    for (Group group = GROUP_WORK; group < GROUP_END; group++) {
         write_with_argument(trace, event_new("M", "process_name", group, 0, 0), "name",
                             json_text(GROUP_NAMES[group]));
         write_with_argument(trace, event_new("M", "process_sort_index", group, 0, 0), "sort_index",
@@ -83,10 +82,10 @@ static void write_names(Trace *trace)
 
 static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
 {
-    for (const Chart *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
-        double value = graph_value(graph, slice);
+    for (const Series *series = TIMELINE_SERIES; series->key != nullptr; series++) {
+        double value = series_value(series, slice);
         if (!isnan(value))
-            write_with_argument(trace, event_new("C", graph->key, GROUP_RESOURCES, 0, time_ns),
+            write_with_argument(trace, event_new("C", series->key, GROUP_RESOURCES, 0, time_ns),
                                 "value", json_number(value));
     }
     json_object *shares = json_object_new_object();
@@ -142,11 +141,8 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
         json_object *event =
             event_new("X", name, group_of(each), trace->lanes[index], each->start_ns);
         json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));
-        json_set(
-            event, "cat",
-            json_text(
-                PHASE_NAMES[profile->stages->items[stage_index_of(profile->stages, each)].phase]));
-        command_line_append(g_string_truncate(command, 0), &words, profile->recording,
+        json_set(event, "cat", json_text(PHASE_NAMES[stage_of(profile->stages, each)->phase]));
+        command_line_assign(command, &words, profile->recording,
                             invocation_command(profile->invocations, each), command_bytes);
         write_with_arguments(trace, event, describe(trace, each, command->str));
         if (trace->critical[index] && previous != nullptr && previous->end_ns <= each->start_ns) {
@@ -162,13 +158,10 @@ void write_trace(const Report *report, FILE *stream)
     const Profile *profile = report->profile;
     const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree int32_t *lanes = lanes_assign(profile);
-    g_autofree bool *critical = critical_marks(profile);
-    g_autoptr(GPtrArray) invocations =
-        select_invocations(report, report->selection.sort, report->selection.limit);
-    Trace trace = {profile, {.stream = stream}, lanes, critical};
+    Trace trace = {profile, {.stream = stream}, lanes, report->rows->critical};
     json_write_array(&trace.writer, "traceEvents");
     write_names(&trace);
-    write_invocations(&trace, invocations);
+    write_invocations(&trace, report->rows->invocations);
     /* A counter holds its value until its next event, so the last slice needs two. */
     for (size_t i = 0; i < timeline->count; i++) {
         write_counters(&trace, &timeline->slices[i], timeline->slices[i].start_ns);

@@ -32,7 +32,9 @@ void fuzz_report(Recording *recording)
         g_autofree char *text = nullptr;
         size_t size = 0;
         FILE *stream = open_memstream(&text, &size);
-        format->write(&(Report){.profile = &analysis->profile, .analysis = analysis}, stream);
+        g_auto(Rows) rows = rows_query(&analysis->profile, &(Selection){}, format->query);
+        format->write(&(Report){.profile = &analysis->profile, .analysis = analysis, .rows = &rows},
+                      stream);
         fclose(stream);
         if (!g_utf8_validate_len(text, size, nullptr))
             g_error("the %s report is not UTF-8", format->name);

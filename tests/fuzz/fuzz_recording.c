@@ -84,30 +84,25 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     return new_size > 0 ? (size_t)new_size : size;
 }
 
-static void run(int (*subcommand)(int, char **), const char *line, const char *path)
+static void run(const char *line, const char *path)
 {
     g_autoptr(GString) text = g_string_new(line);
     g_string_replace(text, "FILE", path, 0);
     g_auto(GStrv) words = g_strsplit(text->str, " ", -1);
-    int count = (int)g_strv_length(words);
-    g_autofree char **argv = g_memdup2(words, sizeof *words * ((size_t)count + 1));
-    g_assert_cmpint(subcommand(count, argv), <=, EXIT_BAD_INPUT);
+    int status = subcommand_run(subcommand_find(words[0]), (int)g_strv_length(words), words);
+    g_assert_cmpint(status, <=, EXIT_BAD_INPUT);
 }
 
-static const struct {
-    int (*subcommand)(int, char **);
-    const char *line;
-} RUNS[] = {
-    {command_report, "report FILE --all --helpers"},
-    {command_report, "report FILE " FUZZ_RECORDING},
-    {command_predict, "predict FILE"},
-    {command_predict, "predict FILE --cpus 3 --jobs 8 --memory 64M --format json"},
-    {command_predict, "predict " FUZZ_RECORDING " --host FILE"},
-    {command_compare, "compare FILE " FUZZ_RECORDING},
-    {command_compare, "compare " FUZZ_RECORDING " FILE --format json"},
-    {command_compare, "compare FILE FILE " FUZZ_RECORDING},
-    {command_check,
-     "check FILE --budget tests/fuzz/seeds/config/budget.yml --baseline " FUZZ_RECORDING},
+static const char *const RUNS[] = {
+    "report FILE --all --helpers",
+    ("report FILE " FUZZ_RECORDING),
+    "predict FILE",
+    "predict FILE --cpus 3 --jobs 8 --memory 64M --format json",
+    ("predict " FUZZ_RECORDING " --host FILE"),
+    ("compare FILE " FUZZ_RECORDING),
+    ("compare " FUZZ_RECORDING " FILE --format json"),
+    ("compare FILE FILE " FUZZ_RECORDING),
+    ("check FILE --budget tests/fuzz/seeds/config/budget.yml --baseline " FUZZ_RECORDING),
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -119,6 +114,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     fuzz_report(recording);
     for (size_t i = 0; i < G_N_ELEMENTS(RUNS); i++)
-        run(RUNS[i].subcommand, RUNS[i].line, path);
+        run(RUNS[i], path);
     return 0;
 }

@@ -138,4 +138,7 @@ def test_completion_offers_every_subcommand_option_and_choice(work, complete):
         refusal = work.run("buildstat", *option.split(), "nonsense", check=False).stderr
         assert complete(work, f"{option} ") == set(re.findall(r"\w+", refusal.split(" from ")[1]))
     assert complete(work, "--capture=p") == {"ptrace"}
+    assert complete(work, "predict --disk ") == {"hdd", "ssd", "nvme", "2x"}
+    assert complete(work, "list -f ") == {"text", "json", "markdown"}
+    assert complete(work, "report --top ") == set()
     assert "make" in complete(work, "-q -- mak")

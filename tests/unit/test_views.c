@@ -1,9 +1,11 @@
-/* Lanes, and the bounds on what the formats write. */
+/* Lanes, the order of rows, the metrics in each format, and the bounds on what they write. */
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/analysis/query/stage_tree.h"
+#include "report/format/formats.h"
 #include "report/format/html/data.h"
 #include "report/format/lanes.h"
 #include "report/format/markdown.h"
@@ -12,7 +14,7 @@
 
 enum { GITHUB_SUMMARY_BYTES = 1 << 20 };
 
-TEST(each_job_takes_the_lowest_free_lane)
+TEST(each_invocation_takes_the_lowest_free_lane)
 {
     enum { JOBS = 300 };
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
@@ -37,12 +39,67 @@ TEST(each_job_takes_the_lowest_free_lane)
     }
 }
 
+TEST(a_top_of_any_size_is_the_start_of_the_whole_order)
+{
+    enum { COUNT = 3000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    g_autoptr(Recording) recording = sketch_new("make -j", COUNT + 100, 4);
+    /* Whole seconds, so that many are equal. */
+    for (int i = 0; i < COUNT; i++)
+        sketch_run(recording, 0, i, i + g_rand_int_range(random, 1, 100), "", "cc -c a.c");
+    g_autoptr(Profile) profile = profile_of(recording);
+    g_auto(Rows) all = rows_query(profile, &(Selection){.sort = METRIC_WALL}, QUERY_INVOCATIONS);
+    assert_int_equal(all.invocations->len, COUNT + 1);
+    for (size_t i = 1; i < all.invocations->len; i++) {
+        const Invocation *a = all.invocations->pdata[i - 1], *b = all.invocations->pdata[i];
+        int64_t lead_ns = (a->end_ns - a->start_ns) - (b->end_ns - b->start_ns);
+        assert_true(lead_ns > 0 || (lead_ns == 0 && a < b));
+    }
+    for (uint32_t limit = 1; limit < 2 * COUNT; limit *= 2) {
+        Selection selection = {.sort = METRIC_WALL, .limit = limit};
+        g_auto(Rows) top = rows_query(profile, &selection, QUERY_INVOCATIONS);
+        assert_int_equal(top.invocations->len, MIN(limit, COUNT + 1));
+        assert_memory_equal(top.invocations->pdata, all.invocations->pdata,
+                            top.invocations->len * sizeof(void *));
+    }
+}
+
+static char *report_in(const char *format_name, const Profile *profile)
+{
+    const Format *format = FORMATS;
+    while (strcmp(format->name, format_name) != 0)
+        format++;
+    char *text = nullptr;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    g_auto(Rows) rows = rows_query(profile, &(Selection){}, format->query);
+    format->write(&(Report){.profile = profile, .rows = &rows}, stream);
+    fclose(stream);
+    return text;
+}
+
+TEST(every_metric_reaches_the_exports)
+{
+    g_autoptr(Recording) recording = sketch_new("make", 1, 4);
+    g_autoptr(Profile) profile = profile_of(recording);
+    g_autofree char *json = report_in("json", profile), *csv = report_in("csv", profile);
+    g_autofree char *openmetrics = report_in("openmetrics", profile);
+    for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
+        g_autofree char *member = g_strdup_printf("\"%s\":", METRICS[id].key);
+        g_autofree char *column = g_strdup_printf(",%s,", METRICS[id].key);
+        assert_non_null(strstr(json, member));
+        assert_non_null(strstr(csv, column));
+        assert_non_null(strstr(openmetrics, METRICS[id].description ?: ""));
+    }
+}
+
 static size_t data_bytes(const Profile *profile, size_t room_bytes)
 {
     char *text = nullptr;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    html_write_data(stream, profile, nullptr, nullptr, room_bytes);
+    g_autoptr(GArray) tree = stage_tree(profile);
+    html_write_data(stream, profile, tree, nullptr, nullptr, room_bytes);
     fclose(stream);
     free(text);
     return length;
@@ -103,7 +160,9 @@ TEST(no_document_passes_the_limit_of_a_job_summary)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_job_takes_the_lowest_free_lane),
+        cmocka_unit_test(each_invocation_takes_the_lowest_free_lane),
+        cmocka_unit_test(a_top_of_any_size_is_the_start_of_the_whole_order),
+        cmocka_unit_test(every_metric_reaches_the_exports),
         cmocka_unit_test(commands_are_left_out_to_fit_the_page),
         cmocka_unit_test(long_tables_are_cut_and_what_follows_is_kept),
         cmocka_unit_test(no_document_passes_the_limit_of_a_job_summary),

@@ -33,13 +33,14 @@ void comparison_page_free(ComparisonPage *page)
     g_free(page);
 }
 
-void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile)
+void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
+                         const GArray *tree)
 {
     if (page->added == page->wanted)
         return;
     g_autofree char *title =
         g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
-    html_write_data(page->timelines, profile, title, nullptr, PAGE_ROOM_BYTES / page->wanted);
+    html_write_data(page->timelines, profile, tree, title, nullptr, PAGE_ROOM_BYTES / page->wanted);
     /* A stream in memory that cannot grow sets no error flag. */
     if (errno == ENOMEM || fflush(page->timelines) != 0)
         g_error("no memory for the timelines");

@@ -13,5 +13,6 @@ void comparison_page_free(ComparisonPage *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparisonPage, comparison_page_free)
 
 /* Adds a side's timeline, unless there are too many already. Keeps nothing of the profile. */
-void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile);
+void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
+                         const GArray *tree);
 void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream);

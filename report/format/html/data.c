@@ -1,14 +1,15 @@
 #include "report/format/html/data.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "report/analysis/graph/graph.h"
+#include "report/analysis/metrics.h"
+#include "report/analysis/query/stage_tree.h"
 #include "report/analysis/verdict/holders.h"
 #include "report/format/forecast.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
-#include "report/format/html/tree.h"
 #include "report/format/lanes.h"
 
 /* However many invocations there are, the longest get this part of the room for their commands. */
@@ -18,6 +19,8 @@ enum { MOST_PEAK_HOLDERS = 9, SLIGHTEST_HOLDER_PART = 50 };
 
 /* What one stands for in a column of figures. Finer steps would not be shown. */
 static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
+/* Likewise for a stage's times. */
+constexpr int64_t STAGE_STEP_NS = 10 * NS_PER_US;
 
 typedef struct {
     const Profile *profile;
@@ -25,7 +28,7 @@ typedef struct {
     Packer *figures;
 } Columns;
 
-/* Only those with a heading are listed in a job's details. */
+/* Only those with a heading are listed in an invocation's details. */
 static void start_column(Columns *columns, const char *key, const char *heading, Unit unit)
 {
     json_object *column = json_object_new_object();
@@ -56,7 +59,7 @@ static int64_t steps_between(int64_t start_ns, int64_t end_ns)
     return in_steps(end_ns, UNIT_NS) - in_steps(start_ns, UNIT_NS);
 }
 
-static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage)
+static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
 {
     const Exec *execs = c->profile->recording->execs;
     g_autofree int32_t *lanes = lanes_assign(c->profile);
@@ -66,17 +69,32 @@ static void write_columns(Columns *c, Texts *texts, const int32_t *node_of_stage
     WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, in_steps(each->weighted_ns, UNIT_NS));
     WRITE_COLUMN(c, "lane", nullptr, UNIT_COUNT, lanes[i]);
     WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT,
-                 node_of_stage[stage_index_of(c->profile->stages, each)]);
+                 first_leaf + stage_index_of(c->profile->stages, each));
     WRITE_COLUMN(c, "kind", nullptr, UNIT_COUNT, each->kind);
     WRITE_COLUMN(c, "tool", nullptr, UNIT_COUNT, texts_number(texts, each->tool));
     WRITE_COLUMN(c, "wait_status", nullptr, UNIT_COUNT, each->wait_status);
     WRITE_COLUMN(c, "truncated", nullptr, UNIT_COUNT,
                  each->exec != NONE && execs[each->exec].truncated > 0);
-    for (size_t m = 0; m < USAGE_METRIC_COUNT; m++) {
-        const UsageMetric *metric = &USAGE_METRIC_TABLE[m];
-        WRITE_COLUMN(c, metric->key, metric->heading, metric->unit,
-                     in_steps(usage_get(&each->usage, metric), metric->unit));
+    for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++)
+        WRITE_COLUMN(c, METRICS[id].key, METRICS[id].heading, METRICS[id].unit,
+                     in_steps(usage_get(&each->usage, id), METRICS[id].unit));
+}
+
+static json_object *describe_node(const StageNode *node, bool is_leaf)
+{
+    json_object *row = json_object_new_object();
+    json_set(row, "name", json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name));
+    json_set(row, "parent", json_object_new_int(node->parent));
+    json_set(row, "is_phase", json_object_new_boolean(is_leaf));
+    for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
+        int64_t value = stage_metric(&node->figures, id);
+        if (METRICS[id].unit == UNIT_NS && value > STAGE_STEP_NS)
+            value -= value % STAGE_STEP_NS;
+        if (METRICS[id].description != nullptr)
+            json_set(row, METRICS[id].key, json_figure(value, METRICS[id].unit));
     }
+    json_set(row, "bound", json_text(BOUND_NAMES[node->figures.verdict.bound]));
+    return row;
 }
 
 static json_object *describe_peak(const Profile *profile)
@@ -133,30 +151,28 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
         json_write_row(facts, json_count(g_array_index(profile->graph->critical_path, int32_t, i)));
 }
 
-void html_write_data(FILE *stream, const Profile *profile, const char *title,
+void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, const char *title,
                      const Analysis *analysis, size_t room_bytes)
 {
-    g_autoptr(Packer) facts = packer_new(), figures = packer_new(), references = packer_new();
-    g_auto(Texts) texts = texts_new(profile);
-    JsonWriter writer = {.stream = packer_open_stream(facts)};
+    Packer *facts = packer_new(), *figures = packer_new();
+    Texts texts = texts_new(profile);
+    JsonWriter writer = {.stream = facts->input};
     write_overview(&writer, profile, title);
     json_write_array(&writer, "stages");
-    g_autofree int32_t *node_of_stage = tree_write(profile, &writer);
+    size_t first_leaf = tree->len - profile->stages->count;
+    for (size_t i = 0; i < tree->len; i++)
+        json_write_row(&writer, describe_node(&g_array_index(tree, StageNode, i), i >= first_leaf));
     json_write_array(&writer, "columns");
-    write_columns(&(Columns){profile, &writer, figures}, &texts, node_of_stage);
+    write_columns(&(Columns){profile, &writer, figures}, &texts, first_leaf);
+    size_t left_bytes = room_bytes - MIN(facts->packed->len + figures->packed->len, room_bytes);
 
-    size_t used_bytes = packer_packed_bytes(facts) + packer_packed_bytes(figures);
-    size_t left_bytes = room_bytes - MIN(used_bytes, room_bytes);
-    texts_refer(&texts, references, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
+    fputs("<div class=\"build\" hidden>\n", stream);
+    packer_finish(figures, stream, "figures");
+    texts_finish(&texts, stream, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
+    /* The curve is waited for last, so that it has the most time. */
     if (analysis != nullptr)
         json_write_member(&writer, "curve", describe_curve(analysis_curve(analysis)));
     json_write_end(&writer);
-    fclose(writer.stream);
-
-    fputs("<div class=\"build\" hidden>\n", stream);
-    packer_write(facts, stream, "facts");
-    packer_write(figures, stream, "figures");
-    packer_write(texts.packer, stream, "texts");
-    packer_write(references, stream, "references");
+    packer_finish(facts, stream, "facts");
     fputs("</div>\n", stream);
 }

@@ -9,7 +9,8 @@
 
 #include "report/analysis/pipeline.h"
 
-/* One of several builds on a page has a `title` and no `analysis`, and so no curve. Commands
- * are left out where they would take the streams past about `room_bytes`, before base64. */
-void html_write_data(FILE *stream, const Profile *profile, const char *title,
+/* `tree` is from stage_tree. One of several builds on a page has a `title` and no `analysis`, and
+ * so no curve. Commands are left out where they would take the streams past about `room_bytes`,
+ * before base64. */
+void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, const char *title,
                      const Analysis *analysis, size_t room_bytes);

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "report/format/html/summary.h"
+#include "report/format/html/document.h"
 
 static const char page_markup[] = {
 #embed "page/page.html" suffix(, )

@@ -13,6 +13,7 @@ void write_html(const Report *report, FILE *stream)
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);
     page_write_start(stream, head, tables, foot);
-    html_write_data(stream, report->profile, nullptr, report->analysis, PAGE_ROOM_BYTES);
+    html_write_data(stream, report->profile, report->rows->tree, nullptr, report->analysis,
+                    PAGE_ROOM_BYTES);
     page_write_end(stream);
 }

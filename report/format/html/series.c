@@ -2,23 +2,23 @@
 
 #include <math.h>
 
-#include "report/format/graphs.h"
+#include "report/format/timeline_series.h"
 
 /* Steps times cores. 256 cores still get a step for each pixel of a wide screen. */
 enum { MOST_CORE_CELLS = 400000 };
 
 json_object *series_of_slices(const Timeline *timeline)
 {
-    json_object *series = json_object_new_object(), *ends = json_object_new_array();
+    json_object *object = json_object_new_object(), *ends = json_object_new_array();
     for (size_t i = 0; i < timeline->count; i++)
         json_object_array_add(ends, json_seconds(timeline->slices[i].end_ns));
-    json_set(series, "end_s", ends);
+    json_set(object, "end_s", ends);
 
-    for (const Chart *graph = GRAPHS; graph < GRAPHS + GRAPH_COUNT; graph++) {
+    for (const Series *series = TIMELINE_SERIES; series->key != nullptr; series++) {
         json_object *values = json_object_new_array();
         for (size_t i = 0; i < timeline->count; i++)
-            json_object_array_add(values, json_number(graph_value(graph, &timeline->slices[i])));
-        json_set(series, graph->key, values);
+            json_object_array_add(values, json_number(series_value(series, &timeline->slices[i])));
+        json_set(object, series->key, values);
     }
 
     json_object *bounds = json_object_new_array();
@@ -30,8 +30,8 @@ json_object *series_of_slices(const Timeline *timeline)
         }
         json_object_array_add(bounds, shares);
     }
-    json_set(series, "shares", bounds);
-    return series;
+    json_set(object, "shares", bounds);
+    return object;
 }
 
 typedef struct {
@@ -79,8 +79,8 @@ json_object *series_of_cores(const Recording *recording)
         if (cores[i].percents != nullptr)
             json_object_array_add(busy, cores[i].percents);
     }
-    json_object *series = json_object_new_object();
-    json_set(series, "end_s", ends);
-    json_set(series, "busy", busy);
-    return series;
+    json_object *object = json_object_new_object();
+    json_set(object, "end_s", ends);
+    json_set(object, "busy", busy);
+    return object;
 }

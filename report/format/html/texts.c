@@ -11,22 +11,16 @@ Texts texts_new(const Profile *profile)
 {
     return (Texts){
         .profile = profile,
-        .packer = packer_new(),
+        .stored = packer_new(),
+        .references = packer_new(),
         .numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .numbers_of_fragment = g_new0(int32_t, profile->recording->fragment_count),
     };
 }
 
-void texts_clear(Texts *texts)
-{
-    packer_free(texts->packer);
-    g_hash_table_unref(texts->numbers);
-    g_free(texts->numbers_of_fragment);
-}
-
 static int32_t store(Texts *texts, const char *text)
 {
-    packer_add(texts->packer, text, strlen(text) + 1);
+    fwrite_unlocked(text, 1, strlen(text) + 1, texts->stored->input);
     return texts->count++;
 }
 
@@ -40,33 +34,34 @@ int32_t texts_number(Texts *texts, const char *text)
     return GPOINTER_TO_INT(number);
 }
 
-static void refer_to_file(Texts *texts, Packer *references, int32_t index)
+static void refer_to_file(Texts *texts, int32_t index)
 {
     const char *file = invocation_file(&texts->profile->invocations->items[index]);
     if (file == nullptr)
         return;
-    packer_add_number(references, index);
-    packer_add_number(references, texts_number(texts, path_name(file)));
+    packer_add_number(texts->references, index);
+    packer_add_number(texts->references, texts_number(texts, path_name(file)));
 }
 
-static void refer_to_command(Texts *texts, Packer *references, int32_t index)
+static void refer_to_command(Texts *texts, int32_t index)
 {
     const Profile *profile = texts->profile;
     const Invocation *invocation = &profile->invocations->items[index];
     Command command = invocation_command(profile->invocations, invocation);
-    packer_add_number(references, index);
-    packer_add_number(references, command.count + 1);
-    packer_add_number(references,
+    packer_add_number(texts->references, index);
+    packer_add_number(texts->references, command.count + 1);
+    packer_add_number(texts->references,
                       texts_number(texts, invocation_directory(profile->invocations, invocation)));
     for (uint32_t i = 0; i < command.count; i++) {
         int32_t *number = &texts->numbers_of_fragment[command.fragments[i]];
         if (*number == 0)
             *number = 1 + store(texts, profile->recording->fragments[command.fragments[i]].text);
-        packer_add_number(references, *number - 1);
+        packer_add_number(texts->references, *number - 1);
     }
 }
 
-static size_t brevity(const Invocation *invocation)
+/* From 0 for the longest invocations to 63 for the shortest. */
+static size_t duration_class(const Invocation *invocation)
 {
     return __builtin_clzll((invocation->end_ns - invocation->start_ns) | 1);
 }
@@ -77,28 +72,32 @@ static int32_t *longest_first(const Profile *profile)
     size_t places[64 + 1] = {};
     int32_t *order = g_new(int32_t, profile->invocations->count);
     for (size_t i = 0; i < profile->invocations->count; i++)
-        places[brevity(&profile->invocations->items[i]) + 1]++;
+        places[duration_class(&profile->invocations->items[i]) + 1]++;
     for (size_t i = 1; i < G_N_ELEMENTS(places); i++)
         places[i] += places[i - 1];
     for (size_t i = 0; i < profile->invocations->count; i++)
-        order[places[brevity(&profile->invocations->items[i])]++] = (int32_t)i;
+        order[places[duration_class(&profile->invocations->items[i])]++] = (int32_t)i;
     return order;
 }
 
-static bool fits(const Texts *texts, const Packer *references, size_t room_bytes)
+static bool has_room(const Texts *texts, size_t room_bytes)
 {
-    return packer_packed_bytes(texts->packer) + packer_packed_bytes(references) < room_bytes &&
-           packer_unpacked_bytes(texts->packer) + packer_unpacked_bytes(references) <
+    return texts->stored->packed->len + texts->references->packed->len < room_bytes &&
+           texts->stored->deflater.total_in + texts->references->deflater.total_in <
                MOST_UNPACKED_BYTES;
 }
 
-void texts_refer(Texts *texts, Packer *references, size_t room_bytes)
+void texts_finish(Texts *texts, FILE *stream, size_t room_bytes)
 {
     size_t count = texts->profile->invocations->count;
     g_autofree int32_t *order = longest_first(texts->profile);
-    for (size_t i = 0; i < count && fits(texts, references, room_bytes / 2); i++)
-        refer_to_file(texts, references, order[i]);
-    packer_add_number(references, NONE);
-    for (size_t i = 0; i < count && fits(texts, references, room_bytes); i++)
-        refer_to_command(texts, references, order[i]);
+    for (size_t i = 0; i < count && has_room(texts, room_bytes / 2); i++)
+        refer_to_file(texts, order[i]);
+    packer_add_number(texts->references, NONE);
+    for (size_t i = 0; i < count && has_room(texts, room_bytes); i++)
+        refer_to_command(texts, order[i]);
+    packer_finish(texts->stored, stream, "texts");
+    packer_finish(texts->references, stream, "references");
+    g_hash_table_unref(texts->numbers);
+    g_free(texts->numbers_of_fragment);
 }

@@ -1,5 +1,4 @@
-/* The names and commands of a build, for its page. Each text is stored once, and known by number.
- */
+/* The names and commands of a build, for its page. Each text is stored once and has a number. */
 #pragma once
 
 #include "report/analysis/profile.h"
@@ -7,20 +6,19 @@
 
 typedef struct {
     const Profile *profile;
-    Packer *packer; /* the texts, each ended by a NUL */
+    Packer *stored;     /* the texts, each ended by a NUL */
+    Packer *references; /* see texts_finish */
     int32_t count;
     GHashTable *numbers;          /* of the texts that are not fragments */
     int32_t *numbers_of_fragment; /* plus one; 0 until it is stored */
 } Texts;
 
 Texts texts_new(const Profile *profile);
-void texts_clear(Texts *texts);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
-
 /* `text` must outlive `texts`. */
 int32_t texts_number(Texts *texts, const char *text);
 
-/* Adds to `references` pairs of an invocation and its file; then -1; then for each invocation its
- * index, a count, and that many texts: its directory and the fragments of its command. The longest
- * invocations come first, and those that do not fit `room_bytes` are left out. */
-void texts_refer(Texts *texts, Packer *references, size_t room_bytes);
+/* Writes both streams, and frees `texts`. The references are pairs of an invocation and its file;
+ * then -1; then for each invocation its index, a count, and that many texts: its directory and the
+ * fragments of its command. The longest invocations come first, and those that do not fit
+ * `room_bytes` are left out. */
+void texts_finish(Texts *texts, FILE *stream, size_t room_bytes);

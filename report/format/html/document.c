@@ -1,4 +1,4 @@
-#include "report/format/html/summary.h"
+#include "report/format/html/document.h"
 
 #include "report/analysis/verdict/verdict.h"
 #include "report/format/printable.h"
@@ -31,16 +31,15 @@ static void write_element(FILE *stream, const char *tag, const char *class, cons
 
 static void write_table(FILE *stream, const Block *table)
 {
-    const TableColumn *columns = (const TableColumn *)table->columns->data;
-    fputs("<div class=\"scroller\"><table>\n<tr>", stream);
-    for (size_t i = 0; i < table->columns->len; i++)
-        write_element(stream, "th", FIT_CLASSES[columns[i].fit], columns[i].heading);
+    fputs("<div class=\"scroller\"><table>\n", stream);
     for (size_t row = 0; row < table_row_count(table); row++) {
-        fputs("</tr>\n<tr>", stream);
-        for (size_t i = 0; i < table->columns->len; i++)
-            write_element(stream, "td", FIT_CLASSES[columns[i].fit], table_cell(table, row, i));
+        fputs("<tr>", stream);
+        for (size_t i = 0; i < table->column_count; i++)
+            write_element(stream, row == 0 ? "th" : "td", FIT_CLASSES[table->columns[i].fit],
+                          table_cell(table, row, i));
+        fputs("</tr>\n", stream);
     }
-    fputs("</tr>\n</table></div>", stream);
+    fputs("</table></div>", stream);
 }
 
 /* A bar that is named for a bound has its colour, as on the timeline. */
@@ -100,7 +99,7 @@ static void write_title(FILE *stream, const char *title)
  * the title are its subtitle. */
 static size_t write_card(FILE *stream, const Block *blocks, size_t count)
 {
-    bool wide = blocks->type == BLOCK_TABLE && blocks->columns->len > NARROW_TABLE_COLUMNS;
+    bool wide = blocks->type == BLOCK_TABLE && blocks->column_count > NARROW_TABLE_COLUMNS;
     bool in_list = false;
     size_t i = 0;
     fprintf(stream, "<section class=\"%s\">\n",
@@ -125,7 +124,7 @@ void html_write_document(FILE *stream, const Document *document)
     for (size_t i = 0; i < count;) {
         if (blocks[i].type == BLOCK_TITLE)
             write_title(stream, blocks[i++].text);
-        else if (blocks[i].type == BLOCK_TABLE && table_row_count(&blocks[i]) == 0)
+        else if (!block_is_shown(&blocks[i]))
             i++;
         else
             i += write_card(stream, &blocks[i], count - i);

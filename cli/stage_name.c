@@ -1,17 +1,12 @@
-#include "report/format/stage_name.h"
+#include "cli/stage_name.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/paths.h"
 
-/* A slip of the finger leaves about this much of a name's start or end as it was. */
+/* A typing mistake leaves about this much of a name's start or end as it was. */
 enum { SHARED_LETTERS = 3, MAX_SUGGESTIONS = 5 };
-
-static bool has_path(const Profile *profile, const char *path)
-{
-    return selects_any(&(Report){.profile = profile, .selection.stage = path});
-}
 
 static bool is_alike(const char *name, const char *typed)
 {
@@ -52,17 +47,16 @@ static unsigned cut_phase(char *name)
     return 0;
 }
 
-bool select_stage_named(Report *report, char *name, GError **error)
+bool select_stage_named(const Profile *profile, Selection *selection, char *name, GError **error)
 {
-    Selection *selection = &report->selection;
     selection->stage = g_strstrip(name);
-    if (has_path(report->profile, name))
+    if (phases_in_path(profile, name) != 0)
         return true;
     selection->phases = cut_phase(name) ?: selection->phases;
     selection->stage = *g_strchomp(name) != '\0' ? name : nullptr;
-    if (has_path(report->profile, selection->stage))
+    if (phases_in_path(profile, selection->stage) != 0)
         return true;
-    g_autofree char *alike = suggest(report->profile, path_name(name));
+    g_autofree char *alike = suggest(profile, path_name(name));
     return fail(error, "the build has no stage '%s'%s%s; `buildstat report --all` lists them all",
                 name, *alike != '\0' ? ", but has " : "", alike);
 }

@@ -1,0 +1,15 @@
+/* All that a format of `buildstat report` is given. */
+#pragma once
+
+#include "report/analysis/metrics.h"
+#include "report/analysis/pipeline.h"
+#include "report/analysis/query/rows.h"
+#include "report/format/terminal.h"
+
+typedef struct {
+    const Profile *profile;
+    Selection selection;
+    const Rows *rows;         /* what the format's query gives for that selection */
+    const Analysis *analysis; /* that holds the profile */
+    const Terminal *screen;   /* that the summary should fit, or null */
+} Report;

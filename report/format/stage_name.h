@@ -1,8 +1,0 @@
-/* Makes sense of a stage's name as somebody typed it. */
-#pragma once
-
-#include "report/format/selection.h"
-
-/* Sets the report's selection from `name`: a path, a phase, or both as the tables print them. The
- * selection borrows `name`, which may be cut short. The error suggests stages of a like name. */
-bool select_stage_named(Report *report, char *name, GError **error);
