@@ -73,7 +73,8 @@ static char *report_in(const char *format_name, const Profile *profile)
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     g_auto(Rows) rows = rows_query(profile, &(Selection){}, format->query);
-    format->write(&(Report){.profile = profile, .rows = &rows}, stream);
+    format->write(&(Report){.profile = profile, .analysis = analysis_of(profile), .rows = &rows},
+                  stream);
     fclose(stream);
     return text;
 }
