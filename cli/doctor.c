@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/host_checks.h"
 #include "cli/output.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 static const char *const ABILITY_NAMES[] = {
     [ABILITY_NO] = "no", [ABILITY_PARTLY] = "partly", [ABILITY_YES] = "yes"};

@@ -4,7 +4,7 @@
 #include "recording/read/load.h"
 #include "report/format/command_line.h"
 #include "report/format/run.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 enum { COMMAND_BYTES = 60 };
 

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "report/analysis/verdict/verdict.h"
-#include "report/units.h"
+#include "base/share.h"
+#include "report/analysis/verdict/judge.h"
+#include "report/format/units.h"
 
 /* xterm's control sequences. A terminal without a stack of titles is left with an empty one. */
 #define SAVE_TITLE "\033[22;2t"

@@ -37,6 +37,5 @@ static inline Stage profile_as_stage(const Profile *profile)
     return (Stage){.end_ns = profile->recording->run.wall_ns,
                    .weighted_ns = profile->recording->run.wall_ns,
                    .peak_memory_bytes = profile->stages->peak_memory_bytes,
-                   .usage = profile->stages->total,
-                   .verdict = profile->verdicts->whole};
+                   .usage = profile->stages->total};
 }

@@ -4,12 +4,16 @@
 #include "report/analysis/graph/build.h"
 #include "report/analysis/invocations/invocations.h"
 
+static void build_jobs(void *data)
+{
+    Profile *profile = data;
+    profile->graph = graph_build_jobs(profile->invocations);
+}
+
 static void build_graph(void *data)
 {
-    Analysis *analysis = data;
-    const Invocations *invocations = analysis->profile.invocations;
-    analysis->profile.graph = analysis->level == ANALYSE_FIGURES ? graph_build_jobs(invocations)
-                                                                 : graph_build(invocations);
+    Profile *profile = data;
+    profile->graph = graph_build(profile->invocations);
 }
 
 static void find_remedies(void *data)
@@ -26,47 +30,39 @@ static void find_curve(void *data)
     analysis->curve = model_curve(model);
 }
 
-static bool build_profile(Analysis *analysis, const StageRules *rules, AnalysisLevel level,
-                          GError **error)
+static bool build_profile(Profile *profile, const Recording *recording, const StageRules *rules,
+                          AnalysisLevel level, GError **error)
 {
-    Profile *profile = &analysis->profile;
-    analysis->level = level;
-    profile->recording = analysis->recording;
-    profile->verdicts = g_new0(Verdicts, 1);
-    profile->storage = g_string_chunk_new(1 << 12);
-    profile->findings = g_array_new(false, false, sizeof(Finding));
-    profile->blind_spots = g_ptr_array_new();
-    profile->invocations = invocations_build(profile->recording);
-    /* Neither the stages nor the verdicts need the graph. */
-    g_autoptr(SideTask) graph = side_task_start(build_graph, analysis);
+    profile->recording = recording;
+    profile->invocations = invocations_build(recording);
+    SideTask *graph = side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
     profile->stages = stages_build(profile->invocations, rules, error);
+    side_task_finish(graph);
     if (profile->stages == nullptr)
         return false;
-    verdict_analyse(profile);
+    profile->verdicts = verdicts_build(profile->stages, profile->graph);
     return true;
+}
+
+static void clear_profile(Profile *profile)
+{
+    g_clear_pointer((Verdicts **)&profile->verdicts, verdicts_free);
+    g_clear_pointer((Stages **)&profile->stages, stages_free);
+    g_clear_pointer((Graph **)&profile->graph, graph_free);
+    g_clear_pointer((Invocations **)&profile->invocations, invocations_free);
 }
 
 /* Each step has the findings that it has alone. */
 static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **error)
 {
-    Profile *whole = &analysis->profile;
-    for (size_t i = 0; i < analysis->recording->step_count; i++) {
-        const Step *step = &analysis->recording->steps[i];
-        g_autoptr(Analysis) alone = g_new0(Analysis, 1);
-        alone->recording = step->recording;
-        bool is_built = build_profile(alone, rules, ANALYSE_PROFILE, error);
-        alone->recording = nullptr;
-        if (!is_built)
+    const Step *steps = analysis->recording->steps;
+    size_t count = analysis->recording->step_count;
+    Profile *alone = analysis->step_profiles = g_new0(Profile, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_PROFILE, error))
             return false;
-        findings_analyse(&alone->profile);
-        for (size_t f = 0; f < alone->profile.findings->len; f++) {
-            Finding finding = g_array_index(alone->profile.findings, Finding, f);
-            g_autofree char *text = g_strdup_printf("%s: %s", step->name, finding.text);
-            finding.text = g_string_chunk_insert(whole->storage, text);
-            g_array_append_val(whole->findings, finding);
-        }
     }
-    findings_sort(whole);
+    analysis->findings = findings_find(alone, steps, count);
     return true;
 }
 
@@ -75,13 +71,14 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
 {
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->recording = recording;
-    if (!build_profile(analysis, rules, level, error))
+    analysis->level = level;
+    if (!build_profile(&analysis->profile, recording, rules, level, error))
         return nullptr;
     if (level >= ANALYSE_ADVICE) {
         analysis->remedies_task = side_task_start(find_remedies, analysis);
         analysis->failures = failures_find(&analysis->profile);
         if (recording->step_count == 0)
-            findings_analyse(&analysis->profile);
+            analysis->findings = findings_find(&analysis->profile, nullptr, 1);
         else if (!find_in_steps(analysis, rules, error))
             return nullptr;
     }
@@ -111,19 +108,14 @@ const Curve *analysis_curve(const Analysis *analysis)
 
 void analysis_free(Analysis *analysis)
 {
-    Profile *profile = &analysis->profile;
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
     g_clear_pointer(&analysis->failures, g_ptr_array_unref);
-    g_array_unref(profile->findings);
-    g_ptr_array_unref(profile->blind_spots);
-    g_string_chunk_free(profile->storage);
-    timeline_clear(&profile->verdicts->timeline);
-    g_free(profile->verdicts);
-    if (profile->stages != nullptr)
-        stages_free((Stages *)profile->stages);
-    graph_free((Graph *)profile->graph);
-    invocations_free((Invocations *)profile->invocations);
+    g_clear_pointer(&analysis->findings, g_array_unref);
+    for (size_t i = 0; analysis->step_profiles && i < analysis->profile.recording->step_count; i++)
+        clear_profile(&analysis->step_profiles[i]);
+    g_free(analysis->step_profiles);
+    clear_profile(&analysis->profile);
     g_clear_pointer(&analysis->previous, recording_free);
     g_clear_pointer(&analysis->recording, recording_free);
     g_free(analysis);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/side_task.h"
+#include "report/analysis/findings/findings.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
 #include "report/analysis/stages/stages.h"
@@ -18,7 +19,9 @@ typedef enum {
 typedef struct {
     Recording *recording;
     Profile profile;
-    GPtrArray *failures; /* see failures_find */
+    GPtrArray *failures;    /* see failures_find */
+    GArray *findings;       /* see findings_find */
+    Profile *step_profiles; /* of a joined build, for its findings; or null */
     AnalysisLevel level;
     /* These take as long as writing a large report, so they are worked out meanwhile. */
     SideTask *remedies_task, *curve_task;

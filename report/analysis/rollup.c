@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/share.h"
 #include "report/analysis/stages/totals.h"
-#include "report/units.h"
 
 /* A directory is opened if it has this much of the time, or only one thing in it... */
 constexpr double LARGE_SHARE = 0.15;
@@ -29,11 +29,6 @@ static gboolean rows_equal(const void *a, const void *b)
 
 static void add_stage(Stage *row, const Stage *stage)
 {
-    Verdict verdict = {};
-    verdict_add(&verdict, &row->verdict, (double)row->weighted_ns);
-    verdict_add(&verdict, &stage->verdict, (double)stage->weighted_ns);
-    verdict_settle(&verdict);
-    row->verdict = verdict;
     row->weighted_ns += stage->weighted_ns;
     row->in_pass |= stage->in_pass;
     row->invocation_count += stage->invocation_count;
@@ -70,6 +65,8 @@ Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase
 {
     Rollup *rollup = sum_rows(profile, depths, by_phase);
     totals_find_peaks(profile->stages, rollup->row_of_stage, rollup->rows, rollup->count);
+    rollup->verdicts =
+        verdicts_of_rows(profile->verdicts, profile->stages, rollup->row_of_stage, rollup->count);
     return rollup;
 }
 
@@ -86,6 +83,7 @@ void rollup_free(Rollup *rollup)
     for (size_t i = 0; i < rollup->count; i++)
         g_free(rollup->rows[i].path);
     g_free(rollup->rows);
+    g_free(rollup->verdicts);
     g_free(rollup->row_of_stage);
     g_free(rollup);
 }

@@ -5,10 +5,16 @@
 
 /* A row has its own true peak of memory, which is no sum, and its own verdict. */
 typedef struct {
-    Stage *rows; /* by start time. Where phases are merged, a row's is PHASE_COUNT. */
+    Stage *rows;       /* by start time. Where phases are merged, a row's is PHASE_COUNT. */
+    Verdict *verdicts; /* of each row */
     size_t count;
     int32_t *row_of_stage; /* NONE for a stage that was left out */
 } Rollup;
+
+static inline const Verdict *rollup_verdict(const Rollup *rollup, const Stage *row)
+{
+    return &rollup->verdicts[row - rollup->rows];
+}
 
 /* Cuts the path of each stage to its entry in `depths`. A depth of 0 leaves the stage out. */
 Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase);

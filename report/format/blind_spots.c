@@ -1,5 +1,7 @@
 #include "report/format/blind_spots.h"
 
+#include "report/format/units.h"
+
 /* A build that has little to do leaves most rules unused, and one line is enough for them. */
 constexpr size_t NAMED_UNUSED_RULES = 5;
 
@@ -50,6 +52,22 @@ static void add_other_hosts(GPtrArray *texts, const Recording *recording)
     }
 }
 
+static char *describe_daemon(const Outside *outside)
+{
+    const UnseenDaemon *daemon = &outside->daemon;
+    Shown wait = show_duration(daemon->waiting_ns);
+    if (daemon->client != nullptr)
+        return g_strdup_printf("%s hands its work to a daemon or server outside the build, which "
+                               "is not measured; the build waited for %s",
+                               daemon->client, wait.text);
+    const GArray *neighbours = outside->cpu_neighbours;
+    return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
+                           "daemon working for the build, its work is not measured",
+                           daemon->sleeper->name, wait.text,
+                           neighbours->len > 0 ? contributor_at(neighbours, 0)->name : "something",
+                           show_cores(daemon->cores).text);
+}
+
 GPtrArray *blind_spots_describe(const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -63,8 +81,8 @@ GPtrArray *blind_spots_describe(const Profile *profile)
         }
     }
     add_rule_problems(texts, profile->stages->rule_problems);
-    for (size_t i = 0; i < profile->blind_spots->len; i++)
-        g_ptr_array_add(texts, g_strdup(profile->blind_spots->pdata[i]));
+    if (profile->verdicts->doubt == DOUBT_DAEMON)
+        g_ptr_array_add(texts, describe_daemon(&profile->verdicts->outside));
     add_other_hosts(texts, recording);
     return texts;
 }

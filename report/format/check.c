@@ -1,9 +1,9 @@
 #include "report/format/check.h"
 
 #include "report/analysis/check/counterparts.h"
-#include "report/analysis/verdict/phrases.h"
+#include "report/format/phrases.h"
+#include "report/format/units.h"
 #include "report/format/warnings.h"
-#include "report/units.h"
 
 /* A smaller allowance for the machine is not worth a sentence. */
 constexpr double NOTABLE_EXCUSE = 1.02;

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/verdict/phrases.h"
 #include "report/format/comparison.h"
 #include "report/format/comparison_words.h"
+#include "report/format/phrases.h"
 #include "report/format/warnings.h"
 
 constexpr int MOVES_SHOWN = 6;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/compare/comparison.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 Shown show_side_cost(const Side *side); /* 0.0123 */
 

@@ -98,12 +98,12 @@ static void add_stage_name(GString *row, const Stage *stage)
     add_text(row, PHASE_NAMES[stage->phase]);
 }
 
-static void add_stage(GString *row, const Stage *stage)
+static void add_stage(GString *row, const Rollup *rollup, const Stage *stage)
 {
     add_stage_name(row, stage);
     add_figure(row, stage->invocation_count, UNIT_COUNT);
     add_metrics(row, stage);
-    add_text(row, BOUND_NAMES[stage->verdict.bound]);
+    add_text(row, BOUND_NAMES[rollup_verdict(rollup, stage)->bound]);
 }
 
 static void add_invocation(GString *row, const Report *report, const Invocation *invocation,
@@ -139,7 +139,7 @@ void write_csv(const Report *report, FILE *stream)
     for (size_t i = 0; i < rows->len && !ferror(stream); i++) {
         g_string_truncate(row, build_length);
         if (of_stages)
-            add_stage(row, rows->pdata[i]);
+            add_stage(row, report->rows->rollup, rows->pdata[i]);
         else
             add_invocation(row, report, rows->pdata[i], &words, command);
         write_row(row, stream);

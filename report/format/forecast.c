@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/analysis/verdict/holders.h"
-#include "report/analysis/verdict/oom.h"
-#include "report/analysis/verdict/phrases.h"
 #include "report/format/blind_spots.h"
+#include "report/format/phrases.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
 constexpr double WIDE_RANGE = 1.6;
@@ -52,7 +50,7 @@ static GPtrArray *list_notes(const Forecast *forecast)
          "The recorded build was paused, and that time is left out.");
     note(notes, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
-    note(notes, ran_out_of_memory(profile),
+    note(notes, ran_out_of_memory(profile->verdicts),
          "The recorded build ran out of memory, so it needs more than is shown here.");
     bool leaves_out = prediction->machine.quiet || forecast->curve != nullptr;
     note(notes, prediction->neighbours_s > 0 && leaves_out,
@@ -105,7 +103,7 @@ static void add_memory(Document *document, const Forecast *forecast)
         return;
     Shown peak = show_bytes(prediction->peak_memory_bytes);
     Shown memory = show_bytes(prediction->machine.memory_bytes);
-    bool killed = ran_out_of_memory(forecast->profile);
+    bool killed = ran_out_of_memory(forecast->profile->verdicts);
     if (killed)
         document_detail(document, TONE_BAD, "It needs more than %s of memory.", peak.text);
     else if (prediction->fits)
@@ -114,10 +112,10 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD,
                         "It needs %s of memory at its peak, so it would page or be OOM-killed.",
                         peak.text);
-    if (is_peak_mostly_tmpfs(forecast->profile)) {
-        g_autofree char *files = name_peak_tmpfs(forecast->profile);
+    if (forecast->profile->verdicts->memory.mostly_tmpfs) {
+        g_autofree char *files = describe_tmpfs(&forecast->profile->verdicts->memory);
         document_detail(document, TONE_PLAIN, "Of that, %s is %s.",
-                        show_bytes(peak_tmpfs_bytes(forecast->profile)).text, files);
+                        show_bytes(forecast->profile->verdicts->memory.tmpfs_bytes).text, files);
     }
     if (!has_slots(forecast->profile) || (killed && forecast->safe.any))
         return;

@@ -1,20 +1,23 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
-#include "report/analysis/graph/graph.h"
-#include "report/analysis/verdict/causes.h"
 #include "report/format/blind_spots.h"
+#include "report/format/finding_json.h"
 #include "report/format/formats.h"
 #include "report/format/remedies.h"
 #include "report/format/run.h"
+#include "report/format/verdict_text.h"
 
 enum { JSON_SCHEMA = 1 };
 
 static void set_verdict(json_object *object, const Verdict *verdict)
 {
-    json_object *shares = json_object_new_object();
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
+    json_object *shares = json_object_new_object(), *gains = json_object_new_object();
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         json_set(shares, BOUND_NAMES[bound], json_number(verdict->shares[bound]));
+        json_set(gains, BOUND_NAMES[bound], json_number(verdict->gains[bound]));
+    }
     json_set(object, "bound", json_text(BOUND_NAMES[verdict->bound]));
     json_set(object, "shares", shares);
+    json_set(object, "gains", gains);
 }
 
 static json_object *progress_json(const Report *report)
@@ -71,20 +74,22 @@ static json_object *totals_json(const Profile *profile)
     return object;
 }
 
-static json_object *verdict_json(const Profile *profile)
+static json_object *verdict_json(const Verdicts *verdicts)
 {
+    static const char *const CONFIDENCES[] = {"low", "medium", "high"};
+    static const char *const SERIAL_CAUSES[SERIAL_CAUSE_COUNT] = {"dependencies", "jobs",
+                                                                  "configure"};
+    bool is_serial = verdicts->whole.bound == BOUND_SERIAL;
     json_object *object = json_object_new_object();
-    set_verdict(object, &profile->verdicts->whole);
-    json_set(object, "confidence",
-             json_text(CONFIDENCE_NAMES[profile->verdicts->timeline.confidence]));
-    json_set(object, "doubt", json_text(profile->verdicts->timeline.doubt));
-    const char *serial_from = SERIAL_CAUSE_NAMES[blame_serial_time(profile).cause];
+    set_verdict(object, &verdicts->whole);
+    json_set(object, "confidence", json_text(CONFIDENCES[confidence_despite(verdicts->doubt)]));
+    json_set(object, "doubt", json_text(doubt_text(verdicts->doubt)));
     json_set(object, "serial_from",
-             json_text(profile->verdicts->whole.bound == BOUND_SERIAL ? serial_from : nullptr));
+             json_text(is_serial ? SERIAL_CAUSES[verdicts->serial.cause] : nullptr));
     return object;
 }
 
-static json_object *stage_json(const Stage *stage)
+static json_object *stage_json(const Rollup *rollup, const Stage *stage)
 {
     json_object *object = json_object_new_object();
     json_set(object, "path", json_texts(stage->path, stage->depth));
@@ -94,7 +99,7 @@ static json_object *stage_json(const Stage *stage)
         json_set(object, METRICS[metric].key,
                  json_figure(stage_metric(stage, metric), METRICS[metric].unit));
     json_set_usage(object, &stage->usage);
-    set_verdict(object, &stage->verdict);
+    set_verdict(object, rollup_verdict(rollup, stage));
     return object;
 }
 
@@ -140,7 +145,8 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
     return object;
 }
 
-/* Indices count within the list as it is written, whatever was selected. */
+/* And all that refers to them. Indices count within the list as it is written, whatever was
+ * selected. */
 static void write_invocations(JsonWriter *writer, const Report *report, Words *words)
 {
     const Profile *profile = report->profile;
@@ -168,15 +174,11 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         if (position != NONE)
             json_write_row(writer, json_count(position));
     }
-}
-
-static json_object *finding_json(const Finding *finding)
-{
-    json_object *object = json_object_new_object();
-    json_set(object, "id", json_text(finding->id));
-    json_set(object, "text", json_text(finding->text));
-    json_set(object, "gain_s", json_seconds(finding->gain_ns));
-    return object;
+    const GArray *findings = report->analysis->findings;
+    json_write_array(writer, "findings");
+    for (size_t i = 0; i < findings->len; i++)
+        json_write_row(writer, finding_json(&g_array_index(findings, Finding, i),
+                                            profile->invocations, positions));
 }
 
 void write_json(const Report *report, FILE *stream)
@@ -194,16 +196,13 @@ void write_json(const Report *report, FILE *stream)
     json_write_member(&writer, "capture", capture_json(profile));
     json_write_member(&writer, "host", host_json(&recording->host));
     json_write_member(&writer, "totals", totals_json(profile));
-    json_write_member(&writer, "verdict", verdict_json(profile));
+    json_write_member(&writer, "verdict", verdict_json(profile->verdicts));
 
     const GPtrArray *stages = report->rows->stages;
     json_write_array(&writer, "stages");
     for (size_t i = 0; i < stages->len; i++)
-        json_write_row(&writer, stage_json(stages->pdata[i]));
+        json_write_row(&writer, stage_json(report->rows->rollup, stages->pdata[i]));
     write_invocations(&writer, report, &words);
-    json_write_array(&writer, "findings");
-    for (size_t i = 0; i < profile->findings->len; i++)
-        json_write_row(&writer, finding_json(&g_array_index(profile->findings, Finding, i)));
     json_write_member(&writer, "remedies",
                       remedies_as_json(profile, analysis_remedies(report->analysis)));
     json_write_end(&writer);

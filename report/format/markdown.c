@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "report/format/printable.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 enum { LONGEST_CELL = 200, LONGEST_SENTENCE = 2000 };
 /* GitHub drops a step's summary over 1 MiB. A report, a comparison and a check must fit in one. */

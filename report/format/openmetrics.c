@@ -132,7 +132,7 @@ static void write_build(Exposition *out, const Profile *profile)
     start_family(out, "bound_ratio", "The share of wall time that each bound held.");
     for (Bound bound = 0; bound < BOUND_COUNT; bound++)
         write_sample(out, "bound", BOUND_NAMES[bound],
-                     round(whole.verdict.shares[bound] * 1e6) / 1e6);
+                     round(profile->verdicts->whole.shares[bound] * 1e6) / 1e6);
 }
 
 /* The heaviest stages, and the rest as one, so that the series add up to the build's. */

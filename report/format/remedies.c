@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/analysis/verdict/phrases.h"
 #include "report/format/forecast.h"
+#include "report/format/phrases.h"
 
 static char *describe_slots_change(const Graph *graph, int32_t slots)
 {

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "base/share.h"
 #include "report/analysis/labels.h"
 #include "report/format/blind_spots.h"
 #include "report/format/command_line.h"
+#include "report/format/finding_text.h"
 #include "report/format/remedies.h"
 #include "report/format/run.h"
+#include "report/format/units.h"
 #include "report/format/verdict_text.h"
-#include "report/units.h"
 
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
 enum { SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
@@ -87,10 +89,12 @@ static int lines_left(const Report *report, const Document *document)
 
 static void add_findings(const Report *report, Document *document)
 {
-    const GArray *findings = report->profile->findings;
+    const GArray *findings = report->analysis->findings;
     size_t most = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS), count = 0;
-    while (count < most && (count == 0 || lines_left(report, document) >= LINES_AFTER_FINDINGS))
-        document_detail(document, TONE_PLAIN, "%s", g_array_index(findings, Finding, count++).text);
+    while (count < most && (count == 0 || lines_left(report, document) >= LINES_AFTER_FINDINGS)) {
+        g_autofree char *text = finding_text(&g_array_index(findings, Finding, count++));
+        document_detail(document, TONE_PLAIN, "%s", text);
+    }
     if (count < findings->len)
         document_detail(document, TONE_FAINT, "(%zu more with --all)", findings->len - count);
 }
@@ -106,7 +110,7 @@ void summary_add_head(const Report *report, Document *document)
     if (report->screen != nullptr)
         add_findings(report, document);
     remedies_add_to_document(document, report->profile, analysis_remedies(report->analysis));
-    if (report->screen == nullptr && report->profile->findings->len > 0) {
+    if (report->screen == nullptr && report->analysis->findings->len > 0) {
         document_paragraph(document, TONE_STRONG, "Findings");
         add_findings(report, document);
     }

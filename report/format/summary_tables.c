@@ -1,9 +1,10 @@
 /* The summary's tables of stages and of invocations. */
 #include <string.h>
 
+#include "base/share.h"
 #include "report/analysis/labels.h"
 #include "report/format/summary.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 /* A table has as many rows as fit, within these bounds. The sum of the other stages is a row. */
 enum { FEWEST_STAGES = 4, MOST_STAGES = 8, FEWEST_INVOCATIONS = 2 };
@@ -69,11 +70,12 @@ static void add_row(Tables *tables, const char *indent, const char *label, const
     document_cell(document, "%s", last);
 }
 
-static void add_stage_row(Tables *tables, const char *indent, const char *label, const Stage *stage)
+static void add_stage_row(Tables *tables, const char *indent, const char *label, const Stage *stage,
+                          const Verdict *verdict)
 {
     bool judged =
         stage->weighted_ns > 0 && !is_too_short_to_judge(tables->report->profile->recording);
-    add_row(tables, indent, label, stage, judged ? BOUND_NAMES[stage->verdict.bound] : "");
+    add_row(tables, indent, label, stage, judged ? BOUND_NAMES[verdict->bound] : "");
 }
 
 static bool is_negligible(const Tables *tables, const Stage *row)
@@ -107,7 +109,8 @@ static void add_stage_rows(Tables *tables, const GPtrArray *rows, size_t limit, 
         bool has_room = shown < limit || (left_out == 0 && i + 1 == rows->len);
         if (has_room && !is_negligible(tables, row)) {
             g_autofree char *label = under_pass ? label_within_pass(row) : stage_label(row);
-            add_stage_row(tables, indent, label, row);
+            add_stage_row(tables, indent, label, row,
+                          rollup_verdict(tables->report->rows->rollup, row));
             shown++;
         } else {
             rest.weighted_ns += row->weighted_ns;
@@ -134,7 +137,7 @@ static void add_passes(Tables *tables, const Rollup *passes, size_t limit)
             const Stage *row = rows->pdata[i];
             g_ptr_array_add(row->path[0] == pass->path[0] ? inside : outside, rows->pdata[i]);
         }
-        add_stage_row(tables, "", pass->path[0], pass);
+        add_stage_row(tables, "", pass->path[0], pass, &passes->verdicts[p]);
         add_stage_rows(tables, inside, limit, true);
         g_ptr_array_unref(rows);
         rows = outside;
@@ -226,6 +229,6 @@ void summary_add_tables(const Report *report, Document *document, int lines)
     else
         add_stage_rows(&tables, rows->stages, limit, false);
     Stage total = profile_as_stage(report->profile);
-    add_stage_row(&tables, "", "whole build", &total);
+    add_stage_row(&tables, "", "whole build", &total, &report->profile->verdicts->whole);
     add_invocations(&tables, by_pass || selection->limit > 0 ? SIZE_MAX : invocation_count);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "report/format/printable.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 enum {
     MIN_WIDTH = 20,

@@ -1,7 +1,8 @@
 /* What the trace and the page plot over time: counters as rates, and levels. */
 #pragma once
 
-#include "report/analysis/verdict/verdict.h"
+#include "recording/model/usage.h"
+#include "report/analysis/verdict/timeline.h"
 
 typedef struct {
     const char *key;

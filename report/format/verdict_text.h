@@ -8,6 +8,8 @@
 char *verdict_headline(const Profile *profile);
 /* New sentences that give the evidence for it. */
 char *verdict_evidence(const Profile *profile);
+/* A clause, or null for DOUBT_NONE. */
+const char *doubt_text(Doubt doubt);
 
 /* The headline, the shares as bars, the evidence, and any doubt. */
 void describe_verdict(Document *document, const Profile *profile);

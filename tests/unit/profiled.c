@@ -22,6 +22,16 @@ void profile_free(Profile *profile)
     analysis_free(analysis_of(profile));
 }
 
+const Finding *finding_of(const Profile *profile, const char *id)
+{
+    const GArray *findings = analysis_of(profile)->findings;
+    for (size_t i = 0; i < findings->len; i++) {
+        if (g_str_equal(g_array_index(findings, Finding, i).id, id))
+            return &g_array_index(findings, Finding, i);
+    }
+    return nullptr;
+}
+
 int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double end_s,
                    const char *directory, const char *command)
 {

@@ -19,6 +19,15 @@ static inline Stages *writable_stages(Profile *profile)
     return (Stages *)profile->stages;
 }
 
+/* The verdicts, for a test that stands in for that pass. */
+static inline Verdicts *verdicts_to_change(const Profile *profile)
+{
+    return (Verdicts *)profile->verdicts;
+}
+
+/* The first with that id, or null. */
+const Finding *finding_of(const Profile *profile, const char *id);
+
 /* A process with a little CPU time, in /src/`directory`. Returns its id. */
 int64_t sketch_run(Recording *recording, int64_t parent, double start_s, double end_s,
                    const char *directory, const char *command);

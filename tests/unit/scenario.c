@@ -105,9 +105,9 @@ Played scenario_play(Scenario scenario)
     double wall_s = schedule(&scenario, compiles, slices);
     Played played = {record(&scenario, compiles, wall_s), nullptr};
     played.profile = profile_of(played.recording);
-    g_free(played.profile->verdicts->timeline.slices);
-    played.profile->verdicts->timeline.count = slices->len;
-    played.profile->verdicts->timeline.slices = (Slice *)g_array_free(slices, FALSE);
+    g_free(verdicts_to_change(played.profile)->timeline.slices);
+    verdicts_to_change(played.profile)->timeline.count = slices->len;
+    verdicts_to_change(played.profile)->timeline.slices = (Slice *)g_array_free(slices, FALSE);
     return played;
 }
 

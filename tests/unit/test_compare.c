@@ -78,7 +78,7 @@ TEST(kernel_time_during_a_shortage_is_memory)
     g_auto(Played) short_of_memory = scenario_play((Scenario){.slowness = 2});
     writable_stages(short_of_memory.profile)->total.system_ns =
         short_of_memory.profile->stages->total.cpu_ns / 2;
-    short_of_memory.profile->verdicts->whole.shares[BOUND_MEMORY] = 0.5;
+    verdicts_to_change(short_of_memory.profile)->whole.shares[BOUND_MEMORY] = 0.5;
     Side *side = side_new("short of memory");
     side_add_run(side, short_of_memory.profile);
     g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
@@ -88,7 +88,7 @@ TEST(kernel_time_during_a_shortage_is_memory)
 TEST(losses_that_overlap_invent_no_other_cause)
 {
     g_auto(Played) played = scenario_play((Scenario){.stall = BOUND_MEMORY, .stall_s = 8});
-    Timeline *timeline = &played.profile->verdicts->timeline;
+    Timeline *timeline = &verdicts_to_change(played.profile)->timeline;
     for (Slice *slice = timeline->slices; slice < timeline->slices + timeline->count; slice++)
         slice->lost.neighbours_ns = slice->end_ns - slice->start_ns;
     Side *side = side_new("overlapping");

@@ -4,7 +4,7 @@
 #include "report/format/markdown.h"
 #include "report/format/printable.h"
 #include "report/format/terminal.h"
-#include "report/units.h"
+#include "report/format/units.h"
 #include "tests/unit/sketch.h"
 #include "tests/unit/unit.h"
 

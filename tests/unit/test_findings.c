@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "report/format/finding_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"
@@ -10,20 +11,16 @@ static const Finding *find(SketchedBuild *build, const char *id)
 {
     if (build->profile == nullptr)
         build_analyse(build);
-    for (guint i = 0; i < build->profile->findings->len; i++) {
-        const Finding *finding = &g_array_index(build->profile->findings, Finding, i);
-        if (strcmp(finding->id, id) == 0)
-            return finding;
-    }
-    return nullptr;
+    return finding_of(build->profile, id);
 }
 
 /* A gain of -1 is unknown. */
 static void assert_finding(SketchedBuild *build, const char *id, const char *phrase, double gain_s)
 {
     const Finding *finding = find(build, id);
-    if (finding == nullptr || strstr(finding->text, phrase) == nullptr)
-        fail_msg("%s lacks \"%s\": %s", id, phrase, finding ? finding->text : "not found");
+    g_autofree char *text = finding != nullptr ? finding_text(finding) : g_strdup("not found");
+    if (finding == nullptr || strstr(text, phrase) == nullptr)
+        fail_msg("%s lacks \"%s\": %s", id, phrase, text);
     else
         assert_within(finding->gain_ns == UNKNOWN ? -1 : seconds_from_ns(finding->gain_ns), gain_s,
                       0.2);
@@ -50,7 +47,7 @@ TEST(a_healthy_build_has_none)
         .used = 1.95, .queued = 0.1, .others = 0.05, .reclaimed_mib = 10, .memory_bytes = GIB});
     add_neighbour(&build, "cron", 2, MIB);
     build_analyse(&build);
-    assert_int_equal(build.profile->findings->len, 0);
+    assert_int_equal(analysis_of(build.profile)->findings->len, 0);
 }
 
 TEST(a_lone_link_is_named)
@@ -66,7 +63,7 @@ TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
     for (int i = 0; i < 20; i++)
         build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
     assert_finding(&build, "critical_path", "20 invocations", 15);
-    assert_int_equal(build.profile->findings->len, 1);
+    assert_int_equal(analysis_of(build.profile)->findings->len, 1);
 }
 
 TEST(the_steps_of_configure_are_one_part_of_the_critical_path)
@@ -144,7 +141,8 @@ TEST(the_oom_victim_and_the_peak_are_named_in_a_failed_build)
     assert_finding(&build, "oom_kill", "took g++ big.cc", 8);
     assert_finding(&build, "memory_peak", "g++ big.cc (12 GiB) and g++ small.cc (3 GiB).", -1);
     assert_finding(&build, "jobs_too_high", "did not fit in 16 GiB", -1);
-    assert_string_equal(g_array_index(build.profile->findings, Finding, 0).id, "oom_kill");
+    assert_string_equal(g_array_index(analysis_of(build.profile)->findings, Finding, 0).id,
+                        "oom_kill");
 }
 
 TEST(a_neighbours_oom_kill_is_not_the_builds)

@@ -4,7 +4,7 @@
 
 #include "recording/read/join.h"
 #include "report/analysis/predict/remedies.h"
-#include "report/analysis/verdict/oom.h"
+#include "report/format/finding_text.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -12,14 +12,14 @@
 
 constexpr int64_t LIMIT_BYTES = 300 * MIB;
 
-/* The text of the finding, or "". */
+/* The text of the finding, or "". It lasts until the next call. */
 static const char *finding(const Profile *profile, const char *id)
 {
-    for (guint i = 0; i < profile->findings->len; i++) {
-        if (strcmp(g_array_index(profile->findings, Finding, i).id, id) == 0)
-            return g_array_index(profile->findings, Finding, i).text;
-    }
-    return "";
+    static char *text;
+    g_free(text);
+    text =
+        finding_of(profile, id) != nullptr ? finding_text(finding_of(profile, id)) : g_strdup("");
+    return text;
 }
 
 static void assert_says(const char *text, const char *phrase)
@@ -76,7 +76,7 @@ TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
         conditions_without_cgroups(build.recording);
         build_analyse(&build);
         assert_near(build.profile->verdicts->whole.shares[BOUND_MEMORY], 1);
-        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, 1);
+        assert_int_equal(build.profile->verdicts->victims->len, 1);
         assert_says(finding(build.profile, "oom_kill"), "gcc a0.c");
         assert_says(finding(build.profile, "jobs_too_high"), "4 jobs at once");
         assert_no_higher_j(build.profile);
@@ -101,7 +101,7 @@ TEST(a_kill_that_others_share_is_not_pinned_on_a_small_build)
     conditions_until(build.recording, 4, (Conditions){.used = 1});
     conditions_without_cgroups(build.recording);
     build_analyse(&build);
-    assert_false(ran_out_of_memory(build.profile));
+    assert_false(ran_out_of_memory(build.profile->verdicts));
 }
 
 static int64_t killed_job(SketchedBuild *build, int64_t parent, double start_s, double end_s,
@@ -136,7 +136,7 @@ TEST(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then)
         if (CASES[i].shared)
             conditions_without_cgroups(build.recording);
         build_analyse(&build);
-        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, CASES[i].victim);
+        assert_int_equal(build.profile->verdicts->victims->len, CASES[i].victim);
     }
 }
 
@@ -151,7 +151,7 @@ TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
         count_kills(&build, kills, 4);
         build_analyse(&build);
         const char *text = finding(build.profile, "oom_kill");
-        assert_int_equal(build.profile->verdicts->timeline.oom_victim_count, kills);
+        assert_int_equal(build.profile->verdicts->victims->len, kills);
         assert_says(text, "large");
         assert_int_equal(strstr(text, "medium") != nullptr, kills > 1);
         assert_null(strstr(text, "late"));
@@ -197,7 +197,7 @@ static Bound bound_of_stage(const Profile *profile, int64_t process)
 {
     const Invocation *invocation =
         &profile->invocations->items[profile->invocations->of_process[process]];
-    return profile->stages->items[stage_index_of(profile->stages, invocation)].verdict.bound;
+    return profile->verdicts->of_stage[stage_index_of(profile->stages, invocation)].bound;
 }
 
 TEST(the_stage_in_which_a_build_died_is_bound_by_memory)
@@ -248,7 +248,7 @@ TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
         g_auto(SketchedBuild) build = cut_short(row[0], row[1], i % 2);
         build_analyse(&build);
         assert_int_equal(build.profile->verdicts->whole.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
-        assert_int_equal(build.profile->verdicts->timeline.confidence, CONFIDENCE_MEDIUM);
+        assert_int_equal(confidence_despite(build.profile->verdicts->doubt), CONFIDENCE_MEDIUM);
         g_autofree char *headline = verdict_headline(build.profile);
         assert_says(headline, row[2] ? "at or near its limit" : "CPU-bound");
     }
@@ -293,7 +293,7 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
     g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
     assert_says(headline, "the OOM killer cut the build short");
     assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
-    assert_int_equal(whole->verdicts->timeline.confidence, CONFIDENCE_HIGH);
+    assert_int_equal(confidence_despite(whole->verdicts->doubt), CONFIDENCE_HIGH);
 }
 
 TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
@@ -302,7 +302,7 @@ TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
                           step_of(build_flat(400, 4, 4), 2 << 8)};
     g_autoptr(Recording) joined = recording_join(steps, G_N_ELEMENTS(steps), nullptr);
     g_autoptr(Profile) whole = profile_of(joined);
-    assert_int_equal(whole->verdicts->timeline.oom, OOM_SURVIVED);
+    assert_int_equal(whole->verdicts->oom, OOM_SURVIVED);
     assert_int_equal(whole->verdicts->whole.bound, BOUND_CPU);
 }
 

@@ -13,11 +13,11 @@ static Prediction predict(const SketchedBuild *build, Machine machine)
 /* Stands in for the verdict, whose own tests cover how it gets there. */
 static void set_shares(SketchedBuild *build, Bound bound, double share)
 {
-    Verdict verdict = {bound, {[BOUND_CPU] = 1 - share}};
+    Verdict verdict = {bound, .shares = {[BOUND_CPU] = 1 - share}};
     verdict.shares[bound] = share;
-    build->profile->verdicts->whole = verdict;
+    verdicts_to_change(build->profile)->whole = verdict;
     Slice slice = {.end_ns = build->recording->run.wall_ns, .verdict = verdict};
-    Timeline *timeline = &build->profile->verdicts->timeline;
+    Timeline *timeline = &verdicts_to_change(build->profile)->timeline;
     timeline->slices[0] = slice;
     timeline->count = 1;
     timeline->lost = (Losses){};
@@ -111,7 +111,7 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     build.recording->host.memory_bytes = 160 * MIB;
     build_analyse(&build);
     assert_int_equal(remedies_find(build.profile, false).count, 0);
-    build.profile->verdicts->timeline.oom = OOM_FATAL;
+    verdicts_to_change(build.profile)->oom = OOM_FATAL;
     Remedies remedies = remedies_find(build.profile, false);
     assert_int_equal(remedies.count, 2);
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&

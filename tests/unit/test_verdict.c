@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "report/format/blind_spots.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -187,21 +188,24 @@ TEST(steal_counts_once_whether_or_not_task_time_includes_it)
         }
         build_analyse(&build);
         const Timeline *timeline = &build.profile->verdicts->timeline;
-        assert_share(&build, BOUND_CONTENTION, 0.6);
-        assert_share(&build, jobs > 1 ? BOUND_CPU : BOUND_SERIAL, 0.4);
+        assert_share(&build, BOUND_CONTENTION, 0.4);
+        assert_share(&build, jobs > 1 ? BOUND_CPU : BOUND_SERIAL, 0.6);
         assert_near(timeline->lost.steal_ns, sketch_ns(4));
         assert_within(timeline->steal_in_cpu_ns, sketch_ns(included ? 4 * jobs : 0), 1e6);
     }
 }
 
-TEST(buildstat_itself_is_no_neighbour)
+TEST(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu)
 {
     g_auto(SketchedBuild) build =
         steady("make", 1, (Conditions){.used = 0.2, .queued = 0.8, .others = 0.8});
     for (size_t i = 0; i < build.recording->sample_count; i++)
         build.recording->samples[i].recorder_cpu_ns = build.recording->samples[i].time_ns / 5 * 4;
     build_analyse(&build);
-    assert_share(&build, BOUND_CONTENTION, 0);
+    assert_int_equal(build.profile->verdicts->whole.bound, BOUND_CPU);
+    assert_share(&build, BOUND_CPU, 0.2);
+    assert_within(build.profile->verdicts->whole.gains[BOUND_CONTENTION], 0, 0.02);
+    assert_null(finding_of(build.profile, "cpu_neighbour"));
 }
 
 TEST(losses_are_the_time_that_relief_would_save)
@@ -222,9 +226,9 @@ TEST(each_stage_has_the_verdict_of_its_own_time)
     build_analyse(&build);
     const Profile *profile = build.profile;
     const Invocation *link = &profile->invocations->items[profile->invocations->count - 1];
-    assert_int_equal(profile->stages->items[stage_index_of(profile->stages, link)].verdict.bound,
+    assert_int_equal(profile->verdicts->of_stage[stage_index_of(profile->stages, link)].bound,
                      BOUND_DISK);
-    assert_int_equal(profile->stages->items[profile->stages->of_invocation[1]].verdict.bound,
+    assert_int_equal(profile->verdicts->of_stage[profile->stages->of_invocation[1]].bound,
                      BOUND_CPU);
     assert_share(&build, BOUND_DISK, 1.0 / 3);
 }
@@ -282,11 +286,12 @@ static void assert_blind_spot(const char *command, double others, const char *na
     recording_append(build.recording, TABLE_NEIGHBOUR,
                      &(Neighbour){0, sketch_ns(10), "served", sketch_ns(10 * others), 0});
     build_analyse(&build);
-    assert_int_equal(build.profile->blind_spots->len, name != nullptr);
-    assert_int_equal(build.profile->verdicts->timeline.confidence,
+    g_autoptr(GPtrArray) blind_spots = blind_spots_describe(build.profile);
+    assert_int_equal(blind_spots->len, name != nullptr);
+    assert_int_equal(confidence_despite(build.profile->verdicts->doubt),
                      name ? CONFIDENCE_LOW : CONFIDENCE_HIGH);
     if (name != nullptr)
-        assert_non_null(strstr(build.profile->blind_spots->pdata[0], name));
+        assert_non_null(strstr(blind_spots->pdata[0], name));
 }
 
 TEST(a_daemon_that_may_do_the_work_is_a_blind_spot)
@@ -304,13 +309,13 @@ TEST(confidence_falls_with_what_the_host_cannot_tell)
     g_auto(SketchedBuild) plain = steady("make", 2, cold);
     conditions_without_cgroups(plain.recording);
     build_analyse(&plain);
-    assert_int_equal(plain.profile->verdicts->timeline.confidence, CONFIDENCE_MEDIUM);
-    assert_non_null(strstr(plain.profile->verdicts->timeline.doubt, "pressure"));
+    assert_int_equal(confidence_despite(plain.profile->verdicts->doubt), CONFIDENCE_MEDIUM);
+    assert_non_null(strstr(doubt_text(plain.profile->verdicts->doubt), "pressure"));
 
     g_auto(SketchedBuild) unsampled = build_flat(40, 4, 4);
     build_analyse(&unsampled);
     assert_share(&unsampled, BOUND_CPU, 10.0 / 12);
-    assert_int_equal(unsampled.profile->verdicts->timeline.confidence, CONFIDENCE_LOW);
+    assert_int_equal(confidence_despite(unsampled.profile->verdicts->doubt), CONFIDENCE_LOW);
 }
 
 static void assert_sound(const Verdict *verdict)
@@ -318,7 +323,8 @@ static void assert_sound(const Verdict *verdict)
     double sum = 0;
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         assert_true(verdict->shares[bound] >= 0);
-        assert_true(verdict->shares[bound] <= verdict->shares[verdict->bound]);
+        assert_true(verdict->gains[bound] <= verdict->gains[verdict->bound]);
+        assert_true(verdict->gains[bound] <= verdict->shares[bound] + 1e-6);
         sum += verdict->shares[bound];
     }
     assert_within(sum, 1, 1e-6);
@@ -373,7 +379,7 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
         assert_int_equal(covered_ns, build.recording->run.wall_ns);
         assert_sound(&profile->verdicts->whole);
         for (size_t i = 0; i < profile->stages->count; i++)
-            assert_sound(&profile->stages->items[i].verdict);
+            assert_sound(&profile->verdicts->of_stage[i]);
         assert_explains(&build, covered_ns > 0 ? "." : "");
     }
 }
@@ -391,7 +397,7 @@ TEST(the_system_time_of_a_thrashing_process_is_lost_to_memory)
         usage->minor_faults = 20000;
         usage->major_faults = major_faults;
         build_analyse(&build);
-        assert_share(&build, BOUND_MEMORY, major_faults > 0 ? 0.75 : 0);
+        assert_share(&build, BOUND_MEMORY, major_faults > 0 ? 0.5 : 0);
     }
 }
 
@@ -405,7 +411,7 @@ int main(void)
         cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
         cmocka_unit_test(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory),
         cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),
-        cmocka_unit_test(buildstat_itself_is_no_neighbour),
+        cmocka_unit_test(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),

@@ -9,7 +9,7 @@
 #include "report/format/html/data.h"
 #include "report/format/lanes.h"
 #include "report/format/markdown.h"
-#include "report/units.h"
+#include "report/format/units.h"
 #include "tests/unit/profiled.h"
 
 enum { GITHUB_SUMMARY_BYTES = 1 << 20 };

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/share.h"
 #include "base/side_task.h"
 #include "report/analysis/compare/identity.h"
 #include "report/analysis/labels.h"
-#include "report/units.h"
 
 /* Keeps a logarithm finite where a tiny build was caught only in the kernel. */
 constexpr double SMALLEST_USER_SHARE = 0.01;

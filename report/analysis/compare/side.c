@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "base/share.h"
 #include "recording/model/words.h"
 #include "report/analysis/compare/changes.h"
 #include "report/analysis/compare/reduce.h"
 #include "report/analysis/graph/graph.h"
-#include "report/analysis/verdict/phrases.h"
+#include "report/format/phrases.h"
 
 #define PRICE_LABEL "price_per_hour"
 constexpr int SECONDS_PER_HOUR = 3600;

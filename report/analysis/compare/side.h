@@ -4,7 +4,7 @@
 
 #include "report/analysis/compare/pieces.h"
 #include "report/analysis/profile.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 /* Keeps logarithms finite for a run that only slept. */
 constexpr double SHORTEST_S = 1e-6;

@@ -1,62 +1,42 @@
-#include "base/clock.h"
-#include "report/analysis/findings/finder.h"
-#include "report/analysis/verdict/oom.h"
+#include "report/analysis/findings/findings.h"
 
-static void (*const FINDERS[])(Profile *) = {
-    find_memory_trouble, find_idle_cores,     find_repeated_compiles,
-    find_overheads,      find_outside_causes,
-};
+static Finder *const *const FINDER_LISTS[] = {MEMORY_FINDERS, IDLE_CORES_FINDERS, REPEAT_FINDERS,
+                                              OVERHEAD_FINDERS, OUTSIDE_FINDERS};
 
-/* A healthy build loses a little to everything. A tenth of its time is more than that, and in a
- * long build so is half a minute that makes a fiftieth. */
-constexpr double NOTABLE_SHARE = 0.1;
-constexpr int64_t SHORTEST_NOTABLE_NS = 200 * NS_PER_MS;
-constexpr int64_t LONG_NS = 30 * NS_PER_S;
-constexpr double LONG_NOTABLE_SHARE = 0.02;
-
-bool is_worth_finding(const Profile *profile, int64_t cost_ns)
+static void clear_finding(void *finding)
 {
-    double share = share_of(cost_ns, profile->recording->run.wall_ns);
-    return cost_ns >= SHORTEST_NOTABLE_NS &&
-           share >= (cost_ns >= LONG_NS ? LONG_NOTABLE_SHARE : NOTABLE_SHARE);
+    g_array_unref(((Finding *)finding)->contributors);
 }
 
-void finding_add(Profile *profile, const char *id, int64_t gain_ns, const char *format, ...)
+static void run_finder(Finder *finder, const Profile *profile, const Step *step, GArray *findings)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    Finding finding = {id, g_string_chunk_insert(profile->storage, text),
-                       MIN(gain_ns, profile->recording->run.wall_ns)};
-    g_array_append_val(profile->findings, finding);
+    Finding finding = finder(profile);
+    finding.gain_ns = MIN(finding.gain_ns, profile->recording->run.wall_ns);
+    finding.contributors = finding.contributors ?: contributors_new();
+    finding.profile = profile;
+    finding.step = step;
+    if (finding.applies)
+        g_array_append_val(findings, finding);
+    else
+        clear_finding(&finding);
 }
 
-/* A kill comes first whatever it cost, since it is usually why the build failed. Then what had
- * filled memory. */
-static int64_t rank_of(const Profile *profile, const Finding *finding)
+static int compare_findings(const void *a, const void *b)
 {
-    if (g_str_equal(finding->id, FINDING_OOM_KILL))
-        return INT64_MAX;
-    return ran_out_of_memory(profile) && g_str_equal(finding->id, FINDING_MEMORY_PEAK)
-               ? INT64_MAX - 1
-               : finding->gain_ns;
+    const Finding *x = a, *y = b;
+    return COMPARE(y->urgency, x->urgency) ?: COMPARE(y->gain_ns, x->gain_ns);
 }
 
-static int most_costly_first(const void *a, const void *b, void *profile)
+GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
 {
-    int64_t x = rank_of(profile, a), y = rank_of(profile, b);
-    return (x < y) - (x > y);
-}
-
-void findings_sort(Profile *profile)
-{
-    g_array_sort_with_data(profile->findings, most_costly_first, profile);
-}
-
-void findings_analyse(Profile *profile)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(FINDERS); i++)
-        FINDERS[i](profile);
-    findings_sort(profile);
+    GArray *findings = g_array_new(false, false, sizeof(Finding));
+    g_array_set_clear_func(findings, clear_finding);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t list = 0; list < G_N_ELEMENTS(FINDER_LISTS); list++) {
+            for (Finder *const *finder = FINDER_LISTS[list]; *finder != nullptr; finder++)
+                run_finder(*finder, &profiles[i], steps != nullptr ? &steps[i] : nullptr, findings);
+        }
+    }
+    g_array_sort(findings, compare_findings);
+    return findings;
 }

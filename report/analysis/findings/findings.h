@@ -1,16 +1,8 @@
 /* Things worth a user's attention. A healthy build has none. */
 #pragma once
 
-#include "recording/model/recording.h"
+#include "report/analysis/findings/finding.h"
 
-struct Profile;
-
-typedef struct {
-    const char *id;
-    const char *text; /* with its evidence */
-    int64_t gain_ns;  /* the wall time that it cost, or UNKNOWN */
-} Finding;
-
-/* The pass that fills in Profile.findings. It needs the verdict and the job graph. */
-void findings_analyse(struct Profile *profile);
-void findings_sort(struct Profile *profile);
+/* A new array of Finding, the most costly first. It points into the `count` profiles: that of a
+ * build, without `steps`, or that of each step of a joined build alone. */
+GArray *findings_find(const Profile *profiles, const Step *steps, size_t count);

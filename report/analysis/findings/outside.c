@@ -1,62 +1,60 @@
 /* Time lost to what is not the build's own work: neighbours, the hypervisor, and sleep. */
 #include <math.h>
 
-#include "base/clock.h"
-#include "report/analysis/findings/finder.h"
+#include "report/analysis/findings/finding.h"
+#include "report/analysis/verdict/load.h"
 
-/* Below this share of the disk's traffic, a neighbour is not why it was slow. */
+/* Below this share of the disk's traffic, neighbours are not why it was slow. */
 constexpr double NEIGHBOUR_IO_SHARE = 0.25;
-constexpr int64_t SHOWN_START_NS = 100 * NS_PER_MS;
-enum { MOST_SLEEPERS = 2 };
 
-static void find_cpu_neighbours(Profile *profile)
+static Finding find_cpu_neighbours(const Profile *profile)
 {
-    int64_t lost_ns = profile->verdicts->timeline.lost.neighbours_ns;
-    if (!is_worth_finding(profile, lost_ns))
-        return;
-    g_autofree char *names = name_neighbours(profile->recording, false);
-    finding_add(profile, "cpu_neighbour", lost_ns,
-                "The build lost %s queueing for cores behind %s.", show_duration(lost_ns).text,
-                names);
+    const Verdicts *verdicts = profile->verdicts;
+    return (Finding){
+        .id = "cpu_neighbour",
+        .applies = is_notable(profile, verdicts->timeline.lost.neighbours_ns),
+        .gain_ns = verdicts->timeline.lost.neighbours_ns,
+        .contributors = g_array_ref(verdicts->outside.cpu_neighbours),
+        .amount_name = "cpu_ns",
+    };
 }
 
-static void find_disk_neighbours(Profile *profile)
+static Finding find_disk_neighbours(const Profile *profile)
 {
-    g_autoptr(GArray) neighbours = neighbours_of(profile->recording, true);
-    double others = 0;
-    for (guint i = 0; i < neighbours->len; i++)
-        others += (double)g_array_index(neighbours, Neighbour, i).io_bytes;
-    double own = (double)(MAX(profile->stages->total.read_bytes, 0) +
-                          MAX(profile->stages->total.write_bytes, 0));
-    double share = others / fmax(others + own, 1);
-    int64_t stalled_ns = profile->verdicts->timeline.lost.disk_ns,
-            cost_ns = llround((double)stalled_ns * share);
-    if (share < NEIGHBOUR_IO_SHARE || !is_worth_finding(profile, cost_ns))
-        return;
-    g_autofree char *names = name_neighbours(profile->recording, true);
-    finding_add(profile, "disk_neighbour", cost_ns,
-                "The build waited %s for the disk, where %s of the traffic came from %s.",
-                show_duration(stalled_ns).text, show_percent(share).text, names);
+    GArray *neighbours = profile->verdicts->outside.disk_neighbours;
+    const Usage *total = &profile->stages->total;
+    int64_t others_bytes = contributors_sum(neighbours, 0);
+    int64_t own_bytes = MAX(total->read_bytes, 0) + MAX(total->write_bytes, 0);
+    double share = (double)others_bytes / fmax((double)others_bytes + (double)own_bytes, 1);
+    int64_t stalled_ns = profile->verdicts->timeline.lost.disk_ns;
+    int64_t cost_ns = llround((double)stalled_ns * share);
+    return (Finding){
+        .id = "disk_neighbour",
+        .applies = share >= NEIGHBOUR_IO_SHARE && is_notable(profile, cost_ns),
+        .gain_ns = cost_ns,
+        .figures = {{"stalled_ns", stalled_ns}, {"own_bytes", own_bytes}},
+        .contributors = g_array_ref(neighbours),
+        .amount_name = "io_bytes",
+    };
 }
 
-static void find_steal(Profile *profile)
+static Finding find_steal(const Profile *profile)
 {
-    int64_t lost_ns = profile->verdicts->timeline.lost.steal_ns;
-    if (is_worth_finding(profile, lost_ns))
-        finding_add(profile, "steal", lost_ns,
-                    "The hypervisor withheld %s of CPU time, which cost %s. This machine shares "
-                    "its cores, or has run out of CPU credits.",
-                    show_duration(final_sample(profile->recording).cores_steal_ns).text,
-                    show_duration(lost_ns).text);
+    return (Finding){
+        .id = "steal",
+        .applies = is_notable(profile, profile->verdicts->timeline.lost.steal_ns),
+        .gain_ns = profile->verdicts->timeline.lost.steal_ns,
+        .figures = {{"withheld_ns", final_sample(profile->recording).cores_steal_ns}},
+    };
 }
 
-/* The start of the longest run of slices in which the build mostly slept. */
+/* The start of the longest run of slices in which the build mostly slept, or UNKNOWN. */
 static int64_t longest_gap_start_ns(const Timeline *timeline)
 {
     int64_t start_ns = 0, longest_start_ns = UNKNOWN, longest_ns = 0;
-    for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
-         slice++) {
-        if (slice->verdict.bound != BOUND_WAITING) {
+    for (size_t i = 0; i < timeline->count; i++) {
+        const Slice *slice = &timeline->slices[i];
+        if (largest_bound(slice->verdict.shares) != BOUND_WAITING) {
             start_ns = slice->end_ns;
         } else if (slice->end_ns - start_ns > longest_ns) {
             longest_ns = slice->end_ns - start_ns;
@@ -66,33 +64,25 @@ static int64_t longest_gap_start_ns(const Timeline *timeline)
     return longest_start_ns;
 }
 
-static void find_idle_gaps(Profile *profile)
+static Finding find_idle_gaps(const Profile *profile)
 {
-    int64_t idle_ns = llround(profile->verdicts->whole.shares[BOUND_WAITING] *
-                              (double)profile->recording->run.wall_ns);
-    int64_t start_ns = longest_gap_start_ns(&profile->verdicts->timeline);
-    if (!is_worth_finding(profile, idle_ns) || start_ns == UNKNOWN)
-        return;
-    g_autoptr(GArray) sleepers = sleepers_of(profile);
-    g_autoptr(GString) waits = g_string_new(nullptr);
-    for (guint i = 0; i < MIN(sleepers->len, MOST_SLEEPERS); i++) {
-        const Sleeper *sleeper = &g_array_index(sleepers, Sleeper, i);
-        g_autofree char *wait = describe_sleeper(profile, sleeper);
-        if (i == 0 || is_worth_finding(profile, sleeper->waiting_ns))
-            g_string_append_printf(waits, "%s %s", i == 0 ? ": it waited" : "; and", wait);
-    }
-    g_autofree char *when =
-        start_ns < SHOWN_START_NS
-            ? g_strdup("at the start")
-            : g_strdup_printf("%s into the build", show_duration(start_ns).text);
-    finding_add(profile, "idle_gap", idle_ns, "Nothing ran for %s, longest %s%s.",
-                show_duration(idle_ns).text, when, waits->str);
+    const Verdicts *verdicts = profile->verdicts;
+    int64_t idle_ns =
+        llround(verdicts->whole.shares[BOUND_WAITING] * (double)profile->recording->run.wall_ns);
+    int64_t start_ns = longest_gap_start_ns(&verdicts->timeline);
+    GArray *sleepers = g_array_copy(verdicts->outside.sleepers);
+    while (sleepers->len > 1 &&
+           !is_notable(profile, contributor_at(sleepers, sleepers->len - 1)->amount))
+        g_array_set_size(sleepers, sleepers->len - 1);
+    return (Finding){
+        .id = "idle_gap",
+        .applies = is_notable(profile, idle_ns) && start_ns != UNKNOWN,
+        .gain_ns = idle_ns,
+        .figures = {{"longest_at_ns", start_ns}},
+        .contributors = sleepers,
+        .amount_name = "waiting_ns",
+    };
 }
 
-void find_outside_causes(Profile *profile)
-{
-    find_cpu_neighbours(profile);
-    find_disk_neighbours(profile);
-    find_steal(profile);
-    find_idle_gaps(profile);
-}
+Finder *const OUTSIDE_FINDERS[] = {find_cpu_neighbours, find_disk_neighbours, find_steal,
+                                   find_idle_gaps, nullptr};

@@ -1,19 +1,21 @@
 /* Time that built nothing: configuring, and starting processes. */
-#include "base/clock.h"
-#include "report/analysis/findings/finder.h"
+#include <math.h>
+
+#include "base/share.h"
+#include "report/analysis/findings/finding.h"
 
 /* A program that needs less CPU than this does little more than start and end. */
 constexpr int64_t BRIEF_CPU_NS = 5 * NS_PER_MS;
 /* Fewer are not worth rewriting a recipe for. */
-enum { FEWEST_BRIEF = 200 };
+constexpr int64_t FEWEST_BRIEF_PROGRAMS = 200;
 /* Where the command does nothing but configure, that is no news. */
-constexpr double WHOLE_SHARE = 0.98;
+constexpr double ONLY_CONFIGURE_SHARE = 0.98;
 
-static void find_configure(Profile *profile)
+static Finding find_configure(const Profile *profile)
 {
     int64_t cost_ns = 0, count = 0, cpu_ns = 0;
-    for (const Stage *stage = profile->stages->items;
-         stage < profile->stages->items + profile->stages->count; stage++) {
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        const Stage *stage = &profile->stages->items[i];
         if (stage->phase != PHASE_CONFIGURE)
             continue;
         cost_ns += stage->weighted_ns;
@@ -21,50 +23,38 @@ static void find_configure(Profile *profile)
         count += stage->invocation_count;
     }
     double share = share_of(cost_ns, profile->recording->run.wall_ns);
-    if (is_worth_finding(profile, cost_ns) && share < WHOLE_SHARE)
-        finding_add(profile, "configure", cost_ns,
-                    "Configuring took %s (%s of the build) in %s invocations, on %.1f cores. Keep "
-                    "the build directory, or cache its results.",
-                    show_duration(cost_ns).text, show_percent(share).text, show_exact(count).text,
-                    share_of(cpu_ns, cost_ns));
+    return (Finding){
+        .id = "configure",
+        .applies = is_notable(profile, cost_ns) && share < ONLY_CONFIGURE_SHARE,
+        .gain_ns = cost_ns,
+        .figures = {{"share", share},
+                    {"invocation_count", count},
+                    {"cores", round(10 * share_of(cpu_ns, cost_ns)) / 10}},
+    };
 }
 
-static bool is_brief(const Invocation *invocation)
+static Finding find_process_startup(const Profile *profile)
 {
-    return invocation->usage.cpu_ns != UNKNOWN && invocation->usage.cpu_ns < BRIEF_CPU_NS &&
-           !invocation->configures;
-}
-
-static void find_start_up(Profile *profile)
-{
-    g_autoptr(GHashTable) runs_by_tool = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *commonest = nullptr;
+    Tally runs = tally_start();
     int64_t cost_ns = 0, count = 0;
-    gsize most_runs = 0;
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
-        if (!is_brief(invocation))
+        int64_t cpu_ns = invocation->usage.cpu_ns;
+        if (cpu_ns == UNKNOWN || cpu_ns >= BRIEF_CPU_NS || invocation->configures)
             continue;
-        count++;
         /* What it weighs beyond its CPU time, it spent asleep. */
-        cost_ns += MIN(invocation->weighted_ns, invocation->usage.cpu_ns);
-        gsize runs = GPOINTER_TO_SIZE(g_hash_table_lookup(runs_by_tool, invocation->tool)) + 1;
-        g_hash_table_insert(runs_by_tool, (char *)invocation->tool, GSIZE_TO_POINTER(runs));
-        if (runs > most_runs) {
-            most_runs = runs;
-            commonest = invocation->tool;
-        }
+        cost_ns += MIN(invocation->weighted_ns, cpu_ns);
+        count++;
+        tally_add(&runs, invocation->tool, invocation, 1);
     }
-    if (count >= FEWEST_BRIEF && is_worth_finding(profile, cost_ns))
-        finding_add(profile, "process_startup", cost_ns,
-                    "Starting %s brief programs took %s; %s of them were %s. Fewer, larger steps "
-                    "would save most of that.",
-                    show_exact(count).text, show_duration(cost_ns).text,
-                    show_exact((int64_t)most_runs).text, commonest);
+    return (Finding){
+        .id = "process_startup",
+        .applies = count >= FEWEST_BRIEF_PROGRAMS && is_notable(profile, cost_ns),
+        .gain_ns = cost_ns,
+        .figures = {{"invocation_count", count}},
+        .contributors = tally_finish(&runs),
+        .amount_name = "runs",
+    };
 }
 
-void find_overheads(Profile *profile)
-{
-    find_configure(profile);
-    find_start_up(profile);
-}
+Finder *const OVERHEAD_FINDERS[] = {find_configure, find_process_startup, nullptr};

@@ -1,6 +1,6 @@
 #include "report/analysis/predict/completion.h"
 
-#include "report/units.h"
+#include "base/share.h"
 
 /* Before this much is done, the pace so far says little about the rest. */
 constexpr double LEAST_DONE_SHARE = 0.05;

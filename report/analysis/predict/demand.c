@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/units.h"
+#include "base/share.h"
 
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
  * threads on average, that is all it is. */
@@ -71,7 +71,7 @@ static Charges *accumulate_charges(const Timeline *timeline)
 static Charges charges_at(const Survey *survey, int64_t time_ns)
 {
     const Timeline *timeline = &survey->profile->verdicts->timeline;
-    const Slice *slice = timeline_at(timeline, time_ns);
+    const Slice *slice = &timeline->slices[slice_at(timeline, time_ns)];
     return charges_within(survey->charges[slice - timeline->slices], slice, time_ns);
 }
 

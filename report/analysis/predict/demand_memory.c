@@ -4,7 +4,7 @@
 
 #include "base/heap.h"
 #include "base/order.h"
-#include "report/units.h"
+#include "base/share.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
 constexpr double UNSAMPLED_PRIVATE_SHARE = 0.4;

@@ -4,11 +4,9 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/share.h"
 #include "report/analysis/predict/demand_disk.h"
 #include "report/analysis/predict/demand_memory.h"
-#include "report/analysis/verdict/holders.h"
-#include "report/analysis/verdict/oom.h"
-#include "report/units.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
 constexpr double LEAST_FITTED_SHARE = 0.05;
@@ -133,7 +131,7 @@ static void fit_memory(Model *model)
 {
     double recorded_bytes = (double)model->profile->stages->peak_memory_bytes;
     double own_bytes = model->baseline.peak_memory_bytes;
-    if (model->paging_s == 0 && !ran_out_of_memory(model->profile)) {
+    if (model->paging_s == 0 && !ran_out_of_memory(model->profile->verdicts)) {
         if (recorded_bytes > 0 && own_bytes > 0) {
             double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
             double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
@@ -194,8 +192,8 @@ Model *model_new(const Profile *profile)
         .memory_scale = 1,
     };
     model->request_bytes = demands_measure_requests(model->demands, profile);
-    model->shared_bytes =
-        fmax(demands_measure_memory(model->demands, profile), (double)peak_tmpfs_bytes(profile));
+    model->shared_bytes = fmax(demands_measure_memory(model->demands, profile),
+                               (double)profile->verdicts->memory.tmpfs_bytes);
     for (size_t i = 0; i < profile->graph->job_count; i++)
         model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
     fit_wall(model);

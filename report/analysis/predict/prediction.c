@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/verdict/oom.h"
-
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
 constexpr double DIRTY_SHARE = 0.2;
 /* Where the recording never paged: a second spent a tenth short of memory costs three more. */
@@ -104,7 +102,8 @@ static Prediction prediction_of(const Model *model, const Machine *machine,
         .neighbours_s = neighbours_s(model, machine, result),
         .peak_memory_bytes =
             knows_memory(model) ? (int64_t)fmin(peak_bytes(model, result), 0x1p62) : UNKNOWN,
-        .fits = paged_s == 0 && !(ran_out_of_memory(model->profile) && result->shortage_byte_s > 0),
+        .fits = paged_s == 0 &&
+                !(ran_out_of_memory(model->profile->verdicts) && result->shortage_byte_s > 0),
     };
 }
 

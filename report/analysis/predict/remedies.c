@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/order.h"
-#include "report/analysis/verdict/oom.h"
 
 /* Two runs of one build differ by about this much. */
 constexpr double LEAST_REMEDY_GAIN = 0.04;
@@ -85,15 +84,15 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
 {
     const Run *run = &profile->recording->run;
     Remedies remedies = {};
-    if (died_of_oom(profile) ||
-        (ran_out_of_memory(profile) && profile->verdicts->whole.bound == BOUND_MEMORY))
+    if (died_of_oom(profile->verdicts) ||
+        (ran_out_of_memory(profile->verdicts) && profile->verdicts->whole.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
     if (run->wait_status != 0 || run->wall_ns < LEAST_REMEDIED_WALL_NS)
         return remedies;
     g_autoptr(Model) model = model_new(profile);
     if (model->paging_s > 0)
         offer_memory(&remedies, model);
-    else if (!ran_out_of_memory(profile))
+    else if (!ran_out_of_memory(profile->verdicts))
         offer_more_slots(&remedies, model);
     if (model->paging_s > 0 ||
         profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_REMEDIED_DISK_SHARE)

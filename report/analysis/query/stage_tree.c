@@ -3,10 +3,10 @@
 #include "report/analysis/metrics.h"
 #include "report/analysis/rollup.h"
 
-static void add_node(GArray *nodes, const char *name, int32_t parent, Stage figures)
+static void add_node(GArray *nodes, const char *name, int32_t parent, Stage figures, Bound bound)
 {
     figures.path = nullptr;
-    g_array_append_vals(nodes, &(StageNode){name, parent, figures}, 1);
+    g_array_append_vals(nodes, &(StageNode){name, parent, figures, bound}, 1);
 }
 
 /* Adds the prefixes that have `depth` names, and moves each stage beneath one down to its node.
@@ -24,7 +24,8 @@ static bool add_level(GArray *nodes, const Profile *profile, uint32_t depth, int
             continue;
         /* Rows are in the order of their first stages. */
         if (first + row == (int32_t)nodes->len)
-            add_node(nodes, level->rows[row].path[depth - 1], node_of_stage[i], level->rows[row]);
+            add_node(nodes, level->rows[row].path[depth - 1], node_of_stage[i], level->rows[row],
+                     level->verdicts[row].bound);
         node_of_stage[i] = first + row;
     }
     return level->count > 0;
@@ -33,14 +34,14 @@ static bool add_level(GArray *nodes, const Profile *profile, uint32_t depth, int
 GArray *stage_tree(const Profile *profile)
 {
     GArray *nodes = g_array_new(false, false, sizeof(StageNode));
-    add_node(nodes, "", NONE, profile_as_stage(profile));
+    add_node(nodes, "", NONE, profile_as_stage(profile), profile->verdicts->whole.bound);
     g_autofree int32_t *node_of_stage = g_new0(int32_t, profile->stages->count);
     for (uint32_t depth = 1; add_level(nodes, profile, depth, node_of_stage); depth++)
         continue;
     for (size_t i = 0; i < profile->stages->count; i++) {
         const Stage *stage = &profile->stages->items[i];
         add_node(nodes, stage->invocation_count > 0 ? PHASE_NAMES[stage->phase] : "",
-                 node_of_stage[i], *stage);
+                 node_of_stage[i], *stage, profile->verdicts->of_stage[i].bound);
     }
     return nodes;
 }

@@ -7,6 +7,7 @@ typedef struct {
     const char *name; /* the last of its path, or a leaf's phase */
     int32_t parent;   /* an earlier node, or NONE for the build */
     Stage figures;    /* without a path */
+    Bound bound;
 } StageNode;
 
 /* A new array of StageNode. It ends with the leaves, in the order of the profile's stages. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "report/analysis/invocations/invocation.h"
-#include "report/analysis/verdict/verdict.h"
 
 /* The whole paths of two stages: work in no component, and use that no process accounts for. */
 #define TOP_STAGE "."
@@ -19,7 +18,6 @@ typedef struct {
     int64_t weighted_ns;
     int64_t peak_memory_bytes;
     Usage usage;
-    Verdict verdict;
 } Stage;
 
 typedef enum {

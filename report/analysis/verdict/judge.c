@@ -1,76 +1,46 @@
-/* The verdict on one stretch of time. CPU time says exactly how much of its cores the build left
- * unused; the other counters only have to say why. */
+/* CPU time says exactly how much of its cores the build left unused; the other counters only have
+ * to say why. */
+#include "report/analysis/verdict/judge.h"
+
 #include <math.h>
 
+#include "base/clock.h"
+#include "report/analysis/verdict/history.h"
 #include "report/analysis/verdict/load.h"
 
-const char *const BOUND_NAMES[BOUND_COUNT] = {"cpu",    "memory",     "disk",
-                                              "serial", "contention", "waiting"};
+/* A stall, a neighbour or a sleep can be removed altogether, but twice the cores only halve the
+ * time in which all were busy. */
+constexpr double CPU_GAIN = 0.5;
+/* A short slice is judged with those around it. The host counts in 10 ms ticks; and a quota's
+ * periods of 100 ms, like a tally of processes, make the use of CPU come in bursts. */
+constexpr int64_t SHORTEST_JUDGED_NS = 80 * NS_PER_MS;
+constexpr int64_t SHORTEST_BURSTY_NS = 450 * NS_PER_MS;
+/* Bounds the work on a recording whose samples are absurdly close. */
+constexpr int MOST_SLICES_AROUND = 16;
 
-/* A build is bound by what would gain most if relieved. A stall or a neighbour can be removed
- * altogether, while twice the CPU removes only half of the rest. So the two gain the same where a
- * third of the time is lost, and this weight makes their shares equal there. */
-constexpr double LOSS_WEIGHT = 1.5;
+/* A stretch of time, divided by what became of it. The shares sum to 1. */
+typedef struct {
+    double saturated; /* at work, wanting every core */
+    double serial;    /* at work, wanting one */
+    double asleep;
+    double stalled; /* this and the rest were lost */
+    double neighbours;
+    double steal;
+    double recorder;
+} Division;
 
-void verdict_add(Verdict *total, const Verdict *part, double weight)
-{
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
-        total->shares[bound] += part->shares[bound] * weight;
-}
-
-Bound verdict_largest(const Verdict *verdict)
-{
-    Bound largest = 0;
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        if (verdict->shares[bound] > verdict->shares[largest])
-            largest = bound;
-    }
-    return largest;
-}
-
-void verdict_settle(Verdict *verdict)
-{
-    double sum = 0;
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
-        /* Rounding can leave a share just under zero. */
-        verdict->shares[bound] = fmax(verdict->shares[bound], 0);
-        sum += verdict->shares[bound];
-    }
-    if (!(sum > 0)) {
-        *verdict = (Verdict){BOUND_SERIAL, {[BOUND_SERIAL] = 1}};
-        return;
-    }
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
-        verdict->shares[bound] /= sum;
-    verdict->bound = verdict_largest(verdict);
-}
-
-/* 0 for one busy core of several, rising to 1 for all of them. */
-static double saturation(double cores, double allowed)
-{
-    return allowed > 1 ? CLAMP((cores - 1) / (allowed - 1), 0, 1) : 1;
-}
-
-/* Reclaim and compressed swap run on the build's cores, where they look like work. */
-static void raise_memory_share(Verdict *verdict, double share)
-{
-    double *memory = &verdict->shares[BOUND_MEMORY], old = *memory;
-    if (share <= old)
-        return;
-    for (Bound bound = 0; bound < BOUND_COUNT; bound++)
-        verdict->shares[bound] *= (1 - share) / (1 - old);
-    *memory = share;
-}
-
-void load_judge(const Load *load, Slice *slice)
+static Division divide_time(const Load *load)
 {
     double used = fmin(load->used, load->allowed);
     double stolen = fmin(load->stolen, load->allowed - used);
     double queued = fmin(load->queued, load->allowed - used - stolen);
-    double runnable = used + stolen + queued;
+    /* A traced process waits while its tracer works, and that is not sleep. */
+    double one_core = fmin(load->allowed, 1);
+    double stopped = CLAMP(one_core - used - stolen - queued, 0, fmin(load->recorder, used));
+    double runnable = used + stolen + queued + stopped;
 
     /* For part of the time nothing was runnable: that part is stalled, or else asleep. */
-    double active = fmin(runnable / fmin(load->allowed, 1), 1);
+    double active = fmin(runnable / one_core, 1);
     double wholly_stalled = fmin(1 - active, load->stalled);
 
     /* In the rest, the build would have used `wanted` cores if nothing had hindered it. */
@@ -78,43 +48,139 @@ void load_judge(const Load *load, Slice *slice)
         CLAMP(load->stalled - wholly_stalled, 0, fmax(load->allowed * active - runnable, 0));
     double wanted = runnable + partly_stalled;
     double time_per_core = wanted > 0 ? active / wanted : 0;
-    double lost_to_stalls = partly_stalled * time_per_core;
-    double lost_to_neighbours = fmin(queued, load->others) * time_per_core;
-    double lost_to_steal = stolen * time_per_core;
+    double behind_others = fmin(queued, load->others);
+    double behind_recorder = fmin(queued - behind_others + stopped, load->recorder);
+    double working = (used + queued + stopped - behind_others) * time_per_core;
 
-    double lost = lost_to_stalls + lost_to_neighbours + lost_to_steal;
-    double weight = lost > 0 ? fmin(LOSS_WEIGHT, active / lost) : 0;
-    double stalled = wholly_stalled + lost_to_stalls * weight;
-    double working = fmax(active - lost * weight, 0);
-    double saturated = active > 0 ? saturation(wanted / active, load->allowed) : 0;
-    slice->verdict = (Verdict){.shares = {
-                                   [BOUND_CPU] = working * saturated,
-                                   [BOUND_SERIAL] = working * (1 - saturated),
-                                   [BOUND_MEMORY] = stalled * load->paging_share,
-                                   [BOUND_DISK] = stalled * (1 - load->paging_share),
-                                   [BOUND_CONTENTION] = (lost - lost_to_stalls) * weight,
-                                   [BOUND_WAITING] = 1 - active - wholly_stalled,
-                               }};
-    raise_memory_share(&slice->verdict, fmin(load->reclaiming_share * LOSS_WEIGHT, 1));
-    verdict_settle(&slice->verdict);
-
-    double duration_ns = (double)(slice->end_ns - slice->start_ns);
-    double stall_ns = (wholly_stalled + lost_to_stalls) * duration_ns;
-    /* Pressure also counts the time that a reclaiming process queues for a core. */
-    double reclaiming = load->reclaiming_share * (1 - lost_to_neighbours - lost_to_steal);
-    double memory_ns = fmax(stall_ns * load->paging_share, reclaiming * duration_ns);
-    slice->lost = (Losses){
-        .memory_ns = llround(memory_ns),
-        .disk_ns = llround(fmax(stall_ns - memory_ns, 0)),
-        .neighbours_ns = llround(lost_to_neighbours * duration_ns),
-        .steal_ns = llround(lost_to_steal * duration_ns),
+    /* 0 for one wanted core of several, rising to 1 for all of them. */
+    double at_once = active > 0 ? wanted / active : 0;
+    double saturation = load->allowed > 1 ? CLAMP((at_once - 1) / (load->allowed - 1), 0, 1) : 1;
+    /* Where cores are idle, the time is serial whoever is at work. */
+    double recorder = behind_recorder * time_per_core * saturation;
+    return (Division){
+        .saturated = working * saturation - recorder,
+        .serial = working * (1 - saturation),
+        .asleep = 1 - active - wholly_stalled,
+        .stalled = wholly_stalled + partly_stalled * time_per_core,
+        .neighbours = behind_others * time_per_core,
+        .steal = stolen * time_per_core,
+        .recorder = recorder,
     };
+}
+
+static Verdict judge(const Load *load, double duration_ns, Losses *lost)
+{
+    Division time = divide_time(load);
+    double contention = time.neighbours + time.steal;
+    /* Pressure also counts the time that a reclaiming process queues for a core. */
+    double memory =
+        fmax(time.stalled * load->paging_share, load->reclaiming_share * (1 - contention));
+    double disk = fmax(time.stalled - memory, 0);
+    /* Reclaim and compressed swap run on the build's cores, where they look like work. */
+    double rest = time.saturated + time.serial + time.asleep + time.recorder;
+    double kept = memory > time.stalled && rest > 0 ? 1 - (memory - time.stalled) / rest : 1;
+
+    *lost = (Losses){llround(memory * duration_ns), llround(disk * duration_ns),
+                     llround(time.neighbours * duration_ns), llround(time.steal * duration_ns),
+                     llround(time.recorder * kept * duration_ns)};
+    Verdict verdict = {.shares = {
+                           [BOUND_CPU] = time.saturated * kept,
+                           [BOUND_MEMORY] = memory,
+                           [BOUND_DISK] = disk,
+                           [BOUND_SERIAL] = time.serial * kept,
+                           [BOUND_CONTENTION] = contention + time.recorder * kept,
+                           [BOUND_WAITING] = time.asleep * kept,
+                       }};
+    memcpy(verdict.gains, verdict.shares, sizeof verdict.gains);
+    verdict.gains[BOUND_CPU] *= CPU_GAIN;
+    verdict.gains[BOUND_SERIAL] = serial_gain(verdict.shares[BOUND_SERIAL], load->allowed);
+    /* buildstat's own cost is nothing that the build's owner has to relieve. */
+    verdict.gains[BOUND_CONTENTION] = contention;
+    verdict_normalise(&verdict);
+    return verdict;
 }
 
 Verdict verdict_between(const Host *host, const Sample *before, const Sample *after)
 {
     Load load = load_between(host, before, after);
-    Slice slice = {.start_ns = before->time_ns, .end_ns = after->time_ns};
-    load_judge(&load, &slice);
-    return slice.verdict;
+    return judge(&load, 0, &(Losses){});
+}
+
+static Load load_around(const Host *host, const GArray *history, size_t slice)
+{
+    const Sample *samples = (const Sample *)history->data;
+    const Sample *before = &samples[slice], *after = before + 1;
+    bool bursty = after->throttled_periods > 0 ||
+                  (after->cpu_ns == UNKNOWN && after->running_threads != UNKNOWN);
+    int64_t shortest_ns = bursty ? SHORTEST_BURSTY_NS : SHORTEST_JUDGED_NS;
+    for (int i = 0; i < MOST_SLICES_AROUND && after->time_ns - before->time_ns < shortest_ns; i++) {
+        before = MAX(before, samples + 1) - 1;
+        after = MIN(after + 1, samples + history->len - 1);
+    }
+    return load_between(host, before, after);
+}
+
+static Slice slice_between(const Sample *before, const Sample *after, int64_t offset_ns)
+{
+    return (Slice){
+        .start_ns = offset_ns + before->time_ns,
+        .end_ns = offset_ns + after->time_ns,
+        .cpu_ns = MAX(counter_growth(sample_cpu_ns(before), sample_cpu_ns(after)), 0),
+        .memory_bytes = after->memory_bytes,
+        .read_bytes = counter_growth(before->read_bytes, after->read_bytes),
+        .write_bytes = counter_growth(before->write_bytes, after->write_bytes),
+        .major_faults = counter_growth(before->major_faults, after->major_faults),
+        .refaults = counter_growth(before->refaults, after->refaults),
+        .oom_kills = counter_growth(before->oom_kills, after->oom_kills),
+    };
+}
+
+static double *spread_thrashing_ns(const Recording *recording, const Timeline *timeline)
+{
+    Spread spread = spread_start(timeline);
+    for (size_t i = 0; i < recording->process_count; i++) {
+        const Process *process = &recording->processes[i];
+        double excess_ns = thrashing_ns(&process->usage);
+        if (excess_ns > 0)
+            spread_add(&spread, process->start_ns, process->end_ns, excess_ns);
+    }
+    return spread_finish(&spread);
+}
+
+/* A step is judged by its own samples, against its own host. */
+static void add_step(Timeline *whole, const Step *step)
+{
+    Timeline own;
+    g_autoptr(GArray) history = history_new(step->recording, &own);
+    g_autofree double *thrashed_ns = spread_thrashing_ns(step->recording, &own);
+    whole->slices = g_renew(Slice, whole->slices, whole->count + own.count);
+    for (size_t i = 0; i < own.count; i++) {
+        Slice *slice = &whole->slices[whole->count++];
+        const Sample *before = &g_array_index(history, Sample, i);
+        *slice = slice_between(before, before + 1, step->start_ns);
+        Load load = load_around(&step->recording->host, history, i);
+        double thrashing = thrashed_ns[i] / fmax(slice_ns(slice), 1) / fmax(load.used, 1);
+        if (load.paging_share > 0)
+            load.reclaiming_share = CLAMP(thrashing, load.reclaiming_share, 1);
+        slice->verdict = judge(&load, slice_ns(slice), &slice->lost);
+        slice->others_cores = fmin(load.others, load.allowed);
+
+        whole->steal_in_cpu_ns += llround(load.steal_in_cpu * (double)slice->cpu_ns);
+        whole->lost.memory_ns += slice->lost.memory_ns;
+        whole->lost.disk_ns += slice->lost.disk_ns;
+        whole->lost.neighbours_ns += slice->lost.neighbours_ns;
+        whole->lost.steal_ns += slice->lost.steal_ns;
+        whole->lost.recorder_ns += slice->lost.recorder_ns;
+    }
+    g_free(own.slices);
+}
+
+Timeline timeline_judge(const Recording *recording)
+{
+    Timeline timeline = {};
+    for (size_t i = 0; i < recording_step_count(recording); i++) {
+        Step step = recording_step(recording, i);
+        add_step(&timeline, &step);
+    }
+    return timeline;
 }

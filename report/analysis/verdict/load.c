@@ -8,15 +8,20 @@ constexpr double FULL_SHARE = 0.95;
 /* New pages are evicted from the inactive list, which is at least about this much of the cache. */
 constexpr double TURNOVER_SHARE = 0.25;
 /* A cgroup that is left its pages holds all that it read, but for the files that it deleted. */
-enum { MOST_READ_PER_CACHED = 2 };
+constexpr int MOST_READ_PER_CACHED = 2;
 /* Memory pressure was 0.3 to 0.65 of I/O pressure in builds that paged, and 0 with a cold cache. */
 constexpr double MEMORY_STALL_SHARE = 0.1;
 /* Loading a toolchain from a cold disk takes up to about this many. */
-enum { COLD_START_MAJOR_FAULTS = 500 };
+constexpr int COLD_START_MAJOR_FAULTS = 500;
 /* A tracer wakes several times for each process, and not at all for a build that sleeps. */
 constexpr int MOST_TRACER_WAITS = 4;
 /* Keeps the ratios of a stretch that is all stall finite. */
 constexpr double MOST_STALLED_SHARE = 0.9;
+/* A healthy process has hundreds of minor faults to each major one, and a compiler spends up to a
+ * fifth of its time in the kernel. */
+constexpr int MINOR_FAULTS_PER_MAJOR = 10;
+constexpr int FEWEST_THRASHING_FAULTS = 100;
+constexpr double HEALTHY_SYSTEM_SHARE = 0.2;
 
 typedef struct {
     const Host *host;
@@ -167,15 +172,13 @@ static double paging_share(const Stretch *s)
 Load load_between(const Host *host, const Sample *before, const Sample *after)
 {
     Stretch s = {host, before, after, (double)MAX(after->time_ns - before->time_ns, 1)};
-    Load load = {.allowed = host_cpus(host)};
-    /* While a tracer works, the traced process waits for it: that is not idleness. */
     int64_t build_ns = MAX(counter_growth(sample_cpu_ns(before), sample_cpu_ns(after)), 0);
     double build = (double)build_ns / s.duration_ns;
-    load.used = build + fmin(RATE(&s, recorder_cpu_ns), build);
+    Load load = {host_cpus(host), .used = build, .recorder = RATE(&s, recorder_cpu_ns)};
     load.queued = queued_cores(&s, load.used);
     load.stalled = stalled_cores(&s, load.used);
     separate_steal(&s, &load);
-    load.others = others_cores(&s, build + RATE(&s, recorder_cpu_ns), load.steal_in_cpu);
+    load.others = others_cores(&s, build + load.recorder, load.steal_in_cpu);
     if (has_reclaimed(host, after) && is_paging(&s)) {
         load.paging_share = paging_share(&s);
         /* Where others share the count, the build must be seen to fault as well. */
@@ -183,4 +186,22 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
             load.reclaiming_share = fmin(RATE(&s, memory_some_ns), 1);
     }
     return load;
+}
+
+double thrashing_ns(const Usage *usage)
+{
+    if (usage->major_faults <
+        MAX(usage->minor_faults / MINOR_FAULTS_PER_MAJOR, FEWEST_THRASHING_FAULTS))
+        return 0;
+    double healthy_ns = (double)usage->cpu_ns * HEALTHY_SYSTEM_SHARE;
+    return fmax((double)usage->system_ns - healthy_ns, 0) / (1 - HEALTHY_SYSTEM_SHARE);
+}
+
+Sample final_sample(const Recording *recording)
+{
+    if (recording->sample_count > 0)
+        return recording->samples[recording->sample_count - 1];
+    Sample unknown;
+    row_clear(TABLE_SAMPLE, &unknown);
+    return unknown;
 }

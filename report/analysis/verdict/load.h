@@ -1,7 +1,7 @@
-/* What the build and its host were doing over a stretch of time, and the verdict on that. */
+/* What the build and its host were doing over a stretch of time. */
 #pragma once
 
-#include "report/analysis/verdict/verdict.h"
+#include "recording/model/recording.h"
 
 /* Averages over the stretch, in cores unless named otherwise. What is unknown is zero. */
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     double used;
     double queued;           /* runnable, but waiting for a core or throttled */
     double others;           /* what other programs took out of `allowed` */
+    double recorder;         /* what buildstat itself used */
     double stolen;           /* by the hypervisor, while the build was running */
     double steal_in_cpu;     /* the share of its CPU time that was really stolen */
     double stalled;          /* blocked on I/O */
@@ -21,8 +22,12 @@ Load load_between(const Host *host, const Sample *before, const Sample *after);
 /* Whether enough has passed through the host's cache to evict what the build itself read. */
 bool has_turned_cache_over(const Sample *sample);
 
-/* Sets the verdict and the losses of `slice`, whose times are set. */
-void load_judge(const Load *load, Slice *slice);
+/* The CPU time that a process spent on paging. Paging to a fast disk or to compressed RAM hardly
+ * stalls: its cost is the kernel's time, of which the pressure files count only a part. */
+double thrashing_ns(const Usage *usage);
+
+/* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
+Sample final_sample(const Recording *recording);
 
 /* The growth of a counter, or UNKNOWN. One that was unknown before counts from zero. */
 static inline int64_t counter_growth(int64_t before, int64_t after)

@@ -1,24 +1,21 @@
-/* Whether a build ran out of memory, and what that cost. */
+/* Whether a build ran out of memory, and what that cost. `victims` are those of victims_find. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/verdict/victims.h"
 
-/* Sets the timeline's outcome, and gives to memory the slices that were wasted or repeated. */
-void oom_charge(Profile *profile);
+/* From the best case to the worst. */
+typedef enum {
+    OOM_NONE,
+    OOM_SURVIVED, /* the OOM killer took a process, and the build went on */
+    OOM_AT_LIMIT, /* the recording was cut short with memory at its limit */
+    OOM_FATAL,    /* the OOM killer took a process, and the build failed */
+} OomOutcome;
 
-/* For a build that died of it: gives the same verdict to the stages in which that happened. */
-void oom_blame_stages(Profile *profile);
+OomOutcome oom_outcome(const Step *step, const GArray *victims);
 
-/* The memory that the build ran short of, or UNKNOWN for a limit that is out of sight. */
-int64_t binding_memory_bytes(const Recording *recording);
+/* Gives to memory the slices whose work was wasted or done again. */
+void oom_charge(Timeline *timeline, const Invocations *invocations, const GArray *victims);
 
-static inline bool ran_out_of_memory(const Profile *profile)
-{
-    return profile->verdicts->timeline.oom != OOM_NONE;
-}
-
-/* Then nothing but memory would have let it finish. */
-static inline bool died_of_oom(const Profile *profile)
-{
-    return profile->verdicts->timeline.oom >= OOM_AT_LIMIT;
-}
+/* For a build that died where no victim was seen: the largest job that ran in `slice`, or else the
+ * innermost driver. May be null. */
+const Invocation *oom_likely_victim(const Invocations *invocations, const Slice *slice);

@@ -1,72 +1,49 @@
-/* A stage's verdict is that of the time which it weighs. Running sums over the slices give each
- * invocation's in two look-ups, however long it ran. */
-#include <math.h>
+/* Running sums over the slices give each invocation's verdict in two look-ups, however long it ran.
+ */
+#include "report/analysis/verdict/stage_verdicts.h"
 
-#include "report/analysis/verdict/passes.h"
+#include <math.h>
 
 /* Keeps a driver's shares defined where other work never paused. */
 constexpr double LEAST_DRIVER_WEIGHT = 1e-6;
 
 typedef struct {
     double weight;  /* of one invocation, at each instant of the slice */
-    Verdict before; /* the weighted shares of all earlier slices */
-} Sum;
+    Verdict before; /* the weighted sum of all earlier slices */
+} RunningSum;
 
-static size_t index_at(const Timeline *timeline, int64_t time_ns)
+/* The wall times of the invocations other than drivers, summed within each slice. */
+static double *spread_work_ns(const Invocations *invocations, const Timeline *timeline)
 {
-    return timeline_at(timeline, time_ns) - timeline->slices;
-}
-
-static double duration_ns(const Slice *slice)
-{
-    return (double)(slice->end_ns - slice->start_ns);
-}
-
-/* The mean number of invocations at work in each slice. */
-static double *count_workers(const Profile *profile)
-{
-    const Timeline *timeline = &profile->verdicts->timeline;
-    double *workers = g_new0(double, timeline->count);
-    g_autofree int64_t *arrivals = g_new0(int64_t, timeline->count);
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        const Invocation *invocation = &profile->invocations->items[i];
-        if (invocation->kind == KIND_DRIVER)
-            continue;
-        size_t first = index_at(timeline, invocation->start_ns);
-        size_t last = index_at(timeline, invocation->end_ns);
-        arrivals[first]++;
-        arrivals[last]--;
-        workers[first] -= (double)(invocation->start_ns - timeline->slices[first].start_ns);
-        workers[last] += (double)(invocation->end_ns - timeline->slices[last].start_ns);
+    Spread spread = spread_start(timeline);
+    for (size_t i = 0; i < invocations->count; i++) {
+        const Invocation *each = &invocations->items[i];
+        if (each->kind != KIND_DRIVER)
+            spread_add(&spread, each->start_ns, each->end_ns, each->end_ns - each->start_ns);
     }
-    int64_t present = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        present += arrivals[i];
-        workers[i] = (double)present + workers[i] / fmax(duration_ns(&timeline->slices[i]), 1);
-    }
-    return workers;
+    return spread_finish(&spread);
 }
 
 /* Workers split a slice among them, and drivers get what they leave. */
-static Sum *sum_slices(const Timeline *timeline, const double *workers, bool for_drivers)
+static RunningSum *sum_slices(const Timeline *timeline, const double *work_ns, bool for_drivers)
 {
-    Sum *sums = g_new(Sum, timeline->count);
+    RunningSum *sums = g_new(RunningSum, timeline->count);
     Verdict total = {};
     for (size_t i = 0; i < timeline->count; i++) {
-        double weight =
-            for_drivers ? fmax(1 - workers[i], LEAST_DRIVER_WEIGHT) : 1 / fmax(workers[i], 1);
-        sums[i] = (Sum){weight, total};
-        verdict_add(&total, &timeline->slices[i].verdict,
-                    weight * duration_ns(&timeline->slices[i]));
+        const Slice *slice = &timeline->slices[i];
+        double workers = work_ns[i] / fmax(slice_ns(slice), 1);
+        double weight = for_drivers ? fmax(1 - workers, LEAST_DRIVER_WEIGHT) : 1 / fmax(workers, 1);
+        sums[i] = (RunningSum){weight, total};
+        verdict_add(&total, &slice->verdict, weight * slice_ns(slice));
     }
     return sums;
 }
 
-static Verdict judge_invocation(const Timeline *timeline, const Sum *sums,
+static Verdict judge_invocation(const Timeline *timeline, const RunningSum *sums,
                                 const Invocation *invocation)
 {
-    size_t first = index_at(timeline, invocation->start_ns);
-    size_t last = index_at(timeline, invocation->end_ns);
+    size_t first = slice_at(timeline, invocation->start_ns);
+    size_t last = slice_at(timeline, invocation->end_ns);
     const Slice *head = &timeline->slices[first], *tail = &timeline->slices[last];
     if (first == last)
         return head->verdict;
@@ -76,34 +53,32 @@ static Verdict judge_invocation(const Timeline *timeline, const Sum *sums,
                 sums[first].weight * (double)(head->end_ns - invocation->start_ns));
     verdict_add(&verdict, &tail->verdict,
                 sums[last].weight * (double)(invocation->end_ns - tail->start_ns));
-    verdict_settle(&verdict);
+    verdict_normalise(&verdict);
     return verdict;
 }
 
-void verdict_judge_stages(Profile *profile)
+Verdict *judge_stages(const Stages *stages, const Timeline *timeline, const Verdict *whole,
+                      IdleTime *idle)
 {
-    Timeline *timeline = &profile->verdicts->timeline;
-    g_autofree double *workers = count_workers(profile);
-    g_autofree Sum *worker_sums = sum_slices(timeline, workers, false);
-    g_autofree Sum *driver_sums = sum_slices(timeline, workers, true);
-    timeline->serial_ns = g_new(int64_t, profile->invocations->count);
-    timeline->waiting_ns = g_new(int64_t, profile->invocations->count);
-
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        const Invocation *invocation = &profile->invocations->items[i];
-        const Sum *sums = invocation->kind == KIND_DRIVER ? driver_sums : worker_sums;
+    const Invocations *invocations = stages->invocations;
+    g_autofree double *work_ns = spread_work_ns(invocations, timeline);
+    g_autofree RunningSum *worker_sums = sum_slices(timeline, work_ns, false);
+    g_autofree RunningSum *driver_sums = sum_slices(timeline, work_ns, true);
+    Verdict *of_stage = g_new0(Verdict, stages->count);
+    for (size_t i = 0; i < invocations->count; i++) {
+        const Invocation *invocation = &invocations->items[i];
+        const RunningSum *sums = invocation->kind == KIND_DRIVER ? driver_sums : worker_sums;
         Verdict verdict = judge_invocation(timeline, sums, invocation);
         double weighted_ns = (double)invocation->weighted_ns;
-        timeline->serial_ns[i] = llround(verdict.shares[BOUND_SERIAL] * weighted_ns);
-        timeline->waiting_ns[i] = llround(verdict.shares[BOUND_WAITING] * weighted_ns);
+        idle[i] = (IdleTime){llround(verdict.shares[BOUND_SERIAL] * weighted_ns),
+                             llround(verdict.shares[BOUND_WAITING] * weighted_ns)};
         /* A stage that weighs nothing still has the verdict of the moments when it ran. */
-        verdict_add(&profile->stages->items[profile->stages->of_invocation[i]].verdict, &verdict,
-                    fmax(weighted_ns, 1));
+        verdict_add(&of_stage[stages->of_invocation[i]], &verdict, fmax(weighted_ns, 1));
     }
-    for (size_t i = 0; i < profile->stages->count; i++) {
-        Stage *stage = &profile->stages->items[i];
-        if (stage->invocation_count == 0)
-            stage->verdict = profile->verdicts->whole;
-        verdict_settle(&stage->verdict);
+    for (size_t i = 0; i < stages->count; i++) {
+        if (stages->items[i].invocation_count == 0)
+            of_stage[i] = *whole;
+        verdict_normalise(&of_stage[i]);
     }
+    return of_stage;
 }

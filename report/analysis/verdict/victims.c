@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "report/analysis/verdict/causes.h"
 #include "report/analysis/verdict/load.h"
 
 /* A victim needs a turn on a core, which a quota can put off for a period or two, and then frees
@@ -14,13 +13,20 @@ constexpr int DEATH_NS_PER_BYTE = 1;
 /* The kernel waits two seconds for a victim to give back its memory, and then takes it by force. */
 constexpr int64_t LONGEST_DEATH_NS = 3 * NS_PER_S;
 /* Counters are read within this time of their sample, and sampling notices an exit within it. */
-constexpr int64_t LAG_NS = 100 * NS_PER_MS;
-enum { MOST_SLICES_BACK = 64 };
+constexpr int64_t SAMPLE_LAG_NS = 100 * NS_PER_MS;
+/* Bounds the work on a recording whose samples are absurdly close. */
+constexpr size_t MOST_SLICES_BACK = 64;
 /* The kernel picks the largest process, which in a full cgroup is seldom smaller than this. */
-enum { LARGE_ONE_PART_IN = 10 };
+constexpr int LARGE_ONE_PART_IN = 10;
 
 /* What speaks for a process being a victim, from the strongest to the weakest. */
-typedef enum { KILLED_AT_ONCE, ENDED_AT_ONCE, KILLED_LATER, EVIDENCE_COUNT } Evidence;
+typedef enum { KILLED_AT_ONCE, ENDED_AT_ONCE, KILLED_LATER, SIGN_COUNT } Sign;
+
+typedef struct {
+    const Host *host;
+    const Timeline *timeline;
+    int64_t *explained; /* for each slice, how many of its kills have a victim */
+} Kills;
 
 static bool died_of_sigkill(const Process *process)
 {
@@ -28,105 +34,88 @@ static bool died_of_sigkill(const Process *process)
     return process->wait_status != UNKNOWN && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }
 
-/* Where others share the count, a kill is the build's only if the build was most of the cause. */
-static bool is_kill_of_build(const Host *host, const Timeline *timeline, const Slice *slice)
-{
-    const Slice *before = slice > timeline->slices ? slice - 1 : slice;
-    return is_counted_for_build(host->paging_scope) ||
-           MAX(before->memory_bytes, slice->memory_bytes) > host->memory_bytes / 2;
-}
-
-/* Whether a kill that was counted in `slice` can be what ended the suspect. */
-static bool fits(const Host *host, const Timeline *timeline, const Slice *slice,
-                 const Victim *suspect, Evidence evidence)
+/* Whether a kill that was counted in `slice` can be what ended the suspect. Where others share the
+ * count, it is the build's only if the build was much of the cause. */
+static bool fits(const Kills *kills, const Slice *slice, const Contributor *suspect, Sign sign)
 {
     const Process *process = suspect->process;
-    int64_t delay_ns = process->end_ns - slice->end_ns;
-    if (process->start_ns > slice->end_ns + LAG_NS || process->end_ns < slice->start_ns - LAG_NS)
+    const Slice *before = slice > kills->timeline->slices ? slice - 1 : slice;
+    bool is_own_count = is_counted_for_build(kills->host->paging_scope);
+    int64_t limit_bytes = kills->host->memory_bytes, delay_ns = process->end_ns - slice->end_ns;
+    if (process->start_ns > slice->end_ns + SAMPLE_LAG_NS ||
+        process->end_ns < slice->start_ns - SAMPLE_LAG_NS)
         return false;
     /* Sampling sees no exit status. */
     if (!died_of_sigkill(process))
-        return evidence == ENDED_AT_ONCE && delay_ns <= LAG_NS &&
-               is_kill_of_build(host, timeline, slice);
-    if (evidence != KILLED_LATER)
-        return delay_ns - USUAL_DEATH_NS <= suspect->bytes * DEATH_NS_PER_BYTE;
+        return sign == ENDED_AT_ONCE && delay_ns <= SAMPLE_LAG_NS &&
+               (is_own_count || MAX(before->memory_bytes, slice->memory_bytes) > limit_bytes / 2);
+    if (sign != KILLED_LATER)
+        return delay_ns - USUAL_DEATH_NS <= suspect->amount * DEATH_NS_PER_BYTE;
     return delay_ns <= LONGEST_DEATH_NS &&
-           (is_counted_for_build(host->paging_scope) ||
-            suspect->bytes > host->memory_bytes / LARGE_ONE_PART_IN);
+           (is_own_count || suspect->amount > limit_bytes / LARGE_ONE_PART_IN);
 }
 
-/* Uses up the nearest kill that fits, if there is one. `taken` counts them for each slice. */
-static bool take_kill(const Host *host, const Timeline *timeline, int64_t *taken,
-                      const Victim *suspect, Evidence evidence)
+/* Uses up the latest kill that fits, if one was counted by `time_ns`. */
+static bool take_kill(Kills *kills, int64_t time_ns, const Contributor *suspect, Sign sign)
 {
-    int64_t end_ns = suspect->process->end_ns;
-    const Slice *at_end = timeline_at(timeline, end_ns);
-    const Slice *starts[] = {at_end, timeline_at(timeline, end_ns + LAG_NS)};
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
-        size_t first = (size_t)(starts[i] - timeline->slices);
-        for (size_t back = 0; back <= MIN(first, MOST_SLICES_BACK); back++) {
-            const Slice *slice = starts[i] - back;
-            if (taken[first - back] < slice->oom_kills &&
-                fits(host, timeline, slice, suspect, evidence)) {
-                taken[first - back]++;
-                return true;
-            }
+    size_t last = slice_at(kills->timeline, time_ns);
+    for (size_t i = last + 1; i-- > last - MIN(last, MOST_SLICES_BACK);) {
+        const Slice *slice = &kills->timeline->slices[i];
+        if (kills->explained[i] < slice->oom_kills && fits(kills, slice, suspect, sign)) {
+            kills->explained[i]++;
+            return true;
         }
     }
     return false;
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    int64_t x = ((const Victim *)a)->bytes, y = ((const Victim *)b)->bytes;
-    return (x < y) - (x > y);
-}
-
-static int by_id(const void *a, const void *b)
-{
-    int64_t x = ((const Victim *)a)->process->id, y = ((const Victim *)b)->process->id;
-    return (x > y) - (x < y);
-}
-
 /* In the order in which the kernel would pick them. */
-static GArray *find_suspects(const Recording *recording)
+static GArray *find_suspects(const Invocations *invocations)
 {
+    const Recording *recording = invocations->recording;
     /* The kernel may have emptied a victim before its exit was seen. */
     g_autofree int64_t *sampled_bytes = g_new0(int64_t, recording->process_count);
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
         sampled_bytes[sample->process] = MAX(sampled_bytes[sample->process], sample->bytes);
     }
-    GArray *suspects = g_array_new(false, false, sizeof(Victim));
+    GArray *suspects = contributors_new();
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        Victim suspect = {process, MAX(process->usage.peak_rss_bytes, sampled_bytes[i])};
         if (died_of_sigkill(process) ||
             (process->wait_status == UNKNOWN && process->usage.peak_rss_bytes > 0))
-            g_array_append_val(suspects, suspect);
+            contributors_add(suspects, MAX(process->usage.peak_rss_bytes, sampled_bytes[i]),
+                             &invocations->items[invocations->of_process[i]])
+                ->process = process;
     }
-    g_array_sort(suspects, largest_first);
-    return suspects;
+    return contributors_sort(suspects);
+}
+
+static int by_process(const void *a, const void *b)
+{
+    return COMPARE(((const Contributor *)a)->process, ((const Contributor *)b)->process);
 }
 
 /* Each kill explains one death. With memory.oom.group too, the kernel counts every process. */
-GArray *oom_victims(const Recording *recording, const Timeline *timeline)
+GArray *victims_find(const Invocations *invocations, const Timeline *timeline)
 {
-    GArray *victims = g_array_new(false, false, sizeof(Victim));
-    if (final_sample(recording).oom_kills <= 0)
+    GArray *victims = contributors_new();
+    if (final_sample(invocations->recording).oom_kills <= 0)
         return victims;
-    g_autoptr(GArray) suspects = find_suspects(recording);
-    g_autofree int64_t *taken = g_new0(int64_t, timeline->count);
-    for (Evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
-        for (guint i = 0; i < suspects->len; i++) {
-            Victim *suspect = &g_array_index(suspects, Victim, i);
+    g_autoptr(GArray) suspects = find_suspects(invocations);
+    g_autofree int64_t *explained = g_new0(int64_t, timeline->count);
+    Kills kills = {&invocations->recording->host, timeline, explained};
+    for (Sign sign = 0; sign < SIGN_COUNT; sign++) {
+        for (size_t i = 0; i < suspects->len; i++) {
+            Contributor *suspect = contributor_at(suspects, i);
             if (suspect->process != nullptr &&
-                take_kill(&recording->host, timeline, taken, suspect, evidence)) {
+                (take_kill(&kills, suspect->process->end_ns, suspect, sign) ||
+                 take_kill(&kills, suspect->process->end_ns + SAMPLE_LAG_NS, suspect, sign))) {
                 g_array_append_val(victims, *suspect);
                 suspect->process = nullptr;
             }
         }
     }
-    g_array_sort(victims, by_id);
+    g_array_sort(victims, by_process);
     return victims;
 }

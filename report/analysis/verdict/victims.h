@@ -1,12 +1,8 @@
 /* Which of the build's processes the OOM killer took. The kernel gives only a count. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/verdict/contributors.h"
+#include "report/analysis/verdict/timeline.h"
 
-typedef struct {
-    const Process *process;
-    int64_t bytes; /* the most that it held */
-} Victim;
-
-/* A new array of Victim, in order of id. */
-GArray *oom_victims(const Recording *recording, const Timeline *timeline);
+/* A new array of Contributor in order of start: each process, and the most bytes that it held. */
+GArray *victims_find(const Invocations *invocations, const Timeline *timeline);

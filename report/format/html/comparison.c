@@ -5,7 +5,7 @@
 
 #include "report/format/html/data.h"
 #include "report/format/html/page.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 /* A ranking can have hundreds of sides, whose timelines nobody would scroll through. */
 enum { MOST_TIMELINES = 4 };

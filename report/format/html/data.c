@@ -6,11 +6,11 @@
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/metrics.h"
 #include "report/analysis/query/stage_tree.h"
-#include "report/analysis/verdict/holders.h"
 #include "report/format/forecast.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"
 #include "report/format/lanes.h"
+#include "report/format/phrases.h"
 
 /* However many invocations there are, the longest get this part of the room for their commands. */
 enum { LEAST_TEXT_PART = 3 };
@@ -93,33 +93,34 @@ static json_object *describe_node(const StageNode *node, bool is_leaf)
         if (METRICS[id].description != nullptr)
             json_set(row, METRICS[id].key, json_figure(value, METRICS[id].unit));
     }
-    json_set(row, "bound", json_text(BOUND_NAMES[node->figures.verdict.bound]));
+    json_set(row, "bound", json_text(BOUND_NAMES[node->bound]));
     return row;
 }
 
 static json_object *describe_peak(const Profile *profile)
 {
     json_object *peak = json_object_new_object(), *holders = json_object_new_array();
-    g_autoptr(GArray) largest = peak_holders(profile);
+    const MemoryUse *memory = &profile->verdicts->memory;
+    const GArray *largest = memory->holders;
     int64_t unlisted_count = 0;
     for (size_t i = 0; i < largest->len; i++) {
-        const Holder *holder = &g_array_index(largest, Holder, i);
+        const Contributor *holder = contributor_at(largest, i);
         if (i >= MOST_PEAK_HOLDERS ||
-            holder->bytes < g_array_index(largest, Holder, 0).bytes / SLIGHTEST_HOLDER_PART) {
+            holder->amount < contributor_at(largest, 0)->amount / SLIGHTEST_HOLDER_PART) {
             unlisted_count++;
             continue;
         }
         json_object *row = json_object_new_object();
         json_set(row, "job", json_count(holder->invocation - profile->invocations->items));
-        json_set(row, "bytes", json_count(holder->bytes));
+        json_set(row, "bytes", json_count(holder->amount));
         json_object_array_add(holders, row);
     }
     json_set(peak, "unlisted", json_count(unlisted_count));
     json_set(peak, "bytes", json_count(profile->stages->peak_memory_bytes));
     json_set(peak, "time_s", json_seconds(profile->stages->peak_memory_time_ns));
-    g_autofree char *files = name_peak_tmpfs(profile);
+    g_autofree char *files = describe_tmpfs(memory);
     json_set(peak, "tmpfs", json_text(files));
-    json_set(peak, "tmpfs_bytes", json_count(peak_tmpfs_bytes(profile)));
+    json_set(peak, "tmpfs_bytes", json_count(memory->tmpfs_bytes));
     json_set(peak, "holders", holders);
     return peak;
 }

@@ -1,8 +1,8 @@
 #include "report/format/html/document.h"
 
-#include "report/analysis/verdict/verdict.h"
+#include "report/analysis/verdict/bound.h"
 #include "report/format/printable.h"
-#include "report/units.h"
+#include "report/format/units.h"
 
 /* A table with more columns than this gets the page's whole width. */
 enum { NARROW_TABLE_COLUMNS = 6 };

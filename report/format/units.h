@@ -23,9 +23,3 @@ static inline const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
-
-/* 0 where the whole is empty. */
-static inline double share_of(int64_t part, int64_t whole)
-{
-    return whole > 0 && part > 0 ? (double)part / (double)whole : 0;
-}

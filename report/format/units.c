@@ -1,4 +1,4 @@
-#include "report/units.h"
+#include "report/format/units.h"
 
 #include <glib.h>
 #include <math.h>

@@ -1,0 +1,43 @@
+#include "report/analysis/verdict/confidence.h"
+
+#include "report/analysis/verdict/load.h"
+
+/* A share that is large enough to change the verdict if it was misjudged. */
+constexpr double DECISIVE_SHARE = 0.2;
+/* Two gains are too close to call from 45 to 55. */
+constexpr double CLOSE_GAIN_RATIO = 0.8;
+
+static bool is_close_call(const Verdict *verdict)
+{
+    const double *gains = verdict->gains;
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+        if (bound != verdict->bound && gains[bound] > gains[verdict->bound] * CLOSE_GAIN_RATIO)
+            return true;
+    }
+    return false;
+}
+
+Doubt doubt_find(const Recording *recording, const Verdict *whole, OomOutcome oom,
+                 bool suspects_daemon)
+{
+    const Host *host = &recording->host;
+    if (suspects_daemon)
+        return DOUBT_DAEMON;
+    if (oom >= OOM_AT_LIMIT)
+        return oom == OOM_AT_LIMIT ? DOUBT_KILL_UNSEEN : DOUBT_NONE;
+    if (is_too_short_to_judge(recording))
+        return DOUBT_TOO_SHORT;
+    if (recording->sample_count == 0)
+        return DOUBT_NO_SAMPLES;
+    if (!recording_is_complete(recording) && !recording->running)
+        return DOUBT_CUT_SHORT;
+    /* What a kill cost is no stall. */
+    double paging = oom == OOM_NONE ? whole->shares[BOUND_MEMORY] : 0;
+    if (paging > DECISIVE_SHARE && !is_counted_for_build(host->paging_scope) &&
+        host->memory_bytes == host->total_memory_bytes)
+        return DOUBT_SHARED_PAGING;
+    if (paging + whole->shares[BOUND_DISK] + whole->shares[BOUND_WAITING] > DECISIVE_SHARE &&
+        !is_counted_for_build(host->pressure_scope))
+        return host->pressure_scope == nullptr ? DOUBT_NO_PRESSURE : DOUBT_SHARED_PRESSURE;
+    return is_close_call(whole) ? DOUBT_CLOSE_CALL : DOUBT_NONE;
+}

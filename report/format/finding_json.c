@@ -1,0 +1,72 @@
+#include "report/format/finding_json.h"
+
+#include "report/format/finding_text.h"
+
+/* A chain or a list of repeats can be as long as the build. */
+constexpr size_t MOST_LISTED_CONTRIBUTORS = 20;
+
+/* Times are exported in seconds. */
+static void set_figure(json_object *object, const char *name, double value)
+{
+    bool is_time = g_str_has_suffix(name, "_ns");
+    g_autofree char *key =
+        is_time ? g_strdup_printf("%.*s_s", (int)(strlen(name) - strlen("_ns")), name)
+                : g_strdup(name);
+    json_object_object_add(object, key,
+                           value < 0 ? nullptr : json_number(is_time ? value / NS_PER_S : value));
+}
+
+/* A step's invocation is found in the joined build by its exec. */
+static int32_t index_among(const Invocations *all, const Finding *finding,
+                           const Invocation *invocation)
+{
+    const Step *step = finding->step;
+    if (step == nullptr)
+        return (int32_t)(invocation - all->items);
+    if (invocation->exec == NONE)
+        return all->of_process[step->first_process + invocation->process];
+    const Exec *exec = &step->recording->execs[invocation->exec];
+    return invocation_at(all, step->first_process + exec->process, step->start_ns + exec->time_ns);
+}
+
+static json_object *contributors_json(const Finding *finding, const Invocations *all,
+                                      const int32_t *positions)
+{
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < MIN(finding->contributors->len, MOST_LISTED_CONTRIBUTORS); i++) {
+        const Contributor *each = contributor_at(finding->contributors, i);
+        const Invocation *invocation = each->invocation;
+        json_object *object = json_object_new_object();
+        json_set(object, "invocation",
+                 invocation ? json_count(positions[index_among(all, finding, invocation)])
+                            : nullptr);
+        json_set(object, "file", json_text(invocation ? invocation_file(invocation) : nullptr));
+        json_set(object, "name", json_text(each->name));
+        set_figure(object, finding->amount_name, each->amount);
+        json_object_array_add(array, object);
+    }
+    return array;
+}
+
+json_object *finding_json(const Finding *finding, const Invocations *all, const int32_t *positions)
+{
+    json_object *evidence = json_object_new_object();
+    for (size_t i = 0; i < MOST_FIGURES && finding->figures[i].name != nullptr; i++)
+        set_figure(evidence, finding->figures[i].name, finding->figures[i].value);
+    const Pool *pool = finding->pool;
+    if (pool != nullptr) {
+        const Invocation *driver = &finding->profile->invocations->items[pool->invocation];
+        json_set(evidence, "driver", json_count(positions[index_among(all, finding, driver)]));
+        json_set(evidence, "jobs",
+                 pool->slots < SLOTS_UNLIMITED ? json_count(pool->slots) : nullptr);
+    }
+    json_set(evidence, "contributors", contributors_json(finding, all, positions));
+
+    g_autofree char *text = finding_text(finding);
+    json_object *object = json_object_new_object();
+    json_set(object, "id", json_text(finding->id));
+    json_set(object, "text", json_text(text));
+    json_set(object, "gain_s", json_seconds(finding->gain_ns));
+    json_set(object, "evidence", evidence);
+    return object;
+}

@@ -1,0 +1,278 @@
+/* In a template, {NAME} is the finding's figure of that name, {gain_ns} its gain, and anything else
+ * in braces one of the PHRASES. */
+#include "report/format/finding_text.h"
+
+#include "base/paths.h"
+#include "report/analysis/labels.h"
+#include "report/format/phrases.h"
+
+/* These keep a sentence to a line or two. */
+constexpr size_t MOST_NAMED = 3;
+constexpr size_t MOST_NAMED_SLEEPERS = 2;
+constexpr size_t QUOTED_WORDS = 8;
+constexpr glong QUOTED_CHARACTERS = 48;
+/* An earlier moment is "the start". */
+constexpr int64_t EARLIEST_SHOWN_NS = 100 * NS_PER_MS;
+
+/* UNKNOWN for one that the finding lacks. */
+static double figure(const Finding *finding, const char *name)
+{
+    for (size_t i = 0; i < MOST_FIGURES; i++) {
+        if (g_strcmp0(finding->figures[i].name, name) == 0)
+            return finding->figures[i].value;
+    }
+    return g_str_equal(name, "gain_ns") ? (double)finding->gain_ns : UNKNOWN;
+}
+
+static Shown show_named(const char *name, double value)
+{
+    if (g_str_has_suffix(name, "_ns"))
+        return show_seconds(value / NS_PER_S);
+    if (g_str_has_suffix(name, "_bytes"))
+        return show_bytes((int64_t)value);
+    if (g_str_has_suffix(name, "share"))
+        return show_percent(value);
+    return g_str_has_suffix(name, "cores") ? show_cores(value) : show_exact((int64_t)value);
+}
+
+static char *contributor_label(const Contributor *each)
+{
+    return each->name != nullptr ? g_strdup(each->name) : invocation_label(each->invocation);
+}
+
+/* "g++ big.cc (12 GiB, at 8.0s)", "ffmpeg (12s of CPU)" */
+static char *describe_contributor(const Finding *finding, size_t index)
+{
+    const Contributor *each = contributor_at(finding->contributors, index);
+    g_autofree char *label = contributor_label(each);
+    Shown amount = show_named(finding->amount_name, each->amount);
+    if (each->process != nullptr)
+        return g_strdup_printf("%s (%s, at %s)", label, amount.text,
+                               show_duration(each->process->end_ns).text);
+    bool says_cpu = index == 0 && g_str_equal(finding->amount_name, "cpu_ns");
+    return g_strdup_printf("%s (%s%s)", label, amount.text, says_cpu ? " of CPU" : "");
+}
+
+/* Adds the first few to `items`, and if `sums_rest` one more item for the others. */
+static char *list_contributors(GPtrArray *items, const Finding *finding, bool sums_rest)
+{
+    size_t count = finding->contributors->len;
+    for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
+        g_ptr_array_add(items, describe_contributor(finding, i));
+    if (sums_rest && count > MOST_NAMED) {
+        int64_t rest = contributors_sum(finding->contributors, MOST_NAMED);
+        g_ptr_array_add(items, g_strdup_printf("%zu more (%s)", count - MOST_NAMED,
+                                               show_named(finding->amount_name, rest).text));
+    }
+    return list_in_words(items);
+}
+
+static char *first_contributors(const Finding *finding)
+{
+    if (finding->contributors->len == 0)
+        return g_strdup("other programs");
+    return list_contributors(g_ptr_array_new(), finding, false);
+}
+
+static char *all_contributors(const Finding *finding)
+{
+    if (finding->contributors->len == 0)
+        return g_strdup("a process that the capture missed");
+    return list_contributors(g_ptr_array_new(), finding, true);
+}
+
+static char *first_name(const Finding *finding)
+{
+    return contributor_label(contributor_at(finding->contributors, 0));
+}
+
+static char *first_amount(const Finding *finding)
+{
+    return g_strdup(
+        show_named(finding->amount_name, contributor_at(finding->contributors, 0)->amount).text);
+}
+
+static char *memory_limit(const Finding *finding)
+{
+    return describe_memory_limit((int64_t)figure(finding, "limit_bytes"));
+}
+
+static char *driver(const Finding *finding)
+{
+    return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
+}
+
+static char *slots(const Finding *finding)
+{
+    g_autofree char *text = describe_slots(finding->profile, finding->pool);
+    double others = figure(finding, "other_drivers");
+    return others > 0 ? g_strdup_printf("%s (and %.0f more like it)", text, others)
+                      : g_steal_pointer(&text);
+}
+
+static const struct {
+    const char *name;
+    char *(*describe)(const Finding *finding);
+} PHRASES[] = {
+    {"first contributors", first_contributors},
+    {"all contributors", all_contributors},
+    {"first name", first_name},
+    {"first amount", first_amount},
+    {"memory limit", memory_limit},
+    {"driver", driver},
+    {"slots", slots},
+};
+
+static char *expand(const Finding *finding, const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(PHRASES); i++) {
+        if (g_str_equal(name, PHRASES[i].name))
+            return PHRASES[i].describe(finding);
+    }
+    return g_strdup(show_named(name, figure(finding, name)).text);
+}
+
+static void say(GString *text, const Finding *finding, const char *template)
+{
+    g_auto(GStrv) parts = g_strsplit_set(template, "{}", -1);
+    for (size_t i = 0; parts[i] != nullptr; i++) {
+        g_autofree char *part = i % 2 ? expand(finding, parts[i]) : g_strdup(parts[i]);
+        g_string_append(text, part);
+    }
+}
+
+static void say_memory_peak(GString *text, const Finding *finding)
+{
+    const MemoryUse *memory = &finding->profile->verdicts->memory;
+    say(text, finding, "Memory peaked at {peak_bytes}");
+    /* A mapped file counts against the limit of whoever read it first. */
+    if (memory->limit_bytes != UNKNOWN)
+        say(text, finding,
+            figure(finding, "peak_bytes") > figure(finding, "limit_bytes")
+                ? " (counting shared files held outside its {limit_bytes} limit)"
+                : " of {limit_bytes}");
+    say(text, finding, ", {at_ns} into the build");
+    GPtrArray *items = g_ptr_array_new();
+    g_autofree char *files = describe_tmpfs(memory);
+    if (memory->tmpfs_bytes > 0)
+        g_ptr_array_add(items,
+                        g_strdup_printf("%s (%s)", files, show_bytes(memory->tmpfs_bytes).text));
+    g_autofree char *holders = list_contributors(items, finding, true);
+    g_string_append_printf(text, "%s%s.", *holders != '\0' ? ", with " : "", holders);
+    if (memory->mostly_tmpfs)
+        say(text, finding, " A tmpfs keeps its files in memory: on a disk they would need none.");
+    if (finding->gain_ns != UNKNOWN)
+        say(text, finding,
+            memory->short_of_cache
+                ? " Re-reading files that did not fit in the cache cost {gain_ns}."
+                : " Paging cost {gain_ns}.");
+}
+
+static void say_jobs_too_high(GString *text, const Finding *finding)
+{
+    say(text, finding, "{driver} ran {peak_jobs} jobs at once");
+    if (figure(finding, "advised_jobs") != UNKNOWN)
+        say(text, finding,
+            " on {cores}, so each mostly queued. -j{advised_jobs} is as fast, and needs "
+            "less memory.");
+    else if (finding->profile->verdicts->oom == OOM_AT_LIMIT)
+        say(text, finding,
+            ", which probably did not fit in {memory limit}. A lower -j needs less.");
+    else
+        say(text, finding, ", which did not fit in {memory limit}. A lower -j needs less.");
+}
+
+/* "`curl -O https://..`" */
+static char *quote_command(const Invocations *invocations, const Invocation *invocation)
+{
+    g_auto(Words) words = {};
+    words_read_first(&words, invocations->recording, invocation_command(invocations, invocation),
+                     QUOTED_WORDS + 1);
+    if (words.count > 0)
+        words.argv[0] = (char *)path_name(words.argv[0]);
+    g_autofree char *line = g_strjoinv(" ", words.argv);
+    glong length = g_utf8_strlen(line, -1);
+    g_autofree char *start = g_utf8_substring(line, 0, MIN(length, QUOTED_CHARACTERS));
+    bool cut = length > QUOTED_CHARACTERS || words.count > QUOTED_WORDS;
+    return g_strdup_printf("`%s%s`", start, cut ? "..." : "");
+}
+
+static void say_idle_gap(GString *text, const Finding *finding)
+{
+    const GArray *sleepers = finding->contributors;
+    say(text, finding,
+        figure(finding, "longest_at_ns") < EARLIEST_SHOWN_NS
+            ? "Nothing ran for {gain_ns}, longest at the start"
+            : "Nothing ran for {gain_ns}, longest {longest_at_ns} into the build");
+    for (size_t i = 0; i < MIN(sleepers->len, MOST_NAMED_SLEEPERS); i++) {
+        const Contributor *sleeper = contributor_at(sleepers, i);
+        g_string_append_printf(text, "%s %s for ", i == 0 ? ": it waited" : "; and",
+                               show_duration(sleeper->amount).text);
+        if (sleeper->count > 1)
+            g_string_append_printf(text, "%s runs of %s, such as ", show_exact(sleeper->count).text,
+                                   sleeper->name);
+        g_autofree char *command =
+            quote_command(finding->profile->invocations, sleeper->invocation);
+        g_string_append(text, command);
+    }
+    say(text, finding, ".");
+}
+
+/* A sentence with several cases has a function instead of a template. */
+static const struct {
+    const char *id;
+    const char *template;
+    void (*say)(GString *text, const Finding *finding);
+} SENTENCES[] = {
+    {"oom_kill",
+     .template =
+         "The OOM killer took {all contributors}: the build did not fit in {memory limit}."},
+    {"memory_peak", .say = say_memory_peak},
+    {"jobs_too_high", .say = say_jobs_too_high},
+    {"jobs_too_low",
+     .template = "{slots} on {cores}: -j{advised_jobs} would save up to {gain_ns}."},
+    {"lost_jobserver",
+     .template =
+         "{slots}, which cost up to {gain_ns}. Call it as $(MAKE), or start its recipe with +."},
+    {"ran_alone", .template = "{all contributors} ran alone while cores idled. Splitting such "
+                              "work, or starting it earlier, would save up to {gain_ns}."},
+    {"critical_path",
+     .template = "The critical path, {invocation_count} invocations that each wait for the one "
+                 "before, takes {wall_ns} ({share} of the build) on any number of cores. Its "
+                 "longest parts: {first contributors}."},
+    {"duplicate_compile",
+     .template =
+         "{invocation_count} of the compiles repeated an earlier one with the same source and "
+         "options, for {cpu_ns} of CPU and {gain_ns} of the build. The largest: {first name}."},
+    {"configure", .template =
+                      "Configuring took {gain_ns} ({share} of the build) in {invocation_count} "
+                      "invocations, on {cores}. Keep the build directory, or cache its results."},
+    {"process_startup",
+     .template =
+         "Starting {invocation_count} brief programs took {gain_ns}; {first amount} of them "
+         "were {first name}. Fewer, larger steps would save most of that."},
+    {"cpu_neighbour",
+     .template = "The build lost {gain_ns} queueing for cores behind {first contributors}."},
+    {"disk_neighbour", .template = "The build waited {stalled_ns} for the disk, where its own "
+                                   "{own_bytes} competed with traffic from {first contributors}."},
+    {"steal", .template =
+                  "The hypervisor withheld {withheld_ns} of CPU time, which cost {gain_ns}. This "
+                  "machine shares its cores, or has run out of CPU credits."},
+    {"idle_gap", .say = say_idle_gap},
+};
+
+char *finding_text(const Finding *finding)
+{
+    GString *text = g_string_new(nullptr);
+    if (finding->step != nullptr)
+        g_string_printf(text, "%s: ", finding->step->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(SENTENCES); i++) {
+        if (!g_str_equal(finding->id, SENTENCES[i].id))
+            continue;
+        if (SENTENCES[i].template != nullptr)
+            say(text, finding, SENTENCES[i].template);
+        else
+            SENTENCES[i].say(text, finding);
+    }
+    return g_string_free(text, false);
+}

@@ -1,0 +1,20 @@
+/* Parts of sentences that several formats share. Their text is new. */
+#pragma once
+
+#include "report/analysis/profile.h"
+#include "report/format/units.h"
+
+/* "-j8", or "-j" for SLOTS_UNLIMITED. */
+Shown show_jobs(int64_t slots);
+
+/* What the build ran short of: "300 MiB", or "a memory limit that cannot be seen from here". */
+char *describe_memory_limit(int64_t limit_bytes);
+
+/* "make ran with -j2", "make in lib lost the jobserver and ran one job at a time" */
+char *describe_slots(const Profile *profile, const Pool *pool);
+
+/* "files in /dev/shm" */
+char *describe_tmpfs(const MemoryUse *memory);
+
+/* "a, b and c". Frees `items`, an array of text. */
+char *list_in_words(GPtrArray *items);
