@@ -12,20 +12,22 @@ static const Option OPTIONS[] = {
     {},
 };
 
+/* What the runs are read into. */
 typedef struct {
+    const GArray *limits;
+    Baseline *baseline; /* or null */
     Check *check;
-    const char *path;
-} Baseline;
+} Checking;
 
-static void add_baseline_run(const Profile *profile, void *data)
+static void add_baseline_run(const Profile *profile, void *baseline)
 {
-    const Baseline *baseline = data;
-    check_add_baseline(baseline->check, baseline->path, profile);
+    baseline_add_run(baseline, profile);
 }
 
-static void judge_run(const Profile *profile, void *check)
+static void check_run(const Profile *profile, void *data)
 {
-    check_judge(check, profile);
+    Checking *checking = data;
+    checking->check = check_build(profile, checking->limits, checking->baseline);
 }
 
 static Config *load_budget(const char *path, GError **error)
@@ -43,35 +45,34 @@ static Config *load_budget(const char *path, GError **error)
     return g_steal_pointer(&config);
 }
 
-static bool run_check(Check *check, const Options *options, const Config *config,
-                      const char *baseline_path, GError **error)
-{
-    const char *path = options->files[0];
-    if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
-    RunReader baseline = {config, ANALYSE_FIGURES, add_baseline_run,
-                          .data = &(Baseline){check, baseline_path}};
-    RunReader build = {config, ANALYSE_FIGURES, judge_run, .data = check};
-    if (baseline_path != nullptr && !runs_visit(baseline_path, &baseline, error))
-        return false;
-    if (!runs_visit(path, &build, error))
-        return false;
-    g_autoptr(Document) document = check_document(check);
-    g_autoptr(json_object) json = check_json(check);
-    return output_answer(options, document, json, error);
-}
-
 static bool check_budget(const Options *options, GError **error)
 {
+    const char *path = options->files[0], *baseline_path = option_text(options, "baseline");
     g_autoptr(Config) config = load_budget(option_text(options, "budget"), error);
     if (config == nullptr)
         return false;
-    g_autoptr(Check) check = check_new(config->limits);
-    if (!run_check(check, options, config, option_text(options, "baseline"), error))
+    if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
+
+    g_autoptr(Baseline) baseline =
+        baseline_path != nullptr ? baseline_new(baseline_path, config->limits) : nullptr;
+    RunReader earlier = {config, ANALYSE_FIGURES, add_baseline_run, .data = baseline};
+    if (baseline != nullptr && !runs_visit(baseline_path, &earlier, error))
         return false;
-    if (check->outcome == OUTCOME_KEPT || check->outcome == OUTCOME_BROKEN)
-        return check->outcome == OUTCOME_KEPT;
-    return fail(error, "the budget could not be checked: %s", check_obstacle(check));
+    Checking checking = {config->limits, baseline, nullptr};
+    if (!runs_visit(path, &(RunReader){config, ANALYSE_FIGURES, check_run, .data = &checking},
+                    error))
+        return false;
+
+    g_autoptr(Check) check = checking.check;
+    g_autoptr(Document) document = check_document(check);
+    g_autoptr(json_object) json = check_json(check);
+    if (!output_answer(options, document, json, error))
+        return false;
+    g_autofree char *reason = check_reason(check, check->outcome);
+    if (reason != nullptr)
+        return fail(error, "the budget could not be checked: %s", reason);
+    return check->outcome == OUTCOME_KEPT;
 }
 
 const Subcommand CHECK_COMMAND = {

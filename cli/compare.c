@@ -5,7 +5,10 @@
 #include "cli/runs.h"
 #include "report/analysis/query/stage_tree.h"
 #include "report/format/comparison.h"
+#include "report/format/comparison_json.h"
 #include "report/format/html/comparison.h"
+#include "report/format/ranking.h"
+#include "report/format/warnings.h"
 
 static const Option OPTIONS[] = {
     {"config", 0, OPTION_FILE, "YAML", "Use these stage rules for every side", nullptr},
@@ -13,38 +16,48 @@ static const Option OPTIONS[] = {
 };
 
 typedef struct {
-    Side *side;
-    ComparisonPage *page; /* Null for other formats */
-} Reading;
+    RunSet *set;
+    ComparisonPage *page; /* null for other formats */
+} RunSink;
 
 static void add_run(const Profile *profile, void *data)
 {
-    Reading *reading = data;
-    if (reading->page != nullptr && reading->side->runs->len == 0) {
+    RunSink *sink = data;
+    if (sink->page != nullptr && sink->set->runs->len == 0) {
         g_autoptr(GArray) tree = stage_tree(profile);
-        comparison_page_add(reading->page, reading->side->name, profile, tree);
+        comparison_page_add(sink->page, sink->set->name, profile, tree);
     }
-    side_add_run(reading->side, profile);
+    run_set_add(sink->set, profile);
 }
 
-static bool output_page(const char *path, ComparisonPage *page, const Document *document,
-                        GError **error)
+static bool output_comparisons(const Options *options, GPtrArray *sets, ComparisonPage *page,
+                               GError **error)
 {
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < sets->len; i++)
+        warn_about_run_set(warnings, sets->pdata[i]);
+    g_autoptr(GPtrArray) comparisons = comparisons_build(sets);
+    for (guint i = 0; i < comparisons->len; i++)
+        warn_about_comparison(warnings, comparisons->pdata[i]);
+    g_autoptr(Document) document = comparisons->len == 1
+                                       ? comparison_document(comparisons->pdata[0], warnings)
+                                       : ranking_document(comparisons, warnings);
+    g_autoptr(json_object) json = comparisons_json(comparisons, warnings);
+    if (page == nullptr)
+        return output_answer(options, document, json, error);
     Output output;
-    if (!output_open(&output, path, error))
+    if (!output_open(&output, options->output, error))
         return false;
     comparison_page_write(page, document, output.stream);
     return output_close(&output, error);
 }
 
 /* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
-static void read_price(Side *side)
+static void read_price(RunSet *set)
 {
     g_autoptr(GError) error = nullptr;
-    if (side->price_label != nullptr &&
-        !parse_price(side->price_label, &side->price_per_hour, &error))
-        complain("%s: no cost per build, because its price_per_hour %s", side->name,
-                 error->message);
+    if (set->price_label != nullptr && !parse_price(set->price_label, &set->price_per_hour, &error))
+        complain("%s: no cost per build, because its price_per_hour %s", set->name, error->message);
 }
 
 static bool compare(const Options *options, GError **error)
@@ -55,22 +68,19 @@ static bool compare(const Options *options, GError **error)
     g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
     if (config_path != nullptr && config == nullptr)
         return false;
-    g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)side_free);
+    g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
     g_autoptr(ComparisonPage) page =
         g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : nullptr;
     for (size_t i = 0; i < options->file_count; i++) {
-        Side *side = side_new(options->files[i]);
-        g_ptr_array_add(sides, side);
+        RunSet *set = run_set_new(options->files[i]);
+        g_ptr_array_add(sets, set);
         RunReader reader = {config, page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES, add_run,
-                            &(Reading){side, page}, .drops_processes = page == nullptr};
+                            &(RunSink){set, page}, .drops_processes = page == nullptr};
         if (!runs_visit(options->files[i], &reader, error))
             return false;
-        read_price(side);
+        read_price(set);
     }
-    g_auto(ComparisonAnswer) answer = comparison_answer(sides);
-    if (page != nullptr)
-        return output_page(options->output, page, answer.document, error);
-    return output_answer(options, answer.document, answer.json, error);
+    return output_comparisons(options, sets, page, error);
 }
 
 const Subcommand COMPARE_COMMAND = {

@@ -8,9 +8,9 @@ constexpr int MAX_LIMITS = 10000;
 
 static bool read_rule_field(const YamlNode *node, StageRule *rule, GError **error)
 {
-    static const char *const KEYS[] = {"name", "command", "directory", nullptr};
+    static const char *const KEYS[] = {"name", "command", "directory"};
     const char **fields[] = {&rule->name, &rule->command, &rule->directory};
-    int key = yaml_key_index(node, KEYS, error);
+    int key = yaml_key_index(node, KEYS, G_N_ELEMENTS(KEYS), error);
     if (key < 0 || !yaml_expect(node, NODE_TEXT, error))
         return false;
     if (*node->text == '\0')
@@ -58,6 +58,13 @@ static bool read_stage_rules(const YamlNode *list, Config *config, GError **erro
     return true;
 }
 
+static bool parse_value(const char *text, Unit unit, int64_t *value, GError **error)
+{
+    if (unit == UNIT_COUNT)
+        return g_ascii_string_to_signed(text, 10, 0, (int64_t)LARGEST_FIGURE, value, error);
+    return unit == UNIT_NS ? parse_duration(text, value, error) : parse_size(text, value, error);
+}
+
 /* In the functions below, `limit` holds what the enclosing keys have said of the limits within. */
 static bool read_limit(const YamlNode *node, Limit limit, GArray *limits, GError **error)
 {
@@ -65,29 +72,27 @@ static bool read_limit(const YamlNode *node, Limit limit, GArray *limits, GError
         return yaml_fail(node, error, "there are more than %d limits", MAX_LIMITS);
     if (!yaml_expect(node, NODE_TEXT, error))
         return false;
-    bool is_time = FIGURE_TABLE[limit.figure].unit == UNIT_NS;
-    bool parsed = limit_is_on_growth(&limit) ? parse_percentage(node->text, &limit.growth, error)
-                  : is_time                  ? parse_duration(node->text, &limit.most, error)
-                                             : parse_size(node->text, &limit.most, error);
+    bool parsed = limit_is_on_growth(&limit)
+                      ? parse_percentage(node->text, &limit.growth, error)
+                      : parse_value(node->text, METRICS[limit.metric].unit, &limit.most, error);
     g_array_append_val(limits, limit);
     return parsed || yaml_blame(node, error);
 }
 
-/* A map of limits has a key for each figure, and then perhaps these. */
-enum { KEY_STAGES = FIGURE_COUNT, KEY_INVOCATION, KEY_REGRESSION, KEY_COUNT };
+/* A map of limits has a key for most metrics, and then perhaps these. */
+enum { KEY_STAGES = METRIC_COUNT, KEY_INVOCATION, KEY_REGRESSION, KEY_COUNT };
 
 static int limit_key_index(const YamlNode *node, Limit limit, GError **error)
 {
-    const char *keys[KEY_COUNT + 1] = {};
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
-        keys[figure] = limit.scope == SCOPE_INVOCATION ? FIGURE_TABLE[figure].invocation_key
-                                                       : FIGURE_TABLE[figure].key;
+    const char *keys[KEY_COUNT] = {};
+    for (MetricId metric = 0; metric < METRIC_COUNT; metric++)
+        keys[metric] = budget_key(metric, limit.scope);
     if (limit.scope == SCOPE_BUILD) {
         keys[KEY_STAGES] = "stages";
         keys[KEY_INVOCATION] = "invocation";
         keys[KEY_REGRESSION] = limit_is_on_growth(&limit) ? nullptr : "regression";
     }
-    return yaml_key_index(node, keys, error);
+    return yaml_key_index(node, keys, KEY_COUNT, error);
 }
 
 static bool read_limits(const YamlNode *map, Limit limit, GArray *limits, GError **error)
@@ -105,13 +110,13 @@ static bool read_limits(const YamlNode *map, Limit limit, GArray *limits, GError
         int key = limit_key_index(node, limit, error);
         if (key < 0)
             return false;
-        if (key < FIGURE_COUNT)
-            inner.figure = key;
+        if (key < METRIC_COUNT)
+            inner.metric = key;
         else if (key == KEY_REGRESSION)
             inner.most = UNKNOWN;
         else
             inner.scope = key == KEY_STAGES ? SCOPE_STAGE : SCOPE_INVOCATION;
-        read = key < FIGURE_COUNT ? read_limit(node, inner, limits, error)
+        read = key < METRIC_COUNT ? read_limit(node, inner, limits, error)
                                   : read_limits(node, inner, limits, error);
     }
     return read;
@@ -119,13 +124,14 @@ static bool read_limits(const YamlNode *map, Limit limit, GArray *limits, GError
 
 static bool read_section(const YamlNode *node, Config *config, GError **error)
 {
+    static const char *const SECTIONS[] = {"stages", "budget"};
     const Limit whole_build = {.scope = SCOPE_BUILD};
     if (g_str_equal(node->key, "stages"))
         return read_stage_rules(node, config, error);
     /* A limit that has lost its 'budget:' is a likelier mistake than a misspelling. */
     if (limit_key_index(node, whole_build, nullptr) >= 0)
         return yaml_fail(node, error, "put '%s' under 'budget:'", node->key);
-    return yaml_key_index(node, (const char *[]){"stages", "budget", nullptr}, error) >= 0 &&
+    return yaml_key_index(node, SECTIONS, G_N_ELEMENTS(SECTIONS), error) >= 0 &&
            read_limits(node, whole_build, config->limits, error);
 }
 

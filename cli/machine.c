@@ -99,9 +99,8 @@ bool parse_disk(const char *text, Disk *disk, GError **error)
 static bool read_setting(const YamlNode *node, Machine *machine, GError **error)
 {
     enum { NAME, CPUS, CPU_SPEED, SLOTS, MEMORY, DISK };
-    static const char *const KEYS[] = {"name",   "cpus", "cpu_speed", "jobs",
-                                       "memory", "disk", nullptr};
-    int key = yaml_key_index(node, KEYS, error);
+    static const char *const KEYS[] = {"name", "cpus", "cpu_speed", "jobs", "memory", "disk"};
+    int key = yaml_key_index(node, KEYS, G_N_ELEMENTS(KEYS), error);
     if (key < 0 || !yaml_expect(node, NODE_TEXT, error))
         return false;
     bool parsed = key == CPUS        ? parse_cpus(node->text, &machine->cpus, error)

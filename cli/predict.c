@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "recording/read/load.h"
-#include "report/analysis/compare/comparison.h"
+#include "report/analysis/compare/work_diff.h"
 #include "report/format/forecast.h"
 
 static const Option OPTIONS[] = {
@@ -47,7 +47,7 @@ static bool read_figures(const Options *options, Machine *machine, GError **erro
 }
 
 /* Of a recording only `work` is kept, so that two large ones are never in memory at once. */
-static bool read_host(const char *path, Machine *host, Side **work, GError **error)
+static bool read_host(const char *path, Machine *host, RunSet **work, GError **error)
 {
     host->quiet = true;
     if (!file_is_recording(path))
@@ -58,8 +58,8 @@ static bool read_host(const char *path, Machine *host, Side **work, GError **err
     Model *model = model_new(&other->profile);
     *host = model_host(model);
     model_free(model);
-    *work = side_new(path);
-    side_add_run(*work, &other->profile);
+    *work = run_set_new(path);
+    run_set_add(*work, &other->profile);
     return true;
 }
 
@@ -69,7 +69,7 @@ static bool predict(const Options *options, GError **error)
     if (!read_figures(options, &(Machine){}, error))
         return false;
     Machine host = {};
-    g_autoptr(Side) host_work = nullptr;
+    g_autoptr(RunSet) host_work = nullptr;
     const char *host_path = option_text(options, "host");
     if (host_path != nullptr && !read_host(host_path, &host, &host_work, error))
         return false;
@@ -83,7 +83,7 @@ static bool predict(const Options *options, GError **error)
         forecast.unknown_cpu_speed = ratio <= 0;
         forecast.asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
     }
-    g_clear_pointer(&host_work, side_free);
+    g_clear_pointer(&host_work, run_set_free);
     if (!read_figures(options, &forecast.asked, error))
         return false;
 

@@ -35,13 +35,15 @@ bool yaml_expect(const YamlNode *node, NodeKind kind, GError **error)
                      node->key != nullptr ? ": " : "", KIND_WORDS[kind], KIND_WORDS[node->kind]);
 }
 
-int yaml_key_index(const YamlNode *node, const char *const *keys, GError **error)
+int yaml_key_index(const YamlNode *node, const char *const *keys, int count, GError **error)
 {
-    for (int i = 0; keys[i] != nullptr; i++) {
-        if (g_str_equal(keys[i], node->key))
+    g_autoptr(GString) known = g_string_new(nullptr);
+    for (int i = 0; i < count; i++) {
+        if (g_strcmp0(keys[i], node->key) == 0)
             return i;
+        if (keys[i] != nullptr)
+            g_string_append_printf(known, "%s%s", known->len > 0 ? ", " : "", keys[i]);
     }
-    g_autofree char *known = g_strjoinv(", ", (char **)keys);
-    yaml_fail(node, error, "unknown key '%s'; the keys here are %s", node->key, known);
+    yaml_fail(node, error, "unknown key '%s'; the keys here are %s", node->key, known->str);
     return -1;
 }

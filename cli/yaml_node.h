@@ -21,5 +21,5 @@ bool yaml_blame(const YamlNode *node, GError **error);
 
 /* An empty node passes for a list or a map, since that is what commenting out its items leaves. */
 bool yaml_expect(const YamlNode *node, NodeKind kind, GError **error);
-/* The index of the node's key in `keys`, which end with a null. For an unknown key, -1. */
-int yaml_key_index(const YamlNode *node, const char *const *keys, GError **error);
+/* The index of the node's key in `keys`, some of which may be null. For an unknown key, -1. */
+int yaml_key_index(const YamlNode *node, const char *const *keys, int count, GError **error);

@@ -6,13 +6,13 @@
 
 const Metric METRICS[METRIC_COUNT] = {
     [METRIC_WEIGHTED] = {"weighted", "weighted_s", UNIT_NS, "weighted",
-                         "Wall time; a part's is its share of the build's."},
-    [METRIC_WALL] = {"wall", "wall_s", UNIT_NS, "wall", nullptr},
-    [METRIC_START] = {"start", "start_s", UNIT_NS, "start", nullptr},
+                         "Wall time; a part's is its share of the build's.", FOLD_SUM},
+    [METRIC_WALL] = {"wall", "wall_s", UNIT_NS, "wall", nullptr, FOLD_SUM},
+    [METRIC_START] = {"start", "start_s", UNIT_NS, "start", nullptr, FOLD_SUM},
     [METRIC_MEMORY] = {"memory", "peak_memory_bytes", UNIT_BYTES, "peak mem",
-                       "The most memory needed at one moment."},
+                       "The most memory needed at one moment.", FOLD_MAX},
 #define X(field, name, unit, fold, heading, description) \
-    {name, name KEY_SUFFIX_##unit, unit, heading, description},
+    {name, name KEY_SUFFIX_##unit, unit, heading, description, fold},
     USAGE_METRICS(X)
 #undef X
 };

@@ -60,6 +60,7 @@ typedef struct {
     const char *heading;
     /* Only a metric that has one is given for each stage in OpenMetrics and in the page's data. */
     const char *description;
+    Fold fold;
 } Metric;
 
 extern const Metric METRICS[METRIC_COUNT];

@@ -1,36 +1,68 @@
 #include "report/format/check.h"
 
-#include "report/analysis/check/counterparts.h"
 #include "report/format/phrases.h"
-#include "report/format/units.h"
 #include "report/format/warnings.h"
 
 /* A smaller allowance for the machine is not worth a sentence. */
-constexpr double NOTABLE_EXCUSE = 1.02;
+constexpr double NOTABLE_DRIFT = 1.02;
+
+/* The outcomes as the user sees them. */
+typedef enum { CLASS_SKIPPED, CLASS_KEPT, CLASS_UNCHECKED, CLASS_BROKEN, CLASS_COUNT } OutcomeClass;
+
+static const char *const CLASS_NAMES[CLASS_COUNT] = {"skipped", "kept", "unchecked", "broken"};
+
+static OutcomeClass class_of(Outcome outcome)
+{
+    if (outcome <= OUTCOME_KEPT)
+        return outcome == OUTCOME_KEPT ? CLASS_KEPT : CLASS_SKIPPED;
+    return outcome == OUTCOME_BROKEN ? CLASS_BROKEN : CLASS_UNCHECKED;
+}
+
+char *check_reason(const Check *check, Outcome outcome)
+{
+    static const char *const REASONS[OUTCOME_COUNT] = {
+        [OUTCOME_NO_BASELINE] = "no --baseline was given",
+        [OUTCOME_NEW_STAGE] = "the baseline has no such stage",
+        [OUTCOME_STILL_RUNNING] = "the build is still running",
+        [OUTCOME_INCOMPLETE] = "the recording is incomplete",
+        [OUTCOME_NOT_MEASURED] = "this figure was not measured",
+        [OUTCOME_BASELINE_UNRELATED] = "the baseline is of an unrelated build",
+        [OUTCOME_BASELINE_FAILED] = "the baseline's build failed",
+        [OUTCOME_BASELINE_INCOMPLETE] = "the baseline's recording is incomplete",
+    };
+    if (outcome != OUTCOME_NO_SUCH_STAGE)
+        return g_strdup(REASONS[outcome]);
+    GString *reason = g_string_new("the build has no such stage; it has ");
+    for (guint i = 0; i < check->stage_names->len; i++)
+        g_string_append_printf(reason, "%s%s", i > 0 ? ", " : "",
+                               i < STAGE_NAMES_LISTED ? (char *)check->stage_names->pdata[i]
+                                                      : "...");
+    return g_string_free(reason, false);
+}
 
 /* The limit's place in the config file. */
 static char *limit_key(const Limit *limit)
 {
-    const FigureInfo *figure = &FIGURE_TABLE[limit->figure];
+    const char *key = budget_key(limit->metric, limit->scope);
     const char *section = limit_is_on_growth(limit) ? "regression." : "";
     if (limit->scope == SCOPE_STAGE)
-        return g_strconcat(section, "stages.", limit->stage, ".", figure->key, nullptr);
-    if (limit->scope == SCOPE_INVOCATION)
-        return g_strconcat(section, "invocation.", figure->invocation_key, nullptr);
-    return g_strconcat(section, figure->key, nullptr);
+        return g_strconcat(section, "stages.", limit->stage, ".", key, nullptr);
+    return g_strconcat(section, limit->scope == SCOPE_INVOCATION ? "invocation." : "", key,
+                       nullptr);
 }
 
-static const char *subject_name(const Standing *standing)
+static const char *subject_name(const Measurement *measurement)
 {
-    return *standing->name != '\0' ? standing->name : "the build";
+    return *measurement->name != '\0' ? measurement->name : "the build";
 }
 
-/* FIGURE_COUNT stands for any figure. */
-static bool limits_growth(const Check *check, Figure figure)
+/* METRIC_NONE stands for any metric. */
+static bool limits_growth(const Check *check, MetricId metric, bool of_invocations_only)
 {
-    for (guint i = 0; i < check->limits->len; i++) {
-        const Limit *limit = &g_array_index(check->limits, Limit, i);
-        if (limit_is_on_growth(limit) && (figure == FIGURE_COUNT || limit->figure == figure))
+    for (guint i = 0; i < check->results->len; i++) {
+        const Limit *limit = g_array_index(check->results, LimitResult, i).limit;
+        if (limit_is_on_growth(limit) && (metric == METRIC_NONE || limit->metric == metric) &&
+            (!of_invocations_only || limit->scope == SCOPE_INVOCATION))
             return true;
     }
     return false;
@@ -39,26 +71,26 @@ static bool limits_growth(const Check *check, Figure figure)
 static GPtrArray *warnings_of(const Check *check)
 {
     GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-    warn_about_side(warnings, check->build);
+    warn_about_run_set(warnings, check->build);
     if (check->baseline == nullptr)
         return warnings;
-    warn_about_side(warnings, check->baseline);
-    const Side *now = check->build, *then = check->baseline;
-    if (limits_growth(check, FIGURE_WALL) && (host_cpus(&now->host) != host_cpus(&then->host) ||
-                                              (now->scheduled && now->jobs != then->jobs)))
+    warn_about_run_set(warnings, check->baseline);
+    const RunSet *now = check->build, *then = check->baseline;
+    if (limits_growth(check, METRIC_WALL, false) &&
+        (host_cpus(&now->host) != host_cpus(&then->host) ||
+         (now->has_slots && now->slots != then->slots)))
         g_ptr_array_add(
             warnings,
             g_strdup_printf("This build had %s and %s, but the baseline had %s and %s.",
-                            show_cores(host_cpus(&now->host)).text, show_jobs(now->jobs).text,
-                            show_cores(host_cpus(&then->host)).text, show_jobs(then->jobs).text));
-    if (check->newcomer != nullptr)
+                            show_cores(host_cpus(&now->host)).text, show_jobs(now->slots).text,
+                            show_cores(host_cpus(&then->host)).text, show_jobs(then->slots).text));
+    if (check->new_name != nullptr)
         g_ptr_array_add(
             warnings,
             g_strdup_printf(
                 "Invocations that are new have no growth to judge. The longest is %s, at %s.",
-                check->newcomer->name,
-                show_duration(piece_figure(check->newcomer, FIGURE_WALL)).text));
-    if (!limits_growth(check, FIGURE_COUNT))
+                check->new_name, show_duration(check->new_wall_ns).text));
+    if (!limits_growth(check, METRIC_NONE, false))
         g_ptr_array_add(warnings,
                         g_strdup("The baseline was not used: the budget has no 'regression'."));
     return warnings;
@@ -66,11 +98,11 @@ static GPtrArray *warnings_of(const Check *check)
 
 static void add_headline(Document *document, const Check *check)
 {
-    guint counts[OUTCOME_COUNT] = {}, total = check->judgements->len;
+    guint counts[CLASS_COUNT] = {}, total = check->results->len;
     for (guint i = 0; i < total; i++)
-        counts[g_array_index(check->judgements, Judgement, i).outcome]++;
-    guint count =
-        check->outcome == OUTCOME_UNCHECKED ? total - counts[OUTCOME_KEPT] : counts[check->outcome];
+        counts[class_of(g_array_index(check->results, LimitResult, i).outcome)]++;
+    OutcomeClass worst = class_of(check->outcome);
+    guint count = worst == CLASS_UNCHECKED ? total - counts[CLASS_KEPT] : counts[worst];
     g_autofree char *limits =
         total == 1 ? g_strdup("the limit") : g_strdup_printf("%u of %u limits", count, total);
     const char *verb = count == 1 ? "is" : "are";
@@ -78,86 +110,71 @@ static void add_headline(Document *document, const Check *check)
         document_title(document, "Over budget: %s %s broken.", limits, verb);
     else if (check->outcome == OUTCOME_KEPT)
         document_title(document, "Within budget: %s %s kept%s.", limits, verb,
-                       counts[OUTCOME_SKIPPED] > 0 ? ", and the rest skipped" : "");
+                       counts[CLASS_SKIPPED] > 0 ? ", and the rest skipped" : "");
     else
         document_title(document, "Not checked: %s could not be judged.", limits);
 }
 
 /* A sentence, since a table would shorten the offender's name to fit. */
 static void add_offender(Document *document, const char *key, const Limit *limit,
-                         const Standing *standing)
+                         const Measurement *measurement)
 {
-    Unit unit = FIGURE_TABLE[limit->figure].unit;
-    Shown actual = show_figure(standing->actual, unit);
-    g_autofree char *name = standing->stage != nullptr
-                                ? g_strdup_printf("%s, in %s,", standing->name, standing->stage)
-                                : g_strdup(subject_name(standing));
+    Unit unit = METRICS[limit->metric].unit;
+    Shown actual = show_figure(measurement->actual, unit);
+    g_autofree char *name =
+        measurement->stage != nullptr
+            ? g_strdup_printf("%s, in %s,", measurement->name, measurement->stage)
+            : g_strdup(subject_name(measurement));
     if (!limit_is_on_growth(limit)) {
         document_detail(document, TONE_BAD, "%s: %s is at %s, which is %s over its limit of %s.",
                         key, name, actual.text,
-                        show_figure(standing->actual - standing->allowed, unit).text,
-                        show_figure(standing->allowed, unit).text);
+                        show_figure(measurement->actual - measurement->allowed, unit).text,
+                        show_figure(measurement->allowed, unit).text);
         return;
     }
     document_detail(document, TONE_BAD, "%s: %s grew from %s to %s (%s), and may grow by %g%%.",
-                    key, name, show_figure(standing->baseline, unit).text, actual.text,
-                    show_change((double)standing->actual / (double)standing->baseline).text,
+                    key, name, show_figure(measurement->baseline, unit).text, actual.text,
+                    show_change((double)measurement->actual / (double)measurement->baseline).text,
                     limit->growth * 100);
 }
 
-static void add_trouble(Document *document, const Judgement *judgement)
+static void add_problems(Document *document, const Check *check, const LimitResult *result)
 {
-    g_autofree char *key = limit_key(judgement->limit);
-    size_t shown = MIN(judgement->standings->len, judgement->offender_count);
+    g_autofree char *key = limit_key(result->limit);
+    size_t shown = MIN(result->worst->len, result->offender_count);
     for (size_t i = 0; i < shown; i++)
-        add_offender(document, key, judgement->limit,
-                     &g_array_index(judgement->standings, Standing, i));
-    if (judgement->offender_count > shown)
+        add_offender(document, key, result->limit, &g_array_index(result->worst, Measurement, i));
+    if (result->offender_count > shown)
         document_detail(document, TONE_BAD, "%s: and %zu more.", key,
-                        judgement->offender_count - shown);
-    if (judgement->reason != nullptr)
-        document_detail(document, judgement->outcome == OUTCOME_SKIPPED ? TONE_FAINT : TONE_BAD,
-                        "%s: %s, because %s.", key, OUTCOME_NAMES[judgement->outcome],
-                        judgement->reason);
+                        result->offender_count - shown);
+    g_autofree char *reason = check_reason(check, result->outcome);
+    if (reason != nullptr)
+        document_detail(document, result->outcome < OUTCOME_KEPT ? TONE_FAINT : TONE_BAD,
+                        "%s: %s, because %s.", key, CLASS_NAMES[class_of(result->outcome)], reason);
 }
 
-static void add_row(Document *document, const Judgement *judgement)
+static void add_row(Document *document, const LimitResult *result)
 {
-    static const Standing NO_STANDING = {"-", UNKNOWN, UNKNOWN, UNKNOWN, nullptr};
-    const Standing *worst =
-        judgement->standings->len > 0 ? (Standing *)judgement->standings->data : &NO_STANDING;
-    Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
-    g_autofree char *key = limit_key(judgement->limit);
+    static const Measurement NOTHING = {"-", nullptr, UNKNOWN, UNKNOWN, UNKNOWN};
+    const Measurement *worst =
+        result->worst->len > 0 ? (Measurement *)result->worst->data : &NOTHING;
+    Unit unit = METRICS[result->limit->metric].unit;
+    g_autofree char *key = limit_key(result->limit);
     document_cell(document, "%s", key);
-    document_cell(document, "%s", OUTCOME_NAMES[judgement->outcome]);
+    document_cell(document, "%s", CLASS_NAMES[class_of(result->outcome)]);
     document_cell(document, "%s", show_figure(worst->actual, unit).text);
     document_cell(document, "%s", show_figure(worst->allowed, unit).text);
     document_cell(document, "%s", show_figure(worst->baseline, unit).text);
     document_cell(document, "%s", subject_name(worst));
 }
 
-static void add_excuse(Document *document, const Check *check, Figure figure, double excuse)
+static void add_drift(Document *document, const Check *check, MetricId metric, double drift)
 {
-    if (excuse > NOTABLE_EXCUSE && limits_growth(check, figure))
+    if (drift > NOTABLE_DRIFT && limits_growth(check, metric, false))
         document_paragraph(document, TONE_FAINT,
                            "The machine was slower or busier than for the baseline, so %s more %s "
                            "time is excused.",
-                           show_percent(excuse - 1).text, FIGURE_TABLE[figure].key);
-}
-
-static void add_discount(Document *document, const Check *check)
-{
-    if (check->cpu_discount * NOTABLE_EXCUSE >= 1)
-        return;
-    for (guint i = 0; i < check->limits->len; i++) {
-        const Limit *limit = &g_array_index(check->limits, Limit, i);
-        if (limit_is_on_growth(limit) && limit->scope == SCOPE_INVOCATION &&
-            limit->figure == FIGURE_CPU)
-            document_paragraph(document, TONE_FAINT,
-                               "The machine was faster than for the baseline, so each invocation's "
-                               "cpu time in the baseline is lowered by %s.",
-                               show_percent(1 - check->cpu_discount).text);
-    }
+                           show_percent(drift - 1).text, METRICS[metric].name);
 }
 
 Document *check_document(const Check *check)
@@ -168,46 +185,54 @@ Document *check_document(const Check *check)
     };
     Document *document = document_new();
     add_headline(document, check);
-    for (guint i = 0; i < check->judgements->len; i++)
-        add_trouble(document, &g_array_index(check->judgements, Judgement, i));
+    for (guint i = 0; i < check->results->len; i++)
+        add_problems(document, check, &g_array_index(check->results, LimitResult, i));
     g_autoptr(GPtrArray) warnings = warnings_of(check);
     document_warnings(document, warnings);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    for (guint i = 0; i < check->judgements->len; i++)
-        add_row(document, &g_array_index(check->judgements, Judgement, i));
-    add_excuse(document, check, FIGURE_CPU, check->cpu_excuse);
-    add_excuse(document, check, FIGURE_WALL, check->wall_excuse);
-    add_discount(document, check);
+    for (guint i = 0; i < check->results->len; i++)
+        add_row(document, &g_array_index(check->results, LimitResult, i));
+    add_drift(document, check, METRIC_OF(cpu_ns), check->drift.cpu);
+    add_drift(document, check, METRIC_WALL, check->drift.wall);
+    if (check->drift.cpu_discount * NOTABLE_DRIFT < 1 &&
+        limits_growth(check, METRIC_OF(cpu_ns), true))
+        document_paragraph(document, TONE_FAINT,
+                           "The machine was faster than for the baseline, so each invocation's "
+                           "cpu time in the baseline is lowered by %s.",
+                           show_percent(1 - check->drift.cpu_discount).text);
     return document;
 }
 
-static json_object *standing_json(const Standing *standing, Unit unit)
+static json_object *measurement_json(const Measurement *measurement, Unit unit)
 {
     json_object *json = json_object_new_object();
-    json_set(json, "name", json_text(subject_name(standing)));
-    json_set(json, "stage", json_text(standing->stage));
-    json_set(json, "actual", json_figure(standing->actual, unit));
-    json_set(json, "allowed", json_figure(standing->allowed, unit));
-    json_set(json, "baseline", json_figure(standing->baseline, unit));
+    json_set(json, "name", json_text(subject_name(measurement)));
+    json_set(json, "stage", json_text(measurement->stage));
+    json_set(json, "actual", json_figure(measurement->actual, unit));
+    json_set(json, "allowed", json_figure(measurement->allowed, unit));
+    json_set(json, "baseline", json_figure(measurement->baseline, unit));
     return json;
 }
 
-static json_object *judgement_json(const Judgement *judgement)
+static json_object *result_json(const Check *check, const LimitResult *result)
 {
-    Unit unit = FIGURE_TABLE[judgement->limit->figure].unit;
-    const Standing *standings = (const Standing *)judgement->standings->data;
+    Unit unit = METRICS[result->limit->metric].unit;
+    const Measurement *worst = (const Measurement *)result->worst->data;
     json_object *offenders = json_object_new_array();
-    for (size_t i = 0; i < MIN(judgement->standings->len, judgement->offender_count); i++)
-        json_object_array_add(offenders, standing_json(&standings[i], unit));
-    g_autofree char *key = limit_key(judgement->limit);
+    for (size_t i = 0; i < MIN(result->worst->len, result->offender_count); i++)
+        json_object_array_add(offenders, measurement_json(&worst[i], unit));
+    g_autofree char *key = limit_key(result->limit);
+    g_autofree char *reason = check_reason(check, result->outcome);
     json_object *json = json_object_new_object();
     json_set(json, "limit", json_text(key));
-    json_set(json, "result", json_text(OUTCOME_NAMES[judgement->outcome]));
-    json_set(json, "reason", json_text(judgement->reason));
-    json_set(json, "unit", json_text(unit == UNIT_NS ? "s" : "bytes"));
-    json_set(json, "highest",
-             judgement->standings->len > 0 ? standing_json(standings, unit) : nullptr);
-    json_set(json, "offender_count", json_count((int64_t)judgement->offender_count));
+    json_set(json, "result", json_text(CLASS_NAMES[class_of(result->outcome)]));
+    json_set(json, "reason", json_text(reason));
+    json_set(json, "unit",
+             json_text(unit == UNIT_NS      ? "s"
+                       : unit == UNIT_BYTES ? "bytes"
+                                            : "count"));
+    json_set(json, "highest", result->worst->len > 0 ? measurement_json(worst, unit) : nullptr);
+    json_set(json, "offender_count", json_count((int64_t)result->offender_count));
     json_set(json, "offenders", offenders);
     return json;
 }
@@ -216,14 +241,14 @@ json_object *check_json(const Check *check)
 {
     g_autoptr(GPtrArray) warnings = warnings_of(check);
     json_object *json = answer_json_new(warnings), *limits = json_object_new_array();
-    for (guint i = 0; i < check->judgements->len; i++)
+    for (guint i = 0; i < check->results->len; i++)
         json_object_array_add(limits,
-                              judgement_json(&g_array_index(check->judgements, Judgement, i)));
+                              result_json(check, &g_array_index(check->results, LimitResult, i)));
     json_set(json, "passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT));
-    json_set(json, "result", json_text(OUTCOME_NAMES[check->outcome]));
-    json_set(json, "cpu_excuse", json_number(check->cpu_excuse));
-    json_set(json, "wall_excuse", json_number(check->wall_excuse));
-    json_set(json, "cpu_discount", json_number(check->cpu_discount));
+    json_set(json, "result", json_text(CLASS_NAMES[class_of(check->outcome)]));
+    json_set(json, "cpu_excuse", json_number(check->drift.cpu));
+    json_set(json, "wall_excuse", json_number(check->drift.wall));
+    json_set(json, "cpu_discount", json_number(check->drift.cpu_discount));
     json_set(json, "limits", limits);
     return json;
 }

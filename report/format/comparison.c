@@ -1,46 +1,211 @@
 #include "report/format/comparison.h"
 
+#include <math.h>
+
+#include "base/order.h"
+#include "report/format/comparison_words.h"
+#include "report/format/phrases.h"
 #include "report/format/warnings.h"
 
-/* A build that stopped early has won nothing, so it goes last. */
-static int by_wall_time(const void *left, const void *right)
+constexpr int MOVES_SHOWN = 6;
+/* A row that moved by less than this share of the difference explains nothing. */
+constexpr double SMALLEST_MOVE_SHARE = 0.02;
+/* From here on "2.5 times as long" reads better than "150% longer". */
+constexpr double RATIO_IN_TIMES = 1.95;
+
+static void add_change_cell(Document *document, double seconds)
 {
-    const Side *a = *(Side *const *)left, *b = *(Side *const *)right;
-    if ((side_fault(a) == nullptr) != (side_fault(b) == nullptr))
-        return side_fault(a) == nullptr ? -1 : 1;
-    return (side_wall_s(a) > side_wall_s(b)) - (side_wall_s(a) < side_wall_s(b));
+    Shown size = show_seconds(fabs(seconds));
+    bool trace = size.text[0] == '<' || seconds == 0;
+    document_cell(document, "%s%s", trace ? "" : seconds < 0 ? "-" : "+", size.text);
 }
 
-static GPtrArray *rank(const GPtrArray *sides)
+static void add_run_set(Document *document, const char *letter, const RunSet *set)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, (GPtrArray *)sides, nullptr, nullptr);
-    g_ptr_array_sort(sorted, by_wall_time);
-    GPtrArray *ranking = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
-    for (guint i = 0; i < sorted->len; i++)
-        g_ptr_array_add(ranking, comparison_new(sorted->pdata[0], sorted->pdata[i]));
-    return ranking;
+    const RunTimes *runs = (const RunTimes *)set->runs->data;
+    guint count = set->runs->len;
+    g_autofree char *spread =
+        g_strdup_printf(" (median of %u runs, %s to %s)", count, show_seconds(runs[0].wall_s).text,
+                        show_seconds(runs[count - 1].wall_s).text);
+    document_detail(document, TONE_PLAIN, "%s: %s, %s%s", letter, set->name,
+                    show_seconds(set->wall_s).text, count > 1 ? spread : "");
 }
 
-ComparisonAnswer comparison_answer(const GPtrArray *sides)
+static void add_headline(Document *document, const Comparison *comparison)
 {
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < sides->len; i++)
-        warn_about_side(warnings, sides->pdata[i]);
-    if (sides->len == 2) {
-        g_autoptr(Comparison) comparison = comparison_new(sides->pdata[0], sides->pdata[1]);
-        warn_about_comparison(warnings, comparison);
-        return (ComparisonAnswer){comparison_document(comparison, warnings),
-                                  comparison_json(comparison, warnings)};
+    const RunSet *a = comparison->diff.a, *b = comparison->diff.b;
+    double ratio = comparison->wall_ratio;
+    Shown difference = show_seconds(fabs(comparison->difference_s));
+    double share = comparison->parts_s[comparison->cause] / comparison->difference_s;
+    const char *extent = share > 0.5 ? "mostly" : "partly";
+    const char *unfinished_a = unfinished_clause(a), *unfinished_b = unfinished_clause(b);
+    if (!comparison->diff.related)
+        document_title(document, "A and B are unrelated builds, so no cause can be named.");
+    else if (unfinished_a != nullptr || unfinished_b != nullptr)
+        document_title(document, "%s %s, so the two may not have done the same work.",
+                       unfinished_b != nullptr ? "B" : "A", unfinished_b ?: unfinished_a);
+    else if (comparison->cause == CAUSE_NOISE &&
+             a->flawed_runs[FLAW_UNLIKE_FIRST] + b->flawed_runs[FLAW_UNLIKE_FIRST] > 0)
+        document_title(document, "%s mixes runs of different things, so no cause can be named.",
+                       b->flawed_runs[FLAW_UNLIKE_FIRST] > 0 ? "B" : "A");
+    else if (comparison->cause == CAUSE_NOISE)
+        document_title(document, "The difference in wall time (%s) is within noise.",
+                       show_change(ratio).text);
+    else if (ratio >= RATIO_IN_TIMES)
+        document_title(document, "B took %.1f times as long as A (+%s), %s because %s.", ratio,
+                       difference.text, extent, cause_clause(comparison));
+    else
+        document_title(document, "B took %s %s than A (%s%s), %s because %s.",
+                       show_percent(fabs(ratio - 1)).text, ratio > 1 ? "longer" : "less time",
+                       ratio > 1 ? "+" : "-", difference.text, extent, cause_clause(comparison));
+    add_run_set(document, "A", a);
+    add_run_set(document, "B", b);
+}
+
+static void add_evidence(Document *document, const Comparison *comparison, Cause cause)
+{
+    const RunSet *a = comparison->diff.a, *b = comparison->diff.b;
+    if (cause == CAUSE_WORK && comparison->diff.changed_count > 0)
+        document_cell(document, "%s invocation%s changed, came or went",
+                      show_exact((int64_t)comparison->diff.changed_count).text,
+                      plural((int64_t)comparison->diff.changed_count));
+    else if (cause == CAUSE_WORK)
+        document_cell(document, "spread over many short invocations");
+    else if (cause == CAUSE_CPU_SPEED)
+        document_cell(document, "%s of CPU time for the same work",
+                      show_change(comparison->diff.cpu_time_ratio).text);
+    else if (cause == CAUSE_CPUS && host_cpus(&a->host) == host_cpus(&b->host))
+        document_cell(document, "jobs queued while cores idled, as under taskset");
+    else if (cause == CAUSE_CPUS)
+        document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
+                      show_cores(host_cpus(&a->host)).text);
+    else if (cause == CAUSE_JOBS && a->has_slots != b->has_slots)
+        document_cell(document, "%s had no jobs to run side by side", a->has_slots ? "B" : "A");
+    else if (cause == CAUSE_JOBS && a->slots != b->slots)
+        document_cell(document, "%s against %s", show_jobs(b->slots).text,
+                      show_jobs(a->slots).text);
+    else if (cause == CAUSE_JOBS)
+        document_cell(document, "both had %s, so their dependencies or order differ",
+                      show_jobs(a->slots).text);
+    else if (cause == CAUSE_NOISE)
+        document_cell(document, "parts that are each within what reruns differ by");
+    else if (cause == CAUSE_WAITING && a->median->lost_s[cause] + b->median->lost_s[cause] <
+                                           fabs(comparison->parts_s[cause]) / 2)
+        document_cell(document, "cores idled while single jobs slept");
+    else
+        document_cell(document, "the build %s for %s in A and %s in B", CAUSE_WORDS[cause].lost_how,
+                      show_seconds(a->median->lost_s[cause]).text,
+                      show_seconds(b->median->lost_s[cause]).text);
+}
+
+static int by_size(const void *a, const void *b, void *data)
+{
+    const double *parts_s = data;
+    return COMPARE(fabs(parts_s[*(const Cause *)b]), fabs(parts_s[*(const Cause *)a]));
+}
+
+/* The largest first, and then the noise, unless there is nothing else. */
+static void add_causes(Document *document, const Comparison *comparison)
+{
+    static const TableColumn COLUMNS[] = {
+        {"Cause", FIT_WORD, 0}, {"wall time", FIT_FIGURE, 0}, {"evidence", FIT_REMARK, 0}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    Cause causes[CAUSE_COUNT];
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        causes[cause] = cause;
+    g_qsort_with_data(causes, CAUSE_NOISE, sizeof(Cause), by_size, (void *)comparison->parts_s);
+    for (size_t i = 0; i < CAUSE_COUNT && comparison->parts_s[causes[0]] != 0; i++) {
+        if (comparison->parts_s[causes[i]] == 0)
+            continue;
+        document_cell(document, "%s", CAUSE_WORDS[causes[i]].label);
+        add_change_cell(document, comparison->parts_s[causes[i]]);
+        add_evidence(document, comparison, causes[i]);
     }
-    g_autoptr(GPtrArray) ranking = rank(sides);
-    for (guint i = 1; i < ranking->len; i++)
-        warn_about_comparison(warnings, ranking->pdata[i]);
-    return (ComparisonAnswer){ranking_document(ranking, warnings), ranking_json(ranking, warnings)};
 }
 
-void comparison_answer_clear(ComparisonAnswer *answer)
+static Shown show_item_time(const WorkItem *item, MetricId metric)
 {
-    g_clear_pointer(&answer->document, document_free);
-    g_clear_pointer(&answer->json, json_object_put);
+    return item != nullptr ? show_duration(llround(item->values[metric])) : (Shown){"none"};
+}
+
+/* One cell for both sides, so that a narrow terminal cannot drop only one of them. */
+static void add_times_cell(Document *document, const Pair *pair, MetricId metric)
+{
+    document_cell(document, "%s to %s", show_item_time(pair->a, metric).text,
+                  show_item_time(pair->b, metric).text);
+}
+
+static void add_moves(Document *document, const Comparison *comparison, const char *title,
+                      const GArray *moves)
+{
+    const TableColumn columns[] = {
+        {title, FIT_NAME, 0},   {"change", FIT_FIGURE, 0}, {"weighted", FIT_FIGURE, 2},
+        {"cpu", FIT_FIGURE, 1}, {"stage", FIT_NAME, 1},
+    };
+    bool of_invocations = moves == comparison->invocations;
+    document_table(document, columns, G_N_ELEMENTS(columns) - !of_invocations);
+    double smallest_s = SMALLEST_MOVE_SHARE * fabs(comparison->difference_s);
+    bool only_work =
+        comparison->cause == CAUSE_NOISE ||
+        (comparison->cause == CAUSE_WORK && of_invocations && comparison->diff.changed_count > 0);
+    for (guint i = 0; i < MIN(moves->len, MOVES_SHOWN); i++) {
+        const Move *move = &g_array_index(moves, Move, i);
+        if (only_work ? !move->work_changed : fabs(move->change_s) < smallest_s)
+            continue;
+        double count = pair_item(&move->pair)->values[ITEM_INVOCATIONS];
+        if (count >= 2)
+            document_cell(document, "%s (%.0f runs)", pair_item(&move->pair)->name, count);
+        else
+            document_cell(document, "%s", pair_item(&move->pair)->name);
+        add_change_cell(document, move->change_s);
+        add_times_cell(document, &move->pair, METRIC_WEIGHTED);
+        add_times_cell(document, &move->pair, METRIC_OF(cpu_ns));
+        if (of_invocations)
+            document_cell(document, "%s", pair_item(&move->pair)->context);
+    }
+}
+
+static void add_if_different(Document *document, const char *trait, const char *a, const char *b)
+{
+    if (g_strcmp0(a, b) == 0)
+        return;
+    document_cell(document, "%s", trait);
+    document_cell(document, "%s", a ?: "-");
+    document_cell(document, "%s", b ?: "-");
+}
+
+static void add_hosts(Document *document, const RunSet *a, const RunSet *b)
+{
+    static const TableColumn COLUMNS[] = {
+        {"What differs", FIT_WORD, 0}, {"A", FIT_NAME, 0}, {"B", FIT_NAME, 0}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    add_if_different(document, "command", a->command, b->command);
+    add_if_different(document, "jobs", show_slots(a).text, show_slots(b).text);
+    add_if_different(document, "compiler", a->compiler, b->compiler);
+    add_if_different(document, "host", a->host.name, b->host.name);
+    add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);
+    add_if_different(document, "cores", show_cores(host_cpus(&a->host)).text,
+                     show_cores(host_cpus(&b->host)).text);
+    add_if_different(document, "memory", show_bytes(a->host.memory_bytes).text,
+                     show_bytes(b->host.memory_bytes).text);
+    add_if_different(document, "swap", show_bytes(a->host.swap_bytes).text,
+                     show_bytes(b->host.swap_bytes).text);
+    add_if_different(document, "disk", a->host.disk, b->host.disk);
+    add_if_different(document, "virtualisation", a->host.virtualisation, b->host.virtualisation);
+    add_if_different(document, "kernel", a->host.kernel, b->host.kernel);
+    add_if_different(document, "cost per build", show_cost(a).text, show_cost(b).text);
+}
+
+Document *comparison_document(const Comparison *comparison, const GPtrArray *warnings)
+{
+    Document *document = document_new();
+    add_headline(document, comparison);
+    document_warnings(document, warnings);
+    if (comparison->diff.related)
+        add_causes(document, comparison);
+    if (comparison->cause != CAUSE_NOISE)
+        add_moves(document, comparison, "Stages that moved", comparison->stages);
+    add_moves(document, comparison, "Invocations that moved", comparison->invocations);
+    add_hosts(document, comparison->diff.a, comparison->diff.b);
+    return document;
 }

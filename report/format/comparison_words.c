@@ -2,28 +2,35 @@
 
 #include <math.h>
 
-/* For a side that it made slower, and for one that it made faster. */
-static const struct {
-    const char *label;
-    const char *slower;
-    const char *faster;
-} CAUSE_WORDS[CAUSE_COUNT] = {
-    [CAUSE_WORK] = {"work", "it did more work", "it did less work"},
-    [CAUSE_CPU_SPEED] = {"cpu speed", "its cores are slower", "its cores are faster"},
-    [CAUSE_CPUS] = {"cores", "it had fewer cores", "it had more cores"},
-    [CAUSE_JOBS] = {"jobs", "it ran fewer jobs at once", "it ran more jobs at once"},
-    [CAUSE_MEMORY] = {"memory", "it was short of memory", "it was less short of memory"},
-    [CAUSE_DISK] = {"disk", "it waited longer for the disk", "it waited less for the disk"},
-    [CAUSE_CONTENTION] = {"contention", "other programs took its cores",
-                          "other programs took less of its cores"},
-    [CAUSE_WAITING] = {"waiting", "it spent longer asleep", "it spent less time asleep"},
-    [CAUSE_NOISE] = {"noise", "within noise", "within noise"},
+#include "report/format/phrases.h"
+
+const CauseWords CAUSE_WORDS[CAUSE_COUNT] = {
+    [CAUSE_WORK] = {"work", "work", "it did more work", "it did less work", nullptr},
+    [CAUSE_CPU_SPEED] = {"cpu_speed", "cpu speed", "its cores are slower", "its cores are faster",
+                         nullptr},
+    [CAUSE_CPUS] = {"cpus", "cores", "it had fewer cores", "it had more cores", nullptr},
+    [CAUSE_JOBS] = {"jobs", "jobs", "it ran fewer jobs at once", "it ran more jobs at once",
+                    nullptr},
+    [CAUSE_MEMORY] = {"memory", "memory", "it was short of memory", "it was less short of memory",
+                      "paged"},
+    [CAUSE_DISK] = {"disk", "disk", "it waited longer for the disk", "it waited less for the disk",
+                    "stalled on I/O"},
+    [CAUSE_CONTENTION] = {"contention", "contention", "other programs took its cores",
+                          "other programs took less of its cores", "queued for cores"},
+    [CAUSE_WAITING] = {"waiting", "waiting", "it spent longer asleep", "it spent less time asleep",
+                       "slept"},
+    [CAUSE_NOISE] = {"noise", "noise", "within noise", "within noise", nullptr},
 };
 
-Shown show_side_cost(const Side *side)
+Shown show_slots(const RunSet *set)
+{
+    return set->has_slots ? show_jobs(set->slots) : (Shown){"-"};
+}
+
+Shown show_cost(const RunSet *set)
 {
     Shown shown = {"-"};
-    double cost = side_cost_per_build(side);
+    double cost = run_set_cost_per_build(set);
     /* Three significant digits, with no exponent: a build often costs a fraction of a cent. */
     if (isfinite(cost))
         g_snprintf(shown.text, sizeof shown.text, "%.*f",
@@ -31,9 +38,12 @@ Shown show_side_cost(const Side *side)
     return shown;
 }
 
-const char *cause_label(Cause cause)
+const char *unfinished_clause(const RunSet *set)
 {
-    return CAUSE_WORDS[cause].label;
+    static const char *const CLAUSES[FLAW_COUNT] = {[FLAW_STILL_RUNNING] = "is still running",
+                                                    [FLAW_INCOMPLETE] = "was recorded only in part",
+                                                    [FLAW_FAILED] = "failed"};
+    return CLAUSES[run_set_unfinished(set)];
 }
 
 const char *cause_clause(const Comparison *comparison)

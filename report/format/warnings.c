@@ -1,45 +1,35 @@
 #include "report/format/warnings.h"
 
-/* Reruns of a compiler differ in peak RSS by about 2%. */
-constexpr double OTHER_MEMORY_RATIO = 1.1;
+static const char *const FLAW_WORDS[FLAW_COUNT] = {
+    [FLAW_STILL_RUNNING] = "the build is still running, so its recording is incomplete",
+    [FLAW_INCOMPLETE] = "the recording is incomplete, so it shows only a part of the build",
+    [FLAW_FAILED] = "the build failed, so it may have done only a part of its work",
+    [FLAW_PAUSED] = "the build was paused, and that time is left out",
+    [FLAW_MISSED_PROCESSES] = "not every process was captured, so short invocations may be missing",
+    [FLAW_UNLIKE_FIRST] = "the work, the cores or -j differ from those of the first run",
+};
 
-static void warn_about_runs(GPtrArray *warnings, const Side *side, size_t count, const char *fault)
+void warn_about_run_set(GPtrArray *warnings, const RunSet *set)
 {
-    if (count > 0 && side->runs->len == 1)
-        g_ptr_array_add(warnings, g_strdup_printf("%s: %s.", side->name, fault));
-    else if (count > 0)
-        g_ptr_array_add(warnings, g_strdup_printf("%s, %zu of %u runs: %s.", side->name, count,
-                                                  side->runs->len, fault));
-}
-
-void warn_about_side(GPtrArray *warnings, const Side *side)
-{
-    warn_about_runs(warnings, side, side->running_runs,
-                    "the build is still running, so its recording is incomplete");
-    warn_about_runs(warnings, side, side->incomplete_runs - side->running_runs,
-                    "the recording is incomplete, so it shows only a part of the build");
-    warn_about_runs(warnings, side, side->failed_runs,
-                    "the build failed, so it may have done only a part of its work");
-    warn_about_runs(warnings, side, side->paused_runs,
-                    "the build was paused, and that time is left out");
-    warn_about_runs(warnings, side, side->partial_runs,
-                    "not every process was captured, so short invocations may be missing");
-    warn_about_runs(warnings, side, side->stray_runs,
-                    "the work, the cores or -j differ from those of the first run");
+    for (RunFlaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
+        size_t count = set->flawed_runs[flaw];
+        if (count > 0 && set->runs->len == 1)
+            g_ptr_array_add(warnings, g_strdup_printf("%s: %s.", set->name, FLAW_WORDS[flaw]));
+        else if (count > 0)
+            g_ptr_array_add(warnings, g_strdup_printf("%s, %zu of %u runs: %s.", set->name, count,
+                                                      set->runs->len, FLAW_WORDS[flaw]));
+    }
 }
 
 void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison)
 {
-    const Side *a = comparison->a, *b = comparison->b;
-    if (!comparison->related)
+    const RunSet *a = comparison->diff.a, *b = comparison->diff.b;
+    if (!comparison->diff.related)
         g_ptr_array_add(
             warnings, g_strdup_printf(
                           "%s and %s look like unrelated builds: they have little work in common.",
                           a->name, b->name));
-    double speed_s = comparison->parts_s[CAUSE_CPU_SPEED];
-    double memory_ratio = speed_s > 0 ? comparison->memory_ratio : 1 / comparison->memory_ratio;
-    if (speed_s != 0 && a->compiler != nullptr && b->compiler != nullptr &&
-        (memory_ratio > OTHER_MEMORY_RATIO || g_strcmp0(a->compiler, b->compiler) != 0))
+    if (comparison->compilers_differ)
         g_ptr_array_add(
             warnings, g_strdup_printf(
                           "The compilers of %s and %s differ in name or in the memory that they "

@@ -5,7 +5,7 @@
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
-void warn_about_side(GPtrArray *warnings, const Side *side);
+void warn_about_run_set(GPtrArray *warnings, const RunSet *set);
 void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison);
 
 void document_warnings(Document *document, const GPtrArray *warnings);

@@ -117,12 +117,12 @@ void played_clear(Played *played)
     recording_free(played->recording);
 }
 
-Side *scenario_side(const Scenario *scenarios, size_t count)
+RunSet *scenario_runs(const Scenario *scenarios, size_t count)
 {
-    Side *side = side_new("side");
+    RunSet *set = run_set_new("set");
     for (size_t i = 0; i < count; i++) {
         g_auto(Played) played = scenario_play(scenarios[i]);
-        side_add_run(side, played.profile);
+        run_set_add(set, played.profile);
     }
-    return side;
+    return set;
 }

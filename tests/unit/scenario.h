@@ -1,7 +1,7 @@
 /* Plays a small make build on an imagined machine, so that what differs between two is known. */
 #pragma once
 
-#include "report/analysis/compare/side.h"
+#include "report/analysis/compare/run_set.h"
 #include "tests/unit/profiled.h"
 
 enum { SCENARIO_FILES = 16 };
@@ -34,5 +34,5 @@ Played scenario_play(Scenario scenario);
 void played_clear(Played *played);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Played, played_clear)
 
-/* A side with one run of each scenario. */
-Side *scenario_side(const Scenario *scenarios, size_t count);
+/* A RunSet with one run of each scenario. */
+RunSet *scenario_runs(const Scenario *scenarios, size_t count);

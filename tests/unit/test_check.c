@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "report/analysis/check/check.h"
+#include "report/format/check.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/scenario.h"
 #include "tests/unit/sketch.h"
@@ -14,20 +14,22 @@ static void assert_judged(const char *budget, const Scenario *baseline, Scenario
 {
     g_autofree char *text = g_strdup_printf("budget: {%s}", budget);
     g_autoptr(Config) config = config_from_text(text, -1, nullptr);
-    g_autoptr(Check) check = check_new(config->limits);
+    g_autoptr(Baseline) earlier =
+        baseline != nullptr ? baseline_new("baseline", config->limits) : nullptr;
     if (baseline != nullptr) {
         g_auto(Played) played = scenario_play(*baseline);
-        check_add_baseline(check, "baseline", played.profile);
+        baseline_add_run(earlier, played.profile);
     }
     g_auto(Played) played = scenario_play(build);
-    check_judge(check, played.profile);
+    g_autoptr(Check) check = check_build(played.profile, config->limits, earlier);
     if (check->outcome != outcome)
-        fail_msg("{%s} is %s", budget, OUTCOME_NAMES[check->outcome]);
-    const Judgement *first = &g_array_index(check->judgements, Judgement, 0);
+        fail_msg("{%s} has the outcome %d", budget, check->outcome);
+    const LimitResult *first = &g_array_index(check->results, LimitResult, 0);
+    g_autofree char *reason = check_reason(check, outcome);
     if (outcome == OUTCOME_BROKEN)
-        assert_string_equal(g_array_index(first->standings, Standing, 0).name, offender);
+        assert_string_equal(g_array_index(first->worst, Measurement, 0).name, offender);
     else if (outcome != OUTCOME_KEPT)
-        assert_non_null(strstr(check_obstacle(check), offender));
+        assert_non_null(strstr(reason, offender));
 }
 
 TEST(a_limit_on_the_build_is_exact)
@@ -113,24 +115,24 @@ TEST(growth_of_every_file_is_not_blamed_on_the_machine)
 TEST(what_cannot_be_checked_does_not_pass)
 {
     Scenario incomplete = {.incomplete = true};
-    assert_judged("wall: 1h, stages: {docs: {cpu: 1s}}", nullptr, PLAIN, OUTCOME_UNCHECKED,
+    assert_judged("wall: 1h, stages: {docs: {cpu: 1s}}", nullptr, PLAIN, OUTCOME_NO_SUCH_STAGE,
                   "lib, app");
-    assert_judged("wall: 1h", nullptr, incomplete, OUTCOME_UNCHECKED, "incomplete");
+    assert_judged("wall: 1h", nullptr, incomplete, OUTCOME_INCOMPLETE, "incomplete");
     assert_judged("wall: 1s", nullptr, incomplete, OUTCOME_BROKEN, "");
-    assert_judged(GROWTH, &incomplete, PLAIN, OUTCOME_UNCHECKED, "incomplete");
-    assert_judged(GROWTH, &(Scenario){.stem = "unit"}, PLAIN, OUTCOME_UNCHECKED, "unrelated");
-    assert_judged(GROWTH, nullptr, PLAIN, OUTCOME_SKIPPED, "--baseline");
+    assert_judged(GROWTH, &incomplete, PLAIN, OUTCOME_BASELINE_INCOMPLETE, "incomplete");
+    assert_judged(GROWTH, &(Scenario){.stem = "unit"}, PLAIN, OUTCOME_BASELINE_UNRELATED,
+                  "unrelated");
+    assert_judged(GROWTH, nullptr, PLAIN, OUTCOME_NO_BASELINE, "--baseline");
     assert_judged("wall: 1h, " GROWTH, nullptr, PLAIN, OUTCOME_KEPT, nullptr);
 }
 
 TEST(an_unknown_figure_does_not_pass)
 {
     g_autoptr(Config) config = config_from_text("budget: {read: 1G}", -1, nullptr);
-    g_autoptr(Check) check = check_new(config->limits);
     g_auto(Played) played = scenario_play(PLAIN);
     writable_stages(played.profile)->total.read_bytes = UNKNOWN;
-    check_judge(check, played.profile);
-    assert_int_equal(check->outcome, OUTCOME_UNCHECKED);
+    g_autoptr(Check) check = check_build(played.profile, config->limits, nullptr);
+    assert_int_equal(check->outcome, OUTCOME_NOT_MEASURED);
 }
 
 int main(void)

@@ -1,31 +1,31 @@
 #include <math.h>
 
-#include "report/analysis/compare/comparison.h"
+#include "report/format/comparison_words.h"
 #include "tests/unit/scenario.h"
 #include "tests/unit/unit.h"
 
 typedef struct {
-    Side *a;
-    Side *b;
+    RunSet *a;
+    RunSet *b;
     Comparison *comparison;
 } Compared;
 
 static void compared_clear(Compared *compared)
 {
     comparison_free(compared->comparison);
-    side_free(compared->a);
-    side_free(compared->b);
+    run_set_free(compared->a);
+    run_set_free(compared->b);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compared, compared_clear)
 
-static Compared compare_sides(Side *a, Side *b)
+static Compared compare_sets(RunSet *a, RunSet *b)
 {
     return (Compared){a, b, comparison_new(a, b)};
 }
 
 static Compared compare(Scenario a, Scenario b)
 {
-    return compare_sides(scenario_side(&a, 1), scenario_side(&b, 1));
+    return compare_sets(scenario_runs(&a, 1), scenario_runs(&b, 1));
 }
 
 static const Scenario PLAIN = {};
@@ -35,17 +35,16 @@ static void assert_sole_cause(Scenario a, Scenario b, Cause cause)
 {
     for (int reversed = 0; reversed < 2; reversed++) {
         g_auto(Compared) compared = reversed ? compare(b, a) : compare(a, b);
-        assert_string_equal(CAUSE_NAMES[compared.comparison->cause], CAUSE_NAMES[cause]);
+        assert_string_equal(CAUSE_WORDS[compared.comparison->cause].key, CAUSE_WORDS[cause].key);
         if (cause != CAUSE_NOISE)
-            assert_within(compared.comparison->parts_s[cause] /
-                              comparison_difference_s(compared.comparison),
+            assert_within(compared.comparison->parts_s[cause] / compared.comparison->difference_s,
                           1, 0.1);
     }
 }
 
 static const char *top_move(const Compared *compared)
 {
-    return move_piece(&g_array_index(compared->comparison->invocations, Move, 0))->name;
+    return pair_item(&g_array_index(compared->comparison->invocations, Move, 0).pair)->name;
 }
 
 TEST(each_change_of_machine_gets_its_own_cause)
@@ -79,9 +78,9 @@ TEST(kernel_time_during_a_shortage_is_memory)
     writable_stages(short_of_memory.profile)->total.system_ns =
         short_of_memory.profile->stages->total.cpu_ns / 2;
     verdicts_to_change(short_of_memory.profile)->whole.shares[BOUND_MEMORY] = 0.5;
-    Side *side = side_new("short of memory");
-    side_add_run(side, short_of_memory.profile);
-    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    RunSet *set = run_set_new("short of memory");
+    run_set_add(set, short_of_memory.profile);
+    g_auto(Compared) compared = compare_sets(scenario_runs(&PLAIN, 1), set);
     assert_within(compared.comparison->parts_s[CAUSE_MEMORY], 4, 0.1);
 }
 
@@ -91,9 +90,9 @@ TEST(losses_that_overlap_invent_no_other_cause)
     Timeline *timeline = &verdicts_to_change(played.profile)->timeline;
     for (Slice *slice = timeline->slices; slice < timeline->slices + timeline->count; slice++)
         slice->lost.neighbours_ns = slice->end_ns - slice->start_ns;
-    Side *side = side_new("overlapping");
-    side_add_run(side, played.profile);
-    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    RunSet *set = run_set_new("overlapping");
+    run_set_add(set, played.profile);
+    g_auto(Compared) compared = compare_sets(scenario_runs(&PLAIN, 1), set);
     assert_within(compared.comparison->parts_s[CAUSE_MEMORY], 8, 0.1);
     assert_within(compared.comparison->parts_s[CAUSE_JOBS], 0, 0.1);
 }
@@ -107,9 +106,9 @@ TEST(the_same_sleep_with_fewer_jobs_is_jobs)
 TEST(jobs_pinned_within_the_build_had_fewer_cores)
 {
     Scenario pinned = {.cpus = 2};
-    Side *side = scenario_side(&pinned, 1);
-    side->host.allowed_cpus = 4;
-    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
+    RunSet *set = scenario_runs(&pinned, 1);
+    set->host.allowed_cpus = 4;
+    g_auto(Compared) compared = compare_sets(scenario_runs(&PLAIN, 1), set);
     assert_int_equal(compared.comparison->cause, CAUSE_CPUS);
 }
 
@@ -122,10 +121,10 @@ TEST(what_sampling_missed_is_no_change_of_work)
         sampled.profile->invocations->items[i].usage.cpu_ns -= missed_ns;
         writable_stages(sampled.profile)->unattributed_cpu_ns += missed_ns;
     }
-    Side *side = side_new("sampled");
-    side_add_run(side, sampled.profile);
-    g_auto(Compared) compared = compare_sides(scenario_side(&PLAIN, 1), side);
-    assert_int_equal(compared.comparison->changed_count, 0);
+    RunSet *set = run_set_new("sampled");
+    run_set_add(set, sampled.profile);
+    g_auto(Compared) compared = compare_sets(scenario_runs(&PLAIN, 1), set);
+    assert_int_equal(compared.comparison->diff.changed_count, 0);
     assert_true(compared.comparison->parts_s[CAUSE_WORK] == 0);
 }
 
@@ -149,7 +148,7 @@ TEST(a_slow_file_that_ends_alone_is_all_work)
     assert_sole_cause(wide, slow, CAUSE_WORK);
     g_auto(Compared) compared = compare(wide, slow);
     assert_string_equal(top_move(&compared), "gcc app/file2.c");
-    assert_int_equal(compared.comparison->changed_count, 1);
+    assert_int_equal(compared.comparison->diff.changed_count, 1);
 }
 
 TEST(more_files_or_harder_options_are_work)
@@ -167,18 +166,18 @@ TEST(work_is_matched_across_checkouts_and_compilers)
                           .extra_s = {[3] = 1}};
     g_auto(Compared) compared = compare(PLAIN, elsewhere);
     assert_int_equal(compared.comparison->cause, CAUSE_CPU_SPEED);
-    assert_within(compared.comparison->cpu_time_ratio, 2, 0.01);
-    assert_int_equal(compared.comparison->changed_count, 1);
+    assert_within(compared.comparison->diff.cpu_time_ratio, 2, 0.01);
+    assert_int_equal(compared.comparison->diff.changed_count, 1);
 }
 
 TEST(temporary_names_are_matched_but_other_projects_are_not)
 {
     g_auto(Compared) renamed =
         compare((Scenario){.stem = "ccA8xQ2z"}, (Scenario){.stem = "ccZk31Pw"});
-    assert_true(renamed.comparison->related);
-    assert_int_equal(renamed.comparison->changed_count, 0);
+    assert_true(renamed.comparison->diff.related);
+    assert_int_equal(renamed.comparison->diff.changed_count, 0);
     g_auto(Compared) other = compare(PLAIN, (Scenario){.stem = "unit", .slowness = 2});
-    assert_false(other.comparison->related);
+    assert_false(other.comparison->diff.related);
     assert_int_equal(other.comparison->cause, CAUSE_WORK);
 }
 
@@ -207,10 +206,10 @@ TEST(repeated_runs_set_the_noise_and_outvote_an_outlier)
     const Scenario slower[] = {
         {.slowness = 1.17}, {.slowness = 1.18}, {.slowness = 1.16}, {.slowness = 1.17}};
     const Scenario erratic[] = {{.slowness = 0.7}, {.slowness = 1.4}, {.slowness = 1.9}};
-    g_auto(Compared) sure = compare_sides(scenario_side(steady, 5), scenario_side(slower, 4));
+    g_auto(Compared) sure = compare_sets(scenario_runs(steady, 5), scenario_runs(slower, 4));
     assert_int_equal(sure.comparison->cause, CAUSE_CPU_SPEED);
     assert_within(sure.comparison->wall_ratio, 1.17, 0.02);
-    g_auto(Compared) unsure = compare_sides(scenario_side(steady, 5), scenario_side(erratic, 3));
+    g_auto(Compared) unsure = compare_sets(scenario_runs(steady, 5), scenario_runs(erratic, 3));
     assert_int_equal(unsure.comparison->cause, CAUSE_NOISE);
 }
 
@@ -242,7 +241,7 @@ TEST(causes_add_up_and_mirror_when_the_sides_swap)
             assert_true(fabs(forth.comparison->parts_s[cause] + back.comparison->parts_s[cause]) <
                         1e-4);
         }
-        assert_true(fabs(sum_s - comparison_difference_s(forth.comparison)) < 1e-6);
+        assert_true(fabs(sum_s - forth.comparison->difference_s) < 1e-6);
     }
 }
 

@@ -29,7 +29,7 @@ static void assert_reads_as_sample(const char *text, gssize length)
     assert_string_equal(config->stage_rules[1].name, "vendored");
     assert_int_equal(config->limits->len, 3);
     const Limit *limits = (const Limit *)config->limits->data;
-    assert_true(limits[0].scope == SCOPE_BUILD && limits[0].figure == FIGURE_MEMORY);
+    assert_true(limits[0].scope == SCOPE_BUILD && limits[0].metric == METRIC_MEMORY);
     assert_int_equal(limits[0].most, 6 * GIB);
     assert_string_equal(limits[1].stage, "docs");
     assert_int_equal(limits[1].most, 60 * NS_PER_S);

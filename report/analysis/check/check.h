@@ -1,59 +1,62 @@
 /* Judges a build against a budget, and against a baseline. docs/check.md gives the method. */
 #pragma once
 
-#include "report/analysis/check/budget.h"
-#include "report/analysis/compare/side.h"
+#include "report/analysis/check/baseline.h"
+#include "report/analysis/check/drift.h"
 
-/* From the best to the worst. */
+/* How a limit fared, from the best to the worst. The worst that applies is the one that counts. */
 typedef enum {
-    OUTCOME_SKIPPED, /* there is nothing to compare with yet */
+    /* Skipped: there is nothing to compare with yet. */
+    OUTCOME_NONE,
+    OUTCOME_NO_BASELINE,
+    OUTCOME_NEW_STAGE,
+
     OUTCOME_KEPT,
-    OUTCOME_UNCHECKED, /* the recording cannot tell */
+
+    /* Unchecked: the recordings cannot tell. */
+    OUTCOME_STILL_RUNNING,
+    OUTCOME_INCOMPLETE,
+    OUTCOME_NOT_MEASURED,
+    OUTCOME_NO_SUCH_STAGE,
+    OUTCOME_BASELINE_UNRELATED,
+    OUTCOME_BASELINE_FAILED,
+    OUTCOME_BASELINE_INCOMPLETE,
+
     OUTCOME_BROKEN,
     OUTCOME_COUNT
 } Outcome;
 
-extern const char *const OUTCOME_NAMES[OUTCOME_COUNT];
-
-/* A stage, an invocation or the build, as one limit sees it. Figures are in the limit's unit. */
+/* A stage, an invocation or the build, as one limit sees it. Values are in the metric's unit. */
 typedef struct {
-    const char *name; /* "" for the build */
+    const char *name;  /* "" for the build */
+    const char *stage; /* of an invocation; otherwise null */
     int64_t actual;
     int64_t allowed;
-    int64_t baseline;  /* UNKNOWN unless the limit is on growth */
-    const char *stage; /* of an invocation; otherwise null */
-} Standing;
+    int64_t baseline; /* UNKNOWN unless the limit is on growth */
+} Measurement;
 
 typedef struct {
     const Limit *limit;
     Outcome outcome;
-    const char *reason; /* why it was skipped or unchecked */
-    GArray *standings;  /* of Standing: the worst offenders or, without any, the closest call */
+    GArray *worst; /* of Measurement: the worst offenders or, without any, the closest call */
     size_t offender_count;
-} Judgement;
+} LimitResult;
 
 typedef struct {
-    const GArray *limits; /* of Limit; borrowed */
-    Side *baseline;       /* Null without one */
-    GHashTable *baseline_figures;
-
-    /* The rest is filled in by check_judge. */
-    Side *build;
-    GArray *judgements; /* of Judgement, one for each limit */
-    Outcome outcome;
-    const Piece *newcomer; /* the longest invocation that had nothing to grow from, or null */
-    /* By how much a slower or busier machine lengthened the times. Growth is judged after that. */
-    double cpu_excuse;
-    double wall_excuse;
-    double cpu_discount; /* lowers each invocation's baseline where the machine was faster */
-    GStringChunk *storage;
+    RunSet *build;
+    const RunSet *baseline; /* borrowed; null without one */
+    GArray *results;        /* of LimitResult, one for each limit */
+    Outcome outcome;        /* the worst of theirs */
+    Drift drift;            /* growth is judged after this */
+    const char *new_name;   /* of the longest invocation that had nothing to grow from, or null */
+    int64_t new_wall_ns;
+    GPtrArray *stage_names; /* the first few that a limit could use */
 } Check;
 
-Check *check_new(const GArray *limits);
-/* Call it for each run of the baseline. Nothing of the profile is kept. */
-void check_add_baseline(Check *check, const char *name, const Profile *profile);
-void check_judge(Check *check, const Profile *profile);
-/* Why the outcome is neither kept nor broken. */
-const char *check_obstacle(const Check *check);
+/* A check names this many stages, and keeps one more to show that there are others. */
+constexpr size_t STAGE_NAMES_LISTED = 12;
+
+/* `limits` is an array of Limit, and `baseline` may be null. Nothing of the profile is kept. */
+Check *check_build(const Profile *profile, const GArray *limits, const Baseline *baseline);
 void check_free(Check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)

@@ -2,20 +2,19 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/paths.h"
 #include "report/analysis/labels.h"
+#include "toolchains/cost_options.h"
 
-/* The start of a command tells it from others, and reading no more keeps a million of them quick.
- */
+/* The start of a command tells it from others. Reading no more keeps a million of them quick. */
 constexpr int WORDS_HASHED = 16;
 constexpr int BYTES_HASHED_PER_WORD = 96;
 constexpr int LONGEST_TITLE_BYTES = 60;
 /* mktemp's default is ten random characters, and compilers use six. */
 constexpr int SHORTEST_RANDOM_RUN = 6;
 /* Quicker than this, a compile costs the same whatever its options. */
-constexpr int64_t SHORTEST_EFFORT_NS = 5 * NS_PER_MS;
+constexpr int64_t QUICK_COMPILE_NS = 5 * NS_PER_MS;
 
 static uint64_t hash_word(uint64_t hash, const char *word)
 {
@@ -31,9 +30,8 @@ static bool looks_random(const char *run, size_t length)
     return false;
 }
 
-/* Leaves out what mktemp, a hash or a process id may have written, and with `numbers` all digits.
- */
-static uint64_t hash_shape(uint64_t hash, const char *name, bool numbers)
+/* Leaves out the parts of a name that mktemp, a hash or a process id may have written. */
+static uint64_t hash_shape(uint64_t hash, const char *name, bool without_digits)
 {
     const char *end = name + strnlen(name, BYTES_HASHED_PER_WORD);
     while (name < end) {
@@ -43,7 +41,7 @@ static uint64_t hash_shape(uint64_t hash, const char *name, bool numbers)
         while (stem < length && !g_ascii_isdigit(name[stem]))
             stem++;
         if (!looks_random(name, length))
-            hash = hash_bytes(hash, name, numbers || stem == 0 ? stem : length);
+            hash = hash_bytes(hash, name, without_digits || stem == 0 ? stem : length);
         name += length + 1;
     }
     return hash;
@@ -61,10 +59,10 @@ static const char *path_from(const char *top, const char *path)
     return (top != nullptr ? path_beneath(path, top) : nullptr) ?: path;
 }
 
-void identify_stage(Piece *piece, const Stage *stage)
+void identify_stage(WorkItem *item, const Stage *stage)
 {
     uint64_t phase = hash_text(HASH_START, PHASE_NAMES[stage->phase]);
-    uint64_t *keys = piece->keys;
+    uint64_t *keys = item->keys;
     keys[MATCH_PATH] = keys[MATCH_FOLDER] = keys[MATCH_SHAPE] = phase;
     for (uint32_t i = 0; i < stage->depth; i++) {
         keys[MATCH_PATH] = hash_text(keys[MATCH_PATH], stage->path[i]);
@@ -75,36 +73,7 @@ void identify_stage(Piece *piece, const Stage *stage)
     }
 }
 
-static bool sets_effort(const char *word)
-{
-    static const char *const PREFIXES[] = {
-        "-flto",      "-fsanitize=", "-fanalyzer", "--coverage",
-        "-fprofile-", "opt-level=",  "debuginfo=", "-Copt-level="};
-    if (word[0] == '-' && word[1] == 'g')
-        return word[2] == '\0' || g_ascii_isdigit(word[2]) || g_str_has_prefix(word, "-ggdb");
-    for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++) {
-        if (word[0] == PREFIXES[i][0] && g_str_has_prefix(word, PREFIXES[i]))
-            return true;
-    }
-    return false;
-}
-
-/* Neither order nor repetition counts, except that the last -O wins. */
-static uint32_t effort_of(const Words *words)
-{
-    const char *optimisation = "-O0";
-    uint32_t effort = 0;
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->argv[i];
-        if (word[0] == '-' && word[1] == 'O')
-            optimisation = word;
-        else if (sets_effort(word))
-            effort |= UINT32_C(1) << (g_str_hash(word) % 31);
-    }
-    return effort ^ g_str_hash(optimisation);
-}
-
-/* The tool is left out, so that gcc-12 matches gcc-13, or Clang. */
+/* The tool is left out, so that a file matches under another compiler or version. */
 static void identify_by_files(uint64_t *keys, const Invocation *invocation, const char *subject,
                               const char *top)
 {
@@ -139,7 +108,7 @@ static const char *subject_of(const Invocation *invocation)
     return builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
 }
 
-/* `words` need hold the start of the command only where it has no subject. */
+/* `words` holds the start of the command, and is read only where there is no subject. */
 static char *title_of(const Profile *profile, const Invocation *invocation, const Words *words)
 {
     const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
@@ -150,26 +119,26 @@ static char *title_of(const Profile *profile, const Invocation *invocation, cons
     return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
 }
 
-char *identify_invocation(Piece *piece, const Profile *profile, const Invocation *invocation,
-                          const Piece *stage, Words *words)
+char *identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
+                          const WorkItem *stage, Words *words)
 {
     const Recording *recording = profile->recording;
     const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : nullptr;
     Command command = exec != nullptr ? exec_arguments(exec) : recording->run.command;
     const char *subject = subject_of(invocation);
     if (subject != nullptr) {
-        identify_by_files(piece->keys, invocation, subject, recording->run.directory);
+        identify_by_files(item->keys, invocation, subject, recording->run.directory);
     } else {
         words_read_first(words, recording, command, WORDS_HASHED);
-        identify_by_words(piece->keys, invocation->tool, words,
+        identify_by_words(item->keys, invocation->tool, words,
                           invocation_directory(profile->invocations, invocation),
                           recording->run.directory);
     }
     /* A bootstrap compiles the same file in the same place once in each stage. */
-    piece->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
-    if (invocation->kind <= KIND_LINK && invocation->usage.cpu_ns >= SHORTEST_EFFORT_NS) {
+    item->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
+    if (invocation->kind <= KIND_LINK && invocation->usage.cpu_ns >= QUICK_COMPILE_NS) {
         words_read(words, recording, command);
-        piece->effort = effort_of(words);
+        item->cost_options = cost_options_hash(words->argv, words->count);
     }
     return title_of(profile, invocation, words);
 }

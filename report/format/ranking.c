@@ -1,59 +1,57 @@
-/* Three or more sides, as one table. */
+#include "report/format/ranking.h"
+
 #include <math.h>
 
-#include "report/format/comparison.h"
 #include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
 
 static void add_rank(Document *document, const Comparison *comparison, bool priced)
 {
-    const Side *side = comparison->b;
-    document_cell(document, "%s", side->name);
-    document_cell(document, "%s", side->host.name ?: "-");
-    document_cell(document, "%s", show_cores(host_cpus(&side->host)).text);
-    document_cell(document, "%s", show_bytes(side->host.memory_bytes).text);
-    document_cell(document, "%s", side_show_jobs(side).text);
-    document_cell(document, "%u", side->runs->len);
-    document_cell(document, "%s", show_seconds(side_wall_s(side)).text);
+    const RunSet *set = comparison->diff.b;
+    document_cell(document, "%s", set->name);
+    document_cell(document, "%s", set->host.name ?: "-");
+    document_cell(document, "%s", show_cores(host_cpus(&set->host)).text);
+    document_cell(document, "%s", show_bytes(set->host.memory_bytes).text);
+    document_cell(document, "%s", show_slots(set).text);
+    document_cell(document, "%u", set->runs->len);
+    document_cell(document, "%s", show_seconds(set->wall_s).text);
     document_cell(document, "%.2fx", comparison->wall_ratio);
     if (priced)
-        document_cell(document, "%s", show_side_cost(side).text);
-    if (side_fault(side) != nullptr)
-        document_cell(document, "not ranked: it %s", side_fault(side));
-    else if (!comparison->related)
+        document_cell(document, "%s", show_cost(set).text);
+    if (unfinished_clause(set) != nullptr)
+        document_cell(document, "not ranked: it %s", unfinished_clause(set));
+    else if (!comparison->diff.related)
         document_cell(document, "it is an unrelated build");
     else
-        document_cell(document, "%s", side == comparison->a ? "" : cause_clause(comparison));
+        document_cell(document, "%s", set == comparison->diff.a ? "" : cause_clause(comparison));
 }
 
 /* Null if none has a price. */
-static const Side *cheapest_of(const GPtrArray *ranking)
+static const RunSet *cheapest_of(const GPtrArray *ranking)
 {
-    const Side *cheapest = nullptr;
-    double lowest = INFINITY;
+    const RunSet *cheapest = nullptr;
     for (guint i = 0; i < ranking->len; i++) {
-        const Side *side = ((const Comparison *)ranking->pdata[i])->b;
-        if (side_fault(side) != nullptr)
-            continue;
-        cheapest = side_cost_per_build(side) < lowest ? side : cheapest;
-        lowest = fmin(lowest, side_cost_per_build(side));
+        const RunSet *set = ((const Comparison *)ranking->pdata[i])->diff.b;
+        double lowest = cheapest != nullptr ? run_set_cost_per_build(cheapest) : INFINITY;
+        if (run_set_unfinished(set) == FLAW_NONE && run_set_cost_per_build(set) < lowest)
+            cheapest = set;
     }
     return cheapest;
 }
 
 Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
 {
-    const Side *fastest = ((const Comparison *)ranking->pdata[0])->b,
-               *cheapest = cheapest_of(ranking);
+    const RunSet *fastest = ((const Comparison *)ranking->pdata[0])->diff.b;
+    const RunSet *cheapest = cheapest_of(ranking);
     Document *document = document_new();
     const Comparison *second = ranking->pdata[1];
-    bool tied = second->cause == CAUSE_NOISE && side_fault(second->b) == nullptr;
+    bool tied = second->cause == CAUSE_NOISE && run_set_unfinished(second->diff.b) == FLAW_NONE;
     document_title(document, "The fastest is %s, at %s%s.", fastest->name,
-                   show_seconds(side_wall_s(fastest)).text,
+                   show_seconds(fastest->wall_s).text,
                    tied ? ", but its lead is within noise" : "");
     if (cheapest != nullptr)
         document_detail(document, TONE_PLAIN, "The cheapest is %s, at %s a build.", cheapest->name,
-                        show_side_cost(cheapest).text);
+                        show_cost(cheapest).text);
     document_warnings(document, warnings);
 
     const TableColumn why = {"slower because", FIT_REMARK, 0}, cost = {"cost", FIT_FIGURE, 0};

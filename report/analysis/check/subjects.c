@@ -1,36 +1,11 @@
-#include "report/analysis/check/readings.h"
+#include "report/analysis/check/subjects.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #include "report/analysis/labels.h"
+#include "report/analysis/metrics.h"
 #include "report/analysis/stages/totals.h"
-
-constexpr int NAMES_HINTED = 12;
-
-const FigureInfo FIGURE_TABLE[FIGURE_COUNT] = {
-#define X(name, key, invocation_key, unit) [name] = {key, invocation_key, unit},
-    FIGURES(X)
-#undef X
-};
-
-static int64_t choose_figure(Figure figure, const Usage *usage, int64_t wall_ns, int64_t peak_bytes)
-{
-    const int64_t figures[FIGURE_COUNT] = {
-        [FIGURE_WALL] = wall_ns,
-        [FIGURE_CPU] = usage->cpu_ns,
-        [FIGURE_MEMORY] = peak_bytes,
-        [FIGURE_READ] = usage->read_bytes,
-        [FIGURE_WRITTEN] = usage->write_bytes,
-    };
-    return figures[figure];
-}
-
-int64_t invocation_figure(const Invocation *invocation, Figure figure)
-{
-    return choose_figure(figure, &invocation->usage, invocation->end_ns - invocation->start_ns,
-                         invocation->usage.peak_rss_bytes);
-}
 
 static bool name_matches(const char *pattern, const char *name)
 {
@@ -95,13 +70,13 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
         usage_fold(&row->usage, &profile->stages->items[i].usage);
         row_of_stage[i] = (int32_t)(row - rows);
     }
-    if (limit->figure == FIGURE_WALL)
+    if (limit->metric == METRIC_WALL)
         measure_activity(profile, row_of_stage, rows);
-    if (limit->figure == FIGURE_MEMORY)
+    if (limit->metric == METRIC_MEMORY)
         totals_find_peaks(profile->stages, row_of_stage, rows, subjects->len);
     for (guint i = 0; i < subjects->len; i++) {
-        g_array_index(subjects, Subject, i).value = choose_figure(
-            limit->figure, &rows[i].usage, rows[i].weighted_ns, rows[i].peak_memory_bytes);
+        MetricId metric = limit->metric == METRIC_WALL ? METRIC_WEIGHTED : limit->metric;
+        g_array_index(subjects, Subject, i).value = stage_metric(&rows[i], metric);
     }
 }
 
@@ -118,22 +93,20 @@ GArray *subjects_of(const Profile *profile, const Limit *limit)
         add_stage_subjects(subjects, profile, limit);
         return subjects;
     }
-    Subject build = {g_strdup(""), choose_figure(limit->figure, &profile->stages->total,
-                                                 profile->recording->run.wall_ns,
-                                                 profile->stages->peak_memory_bytes)};
-    return g_array_append_val(subjects, build);
+    Stage build = profile_as_stage(profile);
+    Subject subject = {g_strdup(""), stage_metric(&build, limit->metric)};
+    return g_array_append_val(subjects, subject);
 }
 
-char *stage_names_hint(const Profile *profile)
+GPtrArray *subject_names(const Profile *profile, size_t most)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < profile->stages->count && names->len <= NAMES_HINTED; i++) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < profile->stages->count && names->len < most; i++) {
         const Stage *stage = &profile->stages->items[i];
         const char *name =
             strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr))
-            g_ptr_array_add(names, (char *)(names->len < NAMES_HINTED ? name : "..."));
+            g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_add(names, nullptr);
-    return g_strjoinv(", ", (char **)names->pdata);
+    return names;
 }

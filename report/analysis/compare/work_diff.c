@@ -1,0 +1,207 @@
+#include "report/analysis/compare/work_diff.h"
+
+#include <math.h>
+
+#include "base/order.h"
+
+/* A quicker invocation mostly measures how the kernel starts a process. */
+constexpr double SHORTEST_TIMED_S = 0.01;
+/* It takes three invocations to tell "one file is slower" from "all are". */
+constexpr int FEWEST_TIMED = 3;
+/* Four standard deviations of a normal distribution, in median absolute deviations. */
+constexpr double CHANCE_DEVIATIONS = 4 / 0.6745;
+/* No machine scatters more than this. Beyond it, much of the work has changed. */
+constexpr double WIDEST_SCATTER_RATIO = 1.8;
+
+/* On a shared machine a rerun moves one compile by up to a third, and a short one by a few
+ * scheduler ticks more. Its peak RSS moves by 2%, so a change of that confirms a smaller one. */
+constexpr double RERUN_RATIO = 1.35;
+constexpr double RERUN_SLACK_S = 0.04;
+constexpr double RERUN_RSS_RATIO = 1.06;
+constexpr double CONFIRMED_RATIO = 1.1;
+/* Heat, a core's twin thread and other guests slow even a steady machine by this much. */
+constexpr double STEADY_DRIFT = 1.2;
+
+/* With more of its time lost to memory, a build has CPU times that say little of its work. */
+constexpr double PAGING_SHARE = 0.13;
+/* Less unchanged work than this share of the smaller build says nothing of the cores' speed. */
+constexpr double SMALLEST_UNCHANGED_SHARE = 0.05;
+
+typedef struct {
+    float value;
+    float weight;
+} WeightedValue;
+
+static int by_value(const void *a, const void *b)
+{
+    return COMPARE(((const WeightedValue *)a)->value, ((const WeightedValue *)b)->value);
+}
+
+/* Midway between two values where they share the weight equally. 0 for none. */
+static double weighted_median(GArray *values)
+{
+    g_array_sort(values, by_value);
+    const WeightedValue *sorted = (const WeightedValue *)values->data;
+    double half = 0, below = 0;
+    for (guint i = 0; i < values->len; i++)
+        half += sorted[i].weight / 2.0;
+    for (guint i = 0; i < values->len; i++) {
+        below += sorted[i].weight;
+        if (below == half && i + 1 < values->len)
+            return (sorted[i].value + sorted[i + 1].value) / 2.0;
+        if (below >= half)
+            return sorted[i].value;
+    }
+    return 0;
+}
+
+static void add_value(GArray *values, double value, double weight)
+{
+    if (isfinite(value))
+        g_array_append_vals(values, &(WeightedValue){(float)value, (float)weight}, 1);
+}
+
+/* Whether both builds ran it equally often, with options that cost the same as far as is known. */
+static bool same_task(const Pair *pair)
+{
+    const WorkItem *a = pair->a, *b = pair->b;
+    return pair->match < MATCH_COUNT &&
+           a->values[ITEM_INVOCATIONS] == b->values[ITEM_INVOCATIONS] &&
+           (a->cost_options == b->cost_options || a->cost_options == 0 || b->cost_options == 0);
+}
+
+static double rss_ratio(const Pair *pair)
+{
+    return item_value(pair->b, METRIC_MEMORY) / item_value(pair->a, METRIC_MEMORY);
+}
+
+static void find_medians(WorkDiff *diff)
+{
+    g_autoptr(GArray) cpu_logs = g_array_new(false, false, sizeof(WeightedValue));
+    g_autoptr(GArray) rss_logs = g_array_new(false, false, sizeof(WeightedValue));
+    for (guint i = 0; i < diff->pairs->len; i++) {
+        const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b);
+        if (!same_task(pair) || pair->match == MATCH_TOOL || fmin(a_s, b_s) < SHORTEST_TIMED_S)
+            continue;
+        /* Long invocations measure better, but one giant must not outweigh all the others. */
+        double weight = log2(1 + fmin(a_s, b_s) / SHORTEST_TIMED_S);
+        add_value(cpu_logs, log(b_s / a_s), weight);
+        add_value(rss_logs, log(rss_ratio(pair)), weight);
+    }
+    if (cpu_logs->len < FEWEST_TIMED && diff->same_cpu_model)
+        return;
+    double median = weighted_median(cpu_logs);
+    diff->median_cpu_ratio = exp(median);
+    diff->median_rss_ratio = exp(weighted_median(rss_logs));
+
+    for (guint i = 0; i < cpu_logs->len; i++) {
+        WeightedValue *deviation = &g_array_index(cpu_logs, WeightedValue, i);
+        deviation->value = fabsf(deviation->value - (float)median);
+    }
+    diff->scatter_ratio =
+        fmin(exp(CHANCE_DEVIATIONS * weighted_median(cpu_logs)), WIDEST_SCATTER_RATIO);
+}
+
+/* Whether the pair's peak RSS moved the same way as its time. */
+static bool rss_confirms(const WorkDiff *diff, const Pair *pair, bool growing)
+{
+    double ratio = rss_ratio(pair) / diff->median_rss_ratio;
+    return (growing ? ratio : 1 / ratio) > RERUN_RSS_RATIO;
+}
+
+static double rerun_ratio(const WorkDiff *diff, bool confirmed)
+{
+    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, diff->scatter_ratio);
+}
+
+/* What chance may add to the time of so many invocations, however short they are. */
+static double slack_s(const WorkDiff *diff, double runs)
+{
+    return RERUN_SLACK_S + runs * fmax(diff->a->sampling_error_s, diff->b->sampling_error_s);
+}
+
+double longest_rerun_s(const WorkDiff *diff, const Pair *pair, double expected_s)
+{
+    return expected_s * rerun_ratio(diff, rss_confirms(diff, pair, true)) + slack_s(diff, 1);
+}
+
+double largest_drift(const WorkDiff *diff, double ceiling)
+{
+    /* Drift comes in bursts, so the more the files' times scatter, the more of it there may be. */
+    return CLAMP(diff->scatter_ratio, STEADY_DRIFT, ceiling);
+}
+
+static bool was_paging(const RunSet *set)
+{
+    return set->median->memory_bound_s > PAGING_SHARE * set->median->wall_s;
+}
+
+bool work_changed(const WorkDiff *diff, const Pair *pair)
+{
+    double a_s = item_cpu_s(pair->a) * diff->median_cpu_ratio, b_s = item_cpu_s(pair->b);
+    bool confirmed = !same_task(pair) || rss_confirms(diff, pair, b_s > a_s);
+    if (!confirmed && (was_paging(diff->a) || was_paging(diff->b)))
+        return false;
+    double slack = slack_s(
+        diff, fmax(item_value(pair->a, ITEM_INVOCATIONS), item_value(pair->b, ITEM_INVOCATIONS)));
+    return fmax(a_s, b_s) > fmin(a_s, b_s) * rerun_ratio(diff, confirmed) + slack;
+}
+
+/* The most wall time that its CPU time can have cost. */
+static double wall_cost_s(const WorkItem *item)
+{
+    return fmin(item_cpu_s(item), item_weighted_s(item));
+}
+
+static void sum_changes(WorkDiff *diff)
+{
+    double all_a_s = 0, all_b_s = 0, same_a_s = 0, same_b_s = 0;
+    for (guint i = 0; i < diff->pairs->len; i++) {
+        const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        bool changed = work_changed(diff, pair);
+        diff->changed_count += changed;
+        all_a_s += item_cpu_s(pair->a);
+        all_b_s += item_cpu_s(pair->b);
+        if (same_task(pair) && !changed) {
+            same_a_s += item_cpu_s(pair->a);
+            same_b_s += item_cpu_s(pair->b);
+        } else {
+            diff->changed_wall_s += wall_cost_s(pair->b) - wall_cost_s(pair->a);
+        }
+    }
+    bool enough = fmin(same_a_s, same_b_s) >
+                  fmax(SMALLEST_UNCHANGED_SHARE * fmin(all_a_s, all_b_s), LEAST_WORK_S);
+    diff->cpu_time_ratio = enough && diff->related ? same_b_s / same_a_s : NAN;
+}
+
+WorkDiff work_diff_between(const RunSet *a, const RunSet *b)
+{
+    WorkDiff diff = {
+        .a = a,
+        .b = b,
+        .pairs = pairs_find(a->work.invocations, b->work.invocations),
+        .same_cpu_model = g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0,
+        .median_cpu_ratio = 1,
+        .median_rss_ratio = 1,
+        .scatter_ratio = 1,
+    };
+    diff.related = pairs_are_related(diff.pairs);
+    if (diff.related)
+        find_medians(&diff);
+    sum_changes(&diff);
+    return diff;
+}
+
+void work_diff_clear(WorkDiff *diff)
+{
+    g_clear_pointer(&diff->pairs, g_array_unref);
+}
+
+double cpu_time_ratio(const Profile *a, const RunSet *b)
+{
+    g_autoptr(RunSet) set = run_set_new("A");
+    run_set_add(set, a);
+    g_auto(WorkDiff) diff = work_diff_between(set, b);
+    return isnan(diff.cpu_time_ratio) ? 0 : diff.cpu_time_ratio;
+}

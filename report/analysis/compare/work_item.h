@@ -1,0 +1,44 @@
+/* A stage, or the invocations that did one thing, such as all the compiles of conftest.c.
+ * Work items are small enough to keep by the million. */
+#pragma once
+
+#include "base/clock.h"
+#include "recording/model/usage.h"
+
+/* Ways to recognise an item in another build, from the surest to the loosest. */
+typedef enum {
+    MATCH_PATH,   /* the same files or arguments, relative to where the build started */
+    MATCH_FOLDER, /* the same names in a folder of the same name, wherever that is */
+    MATCH_NAME,   /* the same names, in any folder */
+    MATCH_SHAPE,  /* the same but for temporary names and numbers */
+    MATCH_TOOL,   /* only the same program */
+    MATCH_COUNT
+} Match;
+
+/* An item keeps the number of invocations that it stands for as one more metric. */
+constexpr MetricId ITEM_INVOCATIONS = METRIC_NONE;
+
+typedef struct {
+    uint64_t keys[MATCH_COUNT]; /* hashes; 0 where it cannot be matched that way */
+    const char *name;
+    const char *context; /* the stage of an invocation; the phase of a stage */
+    bool is_driver;
+    uint32_t cost_options;      /* see cost_options_hash; 0 where they were not read */
+    float values[METRIC_COUNT]; /* times are in nanoseconds; NAN where unknown */
+} WorkItem;
+
+/* 0 for a null item: work that a build did not do. */
+static inline double item_value(const WorkItem *item, MetricId metric)
+{
+    return item != nullptr ? item->values[metric] : 0;
+}
+
+static inline double item_cpu_s(const WorkItem *item)
+{
+    return item_value(item, METRIC_OF(cpu_ns)) / NS_PER_S;
+}
+
+static inline double item_weighted_s(const WorkItem *item)
+{
+    return item_value(item, METRIC_WEIGHTED) / NS_PER_S;
+}
