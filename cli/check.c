@@ -1,6 +1,5 @@
 #include "report/format/check.h"
 #include "base/error.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/runs.h"
 

@@ -1,10 +1,7 @@
-/* The commands. A new one is a file that defines it, a name here, and a row in commands.c. */
+/* The subcommands. A new one is a file that defines it, and its name in commands.c. */
 #pragma once
 
 #include "cli/options.h"
-
-extern const Subcommand REPORT_COMMAND, PREDICT_COMMAND, COMPARE_COMMAND, CHECK_COMMAND,
-    LIST_COMMAND, DOCTOR_COMMAND;
 
 /* Null-terminated, in the order of the help. */
 extern const Subcommand *const SUBCOMMANDS[];

@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/runs.h"

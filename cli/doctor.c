@@ -1,5 +1,4 @@
 /* `buildstat doctor` */
-#include "cli/commands.h"
 #include "cli/host_checks.h"
 #include "cli/output.h"
 #include "report/format/units.h"

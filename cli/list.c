@@ -1,4 +1,3 @@
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/recordings.h"
 #include "recording/read/load.h"

@@ -1,6 +1,5 @@
 /* buildstat predict: replays a recording on another machine. */
 #include "cli/analysis.h"
-#include "cli/commands.h"
 #include "cli/machine.h"
 #include "cli/output.h"
 #include "cli/quantity.h"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/analysis.h"
 #include "cli/exec_failure.h"
 #include "cli/exit_status.h"
 #include "cli/live_title.h"
@@ -10,7 +11,7 @@
 #include "cli/out_of_memory.h"
 #include "cli/record_options.h"
 #include "cli/recordings.h"
-#include "cli/summary.h"
+#include "report/format/report.h"
 #include "wrapper/launch.h"
 #include "wrapper/supervisor.h"
 
@@ -53,6 +54,20 @@ static Recorder *create_recorder(void *data, char **path, GError **error)
     return recorder;
 }
 
+static void print_summary(const char *recording_path)
+{
+    g_autoptr(GError) error = nullptr;
+    g_autoptr(Analysis) analysis = analysis_open(recording_path, nullptr, ANALYSE_ADVICE, &error);
+    if (analysis == nullptr) {
+        complain("no summary: %s", error->message);
+        return;
+    }
+    g_auto(Rows) rows = rows_query(&analysis->profile, &(Selection){}, QUERY_SUMMARY);
+    fputc('\n', stderr);
+    write_text(&(Report){.profile = &analysis->profile, .analysis = analysis, .rows = &rows},
+               stderr);
+}
+
 static void on_started(void *data)
 {
     const Target *target = data;
@@ -81,7 +96,7 @@ static void conclude(void *data, const char *path, const GError *trouble)
     if (trouble != nullptr && !target->options->quiet)
         complain("%s; the recording is incomplete", trouble->message);
     if (path != nullptr && !target->options->quiet)
-        summary_print(path);
+        print_summary(path);
     recordings_prune();
 }
 

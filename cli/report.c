@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "cli/analysis.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"

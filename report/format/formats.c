@@ -3,6 +3,13 @@
 #include "report/format/markdown.h"
 #include "report/format/summary.h"
 
+static void write_markdown(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) document = summary_describe(report);
+    g_autofree char *text = document_as_markdown(document);
+    fputs(text, stream);
+}
+
 const Format FORMATS[] = {
     {"text", write_text, ANALYSE_ADVICE, QUERY_SUMMARY, "*.txt"},
     {"json", write_json, ANALYSE_ADVICE_WITH_RANGES, QUERY_TABLES, "*.json"},
@@ -14,10 +21,3 @@ const Format FORMATS[] = {
      "*.prom *.om *.openmetrics"},
     {},
 };
-
-void write_markdown(const Report *report, FILE *stream)
-{
-    g_autoptr(Document) document = summary_describe(report);
-    g_autofree char *text = document_as_markdown(document);
-    fputs(text, stream);
-}

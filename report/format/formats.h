@@ -1,12 +1,7 @@
-/* The formats of `buildstat report`. A new one is a writer and a row in formats.c. */
+/* The formats of `buildstat report`. A new one is a writer, and a row in formats.c. */
 #pragma once
 
-#include <stdio.h>
-
 #include "report/format/report.h"
-
-/* The caller checks the stream for errors. */
-typedef void FormatWriter(const Report *report, FILE *stream);
 
 typedef struct {
     const char *name;
@@ -18,6 +13,3 @@ typedef struct {
 
 /* The default comes first, and the last has no name. */
 extern const Format FORMATS[];
-
-FormatWriter write_text, write_json, write_markdown, write_html;
-FormatWriter write_csv, write_trace, write_openmetrics;

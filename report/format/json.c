@@ -1,8 +1,8 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/format/blind_spots.h"
 #include "report/format/finding_json.h"
-#include "report/format/formats.h"
 #include "report/format/remedies.h"
+#include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 

@@ -13,3 +13,8 @@ typedef struct {
     const Analysis *analysis; /* that holds the profile */
     const Terminal *screen;   /* that the summary should fit, or null */
 } Report;
+
+/* The caller checks the stream for errors. */
+typedef void FormatWriter(const Report *report, FILE *stream);
+
+FormatWriter write_text, write_json, write_html, write_csv, write_trace, write_openmetrics;

@@ -1,18 +1,12 @@
 /* The summary of a build: one screen, with the verdict first. */
 #pragma once
 
-#include "report/format/document.h"
-#include "report/format/report.h"
+#include "report/format/summary_tables.h"
 
-/* All of the parts below. */
+/* The head, the tables and the foot. */
 Document *summary_describe(const Report *report);
 
 /* The title, what failed, the verdict, what would help and the findings. */
 void summary_add_head(const Report *report, Document *document);
-/* The stages and the heaviest invocations. With few `lines` to fill, they have fewer rows. */
-void summary_add_tables(const Report *report, Document *document, int lines);
 /* The totals, and what the recording missed or cost. */
 void summary_add_foot(const Report *report, Document *document);
-
-/* New text. An invocation that has no file goes by its first arguments. */
-char *summary_name_invocation(const Profile *profile, const Invocation *invocation);

@@ -1,9 +1,9 @@
-/* The summary's tables of stages and of invocations. */
+#include "report/format/summary_tables.h"
+
 #include <string.h>
 
 #include "base/share.h"
 #include "report/analysis/labels.h"
-#include "report/format/summary.h"
 #include "report/format/units.h"
 
 /* A table has as many rows as fit, within these bounds. The sum of the other stages is a row. */

@@ -1,7 +1,6 @@
 /* The summary as plain text, made to fit one screen. */
 #include <string.h>
 
-#include "report/format/formats.h"
 #include "report/format/summary.h"
 
 /* Much taller text has to be scrolled anyway, and is easier to read with its gaps. */

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "report/analysis/labels.h"
 #include "report/format/command_line.h"
-#include "report/format/formats.h"
 #include "report/format/lanes.h"
+#include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/timeline_series.h"
 

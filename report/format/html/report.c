@@ -1,5 +1,4 @@
 /* `report --format html`: the terminal's summary, and beneath it the build to explore. */
-#include "report/format/formats.h"
 #include "report/format/html/data.h"
 #include "report/format/html/page.h"
 #include "report/format/summary.h"
