@@ -22,11 +22,12 @@ static Recording *open_steps(const char *const *paths, size_t count, GError **er
 Analysis *analysis_open_steps(const char *const *paths, size_t count, const Config *config,
                               AnalysisLevel level, GError **error)
 {
-    g_autoptr(Progress) progress = progress_start("reading the recording");
+    g_auto(Progress) progress = {};
+    progress_show(&progress, "reading the recording");
     Recording *recording = open_steps(paths, count, error);
     if (recording == nullptr)
         return nullptr;
-    progress_set(progress, "analysing the build");
+    progress_show(&progress, "analysing the build");
     if (config == nullptr)
         return analysis_new(recording, nullptr, level, error);
     StageRules rules = {config->stage_rules, config->stage_rule_count};

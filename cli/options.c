@@ -79,8 +79,7 @@ char *option_text(const Options *options, const char *name)
     return texts != nullptr ? texts[g_strv_length(texts) - 1] : nullptr;
 }
 
-/* Text is taken as file names, because G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
- */
+/* Values are read as file names: G_OPTION_ARG_STRING takes only ASCII in the C locale. */
 static GOptionContext *context_new(const Subcommand *command, Options *options)
 {
     GOptionContext *context = g_option_context_new(command->operands);
@@ -122,7 +121,7 @@ static void print_help(GOptionContext *context, const Subcommand *command)
 }
 
 /* A copy of `word`. GOption would read make's -j8 as two letters, so that becomes --jobs=8. */
-static char *spell_out(const Subcommand *command, const char *word)
+static char *expand_short_option(const Subcommand *command, const char *word)
 {
     for (const Option *own = command->options; own != nullptr && own->name != nullptr; own++) {
         if (own->type == OPTION_TEXT && own->letter != 0 && word[0] == '-' &&
@@ -158,7 +157,7 @@ bool options_parse(Options *options, const Subcommand *command, int argc, char *
     bool are_operands = false;
     for (int i = 0; i < argc; i++) {
         are_operands |= g_str_equal(argv[i], "--");
-        words[i] = are_operands ? g_strdup(argv[i]) : spell_out(command, argv[i]);
+        words[i] = are_operands ? g_strdup(argv[i]) : expand_short_option(command, argv[i]);
     }
     g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse_strv(context, &words, &cause))

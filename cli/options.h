@@ -73,8 +73,7 @@ bool option_flag(const Options *options, const char *name);
 char *option_text(const Options *options, const char *name); /* the last one */
 char **option_texts(const Options *options, const char *name);
 
-/* The index of `word` among the choices, which is 0 for null; or -1 with an error that lists them.
- */
+/* The index of `word` among the choices, 0 for null, or -1 with an error that lists them. */
 int options_choose(const char *option, const char *word, Choices *choices, GError **error);
 /* New text. */
 char *choices_join(Choices *choices, const char *separator);

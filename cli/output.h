@@ -13,8 +13,7 @@ typedef struct {
 
 /* Refuses a path that names a recording, or another file that is no earlier output. */
 bool output_open(Output *output, const char *path, GError **error);
-/* Must follow a successful open. If any write failed, it says so, and the file keeps what it had.
- */
+/* Must follow a successful open. Fails if any write did, and then the file keeps what it had. */
 bool output_close(Output *output, GError **error);
 
 /* For a command's table: text, json and markdown; and those with html. */

@@ -19,9 +19,8 @@ static const char PROJECT_FILES[] =
 static const char MARK[] = "user.buildstat.output";
 
 /* How each output starts. This knows those that have no mark: one that the shell redirected, a
- * copy, or one on a file system without such attributes. Text may have been wrapped at any blank.
- */
-static const char OPENINGS[] =
+ * copy, or one on a file system without such attributes. Text may be wrapped at any blank. */
+static const char OUTPUT_STARTS[] =
     "\\A(?:(?:### )?(?:[^\\n]*(?:   | · )on [0-9.]+ cores?\\b|Recorded\\\\?: [^\\n]* on\\s"
     "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
     "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
@@ -31,7 +30,7 @@ static const char OPENINGS[] =
     "\"cgroup\")"
     "|<!DOCTYPE html>.*'none'; style-src 'unsafe-inline'; script-src 'sha256-"
     "|started,host,cpu_model,|# HELP buildstat_)";
-enum { OPENING_BYTES = 8192 };
+enum { OUTPUT_START_BYTES = 8192 };
 
 const char *format_of_file_name(const char *path)
 {
@@ -46,13 +45,14 @@ const char *format_of_file_name(const char *path)
 
 static bool starts_like_output(const char *path)
 {
-    char start[OPENING_BYTES + 1] = {};
+    char start[OUTPUT_START_BYTES + 1] = {};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    ssize_t length = read(fd, start, OPENING_BYTES);
+    ssize_t length = read(fd, start, OUTPUT_START_BYTES);
     close(fd);
-    return length > 0 && g_regex_match_simple(OPENINGS, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+    return length > 0 &&
+           g_regex_match_simple(OUTPUT_STARTS, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
 static char *mark_of(const struct stat *status)

@@ -1,20 +1,13 @@
 #include "cli/progress.h"
 
 #include <errno.h>
-#include <semaphore.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "report/format/terminal.h"
 
-struct Progress {
-    GThread *thread; /* null where nobody is watching */
-    const char *_Atomic activity;
-    sem_t stopped;
-};
-
-static void *show_progress(void *data)
+static void *redraw_each_second(void *data)
 {
     Progress *progress = data;
     int room = terminal_of(stderr).width - 1, shown = 0;
@@ -33,27 +26,20 @@ static void *show_progress(void *data)
     return nullptr;
 }
 
-Progress *progress_start(const char *activity)
+void progress_show(Progress *progress, const char *activity)
 {
-    Progress *progress = g_new0(Progress, 1);
     progress->activity = activity;
-    sem_init(&progress->stopped, 0, 0);
-    if (tcgetpgrp(STDERR_FILENO) == getpgrp())
-        progress->thread = g_thread_try_new("progress", show_progress, progress, nullptr);
+    if (progress->thread == nullptr && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+        sem_init(&progress->stopped, 0, 0);
+        progress->thread = g_thread_try_new("progress", redraw_each_second, progress, nullptr);
+    }
     errno = 0; /* or a thread that could not start would later pass for a failed allocation */
-    return progress;
 }
 
-void progress_set(Progress *progress, const char *activity)
+void progress_clear(Progress *progress)
 {
-    progress->activity = activity;
-}
-
-void progress_stop(Progress *progress)
-{
-    sem_post(&progress->stopped);
-    if (progress->thread != nullptr)
+    if (progress->thread != nullptr) {
+        sem_post(&progress->stopped);
         g_thread_join(progress->thread);
-    sem_destroy(&progress->stopped);
-    g_free(progress);
+    }
 }

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <glib.h>
+#include <semaphore.h>
 
-typedef struct Progress Progress;
+/* Start it as `g_auto(Progress) progress = {};`. */
+typedef struct {
+    const char *_Atomic activity;
+    GThread *thread; /* null where nobody is watching */
+    sem_t stopped;
+} Progress;
 
-/* `activity` is a constant text, such as "reading the recording". */
-Progress *progress_start(const char *activity);
-void progress_set(Progress *progress, const char *activity);
+/* Starts the line, or changes it. `activity` is a constant, such as "reading the recording". */
+void progress_show(Progress *progress, const char *activity);
 /* Erases the line. Call it before anything else is printed. */
-void progress_stop(Progress *progress);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_stop)
+void progress_clear(Progress *progress);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Progress, progress_clear)

@@ -117,9 +117,10 @@ static bool write_report(Report report, const Format *format, const Options *opt
     Output output;
     if (!output_open(&output, options->output, error))
         return false;
+    g_auto(Progress) progress = {};
     /* What goes to a terminal or a pager shows its own progress. */
-    bool is_file = lseek(fileno(output.stream), 0, SEEK_CUR) >= 0 && !isatty(fileno(output.stream));
-    g_autoptr(Progress) progress = is_file ? progress_start("writing the report") : nullptr;
+    if (lseek(fileno(output.stream), 0, SEEK_CUR) >= 0 && !isatty(fileno(output.stream)))
+        progress_show(&progress, "writing the report");
     g_auto(Rows) rows = rows_query(report.profile, &report.selection, format->query);
     report.rows = &rows;
     format->write(&report, output.stream);

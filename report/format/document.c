@@ -63,8 +63,7 @@ void document_bar(Document *document, const char *label, double share)
         block = add_block(document, (Block){.type = BLOCK_BARS});
         block->bars = g_array_new(false, false, sizeof(Bar));
     }
-    Bar bar = {g_string_chunk_insert(document->storage, label), share > 0 ? MIN(share, 1) : 0};
-    g_array_append_val(block->bars, bar);
+    g_array_append_vals(block->bars, &(Bar){label, share > 0 ? MIN(share, 1) : 0}, 1);
 }
 
 void document_table(Document *document, const TableColumn *columns, size_t count)
@@ -72,8 +71,6 @@ void document_table(Document *document, const TableColumn *columns, size_t count
     Block *table = add_block(document, (Block){.type = BLOCK_TABLE, .column_count = count});
     table->columns = g_memdup2(columns, count * sizeof *columns);
     table->cells = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++) {
-        table->columns[i].heading = g_string_chunk_insert(document->storage, columns[i].heading);
-        g_ptr_array_add(table->cells, (char *)table->columns[i].heading);
-    }
+    for (size_t i = 0; i < count; i++)
+        document_cell(document, "%s", columns[i].heading);
 }

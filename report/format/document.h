@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-typedef enum { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_GOOD, TONE_BAD } Tone;
+typedef enum { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_BAD } Tone;
 
 typedef enum {
     FIT_NAME,   /* to the left; shortened in the middle where the terminal is too narrow */
@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     const char *heading; /* the first column's is the table's title */
     Fit fit;
-    int dispensable; /* a narrow terminal drops the highest first, and never a 0 */
+    int drop_priority; /* a narrow terminal drops the highest first, and never a 0 */
 } TableColumn;
 
 typedef enum { BLOCK_TITLE, BLOCK_PARAGRAPH, BLOCK_DETAIL, BLOCK_BARS, BLOCK_TABLE } BlockType;
@@ -31,8 +31,8 @@ typedef struct {
     Tone tone;
     bool verbatim;
     const char *text;
-    GArray *bars; /* of Bar */
-    TableColumn *columns;
+    GArray *bars;         /* of Bar */
+    TableColumn *columns; /* read their headings from `cells` */
     size_t column_count;
     GPtrArray *cells; /* of text, row after row, from the headings on */
 } Block;
@@ -58,7 +58,8 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
 #define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
 /* A detail that is there to be copied, and so is never wrapped. */
 void document_verbatim(Document *document, const char *text);
-/* Bars that follow one another share a line. `share` is from 0 to 1. */
+/* Bars that follow one another share a line. `label` is a constant, which also names the bar's
+ * colour in page/theme.css. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);
 
 /* Starts a table, which document_cell then fills row by row. One without a row is not shown. */

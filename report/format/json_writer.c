@@ -83,18 +83,16 @@ static void write_value(FILE *stream, json_object *value, int flags)
     fputs(text, stream);
 }
 
-static void close_array(JsonWriter *writer)
-{
-    if (writer->in_array)
-        fputs(writer->has_rows ? "\n  ]" : "]", writer->stream);
-    writer->in_array = writer->has_rows = false;
-}
+/* What completes the text so far, before the next member or the end. */
+static const char *const ENDINGS[] = {[JSON_AT_START] = "{",
+                                      [JSON_AFTER_MEMBER] = "",
+                                      [JSON_IN_EMPTY_ARRAY] = "]",
+                                      [JSON_AFTER_ROW] = "\n  ]"};
 
 static void write_key(JsonWriter *writer, const char *key)
 {
-    close_array(writer);
-    fprintf(writer->stream, "%s\n  \"%s\": ", writer->has_members ? "," : "{", key);
-    writer->has_members = true;
+    fprintf(writer->stream, "%s%s\n  \"%s\": ", ENDINGS[writer->state],
+            writer->state == JSON_AT_START ? "" : ",", key);
 }
 
 void json_write_member(JsonWriter *writer, const char *key, json_object *value)
@@ -102,27 +100,27 @@ void json_write_member(JsonWriter *writer, const char *key, json_object *value)
     write_key(writer, key);
     write_value(writer->stream, value, JSON_C_TO_STRING_PLAIN);
     json_object_put(value);
+    writer->state = JSON_AFTER_MEMBER;
 }
 
 void json_write_array(JsonWriter *writer, const char *key)
 {
     write_key(writer, key);
     fputc('[', writer->stream);
-    writer->in_array = true;
+    writer->state = JSON_IN_EMPTY_ARRAY;
 }
 
 void json_write_row(JsonWriter *writer, json_object *row)
 {
-    fputs(writer->has_rows ? ",\n    " : "\n    ", writer->stream);
-    writer->has_rows = true;
+    fputs(writer->state == JSON_AFTER_ROW ? ",\n    " : "\n    ", writer->stream);
     write_value(writer->stream, row, JSON_C_TO_STRING_PLAIN);
     json_object_put(row);
+    writer->state = JSON_AFTER_ROW;
 }
 
 void json_write_end(JsonWriter *writer)
 {
-    close_array(writer);
-    fputs(writer->has_members ? "\n}\n" : "{}\n", writer->stream);
+    fprintf(writer->stream, "%s\n}\n", ENDINGS[writer->state]);
 }
 
 void json_write(FILE *stream, json_object *value)

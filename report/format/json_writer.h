@@ -24,9 +24,7 @@ void json_set_usage(json_object *object, const Usage *usage);
  * flat. Start it as `JsonWriter writer = {.stream = stream};`. Each call frees its value. */
 typedef struct {
     FILE *stream;
-    bool has_members;
-    bool in_array;
-    bool has_rows;
+    enum { JSON_AT_START, JSON_AFTER_MEMBER, JSON_IN_EMPTY_ARRAY, JSON_AFTER_ROW } state;
 } JsonWriter;
 
 void json_write_member(JsonWriter *writer, const char *key, json_object *value);

@@ -5,9 +5,10 @@
 #include "report/format/printable.h"
 #include "report/format/units.h"
 
-enum { LONGEST_CELL = 200, LONGEST_SENTENCE = 2000 };
+/* Longer text is a command line or a path that nobody would read to its end. */
+enum { MAX_CELL_WIDTH = 200, MAX_SENTENCE_WIDTH = 2000 };
 /* GitHub drops a step's summary over 1 MiB. A report, a comparison and a check must fit in one. */
-enum { LONGEST_DOCUMENT_BYTES = 320 << 10, LEAST_ROOM_BYTES = 4096 };
+enum { MAX_DOCUMENT_BYTES = 320 << 10, MIN_BLOCK_ROOM_BYTES = 4096 };
 
 /* Whether the character at `at` could start markup, a link, an emoji or a list. */
 static bool is_markup(const char *text, const char *at)
@@ -23,10 +24,10 @@ static bool is_markup(const char *text, const char *at)
     return at == text && strchr("+-=", *at) != nullptr && at[1] != '\0' && !g_ascii_isdigit(at[1]);
 }
 
-static void append_escaped(GString *out, const char *raw, int longest)
+static void append_escaped(GString *out, const char *raw, int max_width)
 {
     g_autofree char *trimmed = g_strstrip(printable(raw, true));
-    g_autofree char *text = printable_within(trimmed, true, longest, "…");
+    g_autofree char *text = printable_within(trimmed, true, max_width, "…");
     for (const char *at = text; *at != '\0'; at++) {
         if (is_markup(text, at))
             g_string_append_c(out, '\\');
@@ -43,7 +44,7 @@ static void append_table(GString *out, const Block *table)
             g_string_append_c(out, ' ');
             for (; i == 0 && *cell == ' '; cell++)
                 g_string_append(out, "&nbsp;");
-            append_escaped(out, cell, LONGEST_CELL);
+            append_escaped(out, cell, MAX_CELL_WIDTH);
             g_string_append(out, " |");
         }
         for (size_t i = 0; row == 0 && i < table->column_count; i++)
@@ -52,35 +53,29 @@ static void append_table(GString *out, const Block *table)
     }
 }
 
-static void append_bars(GString *out, const GArray *bars)
-{
-    for (size_t i = 0; i < bars->len; i++) {
-        const Bar *bar = &g_array_index(bars, Bar, i);
-        g_string_append(out, i > 0 ? " · " : "");
-        append_escaped(out, bar->label, LONGEST_CELL);
-        g_string_append_c(out, ' ');
-        append_escaped(out, show_percent(bar->share).text, LONGEST_CELL);
-    }
-}
-
 static void append_sentence(GString *out, const Block *block)
 {
     bool title = block->type == BLOCK_TITLE;
     bool bold = !title && (block->tone == TONE_STRONG || block->tone == TONE_BAD);
-    g_string_append(out, title ? "### " : block->type == BLOCK_DETAIL ? "- " : "");
-    g_string_append(out, bold ? "**" : "");
     g_autoptr(GString) text = g_string_new(block->text);
     /* Markdown would run a title's phrases together. */
     if (title)
         g_string_replace(text, "   ", " · ", 0);
-    append_escaped(out, text->str, LONGEST_SENTENCE);
+    for (size_t i = 0; block->type == BLOCK_BARS && i < block->bars->len; i++) {
+        const Bar *bar = &g_array_index(block->bars, Bar, i);
+        g_string_append_printf(text, "%s%s %s", i > 0 ? " · " : "", bar->label,
+                               show_percent(bar->share).text);
+    }
+    g_string_append(out, title ? "### " : block->type == BLOCK_DETAIL ? "- " : "");
+    g_string_append(out, bold ? "**" : "");
+    append_escaped(out, text->str, MAX_SENTENCE_WIDTH);
     g_string_append(out, bold ? "**" : "");
 }
 
 /* A block may take half of the room that is left, so that a long one never crowds out the rest. */
 static void shorten_block(GString *out, size_t start)
 {
-    size_t room = (LONGEST_DOCUMENT_BYTES - start) / 2, dropped = 0;
+    size_t room = (MAX_DOCUMENT_BYTES - start) / 2, dropped = 0;
     if (out->len - start <= room)
         return;
     const char *end = memrchr(out->str + start, '\n', room) ?: out->str + start - (start > 0);
@@ -103,13 +98,11 @@ char *document_as_markdown(const Document *document)
             g_string_append_c(out, '\n');
         in_list = block->type == BLOCK_DETAIL;
         size_t start = out->len;
-        if (start > LONGEST_DOCUMENT_BYTES - LEAST_ROOM_BYTES)
+        if (start > MAX_DOCUMENT_BYTES - MIN_BLOCK_ROOM_BYTES)
             return g_string_free(g_string_append(out, "\n*The rest is left out, for size.*\n"),
                                  false);
         if (block->type == BLOCK_TABLE)
             append_table(out, block);
-        else if (block->type == BLOCK_BARS)
-            append_bars(out, block->bars);
         else
             append_sentence(out, block);
         g_string_append_c(out, '\n');

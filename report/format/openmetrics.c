@@ -10,9 +10,14 @@
 #include "report/format/run.h"
 
 /* Whatever the build, these keep it to a few hundred series of a modest length. */
-enum { MOST_STAGES = 20, MOST_LABELS = 16, LONGEST_NAME = 64, LONGEST_VALUE = 120 };
+enum {
+    MAX_EXPORTED_STAGES = 20,
+    MAX_EXPORTED_LABELS = 16,
+    MAX_LABEL_NAME_BYTES = 64,
+    MAX_LABEL_VALUE_WIDTH = 120
+};
 /* Git's shortest abbreviation of a commit. */
-enum { SHORTEST_IDENTIFIER = 7 };
+enum { MIN_IDENTIFIER_BYTES = 7 };
 
 #define OTHER_STAGES "(other)"
 static const char *const OWN_LABELS[] = {"bound",   "phase", "stage",    "host", "cpu_model",
@@ -21,12 +26,12 @@ static const char *const OWN_LABELS[] = {"bound",   "phase", "stage",    "host",
 typedef struct {
     FILE *stream;
     GString *labels; /* of every series; each pair starts with a comma */
-    char family[2 * LONGEST_NAME];
+    char family[2 * MAX_LABEL_NAME_BYTES];
 } Exposition;
 
 static char *label_value(const char *text)
 {
-    return printable_within(text ?: "", true, LONGEST_VALUE, "...");
+    return printable_within(text ?: "", true, MAX_LABEL_VALUE_WIDTH, "...");
 }
 
 static void add_label(GString *labels, const char *name, const char *text)
@@ -40,8 +45,8 @@ static void add_label(GString *labels, const char *name, const char *text)
 
 static char *label_name(const char *key)
 {
-    g_autofree char *name =
-        g_strcanon(g_strndup(key, LONGEST_NAME), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    g_autofree char *name = g_strcanon(g_strndup(key, MAX_LABEL_NAME_BYTES),
+                                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     bool usable = g_ascii_isalpha(*name) && !g_strv_contains(OWN_LABELS, name);
     return g_strconcat(usable ? "" : "label_", name, nullptr);
 }
@@ -49,7 +54,7 @@ static char *label_name(const char *key)
 /* A commit's hash or a run's number on every series would start them all afresh with each build. */
 static bool is_identifier(const char *value)
 {
-    return strlen(value) >= SHORTEST_IDENTIFIER &&
+    return strlen(value) >= MIN_IDENTIFIER_BYTES &&
            value[strspn(value, G_CSET_DIGITS "abcdefABCDEF-")] == '\0';
 }
 
@@ -58,7 +63,8 @@ static void add_user_labels(const Recording *recording, GString *identifiers, GS
     g_autoptr(GTree) labels = labels_by_key(recording);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     GTreeNode *label = g_tree_node_first(labels);
-    for (int i = 0; i < MOST_LABELS && label != nullptr; i++, label = g_tree_node_next(label)) {
+    for (int i = 0; i < MAX_EXPORTED_LABELS && label != nullptr;
+         i++, label = g_tree_node_next(label)) {
         char *name = label_name(g_tree_node_key(label));
         const char *value = g_tree_node_value(label);
         if (g_hash_table_add(names, name))
@@ -139,10 +145,11 @@ static void write_build(Exposition *out, const Profile *profile)
 static void write_stages(Exposition *out, const GPtrArray *stages)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    Stage rows[MOST_STAGES + 1], rest = {.peak_memory_bytes = UNKNOWN, .usage = USAGE_UNKNOWN};
+    Stage rows[MAX_EXPORTED_STAGES + 1],
+        rest = {.peak_memory_bytes = UNKNOWN, .usage = USAGE_UNKNOWN};
     for (size_t i = 0; i < stages->len; i++) {
         const Stage *stage = stages->pdata[i];
-        g_autofree char *path = names->len < MOST_STAGES ? stage_path(stage) : nullptr;
+        g_autofree char *path = names->len < MAX_EXPORTED_STAGES ? stage_path(stage) : nullptr;
         g_autofree char *name = label_value(path ?: OTHER_STAGES);
         /* Two long names can be shortened alike, and a series may not appear twice. */
         if (g_str_equal(name, OTHER_STAGES) ||

@@ -7,12 +7,12 @@
 #include "report/format/units.h"
 
 /* A table has as many rows as fit, within these bounds. The sum of the other stages is a row. */
-enum { FEWEST_STAGES = 4, MOST_STAGES = 8, FEWEST_INVOCATIONS = 2 };
+enum { MIN_STAGE_ROWS = 4, MAX_STAGE_ROWS = 8, MIN_INVOCATION_ROWS = 2 };
 /* The two headings, and the whole build. */
 enum { FIXED_LINES = 3 };
 /* A build of several passes takes more than a screen, so as to show what is in each. */
-enum { MOST_PASSES = 7, STAGES_PER_PASS = 5 };
-enum { LABEL_BYTES = 32 };
+enum { MAX_LISTED_PASSES = 7, STAGES_PER_PASS = 5 };
+enum { MAX_OUTLINE_BYTES = 32 };
 
 /* Unless all rows are asked for, those with less of the time than this are left out. */
 constexpr double NEGLIGIBLE_SHARE = 0.002;
@@ -20,7 +20,7 @@ constexpr double NEGLIGIBLE_SHARE = 0.002;
 /* The metrics that have a column, and how soon a narrow terminal drops each. */
 static const struct {
     MetricId metric;
-    int dispensable;
+    int drop_priority;
 } COLUMNS[] = {
     {METRIC_OF(cpu_ns), 1},      {METRIC_MEMORY, 2},           {METRIC_OF(read_bytes), 5},
     {METRIC_OF(write_bytes), 4}, {METRIC_OF(major_faults), 6},
@@ -47,7 +47,7 @@ static void start_table(Tables *tables, const char *title, TableColumn last)
         has_sort |= metric == sort;
         tables->metrics[tables->metric_count++] = metric;
         columns[count++] = (TableColumn){METRICS[metric].heading, FIT_FIGURE,
-                                         metric == sort ? 0 : COLUMNS[i].dispensable};
+                                         metric == sort ? 0 : COLUMNS[i].drop_priority};
     }
     columns[count++] = last;
     document_table(tables->document, columns, count);
@@ -57,11 +57,11 @@ static void add_row(Tables *tables, const char *indent, const char *label, const
                     const char *last)
 {
     Document *document = tables->document;
-    bool is_weighed = figures->weighted_ns != UNKNOWN;
+    bool has_weight = figures->weighted_ns != UNKNOWN;
     double share = share_of(figures->weighted_ns, tables->report->profile->recording->run.wall_ns);
     document_cell(document, "%s%s", indent, label);
-    document_cell(document, "%s", is_weighed ? show_duration(figures->weighted_ns).text : "");
-    document_cell(document, "%s", is_weighed ? show_percent(share).text : "");
+    document_cell(document, "%s", has_weight ? show_duration(figures->weighted_ns).text : "");
+    document_cell(document, "%s", has_weight ? show_percent(share).text : "");
     for (size_t i = 0; i < tables->metric_count; i++) {
         MetricId metric = tables->metrics[i];
         document_cell(document, "%s",
@@ -169,7 +169,7 @@ char *summary_name_invocation(const Profile *profile, const Invocation *invocati
         return invocation_label(invocation);
     g_auto(Words) words = {};
     words_read(&words, profile->recording, invocation_command(profile->invocations, invocation));
-    return words_outline(invocation->tool, &words, LABEL_BYTES);
+    return words_outline(invocation->tool, &words, MAX_OUTLINE_BYTES);
 }
 
 static void add_invocations(Tables *tables, size_t limit)
@@ -215,12 +215,12 @@ void summary_add_tables(const Report *report, Document *document, int lines)
         return;
     }
     /* A half and a third leave a little for blank lines. */
-    size_t stage_count = CLAMP((lines - FIXED_LINES) / 2, FEWEST_STAGES, MOST_STAGES) - 1;
+    size_t stage_count = CLAMP((lines - FIXED_LINES) / 2, MIN_STAGE_ROWS, MAX_STAGE_ROWS) - 1;
     size_t invocation_count =
-        CLAMP((lines - FIXED_LINES) / 3, FEWEST_INVOCATIONS, MOST_SUMMARY_INVOCATIONS);
+        CLAMP((lines - FIXED_LINES) / 3, MIN_INVOCATION_ROWS, MAX_INVOCATION_ROWS);
     size_t usual = rows->passes->count > 1 ? STAGES_PER_PASS : stage_count;
     size_t limit = selection->all ? SIZE_MAX : selection->limit ?: usual;
-    bool by_pass = rows->passes->count > 1 && rows->passes->count <= MOST_PASSES;
+    bool by_pass = rows->passes->count > 1 && rows->passes->count <= MAX_LISTED_PASSES;
 
     Tables tables = {.report = report, .document = document};
     start_table(&tables, "Stage", (TableColumn){"bound", FIT_WORD, 3});

@@ -12,12 +12,12 @@ enum {
     MIN_WIDTH = 20,
     DEFAULT_WIDTH = 80, /* of a terminal that does not tell */
     MIN_HEIGHT = 24,
-    LOG_TABLE_WIDTH = 132, /* what CI logs show without scrolling */
-    READABLE_NAME = 32,    /* figures are dropped before a name gets shorter than this */
-    SHORTEST_NAME = 6,
+    LOG_TABLE_WIDTH = 132,    /* what CI logs show without scrolling */
+    READABLE_NAME_WIDTH = 32, /* figures are dropped before a name gets shorter than this */
+    MIN_NAME_WIDTH = 6,
     INDENT = 2,
     GAP = 2,
-    FULL_BAR = 20,
+    FULL_BAR_WIDTH = 20,
 };
 
 typedef struct {
@@ -52,8 +52,7 @@ static void pad(Writer *writer, int width)
 
 static void set_tone(Writer *writer, Tone tone, bool on)
 {
-    static const char *const CODES[] = {
-        [TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_GOOD] = "32", [TONE_BAD] = "31"};
+    static const char *const CODES[] = {[TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_BAD] = "31"};
     if (writer->terminal.colour && tone != TONE_PLAIN)
         g_string_append_printf(writer->out, "\033[%sm", on ? CODES[tone] : "0");
 }
@@ -77,7 +76,8 @@ static const char *line_end(const char *text, int room)
     const char *end = printable_fitting(text, MAX(room, 2));
     if (*end == '\0')
         return end;
-    return g_strrstr_len(text + 1, end - text, "  ") ?: memrchr(text + 1, ' ', (size_t)(end - text)) ?: end;
+    const char *phrase_end = g_strrstr_len(text + 1, end - text + 1, "  ");
+    return phrase_end ?: memrchr(text + 1, ' ', (size_t)(end - text)) ?: end;
 }
 
 /* Continues a line that has reached `column`. Further lines start at `hanging`. */
@@ -98,34 +98,21 @@ static void write_wrapped(Writer *writer, const char *raw, Tone tone, int column
     }
 }
 
-static char *draw_bar(const Bar *bar, bool unicode)
-{
-    GString *out = g_string_new(bar->label);
-    long halves = MAX(lround(bar->share * FULL_BAR * 2), unicode ? 1 : 2);
-    g_string_append_c(out, ' ');
-    for (long i = 0; i < halves / 2; i++)
-        g_string_append(out, unicode ? "█" : "#");
-    g_string_append_printf(out, "%s %s", unicode && halves % 2 == 1 ? "▌" : "",
-                           show_percent(bar->share).text);
-    return g_string_free(out, false);
-}
-
 static void write_bars(Writer *writer, const GArray *bars)
 {
-    int column = 0;
+    bool unicode = writer->terminal.unicode;
+    g_autoptr(GString) line = g_string_new(nullptr);
     for (size_t i = 0; i < bars->len; i++) {
-        g_autofree char *bar = draw_bar(&g_array_index(bars, Bar, i), writer->terminal.unicode);
-        int gap = GAP + 1, width = printable_width(bar);
-        if (column > 0 && writer->terminal.width > 0 &&
-            column + gap + width > writer->terminal.width) {
-            end_line(writer);
-            column = 0;
-        }
-        gap = column > 0 ? gap : INDENT;
-        pad(writer, gap);
-        write_wrapped(writer, bar, TONE_PLAIN, column + gap, INDENT);
-        column += gap + width;
+        const Bar *bar = &g_array_index(bars, Bar, i);
+        long halves = MAX(lround(bar->share * FULL_BAR_WIDTH * 2), unicode ? 1 : 2);
+        g_string_append_printf(line, "%s%s ", i > 0 ? "   " : "", bar->label);
+        for (; halves >= 2; halves -= 2)
+            g_string_append(line, unicode ? "█" : "#");
+        g_string_append_printf(line, "%s %s", unicode && halves > 0 ? "▌" : "",
+                               show_percent(bar->share).text);
     }
+    pad(writer, INDENT);
+    write_wrapped(writer, line->str, TONE_PLAIN, INDENT, INDENT);
     end_line(writer);
 }
 
@@ -156,31 +143,23 @@ static int64_t table_width(const Block *table, const int *widths, int cap)
     return total;
 }
 
-static bool drop_a_column(const Block *table, int *widths)
-{
-    int highest = 0;
-    size_t chosen = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (widths[i] != DROPPED && table->columns[i].dispensable >= MAX(highest, 1)) {
-            highest = table->columns[i].dispensable;
-            chosen = i;
-        }
-    }
-    if (highest > 0)
-        widths[chosen] = DROPPED;
-    return highest > 0;
-}
-
 static int *lay_out(const Writer *writer, const Block *table)
 {
-    int room = writer->terminal.width ?: LOG_TABLE_WIDTH;
+    int room = writer->terminal.width ?: LOG_TABLE_WIDTH, priority = 0;
     int *widths = g_new0(int, table->column_count);
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
         widths[i] = natural_width(writer, table, i);
-    while (table_width(table, widths, READABLE_NAME) > room && drop_a_column(table, widths))
-        continue;
+        priority = MAX(priority, table->columns[i].drop_priority);
+    }
+    for (; priority > 0; priority--) {
+        for (size_t i = table->column_count; i-- > 0;) {
+            if (table->columns[i].drop_priority == priority &&
+                table_width(table, widths, READABLE_NAME_WIDTH) > room)
+                widths[i] = DROPPED;
+        }
+    }
     int cap = room;
-    while (cap > SHORTEST_NAME && table_width(table, widths, cap) > room)
+    while (cap > MIN_NAME_WIDTH && table_width(table, widths, cap) > room)
         cap--;
     for (size_t i = 0; i < table->column_count; i++)
         widths[i] = capped_width(table, widths, i, cap);

@@ -10,16 +10,19 @@
 #include "report/format/run.h"
 #include "report/format/timeline_series.h"
 
-typedef enum { GROUP_WORK = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
+typedef enum { GROUP_JOBS = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
 
 static const char *const GROUP_NAMES[GROUP_END] = {nullptr, "Jobs", "Resources", "Drivers"};
 
-/* Some readers key a thread by its id alone, and take one with its process's id for the main one.
- */
+/* Some viewers need thread ids that are unique in the trace, and unlike any process id. */
 enum { THREADS_PER_GROUP = 1 << 24 };
 
 /* A viewer holds the whole trace in memory, so the more commands there are, the shorter. */
-enum { ALL_COMMANDS_BYTES = 32 << 20, LONGEST_COMMAND_BYTES = 4096, SHORTEST_COMMAND_BYTES = 100 };
+enum {
+    ALL_COMMANDS_BYTES = 32 << 20,
+    MAX_EVENT_COMMAND_BYTES = 4096,
+    MIN_EVENT_COMMAND_BYTES = 100
+};
 
 typedef struct {
     const Profile *profile;
@@ -30,7 +33,7 @@ typedef struct {
 
 static Group group_of(const Invocation *invocation)
 {
-    return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_WORK;
+    return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_JOBS;
 }
 
 static json_object *event_new(const char *phase, const char *name, Group group, int32_t lane,
@@ -62,7 +65,7 @@ static void write_with_argument(Trace *trace, json_object *event, const char *ke
 static void write_names(Trace *trace)
 {
     int32_t named[GROUP_END] = {};
-    for (Group group = GROUP_WORK; group < GROUP_END; group++) {
+    for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
         write_with_argument(trace, event_new("M", "process_name", group, 0, 0), "name",
                             json_text(GROUP_NAMES[group]));
         write_with_argument(trace, event_new("M", "process_sort_index", group, 0, 0), "sort_index",
@@ -133,7 +136,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
     g_autoptr(GString) command = g_string_new(nullptr);
     g_auto(Words) words = {};
     size_t command_bytes = CLAMP(ALL_COMMANDS_BYTES / (invocations->len + 1),
-                                 SHORTEST_COMMAND_BYTES, LONGEST_COMMAND_BYTES);
+                                 MIN_EVENT_COMMAND_BYTES, MAX_EVENT_COMMAND_BYTES);
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
         const Invocation *each = invocations->pdata[i];
         size_t index = each - profile->invocations->items;

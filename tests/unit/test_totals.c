@@ -1,6 +1,6 @@
 /* The books balance, and peaks of memory are true. */
 #include "report/analysis/predict/completion.h"
-#include "report/analysis/rollup.h"
+#include "report/analysis/query/rows.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -47,7 +47,8 @@ TEST(a_peak_is_what_was_held_at_one_moment)
     assert_int_equal(stage_of_process(profile, brief)->peak_memory_bytes, 70 * MIB);
     assert_int_equal(profile->stages->peak_memory_bytes, 450 * MIB);
     assert_int_equal(profile->stages->peak_memory_time_ns, sketch_ns(5));
-    g_autoptr(Rollup) rollup = rollup_to_depth(profile, 1, true);
+    g_auto(Rows) rows = rows_query(profile, &(Selection){.depth = 1}, QUERY_TABLES);
+    const Rollup *rollup = rows.rollup;
     const Stage *lib = &rollup->rows[rollup->row_of_stage[stage_index_of(
         profile->stages, invocation_of(profile, a))]];
     assert_int_equal(lib->peak_memory_bytes, 450 * MIB);

@@ -6,7 +6,7 @@
 #include "report/analysis/query/stage_tree.h"
 
 /* top_offer slows with the square of its limit. Above this, sorting a million rows is quicker. */
-enum { LARGEST_TOP = 1000 };
+enum { MAX_TOP_LIMIT = 1000 };
 
 typedef struct {
     int64_t key;
@@ -23,7 +23,7 @@ static void rank(GArray *ranking, size_t limit, MetricId sort, const Stage *figu
 {
     int64_t value = stage_metric(figures, sort);
     Ranked ranked = {sort == METRIC_START ? value : -value, row};
-    if (limit <= LARGEST_TOP)
+    if (limit <= MAX_TOP_LIMIT)
         top_offer(ranking, limit, &ranked, compare_ranked);
     else
         g_array_append_val(ranking, ranked);
@@ -66,18 +66,18 @@ static void set_invocations(Rows *rows, const Profile *profile, const Selection 
 }
 
 /* Cut to the selection's depth if it has one, or else whole. */
-static Rollup *roll_up_stages(const Profile *profile, const Selection *selection)
+static Rollup *roll_up_stages(const Profile *profile, const Selection *selection, bool by_phase)
 {
     g_autofree uint32_t *depths = selection_depths(profile, selection);
     for (size_t i = 0; i < profile->stages->count; i++)
         depths[i] = depths[i] > 0 ? selection->depth ?: UINT32_MAX : 0;
-    return rollup_new(profile, depths, true);
+    return rollup_new(profile, depths, by_phase);
 }
 
 static Rollup *roll_up_components(const Profile *profile, const Selection *selection)
 {
     if (selection->depth > 0)
-        return roll_up_stages(profile, selection);
+        return roll_up_stages(profile, selection, true);
     g_autofree uint32_t *depths = selection_depths(profile, selection);
     /* Whoever names a stage wants to see what is in it. */
     for (size_t i = 0; selection->stage != nullptr && i < profile->stages->count; i++)
@@ -100,20 +100,22 @@ Rows rows_query(const Profile *profile, const Selection *selection, Query query)
     if (query == QUERY_SUMMARY || query == QUERY_PAGE) {
         rows.sort = selection->sort ?: METRIC_WEIGHTED;
         set_stages(&rows, roll_up_components(profile, selection), SIZE_MAX);
-        set_invocations(&rows, profile, selection, selection->limit ?: MOST_SUMMARY_INVOCATIONS);
+        set_invocations(&rows, profile, selection, selection->limit ?: MAX_INVOCATION_ROWS);
         rows.passes = roll_up_passes(profile, selection);
         rows.phases = phases_in_path(profile, selection->stage);
         rows.tree = query == QUERY_PAGE ? stage_tree(profile) : nullptr;
     } else if (query == QUERY_TOP_STAGES) {
         rows.sort = METRIC_WEIGHTED;
-        set_stages(&rows, rollup_to_depth(profile, selection->depth ?: 1, false), SIZE_MAX);
+        Selection whole = {.depth = selection->depth ?: 1};
+        set_stages(&rows, roll_up_stages(profile, &whole, false), SIZE_MAX);
         const Stage *stages = profile->stages->items;
         for (size_t i = 0; i < profile->stages->count; i++)
             rows.phase_weighted_ns[stages[i].phase] += stages[i].weighted_ns;
     } else {
         bool only_stages = query == QUERY_ONE_TABLE && selection->stage_rows;
         if (only_stages || query == QUERY_TABLES)
-            set_stages(&rows, roll_up_stages(profile, selection), selection->limit ?: SIZE_MAX);
+            set_stages(&rows, roll_up_stages(profile, selection, true),
+                       selection->limit ?: SIZE_MAX);
         if (!only_stages)
             set_invocations(&rows, profile, selection, selection->limit ?: SIZE_MAX);
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/analysis/invocations/helpers.h"
+#include "report/analysis/query/rollup.h"
 #include "report/analysis/query/selection.h"
-#include "report/analysis/rollup.h"
 
 /* The rows that a format shows. A query leaves the other members of Rows null. */
 typedef enum {
@@ -16,7 +16,7 @@ typedef enum {
 } Query;
 
 /* Unless the selection has a limit, a summary has at most this many invocations. */
-enum { MOST_SUMMARY_INVOCATIONS = 4 };
+enum { MAX_INVOCATION_ROWS = 4 };
 
 typedef struct {
     MetricId sort;          /* METRIC_NONE is by start time */

@@ -12,12 +12,13 @@
 #include "report/format/lanes.h"
 #include "report/format/phrases.h"
 
-/* However many invocations there are, the longest get this part of the room for their commands. */
-enum { LEAST_TEXT_PART = 3 };
-/* What fits beside the curve, and what would still show as a bar beside the largest. */
-enum { MOST_PEAK_HOLDERS = 9, SLIGHTEST_HOLDER_PART = 50 };
+/* However many invocations there are, this share of the room is kept for names and commands. */
+constexpr double MIN_TEXT_SHARE = 1.0 / 3;
+/* This many holders fit beside the curve, and a bar of this share of the largest still shows. */
+enum { MAX_PEAK_HOLDERS = 9 };
+constexpr double MIN_HOLDER_SHARE = 0.02;
 
-/* What one stands for in a column of figures. Finer steps would not be shown. */
+/* The resolution of a column of figures, by its unit. The page shows nothing finer. */
 static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
 /* Likewise for a stage's times. */
 constexpr int64_t STAGE_STEP_NS = 10 * NS_PER_US;
@@ -105,8 +106,8 @@ static json_object *describe_peak(const Profile *profile)
     int64_t unlisted_count = 0;
     for (size_t i = 0; i < largest->len; i++) {
         const Contributor *holder = contributor_at(largest, i);
-        if (i >= MOST_PEAK_HOLDERS ||
-            holder->amount < contributor_at(largest, 0)->amount / SLIGHTEST_HOLDER_PART) {
+        if (i >= MAX_PEAK_HOLDERS ||
+            holder->amount < contributor_at(largest, 0)->amount * MIN_HOLDER_SHARE) {
             unlisted_count++;
             continue;
         }
@@ -169,7 +170,7 @@ void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, c
 
     fputs("<div class=\"build\" hidden>\n", stream);
     packer_finish(figures, stream, "figures");
-    texts_finish(&texts, stream, MAX(left_bytes, room_bytes / LEAST_TEXT_PART));
+    texts_finish(&texts, stream, MAX(left_bytes, room_bytes * MIN_TEXT_SHARE));
     /* The curve is waited for last, so that it has the most time. */
     if (analysis != nullptr)
         json_write_member(&writer, "curve", describe_curve(analysis_curve(analysis)));

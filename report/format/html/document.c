@@ -1,17 +1,13 @@
 #include "report/format/html/document.h"
 
-#include "report/analysis/verdict/bound.h"
 #include "report/format/printable.h"
 #include "report/format/units.h"
 
 /* A table with more columns than this gets the page's whole width. */
 enum { NARROW_TABLE_COLUMNS = 6 };
 
-static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
-                                           [TONE_STRONG] = "strong",
-                                           [TONE_FAINT] = "faint",
-                                           [TONE_GOOD] = "good",
-                                           [TONE_BAD] = "bad"};
+static const char *const TONE_CLASSES[] = {
+    [TONE_PLAIN] = "plain", [TONE_STRONG] = "strong", [TONE_FAINT] = "faint", [TONE_BAD] = "bad"};
 static const char *const FIT_CLASSES[] = {
     [FIT_NAME] = "name", [FIT_FIGURE] = "figure", [FIT_WORD] = "word", [FIT_REMARK] = "remark"};
 
@@ -42,29 +38,17 @@ static void write_table(FILE *stream, const Block *table)
     fputs("</table></div>", stream);
 }
 
-/* A bar that is named for a bound has its colour, as on the timeline. */
-static const char *colour_of(const Bar *bar)
-{
-    for (size_t bound = 0; bound < BOUND_COUNT; bound++) {
-        if (g_str_equal(bar->label, BOUND_NAMES[bound]))
-            return BOUND_NAMES[bound];
-    }
-    return "other";
-}
-
 static void write_bars(FILE *stream, const GArray *array)
 {
     const Bar *bars = (const Bar *)array->data;
     fputs("<div class=\"shares\">", stream);
     for (size_t i = 0; i < array->len; i++)
         fprintf(stream, "<span style=\"width: %.2f%%; background: var(--%s)\"></span>",
-                100 * bars[i].share, colour_of(&bars[i]));
+                100 * bars[i].share, bars[i].label);
     fputs("</div>\n<div class=\"legend\">", stream);
     for (size_t i = 0; i < array->len; i++) {
-        fprintf(stream, "<span><span class=\"swatch\" style=\"background: var(--%s)\"></span>",
-                colour_of(&bars[i]));
-        html_write_text(stream, bars[i].label);
-        fputc(' ', stream);
+        fprintf(stream, "<span><span class=\"swatch\" style=\"background: var(--%s)\"></span>%s ",
+                bars[i].label, bars[i].label);
         write_element(stream, "b", "plain", show_percent(bars[i].share).text);
         fputs("</span>", stream);
     }

@@ -5,7 +5,7 @@
 #include "report/format/timeline_series.h"
 
 /* Steps times cores. 256 cores still get a step for each pixel of a wide screen. */
-enum { MOST_CORE_CELLS = 400000 };
+enum { MAX_CORE_CELLS = 400000 };
 
 json_object *series_of_slices(const Timeline *timeline)
 {
@@ -62,7 +62,7 @@ json_object *series_of_cores(const Recording *recording)
             cores[samples[i].core].percents ?: json_object_new_array();
 
     json_object *ends = json_object_new_array(), *busy = json_object_new_array();
-    int64_t shortest_ns = recording->run.wall_ns / (int64_t)(MOST_CORE_CELLS / core_count);
+    int64_t shortest_ns = recording->run.wall_ns / (int64_t)(MAX_CORE_CELLS / core_count);
     int64_t start_ns = 0;
     for (size_t i = 0; i < sample_count; i++) {
         int64_t time_ns = samples[i].time_ns;

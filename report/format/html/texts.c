@@ -5,7 +5,7 @@
 #include "base/paths.h"
 
 /* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
-enum { MOST_UNPACKED_BYTES = 32 << 20 };
+enum { MAX_UNPACKED_BYTES = 32 << 20 };
 
 Texts texts_new(const Profile *profile)
 {
@@ -84,7 +84,7 @@ static bool has_room(const Texts *texts, size_t room_bytes)
 {
     return texts->stored->packed->len + texts->references->packed->len < room_bytes &&
            texts->stored->deflater.total_in + texts->references->deflater.total_in <
-               MOST_UNPACKED_BYTES;
+               MAX_UNPACKED_BYTES;
 }
 
 void texts_finish(Texts *texts, FILE *stream, size_t room_bytes)

@@ -18,8 +18,6 @@ static inline const Verdict *rollup_verdict(const Rollup *rollup, const Stage *r
 
 /* Cuts the path of each stage to its entry in `depths`. A depth of 0 leaves the stage out. */
 Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase);
-/* Cuts every path to the same depth. */
-Rollup *rollup_to_depth(const Profile *profile, uint32_t depth, bool by_phase);
 void rollup_free(Rollup *rollup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rollup, rollup_free)
 

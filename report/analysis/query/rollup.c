@@ -1,4 +1,4 @@
-#include "report/analysis/rollup.h"
+#include "report/analysis/query/rollup.h"
 
 #include <string.h>
 
@@ -68,14 +68,6 @@ Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase
     rollup->verdicts =
         verdicts_of_rows(profile->verdicts, profile->stages, rollup->row_of_stage, rollup->count);
     return rollup;
-}
-
-Rollup *rollup_to_depth(const Profile *profile, uint32_t depth, bool by_phase)
-{
-    g_autofree uint32_t *depths = g_new(uint32_t, profile->stages->count);
-    for (size_t i = 0; i < profile->stages->count; i++)
-        depths[i] = depth;
-    return rollup_new(profile, depths, by_phase);
 }
 
 void rollup_free(Rollup *rollup)
