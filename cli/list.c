@@ -54,7 +54,7 @@ static void add_entry(Document *document, const Recording *recording, bool with_
     } else {
         document_paragraph(document, TONE_PLAIN, "%s   %s   %s   %s%s", start, command, wall.text,
                            ending, notes);
-        document_verbatim(document, recording->path);
+        document_detail(document, TONE_PATH, "%s", recording->path);
     }
 }
 

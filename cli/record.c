@@ -22,14 +22,6 @@ typedef struct {
     pid_t own_pid;        /* of the process whose status the caller gets */
 } Target;
 
-static Recorder *create_temporary_recorder(const Target *target, const GError *cause)
-{
-    if (target->options->quiet)
-        return nullptr;
-    complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
-    return recorder_create(target->temporary_path, nullptr);
-}
-
 static Recorder *create_recorder(void *data, char **path, GError **error)
 {
     const Target *target = data;
@@ -39,10 +31,11 @@ static Recorder *create_recorder(void *data, char **path, GError **error)
     Recorder *recorder = *path != nullptr ? recorder_create(*path, &cause) : nullptr;
     if (recorder == nullptr && options->output != nullptr) {
         g_propagate_error(error, g_steal_pointer(&cause));
-    } else if (recorder == nullptr) {
+    } else if (recorder == nullptr && !options->quiet) {
+        complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
         g_free(*path);
         *path = g_strdup(target->temporary_path);
-        recorder = create_temporary_recorder(target, cause);
+        recorder = recorder_create(*path, nullptr);
     }
     if (recorder == nullptr)
         return nullptr;

@@ -50,12 +50,6 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
         add_block(document, (Block){.type = type, .tone = tone, .text = text});
 }
 
-void document_verbatim(Document *document, const char *text)
-{
-    document_detail(document, TONE_FAINT, "%s", text);
-    last_block(document, BLOCK_DETAIL)->verbatim = true;
-}
-
 void document_bar(Document *document, const char *label, double share)
 {
     Block *block = last_block(document, BLOCK_BARS);

@@ -4,7 +4,8 @@
 
 #include <glib.h>
 
-typedef enum { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_BAD } Tone;
+/* TONE_PATH is faint and never wrapped, so that it can be copied. */
+typedef enum { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_PATH, TONE_BAD } Tone;
 
 typedef enum {
     FIT_NAME,   /* to the left; shortened in the middle where the terminal is too narrow */
@@ -29,7 +30,6 @@ typedef struct {
 typedef struct {
     BlockType type;
     Tone tone;
-    bool verbatim;
     const char *text;
     GArray *bars;         /* of Bar */
     TableColumn *columns; /* read their headings from `cells` */
@@ -56,8 +56,6 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
     document_add(document, BLOCK_PARAGRAPH, tone, __VA_ARGS__)
 /* An indented line, or a list item, under whatever came before. */
 #define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
-/* A detail that is there to be copied, and so is never wrapped. */
-void document_verbatim(Document *document, const char *text);
 /* Bars that follow one another share a line. `label` is a constant, which also names the bar's
  * colour in page/theme.css. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);

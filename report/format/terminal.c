@@ -52,7 +52,8 @@ static void pad(Writer *writer, int width)
 
 static void set_tone(Writer *writer, Tone tone, bool on)
 {
-    static const char *const CODES[] = {[TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_BAD] = "31"};
+    static const char *const CODES[] = {
+        [TONE_STRONG] = "1", [TONE_FAINT] = "2", [TONE_PATH] = "2", [TONE_BAD] = "31"};
     if (writer->terminal.colour && tone != TONE_PLAIN)
         g_string_append_printf(writer->out, "\033[%sm", on ? CODES[tone] : "0");
 }
@@ -84,7 +85,7 @@ static const char *line_end(const char *text, int room)
 static void write_wrapped(Writer *writer, const char *raw, Tone tone, int column, int hanging)
 {
     g_autofree char *safe = printable(raw, writer->terminal.unicode);
-    int width = writer->terminal.width ?: G_MAXINT;
+    int width = writer->terminal.width > 0 && tone != TONE_PATH ? writer->terminal.width : G_MAXINT;
     for (const char *text = safe; *text != '\0'; column = hanging) {
         const char *end = line_end(text, width - column);
         set_tone(writer, tone, true);
@@ -213,9 +214,7 @@ static void write_block(Writer *writer, const Block *block)
     } else {
         int indent = block->type == BLOCK_DETAIL ? INDENT : 0;
         pad(writer, indent);
-        Writer line = *writer;
-        line.terminal.width = block->verbatim ? 0 : writer->terminal.width;
-        write_wrapped(&line, block->text, block->tone, indent, 2 * indent);
+        write_wrapped(writer, block->text, block->tone, indent, 2 * indent);
         end_line(writer);
     }
 }

@@ -6,8 +6,11 @@
 /* A table with more columns than this gets the page's whole width. */
 enum { NARROW_TABLE_COLUMNS = 6 };
 
-static const char *const TONE_CLASSES[] = {
-    [TONE_PLAIN] = "plain", [TONE_STRONG] = "strong", [TONE_FAINT] = "faint", [TONE_BAD] = "bad"};
+static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
+                                           [TONE_STRONG] = "strong",
+                                           [TONE_FAINT] = "faint",
+                                           [TONE_PATH] = "faint",
+                                           [TONE_BAD] = "bad"};
 static const char *const FIT_CLASSES[] = {
     [FIT_NAME] = "name", [FIT_FIGURE] = "figure", [FIT_WORD] = "word", [FIT_REMARK] = "remark"};
 
