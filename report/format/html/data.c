@@ -170,7 +170,7 @@ void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, c
 
     fputs("<div class=\"build\" hidden>\n", stream);
     packer_finish(figures, stream, "figures");
-    texts_finish(&texts, stream, MAX(left_bytes, room_bytes * MIN_TEXT_SHARE));
+    texts_finish(&texts, stream, MAX(left_bytes, (size_t)(room_bytes * MIN_TEXT_SHARE)));
     /* The curve is waited for last, so that it has the most time. */
     if (analysis != nullptr)
         json_write_member(&writer, "curve", describe_curve(analysis_curve(analysis)));
