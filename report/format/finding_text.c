@@ -1,5 +1,3 @@
-/* In a template, {NAME} is the finding's figure of that name, {gain_ns} its gain, and anything else
- * in braces one of the PHRASES. */
 #include "report/format/finding_text.h"
 
 #include "base/paths.h"
@@ -14,14 +12,15 @@ constexpr glong QUOTED_CHARACTERS = 48;
 /* An earlier moment is "the start". */
 constexpr int64_t EARLIEST_SHOWN_NS = 100 * NS_PER_MS;
 
-/* UNKNOWN for one that the finding lacks. */
+/* One of its figures, or its "gain_ns". */
 static double figure(const Finding *finding, const char *name)
 {
     for (size_t i = 0; i < MOST_FIGURES; i++) {
         if (g_strcmp0(finding->figures[i].name, name) == 0)
             return finding->figures[i].value;
     }
-    return g_str_equal(name, "gain_ns") ? (double)finding->gain_ns : UNKNOWN;
+    g_assert(g_str_equal(name, "gain_ns"));
+    return (double)finding->gain_ns;
 }
 
 static Shown show_named(const char *name, double value)
@@ -53,13 +52,13 @@ static char *describe_contributor(const Finding *finding, size_t index)
     return g_strdup_printf("%s (%s%s)", label, amount.text, says_cpu ? " of CPU" : "");
 }
 
-/* Adds the first few to `items`, and if `sums_rest` one more item for the others. */
-static char *list_contributors(GPtrArray *items, const Finding *finding, bool sums_rest)
+/* Adds the first few to `items`, and one more item for all the others. */
+static char *list_contributors(GPtrArray *items, const Finding *finding)
 {
     size_t count = finding->contributors->len;
     for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
         g_ptr_array_add(items, describe_contributor(finding, i));
-    if (sums_rest && count > MOST_NAMED) {
+    if (count > MOST_NAMED) {
         int64_t rest = contributors_sum(finding->contributors, MOST_NAMED);
         g_ptr_array_add(items, g_strdup_printf("%zu more (%s)", count - MOST_NAMED,
                                                show_named(finding->amount_name, rest).text));
@@ -67,68 +66,25 @@ static char *list_contributors(GPtrArray *items, const Finding *finding, bool su
     return list_in_words(items);
 }
 
-static char *first_contributors(const Finding *finding)
-{
-    if (finding->contributors->len == 0)
-        return g_strdup("other programs");
-    return list_contributors(g_ptr_array_new(), finding, false);
-}
-
-static char *all_contributors(const Finding *finding)
-{
-    if (finding->contributors->len == 0)
-        return g_strdup("a process that the capture missed");
-    return list_contributors(g_ptr_array_new(), finding, true);
-}
-
-static char *first_name(const Finding *finding)
-{
-    return contributor_label(contributor_at(finding->contributors, 0));
-}
-
-static char *first_amount(const Finding *finding)
-{
-    return g_strdup(
-        show_named(finding->amount_name, contributor_at(finding->contributors, 0)->amount).text);
-}
-
-static char *memory_limit(const Finding *finding)
-{
-    return describe_memory_limit((int64_t)figure(finding, "limit_bytes"));
-}
-
-static char *driver(const Finding *finding)
-{
-    return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
-}
-
-static char *slots(const Finding *finding)
-{
-    g_autofree char *text = describe_slots(finding->profile, finding->pool);
-    double others = figure(finding, "other_drivers");
-    return others > 0 ? g_strdup_printf("%s (and %.0f more like it)", text, others)
-                      : g_steal_pointer(&text);
-}
-
-static const struct {
-    const char *name;
-    char *(*describe)(const Finding *finding);
-} PHRASES[] = {
-    {"first contributors", first_contributors},
-    {"all contributors", all_contributors},
-    {"first name", first_name},
-    {"first amount", first_amount},
-    {"memory limit", memory_limit},
-    {"driver", driver},
-    {"slots", slots},
-};
-
+/* What {name} stands for in a sentence: one of these phrases, or else a figure. */
 static char *expand(const Finding *finding, const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(PHRASES); i++) {
-        if (g_str_equal(name, PHRASES[i].name))
-            return PHRASES[i].describe(finding);
-    }
+    const GArray *contributors = finding->contributors;
+    if (g_str_has_prefix(name, "contributors") && contributors->len > 0)
+        return list_contributors(g_ptr_array_new(), finding);
+    if (g_str_has_prefix(name, "contributors or "))
+        return g_strdup(name + strlen("contributors or "));
+    if (g_str_equal(name, "first name"))
+        return contributor_label(contributor_at(contributors, 0));
+    if (g_str_equal(name, "first amount"))
+        return g_strdup(
+            show_named(finding->amount_name, contributor_at(contributors, 0)->amount).text);
+    if (g_str_equal(name, "memory limit"))
+        return describe_memory_limit(&finding->profile->verdicts->memory);
+    if (g_str_equal(name, "driver"))
+        return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
+    if (g_str_equal(name, "slots"))
+        return describe_slots(finding->profile, finding->pool, figure(finding, "other_drivers"));
     return g_strdup(show_named(name, figure(finding, name)).text);
 }
 
@@ -157,7 +113,7 @@ static void say_memory_peak(GString *text, const Finding *finding)
     if (memory->tmpfs_bytes > 0)
         g_ptr_array_add(items,
                         g_strdup_printf("%s (%s)", files, show_bytes(memory->tmpfs_bytes).text));
-    g_autofree char *holders = list_contributors(items, finding, true);
+    g_autofree char *holders = list_contributors(items, finding);
     g_string_append_printf(text, "%s%s.", *holders != '\0' ? ", with " : "", holders);
     if (memory->mostly_tmpfs)
         say(text, finding, " A tmpfs keeps its files in memory: on a disk they would need none.");
@@ -218,15 +174,14 @@ static void say_idle_gap(GString *text, const Finding *finding)
     say(text, finding, ".");
 }
 
-/* A sentence with several cases has a function instead of a template. */
+/* See `expand` for the braces. A sentence with several cases has a function instead. */
 static const struct {
     const char *id;
     const char *template;
     void (*say)(GString *text, const Finding *finding);
 } SENTENCES[] = {
-    {"oom_kill",
-     .template =
-         "The OOM killer took {all contributors}: the build did not fit in {memory limit}."},
+    {"oom_kill", .template = "The OOM killer took {contributors or a process that the capture "
+                             "missed}: the build did not fit in {memory limit}."},
     {"memory_peak", .say = say_memory_peak},
     {"jobs_too_high", .say = say_jobs_too_high},
     {"jobs_too_low",
@@ -234,12 +189,12 @@ static const struct {
     {"lost_jobserver",
      .template =
          "{slots}, which cost up to {gain_ns}. Call it as $(MAKE), or start its recipe with +."},
-    {"ran_alone", .template = "{all contributors} ran alone while cores idled. Splitting such "
+    {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},
     {"critical_path",
      .template = "The critical path, {invocation_count} invocations that each wait for the one "
                  "before, takes {wall_ns} ({share} of the build) on any number of cores. Its "
-                 "longest parts: {first contributors}."},
+                 "longest parts: {contributors}."},
     {"duplicate_compile",
      .template =
          "{invocation_count} of the compiles repeated an earlier one with the same source and "
@@ -252,9 +207,10 @@ static const struct {
          "Starting {invocation_count} brief programs took {gain_ns}; {first amount} of them "
          "were {first name}. Fewer, larger steps would save most of that."},
     {"cpu_neighbour",
-     .template = "The build lost {gain_ns} queueing for cores behind {first contributors}."},
+     .template =
+         "The build lost {gain_ns} queueing for cores behind {contributors or other programs}."},
     {"disk_neighbour", .template = "The build waited {stalled_ns} for the disk, where its own "
-                                   "{own_bytes} competed with traffic from {first contributors}."},
+                                   "{own_bytes} competed with traffic from {contributors}."},
     {"steal", .template =
                   "The hypervisor withheld {withheld_ns} of CPU time, which cost {gain_ns}. This "
                   "machine shares its cores, or has run out of CPU credits."},
@@ -266,13 +222,13 @@ char *finding_text(const Finding *finding)
     GString *text = g_string_new(nullptr);
     if (finding->step != nullptr)
         g_string_printf(text, "%s: ", finding->step->name);
-    for (size_t i = 0; i < G_N_ELEMENTS(SENTENCES); i++) {
-        if (!g_str_equal(finding->id, SENTENCES[i].id))
-            continue;
-        if (SENTENCES[i].template != nullptr)
-            say(text, finding, SENTENCES[i].template);
-        else
-            SENTENCES[i].say(text, finding);
-    }
+    size_t row = 0;
+    while (row < G_N_ELEMENTS(SENTENCES) && !g_str_equal(finding->id, SENTENCES[row].id))
+        row++;
+    g_assert(row < G_N_ELEMENTS(SENTENCES));
+    if (SENTENCES[row].template != nullptr)
+        say(text, finding, SENTENCES[row].template);
+    else
+        SENTENCES[row].say(text, finding);
     return g_string_free(text, false);
 }

@@ -1,7 +1,5 @@
 #include "report/format/phrases.h"
 
-#include <string.h>
-
 #include "report/analysis/labels.h"
 
 constexpr size_t MOST_NAMED_MOUNTS = 3;
@@ -14,26 +12,31 @@ Shown show_jobs(int64_t slots)
     return shown;
 }
 
-char *describe_memory_limit(int64_t limit_bytes)
+char *describe_memory_limit(const MemoryUse *memory)
 {
-    return g_strdup(limit_bytes != UNKNOWN ? show_bytes(limit_bytes).text
-                                           : "a memory limit that cannot be seen from here");
+    return g_strdup(memory->limit_bytes != UNKNOWN
+                        ? show_bytes(memory->limit_bytes).text
+                        : "a memory limit that cannot be seen from here");
 }
 
-char *describe_slots(const Profile *profile, const Pool *pool)
+char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_alike)
 {
     const Invocation *driver = &profile->invocations->items[pool->invocation];
     g_autofree char *stage = stage_path(stage_of(profile->stages, driver));
-    g_autofree char *name = strcmp(stage, TOP_STAGE) == 0 || pool->outer == NONE
-                                ? g_strdup(driver->tool)
-                                : g_strdup_printf("%s in %s", driver->tool, stage);
+    GString *text = g_string_new(driver->tool);
+    if (pool->outer != NONE && !g_str_equal(stage, TOP_STAGE))
+        g_string_append_printf(text, " in %s", stage);
     if (pool->lost_jobserver)
-        return g_strdup_printf("%s lost the jobserver and ran one job at a time", name);
-    if (pool->source == SLOTS_SERIAL)
-        return g_strdup_printf("%s had no -j and ran one job at a time", name);
-    if (pool->source == SLOTS_GIVEN)
-        return g_strdup_printf("%s ran with -j%d", name, pool->slots);
-    return g_strdup_printf("%s ran %d job%s at a time", name, pool->slots, plural(pool->slots));
+        g_string_append(text, " lost the jobserver and ran one job at a time");
+    else if (pool->source == SLOTS_SERIAL)
+        g_string_append(text, " had no -j and ran one job at a time");
+    else if (pool->source == SLOTS_GIVEN)
+        g_string_append_printf(text, " ran with -j%d", pool->slots);
+    else
+        g_string_append_printf(text, " ran %d job%s at a time", pool->slots, plural(pool->slots));
+    if (others_alike > 0)
+        g_string_append_printf(text, " (and %s more like it)", show_exact(others_alike).text);
+    return g_string_free(text, false);
 }
 
 char *describe_tmpfs(const MemoryUse *memory)

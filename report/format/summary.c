@@ -1,7 +1,5 @@
 #include "report/format/summary.h"
 
-#include <string.h>
-
 #include "base/share.h"
 #include "report/analysis/labels.h"
 #include "report/format/blind_spots.h"
@@ -12,16 +10,14 @@
 #include "report/format/units.h"
 #include "report/format/verdict_text.h"
 
+/* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
+/* These keep the summary to a screen. --all lifts them. */
 enum { SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
-/* Under `make -k`, one broken header can fail every compile. */
-enum { MAX_FAILURES = 50 };
-
+/* Even with --all, since one broken header can fail every compile of a build that keeps going. */
+constexpr size_t MOST_FAILURES = 50;
 /* What follows the findings needs about this much of a screen. */
-enum { LINES_AFTER_FINDINGS = 18 };
-
-/* Below this, a gap in the books is not worth a reader's attention. */
-constexpr double SHOWN_GAP_SHARE = 0.02;
+constexpr int LINES_AFTER_FINDINGS = 18;
 
 static void add_title(const Report *report, Document *document)
 {
@@ -52,7 +48,7 @@ static void add_failures(const Report *report, Document *document)
 {
     const Profile *profile = report->profile;
     const GPtrArray *failures = report->analysis->failures;
-    size_t count = MIN(failures->len, report->selection.all ? MAX_FAILURES : SHOWN_FAILURES);
+    size_t count = MIN(failures->len, report->selection.all ? MOST_FAILURES : SHOWN_FAILURES);
     for (size_t i = 0; i < count; i++) {
         const Invocation *invocation = failures->pdata[i];
         g_autofree char *name = summary_name_invocation(profile, invocation);
@@ -120,14 +116,14 @@ static void add_gaps(const Report *report, Document *document)
 {
     const Profile *profile = report->profile;
     int64_t lost = profile->recording->run.lost_events;
-    double gap = share_of(profile->stages->unattributed_cpu_ns, profile->stages->total.cpu_ns);
+    int64_t gap_ns = profile->stages->unattributed_cpu_ns;
     if (lost > 0)
         document_detail(document, TONE_BAD, "%s process event%s lost.", show_exact(lost).text,
                         lost == 1 ? " was" : "s were");
-    if (gap >= SHOWN_GAP_SHARE && recording_is_complete(profile->recording))
-        document_detail(document, TONE_PLAIN,
-                        "%s of the CPU time could not be traced to a process.",
-                        show_percent(gap).text);
+    if (share_of(gap_ns, profile->stages->total.cpu_ns) >= LEAST_SHOWN_SHARE &&
+        recording_is_complete(profile->recording))
+        document_detail(document, TONE_PLAIN, "%s of CPU time could not be traced to a process.",
+                        show_duration(gap_ns).text);
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     size_t count = MIN(blind_spots->len, report->selection.all ? SIZE_MAX : SHOWN_BLIND_SPOTS);
     for (size_t i = 0; i < count; i++)
@@ -163,6 +159,9 @@ void summary_add_foot(const Report *report, Document *document)
         g_string_append_printf(line, " Recording took %s of CPU and %s.",
                                show_duration(run->recorder_cpu_ns).text,
                                show_bytes(run->recorder_peak_rss_bytes).text);
+    int64_t delay_ns = report->profile->verdicts->timeline.lost.recorder_ns;
+    if (share_of(delay_ns, run->wall_ns) >= LEAST_SHOWN_SHARE && !is_too_short_to_judge(recording))
+        g_string_append_printf(line, " The build waited %s for it.", show_duration(delay_ns).text);
     document_paragraph(document, TONE_FAINT, "%s", line->str);
     add_missing_sources(recording, document);
     add_gaps(report, document);

@@ -3,9 +3,6 @@
 #include "base/share.h"
 #include "report/format/phrases.h"
 
-/* Smaller shares are noise, and get no bar. */
-constexpr double LEAST_BAR_SHARE = 0.02;
-
 static double busy_cores(const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -35,7 +32,7 @@ static void explain_cpu(GString *text, const Profile *profile)
     const double *shares = profile->verdicts->whole.shares;
     if (recording->sample_count > 0 && !ran_out_of_memory(profile->verdicts) &&
         (recording_is_complete(recording) || recording->running) &&
-        shares[BOUND_MEMORY] + shares[BOUND_DISK] < LEAST_BAR_SHARE)
+        shares[BOUND_MEMORY] + shares[BOUND_DISK] < LEAST_SHOWN_SHARE)
         g_string_append(text, " More RAM or a faster disk would not.");
 }
 
@@ -60,7 +57,7 @@ static void explain_paging(GString *text, const Profile *profile, const char *li
 static void explain_memory(GString *text, const Profile *profile)
 {
     const Verdicts *verdicts = profile->verdicts;
-    g_autofree char *limit = describe_memory_limit(verdicts->memory.limit_bytes);
+    g_autofree char *limit = describe_memory_limit(&verdicts->memory);
     if (verdicts->oom == OOM_AT_LIMIT)
         g_string_append_printf(text,
                                "It probably did not fit in %s, so that the OOM killer took "
@@ -97,7 +94,7 @@ static void explain_serial(GString *text, const Profile *profile)
         g_string_append(text, "configuring runs one step at a time. Neither more cores nor a "
                               "higher -j shortens that.");
     } else {
-        g_autofree char *slots = describe_slots(profile, serial->pool);
+        g_autofree char *slots = describe_slots(profile, serial->pool, 0);
         if (ran_out_of_memory(profile->verdicts))
             g_string_append_printf(text, "%s. But it has no memory for more jobs.", slots);
         else
@@ -112,7 +109,7 @@ static void explain_contention(GString *text, const Profile *profile)
     const GArray *neighbours = profile->verdicts->outside.cpu_neighbours;
     bool stolen = lost->steal_ns > lost->neighbours_ns;
     int64_t rest_ns = MIN(lost->steal_ns, lost->neighbours_ns) + lost->recorder_ns;
-    bool has_rest = share_of(rest_ns, profile->recording->run.wall_ns) >= LEAST_BAR_SHARE;
+    bool has_rest = share_of(rest_ns, profile->recording->run.wall_ns) >= LEAST_SHOWN_SHARE;
     g_string_append_printf(text, "It was ready to run, but lost %s%s to %s",
                            show_bound_time(profile).text, has_rest ? ", mostly" : "",
                            stolen ? "the hypervisor" : "other programs");
@@ -145,7 +142,7 @@ static const struct {
     [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk, nullptr},
     [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial, "using every core"},
     [BOUND_CONTENTION] = {"Crowded out", "others' use of the CPU held back", explain_contention,
-                          "a quieter host"},
+                          "part of that is buildstat's own, and a quieter host"},
     [BOUND_WAITING] = {"Waiting", "it was asleep for", explain_waiting, nullptr},
 };
 
@@ -202,7 +199,7 @@ const char *doubt_text(Doubt doubt)
 /* The bound comes first, and then the others by size. */
 static void describe_shares(Document *document, Verdict verdict)
 {
-    for (Bound bound = verdict.bound; verdict.shares[bound] >= LEAST_BAR_SHARE;
+    for (Bound bound = verdict.bound; verdict.shares[bound] >= LEAST_SHOWN_SHARE;
          bound = largest_bound(verdict.shares)) {
         document_bar(document, BOUND_NAMES[bound], verdict.shares[bound]);
         verdict.shares[bound] = 0;

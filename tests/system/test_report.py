@@ -85,6 +85,27 @@ def test_json_has_the_documented_keys(built):
     assert found.keys() >= {"critical_path", "findings"}
 
 
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_findings_evidence_points_at_its_invocations(work, steps):
+    work.run(*work.wrap("sh", "-c", "/bin/true; sleep 0.6; /bin/true"))
+
+    def gaps(*options):
+        more = [work.recording] * (steps - 1)
+        found = json.loads(report(work, *more, "--format", "json", *options).stdout)
+        return found, [finding for finding in found["findings"] if finding["id"] == "idle_gap"]
+
+    found, findings = gaps()
+    sleepers = [finding["evidence"]["contributors"][0] for finding in findings]
+    assert sorted(sleeper["invocation"] for sleeper in sleepers) == [
+        index for index, each in enumerate(found["invocations"]) if each["tool"] == "sleep"
+    ]
+    assert len(sleepers) == steps and 0.3 < sleepers[0]["waiting_s"] <= findings[0]["gain_s"]
+    assert 0 <= findings[0]["evidence"]["longest_at_s"] < 0.6
+
+    _, findings = gaps("--sort", "start", "--top", "1")
+    assert findings[0]["evidence"]["contributors"][0]["invocation"] is None
+
+
 @pytest.mark.parametrize("options", [(), ("--depth", "1")])
 def test_stages_sum_to_the_totals(built, options):
     found = built.report(*options)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "report/format/finding_json.h"
 #include "report/format/finding_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -82,6 +83,18 @@ TEST(a_low_j_is_found)
     g_auto(SketchedBuild) build = build_flat(80, 2, 8);
     assert_finding(&build, "jobs_too_low", "make ran with -j2 on 8 cores: -j8", 30);
     assert_null(find(&build, "critical_path"));
+}
+
+TEST(the_evidence_has_the_figures_and_the_driver)
+{
+    g_auto(SketchedBuild) build = build_flat(80, 2, 8);
+    const Finding *finding = find(&build, "jobs_too_low");
+    g_autoptr(json_object) json = finding_json(finding, build.profile->invocations, (int32_t[]){7});
+    g_autoptr(json_object) expected = json_tokener_parse(
+        "{'cores': 8, 'advised_jobs': 8, 'other_drivers': 0, 'driver': 7, 'jobs': 2,"
+        " 'contributors': []}");
+    assert_string_equal(json_object_to_json_string(json_object_object_get(json, "evidence")),
+                        json_object_to_json_string(expected));
 }
 
 TEST(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn)
@@ -224,6 +237,7 @@ int main(void)
         cmocka_unit_test(a_chain_is_the_critical_path_and_no_fault_of_j),
         cmocka_unit_test(the_steps_of_configure_are_one_part_of_the_critical_path),
         cmocka_unit_test(a_low_j_is_found),
+        cmocka_unit_test(the_evidence_has_the_figures_and_the_driver),
         cmocka_unit_test(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn),
         cmocka_unit_test(a_high_j_is_found_only_far_beyond_the_cores),
         cmocka_unit_test(a_sub_make_that_lost_the_jobserver_is_found),

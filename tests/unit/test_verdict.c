@@ -206,6 +206,7 @@ TEST(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu)
     assert_share(&build, BOUND_CPU, 0.2);
     assert_within(build.profile->verdicts->whole.gains[BOUND_CONTENTION], 0, 0.02);
     assert_null(finding_of(build.profile, "cpu_neighbour"));
+    assert_explains(&build, "buildstat's own");
 }
 
 TEST(losses_are_the_time_that_relief_would_save)
@@ -215,6 +216,52 @@ TEST(losses_are_the_time_that_relief_would_save)
     build_analyse(&build);
     assert_in_range(build.profile->verdicts->timeline.lost.neighbours_ns, sketch_ns(2.49),
                     sketch_ns(2.51));
+}
+
+TEST(a_share_is_the_time_that_was_lost)
+{
+    g_auto(SketchedBuild) build =
+        steady("make", 2, (Conditions){.used = 1.08, .queued = 0.92, .others = 0.92});
+    build_analyse(&build);
+    g_autofree char *headline = verdict_headline(build.profile);
+    assert_non_null(strstr(headline, "held back 46% of the build"));
+    assert_explains(&build, "lost 4.6s to other programs");
+}
+
+TEST(the_bound_is_the_largest_gain_and_a_larger_share_is_explained)
+{
+    static const struct {
+        int cpus;
+        Conditions conditions;
+        Bound bound;
+        double gain;
+        const char *phrase;
+    } CASES[] = {
+        {2,
+         {.used = 1.2, .iowait = 0.8, .io_pressure = 0.4, .read_mib = 2},
+         BOUND_DISK,
+         0.4,
+         "The cpu share is larger, but twice the cores would save only 30%"},
+        {2,
+         {.used = 1.4, .iowait = 0.6, .io_pressure = 0.3, .read_mib = 2},
+         BOUND_CPU,
+         0.35,
+         "more or faster cores would help"},
+        {16, {.used = 10}, BOUND_SERIAL, 0.375, "The cpu share is larger"},
+        {2,
+         {.used = 0.6},
+         BOUND_WAITING,
+         0.4,
+         "The serial share is larger, but using every core would save only 30%"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = steady("make", CASES[i].cpus, CASES[i].conditions);
+        build_analyse(&build);
+        const Verdict *whole = &build.profile->verdicts->whole;
+        assert_int_equal(whole->bound, CASES[i].bound);
+        assert_within(whole->gains[whole->bound], CASES[i].gain, 0.02);
+        assert_explains(&build, CASES[i].phrase);
+    }
 }
 
 TEST(each_stage_has_the_verdict_of_its_own_time)
@@ -413,6 +460,8 @@ int main(void)
         cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),
         cmocka_unit_test(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
+        cmocka_unit_test(a_share_is_the_time_that_was_lost),
+        cmocka_unit_test(the_bound_is_the_largest_gain_and_a_larger_share_is_explained),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),
         cmocka_unit_test(serial_is_blamed_on_configure_where_that_is_most_of_it),
