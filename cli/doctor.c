@@ -6,75 +6,74 @@
 static const char *const ABILITY_NAMES[] = {
     [ABILITY_NO] = "no", [ABILITY_PARTLY] = "partly", [ABILITY_YES] = "yes"};
 
-static void describe_remedies(Document *document, const GArray *checks)
+static void describe_fixes(Document *document, const GArray *checks)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < checks->len; i++) {
-        const Check *check = &g_array_index(checks, Check, i);
-        if (check->remedy == nullptr || !g_hash_table_add(shown, check->remedy))
+        const HostCheck *check = &g_array_index(checks, HostCheck, i);
+        if (check->fix == nullptr || !g_hash_table_add(shown, (char *)check->fix))
             continue;
         g_autoptr(GString) subjects = g_string_new(check->subject);
         for (guint j = i + 1; j < checks->len; j++) {
-            const Check *other = &g_array_index(checks, Check, j);
-            if (g_strcmp0(other->remedy, check->remedy) == 0)
+            const HostCheck *other = &g_array_index(checks, HostCheck, j);
+            if (g_strcmp0(other->fix, check->fix) == 0)
                 g_string_append_printf(subjects, " and %s", other->subject);
         }
         /* A table's words are never wrapped, so the command can be copied. */
         g_autofree char *heading = g_strdup_printf("For %s:", subjects->str);
         document_table(document, &(TableColumn){heading, FIT_WORD, 0}, 1);
-        document_cell(document, "%s", check->remedy);
+        document_cell(document, "%s", check->fix);
     }
 }
 
-static Document *describe(const Checkup *checkup)
+static Document *describe(const Recording *trial, const GArray *checks)
 {
     static const TableColumn COLUMNS[] = {
         {"What buildstat can use", FIT_WORD, 0}, {"here", FIT_WORD, 0}, {"", FIT_REMARK, 0}};
-    const Recording *trial = checkup->trial;
     Document *document = document_new();
     document_title(document, "A build here may use %s and %s, and is captured by %s.",
                    show_cores(host_cpus(&trial->host)).text,
                    show_bytes(trial->host.memory_bytes).text, trial->run.method);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    for (guint i = 0; i < checkup->checks->len; i++) {
-        const Check *check = &g_array_index(checkup->checks, Check, i);
+    for (guint i = 0; i < checks->len; i++) {
+        const HostCheck *check = &g_array_index(checks, HostCheck, i);
         document_cell(document, "%s", check->subject);
-        document_cell(document, "%s", ABILITY_NAMES[check->ability]);
-        document_cell(document, "%s", check->detail ?: "");
+        document_cell(document, "%s", ABILITY_NAMES[check->support.ability]);
+        document_cell(document, "%s", check->support.gap ?: "");
     }
-    describe_remedies(document, checkup->checks);
+    describe_fixes(document, checks);
     document_paragraph(document, TONE_FAINT, "Every build gets a summary and a verdict as it is.");
     return document;
 }
 
-static json_object *as_json(const Checkup *checkup)
+static json_object *as_json(const Recording *trial, const GArray *checks)
 {
-    const Recording *trial = checkup->trial;
-    json_object *checks = json_object_new_object();
-    for (guint i = 0; i < checkup->checks->len; i++) {
-        const Check *check = &g_array_index(checkup->checks, Check, i);
+    json_object *rows = json_object_new_object();
+    for (guint i = 0; i < checks->len; i++) {
+        const HostCheck *check = &g_array_index(checks, HostCheck, i);
         json_object *row = json_object_new_object();
-        json_set(row, "available", json_text(ABILITY_NAMES[check->ability]));
-        json_set(row, "detail", json_text(check->detail));
-        json_set(row, "remedy", json_text(check->remedy));
-        json_set(checks, check->id, row);
+        json_set(row, "available", json_text(ABILITY_NAMES[check->support.ability]));
+        json_set(row, "detail", json_text(check->support.gap));
+        json_set(row, "remedy", json_text(check->fix));
+        json_set(rows, check->id, row);
     }
     json_object *json = json_object_new_object();
     json_set(json, "method", json_text(trial->run.method));
     json_set(json, "cgroup", json_text(trial->run.cgroup));
     json_set(json, "cpus", json_number(host_cpus(&trial->host)));
     json_set(json, "memory_bytes", json_count(trial->host.memory_bytes));
-    json_set(json, "checks", checks);
+    json_set(json, "checks", rows);
     return json;
 }
 
 static bool doctor(const Options *options, GError **error)
 {
-    g_autoptr(Checkup) checkup = checkup_run(error);
-    if (checkup == nullptr)
+    g_autoptr(Recording) trial = host_checks_record_trial(error);
+    if (trial == nullptr)
         return false;
-    g_autoptr(Document) document = describe(checkup);
-    g_autoptr(json_object) json = as_json(checkup);
+    g_autoptr(GArray) checks = host_checks_run(trial);
+    g_autoptr(Document) document = describe(trial, checks);
+    g_autoptr(json_object) json = as_json(trial, checks);
     return output_answer(options, document, json, error);
 }
 

@@ -17,7 +17,7 @@ static void die_of(int signal)
     raise(signal);
 }
 
-static void apologise(int status)
+static void report_lost_summary(int status)
 {
     const char *text = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL
                            ? "buildstat: the summary was killed, as happens when memory runs out; "
@@ -28,8 +28,8 @@ static void apologise(int status)
 
 void end_as_command_did(const Outcome *outcome, bool quiet)
 {
-    if (outcome->conclusion_status != 0 && !quiet)
-        apologise(outcome->conclusion_status);
+    if (outcome->summary_status != 0 && !quiet)
+        report_lost_summary(outcome->summary_status);
     if (WIFEXITED(outcome->wait_status))
         _exit(WEXITSTATUS(outcome->wait_status));
     die_of(WTERMSIG(outcome->wait_status));

@@ -1,7 +1,6 @@
 #include "cli/host_checks.h"
 
 #include <ftw.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,10 +8,12 @@
 #include "base/error.h"
 #include "cli/host_fixes.h"
 #include "cli/recordings.h"
+#include "collectors/capture.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/usage.h"
 #include "recording/read/load.h"
-#include "wrapper/probe.h"
+#include "wrapper/children.h"
+#include "wrapper/placement.h"
 
 /* Smaller than any real host's allowance. */
 static const RequestedLimits TRIAL_MEMORY = {.memory_bytes = 16 << 20};
@@ -24,8 +25,10 @@ static int remove_entry(const char *path, const struct stat *, int, struct FTW *
 }
 
 /* A whole run of buildstat, with a state folder of its own so that it is nobody's "latest". */
-static Recording *record_trial(GError **error)
+Recording *host_checks_record_trial(GError **error)
 {
+    /* With SIGCHLD ignored, no trial could be waited for. */
+    signal(SIGCHLD, SIG_DFL);
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     g_autofree char *folder = self ? g_dir_make_tmp("buildstat-doctor-XXXXXX", error) : nullptr;
     if (folder == nullptr)
@@ -44,90 +47,62 @@ static Recording *record_trial(GError **error)
     return trial;
 }
 
-static void clear_check(void *data)
+static HostSupport yes_or_no(bool available, const char *gap)
 {
-    Check *check = data;
-    g_free(check->detail);
-    g_free(check->remedy);
+    return available ? (HostSupport){ABILITY_YES, nullptr} : (HostSupport){ABILITY_NO, gap};
 }
 
-/* Takes `remedy` over. It is kept only for a gap. */
-static void add(Checkup *checkup, const char *id, const char *subject, Ability ability,
-                const char *detail, char *remedy)
+/* Frees `error`, which may be null. */
+static HostSupport yes_unless(GError *error)
 {
-    if (ability == ABILITY_YES)
-        g_clear_pointer(&remedy, g_free);
-    Check check = {id, subject, ability, g_strdup(detail), remedy};
-    g_array_append_val(checkup->checks, check);
+    g_autoptr(GError) owned = error;
+    return yes_or_no(owned == nullptr,
+                     owned != nullptr ? g_intern_string(owned->message) : nullptr);
 }
 
-/* `gap` says what is missing, or is null. */
-static void add_either(Checkup *checkup, const char *id, const char *subject, const char *gap,
-                       char *remedy)
+static HostSupport try_capture(const CollectorOps *method)
 {
-    add(checkup, id, subject, gap == nullptr ? ABILITY_YES : ABILITY_NO, gap, remedy);
+    GError *error = nullptr;
+    Build build = {.pid = child_idle(fork(), &error)};
+    if (build.pid < 0)
+        return yes_unless(error);
+    Recorder *recorder = recorder_create(nullptr, nullptr);
+    Capture capture;
+    if (capture_open(&capture, method, &build, recorder, &error)) {
+        kill(build.pid, SIGKILL);
+        capture_stop(&capture);
+        capture_close(&capture);
+    }
+    child_kill(build.pid);
+    recorder_close(recorder, nullptr, nullptr);
+    return yes_unless(error);
 }
 
-static void check_capture(Checkup *checkup, const CollectorOps *method, const char *subject,
-                          char *remedy)
+/* Whether a build would get a cgroup of its own, with these limits. */
+static HostSupport try_placement(RequestedLimits requested)
 {
-    g_autoptr(GError) error = nullptr;
-    bool available = capture_is_available(method, &error);
-    add_either(checkup, method->name, subject, available ? nullptr : error->message, remedy);
+    GError *error = nullptr;
+    g_auto(Placement) placement = {.requested = requested};
+    pid_t pid = child_idle(placement_fork(&placement), &error);
+    bool placed = pid > 0 && placement_complete(&placement, &error);
+    child_kill(pid);
+    if (!placed)
+        return yes_unless(error);
+    return yes_or_no(placement_version(&placement) != nullptr,
+                     placement.obstacles[HIERARCHY_MEMORY]
+                         ?: placement.obstacles[HIERARCHY_UNIFIED]);
 }
 
-static void check_placement(Checkup *checkup, const char *id, const char *subject,
-                            const RequestedLimits *requested, char *remedy)
+static HostSupport check_counter(const char *scope)
 {
-    g_autoptr(GError) error = nullptr;
-    bool possible = placement_is_possible(requested, &error);
-    add_either(checkup, id, subject, possible ? nullptr : error->message, remedy);
+    if (g_strcmp0(scope, COUNTED_FOR_HOST) == 0)
+        return (HostSupport){ABILITY_PARTLY, "counted for the whole host"};
+    if (g_strcmp0(scope, COUNTED_FOR_SHARED) == 0)
+        return (HostSupport){ABILITY_PARTLY, "counted with the rest of the caller's cgroup"};
+    return yes_or_no(scope != nullptr, "the kernel does not count it");
 }
 
-static void check_scope(Checkup *checkup, const char *id, const char *subject, const char *scope,
-                        char *remedy)
-{
-    if (scope == nullptr)
-        add(checkup, id, subject, ABILITY_NO, "the kernel does not count it", remedy);
-    else if (strcmp(scope, COUNTED_FOR_BUILD) == 0)
-        add(checkup, id, subject, ABILITY_YES, nullptr, remedy);
-    else
-        add(checkup, id, subject, ABILITY_PARTLY,
-            strcmp(scope, COUNTED_FOR_HOST) == 0 ? "counted for the whole host"
-                                                 : "counted with the rest of the caller's cgroup",
-            remedy);
-}
-
-static const char *gap_if_unknown(int64_t figure, const char *gap)
-{
-    return figure == UNKNOWN ? gap : nullptr;
-}
-
-static void check_counters(Checkup *checkup)
-{
-    const Recording *trial = checkup->trial;
-    const Host *host = &trial->host;
-    check_scope(checkup, "pressure", "stalls on CPU, memory and I/O", host->pressure_scope,
-                host->pressure_scope == nullptr ? repair_pressure() : nullptr);
-    check_scope(checkup, "paging", "paging and OOM kills", host->paging_scope, repair_paging());
-
-    /* The trial's process may be too brief to sample, and ptrace steps aside for it. Those methods
-     * read the same files as this. */
-    Usage usage = process_read_usage(getpid());
-    usage_fold(&usage, &trial->processes[0].usage);
-    add_either(checkup, "process_io", "each process's I/O",
-               gap_if_unknown(usage.read_bytes, "the kernel has no I/O accounting"), nullptr);
-    add_either(checkup, "cpu_wait", "each process's wait for a CPU",
-               gap_if_unknown(usage.cpu_wait_ns, "the kernel has no scheduler statistics"),
-               nullptr);
-    add_either(checkup, "io_wait", "each process's wait for I/O",
-               gap_if_unknown(usage.io_wait_ns, "delay accounting is off"), repair_io_wait());
-    bool has_disks = trial->sample_count > 0 && trial->samples[0].disk_reads != UNKNOWN;
-    add_either(checkup, "disks", "how busy the disks are",
-               has_disks ? nullptr : "no disk is visible", nullptr);
-}
-
-static void check_neighbours(Checkup *checkup)
+static HostSupport check_neighbours(void)
 {
     const char *gap = nullptr;
     char text[256];
@@ -135,54 +110,57 @@ static void check_neighbours(Checkup *checkup)
         gap = "those outside this container have no name";
     else if (access("/proc/1/stat", R_OK) != 0)
         gap = "/proc hides those of other users";
-    else if (!kernel_read("/proc/1", "io", text, sizeof text) && access("/proc/1/io", F_OK) == 0)
+    else if (!kernel_read("/proc/1", "io", text, sizeof text) && kernel_has("/proc/1", "io"))
         gap = "those of other users are named for their CPU, but not for their I/O";
-    add(checkup, "neighbours", "other busy programs", gap ? ABILITY_PARTLY : ABILITY_YES, gap,
-        nullptr);
+    return (HostSupport){gap != nullptr ? ABILITY_PARTLY : ABILITY_YES, gap};
 }
 
-static void check_folder(Checkup *checkup)
+static HostSupport check_folder(void)
 {
-    g_autoptr(GError) error = nullptr;
+    GError *error = nullptr;
     g_autofree char *path = recordings_new_path(&error);
     g_autofree char *folder = path != nullptr ? g_path_get_dirname(path) : nullptr;
     if (folder != nullptr && access(folder, W_OK) != 0)
         fail_errno(&error, "cannot write to %s", folder);
-    add_either(checkup, "recordings", "keeping recordings",
-               error != nullptr ? error->message : nullptr,
-               g_strdup("export XDG_STATE_HOME=\"$(mktemp -d)\""));
+    return yes_unless(error);
 }
 
-Checkup *checkup_run(GError **error)
+GArray *host_checks_run(const Recording *trial)
 {
-    /* With SIGCHLD ignored, the trials could not be waited for. */
-    signal(SIGCHLD, SIG_DFL);
-    Recording *trial = record_trial(error);
-    if (trial == nullptr)
-        return nullptr;
-    Checkup *checkup = g_new(Checkup, 1);
-    *checkup = (Checkup){trial, g_array_new(false, false, sizeof(Check))};
-    g_array_set_clear_func(checkup->checks, clear_check);
-
-    check_capture(checkup, &BPF_CAPTURE, "every process, by eBPF", repair_bpf());
-    check_capture(checkup, &PTRACE_CAPTURE, "every process, by ptrace", repair_ptrace());
-    check_placement(checkup, "cgroup", "a cgroup for the build", &(RequestedLimits){},
-                    repair_cgroup());
-    check_counters(checkup);
-    check_neighbours(checkup);
-    check_placement(checkup, "rehearse_memory", "--memory", &TRIAL_MEMORY,
-                    repair_limit(HIERARCHY_MEMORY));
-    check_placement(checkup, "rehearse_fraction", "a fractional --cpus", &TRIAL_FRACTION,
-                    repair_limit(HIERARCHY_CPU));
-    check_folder(checkup);
-    return checkup;
-}
-
-void checkup_free(Checkup *checkup)
-{
-    if (checkup == nullptr)
-        return;
-    recording_free(checkup->trial);
-    g_array_unref(checkup->checks);
-    g_free(checkup);
+    const Host *host = &trial->host;
+    /* The trial's process may be too brief to sample, and ptrace steps aside for it. Those methods
+     * read the same files as this. */
+    Usage usage = process_read_usage(getpid());
+    usage_fold(&usage, &trial->processes[0].usage);
+    bool has_disks = trial->sample_count > 0 && trial->samples[0].disk_reads != UNKNOWN;
+    HostCheck checks[] = {
+        {"bpf", "every process, by eBPF", try_capture(&BPF_CAPTURE), host_fix_bpf()},
+        {"ptrace", "every process, by ptrace", try_capture(&PTRACE_CAPTURE), host_fix_ptrace()},
+        {"cgroup", "a cgroup for the build", try_placement((RequestedLimits){}),
+         host_fix_cgroup(HIERARCHY_MEMORY, false)},
+        {"pressure", "stalls on CPU, memory and I/O", check_counter(host->pressure_scope),
+         host->pressure_scope == nullptr ? host_fix_pressure() : nullptr},
+        {"paging", "paging and OOM kills", check_counter(host->paging_scope), host_fix_paging()},
+        {"process_io", "each process's I/O",
+         yes_or_no(usage.read_bytes != UNKNOWN, "the kernel has no I/O accounting"), nullptr},
+        {"cpu_wait", "each process's wait for a CPU",
+         yes_or_no(usage.cpu_wait_ns != UNKNOWN, "the kernel has no scheduler statistics"),
+         nullptr},
+        {"io_wait", "each process's wait for I/O",
+         yes_or_no(usage.io_wait_ns != UNKNOWN, "delay accounting is off"), host_fix_io_wait()},
+        {"disks", "how busy the disks are", yes_or_no(has_disks, "no disk is visible"), nullptr},
+        {"neighbours", "other busy programs", check_neighbours(), nullptr},
+        {"rehearse_memory", "--memory", try_placement(TRIAL_MEMORY),
+         host_fix_cgroup(HIERARCHY_MEMORY, true)},
+        {"rehearse_fraction", "a fractional --cpus", try_placement(TRIAL_FRACTION),
+         host_fix_cgroup(HIERARCHY_CPU, true)},
+        {"recordings", "keeping recordings", check_folder(),
+         "export XDG_STATE_HOME=\"$(mktemp -d)\""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        if (checks[i].support.ability == ABILITY_YES)
+            checks[i].fix = nullptr;
+    }
+    return g_array_append_vals(g_array_new(false, false, sizeof *checks), checks,
+                               G_N_ELEMENTS(checks));
 }

@@ -8,18 +8,18 @@
 typedef enum { ABILITY_NO, ABILITY_PARTLY, ABILITY_YES } Ability;
 
 typedef struct {
-    const char *id;
-    const char *subject;
     Ability ability;
-    char *detail; /* or null */
-    char *remedy; /* one shell command, or null where none would help */
-} Check;
+    const char *gap; /* what is missing, or null */
+} HostSupport;
 
 typedef struct {
-    Recording *trial; /* of a build that does nothing */
-    GArray *checks;
-} Checkup;
+    const char *id;
+    const char *subject;
+    HostSupport support;
+    const char *fix; /* one shell command, or null where none is needed or would help */
+} HostCheck;
 
-Checkup *checkup_run(GError **error);
-void checkup_free(Checkup *checkup);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkup, checkup_free)
+/* Records a build that does nothing. */
+Recording *host_checks_record_trial(GError **error);
+/* A new array of HostCheck. */
+GArray *host_checks_run(const Recording *trial);

@@ -22,7 +22,7 @@ static const char *const TERMINALS_WITH_TITLES[] = {
 
 struct LiveTitle {
     int terminal;
-    pid_t job; /* its process group, which the recorder leaves */
+    pid_t process_group; /* the build's, which the recorder leaves */
     bool shown;
     Sample previous;
 };
@@ -37,7 +37,7 @@ LiveTitle *live_title_new(void)
             continue;
         /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
         LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
-                           .job = getpgrp(),
+                           .process_group = getpgrp(),
                            .previous.time_ns = UNKNOWN};
         return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : nullptr;
     }
@@ -49,8 +49,9 @@ LiveTitle *live_title_new(void)
 static bool send_if_free(const LiveTitle *title, const char *sequence)
 {
     struct termios mode;
-    return tcgetpgrp(title->terminal) == title->job && tcgetattr(title->terminal, &mode) == 0 &&
-           (mode.c_lflag & ECHO) != 0 && write(title->terminal, sequence, strlen(sequence)) > 0;
+    return tcgetpgrp(title->terminal) == title->process_group &&
+           tcgetattr(title->terminal, &mode) == 0 && (mode.c_lflag & ECHO) != 0 &&
+           write(title->terminal, sequence, strlen(sequence)) > 0;
 }
 
 static int64_t cpu_ns(const Sample *sample)

@@ -81,7 +81,7 @@ static void on_ended(void *data)
     g_clear_pointer(&target->title, live_title_free);
 }
 
-static void conclude(void *data, const char *path, const GError *trouble)
+static void summarise(void *data, const char *path, const GError *trouble)
 {
     const Target *target = data;
     if (getpid() != target->own_pid)
@@ -118,17 +118,17 @@ int record_build(int argc, char **argv)
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
     Target target = {&options, temporary_path, options.quiet ? nullptr : live_title_new(),
                      getpid()};
-    Session session = {.argv = options.command,
-                       .method = options.method,
-                       .requested = options.requested,
-                       .create_recorder = create_recorder,
-                       .started = on_started,
-                       .listener = on_sample,
-                       .ended = on_ended,
-                       .conclude = conclude,
-                       .data = &target};
+    RunRequest request = {.argv = options.command,
+                          .method = options.method,
+                          .limits = options.requested,
+                          .create_recorder = create_recorder,
+                          .started = on_started,
+                          .listener = on_sample,
+                          .ended = on_ended,
+                          .summarise = summarise,
+                          .data = &target};
     Outcome outcome;
-    bool started = session_run(&session, &outcome, &error);
+    bool started = supervisor_run(&request, &outcome, &error);
     if (started && outcome.exec_errno == 0) {
         unlink(temporary_path);
         end_as_command_did(&outcome, options.quiet);

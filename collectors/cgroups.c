@@ -22,7 +22,8 @@ static bool list_contains(const char *list, const char *name)
     return strcmp(list, name) == 0 || g_strv_contains((const char *const *)names, name);
 }
 
-char *cgroups_path(const char *membership, Hierarchy hierarchy)
+/* The path that the text of /proc/PID/cgroup gives for `hierarchy`, or null. */
+static char *member_path(const char *membership, Hierarchy hierarchy)
 {
     g_auto(GStrv) lines = g_strsplit(membership, "\n", -1);
     for (char **line = lines; *line != nullptr; line++) {
@@ -94,7 +95,7 @@ static void parse_mount(const char *line, const char *membership, Cgroup *cgroup
         /* The first mount wins, as in libcgroup, unless this one covers it. */
         if (!serves || (cgroups[h].mount != nullptr && strcmp(cgroups[h].mount, point) != 0))
             continue;
-        g_autofree char *path = cgroups_path(membership, h);
+        g_autofree char *path = member_path(membership, h);
         g_autofree char *directory = path != nullptr ? locate(point, root, path) : nullptr;
         cgroups[h].directory = g_intern_string(directory);
         cgroups[h].mount = directory != nullptr ? g_intern_string(point) : nullptr;

@@ -26,9 +26,6 @@ void cgroups_find(Cgroup *cgroups);
 /* The same from the text of /proc/self/cgroup and /proc/self/mountinfo. */
 void cgroups_parse(const char *membership, const char *mounts, Cgroup *cgroups);
 
-/* The path that the text of /proc/PID/cgroup gives for `hierarchy`, or null. */
-char *cgroups_path(const char *membership, Hierarchy hierarchy);
-
 /* The cgroup of the hierarchy `v1` if there is one, and otherwise that of the unified one. */
 static inline Cgroup cgroups_governing(const Cgroup *cgroups, Hierarchy v1)
 {

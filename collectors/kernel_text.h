@@ -4,6 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Room for memory.stat, which has up to 3 KiB, or for the one page that a read of /proc/vmstat
+ * gives, which has the keys that we use. */
+constexpr size_t KERNEL_STAT_BYTES = 8192;
+
 /* Opens `directory`/`name` with the access `mode`, to close on exec. Returns as open does. */
 int kernel_open(const char *directory, const char *name, int mode);
 bool kernel_has(const char *directory, const char *name);

@@ -1,5 +1,5 @@
 /* Who has the terminal. A command such as `timeout` starts a process group of its own. Run bare, it
- * would have led the job's group already, and so would still be in the foreground. */
+ * would have led the shell's new process group, and so would still be in the foreground. */
 #pragma once
 
 #include <sys/types.h>

@@ -8,14 +8,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "collectors/kernel_text.h"
-#include "wrapper/children.h"
+#include "collectors/proc/files.h"
 #include "wrapper/own_rlimits.h"
 
 static sigset_t callers_mask;
 static struct sigaction callers_child_action;
 
-/* A descriptor that the caller closed must not be reused by a file that we then print to. */
+/* A standard descriptor that is closed must not be reused by a file that we then print to. */
 static void fill_standard_descriptors(void)
 {
     int fd;
@@ -46,19 +45,50 @@ int launch_in_place(char *const *argv)
 }
 
 /* If the socket closes first, buildstat has given up or died, and nothing may run. */
-[[noreturn]] static void exec_when_released(int socket, char *const *argv)
+[[noreturn]] static void exec_when_released(const Child *self, char *const *argv)
 {
     /* Yama admits only an ancestor as a tracer, and the recorder is our sibling. This admits our
      * parent's descendants, until the recorder has had its chance. */
     prctl(PR_SET_PTRACER, getppid());
     char go = 0;
-    send(socket, &go, sizeof go, MSG_NOSIGNAL);
-    if (read(socket, &go, sizeof go) == sizeof go) {
+    child_send(self, &go, sizeof go);
+    if (child_receive(self, &go, sizeof go)) {
         prctl(PR_SET_PTRACER, 0);
         int cause = launch_in_place(argv);
-        send(socket, &cause, sizeof cause, MSG_NOSIGNAL);
+        child_send(self, &cause, sizeof cause);
     }
     _exit(EXIT_FAILURE);
+}
+
+bool launch_fork(Child *command, char *const *argv, Placement *placement, GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(error, "cannot start the build");
+    *command = (Child){.pid = placement_fork(placement), .socket = ends[0]};
+    if (command->pid == 0) {
+        close(ends[0]);
+        exec_when_released(&(Child){.socket = ends[1]}, argv);
+    }
+    if (command->pid < 0)
+        return fail_errno(error, "cannot start a process");
+    close(ends[1]);
+    child_receive(command, &(char){}, 1); /* until it may be traced */
+    return true;
+}
+
+void launch_release(const Child *command)
+{
+    launch_close_inherited();
+    child_send(command, "", 1);
+}
+
+int launch_result(const Child *command)
+{
+    int cause = 0;
+    child_receive(command, &cause, sizeof cause);
+    close(command->socket);
+    return cause;
 }
 
 /* A lock that the caller took with fcntl is now ours, and would end with any close of the file. */
@@ -68,77 +98,14 @@ static bool is_locked_by_us(int fd)
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid == getpid();
 }
 
-/* So far, all that buildstat has opened closes on exec. */
-static GArray *list_inherited_descriptors(void)
+/* They are known by staying open on exec, unlike all that buildstat has opened. */
+void launch_close_inherited(void)
 {
-    GArray *fds = g_array_new(false, false, sizeof(int));
-    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, nullptr);
-    for (const char *name; listing != nullptr && (name = g_dir_read_name(listing)) != nullptr;) {
-        int fd = (int)kernel_number(name);
-        if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && !is_locked_by_us(fd))
-            g_array_append_val(fds, fd);
-    }
-    return fds;
-}
-
-bool launch_fork(Launch *launch, char *const *argv, Placement *placement, GError **error)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_errno(error, "cannot start the build");
-    g_autoptr(GArray) inherited = list_inherited_descriptors();
-    *launch = (Launch){.pid = placement_fork(placement), .socket = ends[0]};
-    if (launch->pid == 0) {
-        close(ends[0]);
-        exec_when_released(ends[1], argv);
-    }
-    if (launch->pid < 0)
-        return fail_errno(error, "cannot start a process");
-    close(ends[1]);
-    (void)!read(launch->socket, &(char){}, 1); /* until it may be traced */
-    launch->inherited_fds = g_steal_pointer(&inherited);
-    return true;
-}
-
-/* A pipe must close, and a lock be released, when the build closes it. */
-static void let_go_of(const GArray *fds)
-{
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    g_autoptr(GArray) fds = proc_list("/proc/self/fd");
     for (guint i = 0; i < fds->len; i++) {
-        int fd = g_array_index(fds, int, i);
-        if (fd > STDERR_FILENO)
+        int fd = (int)g_array_index(fds, int64_t, i);
+        if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && !is_locked_by_us(fd))
             close(fd);
-        else
-            dup2(null, fd);
     }
-    close(null);
-}
-
-void launch_disown(Launch *launch)
-{
-    let_go_of(launch->inherited_fds);
-    close(launch->socket);
-}
-
-void launch_release(Launch *launch)
-{
-    let_go_of(launch->inherited_fds);
-    g_array_unref(launch->inherited_fds);
-    send(launch->socket, "", 1, MSG_NOSIGNAL);
-}
-
-int launch_result(Launch *launch)
-{
-    int cause = 0;
-    while (read(launch->socket, &cause, sizeof cause) < 0 && errno == EINTR)
-        continue;
-    close(launch->socket);
-    return cause;
-}
-
-void launch_abort(Launch *launch)
-{
-    child_kill(launch->pid);
-    close(launch->socket);
-    g_array_unref(launch->inherited_fds);
+    fill_standard_descriptors();
 }

@@ -3,12 +3,11 @@
  * The probe is an idle process in the same group: if it got the signal too, so did the build. */
 #pragma once
 
-#include <sys/types.h>
+#include "wrapper/children.h"
 
 typedef struct {
-    pid_t pid; /* -1 if none could be started: then it has seen nothing */
-    int socket;
-    int questions;
+    Child child; /* if it could not be started, it has seen nothing */
+    int queries;
 } SignalProbe;
 
 enum { ANY_SENDER = -1 };
@@ -16,4 +15,3 @@ enum { ANY_SENDER = -1 };
 /* Call this with every signal blocked, before any thread exists. `argv` is part of our own. */
 SignalProbe signal_probe_start(char *const *argv);
 bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender);
-void signal_probe_stop(SignalProbe *probe);

@@ -13,13 +13,11 @@
 #include "wrapper/foreground.h"
 #include "wrapper/pending_signals.h"
 
-enum {
-    /* A command that has not stopped by then has ignored the request. */
-    STOP_PATIENCE_MS = 2000,
-    STOP_POLL_MS = 50,
-    /* Nothing tells us when the command starts a group of its own. */
-    FOREGROUND_POLL_MS = 100,
-};
+/* A command that has not stopped by then has ignored the request. */
+constexpr int STOP_TIMEOUT_MS = 2000;
+constexpr int STOP_POLL_MS = 50;
+/* Nothing tells us when the command starts a process group of its own. */
+constexpr int FOREGROUND_POLL_MS = 100;
 
 typedef enum { COMMAND_RUNNING, COMMAND_STOPPED, COMMAND_ENDED } CommandState;
 
@@ -136,12 +134,12 @@ static bool is_kept_from_stopping(const Relay *relay)
            status_lists_signal(status, "ShdPnd", relay->stop_request);
 }
 
-static void weigh_stop_request(Relay *relay)
+static void stop_if_command_has(Relay *relay)
 {
     if (relay->state == COMMAND_STOPPED || is_kept_from_stopping(relay)) {
         sigprocmask(SIG_UNBLOCK, &relay->stops, nullptr);
         sigprocmask(SIG_BLOCK, &relay->stops, nullptr);
-    } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_PATIENCE_MS) {
+    } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_TIMEOUT_MS) {
         discard_pending(&relay->stops);
     } else {
         return;
@@ -180,7 +178,7 @@ void relay_until(Relay *relay, int fd)
         if (!stopping && relay->state == COMMAND_RUNNING)
             foreground_hand_over(&relay->foreground);
         if (count == 0 && stopping)
-            weigh_stop_request(relay);
+            stop_if_command_has(relay);
         else if (ready[AWAITED].revents != 0)
             return;
         else if (ready[OTHERS].revents != 0)

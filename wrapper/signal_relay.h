@@ -14,7 +14,7 @@ typedef struct {
 } CommandEnd;
 
 /* Passes on each signal that the command did not get itself, and stops when job control has
- * stopped it, so that the caller's shell sees the job stop. */
+ * stopped it, so that the caller's shell sees it stop. */
 typedef struct Relay Relay;
 
 Relay *relay_new(pid_t command, Child *recorder, SignalProbe *probe);

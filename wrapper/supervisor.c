@@ -10,16 +10,16 @@
 #include "wrapper/pending_signals.h"
 #include "wrapper/recorder_process.h"
 
-static void run_command(Launch *launch, RecorderProcess *recorder, SignalProbe *probe,
+static void run_command(const Child *command, RecorderProcess *recorder, SignalProbe *probe,
                         Outcome *outcome)
 {
     if (recorder->needs_subreaper)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-    Relay *relay = relay_new(launch->pid, &recorder->child, probe);
-    launch_release(launch);
+    Relay *relay = relay_new(command->pid, &recorder->child, probe);
+    launch_release(command);
     /* The command can be signalled, and even stopped, before its exec. */
-    relay_until(relay, launch->socket);
-    outcome->exec_errno = launch_result(launch);
+    relay_until(relay, command->socket);
+    outcome->exec_errno = launch_result(command);
     recorder_process_announce(recorder, outcome->exec_errno);
     oom_score_lower();
     CommandEnd end = relay_finish(relay);
@@ -41,8 +41,10 @@ static sigset_t ending_signals(void)
     return signals;
 }
 
-/* Returns the wait status of the child that did it. Where none can be had, we do it ourselves. */
-static int conclude(const Session *session, const RecorderProcess *recorder, Placement *placement)
+/* A child removes the cgroups and prints the summary, and its wait status is returned. If no child
+ * can be started, we do that ourselves. */
+static int summarise(const RunRequest *request, const RecorderProcess *recorder,
+                     Placement *placement)
 {
     sigset_t signals = ending_signals();
     /* Being far larger, the recorder is the first of us that the OOM killer takes. */
@@ -62,35 +64,39 @@ static int conclude(const Session *session, const RecorderProcess *recorder, Pla
         sigprocmask(SIG_UNBLOCK, &signals, nullptr);
     g_autoptr(GError) trouble = nullptr;
     g_autofree char *path = recorder_process_result(recorder, &trouble);
-    session->conclude(session->data, path, trouble);
+    request->summarise(request->data, path, trouble);
     if (child.pid == 0)
         exit(EXIT_SUCCESS);
     return 0;
 }
 
-bool session_run(const Session *session, Outcome *outcome, GError **error)
+/* Runs the command that has been forked, unless it cannot be placed or recorded. */
+static bool supervise(const RunRequest *request, const Child *command, Placement *placement,
+                      RecorderProcess *recorder, Outcome *outcome, GError **error)
+{
+    SignalProbe probe = signal_probe_start(request->argv);
+    bool ready = placement_complete(placement, error) &&
+                 recorder_process_start(recorder, request, command, placement, error);
+    if (ready)
+        run_command(command, recorder, &probe, outcome);
+    else
+        child_stop(command);
+    child_stop(&probe.child);
+    return ready;
+}
+
+bool supervisor_run(const RunRequest *request, Outcome *outcome, GError **error)
 {
     *outcome = (Outcome){};
-    if (!launch_prepare(error))
-        return false;
-    Placement placement = {.requested = session->requested};
-    Launch launch;
-    if (!launch_fork(&launch, session->argv, &placement, error)) {
-        placement_clear(&placement);
-        return false;
-    }
-    SignalProbe probe = signal_probe_start(session->argv);
+    Placement placement = {.requested = request->limits};
+    Child command;
     RecorderProcess recorder;
-    bool prepared = placement_complete(&placement, error) &&
-                    recorder_process_start(&recorder, session, &launch, &placement, error);
-    if (prepared)
-        run_command(&launch, &recorder, &probe, outcome);
-    else
-        launch_abort(&launch);
-    signal_probe_stop(&probe);
-    if (prepared && outcome->exec_errno == 0)
-        outcome->conclusion_status = conclude(session, &recorder, &placement);
+    bool started = launch_prepare(error) &&
+                   launch_fork(&command, request->argv, &placement, error) &&
+                   supervise(request, &command, &placement, &recorder, outcome, error);
+    if (started && outcome->exec_errno == 0)
+        outcome->summary_status = summarise(request, &recorder, &placement);
     else
         placement_clear(&placement);
-    return prepared;
+    return started;
 }

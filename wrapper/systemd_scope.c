@@ -14,8 +14,8 @@
 #include "wrapper/children.h"
 
 /* systemd answers in milliseconds; one that is stuck must not hold the build up for long. */
-constexpr int TIMEOUT_S = 5;
-constexpr int POLL_US = 500;
+constexpr int SYSTEMD_TIMEOUT_S = 5;
+constexpr int SYSTEMD_POLL_US = 500;
 
 /* Fails if a cgroup from `start` up to, but without, `slice` limits CPU, memory or I/O. */
 static bool check_unlimited(const char *start, const char *slice, GError **error)
@@ -44,16 +44,6 @@ static const char *common_slice(Cgroup caller)
     return nullptr;
 }
 
-/* The move must leave no limit behind, and add none. */
-static bool check_same_limits(const char *caller, const char *slice, GError **error)
-{
-    if (slice == nullptr)
-        return fail(error, "this is not a login under systemd");
-    const char *applications = intern_printf("%s/user@%u.service/app.slice", slice, geteuid());
-    return check_unlimited(caller, slice, error) &&
-           (geteuid() == 0 || check_unlimited(applications, slice, error));
-}
-
 /* As Ubuntu and Debian set it up, systemd-oomd kills beneath a user's manager that stalls on
  * memory, and spares the login sessions. Marking the scope to be omitted would not do: the build's
  * stalls would still count, and another of the user's programs would be killed for them. */
@@ -79,10 +69,11 @@ static bool check_not_sandboxed(const char *mount, GError **error)
 
 /* busctl comes with systemd, and unlike systemd-run it can place a process that already exists,
  * whose environment and descriptors so stay as they are. */
-static bool request(const char *unit, pid_t pid, pid_t keeper, const char *caller, bool with_cpu,
-                    const char *slice, GError **error)
+static bool request(const char *scope, pid_t pid, pid_t keeper, const char *caller, bool with_cpu,
+                    GError **error)
 {
-    g_autofree char *quoted_slice = g_shell_quote(geteuid() == 0 ? path_name(slice) : "app.slice");
+    g_autofree char *slice = g_path_get_dirname(scope);
+    g_autofree char *quoted_slice = g_shell_quote(path_name(slice));
     /* To systemd, UNKNOWN as an unsigned number means "infinity". */
     uint64_t max_tasks = limits_value(caller, "pids.max");
     g_autofree char *command = g_strdup_printf(
@@ -91,7 +82,7 @@ static bool request(const char *unit, pid_t pid, pid_t keeper, const char *calle
         "org.freedesktop.systemd1.Manager StartTransientUnit 'ssa(sv)a(sa(sv))' %s fail 5 "
         "PIDs au 2 %d %d DelegateControllers as %s CollectMode s inactive-or-failed "
         "Slice s %s TasksMax t %" G_GUINT64_FORMAT " 0",
-        geteuid() == 0 ? "--system" : "--user", TIMEOUT_S, unit, pid, keeper,
+        geteuid() == 0 ? "--system" : "--user", SYSTEMD_TIMEOUT_S, path_name(scope), pid, keeper,
         with_cpu ? "2 memory cpu" : "1 memory", quoted_slice, max_tasks);
     g_autofree char *output = nullptr;
     g_autofree char *complaint = nullptr;
@@ -101,30 +92,23 @@ static bool request(const char *unit, pid_t pid, pid_t keeper, const char *calle
     return status == 0 || fail(error, "systemd gave no scope: %s", g_strchomp(complaint));
 }
 
-/* The reply only says that the job is queued. Returns the scope's directory once `pid` is in it. */
-static const char *await_arrival(const char *unit, pid_t pid, const char *mount)
+/* The reply only says that the request is queued. */
+static bool await_both_processes(const char *scope, GError **error)
 {
-    const char *process = intern_printf("/proc/%d", pid);
-    int64_t deadline_us = g_get_monotonic_time() + TIMEOUT_S * G_USEC_PER_SEC;
-    char membership[4096];
-    while (kernel_read(process, "cgroup", membership, sizeof membership) &&
-           g_get_monotonic_time() < deadline_us) {
-        g_autofree char *path = cgroups_path(membership, HIERARCHY_UNIFIED);
-        if (path != nullptr && g_str_has_suffix(path, unit))
-            return intern_printf("%s%s", mount, path);
-        g_usleep(POLL_US);
+    int64_t deadline_us = g_get_monotonic_time() + SYSTEMD_TIMEOUT_S * G_USEC_PER_SEC;
+    for (; g_get_monotonic_time() < deadline_us; g_usleep(SYSTEMD_POLL_US)) {
+        g_auto(GStrv) members = kernel_lines(scope, "cgroup.procs");
+        if (g_strv_length(members) >= 2)
+            return true;
     }
-    return nullptr;
+    return fail(error, "systemd did not start the scope %s", path_name(scope));
 }
 
 /* A cgroup can give controllers to its children only while it holds no process itself. So both
  * processes go on into a child of the scope, to which `cgroup` is then set. */
-static bool enter_child(const char *unit, pid_t pid, pid_t keeper, Cgroup *cgroup, bool with_cpu,
+static bool enter_child(const char *scope, pid_t pid, pid_t keeper, Cgroup *cgroup, bool with_cpu,
                         GError **error)
 {
-    const char *scope = await_arrival(unit, keeper, cgroup->mount);
-    if (scope == nullptr || await_arrival(unit, pid, cgroup->mount) == nullptr)
-        return fail(error, "systemd did not start the scope %s", unit);
     const char *child = intern_printf("%s/home", scope);
     if (mkdir(child, 0755) != 0 || !cgroups_move(child, keeper) || !cgroups_move(child, pid))
         return fail_errno(error, "cannot use the scope %s", scope);
@@ -138,15 +122,23 @@ static bool enter_child(const char *unit, pid_t pid, pid_t keeper, Cgroup *cgrou
 
 pid_t systemd_scope_enter(pid_t pid, Cgroup *cgroup, bool with_cpu, bool required, GError **error)
 {
-    const char *slice = common_slice(*cgroup);
-    if (!check_same_limits(cgroup->directory, slice, error) ||
-        !check_not_sandboxed(cgroup->mount, error) ||
+    const char *common = common_slice(*cgroup);
+    if (common == nullptr) {
+        fail(error, "this is not a login under systemd");
+        return 0;
+    }
+    const char *slice =
+        geteuid() == 0 ? common : intern_printf("%s/user@%u.service/app.slice", common, geteuid());
+    /* The move must leave no limit behind, and add none. */
+    if (!check_unlimited(cgroup->directory, common, error) ||
+        !check_unlimited(slice, common, error) || !check_not_sandboxed(cgroup->mount, error) ||
         !(required || check_no_oomd(cgroup->mount, error)))
         return 0;
-    const char *unit = intern_printf("buildstat-%d-%08x.scope", pid, g_random_int());
+    const char *scope = intern_printf("%s/buildstat-%d-%08x.scope", slice, pid, g_random_int());
     pid_t keeper = child_idle(child_fork(), error);
-    if (keeper > 0 && request(unit, pid, keeper, cgroup->directory, with_cpu, slice, error) &&
-        enter_child(unit, pid, keeper, cgroup, with_cpu, error))
+    if (keeper > 0 && request(scope, pid, keeper, cgroup->directory, with_cpu, error) &&
+        await_both_processes(scope, error) &&
+        enter_child(scope, pid, keeper, cgroup, with_cpu, error))
         return keeper;
     child_kill(keeper);
     return 0;

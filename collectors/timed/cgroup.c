@@ -1,11 +1,10 @@
 /* The kernel's counters for the build's cgroup, or else for the nearest one that has them, or else
- * for the host. */
+ * for the host. libcgroup would open a file again for every sample, and cannot parse pressure. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collectors/cgroups.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
 
@@ -50,10 +49,13 @@ typedef struct {
 #define SAMPLE(name) FIGURE(sample.name)
 
 // clang-format off
-#define STALL(name, resource, key)                                          \
-    {SAMPLE(name), NS_PER_US, OWN_UNIFIED, resource ".pressure", {key}},    \
-    {SAMPLE(name), NS_PER_US, SHARED_UNIFIED, resource ".pressure", {key}}, \
-    {SAMPLE(name), NS_PER_US, HOST, "pressure/" resource, {key}}
+#define STALLS(place, prefix, suffix)                                              \
+    {SAMPLE(cpu_some_ns), NS_PER_US, place, prefix "cpu" suffix, {"some"}},        \
+    {SAMPLE(cpu_full_ns), NS_PER_US, place, prefix "cpu" suffix, {"full"}},        \
+    {SAMPLE(memory_some_ns), NS_PER_US, place, prefix "memory" suffix, {"some"}},  \
+    {SAMPLE(memory_full_ns), NS_PER_US, place, prefix "memory" suffix, {"full"}},  \
+    {SAMPLE(io_some_ns), NS_PER_US, place, prefix "io" suffix, {"some"}},          \
+    {SAMPLE(io_full_ns), NS_PER_US, place, prefix "io" suffix, {"full"}}
 
 /* Linux 5.9 split the count of refaults in two. */
 #define REFAULTS(place, file, prefix)                                                          \
@@ -70,17 +72,18 @@ typedef struct {
     {SAMPLE(oom_kills), 1, place, "memory.events", {"oom_kill"}},    \
     {SAMPLE(oom_kills), 1, place, "memory.oom_control", {"oom_kill"}}
 
-/* A figure comes from the first of its sources that this host has. */
+/* A figure comes from the first of its sources that this host has. Keep those of one file
+ * together, so that it is read once. */
 static const Source SOURCES[] = {
     {SAMPLE(cpu_ns), NS_PER_US, OWN_UNIFIED, "cpu.stat", {"usage_usec"}},
     {SAMPLE(cpu_ns), 1, OWN_CPUACCT, "cpuacct.usage", {}},
 
     {SAMPLE(quota_cpu_ns), NS_PER_US, QUOTA, "cpu.stat", {"usage_usec"}},
-    {SAMPLE(quota_cpu_ns), 1, QUOTA, "cpuacct.usage", {}},
     {SAMPLE(quota_periods), 1, QUOTA, "cpu.stat", {"nr_periods"}},
     {SAMPLE(throttled_periods), 1, QUOTA, "cpu.stat", {"nr_throttled"}},
     {SAMPLE(throttled_ns), NS_PER_US, QUOTA, "cpu.stat", {"throttled_usec"}},
     {SAMPLE(throttled_ns), 1, QUOTA, "cpu.stat", {"throttled_time"}},
+    {SAMPLE(quota_cpu_ns), 1, QUOTA, "cpuacct.usage", {}},
 
     {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_rss"}},
     {FIGURE(anonymous_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"anon"}},
@@ -91,6 +94,7 @@ static const Source SOURCES[] = {
     {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_dirty", "total_writeback"}},
     {SAMPLE(dirty_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"file_dirty", "file_writeback"}},
     {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.stat", {"total_swap"}},
+    PAGING(OWN_MEMORY),
     {SAMPLE(swap_bytes), LEVEL, OWN_MEMORY, "memory.swap.current", {}},
 
     {SAMPLE(memory_limit_hits), 1, MEMORY_LIMIT, "memory.events", {"max", "high"}},
@@ -102,45 +106,32 @@ static const Source SOURCES[] = {
      {"total_dirty", "total_writeback"}},
     {SAMPLE(shared_dirty_bytes), LEVEL, SHARED_MEMORY, "memory.stat",
      {"file_dirty", "file_writeback"}},
+    PAGING(SHARED_MEMORY),
+
     {FIGURE(host_dirty_pages), LEVEL, HOST, "vmstat", {"nr_dirty"}},
     {SAMPLE(written_back_pages), 1, HOST, "vmstat", {"nr_written"}},
-
-    PAGING(OWN_MEMORY),
-    PAGING(SHARED_MEMORY),
     REFAULTS(HOST, "vmstat", ""),
     {SAMPLE(host_reclaimed_pages), 1, HOST, "vmstat", {"pgsteal_kswapd", "pgsteal_direct"}},
     {SAMPLE(oom_kills), 1, HOST, "vmstat", {"oom_kill"}},
     {SAMPLE(swapped_in_pages), 1, HOST, "vmstat", {"pswpin"}},
     {SAMPLE(swapped_out_pages), 1, HOST, "vmstat", {"pswpout"}},
 
-    STALL(cpu_some_ns, "cpu", "some"),
-    STALL(cpu_full_ns, "cpu", "full"),
-    STALL(memory_some_ns, "memory", "some"),
-    STALL(memory_full_ns, "memory", "full"),
-    STALL(io_some_ns, "io", "some"),
-    STALL(io_full_ns, "io", "full"),
+    STALLS(OWN_UNIFIED, "", ".pressure"),
+    STALLS(SHARED_UNIFIED, "", ".pressure"),
+    STALLS(HOST, "pressure/", ""),
 };
 // clang-format on
 
-/* memory.stat has up to 3 KiB. One read of /proc/vmstat gives its first page, which has our keys.
- */
-enum { TEXT_BYTES = 8192 };
-
+/* A source that is in use. */
 typedef struct {
-    int fd;
-    bool used;
-    char text[TEXT_BYTES];
-} File;
-
-typedef struct {
-    const Source *source; /* Null where the host has none */
-    const File *file;
+    const Source *source;
+    int fd; /* shared with the one before, where that has the same file */
     int64_t start;
-} Reading;
+} Counter;
 
 typedef struct {
-    GHashTable *files; /* by path, so that each is read once a tick */
-    Reading readings[FIGURE_COUNT];
+    Counter items[FIGURE_COUNT];
+    size_t count;
 } Counters;
 
 static int64_t parse_key(const Source *source, const char *text, const char *key)
@@ -166,32 +157,6 @@ static int64_t parse(const Source *source, const char *text)
     return sum;
 }
 
-static File *open_file(Counters *counters, const char *directory, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, name, nullptr);
-    File *file = g_hash_table_lookup(counters->files, path);
-    if (file == nullptr) {
-        file = g_new0(File, 1);
-        file->fd = open(path, O_RDONLY | O_CLOEXEC);
-        kernel_reread(file->fd, file->text, sizeof file->text);
-        g_hash_table_insert(counters->files, g_steal_pointer(&path), file);
-    }
-    return file;
-}
-
-static void close_file(void *data)
-{
-    File *file = data;
-    if (file->fd >= 0)
-        close(file->fd);
-    g_free(file);
-}
-
-static gboolean is_unused(void *, void *file, void *)
-{
-    return !((File *)file)->used;
-}
-
 static const char *own_directory(const Build *build, Hierarchy hierarchy)
 {
     return build->is_own[hierarchy] ? build->cgroups[hierarchy].directory : nullptr;
@@ -204,15 +169,27 @@ static Cgroup shared_cgroup(const Build *build, Hierarchy hierarchy)
     return build->is_own[hierarchy] ? cgroups_parent(cgroup) : cgroup;
 }
 
-static const char *scope_of(const Reading *reading)
+static bool same_file(const Source *a, const Source *b)
 {
-    return reading->source != nullptr ? SCOPES[reading->source->place] : nullptr;
+    return a != nullptr && a->place == b->place && strcmp(a->file, b->file) == 0;
+}
+
+static void describe_host(Host *host, const Counter *counter)
+{
+    size_t figure = counter->source->figure;
+    if (figure == SAMPLE(refaults))
+        host->paging_scope = SCOPES[counter->source->place];
+    else if (figure == SAMPLE(io_some_ns))
+        host->pressure_scope = SCOPES[counter->source->place];
+    else if (figure == SAMPLE(shmem_bytes))
+        host->shmem_bytes = counter->start;
+    else if (figure == FIGURE(host_dirty_pages))
+        host->dirty_bytes = counter->start * getpagesize();
 }
 
 static void *open_counters(CollectorContext *context, GError **)
 {
     const Build *build = context->build;
-    Host *host = &context->host;
     Cgroup shared = shared_cgroup(build, HIERARCHY_UNIFIED);
     const char *directories[PLACE_COUNT] = {
         [OWN_UNIFIED] = own_directory(build, HIERARCHY_UNIFIED),
@@ -227,62 +204,62 @@ static void *open_counters(CollectorContext *context, GError **)
         [HOST] = "/proc",
     };
     Counters *counters = g_new0(Counters, 1);
-    counters->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file);
+    bool found[FIGURE_COUNT] = {};
+    char text[KERNEL_STAT_BYTES];
+    const Source *last_read = nullptr;
+    Counter last = {};
     for (const Source *source = SOURCES; source < SOURCES + G_N_ELEMENTS(SOURCES); source++) {
-        Reading *reading = &counters->readings[source->figure];
-        if (reading->source != nullptr || directories[source->place] == nullptr)
+        const char *directory = directories[source->place];
+        if (found[source->figure] || directory == nullptr)
             continue;
-        File *file = open_file(counters, directories[source->place], source->file);
-        int64_t start = parse(source, file->text);
-        if (start != UNKNOWN) {
-            *reading = (Reading){source, file, start};
-            file->used = true;
-        }
+        if (!same_file(last_read, source))
+            kernel_read(directory, source->file, text, sizeof text);
+        last_read = source;
+        int64_t start = parse(source, text);
+        if (start == UNKNOWN)
+            continue;
+        int fd = same_file(last.source, source) ? last.fd
+                                                : kernel_open(directory, source->file, O_RDONLY);
+        counters->items[counters->count++] = last = (Counter){source, fd, start};
+        found[source->figure] = true;
+        describe_host(&context->host, &last);
     }
-    g_hash_table_foreach_remove(counters->files, is_unused, nullptr);
-    host->paging_scope = scope_of(&counters->readings[SAMPLE(refaults)]);
-    host->pressure_scope = scope_of(&counters->readings[SAMPLE(io_some_ns)]);
-    if (counters->readings[SAMPLE(shmem_bytes)].source != nullptr)
-        host->shmem_bytes = counters->readings[SAMPLE(shmem_bytes)].start;
-    if (counters->readings[FIGURE(host_dirty_pages)].source != nullptr)
-        host->dirty_bytes = counters->readings[FIGURE(host_dirty_pages)].start * getpagesize();
     return counters;
 }
 
-static void reread(void *, void *data, void *)
+static bool starts_file(const Counters *counters, size_t i)
 {
-    File *file = data;
-    kernel_reread(file->fd, file->text, sizeof file->text);
+    return i == 0 || counters->items[i].fd != counters->items[i - 1].fd;
 }
 
 static void collect_counters(void *state, Sample *sample)
 {
-    Counters *counters = state;
-    g_hash_table_foreach(counters->files, reread, nullptr);
-    union {
-        Figures named;
-        int64_t indexed[FIGURE_COUNT];
-    } figures = {.named = {*sample, UNKNOWN, 0, UNKNOWN}};
-    for (size_t i = 0; i < FIGURE_COUNT; i++) {
-        const Reading *reading = &counters->readings[i];
-        int64_t value = reading->source ? parse(reading->source, reading->file->text) : UNKNOWN;
-        if (value == UNKNOWN)
-            continue;
-        int64_t scale = reading->source->scale;
-        figures.indexed[i] = scale == LEVEL ? value : MAX(value - reading->start, 0) * scale;
+    const Counters *counters = state;
+    Figures figures = {.sample = *sample, .anonymous_bytes = UNKNOWN};
+    char text[KERNEL_STAT_BYTES];
+    for (size_t i = 0; i < counters->count; i++) {
+        const Counter *counter = &counters->items[i];
+        if (starts_file(counters, i))
+            kernel_reread(counter->fd, text, sizeof text);
+        int64_t value = parse(counter->source, text), scale = counter->source->scale;
+        if (value != UNKNOWN)
+            G_STRUCT_MEMBER(int64_t, &figures, counter->source->figure * sizeof value) =
+                scale == LEVEL ? value : MAX(value - counter->start, 0) * scale;
     }
-    *sample = figures.named.sample;
-
-    const Figures *memory = &figures.named;
-    if (memory->anonymous_bytes != UNKNOWN)
+    *sample = figures.sample;
+    if (figures.anonymous_bytes != UNKNOWN)
         sample->memory_bytes =
-            memory->anonymous_bytes + MAX(sample->shmem_bytes, memory->mapped_bytes);
+            figures.anonymous_bytes + MAX(sample->shmem_bytes, figures.mapped_bytes);
 }
 
 static void close_counters(void *state)
 {
-    g_hash_table_unref(((Counters *)state)->files);
-    g_free(state);
+    Counters *counters = state;
+    for (size_t i = 0; i < counters->count; i++) {
+        if (starts_file(counters, i))
+            close(counters->items[i].fd);
+    }
+    g_free(counters);
 }
 
 const CollectorOps CGROUP_COLLECTOR = {

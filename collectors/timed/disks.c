@@ -5,6 +5,8 @@
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
+#include "base/interned.h"
+#include "base/paths.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
 
@@ -14,7 +16,10 @@ static enum diskstats_item items[ITEM_COUNT] = {
     DISKSTATS_WRITE_SECTORS, DISKSTATS_IO_TIME, DISKSTATS_NAME,
 };
 
-enum { SECTOR_BYTES = 512, MAX_STACKED_DEVICES = 8 };
+/* Whatever a disk's own sectors are, the kernel counts in these. */
+constexpr int SECTOR_BYTES = 512;
+/* Even LVM on LUKS on RAID on a partition has only four. */
+constexpr int MAX_STACKED_DEVICES = 8;
 
 typedef struct {
     bool physical;
@@ -25,7 +30,6 @@ typedef struct {
     struct diskstats_info *info;
     GHashTable *by_name;
     int64_t totals[NAME];
-    char *description;
 } Disks;
 
 /* Partitions, LVM, RAID and loop devices pass their I/O on to a disk with a `device`, where it is
@@ -33,9 +37,8 @@ typedef struct {
  * on Linux 6.1 only those paths count it. */
 static bool is_physical(const char *name)
 {
-    g_autofree char *device = g_build_filename("/sys/block", name, "device", nullptr);
-    g_autofree char *policy = g_build_filename(device, "iopolicy", nullptr);
-    return g_file_test(device, G_FILE_TEST_EXISTS) && !g_file_test(policy, G_FILE_TEST_EXISTS);
+    g_autofree char *disk = g_build_filename("/sys/block", name, nullptr);
+    return kernel_has(disk, "device") && !kernel_has(disk, "device/iopolicy");
 }
 
 static bool read_disks(Disks *disks)
@@ -68,39 +71,22 @@ static bool read_disks(Disks *disks)
     return any;
 }
 
-/* The sysfs directory of what `device` lies on, or null for a whole disk. */
-static char *device_beneath(const char *device)
+/* The whole disk on which a device of sysfs lies, such as "nvme0n1 (Samsung SSD 980)". */
+static const char *describe_disk(const char *link, int depth)
 {
-    char text[2];
-    if (kernel_read(device, "partition", text, sizeof text))
-        return g_path_get_dirname(device);
-    g_autofree char *slaves = g_build_filename(device, "slaves", nullptr);
-    g_autoptr(GDir) listing = g_dir_open(slaves, 0, nullptr);
-    const char *first = listing != nullptr ? g_dir_read_name(listing) : nullptr;
-    g_autofree char *link = first != nullptr ? g_build_filename(slaves, first, nullptr) : nullptr;
-    return link != nullptr ? realpath(link, nullptr) : nullptr;
-}
-
-/* The disk under the working directory, such as "nvme0n1 (Samsung SSD 980)". */
-static char *describe_disk(void)
-{
-    struct stat status;
-    if (stat(".", &status) != 0)
-        return nullptr;
-    g_autofree char *link =
-        g_strdup_printf("/sys/dev/block/%u:%u", major(status.st_dev), minor(status.st_dev));
     g_autofree char *device = realpath(link, nullptr);
-    if (device == nullptr)
+    if (device == nullptr || depth > MAX_STACKED_DEVICES)
         return nullptr;
-    char *beneath;
-    for (int i = 0; i < MAX_STACKED_DEVICES && (beneath = device_beneath(device)) != nullptr; i++) {
-        g_free(device);
-        device = beneath;
-    }
+    if (kernel_has(device, "partition"))
+        return describe_disk(intern_printf("%s/..", device), depth + 1);
+    g_autoptr(GDir) beneath = g_dir_open(intern_printf("%s/slaves", device), 0, nullptr);
+    const char *first = beneath != nullptr ? g_dir_read_name(beneath) : nullptr;
+    if (first != nullptr)
+        return describe_disk(intern_printf("%s/slaves/%s", device, first), depth + 1);
     char model[128];
     kernel_read(device, "device/model", model, sizeof model);
-    g_autofree char *name = g_path_get_basename(device);
-    return *g_strstrip(model) ? g_strdup_printf("%s (%s)", name, model) : g_steal_pointer(&name);
+    return *g_strstrip(model) ? intern_printf("%s (%s)", path_name(device), model)
+                              : g_intern_string(path_name(device));
 }
 
 static void *open_disks(CollectorContext *context, GError **)
@@ -111,7 +97,10 @@ static void *open_disks(CollectorContext *context, GError **)
     Disks *disks = g_new0(Disks, 1);
     disks->info = info;
     disks->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    context->host.disk = disks->description = describe_disk();
+    struct stat here;
+    if (stat(".", &here) == 0)
+        context->host.disk = describe_disk(
+            intern_printf("/sys/dev/block/%u:%u", major(here.st_dev), minor(here.st_dev)), 0);
     read_disks(disks);
     return disks;
 }
@@ -133,7 +122,6 @@ static void close_disks(void *state)
     Disks *disks = state;
     procps_diskstats_unref(&disks->info);
     g_hash_table_unref(disks->by_name);
-    g_free(disks->description);
     g_free(disks);
 }
 

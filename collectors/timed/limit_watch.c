@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "collectors/allowance.h"
-#include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
 
 /* A core was measured to fill up to 5 GB of new pages a second. This is three times that, so that
@@ -12,10 +11,9 @@
 constexpr int FILL_BYTES_PER_NS = 16;
 constexpr int64_t SHORTEST_POLL_NS = 3 * NS_PER_MS;
 /* Reading gets a quarter of a percent of one core, which is about 60 polls a second. */
-enum { POLLING_ONE_PART_IN = 400 };
+constexpr int POLLING_ONE_PART_IN = 400;
 /* The marks are at 40%, 20% and 10% of the limit. */
-enum { FIRST_MARK_FACTOR = 4 };
-enum { TEXT_BYTES = 8192 };
+constexpr int FIRST_MARK_FACTOR = 4;
 
 /* The lists of pages that stay when the cache is dropped. tmpfs is on the first two. */
 static const char *const HELD_KEYS[][2] = {
@@ -77,7 +75,7 @@ void limit_watch_free(LimitWatch *watch)
 
 static int64_t read_held_bytes(int fd)
 {
-    char text[TEXT_BYTES];
+    char text[KERNEL_STAT_BYTES];
     if (fd < 0 || !kernel_reread(fd, text, sizeof text))
         return UNKNOWN;
     int64_t bytes = 0;

@@ -8,12 +8,13 @@
 #include "collectors/collector.h"
 
 /* A container's host can have hundreds, each for a few secrets. The system's own come first. */
-enum { MOST_MOUNTS = 32 };
+constexpr size_t MAX_MOUNTS = 32;
 /* A mount is recorded again when it has moved by a sixteenth, and by enough to matter. */
-enum { CHANGE_ONE_PART_IN = 16, SMALLEST_CHANGE_BYTES = 4 << 20 };
+constexpr int CHANGE_ONE_PART_IN = 16;
+constexpr int MOUNT_CHANGE_BYTES = 4 << 20;
 
 typedef struct {
-    char *path;
+    const char *path;
     dev_t device;
     int64_t least_bytes;
     int64_t recorded_bytes;
@@ -21,7 +22,7 @@ typedef struct {
 
 typedef struct {
     Recorder *recorder;
-    Mount mounts[MOST_MOUNTS];
+    Mount mounts[MAX_MOUNTS];
     size_t count;
     int64_t shmem_bytes; /* at the last look */
 } Mounts;
@@ -43,7 +44,7 @@ static void add_mount(Mounts *mounts, const char *path)
             return;
     }
     if (bytes != UNKNOWN)
-        mounts->mounts[mounts->count++] = (Mount){g_strdup(path), status.st_dev, bytes, 0};
+        mounts->mounts[mounts->count++] = (Mount){g_intern_string(path), status.st_dev, bytes, 0};
 }
 
 static void *open_mounts(CollectorContext *context, GError **)
@@ -55,8 +56,7 @@ static void *open_mounts(CollectorContext *context, GError **)
     *mounts = (Mounts){.recorder = context->recorder, .shmem_bytes = context->host.shmem_bytes};
     struct mntent entry;
     char text[PATH_MAX];
-    while (mounts->count < MOST_MOUNTS &&
-           getmntent_r(table, &entry, text, sizeof text) != nullptr) {
+    while (mounts->count < MAX_MOUNTS && getmntent_r(table, &entry, text, sizeof text) != nullptr) {
         if (strcmp(entry.mnt_type, "tmpfs") == 0 && hasmntopt(&entry, MNTOPT_RO) == nullptr)
             add_mount(mounts, entry.mnt_dir);
     }
@@ -67,7 +67,7 @@ static void *open_mounts(CollectorContext *context, GError **)
 static void record_mounts(void *state, const Sample *sample, bool)
 {
     Mounts *mounts = state;
-    if (llabs(sample->shmem_bytes - mounts->shmem_bytes) < SMALLEST_CHANGE_BYTES)
+    if (llabs(sample->shmem_bytes - mounts->shmem_bytes) < MOUNT_CHANGE_BYTES)
         return;
     mounts->shmem_bytes = sample->shmem_bytes;
     for (Mount *mount = mounts->mounts; mount < mounts->mounts + mounts->count; mount++) {
@@ -75,7 +75,7 @@ static void record_mounts(void *state, const Sample *sample, bool)
         mount->least_bytes = MIN(mount->least_bytes, bytes);
         bytes -= mount->least_bytes;
         if (llabs(bytes - mount->recorded_bytes) <
-            MAX(mount->recorded_bytes / CHANGE_ONE_PART_IN, SMALLEST_CHANGE_BYTES))
+            MAX(mount->recorded_bytes / CHANGE_ONE_PART_IN, MOUNT_CHANGE_BYTES))
             continue;
         mount->recorded_bytes = bytes;
         recorder_add(mounts->recorder, TABLE_TMPFS_SAMPLE,
@@ -83,13 +83,5 @@ static void record_mounts(void *state, const Sample *sample, bool)
     }
 }
 
-static void close_mounts(void *state)
-{
-    Mounts *mounts = state;
-    for (size_t i = 0; i < mounts->count; i++)
-        g_free(mounts->mounts[i].path);
-    g_free(mounts);
-}
-
 const CollectorOps MOUNT_COLLECTOR = {
-    .open = open_mounts, .record = record_mounts, .close = close_mounts};
+    .open = open_mounts, .record = record_mounts, .close = g_free};

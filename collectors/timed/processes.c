@@ -103,7 +103,7 @@ static void record_shares(void *state, const Sample *sample, bool last)
 static void close_processes(void *state)
 {
     g_free(((Processes *)state)->snapshots);
-    tmpfs_free(((Processes *)state)->tmpfs);
+    g_free(((Processes *)state)->tmpfs);
     g_free(state);
 }
 

@@ -8,9 +8,9 @@ constexpr int64_t EXPLAINED_WITHIN_NS = NS_PER_S;
 /* The most that the kernel allocates for a file, where it need not even clear the pages. */
 constexpr int ALLOCATED_BYTES_PER_NS = 16;
 /* Compilers and shells spend a smaller multiple of their user time in the kernel. */
-enum { USUAL_SYSTEM_PER_USER = 3 };
+constexpr int USUAL_SYSTEM_PER_USER = 3;
 /* With less than this, it is not worth asking each process what it maps. */
-enum { NOTABLE_BYTES = 4 << 20 };
+constexpr int NOTABLE_TMPFS_BYTES = 4 << 20;
 
 struct Tmpfs {
     bool own_count;
@@ -31,11 +31,6 @@ Tmpfs *tmpfs_new(const Host *host)
     Tmpfs tmpfs = {.own_count = g_strcmp0(host->paging_scope, COUNTED_FOR_BUILD) == 0,
                    .level_bytes = host->shmem_bytes};
     return g_memdup2(&tmpfs, sizeof tmpfs);
-}
-
-void tmpfs_free(Tmpfs *tmpfs)
-{
-    g_free(tmpfs);
 }
 
 /* What the processes wrote since the last tick, other than to a disk. */
@@ -68,7 +63,7 @@ static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool no
     int64_t bytes = 0;
     for (ProcSnapshot *process = processes; process < processes + count; process++) {
         int64_t before = MAX(process->shmem_bytes, 0);
-        if (process->gone || process->mapped_bytes < NOTABLE_BYTES)
+        if (process->gone || process->mapped_bytes < NOTABLE_TMPFS_BYTES)
             process->shmem_bytes = 0;
         else if (notable && (process->ran || process->shmem_bytes == UNKNOWN))
             proc_snapshot_read_shmem(process);
@@ -80,7 +75,7 @@ static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool no
 }
 
 /* Temporary files die young, so whoever added last is taken to be the one who deletes. */
-static void release(Tmpfs *tmpfs, int64_t bytes)
+static void note_deletion(Tmpfs *tmpfs, int64_t bytes)
 {
     int64_t *first = tmpfs->build_grew_last ? &tmpfs->build_bytes : &tmpfs->others_bytes;
     int64_t *second = tmpfs->build_grew_last ? &tmpfs->others_bytes : &tmpfs->build_bytes;
@@ -97,20 +92,20 @@ static int64_t follow_level(Tmpfs *tmpfs, const Sample *sample)
     if (sample->time_ns - tmpfs->grew_ns > EXPLAINED_WITHIN_NS)
         tmpfs->unexplained_bytes = 0;
     if (growth_bytes < 0)
-        release(tmpfs, -growth_bytes);
+        note_deletion(tmpfs, -growth_bytes);
     if (growth_bytes <= 0)
         return 0;
     tmpfs->others_bytes += growth_bytes;
     tmpfs->unexplained_bytes += growth_bytes;
-    if (growth_bytes >= NOTABLE_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
+    if (growth_bytes >= NOTABLE_TMPFS_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
         tmpfs->grew_ns = sample->time_ns;
-        tmpfs->build_grew_last &= growth_bytes < NOTABLE_BYTES;
+        tmpfs->build_grew_last &= growth_bytes < NOTABLE_TMPFS_BYTES;
     }
     return growth_bytes;
 }
 
 /* The level is read just before the processes, so what they did may show only at the next tick. */
-static void claim(Tmpfs *tmpfs, int64_t seen_bytes)
+static void charge_to_build(Tmpfs *tmpfs, int64_t seen_bytes)
 {
     int64_t bytes = MIN(tmpfs->unexplained_bytes, tmpfs->spare_bytes + seen_bytes);
     tmpfs->spare_bytes = MIN(tmpfs->spare_bytes + seen_bytes - bytes, seen_bytes);
@@ -121,7 +116,8 @@ static void claim(Tmpfs *tmpfs, int64_t seen_bytes)
 }
 
 /* Of this tick's growth, later writes can explain only what the build had the time to allocate. */
-static void disown(Tmpfs *tmpfs, const ProcSnapshot *processes, size_t count, int64_t growth_bytes)
+static void charge_to_others(Tmpfs *tmpfs, const ProcSnapshot *processes, size_t count,
+                             int64_t growth_bytes)
 {
     for (const ProcSnapshot *process = processes; process < processes + count; process++)
         growth_bytes -= process->ran ? process->recent_system_ns * ALLOCATED_BYTES_PER_NS : 0;
@@ -138,13 +134,14 @@ int64_t tmpfs_update(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count, const 
         tmpfs->build_bytes = sample->shmem_bytes;
     else
         growth_bytes = follow_level(tmpfs, sample);
-    bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= NOTABLE_BYTES;
+    bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= NOTABLE_TMPFS_BYTES;
     int64_t mapped_bytes = newly_mapped_bytes(processes, count, notable);
     if (!tmpfs->own_count) {
-        claim(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +
-                         newly_allocated_bytes(tmpfs, ended));
+        charge_to_build(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +
+                                   newly_allocated_bytes(tmpfs, ended));
         if (growth_bytes > 0)
-            disown(tmpfs, processes, count, growth_bytes - (tmpfs->build_bytes - before_bytes));
+            charge_to_others(tmpfs, processes, count,
+                             growth_bytes - (tmpfs->build_bytes - before_bytes));
     }
 
     int64_t in_shares_bytes = 0, largest_bytes = 0;

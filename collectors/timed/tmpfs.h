@@ -8,9 +8,8 @@
 
 typedef struct Tmpfs Tmpfs;
 
-/* Needs Host.paging_scope and Host.shmem_bytes. */
+/* Needs Host.paging_scope and Host.shmem_bytes. Free it with g_free. */
 Tmpfs *tmpfs_new(const Host *host);
-void tmpfs_free(Tmpfs *tmpfs);
 
 /* Sets the sample's tmpfs_bytes. Returns what to add to the sum of the processes' shares, so that
  * each page counts once. `ended` is the use of all the processes that are over. */

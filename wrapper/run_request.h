@@ -1,0 +1,25 @@
+/* What the command line asks of one recorded run. */
+#pragma once
+
+#include "collectors/sampler.h"
+#include "wrapper/requested_limits.h"
+
+typedef struct {
+    char *const *argv;          /* the tail of buildstat's own */
+    const CollectorOps *method; /* null for the best that works */
+    RequestedLimits limits;
+
+    /* These are called in other processes, so the caller sees nothing that they change. */
+    /* Once the command is forked. Without a recorder or an error, it runs unrecorded. Whatever this
+     * opens must close on exec. */
+    Recorder *(*create_recorder)(void *data, char **path, GError **error);
+    /* Once it runs, and the recording is in place. */
+    void (*started)(void *data);
+    SampleListener *listener;
+    /* Once the recording is closed. */
+    void (*ended)(void *data);
+    /* Last, if the command ran, and even if the recorder has died. A signal such as Ctrl-C cuts it
+     * short. `path` is null without a recording. `trouble` is null unless that is incomplete. */
+    void (*summarise)(void *data, const char *path, const GError *trouble);
+    void *data;
+} RunRequest;
