@@ -39,5 +39,5 @@ Cgroup cgroups_parent(Cgroup cgroup);
  * controller's files only if its parent enables the controller. */
 const char *cgroups_nearest_with(Cgroup cgroup, const char *file);
 
-/* Moves a process into a v2 cgroup. Sets errno on failure. */
+/* Moves a process into a cgroup. Sets errno on failure. */
 bool cgroups_move(const char *directory, pid_t pid);

@@ -1,4 +1,5 @@
-/* What a process is allowed to use: its affinity, and the tightest limits of its cgroups. */
+/* What a process is allowed to use: its affinity, and the tightest limits of its cgroups.
+ * libcgroup reads only at a controller's first mount, which need not show these cgroups. */
 #pragma once
 
 #include <sched.h>

@@ -1,6 +1,6 @@
-/* libcgroup sets every limit, and creates, enters and removes v1 cgroups. It cannot do those three
- * on v2, so there we use the files. It would enable controllers in ancestors that are not ours, it
- * cannot enter a cgroup without controllers, and it moves what is left only to the parent. */
+/* libcgroup sets every limit, and creates, enters and removes v1 cgroups. On v2 we do those three
+ * through the files, because libcgroup would enable controllers in ancestors that are not ours,
+ * cannot enter a cgroup without controllers, and moves what is left only to the parent. */
 #include "wrapper/own_cgroup.h"
 
 #include <errno.h>
@@ -33,8 +33,10 @@ static void discard_log(void *, int, const char *, va_list)
 {
 }
 
-/* libcgroup names a cgroup by a controller and a path below that controller's first mount. */
-static struct cgroup *library_handle(Cgroup cgroup, const char *controller, GError **error)
+/* libcgroup names a cgroup by a controller and a path below that controller's first mount. Null
+ * where that is not our mount, or where libcgroup has given up at a mount that it cannot read.
+ * The files then serve, as on v2. */
+static struct cgroup *library_handle(Cgroup cgroup, const char *controller)
 {
     static bool initialised;
     if (!initialised) {
@@ -42,11 +44,8 @@ static struct cgroup *library_handle(Cgroup cgroup, const char *controller, GErr
         initialised = cgroup_init() == 0;
     }
     g_autofree char *mount = nullptr;
-    if (cgroup_get_subsys_mount_point(controller, &mount) != 0 ||
-        strcmp(mount, cgroup.mount) != 0) {
-        fail(error, "libcgroup does not find the %s controller at %s", controller, cgroup.mount);
+    if (cgroup_get_subsys_mount_point(controller, &mount) != 0 || strcmp(mount, cgroup.mount) != 0)
         return nullptr;
-    }
     struct cgroup *handle = cgroup_new_cgroup(cgroup.directory + strlen(mount));
     cgroup_add_controller(handle, controller);
     return handle;
@@ -77,12 +76,10 @@ OwnCgroup *own_cgroup_create(Hierarchy hierarchy, Cgroup parent, const char *cal
         const char *directory = intern_printf("%s/" NAME_PREFIX "%08x%04x", parent.directory,
                                               g_random_int(), g_random_int() & 0xffff);
         OwnCgroup own = {.cgroup = {directory, parent.mount}, .caller = caller};
-        if (hierarchy == HIERARCHY_UNIFIED)
-            possible = mkdir(directory, CGROUP_MODE) == 0;
-        else if ((own.v1 = library_handle(own.cgroup, HIERARCHY_CONTROLLERS[hierarchy], error)))
-            possible = library_succeeded(cgroup_create_cgroup(own.v1, true));
-        else
-            return nullptr;
+        if (hierarchy != HIERARCHY_UNIFIED)
+            own.v1 = library_handle(own.cgroup, HIERARCHY_CONTROLLERS[hierarchy]);
+        possible = own.v1 != nullptr ? library_succeeded(cgroup_create_cgroup(own.v1, true))
+                                     : mkdir(directory, CGROUP_MODE) == 0;
         if (possible) {
             /* Despite the umask: a build that changes user still reads its limits here. */
             chmod(directory, CGROUP_MODE);
@@ -97,21 +94,26 @@ OwnCgroup *own_cgroup_create(Hierarchy hierarchy, Cgroup parent, const char *cal
     return nullptr;
 }
 
+static bool write_value(Cgroup cgroup, const char *controller, const char *file, const char *value)
+{
+    struct cgroup *handle = library_handle(cgroup, controller);
+    if (handle == nullptr)
+        return kernel_write(cgroup.directory, file, value);
+    struct cgroup_controller *values = cgroup_get_controller(handle, controller);
+    bool written = library_succeeded(cgroup_add_value_string(values, file, value)) &&
+                   library_succeeded(cgroup_modify_cgroup(handle));
+    cgroup_free(&handle);
+    return written;
+}
+
 bool own_cgroup_set(const OwnCgroup *own, const char *file, const char *value, GError **error)
 {
     g_autofree char *controller = g_strndup(file, strcspn(file, "."));
     if (!kernel_has(own->cgroup.directory, file))
         return fail(error, "%s gives its children no %s controller",
                     cgroups_parent(own->cgroup).directory, controller);
-    struct cgroup *handle = library_handle(own->cgroup, controller, error);
-    if (handle == nullptr)
-        return false;
-    struct cgroup_controller *values = cgroup_get_controller(handle, controller);
-    bool set = (library_succeeded(cgroup_add_value_string(values, file, value)) &&
-                library_succeeded(cgroup_modify_cgroup(handle))) ||
-               fail_errno(error, "cannot set %s/%s to %s", own->cgroup.directory, file, value);
-    cgroup_free(&handle);
-    return set;
+    return write_value(own->cgroup, controller, file, value) ||
+           fail_errno(error, "cannot set %s/%s to %s", own->cgroup.directory, file, value);
 }
 
 pid_t own_cgroup_fork(const OwnCgroup *own)
@@ -124,15 +126,12 @@ pid_t own_cgroup_fork(const OwnCgroup *own)
 bool own_cgroup_attach(const OwnCgroup *own, pid_t pid, GError **error)
 {
     const char *directory = own->cgroup.directory;
+    g_auto(GStrv) members = kernel_lines(directory, "cgroup.procs");
+    if (members[0] != nullptr)
+        return true;
     bool moved = own->v1 != nullptr ? library_succeeded(cgroup_attach_task_pid(own->v1, pid))
                                     : cgroups_move(directory, pid);
     return moved || fail_errno(error, "cannot move the build into %s", directory);
-}
-
-bool own_cgroup_is_empty(const OwnCgroup *own)
-{
-    g_auto(GStrv) members = kernel_lines(own->cgroup.directory, "cgroup.procs");
-    return members[0] == nullptr;
 }
 
 static bool is_our_name(const char *name)

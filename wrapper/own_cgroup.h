@@ -9,7 +9,7 @@
 typedef struct {
     Cgroup cgroup;
     const char *caller; /* the directory of the cgroup that gets any process left at the end */
-    struct cgroup *v1;  /* libcgroup's handle, or null on v2 */
+    struct cgroup *v1;  /* libcgroup's handle, or null where the files serve */
     /* An flock on the directory says that its owner lives. Unlike a pid, that means the same in
      * every namespace and is never reused. */
     int lock;
@@ -24,9 +24,9 @@ bool own_cgroup_set(const OwnCgroup *own, const char *file, const char *value, G
 
 /* On v2 only: a fork whose child is born in the cgroup. */
 pid_t own_cgroup_fork(const OwnCgroup *own);
-/* Moves the process `pid`, or for 0 the caller. It must be single-threaded. */
+/* Moves in the cgroup's first process, unless it is there already. It must be single-threaded. A
+ * `pid` of 0 is this process. */
 bool own_cgroup_attach(const OwnCgroup *own, pid_t pid, GError **error);
-bool own_cgroup_is_empty(const OwnCgroup *own);
 
 /* Moves its processes out, and removes it. */
 void own_cgroup_free(OwnCgroup *own);

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 /* By default a thread's stack is as large as `ulimit -s`, which builds set to gigabytes. */
-enum { THREAD_STACK_BYTES = 1 << 20 };
+constexpr size_t THREAD_STACK_BYTES = 1 << 20;
 
 /* Running out of memory in mid-build would be fatal, so there is a margin over the 48 MiB that
  * recording may use. The address space also holds the libraries and the stacks. */
@@ -25,7 +25,7 @@ static const struct {
 };
 
 static struct rlimit callers[G_N_ELEMENTS(NEEDS)];
-static size_t claimed;
+static size_t raised_count;
 
 static void keep_threads_small(void)
 {
@@ -42,12 +42,12 @@ static void keep_threads_small(void)
 
 bool own_rlimits_raise(GError **error)
 {
-    for (claimed = 0; claimed < G_N_ELEMENTS(NEEDS); claimed++) {
-        struct rlimit *limit = &callers[claimed];
-        getrlimit(NEEDS[claimed].resource, limit);
-        if (limit->rlim_max < NEEDS[claimed].needed)
-            return fail(error, "the limit on %s is too low to record", NEEDS[claimed].name);
-        setrlimit(NEEDS[claimed].resource, &(struct rlimit){limit->rlim_max, limit->rlim_max});
+    for (raised_count = 0; raised_count < G_N_ELEMENTS(NEEDS); raised_count++) {
+        struct rlimit *limit = &callers[raised_count];
+        getrlimit(NEEDS[raised_count].resource, limit);
+        if (limit->rlim_max < NEEDS[raised_count].needed)
+            return fail(error, "the limit on %s is too low to record", NEEDS[raised_count].name);
+        setrlimit(NEEDS[raised_count].resource, &(struct rlimit){limit->rlim_max, limit->rlim_max});
     }
     keep_threads_small();
     return true;
@@ -55,6 +55,6 @@ bool own_rlimits_raise(GError **error)
 
 void own_rlimits_restore(void)
 {
-    for (size_t i = 0; i < claimed; i++)
+    for (size_t i = 0; i < raised_count; i++)
         setrlimit(NEEDS[i].resource, &callers[i]);
 }

@@ -97,8 +97,7 @@ static void attach(Placement *placement, Hierarchy hierarchy)
 {
     OwnCgroup **own = &placement->own[hierarchy];
     GError *cause = nullptr;
-    if (*own != nullptr && own_cgroup_is_empty(*own) &&
-        !own_cgroup_attach(*own, placement->build.pid, &cause))
+    if (*own != nullptr && !own_cgroup_attach(*own, placement->build.pid, &cause))
         g_clear_pointer(own, own_cgroup_free);
     note_obstacle(placement, hierarchy, &cause);
 }
@@ -172,12 +171,13 @@ const char *placement_version(const Placement *placement)
 }
 
 /* A daemon that outlives a build under --cpus gets its CPUs back, unless it has chosen its own. */
-static void restore_affinity(const Placement *placement, const OwnCgroup *own)
+static void restore_affinity(const Placement *placement, Hierarchy hierarchy)
 {
     const cpu_set_t *allowed = &placement->caller_affinity;
     cpu_set_t imposed = requested_affinity(&placement->requested, allowed);
     g_auto(GStrv) threads =
-        kernel_lines(own->cgroup.directory, own->v1 != nullptr ? "tasks" : "cgroup.threads");
+        kernel_lines(placement->own[hierarchy]->cgroup.directory,
+                     hierarchy == HIERARCHY_UNIFIED ? "cgroup.threads" : "tasks");
     for (char **thread = threads; *thread != nullptr; thread++) {
         pid_t id = kernel_number(*thread);
         cpu_set_t actual;
@@ -190,7 +190,7 @@ void placement_clear(Placement *placement)
 {
     for (Hierarchy h = 0; h < HIERARCHY_COUNT; h++) {
         if (placement->own[h] != nullptr && placement->requested.cpus > 0)
-            restore_affinity(placement, placement->own[h]);
+            restore_affinity(placement, h);
         own_cgroup_free(placement->own[h]);
     }
     child_kill(placement->scope_keeper);

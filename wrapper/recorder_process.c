@@ -1,6 +1,7 @@
 #include "wrapper/recorder_process.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 #include "collectors/capture.h"
 #include "collectors/proc/usage.h"
 
-/* What the recorder tells its parent. It is told the result of the exec, and then a CommandEnd. */
+/* What the recorder tells its parent. */
 typedef struct {
     enum { NOTICE_NONE, NOTICE_READY, NOTICE_PUBLISHED, NOTICE_FAILED } kind;
     bool needs_subreaper;
@@ -63,9 +64,8 @@ static void record(RecorderState *state, GError **error)
     Sampler *sampler = sampler_open(&state->capture.context, request->listener, request->data);
     recorder_begin(recorder, &run, request->argv);
     notify(state, NOTICE_READY, "");
-    /* Out of the build's process group, so that what stops the build leaves the tracer running. Not
-     * sooner: a stop that comes just before the move is undone only by a parent that watches for
-     * it. */
+    /* Leave the build's process group, so that Ctrl-Z does not stop the tracer. If we were stopped
+     * just before leaving, only our parent could continue us, and until now it was not watching. */
     setpgid(0, 0);
 
     int exec_errno;
@@ -104,9 +104,9 @@ static void run_recorder(RecorderState *state)
     g_free(state->path);
 }
 
-static void explain_end(const RecorderProcess *process, const Notice *last, GError **error)
+static void explain_end(const Child *process, const Notice *last, GError **error)
 {
-    int status = process->child.wait_status;
+    int status = process->wait_status;
     if (last->kind == NOTICE_FAILED)
         fail(error, "%s", last->text);
     else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
@@ -115,45 +115,35 @@ static void explain_end(const RecorderProcess *process, const Notice *last, GErr
         fail(error, "the recorder crashed");
 }
 
-bool recorder_process_start(RecorderProcess *process, const RunRequest *request,
-                            const Child *command, const Placement *placement, GError **error)
+bool recorder_process_start(Child *process, const RunRequest *request, const Child *command,
+                            const Placement *placement, GError **error)
 {
-    if (!child_start(&process->child, error))
+    if (!child_start(process, error))
         return false;
-    if (process->child.pid == 0) {
+    if (process->pid == 0) {
         close(command->socket);
-        run_recorder(
-            &(RecorderState){.request = request, .placement = placement, .self = &process->child});
+        run_recorder(&(RecorderState){.request = request, .placement = placement, .self = process});
         exit(EXIT_SUCCESS);
     }
     Notice notice = {.kind = NOTICE_NONE};
-    child_receive(&process->child, &notice, sizeof notice);
-    process->needs_subreaper = notice.needs_subreaper;
-    if (notice.kind == NOTICE_READY)
+    child_receive(process, &notice, sizeof notice);
+    if (notice.kind == NOTICE_READY) {
+        if (notice.needs_subreaper)
+            prctl(PR_SET_CHILD_SUBREAPER, 1);
         return true;
-    child_await(&process->child, (sigset_t){});
-    close(process->child.socket);
+    }
+    child_await(process, (sigset_t){});
+    close(process->socket);
     explain_end(process, &notice, error);
     return false;
 }
 
-void recorder_process_announce(const RecorderProcess *process, int exec_errno)
-{
-    child_send(&process->child, &exec_errno, sizeof exec_errno);
-}
-
-void recorder_process_finish(RecorderProcess *process, const CommandEnd *end)
-{
-    child_send(&process->child, end, sizeof *end);
-    child_await(&process->child, (sigset_t){});
-}
-
-char *recorder_process_result(const RecorderProcess *process, GError **error)
+char *recorder_process_result(const Child *process, GError **error)
 {
     char *path = nullptr;
     Notice notice = {.kind = NOTICE_NONE};
-    while (child_receive(&process->child, &notice, sizeof notice)) {
-        if (notice.kind == NOTICE_PUBLISHED && path == nullptr)
+    while (child_receive(process, &notice, sizeof notice)) {
+        if (notice.kind == NOTICE_PUBLISHED)
             path = g_strdup(notice.text);
     }
     explain_end(process, &notice, error);

@@ -20,7 +20,7 @@ typedef struct {
     int seen;
 } Query;
 
-/* `pkill buildstat` must miss the probe, or it would pass for a signal to the group. */
+/* `pkill buildstat` must miss the probe, or that signal would seem to be for the whole group. */
 static void change_name(char *const *argv)
 {
     static const char NAME[] = "signal-witness";
@@ -40,7 +40,7 @@ static void change_name(char *const *argv)
     Query query;
     while (child_receive(&self, &query, sizeof query)) {
         sigset_t asked = signal_set((int[]){query.signal, 0});
-        /* One from somebody else is left over from a signal that buildstat never got. */
+        /* One from another sender is an old one, which was sent to the probe alone. */
         siginfo_t signal;
         query.seen = sigtimedwait(&asked, &signal, &(struct timespec){}) > 0 &&
                      (query.sender == ANY_SENDER || query.sender == signal.si_pid);

@@ -36,14 +36,14 @@ struct Relay {
     bool stop_relayed;
 };
 
-/* True if the signal had to be sent on. It has a `value` only if it was queued. */
-static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *value,
-                    bool regardless)
+/* Sends the command a signal that it did not get itself, or any signal if `always`. Returns whether
+ * it did. There is a `value` only if the signal was queued. */
+static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *value, bool always)
 {
     pid_t pid = relay->command;
     bool to_group = signal_probe_saw(relay->probe, signal, sender);
     pid_t group = getpgid(pid);
-    if (to_group && group == getpgrp() && !regardless)
+    if (to_group && group == getpgrp() && !always)
         return false;
     if (value != nullptr)
         sigqueue(pid, signal, *value);
@@ -52,7 +52,7 @@ static bool pass_on(Relay *relay, int signal, pid_t sender, const union sigval *
     return true;
 }
 
-/* Such as SIGXCPU for our own use. */
+/* These concern buildstat and not the command, such as SIGXCPU for our own CPU time. */
 static bool is_about_us(const struct signalfd_siginfo *info)
 {
     return info->ssi_signo == SIGCHLD || info->ssi_pid == (uint32_t)getpid() ||
@@ -61,12 +61,12 @@ static bool is_about_us(const struct signalfd_siginfo *info)
 
 /* The stop signal is left pending, and we later stop by unblocking it. A SIGCONT that comes
  * between cancels it in the kernel, so we cannot stop after having been told to go on. */
-static void on_stop_request(Relay *relay, bool regardless)
+static void on_stop_request(Relay *relay, bool always)
 {
     relay->stop_request = pending_stop();
     relay->stop_waited_ms = 0;
     if (relay->stop_request != 0)
-        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, nullptr, regardless);
+        relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, nullptr, always);
 }
 
 /* A command that stops expects the shell to take the terminal back. Without a terminal, it was

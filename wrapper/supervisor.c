@@ -3,31 +3,29 @@
  * children's, so that the OOM killer has no reason to pick it. */
 #include "wrapper/supervisor.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "wrapper/oom_score.h"
 #include "wrapper/pending_signals.h"
 #include "wrapper/recorder_process.h"
 
-static void run_command(const Child *command, RecorderProcess *recorder, SignalProbe *probe,
-                        Outcome *outcome)
+static void run_command(const Child *command, Child *recorder, SignalProbe *probe, Outcome *outcome)
 {
-    if (recorder->needs_subreaper)
-        prctl(PR_SET_CHILD_SUBREAPER, 1);
-    Relay *relay = relay_new(command->pid, &recorder->child, probe);
+    Relay *relay = relay_new(command->pid, recorder, probe);
     launch_release(command);
     /* The command can be signalled, and even stopped, before its exec. */
     relay_until(relay, command->socket);
     outcome->exec_errno = launch_result(command);
-    recorder_process_announce(recorder, outcome->exec_errno);
+    child_send(recorder, &outcome->exec_errno, sizeof outcome->exec_errno);
     oom_score_lower();
     CommandEnd end = relay_finish(relay);
     outcome->wait_status = end.wait_status;
-    recorder_process_finish(recorder, &end);
+    child_send(recorder, &end, sizeof end);
+    child_await(recorder, (sigset_t){});
 }
 
-/* Those that would end us. Any that are pending were meant for the build. */
+/* The signals that would end us, unless the caller ignores them. Any that are pending were meant
+ * for the build. */
 static sigset_t ending_signals(void)
 {
     static const int ENDING[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0};
@@ -43,12 +41,11 @@ static sigset_t ending_signals(void)
 
 /* A child removes the cgroups and prints the summary, and its wait status is returned. If no child
  * can be started, we do that ourselves. */
-static int summarise(const RunRequest *request, const RecorderProcess *recorder,
-                     Placement *placement)
+static int summarise(const RunRequest *request, const Child *recorder, Placement *placement)
 {
     sigset_t signals = ending_signals();
-    /* Being far larger, the recorder is the first of us that the OOM killer takes. */
-    if (recorder->child.wait_status != 0)
+    /* If the OOM killer took the recorder, which is far larger, it may take us next. */
+    if (recorder->wait_status != 0)
         oom_score_lower();
     Child child = {.pid = child_fork()};
     if (child.pid == 0)
@@ -72,7 +69,7 @@ static int summarise(const RunRequest *request, const RecorderProcess *recorder,
 
 /* Runs the command that has been forked, unless it cannot be placed or recorded. */
 static bool supervise(const RunRequest *request, const Child *command, Placement *placement,
-                      RecorderProcess *recorder, Outcome *outcome, GError **error)
+                      Child *recorder, Outcome *outcome, GError **error)
 {
     SignalProbe probe = signal_probe_start(request->argv);
     bool ready = placement_complete(placement, error) &&
@@ -90,7 +87,7 @@ bool supervisor_run(const RunRequest *request, Outcome *outcome, GError **error)
     *outcome = (Outcome){};
     Placement placement = {.requested = request->limits};
     Child command;
-    RecorderProcess recorder;
+    Child recorder;
     bool started = launch_prepare(error) &&
                    launch_fork(&command, request->argv, &placement, error) &&
                    supervise(request, &command, &placement, &recorder, outcome, error);

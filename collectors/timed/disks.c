@@ -12,8 +12,8 @@
 
 enum { READS, WRITES, READ_SECTORS, WRITE_SECTORS, BUSY_MS, NAME, ITEM_COUNT };
 static enum diskstats_item items[ITEM_COUNT] = {
-    DISKSTATS_READS,         DISKSTATS_WRITES,  DISKSTATS_READ_SECTORS,
-    DISKSTATS_WRITE_SECTORS, DISKSTATS_IO_TIME, DISKSTATS_NAME,
+    DISKSTATS_DELTA_READS,         DISKSTATS_DELTA_WRITES,  DISKSTATS_DELTA_READ_SECTORS,
+    DISKSTATS_DELTA_WRITE_SECTORS, DISKSTATS_DELTA_IO_TIME, DISKSTATS_NAME,
 };
 
 /* Whatever a disk's own sectors are, the kernel counts in these. */
@@ -22,13 +22,8 @@ constexpr int SECTOR_BYTES = 512;
 constexpr int MAX_STACKED_DEVICES = 8;
 
 typedef struct {
-    bool physical;
-    int64_t counts[NAME];
-} Disk;
-
-typedef struct {
     struct diskstats_info *info;
-    GHashTable *by_name;
+    bool found; /* a physical one */
     int64_t totals[NAME];
 } Disks;
 
@@ -41,34 +36,27 @@ static bool is_physical(const char *name)
     return kernel_has(disk, "device") && !kernel_has(disk, "device/iopolicy");
 }
 
-static bool read_disks(Disks *disks)
+static bool was_used(const struct diskstats_result *growth)
+{
+    return growth[READS].result.s_int > 0 || growth[WRITES].result.s_int > 0 ||
+           growth[BUSY_MS].result.s_int > 0;
+}
+
+static void read_disks(Disks *disks)
 {
     struct diskstats_reaped *reaped = procps_diskstats_reap(disks->info, items, ITEM_COUNT);
-    int64_t busiest_ms = 0;
-    bool any = false;
+    int busiest_ms = 0;
     for (int i = 0; reaped != nullptr && i < reaped->total; i++) {
-        const struct diskstats_result *results = reaped->stacks[i]->head;
-        const char *name = results[NAME].result.str;
-        Disk *disk = g_hash_table_lookup(disks->by_name, name);
-        bool known = disk != nullptr;
-        if (!known) {
-            disk = g_new0(Disk, 1);
-            disk->physical = is_physical(name);
-            g_hash_table_insert(disks->by_name, g_strdup(name), disk);
-        }
-        for (int item = 0; item < NAME && disk->physical; item++) {
-            int64_t count = (int64_t)results[item].result.ul_int;
-            int64_t growth = known ? MAX(count - disk->counts[item], 0) : 0;
-            disk->counts[item] = count;
-            if (item == BUSY_MS)
-                busiest_ms = MAX(busiest_ms, growth);
-            else
-                disks->totals[item] += growth;
-        }
-        any |= disk->physical;
+        const struct diskstats_result *growth = reaped->stacks[i]->head;
+        /* A host can have hundreds of idle loop devices, which are not worth a look in sysfs. */
+        if ((disks->found && !was_used(growth)) || !is_physical(growth[NAME].result.str))
+            continue;
+        disks->found = true;
+        for (int item = 0; item < BUSY_MS; item++)
+            disks->totals[item] += MAX(growth[item].result.s_int, 0);
+        busiest_ms = MAX(busiest_ms, growth[BUSY_MS].result.s_int);
     }
     disks->totals[BUSY_MS] += busiest_ms;
-    return any;
 }
 
 /* The whole disk on which a device of sysfs lies, such as "nvme0n1 (Samsung SSD 980)". */
@@ -89,40 +77,37 @@ static const char *describe_disk(const char *link, int depth)
                               : g_intern_string(path_name(device));
 }
 
+static void close_disks(void *state)
+{
+    Disks *disks = state;
+    procps_diskstats_unref(&disks->info);
+    g_free(disks);
+}
+
 static void *open_disks(CollectorContext *context, GError **)
 {
-    struct diskstats_info *info = nullptr;
-    if (procps_diskstats_new(&info) < 0)
-        return nullptr;
-    Disks *disks = g_new0(Disks, 1);
-    disks->info = info;
-    disks->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct stat here;
     if (stat(".", &here) == 0)
         context->host.disk = describe_disk(
             intern_printf("/sys/dev/block/%u:%u", major(here.st_dev), minor(here.st_dev)), 0);
-    read_disks(disks);
-    return disks;
+    Disks *disks = g_new0(Disks, 1);
+    if (procps_diskstats_new(&disks->info) == 0)
+        read_disks(disks);
+    if (disks->found)
+        return disks;
+    close_disks(disks);
+    return nullptr;
 }
 
 static void collect_disks(void *state, Sample *sample)
 {
     Disks *disks = state;
-    if (!read_disks(disks))
-        return;
+    read_disks(disks);
     sample->disk_reads = disks->totals[READS];
     sample->disk_writes = disks->totals[WRITES];
     sample->disk_read_bytes = disks->totals[READ_SECTORS] * SECTOR_BYTES;
     sample->disk_write_bytes = disks->totals[WRITE_SECTORS] * SECTOR_BYTES;
     sample->disk_busy_ns = disks->totals[BUSY_MS] * NS_PER_MS;
-}
-
-static void close_disks(void *state)
-{
-    Disks *disks = state;
-    procps_diskstats_unref(&disks->info);
-    g_hash_table_unref(disks->by_name);
-    g_free(disks);
 }
 
 const CollectorOps DISK_COLLECTOR = {

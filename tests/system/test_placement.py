@@ -77,6 +77,22 @@ class TestChildOnV1(OwnCgroupTests):
         )
         assert (report["host"]["cpus"], report["host"]["memory_bytes"]) == (0.9, 200 * MIB)
 
+    def test_limit_is_set_where_a_covered_mount_defeats_libcgroup(self, host):
+        need_mount_namespace(host)
+        if host.execute("findmnt -t cgroup2").returncode != 0:
+            pytest.skip("needs a cgroup2 mount")
+        (report,) = host.reports(
+            """
+            mkdir covered
+            unshare --mount sh -ec '
+                mount --bind "$(findmnt -nfo TARGET -t cgroup2)" covered
+                mount -t tmpfs none covered
+                buildstat -q -o build.buildstat --memory 64M -- cat /proc/self/cgroup >inside'
+            report; existing inside
+            """
+        )
+        assert report["host"]["memory_bytes"] == 64 * MIB
+
 
 @pytest.mark.slow
 def test_twenty_at_once_each_count_their_own_build(host):
