@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/share.h"
+#include "base/word_lists.h"
 #include "report/analysis/verdict/judge.h"
 #include "report/format/units.h"
 
@@ -16,9 +17,8 @@
 #define RESTORE_TITLE "\033]2;\007\033[23;2t"
 
 /* Others, such as the Linux console or an editor's build pane, would print the sequence. */
-static const char *const TERMINALS_WITH_TITLES[] = {
-    "xterm",   "tmux",  "screen", "rxvt",  "foot",      "kitty",  "st-",
-    "konsole", "gnome", "vte",    "putty", "alacritty", "wezterm"};
+static const char TERMINALS_WITH_TITLES[] =
+    "xterm* tmux* screen* rxvt* foot* kitty* st-* konsole* gnome* vte* putty* alacritty* wezterm*";
 
 struct LiveTitle {
     int terminal;
@@ -30,18 +30,14 @@ struct LiveTitle {
 LiveTitle *live_title_new(void)
 {
     /* CI services pretend to be terminals, and keep every byte in the log. */
-    if (!isatty(STDERR_FILENO) || g_getenv("CI") != nullptr)
+    if (!isatty(STDERR_FILENO) || g_getenv("CI") != nullptr ||
+        !matches_listed(g_getenv("TERM") ?: "", TERMINALS_WITH_TITLES))
         return nullptr;
-    for (size_t i = 0; i < G_N_ELEMENTS(TERMINALS_WITH_TITLES); i++) {
-        if (!g_str_has_prefix(g_getenv("TERM") ?: "", TERMINALS_WITH_TITLES[i]))
-            continue;
-        /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
-        LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
-                           .process_group = getpgrp(),
-                           .previous.time_ns = UNKNOWN};
-        return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : nullptr;
-    }
-    return nullptr;
+    /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
+    LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
+                       .process_group = getpgrp(),
+                       .previous.time_ns = UNKNOWN};
+    return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : nullptr;
 }
 
 /* Not from the background, and not while a full-screen program, a pager or a password prompt has

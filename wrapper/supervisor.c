@@ -39,32 +39,38 @@ static sigset_t ending_signals(void)
     return signals;
 }
 
+static void summarise(const RunRequest *request, const Child *recorder)
+{
+    g_autoptr(GError) trouble = nullptr;
+    g_autofree char *path = recorder_process_result(recorder, &trouble);
+    request->summarise(request->data, path, trouble);
+}
+
 /* A child removes the cgroups and prints the summary, and its wait status is returned. If no child
  * can be started, we do that ourselves. */
-static int summarise(const RunRequest *request, const Child *recorder, Placement *placement)
+static int finish(const RunRequest *request, const Child *recorder, Placement *placement)
 {
     sigset_t signals = ending_signals();
     /* If the OOM killer took the recorder, which is far larger, it may take us next. */
     if (recorder->wait_status != 0)
         oom_score_lower();
     Child child = {.pid = child_fork()};
-    if (child.pid == 0)
-        oom_score_raise();
-    if (child.pid > 0) {
-        child_await(&child, signals);
-        bool cut_short =
-            WIFSIGNALED(child.wait_status) && sigismember(&signals, WTERMSIG(child.wait_status));
-        return cut_short ? 0 : child.wait_status;
+    if (child.pid < 0) {
+        placement_clear(placement);
+        summarise(request, recorder);
+        return 0;
     }
-    placement_clear(placement);
-    if (child.pid == 0)
+    if (child.pid == 0) {
+        oom_score_raise();
+        placement_clear(placement);
         sigprocmask(SIG_UNBLOCK, &signals, nullptr);
-    g_autoptr(GError) trouble = nullptr;
-    g_autofree char *path = recorder_process_result(recorder, &trouble);
-    request->summarise(request->data, path, trouble);
-    if (child.pid == 0)
+        summarise(request, recorder);
         exit(EXIT_SUCCESS);
-    return 0;
+    }
+    child_await(&child, signals);
+    bool cut_short =
+        WIFSIGNALED(child.wait_status) && sigismember(&signals, WTERMSIG(child.wait_status));
+    return cut_short ? 0 : child.wait_status;
 }
 
 /* Runs the command that has been forked, unless it cannot be placed or recorded. */
@@ -92,7 +98,7 @@ bool supervisor_run(const RunRequest *request, Outcome *outcome, GError **error)
                    launch_fork(&command, request->argv, &placement, error) &&
                    supervise(request, &command, &placement, &recorder, outcome, error);
     if (started && outcome->exec_errno == 0)
-        outcome->summary_status = summarise(request, &recorder, &placement);
+        outcome->summary_status = finish(request, &recorder, &placement);
     else
         placement_clear(&placement);
     return started;

@@ -13,8 +13,8 @@ constexpr int USUAL_SYSTEM_PER_USER = 3;
 constexpr int NOTABLE_TMPFS_BYTES = 4 << 20;
 
 struct Tmpfs {
-    bool own_count;
-    int64_t level_bytes;
+    bool own_count;      /* a cgroup of the build's own counts it */
+    int64_t level_bytes; /* the kernel's count at the last tick */
     int64_t build_bytes; /* of the growth since the start, like the next */
     int64_t others_bytes;
     int64_t unexplained_bytes; /* the recent part of others_bytes */
@@ -23,7 +23,7 @@ struct Tmpfs {
 
     int64_t written_bytes; /* these three as of the last tick */
     Usage ended;
-    int64_t spare_bytes;
+    int64_t spare_bytes; /* that the build was seen to add, and the count does not show yet */
 };
 
 Tmpfs *tmpfs_new(const Host *host)
