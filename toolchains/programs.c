@@ -166,7 +166,7 @@ static Program identify_launched(char *const *argv, Program launcher)
     for (size_t i = launcher.word + 1; argv[i] != nullptr && argv[i][0] != '-'; i++) {
         const Tool *tool = tool_at(argv[i], false);
         if (tool->role != ROLE_LAUNCHER && strchr(argv[i], '=') == nullptr)
-            return (Program){.tool = tool_is_toolchain(tool) ? tool : &UNKNOWN_COMPILER,
+            return (Program){.tool = is_toolchain(tool->role) ? tool : &UNKNOWN_COMPILER,
                              .word = i,
                              .launched = true};
     }
@@ -179,6 +179,29 @@ Program program_identify(char *const *argv)
     if (runs_scripts(program.tool->role))
         program = identify_script(argv, program.tool);
     return program.tool->role == ROLE_LAUNCHER ? identify_launched(argv, program) : program;
+}
+
+void program_parse(Program program, char *const *argv, ParsedCommand *command)
+{
+    const Tool *tool = program.tool;
+    g_ptr_array_set_size(command->inputs, 0);
+    *command = (ParsedCommand){
+        .kind = KIND_OTHER,
+        .phase = tool->phase,
+        .encloses = tool->phase == PHASE_CONFIGURE || tool->phase == PHASE_TEST,
+        .inputs = command->inputs,
+        .output_buffer = command->output_buffer,
+        .name_buffer = command->name_buffer,
+    };
+    if (argv[0] == nullptr)
+        return;
+    if (program.script > 0)
+        command_add_input(command, argv[program.script]);
+    if (tool == &UNKNOWN_PROGRAM && strchr(argv[program.word], '/') != nullptr)
+        command->hints.program = argv[program.word];
+    bool is_inline_code = tool->role == ROLE_INTERPRETER && program.script == 0;
+    if (tool->parse != nullptr && !is_inline_code)
+        tool->parse(command, argv + (program.script ?: program.word));
 }
 
 /* Go's tools may have been moved, and a caller may know only the name. */

@@ -38,10 +38,12 @@ typedef struct {
 } Program;
 
 Program program_identify(char *const *argv);
+/* Overwrites all of `command` but its buffers. */
+void program_parse(Program program, char *const *argv, ParsedCommand *command);
 
-static inline bool tool_is_toolchain(const Tool *tool)
+static inline bool is_toolchain(Role role)
 {
-    return tool->role == ROLE_TOOLCHAIN || tool->role == ROLE_BACKEND;
+    return role == ROLE_TOOLCHAIN || role == ROLE_BACKEND;
 }
 
 static inline bool runs_scripts(Role role)

@@ -13,34 +13,23 @@ constexpr size_t IDENTIFYING_WORDS = 8;
  * execs another did work of its own. */
 constexpr int64_t MAX_WRAPPER_BYTES = INT64_C(16) << 20;
 
-/* The part of a process's life from one exec to the next. */
-typedef struct {
-    const Tool *tool;
-    int32_t draft;
-    uint8_t tools_beneath; /* outermost runs of the toolchain that it started; stops at 2 */
-    bool has_children;
-    bool launched;
-    bool runs_script;
-} ExecSpan;
-
 typedef struct {
     const Recording *recording;
-    ExecSpan *spans;       /* one for each exec */
-    int32_t *origins;      /* for each process, the exec whose program forked it, or NONE */
-    bool *forked_early;    /* for each process, whether it had children before any exec */
-    int32_t *birth_drafts; /* for each process, its draft before any exec */
-    GArray *drafts;
+    ExecSpan *spans;
+    int32_t *forking_exec;
+    bool *forked_early; /* for each process, whether it had children before any exec */
 } Folder;
 
-static Draft *draft_at(const Folder *folder, int32_t index)
-{
-    return &g_array_index(folder->drafts, Draft, index);
-}
+/* A moment at which a process may begin an invocation. */
+typedef struct {
+    int64_t time_ns;
+    int32_t process;
+    int32_t exec; /* or NONE where it goes on running the program that forked it */
+} Start;
 
-static void find_origins(Folder *folder)
+static void find_forking_execs(Folder *folder)
 {
     const Recording *recording = folder->recording;
-    folder->origins[0] = NONE;
     for (size_t i = 1; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         int32_t exec =
@@ -49,7 +38,7 @@ static void find_origins(Folder *folder)
             folder->spans[exec].has_children = true;
         else
             folder->forked_early[process->parent] = true;
-        folder->origins[i] = exec != NONE ? exec : folder->origins[process->parent];
+        folder->forking_exec[i] = exec != NONE ? exec : folder->forking_exec[process->parent];
     }
 }
 
@@ -74,7 +63,8 @@ static void identify_by_names(void *data, size_t first, size_t end)
         Program program =
             program_of_command(&words, recording, exec_arguments(&recording->execs[i]));
         folder->spans[i].tool = program.tool;
-        folder->spans[i].launched = program.launched;
+        folder->spans[i].launched_exec = NONE;
+        folder->spans[i].is_launcher = program.launched;
         folder->spans[i].runs_script = program.script > 0;
     }
 }
@@ -110,155 +100,113 @@ static void find_unknown_compilers(Folder *folder)
             tools = span->tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
             next = span;
         }
-        if (folder->origins[i] != NONE) {
-            ExecSpan *origin = &folder->spans[folder->origins[i]];
-            origin->tools_beneath = MIN(origin->tools_beneath + tools, 2);
+        if (folder->forking_exec[i] != NONE) {
+            ExecSpan *forker = &folder->spans[folder->forking_exec[i]];
+            forker->tools_beneath = MIN(forker->tools_beneath + tools, 2);
         }
     }
 }
 
-/* A compiler may be a script that execs the real one, under another name. The execs from `first`
- * up to `exec` only handed over. */
-static void set_program(const Folder *folder, Draft *draft, int32_t first, int32_t exec)
+static int by_time(const void *a, const void *b)
 {
-    const ExecSpan *spans = folder->spans;
-    draft->tool = spans[exec].tool;
-    draft->exec = draft->naming_exec = exec;
-    while (draft->naming_exec > first && tool_is_toolchain(draft->tool) &&
-           tool_is_toolchain(spans[draft->naming_exec - 1].tool))
-        draft->naming_exec--;
+    return COMPARE(((const Start *)a)->time_ns, ((const Start *)b)->time_ns);
 }
 
-static int32_t add_draft(Folder *folder, Draft draft)
+/* A new array of Start, by time. The sort is stable, so parents stay first. */
+static GArray *list_starts(const Folder *folder)
 {
-    draft.launched_exec = NONE;
-    draft.replaced_ns = draft.end_ns;
-    g_array_append_val(folder->drafts, draft);
-    return (int32_t)folder->drafts->len - 1;
+    const Recording *recording = folder->recording;
+    GArray *starts = g_array_new(false, false, sizeof(Start));
+    for (int32_t i = 0; i < (int32_t)recording->process_count; i++) {
+        const Process *process = &recording->processes[i];
+        bool has_started = process->exec_count == 0 || folder->forked_early[i];
+        if (has_started)
+            g_array_append_vals(starts, &(Start){process->start_ns, i, NONE}, 1);
+        int32_t end = (int32_t)(process->first_exec + process->exec_count);
+        for (int32_t exec = (int32_t)process->first_exec; exec < end; exec++) {
+            /* One that only handed over to the next, as env does, is folded into it. */
+            if (exec + 1 < end && !folder->spans[exec].has_children &&
+                exec_usage(recording, exec).peak_rss_bytes <= MAX_WRAPPER_BYTES)
+                continue;
+            int64_t time_ns = has_started ? recording->execs[exec].time_ns : process->start_ns;
+            g_array_append_vals(starts, &(Start){time_ns, i, exec}, 1);
+            has_started = true;
+        }
+    }
+    g_array_sort(starts, by_time);
+    return starts;
 }
 
-/* Takes the program of `exec` into the draft, if it belongs there. */
-static bool absorb(Folder *folder, Draft *draft, int32_t first, int32_t exec)
+/* Takes the program of `exec` into the invocation, if it belongs there. */
+static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
 {
-    const Tool *tool = folder->spans[exec].tool;
-    if (draft->exec == NONE || draft->is_daemon)
-        return false;
-    const ExecSpan *own = &folder->spans[draft->exec];
-    if (tool_is_toolchain(draft->tool)) {
-        if (own->launched && tool->role == ROLE_TOOLCHAIN && tool->parse == draft->tool->parse)
-            draft->launched_exec = exec;
+    const Tool *tool = spans[exec].tool;
+    if (is_toolchain(invocation->role)) {
+        ExecSpan *own = &spans[invocation->exec];
+        if (own->is_launcher && tool->role == ROLE_TOOLCHAIN && tool->parse == own->tool->parse)
+            own->launched_exec = exec;
         return true;
     }
-    bool is_libtool = draft->tool->role == ROLE_LIBTOOL;
+    bool is_libtool = invocation->role == ROLE_LIBTOOL;
     if (is_libtool && tool->role != ROLE_TOOLCHAIN)
         return true;
     /* Where libtool makes two objects of one source, each has its own invocation. */
-    if (is_libtool ? own->tools_beneath > 1 : draft->tool->role != ROLE_WRAPPER)
+    if (is_libtool ? spans[invocation->exec].tools_beneath > 1 : invocation->role != ROLE_WRAPPER)
         return false;
-    set_program(folder, draft, first, exec);
+    invocation->exec = exec;
+    invocation->role = tool->role;
     return true;
 }
 
-static bool outlives(const Process *process, const Draft *draft)
+/* Returns the invocation that the process is in from now on. Until now that was `current`. */
+static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int32_t current)
 {
-    return process->end_ns > draft->end_ns + LINGERING_NS;
-}
-
-static int32_t birth_draft(Folder *folder, const Process *process)
-{
-    if (process->parent == NONE)
-        return NONE;
-    int32_t origin = folder->origins[process->id];
-    bool from_exec = origin != NONE && folder->recording->execs[origin].process == process->parent;
-    return from_exec ? folder->spans[origin].draft : folder->birth_drafts[process->parent];
-}
-
-static int32_t fold_process(Folder *folder, const Process *process)
-{
-    Draft fresh = {process->start_ns, process->end_ns, .process = (int32_t)process->id};
-    int32_t current = birth_draft(folder, process);
-    bool acts_as_fork = process->exec_count == 0 || folder->forked_early[process->id];
-    if (acts_as_fork && (current == NONE || (process->exec_count == 0 &&
-                                             outlives(process, draft_at(folder, current))))) {
-        Draft plain_fork = fresh;
-        plain_fork.exec = plain_fork.naming_exec = folder->origins[process->id];
-        plain_fork.parent = current;
-        plain_fork.is_daemon = current != NONE;
-        plain_fork.tool = &UNKNOWN_PROGRAM;
-        current = add_draft(folder, plain_fork);
+    const Process *process = &invocations->recording->processes[start.process];
+    if (current != NONE) {
+        Invocation *before = &invocations->items[current];
+        bool outlives = process->end_ns > before->end_ns + LINGERING_NS;
+        if (start.exec == NONE ? !outlives || process->exec_count > 0
+                               : !outlives && absorb(spans, before, start.exec))
+            return current;
+        if (before->process == start.process)
+            before->replaced_ns = start.time_ns;
     }
-    folder->birth_drafts[process->id] = current;
-
-    bool started_others = acts_as_fork;
-    int32_t unplaced = (int32_t)process->first_exec;
-    for (uint32_t i = 0; i < process->exec_count; i++) {
-        int32_t exec = (int32_t)(process->first_exec + i);
-        ExecSpan *span = &folder->spans[exec];
-        /* One that only handed over to the next, as env does, is folded into it. */
-        if (!span->has_children && i + 1 < process->exec_count &&
-            exec_usage(folder->recording, exec).peak_rss_bytes <= MAX_WRAPPER_BYTES)
-            continue;
-        if (current == NONE || outlives(process, draft_at(folder, current)) ||
-            !absorb(folder, draft_at(folder, current), unplaced, exec)) {
-            fresh.start_ns =
-                started_others ? folder->recording->execs[exec].time_ns : fresh.start_ns;
-            set_program(folder, &fresh, unplaced, exec);
-            fresh.parent = current;
-            if (current != NONE && draft_at(folder, current)->process == process->id)
-                draft_at(folder, current)->replaced_ns = fresh.start_ns;
-            current = add_draft(folder, fresh);
-        }
-        while (unplaced <= exec)
-            folder->spans[unplaced++].draft = current;
-        started_others = true;
-    }
-    return current;
+    invocations->items[invocations->count] = (Invocation){
+        .process = start.process,
+        .exec = start.exec != NONE ? start.exec : invocations->forking_exec[start.process],
+        .parent = current,
+        .role = start.exec != NONE ? spans[start.exec].tool->role : ROLE_PROGRAM,
+        .start_ns = start.time_ns,
+        .end_ns = process->end_ns,
+        .replaced_ns = process->end_ns,
+        .wait_status = process->wait_status,
+        .usage = USAGE_UNKNOWN,
+    };
+    return (int32_t)invocations->count++;
 }
 
-static int compare_starts(const void *a, const void *b, void *folder)
-{
-    int32_t x = *(const int32_t *)a, y = *(const int32_t *)b;
-    return COMPARE(draft_at(folder, x)->start_ns, draft_at(folder, y)->start_ns) ?: x - y;
-}
-
-/* No draft starts before its parent, so parents stay first. */
-static GArray *sorted_by_start(Folder *folder, Invocations *invocations)
-{
-    size_t count = folder->drafts->len;
-    g_autofree int32_t *order = g_new(int32_t, count);
-    g_autofree int32_t *rank = g_new(int32_t, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (int32_t)i;
-    qsort_r(order, count, sizeof *order, compare_starts, folder);
-
-    GArray *sorted = g_array_sized_new(false, false, sizeof(Draft), count);
-    for (size_t i = 0; i < count; i++) {
-        Draft draft = *draft_at(folder, order[i]);
-        rank[order[i]] = (int32_t)i;
-        draft.parent = draft.parent != NONE ? rank[draft.parent] : NONE;
-        g_array_append_val(sorted, draft);
-    }
-    for (size_t i = 0; i < folder->recording->process_count; i++)
-        invocations->of_process[i] = rank[invocations->of_process[i]];
-    for (size_t i = 0; i < folder->recording->exec_count; i++)
-        invocations->of_exec[i] = rank[folder->spans[i].draft];
-    return sorted;
-}
-
-GArray *fold_processes(Invocations *invocations)
+ExecSpan *fold_processes(Invocations *invocations)
 {
     const Recording *recording = invocations->recording;
-    g_autofree ExecSpan *spans = g_new0(ExecSpan, recording->exec_count);
-    g_autofree int32_t *origins = g_new(int32_t, recording->process_count);
     g_autofree bool *forked_early = g_new0(bool, recording->process_count);
-    g_autofree int32_t *birth_drafts = g_new(int32_t, recording->process_count);
-    g_autoptr(GArray) drafts = g_array_new(false, false, sizeof(Draft));
-    Folder folder = {recording, spans, origins, forked_early, birth_drafts, drafts};
-
-    find_origins(&folder);
+    Folder folder = {recording, g_new0(ExecSpan, recording->exec_count), invocations->forking_exec,
+                     forked_early};
+    find_forking_execs(&folder);
     run_in_halves(identify_by_names, &folder, recording->exec_count);
     find_unknown_compilers(&folder);
-    for (size_t i = 0; i < recording->process_count; i++)
-        invocations->of_process[i] = fold_process(&folder, &recording->processes[i]);
-    return sorted_by_start(&folder, invocations);
+
+    g_autoptr(GArray) starts = list_starts(&folder);
+    invocations->items = g_new(Invocation, starts->len);
+    int32_t *of_process = invocations->of_process, *of_exec = invocations->of_exec;
+    for (size_t i = 0; i < starts->len; i++) {
+        Start start = g_array_index(starts, Start, i);
+        const Process *process = &recording->processes[start.process];
+        int32_t *own = &of_process[start.process];
+        /* A process is born into the invocation that its parent is in at the time. */
+        *own = fold(invocations, folder.spans, start,
+                    *own == NONE && process->parent != NONE ? of_process[process->parent] : *own);
+        for (int32_t e = start.exec; e >= (int32_t)process->first_exec && of_exec[e] == NONE; e--)
+            of_exec[e] = *own;
+    }
+    return folder.spans;
 }

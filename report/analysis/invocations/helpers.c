@@ -9,7 +9,7 @@
 /* One process's stay in an invocation. */
 typedef struct {
     int32_t process;
-    int32_t exec; /* its last there, or for a plain fork its parent's; or NONE */
+    int32_t exec; /* its last there, or for a plain fork the one that forked it; or NONE */
     int32_t next; /* of the same invocation, or NONE */
 } Member;
 
@@ -18,24 +18,6 @@ struct HelperIndex {
     GArray *members;
     int32_t *first_member; /* of each invocation, or NONE */
 };
-
-/* A new array of the exec whose program each process ran last. */
-static int32_t *find_last_execs(const Invocations *invocations)
-{
-    const Recording *recording = invocations->recording;
-    int32_t *last_exec = g_new(int32_t, recording->process_count);
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const Process *process = &recording->processes[i];
-        int32_t invocation = invocations->of_process[i];
-        if (process->exec_count > 0)
-            last_exec[i] = (int32_t)(process->first_exec + process->exec_count - 1);
-        else if (i > 0 && invocations->of_process[process->parent] == invocation)
-            last_exec[i] = last_exec[process->parent];
-        else
-            last_exec[i] = invocations->items[invocation].exec;
-    }
-    return last_exec;
-}
 
 static void prepend_member(HelperIndex *index, int32_t invocation, int32_t process, int32_t exec)
 {
@@ -47,20 +29,20 @@ static void prepend_member(HelperIndex *index, int32_t invocation, int32_t proce
 HelperIndex *helper_index_new(const Invocations *invocations)
 {
     const Recording *recording = invocations->recording;
-    const int32_t *invocation_of_exec = invocations->of_exec;
+    const int32_t *of_exec = invocations->of_exec;
     HelperIndex *index = g_new(HelperIndex, 1);
     *index = (HelperIndex){invocations, g_array_new(false, false, sizeof(Member)),
                            g_new(int32_t, invocations->count)};
     for (size_t i = 0; i < invocations->count; i++)
         index->first_member[i] = NONE;
-    g_autofree int32_t *last_exec = find_last_execs(invocations);
     for (int32_t i = (int32_t)recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
-        prepend_member(index, invocations->of_process[i], i, last_exec[i]);
-        for (uint32_t nth = 1; nth < process->exec_count; nth++) {
-            int32_t exec = (int32_t)(process->first_exec + nth - 1);
-            if (invocation_of_exec[exec] != invocation_of_exec[exec + 1])
-                prepend_member(index, invocation_of_exec[exec], i, exec);
+        if (process->exec_count == 0)
+            prepend_member(index, invocations->of_process[i], i, invocations->forking_exec[i]);
+        int32_t end = (int32_t)(process->first_exec + process->exec_count);
+        for (int32_t exec = (int32_t)process->first_exec; exec < end; exec++) {
+            if (exec + 1 == end || of_exec[exec] != of_exec[exec + 1])
+                prepend_member(index, of_exec[exec], i, exec);
         }
     }
     return index;
@@ -81,10 +63,9 @@ static void add_member(Helper *helper, const Invocations *invocations, const Mem
     if (process->exec_count == 0) {
         usage_fold(&helper->usage, &process->usage);
     } else {
-        const int32_t *invocation_of_exec = invocations->of_exec;
+        const int32_t *of_exec = invocations->of_exec;
         int32_t first = (int32_t)process->first_exec, exec = member->exec;
-        for (; exec >= first && invocation_of_exec[exec] == invocation_of_exec[member->exec];
-             exec--) {
+        for (; exec >= first && of_exec[exec] == of_exec[member->exec]; exec--) {
             Usage usage = exec_usage(recording, exec);
             usage_fold(&helper->usage, &usage);
         }

@@ -40,8 +40,10 @@ typedef struct {
     size_t count;
     int32_t *of_process; /* that of its last program */
     int32_t *of_exec;
-    GStringChunk *storage;  /* the items' text; equal texts have one address */
-    GPtrArray *allocations; /* their lists of inputs, and their hints */
+    int32_t *forking_exec; /* for each process, the exec whose program forked it, or NONE */
+    GStringChunk *storage; /* the items' text; equal texts have one address */
+    GPtrArray *inputs;     /* of all items, one after another */
+    GPtrArray *hints;
 } Invocations;
 
 static inline bool builds_a_file(Kind kind)
