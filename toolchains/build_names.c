@@ -95,19 +95,6 @@ char *product_name(const char *file)
     return g_strndup(name, strcmp(name, "a.out") != 0 ? stem_length(name) : 0);
 }
 
-const char *go_work_directory(GString *out, const char *output, bool is_link)
-{
-    /* A program is linked in a subdirectory of its main package's. */
-    if (g_str_has_suffix(path_parent(out, output), "/exe") && is_link)
-        g_string_truncate(out, out->len - strlen("/exe"));
-    return out->str;
-}
-
-bool is_go_source(const char *path)
-{
-    return is_listed(path_extension(path), "go s");
-}
-
 char *pass_named_in(const char *goal)
 {
     const char *word = strstr(goal, "stage");

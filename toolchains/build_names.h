@@ -11,10 +11,6 @@ bool is_product_directory(const char *path);
 /* New text: "liblua" for liblua.so.5.4, and "" for a file that was left with its default name. */
 char *product_name(const char *file);
 
-/* Sets `out` to the temporary directory in which Go built the package that `output` is part of. */
-const char *go_work_directory(GString *out, const char *output, bool is_link);
-bool is_go_source(const char *path);
-
 /* New text: "stage2" for all-stage2 or configure-stage2-gcc. Null for a goal that names no pass. */
 char *pass_named_in(const char *goal);
 /* "docs" for all-docs. */

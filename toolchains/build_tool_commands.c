@@ -16,9 +16,9 @@ static const struct {
     {PHASE_INSTALL, "install install-* install/* *_install"},
 };
 
-/* Goals that every project has, and that so name no part of it. */
+/* Goals that name no one part of a project. GCC's stage3-bubble runs all three of its passes. */
 static const char COMMON_GOALS[] = "all all-am all-host all-target default build depend preinstall "
-                                   "*-recursive _*";
+                                   "*-recursive *-bubble _*";
 
 static Phase phase_of_goal(const char *goal)
 {

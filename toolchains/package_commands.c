@@ -77,9 +77,23 @@ void parse_rustc(ParsedCommand *command, char *const *argv)
         name_cargo_package(command, folder);
 }
 
+/* Go builds each package in a temporary directory, and links a program in a subdirectory of that.
+ */
+static void find_go_work_directory(ParsedCommand *command, const char *given)
+{
+    GString *buffer = command->output_buffer;
+    if (given != nullptr) {
+        command->hints.work_directory = given;
+        command->output = path_resolve(buffer, given, "_cgo_export.c");
+    } else if (command->output != nullptr) {
+        g_string_printf(buffer, command->kind == KIND_LINK ? "%s/../.." : "%s/..", command->output);
+        command->hints.work_directory = buffer->str;
+    }
+}
+
 void parse_go_tool(ParsedCommand *command, char *const *argv)
 {
-    const char *name = path_name(argv[0]), *package = nullptr;
+    const char *name = path_name(argv[0]), *package = nullptr, *objects = nullptr;
     bool is_standard = false, makes_symbols = false;
 
     while (*++argv != nullptr) {
@@ -89,10 +103,10 @@ void parse_go_tool(ParsedCommand *command, char *const *argv)
             package = *++argv;
         else if (argv[1] != nullptr && is_listed(*argv, "-o -dynout"))
             command->output = *++argv;
-        else if (argv[1] != nullptr && strcmp(*argv, "-objdir") == 0)
-            command->output = path_resolve(command->output_buffer, *++argv, "_cgo_export.c");
         else if (**argv != '-' && is_listed(path_extension(*argv), "go s a o"))
             command_add_input(command, without_name(*argv));
+        else
+            take_option(&objects, &argv, "-objdir");
     }
     g_ptr_array_sort(command->inputs, sources_first);
     if (command->inputs->len == 0)
@@ -101,6 +115,7 @@ void parse_go_tool(ParsedCommand *command, char *const *argv)
         command->phase = PHASE_GENERATE;
     else
         command->kind = strcmp(name, "link") == 0 ? KIND_LINK : KIND_COMPILE;
+    find_go_work_directory(command, objects);
     if (package != nullptr) {
         const char *source = command->inputs->len > 0 ? command->inputs->pdata[0] : "";
         is_standard |= g_str_has_suffix(path_parent(command->name_buffer, source), package) &&

@@ -32,6 +32,7 @@ extern const char *const KIND_NAMES[KIND_COUNT];
 typedef struct {
     const char *directory;        /* that it changes to */
     const char *target_directory; /* the directory that it builds, where that is another */
+    const char *work_directory;   /* a temporary one, which holds only its package's files */
     const char *package;          /* the crate or package that it builds */
     const char *goal;             /* its one goal, if that is a name of the project's own */
     const char *program;          /* the file that it runs, if that has a path and no known name */

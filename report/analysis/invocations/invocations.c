@@ -64,12 +64,13 @@ static const StageHints *keep_hints(Describer *describer, const char *directory)
 {
     static const StageHints NO_HINTS = {};
     StageHints hints = describer->parsed.hints;
-    if (!hints.directory && !hints.target_directory && !hints.package && !hints.goal &&
-        !hints.program && !hints.is_project && !hints.builds_first)
+    if (!hints.directory && !hints.target_directory && !hints.work_directory && !hints.package &&
+        !hints.goal && !hints.program && !hints.is_project && !hints.builds_first)
         return &NO_HINTS;
     hints.directory = keep_path(describer, directory, hints.directory);
     directory = hints.directory ?: directory;
     hints.target_directory = keep_path(describer, directory, hints.target_directory);
+    hints.work_directory = keep_path(describer, directory, hints.work_directory);
     hints.program = keep_path(describer, directory, hints.program);
     hints.package = keep(describer, hints.package);
     hints.goal = keep(describer, hints.goal);

@@ -1,15 +1,40 @@
 #include "report/analysis/stages/component_paths.h"
 
-#include "base/paths.h"
 #include "base/word_lists.h"
 #include "toolchains/build_names.h"
 
 /* That two trees lie in one of these does not make them parts of one project. */
 static const char SHARED_DIRECTORIES[] = "/tmp /var /var/tmp /usr /home /opt /dev /dev/shm";
 
-ComponentPaths component_paths_new(const char *root, const char *start, GStringChunk *storage)
+/* The deepest directory that holds every project, and all else in which files are built. A makefile
+ * that only starts other projects is none itself. */
+static const char *find_root(const Staging *staging)
 {
-    return (ComponentPaths){root, start, storage,
+    const Assignment *assignments = staging->assignments;
+    g_autofree bool *holds_projects = g_new0(bool, staging->count);
+    for (size_t i = 1; i < staging->count; i++) {
+        int32_t above = assignments[staging_parent(staging, i)].project;
+        if (above != NONE && above != assignments[i].project)
+            holds_projects[above] = true;
+    }
+    const char *start = staging->start_directory, *root = nullptr;
+    bool is_scripted = false;
+    for (int32_t i = 0; i < (int32_t)staging->count; i++) {
+        int32_t project = assignments[i].project;
+        bool builds = builds_a_file(staging->items[i].kind) && !staging->items[i].is_enclosed;
+        bool is_job = project != NONE && project != i && !holds_projects[project];
+        const char *directory = staging_project_directory(staging, (size_t)i);
+        if ((builds || is_job) && directory[0] == '/')
+            root = staging_shared_path(staging, root, directory);
+        is_scripted |= builds && project == NONE;
+    }
+    /* A script that compiles in one of its subdirectories is still the project's top. */
+    return root == nullptr || (is_scripted && start[0] && path_beneath(root, start)) ? start : root;
+}
+
+ComponentPaths component_paths_new(const Staging *staging)
+{
+    return (ComponentPaths){staging, find_root(staging),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                             g_string_new(nullptr)};
 }
@@ -24,20 +49,20 @@ static const char *relative_to_project(const ComponentPaths *paths, const char *
 {
     if (directory[0] != '/')
         return nullptr;
+    const char *start = paths->staging->start_directory;
     const char *relative = path_beneath(directory, paths->root);
     if (relative != nullptr)
         return relative;
     if (path_beneath(paths->root, directory) != nullptr)
         return "";
-    if (paths->start[0] == '/' && path_beneath(paths->root, paths->start) == nullptr &&
-        path_beneath(directory, paths->start) != nullptr)
-        return path_beneath(directory, paths->start);
+    if (start[0] == '/' && path_beneath(paths->root, start) == nullptr &&
+        path_beneath(directory, start) != nullptr)
+        return path_beneath(directory, start);
     size_t shared = path_shared_length(directory, paths->root);
     g_autofree char *ancestor = g_strndup(directory, shared);
     if (shared > 0 && !is_listed(ancestor, SHARED_DIRECTORIES))
         return path_beneath(directory, ancestor);
-    return paths->start[0] == '/' && paths->start[1] ? path_beneath(directory, paths->start)
-                                                     : nullptr;
+    return start[0] == '/' && start[1] ? path_beneath(directory, start) : nullptr;
 }
 
 Component component_of_directory(ComponentPaths *paths, const char *directory)
@@ -62,5 +87,5 @@ Component component_beneath(ComponentPaths *paths, const char *component, const 
 {
     g_autoptr(GString) path = g_string_new(component);
     bool is_target = append_component_names(path, relative);
-    return (Component){g_string_chunk_insert_const(paths->storage, path->str), is_target};
+    return (Component){staging_intern(paths->staging, path->str), is_target};
 }

@@ -1,7 +1,7 @@
 /* The name that a project's developers would use for one of its directories. */
 #pragma once
 
-#include <glib.h>
+#include "report/analysis/stages/staging.h"
 
 typedef struct {
     const char *path; /* such as "arch/x86"; "" for the top; null outside the project */
@@ -9,14 +9,14 @@ typedef struct {
 } Component;
 
 typedef struct {
-    const char *root;      /* the top of the build tree */
-    const char *start;     /* where the command was typed */
-    GStringChunk *storage; /* where paths are interned */
-    GHashTable *known;     /* directory -> Component */
+    const Staging *staging;
+    const char *root;  /* the top of the build tree */
+    GHashTable *known; /* directory -> Component */
     GString *buffer;
 } ComponentPaths;
 
-ComponentPaths component_paths_new(const char *root, const char *start, GStringChunk *storage);
+/* It needs assign_phases. */
+ComponentPaths component_paths_new(const Staging *staging);
 void component_paths_clear(ComponentPaths *paths);
 
 Component component_of_directory(ComponentPaths *paths, const char *directory);

@@ -3,17 +3,14 @@
 #include <string.h>
 
 #include "report/analysis/stages/component_paths.h"
-#include "report/analysis/stages/root.h"
 #include "toolchains/build_names.h"
 
 typedef struct {
     Staging *staging;
     ComponentPaths paths;
-    const char *top;          /* the empty component */
     GHashTable *producers;    /* output -> the Assignment of what last wrote it */
     GHashTable *source_roots; /* directory -> what the sources compiled there from outside share */
-    GHashTable *go_packages;  /* one of Go's temporary directories -> the package built in it */
-    bool *pinned;             /* for each invocation, whether all that it starts stays with it */
+    GHashTable *packages;     /* a work directory -> the component of the package built in it */
     GString *buffer;
     const char *latest_directory; /* most invocations run where the one before did */
     const char *latest_component;
@@ -37,8 +34,8 @@ static void find_source_roots(Finder *finder)
         if (source == nullptr || invocation->is_enclosed)
             continue;
         const char *directory = staging_directory(staging, invocation);
-        const char *project = staging->assignments[i].project ?: directory;
-        if (path_beneath(source, directory) != nullptr || strcmp(project, directory) != 0)
+        if (path_beneath(source, directory) != nullptr ||
+            strcmp(staging_project_directory(staging, i), directory) != 0)
             continue;
         const char *so_far = g_hash_table_lookup(finder->source_roots, directory);
         const char *root =
@@ -114,24 +111,22 @@ static const char *component_of_product(Finder *finder, const Invocation *invoca
                                                         : component;
 }
 
-/* A Go package of the project's own goes by its directory, and any other by its import path. Go
- * builds each in a temporary directory, where C compilers then work for it. */
+/* A package that has a work directory goes by its sources' directory if that is in the project, and
+ * else by its name. Other tools that write to the work directory then work for the package. */
 static const char *package_of(Finder *finder, const Invocation *invocation, Component of_output)
 {
-    const char *package = invocation->hints->package, *source = source_of(invocation);
-    package = package != nullptr ? staging_intern(finder->staging, package) : nullptr;
+    const StageHints *hints = invocation->hints;
+    const char *name = hints->package ? staging_intern(finder->staging, hints->package) : nullptr;
     if (invocation->output == nullptr || of_output.path != nullptr)
-        return package;
+        return name;
     const char *directory =
-        go_work_directory(finder->buffer, invocation->output, invocation->kind == KIND_LINK);
-    const char *known = g_hash_table_lookup(finder->go_packages, directory);
-    if (package == nullptr || source == nullptr || !is_go_source(source))
-        return package ?: known;
-    if (known == nullptr) {
-        const char *local = component_within(finder, source, finder->paths.root);
-        known = local != nullptr && *local != '\0' ? local : package;
-        g_hash_table_insert(finder->go_packages, g_strdup(directory), (char *)known);
-    }
+        hints->work_directory ?: path_parent(finder->buffer, invocation->output);
+    const char *known = g_hash_table_lookup(finder->packages, directory);
+    if (known != nullptr || name == nullptr || hints->work_directory == nullptr)
+        return known ?: name;
+    const char *local = component_within(finder, source_of(invocation), finder->paths.root);
+    known = local != nullptr && *local != '\0' ? local : name;
+    g_hash_table_insert(finder->packages, (char *)directory, (char *)known);
     return known;
 }
 
@@ -147,15 +142,16 @@ static const char *component_of(Finder *finder, size_t index)
 {
     const Staging *staging = finder->staging;
     const Invocation *invocation = &staging->items[index];
-    const char *directory = staging_directory(staging, invocation), *inherited = finder->top;
+    const char *directory = staging_directory(staging, invocation);
     int32_t parent = staging_parent(staging, index);
+    const char *inherited =
+        parent != NONE ? staging->assignments[parent].component : staging_intern(staging, "");
     bool stayed = false;
     if (parent != NONE) {
-        inherited = staging->assignments[parent].component;
         stayed = strcmp(staging_directory(staging, &staging->items[parent]), directory) == 0;
         /* A configure script may run that of a subproject. */
         bool is_subproject = invocation->encloses && invocation->role == ROLE_PROGRAM && !stayed;
-        if (finder->pinned[parent] && !is_subproject)
+        if (staging->assignments[parent].is_pinned && !is_subproject)
             return inherited;
     }
     Component output = component_of_file(&finder->paths, invocation->output);
@@ -186,24 +182,20 @@ void assign_components(Staging *staging)
 {
     g_autoptr(GHashTable) producers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) go_packages =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    g_autofree bool *pinned = g_new(bool, staging->count);
+    g_autoptr(GHashTable) packages = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) buffer = g_string_new(nullptr);
-    ComponentPaths paths =
-        component_paths_new(find_root(staging), staging->start_directory, staging->storage);
-    const char *top = staging_intern(staging, "");
-    Finder finder = {staging,      paths,       top,    producers,
-                     source_roots, go_packages, pinned, .buffer = buffer};
+    Finder finder = {
+        staging, component_paths_new(staging), producers, source_roots, packages, .buffer = buffer};
 
     find_source_roots(&finder);
     for (size_t i = 0; i < staging->count; i++) {
         const Invocation *invocation = &staging->items[i];
-        staging->assignments[i].component = component_of(&finder, i);
-        pinned[i] = invocation->is_enclosed || invocation->hints->package != nullptr ||
-                    (i > 0 && pinned[staging_parent(staging, i)]);
+        Assignment *own = &staging->assignments[i];
+        own->component = component_of(&finder, i);
+        own->is_pinned = invocation->is_enclosed || invocation->hints->package != nullptr ||
+                         (i > 0 && staging->assignments[staging_parent(staging, i)].is_pinned);
         if (invocation->output != nullptr && !invocation->is_enclosed)
-            g_hash_table_insert(producers, (char *)invocation->output, &staging->assignments[i]);
+            g_hash_table_insert(producers, (char *)invocation->output, own);
     }
     for (size_t i = 0; i < staging->count; i++) {
         Assignment *assignment = &staging->assignments[i];

@@ -5,34 +5,6 @@
 /* Goals nest a few deep. This only bounds the search in an absurd tree. */
 constexpr int MAX_GOAL_DEPTH = 32;
 
-/* Interned, or null. */
-static const char *pass_named_by(const Staging *staging, const Invocation *invocation)
-{
-    const char *goal = invocation->hints->goal;
-    g_autofree char *name = goal != nullptr ? pass_named_in(goal) : nullptr;
-    return name != nullptr ? staging_intern(staging, name) : nullptr;
-}
-
-/* A new array of the pass that each invocation starts, or null. A goal under which other passes
- * run is none itself: GCC's stage3-bubble runs all three. */
-static const char **find_named_passes(const Staging *staging)
-{
-    static const char SEVERAL[] = "";
-    const char **passes = g_new(const char *, staging->count);
-    g_autofree const char **within = g_new0(const char *, staging->count);
-    for (size_t i = staging->count; i-- > 0;) {
-        const char *own = pass_named_by(staging, &staging->items[i]);
-        const char *found =
-            own == nullptr || within[i] == nullptr || within[i] == own ? within[i] ?: own : SEVERAL;
-        passes[i] = found == own ? own : nullptr;
-        if (i > 0 && found != nullptr) {
-            const char **above = &within[staging_parent(staging, i)];
-            *above = *above == nullptr || *above == found ? found : SEVERAL;
-        }
-    }
-    return passes;
-}
-
 /* `a` and `b` made the same object. Makes passes of the sibling goals that led to them, if any.
  * `goal_above` has, for each invocation, the nearest build tool above it that was given a goal. */
 static void mark_repeating_goals(Staging *staging, const int32_t *goal_above, int32_t a, int32_t b)
@@ -118,7 +90,7 @@ static const char *task_of(const Invocation *invocation, const Invocation *paren
     Phase phase = invocation->command_phase;
     if (invocation->hints->goal != nullptr && phase == PHASE_OTHER)
         return goal_name(invocation->hints->goal);
-    if (above->task != nullptr || above->project != nullptr || !runs_scripts(parent->role) ||
+    if (above->task != nullptr || above->project != NONE || !runs_scripts(parent->role) ||
         (phase != PHASE_OTHER && phase != PHASE_GENERATE))
         return above->task;
     if (invocation->has_script)
@@ -129,11 +101,10 @@ static const char *task_of(const Invocation *invocation, const Invocation *paren
 
 void assign_phases(Staging *staging)
 {
-    g_autofree const char **passes = find_named_passes(staging);
     g_autoptr(GHashTable) built = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < staging->count; i++) {
         const Invocation *invocation = &staging->items[i], *parent = nullptr;
-        Assignment above = {.phase = PHASE_OTHER}, *own = &staging->assignments[i];
+        Assignment above = {.project = NONE, .phase = PHASE_OTHER}, *own = &staging->assignments[i];
         if (i > 0) {
             parent = &staging->items[staging_parent(staging, i)];
             above = staging->assignments[parent - staging->items];
@@ -145,13 +116,12 @@ void assign_phases(Staging *staging)
         bool is_asked = i > 0 && (above.phase == PHASE_TEST || above.phase == PHASE_INSTALL) &&
                         !(parent->hints->builds_first && invocation->hints->is_project);
         own->phase = phase_of(invocation, is_asked ? above.phase : PHASE_OTHER, built);
-        own->pass = passes[i] ?: above.pass;
-        own->task = i > 0 && pass_named_by(staging, invocation) == nullptr
-                        ? task_of(invocation, parent, &above)
-                        : nullptr;
+        g_autofree char *pass = pass_named_in(invocation->hints->goal ?: "");
+        own->pass = pass != nullptr ? staging_intern(staging, pass) : above.pass;
+        own->task = i > 0 && pass == nullptr ? task_of(invocation, parent, &above) : nullptr;
         if (invocation->role == ROLE_BUILD_TOOL && !invocation->is_enclosed &&
-            (above.project == nullptr || invocation->hints->is_project))
-            own->project = staging_directory(staging, invocation);
+            (above.project == NONE || invocation->hints->is_project))
+            own->project = (int32_t)i;
         if (builds_a_file(invocation->kind) && invocation->output != nullptr)
             g_hash_table_add(built, (char *)invocation->output);
     }

@@ -9,9 +9,10 @@ typedef struct {
     const char *pass;      /* "stage2", or null */
     const char *component; /* the rest of the path, such as "gcc/c"; "" at the top */
     const char *task;      /* a goal or a script, which names it if no component does; or null */
-    const char *project;   /* the top of the tree that a build tool above it builds, or null */
+    int32_t project;       /* the build tool that builds the whole tree it is in, or NONE */
     Phase phase;
-    bool by_rule; /* one of the user's rules named it */
+    bool is_pinned; /* all that it starts has its component */
+    bool by_rule;   /* one of the user's rules named it */
 } Assignment;
 
 /* Each step of a build is staged as if it were alone. All indices count from its first invocation.
@@ -41,6 +42,13 @@ static inline int32_t staging_parent(const Staging *staging, size_t index)
 static inline const char *staging_directory(const Staging *staging, const Invocation *invocation)
 {
     return invocation->hints->directory ?: invocation_directory(staging->invocations, invocation);
+}
+
+/* The top of its project's tree, or else where it works. */
+static inline const char *staging_project_directory(const Staging *staging, size_t index)
+{
+    int32_t project = staging->assignments[index].project;
+    return staging_directory(staging, &staging->items[project != NONE ? (size_t)project : index]);
 }
 
 /* The directories that `path` shares with `so_far`, which may be null. Interned. */

@@ -1,7 +1,6 @@
 #include "report/analysis/stages/totals.h"
 
 #include "base/heap.h"
-#include "recording/model/execs.h"
 
 /* Caps a process's share, so that no sum of them overflows. */
 constexpr int64_t MAX_PROCESS_BYTES = INT64_C(1) << 42;
@@ -88,15 +87,10 @@ static void find_build_peak(Stages *stages)
         g_autofree Peak *sampled = sampled_peaks(stages, one_row, 1);
         peak = sampled->bytes > 0 ? *sampled : peak;
     }
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const Process *process = &recording->processes[i];
-        int32_t last = exec_in_force(recording, process, process->end_ns);
-        int64_t start_ns = last != NONE ? recording->execs[last].time_ns : process->start_ns;
-        raise_peak(&peak, process->usage.peak_rss_bytes, (start_ns + process->end_ns) / 2);
-    }
-    for (size_t i = 0; i < recording->exec_count; i++) {
-        const Exec *exec = &recording->execs[i];
-        raise_peak(&peak, exec->prior_peak_rss_bytes, MAX(exec->time_ns - 1, 0));
+    for (size_t i = 0; i < stages->invocations->count; i++) {
+        const Invocation *invocation = &stages->invocations->items[i];
+        raise_peak(&peak, invocation->usage.peak_rss_bytes,
+                   (invocation->start_ns + invocation->replaced_ns) / 2);
     }
     stages->peak_memory_bytes = peak.bytes;
     stages->peak_memory_time_ns = peak.time_ns;
