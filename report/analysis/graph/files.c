@@ -36,9 +36,9 @@ typedef struct {
     GArray *files;
     GHashTable *file_numbers; /* from 1, by the hash of the path */
     JobNotes *notes;
-    int32_t job;               /* whose commands are being read */
-    const char *directory;     /* in which the command started */
-    GString *cd, *name, *path; /* where its script has changed to, if anywhere; and two buffers */
+    int32_t job;           /* whose commands are being read */
+    const char *directory; /* in which the command started */
+    GString *cd, *path;    /* where its script has changed to, if anywhere; and a buffer */
 } Scan;
 
 /* Valid until the next call. Null for an unknown file, unless `add`. */
@@ -114,11 +114,9 @@ static void note_output(Scan *scan, const char *path)
     }
 }
 
-static void note_file_ref(void *data, FileRef ref, Span span)
+static void note_file_ref(void *data, FileRef ref, const char *name)
 {
     Scan *scan = data;
-    const char *name =
-        g_string_append_len(g_string_truncate(scan->name, 0), span.start, (gssize)span.length)->str;
     if (ref == FILE_REF_DIRECTORY) {
         path_resolve(scan->cd, scan->directory, name);
         return;
@@ -199,7 +197,7 @@ static void scan_invocation(Scan *scan, int32_t index, Words *words)
     if (is_line && !job->builds && job->child_count == 0 && first != nullptr &&
         !is_bookkeeping(recording, job, first->command))
         scan_command(scan, first, words);
-    else if (invocation->exec != NONE && copies_files(span_of(invocation->tool)))
+    else if (invocation->exec != NONE && copies_files(invocation->tool))
         scan_command(scan, &recording->execs[invocation->exec], words);
 }
 
@@ -208,9 +206,9 @@ void files_add_edges(Graph *graph)
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(File));
     g_autoptr(GHashTable) file_numbers = g_hash_table_new(nullptr, nullptr);
     g_autofree JobNotes *notes = g_new0(JobNotes, graph->job_count);
-    g_autoptr(GString) cd = g_string_new(""), name = g_string_new(""), path = g_string_new("");
+    g_autoptr(GString) cd = g_string_new(""), path = g_string_new("");
     g_auto(Words) words = {};
-    Scan scan = {graph, files, file_numbers, notes, .cd = cd, .name = name, .path = path};
+    Scan scan = {graph, files, file_numbers, notes, .cd = cd, .path = path};
     for (size_t i = 0; graph->pool_count > 0 && i < graph->invocations->count; i++)
         scan_invocation(&scan, (int32_t)i, &words);
 }

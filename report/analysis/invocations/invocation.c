@@ -5,28 +5,11 @@
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns)
 {
     const Process *row = &invocations->recording->processes[process];
-    if (row->exec_count == 0)
-        return invocations->of_process[process];
     int32_t exec = exec_in_force(invocations->recording, row, time_ns);
-    if (exec != NONE)
-        return invocations->of_exec[exec];
     /* A fork runs its parent's program until it execs. */
-    int32_t first = invocations->of_exec[row->first_exec];
-    const Invocation *invocation = &invocations->items[first];
-    return invocation->process == process && invocation->parent != NONE ? invocation->parent
-                                                                        : first;
-}
-
-size_t step_invocations(const Invocations *invocations, const Step *step, size_t *count)
-{
-    const Invocation *items = invocations->items;
-    size_t first = (size_t)invocations->of_process[step->first_process], end = first;
-    while (first > 0 && step_has_process(step, items[first - 1].process))
-        first--;
-    while (end < invocations->count && step_has_process(step, items[end].process))
-        end++;
-    *count = end - first;
-    return first;
+    if (exec == NONE && row->exec_count > 0)
+        exec = process > 0 ? invocations->forking_exec[process] : 0;
+    return exec != NONE ? invocations->of_exec[exec] : invocations->of_process[process];
 }
 
 Command invocation_command(const Invocations *invocations, const Invocation *invocation)

@@ -53,8 +53,6 @@ static inline bool builds_a_file(Kind kind)
 
 /* The index of the invocation that a process belonged to at that time. */
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns);
-/* The index of the first of a step's invocations, which lie together. */
-size_t step_invocations(const Invocations *invocations, const Step *step, size_t *count);
 /* As it was typed, with any @response files unexpanded. */
 Command invocation_command(const Invocations *invocations, const Invocation *invocation);
 /* Absolute, or "" where unknown. */

@@ -5,4 +5,3 @@
 
 Invocations *invocations_build(const Recording *recording);
 void invocations_free(Invocations *invocations);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocations, invocations_free)

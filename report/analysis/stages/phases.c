@@ -5,52 +5,39 @@
 /* Goals nest a few deep. This only bounds the search in an absurd tree. */
 constexpr int MAX_GOAL_DEPTH = 32;
 
-/* `a` and `b` made the same object. Makes passes of the sibling goals that led to them, if any.
- * `goal_above` has, for each invocation, the nearest build tool above it that was given a goal. */
-static void mark_repeating_goals(Staging *staging, const int32_t *goal_above, int32_t a, int32_t b)
+/* `a` and `b` made the same object. Goals that compile the same objects over again are passes,
+ * whatever they are called, so this makes passes of the sibling goals that led to the two. */
+static void mark_repeating_goals(Staging *staging, int32_t a, int32_t b)
 {
+    Assignment *assignments = staging->assignments;
     for (int depth = 0; depth < MAX_GOAL_DEPTH; depth++) {
-        a = goal_above[a];
-        b = goal_above[b];
+        a = assignments[a].goal_above;
+        b = assignments[b].goal_above;
         if (a == NONE || b == NONE || a == b)
             return;
         const char *first = staging->items[a].hints->goal, *second = staging->items[b].hints->goal;
         if (first == second)
             continue;
-        if (goal_above[a] == goal_above[b]) {
-            staging->assignments[a].pass = staging_intern(staging, goal_name(first));
-            staging->assignments[b].pass = staging_intern(staging, goal_name(second));
+        if (assignments[a].goal_above == assignments[b].goal_above) {
+            assignments[a].pass = staging_intern(staging, goal_name(first));
+            assignments[b].pass = staging_intern(staging, goal_name(second));
         }
         return;
     }
 }
 
-/* Goals that compile the same objects over again are passes, whatever they are called. */
-static void find_repeated_passes(Staging *staging)
+/* `built` leads from each output so far to the invocation that last built it. */
+static void note_output(Staging *staging, GHashTable *built, const Invocation *invocation)
 {
-    Assignment *assignments = staging->assignments;
-    g_autofree int32_t *goal_above = g_new(int32_t, staging->count);
-    g_autoptr(GHashTable) compilers = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < staging->count; i++) {
-        const Invocation *invocation = &staging->items[i];
-        int32_t parent = staging_parent(staging, i);
-        goal_above[i] =
-            parent == NONE || staging->items[parent].hints->goal ? parent : goal_above[parent];
-        if (goal_above[i] == NONE || invocation->kind != KIND_COMPILE ||
-            invocation->output == nullptr || invocation->is_enclosed ||
-            assignments[i].pass != nullptr)
-            continue;
-        const Invocation *earlier = g_hash_table_lookup(compilers, invocation->output);
-        if (earlier != nullptr)
-            mark_repeating_goals(staging, goal_above, (int32_t)(earlier - staging->items),
-                                 (int32_t)i);
-        g_hash_table_insert(compilers, (char *)invocation->output, (void *)invocation);
-    }
-    for (size_t i = 1; i < staging->count; i++)
-        assignments[i].pass = assignments[i].pass ?: assignments[staging_parent(staging, i)].pass;
+    const Invocation *earlier = g_hash_table_lookup(built, invocation->output);
+    int32_t index = (int32_t)(invocation - staging->items);
+    if (earlier != nullptr && invocation->kind == KIND_COMPILE &&
+        staging->assignments[index].pass == nullptr)
+        mark_repeating_goals(staging, (int32_t)(earlier - staging->items), index);
+    g_hash_table_insert(built, (char *)invocation->output, (void *)invocation);
 }
 
-/* `asked` is the phase that the goals above it stand for. `built` holds the outputs so far. */
+/* `asked` is the phase that the goals above it stand for. */
 static Phase phase_of(const Invocation *invocation, Phase asked, GHashTable *built)
 {
     static const Phase PHASES[] = {
@@ -101,29 +88,32 @@ static const char *task_of(const Invocation *invocation, const Invocation *paren
 
 void assign_phases(Staging *staging)
 {
+    Assignment *assignments = staging->assignments;
     g_autoptr(GHashTable) built = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < staging->count; i++) {
-        const Invocation *invocation = &staging->items[i], *parent = nullptr;
-        Assignment above = {.project = NONE, .phase = PHASE_OTHER}, *own = &staging->assignments[i];
-        if (i > 0) {
-            parent = &staging->items[staging_parent(staging, i)];
-            above = staging->assignments[parent - staging->items];
-        }
-        *own = above;
+    for (int32_t i = 0; i < (int32_t)staging->count; i++) {
+        int32_t above = staging_parent(staging, i);
+        /* The command stands in for its own parent. */
+        const Invocation *invocation = &staging->items[i], *parent = &staging->items[MAX(above, 0)];
+        Assignment *own = &assignments[i];
+        *own = i > 0 ? assignments[above]
+                     : (Assignment){.project = NONE, .goal_above = NONE, .phase = PHASE_OTHER};
         if (i > 0 && parent->is_enclosed)
             continue;
 
-        bool is_asked = i > 0 && (above.phase == PHASE_TEST || above.phase == PHASE_INSTALL) &&
-                        !(parent->hints->builds_first && invocation->hints->is_project);
-        own->phase = phase_of(invocation, is_asked ? above.phase : PHASE_OTHER, built);
         g_autofree char *pass = pass_named_in(invocation->hints->goal ?: "");
-        own->pass = pass != nullptr ? staging_intern(staging, pass) : above.pass;
-        own->task = i > 0 && pass == nullptr ? task_of(invocation, parent, &above) : nullptr;
+        own->pass = pass != nullptr ? staging_intern(staging, pass) : own->pass;
+        own->task = i > 0 && pass == nullptr ? task_of(invocation, parent, own) : nullptr;
+        own->goal_above = parent->hints->goal != nullptr ? above : own->goal_above;
+        bool is_asked = (own->phase == PHASE_TEST || own->phase == PHASE_INSTALL) &&
+                        !(parent->hints->builds_first && invocation->hints->is_project);
+        own->phase = phase_of(invocation, is_asked ? own->phase : PHASE_OTHER, built);
         if (invocation->role == ROLE_BUILD_TOOL && !invocation->is_enclosed &&
-            (above.project == NONE || invocation->hints->is_project))
-            own->project = (int32_t)i;
+            (own->project == NONE || invocation->hints->is_project))
+            own->project = i;
         if (builds_a_file(invocation->kind) && invocation->output != nullptr)
-            g_hash_table_add(built, (char *)invocation->output);
+            note_output(staging, built, invocation);
     }
-    find_repeated_passes(staging);
+    /* A goal may have turned out to be a pass only after it had started others. */
+    for (size_t i = 1; i < staging->count; i++)
+        assignments[i].pass = assignments[i].pass ?: assignments[staging_parent(staging, i)].pass;
 }

@@ -126,30 +126,34 @@ static void collect_stages(const Staging *staging, const Step *step, GArray *lis
         g_free(rest.path);
 }
 
-static bool stage_step(Stages *stages, const Step *step, const StageRules *rules, GArray *list,
-                       GError **error)
+/* Appends the stages of each step to `list`. */
+static bool stage_steps(Stages *stages, const StageRules *rules, GArray *list, GError **error)
 {
     const Invocations *invocations = stages->invocations;
-    const Recording *recording = step->recording;
-    size_t count = 0;
-    size_t first = step_invocations(invocations, step, &count);
-    g_autofree Assignment *assignments = g_new(Assignment, count);
-    Staging staging = {invocations, &invocations->items[first], assignments,
-                       count,       recording->run.directory,   stages->storage};
-    assign_phases(&staging);
-    assign_components(&staging);
-    StageRules recorded = {recording->stage_rules, recording->stage_rule_count};
-    if (!assign_by_rules(&staging, rules != nullptr ? *rules : recorded, stages->rule_problems,
-                         error))
-        return false;
-    attach_auxiliaries(&staging);
-    collect_stages(&staging, step, list, &stages->of_invocation[first]);
+    /* Each step's invocations lie together, after the one that stands above the steps. */
+    size_t end = invocations->recording->step_count > 0 ? 1 : 0;
+    for (size_t i = 0; i < recording_step_count(invocations->recording); i++) {
+        Step step = recording_step(invocations->recording, i);
+        size_t first = end;
+        while (end < invocations->count && step_has_process(&step, invocations->items[end].process))
+            end++;
+        g_autofree Assignment *assignments = g_new(Assignment, end - first);
+        Staging staging = {invocations, &invocations->items[first],    assignments,
+                           end - first, step.recording->run.directory, stages->storage};
+        StageRules recorded = {step.recording->stage_rules, step.recording->stage_rule_count};
+        assign_phases(&staging);
+        assign_components(&staging);
+        if (!assign_by_rules(&staging, rules != nullptr ? *rules : recorded, stages->rule_problems,
+                             error))
+            return false;
+        attach_auxiliaries(&staging);
+        collect_stages(&staging, &step, list, &stages->of_invocation[first]);
+    }
     return true;
 }
 
 Stages *stages_build(const Invocations *invocations, const StageRules *rules, GError **error)
 {
-    const Recording *recording = invocations->recording;
     Stages *stages = g_new(Stages, 1);
     *stages = (Stages){
         .invocations = invocations,
@@ -158,11 +162,7 @@ Stages *stages_build(const Invocations *invocations, const StageRules *rules, GE
         .storage = g_string_chunk_new(1 << 12),
     };
     GArray *list = g_array_new(false, false, sizeof(Stage));
-    bool staged = true;
-    for (size_t i = 0; staged && i < recording_step_count(recording); i++) {
-        Step step = recording_step(recording, i);
-        staged = stage_step(stages, &step, rules, list, error);
-    }
+    bool staged = stage_steps(stages, rules, list, error);
     stages->count = list->len;
     stages->items = (Stage *)g_array_free(list, false);
     if (!staged) {

@@ -10,6 +10,7 @@ typedef struct {
     const char *component; /* the rest of the path, such as "gcc/c"; "" at the top */
     const char *task;      /* a goal or a script, which names it if no component does; or null */
     int32_t project;       /* the build tool that builds the whole tree it is in, or NONE */
+    int32_t goal_above;    /* the nearest build tool above it that was given a goal, or NONE */
     Phase phase;
     bool is_pinned; /* all that it starts has its component */
     bool by_rule;   /* one of the user's rules named it */
