@@ -1,5 +1,6 @@
 #include "report/format/check.h"
 #include "base/error.h"
+#include "cli/analysis.h"
 #include "cli/output.h"
 #include "cli/runs.h"
 
@@ -11,22 +12,16 @@ static const Option OPTIONS[] = {
     {},
 };
 
-/* What the runs are read into. */
-typedef struct {
-    const GArray *limits;
-    Baseline *baseline; /* or null */
-    Check *check;
-} Checking;
-
-static void add_baseline_run(const Profile *profile, void *baseline)
+static bool add_runs(Baseline *baseline, const char *path, const Config *rules, GError **error)
 {
-    baseline_add_run(baseline, profile);
-}
-
-static void check_run(const Profile *profile, void *data)
-{
-    Checking *checking = data;
-    checking->check = check_build(profile, checking->limits, checking->baseline);
+    g_autoptr(GPtrArray) runs = runs_list(path, error);
+    for (guint i = 0; runs != nullptr && i < runs->len; i++) {
+        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, error);
+        if (run == nullptr)
+            return false;
+        baseline_add_run(baseline, &run->profile);
+    }
+    return runs != nullptr;
 }
 
 static Config *load_budget(const char *path, GError **error)
@@ -55,15 +50,14 @@ static bool check_budget(const Options *options, GError **error)
 
     g_autoptr(Baseline) baseline =
         baseline_path != nullptr ? baseline_new(baseline_path, config->limits) : nullptr;
-    RunReader earlier = {config, ANALYSE_FIGURES, add_baseline_run, .data = baseline};
-    if (baseline != nullptr && !runs_visit(baseline_path, &earlier, error))
+    const Config *rules = config->stage_rule_count > 0 ? config : nullptr;
+    if (baseline != nullptr && !add_runs(baseline, baseline_path, rules, error))
         return false;
-    Checking checking = {config->limits, baseline, nullptr};
-    if (!runs_visit(path, &(RunReader){config, ANALYSE_FIGURES, check_run, .data = &checking},
-                    error))
+    g_autoptr(Analysis) analysis = analysis_open(path, rules, ANALYSE_FIGURES, error);
+    if (analysis == nullptr)
         return false;
 
-    g_autoptr(Check) check = checking.check;
+    g_autoptr(Check) check = check_build(&analysis->profile, config->limits, baseline);
     g_autoptr(Document) document = check_document(check);
     g_autoptr(json_object) json = check_json(check);
     if (!output_answer(options, document, json, error))

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "cli/analysis.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
 #include "cli/runs.h"
@@ -14,19 +15,26 @@ static const Option OPTIONS[] = {
     {},
 };
 
-typedef struct {
-    RunSet *set;
-    ComparisonPage *page; /* null for other formats */
-} RunSink;
-
-static void add_run(const Profile *profile, void *data)
+/* Holds one run in memory at a time. `page` is null for other formats. */
+static bool add_runs(RunSet *set, ComparisonPage *page, const char *path, const Config *config,
+                     GError **error)
 {
-    RunSink *sink = data;
-    if (sink->page != nullptr && sink->set->runs->len == 0) {
-        g_autoptr(GArray) tree = stage_tree(profile);
-        comparison_page_add(sink->page, sink->set->name, profile, tree);
+    const Config *rules = config != nullptr && config->stage_rule_count > 0 ? config : nullptr;
+    AnalysisLevel level = page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES;
+    g_autoptr(GPtrArray) runs = runs_list(path, error);
+    for (guint i = 0; runs != nullptr && i < runs->len; i++) {
+        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, level, error);
+        if (run == nullptr)
+            return false;
+        if (page == nullptr) {
+            recording_drop_processes(run->recording); /* to make room for what the set keeps */
+        } else if (i == 0) {
+            g_autoptr(GArray) tree = stage_tree(&run->profile);
+            comparison_page_add(page, set->name, &run->profile, tree);
+        }
+        run_set_add(set, &run->profile);
     }
-    run_set_add(sink->set, profile);
+    return runs != nullptr;
 }
 
 static bool output_comparisons(const Options *options, GPtrArray *sets, ComparisonPage *page,
@@ -73,9 +81,7 @@ static bool compare(const Options *options, GError **error)
     for (size_t i = 0; i < options->file_count; i++) {
         RunSet *set = run_set_new(options->files[i]);
         g_ptr_array_add(sets, set);
-        RunReader reader = {config, page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES, add_run,
-                            &(RunSink){set, page}, .drops_processes = page == nullptr};
-        if (!runs_visit(options->files[i], &reader, error))
+        if (!add_runs(set, page, options->files[i], config, error))
             return false;
         read_price(set);
     }
