@@ -2,23 +2,29 @@
 
 #include <string.h>
 
-/* To keep memory flat, all fragments are forgotten when they come to this much. Those still in use
- * are then stored once more. */
-enum { MAX_REMEMBERED_BYTES = 4 << 20, ENTRY_OVERHEAD_BYTES = 48 };
+/* Memory stays flat because only two generations of fragments are remembered. One that has been
+ * forgotten is simply stored again. */
+enum { GENERATION_BYTES = 2 << 20, ENTRY_OVERHEAD_BYTES = 48 };
 
 struct Fragments {
-    GHashTable *indices; /* by text */
-    size_t remembered_bytes;
+    GHashTable *young; /* text to index */
+    GHashTable *old;
+    size_t young_bytes;
     uint32_t count;
     GString *piece;
     void (*store)(const char *text, void *data);
     void *data;
 };
 
+static GHashTable *generation_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+}
+
 Fragments *fragments_new(void (*store)(const char *text, void *data), void *data)
 {
-    Fragments fragments = {.indices =
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
+    Fragments fragments = {.young = generation_new(),
+                           .old = generation_new(),
                            .piece = g_string_new(nullptr),
                            .store = store,
                            .data = data};
@@ -27,7 +33,8 @@ Fragments *fragments_new(void (*store)(const char *text, void *data), void *data
 
 void fragments_free(Fragments *fragments)
 {
-    g_hash_table_unref(fragments->indices);
+    g_hash_table_unref(fragments->young);
+    g_hash_table_unref(fragments->old);
     g_string_free(fragments->piece, true);
     g_free(fragments);
 }
@@ -35,16 +42,21 @@ void fragments_free(Fragments *fragments)
 uint32_t fragments_intern(Fragments *fragments, const char *text)
 {
     void *index;
-    if (g_hash_table_lookup_extended(fragments->indices, text, nullptr, &index))
+    if (g_hash_table_lookup_extended(fragments->young, text, nullptr, &index))
         return GPOINTER_TO_UINT(index);
-    if (fragments->remembered_bytes > MAX_REMEMBERED_BYTES) {
-        g_hash_table_remove_all(fragments->indices);
-        fragments->remembered_bytes = 0;
+    if (!g_hash_table_lookup_extended(fragments->old, text, nullptr, &index)) {
+        index = GUINT_TO_POINTER(fragments->count++);
+        fragments->store(text, fragments->data);
     }
-    fragments->store(text, fragments->data);
-    g_hash_table_insert(fragments->indices, g_strdup(text), GUINT_TO_POINTER(fragments->count));
-    fragments->remembered_bytes += strlen(text) + ENTRY_OVERHEAD_BYTES;
-    return fragments->count++;
+    if (fragments->young_bytes > GENERATION_BYTES) {
+        g_hash_table_unref(fragments->old);
+        fragments->old = fragments->young;
+        fragments->young = generation_new();
+        fragments->young_bytes = 0;
+    }
+    g_hash_table_insert(fragments->young, g_strdup(text), index);
+    fragments->young_bytes += strlen(text) + ENTRY_OVERHEAD_BYTES;
+    return GPOINTER_TO_UINT(index);
 }
 
 static size_t token_length(const char *text)

@@ -23,7 +23,7 @@ TEST(a_second_compile_line_stores_only_what_differs)
     fragments_free(fragments);
 }
 
-/* Enough distinct words that all are forgotten and stored again. */
+/* Enough distinct words that the oldest are forgotten and stored again. */
 TEST(any_command_reads_back_as_it_was)
 {
     static const char *const STARTS[] = {"", "-W", "-f", " ", "  -m", "a b", "/", "\n"};
