@@ -6,8 +6,7 @@
 #include "cli/quantity.h"
 #include "cli/yaml.h"
 
-/* Beyond these a figure is a typing mistake, and the results would overflow. */
-enum { MAX_SLOTS = 1 << 20 };
+/* Beyond these a speed is a typing mistake, and the results would overflow. */
 constexpr double MIN_FACTOR = 1e-3;
 constexpr double MAX_FACTOR = 1e9;
 
@@ -30,12 +29,12 @@ const char *disk_choices(size_t index)
     return index == G_N_ELEMENTS(DISKS) ? "2x" : nullptr;
 }
 
-bool parse_jobs(const char *text, int32_t *jobs, GError **error)
+static bool parse_slots(const char *text, int32_t *slots, GError **error)
 {
     guint64 count;
     if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_SLOTS, &count, nullptr))
         return fail(error, "'%s' is not a number of jobs from 1 to %d", text, MAX_SLOTS);
-    *jobs = (int32_t)count;
+    *slots = (int32_t)count;
     return true;
 }
 
@@ -53,7 +52,7 @@ static bool parse_factor(const char *text, double *factor)
     return parse_number(text, factor, nullptr) && *factor >= MIN_FACTOR && *factor <= MAX_FACTOR;
 }
 
-bool parse_speed(const char *text, double *speed, GError **error)
+static bool parse_speed(const char *text, double *speed, GError **error)
 {
     g_autofree char *number = g_strstrip(g_ascii_strdown(text, -1));
     take_suffix(number, "x");
@@ -96,31 +95,33 @@ bool parse_disk(const char *text, Disk *disk, GError **error)
                 text);
 }
 
-static bool read_setting(const YamlNode *node, Machine *machine, GError **error)
+bool machine_set(Machine *machine, const char *name, const char *text, GError **error)
 {
-    enum { NAME, CPUS, CPU_SPEED, SLOTS, MEMORY, DISK };
-    static const char *const KEYS[] = {"name", "cpus", "cpu_speed", "jobs", "memory", "disk"};
-    int key = yaml_key_index(node, KEYS, G_N_ELEMENTS(KEYS), error);
-    if (key < 0 || !yaml_expect(node, NODE_TEXT, error))
-        return false;
-    bool parsed = key == CPUS        ? parse_cpus(node->text, &machine->cpus, error)
-                  : key == CPU_SPEED ? parse_speed(node->text, &machine->cpu_speed, error)
-                  : key == SLOTS     ? parse_jobs(node->text, &machine->slots, error)
-                  : key == MEMORY    ? parse_memory(node->text, &machine->memory_bytes, error)
-                  : key == DISK      ? parse_disk(node->text, &machine->disk, error)
-                                     : true; /* a name is only for people to read */
-    return parsed || yaml_blame(node, error);
+    if (g_str_equal(name, "cpus"))
+        return parse_cpus(text, &machine->cpus, error);
+    if (g_str_equal(name, "cpu-speed") || g_str_equal(name, "cpu_speed"))
+        return parse_speed(text, &machine->cpu_speed, error);
+    if (g_str_equal(name, "jobs"))
+        return parse_slots(text, &machine->slots, error);
+    if (g_str_equal(name, "memory"))
+        return parse_memory(text, &machine->memory_bytes, error);
+    return !g_str_equal(name, "disk") || parse_disk(text, &machine->disk, error);
 }
 
 bool machine_read_yaml(const char *path, Machine *machine, GError **error)
 {
+    static const char *const KEYS[] = {"name", "cpus", "cpu_speed", "jobs", "memory", "disk"};
     g_autoptr(YamlFile) file = yaml_file_load(path, error);
     if (file == nullptr || !yaml_expect(file->root, NODE_MAP, error))
         return false;
     const GPtrArray *settings = file->root->children;
     for (guint i = 0; i < settings->len; i++) {
-        if (!read_setting(settings->pdata[i], machine, error))
+        const YamlNode *node = settings->pdata[i];
+        if (yaml_key_index(node, KEYS, G_N_ELEMENTS(KEYS), error) < 0 ||
+            !yaml_expect(node, NODE_TEXT, error))
             return false;
+        if (!machine_set(machine, node->key, node->text, error))
+            return yaml_blame(node, error);
     }
     return settings->len > 0 ||
            fail(error, "%s describes no machine; give it cpus, memory or disk", path);

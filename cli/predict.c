@@ -2,7 +2,6 @@
 #include "cli/analysis.h"
 #include "cli/machine.h"
 #include "cli/output.h"
-#include "cli/quantity.h"
 #include "recording/read/load.h"
 #include "report/analysis/compare/work_diff.h"
 #include "report/format/forecast.h"
@@ -29,19 +28,13 @@ static bool describes_a_machine(const Options *options)
 /* Sets only what was given. */
 static bool read_figures(const Options *options, Machine *machine, GError **error)
 {
-    const char *text;
-    if ((text = option_text(options, "cpus")) && !parse_cpus(text, &machine->cpus, error))
-        return options_blame("--cpus", error);
-    if ((text = option_text(options, "cpu-speed")) &&
-        !parse_speed(text, &machine->cpu_speed, error))
-        return options_blame("--cpu-speed", error);
-    if ((text = option_text(options, "jobs")) && !parse_jobs(text, &machine->slots, error))
-        return options_blame("--jobs", error);
-    if ((text = option_text(options, "memory")) &&
-        !parse_memory(text, &machine->memory_bytes, error))
-        return options_blame("--memory", error);
-    if ((text = option_text(options, "disk")) && !parse_disk(text, &machine->disk, error))
-        return options_blame("--disk", error);
+    for (const Option *option = OPTIONS; option->name != nullptr; option++) {
+        const char *text = option_text(options, option->name);
+        if (text != nullptr && !machine_set(machine, option->name, text, error)) {
+            g_prefix_error(error, "--%s: ", option->name);
+            return false;
+        }
+    }
     return true;
 }
 

@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "base/word_lists.h"
+#include "recording/model/schema.h"
 
 /* Far above any real figure, and still exact in an int64_t. */
 constexpr double LARGEST_QUANTITY = 0x1p62;
-constexpr int MAX_CPUS = 65536;
 /* A smaller number with no unit was surely meant as megabytes or gigabytes. */
 constexpr double SMALLEST_PLAIN_BYTES = 0x1p20;
 

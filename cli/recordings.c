@@ -1,9 +1,9 @@
 #include "cli/recordings.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,9 +85,8 @@ static GPtrArray *matching_paths(const char *pattern)
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = folder_path();
     g_autoptr(GDir) entries = folder != nullptr ? g_dir_open(folder, 0, nullptr) : nullptr;
-    g_autoptr(GPatternSpec) spec = g_pattern_spec_new(pattern);
     for (const char *name; entries != nullptr && (name = g_dir_read_name(entries)) != nullptr;) {
-        if (g_utf8_validate(name, -1, nullptr) && g_pattern_spec_match_string(spec, name))
+        if (fnmatch(pattern, name, 0) == 0)
             g_ptr_array_add(paths, g_build_filename(folder, name, nullptr));
     }
     g_ptr_array_sort(paths, newest_first);

@@ -5,6 +5,8 @@
 
 /* The options that most often take a password, key or token, where a tool has only a letter. */
 #define SUGGESTIVE_LETTERS "pPkKtTaw"
+/* Those of them that follow a user's name with its password. */
+#define PASSWORD_LETTERS "pPw"
 /* After -DUSE_TOKEN, -lsecret or -fno-token, the next word is no value. */
 #define SELF_CONTAINED_LETTERS "DUILlWfm"
 /* The options that a shell takes along with -c. */

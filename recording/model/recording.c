@@ -28,14 +28,17 @@ void recording_free(Recording *recording)
 }
 
 /* A list doubles whenever its length reaches a power of two, so it needs no capacity field. */
+void row_list_append(RowList *list, TableId table, const void *row)
+{
+    if ((list->count & (list->count - 1)) == 0)
+        list->rows = g_realloc_n(list->rows, MAX(2 * list->count, 1), TABLES[table].row_size);
+    memcpy(table_row(table, list->rows, list->count++), row, TABLES[table].row_size);
+}
+
 void recording_append(Recording *recording, TableId table, const void *row)
 {
     g_assert(table < LIST_COUNT);
-    RowList list = recording->lists[table];
-    if ((list.count & (list.count - 1)) == 0)
-        list.rows = g_realloc_n(list.rows, MAX(2 * list.count, 1), TABLES[table].row_size);
-    memcpy(table_row(table, list.rows, list.count++), row, TABLES[table].row_size);
-    recording->lists[table] = list;
+    row_list_append(&recording->lists[table], table, row);
 }
 
 void recording_drop_processes(Recording *recording)

@@ -9,7 +9,7 @@
 
 #include "recording/model/schema.h"
 
-/* Any one of the lists. */
+/* The rows of one table. */
 typedef struct {
     void *rows;
     size_t count;
@@ -56,6 +56,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 /* Appends a copy of `row` to one of the lists. The text that it points to is not copied. */
 void recording_append(Recording *recording, TableId table, const void *row);
+/* The same, for a list that is to become a recording's. */
+void row_list_append(RowList *list, TableId table, const void *row);
 /* Frees the processes and their samples, after which no analysis may be run on it. */
 void recording_drop_processes(Recording *recording);
 /* Copies the indices of a command into the recording's storage. */

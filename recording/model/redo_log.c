@@ -1,7 +1,6 @@
 #include "recording/model/redo_log.h"
 
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 /* Numbers are little-endian. Each header is followed by its page. */
@@ -34,19 +33,6 @@ void redo_log_seal(GByteArray *log)
     g_byte_array_append(log, (const uint8_t *)&trailer, sizeof trailer);
 }
 
-static bool is_trailer(const Trailer *trailer)
-{
-    return memcmp(trailer->magic, MAGIC, sizeof trailer->magic) == 0;
-}
-
-bool redo_log_is_in(int fd, int64_t file_bytes)
-{
-    Trailer trailer;
-    return pread(fd, &trailer, sizeof trailer, file_bytes - (int64_t)sizeof trailer) ==
-               sizeof trailer &&
-           is_trailer(&trailer);
-}
-
 bool redo_log_replay(const uint8_t *bytes, size_t size, RedoWriter *write, void *target)
 {
     Trailer trailer;
@@ -55,7 +41,7 @@ bool redo_log_replay(const uint8_t *bytes, size_t size, RedoWriter *write, void 
     const uint8_t *end = bytes + size - sizeof trailer;
     memcpy(&trailer, end, sizeof trailer);
     uint64_t left = GUINT64_FROM_LE(trailer.log_bytes);
-    if (!is_trailer(&trailer) || left > size - sizeof trailer ||
+    if (memcmp(trailer.magic, MAGIC, sizeof trailer.magic) != 0 || left > size - sizeof trailer ||
         crc32_z(0, end - left, left) != GUINT64_FROM_LE(trailer.crc))
         return false;
     while (left >= sizeof(PageHeader)) {

@@ -12,6 +12,3 @@ void redo_log_seal(GByteArray *log);
 typedef bool RedoWriter(void *target, const void *page, size_t size, int64_t offset);
 /* Writes each page of the log with which `bytes` end. False if there is none, or a write fails. */
 bool redo_log_replay(const uint8_t *bytes, size_t size, RedoWriter *write, void *target);
-
-/* Whether the file ends like one that has a log. */
-bool redo_log_is_in(int fd, int64_t file_bytes);

@@ -3,10 +3,11 @@
 #include <string.h>
 
 /* ROW is redefined for each table, so that the lists of fields need not name their struct. */
-#define COLUMN(name, type) {#name, type, offsetof(ROW, name)},
+#define COLUMN(name, type) {#name, type, offsetof(ROW, name), false},
 #define INTEGER(name) COLUMN(name, COLUMN_INTEGER)
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
-#define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name)},
+#define REQUIRED_TEXT(name) {#name, COLUMN_TEXT, offsetof(ROW, name), true},
+#define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name), false},
 #define TABLE(name, ...) {name, (const Column[]){__VA_ARGS__{}}, sizeof(ROW)}
 
 // clang-format off
@@ -21,18 +22,18 @@ const Table TABLES[TABLE_COUNT] = {
     [TABLE_FRAGMENT] = TABLE("fragment", TEXT(text)),
 #undef ROW
 #define ROW Label
-    [TABLE_LABEL] = TABLE("label", TEXT(key) TEXT(value)),
+    [TABLE_LABEL] = TABLE("label", REQUIRED_TEXT(key) REQUIRED_TEXT(value)),
 #undef ROW
 #define ROW StageRule
-    [TABLE_STAGE_RULE] = TABLE("stage_rule", TEXT(name) TEXT(command) TEXT(directory)),
+    [TABLE_STAGE_RULE] = TABLE("stage_rule", REQUIRED_TEXT(name) TEXT(command) TEXT(directory)),
 #undef ROW
 #define ROW BlindSpot
-    [TABLE_BLIND_SPOT] = TABLE("blind_spot", TEXT(text)),
+    [TABLE_BLIND_SPOT] = TABLE("blind_spot", REQUIRED_TEXT(text)),
 #undef ROW
 #define ROW Process
     [TABLE_PROCESS] = TABLE("process", INTEGER(id) INTEGER(parent) INTEGER(pid) INTEGER(start_ns)),
     [TABLE_EXIT] = TABLE("exit",
-        {"process", COLUMN_INTEGER, offsetof(ROW, id)},
+        {"process", COLUMN_INTEGER, offsetof(ROW, id), false},
         INTEGER(end_ns) INTEGER(wait_status) USAGE_FIELDS(METRIC)),
 #undef ROW
 #define ROW Exec

@@ -8,6 +8,11 @@
 /* Stands for "no such row" in an index field. */
 constexpr int64_t NONE = -1;
 
+/* No figure is larger, which leaves room to add a few together. */
+constexpr int64_t MAX_FIGURE = INT64_MAX / 8;
+/* Far beyond any real machine or -j, and small enough to size an array by. */
+enum { MAX_CPUS = 1 << 16, MAX_SLOTS = 1 << 20 };
+
 /* A command line, as the indices of its fragments of text. See recording/model/words.h. */
 typedef struct {
     const uint32_t *fragments;
@@ -123,6 +128,7 @@ typedef struct {
     const char *name;
     ColumnType type;
     size_t offset;
+    bool is_required; /* a recording in which it is null is damaged */
 } Column;
 
 typedef struct {

@@ -14,14 +14,15 @@ constexpr int64_t SAMPLE_LAG_NS = 100 * NS_PER_MS;
 /* The kernel counts dirty pages in batches for each core, so less than this proves nothing. */
 enum { DIRTY_ERROR_BYTES = 1 << 20 };
 
-/* Each process has a linked list of its descendants that have written and ended, latest first. */
+/* What the walk keeps for each process. Its descendants that have written and ended form a linked
+ * list, latest first. */
 typedef struct {
     int32_t next;
     int32_t first_descendant;
     int32_t last_descendant;
     bool is_parent;
     int64_t cancelled_bytes; /* of those that it wrote */
-} Writer;
+} WalkEntry;
 
 typedef struct {
     int64_t time_ns;
@@ -32,8 +33,8 @@ typedef struct {
 /* The state of a walk through the events, which decides whose writes each process cancelled. */
 typedef struct {
     Recording *recording;
-    Writer *writers;            /* one for each process */
-    Heap largest;               /* those that have started, by minus their bytes when pushed */
+    WalkEntry *entries;         /* one for each process */
+    Heap largest;               /* the writers that have started, the largest first */
     int64_t unattributed_bytes; /* written by processes that the capture missed */
     int64_t removed_bytes;      /* so far, from those and from the writers */
 } Walk;
@@ -56,12 +57,13 @@ static int64_t cancel_in(Walk *walk, int32_t process, int64_t bytes)
 {
     int64_t taken = MIN(bytes, bytes_left(walk, process));
     walk->recording->processes[process].usage.write_bytes -= taken;
-    walk->writers[process].cancelled_bytes += taken;
+    walk->entries[process].cancelled_bytes += taken;
     walk->removed_bytes += taken;
     return bytes - taken;
 }
 
-/* Only if they wrote enough between them. One that wrote just enough is the likeliest. */
+/* Does nothing unless they wrote enough between them. It takes the smallest writer that wrote
+ * enough alone, as the likeliest, or else the largest, and so on. */
 static int64_t cancel_among(Walk *walk, const int32_t *processes, size_t count, int64_t bytes)
 {
     int64_t sum = 0;
@@ -84,13 +86,13 @@ static int64_t cancel_among_relatives(Walk *walk, const Process *deleter, int64_
     const Recording *recording = walk->recording;
     int32_t ancestor = (int32_t)deleter->id;
     for (int i = 0; i < MAX_GENERATIONS && ancestor != NONE && bytes > 0; i++) {
-        const Writer *family = &walk->writers[ancestor];
+        const WalkEntry *family = &walk->entries[ancestor];
         int32_t relatives[MAX_RELATIVES];
         size_t count = 0;
         if (writing_from_ns(recording, &recording->processes[ancestor]) <= deleter->end_ns)
             relatives[count++] = ancestor;
         for (int32_t each = family->first_descendant; each != NONE && count < MAX_RELATIVES;
-             each = each != family->last_descendant ? walk->writers[each].next : NONE)
+             each = each != family->last_descendant ? walk->entries[each].next : NONE)
             relatives[count++] = each;
         bytes = cancel_among(walk, relatives, count, bytes);
         ancestor = (int32_t)recording->processes[ancestor].parent;
@@ -104,7 +106,8 @@ static void push_writer(Walk *walk, int32_t process)
         heap_push(&walk->largest, (double)-bytes_left(walk, process), process);
 }
 
-/* First among the missed processes, then the largest writers. Any rest was not the build's. */
+/* Takes from the processes that the capture missed, and then from the largest writers. Whatever
+ * remains was not the build's. */
 static void cancel_anywhere(Walk *walk, int64_t bytes)
 {
     int64_t taken = MIN(bytes, walk->unattributed_bytes);
@@ -123,7 +126,7 @@ static void cancel_anywhere(Walk *walk, int64_t bytes)
 /* Puts a process that has ended, and its descendants, at the front of its parent's list. */
 static void join_parents_list(Walk *walk, const Process *process)
 {
-    Writer *own = &walk->writers[process->id];
+    WalkEntry *own = &walk->entries[process->id];
     int32_t first = own->first_descendant, last = own->last_descendant;
     if (bytes_left(walk, (int32_t)process->id) > 0) {
         own->next = first;
@@ -132,8 +135,8 @@ static void join_parents_list(Walk *walk, const Process *process)
     }
     if (first == NONE || process->parent == NONE)
         return;
-    Writer *parent = &walk->writers[process->parent];
-    walk->writers[last].next = parent->first_descendant;
+    WalkEntry *parent = &walk->entries[process->parent];
+    walk->entries[last].next = parent->first_descendant;
     parent->first_descendant = first;
     if (parent->last_descendant == NONE)
         parent->last_descendant = last;
@@ -148,16 +151,16 @@ static int compare_events(const void *a, const void *b)
     return x->is_end != y->is_end ? x->is_end - y->is_end : y->process - x->process;
 }
 
-/* Also starts the writers. */
+/* Also initialises the walk's entries. */
 static GArray *list_events(Walk *walk)
 {
     const Recording *recording = walk->recording;
     GArray *events = g_array_new(false, false, sizeof(Event));
     for (int32_t i = 0; i < (int32_t)recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        walk->writers[i] = (Writer){NONE, NONE, NONE, false, 0};
+        walk->entries[i] = (WalkEntry){NONE, NONE, NONE, false, 0};
         if (process->parent != NONE)
-            walk->writers[process->parent].is_parent = true;
+            walk->entries[process->parent].is_parent = true;
         if (process->usage.write_bytes > 0)
             g_array_append_vals(events, &(Event){writing_from_ns(recording, process), i, false}, 1);
         g_array_append_vals(events, &(Event){process->end_ns, i, true}, 1);
@@ -173,7 +176,7 @@ static void ignore_older_files(Walk *walk, const GArray *events, int64_t bytes)
     for (int parents = false; parents <= true; parents++) {
         for (guint i = 0; i < events->len && bytes > 0; i++) {
             const Event *event = &g_array_index(events, Event, i);
-            if (!event->is_end || walk->writers[event->process].is_parent != parents)
+            if (!event->is_end || walk->entries[event->process].is_parent != parents)
                 continue;
             Usage *usage = &walk->recording->processes[event->process].usage;
             int64_t taken = CLAMP(usage->cancelled_write_bytes, 0, bytes);
@@ -211,7 +214,7 @@ static void correct_samples(const Walk *walk, const GArray *events, int64_t canc
             const Event *event = &g_array_index(events, Event, unended - 1);
             if (event->time_ns + SAMPLE_LAG_NS <= sample->time_ns)
                 break;
-            cancelled_bytes -= event->is_end ? walk->writers[event->process].cancelled_bytes : 0;
+            cancelled_bytes -= event->is_end ? walk->entries[event->process].cancelled_bytes : 0;
         }
         if (sample->write_bytes != UNKNOWN)
             sample->write_bytes = later_bytes =
@@ -257,8 +260,8 @@ static int64_t remove_own(Recording *recording, const Usage *total, const Sample
     if (own_bytes == 0)
         return 0;
 
-    g_autofree Writer *writers = g_new(Writer, recording->process_count);
-    Walk walk = {recording, writers, .unattributed_bytes = unattributed_bytes};
+    g_autofree WalkEntry *entries = g_new(WalkEntry, recording->process_count);
+    Walk walk = {recording, entries, .unattributed_bytes = unattributed_bytes};
     g_autoptr(GArray) events = list_events(&walk);
     ignore_older_files(&walk, events, cancelled_bytes - own_bytes);
     cancel_in_time_order(&walk, events);
@@ -283,12 +286,5 @@ void cancelled_writes_remove(Recording *recording)
     if (recording->sample_count > 0 && recording_is_complete(recording))
         last = recording->samples[recording->sample_count - 1];
     if (total.cancelled_write_bytes != UNKNOWN || last.cancelled_write_bytes != UNKNOWN)
-        recording->cancelled_write_bytes =
-            MAX(recording->cancelled_write_bytes, 0) + remove_own(recording, &total, &last);
-
-    /* So that nothing is removed twice when these rows are joined to another recording's. */
-    for (size_t i = 0; i < recording->process_count; i++)
-        recording->processes[i].usage.cancelled_write_bytes = UNKNOWN;
-    for (size_t i = 0; i < recording->sample_count; i++)
-        recording->samples[i].cancelled_write_bytes = UNKNOWN;
+        recording->cancelled_write_bytes = remove_own(recording, &total, &last);
 }

@@ -6,6 +6,6 @@
 #include "recording/model/recording.h"
 
 /* Takes the cancelled writes that must have been the build's own out of write_bytes: in the
- * processes that most likely wrote them, in the samples and in the run. Adds them to
+ * processes that most likely wrote them, in the samples and in the run. Sets
  * Recording.cancelled_write_bytes. docs/report.md has the rules. */
 void cancelled_writes_remove(Recording *recording);

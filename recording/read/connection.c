@@ -24,6 +24,7 @@ enum {
     /* Loading fetches each page once, but a crafted b-tree can reach one again and again. */
     FETCHES_PER_PAGE = 4,
     SPARE_FETCHES = 1000,
+    MIN_PAGE_BYTES = 512,
 };
 
 int connection_check(Connection *connection, int result)
@@ -128,26 +129,22 @@ static void finish_last_commit(Connection *connection, const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
-    bool has_log = redo_log_is_in(fd, connection->file_bytes);
-    connection->image = has_log ? g_mapped_file_new_from_fd(fd, true, nullptr) : nullptr;
+    /* The size of a log is never that of whole pages. */
+    bool may_have_log = lseek(fd, 0, SEEK_END) % MIN_PAGE_BYTES != 0;
+    g_autoptr(GMappedFile) image =
+        may_have_log ? g_mapped_file_new_from_fd(fd, true, nullptr) : nullptr;
     close(fd);
-    if (connection->image == nullptr) {
-        connection_check(connection, has_log ? SQLITE_NOMEM : SQLITE_OK);
+    if (image == nullptr) {
+        connection_check(connection, may_have_log ? SQLITE_NOMEM : SQLITE_OK);
         return;
     }
-    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(connection->image);
-    int64_t size = (int64_t)g_mapped_file_get_length(connection->image);
-    if (redo_log_replay(bytes, size, write_to_image, connection->image))
-        connection_check(connection, sqlite3_deserialize(connection->database, "main", bytes, size,
-                                                         size, SQLITE_DESERIALIZE_READONLY));
-    else
-        g_clear_pointer(&connection->image, g_mapped_file_unref);
-}
-
-static int64_t size_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_size : 0;
+    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(image);
+    int64_t size = (int64_t)g_mapped_file_get_length(image);
+    if (!redo_log_replay(bytes, size, write_to_image, image))
+        return;
+    connection->image = g_steal_pointer(&image);
+    connection_check(connection, sqlite3_deserialize(connection->database, "main", bytes, size,
+                                                     size, SQLITE_DESERIALIZE_READONLY));
 }
 
 static bool check_version(Connection *connection, const char *path, GError **error)
@@ -174,7 +171,6 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
                                                      nullptr)) != SQLITE_OK)
         return fail(error, "cannot read %s: %s", path, sqlite3_errmsg(connection->database));
     sqlite3 *database = connection->database;
-    connection->file_bytes = size_of(path);
     if (!running)
         finish_last_commit(connection, path);
     sqlite3_busy_timeout(database, COMMIT_TIMEOUT_MS);
@@ -190,7 +186,8 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
     if (!check_version(connection, path, error))
         return false;
     /* A recorder may have added to the file until that first query locked it. */
-    connection->file_bytes = size_of(path);
+    struct stat status;
+    connection->file_bytes = stat(path, &status) == 0 ? status.st_size : 0;
     connection->page_bytes = MAX(connection_number(connection, "PRAGMA page_size"), 1);
     return read_schema(connection) ||
            fail(error, "%s is truncated or damaged: its schema is far too large", path);

@@ -11,23 +11,6 @@
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
 constexpr int64_t MAX_WALL_NS = 366 * 24 * 3600 * NS_PER_S;
-/* Leaves room to add a few totals together. */
-constexpr int64_t MAX_TOTAL = INT64_MAX / 8;
-/* Far beyond any real machine or -j, and small enough to size an array by. */
-enum { MAX_CPUS = 1 << 16, MAX_SLOTS = 1 << 20 };
-
-static bool check_figures(TableId table, RowList list, GError **error)
-{
-    for (size_t i = 0; i < list.count; i++) {
-        const void *row = table_row(table, list.rows, i);
-        for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
-            if (column->type == COLUMN_INTEGER && COLUMN_IN(row, column, int64_t) > MAX_TOTAL)
-                return fail(error, "%s.%s has the impossible value %" G_GINT64_FORMAT,
-                            TABLES[table].name, column->name, COLUMN_IN(row, column, int64_t));
-        }
-    }
-    return true;
-}
 
 /* If all the figures that the analyses add up fit in one sum, then no sum of theirs overflows. */
 static bool check_totals(const Recording *recording, GError **error)
@@ -42,21 +25,7 @@ static bool check_totals(const Recording *recording, GError **error)
         total += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
     for (size_t i = 0; i < recording->neighbour_count; i++)
         total += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
-    return total <= MAX_TOTAL || fail(error, "its figures have an impossible total");
-}
-
-static bool check_all_figures(Recording *recording, GError **error)
-{
-    if (recording->host.online_cpus > MAX_CPUS || recording->host.allowed_cpus > MAX_CPUS)
-        return fail(error, "the host has an impossible number of cores");
-    for (TableId table = 0; table < LIST_COUNT; table++) {
-        if (!check_figures(table, recording->lists[table], error))
-            return false;
-    }
-    return check_figures(TABLE_RUN, (RowList){&recording->run, 1}, error) &&
-           check_figures(TABLE_HOST, (RowList){&recording->host, 1}, error) &&
-           check_figures(TABLE_EXIT, recording->lists[TABLE_PROCESS], error) &&
-           check_totals(recording, error);
+    return total <= MAX_FIGURE || fail(error, "its figures have an impossible total");
 }
 
 /* A recording that was cut short ends with the last thing that it saw. */
@@ -146,6 +115,8 @@ static bool finish_sample_times(Recording *recording, TableId table, GError **er
 
 static bool finish_samples(Recording *recording, GError **error)
 {
+    if (recording->host.online_cpus > MAX_CPUS || recording->host.allowed_cpus > MAX_CPUS)
+        return fail(error, "the host has an impossible number of cores");
     for (TableId table = TABLE_SAMPLE; table < LIST_COUNT; table++) {
         if (!finish_sample_times(recording, table, error))
             return false;
@@ -162,31 +133,18 @@ static bool finish_samples(Recording *recording, GError **error)
     return true;
 }
 
-static bool finish_text(Recording *recording, GError **error)
+bool recording_check(Recording *recording, GError **error)
 {
     recording->run.directory = recording->run.directory ?: "";
     recording->run.method = recording->run.method ?: "";
-    for (size_t i = 0; i < recording->label_count; i++) {
-        if (recording->labels[i].key == nullptr || recording->labels[i].value == nullptr)
-            return fail(error, "a label lacks its key or value");
-    }
-    for (size_t i = 0; i < recording->stage_rule_count; i++) {
-        if (recording->stage_rules[i].name == nullptr)
-            return fail(error, "a stage rule has no name");
-    }
-    for (size_t i = 0; i < recording->blind_spot_count; i++) {
-        if (recording->blind_spots[i].text == nullptr)
-            return fail(error, "a blind spot has no text");
-    }
-    return true;
+    return check_totals(recording, error) && finish_wall_time(recording, error) &&
+           finish_processes(recording, error) && finish_execs(recording, error) &&
+           finish_samples(recording, error);
 }
 
 bool recording_finish(Recording *recording, GError **error)
 {
-    bool consistent = check_all_figures(recording, error) && finish_wall_time(recording, error) &&
-                      finish_processes(recording, error) && finish_execs(recording, error) &&
-                      finish_samples(recording, error) && finish_text(recording, error);
-    if (!consistent)
+    if (!recording_check(recording, error))
         return false;
     execs_reconcile_priors(recording);
     cancelled_writes_remove(recording);

@@ -23,10 +23,9 @@ typedef struct {
     Sample counters;
 } Offsets;
 
-/* Stops short of overflow, at a figure that recording_finish refuses. */
 static int64_t plus(int64_t a, int64_t b)
 {
-    return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : MIN(a + b, INT64_MAX / 4);
+    return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : MIN(a + b, MAX_FIGURE);
 }
 
 /* A step that lacks a counter must not hide what the earlier ones counted. */
@@ -250,5 +249,5 @@ Recording *recording_join(Recording *const *recordings, size_t count, GError **e
     joined->execs[0].command = joined->run.command;
     joined->processes[0].end_ns = joined->run.wall_ns;
     joined->processes[0].wait_status = joined->run.wait_status;
-    return recording_finish(joined, error) ? g_steal_pointer(&joined) : nullptr;
+    return recording_check(joined, error) ? g_steal_pointer(&joined) : nullptr;
 }

@@ -74,9 +74,7 @@ static void read_figures(void *loader)
 static void read_everything(Loader *loader)
 {
     Recording *recording = loader->recording;
-    /* Two threads that append to one struct would fight over its cache lines. */
-    g_autoptr(Recording) figures = recording_new();
-    g_auto(Loader) second = loader_new(figures);
+    g_auto(Loader) second = loader_new(recording);
     /* While a recording is being written, a second connection would see a later moment. */
     if (loader->may_be_torn || recording->running ||
         !connection_open(&second.connection, recording->path, false, nullptr)) {
@@ -90,12 +88,6 @@ static void read_everything(Loader *loader)
 
     connection_check(&loader->connection, second.connection.host_failure);
     loader->error = loader->error ?: g_steal_pointer(&second.error);
-    for (TableId table = 0; table < LIST_COUNT; table++) {
-        if ((FIGURE_TABLES & 1U << table) != 0) {
-            recording->lists[table] = figures->lists[table];
-            figures->lists[table] = (RowList){};
-        }
-    }
 }
 
 static Recording *load(const char *path, void (*read)(Loader *), GError **error)

@@ -30,7 +30,7 @@ void loader_clear(Loader *loader)
     g_string_free(loader->latest.list, true);
 }
 
-/* Ends the table at damage that a torn commit can cause. Returns false. */
+/* For damage that a torn commit can cause. Returns false, which ends the table either way. */
 static bool fail_unless_torn(Loader *loader, const char *damage)
 {
     if (!loader->may_be_torn)
@@ -86,7 +86,7 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
 {
     int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL)
-        return true;
+        return !column->is_required || fail(&loader->error, "a %s is missing", column->name);
     if (column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND) {
         const char *text = (const char *)sqlite3_value_text(value) ?: "";
         loader->stored_bytes += sqlite3_value_bytes(value);
@@ -96,8 +96,8 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
         return true;
     }
     int64_t number = sqlite3_value_int64(value);
-    if (type != SQLITE_INTEGER || number < 0)
-        return fail(&loader->error, "%s is negative or not a whole number", column->name);
+    if (type != SQLITE_INTEGER || number < 0 || number > MAX_FIGURE)
+        return fail(&loader->error, "%s has an impossible value", column->name);
     if (column->type == COLUMN_INTEGER) {
         COLUMN_IN(row, column, int64_t) = number;
         return true;
@@ -116,12 +116,24 @@ static bool has_process(Loader *loader, int64_t id)
            fail_unless_torn(loader, "a row belongs to a process that is missing");
 }
 
-static bool keep_row(Loader *loader, TableId table, int64_t rowid, void *row)
+typedef struct {
+    Loader *loader;
+    TableId table;
+    RowList list; /* apart from the recording, or two loaders would fight over its cache lines */
+    const void *blank_row;
+    void *row;
+    bool has_read_any;
+    int64_t rowid; /* of the latest row */
+} RowReader;
+
+static bool keep_row(RowReader *reader)
 {
+    Loader *loader = reader->loader;
     Recording *recording = loader->recording;
+    void *row = reader->row;
     Process *process = row;
     Fragment *fragment = row;
-    switch (table) {
+    switch (reader->table) {
     case TABLE_RUN:
         recording->run = *(Run *)row;
         return true;
@@ -137,13 +149,13 @@ static bool keep_row(Loader *loader, TableId table, int64_t rowid, void *row)
         return true;
     case TABLE_FRAGMENT:
         /* Commands refer to their text by its rowid. */
-        if (rowid != (int64_t)recording->fragment_count + 1)
+        if (reader->rowid != (int64_t)reader->list.count + 1)
             return fail_unless_torn(loader, "some of its text is missing");
         fragment->text = fragment->text ?: "";
         fragment->length = strlen(fragment->text);
         break;
     case TABLE_PROCESS:
-        if (process->id != (int64_t)recording->process_count)
+        if (process->id != (int64_t)reader->list.count)
             return fail_unless_torn(loader, "a process is missing");
         break;
     case TABLE_EXEC:
@@ -158,7 +170,7 @@ static bool keep_row(Loader *loader, TableId table, int64_t rowid, void *row)
     default:
         break;
     }
-    recording_append(recording, table, row);
+    row_list_append(&reader->list, reader->table, row);
     return true;
 }
 
@@ -171,15 +183,6 @@ static bool check_size(Loader *loader)
     return loader->expanded_bytes <= MAX_EXPANSION * file_bytes ||
            fail(&loader->error, "its commands are impossibly long");
 }
-
-typedef struct {
-    Loader *loader;
-    TableId table;
-    const void *blank_row;
-    void *row;
-    bool has_read_any;
-    int64_t rowid; /* of the latest row */
-} RowReader;
 
 /* `values` are the rowid, and then the table's columns. */
 static bool read_row(RowReader *reader, int count, sqlite3_value **values)
@@ -202,7 +205,7 @@ static bool read_row(RowReader *reader, int count, sqlite3_value **values)
     loader->lost_rows |= loader->may_be_torn && reader->has_read_any && rowid - 1 != reader->rowid;
     reader->has_read_any = true;
     reader->rowid = rowid;
-    return keep_row(loader, reader->table, rowid, reader->row);
+    return keep_row(reader);
 }
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
@@ -231,6 +234,8 @@ static int read_rows(Loader *loader, TableId table, const char *filter)
                                          SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader, take_row,
                                          nullptr, nullptr);
     result = result ?: sqlite3_exec(connection->database, sql->str, nullptr, nullptr, nullptr);
+    if (table < LIST_COUNT)
+        loader->recording->lists[table] = reader.list;
     return connection_check(connection, result);
 }
 
@@ -252,7 +257,7 @@ void loader_read_table(Loader *loader, TableId table, const char *filter)
         fail(&loader->error, "its pages lead back to each other");
     else
         fail_unless_torn(loader, sqlite3_errstr(result));
-    /* A torn root page loses all of a table's rows, but the command was always there. */
+    /* A torn root page loses all of a table's rows, but a build has at least its command. */
     if (table == TABLE_PROCESS && loader->recording->process_count == 0) {
         Process command;
         row_clear(TABLE_PROCESS, &command);

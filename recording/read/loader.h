@@ -27,5 +27,5 @@ Loader loader_new(Recording *recording);
 void loader_clear(Loader *loader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 
-/* Adds a table's rows to the recording. `filter` is SQL, such as "LIMIT 1". */
+/* Reads a table's rows into the recording, once. `filter` is SQL, such as "LIMIT 1". */
 void loader_read_table(Loader *loader, TableId table, const char *filter);

@@ -191,5 +191,5 @@ void pauses_remove(Recording *recording)
     cut_times(cuts, TABLE_EXIT, recording->lists[TABLE_PROCESS]);
     Interval whole = interval_between(cuts, 0, recording->run.wall_ns);
     recording->run.wall_ns = whole.active_ns;
-    recording->paused_ns += whole.paused_ns;
+    recording->paused_ns = whole.paused_ns;
 }

@@ -4,5 +4,5 @@
 #include "recording/model/recording.h"
 
 /* Cuts the pauses out of every time, run.wall_ns included, takes what the host did meanwhile out of
- * the samples, and adds their length to Recording.paused_ns. */
+ * the samples, and sets Recording.paused_ns. */
 void pauses_remove(Recording *recording);

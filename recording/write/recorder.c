@@ -131,7 +131,7 @@ static void write_exec(Recorder *recorder, RawExec *exec)
 
 static void write_batch(Recorder *recorder, GString *batch)
 {
-    for (size_t at = 0; at < batch->len && !store_has_failed(recorder->store);) {
+    for (size_t at = 0; at < batch->len;) {
         Entry *entry = (Entry *)(batch->str + at);
         if (entry->table == TABLE_EXEC)
             write_exec(recorder, (RawExec *)(entry + 1));

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "recording/model/words.h"
-#include "recording/write/secrets/secrets.h"
 #include "toolchains/makeflags.h"
 
 struct RowWriter {
@@ -146,11 +145,6 @@ Command row_writer_build_command(RowWriter *writer, char *const *argv)
     return store_words(writer, (Strings){words->str, words->len}, writer->build_command);
 }
 
-static bool overwrite_secrets(char *text, void *secrets)
-{
-    return secrets_overwrite_known(secrets, text);
-}
-
 void row_writer_finish(RowWriter *writer)
 {
     if (secrets_count(writer->secrets) == writer->secrets_at_start)
@@ -158,8 +152,7 @@ void row_writer_finish(RowWriter *writer)
     for (TableId table = 0; table < TABLE_COUNT; table++) {
         for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
             if (needs_masking(table, column))
-                store_overwrite(writer->store, table, column->name, overwrite_secrets,
-                                writer->secrets);
+                store_mask_again(writer->store, table, column->name, writer->secrets);
         }
     }
 }

@@ -1,20 +1,19 @@
 #include "recording/write/store.h"
 
-#include <sqlite3.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "recording/model/file.h"
+#include "recording/write/atomic_commit.h"
 #include "recording/write/destination.h"
 #include "recording/write/fragments.h"
-#include "recording/write/redo_vfs.h"
 
 /* How long the last commit waits for somebody who is reading the recording of a running build. */
 enum { READER_TIMEOUT_MS = 20000 };
 
-/* No journal file, because a recording must stand alone: see redo_vfs.h.
+/* No journal file, because a recording must stand alone: see atomic_commit.h.
  * No sync, because that would stall the build's disk.
- * Freed space is zeroed, so that store_overwrite leaves no other copy of the text. */
+ * Freed space is zeroed, so that store_mask_again leaves no other copy of the text. */
 static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
                                "PRAGMA secure_delete = ON;"
                                "PRAGMA cache_size = -1024; PRAGMA cache_spill = OFF; BEGIN;";
@@ -31,7 +30,6 @@ struct Store {
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
     Fragments *fragments;
-    GString *list;
     GError *error;
 };
 
@@ -83,9 +81,10 @@ Store *store_create(const char *path, GError **error)
     Store *store = g_new0(Store, 1);
     store->destination = destination;
     store->fragments = fragments_new(insert_fragment, store);
-    store->list = g_string_new(nullptr);
     check(store, sqlite3_open_v2(destination.draft ?: ":memory:", &store->database,
-                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, redo_vfs_name()));
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr));
+    if (store->error == nullptr && path != nullptr)
+        atomic_commit_enable(store->database);
     g_autofree char *identity =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
                         RECORDING_APPLICATION_ID, RECORDING_FORMAT_VERSION);
@@ -109,16 +108,15 @@ void store_publish(Store *store)
 }
 
 /* In the file, fragments go by their rowid, which counts from 1. */
-static void bind_command(Store *store, sqlite3_stmt *insert, int place, Command command)
+static char *command_as_json(Command command)
 {
-    g_string_truncate(store->list, 0);
+    GString *list = g_string_new(nullptr);
     for (uint32_t i = 0; i < command.count; i++) {
         char number[16];
         snprintf(number, sizeof number, "%c%u", i == 0 ? '[' : ',', command.fragments[i] + 1);
-        g_string_append(store->list, number);
+        g_string_append(list, number);
     }
-    sqlite3_bind_text(insert, place, g_string_append_c(store->list, ']')->str, -1,
-                      SQLITE_TRANSIENT);
+    return g_string_free(g_string_append_c(list, ']'), false);
 }
 
 /* An unknown figure and an empty command are both null. */
@@ -126,7 +124,8 @@ static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *co
                  const void *row)
 {
     if (column->type == COLUMN_COMMAND && COLUMN_IN(row, column, const Command).count > 0) {
-        bind_command(store, insert, place, COLUMN_IN(row, column, const Command));
+        sqlite3_bind_text(insert, place, command_as_json(COLUMN_IN(row, column, const Command)), -1,
+                          g_free);
     } else if (column->type == COLUMN_TEXT) {
         sqlite3_bind_text(insert, place, COLUMN_IN(row, column, const char *), -1, SQLITE_STATIC);
     } else if (column->type == COLUMN_SHARED) {
@@ -158,8 +157,7 @@ Command store_command(Store *store, const GString *text, GArray *indices)
     return (Command){(const uint32_t *)indices->data, indices->len};
 }
 
-void store_overwrite(Store *store, TableId table, const char *column,
-                     bool (*edit)(char *text, void *data), void *data)
+void store_mask_again(Store *store, TableId table, const char *column, Secrets *secrets)
 {
     if (store->error != nullptr)
         return;
@@ -171,7 +169,7 @@ void store_overwrite(Store *store, TableId table, const char *column,
     check(store, sqlite3_prepare_v2(store->database, query, -1, &rows, nullptr));
     while (store->error == nullptr && sqlite3_step(rows) == SQLITE_ROW) {
         g_string_assign(text, (const char *)sqlite3_column_text(rows, 1) ?: "");
-        if (!edit(text->str, data))
+        if (!secrets_overwrite_known(secrets, text->str))
             continue;
         /* Unlike an UPDATE, this moves no row, and so leaves no old copy in a page's free space. */
         sqlite3_blob *blob = nullptr;
@@ -194,11 +192,6 @@ void store_commit(Store *store)
         check(store, result);
 }
 
-bool store_has_failed(const Store *store)
-{
-    return store->error != nullptr;
-}
-
 bool store_close(Store *store, GError **error)
 {
     sqlite3_busy_timeout(store->database, READER_TIMEOUT_MS);
@@ -209,7 +202,6 @@ bool store_close(Store *store, GError **error)
     if (store->destination.path != nullptr)
         destination_release(&store->destination, store->error == nullptr ? &store->error : nullptr);
     fragments_free(store->fragments);
-    g_string_free(store->list, true);
     bool written = store->error == nullptr;
     if (!written)
         g_propagate_error(error, store->error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/model/recording.h"
+#include "recording/write/secrets/secrets.h"
 
 typedef struct Store Store;
 
@@ -14,12 +15,9 @@ void store_publish(Store *store);
 /* After the first failure these do nothing; store_close reports it. A Run replaces the last. */
 void store_insert(Store *store, TableId table, const void *row);
 void store_commit(Store *store);
-bool store_has_failed(const Store *store);
 
-/* Offers `edit` the column's text in each row. It may change that, though not its length, and
- * returns whether it did. No copy of the old text stays in the file. */
-void store_overwrite(Store *store, TableId table, const char *column,
-                     bool (*edit)(char *text, void *data), void *data);
+/* Overwrites the known secrets in a column of the rows so far. No copy of one stays in the file. */
+void store_mask_again(Store *store, TableId table, const char *column, Secrets *secrets);
 
 /* Stores the fragments of `text`: valid UTF-8, as words that each end with WORD_END. The result
  * points into `indices`, an array of uint32_t. */

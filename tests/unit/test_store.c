@@ -152,7 +152,7 @@ TEST(a_crash_while_interior_pages_are_rebalanced_keeps_whole_commits)
 }
 
 /* As a crash of the host can leave it, and as version 0.1.0 did. */
-TEST(a_torn_commit_without_its_log_gives_whole_rows_and_owns_up_to_a_loss)
+TEST(a_torn_commit_without_its_log_gives_whole_rows_and_reports_the_loss)
 {
     cut_at_every_write(PAGE_OF_TEXT_BYTES, 100, AROUND_THE_SPLIT, true);
     assert_true(crash.cuts_that_lost_rows > 0);
@@ -163,7 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_while_tables_outgrow_their_roots_keeps_whole_commits),
         cmocka_unit_test(a_crash_while_interior_pages_are_rebalanced_keeps_whole_commits),
-        cmocka_unit_test(a_torn_commit_without_its_log_gives_whole_rows_and_owns_up_to_a_loss),
+        cmocka_unit_test(a_torn_commit_without_its_log_gives_whole_rows_and_reports_the_loss),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

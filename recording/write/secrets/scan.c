@@ -110,7 +110,8 @@ static Hint hint_of_letter(Scan *scan, char letter)
     if (strchr(SUGGESTIVE_LETTERS, letter) == nullptr ||
         (scan->tool != nullptr && scan->tool->has_object_ids))
         return HINT_NONE;
-    return scan->has_user && strchr("pPw", letter) != nullptr ? HINT_POSSIBLE : HINT_FAINT;
+    return scan->has_user && strchr(PASSWORD_LETTERS, letter) != nullptr ? HINT_POSSIBLE
+                                                                         : HINT_FAINT;
 }
 
 static void note_option(Scan *scan, Span word)

@@ -7,7 +7,7 @@
 
 enum {
     /* A shorter value turns up inside other words by chance. */
-    DISTINCTIVE_LENGTH = 8,
+    MIN_EMBEDDED_LENGTH = 8,
     /* Most variables recur from exec to exec, and this many bytes of them are not read again. */
     SEEN_BYTES = 512 << 10,
     ENTRY_OVERHEAD_BYTES = 48,
@@ -59,7 +59,7 @@ size_t secrets_count(const Secrets *secrets)
 
 static bool add_value(Secrets *secrets, Span value, Hint hint)
 {
-    Match match = span_length(value) < DISTINCTIVE_LENGTH ? MATCH_WHOLE_WORD : MATCH_ANYWHERE;
+    Match match = span_length(value) < MIN_EMBEDDED_LENGTH ? MATCH_WHOLE_WORD : MATCH_ANYWHERE;
     bool is_certain =
         hint >= HINT_LIKELY || (looks_like_token(value, hint) && !looks_like_hash(value));
     if (!is_certain || looks_like_word(value))

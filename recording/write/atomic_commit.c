@@ -1,16 +1,14 @@
-#include "recording/write/redo_vfs.h"
+#include "recording/write/atomic_commit.h"
 
 #include <glib.h>
-#include <sqlite3.h>
 
 #include "recording/model/redo_log.h"
 
 /* The default VFS writes no more than SQLite's largest page at once. */
 enum { MAX_WRITE_BYTES = 64 << 10 };
 
-/* Kept in the file's handle, after the part that belongs to the default VFS. */
 typedef struct {
-    sqlite3_io_methods methods; /* first, so that the handle leads here */
+    sqlite3_io_methods methods; /* first, so that the file's handle leads here */
     const sqlite3_io_methods *plain;
     sqlite3_int64 committed_bytes;
     GByteArray *held; /* as a redo log */
@@ -73,37 +71,21 @@ static int control(sqlite3_file *file, int operation, void *argument)
 static int close_file(sqlite3_file *file)
 {
     RedoFile *redo = redo_of(file);
+    file->pMethods = redo->plain;
     g_byte_array_unref(redo->held);
-    return redo->plain->xClose(file);
+    g_free(redo);
+    return file->pMethods->xClose(file);
 }
 
-static sqlite3_vfs *plain_vfs;
-
-static int open_file(sqlite3_vfs *, const char *name, sqlite3_file *file, int flags, int *granted)
+void atomic_commit_enable(sqlite3 *database)
 {
-    int result = plain_vfs->xOpen(plain_vfs, name, file, flags, granted);
-    if (result != SQLITE_OK || (flags & SQLITE_OPEN_MAIN_DB) == 0)
-        return result;
-    RedoFile *redo = (RedoFile *)((char *)file + plain_vfs->szOsFile);
+    sqlite3_file *file;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    RedoFile *redo = g_new(RedoFile, 1);
     *redo =
         (RedoFile){.methods = *file->pMethods, .plain = file->pMethods, .held = g_byte_array_new()};
     redo->methods.xWrite = write_or_hold;
     redo->methods.xFileControl = control;
     redo->methods.xClose = close_file;
     file->pMethods = &redo->methods;
-    return SQLITE_OK;
-}
-
-const char *redo_vfs_name(void)
-{
-    static sqlite3_vfs vfs;
-    if (plain_vfs == nullptr) {
-        plain_vfs = sqlite3_vfs_find(nullptr);
-        vfs = *plain_vfs;
-        vfs.szOsFile += sizeof(RedoFile);
-        vfs.xOpen = open_file;
-        vfs.zName = "redo-log";
-        sqlite3_vfs_register(&vfs, false);
-    }
-    return vfs.zName;
 }

@@ -1,5 +1,5 @@
 /* A recording has no journal file, since it must open when copied alone after a crash. Yet even
- * appending a row can move older rows from one page to another. This SQLite VFS makes each
+ * appending a row can move older rows from one page to another. These file methods make each
  * commit all or nothing, within the one file:
  *
  * 1. It writes the new pages, to which nothing points yet.
@@ -8,5 +8,7 @@
  * 4. It cuts the log off again. */
 #pragma once
 
-/* The name to give sqlite3_open_v2. For one thread at a time. */
-const char *redo_vfs_name(void);
+#include <sqlite3.h>
+
+/* For a database that has just been opened on an empty file. */
+void atomic_commit_enable(sqlite3 *database);
