@@ -1,5 +1,5 @@
 /* A collector reads one source of facts. Adding one takes a file, and a row in one of two lists:
- * CAPTURE_METHODS in capture.c, or TIMED_COLLECTORS here. */
+ * CAPTURE_METHODS in capture.c, or COLLECTORS in sampler.c. */
 #pragma once
 
 #include "collectors/build.h"
@@ -29,19 +29,6 @@ typedef struct {
     /* It can tell that an orphan is the build's only if the command's parent adopts it. */
     bool needs_subreaper;
 } CollectorOps;
-
-/* In the order in which they run. */
-#define TIMED_COLLECTORS(X)      \
-    X(MACHINE_COLLECTOR)         \
-    X(OWN_COST_COLLECTOR)        \
-    X(CGROUP_COLLECTOR)          \
-    X(PROCESS_COLLECTOR)         \
-    X(MOUNT_COLLECTOR)           \
-    X(CANCELLED_WRITE_COLLECTOR) \
-    X(PAUSE_COLLECTOR)           \
-    X(CORE_COLLECTOR)            \
-    X(DISK_COLLECTOR)            \
-    X(NEIGHBOUR_COLLECTOR)
 
 /* Rows come at most about this many times while the build's age grows e-fold, so a recording grows
  * with the logarithm of its length: ten hours take about 5,000 samples. */

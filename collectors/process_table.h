@@ -47,6 +47,6 @@ ProcStat process_table_read_stat(const ProcessTable *table, const LiveProcess *p
 
 /* Stores the use so far of a process that outlives the command. A capture method does this before
  * it lets go of one, which may then end unseen. False if the process is exiting, or dead. */
-bool process_table_measure_survivor(ProcessTable *table, LiveProcess process);
+bool process_table_measure_survivor(ProcessTable *table, LiveProcess *process);
 /* Ends all that are left, such as daemons, and charges each with its use so far. */
 void process_table_end_survivors(ProcessTable *table);

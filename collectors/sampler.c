@@ -4,12 +4,15 @@
 #include "collectors/allowance.h"
 #include "collectors/timed/limit_watch.h"
 
-#define X(name) extern const CollectorOps name;
-TIMED_COLLECTORS(X)
-#undef X
-#define X(name) &name,
-static const CollectorOps *const COLLECTORS[] = {TIMED_COLLECTORS(X)};
-#undef X
+extern const CollectorOps MACHINE_COLLECTOR, OWN_COST_COLLECTOR, CGROUP_COLLECTOR,
+    PROCESS_COLLECTOR, MOUNT_COLLECTOR, CANCELLED_WRITE_COLLECTOR, PAUSE_COLLECTOR, CORE_COLLECTOR,
+    DISK_COLLECTOR, NEIGHBOUR_COLLECTOR;
+
+/* In the order in which they run. */
+static const CollectorOps *const COLLECTORS[] = {
+    &MACHINE_COLLECTOR, &OWN_COST_COLLECTOR,        &CGROUP_COLLECTOR, &PROCESS_COLLECTOR,
+    &MOUNT_COLLECTOR,   &CANCELLED_WRITE_COLLECTOR, &PAUSE_COLLECTOR,  &CORE_COLLECTOR,
+    &DISK_COLLECTOR,    &NEIGHBOUR_COLLECTOR};
 
 /* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
  * it reaches the steady tick. A long build is still looked at every second, for its memory peak. */
@@ -36,7 +39,6 @@ struct Sampler {
     int64_t due_ns; /* of the tick that is awaited, or UNKNOWN */
     int64_t kept_ns;
     int64_t peak_memory_bytes;
-    bool started;
     Worker worker;
 };
 
@@ -109,8 +111,7 @@ static int64_t tick(Sampler *sampler)
     return MAX(tick_ns, *ready_ns - age_ns);
 }
 
-/* Sleeps, but less if memory nears its limit. False if the sampler is closing, and no tick is due.
- */
+/* Sleeps, but less if memory nears its limit. False if it is time to close, and no tick is due. */
 static bool await_tick(Sampler *sampler, int64_t duration_ns)
 {
     int64_t now_ns = recorder_now_ns(sampler->recorder), due_ns = now_ns + duration_ns;
@@ -137,7 +138,6 @@ static void *run(void *sampler)
 
 void sampler_start(Sampler *sampler)
 {
-    sampler->started = true;
     /* Without a thread, as under a tight limit on processes, the last sample still has totals. */
     sampler->worker.thread = g_thread_try_new("sampler", run, sampler, nullptr);
 }
@@ -145,10 +145,8 @@ void sampler_start(Sampler *sampler)
 void sampler_close(Sampler *sampler)
 {
     worker_stop(&sampler->worker);
-    if (sampler->started) {
-        Sample sample = collect(sampler);
-        keep(sampler, &sample, true);
-    }
+    Sample sample = collect(sampler);
+    keep(sampler, &sample, true);
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
         if (sampler->states[i] != nullptr)
             COLLECTORS[i]->close(sampler->states[i]);

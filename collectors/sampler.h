@@ -12,5 +12,5 @@ typedef void SampleListener(const Host *host, const Sample *sample, void *data);
 Sampler *sampler_open(CollectorContext *context, SampleListener *listener, void *data);
 /* Once the build has started. */
 void sampler_start(Sampler *sampler);
-/* Takes a last sample, if it was started, and frees the sampler. */
+/* Takes a last sample, and frees the sampler. */
 void sampler_close(Sampler *sampler);

@@ -1,31 +1,32 @@
-/* Capture through eBPF: has the programs attached, and runs the tracker. Nothing is ever stopped.
- */
-#include "collectors/capture.h"
+/* Capture through eBPF, which stops nothing: has the programs attached, and runs the tracker. */
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
-#include <stdatomic.h>
-
+#include "base/error.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/privilege.h"
 #include "collectors/bpf/tracker.h"
 #include "collectors/proc/exec_reader.h"
 
+/* The programs wake us sooner if the ring is filling, or if a response file may need reading. */
 enum { POLL_MS = 40 };
-static_assert(MAX_ARGUMENT_BYTES / PIECE_BYTES == ARGUMENT_PIECES);
+static_assert(MAX_ARGUMENT_BYTES / CHUNK_BYTES == ARGUMENT_CHUNKS);
 
 typedef struct {
     const CollectorContext *context;
     Programs programs;
-    Ring *ring;
-    atomic_bool closing;
+    Ring ring;
+    int stop_fd;
     GThread *thread;
-} Listener;
+} TrackerThread;
 
-static void *listen_until_closed(void *state)
+static void *track_until_stopped(void *state)
 {
-    Listener *listener = state;
-    Tracker *tracker =
-        tracker_new(listener->context, listener->ring, listener->programs.clock_offset_ns);
-    for (ring_wait(listener->ring, POLL_MS); !listener->closing; ring_wait(listener->ring, POLL_MS))
+    TrackerThread *self = state;
+    Tracker *tracker = tracker_new(self->context, &self->ring);
+    struct pollfd awaited[] = {{self->stop_fd, POLLIN, 0}, {self->programs.fds[0], POLLIN, 0}};
+    while (poll(awaited, G_N_ELEMENTS(awaited), POLL_MS) <= 0 || awaited[0].revents == 0)
         tracker_poll(tracker);
     tracker_close(tracker);
     return nullptr;
@@ -33,15 +34,13 @@ static void *listen_until_closed(void *state)
 
 static void bpf_close(void *state)
 {
-    Listener *listener = state;
-    if (listener->thread != nullptr) {
-        listener->closing = true;
-        ring_interrupt(listener->ring);
-        g_thread_join(listener->thread);
-    }
-    ring_free(listener->ring);
-    programs_detach(&listener->programs);
-    g_free(listener);
+    TrackerThread *self = state;
+    eventfd_write(self->stop_fd, 1);
+    g_clear_pointer(&self->thread, g_thread_join);
+    close(self->stop_fd);
+    ring_close(&self->ring);
+    programs_detach(&self->programs);
+    g_free(self);
 }
 
 static void *bpf_open(CollectorContext *context, GError **error)
@@ -49,15 +48,16 @@ static void *bpf_open(CollectorContext *context, GError **error)
     Programs programs;
     if (!obtain_programs(context->command.pid, &programs, context->recorder, error))
         return nullptr;
-    Listener *listener = g_new(Listener, 1);
-    *listener = (Listener){.context = context,
-                           .programs = programs,
-                           .ring = ring_open(programs.fds[0], programs.ring_bytes, error)};
-    if (listener->ring != nullptr)
-        listener->thread = g_thread_try_new("bpf", listen_until_closed, listener, error);
-    if (listener->thread == nullptr)
-        g_clear_pointer(&listener, bpf_close);
-    return listener;
+    TrackerThread *self = g_new(TrackerThread, 1);
+    *self = (TrackerThread){
+        .context = context, .programs = programs, .stop_fd = eventfd(0, EFD_CLOEXEC)};
+    if (ring_open(&self->ring, programs.fds[0], programs.ring_bytes) && self->stop_fd >= 0)
+        self->thread = g_thread_try_new("bpf", track_until_stopped, self, error);
+    else
+        fail_errno(error, "cannot read the programs' events");
+    if (self->thread == nullptr)
+        g_clear_pointer(&self, bpf_close);
+    return self;
 }
 
 const CollectorOps BPF_CAPTURE = {.name = "bpf", .open = bpf_open, .close = bpf_close};

@@ -41,6 +41,7 @@ __u64 first_root_mount, first_root_dentry;
 
 static __always_inline struct event event_of(const struct thread *thread, __u32 type, __u64 time_ns)
 {
+    time_ns += settings.clock_offset_ns;
     return (struct event){
         .process = thread->process, .time_ns = time_ns, .pid = thread->pid, .type = type};
 }
@@ -148,9 +149,9 @@ static __always_inline struct thread *adopt(struct task_struct *task)
 
 /* A command with a response file is short, and the file may be gone by the next poll. A stale
  * "@" past the command's end only costs a needless wake-up. */
-static __always_inline int may_name_response_file(const struct piece_event *piece)
+static __always_inline int may_name_response_file(const struct chunk_event *chunk)
 {
-    const __u64 ones = 0x0101010101010101, *words = (const __u64 *)piece->data;
+    const __u64 ones = 0x0101010101010101, *words = (const __u64 *)chunk->data;
     __u64 found = 0;
     for (int i = 0; i < 64; i++) {
         __u64 differences = words[i] ^ (ones * '@');
@@ -164,8 +165,8 @@ int on_exec(__u64 *arguments)
 {
     struct task_struct *task = (void *)arguments[0];
     const struct thread *thread = find(task) ?: adopt(task);
-    struct outbox *outbox = this_outbox();
-    if (!thread || !outbox)
+    struct exec_buffer *buffer = this_cpu_buffer();
+    if (!thread || !buffer)
         return 0;
     struct mm_struct *mm = task->mm;
     struct fs_struct *fs = task->fs;
@@ -177,29 +178,30 @@ int on_exec(__u64 *arguments)
         .argument_bytes = mm->arg_end - mm->arg_start,
         .inherited_rss_pages = task->signal->maxrss,
         .cpu_ns = task->se.sum_exec_runtime,
-        .root = {BPF_CORE_READ(root, d_inode, i_ino), BPF_CORE_READ(mount, mnt_id),
-                 root_mount == first_root_mount && (__u64)root == first_root_dentry},
+        .root_inode = BPF_CORE_READ(root, d_inode, i_ino),
+        .root_mount_id = BPF_CORE_READ(mount, mnt_id),
+        .root_is_ours = root_mount == first_root_mount && (__u64)root == first_root_dentry,
     };
-    struct event *part = &outbox->piece.event;
+    struct event *part = &buffer->chunk.event;
     *part = exec.event;
-    outbox->dropped = 0;
+    buffer->dropped = 0;
     /* Of a descendant that has become another user, tell only what /proc would. */
     if (settings.uid == 0 ||
         (task->cred->uid.val == settings.uid && task->cred->euid.val == settings.uid)) {
         part->type = EVENT_ROOT;
-        if (!exec.root.is_commands_first)
+        if (!exec.root_is_ours)
             send_path(root_mount, (__u64)root, 0, 0);
         part->type = EVENT_DIRECTORY;
         send_path((__u64)BPF_CORE_READ(fs, pwd.mnt), (__u64)BPF_CORE_READ(fs, pwd.dentry),
                   root_mount, (__u64)root);
         part->type = EVENT_ENVIRONMENT;
-        send_pieces(mm->env_start, mm->env_end, ENVIRONMENT_PIECES);
+        send_chunks(mm->env_start, mm->env_end, ENVIRONMENT_CHUNKS);
     }
     part->type = EVENT_ARGUMENTS;
-    send_pieces(mm->arg_start, mm->arg_end, ARGUMENT_PIECES);
+    send_chunks(mm->arg_start, mm->arg_end, ARGUMENT_CHUNKS);
     exec.event.part = part->part;
-    if (!outbox->dropped)
-        send(&exec.event, sizeof exec, may_name_response_file(&outbox->piece));
+    if (!buffer->dropped)
+        send(&exec.event, sizeof exec, may_name_response_file(&buffer->chunk));
     return 0;
 }
 

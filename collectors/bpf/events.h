@@ -19,13 +19,13 @@ enum event_type {
     EVENT_LOSS, /* only carries `lost`, when no other event has */
 };
 
-enum { PIECE_BYTES = 16384, ARGUMENT_PIECES = 64, ENVIRONMENT_PIECES = 16 };
+enum { CHUNK_BYTES = 16384, ARGUMENT_CHUNKS = 64, ENVIRONMENT_CHUNKS = 16 };
 enum { COMMAND_KEY = 0 };
 
 struct event {
     __u64 process; /* a key that is never reused, unlike a pid */
-    __u64 time_ns;
-    __u32 pid; /* in buildstat's namespace */
+    __u64 time_ns; /* by buildstat's monotonic clock */
+    __u32 pid;     /* in buildstat's namespace */
     __u32 type;
     __u32 part; /* of an exec, from 0 */
     __u32 lost; /* all events dropped so far */
@@ -36,15 +36,9 @@ struct fork_event {
     __u64 parent;
 };
 
-struct piece_event {
+struct chunk_event {
     struct event event;
-    char data[PIECE_BYTES];
-};
-
-struct root_identity {
-    __u64 inode;
-    __u32 mount_id;
-    __u32 is_commands_first; /* and so buildstat's too */
+    char data[CHUNK_BYTES];
 };
 
 struct exec_event {
@@ -52,7 +46,9 @@ struct exec_event {
     __u64 argument_bytes;      /* before any cut */
     __u64 inherited_rss_pages; /* the largest peak among the process's earlier programs */
     __u64 cpu_ns;              /* of this thread, so far */
-    struct root_identity root;
+    __u64 root_inode;
+    __u32 root_mount_id;
+    __u32 root_is_ours; /* it is the one that the command started with */
 };
 
 struct thread_exit_event {
@@ -81,8 +77,9 @@ struct map_entry {
 
 /* Which process is followed. Fixed before the programs are loaded. */
 struct settings {
-    __u64 pid_namespace; /* its inode */
-    __u64 started_before_ns;
+    __u64 pid_namespace;     /* its inode */
+    __u64 started_before_ns; /* by the kernel's clock */
+    __s64 clock_offset_ns;   /* how far buildstat's monotonic clock is ahead of that */
     __u64 wake_bytes;
     __u32 pid;
     __u32 uid;

@@ -27,7 +27,7 @@ bool handover_send(int socket, const Programs *programs)
     return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof *programs;
 }
 
-Answer handover_receive(int socket, Programs *programs)
+const char *handover_receive(int socket, Programs *programs)
 {
     Rights rights = {.space = {}};
     struct msghdr message = {.msg_iov = &(struct iovec){programs, sizeof *programs},
@@ -36,14 +36,14 @@ Answer handover_receive(int socket, Programs *programs)
                              .msg_controllen = sizeof rights};
     ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC | MSG_TRUNC);
     if (size <= 0)
-        return ANSWER_NONE;
+        return "gave no answer";
     size_t fds_size = MAX(rights.header.cmsg_len, CMSG_LEN(0)) - CMSG_LEN(0);
     memset(programs->fds, -1, FDS_SIZE);
     memcpy(programs->fds, CMSG_DATA(&rights.header), MIN(fds_size, FDS_SIZE));
     programs->failed_step[sizeof programs->failed_step - 1] = '\0';
     bool same_version = size == sizeof *programs && programs->checksum == programs_checksum();
     if (same_version && (programs->error_number != 0 || fds_size == FDS_SIZE))
-        return ANSWER_GIVEN;
+        return nullptr;
     programs_detach(programs);
-    return same_version ? ANSWER_NONE : ANSWER_OF_ANOTHER_VERSION;
+    return same_version ? "gave no answer" : "is from another version of buildstat";
 }

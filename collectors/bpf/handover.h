@@ -3,7 +3,6 @@
 
 #include "collectors/bpf/programs.h"
 
-typedef enum { ANSWER_NONE, ANSWER_OF_ANOTHER_VERSION, ANSWER_GIVEN } Answer;
-
 bool handover_send(int socket, const Programs *programs);
-Answer handover_receive(int socket, Programs *programs);
+/* Returns null, or what is wrong with the helper, as the rest of a sentence about it. */
+const char *handover_receive(int socket, Programs *programs);

@@ -9,15 +9,8 @@
 #include <bpf/libbpf.h>
 #include <bpf/skel_internal.h>
 
+/* Ours, and any that the compiler adds for constants. */
 enum { MAX_MAPS = 16 };
-
-static int count_maps(const struct bpf_object *object)
-{
-    int count = 0;
-    for (struct bpf_map *map = nullptr; (map = bpf_object__next_map(object, map)) != nullptr;)
-        count++;
-    return count;
-}
 
 struct bpf_map *ring_of(const struct bpf_object *object)
 {
@@ -29,16 +22,13 @@ struct bpf_map *ring_of(const struct bpf_object *object)
 
 int load_in_kernel(struct bpf_object *object, int *fds)
 {
-    /* The loader program answers with the maps, of which the compiler adds some of its own for
-     * constants, and then the programs. */
+    /* The loader program answers with the maps, and straight after them the programs. The kernel
+     * refuses to run it if this has too little room. */
     struct {
         struct bpf_loader_ctx header;
         struct bpf_map_desc maps[MAX_MAPS];
         struct bpf_prog_desc room_for_programs[LOADED_FD_COUNT];
     } loaded = {.header.sz = sizeof loaded};
-    int map_count = count_maps(object);
-    if (map_count > MAX_MAPS)
-        return -E2BIG;
     struct gen_loader_opts loader = {.sz = sizeof loader};
     int result = bpf_object__gen_loader(object, &loader) ?: bpf_object__load(object);
     struct bpf_load_and_run_opts run = {.ctx = &loaded.header,
@@ -49,15 +39,14 @@ int load_in_kernel(struct bpf_object *object, int *fds)
     if (result != 0 || bpf_load_and_run(&run) != 0)
         return result ?: -errno;
 
-    const struct bpf_map *map = nullptr;
-    for (int i = 0; i < map_count; i++) {
-        map = bpf_object__next_map(object, map);
-        if (map == ring_of(object))
-            fds[0] = loaded.maps[i].map_fd;
+    const struct bpf_map_desc *map = loaded.maps;
+    for (struct bpf_map *each = nullptr; (each = bpf_object__next_map(object, each)); map++) {
+        if (each == ring_of(object))
+            fds[0] = map->map_fd;
         else
-            close(loaded.maps[i].map_fd);
+            close(map->map_fd);
     }
-    const struct bpf_prog_desc *program = (const void *)(loaded.maps + map_count);
+    const struct bpf_prog_desc *program = (const void *)map;
     for (struct bpf_program *each = nullptr; (each = bpf_object__next_program(object, each));) {
         if (bpf_program__autoload(each))
             *++fds = program++->prog_fd;

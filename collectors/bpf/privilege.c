@@ -36,16 +36,14 @@ static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError
                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, nullptr,
                                nullptr, &child, ends[1], -1, -1, error);
     close(ends[1]);
-    Answer answer = handover_receive(ends[0], programs);
+    const char *fault = handover_receive(ends[0], programs);
     close(ends[0]);
     if (!started)
         return false;
     waitpid(child, nullptr, 0);
     g_autoptr(GError) cause = nullptr;
-    if (answer == ANSWER_OF_ANOTHER_VERSION)
-        fail(&cause, "the helper %s is from another version of buildstat", helper);
-    else if (answer == ANSWER_NONE)
-        fail(&cause, "%s gave no answer", helper);
+    if (fault != nullptr)
+        fail(&cause, "the helper %s %s", helper, fault);
     else if (programs->error_number == EDQUOT)
         fail(&cause, "this user already has %d eBPF recordings running", MAX_RINGS_PER_USER);
     else if (programs->error_number == EUSERS)

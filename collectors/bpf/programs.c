@@ -43,18 +43,15 @@ static int64_t clock_offset_ns(void)
     return seconds * NS_PER_S + strtoll(nanoseconds, nullptr, 10);
 }
 
-/* libbpf has no call that renames a map. */
-static char *copy_with_ring_named(uid_t uid)
+/* libbpf has no call that renames a map. The copy lasts until the next call. */
+static struct bpf_object *open_with_ring_named(uid_t uid)
 {
-    size_t size = sizeof BPF_OBJECT;
-    char name[] = G_STRINGIFY(RING), *copy = malloc(size);
-    if (copy == nullptr)
-        return nullptr;
-    memcpy(copy, BPF_OBJECT, size);
+    static char copy[sizeof BPF_OBJECT];
+    char name[] = G_STRINGIFY(RING), *end = mempcpy(copy, BPF_OBJECT, sizeof copy);
     snprintf(name, sizeof name, RING_PREFIX "%08x", uid);
-    for (char *at = copy; (at = memmem(at, copy + size - at, G_STRINGIFY(RING), sizeof name));)
+    for (char *at = copy; (at = memmem(at, end - at, G_STRINGIFY(RING), sizeof name));)
         memcpy(at, name, sizeof name);
-    return copy;
+    return bpf_object__open_mem(copy, sizeof copy, nullptr);
 }
 
 static int skip(struct bpf_object *object, const char *program)
@@ -69,6 +66,7 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
         return -errno;
     struct settings settings = {.pid_namespace = namespace.st_ino,
                                 .started_before_ns = target.started_before_ns - clock_offset_ns(),
+                                .clock_offset_ns = clock_offset_ns(),
                                 .wake_bytes = ring_bytes / 8,
                                 .pid = target.pid,
                                 .uid = getuid()};
@@ -105,26 +103,17 @@ Programs programs_failed(int error_number, const char *step)
     return programs;
 }
 
-static int load_object(Loader *load, Target target, bool bounded, uint32_t ring_bytes, int *fds)
-{
-    char *bytes = copy_with_ring_named(getuid());
-    struct bpf_object *object =
-        bytes != nullptr ? bpf_object__open_mem(bytes, sizeof BPF_OBJECT, nullptr) : nullptr;
-    int result = object == nullptr ? -errno
-                                : configure(object, target, bounded, ring_bytes) ?: load(object, fds);
-    bpf_object__close(object);
-    free(bytes);
-    return result;
-}
-
 Programs programs_attach_with(Loader *load, Target target, bool bounded)
 {
     Programs programs = programs_failed(0, "");
     programs.ring_bytes =
         sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
-    programs.clock_offset_ns = clock_offset_ns();
+    struct bpf_object *object = open_with_ring_named(getuid());
+    if (object == nullptr)
+        return programs_failed(errno, "load the programs");
     int fds[LOADED_FD_COUNT];
-    int result = load_object(load, target, bounded, programs.ring_bytes, fds);
+    int result = configure(object, target, bounded, programs.ring_bytes) ?: load(object, fds);
+    bpf_object__close(object);
     if (result != 0)
         return programs_failed(-result, "load the programs");
     memcpy(programs.fds, fds, sizeof programs.fds);

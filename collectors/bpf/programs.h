@@ -11,8 +11,7 @@ typedef struct {
     uint32_t checksum;         /* of the programs, whose events another version could misread */
     int fds[PROGRAM_FD_COUNT]; /* the ring buffer, then the links that keep the programs attached */
     uint32_t ring_bytes;
-    int error_number;        /* 0 on success */
-    int64_t clock_offset_ns; /* how far our monotonic clock is ahead of that of the events */
+    int error_number; /* 0 on success */
     char failed_step[128];
 } Programs;
 

@@ -4,67 +4,24 @@
 #include <linux/bpf.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/error.h"
-
 enum { PAUSE_US = 200 };
 
-struct Ring {
-    size_t bytes;
-    size_t page_bytes;
-    _Atomic unsigned long *consumed;
-    /* The data follows on the next page, twice over, so that no record is split by its end. */
-    _Atomic unsigned long *produced;
-    int epoll_fd;
-    int interrupt_fd;
-};
-
-/* On edges: the ring counts as ready whenever it holds data, and that would be nearly always. */
-static bool listen_to(const Ring *ring, int fd)
-{
-    struct epoll_event edge = {.events = EPOLLIN | EPOLLET};
-    return epoll_ctl(ring->epoll_fd, EPOLL_CTL_ADD, fd, &edge) == 0;
-}
-
-Ring *ring_open(int fd, size_t bytes, GError **error)
+bool ring_open(Ring *ring, int fd, size_t bytes)
 {
     size_t page = getpagesize();
-    Ring *ring = g_new(Ring, 1);
-    *ring =
-        (Ring){.bytes = bytes,
-               .page_bytes = page,
-               .consumed = mmap(nullptr, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
-               .produced = mmap(nullptr, page + 2 * bytes, PROT_READ, MAP_SHARED, fd, (off_t)page),
-               .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-               .interrupt_fd = eventfd(0, EFD_CLOEXEC)};
-    if (ring->consumed != MAP_FAILED && ring->produced != MAP_FAILED && listen_to(ring, fd) &&
-        listen_to(ring, ring->interrupt_fd))
-        return ring;
-    fail_errno(error, "cannot read the programs' events");
-    ring_free(ring);
-    return nullptr;
+    ring->bytes = bytes;
+    ring->consumed = mmap(nullptr, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    ring->produced = mmap(nullptr, page + 2 * bytes, PROT_READ, MAP_SHARED, fd, (off_t)page);
+    return ring->consumed != MAP_FAILED && ring->produced != MAP_FAILED;
 }
 
-void ring_free(Ring *ring)
+void ring_close(Ring *ring)
 {
-    if (ring == nullptr)
-        return;
-    if (ring->consumed != MAP_FAILED)
-        munmap(ring->consumed, ring->page_bytes);
-    if (ring->produced != MAP_FAILED)
-        munmap(ring->produced, ring->page_bytes + 2 * ring->bytes);
-    close(ring->epoll_fd);
-    close(ring->interrupt_fd);
-    g_free(ring);
-}
-
-void ring_wait(Ring *ring, int timeout_ms)
-{
-    epoll_wait(ring->epoll_fd, &(struct epoll_event){}, 1, timeout_ms);
+    munmap(ring->consumed, getpagesize());
+    munmap(ring->produced, getpagesize() + 2 * ring->bytes);
 }
 
 void ring_pause(Ring *)
@@ -72,14 +29,9 @@ void ring_pause(Ring *)
     g_usleep(PAUSE_US);
 }
 
-void ring_interrupt(Ring *ring)
-{
-    eventfd_write(ring->interrupt_fd, 1);
-}
-
 void ring_read(Ring *ring, RingHandler *handle, void *context)
 {
-    char *data = (char *)ring->produced + ring->page_bytes;
+    char *data = (char *)ring->produced + getpagesize();
     unsigned long at = atomic_load_explicit(ring->consumed, memory_order_relaxed);
     unsigned long end = atomic_load_explicit(ring->produced, memory_order_acquire);
     while (at != end) {

@@ -4,18 +4,20 @@
 
 #include <glib.h>
 
-typedef struct Ring Ring;
+typedef struct {
+    size_t bytes;
+    _Atomic unsigned long *consumed;
+    /* The data follows on the next page, twice over, so that no record is split by its end. */
+    _Atomic unsigned long *produced;
+} Ring;
+
 typedef void RingHandler(void *context, const void *record, size_t size);
 
-/* `fd` stays the caller's. */
-Ring *ring_open(int fd, size_t bytes, GError **error);
-void ring_free(Ring *ring);
+/* `fd` stays the caller's. The ring must be closed even if this fails, which sets errno. */
+bool ring_open(Ring *ring, int fd, size_t bytes);
+void ring_close(Ring *ring);
 
-/* Returns when a program asks for it, at ring_interrupt, or after the timeout. */
-void ring_wait(Ring *ring, int timeout_ms);
 /* Sleeps for a moment. That is a context switch, at which the programs report their losses. */
 void ring_pause(Ring *ring);
-/* From any thread. */
-void ring_interrupt(Ring *ring);
 /* Hands over every record that was begun before this call. */
 void ring_read(Ring *ring, RingHandler *handle, void *context);

@@ -9,22 +9,22 @@
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/kernel.h"
 
-enum { MAX_DIRECTORY_DEPTH = 64, NAME_BYTES = 256, PATH_BYTES = 4096 };
+enum { MAX_PATH_STEPS = 64, NAME_BYTES = 256, PATH_BYTES = 4096 };
 
 /* An exec that is being sent. The verifier does not track what is kept here, so each turn of a loop
  * is checked once and not once for every path that leads to it. */
-struct outbox {
+struct exec_buffer {
     __u64 path_bytes;
     __u64 dropped;
-    struct piece_event piece;
+    struct chunk_event chunk;
 };
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, struct outbox);
-} outboxes SEC(".maps");
+    __type(value, struct exec_buffer);
+} exec_buffers SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -60,18 +60,18 @@ static __always_inline void report_losses(void)
         lost_reported = event.lost;
 }
 
-static __always_inline struct outbox *this_outbox(void)
+static __always_inline struct exec_buffer *this_cpu_buffer(void)
 {
-    return bpf_map_lookup_elem(&outboxes, &(__u32){});
+    return bpf_map_lookup_elem(&exec_buffers, &(__u32){});
 }
 
-static __always_inline int send_part(struct outbox *outbox, __u64 size)
+static __always_inline int send_part(struct exec_buffer *buffer, __u64 size)
 {
-    if (outbox->dropped || !send(&outbox->piece.event, sizeof outbox->piece.event + size, 0)) {
-        outbox->dropped = 1;
+    if (buffer->dropped || !send(&buffer->chunk.event, sizeof buffer->chunk.event + size, 0)) {
+        buffer->dropped = 1;
         return 0;
     }
-    outbox->piece.event.part++;
+    buffer->chunk.event.part++;
     return 1;
 }
 
@@ -85,14 +85,14 @@ static __always_inline struct mount *mount_of(__u64 vfsmount)
  * This and the next are not static, so that the verifier checks each once for all its calls. */
 __noinline int send_path(__u64 start_mount, __u64 start_dentry, __u64 root_mount, __u64 root_dentry)
 {
-    struct outbox *outbox = this_outbox();
-    if (!outbox)
+    struct exec_buffer *buffer = this_cpu_buffer();
+    if (!buffer)
         return 0;
     struct dentry *dentry = (void *)start_dentry;
     struct mount *mount = mount_of(start_mount);
-    volatile __u64 *length = &outbox->path_bytes;
+    volatile __u64 *length = &buffer->path_bytes;
     *length = 0;
-    for (int depth = 0; depth < MAX_DIRECTORY_DEPTH; depth++) {
+    for (int depth = 0; depth < MAX_PATH_STEPS; depth++) {
         if ((__u64)dentry == root_dentry && mount == mount_of(root_mount))
             goto whole;
         if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
@@ -103,7 +103,7 @@ __noinline int send_path(__u64 start_mount, __u64 start_dentry, __u64 root_mount
             mount = parent;
             continue;
         }
-        *length += bpf_probe_read_kernel_str(outbox->piece.data + (*length & (PATH_BYTES - 1)),
+        *length += bpf_probe_read_kernel_str(buffer->chunk.data + (*length & (PATH_BYTES - 1)),
                                              NAME_BYTES, BPF_CORE_READ(dentry, d_name.name));
         dentry = BPF_CORE_READ(dentry, d_parent);
     }
@@ -112,24 +112,24 @@ top:
     if (root_dentry != 0)
         return 0;
 whole:
-    return *length < PATH_BYTES && send_part(outbox, *length & (PATH_BYTES - 1));
+    return *length < PATH_BYTES && send_part(buffer, *length & (PATH_BYTES - 1));
 }
 
 /* False at the end. */
-__noinline int send_piece(__u64 start, __u64 end)
+__noinline int send_chunk(__u64 start, __u64 end)
 {
-    struct outbox *outbox = this_outbox();
+    struct exec_buffer *buffer = this_cpu_buffer();
     __u64 size = end - start;
-    if (!outbox || start >= end)
+    if (!buffer || start >= end)
         return 0;
-    if (size > PIECE_BYTES)
-        size = PIECE_BYTES;
-    return bpf_probe_read_user(outbox->piece.data, size, (void *)start) == 0 &&
-           send_part(outbox, size);
+    if (size > CHUNK_BYTES)
+        size = CHUNK_BYTES;
+    return bpf_probe_read_user(buffer->chunk.data, size, (void *)start) == 0 &&
+           send_part(buffer, size);
 }
 
-static __always_inline void send_pieces(__u64 start, __u64 end, int limit)
+static __always_inline void send_chunks(__u64 start, __u64 end, int limit)
 {
-    for (int i = 0; i < limit && send_piece(start, end); i++)
-        start += PIECE_BYTES;
+    for (int i = 0; i < limit && send_chunk(start, end); i++)
+        start += CHUNK_BYTES;
 }

@@ -69,9 +69,9 @@ bool target_permit(const char *name, Target *target)
     if (pid <= 0 || geteuid() != getuid() || !use_capabilities(false))
         return false;
     Identity self = identify(0), caller = identify(self.parent), wanted = identify(pid);
-    bool is_kin = self.parent > 0 && wanted.parent > 0 &&
-                  (wanted.parent == self.parent || wanted.parent == caller.parent);
+    bool is_child_or_sibling = self.parent > 0 && wanted.parent > 0 &&
+                               (wanted.parent == self.parent || wanted.parent == caller.parent);
     target->pid = (pid_t)wanted.own_pid;
-    return use_capabilities(true) && is_kin && wanted.uid == getuid() && wanted.own_pid > 0 &&
-           wanted.namespace != 0 && wanted.namespace == self.namespace;
+    return use_capabilities(true) && is_child_or_sibling && wanted.uid == getuid() &&
+           wanted.own_pid > 0 && wanted.namespace != 0 && wanted.namespace == self.namespace;
 }

@@ -4,35 +4,34 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collectors/bpf/exec.h"
+#include "collectors/bpf/events.h"
+#include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
 
-enum {
-    /* A task is reaped a moment before its last switch reports it. So many pauses are allowed for
-     * that at the end, and until then the time between two searches for lost exits. */
-    LAST_SWITCH_PAUSES = 500,
-    SEARCH_INTERVAL_NS = NS_PER_S,
-    PIECE_KINDS = EVENT_EXEC - EVENT_ROOT,
-};
+/* A task is reaped a moment before its last context switch reports it. At the end, we wait this
+ * many pauses for that; until then, we wait from one search for lost exits to the next. */
+enum { LAST_SWITCH_PAUSES = 500 };
+constexpr int64_t LOST_EXIT_SEARCH_NS = NS_PER_S;
+
+enum { CHUNK_KINDS = EVENT_EXEC - EVENT_ROOT };
 
 /* A live process, and what has arrived of it so far. */
 typedef struct {
     uint64_t key;
     LiveProcess process;
     pid_t parent_pid;
-    int64_t exec_ns; /* of its latest */
-    bool has_past;   /* a fork or an exec of it has been seen */
-    bool found_dead;
+    int64_t exec_ns;        /* of its latest */
+    bool has_prior_program; /* a fork or an exec of it has been seen */
+    bool found_dead;        /* by the last search for lost exits */
     uint64_t inherited_rss_pages;
     Usage ended_threads;
-    GString *pieces[PIECE_KINDS]; /* of an exec that is arriving */
-} Tracked;
+    GString *chunks[CHUNK_KINDS]; /* of an exec that is arriving */
+} TrackedProcess;
 
 struct Tracker {
     const CollectorContext *context;
     Ring *ring;
-    int64_t clock_offset_ns;
-    GHashTable *by_key; /* of Tracked */
+    GHashTable *by_key; /* of TrackedProcess */
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
@@ -40,26 +39,25 @@ struct Tracker {
     int64_t search_ns;
 };
 
-static void drop_pieces(Tracked *tracked)
+static void drop_chunks(TrackedProcess *tracked)
 {
-    for (int i = 0; i < PIECE_KINDS; i++) {
-        if (tracked->pieces[i] != nullptr)
-            g_string_free(g_steal_pointer(&tracked->pieces[i]), true);
+    for (int i = 0; i < CHUNK_KINDS; i++) {
+        if (tracked->chunks[i] != nullptr)
+            g_string_free(g_steal_pointer(&tracked->chunks[i]), true);
     }
 }
 
 static void tracked_free(void *tracked)
 {
-    drop_pieces(tracked);
+    drop_chunks(tracked);
     g_free(tracked);
 }
 
-Tracker *tracker_new(const CollectorContext *context, Ring *ring, int64_t clock_offset_ns)
+Tracker *tracker_new(const CollectorContext *context, Ring *ring)
 {
     Tracker tracker = {
         .context = context,
         .ring = ring,
-        .clock_offset_ns = clock_offset_ns,
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
     return g_memdup2(&tracker, sizeof tracker);
@@ -67,28 +65,27 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring, int64_t clock_
 
 static int64_t time_of(const Tracker *tracker, const struct event *event)
 {
-    return recorder_time_ns(tracker->context->recorder,
-                            (int64_t)event->time_ns + tracker->clock_offset_ns);
+    return recorder_time_ns(tracker->context->recorder, (int64_t)event->time_ns);
 }
 
-/* A process is recorded at its first event, which is its fork unless that was lost. An exit is too
- * late, because it may be of one that has already been given up. */
-static Tracked *add_process(Tracker *tracker, const struct event *event)
+/* A process is recorded at its first event, which is its fork unless that was lost. An exit does
+ * not count, because its process may already have been ended as lost. */
+static TrackedProcess *add_process(Tracker *tracker, const struct event *event)
 {
     bool is_command = event->process == COMMAND_KEY;
     if (is_command ? tracker->command_seen : tracker->closing || event->type > EVENT_EXEC)
         return nullptr;
     tracker->command_seen |= is_command;
-    const Tracked *parent =
+    const TrackedProcess *parent =
         event->type == EVENT_FORK
             ? g_hash_table_lookup(tracker->by_key, &((const struct fork_event *)event)->parent)
             : nullptr;
-    Tracked *tracked = g_new(Tracked, 1);
-    *tracked = (Tracked){.key = event->process,
-                         .process = tracker->context->command,
-                         .parent_pid = parent != nullptr ? parent->process.pid : 0,
-                         .has_past = event->type == EVENT_FORK,
-                         .ended_threads = USAGE_UNKNOWN};
+    TrackedProcess *tracked = g_new(TrackedProcess, 1);
+    *tracked = (TrackedProcess){.key = event->process,
+                                .process = tracker->context->command,
+                                .parent_pid = parent != nullptr ? parent->process.pid : 0,
+                                .has_prior_program = event->type == EVENT_FORK,
+                                .ended_threads = USAGE_UNKNOWN};
     if (!is_command)
         tracked->process = process_table_add(tracker->context->processes,
                                              parent != nullptr ? parent->process.id : ROOT_PROCESS,
@@ -97,9 +94,9 @@ static Tracked *add_process(Tracker *tracker, const struct event *event)
     return tracked;
 }
 
-static Strings pieces_of(const Tracked *tracked, enum event_type type)
+static Strings chunks_of(const TrackedProcess *tracked, enum event_type type)
 {
-    const GString *text = tracked->pieces[type - EVENT_ROOT];
+    const GString *text = tracked->chunks[type - EVENT_ROOT];
     return text != nullptr ? (Strings){text->str, text->len} : (Strings){};
 }
 
@@ -113,46 +110,54 @@ static GString *join_path(Strings names)
     return path;
 }
 
-static void on_exec(Tracker *tracker, Tracked *tracked, const struct exec_event *event)
+static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec_event *event)
 {
-    g_autoptr(GString) directory = join_path(pieces_of(tracked, EVENT_DIRECTORY));
-    g_autoptr(GString) root = join_path(pieces_of(tracked, EVENT_ROOT));
+    g_autoptr(GString) directory = join_path(chunks_of(tracked, EVENT_DIRECTORY));
+    g_autoptr(GString) root_path = join_path(chunks_of(tracked, EVENT_ROOT));
     RawExec exec = {.process = tracked->process.id,
                     .time_ns = time_of(tracker, &event->event),
                     .directory = {directory->str, directory->len},
-                    .arguments = pieces_of(tracked, EVENT_ARGUMENTS),
-                    .environment = pieces_of(tracked, EVENT_ENVIRONMENT)};
+                    .arguments = chunks_of(tracked, EVENT_ARGUMENTS),
+                    .environment = chunks_of(tracked, EVENT_ENVIRONMENT)};
     exec.truncated = exec.arguments.size < event->argument_bytes;
-    if (tracked->has_past) {
+    if (tracked->has_prior_program) {
         bool risen = event->inherited_rss_pages > tracked->inherited_rss_pages;
         exec.prior_peak_rss_bytes = risen ? (int64_t)event->inherited_rss_pages * getpagesize()
                                           : tracked->ended_threads.peak_rss_bytes;
         exec.prior_cpu_ns = (int64_t)event->cpu_ns + MAX(tracked->ended_threads.cpu_ns, 0);
     }
-    tracked->has_past = true;
+    tracked->has_prior_program = true;
     tracked->inherited_rss_pages = event->inherited_rss_pages;
     tracked->ended_threads.peak_rss_bytes = UNKNOWN;
     tracked->exec_ns = exec.time_ns;
-    exec_record(tracker->context->recorder, exec,
-                &(ExecRoot){event->root, root->str, tracked->process.pid, tracked->parent_pid});
-    drop_pieces(tracked);
+    RootQuery root = {.pid = tracked->process.pid,
+                      .path = root_path->str,
+                      .parent_pid = tracked->parent_pid,
+                      .mount_id = event->root_mount_id,
+                      .inode = event->root_inode,
+                      .is_ours = event->root_is_ours};
+    g_autoptr(GString) expanded = g_string_new(nullptr);
+    expand_response_files(&exec, &root, expanded);
+    recorder_exec(tracker->context->recorder, &exec);
+    drop_chunks(tracked);
 }
 
-static void on_exec_part(Tracker *tracker, Tracked *tracked, const struct event *event, size_t size)
+static void on_exec_part(Tracker *tracker, TrackedProcess *tracked, const struct event *event,
+                         size_t size)
 {
     /* Any that are here belong to an exec whose end was lost. */
     if (event->part == 0)
-        drop_pieces(tracked);
+        drop_chunks(tracked);
     if (event->type == EVENT_EXEC) {
         on_exec(tracker, tracked, (const struct exec_event *)event);
         return;
     }
-    GString **text = &tracked->pieces[event->type - EVENT_ROOT];
+    GString **text = &tracked->chunks[event->type - EVENT_ROOT];
     *text = g_string_append_len(*text ?: g_string_sized_new(size), (const char *)(event + 1),
                                 (gssize)(size - sizeof *event));
 }
 
-static void on_thread_exit(const Tracker *tracker, Tracked *tracked,
+static void on_thread_exit(const Tracker *tracker, TrackedProcess *tracked,
                            const struct thread_exit_event *exit)
 {
     uint64_t pages = exit->max_rss_pages > tracked->inherited_rss_pages ? exit->max_rss_pages
@@ -169,7 +174,7 @@ static void on_thread_exit(const Tracker *tracker, Tracked *tracked,
     usage_fold(&tracked->ended_threads, &usage);
 }
 
-static void record_end(Tracker *tracker, const Tracked *tracked, int64_t wait_status)
+static void record_end(Tracker *tracker, const TrackedProcess *tracked, int64_t wait_status)
 {
     process_table_end(tracker->context->processes, tracked->process.id, tracked->process.seen_ns,
                       wait_status, &tracked->ended_threads);
@@ -186,7 +191,7 @@ static void on_event(void *data, const void *record, size_t size)
     }
     if (event->type == EVENT_LOSS)
         return;
-    Tracked *tracked =
+    TrackedProcess *tracked =
         g_hash_table_lookup(tracker->by_key, &event->process) ?: add_process(tracker, event);
     if (tracked == nullptr)
         return;
@@ -201,7 +206,7 @@ static void on_event(void *data, const void *record, size_t size)
     }
 }
 
-static bool is_running(const Tracker *tracker, const Tracked *tracked)
+static bool is_running(const Tracker *tracker, const TrackedProcess *tracked)
 {
     return process_table_read_stat(tracker->context->processes, &tracked->process).is_running;
 }
@@ -210,7 +215,7 @@ static bool is_running(const Tracker *tracker, const Tracked *tracked)
 static gboolean end_if_exit_was_lost(void *, void *value, void *data)
 {
     Tracker *tracker = data;
-    Tracked *tracked = value;
+    TrackedProcess *tracked = value;
     if (tracked->found_dead) {
         record_end(tracker, tracked, UNKNOWN);
         return true;
@@ -223,7 +228,7 @@ void tracker_poll(Tracker *tracker)
 {
     int64_t now_ns = recorder_now_ns(tracker->context->recorder);
     ring_read(tracker->ring, on_event, tracker);
-    if (tracker->lost == 0 || now_ns - tracker->search_ns < SEARCH_INTERVAL_NS)
+    if (tracker->lost == 0 || now_ns - tracker->search_ns < LOST_EXIT_SEARCH_NS)
         return;
     g_hash_table_foreach_remove(tracker->by_key, end_if_exit_was_lost, tracker);
     tracker->lost_at_search = tracker->lost;
@@ -231,16 +236,16 @@ void tracker_poll(Tracker *tracker)
 }
 
 /* One that is exiting is kept, because its last switch will tell more. */
-static gboolean let_go_if_survivor(void *, void *tracked, void *tracker)
+static gboolean drop_if_survivor(void *, void *tracked, void *tracker)
 {
     return process_table_measure_survivor(((Tracker *)tracker)->context->processes,
-                                          ((Tracked *)tracked)->process);
+                                          &((TrackedProcess *)tracked)->process);
 }
 
-static void give_up(void *, void *value, void *data)
+static void end_if_dead(void *, void *value, void *data)
 {
     Tracker *tracker = data;
-    Tracked *tracked = value;
+    TrackedProcess *tracked = value;
     if (is_running(tracker, tracked))
         return;
     if (tracked->process.id == ROOT_PROCESS)
@@ -256,11 +261,11 @@ void tracker_close(Tracker *tracker)
     tracker->closing = true;
     int pauses = 0;
     do {
-        g_hash_table_foreach_remove(tracker->by_key, let_go_if_survivor, tracker);
+        g_hash_table_foreach_remove(tracker->by_key, drop_if_survivor, tracker);
         ring_pause(tracker->ring);
         ring_read(tracker->ring, on_event, tracker);
     } while (g_hash_table_size(tracker->by_key) > 0 && ++pauses < LAST_SWITCH_PAUSES);
-    g_hash_table_foreach(tracker->by_key, give_up, tracker);
+    g_hash_table_foreach(tracker->by_key, end_if_dead, tracker);
     g_hash_table_unref(tracker->by_key);
     g_free(tracker);
 }

@@ -7,8 +7,7 @@
 
 typedef struct Tracker Tracker;
 
-/* See Programs.clock_offset_ns. */
-Tracker *tracker_new(const CollectorContext *context, Ring *ring, int64_t clock_offset_ns);
+Tracker *tracker_new(const CollectorContext *context, Ring *ring);
 /* Reads the events so far, and now and then ends the processes whose exits were lost. */
 void tracker_poll(Tracker *tracker);
 /* The command has ended: ends every process but those that outlive it, and frees the tracker. */

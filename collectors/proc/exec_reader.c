@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/response_files.h"
 
@@ -39,7 +40,7 @@ static Strings terminate(char *buffer, ssize_t length)
 /* These files give all that is asked for in one read. */
 static Strings read_strings(const char *process, const char *name, char *buffer, size_t size)
 {
-    int fd = open(proc_file(process, name).path, O_RDONLY | O_CLOEXEC);
+    int fd = kernel_open(process, name, O_RDONLY);
     if (fd < 0)
         return terminate(buffer, 0);
     ssize_t length = read(fd, buffer, size - 1);
@@ -73,6 +74,5 @@ void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
         exec->arguments.size = MIN(exec->arguments.size, MAX_ARGUMENT_BYTES);
     }
     exec->directory = read_directory(process.path, reader->directory);
-    if (names_response_files(exec))
-        read_response_files(exec, root_of_process(pid), reader->expanded);
+    expand_response_files(exec, &(RootQuery){.pid = pid}, reader->expanded);
 }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <glib.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,19 +37,13 @@ static Numbers numbers_of(pid_t proc_tid)
     return numbers;
 }
 
-static int own_depth;
-
-static void find_own_depth(void)
-{
-    own_depth = MAX(numbers_of(0).count - 1, 0);
-}
-
 /* How far buildstat's namespace lies inside that of /proc. */
 static int depth(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_own_depth);
-    return own_depth;
+    static thread_local int levels = -1;
+    if (levels < 0)
+        levels = MAX(numbers_of(0).count - 1, 0);
+    return levels;
 }
 
 pid_t pid_in_proc(pid_t tid)

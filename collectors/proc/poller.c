@@ -10,7 +10,7 @@
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 
-constexpr int64_t SHORTEST_POLL_NS = 10 * NS_PER_MS;
+constexpr int64_t SHORTEST_SLEEP_NS = 10 * NS_PER_MS;
 /* The sleep after a poll is this many times its cost, so polling takes 2% of a core. */
 enum { SLEEP_PER_COST = 50 };
 
@@ -152,12 +152,12 @@ static bool poll_all(ProcPoller *poller)
 static void *poll_until_stopped(void *data)
 {
     ProcPoller *poller = data;
-    int64_t sleep_ns = SHORTEST_POLL_NS;
+    int64_t sleep_ns = SHORTEST_SLEEP_NS;
     while (worker_sleep(&poller->worker, sleep_ns)) {
         int64_t before_ns = allowance_clock_ns();
         if (!poll_all(poller))
             worker_await_wake(&poller->worker);
-        sleep_ns = MAX(SHORTEST_POLL_NS, (allowance_clock_ns() - before_ns) * SLEEP_PER_COST);
+        sleep_ns = MAX(SHORTEST_SLEEP_NS, (allowance_clock_ns() - before_ns) * SLEEP_PER_COST);
     }
     poll_all(poller);
     return nullptr;
@@ -185,8 +185,9 @@ void proc_poller_add(ProcPoller *poller, LiveProcess process, const RawExec *exe
     worker_wake(&poller->worker);
 }
 
-void proc_poller_free(ProcPoller *poller)
+void proc_poller_free(void *state)
 {
+    ProcPoller *poller = state;
     worker_stop(&poller->worker);
     exec_reader_free(poller->reader);
     g_hash_table_unref(poller->listed);
@@ -201,11 +202,6 @@ static void *open_polling(CollectorContext *context, GError **error)
     return poller;
 }
 
-static void close_polling(void *poller)
-{
-    proc_poller_free(poller);
-}
-
 /* The method of last resort: it sees only the processes that are alive at a poll. */
 const CollectorOps SAMPLE_CAPTURE = {
-    .name = "sample", .open = open_polling, .close = close_polling, .needs_subreaper = true};
+    .name = "sample", .open = open_polling, .close = proc_poller_free, .needs_subreaper = true};

@@ -13,4 +13,4 @@ ProcPoller *proc_poller_new(const CollectorContext *context, pid_t tracer, GErro
  * made, or null. */
 void proc_poller_add(ProcPoller *poller, LiveProcess process, const RawExec *exec);
 /* Polls a last time, and so ends the processes that have gone. */
-void proc_poller_free(ProcPoller *poller);
+void proc_poller_free(void *state);

@@ -6,7 +6,8 @@
 
 #include "toolchains/programs.h"
 
-enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_NESTING = 4, MAX_FILES = 64 };
+/* Under ptrace the build waits while we read, and a file may name itself. */
+enum { MAX_EXPANDED_BYTES = 4 << 20, MAX_RESPONSE_NESTING = 4, MAX_RESPONSE_FILES = 64 };
 
 typedef struct {
     GString *words;
@@ -24,7 +25,8 @@ static char *read_whole(Expansion *expansion, int fd)
     if (fstat(fd, &status) != 0 || status.st_size == 0)
         return nullptr;
     size_t size = (size_t)status.st_size;
-    if (expansion->files == MAX_FILES || expansion->file_bytes + size > MAX_EXPANDED_BYTES) {
+    if (expansion->files == MAX_RESPONSE_FILES ||
+        expansion->file_bytes + size > MAX_EXPANDED_BYTES) {
         expansion->truncated = true;
         return nullptr;
     }
@@ -49,7 +51,7 @@ static char *read_response_file(Expansion *expansion, const char *name)
 static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, const char *word,
                         int depth)
 {
-    bool names_file = *word == '@' && depth < (syntax->nests ? MAX_NESTING : 1);
+    bool names_file = *word == '@' && depth < (syntax->nests ? MAX_RESPONSE_NESTING : 1);
     g_autofree char *text = names_file ? read_response_file(expansion, word + 1) : nullptr;
     if (text == nullptr) {
         g_string_append_len(expansion->words, word, (gssize)strlen(word) + 1);
@@ -61,7 +63,7 @@ static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, cons
         expand_word(expansion, syntax, words->str + at, depth + 1);
 }
 
-bool names_response_files(const RawExec *exec)
+static bool names_response_files(const RawExec *exec)
 {
     Strings words = exec->arguments;
     /* For other programs an @file is data, such as the body that curl posts. */
@@ -71,14 +73,16 @@ bool names_response_files(const RawExec *exec)
            is_toolchain_program(words.data);
 }
 
-void read_response_files(RawExec *exec, Root root, GString *words)
+void expand_response_files(RawExec *exec, const RootQuery *root, GString *words)
 {
+    if (!names_response_files(exec))
+        return;
     Strings arguments = exec->arguments;
     const ResponseSyntax *syntax =
         response_syntax_of(arguments.data, arguments.data + strlen(arguments.data) + 1);
-    g_autofree char *directory = g_strndup(exec->directory.data ?: "", exec->directory.size);
-    Expansion expansion = {
-        .words = g_string_truncate(words, 0), .root = root, .directory = directory};
+    Expansion expansion = {.words = g_string_truncate(words, 0),
+                           .root = root_open(root),
+                           .directory = exec->directory.data};
     const char *previous = "";
     for (size_t at = 0; at < arguments.size; at += strlen(previous) + 1) {
         const char *word = arguments.data + at;
@@ -89,7 +93,7 @@ void read_response_files(RawExec *exec, Root root, GString *words)
         }
         previous = word;
     }
-    root_close(root);
+    root_close(expansion.root);
     if (expansion.files > 0)
         exec->expanded = (Strings){words->str, words->len};
     exec->truncated = expansion.truncated;

@@ -4,8 +4,6 @@
 #include "collectors/proc/root.h"
 #include "recording/write/row_writer.h"
 
-bool names_response_files(const RawExec *exec);
-
-/* For an exec that names some: fills in `expanded`, which is kept in `words`. `root` is the
- * process's, and is closed. */
-void read_response_files(RawExec *exec, Root root, GString *words);
+/* If the exec names any, fills in its `expanded`, which is kept in `words`. Its directory must end
+ * with a NUL. */
+void expand_response_files(RawExec *exec, const RootQuery *root, GString *words);

@@ -8,27 +8,52 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 
-Root root_at(const char *path)
+/* In our own mount namespace. */
+static Root root_at(const char *path)
 {
     return (Root){open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), -1};
 }
 
-Root root_of_process(pid_t pid)
+static Root root_of_process(pid_t pid)
 {
     ProcPath process = process_directory(pid);
-    int namespace = open(proc_file(process.path, "ns/mnt").path, O_RDONLY | O_CLOEXEC);
+    int namespace = kernel_open(process.path, "ns/mnt", O_RDONLY);
     int directory = namespace >= 0 ? root_at(proc_file(process.path, "root").path).directory : -1;
     return (Root){directory, namespace};
 }
 
+/* Gives `found` back, or closes it. A mount belongs to one namespace, so its id tells that too. */
+static Root keep_if_wanted(const RootQuery *query, Root found)
+{
+    struct statx status;
+    if (statx(found.directory, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status) == 0 &&
+        status.stx_mnt_id == query->mount_id && status.stx_ino == query->inode)
+        return found;
+    root_close(found);
+    return (Root){-1, -1};
+}
+
+Root root_open(const RootQuery *query)
+{
+    if (query->path == nullptr)
+        return root_of_process(query->pid);
+    if (query->is_ours)
+        return root_at("/");
+    Root found = keep_if_wanted(query, root_of_process(query->pid));
+    if (found.directory < 0)
+        found = keep_if_wanted(query, root_of_process(query->parent_pid));
+    if (found.directory < 0)
+        found = keep_if_wanted(query, root_at(query->path));
+    return found;
+}
+
 void root_close(Root root)
 {
-    if (root.directory >= 0)
-        close(root.directory);
-    if (root.namespace >= 0)
-        close(root.namespace);
+    close(root.directory);
+    close(root.namespace);
 }
 
 static int open_without_links(int root, const char *path, int flags)

@@ -1,7 +1,20 @@
 /* Files as another process sees them, from its own root directory and mount namespace. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
+
+/* Which root is wanted. For the one that a process has now, `pid` is enough. */
+typedef struct {
+    pid_t pid;
+
+    /* For the one that it had earlier. It may since have ended, or changed its root. */
+    const char *path; /* in its mount namespace; may be empty */
+    pid_t parent_pid; /* 0 if unknown */
+    uint64_t mount_id;
+    uint64_t inode;
+    bool is_ours;
+} RootQuery;
 
 /* Descriptors, or -1. They keep mounts busy, so they are closed soon. */
 typedef struct {
@@ -11,10 +24,7 @@ typedef struct {
     int namespace;
 } Root;
 
-/* Of a live process. */
-Root root_of_process(pid_t pid);
-/* In our own mount namespace. */
-Root root_at(const char *path);
+Root root_open(const RootQuery *query);
 void root_close(Root root);
 
 /* Opens a regular file for reading, or gives -1. Neither ".." nor a link leads out of `root`, or

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/usage.h"
 
@@ -11,13 +10,11 @@ enum { MAX_THREADS_READ = 64 };
 
 ProcSnapshot proc_snapshot_new(const LiveProcess *live)
 {
-    ProcSnapshot process = {.id = live->id,
-                            .parent = live->parent,
-                            .pid = live->pid,
-                            .usage = USAGE_UNKNOWN,
-                            .borrowed_bytes = UNKNOWN};
-    process.gone = clock_getcpuclockid(live->pid, &process.cpu_clock) != 0;
-    return process;
+    return (ProcSnapshot){.id = live->id,
+                          .parent = live->parent,
+                          .pid = live->pid,
+                          .usage = USAGE_UNKNOWN,
+                          .shared_bytes = UNKNOWN};
 }
 
 /* A parent in vfork sleeps as if on I/O, but waits only for its child to exec. */
@@ -51,22 +48,19 @@ static Usage read_threads(ProcSnapshot *process, const char *directory, const Pr
 }
 
 /* These times move in clock ticks, so a brief run that shows in neither may be the kernel's. */
-static void note_times(ProcSnapshot *process, const ProcStat *stat)
+static int64_t most_system_ns_between(const ProcStat *before, const ProcStat *now)
 {
-    int64_t system_ns = stat->system_ns + stat->reaped_system_ns;
-    int64_t unseen_ns = stat->user_ns == process->user_ns ? proc_tick_ns() : 0;
-    process->recent_system_ns = MAX(system_ns - process->system_ns, unseen_ns);
-    process->user_ns = stat->user_ns;
-    process->system_ns = system_ns;
-    process->reaped_cpu_ns = stat->reaped_cpu_ns;
+    int64_t system_ns =
+        (now->system_ns + now->reaped_system_ns) - (before->system_ns + before->reaped_system_ns);
+    return MAX(system_ns, now->user_ns == before->user_ns ? proc_tick_ns() : 0);
 }
 
 void proc_snapshot_refresh(ProcSnapshot *process)
 {
-    int64_t cpu_ns = process->gone ? UNKNOWN : clock_read_ns(process->cpu_clock);
-    process->ran =
-        cpu_ns != process->usage.cpu_ns || process->running_threads + process->blocked_threads > 0;
-    if (!process->ran)
+    int64_t cpu_ns = process->gone ? UNKNOWN : process_cpu_ns(process->pid);
+    bool was_active = process->running_threads + process->blocked_threads > 0;
+    process->ran = was_active || cpu_ns != process->usage.cpu_ns;
+    if (!process->ran && cpu_ns != UNKNOWN)
         return;
     process->running_threads = process->blocked_threads = 0;
 
@@ -77,11 +71,10 @@ void proc_snapshot_refresh(ProcSnapshot *process)
         process->anonymous_bytes = process->mapped_bytes = 0;
         return;
     }
-    if (process->forked && stat.has_execed)
-        process->borrowed_bytes = 0;
-    process->forked = !stat.has_execed;
-    process->name_hash = g_str_hash(stat.name);
-    note_times(process, &stat);
+    if (stat.has_execed && !process->stat.has_execed)
+        process->shared_bytes = 0;
+    process->recent_system_ns = most_system_ns_between(&process->stat, &stat);
+    process->stat = stat;
 
     ProcMemory memory = proc_read_memory(directory.path);
     process->virtual_bytes = memory.virtual_bytes;

@@ -1,26 +1,19 @@
 #include "collectors/proc/usage.h"
 
-#include <pthread.h>
-
 #include "base/clock.h"
 #include "collectors/kernel_text.h"
 
 enum { SECTOR_BYTES = 512 };
 
-static bool has_delay_accounting;
-
-static void find_delay_accounting(void)
-{
-    char text[16];
-    kernel_read("/proc/sys/kernel", "task_delayacct", text, sizeof text);
-    has_delay_accounting = kernel_number(text) == 1;
-}
-
 bool io_wait_is_measured(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_delay_accounting);
-    return has_delay_accounting;
+    static thread_local int64_t setting = UNKNOWN;
+    if (setting == UNKNOWN) {
+        char text[16];
+        kernel_read("/proc/sys/kernel", "task_delayacct", text, sizeof text);
+        setting = MAX(kernel_number(text), 0);
+    }
+    return setting == 1;
 }
 
 Usage thread_read_counters(const char *thread, const ProcStat *stat)
@@ -59,8 +52,9 @@ Usage thread_read_usage(const char *thread)
 
 int64_t process_cpu_ns(pid_t pid)
 {
-    clockid_t clock;
-    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : UNKNOWN;
+    /* The id that clock_getcpuclockid gives, without the system call that it makes to check it. */
+    enum { CPUCLOCK_BITS = 3, CPUCLOCK_SCHED = 2 };
+    return clock_read_ns((clockid_t)(~(unsigned)pid << CPUCLOCK_BITS | CPUCLOCK_SCHED));
 }
 
 Usage process_read_usage(pid_t pid)

@@ -18,8 +18,8 @@ int64_t process_cpu_ns(pid_t pid);
 /* The use so far of a live process. Apart from CPU time, it misses threads that have ended. */
 Usage process_read_usage(pid_t pid);
 
-/* For a newer reading of the same counters. They only grow, so where the reading is lower, a thread
- * or a process has gone and taken its part along. */
+/* For a newer reading of the same counters. Each keeps the higher figure: a counter only grows, so
+ * a lower reading means that a thread or a process has ended. */
 void usage_raise(Usage *usage, const Usage *reading);
 
 /* wait4's figures include every child that the process waited for. */

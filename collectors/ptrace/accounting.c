@@ -38,13 +38,12 @@ void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawE
     bool is_own =
         counted.peak_rss_bytes > MAX(account->inherited_rss_bytes, account->children_rss_bytes) &&
         account->unended_children == 0;
-    bool was_buildstat = exec->process == ROOT_PROCESS && !account->has_execed;
+    bool was_buildstat = exec->process == ROOT_PROCESS && account->inherited_rss_bytes == 0;
     if (!was_buildstat) {
         exec->prior_peak_rss_bytes =
             is_own ? counted.peak_rss_bytes : account->threads.peak_rss_bytes;
         exec->prior_cpu_ns = account->has_children ? process_cpu_ns(pid) : counted.cpu_ns;
     }
-    account->has_execed = true;
     account->inherited_rss_bytes = counted.peak_rss_bytes;
     account->threads.peak_rss_bytes = UNKNOWN;
 }

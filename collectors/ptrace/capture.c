@@ -1,7 +1,5 @@
 /* Capture without privileges. The kernel ties tracees to the thread that seized them, and lets go
  * of them when it ends. */
-#include "collectors/capture.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -14,8 +12,8 @@
 #include "collectors/ptrace/tracer.h"
 
 enum {
-    OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
-              PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
+    SEIZE_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
     /* Ends the thread's wait. */
     WAKE_SIGNAL = SIGURG,
 };
@@ -36,7 +34,7 @@ static void *trace(void *data)
 {
     TracerThread *self = data;
     pthread_setname_np(pthread_self(), "tracer");
-    bool seized = ptrace(PTRACE_SEIZE, self->context->command.pid, 0L, (long)OPTIONS) == 0;
+    bool seized = ptrace(PTRACE_SEIZE, self->context->command.pid, 0L, (long)SEIZE_OPTIONS) == 0;
     self->seize_errno = seized ? 0 : errno;
     sem_post(&self->tried);
     if (!seized)

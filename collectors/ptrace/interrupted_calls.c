@@ -128,7 +128,7 @@ static bool is_meant_to_be_whole(pid_t tid, const SystemCall *call)
     if (stat(link.path, &file) != 0)
         return false;
     if (writes)
-        return !S_ISREG(file.st_mode); /* that one has met a limit, and would be signalled for it */
+        return !S_ISREG(file.st_mode); /* a file is at its size limit: more would raise SIGXFSZ */
     if (number == SYS_read)
         return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR; /* such as /dev/urandom */
     return (call->arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
@@ -181,7 +181,8 @@ static bool start_next_part(pid_t tid, Transfer *transfer)
     return part.iov_len > 0;
 }
 
-/* Untraced too. SIGPIPE is the call's own error, and each call for the rest would raise another. */
+/* Whether it would do so without a tracer too. SIGPIPE is the call's own error, and each call for
+ * the rest would raise another. */
 static bool signal_ends_transfer(pid_t tid)
 {
     char status[PROC_STATUS_BYTES];

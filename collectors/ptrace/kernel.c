@@ -20,7 +20,7 @@ enum { BRIEF_TIMEOUT_US = 200 };
 
 struct TraceKernel {
     ExecReader *reader;
-    ProgramCache *programs;
+    ProgramCache programs;
     Transfers *transfers;
     NewStack stack;
 };
@@ -29,7 +29,8 @@ TraceKernel *trace_kernel_new(void)
 {
     TraceKernel *kernel = g_new(TraceKernel, 1);
     kernel->reader = exec_reader_new();
-    kernel->programs = program_cache_new(CALLS_CAN_BE_RESTARTED);
+    kernel->programs.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    kernel->programs.calls_can_be_restarted = CALLS_CAN_BE_RESTARTED;
     kernel->transfers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     return kernel;
 }
@@ -37,7 +38,7 @@ TraceKernel *trace_kernel_new(void)
 void trace_kernel_free(TraceKernel *kernel)
 {
     exec_reader_free(kernel->reader);
-    program_cache_free(kernel->programs);
+    g_hash_table_unref(kernel->programs.files);
     g_hash_table_unref(kernel->transfers);
     g_free(kernel);
 }
@@ -103,11 +104,6 @@ pid_t task_parent(pid_t pid)
     return pid_from_proc(MAX(proc_field(process_directory(pid).path, "status", "PPid"), 0));
 }
 
-bool task_is_numbered(pid_t tid, pid_t caller, pid_t number)
-{
-    return pid_as_seen_by(caller, tid) == number;
-}
-
 pid_t task_new_child(pid_t tid)
 {
     /* A task that was killed has moved on to its exit stop, whose message is its status. */
@@ -129,7 +125,7 @@ ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 {
     new_stack_read(&kernel->stack, pid, exec);
     exec_reader_read(kernel->reader, pid, exec);
-    return program_kind(kernel->programs, pid, exec);
+    return program_kind(&kernel->programs, pid, exec);
 }
 
 CallStop task_read_call(pid_t tid)

@@ -43,15 +43,12 @@ bool task_would_be_cut_short(TraceKernel *kernel, pid_t tid);
 bool task_is_traced(pid_t tid);
 bool task_is_thread_of(pid_t tid, pid_t pid);
 pid_t task_parent(pid_t pid);
-/* Whether `caller` knows the task by that number. */
-bool task_is_numbered(pid_t tid, pid_t caller, pid_t number);
 
 /* At a fork stop: the new task, or 0. */
 pid_t task_new_child(pid_t tid);
 /* At an exit stop: whether SIGKILL ends the task. */
 bool task_was_killed(pid_t tid);
-/* At an exec stop. The text that it puts in `exec` ends with a NUL, and lasts until the next call.
- */
+/* At an exec stop. The text in `exec` then ends with a NUL, and lasts until the next call. */
 ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec);
 
 typedef struct {

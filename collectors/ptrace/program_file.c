@@ -19,14 +19,14 @@ enum { MAX_GO_NAMES_BYTES = 4 << 20, MAX_SCRIPT_BYTES = 256 << 10 };
 #define TRACER_SECTION ".buildstat.tracer"
 __attribute__((used, section(TRACER_SECTION))) static const char TRACER_MARK = 1;
 
-/* Read piece by piece, because a section can be hundreds of megabytes. */
+/* Read in small parts, because a section can be hundreds of megabytes. */
 static bool file_contains(int fd, size_t offset, size_t size, const Marker *wanted)
 {
-    enum { PIECE_BYTES = 32 << 10, OVERLAP_BYTES = 32 };
-    char piece[PIECE_BYTES + OVERLAP_BYTES];
-    for (size_t at = 0; at < size; at += PIECE_BYTES) {
-        ssize_t length = pread(fd, piece, MIN(sizeof piece, size - at), (off_t)(offset + at));
-        if (length <= 0 || has_marker(piece, (size_t)length, wanted))
+    enum { READ_BYTES = 32 << 10, OVERLAP_BYTES = 32 };
+    char buffer[READ_BYTES + OVERLAP_BYTES];
+    for (size_t at = 0; at < size; at += READ_BYTES) {
+        ssize_t length = pread(fd, buffer, MIN(sizeof buffer, size - at), (off_t)(offset + at));
+        if (length <= 0 || has_marker(buffer, (size_t)length, wanted))
             return length > 0;
     }
     return false;

@@ -15,25 +15,6 @@ enum { MAX_CACHED_FILES = 4096 };
 /* A loader or an interpreter names what it runs within so many arguments. */
 enum { MAX_LEADING_ARGUMENTS = 12 };
 
-struct ProgramCache {
-    GHashTable *files; /* ProgramFile by the file's identity */
-    bool may_trace_privileged;
-    bool calls_can_be_restarted;
-};
-
-ProgramCache *program_cache_new(bool calls_can_be_restarted)
-{
-    ProgramCache cache = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                          has_capability(CAP_SYS_PTRACE), calls_can_be_restarted};
-    return g_memdup2(&cache, sizeof cache);
-}
-
-void program_cache_free(ProgramCache *cache)
-{
-    g_hash_table_unref(cache->files);
-    g_free(cache);
-}
-
 static bool preloads_sanitizer(Strings environment)
 {
     static const char KEY[] = "LD_PRELOAD=";
@@ -63,7 +44,7 @@ static ProgramFile look_up_file(ProgramCache *cache, const char *path, const str
         return *cached;
     if (g_hash_table_size(cache->files) == MAX_CACHED_FILES)
         g_hash_table_remove_all(cache->files);
-    ProgramFile file = !cache->may_trace_privileged && grants_privilege(path, status)
+    ProgramFile file = grants_privilege(path, status) && !has_capability(CAP_SYS_PTRACE)
                            ? (ProgramFile){.kind = PROGRAM_PRIVILEGED}
                            : program_file_read(path, cache->calls_can_be_restarted);
     g_hash_table_insert(cache->files, g_strdup(identity), g_memdup2(&file, sizeof file));

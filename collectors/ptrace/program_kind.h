@@ -4,11 +4,11 @@
 #include "collectors/ptrace/program_file.h"
 #include "recording/write/recorder.h"
 
-typedef struct ProgramCache ProgramCache;
+/* So that each file is read only once. */
+typedef struct {
+    GHashTable *files; /* ProgramFile by a string that identifies the file; owns both */
+    bool calls_can_be_restarted;
+} ProgramCache;
 
-ProgramCache *program_cache_new(bool calls_can_be_restarted);
-void program_cache_free(ProgramCache *cache);
-
-/* For a process that has just made `exec`, whose text ends with a NUL. Each file is read only once.
- */
+/* For a process that has just made `exec`, whose text ends with a NUL. */
 ProgramKind program_kind(ProgramCache *cache, pid_t pid, const RawExec *exec);

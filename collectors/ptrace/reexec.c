@@ -18,26 +18,26 @@ static unsigned long find_exec_path(pid_t pid, unsigned long environment, size_t
     return 0;
 }
 
-/* For a script, the path names the script, whose interpreter is already in the arguments. */
-static bool is_script(pid_t pid, unsigned long path, unsigned long arguments, size_t word)
+static char *peek_path(pid_t pid, unsigned long address)
 {
-    for (unsigned long index = 1; index <= 2; index++) {
-        unsigned long argument = peek(pid, arguments + index * word, word), at = 0;
-        if (argument == 0)
-            return false;
-        while (peek(pid, path + at, 1) == peek(pid, argument + at, 1) && peek(pid, path + at, 1))
-            at++;
-        if (peek(pid, path + at, 1) == peek(pid, argument + at, 1))
-            return true;
-    }
-    return false;
+    GString *text = g_string_new(nullptr);
+    for (char byte; text->len < PATH_MAX && (byte = (char)peek(pid, address + text->len, 1)) != 0;)
+        g_string_append_c(text, byte);
+    return g_string_free(text, false);
 }
 
-static bool starts_with(pid_t pid, unsigned long text, const char *prefix)
+/* fexecve leaves a /dev/fd path, whose descriptor may have closed with the exec. For a script, the
+ * path is the script's, and has become the first or second argument of its interpreter. */
+static bool can_exec_again(pid_t pid, unsigned long address, unsigned long arguments, size_t word)
 {
-    while (*prefix != '\0' && peek(pid, text++, 1) == (unsigned char)*prefix)
-        prefix++;
-    return *prefix == '\0';
+    g_autofree char *path = peek_path(pid, address);
+    for (unsigned long i = 1, at; i <= 2 && (at = peek(pid, arguments + i * word, word)) != 0;
+         i++) {
+        g_autofree char *argument = peek_path(pid, at);
+        if (g_str_equal(argument, path))
+            return false;
+    }
+    return !g_str_has_prefix(path, "/dev/fd/") && !g_str_has_prefix(path, "/proc/");
 }
 
 /* Writes over frames that will never be returned to. */
@@ -59,9 +59,7 @@ static void exec_again(pid_t pid, unsigned long stack, size_t word)
     unsigned long path = find_exec_path(pid, environment, word);
     if (path == 0)
         return;
-    /* fexecve leaves a /dev/fd path, whose descriptor may have closed with the exec. */
-    if (starts_with(pid, path, "/dev/fd/") || starts_with(pid, path, "/proc/") ||
-        is_script(pid, path, arguments, word))
+    if (!can_exec_again(pid, path, arguments, word))
         path = push_own_path(pid, stack);
     call_replace(pid, CALL_EXECVE, (unsigned long[]){path, arguments, environment});
 }

@@ -5,14 +5,14 @@ Tracees tracees_new(void)
 {
     return (Tracees){.kernel = trace_kernel_new(),
                      .by_tid = g_hash_table_new_full(nullptr, nullptr, nullptr, g_rc_box_release),
-                     .spared = g_hash_table_new(nullptr, nullptr)};
+                     .left_asleep = g_hash_table_new(nullptr, nullptr)};
 }
 
 void tracees_clear(Tracees *tracees)
 {
     trace_kernel_free(tracees->kernel);
     g_hash_table_unref(tracees->by_tid);
-    g_hash_table_unref(tracees->spared);
+    g_hash_table_unref(tracees->left_asleep);
 }
 
 Tracee *tracees_find(const Tracees *tracees, pid_t tid)
@@ -79,7 +79,7 @@ void tracees_keep_only_leader(Tracees *tracees, Tracee *tracee)
 
 void tracees_release(Tracees *tracees, Tracee *tracee)
 {
-    if (tracee->state != TRACEE_FOLLOWED)
+    if (tracee->state != TRACEE_TRACED)
         return;
     tracee->state = TRACEE_RELEASING;
     g_autoptr(GArray) tids = tracees_list_threads(tracees);
@@ -87,8 +87,8 @@ void tracees_release(Tracees *tracees, Tracee *tracee)
         pid_t tid = g_array_index(tids, pid_t, i);
         if (tracees_find(tracees, tid) != tracee)
             continue;
-        if (tracees->leaving && task_would_be_cut_short(tracees->kernel, tid))
-            g_hash_table_add(tracees->spared, GINT_TO_POINTER(tid));
+        if (tracees->command_ended && task_would_be_cut_short(tracees->kernel, tid))
+            g_hash_table_add(tracees->left_asleep, GINT_TO_POINTER(tid));
         else
             task_interrupt(tid);
     }

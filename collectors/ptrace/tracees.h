@@ -8,7 +8,7 @@
 #include "collectors/ptrace/reexec.h"
 
 typedef enum {
-    TRACEE_FOLLOWED,
+    TRACEE_TRACED,
     TRACEE_REEXECUTING, /* on its way to an exec that it makes untraced */
     TRACEE_RELEASING,   /* each thread is detached at its next stop */
 } TraceeState;
@@ -38,8 +38,8 @@ typedef struct {
 typedef struct {
     TraceKernel *kernel;
     GHashTable *by_tid; /* Tracee, by the id of each of its threads */
-    bool leaving;       /* the command has ended */
-    GHashTable *spared; /* tasks that are left asleep then, for the kernel to let go of */
+    bool command_ended;
+    GHashTable *left_asleep; /* tasks that were then in a transfer, which the kernel will detach */
 } Tracees;
 
 Tracees tracees_new(void);

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/interrupted_calls.h"
 #include "collectors/ptrace/tracees.h"
@@ -64,8 +65,8 @@ static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
     if (tracee->handed_over)
         return;
     tracee->handed_over = true;
-    if (tracer->tracees.leaving) {
-        process_table_measure_survivor(tracer->context->processes, tracee->process);
+    if (tracer->tracees.command_ended) {
+        process_table_measure_survivor(tracer->context->processes, &tracee->process);
         return;
     }
     tracer->poller = tracer->poller ?: proc_poller_new(tracer->context, gettid(), nullptr);
@@ -89,7 +90,7 @@ static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
         account_fork(&parent->account);
     }
     tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
-    if (tracer->tracees.leaving || (parent != nullptr && parent->state == TRACEE_RELEASING))
+    if (tracer->tracees.command_ended || (parent != nullptr && parent->state == TRACEE_RELEASING))
         tracee.state = TRACEE_RELEASING;
     return tracees_add_process(&tracer->tracees, &tracee);
 }
@@ -173,7 +174,7 @@ static void on_attach(Tracer *tracer, Tracee *caller, pid_t number, Stop *stop)
     g_autoptr(GArray) tids = tracees_list_threads(&tracer->tracees);
     for (guint i = 0; i < tids->len && stop->awaited == 0; i++) {
         pid_t tid = g_array_index(tids, pid_t, i);
-        if (find(tracer, tid) == caller || !task_is_numbered(tid, stop->tid, number))
+        if (find(tracer, tid) == caller || pid_as_seen_by(stop->tid, tid) != number)
             continue;
         note_tracer(tracer, caller);
         tracees_release(&tracer->tracees, find(tracer, tid));
@@ -223,7 +224,7 @@ static void on_exit_begun(Tracee *tracee, const TraceEvent *event, Stop *stop)
 static bool stops_at_calls(const Tracee *tracee)
 {
     return tracee == nullptr || tracee->state == TRACEE_REEXECUTING ||
-           (tracee->state == TRACEE_FOLLOWED && tracee->call_stops_left > 0);
+           (tracee->state == TRACEE_TRACED && tracee->call_stops_left > 0);
 }
 
 static void resume(Tracer *tracer, const Stop *stop)
@@ -235,10 +236,10 @@ static void resume(Tracer *tracer, const Stop *stop)
     if (tracee != nullptr ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach
                           : !stop->is_first)
         how = RESUME_DETACH;
-    bool forgets = how == RESUME_DETACH && tracee != nullptr;
-    if (forgets)
+    bool detaches_tracee = how == RESUME_DETACH && tracee != nullptr;
+    if (detaches_tracee)
         hand_over(tracer, tracee, nullptr);
-    if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) && forgets)
+    if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) && detaches_tracee)
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
 }
 
@@ -249,17 +250,18 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     Stop stop = {.tid = event->tid,
                  .signal = cause == 0 && !at_call ? signal : 0,
                  .job_control = cause == PTRACE_EVENT_STOP && signal != SIGTRAP};
-    bool woken = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
+    /* A new task's first stop, or the one that task_interrupt asked for. */
+    bool is_trap = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
     Tracee *tracee = find(tracer, stop.tid);
     /* Its first stop often comes just before its creator's, and asking /proc would be slow. */
-    if (tracee == nullptr && woken && !tracer->tracees.leaving) {
+    if (tracee == nullptr && is_trap && !tracer->tracees.command_ended) {
         tracer->new_task = stop.tid;
         return;
     }
     tracee = tracee ?: add_unknown_task(tracer, stop.tid);
 
     RawExec exec = {.process = NONE};
-    if (woken || stop.signal != 0)
+    if (is_trap || stop.signal != 0)
         restart_interrupted_call(stop.tid, stops_at_calls(tracee));
     if (tracee != nullptr && at_call)
         on_call(tracer, tracee, &stop);
@@ -297,26 +299,27 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
     }
 }
 
-/* A task that `has_reported` again was killed while it was held. */
-static void resume_held(Tracer *tracer, pid_t has_reported)
+/* `reporter` has just had an event. If it was held, it has been killed, and needs no resuming. */
+static void resume_held(Tracer *tracer, pid_t reporter)
 {
     for (guint i = tracer->held->len; i-- > 0;) {
         Stop stop = g_array_index(tracer->held, Stop, i);
-        if (stop.tid != has_reported && task_is_traced(stop.awaited) &&
+        if (stop.tid != reporter && task_is_traced(stop.awaited) &&
             trace_now_ns() < stop.deadline_ns)
             continue;
         g_array_remove_index_fast(tracer->held, i);
-        if (stop.tid != has_reported)
+        if (stop.tid != reporter)
             resume(tracer, &stop);
     }
 }
 
 /* Whether some tasks have been left asleep, and no others remain. */
-static bool only_spared_remain(const Tracer *tracer)
+static bool only_sleepers_remain(const Tracer *tracer)
 {
-    guint spared = g_hash_table_size(tracer->tracees.spared);
-    g_autoptr(GArray) tids = spared > 0 ? tracees_list_threads(&tracer->tracees) : nullptr;
-    return spared > 0 && tids->len == spared && g_hash_table_size(tracer->unknown_tasks) == 0;
+    guint left_asleep = g_hash_table_size(tracer->tracees.left_asleep);
+    g_autoptr(GArray) tids = left_asleep > 0 ? tracees_list_threads(&tracer->tracees) : nullptr;
+    return left_asleep > 0 && tids->len == left_asleep &&
+           g_hash_table_size(tracer->unknown_tasks) == 0;
 }
 
 /* False once there is nobody left to serve. */
@@ -325,14 +328,14 @@ static bool serve(Tracer *tracer)
     Stop first = {.tid = tracer->new_task, .is_first = true};
     tracer->new_task = 0;
     Timeout timeout =
-        tracer->held->len > 0 || tracer->tracees.leaving ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
+        tracer->held->len > 0 || tracer->tracees.command_ended ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
     TraceEvent event = {};
     WaitResult result =
         trace_wait(tracer->tracees.kernel, first.tid != 0 ? TIMEOUT_ZERO : timeout, &event);
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
     resume_held(tracer, reporter);
     g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
-    g_hash_table_remove(tracer->tracees.spared, GINT_TO_POINTER(reporter));
+    g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(reporter));
     if (reporter != 0 && WIFSTOPPED(event.status))
         on_stop(tracer, &event);
     else if (reporter != 0)
@@ -343,7 +346,7 @@ static bool serve(Tracer *tracer)
             g_hash_table_add(tracer->unknown_tasks, GINT_TO_POINTER(first.tid));
         resume(tracer, &first);
     }
-    return result == WAIT_EVENT || (result == WAIT_NOTHING_YET && !only_spared_remain(tracer));
+    return result == WAIT_EVENT || (result == WAIT_NOTHING_YET && !only_sleepers_remain(tracer));
 }
 
 static void interrupt(void *tid, void *, void *)
@@ -363,10 +366,10 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
     while ((!*ended || tracer.new_task != 0) && serve(&tracer))
         continue;
 
-    /* The kernel would let go of daemons when this thread ends, but one that is in the middle of an
-     * exec would then be left without its privileges. So that is left to those that cannot stop, or
-     * that sleep in a transfer. */
-    tracer.tracees.leaving = true;
+    /* The kernel detaches all tracees when this thread ends, but a daemon in the middle of an exec
+     * would then lose its privileges. So we stop and detach each one, and leave to the kernel only
+     * those that cannot stop or that sleep in a transfer. */
+    tracer.tracees.command_ended = true;
     tracees_release_beneath(&tracer.tracees, NONE);
     g_hash_table_foreach(unknown_tasks, interrupt, nullptr);
     int64_t deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;

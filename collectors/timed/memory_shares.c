@@ -21,19 +21,19 @@ static bool find_families(ProcSnapshot *processes, size_t count)
     for (size_t i = 0; i < count; i++) {
         ProcSnapshot *process = &processes[i];
         process->in_family = false;
-        if (!process->forked || process->gone)
+        if (process->stat.has_execed || process->gone)
             continue;
         ProcSnapshot *parent = &processes[COUNT_BELOW(processes, i, id, process->parent)];
         if (parent->id != process->parent || parent->gone)
             parent = process;
         if (parent != process && is_vforked(process, parent)) {
-            process->borrowed_bytes = process->anonymous_bytes;
+            process->shared_bytes = process->anonymous_bytes;
             continue;
         }
         int64_t inherited = MIN(process->anonymous_bytes, parent->anonymous_bytes);
-        if (process->borrowed_bytes == UNKNOWN)
-            process->borrowed_bytes = inherited;
-        if (MAX(inherited, process->borrowed_bytes) >= FAMILY_BYTES)
+        if (process->shared_bytes == UNKNOWN)
+            process->shared_bytes = inherited;
+        if (MAX(inherited, process->shared_bytes) >= FAMILY_BYTES)
             any = process->in_family = parent->in_family = true;
     }
     return any;
@@ -52,7 +52,7 @@ static void measure_families(ProcSnapshot *processes, size_t count)
         if (kib == UNKNOWN) /* before Linux 5.3 */
             kib = kernel_field(text, "Pss");
         if (kib != UNKNOWN)
-            processes[i].borrowed_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
+            processes[i].shared_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
     }
 }
 
@@ -61,14 +61,11 @@ typedef struct {
     int64_t total_bytes;
 } Mappings;
 
-static Mappings *mappings_of(GHashTable *by_name, const ProcSnapshot *process, Mappings *room)
+static Mappings *mappings_of(GHashTable *by_name, char *name)
 {
-    Mappings *mappings = g_hash_table_lookup(by_name, GUINT_TO_POINTER(process->name_hash));
-    if (mappings == nullptr) {
-        mappings = &room[g_hash_table_size(by_name)];
-        g_hash_table_insert(by_name, GUINT_TO_POINTER(process->name_hash), mappings);
-    }
-    return mappings;
+    if (!g_hash_table_contains(by_name, name))
+        g_hash_table_insert(by_name, name, g_new0(Mappings, 1));
+    return g_hash_table_lookup(by_name, name);
 }
 
 int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *measuring,
@@ -80,11 +77,10 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
         allowance_spend(measuring, now_ns, allowance_clock_ns() - before_ns);
     }
 
-    g_autoptr(GHashTable) by_name = g_hash_table_new(nullptr, nullptr);
-    g_autofree Mappings *room = g_new0(Mappings, count);
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     for (size_t i = 0; i < count; i++) {
-        const ProcSnapshot *process = &processes[i];
-        Mappings *mappings = mappings_of(by_name, process, room);
+        ProcSnapshot *process = &processes[i];
+        Mappings *mappings = mappings_of(by_name, process->stat.name);
         mappings->largest_bytes = MAX(mappings->largest_bytes, process->mapped_bytes);
         mappings->total_bytes += process->mapped_bytes;
     }
@@ -92,12 +88,12 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
     int64_t total_bytes = 0;
     for (size_t i = 0; i < count; i++) {
         ProcSnapshot *process = &processes[i];
-        if (!process->forked && !process->in_family)
-            process->borrowed_bytes = 0;
-        const Mappings *mappings = mappings_of(by_name, process, room);
+        if (process->stat.has_execed && !process->in_family)
+            process->shared_bytes = 0;
+        const Mappings *mappings = mappings_of(by_name, process->stat.name);
         process->mapped_share =
             (double)mappings->largest_bytes / (double)MAX(mappings->total_bytes, 1);
-        process->share_bytes = MAX(process->anonymous_bytes - MAX(process->borrowed_bytes, 0), 0) +
+        process->share_bytes = MAX(process->anonymous_bytes - MAX(process->shared_bytes, 0), 0) +
                                (int64_t)((double)process->mapped_bytes * process->mapped_share);
         total_bytes += process->share_bytes;
     }

@@ -9,6 +9,7 @@
 
 /* A listing is not atomic, so a reused pid could make its parents form a circle. */
 enum { MAX_ANCESTORS = 64 };
+/* Listings get a thousandth of one core, and come less often as the build goes on. */
 enum { LISTING_ONE_PART_IN = 1000, LISTINGS_PER_AGE = 100 };
 
 /* Shorter than this, the host's 10 ms ticks would make an idle host look busy. */
@@ -19,7 +20,7 @@ constexpr int64_t LAST_LISTING_NS = 10 * NS_PER_MS;
 /* The capture may not have told of a younger process, so its use waits for the next listing. */
 constexpr int64_t YOUNGEST_CHARGED_NS = 200 * NS_PER_MS;
 
-/* What counts as busy, for all the neighbours together. A quarter of it earns one a row. */
+/* What counts as busy, for all the neighbours together. One with a quarter of it is named. */
 constexpr double BUSY_CORES = 0.2;
 constexpr double BUSY_BYTES_PER_S = 4e6;
 constexpr double NAMED_SHARE = 0.25;
@@ -38,9 +39,8 @@ typedef struct {
 typedef struct {
     const CollectorContext *context;
     Allowance allowance;
-    Sample looked;   /* when we last looked whether anybody was busy */
-    GArray *listing; /* of HostProcess, in order of pid; null while the host is quiet */
-    int64_t listed_ns;
+    Sample last_check; /* when we last looked whether anybody was busy */
+    GArray *listing;   /* of HostProcess, in order of pid; null while the host is quiet */
     int64_t listing_cost_ns;
 } Neighbours;
 
@@ -120,7 +120,7 @@ static GArray *list_processes(ProcessTable *table)
     return listing;
 }
 
-/* Who holds the figures of a process of the earlier listing now: itself, or whoever reaped it. */
+/* The process whose figures now include those of `old`: itself, or the ancestor that reaped it. */
 static const HostProcess *find_holder(GArray *before, GArray *now, const HostProcess *old)
 {
     for (int i = 0; i < MAX_ANCESTORS && old != nullptr; i++) {
@@ -153,24 +153,26 @@ static bool is_busy(int64_t cpu_ns, int64_t io_bytes, double interval_s)
            (double)io_bytes > interval_s * BUSY_BYTES_PER_S;
 }
 
-static void record_growth(const Neighbours *neighbours, GArray *now, int64_t now_ns)
+/* From the listing that was made `before`, at `start_ns`, to the latest. */
+static void record_growth(const Neighbours *neighbours, GArray *before, int64_t start_ns)
 {
+    GArray *now = neighbours->listing;
+    int64_t now_ns = neighbours->last_check.time_ns;
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     for (guint i = 0; i < now->len; i++) {
         const HostProcess *process = &g_array_index(now, HostProcess, i);
         charge(rows, process, process, +1);
     }
-    for (guint i = 0; i < neighbours->listing->len; i++) {
-        const HostProcess *old = &g_array_index(neighbours->listing, HostProcess, i);
-        charge(rows, find_holder(neighbours->listing, now, old), old, -1);
+    for (guint i = 0; i < before->len; i++) {
+        const HostProcess *old = &g_array_index(before, HostProcess, i);
+        charge(rows, find_holder(before, now, old), old, -1);
     }
-    double interval_s = seconds_from_ns(now_ns - neighbours->listed_ns);
+    double interval_s = seconds_from_ns(now_ns - start_ns);
     GHashTableIter each;
     g_hash_table_iter_init(&each, rows);
     for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
         const Neighbour *sum = value;
-        Neighbour row = {neighbours->listed_ns, now_ns, name, MAX(sum->cpu_ns, 0),
-                         MAX(sum->io_bytes, 0)};
+        Neighbour row = {start_ns, now_ns, name, MAX(sum->cpu_ns, 0), MAX(sum->io_bytes, 0)};
         if (is_busy(row.cpu_ns, row.io_bytes, interval_s * NAMED_SHARE))
             recorder_add(neighbours->context->recorder, TABLE_NEIGHBOUR, &row);
     }
@@ -190,7 +192,7 @@ static int64_t others_io_bytes(const Sample *sample)
 
 static bool is_due(const Neighbours *neighbours, int64_t now_ns, bool last)
 {
-    int64_t interval_ns = now_ns - neighbours->looked.time_ns;
+    int64_t interval_ns = now_ns - neighbours->last_check.time_ns;
     if (last)
         return neighbours->listing != nullptr && neighbours->listing_cost_ns < LAST_LISTING_NS &&
                interval_ns >= SHORTEST_INTERVAL_NS;
@@ -205,26 +207,20 @@ static void record_neighbours(void *state, const Sample *sample, bool last)
     Neighbours *neighbours = state;
     if (!is_due(neighbours, sample->time_ns, last))
         return;
-    const Sample *before = &neighbours->looked;
-    bool busy = is_busy(others_cpu_ns(sample) - others_cpu_ns(before),
-                        others_io_bytes(sample) - others_io_bytes(before),
-                        seconds_from_ns(sample->time_ns - before->time_ns));
-    neighbours->looked = *sample;
-    if (!busy) {
-        g_clear_pointer(&neighbours->listing, g_array_unref);
+    const Sample before = neighbours->last_check;
+    g_autoptr(GArray) earlier = g_steal_pointer(&neighbours->listing);
+    neighbours->last_check = *sample;
+    if (!is_busy(others_cpu_ns(sample) - others_cpu_ns(&before),
+                 others_io_bytes(sample) - others_io_bytes(&before),
+                 seconds_from_ns(sample->time_ns - before.time_ns)))
         return;
-    }
-    int64_t before_ns = allowance_clock_ns();
-    GArray *listing = list_processes(neighbours->context->processes);
-    int64_t cost_ns = allowance_clock_ns() - before_ns;
+    int64_t start_ns = allowance_clock_ns();
+    neighbours->listing = list_processes(neighbours->context->processes);
+    int64_t cost_ns = allowance_clock_ns() - start_ns;
     allowance_spend(&neighbours->allowance, sample->time_ns, cost_ns);
-    neighbours->listing_cost_ns = neighbours->listing != nullptr ? cost_ns : 0;
-    if (neighbours->listing != nullptr) {
-        record_growth(neighbours, listing, sample->time_ns);
-        g_array_unref(neighbours->listing);
-    }
-    neighbours->listing = listing;
-    neighbours->listed_ns = sample->time_ns;
+    neighbours->listing_cost_ns = earlier != nullptr ? cost_ns : 0;
+    if (earlier != nullptr)
+        record_growth(neighbours, earlier, before.time_ns);
 }
 
 static void close_neighbours(void *state)

@@ -28,7 +28,7 @@ typedef struct {
     Tick previous;
     double used_cores;   /* between the last two ticks at which the build ran */
     int64_t start_ns;    /* of the pause that may be under way, or UNKNOWN */
-    int64_t end_ns;      /* how far it is known to reach */
+    int64_t end_ns;      /* how far it is known to reach, or UNKNOWN */
     int64_t recorded_ns; /* how far the rows reach */
 } Pauses;
 
@@ -111,15 +111,10 @@ static int64_t running_ns(const Pauses *pauses, const Tick *now, int64_t most_ns
     return (int64_t)CLAMP(ran_ns, 0, (double)most_ns);
 }
 
-static bool is_under_way(const Pauses *pauses)
-{
-    return pauses->start_ns != UNKNOWN && pauses->end_ns != UNKNOWN;
-}
-
 static void add_row(Pauses *pauses)
 {
     Pause row = {MAX(pauses->start_ns, pauses->recorded_ns), pauses->end_ns};
-    if (!is_under_way(pauses) || pauses->end_ns - pauses->start_ns < SHORTEST_PAUSE_NS ||
+    if (pauses->start_ns == UNKNOWN || pauses->end_ns - pauses->start_ns < SHORTEST_PAUSE_NS ||
         row.time_ns <= row.start_ns)
         return;
     recorder_add(pauses->context->recorder, TABLE_PAUSE, &row);
@@ -148,7 +143,7 @@ static void collect_pauses(void *state, Sample *sample)
             end_pause(pauses);
     } else {
         int64_t ran_ns = running_ns(pauses, &now, interval_ns);
-        if (is_under_way(pauses) && !now.stopped)
+        if (pauses->end_ns != UNKNOWN && !now.stopped)
             pauses->end_ns = now.time_ns - ran_ns;
         end_pause(pauses);
         if (now.stopped)

@@ -11,7 +11,7 @@
 enum { MEASURING_ONE_PART_IN = 1000 };
 
 /* A share is recorded again when it has moved by a sixteenth, and by enough to matter. */
-enum { CHANGE_ONE_PART_IN = 16, SMALLEST_CHANGE_BYTES = 256 << 10 };
+enum { SHARE_CHANGE_ONE_PART_IN = 16, SMALLEST_SHARE_CHANGE_BYTES = 256 << 10 };
 
 typedef struct {
     const CollectorContext *context;
@@ -63,7 +63,7 @@ static void collect_processes(void *state, Sample *sample)
     sample->running_threads = sample->blocked_threads = 0;
     for (size_t i = 0; i < count; i++) {
         if (!snapshots[i].gone)
-            tree_cpu_ns += snapshots[i].usage.cpu_ns + snapshots[i].reaped_cpu_ns;
+            tree_cpu_ns += snapshots[i].usage.cpu_ns + snapshots[i].stat.reaped_cpu_ns;
         usage_fold(&usage, &snapshots[i].usage);
         sample->running_threads += snapshots[i].running_threads;
         sample->blocked_threads += snapshots[i].blocked_threads;
@@ -91,7 +91,8 @@ static void record_shares(void *state, const Sample *sample, bool last)
     for (size_t i = 0; i < processes->count && !last; i++) {
         ProcSnapshot *process = &processes->snapshots[i];
         int64_t change = llabs(process->share_bytes - process->recorded_share_bytes);
-        if (change < MAX(process->recorded_share_bytes / CHANGE_ONE_PART_IN, SMALLEST_CHANGE_BYTES))
+        if (change < MAX(process->recorded_share_bytes / SHARE_CHANGE_ONE_PART_IN,
+                         SMALLEST_SHARE_CHANGE_BYTES))
             continue;
         process->recorded_share_bytes = process->share_bytes;
         MemorySample row = {sample->time_ns, process->id, process->share_bytes,

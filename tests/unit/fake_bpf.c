@@ -134,18 +134,18 @@ static void begin_fork(FakeBpf *fake, Thread *thread, bool is_vfork)
     prepare(fake, &thread->unsent, &fork.event, sizeof fork);
 }
 
-static void add_piece(FakeBpf *fake, Thread *thread, enum event_type type, const char *text,
+static void add_chunk(FakeBpf *fake, Thread *thread, enum event_type type, const char *text,
                       GString *whole)
 {
-    struct event piece = header(thread->process, type, fake->now_ns);
-    piece.part = thread->unsent.length;
-    g_byte_array_append(prepare(fake, &thread->unsent, &piece, sizeof piece), (const guint8 *)text,
+    struct event chunk = header(thread->process, type, fake->now_ns);
+    chunk.part = thread->unsent.length;
+    g_byte_array_append(prepare(fake, &thread->unsent, &chunk, sizeof chunk), (const guint8 *)text,
                         strlen(text) + 1);
     if (whole != nullptr)
         g_string_append_len(whole, text, (gssize)strlen(text) + 1);
 }
 
-/* Any kind of piece may be absent, and no two execs share a word. */
+/* Any kind of chunk may be absent, and no two execs share a word. */
 static void begin_exec(FakeBpf *fake, Thread *thread)
 {
     g_autofree char *word = g_strdup_printf("t%" G_GINT64_FORMAT, fake->now_ns);
@@ -154,13 +154,13 @@ static void begin_exec(FakeBpf *fake, Thread *thread)
                      .arguments = g_string_new(nullptr),
                      .environment = g_string_new(nullptr)};
     if (below(fake, 4) == 0)
-        add_piece(fake, thread, EVENT_ROOT, word, nullptr);
+        add_chunk(fake, thread, EVENT_ROOT, word, nullptr);
     if (has_directory)
-        add_piece(fake, thread, EVENT_DIRECTORY, word, nullptr);
+        add_chunk(fake, thread, EVENT_DIRECTORY, word, nullptr);
     for (int count = below(fake, 3); count > 0; count--)
-        add_piece(fake, thread, EVENT_ENVIRONMENT, word, exec.environment);
+        add_chunk(fake, thread, EVENT_ENVIRONMENT, word, exec.environment);
     for (int count = below(fake, 4); count > 0; count--)
-        add_piece(fake, thread, EVENT_ARGUMENTS, word, exec.arguments);
+        add_chunk(fake, thread, EVENT_ARGUMENTS, word, exec.arguments);
     struct exec_event end = {.event = header(thread->process, EVENT_EXEC, fake->now_ns),
                              .argument_bytes = exec.arguments->len};
     end.event.part = thread->unsent.length;

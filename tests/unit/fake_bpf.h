@@ -4,7 +4,7 @@
  * are given. */
 #pragma once
 
-#include "collectors/bpf/exec.h"
+#include "collectors/bpf/events.h"
 #include "collectors/bpf/tracker.h"
 
 typedef struct {

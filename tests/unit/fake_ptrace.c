@@ -1,5 +1,6 @@
 /* What the tracer sees of the fake's tasks, which run on during each of its requests. This is
- * linked in place of the kernel's side of the tracer, its two repairs of calls, and the poller. */
+ * linked in place of the kernel's side of the tracer, its two repairs of calls, the poller and PID
+ * namespaces. */
 #include "tests/unit/fake_tasks.h"
 
 #include <signal.h>
@@ -7,6 +8,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
+#include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/interrupted_calls.h"
 #include "collectors/ptrace/reexec.h"
@@ -173,10 +175,15 @@ pid_t task_parent(pid_t pid)
     return parent != nullptr && !parent->dead ? parent->pid : 1;
 }
 
-bool task_is_numbered(pid_t tid, pid_t, pid_t number)
+pid_t pid_as_seen_by(pid_t, pid_t tid)
 {
     enter();
-    return tid == number;
+    return tid;
+}
+
+pid_t pid_in_proc(pid_t tid)
+{
+    return tid;
 }
 
 pid_t task_new_child(pid_t tid)
@@ -234,7 +241,7 @@ ProcPoller *proc_poller_new(const CollectorContext *, pid_t, GError **)
     return (ProcPoller *)current;
 }
 
-void proc_poller_free(ProcPoller *)
+void proc_poller_free(void *)
 {
 }
 

@@ -34,13 +34,14 @@ static void assert_sees_a_command(Loader *load)
     waitpid(pid, nullptr, 0);
     assert_int_equal(programs.error_number, 0);
     int counts[EVENT_LOSS + 1] = {};
-    Ring *ring = ring_open(programs.fds[0], programs.ring_bytes, nullptr);
+    Ring ring;
+    assert_true(ring_open(&ring, programs.fds[0], programs.ring_bytes));
     /* A task is reaped a moment before its last switch reports it. */
     for (int tries = 0; tries < 1000 && counts[EVENT_EXIT] < 2; tries++) {
         g_usleep(1000);
-        ring_read(ring, count_event, counts);
+        ring_read(&ring, count_event, counts);
     }
-    ring_free(ring);
+    ring_close(&ring);
     programs_detach(&programs);
     assert_int_equal(counts[EVENT_FORK], 1);
     assert_int_equal(counts[EVENT_EXEC], 2);

@@ -3,6 +3,7 @@
  */
 #include <string.h>
 
+#include "collectors/proc/response_files.h"
 #include "tests/unit/fake_bpf.h"
 #include "tests/unit/unit.h"
 
@@ -42,19 +43,24 @@ static bool same(Strings text, const char *data, size_t size)
     return text.size == size && (size == 0 || memcmp(text.data, data, size) == 0);
 }
 
-void exec_record(Recorder *, RawExec exec, const ExecRoot *root)
+void expand_response_files(RawExec *exec, const RootQuery *root, GString *)
 {
-    const FakeProcess *process = recorded->pdata[exec.process];
-    FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec.time_ns));
-    g_assert(truth != nullptr);
-    REQUIRE(process->times_ended == 0 && !exec.truncated);
-    REQUIRE(truth->times_recorded++ == 0);
-    REQUIRE(same(exec.directory, truth->directory, strlen(truth->directory)));
-    REQUIRE(same(exec.arguments, truth->arguments->str, truth->arguments->len));
-    REQUIRE(same(exec.environment, truth->environment->str, truth->environment->len));
-    g_autofree char *own_root = g_strdup_printf("/t%" G_GINT64_FORMAT, exec.time_ns);
+    const FakeProcess *process = recorded->pdata[exec->process];
+    g_autofree char *own_root = g_strdup_printf("/t%" G_GINT64_FORMAT, exec->time_ns);
     REQUIRE(root->pid == process->pid &&
             (*root->path == '\0' || strcmp(root->path, own_root) == 0));
+}
+
+void recorder_exec(Recorder *, const RawExec *exec)
+{
+    const FakeProcess *process = recorded->pdata[exec->process];
+    FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec->time_ns));
+    g_assert(truth != nullptr);
+    REQUIRE(process->times_ended == 0 && !exec->truncated);
+    REQUIRE(truth->times_recorded++ == 0);
+    REQUIRE(same(exec->directory, truth->directory, strlen(truth->directory)));
+    REQUIRE(same(exec->arguments, truth->arguments->str, truth->arguments->len));
+    REQUIRE(same(exec->environment, truth->environment->str, truth->environment->len));
 }
 
 void process_table_end(ProcessTable *, int64_t id, int64_t time_ns, int64_t wait_status,
@@ -74,11 +80,11 @@ void process_table_end(ProcessTable *, int64_t id, int64_t time_ns, int64_t wait
 }
 
 /* The table ends a survivor later, so the tracker must tell no more of it. */
-bool process_table_measure_survivor(ProcessTable *table, LiveProcess live)
+bool process_table_measure_survivor(ProcessTable *table, LiveProcess *live)
 {
-    FakeProcess *process = recorded->pdata[live.id];
+    FakeProcess *process = recorded->pdata[live->id];
     bool is_exiting = process->status != 0;
-    if (!process_table_read_stat(table, &live).is_running || is_exiting)
+    if (!process_table_read_stat(table, live).is_running || is_exiting)
         return false;
     REQUIRE(close_ns > 0 && process->live_threads > 0);
     REQUIRE(process->times_ended++ == 0);
@@ -153,7 +159,7 @@ static void play(void)
     CollectorContext context = {.recorder = (Recorder *)fake,
                                 .processes = (ProcessTable *)fake,
                                 .command = {.pid = command->pid, .start_ns = command->start_ns}};
-    Tracker *tracker = tracker_new(&context, (Ring *)fake, 0);
+    Tracker *tracker = tracker_new(&context, (Ring *)fake);
     for (int round = g_rand_int_range(fake->random, 0, ROUNDS); round > 0; round--) {
         fake_bpf_run(fake, g_rand_int_range(fake->random, 0, 150));
         if (g_rand_int_range(fake->random, 0, 8) == 0)

@@ -73,7 +73,7 @@ TEST(a_survivor_is_charged_its_use_so_far)
 
 TEST(a_survivor_that_ends_unseen_keeps_what_was_measured)
 {
-    assert_true(process_table_measure_survivor(table, child));
+    assert_true(process_table_measure_survivor(table, &child));
     kill_child(0);
     process_table_end_survivors(table);
     assert_in_range(process_table_ended_usage(table).cpu_ns, BURN_NS, 2 * BURN_NS);
@@ -82,13 +82,13 @@ TEST(a_survivor_that_ends_unseen_keeps_what_was_measured)
 TEST(a_zombie_is_no_survivor)
 {
     kill_child(WNOWAIT);
-    assert_false(process_table_measure_survivor(table, child));
+    assert_false(process_table_measure_survivor(table, &child));
 }
 
 TEST(a_younger_process_with_the_same_pid_is_not_charged)
 {
     child.start_ns = 0;
-    assert_false(process_table_measure_survivor(table, child));
+    assert_false(process_table_measure_survivor(table, &child));
     process_table_end_survivors(table);
     assert_int_equal(process_table_ended_usage(table).cpu_ns, UNKNOWN);
 }

@@ -14,10 +14,10 @@ static ProgramKind kind_of(char **argv, bool calls_can_be_restarted)
         skip();
     /* Stopped, so that it cannot end before it has been looked at. */
     kill(pid, SIGSTOP);
-    ProgramCache *cache = program_cache_new(calls_can_be_restarted);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    ProgramCache cache = {files, calls_can_be_restarted};
     ProgramKind kind =
-        program_kind(cache, pid, &(RawExec){.arguments = {"", 1}, .environment = {"", 1}});
-    program_cache_free(cache);
+        program_kind(&cache, pid, &(RawExec){.arguments = {"", 1}, .environment = {"", 1}});
     kill(pid, SIGKILL);
     waitpid(pid, nullptr, 0);
     return kind;
