@@ -50,7 +50,7 @@ static char *search_beneath(const char *point, const char *root, const char *pat
     char *directory = nullptr;
     for (size_t i = 0; i < found.gl_pathc && directory == nullptr; i++) {
         g_autofree char *candidate = g_canonicalize_filename(path + 1, found.gl_pathv[i]);
-        g_auto(GStrv) members = kernel_lines(candidate, "cgroup.procs");
+        g_auto(GStrv) members = cgroups_read_lines(candidate, "cgroup.procs");
         if (g_strv_contains((const char *const *)members, self))
             directory = g_steal_pointer(&candidate);
     }
@@ -132,6 +132,14 @@ const char *cgroups_nearest_with(Cgroup cgroup, const char *file)
     while (cgroup.directory != nullptr && !kernel_has(cgroup.directory, file))
         cgroup = cgroups_parent(cgroup);
     return cgroup.directory;
+}
+
+char **cgroups_read_lines(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, nullptr);
+    g_autofree char *text = nullptr;
+    return g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? g_strchomp(text) : "",
+                      "\n", -1);
 }
 
 bool cgroups_move(const char *directory, pid_t pid)

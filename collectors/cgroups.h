@@ -39,5 +39,8 @@ Cgroup cgroups_parent(Cgroup cgroup);
  * controller's files only if its parent enables the controller. */
 const char *cgroups_nearest_with(Cgroup cgroup, const char *file);
 
+/* All the lines of a file such as cgroup.procs; none where it cannot be read. */
+char **cgroups_read_lines(const char *directory, const char *name);
+
 /* Moves a process into a cgroup. Sets errno on failure. */
 bool cgroups_move(const char *directory, pid_t pid);

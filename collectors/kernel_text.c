@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +19,8 @@ int kernel_open(const char *directory, const char *name, int mode)
 
 bool kernel_has(const char *directory, const char *name)
 {
-    g_autofree char *path = g_build_filename(directory, name, nullptr);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", directory, name);
     return access(path, F_OK) == 0;
 }
 
@@ -32,14 +32,6 @@ bool kernel_write(const char *directory, const char *name, const char *text)
     bool written = write(fd, text, strlen(text)) >= 0;
     close(fd);
     return written;
-}
-
-char **kernel_lines(const char *directory, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, name, nullptr);
-    g_autofree char *text = nullptr;
-    return g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? g_strchomp(text) : "",
-                      "\n", -1);
 }
 
 bool kernel_reread(int fd, char *text, size_t size)

@@ -1,4 +1,5 @@
-/* Reads and writes the small text files of /proc and cgroupfs that our libraries do not cover. */
+/* Reads and writes the small text files of /proc and cgroupfs that our libraries do not cover.
+ * The privileged eBPF helper links this, so it uses only the C library. */
 #pragma once
 
 #include <stddef.h>
@@ -14,9 +15,6 @@ bool kernel_has(const char *directory, const char *name);
 
 /* Sets errno on failure. */
 bool kernel_write(const char *directory, const char *name, const char *text);
-
-/* All the lines of a file such as cgroup.procs; none where it cannot be read. */
-char **kernel_lines(const char *directory, const char *name);
 
 /* Reads the start of `directory`/`name` as a string. On failure, the string is empty. */
 bool kernel_read(const char *directory, const char *name, char *text, size_t size);

@@ -16,7 +16,8 @@ $(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c sending.h events.h kerne
 
 $(BUILD)/collectors/bpf/programs.o $(BUILD)/tidy/collectors/bpf/programs.c.ok: $(BPF_OBJECT)
 
+# It may hold capabilities, so it loads no library that it can do without.
 $(BUILD)/buildstat-bpf: $(HELPER_SOURCES:%.c=$(BUILD)/%.o)
-	$(LINK) -o $@ $^ $(LDLIBS)
+	$(LINK) -o $@ $^ $(shell pkg-config --libs libbpf zlib)
 
 $(BUILD)/tidy/%.bpf.c.ok: TIDY_FLAGS = $(BPF_FLAGS)

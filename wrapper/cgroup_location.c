@@ -16,7 +16,7 @@ static bool inherit(const OwnCgroup *own, const char *const *files, GError **err
     for (const char *const *file = files; *file != nullptr; file++) {
         if (limits_value(own->caller, *file) == UNKNOWN)
             continue;
-        g_auto(GStrv) lines = kernel_lines(own->caller, *file);
+        g_auto(GStrv) lines = cgroups_read_lines(own->caller, *file);
         for (char **line = lines; *line != nullptr; line++) {
             if (!own_cgroup_set(own, *file, *line, error))
                 return false;

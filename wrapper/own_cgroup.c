@@ -126,7 +126,7 @@ pid_t own_cgroup_fork(const OwnCgroup *own)
 bool own_cgroup_attach(const OwnCgroup *own, pid_t pid, GError **error)
 {
     const char *directory = own->cgroup.directory;
-    g_auto(GStrv) members = kernel_lines(directory, "cgroup.procs");
+    g_auto(GStrv) members = cgroups_read_lines(directory, "cgroup.procs");
     if (members[0] != nullptr)
         return true;
     bool moved = own->v1 != nullptr ? library_succeeded(cgroup_attach_task_pid(own->v1, pid))
@@ -161,7 +161,7 @@ void own_cgroup_remove_stale(const char *parent)
 static bool try_removal(const OwnCgroup *own)
 {
     const char *directory = own->cgroup.directory;
-    g_auto(GStrv) members = kernel_lines(directory, "cgroup.procs");
+    g_auto(GStrv) members = cgroups_read_lines(directory, "cgroup.procs");
     if (own->v1 != nullptr) {
         cgroup_delete_cgroup(own->v1, true);
     } else {

@@ -176,8 +176,8 @@ static void restore_affinity(const Placement *placement, Hierarchy hierarchy)
     const cpu_set_t *allowed = &placement->caller_affinity;
     cpu_set_t imposed = requested_affinity(&placement->requested, allowed);
     g_auto(GStrv) threads =
-        kernel_lines(placement->own[hierarchy]->cgroup.directory,
-                     hierarchy == HIERARCHY_UNIFIED ? "cgroup.threads" : "tasks");
+        cgroups_read_lines(placement->own[hierarchy]->cgroup.directory,
+                           hierarchy == HIERARCHY_UNIFIED ? "cgroup.threads" : "tasks");
     for (char **thread = threads; *thread != nullptr; thread++) {
         pid_t id = kernel_number(*thread);
         cpu_set_t actual;

@@ -97,7 +97,7 @@ static bool await_both_processes(const char *scope, GError **error)
 {
     int64_t deadline_us = g_get_monotonic_time() + SYSTEMD_TIMEOUT_S * G_USEC_PER_SEC;
     for (; g_get_monotonic_time() < deadline_us; g_usleep(SYSTEMD_POLL_US)) {
-        g_auto(GStrv) members = kernel_lines(scope, "cgroup.procs");
+        g_auto(GStrv) members = cgroups_read_lines(scope, "cgroup.procs");
         if (g_strv_length(members) >= 2)
             return true;
     }
