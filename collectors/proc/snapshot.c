@@ -14,7 +14,7 @@ ProcSnapshot proc_snapshot_new(const LiveProcess *live)
                           .parent = live->parent,
                           .pid = live->pid,
                           .usage = USAGE_UNKNOWN,
-                          .shared_bytes = UNKNOWN};
+                          .relatives_bytes = UNKNOWN};
 }
 
 /* A parent in vfork sleeps as if on I/O, but waits only for its child to exec. */
@@ -72,7 +72,7 @@ void proc_snapshot_refresh(ProcSnapshot *process)
         return;
     }
     if (stat.has_execed && !process->stat.has_execed)
-        process->shared_bytes = 0;
+        process->relatives_bytes = 0;
     process->recent_system_ns = most_system_ns_between(&process->stat, &stat);
     process->stat = stat;
 
@@ -84,19 +84,4 @@ void proc_snapshot_refresh(ProcSnapshot *process)
     Usage usage = read_threads(process, directory.path, &stat);
     usage.cpu_ns = cpu_ns;
     usage_raise(&process->usage, &usage);
-}
-
-void proc_snapshot_read_shmem(ProcSnapshot *process)
-{
-    int64_t kib = proc_field(process_directory(process->pid).path, "status", "RssShmem");
-    process->shmem_bytes = CLAMP(kib * 1024, 0, process->mapped_bytes);
-}
-
-void proc_snapshot_read_writes(ProcSnapshot *process)
-{
-    if (process->gone)
-        return;
-    ProcIo io = proc_read_io(process_directory(process->pid).path);
-    if (io.any_write_bytes != UNKNOWN)
-        process->diskless_write_bytes = io.any_write_bytes - io.write_bytes;
 }

@@ -18,7 +18,7 @@ typedef struct {
     int64_t mapped_bytes;
 
     /* See timed/memory_shares.h. */
-    int64_t shared_bytes; /* anonymous memory that is counted for its relatives, or UNKNOWN */
+    int64_t relatives_bytes; /* anonymous memory that is counted for its relatives, or UNKNOWN */
     bool in_family;
     double mapped_share; /* of its mapped pages, the part that counts for it */
     int64_t share_bytes;
@@ -34,6 +34,3 @@ ProcSnapshot proc_snapshot_new(const LiveProcess *live);
 
 /* Costs one system call if the process has slept since the last time. */
 void proc_snapshot_refresh(ProcSnapshot *process);
-
-void proc_snapshot_read_shmem(ProcSnapshot *process);
-void proc_snapshot_read_writes(ProcSnapshot *process);

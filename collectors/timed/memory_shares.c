@@ -27,13 +27,13 @@ static bool find_families(ProcSnapshot *processes, size_t count)
         if (parent->id != process->parent || parent->gone)
             parent = process;
         if (parent != process && is_vforked(process, parent)) {
-            process->shared_bytes = process->anonymous_bytes;
+            process->relatives_bytes = process->anonymous_bytes;
             continue;
         }
         int64_t inherited = MIN(process->anonymous_bytes, parent->anonymous_bytes);
-        if (process->shared_bytes == UNKNOWN)
-            process->shared_bytes = inherited;
-        if (MAX(inherited, process->shared_bytes) >= FAMILY_BYTES)
+        if (process->relatives_bytes == UNKNOWN)
+            process->relatives_bytes = inherited;
+        if (MAX(inherited, process->relatives_bytes) >= FAMILY_BYTES)
             any = process->in_family = parent->in_family = true;
     }
     return any;
@@ -52,7 +52,7 @@ static void measure_families(ProcSnapshot *processes, size_t count)
         if (kib == UNKNOWN) /* before Linux 5.3 */
             kib = kernel_field(text, "Pss");
         if (kib != UNKNOWN)
-            processes[i].shared_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
+            processes[i].relatives_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
     }
 }
 
@@ -89,11 +89,11 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
     for (size_t i = 0; i < count; i++) {
         ProcSnapshot *process = &processes[i];
         if (process->stat.has_execed && !process->in_family)
-            process->shared_bytes = 0;
+            process->relatives_bytes = 0;
         const Mappings *mappings = mappings_of(by_name, process->stat.name);
         process->mapped_share =
             (double)mappings->largest_bytes / (double)MAX(mappings->total_bytes, 1);
-        process->share_bytes = MAX(process->anonymous_bytes - MAX(process->shared_bytes, 0), 0) +
+        process->share_bytes = MAX(process->anonymous_bytes - MAX(process->relatives_bytes, 0), 0) +
                                (int64_t)((double)process->mapped_bytes * process->mapped_share);
         total_bytes += process->share_bytes;
     }

@@ -38,9 +38,14 @@ static int64_t newly_written_bytes(Tmpfs *tmpfs, ProcSnapshot *processes, size_t
 {
     int64_t bytes = 0;
     for (ProcSnapshot *process = processes; process < processes + count; process++) {
-        if (process->ran)
-            proc_snapshot_read_writes(process);
-        bytes += process->gone ? 0 : process->diskless_write_bytes;
+        if (process->gone)
+            continue;
+        if (process->ran) {
+            ProcIo io = proc_read_io(process_directory(process->pid).path);
+            if (io.any_write_bytes != UNKNOWN)
+                process->diskless_write_bytes = io.any_write_bytes - io.write_bytes;
+        }
+        bytes += process->diskless_write_bytes;
     }
     /* The sum dips while a child has ended and is not yet reaped, and for good if it never is. */
     int64_t new_bytes = MAX(bytes - tmpfs->written_bytes, 0);
@@ -58,6 +63,12 @@ static int64_t newly_allocated_bytes(Tmpfs *tmpfs, const Usage *ended)
     return MAX(system_ns - USUAL_SYSTEM_PER_USER * MAX(user_ns, 0), 0) * ALLOCATED_BYTES_PER_NS;
 }
 
+static int64_t read_shmem_bytes(const ProcSnapshot *process)
+{
+    int64_t kib = proc_field(process_directory(process->pid).path, "status", "RssShmem");
+    return CLAMP(kib * 1024, 0, process->mapped_bytes);
+}
+
 static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool notable)
 {
     int64_t bytes = 0;
@@ -66,7 +77,7 @@ static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool no
         if (process->gone || process->mapped_bytes < NOTABLE_TMPFS_BYTES)
             process->shmem_bytes = 0;
         else if (notable && (process->ran || process->shmem_bytes == UNKNOWN))
-            proc_snapshot_read_shmem(process);
+            process->shmem_bytes = read_shmem_bytes(process);
         else if (process->ran)
             process->shmem_bytes = UNKNOWN;
         bytes += MAX(process->shmem_bytes - before, 0);
