@@ -20,34 +20,33 @@
 static const char TERMINALS_WITH_TITLES[] =
     "xterm* tmux* screen* rxvt* foot* kitty* st-* konsole* gnome* vte* putty* alacritty* wezterm*";
 
-struct LiveTitle {
+/* A process has one terminal. */
+static struct {
     int terminal;
     pid_t process_group; /* the build's, which the recorder leaves */
     bool shown;
     Sample previous;
-};
+} title = {.terminal = -1, .previous.time_ns = UNKNOWN};
 
-LiveTitle *live_title_new(void)
+void live_title_open(void)
 {
     /* CI services pretend to be terminals, and keep every byte in the log. */
     if (!isatty(STDERR_FILENO) || g_getenv("CI") != nullptr ||
         !matches_listed(g_getenv("TERM") ?: "", TERMINALS_WITH_TITLES))
-        return nullptr;
+        return;
     /* A descriptor of our own, since O_NONBLOCK on stderr would reach the build. */
-    LiveTitle title = {.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC),
-                       .process_group = getpgrp(),
-                       .previous.time_ns = UNKNOWN};
-    return title.terminal >= 0 ? g_memdup2(&title, sizeof title) : nullptr;
+    title.terminal = open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    title.process_group = getpgrp();
 }
 
 /* Not from the background, and not while a full-screen program, a pager or a password prompt has
  * the terminal: those switch off echo. */
-static bool send_if_free(const LiveTitle *title, const char *sequence)
+static bool send_if_free(const char *sequence)
 {
     struct termios mode;
-    return tcgetpgrp(title->terminal) == title->process_group &&
-           tcgetattr(title->terminal, &mode) == 0 && (mode.c_lflag & ECHO) != 0 &&
-           write(title->terminal, sequence, strlen(sequence)) > 0;
+    return tcgetpgrp(title.terminal) == title.process_group &&
+           tcgetattr(title.terminal, &mode) == 0 && (mode.c_lflag & ECHO) != 0 &&
+           write(title.terminal, sequence, strlen(sequence)) > 0;
 }
 
 static int64_t cpu_ns(const Sample *sample)
@@ -55,28 +54,26 @@ static int64_t cpu_ns(const Sample *sample)
     return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
 }
 
-void live_title_update(LiveTitle *title, const Host *host, const Sample *sample)
+void live_title_update(const Host *host, const Sample *sample)
 {
-    if (title->previous.time_ns == UNKNOWN)
-        title->previous = *sample;
-    int64_t interval_ns = sample->time_ns - title->previous.time_ns;
-    if (interval_ns < NS_PER_S)
+    if (title.previous.time_ns == UNKNOWN)
+        title.previous = *sample;
+    int64_t interval_ns = sample->time_ns - title.previous.time_ns;
+    if (title.terminal < 0 || interval_ns < NS_PER_S)
         return;
     g_autofree char *text =
         g_strdup_printf("%s | %.1f of %s | %s | %s", show_duration(sample->time_ns).text,
-                        share_of(cpu_ns(sample) - cpu_ns(&title->previous), interval_ns),
+                        share_of(cpu_ns(sample) - cpu_ns(&title.previous), interval_ns),
                         show_cores(host_cpus(host)).text, show_bytes(sample->memory_bytes).text,
-                        BOUND_NAMES[verdict_between(host, &title->previous, sample).bound]);
+                        BOUND_NAMES[verdict_between(host, &title.previous, sample).bound]);
     g_autofree char *sequence =
-        g_strdup_printf("%s" SET_TITLE, title->shown ? "" : SAVE_TITLE, text);
-    title->shown |= send_if_free(title, sequence);
-    title->previous = *sample;
+        g_strdup_printf("%s" SET_TITLE, title.shown ? "" : SAVE_TITLE, text);
+    title.shown |= send_if_free(sequence);
+    title.previous = *sample;
 }
 
-void live_title_free(LiveTitle *title)
+void live_title_restore(void)
 {
-    if (title->shown)
-        send_if_free(title, RESTORE_TITLE);
-    close(title->terminal);
-    g_free(title);
+    if (title.shown)
+        send_if_free(RESTORE_TITLE);
 }

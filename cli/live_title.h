@@ -4,10 +4,8 @@
 
 #include "recording/model/samples.h"
 
-typedef struct LiveTitle LiveTitle;
-
-/* Null unless stderr is a terminal that has a title. */
-LiveTitle *live_title_new(void);
-void live_title_update(LiveTitle *title, const Host *host, const Sample *sample);
+/* The other two do nothing before this, or unless stderr is a terminal that has a title. */
+void live_title_open(void);
+void live_title_update(const Host *host, const Sample *sample);
 /* Puts the earlier title back. */
-void live_title_free(LiveTitle *title);
+void live_title_restore(void);

@@ -18,7 +18,6 @@
 typedef struct {
     const RecordOptions *options;
     char *temporary_path; /* without the default folder there can still be a summary */
-    LiveTitle *title;     /* or null */
     pid_t own_pid;        /* of the process whose status the caller gets */
 } Target;
 
@@ -68,19 +67,6 @@ static void on_started(void *data)
         recordings_remember(target->options->output);
 }
 
-static void on_sample(const Host *host, const Sample *sample, void *data)
-{
-    const Target *target = data;
-    if (target->title != nullptr)
-        live_title_update(target->title, host, sample);
-}
-
-static void on_ended(void *data)
-{
-    Target *target = data;
-    g_clear_pointer(&target->title, live_title_free);
-}
-
 static void summarise(void *data, const char *path, const GError *trouble)
 {
     const Target *target = data;
@@ -116,15 +102,16 @@ int record_build(int argc, char **argv)
     }
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
-    Target target = {&options, temporary_path, options.quiet ? nullptr : live_title_new(),
-                     getpid()};
+    Target target = {&options, temporary_path, getpid()};
+    if (!options.quiet)
+        live_title_open();
     RunRequest request = {.argv = options.command,
                           .method = options.method,
                           .limits = options.requested,
                           .create_recorder = create_recorder,
                           .started = on_started,
-                          .listener = on_sample,
-                          .ended = on_ended,
+                          .listener = live_title_update,
+                          .ended = live_title_restore,
                           .summarise = summarise,
                           .data = &target};
     Outcome outcome;
@@ -133,7 +120,6 @@ int record_build(int argc, char **argv)
         unlink(temporary_path);
         end_as_command_did(&outcome, options.quiet);
     }
-    on_ended(&target);
     return started ? refuse_command(options.command[0], outcome.exec_errno)
                    : run_without_recording(&options, error);
 }

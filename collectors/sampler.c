@@ -31,7 +31,6 @@ constexpr double NEW_PEAK_FACTOR = 1.02;
 struct Sampler {
     Recorder *recorder;
     SampleListener *listener;
-    void *listener_data;
     const Host *host;
     void *states[G_N_ELEMENTS(COLLECTORS)];
     LimitWatch *limit_watch;
@@ -42,12 +41,11 @@ struct Sampler {
     Worker worker;
 };
 
-Sampler *sampler_open(CollectorContext *context, SampleListener *listener, void *data)
+Sampler *sampler_open(CollectorContext *context, SampleListener *listener)
 {
     Sampler *sampler = g_new(Sampler, 1);
     *sampler = (Sampler){.recorder = context->recorder,
                          .listener = listener,
-                         .listener_data = data,
                          .host = &context->host,
                          .due_ns = UNKNOWN};
     row_clear(TABLE_HOST, &context->host);
@@ -103,8 +101,7 @@ static int64_t tick(Sampler *sampler)
         sample.memory_bytes > sampler->peak_memory_bytes * NEW_PEAK_FACTOR ||
         limit_watch_is_urgent(sampler->limit_watch, &sample))
         keep(sampler, &sample, false);
-    if (sampler->listener != nullptr)
-        sampler->listener(sampler->host, &sample, sampler->listener_data);
+    sampler->listener(sampler->host, &sample);
 
     int64_t steady_ns = CLAMP(age_ns / SAMPLES_PER_AGE, STEADY_TICK_NS, LONGEST_TICK_NS);
     int64_t tick_ns = CLAMP(age_ns / EARLY_TICKS_PER_AGE, FIRST_TICK_NS, steady_ns);

@@ -61,7 +61,7 @@ static void record(RecorderState *state, GError **error)
     run.cgroup = placement_version(state->placement);
     run.started_unix_s = time(nullptr);
 
-    Sampler *sampler = sampler_open(&state->capture.context, request->listener, request->data);
+    Sampler *sampler = sampler_open(&state->capture.context, request->listener);
     recorder_begin(recorder, &run, request->argv);
     notify(state, NOTICE_READY, "");
     /* Leave the build's process group, so that Ctrl-Z does not stop the tracer. If we were stopped
@@ -83,7 +83,7 @@ static void record(RecorderState *state, GError **error)
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
     recorder_close(recorder, &run, error);
-    request->ended(request->data);
+    request->ended();
 }
 
 static void run_recorder(RecorderState *state)

@@ -17,7 +17,7 @@ typedef struct {
     void (*started)(void *data);
     SampleListener *listener;
     /* Once the recording is closed. */
-    void (*ended)(void *data);
+    void (*ended)(void);
     /* Last, if the command ran, and even if the recorder has died. A signal such as Ctrl-C cuts it
      * short. `path` is null without a recording. `trouble` is null unless that is incomplete. */
     void (*summarise)(void *data, const char *path, const GError *trouble);
