@@ -6,16 +6,11 @@
 /* A smaller allowance for the machine is not worth a sentence. */
 constexpr double NOTABLE_DRIFT = 1.02;
 
-/* The outcomes as the user sees them. */
-typedef enum { CLASS_SKIPPED, CLASS_KEPT, CLASS_UNCHECKED, CLASS_BROKEN, CLASS_COUNT } OutcomeClass;
-
-static const char *const CLASS_NAMES[CLASS_COUNT] = {"skipped", "kept", "unchecked", "broken"};
-
-static OutcomeClass class_of(Outcome outcome)
+static const char *result_name(Outcome outcome)
 {
     if (outcome <= OUTCOME_KEPT)
-        return outcome == OUTCOME_KEPT ? CLASS_KEPT : CLASS_SKIPPED;
-    return outcome == OUTCOME_BROKEN ? CLASS_BROKEN : CLASS_UNCHECKED;
+        return outcome == OUTCOME_KEPT ? "kept" : "skipped";
+    return outcome == OUTCOME_BROKEN ? "broken" : "unchecked";
 }
 
 char *check_reason(const Check *check, Outcome outcome)
@@ -98,11 +93,13 @@ static GPtrArray *warnings_of(const Check *check)
 
 static void add_headline(Document *document, const Check *check)
 {
-    guint counts[CLASS_COUNT] = {}, total = check->results->len;
-    for (guint i = 0; i < total; i++)
-        counts[class_of(g_array_index(check->results, LimitResult, i).outcome)]++;
-    OutcomeClass worst = class_of(check->outcome);
-    guint count = worst == CLASS_UNCHECKED ? total - counts[CLASS_KEPT] : counts[worst];
+    guint total = check->results->len, worst = 0, kept = 0;
+    for (guint i = 0; i < total; i++) {
+        worst += g_array_index(check->results, LimitResult, i).outcome == check->outcome;
+        kept += g_array_index(check->results, LimitResult, i).outcome == OUTCOME_KEPT;
+    }
+    bool judged = check->outcome == OUTCOME_BROKEN || check->outcome == OUTCOME_KEPT;
+    guint count = judged ? worst : total - kept;
     g_autofree char *limits =
         total == 1 ? g_strdup("the limit") : g_strdup_printf("%u of %u limits", count, total);
     const char *verb = count == 1 ? "is" : "are";
@@ -110,7 +107,7 @@ static void add_headline(Document *document, const Check *check)
         document_title(document, "Over budget: %s %s broken.", limits, verb);
     else if (check->outcome == OUTCOME_KEPT)
         document_title(document, "Within budget: %s %s kept%s.", limits, verb,
-                       counts[CLASS_SKIPPED] > 0 ? ", and the rest skipped" : "");
+                       kept < total ? ", and the rest skipped" : "");
     else
         document_title(document, "Not checked: %s could not be judged.", limits);
 }
@@ -150,7 +147,7 @@ static void add_problems(Document *document, const Check *check, const LimitResu
     g_autofree char *reason = check_reason(check, result->outcome);
     if (reason != nullptr)
         document_detail(document, result->outcome < OUTCOME_KEPT ? TONE_FAINT : TONE_BAD,
-                        "%s: %s, because %s.", key, CLASS_NAMES[class_of(result->outcome)], reason);
+                        "%s: %s, because %s.", key, result_name(result->outcome), reason);
 }
 
 static void add_row(Document *document, const LimitResult *result)
@@ -161,7 +158,7 @@ static void add_row(Document *document, const LimitResult *result)
     Unit unit = METRICS[result->limit->metric].unit;
     g_autofree char *key = limit_key(result->limit);
     document_cell(document, "%s", key);
-    document_cell(document, "%s", CLASS_NAMES[class_of(result->outcome)]);
+    document_cell(document, "%s", result_name(result->outcome));
     document_cell(document, "%s", show_figure(worst->actual, unit).text);
     document_cell(document, "%s", show_figure(worst->allowed, unit).text);
     document_cell(document, "%s", show_figure(worst->baseline, unit).text);
@@ -216,6 +213,8 @@ static json_object *measurement_json(const Measurement *measurement, Unit unit)
 
 static json_object *result_json(const Check *check, const LimitResult *result)
 {
+    static const char *const UNIT_NAMES[] = {
+        [UNIT_NS] = "s", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
     Unit unit = METRICS[result->limit->metric].unit;
     const Measurement *worst = (const Measurement *)result->worst->data;
     json_object *offenders = json_object_new_array();
@@ -225,12 +224,9 @@ static json_object *result_json(const Check *check, const LimitResult *result)
     g_autofree char *reason = check_reason(check, result->outcome);
     json_object *json = json_object_new_object();
     json_set(json, "limit", json_text(key));
-    json_set(json, "result", json_text(CLASS_NAMES[class_of(result->outcome)]));
+    json_set(json, "result", json_text(result_name(result->outcome)));
     json_set(json, "reason", json_text(reason));
-    json_set(json, "unit",
-             json_text(unit == UNIT_NS      ? "s"
-                       : unit == UNIT_BYTES ? "bytes"
-                                            : "count"));
+    json_set(json, "unit", json_text(UNIT_NAMES[unit]));
     json_set(json, "highest", result->worst->len > 0 ? measurement_json(worst, unit) : nullptr);
     json_set(json, "offender_count", json_count((int64_t)result->offender_count));
     json_set(json, "offenders", offenders);
@@ -245,7 +241,7 @@ json_object *check_json(const Check *check)
         json_object_array_add(limits,
                               result_json(check, &g_array_index(check->results, LimitResult, i)));
     json_set(json, "passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT));
-    json_set(json, "result", json_text(CLASS_NAMES[class_of(check->outcome)]));
+    json_set(json, "result", json_text(result_name(check->outcome)));
     json_set(json, "cpu_excuse", json_number(check->drift.cpu));
     json_set(json, "wall_excuse", json_number(check->drift.wall));
     json_set(json, "cpu_discount", json_number(check->drift.cpu_discount));

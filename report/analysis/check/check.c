@@ -15,11 +15,6 @@ constexpr int OFFENDERS_KEPT = 10;
 constexpr int64_t SMALLEST_GROWTH[] = {
     [UNIT_NS] = 50 * NS_PER_MS, [UNIT_BYTES] = INT64_C(4) << 20, [UNIT_COUNT] = 0};
 
-static const char *keep(Check *check, const char *text)
-{
-    return g_string_chunk_insert_const(check->build->work.names, text);
-}
-
 static double drift_factor(const Check *check, MetricId metric)
 {
     if (metric == METRIC_OF(cpu_ns))
@@ -75,8 +70,7 @@ static void judge_subjects(Check *check, LimitResult *result, const Profile *pro
         worsen(result, OUTCOME_NO_SUCH_STAGE);
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = &g_array_index(subjects, Subject, i);
-        Measurement measurement = {keep(check, subject->name), nullptr, subject->value, limit->most,
-                                   UNKNOWN};
+        Measurement measurement = {subject->name, nullptr, subject->value, limit->most, UNKNOWN};
         if (baseline != nullptr) {
             const int64_t *before = baseline_value(baseline, subject->name, limit->metric);
             if (before == nullptr) {
@@ -100,9 +94,10 @@ static bool limit_applies(const Limit *limit, bool is_driver)
     return !is_driver || limit->metric != METRIC_WALL;
 }
 
-static void judge_invocations(Check *check, LimitResult *result, const Profile *profile)
+static void judge_invocations(LimitResult *result, const Profile *profile)
 {
     const Limit *limit = result->limit;
+    g_auto(Words) words = {};
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         if (!limit_applies(limit, invocation->kind == KIND_DRIVER))
@@ -113,10 +108,10 @@ static void judge_invocations(Check *check, LimitResult *result, const Profile *
                                         .allowed = limit->most,
                                         .baseline = UNKNOWN});
         if (kept != nullptr) {
-            g_autofree char *title = invocation_title(profile, invocation);
+            g_autofree char *title = invocation_title(profile, invocation, &words);
             g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
-            kept->name = keep(check, title);
-            kept->stage = keep(check, stage);
+            kept->name = g_intern_string(title);
+            kept->stage = g_intern_string(stage);
         }
     }
 }
@@ -196,7 +191,7 @@ Check *check_build(const Profile *profile, const GArray *limits, const Baseline 
         if (limit_is_on_growth(result.limit))
             judge_growth(check, &result, profile, baseline, &diff);
         else if (result.limit->scope == SCOPE_INVOCATION)
-            judge_invocations(check, &result, profile);
+            judge_invocations(&result, profile);
         else
             judge_subjects(check, &result, profile, nullptr);
 

@@ -1,7 +1,5 @@
 #include "report/analysis/check/drift.h"
 
-#include <math.h>
-
 /* A slower machine slows all files alike, but so does a heavier common header. So no more than
  * this is put down to the machine, even where it is another model. */
 constexpr double LARGEST_ALLOWED_DRIFT = 1.5;
@@ -22,7 +20,8 @@ Drift drift_of(const WorkDiff *diff)
     if (slower && !diff->same_cpu_model)
         drift.cpu = fmin(diff->cpu_time_ratio, LARGEST_ALLOWED_DRIFT);
     else if (slower && diff->median_rss_ratio <= HEAVIER_RSS_RATIO)
-        drift.cpu = fmin(diff->cpu_time_ratio, largest_drift(diff, LARGEST_ALLOWED_DRIFT));
+        drift.cpu = fmin(diff->cpu_time_ratio,
+                         CLAMP(scatter_ratio(diff), 1 + STEADY_DRIFT_SHARE, LARGEST_ALLOWED_DRIFT));
     else if (!slower && diff->median_rss_ratio >= 1 / HEAVIER_RSS_RATIO)
         drift.cpu_discount = CLAMP(diff->median_cpu_ratio, DEEPEST_DISCOUNT, 1);
 

@@ -14,7 +14,7 @@ static bool name_matches(const char *pattern, const char *name)
 
 /* The name under which `pattern` covers the stage, or null: the start of its path, that with its
  * phase, or its phase alone. */
-static char *covering_name(const Stage *stage, const char *pattern)
+static const char *covering_name(const Stage *stage, const char *pattern)
 {
     const char *phase = PHASE_NAMES[stage->phase];
     g_autoptr(GString) path = g_string_new(nullptr);
@@ -23,13 +23,14 @@ static char *covering_name(const Stage *stage, const char *pattern)
     for (uint32_t i = 0; (component || *pattern != '*') && i < stage->depth; i++) {
         g_string_append_printf(path, "%s%s", i > 0 ? "/" : "", stage->path[i]);
         if (name_matches(pattern, path->str))
-            return g_strdup(path->str);
+            return g_intern_string(path->str);
         g_autofree char *with_phase = g_strconcat(path->str, " ", phase, nullptr);
         if (g_str_has_suffix(pattern, with_phase + path->len) && name_matches(pattern, with_phase))
-            return g_steal_pointer(&with_phase);
+            return g_intern_string(with_phase);
     }
     g_autofree char *label = stage_label(stage);
-    return strcmp(pattern, phase) == 0 || strcmp(pattern, label) == 0 ? g_strdup(pattern) : nullptr;
+    return strcmp(pattern, phase) == 0 || strcmp(pattern, label) == 0 ? g_intern_string(pattern)
+                                                                      : nullptr;
 }
 
 /* Sets each row's weighted_ns to the time for which any of its invocations was running. A driver
@@ -52,11 +53,11 @@ static void measure_activity(const Profile *profile, const int32_t *row_of_stage
 
 static void add_stage_subjects(GArray *subjects, const Profile *profile, const Limit *limit)
 {
-    g_autoptr(GHashTable) row_of_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) row_of_name = g_hash_table_new(nullptr, nullptr);
     g_autofree int32_t *row_of_stage = g_new(int32_t, profile->stages->count + 1);
     g_autofree Stage *rows = g_new(Stage, profile->stages->count + 1);
     for (size_t i = 0; i < profile->stages->count; i++) {
-        g_autofree char *name = covering_name(&profile->stages->items[i], limit->stage);
+        const char *name = covering_name(&profile->stages->items[i], limit->stage);
         row_of_stage[i] = NONE;
         if (name == nullptr)
             continue;
@@ -64,8 +65,8 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
         if (row == nullptr) {
             row = &rows[subjects->len];
             *row = (Stage){.usage = USAGE_UNKNOWN, .peak_memory_bytes = UNKNOWN};
-            g_hash_table_insert(row_of_name, name, row);
-            g_array_append_vals(subjects, &(Subject){g_steal_pointer(&name), UNKNOWN}, 1);
+            g_hash_table_insert(row_of_name, (char *)name, row);
+            g_array_append_vals(subjects, &(Subject){name, UNKNOWN}, 1);
         }
         usage_fold(&row->usage, &profile->stages->items[i].usage);
         row_of_stage[i] = (int32_t)(row - rows);
@@ -80,33 +81,26 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
     }
 }
 
-static void subject_clear(void *subject)
-{
-    g_free(((Subject *)subject)->name);
-}
-
 GArray *subjects_of(const Profile *profile, const Limit *limit)
 {
     GArray *subjects = g_array_new(false, false, sizeof(Subject));
-    g_array_set_clear_func(subjects, subject_clear);
-    if (limit->scope == SCOPE_STAGE) {
-        add_stage_subjects(subjects, profile, limit);
-        return subjects;
-    }
     Stage build = profile_as_stage(profile);
-    Subject subject = {g_strdup(""), stage_metric(&build, limit->metric)};
-    return g_array_append_val(subjects, subject);
+    if (limit->scope == SCOPE_STAGE)
+        add_stage_subjects(subjects, profile, limit);
+    else
+        g_array_append_vals(subjects, &(Subject){"", stage_metric(&build, limit->metric)}, 1);
+    return subjects;
 }
 
 GPtrArray *subject_names(const Profile *profile, size_t most)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < profile->stages->count && names->len < most; i++) {
         const Stage *stage = &profile->stages->items[i];
         const char *name =
             strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr))
-            g_ptr_array_add(names, g_strdup(name));
+            g_ptr_array_add(names, (char *)g_intern_string(name));
     }
     return names;
 }

@@ -6,12 +6,12 @@
 
 /* The build, whose name is "", or the stages that one name covers. */
 typedef struct {
-    char *name;
-    int64_t value; /* or UNKNOWN */
+    const char *name; /* interned */
+    int64_t value;    /* or UNKNOWN */
 } Subject;
 
 /* An array of Subject. It is empty if no stage matches. */
 GArray *subjects_of(const Profile *profile, const Limit *limit);
 
-/* Some names that a limit on a stage could use: at most `most`, as new text. */
+/* At most `most` of the names that a limit on a stage could use. They are interned. */
 GPtrArray *subject_names(const Profile *profile, size_t most);

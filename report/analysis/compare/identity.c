@@ -13,8 +13,6 @@ constexpr int BYTES_HASHED_PER_WORD = 96;
 constexpr int LONGEST_TITLE_BYTES = 60;
 /* mktemp's default is ten random characters, and compilers use six. */
 constexpr int SHORTEST_RANDOM_RUN = 6;
-/* Quicker than this, a compile costs the same whatever its options. */
-constexpr int64_t QUICK_COMPILE_NS = 5 * NS_PER_MS;
 
 static uint64_t hash_word(uint64_t hash, const char *word)
 {
@@ -74,16 +72,16 @@ void identify_stage(WorkItem *item, const Stage *stage)
 }
 
 /* The tool is left out, so that a file matches under another compiler or version. */
-static void identify_by_files(uint64_t *keys, const Invocation *invocation, const char *subject,
+static void identify_by_files(uint64_t *keys, const Invocation *invocation, const char *file,
                               const char *top)
 {
     const char *output = invocation->output ?: "";
     uint64_t kind = hash_text(HASH_START, KIND_NAMES[invocation->kind]);
     uint64_t made = hash_text(kind, path_name(output));
-    keys[MATCH_PATH] = hash_text(hash_text(kind, path_from(top, subject)), path_from(top, output));
-    keys[MATCH_FOLDER] = hash_text(made, folder_and_name(subject));
-    keys[MATCH_NAME] = hash_text(made, path_name(subject));
-    keys[MATCH_SHAPE] = hash_shape(kind, path_name(subject), false);
+    keys[MATCH_PATH] = hash_text(hash_text(kind, path_from(top, file)), path_from(top, output));
+    keys[MATCH_FOLDER] = hash_text(made, folder_and_name(file));
+    keys[MATCH_NAME] = hash_text(made, path_name(file));
+    keys[MATCH_SHAPE] = hash_shape(kind, path_name(file), false);
 }
 
 static void identify_by_words(uint64_t *keys, const char *tool, const Words *words,
@@ -103,31 +101,20 @@ static void identify_by_words(uint64_t *keys, const char *tool, const Words *wor
 }
 
 /* The file by which people know an invocation, or null. */
-static const char *subject_of(const Invocation *invocation)
+static const char *file_of(const Invocation *invocation)
 {
     return builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
 }
 
-/* `words` holds the start of the command, and is read only where there is no subject. */
-static char *title_of(const Profile *profile, const Invocation *invocation, const Words *words)
-{
-    const char *top = profile->recording->run.directory, *subject = subject_of(invocation);
-    if (subject != nullptr) {
-        const char *inside = top != nullptr ? path_beneath(subject, top) : nullptr;
-        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(subject), nullptr);
-    }
-    return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
-}
-
-char *identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
-                          const WorkItem *stage, Words *words)
+void identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
+                         const WorkItem *stage, Words *words)
 {
     const Recording *recording = profile->recording;
     const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : nullptr;
     Command command = exec != nullptr ? exec_arguments(exec) : recording->run.command;
-    const char *subject = subject_of(invocation);
-    if (subject != nullptr) {
-        identify_by_files(item->keys, invocation, subject, recording->run.directory);
+    const char *file = file_of(invocation);
+    if (file != nullptr) {
+        identify_by_files(item->keys, invocation, file, recording->run.directory);
     } else {
         words_read_first(words, recording, command, WORDS_HASHED);
         identify_by_words(item->keys, invocation->tool, words,
@@ -136,17 +123,20 @@ char *identify_invocation(WorkItem *item, const Profile *profile, const Invocati
     }
     /* A bootstrap compiles the same file in the same place once in each stage. */
     item->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
-    if (invocation->kind <= KIND_LINK && invocation->usage.cpu_ns >= QUICK_COMPILE_NS) {
+    if (invocation->kind <= KIND_LINK) {
         words_read(words, recording, command);
         item->cost_options = cost_options_hash(words->argv, words->count);
     }
-    return title_of(profile, invocation, words);
 }
 
-char *invocation_title(const Profile *profile, const Invocation *invocation)
+char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words)
 {
-    g_auto(Words) words = {};
-    words_read_first(&words, profile->recording,
+    const char *top = profile->recording->run.directory, *file = file_of(invocation);
+    if (file != nullptr) {
+        const char *inside = top != nullptr ? path_beneath(file, top) : nullptr;
+        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(file), nullptr);
+    }
+    words_read_first(words, profile->recording,
                      invocation_command(profile->invocations, invocation), WORDS_HASHED);
-    return title_of(profile, invocation, &words);
+    return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
 }

@@ -7,10 +7,9 @@
 
 void identify_stage(WorkItem *item, const Stage *stage);
 
-/* Sets the keys and the cost options, and returns its title. `stage` is its stage's item, and
- * `words` a buffer to reuse. */
-char *identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
-                          const WorkItem *stage, Words *words);
+/* Also sets its cost options. `stage` is its stage's item, and `words` a buffer to reuse. */
+void identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
+                         const WorkItem *stage, Words *words);
 
 /* New text that tells it from its namesakes, such as "gcc lib/util.c" or "sleep 5". */
-char *invocation_title(const Profile *profile, const Invocation *invocation);
+char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words);

@@ -1,7 +1,5 @@
 #include "report/analysis/compare/noise.h"
 
-#include <math.h>
-
 /* No part is believed below this share of the wall time, or below a few scheduler ticks. */
 constexpr double SMALLEST_PART_SHARE = 0.03;
 constexpr double SMALLEST_PART_S = 0.05;
@@ -11,8 +9,9 @@ constexpr double RERUN_SHARE = 0.1;
 constexpr double RERUN_CONTENTION_SHARE = 0.25;
 /* A loss that both runs have also varies by this share of itself. */
 constexpr double RERUN_LOSS_SHARE = 0.3;
-/* Cores that are slower than this are worth naming, even on an unsteady machine. */
-constexpr double LARGEST_UNNAMED_DRIFT = 1.35;
+/* Drift comes in bursts, so the more the files' times scatter, the more of it there may be. */
+constexpr int DRIFT_PER_SCATTER = 3;
+constexpr double MOST_DRIFT_SHARE = 0.35;
 /* Repeated runs narrow these, but only so far: drift lasts longer than a series of runs. */
 constexpr int MOST_NARROWING = 2;
 /* A difference between the medians of repeated runs must be this many standard errors. */
@@ -23,12 +22,13 @@ static double rerun_difference_s(const WorkDiff *diff, Cause cause)
 {
     const RunSet *a = diff->a, *b = diff->b;
     double active_s = fmin(a->median->active_s, b->median->active_s);
+    double drift_share =
+        CLAMP(DRIFT_PER_SCATTER * diff->scatter, STEADY_DRIFT_SHARE, MOST_DRIFT_SHARE);
     switch (cause) {
     case CAUSE_WORK:
         return diff->changed_count > 0 ? 0 : RERUN_SHARE * active_s;
     case CAUSE_CPU_SPEED:
-        return diff->same_cpu_model ? (largest_drift(diff, LARGEST_UNNAMED_DRIFT) - 1) * active_s
-                                    : 0;
+        return diff->same_cpu_model ? drift_share * active_s : 0;
     case CAUSE_CPUS:
         return host_cpus(&a->host) != host_cpus(&b->host) ? 0 : RERUN_SHARE * active_s;
     case CAUSE_JOBS:
@@ -72,9 +72,7 @@ Cause noise_set_aside(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
     parts_s[CAUSE_NOISE] = difference_s;
     for (Cause cause = 0; cause < CAUSE_NOISE; cause++) {
         double margin_s = fmax(smallest_s, rerun_difference_s(diff, cause)) / narrowing;
-        /* The work and the number of cores do not vary from run to run. */
-        bool varies = cause != CAUSE_WORK && cause != CAUSE_CPUS;
-        if (fabs(parts_s[cause]) < margin_s || (by_chance && varies))
+        if (by_chance || fabs(parts_s[cause]) < margin_s)
             parts_s[cause] = 0;
         parts_s[CAUSE_NOISE] -= parts_s[cause];
         if (parts_s[cause] * difference_s > largest) {
@@ -82,5 +80,5 @@ Cause noise_set_aside(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
             main_cause = cause;
         }
     }
-    return by_chance || fabs(difference_s) < smallest_s / narrowing ? CAUSE_NOISE : main_cause;
+    return fabs(difference_s) < smallest_s / narrowing ? CAUSE_NOISE : main_cause;
 }

@@ -1,101 +1,68 @@
 #include "report/analysis/compare/pairs.h"
 
-#include <stdlib.h>
-
 #include "base/order.h"
-#include "base/side_task.h"
 
 /* Builds are related if this share of one's CPU time is in work that the other has too.
  * Unrelated projects still share a few names, such as main.c and conftest.c. */
 constexpr double RELATED_SHARE = 0.35;
 
+/* An item that has no partner yet, and its key for the way of matching that is being tried. */
 typedef struct {
+    Pair pair;
     uint64_t key;
-    const WorkItem *item; /* null once it has a partner */
-} Candidate;
+} Single;
 
-/* The items of one build that had no partner before they were last sorted. */
-typedef struct {
-    Candidate *candidates;
-    size_t count;
-    Match match; /* that they are sorted by */
-} Unpaired;
-
-static Unpaired unpaired_new(const GArray *items)
+/* Of one key, A's items come before B's, and each build's costliest first. Pairing them in that
+ * order shows the least change. */
+static int by_key(const void *left, const void *right)
 {
-    Unpaired unpaired = {g_new(Candidate, items->len + 1), .count = items->len};
-    for (guint i = 0; i < items->len; i++)
-        unpaired.candidates[i].item = &g_array_index(items, WorkItem, i);
-    return unpaired;
+    const Single *x = left, *y = right;
+    if (x->key != y->key)
+        return COMPARE(x->key, y->key);
+    if ((x->pair.a == nullptr) != (y->pair.a == nullptr))
+        return x->pair.a != nullptr ? -1 : 1;
+    return COMPARE(item_cpu_s(pair_item(&y->pair)), item_cpu_s(pair_item(&x->pair)));
 }
 
-/* Items with one key are paired costliest with costliest, which shows the least change. */
-static int by_key_then_costliest(const void *left, const void *right)
+static void pair_by(Match match, GArray *singles, GArray *pairs)
 {
-    const Candidate *a = left, *b = right;
-    if (a->key != b->key)
-        return COMPARE(a->key, b->key);
-    return COMPARE(item_cpu_s(b->item), item_cpu_s(a->item)) ?: COMPARE(a->item, b->item);
-}
+    Single *all = (Single *)singles->data;
+    for (guint i = 0; i < singles->len; i++)
+        all[i].key = pair_item(&all[i].pair)->keys[match];
+    g_array_sort(singles, by_key);
 
-static void unpaired_sort(void *data)
-{
-    Unpaired *unpaired = data;
-    size_t kept = 0;
-    for (size_t i = 0; i < unpaired->count; i++) {
-        const WorkItem *item = unpaired->candidates[i].item;
-        if (item != nullptr)
-            unpaired->candidates[kept++] = (Candidate){item->keys[unpaired->match], item};
-    }
-    unpaired->count = kept;
-    qsort(unpaired->candidates, kept, sizeof(Candidate), by_key_then_costliest);
-}
-
-static size_t count_with_key(const Unpaired *unpaired, size_t first, uint64_t key)
-{
-    size_t end = first;
-    while (end < unpaired->count && unpaired->candidates[end].key == key)
-        end++;
-    return end - first;
-}
-
-static void pair_by(Match match, Unpaired *a, Unpaired *b, GArray *pairs)
-{
-    a->match = b->match = match;
-    SideTask *sorting = side_task_start(unpaired_sort, a);
-    unpaired_sort(b);
-    side_task_finish(sorting);
-    for (size_t at_a = 0, at_b = 0; at_a < a->count && at_b < b->count;) {
-        uint64_t key = MIN(a->candidates[at_a].key, b->candidates[at_b].key);
-        size_t in_a = count_with_key(a, at_a, key), in_b = count_with_key(b, at_b, key);
+    guint kept = 0;
+    for (guint first = 0, end = 0; first < singles->len; first = end) {
+        guint in_a = 0;
+        for (; end < singles->len && all[end].key == all[first].key; end++)
+            in_a += all[end].pair.a != nullptr;
+        guint in_b = end - first - in_a;
         /* A loose match says little unless both builds have equally many such items. */
-        bool doubtful = key == 0 || (match >= MATCH_SHAPE && in_a != in_b);
-        for (size_t i = 0; !doubtful && i < MIN(in_a, in_b); i++) {
-            Pair pair = {g_steal_pointer(&a->candidates[at_a + i].item),
-                         g_steal_pointer(&b->candidates[at_b + i].item), match};
-            g_array_append_val(pairs, pair);
-        }
-        at_a += in_a;
-        at_b += in_b;
+        bool doubtful = all[first].key == 0 || (match >= MATCH_SHAPE && in_a != in_b);
+        guint paired = doubtful ? 0 : MIN(in_a, in_b);
+        for (guint i = first; i < first + paired; i++)
+            g_array_append_vals(pairs, &(Pair){all[i].pair.a, all[i + in_a].pair.b, match}, 1);
+        for (guint i = first + paired; i < first + in_a; i++)
+            all[kept++] = all[i];
+        for (guint i = first + in_a + paired; i < end; i++)
+            all[kept++] = all[i];
     }
+    g_array_set_size(singles, kept);
 }
 
-GArray *pairs_find(const GArray *a, const GArray *b)
+GArray *pairs_find(WorkItems a, WorkItems b)
 {
-    GArray *pairs = g_array_sized_new(false, false, sizeof(Pair), MAX(a->len, b->len));
-    Unpaired of_a = unpaired_new(a), of_b = unpaired_new(b);
+    g_autoptr(GArray) singles = g_array_new(false, false, sizeof(Single));
+    for (size_t i = 0; i < a.count; i++)
+        g_array_append_vals(singles, &(Single){{&a.items[i], nullptr, MATCH_COUNT}, 0}, 1);
+    for (size_t i = 0; i < b.count; i++)
+        g_array_append_vals(singles, &(Single){{nullptr, &b.items[i], MATCH_COUNT}, 0}, 1);
+
+    GArray *pairs = g_array_new(false, false, sizeof(Pair));
     for (Match match = 0; match < MATCH_COUNT; match++)
-        pair_by(match, &of_a, &of_b, pairs);
-    for (size_t i = 0; i < of_a.count; i++) {
-        if (of_a.candidates[i].item != nullptr)
-            g_array_append_vals(pairs, &(Pair){of_a.candidates[i].item, nullptr, MATCH_COUNT}, 1);
-    }
-    for (size_t i = 0; i < of_b.count; i++) {
-        if (of_b.candidates[i].item != nullptr)
-            g_array_append_vals(pairs, &(Pair){nullptr, of_b.candidates[i].item, MATCH_COUNT}, 1);
-    }
-    g_free(of_a.candidates);
-    g_free(of_b.candidates);
+        pair_by(match, singles, pairs);
+    for (guint i = 0; i < singles->len; i++)
+        g_array_append_val(pairs, g_array_index(singles, Single, i).pair);
     return pairs;
 }
 

@@ -23,7 +23,7 @@ static inline const WorkItem *pair_item(const Pair *pair)
 
 /* An array of Pair, in which each WorkItem of `a` and of `b` appears once. Those without a
  * partner come last. */
-GArray *pairs_find(const GArray *a, const GArray *b);
+GArray *pairs_find(WorkItems a, WorkItems b);
 
 /* Whether the two seem to be builds of the same thing. */
 bool pairs_are_related(const GArray *pairs);

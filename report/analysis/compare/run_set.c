@@ -29,11 +29,6 @@ void run_set_free(RunSet *set)
     g_free(set);
 }
 
-static const char *keep(RunSet *set, const char *text)
-{
-    return text != nullptr ? g_string_chunk_insert(set->work.names, text) : nullptr;
-}
-
 static const char *main_compiler(const Invocations *invocations)
 {
     const Invocation *heaviest = nullptr;
@@ -53,20 +48,20 @@ static void add_first_run(RunSet *set, const Profile *profile)
     g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
     g_autofree char *command = g_strjoinv(" ", words.argv);
-    set->command = keep(set, command);
-    set->compiler = keep(set, main_compiler(profile->invocations));
+    set->command = g_intern_string(command);
+    set->compiler = g_intern_string(main_compiler(profile->invocations));
     set->slots = graph_slots(profile->graph);
     set->has_slots = profile->graph->main_pool != NONE;
     set->bound = profile->verdicts->whole.bound;
     set->host = recording->host;
 #define SKIP(field)
-#define KEEP(field) set->host.field = keep(set, set->host.field);
+#define KEEP(field) set->host.field = g_intern_string(set->host.field);
     HOST_FIELDS(SKIP, KEEP)
 #undef KEEP
 #undef SKIP
     for (size_t i = 0; i < recording->label_count; i++) {
         if (g_strcmp0(recording->labels[i].key, "price_per_hour") == 0)
-            set->price_label = keep(set, recording->labels[i].value);
+            set->price_label = g_intern_string(recording->labels[i].value);
     }
 }
 
@@ -88,6 +83,7 @@ static void add_times(RunSet *set, RunTimes run)
 {
     g_array_sort(g_array_append_val(set->runs, run), by_wall_time);
     const RunTimes *runs = (const RunTimes *)set->runs->data;
+    set->mean_cpu_s += (run.cpu_s - set->mean_cpu_s) / set->runs->len;
     set->median = &runs[(set->runs->len - 1) / 2];
     set->wall_s = (set->median->wall_s + runs[set->runs->len / 2].wall_s) / 2;
 }

@@ -25,8 +25,9 @@ typedef struct {
 
     const RunTimes *median; /* the faster one, where two runs are in the middle */
     double wall_s;          /* the median, which is then midway between those two */
+    double mean_cpu_s;
 
-    /* Of the first run that was added. Its text is kept with the work's names. */
+    /* Of the first run that was added. The text is interned. */
     const char *command;
     const char *compiler; /* the one that did the most work, or null */
     Host host;

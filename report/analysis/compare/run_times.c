@@ -46,7 +46,6 @@ RunTimes run_times_of(const Profile *profile)
         .slices = g_array_new(false, false, sizeof(RunningSlice)),
         .cpu_s = fmax(seconds_from_ns(total->cpu_ns), TINY_TIME_S),
         .queued_s = seconds_from_ns(MAX(total->cpu_wait_ns, 0)),
-        .asleep_s = TINY_TIME_S,
     };
     for (size_t i = 0; i < profile->invocations->count; i++)
         add_sleep(&run, &profile->invocations->items[i]);

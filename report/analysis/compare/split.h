@@ -3,5 +3,5 @@
 
 #include "report/analysis/compare/work_diff.h"
 
-/* Adds to `parts_s` amounts that sum to B's wall time minus A's. None of them is noise. */
+/* Sets all parts but that of noise. They sum to B's median run minus A's. */
 void split_difference(const WorkDiff *diff, double parts_s[CAUSE_COUNT]);

@@ -5,8 +5,8 @@
 #include "report/analysis/profile.h"
 
 typedef struct {
-    GArray *stages; /* of WorkItem, like the invocations */
-    GArray *invocations;
+    WorkItems stages;
+    WorkItems invocations;
     GStringChunk *names;
 } Work;
 

@@ -1,17 +1,15 @@
 #include "report/analysis/compare/work_diff.h"
 
-#include <math.h>
-
 #include "base/order.h"
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
 constexpr double SHORTEST_TIMED_S = 0.01;
 /* It takes three invocations to tell "one file is slower" from "all are". */
 constexpr int FEWEST_TIMED = 3;
-/* Four standard deviations of a normal distribution, in median absolute deviations. */
-constexpr double CHANCE_DEVIATIONS = 4 / 0.6745;
+/* The median absolute deviation of a normal distribution, in standard deviations. */
+constexpr double NORMAL_MAD = 0.6745;
 /* No machine scatters more than this. Beyond it, much of the work has changed. */
-constexpr double WIDEST_SCATTER_RATIO = 1.8;
+constexpr double WIDEST_SCATTER = 0.15;
 
 /* On a shared machine a rerun moves one compile by up to a third, and a short one by a few
  * scheduler ticks more. Its peak RSS moves by 2%, so a change of that confirms a smaller one. */
@@ -19,11 +17,7 @@ constexpr double RERUN_RATIO = 1.35;
 constexpr double RERUN_SLACK_S = 0.04;
 constexpr double RERUN_RSS_RATIO = 1.06;
 constexpr double CONFIRMED_RATIO = 1.1;
-/* Heat, a core's twin thread and other guests slow even a steady machine by this much. */
-constexpr double STEADY_DRIFT = 1.2;
 
-/* With more of its time lost to memory, a build has CPU times that say little of its work. */
-constexpr double PAGING_SHARE = 0.13;
 /* Less unchanged work than this share of the smaller build says nothing of the cores' speed. */
 constexpr double SMALLEST_UNCHANGED_SHARE = 0.05;
 
@@ -61,13 +55,13 @@ static void add_value(GArray *values, double value, double weight)
         g_array_append_vals(values, &(WeightedValue){(float)value, (float)weight}, 1);
 }
 
-/* Whether both builds ran it equally often, with options that cost the same as far as is known. */
+/* Whether both builds ran it equally often, with options that cost the same. */
 static bool same_task(const Pair *pair)
 {
     const WorkItem *a = pair->a, *b = pair->b;
     return pair->match < MATCH_COUNT &&
            a->values[ITEM_INVOCATIONS] == b->values[ITEM_INVOCATIONS] &&
-           (a->cost_options == b->cost_options || a->cost_options == 0 || b->cost_options == 0);
+           a->cost_options == b->cost_options;
 }
 
 static double rss_ratio(const Pair *pair)
@@ -82,7 +76,7 @@ static void find_medians(WorkDiff *diff)
     for (guint i = 0; i < diff->pairs->len; i++) {
         const Pair *pair = &g_array_index(diff->pairs, Pair, i);
         double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b);
-        if (!same_task(pair) || pair->match == MATCH_TOOL || fmin(a_s, b_s) < SHORTEST_TIMED_S)
+        if (!same_task(pair) || fmin(a_s, b_s) < SHORTEST_TIMED_S)
             continue;
         /* Long invocations measure better, but one giant must not outweigh all the others. */
         double weight = log2(1 + fmin(a_s, b_s) / SHORTEST_TIMED_S);
@@ -99,8 +93,7 @@ static void find_medians(WorkDiff *diff)
         WeightedValue *deviation = &g_array_index(cpu_logs, WeightedValue, i);
         deviation->value = fabsf(deviation->value - (float)median);
     }
-    diff->scatter_ratio =
-        fmin(exp(CHANCE_DEVIATIONS * weighted_median(cpu_logs)), WIDEST_SCATTER_RATIO);
+    diff->scatter = fmin(weighted_median(cpu_logs) / NORMAL_MAD, WIDEST_SCATTER);
 }
 
 /* Whether the pair's peak RSS moved the same way as its time. */
@@ -112,7 +105,7 @@ static bool rss_confirms(const WorkDiff *diff, const Pair *pair, bool growing)
 
 static double rerun_ratio(const WorkDiff *diff, bool confirmed)
 {
-    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, diff->scatter_ratio);
+    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, scatter_ratio(diff));
 }
 
 /* What chance may add to the time of so many invocations, however short they are. */
@@ -126,23 +119,10 @@ double longest_rerun_s(const WorkDiff *diff, const Pair *pair, double expected_s
     return expected_s * rerun_ratio(diff, rss_confirms(diff, pair, true)) + slack_s(diff, 1);
 }
 
-double largest_drift(const WorkDiff *diff, double ceiling)
-{
-    /* Drift comes in bursts, so the more the files' times scatter, the more of it there may be. */
-    return CLAMP(diff->scatter_ratio, STEADY_DRIFT, ceiling);
-}
-
-static bool was_paging(const RunSet *set)
-{
-    return set->median->memory_bound_s > PAGING_SHARE * set->median->wall_s;
-}
-
 bool work_changed(const WorkDiff *diff, const Pair *pair)
 {
     double a_s = item_cpu_s(pair->a) * diff->median_cpu_ratio, b_s = item_cpu_s(pair->b);
     bool confirmed = !same_task(pair) || rss_confirms(diff, pair, b_s > a_s);
-    if (!confirmed && (was_paging(diff->a) || was_paging(diff->b)))
-        return false;
     double slack = slack_s(
         diff, fmax(item_value(pair->a, ITEM_INVOCATIONS), item_value(pair->b, ITEM_INVOCATIONS)));
     return fmax(a_s, b_s) > fmin(a_s, b_s) * rerun_ratio(diff, confirmed) + slack;
@@ -184,7 +164,6 @@ WorkDiff work_diff_between(const RunSet *a, const RunSet *b)
         .same_cpu_model = g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0,
         .median_cpu_ratio = 1,
         .median_rss_ratio = 1,
-        .scatter_ratio = 1,
     };
     diff.related = pairs_are_related(diff.pairs);
     if (diff.related)

@@ -21,11 +21,16 @@ constexpr MetricId ITEM_INVOCATIONS = METRIC_NONE;
 typedef struct {
     uint64_t keys[MATCH_COUNT]; /* hashes; 0 where it cannot be matched that way */
     const char *name;
-    const char *context; /* the stage of an invocation; the phase of a stage */
+    const char *context; /* the stage of an invocation; the phase of a stage. Interned. */
     bool is_driver;
-    uint32_t cost_options;      /* see cost_options_hash; 0 where they were not read */
+    uint32_t cost_options;      /* see cost_options_hash */
     float values[METRIC_COUNT]; /* times are in nanoseconds; NAN where unknown */
 } WorkItem;
+
+typedef struct {
+    WorkItem *items;
+    size_t count;
+} WorkItems;
 
 /* 0 for a null item: work that a build did not do. */
 static inline double item_value(const WorkItem *item, MetricId metric)
