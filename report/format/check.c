@@ -5,12 +5,30 @@
 
 /* A smaller allowance for the machine is not worth a sentence. */
 constexpr double NOTABLE_DRIFT = 1.02;
+constexpr size_t STAGE_NAMES_LISTED = 12;
 
 static const char *result_name(Outcome outcome)
 {
     if (outcome <= OUTCOME_KEPT)
         return outcome == OUTCOME_KEPT ? "kept" : "skipped";
     return outcome == OUTCOME_BROKEN ? "broken" : "unchecked";
+}
+
+/* Lists the first names that a limit could use. */
+static char *no_such_stage(const Stages *stages)
+{
+    const char *names[STAGE_NAMES_LISTED + 2] = {};
+    for (size_t i = 0, count = 0; i < stages->count && count <= STAGE_NAMES_LISTED; i++) {
+        const Stage *stage = &stages->items[i];
+        const char *name =
+            g_str_equal(stage->path[0], TOP_STAGE) ? PHASE_NAMES[stage->phase] : stage->path[0];
+        if (g_strv_contains(names, name))
+            continue;
+        names[count] = count < STAGE_NAMES_LISTED ? name : "...";
+        count++;
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    return g_strconcat("the build has no such stage; it has ", list, nullptr);
 }
 
 char *check_reason(const Check *check, Outcome outcome)
@@ -25,14 +43,8 @@ char *check_reason(const Check *check, Outcome outcome)
         [OUTCOME_BASELINE_FAILED] = "the baseline's build failed",
         [OUTCOME_BASELINE_INCOMPLETE] = "the baseline's recording is incomplete",
     };
-    if (outcome != OUTCOME_NO_SUCH_STAGE)
-        return g_strdup(REASONS[outcome]);
-    GString *reason = g_string_new("the build has no such stage; it has ");
-    for (guint i = 0; i < check->stage_names->len; i++)
-        g_string_append_printf(reason, "%s%s", i > 0 ? ", " : "",
-                               i < STAGE_NAMES_LISTED ? (char *)check->stage_names->pdata[i]
-                                                      : "...");
-    return g_string_free(reason, false);
+    return outcome == OUTCOME_NO_SUCH_STAGE ? no_such_stage(check->profile->stages)
+                                            : g_strdup(REASONS[outcome]);
 }
 
 /* The limit's place in the config file. */

@@ -61,11 +61,10 @@ static Measurement *judge(LimitResult *result, Measurement measurement)
 }
 
 /* `baseline` is null unless the limit is on growth. */
-static void judge_subjects(Check *check, LimitResult *result, const Profile *profile,
-                           const Baseline *baseline)
+static void judge_subjects(const Check *check, LimitResult *result, const Baseline *baseline)
 {
     const Limit *limit = result->limit;
-    g_autoptr(GArray) subjects = subjects_of(profile, limit);
+    g_autoptr(GArray) subjects = subjects_of(check->profile, limit);
     if (subjects->len == 0)
         worsen(result, OUTCOME_NO_SUCH_STAGE);
     for (guint i = 0; i < subjects->len; i++) {
@@ -153,8 +152,8 @@ static void judge_invocation_growth(Check *check, LimitResult *result, const Wor
     }
 }
 
-static void judge_growth(Check *check, LimitResult *result, const Profile *profile,
-                         const Baseline *baseline, const WorkDiff *diff)
+static void judge_growth(Check *check, LimitResult *result, const Baseline *baseline,
+                         const WorkDiff *diff)
 {
     if (baseline == nullptr)
         result->outcome = OUTCOME_NO_BASELINE;
@@ -167,17 +166,17 @@ static void judge_growth(Check *check, LimitResult *result, const Profile *profi
     else if (result->limit->scope == SCOPE_INVOCATION)
         judge_invocation_growth(check, result, diff);
     else
-        judge_subjects(check, result, profile, baseline);
+        judge_subjects(check, result, baseline);
 }
 
 Check *check_build(const Profile *profile, const GArray *limits, const Baseline *baseline)
 {
     const Recording *recording = profile->recording;
     Check *check = g_new(Check, 1);
-    *check = (Check){.build = run_set_new(recording->path ?: ""),
+    *check = (Check){.profile = profile,
+                     .build = run_set_new(recording->path ?: ""),
                      .results = g_array_new(false, false, sizeof(LimitResult)),
-                     .drift = NO_DRIFT,
-                     .stage_names = subject_names(profile, STAGE_NAMES_LISTED + 1)};
+                     .drift = NO_DRIFT};
     run_set_add(check->build, profile);
     g_auto(WorkDiff) diff = {};
     if (baseline != nullptr) {
@@ -189,11 +188,11 @@ Check *check_build(const Profile *profile, const GArray *limits, const Baseline 
         LimitResult result = {.limit = &g_array_index(limits, Limit, i),
                               .worst = g_array_new(false, false, sizeof(Measurement))};
         if (limit_is_on_growth(result.limit))
-            judge_growth(check, &result, profile, baseline, &diff);
+            judge_growth(check, &result, baseline, &diff);
         else if (result.limit->scope == SCOPE_INVOCATION)
             judge_invocations(&result, profile);
         else
-            judge_subjects(check, &result, profile, nullptr);
+            judge_subjects(check, &result, nullptr);
 
         if (result.outcome == OUTCOME_NONE)
             result.outcome = OUTCOME_NOT_MEASURED;
@@ -211,7 +210,6 @@ void check_free(Check *check)
     for (guint i = 0; i < check->results->len; i++)
         g_array_unref(g_array_index(check->results, LimitResult, i).worst);
     g_array_unref(check->results);
-    g_ptr_array_unref(check->stage_names);
     run_set_free(check->build);
     g_free(check);
 }

@@ -43,20 +43,17 @@ typedef struct {
 } LimitResult;
 
 typedef struct {
+    const Profile *profile;
     RunSet *build;
-    const RunSet *baseline; /* borrowed; null without one */
+    const RunSet *baseline; /* null without one */
     GArray *results;        /* of LimitResult, one for each limit */
     Outcome outcome;        /* the worst of theirs */
     Drift drift;            /* growth is judged after this */
     const char *new_name;   /* of the longest invocation that had nothing to grow from, or null */
     int64_t new_wall_ns;
-    GPtrArray *stage_names; /* the first few that a limit could use */
 } Check;
 
-/* A check names this many stages, and keeps one more to show that there are others. */
-constexpr size_t STAGE_NAMES_LISTED = 12;
-
-/* `limits` is an array of Limit, and `baseline` may be null. Nothing of the profile is kept. */
+/* `limits` is an array of Limit, and `baseline` may be null. The check borrows all three. */
 Check *check_build(const Profile *profile, const GArray *limits, const Baseline *baseline);
 void check_free(Check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)

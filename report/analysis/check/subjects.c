@@ -91,16 +91,3 @@ GArray *subjects_of(const Profile *profile, const Limit *limit)
         g_array_append_vals(subjects, &(Subject){"", stage_metric(&build, limit->metric)}, 1);
     return subjects;
 }
-
-GPtrArray *subject_names(const Profile *profile, size_t most)
-{
-    GPtrArray *names = g_ptr_array_new();
-    for (size_t i = 0; i < profile->stages->count && names->len < most; i++) {
-        const Stage *stage = &profile->stages->items[i];
-        const char *name =
-            strcmp(stage->path[0], TOP_STAGE) != 0 ? stage->path[0] : PHASE_NAMES[stage->phase];
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, nullptr))
-            g_ptr_array_add(names, (char *)g_intern_string(name));
-    }
-    return names;
-}

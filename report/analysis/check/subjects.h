@@ -12,6 +12,3 @@ typedef struct {
 
 /* An array of Subject. It is empty if no stage matches. */
 GArray *subjects_of(const Profile *profile, const Limit *limit);
-
-/* At most `most` of the names that a limit on a stage could use. They are interned. */
-GPtrArray *subject_names(const Profile *profile, size_t most);

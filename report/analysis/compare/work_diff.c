@@ -64,6 +64,12 @@ static bool same_task(const Pair *pair)
            a->cost_options == b->cost_options;
 }
 
+/* The most invocations that either item stands for. */
+static double pair_count(const Pair *pair)
+{
+    return fmax(item_value(pair->a, ITEM_INVOCATIONS), item_value(pair->b, ITEM_INVOCATIONS));
+}
+
 static double rss_ratio(const Pair *pair)
 {
     return item_value(pair->b, METRIC_MEMORY) / item_value(pair->a, METRIC_MEMORY);
@@ -73,17 +79,20 @@ static void find_medians(WorkDiff *diff)
 {
     g_autoptr(GArray) cpu_logs = g_array_new(false, false, sizeof(WeightedValue));
     g_autoptr(GArray) rss_logs = g_array_new(false, false, sizeof(WeightedValue));
+    double timed = 0;
     for (guint i = 0; i < diff->pairs->len; i++) {
         const Pair *pair = &g_array_index(diff->pairs, Pair, i);
-        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b);
-        if (!same_task(pair) || fmin(a_s, b_s) < SHORTEST_TIMED_S)
+        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
+        double each_s = fmin(a_s, b_s) / count;
+        if (!same_task(pair) || each_s < SHORTEST_TIMED_S)
             continue;
         /* Long invocations measure better, but one giant must not outweigh all the others. */
-        double weight = log2(1 + fmin(a_s, b_s) / SHORTEST_TIMED_S);
+        double weight = count * log2(1 + each_s / SHORTEST_TIMED_S);
+        timed += count;
         add_value(cpu_logs, log(b_s / a_s), weight);
         add_value(rss_logs, log(rss_ratio(pair)), weight);
     }
-    if (cpu_logs->len < FEWEST_TIMED && diff->same_cpu_model)
+    if (timed < FEWEST_TIMED && diff->same_cpu_model)
         return;
     double median = weighted_median(cpu_logs);
     diff->median_cpu_ratio = exp(median);
@@ -103,29 +112,24 @@ static bool rss_confirms(const WorkDiff *diff, const Pair *pair, bool growing)
     return (growing ? ratio : 1 / ratio) > RERUN_RSS_RATIO;
 }
 
-static double rerun_ratio(const WorkDiff *diff, bool confirmed)
+/* The longest that `count` invocations might take by chance, where `usual_s` is usual. */
+static double with_margin_s(const WorkDiff *diff, double usual_s, double count, bool confirmed)
 {
-    return fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, scatter_ratio(diff));
-}
-
-/* What chance may add to the time of so many invocations, however short they are. */
-static double slack_s(const WorkDiff *diff, double runs)
-{
-    return RERUN_SLACK_S + runs * fmax(diff->a->sampling_error_s, diff->b->sampling_error_s);
+    double ratio = fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, scatter_ratio(diff));
+    double sampling_error_s = fmax(diff->a->sampling_error_s, diff->b->sampling_error_s);
+    return usual_s * ratio + RERUN_SLACK_S + count * sampling_error_s;
 }
 
 double longest_rerun_s(const WorkDiff *diff, const Pair *pair, double expected_s)
 {
-    return expected_s * rerun_ratio(diff, rss_confirms(diff, pair, true)) + slack_s(diff, 1);
+    return with_margin_s(diff, expected_s, 1, rss_confirms(diff, pair, true));
 }
 
 bool work_changed(const WorkDiff *diff, const Pair *pair)
 {
     double a_s = item_cpu_s(pair->a) * diff->median_cpu_ratio, b_s = item_cpu_s(pair->b);
     bool confirmed = !same_task(pair) || rss_confirms(diff, pair, b_s > a_s);
-    double slack = slack_s(
-        diff, fmax(item_value(pair->a, ITEM_INVOCATIONS), item_value(pair->b, ITEM_INVOCATIONS)));
-    return fmax(a_s, b_s) > fmin(a_s, b_s) * rerun_ratio(diff, confirmed) + slack;
+    return fmax(a_s, b_s) > with_margin_s(diff, fmin(a_s, b_s), pair_count(pair), confirmed);
 }
 
 /* The most wall time that its CPU time can have cost. */
