@@ -52,12 +52,15 @@ static void add_processes(Recording *joined, const Recording *step, const Offset
         process.end_ns += offsets->time_ns;
         recording_append(joined, TABLE_PROCESS, &process);
     }
+    /* The command takes all of its step's time, so that none is the made-up process's. */
+    joined->processes[offsets->process].start_ns = offsets->time_ns;
+    joined->processes[offsets->process].end_ns = offsets->time_ns + step->run.wall_ns;
     /* Without an exec, it would pass for a fork of the made-up process. */
     if (step->processes[0].exec_count == 0) {
         Exec exec;
         row_clear(TABLE_EXEC, &exec);
         exec.process = offsets->process;
-        exec.time_ns = step->processes[0].start_ns + offsets->time_ns;
+        exec.time_ns = offsets->time_ns;
         exec.directory = step->run.directory;
         exec.command = moved_command(joined, step->run.command, offsets);
         recording_append(joined, TABLE_EXEC, &exec);
@@ -69,8 +72,8 @@ static void add_processes(Recording *joined, const Recording *step, const Offset
         exec.command = moved_command(joined, exec.command, offsets);
         exec.expanded = moved_command(joined, exec.expanded, offsets);
         /* Nothing that a step's command did before its exec is the made-up process's. */
-        if (i == step->processes[0].first_exec && step->processes[0].exec_count > 0) {
-            exec.time_ns = step->processes[0].start_ns + offsets->time_ns;
+        if (i == 0 && step->execs[0].process == 0) {
+            exec.time_ns = offsets->time_ns;
             exec.prior_peak_rss_bytes = UNKNOWN;
         }
         recording_append(joined, TABLE_EXEC, &exec);

@@ -306,6 +306,20 @@ TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
     assert_int_equal(whole->verdicts->whole.bound, BOUND_CPU);
 }
 
+TEST(a_kill_in_one_step_leaves_the_verdicts_of_another)
+{
+    SketchedBuild good = build_flat(400, 4, 4);
+    good.recording->run.reaped_cpu_ns = sketch_ns(1000);
+    Recording *steps[] = {step_of(good, 0), step_of(killed_and_then("make -j1", "a"), 2 << 8)};
+    g_autoptr(Recording) joined = recording_join(steps, G_N_ELEMENTS(steps), nullptr);
+    g_autoptr(Profile) whole = profile_of(joined);
+    const Profile *alone = &analysis_of(whole)->step_profiles[0];
+    assert_int_equal(whole->verdicts->whole.bound, BOUND_MEMORY);
+    assert_true(alone->stages->unattributed_cpu_ns > 0);
+    for (size_t i = 0; i < alone->stages->count; i++)
+        assert_int_equal(whole->verdicts->of_stage[i].bound, alone->verdicts->of_stage[i].bound);
+}
+
 TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)
 {
     /* Alone it is known by its own peak, and beside its twin by its cgroup's count. */
@@ -361,6 +375,7 @@ int main(void)
         cmocka_unit_test(a_build_that_runs_on_at_its_limit_has_not_died),
         cmocka_unit_test(steps_that_were_killed_are_together_as_each_is_alone),
         cmocka_unit_test(a_kill_that_one_step_survived_is_not_why_another_failed),
+        cmocka_unit_test(a_kill_in_one_step_leaves_the_verdicts_of_another),
         cmocka_unit_test(a_process_too_short_to_be_sampled_is_named_at_the_peak),
         cmocka_unit_test(
             the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blamed),

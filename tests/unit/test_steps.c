@@ -111,6 +111,12 @@ TEST(the_whole_fails_or_is_incomplete_with_any_step)
     }
 }
 
+static Bound bound_of_process(const Profile *profile, int64_t process)
+{
+    int32_t stage = stage_index_of(profile->stages, invocation_of(profile, process));
+    return profile->verdicts->of_stage[stage].bound;
+}
+
 TEST(a_step_on_another_machine_is_pointed_out)
 {
     Recording *small = step_new("lint", "make", 1);
@@ -121,6 +127,9 @@ TEST(a_step_on_another_machine_is_pointed_out)
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(whole);
     assert_int_equal(blind_spots->len, 1);
     assert_non_null(strstr(blind_spots->pdata[0], "lint ran on other cores"));
+    /* Each kept one core busy, which was all that the first had. */
+    assert_int_equal(bound_of_process(whole, 2), BOUND_CPU);
+    assert_int_equal(bound_of_process(whole, 4), BOUND_SERIAL);
 }
 
 int main(void)

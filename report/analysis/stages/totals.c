@@ -145,11 +145,9 @@ void stage_add_invocation(Stage *stage, const Invocation *invocation)
 
 void totals_find(Stages *stages)
 {
-    /* The invocation above the steps counts in the first stage, but does not make that longer. */
-    if (stages->invocations->recording->step_count > 0) {
+    /* The invocation above the steps counts in the first stage, and has no time or use. */
+    if (stages->invocations->recording->step_count > 0)
         stages->items[0].invocation_count++;
-        stages->items[0].weighted_ns += stages->invocations->items[0].weighted_ns;
-    }
     stages->total = sum_usage(stages->items, stages->count);
     stages->unattributed_cpu_ns = stages->total.cpu_ns == UNKNOWN ? UNKNOWN : 0;
     g_autofree int32_t *itself = g_new(int32_t, stages->count);

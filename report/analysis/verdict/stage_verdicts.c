@@ -57,8 +57,7 @@ static Verdict judge_invocation(const Timeline *timeline, const RunningSum *sums
     return verdict;
 }
 
-Verdict *judge_stages(const Stages *stages, const Timeline *timeline, const Verdict *whole,
-                      IdleTime *idle)
+Verdict *judge_stages(const Stages *stages, const Timeline *timeline, IdleTime *idle)
 {
     const Invocations *invocations = stages->invocations;
     g_autofree double *work_ns = spread_work_ns(invocations, timeline);
@@ -75,10 +74,7 @@ Verdict *judge_stages(const Stages *stages, const Timeline *timeline, const Verd
         /* A stage that weighs nothing still has the verdict of the moments when it ran. */
         verdict_add(&of_stage[stages->of_invocation[i]], &verdict, fmax(weighted_ns, 1));
     }
-    for (size_t i = 0; i < stages->count; i++) {
-        if (stages->items[i].invocation_count == 0)
-            of_stage[i] = *whole;
+    for (size_t i = 0; i < stages->count; i++)
         verdict_normalise(&of_stage[i]);
-    }
     return of_stage;
 }

@@ -11,5 +11,4 @@ typedef struct {
 } IdleTime;
 
 /* A new array with the verdict of each stage. Fills in `idle` for each invocation. */
-Verdict *judge_stages(const Stages *stages, const Timeline *timeline, const Verdict *whole,
-                      IdleTime *idle);
+Verdict *judge_stages(const Stages *stages, const Timeline *timeline, IdleTime *idle);

@@ -41,23 +41,42 @@ static Step judge_oom(Verdicts *verdicts, const Invocations *invocations)
 }
 
 /* The stages in which a step died of lack of memory are wholly bound by it. */
-static void blame_fatal_stages(Verdicts *verdicts, const Stages *stages, const Step *step)
+static void blame_fatal_stages(Verdicts *verdicts, const Stages *stages, const Step *step,
+                               OomOutcome oom)
 {
     bool has_victim = false;
     for (size_t i = 0; i < verdicts->victims->len; i++) {
         const Contributor *victim = contributor_at(verdicts->victims, i);
+        if (!step_has_process(step, victim->process->id))
+            continue;
         verdicts->of_stage[stage_index_of(stages, victim->invocation)] = OUT_OF_MEMORY;
-        has_victim |= step_has_process(step, victim->process->id);
+        has_victim = true;
     }
-    if (verdicts->oom == OOM_FATAL && has_victim)
+    if (oom == OOM_FATAL && has_victim)
         return;
     const Slice *slices = verdicts->timeline.slices;
     size_t fatal = slice_at(&verdicts->timeline, step_end_ns(step) - 1);
-    while (verdicts->oom == OOM_FATAL && fatal > 0 && slices[fatal].oom_kills <= 0)
+    while (oom == OOM_FATAL && fatal > 0 && slices[fatal].oom_kills <= 0)
         fatal--;
     const Invocation *victim = oom_likely_victim(stages->invocations, &slices[fatal]);
     if (victim != nullptr)
         verdicts->of_stage[stage_index_of(stages, victim)] = OUT_OF_MEMORY;
+}
+
+/* What no invocation accounts for has the verdict of its whole step. */
+static void finish_step(Verdicts *verdicts, const Stages *stages, Step step)
+{
+    OomOutcome oom = oom_outcome(&step, verdicts->victims);
+    Verdict verdict = sum_slices(&verdicts->timeline, step.start_ns, step_end_ns(&step));
+    if (oom >= OOM_AT_LIMIT) {
+        verdict = OUT_OF_MEMORY;
+        blame_fatal_stages(verdicts, stages, &step, oom);
+    }
+    verdict_normalise(&verdict);
+    for (size_t i = 0; i < stages->count; i++) {
+        if (stages->items[i].invocation_count == 0 && stages->items[i].start_ns == step.start_ns)
+            verdicts->of_stage[i] = verdict;
+    }
 }
 
 Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
@@ -73,9 +92,9 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
         died_of_oom(verdicts) ? OUT_OF_MEMORY : sum_slices(timeline, 0, recording->run.wall_ns);
     verdict_normalise(&verdicts->whole);
     verdicts->idle = g_new(IdleTime, invocations->count);
-    verdicts->of_stage = judge_stages(stages, timeline, &verdicts->whole, verdicts->idle);
-    if (died_of_oom(verdicts))
-        blame_fatal_stages(verdicts, stages, &tightest);
+    verdicts->of_stage = judge_stages(stages, timeline, verdicts->idle);
+    for (size_t i = 0; i < recording_step_count(recording); i++)
+        finish_step(verdicts, stages, recording_step(recording, i));
 
     verdicts->memory = memory_use_find(stages, tightest.recording, ran_out_of_memory(verdicts));
     verdicts->serial = serial_time_explain(invocations, graph, verdicts->idle);
