@@ -11,9 +11,9 @@ static const Job *job_of(const SketchedBuild *build, int64_t process)
 static const Edge *needs(const SketchedBuild *build, int64_t reader, int64_t writer)
 {
     const Graph *graph = build->profile->graph;
-    const Job *job = job_of(build, reader);
-    for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, ORDER_LOOSE, edge));) {
-        if (edge->orders == ALL_ORDERS && &graph->jobs[edge->job] == job_of(build, writer))
+    for (const Edge *edge = edge_at(graph, job_of(build, writer)->first_edge); edge != nullptr;
+         edge = edge_at(graph, edge->next)) {
+        if (edge->order == ORDER_LOOSE && &graph->jobs[edge->waiter] == job_of(build, reader))
             return edge;
     }
     return nullptr;
@@ -222,7 +222,7 @@ TEST(a_driver_held_by_vfork_has_not_left_a_slot_free)
     sketch_exec(build.recording, slow, 0.5, nullptr, "gcc -c b.c");
     int64_t next = build_job(&build, 0, 0.5, 1, "gcc -c c.c");
     build_analyse(&build);
-    assert_null(job_next_edge(build.profile->graph, job_of(&build, next), ORDER_LIKELY, nullptr));
+    assert_int_equal(build.profile->graph->edges->len, 0);
     assert_int_equal(job_of(&build, next)->dispatch_ns, 0);
 }
 

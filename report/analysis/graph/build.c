@@ -70,42 +70,40 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
     graph->jobs = g_renew(Job, graph->jobs, graph->job_count);
 }
 
+/* A script's job that ends just after a scheduler that ran beside it was reading its output. */
+static void mark_bystanders(Job *before, Job *job)
+{
+    if (before->end_ns <= job->start_ns || job->end_ns - before->end_ns > PIPELINE_DRAIN_NS)
+        return;
+    job->is_bystander |= before->child_count > 0 || before->is_bystander;
+    before->is_bystander |= job->child_count > 0; /* both ends can show in either order */
+}
+
 static void order_by_end(Graph *graph)
 {
     g_auto(Heap) running = {};
-    g_autofree int32_t *last_ended = g_new(int32_t, graph->job_count);
+    g_autofree int32_t *ended_counts = g_new0(int32_t, graph->job_count);
+    int32_t *unused = graph->children = g_new(int32_t, graph->job_count);
     graph->by_end = g_new(int32_t, graph->job_count);
     for (size_t next = 0, ended = 0; ended < graph->job_count;) {
         if (next < graph->job_count &&
             !heap_has_due(&running, (double)graph->jobs[next].start_ns)) {
-            last_ended[next] = NONE;
+            graph->jobs[next].children = unused;
+            unused += graph->jobs[next].child_count;
             heap_push(&running, (double)graph->jobs[next].end_ns, (int32_t)next);
             next++;
             continue;
         }
         int32_t index = graph->by_end[ended++] = heap_pop(&running);
         Job *job = &graph->jobs[index];
-        job->ended_before = NONE;
-        if (job->parent != NONE) {
-            job->ended_before = last_ended[job->parent];
-            last_ended[job->parent] = index;
-            graph->jobs[job->parent].builds |= job->builds;
-        }
-    }
-}
-
-/* A script's job that ends just after a scheduler that ran beside it was reading its output. */
-static void mark_bystanders(Graph *graph)
-{
-    for (size_t i = 0; i < graph->job_count; i++) {
-        Job *job = &graph->jobs[graph->by_end[i]];
-        if (job->ended_before == NONE || graph->jobs[job->parent].schedules)
+        if (job->parent == NONE)
             continue;
-        Job *before = &graph->jobs[job->ended_before];
-        if (before->end_ns <= job->start_ns || job->end_ns - before->end_ns > PIPELINE_DRAIN_NS)
-            continue;
-        job->is_bystander |= before->child_count > 0 || before->is_bystander;
-        before->is_bystander |= job->child_count > 0; /* both ends can show in either order */
+        Job *driver = &graph->jobs[job->parent];
+        int32_t rank = ended_counts[job->parent]++;
+        driver->children[rank] = index;
+        driver->builds |= job->builds;
+        if (rank > 0 && !driver->schedules)
+            mark_bystanders(&graph->jobs[driver->children[rank - 1]], job);
     }
 }
 
@@ -122,7 +120,7 @@ static void choose_main_pool(Graph *graph, const Scheduling *scheduling)
         const Job *job = &graph->jobs[i];
         if (job->pool != NONE && job->child_count == 0) {
             graph->pools[job->pool].job_count++;
-            work_ns[job->pool] += (double)(job->end_ns - job->start_ns);
+            work_ns[job->pool] += (double)job_wall_ns(job);
         }
     }
     graph->main_pool = NONE;
@@ -145,7 +143,6 @@ Graph *graph_build_jobs(const Invocations *invocations)
     g_autofree Scheduling *scheduling = pools_find(graph);
     form_jobs(graph, scheduling);
     order_by_end(graph);
-    mark_bystanders(graph);
     choose_main_pool(graph, scheduling);
     return graph;
 }
@@ -163,6 +160,7 @@ void graph_free(Graph *graph)
 {
     g_free(graph->jobs);
     g_free(graph->by_end);
+    g_free(graph->children);
     g_array_unref(graph->edges);
     g_free(graph->job_of_invocation);
     g_free(graph->pools);

@@ -1,56 +1,50 @@
 #include "report/analysis/graph/critical_path.h"
 
-/* Times run from the start of the job's driver, as if every job had a slot. */
+/* The longest chain of siblings that ends in one job. Job 0 is in none, so 0 stands for no job. */
 typedef struct {
-    int64_t finish_ns;
-    int32_t previous; /* the sibling before it on its longest chain */
-    int32_t latest;   /* of it and the siblings that ended before, the last to finish */
-    int32_t last_child;
+    int64_t finish_ns; /* from the start of their driver, as if every job had a slot */
+    int32_t previous;
+    int32_t longest_inner; /* where the longest chain of its own jobs ends */
     bool critical;
-} Link;
+} Chain;
 
-static int32_t later(const Link *links, int32_t a, int32_t b)
+static int32_t longer(const Chain *chains, int32_t a, int32_t b)
 {
-    return b == NONE || (a != NONE && links[a].finish_ns >= links[b].finish_ns) ? a : b;
+    return chains[a].finish_ns >= chains[b].finish_ns ? a : b;
 }
 
-static void measure_chain(const Graph *graph, Link *links, int32_t index)
+static void measure_chain(const Graph *graph, Chain *chains, int32_t index)
 {
     const Job *job = &graph->jobs[index];
-    Link *link = &links[index];
-    link->previous = NONE;
-    for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, ORDER_LIKELY, edge));) {
-        int32_t awaited =
-            edge->event == JOB_AND_EARLIER_ENDED ? links[edge->job].latest : edge->job;
-        /* The path is of whole jobs, one after another, but an interface can be used sooner. */
-        if (edge->event != JOB_OPENED ||
-            graph->jobs[awaited].end_ns < MIN(job->start_ns + 1, job->end_ns))
-            link->previous = later(links, link->previous, awaited);
-    }
+    Chain *chain = &chains[index];
+    int64_t length_ns = job->is_bystander ? 0 : job_wall_ns(job);
+    if (job->child_count > 0)
+        length_ns = chains[chain->longest_inner].finish_ns + job->end_ns -
+                    job_last_child(graph, job)->end_ns;
+    chain->finish_ns = chains[chain->previous].finish_ns + job->dispatch_ns + length_ns;
+    int32_t *longest = &chains[job->parent].longest_inner;
+    *longest = longer(chains, index, *longest);
 
-    int64_t length_ns = job->end_ns - job->start_ns;
-    if (job->child_count > 0) {
-        length_ns = job->end_ns - graph->jobs[link->last_child].end_ns +
-                    links[links[link->last_child].latest].finish_ns;
-    } else if (job->is_bystander) {
-        length_ns = 0;
+    for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
+         edge = edge_at(graph, edge->next)) {
+        const Job *waiter = &graph->jobs[edge->waiter];
+        /* The path is of whole jobs, one after another, but an interface can be used sooner. */
+        bool overlaps = edge->event == JOB_WROTE_INTERFACE &&
+                        job->end_ns >= MIN(waiter->start_ns + 1, waiter->end_ns);
+        int32_t *previous = &chains[edge->waiter].previous;
+        if (edge->order <= ORDER_LIKELY && !overlaps)
+            *previous =
+                longer(chains, edge->event == JOB_AND_EARLIER_ENDED ? *longest : index, *previous);
     }
-    link->finish_ns = job->dispatch_ns + length_ns +
-                      (link->previous != NONE ? links[link->previous].finish_ns : 0);
-    link->latest =
-        later(links, index, job->ended_before != NONE ? links[job->ended_before].latest : NONE);
-    if (job->parent != NONE)
-        links[job->parent].last_child = index;
 }
 
-static void mark_chains(const Graph *graph, Link *links)
+static void mark_chains(const Graph *graph, Chain *chains)
 {
-    links[0].critical = true;
+    chains[0].critical = true;
     for (size_t i = 0; i < graph->job_count; i++) {
-        if (!links[i].critical || graph->jobs[i].child_count == 0)
-            continue;
-        for (int32_t on = links[links[i].last_child].latest; on != NONE; on = links[on].previous)
-            links[on].critical = true;
+        for (int32_t on = chains[i].longest_inner; chains[i].critical && on != 0;
+             on = chains[on].previous)
+            chains[on].critical = true;
     }
 }
 
@@ -62,17 +56,17 @@ static bool is_busier(const Invocation *a, const Invocation *b)
 
 void critical_path_find(Graph *graph)
 {
-    g_autofree Link *links = g_new0(Link, graph->job_count);
-    for (size_t i = 0; i < graph->job_count; i++)
-        measure_chain(graph, links, graph->by_end[i]);
-    mark_chains(graph, links);
+    g_autofree Chain *chains = g_new0(Chain, graph->job_count);
+    for (size_t i = 0; graph->by_end[i] != 0; i++)
+        measure_chain(graph, chains, graph->by_end[i]);
+    mark_chains(graph, chains);
 
     const Invocations *invocations = graph->invocations;
     GArray *path = graph->critical_path;
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
-        if (!links[job].critical || invocation->kind == KIND_DRIVER || invocation->is_background ||
+        if (!chains[job].critical || invocation->kind == KIND_DRIVER || invocation->is_background ||
             invocation->end_ns > graph->jobs[job].end_ns)
             continue;
         int32_t *last = path->len > 0 ? &g_array_index(path, int32_t, path->len - 1) : nullptr;

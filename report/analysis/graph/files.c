@@ -76,7 +76,7 @@ static void add_edge(Scan *scan, int32_t writer, JobEvent event, EdgeSource sour
     if (writer >= reader || (event == JOB_ENDED && !has_ended) ||
         !jobs[jobs[reader].parent].schedules)
         return;
-    job_add_edge(scan->graph, &jobs[reader], (Edge){writer, event, source, .orders = ALL_ORDERS});
+    graph_add_edge(scan->graph, writer, (Edge){reader, event, source, .order = ORDER_LOOSE});
     jobs[reader].inputs_made_ns = MAX(jobs[reader].inputs_made_ns, jobs[writer].end_ns);
 }
 
@@ -95,7 +95,7 @@ static void note_input(Scan *scan, const Invocation *invocation, const char *pat
         g_string_truncate(g_string_assign(scan->path, path),
                           strlen(path) - strlen(INTERFACE_SUFFIX));
         g_string_append(scan->path, INTERFACE_OWNER_SUFFIX);
-        add_edge(scan, writer_of(scan, scan->path->str), JOB_OPENED, EDGE_NAMED);
+        add_edge(scan, writer_of(scan, scan->path->str), JOB_WROTE_INTERFACE, EDGE_NAMED);
     } else if (file != nullptr && invocation_builds(invocation)) {
         add_edge(scan, file->first_namer, JOB_ENDED, EDGE_NAMED);
     }
@@ -137,7 +137,7 @@ static void note_file_ref(void *data, FileRef ref, const char *name)
 
 static bool is_bookkeeping(const Recording *recording, const Job *job, Command command)
 {
-    if (job->end_ns - job->start_ns >= QUICK_JOB_NS)
+    if (job_wall_ns(job) >= QUICK_JOB_NS)
         return false;
     size_t bytes = 0;
     for (uint32_t i = 0; i < command.count && bytes <= LONG_SCRIPT_BYTES; i++)

@@ -23,17 +23,14 @@ typedef struct {
     int32_t peak_jobs; /* the most that ran at once */
 } Pool;
 
-/* A recording shows only part of the order of its jobs, so the graph holds three estimates of it.
- */
-typedef enum { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
-constexpr uint8_t ALL_ORDERS = (1 << ORDER_COUNT) - 1;
+/* A recording shows only part of the order of its jobs, so there are three estimates of it. */
+typedef enum : uint8_t { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
 
 /* The moments in a job's life that another can wait for. */
 typedef enum : uint8_t {
     JOB_ENDED,
     JOB_AND_EARLIER_ENDED, /* and so have all the siblings that ended before it */
-    JOB_OPENED, /* a driver can start its jobs, or a compiler has written its library's interface */
-    JOB_EVENT_COUNT
+    JOB_WROTE_INTERFACE,   /* of the library that it is still compiling */
 } JobEvent;
 
 typedef enum : uint8_t {
@@ -41,13 +38,13 @@ typedef enum : uint8_t {
     EDGE_INFERRED, /* from timing, or from a file that such a tool usually reads */
 } EdgeSource;
 
-/* One thing that a job had to wait for. */
+/* Leads from a job to a sibling that had to wait for it. */
 typedef struct {
-    int32_t job; /* the sibling that it waited for */
+    int32_t waiter;
     JobEvent event;
     EdgeSource source;
-    uint8_t orders; /* a bit for each Order in which it holds */
-    int32_t next;   /* another edge of the waiting job, or NONE */
+    Order order;  /* it holds in this one and the tighter ones */
+    int32_t next; /* another edge from the same job, or NONE */
 } Edge;
 
 /* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
@@ -58,11 +55,11 @@ typedef struct {
     int32_t pool;       /* where it takes a slot, or NONE */
     int32_t inner_pool; /* where its own jobs do, or NONE */
     int32_t child_count;
-    int32_t ended_before; /* the sibling whose end preceded its own, or NONE */
-    int32_t first_edge;   /* or NONE */
-    bool schedules;       /* it fills slots as make does, rather than follow a script */
-    bool builds;          /* it holds a compiler, linker or archiver, whose inputs are known */
-    bool is_bystander;    /* it lives as long as others do, like a daemon or `| tee` */
+    int32_t first_edge; /* or NONE */
+    bool schedules;     /* it fills slots as make does, rather than follow a script */
+    bool builds;        /* it holds a compiler, linker or archiver, whose inputs are known */
+    bool is_bystander;  /* it lives as long as others do, like a daemon or `| tee` */
+    int32_t *children;  /* in order of their end */
     int64_t start_ns;
     int64_t end_ns;         /* no later than its parent's */
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
@@ -74,8 +71,9 @@ typedef struct {
     const Invocations *invocations;
     Job *jobs; /* by start time; the command is job 0 */
     size_t job_count;
-    int32_t *by_end; /* the jobs in order of their end, a parent after its children */
-    GArray *edges;   /* of Edge */
+    int32_t *by_end;   /* the jobs in order of their end, a parent after its children */
+    int32_t *children; /* holds those of every job */
+    GArray *edges;     /* of Edge */
     int32_t *job_of_invocation;
     Pool *pools;
     size_t pool_count;
@@ -89,23 +87,28 @@ static inline int32_t graph_slots(const Graph *graph)
     return graph->main_pool != NONE ? graph->pools[graph->main_pool].slots : 1;
 }
 
-static inline void job_add_edge(Graph *graph, Job *job, Edge edge)
+static inline void graph_add_edge(Graph *graph, int32_t from, Edge edge)
 {
-    edge.next = job->first_edge;
-    job->first_edge = (int32_t)graph->edges->len;
+    edge.next = graph->jobs[from].first_edge;
+    graph->jobs[from].first_edge = (int32_t)graph->edges->len;
     g_array_append_val(graph->edges, edge);
 }
 
-/* A job's edge in one order that follows `edge`, or its first after null. Null after the last. */
-static inline const Edge *job_next_edge(const Graph *graph, const Job *job, Order order,
-                                        const Edge *edge)
+/* Null for NONE. */
+static inline const Edge *edge_at(const Graph *graph, int32_t index)
 {
-    for (int32_t i = edge != nullptr ? edge->next : job->first_edge; i != NONE; i = edge->next) {
-        edge = &g_array_index(graph->edges, Edge, i);
-        if (edge->orders & (1 << order))
-            return edge;
-    }
-    return nullptr;
+    return index != NONE ? &g_array_index(graph->edges, Edge, index) : nullptr;
+}
+
+static inline int64_t job_wall_ns(const Job *job)
+{
+    return job->end_ns - job->start_ns;
+}
+
+/* Of a job that has jobs, the last of them to end. */
+static inline const Job *job_last_child(const Graph *graph, const Job *job)
+{
+    return &graph->jobs[job->children[job->child_count - 1]];
 }
 
 /* What its parent asked for, before any wrapper went on to another program; or null. */

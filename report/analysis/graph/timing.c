@@ -31,13 +31,9 @@ typedef struct {
 
 /* Of a job that has jobs. */
 typedef struct {
-    int32_t job;
-    int32_t *started; /* its jobs so far, by their start */
-    int32_t *ended;   /* and by their end */
     int32_t started_count;
     Timing timing;      /* of a job that it would start now */
     int32_t running;    /* its jobs now in the pool from which it took its own slot */
-    bool marks_recipes; /* by their MAKEFLAGS */
     int64_t started_ns; /* when it was last done with starting a job */
     int64_t ended_ns;
     int64_t least_idle_ns; /* after which a slot counts as left free */
@@ -46,16 +42,9 @@ typedef struct {
 typedef struct {
     Graph *graph;
     PoolState *pools;
-    GArray *drivers;
-    int32_t *driver_of;     /* by job */
-    Timing *timings;        /* by job */
-    int32_t *sibling_lists; /* holds each Driver.started and Driver.ended */
+    Driver *drivers; /* by job */
+    Timing *timings; /* by job */
 } Sweep;
-
-static Driver *driver_above(const Sweep *sweep, const Job *job)
-{
-    return &g_array_index(sweep->drivers, Driver, sweep->driver_of[job->parent]);
-}
 
 /* Counts a job into its pool or, with a change of -1, out of it. */
 static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
@@ -72,7 +61,7 @@ static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
     const Job *parent = &sweep->graph->jobs[job->parent];
     /* A sub-make runs its first job in the slot that it holds itself. */
     if (parent->inner_pool == parent->pool) {
-        int32_t *running = &driver_above(sweep, job)->running;
+        int32_t *running = &sweep->drivers[job->parent].running;
         *running += change;
         if (*running == (change > 0))
             return;
@@ -91,16 +80,22 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, const Job *
     const PoolState *state = &sweep->pools[job->pool];
     bool is_free = state->used < sweep->graph->pools[job->pool].slots;
     int64_t until_ns = is_free ? job->end_ns : state->free_until_ns;
-    int64_t close_ns = MIN((job->end_ns - job->start_ns) / CLOSE_END_DIVISOR, MOST_CLOSE_END_NS);
+    int64_t close_ns = MIN(job_wall_ns(job) / CLOSE_END_DIVISOR, MOST_CLOSE_END_NS);
     return until_ns > driver->ended_ns && until_ns - MAX(state->free_from_ns, driver->started_ns) >
                                               MAX(driver->least_idle_ns, close_ns);
 }
 
-/* Up to 4.3, make gives its MAKEFLAGS to recipes but not to $(shell), for which it stops. */
 static bool has_makeflags(const Graph *graph, const Job *job)
 {
     const Exec *exec = first_exec_of(graph->invocations, job->invocation);
     return exec != nullptr && exec->jobs != UNKNOWN;
+}
+
+/* Up to 4.3, make gives its MAKEFLAGS to recipes but not to $(shell), for which it stops. */
+static bool is_shell_call(const Graph *graph, const Job *job)
+{
+    return !has_makeflags(graph, job) &&
+           has_makeflags(graph, job_last_child(graph, &graph->jobs[job->parent]));
 }
 
 static void end_job(Sweep *sweep, int32_t index)
@@ -108,12 +103,13 @@ static void end_job(Sweep *sweep, int32_t index)
     Job *job = &sweep->graph->jobs[index];
     if (job->parent == NONE)
         return;
-    Driver *driver = driver_above(sweep, job);
+    Driver *driver = &sweep->drivers[job->parent];
     Timing *timing = &driver->timing;
-    driver->ended[timing->ended_count++] = index;
-    bool drained = driver->started_count == timing->ended_count;
+    bool drained = driver->started_count == ++timing->ended_count;
+    sweep->timings[index].ran_alone =
+        drained && timing->ended_count == sweep->timings[index].ended_count + 1;
     if ((job->pool != NONE && left_slot_free(sweep, driver, job)) ||
-        (drained && driver->marks_recipes && !has_makeflags(sweep->graph, job))) {
+        (drained && is_shell_call(sweep->graph, job))) {
         timing->awaited_count = timing->ended_count;
         timing->drained = drained;
     }
@@ -132,22 +128,6 @@ static int64_t startable_ns(const Sweep *sweep, const Driver *driver, const Job 
     return MIN(MAX(since_ns, job->inputs_made_ns), job->start_ns);
 }
 
-static void start_job(Sweep *sweep, int32_t index)
-{
-    Job *job = &sweep->graph->jobs[index];
-    if (job->parent == NONE)
-        return;
-    Driver *driver = driver_above(sweep, job);
-    sweep->timings[index] = driver->timing;
-    job->dispatch_ns = job->start_ns - startable_ns(sweep, driver, job);
-    /* vfork holds a scheduler until the exec, which is long on crowded cores. */
-    const Exec *exec = first_exec_of(sweep->graph->invocations, job->invocation);
-    bool held = exec != nullptr && sweep->graph->jobs[job->parent].schedules;
-    driver->started_ns = held ? exec->time_ns : job->start_ns;
-    driver->started[driver->started_count++] = index;
-    change_use(sweep, job, +1, job->start_ns);
-}
-
 static int64_t least_idle_ns(const Graph *graph, const Job *driver)
 {
     const Recording *recording = graph->invocations->recording;
@@ -163,29 +143,29 @@ static int64_t least_idle_ns(const Graph *graph, const Job *driver)
     return least_ns + IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
 }
 
-static void list_drivers(Sweep *sweep)
+static void start_job(Sweep *sweep, int32_t index)
 {
-    int32_t *room = sweep->sibling_lists;
-    g_array_set_size(sweep->drivers, 0);
-    for (int32_t i = 0; i < (int32_t)sweep->graph->job_count; i++) {
-        const Job *job = &sweep->graph->jobs[i];
-        if (job->parent != NONE)
-            driver_above(sweep, job)->marks_recipes = has_makeflags(sweep->graph, job);
-        if (job->child_count == 0)
-            continue;
-        Driver driver = {i, room, room + job->child_count, .started_ns = job->start_ns,
-                         .least_idle_ns = least_idle_ns(sweep->graph, job)};
-        room += 2 * (size_t)job->child_count;
-        sweep->driver_of[i] = (int32_t)sweep->drivers->len;
-        g_array_append_val(sweep->drivers, driver);
-    }
+    Job *job = &sweep->graph->jobs[index];
+    if (job->child_count > 0)
+        sweep->drivers[index] = (Driver){.started_ns = job->start_ns,
+                                         .least_idle_ns = least_idle_ns(sweep->graph, job)};
+    if (job->parent == NONE)
+        return;
+    Driver *driver = &sweep->drivers[job->parent];
+    sweep->timings[index] = driver->timing;
+    job->dispatch_ns = job->start_ns - startable_ns(sweep, driver, job);
+    /* vfork holds a scheduler until the exec, which is long on crowded cores. */
+    const Exec *exec = first_exec_of(sweep->graph->invocations, job->invocation);
+    bool held = exec != nullptr && sweep->graph->jobs[job->parent].schedules;
+    driver->started_ns = held ? exec->time_ns : job->start_ns;
+    driver->started_count++;
+    change_use(sweep, job, +1, job->start_ns);
 }
 
 static void sweep_jobs(Sweep *sweep)
 {
     const Graph *graph = sweep->graph;
     memset(sweep->pools, 0, graph->pool_count * sizeof(PoolState));
-    list_drivers(sweep);
     for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; done < count;) {
         int32_t ending = graph->by_end[done];
         if (next < count &&
@@ -216,16 +196,11 @@ static bool correct_slots(Graph *graph, const PoolState *states)
 void timing_add_edges(Graph *graph)
 {
     g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
-    g_autoptr(GArray) drivers = g_array_new(false, false, sizeof(Driver));
-    g_autofree int32_t *driver_of = g_new(int32_t, graph->job_count);
+    g_autofree Driver *drivers = g_new(Driver, graph->job_count);
     g_autofree Timing *timings = g_new(Timing, graph->job_count);
-    g_autofree int32_t *sibling_lists = g_new(int32_t, 2 * graph->job_count);
-    Sweep sweep = {graph, pools, drivers, driver_of, timings, sibling_lists};
+    Sweep sweep = {graph, pools, drivers, timings};
     sweep_jobs(&sweep);
     if (correct_slots(graph, pools))
         sweep_jobs(&sweep);
-    for (size_t i = 0; i < drivers->len; i++) {
-        const Driver *driver = &g_array_index(drivers, Driver, i);
-        waits_add_edges(graph, &graph->jobs[driver->job], driver->started, driver->ended, timings);
-    }
+    waits_add_edges(graph, timings);
 }

@@ -9,8 +9,8 @@ typedef struct {
     int32_t ended_count;
     int32_t awaited_count; /* how many had ended when the driver last had to wait for one */
     bool drained;          /* no other was running then */
+    bool ran_alone;        /* from its start to its end */
 } Timing;
 
-/* Takes one driver's jobs in order of their start and of their end, and each job's timing. */
-void waits_add_edges(Graph *graph, const Job *driver, const int32_t *started, const int32_t *ended,
-                     const Timing *timings);
+/* Takes the timing of each job. */
+void waits_add_edges(Graph *graph, const Timing *timings);

@@ -215,16 +215,17 @@ static Demand share_of_driver(const Survey *survey, const Used *driver, double l
 }
 
 /* A job had its interface out by the time that the first to need it started. */
-static void measure_interfaces(const Graph *graph, const Job *job, Demand *demands)
+static float interface_share(const Graph *graph, const Job *job)
 {
-    for (const Edge *edge = nullptr; (edge = job_next_edge(graph, job, ORDER_LOOSE, edge));) {
-        if (edge->event != JOB_OPENED)
-            continue;
-        const Job *maker = &graph->jobs[edge->job];
-        double share = share_of(job->start_ns - maker->start_ns, maker->end_ns - maker->start_ns);
-        float *known = &demands[edge->job].interface_share;
-        *known = (float)CLAMP(share, 0.01, *known ?: INTERFACE_SHARE);
+    double least = 0;
+    for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
+         edge = edge_at(graph, edge->next)) {
+        double share =
+            share_of(graph->jobs[edge->waiter].start_ns - job->start_ns, job_wall_ns(job));
+        if (edge->event == JOB_WROTE_INTERFACE)
+            least = CLAMP(share, 0.01, least ?: INTERFACE_SHARE);
     }
+    return (float)least;
 }
 
 Demand *demands_measure(const Profile *profile)
@@ -254,7 +255,7 @@ Demand *demands_measure(const Profile *profile)
         }
         demand->cpu_s += lead.cpu_s;
         demand->sleep_s += lead.sleep_s;
-        measure_interfaces(graph, job, demands);
+        demand->interface_share = interface_share(graph, job);
     }
     return demands;
 }

@@ -63,15 +63,14 @@ static int32_t *choose_slots(const Model *model, const Machine *machine)
     return slots;
 }
 
-ReplayResult model_replay(Model *model, const Machine *machine, Order order)
+ReplayResult model_replay(const Model *model, const Machine *machine, Order order)
 {
-    if (model->plans[order] == nullptr)
-        model->plans[order] = replay_plan_new(model->profile->graph, order);
     g_autofree int32_t *slots = choose_slots(model, machine);
     double room_bytes =
         (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
     double scale = fmax(model->memory_scale, model->largest_bytes > room_bytes ? 1 : 0);
     ReplaySettings settings = {
+        .order = order,
         .cpus = machine->cpus,
         .cpu_speed = machine->cpu_speed,
         .slots = slots,
@@ -82,7 +81,7 @@ ReplayResult model_replay(Model *model, const Machine *machine, Order order)
     };
     if (model_disk_s_per_byte(model, &machine->disk) == 0)
         settings.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
-    return replay_run(model->plans[order], model->demands, &settings);
+    return replay_run(model->profile->graph, model->demands, &settings);
 }
 
 double model_disk_s_per_byte(const Model *model, const Disk *disk)
@@ -220,8 +219,6 @@ Machine model_host(const Model *model)
 
 void model_free(Model *model)
 {
-    for (Order order = 0; order < ORDER_COUNT; order++)
-        g_clear_pointer(&model->plans[order], replay_plan_free);
     g_free(model->demands);
     g_free(model);
 }

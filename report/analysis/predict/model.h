@@ -24,7 +24,6 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     Demand *demands;
-    ReplayPlan *plans[ORDER_COUNT]; /* each made when it is first needed */
     Machine recorded;
     ReplayResult baseline; /* the replay on the recorded machine */
 
@@ -54,7 +53,7 @@ Machine model_host(const Model *model);
 Machine model_complete(const Model *model, Machine machine);
 
 /* Takes a complete machine. */
-ReplayResult model_replay(Model *model, const Machine *machine, Order order);
+ReplayResult model_replay(const Model *model, const Machine *machine, Order order);
 
 /* 0 for a disk that is only known as so many times the recorded one. */
 double model_disk_s_per_byte(const Model *model, const Disk *disk);

@@ -107,7 +107,7 @@ static Prediction prediction_of(const Model *model, const Machine *machine,
     };
 }
 
-Prediction model_estimate(Model *model, Machine machine)
+Prediction model_estimate(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     ReplayResult result = model_replay(model, &machine, ORDER_LIKELY);
@@ -133,7 +133,7 @@ static double relative_error(const Model *model, const Machine *machine, const R
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
 }
 
-Prediction model_predict(Model *model, Machine machine)
+Prediction model_predict(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     ReplayResult likely = model_replay(model, &machine, ORDER_LIKELY);
@@ -152,7 +152,7 @@ Prediction model_predict(Model *model, Machine machine)
     return prediction;
 }
 
-Curve model_curve(Model *model)
+Curve model_curve(const Model *model)
 {
     Curve curve = {};
     ReplayResult result = {};
@@ -176,7 +176,7 @@ Curve model_curve(Model *model)
 }
 
 /* With every job at its own peak: too low a -j costs less than a kill. */
-static bool slots_fit(Model *model, Machine machine, int32_t slots, Order order,
+static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order order,
                       ReplayResult *result)
 {
     machine.slots = slots;
@@ -186,7 +186,7 @@ static bool slots_fit(Model *model, Machine machine, int32_t slots, Order order,
     return needed_bytes <= ((double)machine.memory_bytes - model->unavailable_bytes) * USABLE_SHARE;
 }
 
-SafeSlots model_safe_slots(Model *model, Machine machine)
+SafeSlots model_safe_slots(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     if (!knows_memory(model) || machine.memory_bytes <= 0)

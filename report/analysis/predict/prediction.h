@@ -21,11 +21,11 @@ typedef struct {
     size_t knee; /* the point beyond which more cores gain little */
 } Curve;
 
-Prediction model_predict(Model *model, Machine machine);
+Prediction model_predict(const Model *model, Machine machine);
 
 /* These two leave out the range, so they are three times as quick: low_s and high_s are wall_s. */
-Prediction model_estimate(Model *model, Machine machine);
-Curve model_curve(Model *model);
+Prediction model_estimate(const Model *model, Machine machine);
+Curve model_curve(const Model *model);
 
 typedef struct {
     int64_t slots; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
@@ -33,4 +33,4 @@ typedef struct {
 } SafeSlots;
 
 /* The highest -j that fits in the machine's memory. */
-SafeSlots model_safe_slots(Model *model, Machine machine);
+SafeSlots model_safe_slots(const Model *model, Machine machine);

@@ -19,7 +19,7 @@ constexpr int64_t LEAST_REMEDIED_WALL_NS = 100 * NS_PER_MS;
 /* About a generation or two of processors. */
 constexpr double FASTER_CORES = 1.25;
 
-static Remedy try_change(Model *model, RemedyKind kind, Machine machine)
+static Remedy try_change(const Model *model, RemedyKind kind, Machine machine)
 {
     Prediction prediction = model_estimate(model, machine);
     double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
@@ -32,7 +32,7 @@ static void offer(Remedies *remedies, Remedy remedy)
         remedies->items[remedies->count++] = remedy;
 }
 
-static void offer_memory(Remedies *remedies, Model *model)
+static void offer_memory(Remedies *remedies, const Model *model)
 {
     double needed_bytes = model->shared_bytes + model->unavailable_bytes +
                           model->baseline.peak_memory_bytes * model->memory_scale;
@@ -45,7 +45,7 @@ static void offer_memory(Remedies *remedies, Model *model)
 }
 
 /* As many as the cores, or where the jobs mostly sleep, twice as many as now. */
-static void offer_more_slots(Remedies *remedies, Model *model)
+static void offer_more_slots(Remedies *remedies, const Model *model)
 {
     const Profile *profile = model->profile;
     const Machine *recorded = &model->recorded;

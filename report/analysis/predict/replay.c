@@ -27,15 +27,16 @@ typedef struct {
 } Slots;
 
 typedef struct {
-    int32_t met_count; /* of the events that it waits for */
-    uint8_t events;    /* a bit for each JobEvent of its own so far */
-    bool has_slot;
+    int32_t unmet_edges;
+    float computed_share; /* of its CPU time, once it leaves the CPU again */
+    bool has_started;
+    bool has_ended;
 } JobState;
 
 /* Of a job that has jobs. */
 typedef struct {
-    double free_from_s; /* when it can start its next one */
-    int32_t ended_count;
+    double free_from_s;  /* when it can start its next one */
+    int32_t ended_count; /* of its children, up to the first that has not */
     /* A sub-make runs one job in its own slot, which it never gives up, and more in the pool's. Its
      * ready jobs are in the pool's heap too, and start from whichever has a slot first. */
     Heap ready;
@@ -43,17 +44,14 @@ typedef struct {
 } DriverState;
 
 typedef struct {
-    const ReplayPlan *plan;
-    const Job *jobs;
+    const Graph *graph;
     const Demand *demands;
     const ReplaySettings *settings;
     Resource resources[RESOURCE_COUNT];
     Slots *pools;
     JobState *states;
-    DriverState *drivers;  /* by job */
-    GArray *pools_to_fill; /* those that may have a job to start */
+    DriverState *drivers; /* by job */
     double memory_bytes;
-    Heap growing;              /* jobs, by the CPU's clock at which each is full-grown */
     double growth_bytes_per_s; /* of the CPU's clock */
     double limited_s;          /* what the disk's limits demand for all the jobs so far */
     int32_t running;
@@ -70,36 +68,16 @@ static double threads_of(const Simulation *run, int32_t job)
     const Demand *demand = &run->demands[job];
     double threads = demand->threads * (demand->scalable ? run->settings->thread_growth : 1);
     if (demand->threads_take_slots)
-        return MIN(threads, run->settings->slots[run->jobs[job].pool]);
+        return MIN(threads, run->settings->slots[run->graph->jobs[job].pool]);
     return threads;
 }
 
-/* How long it grows for, by the CPU's clock. */
-static double ramp_s_of(const Simulation *run, int32_t job)
+/* By the CPU's clock. */
+static double growth_bytes_per_s(const Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
-    return demand->ramp_share * cpu_s_of(run, demand) / threads_of(run, job);
-}
-
-static void start_growing(Simulation *run, int32_t job)
-{
-    double ramp_s = ramp_s_of(run, job);
-    run->growth_bytes_per_s += run->demands[job].growth_bytes / ramp_s;
-    heap_push(&run->growing, run->resources[RESOURCE_CPU].clock_s + ramp_s, job);
-}
-
-/* Memory falls only when a job ends, so the end of a ramp needs no event of its own. */
-static void grow(Simulation *run, double served_s)
-{
-    double clock_s = run->resources[RESOURCE_CPU].clock_s;
-    run->memory_bytes += served_s * run->growth_bytes_per_s;
-    while (heap_has_due(&run->growing, clock_s)) {
-        double overrun_s = clock_s - run->growing.entries[0].key;
-        int32_t job = heap_pop(&run->growing);
-        double bytes_per_s = run->demands[job].growth_bytes / ramp_s_of(run, job);
-        run->memory_bytes -= overrun_s * bytes_per_s;
-        run->growth_bytes_per_s -= bytes_per_s;
-    }
+    return demand->growth_bytes * threads_of(run, job) /
+           (demand->ramp_share * cpu_s_of(run, demand));
 }
 
 /* Adds a job's load to a resource or, with a sign of -1, takes it off. Returns that load. */
@@ -116,20 +94,19 @@ static void use_resource(Simulation *run, ResourceId id, int32_t job, double ser
     heap_push(&resource->jobs, resource->clock_s + service_s / change_load(run, id, job, +1), job);
 }
 
-static bool has_happened(const Simulation *run, int32_t job, JobEvent event)
-{
-    return run->states[job].events & (1U << event);
-}
-
-/* Up to the job's interface if it has one, and then the rest. */
+/* Until the job is full-grown, has written its interface or is done, whichever comes next. */
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
-    bool resumes = has_happened(run, job, JOB_OPENED);
-    if (!resumes && demand->growth_bytes > 0)
-        start_growing(run, job);
-    double share = resumes ? 1 - demand->interface_share : demand->interface_share ?: 1;
-    use_resource(run, RESOURCE_CPU, job, share * cpu_s_of(run, demand));
+    float from = run->states[job].computed_share, until = 1;
+    if (demand->interface_share > from)
+        until = demand->interface_share;
+    if (demand->growth_bytes > 0 && demand->ramp_share > from)
+        until = MIN(until, demand->ramp_share);
+    if (demand->growth_bytes > 0 && from == 0)
+        run->growth_bytes_per_s += growth_bytes_per_s(run, job);
+    run->states[job].computed_share = until;
+    use_resource(run, RESOURCE_CPU, job, ((double)until - from) * cpu_s_of(run, demand));
 }
 
 static void use_disk(Simulation *run, int32_t job)
@@ -150,12 +127,13 @@ static void use_disk(Simulation *run, int32_t job)
 static void start(Simulation *run, int32_t index)
 {
     const Demand *demand = &run->demands[index];
-    double *free_from_s = &run->drivers[MAX(run->jobs[index].parent, 0)].free_from_s;
+    double *free_from_s = &run->drivers[MAX(run->graph->jobs[index].parent, 0)].free_from_s;
     double now_s = run->result.wall_s;
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
     *free_from_s = dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->settings->cpu_speed;
     run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
     run->running++;
+    run->states[index].has_started = true;
     double sleep_s = dispatched_s - now_s + demand->sleep_s;
     if (sleep_s > 0)
         use_resource(run, RESOURCE_SLEEP, index, sleep_s);
@@ -163,135 +141,135 @@ static void start(Simulation *run, int32_t index)
         use_disk(run, index);
 }
 
-static void mark_for_filling(Simulation *run, int32_t pool)
+/* The sub-make beneath which a driver's jobs take their slots, perhaps through scripts; or null. */
+static DriverState *sub_make_above(const Simulation *run, int32_t driver)
 {
-    GArray *marked = run->pools_to_fill;
-    if (marked->len == 0 || g_array_index(marked, int32_t, marked->len - 1) != pool)
-        g_array_append_val(marked, pool);
-}
-
-/* The one beneath which a job takes its slot, perhaps through scripts; or null. */
-static DriverState *sub_make_of(const Simulation *run, int32_t job)
-{
-    const Job *jobs = run->jobs;
-    int32_t pool = jobs[job].pool;
-    if (pool == NONE)
-        return nullptr;
-    for (int32_t up = jobs[job].parent; up != NONE && jobs[up].inner_pool == pool;
-         up = jobs[up].parent) {
+    const Job *jobs = run->graph->jobs;
+    int32_t pool = jobs[driver].inner_pool;
+    for (int32_t up = driver; up != NONE && jobs[up].inner_pool == pool; up = jobs[up].parent) {
         if (jobs[up].pool != NONE)
             return jobs[up].pool == pool ? &run->drivers[up] : nullptr;
     }
     return nullptr;
 }
 
-static bool has_ready(const Simulation *run, Heap *ready)
+static bool take_slot(Simulation *run, const Job *job)
 {
-    while (ready->count > 0 && run->states[ready->entries[0].index].has_slot)
-        heap_pop(ready);
-    return ready->count > 0;
-}
-
-static void start_next(Simulation *run, Heap *ready)
-{
-    int32_t job = heap_pop(ready);
-    DriverState *sub_make = sub_make_of(run, job);
+    DriverState *sub_make = sub_make_above(run, job->parent);
+    bool needs_pool = sub_make == nullptr || sub_make->running > 0;
+    if (needs_pool && run->pools[job->pool].free == 0)
+        return false;
+    run->pools[job->pool].free -= needs_pool;
     if (sub_make != nullptr)
         sub_make->running++;
-    run->states[job].has_slot = true;
-    start(run, job);
+    return true;
 }
 
-static void fill_own_slot(Simulation *run, DriverState *sub_make)
+static void free_slot(Simulation *run, const Job *job)
 {
-    if (sub_make->running == 0 && has_ready(run, &sub_make->ready))
-        start_next(run, &sub_make->ready);
+    DriverState *sub_make = sub_make_above(run, job->parent);
+    if (sub_make == nullptr || --sub_make->running > 0)
+        run->pools[job->pool].free++;
 }
 
-static void fill_slots(Simulation *run)
+static void start_ready(Simulation *run, Heap *ready)
 {
-    for (size_t i = 0; i < run->pools_to_fill->len; i++) {
-        Slots *slots = &run->pools[g_array_index(run->pools_to_fill, int32_t, i)];
-        for (; slots->free > 0 && has_ready(run, &slots->ready); slots->free--)
-            start_next(run, &slots->ready);
-        run->result.short_of_slots |= has_ready(run, &slots->ready);
+    for (; ready->count > 0; heap_pop(ready)) {
+        int32_t job = ready->entries[0].index;
+        if (run->states[job].has_started)
+            continue;
+        if (!take_slot(run, &run->graph->jobs[job])) {
+            run->result.short_of_slots = true;
+            return;
+        }
+        start(run, job);
     }
-    g_array_set_size(run->pools_to_fill, 0);
 }
 
-static void free_slot(Simulation *run, int32_t job)
+/* After one of the driver's jobs has become ready or ended. */
+static void fill_slots(Simulation *run, int32_t driver)
 {
-    int32_t pool = run->jobs[job].pool;
-    DriverState *sub_make = sub_make_of(run, job);
-    if (sub_make != nullptr && --sub_make->running == 0) {
-        fill_own_slot(run, sub_make);
-    } else if (pool != NONE) {
-        run->pools[pool].free++;
-        mark_for_filling(run, pool);
+    int32_t pool = run->graph->jobs[driver].inner_pool;
+    if (pool == NONE)
+        return;
+    start_ready(run, &run->pools[pool].ready);
+    DriverState *sub_make = sub_make_above(run, driver);
+    if (sub_make != nullptr)
+        start_ready(run, &sub_make->ready);
+}
+
+static void make_ready(Simulation *run, int32_t index)
+{
+    const Job *job = &run->graph->jobs[index];
+    if (job->pool == NONE) {
+        start(run, index);
+        return;
     }
+    heap_push(&run->pools[job->pool].ready, index, index);
+    DriverState *sub_make = sub_make_above(run, job->parent);
+    if (sub_make != nullptr)
+        heap_push(&sub_make->ready, index, index);
 }
 
 static void announce(Simulation *run, int32_t job, JobEvent event)
 {
-    const ReplayPlan *plan = run->plan;
-    run->states[job].events |= 1U << event;
-    for (uint32_t i = plan->first_waiter[job][event]; i != 0; i = plan->waiters[i].next) {
-        int32_t waiter = plan->waiters[i].job;
-        if (++run->states[waiter].met_count < plan->wait_counts[waiter])
-            continue;
-        int32_t pool = run->jobs[waiter].pool;
-        if (pool == NONE) {
-            start(run, waiter);
-        } else {
-            heap_push(&run->pools[pool].ready, waiter, waiter);
-            mark_for_filling(run, pool);
-        }
-        DriverState *sub_make = sub_make_of(run, waiter);
-        if (sub_make != nullptr) {
-            heap_push(&sub_make->ready, waiter, waiter);
-            fill_own_slot(run, sub_make);
-        }
+    const Graph *graph = run->graph;
+    for (const Edge *edge = edge_at(graph, graph->jobs[job].first_edge); edge != nullptr;
+         edge = edge_at(graph, edge->next)) {
+        if (edge->event == event && edge->order <= run->settings->order &&
+            --run->states[edge->waiter].unmet_edges == 0)
+            make_ready(run, edge->waiter);
     }
 }
 
 /* Ends a job, and each driver above whose last job that was. */
 static void end(Simulation *run, int32_t index)
 {
-    do {
-        const Job *job = &run->jobs[index];
+    for (; index != 0; index = run->graph->jobs[index].parent) {
+        const Job *job = &run->graph->jobs[index], *driver = &run->graph->jobs[job->parent];
         run->memory_bytes -= run->demands[index].memory_bytes;
-        if (job->child_count > 0)
-            heap_clear(&run->drivers[index].ready);
+        run->states[index].has_ended = true;
         announce(run, index, JOB_ENDED);
-        if (job->ended_before == NONE ||
-            has_happened(run, job->ended_before, JOB_AND_EARLIER_ENDED)) {
-            for (int32_t next = index; next != NONE && has_happened(run, next, JOB_ENDED);
-                 next = run->plan->ended_after[next])
-                announce(run, next, JOB_AND_EARLIER_ENDED);
-        }
-        free_slot(run, index);
-        index = job->parent;
-    } while (index != NONE && ++run->drivers[index].ended_count == run->jobs[index].child_count);
-}
-
-static void finish_own_work(Simulation *run, int32_t index)
-{
-    const Job *job = &run->jobs[index];
-    if (run->demands[index].interface_share > 0 && !has_happened(run, index, JOB_OPENED)) {
-        announce(run, index, JOB_OPENED);
-        compute(run, index);
-    } else if (job->child_count == 0) {
-        run->running--;
-        end(run, index);
-    } else {
-        run->running--;
-        announce(run, index, JOB_OPENED);
+        int32_t *count = &run->drivers[job->parent].ended_count;
+        for (; *count < driver->child_count && run->states[driver->children[*count]].has_ended;
+             ++*count)
+            announce(run, driver->children[*count], JOB_AND_EARLIER_ENDED);
+        if (job->pool != NONE)
+            free_slot(run, job);
+        fill_slots(run, job->parent);
+        if (*count < driver->child_count)
+            return;
+        heap_clear(&run->drivers[job->parent].ready);
     }
-    fill_slots(run);
 }
 
-/* Lets time pass until a job is done with some resource. Returns RESOURCE_COUNT once all are empty.
- */
+static void leave_cpu(Simulation *run, int32_t index)
+{
+    const Job *job = &run->graph->jobs[index];
+    const Demand *demand = &run->demands[index];
+    float share = run->states[index].computed_share;
+    if (demand->growth_bytes > 0 && share == demand->ramp_share)
+        run->growth_bytes_per_s -= growth_bytes_per_s(run, index);
+    if (share == demand->interface_share) {
+        announce(run, index, JOB_WROTE_INTERFACE);
+        fill_slots(run, job->parent);
+    }
+    if (share < 1) {
+        compute(run, index);
+        return;
+    }
+    run->running--;
+    for (int32_t i = 0; i < job->child_count; i++) {
+        if (run->states[job->children[i]].unmet_edges == 0)
+            make_ready(run, job->children[i]);
+    }
+    if (job->child_count > 0)
+        fill_slots(run, index);
+    else
+        end(run, index);
+}
+
+/* Lets time pass until a job is done with a resource. Returns RESOURCE_COUNT if all are empty. */
 static ResourceId advance(Simulation *run)
 {
     ResourceId next = RESOURCE_COUNT;
@@ -311,7 +289,7 @@ static ResourceId advance(Simulation *run)
         return next;
     for (ResourceId id = 0; id < RESOURCE_COUNT; id++)
         run->resources[id].clock_s += step_s * rates[id];
-    grow(run, step_s * rates[RESOURCE_CPU]);
+    run->memory_bytes += step_s * rates[RESOURCE_CPU] * run->growth_bytes_per_s;
     ReplayResult *result = &run->result;
     result->wall_s += step_s;
     double usable_cpus = MIN(run->settings->cpus, run->running);
@@ -322,25 +300,24 @@ static ResourceId advance(Simulation *run)
     return next;
 }
 
-ReplayResult replay_run(const ReplayPlan *plan, const Demand *demands,
-                        const ReplaySettings *settings)
+ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplaySettings *settings)
 {
-    const Graph *graph = plan->graph;
     g_autofree Slots *pools = g_new0(Slots, graph->pool_count + 1);
     g_autofree JobState *states = g_new0(JobState, graph->job_count);
     g_autofree DriverState *drivers = g_new0(DriverState, graph->job_count);
-    g_autoptr(GArray) pools_to_fill = g_array_new(false, false, sizeof(int32_t));
-    Simulation run = {plan,
-                      graph->jobs,
-                      demands,
-                      settings,
-                      {{.capacity = INFINITY}, {.capacity = 1}, {.capacity = settings->cpus}},
-                      pools,
-                      states,
-                      drivers,
-                      .pools_to_fill = pools_to_fill};
+    Simulation run = {
+        graph,
+        demands,
+        settings,
+        .pools = pools,
+        .states = states,
+        .drivers = drivers,
+        .resources = {{.capacity = INFINITY}, {.capacity = 1}, {.capacity = settings->cpus}}};
     for (size_t i = 0; i < graph->pool_count; i++)
         pools[i].free = settings->slots[i];
+    for (int32_t i = 0; i < (int32_t)graph->edges->len; i++)
+        states[edge_at(graph, i)->waiter].unmet_edges +=
+            edge_at(graph, i)->order <= settings->order;
 
     start(&run, 0);
     for (ResourceId id; (id = advance(&run)) != RESOURCE_COUNT;) {
@@ -351,14 +328,13 @@ ReplayResult replay_run(const ReplayPlan *plan, const Demand *demands,
         else if (id == RESOURCE_DISK)
             compute(&run, job);
         else
-            finish_own_work(&run, job);
+            leave_cpu(&run, job);
     }
 
     for (ResourceId id = 0; id < RESOURCE_COUNT; id++)
         heap_clear(&run.resources[id].jobs);
     for (size_t i = 0; i < graph->pool_count; i++)
         heap_clear(&pools[i].ready);
-    heap_clear(&run.growing);
     run.result.wall_s = fmax(run.result.wall_s, run.limited_s);
     return run.result;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "report/analysis/predict/demand.h"
-#include "report/analysis/predict/replay_plan.h"
 
 typedef struct {
+    Order order;
     double cpus;
     double cpu_speed;
     const int32_t *slots; /* of each pool */
@@ -26,5 +26,4 @@ typedef struct {
     bool short_of_slots; /* a job that was ready had to wait for one */
 } ReplayResult;
 
-ReplayResult replay_run(const ReplayPlan *plan, const Demand *demands,
-                        const ReplaySettings *settings);
+ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplaySettings *settings);
