@@ -13,7 +13,7 @@ constexpr double LEAST_PARALLEL_THREADS = 1.25;
 /* A shorter pause before a job is only its driver being woken. */
 constexpr double LEAST_PAUSE_S = 0.01;
 /* Spreads a driver's CPU time over jobs that it started with no pause at all. */
-constexpr double LEAST_LEAD_S = 1e-4;
+constexpr int64_t LEAST_LEAD_NS = NS_PER_MS / 10;
 /* Writes go to the cache and cost nothing, unless a job stalled for this share of its life. */
 constexpr double WRITE_STALL_SHARE = 0.1;
 /* A compiler's system time is about this share of its user time. All the rest is paging's, in a job
@@ -27,69 +27,50 @@ constexpr double SCALABLE_SHARE = 0.8;
 /* Where no start shows it: rustc has its metadata out before it generates code. */
 constexpr double INTERFACE_SHARE = 0.5;
 
-/* How much wall time went to each bound, up to some moment. */
+/* Wall time that the verdict gave to the bounds under which a job is blocked. */
 typedef struct {
     double memory_s;
     double disk_s;
     double waiting_s;
-} Charges;
+} Blocked;
 
 /* What a job's invocations used, without those of its own jobs. */
 typedef struct {
+    float wall_s; /* for a driver, what it took to start its jobs and to end */
     float cpu_s;
     float system_s;
     float cpu_wait_s;
     float read_bytes;
     float write_bytes;
-    float leads_s; /* of its own jobs, and from the end of the last to its own */
-    float tail_s;
 } Used;
 
 typedef struct {
     const Profile *profile;
-    Charges *charges;       /* at the start of each slice */
+    Blocked *before;        /* each slice, and the end of the last */
     double unseen_cpu_rate; /* CPU time that no process was charged, per second of blocked time */
 } Survey;
 
-static Charges charges_within(Charges before, const Slice *slice, int64_t time_ns)
+static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns)
 {
+    const Slice *slice = &survey->profile->verdicts->timeline.slices[index];
     double length_s = seconds_from_ns(MIN(time_ns, slice->end_ns) - slice->start_ns);
-    const double *shares = slice->verdict.shares;
-    return (Charges){before.memory_s + length_s * shares[BOUND_MEMORY],
-                     before.disk_s + length_s * shares[BOUND_DISK],
-                     before.waiting_s + length_s * shares[BOUND_WAITING]};
+    Blocked sum = survey->before[index];
+    sum.memory_s += length_s * slice->verdict.shares[BOUND_MEMORY];
+    sum.disk_s += length_s * slice->verdict.shares[BOUND_DISK];
+    sum.waiting_s += length_s * slice->verdict.shares[BOUND_WAITING];
+    return sum;
 }
 
-static Charges *accumulate_charges(const Timeline *timeline)
-{
-    Charges *charges = g_new0(Charges, timeline->count + 1);
-    for (size_t i = 0; i < timeline->count; i++)
-        charges[i + 1] = charges_within(charges[i], &timeline->slices[i], INT64_MAX);
-    return charges;
-}
-
-static Charges charges_at(const Survey *survey, int64_t time_ns)
+static Blocked blocked_between(const Survey *survey, int64_t from_ns, int64_t to_ns)
 {
     const Timeline *timeline = &survey->profile->verdicts->timeline;
-    const Slice *slice = &timeline->slices[slice_at(timeline, time_ns)];
-    return charges_within(survey->charges[slice - timeline->slices], slice, time_ns);
-}
-
-/* The shares of `blocked_s`, which lay between two moments, that were paging and the disk. */
-static Charges explain_block(const Survey *survey, double blocked_s, int64_t from_ns, int64_t to_ns)
-{
-    const Charges *all = &survey->charges[survey->profile->verdicts->timeline.count];
-    if (blocked_s <= 0 || all->memory_s + all->disk_s <= 0)
-        return (Charges){.waiting_s = fmax(blocked_s, 0)};
-    Charges from = charges_at(survey, from_ns), to = charges_at(survey, to_ns);
-    double memory_s = to.memory_s - from.memory_s, io_s = memory_s + to.disk_s - from.disk_s;
-    if (io_s <= 0)
-        return (Charges){.waiting_s = blocked_s};
-    /* A stalled job idles one core of all, so the verdict charges only that share of its stall. */
-    double most_s = io_s * 2 * fmax(host_cpus(&survey->profile->recording->host), 2);
-    double stalled_s = fmin(blocked_s * io_s / (io_s + to.waiting_s - from.waiting_s), most_s);
-    double paging_s = stalled_s * memory_s / io_s;
-    return (Charges){paging_s, stalled_s - paging_s, blocked_s - stalled_s};
+    const Blocked *total = &survey->before[timeline->count];
+    if (total->memory_s + total->disk_s <= 0)
+        return (Blocked){}; /* most builds, which are spared the searches */
+    Blocked from = blocked_until(survey, slice_at(timeline, from_ns), from_ns);
+    Blocked to = blocked_until(survey, slice_at(timeline, to_ns), to_ns);
+    return (Blocked){to.memory_s - from.memory_s, to.disk_s - from.disk_s,
+                     to.waiting_s - from.waiting_s};
 }
 
 static float known_s(int64_t ns)
@@ -109,6 +90,19 @@ static float cpu_wait_s(const Profile *profile, const Invocation *invocation, co
     return (float)fmax(fmin(cpu_s * (stretch - 1), spare_s), 0);
 }
 
+/* What its driver took to start it. */
+static int64_t lead_ns(const Job *job)
+{
+    return job->dispatch_ns + LEAST_LEAD_NS;
+}
+
+/* All of a job's life, or of a driver's what follows its last job. */
+static int64_t own_ns(const Graph *graph, const Job *job)
+{
+    return job->end_ns -
+           (job->child_count > 0 ? job_last_child(graph, job)->end_ns : job->start_ns);
+}
+
 static Used *sum_use(const Profile *profile)
 {
     const Graph *graph = profile->graph;
@@ -125,93 +119,89 @@ static Used *sum_use(const Profile *profile)
         all[job].read_bytes += (float)MAX(invocation->usage.read_bytes, 0);
         all[job].write_bytes += (float)MAX(invocation->usage.write_bytes, 0);
     }
-    for (size_t i = 0; i + 1 < graph->job_count; i++) {
-        const Job *job = &graph->jobs[graph->by_end[i]];
-        if (job->parent == NONE)
-            continue;
-        Used *driver = &all[job->parent];
-        float tail_s = known_s(graph->jobs[job->parent].end_ns - job->end_ns);
-        driver->leads_s +=
-            known_s(job->dispatch_ns) + (float)LEAST_LEAD_S + tail_s - driver->tail_s;
-        driver->tail_s = tail_s;
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        all[i].wall_s = known_s(own_ns(graph, job));
+        if (job->parent != NONE)
+            all[job->parent].wall_s += known_s(lead_ns(job));
     }
     return all;
 }
 
-static double blocked_s(const Job *job, const Used *used)
+static double blocked_s(const Used *used)
 {
-    return seconds_from_ns(job->end_ns - job->start_ns) - used->cpu_s - used->cpu_wait_s;
+    return fmax(used->wall_s - used->cpu_s - used->cpu_wait_s, 0);
 }
 
 /* Sampling misses short processes, and their parents then seem to have slept. */
 static double unseen_cpu_rate(const Profile *profile, const Used *used)
 {
     double total_s = 0;
-    for (size_t i = 0; i < profile->graph->job_count; i++) {
-        const Job *job = &profile->graph->jobs[i];
-        total_s += fmax(
-            job->child_count > 0 ? used[i].leads_s - used[i].cpu_s : blocked_s(job, &used[i]), 0);
-    }
+    for (size_t i = 0; i < profile->graph->job_count; i++)
+        total_s += blocked_s(&used[i]);
     return total_s > 0 ? known_s(profile->stages->unattributed_cpu_ns) / total_s : 0;
 }
 
 /* Reclaim and page faults are system time, which can outweigh the work itself. */
-static double paging_cpu_s(const Survey *survey, const Job *job, const Used *used, double wall_s)
+static double paging_cpu_s(const Used *used, double paging_share)
 {
-    if (survey->charges[survey->profile->verdicts->timeline.count].memory_s <= 0)
-        return 0;
-    double paging_s =
-        charges_at(survey, job->end_ns).memory_s - charges_at(survey, job->start_ns).memory_s;
     double user_s = used->cpu_s - used->system_s;
     double excess_s = fmax(used->system_s - USUAL_SYSTEM_SHARE * user_s, 0);
     return (excess_s + fmin(PAGING_USER_SHARE * user_s, excess_s)) *
-           fmin(paging_s / wall_s / THRASHING_SHARE, 1);
+           fmin(paging_share / THRASHING_SHARE, 1);
 }
 
-static void measure_leaf(const Survey *survey, const Job *job, const Used *used, Demand *demand)
+/* The demand of the part of a job's life that lasted `length_ns`, up to `end_ns`. */
+static Demand measure_part(const Survey *survey, const Used *used, int64_t length_ns,
+                           int64_t end_ns)
 {
-    double wall_s = fmax(seconds_from_ns(job->end_ns - job->start_ns), 1e-9);
-    double idle_s = fmax(blocked_s(job, used), 0), unseen_s = idle_s * survey->unseen_cpu_rate;
-    Charges block = explain_block(survey, job->is_bystander ? 0 : idle_s - unseen_s, job->start_ns,
-                                  job->end_ns);
-    double cpu_s = used->cpu_s + unseen_s;
-    double runnable = (cpu_s + used->cpu_wait_s) / wall_s;
-    demand->cpu_s = (float)fmax(cpu_s - paging_cpu_s(survey, job, used, wall_s), 0);
-    demand->threads =
-        (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, cpu_s / wall_s);
-    double cpus = host_cpus(&survey->profile->recording->host);
-    demand->scalable = cpu_s / wall_s >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
-    const Scheduler *scheduler =
-        job->pool != NONE ? survey->profile->graph->pools[job->pool].scheduler : nullptr;
-    demand->threads_take_slots = scheduler != nullptr && scheduler->threads_take_slots;
-    demand->sleep_s = (float)block.waiting_s;
-    demand->disk_s += (float)block.disk_s;
-    double bytes =
-        used->read_bytes + (block.disk_s > WRITE_STALL_SHARE * wall_s ? used->write_bytes : 0);
-    double stalled_s = block.memory_s + block.disk_s;
-    demand->disk_bytes += (float)(stalled_s > 0 ? bytes * block.disk_s / stalled_s : bytes);
+    double share = used->wall_s > 0 ? known_s(length_ns) / used->wall_s : 1;
+    double unseen_s = share * blocked_s(used) * survey->unseen_cpu_rate;
+    double idle_s = fmax(share * blocked_s(used) - unseen_s, 0);
+    Demand part = {.cpu_s = unseen_s + share * used->cpu_s,
+                   .sleep_s = idle_s,
+                   .disk_bytes = share * used->read_bytes};
+    Blocked build = blocked_between(survey, MAX(end_ns - length_ns, 0), end_ns);
+    double io_s = build.memory_s + build.disk_s;
+    if (io_s <= 0)
+        return part;
+    /* A stalled job idles one core of all, so the verdict charges only that share of its stall. */
+    double most_s = io_s * 2 * fmax(host_cpus(&survey->profile->recording->host), 2);
+    double stalled_s = fmin(idle_s * io_s / (io_s + build.waiting_s), most_s);
+    part.cpu_s =
+        fmax(part.cpu_s - share * paging_cpu_s(used, build.memory_s / known_s(length_ns)), 0);
+    part.sleep_s = idle_s - stalled_s;
+    part.disk_s = stalled_s * build.disk_s / io_s;
+    if (part.disk_s > WRITE_STALL_SHARE * known_s(length_ns))
+        part.disk_bytes += share * used->write_bytes;
+    part.disk_bytes *= build.disk_s / io_s;
+    return part;
 }
 
-/* The part of a driver's own life that `length_s`, ending at `end_ns`, stands for. */
-static Demand share_of_driver(const Survey *survey, const Used *driver, double length_s,
-                              int64_t end_ns)
+static void add_lead(Demand *demand, const Survey *survey, const Job *job, const Used *driver)
 {
-    double share = length_s / fmax(driver->leads_s, LEAST_LEAD_S);
-    double idle_s = fmax(length_s - share * (driver->cpu_s + driver->cpu_wait_s), 0);
+    Demand lead = measure_part(survey, driver, lead_ns(job), job->start_ns);
     /* Unseen jobs ran in slots, so their CPU time did not hold the driver up. */
-    double unseen_s = idle_s * survey->unseen_cpu_rate;
-    int64_t start_ns = MAX(end_ns - (int64_t)(length_s * NS_PER_S), 0);
-    Charges block =
-        explain_block(survey, idle_s >= LEAST_PAUSE_S ? idle_s - unseen_s : 0, start_ns, end_ns);
-    double rest_s = idle_s < LEAST_PAUSE_S ? fmax(idle_s - unseen_s, 0) : 0;
-    return (Demand){
-        .cpu_s = (float)unseen_s,
-        .sleep_s = (float)rest_s,
-        .dispatch_cpu_s = (float)(share * driver->cpu_s),
-        .dispatch_sleep_s = (float)block.waiting_s,
-        .disk_s = (float)block.disk_s,
-        .disk_bytes = (float)(share * driver->read_bytes),
-    };
+    demand->dispatch_cpu_s =
+        fmin(lead.cpu_s, driver->cpu_s * known_s(lead_ns(job)) / driver->wall_s);
+    demand->cpu_s += lead.cpu_s - demand->dispatch_cpu_s;
+    *(lead.sleep_s < LEAST_PAUSE_S ? &demand->sleep_s : &demand->dispatch_sleep_s) += lead.sleep_s;
+    demand->disk_s += lead.disk_s;
+    demand->disk_bytes += lead.disk_bytes;
+}
+
+static void measure_threads(Demand *demand, const Profile *profile, const Job *job,
+                            const Used *used)
+{
+    double wall_s = fmax(used->wall_s, 1e-9);
+    double busy = fmax(used->cpu_s, demand->cpu_s) / wall_s;
+    double runnable = busy + used->cpu_wait_s / wall_s;
+    demand->threads = (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, busy);
+    double cpus = host_cpus(&profile->recording->host);
+    demand->scalable = busy >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
+    const Scheduler *scheduler =
+        job->pool != NONE ? profile->graph->pools[job->pool].scheduler : nullptr;
+    demand->threads_take_slots = scheduler != nullptr && scheduler->threads_take_slots;
 }
 
 /* A job had its interface out by the time that the first to need it started. */
@@ -232,29 +222,24 @@ Demand *demands_measure(const Profile *profile)
 {
     const Graph *graph = profile->graph;
     g_autofree Used *used = sum_use(profile);
-    g_autofree Charges *charges = accumulate_charges(&profile->verdicts->timeline);
-    Survey survey = {profile, charges, unseen_cpu_rate(profile, used)};
-    Demand *demands = g_new0(Demand, graph->job_count);
+    const Timeline *timeline = &profile->verdicts->timeline;
+    g_autofree Blocked *before = g_new0(Blocked, timeline->count + 1);
+    Survey survey = {profile, before, unseen_cpu_rate(profile, used)};
+    for (size_t i = 0; i < timeline->count; i++)
+        before[i + 1] = blocked_until(&survey, i, INT64_MAX);
+
+    Demand *demands = g_new(Demand, graph->job_count);
     for (size_t i = 0; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
         Demand *demand = &demands[i];
-        Demand lead = {};
+        *demand = measure_part(&survey, &used[i], own_ns(graph, job), job->end_ns);
+        demand->threads = 1;
+        if (job->child_count == 0)
+            measure_threads(demand, profile, job, &used[i]);
+        if (job->is_bystander)
+            demand->sleep_s = demand->disk_s = 0;
         if (job->parent != NONE)
-            lead = share_of_driver(&survey, &used[job->parent],
-                                   known_s(job->dispatch_ns) + LEAST_LEAD_S, job->start_ns);
-        *demand = lead;
-        if (job->child_count == 0) {
-            measure_leaf(&survey, job, &used[i], demand);
-        } else {
-            Demand tail = share_of_driver(&survey, &used[i], used[i].tail_s, job->end_ns);
-            demand->cpu_s = tail.cpu_s + tail.dispatch_cpu_s;
-            demand->sleep_s = tail.sleep_s + tail.dispatch_sleep_s;
-            demand->disk_s += tail.disk_s;
-            demand->disk_bytes += tail.disk_bytes;
-            demand->threads = 1;
-        }
-        demand->cpu_s += lead.cpu_s;
-        demand->sleep_s += lead.sleep_s;
+            add_lead(demand, &survey, job, &used[job->parent]);
         demand->interface_share = interface_share(graph, job);
     }
     return demands;
