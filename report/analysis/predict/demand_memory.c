@@ -35,6 +35,11 @@ typedef struct {
     double wall_ns;
 } ToolRuns;
 
+typedef struct {
+    GHashTable *runs; /* by the tool's name */
+    const ToolRuns *busiest;
+} Tools;
+
 /* At one sample: what the build held, and what its running jobs would hold at their peaks. */
 typedef struct {
     double held_bytes;
@@ -42,7 +47,7 @@ typedef struct {
     double length_ns;
 } Level;
 
-static GHashTable *survey_tools(const Profile *profile)
+static Tools survey_tools(const Profile *profile)
 {
     const Recording *recording = profile->recording;
     g_autofree float *file_bytes = g_new0(float, profile->invocations->count);
@@ -52,19 +57,21 @@ static GHashTable *survey_tools(const Profile *profile)
             &file_bytes[invocation_at(profile->invocations, sample->process, sample->time_ns)];
         *most = fmaxf(*most, (float)sample->file_bytes);
     }
-    GHashTable *tools = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
+    Tools tools = {g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free), nullptr};
     for (size_t i = 0; i < profile->invocations->count; i++) {
         if (file_bytes[i] <= 0)
             continue;
         const Invocation *invocation = &profile->invocations->items[i];
-        ToolRuns *tool = g_hash_table_lookup(tools, invocation->tool);
+        ToolRuns *tool = g_hash_table_lookup(tools.runs, invocation->tool);
         if (tool == nullptr)
-            g_hash_table_insert(tools, (char *)invocation->tool, tool = g_new0(ToolRuns, 1));
+            g_hash_table_insert(tools.runs, (char *)invocation->tool, tool = g_new0(ToolRuns, 1));
         tool->runs++;
         tool->file_bytes += file_bytes[i];
         tool->most_file_bytes = fmax(tool->most_file_bytes, file_bytes[i]);
         tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
         tool->wall_ns += (double)(invocation->end_ns - invocation->start_ns);
+        if (tools.busiest == nullptr || tool->cpu_ns > tools.busiest->cpu_ns)
+            tools.busiest = tool;
     }
     return tools;
 }
@@ -74,44 +81,31 @@ static double code_bytes(const ToolRuns *tool)
     return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->runs);
 }
 
-static const ToolRuns *busiest_tool(GHashTable *tools)
-{
-    const ToolRuns *busiest = nullptr;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, tools);
-    for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
-        if (busiest == nullptr || ((ToolRuns *)tool)->cpu_ns > busiest->cpu_ns)
-            busiest = tool;
-    }
-    return busiest;
-}
-
 /* The code of the busiest tool, and of the others for as much of the time as they ran. */
-static double resident_code_bytes(GHashTable *tools, const ToolRuns *busiest, int64_t wall_ns)
+static double resident_code_bytes(Tools tools, int64_t wall_ns)
 {
     double bytes = 0;
     GHashTableIter each;
-    g_hash_table_iter_init(&each, tools);
+    g_hash_table_iter_init(&each, tools.runs);
     for (void *tool; g_hash_table_iter_next(&each, nullptr, &tool);) {
         double presence = fmin(((ToolRuns *)tool)->wall_ns / (double)MAX(wall_ns, 1), 1);
-        bytes += code_bytes(tool) * (tool == busiest ? 1 : presence);
+        bytes += code_bytes(tool) * (tool == tools.busiest ? 1 : presence);
     }
     return bytes;
 }
 
-static float private_bytes(GHashTable *tools, const ToolRuns *busiest, const Invocation *invocation)
+static float private_bytes(Tools tools, const Invocation *invocation)
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
-    const ToolRuns *tool = g_hash_table_lookup(tools, invocation->tool);
+    const ToolRuns *tool = g_hash_table_lookup(tools.runs, invocation->tool);
     if (tool == nullptr)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
-    double shared_bytes = fmin(code_bytes(tool), code_bytes(busiest));
+    double shared_bytes = fmin(code_bytes(tool), code_bytes(tools.busiest));
     return (float)fmax(peak_bytes - shared_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
 }
 
 /* A job's peak is that of its invocations that ran together. */
-static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *tools,
-                          const ToolRuns *busiest)
+static void measure_peaks(Demand *demands, const Profile *profile, Tools tools)
 {
     const Graph *graph = profile->graph;
     g_autofree float *bytes = g_new(float, profile->invocations->count);
@@ -125,14 +119,14 @@ static void measure_peaks(Demand *demands, const Profile *profile, GHashTable *t
         }
         heap_push(&running, (double)invocation->replaced_ns, i);
         int32_t job = graph->job_of_invocation[i];
-        bytes[i] = private_bytes(tools, busiest, invocation);
+        bytes[i] = private_bytes(tools, invocation);
         live_bytes[job] += bytes[i];
         if ((float)live_bytes[job] <= demands[job].memory_bytes)
             continue;
         /* A lighter command may follow the heavy one, which is full-grown before that starts. */
         const Job *whole = &graph->jobs[job];
         double lived =
-            share_of(invocation->replaced_ns - whole->start_ns, whole->end_ns - whole->start_ns);
+            share_of(invocation->replaced_ns - whole->start_ns, job_wall_ns(whole));
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
     }
@@ -204,7 +198,7 @@ static void measure_ramps(Demand *demands, const Profile *profile)
             continue;
         double lacked_bytes = demand->memory_bytes - (double)(sample->bytes - sample->file_bytes);
         double grown = 1 - fmax(lacked_bytes, 0) / demand->growth_bytes;
-        double lived = share_of(sample->time_ns - job->start_ns, job->end_ns - job->start_ns);
+        double lived = share_of(sample->time_ns - job->start_ns, job_wall_ns(job));
         if (grown >= NEARLY_GROWN)
             demand->ramp_share = (float)CLAMP(lived / grown, LEAST_RAMP_SHARE, demand->ramp_share);
     }
@@ -212,10 +206,10 @@ static void measure_ramps(Demand *demands, const Profile *profile)
 
 double demands_measure_memory(Demand *demands, const Profile *profile)
 {
-    g_autoptr(GHashTable) tools = survey_tools(profile);
-    const ToolRuns *busiest = busiest_tool(tools);
-    double shared_bytes = resident_code_bytes(tools, busiest, profile->recording->run.wall_ns);
-    measure_peaks(demands, profile, tools, busiest);
+    Tools tools = survey_tools(profile);
+    double shared_bytes = resident_code_bytes(tools, profile->recording->run.wall_ns);
+    measure_peaks(demands, profile, tools);
+    g_hash_table_unref(tools.runs);
 
     g_autoptr(GArray) levels = list_levels(demands, profile);
     if (levels->len < LEAST_LEVELS)
