@@ -9,16 +9,10 @@
  * driver needs to start a job. */
 constexpr int64_t LEAST_IDLE_NS = 2 * NS_PER_MS;
 constexpr int IDLE_DISPATCHES = 4;
-/* A quota stops the driver too, for up to one of its periods. */
-constexpr int64_t QUOTA_PERIOD_NS = 100 * NS_PER_MS;
 /* Sampling misses short jobs, whose slots then look free. */
 constexpr int64_t SAMPLED_IDLE_NS = 1000 * NS_PER_MS;
 /* A pool that ran more jobs than its slots for this share of its full time had more slots. */
 constexpr double OVERFULL_SHARE = 0.2;
-/* Two long jobs that end close together can both end while their driver is off the CPU. So the slot
- * of one is not yet left free within this share of the other's life, up to a few time slices. */
-constexpr int CLOSE_END_DIVISOR = 20;
-constexpr int64_t MOST_CLOSE_END_NS = 20 * NS_PER_MS;
 
 typedef struct {
     int32_t used;
@@ -80,9 +74,8 @@ static bool left_slot_free(const Sweep *sweep, const Driver *driver, const Job *
     const PoolState *state = &sweep->pools[job->pool];
     bool is_free = state->used < sweep->graph->pools[job->pool].slots;
     int64_t until_ns = is_free ? job->end_ns : state->free_until_ns;
-    int64_t close_ns = MIN(job_wall_ns(job) / CLOSE_END_DIVISOR, MOST_CLOSE_END_NS);
-    return until_ns > driver->ended_ns && until_ns - MAX(state->free_from_ns, driver->started_ns) >
-                                              MAX(driver->least_idle_ns, close_ns);
+    return until_ns > driver->ended_ns &&
+           until_ns - MAX(state->free_from_ns, driver->started_ns) > driver->least_idle_ns;
 }
 
 static bool has_makeflags(const Graph *graph, const Job *job)
@@ -130,17 +123,12 @@ static int64_t startable_ns(const Sweep *sweep, const Driver *driver, const Job 
 
 static int64_t least_idle_ns(const Graph *graph, const Job *driver)
 {
-    const Recording *recording = graph->invocations->recording;
     const Usage *usage = &graph->invocations->items[driver->invocation].usage;
     int64_t dispatch_ns =
         (MAX(usage->cpu_ns, 0) + MAX(usage->cpu_wait_ns, 0)) / driver->child_count;
-    int64_t least_ns = LEAST_IDLE_NS;
-    if (strcmp(recording->run.method, "sample") == 0)
-        least_ns = SAMPLED_IDLE_NS;
-    else if (host_cpus(&recording->host) < (double)recording->host.allowed_cpus &&
-             usage->cpu_wait_ns > usage->cpu_ns)
-        least_ns = QUOTA_PERIOD_NS;
-    return least_ns + IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
+    bool sampled = strcmp(graph->invocations->recording->run.method, "sample") == 0;
+    return (sampled ? SAMPLED_IDLE_NS : LEAST_IDLE_NS) +
+           IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
 }
 
 static void start_job(Sweep *sweep, int32_t index)

@@ -31,11 +31,6 @@ static bool is_unknown(const Job *job)
     return !job->builds && job->inputs_made_ns == UNKNOWN;
 }
 
-static int32_t part_way(Timing timing, double share)
-{
-    return timing.awaited_count + (int32_t)(share * (timing.ended_count - timing.awaited_count));
-}
-
 /* Builds prepare, then compile and link, then test or package what they have linked. */
 static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing timing)
 {
@@ -43,8 +38,9 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
         return job->builds ? siblings->prepared : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
     double seen_share = siblings->hidden_waits / (siblings->hidden_waits + 1.0);
-    int32_t hidden = part_way(timing, HIDDEN_NEED_SHARE * seen_share);
-    return MAX(hidden > timing.awaited_count ? hidden : 0,
+    int32_t unseen =
+        (int32_t)(HIDDEN_NEED_SHARE * seen_share * (timing.ended_count - timing.awaited_count));
+    return MAX(unseen > 0 ? timing.awaited_count + unseen : 0,
                siblings->builders_left == 0 ? siblings->built : 0);
 }
 
@@ -54,11 +50,8 @@ static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing ti
     bool is_chore = siblings->builders_left > 0 && !is_long(job);
     if (job->inputs_made_ns != UNKNOWN || is_chore || (job->builds && job->child_count == 0))
         return generator;
-    /* An unknown job may have become ready in the last round of slots before it started. Sub-makes
-     * that ran side by side need each other less. */
-    int32_t ready =
-        job->builds && slots > 1 ? part_way(timing, 0.5) : timing.ended_count - (slots - 1);
-    return MAX(generator, ready);
+    /* An unknown job may have become ready in the last round of slots before it started. */
+    return MAX(generator, timing.ended_count - (slots - 1));
 }
 
 static void catch_up(Siblings *siblings, const Graph *graph, const Job *job, Timing timing)

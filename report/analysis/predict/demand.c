@@ -10,15 +10,13 @@
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
  * threads on average, that is all it is. */
 constexpr double LEAST_PARALLEL_THREADS = 1.25;
-/* A shorter pause before a job is only its driver being woken. */
-constexpr double LEAST_PAUSE_S = 0.01;
 /* Spreads a driver's CPU time over jobs that it started with no pause at all. */
 constexpr int64_t LEAST_LEAD_NS = NS_PER_MS / 10;
 /* Writes go to the cache and cost nothing, unless a job stalled for this share of its life. */
 constexpr double WRITE_STALL_SHARE = 0.1;
 /* A compiler's system time is about this share of its user time. All the rest is paging's, in a job
  * that gave this share of its life to memory. */
-constexpr double USUAL_SYSTEM_SHARE = 0.1;
+constexpr double SYSTEM_PER_USER_TIME = 0.1;
 constexpr double THRASHING_SHARE = 0.25;
 /* So is this share of its user time, since reclaim keeps emptying the processor's caches. */
 constexpr double PAGING_USER_SHARE = 0.1;
@@ -146,7 +144,7 @@ static double unseen_cpu_rate(const Profile *profile, const Used *used)
 static double paging_cpu_s(const Used *used, double paging_share)
 {
     double user_s = used->cpu_s - used->system_s;
-    double excess_s = fmax(used->system_s - USUAL_SYSTEM_SHARE * user_s, 0);
+    double excess_s = fmax(used->system_s - SYSTEM_PER_USER_TIME * user_s, 0);
     return (excess_s + fmin(PAGING_USER_SHARE * user_s, excess_s)) *
            fmin(paging_share / THRASHING_SHARE, 1);
 }
@@ -185,7 +183,7 @@ static void add_lead(Demand *demand, const Survey *survey, const Job *job, const
     demand->dispatch_cpu_s =
         fmin(lead.cpu_s, driver->cpu_s * known_s(lead_ns(job)) / driver->wall_s);
     demand->cpu_s += lead.cpu_s - demand->dispatch_cpu_s;
-    *(lead.sleep_s < LEAST_PAUSE_S ? &demand->sleep_s : &demand->dispatch_sleep_s) += lead.sleep_s;
+    demand->dispatch_sleep_s = lead.sleep_s;
     demand->disk_s += lead.disk_s;
     demand->disk_bytes += lead.disk_bytes;
 }

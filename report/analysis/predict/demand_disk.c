@@ -43,17 +43,11 @@ double demands_measure_requests(Demand *demands, const Profile *profile)
     const Graph *graph = profile->graph;
     double mean_bytes =
         request_bytes_during(profile->recording, &graph->jobs[0], writes) ?: DEFAULT_REQUEST_BYTES;
-    double bytes = 0, requests = 0;
     for (size_t i = 0; i < graph->job_count; i++) {
-        if (demands[i].disk_bytes == 0)
-            continue;
-        double size = request_bytes_during(profile->recording, &graph->jobs[i], writes);
-        bytes += demands[i].disk_bytes;
-        requests += demands[i].disk_requests =
-            (float)(demands[i].disk_bytes / (size ?: mean_bytes));
+        if (demands[i].disk_bytes > 0)
+            demands[i].disk_requests =
+                demands[i].disk_bytes /
+                (request_bytes_during(profile->recording, &graph->jobs[i], writes) ?: mean_bytes);
     }
-    /* Samples are far apart, so only the total is exact. */
-    for (size_t i = 0; requests > 0 && i < graph->job_count; i++)
-        demands[i].disk_requests *= (float)(bytes / mean_bytes / requests);
     return mean_bytes;
 }

@@ -8,8 +8,6 @@
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
 constexpr double UNSAMPLED_PRIVATE_SHARE = 0.4;
-/* Samples can come from another moment than the peak, so they never explain all of it. */
-constexpr double LEAST_PRIVATE_SHARE = 0.1;
 /* By its end, a compile has touched this much more of its compiler than the mean sample shows.
  * What a tool maps beyond that, as a linker does its inputs, is its own. */
 constexpr double MOST_CODE_OVER_MEAN = 1.25;
@@ -101,7 +99,7 @@ static float private_bytes(Tools tools, const Invocation *invocation)
     if (tool == nullptr)
         return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
     double shared_bytes = fmin(code_bytes(tool), code_bytes(tools.busiest));
-    return (float)fmax(peak_bytes - shared_bytes, peak_bytes * LEAST_PRIVATE_SHARE);
+    return (float)fmax(peak_bytes - shared_bytes, 0);
 }
 
 /* A job's peak is that of its invocations that ran together. */
@@ -125,8 +123,7 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools)
             continue;
         /* A lighter command may follow the heavy one, which is full-grown before that starts. */
         const Job *whole = &graph->jobs[job];
-        double lived =
-            share_of(invocation->replaced_ns - whole->start_ns, job_wall_ns(whole));
+        double lived = share_of(invocation->replaced_ns - whole->start_ns, job_wall_ns(whole));
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
     }

@@ -10,8 +10,6 @@
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
 constexpr double LEAST_FITTED_SHARE = 0.05;
-/* Wall time is nearly linear in the disk's speed, so this many secant steps come within 1%. */
-constexpr int DISK_FITTING_STEPS = 3;
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 constexpr double LEAST_SHORTAGE_SHARE = 0.15;
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
@@ -107,13 +105,10 @@ static void fit_disk(Model *model, double wall_s)
     if (low == 1 || low_s >= wall_s ||
         model->profile->verdicts->whole.shares[BOUND_DISK] < LEAST_FITTED_SHARE)
         return;
-    double high = 1, high_s = replay_recorded(model, high);
-    for (int step = 0; step < DISK_FITTING_STEPS && high_s > wall_s && low_s < wall_s; step++) {
-        double scale = low + (high - low) * (wall_s - low_s) / (high_s - low_s);
-        double replayed_s = replay_recorded(model, scale);
-        *(replayed_s < wall_s ? &low : &high) = scale;
-        *(replayed_s < wall_s ? &low_s : &high_s) = replayed_s;
-    }
+    /* The wall time is nearly linear in it. */
+    double high_s = replay_recorded(model, 1);
+    if (high_s > wall_s)
+        replay_recorded(model, low + (1 - low) * (wall_s - low_s) / (high_s - low_s));
 }
 
 static double peak_with_swap(const Profile *profile)
