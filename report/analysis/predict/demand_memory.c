@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/heap.h"
-#include "base/order.h"
 #include "base/share.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
@@ -12,9 +11,7 @@ constexpr double UNSAMPLED_PRIVATE_SHARE = 0.4;
  * What a tool maps beyond that, as a linker does its inputs, is its own. */
 constexpr double MOST_CODE_OVER_MEAN = 1.25;
 /* Fewer samples of the build's memory give no mean to trust. */
-constexpr size_t LEAST_LEVELS = 8;
-/* In one sample in ten, the running jobs are about as large as they will get. */
-constexpr double FULL_GROWN_QUANTILE = 0.9;
+constexpr size_t LEAST_MEMORY_SAMPLES = 8;
 /* A compiler takes so many bytes as it starts, and a third of the rest as it reads its headers. */
 constexpr double START_UP_BYTES = 0x1p22;
 constexpr double MOST_GROWTH = 2.0 / 3;
@@ -37,13 +34,6 @@ typedef struct {
     GHashTable *runs; /* by the tool's name */
     const ToolRuns *busiest;
 } Tools;
-
-/* At one sample: what the build held, and what its running jobs would hold at their peaks. */
-typedef struct {
-    double held_bytes;
-    double peaks_bytes;
-    double length_ns;
-} Level;
 
 static Tools survey_tools(const Profile *profile)
 {
@@ -129,49 +119,24 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools)
     }
 }
 
-static GArray *list_levels(const Demand *demands, const Profile *profile)
-{
-    const Job *jobs = profile->graph->jobs;
-    const int32_t *by_end = profile->graph->by_end;
-    GArray *levels = g_array_new(false, false, sizeof(Level));
-    double peaks_bytes = 0;
-    for (size_t i = 0, started = 0, ended = 0; i < profile->verdicts->timeline.count; i++) {
-        const Slice *slice = &profile->verdicts->timeline.slices[i];
-        while (started < profile->graph->job_count && jobs[started].start_ns <= slice->end_ns)
-            peaks_bytes += demands[started++].memory_bytes;
-        while (ended < started && jobs[by_end[ended]].end_ns <= slice->end_ns)
-            peaks_bytes -= demands[by_end[ended++]].memory_bytes;
-        Level level = {(double)slice->memory_bytes, peaks_bytes,
-                       (double)(slice->end_ns - slice->start_ns)};
-        if (slice->memory_bytes != UNKNOWN)
-            g_array_append_val(levels, level);
-    }
-    return levels;
-}
-
-static double unexplained_bytes(const Level *level)
-{
-    return level->held_bytes - level->peaks_bytes;
-}
-
-static int compare_unexplained(const void *a, const void *b)
-{
-    return COMPARE(unexplained_bytes(a), unexplained_bytes(b));
-}
-
 /* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
  * much it grows shows in how far below their peaks the jobs were on average. */
-static void measure_growth(Demand *demands, const Graph *graph, const GArray *levels,
-                           double shared_bytes)
+static void measure_growth(Demand *demands, const Profile *profile, double shared_bytes)
 {
+    const Graph *graph = profile->graph;
+    const Timeline *timeline = &profile->verdicts->timeline;
     double held_byte_ns = 0, peak_byte_ns = 0;
-    for (size_t i = 0; i < levels->len; i++) {
-        const Level *level = &g_array_index(levels, Level, i);
-        held_byte_ns += fmax(level->held_bytes - shared_bytes, 0) * level->length_ns;
-        peak_byte_ns += level->peaks_bytes * level->length_ns;
+    size_t known = 0;
+    for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
+         slice++) {
+        held_byte_ns += fmax((double)slice->memory_bytes - shared_bytes, 0) * slice_ns(slice);
+        known += slice->memory_bytes != UNKNOWN;
     }
-    double fullness = peak_byte_ns > 0 ? held_byte_ns / peak_byte_ns : 1;
-    double share = CLAMP(2 * (1 - fullness), 0, MOST_GROWTH);
+    for (size_t i = 0; i < graph->job_count; i++)
+        peak_byte_ns += demands[i].memory_bytes * (double)job_wall_ns(&graph->jobs[i]);
+    if (known < LEAST_MEMORY_SAMPLES || peak_byte_ns <= 0)
+        return;
+    double share = CLAMP(2 * (1 - held_byte_ns / peak_byte_ns), 0, MOST_GROWTH);
     for (size_t i = 0; i < graph->job_count; i++) {
         Demand *demand = &demands[i];
         if (graph->jobs[i].child_count == 0 &&
@@ -207,14 +172,7 @@ double demands_measure_memory(Demand *demands, const Profile *profile)
     double shared_bytes = resident_code_bytes(tools, profile->recording->run.wall_ns);
     measure_peaks(demands, profile, tools);
     g_hash_table_unref(tools.runs);
-
-    g_autoptr(GArray) levels = list_levels(demands, profile);
-    if (levels->len < LEAST_LEVELS)
-        return shared_bytes;
-    g_array_sort(levels, compare_unexplained);
-    size_t full_grown = (size_t)(FULL_GROWN_QUANTILE * (levels->len - 1));
-    shared_bytes = fmax(shared_bytes, unexplained_bytes(&g_array_index(levels, Level, full_grown)));
-    measure_growth(demands, profile->graph, levels, shared_bytes);
+    measure_growth(demands, profile, shared_bytes);
     measure_ramps(demands, profile);
     return shared_bytes;
 }
