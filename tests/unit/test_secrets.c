@@ -97,6 +97,7 @@ TEST(a_password_is_known_by_its_place)
     CASES("",
           "git|https://me:«a/b»@host/|https://me:«p@ss»@host/a@b|https://«<40>»@host|",
           "curl|-u|me:«a b»|-sSu|me:«abc»|-ume:«abc»|--user=me:«1234»|-u|«abc»:|url|",
+          "curl|-u|a,password:«x»|-u|token:«abc»|",
           "sshpass|-p|«abc»|ssh|-p|22|",
           "docker|exec|db|mysql|-p«abc»|",
           "docker|login|-p|«abc»|",

@@ -257,7 +257,8 @@ void scan_word(Context *context, Span word, Hint hint)
         else /* Before "=", it may be base64 with its padding. */
             report_if_token(context, token, hint, assigned);
         in_url &= *token.end != '?';
-        if (field.value == nullptr)
+        /* The word may be just the user of "user:password", so that the mark lies beyond it. */
+        if (field.value == nullptr || field.value > word.end)
             continue;
         /* Only an assignment's value can be a password without a hint. */
         bool is_whole = field.hint > HINT_NONE || (token.start == word.start && *token.end == '=');
