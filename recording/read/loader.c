@@ -17,9 +17,7 @@ enum {
 
 Loader loader_new(Recording *recording)
 {
-    return (Loader){.recording = recording,
-                    .indices = g_array_new(false, false, sizeof(uint32_t)),
-                    .latest.list = g_string_new(nullptr)};
+    return (Loader){recording, .indices = g_array_new(false, false, sizeof(uint32_t))};
 }
 
 void loader_clear(Loader *loader)
@@ -27,7 +25,6 @@ void loader_clear(Loader *loader)
     connection_close(&loader->connection);
     g_clear_error(&loader->error);
     g_array_unref(loader->indices);
-    g_string_free(loader->latest.list, true);
 }
 
 /* For damage that a torn commit can cause. Returns false, which ends the table either way. */
@@ -38,8 +35,8 @@ static bool fail_unless_torn(Loader *loader, const char *damage)
     return false;
 }
 
-/* Into loader->latest. */
-static bool parse_command(Loader *loader, const char *list)
+/* `list` is a JSON array of the fragments' rowids. */
+static bool read_command(Loader *loader, const char *list, Command *command)
 {
     Recording *recording = loader->recording;
     g_array_set_size(loader->indices, strlen(list) / 2);
@@ -59,19 +56,8 @@ static bool parse_command(Loader *loader, const char *list)
         return fail(&loader->error, "a command is not a list of fragments");
     if (length > MAX_COMMAND_BYTES)
         return fail(&loader->error, "its commands are impossibly long");
-    g_string_assign(loader->latest.list, list);
-    loader->latest.command = recording_keep_command(recording, indices, count);
-    loader->latest.length = length;
-    return true;
-}
-
-static bool read_command(Loader *loader, const char *list, Command *command)
-{
-    bool is_repeat = loader->latest.command.count > 0 && !strcmp(list, loader->latest.list->str);
-    if (!is_repeat && !parse_command(loader, list))
-        return false;
-    loader->expanded_bytes += loader->latest.length;
-    *command = loader->latest.command;
+    loader->expanded_bytes += length;
+    *command = recording_keep_command(recording, indices, count);
     return true;
 }
 

@@ -7,13 +7,8 @@
 typedef struct {
     Recording *recording;
     Connection connection;
-    GError *error; /* the first damage found, after which nothing more is read */
-    GArray *indices;
-    struct {
-        GString *list;
-        Command command;
-        int64_t length;
-    } latest;               /* recipes often run one command several times over */
+    GError *error;          /* the first damage found, after which nothing more is read */
+    GArray *indices;        /* of the command at hand */
     int64_t stored_bytes;   /* the least that the rows read so far can take in the file */
     int64_t expanded_bytes; /* of their commands and directories */
     /* A crash of the host, or a copy made during a commit, can leave a torn commit. In a recording
