@@ -12,10 +12,9 @@
 /* The options that a shell takes along with -c. */
 #define SHELL_LETTERS "ceuxvlifaEm"
 
-/* Lists as in base/word_lists.h. These options take "user:password", the last only a user. */
-#define USER_OPTIONS "-U *-user --auth"
+/* Lists as in base/word_lists.h. These options take "user:password". */
+#define USER_OPTIONS "-U --auth"
 #define JOINED_USER_OPTIONS "--user=* --proxy-user=*"
-#define USER_NAME_OPTIONS "--username"
 /* After these may come a bare token, and a NAME with its VALUE. */
 #define LOGIN_SUBCOMMANDS "login auth"
 #define SETTING_SUBCOMMANDS "set config"

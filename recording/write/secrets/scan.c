@@ -117,9 +117,9 @@ static Hint hint_of_letter(Scan *scan, char letter)
 static void note_option(Scan *scan, Span word)
 {
     const char *name = word.start;
-    scan->next_is_user =
-        (cluster_of(name) != nullptr && word.end[-1] == 'u') || matches_listed(name, USER_OPTIONS);
-    scan->has_user |= is_listed(name, USER_NAME_OPTIONS);
+    scan->next_is_user = (cluster_of(name) != nullptr && word.end[-1] == 'u') ||
+                         is_listed(name, USER_OPTIONS) || g_str_has_suffix(name, "-user");
+    scan->has_user |= g_str_equal(name, "--username");
     if (span_length(word) == 2)
         scan->next = hint_of_letter(scan, name[1]);
     else if (strchr(SELF_CONTAINED_LETTERS, name[1]) == nullptr)
