@@ -201,6 +201,21 @@ TEST(safe_jobs_counts_shared_code_once)
     assert_true(roomy.fits && !tight.fits && tight.wall_s > roomy.wall_s);
 }
 
+TEST(a_short_job_with_the_highest_peak_takes_no_room_from_the_compiles)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 9, 1)};
+    for (int i = 0; i < 8; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i);
+    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB};
+    recording_append(build.recording, TABLE_MEMORY_SAMPLE, &sample);
+    int64_t archiver =
+        build_job(&build, 0, 8, 9, "ar rc x.a f0.o f1.o f2.o f3.o f4.o f5.o f6.o f7.o");
+    build.recording->processes[archiver].usage.peak_rss_bytes = 300 * MIB;
+    build_analyse(&build);
+    assert_near((double)predict(&build, (Machine){}).peak_memory_bytes, 300.0 * MIB);
+    assert_near((double)predict(&build, (Machine){.slots = 4}).peak_memory_bytes, 340.0 * MIB);
+}
+
 static Sample *add_sample(SketchedBuild *build, double time_s)
 {
     Sample sample;
@@ -391,6 +406,7 @@ int main(void)
         cmocka_unit_test(sub_makes_recorded_in_turn_run_their_first_jobs_together),
         cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),
+        cmocka_unit_test(a_short_job_with_the_highest_peak_takes_no_room_from_the_compiles),
         cmocka_unit_test(a_job_is_full_grown_when_its_heaviest_command_ends),
         cmocka_unit_test(jobs_that_grow_do_not_all_peak_together),
         cmocka_unit_test(jobs_that_took_their_memory_early_do_peak_together),

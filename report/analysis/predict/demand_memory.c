@@ -6,7 +6,7 @@
 #include "base/share.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
-constexpr double UNSAMPLED_PRIVATE_SHARE = 0.4;
+constexpr double UNSAMPLED_CODE_SHARE = 0.6;
 /* By its end, a compile has touched this much more of its compiler than the mean sample shows.
  * What a tool maps beyond that, as a linker does its inputs, is its own. */
 constexpr double MOST_CODE_OVER_MEAN = 1.25;
@@ -86,9 +86,11 @@ static float private_bytes(Tools tools, const Invocation *invocation)
 {
     double peak_bytes = (double)MAX(invocation->usage.peak_rss_bytes, 0);
     const ToolRuns *tool = g_hash_table_lookup(tools.runs, invocation->tool);
-    if (tool == nullptr)
-        return (float)(peak_bytes * UNSAMPLED_PRIVATE_SHARE);
-    double shared_bytes = fmin(code_bytes(tool), code_bytes(tools.busiest));
+    double shared_bytes = tool != nullptr ? code_bytes(tool) : UNSAMPLED_CODE_SHARE * peak_bytes;
+    /* The build keeps room for its busiest tool's code. A tool with more needs it only as it runs.
+     */
+    if (tools.busiest != nullptr)
+        shared_bytes = fmin(shared_bytes, code_bytes(tools.busiest));
     return (float)fmax(peak_bytes - shared_bytes, 0);
 }
 
