@@ -94,8 +94,6 @@ static bool is_shell_call(const Graph *graph, const Job *job)
 static void end_job(Sweep *sweep, int32_t index)
 {
     Job *job = &sweep->graph->jobs[index];
-    if (job->parent == NONE)
-        return;
     Driver *driver = &sweep->drivers[job->parent];
     Timing *timing = &driver->timing;
     bool drained = driver->started_count == ++timing->ended_count;
@@ -154,7 +152,7 @@ static void sweep_jobs(Sweep *sweep)
 {
     const Graph *graph = sweep->graph;
     memset(sweep->pools, 0, graph->pool_count * sizeof(PoolState));
-    for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; done < count;) {
+    for (int32_t next = 0, done = 0, count = (int32_t)graph->job_count; graph->by_end[done] != 0;) {
         int32_t ending = graph->by_end[done];
         if (next < count &&
             (ending >= next || graph->jobs[next].start_ns < graph->jobs[ending].end_ns))

@@ -4,6 +4,9 @@
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/profile.h"
 
+/* A bound with less of the wall time than this is not told apart from the model's own error. */
+constexpr double LEAST_MODELLED_SHARE = 0.05;
+
 /* Floats, because a replay walks a million of these. */
 typedef struct {
     float cpu_s;
@@ -21,6 +24,11 @@ typedef struct {
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
 } Demand;
+
+static inline bool was_held_back_by_disk(const Profile *profile)
+{
+    return profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_MODELLED_SHARE;
+}
 
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);

@@ -6,8 +6,6 @@
 
 /* Where the host did not count requests: between a header and a read-ahead window. */
 constexpr double DEFAULT_REQUEST_BYTES = 32.0 * 1024;
-/* Writes go to the cache, and count only where they held the build up for this share of it. */
-constexpr double LEAST_WRITING_SHARE = 0.05;
 
 /* The first sample at or after a moment, or else the last. */
 static const Sample *sample_from(const Recording *recording, int64_t time_ns)
@@ -38,7 +36,8 @@ static double request_bytes_during(const Recording *recording, const Job *job, b
 
 double demands_measure_requests(Demand *demands, const Profile *profile)
 {
-    bool writes = profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_WRITING_SHARE &&
+    /* Writes go to the cache, and count only where they held the build up. */
+    bool writes = was_held_back_by_disk(profile) &&
                   profile->stages->total.write_bytes > profile->stages->total.read_bytes;
     const Graph *graph = profile->graph;
     double mean_bytes =

@@ -8,8 +8,6 @@
 #include "report/analysis/predict/demand_disk.h"
 #include "report/analysis/predict/demand_memory.h"
 
-/* A bound with less of the wall time than this is not told apart from the model's own error. */
-constexpr double LEAST_FITTED_SHARE = 0.05;
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 constexpr double LEAST_SHORTAGE_SHARE = 0.15;
 /* The samples can miss the peak, and few builds have all their jobs half grown at it. */
@@ -69,23 +67,20 @@ ReplayResult model_replay(const Model *model, const Machine *machine, Order orde
     double scale = fmax(model->memory_scale, model->largest_bytes > room_bytes ? 1 : 0);
     ReplaySettings settings = {
         .order = order,
-        .cpus = machine->cpus,
-        .cpu_speed = machine->cpu_speed,
+        .machine = *machine,
         .slots = slots,
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
-        .disk_s_per_byte = machine->disk.bytes_per_s > 0 ? 1 / machine->disk.bytes_per_s : 0,
-        .disk_s_per_request = machine->disk.iops > 0 ? 1 / machine->disk.iops : 0,
+        .disk_stall_scale = model->disk_stall_scale,
         .memory_bytes = machine->memory_bytes > 0 ? room_bytes / scale : INFINITY,
     };
-    if (model_disk_s_per_byte(model, &machine->disk) == 0)
-        settings.disk_stall_scale = model->disk_stall_scale / (machine->disk.speedup ?: 1);
     return replay_run(model->profile->graph, model->demands, &settings);
 }
 
-double model_disk_s_per_byte(const Model *model, const Disk *disk)
+double model_reading_s(const Model *model, const Disk *disk)
 {
-    return fmax(disk->iops > 0 ? 1 / (disk->iops * model->request_bytes) : 0,
-                disk->bytes_per_s > 0 ? 1 / disk->bytes_per_s : 0);
+    double bytes = (double)MAX(model->profile->stages->total.read_bytes, 0);
+    return fmax(disk->iops > 0 ? bytes / model->request_bytes / disk->iops : 0,
+                disk->bytes_per_s > 0 ? bytes / disk->bytes_per_s : 0);
 }
 
 static double replay_recorded(Model *model, double disk_stall_scale)
@@ -102,8 +97,7 @@ static void fit_disk(Model *model, double wall_s)
     double low =
         1.0 / (graph->main_pool != NONE ? MAX(graph->pools[graph->main_pool].peak_jobs, 1) : 1);
     double low_s = replay_recorded(model, low);
-    if (low == 1 || low_s >= wall_s ||
-        model->profile->verdicts->whole.shares[BOUND_DISK] < LEAST_FITTED_SHARE)
+    if (low == 1 || low_s >= wall_s || !was_held_back_by_disk(model->profile))
         return;
     /* The wall time is nearly linear in it. */
     double high_s = replay_recorded(model, 1);
@@ -149,7 +143,7 @@ static void fit_memory(Model *model)
 static double notable_share(const Profile *profile, int64_t lost_ns)
 {
     double share = share_of(lost_ns, profile->recording->run.wall_ns);
-    return share >= LEAST_FITTED_SHARE ? share : 0;
+    return share >= LEAST_MODELLED_SHARE ? share : 0;
 }
 
 /* The replay knows neither paging nor neighbours: what it leaves unexplained goes to those. */
@@ -192,13 +186,6 @@ Model *model_new(const Profile *profile)
         model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
     fit_wall(model);
     fit_memory(model);
-
-    double disk_s = 0, disk_bytes = 0;
-    for (size_t i = 0; i < profile->graph->job_count; i++) {
-        disk_s += model->demands[i].disk_s * model->disk_stall_scale;
-        disk_bytes += model->demands[i].disk_bytes;
-    }
-    model->disk_s_per_byte = disk_bytes > 0 ? disk_s / disk_bytes : 0;
     return model;
 }
 
@@ -206,9 +193,13 @@ Machine model_host(const Model *model)
 {
     Machine host = {model->recorded.cpus, .memory_bytes = model->recorded.memory_bytes,
                     .quiet = true};
-    if (model->profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_FITTED_SHARE &&
-        model->disk_s_per_byte > 0)
-        host.disk.bytes_per_s = 1 / model->disk_s_per_byte;
+    double disk_s = 0, disk_bytes = 0;
+    for (size_t i = 0; i < model->profile->graph->job_count; i++) {
+        disk_s += model->demands[i].disk_s * model->disk_stall_scale;
+        disk_bytes += model->demands[i].disk_bytes;
+    }
+    if (was_held_back_by_disk(model->profile) && disk_s > 0)
+        host.disk.bytes_per_s = disk_bytes / disk_s;
     return host;
 }
 

@@ -3,24 +3,6 @@
 
 #include "report/analysis/predict/replay.h"
 
-/* All zero for the disk of the recording. */
-typedef struct {
-    double speedup; /* over the recorded disk; or else one or both of: */
-    double iops;
-    double bytes_per_s;
-} Disk;
-
-/* Whatever is left zero stays as it was recorded. */
-typedef struct {
-    double cpus;
-    double cpu_speed; /* of one core, over a recorded one */
-    /* Where zero, a -j that filled the recorded cores is raised to fill `cpus`. */
-    int32_t slots;
-    int64_t memory_bytes; /* UNKNOWN for enough */
-    Disk disk;
-    bool quiet; /* without the neighbours that the recording had */
-} Machine;
-
 typedef struct {
     const Profile *profile;
     Demand *demands;
@@ -33,7 +15,6 @@ typedef struct {
     double paging_s;
 
     double disk_stall_scale;  /* the part of a stall in which the disk served that very job */
-    double disk_s_per_byte;   /* on the recorded disk; 0 where nothing waited for it */
     double request_bytes;     /* the mean size of a request to it */
     double shared_bytes;      /* memory that the build needs once, however many jobs run */
     double memory_scale;      /* jobs do not all peak at the same moment */
@@ -55,5 +36,5 @@ Machine model_complete(const Model *model, Machine machine);
 /* Takes a complete machine. */
 ReplayResult model_replay(const Model *model, const Machine *machine, Order order);
 
-/* 0 for a disk that is only known as so many times the recorded one. */
-double model_disk_s_per_byte(const Model *model, const Disk *disk);
+/* How long a disk's limits let the recorded reads take; 0 for one that is given by its speed-up. */
+double model_reading_s(const Model *model, const Disk *disk);

@@ -34,34 +34,18 @@ constexpr double USABLE_SHARE = 0.95;
 /* More than any machine has cores. */
 constexpr int MOST_SAFE_SLOTS = 4096;
 
-static double peak_bytes(const Model *model, const ReplayResult *result)
+/* How many times faster than the recorded one it pages. */
+static double paging_speedup(const Model *model, const Disk *disk)
 {
-    return model->shared_bytes +
-           fmax(result->peak_memory_bytes * model->memory_scale, model->largest_bytes);
-}
-
-static bool knows_memory(const Model *model)
-{
-    return peak_bytes(model, &model->baseline) > 0;
-}
-
-/* How many times faster than the recorded one. */
-static double disk_speedup(const Model *model, const Disk *disk)
-{
-    double s_per_byte = model_disk_s_per_byte(model, disk);
-    if (s_per_byte == 0)
-        return disk->speedup ?: 1;
-    double read_bytes = (double)model->profile->stages->total.read_bytes;
-    double recorded = model->paging_s > 0 && read_bytes > 0 ? model->paging_s / read_bytes
-                                                            : model->disk_s_per_byte;
-    return recorded > 0 ? recorded / s_per_byte : 1;
+    double reading_s = model_reading_s(model, disk);
+    return reading_s > 0 ? model->paging_s / reading_s : disk->speedup ?: 1;
 }
 
 static double paging_s(const Model *model, const Machine *machine, const ReplayResult *result)
 {
     if (model->paging_s > 0 && model->baseline.shortage_byte_s > 0)
         return model->paging_s * result->shortage_byte_s / model->baseline.shortage_byte_s /
-               disk_speedup(model, &machine->disk);
+               paging_speedup(model, &machine->disk);
     if (machine->memory_bytes <= 0)
         return 0;
     /* Where the model sees a shortage that the recorded run did not feel, the run is right. */
@@ -69,42 +53,27 @@ static double paging_s(const Model *model, const Machine *machine, const ReplayR
     return PAGING_COST * felt_byte_s * model->memory_scale / (double)machine->memory_bytes;
 }
 
-/* The same neighbours take less of more cores. */
-static double neighbours_s(const Model *model, const Machine *machine, const ReplayResult *result)
-{
-    return model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
-}
-
-static double crowded_s(const Model *model, const Machine *machine, const ReplayResult *result)
-{
-    return machine->quiet ? 0 : neighbours_s(model, machine, result);
-}
-
-static double working_s(const Model *model, const Machine *machine, const ReplayResult *result)
-{
-    double wall_s = result->wall_s * model->calibration + crowded_s(model, machine, result);
-    double flushed_bytes = (double)model->profile->stages->total.write_bytes -
-                           DIRTY_SHARE * (double)machine->memory_bytes;
-    return machine->disk.bytes_per_s > 0 ? fmax(wall_s, flushed_bytes / machine->disk.bytes_per_s)
-                                         : wall_s;
-}
-
 static Prediction prediction_of(const Model *model, const Machine *machine,
                                 const ReplayResult *result)
 {
-    double paged_s = paging_s(model, machine, result);
-    double wall_s = working_s(model, machine, result) + paged_s;
-    return (Prediction){
-        .machine = *machine,
-        .wall_s = wall_s,
-        .low_s = wall_s,
-        .high_s = wall_s,
-        .neighbours_s = neighbours_s(model, machine, result),
-        .peak_memory_bytes =
-            knows_memory(model) ? (int64_t)fmin(peak_bytes(model, result), 0x1p62) : UNKNOWN,
-        .fits = paged_s == 0 &&
-                !(ran_out_of_memory(model->profile->verdicts) && result->shortage_byte_s > 0),
-    };
+    Prediction prediction = {*machine, .paging_s = paging_s(model, machine, result)};
+    /* The same neighbours take less of more cores. */
+    prediction.neighbours_s =
+        model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
+    double work_s =
+        result->wall_s * model->calibration + (machine->quiet ? 0 : prediction.neighbours_s);
+    double flushed_bytes = (double)model->profile->stages->total.write_bytes -
+                           DIRTY_SHARE * (double)machine->memory_bytes;
+    if (machine->disk.bytes_per_s > 0)
+        work_s = fmax(work_s, flushed_bytes / machine->disk.bytes_per_s);
+    prediction.wall_s = prediction.low_s = prediction.high_s = work_s + prediction.paging_s;
+
+    double peak_bytes = model->shared_bytes +
+                        fmax(result->peak_memory_bytes * model->memory_scale, model->largest_bytes);
+    prediction.peak_memory_bytes = peak_bytes > 0 ? (int64_t)fmin(peak_bytes, 0x1p62) : UNKNOWN;
+    bool is_killed = ran_out_of_memory(model->profile->verdicts) && result->shortage_byte_s > 0;
+    prediction.fits = prediction.paging_s == 0 && !is_killed;
+    return prediction;
 }
 
 Prediction model_estimate(const Model *model, Machine machine)
@@ -121,9 +90,8 @@ static double relative_error(const Model *model, const Machine *machine, const R
     double recorded_busy = fmax(fmin(model->recorded.cpus, model->baseline.peak_jobs), 1);
     double stalled =
         profile->verdicts->whole.shares[BOUND_DISK] + profile->verdicts->whole.shares[BOUND_MEMORY];
+    double reading_s = model_reading_s(model, &machine->disk);
     /* The most of the wall time that reading from the new disk could take. */
-    double reading_s = model_disk_s_per_byte(model, &machine->disk) *
-                       (double)MAX(profile->stages->total.read_bytes, 0);
     double other_disk = reading_s < result->wall_s ? reading_s / result->wall_s : reading_s > 0;
     double computing = result->wall_s > 0 ? result->computing_s / result->wall_s : 0;
     return RERUN_ERROR + DRIFT_ERROR * computing +
@@ -141,11 +109,12 @@ Prediction model_predict(const Model *model, Machine machine)
     double factor = 1 + relative_error(model, &machine, &likely);
     for (Order order = 0; order < ORDER_COUNT; order++) {
         ReplayResult result = order == ORDER_LIKELY ? likely : model_replay(model, &machine, order);
-        double work_s = working_s(model, &machine, &result);
-        double paged_s = paging_s(model, &machine, &result);
+        Prediction each = prediction_of(model, &machine, &result);
+        double work_s = each.wall_s - each.paging_s;
         /* Neighbours come and go. */
-        double low_s = work_s - crowded_s(model, &machine, &result) + paged_s / PAGING_ERROR_FACTOR;
-        double high_s = work_s + paged_s * (model->paging_s > 0 ? 2 : PAGING_ERROR_FACTOR);
+        double low_s =
+            work_s - (machine.quiet ? 0 : each.neighbours_s) + each.paging_s / PAGING_ERROR_FACTOR;
+        double high_s = work_s + each.paging_s * (model->paging_s > 0 ? 2 : PAGING_ERROR_FACTOR);
         prediction.low_s = fmin(prediction.low_s, low_s / factor);
         prediction.high_s = fmax(prediction.high_s, high_s * factor);
     }
@@ -189,7 +158,7 @@ static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order 
 SafeSlots model_safe_slots(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
-    if (!knows_memory(model) || machine.memory_bytes <= 0)
+    if (model->shared_bytes + model->largest_bytes <= 0 || machine.memory_bytes <= 0)
         return (SafeSlots){UNKNOWN, false};
     ReplayResult result;
     if (slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result)) {

@@ -8,6 +8,7 @@ typedef struct {
     double wall_s;
     double low_s;
     double high_s;
+    double paging_s;     /* the part of wall_s that is for lack of memory */
     double neighbours_s; /* what those of the recording add; not in wall_s on a quiet machine */
     int64_t peak_memory_bytes; /* or UNKNOWN */
     bool fits;                 /* in the machine's memory */

@@ -8,8 +8,6 @@
 
 /* Two runs of one build differ by about this much. */
 constexpr double LEAST_REMEDY_GAIN = 0.04;
-/* A disk that has this share of the wall time is worth a row. */
-constexpr double LEAST_REMEDIED_DISK_SHARE = 0.05;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
 /* Cores this busy leave nothing for another job. */
@@ -94,8 +92,7 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
         offer_memory(&remedies, model);
     else if (!ran_out_of_memory(profile->verdicts))
         offer_more_slots(&remedies, model);
-    if (model->paging_s > 0 ||
-        profile->verdicts->whole.shares[BOUND_DISK] >= LEAST_REMEDIED_DISK_SHARE)
+    if (model->paging_s > 0 || was_held_back_by_disk(profile))
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
     if (model->crowding > 0)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));

@@ -60,7 +60,7 @@ typedef struct {
 
 static double cpu_s_of(const Simulation *run, const Demand *demand)
 {
-    return ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->settings->cpu_speed;
+    return ((double)demand->cpu_s + demand->dispatch_cpu_s) / run->settings->machine.cpu_speed;
 }
 
 static double threads_of(const Simulation *run, int32_t job)
@@ -112,12 +112,15 @@ static void compute(Simulation *run, int32_t job)
 static void use_disk(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
-    const ReplaySettings *settings = run->settings;
-    double limited_s = MAX(demand->disk_bytes * settings->disk_s_per_byte,
-                           demand->disk_requests * settings->disk_s_per_request);
+    const Disk *disk = &run->settings->machine.disk;
+    bool has_limits = disk->bytes_per_s > 0 || disk->iops > 0;
+    double stall_s =
+        has_limits ? 0 : demand->disk_s * run->settings->disk_stall_scale / (disk->speedup ?: 1);
+    double limited_s = MAX(disk->bytes_per_s > 0 ? demand->disk_bytes / disk->bytes_per_s : 0,
+                           disk->iops > 0 ? demand->disk_requests / disk->iops : 0);
     run->limited_s += limited_s;
     double overlap_s = MIN(limited_s, MIN(cpu_s_of(run, demand), MOST_OVERLAP_S));
-    double disk_s = demand->disk_s * settings->disk_stall_scale + limited_s - overlap_s;
+    double disk_s = stall_s + limited_s - overlap_s;
     if (disk_s > 0)
         use_resource(run, RESOURCE_DISK, job, disk_s);
     else
@@ -130,7 +133,8 @@ static void start(Simulation *run, int32_t index)
     double *free_from_s = &run->drivers[MAX(run->graph->jobs[index].parent, 0)].free_from_s;
     double now_s = run->result.wall_s;
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
-    *free_from_s = dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->settings->cpu_speed;
+    *free_from_s =
+        dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->settings->machine.cpu_speed;
     run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
     run->running++;
     run->states[index].has_started = true;
@@ -292,7 +296,7 @@ static ResourceId advance(Simulation *run)
     run->memory_bytes += step_s * rates[RESOURCE_CPU] * run->growth_bytes_per_s;
     ReplayResult *result = &run->result;
     result->wall_s += step_s;
-    double usable_cpus = MIN(run->settings->cpus, run->running);
+    double usable_cpus = MIN(run->settings->machine.cpus, run->running);
     result->computing_s += step_s * MIN(run->resources[RESOURCE_CPU].load / usable_cpus, 1);
     result->peak_jobs = MAX(result->peak_jobs, run->running);
     result->peak_memory_bytes = MAX(result->peak_memory_bytes, run->memory_bytes);
@@ -305,14 +309,15 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
     g_autofree Slots *pools = g_new0(Slots, graph->pool_count + 1);
     g_autofree JobState *states = g_new0(JobState, graph->job_count);
     g_autofree DriverState *drivers = g_new0(DriverState, graph->job_count);
-    Simulation run = {
-        graph,
-        demands,
-        settings,
-        .pools = pools,
-        .states = states,
-        .drivers = drivers,
-        .resources = {{.capacity = INFINITY}, {.capacity = 1}, {.capacity = settings->cpus}}};
+    Simulation run = {graph,
+                      demands,
+                      settings,
+                      .pools = pools,
+                      .states = states,
+                      .drivers = drivers,
+                      .resources = {{.capacity = INFINITY},
+                                    {.capacity = 1},
+                                    {.capacity = settings->machine.cpus}}};
     for (size_t i = 0; i < graph->pool_count; i++)
         pools[i].free = settings->slots[i];
     for (int32_t i = 0; i < (int32_t)graph->edges->len; i++)

@@ -3,17 +3,31 @@
 
 #include "report/analysis/predict/demand.h"
 
+/* All zero for the disk of the recording. */
 typedef struct {
-    Order order;
+    double speedup; /* over the recorded disk; or else one or both of: */
+    double iops;
+    double bytes_per_s;
+} Disk;
+
+/* Whatever is left zero stays as it was recorded. */
+typedef struct {
     double cpus;
-    double cpu_speed;
-    const int32_t *slots; /* of each pool */
-    double thread_growth; /* of a job that sizes itself by the cores */
-    /* A job holds the disk for its recorded stall, scaled, or for as long as the limits demand. */
-    double disk_stall_scale;
-    double disk_s_per_byte;
-    double disk_s_per_request;
-    double memory_bytes; /* for the jobs' own memory */
+    double cpu_speed; /* of one core, over a recorded one */
+    /* Where zero, a -j that filled the recorded cores is raised to fill `cpus`. */
+    int32_t slots;
+    int64_t memory_bytes; /* UNKNOWN for enough */
+    Disk disk;
+    bool quiet; /* without the neighbours that the recording had */
+} Machine;
+
+typedef struct {
+    Machine machine; /* with nothing left zero but its disk */
+    Order order;
+    const int32_t *slots;    /* of each pool */
+    double thread_growth;    /* of a job that sizes itself by the cores */
+    double disk_stall_scale; /* the part of a recorded stall for which a job holds that disk */
+    double memory_bytes;     /* for the jobs' own memory */
 } ReplaySettings;
 
 typedef struct {
