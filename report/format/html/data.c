@@ -112,7 +112,7 @@ static json_object *describe_peak(const Profile *profile)
             continue;
         }
         json_object *row = json_object_new_object();
-        json_set(row, "job", json_count(holder->invocation - profile->invocations->items));
+        json_set(row, "invocation", json_count(holder->invocation - profile->invocations->items));
         json_set(row, "bytes", json_count(holder->amount));
         json_object_array_add(holders, row);
     }

@@ -29,7 +29,7 @@ static const char page_script[] = {
 #embed "page/navigation.js" suffix(, )
 #embed "page/details.js" suffix(, )
 #embed "page/search.js" suffix(, )
-#embed "page/job_table.js" suffix(, )
+#embed "page/invocation_table.js" suffix(, )
 #embed "page/stage_table.js" suffix(, )
 #embed "page/peak.js" suffix(, )
 #embed "page/curve.js" suffix(, )

@@ -1,4 +1,4 @@
-/* The tracks that are made of bars: jobs, drivers, the critical path and the main stage. */
+/* The tracks that are made of bars: invocations, drivers, the critical path and the main stage. */
 /* exported barTracks */
 
 const NARROWEST_LABEL_PX = 28;
@@ -135,7 +135,7 @@ function laneTrack(label, lanes, tallest, style) {
                 drawLane(surface, lanes[laneAt(y)], y, next - y - (next - y > 3 ? 1 : 0), style);
             }
         },
-        jobAt: (time, slack, y) =>
+        invocationAt: (time, slack, y) =>
             y < tops[lanes.length] ? lanes[laneAt(Math.floor(y))].at(time, slack) : -1,
     };
 }
@@ -150,10 +150,13 @@ function mainGroupLane(build, focus) {
     const bins = 600;
     const width = build.facts.wall_s / bins || 1;
     const weights = focus.groups.map(() => new Float64Array(bins));
-    for (let job = 0; job < build.count; job++) {
-        const group = focus.groupOf(job);
-        if (group < 0 || build.isDriver(job)) continue;
-        const [start, end] = [build.start[job] / width, Math.min(build.end[job] / width, bins)];
+    for (let invocation = 0; invocation < build.count; invocation++) {
+        const group = focus.groupOf(invocation);
+        if (group < 0 || build.isDriver(invocation)) continue;
+        const [start, end] = [
+            build.start[invocation] / width,
+            Math.min(build.end[invocation] / width, bins),
+        ];
         for (let bin = Math.floor(start); bin < end; bin++) {
             weights[group][bin] += Math.min(end, bin + 1) - Math.max(start, bin);
         }
@@ -196,40 +199,52 @@ function groupTrack(build, focus) {
 /**
  * @param {Build} build
  * @param {Focus} focus
- * @returns {Record<"group" | "critical" | "jobs" | "drivers", Track | null>}
+ * @returns {Record<"group" | "critical" | "invocations" | "drivers", Track | null>}
  */
 function barTracks(build, focus) {
     /** @type {Record<string, Lane[]>} */
-    const lanes = { critical: [], jobs: [], drivers: [] };
-    /** @type {(lanes: Lane[], number: number, job: number) => void} */
-    const place = (lanes, number, job) => {
+    const lanes = { critical: [], invocations: [], drivers: [] };
+    /** @type {(lanes: Lane[], number: number, invocation: number) => void} */
+    const place = (lanes, number, invocation) => {
         while (lanes.length <= number) lanes.push(new Lane());
-        lanes[number].add(job, build.start[job], build.end[job]);
+        lanes[number].add(invocation, build.start[invocation], build.end[invocation]);
     };
-    for (let job = 0; job < build.count; job++) {
-        place(build.isDriver(job) ? lanes.drivers : lanes.jobs, build.columns.lane[job], job);
+    for (let invocation = 0; invocation < build.count; invocation++) {
+        place(
+            build.isDriver(invocation) ? lanes.drivers : lanes.invocations,
+            build.columns.lane[invocation],
+            invocation
+        );
     }
-    for (const job of build.facts.critical_path) place(lanes.critical, 0, job);
+    for (const invocation of build.facts.critical_path) place(lanes.critical, 0, invocation);
 
     /** @type {BarStyle} */
     const style = {
-        name: (job) => build.name(job),
-        colour: (job) => (build.isDriver(job) ? "driver" : focus.colourOf(job)),
-        lit: (job) => focus.includes(job),
+        name: (invocation) => build.name(invocation),
+        colour: (invocation) =>
+            build.isDriver(invocation) ? "driver" : focus.colourOf(invocation),
+        lit: (invocation) => focus.includes(invocation),
         marked: () => false,
-        selected: (job) => job === focus.job,
+        selected: (invocation) => invocation === focus.invocation,
     };
     // One make or shell is told from another by what it works on.
-    const placed = (/** @type {number} */ job) => {
-        const { parent } = focus.stages[build.columns.stage[job]];
-        const place = build.subject(job) ? TOP_STAGE : focus.stageName(parent);
-        return place === TOP_STAGE ? build.name(job) : `${build.tool(job)} in ${place}`;
+    const placed = (/** @type {number} */ invocation) => {
+        const { parent } = focus.stages[build.columns.stage[invocation]];
+        const place = build.subject(invocation) ? TOP_STAGE : focus.stageName(parent);
+        return place === TOP_STAGE
+            ? build.name(invocation)
+            : `${build.tool(invocation)} in ${place}`;
     };
-    const marked = (/** @type {number} */ job) => build.critical[job] === 1;
+    const marked = (/** @type {number} */ invocation) => build.critical[invocation] === 1;
     return {
         group: groupTrack(build, focus),
         critical: laneTrack("Critical path", lanes.critical, { lane: 21, track: 21 }, style),
-        jobs: laneTrack("Jobs", lanes.jobs, { lane: 28, track: 340 }, { ...style, marked }),
+        invocations: laneTrack(
+            "Jobs",
+            lanes.invocations,
+            { lane: 28, track: 340 },
+            { ...style, marked }
+        ),
         drivers: laneTrack(
             "Drivers",
             lanes.drivers,

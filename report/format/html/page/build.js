@@ -66,7 +66,7 @@ class Build {
         this.end = this.start.map((start, i) => start + this.columns.wall_s[i]);
         this.driverKind = facts.kinds.indexOf("driver");
         this.critical = new Uint8Array(this.count);
-        for (const job of facts.critical_path) this.critical[job] = 1;
+        for (const invocation of facts.critical_path) this.critical[invocation] = 1;
         this.texts = texts;
         this.references = references;
         this.subjects = new Int32Array(this.count).fill(-1);
@@ -76,8 +76,8 @@ class Build {
 
     indexReferences() {
         const reader = this.references;
-        for (let job = reader.number(); job >= 0; job = reader.number()) {
-            this.subjects[job] = reader.number();
+        for (let invocation = reader.number(); invocation >= 0; invocation = reader.number()) {
+            this.subjects[invocation] = reader.number();
         }
         while (reader.more()) {
             this.commandOffsets[reader.number()] = reader.at;
@@ -86,55 +86,57 @@ class Build {
     }
 
     /**
-     * @param {number} job
+     * @param {number} invocation
      * @param {string} key
      * @returns {Figure}
      */
-    figure(job, key) {
-        const value = this.columns[key][job];
+    figure(invocation, key) {
+        const value = this.columns[key][invocation];
         return value < 0 ? null : value;
     }
 
-    /** @param {number} job */
-    isDriver(job) {
-        return this.columns.kind[job] === this.driverKind;
+    /** @param {number} invocation */
+    isDriver(invocation) {
+        return this.columns.kind[invocation] === this.driverKind;
     }
 
-    /** @param {number} job */
-    tool(job) {
-        return printable(this.texts[this.columns.tool[job]]);
+    /** @param {number} invocation */
+    tool(invocation) {
+        return printable(this.texts[this.columns.tool[invocation]]);
     }
 
-    /** @param {number} job */
-    subject(job) {
-        return printable(this.texts[this.subjects[job]] || "");
+    /** @param {number} invocation */
+    subject(invocation) {
+        return printable(this.texts[this.subjects[invocation]] || "");
     }
 
-    /** @param {number} job */
-    name(job) {
-        return `${this.tool(job)} ${this.subject(job)}`.trim();
+    /** @param {number} invocation */
+    name(invocation) {
+        return `${this.tool(invocation)} ${this.subject(invocation)}`.trim();
     }
 
     /**
-     * The indices in `texts` of the directory and of each piece of the command. Empty if the
+     * The indices in `texts` of the directory and of each fragment of the command. Empty if the
      * build was too large to keep them.
-     * @param {number} job
+     * @param {number} invocation
      */
-    pieces(job) {
-        const pieces = [];
-        this.references.at = this.commandOffsets[job];
+    fragments(invocation) {
+        const fragments = [];
+        this.references.at = this.commandOffsets[invocation];
         if (this.references.at >= 0) {
             for (let left = this.references.number(); left > 0; left--) {
-                pieces.push(this.references.number());
+                fragments.push(this.references.number());
             }
         }
-        return pieces;
+        return fragments;
     }
 
-    /** @param {number} job */
-    command(job) {
-        const [directory, ...pieces] = this.pieces(job).map((piece) => this.texts[piece]);
-        const words = pieces.join("").split(WORD_END).slice(0, -1);
+    /** @param {number} invocation */
+    command(invocation) {
+        const [directory, ...fragments] = this.fragments(invocation).map(
+            (fragment) => this.texts[fragment]
+        );
+        const words = fragments.join("").split(WORD_END).slice(0, -1);
         return directory === undefined ? null : { directory, words };
     }
 }

@@ -1,12 +1,12 @@
-/* One job in words: briefly for a tooltip, and in full with its command. */
-/* exported jobSummary, jobDetails */
+/* One invocation in words: briefly for a tooltip, and in full with its command. */
+/* exported invocationSummary, invocationDetails */
 
 /**
  * @param {Build} build
- * @param {number} job
+ * @param {number} invocation
  */
-function exitText(build, job) {
-    const status = build.figure(job, "wait_status");
+function exitText(build, invocation) {
+    const status = build.figure(invocation, "wait_status");
     if (status === null) return "-";
     return status & 127 ? `signal ${status & 127}` : String(status >> 8);
 }
@@ -14,28 +14,28 @@ function exitText(build, job) {
 /**
  * @param {Build} build
  * @param {Focus} focus
- * @param {number} job
+ * @param {number} invocation
  */
-function jobHeading(build, focus, job) {
-    const stage = focus.stageName(build.columns.stage[job]);
-    const remark = build.critical[job] ? ", on the critical path" : "";
+function invocationHeading(build, focus, invocation) {
+    const stage = focus.stageName(build.columns.stage[invocation]);
+    const remark = build.critical[invocation] ? ", on the critical path" : "";
     return [
-        element("b", {}, build.name(job)),
-        element("span", { class: "quiet" }, swatch(focus.colourOf(job)), stage, remark),
+        element("b", {}, build.name(invocation)),
+        element("span", { class: "quiet" }, swatch(focus.colourOf(invocation)), stage, remark),
     ];
 }
 
 /**
  * @param {Build} build
  * @param {Focus} focus
- * @param {number} job
+ * @param {number} invocation
  */
-function jobSummary(build, focus, job) {
+function invocationSummary(build, focus, invocation) {
     const [wall, cpu, peak] = ["wall_s", "cpu_s", "peak_rss_bytes"].map((key) =>
-        formatFigure(key, build.figure(job, key))
+        formatFigure(key, build.figure(invocation, key))
     );
     return [
-        ...jobHeading(build, focus, job),
+        ...invocationHeading(build, focus, invocation),
         element("span", {}, `${wall}, ${cpu} of CPU, ${peak}`),
     ];
 }
@@ -43,27 +43,29 @@ function jobSummary(build, focus, job) {
 /**
  * @param {Build} build
  * @param {Focus} focus
- * @param {number} job
+ * @param {number} invocation
  */
-function jobDetails(build, focus, job) {
+function invocationDetails(build, focus, invocation) {
     /** @type {(term: string, value: string) => HTMLElement} */
     const entry = (term, value) =>
         element("div", {}, element("dt", {}, term), element("dd", {}, value));
     const figures = build.facts.columns
         .filter(({ heading }) => heading !== null)
-        .map(({ key, heading }) => entry(heading || "", formatFigure(key, build.figure(job, key))));
-    const command = build.command(job);
-    const cut = build.columns.truncated[job] > 0 ? " …" : "";
+        .map(({ key, heading }) =>
+            entry(heading || "", formatFigure(key, build.figure(invocation, key)))
+        );
+    const command = build.command(invocation);
+    const cut = build.columns.truncated[invocation] > 0 ? " …" : "";
     return element(
         "div",
         { class: "details" },
-        element("p", {}, ...jobHeading(build, focus, job)),
+        element("p", {}, ...invocationHeading(build, focus, invocation)),
         element(
             "dl",
             {},
-            entry("start", formatTick(build.start[job], 0.001)),
+            entry("start", formatTick(build.start[invocation], 0.001)),
             ...figures,
-            entry("exit", exitText(build, job))
+            entry("exit", exitText(build, invocation))
         ),
         command
             ? element(

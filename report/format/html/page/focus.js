@@ -1,4 +1,4 @@
-/* What the reader is looking at: a part of the stage tree, a search, a job, and the colours. */
+/* What the reader is looking at: a stage, a search, an invocation, and the colours. */
 /* exported Focus, scopeChip */
 
 /** No more than these can be told apart by colour-blind eyes. */
@@ -22,9 +22,9 @@ class Focus extends EventTarget {
         this.stages.forEach(({ parent }, stage) => stage > 0 && this.parts[parent].push(stage));
         for (const parts of this.parts) parts.sort((a, b) => this.weight(b) - this.weight(a));
         this.scope = 0;
-        this.job = -1;
+        this.invocation = -1;
         this.byPhase = false;
-        /** @type {Uint8Array | null} which jobs the search found; null for no search */
+        /** @type {Uint8Array | null} which invocations the search found; null for no search */
         this.found = null;
         /** @type {Group[]} */
         this.groups = [];
@@ -94,20 +94,22 @@ class Focus extends EventTarget {
         });
     }
 
-    /** @param {number} job */
-    groupOf(job) {
-        return this.groupOfStage[this.build.columns.stage[job]];
+    /** @param {number} invocation */
+    groupOf(invocation) {
+        return this.groupOfStage[this.build.columns.stage[invocation]];
     }
 
-    /** @param {number} job */
-    colourOf(job) {
-        const group = this.groupOf(job);
+    /** @param {number} invocation */
+    colourOf(invocation) {
+        const group = this.groupOf(invocation);
         return group < 0 ? "other" : this.groups[group].colour;
     }
 
-    /** @param {number} job */
-    includes(job) {
-        return this.groupOf(job) >= 0 && (this.found === null || this.found[job] === 1);
+    /** @param {number} invocation */
+    includes(invocation) {
+        return (
+            this.groupOf(invocation) >= 0 && (this.found === null || this.found[invocation] === 1)
+        );
     }
 
     /** @param {string[]} events */
@@ -135,9 +137,9 @@ class Focus extends EventTarget {
         this.announce("filter");
     }
 
-    /** @param {number} job or -1 */
-    select(job) {
-        this.job = job;
+    /** @param {number} invocation or -1 */
+    select(invocation) {
+        this.invocation = invocation;
         this.announce("select");
     }
 }

@@ -42,10 +42,10 @@ function addTimeline(build, view, first) {
 
 /** @param {Timeline} timeline */
 function addTables({ root, plot, build, focus, view }) {
-    /** @param {number} job */
-    const reveal = (job) => {
-        focus.select(job);
-        view.frame(build.start[job], build.end[job], 1);
+    /** @param {number} invocation */
+    const reveal = (invocation) => {
+        focus.select(invocation);
+        view.frame(build.start[invocation], build.end[invocation], 1);
         root.scrollIntoView();
         plot.focus({ preventScroll: true });
     };
@@ -53,11 +53,11 @@ function addTables({ root, plot, build, focus, view }) {
     const pair = addSection("sizing");
     showPeak(pick(pair, ".peak"), build, focus, reveal);
     showCurve(pick(pair, ".curve"), build.facts);
-    const jobs = addSection("invocations");
-    new JobTable(jobs, build, focus, reveal);
+    const invocations = addSection("invocations");
+    new InvocationTable(invocations, build, focus, reveal);
     const kept = build.commandOffsets.reduce((count, offset) => count + (offset < 0 ? 0 : 1), 0);
-    pick(jobs, ".cut").hidden = kept === build.count;
-    pick(jobs, ".cut span").textContent = formatCount(kept);
+    pick(invocations, ".cut").hidden = kept === build.count;
+    pick(invocations, ".cut span").textContent = formatCount(kept);
 }
 
 async function start() {

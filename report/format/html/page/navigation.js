@@ -9,7 +9,7 @@ const DRAG_PX = 4;
 const SLACK_PX = 2;
 
 /**
- * Where an event happened: across the view from 0 to 1, in time, and on which job.
+ * Where an event happened: across the view from 0 to 1, in time, and on which invocation.
  * @param {Timeline} timeline
  * @param {MouseEvent} event
  */
@@ -17,14 +17,14 @@ function locate({ rows, view }, event) {
     const { left, width } = rows[0].canvas.getBoundingClientRect();
     const across = (event.clientX - left) / width;
     const time = view.from + across * view.span;
-    let job = -1;
+    let invocation = -1;
     for (const { track, canvas } of rows) {
         const y = event.clientY - canvas.getBoundingClientRect().top;
-        if (track.jobAt && across >= 0 && y >= 0 && y < track.height) {
-            job = track.jobAt(time, (SLACK_PX / width) * view.span, y);
+        if (track.invocationAt && across >= 0 && y >= 0 && y < track.height) {
+            invocation = track.invocationAt(time, (SLACK_PX / width) * view.span, y);
         }
     }
-    return { across, time, job };
+    return { across, time, invocation };
 }
 
 /**
@@ -33,16 +33,16 @@ function locate({ rows, view }, event) {
  */
 function showPointer(timeline, event) {
     const [cursor, tip] = [pick(timeline.root, ".cursor"), pick(timeline.root, ".tip")];
-    const { across, time, job } = event
+    const { across, time, invocation } = event
         ? locate(timeline, event)
-        : { across: -1, time: 0, job: -1 };
+        : { across: -1, time: 0, invocation: -1 };
     cursor.hidden = across < 0 || across > 1;
-    tip.hidden = job < 0;
+    tip.hidden = invocation < 0;
     timeline.showReadings(cursor.hidden ? null : time);
     if (event === null) return;
     cursor.style.left = `${event.clientX - timeline.plot.getBoundingClientRect().left}px`;
-    if (job < 0) return;
-    tip.replaceChildren(...jobSummary(timeline.build, timeline.focus, job));
+    if (invocation < 0) return;
+    tip.replaceChildren(...invocationSummary(timeline.build, timeline.focus, invocation));
     const room = document.documentElement.clientWidth - tip.offsetWidth - 8;
     tip.style.left = `${Math.max(Math.min(event.clientX + 14, room), 0)}px`;
     tip.style.top = `${event.clientY + 18}px`;
@@ -79,8 +79,8 @@ function connectPointer(timeline) {
         showPointer(timeline, event);
     });
     plot.addEventListener("pointerup", (event) => {
-        const { time, job } = locate(timeline, event);
-        if (press && !press.moved) focus.select(job);
+        const { time, invocation } = locate(timeline, event);
+        if (press && !press.moved) focus.select(invocation);
         else if (press && press.marking)
             view.frame(Math.min(time, press.time), Math.max(time, press.time), 0);
         release();
@@ -88,9 +88,9 @@ function connectPointer(timeline) {
     plot.addEventListener("pointercancel", release);
     plot.addEventListener("pointerleave", () => showPointer(timeline, null));
     plot.addEventListener("dblclick", (event) => {
-        const { job, across } = locate(timeline, event);
+        const { invocation, across } = locate(timeline, event);
         if (across < 0) return;
-        if (job >= 0) view.frame(build.start[job], build.end[job], 0.25);
+        if (invocation >= 0) view.frame(build.start[invocation], build.end[invocation], 0.25);
         else view.zoom(ZOOM_STEP ** 2, across);
     });
 }
@@ -121,11 +121,11 @@ function connectKeys({ root, plot, view, focus, build }) {
     /** @param {number} step */
     const followCriticalPath = (step) => {
         const path = build.facts.critical_path;
-        const place = path.indexOf(focus.job);
-        const job = path[place >= 0 ? place + step : step > 0 ? 0 : path.length - 1];
-        if (job === undefined) return;
-        focus.select(job);
-        view.show((build.start[job] + build.end[job] - view.span) / 2, view.span);
+        const place = path.indexOf(focus.invocation);
+        const invocation = path[place >= 0 ? place + step : step > 0 ? 0 : path.length - 1];
+        if (invocation === undefined) return;
+        focus.select(invocation);
+        view.show((build.start[invocation] + build.end[invocation] - view.span) / 2, view.span);
     };
     /** @type {Record<string, () => void>} */
     const actions = {
@@ -160,7 +160,7 @@ function connectNavigation(timeline) {
     choice.addEventListener("change", () => focus.colourByPhase(choice.value === "phase"));
     focus.addEventListener("select", () => {
         pick(root, ".selected").replaceChildren(
-            ...(focus.job < 0 ? [] : [jobDetails(build, focus, focus.job)])
+            ...(focus.invocation < 0 ? [] : [invocationDetails(build, focus, focus.invocation)])
         );
     });
 }

@@ -5,7 +5,7 @@
  * @param {HTMLElement} root
  * @param {Build} build
  * @param {Focus} focus
- * @param {(job: number) => void} reveal shows a job on the timeline
+ * @param {(invocation: number) => void} reveal shows an invocation on the timeline
  */
 function showPeak(root, build, focus, reveal) {
     const { peak, memory_bytes: allowed } = build.facts;
@@ -34,11 +34,15 @@ function showPeak(root, build, focus, reveal) {
     const show = () =>
         pick(root, "tbody").replaceChildren(
             ...(peak.tmpfs_bytes > 0 ? [row(peak.tmpfs, peak.tmpfs_bytes, "other")] : []),
-            ...peak.holders.map(({ job, bytes }) =>
+            ...peak.holders.map(({ invocation, bytes }) =>
                 row(
-                    button({ title: build.name(job) }, () => reveal(job), build.name(job)),
+                    button(
+                        { title: build.name(invocation) },
+                        () => reveal(invocation),
+                        build.name(invocation)
+                    ),
                     bytes,
-                    focus.colourOf(job)
+                    focus.colourOf(invocation)
                 )
             ),
             ...(rest > 0 ? [row(element("span", { class: "quiet" }, others), rest, "other")] : [])

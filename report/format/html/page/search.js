@@ -1,12 +1,12 @@
-/* Finds the jobs whose tool, file, stage, directory or command holds every word of a query. */
+/* Finds the invocations whose tool, file, stage, directory or command has every word sought. */
 /* exported search */
 
 /**
- * Many jobs share each text, so each is looked through once for each term.
+ * Many invocations share each text, so each is looked through once for each term.
  * @param {Build} build
  * @param {Focus} focus
  * @param {string} query
- * @returns {Uint8Array | null} 1 for each job found; null for an empty query
+ * @returns {Uint8Array | null} 1 for each invocation found; null for an empty query
  */
 function search(build, focus, query) {
     const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -16,14 +16,14 @@ function search(build, focus, query) {
         const holds = (/** @type {string} */ text) => text.toLowerCase().includes(term);
         const inText = build.texts.map(holds);
         const inStage = focus.stages.map((_, stage) => holds(focus.stageName(stage)));
-        for (let job = 0; job < build.count; job++) {
+        for (let invocation = 0; invocation < build.count; invocation++) {
             const matches =
-                found[job] === 1 &&
-                (inText[build.columns.tool[job]] ||
-                    inText[build.subjects[job]] ||
-                    inStage[build.columns.stage[job]] ||
-                    build.pieces(job).some((piece) => inText[piece]));
-            found[job] = matches ? 1 : 0;
+                found[invocation] === 1 &&
+                (inText[build.columns.tool[invocation]] ||
+                    inText[build.subjects[invocation]] ||
+                    inStage[build.columns.stage[invocation]] ||
+                    build.fragments(invocation).some((fragment) => inText[fragment]));
+            found[invocation] = matches ? 1 : 0;
         }
     }
     return found;

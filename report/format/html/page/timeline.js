@@ -38,7 +38,15 @@ class Timeline {
         this.pending = false;
         const bars = barTracks(build, focus);
         const { bound, resources } = levelTracks(build.facts);
-        this.rows = [AXIS, bars.group, bars.critical, bars.jobs, bound, ...resources, bars.drivers]
+        this.rows = [
+            AXIS,
+            bars.group,
+            bars.critical,
+            bars.invocations,
+            bound,
+            ...resources,
+            bars.drivers,
+        ]
             .filter(/** @returns {track is Track} */ (track) => track !== null)
             .map((track) => this.addRow(track));
 

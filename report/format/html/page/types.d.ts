@@ -9,7 +9,7 @@ interface StageFacts {
     name: string;
     /** Has a lower index. Stage 0 is the whole build. */
     parent: number;
-    /** A leaf, named for its phase, or "" if it has no jobs. Every job belongs to one. */
+    /** A leaf, named for its phase, or "" if it has no invocations. Every invocation belongs to one. */
     is_phase: boolean;
     weighted_s: number;
     bound: string;
@@ -54,7 +54,7 @@ interface Facts {
         unlisted: number;
         tmpfs: string;
         tmpfs_bytes: number;
-        holders: { job: number; bytes: number }[];
+        holders: { invocation: number; bytes: number }[];
     };
     curve: { points: CurvePoint[]; knee: number };
 }
@@ -76,7 +76,7 @@ interface Track {
     reading?(time: number | null): string;
     /** Where its lanes are too thin for their names: makes room for those, or takes it back. */
     unfold?(wanted: boolean): void;
-    jobAt?(time: number, slack: number, y: number): number;
+    invocationAt?(time: number, slack: number, y: number): number;
 }
 
 interface BarStyle {

@@ -1,17 +1,17 @@
 /* The sortable, searchable table of invocations. */
-/* exported JobTable */
+/* exported InvocationTable */
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
 /** Typing is faster than searching a large build. */
 const SEARCH_DELAY_MS = 120;
 
-class JobTable {
+class InvocationTable {
     /**
      * @param {HTMLElement} root
      * @param {Build} build
      * @param {Focus} focus
-     * @param {(job: number) => void} reveal shows a job on the timeline
+     * @param {(invocation: number) => void} reveal shows an invocation on the timeline
      */
     constructor(root, build, focus, reveal) {
         this.root = root;
@@ -23,7 +23,7 @@ class JobTable {
         this.descending = true;
         this.shown = FIRST_ROWS;
         /** @type {number[]} */
-        this.jobs = [];
+        this.invocations = [];
 
         for (const heading of this.headings) {
             const sort = () => this.sortBy(heading.dataset.key || "");
@@ -55,10 +55,11 @@ class JobTable {
         this.refresh();
     }
 
-    /** @returns {ArrayLike<number | string>} what each job is sorted by */
+    /** @returns {ArrayLike<number | string>} what each invocation is sorted by */
     sortKeys() {
         const { build, focus } = this;
-        if (this.key === "name") return Array.from(build.start, (_, job) => build.name(job));
+        if (this.key === "name")
+            return Array.from(build.start, (_, invocation) => build.name(invocation));
         if (this.key !== "stage") return build.columns[this.key];
         const names = focus.stages.map((_, stage) => focus.stageName(stage));
         return Array.from(build.columns.stage, (stage) => names[stage]);
@@ -67,11 +68,11 @@ class JobTable {
     refresh() {
         const keys = this.sortKeys();
         const sign = this.descending ? -1 : 1;
-        this.jobs = [];
-        for (let job = 0; job < this.build.count; job++) {
-            if (this.focus.includes(job)) this.jobs.push(job);
+        this.invocations = [];
+        for (let invocation = 0; invocation < this.build.count; invocation++) {
+            if (this.focus.includes(invocation)) this.invocations.push(invocation);
         }
-        this.jobs.sort((a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : 0));
+        this.invocations.sort((a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : 0));
         for (const heading of this.headings) {
             const order = this.descending ? "descending" : "ascending";
             heading.setAttribute("aria-sort", heading.dataset.key === this.key ? order : "none");
@@ -81,38 +82,43 @@ class JobTable {
     }
 
     showRows() {
-        const { root, jobs, build } = this;
+        const { root, invocations, build } = this;
         pick(root, "tbody").replaceChildren(
-            ...jobs.slice(0, this.shown).map((job) => this.row(job))
+            ...invocations.slice(0, this.shown).map((invocation) => this.row(invocation))
         );
-        pick(root, ".more").hidden = this.shown >= jobs.length;
+        pick(root, ".more").hidden = this.shown >= invocations.length;
         pick(root, ".scope").replaceChildren(...scopeChip(this.focus));
         const all = formatCount(build.count);
         pick(root, "output").textContent =
-            jobs.length < build.count ? `${formatCount(jobs.length)} of ${all}` : all;
+            invocations.length < build.count ? `${formatCount(invocations.length)} of ${all}` : all;
     }
 
-    /** @param {number} job */
-    row(job) {
+    /** @param {number} invocation */
+    row(invocation) {
         const { build, focus } = this;
-        const stage = focus.stageName(build.columns.stage[job]);
+        const stage = focus.stageName(build.columns.stage[invocation]);
         const opener = button(
-            { "class": "opener", "aria-expanded": "false", "title": build.name(job) },
-            () => this.toggle(opener, row, job),
-            element("b", {}, build.tool(job)),
-            ` ${build.subject(job)}`
+            { "class": "opener", "aria-expanded": "false", "title": build.name(invocation) },
+            () => this.toggle(opener, row, invocation),
+            element("b", {}, build.tool(invocation)),
+            ` ${build.subject(invocation)}`
         );
         /** @type {HTMLElement} */
         const row = element(
             "tr",
             {},
             element("td", { class: "name" }, opener),
-            element("td", { class: "name quiet", title: stage }, swatch(focus.colourOf(job)), stage)
+            element(
+                "td",
+                { class: "name quiet", title: stage },
+                swatch(focus.colourOf(invocation)),
+                stage
+            )
         );
         for (const { dataset } of this.headings.slice(2)) {
             const key = dataset.key || "";
             row.append(
-                element("td", { class: "figure" }, formatFigure(key, build.figure(job, key)))
+                element("td", { class: "figure" }, formatFigure(key, build.figure(invocation, key)))
             );
         }
         return row;
@@ -121,15 +127,15 @@ class JobTable {
     /**
      * @param {HTMLElement} opener
      * @param {HTMLElement} row
-     * @param {number} job
+     * @param {number} invocation
      */
-    toggle(opener, row, job) {
+    toggle(opener, row, invocation) {
         const open = opener.getAttribute("aria-expanded") === "false";
         opener.setAttribute("aria-expanded", String(open));
         if (open) {
-            const details = jobDetails(this.build, this.focus, job);
+            const details = invocationDetails(this.build, this.focus, invocation);
             details.append(
-                button({ class: "control" }, () => this.reveal(job), "Show on the timeline")
+                button({ class: "control" }, () => this.reveal(invocation), "Show on the timeline")
             );
             row.after(element("tr", {}, element("td", { colspan: this.headings.length }, details)));
         } else if (row.nextElementSibling) {
