@@ -67,6 +67,25 @@ TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
     assert_int_equal(analysis_of(build.profile)->findings->len, 1);
 }
 
+TEST(a_chain_that_is_one_long_link_is_reported_once)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
+    build_job(&build, 0, 0, 1, "gcc -c a.c -o a.o");
+    build_job(&build, 0, 1, 20, "ld -o big a.o");
+    assert_finding(&build, "ran_alone", "ld big (19s)", 14.25);
+    assert_null(find(&build, "critical_path"));
+}
+
+TEST(the_tail_of_a_job_that_began_in_a_full_pool_is_no_fault_of_j)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j2", 10, 2), nullptr};
+    build_job(&build, 0, 0, 10, "gcc -c long.c");
+    for (int i = 0; i < 6; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
+    assert_finding(&build, "ran_alone", "gcc long.c", 2);
+    assert_null(find(&build, "jobs_too_low"));
+}
+
 TEST(the_steps_of_configure_are_one_part_of_the_critical_path)
 {
     g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
@@ -235,6 +254,8 @@ int main(void)
         cmocka_unit_test(a_healthy_build_has_none),
         cmocka_unit_test(a_lone_link_is_named),
         cmocka_unit_test(a_chain_is_the_critical_path_and_no_fault_of_j),
+        cmocka_unit_test(a_chain_that_is_one_long_link_is_reported_once),
+        cmocka_unit_test(the_tail_of_a_job_that_began_in_a_full_pool_is_no_fault_of_j),
         cmocka_unit_test(the_steps_of_configure_are_one_part_of_the_critical_path),
         cmocka_unit_test(a_low_j_is_found),
         cmocka_unit_test(the_evidence_has_the_figures_and_the_driver),

@@ -106,6 +106,64 @@ TEST(a_quota_is_judged_against_itself_on_a_large_busy_host)
     assert_explains(&build, "quota");
 }
 
+TEST(a_neighbour_that_uses_up_a_shared_quota_is_contention)
+{
+    g_auto(SketchedBuild) build = steady("make", 16, (Conditions){.used = 0.4, .throttled = 3});
+    build.recording->host.quota_millicpus = 2000;
+    for (size_t i = 0; i < build.recording->sample_count; i++)
+        build.recording->samples[i].quota_cpu_ns = 2 * build.recording->samples[i].time_ns;
+    build_analyse(&build);
+    assert_share(&build, BOUND_CONTENTION, 0.8);
+}
+
+TEST(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads)
+{
+    for (int has_pressure = 0; has_pressure < 2; has_pressure++) {
+        g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1, .others = 1});
+        for (size_t i = 0; i < build.recording->sample_count; i++) {
+            Sample *sample = &build.recording->samples[i];
+            sample->cpu_wait_ns = UNKNOWN;
+            sample->cpu_some_ns = has_pressure ? sample->time_ns : UNKNOWN;
+            sample->running_threads = has_pressure ? 0 : 2;
+        }
+        build_analyse(&build);
+        assert_share(&build, BOUND_CONTENTION, 0.5);
+    }
+}
+
+TEST(any_one_sign_of_reclaim_makes_refaults_a_shortage)
+{
+    enum { NO_SIGN, LIMIT_HIT, CGROUP_FULL, SWAPPED, SIGN_COUNT };
+    for (int sign = 0; sign < SIGN_COUNT; sign++) {
+        g_auto(SketchedBuild) build =
+            steady("make", 2,
+                   (Conditions){.iowait = 1, .io_pressure = 1, .read_mib = 2, .refaulted_mib = 2});
+        for (size_t i = 0; i < build.recording->sample_count; i++) {
+            Sample *sample = &build.recording->samples[i];
+            sample->host_reclaimed_pages = 1;
+            sample->available_memory_bytes = 15 * GIB;
+            sample->memory_limit_hits = sign == LIMIT_HIT;
+            sample->limited_memory_bytes =
+                sign == CGROUP_FULL ? build.recording->host.memory_bytes : 0;
+            sample->swapped_out_pages = sign == SWAPPED;
+        }
+        build_analyse(&build);
+        assert_share(&build, sign == NO_SIGN ? BOUND_DISK : BOUND_MEMORY, 1);
+    }
+}
+
+TEST(a_stall_on_memory_without_io_counts_only_while_the_build_pages)
+{
+    for (int pages = 0; pages < 2; pages++) {
+        g_auto(SketchedBuild) build = steady(
+            "make", 1,
+            (Conditions){
+                .used = 1, .memory_pressure = 0.6, .refaulted_mib = pages, .reclaimed_mib = 9});
+        build_analyse(&build);
+        assert_share(&build, BOUND_MEMORY, pages ? 0.6 : 0);
+    }
+}
+
 TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
 {
     for (int64_t available = 100 * MIB; available < 16 * GIB; available *= 100) {
@@ -455,6 +513,10 @@ int main(void)
         cmocka_unit_test(each_signature_gets_its_bound_with_or_without_cgroups),
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
+        cmocka_unit_test(a_neighbour_that_uses_up_a_shared_quota_is_contention),
+        cmocka_unit_test(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads),
+        cmocka_unit_test(any_one_sign_of_reclaim_makes_refaults_a_shortage),
+        cmocka_unit_test(a_stall_on_memory_without_io_counts_only_while_the_build_pages),
         cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
         cmocka_unit_test(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory),
         cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),

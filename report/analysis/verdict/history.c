@@ -1,13 +1,9 @@
 #include "report/analysis/verdict/history.h"
 
-#include <math.h>
-
 #include "report/analysis/verdict/load.h"
 
 /* For a recording without samples: enough to draw a graph. */
 constexpr int64_t INVENTED_SLICES = 256;
-/* The host's counters move in ticks, so over a short time a core can seem this much busier. */
-constexpr double TICK_SLACK = 1.05;
 
 /* The new sample replaces an earlier one of the same time. */
 static void append_sample(GArray *history, Sample sample)
@@ -60,35 +56,17 @@ static void spread_process_cpu(const Recording *recording, const Timeline *timel
     }
 }
 
-/* A process is reported a moment after it starts or ends, so its CPU time arrives late and in
- * lumps. What cannot have fitted into a slice belongs to the one before. */
-static void move_late_cpu_back(const Host *host, Sample *samples, Sample *last)
-{
-    for (Sample *after = last, *before = last - 1; before > samples; after = before--) {
-        double most_ns = (double)(after->time_ns - before->time_ns) * MAX(host->allowed_cpus, 1);
-        if (after->cores_busy_ns > 0)
-            most_ns = fmin(
-                most_ns, TICK_SLACK * counter_growth(before->cores_busy_ns, after->cores_busy_ns));
-        if ((double)(after->process_cpu_ns - before->process_cpu_ns) > most_ns)
-            before->process_cpu_ns = after->process_cpu_ns - (int64_t)most_ns;
-    }
-}
-
 GArray *history_new(const Recording *recording, Timeline *timeline)
 {
     GArray *history = gather_samples(recording);
-    Sample *samples = (Sample *)history->data, *last = &samples[history->len - 1];
+    Sample *samples = (Sample *)history->data;
     *timeline = (Timeline){.slices = g_new(Slice, history->len - 1), .count = history->len - 1};
     bool has_cpu = true;
     for (size_t i = 0; i < timeline->count; i++) {
         timeline->slices[i] = (Slice){samples[i].time_ns, .end_ns = samples[i + 1].time_ns};
         has_cpu &= sample_cpu_ns(&samples[i + 1]) != UNKNOWN;
     }
-    if (!has_cpu) {
+    if (!has_cpu)
         spread_process_cpu(recording, timeline, samples);
-    } else if (last->cpu_ns == UNKNOWN) {
-        last->process_cpu_ns = MAX(last->process_cpu_ns, recording->run.reaped_cpu_ns);
-        move_late_cpu_back(&recording->host, samples, last);
-    }
     return history;
 }

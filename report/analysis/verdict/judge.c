@@ -11,10 +11,8 @@
 /* A stall, a neighbour or a sleep can be removed altogether, but twice the cores only halve the
  * time in which all were busy. */
 constexpr double CPU_GAIN = 0.5;
-/* A short slice is judged with those around it. The host counts in 10 ms ticks; and a quota's
- * periods of 100 ms, like a tally of processes, make the use of CPU come in bursts. */
+/* The host counts in 10 ms ticks, so a shorter slice than this is judged with those around it. */
 constexpr int64_t SHORTEST_JUDGED_NS = 80 * NS_PER_MS;
-constexpr int64_t SHORTEST_BURSTY_NS = 450 * NS_PER_MS;
 /* Bounds the work on a recording whose samples are absurdly close. */
 constexpr int MOST_SLICES_AROUND = 16;
 
@@ -34,13 +32,10 @@ static Division divide_time(const Load *load)
     double used = fmin(load->used, load->allowed);
     double stolen = fmin(load->stolen, load->allowed - used);
     double queued = fmin(load->queued, load->allowed - used - stolen);
-    /* A traced process waits while its tracer works, and that is not sleep. */
-    double one_core = fmin(load->allowed, 1);
-    double stopped = CLAMP(one_core - used - stolen - queued, 0, fmin(load->recorder, used));
-    double runnable = used + stolen + queued + stopped;
+    double runnable = used + stolen + queued;
 
     /* For part of the time nothing was runnable: that part is stalled, or else asleep. */
-    double active = fmin(runnable / one_core, 1);
+    double active = fmin(runnable / fmin(load->allowed, 1), 1);
     double wholly_stalled = fmin(1 - active, load->stalled);
 
     /* In the rest, the build would have used `wanted` cores if nothing had hindered it. */
@@ -49,8 +44,8 @@ static Division divide_time(const Load *load)
     double wanted = runnable + partly_stalled;
     double time_per_core = wanted > 0 ? active / wanted : 0;
     double behind_others = fmin(queued, load->others);
-    double behind_recorder = fmin(queued - behind_others + stopped, load->recorder);
-    double working = (used + queued + stopped - behind_others) * time_per_core;
+    double behind_recorder = fmin(queued - behind_others, load->recorder);
+    double working = (used + queued - behind_others) * time_per_core;
 
     /* 0 for one wanted core of several, rising to 1 for all of them. */
     double at_once = active > 0 ? wanted / active : 0;
@@ -110,10 +105,8 @@ static Load load_around(const Host *host, const GArray *history, size_t slice)
 {
     const Sample *samples = (const Sample *)history->data;
     const Sample *before = &samples[slice], *after = before + 1;
-    bool bursty = after->throttled_periods > 0 ||
-                  (after->cpu_ns == UNKNOWN && after->running_threads != UNKNOWN);
-    int64_t shortest_ns = bursty ? SHORTEST_BURSTY_NS : SHORTEST_JUDGED_NS;
-    for (int i = 0; i < MOST_SLICES_AROUND && after->time_ns - before->time_ns < shortest_ns; i++) {
+    for (int i = 0; i < MOST_SLICES_AROUND && after->time_ns - before->time_ns < SHORTEST_JUDGED_NS;
+         i++) {
         before = MAX(before, samples + 1) - 1;
         after = MIN(after + 1, samples + history->len - 1);
     }

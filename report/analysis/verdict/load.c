@@ -15,12 +15,11 @@ constexpr double MEMORY_STALL_SHARE = 0.1;
 constexpr int COLD_START_MAJOR_FAULTS = 500;
 /* A tracer wakes several times for each process, and not at all for a build that sleeps. */
 constexpr int MOST_TRACER_WAITS = 4;
-/* Keeps the ratios of a stretch that is all stall finite. */
-constexpr double MOST_STALLED_SHARE = 0.9;
+/* Keeps the ratios of a stretch that is all steal finite. */
+constexpr double MOST_STOLEN_SHARE = 0.9;
 /* A healthy process has hundreds of minor faults to each major one, and a compiler spends up to a
  * fifth of its time in the kernel. */
 constexpr int MINOR_FAULTS_PER_MAJOR = 10;
-constexpr int FEWEST_THRASHING_FAULTS = 100;
 constexpr double HEALTHY_SYSTEM_SHARE = 0.2;
 
 typedef struct {
@@ -58,22 +57,15 @@ static double queued_cores(const Stretch *s, double used)
     return fmax(queued, fmin(RATE(s, throttled_ns), most_throttled));
 }
 
-/* The host's count of busy time leaves out steal on every kernel. */
-static double busy_cores(const Stretch *s)
-{
-    double busy = RATE(s, cores_busy_ns), steal = RATE(s, cores_steal_ns);
-    return steal > 0 ? CLAMP((double)s->host->allowed_cpus - steal, 0, busy) : busy;
-}
-
 /* A task's CPU time includes steal unless the kernel has CONFIG_PARAVIRT_TIME_ACCOUNTING. Either
  * way, the build lost the same share of its time on a core as the host did, and cannot have been on
- * cores for longer than they were busy or stolen. */
+ * cores for longer than they were busy or stolen. The host's busy time never includes steal. */
 static void separate_steal(const Stretch *s, Load *load)
 {
-    double steal = RATE(s, cores_steal_ns), taken = busy_cores(s) + steal;
+    double steal = RATE(s, cores_steal_ns), taken = RATE(s, cores_busy_ns) + steal;
     if (steal <= 0 || load->used <= 0)
         return;
-    double kept = fmax(1 - steal / taken, 1 - MOST_STALLED_SHARE);
+    double kept = fmax(1 - steal / taken, 1 - MOST_STOLEN_SHARE);
     double on_cores = fmax(fmin(load->used / kept, taken), load->used);
     load->stolen = fmin(on_cores * (1 - kept), steal);
     load->steal_in_cpu = fmax(1 - (on_cores - load->stolen) / load->used, 0);
@@ -83,26 +75,23 @@ static void separate_steal(const Stretch *s, Load *load)
 static double others_cores(const Stretch *s, double used, double steal_in_cpu)
 {
     double beyond_quota = fmax((double)s->host->allowed_cpus - host_cpus(s->host), 0);
-    double on_cores = busy_cores(s) - used * (1 - steal_in_cpu) - beyond_quota;
+    double on_cores = RATE(s, cores_busy_ns) - used * (1 - steal_in_cpu) - beyond_quota;
     double in_quota = RATE(s, quota_cpu_ns) - used;
     return fmax(fmax(on_cores, in_quota), 0);
 }
 
 /* Pressure is averaged over the cores that were not idle, so it misses most of the stalls of a job
  * that moves between cores. iowait has them all, but also everybody else's. */
-static double stalled_cores(const Stretch *s, double running)
+static double stalled_cores(const Stretch *s)
 {
     double iowait = RATE(s, cores_iowait_ns), some = fmin(RATE(s, io_some_ns), 1);
+    double blocked = LEVEL(s, blocked_threads);
     double most =
         s->after->io_some_ns != UNKNOWN ? some * (double)MAX(s->host->online_cpus, 1) : INFINITY;
-    if (is_counted_for_build(s->host->pressure_scope)) {
-        double full = fmin(RATE(s, io_full_ns), MOST_STALLED_SHARE);
-        double least = some * fmax(running / (1 - full), 1);
-        return fmax(least, fmin(fmax(iowait, LEVEL(s, blocked_threads)), most));
-    }
+    if (is_counted_for_build(s->host->pressure_scope))
+        return fmax(some, fmin(fmax(iowait, blocked), most));
     double own_bytes = GROWTH(s, read_bytes) + GROWTH(s, write_bytes);
     double all_bytes = GROWTH(s, disk_read_bytes) + GROWTH(s, disk_write_bytes);
-    double blocked = LEVEL(s, blocked_threads);
     double own_iowait = iowait * (blocked > 0 ? 1 : fraction(own_bytes, all_bytes));
     /* A busy core shows no iowait. Locks block too, so being blocked counts only beside I/O. */
     return fmin(fmax(own_iowait, own_bytes + all_bytes + iowait > 0 ? blocked : 0), most);
@@ -176,7 +165,7 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
     double build = (double)build_ns / s.duration_ns;
     Load load = {host_cpus(host), .used = build, .recorder = RATE(&s, recorder_cpu_ns)};
     load.queued = queued_cores(&s, load.used);
-    load.stalled = stalled_cores(&s, load.used);
+    load.stalled = stalled_cores(&s);
     separate_steal(&s, &load);
     load.others = others_cores(&s, build + load.recorder, load.steal_in_cpu);
     if (has_reclaimed(host, after) && is_paging(&s)) {
@@ -190,8 +179,7 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
 
 double thrashing_ns(const Usage *usage)
 {
-    if (usage->major_faults <
-        MAX(usage->minor_faults / MINOR_FAULTS_PER_MAJOR, FEWEST_THRASHING_FAULTS))
+    if (usage->major_faults <= MAX(usage->minor_faults, 0) / MINOR_FAULTS_PER_MAJOR)
         return 0;
     double healthy_ns = (double)usage->cpu_ns * HEALTHY_SYSTEM_SHARE;
     return fmax((double)usage->system_ns - healthy_ns, 0) / (1 - HEALTHY_SYSTEM_SHARE);
