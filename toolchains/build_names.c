@@ -22,12 +22,6 @@ static bool is_target_triplet(const char *name)
                                 "*-unknown-elf *-none-elf *-none-eabi *-w64-mingw32");
 }
 
-static bool is_scratch(const char *name)
-{
-    return matches_listed(name, SCRATCH_NAMES) ||
-           (g_str_has_prefix(name, "tmp") && g_ascii_isdigit(name[strlen(name) - 1]));
-}
-
 static const char *without_prefix(const char *text, const char *prefix)
 {
     return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
@@ -69,12 +63,10 @@ bool append_component_names(GString *path, const char *relative)
             append_name(path, prefix, target_of(names[i]));
             return true;
         }
-        if (in_cmake_files)
-            break;
         /* GCC calls build-TRIPLET/libcpp, its copy for the build machine, build-libcpp. */
         if (is_target_triplet(names[i])) {
             prefix = g_str_has_prefix(names[i], "build-") ? "build-" : "";
-        } else if (!is_scratch(names[i]) && depth++ < MAX_COMPONENT_DEPTH) {
+        } else if (!matches_listed(names[i], SCRATCH_NAMES) && depth++ < MAX_COMPONENT_DEPTH) {
             append_name(path, prefix, names[i]);
             prefix = "";
         }

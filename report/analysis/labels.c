@@ -4,12 +4,12 @@
 
 #include "base/paths.h"
 
-void text_cut(GString *out, size_t start, size_t limit)
+void text_cut(GString *out, size_t limit)
 {
-    if (out->len - start <= limit)
+    if (out->len <= limit)
         return;
     const char *end = nullptr;
-    g_utf8_validate_len(out->str + start, limit, &end);
+    g_utf8_validate_len(out->str, limit, &end);
     g_string_append(g_string_truncate(out, (size_t)(end - out->str)), "...");
 }
 
@@ -32,7 +32,7 @@ char *words_outline(const char *tool, const Words *words, size_t limit)
             g_string_append_len(g_string_append_c(outline, ' '), word,
                                 (gssize)strnlen(word, limit));
     }
-    text_cut(outline, 0, limit);
+    text_cut(outline, limit);
     return g_string_free(outline, false);
 }
 

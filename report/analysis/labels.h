@@ -14,5 +14,5 @@ char *stage_path(const Stage *stage);
 /* "stage2/gcc compile". The top's is just its phase. */
 char *stage_label(const Stage *stage);
 
-/* Keeps at most `limit` bytes from `start` on, ending between characters. "..." marks a cut. */
-void text_cut(GString *out, size_t start, size_t limit);
+/* Keeps at most `limit` bytes, ending between characters. "..." marks a cut. */
+void text_cut(GString *out, size_t limit);

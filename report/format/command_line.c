@@ -28,7 +28,7 @@ const char *command_line_assign(GString *out, Words *words, const Recording *rec
         g_autofree char *quoted = is_plain ? nullptr : g_shell_quote(word);
         g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
     }
-    text_cut(out, 0, limit);
+    text_cut(out, limit);
     return out->str;
 }
 

@@ -1,10 +1,6 @@
 #include "report/analysis/stages/component_paths.h"
 
-#include "base/word_lists.h"
 #include "toolchains/build_names.h"
-
-/* That two trees lie in one of these does not make them parts of one project. */
-static const char SHARED_DIRECTORIES[] = "/tmp /var /var/tmp /usr /home /opt /dev /dev/shm";
 
 /* The deepest directory that holds every project, and all else in which files are built. A makefile
  * that only starts other projects is none itself. */
@@ -45,24 +41,18 @@ void component_paths_clear(ComponentPaths *paths)
     g_string_free(paths->buffer, true);
 }
 
+/* Null outside both the build tree and the directory in which the command was typed. */
 static const char *relative_to_project(const ComponentPaths *paths, const char *directory)
 {
+    const char *start = paths->staging->start_directory;
     if (directory[0] != '/')
         return nullptr;
-    const char *start = paths->staging->start_directory;
-    const char *relative = path_beneath(directory, paths->root);
-    if (relative != nullptr)
-        return relative;
     if (path_beneath(paths->root, directory) != nullptr)
         return "";
-    if (start[0] == '/' && path_beneath(paths->root, start) == nullptr &&
-        path_beneath(directory, start) != nullptr)
-        return path_beneath(directory, start);
-    size_t shared = path_shared_length(directory, paths->root);
-    g_autofree char *ancestor = g_strndup(directory, shared);
-    if (shared > 0 && !is_listed(ancestor, SHARED_DIRECTORIES))
-        return path_beneath(directory, ancestor);
-    return start[0] == '/' && start[1] ? path_beneath(directory, start) : nullptr;
+    bool may_be_project = start[0] == '/' && start[1] != '\0';
+    return path_beneath(directory, paths->root)
+               ?: may_be_project ? path_beneath(directory, start)
+                                 : nullptr;
 }
 
 Component component_of_directory(ComponentPaths *paths, const char *directory)

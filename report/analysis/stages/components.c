@@ -16,21 +16,13 @@ typedef struct {
     const char *latest_component;
 } Finder;
 
-static const char *source_of(const Invocation *invocation)
-{
-    for (size_t i = 0; i < invocation->input_count; i++) {
-        if (is_source_file(invocation->inputs[i]))
-            return invocation->inputs[i];
-    }
-    return invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
-}
-
 static void find_source_roots(Finder *finder)
 {
     const Staging *staging = finder->staging;
     for (size_t i = 0; i < staging->count; i++) {
         const Invocation *invocation = &staging->items[i];
-        const char *source = invocation->kind == KIND_COMPILE ? source_of(invocation) : nullptr;
+        const char *source =
+            invocation->kind == KIND_COMPILE ? invocation_file(invocation) : nullptr;
         if (source == nullptr || invocation->is_enclosed)
             continue;
         const char *directory = staging_directory(staging, invocation);
@@ -54,7 +46,7 @@ static const char *component_within(Finder *finder, const char *file, const char
 static const char *component_of_compile(Finder *finder, const Invocation *invocation,
                                         const char *directory, const char *here)
 {
-    const char *source = source_of(invocation);
+    const char *source = invocation_file(invocation);
     const char *of_source = component_within(finder, source, directory);
     const char *of_output = component_within(finder, invocation->output, directory);
     if (of_source != nullptr || source == nullptr)
@@ -124,7 +116,7 @@ static const char *package_of(Finder *finder, const Invocation *invocation, Comp
     const char *known = g_hash_table_lookup(finder->packages, directory);
     if (known != nullptr || name == nullptr || hints->work_directory == nullptr)
         return known ?: name;
-    const char *local = component_within(finder, source_of(invocation), finder->paths.root);
+    const char *local = component_within(finder, invocation_file(invocation), finder->paths.root);
     known = local != nullptr && *local != '\0' ? local : name;
     g_hash_table_insert(finder->packages, (char *)directory, (char *)known);
     return known;
@@ -142,29 +134,18 @@ static const char *component_of(Finder *finder, size_t index)
 {
     const Staging *staging = finder->staging;
     const Invocation *invocation = &staging->items[index];
-    const char *directory = staging_directory(staging, invocation);
     int32_t parent = staging_parent(staging, index);
     const char *inherited =
         parent != NONE ? staging->assignments[parent].component : staging_intern(staging, "");
-    bool stayed = false;
-    if (parent != NONE) {
-        stayed = strcmp(staging_directory(staging, &staging->items[parent]), directory) == 0;
-        /* A configure script may run that of a subproject. */
-        bool is_subproject = invocation->encloses && invocation->role == ROLE_PROGRAM && !stayed;
-        if (staging->assignments[parent].is_pinned && !is_subproject)
-            return inherited;
-    }
+    if (parent != NONE && staging->assignments[parent].is_pinned)
+        return inherited;
     Component output = component_of_file(&finder->paths, invocation->output);
     const char *package = package_of(finder, invocation, output);
     if (package != nullptr || output.is_target)
         return package ?: output.path;
 
+    const char *directory = staging_directory(staging, invocation);
     const char *here = component_of_working_directory(finder, directory) ?: inherited;
-    /* Some work in the source tree, and write to the build tree. */
-    if (output.path != nullptr && *output.path != '\0' &&
-        path_beneath(directory, finder->paths.root) == nullptr &&
-        path_beneath(invocation->output, finder->paths.root) != nullptr)
-        return output.path;
     if (invocation->kind == KIND_COMPILE)
         return component_of_compile(finder, invocation, directory, here);
     if (builds_a_file(invocation->kind))
@@ -172,9 +153,11 @@ static const char *component_of(Finder *finder, size_t index)
     if (invocation->hints->target_directory != nullptr)
         return component_of_directory(&finder->paths, invocation->hints->target_directory).path
                    ?: here;
-    const char *of_output = component_within(finder, invocation->output, directory);
-    if (of_output != nullptr && of_output != here && *inherited == '\0')
-        return of_output;
+    if (*inherited == '\0' && output.path != nullptr && *output.path != '\0')
+        return output.path;
+    /* What its parent works on may be more exact than the directory. */
+    bool stayed = parent != NONE &&
+                  strcmp(staging_directory(staging, &staging->items[parent]), directory) == 0;
     return stayed || (*here && path_beneath(inherited, here) != nullptr) ? inherited : here;
 }
 
