@@ -51,7 +51,7 @@ def test_a_sleep_is_found_and_the_causes_add_up(recorded):
     assert moves["cc main.c"]["a"] and moves["cc main.c"]["b"]
 
 
-def test_a_folder_of_the_same_run_tells_no_story(recorded):
+def test_a_folder_of_the_same_run_has_no_cause(recorded):
     recorded.write("runs/build.log", "not a recording")
     for name in "1.buildstat", "2.db":
         shutil.copy(recorded.path / "quick.buildstat", recorded.path / "runs" / name)

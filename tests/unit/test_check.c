@@ -39,6 +39,21 @@ TEST(a_limit_on_the_build_is_exact)
     assert_judged("cpu: 15.9s", nullptr, PLAIN, OUTCOME_BROKEN, "");
 }
 
+TEST(every_recorded_metric_can_be_limited)
+{
+    assert_judged("cpu_wait: 17s", nullptr, (Scenario){.cpus = 2}, OUTCOME_KEPT, nullptr);
+    assert_judged("cpu_wait: 15s", nullptr, (Scenario){.cpus = 2}, OUTCOME_BROKEN, "");
+
+    g_autoptr(Config) config = config_from_text("budget: {major_faults: 100}", -1, nullptr);
+    g_auto(Played) played = scenario_play(PLAIN);
+    for (int faults = 100; faults <= 101; faults++) {
+        writable_stages(played.profile)->total.major_faults = faults;
+        g_autoptr(Check) check = check_build(played.profile, config->limits, nullptr);
+        assert_int_equal(check->outcome, faults > 100 ? OUTCOME_BROKEN : OUTCOME_KEPT);
+    }
+    assert_null(config_from_text("budget: {major_faults: 1s}", -1, nullptr));
+}
+
 TEST(a_stage_is_named_by_path_wildcard_or_phase)
 {
     Scenario build = {.extra_s = {[1] = 1}};
@@ -139,6 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_limit_on_the_build_is_exact),
+        cmocka_unit_test(every_recorded_metric_can_be_limited),
         cmocka_unit_test(a_stage_is_named_by_path_wildcard_or_phase),
         cmocka_unit_test(a_stage_has_its_own_peak_of_memory),
         cmocka_unit_test(a_stage_lasts_while_any_of_its_jobs_runs),

@@ -34,17 +34,17 @@ static WorkItem stage_item(const Stage *stage)
 typedef struct {
     const Profile *profile;
     const Work *work;
-} Task;
+} Describing;
 
 static void describe_invocations(void *data, size_t first, size_t end)
 {
-    const Profile *profile = ((Task *)data)->profile;
-    const Work *work = ((Task *)data)->work;
+    const Describing *task = data;
+    const Profile *profile = task->profile;
     g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
-        const WorkItem *stage = &work->stages.items[profile->stages->of_invocation[i]];
-        WorkItem *item = &work->invocations.items[i];
+        const WorkItem *stage = &task->work->stages.items[profile->stages->of_invocation[i]];
+        WorkItem *item = &task->work->invocations.items[i];
         Stage figures = invocation_as_stage(invocation);
         *item = measured_item(&figures);
         item->context = stage->name;
@@ -97,7 +97,7 @@ Work work_of(const Profile *profile)
     for (size_t i = 0; i < work.stages.count; i++)
         work.stages.items[i] = stage_item(&profile->stages->items[i]);
     /* Reading the commands takes most of the time. */
-    run_in_halves(describe_invocations, &(Task){profile, &work}, work.invocations.count);
+    run_in_halves(describe_invocations, &(Describing){profile, &work}, work.invocations.count);
     fold_repeats(&work, profile);
     return work;
 }
