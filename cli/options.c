@@ -26,12 +26,6 @@ int options_choose(const char *option, const char *word, Choices *choices, GErro
     return -1;
 }
 
-bool options_blame(const char *option, GError **error)
-{
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
 static void add_option(GArray *values, Option option)
 {
     g_array_append_vals(values, &(OptionValue){.option = option}, 1);

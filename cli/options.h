@@ -78,8 +78,5 @@ int options_choose(const char *option, const char *word, Choices *choices, GErro
 /* New text. */
 char *choices_join(Choices *choices, const char *separator);
 
-/* Puts the name of the option before an error in its value, and returns false. */
-bool options_blame(const char *option, GError **error);
-
 /* Prints "buildstat: " and the message on stderr, made safe for a terminal. */
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

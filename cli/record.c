@@ -19,12 +19,12 @@ typedef struct {
     const RecordOptions *options;
     char *temporary_path; /* without the default folder there can still be a summary */
     pid_t own_pid;        /* of the process whose status the caller gets */
-} Target;
+} RecordContext;
 
 static Recorder *create_recorder(void *data, char **path, GError **error)
 {
-    const Target *target = data;
-    const RecordOptions *options = target->options;
+    const RecordContext *context = data;
+    const RecordOptions *options = context->options;
     g_autoptr(GError) cause = nullptr;
     *path = options->output != nullptr ? g_strdup(options->output) : recordings_new_path(&cause);
     Recorder *recorder = *path != nullptr ? recorder_create(*path, &cause) : nullptr;
@@ -33,7 +33,7 @@ static Recorder *create_recorder(void *data, char **path, GError **error)
     } else if (recorder == nullptr && !options->quiet) {
         complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
         g_free(*path);
-        *path = g_strdup(target->temporary_path);
+        *path = g_strdup(context->temporary_path);
         recorder = recorder_create(*path, nullptr);
     }
     if (recorder == nullptr)
@@ -62,19 +62,19 @@ static void print_summary(const char *recording_path)
 
 static void on_started(void *data)
 {
-    const Target *target = data;
-    if (target->options->output != nullptr)
-        recordings_remember(target->options->output);
+    const RecordContext *context = data;
+    if (context->options->output != nullptr)
+        recordings_remember(context->options->output);
 }
 
 static void summarise(void *data, const char *path, const GError *trouble)
 {
-    const Target *target = data;
-    if (getpid() != target->own_pid)
+    const RecordContext *context = data;
+    if (getpid() != context->own_pid)
         out_of_memory_exits("no summary: ", EXIT_SUCCESS);
-    if (trouble != nullptr && !target->options->quiet)
+    if (trouble != nullptr && !context->options->quiet)
         complain("%s; the recording is incomplete", trouble->message);
-    if (path != nullptr && !target->options->quiet)
+    if (path != nullptr && !context->options->quiet)
         print_summary(path);
     recordings_prune();
 }
@@ -102,7 +102,7 @@ int record_build(int argc, char **argv)
     }
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
-    Target target = {&options, temporary_path, getpid()};
+    RecordContext context = {&options, temporary_path, getpid()};
     if (!options.quiet)
         live_title_open();
     RunRequest request = {.argv = options.command,
@@ -113,7 +113,7 @@ int record_build(int argc, char **argv)
                           .listener = live_title_update,
                           .ended = live_title_restore,
                           .summarise = summarise,
-                          .data = &target};
+                          .data = &context};
     Outcome outcome;
     bool started = supervisor_run(&request, &outcome, &error);
     if (started && outcome.exec_errno == 0) {

@@ -70,9 +70,12 @@ static bool read_limits(RequestedLimits *requested, const Options *typed, GError
 {
     const char *cpus = option_text(typed, "cpus"), *memory = option_text(typed, "memory");
     if (cpus != nullptr && !parse_cpus(cpus, &requested->cpus, error))
-        return options_blame("--cpus", error);
-    return memory == nullptr || parse_memory(memory, &requested->memory_bytes, error) ||
-           options_blame("--memory", error);
+        g_prefix_error(error, "--cpus: ");
+    else if (memory != nullptr && !parse_memory(memory, &requested->memory_bytes, error))
+        g_prefix_error(error, "--memory: ");
+    else
+        return true;
+    return false;
 }
 
 /* Trouble with a file that the user did not name must not stop their build. */

@@ -122,7 +122,9 @@ def test_names_stay_text_and_commands_can_be_pasted(build, page):
     for opener in page.all(".invocations .opener"):
         opener.click()
     lines = [text.split("\n")[1] for text in page.texts("pre")]
-    echo = "cc() { printf '%s\\0' \"$2\"; }\n" + "\n".join(x for x in lines if x.startswith("cc "))
+    # Whatever `cc` hands over to, the source is its last word.
+    script = [f"last {line}" for line in lines if " -c " in line and "for source" not in line]
+    echo = "\n".join(["""last() { printf '%s\\0' "${!#}"; }""", *script])
     pasted = build.run("bash", "-c", echo).stdout.split("\0")[:-1]
     assert sorted(pasted) == sorted(f"./{name}" for name in NAMES)
     assert len(page.all("script:not([type])")) == 1
