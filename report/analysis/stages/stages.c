@@ -115,15 +115,23 @@ static void collect_stages(const Staging *staging, const Step *step, GArray *lis
             g_array_append_val(list, stage);
         }
         of_invocation[i] = GPOINTER_TO_INT(index);
-        stage_add_invocation(&g_array_index(list, Stage, of_invocation[i]), &staging->items[i]);
+        Stage *stage = &g_array_index(list, Stage, of_invocation[i]);
+        stage->invocation_count++;
+        stage->start_ns = MIN(stage->start_ns, staging->items[i].start_ns);
+        stage->end_ns = MAX(stage->end_ns, staging->items[i].end_ns);
+        stage->weighted_ns += staging->items[i].weighted_ns;
+        usage_fold(&stage->usage, &staging->items[i].usage);
     }
 
-    Stage rest = new_stage(staging, step, UNATTRIBUTED_STAGE, PHASE_OTHER);
-    if (stage_take_unattributed(&rest, step, (Stage *)list->data + first_stage,
-                                list->len - first_stage))
-        g_array_append_val(list, rest);
-    else
-        g_free(rest.path);
+    Usage rest = totals_unattributed(step->recording, (Stage *)list->data + first_stage,
+                                     list->len - first_stage);
+    if (rest.cpu_ns > 0 || rest.read_bytes > 0 || rest.write_bytes > 0 || rest.major_faults > 0) {
+        Stage stage = new_stage(staging, step, UNATTRIBUTED_STAGE, PHASE_OTHER);
+        stage.start_ns = step->start_ns;
+        stage.end_ns = step->start_ns + step->recording->run.wall_ns;
+        stage.usage = rest;
+        g_array_append_val(list, stage);
+    }
 }
 
 /* Appends the stages of each step to `list`. */

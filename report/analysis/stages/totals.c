@@ -118,29 +118,16 @@ static Usage sum_usage(const Stage *stages, size_t count)
     return total;
 }
 
-bool stage_take_unattributed(Stage *rest, const Step *step, const Stage *stages, size_t count)
+Usage totals_unattributed(const Recording *step, const Stage *stages, size_t count)
 {
-    const Run *run = &step->recording->run;
+    const Run *run = &step->run;
     Usage attributed = sum_usage(stages, count), usage = usage_none_of(&attributed);
-    usage.cpu_ns = shortfall(kernel_cpu_ns(step->recording), attributed.cpu_ns);
+    usage.cpu_ns = shortfall(kernel_cpu_ns(step), attributed.cpu_ns);
     usage.read_bytes = shortfall(run->reaped_read_bytes, attributed.read_bytes);
     usage.write_bytes = shortfall(run->reaped_write_bytes, attributed.write_bytes);
     usage.major_faults = shortfall(run->reaped_major_faults, attributed.major_faults);
     usage.peak_rss_bytes = UNKNOWN;
-    rest->usage = usage;
-    rest->start_ns = step->start_ns;
-    rest->end_ns = step->start_ns + run->wall_ns;
-    return usage.cpu_ns > 0 || usage.read_bytes > 0 || usage.write_bytes > 0 ||
-           usage.major_faults > 0;
-}
-
-void stage_add_invocation(Stage *stage, const Invocation *invocation)
-{
-    stage->invocation_count++;
-    stage->start_ns = MIN(stage->start_ns, invocation->start_ns);
-    stage->end_ns = MAX(stage->end_ns, invocation->end_ns);
-    stage->weighted_ns += invocation->weighted_ns;
-    usage_fold(&stage->usage, &invocation->usage);
+    return usage;
 }
 
 void totals_find(Stages *stages)

@@ -3,9 +3,8 @@
 
 #include "report/analysis/stages/stage.h"
 
-void stage_add_invocation(Stage *stage, const Invocation *invocation);
-/* Gives `rest` what the kernel counted for a step beyond its `stages`. False if that is nothing. */
-bool stage_take_unattributed(Stage *rest, const Step *step, const Stage *stages, size_t count);
+/* What the kernel counted for a step beyond its `stages`. */
+Usage totals_unattributed(const Recording *step, const Stage *stages, size_t count);
 /* Sets the figures of the whole build, and each stage's peak memory. */
 void totals_find(Stages *stages);
 
