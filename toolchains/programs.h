@@ -32,8 +32,8 @@ extern const Tool UNKNOWN_COMPILER;
 /* The program that a command line is really about. */
 typedef struct {
     const Tool *tool; /* never null */
-    size_t word;      /* where its name stands, after any launchers or interpreter */
-    size_t script;    /* where the script that it runs stands, or 0 */
+    uint32_t word;    /* where its name stands, after any launchers or interpreter */
+    uint32_t script;  /* where the script that it runs stands, or 0 */
     bool launched;    /* through a ROLE_LAUNCHER */
 } Program;
 

@@ -5,6 +5,7 @@
 #include "base/order.h"
 #include "base/side_task.h"
 #include "recording/model/execs.h"
+#include "recording/model/words.h"
 #include "toolchains/compiler_commands.h"
 
 /* A script or a launched compiler is named within the first few words. */
@@ -42,30 +43,22 @@ static void find_forking_execs(Folder *folder)
     }
 }
 
-/* Every process passes through here, and the text after a shell's -c is often long. */
-Program program_of_command(Words *words, const Recording *recording, Command command)
-{
-    words_read_first(words, recording, command, 2);
-    Program program = program_identify(words->argv);
-    bool may_name_another = runs_scripts(program.tool->role) || program.tool->role == ROLE_LAUNCHER;
-    if (!may_name_another || words->count < 2 || strcmp(words->argv[1], "-c") == 0)
-        return program;
-    words_read_first(words, recording, command, IDENTIFYING_WORDS);
-    return program_identify(words->argv);
-}
-
 static void identify_by_names(void *data, size_t first, size_t end)
 {
     const Folder *folder = data;
-    const Recording *recording = folder->recording;
     g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
-        Program program =
-            program_of_command(&words, recording, exec_arguments(&recording->execs[i]));
-        folder->spans[i].tool = program.tool;
+        Command command = exec_arguments(&folder->recording->execs[i]);
+        /* Every process passes through here, and the text after a shell's -c is often long. */
+        words_read_first(&words, folder->recording, command, 2);
+        Program program = program_identify(words.argv);
+        if ((runs_scripts(program.tool->role) || program.tool->role == ROLE_LAUNCHER) &&
+            words.count == 2 && strcmp(words.argv[1], "-c") != 0) {
+            words_read_first(&words, folder->recording, command, IDENTIFYING_WORDS);
+            program = program_identify(words.argv);
+        }
+        folder->spans[i].program = program;
         folder->spans[i].launched_exec = NONE;
-        folder->spans[i].is_launcher = program.launched;
-        folder->spans[i].runs_script = program.script > 0;
     }
 }
 
@@ -74,9 +67,9 @@ static bool is_unknown_compiler(const Folder *folder, size_t exec, const ExecSpa
                                 Words *words)
 {
     const ExecSpan *span = &folder->spans[exec];
-    bool hands_over = span->runs_script && !span->has_children && next != nullptr &&
-                      next->tool->role == ROLE_TOOLCHAIN;
-    if (!hands_over && (span->tool->parse != parse_program || span->tools_beneath > 0))
+    bool hands_over = span->program.script > 0 && !span->has_children && next != nullptr &&
+                      next->program.tool->role == ROLE_TOOLCHAIN;
+    if (!hands_over && (span->program.tool->parse != parse_program || span->tools_beneath > 0))
         return false;
     words_read(words, folder->recording, exec_arguments(&folder->recording->execs[exec]));
     /* A script that is told which compiler to run, like Automake's `compile cc`, is none itself. */
@@ -96,8 +89,9 @@ static void find_unknown_compilers(Folder *folder)
             ExecSpan *span = &folder->spans[e];
             span->tools_beneath = MIN(span->tools_beneath + tools, 2);
             if (is_unknown_compiler(folder, e, next, &words))
-                span->tool = &UNKNOWN_COMPILER;
-            tools = span->tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
+                span->program = (Program){&UNKNOWN_COMPILER,
+                                          .word = span->program.script ?: span->program.word};
+            tools = span->program.tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
             next = span;
         }
         if (folder->forking_exec[i] != NONE) {
@@ -140,10 +134,11 @@ static GArray *list_starts(const Folder *folder)
 /* Takes the program of `exec` into the invocation, if it belongs there. */
 static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
 {
-    const Tool *tool = spans[exec].tool;
+    const Tool *tool = spans[exec].program.tool;
     if (is_toolchain(invocation->role)) {
         ExecSpan *own = &spans[invocation->exec];
-        if (own->is_launcher && tool->role == ROLE_TOOLCHAIN && tool->parse == own->tool->parse)
+        if (own->program.launched && tool->role == ROLE_TOOLCHAIN &&
+            tool->parse == own->program.tool->parse)
             own->launched_exec = exec;
         return true;
     }
@@ -175,7 +170,7 @@ static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int3
         .process = start.process,
         .exec = start.exec != NONE ? start.exec : invocations->forking_exec[start.process],
         .parent = current,
-        .role = start.exec != NONE ? spans[start.exec].tool->role : ROLE_PROGRAM,
+        .role = start.exec != NONE ? spans[start.exec].program.tool->role : ROLE_PROGRAM,
         .start_ns = start.time_ns,
         .end_ns = process->end_ns,
         .replaced_ns = process->end_ns,

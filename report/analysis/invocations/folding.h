@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/clock.h"
-#include "recording/model/words.h"
 #include "report/analysis/invocations/invocation.h"
 
 /* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
@@ -10,17 +9,12 @@ constexpr int64_t LINGERING_NS = NS_PER_S;
 
 /* The part of a process's life from one exec to the next. */
 typedef struct {
-    const Tool *tool;
+    Program program;
     int32_t launched_exec; /* the last compiler that this launcher ran, or NONE */
     uint8_t tools_beneath; /* outermost runs of the toolchain that it started; stops at 2 */
     bool has_children;
-    bool is_launcher;
-    bool runs_script;
 } ExecSpan;
 
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);
-
-/* Leaves in `words` as few of the command's first words as it took. */
-Program program_of_command(Words *words, const Recording *recording, Command command);

@@ -6,6 +6,7 @@
 #include "base/side_task.h"
 #include "base/word_lists.h"
 #include "recording/model/execs.h"
+#include "recording/model/words.h"
 #include "report/analysis/invocations/drivers.h"
 #include "report/analysis/invocations/folding.h"
 #include "report/analysis/invocations/weights.h"
@@ -31,20 +32,15 @@ static const char *keep_path(Describer *describer, const char *directory, const 
 }
 
 /* Leaves the command in describer->words, and what it says in describer->parsed. */
-static Program parse_command(Describer *describer, const Tool *tool, int32_t exec)
+static void parse_command(Describer *describer, Program program, int32_t exec)
 {
     const Recording *recording = describer->invocations->recording;
     Command command =
         exec != NONE ? exec_arguments(&recording->execs[exec]) : recording->run.command;
-    Program program = program_of_command(&describer->words, recording, command);
-    if (tool->parse != nullptr)
-        words_read(&describer->words, recording, command);
-    /* The script is the compiler itself, and not its input. */
-    if (is_toolchain(tool->role) && program.script > 0)
-        program = (Program){.word = program.script};
-    program.tool = tool;
+    words_read_first(&describer->words, recording, command,
+                     program.tool->parse != nullptr ? SIZE_MAX
+                                                    : MAX(program.word, program.script) + 1);
     program_parse(program, describer->words.argv, &describer->parsed);
-    return program;
 }
 
 static void keep_files(Describer *describer, Invocation *invocation, const char *directory)
@@ -88,13 +84,11 @@ static const char *keep_name(Describer *describer, int32_t exec, Program program
     while (is_toolchain(program.tool->role) && first > 0 &&
            execs[first - 1].process == execs[exec].process &&
            invocations->of_exec[first - 1] == invocations->of_exec[exec] &&
-           is_toolchain(describer->spans[first - 1].tool->role))
-        first--;
-    if (first != exec) {
-        program =
-            program_of_command(&describer->words, invocations->recording, execs[first].command);
-        program.word = program.script ?: program.word;
-    }
+           is_toolchain(describer->spans[first - 1].program.tool->role))
+        program = describer->spans[--first].program;
+    if (first != exec)
+        words_read_first(&describer->words, invocations->recording, exec_arguments(&execs[first]),
+                         program.word + 1);
     const char *name = path_name(describer->words.argv[program.word] ?: "");
     return keep(describer, *name != '\0' ? name : "unknown");
 }
@@ -107,15 +101,15 @@ static void describe(Describer *describer, Invocation *invocation)
     /* A plain fork that lived on without its program has only that program's name. */
     bool is_daemon = invocation->parent != NONE &&
                      invocations->recording->processes[invocation->process].exec_count == 0;
-    ExecSpan span = exec != NONE && !is_daemon
-                        ? describer->spans[exec]
-                        : (ExecSpan){&UNKNOWN_PROGRAM, .launched_exec = NONE};
+    ExecSpan span = exec != NONE ? describer->spans[exec] : (ExecSpan){};
+    if (exec == NONE || is_daemon)
+        span = (ExecSpan){{&UNKNOWN_PROGRAM, .word = span.program.word}, .launched_exec = NONE};
     Kind launched_kind = KIND_COUNT;
     if (span.launched_exec != NONE) {
-        parse_command(describer, span.tool, span.launched_exec);
+        parse_command(describer, describer->spans[span.launched_exec].program, span.launched_exec);
         launched_kind = parsed->kind;
     }
-    Program program = parse_command(describer, span.tool, exec);
+    parse_command(describer, span.program, exec);
     const char *directory = invocation_directory(invocations, invocation);
     /* A cache that answered may have run the compiler only to preprocess. */
     if (launched_kind == parsed->kind)
@@ -127,8 +121,8 @@ static void describe(Describer *describer, Invocation *invocation)
     invocation->role = parsed->is_utility ? ROLE_UTILITY : invocation->role;
     invocation->command_phase = parsed->phase;
     invocation->encloses = parsed->encloses;
-    invocation->has_script = program.script > 0 && !is_daemon;
-    invocation->tool = keep_name(describer, exec, program);
+    invocation->has_script = span.program.script > 0;
+    invocation->tool = keep_name(describer, exec, span.program);
 
     const Invocation *parent = &invocations->items[MAX(invocation->parent, 0)];
     invocation->configures =
