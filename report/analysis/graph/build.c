@@ -30,7 +30,7 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
         driver->child_count++;
         job.start_ns = invocation->start_ns;
         job.end_ns = MIN(invocation->end_ns, driver->end_ns);
-        job.is_bystander = invocation->end_ns > driver->end_ns;
+        job.is_background = invocation->end_ns > driver->end_ns;
         /* A script has one slot. What it runs beside the job in it, like `| tee`, takes none. */
         if (driver->schedules || job.start_ns >= *busy_until_ns)
             job.pool = driver->inner_pool;
@@ -71,12 +71,12 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
 }
 
 /* A script's job that ends just after a scheduler that ran beside it was reading its output. */
-static void mark_bystanders(Job *before, Job *job)
+static void mark_background(Job *before, Job *job)
 {
     if (before->end_ns <= job->start_ns || job->end_ns - before->end_ns > PIPELINE_DRAIN_NS)
         return;
-    job->is_bystander |= before->child_count > 0 || before->is_bystander;
-    before->is_bystander |= job->child_count > 0; /* both ends can show in either order */
+    job->is_background |= before->child_count > 0 || before->is_background;
+    before->is_background |= job->child_count > 0; /* both ends can show in either order */
 }
 
 static void order_by_end(Graph *graph)
@@ -103,7 +103,7 @@ static void order_by_end(Graph *graph)
         driver->children[rank] = index;
         driver->builds |= job->builds;
         if (rank > 0 && !driver->schedules)
-            mark_bystanders(&graph->jobs[driver->children[rank - 1]], job);
+            mark_background(&graph->jobs[driver->children[rank - 1]], job);
     }
 }
 

@@ -17,7 +17,7 @@ static void measure_chain(const Graph *graph, Chain *chains, int32_t index)
 {
     const Job *job = &graph->jobs[index];
     Chain *chain = &chains[index];
-    int64_t length_ns = job->is_bystander ? 0 : job_wall_ns(job);
+    int64_t length_ns = job->is_background ? 0 : job_wall_ns(job);
     if (job->child_count > 0)
         length_ns = chains[chain->longest_inner].finish_ns + job->end_ns -
                     job_last_child(graph, job)->end_ns;

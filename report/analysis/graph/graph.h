@@ -58,7 +58,7 @@ typedef struct {
     int32_t first_edge; /* or NONE */
     bool schedules;     /* it fills slots as make does, rather than follow a script */
     bool builds;        /* it holds a compiler, linker or archiver, whose inputs are known */
-    bool is_bystander;  /* it lives as long as others do, like a daemon or `| tee` */
+    bool is_background; /* it lives as long as others do, like a daemon or `| tee` */
     int32_t *children;  /* in order of their end */
     int64_t start_ns;
     int64_t end_ns;         /* no later than its parent's */

@@ -4,9 +4,9 @@
 
 /* An unknown program that ran this long may have made something that compilers read. */
 constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
-/* How late, at most, between the last free slot and its start a job is taken to have become ready.
- * It leaves no bias on random graphs of several shapes. */
-constexpr double HIDDEN_NEED_SHARE = 0.6;
+/* Of the jobs that ended while an unknown one queued for a slot, it needed at most this share. That
+ * leaves no bias on random graphs of several shapes. */
+constexpr double UNSEEN_WAIT_SHARE = 0.6;
 
 /* One driver's jobs, gone through in order of their start. A job among them is given by its rank:
  * the first to end is 1, and 0 is none. A barrier is a wait for all the jobs up to some rank. */
@@ -17,8 +17,8 @@ typedef struct {
     int32_t prepared;  /* the last to end before the first builder started */
     bool has_built;
     int32_t builders_left;
-    int32_t last_awaited; /* by an unknown job */
-    int32_t hidden_waits; /* how often an unknown job was seen to wait for one among several */
+    int32_t last_awaited;  /* by an unknown job */
+    int32_t unnamed_waits; /* how often an unknown job was seen to wait for one among several */
 } Siblings;
 
 static bool is_long(const Job *job)
@@ -26,6 +26,7 @@ static bool is_long(const Job *job)
     return job_wall_ns(job) >= LEAST_GENERATOR_NS;
 }
 
+/* Nothing shows what it reads. */
 static bool is_unknown(const Job *job)
 {
     return !job->builds && job->inputs_made_ns == UNKNOWN;
@@ -37,9 +38,9 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
     if (!is_unknown(job))
         return job->builds ? siblings->prepared : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
-    double seen_share = siblings->hidden_waits / (siblings->hidden_waits + 1.0);
+    double seen_share = siblings->unnamed_waits / (siblings->unnamed_waits + 1.0);
     int32_t unseen =
-        (int32_t)(HIDDEN_NEED_SHARE * seen_share * (timing.ended_count - timing.awaited_count));
+        (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - timing.awaited_count));
     return MAX(unseen > 0 ? timing.awaited_count + unseen : 0,
                siblings->builders_left == 0 ? siblings->built : 0);
 }
@@ -47,8 +48,8 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
 {
     int32_t generator = job->builds ? siblings->generator : 0;
-    bool is_chore = siblings->builders_left > 0 && !is_long(job);
-    if (job->inputs_made_ns != UNKNOWN || is_chore || (job->builds && job->child_count == 0))
+    bool is_quick_step = siblings->builders_left > 0 && !is_long(job);
+    if (job->inputs_made_ns != UNKNOWN || is_quick_step || (job->builds && job->child_count == 0))
         return generator;
     /* An unknown job may have become ready in the last round of slots before it started. */
     return MAX(generator, timing.ended_count - (slots - 1));
@@ -107,7 +108,7 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         Siblings *siblings = &all[job->parent];
         siblings->builders_left += job->builds;
         if (is_unknown(job) && timings[i].awaited_count > siblings->last_awaited) {
-            siblings->hidden_waits += !timings[i].drained;
+            siblings->unnamed_waits += !timings[i].drained;
             siblings->last_awaited = timings[i].awaited_count;
         }
     }

@@ -234,7 +234,7 @@ Demand *demands_measure(const Profile *profile)
         demand->threads = 1;
         if (job->child_count == 0)
             measure_threads(demand, profile, job, &used[i]);
-        if (job->is_bystander)
+        if (job->is_background)
             demand->sleep_s = demand->disk_s = 0;
         if (job->parent != NONE)
             add_lead(demand, &survey, job, &used[job->parent]);
