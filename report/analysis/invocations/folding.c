@@ -19,7 +19,7 @@ typedef struct {
     ExecSpan *spans;
     int32_t *forking_exec;
     bool *forked_early; /* for each process, whether it had children before any exec */
-} Folder;
+} Folding;
 
 /* A moment at which a process may begin an invocation. */
 typedef struct {
@@ -28,74 +28,74 @@ typedef struct {
     int32_t exec; /* or NONE where it goes on running the program that forked it */
 } Start;
 
-static void find_forking_execs(Folder *folder)
+static void find_forking_execs(Folding *folding)
 {
-    const Recording *recording = folder->recording;
+    const Recording *recording = folding->recording;
     for (size_t i = 1; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         int32_t exec =
             exec_in_force(recording, &recording->processes[process->parent], process->start_ns);
         if (exec != NONE)
-            folder->spans[exec].has_children = true;
+            folding->spans[exec].has_children = true;
         else
-            folder->forked_early[process->parent] = true;
-        folder->forking_exec[i] = exec != NONE ? exec : folder->forking_exec[process->parent];
+            folding->forked_early[process->parent] = true;
+        folding->forking_exec[i] = exec != NONE ? exec : folding->forking_exec[process->parent];
     }
 }
 
 static void identify_by_names(void *data, size_t first, size_t end)
 {
-    const Folder *folder = data;
+    const Folding *folding = data;
     g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
-        Command command = exec_arguments(&folder->recording->execs[i]);
+        Command command = exec_arguments(&folding->recording->execs[i]);
         /* Every process passes through here, and the text after a shell's -c is often long. */
-        words_read_first(&words, folder->recording, command, 2);
+        words_read_first(&words, folding->recording, command, 2);
         Program program = program_identify(words.argv);
         if ((runs_scripts(program.tool->role) || program.tool->role == ROLE_LAUNCHER) &&
             words.count == 2 && strcmp(words.argv[1], "-c") != 0) {
-            words_read_first(&words, folder->recording, command, IDENTIFYING_WORDS);
+            words_read_first(&words, folding->recording, command, IDENTIFYING_WORDS);
             program = program_identify(words.argv);
         }
-        folder->spans[i].program = program;
-        folder->spans[i].launched_exec = NONE;
+        folding->spans[i].program = program;
+        folding->spans[i].launched_exec = NONE;
     }
 }
 
 /* A compiler of no known name, or a script that stands in for one. `next` may be null. */
-static bool is_unknown_compiler(const Folder *folder, size_t exec, const ExecSpan *next,
+static bool is_unknown_compiler(const Folding *folding, size_t exec, const ExecSpan *next,
                                 Words *words)
 {
-    const ExecSpan *span = &folder->spans[exec];
+    const ExecSpan *span = &folding->spans[exec];
     bool hands_over = span->program.script > 0 && !span->has_children && next != nullptr &&
                       next->program.tool->role == ROLE_TOOLCHAIN;
     if (!hands_over && (span->program.tool->parse != parse_program || span->tools_beneath > 0))
         return false;
-    words_read(words, folder->recording, exec_arguments(&folder->recording->execs[exec]));
+    words_read(words, folding->recording, exec_arguments(&folding->recording->execs[exec]));
     /* A script that is told which compiler to run, like Automake's `compile cc`, is none itself. */
     return is_run_as_compiler(words->argv) && !(hands_over && is_toolchain_program(words->argv[2]));
 }
 
 /* Children come first, because what a program started tells what it is. */
-static void find_unknown_compilers(Folder *folder)
+static void find_unknown_compilers(Folding *folding)
 {
     g_auto(Words) words = {};
-    const Recording *recording = folder->recording;
+    const Recording *recording = folding->recording;
     for (size_t i = recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
         const ExecSpan *next = nullptr;
         int tools = 0;
         for (size_t e = process->first_exec + process->exec_count; e-- > process->first_exec;) {
-            ExecSpan *span = &folder->spans[e];
+            ExecSpan *span = &folding->spans[e];
             span->tools_beneath = MIN(span->tools_beneath + tools, 2);
-            if (is_unknown_compiler(folder, e, next, &words))
+            if (is_unknown_compiler(folding, e, next, &words))
                 span->program = (Program){&UNKNOWN_COMPILER,
                                           .word = span->program.script ?: span->program.word};
             tools = span->program.tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
             next = span;
         }
-        if (folder->forking_exec[i] != NONE) {
-            ExecSpan *forker = &folder->spans[folder->forking_exec[i]];
+        if (folding->forking_exec[i] != NONE) {
+            ExecSpan *forker = &folding->spans[folding->forking_exec[i]];
             forker->tools_beneath = MIN(forker->tools_beneath + tools, 2);
         }
     }
@@ -107,19 +107,19 @@ static int by_time(const void *a, const void *b)
 }
 
 /* A new array of Start, by time. The sort is stable, so parents stay first. */
-static GArray *list_starts(const Folder *folder)
+static GArray *list_starts(const Folding *folding)
 {
-    const Recording *recording = folder->recording;
+    const Recording *recording = folding->recording;
     GArray *starts = g_array_new(false, false, sizeof(Start));
     for (int32_t i = 0; i < (int32_t)recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        bool has_started = process->exec_count == 0 || folder->forked_early[i];
+        bool has_started = process->exec_count == 0 || folding->forked_early[i];
         if (has_started)
             g_array_append_vals(starts, &(Start){process->start_ns, i, NONE}, 1);
         int32_t end = (int32_t)(process->first_exec + process->exec_count);
         for (int32_t exec = (int32_t)process->first_exec; exec < end; exec++) {
             /* One that only handed over to the next, as env does, is folded into it. */
-            if (exec + 1 < end && !folder->spans[exec].has_children &&
+            if (exec + 1 < end && !folding->spans[exec].has_children &&
                 exec_usage(recording, exec).peak_rss_bytes <= MAX_WRAPPER_BYTES)
                 continue;
             int64_t time_ns = has_started ? recording->execs[exec].time_ns : process->start_ns;
@@ -184,13 +184,13 @@ ExecSpan *fold_processes(Invocations *invocations)
 {
     const Recording *recording = invocations->recording;
     g_autofree bool *forked_early = g_new0(bool, recording->process_count);
-    Folder folder = {recording, g_new0(ExecSpan, recording->exec_count), invocations->forking_exec,
-                     forked_early};
-    find_forking_execs(&folder);
-    run_in_halves(identify_by_names, &folder, recording->exec_count);
-    find_unknown_compilers(&folder);
+    Folding folding = {recording, g_new0(ExecSpan, recording->exec_count),
+                       invocations->forking_exec, forked_early};
+    find_forking_execs(&folding);
+    run_in_halves(identify_by_names, &folding, recording->exec_count);
+    find_unknown_compilers(&folding);
 
-    g_autoptr(GArray) starts = list_starts(&folder);
+    g_autoptr(GArray) starts = list_starts(&folding);
     invocations->items = g_new(Invocation, starts->len);
     int32_t *of_process = invocations->of_process, *of_exec = invocations->of_exec;
     for (size_t i = 0; i < starts->len; i++) {
@@ -198,10 +198,10 @@ ExecSpan *fold_processes(Invocations *invocations)
         const Process *process = &recording->processes[start.process];
         int32_t *own = &of_process[start.process];
         /* A process is born into the invocation that its parent is in at the time. */
-        *own = fold(invocations, folder.spans, start,
+        *own = fold(invocations, folding.spans, start,
                     *own == NONE && process->parent != NONE ? of_process[process->parent] : *own);
         for (int32_t e = start.exec; e >= (int32_t)process->first_exec && of_exec[e] == NONE; e--)
             of_exec[e] = *own;
     }
-    return folder.spans;
+    return folding.spans;
 }

@@ -14,11 +14,11 @@ typedef struct {
     GString *buffer;
     const char *latest_directory; /* most invocations run where the one before did */
     const char *latest_component;
-} Finder;
+} ComponentSearch;
 
-static void find_source_roots(Finder *finder)
+static void find_source_roots(ComponentSearch *search)
 {
-    const Staging *staging = finder->staging;
+    const Staging *staging = search->staging;
     for (size_t i = 0; i < staging->count; i++) {
         const Invocation *invocation = &staging->items[i];
         const char *source =
@@ -29,129 +29,131 @@ static void find_source_roots(Finder *finder)
         if (path_beneath(source, directory) != nullptr ||
             strcmp(staging_project_directory(staging, i), directory) != 0)
             continue;
-        const char *so_far = g_hash_table_lookup(finder->source_roots, directory);
+        const char *so_far = g_hash_table_lookup(search->source_roots, directory);
         const char *root =
-            staging_shared_path(staging, so_far, path_parent(finder->buffer, source));
-        g_hash_table_insert(finder->source_roots, (char *)directory, (char *)root);
+            staging_shared_path(staging, so_far, path_parent(search->buffer, source));
+        g_hash_table_insert(search->source_roots, (char *)directory, (char *)root);
     }
 }
 
-static const char *component_within(Finder *finder, const char *file, const char *directory)
+static const char *component_within(ComponentSearch *search, const char *file,
+                                    const char *directory)
 {
     bool is_within = file != nullptr && path_beneath(file, directory) != nullptr;
-    return is_within ? component_of_file(&finder->paths, file).path : nullptr;
+    return is_within ? component_of_file(&search->paths, file).path : nullptr;
 }
 
 /* `here` is the component of its directory. */
-static const char *component_of_compile(Finder *finder, const Invocation *invocation,
+static const char *component_of_compile(ComponentSearch *search, const Invocation *invocation,
                                         const char *directory, const char *here)
 {
     const char *source = invocation_file(invocation);
-    const char *of_source = component_within(finder, source, directory);
-    const char *of_output = component_within(finder, invocation->output, directory);
+    const char *of_source = component_within(search, source, directory);
+    const char *of_output = component_within(search, invocation->output, directory);
     if (of_source != nullptr || source == nullptr)
         return of_source ?: of_output ?: here;
 
     /* Out of tree, the objects' directories either mirror the sources' or tell nothing. */
-    const char *folder = path_parent(finder->buffer, source);
+    const char *folder = path_parent(search->buffer, source);
     if (of_output != nullptr && strcmp(path_name(of_output), path_name(folder)) == 0)
         return of_output;
-    const char *root = g_hash_table_lookup(finder->source_roots, directory);
+    const char *root = g_hash_table_lookup(search->source_roots, directory);
     const char *relative = root != nullptr ? path_beneath(folder, root) : nullptr;
-    return relative != nullptr ? component_beneath(&finder->paths, here, relative).path : here;
+    return relative != nullptr ? component_beneath(&search->paths, here, relative).path : here;
 }
 
 /* What its inputs have in common, unless the first is a target's own object. */
-static Component component_of_inputs(Finder *finder, const Invocation *invocation)
+static Component component_of_inputs(ComponentSearch *search, const Invocation *invocation)
 {
     const char *shared = nullptr;
     for (size_t i = 0; i < invocation->input_count; i++) {
-        Component component = component_of_file(&finder->paths, invocation->inputs[i]);
-        const Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
+        Component component = component_of_file(&search->paths, invocation->inputs[i]);
+        const Assignment *producer = g_hash_table_lookup(search->producers, invocation->inputs[i]);
         if (component.is_target)
             return component;
         if (producer != nullptr || component.path != nullptr)
-            shared = staging_shared_path(finder->staging, shared,
+            shared = staging_shared_path(search->staging, shared,
                                          producer ? producer->component : component.path);
     }
     return (Component){.path = shared};
 }
 
 /* Objects that no directory sets apart belong to the first library or program made of them. */
-static const char *claim_objects(Finder *finder, const Invocation *invocation)
+static const char *claim_objects(ComponentSearch *search, const Invocation *invocation)
 {
     g_autofree char *name = product_name(invocation->output);
-    const char *product = staging_intern(finder->staging, name);
+    const char *product = staging_intern(search->staging, name);
     for (size_t i = 0; i < invocation->input_count; i++) {
-        Assignment *producer = g_hash_table_lookup(finder->producers, invocation->inputs[i]);
+        Assignment *producer = g_hash_table_lookup(search->producers, invocation->inputs[i]);
         if (producer != nullptr && *producer->component == '\0')
             producer->component = product;
     }
     return product;
 }
 
-static const char *component_of_product(Finder *finder, const Invocation *invocation,
+static const char *component_of_product(ComponentSearch *search, const Invocation *invocation,
                                         const char *directory, const char *here)
 {
-    Component inputs = component_of_inputs(finder, invocation);
+    Component inputs = component_of_inputs(search, invocation);
     if (inputs.is_target || (inputs.path != nullptr && *inputs.path != '\0' &&
                              path_beneath(inputs.path, here) != nullptr))
         return inputs.path;
-    const char *component = component_within(finder, invocation->output, directory) ?: here;
+    const char *component = component_within(search, invocation->output, directory) ?: here;
     bool is_nameless = *here == '\0' && (*component == '\0' || is_product_directory(component));
-    return is_nameless && invocation->output != nullptr ? claim_objects(finder, invocation)
+    return is_nameless && invocation->output != nullptr ? claim_objects(search, invocation)
                                                         : component;
 }
 
 /* A package that has a work directory goes by its sources' directory if that is in the project, and
  * else by its name. Other tools that write to the work directory then work for the package. */
-static const char *package_of(Finder *finder, const Invocation *invocation, Component of_output)
+static const char *package_of(ComponentSearch *search, const Invocation *invocation,
+                              Component of_output)
 {
     const StageHints *hints = invocation->hints;
-    const char *name = hints->package ? staging_intern(finder->staging, hints->package) : nullptr;
+    const char *name = hints->package ? staging_intern(search->staging, hints->package) : nullptr;
     if (invocation->output == nullptr || of_output.path != nullptr)
         return name;
     const char *directory =
-        hints->work_directory ?: path_parent(finder->buffer, invocation->output);
-    const char *known = g_hash_table_lookup(finder->packages, directory);
+        hints->work_directory ?: path_parent(search->buffer, invocation->output);
+    const char *known = g_hash_table_lookup(search->packages, directory);
     if (known != nullptr || name == nullptr || hints->work_directory == nullptr)
         return known ?: name;
-    const char *local = component_within(finder, invocation_file(invocation), finder->paths.root);
+    const char *local = component_within(search, invocation_file(invocation), search->paths.root);
     known = local != nullptr && *local != '\0' ? local : name;
-    g_hash_table_insert(finder->packages, (char *)directory, (char *)known);
+    g_hash_table_insert(search->packages, (char *)directory, (char *)known);
     return known;
 }
 
-static const char *component_of_working_directory(Finder *finder, const char *directory)
+static const char *component_of_working_directory(ComponentSearch *search, const char *directory)
 {
-    if (finder->latest_directory != directory)
-        finder->latest_component = component_of_directory(&finder->paths, directory).path;
-    finder->latest_directory = directory;
-    return finder->latest_component;
+    if (search->latest_directory != directory)
+        search->latest_component = component_of_directory(&search->paths, directory).path;
+    search->latest_directory = directory;
+    return search->latest_component;
 }
 
-static const char *component_of(Finder *finder, size_t index)
+static const char *component_of(ComponentSearch *search, size_t index)
 {
-    const Staging *staging = finder->staging;
+    const Staging *staging = search->staging;
     const Invocation *invocation = &staging->items[index];
     int32_t parent = staging_parent(staging, index);
     const char *inherited =
         parent != NONE ? staging->assignments[parent].component : staging_intern(staging, "");
     if (parent != NONE && staging->assignments[parent].is_pinned)
         return inherited;
-    Component output = component_of_file(&finder->paths, invocation->output);
-    const char *package = package_of(finder, invocation, output);
+    Component output = component_of_file(&search->paths, invocation->output);
+    const char *package = package_of(search, invocation, output);
     if (package != nullptr || output.is_target)
         return package ?: output.path;
 
     const char *directory = staging_directory(staging, invocation);
-    const char *here = component_of_working_directory(finder, directory) ?: inherited;
+    const char *here = component_of_working_directory(search, directory) ?: inherited;
     if (invocation->kind == KIND_COMPILE)
-        return component_of_compile(finder, invocation, directory, here);
+        return component_of_compile(search, invocation, directory, here);
     if (builds_a_file(invocation->kind))
-        return component_of_product(finder, invocation, directory, here);
+        return component_of_product(search, invocation, directory, here);
     if (invocation->hints->target_directory != nullptr)
-        return component_of_directory(&finder->paths, invocation->hints->target_directory).path
+        return component_of_directory(&search->paths, invocation->hints->target_directory).path
                    ?: here;
     if (*inherited == '\0' && output.path != nullptr && *output.path != '\0')
         return output.path;
@@ -167,14 +169,14 @@ void assign_components(Staging *staging)
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) packages = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) buffer = g_string_new(nullptr);
-    Finder finder = {
+    ComponentSearch search = {
         staging, component_paths_new(staging), producers, source_roots, packages, .buffer = buffer};
 
-    find_source_roots(&finder);
+    find_source_roots(&search);
     for (size_t i = 0; i < staging->count; i++) {
         const Invocation *invocation = &staging->items[i];
         Assignment *own = &staging->assignments[i];
-        own->component = component_of(&finder, i);
+        own->component = component_of(&search, i);
         own->is_pinned = invocation->is_enclosed || invocation->hints->package != nullptr ||
                          (i > 0 && staging->assignments[staging_parent(staging, i)].is_pinned);
         if (invocation->output != nullptr && !invocation->is_enclosed)
@@ -185,5 +187,5 @@ void assign_components(Staging *staging)
         if (*assignment->component == '\0' && assignment->task != nullptr)
             assignment->component = staging_intern(staging, assignment->task);
     }
-    component_paths_clear(&finder.paths);
+    component_paths_clear(&search.paths);
 }

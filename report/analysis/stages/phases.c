@@ -37,12 +37,21 @@ static void note_output(Staging *staging, GHashTable *built, const Invocation *i
     g_hash_table_insert(built, (char *)invocation->output, (void *)invocation);
 }
 
-/* `asked` is the phase that the goals above it stand for. */
+/* Of a program that builds no file, whatever goal it runs under. */
+static Phase phase_of_program(const Invocation *invocation, GHashTable *built)
+{
+    bool was_built = g_hash_table_contains(built, invocation->hints->program);
+    if (invocation->has_script ? is_named_like_a_test(invocation->inputs[0])
+                               : was_built && is_named_like_a_test(invocation->hints->program))
+        return PHASE_TEST;
+    return was_built ? PHASE_GENERATE : invocation->command_phase;
+}
+
+/* `asked` is the phase that the goals above it stand for: test, install or other. */
 static Phase phase_of(const Invocation *invocation, Phase asked, GHashTable *built)
 {
     static const Phase PHASES[] = {
         [KIND_COMPILE] = PHASE_COMPILE, [KIND_LINK] = PHASE_LINK, [KIND_ARCHIVE] = PHASE_ARCHIVE};
-    Phase own = invocation->command_phase;
     if (invocation->configures)
         return PHASE_CONFIGURE;
     /* Installing a library indexes it again. */
@@ -52,22 +61,14 @@ static Phase phase_of(const Invocation *invocation, Phase asked, GHashTable *bui
     if (builds_a_file(invocation->kind))
         return PHASES[invocation->kind];
     /* `make check` first builds whatever is missing. */
-    if (invocation->output != nullptr && is_source_file(invocation->output))
+    if ((invocation->output != nullptr && is_source_file(invocation->output)) ||
+        (invocation->role == ROLE_PROGRAM && invocation->command_phase == PHASE_GENERATE))
         return PHASE_GENERATE;
-    bool is_generator = invocation->role == ROLE_PROGRAM && own == PHASE_GENERATE;
-    if (invocation->encloses || is_generator || asked == PHASE_OTHER ||
-        invocation->role == ROLE_BUILD_TOOL) {
-        const char *program = invocation->hints->program;
-        bool was_built = program != nullptr && g_hash_table_contains(built, program);
-        if (invocation->has_script ? is_named_like_a_test(invocation->inputs[0])
-                                   : was_built && is_named_like_a_test(program))
-            return PHASE_TEST;
-        if (own != PHASE_OTHER)
-            return own;
-        if (was_built)
-            return PHASE_GENERATE;
-    }
-    return asked;
+    if (asked == PHASE_OTHER)
+        return phase_of_program(invocation, built);
+    bool has_own_goal = invocation->encloses || invocation->role == ROLE_BUILD_TOOL;
+    return has_own_goal && invocation->command_phase != PHASE_OTHER ? invocation->command_phase
+                                                                    : asked;
 }
 
 /* A goal is a task, and so is a program that a script runs outside any build tool. */

@@ -9,4 +9,4 @@ typedef struct {
 } StageRules;
 
 /* Overrides both the pass and the component. Appends to `problems`, an array of RuleProblem. */
-bool assign_by_rules(Staging *staging, StageRules rules, GArray *problems, GError **error);
+bool assign_by_rules(Staging *staging, StageRules list, GArray *problems, GError **error);
