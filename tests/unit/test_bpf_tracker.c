@@ -20,22 +20,22 @@ static int64_t close_ns;
             fail_msg("seed %u: %s", seed, #condition); \
     } while (0)
 
-LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t time_ns)
+LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t start_ns)
 {
     const FakeBpf *fake = (FakeBpf *)table;
     FakeProcess *process = fake->processes->pdata[0];
     for (guint i = 1; i < fake->processes->len; i++) {
         FakeProcess *each = fake->processes->pdata[i];
-        if (each->pid == pid && each->start_ns <= time_ns)
+        if (each->pid == pid && each->start_ns <= start_ns)
             process = each;
     }
     REQUIRE(process->id == NONE && !process->outsider);
-    REQUIRE(time_ns == process->start_ns || !process->fork_delivered);
+    REQUIRE(start_ns == process->start_ns || !process->fork_delivered);
     bool parent_known = process->fork_delivered && process->parent->id != NONE;
     REQUIRE(parent == (parent_known ? process->parent->id : ROOT_PROCESS));
     g_ptr_array_add(recorded, process);
     process->id = recorded->len - 1;
-    return (LiveProcess){.id = process->id, .pid = pid, .start_ns = time_ns, .seen_ns = time_ns};
+    return (LiveProcess){.id = process->id, .pid = pid, .start_ns = start_ns, .seen_ns = start_ns};
 }
 
 static bool same(Strings text, const char *data, size_t size)
@@ -63,7 +63,7 @@ void recorder_exec(Recorder *, const RawExec *exec)
     REQUIRE(same(exec->environment, truth->environment->str, truth->environment->len));
 }
 
-void process_table_end(ProcessTable *, int64_t id, int64_t time_ns, int64_t wait_status,
+void process_table_end(ProcessTable *, int64_t id, int64_t end_ns, int64_t wait_status,
                        const Usage *usage)
 {
     FakeProcess *process = recorded->pdata[id];
@@ -72,22 +72,22 @@ void process_table_end(ProcessTable *, int64_t id, int64_t time_ns, int64_t wait
     if (process->exit_dropped || (id != ROOT_PROCESS && !process->fork_delivered)) {
         REQUIRE(wait_status == UNKNOWN || wait_status == process->status);
         REQUIRE(usage->cpu_ns <= process->cpu_ns);
-        REQUIRE(time_ns <= process->end_ns || id == ROOT_PROCESS);
+        REQUIRE(end_ns <= process->end_ns || id == ROOT_PROCESS);
     } else {
-        REQUIRE(wait_status == process->status && time_ns == process->end_ns);
+        REQUIRE(wait_status == process->status && end_ns == process->end_ns);
         REQUIRE(usage->cpu_ns == process->cpu_ns);
     }
 }
 
 /* The table ends a survivor later, so the tracker must tell no more of it. */
-bool process_table_measure_survivor(ProcessTable *table, LiveProcess *live)
+bool process_table_measure_survivor(ProcessTable *table, LiveProcess *process)
 {
-    FakeProcess *process = recorded->pdata[live->id];
-    bool is_exiting = process->status != 0;
-    if (!process_table_read_stat(table, live).is_running || is_exiting)
+    FakeProcess *truth = recorded->pdata[process->id];
+    bool is_exiting = truth->status != 0;
+    if (!process_table_read_stat(table, process).is_running || is_exiting)
         return false;
-    REQUIRE(close_ns > 0 && process->live_threads > 0);
-    REQUIRE(process->times_ended++ == 0);
+    REQUIRE(close_ns > 0 && truth->live_threads > 0);
+    REQUIRE(truth->times_ended++ == 0);
     return true;
 }
 
