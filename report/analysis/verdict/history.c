@@ -1,6 +1,7 @@
 #include "report/analysis/verdict/history.h"
 
 #include "report/analysis/verdict/load.h"
+#include "report/analysis/verdict/timeline.h"
 
 /* For a recording without samples: enough to draw a graph. */
 constexpr int64_t INVENTED_SLICES = 256;
@@ -39,34 +40,41 @@ static GArray *gather_samples(const Recording *recording)
     return history;
 }
 
-/* Takes each process to have used its CPU evenly. */
-static void spread_process_cpu(const Recording *recording, const Timeline *timeline,
-                               Sample *samples)
+double *history_spread(const GArray *history, const Recording *recording,
+                       double (*amount)(const Usage *usage))
 {
-    Spread spread = spread_start(timeline);
+    const Sample *samples = (const Sample *)history->data;
+    g_autofree Slice *slices = g_new(Slice, history->len - 1);
+    for (size_t i = 0; i + 1 < history->len; i++)
+        slices[i] = (Slice){samples[i].time_ns, .end_ns = samples[i + 1].time_ns};
+    Spread spread = spread_start(&(Timeline){slices, .count = history->len - 1});
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        spread_add(&spread, process->start_ns, process->end_ns, MAX(process->usage.cpu_ns, 0));
+        if (amount(&process->usage) > 0)
+            spread_add(&spread, process->start_ns, process->end_ns, amount(&process->usage));
     }
-    g_autofree double *cpu_ns = spread_finish(&spread);
-    double total_ns = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        total_ns += cpu_ns[i];
-        samples[i + 1].process_cpu_ns = (int64_t)CLAMP(total_ns, 0, (double)(INT64_MAX / 8));
-    }
+    return spread_finish(&spread);
 }
 
-GArray *history_new(const Recording *recording, Timeline *timeline)
+static double cpu_ns_of(const Usage *usage)
+{
+    return (double)usage->cpu_ns;
+}
+
+GArray *history_new(const Recording *recording)
 {
     GArray *history = gather_samples(recording);
     Sample *samples = (Sample *)history->data;
-    *timeline = (Timeline){.slices = g_new(Slice, history->len - 1), .count = history->len - 1};
     bool has_cpu = true;
-    for (size_t i = 0; i < timeline->count; i++) {
-        timeline->slices[i] = (Slice){samples[i].time_ns, .end_ns = samples[i + 1].time_ns};
-        has_cpu &= sample_cpu_ns(&samples[i + 1]) != UNKNOWN;
+    for (size_t i = 1; i < history->len; i++)
+        has_cpu &= sample_cpu_ns(&samples[i]) != UNKNOWN;
+    if (has_cpu)
+        return history;
+    g_autofree double *cpu_ns = history_spread(history, recording, cpu_ns_of);
+    double total_ns = 0;
+    for (size_t i = 1; i < history->len; i++) {
+        total_ns += cpu_ns[i - 1];
+        samples[i].process_cpu_ns = (int64_t)CLAMP(total_ns, 0, (double)(INT64_MAX / 8));
     }
-    if (!has_cpu)
-        spread_process_cpu(recording, timeline, samples);
     return history;
 }

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "recording/model/recording.h"
-#include "report/analysis/verdict/timeline.h"
 
-/* Cuts `timeline` into slices that have only their times, and returns a new array of Sample in
- * which slice i runs from sample i to the next. Each sample has a CPU time, and the least memory
- * that was available so far. Without recorded samples, they are worked out from the processes. */
-GArray *history_new(const Recording *recording, Timeline *timeline);
+/* A new array of Sample that runs from the start of the build to its end. Each has a CPU time, and
+ * the least memory that was available so far. Without recorded samples, they are worked out from
+ * the processes. */
+GArray *history_new(const Recording *recording);
+
+/* A new array with the sum of `amount` from each sample of `history` to the next. A process's
+ * amount is spread evenly over its life. */
+double *history_spread(const GArray *history, const Recording *recording,
+                       double (*amount)(const Usage *usage));

@@ -128,26 +128,13 @@ static Slice slice_between(const Sample *before, const Sample *after, int64_t of
     };
 }
 
-static double *spread_thrashing_ns(const Recording *recording, const Timeline *timeline)
-{
-    Spread spread = spread_start(timeline);
-    for (size_t i = 0; i < recording->process_count; i++) {
-        const Process *process = &recording->processes[i];
-        double excess_ns = thrashing_ns(&process->usage);
-        if (excess_ns > 0)
-            spread_add(&spread, process->start_ns, process->end_ns, excess_ns);
-    }
-    return spread_finish(&spread);
-}
-
 /* A step is judged by its own samples, against its own host. */
 static void add_step(Timeline *whole, const Step *step)
 {
-    Timeline own;
-    g_autoptr(GArray) history = history_new(step->recording, &own);
-    g_autofree double *thrashed_ns = spread_thrashing_ns(step->recording, &own);
-    whole->slices = g_renew(Slice, whole->slices, whole->count + own.count);
-    for (size_t i = 0; i < own.count; i++) {
+    g_autoptr(GArray) history = history_new(step->recording);
+    g_autofree double *thrashed_ns = history_spread(history, step->recording, thrashing_ns);
+    whole->slices = g_renew(Slice, whole->slices, whole->count + history->len - 1);
+    for (size_t i = 0; i + 1 < history->len; i++) {
         Slice *slice = &whole->slices[whole->count++];
         const Sample *before = &g_array_index(history, Sample, i);
         *slice = slice_between(before, before + 1, step->start_ns);
@@ -165,7 +152,6 @@ static void add_step(Timeline *whole, const Step *step)
         whole->lost.steal_ns += slice->lost.steal_ns;
         whole->lost.recorder_ns += slice->lost.recorder_ns;
     }
-    g_free(own.slices);
 }
 
 Timeline timeline_judge(const Recording *recording)
