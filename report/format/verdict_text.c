@@ -142,7 +142,7 @@ static const struct {
     [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk, nullptr},
     [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial, "using every core"},
     [BOUND_CONTENTION] = {"Crowded out", "others' use of the CPU held back", explain_contention,
-                          "part of that is buildstat's own, and a quieter host"},
+                          "it includes buildstat's own cost: a quieter host"},
     [BOUND_WAITING] = {"Waiting", "it was asleep for", explain_waiting, nullptr},
 };
 
@@ -188,9 +188,7 @@ const char *doubt_text(Doubt doubt)
         [DOUBT_CUT_SHORT] = "the recording was cut short, and does not show why",
         [DOUBT_SHARED_PAGING] = "paging was counted for other programs too",
         [DOUBT_NO_PRESSURE] =
-            "this kernel has no pressure files, so stalls are inferred from process states",
-        [DOUBT_SHARED_PRESSURE] = "the build had no pressure files of its own, so stalls are "
-                                  "inferred from process states",
+            "it had no pressure files of its own, so stalls are inferred from process states",
         [DOUBT_CLOSE_CALL] = "relieving another bound would save nearly as much",
     };
     return CLAUSES[doubt];

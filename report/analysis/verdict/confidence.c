@@ -38,6 +38,6 @@ Doubt doubt_find(const Recording *recording, const Verdict *whole, OomOutcome oo
         return DOUBT_SHARED_PAGING;
     if (paging + whole->shares[BOUND_DISK] + whole->shares[BOUND_WAITING] > DECISIVE_SHARE &&
         !is_counted_for_build(host->pressure_scope))
-        return host->pressure_scope == nullptr ? DOUBT_NO_PRESSURE : DOUBT_SHARED_PRESSURE;
+        return DOUBT_NO_PRESSURE;
     return is_close_call(whole) ? DOUBT_CLOSE_CALL : DOUBT_NONE;
 }
