@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    Blocked *before;        /* each slice, and the end of the last */
+    Blocked *before;        /* the sums up to each slice, and then over all */
     double unseen_cpu_rate; /* CPU time that no process was charged, per second of blocked time */
 } Survey;
 
@@ -94,7 +94,7 @@ static int64_t lead_ns(const Job *job)
     return job->dispatch_ns + LEAST_LEAD_NS;
 }
 
-/* All of a job's life, or of a driver's what follows its last job. */
+/* A job's whole life. For a driver, only the part after its last job. */
 static int64_t own_ns(const Graph *graph, const Job *job)
 {
     return job->end_ns -

@@ -16,7 +16,7 @@ typedef struct {
 
 enum { CURVE_POINT_COUNT = 16 };
 
-/* From 1 to 256 cores, each with a -j that fills them with memory enough and no neighbours. */
+/* From 1 to 256 cores, each with a -j that fills them, enough memory and no neighbours. */
 typedef struct {
     Prediction points[CURVE_POINT_COUNT];
     size_t knee; /* the point beyond which more cores gain little */

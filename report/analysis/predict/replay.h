@@ -27,15 +27,14 @@ typedef struct {
     const int32_t *slots;    /* of each pool */
     double thread_growth;    /* of a job that sizes itself by the cores */
     double disk_stall_scale; /* the part of a recorded stall for which a job holds that disk */
-    double memory_bytes;     /* for the jobs' own memory */
+    double memory_bytes;     /* the room for the jobs' own memory */
 } ReplaySettings;
 
 typedef struct {
     double wall_s;
     double computing_s; /* each moment of that, times how busy the cores that it could use were */
     double peak_memory_bytes; /* of the jobs' own */
-    double
-        shortage_byte_s; /* how far that was above ReplaySettings.memory_bytes, and for how long */
+    double shortage_byte_s;   /* how far that was above the room for it, and for how long */
     int32_t peak_jobs;
     bool short_of_slots; /* a job that was ready had to wait for one */
 } ReplayResult;
