@@ -26,7 +26,7 @@ static void report_lost_summary(int status)
     (void)!write(STDERR_FILENO, text, strlen(text));
 }
 
-void end_as_command_did(const Outcome *outcome, bool quiet)
+void end_as_command_did(const RunOutcome *outcome, bool quiet)
 {
     if (outcome->summary_status != 0 && !quiet)
         report_lost_summary(outcome->summary_status);

@@ -4,4 +4,4 @@
 #include "wrapper/supervisor.h"
 
 /* It uses as little memory as it can: the build may have left none. */
-[[noreturn]] void end_as_command_did(const Outcome *outcome, bool quiet);
+[[noreturn]] void end_as_command_did(const RunOutcome *outcome, bool quiet);

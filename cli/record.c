@@ -114,7 +114,7 @@ int record_build(int argc, char **argv)
                           .ended = live_title_restore,
                           .summarise = summarise,
                           .data = &context};
-    Outcome outcome;
+    RunOutcome outcome;
     bool started = supervisor_run(&request, &outcome, &error);
     if (started && outcome.exec_errno == 0) {
         unlink(temporary_path);

@@ -18,7 +18,7 @@ typedef struct {
     int signal;
     pid_t sender;
     int seen;
-} Query;
+} SignalQuestion;
 
 /* `pkill buildstat` must miss the probe, or that signal would seem to be for the whole group. */
 static void change_name(char *const *argv)
@@ -37,7 +37,7 @@ static void change_name(char *const *argv)
     self.socket = dup2(self.socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     oom_score_lower();
-    Query query;
+    SignalQuestion query;
     while (child_receive(&self, &query, sizeof query)) {
         sigset_t asked = signal_set((int[]){query.signal, 0});
         /* One from another sender is an old one, which was sent to the probe alone. */
@@ -64,7 +64,7 @@ SignalProbe signal_probe_start(char *const *argv)
 /* The kernel signals a group's newest members first, so the probe has its copy before we do. */
 bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender)
 {
-    Query query = {++probe->queries, signal, sender, false};
+    SignalQuestion query = {++probe->queries, signal, sender, false};
     if (!child_send(&probe->child, &query, sizeof query))
         return false;
     struct pollfd answer = {.fd = probe->child.socket, .events = POLLIN};

@@ -9,7 +9,8 @@
 #include "wrapper/pending_signals.h"
 #include "wrapper/recorder_process.h"
 
-static void run_command(const Child *command, Child *recorder, SignalProbe *probe, Outcome *outcome)
+static void run_command(const Child *command, Child *recorder, SignalProbe *probe,
+                        RunOutcome *outcome)
 {
     Relay *relay = relay_new(command->pid, recorder, probe);
     launch_release(command);
@@ -75,7 +76,7 @@ static int finish(const RunRequest *request, const Child *recorder, Placement *p
 
 /* Runs the command that has been forked, unless it cannot be placed or recorded. */
 static bool supervise(const RunRequest *request, const Child *command, Placement *placement,
-                      Child *recorder, Outcome *outcome, GError **error)
+                      Child *recorder, RunOutcome *outcome, GError **error)
 {
     SignalProbe probe = signal_probe_start(request->argv);
     bool ready = placement_complete(placement, error) &&
@@ -88,9 +89,9 @@ static bool supervise(const RunRequest *request, const Child *command, Placement
     return ready;
 }
 
-bool supervisor_run(const RunRequest *request, Outcome *outcome, GError **error)
+bool supervisor_run(const RunRequest *request, RunOutcome *outcome, GError **error)
 {
-    *outcome = (Outcome){};
+    *outcome = (RunOutcome){};
     Placement placement = {.requested = request->limits};
     Child command;
     Child recorder;

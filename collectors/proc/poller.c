@@ -10,7 +10,7 @@
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 
-constexpr int64_t SHORTEST_SLEEP_NS = 10 * NS_PER_MS;
+constexpr int64_t SHORTEST_POLL_INTERVAL_NS = 10 * NS_PER_MS;
 /* The sleep after a poll is this many times its cost, so polling takes 2% of a core. */
 enum { SLEEP_PER_COST = 50 };
 
@@ -152,12 +152,13 @@ static bool poll_all(ProcPoller *poller)
 static void *poll_until_stopped(void *data)
 {
     ProcPoller *poller = data;
-    int64_t sleep_ns = SHORTEST_SLEEP_NS;
+    int64_t sleep_ns = SHORTEST_POLL_INTERVAL_NS;
     while (worker_sleep(&poller->worker, sleep_ns)) {
         int64_t before_ns = allowance_clock_ns();
         if (!poll_all(poller))
             worker_await_wake(&poller->worker);
-        sleep_ns = MAX(SHORTEST_SLEEP_NS, (allowance_clock_ns() - before_ns) * SLEEP_PER_COST);
+        sleep_ns =
+            MAX(SHORTEST_POLL_INTERVAL_NS, (allowance_clock_ns() - before_ns) * SLEEP_PER_COST);
     }
     poll_all(poller);
     return nullptr;

@@ -18,13 +18,13 @@ typedef struct {
     ProgramKind kind;
     char name[64];
     int64_t outer_tracer; /* the id of its outermost ancestor that is a tracer itself, or NONE */
-} Program;
+} TracedProgram;
 
 typedef struct {
     LiveProcess process;
     pid_t parent_pid;
     TraceeState state;
-    Program program;
+    TracedProgram program;
     int call_stops_left; /* its system calls are watched while there are any */
     bool handed_over;    /* its end is for others to record */
     Account account;

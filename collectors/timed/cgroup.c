@@ -43,7 +43,7 @@ typedef struct {
     Place place;
     const char *file;
     const char *keys[MAX_KEYS]; /* their values are added; none where the file is one number */
-} Source;
+} CounterFile;
 
 #define FIGURE(name) (offsetof(Figures, name) / sizeof(int64_t))
 #define SAMPLE(name) FIGURE(sample.name)
@@ -74,7 +74,7 @@ typedef struct {
 
 /* A figure comes from the first of its sources that this host has. Keep those of one file
  * together, so that it is read once. */
-static const Source SOURCES[] = {
+static const CounterFile SOURCES[] = {
     {SAMPLE(cpu_ns), NS_PER_US, OWN_UNIFIED, "cpu.stat", {"usage_usec"}},
     {SAMPLE(cpu_ns), 1, OWN_CPUACCT, "cpuacct.usage", {}},
 
@@ -124,7 +124,7 @@ static const Source SOURCES[] = {
 
 /* A source that is in use. */
 typedef struct {
-    const Source *source;
+    const CounterFile *source;
     int fd; /* shared with the one before, where that has the same file */
     int64_t start;
 } Counter;
@@ -134,7 +134,7 @@ typedef struct {
     size_t count;
 } Counters;
 
-static int64_t parse_key(const Source *source, const char *text, const char *key)
+static int64_t parse_key(const CounterFile *source, const char *text, const char *key)
 {
     if (strstr(source->file, "pressure") == nullptr)
         return kernel_field(text, key);
@@ -143,7 +143,7 @@ static int64_t parse_key(const Source *source, const char *text, const char *key
     return total != nullptr ? kernel_number(total + strlen("total=")) : UNKNOWN;
 }
 
-static int64_t parse(const Source *source, const char *text)
+static int64_t parse(const CounterFile *source, const char *text)
 {
     if (source->keys[0] == nullptr)
         return kernel_number(text);
@@ -169,7 +169,7 @@ static Cgroup shared_cgroup(const Build *build, Hierarchy hierarchy)
     return build->is_own[hierarchy] ? cgroups_parent(cgroup) : cgroup;
 }
 
-static bool same_file(const Source *a, const Source *b)
+static bool same_file(const CounterFile *a, const CounterFile *b)
 {
     return a != nullptr && a->place == b->place && strcmp(a->file, b->file) == 0;
 }
@@ -206,9 +206,9 @@ static void *open_counters(CollectorContext *context, GError **)
     Counters *counters = g_new0(Counters, 1);
     bool found[FIGURE_COUNT] = {};
     char text[KERNEL_STAT_BYTES];
-    const Source *last_read = nullptr;
+    const CounterFile *last_read = nullptr;
     Counter last = {};
-    for (const Source *source = SOURCES; source < SOURCES + G_N_ELEMENTS(SOURCES); source++) {
+    for (const CounterFile *source = SOURCES; source < SOURCES + G_N_ELEMENTS(SOURCES); source++) {
         const char *directory = directories[source->place];
         if (found[source->figure] || directory == nullptr)
             continue;

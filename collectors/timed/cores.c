@@ -17,14 +17,14 @@ typedef struct {
     bool seen;
     int64_t highest_ns[ITEM_COUNT]; /* the kernel's count of iowait can step back */
     int64_t busy_ns;
-} Core;
+} CoreTimes;
 
 typedef struct {
     const CollectorContext *context;
     struct stat_info *info;
     int64_t recorded_ns;
     int64_t total_ns[ITEM_COUNT];
-    Core by_number[CPU_SETSIZE];
+    CoreTimes by_number[CPU_SETSIZE];
 } Cores;
 
 static bool read_cores(Cores *cores)
@@ -37,7 +37,7 @@ static bool read_cores(Cores *cores)
         int id = results[ID].result.s_int;
         if (!CPU_ISSET(id, &cores->context->build->limits.affinity))
             continue;
-        Core *core = &cores->by_number[id];
+        CoreTimes *core = &cores->by_number[id];
         for (int item = USER; item < ITEM_COUNT; item++) {
             int64_t ns =
                 MAX((int64_t)results[item].result.ull_int * tick_ns, core->highest_ns[item]);
@@ -83,7 +83,7 @@ static void record_cores(void *state, const Sample *sample, bool last)
         return;
     cores->recorded_ns = sample->time_ns;
     for (int id = 0; id < CPU_SETSIZE; id++) {
-        const Core *core = &cores->by_number[id];
+        const CoreTimes *core = &cores->by_number[id];
         if (core->seen)
             recorder_add(cores->context->recorder, TABLE_CORE_SAMPLE,
                          &(CoreSample){sample->time_ns, id, core->busy_ns});

@@ -10,7 +10,7 @@ constexpr int ALLOCATED_BYTES_PER_NS = 16;
 /* Compilers and shells spend a smaller multiple of their user time in the kernel. */
 constexpr int USUAL_SYSTEM_PER_USER = 3;
 /* With less than this, it is not worth asking each process what it maps. */
-constexpr int NOTABLE_TMPFS_BYTES = 4 << 20;
+constexpr int LEAST_RECORDED_TMPFS_BYTES = 4 << 20;
 
 struct Tmpfs {
     bool own_count;      /* a cgroup of the build's own counts it */
@@ -74,7 +74,7 @@ static int64_t newly_mapped_bytes(ProcSnapshot *processes, size_t count, bool no
     int64_t bytes = 0;
     for (ProcSnapshot *process = processes; process < processes + count; process++) {
         int64_t before = MAX(process->shmem_bytes, 0);
-        if (process->gone || process->mapped_bytes < NOTABLE_TMPFS_BYTES)
+        if (process->gone || process->mapped_bytes < LEAST_RECORDED_TMPFS_BYTES)
             process->shmem_bytes = 0;
         else if (notable && (process->ran || process->shmem_bytes == UNKNOWN))
             process->shmem_bytes = read_shmem_bytes(process);
@@ -108,9 +108,9 @@ static int64_t follow_level(Tmpfs *tmpfs, const Sample *sample)
         return 0;
     tmpfs->others_bytes += growth_bytes;
     tmpfs->unexplained_bytes += growth_bytes;
-    if (growth_bytes >= NOTABLE_TMPFS_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
+    if (growth_bytes >= LEAST_RECORDED_TMPFS_BYTES || tmpfs->unexplained_bytes == growth_bytes) {
         tmpfs->grew_ns = sample->time_ns;
-        tmpfs->build_grew_last &= growth_bytes < NOTABLE_TMPFS_BYTES;
+        tmpfs->build_grew_last &= growth_bytes < LEAST_RECORDED_TMPFS_BYTES;
     }
     return growth_bytes;
 }
@@ -145,7 +145,7 @@ int64_t tmpfs_update(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count, const 
         tmpfs->build_bytes = sample->shmem_bytes;
     else
         growth_bytes = follow_level(tmpfs, sample);
-    bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= NOTABLE_TMPFS_BYTES;
+    bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= LEAST_RECORDED_TMPFS_BYTES;
     int64_t mapped_bytes = newly_mapped_bytes(processes, count, notable);
     if (!tmpfs->own_count) {
         charge_to_build(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +

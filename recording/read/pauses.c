@@ -127,13 +127,13 @@ static void cut_core_samples(Recording *recording, const GArray *cuts)
 {
     typedef struct {
         int64_t time_ns, busy_ns, removed_ns;
-    } Core;
-    g_autoptr(GArray) cores = g_array_new(false, true, sizeof(Core));
+    } CoreHistory;
+    g_autoptr(GArray) cores = g_array_new(false, true, sizeof(CoreHistory));
     size_t kept = 0;
     for (size_t i = 0; i < recording->core_sample_count; i++) {
         CoreSample sample = recording->core_samples[i];
         g_array_set_size(cores, MAX(cores->len, sample.core + 1));
-        Core *core = &g_array_index(cores, Core, sample.core);
+        CoreHistory *core = &g_array_index(cores, CoreHistory, sample.core);
         core->removed_ns +=
             paused_busy_ns(growth_of(core->busy_ns, sample.busy_ns),
                            interval_between(cuts, core->time_ns, sample.time_ns), 1);

@@ -35,11 +35,11 @@ static const char LETTER_BITS[26][27] = {
     "37761787499667479857898765", /* z */
 };
 
-typedef enum { LOWER, UPPER, DIGIT, SYMBOL, KIND_COUNT } Kind;
+typedef enum { LOWER, UPPER, DIGIT, SYMBOL, CLASS_COUNT } CharacterClass;
 
 /* The last character's kind, and its place in its word or number: first, second or later. */
 typedef struct {
-    Kind kind;
+    CharacterClass kind;
     int place;
 } State;
 
@@ -48,14 +48,14 @@ enum { PLACES = 3 };
 /* For each kind of character after a state. Names keep to one kind for several characters, and
  * random text does not. The rows for a third digit and for a symbol are set by hand, since dates
  * and code have runs of those, which identifiers lack. */
-static const double MIXED_CASE_BITS[KIND_COUNT][PLACES][KIND_COUNT] = {
+static const double MIXED_CASE_BITS[CLASS_COUNT][PLACES][CLASS_COUNT] = {
     [LOWER] = {{0.1, 4.3, 5.4, 6.5}, {0.1, 4.3, 8.7, 5.4}, {0.4, 2.4, 7.5, 5.2}},
     [UPPER] = {{0.3, 2.4, 6.1, 7.6}, {3.2, 0.4, 4.8, 3.2}, {2.7, 0.8, 4.9, 2.0}},
     [DIGIT] = {{3.6, 3.3, 0.8, 2.0}, {3.9, 1.8, 1.6, 1.7}, {3.9, 3.0, 0.5, 1.7}},
     [SYMBOL] = {{1.1, 1.3, 3.5, 3.0}},
 };
 /* The same for text in one case, which is read as lower case. */
-static const double ONE_CASE_BITS[KIND_COUNT][PLACES][KIND_COUNT] = {
+static const double ONE_CASE_BITS[CLASS_COUNT][PLACES][CLASS_COUNT] = {
     [LOWER] = {{0.1, 0, 5.5, 4.9}, {0.1, 0, 7.6, 3.7}, {0.4, 0, 6.1, 2.1}},
     [DIGIT] = {{2.7, 0, 1.0, 1.5}, {3.4, 0, 1.1, 1.2}, {3.4, 0, 0.5, 1.7}},
     [SYMBOL] = {{0.3, 0, 3.0, 3.0}},
@@ -84,10 +84,10 @@ CharacterCounts count_characters(Span text)
 
 static State state_after(State last, char c, bool mixed_case)
 {
-    Kind kind = g_ascii_isdigit(c)                 ? DIGIT
-                : !g_ascii_isalpha(c)              ? SYMBOL
-                : mixed_case && g_ascii_isupper(c) ? UPPER
-                                                   : LOWER;
+    CharacterClass kind = g_ascii_isdigit(c)                 ? DIGIT
+                          : !g_ascii_isalpha(c)              ? SYMBOL
+                          : mixed_case && g_ascii_isupper(c) ? UPPER
+                                                             : LOWER;
     if (kind == LOWER && last.kind == UPPER)
         return (State){LOWER, 1};
     return (State){kind, kind == last.kind && kind != SYMBOL ? MIN(last.place + 1, PLACES - 1) : 0};

@@ -59,7 +59,7 @@ size_t secrets_count(const Secrets *secrets)
 
 static bool add_value(Secrets *secrets, Span value, Hint hint)
 {
-    Match match = span_length(value) < MIN_EMBEDDED_LENGTH ? MATCH_WHOLE_WORD : MATCH_ANYWHERE;
+    MatchScope match = span_length(value) < MIN_EMBEDDED_LENGTH ? MATCH_WHOLE_WORD : MATCH_ANYWHERE;
     bool is_certain =
         hint >= HINT_LIKELY || (looks_like_token(value, hint) && !looks_like_hash(value));
     if (!is_certain || looks_like_word(value))

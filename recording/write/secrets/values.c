@@ -130,7 +130,7 @@ static void forget_the_middle(Values *values)
     values->has_forgotten = true;
 }
 
-static bool add_spelling(Values *values, Span spelling, bool decode, Match match)
+static bool add_spelling(Values *values, Span spelling, bool decode, MatchScope match)
 {
     g_autofree char *normal = normalise(spelling, decode, nullptr);
     size_t total = strlen(g_strstrip(normal)), length = MIN(total, MAX_PIECE_LENGTH);
@@ -139,7 +139,7 @@ static bool add_spelling(Values *values, Span spelling, bool decode, Match match
         g_autofree char *piece = g_strndup(normal + MIN(at, total - length), length);
         void *known, *known_match;
         if (g_hash_table_lookup_extended(values->matches, piece, &known, &known_match)) {
-            Match widest = MIN(match, GPOINTER_TO_UINT(known_match));
+            MatchScope widest = MIN(match, GPOINTER_TO_UINT(known_match));
             g_hash_table_insert(values->matches, known, GUINT_TO_POINTER(widest));
             continue;
         }
@@ -169,7 +169,7 @@ static void add_base64(Values *values, Span value)
     }
 }
 
-bool values_add(Values *values, Span value, Match match)
+bool values_add(Values *values, Span value, MatchScope match)
 {
     value.end = value.start + MIN(span_length(value), MAX_VALUE_LENGTH);
     if (!add_spelling(values, value, false, match))
@@ -179,7 +179,7 @@ bool values_add(Values *values, Span value, Match match)
     return true;
 }
 
-static bool counts_here(const char *text, Span found, Match match)
+static bool counts_here(const char *text, Span found, MatchScope match)
 {
     char before = found.start > text ? found.start[-1] : ' ', after = *found.end;
     if (match == MATCH_ANYWHERE)
@@ -208,7 +208,7 @@ static size_t match_at(const Values *values, Span normal, const char *at)
             continue;
         char piece[MAX_PIECE_LENGTH + 1];
         ((char *)memcpy(piece, at, length))[length] = '\0';
-        Match match = GPOINTER_TO_UINT(g_hash_table_lookup(values->matches, piece));
+        MatchScope match = GPOINTER_TO_UINT(g_hash_table_lookup(values->matches, piece));
         if (match != 0 && counts_here(normal.start, (Span){at, at + length}, match))
             return length;
     }

@@ -4,7 +4,7 @@
 #include "recording/write/secrets/span.h"
 
 /* Where an occurrence counts. A short or common value turns up by chance elsewhere. */
-typedef enum { MATCH_ANYWHERE = 1, MATCH_WHOLE_WORD, MATCH_OUTSIDE_PATHS } Match;
+typedef enum { MATCH_ANYWHERE = 1, MATCH_WHOLE_WORD, MATCH_OUTSIDE_PATHS } MatchScope;
 
 /* Twice a 4,096-bit key. The rest of a longer value is left out, or it would displace others. */
 enum { MAX_VALUE_LENGTH = 8192 };
@@ -25,7 +25,7 @@ void values_init(Values *values);
 void values_clear(Values *values);
 
 /* Returns whether it is new. */
-bool values_add(Values *values, Span value, Match match);
+bool values_add(Values *values, Span value, MatchScope match);
 
 /* Appends a Span to `found` for each occurrence: plain, quoted, escaped as in a URL, JSON or XML,
  * or in base64. */

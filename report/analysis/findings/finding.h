@@ -16,11 +16,11 @@ constexpr size_t MOST_FIGURES = 6;
 
 typedef struct {
     const char *id;
-    bool applies;                 /* or else it is dropped */
-    int urgency;                  /* a higher one comes first, whatever the gain */
-    int64_t gain_ns;              /* the wall time that it cost, or UNKNOWN */
+    bool applies;                      /* or else it is dropped */
+    int urgency;                       /* a higher one comes first, whatever the gain */
+    int64_t gain_ns;                   /* the wall time that it cost, or UNKNOWN */
     NamedFigure figures[MOST_FIGURES]; /* the unused ones have no name */
-    const Pool *pool;             /* the driver whose -j it concerns, or null */
+    const Pool *pool;                  /* the driver whose -j it concerns, or null */
     GArray *contributors;    /* a reference to the invocations or programs concerned, or null */
     const char *amount_name; /* of their amounts, as for a figure */
 

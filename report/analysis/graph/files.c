@@ -39,10 +39,10 @@ typedef struct {
     int32_t job;           /* whose commands are being read */
     const char *directory; /* in which the command started */
     GString *cd, *path;    /* where its script has changed to, if anywhere; and a buffer */
-} Scan;
+} FileScan;
 
 /* Valid until the next call. Null for an unknown file, unless `add`. */
-static File *find_file(Scan *scan, const char *path, bool add)
+static File *find_file(FileScan *scan, const char *path, bool add)
 {
     void *key = GSIZE_TO_POINTER(hash_text(HASH_START, path));
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(scan->file_numbers, key));
@@ -55,7 +55,7 @@ static File *find_file(Scan *scan, const char *path, bool add)
 
 /* Only the driver that is above both can have kept them in order, so the edge joins two of its
  * jobs. A parent has a lower index than its children. */
-static void add_edge(Scan *scan, int32_t writer, JobEvent event, EdgeSource source)
+static void add_edge(FileScan *scan, int32_t writer, JobEvent event, EdgeSource source)
 {
     Job *jobs = scan->graph->jobs;
     int32_t reader = scan->job;
@@ -80,13 +80,13 @@ static void add_edge(Scan *scan, int32_t writer, JobEvent event, EdgeSource sour
     jobs[reader].inputs_made_ns = MAX(jobs[reader].inputs_made_ns, jobs[writer].end_ns);
 }
 
-static int32_t writer_of(Scan *scan, const char *path)
+static int32_t writer_of(FileScan *scan, const char *path)
 {
     const File *file = find_file(scan, path, false);
     return file != nullptr ? file->writer : NONE;
 }
 
-static void note_input(Scan *scan, const Invocation *invocation, const char *path)
+static void note_input(FileScan *scan, const Invocation *invocation, const char *path)
 {
     const File *file = find_file(scan, path, false);
     if (file != nullptr && file->writer != NONE) {
@@ -101,7 +101,7 @@ static void note_input(Scan *scan, const Invocation *invocation, const char *pat
     }
 }
 
-static void note_output(Scan *scan, const char *path)
+static void note_output(FileScan *scan, const char *path)
 {
     if (g_str_has_prefix(path, "/dev/"))
         return;
@@ -116,7 +116,7 @@ static void note_output(Scan *scan, const char *path)
 
 static void note_file_ref(void *data, FileRef ref, const char *name)
 {
-    Scan *scan = data;
+    FileScan *scan = data;
     if (ref == FILE_REF_DIRECTORY) {
         path_resolve(scan->cd, scan->directory, name);
         return;
@@ -145,7 +145,7 @@ static bool is_bookkeeping(const Recording *recording, const Job *job, Command c
     return bytes > LONG_SCRIPT_BYTES;
 }
 
-static void scan_command(Scan *scan, const Exec *exec, Words *words)
+static void scan_command(FileScan *scan, const Exec *exec, Words *words)
 {
     words_read(words, scan->graph->invocations->recording, exec_arguments(exec));
     scan->directory = exec->directory;
@@ -153,7 +153,7 @@ static void scan_command(Scan *scan, const Exec *exec, Words *words)
     shell_file_refs_visit(words->argv, note_file_ref, scan);
 }
 
-static const char *configured_file(Scan *scan, const Invocation *invocation)
+static const char *configured_file(FileScan *scan, const Invocation *invocation)
 {
     return path_resolve(scan->path, invocation_directory(scan->graph->invocations, invocation),
                         CONFIGURED_FILE);
@@ -161,7 +161,7 @@ static const char *configured_file(Scan *scan, const Invocation *invocation)
 
 /* The files that nobody names: generated headers, and the makefile that configure leaves. A
  * scheduler may change directory, so it is its first job that shows which makefile it read. */
-static void scan_implied(Scan *scan, const Invocation *invocation, int32_t parent)
+static void scan_implied(FileScan *scan, const Invocation *invocation, int32_t parent)
 {
     JobNotes *driver = &scan->notes[parent];
     if (!driver->has_started_a_job && scan->graph->jobs[parent].schedules)
@@ -177,7 +177,7 @@ static void scan_implied(Scan *scan, const Invocation *invocation, int32_t paren
     }
 }
 
-static void scan_invocation(Scan *scan, int32_t index, Words *words)
+static void scan_invocation(FileScan *scan, int32_t index, Words *words)
 {
     const Graph *graph = scan->graph;
     const Invocation *invocation = &graph->invocations->items[index];
@@ -208,7 +208,7 @@ void files_add_edges(Graph *graph)
     g_autofree JobNotes *notes = g_new0(JobNotes, graph->job_count);
     g_autoptr(GString) cd = g_string_new(""), path = g_string_new("");
     g_auto(Words) words = {};
-    Scan scan = {graph, files, file_numbers, notes, .cd = cd, .path = path};
+    FileScan scan = {graph, files, file_numbers, notes, .cd = cd, .path = path};
     for (size_t i = 0; graph->pool_count > 0 && i < graph->invocations->count; i++)
         scan_invocation(&scan, (int32_t)i, &words);
 }

@@ -38,10 +38,10 @@ typedef struct {
     PoolState *pools;
     Driver *drivers; /* by job */
     Timing *timings; /* by job */
-} Sweep;
+} TimingSweep;
 
 /* Counts a job into its pool or, with a change of -1, out of it. */
-static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
+static void change_use(TimingSweep *sweep, Job *job, int change, int64_t now_ns)
 {
     if (job->pool == NONE)
         return;
@@ -69,7 +69,7 @@ static void change_use(Sweep *sweep, Job *job, int change, int64_t now_ns)
 }
 
 /* Whether its driver let a slot lie free, between the end of its previous job and that of this. */
-static bool left_slot_free(const Sweep *sweep, const Driver *driver, const Job *job)
+static bool left_slot_free(const TimingSweep *sweep, const Driver *driver, const Job *job)
 {
     const PoolState *state = &sweep->pools[job->pool];
     bool is_free = state->used < sweep->graph->pools[job->pool].slots;
@@ -91,7 +91,7 @@ static bool is_shell_call(const Graph *graph, const Job *job)
            has_makeflags(graph, job_last_child(graph, &graph->jobs[job->parent]));
 }
 
-static void end_job(Sweep *sweep, int32_t index)
+static void end_job(TimingSweep *sweep, int32_t index)
 {
     Job *job = &sweep->graph->jobs[index];
     Driver *driver = &sweep->drivers[job->parent];
@@ -109,7 +109,7 @@ static void end_job(Sweep *sweep, int32_t index)
 }
 
 /* Since when the driver could have started the job. */
-static int64_t startable_ns(const Sweep *sweep, const Driver *driver, const Job *job)
+static int64_t startable_ns(const TimingSweep *sweep, const Driver *driver, const Job *job)
 {
     const Graph *graph = sweep->graph;
     int64_t since_ns = MAX(driver->started_ns, driver->ended_ns);
@@ -129,7 +129,7 @@ static int64_t least_idle_ns(const Graph *graph, const Job *driver)
            IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
 }
 
-static void start_job(Sweep *sweep, int32_t index)
+static void start_job(TimingSweep *sweep, int32_t index)
 {
     Job *job = &sweep->graph->jobs[index];
     if (job->child_count > 0)
@@ -148,7 +148,7 @@ static void start_job(Sweep *sweep, int32_t index)
     change_use(sweep, job, +1, job->start_ns);
 }
 
-static void sweep_jobs(Sweep *sweep)
+static void sweep_jobs(TimingSweep *sweep)
 {
     const Graph *graph = sweep->graph;
     memset(sweep->pools, 0, graph->pool_count * sizeof(PoolState));
@@ -184,7 +184,7 @@ void timing_add_edges(Graph *graph)
     g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
     g_autofree Driver *drivers = g_new(Driver, graph->job_count);
     g_autofree Timing *timings = g_new(Timing, graph->job_count);
-    Sweep sweep = {graph, pools, drivers, timings};
+    TimingSweep sweep = {graph, pools, drivers, timings};
     sweep_jobs(&sweep);
     if (correct_slots(graph, pools))
         sweep_jobs(&sweep);

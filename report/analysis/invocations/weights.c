@@ -11,9 +11,9 @@ typedef struct {
     /* What a worker would have by now if it had worked from the start. A worker's weight is how
      * much this grew during its life. */
     int64_t credit_ns;
-} Sweep;
+} WeightSweep;
 
-static void advance(Sweep *sweep, int64_t until_ns)
+static void advance(WeightSweep *sweep, int64_t until_ns)
 {
     for (;;) {
         int64_t worker_count = (int64_t)sweep->workers.count;
@@ -36,7 +36,7 @@ static void advance(Sweep *sweep, int64_t until_ns)
 void invocations_weigh(Invocations *invocations)
 {
     g_autofree int32_t *depths = g_new(int32_t, invocations->count);
-    Sweep sweep = {.items = invocations->items};
+    WeightSweep sweep = {.items = invocations->items};
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         Invocation *invocation = &invocations->items[i];
         advance(&sweep, invocation->start_ns);

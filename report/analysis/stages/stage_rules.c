@@ -198,26 +198,26 @@ typedef struct {
     int32_t own;
     int32_t beneath;   /* the first rule that any of its descendants matches */
     int32_t passed_on; /* to its descendants */
-} Match;
+} RuleMatch;
 
 static void apply_matchers(Rules *rules)
 {
     Staging *staging = rules->staging;
     size_t count = staging->count;
-    g_autofree Match *matches = g_new(Match, count);
+    g_autofree RuleMatch *matches = g_new(RuleMatch, count);
     rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + RULES_GRACE_NS;
     /* A rule that is given up keeps nothing, so that no stage is only partly there. */
     for (int given_up = -1; given_up != rules->given_up;) {
         given_up = rules->given_up;
         for (size_t i = 0; i < count && given_up == rules->given_up; i++)
-            matches[i] = (Match){first_match(rules, i), NO_RULE, NO_RULE};
+            matches[i] = (RuleMatch){first_match(rules, i), NO_RULE, NO_RULE};
     }
     for (size_t i = count; i-- > 1;) {
-        Match *parent = &matches[staging_parent(staging, i)];
+        RuleMatch *parent = &matches[staging_parent(staging, i)];
         parent->beneath = MIN(parent->beneath, MIN(matches[i].own, matches[i].beneath));
     }
     for (size_t i = 0; i < count; i++) {
-        Match *match = &matches[i];
+        RuleMatch *match = &matches[i];
         int32_t inherited = i > 0 ? matches[staging_parent(staging, i)].passed_on : NO_RULE;
         bool by_command = match->own != NO_RULE && rules->matchers[match->own].has_command;
         /* `sh -c 'make && doxygen'` only quotes the command that the rule is about. */

@@ -38,11 +38,11 @@ typedef struct {
     json_object *percents; /* Null for a core that was never sampled */
     int64_t busy_ns;
     int64_t shown_ns; /* busy_ns at the end of the last step */
-} Core;
+} CoreSeries;
 
-static void end_step(Core *cores, size_t count, int64_t length_ns)
+static void end_step(CoreSeries *cores, size_t count, int64_t length_ns)
 {
-    for (Core *core = cores; core < cores + count; core++) {
+    for (CoreSeries *core = cores; core < cores + count; core++) {
         double percent = 100 * (double)(core->busy_ns - core->shown_ns) / (double)length_ns;
         if (core->percents != nullptr)
             json_object_array_add(core->percents, json_count(lround(CLAMP(percent, 0, 100))));
@@ -56,7 +56,7 @@ json_object *series_of_cores(const Recording *recording)
     size_t sample_count = recording->core_sample_count, core_count = 1;
     for (size_t i = 0; i < sample_count; i++)
         core_count = MAX(core_count, (size_t)samples[i].core + 1);
-    g_autofree Core *cores = g_new0(Core, core_count);
+    g_autofree CoreSeries *cores = g_new0(CoreSeries, core_count);
     for (size_t i = 0; i < sample_count; i++)
         cores[samples[i].core].percents =
             cores[samples[i].core].percents ?: json_object_new_array();
