@@ -23,7 +23,7 @@ typedef struct {
 /* `pkill buildstat` must miss the probe, or that signal would seem to be for the whole group. */
 static void change_name(char *const *argv)
 {
-    static const char NAME[] = "signal-probe";
+    static const char NAME[] = "signal-witness";
     while (argv[1] != nullptr)
         argv++;
     size_t room = (size_t)(*argv + strlen(*argv) - program_invocation_name);

@@ -88,6 +88,7 @@ static void run(const char *line, const char *path)
 {
     g_autoptr(GString) text = g_string_new(line);
     g_string_replace(text, "FILE", path, 0);
+    g_string_replace(text, "SEED", FUZZ_RECORDING, 0);
     g_auto(GStrv) words = g_strsplit(text->str, " ", -1);
     int status = subcommand_run(subcommand_find(words[0]), (int)g_strv_length(words), words);
     g_assert_cmpint(status, <=, EXIT_BAD_INPUT);
@@ -95,14 +96,14 @@ static void run(const char *line, const char *path)
 
 static const char *const RUNS[] = {
     "report FILE --all --helpers",
-    ("report FILE " FUZZ_RECORDING),
+    "report FILE SEED",
     "predict FILE",
     "predict FILE --cpus 3 --jobs 8 --memory 64M --format json",
-    ("predict " FUZZ_RECORDING " --host FILE"),
-    ("compare FILE " FUZZ_RECORDING),
-    ("compare " FUZZ_RECORDING " FILE --format json"),
-    ("compare FILE FILE " FUZZ_RECORDING),
-    ("check FILE --budget tests/fuzz/seeds/config/budget.yml --baseline " FUZZ_RECORDING),
+    "predict SEED --host FILE",
+    "compare FILE SEED",
+    "compare SEED FILE --format json",
+    "compare FILE FILE SEED",
+    "check FILE --budget tests/fuzz/seeds/config/budget.yml --baseline SEED",
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -75,7 +75,7 @@ def test_the_end_of_the_summary_keeps_the_builds_status(work, interrupted):
     fill = "import os, fcntl; os.write(2, bytes(fcntl.fcntl(2, fcntl.F_GETPIPE_SZ))); os._exit(7)"
     with job(work, *work.wrap("python3", "-Sc", fill, options=())) as build:
         eventually(lambda: work.recording.exists() and work.report()["complete"], "the build")
-        eventually(lambda: not children_named(build.pid, "signal-probe"), "the recorder's end")
+        eventually(lambda: not children_named(build.pid, "signal-witness"), "the recorder's end")
         summary = recorder_of(build.pid)
         os.kill(*((build.pid, SIGTERM) if interrupted else (summary, signal.SIGKILL)))
         eventually(lambda: state_of(summary) in "ZX", "the summary to end")
@@ -92,7 +92,7 @@ def test_a_build_that_kills_its_own_group_ends_as_it_chooses(every):
 def test_a_stop_that_overtakes_a_continue_is_not_undone(work):
     with job(work, *work.wrap("count_signals")) as build:
         build.stdout.readline()
-        [probe] = children_named(build.pid, "signal-probe")
+        [probe] = children_named(build.pid, "signal-witness")
         # As when the group's SIGTSTP comes just after buildstat has read its SIGCONT.
         os.kill(probe, signal.SIGTSTP)
         os.kill(build.pid, signal.SIGCONT)
