@@ -32,6 +32,7 @@ struct Tracker {
     const CollectorContext *context;
     Ring *ring;
     GHashTable *by_key; /* of TrackedProcess */
+    GString *expanded;  /* of the exec that is being recorded */
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
@@ -58,6 +59,7 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
     Tracker tracker = {
         .context = context,
         .ring = ring,
+        .expanded = g_string_new(nullptr),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
     return g_memdup2(&tracker, sizeof tracker);
@@ -136,8 +138,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
                       .mount_id = event->root_mount_id,
                       .inode = event->root_inode,
                       .is_ours = event->root_is_ours};
-    g_autoptr(GString) expanded = g_string_new(nullptr);
-    expand_response_files(&exec, &root, expanded);
+    expand_response_files(&exec, &root, tracker->expanded);
     recorder_exec(tracker->context->recorder, &exec);
     drop_chunks(tracked);
 }
@@ -267,5 +268,6 @@ void tracker_close(Tracker *tracker)
     } while (g_hash_table_size(tracker->by_key) > 0 && ++pauses < LAST_SWITCH_PAUSES);
     g_hash_table_foreach(tracker->by_key, end_if_dead, tracker);
     g_hash_table_unref(tracker->by_key);
+    g_string_free(tracker->expanded, true);
     g_free(tracker);
 }
