@@ -16,18 +16,24 @@ bool io_wait_is_measured(void)
     return setting == 1;
 }
 
-Usage thread_read_counters(const char *thread, const ProcStat *stat)
+Usage usage_read_io(const char *directory)
 {
+    ProcIo io = proc_read_io(directory);
     Usage usage = USAGE_UNKNOWN;
-    if (stat->state == 0)
-        return usage;
-    ProcIo io = proc_read_io(thread);
-    usage.system_ns = stat->system_ns;
-    usage.cpu_wait_ns = proc_read_cpu_wait_ns(thread);
-    usage.io_wait_ns = io_wait_is_measured() ? stat->io_wait_ns : UNKNOWN;
     usage.read_bytes = io.read_bytes;
     usage.write_bytes = io.write_bytes;
     usage.cancelled_write_bytes = io.cancelled_write_bytes;
+    return usage;
+}
+
+Usage thread_read_counters(const char *thread, const ProcStat *stat)
+{
+    if (stat->state == 0)
+        return USAGE_UNKNOWN;
+    Usage usage = usage_read_io(thread);
+    usage.system_ns = stat->system_ns;
+    usage.cpu_wait_ns = proc_read_cpu_wait_ns(thread);
+    usage.io_wait_ns = io_wait_is_measured() ? stat->io_wait_ns : UNKNOWN;
     usage.major_faults = stat->major_faults;
     usage.minor_faults = stat->minor_faults;
     return usage;

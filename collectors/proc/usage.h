@@ -27,3 +27,6 @@ Usage usage_from_rusage(const struct rusage *rusage);
 
 /* Whether the kernel measures time blocked on I/O. */
 bool io_wait_is_measured(void);
+
+/* Only what the io file of a process or a thread has. */
+Usage usage_read_io(const char *directory);

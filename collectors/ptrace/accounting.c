@@ -12,7 +12,7 @@ constexpr int64_t BRIEF_NS = 2 * NS_PER_MS;
 Account account_new(void)
 {
     return (Account){.started_ns = clock_now_ns(),
-                     .cancelled_write_bytes = UNKNOWN,
+                     .io = USAGE_UNKNOWN,
                      .reaped_cpu_ns = UNKNOWN,
                      .threads = USAGE_UNKNOWN};
 }
@@ -60,7 +60,7 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
         if (needs_all)
             account->reaped_cpu_ns = MAX(counted.cpu_ns - process_cpu_ns(pid), 0);
     } else {
-        account->cancelled_write_bytes = proc_read_io(process.path).cancelled_write_bytes;
+        account->io = usage_read_io(process.path);
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
         if (!brief)
             thread.cpu_wait_ns = proc_read_cpu_wait_ns(process.path);
@@ -83,10 +83,10 @@ Usage account_close(const Account *account, const struct rusage *rusage)
         usage.system_ns = MIN(usage.system_ns, usage.cpu_ns);
         return usage;
     }
-    counted.cpu_wait_ns = usage.cpu_wait_ns;
-    counted.io_wait_ns = usage.io_wait_ns;
-    counted.cancelled_write_bytes =
-        MAX(usage.cancelled_write_bytes, account->cancelled_write_bytes);
+    usage_raise(&usage, &account->io);
+#define X(field, ...) counted.field = counted.field != UNKNOWN ? counted.field : usage.field;
+    USAGE_FIELDS(X)
+#undef X
     if (counted.peak_rss_bytes <= account->inherited_rss_bytes)
         counted.peak_rss_bytes = usage.peak_rss_bytes;
     return counted;

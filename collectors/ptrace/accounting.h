@@ -10,12 +10,12 @@
 typedef struct {
     bool has_children;
     int64_t started_ns;
-    int64_t unended_children;      /* whose death has not been seen: alive, or no longer traced */
-    int64_t children_rss_bytes;    /* the largest peak in the rusage of those that have ended */
-    int64_t inherited_rss_bytes;   /* the peak in its rusage at its latest exec, or 0 */
-    int64_t cancelled_write_bytes; /* of all its threads, when the first one exited */
-    int64_t reaped_cpu_ns;         /* of its children, as rusage last counted them */
-    Usage threads;                 /* of those that have exited */
+    int64_t unended_children;    /* whose death has not been seen: alive, or no longer traced */
+    int64_t children_rss_bytes;  /* the largest peak in the rusage of those that have ended */
+    int64_t inherited_rss_bytes; /* the peak in its rusage at its latest exec, or 0 */
+    int64_t reaped_cpu_ns;       /* of its children, as rusage last counted them */
+    Usage io;                    /* of all its threads, when the first one exited */
+    Usage threads;               /* of those that have exited */
 } Account;
 
 Account account_new(void);

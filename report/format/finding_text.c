@@ -158,8 +158,8 @@ static void say_idle_gap(GString *text, const Finding *finding)
     const GArray *sleepers = finding->contributors;
     say(text, finding,
         figure(finding, "longest_at_ns") < EARLIEST_SHOWN_NS
-            ? "Nothing ran for {gain_ns}, longest at the start"
-            : "Nothing ran for {gain_ns}, longest {longest_at_ns} into the build");
+            ? "Nothing ran for {gain_ns}. The longest gap was at the start"
+            : "Nothing ran for {gain_ns}. The longest gap began {longest_at_ns} into the build");
     for (size_t i = 0; i < MIN(sleepers->len, MOST_NAMED_SLEEPERS); i++) {
         const Contributor *sleeper = contributor_at(sleepers, i);
         g_string_append_printf(text, "%s %s for ", i == 0 ? ": it waited" : "; and",

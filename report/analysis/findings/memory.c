@@ -76,7 +76,7 @@ static const Pool *crowded_pool(const Profile *profile)
 static Finding find_too_many_slots(const Profile *profile)
 {
     const Pool *pool = crowded_pool(profile);
-    int32_t peak_jobs = pool != nullptr ? pool->peak_jobs : 1;
+    int32_t peak_jobs = pool != nullptr ? MIN(pool->peak_jobs, pool->slots) : 1;
     const MemoryUse *memory = &profile->verdicts->memory;
     bool paged = paging_ns(profile) != UNKNOWN && !memory->short_of_cache;
     bool did_not_fit = (paged || ran_out_of_memory(profile->verdicts)) && !memory->mostly_tmpfs;
