@@ -4,9 +4,10 @@
 #include "collectors/process_table.h"
 
 typedef struct {
-    int64_t id; /* these three are as in its LiveProcess */
+    int64_t id; /* these four are as in its LiveProcess */
     int64_t parent;
     pid_t pid;
+    bool is_polled;
     bool gone; /* it has ended, though the table still lists it */
     bool ran;  /* since the tick before */
     ProcStat stat;

@@ -44,6 +44,7 @@ static void refresh_snapshots(Processes *processes)
         size_t old = COUNT_BELOW(before, processes->count, id, process->id);
         /* Ids only rise, so a new process comes after all the old ones. */
         processes->snapshots[i] = old < processes->count ? before[old] : proc_snapshot_new(process);
+        processes->snapshots[i].is_polled = process->is_polled;
         proc_snapshot_refresh(&processes->snapshots[i]);
     }
     processes->count = live->len;

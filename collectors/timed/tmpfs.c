@@ -130,8 +130,12 @@ static void charge_to_build(Tmpfs *tmpfs, int64_t seen_bytes)
 static void charge_to_others(Tmpfs *tmpfs, const ProcSnapshot *processes, size_t count,
                              int64_t growth_bytes)
 {
-    for (const ProcSnapshot *process = processes; process < processes + count; process++)
+    for (const ProcSnapshot *process = processes; process < processes + count; process++) {
+        /* It may have started a writer that polling has yet to find. */
+        if (process->ran && process->is_polled)
+            return;
         growth_bytes -= process->ran ? process->recent_system_ns * ALLOCATED_BYTES_PER_NS : 0;
+    }
     tmpfs->unexplained_bytes -= CLAMP(growth_bytes, 0, tmpfs->unexplained_bytes);
 }
 

@@ -70,6 +70,8 @@ def unusual_caller():
 def test_signal_state_umask_limits_and_environment_are_the_callers(every, caller):
     state = "^(Umask|Uid|Gid|Groups|Sig(Blk|Ign|Pnd)|ShdPnd|Cap|NoNew|Seccomp|Cpus_al|Max )"
     options = {"preexec_fn": caller, "env": {"ODD": "a\nb=\udcff", "EMPTY": "", "TMPDIR": "/none"}}
+    # In a sanitized buildstat, the runtime would change the limit on core files.
+    options["env"]["ASAN_OPTIONS"] = "disable_coredump=0"
     shown = same_as_bare(
         every, "grep", "-E", state, "/proc/self/status", "/proc/self/limits", **options
     )

@@ -93,16 +93,18 @@ TEST(a_younger_process_with_the_same_pid_is_not_charged)
     assert_int_equal(process_table_ended_usage(table).cpu_ns, UNKNOWN);
 }
 
-#define WITH_CHILD(test) cmocka_unit_test_setup_teardown(test, start_child, clean_up)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_CHILD(a_name_cannot_pass_for_the_fields_after_it),
-        WITH_CHILD(a_survivor_is_charged_its_use_so_far),
-        WITH_CHILD(a_survivor_that_ends_unseen_keeps_what_was_measured),
-        WITH_CHILD(a_zombie_is_no_survivor),
-        WITH_CHILD(a_younger_process_with_the_same_pid_is_not_charged),
+        cmocka_unit_test_setup_teardown(a_name_cannot_pass_for_the_fields_after_it, start_child,
+                                        clean_up),
+        cmocka_unit_test_setup_teardown(a_survivor_is_charged_its_use_so_far, start_child,
+                                        clean_up),
+        cmocka_unit_test_setup_teardown(a_survivor_that_ends_unseen_keeps_what_was_measured,
+                                        start_child, clean_up),
+        cmocka_unit_test_setup_teardown(a_zombie_is_no_survivor, start_child, clean_up),
+        cmocka_unit_test_setup_teardown(a_younger_process_with_the_same_pid_is_not_charged,
+                                        start_child, clean_up),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
