@@ -12,6 +12,8 @@ constexpr int FILL_BYTES_PER_NS = 16;
 constexpr int64_t SHORTEST_POLL_NS = 3 * NS_PER_MS;
 /* Reading gets a quarter of a percent of one core, which is about 60 polls a second. */
 constexpr int POLLING_ONE_PART_IN = 400;
+/* On a very slow host that would leave gaps in which a whole climb fits. */
+constexpr int64_t LONGEST_POLL_DELAY_NS = 40 * NS_PER_MS;
 /* The marks are at 40%, 20% and 10% of the limit. */
 constexpr int FIRST_MARK_FACTOR = 4;
 
@@ -120,7 +122,8 @@ int64_t limit_watch_next_ns(const LimitWatch *watch, int64_t now_ns)
     if (watch->headroom_bytes == UNKNOWN || watch->mark_bytes == UNKNOWN)
         return INT64_MAX;
     int64_t safe_ns = watch->headroom_bytes / FILL_BYTES_PER_NS;
-    return MAX(now_ns + MAX(safe_ns, SHORTEST_POLL_NS), watch->polling.ready_ns);
+    int64_t allowed_ns = watch->polling.ready_ns - now_ns;
+    return now_ns + MAX(safe_ns, CLAMP(allowed_ns, SHORTEST_POLL_NS, LONGEST_POLL_DELAY_NS));
 }
 
 bool limit_watch_poll(LimitWatch *watch, int64_t now_ns)
