@@ -16,7 +16,7 @@ from pathlib import Path
 ANALYSIS = "report/analysis"
 # Each layer may use those that it names, and all that they may use. A module belongs to the
 # longest path that it starts with.
-LAYERS = {
+LAYERS: dict[str, list[str]] = {
     "base": [],
     "toolchains": ["base"],
     "recording/model": ["toolchains"],
@@ -48,7 +48,7 @@ def module_of(file: str) -> str:
 
 def layer_of(module: str) -> str | None:
     paths = [path for path in LAYERS if Path(module).is_relative_to(path)]
-    return max(paths, key=len, default=None)
+    return max(paths, key=len) if paths else None
 
 
 def may_use(user: str, used: str) -> bool:
