@@ -116,6 +116,20 @@ TEST(a_neighbour_that_uses_up_a_shared_quota_is_contention)
     assert_share(&build, BOUND_CONTENTION, 0.8);
 }
 
+TEST(cpu_time_that_polling_counts_late_is_not_a_neighbours)
+{
+    g_auto(SketchedBuild) build = steady("make", 16, (Conditions){.used = 2, .queued = 3});
+    build.recording->host.quota_millicpus = 2000;
+    Sample *samples = build.recording->samples;
+    for (size_t i = 0, count = build.recording->sample_count; i < count; i++) {
+        samples[i].quota_cpu_ns = 2 * samples[i].time_ns;
+        samples[i].cpu_ns = UNKNOWN;
+        samples[i].process_cpu_ns = samples[i + 1 < count ? i - i % 8 : i].quota_cpu_ns;
+    }
+    build_analyse(&build);
+    assert_share(&build, BOUND_CONTENTION, 0);
+}
+
 TEST(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads)
 {
     for (int has_pressure = 0; has_pressure < 2; has_pressure++) {
@@ -514,6 +528,7 @@ int main(void)
         cmocka_unit_test(cpu_gives_way_to_serial_gradually),
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
         cmocka_unit_test(a_neighbour_that_uses_up_a_shared_quota_is_contention),
+        cmocka_unit_test(cpu_time_that_polling_counts_late_is_not_a_neighbours),
         cmocka_unit_test(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads),
         cmocka_unit_test(any_one_sign_of_reclaim_makes_refaults_a_shortage),
         cmocka_unit_test(a_stall_on_memory_without_io_counts_only_while_the_build_pages),

@@ -61,10 +61,28 @@ static double cpu_ns_of(const Usage *usage)
     return (double)usage->cpu_ns;
 }
 
+/* Polling finds a process late, and then counts its CPU time all at once. What exceeds the use of
+ * the whole quota between two samples was used before them, and not by a neighbour. */
+static void backdate_cpu(Sample *samples, size_t count)
+{
+    for (size_t i = count - 1; i > 1; i--) {
+        Sample *before = &samples[i - 1], *after = &samples[i];
+        if (before->quota_cpu_ns == UNKNOWN || after->quota_cpu_ns == UNKNOWN ||
+            before->process_cpu_ns == UNKNOWN)
+            continue;
+        int64_t own_ns = MAX(counter_growth(before->recorder_cpu_ns, after->recorder_cpu_ns), 0);
+        int64_t most_ns =
+            MAX(counter_growth(before->quota_cpu_ns, after->quota_cpu_ns) - own_ns, 0);
+        before->process_cpu_ns = MAX(before->process_cpu_ns, after->process_cpu_ns - most_ns);
+    }
+}
+
 GArray *history_new(const Recording *recording)
 {
     GArray *history = gather_samples(recording);
     Sample *samples = (Sample *)history->data;
+    if (recording->host.quota_millicpus > 0)
+        backdate_cpu(samples, history->len);
     bool has_cpu = true;
     for (size_t i = 1; i < history->len; i++)
         has_cpu &= sample_cpu_ns(&samples[i]) != UNKNOWN;
