@@ -124,7 +124,8 @@ TEST(cpu_time_that_polling_counts_late_is_not_a_neighbours)
     for (size_t i = 0, count = build.recording->sample_count; i < count; i++) {
         samples[i].quota_cpu_ns = 2 * samples[i].time_ns;
         samples[i].cpu_ns = UNKNOWN;
-        samples[i].process_cpu_ns = samples[i + 1 < count ? i - i % 8 : i].quota_cpu_ns;
+        samples[i].process_cpu_ns = samples[MIN(i - i % 8, count / 2)].quota_cpu_ns;
+        build.recording->run.reaped_cpu_ns = samples[i].quota_cpu_ns;
     }
     build_analyse(&build);
     assert_share(&build, BOUND_CONTENTION, 0);

@@ -36,7 +36,11 @@ static GArray *gather_samples(const Recording *recording)
         append_sample(history, blank);
     }
     /* A recording that was cut short goes on for a moment after its last sample. */
-    g_array_index(history, Sample, history->len - 1).time_ns = wall_ns;
+    Sample *last = &g_array_index(history, Sample, history->len - 1);
+    last->time_ns = wall_ns;
+    /* Polling misses what processes used after the tick before they ended. */
+    if (last->process_cpu_ns != UNKNOWN)
+        last->process_cpu_ns = MAX(last->process_cpu_ns, recording->run.reaped_cpu_ns);
     return history;
 }
 
