@@ -168,11 +168,15 @@ static void record_growth(const Neighbours *neighbours, GArray *before, int64_t 
         charge(rows, find_holder(before, now, old), old, -1);
     }
     double interval_s = seconds_from_ns(now_ns - start_ns);
+    /* A child that is reaped during a listing is in neither its own figures nor its parent's, so
+     * its whole life would count at the next. */
+    int64_t most_cpu_ns = (now_ns - start_ns) * MAX(neighbours->context->host.online_cpus, 1);
     GHashTableIter each;
     g_hash_table_iter_init(&each, rows);
     for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
         const Neighbour *sum = value;
-        Neighbour row = {start_ns, now_ns, name, MAX(sum->cpu_ns, 0), MAX(sum->io_bytes, 0)};
+        Neighbour row = {start_ns, now_ns, name, CLAMP(sum->cpu_ns, 0, most_cpu_ns),
+                         MAX(sum->io_bytes, 0)};
         if (is_busy(row.cpu_ns, row.io_bytes, interval_s * NAMED_SHARE))
             recorder_add(neighbours->context->recorder, TABLE_NEIGHBOUR, &row);
     }

@@ -136,8 +136,7 @@ static const struct {
     void (*explain)(GString *text, const Profile *profile);
     const char *relief; /* for a bound whose gain can be less than its share */
 } WORDING[BOUND_COUNT] = {
-    [BOUND_CPU] = {"CPU-bound", "it used all the CPU that it had for", explain_cpu,
-                   "twice the cores"},
+    [BOUND_CPU] = {"CPU-bound", "it used all the CPU that it had for", explain_cpu, "halving it"},
     [BOUND_MEMORY] = {"RAM-bound", "a shortage of memory held back", explain_memory, nullptr},
     [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk, nullptr},
     [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial, "using every core"},

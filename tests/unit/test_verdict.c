@@ -314,7 +314,7 @@ TEST(the_bound_is_the_largest_gain_and_a_larger_share_is_explained)
          {.used = 1.2, .iowait = 0.8, .io_pressure = 0.4, .read_mib = 2},
          BOUND_DISK,
          0.4,
-         "The cpu share is larger, but twice the cores would save only 30%"},
+         "The cpu share is larger, but halving it would save only 30%"},
         {2,
          {.used = 1.4, .iowait = 0.6, .io_pressure = 0.3, .read_mib = 2},
          BOUND_CPU,
