@@ -50,6 +50,12 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
         add_block(document, (Block){.type = type, .tone = tone, .text = text});
 }
 
+void document_add_cells(Document *document, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        document_cell(document, "%s", texts[i] ?: "-");
+}
+
 void document_bar(Document *document, const char *label, double share)
 {
     Block *block = last_block(document, BLOCK_BARS);

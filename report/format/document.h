@@ -64,6 +64,12 @@ void document_bar(Document *document, const char *label, double share);
 void document_table(Document *document, const TableColumn *columns, size_t count);
 #define document_cell(document, ...) document_add(document, BLOCK_TABLE, TONE_PLAIN, __VA_ARGS__)
 
+/* Several cells, one for each text: document_cells(document, name, "yes"). Null is shown as "-". */
+#define document_cells(document, ...)                           \
+    document_add_cells(document, (const char *[]){__VA_ARGS__}, \
+                       G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))
+void document_add_cells(Document *document, const char *const *texts, size_t count);
+
 /* The headings count as a row. */
 static inline size_t table_row_count(const Block *table)
 {

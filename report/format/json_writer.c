@@ -69,6 +69,13 @@ void json_set(json_object *object, const char *key, json_object *value)
     check_memory();
 }
 
+json_object *json_set_members(json_object *object, const JsonMember *members)
+{
+    for (; members->key != nullptr; members++)
+        json_set(object, members->key, members->value);
+    return object;
+}
+
 void json_set_usage(json_object *object, const Usage *usage)
 {
     for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++)

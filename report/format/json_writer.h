@@ -13,12 +13,25 @@ json_object *json_seconds(int64_t ns);
 json_object *json_count(int64_t count);
 json_object *json_figure(int64_t value, Unit unit);
 json_object *json_number(double value); /* may be negative; NaN and infinity are unknown */
+
 json_object *json_text(const char *text);
 json_object *json_texts(const char *const *texts, size_t count);
 
 /* Takes `value` over. The key must be new to the object, and outlive it. */
 void json_set(json_object *object, const char *key, json_object *value);
 void json_set_usage(json_object *object, const Usage *usage);
+
+typedef struct {
+    const char *key;
+    json_object *value;
+} JsonMember;
+
+/* Sets each of `members`, of which the last has no key, and returns the object. */
+json_object *json_set_members(json_object *object, const JsonMember *members);
+/* json_with(object, {"name", json_text(name)}, {"size", json_count(size)}) */
+#define json_with(object, ...) json_set_members(object, (const JsonMember[]){__VA_ARGS__, {}})
+/* The same for a new object. */
+#define json_of(...) json_with(json_object_new_object(), __VA_ARGS__)
 
 /* Writes an object a member at a time, and a long array a row at a time, so that memory stays
  * flat. Start it as `JsonWriter writer = {.stream = stream};`. Each call frees its value. */
