@@ -64,6 +64,14 @@ const Table TABLES[TABLE_COUNT] = {
 };
 // clang-format on
 
+const Column *table_column(TableId table, const char *name)
+{
+    const Column *column = TABLES[table].columns;
+    while (column->name != nullptr && strcmp(column->name, name) != 0)
+        column++;
+    return column->name != nullptr ? column : nullptr;
+}
+
 static void clear_figures(TableId table, void *row)
 {
     for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {

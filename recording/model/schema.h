@@ -124,6 +124,10 @@ typedef enum {
     COLUMN_COMMAND, /* Command, stored as a JSON array of fragment ids */
 } ColumnType;
 
+/* In any table, columns of these names hold a moment of the build, and the index of a process. */
+#define TIME_COLUMNS "time_ns start_ns end_ns"
+#define PROCESS_COLUMNS "process id parent"
+
 typedef struct {
     const char *name;
     ColumnType type;
@@ -146,5 +150,7 @@ static inline void *table_row(TableId table, void *rows, size_t index)
     return (char *)rows + index * TABLES[table].row_size;
 }
 
+/* Null where the table has none of that name. */
+const Column *table_column(TableId table, const char *name);
 /* Sets a row's figures to UNKNOWN and all else to zero. */
 void row_clear(TableId table, void *row);

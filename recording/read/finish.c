@@ -98,9 +98,7 @@ static bool finish_execs(Recording *recording, GError **error)
 /* The last samples are taken just after the command ends; they count as taken at its end. */
 static bool finish_sample_times(Recording *recording, TableId table, GError **error)
 {
-    const Column *column = TABLES[table].columns;
-    while (strcmp(column->name, "time_ns") != 0)
-        column++;
+    const Column *column = table_column(table, "time_ns");
     RowList list = recording->lists[table];
     int64_t previous_ns = 0;
     for (size_t i = 0; i < list.count; i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/order.h"
+#include "base/word_lists.h"
 #include "recording/model/words.h"
 #include "recording/read/finish.h"
 
@@ -42,90 +43,70 @@ static Command moved_command(Recording *joined, Command command, const Offsets *
     return moved;
 }
 
-static void add_processes(Recording *joined, const Recording *step, const Offsets *offsets)
+/* Appends the step's rows of one table, with their times, processes and commands moved. */
+static void add_rows(Recording *joined, const Recording *step, TableId table,
+                     const Offsets *offsets)
 {
-    for (size_t i = 0; i < step->process_count; i++) {
-        Process process = step->processes[i];
-        process.id += offsets->process;
-        process.parent = i > 0 ? process.parent + offsets->process : 0;
-        process.start_ns += offsets->time_ns;
-        process.end_ns += offsets->time_ns;
-        recording_append(joined, TABLE_PROCESS, &process);
-    }
-    /* The command takes all of its step's time, so that none is the made-up process's. */
-    joined->processes[offsets->process].start_ns = offsets->time_ns;
-    joined->processes[offsets->process].end_ns = offsets->time_ns + step->run.wall_ns;
-    /* Without an exec, it would pass for a fork of the made-up process. */
-    if (step->processes[0].exec_count == 0) {
-        Exec exec;
-        row_clear(TABLE_EXEC, &exec);
-        exec.process = offsets->process;
-        exec.time_ns = offsets->time_ns;
-        exec.directory = step->run.directory;
-        exec.command = moved_command(joined, step->run.command, offsets);
-        recording_append(joined, TABLE_EXEC, &exec);
-    }
-    for (size_t i = 0; i < step->exec_count; i++) {
-        Exec exec = step->execs[i];
-        exec.process += offsets->process;
-        exec.time_ns += offsets->time_ns;
-        exec.command = moved_command(joined, exec.command, offsets);
-        exec.expanded = moved_command(joined, exec.expanded, offsets);
-        /* Nothing that a step's command did before its exec is the made-up process's. */
-        if (i == 0 && step->execs[0].process == 0) {
-            exec.time_ns = offsets->time_ns;
-            exec.prior_peak_rss_bytes = UNKNOWN;
+    RowList *list = &joined->lists[table];
+    size_t first = list->count;
+    for (size_t i = 0; i < step->lists[table].count; i++)
+        recording_append(joined, table, table_row(table, step->lists[table].rows, i));
+    for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
+        int64_t offset = is_listed(column->name, TIME_COLUMNS) ? offsets->time_ns : 0;
+        offset = is_listed(column->name, PROCESS_COLUMNS) ? offsets->process : offset;
+        for (size_t i = first; i < list->count; i++) {
+            void *value = (char *)table_row(table, list->rows, i) + column->offset;
+            if (column->type == COLUMN_COMMAND)
+                *(Command *)value = moved_command(joined, *(Command *)value, offsets);
+            else if (offset > 0)
+                *(int64_t *)value = plus(*(int64_t *)value, offset);
         }
-        recording_append(joined, TABLE_EXEC, &exec);
-    }
-    for (size_t i = 0; i < step->memory_sample_count; i++) {
-        MemorySample sample = step->memory_samples[i];
-        sample.process += offsets->process;
-        sample.time_ns += offsets->time_ns;
-        recording_append(joined, TABLE_MEMORY_SAMPLE, &sample);
     }
 }
 
-static void add_samples(Recording *joined, const Recording *step, Offsets *offsets)
+/* Puts the step's processes, which were just added, beneath the made-up one. */
+static void adopt_processes(Recording *joined, const Recording *step, const Offsets *offsets)
+{
+    Process *command = &joined->processes[offsets->process];
+    for (size_t i = 0; i < step->process_count; i++)
+        command[i].end_ns += offsets->time_ns;
+    /* The command takes all of its step's time, so that none is the made-up process's. */
+    command->parent = 0;
+    command->start_ns = offsets->time_ns;
+    command->end_ns = offsets->time_ns + step->run.wall_ns;
+    Exec *exec = &joined->execs[joined->exec_count - step->exec_count], made_up;
+    /* Without an exec, it would pass for a fork of the made-up process. */
+    if (command->exec_count == 0) {
+        row_clear(TABLE_EXEC, &made_up);
+        made_up.process = offsets->process;
+        made_up.directory = step->run.directory;
+        made_up.command = moved_command(joined, step->run.command, offsets);
+        recording_append(joined, TABLE_EXEC, &made_up);
+        exec = &joined->execs[joined->exec_count - 1];
+    }
+    /* Nor is anything that it did before its exec. */
+    exec->time_ns = offsets->time_ns;
+    exec->prior_peak_rss_bytes = UNKNOWN;
+}
+
+/* Makes the counters in the step's samples, which were just added, go on from the earlier ones. */
+static void continue_counters(Recording *joined, const Recording *step, Offsets *offsets)
 {
     const Sample before = offsets->counters;
-    for (size_t i = 0; i < step->sample_count; i++) {
-        Sample sample = step->samples[i];
-        sample.time_ns += offsets->time_ns;
-#define X(name)                                       \
-    sample.name = count_on(before.name, sample.name); \
-    offsets->counters.name = MAX(offsets->counters.name, sample.name);
+    for (size_t i = joined->sample_count - step->sample_count; i < joined->sample_count; i++) {
+#define X(name)                                                               \
+    joined->samples[i].name = count_on(before.name, joined->samples[i].name); \
+    offsets->counters.name = MAX(offsets->counters.name, joined->samples[i].name);
         SAMPLE_COUNTERS(X)
 #undef X
-        recording_append(joined, TABLE_SAMPLE, &sample);
     }
-    for (size_t i = 0; i < step->tmpfs_sample_count; i++) {
-        TmpfsSample sample = step->tmpfs_samples[i];
-        sample.time_ns += offsets->time_ns;
-        recording_append(joined, TABLE_TMPFS_SAMPLE, &sample);
-    }
-    for (size_t i = 0; i < step->neighbour_count; i++) {
-        Neighbour neighbour = step->neighbours[i];
-        neighbour.start_ns += offsets->time_ns;
-        neighbour.time_ns += offsets->time_ns;
-        recording_append(joined, TABLE_NEIGHBOUR, &neighbour);
-    }
-}
-
-static void add_core_samples(Recording *joined, const Recording *step, const Offsets *offsets)
-{
-    g_autoptr(GArray) before_ns = g_array_new(false, true, sizeof(int64_t));
+    g_autofree int64_t *busy_ns = g_new0(int64_t, MAX_CPUS);
     for (size_t i = 0; i < joined->core_sample_count; i++) {
-        const CoreSample *sample = &joined->core_samples[i];
-        g_array_set_size(before_ns, MAX(before_ns->len, sample->core + 1));
-        g_array_index(before_ns, int64_t, sample->core) = MAX(sample->busy_ns, 0);
-    }
-    for (size_t i = 0; i < step->core_sample_count; i++) {
-        CoreSample sample = step->core_samples[i];
-        sample.time_ns += offsets->time_ns;
-        if (sample.core < before_ns->len)
-            sample.busy_ns = plus(sample.busy_ns, g_array_index(before_ns, int64_t, sample.core));
-        recording_append(joined, TABLE_CORE_SAMPLE, &sample);
+        CoreSample *sample = &joined->core_samples[i];
+        if (i < joined->core_sample_count - step->core_sample_count)
+            busy_ns[sample->core] = MAX(sample->busy_ns, 0);
+        else
+            sample->busy_ns = plus(sample->busy_ns, busy_ns[sample->core]);
     }
 }
 
@@ -179,15 +160,15 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
     offsets->time_ns = joined->run.wall_ns;
     offsets->process = (int64_t)joined->process_count;
     offsets->fragment = (uint32_t)joined->fragment_count;
-    for (size_t i = 0; i < step->fragment_count; i++)
-        recording_append(joined, TABLE_FRAGMENT, &step->fragments[i]);
+    add_rows(joined, step, TABLE_FRAGMENT, offsets);
     for (size_t i = 0; i < step->label_count; i++) {
         if (strcmp(step->labels[i].key, STEP_LABEL) != 0)
             recording_append(joined, TABLE_LABEL, &step->labels[i]);
     }
-    add_processes(joined, step, offsets);
-    add_samples(joined, step, offsets);
-    add_core_samples(joined, step, offsets);
+    for (TableId table = TABLE_PROCESS; table < LIST_COUNT; table++)
+        add_rows(joined, step, table, offsets);
+    adopt_processes(joined, step, offsets);
+    continue_counters(joined, step, offsets);
     add_run(&joined->run, &step->run);
     joined->paused_ns = plus(joined->paused_ns, step->paused_ns);
     if (step->cancelled_write_bytes != UNKNOWN)

@@ -1,6 +1,7 @@
 #include "recording/read/pauses.h"
 
 #include "base/order.h"
+#include "base/word_lists.h"
 
 /* A whole pause, where a Pause row may be only a part of one. */
 typedef struct {
@@ -166,10 +167,8 @@ static void cut_neighbours(Recording *recording, const GArray *cuts)
 static void cut_times(const GArray *cuts, TableId table, RowList list)
 {
     for (const Column *column = TABLES[table].columns; column->name != nullptr; column++) {
-        if (!g_strv_contains((const char *[]){"time_ns", "start_ns", "end_ns", nullptr},
-                             column->name))
-            continue;
-        for (size_t i = 0; i < list.count; i++) {
+        bool is_time = is_listed(column->name, TIME_COLUMNS);
+        for (size_t i = 0; is_time && i < list.count; i++) {
             int64_t *time_ns = &COLUMN_IN(table_row(table, list.rows, i), column, int64_t);
             *time_ns = unpaused_ns(cuts, *time_ns);
         }

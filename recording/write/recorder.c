@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/locks.h"
+#include "base/worker.h"
 
 enum {
     /* A crash loses at most this much of the recording. */
@@ -31,19 +32,15 @@ struct Recorder {
     Store *store; /* once the writer thread runs, only it uses these three */
     RowWriter *row_writer;
     Run run;
-    GThread *writer;
     bool published;
     _Atomic int64_t origin_ns;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t wake;
+    Worker writer; /* a wake has it commit at once; its lock guards the rest */
     GString *queue;
     GString *environment; /* of the last exec queued */
     GHashTable *blind_spots;
     int64_t lost_events;
     bool overflowed; /* the queue, which has ended the recording */
-    bool flushing;
-    bool closing;
 };
 
 Recorder *recorder_create(const char *path, GError **error)
@@ -58,8 +55,6 @@ Recorder *recorder_create(const char *path, GError **error)
     recorder->queue = g_string_new(nullptr);
     recorder->environment = g_string_new(nullptr);
     recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    pthread_mutex_init(&recorder->lock, nullptr);
-    pthread_cond_init(&recorder->wake, nullptr);
     return recorder;
 }
 
@@ -90,7 +85,7 @@ static void enqueue(Recorder *recorder, TableId table, const void *row, size_t r
     g_string_set_size(queue, queue->len + (-queue->len & (alignof(Entry) - 1)));
     ((Entry *)(queue->str + start))->size = queue->len - start;
     if (start < BATCH_BYTES && queue->len >= BATCH_BYTES)
-        pthread_cond_signal(&recorder->wake);
+        pthread_cond_signal(&recorder->writer.changed);
 }
 
 static void enqueue_row(Recorder *recorder, TableId table, const void *row)
@@ -145,20 +140,21 @@ static void write_batch(Recorder *recorder, GString *batch)
 static void *write_until_closed(void *data)
 {
     Recorder *recorder = data;
+    Worker *writer = &recorder->writer;
     g_autoptr(GString) batch = g_string_new(nullptr);
     int64_t commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
     for (bool closing = false; !closing;) {
-        pthread_mutex_lock(&recorder->lock);
-        if (!recorder->closing && !recorder->flushing && recorder->queue->len < BATCH_BYTES)
-            cond_wait_until(&recorder->wake, &recorder->lock, commit_at_ns);
+        pthread_mutex_lock(&writer->lock);
+        if (!writer->stopping && !writer->woken && recorder->queue->len < BATCH_BYTES)
+            cond_wait_until(&writer->changed, &writer->lock, commit_at_ns);
         GString *emptied = batch;
         batch = recorder->queue;
         recorder->queue = emptied;
-        closing = recorder->closing;
-        bool flushing = recorder->flushing;
-        recorder->flushing = false;
+        closing = writer->stopping;
+        bool flushing = writer->woken;
+        writer->woken = false;
         int64_t lost_events = recorder->lost_events;
-        pthread_mutex_unlock(&recorder->lock);
+        pthread_mutex_unlock(&writer->lock);
 
         write_batch(recorder, batch);
         if (lost_events > recorder->run.lost_events) {
@@ -179,9 +175,9 @@ void recorder_begin(Recorder *recorder, const Run *run, char *const *argv)
     recorder->run.lost_events = 0;
     recorder->run.command = row_writer_build_command(recorder->row_writer, argv);
     row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
-    pthread_mutex_lock(&recorder->lock);
+    pthread_mutex_lock(&recorder->writer.lock);
     write_batch(recorder, recorder->queue);
-    pthread_mutex_unlock(&recorder->lock);
+    pthread_mutex_unlock(&recorder->writer.lock);
     store_commit(recorder->store);
     recorder->origin_ns = clock_now_ns();
 }
@@ -189,33 +185,26 @@ void recorder_begin(Recorder *recorder, const Run *run, char *const *argv)
 void recorder_publish(Recorder *recorder)
 {
     store_publish(recorder->store);
-    recorder->writer = g_thread_try_new("writer", write_until_closed, recorder, nullptr);
+    recorder->writer.thread = g_thread_try_new("writer", write_until_closed, recorder, nullptr);
     recorder->published = true;
-}
-
-static void write_outcome(Recorder *recorder, Run run)
-{
-    run.command = recorder->run.command;
-    run.lost_events = recorder->run.lost_events;
-    run.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    row_writer_row(recorder->row_writer, TABLE_RUN, &run);
 }
 
 bool recorder_close(Recorder *recorder, const Run *run, GError **error)
 {
-    pthread_mutex_lock(&recorder->lock);
-    recorder->closing = true;
-    pthread_cond_signal(&recorder->wake);
-    pthread_mutex_unlock(&recorder->lock);
-    if (recorder->writer != nullptr)
-        g_thread_join(recorder->writer);
-    else if (recorder->published)
+    bool has_thread = recorder->writer.thread != nullptr;
+    worker_stop(&recorder->writer);
+    if (recorder->published && !has_thread)
         write_until_closed(recorder);
 
     row_writer_finish(recorder->row_writer);
     /* After the writer's last commit, so that a recording which says it is complete is. */
-    if (recorder->published && !recorder->overflowed)
-        write_outcome(recorder, *run);
+    if (recorder->published && !recorder->overflowed) {
+        Run outcome = *run;
+        outcome.command = recorder->run.command;
+        outcome.lost_events = recorder->run.lost_events;
+        outcome.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+        row_writer_row(recorder->row_writer, TABLE_RUN, &outcome);
+    }
     bool written = store_close(recorder->store, error) &&
                    (!recorder->overflowed || fail(error, "the recording's disk could not keep up"));
     row_writer_free(recorder->row_writer);
@@ -228,20 +217,18 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
 
 void recorder_add(Recorder *recorder, TableId table, const void *row)
 {
-    LOCK_FOR_SCOPE(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
     enqueue_row(recorder, table, row);
 }
 
 void recorder_flush(Recorder *recorder)
 {
-    LOCK_FOR_SCOPE(&recorder->lock);
-    recorder->flushing = true;
-    pthread_cond_signal(&recorder->wake);
+    worker_wake(&recorder->writer);
 }
 
 void recorder_exec(Recorder *recorder, const RawExec *exec)
 {
-    LOCK_FOR_SCOPE(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
     if (recorder->queue->len > BACKLOG_DROPS_EXECS_BYTES) {
         recorder->lost_events++;
         return;
@@ -261,7 +248,7 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
 
 void recorder_lose_events(Recorder *recorder, int64_t count)
 {
-    LOCK_FOR_SCOPE(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
     recorder->lost_events += count;
 }
 
@@ -271,7 +258,7 @@ void recorder_blind_spot(Recorder *recorder, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    LOCK_FOR_SCOPE(&recorder->lock);
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
     if (g_hash_table_size(recorder->blind_spots) < MAX_BLIND_SPOTS &&
         g_hash_table_add(recorder->blind_spots, g_strdup(text)))
         enqueue_row(recorder, TABLE_BLIND_SPOT, &(BlindSpot){text});
