@@ -1,7 +1,6 @@
 #include "report/analysis/pipeline.h"
 
 #include "report/analysis/failures.h"
-#include "report/analysis/graph/build.h"
 #include "report/analysis/invocations/invocations.h"
 
 static void build_jobs(void *data)

@@ -1,11 +1,7 @@
-#include "report/analysis/graph/build.h"
-
+/* Groups invocations into jobs, and runs the steps that work out their order. */
 #include "base/clock.h"
 #include "base/heap.h"
-#include "report/analysis/graph/critical_path.h"
-#include "report/analysis/graph/files.h"
-#include "report/analysis/graph/recipes.h"
-#include "report/analysis/graph/timing.h"
+#include "report/analysis/graph/steps.h"
 
 /* Long enough for the end of a pipeline to drain. */
 constexpr int64_t PIPELINE_DRAIN_NS = 500 * NS_PER_MS;
@@ -151,7 +147,8 @@ Graph *graph_build(const Invocations *invocations)
 {
     Graph *graph = graph_build_jobs(invocations);
     files_add_edges(graph);
-    timing_add_edges(graph);
+    g_autofree Timing *timings = timing_measure(graph);
+    waits_add_edges(graph, timings);
     critical_path_find(graph);
     return graph;
 }

@@ -1,4 +1,5 @@
-#include "report/analysis/graph/critical_path.h"
+/* The longest chain of jobs that each needed the one before: what no number of cores shortens. */
+#include "report/analysis/graph/steps.h"
 
 /* The longest chain of siblings that ends in one job. Job 0 is in none, so 0 stands for no job. */
 typedef struct {

@@ -1,4 +1,5 @@
-#include "report/analysis/graph/files.h"
+/* Finds the jobs that read what an earlier job wrote, going by the files that commands name. */
+#include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
 #include "base/hash.h"

@@ -81,6 +81,11 @@ typedef struct {
     GArray *critical_path; /* of int32_t: invocations in time order, without drivers */
 } Graph;
 
+Graph *graph_build(const Invocations *invocations);
+/* Quicker: only the jobs and pools, without edges, timing or the critical path. */
+Graph *graph_build_jobs(const Invocations *invocations);
+void graph_free(Graph *graph);
+
 /* The build's -j: that of its main pool, and 1 where it had none. May be SLOTS_UNLIMITED. */
 static inline int32_t graph_slots(const Graph *graph)
 {

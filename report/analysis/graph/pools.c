@@ -1,5 +1,6 @@
-/* A driver's slots come from its command line, from MAKEFLAGS, or from how it behaved. */
-#include "report/analysis/graph/pools.h"
+/* Finds the drivers that run their children in slots. A driver's slots come from its command line,
+ * from MAKEFLAGS, or from how it behaved. */
+#include "report/analysis/graph/steps.h"
 
 #include <math.h>
 

@@ -1,4 +1,6 @@
-#include "report/analysis/graph/recipes.h"
+/* Make starts each line of a recipe as a process of its own, in the slot of the line before. Such
+ * lines show by a pattern: one tool is always followed at once by another. */
+#include "report/analysis/graph/steps.h"
 
 #include <string.h>
 

@@ -1,9 +1,11 @@
-#include "report/analysis/graph/timing.h"
+/* Reads what the timing shows of the order of jobs: when each started, and whether a slot was free.
+ * A scheduler that leaves a slot free has nothing ready. So all that it starts later needed a job
+ * that was running then. */
+#include "report/analysis/graph/steps.h"
 
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/analysis/graph/waits.h"
 
 /* A slot counts as left free once it has been so for this long, and for this many times what its
  * driver needs to start a job. */
@@ -179,14 +181,14 @@ static bool correct_slots(Graph *graph, const PoolState *states)
     return corrected;
 }
 
-void timing_add_edges(Graph *graph)
+Timing *timing_measure(Graph *graph)
 {
     g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
     g_autofree Driver *drivers = g_new(Driver, graph->job_count);
-    g_autofree Timing *timings = g_new(Timing, graph->job_count);
+    Timing *timings = g_new(Timing, graph->job_count);
     TimingSweep sweep = {graph, pools, drivers, timings};
     sweep_jobs(&sweep);
     if (correct_slots(graph, pools))
         sweep_jobs(&sweep);
-    waits_add_edges(graph, timings);
+    return timings;
 }

@@ -1,4 +1,6 @@
-#include "report/analysis/graph/waits.h"
+/* Decides what each job waits for, in each of the three orders. Where every slot was taken the
+ * timing tells nothing, and the orders guess differently. */
+#include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
 

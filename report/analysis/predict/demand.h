@@ -1,7 +1,6 @@
 /* What each job asks of a machine, with the queueing of the recorded run taken out. */
 #pragma once
 
-#include "report/analysis/graph/graph.h"
 #include "report/analysis/profile.h"
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
@@ -32,3 +31,7 @@ static inline bool was_held_back_by_disk(const Profile *profile)
 
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);
+/* Fills in disk_requests, and returns the mean size of one. */
+double demands_measure_requests(Demand *demands, const Profile *profile);
+/* Fills in memory_bytes, growth_bytes and ramp_share, and returns the bytes that the jobs share. */
+double demands_measure_memory(Demand *demands, const Profile *profile);

@@ -1,6 +1,7 @@
-/* Only the host counts requests, so a job is given the size that they had while it ran: a
- * compiler's binary comes in large ones, and its headers in small. */
-#include "report/analysis/predict/demand_disk.h"
+/* How many requests to the disk a job's bytes took. Only the host counts requests, so a job is
+ * given the size that they had while it ran: a compiler's binary comes in large ones, and its
+ * headers in small. */
+#include "report/analysis/predict/demand.h"
 
 #include "base/order.h"
 

@@ -1,4 +1,6 @@
-#include "report/analysis/predict/demand_memory.h"
+/* What one more job costs in memory. Much of a compiler's resident set is its own code, which all
+ * its copies share, so the peaks of the processes cannot just be added up. */
+#include "report/analysis/predict/demand.h"
 
 #include <math.h>
 

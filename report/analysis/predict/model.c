@@ -5,8 +5,6 @@
 
 #include "base/clock.h"
 #include "base/share.h"
-#include "report/analysis/predict/demand_disk.h"
-#include "report/analysis/predict/demand_memory.h"
 
 /* A build that paged needed more than it had, even where its resident sets cannot show it. */
 constexpr double LEAST_SHORTAGE_SHARE = 0.15;

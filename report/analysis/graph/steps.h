@@ -1,0 +1,34 @@
+/* The steps of graph_build, in their order. */
+#pragma once
+
+#include "report/analysis/graph/graph.h"
+
+/* How one invocation runs its children. */
+typedef struct {
+    int32_t inner_pool; /* the pool that they run in, or NONE */
+    bool schedules;
+    bool holds_scheduler;  /* it is one, or has one beneath it */
+    bool starts_each_line; /* of a recipe as a child of its own */
+} Scheduling;
+
+/* What its siblings had done when a job started. */
+typedef struct {
+    int32_t ended_count;
+    int32_t awaited_count; /* how many had ended when the driver last had to wait for one */
+    bool drained;          /* no other was running then */
+    bool ran_alone;        /* from its start to its end */
+} Timing;
+
+/* Fills in the pools. Returns a new array, with an entry for each invocation. */
+Scheduling *pools_find(Graph *graph);
+/* A new array that gives, for each invocation, the previous line of its recipe or NONE. */
+int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling);
+/* Also sets each job's inputs_made_ns. */
+void files_add_edges(Graph *graph);
+/* Returns a new array, with an entry for each job. Sets each job's dispatch_ns and full_ns, and
+ * each pool's peak_jobs. It corrects the slots of a pool that ran more jobs than its tool's
+ * default. */
+Timing *timing_measure(Graph *graph);
+void waits_add_edges(Graph *graph, const Timing *timings);
+/* Fills in Graph.critical_path, from the edges of ORDER_LIKELY. */
+void critical_path_find(Graph *graph);
