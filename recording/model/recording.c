@@ -8,8 +8,6 @@ Recording *recording_new(void)
 {
     Recording *recording = g_new0(Recording, 1);
     recording->storage = g_string_chunk_new(STORAGE_BLOCK_BYTES);
-    obstack_specify_allocation(&recording->commands, STORAGE_BLOCK_BYTES, alignof(uint32_t),
-                               g_malloc, g_free);
     recording->cancelled_write_bytes = UNKNOWN;
     row_clear(TABLE_RUN, &recording->run);
     row_clear(TABLE_HOST, &recording->host);
@@ -24,7 +22,7 @@ void recording_free(Recording *recording)
         recording_free(recording->steps[i].recording);
     g_free(recording->steps);
     g_string_chunk_free(recording->storage);
-    obstack_free(&recording->commands, nullptr);
+    g_slist_free_full(recording->command_blocks, g_free);
     g_free(recording->path);
     g_free(recording);
 }
@@ -54,6 +52,12 @@ Command recording_keep_command(Recording *recording, const uint32_t *fragments, 
 {
     if (count == 0)
         return (Command){};
-    return (Command){obstack_copy(&recording->commands, fragments, count * sizeof *fragments),
-                     count};
+    if (recording->command_room < count) {
+        recording->command_room = MAX(count, STORAGE_BLOCK_BYTES / sizeof *fragments);
+        recording->command_blocks =
+            g_slist_prepend(recording->command_blocks, g_new(uint32_t, recording->command_room));
+    }
+    recording->command_room -= count;
+    uint32_t *kept = (uint32_t *)recording->command_blocks->data + recording->command_room;
+    return (Command){memcpy(kept, fragments, count * sizeof *fragments), count};
 }

@@ -7,8 +7,6 @@
  * Its pauses are cut out of every time, and its cancelled writes out of every write_bytes. */
 #pragma once
 
-#include <obstack.h>
-
 #include "recording/model/schema.h"
 
 /* The rows of one table. */
@@ -44,9 +42,10 @@ struct Recording {
         };
         RowList lists[LIST_COUNT]; /* the same, by TableId */
     };
-    GStringChunk *storage;   /* owns the text */
-    struct obstack commands; /* owns their indices */
-    Step *steps;             /* none, unless it was joined; it owns their recordings */
+    GStringChunk *storage;  /* owns the text */
+    GSList *command_blocks; /* own the commands; the first has command_room indices free */
+    size_t command_room;
+    Step *steps; /* none, unless it was joined; it owns their recordings */
     size_t step_count;
 };
 
