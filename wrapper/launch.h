@@ -5,7 +5,8 @@
 #include "wrapper/children.h"
 #include "wrapper/placement.h"
 
-/* Call this first, before any thread exists. Afterwards, buildstat has every signal blocked. */
+/* Call this first, before any thread exists. Afterwards, buildstat has every signal blocked. Fails
+ * where the resource limits leave too little to record safely. */
 bool launch_prepare(GError **error);
 /* Until the release, child_stop ends the child without running the command. */
 bool launch_fork(Child *command, char *const *argv, Placement *placement, GError **error);

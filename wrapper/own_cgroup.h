@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "collectors/cgroups.h"
+#include "wrapper/requested_limits.h"
 
 typedef struct {
     Cgroup cgroup;
@@ -15,12 +16,12 @@ typedef struct {
     int lock;
 } OwnCgroup;
 
-/* On v1, `caller` must be the directory of `parent`. */
-OwnCgroup *own_cgroup_create(Hierarchy hierarchy, Cgroup parent, const char *caller,
-                             GError **error);
-
-/* Writes one line to a controller's file, such as "memory.max". */
-bool own_cgroup_set(const OwnCgroup *own, const char *file, const char *value, GError **error);
+/* Each returns an empty cgroup that keeps the limits of the caller, which is in `cgroups`, and has
+ * the requested ones. A sibling is made only on v2. */
+OwnCgroup *own_cgroup_create_child(const Cgroup *cgroups, Hierarchy hierarchy,
+                                   const RequestedLimits *requested, GError **error);
+OwnCgroup *own_cgroup_create_sibling(const Cgroup *cgroups, const RequestedLimits *requested,
+                                     GError **error);
 
 /* On v2 only: a fork whose child is born in the cgroup. */
 pid_t own_cgroup_fork(const OwnCgroup *own);

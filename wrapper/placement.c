@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/interned.h"
 #include "collectors/kernel_text.h"
-#include "wrapper/cgroup_location.h"
 #include "wrapper/children.h"
 #include "wrapper/systemd_scope.h"
 
@@ -64,7 +63,7 @@ static void make_children(Placement *placement)
         GError *cause = nullptr;
         own_cgroup_remove_stale(cgroups[h].directory);
         if (needs_child(placement, h))
-            placement->own[h] = cgroup_location_child(cgroups, h, &placement->requested, &cause);
+            placement->own[h] = own_cgroup_create_child(cgroups, h, &placement->requested, &cause);
         note_obstacle(placement, h, &cause);
     }
 }
@@ -119,7 +118,7 @@ static void try_sibling(Placement *placement)
     if (placement->scope_keeper == 0 && !required)
         return;
     placement->own[HIERARCHY_UNIFIED] =
-        cgroup_location_sibling(cgroups, &placement->requested, &cause);
+        own_cgroup_create_sibling(cgroups, &placement->requested, &cause);
     note_obstacle(placement, HIERARCHY_UNIFIED, &cause);
     attach(placement, HIERARCHY_UNIFIED);
 }

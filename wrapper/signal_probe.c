@@ -51,29 +51,30 @@ static void change_name(char *const *argv)
     _exit(0);
 }
 
-SignalProbe signal_probe_start(char *const *argv)
+Child signal_probe_start(char *const *argv)
 {
-    SignalProbe probe = {};
-    if (child_start(&probe.child, nullptr) && probe.child.pid == 0) {
+    Child probe;
+    if (child_start(&probe, nullptr) && probe.pid == 0) {
         change_name(argv);
-        answer_queries(probe.child);
+        answer_queries(probe);
     }
     return probe;
 }
 
 /* The kernel signals a group's newest members first, so the probe has its copy before we do. */
-bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender)
+bool signal_probe_saw(const Child *probe, int signal, pid_t sender)
 {
-    SignalQuestion query = {++probe->queries, signal, sender, false};
-    if (!child_send(&probe->child, &query, sizeof query))
+    static int query_count;
+    SignalQuestion query = {++query_count, signal, sender, false};
+    if (!child_send(probe, &query, sizeof query))
         return false;
-    struct pollfd answer = {.fd = probe->child.socket, .events = POLLIN};
+    struct pollfd answer = {.fd = probe->socket, .events = POLLIN};
     while (poll(&answer, 1, ANSWER_TIMEOUT_MS) > 0) {
-        if (!child_receive(&probe->child, &query, sizeof query))
+        if (!child_receive(probe, &query, sizeof query))
             return false;
-        if (query.serial == probe->queries)
+        if (query.serial == query_count)
             return query.seen;
     }
-    kill(probe->child.pid, SIGCONT);
+    kill(probe->pid, SIGCONT);
     return false;
 }

@@ -5,13 +5,9 @@
 
 #include "wrapper/children.h"
 
-typedef struct {
-    Child child; /* if it could not be started, it has seen nothing */
-    int queries;
-} SignalProbe;
-
 enum { ANY_SENDER = -1 };
 
 /* Call this with every signal blocked, before any thread exists. `argv` is part of our own. */
-SignalProbe signal_probe_start(char *const *argv);
-bool signal_probe_saw(SignalProbe *probe, int signal, pid_t sender);
+Child signal_probe_start(char *const *argv);
+/* A probe that could not be started has seen nothing. */
+bool signal_probe_saw(const Child *probe, int signal, pid_t sender);

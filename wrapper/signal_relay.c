@@ -1,17 +1,19 @@
 #include "wrapper/signal_relay.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
-#include "wrapper/foreground.h"
 #include "wrapper/pending_signals.h"
+#include "wrapper/signal_probe.h"
 
 /* A command that has not stopped by then has ignored the request. */
 constexpr int STOP_TIMEOUT_MS = 2000;
@@ -19,15 +21,15 @@ constexpr int STOP_POLL_MS = 50;
 /* Nothing tells us when the command starts a process group of its own. */
 constexpr int FOREGROUND_POLL_MS = 100;
 
-typedef enum { COMMAND_RUNNING, COMMAND_STOPPED, COMMAND_ENDED } CommandState;
-
 struct Relay {
     pid_t command;
-    CommandState state;
+    bool stopped;
+    bool ended;
     CommandEnd end;
     Child *recorder;
-    Foreground foreground;
-    SignalProbe *probe;
+    int terminal; /* -1 without one */
+    bool may_hand_over_terminal;
+    const Child *probe;
     sigset_t stops;
     int stops_fd;
     int others_fd;
@@ -69,6 +71,23 @@ static void on_stop_request(Relay *relay, bool always)
         relay->stop_relayed |= pass_on(relay, relay->stop_request, ANY_SENDER, nullptr, always);
 }
 
+/* A command such as `timeout` starts a process group of its own. Run bare, it would have led the
+ * shell's new process group, and so would still be in the foreground. */
+static void hand_over_terminal(const Relay *relay)
+{
+    pid_t group = relay->command;
+    /* One of the group may have touched the terminal already, and been stopped for it. */
+    if (relay->may_hand_over_terminal && getpgid(group) == group &&
+        tcgetpgrp(relay->terminal) == getpgrp() && tcsetpgrp(relay->terminal, group) == 0)
+        kill(-group, SIGCONT);
+}
+
+static bool is_in_foreground(const Relay *relay)
+{
+    pid_t holder = tcgetpgrp(relay->terminal);
+    return holder == getpgrp() || (relay->may_hand_over_terminal && holder == relay->command);
+}
+
 /* A command that stops expects the shell to take the terminal back. Without a terminal, it was
  * paused by its pid and will be continued by its pid, which would leave us stopped. Where no shell
  * has job control, the kernel discards our SIGTSTP. */
@@ -76,18 +95,11 @@ static void mirror_suspension(Relay *relay)
 {
     sigset_t pending;
     sigpending(&pending);
-    if (relay->state == COMMAND_STOPPED && relay->stop_request == 0 && pending_stop() == 0 &&
-        !sigismember(&pending, SIGCONT) && foreground_is_held(&relay->foreground)) {
+    if (relay->stopped && relay->stop_request == 0 && pending_stop() == 0 &&
+        !sigismember(&pending, SIGCONT) && is_in_foreground(relay)) {
         kill(getpid(), relay->stop_request = SIGTSTP);
         relay->stop_waited_ms = 0;
     }
-}
-
-static CommandState state_of(int wait_status)
-{
-    if (WIFSTOPPED(wait_status))
-        return COMMAND_STOPPED;
-    return WIFCONTINUED(wait_status) ? COMMAND_RUNNING : COMMAND_ENDED;
 }
 
 /* Any child: we may have adopted the build's orphans. */
@@ -95,14 +107,15 @@ static void reap(Relay *relay)
 {
     CommandEnd end;
     pid_t pid;
-    while (relay->state != COMMAND_ENDED &&
+    while (!relay->ended &&
            (pid = wait4(-1, &end.wait_status, WNOHANG | WUNTRACED | WCONTINUED, &end.usage)) > 0) {
         if (pid == relay->recorder->pid && !relay->recorder->ended) {
             child_changed(relay->recorder, end.wait_status);
         } else if (pid == relay->command) {
             end.time_ns = clock_now_ns();
             relay->end = end;
-            relay->state = state_of(end.wait_status);
+            relay->stopped = WIFSTOPPED(end.wait_status);
+            relay->ended = WIFEXITED(end.wait_status) || WIFSIGNALED(end.wait_status);
             mirror_suspension(relay);
         }
     }
@@ -136,7 +149,7 @@ static bool is_kept_from_stopping(const Relay *relay)
 
 static void stop_if_command_has(Relay *relay)
 {
-    if (relay->state == COMMAND_STOPPED || is_kept_from_stopping(relay)) {
+    if (relay->stopped || is_kept_from_stopping(relay)) {
         sigprocmask(SIG_UNBLOCK, &relay->stops, nullptr);
         sigprocmask(SIG_BLOCK, &relay->stops, nullptr);
     } else if ((relay->stop_waited_ms += STOP_POLL_MS) >= STOP_TIMEOUT_MS) {
@@ -147,13 +160,22 @@ static void stop_if_command_has(Relay *relay)
     relay->stop_request = 0;
 }
 
-Relay *relay_new(pid_t command, Child *recorder, SignalProbe *probe)
+static bool is_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+Relay *relay_new(pid_t command, Child *recorder, const Child *probe)
 {
     Relay relay = {.command = command,
                    .recorder = recorder,
-                   .foreground = foreground_open(command),
+                   .terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK),
                    .probe = probe,
                    .stops = signal_set(STOP_SIGNALS)};
+    /* The rest of a pipeline, such as a pager, is in our group and needs the terminal too. */
+    relay.may_hand_over_terminal = relay.terminal >= 0 && getpgrp() == getpid() &&
+                                   !is_pipe(STDOUT_FILENO) && !is_pipe(STDERR_FILENO);
     sigset_t others;
     sigfillset(&others);
     for (const int *stop = STOP_SIGNALS; *stop != 0; stop++)
@@ -167,16 +189,16 @@ void relay_until(Relay *relay, int fd)
 {
     enum { AWAITED, OTHERS, STOPS };
     /* Without signalfd, as when the host is out of files, we still see the command end. */
-    bool polls = relay->foreground.may_hand_over || relay->others_fd < 0;
+    bool polls = relay->may_hand_over_terminal || relay->others_fd < 0;
     int idle_ms = polls ? FOREGROUND_POLL_MS : -1;
-    for (reap(relay); relay->state != COMMAND_ENDED; reap(relay)) {
+    for (reap(relay); !relay->ended; reap(relay)) {
         bool stopping = relay->stop_request != 0;
         struct pollfd ready[] = {[AWAITED] = {fd, POLLIN, 0},
                                  [OTHERS] = {relay->others_fd, POLLIN, 0},
                                  [STOPS] = {stopping ? -1 : relay->stops_fd, POLLIN, 0}};
         int count = poll(ready, G_N_ELEMENTS(ready), stopping ? STOP_POLL_MS : idle_ms);
-        if (!stopping && relay->state == COMMAND_RUNNING)
-            foreground_hand_over(&relay->foreground);
+        if (!stopping && !relay->stopped)
+            hand_over_terminal(relay);
         if (count == 0 && stopping)
             stop_if_command_has(relay);
         else if (ready[AWAITED].revents != 0)
@@ -192,7 +214,9 @@ CommandEnd relay_finish(Relay *relay)
 {
     relay_until(relay, -1);
     CommandEnd end = relay->end;
-    foreground_close(&relay->foreground);
+    if (relay->may_hand_over_terminal && tcgetpgrp(relay->terminal) == relay->command)
+        tcsetpgrp(relay->terminal, getpgrp());
+    close(relay->terminal);
     close(relay->others_fd);
     close(relay->stops_fd);
     g_free(relay);

@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 
 #include "wrapper/children.h"
-#include "wrapper/signal_probe.h"
 
 typedef struct {
     int wait_status;
@@ -17,7 +16,7 @@ typedef struct {
  * stopped it, so that the caller's shell sees it stop. */
 typedef struct Relay Relay;
 
-Relay *relay_new(pid_t command, Child *recorder, SignalProbe *probe);
+Relay *relay_new(pid_t command, Child *recorder, const Child *probe);
 /* Relays until `fd` can be read, or the command has ended. */
 void relay_until(Relay *relay, int fd);
 /* Relays until the command has ended, and frees the relay. */

@@ -8,8 +8,9 @@
 #include "wrapper/oom_score.h"
 #include "wrapper/pending_signals.h"
 #include "wrapper/recorder_process.h"
+#include "wrapper/signal_probe.h"
 
-static void run_command(const Child *command, Child *recorder, SignalProbe *probe,
+static void run_command(const Child *command, Child *recorder, const Child *probe,
                         RunOutcome *outcome)
 {
     Relay *relay = relay_new(command->pid, recorder, probe);
@@ -78,14 +79,14 @@ static int finish(const RunRequest *request, const Child *recorder, Placement *p
 static bool supervise(const RunRequest *request, const Child *command, Placement *placement,
                       Child *recorder, RunOutcome *outcome, GError **error)
 {
-    SignalProbe probe = signal_probe_start(request->argv);
+    Child probe = signal_probe_start(request->argv);
     bool ready = placement_complete(placement, error) &&
                  recorder_process_start(recorder, request, command, placement, error);
     if (ready)
         run_command(command, recorder, &probe, outcome);
     else
         child_stop(command);
-    child_stop(&probe.child);
+    child_stop(&probe);
     return ready;
 }
 
