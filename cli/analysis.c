@@ -1,5 +1,8 @@
 #include "cli/analysis.h"
 
+#include <string.h>
+
+#include "base/error.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"
 #include "recording/read/join.h"
@@ -19,7 +22,7 @@ static Recording *open_steps(const char *const *paths, size_t count, GError **er
     return recording_join((Recording **)steps->pdata, count, error);
 }
 
-Analysis *analysis_open_steps(const char *const *paths, size_t count, const Config *config,
+Analysis *analysis_open_steps(const char *const *paths, size_t count, const StageRules *rules,
                               AnalysisLevel level, GError **error)
 {
     g_auto(Progress) progress = {};
@@ -28,13 +31,47 @@ Analysis *analysis_open_steps(const char *const *paths, size_t count, const Conf
     if (recording == nullptr)
         return nullptr;
     progress_show(&progress, "analysing the build");
-    if (config == nullptr)
-        return analysis_new(recording, nullptr, level, error);
-    StageRules rules = {config->stage_rules, config->stage_rule_count};
-    return analysis_new(recording, &rules, level, error);
+    return analysis_new(recording, rules, level, error);
 }
 
-Analysis *analysis_open(const char *path, const Config *config, AnalysisLevel level, GError **error)
+Analysis *analysis_open(const char *path, const StageRules *rules, AnalysisLevel level,
+                        GError **error)
 {
-    return analysis_open_steps(&path, 1, config, level, error);
+    return analysis_open_steps(&path, 1, rules, level, error);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Logs and reports may lie beside the recordings. A file that is named as one is always taken, so
+ * that a damaged run gives an error instead of being left out. */
+static bool is_run(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           (g_str_has_suffix(path, ".buildstat") || file_is_recording(path));
+}
+
+GPtrArray *runs_list(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_ptr_array_add(files, g_strdup(path));
+        return g_steal_pointer(&files);
+    }
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    if (folder == nullptr)
+        return nullptr;
+    for (const char *name; (name = g_dir_read_name(folder)) != nullptr;) {
+        g_autofree char *file = g_build_filename(path, name, nullptr);
+        if (name[0] != '.' && is_run(file))
+            g_ptr_array_add(files, g_steal_pointer(&file));
+    }
+    if (files->len == 0) {
+        fail(error, "the folder %s holds no recording", path);
+        return nullptr;
+    }
+    g_ptr_array_sort(files, by_name);
+    return g_steal_pointer(&files);
 }

@@ -1,13 +1,15 @@
-/* Opens recordings and analyses them, as every subcommand that reads one must. */
+/* Finds, opens and analyses the recordings that a subcommand is given. */
 #pragma once
 
-#include "cli/config.h"
 #include "report/analysis/pipeline.h"
 
-/* A null path is the latest recording made here. A config, if not null, replaces the recording's
- * stage rules. A terminal is shown progress meanwhile. */
-Analysis *analysis_open(const char *path, const Config *config, AnalysisLevel level,
+/* A null path is the latest recording made here. `rules`, if not null, replace the recorded
+ * ones. A terminal is shown progress meanwhile. */
+Analysis *analysis_open(const char *path, const StageRules *rules, AnalysisLevel level,
                         GError **error);
 /* The same for one or more recordings, as the steps of one build. */
-Analysis *analysis_open_steps(const char *const *paths, size_t count, const Config *config,
+Analysis *analysis_open_steps(const char *const *paths, size_t count, const StageRules *rules,
                               AnalysisLevel level, GError **error);
+
+/* A new array of the paths that an operand names: one recording, or a folder of runs in order. */
+GPtrArray *runs_list(const char *path, GError **error);

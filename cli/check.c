@@ -1,8 +1,8 @@
 #include "report/format/check.h"
 #include "base/error.h"
 #include "cli/analysis.h"
+#include "cli/config.h"
 #include "cli/output.h"
-#include "cli/runs.h"
 
 static const Option OPTIONS[] = {
     {"budget", 0, OPTION_FILE, "YAML",
@@ -12,7 +12,7 @@ static const Option OPTIONS[] = {
     {},
 };
 
-static bool add_runs(Baseline *baseline, const char *path, const Config *rules, GError **error)
+static bool add_runs(Baseline *baseline, const char *path, const StageRules *rules, GError **error)
 {
     g_autoptr(GPtrArray) runs = runs_list(path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
@@ -50,7 +50,7 @@ static bool check_budget(const Options *options, GError **error)
 
     g_autoptr(Baseline) baseline =
         baseline_path != nullptr ? baseline_new(baseline_path, config->limits) : nullptr;
-    const Config *rules = config->stage_rule_count > 0 ? config : nullptr;
+    const StageRules *rules = config->rules.count > 0 ? &config->rules : nullptr;
     if (baseline != nullptr && !add_runs(baseline, baseline_path, rules, error))
         return false;
     g_autoptr(Analysis) analysis = analysis_open(path, rules, ANALYSE_FIGURES, error);

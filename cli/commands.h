@@ -10,3 +10,8 @@ extern const Subcommand *const SUBCOMMANDS[];
 const Subcommand *subcommand_find(const char *name);
 /* argv[0] is skipped. Returns the exit status. */
 int subcommand_run(const Subcommand *command, int argc, char **argv);
+
+/* `buildstat -- COMMAND` ends as the command did, or returns the exit status if it was never run.
+ */
+extern const Subcommand RECORD_COMMAND;
+int record_build(int argc, char **argv);

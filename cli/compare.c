@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "cli/analysis.h"
+#include "cli/config.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
-#include "cli/runs.h"
 #include "report/analysis/query/stage_tree.h"
 #include "report/format/comparison.h"
 #include "report/format/comparison_json.h"
@@ -19,7 +19,7 @@ static const Option OPTIONS[] = {
 static bool add_runs(RunSet *set, ComparisonPage *page, const char *path, const Config *config,
                      GError **error)
 {
-    const Config *rules = config != nullptr && config->stage_rule_count > 0 ? config : nullptr;
+    const StageRules *rules = config->rules.count > 0 ? &config->rules : nullptr;
     AnalysisLevel level = page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES;
     g_autoptr(GPtrArray) runs = runs_list(path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
@@ -69,11 +69,10 @@ static void read_price(RunSet *set)
 
 static bool compare(const Options *options, GError **error)
 {
-    const char *config_path = option_text(options, "config");
     if (options->file_count < 2)
         return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
-    g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
-    if (config_path != nullptr && config == nullptr)
+    g_autoptr(Config) config = config_load(option_text(options, "config"), error);
+    if (config == nullptr)
         return false;
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
     g_autoptr(ComparisonPage) page =

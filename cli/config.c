@@ -43,12 +43,12 @@ static bool read_stage_rules(const YamlNode *list, Config *config, GError **erro
         return false;
     if (list->children->len > MOST_STAGE_RULES)
         return yaml_fail(list, error, "there are more than %d stage rules", MOST_STAGE_RULES);
-    config->stage_rule_count = list->children->len;
-    config->stage_rules = g_new0(StageRule, config->stage_rule_count);
-    for (size_t i = 0, bytes = 0; i < config->stage_rule_count; i++) {
-        if (!read_stage_rule(list->children->pdata[i], &config->stage_rules[i], error))
+    StageRule *rules = g_new0(StageRule, list->children->len);
+    config->rules = (StageRules){rules, list->children->len};
+    for (size_t i = 0, bytes = 0; i < config->rules.count; i++) {
+        if (!read_stage_rule(list->children->pdata[i], &rules[i], error))
             return false;
-        bytes += stage_rule_bytes(&config->stage_rules[i]);
+        bytes += stage_rule_bytes(&rules[i]);
         if (bytes > MOST_STAGE_RULE_BYTES)
             return yaml_fail(
                 list, error,
@@ -139,6 +139,8 @@ Config *config_load(const char *path, GError **error)
 {
     g_autoptr(Config) config = g_new0(Config, 1);
     config->limits = g_array_new(false, false, sizeof(Limit));
+    if (path == nullptr)
+        return g_steal_pointer(&config);
     config->file = yaml_file_load(path, error);
     bool read = config->file != nullptr && yaml_expect(config->file->root, NODE_MAP, error);
     for (guint i = 0; read && i < config->file->root->children->len; i++)
@@ -148,9 +150,7 @@ Config *config_load(const char *path, GError **error)
 
 void config_free(Config *config)
 {
-    if (config == nullptr)
-        return;
-    g_free(config->stage_rules);
+    g_free((void *)config->rules.items);
     g_array_unref(config->limits);
     g_clear_pointer(&config->file, yaml_file_free);
     g_free(config);

@@ -3,13 +3,17 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "cli/host_fixes.h"
+#include "base/interned.h"
 #include "cli/recordings.h"
+#include "collectors/bpf/privilege.h"
 #include "collectors/capture.h"
 #include "collectors/kernel_text.h"
+#include "collectors/limits.h"
 #include "collectors/proc/usage.h"
 #include "recording/read/load.h"
 #include "wrapper/children.h"
@@ -18,6 +22,10 @@
 /* Smaller than any real host's allowance. */
 static const RequestedLimits TRIAL_MEMORY = {.memory_bytes = 16 << 20};
 static const RequestedLimits TRIAL_FRACTION = {.cpus = 0.1};
+/* The kernel's fixed inode number for the first PID namespace. */
+constexpr ino_t INITIAL_PID_NAMESPACE = 0xEFFFFFFC;
+/* Yama lets only root trace at this setting. At the next one, only a reboot helps. */
+constexpr int YAMA_ADMIN_ONLY = 2;
 
 static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
@@ -102,11 +110,18 @@ static HostSupport check_counter(const char *scope)
     return yes_or_no(scope != nullptr, "the kernel does not count it");
 }
 
+/* Whether we have a PID namespace of our own. What is missing there is granted from outside. */
+static bool is_container(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_PID_NAMESPACE;
+}
+
 static HostSupport check_neighbours(void)
 {
     const char *gap = nullptr;
     char text[256];
-    if (host_is_container())
+    if (is_container())
         gap = "those outside this container have no name";
     else if (access("/proc/1/stat", R_OK) != 0)
         gap = "/proc hides those of other users";
@@ -125,6 +140,86 @@ static HostSupport check_folder(void)
     return yes_unless(error);
 }
 
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static const char *sudo(void)
+{
+    return geteuid() == 0 ? "" : "sudo ";
+}
+
+/* Each of these gives the one shell command that would mend a gap here, or null where none would.
+ */
+static const char *fix_for_bpf(void)
+{
+    g_autofree char *helper = bpf_helper_path();
+    g_autofree char *quoted = g_shell_quote(helper);
+    if (!exists("/sys/kernel/btf/vmlinux"))
+        return nullptr;
+    if (geteuid() != 0 && exists(helper) &&
+        getxattr(helper, "security.capability", nullptr, 0) <= 0)
+        return intern_printf("sudo setcap cap_bpf,cap_perfmon+ep %s", quoted);
+    return is_container() ? "docker run --cap-add BPF --cap-add PERFMON ..." : nullptr;
+}
+
+static const char *fix_for_ptrace(void)
+{
+    if (limits_value("/proc/sys/kernel/yama", "ptrace_scope") == YAMA_ADMIN_ONLY)
+        return intern_printf("%ssysctl kernel.yama.ptrace_scope=1", sudo());
+    return is_container() ? "docker run --cap-add SYS_PTRACE ..." : nullptr;
+}
+
+/* Gives the user a cgroup, and moves the shell that runs the command into it. For its children to
+ * have v2 controllers, it must lie beside the caller's, with the shell one level further down. It
+ * counts what v1's hierarchy `resource` would, and with `limiting` can limit it. */
+static const char *fix_for_cgroup(Hierarchy resource, bool limiting)
+{
+    Cgroup cgroups[HIERARCHY_COUNT];
+    cgroups_find(cgroups);
+    Cgroup caller = cgroups_governing(cgroups, resource);
+    const char *parent = caller.directory, *enable = "";
+    if (parent == nullptr || geteuid() == 0 || is_container())
+        return nullptr;
+    /* A shell that left a limited cgroup would escape its limits; beneath it, it would not see
+     * them. */
+    if (limits_memory_bytes(parent) >= 0 || limits_quota_millicpus(parent) >= 0)
+        return nullptr;
+    if (limiting && cgroups[resource].directory == nullptr) {
+        parent = cgroups_parent(caller).directory ?: parent;
+        enable = "for d in .. .; do echo +cpu +memory >$d/cgroup.subtree_control; done; ";
+    }
+    g_autofree char *quoted = g_shell_quote(intern_printf("%s/uid-%u", parent, geteuid()));
+    return intern_printf("sudo sh -ec 'mkdir -p \"$0/shell\"; cd \"$0\"; %schown -R %u .; "
+                         "echo $1 >shell/cgroup.procs' %s $$",
+                         enable, geteuid(), quoted);
+}
+
+/* The distributions that build pressure in but leave it off are those that have grubby. */
+static const char *fix_for_pressure(void)
+{
+    g_autofree char *grubby = g_find_program_in_path("grubby");
+    if (grubby == nullptr && !exists("/usr/sbin/grubby"))
+        return nullptr;
+    return intern_printf("%sgrubby --update-kernel=ALL --args=psi=1  # then reboot", sudo());
+}
+
+static const char *fix_for_paging(void)
+{
+    if (!exists("/run/systemd/system") || !exists("/sys/fs/cgroup/cgroup.controllers"))
+        return nullptr;
+    return intern_printf("systemd-run %s--scope buildstat -- ...", geteuid() == 0 ? "" : "--user ");
+}
+
+static const char *fix_for_io_wait(void)
+{
+    if (!exists("/proc/sys/kernel/task_delayacct"))
+        return nullptr;
+    return intern_printf("%ssysctl kernel.task_delayacct=1%s", sudo(),
+                         is_container() ? "  # on the host" : "");
+}
+
 GArray *host_checks_run(const Recording *trial)
 {
     const Host *host = &trial->host;
@@ -134,26 +229,26 @@ GArray *host_checks_run(const Recording *trial)
     usage_fold(&usage, &trial->processes[0].usage);
     bool has_disks = trial->sample_count > 0 && trial->samples[0].disk_reads != UNKNOWN;
     HostCheck checks[] = {
-        {"bpf", "every process, by eBPF", try_capture(&BPF_CAPTURE), host_fix_bpf()},
-        {"ptrace", "every process, by ptrace", try_capture(&PTRACE_CAPTURE), host_fix_ptrace()},
+        {"bpf", "every process, by eBPF", try_capture(&BPF_CAPTURE), fix_for_bpf()},
+        {"ptrace", "every process, by ptrace", try_capture(&PTRACE_CAPTURE), fix_for_ptrace()},
         {"cgroup", "a cgroup for the build", try_placement((RequestedLimits){}),
-         host_fix_cgroup(HIERARCHY_MEMORY, false)},
+         fix_for_cgroup(HIERARCHY_MEMORY, false)},
         {"pressure", "stalls on CPU, memory and I/O", check_counter(host->pressure_scope),
-         host->pressure_scope == nullptr ? host_fix_pressure() : nullptr},
-        {"paging", "paging and OOM kills", check_counter(host->paging_scope), host_fix_paging()},
+         host->pressure_scope == nullptr ? fix_for_pressure() : nullptr},
+        {"paging", "paging and OOM kills", check_counter(host->paging_scope), fix_for_paging()},
         {"process_io", "each process's I/O",
          yes_or_no(usage.read_bytes != UNKNOWN, "the kernel has no I/O accounting"), nullptr},
         {"cpu_wait", "each process's wait for a CPU",
          yes_or_no(usage.cpu_wait_ns != UNKNOWN, "the kernel has no scheduler statistics"),
          nullptr},
         {"io_wait", "each process's wait for I/O",
-         yes_or_no(usage.io_wait_ns != UNKNOWN, "delay accounting is off"), host_fix_io_wait()},
+         yes_or_no(usage.io_wait_ns != UNKNOWN, "delay accounting is off"), fix_for_io_wait()},
         {"disks", "how busy the disks are", yes_or_no(has_disks, "no disk is visible"), nullptr},
         {"neighbours", "other busy programs", check_neighbours(), nullptr},
         {"rehearse_memory", "--memory", try_placement(TRIAL_MEMORY),
-         host_fix_cgroup(HIERARCHY_MEMORY, true)},
+         fix_for_cgroup(HIERARCHY_MEMORY, true)},
         {"rehearse_fraction", "a fractional --cpus", try_placement(TRIAL_FRACTION),
-         host_fix_cgroup(HIERARCHY_CPU, true)},
+         fix_for_cgroup(HIERARCHY_CPU, true)},
         {"recordings", "keeping recordings", check_folder(),
          "export XDG_STATE_HOME=\"$(mktemp -d)\""},
     };

@@ -1,4 +1,4 @@
-/* What this host can and cannot measure, found by trying. */
+/* What this host can and cannot measure, found by trying, and what would mend each gap. */
 #pragma once
 
 #include <glib.h>

@@ -4,10 +4,17 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cli/output_names.h"
+#include "report/format/formats.h"
 #include "report/format/printable.h"
 
-char *choices_join(Choices *choices, const char *separator)
+/* An option, and what the command line gave it. */
+typedef struct {
+    Option option;
+    gboolean flag;
+    char **texts; /* null, or null-terminated */
+} OptionValue;
+
+static char *choices_join(Choices *choices, const char *separator)
 {
     GString *list = g_string_new(nullptr);
     for (size_t i = 0; choices != nullptr && choices(i) != nullptr; i++)
@@ -31,7 +38,8 @@ static void add_option(GArray *values, Option option)
     g_array_append_vals(values, &(OptionValue){.option = option}, 1);
 }
 
-GArray *options_of(const Subcommand *command)
+/* A new array of OptionValue: the command's own options and the common ones, none of them given. */
+static GArray *options_of(const Subcommand *command)
 {
     GArray *values = g_array_new(false, false, sizeof(OptionValue));
     for (const Option *own = command->options; own != nullptr && own->name != nullptr; own++)
@@ -112,6 +120,29 @@ static void print_help(GOptionContext *context, const Subcommand *command)
     /* GLib's own --help would print this as "?" in the C locale. */
     g_string_replace(text, "…", "...", 0);
     printf("%sExamples:\n%s\n", text->str, command->examples);
+}
+
+/* What packaging/completion.* read: a line of TYPE:NAME:LETTER:PLACEHOLDER:CHOICES:HELP for each
+ * option, each subcommand, and the operand or operands. */
+int options_print_completions(const Subcommand *command)
+{
+    static const char *const TYPES[] = {[OPTION_FLAG] = "flag",
+                                        [OPTION_TEXT] = "text",
+                                        [OPTION_FILE] = "file",
+                                        [OPTION_LIST] = "list",
+                                        [OPTION_REPEATED] = "repeated"};
+    g_autoptr(GArray) values = options_of(command);
+    for (guint i = 0; i < values->len; i++) {
+        const Option *option = &g_array_index(values, OptionValue, i).option;
+        g_autofree char *choices = choices_join(option->choices, " ");
+        printf("%s:%s:%.1s:%s:%s:%s\n", TYPES[option->type], option->name, &option->letter,
+               option->placeholder ?: "", choices, option->help ?: "");
+    }
+    for (auto each = command->subcommands; each != nullptr && *each != nullptr; each++)
+        printf("subcommand:%s::::%s\n", (*each)->name, (*each)->purpose);
+    if (command->name != nullptr && command->max_files > 0)
+        puts(command->max_files > 1 ? "operands" : "operand");
+    return EXIT_SUCCESS;
 }
 
 /* A copy of `word`. GOption would read make's -j8 as two letters, so that becomes --jobs=8. */

@@ -29,16 +29,9 @@ typedef struct {
     Choices *choices;        /* or null */
 } Option;
 
-/* An option, and what the command line gave it. */
-typedef struct {
-    Option option;
-    gboolean flag;
-    char **texts; /* null, or null-terminated */
-} OptionValue;
-
 /* A parsed command line. Start it as `g_auto(Options) options = {};`. */
 typedef struct {
-    GArray *values; /* of OptionValue */
+    GArray *values; /* each option, with what it was given */
     char **files;   /* null-terminated, and never null */
     size_t file_count;
     const char *format; /* one of the command's formats */
@@ -59,9 +52,6 @@ typedef struct Subcommand {
     const struct Subcommand *const *subcommands; /* null, or null-terminated */
 } Subcommand;
 
-/* A new array of OptionValue: the command's own options and the common ones, none of them given. */
-GArray *options_of(const Subcommand *command);
-
 /* argv[0] is skipped. After --help, it exits. */
 bool options_parse(Options *options, const Subcommand *command, int argc, char **argv,
                    GError **error);
@@ -75,8 +65,9 @@ char **option_texts(const Options *options, const char *name);
 
 /* The index of `word` among the choices, 0 for null, or -1 with an error that lists them. */
 int options_choose(const char *option, const char *word, Choices *choices, GError **error);
-/* New text. */
-char *choices_join(Choices *choices, const char *separator);
+
+/* For the shells' completion scripts. Returns the exit status. */
+int options_print_completions(const Subcommand *command);
 
 /* Prints "buildstat: " and the message on stderr, made safe for a terminal. */
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

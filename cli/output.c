@@ -1,24 +1,88 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "cli/out_of_memory.h"
-#include "cli/output_names.h"
 #include "recording/read/load.h"
+#include "report/format/formats.h"
 #include "report/format/markdown.h"
 #include "report/format/terminal.h"
 
-const char *answer_formats(size_t index)
+/* A project's own files that have such an extension, in lower case. */
+static const char PROJECT_FILES[] =
+    "cmakelists.txt cmakecache.txt cmakepresets.json meson_options.txt "
+    "compile_commands.json package.json requirements.txt readme.*";
+
+/* An extended attribute that holds the size and time of an output as it was written. */
+static const char MARK[] = "user.buildstat.output";
+
+/* How each output starts. This knows those that have no mark: one that the shell redirected, a
+ * copy, or one on a file system without such attributes. Text may be wrapped at any blank. */
+static const char OUTPUT_STARTS[] =
+    "\\A(?:(?:### )?(?:[^\\n]*(?:   | · )on [0-9.]+ cores?\\b|Recorded\\\\?: [^\\n]* on\\s"
+    "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
+    "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
+    "|A build here may use |There are no recordings|No recording was made here)"
+    "|\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d   |\\s*\\| *Started *\\| *command"
+    "|\\{\\n  \"(?:schema\": 1,|wall_s\"|recordings\"|traceEvents\"|method\": \"\\w+\",\\n  "
+    "\"cgroup\")"
+    "|<!DOCTYPE html>.*'none'; style-src 'unsafe-inline'; script-src 'sha256-"
+    "|started,host,cpu_model,|# HELP buildstat_)";
+enum { OUTPUT_START_BYTES = 8192 };
+
+static bool starts_like_output(const char *path)
 {
-    return (const char *[]){"text", "json", "markdown", nullptr}[index];
+    char start[OUTPUT_START_BYTES + 1] = {};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, start, OUTPUT_START_BYTES);
+    close(fd);
+    return length > 0 &&
+           g_regex_match_simple(OUTPUT_STARTS, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
-const char *page_formats(size_t index)
+static char *mark_of(const struct stat *status)
 {
-    return (const char *[]){"text", "json", "markdown", "html", nullptr}[index];
+    return g_strdup_printf("%jd %jd.%09ld", (intmax_t)status->st_size,
+                           (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+}
+
+/* Lets is_precious_file know a finished output, whatever it says, until somebody edits it. */
+static void mark_as_output(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return;
+    g_autofree char *mark = mark_of(&status);
+    fsetxattr(fd, MARK, mark, strlen(mark), 0);
+}
+
+static bool is_marked_as_output(const char *path, const struct stat *status)
+{
+    char found[64] = {};
+    g_autofree char *mark = mark_of(status);
+    return getxattr(path, MARK, found, sizeof found - 1) > 0 && strcmp(found, mark) == 0;
+}
+
+/* Whether writing to `path` would destroy something that is not an earlier output. */
+static bool is_precious_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    g_autofree char *name = g_ascii_strdown(path_name(path), -1);
+    bool is_named_like_output =
+        format_of_file_name(path) != nullptr && !matches_listed(name, PROJECT_FILES);
+    return !is_named_like_output && !is_marked_as_output(path, &status) &&
+           !starts_like_output(path);
 }
 
 static FILE *open_temporary(Output *output, const struct stat *existing)
@@ -80,6 +144,16 @@ bool output_close(Output *output, GError **error)
         unlink(temporary_path);
     out_of_memory_removes(nullptr);
     return written;
+}
+
+const char *answer_formats(size_t index)
+{
+    return (const char *[]){"text", "json", "markdown", nullptr}[index];
+}
+
+const char *page_formats(size_t index)
+{
+    return (const char *[]){"text", "json", "markdown", "html", nullptr}[index];
 }
 
 bool output_answer(const Options *options, const Document *document, json_object *json,

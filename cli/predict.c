@@ -47,9 +47,8 @@ static bool read_host(const char *path, Machine *host, RunSet **work, GError **e
     g_autoptr(Analysis) other = analysis_open(path, nullptr, ANALYSE_PROFILE, error);
     if (other == nullptr)
         return false;
-    Model *model = model_new(&other->profile);
+    g_autoptr(Model) model = model_new(&other->profile);
     *host = model_host(model);
-    model_free(model);
     *work = run_set_new(path);
     run_set_add(*work, &other->profile);
     return true;

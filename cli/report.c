@@ -2,14 +2,18 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "cli/analysis.h"
+#include "cli/config.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"
-#include "cli/stage_name.h"
 #include "recording/read/load.h"
 #include "report/format/command_line.h"
 #include "report/format/formats.h"
+
+/* A typing mistake leaves about this much of a name's start or end as it was. */
+enum { SHARED_LETTERS = 3, MAX_SUGGESTIONS = 5 };
 
 static const char *report_formats(size_t index)
 {
@@ -93,6 +97,62 @@ static bool parse_selection(const Options *options, Selection *selection, GError
            parse_phases(option_text(options, "phase"), &selection->phases, error);
 }
 
+static bool is_alike(const char *name, const char *typed)
+{
+    size_t length = strlen(name), typed_length = strlen(typed);
+    if (MIN(length, typed_length) < SHARED_LETTERS)
+        return g_ascii_strncasecmp(name, typed, MAX(typed_length, 1)) == 0;
+    return strcasestr(name, typed) != nullptr ||
+           g_ascii_strncasecmp(name, typed, SHARED_LETTERS) == 0 ||
+           strcmp(name + length - SHARED_LETTERS, typed + typed_length - SHARED_LETTERS) == 0;
+}
+
+/* New text: the paths that end in a name like `typed`, or "". */
+static char *suggest(const Profile *profile, const char *typed)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, true);
+    for (size_t i = 0; i < profile->stages->count && paths->len < MAX_SUGGESTIONS; i++) {
+        g_autoptr(GString) path = g_string_new(nullptr);
+        const char **name = profile->stages->items[i].path;
+        for (; *name != nullptr && !is_alike(*name, typed); name++)
+            g_string_append_printf(path, "%s/", *name);
+        if (*name != nullptr && !g_ptr_array_find_with_equal_func(
+                                    paths, g_string_append(path, *name)->str, g_str_equal, nullptr))
+            g_ptr_array_add(paths, g_strdup(path->str));
+    }
+    return g_strjoinv(", ", (char **)paths->pdata);
+}
+
+/* Cuts any phase off the end of `name`, and returns its bit or 0. */
+static unsigned cut_phase(char *name)
+{
+    char *blank = strrchr(name, ' ');
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        if (strcmp(blank != nullptr ? blank + 1 : name, PHASE_NAMES[phase]) == 0) {
+            *(blank ?: name) = '\0';
+            return 1U << phase;
+        }
+    }
+    return 0;
+}
+
+/* `name` is a path, a phase, or both as the tables print them. The selection borrows it, and it may
+ * be cut short. */
+static bool select_stage_named(const Profile *profile, Selection *selection, char *name,
+                               GError **error)
+{
+    selection->stage = g_strstrip(name);
+    if (phases_in_path(profile, name) != 0)
+        return true;
+    selection->phases = cut_phase(name) ?: selection->phases;
+    selection->stage = *g_strchomp(name) != '\0' ? name : nullptr;
+    if (phases_in_path(profile, selection->stage) != 0)
+        return true;
+    g_autofree char *alike = suggest(profile, path_name(name));
+    return fail(error, "the build has no stage '%s'%s%s; `buildstat report --all` lists them all",
+                name, *alike != '\0' ? ", but has " : "", alike);
+}
+
 /* For a build that is running: the header of the latest success of the same command, or null. */
 static Recording *previous_run_of(const Recording *recording)
 {
@@ -133,15 +193,15 @@ static bool report_on_files(const Options *options, GError **error)
     if (!parse_selection(options, &report.selection, error))
         return false;
     const char *config_path = option_text(options, "config");
-    g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
-    if (config_path != nullptr && config == nullptr)
+    g_autoptr(Config) config = config_load(config_path, error);
+    if (config == nullptr)
         return false;
     const Format *format = FORMATS;
     while (strcmp(format->name, options->format) != 0)
         format++;
-    g_autoptr(Analysis) analysis =
-        analysis_open_steps((const char *const *)options->files, MAX(options->file_count, 1),
-                            config, format->level, error);
+    g_autoptr(Analysis) analysis = analysis_open_steps(
+        (const char *const *)options->files, MAX(options->file_count, 1),
+        config_path != nullptr ? &config->rules : nullptr, format->level, error);
     if (analysis == nullptr)
         return false;
     analysis_judge_completion(analysis, previous_run_of(analysis->recording));

@@ -1,5 +1,7 @@
 #include "report/format/formats.h"
 
+#include "base/paths.h"
+#include "base/word_lists.h"
 #include "report/format/markdown.h"
 #include "report/format/summary.h"
 
@@ -21,3 +23,14 @@ const Format FORMATS[] = {
      "*.prom *.om *.openmetrics"},
     {},
 };
+
+const char *format_of_file_name(const char *path)
+{
+    g_autofree char *name = g_ascii_strdown(path_name(path), -1);
+    const char *found = nullptr;
+    for (const Format *format = FORMATS; format->name != nullptr; format++) {
+        if (matches_listed(name, format->file_names))
+            found = format->name;
+    }
+    return found;
+}

@@ -13,3 +13,6 @@ typedef struct {
 
 /* The default comes first, and the last has no name. */
 extern const Format FORMATS[];
+
+/* The name of the format that the extension stands for, or null. */
+const char *format_of_file_name(const char *path);

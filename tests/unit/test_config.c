@@ -23,10 +23,10 @@ static void assert_reads_as_sample(const char *text, gssize length)
         fail_msg("%s", error->message);
         return;
     }
-    assert_int_equal(config->stage_rule_count, 2);
-    assert_string_equal(config->stage_rules[0].command, "sphinx-build|doxygen");
-    assert_null(config->stage_rules[0].directory);
-    assert_string_equal(config->stage_rules[1].name, "vendored");
+    assert_int_equal(config->rules.count, 2);
+    assert_string_equal(config->rules.items[0].command, "sphinx-build|doxygen");
+    assert_null(config->rules.items[0].directory);
+    assert_string_equal(config->rules.items[1].name, "vendored");
     assert_int_equal(config->limits->len, 3);
     const Limit *limits = (const Limit *)config->limits->data;
     assert_true(limits[0].scope == SCOPE_BUILD && limits[0].metric == METRIC_MEMORY);
@@ -65,7 +65,7 @@ TEST(an_empty_file_or_section_sets_nothing)
     const char *texts[] = {"", "# nothing\n", "stages:\nbudget:\n  regression:\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Config) config = config_from_text(texts[i], -1, nullptr);
-        assert_true(config != nullptr && config->limits->len + config->stage_rule_count == 0);
+        assert_true(config != nullptr && config->limits->len + config->rules.count == 0);
     }
 }
 
