@@ -37,9 +37,8 @@ static Document *describe(const Recording *trial, const GArray *checks)
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < checks->len; i++) {
         const HostCheck *check = &g_array_index(checks, HostCheck, i);
-        document_cell(document, "%s", check->subject);
-        document_cell(document, "%s", ABILITY_NAMES[check->support.ability]);
-        document_cell(document, "%s", check->support.gap ?: "");
+        document_cells(document, check->subject, ABILITY_NAMES[check->support.ability],
+                       check->support.gap ?: "");
     }
     describe_fixes(document, checks);
     document_paragraph(document, TONE_FAINT, "Every build gets a summary and a verdict as it is.");
@@ -51,19 +50,15 @@ static json_object *as_json(const Recording *trial, const GArray *checks)
     json_object *rows = json_object_new_object();
     for (guint i = 0; i < checks->len; i++) {
         const HostCheck *check = &g_array_index(checks, HostCheck, i);
-        json_object *row = json_object_new_object();
-        json_set(row, "available", json_text(ABILITY_NAMES[check->support.ability]));
-        json_set(row, "detail", json_text(check->support.gap));
-        json_set(row, "remedy", json_text(check->fix));
-        json_set(rows, check->id, row);
+        json_set(rows, check->id,
+                 json_of({"available", json_text(ABILITY_NAMES[check->support.ability])},
+                         {"detail", json_text(check->support.gap)},
+                         {"remedy", json_text(check->fix)}));
     }
-    json_object *json = json_object_new_object();
-    json_set(json, "method", json_text(trial->run.method));
-    json_set(json, "cgroup", json_text(trial->run.cgroup));
-    json_set(json, "cpus", json_number(host_cpus(&trial->host)));
-    json_set(json, "memory_bytes", json_count(trial->host.memory_bytes));
-    json_set(json, "checks", rows);
-    return json;
+    return json_of({"method", json_text(trial->run.method)},
+                   {"cgroup", json_text(trial->run.cgroup)},
+                   {"cpus", json_number(host_cpus(&trial->host))},
+                   {"memory_bytes", json_count(trial->host.memory_bytes)}, {"checks", rows});
 }
 
 static bool doctor(const Options *options, GError **error)

@@ -47,10 +47,8 @@ static void add_entry(Document *document, const Recording *recording, bool with_
     g_autofree char *notes = describe_notes(recording, with_directory);
     Shown wall = show_duration(run->wall_ns);
     if (as_row) {
-        const char *cells[] = {start,  command,          wall.text,
-                               ending, g_strchug(notes), recording->path};
-        for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
-            document_cell(document, "%s", cells[i]);
+        document_cells(document, start, command, wall.text, ending, g_strchug(notes),
+                       recording->path);
     } else {
         document_paragraph(document, TONE_PLAIN, "%s   %s   %s   %s%s", start, command, wall.text,
                            ending, notes);
@@ -63,9 +61,8 @@ static bool list_recordings(const Options *options, GError **error)
     bool everywhere = option_flag(options, "all");
     g_autoptr(GPtrArray) paths = recordings_list(everywhere ? nullptr : ".");
     g_autoptr(Document) document = document_new();
-    g_autoptr(json_object) answer = json_object_new_object();
     json_object *entries = json_object_new_array();
-    json_set(answer, "recordings", entries);
+    g_autoptr(json_object) answer = json_of({"recordings", entries});
     bool as_table = g_strcmp0(options->format, "markdown") == 0;
     if (as_table)
         document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));

@@ -10,7 +10,7 @@
 #include "base/paths.h"
 #include "base/word_lists.h"
 #include "cli/out_of_memory.h"
-#include "recording/read/load.h"
+#include "recording/model/file.h"
 #include "report/format/formats.h"
 #include "report/format/markdown.h"
 #include "report/format/terminal.h"
