@@ -12,14 +12,15 @@ static const Option OPTIONS[] = {
     {},
 };
 
-static bool add_runs(Baseline *baseline, const char *path, const StageRules *rules, GError **error)
+static bool add_runs(RunSet *baseline, const GArray *limits, const char *path,
+                     const StageRules *rules, GError **error)
 {
     g_autoptr(GPtrArray) runs = runs_list(path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
         g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, error);
         if (run == nullptr)
             return false;
-        baseline_add_run(baseline, &run->profile);
+        baseline_add_run(baseline, limits, &run->profile);
     }
     return runs != nullptr;
 }
@@ -48,10 +49,9 @@ static bool check_budget(const Options *options, GError **error)
     if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
 
-    g_autoptr(Baseline) baseline =
-        baseline_path != nullptr ? baseline_new(baseline_path, config->limits) : nullptr;
+    g_autoptr(RunSet) baseline = baseline_path != nullptr ? run_set_new(baseline_path) : nullptr;
     const StageRules *rules = config->rules.count > 0 ? &config->rules : nullptr;
-    if (baseline != nullptr && !add_runs(baseline, baseline_path, rules, error))
+    if (baseline != nullptr && !add_runs(baseline, config->limits, baseline_path, rules, error))
         return false;
     g_autoptr(Analysis) analysis = analysis_open(path, rules, ANALYSE_FIGURES, error);
     if (analysis == nullptr)

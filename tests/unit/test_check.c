@@ -14,11 +14,10 @@ static void assert_judged(const char *budget, const Scenario *baseline, Scenario
 {
     g_autofree char *text = g_strdup_printf("budget: {%s}", budget);
     g_autoptr(Config) config = config_from_text(text, -1, nullptr);
-    g_autoptr(Baseline) earlier =
-        baseline != nullptr ? baseline_new("baseline", config->limits) : nullptr;
+    g_autoptr(RunSet) earlier = baseline != nullptr ? run_set_new("baseline") : nullptr;
     if (baseline != nullptr) {
         g_auto(Played) played = scenario_play(*baseline);
-        baseline_add_run(earlier, played.profile);
+        baseline_add_run(earlier, config->limits, played.profile);
     }
     g_auto(Played) played = scenario_play(build);
     g_autoptr(Check) check = check_build(played.profile, config->limits, earlier);

@@ -4,8 +4,8 @@
 
 #include "base/order.h"
 #include "report/analysis/check/counterparts.h"
-#include "report/analysis/check/subjects.h"
 #include "report/analysis/compare/identity.h"
+#include "report/analysis/compare/work_diff.h"
 #include "report/analysis/labels.h"
 #include "report/analysis/metrics.h"
 
@@ -14,6 +14,38 @@ constexpr int OFFENDERS_KEPT = 10;
 /* Growth below these is within what a rerun shows, however small the baseline. */
 constexpr int64_t SMALLEST_GROWTH[] = {
     [UNIT_NS] = 50 * NS_PER_MS, [UNIT_BYTES] = INT64_C(4) << 20, [UNIT_COUNT] = 0};
+
+/* A slower machine slows all files alike, but so does a heavier common header. So no more than
+ * this is put down to the machine, even where it is another model. */
+constexpr double LARGEST_ALLOWED_DRIFT = 1.5;
+/* A slower machine makes no compiler need more memory; heavier sources do. */
+constexpr double HEAVIER_RSS_RATIO = 1.04;
+/* With any more, a file that took as long as before could be called a regression. */
+constexpr double DEEPEST_DISCOUNT = 0.75;
+constexpr Drift NO_DRIFT = {1, 1, 1};
+
+static double uncontended_share(const RunSet *set)
+{
+    return 1 - set->median->lost_s[CAUSE_CONTENTION] / set->median->wall_s;
+}
+
+/* A is the baseline. */
+static Drift drift_of(const WorkDiff *diff)
+{
+    Drift drift = NO_DRIFT;
+    bool slower = diff->cpu_time_ratio > 1;
+    if (slower && !diff->same_cpu_model)
+        drift.cpu = fmin(diff->cpu_time_ratio, LARGEST_ALLOWED_DRIFT);
+    else if (slower && diff->median_rss_ratio <= HEAVIER_RSS_RATIO)
+        drift.cpu = fmin(diff->cpu_time_ratio,
+                         CLAMP(scatter_ratio(diff), 1 + STEADY_DRIFT_SHARE, LARGEST_ALLOWED_DRIFT));
+    else if (!slower && diff->median_rss_ratio >= 1 / HEAVIER_RSS_RATIO)
+        drift.cpu_discount = CLAMP(diff->median_cpu_ratio, DEEPEST_DISCOUNT, 1);
+
+    double busier = uncontended_share(diff->a) / uncontended_share(diff->b);
+    drift.wall = drift.cpu * (isfinite(busier) && busier > 1 ? busier : 1);
+    return drift;
+}
 
 static double drift_factor(const Check *check, MetricId metric)
 {
@@ -60,18 +92,19 @@ static Measurement *judge(LimitResult *result, Measurement measurement)
                      worst_first);
 }
 
-/* `baseline` is null unless the limit is on growth. */
-static void judge_subjects(const Check *check, LimitResult *result, const Baseline *baseline)
+static void judge_subjects(const Check *check, LimitResult *result)
 {
     const Limit *limit = result->limit;
     g_autoptr(GArray) subjects = subjects_of(check->profile, limit);
     if (subjects->len == 0)
         worsen(result, OUTCOME_NO_SUCH_STAGE);
     for (guint i = 0; i < subjects->len; i++) {
-        const Subject *subject = &g_array_index(subjects, Subject, i);
-        Measurement measurement = {subject->name, nullptr, subject->value, limit->most, UNKNOWN};
-        if (baseline != nullptr) {
-            const int64_t *before = baseline_value(baseline, subject->name, limit->metric);
+        Measurement measurement = g_array_index(subjects, Measurement, i);
+        measurement.allowed = limit->most;
+        measurement.baseline = UNKNOWN;
+        if (limit_is_on_growth(limit)) {
+            const int64_t *before =
+                baseline_value(check->baseline, measurement.name, limit->metric);
             if (before == nullptr) {
                 worsen(result, OUTCOME_NEW_STAGE);
                 continue;
@@ -152,47 +185,47 @@ static void judge_invocation_growth(Check *check, LimitResult *result, const Wor
     }
 }
 
-static void judge_growth(Check *check, LimitResult *result, const Baseline *baseline,
-                         const WorkDiff *diff)
+static void judge_growth(Check *check, LimitResult *result, const WorkDiff *diff)
 {
+    const RunSet *baseline = check->baseline;
     if (baseline == nullptr)
         result->outcome = OUTCOME_NO_BASELINE;
-    else if (run_set_incomplete_runs(baseline->set) > 0)
+    else if (run_set_incomplete_runs(baseline) > 0)
         result->outcome = OUTCOME_BASELINE_INCOMPLETE;
-    else if (baseline->set->flawed_runs[FLAW_FAILED] > 0)
+    else if (baseline->flawed_runs[FLAW_FAILED] > 0)
         result->outcome = OUTCOME_BASELINE_FAILED;
     else if (!diff->related)
         result->outcome = OUTCOME_BASELINE_UNRELATED;
     else if (result->limit->scope == SCOPE_INVOCATION)
         judge_invocation_growth(check, result, diff);
     else
-        judge_subjects(check, result, baseline);
+        judge_subjects(check, result);
 }
 
-Check *check_build(const Profile *profile, const GArray *limits, const Baseline *baseline)
+Check *check_build(const Profile *profile, const GArray *limits, const RunSet *baseline)
 {
     const Recording *recording = profile->recording;
     Check *check = g_new(Check, 1);
     *check = (Check){.profile = profile,
                      .build = run_set_new(recording->path ?: ""),
+                     .baseline = baseline,
                      .results = g_array_new(false, false, sizeof(LimitResult)),
                      .drift = NO_DRIFT};
     run_set_add(check->build, profile);
     g_auto(WorkDiff) diff = {};
     if (baseline != nullptr) {
-        check->baseline = baseline->set;
-        diff = work_diff_between(baseline->set, check->build);
+        diff = work_diff_between(baseline, check->build);
         check->drift = drift_of(&diff);
     }
     for (guint i = 0; i < limits->len; i++) {
         LimitResult result = {.limit = &g_array_index(limits, Limit, i),
                               .worst = g_array_new(false, false, sizeof(Measurement))};
         if (limit_is_on_growth(result.limit))
-            judge_growth(check, &result, baseline, &diff);
+            judge_growth(check, &result, &diff);
         else if (result.limit->scope == SCOPE_INVOCATION)
             judge_invocations(&result, profile);
         else
-            judge_subjects(check, &result, nullptr);
+            judge_subjects(check, &result);
 
         if (result.outcome == OUTCOME_NONE)
             result.outcome = OUTCOME_NOT_MEASURED;

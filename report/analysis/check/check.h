@@ -1,8 +1,7 @@
 /* Judges a build against a budget, and against a baseline. docs/check.md gives the method. */
 #pragma once
 
-#include "report/analysis/check/baseline.h"
-#include "report/analysis/check/drift.h"
+#include "report/analysis/check/subjects.h"
 
 /* How a limit fared, from the best to the worst. The worst that applies is the one that counts. */
 typedef enum {
@@ -26,14 +25,13 @@ typedef enum {
     OUTCOME_COUNT
 } Outcome;
 
-/* A stage, an invocation or the build, as one limit sees it. Values are in the metric's unit. */
+/* How much of a build's growth is the machine's doing, as factors on the baseline's times. */
 typedef struct {
-    const char *name;  /* "" for the build */
-    const char *stage; /* of an invocation; otherwise null */
-    int64_t actual;
-    int64_t allowed;
-    int64_t baseline; /* UNKNOWN unless the limit is on growth */
-} Measurement;
+    double cpu; /* 1 or more, like `wall` */
+    double wall;
+    /* 1 or less, on each invocation's CPU time: a slow baseline must not hide a file's growth. */
+    double cpu_discount;
+} Drift;
 
 typedef struct {
     const Limit *limit;
@@ -54,6 +52,6 @@ typedef struct {
 } Check;
 
 /* `limits` is an array of Limit, and `baseline` may be null. The check borrows all three. */
-Check *check_build(const Profile *profile, const GArray *limits, const Baseline *baseline);
+Check *check_build(const Profile *profile, const GArray *limits, const RunSet *baseline);
 void check_free(Check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/interned.h"
+#include "base/order.h"
 #include "report/analysis/labels.h"
 #include "report/analysis/metrics.h"
 #include "report/analysis/stages/totals.h"
@@ -66,7 +68,7 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
             row = &rows[subjects->len];
             *row = (Stage){.usage = USAGE_UNKNOWN, .peak_memory_bytes = UNKNOWN};
             g_hash_table_insert(row_of_name, (char *)name, row);
-            g_array_append_vals(subjects, &(Subject){name, UNKNOWN}, 1);
+            g_array_append_vals(subjects, &(Measurement){.name = name}, 1);
         }
         usage_fold(&row->usage, &profile->stages->items[i].usage);
         row_of_stage[i] = (int32_t)(row - rows);
@@ -77,17 +79,56 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
         totals_find_peaks(profile->stages, row_of_stage, rows, subjects->len);
     for (guint i = 0; i < subjects->len; i++) {
         MetricId metric = limit->metric == METRIC_WALL ? METRIC_WEIGHTED : limit->metric;
-        g_array_index(subjects, Subject, i).value = stage_metric(&rows[i], metric);
+        g_array_index(subjects, Measurement, i).actual = stage_metric(&rows[i], metric);
     }
 }
 
 GArray *subjects_of(const Profile *profile, const Limit *limit)
 {
-    GArray *subjects = g_array_new(false, false, sizeof(Subject));
+    GArray *subjects = g_array_new(false, false, sizeof(Measurement));
     Stage build = profile_as_stage(profile);
     if (limit->scope == SCOPE_STAGE)
         add_stage_subjects(subjects, profile, limit);
     else
-        g_array_append_vals(subjects, &(Subject){"", stage_metric(&build, limit->metric)}, 1);
+        g_array_append_vals(
+            subjects, &(Measurement){.name = "", .actual = stage_metric(&build, limit->metric)}, 1);
     return subjects;
+}
+
+static void *value_key(const char *subject, MetricId metric)
+{
+    return (void *)intern_printf("%d/%s", metric, subject);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void baseline_add_run(RunSet *baseline, const GArray *limits, const Profile *profile)
+{
+    run_set_add(baseline, profile);
+    for (guint i = 0; i < limits->len; i++) {
+        const Limit *limit = &g_array_index(limits, Limit, i);
+        if (!limit_is_on_growth(limit) || limit->scope == SCOPE_INVOCATION)
+            continue;
+        g_autoptr(GArray) subjects = subjects_of(profile, limit);
+        for (guint j = 0; j < subjects->len; j++) {
+            const Measurement *subject = &g_array_index(subjects, Measurement, j);
+            void *key = value_key(subject->name, limit->metric);
+            GArray *values = g_hash_table_lookup(baseline->limited_values, key);
+            if (values == nullptr) {
+                values = g_array_new(false, false, sizeof(int64_t));
+                g_hash_table_insert(baseline->limited_values, key, values);
+            }
+            g_array_sort(g_array_append_val(values, subject->actual), ascending);
+        }
+    }
+}
+
+const int64_t *baseline_value(const RunSet *baseline, const char *subject, MetricId metric)
+{
+    const GArray *values =
+        g_hash_table_lookup(baseline->limited_values, value_key(subject, metric));
+    return values != nullptr ? &g_array_index(values, int64_t, values->len / 2) : nullptr;
 }

@@ -18,6 +18,8 @@ RunSet *run_set_new(const char *name)
     set->runs = g_array_new(false, false, sizeof(RunTimes));
     g_array_set_clear_func(set->runs, (GDestroyNotify)run_times_clear);
     set->price_per_hour = NAN;
+    set->limited_values =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
     return set;
 }
 
@@ -26,6 +28,7 @@ void run_set_free(RunSet *set)
     g_free(set->name);
     g_array_unref(set->runs);
     work_clear(&set->work);
+    g_hash_table_unref(set->limited_values);
     g_free(set);
 }
 

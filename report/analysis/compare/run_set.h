@@ -40,6 +40,8 @@ typedef struct {
     /* The most that sampling can have missed: of one invocation's time, and of all CPU time. */
     double sampling_error_s;
     double unattributed_share;
+
+    GHashTable *limited_values; /* of a baseline: see baseline_add_run */
 } RunSet;
 
 RunSet *run_set_new(const char *name);
