@@ -10,3 +10,40 @@ typedef struct {
     const Stages *stages;
     const Verdicts *verdicts;
 } Profile;
+
+/* Reads any metric of a stage, an invocation or the build. METRIC_NONE is 0 for all. */
+static inline int64_t stage_metric(const Stage *stage, MetricId metric)
+{
+    switch (metric) {
+    case METRIC_NONE:
+        return 0;
+    case METRIC_WEIGHTED:
+        return stage->weighted_ns;
+    case METRIC_WALL:
+        return stage->end_ns - stage->start_ns;
+    case METRIC_START:
+        return stage->start_ns;
+    case METRIC_MEMORY:
+        return stage->peak_memory_bytes;
+    default:
+        return usage_get(&stage->usage, metric);
+    }
+}
+
+/* The stages that these two return have figures, but no path. */
+static inline Stage invocation_as_stage(const Invocation *invocation)
+{
+    return (Stage){.start_ns = invocation->start_ns,
+                   .end_ns = invocation->end_ns,
+                   .weighted_ns = invocation->weighted_ns,
+                   .peak_memory_bytes = invocation->usage.peak_rss_bytes,
+                   .usage = invocation->usage};
+}
+
+static inline Stage profile_as_stage(const Profile *profile)
+{
+    return (Stage){.end_ns = profile->recording->run.wall_ns,
+                   .weighted_ns = profile->recording->run.wall_ns,
+                   .peak_memory_bytes = profile->stages->peak_memory_bytes,
+                   .usage = profile->stages->total};
+}

@@ -1,7 +1,6 @@
 /* All that a format of `buildstat report` is given. */
 #pragma once
 
-#include "report/analysis/metrics.h"
 #include "report/analysis/pipeline.h"
 #include "report/analysis/query/rows.h"
 #include "report/format/terminal.h"

@@ -4,10 +4,8 @@
 
 #include "base/order.h"
 #include "report/analysis/check/counterparts.h"
-#include "report/analysis/compare/identity.h"
 #include "report/analysis/compare/work_diff.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/metrics.h"
 
 constexpr int OFFENDERS_KEPT = 10;
 

@@ -6,7 +6,6 @@
 #include "base/interned.h"
 #include "base/order.h"
 #include "report/analysis/labels.h"
-#include "report/analysis/metrics.h"
 #include "report/analysis/stages/totals.h"
 
 static bool name_matches(const char *pattern, const char *name)

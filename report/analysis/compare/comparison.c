@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "base/order.h"
-#include "report/analysis/compare/noise.h"
-#include "report/analysis/compare/split.h"
+#include "report/analysis/compare/parts.h"
 
 /* More than anybody reads, and few enough to pick without sorting a million. */
 constexpr int MOVES_KEPT = 100;

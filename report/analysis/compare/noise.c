@@ -1,4 +1,5 @@
-#include "report/analysis/compare/noise.h"
+/* Tells the parts of a difference that a rerun would also show. */
+#include "report/analysis/compare/parts.h"
 
 /* No part is believed below this share of the wall time, or below a few scheduler ticks. */
 constexpr double SMALLEST_PART_SHARE = 0.03;

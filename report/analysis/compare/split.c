@@ -9,7 +9,7 @@
  * That leaves a remainder: cores that idled for longer in one run. The causes that can idle a core
  * share it in proportion to their evidence. What none of them can take is a difference in the
  * order of the jobs. */
-#include "report/analysis/compare/split.h"
+#include "report/analysis/compare/parts.h"
 
 #include <math.h>
 

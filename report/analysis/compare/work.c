@@ -3,33 +3,7 @@
 #include <math.h>
 
 #include "base/side_task.h"
-#include "report/analysis/compare/identity.h"
 #include "report/analysis/compare/pairs.h"
-#include "report/analysis/labels.h"
-#include "report/analysis/metrics.h"
-
-static WorkItem measured_item(const Stage *stage)
-{
-    WorkItem item = {};
-    for (MetricId metric = 0; metric < METRIC_COUNT; metric++) {
-        int64_t value = stage_metric(stage, metric);
-        item.values[metric] = value != UNKNOWN ? (float)value : NAN;
-    }
-    item.values[ITEM_INVOCATIONS] = 1;
-    /* Items are sorted by their CPU time, so that must be a number. */
-    item.values[METRIC_OF(cpu_ns)] = (float)MAX(stage->usage.cpu_ns, 0);
-    return item;
-}
-
-static WorkItem stage_item(const Stage *stage)
-{
-    WorkItem item = measured_item(stage);
-    g_autofree char *label = stage_label(stage);
-    item.name = g_intern_string(label);
-    item.context = PHASE_NAMES[stage->phase];
-    identify_stage(&item, stage);
-    return item;
-}
 
 typedef struct {
     const Profile *profile;
@@ -44,12 +18,7 @@ static void describe_invocations(void *data, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         const WorkItem *stage = &task->work->stages.items[profile->stages->of_invocation[i]];
-        WorkItem *item = &task->work->invocations.items[i];
-        Stage figures = invocation_as_stage(invocation);
-        *item = measured_item(&figures);
-        item->context = stage->name;
-        item->is_driver = invocation->kind == KIND_DRIVER;
-        identify_invocation(item, profile, invocation, stage, &words);
+        task->work->invocations.items[i] = invocation_item(profile, invocation, stage, &words);
     }
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "report/analysis/compare/work_item.h"
-#include "report/analysis/profile.h"
 
 typedef struct {
     WorkItems stages;

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/clock.h"
-#include "recording/model/usage.h"
+#include "recording/model/words.h"
+#include "report/analysis/profile.h"
 
 /* Ways to recognise an item in another build, from the surest to the loosest. */
 typedef enum {
@@ -31,6 +32,13 @@ typedef struct {
     WorkItem *items;
     size_t count;
 } WorkItems;
+
+WorkItem stage_item(const Stage *stage);
+/* Without its name. `stage` is its stage's item, and `words` a buffer to reuse. */
+WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
+                         const WorkItem *stage, Words *words);
+/* New text that tells it from its namesakes, such as "gcc lib/util.c" or "sleep 5". */
+char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words);
 
 /* 0 for a null item: work that a build did not do. */
 static inline double item_value(const WorkItem *item, MetricId metric)

@@ -1,6 +1,5 @@
 #include "report/analysis/query/stage_tree.h"
 
-#include "report/analysis/metrics.h"
 #include "report/analysis/query/rollup.h"
 
 static void add_node(GArray *nodes, const char *name, int32_t parent, Stage figures, Bound bound)

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "report/analysis/graph/graph.h"
-#include "report/analysis/metrics.h"
 #include "report/analysis/query/stage_tree.h"
 #include "report/format/forecast.h"
 #include "report/format/html/series.h"

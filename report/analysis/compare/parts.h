@@ -1,7 +1,10 @@
-/* Decides which parts of a difference a rerun would not repeat. */
+/* Splits a difference in wall time into a part for each cause. */
 #pragma once
 
 #include "report/analysis/compare/work_diff.h"
+
+/* Sets all parts but that of noise. They sum to B's median run minus A's. */
+void split_difference(const WorkDiff *diff, double parts_s[CAUSE_COUNT]);
 
 /* Moves those parts to CAUSE_NOISE. Returns the largest of the others in the direction of the
  * difference, or CAUSE_NOISE. */

@@ -1,5 +1,6 @@
-#include "report/analysis/compare/identity.h"
+#include "report/analysis/compare/work_item.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -57,10 +58,27 @@ static const char *path_from(const char *top, const char *path)
     return (top != nullptr ? path_beneath(path, top) : nullptr) ?: path;
 }
 
-void identify_stage(WorkItem *item, const Stage *stage)
+static WorkItem measured_item(const Stage *stage)
 {
-    uint64_t phase = hash_text(HASH_START, PHASE_NAMES[stage->phase]);
-    uint64_t *keys = item->keys;
+    WorkItem item = {};
+    for (MetricId metric = 0; metric < METRIC_COUNT; metric++) {
+        int64_t value = stage_metric(stage, metric);
+        item.values[metric] = value != UNKNOWN ? (float)value : NAN;
+    }
+    item.values[ITEM_INVOCATIONS] = 1;
+    /* Items are sorted by their CPU time, so that must be a number. */
+    item.values[METRIC_OF(cpu_ns)] = (float)MAX(stage->usage.cpu_ns, 0);
+    return item;
+}
+
+WorkItem stage_item(const Stage *stage)
+{
+    WorkItem item = measured_item(stage);
+    g_autofree char *label = stage_label(stage);
+    item.name = g_intern_string(label);
+    item.context = PHASE_NAMES[stage->phase];
+    uint64_t phase = hash_text(HASH_START, item.context);
+    uint64_t *keys = item.keys;
     keys[MATCH_PATH] = keys[MATCH_FOLDER] = keys[MATCH_SHAPE] = phase;
     for (uint32_t i = 0; i < stage->depth; i++) {
         keys[MATCH_PATH] = hash_text(keys[MATCH_PATH], stage->path[i]);
@@ -69,6 +87,7 @@ void identify_stage(WorkItem *item, const Stage *stage)
         if (i > 0 || stage->depth == 1)
             keys[MATCH_FOLDER] = hash_text(keys[MATCH_FOLDER], stage->path[i]);
     }
+    return item;
 }
 
 /* The tool is left out, so that a file matches under another compiler or version. */
@@ -106,27 +125,32 @@ static const char *file_of(const Invocation *invocation)
     return builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
 }
 
-void identify_invocation(WorkItem *item, const Profile *profile, const Invocation *invocation,
+WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
                          const WorkItem *stage, Words *words)
 {
+    Stage figures = invocation_as_stage(invocation);
+    WorkItem item = measured_item(&figures);
+    item.context = stage->name;
+    item.is_driver = invocation->kind == KIND_DRIVER;
     const Recording *recording = profile->recording;
     const Exec *exec = invocation->exec != NONE ? &recording->execs[invocation->exec] : nullptr;
     Command command = exec != nullptr ? exec_arguments(exec) : recording->run.command;
     const char *file = file_of(invocation);
     if (file != nullptr) {
-        identify_by_files(item->keys, invocation, file, recording->run.directory);
+        identify_by_files(item.keys, invocation, file, recording->run.directory);
     } else {
         words_read_first(words, recording, command, WORDS_HASHED);
-        identify_by_words(item->keys, invocation->tool, words,
+        identify_by_words(item.keys, invocation->tool, words,
                           invocation_directory(profile->invocations, invocation),
                           recording->run.directory);
     }
     /* A bootstrap compiles the same file in the same place once in each stage. */
-    item->keys[MATCH_PATH] += stage->keys[MATCH_PATH];
+    item.keys[MATCH_PATH] += stage->keys[MATCH_PATH];
     if (invocation->kind <= KIND_LINK) {
         words_read(words, recording, command);
-        item->cost_options = cost_options_hash(words->argv, words->count);
+        item.cost_options = cost_options_hash(words->argv, words->count);
     }
+    return item;
 }
 
 char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words)
