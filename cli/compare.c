@@ -3,7 +3,7 @@
 #include "cli/config.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
-#include "report/analysis/query/stage_tree.h"
+#include "report/analysis/query/rollup.h"
 #include "report/format/comparison.h"
 #include "report/format/comparison_json.h"
 #include "report/format/html/comparison.h"

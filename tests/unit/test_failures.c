@@ -1,7 +1,7 @@
 /* Which invocations a failed build is blamed on. */
 #include <signal.h>
 
-#include "report/analysis/failures.h"
+#include "report/analysis/findings/findings.h"
 #include "report/analysis/labels.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"

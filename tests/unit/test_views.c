@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/query/stage_tree.h"
+#include "report/analysis/query/rollup.h"
 #include "report/format/formats.h"
 #include "report/format/html/data.h"
 #include "report/format/lanes.h"

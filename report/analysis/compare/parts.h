@@ -6,6 +6,6 @@
 /* Sets all parts but that of noise. They sum to B's median run minus A's. */
 void split_difference(const WorkDiff *diff, double parts_s[CAUSE_COUNT]);
 
-/* Moves those parts to CAUSE_NOISE. Returns the largest of the others in the direction of the
- * difference, or CAUSE_NOISE. */
+/* Moves the parts that a rerun could also show to CAUSE_NOISE. Returns the largest of the others
+ * in the direction of the difference, or CAUSE_NOISE. */
 Cause noise_set_aside(const WorkDiff *diff, double parts_s[CAUSE_COUNT]);

@@ -24,3 +24,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rollup, rollup_free)
 /* Deepens the entries of `depths` until each path names a component: not a pass, nor a directory
  * such as src or arch/x86 that only holds others. */
 void rollup_choose_depths(const Profile *profile, uint32_t *depths);
+
+/* Of a tree: the build, each prefix of a stage's path, and the stages as leaves. */
+typedef struct {
+    const char *name; /* the last of its path, or a leaf's phase */
+    int32_t parent;   /* an earlier node, or NONE for the build */
+    Stage figures;    /* without a path */
+    Bound bound;
+} StageNode;
+
+/* A new array of StageNode. It ends with the leaves, in the order of the profile's stages. */
+GArray *stage_tree(const Profile *profile);

@@ -2,7 +2,6 @@
 
 #include "base/order.h"
 #include "report/analysis/graph/graph.h"
-#include "report/analysis/query/stage_tree.h"
 
 /* top_offer slows with the square of its limit. Above this, sorting a million rows is quicker. */
 enum { MAX_TOP_LIMIT = 1000 };

@@ -27,7 +27,7 @@ typedef struct {
     bool *critical;         /* whether each of the build's invocations is on the critical path */
     Rollup *passes;         /* the selected part of each pass of a bootstrap */
     unsigned phases;        /* a bit for each that the selection's path has, selected or not */
-    GArray *tree;           /* see stage_tree.h */
+    GArray *tree;           /* see stage_tree */
     int64_t phase_weighted_ns[PHASE_COUNT]; /* with the top stages */
 } Rows;
 

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "report/analysis/graph/graph.h"
-#include "report/analysis/query/stage_tree.h"
+#include "report/analysis/query/rollup.h"
 #include "report/format/forecast.h"
 #include "report/format/html/series.h"
 #include "report/format/html/texts.h"

@@ -1,6 +1,6 @@
 /* Many programs fail in a good build: probes, conditions, recipes whose errors are ignored. So the
  * blame is followed down from the command, through those failures that a parent acted on. */
-#include "report/analysis/failures.h"
+#include "report/analysis/findings/findings.h"
 
 #include <signal.h>
 #include <sys/wait.h>
