@@ -3,8 +3,8 @@ BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 # From version 20, clang would by default use instructions that Linux 5.8 lacks.
 BPF_FLAGS = -target bpf -mcpu=v1 -ffreestanding -std=gnu23 -O2 -g -Wall -Wextra \
     $(filter -Werror,$(CFLAGS)) -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
-HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c \
-    $(addprefix collectors/bpf/,programs.c loaders.c handover.c target.c quota.c)
+HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c collectors/proc/pid_namespace.c \
+    $(addprefix collectors/bpf/,programs.c loaders.c handover.c quota.c)
 PROJECT_FLAGS += --embed-dir=$(dir $(BPF_OBJECT))
 
 all: $(BUILD)/buildstat-bpf
