@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/interned.h"
 #include "cli/recordings.h"
-#include "collectors/bpf/privilege.h"
+#include "collectors/bpf/capture.h"
 #include "collectors/capture.h"
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"

@@ -1,13 +1,22 @@
-/* Capture through eBPF, which stops nothing: has the programs attached, and runs the tracker. */
+#include "collectors/bpf/capture.h"
+
+#include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "collectors/bpf/events.h"
-#include "collectors/bpf/privilege.h"
+#include "collectors/bpf/handover.h"
+#include "collectors/bpf/quota.h"
 #include "collectors/bpf/tracker.h"
+#include "collectors/capabilities.h"
 #include "collectors/proc/exec_reader.h"
+#include "collectors/proc/pid_namespace.h"
 
 /* The programs wake us sooner if the ring is filling, or if a response file may need reading. */
 enum { POLL_MS = 40 };
@@ -20,6 +29,63 @@ typedef struct {
     int stop_fd;
     GThread *thread;
 } TrackerThread;
+
+char *bpf_helper_path(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
+    g_autofree char *folder = g_path_get_dirname(self ?: "/");
+    return g_build_filename(folder, "buildstat-bpf", nullptr);
+}
+
+/* A failure is noted as a blind spot if the helper has been set up, and would work at another time
+ * or once it is upgraded. */
+static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
+{
+    g_autofree char *helper = bpf_helper_path();
+    if (getxattr(helper, "security.capability", nullptr, 0) <= 0)
+        return fail(error, "the helper %s %s", helper,
+                    errno == ENOENT ? "is not installed" : "has not been given its capabilities");
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(error, "cannot talk to %s", helper);
+    g_autofree char *target = g_strdup_printf("%d", pid_in_proc(pid));
+    GPid child;
+    bool started =
+        g_spawn_async_with_fds(nullptr, (char *[]){helper, target, nullptr}, (char *[]){nullptr},
+                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, nullptr,
+                               nullptr, &child, ends[1], -1, -1, error);
+    close(ends[1]);
+    const char *fault = handover_receive(ends[0], programs);
+    close(ends[0]);
+    if (!started)
+        return false;
+    waitpid(child, nullptr, 0);
+    g_autoptr(GError) cause = nullptr;
+    if (fault != nullptr)
+        fail(&cause, "the helper %s %s", helper, fault);
+    else if (programs->error_number == EDQUOT)
+        fail(&cause, "this user already has %d eBPF recordings running", MAX_RINGS_PER_USER);
+    else if (programs->error_number == EUSERS)
+        fail(&cause, "this host already has %d eBPF recordings running", MAX_RINGS);
+    else
+        return true;
+    recorder_blind_spot(recorder, "eBPF was not used: %s.", cause->message);
+    return fail(error, "%s", cause->message);
+}
+
+/* Directly if we may, or else through the helper. `pid` is our child or our sibling, and has yet to
+ * exec. */
+static bool obtain_programs(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
+{
+    if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+        return fail(error, "this kernel has no BTF");
+    if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+        *programs = programs_attach((Target){pid, clock_now_ns()}, false);
+    else if (!ask_helper(pid, programs, recorder, error))
+        return false;
+    errno = programs->error_number;
+    return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);
+}
 
 static void *track_until_stopped(void *state)
 {

@@ -1,8 +1,8 @@
 #include "collectors/bpf/programs.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +11,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zlib.h>
+
+/* After the C library's headers, which the second uses and does not include. */
+#include <bpf/libbpf.h>
+#include <bpf/skel_internal.h>
 
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
@@ -24,6 +28,66 @@ enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS =
 static const unsigned char BPF_OBJECT[] = {
 #embed "events.bpf.o"
 };
+
+/* After the descriptors that are kept comes that of list_maps, if it is wanted. */
+enum { LIST_MAPS_FD = PROGRAM_FD_COUNT, LOADED_FD_COUNT };
+/* Ours, and any that the compiler adds for constants. */
+enum { MAX_MAPS = 16 };
+
+static struct bpf_map *ring_of(const struct bpf_object *object)
+{
+    struct bpf_map *map = bpf_object__next_map(object, nullptr);
+    while (bpf_map__type(map) != BPF_MAP_TYPE_RINGBUF)
+        map = bpf_object__next_map(object, map);
+    return map;
+}
+
+int load_in_kernel(struct bpf_object *object, int *fds)
+{
+    /* The loader program answers with the maps, and straight after them the programs. The kernel
+     * refuses to run it if this has too little room. */
+    struct {
+        struct bpf_loader_ctx header;
+        struct bpf_map_desc maps[MAX_MAPS];
+        struct bpf_prog_desc room_for_programs[LOADED_FD_COUNT];
+    } loaded = {.header.sz = sizeof loaded};
+    struct gen_loader_opts loader = {.sz = sizeof loader};
+    int result = bpf_object__gen_loader(object, &loader) ?: bpf_object__load(object);
+    struct bpf_load_and_run_opts run = {.ctx = &loaded.header,
+                                        .data = loader.data,
+                                        .data_sz = loader.data_sz,
+                                        .insns = loader.insns,
+                                        .insns_sz = loader.insns_sz};
+    if (result != 0 || bpf_load_and_run(&run) != 0)
+        return result ?: -errno;
+
+    const struct bpf_map_desc *map = loaded.maps;
+    for (struct bpf_map *each = nullptr; (each = bpf_object__next_map(object, each)); map++) {
+        if (each == ring_of(object))
+            fds[0] = map->map_fd;
+        else
+            close(map->map_fd);
+    }
+    const struct bpf_prog_desc *program = (const void *)map;
+    for (struct bpf_program *each = nullptr; (each = bpf_object__next_program(object, each));) {
+        if (bpf_program__autoload(each))
+            *++fds = program++->prog_fd;
+    }
+    return 0;
+}
+
+int load_with_libbpf(struct bpf_object *object, int *fds)
+{
+    int result = bpf_object__load(object);
+    if (result != 0)
+        return result;
+    *fds++ = fcntl(bpf_map__fd(ring_of(object)), F_DUPFD_CLOEXEC, 0);
+    for (struct bpf_program *each = nullptr; (each = bpf_object__next_program(object, each));) {
+        if (bpf_program__autoload(each))
+            *fds++ = fcntl(bpf_program__fd(each), F_DUPFD_CLOEXEC, 0);
+    }
+    return 0;
+}
 
 static bool exit_still_has_memory(void)
 {
@@ -78,16 +142,16 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
 }
 
 /* Each program's descriptor gives way to that of its link. */
-static int attach(int *fds)
+static bool attach(int *fds)
 {
     for (int i = 1; i < PROGRAM_FD_COUNT; i++) {
         int link = bpf_raw_tracepoint_open(nullptr, fds[i]);
         if (link < 0)
-            return -errno;
+            return false;
         close(fds[i]);
         fds[i] = link;
     }
-    return 0;
+    return true;
 }
 
 uint32_t programs_checksum(void)
@@ -117,19 +181,15 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     if (result != 0)
         return programs_failed(-result, "load the programs");
     memcpy(programs.fds, fds, sizeof programs.fds);
-    const char *step = "count the programs in use";
-    if (bounded) {
-        result = -quota_check(fds[0], fds[LIST_MAPS_FD]);
+    int refusal = bounded ? quota_check(fds[0], fds[LIST_MAPS_FD]) : 0;
+    if (bounded)
         close(fds[LIST_MAPS_FD]);
-    }
-    if (result == 0) {
-        step = "attach the programs";
-        result = attach(programs.fds);
-    }
-    if (result == 0)
+    if (refusal == 0 && attach(programs.fds))
         return programs;
+    Programs failed = refusal != 0 ? programs_failed(refusal, "count the programs in use")
+                                   : programs_failed(errno, "attach the programs");
     programs_detach(&programs);
-    return programs_failed(-result, step);
+    return failed;
 }
 
 Programs programs_attach(Target target, bool bounded)

@@ -4,7 +4,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "collectors/bpf/loaders.h"
+struct bpf_object;
+
+/* The ring buffer, and the four programs that are attached. */
+enum { PROGRAM_FD_COUNT = 5 };
 
 /* The helper sends this to buildstat as it stands, with the descriptors. */
 typedef struct {
@@ -20,6 +23,15 @@ typedef struct {
     pid_t pid;
     int64_t started_before_ns;
 } Target;
+
+/* Loaders differ in who does the CO-RE relocation. Each fills in descriptors, the ring buffer's and
+ * then those of the programs, which outlive the object. It returns 0 or a negative errno. An object
+ * can be tried only once. */
+typedef int Loader(struct bpf_object *object, int *fds);
+/* libbpf writes a loader program, and the kernel relocates. It needs Linux 5.17. */
+Loader load_in_kernel;
+/* libbpf relocates, and spends 25 ms on reading and searching the kernel's types. */
+Loader load_with_libbpf;
 
 /* The programs follow `target` from its next exec on, and its descendants. With `bounded`, they
  * are refused past the bounds of quota.h. */
