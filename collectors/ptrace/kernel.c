@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +13,6 @@
 #include "collectors/proc/files.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/ptrace/interrupted_calls.h"
-#include "collectors/ptrace/new_stack.h"
 #include "collectors/ptrace/system_call.h"
 
 /* Only this thread's tracees, and not the children of buildstat's other threads. */
@@ -22,7 +23,7 @@ struct TraceKernel {
     ExecReader *reader;
     ProgramCache programs;
     Transfers *transfers;
-    NewStack stack;
+    uint64_t stack[8192]; /* of the latest exec */
 };
 
 TraceKernel *trace_kernel_new(void)
@@ -121,9 +122,45 @@ bool task_was_killed(pid_t tid)
     return status == SIGKILL;
 }
 
+/* At the exec stop, a program's arguments and environment lie just above its stack pointer. One
+ * read of them costs a fraction of opening two files in /proc. They are left alone where they are
+ * too long, cannot be read, or belong to a 32-bit program.
+ *
+ * The stack holds argc, then argv and envp, each ending with null. Further up are their strings,
+ * one after another. */
+static void read_new_stack(TraceKernel *kernel, pid_t pid, RawExec *exec)
+{
+    uint64_t *words = kernel->stack;
+    Registers registers = registers_of(pid);
+    uint64_t base = stack_pointer(&registers);
+    /* The read stops short at the top of the stack. */
+    ssize_t size = process_vm_readv(pid, &(struct iovec){words, sizeof kernel->stack}, 1,
+                                    &(struct iovec){(void *)base, sizeof kernel->stack}, 1, 0);
+    if (size < (ssize_t)sizeof(uint64_t) || word_size(&registers) != sizeof(uint64_t))
+        return;
+    size_t word_count = (size_t)size / sizeof *words, first_variable = words[0] + 2;
+    if (words[0] == 0 || words[0] >= word_count)
+        return;
+    size_t end = first_variable;
+    while (end < word_count && words[end] != 0)
+        end++;
+    if (end == first_variable || end >= word_count)
+        return;
+
+    size_t arguments = words[1] - base, environment = words[first_variable] - base;
+    size_t last = words[end - 1] - base;
+    if (arguments > environment || environment > last || last >= (size_t)size)
+        return;
+    const char *text = (const char *)words, *text_end = memchr(text + last, '\0', size - last);
+    if (text_end == nullptr)
+        return;
+    exec->arguments = (Strings){text + arguments, environment - arguments};
+    exec->environment = (Strings){text + environment, (size_t)(text_end + 1 - text) - environment};
+}
+
 ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
 {
-    new_stack_read(&kernel->stack, pid, exec);
+    read_new_stack(kernel, pid, exec);
     exec_reader_read(kernel->reader, pid, exec);
     return program_kind(&kernel->programs, pid, exec);
 }
