@@ -34,22 +34,23 @@ bool kernel_write(const char *directory, const char *name, const char *text)
     return written;
 }
 
-bool kernel_reread(int fd, char *text, size_t size)
+size_t kernel_reread(int fd, char *text, size_t size)
 {
-    ssize_t length = pread(fd, text, size - 1, 0);
-    text[length > 0 ? length : 0] = '\0';
-    return length >= 0;
+    ssize_t result = pread(fd, text, size - 1, 0);
+    size_t length = result > 0 ? (size_t)result : 0;
+    text[length] = '\0';
+    return length;
 }
 
-bool kernel_read(const char *directory, const char *name, char *text, size_t size)
+size_t kernel_read(const char *directory, const char *name, char *text, size_t size)
 {
     text[0] = '\0';
     int fd = kernel_open(directory, name, O_RDONLY);
     if (fd < 0)
-        return false;
-    bool read = kernel_reread(fd, text, size);
+        return 0;
+    size_t length = kernel_reread(fd, text, size);
     close(fd);
-    return read;
+    return length;
 }
 
 int64_t kernel_number(const char *text)

@@ -16,11 +16,11 @@ bool kernel_has(const char *directory, const char *name);
 /* Sets errno on failure. */
 bool kernel_write(const char *directory, const char *name, const char *text);
 
-/* Reads the start of `directory`/`name` as a string. On failure, the string is empty. */
-bool kernel_read(const char *directory, const char *name, char *text, size_t size);
+/* Reads the start of `directory`/`name` as a string, and gives its length: 0 on failure. */
+size_t kernel_read(const char *directory, const char *name, char *text, size_t size);
 
 /* The same from a descriptor that stays open, which is several times cheaper on a timer. */
-bool kernel_reread(int fd, char *text, size_t size);
+size_t kernel_reread(int fd, char *text, size_t size);
 
 /* The number that `text` starts with, after any blanks. UNKNOWN if it has none, as with "max". */
 int64_t kernel_number(const char *text);

@@ -28,7 +28,7 @@ int64_t limits_tighter(int64_t a, int64_t b)
 int64_t limits_quota_millicpus(const char *directory)
 {
     char text[64];
-    bool unified = kernel_read(directory, "cpu.max", text, sizeof text);
+    bool unified = kernel_read(directory, "cpu.max", text, sizeof text) > 0;
     int64_t quota_us = unified ? kernel_number(text) : limits_value(directory, "cpu.cfs_quota_us");
     if (quota_us == UNKNOWN)
         return UNKNOWN;

@@ -1,6 +1,5 @@
 #include "collectors/proc/exec_reader.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,30 +29,24 @@ void exec_reader_free(ExecReader *reader)
     g_free(reader);
 }
 
-/* `length` is the result of the call that filled the buffer. */
-static Strings terminate(char *buffer, ssize_t length)
-{
-    buffer[MAX(length, 0)] = '\0';
-    return (Strings){buffer, (size_t)MAX(length, 0)};
-}
-
 /* These files give all that is asked for in one read. */
 static Strings read_strings(const char *process, const char *name, char *buffer, size_t size)
 {
-    int fd = kernel_open(process, name, O_RDONLY);
-    if (fd < 0)
-        return terminate(buffer, 0);
-    ssize_t length = read(fd, buffer, size - 1);
-    close(fd);
-    return terminate(buffer, length);
+    return (Strings){buffer, kernel_read(process, name, buffer, size)};
+}
+
+static void read_link(const char *process, const char *name, char target[PATH_MAX])
+{
+    ssize_t length = readlink(proc_file(process, name).path, target, PATH_MAX - 1);
+    target[MAX(length, 0)] = '\0';
 }
 
 /* The kernel gives both paths from our root, and the process counts from its own. */
 static Strings read_directory(const char *process, char directory[PATH_MAX])
 {
     char root[PATH_MAX];
-    terminate(directory, readlink(proc_file(process, "cwd").path, directory, PATH_MAX - 1));
-    terminate(root, readlink(proc_file(process, "root").path, root, PATH_MAX - 1));
+    read_link(process, "cwd", directory);
+    read_link(process, "root", root);
     const char *own = directory;
     if (strlen(root) > strlen("/")) {
         const char *rest = path_beneath(directory, root);

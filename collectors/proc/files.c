@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/pid_namespace.h"
-#include "recording/model/usage.h"
 
 /* The fields of the stat file, as proc_pid_stat(5) numbers them. */
 enum {
@@ -121,12 +120,15 @@ int64_t proc_age_ns(const ProcStat *stat)
     return clock_read_ns(CLOCK_BOOTTIME) - stat->start_ns;
 }
 
-ProcIo proc_read_io(const char *directory)
+Usage proc_read_io(const char *directory)
 {
     char text[512];
     kernel_read(directory, "io", text, sizeof text);
-    return (ProcIo){kernel_field(text, "read_bytes"), kernel_field(text, "write_bytes"),
-                    kernel_field(text, "cancelled_write_bytes"), kernel_field(text, "wchar")};
+    Usage usage = USAGE_UNKNOWN;
+    usage.read_bytes = kernel_field(text, "read_bytes");
+    usage.write_bytes = kernel_field(text, "write_bytes");
+    usage.cancelled_write_bytes = kernel_field(text, "cancelled_write_bytes");
+    return usage;
 }
 
 ProcMemory proc_read_memory(const char *directory)

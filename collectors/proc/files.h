@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "recording/model/usage.h"
+
 /* With room for a long list of groups, which comes before most fields of the status file. */
 enum { PROC_STATUS_BYTES = 8192 };
 
@@ -54,15 +56,8 @@ ProcStat proc_read_stat(const char *directory);
 int64_t proc_tick_ns(void);
 int64_t proc_age_ns(const ProcStat *stat);
 
-/* The io file. A process's counts all its threads and the children that it has reaped. */
-typedef struct {
-    int64_t read_bytes; /* UNKNOWN, like the rest, if the file cannot be read */
-    int64_t write_bytes;
-    int64_t cancelled_write_bytes;
-    int64_t any_write_bytes; /* to pipes, devices and tmpfs too */
-} ProcIo;
-
-ProcIo proc_read_io(const char *directory);
+/* Only what the io file has. A process's counts all its threads and the children it has reaped. */
+Usage proc_read_io(const char *directory);
 
 /* The statm file, which is much cheaper to read than the peak in the status file. */
 typedef struct {

@@ -16,21 +16,11 @@ bool io_wait_is_measured(void)
     return setting == 1;
 }
 
-Usage usage_read_io(const char *directory)
-{
-    ProcIo io = proc_read_io(directory);
-    Usage usage = USAGE_UNKNOWN;
-    usage.read_bytes = io.read_bytes;
-    usage.write_bytes = io.write_bytes;
-    usage.cancelled_write_bytes = io.cancelled_write_bytes;
-    return usage;
-}
-
 Usage thread_read_counters(const char *thread, const ProcStat *stat)
 {
     if (stat->state == 0)
         return USAGE_UNKNOWN;
-    Usage usage = usage_read_io(thread);
+    Usage usage = proc_read_io(thread);
     usage.system_ns = stat->system_ns;
     usage.cpu_wait_ns = proc_read_cpu_wait_ns(thread);
     usage.io_wait_ns = io_wait_is_measured() ? stat->io_wait_ns : UNKNOWN;

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "collectors/proc/files.h"
-#include "recording/model/usage.h"
 
 /* All of a thread's metrics but its CPU time, given its directory. */
 Usage thread_read_usage(const char *thread);
@@ -27,6 +26,3 @@ Usage usage_from_rusage(const struct rusage *rusage);
 
 /* Whether the kernel measures time blocked on I/O. */
 bool io_wait_is_measured(void);
-
-/* Only what the io file of a process or a thread has. */
-Usage usage_read_io(const char *directory);

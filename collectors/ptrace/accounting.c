@@ -60,7 +60,7 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
         if (needs_all)
             account->reaped_cpu_ns = MAX(counted.cpu_ns - process_cpu_ns(pid), 0);
     } else {
-        account->io = usage_read_io(process.path);
+        account->io = proc_read_io(process.path);
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
         if (!brief)
             thread.cpu_wait_ns = proc_read_cpu_wait_ns(process.path);

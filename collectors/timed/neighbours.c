@@ -67,7 +67,7 @@ static HostProcess read_process(int64_t pid)
         .pid = pid, .stat = stat, .is_neighbour = stat.is_running && !stat.is_kernel_thread};
     if (stat.is_kernel_thread || proc_age_ns(&stat) < YOUNGEST_CHARGED_NS)
         return process;
-    ProcIo io = proc_read_io(directory.path);
+    Usage io = proc_read_io(directory.path);
     process.cpu_ns = stat.user_ns + stat.system_ns + stat.reaped_cpu_ns;
     if (io.read_bytes != UNKNOWN)
         process.io_bytes = io.read_bytes + io.write_bytes - io.cancelled_write_bytes;

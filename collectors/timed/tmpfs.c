@@ -1,6 +1,7 @@
 #include "collectors/timed/tmpfs.h"
 
 #include "base/clock.h"
+#include "collectors/kernel_text.h"
 
 /* A write is counted when it returns, and a process's CPU time when it ends. So growth may be
  * explained up to this long after it has stopped, if the build was in the kernel meanwhile. */
@@ -41,9 +42,10 @@ static int64_t newly_written_bytes(Tmpfs *tmpfs, ProcSnapshot *processes, size_t
         if (process->gone)
             continue;
         if (process->ran) {
-            ProcIo io = proc_read_io(process_directory(process->pid).path);
-            if (io.any_write_bytes != UNKNOWN)
-                process->diskless_write_bytes = io.any_write_bytes - io.write_bytes;
+            char io[512];
+            if (kernel_read(process_directory(process->pid).path, "io", io, sizeof io) > 0)
+                process->diskless_write_bytes =
+                    kernel_field(io, "wchar") - kernel_field(io, "write_bytes");
         }
         bytes += process->diskless_write_bytes;
     }
