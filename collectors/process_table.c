@@ -7,17 +7,22 @@
 struct ProcessTable {
     Recorder *recorder;
     pthread_mutex_t lock; /* guards the rest */
-    GHashTable *live;     /* LiveProcess by id */
+    GTree *live;          /* LiveProcess by id */
     int64_t next_id;
     Usage ended;
 };
+
+static int compare_ids(const void *a, const void *b, void *)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
 
 ProcessTable *process_table_new(Recorder *recorder)
 {
     ProcessTable table = {
         .recorder = recorder,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .live = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free),
+        .live = g_tree_new_full(compare_ids, nullptr, nullptr, g_free),
         .ended = USAGE_UNKNOWN,
     };
     return g_memdup2(&table, sizeof table);
@@ -25,7 +30,7 @@ ProcessTable *process_table_new(Recorder *recorder)
 
 void process_table_free(ProcessTable *table)
 {
-    g_hash_table_unref(table->live);
+    g_tree_unref(table->live);
     g_free(table);
 }
 
@@ -40,7 +45,7 @@ LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, in
                              .start_ns = start_ns,
                              .seen_ns = start_ns,
                              .usage = USAGE_UNKNOWN};
-    g_hash_table_insert(table->live, &process->id, process);
+    g_tree_insert(table->live, &process->id, process);
     recorder_add(table->recorder, TABLE_PROCESS,
                  &(Process){.id = process->id, .parent = parent, .pid = pid, .start_ns = start_ns});
     return *process;
@@ -49,7 +54,7 @@ LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, in
 void process_table_update(ProcessTable *table, const LiveProcess *process)
 {
     LOCK_FOR_SCOPE(&table->lock);
-    LiveProcess *stored = g_hash_table_lookup(table->live, &process->id);
+    LiveProcess *stored = g_tree_lookup(table->live, &process->id);
     if (stored != nullptr)
         *stored = *process;
 }
@@ -58,46 +63,35 @@ void process_table_end(ProcessTable *table, int64_t id, int64_t end_ns, int64_t 
                        const Usage *usage)
 {
     LOCK_FOR_SCOPE(&table->lock);
-    const LiveProcess *process = g_hash_table_lookup(table->live, &id);
+    const LiveProcess *process = g_tree_lookup(table->live, &id);
     if (process == nullptr)
         return;
     end_ns = MAX(end_ns, process->start_ns);
     Process row = {.id = id, .end_ns = end_ns, .wait_status = wait_status, .usage = *usage};
     recorder_add(table->recorder, TABLE_EXIT, &row);
     usage_fold(&table->ended, usage);
-    g_hash_table_remove(table->live, &id);
-}
-
-static void append_copy(void *, void *process, void *processes)
-{
-    g_array_append_vals(processes, process, 1);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(((const LiveProcess *)a)->id, ((const LiveProcess *)b)->id);
+    g_tree_remove(table->live, &id);
 }
 
 GArray *process_table_list(ProcessTable *table)
 {
     GArray *processes = g_array_new(false, false, sizeof(LiveProcess));
-    pthread_mutex_lock(&table->lock);
-    g_hash_table_foreach(table->live, append_copy, processes);
-    pthread_mutex_unlock(&table->lock);
-    g_array_sort(processes, compare_ids);
+    LOCK_FOR_SCOPE(&table->lock);
+    for (GTreeNode *at = g_tree_node_first(table->live); at != nullptr; at = g_tree_node_next(at))
+        g_array_append_vals(processes, g_tree_node_value(at), 1);
     return processes;
-}
-
-static gboolean has_pid(void *, void *process, void *pid)
-{
-    return ((LiveProcess *)process)->pid == *(pid_t *)pid;
 }
 
 LiveProcess process_table_find(ProcessTable *table, pid_t pid)
 {
     LOCK_FOR_SCOPE(&table->lock);
-    const LiveProcess *process = g_hash_table_find(table->live, has_pid, &pid);
-    return process != nullptr ? *process : (LiveProcess){.id = NONE};
+    for (GTreeNode *at = g_tree_node_last(table->live); at != nullptr;
+         at = g_tree_node_previous(at)) {
+        const LiveProcess *process = g_tree_node_value(at);
+        if (process->pid == pid)
+            return *process;
+    }
+    return (LiveProcess){.id = NONE};
 }
 
 Usage process_table_ended_usage(ProcessTable *table)
