@@ -4,7 +4,7 @@ BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 BPF_FLAGS = -target bpf -mcpu=v1 -ffreestanding -std=gnu23 -O2 -g -Wall -Wextra \
     $(filter -Werror,$(CFLAGS)) -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c collectors/proc/pid_namespace.c \
-    $(addprefix collectors/bpf/,programs.c handover.c quota.c)
+    $(addprefix collectors/bpf/,programs.c handover.c)
 PROJECT_FLAGS += --embed-dir=$(dir $(BPF_OBJECT))
 
 all: $(BUILD)/buildstat-bpf

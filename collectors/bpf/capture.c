@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/handover.h"
-#include "collectors/bpf/quota.h"
 #include "collectors/bpf/tracker.h"
 #include "collectors/capabilities.h"
 #include "collectors/proc/exec_reader.h"

@@ -18,7 +18,6 @@
 
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
-#include "collectors/bpf/quota.h"
 #include "collectors/kernel_text.h"
 
 /* Some tens of milliseconds of the busiest build that so many cores can run. */
@@ -141,6 +140,52 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
                                              &settings, sizeof settings);
 }
 
+static int count_named(const struct map_entry *rings, int ring_count, const char *name)
+{
+    int count = 0;
+    for (int i = 0; i < ring_count; i++)
+        count += strncmp(rings[i].name, name, sizeof rings[i].name) == 0;
+    return count;
+}
+
+/* Only older rings count, so that of many that start together the first ones succeed. One user's
+ * count no further than that user's bound: the rest are about to be refused. */
+static int check_maps(FILE *maps, const struct bpf_map_info *ours)
+{
+    struct map_entry rings[MAX_RINGS];
+    int count = 0;
+    for (struct map_entry map; count < MAX_RINGS && fread(&map, sizeof map, 1, maps);) {
+        if (map.id < ours->id && strncmp(map.name, RING_PREFIX, strlen(RING_PREFIX)) == 0 &&
+            count_named(rings, count, map.name) < MAX_RINGS_PER_USER)
+            rings[count++] = map;
+    }
+    if (ferror(maps))
+        return EIO;
+    if (count_named(rings, count, ours->name) == MAX_RINGS_PER_USER)
+        return EDQUOT;
+    return count == MAX_RINGS ? EUSERS : 0;
+}
+
+/* The kernel itself is asked, so it does not matter who holds a ring, or how. Each program holds
+ * its ring too. Returns 0, EDQUOT past the user's bound, EUSERS past the host's, or another errno.
+ */
+static int check_quota(int ring_fd, int list_maps_fd)
+{
+    struct bpf_map_info ours = {};
+    if (bpf_obj_get_info_by_fd(ring_fd, &ours, &(__u32){sizeof ours}) != 0)
+        return errno;
+    int link = bpf_link_create(list_maps_fd, 0, BPF_TRACE_ITER, nullptr);
+    if (link < 0)
+        return errno;
+    int listing = bpf_iter_create(link);
+    FILE *maps = listing >= 0 ? fdopen(listing, "r") : nullptr;
+    int result = maps != nullptr ? check_maps(maps, &ours) : errno;
+    if (maps != nullptr)
+        fclose(maps);
+    close(link);
+    return result;
+}
+
 /* Each program's descriptor gives way to that of its link. */
 static bool attach(int *fds)
 {
@@ -181,7 +226,7 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     if (result != 0)
         return programs_failed(-result, "load the programs");
     memcpy(programs.fds, fds, sizeof programs.fds);
-    int refusal = bounded ? quota_check(fds[0], fds[LIST_MAPS_FD]) : 0;
+    int refusal = bounded ? check_quota(fds[0], fds[LIST_MAPS_FD]) : 0;
     if (bounded)
         close(fds[LIST_MAPS_FD]);
     if (refusal == 0 && attach(programs.fds))

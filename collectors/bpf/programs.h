@@ -9,6 +9,11 @@ struct bpf_object;
 /* The ring buffer, and the four programs that are attached. */
 enum { PROGRAM_FD_COUNT = 5 };
 
+/* How many sets of programs the helper keeps in the kernel. Each costs some megabytes that cannot
+ * be swapped, and a little time at every context switch on the host. */
+constexpr int MAX_RINGS_PER_USER = 32;
+constexpr int MAX_RINGS = 128;
+
 /* The helper sends this to buildstat as it stands, with the descriptors. */
 typedef struct {
     uint32_t checksum;         /* of the programs, whose events another version could misread */
@@ -34,7 +39,7 @@ Loader load_in_kernel;
 Loader load_with_libbpf;
 
 /* The programs follow `target` from its next exec on, and its descendants. With `bounded`, they
- * are refused past the bounds of quota.h. */
+ * are refused past the two bounds above. */
 Programs programs_attach(Target target, bool bounded);
 Programs programs_attach_with(Loader *load, Target target, bool bounded);
 void programs_detach(const Programs *programs);
