@@ -128,20 +128,6 @@ bool launch_fork(Child *command, char *const *argv, Placement *placement, GError
     return true;
 }
 
-void launch_release(const Child *command)
-{
-    launch_close_inherited();
-    child_send(command, "", 1);
-}
-
-int launch_result(const Child *command)
-{
-    int cause = 0;
-    child_receive(command, &cause, sizeof cause);
-    close(command->socket);
-    return cause;
-}
-
 /* A lock that the caller took with fcntl is now ours, and would end with any close of the file. */
 static bool is_locked_by_us(int fd)
 {

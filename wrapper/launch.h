@@ -8,13 +8,9 @@
 /* Call this first, before any thread exists. Afterwards, buildstat has every signal blocked. Fails
  * where the resource limits leave too little to record safely. */
 bool launch_prepare(GError **error);
-/* Until the release, child_stop ends the child without running the command. */
+/* The child execs once it is sent a message; until then, child_stop ends it. Its socket then
+ * closes, or brings the errno with which the exec failed. */
 bool launch_fork(Child *command, char *const *argv, Placement *placement, GError **error);
-
-/* Lets the command exec. Its socket can be read once that has worked or failed. */
-void launch_release(const Child *command);
-/* Returns 0 once it runs, or the errno with which its exec failed. */
-int launch_result(const Child *command);
 
 /* Closes this process's copies of the descriptors that the command inherits, except stderr. A pipe
  * must end, and a lock be released, when the build closes it. */

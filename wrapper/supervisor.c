@@ -4,6 +4,7 @@
 #include "wrapper/supervisor.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "wrapper/oom_score.h"
 #include "wrapper/pending_signals.h"
@@ -14,10 +15,12 @@ static void run_command(const Child *command, Child *recorder, const Child *prob
                         RunOutcome *outcome)
 {
     Relay *relay = relay_new(command->pid, recorder, probe);
-    launch_release(command);
+    launch_close_inherited();
+    child_send(command, "", 1); /* lets it exec */
     /* The command can be signalled, and even stopped, before its exec. */
     relay_until(relay, command->socket);
-    outcome->exec_errno = launch_result(command);
+    child_receive(command, &outcome->exec_errno, sizeof outcome->exec_errno);
+    close(command->socket);
     child_send(recorder, &outcome->exec_errno, sizeof outcome->exec_errno);
     oom_score_lower();
     CommandEnd end = relay_finish(relay);
