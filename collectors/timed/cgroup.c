@@ -125,7 +125,8 @@ static const CounterFile SOURCES[] = {
 /* A source that is in use. */
 typedef struct {
     const CounterFile *source;
-    int fd; /* shared with the one before, where that has the same file */
+    bool starts_file; /* else the text that was read for the one before serves it too */
+    int fd;
     int64_t start;
 } Counter;
 
@@ -218,18 +219,13 @@ static void *open_counters(CollectorContext *context, GError **)
         int64_t start = parse(source, text);
         if (start == UNKNOWN)
             continue;
-        int fd = same_file(last.source, source) ? last.fd
-                                                : kernel_open(directory, source->file, O_RDONLY);
-        counters->items[counters->count++] = last = (Counter){source, fd, start};
+        bool starts_file = !same_file(last.source, source);
+        int fd = starts_file ? kernel_open(directory, source->file, O_RDONLY) : -1;
+        counters->items[counters->count++] = last = (Counter){source, starts_file, fd, start};
         found[source->figure] = true;
         describe_host(&context->host, &last);
     }
     return counters;
-}
-
-static bool starts_file(const Counters *counters, size_t i)
-{
-    return i == 0 || counters->items[i].fd != counters->items[i - 1].fd;
 }
 
 static void collect_counters(void *state, Sample *sample)
@@ -239,7 +235,7 @@ static void collect_counters(void *state, Sample *sample)
     char text[KERNEL_STAT_BYTES];
     for (size_t i = 0; i < counters->count; i++) {
         const Counter *counter = &counters->items[i];
-        if (starts_file(counters, i))
+        if (counter->starts_file)
             kernel_reread(counter->fd, text, sizeof text);
         int64_t value = parse(counter->source, text), scale = counter->source->scale;
         if (value != UNKNOWN)
@@ -256,7 +252,7 @@ static void close_counters(void *state)
 {
     Counters *counters = state;
     for (size_t i = 0; i < counters->count; i++) {
-        if (starts_file(counters, i))
+        if (counters->items[i].fd >= 0)
             close(counters->items[i].fd);
     }
     g_free(counters);

@@ -169,7 +169,7 @@ static void record_growth(const Neighbours *neighbours, GArray *before, int64_t 
     }
     double interval_s = seconds_from_ns(now_ns - start_ns);
     /* A child that is reaped during a listing is in neither its own figures nor its parent's, so
-     * its whole life would count at the next. */
+     * its whole life would count at the next. Reading children first would count it twice. */
     int64_t most_cpu_ns = (now_ns - start_ns) * MAX(neighbours->context->host.online_cpus, 1);
     GHashTableIter each;
     g_hash_table_iter_init(&each, rows);

@@ -18,7 +18,7 @@ typedef struct {
     ProcSnapshot *snapshots; /* in order of id */
     size_t count;
     Allowance measuring;
-    Tmpfs *tmpfs;
+    Tmpfs tmpfs;
     Usage total;
 } Processes;
 
@@ -27,7 +27,6 @@ static void *open_processes(CollectorContext *context, GError **)
     Processes processes = {
         .context = context,
         .measuring = allowance_new(MEASURING_ONE_PART_IN),
-        .tmpfs = tmpfs_new(&context->host),
         .total = USAGE_UNKNOWN,
     };
     return g_memdup2(&processes, sizeof processes);
@@ -70,7 +69,8 @@ static void collect_processes(void *state, Sample *sample)
         sample->blocked_threads += snapshots[i].blocked_threads;
     }
     int64_t bytes = memory_shares_update(snapshots, count, &processes->measuring, sample->time_ns);
-    bytes += tmpfs_update(processes->tmpfs, snapshots, count, &ended, sample);
+    bytes += tmpfs_update(&processes->tmpfs, &processes->context->host, snapshots, count, &ended,
+                          sample);
     /* Both counts are floors. The cgroup's lacks mapped files that another cgroup cached first,
      * such as the compiler itself; the sum of the processes lacks the newest ones. */
     sample->memory_bytes = MAX(sample->memory_bytes, bytes);
@@ -105,7 +105,6 @@ static void record_shares(void *state, const Sample *sample, bool last)
 static void close_processes(void *state)
 {
     g_free(((Processes *)state)->snapshots);
-    g_free(((Processes *)state)->tmpfs);
     g_free(state);
 }
 

@@ -13,27 +13,6 @@ constexpr int USUAL_SYSTEM_PER_USER = 3;
 /* With less than this, it is not worth asking each process what it maps. */
 constexpr int LEAST_RECORDED_TMPFS_BYTES = 4 << 20;
 
-struct Tmpfs {
-    bool own_count;      /* a cgroup of the build's own counts it */
-    int64_t level_bytes; /* the kernel's count at the last tick */
-    int64_t build_bytes; /* of the growth since the start, like the next */
-    int64_t others_bytes;
-    int64_t unexplained_bytes; /* the recent part of others_bytes */
-    int64_t grew_ns;
-    bool build_grew_last;
-
-    int64_t written_bytes; /* these three as of the last tick */
-    Usage ended;
-    int64_t spare_bytes; /* that the build was seen to add, and the count does not show yet */
-};
-
-Tmpfs *tmpfs_new(const Host *host)
-{
-    Tmpfs tmpfs = {.own_count = g_strcmp0(host->paging_scope, COUNTED_FOR_BUILD) == 0,
-                   .level_bytes = host->shmem_bytes};
-    return g_memdup2(&tmpfs, sizeof tmpfs);
-}
-
 /* What the processes wrote since the last tick, other than to a disk. */
 static int64_t newly_written_bytes(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count)
 {
@@ -98,10 +77,10 @@ static void note_deletion(Tmpfs *tmpfs, int64_t bytes)
 }
 
 /* Returns the growth since the last tick. */
-static int64_t follow_level(Tmpfs *tmpfs, const Sample *sample)
+static int64_t follow_level(Tmpfs *tmpfs, const Host *host, const Sample *sample)
 {
-    int64_t growth_bytes = sample->shmem_bytes - tmpfs->level_bytes;
-    tmpfs->level_bytes = sample->shmem_bytes;
+    int64_t growth_bytes = sample->shmem_bytes - host->shmem_bytes - tmpfs->level_bytes;
+    tmpfs->level_bytes += growth_bytes;
     if (sample->time_ns - tmpfs->grew_ns > EXPLAINED_WITHIN_NS)
         tmpfs->unexplained_bytes = 0;
     if (growth_bytes < 0)
@@ -141,19 +120,20 @@ static void charge_to_others(Tmpfs *tmpfs, const ProcSnapshot *processes, size_t
     tmpfs->unexplained_bytes -= CLAMP(growth_bytes, 0, tmpfs->unexplained_bytes);
 }
 
-int64_t tmpfs_update(Tmpfs *tmpfs, ProcSnapshot *processes, size_t count, const Usage *ended,
-                     Sample *sample)
+int64_t tmpfs_update(Tmpfs *tmpfs, const Host *host, ProcSnapshot *processes, size_t count,
+                     const Usage *ended, Sample *sample)
 {
-    if (sample->shmem_bytes == UNKNOWN || tmpfs->level_bytes == UNKNOWN)
+    if (sample->shmem_bytes == UNKNOWN || host->shmem_bytes == UNKNOWN)
         return 0;
+    bool own_count = g_strcmp0(host->paging_scope, COUNTED_FOR_BUILD) == 0;
     int64_t growth_bytes = 0, before_bytes = tmpfs->build_bytes;
-    if (tmpfs->own_count)
+    if (own_count)
         tmpfs->build_bytes = sample->shmem_bytes;
     else
-        growth_bytes = follow_level(tmpfs, sample);
+        growth_bytes = follow_level(tmpfs, host, sample);
     bool notable = tmpfs->build_bytes + tmpfs->others_bytes >= LEAST_RECORDED_TMPFS_BYTES;
     int64_t mapped_bytes = newly_mapped_bytes(processes, count, notable);
-    if (!tmpfs->own_count) {
+    if (!own_count) {
         charge_to_build(tmpfs, mapped_bytes + newly_written_bytes(tmpfs, processes, count) +
                                    newly_allocated_bytes(tmpfs, ended));
         if (growth_bytes > 0)
