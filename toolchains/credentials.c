@@ -3,6 +3,9 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/paths.h"
+#include "base/word_lists.h"
+
 #define PASSWORD(word, letters) {word, letters, .joins_value = false},
 #define JOINED(word, letters) {word, letters, .joins_value = true},
 #define BARE(word) {word, "", .has_bare_password = true},
@@ -32,9 +35,6 @@ static const char *const TOKEN_PREFIXES[] = {
     "ghp_",  "gho_",  "ghs_", "ghu_",     "github_pat_", "glpat-",
     "xoxb-", "xoxp-", "AKIA", "pypi-AgE", "eyJ" /* a JWT: base64 of JSON */};
 
-static const char *const LAUNCHERS[] = {"env",  "nice", "time", "exec", "command", "sudo", "if",
-                                        "then", "else", "do",   "{",    "!",       nullptr};
-
 const CredentialUse *credential_use(const char *word)
 {
     /* Most words are the names of files, and need no search. */
@@ -61,6 +61,5 @@ bool starts_like_known_token(const char *text, size_t length)
 
 bool runs_its_arguments(const char *program)
 {
-    const char *slash = strrchr(program, '/');
-    return g_strv_contains(LAUNCHERS, slash != nullptr ? slash + 1 : program);
+    return is_listed(path_name(program), "env nice time exec command sudo if then else do { !");
 }

@@ -205,7 +205,8 @@ static void scan_within(Scan *scan, Span word, Hint hint)
         inner.default_hint = HINT_PUBLIC;
     inner.program = code ? nullptr : scan->context.program;
     scan_source(&inner, code);
-    script_clear(&inner.script);
+    g_free(inner.script.words);
+    g_free(inner.script.origins);
 }
 
 /* Whether the word is a secret as a whole, or a user with one. */

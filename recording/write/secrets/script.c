@@ -86,9 +86,3 @@ Script script_split(const char *text, bool is_code)
     end_word(&script);
     return script;
 }
-
-void script_clear(Script *script)
-{
-    g_free(script->words);
-    g_free(script->origins);
-}

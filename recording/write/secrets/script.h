@@ -13,6 +13,6 @@ typedef struct {
     uint32_t *origins; /* for each character of `words`, its offset in the text */
 } Script;
 
-/* Text that is not code, such as JSON or a list of flags, has no operators and no comments. */
+/* Text that is not code, such as JSON or a list of flags, has no operators and no comments.
+ * The caller frees both arrays. */
 Script script_split(const char *text, bool is_code);
-void script_clear(Script *script);

@@ -14,7 +14,7 @@ enum { FILTER_BITS = 14 };
 
 typedef struct {
     GPtrArray *pieces;   /* of the values, oldest first */
-    GHashTable *matches; /* Match by piece */
+    GHashTable *matches; /* MatchScope by piece */
     bool has_forgotten;  /* set when pieces are dropped to make room; the caller resets it */
     /* By the hash of a piece's first four bytes, a bit for its length. */
     uint64_t filter[1 << FILTER_BITS];
