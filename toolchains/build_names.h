@@ -1,4 +1,4 @@
-/* What build tools and projects call their directories, goals and products. */
+/* What build tools and projects call their directories, goals, products and implied files. */
 #pragma once
 
 #include <glib.h>
@@ -16,3 +16,13 @@ char *pass_named_in(const char *goal);
 /* "docs" for all-docs. */
 const char *goal_name(const char *goal);
 bool is_named_like_a_test(const char *path);
+
+/* What a configure step leaves in its directory, for the scheduler that runs there. */
+#define CONFIGURED_FILE "Makefile"
+
+/* Of the files that a compile may include, as in word_lists.h. */
+#define HEADER_EXTENSIONS "h hh hpp inc def"
+
+/* rustc writes libx.rmeta on its way to libx.rlib, and Cargo then starts the crates that use it. */
+#define INTERFACE_SUFFIX ".rmeta"
+#define INTERFACE_OWNER_SUFFIX ".rlib"

@@ -1,9 +1,9 @@
-#include "toolchains/build_tool_commands.h"
-
+/* The command lines of build systems: where they work, and what they were asked for. */
 #include <string.h>
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/parsed_command.h"
 
 static const struct {
     Phase phase;
@@ -49,9 +49,11 @@ static void change_directory(ParsedCommand *command, const char *directory)
     command->hints.directory = command->output_buffer->str;
 }
 
-static bool is_number(const char *word)
+/* The value of -j or -l is optional, so a word that could be one is no goal. */
+static bool is_goal(const char *word)
 {
-    return word[strspn(word, "0123456789.")] == '\0';
+    return *word != '-' && strchr(word, '=') == nullptr &&
+           word[strspn(word, "0123456789.")] != '\0';
 }
 
 static void parse_makefile_name(ParsedCommand *command, const char *path)
@@ -80,7 +82,7 @@ static void parse_goals(ParsedCommand *command, char *const *argv, const char *o
             command->hints.target_directory = *argv + strlen("obj="); /* Kbuild */
         } else if (is_listed(*argv, options_with_values)) {
             argv += argv[1] != nullptr;
-        } else if (**argv != '-' && strchr(*argv, '=') == nullptr && !is_number(*argv)) {
+        } else if (is_goal(*argv)) {
             add_goal(command, *argv, goals++);
         }
     }

@@ -1,11 +1,12 @@
-#include "toolchains/compiler_commands.h"
-
+/* The command lines of compilers, linkers and archivers. */
 #include <string.h>
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/parsed_command.h"
 
 static const char HEADERS[] = "h hh hpp hxx H";
+static const char OBJECTS[] = "o obj lo os";
 static const char LIBRARIES[] = "a so la lib rlib";
 
 /* Options whose value is the next word, where that value could pass for an input. */
@@ -15,6 +16,11 @@ static const char CC_OPTIONS[] =
     "-Xassembler -Xpreprocessor -Xclang -mllvm -aux-info -dumpbase -dumpbase-ext -dumpdir "
     "-main-file-name -dependency-file -split-dwarf-output -plugin -soname -h -rpath -Map "
     "-dynamic-linker --dynamic-linker --out-implib";
+
+static bool is_object_file(const char *path)
+{
+    return is_listed(path_extension(path), OBJECTS);
+}
 
 static bool is_linkable(const char *path)
 {
@@ -44,16 +50,16 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
         options->reads_stdin = true;
     else if (word[1] == 'f')
         options->stops_at = strcmp(word, "-fsyntax-only") == 0 ? "" : options->stops_at;
-    else if (is_listed(word, "-E -M -MM"))
-        options->preprocesses = true;
-    else if (is_listed(word, "-c -emit-obj -S"))
+    else if (word[1] == 'o' && !g_str_has_prefix(word, "-opt") && !g_str_has_prefix(word, "-obj"))
+        take_option(&command->output, argv, "-o");
+    else if (strcmp(word, "-c") == 0 || strcmp(word, "-S") == 0 || strcmp(word, "-emit-obj") == 0)
         options->stops_at = word[1] == 'S' ? "s" : options->stops_at ?: "o";
+    else if (strcmp(word, "-E") == 0 || strcmp(word, "-M") == 0 || strcmp(word, "-MM") == 0)
+        options->preprocesses = true;
     else if (is_listed(word, CC_OPTIONS))
         *argv += (*argv)[1] != nullptr;
-    else if (!take_option(&options->language, argv, "-x") &&
-             !take_option(&command->output, argv, "--output") &&
-             !matches_listed(word, "-opt* -obj*"))
-        take_option(&command->output, argv, "-o");
+    else if (!take_option(&options->language, argv, "-x"))
+        take_option(&command->output, argv, "--output");
 }
 
 static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)

@@ -1,5 +1,8 @@
-/* The words of a command that can differ while its work is the same. */
+/* Which words of a command change its work, and which can differ while that is the same. */
 #pragma once
+
+#include <stddef.h>
+#include <stdint.h>
 
 /* Whether `word`, which follows `previous`, is part of a build tool's -j. */
 bool sets_slots(const char *previous, const char *word);
@@ -7,3 +10,7 @@ bool sets_slots(const char *previous, const char *word);
 bool names_output(const char *previous, const char *word);
 /* Whether it makes a compiler find other headers when run from another directory. */
 bool is_relative_include(const char *word);
+
+/* A hash of the options that set how hard a compiler or a linker works. Neither their order nor
+ * repetition counts, except that the last -O wins. */
+uint32_t cost_options_hash(char *const *argv, size_t count);

@@ -1,9 +1,9 @@
-#include "toolchains/package_commands.h"
-
+/* The command lines of Rust's and Go's tools, which build a package at a time. */
 #include <string.h>
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/parsed_command.h"
 
 /* `directory` is one of the package's own: ".../build/NAME-HASH". */
 static void name_cargo_package(ParsedCommand *command, const char *directory)

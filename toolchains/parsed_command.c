@@ -13,16 +13,10 @@ static const char SOURCES[] =
     "c cc cpp cxx c++ cp C CPP cppm ixx i ii m mm s S sx asm ll cu hip f F "
     "for f77 f90 F90 f95 F95 f03 F03 f08 F08 d adb ads mod rs go java kt "
     "scala ml mli swift vala ts";
-static const char OBJECTS[] = "o obj lo os";
 
 bool is_source_file(const char *path)
 {
     return is_listed(path_extension(path), SOURCES);
-}
-
-bool is_object_file(const char *path)
-{
-    return is_listed(path_extension(path), OBJECTS);
 }
 
 const char *option_value(char *const **argv, const char *option)

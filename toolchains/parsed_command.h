@@ -60,7 +60,6 @@ typedef void CommandParser(ParsedCommand *command, char *const *argv);
 CommandParser parse_program;
 
 bool is_source_file(const char *path);
-bool is_object_file(const char *path);
 
 /* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
  * *argv is then left at the last word that was used. */
@@ -68,3 +67,11 @@ const char *option_value(char *const **argv, const char *option);
 /* The same, but only sets `*value` where there is one. */
 bool take_option(const char **value, char *const **argv, const char *option);
 void command_add_input(ParsedCommand *command, const char *path);
+
+/* Compilers, linkers and archivers. The last is for any that takes sources and perhaps -o. */
+CommandParser parse_cc, parse_backend, parse_ld, parse_ar, parse_ranlib, parse_compiler;
+/* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. */
+bool is_run_as_compiler(char *const *argv);
+
+CommandParser parse_make, parse_ninja, parse_cmake, parse_meson, parse_subcommand, parse_libtool;
+CommandParser parse_rustc, parse_build_script, parse_go_tool;

@@ -6,9 +6,6 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
-#include "toolchains/build_tool_commands.h"
-#include "toolchains/compiler_commands.h"
-#include "toolchains/package_commands.h"
 
 /* Toolchain names also match with a target before them, and any name with a version after it. */
 static const Tool TOOLS[] = {
@@ -237,6 +234,18 @@ bool never_traces(const char *program)
 bool is_output_filter(const char *program)
 {
     return is_listed(path_name(program), OUTPUT_FILTERS);
+}
+
+bool is_daemon_client(const char *name)
+{
+    return is_listed(name, "bazel bazelisk buck2 buildctl distcc docker docker-buildx gradle "
+                           "gradlew icecc mvnd nerdctl nix nix-build pants podman rewrapper "
+                           "sbtn sccache ssh");
+}
+
+bool is_timer_program(const char *name)
+{
+    return is_listed(name, "sleep");
 }
 
 bool keeps_going_after_failure(const char *program, char *const *argv)

@@ -63,6 +63,10 @@ bool is_interpreter(const char *program);
 bool never_traces(const char *program);
 /* Whether it can stand at the end of a pipe, and pass a build's output on. */
 bool is_output_filter(const char *program);
+/* By name only. It hands its work to a server, which may have been running before the build. */
+bool is_daemon_client(const char *name);
+/* By name only. It waits for nothing but the clock. */
+bool is_timer_program(const char *name);
 /* Whether it runs all of its children, and fails only at the end if any did. */
 bool keeps_going_after_failure(const char *program, char *const *argv);
 /* `next` is its first argument, which is the compiler if `program` is a cache. */

@@ -4,10 +4,16 @@
 #include <glib.h>
 
 typedef struct {
-    /* Appends each argument of `text` to `words`, with its NUL. */
-    void (*split)(const char *text, GString *words);
+    const char *quotes; /* blanks part the words, except between these */
+    /* Takes the backslash at `at`, inside `quote` or 0, and returns where the word goes on. */
+    const char *(*unescape)(const char *at, char quote, GString *words);
+    bool has_comments;
+    void (*add_line)(const char *line, GString *words); /* instead of those three */
     bool nests; /* an argument in the file may name another */
 } ResponseSyntax;
+
+/* Appends each argument of the text to `words`, with its NUL. */
+void response_split(const ResponseSyntax *syntax, const char *at, GString *words);
 
 extern const ResponseSyntax GNU_SYNTAX, WINDOWS_SYNTAX, RUST_SYNTAX, JAVA_SYNTAX, GO_SYNTAX;
 

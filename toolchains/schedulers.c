@@ -29,7 +29,7 @@ const Scheduler *scheduler_named(const char *tool)
 }
 
 /* What follows the option within `word`, or null where it is another word. */
-static const char *option_value(const Scheduler *scheduler, const char *word)
+static const char *slots_text(const Scheduler *scheduler, const char *word)
 {
     const char *rest = nullptr;
     if (scheduler->long_option != nullptr && g_str_has_prefix(word, scheduler->long_option)) {
@@ -45,13 +45,14 @@ int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv)
 {
     int32_t slots = 0;
     for (char *const *word = argv; *word != nullptr && strcmp(*word, "--") != 0; word++) {
-        const char *value = option_value(scheduler, *word);
+        const char *value = slots_text(scheduler, *word);
         if (value == nullptr)
             continue;
         bool bare = *value == '\0';
+        const char *number = bare && word[1] != nullptr ? word[1] : value;
         guint64 count;
-        if (g_ascii_string_to_unsigned(bare && word[1] != nullptr ? word[1] : value, 10, 0,
-                                       INT32_MAX, &count, nullptr))
+        if (g_ascii_isdigit(*number) &&
+            g_ascii_string_to_unsigned(number, 10, 0, INT32_MAX, &count, nullptr))
             slots = slots_from_count((int64_t)count);
         else if (bare && scheduler->uses_jobserver)
             slots = SLOTS_UNLIMITED;
@@ -67,4 +68,17 @@ int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus)
     int32_t cores = (int32_t)fmin(ceil(cpus), SLOTS_UNLIMITED);
     /* Ninja adds only one slot to one core or two. */
     return cores + MIN(scheduler->spare_slots, cores > 2 ? 2 : 1);
+}
+
+void makeflags_read(const char *variable, MakeFlags *flags)
+{
+    if (!g_str_has_prefix(variable, "MAKEFLAGS="))
+        return;
+    g_auto(GStrv) words = g_strsplit(variable + strlen("MAKEFLAGS="), " ", -1);
+    int32_t slots = scheduler_slots_given(scheduler_named("make"), words);
+    if (slots != 0)
+        flags->slots = slots == SLOTS_UNLIMITED ? 0 : slots;
+    for (char **word = words; *word != nullptr && strcmp(*word, "--") != 0; word++)
+        flags->jobserver |= g_str_has_prefix(*word, "--jobserver-auth=") ||
+                            g_str_has_prefix(*word, "--jobserver-fds=");
 }

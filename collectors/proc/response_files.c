@@ -58,7 +58,7 @@ static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, cons
         return;
     }
     g_autoptr(GString) words = g_string_new(nullptr);
-    syntax->split(text, words);
+    response_split(syntax, text, words);
     for (size_t at = 0; at < words->len; at += strlen(words->str + at) + 1)
         expand_word(expansion, syntax, words->str + at, depth + 1);
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "recording/model/words.h"
-#include "toolchains/makeflags.h"
+#include "toolchains/schedulers.h"
 
 struct RowWriter {
     Store *store;

@@ -5,7 +5,7 @@
 static void assert_words(const ResponseSyntax *syntax, const char *text, const char *expected)
 {
     g_autoptr(GString) words = g_string_new(nullptr);
-    syntax->split(text, words);
+    response_split(syntax, text, words);
     for (size_t i = 0; i < words->len; i++)
         words->str[i] = (char)(words->str[i] ?: '|');
     assert_string_equal(words->str, expected);
@@ -37,6 +37,7 @@ TEST(go_reads_the_files_of_old_and_new_releases)
     const ResponseSyntax *go = response_syntax_of("/go/pkg/tool/linux_amd64/compile", "@a");
     assert_words(go, "-p\na b\nc\\nd\\\\e\n", "-p|a b|c\nd\\e|");
     assert_words(go, "-p\n\"a b\\\"\"\n\"\"\n", "-p|a b\"||");
+    assert_words(go, "cut short\\", "cut short\\|");
     assert_words(&GO_IMPORTS_SYNTAX, "# import config\npackagefile a=/it's here/a.a\n\n",
                  "packagefile|a=/it's here/a.a|");
 }

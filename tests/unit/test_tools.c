@@ -1,6 +1,7 @@
 /* What command lines say: the tool, the kind, the inputs and the output. */
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
+#include "toolchains/schedulers.h"
 
 typedef struct {
     const char *command;
@@ -117,6 +118,25 @@ TEST(a_script_is_its_interpreters_input)
     });
 }
 
+static void assert_makeflags(const char *variable, int64_t slots, bool jobserver)
+{
+    MakeFlags flags = NO_MAKEFLAGS;
+    makeflags_read(variable, &flags);
+    assert_int_equal(flags.slots, slots);
+    assert_int_equal(flags.jobserver, jobserver);
+}
+
+TEST(makeflags_give_the_slots_and_the_jobserver)
+{
+    assert_makeflags("MAKEFLAGS=ks -j8 --jobserver-auth=3,4", 8, true);
+    assert_makeflags("MAKEFLAGS= --jobserver-fds=3,4 -j", 0, true);
+    assert_makeflags("MAKEFLAGS=-j 4", 4, false);
+    assert_makeflags("MAKEFLAGS=-j2 --jobs=6", 6, false);
+    assert_makeflags("MAKEFLAGS=s -- -j4 --jobserver-auth=3,4", -1, false);
+    assert_makeflags("MAKEFLAGS=", -1, false);
+    assert_makeflags("MFLAGS=-j4", -1, false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +146,7 @@ int main(void)
         cmocka_unit_test(linkers_and_archivers_give_their_product),
         cmocka_unit_test(rust_and_go_give_their_packages),
         cmocka_unit_test(a_script_is_its_interpreters_input),
+        cmocka_unit_test(makeflags_give_the_slots_and_the_jobserver),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "report/analysis/labels.h"
-#include "toolchains/cost_options.h"
+#include "toolchains/option_words.h"
 
 /* The start of a command tells it from others. Reading no more keeps a million of them quick. */
 constexpr int WORDS_HASHED = 16;

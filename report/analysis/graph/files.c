@@ -6,7 +6,7 @@
 #include "base/paths.h"
 #include "base/word_lists.h"
 #include "recording/model/words.h"
-#include "toolchains/implied_files.h"
+#include "toolchains/build_names.h"
 #include "toolchains/shell_file_refs.h"
 
 /* Bounds the time for each edge. A writer and a reader further apart in the tree get none. */

@@ -6,7 +6,7 @@
 #include "base/side_task.h"
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
-#include "toolchains/compiler_commands.h"
+#include "toolchains/parsed_command.h"
 
 /* A script or a launched compiler is named within the first few words. */
 constexpr size_t IDENTIFYING_WORDS = 8;

@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "base/share.h"
 #include "recording/model/words.h"
-#include "toolchains/daemons.h"
+#include "toolchains/programs.h"
 
 /* Anything sleeps this long now and then. */
 constexpr int64_t SHORTEST_SLEEP_NS = NS_PER_MS;
