@@ -5,9 +5,7 @@
 #include "cli/quantity.h"
 #include "report/analysis/query/rollup.h"
 #include "report/format/comparison.h"
-#include "report/format/comparison_json.h"
-#include "report/format/html/comparison.h"
-#include "report/format/ranking.h"
+#include "report/format/html/page.h"
 #include "report/format/warnings.h"
 
 static const Option OPTIONS[] = {

@@ -1,7 +1,6 @@
 #include "cli/output.h"
 #include "cli/recordings.h"
 #include "recording/read/load.h"
-#include "report/format/command_line.h"
 #include "report/format/run.h"
 #include "report/format/units.h"
 

@@ -11,8 +11,8 @@
 #include "base/word_lists.h"
 #include "cli/out_of_memory.h"
 #include "recording/model/file.h"
+#include "report/format/document.h"
 #include "report/format/formats.h"
-#include "report/format/markdown.h"
 #include "report/format/terminal.h"
 
 /* A project's own files that have such an extension, in lower case. */

@@ -14,7 +14,7 @@
 #include "cli/quantity.h"
 #include "cli/recordings.h"
 #include "collectors/capture.h"
-#include "report/format/report.h"
+#include "report/format/formats.h"
 #include "wrapper/launch.h"
 #include "wrapper/supervisor.h"
 

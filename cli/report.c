@@ -9,8 +9,8 @@
 #include "cli/progress.h"
 #include "cli/recordings.h"
 #include "recording/read/load.h"
-#include "report/format/command_line.h"
 #include "report/format/formats.h"
+#include "report/format/run.h"
 
 /* A typing mistake leaves about this much of a name's start or end as it was. */
 enum { SHARED_LETTERS = 3, MAX_SUGGESTIONS = 5 };

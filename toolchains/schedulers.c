@@ -8,7 +8,8 @@
 
 static const Scheduler SCHEDULERS[] = {
     {"make gmake", "-j", "--jobs", "BbdeikLmnpqRrSstw", DEFAULT_SERIAL, .uses_jobserver = true,
-     .starts_each_line = true},
+     .starts_each_line = true,
+     .jobserver_advice = "Call it as $(MAKE), or start its recipe with +."},
     {"ninja ninja-build samu", "-j", nullptr, "nv", DEFAULT_CORES, .spare_slots = 2},
     {"cargo", "-j", "--jobs", "qrv", DEFAULT_CORES, .uses_jobserver = true,
      .threads_take_slots = true},

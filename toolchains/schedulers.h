@@ -15,10 +15,11 @@ typedef struct {
     const char *long_option;
     const char *flags; /* the letters that can precede the option's in one word, as in -sj8 */
     DefaultSlots default_slots;
-    int spare_slots;         /* what DEFAULT_CORES adds to the cores */
-    bool uses_jobserver;     /* and so shows its slots in its children's MAKEFLAGS */
-    bool starts_each_line;   /* of a recipe as a process of its own */
-    bool threads_take_slots; /* its compiler asks the jobserver for each thread */
+    int spare_slots;              /* what DEFAULT_CORES adds to the cores */
+    bool uses_jobserver;          /* and so shows its slots in its children's MAKEFLAGS */
+    bool starts_each_line;        /* of a recipe as a process of its own */
+    bool threads_take_slots;      /* its compiler asks the jobserver for each thread */
+    const char *jobserver_advice; /* for a DEFAULT_SERIAL tool that has lost its jobserver */
 } Scheduler;
 
 /* Null for any other tool. */

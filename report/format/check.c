@@ -77,7 +77,7 @@ static bool limits_growth(const Check *check, MetricId metric, bool of_invocatio
 
 static GPtrArray *warnings_of(const Check *check)
 {
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *warnings = phrases_new();
     warn_about_run_set(warnings, check->build);
     if (check->baseline == nullptr)
         return warnings;
@@ -86,20 +86,15 @@ static GPtrArray *warnings_of(const Check *check)
     if (limits_growth(check, METRIC_WALL, false) &&
         (host_cpus(&now->host) != host_cpus(&then->host) ||
          (now->has_slots && now->slots != then->slots)))
-        g_ptr_array_add(
-            warnings,
-            g_strdup_printf("This build had %s and %s, but the baseline had %s and %s.",
-                            show_cores(host_cpus(&now->host)).text, show_jobs(now->slots).text,
-                            show_cores(host_cpus(&then->host)).text, show_jobs(then->slots).text));
+        phrases_add(warnings, "This build had %s and %s, but the baseline had %s and %s.",
+                    show_cores(host_cpus(&now->host)).text, show_jobs(now->slots).text,
+                    show_cores(host_cpus(&then->host)).text, show_jobs(then->slots).text);
     if (check->new_name != nullptr)
-        g_ptr_array_add(
-            warnings,
-            g_strdup_printf(
-                "Invocations that are new have no growth to judge. The longest is %s, at %s.",
-                check->new_name, show_duration(check->new_wall_ns).text));
+        phrases_add(warnings,
+                    "Invocations that are new have no growth to judge. The longest is %s, at %s.",
+                    check->new_name, show_duration(check->new_wall_ns).text);
     if (!limits_growth(check, METRIC_NONE, false))
-        g_ptr_array_add(warnings,
-                        g_strdup("The baseline was not used: the budget has no 'regression'."));
+        phrases_add(warnings, "The baseline was not used: the budget has no 'regression'.");
     return warnings;
 }
 
@@ -169,12 +164,9 @@ static void add_row(Document *document, const LimitResult *result)
         result->worst->len > 0 ? (Measurement *)result->worst->data : &NOTHING;
     Unit unit = METRICS[result->limit->metric].unit;
     g_autofree char *key = limit_key(result->limit);
-    document_cell(document, "%s", key);
-    document_cell(document, "%s", result_name(result->outcome));
-    document_cell(document, "%s", show_figure(worst->actual, unit).text);
-    document_cell(document, "%s", show_figure(worst->allowed, unit).text);
-    document_cell(document, "%s", show_figure(worst->baseline, unit).text);
-    document_cell(document, "%s", subject_name(worst));
+    document_cells(document, key, result_name(result->outcome),
+                   show_figure(worst->actual, unit).text, show_figure(worst->allowed, unit).text,
+                   show_figure(worst->baseline, unit).text, subject_name(worst));
 }
 
 static void add_drift(Document *document, const Check *check, MetricId metric, double drift)
@@ -214,13 +206,11 @@ Document *check_document(const Check *check)
 
 static json_object *measurement_json(const Measurement *measurement, Unit unit)
 {
-    json_object *json = json_object_new_object();
-    json_set(json, "name", json_text(subject_name(measurement)));
-    json_set(json, "stage", json_text(measurement->stage));
-    json_set(json, "actual", json_figure(measurement->actual, unit));
-    json_set(json, "allowed", json_figure(measurement->allowed, unit));
-    json_set(json, "baseline", json_figure(measurement->baseline, unit));
-    return json;
+    return json_of({"name", json_text(subject_name(measurement))},
+                   {"stage", json_text(measurement->stage)},
+                   {"actual", json_figure(measurement->actual, unit)},
+                   {"allowed", json_figure(measurement->allowed, unit)},
+                   {"baseline", json_figure(measurement->baseline, unit)});
 }
 
 static json_object *result_json(const Check *check, const LimitResult *result)
@@ -234,29 +224,24 @@ static json_object *result_json(const Check *check, const LimitResult *result)
         json_object_array_add(offenders, measurement_json(&worst[i], unit));
     g_autofree char *key = limit_key(result->limit);
     g_autofree char *reason = check_reason(check, result->outcome);
-    json_object *json = json_object_new_object();
-    json_set(json, "limit", json_text(key));
-    json_set(json, "result", json_text(result_name(result->outcome)));
-    json_set(json, "reason", json_text(reason));
-    json_set(json, "unit", json_text(UNIT_NAMES[unit]));
-    json_set(json, "highest", result->worst->len > 0 ? measurement_json(worst, unit) : nullptr);
-    json_set(json, "offender_count", json_count((int64_t)result->offender_count));
-    json_set(json, "offenders", offenders);
-    return json;
+    return json_of({"limit", json_text(key)}, {"result", json_text(result_name(result->outcome))},
+                   {"reason", json_text(reason)}, {"unit", json_text(UNIT_NAMES[unit])},
+                   {"highest", result->worst->len > 0 ? measurement_json(worst, unit) : nullptr},
+                   {"offender_count", json_count((int64_t)result->offender_count)},
+                   {"offenders", offenders});
 }
 
 json_object *check_json(const Check *check)
 {
     g_autoptr(GPtrArray) warnings = warnings_of(check);
-    json_object *json = answer_json_new(warnings), *limits = json_object_new_array();
+    json_object *limits = json_object_new_array();
     for (guint i = 0; i < check->results->len; i++)
         json_object_array_add(limits,
                               result_json(check, &g_array_index(check->results, LimitResult, i)));
-    json_set(json, "passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT));
-    json_set(json, "result", json_text(result_name(check->outcome)));
-    json_set(json, "cpu_excuse", json_number(check->drift.cpu));
-    json_set(json, "wall_excuse", json_number(check->drift.wall));
-    json_set(json, "cpu_discount", json_number(check->drift.cpu_discount));
-    json_set(json, "limits", limits);
-    return json;
+    return json_with(answer_json_new(warnings),
+                     {"passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT)},
+                     {"result", json_text(result_name(check->outcome))},
+                     {"cpu_excuse", json_number(check->drift.cpu)},
+                     {"wall_excuse", json_number(check->drift.wall)},
+                     {"cpu_discount", json_number(check->drift.cpu_discount)}, {"limits", limits});
 }

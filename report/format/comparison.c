@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/order.h"
-#include "report/format/comparison_words.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
 
@@ -167,11 +166,8 @@ static void add_moves(Document *document, const Comparison *comparison, const ch
 
 static void add_if_different(Document *document, const char *trait, const char *a, const char *b)
 {
-    if (g_strcmp0(a, b) == 0)
-        return;
-    document_cell(document, "%s", trait);
-    document_cell(document, "%s", a ?: "-");
-    document_cell(document, "%s", b ?: "-");
+    if (g_strcmp0(a, b) != 0)
+        document_cells(document, trait, a, b);
 }
 
 static void add_hosts(Document *document, const RunSet *a, const RunSet *b)

@@ -1,4 +1,4 @@
-#include "report/format/comparison_words.h"
+#include "report/format/comparison.h"
 
 #include <math.h>
 
@@ -29,13 +29,11 @@ Shown show_slots(const RunSet *set)
 
 Shown show_cost(const RunSet *set)
 {
-    Shown shown = {"-"};
     double cost = run_set_cost_per_build(set);
+    if (!isfinite(cost))
+        return show("-");
     /* Three significant digits, with no exponent: a build often costs a fraction of a cent. */
-    if (isfinite(cost))
-        g_snprintf(shown.text, sizeof shown.text, "%.*f",
-                   cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
-    return shown;
+    return show("%.*f", cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
 }
 
 const char *unfinished_clause(const RunSet *set)

@@ -3,6 +3,7 @@
 static void block_clear(void *data)
 {
     Block *block = data;
+    g_free(block->text);
     g_clear_pointer(&block->bars, g_array_unref);
     g_free(block->columns);
     g_clear_pointer(&block->cells, g_ptr_array_unref);
@@ -10,30 +11,20 @@ static void block_clear(void *data)
 
 Document *document_new(void)
 {
-    Document *document = g_new(Document, 1);
-    document->blocks = g_array_new(false, false, sizeof(Block));
-    g_array_set_clear_func(document->blocks, block_clear);
-    document->storage = g_string_chunk_new(4096);
+    Document *document = g_array_new(false, false, sizeof(Block));
+    g_array_set_clear_func(document, block_clear);
     return document;
-}
-
-void document_free(Document *document)
-{
-    g_array_unref(document->blocks);
-    g_string_chunk_free(document->storage);
-    g_free(document);
 }
 
 static Block *add_block(Document *document, Block block)
 {
-    g_array_append_val(document->blocks, block);
-    return &g_array_index(document->blocks, Block, document->blocks->len - 1);
+    g_array_append_val(document, block);
+    return &g_array_index(document, Block, document->len - 1);
 }
 
 static Block *last_block(const Document *document, BlockType type)
 {
-    GArray *blocks = document->blocks;
-    Block *last = blocks->len > 0 ? &g_array_index(blocks, Block, blocks->len - 1) : nullptr;
+    Block *last = document->len > 0 ? &g_array_index(document, Block, document->len - 1) : nullptr;
     return last != nullptr && last->type == type ? last : nullptr;
 }
 
@@ -41,9 +32,8 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *formatted = g_strdup_vprintf(format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    char *text = g_string_chunk_insert(document->storage, formatted);
     if (type == BLOCK_TABLE)
         g_ptr_array_add(last_block(document, BLOCK_TABLE)->cells, text);
     else
@@ -70,7 +60,7 @@ void document_table(Document *document, const TableColumn *columns, size_t count
 {
     Block *table = add_block(document, (Block){.type = BLOCK_TABLE, .column_count = count});
     table->columns = g_memdup2(columns, count * sizeof *columns);
-    table->cells = g_ptr_array_new();
+    table->cells = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < count; i++)
         document_cell(document, "%s", columns[i].heading);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdio.h>
 
 /* TONE_PATH is faint and never wrapped, so that it can be copied. */
 typedef enum { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_PATH, TONE_BAD } Tone;
@@ -30,21 +31,17 @@ typedef struct {
 typedef struct {
     BlockType type;
     Tone tone;
-    const char *text;
+    char *text;
     GArray *bars;         /* of Bar */
     TableColumn *columns; /* read their headings from `cells` */
     size_t column_count;
     GPtrArray *cells; /* of text, row after row, from the headings on */
 } Block;
 
-typedef struct {
-    GArray *blocks;
-    GStringChunk *storage;
-} Document;
+typedef GArray Document; /* of Block */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, g_array_unref)
 
 Document *document_new(void);
-void document_free(Document *document);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 /* Adds a block of text or, for BLOCK_TABLE, a cell to the last block. Use it by the names below. */
 void document_add(Document *document, BlockType type, Tone tone, const char *format, ...)
@@ -85,3 +82,12 @@ static inline bool block_is_shown(const Block *block)
 {
     return block->type != BLOCK_TABLE || table_row_count(block) > 1;
 }
+
+/* GitHub-flavoured, and at most a third of what GitHub takes as a job summary: long cells and
+ * tables are shortened. */
+char *document_as_markdown(const Document *document);
+
+/* As HTML, which needs no script to be read. */
+void html_write_document(FILE *stream, const Document *document);
+/* Writes a stranger's text so that it stays text, in an element or a quoted attribute. */
+void html_write_text(FILE *stream, const char *text);

@@ -1,6 +1,4 @@
-#include "report/format/finding_json.h"
-
-#include "report/format/finding_text.h"
+#include "report/format/findings.h"
 
 /* A chain or a list of repeats can be as long as the build. */
 constexpr size_t MOST_LISTED_CONTRIBUTORS = 20;
@@ -36,12 +34,11 @@ static json_object *contributors_json(const Finding *finding, const Invocations 
     for (size_t i = 0; i < MIN(finding->contributors->len, MOST_LISTED_CONTRIBUTORS); i++) {
         const Contributor *each = contributor_at(finding->contributors, i);
         const Invocation *invocation = each->invocation;
-        json_object *object = json_object_new_object();
-        json_set(object, "invocation",
-                 invocation ? json_count(positions[index_among(all, finding, invocation)])
-                            : nullptr);
-        json_set(object, "file", json_text(invocation ? invocation_file(invocation) : nullptr));
-        json_set(object, "name", json_text(each->name));
+        json_object *object = json_of(
+            {"invocation",
+             invocation ? json_count(positions[index_among(all, finding, invocation)]) : nullptr},
+            {"file", json_text(invocation ? invocation_file(invocation) : nullptr)},
+            {"name", json_text(each->name)});
         set_figure(object, finding->amount_name, each->amount);
         json_object_array_add(array, object);
     }
@@ -57,16 +54,11 @@ json_object *finding_json(const Finding *finding, const Invocations *all, const 
     if (pool != nullptr) {
         const Invocation *driver = &finding->profile->invocations->items[pool->invocation];
         json_set(evidence, "driver", json_count(positions[index_among(all, finding, driver)]));
-        json_set(evidence, "jobs",
-                 pool->slots < SLOTS_UNLIMITED ? json_count(pool->slots) : nullptr);
+        json_set(evidence, "jobs", json_slots(pool->slots));
     }
     json_set(evidence, "contributors", contributors_json(finding, all, positions));
 
-    g_autofree char *text = finding_text(finding);
-    json_object *object = json_object_new_object();
-    json_set(object, "id", json_text(finding->id));
-    json_set(object, "text", json_text(text));
-    json_set(object, "gain_s", json_seconds(finding->gain_ns));
-    json_set(object, "evidence", evidence);
-    return object;
+    g_autofree char *text = finding_text(finding, false);
+    return json_of({"id", json_text(finding->id)}, {"text", json_text(text)},
+                   {"gain_s", json_seconds(finding->gain_ns)}, {"evidence", evidence});
 }

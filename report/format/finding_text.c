@@ -1,14 +1,12 @@
-#include "report/format/finding_text.h"
+#include "report/format/findings.h"
 
-#include "base/paths.h"
 #include "report/analysis/labels.h"
 #include "report/format/phrases.h"
 
 /* These keep a sentence to a line or two. */
 constexpr size_t MOST_NAMED = 3;
 constexpr size_t MOST_NAMED_SLEEPERS = 2;
-constexpr size_t QUOTED_WORDS = 8;
-constexpr glong QUOTED_CHARACTERS = 48;
+constexpr size_t QUOTED_BYTES = 48;
 /* An earlier moment is "the start". */
 constexpr int64_t EARLIEST_SHOWN_NS = 100 * NS_PER_MS;
 
@@ -60,18 +58,19 @@ static char *list_contributors(GPtrArray *items, const Finding *finding)
         g_ptr_array_add(items, describe_contributor(finding, i));
     if (count > MOST_NAMED) {
         int64_t rest = contributors_sum(finding->contributors, MOST_NAMED);
-        g_ptr_array_add(items, g_strdup_printf("%zu more (%s)", count - MOST_NAMED,
-                                               show_named(finding->amount_name, rest).text));
+        phrases_add(items, "%zu more (%s)", count - MOST_NAMED,
+                    show_named(finding->amount_name, rest).text);
     }
-    return list_in_words(items);
+    return phrases_join(items, " and ");
 }
 
 /* What {name} stands for in a sentence: one of these phrases, or else a figure. */
 static char *expand(const Finding *finding, const char *name)
 {
     const GArray *contributors = finding->contributors;
+    g_autoptr(GPtrArray) items = phrases_new();
     if (g_str_has_prefix(name, "contributors") && contributors->len > 0)
-        return list_contributors(g_ptr_array_new(), finding);
+        return list_contributors(items, finding);
     if (g_str_has_prefix(name, "contributors or "))
         return g_strdup(name + strlen("contributors or "));
     if (g_str_equal(name, "first name"))
@@ -83,6 +82,8 @@ static char *expand(const Finding *finding, const char *name)
         return describe_memory_limit(&finding->profile->verdicts->memory);
     if (g_str_equal(name, "driver"))
         return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
+    if (g_str_equal(name, "jobserver advice"))
+        return g_strdup(finding->pool->scheduler->jobserver_advice);
     if (g_str_equal(name, "slots"))
         return describe_slots(finding->profile, finding->pool, figure(finding, "other_drivers"));
     return g_strdup(show_named(name, figure(finding, name)).text);
@@ -100,21 +101,20 @@ static void say(GString *text, const Finding *finding, const char *template)
 static void say_memory_peak(GString *text, const Finding *finding)
 {
     const MemoryUse *memory = &finding->profile->verdicts->memory;
-    say(text, finding, "Memory peaked at {peak_bytes}");
     /* A mapped file counts against the limit of whoever read it first. */
+    bool exceeds_limit = figure(finding, "peak_bytes") > figure(finding, "limit_bytes");
+    say(text, finding, "Memory use peaked {at_ns} into the build, at {peak_bytes}");
     if (memory->limit_bytes != UNKNOWN)
         say(text, finding,
-            figure(finding, "peak_bytes") > figure(finding, "limit_bytes")
-                ? " (counting shared files held outside its {limit_bytes} limit)"
+            exceeds_limit
+                ? ". Some of that is shared files, which its {limit_bytes} limit does not count"
                 : " of {limit_bytes}");
-    say(text, finding, ", {at_ns} into the build");
-    GPtrArray *items = g_ptr_array_new();
+    g_autoptr(GPtrArray) items = phrases_new();
     g_autofree char *files = describe_tmpfs(memory);
     if (memory->tmpfs_bytes > 0)
-        g_ptr_array_add(items,
-                        g_strdup_printf("%s (%s)", files, show_bytes(memory->tmpfs_bytes).text));
+        phrases_add(items, "%s (%s)", files, show_bytes(memory->tmpfs_bytes).text);
     g_autofree char *holders = list_contributors(items, finding);
-    g_string_append_printf(text, "%s%s.", *holders != '\0' ? ", with " : "", holders);
+    g_string_append_printf(text, "%s%s.", *holders != '\0' ? ". The largest parts: " : "", holders);
     if (memory->mostly_tmpfs)
         say(text, finding, " A tmpfs keeps its files in memory: on a disk they would need none.");
     if (finding->gain_ns != UNKNOWN)
@@ -129,28 +129,13 @@ static void say_jobs_too_high(GString *text, const Finding *finding)
     say(text, finding, "{driver} ran {peak_jobs} jobs at once");
     if (figure(finding, "advised_jobs") != UNKNOWN)
         say(text, finding,
-            " on {cores}, so each mostly queued. -j{advised_jobs} is as fast, and needs "
-            "less memory.");
+            " on {cores}, so they mostly queued. -j{advised_jobs} is as fast, and needs less "
+            "memory.");
     else if (finding->profile->verdicts->oom == OOM_AT_LIMIT)
         say(text, finding,
             ", which probably did not fit in {memory limit}. A lower -j needs less.");
     else
         say(text, finding, ", which did not fit in {memory limit}. A lower -j needs less.");
-}
-
-/* "`curl -O https://..`" */
-static char *quote_command(const Invocations *invocations, const Invocation *invocation)
-{
-    g_auto(Words) words = {};
-    words_read_first(&words, invocations->recording, invocation_command(invocations, invocation),
-                     QUOTED_WORDS + 1);
-    if (words.count > 0)
-        words.argv[0] = (char *)path_name(words.argv[0]);
-    g_autofree char *line = g_strjoinv(" ", words.argv);
-    glong length = g_utf8_strlen(line, -1);
-    g_autofree char *start = g_utf8_substring(line, 0, MIN(length, QUOTED_CHARACTERS));
-    bool cut = length > QUOTED_CHARACTERS || words.count > QUOTED_WORDS;
-    return g_strdup_printf("`%s%s`", start, cut ? "..." : "");
 }
 
 static void say_idle_gap(GString *text, const Finding *finding)
@@ -168,8 +153,8 @@ static void say_idle_gap(GString *text, const Finding *finding)
             g_string_append_printf(text, "%s runs of %s, such as ", show_exact(sleeper->count).text,
                                    sleeper->name);
         g_autofree char *command =
-            quote_command(finding->profile->invocations, sleeper->invocation);
-        g_string_append(text, command);
+            describe_command(finding->profile, sleeper->invocation, QUOTED_BYTES);
+        g_string_append_printf(text, "`%s`", command);
     }
     say(text, finding, ".");
 }
@@ -179,16 +164,19 @@ static const struct {
     const char *id;
     const char *template;
     void (*say)(GString *text, const Finding *finding);
+    const char *sequel; /* what is left to say where the verdict has given the cause */
 } SENTENCES[] = {
-    {"oom_kill", .template = "The OOM killer took {contributors or a process that the capture "
-                             "missed}: the build did not fit in {memory limit}."},
+    {"oom_kill",
+     .template = "The OOM killer took {contributors or a process that the capture "
+                 "missed}: the build did not fit in {memory limit}.",
+     .sequel = "The OOM killer took {contributors or a process that the capture missed}."},
     {"memory_peak", .say = say_memory_peak},
-    {"jobs_too_high", .say = say_jobs_too_high},
-    {"jobs_too_low",
-     .template = "{slots} on {cores}: -j{advised_jobs} would save up to {gain_ns}."},
-    {"lost_jobserver",
-     .template =
-         "{slots}, which cost up to {gain_ns}. Call it as $(MAKE), or start its recipe with +."},
+    {"jobs_too_high", .say = say_jobs_too_high,
+     .sequel = "{driver} ran {peak_jobs} jobs at once. A lower -j needs less memory."},
+    {"jobs_too_low", .template = "{slots} on {cores}: -j{advised_jobs} would save up to {gain_ns}.",
+     .sequel = "Running {driver} with -j{advised_jobs} would save up to {gain_ns}."},
+    {"lost_jobserver", .template = "{slots}, which cost up to {gain_ns}. {jobserver advice}",
+     .sequel = "The lost jobserver cost up to {gain_ns}. {jobserver advice}"},
     {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},
     {"critical_path",
@@ -217,7 +205,21 @@ static const struct {
     {"idle_gap", .say = say_idle_gap},
 };
 
-char *finding_text(const Finding *finding)
+/* Whether the verdict's evidence names the same -j, or the same shortage of memory. */
+static bool verdict_gives_cause(const Finding *finding)
+{
+    const Verdicts *verdicts = finding->profile->verdicts;
+    if (finding->step != nullptr || verdicts->doubt == DOUBT_TOO_SHORT)
+        return false;
+    if (g_str_equal(finding->id, "oom_kill"))
+        return verdicts->whole.bound == BOUND_MEMORY;
+    if (g_str_equal(finding->id, "jobs_too_high"))
+        return verdicts->whole.bound == BOUND_MEMORY && figure(finding, "advised_jobs") == UNKNOWN;
+    return verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.cause == SERIAL_SLOTS &&
+           verdicts->serial.pool == finding->pool && figure(finding, "other_drivers") == 0;
+}
+
+char *finding_text(const Finding *finding, bool follows_verdict)
 {
     GString *text = g_string_new(nullptr);
     if (finding->step != nullptr)
@@ -226,7 +228,9 @@ char *finding_text(const Finding *finding)
     while (row < G_N_ELEMENTS(SENTENCES) && !g_str_equal(finding->id, SENTENCES[row].id))
         row++;
     g_assert(row < G_N_ELEMENTS(SENTENCES));
-    if (SENTENCES[row].template != nullptr)
+    if (follows_verdict && SENTENCES[row].sequel != nullptr && verdict_gives_cause(finding))
+        say(text, finding, SENTENCES[row].sequel);
+    else if (SENTENCES[row].template != nullptr)
         say(text, finding, SENTENCES[row].template);
     else
         SENTENCES[row].say(text, finding);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/format/blind_spots.h"
 #include "report/format/phrases.h"
+#include "report/format/warnings.h"
 
 /* A range wider than this, from low to high, comes from the order of the jobs. */
 constexpr double WIDE_RANGE = 1.6;
@@ -39,7 +39,7 @@ static GPtrArray *list_notes(const Forecast *forecast)
     const Profile *profile = forecast->profile;
     const Recording *recording = profile->recording;
     const Prediction *prediction = &forecast->prediction;
-    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *notes = phrases_new();
     note(notes, forecast->unknown_cpu_speed,
          "The two recordings have too little work in common, so the other host's cores are taken "
          "to be as fast as these. See --cpu-speed.");
@@ -63,7 +63,7 @@ static GPtrArray *list_notes(const Forecast *forecast)
     note(notes, recording->run.lost_events > 0, "The recording lost some of its processes.");
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     for (size_t i = 0; i < blind_spots->len; i++)
-        g_ptr_array_add(notes, g_strconcat("Blind spot: ", blind_spots->pdata[i], nullptr));
+        phrases_add(notes, "Blind spot: %s", (char *)blind_spots->pdata[i]);
     note(notes, forecast->asked.slots > 0 && !has_slots(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(notes,
@@ -141,14 +141,12 @@ static void add_curve(Document *document, const Profile *profile, const Curve *c
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
         const Prediction *point = &curve->points[i];
-        document_cell(document, "%.0f", point->machine.cpus);
-        document_cell(document, "%s",
-                      has_slots(profile) ? show_jobs(point->machine.slots).text : "-");
-        document_cell(document, "%s", show_seconds(point->wall_s).text);
-        document_cell(document, "%.1fx",
-                      point->wall_s > 0 ? curve->points[0].wall_s / point->wall_s : 1);
-        document_cell(document, "%s", show_bytes(point->peak_memory_bytes).text);
-        document_cell(document, "%s", i == curve->knee ? "knee: more cores gain little" : "");
+        double speedup = point->wall_s > 0 ? curve->points[0].wall_s / point->wall_s : 1;
+        document_cells(document, show("%.0f", point->machine.cpus).text,
+                       has_slots(profile) ? show_jobs(point->machine.slots).text : "-",
+                       show_seconds(point->wall_s).text, show("%.1fx", speedup).text,
+                       show_bytes(point->peak_memory_bytes).text,
+                       i == curve->knee ? "knee: more cores gain little" : "");
     }
 }
 
@@ -184,35 +182,27 @@ Document *forecast_as_document(const Forecast *forecast)
     return document;
 }
 
-json_object *json_slots(int64_t slots)
-{
-    return json_count(slots < SLOTS_UNLIMITED ? slots : UNKNOWN);
-}
-
 static json_object *machine_as_json(const Machine *machine)
 {
-    json_object *json = json_object_new_object();
-    json_set(json, "cpus", json_number(machine->cpus));
-    json_set(json, "cpu_speed", json_number(machine->cpu_speed));
-    json_set(json, "jobs", json_slots(machine->slots));
-    json_set(json, "memory_bytes", json_count(machine->memory_bytes));
-    json_set(json, "quiet", json_object_new_boolean(machine->quiet));
-    json_set(json, "disk_speedup", json_number(machine->disk.speedup ?: NAN));
-    json_set(json, "disk_iops", json_number(machine->disk.iops ?: NAN));
-    json_set(json, "disk_bytes_per_s", json_number(machine->disk.bytes_per_s ?: NAN));
-    return json;
+    return json_of(
+        {"cpus", json_number(machine->cpus)}, {"cpu_speed", json_number(machine->cpu_speed)},
+        {"jobs", json_slots(machine->slots)}, {"memory_bytes", json_count(machine->memory_bytes)},
+        {"quiet", json_object_new_boolean(machine->quiet)},
+        {"disk_speedup", json_number(machine->disk.speedup ?: NAN)},
+        {"disk_iops", json_number(machine->disk.iops ?: NAN)},
+        {"disk_bytes_per_s", json_number(machine->disk.bytes_per_s ?: NAN)});
 }
 
 json_object *curve_as_json(const Curve *curve)
 {
     json_object *points = json_object_new_array();
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
-        json_object *point = json_object_new_object();
-        json_set(point, "cpus", json_number(curve->points[i].machine.cpus));
-        json_set(point, "jobs", json_slots(curve->points[i].machine.slots));
-        json_set(point, "wall_s", json_number(curve->points[i].wall_s));
-        json_set(point, "peak_memory_bytes", json_count(curve->points[i].peak_memory_bytes));
-        json_object_array_add(points, point);
+        const Prediction *each = &curve->points[i];
+        json_object_array_add(points,
+                              json_of({"cpus", json_number(each->machine.cpus)},
+                                      {"jobs", json_slots(each->machine.slots)},
+                                      {"wall_s", json_number(each->wall_s)},
+                                      {"peak_memory_bytes", json_count(each->peak_memory_bytes)}));
     }
     return points;
 }
@@ -221,18 +211,17 @@ json_object *forecast_as_json(const Forecast *forecast)
 {
     const Prediction *prediction = &forecast->prediction;
     const Recording *recording = forecast->profile->recording;
-    json_object *json = json_object_new_object();
-    json_set(json, "wall_s", json_number(prediction->wall_s));
-    json_set(json, "low_s", json_number(prediction->low_s));
-    json_set(json, "high_s", json_number(prediction->high_s));
-    json_set(json, "peak_memory_bytes", json_count(prediction->peak_memory_bytes));
-    json_set(json, "safe_jobs", json_count(forecast->safe.slots));
-    json_set(json, "fits", json_object_new_boolean(prediction->fits));
-    json_set(json, "machine", machine_as_json(&prediction->machine));
-    json_set(json, "recorded_wall_s", json_seconds(recording->run.wall_ns));
-    json_set(json, "complete", json_object_new_boolean(recording_is_complete(recording)));
     g_autoptr(GPtrArray) notes = list_notes(forecast);
-    json_set(json, "notes", json_texts((const char *const *)notes->pdata, notes->len));
+    json_object *json = json_of(
+        {"wall_s", json_number(prediction->wall_s)}, {"low_s", json_number(prediction->low_s)},
+        {"high_s", json_number(prediction->high_s)},
+        {"peak_memory_bytes", json_count(prediction->peak_memory_bytes)},
+        {"safe_jobs", json_count(forecast->safe.slots)},
+        {"fits", json_object_new_boolean(prediction->fits)},
+        {"machine", machine_as_json(&prediction->machine)},
+        {"recorded_wall_s", json_seconds(recording->run.wall_ns)},
+        {"complete", json_object_new_boolean(recording_is_complete(recording))},
+        {"notes", json_texts((const char *const *)notes->pdata, notes->len)});
     const Curve *curve = forecast->curve;
     if (curve != nullptr) {
         json_set(json, "curve", curve_as_json(curve));

@@ -1,7 +1,8 @@
-/* What `buildstat predict` says. */
+/* What the model predicts: the answer of `buildstat predict`, and a report's "What would help". */
 #pragma once
 
 #include "report/analysis/predict/prediction.h"
+#include "report/analysis/predict/remedies.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
@@ -18,5 +19,6 @@ Document *forecast_as_document(const Forecast *forecast);
 json_object *forecast_as_json(const Forecast *forecast);
 
 json_object *curve_as_json(const Curve *curve);
-/* Null for a -j without a limit. */
-json_object *json_slots(int64_t slots);
+
+void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies);
+json_object *remedies_as_json(const Profile *profile, const Remedies *remedies);

@@ -2,15 +2,6 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
-#include "report/format/markdown.h"
-#include "report/format/summary.h"
-
-static void write_markdown(const Report *report, FILE *stream)
-{
-    g_autoptr(Document) document = summary_describe(report);
-    g_autofree char *text = document_as_markdown(document);
-    fputs(text, stream);
-}
 
 const Format FORMATS[] = {
     {"text", write_text, ANALYSE_ADVICE, QUERY_SUMMARY, "*.txt"},

@@ -1,56 +1,48 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
-#include "report/format/blind_spots.h"
-#include "report/format/finding_json.h"
-#include "report/format/remedies.h"
-#include "report/format/report.h"
+#include "report/format/findings.h"
+#include "report/format/forecast.h"
+#include "report/format/formats.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
+#include "report/format/warnings.h"
 
 enum { JSON_SCHEMA = 1 };
 
-static void set_verdict(json_object *object, const Verdict *verdict)
+static json_object *with_verdict(json_object *object, const Verdict *verdict)
 {
     json_object *shares = json_object_new_object(), *gains = json_object_new_object();
     for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
         json_set(shares, BOUND_NAMES[bound], json_number(verdict->shares[bound]));
         json_set(gains, BOUND_NAMES[bound], json_number(verdict->gains[bound]));
     }
-    json_set(object, "bound", json_text(BOUND_NAMES[verdict->bound]));
-    json_set(object, "shares", shares);
-    json_set(object, "gains", gains);
+    return json_with(object, {"bound", json_text(BOUND_NAMES[verdict->bound])}, {"shares", shares},
+                     {"gains", gains});
 }
 
 static json_object *progress_json(const Report *report)
 {
     Completion completion = report->analysis->completion;
-    json_object *object = json_object_new_object();
-    json_set(object, "done", json_number(completion.done));
-    json_set(object, "remaining_s", json_seconds(completion.remaining_ns));
-    json_set(object, "previous_wall_s", json_seconds(report->analysis->previous->run.wall_ns));
-    return object;
+    return json_of({"done", json_number(completion.done)},
+                   {"remaining_s", json_seconds(completion.remaining_ns)},
+                   {"previous_wall_s", json_seconds(report->analysis->previous->run.wall_ns)});
 }
 
 static json_object *capture_json(const Profile *profile)
 {
-    const Run *run = &profile->recording->run;
-    json_object *object = json_object_new_object();
-    json_set(object, "method", json_text(run->method));
-    json_set(object, "cgroup", json_text(run->cgroup));
-    json_set(object, "lost_events", json_count(run->lost_events));
-    json_set(object, "unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns));
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
-    json_set(object, "blind_spots",
-             json_texts((const char *const *)blind_spots->pdata, blind_spots->len));
-    json_set(object, "version", json_text(run->version));
-    json_set(object, "own_cpu_s", json_seconds(run->recorder_cpu_ns));
-    json_set(object, "own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes));
-    return object;
+    const Run *run = &profile->recording->run;
+    return json_of(
+        {"method", json_text(run->method)}, {"cgroup", json_text(run->cgroup)},
+        {"lost_events", json_count(run->lost_events)},
+        {"unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns)},
+        {"blind_spots", json_texts((const char *const *)blind_spots->pdata, blind_spots->len)},
+        {"version", json_text(run->version)}, {"own_cpu_s", json_seconds(run->recorder_cpu_ns)},
+        {"own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes)});
 }
 
 static json_object *host_json(const Host *host)
 {
-    json_object *object = json_object_new_object();
-    json_set(object, "cpus", json_number(host_cpus(host)));
+    json_object *object = json_of({"cpus", json_number(host_cpus(host))});
 #define INTEGER(name) json_set(object, #name, json_count(host->name));
 #define TEXT(name) json_set(object, #name, json_text(host->name));
     HOST_FIELDS(INTEGER, TEXT)
@@ -61,17 +53,16 @@ static json_object *host_json(const Host *host)
 
 static json_object *totals_json(const Profile *profile)
 {
-    json_object *object = json_object_new_object();
-    json_set(object, "wall_s", json_seconds(recording_elapsed_ns(profile->recording)));
-    json_set(object, "paused_s", json_seconds(profile->recording->paused_ns));
-    json_set(object, "processes", json_count((int64_t)profile->recording->process_count));
-    json_set(object, "invocations", json_count((int64_t)profile->invocations->count));
-    json_set(object, "peak_memory_bytes", json_count(profile->stages->peak_memory_bytes));
-    json_set(object, "peak_memory_at_s", json_seconds(profile->stages->peak_memory_time_ns));
-    json_set_usage(object, &profile->stages->total);
-    json_set(object, "cancelled_write_bytes",
-             json_count(profile->recording->cancelled_write_bytes));
-    return object;
+    json_object *object =
+        json_of({"wall_s", json_seconds(recording_elapsed_ns(profile->recording))},
+                {"paused_s", json_seconds(profile->recording->paused_ns)},
+                {"processes", json_count((int64_t)profile->recording->process_count)},
+                {"invocations", json_count((int64_t)profile->invocations->count)},
+                {"peak_memory_bytes", json_count(profile->stages->peak_memory_bytes)},
+                {"peak_memory_at_s", json_seconds(profile->stages->peak_memory_time_ns)});
+    json_with_usage(object, &profile->stages->total);
+    return json_with(
+        object, {"cancelled_write_bytes", json_count(profile->recording->cancelled_write_bytes)});
 }
 
 static json_object *verdict_json(const Verdicts *verdicts)
@@ -80,27 +71,22 @@ static json_object *verdict_json(const Verdicts *verdicts)
     static const char *const SERIAL_CAUSES[SERIAL_CAUSE_COUNT] = {"dependencies", "jobs",
                                                                   "configure"};
     bool is_serial = verdicts->whole.bound == BOUND_SERIAL;
-    json_object *object = json_object_new_object();
-    set_verdict(object, &verdicts->whole);
-    json_set(object, "confidence", json_text(CONFIDENCES[confidence_despite(verdicts->doubt)]));
-    json_set(object, "doubt", json_text(doubt_text(verdicts->doubt)));
-    json_set(object, "serial_from",
-             json_text(is_serial ? SERIAL_CAUSES[verdicts->serial.cause] : nullptr));
-    return object;
+    json_object *object = with_verdict(json_object_new_object(), &verdicts->whole);
+    return json_with(
+        object, {"confidence", json_text(CONFIDENCES[confidence_despite(verdicts->doubt)])},
+        {"doubt", json_text(doubt_text(verdicts->doubt))},
+        {"serial_from", json_text(is_serial ? SERIAL_CAUSES[verdicts->serial.cause] : nullptr)});
 }
 
 static json_object *stage_json(const Rollup *rollup, const Stage *stage)
 {
-    json_object *object = json_object_new_object();
-    json_set(object, "path", json_texts(stage->path, stage->depth));
-    json_set(object, "phase", json_text(PHASE_NAMES[stage->phase]));
-    json_set(object, "invocations", json_count(stage->invocation_count));
+    json_object *object = json_of({"path", json_texts(stage->path, stage->depth)},
+                                  {"phase", json_text(PHASE_NAMES[stage->phase])},
+                                  {"invocations", json_count(stage->invocation_count)});
     for (MetricId metric = METRIC_WEIGHTED; metric < METRIC_USAGE; metric++)
         json_set(object, METRICS[metric].key,
                  json_figure(stage_metric(stage, metric), METRICS[metric].unit));
-    json_set_usage(object, &stage->usage);
-    set_verdict(object, rollup_verdict(rollup, stage));
-    return object;
+    return with_verdict(json_with_usage(object, &stage->usage), rollup_verdict(rollup, stage));
 }
 
 static json_object *helpers_json(const HelperIndex *index, const Invocation *invocation)
@@ -109,12 +95,10 @@ static json_object *helpers_json(const HelperIndex *index, const Invocation *inv
     json_object *array = json_object_new_array();
     for (size_t i = 0; i < helpers->len; i++) {
         const Helper *helper = &g_array_index(helpers, Helper, i);
-        json_object *object = json_object_new_object();
-        json_set(object, "tool", json_text(helper->tool));
-        json_set(object, "processes", json_count(helper->process_count));
-        json_set(object, "wall_s", json_seconds(helper->wall_ns));
-        json_set_usage(object, &helper->usage);
-        json_object_array_add(array, object);
+        json_object *object = json_of({"tool", json_text(helper->tool)},
+                                      {"processes", json_count(helper->process_count)},
+                                      {"wall_s", json_seconds(helper->wall_ns)});
+        json_object_array_add(array, json_with_usage(object, &helper->usage));
     }
     return array;
 }
@@ -124,17 +108,15 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
 {
     const Recording *recording = profile->recording;
     const Stage *stage = stage_of(profile->stages, invocation);
-    json_object *object = json_object_new_object();
-    json_set(object, "tool", json_text(invocation->tool));
-    json_set(object, "kind", json_text(KIND_NAMES[invocation->kind]));
-    json_set(object, "inputs", json_texts(invocation->inputs, invocation->input_count));
-    json_set(object, "output", json_text(invocation->output));
-    json_set(object, "stage", json_texts(stage->path, stage->depth));
-    json_set(object, "phase", json_text(PHASE_NAMES[stage->phase]));
-    json_set(object, "start_s", json_seconds(invocation->start_ns));
-    json_set(object, "wall_s", json_seconds(invocation->end_ns - invocation->start_ns));
-    json_set(object, "weighted_s", json_seconds(invocation->weighted_ns));
-    json_set_usage(object, &invocation->usage);
+    json_object *object = json_of(
+        {"tool", json_text(invocation->tool)}, {"kind", json_text(KIND_NAMES[invocation->kind])},
+        {"inputs", json_texts(invocation->inputs, invocation->input_count)},
+        {"output", json_text(invocation->output)}, {"stage", json_texts(stage->path, stage->depth)},
+        {"phase", json_text(PHASE_NAMES[stage->phase])},
+        {"start_s", json_seconds(invocation->start_ns)},
+        {"wall_s", json_seconds(invocation->end_ns - invocation->start_ns)},
+        {"weighted_s", json_seconds(invocation->weighted_ns)});
+    json_with_usage(object, &invocation->usage);
     json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
     json_set(object, "directory",
              json_text(invocation_directory(profile->invocations, invocation)));

@@ -1,27 +1,37 @@
 #include "report/format/json_writer.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
+#include "toolchains/schedulers.h"
 
-/* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and slowly. */
+/* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and printf would take a twentieth
+ * of a large report's time. So the digits are written here, from the last. */
 json_object *json_seconds(int64_t ns)
 {
+    enum { DECIMALS = 9 };
     if (ns < 0)
         return nullptr;
-    char text[32];
-    int length =
-        snprintf(text, sizeof text, "%" PRId64 ".%09d", ns / NS_PER_S, (int)(ns % NS_PER_S));
-    while (text[length - 1] == '0' && text[length - 2] != '.')
-        text[--length] = '\0';
-    return json_object_new_double_s(seconds_from_ns(ns), text);
+    char text[32] = {}, *start = &text[sizeof text - 1];
+    for (int64_t rest = ns, place = 0; rest > 0 || place <= DECIMALS; rest /= 10, place++) {
+        bool is_trailing_zero = rest % 10 == 0 && *start == '\0' && place < DECIMALS - 1;
+        if (place == DECIMALS)
+            *--start = '.';
+        if (!is_trailing_zero)
+            *--start = (char)('0' + rest % 10);
+    }
+    return json_object_new_double_s(seconds_from_ns(ns), start);
 }
 
 json_object *json_count(int64_t count)
 {
     return count < 0 ? nullptr : json_object_new_int64(count);
+}
+
+json_object *json_slots(int64_t slots)
+{
+    return json_count(slots < SLOTS_UNLIMITED ? slots : UNKNOWN);
 }
 
 json_object *json_figure(int64_t value, Unit unit)
@@ -76,10 +86,11 @@ json_object *json_set_members(json_object *object, const JsonMember *members)
     return object;
 }
 
-void json_set_usage(json_object *object, const Usage *usage)
+json_object *json_with_usage(json_object *object, const Usage *usage)
 {
     for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++)
         json_set(object, METRICS[id].key, json_figure(usage_get(usage, id), METRICS[id].unit));
+    return object;
 }
 
 static void write_value(FILE *stream, json_object *value, int flags)

@@ -16,10 +16,10 @@ json_object *json_number(double value); /* may be negative; NaN and infinity are
 
 json_object *json_text(const char *text);
 json_object *json_texts(const char *const *texts, size_t count);
+json_object *json_slots(int64_t slots); /* null for a -j without a limit */
 
 /* Takes `value` over. The key must be new to the object, and outlive it. */
 void json_set(json_object *object, const char *key, json_object *value);
-void json_set_usage(json_object *object, const Usage *usage);
 
 typedef struct {
     const char *key;
@@ -32,6 +32,7 @@ json_object *json_set_members(json_object *object, const JsonMember *members);
 #define json_with(object, ...) json_set_members(object, (const JsonMember[]){__VA_ARGS__, {}})
 /* The same for a new object. */
 #define json_of(...) json_with(json_object_new_object(), __VA_ARGS__)
+json_object *json_with_usage(json_object *object, const Usage *usage);
 
 /* Writes an object a member at a time, and a long array a row at a time, so that memory stays
  * flat. Start it as `JsonWriter writer = {.stream = stream};`. Each call frees its value. */

@@ -1,4 +1,4 @@
-#include "report/format/markdown.h"
+#include "report/format/document.h"
 
 #include <string.h>
 
@@ -90,8 +90,8 @@ char *document_as_markdown(const Document *document)
 {
     GString *out = g_string_new(nullptr);
     bool in_list = false;
-    for (size_t i = 0; i < document->blocks->len; i++) {
-        const Block *block = &g_array_index(document->blocks, Block, i);
+    for (size_t i = 0; i < document->len; i++) {
+        const Block *block = &g_array_index(document, Block, i);
         if (!block_is_shown(block))
             continue;
         if (out->len > 0 && !(in_list && block->type == BLOCK_DETAIL))

@@ -6,10 +6,7 @@ constexpr size_t MOST_NAMED_MOUNTS = 3;
 
 Shown show_jobs(int64_t slots)
 {
-    Shown shown = {"-j"};
-    if (slots < SLOTS_UNLIMITED)
-        g_snprintf(shown.text, sizeof shown.text, "-j%" G_GINT64_FORMAT, slots);
-    return shown;
+    return slots < SLOTS_UNLIMITED ? show("-j%" G_GINT64_FORMAT, slots) : show("-j");
 }
 
 char *describe_memory_limit(const MemoryUse *memory)
@@ -41,21 +38,27 @@ char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_al
 
 char *describe_tmpfs(const MemoryUse *memory)
 {
-    GPtrArray *mounts = g_ptr_array_new();
+    g_autoptr(GPtrArray) mounts = phrases_new();
     for (size_t i = 0; i < MIN(memory->mounts->len, MOST_NAMED_MOUNTS); i++)
-        g_ptr_array_add(mounts, g_strdup(contributor_at(memory->mounts, i)->name));
-    g_autofree char *list = list_in_words(mounts);
+        phrases_add(mounts, "%s", contributor_at(memory->mounts, i)->name);
+    g_autofree char *list = phrases_join(mounts, " and ");
     return g_strconcat("files in ", *list != '\0' ? list : "a tmpfs or shared memory", nullptr);
 }
 
-char *list_in_words(GPtrArray *items)
+char *describe_command(const Profile *profile, const Invocation *invocation, size_t limit)
+{
+    g_auto(Words) words = {};
+    words_read(&words, profile->recording, invocation_command(profile->invocations, invocation));
+    return words_outline(invocation->tool, &words, limit);
+}
+
+char *phrases_join(const GPtrArray *phrases, const char *before_last)
 {
     GString *text = g_string_new(nullptr);
-    for (size_t i = 0; i < items->len; i++) {
-        g_autofree char *item = items->pdata[i];
-        g_string_append(text, i == 0 ? "" : i + 1 < items->len ? ", " : " and ");
-        g_string_append(text, item);
+    for (size_t i = 0; i < phrases->len; i++) {
+        if (i > 0)
+            g_string_append(text, i + 1 < phrases->len ? ", " : before_last);
+        g_string_append(text, phrases->pdata[i]);
     }
-    g_ptr_array_unref(items);
     return g_string_free(text, false);
 }

@@ -16,5 +16,11 @@ char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_al
 /* "files in /dev/shm" */
 char *describe_tmpfs(const MemoryUse *memory);
 
-/* "a, b and c". Frees `items`, an array of text. */
-char *list_in_words(GPtrArray *items);
+/* "sleep 5": the tool and its first arguments, in about `limit` bytes. */
+char *describe_command(const Profile *profile, const Invocation *invocation, size_t limit);
+
+/* An array that owns its texts: notes, warnings, or the items of a list within a sentence. */
+#define phrases_new() g_ptr_array_new_with_free_func(g_free)
+#define phrases_add(phrases, ...) g_ptr_array_add(phrases, g_strdup_printf(__VA_ARGS__))
+/* "a, b and c", where `before_last` is " and ". */
+char *phrases_join(const GPtrArray *phrases, const char *before_last);

@@ -1,21 +1,16 @@
-#include "report/format/ranking.h"
+#include "report/format/comparison.h"
 
 #include <math.h>
 
-#include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
 
 static void add_rank(Document *document, const Comparison *comparison, bool priced)
 {
     const RunSet *set = comparison->diff.b;
-    document_cell(document, "%s", set->name);
-    document_cell(document, "%s", set->host.name ?: "-");
-    document_cell(document, "%s", show_cores(host_cpus(&set->host)).text);
-    document_cell(document, "%s", show_bytes(set->host.memory_bytes).text);
-    document_cell(document, "%s", show_slots(set).text);
-    document_cell(document, "%u", set->runs->len);
-    document_cell(document, "%s", show_seconds(set->wall_s).text);
-    document_cell(document, "%.2fx", comparison->wall_ratio);
+    document_cells(document, set->name, set->host.name, show_cores(host_cpus(&set->host)).text,
+                   show_bytes(set->host.memory_bytes).text, show_slots(set).text,
+                   show("%u", set->runs->len).text, show_seconds(set->wall_s).text,
+                   show("%.2fx", comparison->wall_ratio).text);
     if (priced)
         document_cell(document, "%s", show_cost(set).text);
     if (unfinished_clause(set) != nullptr)
@@ -27,11 +22,11 @@ static void add_rank(Document *document, const Comparison *comparison, bool pric
 }
 
 /* Null if none has a price. */
-static const RunSet *cheapest_of(const GPtrArray *ranking)
+static const RunSet *cheapest_of(const GPtrArray *comparisons)
 {
     const RunSet *cheapest = nullptr;
-    for (guint i = 0; i < ranking->len; i++) {
-        const RunSet *set = ((const Comparison *)ranking->pdata[i])->diff.b;
+    for (guint i = 0; i < comparisons->len; i++) {
+        const RunSet *set = ((const Comparison *)comparisons->pdata[i])->diff.b;
         double lowest = cheapest != nullptr ? run_set_cost_per_build(cheapest) : INFINITY;
         if (run_set_unfinished(set) == FLAW_NONE && run_set_cost_per_build(set) < lowest)
             cheapest = set;
@@ -39,12 +34,12 @@ static const RunSet *cheapest_of(const GPtrArray *ranking)
     return cheapest;
 }
 
-Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
+Document *ranking_document(const GPtrArray *comparisons, const GPtrArray *warnings)
 {
-    const RunSet *fastest = ((const Comparison *)ranking->pdata[0])->diff.b;
-    const RunSet *cheapest = cheapest_of(ranking);
+    const RunSet *fastest = ((const Comparison *)comparisons->pdata[0])->diff.b;
+    const RunSet *cheapest = cheapest_of(comparisons);
     Document *document = document_new();
-    const Comparison *second = ranking->pdata[1];
+    const Comparison *second = comparisons->pdata[1];
     bool tied = second->cause == CAUSE_NOISE && run_set_unfinished(second->diff.b) == FLAW_NONE;
     document_title(document, "The fastest is %s, at %s%s.", fastest->name,
                    show_seconds(fastest->wall_s).text,
@@ -63,7 +58,7 @@ Document *ranking_document(const GPtrArray *ranking, const GPtrArray *warnings)
         cheapest != nullptr ? cost : why, why,
     };
     document_table(document, columns, G_N_ELEMENTS(columns) - (cheapest == nullptr));
-    for (guint i = 0; i < ranking->len; i++)
-        add_rank(document, ranking->pdata[i], cheapest != nullptr);
+    for (guint i = 0; i < comparisons->len; i++)
+        add_rank(document, comparisons->pdata[i], cheapest != nullptr);
     return document;
 }

@@ -1,9 +1,8 @@
-#include "report/format/remedies.h"
+#include "report/format/forecast.h"
 
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/format/forecast.h"
 #include "report/format/phrases.h"
 
 static char *describe_slots_change(const Graph *graph, int32_t slots)
@@ -75,15 +74,13 @@ json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
         const Prediction *prediction = &remedies->items[i].prediction;
         const char *remark = nullptr;
         g_autofree char *change = describe_change(profile, &remedies->items[i], &remark);
-        json_object *row = json_object_new_object();
-        json_set(row, "text", json_text(change));
-        json_set(row, "remark", json_text(remark));
-        json_set(row, "wall_s", json_number(prediction->wall_s));
-        json_set(row, "low_s", json_number(prediction->low_s));
-        json_set(row, "high_s", json_number(prediction->high_s));
-        json_set(row, "cpus", json_number(prediction->machine.cpus));
-        json_set(row, "jobs", json_slots(prediction->machine.slots));
-        json_set(row, "memory_bytes", json_count(prediction->machine.memory_bytes));
+        json_object *row = json_of({"text", json_text(change)}, {"remark", json_text(remark)},
+                                   {"wall_s", json_number(prediction->wall_s)},
+                                   {"low_s", json_number(prediction->low_s)},
+                                   {"high_s", json_number(prediction->high_s)},
+                                   {"cpus", json_number(prediction->machine.cpus)},
+                                   {"jobs", json_slots(prediction->machine.slots)},
+                                   {"memory_bytes", json_count(prediction->machine.memory_bytes)});
         json_object_array_add(rows, row);
     }
     return rows;

@@ -1,5 +1,6 @@
 #include "report/format/run.h"
 
+#include "report/analysis/labels.h"
 #include <string.h>
 #include <sys/wait.h>
 
@@ -46,12 +47,9 @@ static json_object *exit_json(int64_t wait_status)
 {
     int status = (int)wait_status;
     bool known = wait_status != UNKNOWN;
-    json_object *object = json_object_new_object();
-    json_set(object, "code",
-             known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : nullptr);
-    json_set(object, "signal",
-             known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : nullptr);
-    return object;
+    return json_of(
+        {"code", known && WIFEXITED(status) ? json_count(WEXITSTATUS(status)) : nullptr},
+        {"signal", known && WIFSIGNALED(status) ? json_count(WTERMSIG(status)) : nullptr});
 }
 
 static json_object *labels_json(const Recording *recording)
@@ -66,13 +64,47 @@ static json_object *labels_json(const Recording *recording)
 json_object *run_json(const Recording *recording)
 {
     g_auto(Words) words = {};
-    json_object *object = json_object_new_object();
-    json_set(object, "command", command_json(&words, recording, recording->run.command));
-    json_set(object, "directory", json_text(recording->run.directory));
-    json_set(object, "started_unix_s", json_count(recording->run.started_unix_s));
-    json_set(object, "labels", labels_json(recording));
-    json_set(object, "exit", exit_json(recording->run.wait_status));
-    json_set(object, "complete", json_object_new_boolean(recording_is_complete(recording)));
-    json_set(object, "running", json_object_new_boolean(recording->running));
-    return object;
+    return json_of({"command", command_json(&words, recording, recording->run.command)},
+                   {"directory", json_text(recording->run.directory)},
+                   {"started_unix_s", json_count(recording->run.started_unix_s)},
+                   {"labels", labels_json(recording)},
+                   {"exit", exit_json(recording->run.wait_status)},
+                   {"complete", json_object_new_boolean(recording_is_complete(recording))},
+                   {"running", json_object_new_boolean(recording->running)});
+}
+
+static bool needs_quotes(const char *word)
+{
+    for (const char *at = word; *at != '\0'; at++) {
+        if (!g_ascii_isalnum(*at) && (unsigned char)*at < 0x80 &&
+            strchr("-_./=:,+@%", *at) == nullptr)
+            return true;
+    }
+    return *word == '\0';
+}
+
+const char *command_line_assign(GString *out, Words *words, const Recording *recording,
+                                Command command, size_t limit)
+{
+    g_string_truncate(out, 0);
+    words_read(words, recording, command);
+    for (size_t i = 0; i < words->count && out->len <= limit; i++) {
+        char *word = words->argv[i];
+        bool is_plain = !needs_quotes(word);
+        /* Quoting is slow, and most of a long script would be cut off. */
+        if (strlen(word) > limit)
+            word[limit + 1] = '\0';
+        g_autofree char *quoted = is_plain ? nullptr : g_shell_quote(word);
+        g_string_append(g_string_append(out, i > 0 ? " " : ""), quoted ?: word);
+    }
+    text_cut(out, limit);
+    return out->str;
+}
+
+char *command_line(const Recording *recording, Command command, size_t limit)
+{
+    g_auto(Words) words = {};
+    GString *out = g_string_new(nullptr);
+    command_line_assign(out, &words, recording, command, limit);
+    return g_string_free(out, false);
 }

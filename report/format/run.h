@@ -1,4 +1,4 @@
-/* What a recording's header says of the run: enough for a title or a list. */
+/* What is said of a run, or of any command: its line, its labels and its ending. */
 #pragma once
 
 #include "recording/model/words.h"
@@ -18,3 +18,10 @@ GTree *labels_by_key(const Recording *recording);
 json_object *run_json(const Recording *recording);
 /* `words` is only a buffer. */
 json_object *command_json(Words *words, const Recording *recording, Command command);
+
+/* Sets `out` to one line that a shell would read back, and returns its text. After `limit` bytes
+ * the rest is left out, and "..." marks that. `words` is only a buffer. */
+const char *command_line_assign(GString *out, Words *words, const Recording *recording,
+                                Command command, size_t limit);
+/* The same as new text. */
+char *command_line(const Recording *recording, Command command, size_t limit);

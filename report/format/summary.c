@@ -2,13 +2,14 @@
 
 #include "base/share.h"
 #include "report/analysis/labels.h"
-#include "report/format/blind_spots.h"
-#include "report/format/command_line.h"
-#include "report/format/finding_text.h"
-#include "report/format/remedies.h"
+#include "report/format/findings.h"
+#include "report/format/forecast.h"
+#include "report/format/phrases.h"
 #include "report/format/run.h"
-#include "report/format/units.h"
 #include "report/format/verdict_text.h"
+#include "report/format/warnings.h"
+#include <string.h>
+#include <sys/wait.h>
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
@@ -16,8 +17,12 @@ enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
 enum { SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
 /* Even with --all, since one broken header can fail every compile of a build that keeps going. */
 constexpr size_t MOST_FAILURES = 50;
+/* By convention, the exit status of a wrapper whose command ran out of time. */
+constexpr int TIMEOUT_STATUS = 124;
 /* What follows the findings needs about this much of a screen. */
 constexpr int LINES_AFTER_FINDINGS = 18;
+/* Much taller text has to be scrolled anyway, and is easier to read with its gaps. */
+constexpr double MOST_SQUEEZED_SCREENS = 1.5;
 
 static void add_title(const Report *report, Document *document)
 {
@@ -44,6 +49,14 @@ static void add_title(const Report *report, Document *document)
                         "The recording was cut short. This covers the build up to that moment.");
 }
 
+static const char *how_it_ended(int status)
+{
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status) == TIMEOUT_STATUS ? "Timed out" : "Failed";
+    /* These come from outside. A crash is the program's own failure. */
+    return WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL ? "Killed" : "Failed";
+}
+
 static void add_failures(const Report *report, Document *document)
 {
     const Profile *profile = report->profile;
@@ -54,7 +67,8 @@ static void add_failures(const Report *report, Document *document)
         g_autofree char *name = summary_name_invocation(profile, invocation);
         g_autofree char *ending = status_ending(invocation->wait_status);
         g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
-        document_detail(document, TONE_BAD, "Failed: %s, with %s at %s (stage: %s).", name, ending,
+        document_detail(document, TONE_BAD, "%s: %s, with %s at %s (stage: %s).",
+                        how_it_ended((int)invocation->wait_status), name, ending,
                         show_duration(invocation->end_ns).text, stage);
     }
     if (count < failures->len)
@@ -88,7 +102,7 @@ static void add_findings(const Report *report, Document *document)
     const GArray *findings = report->analysis->findings;
     size_t most = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS), count = 0;
     while (count < most && (count == 0 || lines_left(report, document) >= LINES_AFTER_FINDINGS)) {
-        g_autofree char *text = finding_text(&g_array_index(findings, Finding, count++));
+        g_autofree char *text = finding_text(&g_array_index(findings, Finding, count++), true);
         document_detail(document, TONE_PLAIN, "%s", text);
     }
     if (count < findings->len)
@@ -134,16 +148,15 @@ static void add_gaps(const Report *report, Document *document)
 
 static void add_missing_sources(const Recording *recording, Document *document)
 {
-    const char *missing[4] = {};
-    size_t count = 0;
+    g_autoptr(GPtrArray) missing = phrases_new();
     if (g_strcmp0(recording->run.method, "ptrace") == 0)
-        missing[count++] = "eBPF";
+        phrases_add(missing, "eBPF");
     if (recording->run.cgroup == nullptr)
-        missing[count++] = "a cgroup of its own";
+        phrases_add(missing, "a cgroup of its own");
     if (recording->host.pressure_scope == nullptr)
-        missing[count++] = "pressure files";
-    g_autofree char *list = g_strjoinv(" or ", (char **)missing);
-    if (count > 0)
+        phrases_add(missing, "pressure files");
+    g_autofree char *list = phrases_join(missing, " or ");
+    if (missing->len > 0)
         document_detail(document, TONE_FAINT, "Measured without %s: see `buildstat doctor`.", list);
 }
 
@@ -180,4 +193,45 @@ Document *summary_describe(const Report *report)
     summary_add_tables(report, document, lines_left(report, document) - foot_lines);
     summary_add_foot(report, document);
     return document;
+}
+
+static bool is_overview(const Selection *selection)
+{
+    return !selection->all && !selection->helpers && selection->limit == 0 &&
+           selection->depth == 0 && selection->phases == 0 && selection->stage == nullptr;
+}
+
+/* Takes out the blank line under the title, and then others from the end. Each part still stands
+ * out by its unindented heading. */
+static void squeeze(GString *text, int height)
+{
+    int lines = 0;
+    for (const char *at = text->str; (at = strchr(at, '\n')) != nullptr; at++)
+        lines++;
+    if (lines > height * MOST_SQUEEZED_SCREENS)
+        return;
+    for (const char *gap = strstr(text->str, "\n\n"); gap != nullptr && lines > height; lines--) {
+        g_string_erase(text, gap - text->str, 1);
+        gap = g_strrstr(text->str, "\n\n");
+    }
+}
+
+void write_text(const Report *report, FILE *stream)
+{
+    Terminal terminal = terminal_of(stream);
+    Report fitted = *report;
+    fitted.screen = is_overview(&report->selection) ? &terminal : nullptr;
+    g_autoptr(Document) document = summary_describe(&fitted);
+    g_autofree char *rendered = document_as_text(document, terminal);
+    g_autoptr(GString) text = g_string_new(rendered);
+    if (fitted.screen != nullptr)
+        squeeze(text, terminal.height);
+    fputs(text->str, stream);
+}
+
+void write_markdown(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) document = summary_describe(report);
+    g_autofree char *text = document_as_markdown(document);
+    fputs(text, stream);
 }

@@ -1,10 +1,10 @@
-#include "report/format/summary_tables.h"
+#include "report/format/summary.h"
 
 #include <string.h>
 
 #include "base/share.h"
 #include "report/analysis/labels.h"
-#include "report/format/units.h"
+#include "report/format/phrases.h"
 
 /* A table has as many rows as fit, within these bounds. The sum of the other stages is a row. */
 enum { MIN_STAGE_ROWS = 4, MAX_STAGE_ROWS = 8, MIN_INVOCATION_ROWS = 2 };
@@ -60,8 +60,8 @@ static void add_row(Tables *tables, const char *indent, const char *label, const
     bool has_weight = figures->weighted_ns != UNKNOWN;
     double share = share_of(figures->weighted_ns, tables->report->profile->recording->run.wall_ns);
     document_cell(document, "%s%s", indent, label);
-    document_cell(document, "%s", has_weight ? show_duration(figures->weighted_ns).text : "");
-    document_cell(document, "%s", has_weight ? show_percent(share).text : "");
+    document_cells(document, has_weight ? show_duration(figures->weighted_ns).text : "",
+                   has_weight ? show_percent(share).text : "");
     for (size_t i = 0; i < tables->metric_count; i++) {
         MetricId metric = tables->metrics[i];
         document_cell(document, "%s",
@@ -167,9 +167,7 @@ char *summary_name_invocation(const Profile *profile, const Invocation *invocati
 {
     if (invocation_file(invocation) != nullptr)
         return invocation_label(invocation);
-    g_auto(Words) words = {};
-    words_read(&words, profile->recording, invocation_command(profile->invocations, invocation));
-    return words_outline(invocation->tool, &words, MAX_OUTLINE_BYTES);
+    return describe_command(profile, invocation, MAX_OUTLINE_BYTES);
 }
 
 static void add_invocations(Tables *tables, size_t limit)
@@ -191,15 +189,14 @@ static void add_invocations(Tables *tables, size_t limit)
     }
 }
 
-static char *name_phases(unsigned phases, const char *separator)
+static char *name_phases(unsigned phases, const char *before_last)
 {
-    GString *names = g_string_new(nullptr);
+    g_autoptr(GPtrArray) names = phrases_new();
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (phases & 1U << phase)
-            g_string_append_printf(names, "%s%s", names->len > 0 ? separator : "",
-                                   PHASE_NAMES[phase]);
+            phrases_add(names, "%s", PHASE_NAMES[phase]);
     }
-    return g_string_free(names, false);
+    return phrases_join(names, before_last);
 }
 
 void summary_add_tables(const Report *report, Document *document, int lines)

@@ -222,8 +222,8 @@ static void write_block(Writer *writer, const Block *block)
 char *document_as_text(const Document *document, Terminal terminal)
 {
     Writer writer = {g_string_new(nullptr), terminal};
-    for (size_t i = 0; i < document->blocks->len; i++)
-        write_block(&writer, &g_array_index(document->blocks, Block, i));
+    for (size_t i = 0; i < document->len; i++)
+        write_block(&writer, &g_array_index(document, Block, i));
     return g_string_free(writer.out, false);
 }
 

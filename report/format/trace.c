@@ -4,11 +4,9 @@
 
 #include "base/clock.h"
 #include "report/analysis/labels.h"
-#include "report/format/command_line.h"
-#include "report/format/lanes.h"
-#include "report/format/report.h"
+#include "report/format/formats.h"
 #include "report/format/run.h"
-#include "report/format/timeline_series.h"
+#include "report/format/tracks.h"
 
 typedef enum { GROUP_JOBS = 1, GROUP_RESOURCES, GROUP_DRIVERS, GROUP_END } Group;
 
@@ -39,47 +37,34 @@ static Group group_of(const Invocation *invocation)
 static json_object *event_new(const char *phase, const char *name, Group group, int32_t lane,
                               int64_t time_ns)
 {
-    json_object *event = json_object_new_object();
-    json_set(event, "ph", json_text(phase));
-    json_set(event, "name", json_text(name));
-    json_set(event, "pid", json_count(group));
-    json_set(event, "tid", json_count((int64_t)group * THREADS_PER_GROUP + lane));
-    json_set(event, "ts", json_count(time_ns / NS_PER_US));
-    return event;
+    return json_of({"ph", json_text(phase)}, {"name", json_text(name)}, {"pid", json_count(group)},
+                   {"tid", json_count((int64_t)group * THREADS_PER_GROUP + lane)},
+                   {"ts", json_count(time_ns / NS_PER_US)});
 }
 
-static void write_with_arguments(Trace *trace, json_object *event, json_object *arguments)
+static void write_event(Trace *trace, json_object *event, json_object *arguments)
 {
-    json_set(event, "args", arguments);
-    json_write_row(&trace->writer, event);
-}
-
-static void write_with_argument(Trace *trace, json_object *event, const char *key,
-                                json_object *value)
-{
-    json_object *arguments = json_object_new_object();
-    json_set(arguments, key, value);
-    write_with_arguments(trace, event, arguments);
+    json_write_row(&trace->writer, json_with(event, {"args", arguments}));
 }
 
 static void write_names(Trace *trace)
 {
     int32_t named[GROUP_END] = {};
     for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
-        write_with_argument(trace, event_new("M", "process_name", group, 0, 0), "name",
-                            json_text(GROUP_NAMES[group]));
-        write_with_argument(trace, event_new("M", "process_sort_index", group, 0, 0), "sort_index",
-                            json_count(group));
+        write_event(trace, event_new("M", "process_name", group, 0, 0),
+                    json_of({"name", json_text(GROUP_NAMES[group])}));
+        write_event(trace, event_new("M", "process_sort_index", group, 0, 0),
+                    json_of({"sort_index", json_count(group)}));
     }
     for (size_t i = 0; i < trace->profile->invocations->count; i++) {
         Group group = group_of(&trace->profile->invocations->items[i]);
         if (trace->lanes[i] < named[group])
             continue;
         g_autofree char *name = g_strdup_printf("lane %d", ++named[group]);
-        write_with_argument(trace, event_new("M", "thread_name", group, trace->lanes[i], 0), "name",
-                            json_text(name));
-        write_with_argument(trace, event_new("M", "thread_sort_index", group, trace->lanes[i], 0),
-                            "sort_index", json_count(trace->lanes[i]));
+        write_event(trace, event_new("M", "thread_name", group, trace->lanes[i], 0),
+                    json_of({"name", json_text(name)}));
+        write_event(trace, event_new("M", "thread_sort_index", group, trace->lanes[i], 0),
+                    json_of({"sort_index", json_count(trace->lanes[i])}));
     }
 }
 
@@ -88,32 +73,30 @@ static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
     for (const Series *series = TIMELINE_SERIES; series->key != nullptr; series++) {
         double value = series_value(series, slice);
         if (!isnan(value))
-            write_with_argument(trace, event_new("C", series->key, GROUP_RESOURCES, 0, time_ns),
-                                "value", json_number(value));
+            write_event(trace, event_new("C", series->key, GROUP_RESOURCES, 0, time_ns),
+                        json_of({"value", json_number(value)}));
     }
     json_object *shares = json_object_new_object();
     for (Bound bound = 0; bound < BOUND_COUNT; bound++)
         json_set(shares, BOUND_NAMES[bound],
                  json_number(round(100 * slice->verdict.shares[bound])));
-    write_with_arguments(trace, event_new("C", "bound_percent", GROUP_RESOURCES, 0, time_ns),
-                         shares);
+    write_event(trace, event_new("C", "bound_percent", GROUP_RESOURCES, 0, time_ns), shares);
 }
 
 static json_object *describe(const Trace *trace, const Invocation *invocation, const char *command)
 {
     const Profile *profile = trace->profile;
-    json_object *arguments = json_object_new_object();
     g_autofree char *stage = stage_path(stage_of(profile->stages, invocation));
-    json_set(arguments, "stage", json_text(stage));
-    json_set(arguments, "critical",
-             json_object_new_boolean(trace->critical[invocation - profile->invocations->items]));
-    json_set(arguments, "exit", json_count(shell_status(invocation->wait_status)));
-    json_set(arguments, "weighted_s", json_seconds(invocation->weighted_ns));
-    json_set_usage(arguments, &invocation->usage);
-    json_set(arguments, "directory",
-             json_text(invocation_directory(profile->invocations, invocation)));
-    json_set(arguments, "command", json_text(command));
-    return arguments;
+    json_object *arguments = json_of(
+        {"stage", json_text(stage)},
+        {"critical",
+         json_object_new_boolean(trace->critical[invocation - profile->invocations->items])},
+        {"exit", json_count(shell_status(invocation->wait_status))},
+        {"weighted_s", json_seconds(invocation->weighted_ns)});
+    json_with_usage(arguments, &invocation->usage);
+    return json_with(
+        arguments, {"directory", json_text(invocation_directory(profile->invocations, invocation))},
+        {"command", json_text(command)});
 }
 
 /* An arrow's end binds to the event that is open on its thread at that time. */
@@ -147,7 +130,7 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
         json_set(event, "cat", json_text(PHASE_NAMES[stage_of(profile->stages, each)->phase]));
         command_line_assign(command, &words, profile->recording,
                             invocation_command(profile->invocations, each), command_bytes);
-        write_with_arguments(trace, event, describe(trace, each, command->str));
+        write_event(trace, event, describe(trace, each, command->str));
         if (trace->critical[index] && previous != nullptr && previous->end_ns <= each->start_ns) {
             write_arrow_end(trace, "s", previous, (int64_t)index);
             write_arrow_end(trace, "f", each, (int64_t)index);

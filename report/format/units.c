@@ -1,13 +1,11 @@
 #include "report/format/units.h"
 
-#include <glib.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 
-G_GNUC_PRINTF(1, 2)
-static Shown show(const char *format, ...)
+Shown show(const char *format, ...)
 {
     Shown shown;
     va_list arguments;
@@ -15,15 +13,6 @@ static Shown show(const char *format, ...)
     vsnprintf(shown.text, sizeof shown.text, format, arguments);
     va_end(arguments);
     return shown;
-}
-
-/* One decimal below `precise_below`, unless it would be a zero. */
-static Shown show_scaled(double value, double precise_below, const char *suffix)
-{
-    double tenths = round(value * 10);
-    if (tenths < precise_below * 10 && fmod(tenths, 10) != 0)
-        return show("%.1f%s", tenths / 10, suffix);
-    return show("%.0f%s", round(value), suffix);
 }
 
 Shown show_duration(int64_t ns)
@@ -50,34 +39,32 @@ Shown show_seconds(double seconds)
     return show_duration(llround(fmin(seconds * NS_PER_S, 0x1p62)));
 }
 
-/* Divides `value` until it has at most three digits, and returns how often that took. */
-static size_t scale_down(double *value, double step, size_t limit)
+/* At most three digits and a suffix, of which each is `step` times the one before. A figure below
+ * `precise_below` has one decimal, unless that would be a zero. */
+static Shown show_scaled(int64_t figure, double step, const char *const *suffix, int precise_below)
 {
-    size_t steps = 0;
-    for (; *value >= 999.5 && steps < limit; steps++)
-        *value /= step;
-    return steps;
+    if (figure < 0)
+        return show("-");
+    double value = (double)figure;
+    for (; value >= 999.5; suffix++)
+        value /= step;
+    double tenths = round(value * 10);
+    if (tenths < precise_below * 10 && fmod(tenths, 10) != 0)
+        return show("%.1f%s", tenths / 10, *suffix);
+    return show("%.0f%s", round(value), *suffix);
 }
 
 Shown show_bytes(int64_t bytes)
 {
     static const char *const SUFFIXES[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
-    enum { GIB = 3 };
-    if (bytes < 0)
-        return show("-");
-    double value = (double)bytes;
-    size_t steps = scale_down(&value, 1024, G_N_ELEMENTS(SUFFIXES) - 1);
-    return show_scaled(value, steps >= GIB ? 100 : 10, SUFFIXES[steps]);
+    bool is_gib_or_more = bytes >= 999.5 * (1 << 20);
+    return show_scaled(bytes, 1024, SUFFIXES, is_gib_or_more ? 100 : 10);
 }
 
 Shown show_count(int64_t count)
 {
     static const char *const SUFFIXES[] = {"", "k", "M", "G", "T", "P", "E"};
-    if (count < 0)
-        return show("-");
-    double value = (double)count;
-    size_t steps = scale_down(&value, 1000, G_N_ELEMENTS(SUFFIXES) - 1);
-    return show_scaled(value, 10, SUFFIXES[steps]);
+    return show_scaled(count, 1000, SUFFIXES, 10);
 }
 
 Shown show_exact(int64_t count)

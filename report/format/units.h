@@ -1,6 +1,8 @@
 /* Figures as people read them. UNKNOWN and NaN are shown as "-". */
 #pragma once
 
+#include <glib.h>
+
 #include "recording/model/usage.h"
 
 /* Returned by value, to be used within one expression: printf("%s", show_bytes(n).text). */
@@ -8,6 +10,7 @@ typedef struct {
     char text[32];
 } Shown;
 
+Shown show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Shown show_duration(int64_t ns);    /* 0s, 12ms, 3.4s, 28s, 4m12s, 1h05m */
 Shown show_seconds(double seconds); /* the same */
 Shown show_bytes(int64_t bytes);    /* 512 B, 310 MiB, 1.2 GiB, 21.4 GiB, 16 GiB */

@@ -1,4 +1,8 @@
 #include "report/format/warnings.h"
+#include "report/format/phrases.h"
+
+/* A build that has little to do leaves most rules unused, and one line is enough for them. */
+constexpr size_t NAMED_UNUSED_RULES = 5;
 
 static const char *const FLAW_WORDS[FLAW_COUNT] = {
     [FLAW_STILL_RUNNING] = "the build is still running, so its recording is incomplete",
@@ -14,10 +18,10 @@ void warn_about_run_set(GPtrArray *warnings, const RunSet *set)
     for (RunFlaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
         size_t count = set->flawed_runs[flaw];
         if (count > 0 && set->runs->len == 1)
-            g_ptr_array_add(warnings, g_strdup_printf("%s: %s.", set->name, FLAW_WORDS[flaw]));
+            phrases_add(warnings, "%s: %s.", set->name, FLAW_WORDS[flaw]);
         else if (count > 0)
-            g_ptr_array_add(warnings, g_strdup_printf("%s, %zu of %u runs: %s.", set->name, count,
-                                                      set->runs->len, FLAW_WORDS[flaw]));
+            phrases_add(warnings, "%s, %zu of %u runs: %s.", set->name, count, set->runs->len,
+                        FLAW_WORDS[flaw]);
     }
 }
 
@@ -25,16 +29,14 @@ void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison)
 {
     const RunSet *a = comparison->diff.a, *b = comparison->diff.b;
     if (!comparison->diff.related)
-        g_ptr_array_add(
-            warnings, g_strdup_printf(
-                          "%s and %s look like unrelated builds: they have little work in common.",
-                          a->name, b->name));
+        phrases_add(warnings,
+                    "%s and %s look like unrelated builds: they have little work in common.",
+                    a->name, b->name);
     if (comparison->compilers_differ)
-        g_ptr_array_add(
-            warnings, g_strdup_printf(
-                          "The compilers of %s and %s differ in name or in the memory that they "
-                          "use, so CPU speed includes any change of compiler or of common headers.",
-                          a->name, b->name));
+        phrases_add(warnings,
+                    "The compilers of %s and %s differ in name or in the memory that they "
+                    "use, so CPU speed includes any change of compiler or of common headers.",
+                    a->name, b->name);
 }
 
 void document_warnings(Document *document, const GPtrArray *warnings)
@@ -45,8 +47,89 @@ void document_warnings(Document *document, const GPtrArray *warnings)
 
 json_object *answer_json_new(const GPtrArray *warnings)
 {
-    json_object *json = json_object_new_object();
-    json_set(json, "schema", json_count(1));
-    json_set(json, "warnings", json_texts((const char *const *)warnings->pdata, warnings->len));
-    return json;
+    return json_of({"schema", json_count(1)},
+                   {"warnings", json_texts((const char *const *)warnings->pdata, warnings->len)});
+}
+
+/* Steps often share their rules and their blind spots. Frees `texts`. */
+static GPtrArray *without_repeats(GPtrArray *texts)
+{
+    GPtrArray *kept = phrases_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < texts->len; i++) {
+        if (g_hash_table_add(seen, texts->pdata[i]))
+            phrases_add(kept, "%s", (char *)texts->pdata[i]);
+    }
+    g_ptr_array_unref(texts);
+    return kept;
+}
+
+static void add_rule_problems(GPtrArray *texts, const GArray *problems)
+{
+    g_autoptr(GPtrArray) unused = phrases_new();
+    for (size_t i = 0; i < problems->len; i++) {
+        const RuleProblem *problem = &g_array_index(problems, RuleProblem, i);
+        if (problem->kind == RULE_UNUSED)
+            phrases_add(unused, "'%s' (rule %zu)", problem->name, problem->index + 1);
+        else if (problem->kind == RULES_TOO_LARGE)
+            phrases_add(texts,
+                        "The recording's stage rules are too many or too long, and were left out.");
+        else
+            phrases_add(texts, "The rule for stage '%s' was given up%s: %s", problem->name,
+                        problem->kind == RULES_ALL_GIVEN_UP ? ", and so were all the rest" : "",
+                        problem->regex_error ?: "it takes too long on these commands.");
+    }
+    unused = without_repeats(unused);
+    size_t count = unused->len;
+    if (count > NAMED_UNUSED_RULES) {
+        g_ptr_array_set_size(unused, NAMED_UNUSED_RULES);
+        phrases_add(unused, "%zu more", count - NAMED_UNUSED_RULES);
+    }
+    g_autofree char *list = phrases_join(unused, count > NAMED_UNUSED_RULES ? " and " : ", ");
+    if (count > 0)
+        phrases_add(texts, "These stage rules matched nothing: %s.", list);
+}
+
+static void add_other_hosts(GPtrArray *texts, const Recording *recording)
+{
+    for (size_t i = 0; i < recording->step_count; i++) {
+        const Host *own = &recording->steps[i].recording->host, *main = &recording->host;
+        if (host_cpus(own) != host_cpus(main) || g_strcmp0(own->cpu_model, main->cpu_model) != 0)
+            phrases_add(texts,
+                        "%s ran on other cores than the longest step, "
+                        "whose machine the predictions assume",
+                        recording->steps[i].name);
+    }
+}
+
+static char *describe_daemon(const Outside *outside)
+{
+    const UnseenDaemon *daemon = &outside->daemon;
+    Shown wait = show_duration(daemon->waiting_ns);
+    if (daemon->client != nullptr)
+        return g_strdup_printf("%s hands its work to a daemon or server outside the build, which "
+                               "is not measured; the build waited for %s",
+                               daemon->client, wait.text);
+    const GArray *neighbours = outside->cpu_neighbours;
+    return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
+                           "daemon working for the build, its work is not measured",
+                           daemon->sleeper->name, wait.text,
+                           neighbours->len > 0 ? contributor_at(neighbours, 0)->name : "something",
+                           show_cores(daemon->cores).text);
+}
+
+GPtrArray *blind_spots_describe(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    GPtrArray *texts = phrases_new();
+    for (size_t i = 0; i < recording_step_count(recording); i++) {
+        const Recording *step = recording_step(recording, i).recording;
+        for (size_t j = 0; j < step->blind_spot_count; j++)
+            phrases_add(texts, "%s", step->blind_spots[j].text);
+    }
+    add_rule_problems(texts, profile->stages->rule_problems);
+    if (profile->verdicts->doubt == DOUBT_DAEMON)
+        g_ptr_array_add(texts, describe_daemon(&profile->verdicts->outside));
+    add_other_hosts(texts, recording);
+    return without_repeats(texts);
 }

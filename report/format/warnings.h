@@ -1,7 +1,8 @@
-/* What makes a comparison or a check doubtful, as an array of sentences. */
+/* What makes a report, a comparison or a check doubtful, as an array of sentences. */
 #pragma once
 
 #include "report/analysis/compare/comparison.h"
+#include "report/analysis/profile.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
@@ -11,3 +12,6 @@ void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison);
 void document_warnings(Document *document, const GPtrArray *warnings);
 /* A new object that holds the schema's version and the warnings. */
 json_object *answer_json_new(const GPtrArray *warnings);
+
+/* What the capture or the analysis knows that it missed, as a new array. */
+GPtrArray *blind_spots_describe(const Profile *profile);

@@ -147,6 +147,12 @@ def test_a_stage_is_found_by_its_last_name_and_a_failure_is_named(work):
     ]
 
 
+def test_a_job_that_a_timeout_ended_is_not_said_to_have_failed(work):
+    work.write("Makefile", "all:\n\ttimeout 0.1 sleep 5\n")
+    summary = work.run(*work.wrap("make", options=()), check=False).stderr
+    assert "Timed out: sleep 5, with exit 124 at " in summary
+
+
 def test_the_extension_chooses_the_format(built):
     for name, start in ("a.HTML", "<!DOCTYPE"), ("a.md", "### "), ("a.trace.json", '{\n  "trace'):
         report(built, "-o", name)

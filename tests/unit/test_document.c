@@ -1,7 +1,7 @@
 /* Figures, and documents on a terminal and as Markdown. */
 #include <math.h>
 
-#include "report/format/markdown.h"
+#include "report/format/document.h"
 #include "report/format/printable.h"
 #include "report/format/terminal.h"
 #include "report/format/units.h"

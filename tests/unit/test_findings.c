@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/format/finding_json.h"
-#include "report/format/finding_text.h"
+#include "report/format/findings.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"
@@ -19,7 +18,8 @@ static const Finding *find(SketchedBuild *build, const char *id)
 static void assert_finding(SketchedBuild *build, const char *id, const char *phrase, double gain_s)
 {
     const Finding *finding = find(build, id);
-    g_autofree char *text = finding != nullptr ? finding_text(finding) : g_strdup("not found");
+    g_autofree char *text =
+        finding != nullptr ? finding_text(finding, false) : g_strdup("not found");
     if (finding == nullptr || strstr(text, phrase) == nullptr)
         fail_msg("%s lacks \"%s\": %s", id, phrase, text);
     else
@@ -123,6 +123,17 @@ TEST(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn)
         build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
     conditions_until(build.recording, 8, (Conditions){.used = 0.5});
     assert_finding(&build, "jobs_too_low", "-j2 would save up to 4.0s", 4);
+}
+
+TEST(a_finding_after_the_verdict_does_not_give_its_cause_again)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j1", 8, 4), nullptr};
+    for (int i = 0; i < 8; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
+    conditions_until(build.recording, 8, (Conditions){.used = 1});
+    assert_finding(&build, "jobs_too_low", "make ran with -j1", 6);
+    g_autofree char *text = finding_text(find(&build, "jobs_too_low"), true);
+    assert_string_equal(text, "Running make with -j4 would save up to 6.0s.");
 }
 
 TEST(a_high_j_is_found_only_far_beyond_the_cores)
@@ -260,6 +271,7 @@ int main(void)
         cmocka_unit_test(a_low_j_is_found),
         cmocka_unit_test(the_evidence_has_the_figures_and_the_driver),
         cmocka_unit_test(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn),
+        cmocka_unit_test(a_finding_after_the_verdict_does_not_give_its_cause_again),
         cmocka_unit_test(a_high_j_is_found_only_far_beyond_the_cores),
         cmocka_unit_test(a_sub_make_that_lost_the_jobserver_is_found),
         cmocka_unit_test(the_oom_victim_and_the_peak_are_named_in_a_failed_build),

@@ -1,6 +1,6 @@
 /* Which processes make an invocation, which are drivers, and what each weighs. */
 #include "report/analysis/invocations/helpers.h"
-#include "report/format/command_line.h"
+#include "report/format/run.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 

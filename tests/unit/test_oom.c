@@ -4,7 +4,7 @@
 
 #include "recording/read/join.h"
 #include "report/analysis/predict/remedies.h"
-#include "report/format/finding_text.h"
+#include "report/format/findings.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -17,8 +17,8 @@ static const char *finding(const Profile *profile, const char *id)
 {
     static char *text;
     g_free(text);
-    text =
-        finding_of(profile, id) != nullptr ? finding_text(finding_of(profile, id)) : g_strdup("");
+    text = finding_of(profile, id) != nullptr ? finding_text(finding_of(profile, id), false)
+                                              : g_strdup("");
     return text;
 }
 

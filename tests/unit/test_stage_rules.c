@@ -3,7 +3,7 @@
 
 #include "report/analysis/stages/pattern_gaps.h"
 #include "report/analysis/stages/rule_limits.h"
-#include "report/format/blind_spots.h"
+#include "report/format/warnings.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"

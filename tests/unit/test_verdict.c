@@ -1,8 +1,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "report/format/blind_spots.h"
 #include "report/format/verdict_text.h"
+#include "report/format/warnings.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"

@@ -7,8 +7,7 @@
 #include "report/analysis/query/rollup.h"
 #include "report/format/formats.h"
 #include "report/format/html/data.h"
-#include "report/format/lanes.h"
-#include "report/format/markdown.h"
+#include "report/format/tracks.h"
 #include "report/format/units.h"
 #include "tests/unit/profiled.h"
 

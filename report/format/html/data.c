@@ -6,10 +6,9 @@
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/query/rollup.h"
 #include "report/format/forecast.h"
-#include "report/format/html/series.h"
 #include "report/format/html/texts.h"
-#include "report/format/lanes.h"
 #include "report/format/phrases.h"
+#include "report/format/tracks.h"
 
 /* However many invocations there are, this share of the room is kept for names and commands. */
 constexpr double MIN_TEXT_SHARE = 1.0 / 3;
@@ -31,11 +30,8 @@ typedef struct {
 /* Only those with a heading are listed in an invocation's details. */
 static void start_column(Columns *columns, const char *key, const char *heading, Unit unit)
 {
-    json_object *column = json_object_new_object();
-    json_set(column, "key", json_text(key));
-    json_set(column, "heading", json_text(heading));
-    json_set(column, "scale", json_figure(STEPS[unit], unit));
-    json_write_row(columns->facts, column);
+    json_write_row(columns->facts, json_of({"key", json_text(key)}, {"heading", json_text(heading)},
+                                           {"scale", json_figure(STEPS[unit], unit)}));
 }
 
 static int64_t in_steps(int64_t figure, Unit unit)
@@ -82,10 +78,10 @@ static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
 
 static json_object *describe_node(const StageNode *node, bool is_leaf)
 {
-    json_object *row = json_object_new_object();
-    json_set(row, "name", json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name));
-    json_set(row, "parent", json_object_new_int(node->parent));
-    json_set(row, "is_phase", json_object_new_boolean(is_leaf));
+    json_object *row =
+        json_of({"name", json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name)},
+                {"parent", json_object_new_int(node->parent)},
+                {"is_phase", json_object_new_boolean(is_leaf)});
     for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
         int64_t value = stage_metric(&node->figures, id);
         if (METRICS[id].unit == UNIT_NS && value > STAGE_STEP_NS)
@@ -93,13 +89,12 @@ static json_object *describe_node(const StageNode *node, bool is_leaf)
         if (METRICS[id].description != nullptr)
             json_set(row, METRICS[id].key, json_figure(value, METRICS[id].unit));
     }
-    json_set(row, "bound", json_text(BOUND_NAMES[node->bound]));
-    return row;
+    return json_with(row, {"bound", json_text(BOUND_NAMES[node->bound])});
 }
 
 static json_object *describe_peak(const Profile *profile)
 {
-    json_object *peak = json_object_new_object(), *holders = json_object_new_array();
+    json_object *holders = json_object_new_array();
     const MemoryUse *memory = &profile->verdicts->memory;
     const GArray *largest = memory->holders;
     int64_t unlisted_count = 0;
@@ -110,27 +105,17 @@ static json_object *describe_peak(const Profile *profile)
             unlisted_count++;
             continue;
         }
-        json_object *row = json_object_new_object();
-        json_set(row, "invocation", json_count(holder->invocation - profile->invocations->items));
-        json_set(row, "bytes", json_count(holder->amount));
-        json_object_array_add(holders, row);
+        json_object_array_add(
+            holders,
+            json_of({"invocation", json_count(holder->invocation - profile->invocations->items)},
+                    {"bytes", json_count(holder->amount)}));
     }
-    json_set(peak, "unlisted", json_count(unlisted_count));
-    json_set(peak, "bytes", json_count(profile->stages->peak_memory_bytes));
-    json_set(peak, "time_s", json_seconds(profile->stages->peak_memory_time_ns));
     g_autofree char *files = describe_tmpfs(memory);
-    json_set(peak, "tmpfs", json_text(files));
-    json_set(peak, "tmpfs_bytes", json_count(memory->tmpfs_bytes));
-    json_set(peak, "holders", holders);
-    return peak;
-}
-
-static json_object *describe_curve(const Curve *curve)
-{
-    json_object *described = json_object_new_object();
-    json_set(described, "points", curve_as_json(curve));
-    json_set(described, "knee", json_count((int64_t)curve->knee));
-    return described;
+    return json_of({"unlisted", json_count(unlisted_count)},
+                   {"bytes", json_count(profile->stages->peak_memory_bytes)},
+                   {"time_s", json_seconds(profile->stages->peak_memory_time_ns)},
+                   {"tmpfs", json_text(files)}, {"tmpfs_bytes", json_count(memory->tmpfs_bytes)},
+                   {"holders", holders});
 }
 
 static void write_overview(JsonWriter *facts, const Profile *profile, const char *title)
@@ -171,8 +156,11 @@ void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, c
     packer_finish(figures, stream, "figures");
     texts_finish(&texts, stream, MAX(left_bytes, (size_t)(room_bytes * MIN_TEXT_SHARE)));
     /* The curve is waited for last, so that it has the most time. */
-    if (analysis != nullptr)
-        json_write_member(&writer, "curve", describe_curve(analysis_curve(analysis)));
+    const Curve *curve = analysis != nullptr ? analysis_curve(analysis) : nullptr;
+    if (curve != nullptr)
+        json_write_member(
+            &writer, "curve",
+            json_of({"points", curve_as_json(curve)}, {"knee", json_count((int64_t)curve->knee)}));
     json_write_end(&writer);
     packer_finish(facts, stream, "facts");
     fputs("</div>\n", stream);

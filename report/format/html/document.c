@@ -1,4 +1,4 @@
-#include "report/format/html/document.h"
+#include "report/format/document.h"
 
 #include "report/format/printable.h"
 #include "report/format/units.h"
@@ -105,8 +105,8 @@ static size_t write_card(FILE *stream, const Block *blocks, size_t count)
 
 void html_write_document(FILE *stream, const Document *document)
 {
-    const Block *blocks = (const Block *)document->blocks->data;
-    size_t count = document->blocks->len;
+    const Block *blocks = (const Block *)document->data;
+    size_t count = document->len;
     fputs("<div class=\"summary\">\n", stream);
     for (size_t i = 0; i < count;) {
         if (blocks[i].type == BLOCK_TITLE)

@@ -3,7 +3,17 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "report/format/html/document.h"
+#include "report/format/document.h"
+#include "report/format/html/data.h"
+#include "report/format/summary.h"
+#include "report/format/units.h"
+#include <errno.h>
+#include <stdlib.h>
+
+/* In base64 these take 9.3 MB, so that a page stays under 10 MB. */
+enum { PAGE_ROOM_BYTES = 7000000 };
+/* A ranking can have hundreds of sides, whose timelines nobody would scroll through. */
+enum { MOST_TIMELINES = 4 };
 
 static const char page_markup[] = {
 #embed "page/page.html" suffix(, )
@@ -58,13 +68,15 @@ static void write_policy(FILE *stream)
             hash);
 }
 
-void page_write_start(FILE *stream, const Document *summary, const Document *fallback,
-                      const Document *foot)
+/* The summary starts with its title. `fallback` is shown only where scripts cannot run; it and
+ * `foot` may be null. After this come the builds, by html_write_data, and then the end. */
+static void write_start(FILE *stream, const Document *summary, const Document *fallback,
+                        const Document *foot)
 {
     write_markup(stream, nullptr, "<!--head-->");
     write_policy(stream);
     fputs("<title>", stream);
-    html_write_text(stream, g_array_index(summary->blocks, Block, 0).text ?: "buildstat");
+    html_write_text(stream, g_array_index(summary, Block, 0).text ?: "buildstat");
     fprintf(stream, "</title>\n<style>\n%s</style>", page_style);
     write_markup(stream, "<!--head-->", "<!--summary-->");
     html_write_document(stream, summary);
@@ -77,8 +89,67 @@ void page_write_start(FILE *stream, const Document *summary, const Document *fal
     write_markup(stream, "<!--foot-->", "<!--data-->");
 }
 
-void page_write_end(FILE *stream)
+static void write_end(FILE *stream)
 {
     fprintf(stream, "<script>%s</script>", page_script);
     write_markup(stream, "<!--data-->", nullptr);
+}
+
+/* The terminal's summary, and beneath it the build to explore. */
+void write_html(const Report *report, FILE *stream)
+{
+    g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
+    Report unabridged = *report;
+    unabridged.selection = (Selection){.all = true};
+    summary_add_head(&unabridged, head);
+    summary_add_tables(report, tables, G_MAXINT);
+    summary_add_foot(&unabridged, foot);
+    write_start(stream, head, tables, foot);
+    html_write_data(stream, report->profile, report->rows->tree, nullptr, report->analysis,
+                    PAGE_ROOM_BYTES);
+    write_end(stream);
+}
+
+struct ComparisonPage {
+    size_t wanted;
+    size_t added;
+    FILE *timelines; /* writes to: */
+    char *text;
+    size_t length;
+};
+
+ComparisonPage *comparison_page_new(size_t side_count)
+{
+    ComparisonPage *page = g_new0(ComparisonPage, 1);
+    page->wanted = MIN(side_count, MOST_TIMELINES);
+    page->timelines = open_memstream(&page->text, &page->length);
+    return page;
+}
+
+void comparison_page_free(ComparisonPage *page)
+{
+    fclose(page->timelines);
+    free(page->text);
+    g_free(page);
+}
+
+void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
+                         const GArray *tree)
+{
+    if (page->added == page->wanted)
+        return;
+    g_autofree char *title =
+        g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
+    html_write_data(page->timelines, profile, tree, title, nullptr, PAGE_ROOM_BYTES / page->wanted);
+    /* A stream in memory that cannot grow sets no error flag. */
+    if (errno == ENOMEM || fflush(page->timelines) != 0)
+        g_error("no memory for the timelines");
+    page->added++;
+}
+
+void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream)
+{
+    write_start(stream, comparison, nullptr, nullptr);
+    fwrite(page->text, 1, page->length, stream);
+    write_end(stream);
 }

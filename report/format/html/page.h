@@ -1,15 +1,19 @@
-/* One HTML file that needs nothing else: a summary, and the timelines of one or more builds. */
+/* One HTML file that needs nothing else. That of `report` is written by write_html. That of
+ * `compare` has the comparison, and beneath it the sides' timelines on one time axis. */
 #pragma once
 
 #include <stdio.h>
 
+#include "report/analysis/profile.h"
 #include "report/format/document.h"
 
-/* In base64 these take 9.3 MB, so that a page stays under 10 MB. */
-enum { PAGE_ROOM_BYTES = 7000000 };
+typedef struct ComparisonPage ComparisonPage;
 
-/* The summary starts with its title. `fallback` is shown only where scripts cannot run; it and
- * `foot` may be null. After this come the builds, by html_write_data, and then the end. */
-void page_write_start(FILE *stream, const Document *summary, const Document *fallback,
-                      const Document *foot);
-void page_write_end(FILE *stream);
+ComparisonPage *comparison_page_new(size_t side_count);
+void comparison_page_free(ComparisonPage *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparisonPage, comparison_page_free)
+
+/* Adds a side's timeline, unless there are too many already. Keeps nothing of the profile. */
+void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
+                         const GArray *tree);
+void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream);

@@ -1,8 +1,8 @@
-#include "report/format/html/series.h"
+#include "report/format/html/data.h"
 
 #include <math.h>
 
-#include "report/format/timeline_series.h"
+#include "report/format/tracks.h"
 
 /* Steps times cores. 256 cores still get a step for each pixel of a wide screen. */
 enum { MAX_CORE_CELLS = 400000 };
@@ -30,8 +30,7 @@ json_object *series_of_slices(const Timeline *timeline)
         }
         json_object_array_add(bounds, shares);
     }
-    json_set(object, "shares", bounds);
-    return object;
+    return json_with(object, {"shares", bounds});
 }
 
 typedef struct {
@@ -79,8 +78,5 @@ json_object *series_of_cores(const Recording *recording)
         if (cores[i].percents != nullptr)
             json_object_array_add(busy, cores[i].percents);
     }
-    json_object *object = json_object_new_object();
-    json_set(object, "end_s", ends);
-    json_set(object, "busy", busy);
-    return object;
+    return json_of({"end_s", ends}, {"busy", busy});
 }

@@ -1,8 +1,11 @@
-/* A finding in the JSON report. Its evidence follows from its data, whatever its id. */
+/* A finding as a sentence, and in the JSON report, where its evidence follows from its data. */
 #pragma once
 
 #include "report/analysis/findings/finding.h"
 #include "report/format/json_writer.h"
+
+/* New text. Where it follows the verdict, it leaves out a cause that the verdict has given. */
+char *finding_text(const Finding *finding, bool follows_verdict);
 
 /* `positions` gives the place in the report of each of `all`, or NONE. */
 json_object *finding_json(const Finding *finding, const Invocations *all, const int32_t *positions);

@@ -1,8 +1,8 @@
-/* What the trace and the page plot over time: counters as rates, and levels. */
+/* What the trace and the page draw along a time axis: counters as rates, levels, and invocations in
+ * lanes. */
 #pragma once
 
-#include "recording/model/usage.h"
-#include "report/analysis/verdict/timeline.h"
+#include "report/analysis/profile.h"
 
 typedef struct {
     const char *key;
@@ -15,3 +15,7 @@ extern const Series TIMELINE_SERIES[];
 
 /* To three decimals at most, or NaN where it is unknown. */
 double series_value(const Series *series, const Slice *slice);
+
+/* A new array with each invocation's lane: the lowest that was free when it started. Drivers have
+ * lanes of their own, also counted from 0. */
+int32_t *lanes_assign(const Profile *profile);
