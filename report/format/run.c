@@ -1,8 +1,9 @@
 #include "report/format/run.h"
 
-#include "report/analysis/labels.h"
 #include <string.h>
 #include <sys/wait.h>
+
+#include "report/analysis/labels.h"
 
 enum { SIGNAL_STATUS_BASE = 128 };
 

@@ -1,5 +1,8 @@
 #include "report/format/summary.h"
 
+#include <string.h>
+#include <sys/wait.h>
+
 #include "base/share.h"
 #include "report/analysis/labels.h"
 #include "report/format/findings.h"
@@ -8,8 +11,6 @@
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/format/warnings.h"
-#include <string.h>
-#include <sys/wait.h>
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };

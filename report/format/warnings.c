@@ -1,4 +1,5 @@
 #include "report/format/warnings.h"
+
 #include "report/format/phrases.h"
 
 /* A build that has little to do leaves most rules unused, and one line is enough for them. */

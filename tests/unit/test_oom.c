@@ -336,8 +336,8 @@ TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)
         conditions_until(build.recording, 10, (Conditions){.used = 1});
         build_analyse(&build);
         assert_says(finding(build.profile, "memory_peak"),
-                    count > 1 ? "with ld big0 (140 MiB), ld big1 (140 MiB) and make"
-                              : "with ld big0 (280 MiB) and make");
+                    count > 1 ? "parts: ld big0 (140 MiB), ld big1 (140 MiB) and make"
+                              : "parts: ld big0 (280 MiB) and make");
     }
 }
 
@@ -354,7 +354,7 @@ TEST(the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blame
     recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){1, "/run", GIB});
     recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){2, "/tmp", 260 * MIB});
     build_analyse(&build);
-    assert_says(finding(build.profile, "memory_peak"), "with files in /tmp (270 MiB)");
+    assert_says(finding(build.profile, "memory_peak"), "parts: files in /tmp (270 MiB)");
     assert_string_equal(finding(build.profile, "jobs_too_high"), "");
     assert_int_equal(remedies_find(build.profile, false).count, 1);
 }

@@ -1,14 +1,14 @@
 #include "report/format/html/page.h"
 
+#include <errno.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/format/document.h"
 #include "report/format/html/data.h"
 #include "report/format/summary.h"
 #include "report/format/units.h"
-#include <errno.h>
-#include <stdlib.h>
 
 /* In base64 these take 9.3 MB, so that a page stays under 10 MB. */
 enum { PAGE_ROOM_BYTES = 7000000 };
