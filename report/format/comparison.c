@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/order.h"
+#include "report/format/comparison_words.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
 

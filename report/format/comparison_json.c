@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
 
 static json_object *run_set_json(const RunSet *set)

@@ -1,4 +1,4 @@
-#include "report/format/comparison.h"
+#include "report/format/comparison_words.h"
 
 #include <math.h>
 

@@ -1,24 +1,7 @@
-/* The formats of `buildstat report`, and all that they are given. A new one is a writer, and a row
- * in formats.c. */
+/* The formats of `buildstat report`. A new one is a writer, and a row in formats.c. */
 #pragma once
 
-#include "report/analysis/pipeline.h"
-#include "report/analysis/query/rows.h"
-#include "report/format/terminal.h"
-
-typedef struct {
-    const Profile *profile;
-    Selection selection;
-    const Rows *rows;         /* what the format's query gives for that selection */
-    const Analysis *analysis; /* that holds the profile */
-    const Terminal *screen;   /* that the summary should fit, or null */
-} Report;
-
-/* The caller checks the stream for errors. */
-typedef void FormatWriter(const Report *report, FILE *stream);
-
-FormatWriter write_text, write_json, write_markdown, write_html, write_csv, write_trace,
-    write_openmetrics;
+#include "report/format/report.h"
 
 typedef struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
-#include "report/format/formats.h"
+#include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/format/warnings.h"

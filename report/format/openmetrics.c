@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "report/analysis/labels.h"
-#include "report/format/formats.h"
 #include "report/format/printable.h"
+#include "report/format/report.h"
 #include "report/format/run.h"
 
 /* Whatever the build, these keep it to a few hundred series of a modest length. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/format/comparison_words.h"
 #include "report/format/warnings.h"
 
 static void add_rank(Document *document, const Comparison *comparison, bool priced)

@@ -1,7 +1,7 @@
 /* The summary of a build: one screen, with the verdict first. */
 #pragma once
 
-#include "report/format/formats.h"
+#include "report/format/summary_tables.h"
 
 /* The head, the tables and the foot. */
 Document *summary_describe(const Report *report);
@@ -10,9 +10,3 @@ Document *summary_describe(const Report *report);
 void summary_add_head(const Report *report, Document *document);
 /* The totals, and what the recording missed or cost. */
 void summary_add_foot(const Report *report, Document *document);
-
-/* The stages and the invocations. With few `lines` to fill, they have fewer rows. */
-void summary_add_tables(const Report *report, Document *document, int lines);
-
-/* New text. An invocation that has no file goes by its first arguments. */
-char *summary_name_invocation(const Profile *profile, const Invocation *invocation);

@@ -1,4 +1,4 @@
-#include "report/format/summary.h"
+#include "report/format/summary_tables.h"
 
 #include <string.h>
 

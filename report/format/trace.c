@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "report/analysis/labels.h"
-#include "report/format/formats.h"
+#include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/tracks.h"
 

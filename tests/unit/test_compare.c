@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/format/comparison.h"
+#include "report/format/comparison_words.h"
 #include "tests/unit/scenario.h"
 #include "tests/unit/unit.h"
 

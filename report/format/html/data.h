@@ -8,14 +8,9 @@
 #include <stdio.h>
 
 #include "report/analysis/pipeline.h"
-#include "report/format/json_writer.h"
 
 /* `tree` is from stage_tree. One of several builds on a page has a `title` and no `analysis`, and
  * so no curve. Commands are left out where they would take the streams past about `room_bytes`,
  * before base64. */
 void html_write_data(FILE *stream, const Profile *profile, const GArray *tree, const char *title,
                      const Analysis *analysis, size_t room_bytes);
-
-/* The facts' levels over time. */
-json_object *series_of_slices(const Timeline *timeline);
-json_object *series_of_cores(const Recording *recording);
