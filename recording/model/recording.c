@@ -22,7 +22,7 @@ void recording_free(Recording *recording)
         recording_free(recording->steps[i].recording);
     g_free(recording->steps);
     g_string_chunk_free(recording->storage);
-    g_slist_free_full(recording->command_blocks, g_free);
+    g_slist_free_full(recording->index_blocks, g_free);
     g_free(recording->path);
     g_free(recording);
 }
@@ -48,16 +48,17 @@ void recording_drop_processes(Recording *recording)
     recording->process_count = recording->memory_sample_count = 0;
 }
 
-Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count)
+const uint32_t *recording_keep_indices(Recording *recording, const uint32_t *indices,
+                                       uint32_t count)
 {
     if (count == 0)
-        return (Command){};
-    if (recording->command_room < count) {
-        recording->command_room = MAX(count, STORAGE_BLOCK_BYTES / sizeof *fragments);
-        recording->command_blocks =
-            g_slist_prepend(recording->command_blocks, g_new(uint32_t, recording->command_room));
+        return nullptr;
+    if (recording->index_room < count) {
+        recording->index_room = MAX(count, STORAGE_BLOCK_BYTES / sizeof *indices);
+        recording->index_blocks =
+            g_slist_prepend(recording->index_blocks, g_new(uint32_t, recording->index_room));
     }
-    recording->command_room -= count;
-    uint32_t *kept = (uint32_t *)recording->command_blocks->data + recording->command_room;
-    return (Command){memcpy(kept, fragments, count * sizeof *fragments), count};
+    recording->index_room -= count;
+    return memcpy((uint32_t *)recording->index_blocks->data + recording->index_room, indices,
+                  count * sizeof *indices);
 }

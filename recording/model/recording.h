@@ -1,7 +1,7 @@
 /* A recording in memory: the raw facts of one build, from which every analysis is computed.
  *
  * A loaded recording is consistent. Indices are in range, times lie within [0, run.wall_ns], a
- * parent precedes its children, rows with a time are in time order, no sum of a metric overflows,
+ * parent precedes its children, samples are in time order, no sum of a metric overflows,
  * and all text is valid UTF-8 (though it may hold control characters).
  *
  * Its pauses are cut out of every time, and its cancelled writes out of every write_bytes. */
@@ -42,9 +42,9 @@ struct Recording {
         };
         RowList lists[LIST_COUNT]; /* the same, by TableId */
     };
-    GStringChunk *storage;  /* owns the text */
-    GSList *command_blocks; /* own the commands; the first has command_room indices free */
-    size_t command_room;
+    GStringChunk *storage; /* owns the text */
+    GSList *index_blocks;  /* own commands and sets of files; the first has index_room free */
+    size_t index_room;
     Step *steps; /* none, unless it was joined; it owns their recordings */
     size_t step_count;
 };
@@ -60,8 +60,15 @@ void recording_append(Recording *recording, TableId table, const void *row);
 void row_list_append(RowList *list, TableId table, const void *row);
 /* Frees the processes and their samples, after which no analysis may be run on it. */
 void recording_drop_processes(Recording *recording);
-/* Copies the indices of a command into the recording's storage. */
-Command recording_keep_command(Recording *recording, const uint32_t *fragments, uint32_t count);
+/* Copies the indices of a command or a set of files into the recording's storage. */
+const uint32_t *recording_keep_indices(Recording *recording, const uint32_t *indices,
+                                       uint32_t count);
+
+static inline Command recording_keep_command(Recording *recording, const uint32_t *fragments,
+                                             uint32_t count)
+{
+    return (Command){recording_keep_indices(recording, fragments, count), count};
+}
 
 /* With these two, a recording that was not joined is its own one step, without a name. */
 static inline size_t recording_step_count(const Recording *recording)

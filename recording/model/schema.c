@@ -6,7 +6,7 @@
 #define COLUMN(name, type) {#name, type, offsetof(ROW, name), false},
 #define INTEGER(name) COLUMN(name, COLUMN_INTEGER)
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
-#define REQUIRED_TEXT(name) {#name, COLUMN_TEXT, offsetof(ROW, name), true},
+#define REQUIRED(name, type) {#name, type, offsetof(ROW, name), true},
 #define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name), false},
 #define TABLE(name, ...) {name, (const Column[]){__VA_ARGS__{}}, sizeof(ROW)}
 
@@ -22,13 +22,14 @@ const Table TABLES[TABLE_COUNT] = {
     [TABLE_FRAGMENT] = TABLE("fragment", TEXT(text)),
 #undef ROW
 #define ROW Label
-    [TABLE_LABEL] = TABLE("label", REQUIRED_TEXT(key) REQUIRED_TEXT(value)),
+    [TABLE_LABEL] = TABLE("label", REQUIRED(key, COLUMN_TEXT) REQUIRED(value, COLUMN_TEXT)),
 #undef ROW
 #define ROW StageRule
-    [TABLE_STAGE_RULE] = TABLE("stage_rule", REQUIRED_TEXT(name) TEXT(command) TEXT(directory)),
+    [TABLE_STAGE_RULE] = TABLE("stage_rule",
+        REQUIRED(name, COLUMN_TEXT) TEXT(command) TEXT(directory)),
 #undef ROW
 #define ROW BlindSpot
-    [TABLE_BLIND_SPOT] = TABLE("blind_spot", REQUIRED_TEXT(text)),
+    [TABLE_BLIND_SPOT] = TABLE("blind_spot", REQUIRED(text, COLUMN_TEXT)),
 #undef ROW
 #define ROW Process
     [TABLE_PROCESS] = TABLE("process", INTEGER(id) INTEGER(parent) INTEGER(pid) INTEGER(start_ns)),
@@ -42,6 +43,22 @@ const Table TABLES[TABLE_COUNT] = {
         COLUMN(command, COLUMN_COMMAND) COLUMN(expanded, COLUMN_COMMAND)
         INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)
         INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns)),
+#undef ROW
+#define ROW RecordedFile
+    [TABLE_FILE] = TABLE("file",
+        REQUIRED(directory, COLUMN_SHARED) REQUIRED(name, COLUMN_SHARED)
+        INTEGER(size_bytes) INTEGER(modified_unix_us)),
+#undef ROW
+#define ROW FileUse
+    [TABLE_FILE_USE] = TABLE("file_use",
+        INTEGER(process) REQUIRED(time_ns, COLUMN_INTEGER) REQUIRED(access, COLUMN_INTEGER)
+        INTEGER(is_declared) COLUMN(files, COLUMN_FILES)),
+#undef ROW
+#define ROW JobLimit
+    [TABLE_JOB_LIMIT] = TABLE("job_limit", JOB_LIMIT_FIELDS(INTEGER, TEXT)),
+#undef ROW
+#define ROW Wait
+    [TABLE_WAIT] = TABLE("wait", WAIT_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW Sample
     [TABLE_SAMPLE] = TABLE("sample", SAMPLE_FIELDS(INTEGER, TEXT)),

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "recording/model/samples.h"
+#include "recording/model/observations.h"
 
 /* Stands for "no such row" in an index field. */
 constexpr int64_t NONE = -1;
@@ -29,10 +29,12 @@ typedef struct {
     T(directory)                                                                        \
     T(method) /* "bpf", "ptrace" or "sample" */                                         \
     T(cgroup) /* "v1", "v2", or null where the build had none of its own */             \
+    T(files)  /* how many were recorded: FILES_ALL and so on */                         \
     X(started_unix_s)                                                                   \
     X(wall_ns)                                                                          \
     X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */ \
     X(lost_events)                                                                      \
+    X(lost_file_events)                                                                 \
     X(reaped_cpu_ns) /* wait(2)'s totals for the command and all that it waited for */  \
     X(reaped_read_bytes)                                                                \
     X(reaped_write_bytes)                                                               \
@@ -99,10 +101,14 @@ typedef struct {
     X(BlindSpot, blind_spots, blind_spot_count, TABLE_BLIND_SPOT)             \
     X(Process, processes, process_count, TABLE_PROCESS)                       \
     X(Exec, execs, exec_count, TABLE_EXEC)                                    \
+    X(RecordedFile, files, file_count, TABLE_FILE)                            \
+    X(FileUse, file_uses, file_use_count, TABLE_FILE_USE)                     \
+    X(JobLimit, job_limits, job_limit_count, TABLE_JOB_LIMIT)                 \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
     X(TmpfsSample, tmpfs_samples, tmpfs_sample_count, TABLE_TMPFS_SAMPLE)     \
+    X(Wait, waits, wait_count, TABLE_WAIT)                                    \
     X(Pause, pauses, pause_count, TABLE_PAUSE)                                \
     X(Neighbour, neighbours, neighbour_count, TABLE_NEIGHBOUR)
 
@@ -122,11 +128,12 @@ typedef enum {
     COLUMN_TEXT,    /* const char * */
     COLUMN_SHARED,  /* const char *, stored as the id of a fragment */
     COLUMN_COMMAND, /* Command, stored as a JSON array of fragment ids */
+    COLUMN_FILES,   /* FileSet, stored as a JSON array of file ids */
 } ColumnType;
 
 /* In any table, columns of these names hold a moment of the build, and the index of a process. */
 #define TIME_COLUMNS "time_ns start_ns end_ns"
-#define PROCESS_COLUMNS "process id parent"
+#define PROCESS_COLUMNS "process id parent peer"
 
 typedef struct {
     const char *name;

@@ -69,6 +69,20 @@ static bool finish_processes(Recording *recording, GError **error)
     return true;
 }
 
+static bool check_process_columns(const Recording *recording, GError **error)
+{
+    for (TableId table = 0; table < LIST_COUNT; table++) {
+        const Column *column = table_column(table, "process");
+        RowList list = recording->lists[table];
+        for (size_t i = 0; column != nullptr && i < list.count; i++) {
+            int64_t process = COLUMN_IN(table_row(table, list.rows, i), column, int64_t);
+            if (process < 0 || process >= (int64_t)recording->process_count)
+                return fail(error, "a row of %s belongs to no process", TABLES[table].name);
+        }
+    }
+    return true;
+}
+
 static int compare_execs(const void *a, const void *b)
 {
     const Exec *x = a, *y = b;
@@ -81,8 +95,6 @@ static bool finish_execs(Recording *recording, GError **error)
         qsort(recording->execs, recording->exec_count, sizeof(Exec), compare_execs);
     for (size_t i = 0; i < recording->exec_count; i++) {
         Exec *exec = &recording->execs[i];
-        if (exec->process < 0 || exec->process >= (int64_t)recording->process_count)
-            return fail(error, "an exec belongs to no process");
         if (exec->time_ns < 0)
             return fail(error, "an exec has no time");
         Process *process = &recording->processes[exec->process];
@@ -131,13 +143,39 @@ static bool finish_samples(Recording *recording, GError **error)
     return true;
 }
 
+static bool finish_observations(Recording *recording, GError **error)
+{
+    for (size_t i = 0; i < recording->file_use_count; i++) {
+        FileUse *use = &recording->file_uses[i];
+        if (use->access >= ACCESS_COUNT)
+            return fail(error, "a file was used in an unknown way");
+        const Process *process = &recording->processes[use->process];
+        use->time_ns = CLAMP(use->time_ns, process->start_ns, process->end_ns);
+    }
+    for (size_t i = 0; i < recording->wait_count; i++) {
+        Wait *wait = &recording->waits[i];
+        if (wait->kind < 0 || wait->kind >= WAIT_COUNT)
+            return fail(error, "a wait is of an unknown kind");
+        wait->start_ns = CLAMP(wait->start_ns, 0, wait->time_ns);
+        wait->peer = wait->peer < (int64_t)recording->process_count ? wait->peer : UNKNOWN;
+    }
+    for (size_t i = 0; i < recording->job_limit_count; i++) {
+        JobLimit *limit = &recording->job_limits[i];
+        limit->slots = CLAMP(limit->slots, 1, MAX_SLOTS);
+        limit->setting = limit->setting ?: "";
+    }
+    return true;
+}
+
 bool recording_check(Recording *recording, GError **error)
 {
     recording->run.directory = recording->run.directory ?: "";
+    recording->run.files = recording->run.files ?: FILES_NONE;
     recording->run.method = recording->run.method ?: "";
     return check_totals(recording, error) && finish_wall_time(recording, error) &&
-           finish_processes(recording, error) && finish_execs(recording, error) &&
-           finish_samples(recording, error);
+           finish_processes(recording, error) && check_process_columns(recording, error) &&
+           finish_execs(recording, error) && finish_samples(recording, error) &&
+           finish_observations(recording, error);
 }
 
 bool recording_finish(Recording *recording, GError **error)

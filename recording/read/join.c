@@ -21,6 +21,7 @@ typedef struct {
     int64_t time_ns;
     int64_t process;
     uint32_t fragment;
+    uint32_t file;
     Sample counters;
 } Offsets;
 
@@ -35,15 +36,22 @@ static int64_t count_on(int64_t before, int64_t count)
     return count == UNKNOWN && before > 0 ? before : plus(before, count);
 }
 
-static Command moved_command(Recording *joined, Command command, const Offsets *offsets)
+static const uint32_t *moved_indices(Recording *joined, const uint32_t *indices, uint32_t count,
+                                     uint32_t offset)
 {
-    Command moved = recording_keep_command(joined, command.fragments, command.count);
-    for (uint32_t i = 0; i < moved.count; i++)
-        ((uint32_t *)moved.fragments)[i] += offsets->fragment;
+    uint32_t *moved = (uint32_t *)recording_keep_indices(joined, indices, count);
+    for (uint32_t i = 0; i < count; i++)
+        moved[i] += offset;
     return moved;
 }
 
-/* Appends the step's rows of one table, with their times, processes and commands moved. */
+static Command moved_command(Recording *joined, Command command, const Offsets *offsets)
+{
+    return (Command){moved_indices(joined, command.fragments, command.count, offsets->fragment),
+                     command.count};
+}
+
+/* Appends the step's rows of one table, with their times and indices moved. */
 static void add_rows(Recording *joined, const Recording *step, TableId table,
                      const Offsets *offsets)
 {
@@ -56,7 +64,10 @@ static void add_rows(Recording *joined, const Recording *step, TableId table,
         offset = is_listed(column->name, PROCESS_COLUMNS) ? offsets->process : offset;
         for (size_t i = first; i < list->count; i++) {
             void *value = (char *)table_row(table, list->rows, i) + column->offset;
-            if (column->type == COLUMN_COMMAND)
+            FileSet *set = value;
+            if (column->type == COLUMN_FILES)
+                set->bounds = moved_indices(joined, set->bounds, set->count, offsets->file);
+            else if (column->type == COLUMN_COMMAND)
                 *(Command *)value = moved_command(joined, *(Command *)value, offsets);
             else if (offset > 0)
                 *(int64_t *)value = plus(*(int64_t *)value, offset);
@@ -119,6 +130,9 @@ static void add_run(Run *run, const Run *step)
     /* What is missing from one step is missing from the whole. */
     if (strcmp(step->method, "sample") == 0)
         run->method = step->method;
+    if (strcmp(step->files, FILES_ALL) != 0 && strcmp(run->files, FILES_NONE) != 0)
+        run->files = step->files;
+    run->lost_file_events = count_on(run->lost_file_events, step->lost_file_events);
     run->lost_events = count_on(run->lost_events, step->lost_events);
     run->reaped_cpu_ns = plus(run->reaped_cpu_ns, step->reaped_cpu_ns);
     run->reaped_read_bytes = plus(run->reaped_read_bytes, step->reaped_read_bytes);
@@ -160,6 +174,7 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
     offsets->time_ns = joined->run.wall_ns;
     offsets->process = (int64_t)joined->process_count;
     offsets->fragment = (uint32_t)joined->fragment_count;
+    offsets->file = (uint32_t)joined->file_count;
     add_rows(joined, step, TABLE_FRAGMENT, offsets);
     for (size_t i = 0; i < step->label_count; i++) {
         if (strcmp(step->labels[i].key, STEP_LABEL) != 0)
@@ -191,6 +206,7 @@ static Recording *start_joining(const Recording *first, const Recording *longest
                         .directory = first->run.directory,
                         .method = longest->run.method,
                         .cgroup = longest->run.cgroup,
+                        .files = FILES_ALL,
                         .started_unix_s = first->run.started_unix_s,
                         .recorder_peak_rss_bytes = UNKNOWN};
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_FRAGMENTS); i++)

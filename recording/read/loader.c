@@ -7,6 +7,8 @@
 enum {
     /* Real command lines come to at most some hundred times the file that shares their text. */
     MAX_EXPANSION = 4000,
+    /* A file in a set counts towards that as its path would. */
+    USUAL_PATH_BYTES = 64,
     /* A row's length, its rowid, and the pointer to it. */
     MIN_ROW_BYTES = 4,
     /* Text that is stored as UTF-16 can grow by half. */
@@ -35,29 +37,52 @@ static bool fail_unless_torn(Loader *loader, const char *damage)
     return false;
 }
 
-/* `list` is a JSON array of the fragments' rowids. */
-static bool read_command(Loader *loader, const char *list, Command *command)
+/* `list` is a JSON array of rowids, in a table of `row_count` rows. Leaves their indices in
+ * loader->indices. */
+static bool read_indices(Loader *loader, const char *list, size_t row_count)
 {
-    Recording *recording = loader->recording;
     g_array_set_size(loader->indices, strlen(list) / 2);
     uint32_t *indices = (uint32_t *)loader->indices->data, count = 0;
-    int64_t length = 0;
     const char *at = list;
     while (*at == (count == 0 ? '[' : ',')) {
         uint64_t id = 0;
         for (at++; g_ascii_isdigit(*at) && id <= UINT32_MAX; at++)
             id = id * 10 + (uint64_t)(*at - '0');
-        if (id < 1 || id > recording->fragment_count)
-            return fail_unless_torn(loader, "a command refers to text that is missing");
+        if (id < 1 || id > row_count)
+            return fail_unless_torn(loader, "a list refers to text or a file that is missing");
         indices[count++] = (uint32_t)(id - 1);
-        length += (int64_t)recording->fragments[id - 1].length;
     }
-    if (strcmp(at, "]") != 0)
-        return fail(&loader->error, "a command is not a list of fragments");
-    if (length > MAX_COMMAND_BYTES)
-        return fail(&loader->error, "its commands are impossibly long");
+    g_array_set_size(loader->indices, count);
+    return strcmp(at, "]") == 0 ||
+           fail(&loader->error, "a command or a set of files is not a list");
+}
+
+static bool read_command(Loader *loader, const char *list, Command *command)
+{
+    Recording *recording = loader->recording;
+    if (!read_indices(loader, list, recording->fragment_count))
+        return false;
+    *command =
+        recording_keep_command(recording, (uint32_t *)loader->indices->data, loader->indices->len);
+    int64_t length = 0;
+    for (uint32_t i = 0; i < command->count; i++)
+        length += (int64_t)recording->fragments[command->fragments[i]].length;
     loader->expanded_bytes += length;
-    *command = recording_keep_command(recording, indices, count);
+    return length <= MAX_COMMAND_BYTES || fail(&loader->error, "its commands are impossibly long");
+}
+
+static bool read_files(Loader *loader, const char *list, FileSet *set)
+{
+    if (!read_indices(loader, list, loader->recording->file_count))
+        return false;
+    const uint32_t *bounds = (uint32_t *)loader->indices->data;
+    uint32_t count = loader->indices->len;
+    for (uint32_t i = 0; i < count; i += 2) {
+        if (i + 1 == count || bounds[i + 1] < bounds[i] || (i > 0 && bounds[i] <= bounds[i - 1]))
+            return fail(&loader->error, "a set of files is out of order");
+        loader->expanded_bytes += (bounds[i + 1] - bounds[i] + INT64_C(1)) * USUAL_PATH_BYTES;
+    }
+    *set = (FileSet){recording_keep_indices(loader->recording, bounds, count), count};
     return true;
 }
 
@@ -73,11 +98,13 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
     int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL)
         return !column->is_required || fail(&loader->error, "a %s is missing", column->name);
-    if (column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND) {
+    if (column->type != COLUMN_INTEGER && column->type != COLUMN_SHARED) {
         const char *text = (const char *)sqlite3_value_text(value) ?: "";
         loader->stored_bytes += sqlite3_value_bytes(value);
         if (column->type == COLUMN_COMMAND)
             return read_command(loader, text, &COLUMN_IN(row, column, Command));
+        if (column->type == COLUMN_FILES)
+            return read_files(loader, text, &COLUMN_IN(row, column, FileSet));
         COLUMN_IN(row, column, const char *) = keep_text(loader, text);
         return true;
     }
@@ -89,7 +116,7 @@ static bool read_value(Loader *loader, sqlite3_value *value, const Column *colum
         return true;
     }
     if (number < 1 || (uint64_t)number > loader->recording->fragment_count)
-        return fail_unless_torn(loader, "a directory refers to text that is missing");
+        return fail_unless_torn(loader, "a path refers to text that is missing");
     const Fragment *fragment = &loader->recording->fragments[number - 1];
     loader->expanded_bytes += (int64_t)fragment->length;
     COLUMN_IN(row, column, const char *) = fragment->text;
@@ -106,6 +133,7 @@ typedef struct {
     Loader *loader;
     TableId table;
     RowList list; /* apart from the recording, or two loaders would fight over its cache lines */
+    const Column *process; /* or null */
     const void *blank_row;
     void *row;
     bool has_read_any;
@@ -144,18 +172,18 @@ static bool keep_row(RowReader *reader)
         if (process->id != (int64_t)reader->list.count)
             return fail_unless_torn(loader, "a process is missing");
         break;
-    case TABLE_EXEC:
-        /* In a complete recording, another thread may still be reading the processes. */
-        if (loader->may_be_torn && !has_process(loader, ((Exec *)row)->process))
-            return false;
-        break;
-    case TABLE_MEMORY_SAMPLE:
-        if (!has_process(loader, ((MemorySample *)row)->process))
-            return false;
+    case TABLE_FILE:
+        /* Sets refer to their files by rowid. */
+        if (reader->rowid != (int64_t)reader->list.count + 1)
+            return fail_unless_torn(loader, "some of its files are missing");
         break;
     default:
         break;
     }
+    /* In a complete recording, another thread may still be reading the processes. */
+    if (loader->may_be_torn && reader->process != nullptr &&
+        !has_process(loader, COLUMN_IN(row, reader->process, int64_t)))
+        return false;
     row_list_append(&reader->list, reader->table, row);
     return true;
 }
@@ -215,7 +243,11 @@ static int read_rows(Loader *loader, TableId table, const char *filter)
     size_t row_size = TABLES[table].row_size;
     g_autofree void *blank_row = g_malloc(row_size), *row = g_malloc(row_size);
     row_clear(table, blank_row);
-    RowReader reader = {.loader = loader, .table = table, .blank_row = blank_row, .row = row};
+    RowReader reader = {.loader = loader,
+                        .table = table,
+                        .process = table_column(table, "process"),
+                        .blank_row = blank_row,
+                        .row = row};
     int result = sqlite3_create_function(connection->database, "take_row", -1,
                                          SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader, take_row,
                                          nullptr, nullptr);

@@ -13,8 +13,9 @@ enum {
     COMMIT_INTERVAL_NS = 250 * NS_PER_MS,
     /* The writer wakes early for this much. */
     BATCH_BYTES = 256 << 10,
-    /* If the disk stalls, first command lines are dropped and counted, then the recording ends.
-     * The build must not wait, and memory must not grow. */
+    /* If the disk stalls, first files and then command lines are dropped and counted, and then the
+     * recording ends. The build must not wait, and memory must not grow. */
+    BACKLOG_DROPS_FILES_BYTES = 3 << 20,
     BACKLOG_DROPS_EXECS_BYTES = 6 << 20,
     BACKLOG_ENDS_RECORDING_BYTES = 15 << 20,
     /* More would not be read, and each is kept in memory to drop its repeats. */
@@ -22,7 +23,8 @@ enum {
     MAX_TEXT_COLUMNS = 32,
 };
 
-/* In the queue, each entry is followed by its row (or RawExec), and then by the row's text. */
+/* In the queue, each entry is followed by its row (or RawExec, or RawFiles), and then by the row's
+ * text. */
 typedef struct {
     size_t size;
     TableId table;
@@ -40,6 +42,7 @@ struct Recorder {
     GString *environment; /* of the last exec queued */
     GHashTable *blind_spots;
     int64_t lost_events;
+    int64_t lost_file_events;
     bool overflowed; /* the queue, which has ended the recording */
 };
 
@@ -124,12 +127,20 @@ static void write_exec(Recorder *recorder, RawExec *exec)
     row_writer_exec(recorder->row_writer, exec);
 }
 
+static void write_files(Recorder *recorder, RawFiles *files)
+{
+    files->files.data = (const char *)(files + 1);
+    row_writer_files(recorder->row_writer, files);
+}
+
 static void write_batch(Recorder *recorder, GString *batch)
 {
     for (size_t at = 0; at < batch->len;) {
         Entry *entry = (Entry *)(batch->str + at);
         if (entry->table == TABLE_EXEC)
             write_exec(recorder, (RawExec *)(entry + 1));
+        else if (entry->table == TABLE_FILE_USE)
+            write_files(recorder, (RawFiles *)(entry + 1));
         else
             write_row(recorder, entry->table, entry + 1);
         at += entry->size;
@@ -153,14 +164,15 @@ static void *write_until_closed(void *data)
         closing = writer->stopping;
         bool flushing = writer->woken;
         writer->woken = false;
-        int64_t lost_events = recorder->lost_events;
+        bool lost_more = recorder->run.lost_events < recorder->lost_events ||
+                         recorder->run.lost_file_events < recorder->lost_file_events;
+        recorder->run.lost_events = recorder->lost_events;
+        recorder->run.lost_file_events = recorder->lost_file_events;
         pthread_mutex_unlock(&writer->lock);
 
         write_batch(recorder, batch);
-        if (lost_events > recorder->run.lost_events) {
-            recorder->run.lost_events = lost_events;
+        if (lost_more)
             row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
-        }
         if (closing || flushing || clock_now_ns() >= commit_at_ns) {
             store_commit(recorder->store);
             commit_at_ns = clock_now_ns() + COMMIT_INTERVAL_NS;
@@ -172,7 +184,7 @@ static void *write_until_closed(void *data)
 void recorder_begin(Recorder *recorder, const Run *run, char *const *argv)
 {
     recorder->run = *run;
-    recorder->run.lost_events = 0;
+    recorder->run.lost_events = recorder->run.lost_file_events = 0;
     recorder->run.command = row_writer_build_command(recorder->row_writer, argv);
     row_writer_row(recorder->row_writer, TABLE_RUN, &recorder->run);
     pthread_mutex_lock(&recorder->writer.lock);
@@ -202,6 +214,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
         Run outcome = *run;
         outcome.command = recorder->run.command;
         outcome.lost_events = recorder->run.lost_events;
+        outcome.lost_file_events = recorder->run.lost_file_events;
         outcome.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
         row_writer_row(recorder->row_writer, TABLE_RUN, &outcome);
     }
@@ -244,6 +257,21 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
                             (gssize)row.environment.size);
     Strings parts[] = {row.directory, row.arguments, row.expanded, row.environment};
     enqueue(recorder, TABLE_EXEC, &row, sizeof row, parts, G_N_ELEMENTS(parts));
+}
+
+void recorder_files(Recorder *recorder, const RawFiles *files)
+{
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
+    if (recorder->queue->len + files->files.size > BACKLOG_DROPS_FILES_BYTES)
+        recorder->lost_file_events++;
+    else
+        enqueue(recorder, TABLE_FILE_USE, files, sizeof *files, &files->files, 1);
+}
+
+void recorder_lose_file_events(Recorder *recorder, int64_t count)
+{
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
+    recorder->lost_file_events += count;
 }
 
 void recorder_lose_events(Recorder *recorder, int64_t count)

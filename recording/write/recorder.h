@@ -15,9 +15,11 @@ void recorder_publish(Recorder *recorder);
 /* Stores the outcome and frees the recorder. Without a publish, it leaves no file behind. */
 bool recorder_close(Recorder *recorder, const Run *run, GError **error);
 
-/* Its time counts from the start of the build. */
+/* Their times count from the start of the build. */
 void recorder_exec(Recorder *recorder, const RawExec *exec);
+void recorder_files(Recorder *recorder, const RawFiles *files);
 void recorder_lose_events(Recorder *recorder, int64_t count);
+void recorder_lose_file_events(Recorder *recorder, int64_t count);
 
 /* Converts a reading of the monotonic clock. */
 int64_t recorder_time_ns(const Recorder *recorder, int64_t monotonic_ns);

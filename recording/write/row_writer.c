@@ -9,6 +9,7 @@
 struct RowWriter {
     Store *store;
     Secrets *secrets;
+    FileWriter *files;
     size_t secrets_at_start; /* how many were known when the first text was stored */
     GString *text;
     GArray *command;
@@ -16,31 +17,6 @@ struct RowWriter {
     GArray *build_command;
     MakeFlags make; /* from the latest environment */
 };
-
-RowWriter *row_writer_new(Store *store)
-{
-    RowWriter writer = {.store = store,
-                        .secrets = secrets_new(),
-                        .text = g_string_new(nullptr),
-                        .command = g_array_new(false, false, sizeof(uint32_t)),
-                        .expanded = g_array_new(false, false, sizeof(uint32_t)),
-                        .build_command = g_array_new(false, false, sizeof(uint32_t)),
-                        .make = NO_MAKEFLAGS};
-    for (char **variable = environ; *variable != nullptr; variable++)
-        secrets_learn(writer.secrets, *variable);
-    writer.secrets_at_start = secrets_count(writer.secrets);
-    return g_memdup2(&writer, sizeof writer);
-}
-
-void row_writer_free(RowWriter *writer)
-{
-    secrets_free(writer->secrets);
-    g_string_free(writer->text, true);
-    g_array_unref(writer->command);
-    g_array_unref(writer->expanded);
-    g_array_unref(writer->build_command);
-    g_free(writer);
-}
 
 /* Masks writer->text, and returns it. Bytes that are not UTF-8 become \xNN, so that two such file
  * names stay distinct. */
@@ -63,6 +39,45 @@ static void append_word(GString *text, const char *word)
     for (const char *end; (end = strchr(word, WORD_END)) != nullptr; word = end + 1)
         g_string_append(g_string_append_len(text, word, end - word), "\\x1F");
     g_string_append_c(g_string_append(text, word), WORD_END);
+}
+
+/* As an argument of a program that nothing is known about. */
+static const char *mask_path(void *data, const char *path)
+{
+    RowWriter *writer = data;
+    g_string_truncate(writer->text, 0);
+    append_word(writer->text, "program");
+    append_word(writer->text, path);
+    make_safe(writer, secrets_mask_command);
+    return strchr(g_string_truncate(writer->text, writer->text->len - 1)->str, WORD_END) + 1;
+}
+
+RowWriter *row_writer_new(Store *store)
+{
+    RowWriter writer = {.store = store,
+                        .secrets = secrets_new(),
+                        .text = g_string_new(nullptr),
+                        .command = g_array_new(false, false, sizeof(uint32_t)),
+                        .expanded = g_array_new(false, false, sizeof(uint32_t)),
+                        .build_command = g_array_new(false, false, sizeof(uint32_t)),
+                        .make = NO_MAKEFLAGS};
+    for (char **variable = environ; *variable != nullptr; variable++)
+        secrets_learn(writer.secrets, *variable);
+    writer.secrets_at_start = secrets_count(writer.secrets);
+    RowWriter *kept = g_memdup2(&writer, sizeof writer);
+    kept->files = file_writer_new(store, mask_path, kept);
+    return kept;
+}
+
+void row_writer_free(RowWriter *writer)
+{
+    file_writer_free(writer->files);
+    secrets_free(writer->secrets);
+    g_string_free(writer->text, true);
+    g_array_unref(writer->command);
+    g_array_unref(writer->expanded);
+    g_array_unref(writer->build_command);
+    g_free(writer);
 }
 
 static Command store_words(RowWriter *writer, Strings words, GArray *indices)
@@ -101,6 +116,11 @@ void row_writer_exec(RowWriter *writer, const RawExec *raw)
     g_string_assign(writer->text, raw->directory.data);
     exec.directory = make_safe(writer, secrets_mask_known);
     store_insert(writer->store, TABLE_EXEC, &exec);
+}
+
+void row_writer_files(RowWriter *writer, const RawFiles *raw)
+{
+    file_writer_add(writer->files, raw);
 }
 
 /* A rule is the user's own pattern, and "password: .*" would not survive masking. */

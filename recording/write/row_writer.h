@@ -2,13 +2,7 @@
  * environment reduced to make's job settings. */
 #pragma once
 
-#include "recording/write/store.h"
-
-/* A run of NUL-terminated strings, as the kernel keeps arguments and the environment. */
-typedef struct {
-    const char *data;
-    size_t size;
-} Strings;
+#include "recording/write/file_writer.h"
 
 typedef struct {
     int64_t process;
@@ -31,6 +25,7 @@ void row_writer_free(RowWriter *writer);
 
 /* Each of the Strings must be followed by a NUL, in case its last string was cut. */
 void row_writer_exec(RowWriter *writer, const RawExec *raw);
+void row_writer_files(RowWriter *writer, const RawFiles *raw);
 void row_writer_row(RowWriter *writer, TableId table, const void *row);
 /* The result lasts as long as the writer. */
 Command row_writer_build_command(RowWriter *writer, char *const *argv);

@@ -23,7 +23,12 @@ static const char VIEWS[] =
     " (SELECT text FROM fragment WHERE rowid = directory) AS directory,"
     " (SELECT rtrim(replace(group_concat(fragment.text, ''), char(31), ' '))"
     "  FROM json_each(command) CROSS JOIN fragment ON fragment.rowid = json_each.value) AS command"
-    " FROM exec;";
+    " FROM exec;"
+    "CREATE VIEW file_access AS SELECT process, time_ns, access, is_declared,"
+    " (SELECT rtrim(text, '/') FROM fragment WHERE rowid = directory) || '/' ||"
+    " (SELECT text FROM fragment WHERE rowid = name) AS path, size_bytes, modified_unix_us"
+    " FROM file_use CROSS JOIN json_each(files) AS run CROSS JOIN file WHERE run.key % 2 = 0"
+    " AND file.rowid BETWEEN run.value AND json_extract(files, '$[' || (run.key + 1) || ']');";
 
 struct Store {
     Destination destination; /* all zero for a store in memory */
@@ -56,7 +61,7 @@ static void create_table(Store *store, TableId id)
     g_string_printf(create, "CREATE TABLE %s (", table->name);
     g_string_printf(insert, "INSERT INTO %s VALUES (", table->name);
     for (const Column *column = table->columns; column->name != nullptr; column++) {
-        bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_COMMAND;
+        bool is_text = column->type != COLUMN_INTEGER && column->type != COLUMN_SHARED;
         const char *next = column[1].name != nullptr ? ", " : ")";
         g_string_append_printf(
             create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
@@ -107,25 +112,32 @@ void store_publish(Store *store)
         destination_publish(&store->destination, &store->error);
 }
 
-/* In the file, fragments go by their rowid, which counts from 1. */
-static char *command_as_json(Command command)
+/* In the file, fragments and files go by their rowid, which counts from 1. An empty list is null.
+ */
+static char *indices_as_json(const uint32_t *indices, uint32_t count)
 {
+    if (count == 0)
+        return nullptr;
     GString *list = g_string_new(nullptr);
-    for (uint32_t i = 0; i < command.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         char number[16];
-        snprintf(number, sizeof number, "%c%u", i == 0 ? '[' : ',', command.fragments[i] + 1);
+        snprintf(number, sizeof number, "%c%u", i == 0 ? '[' : ',', indices[i] + 1);
         g_string_append(list, number);
     }
     return g_string_free(g_string_append_c(list, ']'), false);
 }
 
-/* An unknown figure and an empty command are both null. */
+/* An unknown figure is null. */
 static void bind(Store *store, sqlite3_stmt *insert, int place, const Column *column,
                  const void *row)
 {
-    if (column->type == COLUMN_COMMAND && COLUMN_IN(row, column, const Command).count > 0) {
-        sqlite3_bind_text(insert, place, command_as_json(COLUMN_IN(row, column, const Command)), -1,
+    if (column->type == COLUMN_COMMAND) {
+        Command command = COLUMN_IN(row, column, const Command);
+        sqlite3_bind_text(insert, place, indices_as_json(command.fragments, command.count), -1,
                           g_free);
+    } else if (column->type == COLUMN_FILES) {
+        FileSet set = COLUMN_IN(row, column, const FileSet);
+        sqlite3_bind_text(insert, place, indices_as_json(set.bounds, set.count), -1, g_free);
     } else if (column->type == COLUMN_TEXT) {
         sqlite3_bind_text(insert, place, COLUMN_IN(row, column, const char *), -1, SQLITE_STATIC);
     } else if (column->type == COLUMN_SHARED) {

@@ -4,6 +4,12 @@
 #include "recording/model/recording.h"
 #include "recording/write/secrets/secrets.h"
 
+/* A run of NUL-terminated strings, as the kernel keeps arguments and the environment. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Strings;
+
 typedef struct Store Store;
 
 /* Starts a private file beside `path`, which itself stays untouched until store_publish. Fails if

@@ -76,6 +76,28 @@ Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const ch
     return &recording->execs[recording->exec_count - 1];
 }
 
+void sketch_files(Recording *recording, int64_t process, FileAccess access, const char *paths)
+{
+    g_auto(GStrv) names = g_strsplit(paths, " ", -1);
+    uint32_t first = (uint32_t)recording->file_count;
+    for (char **name = names; *name != nullptr; name++) {
+        g_autofree char *path = g_canonicalize_filename(*name, "/src");
+        g_autofree char *directory = g_path_get_dirname(path);
+        RecordedFile file = {g_string_chunk_insert(recording->storage, directory),
+                             g_string_chunk_insert(recording->storage, strrchr(path, '/') + 1),
+                             UNKNOWN, UNKNOWN};
+        recording_append(recording, TABLE_FILE, &file);
+    }
+    uint32_t bounds[] = {first, (uint32_t)recording->file_count - 1},
+             count = *names != nullptr ? 2 : 0;
+    FileUse use = {process,
+                   recording->processes[process].start_ns,
+                   access,
+                   access == ACCESS_NEEDED,
+                   {recording_keep_indices(recording, bounds, count), count}};
+    recording_append(recording, TABLE_FILE_USE, &use);
+}
+
 Sample *sketch_sample(Recording *recording, double time_s)
 {
     Sample row;

@@ -25,6 +25,8 @@ int64_t sketch_process(Recording *recording, Sketch process);
 /* The result is valid until the next exec is added. */
 Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const char *directory,
                   const char *command);
+/* `paths` are blank-separated, and relative to /src. The use is at the process's start. */
+void sketch_files(Recording *recording, int64_t process, FileAccess access, const char *paths);
 /* A sample with every figure unknown, valid until the next one is added. */
 Sample *sketch_sample(Recording *recording, double time_s);
 /* Fails the test if the recording is inconsistent. */

@@ -1,0 +1,72 @@
+/* What the build's processes were seen to use and to wait for, and the limits that it declares. */
+#pragma once
+
+#include "recording/model/samples.h"
+
+/* The values of Run.files. Null, as in older recordings, is none. */
+#define FILES_ALL "all"
+#define FILES_DECLARED "declared"
+#define FILES_NONE "none"
+
+/* A file as it was when a process used it. One that has changed since has another row. */
+typedef struct {
+    const char *directory; /* absolute, as that process saw it */
+    const char *name;
+    int64_t size_bytes;       /* or UNKNOWN, like the next */
+    int64_t modified_unix_us; /* its time of change */
+} RecordedFile;
+
+/* Indices of files, as the first and the last of each run, in rising order. Files are numbered as
+ * they are first seen, so a compile's headers make few runs. */
+typedef struct {
+    const uint32_t *bounds;
+    uint32_t count; /* two for each run */
+} FileSet;
+
+/* Recordings store these numbers. */
+typedef enum {
+    ACCESS_READ,
+    ACCESS_RAN,
+    ACCESS_WROTE,   /* or linked, or renamed another file to */
+    ACCESS_RENAMED, /* to something else */
+    /* Its build tool started it only once these were up to date. They are all of its job's
+     * prerequisites that the build made, so even an empty set says something. */
+    ACCESS_NEEDED,
+    ACCESS_COUNT
+} FileAccess;
+
+typedef struct {
+    int64_t process;
+    int64_t time_ns;     /* at which it was running the program concerned */
+    int64_t access;      /* a FileAccess */
+    int64_t is_declared; /* 1 where a tool's own records say so, 0 where the kernel did */
+    FileSet files;
+} FileUse;
+
+/* Recordings store these numbers. */
+typedef enum { WAIT_LOCK, WAIT_PIPE, WAIT_CHILD, WAIT_SOCKET, WAIT_TIMER, WAIT_COUNT } WaitKind;
+
+/* A process slept from about start_ns to time_ns. A long wait has several rows. */
+#define WAIT_FIELDS(X, T)                                                               \
+    X(start_ns)                                                                         \
+    X(time_ns)                                                                          \
+    X(process)                                                                          \
+    X(kind)   /* a WaitKind */                                                          \
+    X(peer)   /* the build's process that held the lock or the other end, or UNKNOWN */ \
+    T(object) /* the lock, the same text for all its users; else a peer outside the build */
+
+/* At most `slots` jobs may run at once: of those that the process starts or, for a pool, of those
+ * that are in it, as this process's job is. */
+#define JOB_LIMIT_FIELDS(X, T)                                        \
+    X(process)                                                        \
+    X(slots)                                                          \
+    T(setting) /* as users know it, such as the name of a variable */ \
+    T(pool)    /* its name among the jobs of one driver; null for a driver's own limit */
+
+typedef struct {
+    WAIT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} Wait;
+
+typedef struct {
+    JOB_LIMIT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} JobLimit;

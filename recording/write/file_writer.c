@@ -1,0 +1,122 @@
+#include "recording/write/file_writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "base/order.h"
+#include "base/paths.h"
+#include "recording/write/fragments.h"
+
+/* Memory stays flat because only two generations of written paths are remembered. */
+constexpr guint GENERATION_PATHS = 100'000;
+
+struct FileWriter {
+    Store *store;
+    PathMask *mask;
+    void *data;
+    Fragments *numbers;  /* of the files, by the text that raw_files_append made */
+    GHashTable *written; /* the hashes of paths */
+    GHashTable *written_earlier;
+    GArray *indices; /* of the set at hand */
+    GArray *bounds;
+};
+
+void raw_files_append(GString *files, const char *path, int64_t size_bytes,
+                      int64_t modified_unix_us)
+{
+    char figures[48];
+    snprintf(figures, sizeof figures, "%" PRId64 " %" PRId64, size_bytes, modified_unix_us);
+    g_string_append_c(g_string_append(g_string_append(files, figures), path), '\0');
+}
+
+static void store_file(const char *text, void *data)
+{
+    const FileWriter *writer = data;
+    char *rest;
+    int64_t size_bytes = strtoll(text, &rest, 10), modified_unix_us = strtoll(rest, &rest, 10);
+    const char *path = writer->mask(writer->data, rest);
+    g_autoptr(GString) directory = g_string_new(nullptr);
+    store_insert(writer->store, TABLE_FILE,
+                 &(RecordedFile){path_parent(directory, path), path_name(path),
+                                 MIN(size_bytes, MAX_FIGURE), MIN(modified_unix_us, MAX_FIGURE)});
+}
+
+FileWriter *file_writer_new(Store *store, PathMask *mask, void *data)
+{
+    FileWriter *writer = g_new(FileWriter, 1);
+    *writer = (FileWriter){.store = store,
+                           .mask = mask,
+                           .data = data,
+                           .numbers = fragments_new(store_file, writer),
+                           .written = g_hash_table_new(nullptr, nullptr),
+                           .written_earlier = g_hash_table_new(nullptr, nullptr),
+                           .indices = g_array_new(false, false, sizeof(uint32_t)),
+                           .bounds = g_array_new(false, false, sizeof(uint32_t))};
+    return writer;
+}
+
+void file_writer_free(FileWriter *writer)
+{
+    fragments_free(writer->numbers);
+    g_hash_table_unref(writer->written);
+    g_hash_table_unref(writer->written_earlier);
+    g_array_unref(writer->indices);
+    g_array_unref(writer->bounds);
+    g_free(writer);
+}
+
+static void remember_written(FileWriter *writer, void *key)
+{
+    if (g_hash_table_size(writer->written) == GENERATION_PATHS) {
+        g_hash_table_unref(writer->written_earlier);
+        writer->written_earlier = writer->written;
+        writer->written = g_hash_table_new(nullptr, nullptr);
+    }
+    g_hash_table_add(writer->written, key);
+}
+
+static bool may_keep(FileWriter *writer, const RawFiles *raw, const char *path)
+{
+    if (raw->by_toolchain && raw->access != ACCESS_WROTE)
+        return true;
+    void *key = GSIZE_TO_POINTER(hash_text(HASH_START, path));
+    bool was_written = raw->access == ACCESS_WROTE || g_hash_table_contains(writer->written, key) ||
+                       g_hash_table_contains(writer->written_earlier, key);
+    if (was_written)
+        remember_written(writer, key);
+    return was_written || raw->access == ACCESS_NEEDED;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static FileSet find_runs(GArray *indices, GArray *bounds)
+{
+    g_array_sort(indices, ascending);
+    g_array_set_size(bounds, 0);
+    for (guint i = 0; i < indices->len; i++) {
+        uint32_t index = g_array_index(indices, uint32_t, i);
+        if (i == 0 || index > g_array_index(indices, uint32_t, i - 1) + 1)
+            g_array_append_vals(bounds, (uint32_t[]){index, index}, 2);
+        g_array_index(bounds, uint32_t, bounds->len - 1) = index;
+    }
+    return (FileSet){(const uint32_t *)bounds->data, bounds->len};
+}
+
+void file_writer_add(FileWriter *writer, const RawFiles *raw)
+{
+    g_array_set_size(writer->indices, 0);
+    for (size_t at = 0; at < raw->files.size; at += strlen(raw->files.data + at) + 1) {
+        const char *text = raw->files.data + at, *path = strchr(text, '/');
+        if (path != nullptr && may_keep(writer, raw, path))
+            g_array_append_vals(writer->indices,
+                                &(uint32_t){fragments_intern(writer->numbers, text)}, 1);
+    }
+    if (writer->indices->len > 0 || raw->access == ACCESS_NEEDED)
+        store_insert(writer->store, TABLE_FILE_USE,
+                     &(FileUse){raw->process, raw->time_ns, raw->access, raw->is_declared,
+                                find_runs(writer->indices, writer->bounds)});
+}

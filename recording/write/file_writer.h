@@ -1,0 +1,27 @@
+/* Stores which files a process used. Recordings get uploaded, so it keeps only what a toolchain
+ * read and what the build itself wrote: not a key or a config file that some step opened. */
+#pragma once
+
+#include "recording/write/store.h"
+
+typedef struct {
+    int64_t process;
+    int64_t time_ns;
+    FileAccess access;
+    bool is_declared;
+    bool by_toolchain; /* a compiler, assembler, linker or archiver, and not a cache before one */
+    Strings files;     /* made by raw_files_append; repeats do no harm */
+} RawFiles;
+
+/* `path` is absolute and has no "." or "..". The figures may be UNKNOWN. */
+void raw_files_append(GString *files, const char *path, int64_t size_bytes,
+                      int64_t modified_unix_us);
+
+typedef struct FileWriter FileWriter;
+/* Returns `path` as it may be stored. The result lasts until the next call. */
+typedef const char *PathMask(void *data, const char *path);
+
+FileWriter *file_writer_new(Store *store, PathMask *mask, void *data);
+void file_writer_free(FileWriter *writer);
+/* A write must come before the reads of that file by anything but a toolchain. */
+void file_writer_add(FileWriter *writer, const RawFiles *raw);
