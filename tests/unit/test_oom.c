@@ -140,6 +140,27 @@ TEST(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then)
     }
 }
 
+TEST(without_exit_statuses_a_victim_that_is_slow_to_go_is_still_found)
+{
+    static const struct {
+        double emptied_s, end_s;
+        bool victim;
+    } CASES[] = {{0, 1.2, true}, {0, 2, false}, {1.05, 2, true}, {1.2, 2, true}, {0.5, 1, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = limited("sh ci.sh", 4);
+        int64_t job = killed_job(&build, 0, 0, CASES[i].end_s, "job", 100);
+        build.recording->processes[job].wait_status = UNKNOWN;
+        MemorySample row = {.process = job, .time_ns = sketch_ns(0.25), .bytes = 100 * MIB};
+        recording_append(build.recording, TABLE_MEMORY_SAMPLE, &row);
+        row = (MemorySample){.process = job, .time_ns = sketch_ns(CASES[i].emptied_s)};
+        if (row.time_ns > 0)
+            recording_append(build.recording, TABLE_MEMORY_SAMPLE, &row);
+        count_kills(&build, 1, 4);
+        build_analyse(&build);
+        assert_int_equal(build.profile->verdicts->victims->len, CASES[i].victim);
+    }
+}
+
 TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
 {
     for (int kills = 1; kills <= 3; kills++) {
@@ -363,6 +384,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sigkill_is_the_oom_killers_only_if_the_count_rose_about_then),
+        cmocka_unit_test(without_exit_statuses_a_victim_that_is_slow_to_go_is_still_found),
         cmocka_unit_test(there_are_no_more_victims_than_kills_and_the_largest_come_first),
         cmocka_unit_test(a_retry_runs_the_same_command_or_builds_the_same_file),
         cmocka_unit_test(a_retry_is_found_though_the_victim_had_a_temporary_name),
