@@ -131,6 +131,31 @@ TEST(cpu_time_that_polling_counts_late_is_not_a_neighbours)
     assert_share(&build, BOUND_CONTENTION, 0);
 }
 
+TEST(cpu_time_that_is_counted_late_moves_back_to_where_it_fits)
+{
+    enum { ALL_CORES, BUSY_CORES, QUOTA, LIMIT_COUNT };
+    static const double CORES[LIMIT_COUNT] = {4, 2 * 1.05, 1};
+    for (int tightest = 0; tightest < LIMIT_COUNT; tightest++) {
+        g_auto(SketchedBuild) build = steady("make", 4, (Conditions){.others = 2});
+        build.recording->host.quota_millicpus = tightest == QUOTA ? 1000 : UNKNOWN;
+        for (size_t i = 0; i < build.recording->sample_count; i++) {
+            Sample *sample = &build.recording->samples[i];
+            sample->cpu_ns = UNKNOWN;
+            sample->quota_cpu_ns = sample->time_ns;
+            sample->cores_busy_ns = tightest >= BUSY_CORES ? sample->cores_busy_ns : UNKNOWN;
+        }
+        /* Two seconds' worth is counted only at the end. */
+        build.recording->run.reaped_cpu_ns = sketch_ns(2 * CORES[tightest]);
+        build_analyse(&build);
+        const Timeline *timeline = &build.profile->verdicts->timeline;
+        for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
+             slice++) {
+            double cores = slice->start_ns >= sketch_ns(8) ? CORES[tightest] : 0;
+            assert_within(slice->cpu_ns / slice_ns(slice), cores, 0.001);
+        }
+    }
+}
+
 TEST(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads)
 {
     for (int has_pressure = 0; has_pressure < 2; has_pressure++) {
@@ -530,6 +555,7 @@ int main(void)
         cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
         cmocka_unit_test(a_neighbour_that_uses_up_a_shared_quota_is_contention),
         cmocka_unit_test(cpu_time_that_polling_counts_late_is_not_a_neighbours),
+        cmocka_unit_test(cpu_time_that_is_counted_late_moves_back_to_where_it_fits),
         cmocka_unit_test(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads),
         cmocka_unit_test(any_one_sign_of_reclaim_makes_refaults_a_shortage),
         cmocka_unit_test(a_stall_on_memory_without_io_counts_only_while_the_build_pages),

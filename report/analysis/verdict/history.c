@@ -1,10 +1,14 @@
 #include "report/analysis/verdict/history.h"
 
+#include <math.h>
+
 #include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/timeline.h"
 
 /* For a recording without samples: enough to draw a graph. */
 constexpr int64_t INVENTED_SLICES = 256;
+/* The host's counters move in ticks, so over a short time a core can seem this much busier. */
+constexpr double TICK_SLACK = 1.05;
 
 /* The new sample replaces an earlier one of the same time. */
 static void append_sample(GArray *history, Sample sample)
@@ -65,19 +69,35 @@ static double cpu_ns_of(const Usage *usage)
     return (double)usage->cpu_ns;
 }
 
-/* Polling finds a process late, and then counts its CPU time all at once. What exceeds the use of
- * the whole quota between two samples was used before them, and not by a neighbour. */
-static void backdate_cpu(Sample *samples, size_t count)
+/* The most CPU time that the build can have used between two samples. */
+static double most_cpu_ns(const Host *host, const Sample *before, const Sample *after)
+{
+    double most_ns =
+        (double)(after->time_ns - before->time_ns) * (double)MAX(host->allowed_cpus, 1);
+    if (after->cores_busy_ns > 0) {
+        /* A task's time may include steal. */
+        double taken_ns = (double)counter_growth(before->cores_busy_ns, after->cores_busy_ns) +
+                          fmax(counter_growth(before->cores_steal_ns, after->cores_steal_ns), 0);
+        most_ns = fmin(most_ns, taken_ns * TICK_SLACK);
+    }
+    if (host->quota_millicpus > 0 && before->quota_cpu_ns != UNKNOWN &&
+        after->quota_cpu_ns != UNKNOWN) {
+        int64_t own_ns = MAX(counter_growth(before->recorder_cpu_ns, after->recorder_cpu_ns), 0);
+        most_ns = fmin(most_ns, counter_growth(before->quota_cpu_ns, after->quota_cpu_ns) - own_ns);
+    }
+    return fmax(most_ns, 0);
+}
+
+/* A process can be found late, and its CPU time is then counted all at once. What cannot have
+ * fitted between two samples was used before them, and not by a neighbour. */
+static void backdate_cpu(const Host *host, Sample *samples, size_t count)
 {
     for (size_t i = count - 1; i > 1; i--) {
         Sample *before = &samples[i - 1], *after = &samples[i];
-        if (before->quota_cpu_ns == UNKNOWN || after->quota_cpu_ns == UNKNOWN ||
-            before->process_cpu_ns == UNKNOWN)
-            continue;
-        int64_t own_ns = MAX(counter_growth(before->recorder_cpu_ns, after->recorder_cpu_ns), 0);
-        int64_t most_ns =
-            MAX(counter_growth(before->quota_cpu_ns, after->quota_cpu_ns) - own_ns, 0);
-        before->process_cpu_ns = MAX(before->process_cpu_ns, after->process_cpu_ns - most_ns);
+        double most_ns = most_cpu_ns(host, before, after);
+        if (before->process_cpu_ns != UNKNOWN &&
+            (double)counter_growth(before->process_cpu_ns, after->process_cpu_ns) > most_ns)
+            before->process_cpu_ns = after->process_cpu_ns - (int64_t)most_ns;
     }
 }
 
@@ -85,8 +105,7 @@ GArray *history_new(const Recording *recording)
 {
     GArray *history = gather_samples(recording);
     Sample *samples = (Sample *)history->data;
-    if (recording->host.quota_millicpus > 0)
-        backdate_cpu(samples, history->len);
+    backdate_cpu(&recording->host, samples, history->len);
     bool has_cpu = true;
     for (size_t i = 1; i < history->len; i++)
         has_cpu &= sample_cpu_ns(&samples[i]) != UNKNOWN;
