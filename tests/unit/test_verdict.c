@@ -1,30 +1,8 @@
+/* How a verdict is chosen, explained and trusted. */
 #include <signal.h>
-#include <string.h>
 
-#include "report/format/verdict_text.h"
 #include "report/format/warnings.h"
-#include "tests/unit/builds.h"
-#include "tests/unit/conditions.h"
-#include "tests/unit/unit.h"
-
-static SketchedBuild steady(const char *command, int cpus, Conditions conditions)
-{
-    SketchedBuild build = {sketch_new(command, 10, cpus), nullptr};
-    conditions_until(build.recording, 10, conditions);
-    return build;
-}
-
-static void assert_share(const SketchedBuild *build, Bound bound, double share)
-{
-    assert_within(build->profile->verdicts->whole.shares[bound], share, 0.02);
-}
-
-static void assert_explains(const SketchedBuild *build, const char *phrase)
-{
-    g_autofree char *evidence = verdict_evidence(build->profile);
-    if (strstr(evidence, phrase) == nullptr)
-        fail_msg("\"%s\" lacks \"%s\"", evidence, phrase);
-}
+#include "tests/unit/verdicts.h"
 
 // clang-format off
 static const struct {
@@ -82,229 +60,6 @@ TEST(each_signature_gets_its_bound_with_or_without_cgroups)
             fail_msg("%s%s: %s", SIGNATURES[i / 2].name, i % 2 ? ", without cgroups" : "",
                      BOUND_NAMES[build.profile->verdicts->whole.bound]);
     }
-}
-
-TEST(cpu_gives_way_to_serial_gradually)
-{
-    static const double CORES_AND_SHARE[][2] = {{1, 0}, {8.5, 0.5}, {15, 0.93}, {16, 1}};
-    for (size_t i = 0; i < G_N_ELEMENTS(CORES_AND_SHARE); i++) {
-        g_auto(SketchedBuild) build =
-            steady("make", 16, (Conditions){.used = CORES_AND_SHARE[i][0]});
-        build_analyse(&build);
-        assert_share(&build, BOUND_CPU, CORES_AND_SHARE[i][1]);
-        assert_share(&build, BOUND_SERIAL, 1 - CORES_AND_SHARE[i][1]);
-    }
-}
-
-TEST(a_quota_is_judged_against_itself_on_a_large_busy_host)
-{
-    g_auto(SketchedBuild) build =
-        steady("make", 64, (Conditions){.used = 0.5, .throttled = 1.5, .others = 30});
-    build.recording->host.quota_millicpus = 500;
-    build_analyse(&build);
-    assert_share(&build, BOUND_CPU, 1);
-    assert_explains(&build, "quota");
-}
-
-TEST(a_neighbour_that_uses_up_a_shared_quota_is_contention)
-{
-    g_auto(SketchedBuild) build = steady("make", 16, (Conditions){.used = 0.4, .throttled = 3});
-    build.recording->host.quota_millicpus = 2000;
-    for (size_t i = 0; i < build.recording->sample_count; i++)
-        build.recording->samples[i].quota_cpu_ns = 2 * build.recording->samples[i].time_ns;
-    build_analyse(&build);
-    assert_share(&build, BOUND_CONTENTION, 0.8);
-}
-
-TEST(cpu_time_that_polling_counts_late_is_not_a_neighbours)
-{
-    g_auto(SketchedBuild) build = steady("make", 16, (Conditions){.used = 2, .queued = 3});
-    build.recording->host.quota_millicpus = 2000;
-    Sample *samples = build.recording->samples;
-    for (size_t i = 0, count = build.recording->sample_count; i < count; i++) {
-        samples[i].quota_cpu_ns = 2 * samples[i].time_ns;
-        samples[i].cpu_ns = UNKNOWN;
-        samples[i].process_cpu_ns = samples[MIN(i - i % 8, count / 2)].quota_cpu_ns;
-        build.recording->run.reaped_cpu_ns = samples[i].quota_cpu_ns;
-    }
-    build_analyse(&build);
-    assert_share(&build, BOUND_CONTENTION, 0);
-}
-
-TEST(cpu_time_that_is_counted_late_moves_back_to_where_it_fits)
-{
-    enum { ALL_CORES, BUSY_CORES, QUOTA, LIMIT_COUNT };
-    static const double CORES[LIMIT_COUNT] = {4, 2 * 1.05, 1};
-    for (int tightest = 0; tightest < LIMIT_COUNT; tightest++) {
-        g_auto(SketchedBuild) build = steady("make", 4, (Conditions){.others = 2});
-        build.recording->host.quota_millicpus = tightest == QUOTA ? 1000 : UNKNOWN;
-        for (size_t i = 0; i < build.recording->sample_count; i++) {
-            Sample *sample = &build.recording->samples[i];
-            sample->cpu_ns = UNKNOWN;
-            sample->quota_cpu_ns = sample->time_ns;
-            sample->cores_busy_ns = tightest >= BUSY_CORES ? sample->cores_busy_ns : UNKNOWN;
-        }
-        /* Two seconds' worth is counted only at the end. */
-        build.recording->run.reaped_cpu_ns = sketch_ns(2 * CORES[tightest]);
-        build_analyse(&build);
-        const Timeline *timeline = &build.profile->verdicts->timeline;
-        for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
-             slice++) {
-            double cores = slice->start_ns >= sketch_ns(8) ? CORES[tightest] : 0;
-            assert_within(slice->cpu_ns / slice_ns(slice), cores, 0.001);
-        }
-    }
-}
-
-TEST(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads)
-{
-    for (int has_pressure = 0; has_pressure < 2; has_pressure++) {
-        g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1, .others = 1});
-        for (size_t i = 0; i < build.recording->sample_count; i++) {
-            Sample *sample = &build.recording->samples[i];
-            sample->cpu_wait_ns = UNKNOWN;
-            sample->cpu_some_ns = has_pressure ? sample->time_ns : UNKNOWN;
-            sample->running_threads = has_pressure ? 0 : 2;
-        }
-        build_analyse(&build);
-        assert_share(&build, BOUND_CONTENTION, 0.5);
-    }
-}
-
-TEST(any_one_sign_of_reclaim_makes_refaults_a_shortage)
-{
-    enum { NO_SIGN, LIMIT_HIT, CGROUP_FULL, SWAPPED, SIGN_COUNT };
-    for (int sign = 0; sign < SIGN_COUNT; sign++) {
-        g_auto(SketchedBuild) build =
-            steady("make", 2,
-                   (Conditions){.iowait = 1, .io_pressure = 1, .read_mib = 2, .refaulted_mib = 2});
-        for (size_t i = 0; i < build.recording->sample_count; i++) {
-            Sample *sample = &build.recording->samples[i];
-            sample->host_reclaimed_pages = 1;
-            sample->available_memory_bytes = 15 * GIB;
-            sample->memory_limit_hits = sign == LIMIT_HIT;
-            sample->limited_memory_bytes =
-                sign == CGROUP_FULL ? build.recording->host.memory_bytes : 0;
-            sample->swapped_out_pages = sign == SWAPPED;
-        }
-        build_analyse(&build);
-        assert_share(&build, sign == NO_SIGN ? BOUND_DISK : BOUND_MEMORY, 1);
-    }
-}
-
-TEST(a_stall_on_memory_without_io_counts_only_while_the_build_pages)
-{
-    for (int pages = 0; pages < 2; pages++) {
-        g_auto(SketchedBuild) build = steady(
-            "make", 1,
-            (Conditions){
-                .used = 1, .memory_pressure = 0.6, .refaulted_mib = pages, .reclaimed_mib = 9});
-        build_analyse(&build);
-        assert_share(&build, BOUND_MEMORY, pages ? 0.6 : 0);
-    }
-}
-
-TEST(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache)
-{
-    for (int64_t available = 100 * MIB; available < 16 * GIB; available *= 100) {
-        g_auto(SketchedBuild) build = steady("make", 2,
-                                             (Conditions){.iowait = 1,
-                                                          .io_pressure = 1,
-                                                          .read_mib = 50,
-                                                          .refaulted_mib = 50,
-                                                          .reclaimed_mib = 50});
-        for (size_t i = 0; i < build.recording->sample_count; i++) {
-            Sample *sample = &build.recording->samples[i];
-            sample->host_reclaimed_pages = sample->reclaimed_pages;
-            sample->available_memory_bytes = available;
-        }
-        build_analyse(&build);
-        assert_int_equal(build.profile->verdicts->whole.bound,
-                         available < GIB ? BOUND_MEMORY : BOUND_DISK);
-    }
-}
-
-/* Nothing but the host's count of reclaim shows the limit, on a host with memory to spare. */
-static SketchedBuild under_hidden_limit(double memory_pressure, int64_t cache_bytes,
-                                        const char *scope, int64_t major_faults)
-{
-    SketchedBuild build = steady("make", 2,
-                                 (Conditions){.used = 0.3,
-                                              .iowait = 1.7,
-                                              .io_pressure = 0.8,
-                                              .memory_pressure = memory_pressure,
-                                              .read_mib = 80,
-                                              .refaulted_mib = 78,
-                                              .reclaimed_mib = 80});
-    build.recording->host.pressure_scope = build.recording->host.paging_scope = scope;
-    for (size_t i = 0; i < build.recording->sample_count; i++) {
-        Sample *sample = &build.recording->samples[i];
-        sample->host_reclaimed_pages = sample->reclaimed_pages;
-        sample->reclaimed_pages = UNKNOWN;
-        sample->available_memory_bytes = 15 * GIB;
-        sample->cache_bytes = MIN(cache_bytes, sample->read_bytes);
-        sample->major_faults = major_faults * (int64_t)(i + 1);
-    }
-    build_analyse(&build);
-    return build;
-}
-
-TEST(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory)
-{
-    static const struct {
-        double memory_pressure;
-        int64_t cache_bytes;
-        const char *scope;
-        int64_t major_faults;
-        Bound bound;
-    } CASES[] = {
-        {0.25, UNKNOWN, COUNTED_FOR_BUILD, 0, BOUND_MEMORY},
-        {0, 20 * MIB, COUNTED_FOR_BUILD, 0, BOUND_MEMORY},
-        {0.25, UNKNOWN, COUNTED_FOR_HOST, 300, BOUND_MEMORY},
-        {0.25, UNKNOWN, COUNTED_FOR_HOST, 5, BOUND_DISK}, /* it is a neighbour that pages */
-        {0, GIB, COUNTED_FOR_BUILD, 300, BOUND_DISK},     /* a cold cache */
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_auto(SketchedBuild) build = under_hidden_limit(
-            CASES[i].memory_pressure, CASES[i].cache_bytes, CASES[i].scope, CASES[i].major_faults);
-        assert_int_equal(build.profile->verdicts->whole.bound, CASES[i].bound);
-        if (CASES[i].bound == BOUND_MEMORY)
-            assert_explains(&build, "limit that cannot be seen");
-    }
-}
-
-TEST(steal_counts_once_whether_or_not_task_time_includes_it)
-{
-    for (int i = 0; i < 4; i++) {
-        int jobs = i / 2 ? 4 : 1;
-        bool included = i % 2;
-        g_auto(SketchedBuild) build =
-            steady("make", 4, (Conditions){.used = 0.6 * jobs, .steal = 0.4 * jobs});
-        for (size_t s = 0; included && s < build.recording->sample_count; s++) {
-            Sample *sample = &build.recording->samples[s];
-            sample->process_cpu_ns = sample->cpu_ns += sample->cores_steal_ns;
-        }
-        build_analyse(&build);
-        const Timeline *timeline = &build.profile->verdicts->timeline;
-        assert_share(&build, BOUND_CONTENTION, 0.4);
-        assert_share(&build, jobs > 1 ? BOUND_CPU : BOUND_SERIAL, 0.6);
-        assert_near(timeline->lost.steal_ns, sketch_ns(4));
-        assert_within(timeline->steal_in_cpu_ns, sketch_ns(included ? 4 * jobs : 0), 1e6);
-    }
-}
-
-TEST(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu)
-{
-    g_auto(SketchedBuild) build =
-        steady("make", 1, (Conditions){.used = 0.2, .queued = 0.8, .others = 0.8});
-    for (size_t i = 0; i < build.recording->sample_count; i++)
-        build.recording->samples[i].recorder_cpu_ns = build.recording->samples[i].time_ns / 5 * 4;
-    build_analyse(&build);
-    assert_int_equal(build.profile->verdicts->whole.bound, BOUND_CPU);
-    assert_share(&build, BOUND_CPU, 0.2);
-    assert_within(build.profile->verdicts->whole.gains[BOUND_CONTENTION], 0, 0.02);
-    assert_null(finding_of(build.profile, "cpu_neighbour"));
-    assert_explains(&build, "buildstat's own");
 }
 
 TEST(losses_are_the_time_that_relief_would_save)
@@ -400,28 +155,6 @@ TEST(serial_is_blamed_on_configure_where_that_is_most_of_it)
         build_job(&build, i < 6 ? configure : 0, i, i + 1, "gcc -c %d.c", i);
     build_analyse(&build);
     assert_explains(&build, "because configuring");
-}
-
-TEST(a_build_that_dies_of_an_oom_kill_is_bound_by_memory)
-{
-    g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 2});
-    build.recording->samples[build.recording->sample_count - 1].oom_kills = 1;
-    build.recording->run.wait_status = 2 << 8;
-    int64_t victim = build_job(&build, 0, 9, 9.9, "ld -o big a.o");
-    build.recording->processes[victim].wait_status = SIGKILL;
-    build_analyse(&build);
-    assert_share(&build, BOUND_MEMORY, 1);
-}
-
-TEST(work_that_the_oom_killer_took_is_charged_to_memory)
-{
-    g_auto(SketchedBuild) build = steady("make", 2, (Conditions){.used = 1});
-    build.recording->samples[build.recording->sample_count - 1].oom_kills = 1;
-    int64_t victim = build_job(&build, 0, 2, 9.9, "ld -o big a.o");
-    build.recording->processes[victim].wait_status = SIGKILL;
-    build_analyse(&build);
-    assert_share(&build, BOUND_MEMORY, 0.8);
-    assert_explains(&build, "killed 1");
 }
 
 static void assert_blind_spot(const char *command, double others, const char *name)
@@ -529,48 +262,16 @@ TEST(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one)
     }
 }
 
-TEST(the_system_time_of_a_thrashing_process_is_lost_to_memory)
-{
-    for (int64_t major_faults = 0; major_faults <= 5000; major_faults += 5000) {
-        g_auto(SketchedBuild) build = steady(
-            "make", 1,
-            (Conditions){.used = 1, .read_mib = 50, .refaulted_mib = 50, .reclaimed_mib = 50});
-        int64_t compiler = sketch_process(
-            build.recording, (Sketch){.end_s = 10, .cpu_s = 10, .command = "cc -c a.c"});
-        Usage *usage = &build.recording->processes[compiler].usage;
-        usage->system_ns = sketch_ns(6);
-        usage->minor_faults = 20000;
-        usage->major_faults = major_faults;
-        build_analyse(&build);
-        assert_share(&build, BOUND_MEMORY, major_faults > 0 ? 0.5 : 0);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_system_time_of_a_thrashing_process_is_lost_to_memory),
         cmocka_unit_test(each_signature_gets_its_bound_with_or_without_cgroups),
-        cmocka_unit_test(cpu_gives_way_to_serial_gradually),
-        cmocka_unit_test(a_quota_is_judged_against_itself_on_a_large_busy_host),
-        cmocka_unit_test(a_neighbour_that_uses_up_a_shared_quota_is_contention),
-        cmocka_unit_test(cpu_time_that_polling_counts_late_is_not_a_neighbours),
-        cmocka_unit_test(cpu_time_that_is_counted_late_moves_back_to_where_it_fits),
-        cmocka_unit_test(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads),
-        cmocka_unit_test(any_one_sign_of_reclaim_makes_refaults_a_shortage),
-        cmocka_unit_test(a_stall_on_memory_without_io_counts_only_while_the_build_pages),
-        cmocka_unit_test(on_a_host_with_a_full_cache_old_refaults_are_a_cold_cache),
-        cmocka_unit_test(reclaim_that_the_host_counts_for_a_hidden_limit_is_memory),
-        cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),
-        cmocka_unit_test(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu),
         cmocka_unit_test(losses_are_the_time_that_relief_would_save),
         cmocka_unit_test(a_share_is_the_time_that_was_lost),
         cmocka_unit_test(the_bound_is_the_largest_gain_and_a_larger_share_is_explained),
         cmocka_unit_test(each_stage_has_the_verdict_of_its_own_time),
         cmocka_unit_test(serial_is_blamed_on_j_or_on_dependencies),
         cmocka_unit_test(serial_is_blamed_on_configure_where_that_is_most_of_it),
-        cmocka_unit_test(a_build_that_dies_of_an_oom_kill_is_bound_by_memory),
-        cmocka_unit_test(work_that_the_oom_killer_took_is_charged_to_memory),
         cmocka_unit_test(a_daemon_that_may_do_the_work_is_a_blind_spot),
         cmocka_unit_test(confidence_falls_with_what_the_host_cannot_tell),
         cmocka_unit_test(any_samples_give_slices_that_cover_the_build_and_shares_that_sum_to_one),
