@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/share.h"
 #include "base/word_lists.h"
-#include "report/analysis/verdict/judge.h"
+#include "report/analysis/verdict/timeline.h"
 #include "report/format/units.h"
 
 /* xterm's control sequences. A terminal without a stack of titles is left with an empty one. */

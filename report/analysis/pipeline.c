@@ -1,7 +1,5 @@
 #include "report/analysis/pipeline.h"
 
-#include "report/analysis/invocations/invocations.h"
-
 static void build_jobs(void *data)
 {
     Profile *profile = data;

@@ -5,7 +5,7 @@
 #include "report/analysis/findings/findings.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
-#include "report/analysis/stages/stages.h"
+#include "report/analysis/stages/stage.h"
 
 /* How much to work out. Each level up to ANALYSE_ADVICE includes those before it. */
 typedef enum {

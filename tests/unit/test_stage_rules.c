@@ -1,7 +1,7 @@
 /* No stage rule can make a report slow. */
 #include <string.h>
 
-#include "report/analysis/stages/pattern_gaps.h"
+#include "report/analysis/stages/command_pattern.h"
 #include "report/analysis/stages/rule_limits.h"
 #include "report/format/warnings.h"
 #include "tests/unit/config_text.h"

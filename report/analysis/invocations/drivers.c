@@ -1,6 +1,5 @@
-#include "report/analysis/invocations/drivers.h"
-
-#include "report/analysis/invocations/folding.h"
+/* Tells by behaviour which invocations do the work, and which only wait for it. */
+#include "report/analysis/invocations/parts.h"
 
 /* About what an interpreter takes to start. Less than this is no work of a program's own. */
 constexpr int64_t START_UP_NS = 50 * NS_PER_MS;

@@ -1,4 +1,5 @@
-#include "report/analysis/invocations/folding.h"
+/* Decides which processes make up one invocation. */
+#include "report/analysis/invocations/parts.h"
 
 #include <string.h>
 

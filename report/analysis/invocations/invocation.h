@@ -46,6 +46,9 @@ typedef struct {
     GPtrArray *hints;
 } Invocations;
 
+Invocations *invocations_build(const Recording *recording);
+void invocations_free(Invocations *invocations);
+
 static inline bool builds_a_file(Kind kind)
 {
     return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;

@@ -1,5 +1,4 @@
-#include "report/analysis/invocations/invocations.h"
-
+/* The first pass: turns processes into invocations. See docs/stages.md. */
 #include <string.h>
 
 #include "base/paths.h"
@@ -7,9 +6,7 @@
 #include "base/word_lists.h"
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
-#include "report/analysis/invocations/drivers.h"
-#include "report/analysis/invocations/folding.h"
-#include "report/analysis/invocations/weights.h"
+#include "report/analysis/invocations/parts.h"
 
 typedef struct {
     Invocations *invocations;

@@ -1,4 +1,5 @@
-#include "report/analysis/invocations/weights.h"
+/* Shares the wall time among the invocations. */
+#include "report/analysis/invocations/parts.h"
 
 #include "base/heap.h"
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "report/analysis/stages/pattern_gaps.h"
-
 #define PLAIN_NAME "\\w([\\w.-]|\\+\\+)*+"
 
 enum { DISTINCTIVE_LENGTH = 4 };

@@ -13,3 +13,6 @@ typedef struct {
 bool command_pattern_init(CommandPattern *pattern, const char *typed, GHashTable *tools,
                           GError **error);
 void command_pattern_clear(CommandPattern *pattern);
+
+/* An expression that matches the same lines as the valid one `typed`, but backtracks less. */
+char *pattern_with_quick_gaps(const char *typed);

@@ -1,20 +1,97 @@
-#include "report/analysis/stages/components.h"
+/* Which part of the project each invocation works on. Recursive builds tell by the directory, CMake
+ * and Meson by the target, Cargo and Go by the package, and flat builds by the files. */
+#include "report/analysis/stages/staging.h"
 
 #include <string.h>
 
-#include "report/analysis/stages/component_paths.h"
 #include "toolchains/build_names.h"
+
+/* The name that a project's developers would use for one of its directories. */
+typedef struct {
+    const char *path; /* such as "arch/x86"; "" for the top; null outside the project */
+    bool is_target;   /* the directory is one that the build tool keeps for a single target */
+} Component;
 
 typedef struct {
     Staging *staging;
-    ComponentPaths paths;
+    const char *root;         /* the top of the build tree */
+    GHashTable *known;        /* directory -> Component */
     GHashTable *producers;    /* output -> the Assignment of what last wrote it */
     GHashTable *source_roots; /* directory -> what the sources compiled there from outside share */
     GHashTable *packages;     /* a work directory -> the component of the package built in it */
     GString *buffer;
+    GString *folder;              /* for component_of_file, whose callers may be using the buffer */
     const char *latest_directory; /* most invocations run where the one before did */
     const char *latest_component;
 } ComponentSearch;
+
+/* The deepest directory that holds every project, and all else in which files are built. A makefile
+ * that only starts other projects is none itself. */
+static const char *find_root(const Staging *staging)
+{
+    const Assignment *assignments = staging->assignments;
+    g_autofree bool *holds_projects = g_new0(bool, staging->count);
+    for (size_t i = 1; i < staging->count; i++) {
+        int32_t above = assignments[staging_parent(staging, i)].project;
+        if (above != NONE && above != assignments[i].project)
+            holds_projects[above] = true;
+    }
+    const char *start = staging->start_directory, *root = nullptr;
+    bool is_scripted = false;
+    for (int32_t i = 0; i < (int32_t)staging->count; i++) {
+        int32_t project = assignments[i].project;
+        bool builds = builds_a_file(staging->items[i].kind) && !staging->items[i].is_enclosed;
+        bool is_job = project != NONE && project != i && !holds_projects[project];
+        const char *directory = staging_project_directory(staging, (size_t)i);
+        if ((builds || is_job) && directory[0] == '/')
+            root = staging_shared_path(staging, root, directory);
+        is_scripted |= builds && project == NONE;
+    }
+    /* A script that compiles in one of its subdirectories is still the project's top. */
+    return root == nullptr || (is_scripted && start[0] && path_beneath(root, start)) ? start : root;
+}
+
+/* Null outside both the build tree and the directory in which the command was typed. */
+static const char *relative_to_project(const ComponentSearch *search, const char *directory)
+{
+    const char *start = search->staging->start_directory;
+    if (directory[0] != '/')
+        return nullptr;
+    if (path_beneath(search->root, directory) != nullptr)
+        return "";
+    bool may_be_project = start[0] == '/' && start[1] != '\0';
+    return path_beneath(directory, search->root)
+               ?: may_be_project ? path_beneath(directory, start)
+                                 : nullptr;
+}
+
+/* The component of a relative directory beneath another component. */
+static Component component_beneath(ComponentSearch *search, const char *component,
+                                   const char *relative)
+{
+    g_autoptr(GString) path = g_string_new(component);
+    bool is_target = append_component_names(path, relative);
+    return (Component){staging_intern(search->staging, path->str), is_target};
+}
+
+static Component component_of_directory(ComponentSearch *search, const char *directory)
+{
+    const Component *known = g_hash_table_lookup(search->known, directory);
+    if (known != nullptr)
+        return *known;
+    const char *relative = relative_to_project(search, directory);
+    Component component =
+        relative != nullptr ? component_beneath(search, "", relative) : (Component){};
+    g_hash_table_insert(search->known, g_strdup(directory),
+                        g_memdup2(&component, sizeof component));
+    return component;
+}
+
+static Component component_of_file(ComponentSearch *search, const char *file)
+{
+    return file != nullptr ? component_of_directory(search, path_parent(search->folder, file))
+                           : (Component){};
+}
 
 static void find_source_roots(ComponentSearch *search)
 {
@@ -40,7 +117,7 @@ static const char *component_within(ComponentSearch *search, const char *file,
                                     const char *directory)
 {
     bool is_within = file != nullptr && path_beneath(file, directory) != nullptr;
-    return is_within ? component_of_file(&search->paths, file).path : nullptr;
+    return is_within ? component_of_file(search, file).path : nullptr;
 }
 
 /* `here` is the component of its directory. */
@@ -59,7 +136,7 @@ static const char *component_of_compile(ComponentSearch *search, const Invocatio
         return of_output;
     const char *root = g_hash_table_lookup(search->source_roots, directory);
     const char *relative = root != nullptr ? path_beneath(folder, root) : nullptr;
-    return relative != nullptr ? component_beneath(&search->paths, here, relative).path : here;
+    return relative != nullptr ? component_beneath(search, here, relative).path : here;
 }
 
 /* What its inputs have in common, unless the first is a target's own object. */
@@ -67,7 +144,7 @@ static Component component_of_inputs(ComponentSearch *search, const Invocation *
 {
     const char *shared = nullptr;
     for (size_t i = 0; i < invocation->input_count; i++) {
-        Component component = component_of_file(&search->paths, invocation->inputs[i]);
+        Component component = component_of_file(search, invocation->inputs[i]);
         const Assignment *producer = g_hash_table_lookup(search->producers, invocation->inputs[i]);
         if (component.is_target)
             return component;
@@ -118,7 +195,7 @@ static const char *package_of(ComponentSearch *search, const Invocation *invocat
     const char *known = g_hash_table_lookup(search->packages, directory);
     if (known != nullptr || name == nullptr || hints->work_directory == nullptr)
         return known ?: name;
-    const char *local = component_within(search, invocation_file(invocation), search->paths.root);
+    const char *local = component_within(search, invocation_file(invocation), search->root);
     known = local != nullptr && *local != '\0' ? local : name;
     g_hash_table_insert(search->packages, (char *)directory, (char *)known);
     return known;
@@ -127,7 +204,7 @@ static const char *package_of(ComponentSearch *search, const Invocation *invocat
 static const char *component_of_working_directory(ComponentSearch *search, const char *directory)
 {
     if (search->latest_directory != directory)
-        search->latest_component = component_of_directory(&search->paths, directory).path;
+        search->latest_component = component_of_directory(search, directory).path;
     search->latest_directory = directory;
     return search->latest_component;
 }
@@ -141,7 +218,7 @@ static const char *component_of(ComponentSearch *search, size_t index)
         parent != NONE ? staging->assignments[parent].component : staging_intern(staging, "");
     if (parent != NONE && staging->assignments[parent].is_pinned)
         return inherited;
-    Component output = component_of_file(&search->paths, invocation->output);
+    Component output = component_of_file(search, invocation->output);
     const char *package = package_of(search, invocation, output);
     if (package != nullptr || output.is_target)
         return package ?: output.path;
@@ -153,8 +230,7 @@ static const char *component_of(ComponentSearch *search, size_t index)
     if (builds_a_file(invocation->kind))
         return component_of_product(search, invocation, directory, here);
     if (invocation->hints->target_directory != nullptr)
-        return component_of_directory(&search->paths, invocation->hints->target_directory).path
-                   ?: here;
+        return component_of_directory(search, invocation->hints->target_directory).path ?: here;
     if (*inherited == '\0' && output.path != nullptr && *output.path != '\0')
         return output.path;
     /* What its parent works on may be more exact than the directory. */
@@ -165,12 +241,15 @@ static const char *component_of(ComponentSearch *search, size_t index)
 
 void assign_components(Staging *staging)
 {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) producers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) packages = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) buffer = g_string_new(nullptr);
-    ComponentSearch search = {
-        staging, component_paths_new(staging), producers, source_roots, packages, .buffer = buffer};
+    g_autoptr(GString) folder = g_string_new(nullptr);
+    ComponentSearch search = {staging,          find_root(staging), known,
+                              producers,        source_roots,       packages,
+                              .buffer = buffer, .folder = folder};
 
     find_source_roots(&search);
     for (size_t i = 0; i < staging->count; i++) {
@@ -187,5 +266,4 @@ void assign_components(Staging *staging)
         if (*assignment->component == '\0' && assignment->task != nullptr)
             assignment->component = staging_intern(staging, assignment->task);
     }
-    component_paths_clear(&search.paths);
 }

@@ -1,4 +1,6 @@
-#include "report/analysis/stages/pattern_gaps.h"
+/* People write "A, then B, then C" as .*A.*B.*C, on which a backtracking engine tries every A with
+ * every B. The first A, and the first B after it, are all that need trying. */
+#include "report/analysis/stages/command_pattern.h"
 
 #include <glib.h>
 #include <string.h>

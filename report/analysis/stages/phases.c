@@ -1,4 +1,5 @@
-#include "report/analysis/stages/phases.h"
+/* What an invocation inherits from those that started it. */
+#include "report/analysis/stages/staging.h"
 
 #include "toolchains/build_names.h"
 

@@ -1,4 +1,4 @@
-/* The build as the parts that its users know, each with what it used. */
+/* The build as the parts that its users know, each with what it used. See docs/stages.md. */
 #pragma once
 
 #include "report/analysis/invocations/invocation.h"
@@ -19,6 +19,11 @@ typedef struct {
     int64_t peak_memory_bytes;
     Usage usage;
 } Stage;
+
+typedef struct {
+    const StageRule *items;
+    size_t count;
+} StageRules;
 
 typedef enum {
     RULE_UNUSED,
@@ -48,6 +53,10 @@ typedef struct {
     int64_t peak_memory_bytes;
     int64_t peak_memory_time_ns;
 } Stages;
+
+/* With null `rules`, each step has those that were recorded with it. */
+Stages *stages_build(const Invocations *invocations, const StageRules *rules, GError **error);
+void stages_free(Stages *stages);
 
 static inline int32_t stage_index_of(const Stages *stages, const Invocation *invocation)
 {

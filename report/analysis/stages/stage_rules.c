@@ -1,4 +1,5 @@
-#include "report/analysis/stages/stage_rules.h"
+/* The user's stage rules. The first that matches wins. See docs/config.md. */
+#include "report/analysis/stages/staging.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -7,7 +8,6 @@
 #include "recording/model/words.h"
 #include "report/analysis/stages/command_pattern.h"
 #include "report/analysis/stages/rule_limits.h"
-#include "report/analysis/stages/stage.h"
 
 constexpr int32_t NO_RULE = INT32_MAX;
 

@@ -1,9 +1,7 @@
-#include "report/analysis/stages/stages.h"
-
+/* The pass that gives each invocation a stage, and each stage its figures. */
 #include <string.h>
 
-#include "report/analysis/stages/components.h"
-#include "report/analysis/stages/phases.h"
+#include "report/analysis/stages/staging.h"
 #include "report/analysis/stages/totals.h"
 
 /* More names than any real path has, even that of a Go package. */

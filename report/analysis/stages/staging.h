@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/paths.h"
-#include "report/analysis/invocations/invocation.h"
+#include "report/analysis/stages/stage.h"
 
 /* What is known of an invocation's stage. Its pass and its component are interned. */
 typedef struct {
@@ -26,6 +26,12 @@ typedef struct {
     const char *start_directory;
     GStringChunk *storage;
 } Staging;
+
+/* The parts, in order. The first sets the pass, task, project and phase. */
+void assign_phases(Staging *staging);
+void assign_components(Staging *staging);
+/* Overrides both the pass and the component. Appends to `problems`, an array of RuleProblem. */
+bool assign_by_rules(Staging *staging, StageRules list, GArray *problems, GError **error);
 
 static inline const char *staging_intern(const Staging *staging, const char *text)
 {

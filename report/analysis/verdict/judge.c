@@ -1,6 +1,6 @@
 /* CPU time says exactly how much of its cores the build left unused; the other counters only have
  * to say why. */
-#include "report/analysis/verdict/judge.h"
+#include "report/analysis/verdict/timeline.h"
 
 #include <math.h>
 

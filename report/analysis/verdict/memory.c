@@ -1,4 +1,5 @@
-#include "report/analysis/verdict/memory.h"
+/* How much memory the build had, what filled it at the peak, and what did not fit. */
+#include "report/analysis/verdict/evidence.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,8 @@
-/* Whether a build ran out of memory, and what that cost. `victims` are those of victims_find. */
+/* Whether a build ran out of memory, and what that cost. */
 #pragma once
 
-#include "report/analysis/verdict/victims.h"
+#include "report/analysis/verdict/contributors.h"
+#include "report/analysis/verdict/timeline.h"
 
 /* From the best case to the worst. */
 typedef enum {
@@ -11,6 +12,8 @@ typedef enum {
     OOM_FATAL,    /* the OOM killer took a process, and the build failed */
 } OomOutcome;
 
+/* A new array of Contributor in order of start: each process, and the most bytes that it held. */
+GArray *victims_find(const Invocations *invocations, const Timeline *timeline);
 OomOutcome oom_outcome(const Step *step, const GArray *victims);
 
 /* Gives to memory the slices whose work was wasted or done again. */

@@ -1,4 +1,5 @@
-#include "report/analysis/verdict/outside.h"
+/* What the build waited for, and what else ran on its host. */
+#include "report/analysis/verdict/evidence.h"
 
 #include "base/clock.h"
 #include "base/paths.h"

@@ -1,4 +1,5 @@
-#include "report/analysis/verdict/serial.h"
+/* Why cores were left idle while the build ran. */
+#include "report/analysis/verdict/evidence.h"
 
 #include "base/share.h"
 

@@ -1,6 +1,6 @@
-/* Running sums over the slices give each invocation's verdict in two look-ups, however long it ran.
- */
-#include "report/analysis/verdict/stage_verdicts.h"
+/* An invocation's verdict is that of the time which it weighs, and a stage's is their sum. Running
+ * sums over the slices give each in two look-ups, however long it ran. */
+#include "report/analysis/verdict/evidence.h"
 
 #include <math.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/order.h"
+#include "recording/model/recording.h"
 #include "report/analysis/verdict/bound.h"
 
 /* The wall time that would be saved without each hindrance. The last three are `contention`. */
@@ -35,6 +36,11 @@ typedef struct {
     Losses lost;             /* over all of them */
     int64_t steal_in_cpu_ns; /* the part of the build's CPU time that the hypervisor had */
 } Timeline;
+
+/* With the verdict on each slice. The caller frees the slices. */
+Timeline timeline_judge(const Recording *recording);
+/* For a build that is still running. */
+Verdict verdict_between(const Host *host, const Sample *before, const Sample *after);
 
 static inline double slice_ns(const Slice *slice)
 {

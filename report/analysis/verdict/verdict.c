@@ -1,7 +1,5 @@
 #include "report/analysis/verdict/verdict.h"
 
-#include "report/analysis/verdict/judge.h"
-
 /* The stages in which a step died of lack of memory are wholly bound by it. */
 static void blame_fatal_stages(Verdicts *verdicts, const Stages *stages, const Step *step,
                                OomOutcome oom, size_t last_slice)

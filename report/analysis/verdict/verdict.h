@@ -2,9 +2,7 @@
 #pragma once
 
 #include "report/analysis/verdict/confidence.h"
-#include "report/analysis/verdict/memory.h"
-#include "report/analysis/verdict/outside.h"
-#include "report/analysis/verdict/serial.h"
+#include "report/analysis/verdict/evidence.h"
 
 typedef struct {
     Timeline timeline;

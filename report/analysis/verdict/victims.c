@@ -1,4 +1,5 @@
-#include "report/analysis/verdict/victims.h"
+/* Which of the build's processes the OOM killer took. The kernel gives only a count. */
+#include "report/analysis/verdict/oom.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-/* Decides which processes make up one invocation. */
+/* The parts of invocations_build, in the order in which they run. */
 #pragma once
 
 #include "base/clock.h"
@@ -18,3 +18,7 @@ typedef struct {
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);
+/* Sets KIND_DRIVER and is_background. The usage must be summed already. */
+void invocations_find_drivers(Invocations *invocations);
+/* Sets weighted_ns. */
+void invocations_weigh(Invocations *invocations);

@@ -1,0 +1,70 @@
+/* What explains a verdict: the use of memory, idle cores, sleepers and neighbours. */
+#pragma once
+
+#include "report/analysis/graph/graph.h"
+#include "report/analysis/stages/stage.h"
+#include "report/analysis/verdict/contributors.h"
+#include "report/analysis/verdict/timeline.h"
+
+/* The parts of some weighted time in which cores were idle. */
+typedef struct {
+    int64_t serial_ns;
+    int64_t waiting_ns;
+} IdleTime;
+
+/* A new array with the verdict of each stage. Fills in `idle` for each invocation. */
+Verdict *judge_stages(const Stages *stages, const Timeline *timeline, IdleTime *idle);
+
+typedef struct {
+    int64_t limit_bytes; /* what it could run short of; UNKNOWN for a limit that is out of sight */
+    GArray *holders;     /* of Contributor: each invocation's bytes at the peak */
+    int64_t tmpfs_bytes; /* then, in files that no process mapped; 0 where unknown or slight */
+    GArray *mounts;      /* of Contributor: the tmpfs mounts that may have held those */
+    bool mostly_tmpfs;   /* so that fewer jobs would free little */
+    bool short_of_cache; /* the processes fitted, but the files that they read did not */
+    int64_t swapped_bytes;
+    int64_t reread_bytes;
+} MemoryUse;
+
+/* The limit is that of `tightest`, one of the build's steps. */
+MemoryUse memory_use_find(const Stages *stages, const Recording *tightest, bool ran_out);
+void memory_use_clear(MemoryUse *memory);
+
+typedef enum {
+    SERIAL_DEPENDENCIES,
+    SERIAL_SLOTS,
+    SERIAL_CONFIGURE,
+    SERIAL_CAUSE_COUNT
+} SerialCause;
+
+typedef struct {
+    SerialCause cause; /* of the largest part of it */
+    const Pool *pool;  /* the one most to blame, for SERIAL_SLOTS */
+    IdleTime *of_pool; /* what each pool's -j caused. Without a jobserver, sleep counts as serial */
+} SerialTime;
+
+SerialTime serial_time_explain(const Invocations *invocations, const Graph *graph,
+                               const IdleTime *idle);
+
+/* The pool whose -j kept cores idle while `invocation` ran, or null. */
+const Pool *limiting_pool(const Invocations *invocations, const Graph *graph, size_t invocation);
+
+/* Signs that the build slept while a daemon, which the recording does not cover, did its work. */
+typedef struct {
+    const Contributor *sleeper; /* the longest; null where there are no such signs */
+    int64_t waiting_ns;         /* of all that may have waited for it */
+    char *client;               /* a known client that they ran, or null */
+    double cores;               /* that other programs used while the build slept */
+} UnseenDaemon;
+
+/* The arrays are of Contributor, one to a name. */
+typedef struct {
+    GArray *sleepers;        /* the wall time for which the build slept in each tool */
+    GArray *cpu_neighbours;  /* the CPU time of each other program */
+    GArray *disk_neighbours; /* the bytes that each read and wrote */
+    UnseenDaemon daemon;
+} Outside;
+
+Outside outside_find(const Invocations *invocations, const Timeline *timeline,
+                     const IdleTime *idle);
+void outside_clear(Outside *outside);
