@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
+#include "report/analysis/invocations/parts.h"
 
 /* One process's stay in an invocation. */
 typedef struct {
@@ -32,9 +33,7 @@ HelperIndex *helper_index_new(const Invocations *invocations)
     const int32_t *of_exec = invocations->of_exec;
     HelperIndex *index = g_new(HelperIndex, 1);
     *index = (HelperIndex){invocations, g_array_new(false, false, sizeof(Member)),
-                           g_new(int32_t, invocations->count)};
-    for (size_t i = 0; i < invocations->count; i++)
-        index->first_member[i] = NONE;
+                           new_indices(invocations->count)};
     for (int32_t i = (int32_t)recording->process_count; i-- > 0;) {
         const Process *process = &recording->processes[i];
         if (process->exec_count == 0)
@@ -77,16 +76,10 @@ static void add_member(Helper *helper, const Invocations *invocations, const Mem
         helper->wall_ns = INT64_MAX;
 }
 
-static void helper_clear(void *helper)
-{
-    g_free(((Helper *)helper)->tool);
-}
-
 GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
 {
     const Recording *recording = index->invocations->recording;
     GArray *helpers = g_array_new(false, false, sizeof(Helper));
-    g_array_set_clear_func(helpers, helper_clear);
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(Words) words = {};
     for (int32_t i = index->first_member[invocation - index->invocations->items]; i != NONE;) {
@@ -96,8 +89,8 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
                          exec != NONE ? recording->execs[exec].command : (Command){}, 1);
         const char *tool = words.count > 0 ? path_name(words.argv[0]) : invocation->tool;
         if (!g_hash_table_contains(positions, tool)) {
-            Helper helper = {.tool = g_strdup(tool), .usage = USAGE_UNKNOWN};
-            g_hash_table_insert(positions, helper.tool, GUINT_TO_POINTER(helpers->len));
+            Helper helper = {.tool = g_intern_string(tool), .usage = USAGE_UNKNOWN};
+            g_hash_table_insert(positions, (char *)helper.tool, GUINT_TO_POINTER(helpers->len));
             g_array_append_val(helpers, helper);
         }
         void *position = g_hash_table_lookup(positions, tool);

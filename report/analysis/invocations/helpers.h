@@ -5,7 +5,7 @@
 
 /* All of an invocation's processes that ran one program. */
 typedef struct {
-    char *tool;
+    const char *tool; /* interned */
     int64_t process_count;
     int64_t wall_ns; /* summed over its processes */
     Usage usage;

@@ -173,14 +173,6 @@ static void charge_all(void *data)
         charge_process(invocations, &invocations->recording->processes[i]);
 }
 
-static int32_t *new_indices(size_t count)
-{
-    int32_t *indices = g_new(int32_t, count);
-    for (size_t i = 0; i < count; i++)
-        indices[i] = NONE;
-    return indices;
-}
-
 Invocations *invocations_build(const Recording *recording)
 {
     Invocations *invocations = g_new(Invocations, 1);

@@ -15,6 +15,15 @@ typedef struct {
     bool has_children;
 } ExecSpan;
 
+/* A new array of NONE. */
+static inline int32_t *new_indices(size_t count)
+{
+    int32_t *indices = g_new(int32_t, count);
+    for (size_t i = 0; i < count; i++)
+        indices[i] = NONE;
+    return indices;
+}
+
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);

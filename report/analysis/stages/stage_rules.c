@@ -122,10 +122,8 @@ static void give_up(Rules *rules, Matcher *matcher, const char *regex_error)
     rules->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + RULES_GRACE_NS;
 }
 
-static void give_up_slowest_if_late(Rules *rules)
+static void give_up_slowest(Rules *rules)
 {
-    if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) <= rules->deadline_ns)
-        return;
     Matcher *slowest = nullptr;
     for (int32_t i = 0; i < rules->count; i++) {
         Matcher *matcher = &rules->matchers[i];
@@ -144,7 +142,8 @@ static int64_t charge_try(Rules *rules, int32_t rule, int64_t start_ns)
     rules->deadline_ns += NS_PER_TRY;
     if (now_ns > rules->check_at_ns) {
         rules->check_at_ns = now_ns + CLOCK_CHECK_INTERVAL_NS;
-        give_up_slowest_if_late(rules);
+        if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) > rules->deadline_ns)
+            give_up_slowest(rules);
     }
     return now_ns;
 }

@@ -167,10 +167,9 @@ Stages *stages_build(const Invocations *invocations, const StageRules *rules, GE
         .rule_problems = g_array_new(false, false, sizeof(RuleProblem)),
         .storage = g_string_chunk_new(1 << 12),
     };
-    GArray *list = g_array_new(false, false, sizeof(Stage));
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(Stage));
     bool staged = stage_steps(stages, rules, list, error);
-    stages->count = list->len;
-    stages->items = (Stage *)g_array_free(list, false);
+    stages->items = g_array_steal(list, &stages->count);
     if (!staged) {
         stages_free(stages);
         return nullptr;

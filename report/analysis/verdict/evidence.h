@@ -28,7 +28,6 @@ typedef struct {
 
 /* The limit is that of `tightest`, one of the build's steps. */
 MemoryUse memory_use_find(const Stages *stages, const Recording *tightest, bool ran_out);
-void memory_use_clear(MemoryUse *memory);
 
 typedef enum {
     SERIAL_DEPENDENCIES,
@@ -53,7 +52,7 @@ const Pool *limiting_pool(const Invocations *invocations, const Graph *graph, si
 typedef struct {
     const Contributor *sleeper; /* the longest; null where there are no such signs */
     int64_t waiting_ns;         /* of all that may have waited for it */
-    char *client;               /* a known client that they ran, or null */
+    const char *client;         /* a known client that they ran, or null */
     double cores;               /* that other programs used while the build slept */
 } UnseenDaemon;
 
@@ -67,4 +66,3 @@ typedef struct {
 
 Outside outside_find(const Invocations *invocations, const Timeline *timeline,
                      const IdleTime *idle);
-void outside_clear(Outside *outside);

@@ -128,9 +128,3 @@ MemoryUse memory_use_find(const Stages *stages, const Recording *tightest, bool 
             MIN(bytes_of_pages(&recording->host, last.refaults), stages->total.read_bytes),
     };
 }
-
-void memory_use_clear(MemoryUse *memory)
-{
-    g_array_unref(memory->holders);
-    g_array_unref(memory->mounts);
-}

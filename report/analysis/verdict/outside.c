@@ -17,7 +17,7 @@ constexpr double DAEMON_CORES = 0.3;
 
 /* A wrapper is folded into its compiler's invocation, so this looks at every exec. The second word
  * is the script, where the first is its interpreter. */
-static char *find_client(const Invocations *invocations, const IdleTime *idle)
+static const char *find_client(const Invocations *invocations, const IdleTime *idle)
 {
     const Recording *recording = invocations->recording;
     g_auto(Words) words = {};
@@ -29,7 +29,7 @@ static char *find_client(const Invocations *invocations, const IdleTime *idle)
         for (size_t i = 0; i < words.count; i++) {
             const char *word = words.argv[i], *name = path_name(word);
             if ((i == 0 || name != word) && is_daemon_client(name))
-                return g_strdup(name);
+                return g_intern_string(name);
         }
     }
     return nullptr;
@@ -86,12 +86,4 @@ Outside outside_find(const Invocations *invocations, const Timeline *timeline, c
     Outside outside = {tally_finish(&sleepers), tally_finish(&by_cpu), tally_finish(&by_disk), {}};
     outside.daemon = find_daemon(invocations, timeline, idle, outside.sleepers);
     return outside;
-}
-
-void outside_clear(Outside *outside)
-{
-    g_array_unref(outside->sleepers);
-    g_array_unref(outside->cpu_neighbours);
-    g_array_unref(outside->disk_neighbours);
-    g_free(outside->daemon.client);
 }

@@ -96,9 +96,12 @@ void verdicts_free(Verdicts *verdicts)
     g_free(verdicts->of_stage);
     g_free(verdicts->idle);
     g_array_unref(verdicts->victims);
-    memory_use_clear(&verdicts->memory);
+    g_array_unref(verdicts->memory.holders);
+    g_array_unref(verdicts->memory.mounts);
     g_free(verdicts->serial.of_pool);
-    outside_clear(&verdicts->outside);
+    g_array_unref(verdicts->outside.sleepers);
+    g_array_unref(verdicts->outside.cpu_neighbours);
+    g_array_unref(verdicts->outside.disk_neighbours);
     g_free(verdicts);
 }
 
