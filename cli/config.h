@@ -3,7 +3,7 @@
 
 #include "cli/yaml.h"
 #include "report/analysis/check/budget.h"
-#include "report/analysis/stages/stage_rules.h"
+#include "report/analysis/stages/stage.h"
 
 #define DEFAULT_CONFIG_PATH "buildstat.yml"
 
