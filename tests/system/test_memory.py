@@ -118,7 +118,8 @@ def test_a_tmpfs_that_fills_the_recorders_cgroup_is_blamed(every, tmpfs):
 
 
 def test_a_retry_with_fewer_jobs_is_bound_by_memory(every):
-    every.write("Makefile", "all: a b c\na b c:\n\tknown touch 90 sleep 400\n")
+    # No two fit together, so there is a kill even where a busy host holds one of them back.
+    every.write("Makefile", "all: a b c\na b c:\n\tknown touch 105 sleep 400\n")
     assert limited(every, *every.wrap("sh", "-c", "make -j3 || make -j1")).returncode == 0
     report = every.report()
     assert report["verdict"]["bound"] == "memory"
