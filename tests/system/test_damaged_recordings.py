@@ -99,7 +99,9 @@ def test_a_recording_torn_by_a_crash_opens_as_far_as_it_goes(work, sound):
     unfinished = edited(work, sound, "UPDATE run SET wait_status = NULL, wall_ns = NULL")
     # A commit writes whole pages in order, and those of the first commit are always there.
     work.recording = work.path / "edited"
-    [(first_pages,)] = work.query("SELECT max(rootpage) FROM sqlite_schema")
+    [(first_pages,)] = work.query(
+        "SELECT max(pageno) FROM dbstat WHERE path = '/' OR name LIKE 'sqlite%'"
+    )
     for length in lengths(unfinished, 60):
         opened = assert_opens_or_is_refused(work, unfinished[:length])
         assert opened or length % PAGE_BYTES != 0 or length < first_pages * PAGE_BYTES
