@@ -1,9 +1,9 @@
 # What buildstat costs, and how often it is right. The pages under docs/ have each method and its
 # figures. BENCH_FLAGS go to the script; try --help.
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
-    ninja-build g++ flex bison bc
+    ninja-build g++ flex bison bc gdb-source fakeroot
 
-.PHONY: bench bench-scale bench-verdict bench-predict bench-compare
+.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -17,6 +17,9 @@ bench-verdict: all
 
 bench-predict: all
 	$(PYTHON) bench/predict.py $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-advice: all
+	PYTHONPATH=bench $(PYTHON) -B -m advice $(BUILD)/buildstat $(BENCH_FLAGS)
 
 bench-compare: all
 	$(PYTHON) bench/compare.py $(BUILD)/buildstat $(BENCH_FLAGS)

@@ -1,0 +1,121 @@
+"""Keeps ground truth and recordings on disk, and measures those that are missing."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from advice.build import Build, Setting
+from advice.tree import HOME, NOBODY, Timing, Tree
+
+AS_USER: dict[str, list[str]] = {
+    "root": [],
+    "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
+}
+# Stretched builds mostly sleep, and are recorded side by side. They need only a core to be free.
+STRETCHED_SPARE_CORES = 1
+
+
+class NotMeasured(Exception):
+    """A run is not on disk, and none may be made."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    buildstat: Path
+    recordings: Path
+    measure: bool
+    reuse_busy: bool
+    truth_since_unix_s: float  # what is older is measured again
+    recordings_since_unix_s: float
+    started_unix_s: float
+
+
+@dataclass(frozen=True)
+class Recording:
+    buildstat: Path
+    path: Path
+    setting: Setting
+    timing: Timing
+
+    def ask(self, subcommand: str, *options: object) -> Any:
+        command = [self.buildstat, subcommand, self.path, *options, "--format", "json"]
+        return json.loads(subprocess.check_output([str(word) for word in command]))
+
+    @cached_property
+    def report(self) -> Any:
+        return self.ask("report")
+
+
+class Store:
+    """The runs of one build."""
+
+    def __init__(self, build: Build, policy: Policy) -> None:
+        self.build = build
+        self.policy = policy
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.build)
+
+    def kept(self, path: Path, since_unix_s: float) -> Timing | None:
+        """None if it is to be measured."""
+        reason = "is missing"
+        if path.exists() and (made_unix_s := path.stat().st_mtime) >= since_unix_s:
+            timing = Timing(**json.loads(path.read_text()))
+            if not timing.busy or self.policy.reuse_busy:
+                return timing
+            if made_unix_s >= self.policy.started_unix_s:
+                return timing
+            reason = "was timed on a busy host"
+        if not self.policy.measure:
+            raise NotMeasured(f"{path.stem} {reason}")
+        return None
+
+    def keep(self, path: Path, timing: Timing) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        partial.write_text(json.dumps(asdict(timing)) + "\n")
+        partial.replace(path)
+        remark = ", busy host" * timing.busy + f", status {timing.status}" * (timing.status != 0)
+        print(f"ran {self.build.name} {path.stem}: {timing.wall_s:.1f} s{remark}", flush=True)
+
+    def truth(self, setting: Setting) -> Timing:
+        """The build without buildstat."""
+        path = HOME / "truth" / self.build.folder_name / f"{setting}.json"
+        if (timing := self.kept(path, self.policy.truth_since_unix_s)) is None:
+            timing = self.tree.run(setting)
+            self.check(setting, timing)
+            self.keep(path, timing)
+        return timing
+
+    def recording(self, setting: Setting, user: str) -> Recording:
+        path = self.policy.recordings / self.build.folder_name / f"{user}-{setting}.buildstat"
+        timing_path = path.with_suffix(".json")
+        if (timing := self.kept(timing_path, self.policy.recordings_since_unix_s)) is None:
+            timing = self.record(setting, user, path)
+            self.keep(timing_path, timing)
+        return Recording(self.policy.buildstat, path, setting, timing)
+
+    def record(self, setting: Setting, user: str, path: Path) -> Timing:
+        # The unprivileged user can reach neither the checkout nor the kept recordings.
+        folder = self.tree.top / "recorder"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        os.chown(folder, NOBODY, NOBODY)
+        program = shutil.copy(self.policy.buildstat, folder)
+        prefix = [*AS_USER[user], program, "-q", "-o", str(folder / path.name), "--"]
+        timing = self.tree.run(setting, prefix, STRETCHED_SPARE_CORES * self.build.stretched)
+        self.check(setting, timing)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder / path.name, path)
+        return timing
+
+    def check(self, setting: Setting, timing: Timing) -> None:
+        """Only a lack of memory is a reason to fail."""
+        if not setting.memory_mib:
+            self.tree.require(timing)

@@ -1,0 +1,166 @@
+"""Sets a build up, cleans it and times it."""
+
+import functools
+import itertools
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from advice.build import CORES, Build, Setting
+from squeeze import Machine, squeeze
+from workloads import BENCH, PATH, made_once
+
+HOME = BENCH / "advice"
+TOOLS = HOME / "tools"
+CONDA_PACKAGES = (
+    "make>=4.4", "ninja>=1.13", "cmake>=4.4", "meson", "go-nocgo", "rust", "setuptools"
+)
+NOBODY = 65534
+# So many jobs at once can then share two cores, and 64 is the most that is predicted.
+STRETCH_FACTOR = 64 // CORES
+STRETCHED_COMPILERS = "cc", "gcc", "c++", "g++"
+# Several times the longest build, so that only one that hangs or thrashes is ended.
+TIMEOUT_S = 600
+# Neighbours that use this much can cost a build on full cores 5% of its time.
+BUSY_CORES = 0.05 * CORES
+# The kernel counts the host's time in ticks, which is rough over a short run.
+TICK_ERROR_S = 0.1
+
+
+@dataclass(frozen=True)
+class Timing:
+    status: int
+    wall_s: float
+    cpu_s: float
+    major_faults: int
+    others_cpu_s: float  # of the host's other programs, meanwhile
+    busy: bool  # they took enough to matter
+
+
+@functools.cache
+def install_tools() -> None:
+    """Without micromamba, the builds that need these are skipped."""
+    if not (TOOLS / "bin").exists() and shutil.which("micromamba"):
+        channel = ["--override-channels", "-c", "conda-forge"]
+        create = ["micromamba", "create", "-qy", "-p", str(TOOLS), *channel, *CONDA_PACKAGES]
+        subprocess.run(create, check=True)
+
+
+def search_path(build: Build) -> str:
+    """Debian's sources are of an age with its compiler."""
+    return PATH if build.package else f"{TOOLS}/bin:/usr/local/bin:{PATH}"
+
+
+def missing_parts(build: Build) -> list[str]:
+    missing = [t for t in build.tools.split() if not shutil.which(t, path=search_path(build))]
+    if build.package is None and not (TOOLS / "bin").exists():
+        missing.append("conda-forge's tools")
+    if build.package and not any(Path("/usr/src").glob(build.package.pattern)):
+        missing.append(build.package.name)
+    return missing
+
+
+def host_cpu_s() -> float:
+    """All that was not idle, and so also what the hypervisor took."""
+    user, nice, system, _, _, irq, softirq, steal = map(
+        int, Path("/proc/stat").read_text().split()[1:9]
+    )
+    return (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK")
+
+
+class Tree:
+    def __init__(self, build: Build) -> None:
+        self.build = build
+        self.top = HOME / "trees" / build.folder_name
+        self.directory = self.top / "work"
+        self.log = self.top / "last.log"
+        # With the ground truth, which holds only for these times.
+        self.job_times = HOME / "truth" / build.folder_name / "job-times"
+        self.environment = {
+            "PATH": f"{self.top}/bin:" * build.stretched + search_path(build),
+            "HOME": str(self.directory),
+            "SOURCE": str(build.package.source()) if build.package else "",
+            "STRETCH_TIMES": str(self.job_times),
+            "GOTOOLCHAIN": "local",
+        }
+        made_once(self.top, lambda _: self.set_up())
+        if build.stretched:
+            made_once(
+                self.job_times, lambda _: self.require(self.run(Setting(CORES), stretch_factor="0"))
+            )
+
+    def set_up(self) -> None:
+        print(f"setting up {self.build.name}", flush=True)
+        self.directory.mkdir()
+        for name, text in self.build.files.items():
+            (self.directory / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.directory / name).write_text(text)
+        if self.build.stretched:
+            (self.top / "bin").mkdir()
+            shutil.copy(Path(__file__).with_name("stretch.bash"), self.top / "bin/stretch")
+            for compiler in STRETCHED_COMPILERS:
+                (self.top / "bin" / compiler).symlink_to("stretch")
+        self.require(self.time(["sh", "-ec", self.build.setup], {}, Machine()))
+        (self.top / "kept.json").write_text(json.dumps([str(p) for p in self.directory.rglob("*")]))
+        # This warms the page cache.
+        self.require(self.run(Setting(CORES), stretch_factor=""))
+
+    def require(self, timing: Timing) -> None:
+        if timing.status != 0:
+            raise SystemExit(f"{self.build.name} failed with status {timing.status}: {self.log}")
+
+    def clean(self) -> None:
+        kept = set(json.loads((self.top / "kept.json").read_text()))
+        for path in sorted(self.directory.rglob("*"), reverse=True) + [self.directory]:
+            if str(path) in kept or path == self.directory:
+                os.lchown(path, NOBODY, NOBODY)
+            elif path.is_dir() and not path.is_symlink():
+                path.rmdir()
+            else:
+                path.unlink()
+
+    def run(
+        self,
+        setting: Setting,
+        prefix: Sequence[str] = (),
+        spare_cores: float = 0,
+        stretch_factor: str = str(STRETCH_FACTOR),
+    ) -> Timing:
+        """A clean build. Other programs may use `spare_cores` before the host counts as busy."""
+        self.clean()
+        fix = self.build.fix
+        template = fix.command if fix and setting.fixed else self.build.command
+        words = shlex.split(template.format(jobs=setting.jobs))
+        assignments = list(itertools.takewhile(lambda word: "=" in word, words))
+        variables = dict(word.split("=", 1) for word in assignments)
+        variables["STRETCH_FACTOR"] = stretch_factor
+        machine = Machine(cpus=setting.cpus, memory_mib=setting.memory_mib)
+        return self.time([*prefix, *words[len(assignments) :]], variables, machine, spare_cores)
+
+    def time(
+        self, words: list[str], variables: dict[str, str], machine: Machine, spare_cores: float = 0
+    ) -> Timing:
+        with squeeze(machine, self.directory) as enter, self.log.open("w") as log:
+            host_before_s, started = host_cpu_s(), time.perf_counter()
+            process = subprocess.Popen(
+                ["timeout", str(TIMEOUT_S), *words],
+                cwd=self.directory,
+                env=self.environment | variables,
+                preexec_fn=enter,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            wall_s = time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            cpu_s = usage.ru_utime + usage.ru_stime
+            others_s = host_cpu_s() - host_before_s - cpu_s
+        busy = others_s > (BUSY_CORES + spare_cores) * wall_s + TICK_ERROR_S
+        return Timing(process.returncode, wall_s, cpu_s, usage.ru_majflt, others_s, busy)

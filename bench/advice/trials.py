@@ -1,0 +1,214 @@
+"""Holds what buildstat says of a recording against the ground truth."""
+
+import bisect
+import enum
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from advice.build import CORES, Build, Setting
+from advice.store import Recording, Store
+from advice.tree import Timing
+from squeeze import MIB
+from workloads import LINUX
+
+GAIN_TOLERANCE = 0.10
+WORTHWHILE_GAIN = 0.20
+# Two runs of one build differ by about this much. A smaller change is none.
+NOISE = 0.04
+SAFE_JOBS_SHARE = 0.75
+# The search for the highest -j that fits ends here.
+MOST_TRIED_JOBS = 15
+# A warm build has next to none, and one that thrashes has tens of thousands.
+THRASHING_FAULTS = 2000
+OBSERVED_FILES = "all", "declared"
+
+
+class Kind(enum.Enum):
+    GAIN = enum.auto()
+    HARM = enum.auto()
+    MISSED_GAIN = enum.auto()
+    SCALING_OBSERVED = enum.auto()
+    SCALING_UNSEEN = enum.auto()
+    SAFE_JOBS_FITS = enum.auto()
+    SAFE_JOBS_USEFUL = enum.auto()
+    SIZE = enum.auto()
+    UNTRIED = enum.auto()
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: Kind
+    text: str
+    passed: bool = True  # where the target is for all trials together, it goes by `value`
+    value: float | None = None  # the larger, the worse
+    busy: bool = False
+
+
+def wall_at_speed(timing: Timing, cpu_s: float) -> float:
+    """Its wall time, had the same work taken `cpu_s`. Time asleep does not drift."""
+    computing_s = min(timing.wall_s, timing.cpu_s)
+    return timing.wall_s + computing_s * (cpu_s / timing.cpu_s - 1)
+
+
+def fits(timing: Timing) -> bool:
+    return timing.status == 0 and timing.major_faults < THRASHING_FAULTS
+
+
+def names_fault(build: Build, row: Any) -> bool:
+    """The row is a remedy or a finding."""
+    words = f"{row['text']} {row.get('remark') or ''}"
+    return build.fix is not None and re.search(build.fix.pattern, words) is not None
+
+
+def changed_fields(old: Setting, new: Setting) -> set[str]:
+    return {name for name, value in vars(new).items() if value != getattr(old, name)}
+
+
+class Judge:
+    """The trials of one recording."""
+
+    def __init__(self, store: Store, recording: Recording) -> None:
+        self.store = store
+        self.build = store.build
+        self.recording = recording
+        self.setting = recording.setting
+        self.report = recording.report
+        self.ended_well = recording.timing.status == 0
+
+    def trials(self) -> Iterator[Trial]:
+        # A stretched build's reruns are slow, and say little that its predictions do not.
+        if not self.build.stretched:
+            followed = [(remedy, self.follow(remedy)) for remedy in self.report["remedies"]]
+            for remedy, changed in followed:
+                yield from self.remedy_trials(remedy, changed)
+            advised = [s for remedy, s in followed if s and self.promises_gain(remedy)]
+            for changed in self.obvious_changes():
+                yield self.missed_gain_trial(changed, advised)
+        for jobs in self.build.predicted_jobs:
+            yield self.scaling_trial(jobs)
+        for memory_mib in self.build.tight_mib:
+            yield from self.safe_jobs_trials(memory_mib)
+        if self.build.package == LINUX:
+            size = self.recording.path.stat().st_size / self.report["totals"]["processes"]
+            yield Trial(Kind.SIZE, f"{size:.0f} bytes a process", value=size)
+
+    def follow(self, remedy: Any) -> Setting | None:
+        """What its reader would run, or None if that cannot be tried here."""
+        # buildstat may see another -j than the one given, as under a pool. Only changes count.
+        seen = self.recording.ask("predict", "--cpus", self.report["host"]["cpus"])["machine"]
+        changes: dict[str, Any] = {}
+        if remedy["cpus"] != seen["cpus"]:
+            if remedy["cpus"] not in range(1, CORES + 1):
+                return None
+            changes["cpus"] = int(remedy["cpus"])
+        if remedy["memory_bytes"] != seen["memory_bytes"]:
+            changes["memory_mib"] = (remedy["memory_bytes"] or 0) // MIB
+        if remedy["jobs"] != seen["jobs"]:
+            commands = self.build.command + (self.build.fix.command if self.build.fix else "")
+            if remedy["jobs"] is None or "{jobs}" not in commands:
+                return None
+            changes |= {"jobs": remedy["jobs"], "fixed": "{jobs}" not in self.build.command}
+        if names_fault(self.build, remedy):
+            changes["fixed"] = True
+        return replace(self.setting, **changes) if changes else None
+
+    def promised_gain(self, remedy: Any) -> float | None:
+        if remedy["wall_s"] is None:
+            return None
+        return float(1 - remedy["wall_s"] / self.report["totals"]["wall_s"])
+
+    def promises_gain(self, remedy: Any) -> bool:
+        """A remedy without a figure is still advice."""
+        promised = self.promised_gain(remedy)
+        return promised is None or promised >= NOISE
+
+    def real_gain(self, changed: Setting) -> tuple[float, bool]:
+        """And whether the host was busy. A build that fails has an endless wall time."""
+        before, after = self.store.truth(self.setting), self.store.truth(changed)
+        busy = before.busy or after.busy or self.recording.timing.busy
+        if after.status != 0:
+            return float("-inf"), busy
+        if before.status != 0:
+            return 1, busy
+        return 1 - wall_at_speed(after, before.cpu_s) / before.wall_s, busy
+
+    def remedy_trials(self, remedy: Any, changed: Setting | None) -> Iterator[Trial]:
+        if changed is None:
+            yield Trial(Kind.UNTRIED, f"'{remedy['text']}'")
+            return
+        name = f"'{remedy['text']}' as {changed}"
+        real, busy = self.real_gain(changed)
+        failed = self.store.truth(changed).status != 0
+        outcome = "fails" if failed else f"gains {real:.0%}" if self.ended_well else "succeeds"
+        if self.promises_gain(remedy):
+            yield Trial(Kind.HARM, f"{name} {outcome}", real > -NOISE, busy=busy)
+        if (promised := self.promised_gain(remedy)) is not None and not failed:
+            miss = abs(promised - real)
+            text = f"{name} promises {promised:.0%}, {outcome}"
+            yield Trial(Kind.GAIN, text, miss <= GAIN_TOLERANCE, miss, busy)
+
+    def obvious_changes(self) -> Iterator[Setting]:
+        setting = self.setting
+        if setting.memory_mib:
+            yield replace(setting, memory_mib=0)
+        elif "{jobs}" in self.build.command:
+            # More jobs can gain no more than the cores' idle share.
+            truth = self.store.truth(setting)
+            if 1 - truth.cpu_s / (setting.cpus * truth.wall_s) >= WORTHWHILE_GAIN:
+                yield replace(setting, jobs=2 * setting.jobs)
+        if setting.cpus < CORES:
+            yield replace(setting, cpus=CORES, jobs=max(setting.jobs, CORES))
+        if self.build.fix:
+            yield replace(setting, fixed=True)
+
+    def missed_gain_trial(self, changed: Setting, advised: list[Setting]) -> Trial:
+        """A remedy covers a change if it alters the same things, or for a -j, only that."""
+        wanted = changed_fields(self.setting, changed)
+        offered = [changed_fields(self.setting, setting) for setting in advised]
+        if wanted == {"jobs"}:
+            told = wanted in offered
+        else:
+            told = any(wanted - {"jobs"} <= fields for fields in offered)
+        if changed.fixed:
+            told = told or any(names_fault(self.build, row) for row in self.report["findings"])
+        real, busy = self.real_gain(changed)
+        outcome = f"gains {real:.0%}" if self.ended_well else "succeeds" if real > 0 else "fails"
+        text = f"{changed} {outcome}, and was {'' if told else 'not '}advised"
+        passed = told or real < WORTHWHILE_GAIN
+        return Trial(Kind.MISSED_GAIN, text, passed, None if told else max(real, 0), busy)
+
+    def scaling_trial(self, jobs: int) -> Trial:
+        truth = self.store.truth(replace(self.setting, jobs=jobs))
+        if self.build.stretched:
+            cpus, real_s = jobs, truth.wall_s
+        else:
+            cpus, real_s = self.setting.cpus, wall_at_speed(truth, self.report["totals"]["cpu_s"])
+        answer = self.recording.ask("predict", "--cpus", cpus, "--jobs", jobs)
+        files = self.report["capture"].get("files", "none")
+        kind = Kind.SCALING_OBSERVED if files in OBSERVED_FILES else Kind.SCALING_UNSEEN
+        busy = truth.busy or self.recording.timing.busy
+        if answer["wall_s"] is None:
+            return Trial(kind, f"-j{jobs} got no prediction", False, float("inf"), busy)
+        error = answer["wall_s"] / real_s - 1
+        text = (
+            f"-j{jobs} takes {real_s:.2f} s, predicted {answer['wall_s']:.2f} ({error:+.0%}; "
+            f"{answer['low_s']:.2f} to {answer['high_s']:.2f}), files {files}"
+        )
+        return Trial(kind, text, answer["low_s"] <= real_s <= answer["high_s"], abs(error), busy)
+
+    def safe_jobs_trials(self, memory_mib: int) -> Iterator[Trial]:
+        def overflows(jobs: int) -> bool:
+            return not fits(self.store.truth(Setting(jobs, memory_mib=memory_mib)))
+
+        highest = bisect.bisect_left(range(1, MOST_TRIED_JOBS + 1), True, key=overflows)
+        if highest in (0, MOST_TRIED_JOBS):
+            raise SystemExit(f"{self.build.name}: {memory_mib} MiB must fit some -j, but not all")
+        safe = self.recording.ask("predict", "--memory", f"{memory_mib}M")["safe_jobs"] or 0
+        text = f"safe_jobs in {memory_mib} MiB is {safe}, and -j{highest} fits"
+        yield Trial(Kind.SAFE_JOBS_FITS, text, safe <= highest)
+        # After a kill the peaks are unknown, so caution is right.
+        if self.ended_well:
+            useful = safe >= SAFE_JOBS_SHARE * highest
+            yield Trial(Kind.SAFE_JOBS_USEFUL, text, useful, max(1 - safe / highest, 0))
