@@ -21,7 +21,7 @@ ONE_BY_ONE = "one by one|one at a time"
 TUNING = [
     Build(
         "make-wide", "make gcc", MAKE, ONE_JOB + ONE_CORE,
-        files=projects.make_objects(8), tight_mib=(64,),
+        files=projects.make_objects(8), tight_mib=(48,),
     ),
     Build(
         "make-lock", "make gcc flock", MAKE,

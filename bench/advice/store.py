@@ -21,7 +21,7 @@ STRETCHED_SPARE_CORES = 1
 
 
 class NotMeasured(Exception):
-    """A run is not on disk, and none may be made."""
+    """A trial lacks the runs that it needs."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from advice.build import CORES, Build, Setting
-from advice.store import Recording, Store
+from advice.store import NotMeasured, Recording, Store
 from advice.tree import Timing
 from squeeze import MIB
 from workloads import LINUX
@@ -199,16 +199,20 @@ class Judge:
         return Trial(kind, text, answer["low_s"] <= real_s <= answer["high_s"], abs(error), busy)
 
     def safe_jobs_trials(self, memory_mib: int) -> Iterator[Trial]:
+        runs: list[Timing] = []
+
         def overflows(jobs: int) -> bool:
-            return not fits(self.store.truth(Setting(jobs, memory_mib=memory_mib)))
+            runs.append(self.store.truth(Setting(jobs, memory_mib=memory_mib)))
+            return not fits(runs[-1])
 
         highest = bisect.bisect_left(range(1, MOST_TRIED_JOBS + 1), True, key=overflows)
         if highest in (0, MOST_TRIED_JOBS):
-            raise SystemExit(f"{self.build.name}: {memory_mib} MiB must fit some -j, but not all")
+            raise NotMeasured(f"{memory_mib} MiB must fit some -j, but not all")
         safe = self.recording.ask("predict", "--memory", f"{memory_mib}M")["safe_jobs"] or 0
         text = f"safe_jobs in {memory_mib} MiB is {safe}, and -j{highest} fits"
-        yield Trial(Kind.SAFE_JOBS_FITS, text, safe <= highest)
+        busy = any(run.busy for run in [*runs, self.recording.timing])
+        yield Trial(Kind.SAFE_JOBS_FITS, text, safe <= highest, busy=busy)
         # After a kill the peaks are unknown, so caution is right.
         if self.ended_well:
             useful = safe >= SAFE_JOBS_SHARE * highest
-            yield Trial(Kind.SAFE_JOBS_USEFUL, text, useful, max(1 - safe / highest, 0))
+            yield Trial(Kind.SAFE_JOBS_USEFUL, text, useful, max(1 - safe / highest, 0), busy)
