@@ -35,11 +35,18 @@ static const char *capture_choices(size_t index)
     return CAPTURE_METHODS[index - 1] != nullptr ? CAPTURE_METHODS[index - 1]->name : nullptr;
 }
 
+static const char *files_choices(size_t index)
+{
+    static const char *const NAMES[] = {"auto", "all", "none", nullptr};
+    return NAMES[index];
+}
+
 static const Option OPTIONS[] = {
     {"output", 'o', OPTION_FILE, "FILE", "The recording (default: under $XDG_STATE_HOME/buildstat)",
      nullptr},
     {"quiet", 'q', OPTION_FLAG, nullptr, "Print nothing", nullptr},
     {"capture", 0, OPTION_TEXT, "METHOD", nullptr, capture_choices},
+    {"files", 0, OPTION_TEXT, "WHICH", nullptr, files_choices},
     {"config", 0, OPTION_FILE, "FILE",
      "Stage rules (default: ./" DEFAULT_CONFIG_PATH ", if present)", nullptr},
     {"label", 0, OPTION_REPEATED, "KEY=VALUE", "Keep a label in the recording; may be repeated",
@@ -126,10 +133,14 @@ static bool read_options(RecordContext *context, const Options *options, GError 
         return false;
     int method =
         options_choose("--capture", option_text(options, "capture"), capture_choices, error);
+    if (method < 0)
+        return false;
+    int files = options_choose("--files", option_text(options, "files"), files_choices, error);
     context->request.method = method > 0 ? CAPTURE_METHODS[method - 1] : nullptr;
+    context->request.files = MAX(files, 0);
     context->output = option_text(options, "output");
     context->quiet = option_flag(options, "quiet");
-    return method >= 0 && split_labels(context->labels, option_texts(options, "label"), error) &&
+    return files >= 0 && split_labels(context->labels, option_texts(options, "label"), error) &&
            read_limits(&context->request.limits, options, error);
 }
 

@@ -5,12 +5,12 @@
 const CollectorOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
                                                nullptr};
 
-bool capture_open(Capture *capture, const CollectorOps *wanted, const Build *build,
-                  Recorder *recorder, GError **error)
+bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted files,
+                  const Build *build, Recorder *recorder, GError **error)
 {
     ProcessTable *processes = process_table_new(recorder);
     LiveProcess command = process_table_add(processes, NONE, build->pid, 0);
-    *capture = (Capture){.context = {build, recorder, processes, command, {}}};
+    *capture = (Capture){.context = {build, recorder, processes, command, {}, files, FILES_NONE}};
     g_autoptr(GError) refusal = nullptr;
     for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
         if (wanted != nullptr && *method != wanted)

@@ -15,8 +15,8 @@ typedef struct {
 } Capture;
 
 /* Fails where the method `wanted` is not available. With null, takes the best that is. */
-bool capture_open(Capture *capture, const CollectorOps *wanted, const Build *build,
-                  Recorder *recorder, GError **error);
+bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted files,
+                  const Build *build, Recorder *recorder, GError **error);
 /* Once the command has ended. The timed collectors may still take their last sample after this. */
 void capture_stop(Capture *capture);
 /* Ends the processes that outlive the command, and frees the table. */

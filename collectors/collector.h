@@ -5,6 +5,9 @@
 #include "collectors/build.h"
 #include "collectors/process_table.h"
 
+/* The values of --files, in its order. */
+typedef enum { WANT_FILES_AUTO, WANT_FILES_ALL, WANT_FILES_NONE } FilesWanted;
+
 /* What all the collectors of a build share. It lasts longer than they do. */
 typedef struct {
     const Build *build;
@@ -12,6 +15,8 @@ typedef struct {
     ProcessTable *processes;
     LiveProcess command; /* as it was added to those */
     Host host;           /* each timed collector adds what it knows as it opens */
+    FilesWanted files_wanted;
+    const char *files; /* FILES_NONE, until the capture method that opens says what it gives */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */

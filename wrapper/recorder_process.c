@@ -62,6 +62,7 @@ static void record(RecorderState *state, GError **error)
     run.started_unix_s = time(nullptr);
 
     Sampler *sampler = sampler_open(&state->capture.context, request->listener);
+    run.files = state->capture.context.files;
     recorder_begin(recorder, &run, request->argv);
     notify(state, NOTICE_READY, "");
     /* Leave the build's process group, so that Ctrl-Z does not stop the tracer. If we were stopped
@@ -94,7 +95,7 @@ static void run_recorder(RecorderState *state)
     launch_close_inherited();
     if (state->recorder == nullptr && error == nullptr)
         notify(state, NOTICE_READY, "");
-    else if (error == nullptr && capture_open(&state->capture, request->method,
+    else if (error == nullptr && capture_open(&state->capture, request->method, request->files,
                                               &state->placement->build, state->recorder, &error))
         record(state, &error);
     else if (state->recorder != nullptr)

@@ -7,6 +7,7 @@
 typedef struct {
     char *const *argv;          /* the tail of buildstat's own */
     const CollectorOps *method; /* null for the best that works */
+    FilesWanted files;
     RequestedLimits limits;
 
     /* These are called in other processes, so the caller sees nothing that they change. */

@@ -70,6 +70,8 @@ def test_json_has_the_documented_keys(built):
         "method",
         "cgroup",
         "lost_events",
+        "files",
+        "lost_file_events",
         "unattributed_cpu_s",
         "blind_spots",
     }
