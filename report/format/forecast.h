@@ -3,6 +3,7 @@
 
 #include "report/analysis/predict/prediction.h"
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/predict/safe_slots.h"
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 

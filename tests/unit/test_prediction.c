@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/predict/safe_slots.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/unit.h"
 

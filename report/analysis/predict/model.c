@@ -6,14 +6,6 @@
 #include "base/clock.h"
 #include "base/share.h"
 
-/* A build that paged needed more than it had, even where its resident sets cannot show it. */
-constexpr double LEAST_SHORTAGE_SHARE = 0.15;
-/* The samples can miss the peak, and few builds have all their jobs half grown at it. */
-constexpr double LEAST_MEMORY_SCALE = 0.5;
-constexpr double MOST_MEMORY_SCALE = 1.5;
-/* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
-constexpr double LIBRARY_BYTES = 0x1p26;
-
 /* How a program's threads follow the cores, as a power of their ratio. */
 static const double THREAD_GROWTH[ORDER_COUNT] = {
     [ORDER_LOOSE] = 1, [ORDER_LIKELY] = 0.6, [ORDER_TIGHT] = 0};
@@ -60,16 +52,13 @@ static int32_t *choose_slots(const Model *model, const Machine *machine)
 ReplayResult model_replay(const Model *model, const Machine *machine, Order order)
 {
     g_autofree int32_t *slots = choose_slots(model, machine);
-    double room_bytes =
-        (double)machine->memory_bytes - model->unavailable_bytes - model->shared_bytes;
-    double scale = fmax(model->memory_scale, model->largest_bytes > room_bytes ? 1 : 0);
     ReplaySettings settings = {
         .order = order,
         .machine = *machine,
         .slots = slots,
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_stall_scale = model->disk_stall_scale,
-        .memory_bytes = machine->memory_bytes > 0 ? room_bytes / scale : INFINITY,
+        .memory_bytes = memory_room_bytes(&model->memory, machine->memory_bytes),
     };
     return replay_run(model->profile->graph, model->demands, &settings);
 }
@@ -101,41 +90,6 @@ static void fit_disk(Model *model, double wall_s)
     double high_s = replay_recorded(model, 1);
     if (high_s > wall_s)
         replay_recorded(model, low + (1 - low) * (wall_s - low_s) / (high_s - low_s));
-}
-
-static double peak_with_swap(const Profile *profile)
-{
-    int64_t peak_bytes = profile->stages->peak_memory_bytes;
-    for (size_t i = 0; i < profile->recording->sample_count; i++) {
-        const Sample *sample = &profile->recording->samples[i];
-        peak_bytes = MAX(peak_bytes, sample->memory_bytes + sample->swap_bytes);
-    }
-    return (double)peak_bytes;
-}
-
-static void fit_memory(Model *model)
-{
-    double recorded_bytes = (double)model->profile->stages->peak_memory_bytes;
-    double own_bytes = model->baseline.peak_memory_bytes;
-    if (model->paging_s == 0 && !ran_out_of_memory(model->profile->verdicts)) {
-        if (recorded_bytes > 0 && own_bytes > 0) {
-            double excess_bytes = recorded_bytes - model->shared_bytes - own_bytes;
-            double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
-            model->memory_scale = CLAMP(scale, LEAST_MEMORY_SCALE, MOST_MEMORY_SCALE);
-        }
-        /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */
-        model->shared_bytes =
-            fmax(model->shared_bytes, recorded_bytes - own_bytes * model->memory_scale);
-        return;
-    }
-    /* What was swapped out is missing from the jobs' resident sets. */
-    double unseen_bytes = peak_with_swap(model->profile) - model->shared_bytes - own_bytes;
-    if (unseen_bytes > 0 && own_bytes > 0)
-        model->memory_scale = 1 + unseen_bytes / own_bytes;
-    double got_bytes =
-        (model->shared_bytes + own_bytes * model->memory_scale) * (1 - LEAST_SHORTAGE_SHARE);
-    model->unavailable_bytes = fmax((double)model->recorded.memory_bytes - got_bytes, 0);
-    replay_recorded(model, model->disk_stall_scale);
 }
 
 static double notable_share(const Profile *profile, int64_t lost_ns)
@@ -175,15 +129,14 @@ Model *model_new(const Profile *profile)
                      .slots = graph_slots(profile->graph),
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
-        .memory_scale = 1,
     };
     model->request_bytes = demands_measure_requests(model->demands, profile);
-    model->shared_bytes = fmax(demands_measure_memory(model->demands, profile),
-                               (double)profile->verdicts->memory.tmpfs_bytes);
-    for (size_t i = 0; i < profile->graph->job_count; i++)
-        model->largest_bytes = fmax(model->largest_bytes, model->demands[i].memory_bytes);
+    model->memory = memory_measure(model->demands, profile);
     fit_wall(model);
-    fit_memory(model);
+    bool was_short = model->paging_s > 0 || ran_out_of_memory(profile->verdicts);
+    memory_fit(&model->memory, profile, &model->baseline, was_short);
+    if (was_short)
+        replay_recorded(model, model->disk_stall_scale);
     return model;
 }
 

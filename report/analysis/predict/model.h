@@ -1,7 +1,7 @@
 /* The model of a build: its replay, fitted so that it gives back the recorded run. */
 #pragma once
 
-#include "report/analysis/predict/replay.h"
+#include "report/analysis/predict/memory_model.h"
 
 typedef struct {
     const Profile *profile;
@@ -14,12 +14,9 @@ typedef struct {
     double crowding;    /* what neighbours added to each second of computing */
     double paging_s;
 
-    double disk_stall_scale;  /* the part of a stall in which the disk served that very job */
-    double request_bytes;     /* the mean size of a request to it */
-    double shared_bytes;      /* memory that the build needs once, however many jobs run */
-    double memory_scale;      /* jobs do not all peak at the same moment */
-    double largest_bytes;     /* but each reaches its own peak, and this is the highest */
-    double unavailable_bytes; /* memory that the recorded build was allowed, but did not get */
+    double disk_stall_scale; /* the part of a stall in which the disk served that very job */
+    double request_bytes;    /* the mean size of a request to it */
+    MemoryModel memory;
 } Model;
 
 /* Borrows the profile. */

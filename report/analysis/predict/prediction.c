@@ -1,4 +1,4 @@
-/* Turns replays into answers: a wall time and its range, the curve over cores, and a safe -j. */
+/* Turns replays into answers: a wall time and its range, and the curve over cores. */
 #include "report/analysis/predict/prediction.h"
 
 #include <math.h>
@@ -29,11 +29,6 @@ constexpr double KNEE_SHARE = 0.15;
 static const int CURVE_CPUS[CURVE_POINT_COUNT] = {1,  2,  3,  4,  6,  8,   12,  16,
                                                   24, 32, 48, 64, 96, 128, 192, 256};
 
-/* Page tables, the kernel's objects and the headers being read need room too. */
-constexpr double USABLE_SHARE = 0.95;
-/* More than any machine has cores. */
-constexpr int MOST_SAFE_SLOTS = 4096;
-
 /* How many times faster than the recorded one it pages. */
 static double paging_speedup(const Model *model, const Disk *disk)
 {
@@ -50,7 +45,7 @@ static double paging_s(const Model *model, const Machine *machine, const ReplayR
         return 0;
     /* Where the model sees a shortage that the recorded run did not feel, the run is right. */
     double felt_byte_s = fmax(result->shortage_byte_s - model->baseline.shortage_byte_s, 0);
-    return PAGING_COST * felt_byte_s * model->memory_scale / (double)machine->memory_bytes;
+    return PAGING_COST * felt_byte_s * model->memory.scale / (double)machine->memory_bytes;
 }
 
 static Prediction prediction_of(const Model *model, const Machine *machine,
@@ -68,8 +63,7 @@ static Prediction prediction_of(const Model *model, const Machine *machine,
         work_s = fmax(work_s, flushed_bytes / machine->disk.bytes_per_s);
     prediction.wall_s = prediction.low_s = prediction.high_s = work_s + prediction.paging_s;
 
-    double peak_bytes = model->shared_bytes +
-                        fmax(result->peak_memory_bytes * model->memory_scale, model->largest_bytes);
+    double peak_bytes = memory_peak_bytes(&model->memory, result);
     prediction.peak_memory_bytes = peak_bytes > 0 ? (int64_t)fmin(peak_bytes, 0x1p62) : UNKNOWN;
     bool is_killed = ran_out_of_memory(model->profile->verdicts) && result->shortage_byte_s > 0;
     prediction.fits = prediction.paging_s == 0 && !is_killed;
@@ -142,39 +136,4 @@ Curve model_curve(const Model *model)
     while (curve.points[curve.knee].wall_s * (1 - KNEE_SHARE) > best_s)
         curve.knee++;
     return curve;
-}
-
-/* With every job at its own peak: too low a -j costs less than a kill. */
-static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order order,
-                      ReplayResult *result)
-{
-    machine.slots = slots;
-    *result = model_replay(model, &machine, order);
-    double needed_bytes =
-        model->shared_bytes + result->peak_memory_bytes * fmax(model->memory_scale, 1);
-    return needed_bytes <= ((double)machine.memory_bytes - model->unavailable_bytes) * USABLE_SHARE;
-}
-
-SafeSlots model_safe_slots(const Model *model, Machine machine)
-{
-    machine = model_complete(model, machine);
-    if (model->shared_bytes + model->largest_bytes <= 0 || machine.memory_bytes <= 0)
-        return (SafeSlots){UNKNOWN, false};
-    ReplayResult result;
-    if (slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result)) {
-        double copies =
-            ((double)machine.memory_bytes - model->shared_bytes) / fmax(model->largest_bytes, 1);
-        double slots = result.short_of_slots ? MOST_SAFE_SLOTS : fmax(copies, result.peak_jobs);
-        /* Never below the -j that was asked about, since that fits too. */
-        return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), true};
-    }
-    int32_t fitting = 0, too_many = MIN(result.peak_jobs, MOST_SAFE_SLOTS);
-    while (too_many - fitting > 1) {
-        int32_t slots = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
-        /* With few slots, either order may be the one in which the large jobs meet. */
-        bool fits = slots_fit(model, machine, slots, ORDER_LOOSE, &result) &&
-                    slots_fit(model, machine, slots, ORDER_LIKELY, &result);
-        *(fits ? &fitting : &too_many) = slots;
-    }
-    return (SafeSlots){fitting, false};
 }

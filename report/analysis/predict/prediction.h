@@ -27,11 +27,3 @@ Prediction model_predict(const Model *model, Machine machine);
 /* These two leave out the range, so they are three times as quick: low_s and high_s are wall_s. */
 Prediction model_estimate(const Model *model, Machine machine);
 Curve model_curve(const Model *model);
-
-typedef struct {
-    int64_t slots; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
-    bool any;      /* all that the build can run at once fits, so a higher -j does no harm */
-} SafeSlots;
-
-/* The highest -j that fits in the machine's memory. */
-SafeSlots model_safe_slots(const Model *model, Machine machine);

@@ -5,11 +5,10 @@
 
 #include "base/clock.h"
 #include "base/order.h"
+#include "report/analysis/predict/safe_slots.h"
 
 /* Two runs of one build differ by about this much. */
 constexpr double LEAST_REMEDY_GAIN = 0.04;
-/* Room above the peak, for the cache. */
-constexpr double MEMORY_MARGIN = 1.25;
 /* Cores this busy leave nothing for another job. */
 constexpr double FULL_CORES_SHARE = 0.95;
 /* A shorter build is mostly start-up. */
@@ -32,11 +31,8 @@ static void offer(Remedies *remedies, Remedy remedy)
 
 static void offer_memory(Remedies *remedies, const Model *model)
 {
-    double needed_bytes = model->shared_bytes + model->unavailable_bytes +
-                          model->baseline.peak_memory_bytes * model->memory_scale;
-    /* Memory comes in powers of two. */
-    double bytes = exp2(fmin(ceil(log2(fmax(needed_bytes * MEMORY_MARGIN, 1))), 62));
-    offer(remedies, try_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = (int64_t)bytes}));
+    Machine larger = {.memory_bytes = model_ample_memory_bytes(model)};
+    offer(remedies, try_change(model, REMEDY_MEMORY, larger));
     int64_t slots = MAX(model_safe_slots(model, (Machine){}).slots, 1);
     if (slots < model->recorded.slots)
         offer(remedies, try_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));

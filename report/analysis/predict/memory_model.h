@@ -1,0 +1,22 @@
+/* How the memory of a build follows from that of its jobs, fitted to the recorded run. */
+#pragma once
+
+#include "report/analysis/predict/replay.h"
+
+typedef struct {
+    double shared_bytes;      /* what the build needs once, however many jobs run */
+    double scale;             /* jobs do not all peak at the same moment */
+    double largest_bytes;     /* but each reaches its own peak, and this is the highest */
+    double unavailable_bytes; /* what the recorded build was allowed, but did not get */
+} MemoryModel;
+
+/* Also fills in the memory of each demand. */
+MemoryModel memory_measure(Demand *demands, const Profile *profile);
+/* `was_short` where the recorded build paged or was OOM-killed. */
+void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult *baseline,
+                bool was_short);
+
+/* What a machine leaves for the jobs' own memory, as a replay counts that. */
+double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes);
+/* The likely peak of the whole build. */
+double memory_peak_bytes(const MemoryModel *memory, const ReplayResult *result);

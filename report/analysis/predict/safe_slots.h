@@ -1,0 +1,15 @@
+/* Which -j fits in a machine's memory, and how much memory a -j needs. */
+#pragma once
+
+#include "report/analysis/predict/model.h"
+
+typedef struct {
+    int64_t slots; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
+    bool any;      /* all that the build can run at once fits, so a higher -j does no harm */
+} SafeSlots;
+
+/* The highest -j that fits in the machine's memory. */
+SafeSlots model_safe_slots(const Model *model, Machine machine);
+
+/* A size of memory in which the recorded -j would not page. */
+int64_t model_ample_memory_bytes(const Model *model);
