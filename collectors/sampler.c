@@ -6,13 +6,13 @@
 
 extern const CollectorOps MACHINE_COLLECTOR, OWN_COST_COLLECTOR, CGROUP_COLLECTOR,
     PROCESS_COLLECTOR, MOUNT_COLLECTOR, CANCELLED_WRITE_COLLECTOR, PAUSE_COLLECTOR, CORE_COLLECTOR,
-    DISK_COLLECTOR, NEIGHBOUR_COLLECTOR;
+    DISK_COLLECTOR, NEIGHBOUR_COLLECTOR, WAIT_COLLECTOR;
 
 /* In the order in which they run. */
 static const CollectorOps *const COLLECTORS[] = {
     &MACHINE_COLLECTOR, &OWN_COST_COLLECTOR,        &CGROUP_COLLECTOR, &PROCESS_COLLECTOR,
     &MOUNT_COLLECTOR,   &CANCELLED_WRITE_COLLECTOR, &PAUSE_COLLECTOR,  &CORE_COLLECTOR,
-    &DISK_COLLECTOR,    &NEIGHBOUR_COLLECTOR};
+    &DISK_COLLECTOR,    &NEIGHBOUR_COLLECTOR,       &WAIT_COLLECTOR};
 
 /* The tick is an eighth of the build's age, so that even a sub-second build has a timeline, until
  * it reaches the steady tick. A long build is still looked at every second, for its memory peak. */

@@ -44,9 +44,22 @@ typedef struct {
 } FileUse;
 
 /* Recordings store these numbers. */
-typedef enum { WAIT_LOCK, WAIT_PIPE, WAIT_CHILD, WAIT_SOCKET, WAIT_TIMER, WAIT_COUNT } WaitKind;
+typedef enum {
+    WAIT_LOCK,
+    WAIT_PIPE,
+    WAIT_CHILD, /* one that the capture did not see */
+    WAIT_SOCKET,
+    WAIT_TIMER,
+    WAIT_LOCK_HELD, /* no wait: it held an exclusive lock, whether or not anybody wanted it */
+    WAIT_COUNT
+} WaitKind;
 
-/* A process slept from about start_ns to time_ns. A long wait has several rows. */
+/* In place of a program's name, for the other end of a socket. */
+#define PEER_REMOTE "(another host)"
+#define PEER_UNNAMED "(this host)"
+
+/* A process slept from about start_ns to time_ns, which may be a little after its end. Waits are
+ * sampled, so a short one may have no row. A long one has several. */
 #define WAIT_FIELDS(X, T)                                                               \
     X(start_ns)                                                                         \
     X(time_ns)                                                                          \

@@ -3,6 +3,7 @@
 
 #include "collectors/cgroups.h"
 #include "collectors/kernel_text.h"
+#include "collectors/waits/descriptors.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,6 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_cmpint(kernel_field(text, "VmHWM"), >=, UNKNOWN);
     g_assert_cmpint(kernel_field(text, "usage_usec"), >=, UNKNOWN);
     g_assert_cmpint(kernel_column(text, (int)(size % 64)), >=, UNKNOWN);
+    int64_t offset = 0;
+    fdinfo_parse_lock(text, &offset);
+    g_assert_cmpint(offset, >=, UNKNOWN);
 
     const char *mounts = text + strcspn(text, "\f");
     g_autofree char *membership = g_strndup(text, (size_t)(mounts - text));

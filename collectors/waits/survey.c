@@ -1,0 +1,85 @@
+#include "collectors/waits/survey.h"
+
+#include "base/order.h"
+#include "collectors/proc/usage.h"
+#include "collectors/waits/channels.h"
+
+/* A client that shows progress, or a JVM, wakes often while it waits. */
+constexpr double MOST_SLEEPER_CORES = 0.25;
+
+Survey survey_new(ProcessTable *table, pid_t command)
+{
+    GHashTable *lock_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    return (Survey){
+        .table = table,
+        .inherited = descriptors_read(command, nullptr, lock_numbers),
+        .lock_numbers = lock_numbers,
+        .socket_peers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+    };
+}
+
+static void free_processes(Surveyed *processes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        g_clear_pointer(&processes[i].descriptors, g_array_unref);
+    g_free(processes);
+}
+
+void survey_clear(Survey *survey)
+{
+    free_processes(survey->processes, survey->count);
+    g_array_unref(survey->inherited);
+    g_hash_table_unref(survey->lock_numbers);
+    g_hash_table_unref(survey->socket_peers);
+    sockets_forget(&survey->sockets);
+}
+
+Surveyed *survey_find(const Survey *survey, int64_t id)
+{
+    size_t at = COUNT_BELOW(survey->processes, survey->count, id, id);
+    return at < survey->count && survey->processes[at].id == id ? &survey->processes[at] : nullptr;
+}
+
+const GArray *survey_descriptors(Survey *survey, Surveyed *process)
+{
+    if (process->descriptors == nullptr)
+        process->descriptors =
+            descriptors_read(process->pid, survey->inherited, survey->lock_numbers);
+    return process->descriptors;
+}
+
+static void refresh_process(Surveyed *process, int64_t interval_ns)
+{
+    int64_t cpu_ns = process_cpu_ns(process->pid), ran_ns = cpu_ns - process->cpu_ns;
+    if (ran_ns == 0 && process->channels != 0)
+        return;
+    if (ran_ns != 0)
+        g_clear_pointer(&process->descriptors, g_array_unref);
+    bool slept = cpu_ns != UNKNOWN && (double)ran_ns <= MOST_SLEEPER_CORES * (double)interval_ns;
+    process->channels = slept ? channels_read(process->pid) : 0;
+    process->cpu_ns = cpu_ns;
+}
+
+void survey_refresh(Survey *survey, int64_t now_ns)
+{
+    g_autoptr(GArray) live = process_table_list(survey->table);
+    const Survey before = *survey;
+    survey->processes = g_new(Surveyed, live->len);
+    survey->time_ns = now_ns;
+    for (survey->count = 0; survey->count < live->len; survey->count++) {
+        const LiveProcess *each = &g_array_index(live, LiveProcess, survey->count);
+        Surveyed *process = &survey->processes[survey->count];
+        Surveyed *old = survey_find(&before, each->id), *parent = survey_find(survey, each->parent);
+        *process = (Surveyed){each->id, each->parent, each->pid, .start_ns = each->start_ns};
+        if (old != nullptr) {
+            *process = *old;
+            old->descriptors = nullptr;
+        }
+        process->has_children = false;
+        if (parent != nullptr)
+            parent->has_children = true;
+        refresh_process(process, now_ns - MAX(before.time_ns, each->start_ns));
+    }
+    free_processes(before.processes, before.count);
+    sockets_forget(&survey->sockets);
+}

@@ -1,0 +1,39 @@
+/* The build's live processes at one look: where they sleep, and what they have open. */
+#pragma once
+
+#include "collectors/process_table.h"
+#include "collectors/waits/descriptors.h"
+#include "collectors/waits/sockets.h"
+
+typedef struct {
+    int64_t id; /* these four are as in its LiveProcess */
+    int64_t parent;
+    pid_t pid;
+    int64_t start_ns;
+    int64_t cpu_ns;
+    bool has_children;
+    unsigned channels;   /* of Channel; none unless it mostly slept since the look before */
+    GArray *descriptors; /* null once it has run, until they are needed */
+    int64_t next_lock_check_ns;
+} Surveyed;
+
+typedef struct {
+    ProcessTable *table;
+    Surveyed *processes; /* in order of id */
+    size_t count;
+    int64_t time_ns;
+    GArray *inherited; /* of Descriptor: the command's, such as the log of the CI job */
+    GHashTable *lock_numbers;
+    GHashTable *socket_peers; /* by inode */
+    Sockets sockets;
+} Survey;
+
+/* The command must not have started. */
+Survey survey_new(ProcessTable *table, pid_t command);
+void survey_clear(Survey *survey);
+
+/* Costs one system call for a process that has slept since the last time. */
+void survey_refresh(Survey *survey, int64_t now_ns);
+const GArray *survey_descriptors(Survey *survey, Surveyed *process);
+/* Null if it is not alive. */
+Surveyed *survey_find(const Survey *survey, int64_t id);

@@ -1,0 +1,66 @@
+"""What sleeping processes wait for, on real processes whose answers are known."""
+
+import contextlib
+
+import pytest
+
+KINDS = ["lock", "pipe", "child", "socket", "timer", "held"]
+
+
+def waits_of(work):
+    """Each (pid, kind, peer's pid, object) that has a row."""
+    rows = work.query(
+        "SELECT own.pid, kind, other.pid, object FROM wait "
+        "JOIN process own ON own.id = process LEFT JOIN process other ON other.id = peer"
+    )
+    return {(pid, KINDS[kind], peer, name) for pid, kind, peer, name in rows}
+
+
+@contextlib.contextmanager
+def outside_server(work):
+    """Gives its addresses."""
+    with work.start("sleepers", "serve", "private.socket") as server:
+        try:
+            yield {"tcp": server.stdout.readline().strip(), "unix": "private.socket"}
+        finally:
+            server.kill()
+
+
+def test_each_wait_is_recorded_with_its_peer(every):
+    lines = every.run(*every.wrap("sleepers", "cases", "700")).stdout.splitlines()
+    waits = waits_of(every)
+    locks = set()
+    assert len(lines) == 10
+    for name, waiter, peer in map(str.split, lines):
+        kind, waiter, peer = name.split("-")[0], int(waiter), int(peer)
+        objects = [wait[3] for wait in waits if wait[:3] == (waiter, kind, peer)]
+        assert len(objects) == 1, name
+        assert (peer, "timer", None, None) in waits
+        if kind == "lock":
+            assert (peer, "held", None, objects[0]) in waits
+            locks.add(objects[0])
+    assert len(locks) == 3
+
+
+def test_a_lock_that_was_passed_on_is_held_though_nobody_waits(work):
+    script = "(flock 9; echo $BASHPID; sleep 0.3; true) 9>lock"
+    pids = work.run(*work.wrap("bash", "-c", f"{script}; {script}; true")).stdout.split()
+    held = {pid: name for pid, kind, _, name in waits_of(work) if kind == "held"}
+    assert set(held) == set(map(int, pids))
+    assert len(set(held.values())) == 1
+
+
+def test_a_parent_that_waits_for_its_children_has_no_row(work):
+    work.write("Makefile", "all: a b c\na b c:\n\t@x=$$(sleep 0.4); true\n")
+    work.run(*work.wrap("make", "-j2"))
+    kinds = work.query("SELECT kind FROM wait WHERE time_ns - start_ns > 150000000")
+    assert {KINDS[kind] for (kind,) in kinds} == {"timer"}
+
+
+@pytest.mark.parametrize("protocol", ["unix", "tcp"])
+def test_only_the_name_of_an_outside_peer_is_stored(every, protocol):
+    with outside_server(every) as addresses:
+        every.run(*every.wrap("sleepers", "ask", addresses[protocol], "700"))
+    assert {wait[1:] for wait in waits_of(every)} - {("socket", None, None)} == {
+        ("socket", None, "sleepers")
+    }
