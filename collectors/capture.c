@@ -28,9 +28,12 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
                                 previous != nullptr ? previous->message : "");
         return true;
     }
-    if (wanted == nullptr || refusal == nullptr)
+    if ((wanted == nullptr && files != WANT_FILES_ALL) || refusal == nullptr)
         return true;
     process_table_free(processes);
+    if (wanted == nullptr)
+        return fail(error, "%s, and neither is available. See `buildstat doctor`",
+                    refusal->message);
     return fail(error, "%s capture is not available: %s", wanted->name, refusal->message);
 }
 

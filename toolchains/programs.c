@@ -248,6 +248,11 @@ bool is_timer_program(const char *name)
     return is_listed(name, "sleep");
 }
 
+bool is_unmounter(const char *program)
+{
+    return is_listed(path_name(program), "umount fusermount fusermount3");
+}
+
 bool keeps_going_after_failure(const char *program, char *const *argv)
 {
     if (tool_at(program, false)->role != ROLE_BUILD_TOOL)

@@ -67,6 +67,7 @@ bool is_output_filter(const char *program);
 bool is_daemon_client(const char *name);
 /* By name only. It waits for nothing but the clock. */
 bool is_timer_program(const char *name);
+bool is_unmounter(const char *program);
 /* Whether it runs all of its children, and fails only at the end if any did. */
 bool keeps_going_after_failure(const char *program, char *const *argv);
 /* `next` is its first argument, which is the compiler if `program` is a cache. */

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "base/order.h"
 #include "base/worker.h"
 #include "collectors/allowance.h"
+#include "collectors/declared/dependency_files.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
@@ -18,6 +20,7 @@ struct ProcPoller {
     const CollectorContext *context;
     pid_t tracer;
     ExecReader *reader;
+    DependencyFiles *dependencies;
     GHashTable *listed; /* the set of pids that /proc had at the last poll */
     Worker worker;
 };
@@ -96,6 +99,7 @@ static void record_any_exec(const ProcPoller *poller, LiveProcess *process, cons
     if (exec.arguments.size == 0)
         return;
     process->name_hash = g_str_hash(stat->name);
+    dependency_files_expect(poller->dependencies, process, &exec);
     if (hash_arguments(&exec) == process->arguments_hash)
         return;
     process->arguments_hash = hash_arguments(&exec);
@@ -127,6 +131,7 @@ static void poll_process(ProcPoller *poller, LiveProcess *process, int64_t now_n
         return;
     }
     int64_t end_ns = process->id == ROOT_PROCESS ? now_ns : (process->seen_ns + now_ns) / 2;
+    dependency_files_collect(poller->dependencies, process, process->seen_ns);
     process_table_end(table, process->id, end_ns, UNKNOWN, &process->usage);
 }
 
@@ -167,7 +172,10 @@ static void *poll_until_stopped(void *data)
 ProcPoller *proc_poller_new(const CollectorContext *context, pid_t tracer, GError **error)
 {
     ProcPoller *poller = g_new(ProcPoller, 1);
-    *poller = (ProcPoller){.context = context, .tracer = tracer, .reader = exec_reader_new()};
+    *poller = (ProcPoller){.context = context,
+                           .tracer = tracer,
+                           .reader = exec_reader_new(),
+                           .dependencies = dependency_files_new(context, SEEN_POLLED)};
     /* What exists already is never adopted, even if it is a child of the command's parent. */
     g_array_unref(list_new_processes(poller));
     poller->worker.thread = g_thread_try_new("poller", poll_until_stopped, poller, error);
@@ -190,6 +198,7 @@ void proc_poller_free(void *state)
 {
     ProcPoller *poller = state;
     worker_stop(&poller->worker);
+    dependency_files_free(poller->dependencies);
     exec_reader_free(poller->reader);
     g_hash_table_unref(poller->listed);
     g_free(poller);
@@ -197,9 +206,15 @@ void proc_poller_free(void *state)
 
 static void *open_polling(CollectorContext *context, GError **error)
 {
+    if (context->files_wanted == WANT_FILES_ALL) {
+        fail(error, "--files all needs bpf or ptrace capture");
+        return nullptr;
+    }
     ProcPoller *poller = proc_poller_new(context, 0, error);
-    if (poller != nullptr)
-        proc_poller_add(poller, context->command, nullptr);
+    if (poller == nullptr)
+        return nullptr;
+    proc_poller_add(poller, context->command, nullptr);
+    context->files = context->files_wanted == WANT_FILES_NONE ? FILES_NONE : FILES_DECLARED;
     return poller;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 
@@ -34,6 +35,22 @@ static Root keep_if_wanted(const RootQuery *query, Root found)
         return found;
     root_close(found);
     return (Root){-1, -1};
+}
+
+RootQuery root_query_of(pid_t pid)
+{
+    ProcPath root = proc_file(process_directory(pid).path, "root");
+    struct statx its = {}, ours = {};
+    statx(AT_FDCWD, root.path, 0, STATX_INO | STATX_MNT_ID, &its);
+    statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours);
+    /* Before Linux 5.8 a mount has no id, and another namespace looks like ours. */
+    bool is_ours = (its.stx_mask & STATX_MNT_ID) != 0 && its.stx_mnt_id == ours.stx_mnt_id &&
+                   its.stx_ino == ours.stx_ino;
+    return (RootQuery){.pid = pid,
+                       .path = "/",
+                       .mount_id = its.stx_mnt_id,
+                       .inode = its.stx_ino,
+                       .is_ours = is_ours};
 }
 
 Root root_open(const RootQuery *query)
@@ -94,4 +111,26 @@ int root_open_file(Root root, const char *path)
     bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     close(fd);
     return is_regular ? open_in_root(root.directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
+}
+
+bool root_stat(Root root, const char *path, struct stat *status)
+{
+    int fd = root.directory >= 0 ? open_in_root(root.directory, path, O_PATH) : -1;
+    if (fd < 0)
+        return false;
+    bool found = fstat(fd, status) == 0;
+    close(fd);
+    return found;
+}
+
+void root_real_path(Root root, const char *path, GString *real)
+{
+    int fd = open_in_root(root.directory, path, O_PATH);
+    g_autofree char *file = g_file_read_link(proc_numbered("/proc/self/fd", fd).path, nullptr);
+    g_autofree char *top =
+        g_file_read_link(proc_numbered("/proc/self/fd", root.directory).path, nullptr);
+    close(fd);
+    const char *rest = file != nullptr && top != nullptr ? path_beneath(file, top) : nullptr;
+    if (rest != nullptr)
+        g_string_printf(real, "/%s", rest);
 }

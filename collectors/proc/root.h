@@ -1,8 +1,9 @@
 /* Files as another process sees them, from its own root directory and mount namespace. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 /* Which root is wanted. For the one that a process has now, `pid` is enough. */
 typedef struct {
@@ -24,9 +25,15 @@ typedef struct {
     int namespace;
 } Root;
 
+/* For the root that a process has now, to be opened later. */
+RootQuery root_query_of(pid_t pid);
 Root root_open(const RootQuery *query);
 void root_close(Root root);
 
 /* Opens a regular file for reading, or gives -1. Neither ".." nor a link leads out of `root`, or
  * through /proc to a descriptor or directory of ours. */
 int root_open_file(Root root, const char *path);
+/* These two follow links, within `root`. */
+bool root_stat(Root root, const char *path, struct stat *status);
+/* Sets `real` to the path without links, or leaves it alone. */
+void root_real_path(Root root, const char *path, GString *real);

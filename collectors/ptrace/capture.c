@@ -83,8 +83,10 @@ static void *ptrace_open(CollectorContext *context, GError **error)
     }
     while (sem_wait(&self->tried) != 0)
         continue;
-    if (self->seize_errno == 0)
+    if (self->seize_errno == 0) {
+        context->files = context->files_wanted == WANT_FILES_NONE ? FILES_NONE : FILES_DECLARED;
         return g_steal_pointer(&self);
+    }
     pthread_join(self->thread, nullptr);
     errno = self->seize_errno;
     fail_errno(error, "tracing is forbidden here, or buildstat is itself being traced");

@@ -115,11 +115,11 @@ pid_t task_new_child(pid_t tid)
     return stop.si_code >> 8 != PTRACE_EVENT_EXIT && stop.si_code != 0 ? (pid_t)message : 0;
 }
 
-bool task_was_killed(pid_t tid)
+int task_exit_status(pid_t tid)
 {
-    unsigned long status = 0;
+    unsigned long status = SIGKILL; /* only that takes a task out of its stop */
     ptrace(PTRACE_GETEVENTMSG, tid, 0L, &status);
-    return status == SIGKILL;
+    return (int)status;
 }
 
 /* At the exec stop, a program's arguments and environment lie just above its stack pointer. One

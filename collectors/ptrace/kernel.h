@@ -46,8 +46,8 @@ pid_t task_parent(pid_t pid);
 
 /* At a fork stop: the new task, or 0. */
 pid_t task_new_child(pid_t tid);
-/* At an exit stop: whether SIGKILL ends the task. */
-bool task_was_killed(pid_t tid);
+/* At an exit stop: the task's status, as wait will give it. */
+int task_exit_status(pid_t tid);
 /* At an exec stop. The text in `exec` then ends with a NUL, and lasts until the next call. */
 ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec);
 

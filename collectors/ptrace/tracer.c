@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "collectors/declared/dependency_files.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/interrupted_calls.h"
@@ -47,6 +48,7 @@ typedef struct {
 typedef struct {
     const CollectorContext *context;
     Tracees tracees;
+    DependencyFiles *dependencies;
     ProcPoller *poller;        /* started when first needed */
     pid_t new_task;            /* in its first stop, while we look at one more event */
     GHashTable *unknown_tasks; /* that have been resumed once, before we knew whose they are */
@@ -65,6 +67,7 @@ static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
     if (tracee->handed_over)
         return;
     tracee->handed_over = true;
+    dependency_files_forget(tracer->dependencies, &tracee->process);
     if (tracer->tracees.command_ended) {
         process_table_measure_survivor(tracer->context->processes, &tracee->process);
         return;
@@ -158,8 +161,10 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
     tracee->call_stops_left = kind == PROGRAM_NAMES_PTRACE ? TRACER_CALL_STOPS : 0;
     if (kind == PROGRAM_TRACER)
         become_tracer(tracee);
-    if (RELEASE_REASONS[kind] == nullptr)
+    if (RELEASE_REASONS[kind] == nullptr) {
+        dependency_files_expect(tracer->dependencies, &tracee->process, exec);
         return;
+    }
     recorder_blind_spot(tracer->context->recorder,
                         "%s %s, so it and its children were sampled, not traced.",
                         tracee->program.name, RELEASE_REASONS[kind]);
@@ -210,12 +215,16 @@ static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
 
 /* Stops and deaths. */
 
-static void on_exit_begun(Tracee *tracee, const TraceEvent *event, Stop *stop)
+static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
 {
     stop->cannot_detach = true; /* we want to see its death */
+    int status = task_exit_status(event->tid);
+    if (status == 0 && event->tid == tracee->process.pid)
+        dependency_files_collect(tracer->dependencies, &tracee->process,
+                                 recorder_now_ns(tracer->context->recorder));
     /* The OOM killer's victim still has its memory here, and reading /proc would wait for some. Its
      * rusage has most of its figures, unless it has children. */
-    if (tracee->account.has_children || !task_was_killed(event->tid))
+    if (tracee->account.has_children || status != SIGKILL)
         account_thread_exit(&tracee->account, tracee->process.pid, event->tid, &event->rusage);
 }
 
@@ -270,7 +279,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     else if (tracee != nullptr && cause >= PTRACE_EVENT_FORK && cause <= PTRACE_EVENT_CLONE)
         on_fork(tracer, tracee, stop.tid);
     else if (tracee != nullptr && cause == PTRACE_EVENT_EXIT)
-        on_exit_begun(tracee, event, &stop);
+        on_exit_begun(tracer, tracee, event, &stop);
 
     if (stop.awaited != 0)
         g_array_append_val(tracer->held, stop);
@@ -292,6 +301,7 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
         Tracee *parent = find(tracer, tracee->parent_pid);
         if (parent != nullptr)
             account_child_death(&parent->account, &event->rusage);
+        dependency_files_forget(tracer->dependencies, &tracee->process);
         Usage usage = account_close(&tracee->account, &event->rusage);
         process_table_end(tracer->context->processes, tracee->process.id,
                           recorder_now_ns(tracer->context->recorder), event->status, &usage);
@@ -358,8 +368,11 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
 {
     g_autoptr(GHashTable) unknown_tasks = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
-    Tracer tracer = {
-        .context = context, .tracees = tracees_new(), .unknown_tasks = unknown_tasks, .held = held};
+    Tracer tracer = {.context = context,
+                     .tracees = tracees_new(),
+                     .dependencies = dependency_files_new(context, SEEN_STOPPED),
+                     .unknown_tasks = unknown_tasks,
+                     .held = held};
     tracees_add_process(&tracer.tracees, &(Tracee){.process = context->command,
                                                    .program = {PROGRAM_PLAIN, "", NONE},
                                                    .account = account_new()});
@@ -376,5 +389,6 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
     while (serve(&tracer) && trace_now_ns() < deadline_ns)
         continue;
     g_clear_pointer(&tracer.poller, proc_poller_free);
+    dependency_files_free(tracer.dependencies);
     tracees_clear(&tracer.tracees);
 }

@@ -196,10 +196,10 @@ pid_t task_new_child(pid_t tid)
     return task != nullptr ? task->new_task : 0;
 }
 
-bool task_was_killed(pid_t tid)
+int task_exit_status(pid_t tid)
 {
     const FakeTask *task = stopped(enter(), tid);
-    return task != nullptr && task->process->status == SIGKILL;
+    return task != nullptr ? task->process->status : SIGKILL;
 }
 
 /* The command line is the process's index. */

@@ -1,0 +1,246 @@
+#include "collectors/declared/dependency_reader.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/locks.h"
+#include "base/paths.h"
+#include "base/worker.h"
+#include "collectors/declared/make_rules.h"
+
+enum {
+    /* The largest compiles list some thousands of headers, in a few hundred KiB. */
+    MAX_FILE_BYTES = 8 << 20,
+    /* Each holds up to three descriptors, and most must stay free for the other collectors. */
+    MAX_WAITING_COMPILES = 256,
+    DESCRIPTORS_PER_WAITING_COMPILE = 16,
+};
+
+constexpr int64_t DRAIN_TIMEOUT_NS = 2 * NS_PER_S;
+
+struct DependencyReader {
+    Recorder *recorder;
+    guint capacity;
+    Worker worker;  /* its lock guards the rest */
+    GQueue waiting; /* of Compile; the first stays while it is being read */
+    pthread_cond_t emptied;
+};
+
+void compile_free(Compile *compile)
+{
+    if (compile->fd >= 0)
+        close(compile->fd);
+    root_close(compile->root);
+    dependency_file_clear(&compile->file);
+    g_free(compile->directory);
+    g_free(compile);
+}
+
+static int64_t ns_of(struct timespec time)
+{
+    return CLAMP(time.tv_sec, 0, INT64_MAX / NS_PER_S - 2) * NS_PER_S + time.tv_nsec;
+}
+
+bool compile_may_have_changed(const Compile *compile, const struct stat *file)
+{
+    /* Files are stamped by a clock that lags by up to a tick, and some only to the second. */
+    struct timespec tick = {};
+    clock_getres(CLOCK_REALTIME_COARSE, &tick);
+    int64_t lag_ns = ns_of(tick) + (file->st_ctim.tv_nsec == 0 ? NS_PER_S : 0);
+    return ns_of(file->st_ctim) >= compile->started_unix_ns - lag_ns;
+}
+
+/* The lists of one compile, as they are filled. */
+typedef struct {
+    const Compile *compile;
+    GHashTable *seen; /* names, since several rules may have the same prerequisites */
+    GString *read;
+    GString *written;
+    GString *path;
+    size_t rule_count;
+} Lists;
+
+/* Leaves the file's absolute path in lists->path. */
+static bool look_up(Lists *lists, const char *name, struct stat *status)
+{
+    const Compile *compile = lists->compile;
+    g_autofree char *typed =
+        g_build_filename(*name == '/' ? "/" : compile->directory, name, nullptr);
+    path_resolve(lists->path, compile->directory, name);
+    if (!root_stat(compile->root, typed, status))
+        return false;
+    /* After a link, ".." leads elsewhere than the text suggests. */
+    struct stat plain;
+    if (strstr(typed, "/../") != nullptr &&
+        (!root_stat(compile->root, lists->path->str, &plain) || plain.st_ino != status->st_ino))
+        root_real_path(compile->root, typed, lists->path);
+    return S_ISREG(status->st_mode);
+}
+
+static void add_prerequisite(Lists *lists, const char *name)
+{
+    if (!g_hash_table_add(lists->seen, g_strdup(name)))
+        return;
+    struct stat status;
+    int64_t started_ns = lists->compile->started_unix_ns;
+    /* One that has been changed since is not as the compiler read it. */
+    if (look_up(lists, name, &status) &&
+        MIN(ns_of(status.st_mtim), ns_of(status.st_ctim)) <= started_ns)
+        raw_files_append(lists->read, lists->path->str, status.st_size,
+                         ns_of(status.st_mtim) / NS_PER_US);
+    else
+        raw_files_append(lists->read, lists->path->str, UNKNOWN, UNKNOWN);
+}
+
+/* A rule's target is any text that the build chose, so it counts only if that file is new. */
+static void add_target(Lists *lists, const char *name)
+{
+    struct stat status;
+    if (look_up(lists, name, &status) && compile_may_have_changed(lists->compile, &status))
+        raw_files_append(lists->written, lists->path->str, status.st_size,
+                         ns_of(status.st_mtim) / NS_PER_US);
+}
+
+static void count_rule(void *data, Strings, Strings)
+{
+    ((Lists *)data)->rule_count++;
+}
+
+static void add_rule(void *data, Strings targets, Strings prerequisites)
+{
+    Lists *lists = data;
+    const DependencyFile *file = &lists->compile->file;
+    if (lists->rule_count > 1 &&
+        strcmp(path_name(prerequisites.data), path_name(file->source)) != 0)
+        return;
+    for (size_t at = 0; at < prerequisites.size; at += strlen(prerequisites.data + at) + 1)
+        add_prerequisite(lists, prerequisites.data + at);
+    for (size_t at = 0; file->makes_targets && at < targets.size;
+         at += strlen(targets.data + at) + 1) {
+        if (strcmp(path_name(targets.data + at), path_name(file->path)) != 0)
+            add_target(lists, targets.data + at);
+    }
+}
+
+/* Null if it is too long, or another compile has begun to overwrite it. */
+static char *read_text(const Compile *compile)
+{
+    off_t size = compile->status.st_size - compile->offset;
+    if (size > MAX_FILE_BYTES)
+        return nullptr;
+    g_autofree char *text = g_malloc0((size_t)size + 1);
+    struct stat after;
+    if (pread(compile->fd, text, (size_t)size, compile->offset) != size ||
+        fstat(compile->fd, &after) != 0)
+        return nullptr;
+    bool is_same = after.st_size == compile->status.st_size &&
+                   ns_of(after.st_mtim) == ns_of(compile->status.st_mtim);
+    return is_same || compile->file.source != nullptr ? g_steal_pointer(&text) : nullptr;
+}
+
+static void record_compile(Recorder *recorder, Compile *compile)
+{
+    g_autofree char *text = read_text(compile);
+    close(compile->fd);
+    compile->fd = -1;
+    if (text == nullptr) {
+        recorder_lose_file_events(recorder, 1);
+        return;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GString) read = g_string_new(nullptr), written = g_string_new(nullptr);
+    g_autoptr(GString) path = g_string_new(nullptr);
+    Lists lists = {compile, seen, read, written, path, 0};
+    if (compile->file.output != nullptr)
+        add_target(&lists, compile->file.output);
+    if (compile->file.source != nullptr)
+        make_rules_parse(text, count_rule, &lists);
+    make_rules_parse(text, add_rule, &lists);
+    if (compile->may_have_failed && written->len == 0)
+        return;
+    bool by_toolchain = compile->file.by_toolchain;
+    recorder_files(recorder, &(RawFiles){compile->process,
+                                         compile->start_ns,
+                                         ACCESS_READ,
+                                         true,
+                                         by_toolchain,
+                                         {read->str, read->len}});
+    recorder_files(recorder, &(RawFiles){compile->process,
+                                         compile->end_ns,
+                                         ACCESS_WROTE,
+                                         true,
+                                         by_toolchain,
+                                         {written->str, written->len}});
+}
+
+/* Null once the reader is to stop and nothing is left. */
+static Compile *await_compile(DependencyReader *reader)
+{
+    Worker *worker = &reader->worker;
+    LOCK_FOR_SCOPE(&worker->lock);
+    while (reader->waiting.length == 0 && !worker->stopping)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+    return g_queue_peek_head(&reader->waiting);
+}
+
+static void *read_until_stopped(void *data)
+{
+    DependencyReader *reader = data;
+    for (Compile *compile; (compile = await_compile(reader)) != nullptr;) {
+        record_compile(reader->recorder, compile);
+        compile_free(compile);
+        LOCK_FOR_SCOPE(&reader->worker.lock);
+        g_queue_pop_head(&reader->waiting);
+        if (reader->waiting.length == 0)
+            pthread_cond_signal(&reader->emptied);
+    }
+    return nullptr;
+}
+
+DependencyReader *dependency_reader_new(Recorder *recorder)
+{
+    struct rlimit descriptors = {};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    DependencyReader *reader = g_new0(DependencyReader, 1);
+    reader->recorder = recorder;
+    reader->capacity =
+        MIN(descriptors.rlim_cur / DESCRIPTORS_PER_WAITING_COMPILE, MAX_WAITING_COMPILES);
+    return reader;
+}
+
+void dependency_reader_free(DependencyReader *reader)
+{
+    worker_stop(&reader->worker);
+    g_free(reader);
+}
+
+static bool enqueue(DependencyReader *reader, Compile *compile)
+{
+    Worker *worker = &reader->worker;
+    worker->thread =
+        worker->thread ?: g_thread_try_new("dependencies", read_until_stopped, reader, nullptr);
+    LOCK_FOR_SCOPE(&worker->lock);
+    if (worker->thread == nullptr || reader->waiting.length >= reader->capacity)
+        return false;
+    g_queue_push_tail(&reader->waiting, compile);
+    pthread_cond_signal(&worker->changed);
+    return true;
+}
+
+void dependency_reader_add(DependencyReader *reader, Compile *compile)
+{
+    if (enqueue(reader, compile))
+        return;
+    recorder_lose_file_events(reader->recorder, 1);
+    compile_free(compile);
+}
+
+void dependency_reader_drain(DependencyReader *reader)
+{
+    int64_t deadline_ns = clock_now_ns() + DRAIN_TIMEOUT_NS;
+    LOCK_FOR_SCOPE(&reader->worker.lock);
+    while (reader->waiting.length > 0 &&
+           cond_wait_until(&reader->emptied, &reader->worker.lock, deadline_ns))
+        continue;
+}
