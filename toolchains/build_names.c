@@ -112,3 +112,24 @@ bool is_named_like_a_test(const char *path)
         "test tests test_* test-* test.* *_test *-test *_tests *-tests *unittest *unittests "
         "*_test.py *_test.sh *.test runtests* run-tests* run_tests*");
 }
+
+bool is_header_file(const char *path)
+{
+    return is_listed(path_extension(path), "h hh hpp inc def gch pch");
+}
+
+bool is_interface_file(const char *path)
+{
+    return strcmp(path_extension(path), "rmeta") == 0;
+}
+
+bool is_cached_file(const char *path)
+{
+    return strstr(path, "/__pycache__/") != nullptr || strstr(path, "/.ccache/") != nullptr ||
+           strstr(path, "/.cache/ccache/") != nullptr || strstr(path, "/ModuleCache/") != nullptr;
+}
+
+bool is_build_note(const char *path)
+{
+    return is_listed(path_extension(path), "d dep Po Plo cmd");
+}

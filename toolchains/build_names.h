@@ -17,12 +17,11 @@ char *pass_named_in(const char *goal);
 const char *goal_name(const char *goal);
 bool is_named_like_a_test(const char *path);
 
-/* What a configure step leaves in its directory, for the scheduler that runs there. */
-#define CONFIGURED_FILE "Makefile"
-
-/* Of the files that a compile may include, as in word_lists.h. */
-#define HEADER_EXTENSIONS "h hh hpp inc def"
-
+/* Whether a compile may include it, as it is or precompiled. */
+bool is_header_file(const char *path);
 /* rustc writes libx.rmeta on its way to libx.rlib, and Cargo then starts the crates that use it. */
-#define INTERFACE_SUFFIX ".rmeta"
-#define INTERFACE_OWNER_SUFFIX ".rlib"
+bool is_interface_file(const char *path);
+/* Whether a program keeps it only to be quicker next time, and would as well run without it. */
+bool is_cached_file(const char *path);
+/* Whether a job leaves it for a build tool's next run, as it does a list of dependencies. */
+bool is_build_note(const char *path);

@@ -6,6 +6,8 @@
 #include "toolchains/parsed_command.h"
 
 static const char HEADERS[] = "h hh hpp hxx H";
+/* Fortran's `use` reads a file that another compile wrote. */
+static const char MODULAR_SOURCES[] = "f90 F90 f95 F95 f03 F03 f08 F08";
 static const char OBJECTS[] = "o obj lo os";
 static const char LIBRARIES[] = "a so la lib rlib";
 
@@ -37,7 +39,34 @@ typedef struct {
     bool preprocesses;
     bool reads_stdin;
     bool reads_nothing;
+    bool imports;       /* it may name a precompiled header or a module */
+    bool writes_module; /* beside its object, under the same name */
 } CcOptions;
+
+static void parse_feature(CcOptions *options, ParsedCommand *command, const char *word)
+{
+    if (strcmp(word, "-fsyntax-only") == 0)
+        options->stops_at = "";
+    else if (g_str_has_prefix(word, "-fmodule-output="))
+        command->side_output = strchr(word, '=') + 1;
+    else if (word[2] == 'm' || word[2] == 'p') {
+        options->writes_module |= strcmp(word, "-fmodule-output") == 0;
+        options->imports |= g_str_has_prefix(word, "-fmodule-file=");
+        command->hides_imports |=
+            matches_listed(word, "-fmodules -fmodules-ts -fprebuilt-module-path=*");
+    }
+}
+
+/* These come last, since an invocation is known by its first input. */
+static void add_imports(ParsedCommand *command, char *const *argv)
+{
+    while (*++argv != nullptr) {
+        if (g_str_has_prefix(*argv, "-fmodule-file="))
+            command_add_input(command, strrchr(*argv, '=') + 1);
+        else if (strcmp(*argv, "-include-pch") == 0 && argv[1] != nullptr)
+            command_add_input(command, argv[1 + (strcmp(argv[1], "-Xclang") == 0 && argv[2])]);
+    }
+}
 
 static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *const **argv)
 {
@@ -49,7 +78,9 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
     if (word[1] == '\0')
         options->reads_stdin = true;
     else if (word[1] == 'f')
-        options->stops_at = strcmp(word, "-fsyntax-only") == 0 ? "" : options->stops_at;
+        parse_feature(options, command, word);
+    else if (strcmp(word, "--precompile") == 0)
+        options->stops_at = "pcm";
     else if (word[1] == 'o' && !g_str_has_prefix(word, "-opt") && !g_str_has_prefix(word, "-obj"))
         take_option(&command->output, argv, "-o");
     else if (strcmp(word, "-c") == 0 || strcmp(word, "-S") == 0 || strcmp(word, "-emit-obj") == 0)
@@ -65,8 +96,10 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
 static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)
 {
     CcOptions options = {.language = "none"};
+    char *const *all = argv;
     while (*++argv != nullptr) {
         const char *word = *argv;
+        options.imports |= strcmp(word, "-Xclang") == 0 || strcmp(word, "-include-pch") == 0;
         if (word[0] == '-') {
             parse_cc_option(&options, command, &argv);
         } else if (strcmp(word, "/dev/null") == 0) {
@@ -78,18 +111,25 @@ static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)
             command_add_input(command, word);
             options.source = word;
             options.source_count++;
+            command->hides_imports |= is_listed(path_extension(word), MODULAR_SOURCES);
         }
     }
+    if (options.imports)
+        add_imports(command, all);
     return options;
 }
 
 static const char *default_output(ParsedCommand *command, const CcOptions *options)
 {
-    if (options->stops_at == nullptr)
+    bool is_header =
+        options->source_count > 0 && (g_str_has_suffix(options->language, "-header") ||
+                                      (strcmp(options->language, "none") == 0 &&
+                                       is_listed(path_extension(options->source), HEADERS)));
+    if (options->stops_at == nullptr && !is_header)
         return "a.out";
-    if (options->source_count != 1 || *options->stops_at == '\0')
+    if (options->source_count != 1 || g_strcmp0(options->stops_at, "") == 0)
         return nullptr;
-    if (is_listed(path_extension(options->source), HEADERS)) {
+    if (is_header) {
         g_string_printf(command->output_buffer, "%s.gch", options->source);
     } else {
         const char *name = path_name(options->source);
@@ -120,6 +160,8 @@ static void classify_cc(ParsedCommand *command, const CcOptions *options)
         bool compiles = options->source_count > 0 || options->reads_stdin || options->stops_at;
         command->kind = compiles ? KIND_COMPILE : KIND_LINK;
         command->output = command->output ?: default_output(command, options);
+        if (options->writes_module && command->output != nullptr)
+            command_add_side_output(command, "pcm");
     }
 }
 

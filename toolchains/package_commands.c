@@ -73,6 +73,8 @@ void parse_rustc(ParsedCommand *command, char *const *argv)
     }
     if (command->kind == KIND_COMPILE && command->output == nullptr)
         command->output = rustc_output(command, folder, type, suffix, !strstr(emit, "link"));
+    if (g_str_has_suffix(command->output ?: "", ".rlib"))
+        command_add_side_output(command, "rmeta");
     if (g_str_has_prefix(command->hints.package ?: "", "build_script_"))
         name_cargo_package(command, folder);
 }

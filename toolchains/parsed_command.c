@@ -10,7 +10,7 @@ const char *const PHASE_NAMES[PHASE_COUNT] = {"configure", "generate", "compile"
 const char *const KIND_NAMES[KIND_COUNT] = {"compile", "link", "archive", "driver", "other"};
 
 static const char SOURCES[] =
-    "c cc cpp cxx c++ cp C CPP cppm ixx i ii m mm s S sx asm ll cu hip f F "
+    "c cc cpp cxx c++ cp C CPP cppm ccm cxxm ixx pcm i ii m mm s S sx asm ll cu hip f F "
     "for f77 f90 F90 f95 F95 f03 F03 f08 F08 d adb ads mod rs go java kt "
     "scala ml mli swift vala ts";
 
@@ -35,6 +35,14 @@ const char *option_value(char *const **argv, const char *option)
 void command_add_input(ParsedCommand *command, const char *path)
 {
     g_ptr_array_add(command->inputs, (char *)path);
+}
+
+void command_add_side_output(ParsedCommand *command, const char *extension)
+{
+    const char *old = path_extension(command->output);
+    g_string_printf(command->side_buffer, "%.*s%s%s", (int)(strlen(command->output) - strlen(old)),
+                    command->output, *old != '\0' ? "" : ".", extension);
+    command->side_output = command->side_buffer->str;
 }
 
 bool take_option(const char **value, char *const **argv, const char *option)

@@ -40,7 +40,7 @@ typedef struct {
     bool builds_first;            /* before its own phase, it has the project brought up to date */
 } StageHints;
 
-/* Paths are as they were typed. Text points into the command line or into the two buffers. */
+/* Paths are as they were typed. Text points into the command line or into the buffers. */
 typedef struct {
     Kind kind;
     Phase phase;
@@ -48,9 +48,12 @@ typedef struct {
     bool encloses;   /* all that it starts has its phase and component, compilers too */
     GPtrArray *inputs;
     const char *output;
+    const char *side_output; /* for the compiles that import it, as a module's interface is */
+    bool hides_imports;      /* it may read others' interfaces, which it does not name */
     StageHints hints;
     GString *output_buffer;
     GString *name_buffer;
+    GString *side_buffer;
 } ParsedCommand;
 
 /* argv[0] is the tool. */
@@ -66,6 +69,8 @@ bool is_source_file(const char *path);
 const char *option_value(char *const **argv, const char *option);
 /* The same, but only sets `*value` where there is one. */
 bool take_option(const char **value, char *const **argv, const char *option);
+/* Sets the side output to the output with another extension. */
+void command_add_side_output(ParsedCommand *command, const char *extension);
 void command_add_input(ParsedCommand *command, const char *path);
 
 /* Compilers, linkers and archivers. The last is for any that takes sources and perhaps -o. */

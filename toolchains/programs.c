@@ -189,6 +189,7 @@ void program_parse(Program program, char *const *argv, ParsedCommand *command)
         .inputs = command->inputs,
         .output_buffer = command->output_buffer,
         .name_buffer = command->name_buffer,
+        .side_buffer = command->side_buffer,
     };
     if (argv[0] == nullptr)
         return;

@@ -128,6 +128,22 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
     return object;
 }
 
+static json_object *needs_json(const Needs *needs, size_t invocation, const int32_t *positions)
+{
+    json_object *array =
+        needs->inputs[invocation] > INPUTS_UNKNOWN ? json_object_new_array() : nullptr;
+    size_t count;
+    const Need *own = needs_of(needs, invocation, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (own[i].source == EDGE_INFERRED)
+            continue;
+        array = array ?: json_object_new_array();
+        if (positions[own[i].maker] != NONE)
+            json_object_array_add(array, json_count(positions[own[i].maker]));
+    }
+    return array;
+}
+
 /* And all that refers to them. Indices count within the list as it is written, whatever was
  * selected. */
 static void write_invocations(JsonWriter *writer, const Report *report, Words *words)
@@ -147,6 +163,9 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         json_object *object = invocation_json(profile, invocation, words);
         json_set(object, "parent",
                  json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
+        json_set(object, "needs",
+                 needs_json(profile->graph->needs,
+                            (size_t)(invocation - profile->invocations->items), positions));
         if (helpers != nullptr)
             json_set(object, "helpers", helpers_json(helpers, invocation));
         json_write_row(writer, object);

@@ -102,7 +102,7 @@ TEST(a_lone_job_after_equal_ones_joins_them)
     build_idler(&build, 0, 2, 2.5, "sleep 0.5");
     build_analyse(&build);
     assert_near(predict(&build, (Machine){.slots = 64}).wall_s, 1.5);
-    assert_int_equal(build.profile->graph->critical_path->len, 2);
+    assert_int_equal(build.profile->graph->critical_path->len, 1); /* since that is a guess */
 }
 
 TEST(a_failed_build_is_offered_only_ways_to_fit)

@@ -130,10 +130,11 @@ static void choose_main_pool(Graph *graph, const Scheduling *scheduling)
     }
 }
 
-Graph *graph_build_jobs(const Invocations *invocations)
+static Graph *graph_new(const Invocations *invocations, Needs *needs)
 {
     Graph *graph = g_new0(Graph, 1);
     graph->invocations = invocations;
+    graph->needs = needs;
     graph->edges = g_array_new(false, false, sizeof(Edge));
     graph->critical_path = g_array_new(false, false, sizeof(int32_t));
     g_autofree Scheduling *scheduling = pools_find(graph);
@@ -143,9 +144,14 @@ Graph *graph_build_jobs(const Invocations *invocations)
     return graph;
 }
 
+Graph *graph_build_jobs(const Invocations *invocations)
+{
+    return graph_new(invocations, nullptr);
+}
+
 Graph *graph_build(const Invocations *invocations)
 {
-    Graph *graph = graph_build_jobs(invocations);
+    Graph *graph = graph_new(invocations, needs_find(invocations));
     files_add_edges(graph);
     g_autofree Timing *timings = timing_measure(graph);
     waits_add_edges(graph, timings);
@@ -155,6 +161,7 @@ Graph *graph_build(const Invocations *invocations)
 
 void graph_free(Graph *graph)
 {
+    g_clear_pointer(&graph->needs, needs_free);
     g_free(graph->jobs);
     g_free(graph->by_end);
     g_free(graph->children);

@@ -33,7 +33,7 @@ static void measure_chain(const Graph *graph, Chain *chains, int32_t index)
         bool overlaps = edge->event == JOB_WROTE_INTERFACE &&
                         job->end_ns >= MIN(waiter->start_ns + 1, waiter->end_ns);
         int32_t *previous = &chains[edge->waiter].previous;
-        if (edge->order <= ORDER_LIKELY && !overlaps)
+        if (!edge->is_guess && !overlaps)
             *previous =
                 longer(chains, edge->event == JOB_AND_EARLIER_ENDED ? *longest : index, *previous);
     }

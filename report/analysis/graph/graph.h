@@ -1,7 +1,7 @@
 /* The job graph: what ran in which slot, and what had to wait for what. */
 #pragma once
 
-#include "report/analysis/invocations/invocation.h"
+#include "report/analysis/graph/needs.h"
 #include "toolchains/schedulers.h"
 
 typedef enum {
@@ -33,18 +33,14 @@ typedef enum : uint8_t {
     JOB_WROTE_INTERFACE,   /* of the library that it is still compiling */
 } JobEvent;
 
-typedef enum : uint8_t {
-    EDGE_NAMED,    /* both jobs name one file on their command lines */
-    EDGE_INFERRED, /* from timing, or from a file that such a tool usually reads */
-} EdgeSource;
-
 /* Leads from a job to a sibling that had to wait for it. */
 typedef struct {
     int32_t waiter;
     JobEvent event;
     EdgeSource source;
-    Order order;  /* it holds in this one and the tighter ones */
-    int32_t next; /* another edge from the same job, or NONE */
+    Order order;   /* it holds in this one and the tighter ones */
+    bool is_guess; /* the waiter may have needed another job instead, or none */
+    int32_t next;  /* another edge from the same job, or NONE */
 } Edge;
 
 /* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
@@ -57,9 +53,10 @@ typedef struct {
     int32_t child_count;
     int32_t first_edge; /* or NONE */
     bool schedules;     /* it fills slots as make does, rather than follow a script */
-    bool builds;        /* it holds a compiler, linker or archiver, whose inputs are known */
+    bool builds;        /* it holds a compiler, linker or archiver */
     bool is_background; /* it lives as long as others do, like a daemon or `| tee` */
-    int32_t *children;  /* in order of their end */
+    Inputs inputs;
+    int32_t *children; /* in order of their end */
     int64_t start_ns;
     int64_t end_ns;         /* no later than its parent's */
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
@@ -69,6 +66,7 @@ typedef struct {
 
 typedef struct {
     const Invocations *invocations;
+    Needs *needs;
     Job *jobs; /* by start time; the command is job 0 */
     size_t job_count;
     int32_t *by_end;   /* the jobs in order of their end, a parent after its children */
@@ -82,7 +80,7 @@ typedef struct {
 } Graph;
 
 Graph *graph_build(const Invocations *invocations);
-/* Quicker: only the jobs and pools, without edges, timing or the critical path. */
+/* Quicker: only the jobs and pools, without needs, edges, timing or the critical path. */
 Graph *graph_build_jobs(const Invocations *invocations);
 void graph_free(Graph *graph);
 
@@ -114,18 +112,4 @@ static inline int64_t job_wall_ns(const Job *job)
 static inline const Job *job_last_child(const Graph *graph, const Job *job)
 {
     return &graph->jobs[job->children[job->child_count - 1]];
-}
-
-/* What its parent asked for, before any wrapper went on to another program; or null. */
-static inline const Exec *first_exec_of(const Invocations *invocations, int32_t invocation)
-{
-    const Recording *recording = invocations->recording;
-    const Process *process = &recording->processes[invocations->items[invocation].process];
-    return process->exec_count > 0 ? &recording->execs[process->first_exec] : nullptr;
-}
-
-/* A configure step's trial compiles build nothing. */
-static inline bool invocation_builds(const Invocation *invocation)
-{
-    return builds_a_file(invocation->kind) && !invocation->configures;
 }

@@ -11,24 +11,30 @@ typedef struct {
     bool starts_each_line; /* of a recipe as a child of its own */
 } Scheduling;
 
+/* The last time that a driver had a slot free, and had to wait for a job to end. */
+typedef struct {
+    int32_t ended_count; /* with that job */
+    bool drained;        /* no other was running */
+} Stall;
+
 /* What its siblings had done when a job started. */
 typedef struct {
     int32_t ended_count;
-    int32_t awaited_count; /* how many had ended when the driver last had to wait for one */
-    bool drained;          /* no other was running then */
-    bool ran_alone;        /* from its start to its end */
+    Stall stall;
+    Stall long_stall; /* too long for a driver that was only slow to fill the slot */
+    bool ran_alone;   /* from its start to its end */
 } Timing;
 
 /* Fills in the pools. Returns a new array, with an entry for each invocation. */
 Scheduling *pools_find(Graph *graph);
 /* A new array that gives, for each invocation, the previous line of its recipe or NONE. */
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling);
-/* Also sets each job's inputs_made_ns. */
+/* Also sets each job's inputs and inputs_made_ns. */
 void files_add_edges(Graph *graph);
 /* Returns a new array, with an entry for each job. Sets each job's dispatch_ns and full_ns, and
  * each pool's peak_jobs. It corrects the slots of a pool that ran more jobs than its tool's
  * default. */
 Timing *timing_measure(Graph *graph);
 void waits_add_edges(Graph *graph, const Timing *timings);
-/* Fills in Graph.critical_path, from the edges of ORDER_LIKELY. */
+/* Fills in Graph.critical_path, from the edges that are no guess. */
 void critical_path_find(Graph *graph);

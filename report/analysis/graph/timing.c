@@ -11,6 +11,8 @@
  * driver needs to start a job. */
 constexpr int64_t LEAST_IDLE_NS = 2 * NS_PER_MS;
 constexpr int IDLE_DISPATCHES = 4;
+/* On busy cores a driver can be this late to notice that a job has ended. */
+constexpr int64_t LONG_STALL_NS = 25 * NS_PER_MS;
 /* Sampling misses short jobs, whose slots then look free. */
 constexpr int64_t SAMPLED_IDLE_NS = 1000 * NS_PER_MS;
 /* A pool that ran more jobs than its slots for this share of its full time had more slots. */
@@ -70,14 +72,16 @@ static void change_use(TimingSweep *sweep, Job *job, int change, int64_t now_ns)
         state->free_until_ns = now_ns;
 }
 
-/* Whether its driver let a slot lie free, between the end of its previous job and that of this. */
-static bool left_slot_free(const TimingSweep *sweep, const Driver *driver, const Job *job)
+/* If its driver let a slot lie free between the end of its previous job and that of this, for how
+ * long the pool has had one; or else 0. */
+static int64_t left_free_ns(const TimingSweep *sweep, const Driver *driver, const Job *job)
 {
     const PoolState *state = &sweep->pools[job->pool];
     bool is_free = state->used < sweep->graph->pools[job->pool].slots;
     int64_t until_ns = is_free ? job->end_ns : state->free_until_ns;
-    return until_ns > driver->ended_ns &&
-           until_ns - MAX(state->free_from_ns, driver->started_ns) > driver->least_idle_ns;
+    bool was_left = until_ns > driver->ended_ns &&
+                    until_ns - MAX(state->free_from_ns, driver->started_ns) > driver->least_idle_ns;
+    return was_left ? until_ns - state->free_from_ns : 0;
 }
 
 static bool has_makeflags(const Graph *graph, const Job *job)
@@ -101,11 +105,12 @@ static void end_job(TimingSweep *sweep, int32_t index)
     bool drained = driver->started_count == ++timing->ended_count;
     sweep->timings[index].ran_alone =
         drained && timing->ended_count == sweep->timings[index].ended_count + 1;
-    if ((job->pool != NONE && left_slot_free(sweep, driver, job)) ||
-        (drained && is_shell_call(sweep->graph, job))) {
-        timing->awaited_count = timing->ended_count;
-        timing->drained = drained;
-    }
+    int64_t free_ns = job->pool != NONE ? left_free_ns(sweep, driver, job) : 0;
+    bool has_stopped = drained && is_shell_call(sweep->graph, job);
+    if (has_stopped || free_ns > 0)
+        timing->stall = (Stall){timing->ended_count, drained};
+    if (has_stopped || free_ns > LONG_STALL_NS)
+        timing->long_stall = timing->stall;
     driver->ended_ns = job->end_ns;
     change_use(sweep, job, -1, job->end_ns);
 }

@@ -3,6 +3,7 @@
 #include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 
 /* An unknown program that ran this long may have made something that compilers read. */
 constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
@@ -28,33 +29,36 @@ static bool is_long(const Job *job)
     return job_wall_ns(job) >= LEAST_GENERATOR_NS;
 }
 
-/* Nothing shows what it reads. */
+/* Nothing shows what it waited for. Even where its files were seen, it read none that its siblings
+ * made, so any prerequisite that it has is phony. */
 static bool is_unknown(const Job *job)
 {
-    return !job->builds && job->inputs_made_ns == UNKNOWN;
+    bool is_known = job->builds ? job->inputs >= INPUTS_NAMED : job->inputs == INPUTS_DECLARED;
+    return !is_known && job->inputs_made_ns == UNKNOWN;
 }
 
-/* Builds prepare, then compile and link, then test or package what they have linked. */
 static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing timing)
 {
-    if (!is_unknown(job))
-        return job->builds ? siblings->prepared : 0;
+    /* Without files to go by: builds prepare, then compile and link, then test or package. */
+    int32_t phase = job->builds ? siblings->prepared : 0;
+    if (!job->builds && is_unknown(job) && siblings->builders_left == 0)
+        phase = siblings->built;
+    phase = job->inputs < INPUTS_SEEN ? phase : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
     double seen_share = siblings->unnamed_waits / (siblings->unnamed_waits + 1.0);
-    int32_t unseen =
-        (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - timing.awaited_count));
-    return MAX(unseen > 0 ? timing.awaited_count + unseen : 0,
-               siblings->builders_left == 0 ? siblings->built : 0);
+    int32_t awaited = timing.stall.ended_count;
+    int32_t unseen = (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - awaited));
+    return MAX(is_unknown(job) && unseen > 0 ? awaited + unseen : 0, phase);
 }
 
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
 {
-    int32_t generator = job->builds ? siblings->generator : 0;
-    bool is_quick_step = siblings->builders_left > 0 && !is_long(job);
-    if (job->inputs_made_ns != UNKNOWN || is_quick_step || (job->builds && job->child_count == 0))
-        return generator;
-    /* An unknown job may have become ready in the last round of slots before it started. */
-    return MAX(generator, timing.ended_count - (slots - 1));
+    int32_t before = job->inputs < INPUTS_SEEN ? siblings->generator : siblings->prepared;
+    before = job->builds ? before : 0;
+    bool is_quick_step = !job->builds && siblings->builders_left > 0 && !is_long(job);
+    bool may_hide = is_unknown(job) || (job->child_count > 0 && job->inputs_made_ns == UNKNOWN);
+    /* Such a job may have become ready in the last round of slots before it started. */
+    return may_hide && !is_quick_step ? MAX(before, timing.ended_count - (slots - 1)) : before;
 }
 
 static void catch_up(Siblings *siblings, const Graph *graph, const Job *job, Timing timing)
@@ -71,35 +75,66 @@ static void catch_up(Siblings *siblings, const Graph *graph, const Job *job, Tim
     siblings->has_built |= job->builds;
 }
 
-static void add_edge(Graph *graph, int32_t waiter, int32_t rank, JobEvent event, Order order)
+static void add_edge(Graph *graph, int32_t rank, Edge edge)
 {
-    const Job *driver = &graph->jobs[graph->jobs[waiter].parent];
+    const Job *driver = &graph->jobs[graph->jobs[edge.waiter].parent];
+    edge.source = EDGE_INFERRED;
     if (rank > 0)
-        graph_add_edge(graph, driver->children[rank - 1],
-                       (Edge){waiter, event, EDGE_INFERRED, .order = order});
+        graph_add_edge(graph, driver->children[rank - 1], edge);
 }
 
-static void add_scheduled_edges(Graph *graph, Siblings *siblings, int32_t index, Timing timing)
+static void add_barrier(Graph *graph, int32_t waiter, int32_t rank, Order order)
+{
+    add_edge(
+        graph, rank,
+        (Edge){waiter, JOB_AND_EARLIER_ENDED, .order = order, .is_guess = order > ORDER_LOOSE});
+}
+
+/* Compares the time by which the job's inputs were made with the end of the stall. */
+static int compare_inputs(const Graph *graph, const Job *job, Stall stall)
+{
+    if (stall.ended_count == 0)
+        return 1;
+    const Job *awaited = &graph->jobs[graph->jobs[job->parent].children[stall.ended_count - 1]];
+    return COMPARE(job->inputs_made_ns, awaited->end_ns);
+}
+
+/* The stall's rank, or 0 where the job's inputs explain why it started no earlier. */
+static int32_t unexplained(const Graph *graph, const Job *job, Stall stall)
+{
+    return compare_inputs(graph, job, stall) < 0 ? stall.ended_count : 0;
+}
+
+static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t index,
+                                Timing timing)
 {
     const Job *job = &graph->jobs[index];
+    Stall stall = is_unknown(job) ? timing.stall : timing.long_stall;
+    /* It needed the job that ended the stall if no other was running, or none has ended since.
+     * Otherwise that job stands in for any that ended later. */
+    bool is_certain = stall.drained || stall.ended_count == timing.ended_count;
+    int sign = compare_inputs(graph, job, stall);
+    /* Inputs that end just then may be a guess, which this confirms. */
+    if (sign < 0 || (sign == 0 && is_certain && job->inputs < INPUTS_SEEN))
+        add_edge(graph, stall.ended_count,
+                 (Edge){index, JOB_ENDED, .order = ORDER_LOOSE, .is_guess = !is_certain});
+
     /* Jobs of equal length end together, which leaves no slot free for long. An unknown job that
      * then runs alone, with slots to spare, is the one that joins them. */
-    if (timing.ran_alone && is_unknown(job) && 2 * job->full_ns < job_wall_ns(job))
-        timing = (Timing){timing.ended_count, timing.ended_count, .drained = true};
-    catch_up(siblings, graph, job, timing);
+    bool joins = timing.ran_alone && is_unknown(job) && 2 * job->full_ns < job_wall_ns(job);
+    int32_t likely = MAX(stall.drained ? unexplained(graph, job, stall) : 0,
+                         joins ? timing.ended_count : likely_barrier(siblings, job, timing));
+    int32_t tight = MAX(unexplained(graph, job, timing.stall),
+                        tight_barrier(siblings, job, timing, graph->pools[job->pool].slots));
+    add_barrier(graph, index, likely, ORDER_LIKELY);
+    add_barrier(graph, index, tight > likely ? tight : 0, ORDER_TIGHT);
+}
 
-    int32_t awaited = timing.awaited_count;
-    const int32_t *ended = graph->jobs[job->parent].children;
-    /* The job's inputs may explain why it started no earlier. */
-    if (awaited > 0 && job->inputs_made_ns >= graph->jobs[ended[awaited - 1]].end_ns)
-        awaited = 0;
-    int32_t likely = MAX(timing.drained ? awaited : 0, likely_barrier(siblings, job, timing));
-    int32_t tight =
-        MAX(awaited, tight_barrier(siblings, job, timing, graph->pools[job->pool].slots));
-    add_edge(graph, index, awaited, JOB_ENDED, ORDER_LOOSE);
-    add_edge(graph, index, likely, JOB_AND_EARLIER_ENDED, ORDER_LIKELY);
-    add_edge(graph, index, tight, JOB_AND_EARLIER_ENDED, ORDER_TIGHT);
-    siblings->builders_left -= job->builds;
+/* As make does, once it has remade the makefiles that it includes. */
+static bool restarts_driver(const Graph *graph, const Job *job)
+{
+    const Invocation *all = graph->invocations->items;
+    return all[job->invocation].process == all[graph->jobs[job->parent].invocation].process;
 }
 
 void waits_add_edges(Graph *graph, const Timing *timings)
@@ -109,16 +144,20 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
         siblings->builders_left += job->builds;
-        if (is_unknown(job) && timings[i].awaited_count > siblings->last_awaited) {
-            siblings->unnamed_waits += !timings[i].drained;
-            siblings->last_awaited = timings[i].awaited_count;
+        Stall stall = timings[i].stall;
+        if (is_unknown(job) && stall.ended_count > siblings->last_awaited) {
+            siblings->unnamed_waits += !stall.drained;
+            siblings->last_awaited = stall.ended_count;
         }
     }
     for (int32_t i = 1; i < (int32_t)graph->job_count; i++) {
-        int32_t driver = graph->jobs[i].parent;
-        if (graph->jobs[driver].schedules)
-            add_scheduled_edges(graph, &all[driver], i, timings[i]);
-        else
-            add_edge(graph, i, timings[i].ended_count, JOB_AND_EARLIER_ENDED, ORDER_LOOSE);
+        const Job *job = &graph->jobs[i];
+        Siblings *siblings = &all[job->parent];
+        catch_up(siblings, graph, job, timings[i]);
+        if (!graph->jobs[job->parent].schedules || restarts_driver(graph, job))
+            add_barrier(graph, i, timings[i].ended_count, ORDER_LOOSE);
+        else if (job->inputs < INPUTS_DECLARED)
+            add_scheduled_edges(graph, siblings, i, timings[i]);
+        siblings->builders_left -= job->builds;
     }
 }

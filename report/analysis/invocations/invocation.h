@@ -22,9 +22,11 @@ typedef struct {
     bool is_enclosed;    /* it encloses, or runs within one that does */
     bool configures;     /* it is, or runs within, a configure step */
     bool is_background;  /* it only idled alongside the work, like a daemon or `| tee` */
+    bool hides_imports;  /* it may read others' side outputs, which it does not name */
     const char *tool;
     const char **inputs;     /* absolute and normalised, like the output and the hints' paths */
     const char *output;      /* or null */
+    const char *side_output; /* for the compiles that import it, or null */
     const StageHints *hints; /* never null */
     int64_t start_ns;
     int64_t end_ns;

@@ -50,6 +50,8 @@ static void keep_files(Describer *describer, Invocation *invocation, const char 
     }
     if (parsed->output != nullptr && !is_listed(parsed->output, "- /dev/null /dev/stdout"))
         invocation->output = keep_path(describer, directory, parsed->output);
+    invocation->side_output = keep_path(describer, directory, parsed->side_output);
+    invocation->hides_imports = parsed->hides_imports;
 }
 
 /* Most commands give no hints, and share one empty set. */
@@ -132,10 +134,12 @@ static void describe_all(Invocations *invocations, const ExecSpan *spans)
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_autoptr(GString) output = g_string_new(nullptr);
     g_autoptr(GString) name = g_string_new(nullptr);
+    g_autoptr(GString) side = g_string_new(nullptr);
     g_autoptr(GString) path = g_string_new(nullptr);
     Describer describer = {
         invocations, spans, .path = path,
-        .parsed = {.inputs = inputs, .output_buffer = output, .name_buffer = name}};
+        .parsed = {
+            .inputs = inputs, .output_buffer = output, .name_buffer = name, .side_buffer = side}};
     for (size_t i = 0; i < invocations->count; i++)
         describe(&describer, &invocations->items[i]);
     words_clear(&describer.words);

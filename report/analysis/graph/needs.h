@@ -1,0 +1,37 @@
+/* Which invocation read what which other had made. */
+#pragma once
+
+#include "report/analysis/graph/accesses.h"
+
+typedef struct {
+    int32_t maker; /* an invocation that started before the one that needs it */
+    EdgeSource source;
+    bool is_interface; /* only the part that its maker writes long before it ends */
+} Need;
+
+/* Of an invocation together with all that it started. */
+typedef struct {
+    int32_t latest_needed; /* the last child of the same parent whose output it read, or NONE */
+    Inputs inputs;
+} SiblingNeeds;
+
+typedef struct {
+    Need *items;
+    uint32_t *first;        /* where each invocation's items start, and then their count */
+    Inputs *inputs;         /* of each invocation alone */
+    bool *wrote_header;     /* by invocation, going by its command */
+    SiblingNeeds *siblings; /* by invocation */
+} Needs;
+
+Needs *needs_find(const Invocations *invocations);
+void needs_free(Needs *needs);
+
+/* Each maker is there once. */
+static inline const Need *needs_of(const Needs *needs, size_t invocation, size_t *count)
+{
+    *count = needs->first[invocation + 1] - needs->first[invocation];
+    return needs->items + needs->first[invocation];
+}
+
+/* Bounds the time for each need. A maker and a reader further apart in the tree are not ordered. */
+constexpr int MOST_CLIMBED_LEVELS = 64;
