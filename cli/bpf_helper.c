@@ -1,15 +1,17 @@
-/* buildstat-bpf PID: the only part of buildstat that may hold capabilities. It reads no user's
- * file. It attaches the programs for one process that its parent may watch, hands them back over
- * the socket that is its standard input, and exits. */
+/* buildstat-bpf PID [--no-files]: the only part of buildstat that may hold capabilities. It reads
+ * no user's file. It attaches the programs for one process that its parent may watch, hands them
+ * back over the socket that is its standard input, and exits. */
 #include <errno.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collectors/bpf/capture.h"
 #include "collectors/bpf/handover.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/pid_namespace.h"
@@ -52,14 +54,16 @@ int main(int argc, char **argv)
      * the one who made the socket, and the same user. */
     struct ucred caller;
     socklen_t size = sizeof caller;
-    if (argc != 2 || getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 ||
-        caller.pid == 0 || caller.pid != getppid() || caller.uid != getuid()) {
+    bool without_files = argc == 3 && strcmp(argv[2], HELPER_NO_FILES) == 0;
+    if (argc != 2 + without_files ||
+        getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 || caller.pid == 0 ||
+        caller.pid != getppid() || caller.uid != getuid()) {
         fputs("buildstat-bpf is started by buildstat. To let it load eBPF programs, run:\n"
               "  sudo setcap cap_bpf,cap_perfmon+ep /path/to/buildstat-bpf\n",
               stderr);
         return 2;
     }
-    Target target;
+    Target target = {.wants_files = !without_files};
     Programs programs = permit_target(argv[1], &target)
                             ? programs_attach(target, true)
                             : programs_failed(EPERM, "follow a process that is not a readable "

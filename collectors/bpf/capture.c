@@ -38,7 +38,7 @@ char *bpf_helper_path(void)
 
 /* A failure is noted as a blind spot if the helper has been set up, and would work at another time
  * or once it is upgraded. */
-static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
+static bool ask_helper(Target target, Programs *programs, Recorder *recorder, GError **error)
 {
     g_autofree char *helper = bpf_helper_path();
     if (getxattr(helper, "security.capability", nullptr, 0) <= 0)
@@ -47,12 +47,12 @@ static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "cannot talk to %s", helper);
-    g_autofree char *target = g_strdup_printf("%d", pid_in_proc(pid));
+    g_autofree char *pid = g_strdup_printf("%d", pid_in_proc(target.pid));
+    char *argv[] = {helper, pid, target.wants_files ? nullptr : HELPER_NO_FILES, nullptr};
     GPid child;
-    bool started =
-        g_spawn_async_with_fds(nullptr, (char *[]){helper, target, nullptr}, (char *[]){nullptr},
-                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, nullptr,
-                               nullptr, &child, ends[1], -1, -1, error);
+    bool started = g_spawn_async_with_fds(nullptr, argv, (char *[]){nullptr},
+                                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL,
+                                          nullptr, nullptr, &child, ends[1], -1, -1, error);
     close(ends[1]);
     const char *fault = handover_receive(ends[0], programs);
     close(ends[0]);
@@ -72,15 +72,15 @@ static bool ask_helper(pid_t pid, Programs *programs, Recorder *recorder, GError
     return fail(error, "%s", cause->message);
 }
 
-/* Directly if we may, or else through the helper. `pid` is our child or our sibling, and has yet to
- * exec. */
-static bool obtain_programs(pid_t pid, Programs *programs, Recorder *recorder, GError **error)
+/* Directly if we may, or else through the helper. The target is our child or our sibling, and has
+ * yet to exec. */
+static bool obtain_programs(Target target, Programs *programs, Recorder *recorder, GError **error)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return fail(error, "this kernel has no BTF");
     if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-        *programs = programs_attach((Target){pid, clock_now_ns()}, false);
-    else if (!ask_helper(pid, programs, recorder, error))
+        *programs = programs_attach(target, false);
+    else if (!ask_helper(target, programs, recorder, error))
         return false;
     errno = programs->error_number;
     return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);
@@ -111,7 +111,9 @@ static void bpf_close(void *state)
 static void *bpf_open(CollectorContext *context, GError **error)
 {
     Programs programs;
-    if (!obtain_programs(context->command.pid, &programs, context->recorder, error))
+    Target target = {context->command.pid, clock_now_ns(),
+                     context->files_wanted != WANT_FILES_NONE};
+    if (!obtain_programs(target, &programs, context->recorder, error))
         return nullptr;
     TrackerThread *self = g_new(TrackerThread, 1);
     *self = (TrackerThread){
@@ -122,6 +124,12 @@ static void *bpf_open(CollectorContext *context, GError **error)
         fail_errno(error, "cannot read the programs' events");
     if (self->thread == nullptr)
         g_clear_pointer(&self, bpf_close);
+    else if (programs.has_files)
+        context->files = FILES_ALL;
+    else if (target.wants_files)
+        recorder_blind_spot(
+            context->recorder,
+            "Files were not recorded: the eBPF program for them does not load on this host.");
     return self;
 }
 

@@ -1,31 +1,19 @@
-/* Reports the forks, execs and exits of one process and its descendants, and of nothing else. */
+/* Reports the forks, execs, files and exits of one process and its descendants, and no others. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "collectors/bpf/events.h"
+#include "collectors/bpf/file_hook.h"
 #include "collectors/bpf/kernel.h"
 #include "collectors/bpf/sending.h"
+#include "collectors/bpf/threads.h"
 
 /* The kernel offers its tracing helpers only to programs that declare a compatible licence. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-enum { MAX_LIVE_THREADS = 32768, MAX_THREADED_PROCESSES = 8192 };
-
-struct thread {
-    __u64 process;
-    __u64 end_ns;
-    __u32 peak_rss_pages;
-    __u32 pid;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, MAX_LIVE_THREADS);
-    __type(key, __u64); /* the task's address: its id changes if it execs */
-    __type(value, struct thread);
-} threads SEC(".maps");
+enum { MAX_THREADED_PROCESSES = 8192 };
 
 /* How many followed threads a process has, once it has had two. */
 struct {
@@ -38,19 +26,6 @@ struct {
 /* Of the command, from its first exec. */
 __u32 adopted, namespace_level;
 __u64 first_root_mount, first_root_dentry;
-
-static __always_inline struct event event_of(const struct thread *thread, __u32 type, __u64 time_ns)
-{
-    time_ns += settings.clock_offset_ns;
-    return (struct event){
-        .process = thread->process, .time_ns = time_ns, .pid = thread->pid, .type = type};
-}
-
-static __always_inline struct thread *find(struct task_struct *task)
-{
-    __u64 address = (__u64)task;
-    return bpf_map_lookup_elem(&threads, &address);
-}
 
 static __always_inline int follow(struct task_struct *task, const struct thread *thread)
 {
@@ -109,7 +84,10 @@ int on_fork(__u64 *arguments)
     const struct thread *forker = find(parent);
     if (!forker)
         return 0;
-    struct thread thread = {.process = forker->process, .pid = forker->pid};
+    struct thread thread = {.process = forker->process,
+                            .program = forker->program,
+                            .pid = forker->pid,
+                            .is_hidden = forker->is_hidden};
     if (child->tgid == parent->tgid) {
         if (follow(child, &thread) && !count_new_thread(thread.process)) {
             forget(child);
@@ -164,8 +142,8 @@ SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
     struct task_struct *task = (void *)arguments[0];
-    const struct thread *thread = find(task) ?: adopt(task);
-    struct exec_buffer *buffer = this_cpu_buffer();
+    struct thread *thread = find(task) ?: adopt(task);
+    struct buffer *buffer = this_cpu_buffer(EXEC_BUFFER);
     if (!thread || !buffer)
         return 0;
     struct mm_struct *mm = task->mm;
@@ -178,21 +156,22 @@ int on_exec(__u64 *arguments)
         .argument_bytes = mm->arg_end - mm->arg_start,
         .inherited_rss_pages = task->signal->maxrss,
         .cpu_ns = task->se.sum_exec_runtime,
-        .root_inode = BPF_CORE_READ(root, d_inode, i_ino),
         .root_mount_id = BPF_CORE_READ(mount, mnt_id),
         .root_is_ours = root_mount == first_root_mount && (__u64)root == first_root_dentry,
     };
     struct event *part = &buffer->chunk.event;
     *part = exec.event;
     buffer->dropped = 0;
-    /* Of a descendant that has become another user, tell only what /proc would. */
-    if (settings.uid == 0 ||
-        (task->cred->uid.val == settings.uid && task->cred->euid.val == settings.uid)) {
+    thread->program = exec.event.time_ns;
+    __builtin_memset(thread->written, 0, sizeof thread->written);
+    thread->is_hidden = !may_inspect(task);
+    if (!thread->is_hidden) {
+        exec.root_inode = BPF_CORE_READ(root, d_inode, i_ino);
         part->type = EVENT_ROOT;
         if (!exec.root_is_ours)
-            send_path(root_mount, (__u64)root, 0, 0);
+            send_path(buffer, root_mount, (__u64)root, 0, 0);
         part->type = EVENT_DIRECTORY;
-        send_path((__u64)BPF_CORE_READ(fs, pwd.mnt), (__u64)BPF_CORE_READ(fs, pwd.dentry),
+        send_path(buffer, (__u64)BPF_CORE_READ(fs, pwd.mnt), (__u64)BPF_CORE_READ(fs, pwd.dentry),
                   root_mount, (__u64)root);
         part->type = EVENT_ENVIRONMENT;
         send_chunks(mm->env_start, mm->env_end, ENVIRONMENT_CHUNKS);
@@ -259,7 +238,7 @@ static __always_inline int is_dead(struct task_struct *task)
     return task->state == TASK_DEAD;
 }
 
-static __always_inline void read_usage(struct task_struct *task, Usage *usage)
+static __always_inline void read_usage(struct task_struct *task, int is_hidden, Usage *usage)
 {
     __builtin_memset(usage, UNKNOWN, sizeof *usage);
     usage->cpu_ns = task->se.sum_exec_runtime;
@@ -271,7 +250,7 @@ static __always_inline void read_usage(struct task_struct *task, Usage *usage)
         usage->cpu_wait_ns = task->sched_info.run_delay;
     if (bpf_core_field_exists(task->delays) && task->delays)
         usage->io_wait_ns = task->delays->blkio_delay;
-    if (bpf_core_field_exists(task->ioac.read_bytes)) {
+    if (bpf_core_field_exists(task->ioac.read_bytes) && !is_hidden) {
         usage->read_bytes = task->ioac.read_bytes;
         usage->write_bytes = task->ioac.write_bytes;
         usage->cancelled_write_bytes = task->ioac.cancelled_write_bytes;
@@ -299,7 +278,7 @@ int on_switch(__u64 *arguments)
         .max_rss_pages = task->signal->maxrss,
         .peak_rss_pages = thread->peak_rss_pages,
     };
-    read_usage(task, &exit.usage);
+    read_usage(task, thread->is_hidden, &exit.usage);
     send(&exit.event, sizeof exit, 0);
     if (count_ended_thread(thread->process)) {
         struct exit_event last = {event_of(thread, EVENT_EXIT, thread->end_ns),
@@ -307,6 +286,14 @@ int on_switch(__u64 *arguments)
         send(&last.event, sizeof last, 0);
     }
     forget(task);
+    return 0;
+}
+
+/* It is optional, so it comes after those that are not. */
+SEC("tp_btf/sys_exit")
+int on_call_return(__u64 *arguments)
+{
+    report_files((const __u64 *)arguments[0], (long)arguments[1]);
     return 0;
 }
 

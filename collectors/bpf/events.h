@@ -3,6 +3,7 @@
 
 #include <linux/types.h>
 
+#include "recording/model/observations.h"
 #include "recording/model/usage.h"
 
 /* The events of one thread arrive in this order. Any may be lost. */
@@ -14,9 +15,10 @@ enum event_type {
     EVENT_ENVIRONMENT,
     EVENT_ARGUMENTS,
     EVENT_EXEC,
+    EVENT_FILE,
     EVENT_THREAD_EXIT,
     EVENT_EXIT, /* after all else of its process */
-    EVENT_LOSS, /* only carries `lost`, when no other event has */
+    EVENT_LOSS, /* only carries the counts of losses, when no other event has */
 };
 
 enum { CHUNK_BYTES = 16384, ARGUMENT_CHUNKS = 64, ENVIRONMENT_CHUNKS = 16 };
@@ -26,9 +28,10 @@ struct event {
     __u64 process; /* a key that is never reused, unlike a pid */
     __u64 time_ns; /* by buildstat's monotonic clock */
     __u32 pid;     /* in buildstat's namespace */
-    __u32 type;
-    __u32 part; /* of an exec, from 0 */
-    __u32 lost; /* all events dropped so far */
+    __u16 type;
+    __u16 part;       /* of an exec, from 0 */
+    __u32 lost;       /* all the events of processes that were dropped so far */
+    __u32 lost_files; /* and those of files */
 };
 
 struct fork_event {
@@ -49,6 +52,23 @@ struct exec_event {
     __u64 root_inode;
     __u32 root_mount_id;
     __u32 root_is_ours; /* it is the one that the command started with */
+};
+
+struct file_details {
+    __u64 program;    /* the time of the exec that began it, so that a lost exec is noticed */
+    __s64 size_bytes; /* or UNKNOWN, like the next */
+    __s64 modified_unix_us;
+    __u32 access; /* a FileAccess */
+    __u16 file_bytes;
+    __u16 directory_bytes;
+};
+
+/* Three texts follow, and any may be empty: the real path of the file, if it was open; the
+ * directory that its name is relative to; and that name as the process gave it, with its NUL. The
+ * first two are in the form of EVENT_DIRECTORY. */
+struct file_event {
+    struct event event;
+    struct file_details details;
 };
 
 struct thread_exit_event {
@@ -75,12 +95,27 @@ struct map_entry {
     char name[16];
 };
 
+enum call_kind { CALL_OTHER, CALL_OPEN, CALL_EXEC, CALL_WRITE, CALL_LINK, CALL_RENAME };
+enum { CALL_NUMBERS = 448, NO_REGISTER = 255 };
+
+/* A system call, and the registers that hold its arguments. With a name, a descriptor is that of
+ * the directory. */
+struct file_call {
+    __u8 kind;
+    __u8 old_fd, old_name;
+    __u8 fd, name;
+};
+
 /* Which process is followed. Fixed before the programs are loaded. */
 struct settings {
     __u64 pid_namespace;     /* its inode */
     __u64 started_before_ns; /* by the kernel's clock */
     __s64 clock_offset_ns;   /* how far buildstat's monotonic clock is ahead of that */
     __u64 wake_bytes;
+    __u64 file_bytes; /* file events are dropped while the ring holds more */
     __u32 pid;
-    __u32 uid;
+    __u32 uid, gid;
+    __u16 is_restricted; /* to what /proc would tell that user */
+    __u16 is_arm;
+    struct file_call calls_64[CALL_NUMBERS], calls_32[CALL_NUMBERS];
 };

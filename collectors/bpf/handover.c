@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-enum { FDS_SIZE = PROGRAM_FD_COUNT * sizeof(int) };
+enum { FDS_SIZE = MAX_PROGRAM_FDS * sizeof(int) };
 
 typedef union {
     struct cmsghdr header;
@@ -17,12 +17,13 @@ bool handover_send(int socket, const Programs *programs)
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)programs, sizeof *programs},
                              .msg_iovlen = 1};
     if (programs->error_number == 0) {
-        rights.header.cmsg_len = CMSG_LEN(FDS_SIZE);
+        size_t fds_size = programs_fd_count(programs) * sizeof(int);
+        rights.header.cmsg_len = CMSG_LEN(fds_size);
         rights.header.cmsg_level = SOL_SOCKET;
         rights.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&rights.header), programs->fds, FDS_SIZE);
+        memcpy(CMSG_DATA(&rights.header), programs->fds, fds_size);
         message.msg_control = &rights;
-        message.msg_controllen = sizeof rights;
+        message.msg_controllen = CMSG_SPACE(fds_size);
     }
     return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof *programs;
 }
@@ -42,7 +43,8 @@ const char *handover_receive(int socket, Programs *programs)
     memcpy(programs->fds, CMSG_DATA(&rights.header), MIN(fds_size, FDS_SIZE));
     programs->failed_step[sizeof programs->failed_step - 1] = '\0';
     bool same_version = size == sizeof *programs && programs->checksum == programs_checksum();
-    if (same_version && (programs->error_number != 0 || fds_size == FDS_SIZE))
+    if (same_version &&
+        (programs->error_number != 0 || fds_size == programs_fd_count(programs) * sizeof(int)))
         return nullptr;
     programs_detach(programs);
     return same_version ? "gave no answer" : "is from another version of buildstat";

@@ -6,7 +6,8 @@
 #include <linux/types.h>
 
 enum { TASK_DEAD = 0x80, PF_EXITING = 0x4 };
-enum { MM_FILEPAGES = 0, MM_ANONPAGES = 1, MM_SHMEMPAGES = 3 };
+enum { MM_FILEPAGES = 0, MM_ANONPAGES = 1, MM_SHMEMPAGES = 3, MMF_DUMPABLE_MASK = 3 };
+enum task_dumpable { TASK_DUMPABLE_OWNER = 1 };
 
 /* The same in every kernel that has BTF. */
 struct upid {
@@ -22,6 +23,15 @@ struct qstr {
 
 struct inode {
     unsigned long i_ino;
+    unsigned short i_mode;
+    unsigned int i_nlink;
+    __s64 i_size;
+    __s64 i_mtime_sec;
+    __u32 i_mtime_nsec;
+    struct {
+        __s64 tv_sec;
+        long tv_nsec;
+    } __i_mtime, i_mtime; /* before 6.11, and before 6.7 */
 };
 
 struct dentry {
@@ -46,6 +56,21 @@ struct path {
     struct dentry *dentry;
 };
 
+struct file {
+    struct path f_path;
+    struct inode *f_inode;
+    unsigned int f_mode;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
 struct fs_struct {
     struct path root;
     struct path pwd;
@@ -59,6 +84,14 @@ struct mm_struct {
     unsigned long hiwater_rss;
     unsigned long arg_start, arg_end, env_start, env_end;
     struct percpu_counter rss_stat[4];
+    struct file *exe_file;
+    struct {
+        unsigned long __mm_flags[1];
+    } flags;
+};
+
+struct mm_struct___before_6_18 {
+    unsigned long flags;
 };
 
 struct mm_rss_stat {
@@ -89,10 +122,25 @@ struct signal_struct {
     unsigned long maxrss;
 };
 
+struct id {
+    unsigned int val;
+};
+
+struct user_namespace {
+    struct user_namespace *parent;
+    struct id owner;
+};
+
 struct cred {
+    struct id uid, euid, suid, gid, egid, sgid;
     struct {
-        unsigned int val;
-    } uid, euid;
+        __u64 bits;
+    } cap_permitted;
+    struct user_namespace *user_ns;
+};
+
+struct task_exec_state {
+    enum task_dumpable dumpable;
 };
 
 struct sched_entity {
@@ -128,7 +176,9 @@ struct task_struct {
     struct mm_struct *mm;
     struct fs_struct *fs;
     struct signal_struct *signal;
-    const struct cred *cred;
+    struct files_struct *files;
+    struct cred *cred;
+    struct task_exec_state *exec_state; /* where it is not in mm->flags */
 };
 
 struct bpf_map {

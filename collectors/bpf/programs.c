@@ -18,6 +18,7 @@
 
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
+#include "collectors/bpf/file_calls.h"
 #include "collectors/kernel_text.h"
 
 /* Some tens of milliseconds of the busiest build that so many cores can run. */
@@ -29,7 +30,7 @@ static const unsigned char BPF_OBJECT[] = {
 };
 
 /* After the descriptors that are kept comes that of list_maps, if it is wanted. */
-enum { LIST_MAPS_FD = PROGRAM_FD_COUNT, LOADED_FD_COUNT };
+enum { LOADED_FD_COUNT = MAX_PROGRAM_FDS + 1 };
 /* Ours, and any that the compiler adds for constants. */
 enum { MAX_MAPS = 16 };
 
@@ -131,10 +132,16 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
                                 .started_before_ns = target.started_before_ns - clock_offset_ns(),
                                 .clock_offset_ns = clock_offset_ns(),
                                 .wake_bytes = ring_bytes / 8,
+                                .file_bytes = ring_bytes / 2,
                                 .pid = target.pid,
-                                .uid = getuid()};
+                                .uid = getuid(),
+                                .gid = getgid(),
+                                .is_restricted = bounded && getuid() != 0};
+    if (target.wants_files && !file_calls_describe(&settings))
+        return -ENOSYS;
     const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
     return skip(object, unneeded) ?: (bounded ? 0 : skip(object, "list_maps"))
+?: (target.wants_files ? 0 : skip(object, "on_call_return"))
                ?: bpf_map__set_max_entries(ring_of(object), ring_bytes)
                ?: bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"),
                                              &settings, sizeof settings);
@@ -187,9 +194,9 @@ static int check_quota(int ring_fd, int list_maps_fd)
 }
 
 /* Each program's descriptor gives way to that of its link. */
-static bool attach(int *fds)
+static bool attach(int *fds, int count)
 {
-    for (int i = 1; i < PROGRAM_FD_COUNT; i++) {
+    for (int i = 1; i < count; i++) {
         int link = bpf_raw_tracepoint_open(nullptr, fds[i]);
         if (link < 0)
             return false;
@@ -225,11 +232,13 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     bpf_object__close(object);
     if (result != 0)
         return programs_failed(-result, "load the programs");
-    memcpy(programs.fds, fds, sizeof programs.fds);
-    int refusal = bounded ? check_quota(fds[0], fds[LIST_MAPS_FD]) : 0;
+    programs.has_files = target.wants_files;
+    int count = programs_fd_count(&programs);
+    memcpy(programs.fds, fds, count * sizeof *fds);
+    int refusal = bounded ? check_quota(fds[0], fds[count]) : 0;
     if (bounded)
-        close(fds[LIST_MAPS_FD]);
-    if (refusal == 0 && attach(programs.fds))
+        close(fds[count]);
+    if (refusal == 0 && attach(programs.fds, count))
         return programs;
     Programs failed = refusal != 0 ? programs_failed(refusal, "count the programs in use")
                                    : programs_failed(errno, "attach the programs");
@@ -237,19 +246,27 @@ Programs programs_attach_with(Loader *load, Target target, bool bounded)
     return failed;
 }
 
+static bool is_final(const Programs *programs)
+{
+    int result = programs->error_number;
+    return result == 0 || result == EDQUOT || result == EUSERS;
+}
+
 Programs programs_attach(Target target, bool bounded)
 {
     libbpf_set_print(nullptr);
-    Programs programs = programs_attach_with(load_in_kernel, target, bounded);
-    bool is_over_quota = programs.error_number == EDQUOT || programs.error_number == EUSERS;
-    return programs.error_number == 0 || is_over_quota
-               ? programs
-               : programs_attach_with(load_with_libbpf, target, bounded);
+    for (;; target.wants_files = false) {
+        Programs programs = programs_attach_with(load_in_kernel, target, bounded);
+        if (!is_final(&programs))
+            programs = programs_attach_with(load_with_libbpf, target, bounded);
+        if (is_final(&programs) || !target.wants_files)
+            return programs;
+    }
 }
 
 void programs_detach(const Programs *programs)
 {
-    for (int i = 0; i < PROGRAM_FD_COUNT; i++) {
+    for (int i = 0; i < MAX_PROGRAM_FDS; i++) {
         if (programs->fds[i] >= 0)
             close(programs->fds[i]);
     }

@@ -6,8 +6,8 @@
 
 struct bpf_object;
 
-/* The ring buffer, and the four programs that are attached. */
-enum { PROGRAM_FD_COUNT = 5 };
+/* The ring buffer, the four programs that follow processes, and the one for files. */
+enum { MAX_PROGRAM_FDS = 6 };
 
 /* How many sets of programs the helper keeps in the kernel. Each costs some megabytes that cannot
  * be swapped, and a little time at every context switch on the host. */
@@ -16,17 +16,24 @@ constexpr int MAX_RINGS = 128;
 
 /* The helper sends this to buildstat as it stands, with the descriptors. */
 typedef struct {
-    uint32_t checksum;         /* of the programs, whose events another version could misread */
-    int fds[PROGRAM_FD_COUNT]; /* the ring buffer, then the links that keep the programs attached */
+    uint32_t checksum;        /* of the programs, whose events another version could misread */
+    int fds[MAX_PROGRAM_FDS]; /* the ring buffer, then the links that keep the programs attached */
+    uint32_t has_files;       /* without, the last descriptor is -1 */
     uint32_t ring_bytes;
     int error_number; /* 0 on success */
     char failed_step[128];
 } Programs;
 
-/* A process in our PID namespace. Together, the two tell it from one that reuses its pid. */
+static inline int programs_fd_count(const Programs *programs)
+{
+    return programs->has_files ? MAX_PROGRAM_FDS : MAX_PROGRAM_FDS - 1;
+}
+
+/* A process in our PID namespace. The first two together tell it from one that reuses its pid. */
 typedef struct {
     pid_t pid;
     int64_t started_before_ns;
+    bool wants_files;
 } Target;
 
 /* Loaders differ in who does the CO-RE relocation. Each fills in descriptors, the ring buffer's and
@@ -39,7 +46,8 @@ Loader load_in_kernel;
 Loader load_with_libbpf;
 
 /* The programs follow `target` from its next exec on, and its descendants. With `bounded`, they
- * are refused past the two bounds above. */
+ * are refused past the two bounds above, and tell no more than /proc would. Where the program for
+ * files is refused, programs_attach goes on without it. */
 Programs programs_attach(Target target, bool bounded);
 Programs programs_attach_with(Loader *load, Target target, bool bounded);
 void programs_detach(const Programs *programs);

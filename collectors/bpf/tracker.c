@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
+#include "collectors/bpf/file_tracker.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
 
@@ -26,16 +27,20 @@ typedef struct {
     uint64_t inherited_rss_pages;
     Usage ended_threads;
     GString *chunks[CHUNK_KINDS]; /* of an exec that is arriving */
+    FileTracker *file_tracker;
+    ProcessFiles files;
 } TrackedProcess;
 
 struct Tracker {
     const CollectorContext *context;
     Ring *ring;
     GHashTable *by_key; /* of TrackedProcess */
-    GString *expanded;  /* of the exec that is being recorded */
+    FileTracker *files;
+    GString *expanded; /* of the exec that is being recorded */
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
+    uint32_t lost_files;
     uint32_t lost_at_search;
     int64_t search_ns;
 };
@@ -48,8 +53,10 @@ static void drop_chunks(TrackedProcess *tracked)
     }
 }
 
-static void tracked_free(void *tracked)
+static void tracked_free(void *data)
 {
+    TrackedProcess *tracked = data;
+    file_tracker_end_process(tracked->file_tracker, &tracked->files);
     drop_chunks(tracked);
     g_free(tracked);
 }
@@ -59,6 +66,7 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
     Tracker tracker = {
         .context = context,
         .ring = ring,
+        .files = file_tracker_new(context->recorder),
         .expanded = g_string_new(nullptr),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
@@ -70,8 +78,8 @@ static int64_t time_of(const Tracker *tracker, const struct event *event)
     return recorder_time_ns(tracker->context->recorder, (int64_t)event->time_ns);
 }
 
-/* A process is recorded at its first event, which is its fork unless that was lost. An exit does
- * not count, because its process may already have been ended as lost. */
+/* A process is recorded at its first event, which is its fork unless that was lost. An exit or a
+ * file does not count, because its process may already have been ended as lost. */
 static TrackedProcess *add_process(Tracker *tracker, const struct event *event)
 {
     bool is_command = event->process == COMMAND_KEY;
@@ -87,7 +95,9 @@ static TrackedProcess *add_process(Tracker *tracker, const struct event *event)
                                 .process = tracker->context->command,
                                 .parent_pid = parent != nullptr ? parent->process.pid : 0,
                                 .has_prior_program = event->type == EVENT_FORK,
-                                .ended_threads = USAGE_UNKNOWN};
+                                .ended_threads = USAGE_UNKNOWN,
+                                .file_tracker = tracker->files,
+                                .files.toolchain = parent != nullptr ? parent->files.toolchain : 0};
     if (!is_command)
         tracked->process = process_table_add(tracker->context->processes,
                                              parent != nullptr ? parent->process.id : ROOT_PROCESS,
@@ -104,11 +114,9 @@ static Strings chunks_of(const TrackedProcess *tracked, enum event_type type)
 
 static GString *join_path(Strings names)
 {
-    if (names.data == nullptr)
-        return g_string_new("");
-    GString *path = g_string_new(names.size == 0 ? "/" : "");
-    for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
-        g_string_prepend_c(g_string_prepend(path, names.data + at), '/');
+    GString *path = g_string_new("");
+    if (names.data != nullptr)
+        path_from_names(path, names);
     return path;
 }
 
@@ -132,6 +140,9 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
     tracked->inherited_rss_pages = event->inherited_rss_pages;
     tracked->ended_threads.peak_rss_bytes = UNKNOWN;
     tracked->exec_ns = exec.time_ns;
+    tracked->files.has_arguments =
+        exec.arguments.size > 0 &&
+        strnlen(exec.arguments.data, exec.arguments.size) + 1 < exec.arguments.size;
     RootQuery root = {.pid = tracked->process.pid,
                       .path = root_path->str,
                       .parent_pid = tracked->parent_pid,
@@ -190,18 +201,28 @@ static void on_event(void *data, const void *record, size_t size)
         recorder_lose_events(tracker->context->recorder, event->lost - tracker->lost);
         tracker->lost = event->lost;
     }
+    if (event->lost_files > tracker->lost_files) {
+        recorder_lose_file_events(tracker->context->recorder,
+                                  event->lost_files - tracker->lost_files);
+        tracker->lost_files = event->lost_files;
+    }
     if (event->type == EVENT_LOSS)
         return;
     TrackedProcess *tracked =
         g_hash_table_lookup(tracker->by_key, &event->process) ?: add_process(tracker, event);
-    if (tracked == nullptr)
+    if (tracked == nullptr) {
+        if (event->type == EVENT_FILE && !tracker->closing)
+            recorder_lose_file_events(tracker->context->recorder, 1);
         return;
+    }
     tracked->process.seen_ns = MAX(tracked->process.seen_ns, time_of(tracker, event));
     if (event->type == EVENT_EXIT) {
         record_end(tracker, tracked, ((const struct exit_event *)event)->wait_status & 0xffff);
         g_hash_table_remove(tracker->by_key, &event->process);
     } else if (event->type == EVENT_THREAD_EXIT) {
         on_thread_exit(tracker, tracked, (const struct thread_exit_event *)event);
+    } else if (event->type == EVENT_FILE) {
+        file_tracker_add(tracker->files, &tracked->files, tracked->process.id, record, size);
     } else if (event->type != EVENT_FORK) {
         on_exec_part(tracker, tracked, event, size);
     }
@@ -229,6 +250,7 @@ void tracker_poll(Tracker *tracker)
 {
     int64_t now_ns = recorder_now_ns(tracker->context->recorder);
     ring_read(tracker->ring, on_event, tracker);
+    file_tracker_flush(tracker->files);
     if (tracker->lost == 0 || now_ns - tracker->search_ns < LOST_EXIT_SEARCH_NS)
         return;
     g_hash_table_foreach_remove(tracker->by_key, end_if_exit_was_lost, tracker);
@@ -268,6 +290,7 @@ void tracker_close(Tracker *tracker)
     } while (g_hash_table_size(tracker->by_key) > 0 && ++pauses < LAST_SWITCH_PAUSES);
     g_hash_table_foreach(tracker->by_key, end_if_dead, tracker);
     g_hash_table_unref(tracker->by_key);
+    file_tracker_free(tracker->files);
     g_string_free(tracker->expanded, true);
     g_free(tracker);
 }

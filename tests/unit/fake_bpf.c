@@ -12,6 +12,7 @@ typedef struct Thread {
     FakeProcess *process;
     enum { RUNNING, EXECING, DYING, REPORTED, LEAVING } state;
     bool killed;
+    bool returns_from_exec;
     GQueue unsent;          /* by the program that is running in it */
     FakeExec *exec;         /* that those belong to */
     struct Thread *newborn; /* which may run once its fork has been sent */
@@ -67,6 +68,8 @@ static FakeProcess *add_process(FakeBpf *fake, pid_t pid, const FakeProcess *par
                            .pid = pid,
                            .parent = parent,
                            .start_ns = fake->now_ns,
+                           .program = parent != nullptr ? parent->program : 0,
+                           .runs_compiler = parent != nullptr && parent->runs_compiler,
                            .execs = g_hash_table_new_full(nullptr, nullptr, nullptr, exec_free),
                            .id = NONE};
     FakeProcess *kept = g_memdup2(&process, sizeof process);
@@ -94,6 +97,7 @@ static struct event header(const FakeProcess *process, enum event_type type, int
 static GByteArray *prepare(FakeBpf *fake, GQueue *queue, struct event *event, size_t size)
 {
     event->lost = fake->lost;
+    event->lost_files = fake->lost_files;
     g_queue_push_tail(queue, g_byte_array_append(g_byte_array_new(), (guint8 *)event, size));
     return g_queue_peek_tail(queue);
 }
@@ -119,6 +123,25 @@ static void send_next(FakeBpf *fake, Thread *thread)
     thread->process->exit_dropped |= type > EVENT_EXEC;
     g_byte_array_unref(bytes);
     drop_events(&thread->unsent);
+}
+
+static void use_file(FakeBpf *fake, const FakeProcess *process, FileAccess access)
+{
+    /* The name says what program it is, and the directory which use. */
+    g_autofree char *names =
+        g_strdup_printf("%s %u ", process->runs_compiler ? "cc1" : "ccache", fake->files->len);
+    size_t size = strlen(names);
+    FakeFile file = {process, process->program, fake->now_ns, access, process->runs_compiler, 0};
+    g_array_append_val(fake->files, file);
+    if (!fake->frozen && (fake->ring.length > fake->ring_slots / 2 ||
+                          g_rand_double(fake->random) < fake->drop_chance[EVENT_FILE])) {
+        fake->lost_files++;
+        return;
+    }
+    struct file_event event = {header(process, EVENT_FILE, fake->now_ns),
+                               {.program = process->program, .access = access, .file_bytes = size}};
+    g_byte_array_append(prepare(fake, &fake->ring, &event.event, sizeof event),
+                        (const guint8 *)g_strdelimit(names, " ", '\0'), size);
 }
 
 static void begin_fork(FakeBpf *fake, Thread *thread, bool is_vfork)
@@ -159,7 +182,8 @@ static void begin_exec(FakeBpf *fake, Thread *thread)
         add_chunk(fake, thread, EVENT_DIRECTORY, word, nullptr);
     for (int count = below(fake, 3); count > 0; count--)
         add_chunk(fake, thread, EVENT_ENVIRONMENT, word, exec.environment);
-    for (int count = below(fake, 4); count > 0; count--)
+    int argument_count = below(fake, 4);
+    for (int count = argument_count; count > 0; count--)
         add_chunk(fake, thread, EVENT_ARGUMENTS, word, exec.arguments);
     struct exec_event end = {.event = header(thread->process, EVENT_EXEC, fake->now_ns),
                              .argument_bytes = exec.arguments->len};
@@ -168,6 +192,9 @@ static void begin_exec(FakeBpf *fake, Thread *thread)
     thread->exec = g_memdup2(&exec, sizeof exec);
     g_hash_table_insert(thread->process->execs, GSIZE_TO_POINTER(fake->now_ns), thread->exec);
     thread->state = RUNNING;
+    thread->returns_from_exec = true;
+    thread->process->program = fake->now_ns;
+    thread->process->runs_compiler = argument_count > 1 && below(fake, 2);
 }
 
 static void kill_threads(FakeBpf *fake, const FakeProcess *process, const Thread *spared)
@@ -201,8 +228,10 @@ static void act(FakeBpf *fake, Thread *thread)
     FakeProcess *process = thread->process;
     FakeProcess *victim = holder_of(fake, COMMAND_PID + 1 + below(fake, PID_COUNT));
     bool may_grow = fake->threads->len < MAX_THREADS, may_end = process->key != COMMAND_KEY;
-    int choice = below(fake, 20);
-    if (choice < 6 && may_grow) {
+    int choice = below(fake, 30);
+    if (choice >= 20) {
+        use_file(fake, process, choice < 26 ? ACCESS_READ : ACCESS_WROTE);
+    } else if (choice < 6 && may_grow) {
         begin_fork(fake, thread, choice < 2);
     } else if (choice < 9 && may_grow) {
         add_thread(fake, process);
@@ -255,6 +284,9 @@ static bool advance(FakeBpf *fake, Thread *thread)
         return false;
     if (thread->unsent.length > 0) {
         send_next(fake, thread);
+    } else if (thread->returns_from_exec) {
+        thread->returns_from_exec = false;
+        use_file(fake, thread->process, ACCESS_RAN);
     } else if (thread->state == DYING) {
         report_thread(fake, thread);
     } else if (thread->state == REPORTED) {
@@ -286,9 +318,10 @@ void fake_bpf_run(FakeBpf *fake, int steps)
 
 static void switch_context(FakeBpf *fake)
 {
-    if (fake->lost != fake->lost_reported && fake->ring.length < fake->ring_slots) {
+    if (fake->lost + fake->lost_files != fake->losses_reported &&
+        fake->ring.length < fake->ring_slots) {
         prepare(fake, &fake->ring, &(struct event){.type = EVENT_LOSS}, sizeof(struct event));
-        fake->lost_reported = fake->lost;
+        fake->losses_reported = fake->lost + fake->lost_files;
     }
 }
 
@@ -352,6 +385,7 @@ FakeBpf *fake_bpf_new(uint32_t seed)
                       .now_ns = NS_PER_S,
                       .processes = g_ptr_array_new_with_free_func(process_free),
                       .threads = g_ptr_array_new_with_free_func(thread_free),
+                      .files = g_array_new(false, false, sizeof(FakeFile)),
                       .ring_slots = G_MAXUINT};
     /* A third lose nothing; a third have a small ring; a third lose chosen kinds of event. */
     if (seed % 3 == 1)
@@ -367,6 +401,7 @@ void fake_bpf_free(FakeBpf *fake)
     drop_events(&fake->ring);
     g_ptr_array_unref(fake->threads);
     g_ptr_array_unref(fake->processes);
+    g_array_unref(fake->files);
     g_rand_free(fake->random);
     g_free(fake);
 }

@@ -27,6 +27,8 @@ typedef struct FakeProcess {
     GHashTable *execs; /* FakeExec by time */
     int live_threads;
     int unreported_threads;
+    uint64_t program; /* the time of its latest exec, or its parent's */
+    bool runs_compiler;
     bool fork_delivered;
     bool announced;    /* by a part of an exec */
     bool exit_dropped; /* or that of a thread */
@@ -36,16 +38,28 @@ typedef struct FakeProcess {
     int times_ended;
 } FakeProcess;
 
+/* One use of a file, whose name is its index. */
+typedef struct {
+    const FakeProcess *process;
+    uint64_t program;
+    int64_t time_ns;
+    FileAccess access;
+    bool by_compiler;
+    int times_recorded;
+} FakeFile;
+
 typedef struct {
     GRand *random;
     int64_t now_ns;
     GPtrArray *processes; /* the command is first */
     GPtrArray *threads;
-    GQueue ring; /* GByteArray */
+    GArray *files; /* FakeFile */
+    GQueue ring;   /* GByteArray */
     guint ring_slots;
     double drop_chance[EVENT_LOSS + 1];
     uint32_t lost;
-    uint32_t lost_reported;
+    uint32_t lost_files;
+    uint32_t losses_reported;
     bool frozen; /* nothing more is dropped */
     bool still;  /* threads do not run while the kernel is asked something */
 } FakeBpf;

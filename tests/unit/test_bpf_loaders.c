@@ -27,7 +27,7 @@ static void assert_sees_a_command(Loader *load)
         _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", nullptr));
     }
     waitpid(pid, nullptr, WUNTRACED);
-    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns()}, true);
+    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns(), true}, true);
     assert_true(
         g_spawn_command_line_sync("/bin/true not-followed", nullptr, nullptr, nullptr, nullptr));
     kill(pid, SIGCONT);
@@ -46,6 +46,7 @@ static void assert_sees_a_command(Loader *load)
     assert_int_equal(counts[EVENT_FORK], 1);
     assert_int_equal(counts[EVENT_EXEC], 2);
     assert_int_equal(counts[EVENT_EXIT], 2);
+    assert_true(counts[EVENT_FILE] >= 2);
 }
 
 TEST(the_kernel_relocates_the_programs)

@@ -12,6 +12,8 @@ enum { SEEDS = 1500, ROUNDS = 40 };
 static uint32_t seed;
 static GPtrArray *recorded; /* FakeProcess by id */
 static int64_t lost;
+static int64_t lost_files;
+static int64_t latest_file; /* of those that must stay in order */
 static int64_t close_ns;
 
 #define REQUIRE(condition)                             \
@@ -97,6 +99,47 @@ void recorder_lose_events(Recorder *, int64_t count)
     lost += count;
 }
 
+void recorder_lose_file_events(Recorder *, int64_t count)
+{
+    REQUIRE(count > 0);
+    lost_files += count;
+}
+
+void recorder_files(Recorder *recorder, const RawFiles *raw)
+{
+    const FakeBpf *fake = (FakeBpf *)recorder;
+    const FakeFile *first = nullptr;
+    for (size_t at = 0; at < raw->files.size; at += strlen(raw->files.data + at) + 1) {
+        int64_t index = strtoll(strchr(raw->files.data + at, '/') + 1, nullptr, 10);
+        FakeFile *file = &g_array_index(fake->files, FakeFile, index);
+        first = first ?: file;
+        REQUIRE(file->times_recorded++ == 0);
+        REQUIRE(raw->process == file->process->id && raw->access == file->access);
+        REQUIRE(raw->time_ns == first->time_ns && file->program == first->program);
+        /* A loss may hide a compiler, but never make one of another program. */
+        bool has_lost = fake->lost + fake->lost_files > 0;
+        REQUIRE(raw->by_toolchain == file->by_compiler || (has_lost && !raw->by_toolchain));
+        if (!raw->by_toolchain || raw->access != ACCESS_READ) {
+            REQUIRE(index > latest_file);
+            latest_file = index;
+        }
+    }
+    REQUIRE(first != nullptr);
+}
+
+/* Among the first `count`. With `may_wait`, a live compiler's reads are not missing yet. */
+static int64_t missing_files(const FakeBpf *fake, guint count, bool may_wait)
+{
+    int64_t missing = 0;
+    for (guint i = 0; i < count; i++) {
+        const FakeFile *file = &g_array_index(fake->files, FakeFile, i);
+        bool waits =
+            file->by_compiler && file->access == ACCESS_READ && file->process->times_ended == 0;
+        missing += file->times_recorded == 0 && !(may_wait && waits);
+    }
+    return missing;
+}
+
 static bool was_heard_of(const FakeProcess *process)
 {
     return process->fork_delivered || process->announced;
@@ -113,6 +156,7 @@ static void settle_and_check(FakeBpf *fake, Tracker *tracker)
     }
     fake->still = false;
     REQUIRE(lost == fake->lost);
+    REQUIRE(lost_files >= missing_files(fake, fake->files->len, true));
     for (guint i = 1; i < fake->processes->len; i++) {
         const FakeProcess *process = fake->processes->pdata[i];
         REQUIRE((process->id != NONE) == was_heard_of(process));
@@ -138,7 +182,9 @@ static void close_and_check(FakeBpf *fake, Tracker *tracker)
                 g_ptr_array_add(execs, exec);
         }
     }
+    guint file_count = fake->files->len;
     tracker_close(tracker);
+    REQUIRE(lost_files == missing_files(fake, file_count, false));
     REQUIRE(lost == fake->lost);
     for (guint i = 0; i < processes->len; i++)
         REQUIRE(((FakeProcess *)processes->pdata[i])->times_ended == 1);
@@ -155,7 +201,8 @@ static void play(void)
     g_ptr_array_add(recorded, fake->processes->pdata[0]);
     FakeProcess *command = recorded->pdata[0];
     command->id = ROOT_PROCESS;
-    lost = close_ns = 0;
+    lost = lost_files = close_ns = 0;
+    latest_file = NONE;
     CollectorContext context = {.recorder = (Recorder *)fake,
                                 .processes = (ProcessTable *)fake,
                                 .command = {.pid = command->pid, .start_ns = command->start_ns}};
@@ -172,7 +219,7 @@ static void play(void)
     fake_bpf_free(fake);
 }
 
-TEST(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost)
+TEST(every_process_exec_and_file_is_recorded_truly_and_once_or_counted_as_lost)
 {
     for (seed = 0; seed < SEEDS; seed++)
         play();
@@ -181,7 +228,7 @@ TEST(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_process_and_exec_is_recorded_truly_and_once_or_counted_as_lost),
+        cmocka_unit_test(every_process_exec_and_file_is_recorded_truly_and_once_or_counted_as_lost),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

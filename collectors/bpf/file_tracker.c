@@ -1,0 +1,173 @@
+#include "collectors/bpf/file_tracker.h"
+
+#include <string.h>
+
+#include "base/paths.h"
+#include "toolchains/programs.h"
+
+/* More than the headers of nearly any compile, which thus make one set. */
+enum { MAX_BATCH_BYTES = 256 << 10 };
+/* When there are this many, they are forgotten. The next write to each makes it known again. */
+enum { MAX_LINKED_DIRECTORIES = 4096 };
+
+struct FileTracker {
+    Recorder *recorder;
+    /* All but the reads of toolchains share this, so they are recorded in the order of their use:
+     * whether a read is kept depends on the writes before it. */
+    FileBatch latest;
+    /* The real path of each directory that was written to through a symbolic link. A rename has
+     * only names, but its file was mostly written under the same one. */
+    GHashTable *linked_directories;
+    GString *path, *named, *directory;
+};
+
+FileTracker *file_tracker_new(Recorder *recorder)
+{
+    FileTracker tracker = {
+        .recorder = recorder,
+        .linked_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .path = g_string_new(nullptr),
+        .named = g_string_new(nullptr),
+        .directory = g_string_new(nullptr),
+    };
+    return g_memdup2(&tracker, sizeof tracker);
+}
+
+static void record(const FileTracker *tracker, FileBatch *batch)
+{
+    if (batch->files == nullptr || batch->files->len == 0)
+        return;
+    batch->raw.files = (Strings){batch->files->str, batch->files->len};
+    recorder_files(tracker->recorder, &batch->raw);
+    g_string_truncate(batch->files, 0);
+}
+
+static void record_and_free(const FileTracker *tracker, FileBatch *batch)
+{
+    record(tracker, batch);
+    if (batch->files != nullptr)
+        g_string_free(g_steal_pointer(&batch->files), true);
+}
+
+void file_tracker_flush(FileTracker *tracker)
+{
+    record(tracker, &tracker->latest);
+}
+
+void file_tracker_end_process(FileTracker *tracker, ProcessFiles *own)
+{
+    record_and_free(tracker, &own->reads);
+}
+
+void file_tracker_free(FileTracker *tracker)
+{
+    record_and_free(tracker, &tracker->latest);
+    g_hash_table_unref(tracker->linked_directories);
+    g_string_free(tracker->path, true);
+    g_string_free(tracker->named, true);
+    g_string_free(tracker->directory, true);
+    g_free(tracker);
+}
+
+const char *path_from_names(GString *out, Strings names)
+{
+    if (names.size == 0)
+        return g_string_assign(out, "/")->str;
+    char *start = g_string_set_size(out, names.size)->str + names.size;
+    for (size_t at = 0, length; at < names.size; at += length + 1) {
+        length = strnlen(names.data + at, names.size - at - 1);
+        start = memcpy(start - length, names.data + at, length);
+        *--start = '/';
+    }
+    return out->str;
+}
+
+/* Shared memory lies directly in /dev/shm, but a folder there may hold a whole build. */
+static bool is_kernel_file(const char *path)
+{
+    const char *shared = path_beneath(path, "/dev/shm");
+    if (shared != nullptr)
+        return strchr(shared, '/') == nullptr;
+    return path_beneath(path, "/proc") || path_beneath(path, "/sys") || path_beneath(path, "/dev");
+}
+
+/* `use` is a batch without files. */
+static void add(const FileTracker *tracker, FileBatch *batch, FileBatch use, const char *path,
+                int64_t size_bytes, int64_t modified_unix_us)
+{
+    if (is_kernel_file(path))
+        return;
+    use.files = batch->files ?: g_string_new(nullptr);
+    if (batch->raw.process != use.raw.process || batch->program != use.program ||
+        batch->raw.access != use.raw.access || batch->raw.by_toolchain != use.raw.by_toolchain ||
+        use.files->len > MAX_BATCH_BYTES)
+        record(tracker, batch);
+    if (use.files->len == 0)
+        *batch = use;
+    raw_files_append(batch->files, path, size_bytes, modified_unix_us);
+}
+
+static void learn_directory(FileTracker *tracker, const char *named, const char *path)
+{
+    GHashTable *linked = tracker->linked_directories;
+    const char *directory = path_parent(tracker->directory, named);
+    if (strcmp(named, path) == 0) {
+        g_hash_table_remove(linked, directory);
+    } else if (strcmp(path_name(named), path_name(path)) == 0) {
+        if (g_hash_table_size(linked) == MAX_LINKED_DIRECTORIES)
+            g_hash_table_remove_all(linked);
+        g_hash_table_insert(linked, g_strdup(directory), g_path_get_dirname(path));
+    }
+}
+
+/* The result may be in tracker->directory. */
+static const char *in_real_directory(FileTracker *tracker, const char *named)
+{
+    const char *real =
+        g_hash_table_lookup(tracker->linked_directories, path_parent(tracker->directory, named));
+    return real != nullptr ? path_resolve(tracker->directory, real, path_name(named)) : named;
+}
+
+/* It goes by the file that is run, because a cache is often linked to under a compiler's name. If
+ * it is a copy, it still starts its server, which reads the credentials, without arguments. */
+static bool runs_toolchain(const ProcessFiles *own, const char *path)
+{
+    return own->has_arguments &&
+           is_toolchain(program_identify((char *[]){(char *)path, nullptr}).tool->role);
+}
+
+void file_tracker_add(FileTracker *tracker, ProcessFiles *own, int64_t process,
+                      const struct file_event *event, size_t size)
+{
+    const struct file_details *details = &event->details;
+    Strings file = {(const char *)(event + 1), details->file_bytes};
+    Strings directory = {file.data + file.size, details->directory_bytes};
+    const char *name = directory.data + directory.size, *named = nullptr, *path = "";
+    if (name < (const char *)event + size)
+        named = path_resolve(tracker->named, path_from_names(tracker->directory, directory), name);
+    FileBatch use = {
+        .raw = {.process = process,
+                .time_ns = recorder_time_ns(tracker->recorder, (int64_t)event->event.time_ns),
+                .access = details->access},
+        .program = details->program};
+    if (file.size > 0) {
+        path = path_from_names(tracker->path, file);
+        if (use.raw.access == ACCESS_RAN)
+            own->toolchain = runs_toolchain(own, path) ? use.program : 0;
+        FileBatch real = use;
+        real.raw.by_toolchain = own->toolchain == use.program;
+        bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
+        add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, details->size_bytes,
+            details->modified_unix_us);
+    }
+    if (named == nullptr)
+        return;
+    if (file.size > 0 && use.raw.access == ACCESS_WROTE) {
+        learn_directory(tracker, named, path);
+        return;
+    }
+    /* A name that is not the file's own is a link's or a script's. It is kept if the build made
+     * it, whoever used it. */
+    if (strcmp(named, path) != 0 && strcmp(named = in_real_directory(tracker, named), path) != 0)
+        add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
+}

@@ -1,0 +1,86 @@
+/* The part of events.bpf.c that knows which threads are followed, and what may be told of them. */
+#pragma once
+
+#include "collectors/bpf/sending.h"
+
+enum { MAX_LIVE_THREADS = 32768, RECENT_WRITES = 4, MAX_NESTED_NAMESPACES = 4 };
+
+struct thread {
+    __u64 process;
+    __u64 program; /* as in file_details */
+    __u64 end_ns;
+    __u32 peak_rss_pages;
+    __u32 pid;
+    __u32 is_hidden;              /* may_inspect was false at some time since its exec */
+    __u32 written[RECENT_WRITES]; /* hashes of the files that it has been reported to write */
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_LIVE_THREADS);
+    __type(key, __u64); /* the task's address: its id changes if it execs */
+    __type(value, struct thread);
+} threads SEC(".maps");
+
+static __always_inline struct thread *find(struct task_struct *task)
+{
+    __u64 address = (__u64)task;
+    return bpf_map_lookup_elem(&threads, &address);
+}
+
+static __always_inline struct event event_of(const struct thread *thread, __u32 type, __u64 time_ns)
+{
+    time_ns += settings.clock_offset_ns;
+    return (struct event){
+        .process = thread->process, .time_ns = time_ns, .pid = thread->pid, .type = type};
+}
+
+static __always_inline int is_dumpable(struct task_struct *task)
+{
+    if (bpf_core_field_exists(task->exec_state))
+        return BPF_CORE_READ(task, exec_state, dumpable) == TASK_DUMPABLE_OWNER;
+    struct mm_struct *mm = BPF_CORE_READ(task, mm);
+    struct mm_struct___before_6_18 *old = (void *)mm;
+    unsigned long flags = 0;
+    if (bpf_core_field_exists(old->flags))
+        flags = BPF_CORE_READ(old, flags);
+    else if (bpf_core_field_exists(mm->flags.__mm_flags))
+        flags = BPF_CORE_READ(mm, flags.__mm_flags[0]);
+    return (flags & MMF_DUMPABLE_MASK) == TASK_DUMPABLE_OWNER;
+}
+
+/* The helper's caller is in the first user namespace, since the helper has no power in another. It
+ * may inspect a process there that has no capabilities, and any in a namespace that it made. */
+static __always_inline int outranks(struct cred *cred)
+{
+    struct user_namespace *namespace = BPF_CORE_READ(cred, user_ns);
+    struct user_namespace *parent = BPF_CORE_READ(namespace, parent);
+    if (!parent) {
+        __u64 capabilities = -1;
+        bpf_core_read(&capabilities, sizeof capabilities, &cred->cap_permitted);
+        return capabilities == 0;
+    }
+    for (int i = 0; i < MAX_NESTED_NAMESPACES; i++) {
+        struct user_namespace *above = BPF_CORE_READ(parent, parent);
+        if (!above)
+            return BPF_CORE_READ(namespace, owner.val) == settings.uid;
+        namespace = parent;
+        parent = above;
+    }
+    return 0;
+}
+
+/* Whether /proc would show the helper's caller this task's directory, environment, files and I/O.
+ * See "Ptrace access mode checking" in ptrace(2). */
+static __always_inline int may_inspect(struct task_struct *task)
+{
+    if (!settings.is_restricted)
+        return 1;
+    struct cred *cred = BPF_CORE_READ(task, cred);
+    __u32 uid = settings.uid, gid = settings.gid;
+    __u32 differences =
+        (BPF_CORE_READ(cred, uid.val) ^ uid) | (BPF_CORE_READ(cred, euid.val) ^ uid) |
+        (BPF_CORE_READ(cred, suid.val) ^ uid) | (BPF_CORE_READ(cred, gid.val) ^ gid) |
+        (BPF_CORE_READ(cred, egid.val) ^ gid) | (BPF_CORE_READ(cred, sgid.val) ^ gid);
+    return differences == 0 && is_dumpable(task) && outranks(cred);
+}
