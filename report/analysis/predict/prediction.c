@@ -24,6 +24,11 @@ constexpr double STALL_ERROR = 0.25;
 /* and sampling sees neither short jobs nor when any job ended. */
 constexpr double SAMPLING_ERROR = 0.15;
 
+/* Jobs that take turns on a core lose its caches, and so need more CPU time: about this much for
+ * each doubling of the jobs to a core, as measured on four builds up to this many jobs. */
+constexpr double TURN_TAKING_COST = 0.1;
+constexpr double MOST_JOBS_PER_CORE = 8;
+
 /* The knee is where more cores could save no more than this share of the wall time. */
 constexpr double KNEE_SHARE = 0.15;
 static const int CURVE_CPUS[CURVE_POINT_COUNT] = {1,  2,  3,  4,  6,  8,   12,  16,
@@ -95,12 +100,22 @@ static double relative_error(const Model *model, const Machine *machine, const R
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
 }
 
+static double turn_taking_factor(double cpus, const ReplayResult *result)
+{
+    double computing = result->wall_s > 0 ? result->computing_s / result->wall_s : 0;
+    double jobs_per_core = CLAMP(result->peak_jobs / cpus, 1, MOST_JOBS_PER_CORE);
+    /* For as long as it computes, and to the degree that the cores are full then. */
+    return 1 + TURN_TAKING_COST * computing * computing * log2(jobs_per_core);
+}
+
 Prediction model_predict(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     ReplayResult likely = model_replay(model, &machine, ORDER_LIKELY);
     Prediction prediction = prediction_of(model, &machine, &likely);
     double factor = 1 + relative_error(model, &machine, &likely);
+    double turns = turn_taking_factor(machine.cpus, &likely) /
+                   turn_taking_factor(model->recorded.cpus, &model->baseline);
     for (Order order = 0; order < ORDER_COUNT; order++) {
         ReplayResult result = order == ORDER_LIKELY ? likely : model_replay(model, &machine, order);
         Prediction each = prediction_of(model, &machine, &result);
@@ -109,8 +124,8 @@ Prediction model_predict(const Model *model, Machine machine)
         double low_s =
             work_s - (machine.quiet ? 0 : each.neighbours_s) + each.paging_s / PAGING_ERROR_FACTOR;
         double high_s = work_s + each.paging_s * (model->paging_s > 0 ? 2 : PAGING_ERROR_FACTOR);
-        prediction.low_s = fmin(prediction.low_s, low_s / factor);
-        prediction.high_s = fmax(prediction.high_s, high_s * factor);
+        prediction.low_s = fmin(prediction.low_s, low_s * fmin(turns, 1) / factor);
+        prediction.high_s = fmax(prediction.high_s, high_s * fmax(turns, 1) * factor);
     }
     return prediction;
 }
