@@ -122,9 +122,9 @@ static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)
 static const char *default_output(ParsedCommand *command, const CcOptions *options)
 {
     bool is_header =
-        options->source_count > 0 && (g_str_has_suffix(options->language, "-header") ||
-                                      (strcmp(options->language, "none") == 0 &&
-                                       is_listed(path_extension(options->source), HEADERS)));
+        options->source_count == 1 && (g_str_has_suffix(options->language, "-header") ||
+                                       (strcmp(options->language, "none") == 0 &&
+                                        is_listed(path_extension(options->source), HEADERS)));
     if (options->stops_at == nullptr && !is_header)
         return "a.out";
     if (options->source_count != 1 || g_strcmp0(options->stops_at, "") == 0)

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *command;
-    const char *expected; /* "TOOL KIND INPUTS > OUTPUT", with paths relative to /src */
+    const char *expected; /* "TOOL KIND INPUTS > OUTPUT + SIDE", with paths relative to /src */
 } Case;
 
 static const char *relative(const char *path)
@@ -25,6 +25,8 @@ static void check_cases(const Case *cases)
             g_string_append_printf(found, " %s", relative(invocation->inputs[i]));
         if (invocation->output != nullptr)
             g_string_append_printf(found, " > %s", relative(invocation->output));
+        if (invocation->side_output != nullptr)
+            g_string_append_printf(found, " + %s", relative(invocation->side_output));
         assert_string_equal(found->str, cases->expected);
     }
 }
@@ -46,6 +48,27 @@ TEST(c_compilers_give_source_and_object)
          "clang compile lib/a.c > a.o"},
         {"as --64 -o boot.o boot.s", "as compile boot.s > boot.o"},
         {"acme-compiler -c a.c -o a.o", "acme-compiler compile a.c > a.o"},
+        {},
+    });
+}
+
+TEST(modules_and_precompiled_headers_are_inputs_and_outputs)
+{
+    check_cases((Case[]){
+        {"g++ -x c++-header all.h", "g++ compile all.h > all.h.gch"},
+        {"g++ lib/all.hpp", "g++ compile lib/all.hpp > lib/all.hpp.gch"},
+        {"g++ -x c++-header all.cc", "g++ compile all.cc > all.cc.gch"},
+        {"g++ a.cc all.h", "g++ compile a.cc all.h > a.out"},
+        {"clang++ -include-pch all.pch -c a.cc", "clang++ compile a.cc all.pch > a.o"},
+        {"clang++ -Xclang -include-pch -Xclang all.pch -c a.cc",
+         "clang++ compile a.cc all.pch > a.o"},
+        {"clang++ --precompile x.cppm", "clang++ compile x.cppm > x.pcm"},
+        {"clang++ -c x.pcm", "clang++ compile x.pcm > x.o"},
+        {"clang++ -fmodule-file=x=x.pcm -fmodule-file=w.pcm -fmodule-output=y.pcm -c y.cppm",
+         "clang++ compile y.cppm x.pcm w.pcm > y.o + y.pcm"},
+        {"clang++ -fmodule-output -c y.cppm -o out/y.o",
+         "clang++ compile y.cppm > out/y.o + out/y.pcm"},
+        {"clang++ -c a.cc -include-pch", "clang++ compile a.cc > a.o"},
         {},
     });
 }
@@ -93,7 +116,7 @@ TEST(rust_and_go_give_their_packages)
     check_cases((Case[]){
         {"rustc --crate-name net src/lib.rs --crate-type lib --emit=dep-info,link "
          "-C extra-filename=-9f --out-dir deps --extern log=deps/liblog.rlib",
-         "rustc compile src/lib.rs deps/liblog.rlib > deps/libnet-9f.rlib"},
+         "rustc compile src/lib.rs deps/liblog.rlib > deps/libnet-9f.rlib + deps/libnet-9f.rmeta"},
         {"rustc main.rs -o app", "rustc compile main.rs > app"},
         {"rustc main.rs", "rustc compile main.rs > main"},
         {"/go/pkg/tool/linux_amd64/compile -o /w/_pkg_.a -p net os=/w/os.a -pack ./a.go ./b.go",
@@ -141,6 +164,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_compilers_give_source_and_object),
+        cmocka_unit_test(modules_and_precompiled_headers_are_inputs_and_outputs),
         cmocka_unit_test(launchers_give_way_to_the_compiler),
         cmocka_unit_test(questions_to_a_compiler_are_no_compiles),
         cmocka_unit_test(linkers_and_archivers_give_their_product),

@@ -1,0 +1,265 @@
+/* The order of jobs, from the files that they were seen or declared to use. */
+#include "report/analysis/predict/prediction.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/unit.h"
+
+static SketchedBuild build_new(const char *command, double wall_s, const char *files)
+{
+    SketchedBuild build = {.recording = sketch_new(command, wall_s, 4)};
+    build.recording->run.files = files;
+    build.recording->run.started_unix_s = 1000;
+    return build;
+}
+
+/* Of one second. It reads before it writes. */
+static int64_t add_job(SketchedBuild *build, int64_t parent, double start_s, const char *command,
+                       const char *read, const char *wrote)
+{
+    int64_t process = build_job(build, parent, start_s, start_s + 1, "%s", command);
+    sketch_files(build->recording, process, ACCESS_READ, read);
+    sketch_files(build->recording, process, ACCESS_WROTE, wrote);
+    return process;
+}
+
+static FileUse *last_use(SketchedBuild *build)
+{
+    return &build->recording->file_uses[build->recording->file_use_count - 1];
+}
+
+static const Need *need_of(const SketchedBuild *build, int64_t reader, int64_t maker)
+{
+    const int32_t *of_process = build->profile->invocations->of_process;
+    size_t count;
+    const Need *needs = needs_of(build->profile->graph->needs, of_process[reader], &count);
+    for (size_t i = 0; i < count; i++) {
+        if (needs[i].maker == of_process[maker])
+            return &needs[i];
+    }
+    return nullptr;
+}
+
+static Prediction on_many_cores(const SketchedBuild *build)
+{
+    g_autoptr(Model) model = model_new(build->profile);
+    return model_predict(model, (Machine){.cpus = 64, .slots = 64});
+}
+
+TEST(a_compile_waits_for_the_header_that_it_read_and_for_no_other)
+{
+    g_auto(SketchedBuild) build = build_new("make", 6, FILES_ALL);
+    int64_t tool = add_job(&build, 0, 0, "gcc gen.c -o gen", "gen.c", "gen");
+    int64_t header = add_job(&build, 0, 1, "./gen", "", "a.h");
+    sketch_files(build.recording, header, ACCESS_RAN, "gen");
+    int64_t other = add_job(&build, 0, 2, "sh -c 'tables > b.h'", "a.h", "b.h");
+    int64_t compile = add_job(&build, 0, 3, "gcc -c a.c", "a.c a.h", "a.o");
+    add_job(&build, 0, 4, "gcc -c c.c", "c.c", "c.o");
+    add_job(&build, 0, 5, "gcc -c d.c", "d.c", "d.o");
+    build_analyse(&build);
+    assert_int_equal(need_of(&build, header, tool)->source, EDGE_OBSERVED);
+    assert_non_null(need_of(&build, compile, header));
+    assert_null(need_of(&build, compile, other));
+    assert_near(on_many_cores(&build).wall_s, 3);
+}
+
+TEST(a_read_needs_the_latest_write_also_through_a_rename)
+{
+    g_auto(SketchedBuild) build = build_new("make", 6, FILES_ALL);
+    int64_t first = add_job(&build, 0, 0, "draft", "", "x.tmp");
+    int64_t second = add_job(&build, 0, 1, "patch", "x.tmp", "x.tmp");
+    int64_t moved = add_job(&build, 0, 2, "mv", "", "x");
+    sketch_files(build.recording, moved, ACCESS_RENAMED, "x.tmp");
+    int64_t reader = add_job(&build, 0, 3, "use", "x x.tmp", "");
+    build_analyse(&build);
+    assert_true(need_of(&build, second, first) && need_of(&build, moved, second));
+    assert_non_null(need_of(&build, reader, moved));
+    assert_true(!need_of(&build, moved, first) && !need_of(&build, reader, second));
+}
+
+TEST(files_that_jobs_merely_share_do_not_order_them)
+{
+    g_auto(SketchedBuild) build = build_new("make", 9, FILES_ALL);
+    add_job(&build, 0, 0, "gcc -c a.c", "", "stats/1 __pycache__/m.pyc");
+    add_job(&build, 0, 1, "g++ -c b.cc", "stats/1 __pycache__/m.pyc", "stats/1");
+    int64_t last = 0;
+    for (int i = 2; i < 8; i++) {
+        g_autofree char *command = g_strdup_printf("step%c", 'a' + i);
+        last = add_job(&build, 0, i, command, "log /tmp/scratch", "log /tmp/scratch");
+    }
+    int64_t reader = add_job(&build, 0, 8, "summarise", "log", "");
+    build_analyse(&build);
+    assert_non_null(need_of(&build, reader, last));
+    assert_near(on_many_cores(&build).wall_s, 2);
+}
+
+TEST(a_probe_needs_the_conftest_that_was_made_for_it)
+{
+    g_auto(SketchedBuild) build = build_new("make", 8, FILES_ALL);
+    int64_t links[4], probes[4], configure = 0;
+    for (int i = 0; i < 4; i++) {
+        if (i % 2 == 0)
+            configure = build_idler(&build, 0, 2 * i, 2 * i + 4, "sh ./configure");
+        links[i] = add_job(&build, configure, 2 * i, "gcc conftest.c -o conftest", "", "conftest");
+        probes[i] = add_job(&build, configure, 2 * i + 1, "./conftest", "conftest", "");
+    }
+    build_analyse(&build);
+    for (int i = 0; i < 16; i++)
+        assert_int_equal(need_of(&build, probes[i / 4], links[i % 4]) != nullptr, i / 4 == i % 4);
+}
+
+TEST(sub_makes_are_ordered_by_products_and_not_by_dependency_files)
+{
+    g_auto(SketchedBuild) build = build_new("make -j1", 3, FILES_ALL);
+    for (int i = 0; i < 3; i++) {
+        int64_t make = build_idler(&build, 0, i, i + 1, "make part");
+        build_makeflags(&build, 1, false);
+        sketch_files(build.recording, make, ACCESS_READ, "0.d 1.d");
+        const char *const READ[] = {"", "", "0.h"}, *const WROTE[] = {"0.d 0.h", "1.d", ""};
+        add_job(&build, make, i, "gcc -c x.c", READ[i], WROTE[i]);
+        build_makeflags(&build, 1, false);
+    }
+    build_analyse(&build);
+    assert_null(need_of(&build, 3, 2));
+    assert_near(on_many_cores(&build).wall_s, 2);
+}
+
+TEST(make_starts_again_after_all_its_jobs)
+{
+    g_auto(SketchedBuild) build = build_new("make", 3, FILES_ALL);
+    add_job(&build, 0, 0, "gcc -MM a.c", "a.c", "a.d");
+    sketch_exec(build.recording, 0, 1, nullptr, "make");
+    add_job(&build, 0, 1, "gcc -c a.c", "a.c", "a.o");
+    add_job(&build, 0, 2, "gcc -c b.c", "b.c", "b.o");
+    build_analyse(&build);
+    assert_near(on_many_cores(&build).wall_s, 2);
+}
+
+TEST(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared)
+{
+    for (int is_declared = 0; is_declared < 2; is_declared++) {
+        g_auto(SketchedBuild) build = build_new("ninja -j4", 3, FILES_ALL);
+        for (int i = 0; i < 3; i++) {
+            int64_t job = add_job(&build, 0, i, "gcc -c x.c", "", "");
+            if (is_declared)
+                sketch_files(build.recording, job, ACCESS_NEEDED, "");
+        }
+        build_analyse(&build);
+        assert_int_equal(build.profile->graph->critical_path->len, is_declared ? 1 : 3);
+        assert_int_equal(build.profile->graph->edges->len == 0, is_declared);
+    }
+}
+
+TEST(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path)
+{
+    g_auto(SketchedBuild) build = build_new("ninja -j2", 7, FILES_NONE);
+    build_job(&build, 0, 0, 4.01, "g++ -c db_test.cc");
+    build_job(&build, 0, 0, 4, "g++ -c gmock.cc");
+    build_job(&build, 0, 4.011, 7, "ar qc libgmock.a gmock.o");
+    build_analyse(&build);
+    const GArray *path = build.profile->graph->critical_path;
+    assert_int_equal(path->len, 2);
+    assert_int_equal(g_array_index(path, int32_t, 0), build.profile->invocations->of_process[2]);
+}
+
+/* A generator that names nothing, and a compile whose dependency file lists its header. */
+static double wall_s_with_header_from(int64_t modified_unix_s)
+{
+    g_auto(SketchedBuild) build = build_new("make", 2, FILES_DECLARED);
+    build_job(&build, 0, 0, 1, "generate");
+    sketch_files(build.recording, build_job(&build, 0, 1, 2, "gcc -c a.c"), ACCESS_READ, "a.h");
+    last_use(&build)->is_declared = 1;
+    build.recording->files[0].modified_unix_us = modified_unix_s * G_USEC_PER_SEC;
+    build_analyse(&build);
+    return on_many_cores(&build).wall_s;
+}
+
+TEST(a_new_header_whose_maker_is_unknown_keeps_the_guess)
+{
+    assert_near(wall_s_with_header_from(900), 1);
+    assert_near(wall_s_with_header_from(1001), 2);
+}
+
+TEST(lost_file_events_keep_the_guesses)
+{
+    g_auto(SketchedBuild) build = build_new("make", 2, FILES_ALL);
+    build.recording->run.lost_file_events = 1;
+    build_job(&build, 0, 0, 1, "sh -c 'generate > a.h'");
+    add_job(&build, 0, 1, "gcc -c a.c", "a.c", "");
+    build_analyse(&build);
+    assert_near(on_many_cores(&build).wall_s, 2);
+}
+
+TEST(modules_that_nothing_names_widen_the_range)
+{
+    g_auto(SketchedBuild) build = build_new("make", 4, FILES_NONE);
+    for (int i = 0; i < 4; i++)
+        build_job(&build, 0, i, i + 1, "g++ -fmodules -c m%d.cc", i);
+    build_analyse(&build);
+    Prediction prediction = on_many_cores(&build);
+    assert_true(prediction.low_s <= 1 && prediction.high_s >= 4);
+}
+
+TEST(modules_that_are_named_make_a_chain)
+{
+    g_auto(SketchedBuild) build = build_new("make", 4, FILES_NONE);
+    build_job(&build, 0, 0, 1, "clang++ -c a.cppm -fmodule-output");
+    build_job(&build, 0, 1, 2, "clang++ --precompile b.cppm -fmodule-file=a=a.pcm");
+    build_job(&build, 0, 2, 3, "clang++ -c main.cc");
+    build_job(&build, 0, 3, 4, "clang++ -c b.pcm");
+    build_analyse(&build);
+    assert_near(on_many_cores(&build).wall_s, 3);
+    assert_int_equal(build.profile->graph->critical_path->len, 3);
+}
+
+TEST(a_scripts_commands_are_seen_to_need_each_other_or_not)
+{
+    g_auto(SketchedBuild) build = build_new("sh build.sh", 3, FILES_ALL);
+    add_job(&build, 0, 0, "one", "", "a");
+    add_job(&build, 0, 1, "two", "", "b");
+    add_job(&build, build_idler(&build, 0, 2, 3, "sh inner.sh"), 2, "three", "a", "");
+    build_analyse(&build);
+    const SiblingNeeds *siblings = build.profile->graph->needs->siblings;
+    assert_true(siblings[2].latest_needed == NONE && siblings[2].inputs == INPUTS_SEEN);
+    assert_int_equal(siblings[3].latest_needed, 1);
+}
+
+TEST(compiles_that_all_read_many_generated_headers_get_the_newest)
+{
+    enum { COUNT = 2000 };
+    g_auto(SketchedBuild) build = build_new("make", 2 * COUNT, FILES_ALL);
+    for (int i = 0; i < COUNT; i++) {
+        g_autofree char *header = g_strdup_printf("%d.h", i);
+        add_job(&build, 0, i, "generate", "", header);
+    }
+    static const uint32_t ALL_HEADERS[] = {0, COUNT - 1};
+    for (int i = COUNT; i < 2 * COUNT; i++) {
+        sketch_files(build.recording, build_job(&build, 0, i, i + 1, "gcc -c a.c"), ACCESS_READ,
+                     "");
+        last_use(&build)->files = (FileSet){ALL_HEADERS, 2};
+    }
+    build_analyse(&build);
+    const Needs *needs = build.profile->graph->needs;
+    assert_in_range(needs->first[2 * COUNT + 1], COUNT, COUNT * COUNT / 2);
+    assert_non_null(need_of(&build, 2 * COUNT, COUNT));
+    assert_int_equal(needs->inputs[2 * COUNT], INPUTS_LISTED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_compile_waits_for_the_header_that_it_read_and_for_no_other),
+        cmocka_unit_test(a_read_needs_the_latest_write_also_through_a_rename),
+        cmocka_unit_test(files_that_jobs_merely_share_do_not_order_them),
+        cmocka_unit_test(a_probe_needs_the_conftest_that_was_made_for_it),
+        cmocka_unit_test(sub_makes_are_ordered_by_products_and_not_by_dependency_files),
+        cmocka_unit_test(make_starts_again_after_all_its_jobs),
+        cmocka_unit_test(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared),
+        cmocka_unit_test(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path),
+        cmocka_unit_test(a_new_header_whose_maker_is_unknown_keeps_the_guess),
+        cmocka_unit_test(lost_file_events_keep_the_guesses),
+        cmocka_unit_test(modules_that_nothing_names_widen_the_range),
+        cmocka_unit_test(modules_that_are_named_make_a_chain),
+        cmocka_unit_test(a_scripts_commands_are_seen_to_need_each_other_or_not),
+        cmocka_unit_test(compiles_that_all_read_many_generated_headers_get_the_newest),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
