@@ -130,6 +130,13 @@ static HostSupport check_neighbours(void)
     return (HostSupport){gap != nullptr ? ABILITY_PARTLY : ABILITY_YES, gap};
 }
 
+static HostSupport check_files(const char *files)
+{
+    if (strcmp(files, FILES_DECLARED) == 0)
+        return (HostSupport){ABILITY_PARTLY, "only those that the build declares"};
+    return yes_or_no(strcmp(files, FILES_ALL) == 0, "the eBPF program for them does not load");
+}
+
 static HostSupport check_folder(void)
 {
     GError *error = nullptr;
@@ -231,6 +238,7 @@ GArray *host_checks_run(const Recording *trial)
     HostCheck checks[] = {
         {"bpf", "every process, by eBPF", try_capture(&BPF_CAPTURE), fix_for_bpf()},
         {"ptrace", "every process, by ptrace", try_capture(&PTRACE_CAPTURE), fix_for_ptrace()},
+        {"files", "each job's files", check_files(trial->run.files), fix_for_bpf()},
         {"cgroup", "a cgroup for the build", try_placement((RequestedLimits){}),
          fix_for_cgroup(HIERARCHY_MEMORY, false)},
         {"pressure", "stalls on CPU, memory and I/O", check_counter(host->pressure_scope),

@@ -23,7 +23,7 @@ struct buffer {
     };
 };
 
-/* Each program has its own, because newer kernels may preempt one for another. */
+/* Each program has its own, in case the kernel preempts one for the other. */
 enum { EXEC_BUFFER, FILE_BUFFER, BUFFER_COUNT };
 
 struct {

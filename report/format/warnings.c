@@ -128,6 +128,9 @@ GPtrArray *blind_spots_describe(const Profile *profile)
         for (size_t j = 0; j < step->blind_spot_count; j++)
             phrases_add(texts, "%s", step->blind_spots[j].text);
     }
+    if (recording->run.lost_file_events > 0)
+        phrases_add(texts,
+                    "Some files were not seen, so the order between jobs is partly a guess.");
     add_rule_problems(texts, profile->stages->rule_problems);
     if (profile->verdicts->doubt == DOUBT_DAEMON)
         g_ptr_array_add(texts, describe_daemon(&profile->verdicts->outside));

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+from file_uses import WROTE, paths
 from harness import BUILD, NOBODY, TIMEOUT_S, Workspace, invocations_of
 from processes import eventually
 from pytest import approx
@@ -70,6 +72,55 @@ def test_the_helper_works_in_a_pid_namespace(helped, proc):
     helped.run(*enter, *helped.wrap("sh", "-c", "/bin/true; /bin/true; :"), user=0)
     report = helped.report()
     assert (report["capture"]["method"], report["totals"]["processes"]) == ("bpf", 3)
+
+
+PRIVILEGES = {
+    "setuid": "chmod u+s",
+    "setgid": "chmod g+s",
+    "capability": "setcap cap_net_raw+p",
+    "unreadable": "chmod 711",
+}
+
+
+@pytest.mark.parametrize("privilege", [None, *PRIVILEGES])
+def test_the_helper_tells_of_a_descendant_only_what_proc_would(helped, privilege):
+    program = shutil.copy("/usr/bin/touch", helped.home)
+    if privilege is not None:
+        if os.statvfs(program).f_flag & os.ST_NOSUID:
+            pytest.skip("the temporary folder is mounted nosuid")
+        helped.run(*PRIVILEGES[privilege].split(), program, user=0, group=0)
+    helped.profile("sh", "-c", f"{program} a b c; : >after")
+    assert (helped.path / "c").exists()
+    found = (
+        paths(helped, WROTE),
+        *helped.query(
+            "SELECT lost_file_events, ifnull(line.directory, ''), read_bytes NOT NULL"
+            " FROM run, command_line AS line JOIN exit USING (process) WHERE process = 1"
+        ),
+    )
+    if privilege is None:
+        assert found == ({"a", "b", "c", "after"}, (0, str(helped.path), True))
+    else:
+        assert found == ({"after"}, (1, "", False))
+
+
+def test_the_helper_stops_telling_of_a_process_that_makes_itself_private(helped):
+    not_dumpable = "import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)"
+    helped.profile(sys.executable, "-Bc", f"open('a', 'w'); {not_dumpable}; open('b', 'w')")
+    assert paths(helped, WROTE) == {"a"}
+
+
+def test_the_helper_tells_of_a_user_namespace_that_the_caller_made(helped):
+    if helped.run("unshare", "-r", "true", check=False).returncode != 0:
+        pytest.skip("needs unprivileged user namespaces")
+    helped.profile("unshare", "-r", "touch", "a")
+    assert paths(helped, WROTE) == {"a"}
+
+
+def test_the_helper_attaches_nothing_for_files_that_are_not_wanted(helped):
+    helped.run(*helped.wrap("touch", "a", options=("-q", "--files", "none")))
+    assert helped.query("SELECT method, files FROM run") == [("bpf", "none")]
+    assert paths(helped, WROTE) == set()
 
 
 def is_followed(work, script):

@@ -61,6 +61,22 @@ def test_an_exec_that_is_cut_leaves_nothing_to_the_next(work):
     assert work.query("SELECT lost_events FROM run")[0][0] >= 12 - len(firsts)
 
 
+def test_a_flood_of_files_costs_no_process(work):
+    # These events would fill the largest ring twice over.
+    name = work.write("n" * 250, "").name
+    script = f"""echo; read _; n=0; while [ $n != 30000 ]; do : <{name}; n=$((n + 1)); done
+        for n in $(seq 50); do /bin/true; done; echo; read _; :"""
+    with job(work, *work.wrap("sh", "-c", script), stdin=subprocess.PIPE) as build:
+        build.stdout.readline()
+        with stopped(build):
+            proceed(build)
+        proceed(build, lines=0)
+        assert build.wait() == 0
+    report = work.report()
+    assert (report["totals"]["processes"], report["capture"]["lost_events"]) == (52, 0)
+    assert 20000 < report["capture"]["lost_file_events"] < 30000
+
+
 def test_losses_that_no_event_follows_are_all_counted(work):
     # The first loop nearly fills the ring, and the second leaves no room even for an exit.
     script = f"""words=$(yes {WORD} | head -900); echo; read _

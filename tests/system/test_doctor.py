@@ -23,6 +23,8 @@ def test_doctor_agrees_with_real_runs(user):
     capture = user.profile("true")["capture"]
     assert (found["method"], found["cgroup"]) == (capture["method"], capture["cgroup"])
     assert (found["checks"]["cgroup"]["available"] == "yes") == (capture["cgroup"] is not None)
+    files = {"all": "yes", "declared": "partly", "none": "no"}[capture["files"]]
+    assert found["checks"]["files"]["available"] == files
     for check, options in {
         "bpf": ["--capture", "bpf"],
         "ptrace": ["--capture", "ptrace"],
