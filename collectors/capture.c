@@ -1,6 +1,7 @@
 #include "collectors/capture.h"
 
 #include "base/error.h"
+#include "collectors/declared/drivers.h"
 
 const CollectorOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
                                                nullptr};
@@ -10,7 +11,9 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
 {
     ProcessTable *processes = process_table_new(recorder);
     LiveProcess command = process_table_add(processes, NONE, build->pid, 0);
-    *capture = (Capture){.context = {build, recorder, processes, command, {}, files, FILES_NONE}};
+    *capture =
+        (Capture){.context = {build, recorder, processes, command, {}, files, .files = FILES_NONE}};
+    capture->context.drivers = drivers_new(&capture->context);
     g_autoptr(GError) refusal = nullptr;
     for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
         if (wanted != nullptr && *method != wanted)
@@ -30,6 +33,7 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
     }
     if ((wanted == nullptr && files != WANT_FILES_ALL) || refusal == nullptr)
         return true;
+    drivers_close(capture->context.drivers);
     process_table_free(processes);
     if (wanted == nullptr)
         return fail(error, "%s, and neither is available. See `buildstat doctor`",
@@ -45,6 +49,7 @@ void capture_stop(Capture *capture)
 
 void capture_close(Capture *capture)
 {
+    drivers_close(capture->context.drivers);
     process_table_end_survivors(capture->context.processes);
     process_table_free(capture->context.processes);
 }

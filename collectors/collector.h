@@ -8,6 +8,8 @@
 /* The values of --files, in its order. */
 typedef enum { WANT_FILES_AUTO, WANT_FILES_ALL, WANT_FILES_NONE } FilesWanted;
 
+typedef struct Drivers Drivers; /* see declared/drivers.h */
+
 /* What all the collectors of a build share. It lasts longer than they do. */
 typedef struct {
     const Build *build;
@@ -17,6 +19,7 @@ typedef struct {
     Host host;           /* each timed collector adds what it knows as it opens */
     FilesWanted files_wanted;
     const char *files; /* FILES_NONE, until the capture method that opens says what it gives */
+    Drivers *drivers;  /* a capture method tells it of each exec */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */

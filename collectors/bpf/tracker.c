@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/file_tracker.h"
+#include "collectors/declared/drivers.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
 
@@ -151,6 +152,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
                       .is_ours = event->root_is_ours};
     expand_response_files(&exec, &root, tracker->expanded);
     recorder_exec(tracker->context->recorder, &exec);
+    drivers_note_exec(tracker->context->drivers, &tracked->process, &exec, &root);
     drop_chunks(tracked);
 }
 

@@ -2,6 +2,7 @@
  * change how, or put it off for a bounded time. So a stop that nobody foresaw costs data, and not
  * the build. */
 #include "collectors/ptrace/tracer.h"
+#include "collectors/declared/drivers.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -270,6 +271,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     tracee = tracee ?: add_unknown_task(tracer, stop.tid);
 
     RawExec exec = {.process = NONE};
+    LiveProcess process = tracee != nullptr ? tracee->process : (LiveProcess){};
     if (is_trap || stop.signal != 0)
         restart_interrupted_call(stop.tid, stops_at_calls(tracee));
     if (tracee != nullptr && at_call)
@@ -286,8 +288,10 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     else
         resume(tracer, &stop);
     /* Afterwards, so that the build does not wait for it. */
-    if (exec.process != NONE)
-        recorder_exec(tracer->context->recorder, &exec);
+    if (exec.process == NONE)
+        return;
+    recorder_exec(tracer->context->recorder, &exec);
+    drivers_note_exec(tracer->context->drivers, &process, &exec, &(RootQuery){.pid = process.pid});
 }
 
 static void on_death(Tracer *tracer, const TraceEvent *event)

@@ -32,6 +32,10 @@ typedef enum {
     /* Its build tool started it only once these were up to date. They are all of its job's
      * prerequisites that the build made, so even an empty set says something. */
     ACCESS_NEEDED,
+    /* Many prerequisites that jobs share are listed once, in two rows of their build tool. The
+     * first has one file, a target, which from then on stands for the files of the second. */
+    ACCESS_GROUP,
+    ACCESS_MEMBERS,
     ACCESS_COUNT
 } FileAccess;
 

@@ -85,7 +85,8 @@ static bool may_keep(FileWriter *writer, const RawFiles *raw, const char *path)
                        g_hash_table_contains(writer->written_earlier, key);
     if (was_written)
         remember_written(writer, key);
-    return was_written || raw->access == ACCESS_NEEDED;
+    return was_written || raw->access == ACCESS_NEEDED || raw->access == ACCESS_GROUP ||
+           raw->access == ACCESS_MEMBERS;
 }
 
 static int ascending(const void *a, const void *b)

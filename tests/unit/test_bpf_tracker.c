@@ -3,6 +3,7 @@
  */
 #include <string.h>
 
+#include "collectors/declared/drivers.h"
 #include "collectors/proc/response_files.h"
 #include "tests/unit/fake_bpf.h"
 #include "tests/unit/unit.h"
@@ -51,6 +52,12 @@ void expand_response_files(RawExec *exec, const RootQuery *root, GString *)
     g_autofree char *own_root = g_strdup_printf("/t%" G_GINT64_FORMAT, exec->time_ns);
     REQUIRE(root->pid == process->pid &&
             (*root->path == '\0' || strcmp(root->path, own_root) == 0));
+}
+
+void drivers_note_exec(Drivers *, const LiveProcess *process, const RawExec *exec,
+                       const RootQuery *)
+{
+    REQUIRE(process->id == exec->process);
 }
 
 void recorder_exec(Recorder *, const RawExec *exec)

@@ -238,6 +238,8 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
 {
     static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
+    if (use->access == ACCESS_GROUP || use->access == ACCESS_MEMBERS)
+        return;
     const Recording *recording = scan->invocations->recording;
     Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};

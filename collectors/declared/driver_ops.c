@@ -1,0 +1,101 @@
+#include "collectors/declared/driver_ops.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+/* What reading may add to the time after the build. It is CPU time, so that a busy host changes
+ * no result. */
+constexpr int64_t CLOSING_CPU_NS = 30 * NS_PER_MS;
+
+static const FileAccess ACCESSES[] = {
+    [DECLARED_READ] = ACCESS_READ,       [DECLARED_WROTE] = ACCESS_WROTE,
+    [DECLARED_NEEDED] = ACCESS_NEEDED,   [DECLARED_GROUP] = ACCESS_GROUP,
+    [DECLARED_MEMBERS] = ACCESS_MEMBERS,
+};
+
+static const RootedDriver *rooted(const Driver *driver)
+{
+    return (const RootedDriver *)driver;
+}
+
+/* Leaves `status` as it is on failure. */
+static int open_file(const Driver *driver, const char *path, struct stat *status)
+{
+    if (*path != '/')
+        return -1;
+    Root root = root_open(&rooted(driver)->root);
+    int fd = root_open_file(root, path);
+    root_close(root);
+    if (fd >= 0)
+        fstat(fd, status);
+    return fd;
+}
+
+static char *read_file(const Driver *driver, const char *path, size_t most_bytes)
+{
+    struct stat status = {};
+    int fd = open_file(driver, path, &status);
+    if (fd < 0)
+        return nullptr;
+    size_t size = (size_t)status.st_size;
+    char *text = size <= most_bytes ? g_malloc(size + 1) : nullptr;
+    if (text != nullptr && read(fd, text, size) == (ssize_t)size)
+        text[size] = '\0';
+    else
+        g_clear_pointer(&text, g_free);
+    close(fd);
+    return text;
+}
+
+static uint64_t stamp_file(const Driver *driver, const char *path)
+{
+    struct stat status = {};
+    int fd = open_file(driver, path, &status);
+    if (fd >= 0)
+        close(fd);
+    int64_t figures[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                         status.st_ctim.tv_nsec};
+    return hash_bytes(HASH_START, (const char *)figures, sizeof figures);
+}
+
+bool read_deadline_has_passed(ReadDeadline *deadline)
+{
+    if (!deadline->build_ended)
+        return false;
+    int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    deadline->cpu_ns = deadline->cpu_ns ?: cpu_ns + CLOSING_CPU_NS;
+    return cpu_ns > deadline->cpu_ns;
+}
+
+static bool must_stop(const Driver *driver)
+{
+    return read_deadline_has_passed(rooted(driver)->deadline);
+}
+
+static void add_files(const Driver *driver, const Launch *user, DeclaredUse use,
+                      const char *const *paths, size_t count)
+{
+    const CollectorContext *context = rooted(driver)->context;
+    if (context->files_wanted == WANT_FILES_NONE)
+        return;
+    g_autoptr(GString) files = g_string_new(nullptr);
+    for (size_t i = 0; i < count; i++)
+        raw_files_append(files, paths[i], UNKNOWN, UNKNOWN);
+    recorder_files(context->recorder, &(RawFiles){.process = user->process,
+                                                  .time_ns = user->time_ns,
+                                                  .access = ACCESSES[use],
+                                                  .is_declared = true,
+                                                  .files = {files->str, files->len}});
+}
+
+static void add_limit(const Driver *driver, const Launch *limited, int32_t slots,
+                      const char *setting, const char *pool)
+{
+    recorder_add(rooted(driver)->context->recorder, TABLE_JOB_LIMIT,
+                 &(JobLimit){limited->process, slots, setting, pool});
+}
+
+const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files, add_limit};

@@ -1,0 +1,223 @@
+#include "collectors/declared/drivers.h"
+
+#include <string.h>
+
+#include "base/locks.h"
+#include "base/worker.h"
+#include "collectors/declared/driver_ops.h"
+#include "toolchains/declared/tools.h"
+
+/* Jobs queue up while a manifest is read. Past this, nothing more is recorded, because a job that
+ * was left out would make its successors' lists of prerequisites wrong. */
+constexpr size_t MAX_QUEUED_BYTES = 32 << 20;
+/* A manifest is freed at most this long after its driver has ended. */
+constexpr int64_t ENDED_SEARCH_NS = NS_PER_S;
+
+/* A running build tool. Only the reading thread frees it. */
+typedef struct {
+    RootedDriver rooted;
+    const DeclaringTool *tool;
+    LiveProcess process;
+    GHashTable *jobs; /* the ids of the processes that were queued; the lock guards it */
+    void *reader;     /* the state of tool->jobs */
+} Followed;
+
+typedef struct {
+    Followed *driver;
+    Launch launch; /* empty where the driver is to be freed */
+} QueuedJob;
+
+struct Drivers {
+    const CollectorContext *context;
+    ReadDeadline deadline;
+    Worker worker;       /* its lock guards the rest */
+    GHashTable *running; /* the Followed whose jobs are wanted, by the id of their process */
+    GArray *queue;       /* of QueuedJob */
+    size_t queued_bytes;
+    bool has_given_up;
+};
+
+static char **split_strings(Strings strings)
+{
+    GPtrArray *words = g_ptr_array_new();
+    for (size_t at = 0, length; at < strings.size; at += length + 1) {
+        length = strnlen(strings.data + at, strings.size - at);
+        g_ptr_array_add(words, g_strndup(strings.data + at, length));
+    }
+    g_ptr_array_add(words, nullptr);
+    return (char **)g_ptr_array_free(words, false);
+}
+
+static Launch launch_of(const LiveProcess *process, const RawExec *exec)
+{
+    return (Launch){process->id, MAX(exec->time_ns, process->start_ns),
+                    g_strndup(exec->directory.data ?: "", exec->directory.size),
+                    split_strings(exec->arguments), split_strings(exec->environment)};
+}
+
+static void launch_clear(Launch *launch)
+{
+    g_free(launch->directory);
+    g_strfreev(launch->argv);
+    g_strfreev(launch->environment);
+}
+
+static void followed_free(Followed *followed)
+{
+    if (followed->reader != nullptr)
+        followed->tool->jobs->close(followed->reader);
+    launch_clear(&followed->rooted.driver.launch);
+    g_free(followed->rooted.driver.job_directory);
+    g_free((char *)followed->rooted.root.path);
+    g_hash_table_unref(followed->jobs);
+    g_free(followed);
+}
+
+static void read_job(Followed *followed, const Launch *job)
+{
+    Driver *driver = &followed->rooted.driver;
+    const DeclaringTool *tool = followed->tool;
+    if (driver->job_directory == nullptr) {
+        /* A poll comes late: after a driver's own change of directory, but also after a job's. */
+        driver->job_directory =
+            g_strdup(followed->process.is_polled ? driver->launch.directory : job->directory);
+        tool->find_limits(driver, job);
+        followed->reader = tool->jobs != nullptr ? tool->jobs->open(driver) : nullptr;
+    }
+    if (followed->reader != nullptr)
+        tool->jobs->add_job(followed->reader, job);
+}
+
+/* The static functions from here on are called with the lock held. This lets go of it meanwhile. */
+static void read_queue(Drivers *drivers)
+{
+    g_autoptr(GArray) jobs = drivers->queue;
+    drivers->queue = g_array_new(false, false, sizeof(QueuedJob));
+    drivers->queued_bytes = 0;
+    pthread_mutex_unlock(&drivers->worker.lock);
+    for (guint i = 0; i < jobs->len; i++) {
+        QueuedJob *job = &g_array_index(jobs, QueuedJob, i);
+        if (job->launch.argv == nullptr)
+            followed_free(job->driver);
+        else if (!read_deadline_has_passed(&drivers->deadline))
+            read_job(job->driver, &job->launch);
+        launch_clear(&job->launch);
+    }
+    pthread_mutex_lock(&drivers->worker.lock);
+}
+
+static gboolean retire(void *, void *followed, void *drivers)
+{
+    g_array_append_vals(((Drivers *)drivers)->queue, &(QueuedJob){.driver = followed}, 1);
+    return true;
+}
+
+static gboolean retire_if_ended(void *id, void *followed, void *data)
+{
+    Drivers *drivers = data;
+    const LiveProcess *process = &((Followed *)followed)->process;
+    return process_table_find(drivers->context->processes, process->pid).id != process->id &&
+           retire(id, followed, drivers);
+}
+
+static void stop_following(Drivers *drivers, int64_t id)
+{
+    void *followed;
+    if (g_hash_table_steal_extended(drivers->running, &id, nullptr, &followed))
+        retire(nullptr, followed, drivers);
+}
+
+static void *read_until_stopped(void *data)
+{
+    Drivers *drivers = data;
+    Worker *worker = &drivers->worker;
+    LOCK_FOR_SCOPE(&worker->lock);
+    for (int64_t search_ns = clock_now_ns() + ENDED_SEARCH_NS;;) {
+        if (clock_now_ns() >= search_ns) {
+            g_hash_table_foreach_steal(drivers->running, retire_if_ended, drivers);
+            search_ns = clock_now_ns() + ENDED_SEARCH_NS;
+        }
+        if (drivers->queue->len > 0)
+            read_queue(drivers);
+        else if (worker->stopping)
+            return nullptr;
+        else
+            cond_wait_until(&worker->changed, &worker->lock, search_ns);
+    }
+}
+
+static void follow(Drivers *drivers, const DeclaringTool *tool, const LiveProcess *process,
+                   const RawExec *exec, const RootQuery *root)
+{
+    Worker *worker = &drivers->worker;
+    worker->thread =
+        worker->thread ?: g_thread_try_new("manifests", read_until_stopped, drivers, nullptr);
+    if (worker->thread == nullptr)
+        return;
+    const CollectorContext *context = drivers->context;
+    Driver driver = {.ops = &DRIVER_OPS,
+                     .launch = launch_of(process, exec),
+                     .cores = (int32_t)host_cpus(&context->host),
+                     .is_command = process->id == ROOT_PROCESS};
+    RootQuery kept = root->path != nullptr ? *root : root_query_of(root->pid);
+    kept.path = g_strdup(kept.path);
+    Followed *followed = g_new(Followed, 1);
+    *followed = (Followed){.rooted = {driver, context, kept, &drivers->deadline},
+                           .tool = tool,
+                           .process = *process,
+                           .jobs = g_hash_table_new(nullptr, nullptr)};
+    g_hash_table_insert(drivers->running, &followed->process.id, followed);
+}
+
+/* Only a job's first program is the one that its driver chose. */
+static void queue_if_job(Drivers *drivers, const LiveProcess *process, const RawExec *exec)
+{
+    Followed *parent = g_hash_table_lookup(drivers->running, &process->parent);
+    if (parent == nullptr || !g_hash_table_add(parent->jobs, GSIZE_TO_POINTER(process->id)))
+        return;
+    g_array_append_vals(drivers->queue, &(QueuedJob){parent, launch_of(process, exec)}, 1);
+    drivers->queued_bytes += exec->arguments.size + exec->environment.size;
+    drivers->has_given_up = drivers->queued_bytes > MAX_QUEUED_BYTES;
+    if (parent->tool->jobs == nullptr)
+        stop_following(drivers, process->parent);
+    pthread_cond_signal(&drivers->worker.changed);
+}
+
+void drivers_note_exec(Drivers *drivers, const LiveProcess *process, const RawExec *exec,
+                       const RootQuery *root)
+{
+    Strings words = exec->arguments;
+    if (drivers == nullptr || words.size == 0)
+        return;
+    size_t second = strlen(words.data) + 1;
+    const DeclaringTool *tool =
+        declaring_tool(words.data, second < words.size ? words.data + second : "");
+    LOCK_FOR_SCOPE(&drivers->worker.lock);
+    if (drivers->has_given_up)
+        return;
+    queue_if_job(drivers, process, exec);
+    stop_following(drivers, process->id);
+    if (tool != nullptr)
+        follow(drivers, tool, process, exec, root);
+}
+
+Drivers *drivers_new(const CollectorContext *context)
+{
+    Drivers *drivers = g_new0(Drivers, 1);
+    drivers->context = context;
+    drivers->running = g_hash_table_new(g_int64_hash, g_int64_equal);
+    drivers->queue = g_array_new(false, false, sizeof(QueuedJob));
+    return drivers;
+}
+
+void drivers_close(Drivers *drivers)
+{
+    drivers->deadline.build_ended = true;
+    pthread_mutex_lock(&drivers->worker.lock);
+    g_hash_table_foreach_steal(drivers->running, retire, drivers);
+    pthread_mutex_unlock(&drivers->worker.lock);
+    worker_stop(&drivers->worker);
+    g_hash_table_unref(drivers->running);
+    g_array_unref(drivers->queue);
+    g_free(drivers);
+}

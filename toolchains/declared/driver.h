@@ -1,0 +1,63 @@
+/* A running build tool, as the readers of its manifest and its settings see it. They reach files
+ * and the recording only through its DriverOps. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* The start of a program. */
+typedef struct {
+    int64_t process;
+    int64_t time_ns;
+    char *directory; /* empty where unknown */
+    char **argv;     /* has at least one word */
+    char **environment;
+} Launch;
+
+/* As the FileAccess of the same name. */
+typedef enum {
+    DECLARED_READ,
+    DECLARED_WROTE,
+    DECLARED_NEEDED,
+    DECLARED_GROUP,
+    DECLARED_MEMBERS,
+} DeclaredUse;
+
+typedef struct Driver Driver;
+
+/* Paths are absolute, in the driver's own root. */
+typedef struct {
+    /* A new string. Null for anything but a regular file of at most that size. */
+    char *(*read_file)(const Driver *driver, const char *path, size_t most_bytes);
+    /* A number that changes when the file does. */
+    uint64_t (*stamp_file)(const Driver *driver, const char *path);
+    /* True once the build has ended, and more reading would delay its summary. */
+    bool (*must_stop)(const Driver *driver);
+    void (*add_files)(const Driver *driver, const Launch *user, DeclaredUse use,
+                      const char *const *paths, size_t count);
+    /* As in JobLimit. */
+    void (*add_limit)(const Driver *driver, const Launch *limited, int32_t slots,
+                      const char *setting, const char *pool);
+} DriverOps;
+
+struct Driver {
+    const DriverOps *ops;
+    Launch launch;
+    char *job_directory; /* where it starts its jobs, which is after any -C */
+    int32_t cores;       /* the whole ones that the build may use */
+    bool is_command;     /* it was typed, and not started by another program */
+};
+
+/* Follows the jobs of one driver, in the order in which they start. */
+typedef struct {
+    void *(*open)(const Driver *driver);
+    void (*add_job)(void *state, const Launch *job);
+    void (*close)(void *state);
+} JobReader;
+
+/* Null if it is unset or empty, which the tools treat alike. */
+static inline const char *launch_variable(const Launch *launch, const char *name)
+{
+    const char *value = g_environ_getenv(launch->environment, name);
+    return value != nullptr && *value != '\0' ? value : nullptr;
+}
