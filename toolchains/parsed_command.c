@@ -32,6 +32,16 @@ const char *option_value(char *const **argv, const char *option)
     return *rest == '=' ? rest + 1 : nullptr;
 }
 
+const char *grouped_option_value(char *const **argv, const char *flags, char letter)
+{
+    if (***argv != '-')
+        return nullptr;
+    const char *option = **argv + 1 + strspn(**argv + 1, flags);
+    if (*option != letter)
+        return nullptr;
+    return option[1] != '\0' ? option + 1 : (*argv)[1] != nullptr ? *++*argv : nullptr;
+}
+
 void command_add_input(ParsedCommand *command, const char *path)
 {
     g_ptr_array_add(command->inputs, (char *)path);

@@ -67,7 +67,9 @@ bool is_source_file(const char *path);
 /* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
  * *argv is then left at the last word that was used. */
 const char *option_value(char *const **argv, const char *option);
-/* The same, but only sets `*value` where there is one. */
+/* The same for an option of one letter, which may follow any of `flags` in its word, as in -sf. */
+const char *grouped_option_value(char *const **argv, const char *flags, char letter);
+/* As option_value, but only sets `*value` where there is one. */
 bool take_option(const char **value, char *const **argv, const char *option);
 /* Sets the side output to the output with another extension. */
 void command_add_side_output(ParsedCommand *command, const char *extension);

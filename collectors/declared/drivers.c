@@ -5,6 +5,7 @@
 #include "base/locks.h"
 #include "base/worker.h"
 #include "collectors/declared/driver_ops.h"
+#include "collectors/proc/exec_reader.h"
 #include "toolchains/declared/tools.h"
 
 /* Jobs queue up while a manifest is read. Past this, nothing more is recorded, because a job that
@@ -20,6 +21,7 @@ typedef struct {
     LiveProcess process;
     GHashTable *jobs; /* the ids of the processes that were queued; the lock guards it */
     void *reader;     /* the state of tool->jobs */
+    bool has_started; /* its first job has been read */
 } Followed;
 
 typedef struct {
@@ -75,12 +77,10 @@ static void followed_free(Followed *followed)
 
 static void read_job(Followed *followed, const Launch *job)
 {
-    Driver *driver = &followed->rooted.driver;
+    const Driver *driver = &followed->rooted.driver;
     const DeclaringTool *tool = followed->tool;
-    if (driver->job_directory == nullptr) {
-        /* A poll comes late: after a driver's own change of directory, but also after a job's. */
-        driver->job_directory =
-            g_strdup(followed->process.is_polled ? driver->launch.directory : job->directory);
+    if (!followed->has_started) {
+        followed->has_started = true;
         tool->find_limits(driver, job);
         followed->reader = tool->jobs != nullptr ? tool->jobs->open(driver) : nullptr;
     }
@@ -175,6 +175,11 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
     Followed *parent = g_hash_table_lookup(drivers->running, &process->parent);
     if (parent == nullptr || !g_hash_table_add(parent->jobs, GSIZE_TO_POINTER(process->id)))
         return;
+    /* A poll may come after the job has changed its directory. */
+    if (g_hash_table_size(parent->jobs) == 1)
+        parent->rooted.driver.job_directory =
+            process->is_polled ? process_read_directory(parent->process.pid)
+                               : g_strndup(exec->directory.data ?: "", exec->directory.size);
     g_array_append_vals(drivers->queue, &(QueuedJob){parent, launch_of(process, exec)}, 1);
     drivers->queued_bytes += exec->arguments.size + exec->environment.size;
     drivers->has_given_up = drivers->queued_bytes > MAX_QUEUED_BYTES;

@@ -55,6 +55,12 @@ static Strings read_directory(const char *process, char directory[PATH_MAX])
     return (Strings){own, strlen(own)};
 }
 
+char *process_read_directory(pid_t pid)
+{
+    char directory[PATH_MAX];
+    return g_strdup(read_directory(process_directory(pid).path, directory).data);
+}
+
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
 {
     ProcPath process = process_directory(pid);

@@ -14,3 +14,6 @@ void exec_reader_free(ExecReader *reader);
 /* Fills in all the text, which ends with a NUL and lasts until the next read. Arguments that `exec`
  * already has are kept, with its environment. Paths are as the process sees them. */
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec);
+
+/* Its working directory as it sees it, or "". The text is new. */
+char *process_read_directory(pid_t pid);

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 
-
 def limits_of(work, *command, **overrides):
     work.run(*work.wrap(*command), **overrides)
     return work.query("SELECT setting, slots FROM job_limit ORDER BY rowid")

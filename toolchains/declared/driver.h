@@ -61,3 +61,9 @@ static inline const char *launch_variable(const Launch *launch, const char *name
     const char *value = g_environ_getenv(launch->environment, name);
     return value != nullptr && *value != '\0' ? value : nullptr;
 }
+
+/* A new path at which to open a file that the driver names. Any ".." stays, because of links. */
+static inline char *driver_path(const Driver *driver, const char *name)
+{
+    return g_build_filename(*name == '/' ? "/" : driver->job_directory, name, nullptr);
+}

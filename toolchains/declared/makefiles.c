@@ -123,8 +123,7 @@ static bool scan_file(Scan *scan, const char *name)
     const Driver *driver = scan->driver;
     if (scan->opens++ >= MAX_MAKEFILES)
         return false;
-    g_autofree char *path =
-        g_build_filename(*name == '/' ? "/" : driver->job_directory, name, NULL);
+    g_autofree char *path = driver_path(driver, name);
     char *text = driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes);
     if (text == nullptr)
         return false;
@@ -134,13 +133,10 @@ static bool scan_file(Scan *scan, const char *name)
     return true;
 }
 
-/* The value of -f, also after other letters, as in -sf. */
 static const char *makefile_option(char *const **word)
 {
-    const char *letter = **word + (***word == '-' ? 1 + strspn(**word + 1, "BdeiknrRsSw") : 0);
-    if (letter > **word && *letter == 'f')
-        return letter[1] != '\0' || (*word)[1] == nullptr ? letter + 1 : *++*word;
-    return option_value(word, "--file") ?: option_value(word, "--makefile");
+    return grouped_option_value(word, "BdeiknrRsSw", 'f')
+               ?: option_value(word, "--file") ?: option_value(word, "--makefile");
 }
 
 bool makefiles_are_serial(const Driver *driver)

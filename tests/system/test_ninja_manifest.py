@@ -1,0 +1,85 @@
+"""Each job of a real Ninja is matched to its edge."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.skipif(shutil.which("ninja") is None, reason="ninja is not installed")
+
+READ, WROTE, NEEDED = 0, 2, 4
+TOUCH = "rule touch\n  command = touch $out\n"
+
+
+def declared(work, *command):
+    """The prerequisites of each job, by its outputs."""
+    work.run(*work.wrap(*command))
+    texts = dict(work.query("SELECT rowid, text FROM fragment"))
+    paths = {
+        row: os.path.relpath(f"{texts.get(folder, folder)}/{texts.get(name, name)}", work.path)
+        for row, folder, name in work.query("SELECT rowid, directory, name FROM file")
+    }
+    uses = {}
+    for process, access, files in work.query(
+        "SELECT process, access, files FROM file_use WHERE is_declared"
+    ):
+        bounds = json.loads(files or "[]")
+        runs = zip(bounds[::2], bounds[1::2])
+        names = sorted(paths[i] for first, last in runs for i in range(first, last + 1))
+        uses[process, access] = " ".join(names)
+    return {uses[job, WROTE]: uses[job, access] for job, access in uses if access == NEEDED}
+
+
+def test_jobs_need_what_the_build_made(exact):
+    exact.write("out/sub.ninja", "name = it's$ here\nbuild $name | extra: touch || alias\n")
+    exact.write(
+        "out/other.ninja",
+        TOUCH + "build a: touch\nbuild alias: phony ./x/../a\nsubninja sub.ninja\n"
+        "build b: touch | extra |@ check\nbuild check: touch b\n",
+    )
+    assert declared(exact, "ninja", "-C", "out", "-f", "other.ninja", "b") == {
+        "out/a": "",
+        "out/extra out/it's here": "out/a",
+        "out/b": "out/extra",
+        "out/check": "out/b",
+    }
+
+
+def test_a_job_is_in_its_pool_under_every_method(every):
+    every.write(
+        "build.ninja",
+        "pool heavy\n  depth = 2\nrule nap\n  command = sleep $time\n  pool = heavy\n"
+        "build a: nap\n  time = 0.3\nbuild b: nap\n  time = 0.31\n  pool = console\n"
+        "build c: nap\n  time = 0.32\n  pool =\n",
+    )
+    every.run(*every.wrap("ninja", "-j3", options=["-q", "--files", "none"]))
+    assert sorted(every.query("SELECT pool, slots FROM job_limit")) == [
+        ("console", 1),
+        ("heavy", 2),
+    ]
+    assert every.query("SELECT * FROM file_use") == []
+
+
+def test_a_manifest_that_is_regenerated_is_read_again(exact):
+    common = TOUCH + "rule copy\n  command = cp $in $out\nbuild build.ninja: copy next.ninja\n"
+    os.utime(exact.write("build.ninja", common + "build old: touch\n"), (1, 1))
+    exact.write("next.ninja", common + "build a: touch\nbuild b: touch a\n")
+    assert declared(exact, "ninja") == {
+        "build.ninja": "",
+        "a": "build.ninja",
+        "b": "a build.ninja",
+    }
+
+
+def test_a_dyndep_file_adds_to_its_edges(exact):
+    exact.write(
+        "dd.in",
+        "ninja_dyndep_version = 1\nbuild a | a.mod: dyndep\nbuild b: dyndep | a.mod\n",
+    )
+    exact.write(
+        "build.ninja",
+        "rule copy\n  command = cp $in $out\nrule mod\n  command = touch $out $out.mod\n"
+        "  dyndep = dd\nbuild dd: copy dd.in\nbuild a: mod || dd\nbuild b: mod || dd\n",
+    )
+    assert declared(exact, "ninja") == {"dd": "", "a a.mod": "dd", "b": "a.mod dd"}
