@@ -4,13 +4,15 @@ BPF_OBJECT := $(BUILD)/collectors/bpf/events.bpf.o
 BPF_FLAGS = -target bpf -mcpu=v1 -ffreestanding -std=gnu23 -O2 -g -Wall -Wextra \
     $(filter -Werror,$(CFLAGS)) -iquote . -idirafter /usr/include/$(shell uname -m)-linux-gnu
 HELPER_SOURCES := cli/bpf_helper.c collectors/kernel_text.c collectors/proc/pid_namespace.c \
+    collectors/files/call_table.c \
     $(addprefix collectors/bpf/,programs.c file_calls.c handover.c)
 PROJECT_FLAGS += --embed-dir=$(dir $(BPF_OBJECT))
 
 all: $(BUILD)/buildstat-bpf
 
 $(BPF_OBJECT): $(addprefix collectors/bpf/,events.bpf.c events.h file_hook.h kernel.h sending.h \
-    threads.h) $(addprefix recording/model/,observations.h samples.h usage.h)
+    threads.h) $(addprefix recording/model/,observations.h samples.h usage.h) \
+    collectors/files/call_table.h
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 

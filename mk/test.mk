@@ -4,7 +4,7 @@ TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest
 # A test that lacks one of these is skipped. So are those that use Cargo, duckdb or actionlint,
 # unless that is on PATH. First what the builds under test run, then what exports are loaded into.
 TEST_PACKAGES += g++ clang strace gdb libcap2-bin util-linux automake ccache cmake libtool locales \
-    meson ninja-build golang-go procps
+    meson ninja-build golang-go procps bindfs
 TEST_PACKAGES += cmark-gfm golang-src python3-prometheus-client python3-yaml
 # These start services once installed, so only `make ci-deps` installs them.
 SERVER_PACKAGES += prometheus prometheus-pushgateway
@@ -21,7 +21,8 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
 	$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka
 
 # A fake defines a module's functions, so the linker leaves the real module in the archive.
-$(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o)
+$(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o \
+    fake_files.o)
 $(BUILD)/tests/unit/test_bpf_tracker: $(BUILD)/tests/unit/fake_bpf.o
 
 # These stand for a user's build, so they are never sanitized.

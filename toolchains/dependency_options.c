@@ -41,8 +41,12 @@ static char *named_by_option(char *const *argv)
     for (size_t i = 0; i < G_N_ELEMENTS(NAMING_OPTIONS); i++) {
         if (!matches_listed(path_name(argv[0]), NAMING_OPTIONS[i].programs))
             continue;
-        for (char *const *word = argv + 1; *word != nullptr; word++)
-            take_option(&path, &word, NAMING_OPTIONS[i].option);
+        for (char *const *word = argv + 1; *word != nullptr; word++) {
+            /* nasm's -MD may stand alone, before another option. */
+            char *const *last = word;
+            const char *value = option_value(&last, NAMING_OPTIONS[i].option);
+            path = value != nullptr && *value != '-' ? value : path;
+        }
     }
     return g_strdup(path);
 }

@@ -28,6 +28,9 @@ const Marker PTRACE_WORDS[] = {TEXT("ptrace"), TEXT("PTRACE"), {}};
 /* Go's linker keeps only the functions that are used. */
 const Marker GO_PTRACE_NAMES[] = {TEXT(".PtraceAttach"), TEXT(".PtraceSeize"), {}};
 
+const Marker FUSE_LIBRARIES[] = {TEXT("libfuse.so"), TEXT("libfuse3.so"), {}};
+const Marker FUSE_HELPER_VARIABLES[] = {TEXT("_FUSE_COMMFD="), {}};
+
 const Marker DEBUGGER_CHECK_CONSTANTS[] = {TEXT("TracerPid"), {}};
 const Marker LOADER_SYMBOLS[] = {NAME("_rtld_global"), {}};
 

@@ -3,6 +3,7 @@
 
 #include <linux/types.h>
 
+#include "collectors/files/call_table.h"
 #include "recording/model/observations.h"
 #include "recording/model/usage.h"
 
@@ -95,16 +96,7 @@ struct map_entry {
     char name[16];
 };
 
-enum call_kind { CALL_OTHER, CALL_OPEN, CALL_EXEC, CALL_WRITE, CALL_LINK, CALL_RENAME };
 enum { CALL_NUMBERS = 448, NO_REGISTER = 255 };
-
-/* A system call, and the registers that hold its arguments. With a name, a descriptor is that of
- * the directory. */
-struct file_call {
-    __u8 kind;
-    __u8 old_fd, old_name;
-    __u8 fd, name;
-};
 
 /* Which process is followed. Fixed before the programs are loaded. */
 struct settings {
@@ -117,5 +109,6 @@ struct settings {
     __u32 uid, gid;
     __u16 is_restricted; /* to what /proc would tell that user */
     __u16 is_arm;
+    /* With registers in place of arguments. */
     struct file_call calls_64[CALL_NUMBERS], calls_32[CALL_NUMBERS];
 };

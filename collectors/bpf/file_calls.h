@@ -1,4 +1,4 @@
-/* The system calls that use files, on this architecture. */
+/* Tells the programs which system calls use files, and which registers hold their arguments. */
 #pragma once
 
 #include "collectors/bpf/events.h"

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
-#include "collectors/bpf/file_tracker.h"
+#include "collectors/bpf/file_events.h"
 #include "collectors/declared/drivers.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
@@ -171,6 +171,16 @@ static void on_exec_part(Tracker *tracker, TrackedProcess *tracked, const struct
                                 (gssize)(size - sizeof *event));
 }
 
+static void on_file(Tracker *tracker, TrackedProcess *tracked, const struct file_event *event,
+                    size_t size)
+{
+    g_autoptr(GString) path = g_string_new(nullptr), named = g_string_new(nullptr);
+    FileEvent decoded = file_event_decode(event, size, path, named);
+    decoded.process = tracked->process.id;
+    decoded.time_ns = time_of(tracker, &event->event);
+    file_tracker_add(tracker->files, &tracked->files, &decoded);
+}
+
 static void on_thread_exit(const Tracker *tracker, TrackedProcess *tracked,
                            const struct thread_exit_event *exit)
 {
@@ -224,7 +234,7 @@ static void on_event(void *data, const void *record, size_t size)
     } else if (event->type == EVENT_THREAD_EXIT) {
         on_thread_exit(tracker, tracked, (const struct thread_exit_event *)event);
     } else if (event->type == EVENT_FILE) {
-        file_tracker_add(tracker->files, &tracked->files, tracked->process.id, record, size);
+        on_file(tracker, tracked, record, size);
     } else if (event->type != EVENT_FORK) {
         on_exec_part(tracker, tracked, event, size);
     }

@@ -25,8 +25,8 @@ static const char *skip_blanks(const char *at)
 
 static const char *skip_line(const char *at)
 {
-    while (*at != '\0' && *at != '\n')
-        at += *at == '\\' ? 1 + newline_length(at + 1) : 1;
+    for (bool escaped = false; *at != '\0' && (*at != '\n' || escaped); at++)
+        escaped = *at == '\r' ? escaped : *at == '\\' && !escaped;
     return at;
 }
 

@@ -1,9 +1,7 @@
 #include "collectors/proc/exec_reader.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/paths.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/response_files.h"
@@ -35,30 +33,10 @@ static Strings read_strings(const char *process, const char *name, char *buffer,
     return (Strings){buffer, kernel_read(process, name, buffer, size)};
 }
 
-static void read_link(const char *process, const char *name, char target[PATH_MAX])
-{
-    ssize_t length = readlink(proc_file(process, name).path, target, PATH_MAX - 1);
-    target[MAX(length, 0)] = '\0';
-}
-
-/* The kernel gives both paths from our root, and the process counts from its own. */
-static Strings read_directory(const char *process, char directory[PATH_MAX])
-{
-    char root[PATH_MAX];
-    read_link(process, "cwd", directory);
-    read_link(process, "root", root);
-    const char *own = directory;
-    if (strlen(root) > strlen("/")) {
-        const char *rest = path_beneath(directory, root);
-        own = rest == nullptr ? "" : *rest == '\0' ? "/" : directory + strlen(root);
-    }
-    return (Strings){own, strlen(own)};
-}
-
 char *process_read_directory(pid_t pid)
 {
     char directory[PATH_MAX];
-    return g_strdup(read_directory(process_directory(pid).path, directory).data);
+    return g_strdup(root_read_link(process_directory(pid).path, "cwd", directory));
 }
 
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
@@ -72,6 +50,7 @@ void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
         exec->truncated = exec->arguments.size > MAX_ARGUMENT_BYTES;
         exec->arguments.size = MIN(exec->arguments.size, MAX_ARGUMENT_BYTES);
     }
-    exec->directory = read_directory(process.path, reader->directory);
+    const char *directory = root_read_link(process.path, "cwd", reader->directory);
+    exec->directory = (Strings){directory, strlen(directory)};
     expand_response_files(exec, &(RootQuery){.pid = pid}, reader->expanded);
 }

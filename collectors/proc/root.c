@@ -134,3 +134,21 @@ void root_real_path(Root root, const char *path, GString *real)
     if (rest != nullptr)
         g_string_printf(real, "/%s", rest);
 }
+
+static void read_link(const char *process, const char *name, char target[PATH_MAX])
+{
+    ssize_t length = readlink(proc_file(process, name).path, target, PATH_MAX - 1);
+    target[MAX(length, 0)] = '\0';
+}
+
+/* The kernel gives both paths from our root. */
+const char *root_read_link(const char *process, const char *name, char buffer[PATH_MAX])
+{
+    char root[PATH_MAX];
+    read_link(process, name, buffer);
+    read_link(process, "root", root);
+    if (strlen(root) <= strlen("/"))
+        return buffer;
+    const char *rest = path_beneath(buffer, root);
+    return rest == nullptr ? "" : *rest == '\0' ? "/" : buffer + strlen(root);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <limits.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -37,3 +38,7 @@ int root_open_file(Root root, const char *path);
 bool root_stat(Root root, const char *path, struct stat *status);
 /* Sets `real` to the path without links, or leaves it alone. */
 void root_real_path(Root root, const char *path, GString *real);
+
+/* Where a link such as "cwd", in a process's directory of /proc, leads as that process sees it.
+ * Empty if that is unknown, or outside its root. The result may be in `buffer`. */
+const char *root_read_link(const char *process, const char *name, char buffer[PATH_MAX]);

@@ -84,7 +84,15 @@ static void *ptrace_open(CollectorContext *context, GError **error)
     while (sem_wait(&self->tried) != 0)
         continue;
     if (self->seize_errno == 0) {
-        context->files = context->files_wanted == WANT_FILES_NONE ? FILES_NONE : FILES_DECLARED;
+        static const char *const GIVEN[] = {[WANT_FILES_AUTO] = FILES_DECLARED,
+                                            [WANT_FILES_ALL] = FILES_ALL,
+                                            [WANT_FILES_NONE] = FILES_NONE};
+        context->files = GIVEN[context->files_wanted];
+        if (context->files_wanted == WANT_FILES_ALL)
+            recorder_blind_spot(
+                context->recorder,
+                "--files all stopped the build at every system call, so it ran slower than usual. "
+                "Take times from a run without it.");
         return g_steal_pointer(&self);
     }
     pthread_join(self->thread, nullptr);

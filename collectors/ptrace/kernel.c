@@ -1,6 +1,7 @@
 #include "collectors/ptrace/kernel.h"
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -165,14 +166,28 @@ ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec)
     return program_kind(&kernel->programs, pid, exec);
 }
 
+static Abi abi_of(uint32_t architecture)
+{
+    if ((architecture & __AUDIT_ARCH_64BIT) != 0)
+        return architecture == AUDIT_ARCH_AARCH64 ? ARM_64 : X86_64;
+    return architecture == AUDIT_ARCH_ARM ? ARM_32 : X86_32;
+}
+
 CallStop task_read_call(pid_t tid)
 {
     struct __ptrace_syscall_info call = {};
     ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
     if (call.op != PTRACE_SYSCALL_INFO_ENTRY)
-        return (CallStop){.kind = CALL_LEFT};
+        return (CallStop){.kind = CALL_LEFT,
+                          .result = call.op == PTRACE_SYSCALL_INFO_EXIT ? call.exit.rval : -ESRCH};
+    CallStop stop = {.kind = CALL_ENTERED, .abi = abi_of(call.arch), .number = (int)call.entry.nr};
+    memcpy(stop.arguments, call.entry.args, sizeof stop.arguments);
     int request = call_is_ptrace(call.arch, call.entry.nr) ? (int)call.entry.args[0] : -1;
-    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
-        return (CallStop){CALL_ATTACH, (pid_t)call.entry.args[1]};
-    return (CallStop){.kind = request == PTRACE_TRACEME ? CALL_TRACE_ME : CALL_ENTERED};
+    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE) {
+        stop.kind = CALL_ATTACH;
+        stop.target = (pid_t)call.entry.args[1];
+    } else if (request == PTRACE_TRACEME) {
+        stop.kind = CALL_TRACE_ME;
+    }
+    return stop;
 }

@@ -5,6 +5,7 @@
 
 #include <sys/resource.h>
 
+#include "collectors/files/call_table.h"
 #include "collectors/ptrace/program_kind.h"
 
 /* For the thread that has seized the command. */
@@ -53,7 +54,13 @@ ProgramKind task_read_exec(TraceKernel *kernel, pid_t pid, RawExec *exec);
 
 typedef struct {
     enum { CALL_LEFT, CALL_ENTERED, CALL_TRACE_ME, CALL_ATTACH } kind;
-    pid_t target; /* of an attach, as the caller's PID namespace numbers it */
+    pid_t target;   /* of an attach, as the caller's PID namespace numbers it */
+    int64_t result; /* of a call that is left; negative if it failed */
+
+    /* Of one that is entered. */
+    Abi abi;
+    int number;
+    uint64_t arguments[4];
 } CallStop;
 
 /* At a system call stop. */

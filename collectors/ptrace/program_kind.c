@@ -100,6 +100,8 @@ static ProgramKind kind_of_elf(ElfFile file, ProgramFile *program, bool calls_ca
     /* Even a program that is known by its name may have been built with a sanitizer. */
     if (is_sanitized(file, names))
         return PROGRAM_SANITIZED;
+    if (section_contains(file, ".dynstr", FUSE_LIBRARIES))
+        return PROGRAM_SERVES_FILES;
     if (has_section(file, TRACER_SECTION))
         return PROGRAM_TRACER;
     if (program->kind == PROGRAM_PLAIN || program->is_loader)

@@ -16,6 +16,7 @@ typedef enum {
     PROGRAM_SANITIZED,      /* LeakSanitizer traces its own process */
     PROGRAM_SEEKS_DEBUGGER, /* a test framework that finds one traps at a failed check */
     PROGRAM_INTERRUPTIBLE,  /* an ignored signal would fail its call, which we cannot restart */
+    PROGRAM_SERVES_FILES,   /* the tracer may wait for one of its files while it is stopped */
     PROGRAM_PRIVILEGED,     /* the kernel denies a traced exec its privilege */
     PROGRAM_KIND_COUNT
 } ProgramKind;

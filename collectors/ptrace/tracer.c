@@ -14,8 +14,11 @@
 #include "collectors/declared/dependency_files.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
+#include "collectors/ptrace/file_stops.h"
 #include "collectors/ptrace/interrupted_calls.h"
 #include "collectors/ptrace/tracees.h"
+#include "toolchains/markers.h"
+#include "toolchains/programs.h"
 
 /* A system call makes two stops, of some microseconds each. */
 enum {
@@ -24,6 +27,10 @@ enum {
     CHILD_CALL_STOPS = 2 * 1000,
     /* gdb makes about 2,000 calls before it attaches. */
     TRACER_CALL_STOPS = 2 * 10000,
+    /* The kernel reports the first stopped task on its list, so those that make call after call
+     * would starve the rest, even one that they spin for. After this many stops, they are held
+     * until the rest have been served. */
+    CALL_STOPS_PER_ROUND = 64,
 };
 
 /* For a task to come to a stop so that it can be detached. One in a disk wait may never do so. */
@@ -33,6 +40,7 @@ static const char *const RELEASE_REASONS[PROGRAM_KIND_COUNT] = {
     [PROGRAM_SANITIZED] = "uses a sanitizer",
     [PROGRAM_SEEKS_DEBUGGER] = "looks for a debugger",
     [PROGRAM_INTERRUPTIBLE] = "waits in calls that a tracer would interrupt",
+    [PROGRAM_SERVES_FILES] = "serves a file system",
     [PROGRAM_PRIVILEGED] = "needs its privileges",
 };
 
@@ -42,6 +50,7 @@ typedef struct {
     bool job_control;   /* it would have stopped without us too */
     bool cannot_detach; /* a later stop will serve better */
     bool is_first;      /* of a task that may not be known yet */
+    bool yields;        /* to the other tasks that are stopped */
     pid_t awaited;      /* a task that must be detached first, or 0 */
     int64_t deadline_ns;
 } Stop;
@@ -50,15 +59,24 @@ typedef struct {
     const CollectorContext *context;
     Tracees tracees;
     DependencyFiles *dependencies;
+    FileStops *file_stops;     /* null unless every call is watched for its files */
     ProcPoller *poller;        /* started when first needed */
     pid_t new_task;            /* in its first stop, while we look at one more event */
     GHashTable *unknown_tasks; /* that have been resumed once, before we knew whose they are */
     GArray *held;              /* of Stop */
+    int call_stops;            /* for files, since a wait last found no task stopped */
 } Tracer;
 
 static Tracee *find(const Tracer *tracer, pid_t tid)
 {
     return tracees_find(&tracer->tracees, tid);
+}
+
+static void stop_watching_files(Tracer *tracer, const Tracee *tracee)
+{
+    dependency_files_forget(tracer->dependencies, &tracee->process);
+    if (tracer->file_stops != nullptr)
+        file_stops_end(tracer->file_stops, &tracee->process);
 }
 
 /* Before its first thread is detached: has it polled from now on, or measures it if the build is
@@ -68,11 +86,13 @@ static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
     if (tracee->handed_over)
         return;
     tracee->handed_over = true;
-    dependency_files_forget(tracer->dependencies, &tracee->process);
+    stop_watching_files(tracer, tracee);
     if (tracer->tracees.command_ended) {
         process_table_measure_survivor(tracer->context->processes, &tracee->process);
         return;
     }
+    if (tracer->file_stops != nullptr)
+        recorder_lose_file_events(tracer->context->recorder, 1);
     tracer->poller = tracer->poller ?: proc_poller_new(tracer->context, gettid(), nullptr);
     if (tracer->poller != nullptr)
         proc_poller_add(tracer->poller, tracee->process, exec);
@@ -149,6 +169,22 @@ static void note_tracer(Tracer *tracer, const Tracee *tracee)
                         tracee->program.name);
 }
 
+static void note_release(Tracer *tracer, const Tracee *tracee, ProgramKind kind)
+{
+    recorder_blind_spot(tracer->context->recorder,
+                        "%s %s, so it and its children were sampled, not traced.",
+                        tracee->program.name, RELEASE_REASONS[kind]);
+}
+
+/* For one whose program did not show it. */
+static void release_file_server(Tracer *tracer, Tracee *server)
+{
+    if (server == nullptr)
+        return;
+    note_release(tracer, server, PROGRAM_SERVES_FILES);
+    tracees_release(&tracer->tracees, server);
+}
+
 /* Read while it is stopped: it may change directory or overwrite its arguments. */
 static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, RawExec *exec)
 {
@@ -162,13 +198,16 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
     tracee->call_stops_left = kind == PROGRAM_NAMES_PTRACE ? TRACER_CALL_STOPS : 0;
     if (kind == PROGRAM_TRACER)
         become_tracer(tracee);
-    if (RELEASE_REASONS[kind] == nullptr) {
+    if (is_unmounter(tracee->program.name) &&
+        has_marker(exec->environment.data, exec->environment.size, FUSE_HELPER_VARIABLES))
+        release_file_server(tracer, find(tracer, tracee->parent_pid));
+    if (!tracee->handed_over && tracer->file_stops != nullptr)
+        file_stops_exec(tracer->file_stops, &tracee->process, exec);
+    else if (!tracee->handed_over)
         dependency_files_expect(tracer->dependencies, &tracee->process, exec);
+    if (RELEASE_REASONS[kind] == nullptr)
         return;
-    }
-    recorder_blind_spot(tracer->context->recorder,
-                        "%s %s, so it and its children were sampled, not traced.",
-                        tracee->program.name, RELEASE_REASONS[kind]);
+    note_release(tracer, tracee, kind);
     hand_over(tracer, tracee, exec);
     tracee->state = kind == PROGRAM_PRIVILEGED ? TRACEE_REEXECUTING : TRACEE_RELEASING;
 }
@@ -185,7 +224,6 @@ static void on_attach(Tracer *tracer, Tracee *caller, pid_t number, Stop *stop)
         note_tracer(tracer, caller);
         tracees_release(&tracer->tracees, find(tracer, tid));
         stop->awaited = tid;
-        stop->deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
     }
 }
 
@@ -197,6 +235,10 @@ static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
         return;
     }
     CallStop call = task_read_call(stop->tid);
+    stop->yields = tracer->file_stops != nullptr && ++tracer->call_stops >= CALL_STOPS_PER_ROUND;
+    if (tracer->file_stops != nullptr && !tracee->handed_over &&
+        file_stops_call(tracer->file_stops, &tracee->process, stop->tid, &call))
+        release_file_server(tracer, tracee);
     if (call.kind == CALL_TRACE_ME) {
         note_tracer(tracer, tracee);
         tracees_release(&tracer->tracees, tracee);
@@ -231,16 +273,17 @@ static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *even
 
 /* A task that we do not know stops at its next call, by which time its creator has most likely
  * reported. */
-static bool stops_at_calls(const Tracee *tracee)
+static bool stops_at_calls(const Tracer *tracer, const Tracee *tracee)
 {
     return tracee == nullptr || tracee->state == TRACEE_REEXECUTING ||
-           (tracee->state == TRACEE_TRACED && tracee->call_stops_left > 0);
+           (tracee->state == TRACEE_TRACED &&
+            (tracee->call_stops_left > 0 || tracer->file_stops != nullptr));
 }
 
 static void resume(Tracer *tracer, const Stop *stop)
 {
     Tracee *tracee = find(tracer, stop->tid);
-    Resume how = stops_at_calls(tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
+    Resume how = stops_at_calls(tracer, tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
         how = RESUME_LISTEN;
     if (tracee != nullptr ? tracee->state == TRACEE_RELEASING && !stop->cannot_detach
@@ -273,7 +316,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     RawExec exec = {.process = NONE};
     LiveProcess process = tracee != nullptr ? tracee->process : (LiveProcess){};
     if (is_trap || stop.signal != 0)
-        restart_interrupted_call(stop.tid, stops_at_calls(tracee));
+        restart_interrupted_call(stop.tid, stops_at_calls(tracer, tracee));
     if (tracee != nullptr && at_call)
         on_call(tracer, tracee, &stop);
     else if (tracee != nullptr && cause == PTRACE_EVENT_EXEC)
@@ -283,10 +326,12 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     else if (tracee != nullptr && cause == PTRACE_EVENT_EXIT)
         on_exit_begun(tracer, tracee, event, &stop);
 
-    if (stop.awaited != 0)
+    if (stop.awaited != 0 || stop.yields) {
+        stop.deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
         g_array_append_val(tracer->held, stop);
-    else
+    } else {
         resume(tracer, &stop);
+    }
     /* Afterwards, so that the build does not wait for it. */
     if (exec.process == NONE)
         return;
@@ -305,7 +350,7 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
         Tracee *parent = find(tracer, tracee->parent_pid);
         if (parent != nullptr)
             account_child_death(&parent->account, &event->rusage);
-        dependency_files_forget(tracer->dependencies, &tracee->process);
+        stop_watching_files(tracer, tracee);
         Usage usage = account_close(&tracee->account, &event->rusage);
         process_table_end(tracer->context->processes, tracee->process.id,
                           recorder_now_ns(tracer->context->recorder), event->status, &usage);
@@ -318,8 +363,8 @@ static void resume_held(Tracer *tracer, pid_t reporter)
 {
     for (guint i = tracer->held->len; i-- > 0;) {
         Stop stop = g_array_index(tracer->held, Stop, i);
-        if (stop.tid != reporter && task_is_traced(stop.awaited) &&
-            trace_now_ns() < stop.deadline_ns)
+        bool waits = stop.awaited != 0 ? task_is_traced(stop.awaited) : reporter != 0;
+        if (stop.tid != reporter && waits && trace_now_ns() < stop.deadline_ns)
             continue;
         g_array_remove_index_fast(tracer->held, i);
         if (stop.tid != reporter)
@@ -343,10 +388,13 @@ static bool serve(Tracer *tracer)
     tracer->new_task = 0;
     Timeout timeout =
         tracer->held->len > 0 || tracer->tracees.command_ended ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
+    if (first.tid != 0 || tracer->call_stops >= CALL_STOPS_PER_ROUND)
+        timeout = TIMEOUT_ZERO;
     TraceEvent event = {};
-    WaitResult result =
-        trace_wait(tracer->tracees.kernel, first.tid != 0 ? TIMEOUT_ZERO : timeout, &event);
+    WaitResult result = trace_wait(tracer->tracees.kernel, timeout, &event);
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
+    if (reporter == 0)
+        tracer->call_stops = 0;
     resume_held(tracer, reporter);
     g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
     g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(reporter));
@@ -377,6 +425,8 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
                      .dependencies = dependency_files_new(context, SEEN_STOPPED),
                      .unknown_tasks = unknown_tasks,
                      .held = held};
+    if (context->files_wanted == WANT_FILES_ALL)
+        tracer.file_stops = file_stops_new(context->recorder);
     tracees_add_process(&tracer.tracees, &(Tracee){.process = context->command,
                                                    .program = {PROGRAM_PLAIN, "", NONE},
                                                    .account = account_new()});
@@ -393,6 +443,7 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
     while (serve(&tracer) && trace_now_ns() < deadline_ns)
         continue;
     g_clear_pointer(&tracer.poller, proc_poller_free);
+    g_clear_pointer(&tracer.file_stops, file_stops_free);
     dependency_files_free(tracer.dependencies);
     tracees_clear(&tracer.tracees);
 }

@@ -21,6 +21,11 @@ constexpr int64_t LONGEST_RUN_NS = 600 * NS_PER_S;
 
 static FakeKernel *current;
 
+FakeKernel *fake_current(void)
+{
+    return current;
+}
+
 static FakeKernel *enter(void)
 {
     FakeKernel *fake = current;
@@ -50,6 +55,16 @@ static bool has_news(const FakeKernel *fake, const FakeTask *task)
     return task->state == TASK_STOPPED && !task->reported;
 }
 
+/* However many calls some tasks make, the rest get their turn. */
+static void check_none_starves(FakeKernel *fake, const FakeTask *served)
+{
+    for (FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
+        if (task != served && task->state == TASK_STOPPED && !task->reported &&
+            ++task->times_passed_over > 100 + fake->task_count)
+            fail_msg("%d is starved", task->tid);
+    }
+}
+
 static void report(FakeKernel *fake, FakeTask *task, TraceEvent *event)
 {
     FakeProcess *process = task->process;
@@ -60,20 +75,24 @@ static void report(FakeKernel *fake, FakeTask *task, TraceEvent *event)
         fake_reap(fake, task);
         return;
     }
+    if (fake->wants_all_files && task->status >> 8 == (SIGTRAP | 0x80))
+        check_none_starves(fake, task);
     task->reported = true;
     task->reported_ns = fake->now_ns;
     process->stops_reported += task->status >> 8 != (SIGTRAP | PTRACE_EVENT_STOP << 8);
     process->execs_reported += task->status >> 16 == PTRACE_EVENT_EXEC;
 }
 
-/* An attach may be kept waiting, though not for long, and a first stop while the tracer looks on.
- */
+/* An attach may be kept waiting, though not for long, and a first stop or a call while
+ * the tracer looks on. */
 static void check_all_were_resumed(const FakeKernel *fake, Timeout timeout)
 {
     for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
         bool is_first = task->status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8);
-        bool may_wait = task->action == ACT_ATTACH ? timeout != TIMEOUT_INFINITE
-                                                   : is_first && timeout == TIMEOUT_ZERO;
+        bool yields = fake->wants_all_files && task->status >> 8 == (SIGTRAP | 0x80);
+        bool may_wait = task->action == ACT_ATTACH
+                            ? timeout != TIMEOUT_INFINITE
+                            : (is_first || yields) && timeout == TIMEOUT_ZERO;
         if (task->state == TASK_STOPPED && task->reported &&
             (!may_wait || fake->now_ns - task->reported_ns > LONGEST_HOLD_NS))
             fail_msg("%d was left in the stop %#x", task->tid, task->status);
@@ -94,9 +113,12 @@ WaitResult trace_wait(TraceKernel *, Timeout timeout, TraceEvent *event)
     FakeKernel *fake = enter();
     check_all_were_resumed(fake, timeout);
     bool block = timeout == TIMEOUT_INFINITE;
+    /* As on one core, where each task has stopped again by the time that the tracer runs. */
+    for (int i = 0; fake->wants_all_files && i < fake->task_count && fake_advance(fake); i++)
+        continue;
     do {
         bool any_traced = false;
-        int first = g_rand_int_range(fake->random, 0, fake->task_count);
+        int first = fake->wants_all_files ? 0 : g_rand_int_range(fake->random, 0, fake->task_count);
         for (int i = 0; i < fake->task_count; i++) {
             FakeTask *task = &fake->tasks[(first + i) % fake->task_count];
             any_traced |= task->traced && task->state != TASK_GONE;
@@ -127,6 +149,7 @@ bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
         return false;
     if (!task->killed) {
         assert_true(task->reported);
+        assert_false(task->awaits_look_at_files);
         assert_int_equal(signal, task->status >> 8 == SIGUSR1 ? SIGUSR1 : 0);
         bool by_job_control = task->status >> 8 == (SIGSTOP | PTRACE_EVENT_STOP << 8);
         assert_true(how == RESUME_DETACH || by_job_control == (how == RESUME_LISTEN));
@@ -198,7 +221,9 @@ pid_t task_new_child(pid_t tid)
 
 int task_exit_status(pid_t tid)
 {
-    const FakeTask *task = stopped(enter(), tid);
+    FakeTask *task = stopped(enter(), tid);
+    if (task != nullptr)
+        task->awaits_look_at_files = task->process->status == 0 && tid == task->process->pid;
     return task != nullptr ? task->process->status : SIGKILL;
 }
 
@@ -209,17 +234,22 @@ ProgramKind task_read_exec(TraceKernel *, pid_t pid, RawExec *exec)
     const FakeProcess *process = fake_find(fake, pid)->process;
     int length =
         snprintf(fake->arguments, sizeof fake->arguments, "%td", process - fake->processes);
+    exec->environment = (Strings){"", 0};
     exec->arguments = (Strings){fake->arguments, (size_t)length + 1};
     return process->kind;
 }
 
 CallStop task_read_call(pid_t tid)
 {
-    const FakeTask *task = stopped(enter(), tid);
+    FakeKernel *fake = enter();
+    FakeTask *task = stopped(fake, tid);
+    if (task != nullptr)
+        task->awaits_look_at_files =
+            fake->wants_all_files && !fake->ended && task->process->times_sampled == 0;
     if (task == nullptr || task->killed || task->action == ACT_NONE)
         return (CallStop){.kind = CALL_LEFT};
     if (task->action == ACT_ATTACH)
-        return (CallStop){CALL_ATTACH, task->target->pid};
+        return (CallStop){.kind = CALL_ATTACH, .target = task->target->pid};
     return (CallStop){.kind = task->action == ACT_TRACE_ME ? CALL_TRACE_ME : CALL_ENTERED};
 }
 
@@ -258,6 +288,7 @@ FakeKernel *fake_kernel_new(uint32_t seed)
     current = fake;
     fake->random = g_rand_new_with_seed(seed);
     fake->actions_left = g_rand_int_range(fake->random, 1, MAX_FAKE_TASKS);
+    fake->wants_all_files = seed % 4 == 3;
     fake_start_command(fake);
     return fake;
 }

@@ -74,7 +74,8 @@ static void trap(FakeTask *task, int signal, int event)
 {
     task->state = TASK_STOPPED;
     task->status = W_STOPCODE(signal) | event << 16;
-    task->reported = false;
+    task->reported = task->awaits_look_at_files = false;
+    task->times_passed_over = 0;
     task->interrupted = false; /* any stop answers an interrupt */
 }
 
@@ -213,7 +214,7 @@ static void act(FakeKernel *fake, FakeTask *task)
     } else if (action == ACT_THREAD_EXIT) {
         task->killed = true;
     } else if (action == ACT_EXIT) {
-        kill_process(fake, task->process, W_EXITCODE(below(fake, 256), 0));
+        kill_process(fake, task->process, W_EXITCODE(below(fake, 2) * below(fake, 256), 0));
     }
 }
 
@@ -289,6 +290,9 @@ static void step(FakeKernel *fake, FakeTask *task)
         else
             fake->signals_delivered++;
     } else {
+        if (fake->wants_all_files && task->traced && !task->stops_at_calls &&
+            task->process->execs_reported > 0)
+            fail_msg("%d makes a call unseen", task->tid);
         task->action = choose(fake, task);
         task->in_call = task->stops_at_calls || task->action == ACT_EXEC;
         if (task->stops_at_calls)

@@ -39,6 +39,7 @@ typedef struct FakeProcess {
     /* What the tracer has been shown, and has done. */
     int stops_reported, execs_reported, times_sampled;
     bool death_reported, pid_reused;
+    bool files_watched; /* the tracer has begun to, and has yet to end */
 } FakeProcess;
 
 typedef struct {
@@ -55,6 +56,8 @@ typedef struct {
     bool reported;
     int64_t reported_ns;
     pid_t new_task;
+    int times_passed_over;     /* in this stop, for another task's call */
+    bool awaits_look_at_files; /* before it is resumed */
 } FakeTask;
 
 typedef struct {
@@ -62,11 +65,13 @@ typedef struct {
     FakeTask tasks[MAX_FAKE_TASKS];
     FakeProcess processes[MAX_FAKE_TASKS];
     int task_count, process_count;
+    bool wants_all_files;
     int actions_left;
     int64_t now_ns;
     atomic_bool ended;
     int signals_sent, signals_delivered, signals_died_with_task;
     int actions_done[ACT_COUNT];
+    int dependency_files_collected;
     char arguments[32];
 } FakeKernel;
 
@@ -74,7 +79,8 @@ typedef struct {
 FakeKernel *fake_kernel_new(uint32_t seed);
 void fake_kernel_free(FakeKernel *fake);
 
-/* Between the two files of the fake. */
+/* Between the files of the fake. */
+FakeKernel *fake_current(void);
 void fake_start_command(FakeKernel *fake);
 FakeTask *fake_find(FakeKernel *fake, pid_t tid);
 /* Lets one task take one step. False if none can. */

@@ -19,6 +19,7 @@ static Recording *record(FakeKernel *fake)
     row_clear(TABLE_RUN, &run);
     run.directory = "/";
     CollectorContext context = {.recorder = recorder, .processes = process_table_new(recorder)};
+    context.files_wanted = fake->wants_all_files ? WANT_FILES_ALL : WANT_FILES_AUTO;
     context.command = process_table_add(context.processes, NONE, fake->processes[0].pid, 0);
     recorder_begin(recorder, &run, (char *[]){"build", nullptr});
     recorder_publish(recorder);
@@ -67,6 +68,7 @@ static void check_row(const Recording *recording, const Process *row, const Fake
     else if (!process->touched_by_detach && process->dead && process->times_sampled == 0)
         assert_true(fake->ended); /* it was ended as a survivor */
     assert_in_range(process->times_sampled, 0, 1);
+    assert_false(process->files_watched && (process->death_reported || process->times_sampled > 0));
 }
 
 /* A pid that is used again has its rows in the order of its processes. */
@@ -112,7 +114,7 @@ static int name_last_seed(void **)
 TEST(no_order_of_events_harms_the_build_or_miscounts_it)
 {
     uint32_t seeds = (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", nullptr, 10);
-    int actions_done[ACT_COUNT] = {};
+    int actions_done[ACT_COUNT] = {}, collected = 0;
     for (seed = 0; seed < seeds; seed++) {
         FakeKernel *fake = fake_kernel_new(seed);
         g_autoptr(Recording) recording = record(fake);
@@ -120,10 +122,12 @@ TEST(no_order_of_events_harms_the_build_or_miscounts_it)
         check_recording(recording, fake);
         for (int action = 0; action < ACT_COUNT; action++)
             actions_done[action] += fake->actions_done[action];
+        collected += fake->dependency_files_collected;
         fake_kernel_free(fake);
     }
     for (int action = ACT_CALL; action < ACT_COUNT; action++)
         assert_true(actions_done[action] >= 10);
+    assert_true(collected >= 10);
 }
 
 int main(void)

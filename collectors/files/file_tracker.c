@@ -1,4 +1,4 @@
-#include "collectors/bpf/file_tracker.h"
+#include "collectors/files/file_tracker.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ struct FileTracker {
     /* The real path of each directory that was written to through a symbolic link. A rename has
      * only names, but its file was mostly written under the same one. */
     GHashTable *linked_directories;
-    GString *path, *named, *directory;
+    GString *directory;
 };
 
 FileTracker *file_tracker_new(Recorder *recorder)
@@ -26,8 +26,6 @@ FileTracker *file_tracker_new(Recorder *recorder)
     FileTracker tracker = {
         .recorder = recorder,
         .linked_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .path = g_string_new(nullptr),
-        .named = g_string_new(nullptr),
         .directory = g_string_new(nullptr),
     };
     return g_memdup2(&tracker, sizeof tracker);
@@ -63,23 +61,8 @@ void file_tracker_free(FileTracker *tracker)
 {
     record_and_free(tracker, &tracker->latest);
     g_hash_table_unref(tracker->linked_directories);
-    g_string_free(tracker->path, true);
-    g_string_free(tracker->named, true);
     g_string_free(tracker->directory, true);
     g_free(tracker);
-}
-
-const char *path_from_names(GString *out, Strings names)
-{
-    if (names.size == 0)
-        return g_string_assign(out, "/")->str;
-    char *start = g_string_set_size(out, names.size)->str + names.size;
-    for (size_t at = 0, length; at < names.size; at += length + 1) {
-        length = strnlen(names.data + at, names.size - at - 1);
-        start = memcpy(start - length, names.data + at, length);
-        *--start = '/';
-    }
-    return out->str;
 }
 
 /* Shared memory lies directly in /dev/shm, but a folder there may hold a whole build. */
@@ -136,33 +119,24 @@ static bool runs_toolchain(const ProcessFiles *own, const char *path)
            is_toolchain(program_identify((char *[]){(char *)path, nullptr}).tool->role);
 }
 
-void file_tracker_add(FileTracker *tracker, ProcessFiles *own, int64_t process,
-                      const struct file_event *event, size_t size)
+void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event)
 {
-    const struct file_details *details = &event->details;
-    Strings file = {(const char *)(event + 1), details->file_bytes};
-    Strings directory = {file.data + file.size, details->directory_bytes};
-    const char *name = directory.data + directory.size, *named = nullptr, *path = "";
-    if (name < (const char *)event + size)
-        named = path_resolve(tracker->named, path_from_names(tracker->directory, directory), name);
+    const char *path = event->path ?: "", *named = event->named;
     FileBatch use = {
-        .raw = {.process = process,
-                .time_ns = recorder_time_ns(tracker->recorder, (int64_t)event->event.time_ns),
-                .access = details->access},
-        .program = details->program};
-    if (file.size > 0) {
-        path = path_from_names(tracker->path, file);
+        .raw = {.process = event->process, .time_ns = event->time_ns, .access = event->access},
+        .program = event->program};
+    if (event->path != nullptr) {
         if (use.raw.access == ACCESS_RAN)
             own->toolchain = runs_toolchain(own, path) ? use.program : 0;
         FileBatch real = use;
         real.raw.by_toolchain = own->toolchain == use.program;
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
-        add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, details->size_bytes,
-            details->modified_unix_us);
+        add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
+            event->modified_unix_us);
     }
     if (named == nullptr)
         return;
-    if (file.size > 0 && use.raw.access == ACCESS_WROTE) {
+    if (event->path != nullptr && use.raw.access == ACCESS_WROTE) {
         learn_directory(tracker, named, path);
         return;
     }
