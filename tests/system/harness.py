@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILDSTAT_BUILD", ROOT / "build"))
+FILES = os.environ.get("BUILDSTAT_FILES")
 NOBODY = 65534
 MIB = 1 << 20
 TIMEOUT_S = 120
@@ -102,6 +103,8 @@ class Workspace:
     def wrap(self, *command, options=("-q",)):
         """The command line that records `command` into self.recording."""
         capture = ["--capture", self.method] if self.method else []
+        if FILES and self.method != "sample":
+            capture += ["--files", FILES]
         return ["buildstat", *capture, "-o", str(self.recording), *options, "--", *command]
 
     def report(self, *options):

@@ -43,7 +43,8 @@ def test_goroutines_start_processes(exact, go):
     for _ in range(RUNS):
         report = exact.profile("sh", "-c", f"{go(GOROUTINES)}; exit")
         assert len(invocations_of(report, "true")) == 50
-        assert not report["capture"]["blind_spots"] and not report["capture"]["lost_events"]
+        assert all(text.startswith("--files all") for text in report["capture"]["blind_spots"])
+        assert not report["capture"]["lost_events"]
 
 
 def test_a_stream_of_ignored_signals_to_a_forking_build(exact):
