@@ -113,9 +113,8 @@ typedef struct {
 
 static Operands read_operands(Program program, char *const *argv)
 {
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_autoptr(GString) output = g_string_new(nullptr), name = g_string_new(nullptr);
-    ParsedCommand command = {.inputs = inputs, .output_buffer = output, .name_buffer = name};
+    g_auto(ParsedCommand) command = parsed_command_new();
+    const GPtrArray *inputs = command.inputs;
     program_parse(program, argv, &command);
     const char *source = nullptr;
     size_t count = 0;

@@ -42,6 +42,22 @@ const char *grouped_option_value(char *const **argv, const char *flags, char let
     return option[1] != '\0' ? option + 1 : (*argv)[1] != nullptr ? *++*argv : nullptr;
 }
 
+ParsedCommand parsed_command_new(void)
+{
+    return (ParsedCommand){.inputs = g_ptr_array_new(),
+                           .output_buffer = g_string_new(nullptr),
+                           .name_buffer = g_string_new(nullptr),
+                           .side_buffer = g_string_new(nullptr)};
+}
+
+void parsed_command_clear(ParsedCommand *command)
+{
+    g_ptr_array_unref(command->inputs);
+    g_string_free(command->output_buffer, true);
+    g_string_free(command->name_buffer, true);
+    g_string_free(command->side_buffer, true);
+}
+
 void command_add_input(ParsedCommand *command, const char *path)
 {
     g_ptr_array_add(command->inputs, (char *)path);

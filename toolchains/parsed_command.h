@@ -56,6 +56,11 @@ typedef struct {
     GString *side_buffer;
 } ParsedCommand;
 
+/* An empty one, with buffers of its own. */
+ParsedCommand parsed_command_new(void);
+void parsed_command_clear(ParsedCommand *command);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedCommand, parsed_command_clear)
+
 /* argv[0] is the tool. */
 typedef void CommandParser(ParsedCommand *command, char *const *argv);
 

@@ -128,9 +128,7 @@ static void add_job(void *data, const Launch *job)
             add_script_run(data, job, out_directory);
         return;
     }
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_autoptr(GString) output = g_string_new(nullptr), name = g_string_new(nullptr);
-    ParsedCommand command = {.inputs = inputs, .output_buffer = output, .name_buffer = name};
+    g_auto(ParsedCommand) command = parsed_command_new();
     /* The program may be any wrapper around rustc. */
     parse_rustc(&command, job->argv);
     if (command.kind == KIND_COMPILE && command.hints.package != nullptr &&
