@@ -16,7 +16,7 @@ static const char CC_OPTIONS[] =
     "-I -D -U -L -B -T -l -u -z -e -MF -MT -MQ -MJ -include -imacros -include-pch -isystem -iquote "
     "-idirafter -isysroot -iprefix -imultiarch -imultilib --sysroot --param -target -arch -Xlinker "
     "-Xassembler -Xpreprocessor -Xclang -mllvm -aux-info -dumpbase -dumpbase-ext -dumpdir "
-    "-main-file-name -dependency-file -split-dwarf-output -plugin -soname -h -rpath -Map "
+    "-main-file-name -dependency-file -split-dwarf-output -plugin --plugin -soname -h -rpath -Map "
     "-dynamic-linker --dynamic-linker --out-implib";
 
 static bool is_object_file(const char *path)

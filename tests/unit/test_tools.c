@@ -106,6 +106,7 @@ TEST(linkers_and_archivers_give_their_product)
         {"ld.lld -T link.lds -soname libx.so.1 -o libx.so a.o", "ld.lld link a.o > libx.so"},
         {"llvm-ar-14 rcs liba.a a.o b.o", "llvm-ar-14 archive a.o b.o > liba.a"},
         {"ar --plugin lto.so -c -r liba.a a.o", "ar archive a.o > liba.a"},
+        {"ranlib --plugin lto.so liba.a", "ranlib archive liba.a > liba.a"},
         {"gcc-ranlib liba.a", "gcc-ranlib archive liba.a > liba.a"},
         {},
     });

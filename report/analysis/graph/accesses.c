@@ -70,6 +70,8 @@ static void add_file_ref(void *data, FileRef ref, const char *name)
         path_resolve(scan->cd, scan->directory, name);
         return;
     }
+    if (strchr(name, '$') != nullptr)
+        return; /* a variable, which has another value in each script */
     const char *path =
         path_resolve(scan->path, scan->cd->len > 0 ? scan->cd->str : scan->directory, name);
     if (ref == FILE_REF_WRITTEN)

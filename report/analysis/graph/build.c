@@ -62,6 +62,7 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
             job_of[i] = add_job(graph, scheduling, i, parent, &busy_until_ns[parent]);
         }
         graph->jobs[job_of[i]].builds |= invocation_builds(invocation);
+        graph->jobs[job_of[i]].configures |= invocation->configures && invocation->encloses;
     }
     graph->jobs = g_renew(Job, graph->jobs, graph->job_count);
 }

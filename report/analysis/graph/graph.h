@@ -54,6 +54,7 @@ typedef struct {
     int32_t first_edge; /* or NONE */
     bool schedules;     /* it fills slots as make does, rather than follow a script */
     bool builds;        /* it holds a compiler, linker or archiver */
+    bool configures;    /* it holds a configure script */
     bool is_background; /* it lives as long as others do, like a daemon or `| tee` */
     Inputs inputs;
     int32_t *children; /* in order of their end */

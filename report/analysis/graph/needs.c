@@ -63,7 +63,7 @@ static void find_shared_files(Matcher *matcher, const Accesses *accesses)
 /* One of the steps that share a file finds there what another left, whichever ran first. */
 static bool is_by_chance(const Matcher *matcher, const Access *access, const File *file)
 {
-    return file->is_shared && access->source == EDGE_OBSERVED &&
+    return file->is_shared && (access->source == EDGE_OBSERVED || access->kind == USE_MENTIONED) &&
            matcher->step_of[file->writer] != matcher->step_of[access->invocation] &&
            g_hash_table_contains(matcher->sharings, sharing_key(matcher, access));
 }

@@ -46,6 +46,8 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
     phase = job->inputs < INPUTS_SEEN ? phase : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
     double seen_share = siblings->unnamed_waits / (siblings->unnamed_waits + 1.0);
+    /* Makefiles often chain configure scripts, and do so with phony prerequisites. */
+    seen_share = job->configures ? 1 : seen_share;
     int32_t awaited = timing.stall.ended_count;
     int32_t unseen = (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - awaited));
     return MAX(is_unknown(job) && unseen > 0 ? awaited + unseen : 0, phase);
@@ -53,6 +55,8 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
 
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
 {
+    if (job->configures)
+        return timing.ended_count;
     int32_t before = job->inputs < INPUTS_SEEN ? siblings->generator : siblings->prepared;
     before = job->builds ? before : 0;
     bool is_quick_step = !job->builds && siblings->builders_left > 0 && !is_long(job);
