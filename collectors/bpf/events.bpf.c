@@ -184,20 +184,22 @@ int on_exec(__u64 *arguments)
     return 0;
 }
 
-static __always_inline __s64 rss_pages(struct mm_struct *mm)
-{
-    return BPF_CORE_READ(mm, rss_stat[MM_FILEPAGES].count) +
-           BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count) +
-           BPF_CORE_READ(mm, rss_stat[MM_SHMEMPAGES].count);
-}
+/* Before Linux 6.2, the counters were plain atomic ones. */
+#define RSS_PAGES(mm, kind)                                                                   \
+    (bpf_core_field_exists(((struct mm_struct___before_6_2 *)(mm))->rss_stat.count)           \
+         ? BPF_CORE_READ((struct mm_struct___before_6_2 *)(mm), rss_stat.count[kind].counter) \
+         : BPF_CORE_READ(mm, rss_stat[kind].count))
 
-static __always_inline void note_peak(struct task_struct *task, struct mm_struct *mm, __s64 pages)
+static __always_inline void note_peak(struct task_struct *task, struct mm_struct *mm)
 {
     /* Rings are what the helper counts, so no program may outlast its ring. */
     __asm__ volatile("" : : "r"(&RING));
     struct thread *thread = find(task);
     if (!thread || !mm || thread->peak_rss_pages != 0)
         return;
+    __s64 file_pages = RSS_PAGES(mm, MM_FILEPAGES);
+    __s64 pages = file_pages + RSS_PAGES(mm, MM_ANONPAGES) + RSS_PAGES(mm, MM_SHMEMPAGES);
+    thread->file_rss_pages = file_pages > 0 ? file_pages : 0;
     __s64 earlier = (__s64)BPF_CORE_READ(mm, hiwater_rss);
     thread->peak_rss_pages = pages > earlier ? pages : earlier;
 }
@@ -207,8 +209,7 @@ SEC("tp_btf/sched_process_exit")
 int on_exit_begun(__u64 *arguments)
 {
     struct task_struct *task = (void *)arguments[0];
-    struct mm_struct *mm = task->mm;
-    note_peak(task, mm, rss_pages(mm));
+    note_peak(task, task->mm);
     return 0;
 }
 
@@ -217,17 +218,8 @@ SEC("tp_btf/rss_stat")
 int on_memory_change(__u64 *arguments)
 {
     struct task_struct *task = (void *)bpf_get_current_task();
-    if (!(BPF_CORE_READ(task, flags) & PF_EXITING))
-        return 0;
-    struct mm_struct *mm = (void *)arguments[0];
-    struct mm_struct___before_6_2 *old = (void *)mm;
-    if (!bpf_core_field_exists(old->rss_stat.count))
-        note_peak(task, mm, rss_pages(mm));
-    else
-        note_peak(task, mm,
-                  BPF_CORE_READ(old, rss_stat.count[MM_FILEPAGES].counter) +
-                      BPF_CORE_READ(old, rss_stat.count[MM_ANONPAGES].counter) +
-                      BPF_CORE_READ(old, rss_stat.count[MM_SHMEMPAGES].counter));
+    if (BPF_CORE_READ(task, flags) & PF_EXITING)
+        note_peak(task, (void *)arguments[0]);
     return 0;
 }
 
@@ -277,6 +269,7 @@ int on_switch(__u64 *arguments)
         .system_ticks = task->stime,
         .max_rss_pages = task->signal->maxrss,
         .peak_rss_pages = thread->peak_rss_pages,
+        .file_rss_pages = thread->file_rss_pages,
     };
     read_usage(task, thread->is_hidden, &exit.usage);
     send(&exit.event, sizeof exit, 0);

@@ -74,11 +74,12 @@ struct file_event {
 
 struct thread_exit_event {
     struct event event;
-    Usage usage;      /* without the system time and the peak, which follow from the rest */
+    Usage usage;      /* without the system time and the memory, which follow from the rest */
     __u64 user_ticks; /* sampled, so only their ratio is of use */
     __u64 system_ticks;
     __u64 max_rss_pages;  /* exact, unless it is the inherited figure */
     __u64 peak_rss_pages; /* its own, but the kernel's counters lag a little */
+    __u64 file_rss_pages;
 };
 
 struct exit_event {

@@ -9,6 +9,7 @@ struct thread {
     __u64 process;
     __u64 program; /* as in file_details */
     __u64 end_ns;
+    __u64 file_rss_pages;
     __u32 peak_rss_pages;
     __u32 pid;
     __u32 is_hidden;              /* may_inspect was false at some time since its exec */

@@ -139,7 +139,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
     }
     tracked->has_prior_program = true;
     tracked->inherited_rss_pages = event->inherited_rss_pages;
-    tracked->ended_threads.peak_rss_bytes = UNKNOWN;
+    tracked->ended_threads.peak_rss_bytes = tracked->ended_threads.file_rss_bytes = UNKNOWN;
     tracked->exec_ns = exec.time_ns;
     tracked->files.has_arguments =
         exec.arguments.size > 0 &&
@@ -193,6 +193,7 @@ static void on_thread_exit(const Tracker *tracker, TrackedProcess *tracked,
     Usage usage = exit->usage;
     usage.system_ns = ticks > 0 ? (double)usage.cpu_ns * ((double)exit->system_ticks / ticks) : 0;
     usage.peak_rss_bytes = pages > 0 ? (int64_t)pages * getpagesize() : UNKNOWN;
+    usage.file_rss_bytes = pages > 0 ? (int64_t)exit->file_rss_pages * getpagesize() : UNKNOWN;
     if (!io_wait_is_measured())
         usage.io_wait_ns = UNKNOWN;
     usage_fold(&tracked->ended_threads, &usage);

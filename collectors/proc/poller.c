@@ -109,7 +109,7 @@ static void record_any_exec(const ProcPoller *poller, LiveProcess *process, cons
         exec.prior_peak_rss_bytes = process->usage.peak_rss_bytes;
         exec.prior_cpu_ns = process->usage.cpu_ns;
     }
-    process->usage.peak_rss_bytes = UNKNOWN;
+    process->usage.peak_rss_bytes = process->usage.file_rss_bytes = UNKNOWN;
     recorder_exec(poller->context->recorder, &exec);
     drivers_note_exec(poller->context->drivers, process, &exec, &(RootQuery){.pid = process->pid});
 }

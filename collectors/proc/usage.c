@@ -34,6 +34,7 @@ void thread_read_status(const char *thread, Usage *usage)
     char text[PROC_STATUS_BYTES];
     kernel_read(thread, "status", text, sizeof text);
     usage->peak_rss_bytes = MAX(kernel_field(text, "VmHWM") * 1024, UNKNOWN);
+    usage->file_rss_bytes = MAX(kernel_field(text, "RssFile") * 1024, UNKNOWN);
     usage->voluntary_switches = kernel_field(text, "voluntary_ctxt_switches");
     usage->involuntary_switches = kernel_field(text, "nonvoluntary_ctxt_switches");
 }

@@ -9,7 +9,7 @@
 Usage thread_read_usage(const char *thread);
 /* The part of those that is cheap to read, given its stat file too. */
 Usage thread_read_counters(const char *thread, const ProcStat *stat);
-/* Fills in the rest: its process's peak memory, and its context switches. */
+/* Fills in the rest: its process's memory, and its context switches. */
 void thread_read_status(const char *thread, Usage *usage);
 
 /* Of all threads, living and dead. UNKNOWN once the process has been reaped. */

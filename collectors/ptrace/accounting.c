@@ -8,6 +8,8 @@
  * asking would be a fifth of its cost. Its wait for a core stays unknown, and its peak is its last
  * size. */
 constexpr int64_t BRIEF_NS = 2 * NS_PER_MS;
+/* How much of a smaller peak is mapped files decides no -j, so it is not worth a read. */
+constexpr int64_t SMALL_RSS_BYTES = INT64_C(16) << 20;
 
 Account account_new(void)
 {
@@ -45,7 +47,7 @@ void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawE
         exec->prior_cpu_ns = account->has_children ? process_cpu_ns(pid) : counted.cpu_ns;
     }
     account->inherited_rss_bytes = counted.peak_rss_bytes;
-    account->threads.peak_rss_bytes = UNKNOWN;
+    account->threads.peak_rss_bytes = account->threads.file_rss_bytes = UNKNOWN;
 }
 
 void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct rusage *rusage)
@@ -64,7 +66,8 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;
         if (!brief)
             thread.cpu_wait_ns = proc_read_cpu_wait_ns(process.path);
-        if (counted.peak_rss_bytes > account->inherited_rss_bytes)
+        if (counted.peak_rss_bytes > account->inherited_rss_bytes &&
+            (brief || counted.peak_rss_bytes < SMALL_RSS_BYTES))
             thread.peak_rss_bytes = counted.peak_rss_bytes;
         else if (brief)
             thread.peak_rss_bytes = proc_read_memory(process.path).resident_bytes;

@@ -28,8 +28,12 @@ typedef enum { FOLD_SUM, FOLD_MAX } Fold;
     X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted", nullptr)
 
 /* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
- * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk. */
-#define USAGE_FIELDS(X) USAGE_METRICS(X) X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM)
+ * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk.
+ * Its peak includes the files that it maps, of which it had file_rss_bytes resident at its end. */
+#define USAGE_FIELDS(X)                                     \
+    USAGE_METRICS(X)                                        \
+    X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM) \
+        X(file_rss_bytes, nullptr, UNIT_BYTES, FOLD_MAX)
 
 /* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
 typedef struct {

@@ -117,12 +117,20 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_PLAIN, "Of that, %s is %s.",
                         show_bytes(forecast->profile->verdicts->memory.tmpfs_bytes).text, files);
     }
-    if (!has_slots(forecast->profile) || (killed && forecast->safe.any))
+    if (!has_slots(forecast->profile))
         return;
     if (forecast->safe.any)
         document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
     else if (forecast->safe.slots == 0)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
+    else if (forecast->safe.is_unbounded)
+        document_detail(document, TONE_BAD,
+                        "The kill hides how large its jobs grow. A recording at -j1 would show "
+                        "which -j fits.");
+    else if (killed)
+        document_detail(document, TONE_PLAIN,
+                        "In %s, %s leaves room for jobs larger than those that were seen.",
+                        memory.text, show_jobs(forecast->safe.slots).text);
     else if (prediction->fits && forecast->safe.slots < prediction->machine.slots)
         document_detail(document, TONE_BAD,
                         "That is tight: should its jobs peak together, only %s is safe in %s.",

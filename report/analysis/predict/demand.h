@@ -33,5 +33,11 @@ static inline bool was_held_back_by_disk(const Profile *profile)
 Demand *demands_measure(const Profile *profile);
 /* Fills in disk_requests, and returns the mean size of one. */
 double demands_measure_requests(Demand *demands, const Profile *profile);
-/* Fills in memory_bytes, growth_bytes and ramp_share, and returns the bytes that the jobs share. */
-double demands_measure_memory(Demand *demands, const Profile *profile);
+
+typedef struct {
+    double shared_bytes;   /* the code that the jobs share */
+    double recorded_bytes; /* the build's peak, without files that were mapped only in passing */
+} BuildMemory;
+
+/* Fills in memory_bytes, growth_bytes and ramp_share. */
+BuildMemory demands_measure_memory(Demand *demands, const Profile *profile);

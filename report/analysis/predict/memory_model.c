@@ -9,31 +9,70 @@ constexpr double LEAST_MEMORY_SCALE = 0.5;
 constexpr double MOST_MEMORY_SCALE = 1.5;
 /* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
 constexpr double LIBRARY_BYTES = 0x1p26;
+/* Page tables, the kernel's objects and the headers being read need room too. */
+constexpr double USABLE_SHARE = 0.95;
+/* Two runs of one command peak within this factor of each other. */
+constexpr double SAME_SIZE_FACTOR = 1.1;
+/* A job that was killed or never started is given room to be this many times the largest that was
+ * seen, or to take this share of the memory if that is more. */
+constexpr double UNSEEN_JOB_FACTOR = 2.0;
+constexpr double UNSEEN_JOB_SHARE = 0.5;
+
+/* The OOM killer takes the largest first, and the others then have room to finish. Those that did
+ * show how large the victims would have grown, unless a victim was already larger. */
+static bool is_unbounded(const Demand *demands, const Profile *profile)
+{
+    const Graph *graph = profile->graph;
+    const Invocation *invocations = profile->invocations->items;
+    const GArray *victims = profile->verdicts->victims;
+    g_autofree bool *has_victim = g_new0(bool, graph->job_count);
+    for (size_t i = 0; i < victims->len; i++)
+        has_victim[graph->job_of_invocation[contributor_at(victims, i)->invocation - invocations]] =
+            true;
+    double finished_bytes = 0, cut_short_bytes = 0;
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        bool is_cut_short = has_victim[i] || invocations[job->invocation].wait_status > 0 ||
+                            (job->end_ns >= profile->recording->run.wall_ns &&
+                             !recording_is_complete(profile->recording));
+        double *most_bytes = is_cut_short ? &cut_short_bytes : &finished_bytes;
+        if (job->child_count == 0)
+            *most_bytes = fmax(*most_bytes, demands[i].memory_bytes);
+    }
+    return cut_short_bytes > finished_bytes * SAME_SIZE_FACTOR;
+}
 
 MemoryModel memory_measure(Demand *demands, const Profile *profile)
 {
-    MemoryModel memory = {.shared_bytes = fmax(demands_measure_memory(demands, profile),
-                                               (double)profile->verdicts->memory.tmpfs_bytes),
-                          .scale = 1};
+    BuildMemory build = demands_measure_memory(demands, profile);
+    bool was_killed = ran_out_of_memory(profile->verdicts);
+    MemoryModel memory = {
+        .shared_bytes = fmax(build.shared_bytes, (double)profile->verdicts->memory.tmpfs_bytes),
+        .scale = 1,
+        .recorded_bytes = build.recorded_bytes,
+        .was_killed = was_killed,
+        .is_unbounded = was_killed && is_unbounded(demands, profile),
+    };
     for (size_t i = 0; i < profile->graph->job_count; i++)
         memory.largest_bytes = fmax(memory.largest_bytes, demands[i].memory_bytes);
     return memory;
 }
 
-static double peak_with_swap(const Profile *profile)
+static double peak_with_swap(const MemoryModel *memory, const Recording *recording)
 {
-    int64_t peak_bytes = profile->stages->peak_memory_bytes;
-    for (size_t i = 0; i < profile->recording->sample_count; i++) {
-        const Sample *sample = &profile->recording->samples[i];
-        peak_bytes = MAX(peak_bytes, sample->memory_bytes + sample->swap_bytes);
+    double peak_bytes = memory->recorded_bytes;
+    for (size_t i = 0; i < recording->sample_count; i++) {
+        const Sample *sample = &recording->samples[i];
+        if (sample->swap_bytes > 0)
+            peak_bytes = fmax(peak_bytes, (double)(sample->memory_bytes + sample->swap_bytes));
     }
-    return (double)peak_bytes;
+    return peak_bytes;
 }
 
 void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult *baseline,
                 bool was_short)
 {
-    double recorded_bytes = (double)profile->stages->peak_memory_bytes;
+    double recorded_bytes = memory->recorded_bytes;
     double own_bytes = baseline->peak_memory_bytes;
     if (!was_short) {
         if (recorded_bytes > 0 && own_bytes > 0) {
@@ -47,11 +86,15 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
         return;
     }
     /* What was swapped out is missing from the jobs' resident sets. */
-    double unseen_bytes = peak_with_swap(profile) - memory->shared_bytes - own_bytes;
+    double unseen_bytes =
+        peak_with_swap(memory, profile->recording) - memory->shared_bytes - own_bytes;
     if (unseen_bytes > 0 && own_bytes > 0)
         memory->scale = 1 + unseen_bytes / own_bytes;
     double got_bytes =
         (memory->shared_bytes + own_bytes * memory->scale) * (1 - LEAST_SHORTAGE_SHARE);
+    /* The kill is the only sign of a limit that is out of sight. */
+    if (memory->was_killed && profile->verdicts->memory.limit_bytes == UNKNOWN)
+        got_bytes = fmin(got_bytes, recorded_bytes);
     memory->unavailable_bytes = fmax((double)profile->recording->host.memory_bytes - got_bytes, 0);
 }
 
@@ -61,6 +104,23 @@ double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes)
         return INFINITY;
     double room_bytes = (double)machine_bytes - memory->unavailable_bytes - memory->shared_bytes;
     return room_bytes / fmax(memory->scale, memory->largest_bytes > room_bytes ? 1 : 0);
+}
+
+bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result)
+{
+    double room_bytes = ((double)machine->memory_bytes - memory->unavailable_bytes) * USABLE_SHARE -
+                        memory->shared_bytes;
+    double scale = fmax(memory->scale, 1), largest_bytes = memory->largest_bytes * scale;
+    double needed_bytes = result->peak_memory_bytes * scale;
+    /* One job at a time needs the least, so it is the thing to try unless it is known not to fit.
+     */
+    if (!memory->was_killed || machine->slots == 1)
+        return needed_bytes <= room_bytes;
+    /* Any slot may get a job as large as the largest, and one of them a larger one still. */
+    double unseen_bytes = fmax(UNSEEN_JOB_FACTOR * largest_bytes, UNSEEN_JOB_SHARE * room_bytes);
+    needed_bytes =
+        fmax(needed_bytes, machine->slots * largest_bytes) - largest_bytes + unseen_bytes;
+    return !memory->is_unbounded && needed_bytes <= room_bytes;
 }
 
 double memory_peak_bytes(const MemoryModel *memory, const ReplayResult *result)

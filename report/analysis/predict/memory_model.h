@@ -8,6 +8,9 @@ typedef struct {
     double scale;             /* jobs do not all peak at the same moment */
     double largest_bytes;     /* but each reaches its own peak, and this is the highest */
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
+    double recorded_bytes;    /* what it was seen to need at its peak */
+    bool was_killed;          /* so it needs more, by an amount that the recording does not show */
+    bool is_unbounded;        /* a job that was cut short had outgrown all that ran to their end */
 } MemoryModel;
 
 /* Also fills in the memory of each demand. */
@@ -18,5 +21,8 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
 
 /* What a machine leaves for the jobs' own memory, as a replay counts that. */
 double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes);
+/* Whether a machine's memory holds that run with every job at its own peak, and after an OOM kill
+ * with room for what the kill hid. */
+bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result);
 /* The likely peak of the whole build. */
 double memory_peak_bytes(const MemoryModel *memory, const ReplayResult *result);

@@ -70,7 +70,8 @@ static Prediction prediction_of(const Model *model, const Machine *machine,
 
     double peak_bytes = memory_peak_bytes(&model->memory, result);
     prediction.peak_memory_bytes = peak_bytes > 0 ? (int64_t)fmin(peak_bytes, 0x1p62) : UNKNOWN;
-    bool is_killed = ran_out_of_memory(model->profile->verdicts) && result->shortage_byte_s > 0;
+    bool is_killed = model->memory.was_killed && machine->memory_bytes > 0 &&
+                     !memory_is_safe(&model->memory, machine, result);
     prediction.fits = prediction.paging_s == 0 && !is_killed;
     return prediction;
 }

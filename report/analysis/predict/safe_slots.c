@@ -2,47 +2,79 @@
 
 #include <math.h>
 
-/* Page tables, the kernel's objects and the headers being read need room too. */
-constexpr double USABLE_SHARE = 0.95;
 /* More than any machine has cores. */
 constexpr int MOST_SAFE_SLOTS = 4096;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
 
-/* With every job at its own peak: too low a -j costs less than a kill. */
 static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order order,
                       ReplayResult *result)
 {
     machine.slots = slots;
     *result = model_replay(model, &machine, order);
-    double needed_bytes =
-        model->memory.shared_bytes + result->peak_memory_bytes * fmax(model->memory.scale, 1);
-    return needed_bytes <=
-           ((double)machine.memory_bytes - model->memory.unavailable_bytes) * USABLE_SHARE;
+    return memory_is_safe(&model->memory, &machine, result);
+}
+
+static bool knows_memory(const Model *model, const Machine *machine)
+{
+    return model->memory.shared_bytes + model->memory.largest_bytes > 0 &&
+           machine->memory_bytes > 0;
+}
+
+/* With few slots, either order may be the one in which the large jobs meet. */
+static bool fits_in_any_order(const Model *model, Machine machine, int32_t slots)
+{
+    ReplayResult result;
+    return slots_fit(model, machine, slots, ORDER_LOOSE, &result) &&
+           slots_fit(model, machine, slots, ORDER_LIKELY, &result);
+}
+
+static int32_t highest_fitting(const Model *model, Machine machine, int32_t fitting,
+                               int32_t too_many)
+{
+    while (too_many - fitting > 1) {
+        int32_t slots = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
+        *(fits_in_any_order(model, machine, slots) ? &fitting : &too_many) = slots;
+    }
+    return fitting;
 }
 
 SafeSlots model_safe_slots(const Model *model, Machine machine)
 {
+    const MemoryModel *memory = &model->memory;
     machine = model_complete(model, machine);
-    if (model->memory.shared_bytes + model->memory.largest_bytes <= 0 || machine.memory_bytes <= 0)
-        return (SafeSlots){UNKNOWN, false};
+    if (!knows_memory(model, &machine))
+        return (SafeSlots){.slots = UNKNOWN};
+    /* Such a build has more jobs than the recording shows. */
+    if (memory->was_killed)
+        return (SafeSlots){.slots = highest_fitting(model, machine, 0, MOST_SAFE_SLOTS + 1),
+                           .is_unbounded = memory->is_unbounded};
     ReplayResult result;
-    if (slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result)) {
-        double copies = ((double)machine.memory_bytes - model->memory.shared_bytes) /
-                        fmax(model->memory.largest_bytes, 1);
-        double slots = result.short_of_slots ? MOST_SAFE_SLOTS : fmax(copies, result.peak_jobs);
-        /* Never below the -j that was asked about, since that fits too. */
-        return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), true};
-    }
-    int32_t fitting = 0, too_many = MIN(result.peak_jobs, MOST_SAFE_SLOTS);
-    while (too_many - fitting > 1) {
-        int32_t slots = (int32_t)CLAMP(sqrt((fitting + 1.0) * too_many), fitting + 1, too_many - 1);
-        /* With few slots, either order may be the one in which the large jobs meet. */
-        bool fits = slots_fit(model, machine, slots, ORDER_LOOSE, &result) &&
-                    slots_fit(model, machine, slots, ORDER_LIKELY, &result);
-        *(fits ? &fitting : &too_many) = slots;
-    }
-    return (SafeSlots){fitting, false};
+    if (!slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result))
+        return (SafeSlots){
+            .slots = highest_fitting(model, machine, 0, MIN(result.peak_jobs, MOST_SAFE_SLOTS))};
+    double copies =
+        ((double)machine.memory_bytes - memory->shared_bytes) / fmax(memory->largest_bytes, 1);
+    double slots = result.short_of_slots ? MOST_SAFE_SLOTS : fmax(copies, result.peak_jobs);
+    /* Never below the -j that was asked about, since that fits too. */
+    return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), .any = true};
+}
+
+int32_t model_fitting_slots(const Model *model, Machine machine)
+{
+    machine = model_complete(model, machine);
+    int32_t proven = model->memory.was_killed ? 1 : model->recorded.slots;
+    if (machine.slots <= proven || !knows_memory(model, &machine))
+        return machine.slots;
+    /* Most builds are spared the replays: even if each slot ran a driver with as many, all would
+     * fit. */
+    ReplayResult worst = {.peak_memory_bytes = model->baseline.peak_memory_bytes +
+                                               pow(machine.slots, 2) * model->memory.largest_bytes};
+    if (memory_is_safe(&model->memory, &machine, &worst) ||
+        fits_in_any_order(model, machine, machine.slots))
+        return machine.slots;
+    return highest_fitting(model, machine, proven,
+                           MIN(machine.slots, MAX(MOST_SAFE_SLOTS, proven)));
 }
 
 int64_t model_ample_memory_bytes(const Model *model)

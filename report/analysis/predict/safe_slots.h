@@ -6,10 +6,13 @@
 typedef struct {
     int64_t slots; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
     bool any;      /* all that the build can run at once fits, so a higher -j does no harm */
+    bool is_unbounded; /* an OOM kill hides whether even one job fits */
 } SafeSlots;
 
 /* The highest -j that fits in the machine's memory. */
 SafeSlots model_safe_slots(const Model *model, Machine machine);
+/* The machine's -j, lowered until it fits, but not below one that the recording shows to work. */
+int32_t model_fitting_slots(const Model *model, Machine machine);
 
 /* A size of memory in which the recorded -j would not page. */
 int64_t model_ample_memory_bytes(const Model *model);
