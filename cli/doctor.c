@@ -32,7 +32,7 @@ static Document *describe(const Recording *trial, const GArray *checks)
         {"What buildstat can use", FIT_WORD, 0}, {"here", FIT_WORD, 0}, {"", FIT_REMARK, 0}};
     Document *document = document_new();
     document_title(document, "A build here may use %s and %s, and is captured by %s.",
-                   show_cores(host_cpus(&trial->host)).text,
+                   show_cpus(capacity_of_host(&trial->host)).text,
                    show_bytes(trial->host.memory_bytes).text, trial->run.method);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < checks->len; i++) {

@@ -49,6 +49,8 @@ static bool read_host(const char *path, Machine *host, RunSet **work, GError **e
         return false;
     g_autoptr(Model) model = model_new(&other->profile);
     *host = model_host(model);
+    /* Its CPU times are compared, so take out what its threads and small cores added to them. */
+    host->cpu_speed = 1 / replay_cpu_speed(&model->baseline);
     *work = run_set_new(path);
     run_set_add(*work, &other->profile);
     return true;
@@ -68,17 +70,18 @@ static bool predict(const Options *options, GError **error)
         analysis_open(options->files[0], nullptr, ANALYSE_PROFILE, error);
     if (analysis == nullptr)
         return false;
+    g_autoptr(Model) model = model_new(&analysis->profile);
     Forecast forecast = {.profile = &analysis->profile, .asked = host};
     if (host_work != nullptr) {
         double ratio = cpu_time_ratio(forecast.profile, host_work);
         forecast.unknown_cpu_speed = ratio <= 0;
-        forecast.asked.cpu_speed = ratio > 0 ? 1 / ratio : 0;
+        forecast.asked.cpu_speed =
+            ratio > 0 ? host.cpu_speed * replay_cpu_speed(&model->baseline) / ratio : 0;
     }
     g_clear_pointer(&host_work, run_set_free);
     if (!read_figures(options, &forecast.asked, error))
         return false;
 
-    g_autoptr(Model) model = model_new(&analysis->profile);
     forecast.prediction = model_predict(model, forecast.asked);
     forecast.safe = model_safe_slots(model, forecast.asked);
     Curve curve;

@@ -7,6 +7,7 @@
 #include "base/interned.h"
 #include "collectors/collector.h"
 #include "collectors/kernel_text.h"
+#include "collectors/timed/topology.h"
 
 enum { TOTAL, AVAILABLE, SWAP, SHMEM, ITEM_COUNT };
 static enum meminfo_item items[ITEM_COUNT] = {MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVAILABLE,
@@ -61,6 +62,7 @@ static void *open_machine(CollectorContext *context, GError **)
     describe_processor(host);
     host->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
     host->allowed_cpus = CPU_COUNT(&limits->affinity) ?: host->online_cpus;
+    topology_read("/sys/devices", &limits->affinity, host);
     host->quota_millicpus = limits->quota_millicpus;
     host->page_bytes = sysconf(_SC_PAGESIZE);
 

@@ -13,6 +13,9 @@
 #define COUNTED_FOR_SHARED "shared"
 #define COUNTED_FOR_HOST "host"
 
+/* Host.small_core_type for Intel's efficiency cores. */
+#define SMALL_CORE_ATOM "atom"
+
 /* The machine, and how much of it the build was allowed. */
 #define HOST_FIELDS(X, T)                                               \
     T(name)                                                             \
@@ -23,6 +26,12 @@
     X(online_cpus)                                                      \
     X(allowed_cpus)    /* in the affinity mask */                       \
     X(quota_millicpus) /* UNKNOWN without a quota */                    \
+    X(physical_cores)  /* that the allowed CPUs are threads of */       \
+    X(max_frequency_khz)                                                \
+    X(small_cores) /* among those */                                    \
+    T(small_core_type)                                                  \
+    X(small_capacity_percent) /* their mean, of the largest core's */   \
+    X(small_frequency_khz)    /* the mean of their highest */           \
     X(total_memory_bytes)                                               \
     X(memory_bytes) /* the lower of the total and the cgroup's limit */ \
     X(swap_bytes)                                                       \

@@ -87,8 +87,8 @@ static GPtrArray *warnings_of(const Check *check)
         (host_cpus(&now->host) != host_cpus(&then->host) ||
          (now->has_slots && now->slots != then->slots)))
         phrases_add(warnings, "This build had %s and %s, but the baseline had %s and %s.",
-                    show_cores(host_cpus(&now->host)).text, show_jobs(now->slots).text,
-                    show_cores(host_cpus(&then->host)).text, show_jobs(then->slots).text);
+                    show_cpus(capacity_of_host(&now->host)).text, show_jobs(now->slots).text,
+                    show_cpus(capacity_of_host(&then->host)).text, show_jobs(then->slots).text);
     if (check->new_name != nullptr)
         phrases_add(warnings,
                     "Invocations that are new have no growth to judge. The longest is %s, at %s.",

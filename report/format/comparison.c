@@ -77,8 +77,8 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
     else if (cause == CAUSE_CPUS && host_cpus(&a->host) == host_cpus(&b->host))
         document_cell(document, "jobs queued while cores idled, as under taskset");
     else if (cause == CAUSE_CPUS)
-        document_cell(document, "%s against %s", show_cores(host_cpus(&b->host)).text,
-                      show_cores(host_cpus(&a->host)).text);
+        document_cell(document, "%s against %s", show_cpus(capacity_of_host(&b->host)).text,
+                      show_cpus(capacity_of_host(&a->host)).text);
     else if (cause == CAUSE_JOBS && a->has_slots != b->has_slots)
         document_cell(document, "%s had no jobs to run side by side", a->has_slots ? "B" : "A");
     else if (cause == CAUSE_JOBS && a->slots != b->slots)
@@ -181,8 +181,8 @@ static void add_hosts(Document *document, const RunSet *a, const RunSet *b)
     add_if_different(document, "compiler", a->compiler, b->compiler);
     add_if_different(document, "host", a->host.name, b->host.name);
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);
-    add_if_different(document, "cores", show_cores(host_cpus(&a->host)).text,
-                     show_cores(host_cpus(&b->host)).text);
+    add_if_different(document, "cores", show_cpus(capacity_of_host(&a->host)).text,
+                     show_cpus(capacity_of_host(&b->host)).text);
     add_if_different(document, "memory", show_bytes(a->host.memory_bytes).text,
                      show_bytes(b->host.memory_bytes).text);
     add_if_different(document, "swap", show_bytes(a->host.swap_bytes).text,

@@ -69,6 +69,10 @@ static GPtrArray *list_notes(const Forecast *forecast)
     note(notes,
          changes_disk(&forecast->asked.disk) && profile->stages->total.read_bytes < WARM_READ_BYTES,
          "The recorded build found its files in the cache. To judge a disk, record a cold build.");
+    Capacity capacity = machine_capacity(&prediction->machine, &recording->host);
+    note(notes, !capacity_is_uniform(&capacity),
+         "CPUs are counted as nproc counts them, with the same share of second threads and small "
+         "cores at any size. What those add is assumed, not measured.");
     bool more_slots = prediction->machine.slots > graph_slots(profile->graph);
     note(notes,
          more_slots && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
@@ -79,7 +83,8 @@ static GPtrArray *list_notes(const Forecast *forecast)
 
 static char *describe_machine(const Profile *profile, const Machine *machine)
 {
-    GString *text = g_string_new(show_cores(machine->cpus).text);
+    GString *text =
+        g_string_new(show_cpus(machine_capacity(machine, &profile->recording->host)).text);
     if (machine->cpu_speed != 1)
         g_string_append_printf(text, " at %.3g times the speed", machine->cpu_speed);
     if (has_slots(profile))

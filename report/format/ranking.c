@@ -8,7 +8,8 @@
 static void add_rank(Document *document, const Comparison *comparison, bool priced)
 {
     const RunSet *set = comparison->diff.b;
-    document_cells(document, set->name, set->host.name, show_cores(host_cpus(&set->host)).text,
+    document_cells(document, set->name, set->host.name,
+                   show_cpus(capacity_of_host(&set->host)).text,
                    show_bytes(set->host.memory_bytes).text, show_slots(set).text,
                    show("%u", set->runs->len).text, show_seconds(set->wall_s).text,
                    show("%.2fx", comparison->wall_ratio).text);

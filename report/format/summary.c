@@ -32,7 +32,7 @@ static void add_title(const Report *report, Document *document)
     bool knows_memory = recording->host.memory_bytes != UNKNOWN;
     g_autofree char *facts = g_strdup_printf(
         "   %s   %s   on %s%s%s", show_duration(recording_elapsed_ns(recording)).text, ending,
-        show_cores(host_cpus(&recording->host)).text, knows_memory ? ", " : "",
+        show_cpus(capacity_of_host(&recording->host)).text, knows_memory ? ", " : "",
         knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
     int room = LONGEST_COMMAND_BYTES;
     if (report->screen != nullptr && report->screen->width > 0)

@@ -101,6 +101,19 @@ Shown show_cores(double cores)
     return show("%g core%s", rounded, rounded == 1 ? "" : "s");
 }
 
+Shown show_cpus(Capacity capacity)
+{
+    double cpus = capacity_cpus(&capacity);
+    Shown cores = show_cores(round(capacity.large + capacity.small));
+    if (capacity.twins > 0 && capacity.small > 0)
+        return show("%.4g threads (%s, %.0f small)", cpus, cores.text, capacity.small);
+    if (capacity.twins > 0)
+        return show("%.4g threads (%s)", cpus, cores.text);
+    if (capacity.small > 0)
+        return show("%s (%.0f small)", show_cores(cpus).text, capacity.small);
+    return show_cores(cpus);
+}
+
 Shown show_figure(int64_t value, Unit unit)
 {
     if (unit == UNIT_NS)

@@ -3,11 +3,11 @@
 
 #include <glib.h>
 
-#include "recording/model/usage.h"
+#include "report/analysis/verdict/capacity.h"
 
 /* Returned by value, to be used within one expression: printf("%s", show_bytes(n).text). */
 typedef struct {
-    char text[32];
+    char text[40];
 } Shown;
 
 Shown show(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -19,6 +19,7 @@ Shown show_exact(int64_t count);    /* 11,880 */
 Shown show_percent(double share);   /* 58%, <1% */
 Shown show_change(double ratio);    /* -50% for 0.5, +12% for 1.12 */
 Shown show_cores(double cores);     /* 1 core, 0.5 cores, 8 cores */
+Shown show_cpus(Capacity capacity); /* 8 cores, 24 threads (16 cores, 8 small) */
 Shown show_figure(int64_t value, Unit unit);
 
 /* The "s" of an English plural. */

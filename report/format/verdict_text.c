@@ -21,7 +21,7 @@ static Shown show_bound_time(const Profile *profile)
 static void explain_cpu(GString *text, const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    Shown cores = show_cores(host_cpus(&recording->host));
+    Shown cores = show_cpus(capacity_of_host(&recording->host));
     if (host_cpus(&recording->host) < (double)recording->host.allowed_cpus)
         g_string_append_printf(
             text, "It used %.2g of the %s that its CPU quota allows, so a larger quota would help.",
@@ -86,7 +86,7 @@ static void explain_serial(GString *text, const Profile *profile)
 {
     const SerialTime *serial = &profile->verdicts->serial;
     g_string_append_printf(text, "It kept only %.1f of %s busy, because ", busy_cores(profile),
-                           show_cores(host_cpus(&profile->recording->host)).text);
+                           show_cpus(capacity_of_host(&profile->recording->host)).text);
     if (serial->cause == SERIAL_DEPENDENCIES) {
         g_string_append(text, "of its dependencies: no other job was ready to run. Faster cores "
                               "would help, but more of them or a higher -j would not.");

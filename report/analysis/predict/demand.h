@@ -8,7 +8,7 @@ constexpr double LEAST_MODELLED_SHARE = 0.05;
 
 /* Floats, because a replay walks a million of these. */
 typedef struct {
-    float cpu_s;
+    float cpu_s;   /* on a large core that it has to itself */
     float threads; /* the cores that it can keep busy */
     float sleep_s; /* on nothing that the model knows */
     float disk_s;  /* stalled on the recorded disk, behind other jobs too; never for paging */
@@ -31,6 +31,7 @@ static inline bool was_held_back_by_disk(const Profile *profile)
 
 /* One for each job. Free it with g_free. */
 Demand *demands_measure(const Profile *profile);
+void demands_discount_slow_cpus(Demand *demands, const Profile *profile);
 /* Fills in disk_requests, and returns the mean size of one. */
 double demands_measure_requests(Demand *demands, const Profile *profile);
 

@@ -17,8 +17,9 @@ static int32_t slots_on(const Model *model, const Pool *pool, double cpus)
         return cpus == recorded_cpus ? pool->slots
                                      : scheduler_slots_for_cores(pool->scheduler, cpus);
     /* No -j at all says nothing of the cores. */
-    bool filled = pool->slots >= floor(recorded_cpus) && pool->source != SLOTS_SERIAL &&
-                  !pool->lost_jobserver;
+    double cores = recorded_cpus - capacity_of_host(&model->profile->recording->host).twins;
+    bool filled =
+        pool->slots >= floor(cores) && pool->source != SLOTS_SERIAL && !pool->lost_jobserver;
     return filled && cpus > recorded_cpus ? MAX(pool->slots, (int32_t)ceil(cpus)) : pool->slots;
 }
 
@@ -55,6 +56,7 @@ ReplayResult model_replay(const Model *model, const Machine *machine, Order orde
     ReplaySettings settings = {
         .order = order,
         .machine = *machine,
+        .capacity = machine_capacity(machine, &model->profile->recording->host),
         .slots = slots,
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_stall_scale = model->disk_stall_scale,
@@ -143,7 +145,7 @@ Model *model_new(const Profile *profile)
 Machine model_host(const Model *model)
 {
     Machine host = {model->recorded.cpus, .memory_bytes = model->recorded.memory_bytes,
-                    .quiet = true};
+                    .quiet = true, .cpu_mix = capacity_of_host(&model->profile->recording->host)};
     double disk_s = 0, disk_bytes = 0;
     for (size_t i = 0; i < model->profile->graph->job_count; i++) {
         disk_s += model->demands[i].disk_s * model->disk_stall_scale;

@@ -97,6 +97,8 @@ static double relative_error(const Model *model, const Machine *machine, const R
     return RERUN_ERROR + DRIFT_ERROR * computing +
            (machine->slots != model->recorded.slots ? SCHEDULE_ERROR : 0) +
            CORES_ERROR * fabs(log2(busy / recorded_busy)) +
+           CAPACITY_ERROR * computing *
+               fabs(log(replay_cpu_speed(result) / replay_cpu_speed(&model->baseline))) +
            STALL_ERROR * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
 }

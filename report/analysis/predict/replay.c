@@ -277,12 +277,15 @@ static void leave_cpu(Simulation *run, int32_t index)
 static ResourceId advance(Simulation *run)
 {
     ResourceId next = RESOURCE_COUNT;
+    const Resource *cpu = &run->resources[RESOURCE_CPU];
+    double work_rate = capacity_work(&run->settings->capacity, cpu->load);
     double step_s = INFINITY, rates[RESOURCE_COUNT] = {};
     for (ResourceId id = 0; id < RESOURCE_COUNT; id++) {
         const Resource *resource = &run->resources[id];
         if (resource->jobs.count == 0)
             continue;
-        rates[id] = resource->load > resource->capacity ? resource->capacity / resource->load : 1;
+        double served = id == RESOURCE_CPU ? work_rate : MIN(resource->load, resource->capacity);
+        rates[id] = served / resource->load;
         double until_s = MAX(resource->jobs.entries[0].key - resource->clock_s, 0) / rates[id];
         if (next == RESOURCE_COUNT || until_s < step_s) {
             step_s = until_s;
@@ -296,6 +299,8 @@ static ResourceId advance(Simulation *run)
     run->memory_bytes += step_s * rates[RESOURCE_CPU] * run->growth_bytes_per_s;
     ReplayResult *result = &run->result;
     result->wall_s += step_s;
+    result->cpu_s += step_s * MIN(cpu->load, cpu->capacity);
+    result->work_s += step_s * work_rate;
     double usable_cpus = MIN(run->settings->machine.cpus, run->running);
     result->computing_s += step_s * MIN(run->resources[RESOURCE_CPU].load / usable_cpus, 1);
     result->peak_jobs = MAX(result->peak_jobs, run->running);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/predict/demand.h"
+#include "report/analysis/verdict/capacity.h"
 
 /* All zero for the disk of the recording. */
 typedef struct {
@@ -18,11 +19,19 @@ typedef struct {
     int32_t slots;
     int64_t memory_bytes; /* UNKNOWN for enough */
     Disk disk;
-    bool quiet; /* without the neighbours that the recording had */
+    bool quiet;       /* without the neighbours that the recording had */
+    Capacity cpu_mix; /* the proportions of threads and small cores among `cpus` */
 } Machine;
+
+static inline Capacity machine_capacity(const Machine *machine, const Host *recorded)
+{
+    Capacity mix = machine->cpu_mix.large > 0 ? machine->cpu_mix : capacity_of_host(recorded);
+    return capacity_resized(mix, machine->cpus);
+}
 
 typedef struct {
     Machine machine; /* with nothing left zero but its disk */
+    Capacity capacity;
     Order order;
     const int32_t *slots;    /* of each pool */
     double thread_growth;    /* of a job that sizes itself by the cores */
@@ -35,8 +44,16 @@ typedef struct {
     double computing_s; /* each moment of that, times how busy the cores that it could use were */
     double peak_memory_bytes; /* of the jobs' own */
     double shortage_byte_s;   /* how far that was above the room for it, and for how long */
+    double cpu_s;
+    double work_s; /* what that would be on large cores without a busy twin */
     int32_t peak_jobs;
     bool short_of_slots; /* a job that was ready had to wait for one */
 } ReplayResult;
+
+/* The mean speed of a busy CPU, over that of a large core without a busy twin. */
+static inline double replay_cpu_speed(const ReplayResult *result)
+{
+    return result->work_s > 0 ? result->work_s / result->cpu_s : 1;
+}
 
 ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplaySettings *settings);

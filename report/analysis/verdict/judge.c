@@ -27,6 +27,11 @@ typedef struct {
     double recorder;
 } Division;
 
+static double most_work(const Load *load)
+{
+    return capacity_work(&load->capacity, load->allowed);
+}
+
 static Division divide_time(const Load *load)
 {
     double used = fmin(load->used, load->allowed);
@@ -47,9 +52,10 @@ static Division divide_time(const Load *load)
     double behind_recorder = fmin(queued - behind_others, load->recorder);
     double working = (used + queued - behind_others) * time_per_core;
 
-    /* 0 for one wanted core of several, rising to 1 for all of them. */
-    double at_once = active > 0 ? wanted / active : 0;
-    double saturation = load->allowed > 1 ? CLAMP((at_once - 1) / (load->allowed - 1), 0, 1) : 1;
+    /* 0 for the work of one core of several, rising to 1 for that of all. */
+    double at_once = capacity_work(&load->capacity, active > 0 ? wanted / active : 0);
+    double saturation =
+        most_work(load) > 1 ? CLAMP((at_once - 1) / (most_work(load) - 1), 0, 1) : 1;
     /* Where cores are idle, the time is serial whoever is at work. */
     double recorder = behind_recorder * time_per_core * saturation;
     return (Division){
@@ -88,7 +94,7 @@ static Verdict judge(const Load *load, double duration_ns, Losses *lost)
                        }};
     memcpy(verdict.gains, verdict.shares, sizeof verdict.gains);
     verdict.gains[BOUND_CPU] *= CPU_GAIN;
-    verdict.gains[BOUND_SERIAL] = serial_gain(verdict.shares[BOUND_SERIAL], load->allowed);
+    verdict.gains[BOUND_SERIAL] = serial_gain(verdict.shares[BOUND_SERIAL], most_work(load));
     /* buildstat's own cost is nothing that the build's owner has to relieve. */
     verdict.gains[BOUND_CONTENTION] = contention;
     verdict_normalise(&verdict);

@@ -163,7 +163,8 @@ Load load_between(const Host *host, const Sample *before, const Sample *after)
     Stretch s = {host, before, after, (double)MAX(after->time_ns - before->time_ns, 1)};
     int64_t build_ns = MAX(counter_growth(sample_cpu_ns(before), sample_cpu_ns(after)), 0);
     double build = (double)build_ns / s.duration_ns;
-    Load load = {host_cpus(host), .used = build, .recorder = RATE(&s, recorder_cpu_ns)};
+    Load load = {host_cpus(host), .used = build, .recorder = RATE(&s, recorder_cpu_ns),
+                 .capacity = capacity_of_host(host)};
     load.queued = queued_cores(&s, load.used);
     load.stalled = stalled_cores(&s);
     separate_steal(&s, &load);

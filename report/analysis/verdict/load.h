@@ -1,7 +1,7 @@
 /* What the build and its host were doing over a stretch of time. */
 #pragma once
 
-#include "recording/model/recording.h"
+#include "report/analysis/verdict/capacity.h"
 
 /* Averages over the stretch, in cores unless named otherwise. What is unknown is zero. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     double stalled;          /* blocked on I/O */
     double paging_share;     /* of that I/O, which more RAM would remove */
     double reclaiming_share; /* of the time, stalled on memory even if on a core */
+    Capacity capacity;       /* of `allowed` */
 } Load;
 
 Load load_between(const Host *host, const Sample *before, const Sample *after);
