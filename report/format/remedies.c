@@ -21,7 +21,9 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     const double *shares = profile->verdicts->whole.shares;
     switch (remedy->kind) {
     case REMEDY_SLOTS:
-        *remark = "free";
+        *remark = remedy->may_not_fit ? "free, but one job may be too large alone"
+                  : remedy->is_capped ? "free; more would not fit in memory"
+                                      : "free";
         return describe_slots_change(profile->graph, machine->slots);
     case REMEDY_MEMORY:
         if (machine->memory_bytes != UNKNOWN)
@@ -39,7 +41,9 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     default:
         if (remedy->gains && !remedy->prediction.fits)
             *remark = "would run short of memory";
-        if (remedy->gains && machine->slots != graph_slots(profile->graph))
+        else if (remedy->is_capped)
+            *remark = "more jobs would not fit in memory";
+        if (remedy->is_capped || (remedy->gains && machine->slots != graph_slots(profile->graph)))
             return g_strdup_printf("twice the cores, at %s", show_jobs(machine->slots).text);
         return g_strdup("twice the cores");
     }

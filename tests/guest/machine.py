@@ -84,7 +84,7 @@ def programs() -> list[Path]:
 
 @contextmanager
 def boot(
-    cgroups: str, share: Path = ROOT, memory_mib: int = 1024, swap_mib: int = 0
+    cgroups: str, share: Path = ROOT, memory_mib: int = 1024, swap_mib: int = 0, threads: int = 1
 ) -> Iterator[Guest]:
     kernel = image.kernel()
     with tempfile.TemporaryDirectory(prefix="buildstat-guest-") as name:
@@ -95,7 +95,10 @@ def boot(
         options = f"guest_cgroups={cgroups} guest_swap_mib={swap_mib}"
         command: list[str | Path] = [
             *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", "tcg"),
-            *("-nodefaults", "-nographic", "-no-reboot", "-smp", "2", "-m", str(memory_mib)),
+            *("-nodefaults", "-nographic", "-no-reboot", "-m", str(memory_mib)),
+            *("-smp", f"cores=2,threads={threads}"),
+            # The emulated processor is AMD's by default, and as such it cannot show threads.
+            *(("-cpu", "qemu64,vendor=GenuineIntel") if threads > 1 else ()),
             *("-kernel", kernel / "vmlinuz"),
             *("-append", f"{KERNEL_OPTIONS} {SPEED_OPTIONS} {options}"),
             *("-initrd", image.make_initramfs(scratch, kernel)),

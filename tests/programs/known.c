@@ -55,6 +55,15 @@ static void transfer(long mib, int writing)
     close(fd);
 }
 
+static void map_data(long mib)
+{
+    int fd = open("known.data", O_RDONLY);
+    require(fd >= 0 && mmap(nullptr, mib * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0) !=
+                           MAP_FAILED,
+            "map");
+    close(fd);
+}
+
 static void in_threads(long count, char **steps)
 {
     pthread_t threads[MAX_THREADS];
@@ -108,6 +117,8 @@ static void *run_steps(void *steps)
             touch(number);
         } else if (strcmp(verb, "spike") == 0) {
             munmap(touch(number), number * MIB);
+        } else if (strcmp(verb, "map") == 0) {
+            map_data(number);
         } else if (strcmp(verb, "write") == 0 || strcmp(verb, "read") == 0) {
             transfer(number, *verb == 'w');
         } else {

@@ -55,6 +55,12 @@ def test_memory_that_was_freed_before_exit_is_still_the_peak(exact):
     )
 
 
+def test_mapped_files_are_told_from_a_programs_own_memory(exact):
+    exact.run(*exact.wrap("known", "write", "40", "map", "40", "touch", "30"))
+    (row,) = exact.query("SELECT peak_rss_bytes, file_rss_bytes FROM exit")
+    assert [size / MIB for size in row] == approx([72, 41], abs=3)
+
+
 def test_a_small_child_of_a_large_parent_has_its_own_peak(exact):
     child = exact.programs / "known"
     exact.run(*exact.wrap("known", "touch", "200", "start", "3", child, "touch", "40"))

@@ -126,6 +126,16 @@ def test_a_retry_with_fewer_jobs_is_bound_by_memory(every):
     assert "known" in finding(report, "oom_kill") and not finding(report, "jobs_too_low")
 
 
+def test_the_j_that_is_advised_after_a_kill_works(exact):
+    sizes = [25] * 9 + [90]
+    rules = (f"{i}:\n\tknown touch {mib} sleep 200\n" for i, mib in enumerate(sizes))
+    exact.write("Makefile", "all: 0 1 2 3 4 5 6 7 8 9\n" + "".join(rules))
+    if limited(exact, *exact.wrap("make", "-j9")).returncode == 0:
+        pytest.skip("the host is too busy for the jobs to meet")
+    (jobs,) = [each["jobs"] for each in exact.report()["remedies"] if "-j" in each["text"]]
+    assert limited(exact, "make", f"-j{jobs}").returncode == 0
+
+
 def test_a_cgroup_full_of_cache_is_not_blamed_for_a_kill_by_hand(work):
     if work.run("stat", "-f", "-c%T", ".").stdout.strip() == "tmpfs":
         pytest.skip("files on tmpfs are memory")

@@ -52,7 +52,8 @@ int64_t sketch_process(Recording *recording, Sketch process)
         .wait_status = process.wait_status,
         .usage = {.cpu_ns = sketch_ns(process.cpu_s),
                   .io_wait_ns = UNKNOWN,
-                  .peak_rss_bytes = process.peak_rss_bytes},
+                  .peak_rss_bytes = process.peak_rss_bytes,
+                  .file_rss_bytes = UNKNOWN},
     };
     recording_append(recording, TABLE_PROCESS, &row);
     if (process.command != nullptr)

@@ -24,7 +24,7 @@ constexpr double MOST_GROWTH = 2.0 / 3;
 /* A shorter job is there and gone. */
 constexpr double LEAST_GROWING_S = 0.01;
 /* Before a job has this share of its growth, its pace says little of the rest. */
-constexpr double NEARLY_GROWN = 0.5;
+constexpr double NEARLY_GROWN = 0.9;
 constexpr double LEAST_RAMP_SHARE = 0.01;
 
 /* What an invocation had resident. */

@@ -112,8 +112,13 @@ static void fit_wall(Model *model)
     if (replayed_s <= 0)
         return;
     if (paging + crowding > 0 && rest_s > 0) {
-        model->paging_s = rest_s * paging / (paging + crowding);
-        model->crowding = (rest_s - model->paging_s) / fmax(model->baseline.computing_s, 1e-9);
+        /* Neighbours slowed the paging too, and that part of their cost goes with it. */
+        double neighbours_s = paging > 0 ? fmin(rest_s * crowding / (paging + crowding),
+                                                replayed_s * crowding / fmax(1 - crowding, paging))
+                                         : rest_s;
+        model->paging_s = rest_s - neighbours_s;
+        model->paging_crowded_share = crowding;
+        model->crowding = neighbours_s / fmax(model->baseline.computing_s, 1e-9);
     } else {
         model->calibration = wall_s / replayed_s;
     }

@@ -13,6 +13,7 @@ typedef struct {
     double calibration; /* a factor */
     double crowding;    /* what neighbours added to each second of computing */
     double paging_s;
+    double paging_crowded_share; /* the part of that which neighbours added */
 
     double disk_stall_scale; /* the part of a stall in which the disk served that very job */
     double request_bytes;    /* the mean size of a request to it */

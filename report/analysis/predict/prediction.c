@@ -45,7 +45,8 @@ static double paging_s(const Model *model, const Machine *machine, const ReplayR
 {
     if (model->paging_s > 0 && model->baseline.shortage_byte_s > 0)
         return model->paging_s * result->shortage_byte_s / model->baseline.shortage_byte_s /
-               paging_speedup(model, &machine->disk);
+               paging_speedup(model, &machine->disk) *
+               (machine->quiet ? 1 - model->paging_crowded_share : 1);
     if (machine->memory_bytes <= 0)
         return 0;
     /* Where the model sees a shortage that the recorded run did not feel, the run is right. */

@@ -18,9 +18,12 @@ constexpr double FASTER_CORES = 1.25;
 
 static Remedy try_change(const Model *model, RemedyKind kind, Machine machine)
 {
+    int32_t wanted_slots = model_complete(model, machine).slots;
+    machine.slots = model_fitting_slots(model, machine);
     Prediction prediction = model_estimate(model, machine);
     double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
-    return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_REMEDY_GAIN)};
+    return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_REMEDY_GAIN),
+                    .is_capped = machine.slots < wanted_slots};
 }
 
 static void offer(Remedies *remedies, Remedy remedy)
@@ -60,17 +63,19 @@ static int compare_remedies(const void *a, const void *b)
 
 static Remedy untimed_change(const Model *model, RemedyKind kind, Machine machine)
 {
-    return (Remedy){kind, {model_complete(model, machine), NAN, NAN, .high_s = NAN}, true};
+    return (Remedy){kind, {model_complete(model, machine), NAN, NAN, .high_s = NAN}, .gains = true};
 }
 
 static Remedies ways_to_fit(const Profile *profile)
 {
     g_autoptr(Model) model = model_new(profile);
     Remedies remedies = {};
-    int64_t slots = model_safe_slots(model, (Machine){}).slots;
+    SafeSlots safe = model_safe_slots(model, (Machine){});
     offer(&remedies, untimed_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = UNKNOWN}));
-    if (slots > 0 && slots < model->recorded.slots)
-        offer(&remedies, untimed_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));
+    Remedy fewer = untimed_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)safe.slots});
+    fewer.may_not_fit = safe.is_unbounded;
+    if (safe.slots > 0 && safe.slots < model->recorded.slots)
+        offer(&remedies, fewer);
     return remedies;
 }
 

@@ -16,7 +16,9 @@ typedef enum {
 typedef struct {
     RemedyKind kind;
     Prediction prediction;
-    bool gains; /* more than two runs differ by anyway */
+    bool gains;       /* more than two runs differ by anyway */
+    bool is_capped;   /* a higher -j would not fit in memory */
+    bool may_not_fit; /* an OOM kill hides whether even this is enough */
 } Remedy;
 
 /* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or

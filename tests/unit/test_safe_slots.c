@@ -1,0 +1,128 @@
+/* Which -j is said to fit in memory: after an OOM kill, beside mapped files, and in the remedies.
+ */
+#include <signal.h>
+
+#include "report/analysis/predict/remedies.h"
+#include "report/analysis/predict/safe_slots.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/conditions.h"
+#include "tests/unit/unit.h"
+
+static void set_memory(SketchedBuild *build, int64_t process, int own_mib, int mapped_mib)
+{
+    Usage *usage = &build->recording->processes[process].usage;
+    usage->peak_rss_bytes = (own_mib + mapped_mib) * MIB;
+    usage->file_rss_bytes = mapped_mib * MIB;
+}
+
+/* `make -j16` in 1 GiB. Twelve compiles are killed, and the other four go on to their end. */
+static SketchedBuild build_killed(int killed_mib, int finished_mib)
+{
+    SketchedBuild build = {.recording = sketch_new("make -j16", 4, 16)};
+    build.recording->run.wait_status = 2 << 8;
+    build.recording->host.memory_bytes = GIB;
+    for (int i = 0; i < 16; i++) {
+        bool killed = i < 12;
+        int64_t id = build_job(&build, 0, 0, killed ? 1 : 4, "gcc -c f%d.c", i);
+        set_memory(&build, id, !killed ? finished_mib : i == 0 ? killed_mib : 60, 20);
+        build.recording->processes[id].wait_status = killed ? SIGKILL : 0;
+    }
+    build_analyse(&build);
+    verdicts_to_change(build.profile)->oom = OOM_FATAL;
+    return build;
+}
+
+static const Remedy *remedy_of(const Remedies *remedies, RemedyKind kind)
+{
+    for (size_t i = 0; i < remedies->count; i++) {
+        if (remedies->items[i].kind == kind)
+            return &remedies->items[i];
+    }
+    return nullptr;
+}
+
+TEST(after_a_kill_every_job_may_be_as_large_as_those_that_finished)
+{
+    g_auto(SketchedBuild) build = build_killed(100, 200);
+    Remedies remedies = remedies_find(build.profile, false);
+    assert_int_equal(remedy_of(&remedies, REMEDY_SLOTS)->prediction.machine.slots, 3);
+    assert_false(remedy_of(&remedies, REMEDY_SLOTS)->may_not_fit);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_true(model_estimate(model, (Machine){.slots = 3}).fits);
+    assert_false(model_estimate(model, (Machine){.slots = 7}).fits);
+    SafeSlots roomy = model_safe_slots(model, (Machine){.memory_bytes = 16 * GIB});
+    assert_true(roomy.slots > 16 && !roomy.any);
+}
+
+TEST(a_victim_larger_than_all_that_finished_leaves_only_j1)
+{
+    g_auto(SketchedBuild) build = build_killed(150, 70);
+    Remedies remedies = remedies_find(build.profile, false);
+    assert_int_equal(remedy_of(&remedies, REMEDY_SLOTS)->prediction.machine.slots, 1);
+    assert_true(remedy_of(&remedies, REMEDY_SLOTS)->may_not_fit);
+}
+
+TEST(a_victim_that_filled_the_memory_alone_leaves_no_j)
+{
+    g_auto(SketchedBuild) build = build_killed(1000, 70);
+    Remedies remedies = remedies_find(build.profile, false);
+    assert_int_equal(remedies.count, 1);
+    assert_int_equal(remedies.items[0].kind, REMEDY_MEMORY);
+}
+
+/* In 100 MiB: compiles of 20 MiB of their own, and then an archiver of 120 in all. */
+static int64_t safe_beside_archiver(int mapped_mib, double archiving_s)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8 + archiving_s, 1)};
+    for (int i = 0; i < 8; i++)
+        set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), 20, 25);
+    int64_t archiver = build_job(&build, 0, 8, 8 + archiving_s,
+                                 "ar rc x.a f0.o f1.o f2.o f3.o f4.o f5.o f6.o f7.o");
+    set_memory(&build, archiver, 120 - mapped_mib, mapped_mib);
+    conditions_until(build.recording, 8 + archiving_s,
+                     (Conditions){.used = 1, .memory_bytes = 45 * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.memory_bytes = 100 * MIB}).slots;
+}
+
+TEST(files_that_a_brief_job_maps_take_no_room)
+{
+    assert_int_equal(safe_beside_archiver(100, 0.1), 3);
+    assert_int_equal(safe_beside_archiver(5, 0.1), 0);
+    assert_int_equal(safe_beside_archiver(100, 3), 0);
+}
+
+/* Room for three of the compiles. */
+static SketchedBuild build_tight(int jobs, int cpus)
+{
+    SketchedBuild build = build_flat(24, jobs, cpus);
+    for (int64_t id = 1; id < (int64_t)build.recording->process_count; id++)
+        set_memory(&build, id, 100, 20);
+    build.recording->host.memory_bytes = 400 * MIB;
+    build_analyse(&build);
+    return build;
+}
+
+TEST(no_remedy_raises_j_beyond_what_fits)
+{
+    g_auto(SketchedBuild) idle = build_tight(1, 8);
+    g_auto(SketchedBuild) busy = build_tight(2, 2);
+    Remedies of_idle = remedies_find(idle.profile, true),
+             of_busy = remedies_find(busy.profile, true);
+    assert_int_equal(remedy_of(&of_idle, REMEDY_SLOTS)->prediction.machine.slots, 3);
+    assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->prediction.machine.slots, 3);
+    assert_true(remedy_of(&of_busy, REMEDY_CORES)->is_capped);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(after_a_kill_every_job_may_be_as_large_as_those_that_finished),
+        cmocka_unit_test(a_victim_larger_than_all_that_finished_leaves_only_j1),
+        cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
+        cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
+        cmocka_unit_test(no_remedy_raises_j_beyond_what_fits),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
