@@ -30,10 +30,10 @@ typedef enum { FOLD_SUM, FOLD_MAX } Fold;
 /* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
  * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk.
  * Its peak includes the files that it maps, of which it had file_rss_bytes resident at its end. */
-#define USAGE_FIELDS(X)                                     \
-    USAGE_METRICS(X)                                        \
+#define CORRECTING_FIELDS(X)                                \
     X(cancelled_write_bytes, nullptr, UNIT_BYTES, FOLD_SUM) \
-        X(file_rss_bytes, nullptr, UNIT_BYTES, FOLD_MAX)
+    X(file_rss_bytes, nullptr, UNIT_BYTES, FOLD_MAX)
+#define USAGE_FIELDS(X) USAGE_METRICS(X) CORRECTING_FIELDS(X)
 
 /* A process's own use, over all its threads and without its children. cpu_ns includes system_ns. */
 typedef struct {
