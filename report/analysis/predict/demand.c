@@ -240,6 +240,5 @@ Demand *demands_measure(const Profile *profile)
             add_lead(demand, &survey, job, &used[job->parent]);
         demand->interface_share = interface_share(graph, job);
     }
-    demands_discount_slow_cpus(demands, profile);
     return demands;
 }

@@ -137,6 +137,7 @@ Model *model_new(const Profile *profile)
                      .memory_bytes = host->memory_bytes},
         .calibration = 1,
     };
+    demands_discount_slow_cpus(model->demands, profile);
     model->request_bytes = demands_measure_requests(model->demands, profile);
     model->memory = memory_measure(model->demands, profile);
     fit_wall(model);
