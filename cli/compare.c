@@ -14,10 +14,9 @@ static const Option OPTIONS[] = {
 };
 
 /* Holds one run in memory at a time. `page` is null for other formats. */
-static bool add_runs(RunSet *set, ComparisonPage *page, const char *path, const Config *config,
+static bool add_runs(RunSet *set, ComparisonPage *page, const char *path, const StageRules *rules,
                      GError **error)
 {
-    const StageRules *rules = config->rules.count > 0 ? &config->rules : nullptr;
     AnalysisLevel level = page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES;
     g_autoptr(GPtrArray) runs = runs_list(path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
@@ -69,16 +68,18 @@ static bool compare(const Options *options, GError **error)
 {
     if (options->file_count < 2)
         return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
-    g_autoptr(Config) config = config_load(option_text(options, "config"), error);
+    const char *config_path = option_text(options, "config");
+    g_autoptr(Config) config = config_load(config_path, error);
     if (config == nullptr)
         return false;
+    const StageRules *rules = config_path != nullptr ? &config->rules : nullptr;
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
     g_autoptr(ComparisonPage) page =
         g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : nullptr;
     for (size_t i = 0; i < options->file_count; i++) {
         RunSet *set = run_set_new(options->files[i]);
         g_ptr_array_add(sets, set);
-        if (!add_runs(set, page, options->files[i], config, error))
+        if (!add_runs(set, page, options->files[i], rules, error))
             return false;
         read_price(set);
     }

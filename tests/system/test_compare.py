@@ -170,3 +170,12 @@ def test_the_example_keeps_its_own_budget(work):
     assert answer(work, "check")["passed"]
     stages = {stage["path"][0] for stage in answer(work, "report")["stages"]}
     assert {"generator", "support", "networks"} <= stages
+
+
+def test_a_config_without_rules_replaces_the_recorded_ones(work):
+    work.write("buildstat.yml", "stages:\n  - {name: naps, command: sleep}\n")
+    work.write("plain.yml", "budget: {wall: 1h}\n")
+    work.run(*work.wrap("sleep", "0.1"))
+    for command in ["report", work.recording], ["compare", work.recording, work.recording]:
+        assert "naps" in json.dumps(answer(work, *command))
+        assert "naps" not in json.dumps(answer(work, *command, "--config", "plain.yml"))
