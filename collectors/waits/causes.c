@@ -64,9 +64,11 @@ static WaitCause find_lock(Survey *survey, Surveyed *process)
 static bool identify_peer(Survey *survey, const Surveyed *process, const Descriptor *own,
                           WaitCause *cause)
 {
+    static const char *const PLACEHOLDERS[] = {[END_ANY] = PEER_ANY_CLIENT,
+                                               [END_REMOTE] = PEER_REMOTE};
     ProcPath path = descriptor_path(process->pid, own);
     SocketEnd end = sockets_find_end(&survey->sockets, path.path, own->inode);
-    *cause = (WaitCause){WAIT_SOCKET, UNKNOWN, end.place == END_REMOTE ? PEER_REMOTE : nullptr};
+    *cause = (WaitCause){WAIT_SOCKET, UNKNOWN, PLACEHOLDERS[end.place]};
     if (end.place != END_LOCAL)
         return end.place != END_PENDING;
     Descriptor theirs = {.kind = OPEN_SOCKET, .device = own->device, .inode = end.inode};
@@ -121,7 +123,9 @@ static bool may_wait_on(const Surveyed *process, const Descriptor *own)
 /* Of several things that it may wait for, the one that says most. */
 static int rank(WaitCause cause)
 {
-    enum { NOTHING, UNKNOWN_PEER, IN_BUILD, REMOTE, OUTSIDE };
+    enum { NOTHING, UNKNOWN_PEER, IN_BUILD, LISTENING, REMOTE, OUTSIDE };
+    if (g_strcmp0(cause.object, PEER_ANY_CLIENT) == 0)
+        return LISTENING;
     if (cause.object != nullptr)
         return g_str_equal(cause.object, PEER_REMOTE) ? REMOTE : OUTSIDE;
     return cause.peer != UNKNOWN ? IN_BUILD : cause.kind != NONE ? UNKNOWN_PEER : NOTHING;

@@ -63,6 +63,8 @@ static SocketEnd find_unix_end(uint64_t inode)
                                     .udiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
     g_autoptr(GArray) answers = ask_kernel(&request, sizeof request, 0);
     const Answer *answer = (const Answer *)answers->data;
+    if (answers->len > 0 && answer->local.socket.udiag_state == TCP_LISTEN)
+        return (SocketEnd){.place = END_ANY};
     /* A datagram socket, such as the system log's, is not waited on. */
     if (answers->len == 0 || answer->local.attribute.rta_type != UNIX_DIAG_PEER ||
         answer->local.socket.udiag_type == SOCK_DGRAM)
@@ -95,13 +97,14 @@ static SocketEnd find_tcp_end(Sockets *sockets, bool is_ipv6, uint64_t inode)
     struct inet_diag_req_v2 request = {.sdiag_family = is_ipv6 ? AF_INET6 : AF_INET,
                                        .sdiag_protocol = IPPROTO_TCP,
                                        .idiag_states = 1 << TCP_ESTABLISHED | 1 << TCP_SYN_SENT |
-                                                       1 << TCP_FIN_WAIT2};
+                                                       1 << TCP_FIN_WAIT2 | 1 << TCP_LISTEN};
     GArray **connections = &sockets->connections[is_ipv6];
     *connections = *connections ?: ask_kernel(&request, sizeof request, NLM_F_DUMP);
     for (guint i = 0; i < (*connections)->len; i++) {
         const struct inet_diag_msg *each = &g_array_index(*connections, Answer, i).inet;
         if (each->idiag_inode == inode)
-            return find_reverse(each);
+            return each->idiag_state == TCP_LISTEN ? (SocketEnd){.place = END_ANY}
+                                                   : find_reverse(each);
     }
     return (SocketEnd){};
 }

@@ -4,7 +4,8 @@
 #include "collectors/proc/files.h"
 
 typedef enum {
-    END_UNKNOWN, /* it listens, is of another protocol, or is in another network namespace */
+    END_UNKNOWN, /* it is of another protocol, or in another network namespace */
+    END_ANY,     /* it listens */
     END_PENDING, /* on this host, and not accepted yet */
     END_LOCAL,
     END_REMOTE,

@@ -61,6 +61,7 @@ typedef enum {
 /* In place of a program's name, for the other end of a socket. */
 #define PEER_REMOTE "(another host)"
 #define PEER_UNNAMED "(this host)"
+#define PEER_ANY_CLIENT "(a client)" /* it listens */
 
 /* A process slept from about start_ns to time_ns, which may be a little after its end. Waits are
  * sampled, so a short one may have no row. A long one has several. */
@@ -83,6 +84,11 @@ typedef enum {
 typedef struct {
     WAIT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } Wait;
+
+static inline int64_t wait_length_ns(const Wait *wait)
+{
+    return wait->time_ns - wait->start_ns;
+}
 
 typedef struct {
     JOB_LIMIT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)

@@ -99,7 +99,7 @@ const Remedies *analysis_remedies(const Analysis *analysis)
 const Curve *analysis_curve(const Analysis *analysis)
 {
     side_task_wait(analysis->curve_task);
-    return &analysis->curve;
+    return has_unseen_work(analysis->profile.verdicts) ? nullptr : &analysis->curve;
 }
 
 void analysis_free(Analysis *analysis)

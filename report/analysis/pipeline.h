@@ -39,6 +39,7 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
 void analysis_judge_completion(Analysis *analysis, Recording *previous);
 /* Each waits for its result. */
 const Remedies *analysis_remedies(const Analysis *analysis);
+/* Null where the work was not seen. */
 const Curve *analysis_curve(const Analysis *analysis);
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)

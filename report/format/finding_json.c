@@ -1,5 +1,7 @@
 #include "report/format/findings.h"
 
+#include "report/format/phrases.h"
+
 /* A chain or a list of repeats can be as long as the build. */
 constexpr size_t MOST_LISTED_CONTRIBUTORS = 20;
 
@@ -27,6 +29,18 @@ static int32_t index_among(const Invocations *all, const Finding *finding,
     return invocation_at(all, step->first_process + exec->process, step->start_ns + exec->time_ns);
 }
 
+static json_object *wait_json(const Finding *finding, const Wait *wait, const Invocations *all,
+                              const int32_t *positions)
+{
+    static const char *const KINDS[WAIT_COUNT] = {"lock", "pipe", "child", "socket", "timer"};
+    const Invocation *peer = wait_peer(finding->profile->invocations, wait);
+    g_autofree char *text = describe_wait(finding->profile, wait);
+    return json_of(
+        {"kind", json_text(KINDS[wait->kind])}, {"text", json_text(text)},
+        {"invocation", peer ? json_count(positions[index_among(all, finding, peer)]) : nullptr},
+        {"program", json_text(peer ? peer->tool : wait_program(wait))});
+}
+
 static json_object *contributors_json(const Finding *finding, const Invocations *all,
                                       const int32_t *positions)
 {
@@ -40,6 +54,8 @@ static json_object *contributors_json(const Finding *finding, const Invocations 
             {"file", json_text(invocation ? invocation_file(invocation) : nullptr)},
             {"name", json_text(each->name)});
         set_figure(object, finding->amount_name, each->amount);
+        if (each->wait != nullptr)
+            json_set(object, "waited_for", wait_json(finding, each->wait, all, positions));
         json_object_array_add(array, object);
     }
     return array;

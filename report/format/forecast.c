@@ -163,6 +163,15 @@ static void add_curve(Document *document, const Profile *profile, const Curve *c
     }
 }
 
+/* Why there is no prediction, as new text; or null. */
+static char *describe_refusal(const Profile *profile)
+{
+    if (!has_unseen_work(profile->verdicts))
+        return nullptr;
+    g_autofree char *reason = describe_daemon(profile);
+    return g_strdup_printf("No prediction: %s. Start it under buildstat, or turn it off.", reason);
+}
+
 Document *forecast_as_document(const Forecast *forecast)
 {
     const Profile *profile = forecast->profile;
@@ -174,6 +183,11 @@ Document *forecast_as_document(const Forecast *forecast)
     g_autofree char *after = describe_machine(profile, &prediction->machine);
     Document *document = document_new();
     document_title(document, "Recorded: %s on %s", show_seconds(recorded_s(profile)).text, before);
+    g_autofree char *refusal = describe_refusal(profile);
+    if (refusal != nullptr) {
+        document_paragraph(document, TONE_STRONG, "%s", refusal);
+        return document;
+    }
     if (forecast->curve == nullptr) {
         document_paragraph(document, TONE_STRONG, "Predicted: %s (%s) on %s",
                            show_seconds(prediction->wall_s).text,
@@ -239,6 +253,14 @@ json_object *forecast_as_json(const Forecast *forecast)
     if (curve != nullptr) {
         json_set(json, "curve", curve_as_json(curve));
         json_set(json, "knee_cpus", json_number(curve->points[curve->knee].machine.cpus));
+    }
+    static const char *const PREDICTED[] = {"wall_s",    "low_s", "high_s", "peak_memory_bytes",
+                                            "safe_jobs", "fits",  "curve",  "knee_cpus"};
+    g_autofree char *refusal = describe_refusal(forecast->profile);
+    json_set(json, "no_prediction", json_text(refusal));
+    for (size_t i = 0; refusal != nullptr && i < G_N_ELEMENTS(PREDICTED); i++) {
+        if (json_object_object_get_ex(json, PREDICTED[i], nullptr))
+            json_set(json, PREDICTED[i], nullptr);
     }
     return json;
 }

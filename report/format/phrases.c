@@ -62,3 +62,23 @@ char *phrases_join(const GPtrArray *phrases, const char *before_last)
     }
     return g_string_free(text, false);
 }
+
+char *describe_wait(const Profile *profile, const Wait *wait)
+{
+    const Invocation *invocation = wait_peer(profile->invocations, wait);
+    g_autofree char *peer = invocation != nullptr ? invocation_label(invocation) : nullptr;
+    if (wait->kind == WAIT_TIMER)
+        return g_strdup("on a timer");
+    if (wait->kind == WAIT_CHILD)
+        return g_strdup("for a child that was not captured");
+    if (wait->kind == WAIT_LOCK)
+        return g_strdup_printf("for a lock that %s held", peer ?: "another program");
+    if (g_strcmp0(wait->object, PEER_ANY_CLIENT) == 0)
+        return g_strdup("for a client");
+    const char *end = g_strcmp0(wait->object, PEER_REMOTE) == 0    ? "another host"
+                      : g_strcmp0(wait->object, PEER_UNNAMED) == 0 ? "a program outside the build"
+                                                                   : wait->object;
+    end = peer ?: end;
+    return g_strdup_printf("for a %s%s%s", wait->kind == WAIT_PIPE ? "pipe" : "socket",
+                           end != nullptr ? " to " : "", end ?: "");
+}

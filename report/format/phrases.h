@@ -19,6 +19,9 @@ char *describe_tmpfs(const MemoryUse *memory);
 /* "sleep 5": the tool and its first arguments, in about `limit` bytes. */
 char *describe_command(const Profile *profile, const Invocation *invocation, size_t limit);
 
+/* "for a lock that gcc a.c held", "for a socket to sccache", "on a timer" */
+char *describe_wait(const Profile *profile, const Wait *wait);
+
 /* An array that owns its texts: notes, warnings, or the items of a list within a sentence. */
 #define phrases_new() g_ptr_array_new_with_free_func(g_free)
 #define phrases_add(phrases, ...) g_ptr_array_add(phrases, g_strdup_printf(__VA_ARGS__))

@@ -121,13 +121,27 @@ static void explain_contention(GString *text, const Profile *profile)
 static void explain_waiting(GString *text, const Profile *profile)
 {
     const Outside *outside = &profile->verdicts->outside;
-    if (outside->sleepers->len > 0)
-        g_string_append_printf(text, "It waited longest in %s. ",
-                               contributor_at(outside->sleepers, 0)->name);
+    if (outside->sleepers->len > 0) {
+        const Contributor *longest = contributor_at(outside->sleepers, 0);
+        g_autofree char *cause = longest->wait ? describe_wait(profile, longest->wait) : nullptr;
+        g_string_append_printf(text, "It waited longest in %s%s%s. ", longest->name,
+                               cause != nullptr ? ", " : "", cause ?: "");
+    }
     g_string_append(text, profile->verdicts->doubt == DOUBT_DAEMON
                               ? "Whether CPU, RAM or disk limits a daemon cannot be seen from "
                                 "here: start it under buildstat, or turn it off."
                               : "No hardware shortens a wait for a timer, a lock or the network.");
+}
+
+/* Whatever the bound, it is that of the part that was seen, so no advice follows from it. */
+static char *explain_unseen_work(const Profile *profile)
+{
+    const UnseenDaemon *daemon = &profile->verdicts->outside.daemon;
+    g_autofree char *cause = daemon->wait != nullptr ? describe_wait(profile, daemon->wait)
+                                                     : g_strdup_printf("in %s", daemon->client);
+    return g_strdup_printf("It waited %s %s. The work done there was not seen, so nothing is "
+                           "predicted: start the daemon under buildstat, or turn it off.",
+                           show_duration(daemon->waiting_ns).text, cause);
 }
 
 static const struct {
@@ -157,15 +171,19 @@ char *verdict_headline(const Profile *profile)
             verdicts->oom == OOM_FATAL
                 ? "the OOM killer cut the build short"
                 : "memory was at or near its limit when the recording was cut short");
-    bool unseen = bound == BOUND_WAITING && verdicts->doubt == DOUBT_DAEMON;
-    return g_strdup_printf(
-        "%s: %s %s of the build.", unseen ? "Waiting, perhaps for a daemon" : WORDING[bound].title,
-        WORDING[bound].before_share, show_percent(verdicts->whole.shares[bound]).text);
+    const char *title = WORDING[bound].title;
+    if (bound == BOUND_WAITING && verdicts->doubt == DOUBT_DAEMON)
+        title = verdicts->outside.daemon.wait ? "Waiting for a daemon"
+                                              : "Waiting, perhaps for a daemon";
+    return g_strdup_printf("%s: %s %s of the build.", title, WORDING[bound].before_share,
+                           show_percent(verdicts->whole.shares[bound]).text);
 }
 
 char *verdict_evidence(const Profile *profile)
 {
     const Verdict *whole = &profile->verdicts->whole;
+    if (has_unseen_work(profile->verdicts) && whole->bound != BOUND_MEMORY)
+        return explain_unseen_work(profile);
     GString *text = g_string_new(nullptr);
     WORDING[whole->bound].explain(text, profile);
     Bound largest = largest_bound(whole->shares);

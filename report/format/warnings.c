@@ -103,10 +103,17 @@ static void add_other_hosts(GPtrArray *texts, const Recording *recording)
     }
 }
 
-static char *describe_daemon(const Outside *outside)
+char *describe_daemon(const Profile *profile)
 {
+    const Outside *outside = &profile->verdicts->outside;
     const UnseenDaemon *daemon = &outside->daemon;
     Shown wait = show_duration(daemon->waiting_ns);
+    if (daemon->wait != nullptr) {
+        g_autofree char *cause = describe_wait(profile, daemon->wait);
+        return g_strdup_printf("%s waited %s %s: the work of a daemon or server outside the build "
+                               "is not measured",
+                               daemon->sleeper, wait.text, cause);
+    }
     if (daemon->client != nullptr)
         return g_strdup_printf("%s hands its work to a daemon or server outside the build, which "
                                "is not measured; the build waited for %s",
@@ -114,7 +121,7 @@ static char *describe_daemon(const Outside *outside)
     const GArray *neighbours = outside->cpu_neighbours;
     return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
                            "daemon working for the build, its work is not measured",
-                           daemon->sleeper->name, wait.text,
+                           daemon->sleeper, wait.text,
                            neighbours->len > 0 ? contributor_at(neighbours, 0)->name : "something",
                            show_cores(daemon->cores).text);
 }
@@ -133,7 +140,7 @@ GPtrArray *blind_spots_describe(const Profile *profile)
                     "Some files were not seen, so the order between jobs is partly a guess.");
     add_rule_problems(texts, profile->stages->rule_problems);
     if (profile->verdicts->doubt == DOUBT_DAEMON)
-        g_ptr_array_add(texts, describe_daemon(&profile->verdicts->outside));
+        g_ptr_array_add(texts, describe_daemon(profile));
     add_other_hosts(texts, recording);
     return without_repeats(texts);
 }

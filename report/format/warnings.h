@@ -13,5 +13,7 @@ void document_warnings(Document *document, const GPtrArray *warnings);
 /* A new object that holds the schema's version and the warnings. */
 json_object *answer_json_new(const GPtrArray *warnings);
 
+/* Where the doubt is DOUBT_DAEMON: what was not seen, as a new clause. */
+char *describe_daemon(const Profile *profile);
 /* What the capture or the analysis knows that it missed, as a new array. */
 GPtrArray *blind_spots_describe(const Profile *profile);

@@ -1,8 +1,10 @@
 """What sleeping processes wait for, on real processes whose answers are known."""
 
 import contextlib
+import json
 
 import pytest
+from harness import invocations_of
 
 KINDS = ["lock", "pipe", "child", "socket", "timer", "held"]
 
@@ -64,3 +66,31 @@ def test_only_the_name_of_an_outside_peer_is_stored(every, protocol):
     assert {wait[1:] for wait in waits_of(every)} - {("socket", None, None)} == {
         ("socket", None, "sleepers")
     }
+
+
+def test_work_in_an_outside_server_gets_no_prediction(work):
+    with outside_server(work) as addresses:
+        work.write("Makefile", f"all: a b c\na b c:\n\tsleepers ask {addresses['tcp']} 300\n")
+        report = work.profile("make", "-j1")
+    assert report["remedies"] == []
+    assert [finding["id"] for finding in report["findings"]] == ["idle_gap"]
+    cause = report["findings"][0]["evidence"]["contributors"][0]["waited_for"]
+    assert (cause["kind"], cause["program"], cause["invocation"]) == ("socket", "sleepers", None)
+    for machine in [], ["--jobs", "3"]:
+        command = ["buildstat", "predict", work.recording, *machine]
+        assert "Predicted" not in work.run(*command).stdout
+        answer = json.loads(work.run(*command, "--format", "json").stdout)
+        assert [answer.get(key) for key in ("wall_s", "low_s", "high_s", "curve")] == [None] * 4
+        assert "a socket to sleepers" in answer["no_prediction"]
+
+
+def test_a_server_that_the_build_starts_is_a_bystander(work):
+    script = (
+        "sleepers serve socket >/dev/null & until [ -S socket ]; do :; done; sleep 0.05;"
+        "sleepers ask socket 600; kill $!; wait"
+    )
+    report = work.profile("sh", "-c", script)
+    server, client = sorted(invocations_of(report, "sleepers"), key=lambda each: each["start_s"])
+    assert server["weighted_s"] < 0.1 * client["weighted_s"]
+    assert report["remedies"] != []
+    assert ("socket", None, "(a client)") in {wait[1:] for wait in waits_of(work)}

@@ -33,6 +33,9 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
     g_array_set_clear_func(findings, clear_finding);
     for (size_t i = 0; i < count; i++) {
         for (size_t list = 0; list < G_N_ELEMENTS(FINDER_LISTS); list++) {
+            /* The cores that look idle may have been the daemon's. */
+            if (FINDER_LISTS[list] == IDLE_CORES_FINDERS && has_unseen_work(profiles[i].verdicts))
+                continue;
             for (Finder *const *finder = FINDER_LISTS[list]; *finder != nullptr; finder++)
                 run_finder(*finder, &profiles[i], steps != nullptr ? &steps[i] : nullptr, findings);
         }

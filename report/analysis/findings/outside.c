@@ -12,7 +12,8 @@ static Finding find_cpu_neighbours(const Profile *profile)
     const Verdicts *verdicts = profile->verdicts;
     return (Finding){
         .id = "cpu_neighbour",
-        .applies = is_notable(profile, verdicts->timeline.lost.neighbours_ns),
+        .applies = is_notable(profile, verdicts->timeline.lost.neighbours_ns) &&
+                   !has_unseen_work(verdicts),
         .gain_ns = verdicts->timeline.lost.neighbours_ns,
         .contributors = g_array_ref(verdicts->outside.cpu_neighbours),
         .amount_name = "cpu_ns",

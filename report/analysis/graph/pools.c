@@ -27,7 +27,7 @@ static Children *count_children(const Invocations *invocations)
     Children *all = g_new0(Children, invocations->count);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *child = &invocations->items[i];
-        if (child->parent == NONE)
+        if (child->parent == NONE || child->is_background)
             continue;
         Children *children = &all[child->parent];
         children->from_ns = children->count++ == 0 ? child->start_ns : children->from_ns;

@@ -1,15 +1,6 @@
 /* Tells by behaviour which invocations do the work, and which only wait for it. */
 #include "report/analysis/invocations/parts.h"
 
-/* About what an interpreter takes to start. Less than this is no work of a program's own. */
-constexpr int64_t START_UP_NS = 50 * NS_PER_MS;
-/* A program that uses less of a core than this is idle. */
-constexpr double IDLE_SHARE = 0.05;
-/* A filter that sees this many invocations start reads more than one command's output. */
-constexpr size_t OUTLASTED_INVOCATIONS = 4;
-/* One that reads more from storage than its own code was waiting for the disk, not for a pipe. */
-constexpr int64_t MAX_FILTER_READ_BYTES = 2 << 20;
-
 typedef struct {
     int64_t wall_ns; /* of its children, up to its own */
     int64_t cpu_ns;  /* of all its descendants */
@@ -30,21 +21,6 @@ static bool mostly_waits(const Invocation *invocation, const Descendants *descen
            descendants->cpu_ns > MAX(START_UP_NS, cpu_ns);
 }
 
-static bool is_background(const Invocations *invocations, size_t index)
-{
-    const Invocation *invocation = &invocations->items[index];
-    int64_t wall_ns = invocation->end_ns - invocation->start_ns;
-    if (invocation->kind != KIND_OTHER || invocation->parent == NONE || wall_ns < START_UP_NS ||
-        (double)invocation->usage.cpu_ns > IDLE_SHARE * (double)wall_ns)
-        return false;
-    if (invocation->end_ns > invocations->items[invocation->parent].end_ns + LINGERING_NS)
-        return true;
-    return index + OUTLASTED_INVOCATIONS < invocations->count &&
-           invocation[OUTLASTED_INVOCATIONS].start_ns < invocation->end_ns &&
-           invocation->usage.read_bytes < MAX_FILTER_READ_BYTES &&
-           is_output_filter(invocation->tool);
-}
-
 void invocations_find_drivers(Invocations *invocations)
 {
     g_autofree Descendants *descendants = g_new0(Descendants, invocations->count);
@@ -53,7 +29,6 @@ void invocations_find_drivers(Invocations *invocations)
         if (descendants[i].any && invocation->kind == KIND_OTHER &&
             mostly_waits(invocation, &descendants[i]))
             invocation->kind = KIND_DRIVER;
-        invocation->is_background = is_background(invocations, i);
         if (invocation->parent == NONE)
             continue;
         const Invocation *parent = &invocations->items[invocation->parent];

@@ -21,7 +21,7 @@ typedef struct {
     bool encloses;       /* all that it starts has its phase, as under a configure script */
     bool is_enclosed;    /* it encloses, or runs within one that does */
     bool configures;     /* it is, or runs within, a configure step */
-    bool is_background;  /* it only idled alongside the work, like a daemon or `| tee` */
+    bool is_background;  /* it only idled or answered beside the work, like a server or `| tee` */
     bool hides_imports;  /* it may read others' side outputs, which it does not name */
     const char *tool;
     const char **inputs;     /* absolute and normalised, like the output and the hints' paths */
@@ -54,6 +54,12 @@ void invocations_free(Invocations *invocations);
 static inline bool builds_a_file(Kind kind)
 {
     return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;
+}
+
+/* Workers share the wall time. The others get only what is left when there is no worker. */
+static inline bool is_worker(const Invocation *invocation)
+{
+    return invocation->kind != KIND_DRIVER && !invocation->is_background;
 }
 
 /* The index of the invocation that a process belonged to at that time. */

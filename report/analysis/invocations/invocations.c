@@ -194,6 +194,7 @@ Invocations *invocations_build(const Recording *recording)
     describe_all(invocations, spans);
     side_task_finish(charging);
     invocations_find_drivers(invocations);
+    invocations_find_background(invocations);
     invocations_weigh(invocations);
     return invocations;
 }

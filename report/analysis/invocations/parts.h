@@ -6,6 +6,8 @@
 
 /* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
 constexpr int64_t LINGERING_NS = NS_PER_S;
+/* About what an interpreter takes to start. Less than this is no work of a program's own. */
+constexpr int64_t START_UP_NS = 50 * NS_PER_MS;
 
 /* The part of a process's life from one exec to the next. */
 typedef struct {
@@ -27,7 +29,9 @@ static inline int32_t *new_indices(size_t count)
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);
-/* Sets KIND_DRIVER and is_background. The usage must be summed already. */
+/* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);
+/* Sets is_background. */
+void invocations_find_background(Invocations *invocations);
 /* Sets weighted_ns. */
 void invocations_weigh(Invocations *invocations);

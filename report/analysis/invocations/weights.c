@@ -3,7 +3,7 @@
 
 #include "base/heap.h"
 
-/* One sweep through the build. A worker is any invocation but a driver or one in the background. */
+/* One sweep through the build. */
 typedef struct {
     Invocation *items;
     Heap workers; /* the live ones, by their end */
@@ -44,7 +44,7 @@ void invocations_weigh(Invocations *invocations)
         /* One in the background yields to every driver. */
         int32_t depth = invocation->parent != NONE ? depths[invocation->parent] + 1 : 1;
         depths[i] = invocation->is_background ? 0 : depth;
-        if (invocation->kind == KIND_DRIVER || invocation->is_background) {
+        if (!is_worker(invocation)) {
             heap_push(&sweep.waiters, -depths[i], i);
         } else {
             heap_push(&sweep.workers, (double)invocation->replaced_ns, i);

@@ -110,6 +110,9 @@ static Used *sum_use(const Profile *profile)
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
+        /* A server works while its clients are blocked, and not in the job that left it. */
+        if (invocation->is_background && graph->jobs[job].invocation != (int32_t)i)
+            continue;
         float cpu_s = known_s(invocation->usage.cpu_ns);
         all[job].cpu_s += cpu_s * (1 - stolen);
         all[job].system_s += known_s(invocation->usage.system_ns);

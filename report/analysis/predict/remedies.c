@@ -86,7 +86,8 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
     if (died_of_oom(profile->verdicts) ||
         (ran_out_of_memory(profile->verdicts) && profile->verdicts->whole.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
-    if (run->wait_status != 0 || run->wall_ns < LEAST_REMEDIED_WALL_NS)
+    if (run->wait_status != 0 || run->wall_ns < LEAST_REMEDIED_WALL_NS ||
+        has_unseen_work(profile->verdicts))
         return remedies;
     g_autoptr(Model) model = model_new(profile);
     if (model->paging_s > 0)

@@ -9,6 +9,7 @@ typedef struct {
     const Invocation *invocation; /* or null. Of several, the one with the largest part */
     const char *name;             /* or null for a single invocation */
     const Process *process;       /* where only one of the invocation's is meant */
+    const Wait *wait;             /* what the invocation mostly slept for, where that was seen */
     int64_t count;                /* of the parts that were added under its name */
     int64_t largest_part;
 } Contributor;

@@ -1,6 +1,7 @@
 /* What explains a verdict: the use of memory, idle cores, sleepers and neighbours. */
 #pragma once
 
+#include "base/clock.h"
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/stages/stage.h"
 #include "report/analysis/verdict/contributors.h"
@@ -48,17 +49,32 @@ SerialTime serial_time_explain(const Invocations *invocations, const Graph *grap
 /* The pool whose -j kept cores idle while `invocation` ran, or null. */
 const Pool *limiting_pool(const Invocations *invocations, const Graph *graph, size_t invocation);
 
+/* Anything sleeps this long now and then. */
+constexpr int64_t SHORTEST_SLEEP_NS = NS_PER_MS;
+
+/* A new array of Contributor: the wall time for which the build slept in each tool. */
+GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle);
+const Invocation *wait_invocation(const Invocations *invocations, const Wait *wait);
+/* What held the lock or the other end. Null if that is outside the build, or unknown. */
+const Invocation *wait_peer(const Invocations *invocations, const Wait *wait);
+/* The name of the program outside the build that has the other end, or null. */
+const char *wait_program(const Wait *wait);
+
 /* Signs that the build slept while a daemon, which the recording does not cover, did its work. */
 typedef struct {
-    const Contributor *sleeper; /* the longest; null where there are no such signs */
-    int64_t waiting_ns;         /* of all that may have waited for it */
-    const char *client;         /* a known client that they ran, or null */
-    double cores;               /* that other programs used while the build slept */
+    const char *sleeper; /* the tool that slept longest; null where there are no such signs */
+    int64_t waiting_ns;  /* of all that may have waited for it */
+    const Wait *wait;    /* on a socket to it. Where none was seen, the next two are the signs */
+    const char *client;  /* a known client that they ran, or null */
+    double cores;        /* that other programs used while the build slept */
 } UnseenDaemon;
+
+UnseenDaemon daemon_find(const Invocations *invocations, const Timeline *timeline,
+                         const IdleTime *idle, const GArray *sleepers);
 
 /* The arrays are of Contributor, one to a name. */
 typedef struct {
-    GArray *sleepers;        /* the wall time for which the build slept in each tool */
+    GArray *sleepers;        /* see sleepers_find */
     GArray *cpu_neighbours;  /* the CPU time of each other program */
     GArray *disk_neighbours; /* the bytes that each read and wrote */
     UnseenDaemon daemon;

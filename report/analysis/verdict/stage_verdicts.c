@@ -12,13 +12,13 @@ typedef struct {
     Verdict before; /* the weighted sum of all earlier slices */
 } RunningSum;
 
-/* The wall times of the invocations other than drivers, summed within each slice. */
+/* The wall times of the workers, summed within each slice. */
 static double *spread_work_ns(const Invocations *invocations, const Timeline *timeline)
 {
     Spread spread = spread_start(timeline);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *each = &invocations->items[i];
-        if (each->kind != KIND_DRIVER)
+        if (is_worker(each))
             spread_add(&spread, each->start_ns, each->end_ns, each->end_ns - each->start_ns);
     }
     return spread_finish(&spread);
@@ -66,7 +66,7 @@ Verdict *judge_stages(const Stages *stages, const Timeline *timeline, IdleTime *
     Verdict *of_stage = g_new0(Verdict, stages->count);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
-        const RunningSum *sums = invocation->kind == KIND_DRIVER ? driver_sums : worker_sums;
+        const RunningSum *sums = is_worker(invocation) ? worker_sums : driver_sums;
         Verdict verdict = judge_invocation(timeline, sums, invocation);
         double weighted_ns = (double)invocation->weighted_ns;
         idle[i] = (IdleTime){llround(verdict.shares[BOUND_SERIAL] * weighted_ns),

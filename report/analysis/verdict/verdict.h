@@ -30,6 +30,12 @@ static inline bool ran_out_of_memory(const Verdicts *verdicts)
     return verdicts->oom != OOM_NONE;
 }
 
+/* Then nothing can be predicted. A neighbour that was busy meanwhile is too weak a sign. */
+static inline bool has_unseen_work(const Verdicts *verdicts)
+{
+    return verdicts->outside.daemon.wait != nullptr || verdicts->outside.daemon.client != nullptr;
+}
+
 /* Then nothing but memory would have let it finish. */
 static inline bool died_of_oom(const Verdicts *verdicts)
 {

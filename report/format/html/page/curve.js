@@ -42,8 +42,14 @@ function describePoint({ wall_s: wall, cpus, jobs, peak_memory_bytes: memory }) 
  * @param {HTMLElement} root
  * @param {Facts} facts
  */
-function showCurve(root, { curve: { points, knee }, cpus, wall_s: wall }) {
+function showCurve(root, { curve, cpus, wall_s: wall }) {
     const svg = pick(root, "svg");
+    if (!curve) {
+        svg.remove();
+        pick(root, "p").textContent = "No prediction: a daemon's work was not seen.";
+        return;
+    }
+    const { points, knee } = curve;
     const { left, right, top, bottom } = CURVE_BOX;
     const most = points[points.length - 1].cpus;
     const recorded = cpus >= 1 && cpus <= most;

@@ -56,7 +56,7 @@ interface Facts {
         tmpfs_bytes: number;
         holders: { invocation: number; bytes: number }[];
     };
-    curve: { points: CurvePoint[]; knee: number };
+    curve?: { points: CurvePoint[]; knee: number };
 }
 
 /** Stages that share a colour. */

@@ -1,0 +1,99 @@
+/* What the build slept in, and what that was seen to wait for. */
+#include "report/analysis/verdict/evidence.h"
+
+/* A wait that covers less of an invocation's sleep than this does not explain it. */
+constexpr double LEAST_EXPLAINED_SHARE = 0.25;
+
+/* The waits of one invocation, by kind. */
+typedef struct {
+    double total_ns[WAIT_COUNT];
+    const Wait *longest[WAIT_COUNT];
+} Slept;
+
+static int64_t middle_ns(const Wait *wait)
+{
+    return wait->start_ns + wait_length_ns(wait) / 2;
+}
+
+const Invocation *wait_invocation(const Invocations *invocations, const Wait *wait)
+{
+    return &invocations->items[invocation_at(invocations, wait->process, middle_ns(wait))];
+}
+
+const Invocation *wait_peer(const Invocations *invocations, const Wait *wait)
+{
+    if (wait->peer == UNKNOWN)
+        return nullptr;
+    const Invocation *items = invocations->items;
+    int64_t time_ns = middle_ns(wait);
+    size_t peer = (size_t)invocation_at(invocations, wait->peer, time_ns);
+    /* A shell holds a lock for the command that it is running. */
+    for (size_t i = peer + 1; wait->kind == WAIT_LOCK && items[peer].kind == KIND_DRIVER &&
+                              i < invocations->count && items[i].start_ns <= time_ns;
+         i++) {
+        if (items[i].parent == (int32_t)peer && items[i].end_ns > time_ns &&
+            &items[i] != wait_invocation(invocations, wait))
+            peer = i;
+    }
+    return &items[peer];
+}
+
+const char *wait_program(const Wait *wait)
+{
+    static const char *const PLACEHOLDERS[] = {PEER_REMOTE, PEER_UNNAMED, PEER_ANY_CLIENT, nullptr};
+    bool has_name = wait->kind == WAIT_SOCKET && wait->object != nullptr &&
+                    !g_strv_contains(PLACEHOLDERS, wait->object);
+    return has_name ? wait->object : nullptr;
+}
+
+/* A new table of Slept, by Invocation. */
+static GHashTable *sum_waits(const Invocations *invocations)
+{
+    const Recording *recording = invocations->recording;
+    GHashTable *all = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    for (size_t i = 0; i < recording->wait_count; i++) {
+        const Wait *wait = &recording->waits[i];
+        const Invocation *own = wait_invocation(invocations, wait);
+        bool is_within =
+            wait->peer != UNKNOWN &&
+            own == &invocations->items[invocation_at(invocations, wait->peer, middle_ns(wait))];
+        if (wait->kind == WAIT_LOCK_HELD || is_within)
+            continue;
+        Slept *slept = g_hash_table_lookup(all, own);
+        if (slept == nullptr)
+            g_hash_table_insert(all, (void *)own, slept = g_new0(Slept, 1));
+        slept->total_ns[wait->kind] += (double)wait_length_ns(wait);
+        const Wait **longest = &slept->longest[wait->kind];
+        if (*longest == nullptr || wait_length_ns(wait) > wait_length_ns(*longest))
+            *longest = wait;
+    }
+    return all;
+}
+
+static const Wait *main_wait(const Slept *slept, int64_t sleep_ns)
+{
+    if (slept == nullptr)
+        return nullptr;
+    WaitKind most = 0;
+    for (WaitKind kind = 0; kind < WAIT_COUNT; kind++)
+        most = slept->total_ns[kind] > slept->total_ns[most] ? kind : most;
+    bool explains = slept->total_ns[most] >= LEAST_EXPLAINED_SHARE * (double)sleep_ns;
+    return explains ? slept->longest[most] : nullptr;
+}
+
+GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle)
+{
+    Tally tally = tally_start();
+    for (size_t i = 0; i < invocations->count; i++) {
+        const Invocation *invocation = &invocations->items[i];
+        if (idle[i].waiting_ns >= SHORTEST_SLEEP_NS)
+            tally_add(&tally, invocation->tool, invocation, idle[i].waiting_ns);
+    }
+    GArray *sleepers = tally_finish(&tally);
+    g_autoptr(GHashTable) slept = sum_waits(invocations);
+    for (size_t i = 0; i < sleepers->len; i++) {
+        Contributor *each = contributor_at(sleepers, i);
+        each->wait = main_wait(g_hash_table_lookup(slept, each->invocation), each->largest_part);
+    }
+    return sleepers;
+}
