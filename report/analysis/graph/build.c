@@ -28,7 +28,7 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
         job.end_ns = MIN(invocation->end_ns, driver->end_ns);
         job.is_background = invocation->is_background || invocation->end_ns > driver->end_ns;
         /* A script has one slot. What it runs beside the job in it, like `| tee`, takes none. */
-        if (!invocation->is_background) {
+        if (!invocation->is_background || driver->schedules || scheduling[index].holds_scheduler) {
             if (driver->schedules || job.start_ns >= *busy_until_ns)
                 job.pool = driver->inner_pool;
             *busy_until_ns = MAX(*busy_until_ns, job.end_ns);

@@ -101,19 +101,36 @@ static int64_t own_ns(const Graph *graph, const Job *job)
            (job->child_count > 0 ? job_last_child(graph, job)->end_ns : job->start_ns);
 }
 
+static double blocked_s(const Used *used)
+{
+    return fmax(used->wall_s - used->cpu_s - used->cpu_wait_s, 0);
+}
+
+/* A server that a job left running works while its clients are blocked, and not in that job. */
+static void share_out_servers(const Graph *graph, Used *all, double cpu_s)
+{
+    double total_s = 0, least_s = seconds_from_ns(LEAST_LEAD_NS);
+    for (size_t i = 0; i < graph->job_count; i++)
+        total_s += blocked_s(&all[i]) + least_s;
+    for (size_t i = 0; i < graph->job_count; i++)
+        all[i].cpu_s += (float)(cpu_s * (blocked_s(&all[i]) + least_s) / total_s);
+}
+
 static Used *sum_use(const Profile *profile)
 {
     const Graph *graph = profile->graph;
     Used *all = g_new0(Used, graph->job_count);
+    double servers_cpu_s = 0;
     float stolen = (float)fmin(
         share_of(profile->verdicts->timeline.steal_in_cpu_ns, profile->stages->total.cpu_ns), 1);
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
-        /* A server works while its clients are blocked, and not in the job that left it. */
-        if (invocation->is_background && graph->jobs[job].invocation != (int32_t)i)
-            continue;
         float cpu_s = known_s(invocation->usage.cpu_ns);
+        if (invocation->is_background && invocation->end_ns > graph->jobs[job].end_ns) {
+            servers_cpu_s += cpu_s;
+            continue;
+        }
         all[job].cpu_s += cpu_s * (1 - stolen);
         all[job].system_s += known_s(invocation->usage.system_ns);
         all[job].cpu_wait_s += cpu_wait_s(profile, invocation, &graph->jobs[job]) + cpu_s * stolen;
@@ -126,12 +143,8 @@ static Used *sum_use(const Profile *profile)
         if (job->parent != NONE)
             all[job->parent].wall_s += known_s(lead_ns(job));
     }
+    share_out_servers(graph, all, servers_cpu_s);
     return all;
-}
-
-static double blocked_s(const Used *used)
-{
-    return fmax(used->wall_s - used->cpu_s - used->cpu_wait_s, 0);
 }
 
 /* Sampling misses short processes, and their parents then seem to have slept. */
