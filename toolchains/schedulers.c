@@ -4,14 +4,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "base/word_lists.h"
 
 static const Scheduler SCHEDULERS[] = {
     {"make gmake", "-j", "--jobs", "BbdeikLmnpqRrSstw", DEFAULT_SERIAL, .uses_jobserver = true,
-     .starts_each_line = true,
+     .limits_load = true, .starts_each_line = true,
      .jobserver_advice = "Call it as $(MAKE), or start its recipe with +."},
-    {"ninja ninja-build samu", "-j", nullptr, "nv", DEFAULT_CORES, .spare_slots = 2},
-    {"cargo", "-j", "--jobs", "qrv", DEFAULT_CORES, .uses_jobserver = true,
+    {"ninja ninja-build samu", "-j", nullptr, "nv", DEFAULT_CORES, .spare_slots = 2,
+     .may_join_jobserver = true, .limits_load = true},
+    {"cargo", "-j", "--jobs", "qrv", DEFAULT_CORES, .uses_jobserver = true, .counts_back = true,
      .threads_take_slots = true},
     {"go", "-p ", "--p", "", .default_slots = DEFAULT_CORES},
     {"parallel", "-j", "--jobs", "kuv", .default_slots = DEFAULT_CORES},
@@ -30,14 +32,15 @@ const Scheduler *scheduler_named(const char *tool)
 }
 
 /* What follows the option within `word`, or null where it is another word. */
-static const char *slots_text(const Scheduler *scheduler, const char *word)
+static const char *option_text(const Scheduler *scheduler, const char *word, const char *option,
+                               const char *long_option)
 {
     const char *rest = nullptr;
-    if (scheduler->long_option != nullptr && g_str_has_prefix(word, scheduler->long_option)) {
-        rest = word + strlen(scheduler->long_option);
+    if (long_option != nullptr && g_str_has_prefix(word, long_option)) {
+        rest = word + strlen(long_option);
     } else if (word[0] == '-') {
         const char *letter = word + 1 + strspn(word + 1, scheduler->flags);
-        rest = *letter == scheduler->option[1] ? letter + 1 : nullptr;
+        rest = *letter == option[1] ? letter + 1 : nullptr;
     }
     return rest != nullptr && *rest == '=' ? rest + 1 : rest;
 }
@@ -46,22 +49,63 @@ int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv)
 {
     int32_t slots = 0;
     for (char *const *word = argv; *word != nullptr && strcmp(*word, "--") != 0; word++) {
-        const char *value = slots_text(scheduler, *word);
+        const char *value =
+            option_text(scheduler, *word, scheduler->option, scheduler->long_option);
         if (value == nullptr)
             continue;
         bool bare = *value == '\0';
         const char *number = bare && word[1] != nullptr ? word[1] : value;
-        guint64 count;
-        if (g_ascii_isdigit(*number) &&
-            g_ascii_string_to_unsigned(number, 10, 0, INT32_MAX, &count, nullptr))
-            slots = slots_from_count((int64_t)count);
-        else if (bare && scheduler->uses_jobserver)
+        gint64 count;
+        if (g_ascii_isdigit(number[scheduler->counts_back && *number == '-']) &&
+            g_ascii_string_to_signed(number, 10, -SLOTS_UNLIMITED, INT32_MAX, &count, nullptr))
+            slots = slots_from_count(count);
+        else if (bare && scheduler->uses_jobserver && scheduler->default_slots == DEFAULT_SERIAL)
             slots = SLOTS_UNLIMITED;
         /* The rest of xargs's words are another command's. */
         if (slots != 0 && scheduler->default_slots == DEFAULT_NO_SCHEDULER)
             break;
     }
     return slots;
+}
+
+double scheduler_load_given(const Scheduler *scheduler, char *const *argv)
+{
+    double load = 0;
+    for (; scheduler->limits_load && *argv != nullptr && strcmp(*argv, "--") != 0; argv++) {
+        const char *value = option_text(scheduler, *argv, "-l", "--load-average")
+                                ?: option_text(scheduler, *argv, "-l", "--max-load");
+        /* Without a number, it takes back an earlier limit. */
+        if (value != nullptr)
+            load = g_ascii_strtod(*value == '\0' && argv[1] != nullptr ? argv[1] : value, nullptr);
+    }
+    return load > 0 ? fmin(load, SLOTS_UNLIMITED) : 0;
+}
+
+const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count)
+{
+    /* Setuptools runs extensions side by side, but never the sources of one. */
+    for (; compile_count <= 2 * link_count && *argv != nullptr; argv++) {
+        if (is_listed(path_name(*argv), "setup.py _in_process.py build_ext bdist_wheel"))
+            return "build_ext -j";
+    }
+    return nullptr;
+}
+
+const char *command_locked_file(char *const *argv)
+{
+    if (*argv == nullptr || strcmp(path_name(*argv), "flock") != 0)
+        return nullptr;
+    for (argv++; *argv != nullptr && **argv == '-'; argv++) {
+        bool is_short = (*argv)[1] != '-';
+        if (is_short ? strpbrk(*argv, "sun") != nullptr
+                     : is_listed(*argv, "--shared --unlock --nonblock --nonblocking --nb"))
+            return nullptr;
+        argv += argv[1] != nullptr &&
+                (is_short ? matches_listed(*argv, "*w *E")
+                          : is_listed(*argv, "--wait --timeout --conflict-exit-code"));
+    }
+    /* A word alone is a descriptor. */
+    return *argv != nullptr && argv[1] != nullptr ? *argv : nullptr;
 }
 
 int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus)

@@ -17,6 +17,9 @@ typedef struct {
     DefaultSlots default_slots;
     int spare_slots;              /* what DEFAULT_CORES adds to the cores */
     bool uses_jobserver;          /* and so shows its slots in its children's MAKEFLAGS */
+    bool may_join_jobserver;      /* some versions do, if they are given no number of slots */
+    bool counts_back;             /* a negative number is that many fewer than the cores */
+    bool limits_load;             /* above the load that -l gives, it runs one job at a time */
     bool starts_each_line;        /* of a recipe as a process of its own */
     bool threads_take_slots;      /* its compiler asks the jobserver for each thread */
     const char *jobserver_advice; /* for a DEFAULT_SERIAL tool that has lost its jobserver */
@@ -25,8 +28,18 @@ typedef struct {
 /* Null for any other tool. */
 const Scheduler *scheduler_named(const char *tool);
 
-/* The slots that a command line asks for, or 0 where it names none. */
+/* The slots that a command line asks for, or 0 where it names none. See also counts_back. */
 int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv);
+
+/* The limit on the load average that a command line sets, or 0. */
+double scheduler_load_given(const Scheduler *scheduler, char *const *argv);
+
+/* For a script that runs compilers one by one: the option that would run them side by side, as it
+ * is typed before the number; or null. */
+const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count);
+
+/* The file on which a command holds an exclusive lock while it runs another, or null. */
+const char *command_locked_file(char *const *argv);
 
 /* The slots that a tool with DEFAULT_CORES takes on so many cores. */
 int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus);

@@ -59,7 +59,20 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
             return false;
     }
     analysis->findings = findings_find(alone, steps, count);
+    for (size_t i = 0; i < count; i++) {
+        if (findings_need_gains(analysis->findings, &alone[i])) {
+            Remedies remedies = remedies_find(&alone[i], false);
+            findings_take_gains(analysis->findings, &alone[i], &remedies);
+        }
+    }
     return true;
+}
+
+static void find_in_build(Analysis *analysis)
+{
+    analysis->findings = findings_find(&analysis->profile, nullptr, 1);
+    if (findings_need_gains(analysis->findings, &analysis->profile))
+        findings_take_gains(analysis->findings, &analysis->profile, analysis_remedies(analysis));
 }
 
 Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLevel level,
@@ -74,7 +87,7 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
         analysis->remedies_task = side_task_start(find_remedies, analysis);
         analysis->failures = failures_find(&analysis->profile);
         if (recording->step_count == 0)
-            analysis->findings = findings_find(&analysis->profile, nullptr, 1);
+            find_in_build(analysis);
         else if (!find_in_steps(analysis, rules, error))
             return nullptr;
     }

@@ -1,6 +1,7 @@
 #include "report/format/findings.h"
 
 #include "report/analysis/labels.h"
+#include "report/format/limits.h"
 #include "report/format/phrases.h"
 
 /* These keep a sentence to a line or two. */
@@ -86,6 +87,12 @@ static char *expand(const Finding *finding, const char *name)
         return g_strdup(finding->pool->scheduler->jobserver_advice);
     if (g_str_equal(name, "slots"))
         return describe_slots(finding->profile, finding->pool, figure(finding, "other_drivers"));
+    if (g_str_equal(name, "advised setting"))
+        return describe_setting(finding->pool, (int32_t)figure(finding, "advised_jobs"));
+    if (g_str_equal(name, "saving"))
+        return finding->gain_ns == UNKNOWN
+                   ? g_strdup("time")
+                   : g_strconcat("about ", show_duration(finding->gain_ns).text, nullptr);
     return g_strdup(show_named(name, figure(finding, name)).text);
 }
 
@@ -176,10 +183,14 @@ static const struct {
     {"memory_peak", .say = say_memory_peak},
     {"jobs_too_high", .say = say_jobs_too_high,
      .sequel = "{driver} ran {peak_jobs} jobs at once. A lower -j needs less memory."},
-    {"jobs_too_low", .template = "{slots} on {cores}: -j{advised_jobs} would save up to {gain_ns}.",
-     .sequel = "Running {driver} with -j{advised_jobs} would save up to {gain_ns}."},
-    {"lost_jobserver", .template = "{slots}, which cost up to {gain_ns}. {jobserver advice}",
-     .sequel = "The lost jobserver cost up to {gain_ns}. {jobserver advice}"},
+    {"jobs_too_low", .template = "{slots} on {cores}: {advised setting} would save {saving}.",
+     .sequel = "Running {driver} with {advised setting} would save {saving}."},
+    {"lost_jobserver", .template = "{slots}, which cost {saving}. {jobserver advice}",
+     .sequel = "The lost jobserver cost {saving}. {jobserver advice}"},
+    {"nested_builders",
+     .template = "{driver} ran {builder_count} builders that each took slots of their own, so "
+                 "{peak_jobs} jobs ran at once on {cores}. One jobserver for all, or a lower -j "
+                 "for each, needs less memory."},
     {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},
     {"critical_path",
@@ -218,8 +229,8 @@ static bool verdict_gives_cause(const Finding *finding)
         return verdicts->whole.bound == BOUND_MEMORY;
     if (g_str_equal(finding->id, "jobs_too_high"))
         return verdicts->whole.bound == BOUND_MEMORY && figure(finding, "advised_jobs") == UNKNOWN;
-    return verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.cause == SERIAL_SLOTS &&
-           verdicts->serial.pool == finding->pool && figure(finding, "other_drivers") == 0;
+    return verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.limit.pool == finding->pool &&
+           figure(finding, "other_drivers") == 0;
 }
 
 char *finding_text(const Finding *finding, bool follows_verdict)

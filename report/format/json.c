@@ -69,8 +69,13 @@ static json_object *totals_json(const Profile *profile)
 static json_object *verdict_json(const Verdicts *verdicts)
 {
     static const char *const CONFIDENCES[] = {"low", "medium", "high"};
-    static const char *const SERIAL_CAUSES[SERIAL_CAUSE_COUNT] = {"dependencies", "jobs",
-                                                                  "configure"};
+    static const char *const SERIAL_CAUSES[SERIAL_CAUSE_COUNT] = {[SERIAL_DEPENDENCIES] =
+                                                                      "dependencies",
+                                                                  [SERIAL_CONFIGURE] = "configure",
+                                                                  [SERIAL_SLOTS] = "jobs",
+                                                                  [SERIAL_LIMIT] = "limit",
+                                                                  [SERIAL_LOCK] = "lock",
+                                                                  [SERIAL_SCRIPT] = "script"};
     bool is_serial = verdicts->whole.bound == BOUND_SERIAL;
     json_object *object = with_verdict(json_object_new_object(), &verdicts->whole);
     return json_with(

@@ -16,26 +16,6 @@ char *describe_memory_limit(const MemoryUse *memory)
                         : "a memory limit that cannot be seen from here");
 }
 
-char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_alike)
-{
-    const Invocation *driver = &profile->invocations->items[pool->invocation];
-    g_autofree char *stage = stage_path(stage_of(profile->stages, driver));
-    GString *text = g_string_new(driver->tool);
-    if (pool->outer != NONE && !g_str_equal(stage, TOP_STAGE))
-        g_string_append_printf(text, " in %s", stage);
-    if (pool->lost_jobserver)
-        g_string_append(text, " lost the jobserver and ran one job at a time");
-    else if (pool->source == SLOTS_SERIAL)
-        g_string_append(text, " had no -j and ran one job at a time");
-    else if (pool->source == SLOTS_GIVEN)
-        g_string_append_printf(text, " ran with -j%d", pool->slots);
-    else
-        g_string_append_printf(text, " ran %d job%s at a time", pool->slots, plural(pool->slots));
-    if (others_alike > 0)
-        g_string_append_printf(text, " (and %s more like it)", show_exact(others_alike).text);
-    return g_string_free(text, false);
-}
-
 char *describe_tmpfs(const MemoryUse *memory)
 {
     g_autoptr(GPtrArray) mounts = phrases_new();

@@ -3,15 +3,26 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "report/format/limits.h"
 #include "report/format/phrases.h"
 
-static char *describe_slots_change(const Graph *graph, int32_t slots)
+/* From low to high, a range wider than this is more than the drift between two runs. */
+constexpr double WIDE_RANGE = 1.6;
+/* So many slots to a core leave some free, which shows what the jobs wait for. */
+constexpr int REVEALING_SLOTS_PER_CORE = 4;
+
+static char *describe_limit_change(const Profile *profile, const Machine *machine)
 {
-    const Pool *pool = &graph->pools[graph->main_pool];
-    const char *tool = graph->invocations->items[pool->invocation].tool;
-    if (pool->scheduler != nullptr)
-        return g_strdup_printf("%s %s%d", tool, pool->scheduler->option, slots);
-    return g_strdup_printf("%d job%s in %s", slots, plural(slots), tool);
+    g_autofree char *change =
+        describe_raised_limit(profile, machine->raised, machine->raised_slots);
+    if (machine->slots == graph_slots(profile->graph))
+        return g_steal_pointer(&change);
+    return g_strdup_printf("%s, at %s", change, show_jobs(machine->slots).text);
+}
+
+static bool raises_script(const Machine *machine)
+{
+    return machine->raised.pool != nullptr && machine->raised.pool->source == SLOTS_SCRIPT;
 }
 
 /* New text. Sets `remark` where there is one. */
@@ -21,10 +32,15 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     const double *shares = profile->verdicts->whole.shares;
     switch (remedy->kind) {
     case REMEDY_SLOTS:
-        *remark = remedy->may_not_fit ? "free, but one job may be too large alone"
-                  : remedy->is_capped ? "free; more would not fit in memory"
-                                      : "free";
-        return describe_slots_change(profile->graph, machine->slots);
+        *remark = remedy->may_not_fit ? "one job may be too large alone"
+                  : remedy->is_capped ? "more would not fit in memory"
+                                      : "no new hardware";
+        return describe_raised_limit(
+            profile, (Limiter){.pool = &profile->graph->pools[profile->graph->main_pool]},
+            machine->slots);
+    case REMEDY_LIMIT:
+        *remark = raises_script(machine) ? "they ran one by one" : "no new hardware";
+        return describe_limit_change(profile, machine);
     case REMEDY_MEMORY:
         if (machine->memory_bytes != UNKNOWN)
             return g_strdup_printf("%s of RAM", show_bytes(machine->memory_bytes).text);
@@ -49,10 +65,33 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     }
 }
 
+/* Whether its ends would lead to different decisions. */
+static bool has_wide_range(const Remedy *remedy, double recorded_s)
+{
+    const Prediction *prediction = &remedy->prediction;
+    return prediction->high_s > WIDE_RANGE * prediction->low_s &&
+           prediction->low_s < recorded_s * (1 - WORTHWHILE_GAIN) &&
+           prediction->high_s - prediction->low_s > recorded_s * WORTHWHILE_GAIN;
+}
+
+/* The range, and the one run that would narrow it. */
+static void add_range(Document *document, const Profile *profile, const Remedy *remedy)
+{
+    const Prediction *prediction = &remedy->prediction;
+    Shown run = show("trying it");
+    if (remedy->kind == REMEDY_CORES && prediction->machine.slots > graph_slots(profile->graph))
+        run = show("a run at %s",
+                   show_jobs(MAX(prediction->machine.slots,
+                                 llround(REVEALING_SLOTS_PER_CORE * prediction->machine.cpus / 2)))
+                       .text);
+    document_cell(document, "%s to %s; %s would tell", show_seconds(prediction->low_s).text,
+                  show_seconds(prediction->high_s).text, run.text);
+}
+
 void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies)
 {
     static const TableColumn COLUMNS[] = {
-        {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 1}};
+        {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (size_t i = 0; i < remedies->count; i++) {
         const Remedy *remedy = &remedies->items[i];
@@ -60,14 +99,19 @@ void remedies_add_to_document(Document *document, const Profile *profile, const 
         g_autofree char *change = describe_change(profile, remedy, &remark);
         document_cell(document, "%s", change);
         double wall_s = remedy->prediction.wall_s;
-        double ratio = wall_s / seconds_from_ns(profile->recording->run.wall_ns);
+        double recorded_s = seconds_from_ns(profile->recording->run.wall_ns);
+        bool is_wide = has_wide_range(remedy, recorded_s);
         if (isnan(wall_s))
             document_cell(document, "-");
         else if (remedy->gains)
-            document_cell(document, "%s (%s)", show_seconds(wall_s).text, show_change(ratio).text);
+            document_cell(document, "%s (%s)", show_seconds(wall_s).text,
+                          show_change(wall_s / recorded_s).text);
         else
-            document_cell(document, "no gain");
-        document_cell(document, "%s", remark);
+            document_cell(document, "%s", is_wide ? "unknown" : "no gain");
+        if (is_wide && (remedy->prediction.fits || !remedy->gains))
+            add_range(document, profile, remedy);
+        else
+            document_cell(document, "%s", remark);
     }
 }
 
@@ -78,13 +122,17 @@ json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
         const Prediction *prediction = &remedies->items[i].prediction;
         const char *remark = nullptr;
         g_autofree char *change = describe_change(profile, &remedies->items[i], &remark);
-        json_object *row = json_of({"text", json_text(change)}, {"remark", json_text(remark)},
-                                   {"wall_s", json_number(prediction->wall_s)},
-                                   {"low_s", json_number(prediction->low_s)},
-                                   {"high_s", json_number(prediction->high_s)},
-                                   {"cpus", json_number(prediction->machine.cpus)},
-                                   {"jobs", json_slots(prediction->machine.slots)},
-                                   {"memory_bytes", json_count(prediction->machine.memory_bytes)});
+        const Machine *machine = &prediction->machine;
+        /* Without a -j, a script's slots are the only ones. */
+        int32_t slots = profile->graph->main_pool == NONE && raises_script(machine)
+                            ? machine->raised_slots
+                            : machine->slots;
+        json_object *row = json_of(
+            {"text", json_text(change)}, {"remark", json_text(remark)},
+            {"wall_s", json_number(prediction->wall_s)}, {"low_s", json_number(prediction->low_s)},
+            {"high_s", json_number(prediction->high_s)},
+            {"cpus", json_number(prediction->machine.cpus)}, {"jobs", json_slots(slots)},
+            {"memory_bytes", json_count(prediction->machine.memory_bytes)});
         json_object_array_add(rows, row);
     }
     return rows;

@@ -1,6 +1,7 @@
 #include "report/format/verdict_text.h"
 
 #include "base/share.h"
+#include "report/format/limits.h"
 #include "report/format/phrases.h"
 
 static double busy_cores(const Profile *profile)
@@ -82,24 +83,42 @@ static void explain_disk(GString *text, const Profile *profile)
                            total->read_bytes >= total->write_bytes ? " or a warm cache" : "");
 }
 
+static const char *limit_advice(SerialCause cause, Limiter limit)
+{
+    if (cause == SERIAL_SCRIPT)
+        return "Running them side by side would help, with no new hardware";
+    if (limit.cap != nullptr && limit.cap->kind >= CAP_LOCK)
+        return "Neither more cores nor a higher -j shortens that";
+    if (limit.cap != nullptr)
+        return "Lifting that would help, but a higher -j alone would not";
+    if (limit.pool->lost_jobserver)
+        return "Fixing that would help, with no new hardware";
+    return cause == SERIAL_LIMIT ? "Raising that would help, with no new hardware"
+                                 : "A higher -j would help, with no new hardware";
+}
+
 static void explain_serial(GString *text, const Profile *profile)
 {
     const SerialTime *serial = &profile->verdicts->serial;
     g_string_append_printf(text, "It kept only %.1f of %s busy, because ", busy_cores(profile),
                            show_cpus(capacity_of_host(&profile->recording->host)).text);
     if (serial->cause == SERIAL_DEPENDENCIES) {
-        g_string_append(text, "of its dependencies: no other job was ready to run. Faster cores "
-                              "would help, but more of them or a higher -j would not.");
+        g_string_append(text,
+                        serial->is_unsure
+                            ? "its jobs waited, either for their dependencies or for a limit that "
+                              "was not seen."
+                            : "of its dependencies: no other job was ready to run.");
+        g_string_append(text,
+                        " Faster cores would help, but more of them or a higher -j would not.");
     } else if (serial->cause == SERIAL_CONFIGURE) {
         g_string_append(text, "configuring runs one step at a time. Neither more cores nor a "
                               "higher -j shortens that.");
     } else {
-        g_autofree char *slots = describe_slots(profile, serial->pool, 0);
-        if (ran_out_of_memory(profile->verdicts))
-            g_string_append_printf(text, "%s. But it has no memory for more jobs.", slots);
-        else
-            g_string_append_printf(text, "%s. %s would help, with no new hardware.", slots,
-                                   serial->pool->lost_jobserver ? "Fixing that" : "A higher -j");
+        g_autofree char *limit = describe_limit(profile, serial->limit);
+        g_string_append_printf(text, "%s. %s.", limit,
+                               ran_out_of_memory(profile->verdicts)
+                                   ? "But it has no memory for more jobs"
+                                   : limit_advice(serial->cause, serial->limit));
     }
 }
 
@@ -206,6 +225,7 @@ const char *doubt_text(Doubt doubt)
         [DOUBT_SHARED_PAGING] = "paging was counted for other programs too",
         [DOUBT_NO_PRESSURE] =
             "it had no pressure files of its own, so stalls are inferred from process states",
+        [DOUBT_SERIAL_CAUSE] = "nothing shows what the jobs needed from each other",
         [DOUBT_CLOSE_CALL] = "relieving another bound would save nearly as much",
     };
     return CLAUSES[doubt];

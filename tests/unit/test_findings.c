@@ -122,7 +122,7 @@ TEST(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn)
     for (int i = 0; i < 8; i++)
         build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
     conditions_until(build.recording, 8, (Conditions){.used = 0.5});
-    assert_finding(&build, "jobs_too_low", "-j2 would save up to 4.0s", 4);
+    assert_finding(&build, "jobs_too_low", "-j2 would save about 4.0s", 4);
 }
 
 TEST(a_finding_after_the_verdict_does_not_give_its_cause_again)
@@ -133,7 +133,7 @@ TEST(a_finding_after_the_verdict_does_not_give_its_cause_again)
     conditions_until(build.recording, 8, (Conditions){.used = 1});
     assert_finding(&build, "jobs_too_low", "make ran with -j1", 6);
     g_autofree char *text = finding_text(find(&build, "jobs_too_low"), true);
-    assert_string_equal(text, "Running make with -j4 would save up to 6.0s.");
+    assert_string_equal(text, "Running make with -j4 would save about 6.0s.");
 }
 
 TEST(a_high_j_is_found_only_far_beyond_the_cores)

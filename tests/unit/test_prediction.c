@@ -327,16 +327,14 @@ TEST(paging_goes_with_more_memory_or_fewer_jobs)
     assert_false(remedies.items[remedies.count - 1].gains);
 }
 
-TEST(a_remedy_has_a_range_only_when_asked)
+TEST(a_remedy_has_a_range)
 {
     g_auto(SketchedBuild) build = build_flat(16, 1, 4);
     build_analyse(&build);
-    Prediction plain = remedies_find(build.profile, false).items[0].prediction;
-    Prediction ranged = remedies_find(build.profile, true).items[0].prediction;
+    Prediction ranged = remedies_find(build.profile, false).items[0].prediction;
     assert_int_equal(ranged.machine.slots, 4);
     assert_near(ranged.wall_s, 6);
     assert_true(ranged.low_s < 6 && ranged.high_s > 6);
-    assert_true(plain.low_s == ranged.wall_s && plain.high_s == ranged.wall_s);
 }
 
 static SketchedBuild build_at_random(GRand *chance)
@@ -414,7 +412,7 @@ int main(void)
         cmocka_unit_test(a_limit_on_requests_delays_the_job_that_made_them),
         cmocka_unit_test(a_faster_disk_shortens_only_the_stalls),
         cmocka_unit_test(paging_goes_with_more_memory_or_fewer_jobs),
-        cmocka_unit_test(a_remedy_has_a_range_only_when_asked),
+        cmocka_unit_test(a_remedy_has_a_range),
         cmocka_unit_test(any_tree_of_processes_is_replayed_whole),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -19,6 +19,7 @@ typedef struct {
     bool applies;                      /* or else it is dropped */
     int urgency;                       /* a higher one comes first, whatever the gain */
     int64_t gain_ns;                   /* the wall time that it cost, or UNKNOWN */
+    bool has_remedy;                   /* that raises its pool's slots, and gives it its gain */
     NamedFigure figures[MOST_FIGURES]; /* the unused ones have no name */
     const Pool *pool;                  /* the driver whose -j it concerns, or null */
     GArray *contributors;    /* a reference to the invocations or programs concerned, or null */

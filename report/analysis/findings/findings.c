@@ -1,5 +1,10 @@
 #include "report/analysis/findings/findings.h"
 
+#include <math.h>
+
+#include "base/clock.h"
+#include "report/analysis/predict/slots.h"
+
 static Finder *const *const FINDER_LISTS[] = {MEMORY_FINDERS, IDLE_CORES_FINDERS, REPEAT_FINDERS,
                                               OVERHEAD_FINDERS, OUTSIDE_FINDERS};
 
@@ -42,4 +47,54 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
     }
     g_array_sort(findings, compare_findings);
     return findings;
+}
+
+bool findings_need_gains(const GArray *findings, const Profile *profile)
+{
+    for (size_t i = 0; i < findings->len; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        if (finding->has_remedy && finding->profile == profile)
+            return true;
+    }
+    return false;
+}
+
+/* The slots that a remedy gives to the pool, or 0 where it does not raise them. */
+static int32_t raised_slots(const Graph *graph, const Pool *pool, const Remedy *remedy)
+{
+    const Machine *machine = &remedy->prediction.machine;
+    if (remedy->kind == REMEDY_LIMIT && pools_are_alike(graph, pool, machine->raised.pool))
+        return machine->raised_slots;
+    bool raises = remedy->kind == REMEDY_SLOTS && machine->slots > pool->slots;
+    return raises && pool_follows_main(graph, pool) ? machine->slots : 0;
+}
+
+/* Returns whether the finding stands. A lost jobserver is a fault whatever it costs. */
+static bool take_gain(Finding *finding, const Remedies *remedies)
+{
+    const Profile *profile = finding->profile;
+    for (size_t i = 0; i < remedies->count; i++) {
+        const Remedy *remedy = &remedies->items[i];
+        int32_t slots = raised_slots(profile->graph, finding->pool, remedy);
+        if (slots == 0 || !remedy->gains || isnan(remedy->prediction.wall_s))
+            continue;
+        finding->gain_ns =
+            profile->recording->run.wall_ns - llround(remedy->prediction.wall_s * NS_PER_S);
+        for (NamedFigure *figure = finding->figures; figure->name != nullptr; figure++) {
+            if (g_str_equal(figure->name, "advised_jobs") && figure->value != UNKNOWN)
+                figure->value = slots;
+        }
+        return true;
+    }
+    return remedies->count == 0 || finding->pool->lost_jobserver;
+}
+
+void findings_take_gains(GArray *findings, const Profile *profile, const Remedies *remedies)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        Finding *finding = &g_array_index(findings, Finding, i);
+        if (finding->has_remedy && finding->profile == profile && !take_gain(finding, remedies))
+            g_array_remove_index(findings, i);
+    }
+    g_array_sort(findings, compare_findings);
 }

@@ -1,4 +1,5 @@
-/* Why cores sat idle: too few slots, a chain of dependencies, or one long job. */
+/* Why cores sat idle: too few slots, a chain of dependencies, or one long job. And slots
+ * that multiplied. */
 #include <math.h>
 
 #include "base/share.h"
@@ -8,24 +9,27 @@
 constexpr double CRITICAL_SHARE = 0.7;
 /* A chain that is nearly all one invocation, or configuring, is reported as that. */
 constexpr double DOMINANT_PART_SHARE = 0.9;
+/* A few jobs to a core hide the gaps between them, and more only use up memory. */
+constexpr int CROWDED_JOBS_PER_CORE = 3;
+/* Nesting is to blame where this many times more ran than any one builder let run. */
+constexpr double NESTING_FACTOR = 1.5;
 
 /* A recursive build can have hundreds of such pools, so they are reported together. */
 static Finding find_small_pools(const Profile *profile, bool lost_jobserver)
 {
     double cpus = host_cpus(&profile->recording->host);
     const Pool *worst = nullptr;
-    int64_t count = 0, worst_ns = 0, total_ns = 0, overlapped_sleep_ns = 0;
+    int64_t count = 0, worst_ns = 0, total_ns = 0;
     for (size_t i = 0; i < profile->graph->pool_count; i++) {
         const Pool *pool = &profile->graph->pools[i];
-        const IdleTime *idle = &profile->verdicts->serial.of_pool[i];
-        if (idle->serial_ns == 0 || pool->lost_jobserver != lost_jobserver)
+        int64_t serial_ns = profile->verdicts->serial.of_pool[i].serial_ns;
+        if (serial_ns == 0 || pool->lost_jobserver != lost_jobserver ||
+            pool->source == SLOTS_SCRIPT)
             continue;
-        int64_t gain_ns = llround(serial_gain(idle->serial_ns, fmin(cpus, pool->job_count)));
-        overlapped_sleep_ns += llround(serial_gain(idle->waiting_ns, fmin(cpus, pool->job_count)));
-        total_ns += gain_ns;
+        total_ns += serial_ns;
         count++;
-        if (gain_ns > worst_ns) {
-            worst_ns = gain_ns;
+        if (serial_ns > worst_ns) {
+            worst_ns = serial_ns;
             worst = pool;
         }
     }
@@ -34,13 +38,59 @@ static Finding find_small_pools(const Profile *profile, bool lost_jobserver)
     return (Finding){
         .id = lost_jobserver ? "lost_jobserver" : "jobs_too_low",
         /* More jobs at once would only bring more kills. */
-        .applies = is_notable(profile, total_ns) && !ran_out_of_memory(profile->verdicts),
-        /* Sleep alone does not blame the -j, but it is part of what a higher one saves. */
-        .gain_ns = total_ns + overlapped_sleep_ns,
+        .applies = is_notable(profile, llround(serial_gain(total_ns, cpus))) &&
+                   !ran_out_of_memory(profile->verdicts),
+        .gain_ns = UNKNOWN,
+        .has_remedy = true,
         .figures = {{"cores", cpus},
                     {"advised_jobs", lost_jobserver ? UNKNOWN : enough},
                     {"other_drivers", count - 1}},
         .pool = worst,
+    };
+}
+
+/* The most jobs that ran at once in any pools, not counting drivers. */
+static int32_t peak_leaf_jobs(const Graph *graph)
+{
+    int32_t running = 0, peak = 0;
+    for (int32_t next = 1, ended = 0; next < (int32_t)graph->job_count; next++) {
+        const Job *job = &graph->jobs[next];
+        for (; graph->by_end[ended] != 0 && graph->by_end[ended] < next &&
+               graph->jobs[graph->by_end[ended]].end_ns <= job->start_ns;
+             ended++) {
+            const Job *done = &graph->jobs[graph->by_end[ended]];
+            running -= done->pool != NONE && done->child_count == 0;
+        }
+        running += job->pool != NONE && job->child_count == 0;
+        peak = MAX(peak, running);
+    }
+    return peak;
+}
+
+static Finding find_nested_builders(const Profile *profile)
+{
+    const Graph *graph = profile->graph;
+    const Pool *outer = nullptr;
+    int32_t most_in_one = 0;
+    for (size_t i = 0; i < graph->pool_count; i++) {
+        const Pool *pool = &graph->pools[i];
+        most_in_one = MAX(most_in_one, MIN(pool->peak_jobs, pool->slots));
+        if (pool->peak_jobs > 1 &&
+            pool->nested_count > (outer != nullptr ? outer->nested_count : 1))
+            outer = pool;
+    }
+    double cpus = host_cpus(&profile->recording->host);
+    int32_t peak_jobs = outer != nullptr ? peak_leaf_jobs(graph) : 0;
+    return (Finding){
+        .id = "nested_builders",
+        .applies = peak_jobs >= CROWDED_JOBS_PER_CORE * ceil(cpus) &&
+                   peak_jobs >= NESTING_FACTOR * most_in_one &&
+                   is_notable(profile, profile->recording->run.wall_ns),
+        .gain_ns = UNKNOWN,
+        .figures = {{"peak_jobs", peak_jobs},
+                    {"cores", cpus},
+                    {"builder_count", outer != nullptr ? outer->nested_count : 0}},
+        .pool = outer,
     };
 }
 
@@ -54,11 +104,11 @@ static Finding find_too_few_slots(const Profile *profile)
     return find_small_pools(profile, false);
 }
 
-/* Configure and a small -j have findings of their own. */
+/* Configure and the limits have findings or remedies of their own. */
 static bool is_explained(const Profile *profile, size_t invocation)
 {
     return profile->invocations->items[invocation].configures ||
-           limiting_pool(profile->invocations, profile->graph, invocation) != nullptr;
+           profile->verdicts->serial.was_limited[profile->graph->job_of_invocation[invocation]];
 }
 
 static Finding find_lone_invocations(const Profile *profile)
@@ -116,5 +166,6 @@ static Finding find_long_chain(const Profile *profile)
     };
 }
 
-Finder *const IDLE_CORES_FINDERS[] = {find_lost_jobserver, find_too_few_slots,
-                                      find_lone_invocations, find_long_chain, nullptr};
+Finder *const IDLE_CORES_FINDERS[] = {find_lost_jobserver,  find_too_few_slots,
+                                      find_nested_builders, find_lone_invocations,
+                                      find_long_chain,      nullptr};

@@ -16,6 +16,8 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
         .parent = parent,
         .pool = NONE,
         .inner_pool = scheduling[index].inner_pool,
+        .cap = NONE,
+        .lock = NONE,
         .first_edge = NONE,
         .schedules = scheduling[index].schedules,
         .end_ns = graph->invocations->recording->run.wall_ns,
@@ -106,44 +108,19 @@ static void order_by_end(Graph *graph)
     }
 }
 
-/* A pool's work is its jobs' CPU time plus their wall time, since some jobs only sleep. */
-static void choose_main_pool(Graph *graph, const Scheduling *scheduling)
-{
-    g_autofree double *work_ns = g_new0(double, graph->pool_count + 1);
-    for (size_t i = 0; i < graph->invocations->count; i++) {
-        int64_t cpu_ns = graph->invocations->items[i].usage.cpu_ns;
-        if (scheduling[i].inner_pool != NONE)
-            work_ns[scheduling[i].inner_pool] += (double)MAX(cpu_ns, 0);
-    }
-    for (size_t i = 0; i < graph->job_count; i++) {
-        const Job *job = &graph->jobs[i];
-        if (job->pool != NONE && job->child_count == 0) {
-            graph->pools[job->pool].job_count++;
-            work_ns[job->pool] += (double)job_wall_ns(job);
-        }
-    }
-    graph->main_pool = NONE;
-    for (int32_t i = 0; i < (int32_t)graph->pool_count; i++) {
-        /* The -j that a user sets is that of the make whose jobserver was lost. */
-        int32_t owner = graph->pools[i].lost_jobserver ? graph->pools[i].outer : i;
-        if (owner != i)
-            work_ns[owner] += work_ns[i];
-        if (graph->main_pool == NONE || work_ns[owner] > work_ns[graph->main_pool])
-            graph->main_pool = owner;
-    }
-}
-
 static Graph *graph_new(const Invocations *invocations, Needs *needs)
 {
     Graph *graph = g_new0(Graph, 1);
     graph->invocations = invocations;
     graph->needs = needs;
     graph->edges = g_array_new(false, false, sizeof(Edge));
+    graph->caps = g_array_new(false, false, sizeof(Cap));
     graph->critical_path = g_array_new(false, false, sizeof(int32_t));
     g_autofree Scheduling *scheduling = pools_find(graph);
     form_jobs(graph, scheduling);
     order_by_end(graph);
-    choose_main_pool(graph, scheduling);
+    pools_choose_main(graph, scheduling);
+    caps_assign(graph, scheduling);
     return graph;
 }
 
@@ -157,6 +134,8 @@ Graph *graph_build(const Invocations *invocations)
     Graph *graph = graph_new(invocations, needs_find(invocations));
     files_add_edges(graph);
     g_autofree Timing *timings = timing_measure(graph);
+    caps_explain_waits(graph, timings);
+    locks_find(graph);
     waits_add_edges(graph, timings);
     critical_path_find(graph);
     return graph;
@@ -171,6 +150,7 @@ void graph_free(Graph *graph)
     g_array_unref(graph->edges);
     g_free(graph->job_of_invocation);
     g_free(graph->pools);
+    g_array_unref(graph->caps);
     g_array_unref(graph->critical_path);
     g_free(graph);
 }

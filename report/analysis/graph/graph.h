@@ -5,10 +5,11 @@
 #include "toolchains/schedulers.h"
 
 typedef enum {
-    SLOTS_GIVEN,    /* on the command line or in MAKEFLAGS */
+    SLOTS_GIVEN,    /* on the command line, in MAKEFLAGS, or by a setting */
     SLOTS_SERIAL,   /* none was given, and the tool then runs one job at a time */
     SLOTS_BY_CORES, /* none was given, and the tool then sizes itself by the cores */
     SLOTS_OBSERVED, /* an unknown driver, which kept this many jobs running */
+    SLOTS_SCRIPT,   /* a driver that has no slots, and starts its jobs one by one */
 } SlotSource;
 
 /* The slots of one driver, and of the sub-makes that share its jobserver. */
@@ -18,10 +19,36 @@ typedef struct {
     int32_t outer;              /* the pool inside which that driver ran, or NONE */
     int32_t slots;
     SlotSource source;
-    bool lost_jobserver; /* a make that ran one job at a time beneath a parallel one */
-    int32_t job_count;
-    int32_t peak_jobs; /* the most that ran at once */
+    const char *setting;  /* the variable or key that gave the slots, or null */
+    int32_t spare_cores;  /* that SLOTS_BY_CORES was told to leave */
+    int32_t nested_count; /* the schedulers among its jobs that have slots of their own */
+    bool lost_jobserver;  /* a make that ran one job at a time beneath a parallel one */
+    int32_t peak_jobs;    /* the most that ran at once */
 } Pool;
+
+typedef enum : uint8_t {
+    /* A driver does not start a job until these have room. */
+    CAP_POOL,    /* as Ninja calls it: some of a driver's jobs */
+    CAP_SETTING, /* all of a driver's jobs */
+    CAP_LOAD,    /* the same, by a limit on the load average */
+    /* A job waits for these in its slot. */
+    CAP_LOCK,
+    CAP_SERVER, /* another job, at the far end of a socket or pipe */
+} CapKind;
+
+/* Something other than -j that lets only so many jobs run at once. */
+typedef struct {
+    CapKind kind;
+    int32_t slots;
+    int32_t invocation; /* the driver or the server; NONE for a lock */
+    const char *name;   /* interned: of the pool, setting, lock or server */
+} Cap;
+
+/* What can keep a job that is ready from running. At most one of the two is set. */
+typedef struct {
+    const Pool *pool;
+    const Cap *cap;
+} Limiter;
 
 /* A recording shows only part of the order of its jobs, so there are three estimates of it. */
 typedef enum : uint8_t { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
@@ -50,6 +77,9 @@ typedef struct {
     int32_t parent;     /* the job that started it, or NONE for the command */
     int32_t pool;       /* where it takes a slot, or NONE */
     int32_t inner_pool; /* where its own jobs do, or NONE */
+    int32_t cap;        /* that must have room before it starts, or NONE */
+    int32_t lock;       /* the cap that it takes once it runs, or NONE */
+    float locked_share; /* of its work, for which it holds that */
     int32_t child_count;
     int32_t first_edge; /* or NONE */
     bool schedules;     /* it fills slots as make does, rather than follow a script */
@@ -63,6 +93,7 @@ typedef struct {
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
     int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
     int64_t full_ns;        /* for how long, while it ran, every slot of its pool was taken */
+    int64_t lock_wait_ns;
 } Job;
 
 typedef struct {
@@ -76,7 +107,8 @@ typedef struct {
     int32_t *job_of_invocation;
     Pool *pools;
     size_t pool_count;
-    int32_t main_pool;     /* the one that did the most work, or NONE where the build had none */
+    GArray *caps;          /* of Cap */
+    int32_t main_pool;     /* the one that has the build's -j, or NONE */
     GArray *critical_path; /* of int32_t: invocations in time order, without drivers */
 } Graph;
 
@@ -89,6 +121,15 @@ void graph_free(Graph *graph);
 static inline int32_t graph_slots(const Graph *graph)
 {
     return graph->main_pool != NONE ? graph->pools[graph->main_pool].slots : 1;
+}
+
+/* Whether the pool was evidently given the build's -j. */
+bool pool_follows_main(const Graph *graph, const Pool *pool);
+
+/* Null for NONE. */
+static inline const Cap *cap_at(const Graph *graph, int32_t index)
+{
+    return index != NONE ? &g_array_index(graph->caps, Cap, index) : nullptr;
 }
 
 static inline void graph_add_edge(Graph *graph, int32_t from, Edge edge)

@@ -6,6 +6,7 @@
 /* How one invocation runs its children. */
 typedef struct {
     int32_t inner_pool; /* the pool that they run in, or NONE */
+    int32_t cap;        /* on all of them, or NONE */
     bool schedules;
     bool holds_scheduler;  /* it is one, or has one beneath it */
     bool starts_each_line; /* of a recipe as a child of its own */
@@ -25,8 +26,19 @@ typedef struct {
     bool ran_alone;   /* from its start to its end */
 } Timing;
 
-/* Fills in the pools. Returns a new array, with an entry for each invocation. */
+/* Fills in the pools, and the caps on whole drivers. Returns a new array, with an entry for each
+ * invocation. */
 Scheduling *pools_find(Graph *graph);
+/* Fills in Graph.main_pool, and each pool's nested_count. */
+void pools_choose_main(Graph *graph, const Scheduling *scheduling);
+/* Returns its index. */
+int32_t caps_add(Graph *graph, Cap cap);
+/* Sets each job's cap. */
+void caps_assign(Graph *graph, const Scheduling *scheduling);
+/* Takes out of the timings what a cap explains, and adds the edges of a script's order. */
+void caps_explain_waits(Graph *graph, Timing *timings);
+/* Sets each job's lock, locked_share and lock_wait_ns. Needs their dispatch_ns. */
+void locks_find(Graph *graph);
 /* A new array that gives, for each invocation, the previous line of its recipe or NONE. */
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling);
 /* Also sets each job's inputs and inputs_made_ns. */
@@ -35,6 +47,8 @@ void files_add_edges(Graph *graph);
  * each pool's peak_jobs. It corrects the slots of a pool that ran more jobs than its tool's
  * default. */
 Timing *timing_measure(Graph *graph);
+/* Whether its driver ran it while reading its makefile. */
+bool is_shell_call(const Graph *graph, const Job *job);
 void waits_add_edges(Graph *graph, const Timing *timings);
 /* Fills in Graph.critical_path, from the edges that are no guess. */
 void critical_path_find(Graph *graph);

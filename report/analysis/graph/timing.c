@@ -91,7 +91,7 @@ static bool has_makeflags(const Graph *graph, const Job *job)
 }
 
 /* Up to 4.3, make gives its MAKEFLAGS to recipes but not to $(shell), for which it stops. */
-static bool is_shell_call(const Graph *graph, const Job *job)
+bool is_shell_call(const Graph *graph, const Job *job)
 {
     return !has_makeflags(graph, job) &&
            has_makeflags(graph, job_last_child(graph, &graph->jobs[job->parent]));

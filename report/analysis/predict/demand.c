@@ -3,9 +3,11 @@
 #include "report/analysis/predict/demand.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/share.h"
+#include "report/analysis/verdict/load.h"
 
 /* A parent and its child are both runnable for a moment after each fork. Below this many runnable
  * threads on average, that is all it is. */
@@ -24,6 +26,8 @@ constexpr double PAGING_USER_SHARE = 0.1;
 constexpr double SCALABLE_SHARE = 0.8;
 /* Where no start shows it: rustc has its metadata out before it generates code. */
 constexpr double INTERFACE_SHARE = 0.5;
+/* While the tracer queues, the process that woke it is stopped, and soon another. */
+constexpr float STOPPED_PER_TRACER_WAIT = 2;
 
 /* Wall time that the verdict gave to the bounds under which a job is blocked. */
 typedef struct {
@@ -94,11 +98,12 @@ static int64_t lead_ns(const Job *job)
     return job->dispatch_ns + LEAST_LEAD_NS;
 }
 
-/* A job's whole life. For a driver, only the part after its last job. */
+/* A job's whole life, but for its wait for a lock. For a driver, only the part after its last job.
+ */
 static int64_t own_ns(const Graph *graph, const Job *job)
 {
-    return job->end_ns -
-           (job->child_count > 0 ? job_last_child(graph, job)->end_ns : job->start_ns);
+    return job->end_ns - (job->child_count > 0 ? job_last_child(graph, job)->end_ns
+                                               : job->start_ns + job->lock_wait_ns);
 }
 
 static double blocked_s(const Used *used)
@@ -145,6 +150,23 @@ static Used *sum_use(const Profile *profile)
     }
     share_out_servers(graph, all, servers_cpu_s);
     return all;
+}
+
+/* A traced process is stopped while its tracer works or queues for a core. That looks like sleep,
+ * but the first takes a core, and the second is queueing like any other. */
+static void charge_tracer(const Profile *profile, Used *all)
+{
+    const Recording *recording = profile->recording;
+    if (strcmp(recording->run.method, "ptrace") != 0)
+        return;
+    int64_t queued_ns = final_sample(recording).recorder_wait_ns;
+    float work_s = known_s(recording->run.recorder_cpu_ns) / (float)recording->process_count;
+    float queued_s = known_s(queued_ns) / (float)recording->process_count;
+    for (size_t i = 0; i < recording->process_count; i++) {
+        Used *used = &all[profile->graph->job_of_invocation[profile->invocations->of_process[i]]];
+        used->cpu_s += fminf(work_s, (float)blocked_s(used));
+        used->cpu_wait_s += fminf(queued_s * STOPPED_PER_TRACER_WAIT, (float)blocked_s(used));
+    }
 }
 
 /* Sampling misses short processes, and their parents then seem to have slept. */
@@ -236,6 +258,7 @@ Demand *demands_measure(const Profile *profile)
 {
     const Graph *graph = profile->graph;
     g_autofree Used *used = sum_use(profile);
+    charge_tracer(profile, used);
     const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree Blocked *before = g_new0(Blocked, timeline->count + 1);
     Survey survey = {profile, before, unseen_cpu_rate(profile, used)};

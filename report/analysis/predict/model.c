@@ -5,23 +5,11 @@
 
 #include "base/clock.h"
 #include "base/share.h"
+#include "report/analysis/predict/slots.h"
 
 /* How a program's threads follow the cores, as a power of their ratio. */
 static const double THREAD_GROWTH[ORDER_COUNT] = {
     [ORDER_LOOSE] = 1, [ORDER_LIKELY] = 0.6, [ORDER_TIGHT] = 0};
-
-static int32_t slots_on(const Model *model, const Pool *pool, double cpus)
-{
-    double recorded_cpus = model->recorded.cpus;
-    if (pool->source == SLOTS_BY_CORES)
-        return cpus == recorded_cpus ? pool->slots
-                                     : scheduler_slots_for_cores(pool->scheduler, cpus);
-    /* No -j at all says nothing of the cores. */
-    double cores = recorded_cpus - capacity_of_host(&model->profile->recording->host).twins;
-    bool filled =
-        pool->slots >= floor(cores) && pool->source != SLOTS_SERIAL && !pool->lost_jobserver;
-    return filled && cpus > recorded_cpus ? MAX(pool->slots, (int32_t)ceil(cpus)) : pool->slots;
-}
 
 Machine model_complete(const Model *model, Machine machine)
 {
@@ -32,32 +20,20 @@ Machine model_complete(const Model *model, Machine machine)
     if (graph->main_pool == NONE)
         machine.slots = 1;
     else if (machine.slots == 0)
-        machine.slots = slots_on(model, &graph->pools[graph->main_pool], machine.cpus);
+        machine.slots = slots_on(model->profile, &graph->pools[graph->main_pool], machine.cpus);
     return machine;
-}
-
-/* The build's -j is that of the main pool, and of those that were evidently given the same. */
-static int32_t *choose_slots(const Model *model, const Machine *machine)
-{
-    const Graph *graph = model->profile->graph;
-    int32_t *slots = g_new(int32_t, graph->pool_count + 1);
-    for (int32_t i = 0; i < (int32_t)graph->pool_count; i++) {
-        const Pool *pool = &graph->pools[i], *main = &graph->pools[graph->main_pool];
-        bool alike = pool->slots == main->slots && pool->source == main->source &&
-                     (pool->outer == main->outer || pool->slots > 1);
-        slots[i] = alike ? machine->slots : slots_on(model, pool, machine->cpus);
-    }
-    return slots;
 }
 
 ReplayResult model_replay(const Model *model, const Machine *machine, Order order)
 {
-    g_autofree int32_t *slots = choose_slots(model, machine);
+    g_autofree int32_t *slots = slots_of_pools(model->profile, machine);
+    g_autofree int32_t *cap_slots = slots_of_caps(model->profile, machine, order);
     ReplaySettings settings = {
         .order = order,
         .machine = *machine,
         .capacity = machine_capacity(machine, &model->profile->recording->host),
         .slots = slots,
+        .cap_slots = cap_slots,
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_stall_scale = model->disk_stall_scale,
         .memory_bytes = memory_room_bytes(&model->memory, machine->memory_bytes),

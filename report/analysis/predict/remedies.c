@@ -11,6 +11,10 @@
 constexpr double LEAST_REMEDY_GAIN = 0.04;
 /* Cores this busy leave nothing for another job. */
 constexpr double FULL_CORES_SHARE = 0.95;
+/* Where the build wanted every core for this much of its time, more jobs than cores only crowd. */
+constexpr double WANTED_CORES_SHARE = 0.8;
+/* With more jobs than this, the replays for every range would hold up the summary. */
+constexpr size_t MOST_RANGED_JOBS = 200'000;
 /* A shorter build is mostly start-up. */
 constexpr int64_t LEAST_REMEDIED_WALL_NS = 100 * NS_PER_MS;
 /* About a generation or two of processors. */
@@ -41,18 +45,72 @@ static void offer_memory(Remedies *remedies, const Model *model)
         offer(remedies, try_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));
 }
 
-/* As many as the cores, or where the jobs mostly sleep, twice as many as now. */
-static void offer_more_slots(Remedies *remedies, const Model *model)
+/* As many as the cores, or where the jobs mostly sleep, twice as many as now. 0 where the cores
+ * have no room for more. */
+static int32_t more_slots(const Model *model, int32_t slots)
 {
     const Profile *profile = model->profile;
-    const Machine *recorded = &model->recorded;
-    double capacity_ns = recorded->cpus * (double)profile->recording->run.wall_ns;
-    if (!model->baseline.short_of_slots || recorded->slots >= SLOTS_UNLIMITED / 2 ||
+    const double *shares = profile->verdicts->whole.shares;
+    double capacity_ns = model->recorded.cpus * (double)profile->recording->run.wall_ns;
+    int32_t cores = (int32_t)ceil(model->recorded.cpus);
+    if (slots >= SLOTS_UNLIMITED / 2 ||
         (double)profile->stages->total.cpu_ns > FULL_CORES_SHARE * capacity_ns)
+        return 0;
+    if (slots < cores)
+        return cores;
+    return shares[BOUND_CPU] + shares[BOUND_CONTENTION] < WANTED_CORES_SHARE ? 2 * slots : 0;
+}
+
+/* A -j up to the cores does no harm, so it is also offered where only the loose order gains. */
+static void offer_more_slots(Remedies *remedies, const Model *model)
+{
+    Machine machine = {.slots = more_slots(model, model->recorded.slots)};
+    if (model->profile->graph->main_pool == NONE || machine.slots == 0)
         return;
-    int32_t cores = (int32_t)ceil(recorded->cpus);
-    Machine machine = {.slots = recorded->slots < cores ? cores : 2 * recorded->slots};
-    offer(remedies, try_change(model, REMEDY_SLOTS, machine));
+    Remedy remedy = try_change(model, REMEDY_SLOTS, machine);
+    if (remedy.gains || (machine.slots <= ceil(model->recorded.cpus) && remedy.prediction.fits &&
+                         model_replay(model, &remedy.prediction.machine, ORDER_LOOSE).wall_s <
+                             model->baseline.wall_s * (1 - WORTHWHILE_GAIN)))
+        remedies->items[remedies->count++] = remedy;
+}
+
+/* Its raised_slots are 0 where nothing can be done about the limit. */
+static Machine without_limit(const Model *model, Limiter limit)
+{
+    Machine machine = {.raised = limit};
+    if (limit.pool != nullptr) {
+        machine.raised_slots = limit.pool->lost_jobserver
+                                   ? model->profile->graph->pools[limit.pool->outer].slots
+                                   : more_slots(model, limit.pool->slots);
+    } else if (limit.cap != nullptr && limit.cap->kind != CAP_SERVER) {
+        machine.raised_slots =
+            limit.cap->kind == CAP_POOL ? more_slots(model, limit.cap->slots) : SLOTS_UNLIMITED;
+        /* A low -j would be the next limit. */
+        machine.slots = MAX(model->recorded.slots, (int32_t)ceil(model->recorded.cpus));
+    }
+    return machine;
+}
+
+/* A cap is often there to keep large jobs apart, so it stays unless they safely fit without it. */
+static void offer_higher_limits(Remedies *remedies, const Model *model)
+{
+    for (SerialCause cause = 0; cause < SERIAL_CAUSE_COUNT; cause++) {
+        Machine machine = without_limit(model, model->profile->verdicts->serial.worst[cause]);
+        if (machine.raised_slots == 0)
+            continue;
+        Remedy remedy = try_change(model, REMEDY_LIMIT, machine);
+        if (remedy.prediction.fits)
+            offer(remedies, remedy);
+    }
+}
+
+/* A serial make on one core had no use for a -j until now. */
+static Machine twice_the_cores(const Model *model)
+{
+    Machine machine = {.cpus = 2 * model->recorded.cpus};
+    if (model->recorded.cpus == 1 && model->recorded.slots == 1 && model->baseline.short_of_slots)
+        machine.slots = 2;
+    return machine;
 }
 
 static int compare_remedies(const void *a, const void *b)
@@ -90,22 +148,26 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
         has_unseen_work(profile->verdicts))
         return remedies;
     g_autoptr(Model) model = model_new(profile);
-    if (model->paging_s > 0)
+    if (model->paging_s > 0) {
         offer_memory(&remedies, model);
-    else if (!ran_out_of_memory(profile->verdicts))
+    } else if (!ran_out_of_memory(profile->verdicts)) {
         offer_more_slots(&remedies, model);
+        offer_higher_limits(&remedies, model);
+    }
     if (model->paging_s > 0 || was_held_back_by_disk(profile))
         offer(&remedies, try_change(model, REMEDY_DISK, (Machine){.disk.speedup = 2}));
     if (model->crowding > 0)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));
 
     /* It is what people buy first, so it is shown even where it gains nothing. */
-    Remedy cores = try_change(model, REMEDY_CORES, (Machine){.cpus = 2 * model->recorded.cpus});
+    Remedy cores = try_change(model, REMEDY_CORES, twice_the_cores(model));
     if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;
     qsort(remedies.items, remedies.count, sizeof(Remedy), compare_remedies);
-    for (size_t i = 0; with_ranges && i < remedies.count; i++)
+    size_t ranged =
+        with_ranges || profile->graph->job_count <= MOST_RANGED_JOBS ? remedies.count : 1;
+    for (size_t i = 0; i < ranged; i++)
         remedies.items[i].prediction = model_predict(model, remedies.items[i].prediction.machine);
     return remedies;
 }

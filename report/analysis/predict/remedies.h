@@ -3,8 +3,12 @@
 
 #include "report/analysis/predict/prediction.h"
 
+/* A gain that nobody should be told is not there. */
+constexpr double WORTHWHILE_GAIN = 0.2;
+
 typedef enum {
     REMEDY_SLOTS,
+    REMEDY_LIMIT, /* any other than the build's -j; see Machine.raised */
     REMEDY_MEMORY,
     REMEDY_DISK,
     REMEDY_QUIET,
@@ -24,9 +28,10 @@ typedef struct {
 /* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or
  * after an OOM kill the ways to fit, whose times are NAN. */
 typedef struct {
-    Remedy items[REMEDY_COUNT];
+    Remedy items[REMEDY_COUNT + SERIAL_CAUSE_COUNT];
     size_t count;
 } Remedies;
 
-/* The ranges take three more replays for each remedy. Without them, low_s and high_s are wall_s. */
+/* A range takes three more replays. Without `with_ranges`, a very large build gets one only for its
+ * best remedy, and the others' low_s and high_s are wall_s. */
 Remedies remedies_find(const Profile *profile, bool with_ranges);

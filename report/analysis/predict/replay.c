@@ -1,4 +1,5 @@
 /* A job that is ready takes a slot, sleeps, uses the disk, computes, and then runs its own jobs.
+ * One that needs a lock sleeps and computes twice: first without it, and then with it.
  * Those that use one resource share it equally, so one clock for each resource tells when any of
  * them is done, and an event costs only a heap operation. */
 #include "report/analysis/predict/replay.h"
@@ -24,12 +25,13 @@ typedef struct {
 typedef struct {
     Heap ready; /* by recorded start */
     int32_t free;
-} Slots;
+} Slots; /* of a pool or a cap */
 
 typedef struct {
     int32_t unmet_edges;
     float computed_share; /* of its CPU time, once it leaves the CPU again */
     bool has_started;
+    bool has_lock;
     bool has_ended;
 } JobState;
 
@@ -49,6 +51,7 @@ typedef struct {
     const ReplaySettings *settings;
     Resource resources[RESOURCE_COUNT];
     Slots *pools;
+    Slots *caps;
     JobState *states;
     DriverState *drivers; /* by job */
     double memory_bytes;
@@ -94,17 +97,59 @@ static void use_resource(Simulation *run, ResourceId id, int32_t job, double ser
     heap_push(&resource->jobs, resource->clock_s + service_s / change_load(run, id, job, +1), job);
 }
 
-/* Until the job is full-grown, has written its interface or is done, whichever comes next. */
+/* The share of its work that a job does before it asks for its lock. */
+static float unlocked_share(const Simulation *run, int32_t job)
+{
+    return 1 - run->graph->jobs[job].locked_share;
+}
+
+/* Takes one of a cap's slots, or else queues the job for one. */
+static bool take_cap(Simulation *run, int32_t cap, int32_t job, double turn)
+{
+    if (run->caps[cap].free == 0) {
+        heap_push(&run->caps[cap].ready, turn, job);
+        return false;
+    }
+    run->caps[cap].free--;
+    return true;
+}
+
+/* Frees one of a cap's slots, unless a job waits for it. Returns that job, or NONE. */
+static int32_t pass_cap_on(Simulation *run, int32_t cap)
+{
+    if (cap == NONE)
+        return NONE;
+    if (run->caps[cap].ready.count > 0)
+        return heap_pop(&run->caps[cap].ready);
+    run->caps[cap].free++;
+    return NONE;
+}
+
+static void enter_lock(Simulation *run, int32_t job)
+{
+    run->states[job].has_lock = true;
+    use_resource(run, RESOURCE_SLEEP, job,
+                 run->demands[job].sleep_s * run->graph->jobs[job].locked_share);
+}
+
+/* Until the job is full-grown, has written its interface, needs its lock or is done, whichever
+ * comes next. */
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
-    float from = run->states[job].computed_share, until = 1;
+    float from = run->states[job].computed_share;
+    float until = run->states[job].has_lock ? 1 : unlocked_share(run, job);
+    if (from == until) {
+        if (take_cap(run, run->graph->jobs[job].lock, job, run->result.wall_s))
+            enter_lock(run, job);
+        return;
+    }
     if (demand->interface_share > from)
-        until = demand->interface_share;
-    if (demand->growth_bytes > 0 && demand->ramp_share > from)
+        until = MIN(until, demand->interface_share);
+    if (demand->growth_bytes > 0 && demand->ramp_share > from) {
         until = MIN(until, demand->ramp_share);
-    if (demand->growth_bytes > 0 && from == 0)
         run->growth_bytes_per_s += growth_bytes_per_s(run, job);
+    }
     run->states[job].computed_share = until;
     use_resource(run, RESOURCE_CPU, job, ((double)until - from) * cpu_s_of(run, demand));
 }
@@ -138,7 +183,7 @@ static void start(Simulation *run, int32_t index)
     run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
     run->running++;
     run->states[index].has_started = true;
-    double sleep_s = dispatched_s - now_s + demand->sleep_s;
+    double sleep_s = dispatched_s - now_s + demand->sleep_s * unlocked_share(run, index);
     if (sleep_s > 0)
         use_resource(run, RESOURCE_SLEEP, index, sleep_s);
     else
@@ -202,7 +247,7 @@ static void fill_slots(Simulation *run, int32_t driver)
         start_ready(run, &sub_make->ready);
 }
 
-static void make_ready(Simulation *run, int32_t index)
+static void queue_for_slot(Simulation *run, int32_t index)
 {
     const Job *job = &run->graph->jobs[index];
     if (job->pool == NONE) {
@@ -213,6 +258,23 @@ static void make_ready(Simulation *run, int32_t index)
     DriverState *sub_make = sub_make_above(run, job->parent);
     if (sub_make != nullptr)
         heap_push(&sub_make->ready, index, index);
+}
+
+static void make_ready(Simulation *run, int32_t job)
+{
+    int32_t cap = run->graph->jobs[job].cap;
+    if (cap == NONE || take_cap(run, cap, job, job))
+        queue_for_slot(run, job);
+}
+
+static void leave_caps(Simulation *run, const Job *job)
+{
+    int32_t next = pass_cap_on(run, job->cap);
+    if (next != NONE)
+        queue_for_slot(run, next);
+    next = pass_cap_on(run, job->lock);
+    if (next != NONE)
+        enter_lock(run, next);
 }
 
 static void announce(Simulation *run, int32_t job, JobEvent event)
@@ -238,6 +300,7 @@ static void end(Simulation *run, int32_t index)
         for (; *count < driver->child_count && run->states[driver->children[*count]].has_ended;
              ++*count)
             announce(run, driver->children[*count], JOB_AND_EARLIER_ENDED);
+        leave_caps(run, job);
         if (job->pool != NONE)
             free_slot(run, job);
         fill_slots(run, job->parent);
@@ -252,7 +315,7 @@ static void leave_cpu(Simulation *run, int32_t index)
     const Job *job = &run->graph->jobs[index];
     const Demand *demand = &run->demands[index];
     float share = run->states[index].computed_share;
-    if (demand->growth_bytes > 0 && share == demand->ramp_share)
+    if (demand->growth_bytes > 0 && share <= demand->ramp_share)
         run->growth_bytes_per_s -= growth_bytes_per_s(run, index);
     if (share == demand->interface_share) {
         announce(run, index, JOB_WROTE_INTERFACE);
@@ -312,12 +375,14 @@ static ResourceId advance(Simulation *run)
 ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplaySettings *settings)
 {
     g_autofree Slots *pools = g_new0(Slots, graph->pool_count + 1);
+    g_autofree Slots *caps = g_new0(Slots, graph->caps->len + 1);
     g_autofree JobState *states = g_new0(JobState, graph->job_count);
     g_autofree DriverState *drivers = g_new0(DriverState, graph->job_count);
     Simulation run = {graph,
                       demands,
                       settings,
                       .pools = pools,
+                      .caps = caps,
                       .states = states,
                       .drivers = drivers,
                       .resources = {{.capacity = INFINITY},
@@ -325,6 +390,8 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
                                     {.capacity = settings->machine.cpus}}};
     for (size_t i = 0; i < graph->pool_count; i++)
         pools[i].free = settings->slots[i];
+    for (size_t i = 0; i < graph->caps->len; i++)
+        caps[i].free = settings->cap_slots[i];
     for (int32_t i = 0; i < (int32_t)graph->edges->len; i++)
         states[edge_at(graph, i)->waiter].unmet_edges +=
             edge_at(graph, i)->order <= settings->order;
@@ -333,18 +400,20 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
     for (ResourceId id; (id = advance(&run)) != RESOURCE_COUNT;) {
         int32_t job = heap_pop(&run.resources[id].jobs);
         change_load(&run, id, job, -1);
-        if (id == RESOURCE_SLEEP)
-            use_disk(&run, job);
-        else if (id == RESOURCE_DISK)
-            compute(&run, job);
-        else
+        if (id == RESOURCE_CPU)
             leave_cpu(&run, job);
+        else if (id == RESOURCE_SLEEP && !states[job].has_lock)
+            use_disk(&run, job);
+        else
+            compute(&run, job);
     }
 
     for (ResourceId id = 0; id < RESOURCE_COUNT; id++)
         heap_clear(&run.resources[id].jobs);
     for (size_t i = 0; i < graph->pool_count; i++)
         heap_clear(&pools[i].ready);
+    for (size_t i = 0; i < graph->caps->len; i++)
+        heap_clear(&caps[i].ready);
     run.result.wall_s = fmax(run.result.wall_s, run.limited_s);
     return run.result;
 }

@@ -19,8 +19,10 @@ typedef struct {
     int32_t slots;
     int64_t memory_bytes; /* UNKNOWN for enough */
     Disk disk;
-    bool quiet;       /* without the neighbours that the recording had */
-    Capacity cpu_mix; /* the proportions of threads and small cores among `cpus` */
+    bool quiet;           /* without the neighbours that the recording had */
+    Capacity cpu_mix;     /* the proportions of threads and small cores among `cpus` */
+    Limiter raised;       /* this limit and those like it, apart from the build's -j, */
+    int32_t raised_slots; /* have so many slots */
 } Machine;
 
 static inline Capacity machine_capacity(const Machine *machine, const Host *recorded)
@@ -33,7 +35,8 @@ typedef struct {
     Machine machine; /* with nothing left zero but its disk */
     Capacity capacity;
     Order order;
-    const int32_t *slots;    /* of each pool */
+    const int32_t *slots; /* of each pool */
+    const int32_t *cap_slots;
     double thread_growth;    /* of a job that sizes itself by the cores */
     double disk_stall_scale; /* the part of a recorded stall for which a job holds that disk */
     double memory_bytes;     /* the room for the jobs' own memory */

@@ -32,22 +32,28 @@ MemoryUse memory_use_find(const Stages *stages, const Recording *tightest, bool 
 
 typedef enum {
     SERIAL_DEPENDENCIES,
-    SERIAL_SLOTS,
     SERIAL_CONFIGURE,
+    /* These have a Limiter. */
+    SERIAL_SLOTS,
+    SERIAL_LIMIT,
+    SERIAL_LOCK,
+    SERIAL_SCRIPT,
     SERIAL_CAUSE_COUNT
 } SerialCause;
 
 typedef struct {
     SerialCause cause; /* of the largest part of it */
-    const Pool *pool;  /* the one most to blame, for SERIAL_SLOTS */
-    IdleTime *of_pool; /* what each pool's -j caused. Without a jobserver, sleep counts as serial */
+    Limiter limit;     /* the one most to blame for that cause */
+    bool is_unsure; /* the dependencies were not seen, so it may be a limit that was not either */
+    IdleTime
+        *of_pool; /* what each pool's slots caused. Without a jobserver, sleep counts as serial */
+    Limiter worst[SERIAL_CAUSE_COUNT]; /* by all idle time, of those that are not the build's -j */
+    bool *was_limited;                 /* by job: a limit kept cores idle while it ran */
 } SerialTime;
 
 SerialTime serial_time_explain(const Invocations *invocations, const Graph *graph,
                                const IdleTime *idle);
-
-/* The pool whose -j kept cores idle while `invocation` ran, or null. */
-const Pool *limiting_pool(const Invocations *invocations, const Graph *graph, size_t invocation);
+void serial_time_clear(SerialTime *serial);
 
 /* Anything sleeps this long now and then. */
 constexpr int64_t SHORTEST_SLEEP_NS = NS_PER_MS;

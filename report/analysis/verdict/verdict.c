@@ -87,6 +87,8 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
     verdicts->outside = outside_find(invocations, timeline, verdicts->idle);
     verdicts->doubt = doubt_find(recording, &verdicts->whole, verdicts->oom,
                                  verdicts->outside.daemon.sleeper != nullptr);
+    if (verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.is_unsure)
+        verdicts->doubt = MIN(verdicts->doubt, DOUBT_SERIAL_CAUSE);
     return verdicts;
 }
 
@@ -98,7 +100,7 @@ void verdicts_free(Verdicts *verdicts)
     g_array_unref(verdicts->victims);
     g_array_unref(verdicts->memory.holders);
     g_array_unref(verdicts->memory.mounts);
-    g_free(verdicts->serial.of_pool);
+    serial_time_clear(&verdicts->serial);
     g_array_unref(verdicts->outside.sleepers);
     g_array_unref(verdicts->outside.cpu_neighbours);
     g_array_unref(verdicts->outside.disk_neighbours);

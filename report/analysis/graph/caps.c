@@ -1,0 +1,170 @@
+/* The caps that a driver applies before it starts a job. A job that one held back leaves a slot
+ * free just as if it had waited for another job, so its timing shows nothing of the order. */
+#include "report/analysis/graph/steps.h"
+
+#include "base/clock.h"
+
+/* A cap that had room for no longer than this, before its driver got to a job, held that job. */
+constexpr int64_t MOST_REFILL_NS = 5 * NS_PER_MS;
+/* A shorter step of a script, such as mkdir or echo, holds up nothing that takes time. */
+constexpr int64_t LEAST_BARRIER_NS = 20 * NS_PER_MS;
+/* A tool that a script runs this often is taken to be in a loop. */
+constexpr int LEAST_LOOP_ROUNDS = 3;
+
+typedef struct {
+    int32_t used;
+    int64_t room_from_ns; /* when it was last full, or 0 */
+    Timing timing;        /* what its latest job was seen to wait for */
+} CapState;
+
+int32_t caps_add(Graph *graph, Cap cap)
+{
+    cap.name = g_intern_string(cap.name);
+    g_array_append_val(graph->caps, cap);
+    return (int32_t)graph->caps->len - 1;
+}
+
+static void assign_named_pools(Graph *graph)
+{
+    const Recording *recording = graph->invocations->recording;
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    for (size_t i = 0; i < recording->job_limit_count; i++) {
+        const JobLimit *limit = &recording->job_limits[i];
+        const Process *process = &recording->processes[limit->process];
+        /* Its first program is the one that the driver started. */
+        int32_t invocation = process->exec_count > 0
+                                 ? graph->invocations->of_exec[process->first_exec]
+                                 : graph->invocations->of_process[limit->process];
+        Job *job = &graph->jobs[graph->job_of_invocation[invocation]];
+        if (limit->pool == nullptr || limit->slots <= 0 || job->pool == NONE)
+            continue;
+        char *key = g_strdup_printf("%d %s", job->parent, limit->pool);
+        int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, key));
+        if (number == 0)
+            number = 1 + caps_add(graph, (Cap){CAP_POOL, slots_from_count(limit->slots),
+                                               graph->jobs[job->parent].invocation, limit->pool});
+        g_hash_table_insert(numbers, key, GINT_TO_POINTER(number));
+        job->cap = number - 1;
+    }
+}
+
+/* Its one sub-make does all the work, and the jobs around that are lines of the same recipe. */
+static bool only_wraps_a_driver(const Graph *graph, const Job *driver)
+{
+    int32_t drivers = 0, builders = 0;
+    for (int32_t i = 0; i < driver->child_count; i++) {
+        const Job *job = &graph->jobs[driver->children[i]];
+        drivers += job->schedules;
+        builders += job->builds && !job->schedules;
+    }
+    return drivers == 1 && builders == 0;
+}
+
+void caps_assign(Graph *graph, const Scheduling *scheduling)
+{
+    for (size_t i = 0; graph->caps->len > 0 && i < graph->job_count; i++) {
+        const Job *driver = &graph->jobs[i];
+        int32_t cap = scheduling[driver->invocation].cap;
+        if (cap == NONE || only_wraps_a_driver(graph, driver))
+            continue;
+        for (int32_t rank = 0; rank < driver->child_count; rank++) {
+            Job *job = &graph->jobs[driver->children[rank]];
+            job->cap = is_shell_call(graph, job) ? NONE : cap;
+        }
+    }
+    assign_named_pools(graph);
+}
+
+static void leave_cap(const Graph *graph, CapState *states, const Job *job)
+{
+    if (job->cap != NONE && states[job->cap].used-- == cap_at(graph, job->cap)->slots)
+        states[job->cap].room_from_ns = job->end_ns;
+}
+
+static void enter_cap(const Graph *graph, CapState *states, const Job *job, Timing *timing)
+{
+    if (job->cap == NONE)
+        return;
+    CapState *state = &states[job->cap];
+    int32_t slots = cap_at(graph, job->cap)->slots;
+    bool was_held = state->used++ >= slots ||
+                    (state->room_from_ns > 0 &&
+                     job->start_ns - job->dispatch_ns - state->room_from_ns <= MOST_REFILL_NS);
+    if (!was_held)
+        state->timing = *timing;
+    state->timing.ended_count = timing->ended_count;
+    state->timing.ran_alone = timing->ran_alone && slots > 1;
+    *timing = state->timing;
+}
+
+static void forget_capped_waits(const Graph *graph, Timing *timings)
+{
+    g_autofree CapState *states = g_new0(CapState, graph->caps->len);
+    for (int32_t next = 1, ended = 0; next < (int32_t)graph->job_count; next++) {
+        const Job *job = &graph->jobs[next];
+        for (; graph->by_end[ended] != 0 && graph->by_end[ended] < next &&
+               graph->jobs[graph->by_end[ended]].end_ns <= job->start_ns;
+             ended++)
+            leave_cap(graph, states, &graph->jobs[graph->by_end[ended]]);
+        enter_cap(graph, states, job, &timings[next]);
+    }
+}
+
+static void *tool_of(const Graph *graph, int32_t job)
+{
+    return (void *)graph->invocations->items[graph->jobs[job].invocation].tool;
+}
+
+/* A new array that says, by rank, which of a script's steps could run beside others: compiles and
+ * links, and the rounds of a loop whose files were seen. Other steps may share more than files. */
+static bool *find_movable_steps(const Graph *graph, const Job *script)
+{
+    g_autoptr(GHashTable) runs = g_hash_table_new(nullptr, nullptr);
+    for (int32_t rank = 0; rank < script->child_count; rank++) {
+        void *tool = tool_of(graph, script->children[rank]);
+        g_hash_table_insert(runs, tool,
+                            GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(runs, tool)) + 1));
+    }
+    bool *movable = g_new(bool, script->child_count);
+    for (int32_t rank = 0; rank < script->child_count; rank++) {
+        const Job *job = &graph->jobs[script->children[rank]];
+        const char *tool = tool_of(graph, script->children[rank]);
+        bool is_looped = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool)) >= LEAST_LOOP_ROUNDS;
+        movable[rank] = job->builds || job_wall_ns(job) < LEAST_BARRIER_NS ||
+                        (is_looped && job->inputs >= INPUTS_SEEN);
+    }
+    return movable;
+}
+
+/* Any other step keeps its place: after all before it, and before the rest. */
+static void keep_script_order(Graph *graph, const Job *script)
+{
+    g_autofree bool *movable = find_movable_steps(graph, script);
+    int32_t barrier = NONE;
+    for (int32_t rank = 0; rank < script->child_count; rank++) {
+        int32_t index = script->children[rank];
+        int32_t awaited = !movable[rank] && rank > 0 ? script->children[rank - 1] : barrier;
+        if (awaited != NONE && awaited < index &&
+            graph->jobs[awaited].end_ns <= graph->jobs[index].start_ns)
+            graph_add_edge(
+                graph, awaited,
+                (Edge){index, JOB_AND_EARLIER_ENDED, EDGE_INFERRED, .order = ORDER_LOOSE});
+        barrier = movable[rank] ? barrier : index;
+    }
+}
+
+void caps_explain_waits(Graph *graph, Timing *timings)
+{
+    if (graph->caps->len > 0)
+        forget_capped_waits(graph, timings);
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        if (!job->schedules || graph->pools[job->inner_pool].source != SLOTS_SCRIPT)
+            continue;
+        keep_script_order(graph, job);
+        /* A script never starts a job beside another, however long it pauses between them. */
+        for (int32_t rank = 0; rank < job->child_count; rank++)
+            timings[job->children[rank]] =
+                (Timing){.ended_count = timings[job->children[rank]].ended_count};
+    }
+}

@@ -1,0 +1,131 @@
+#include "report/format/limits.h"
+
+#include "base/paths.h"
+#include "report/analysis/labels.h"
+#include "report/format/units.h"
+
+static const Invocation *invocation_numbered(const Profile *profile, int32_t index)
+{
+    return &profile->invocations->items[index];
+}
+
+/* "make in lib" for a driver beneath another, "build.sh" for a script. */
+static char *describe_driver(const Profile *profile, const Pool *pool)
+{
+    const Invocation *driver = invocation_numbered(profile, pool->invocation);
+    if (pool->source == SLOTS_SCRIPT && driver->has_script)
+        return g_strdup(path_name(invocation_file(driver)));
+    g_autofree char *stage = stage_path(stage_of(profile->stages, driver));
+    if (pool->outer == NONE || g_str_equal(stage, TOP_STAGE))
+        return g_strdup(driver->tool);
+    return g_strdup_printf("%s in %s", driver->tool, stage);
+}
+
+static Shown show_at_a_time(int32_t slots)
+{
+    return slots == 1 ? show("one job at a time") : show("%d jobs at a time", slots);
+}
+
+char *describe_setting(const Pool *pool, int32_t slots)
+{
+    if (pool->setting != nullptr)
+        return g_strdup_printf("%s=%d", pool->setting, slots);
+    return g_strdup_printf("%s%d", pool->scheduler != nullptr ? pool->scheduler->option : "-j",
+                           slots);
+}
+
+char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_alike)
+{
+    g_autofree char *driver = describe_driver(profile, pool);
+    g_autofree char *setting = describe_setting(pool, pool->slots);
+    GString *text = g_string_new(driver);
+    if (pool->lost_jobserver)
+        g_string_append(text, " lost the jobserver and ran one job at a time");
+    else if (pool->source == SLOTS_SERIAL)
+        g_string_append(text, " had no -j and ran one job at a time");
+    else if (pool->source == SLOTS_SCRIPT)
+        g_string_append(text, " started independent jobs one by one");
+    else if (pool->source == SLOTS_GIVEN)
+        g_string_append_printf(text, " ran with %s", setting);
+    else
+        g_string_append_printf(text, " ran %s", show_at_a_time(pool->slots).text);
+    if (others_alike > 0)
+        g_string_append_printf(text, " (and %s more like it)", show_exact(others_alike).text);
+    return g_string_free(text, false);
+}
+
+/* A lock that was only seen in use has no file to be called by. */
+static char *describe_lock(const Cap *lock)
+{
+    return g_path_is_absolute(lock->name) ? g_strconcat("the lock ", path_name(lock->name), nullptr)
+                                          : g_strdup("a file lock");
+}
+
+char *describe_limit(const Profile *profile, Limiter limit)
+{
+    const Cap *cap = limit.cap;
+    if (cap == nullptr)
+        return describe_slots(profile, limit.pool, 0);
+    if (cap->kind == CAP_LOCK) {
+        g_autofree char *lock = describe_lock(cap);
+        return g_strdup_printf("its jobs took turns at %s", lock);
+    }
+    if (cap->kind == CAP_SERVER)
+        return g_strdup_printf("its jobs waited for %s", cap->name);
+    const char *before = cap->kind == CAP_POOL   ? "the pool "
+                         : cap->kind == CAP_LOAD ? "the load limit "
+                                                 : "";
+    return g_strdup_printf("%s%s held %s to %s", before, cap->name,
+                           invocation_numbered(profile, cap->invocation)->tool,
+                           show_at_a_time(cap->slots).text);
+}
+
+/* The option with which a script would run its jobs side by side, or null. */
+static const char *script_option(const Profile *profile, const Pool *pool)
+{
+    int64_t counts[KIND_COUNT] = {};
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *each = &profile->invocations->items[i];
+        counts[each->kind] += each->parent == pool->invocation;
+    }
+    g_auto(Words) words = {};
+    words_read(
+        &words, profile->recording,
+        invocation_command(profile->invocations, invocation_numbered(profile, pool->invocation)));
+    return script_slots_option(words.argv, counts[KIND_COMPILE], counts[KIND_LINK]);
+}
+
+static char *describe_raised_pool(const Profile *profile, const Pool *pool, int32_t slots)
+{
+    const char *tool = invocation_numbered(profile, pool->invocation)->tool;
+    g_autofree char *driver = describe_driver(profile, pool);
+    g_autofree char *setting = describe_setting(pool, slots);
+    if (pool->lost_jobserver)
+        return g_strdup_printf("the jobserver for %s", driver);
+    if (pool->setting != nullptr)
+        return g_steal_pointer(&setting);
+    if (pool->scheduler != nullptr) {
+        bool is_inner = pool->outer != NONE && !pool_follows_main(profile->graph, pool);
+        return g_strdup_printf("%s%s %s", is_inner ? "the inner " : "", tool, setting);
+    }
+    if (pool->source != SLOTS_SCRIPT)
+        return g_strdup_printf("%d job%s in %s", slots, plural(slots), tool);
+    const char *option = script_option(profile, pool);
+    return option != nullptr ? g_strdup_printf("%s%d", option, slots)
+                             : g_strdup_printf("%d jobs at once in %s", slots, driver);
+}
+
+char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots)
+{
+    const Cap *cap = limit.cap;
+    if (cap == nullptr)
+        return describe_raised_pool(profile, limit.pool, slots);
+    if (cap->kind == CAP_POOL)
+        return g_strdup_printf("a depth of %d for the pool %s", slots, cap->name);
+    if (cap->kind == CAP_LOCK) {
+        g_autofree char *lock = describe_lock(cap);
+        return g_strdup_printf("jobs that do not share %s", lock);
+    }
+    return g_strdup_printf("%s without %s", invocation_numbered(profile, cap->invocation)->tool,
+                           cap->name);
+}

@@ -1,0 +1,384 @@
+/* What caps a build besides its -j: the verdict, the replay and the remedy for each kind. */
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "report/format/findings.h"
+#include "report/format/forecast.h"
+#include "report/format/verdict_text.h"
+#include "tests/unit/builds.h"
+#include "tests/unit/conditions.h"
+#include "tests/unit/unit.h"
+
+static void add_limit(SketchedBuild *build, JobLimit limit)
+{
+    recording_append(build->recording, TABLE_JOB_LIMIT, &limit);
+}
+
+static void add_wait(SketchedBuild *build, int64_t process, double from_s, double until_s,
+                     WaitKind kind, int64_t peer)
+{
+    Wait wait = {sketch_ns(from_s),
+                 sketch_ns(until_s),
+                 process,
+                 kind,
+                 peer,
+                 kind == WAIT_SOCKET ? nullptr : "lock 1"};
+    recording_append(build->recording, TABLE_WAIT, &wait);
+}
+
+/* Six compiles of a second each on two cores, one after another. */
+static SketchedBuild one_by_one(const char *command)
+{
+    SketchedBuild build = {.recording = sketch_new(command, 6, 2)};
+    for (int i = 0; i < 6; i++)
+        build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i);
+    conditions_until(build.recording, 6, (Conditions){.used = 1});
+    return build;
+}
+
+static double predict_s(const SketchedBuild *build, Machine machine)
+{
+    g_autoptr(Model) model = model_new(build->profile);
+    return model_estimate(model, machine).wall_s;
+}
+
+/* Null where there is none. */
+static const Remedy *remedy_of(const SketchedBuild *build, RemedyKind kind)
+{
+    const Remedies *remedies = analysis_remedies(analysis_of(build->profile));
+    for (size_t i = 0; i < remedies->count; i++) {
+        if (remedies->items[i].kind == kind)
+            return &remedies->items[i];
+    }
+    return nullptr;
+}
+
+static void assert_best_remedy(const SketchedBuild *build, const char *text, double wall_s)
+{
+    const Remedies *remedies = analysis_remedies(analysis_of(build->profile));
+    g_autoptr(json_object) rows = remedies_as_json(build->profile, remedies);
+    json_object *best = json_object_array_get_idx(rows, 0);
+    assert_string_equal(json_object_get_string(json_object_object_get(best, "text")), text);
+    assert_within(remedies->items[0].prediction.wall_s, wall_s, 0.02);
+}
+
+static void assert_cause(SketchedBuild *build, SerialCause cause, const char *phrase)
+{
+    build_analyse(build);
+    g_autofree char *evidence = verdict_evidence(build->profile);
+    if (strstr(evidence, phrase) == nullptr)
+        fail_msg("no \"%s\" in: %s", phrase, evidence);
+    assert_int_equal(build->profile->verdicts->serial.cause, cause);
+}
+
+TEST(a_setting_stands_for_j)
+{
+    g_auto(SketchedBuild) build = one_by_one("cargo build");
+    add_limit(&build, (JobLimit){0, 1, .setting = "CARGO_BUILD_JOBS"});
+    assert_cause(&build, SERIAL_LIMIT, "cargo ran with CARGO_BUILD_JOBS=1");
+    assert_best_remedy(&build, "CARGO_BUILD_JOBS=2", 3);
+}
+
+TEST(cargo_counts_a_negative_j_back_from_the_cores)
+{
+    g_auto(SketchedBuild) build = one_by_one("cargo build -j -1");
+    assert_cause(&build, SERIAL_SLOTS, "one job at a time");
+    assert_int_equal(remedy_of(&build, REMEDY_SLOTS)->prediction.machine.slots, 2);
+    assert_within(predict_s(&build, (Machine){.cpus = 4}), 2, 0.02);
+}
+
+TEST(a_higher_j_does_not_lift_a_cap)
+{
+    static const struct {
+        const char *command;
+        JobLimit limit;
+        const char *remedy;
+    } CASES[] = {
+        {"make -j8 -l 0.5", {}, "make without -l"},
+        {"make -j8 --load-average=1.5", {}, "make without -l"},
+        {"ninja -l1", {}, "ninja without -l"},
+        {"make -j8", {0, 1, .setting = "-l"}, "make without -l"},
+        {"make -j2", {0, 1, .setting = ".NOTPARALLEL"}, "make without .NOTPARALLEL"},
+        {"make", {0, 1, .setting = ".NOTPARALLEL"}, "make without .NOTPARALLEL, at -j2"},
+        {"ninja", {0, 1, "pool", "narrow"}, "a depth of 2 for the pool narrow"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = one_by_one(CASES[i].command);
+        JobLimit limit = CASES[i].limit;
+        if (limit.setting != nullptr && limit.pool == nullptr)
+            add_limit(&build, limit);
+        for (limit.process = 1; limit.pool != nullptr && limit.process <= 6; limit.process++)
+            add_limit(&build, limit);
+        assert_cause(&build, SERIAL_LIMIT, "to one job at a time");
+        assert_best_remedy(&build, CASES[i].remedy, 3);
+        assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 6, 0.02);
+        assert_null(remedy_of(&build, REMEDY_SLOTS));
+        assert_int_equal(analysis_of(build.profile)->findings->len, 0);
+    }
+}
+
+TEST(waits_that_nothing_explains_are_a_dependency_or_a_limit)
+{
+    static const char *const COMMANDS[] = {"make -j8", "make -j8 -l 6"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        g_auto(SketchedBuild) build = one_by_one(COMMANDS[i]);
+        assert_cause(&build, SERIAL_DEPENDENCIES, "either for their dependencies or");
+        assert_int_equal(confidence_despite(build.profile->verdicts->doubt), CONFIDENCE_MEDIUM);
+        assert_null(remedy_of(&build, REMEDY_LIMIT));
+    }
+}
+
+TEST(a_chain_that_was_seen_is_no_fault_of_any_limit)
+{
+    static const char *const COMMANDS[] = {"make -j1", "make -j8 -l 0.5", "sh build.sh"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new(COMMANDS[i], 6, 2)};
+        for (int step = 0; step < 6; step++)
+            build_job(&build, 0, step, step + 1, "ld -r %d.o -o %d.o", step, step + 1);
+        conditions_until(build.recording, 6, (Conditions){.used = 1});
+        assert_cause(&build, SERIAL_DEPENDENCIES, "of its dependencies");
+        assert_int_equal(build.profile->verdicts->doubt, DOUBT_NONE);
+        assert_null(remedy_of(&build, REMEDY_SLOTS) ?: remedy_of(&build, REMEDY_LIMIT));
+        assert_null(finding_of(build.profile, "jobs_too_low"));
+    }
+}
+
+TEST(configure_steps_that_queue_for_a_slot_are_limited_by_j)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 4, 2)};
+    for (int i = 0; i < 4; i++) {
+        g_autofree char *directory = g_strdup_printf("/src/%d", i);
+        int64_t configure = sketch_process(
+            build.recording, (Sketch){0, i, i + 1, .command = "sh ./configure", directory});
+        build_job(&build, configure, i, i + 1, "gcc -c conftest.c");
+    }
+    conditions_until(build.recording, 4, (Conditions){.used = 1});
+    assert_cause(&build, SERIAL_SLOTS, "A higher -j would help");
+    assert_best_remedy(&build, "make -j2", 2);
+}
+
+TEST(a_lock_on_the_command_line_shows_at_any_j)
+{
+    for (int jobs = 1; jobs <= 4; jobs *= 2) {
+        g_autofree char *make = g_strdup_printf("make -j%d", jobs);
+        g_auto(SketchedBuild) build = {.recording = sketch_new(make, 4, 2)};
+        for (int i = 0; i < 4; i++) {
+            int64_t flock = build_idler(&build, 0, MAX(i - jobs + 1, 0), i + 1, "flock -w 9 L gcc");
+            build_job(&build, flock, i, i + 1, "gcc -c f%d.c", i);
+        }
+        conditions_until(build.recording, 4, (Conditions){.used = 1});
+        assert_cause(&build, SERIAL_LOCK, "took turns at the lock L");
+        assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 4, 0.02);
+        assert_within(predict_s(&build, (Machine){.slots = 1}), 4, 0.02);
+        assert_null(remedy_of(&build, REMEDY_SLOTS));
+        assert_within(remedy_of(&build, REMEDY_LIMIT)->prediction.wall_s, 2, 0.02);
+    }
+}
+
+TEST(only_an_exclusive_lock_on_a_file_is_read_from_a_command)
+{
+    static const char *const CASES[][2] = {
+        {"flock L gcc", "L"},           {"/bin/flock -xw 5 -E 3 L -c x", "L"},
+        {"flock --timeout 5 L x", "L"}, {"flock -s L gcc", nullptr},
+        {"flock -n L gcc", nullptr},    {"flock 9", nullptr},
+        {"flock -w", nullptr},          {"nice L gcc", nullptr},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(GStrv) argv = g_strsplit(CASES[i][0], " ", -1);
+        if (g_strcmp0(command_locked_file(argv), CASES[i][1]) != 0)
+            fail_msg("%s", CASES[i][0]);
+    }
+}
+
+/* Each job computes for a second, and then for another under the lock. */
+TEST(only_the_locked_part_of_a_job_takes_turns)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j4", 5, 4)};
+    for (int i = 0; i < 4; i++)
+        sketch_process(build.recording, (Sketch){0, 0, 2 + i, 2, .command = "tool"});
+    for (int i = 0; i < 4; i++) {
+        for (int waiter = i + 1; waiter < 4; waiter++)
+            add_wait(&build, 1 + waiter, 1 + i, 2 + i, WAIT_LOCK, 1 + i);
+        add_wait(&build, 1 + i, 1 + i, 2 + i, WAIT_LOCK_HELD, UNKNOWN);
+    }
+    build_analyse(&build);
+    assert_within(predict_s(&build, (Machine){.slots = 1}), 8, 0.02);
+    assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 5, 0.02);
+    assert_best_remedy(&build, "jobs that do not share a file lock", 2);
+}
+
+TEST(a_wait_for_a_server_in_the_build_does_not_shrink_with_j)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("sh -c 'serve & make -j2'", 4, 2)};
+    int64_t server = build_idler(&build, 0, 0, 4, "serve");
+    int64_t make = build_idler(&build, 0, 0, 4, "make -j2");
+    for (int i = 0; i < 8; i++) {
+        double start_s = floor(i / 2.0);
+        add_wait(&build, build_idler(&build, make, start_s, start_s + 1, "ask"), start_s,
+                 start_s + 1, WAIT_SOCKET, server);
+    }
+    build_analyse(&build);
+    assert_within(predict_s(&build, (Machine){.slots = 8}), 4, 0.02);
+    assert_null(remedy_of(&build, REMEDY_SLOTS));
+}
+
+TEST(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach)
+{
+    g_auto(SketchedBuild) build = one_by_one("sh loop.sh");
+    assert_cause(&build, SERIAL_SCRIPT, "loop.sh started independent jobs one by one");
+    assert_best_remedy(&build, "2 jobs at once in loop.sh", 3);
+    assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 6, 0.02);
+}
+
+TEST(setuptools_is_told_its_option_only_for_several_extensions)
+{
+    for (int links = 1; links <= 4; links += 3) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("python3 setup.py build", 8, 2)};
+        for (int i = 0; i < 8; i++)
+            build_job(&build, 0, i, i + 1, i < 8 - links ? "gcc -c %d.c" : "gcc -shared -o %d.so",
+                      i);
+        build_analyse(&build);
+        assert_best_remedy(&build, links > 1 ? "build_ext -j2" : "2 jobs at once in setup.py", 4);
+    }
+}
+
+TEST(a_scripts_other_steps_move_only_where_their_files_were_seen)
+{
+    for (int seen = 0; seen < 2; seen++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("sh loop.sh", 4, 2)};
+        build.recording->run.files = seen ? FILES_ALL : FILES_NONE;
+        for (int i = 0; i < 4; i++)
+            build_job(&build, 0, i, i + 1, "convert %d", i);
+        conditions_until(build.recording, 4, (Conditions){.used = 1});
+        assert_cause(&build, seen ? SERIAL_SCRIPT : SERIAL_DEPENDENCIES,
+                     seen ? "one by one" : "either");
+    }
+}
+
+TEST(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs)
+{
+    for (int ran = 2; ran <= 3; ran++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 12.0 / ran, 2)};
+        int64_t ninja = build_idler(&build, 0, 0, 12.0 / ran, "ninja");
+        build_makeflags(&build, 2, true);
+        for (int i = 0; i < 12; i++) {
+            double start_s = floor((double)i / ran);
+            build_idler(&build, ninja, start_s, start_s + 1, "sleep 1");
+            build_makeflags(&build, 2, true);
+        }
+        build_analyse(&build);
+        assert_int_equal(build.profile->graph->pool_count, ran == 2 ? 1 : 2);
+        assert_within(predict_s(&build, (Machine){.slots = 12}), 1, 0.02);
+    }
+}
+
+TEST(the_builds_j_does_not_reach_nested_builders)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("ninja -j4", 1, 2)};
+    for (int i = 0; i < 4; i++) {
+        int64_t inner = build_idler(&build, 0, 0, 1, "ninja -j4");
+        for (int job = 0; job < 4; job++)
+            build_idler(&build, inner, 0, 1, "sleep 1");
+    }
+    build_analyse(&build);
+    assert_within(predict_s(&build, (Machine){.slots = 1}), 4, 0.02);
+    g_autofree char *text = finding_text(finding_of(build.profile, "nested_builders"), false);
+    assert_non_null(strstr(text, "16 jobs ran at once on 2 cores"));
+}
+
+TEST(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill)
+{
+    for (int traced = 0; traced < 2; traced++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 8, 2)};
+        build.recording->run.method = traced ? "ptrace" : "bpf";
+        build.recording->run.recorder_cpu_ns = sketch_ns(5);
+        for (int i = 0; i < 16; i++) {
+            double start_s = floor(i / 2.0);
+            sketch_process(build.recording,
+                           (Sketch){0, start_s, start_s + 1, 0.7, .command = "gcc -c a.c"});
+        }
+        build_analyse(&build);
+        assert_int_equal(remedy_of(&build, REMEDY_SLOTS) == nullptr, traced);
+    }
+}
+
+TEST(a_finding_has_the_gain_of_its_remedy)
+{
+    g_auto(SketchedBuild) build = build_flat(3, 1, 8);
+    build_analyse(&build);
+    assert_best_remedy(&build, "make -j8", 3);
+    assert_within(seconds_from_ns(finding_of(build.profile, "jobs_too_low")->gain_ns), 2, 0.02);
+}
+
+TEST(the_summary_shows_a_range_only_where_it_is_wide)
+{
+    for (int known = 0; known < 2; known++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 4)};
+        for (int i = 0; i < 8; i++)
+            build_job(&build, 0, i, i + 1, known ? "gcc -c %d.c" : "step %d", i);
+        build_analyse(&build);
+        g_autoptr(Document) document = document_new();
+        remedies_add_to_document(document, build.profile,
+                                 analysis_remedies(analysis_of(build.profile)));
+        const char *remark = table_cell(&g_array_index(document, Block, 0), 1, 2);
+        assert_non_null(strstr(remark, known ? "no new hardware" : "trying it would tell"));
+    }
+}
+
+/* A replay that left a job waiting for ever would end before all the work was done. */
+TEST(no_mix_of_caps_and_locks_loses_work)
+{
+    static const char *const DRIVERS[] = {"make -j2", "make -j3 -l1", "sh a.sh", "ninja", "make"};
+    g_autoptr(GRand) chance = g_rand_new_with_seed(13);
+    for (int round = 0; round < 200; round++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 20, 2)};
+        double work_s = 0;
+        for (int i = 1; i < 20; i++) {
+            int64_t parent = g_rand_int_range(chance, 0, i);
+            const Process *above = &build.recording->processes[parent];
+            double end_s = seconds_from_ns(above->end_ns);
+            double start_s = g_rand_double_range(chance, seconds_from_ns(above->start_ns), end_s);
+            end_s = g_rand_double_range(chance, start_s, end_s);
+            build_job(&build, parent, start_s, end_s, "%s",
+                      DRIVERS[g_rand_int_range(chance, 0, G_N_ELEMENTS(DRIVERS))]);
+            build_makeflags(&build, 2, g_rand_boolean(chance));
+            work_s += end_s - start_s;
+            if (g_rand_boolean(chance))
+                add_limit(&build, (JobLimit){i, 1, "pool", "narrow"});
+            if (g_rand_boolean(chance))
+                add_wait(&build, i, start_s, 20, WAIT_LOCK_HELD, UNKNOWN);
+        }
+        build_analyse(&build);
+        g_autoptr(Model) model = model_new(build.profile);
+        Machine slow = model_complete(model, (Machine){.cpus = 0.01, .slots = 1});
+        for (Order order = 0; order < ORDER_COUNT; order++)
+            assert_true(model_replay(model, &slow, order).wall_s >= 99 * work_s);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_setting_stands_for_j),
+        cmocka_unit_test(cargo_counts_a_negative_j_back_from_the_cores),
+        cmocka_unit_test(a_higher_j_does_not_lift_a_cap),
+        cmocka_unit_test(waits_that_nothing_explains_are_a_dependency_or_a_limit),
+        cmocka_unit_test(a_chain_that_was_seen_is_no_fault_of_any_limit),
+        cmocka_unit_test(configure_steps_that_queue_for_a_slot_are_limited_by_j),
+        cmocka_unit_test(a_lock_on_the_command_line_shows_at_any_j),
+        cmocka_unit_test(only_an_exclusive_lock_on_a_file_is_read_from_a_command),
+        cmocka_unit_test(only_the_locked_part_of_a_job_takes_turns),
+        cmocka_unit_test(a_wait_for_a_server_in_the_build_does_not_shrink_with_j),
+        cmocka_unit_test(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach),
+        cmocka_unit_test(setuptools_is_told_its_option_only_for_several_extensions),
+        cmocka_unit_test(a_scripts_other_steps_move_only_where_their_files_were_seen),
+        cmocka_unit_test(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs),
+        cmocka_unit_test(the_builds_j_does_not_reach_nested_builders),
+        cmocka_unit_test(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill),
+        cmocka_unit_test(a_finding_has_the_gain_of_its_remedy),
+        cmocka_unit_test(the_summary_shows_a_range_only_where_it_is_wide),
+        cmocka_unit_test(no_mix_of_caps_and_locks_loses_work),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
