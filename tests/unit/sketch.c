@@ -94,7 +94,7 @@ void sketch_files(Recording *recording, int64_t process, FileAccess access, cons
     FileUse use = {process,
                    recording->processes[process].start_ns,
                    access,
-                   access == ACCESS_NEEDED,
+                   access >= ACCESS_NEEDED,
                    {recording_keep_indices(recording, bounds, count), count}};
     recording_append(recording, TABLE_FILE_USE, &use);
 }

@@ -148,6 +148,34 @@ TEST(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared)
     }
 }
 
+TEST(a_group_of_prerequisites_stands_for_its_members)
+{
+    g_auto(SketchedBuild) build = build_new("ninja -j1", 4, FILES_DECLARED);
+    int64_t first = add_job(&build, 0, 0, "generate", "", "a.h");
+    int64_t second = add_job(&build, 0, 1, "generate", "", "b.h");
+    int64_t other = add_job(&build, 0, 2, "generate", "", "c.h");
+    sketch_files(build.recording, 0, ACCESS_GROUP, "inner");
+    sketch_files(build.recording, 0, ACCESS_MEMBERS, "a.h");
+    sketch_files(build.recording, 0, ACCESS_GROUP, "outer");
+    sketch_files(build.recording, 0, ACCESS_MEMBERS, "inner b.h outer");
+    int64_t compile = build_job(&build, 0, 3, 4, "gcc -c a.c");
+    sketch_files(build.recording, compile, ACCESS_NEEDED, "outer");
+    build_analyse(&build);
+    assert_int_equal(need_of(&build, compile, first)->source, EDGE_DECLARED);
+    assert_true(need_of(&build, compile, second) && !need_of(&build, compile, other));
+}
+
+TEST(configure_scripts_in_turn_may_be_a_chain_or_not)
+{
+    g_auto(SketchedBuild) build = build_new("make -j1", 4, FILES_ALL);
+    for (int i = 0; i < 4; i++)
+        build_job(&build, 0, i, i + 1, "sh part%d/configure", i);
+    build_analyse(&build);
+    Prediction prediction = on_many_cores(&build);
+    assert_true(prediction.low_s <= 1 && prediction.high_s >= 4);
+    assert_true(prediction.wall_s > 1.5 && prediction.wall_s < 3.5);
+}
+
 TEST(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path)
 {
     g_auto(SketchedBuild) build = build_new("ninja -j2", 7, FILES_NONE);
@@ -253,6 +281,8 @@ int main(void)
         cmocka_unit_test(sub_makes_are_ordered_by_products_and_not_by_dependency_files),
         cmocka_unit_test(make_starts_again_after_all_its_jobs),
         cmocka_unit_test(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared),
+        cmocka_unit_test(a_group_of_prerequisites_stands_for_its_members),
+        cmocka_unit_test(configure_scripts_in_turn_may_be_a_chain_or_not),
         cmocka_unit_test(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path),
         cmocka_unit_test(a_new_header_whose_maker_is_unknown_keeps_the_guess),
         cmocka_unit_test(lost_file_events_keep_the_guesses),

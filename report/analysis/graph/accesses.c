@@ -17,6 +17,8 @@ constexpr size_t LONG_SCRIPT_BYTES = 256;
  * Past this many in all, the largest sets keep only their newest files. */
 constexpr size_t MOST_ACCESSES = 1'000'000;
 constexpr size_t MORE_ACCESSES_PER_ROW = 4;
+/* Likewise for groups of prerequisites, which then keep this many. */
+constexpr guint FEWEST_MEMBERS = 8;
 
 typedef struct {
     const Invocations *invocations;
@@ -26,6 +28,11 @@ typedef struct {
     int32_t *path_of_file;
     uint32_t *made_files;  /* the indices of the recording's files that the build may have made */
     uint32_t *made_before; /* how many of those precede each file, and then their count */
+
+    GHashTable *groups; /* for a path that stands for others, a GArray of their indices as files */
+    GArray *open_group; /* the one whose members come next, or null */
+    GArray *set;        /* of the files at hand */
+    size_t grouped;     /* how many files groups have stood for so far */
 
     GArray *named;         /* of Access, by invocation */
     int32_t invocation;    /* whose command is being read */
@@ -174,7 +181,8 @@ static bool *find_written_paths(const Scan *scan)
     for (size_t i = 0; i < recording->file_use_count; i++) {
         const FileUse *use = &recording->file_uses[i];
         const uint32_t *bounds = use->files.bounds;
-        for (uint32_t n = 0; use->access == ACCESS_WROTE && n < use->files.count; n += 2)
+        bool makes = use->access == ACCESS_WROTE || use->access == ACCESS_GROUP;
+        for (uint32_t n = 0; makes && n < use->files.count; n += 2)
             run_ends[bounds[n]] = MAX(run_ends[bounds[n]], bounds[n + 1] + 1);
     }
     for (uint32_t i = 0, end = 0; i < recording->file_count; i++) {
@@ -236,29 +244,65 @@ static int32_t user_of(const Invocations *invocations, const FileUse *use)
     return invocation_at(invocations, use->process, use->time_ns);
 }
 
-static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *accesses)
+static GArray *group_of(const Scan *scan, uint32_t file)
 {
-    static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
-                                                [ACCESS_RENAMED] = USE_MOVED_AWAY};
-    if (use->access == ACCESS_GROUP || use->access == ACCESS_MEMBERS)
-        return;
-    const Recording *recording = scan->invocations->recording;
-    Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
-                     .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
-    const Invocation *user = &scan->invocations->items[access.invocation];
+    return g_hash_table_lookup(scan->groups, GINT_TO_POINTER(scan->path_of_file[file]));
+}
+
+/* Appends the set's made files to `files`, the newest first. Returns whether that was all. */
+static bool list_set(Scan *scan, const FileUse *use, size_t limit, GArray *files)
+{
+    bool has_groups = use->is_declared && use->access != ACCESS_WROTE;
     bool is_whole = true;
     for (uint32_t n = use->files.count; n > 0; n -= 2) {
         uint32_t first = scan->made_before[use->files.bounds[n - 2]];
         uint32_t end = scan->made_before[use->files.bounds[n - 1] + 1];
         for (; end > first && limit > 0; end--, limit--) {
-            uint32_t file = scan->made_files[end - 1];
-            const char *name = recording->files[file].name;
-            access.path = scan->path_of_file[file];
-            access.is_interface = is_interface_file(name);
-            if (use->access != ACCESS_READ || user->role != ROLE_BUILD_TOOL || !is_build_note(name))
-                g_array_append_val(accesses, access);
+            const uint32_t *file = &scan->made_files[end - 1];
+            const GArray *group = has_groups ? group_of(scan, *file) : nullptr;
+            if (group == nullptr || group == files) {
+                g_array_append_vals(files, file, 1);
+                continue;
+            }
+            guint count =
+                scan->grouped < MOST_ACCESSES ? group->len : MIN(group->len, FEWEST_MEMBERS);
+            g_array_append_vals(files, group->data, count);
+            scan->grouped += count;
+            is_whole &= count == group->len;
         }
         is_whole &= end <= first;
+    }
+    return is_whole;
+}
+
+static void define_group(Scan *scan, const FileUse *use, size_t limit)
+{
+    if (use->access == ACCESS_MEMBERS && scan->open_group != nullptr)
+        list_set(scan, use, limit, scan->open_group);
+    scan->open_group = nullptr;
+    if (use->access == ACCESS_GROUP && use->files.count > 0) {
+        scan->open_group = g_array_new(false, false, sizeof(uint32_t));
+        g_hash_table_insert(scan->groups, GINT_TO_POINTER(scan->path_of_file[use->files.bounds[0]]),
+                            scan->open_group);
+    }
+}
+
+static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *accesses)
+{
+    static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
+                                                [ACCESS_RENAMED] = USE_MOVED_AWAY};
+    Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
+                     .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
+    bool reads_notes = use->access == ACCESS_READ &&
+                       scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
+    bool is_whole = list_set(scan, use, limit, g_array_set_size(scan->set, 0));
+    for (guint i = 0; i < scan->set->len; i++) {
+        uint32_t file = g_array_index(scan->set, uint32_t, i);
+        const char *name = scan->invocations->recording->files[file].name;
+        access.path = scan->path_of_file[file];
+        access.is_interface = is_interface_file(name);
+        if (!reads_notes || !is_build_note(name))
+            g_array_append_val(accesses, access);
     }
     Inputs *inputs = &scan->inputs[access.invocation];
     if (use->access == ACCESS_NEEDED)
@@ -292,7 +336,9 @@ static GArray *merge_by_time(Scan *scan)
                scan->invocations->items[named[next].invocation].start_ns <= until_ns;
              next++)
             g_array_append_val(accesses, named[next]);
-        if (use != nullptr)
+        if (use != nullptr && (use->access == ACCESS_GROUP || use->access == ACCESS_MEMBERS))
+            define_group(scan, use, limits[false]);
+        else if (use != nullptr)
             add_recorded(scan, use, limits[use->access == ACCESS_WROTE], accesses);
     }
     return accesses;
@@ -307,8 +353,11 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     g_autofree uint32_t *made_files = g_new(uint32_t, file_count + 1);
     g_autofree uint32_t *made_before = g_new(uint32_t, file_count + 1);
     g_autoptr(GArray) named = g_array_new(false, false, sizeof(Access));
-    Scan scan = {invocations, inputs,      path_numbers, path,    path_of_file,
-                 made_files,  made_before, named,        .cd = cd};
+    g_autoptr(GArray) set = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GHashTable) groups =
+        g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
+    Scan scan = {invocations, inputs, path_numbers, path,           path_of_file, made_files,
+                 made_before, groups, .set = set,   .named = named, .cd = cd};
     number_files(&scan);
     scan_commands(&scan);
     list_made_files(&scan);
