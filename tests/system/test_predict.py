@@ -108,3 +108,19 @@ def test_go_packages_are_ordered_by_their_import_files(exact):
     report = exact.profile("make", "-s")
     path = [report["invocations"][index]["output"] for index in report["critical_path"]]
     assert path == [str(exact.path / name) for name in ("a.a", "b.a")]
+
+
+def test_a_compile_needs_the_header_that_it_included_and_no_other(exact):
+    exact.write("a.c", '#include "used.h"\n')
+    rules = "all: used.h unused.h a.o\n%.h:\n\techo >$@\na.o:\n\tgcc -MMD -c a.c\n"
+    exact.write("Makefile", rules)
+    invocations = exact.profile("make", "-s")["invocations"]
+    (compiled,) = (each for each in invocations if each["kind"] == "compile")
+    assert [invocations[i]["command"][-1] for i in compiled["needs"]] == ["echo >used.h"]
+
+
+def test_needs_are_unknown_without_files_or_names(work):
+    work.write("Makefile", "all:\n\tsleep 0\n")
+    work.run("buildstat", "-q", "--files=none", "-o", work.recording, "--", "make", "-s")
+    report = json.loads(work.run("buildstat", "report", work.recording, "-f", "json").stdout)
+    assert [each["needs"] for each in report["invocations"]] == [None, None]

@@ -268,7 +268,7 @@ static bool list_set(Scan *scan, const FileUse *use, size_t limit, GArray *files
                 scan->grouped < MOST_ACCESSES ? group->len : MIN(group->len, FEWEST_MEMBERS);
             g_array_append_vals(files, group->data, count);
             scan->grouped += count;
-            is_whole &= count == group->len;
+            is_whole &= scan->grouped < MOST_ACCESSES;
         }
         is_whole &= end <= first;
     }
