@@ -44,7 +44,9 @@ const char *grouped_option_value(char *const **argv, const char *flags, char let
 
 ParsedCommand parsed_command_new(void)
 {
-    return (ParsedCommand){.inputs = g_ptr_array_new(),
+    return (ParsedCommand){.kind = KIND_OTHER,
+                           .phase = PHASE_OTHER,
+                           .inputs = g_ptr_array_new(),
                            .output_buffer = g_string_new(nullptr),
                            .name_buffer = g_string_new(nullptr),
                            .side_buffer = g_string_new(nullptr)};

@@ -52,15 +52,19 @@ static char **split_strings(Strings strings)
 
 static Launch launch_of(const LiveProcess *process, const RawExec *exec)
 {
-    return (Launch){process->id, MAX(exec->time_ns, process->start_ns),
+    return (Launch){process->id,
+                    MAX(exec->time_ns, process->start_ns),
                     g_strndup(exec->directory.data ?: "", exec->directory.size),
-                    split_strings(exec->arguments), split_strings(exec->environment)};
+                    split_strings(exec->arguments),
+                    exec->expanded.size > 0 ? split_strings(exec->expanded) : nullptr,
+                    split_strings(exec->environment)};
 }
 
 static void launch_clear(Launch *launch)
 {
     g_free(launch->directory);
     g_strfreev(launch->argv);
+    g_strfreev(launch->expanded);
     g_strfreev(launch->environment);
 }
 
@@ -181,7 +185,7 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
             process->is_polled ? process_read_directory(parent->process.pid)
                                : g_strndup(exec->directory.data ?: "", exec->directory.size);
     g_array_append_vals(drivers->queue, &(QueuedJob){parent, launch_of(process, exec)}, 1);
-    drivers->queued_bytes += exec->arguments.size + exec->environment.size;
+    drivers->queued_bytes += exec->arguments.size + exec->expanded.size + exec->environment.size;
     drivers->has_given_up = drivers->queued_bytes > MAX_QUEUED_BYTES;
     if (parent->tool->jobs == nullptr)
         stop_following(drivers, process->parent);

@@ -29,11 +29,6 @@ typedef struct {
     GHashTable *runs_by_out_directory;
 } Units;
 
-static void record(const Units *units, const Launch *user, DeclaredUse use, const char *path)
-{
-    units->driver->ops->add_files(units->driver, user, use, &path, 1);
-}
-
 static char *without_extension(const char *path)
 {
     return g_strndup(path, strlen(path) - strlen(path_extension(path)));
@@ -46,14 +41,14 @@ static void add_script_run(Units *units, const Launch *job, const char *out_dire
     path_parent(folder, path_resolve(path, job->directory, job->argv[0]));
     const Crate *script = g_hash_table_lookup(units->scripts, folder->str);
     if (script != nullptr)
-        record(units, job, DECLARED_READ, script->output);
+        driver_add_file(units->driver, job, DECLARED_READ, script->output);
     ScriptRun *run = g_new(ScriptRun, 1);
     *run = (ScriptRun){.launch = {.process = job->process, .time_ns = job->time_ns},
                        .out_directory = g_strdup(out_directory),
                        .has_links = launch_variable(job, "CARGO_MANIFEST_LINKS") != nullptr};
     g_ptr_array_add(units->runs, run);
     g_hash_table_replace(units->runs_by_out_directory, run->out_directory, run);
-    record(units, job, DECLARED_WROTE, out_directory);
+    driver_add_file(units->driver, job, DECLARED_WROTE, out_directory);
 }
 
 /* A script runs after the scripts of its package's direct dependencies that have `links`. Which
@@ -64,14 +59,14 @@ static void follow_script(Units *units, Crate *crate, const Launch *job, const c
     if (run == nullptr)
         return;
     crate->script = run;
-    record(units, job, DECLARED_READ, run->out_directory);
+    driver_add_file(units->driver, job, DECLARED_READ, run->out_directory);
     if (run->has_user || g_strv_contains((const char *const *)job->argv, "--test"))
         return;
     run->has_user = true;
     for (guint i = 0; i < crate->libraries->len; i++) {
         const ScriptRun *earlier = ((Crate *)crate->libraries->pdata[i])->script;
         if (earlier != nullptr && earlier != run && earlier->has_links)
-            record(units, &run->launch, DECLARED_READ, earlier->out_directory);
+            driver_add_file(units->driver, &run->launch, DECLARED_READ, earlier->out_directory);
     }
 }
 
@@ -117,7 +112,7 @@ static void add_compile(Units *units, const Launch *job, const ParsedCommand *co
         g_hash_table_insert(units->libraries, without_extension(crate->output), crate);
     else if (g_str_has_prefix(path_name(crate->output), "build_script_"))
         g_hash_table_insert(units->scripts, g_strdup(path_parent(path, crate->output)), crate);
-    record(units, job, DECLARED_WROTE, crate->output);
+    driver_add_file(units->driver, job, DECLARED_WROTE, crate->output);
 }
 
 static void add_job(void *data, const Launch *job)
@@ -130,7 +125,7 @@ static void add_job(void *data, const Launch *job)
     }
     g_auto(ParsedCommand) command = parsed_command_new();
     /* The program may be any wrapper around rustc. */
-    parse_rustc(&command, job->argv);
+    parse_rustc(&command, job->expanded ?: job->argv);
     if (command.kind == KIND_COMPILE && command.hints.package != nullptr &&
         strcmp(path_name(job->argv[0]), "rustdoc") != 0 && job->directory[0] == '/')
         add_compile(data, job, &command);

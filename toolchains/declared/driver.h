@@ -11,6 +11,7 @@ typedef struct {
     int64_t time_ns;
     char *directory; /* empty where unknown */
     char **argv;     /* has at least one word */
+    char **expanded; /* with the words of its response files; null without any */
     char **environment;
 } Launch;
 
@@ -66,4 +67,10 @@ static inline const char *launch_variable(const Launch *launch, const char *name
 static inline char *driver_path(const Driver *driver, const char *name)
 {
     return g_build_filename(*name == '/' ? "/" : driver->job_directory, name, nullptr);
+}
+
+static inline void driver_add_file(const Driver *driver, const Launch *user, DeclaredUse use,
+                                   const char *path)
+{
+    driver->ops->add_files(driver, user, use, &path, 1);
 }

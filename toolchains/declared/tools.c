@@ -2,6 +2,8 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/declared/cargo_units.h"
+#include "toolchains/declared/go_packages.h"
 #include "toolchains/declared/job_settings.h"
 #include "toolchains/declared/ninja_jobs.h"
 #include "toolchains/programs.h"
@@ -10,8 +12,8 @@ static const DeclaringTool TOOLS[] = {
     {"make gmake", find_make_limits, nullptr},
     {"ninja ninja-build", find_ninja_limits, &NINJA_JOBS},
     {"samu", find_samurai_limits, &NINJA_JOBS},
-    {"cargo", find_cargo_limits, nullptr},
-    {"go", find_go_limits, nullptr},
+    {"cargo", find_cargo_limits, &CARGO_UNITS},
+    {"go", find_go_limits, &GO_PACKAGES},
     {"ctest", find_ctest_limits, nullptr},
 };
 static const DeclaringTool SCONS = {"scons scons.py", find_scons_limits, nullptr};
