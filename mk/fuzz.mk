@@ -27,6 +27,8 @@ $(BUILD)/tests/fuzz/%.o $(BUILD)/tidy/tests/fuzz/%: \
 $(BUILD)/fuzz_%: $(addprefix $(BUILD)/tests/,fuzz/fuzz_%.o fuzz/fuzz.o unit/sketch.o) $(OBJECTS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
 
+$(BUILD)/fuzz_manifests: $(BUILD)/tests/unit/fake_driver.o
+
 run-fuzzer-recording: FUZZ_FLAGS += -close_fd_mask=3 -max_len=131072
 run-fuzzer-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/corpus/$*

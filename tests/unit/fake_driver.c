@@ -1,0 +1,116 @@
+#include "tests/unit/fake_driver.h"
+
+#include <string.h>
+
+#include "base/paths.h"
+
+#define DIRECTORY "/top/dir"
+
+static const char *text_of(const Driver *driver, const char *path)
+{
+    const FakeDriver *fake = (const FakeDriver *)driver;
+    g_autoptr(GString) resolved = g_string_new(nullptr);
+    return g_hash_table_lookup(fake->files, path_resolve(resolved, "", path)) ?: fake->other_files;
+}
+
+static char *read_file(const Driver *driver, const char *path, size_t most_bytes)
+{
+    const char *text = text_of(driver, path);
+    return text != nullptr && strlen(text) <= most_bytes ? g_strdup(text) : nullptr;
+}
+
+static uint64_t stamp_file(const Driver *driver, const char *path)
+{
+    return g_str_hash(text_of(driver, path) ?: "");
+}
+
+static bool must_stop(const Driver *driver)
+{
+    return ((const FakeDriver *)driver)->build_ended;
+}
+
+static GString *start_row(const Driver *driver, const Launch *launch)
+{
+    GString *rows = ((const FakeDriver *)driver)->rows;
+    g_string_append_printf(rows, "%s%d ", rows->len > 0 ? "; " : "", (int)launch->process);
+    return rows;
+}
+
+static void add_files(const Driver *driver, const Launch *user, DeclaredUse use,
+                      const char *const *paths, size_t count)
+{
+    static const char *const NAMES[] = {"read", "wrote", "needed", "group", "members"};
+    if (count == 0 && use != DECLARED_NEEDED)
+        return;
+    GString *rows = g_string_append(start_row(driver, user), NAMES[use]);
+    for (size_t i = 0; i < count; i++) {
+        g_assert(paths[i][0] == '/');
+        g_string_append_printf(rows, " %s", path_beneath(paths[i], DIRECTORY) ?: paths[i]);
+    }
+}
+
+static void add_limit(const Driver *driver, const Launch *limited, int32_t slots,
+                      const char *setting, const char *pool)
+{
+    g_assert(slots > 0);
+    g_string_append_printf(start_row(driver, limited), "%s=%d", pool ?: setting, slots);
+}
+
+static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files, add_limit};
+
+static Launch launch_of(int64_t process, const char *command)
+{
+    g_auto(GStrv) words = nullptr;
+    if (!g_shell_parse_argv(command, nullptr, &words, nullptr))
+        words = g_strsplit("job", " ", -1);
+    size_t variables = 0;
+    while (words[variables + 1] != nullptr && strchr(words[variables], '=') != nullptr)
+        variables++;
+    Launch launch = {process, process, DIRECTORY, g_strdupv(words + variables),
+                     .environment = g_new0(char *, variables + 1)};
+    for (size_t i = 0; i < variables; i++)
+        launch.environment[i] = g_strdup(words[i]);
+    return launch;
+}
+
+FakeDriver *fake_driver_new(const char *command)
+{
+    FakeDriver *fake = g_new(FakeDriver, 1);
+    *fake = (FakeDriver){.driver = {&OPS, launch_of(0, command), DIRECTORY, .cores = 8},
+                         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .rows = g_string_new(nullptr)};
+    fake->tool = declaring_tool(fake->driver.launch.argv[0], fake->driver.launch.argv[1] ?: "");
+    return fake;
+}
+
+void fake_driver_free(FakeDriver *fake)
+{
+    if (fake->reader != nullptr)
+        fake->tool->jobs->close(fake->reader);
+    g_strfreev(fake->driver.launch.argv);
+    g_strfreev(fake->driver.launch.environment);
+    g_hash_table_unref(fake->files);
+    g_string_free(fake->rows, true);
+    g_free(fake);
+}
+
+void fake_driver_write(FakeDriver *fake, const char *name, const char *text)
+{
+    g_hash_table_insert(fake->files, g_canonicalize_filename(name, DIRECTORY), g_strdup(text));
+}
+
+const char *fake_driver_start(FakeDriver *fake, const char *command)
+{
+    Launch job = launch_of(++fake->job_count, command);
+    g_string_truncate(fake->rows, 0);
+    if (fake->job_count == 1) {
+        fake->tool->find_limits(&fake->driver, &job);
+        fake->reader =
+            fake->tool->jobs != nullptr ? fake->tool->jobs->open(&fake->driver) : nullptr;
+    }
+    if (fake->reader != nullptr)
+        fake->tool->jobs->add_job(fake->reader, &job);
+    g_strfreev(job.argv);
+    g_strfreev(job.environment);
+    return fake->rows->str;
+}
