@@ -110,6 +110,9 @@ def test_cargo(work):
     }
     library, app = [rustc for rustc in report["invocations"] if rustc["kind"] == "compile"][-2:]
     assert app["inputs"] == [str(work.path / "src/main.rs"), library["output"]]
+    (script,) = [report["invocations"][i] for i in library["needs"]]
+    assert script["tool"] == "build-script-build"
+    assert "compile" in [report["invocations"][i]["kind"] for i in script["needs"]]
 
 
 @pytest.mark.slow
