@@ -173,6 +173,8 @@ static __always_inline const volatile struct file_call *call_in(const __u64 *reg
         number = *(const volatile __u32 *)&registers[X86_NUMBER] & ~X32_CALL_BIT;
         is_32_bit = *(const volatile __u16 *)&registers[X86_CODE_SEGMENT] == X86_32_BIT_SEGMENT;
     }
+    /* Otherwise clang checks one copy of it and uses another, which older verifiers refuse. */
+    __asm__ volatile("" : "+r"(number));
     if (number >= CALL_NUMBERS)
         return 0;
     return is_32_bit ? &settings.calls_32[number] : &settings.calls_64[number];

@@ -47,10 +47,15 @@ def test_every_call_that_names_a_file_is_seen(work, bits):
 
 
 @pytest.mark.guest
+def test_a_file_has_the_size_and_time_at_which_it_was_read(work):
+    record(work, "echo abc >x; touch -d @1700000000.123456789 x; cat x; echo >>x")
+    [read] = [use.files for use in uses(work) if use.access == READ]
+    assert read == {str(work.path / "x"): (4, 1_700_000_000_123_456)}
+
+
 def test_a_generated_header_is_followed_from_its_generator_to_the_compiler(work):
     work.write("gen.in", "#!/bin/sh\n/bin/echo '#define N 1'\n")
-    source = work.write("a.c", '#include "include/x.h"\n')
-    os.utime(source, ns=(0, 1_700_000_000_123_456_789))
+    work.write("a.c", '#include "include/x.h"\n')
     script = """cp gen.in gen; chmod +x gen; ./gen >x.tmp; mv x.tmp x.h
         mkdir include; ln -s ../x.h include; cc -E a.c >/dev/null"""
     record(work, script)
@@ -58,8 +63,6 @@ def test_a_generated_header_is_followed_from_its_generator_to_the_compiler(work)
     assert paths(work, WROTE, "echo") == paths(work, RENAMED, "mv") == {"x.tmp"}
     assert paths(work, WROTE, "mv") == {"x.h"}
     assert paths(work, READ, "cc1") == {"a.c", "x.h", "include/x.h"}
-    figures = {path: each for use in uses(work) for path, each in use.files.items()}
-    assert figures[str(source)] == (source.stat().st_size, 1_700_000_000_123_456)
 
 
 def test_an_inherited_file_is_written_by_those_that_write_to_it(work):
