@@ -126,7 +126,8 @@ bool is_interface_file(const char *path)
 bool is_cached_file(const char *path)
 {
     return strstr(path, "/__pycache__/") != nullptr || strstr(path, "/.ccache/") != nullptr ||
-           strstr(path, "/.cache/ccache/") != nullptr || strstr(path, "/ModuleCache/") != nullptr;
+           strstr(path, "/.cache/ccache/") != nullptr || strstr(path, "/ModuleCache/") != nullptr ||
+           strstr(path, "/go/telemetry/") != nullptr;
 }
 
 bool is_build_note(const char *path)

@@ -21,7 +21,7 @@ bool is_named_like_a_test(const char *path);
 bool is_header_file(const char *path);
 /* rustc writes libx.rmeta on its way to libx.rlib, and Cargo then starts the crates that use it. */
 bool is_interface_file(const char *path);
-/* Whether a program keeps it only to be quicker next time, and would as well run without it. */
+/* Whether a program keeps it for itself between runs, and would as well run without it. */
 bool is_cached_file(const char *path);
 /* Whether a job leaves it for a build tool's next run, as it does a list of dependencies. */
 bool is_build_note(const char *path);

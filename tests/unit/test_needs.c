@@ -75,6 +75,21 @@ TEST(a_read_needs_the_latest_write_also_through_a_rename)
     assert_true(!need_of(&build, moved, first) && !need_of(&build, reader, second));
 }
 
+TEST(what_a_driver_touches_up_or_renames_is_still_its_jobs_product)
+{
+    g_auto(SketchedBuild) build = build_new("go build", 3, FILES_ALL);
+    int64_t touched = add_job(&build, 0, 0, "one", "", "a");
+    int64_t renamed = add_job(&build, 0, 0, "two", "", "b.tmp");
+    static const FileAccess ACCESSES[] = {ACCESS_WROTE, ACCESS_RENAMED, ACCESS_WROTE};
+    for (int i = 0; i < 3; i++) {
+        sketch_files(build.recording, 0, ACCESSES[i], (const char *[]){"a", "b.tmp", "b"}[i]);
+        last_use(&build)->time_ns = sketch_ns(1.5);
+    }
+    int64_t reader = add_job(&build, 0, 2, "three", "a b", "");
+    build_analyse(&build);
+    assert_true(need_of(&build, reader, touched) && need_of(&build, reader, renamed));
+}
+
 TEST(files_that_jobs_merely_share_do_not_order_them)
 {
     g_auto(SketchedBuild) build = build_new("make", 9, FILES_ALL);
@@ -206,6 +221,16 @@ TEST(a_new_header_whose_maker_is_unknown_keeps_the_guess)
     assert_near(wall_s_with_header_from(1001), 2);
 }
 
+TEST(a_precompiled_header_is_needed_though_no_dependency_file_has_it)
+{
+    g_auto(SketchedBuild) build = build_new("make", 2, FILES_DECLARED);
+    build_job(&build, 0, 0, 1, "g++ all.h");
+    sketch_files(build.recording, build_job(&build, 0, 1, 2, "g++ -c a.cc"), ACCESS_READ, "a.cc");
+    last_use(&build)->is_declared = 1;
+    build_analyse(&build);
+    assert_near(on_many_cores(&build).wall_s, 2);
+}
+
 TEST(lost_file_events_keep_the_guesses)
 {
     g_auto(SketchedBuild) build = build_new("make", 2, FILES_ALL);
@@ -276,6 +301,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_compile_waits_for_the_header_that_it_read_and_for_no_other),
         cmocka_unit_test(a_read_needs_the_latest_write_also_through_a_rename),
+        cmocka_unit_test(what_a_driver_touches_up_or_renames_is_still_its_jobs_product),
         cmocka_unit_test(files_that_jobs_merely_share_do_not_order_them),
         cmocka_unit_test(a_probe_needs_the_conftest_that_was_made_for_it),
         cmocka_unit_test(sub_makes_are_ordered_by_products_and_not_by_dependency_files),
@@ -285,6 +311,7 @@ int main(void)
         cmocka_unit_test(configure_scripts_in_turn_may_be_a_chain_or_not),
         cmocka_unit_test(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path),
         cmocka_unit_test(a_new_header_whose_maker_is_unknown_keeps_the_guess),
+        cmocka_unit_test(a_precompiled_header_is_needed_though_no_dependency_file_has_it),
         cmocka_unit_test(lost_file_events_keep_the_guesses),
         cmocka_unit_test(modules_that_nothing_names_widen_the_range),
         cmocka_unit_test(modules_that_are_named_make_a_chain),

@@ -83,12 +83,15 @@ static void guess_header_edges(FileScan *scan, size_t invocation, int32_t job)
 {
     const Graph *graph = scan->graph;
     JobNotes *driver = &scan->notes[graph->jobs[job].parent];
-    bool is_blind = graph->invocations->items[invocation].kind == KIND_COMPILE &&
-                    MAX(graph->needs->inputs[invocation], graph->jobs[job].inputs) < INPUTS_LISTED;
-    int32_t writer = is_blind ? driver->latest_header_writer : 0;
+    Inputs inputs = MAX(graph->needs->inputs[invocation], graph->jobs[job].inputs);
+    bool may_include =
+        graph->invocations->items[invocation].kind == KIND_COMPILE && inputs < INPUTS_DECLARED;
+    int32_t writer = may_include ? driver->latest_header_writer : 0;
     for (int i = 0; writer != 0 && i < MOST_HEADER_EDGES; i++) {
-        add_edge(scan, writer,
-                 (Edge){job, JOB_ENDED, EDGE_INFERRED, ORDER_LOOSE, .is_guess = true});
+        /* A dependency file leaves out a precompiled header. */
+        if (inputs < INPUTS_LISTED || graph->jobs[writer].builds)
+            add_edge(scan, writer,
+                     (Edge){job, JOB_ENDED, EDGE_INFERRED, ORDER_LOOSE, .is_guess = true});
         writer = scan->notes[writer].header_writer_before;
     }
     if (graph->needs->wrote_header[invocation] && driver->latest_header_writer < job) {

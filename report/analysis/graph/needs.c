@@ -26,6 +26,7 @@ typedef struct {
     int32_t *step_of;     /* by invocation */
     GHashTable *sharings; /* each step with each shared file that it writes */
     GArray *found;
+    int32_t moved_maker; /* of the file that the previous access renamed, or 0 */
 } Matcher;
 
 static void *sharing_key(const Matcher *matcher, const Access *access)
@@ -77,13 +78,29 @@ static void add_need(Matcher *matcher, const Access *access, int32_t maker, Edge
         g_array_append_val(matcher->found, found);
 }
 
+static bool is_beneath(const Invocations *invocations, int32_t invocation, int32_t ancestor)
+{
+    for (int level = 0; invocation > ancestor && level < MOST_CLIMBED_LEVELS; level++)
+        invocation = invocations->items[invocation].parent;
+    return invocation == ancestor;
+}
+
+/* What a driver touches up or renames is still its job's product. */
+static void note_write(Matcher *matcher, const Access *access, File *file)
+{
+    int32_t maker = matcher->moved_maker ?: file->writer;
+    bool is_own = is_beneath(matcher->invocations, maker, access->invocation);
+    file->writer = is_own ? maker : access->invocation;
+    matcher->needs->wrote_header[access->invocation] |= access->is_header;
+}
+
 static void match(Matcher *matcher, const Access *access)
 {
     File *file = &matcher->files[access->path];
     Inputs *inputs = &matcher->needs->inputs[access->invocation];
+    int32_t moved_maker = access->kind == USE_MOVED_AWAY ? file->writer : 0;
     if (access->kind == USE_WROTE) {
-        file->writer = access->invocation;
-        matcher->needs->wrote_header[access->invocation] |= access->is_header;
+        note_write(matcher, access, file);
     } else if (file->writer != 0) {
         if (!is_by_chance(matcher, access, file))
             add_need(matcher, access, file->writer, access->source);
@@ -96,6 +113,7 @@ static void match(Matcher *matcher, const Access *access)
         if (access->source == EDGE_DECLARED && *inputs == INPUTS_SEEN)
             *inputs = INPUTS_LISTED;
     }
+    matcher->moved_maker = moved_maker;
 }
 
 static int by_reader_and_maker(const void *a, const void *b)
@@ -182,7 +200,7 @@ Needs *needs_find(const Invocations *invocations)
         const Invocation *invocation = &invocations->items[i];
         step_of[i] = invocation_is_step(invocations, invocation) ? i : step_of[invocation->parent];
     }
-    Matcher matcher = {invocations, needs, files, step_of, sharings, found};
+    Matcher matcher = {invocations, needs, files, step_of, sharings, .found = found};
     find_shared_files(&matcher, &accesses);
     for (guint i = 0; i < accesses.items->len; i++)
         match(&matcher, &g_array_index(accesses.items, Access, i));
