@@ -196,7 +196,8 @@ static void serve(const char *path)
 static void ask(const char *address)
 {
     struct sockaddr_un local = unix_address(address);
-    struct sockaddr_in tcp = {AF_INET, htons(atoi(address)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in tcp = {AF_INET, htons(strtol(address, nullptr, 10)),
+                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fd = must(socket(tcp.sin_port != 0 ? AF_INET : AF_UNIX, SOCK_STREAM, 0));
     must(tcp.sin_port != 0 ? connect(fd, &tcp, sizeof tcp) : connect(fd, &local, sizeof local));
     must(write(fd, &duration_ms, sizeof duration_ms));
@@ -205,7 +206,7 @@ static void ask(const char *address)
 
 int main(int argc, char **argv)
 {
-    duration_ms = atoi(argv[argc - 1]);
+    duration_ms = (int)strtol(argv[argc - 1], nullptr, 10);
     if (argc == 3 && strcmp(argv[1], "cases") == 0)
         run_cases();
     else if (argc == 3 && strcmp(argv[1], "serve") == 0)

@@ -198,3 +198,16 @@ def test_compared_builds_share_one_view(build, driver):
     closer = page.drawn("")
     assert whole[0] == whole[1] != closer[0] == closer[1]
     assert page.complaints() == []
+
+
+def test_a_daemons_work_has_no_curve(driver, work):
+    with work.start("sleepers", "serve", "socket") as server:
+        try:
+            work.run(*work.wrap("sleepers", "ask", server.stdout.readline().strip(), "800"))
+        finally:
+            server.kill()
+    path = work.path / "daemon.html"
+    work.run("buildstat", "report", work.recording, "--format", "html", "-o", path)
+    page = Page(driver, path)
+    assert page.texts(".curve p")[0].startswith("No prediction")
+    assert not page.all(".curve svg") and not page.complaints()

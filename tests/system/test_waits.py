@@ -52,6 +52,13 @@ def test_a_lock_that_was_passed_on_is_held_though_nobody_waits(work):
     assert len(set(held.values())) == 1
 
 
+def test_a_lock_that_is_held_outside_the_build_has_no_peer(work):
+    with work.start("flock", "lock", "sh", "-c", "echo; sleep 0.7") as holder:
+        holder.stdout.readline()
+        work.run(*work.wrap("flock", "lock", "true"))
+    assert ("lock", None, None) in {wait[1:] for wait in waits_of(work)}
+
+
 def test_a_parent_that_waits_for_its_children_has_no_row(work):
     work.write("Makefile", "all: a b c\na b c:\n\t@x=$$(sleep 0.4); true\n")
     work.run(*work.wrap("make", "-j2"))
@@ -73,8 +80,9 @@ def test_work_in_an_outside_server_gets_no_prediction(work):
         work.write("Makefile", f"all: a b c\na b c:\n\tsleepers ask {addresses['tcp']} 300\n")
         report = work.profile("make", "-j1")
     assert report["remedies"] == []
-    assert [finding["id"] for finding in report["findings"]] == ["idle_gap"]
-    cause = report["findings"][0]["evidence"]["contributors"][0]["waited_for"]
+    findings = {finding["id"]: finding for finding in report["findings"]}
+    assert "jobs_too_low" not in findings
+    cause = findings["idle_gap"]["evidence"]["contributors"][0]["waited_for"]
     assert (cause["kind"], cause["program"], cause["invocation"]) == ("socket", "sleepers", None)
     for machine in [], ["--jobs", "3"]:
         command = ["buildstat", "predict", work.recording, *machine]

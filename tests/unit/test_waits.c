@@ -29,8 +29,7 @@ static void assert_gap_says(SketchedBuild *build, const char *words)
         if (g_str_equal(g_array_index(findings, Finding, i).id, "idle_gap"))
             gap = finding_text(&g_array_index(findings, Finding, i), false);
     }
-    assert_non_null(gap);
-    assert_non_null(strstr(gap, words));
+    assert_non_null(strstr(gap ?: "", words));
 }
 
 TEST(an_idle_gap_says_what_was_waited_for)
