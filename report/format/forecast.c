@@ -130,7 +130,7 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
     else if (forecast->safe.is_unbounded)
         document_detail(document, TONE_BAD,
-                        "The kill hides how large its jobs grow. A recording at -j1 would show "
+                        "The kill hides how much more. A recording at -j1 would show "
                         "which -j fits.");
     else if (killed)
         document_detail(document, TONE_PLAIN,

@@ -32,7 +32,7 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     const double *shares = profile->verdicts->whole.shares;
     switch (remedy->kind) {
     case REMEDY_SLOTS:
-        *remark = remedy->may_not_fit ? "one job may be too large alone"
+        *remark = remedy->may_not_fit ? "it may not be enough"
                   : remedy->is_capped ? "more would not fit in memory"
                                       : "no new hardware";
         return describe_raised_limit(

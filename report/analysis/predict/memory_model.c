@@ -19,7 +19,8 @@ constexpr double UNSEEN_JOB_FACTOR = 2.0;
 constexpr double UNSEEN_JOB_SHARE = 0.5;
 
 /* The OOM killer takes the largest first, and the others then have room to finish. Those that did
- * show how large the victims would have grown, unless a victim was already larger. */
+ * show how large the victims would have grown, unless a victim was already larger. Nothing shows
+ * how far files in a tmpfs would have. */
 static bool is_unbounded(const Demand *demands, const Profile *profile)
 {
     const Graph *graph = profile->graph;
@@ -39,7 +40,8 @@ static bool is_unbounded(const Demand *demands, const Profile *profile)
         if (job->child_count == 0)
             *most_bytes = fmax(*most_bytes, demands[i].memory_bytes);
     }
-    return cut_short_bytes > finished_bytes * SAME_SIZE_FACTOR;
+    return cut_short_bytes > finished_bytes * SAME_SIZE_FACTOR ||
+           profile->verdicts->memory.mostly_tmpfs;
 }
 
 MemoryModel memory_measure(Demand *demands, const Profile *profile)

@@ -10,7 +10,7 @@ typedef struct {
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
     double recorded_bytes;    /* what it was seen to need at its peak */
     bool was_killed;          /* so it needs more, by an amount that the recording does not show */
-    bool is_unbounded;        /* a job that was cut short had outgrown all that ran to their end */
+    bool is_unbounded;        /* and nothing that ran to its end hints at that amount */
 } MemoryModel;
 
 /* Also fills in the memory of each demand. */
