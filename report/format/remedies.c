@@ -8,8 +8,6 @@
 
 /* From low to high, a range wider than this is more than the drift between two runs. */
 constexpr double WIDE_RANGE = 1.6;
-/* So many slots to a core leave some free, which shows what the jobs wait for. */
-constexpr int REVEALING_SLOTS_PER_CORE = 4;
 
 static char *describe_limit_change(const Profile *profile, const Machine *machine)
 {
@@ -75,15 +73,12 @@ static bool has_wide_range(const Remedy *remedy, double recorded_s)
 }
 
 /* The range, and the one run that would narrow it. */
-static void add_range(Document *document, const Profile *profile, const Remedy *remedy)
+static void add_range(Document *document, const Remedy *remedy)
 {
     const Prediction *prediction = &remedy->prediction;
-    Shown run = show("trying it");
-    if (remedy->kind == REMEDY_CORES && prediction->machine.slots > graph_slots(profile->graph))
-        run = show("a run at %s",
-                   show_jobs(MAX(prediction->machine.slots,
-                                 llround(REVEALING_SLOTS_PER_CORE * prediction->machine.cpus / 2)))
-                       .text);
+    Shown run = remedy->revealing_slots > 0
+                    ? show("a run at %s", show_jobs(remedy->revealing_slots).text)
+                    : show("trying it");
     document_cell(document, "%s to %s; %s would tell", show_seconds(prediction->low_s).text,
                   show_seconds(prediction->high_s).text, run.text);
 }
@@ -109,7 +104,7 @@ void remedies_add_to_document(Document *document, const Profile *profile, const 
         else
             document_cell(document, "%s", is_wide ? "unknown" : "no gain");
         if (is_wide && (remedy->prediction.fits || !remedy->gains))
-            add_range(document, profile, remedy);
+            add_range(document, remedy);
         else
             document_cell(document, "%s", remark);
     }

@@ -1,6 +1,7 @@
 #include "report/format/verdict_text.h"
 
 #include "base/share.h"
+#include "report/analysis/predict/safe_slots.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 
@@ -116,9 +117,9 @@ static void explain_serial(GString *text, const Profile *profile)
     } else {
         g_autofree char *limit = describe_limit(profile, serial->limit);
         g_string_append_printf(text, "%s. %s.", limit,
-                               ran_out_of_memory(profile->verdicts)
-                                   ? "But it has no memory for more jobs"
-                                   : limit_advice(serial->cause, serial->limit));
+                               has_memory_for_another_job(profile, serial->limit)
+                                   ? limit_advice(serial->cause, serial->limit)
+                                   : "But it has no memory for more jobs");
     }
 }
 

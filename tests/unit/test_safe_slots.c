@@ -4,9 +4,7 @@
 
 #include "report/analysis/predict/remedies.h"
 #include "report/analysis/predict/safe_slots.h"
-#include "tests/unit/builds.h"
-#include "tests/unit/conditions.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/verdicts.h"
 
 static void set_memory(SketchedBuild *build, int64_t process, int own_mib, int mapped_mib)
 {
@@ -113,6 +111,42 @@ TEST(no_remedy_raises_j_beyond_what_fits)
     assert_int_equal(remedy_of(&of_idle, REMEDY_SLOTS)->prediction.machine.slots, 3);
     assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->prediction.machine.slots, 3);
     assert_true(remedy_of(&of_busy, REMEDY_CORES)->is_capped);
+    assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->revealing_slots, 3);
+}
+
+/* Six compiles of 100 MiB, one at a time, on eight cores. */
+static SketchedBuild build_in_turn(const char *command, const char *pool, int64_t memory_bytes)
+{
+    SketchedBuild build = {.recording = sketch_new(command, 6, 8)};
+    build.recording->host.memory_bytes = memory_bytes;
+    for (int i = 0; i < 6; i++) {
+        int64_t id = build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i);
+        set_memory(&build, id, 100, 20);
+        if (pool != nullptr)
+            recording_append(build.recording, TABLE_JOB_LIMIT, &(JobLimit){id, 1, "pool", pool});
+    }
+    conditions_until(build.recording, 6, (Conditions){.used = 1, .memory_bytes = 120 * MIB});
+    build_analyse(&build);
+    return build;
+}
+
+TEST(a_pool_is_deepened_only_as_far_as_fits)
+{
+    g_auto(SketchedBuild) build = build_in_turn("ninja", "narrow", 500 * MIB);
+    Remedies remedies = remedies_find(build.profile, false);
+    assert_int_equal(remedy_of(&remedies, REMEDY_LIMIT)->prediction.machine.raised_slots, 4);
+}
+
+TEST(where_no_two_jobs_fit_nothing_advises_more)
+{
+    g_auto(SketchedBuild) serial = build_in_turn("make -j1", nullptr, 200 * MIB);
+    g_auto(SketchedBuild) pooled = build_in_turn("ninja", "narrow", 200 * MIB);
+    Remedies of_serial = remedies_find(serial.profile, false);
+    Remedies of_pooled = remedies_find(pooled.profile, false);
+    assert_null(remedy_of(&of_serial, REMEDY_SLOTS));
+    assert_null(remedy_of(&of_pooled, REMEDY_LIMIT));
+    assert_explains(&serial, "no memory for more jobs");
+    assert_explains(&pooled, "no memory for more jobs");
 }
 
 int main(void)
@@ -123,6 +157,8 @@ int main(void)
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(no_remedy_raises_j_beyond_what_fits),
+        cmocka_unit_test(a_pool_is_deepened_only_as_far_as_fits),
+        cmocka_unit_test(where_no_two_jobs_fit_nothing_advises_more),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,6 +15,8 @@ constexpr double FULL_CORES_SHARE = 0.95;
 constexpr double WANTED_CORES_SHARE = 0.8;
 /* With more jobs than this, the replays for every range would hold up the summary. */
 constexpr size_t MOST_RANGED_JOBS = 200'000;
+/* So many slots to a core leave some free, which shows what the jobs wait for. */
+constexpr int REVEALING_SLOTS_PER_CORE = 4;
 /* A shorter build is mostly start-up. */
 constexpr int64_t LEAST_REMEDIED_WALL_NS = 100 * NS_PER_MS;
 /* About a generation or two of processors. */
@@ -23,11 +25,12 @@ constexpr double FASTER_CORES = 1.25;
 static Remedy try_change(const Model *model, RemedyKind kind, Machine machine)
 {
     int32_t wanted_slots = model_complete(model, machine).slots;
-    machine.slots = model_fitting_slots(model, machine);
+    if (kind == REMEDY_CORES || wanted_slots > model->recorded.slots)
+        machine.slots = model_fitting_slots(model, machine);
     Prediction prediction = model_estimate(model, machine);
     double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
     return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_REMEDY_GAIN),
-                    .is_capped = machine.slots < wanted_slots};
+                    .is_capped = prediction.machine.slots < wanted_slots};
 }
 
 static void offer(Remedies *remedies, Remedy remedy)
@@ -68,6 +71,8 @@ static void offer_more_slots(Remedies *remedies, const Model *model)
     if (model->profile->graph->main_pool == NONE || machine.slots == 0)
         return;
     Remedy remedy = try_change(model, REMEDY_SLOTS, machine);
+    if (remedy.prediction.machine.slots == model->recorded.slots)
+        return;
     if (remedy.gains || (machine.slots <= ceil(model->recorded.cpus) && remedy.prediction.fits &&
                          model_replay(model, &remedy.prediction.machine, ORDER_LOOSE).wall_s <
                              model->baseline.wall_s * (1 - WORTHWHILE_GAIN)))
@@ -98,8 +103,13 @@ static void offer_higher_limits(Remedies *remedies, const Model *model)
         Machine machine = without_limit(model, model->profile->verdicts->serial.worst[cause]);
         if (machine.raised_slots == 0)
             continue;
+        /* A number, unlike the removal of a limit, can be halved until it fits. */
+        bool is_number = machine.raised_slots < SLOTS_UNLIMITED &&
+                         (machine.raised.pool == nullptr || !machine.raised.pool->lost_jobserver);
+        while (is_number && machine.raised_slots > 2 && !model_is_safe(model, machine))
+            machine.raised_slots = (machine.raised_slots + 1) / 2;
         Remedy remedy = try_change(model, REMEDY_LIMIT, machine);
-        if (remedy.prediction.fits)
+        if (model_is_safe(model, remedy.prediction.machine))
             offer(remedies, remedy);
     }
 }
@@ -111,6 +121,17 @@ static Machine twice_the_cores(const Model *model)
     if (model->recorded.cpus == 1 && model->recorded.slots == 1 && model->baseline.short_of_slots)
         machine.slots = 2;
     return machine;
+}
+
+/* 0 where the new -j is no higher, or does not fit on the recorded machine. */
+static int32_t revealing_slots(const Model *model, int32_t new_slots)
+{
+    if (new_slots <= model->recorded.slots)
+        return 0;
+    int32_t wanted =
+        MAX(new_slots, (int32_t)lround(REVEALING_SLOTS_PER_CORE * model->recorded.cpus));
+    int32_t slots = model_fitting_slots(model, (Machine){.slots = wanted});
+    return slots >= new_slots ? slots : 0;
 }
 
 static int compare_remedies(const void *a, const void *b)
@@ -161,6 +182,7 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
 
     /* It is what people buy first, so it is shown even where it gains nothing. */
     Remedy cores = try_change(model, REMEDY_CORES, twice_the_cores(model));
+    cores.revealing_slots = revealing_slots(model, cores.prediction.machine.slots);
     if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;

@@ -20,9 +20,10 @@ typedef enum {
 typedef struct {
     RemedyKind kind;
     Prediction prediction;
-    bool gains;       /* more than two runs differ by anyway */
-    bool is_capped;   /* a higher -j would not fit in memory */
-    bool may_not_fit; /* an OOM kill hides whether even this is enough */
+    bool gains;              /* more than two runs differ by anyway */
+    bool is_capped;          /* a higher -j would not fit in memory */
+    bool may_not_fit;        /* an OOM kill hides whether even this is enough */
+    int32_t revealing_slots; /* a -j at which a run on the recorded machine narrows it; or 0 */
 } Remedy;
 
 /* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or

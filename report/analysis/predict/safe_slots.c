@@ -60,21 +60,39 @@ SafeSlots model_safe_slots(const Model *model, Machine machine)
     return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), .any = true};
 }
 
+bool model_is_safe(const Model *model, Machine machine)
+{
+    machine = model_complete(model, machine);
+    /* Most builds are spared the replays: all would fit even if each slot ran a driver with as
+     * many. */
+    double jobs = pow(MAX(machine.slots, machine.raised_slots), 2);
+    ReplayResult worst = {.peak_memory_bytes = model->baseline.peak_memory_bytes +
+                                               jobs * model->memory.largest_bytes};
+    return !knows_memory(model, &machine) || memory_is_safe(&model->memory, &machine, &worst) ||
+           fits_in_any_order(model, machine, machine.slots);
+}
+
 int32_t model_fitting_slots(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
     int32_t proven = model->memory.was_killed ? 1 : model->recorded.slots;
-    if (machine.slots <= proven || !knows_memory(model, &machine))
-        return machine.slots;
-    /* Most builds are spared the replays: even if each slot ran a driver with as many, all would
-     * fit. */
-    ReplayResult worst = {.peak_memory_bytes = model->baseline.peak_memory_bytes +
-                                               pow(machine.slots, 2) * model->memory.largest_bytes};
-    if (memory_is_safe(&model->memory, &machine, &worst) ||
-        fits_in_any_order(model, machine, machine.slots))
+    if (machine.slots <= proven || model_is_safe(model, machine))
         return machine.slots;
     return highest_fitting(model, machine, proven,
                            MIN(machine.slots, MAX(MOST_SAFE_SLOTS, proven)));
+}
+
+bool has_memory_for_another_job(const Profile *profile, Limiter limit)
+{
+    if (ran_out_of_memory(profile->verdicts))
+        return false;
+    /* One more job at most doubles the peak, and that needs no model. */
+    if (profile->stages->peak_memory_bytes < profile->recording->host.memory_bytes / 2)
+        return true;
+    g_autoptr(Model) model = model_new(profile);
+    int32_t slots =
+        MIN(limit.pool != nullptr ? limit.pool->slots : limit.cap->slots, MOST_SAFE_SLOTS) + 1;
+    return model_is_safe(model, (Machine){.raised = limit, .raised_slots = slots});
 }
 
 int64_t model_ample_memory_bytes(const Model *model)

@@ -11,8 +11,14 @@ typedef struct {
 
 /* The highest -j that fits in the machine's memory. */
 SafeSlots model_safe_slots(const Model *model, Machine machine);
+/* Whether the machine's own -j does. True where the recording has no figures. */
+bool model_is_safe(const Model *model, Machine machine);
+
 /* The machine's -j, lowered until it fits, but not below one that the recording shows to work. */
 int32_t model_fitting_slots(const Model *model, Machine machine);
+
+/* On the recorded machine, if a limit were raised by one. */
+bool has_memory_for_another_job(const Profile *profile, Limiter limit);
 
 /* A size of memory in which the recorded -j would not page. */
 int64_t model_ample_memory_bytes(const Model *model);
