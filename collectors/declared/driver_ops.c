@@ -11,9 +11,9 @@
 constexpr int64_t CLOSING_CPU_NS = 30 * NS_PER_MS;
 
 static const FileAccess ACCESSES[] = {
-    [DECLARED_READ] = ACCESS_READ,       [DECLARED_WROTE] = ACCESS_WROTE,
-    [DECLARED_NEEDED] = ACCESS_NEEDED,   [DECLARED_GROUP] = ACCESS_GROUP,
-    [DECLARED_MEMBERS] = ACCESS_MEMBERS,
+    [DECLARED_READ] = ACCESS_READ,   [DECLARED_COMPILED] = ACCESS_READ,
+    [DECLARED_WROTE] = ACCESS_WROTE, [DECLARED_NEEDED] = ACCESS_NEEDED,
+    [DECLARED_GROUP] = ACCESS_GROUP, [DECLARED_MEMBERS] = ACCESS_MEMBERS,
 };
 
 static const RootedDriver *rooted(const Driver *driver)
@@ -34,20 +34,22 @@ static int open_file(const Driver *driver, const char *path, struct stat *status
     return fd;
 }
 
-static char *read_file(const Driver *driver, const char *path, size_t most_bytes)
+static char *read_file(const Driver *driver, const char *path, size_t most_bytes, size_t *size)
 {
     struct stat status = {};
     int fd = open_file(driver, path, &status);
     if (fd < 0)
         return nullptr;
-    size_t size = (size_t)status.st_size;
-    char *text = size <= most_bytes ? g_malloc(size + 1) : nullptr;
-    if (text != nullptr && read(fd, text, size) == (ssize_t)size)
-        text[size] = '\0';
-    else
-        g_clear_pointer(&text, g_free);
+    size_t bytes = (size_t)status.st_size;
+    g_autofree char *text = bytes <= most_bytes ? g_malloc(bytes + 1) : nullptr;
+    bool is_whole = text != nullptr && read(fd, text, bytes) == (ssize_t)bytes;
     close(fd);
-    return text;
+    if (!is_whole)
+        return nullptr;
+    text[bytes] = '\0';
+    if (size != nullptr)
+        *size = bytes;
+    return g_steal_pointer(&text);
 }
 
 static uint64_t stamp_file(const Driver *driver, const char *path)
@@ -88,6 +90,7 @@ static void add_files(const Driver *driver, const Launch *user, DeclaredUse use,
                                                   .time_ns = user->time_ns,
                                                   .access = ACCESSES[use],
                                                   .is_declared = true,
+                                                  .by_toolchain = use == DECLARED_COMPILED,
                                                   .files = {files->str, files->len}});
 }
 

@@ -57,7 +57,8 @@ static Launch launch_of(const LiveProcess *process, const RawExec *exec)
                     g_strndup(exec->directory.data ?: "", exec->directory.size),
                     split_strings(exec->arguments),
                     exec->expanded.size > 0 ? split_strings(exec->expanded) : nullptr,
-                    split_strings(exec->environment)};
+                    split_strings(exec->environment),
+                    process->is_polled};
 }
 
 static void launch_clear(Launch *launch)
@@ -161,6 +162,7 @@ static void follow(Drivers *drivers, const DeclaringTool *tool, const LiveProces
     const CollectorContext *context = drivers->context;
     Driver driver = {.ops = &DRIVER_OPS,
                      .launch = launch_of(process, exec),
+                     .started_unix_ns = clock_read_ns(CLOCK_REALTIME_COARSE),
                      .cores = (int32_t)host_cpus(&context->host),
                      .is_command = process->id == ROOT_PROCESS};
     RootQuery kept = root->path != nullptr ? *root : root_query_of(root->pid);

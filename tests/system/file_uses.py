@@ -25,7 +25,7 @@ def uses(work):
     found = []
     for command, access, is_declared, runs in rows:
         words = "".join(texts[i] for i in json.loads(command or "[]")).split("\x1f")
-        bounds = json.loads(runs)
+        bounds = json.loads(runs or "[]")
         used = [files[i - 1] for a, b in zip(bounds[::2], bounds[1::2]) for i in range(a, b + 1)]
         found.append(Use(os.path.basename(words[0]), access, bool(is_declared), dict(used)))
     return found

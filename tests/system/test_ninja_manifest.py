@@ -5,10 +5,12 @@ import os
 import shutil
 
 import pytest
+from file_uses import READ, WROTE, paths
+from harness import Workspace
 
 pytestmark = pytest.mark.skipif(shutil.which("ninja") is None, reason="ninja is not installed")
 
-READ, WROTE, NEEDED = 0, 2, 4
+NEEDED = 4
 TOUCH = "rule touch\n  command = touch $out\n"
 
 
@@ -16,8 +18,8 @@ def declared(work, *command):
     """The prerequisites of each job, by its outputs."""
     work.run(*work.wrap(*command))
     texts = dict(work.query("SELECT rowid, text FROM fragment"))
-    paths = {
-        row: os.path.relpath(f"{texts.get(folder, folder)}/{texts.get(name, name)}", work.path)
+    path_of = {
+        row: os.path.relpath(f"{texts[folder]}/{texts[name]}", work.path)
         for row, folder, name in work.query("SELECT rowid, directory, name FROM file")
     }
     uses = {}
@@ -26,7 +28,7 @@ def declared(work, *command):
     ):
         bounds = json.loads(files or "[]")
         runs = zip(bounds[::2], bounds[1::2])
-        names = sorted(paths[i] for first, last in runs for i in range(first, last + 1))
+        names = sorted(path_of[i] for first, last in runs for i in range(first, last + 1))
         uses[process, access] = " ".join(names)
     return {uses[job, WROTE]: uses[job, access] for job, access in uses if access == NEEDED}
 
@@ -83,3 +85,17 @@ def test_a_dyndep_file_adds_to_its_edges(exact):
         "  dyndep = dd\nbuild dd: copy dd.in\nbuild a: mod || dd\nbuild b: mod || dd\n",
     )
     assert declared(exact, "ninja") == {"dd": "", "a a.mod": "dd", "b": "a.mod dd"}
+
+
+def test_a_sampled_compile_s_headers_come_from_the_log(programs):
+    with Workspace(programs, method="sample") as work:
+        rule = "rule run\n  command = ./$tool $out $header\n  depfile = $out.d\n  deps = gcc\n"
+        edges = "build a: run\n  tool = gcc\n  header = {}\nbuild b: run\n  tool = sign\n"
+        for tool in "gcc", "sign":
+            script = '#!/bin/sh\nsleep 0.3; touch $1; echo "$1: ${2:-key}" > $1.d\n'
+            work.write(tool, script, mode=0o755)
+        work.write("build.ninja", "builddir = logs\n" + rule + edges.format("old.h"))
+        work.run("ninja")
+        work.write("build.ninja", "builddir = logs\n" + rule + edges.format("new.h"))
+        work.run(*work.wrap("ninja"))
+        assert paths(work, READ) == {"new.h"}

@@ -13,10 +13,17 @@ static const char *text_of(const Driver *driver, const char *path)
     return g_hash_table_lookup(fake->files, path_resolve(resolved, "", path)) ?: fake->other_files;
 }
 
-static char *read_file(const Driver *driver, const char *path, size_t most_bytes)
+static char *read_file(const Driver *driver, const char *path, size_t most_bytes, size_t *size)
 {
     const char *text = text_of(driver, path);
-    return text != nullptr && strlen(text) <= most_bytes ? g_strdup(text) : nullptr;
+    if (text == nullptr || strlen(text) > most_bytes)
+        return nullptr;
+    char *copy = g_strdup(text);
+    if (size != nullptr) {
+        *size = strlen(text);
+        g_strdelimit(copy, "~", '\0');
+    }
+    return copy;
 }
 
 static uint64_t stamp_file(const Driver *driver, const char *path)
@@ -39,7 +46,7 @@ static GString *start_row(const Driver *driver, const Launch *launch)
 static void add_files(const Driver *driver, const Launch *user, DeclaredUse use,
                       const char *const *paths, size_t count)
 {
-    static const char *const NAMES[] = {"read", "wrote", "needed", "group", "members"};
+    static const char *const NAMES[] = {"read", "compiled", "wrote", "needed", "group", "members"};
     if (count == 0 && use != DECLARED_NEEDED)
         return;
     GString *rows = g_string_append(start_row(driver, user), NAMES[use]);
@@ -102,6 +109,7 @@ void fake_driver_write(FakeDriver *fake, const char *name, const char *text)
 const char *fake_driver_start(FakeDriver *fake, const char *command)
 {
     Launch job = launch_of(++fake->job_count, command);
+    job.is_sampled = true;
     g_string_truncate(fake->rows, 0);
     if (fake->job_count == 1) {
         fake->tool->find_limits(&fake->driver, &job);

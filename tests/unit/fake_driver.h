@@ -19,6 +19,7 @@ FakeDriver *fake_driver_new(const char *command);
 void fake_driver_free(FakeDriver *fake);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FakeDriver, fake_driver_free)
 
+/* In a binary file, "~" stands for a NUL. */
 void fake_driver_write(FakeDriver *fake, const char *name, const char *text);
 /* Gives the rows that the job led to, as in "1 needed a b; 1 wrote c; 0 GOMAXPROCS=2". */
 const char *fake_driver_start(FakeDriver *fake, const char *command);

@@ -120,7 +120,7 @@ static bool search_file(Search *search, const char *directory, const char *name)
         return false;
     g_autoptr(GString) path = g_string_new(nullptr), parent = g_string_new(nullptr);
     g_autofree char *text = search->driver->ops->read_file(
-        search->driver, path_resolve(path, directory, name), MAX_CONFIG_BYTES);
+        search->driver, path_resolve(path, directory, name), MAX_CONFIG_BYTES, nullptr);
     if (text == nullptr)
         return false;
     search->files++;

@@ -13,11 +13,13 @@ typedef struct {
     char **argv;     /* has at least one word */
     char **expanded; /* with the words of its response files; null without any */
     char **environment;
+    bool is_sampled; /* it was seen late, and its end will be too */
 } Launch;
 
 /* As the FileAccess of the same name. */
 typedef enum {
     DECLARED_READ,
+    DECLARED_COMPILED, /* read by a compiler, so kept even if the build did not write it */
     DECLARED_WROTE,
     DECLARED_NEEDED,
     DECLARED_GROUP,
@@ -28,8 +30,9 @@ typedef struct Driver Driver;
 
 /* Paths are absolute, in the driver's own root. */
 typedef struct {
-    /* A new string. Null for anything but a regular file of at most that size. */
-    char *(*read_file)(const Driver *driver, const char *path, size_t most_bytes);
+    /* A new string. Null for anything but a regular file of at most `most_bytes`. `size` may be
+     * null. */
+    char *(*read_file)(const Driver *driver, const char *path, size_t most_bytes, size_t *size);
     /* A number that changes when the file does. */
     uint64_t (*stamp_file)(const Driver *driver, const char *path);
     /* True once the build has ended, and more reading would delay its summary. */
@@ -45,8 +48,9 @@ struct Driver {
     const DriverOps *ops;
     Launch launch;
     char *job_directory; /* where it starts its jobs, which is after any -C */
-    int32_t cores;       /* the whole ones that the build may use */
-    bool is_command;     /* it was typed, and not started by another program */
+    int64_t started_unix_ns;
+    int32_t cores;   /* the whole ones that the build may use */
+    bool is_command; /* it was typed, and not started by another program */
 };
 
 /* Follows the jobs of one driver, in the order in which they start. */
@@ -55,6 +59,13 @@ typedef struct {
     void (*add_job)(void *state, const Launch *job);
     void (*close)(void *state);
 } JobReader;
+
+/* A new one with only what its rows need: the process and the time. g_free frees it. */
+static inline Launch *launch_mark(const Launch *launch)
+{
+    return g_memdup2(&(Launch){.process = launch->process, .time_ns = launch->time_ns},
+                     sizeof *launch);
+}
 
 /* Null if it is unset or empty, which the tools treat alike. */
 static inline const char *launch_variable(const Launch *launch, const char *name)

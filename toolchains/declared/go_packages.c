@@ -10,8 +10,8 @@
 
 typedef struct {
     const Driver *driver;
-    /* By the folder of each package with several steps. The value is the Launch of its assembler
-     * until it is compiled, with only the process and the time; else null. */
+    /* By the folder of each package with several steps. The value is the launch_mark of its
+     * first assembler until it is compiled, and else null. */
     GHashTable *folders;
 } Packages;
 
@@ -68,10 +68,9 @@ static void add_job(void *data, const Launch *job)
     if (!is_listed(tool, is_known ? "asm cgo compile" : "asm cgo"))
         return;
     driver_add_file(packages->driver, job, DECLARED_WROTE, folder->str);
-    Launch start = {.process = job->process, .time_ns = job->time_ns};
     bool is_first_assembler = strcmp(tool, "asm") == 0 && command.phase == PHASE_GENERATE;
     g_hash_table_insert(packages->folders, g_strdup(folder->str),
-                        is_first_assembler ? g_memdup2(&start, sizeof start) : nullptr);
+                        is_first_assembler ? launch_mark(job) : nullptr);
 }
 
 static void *open_packages(const Driver *driver)

@@ -145,7 +145,7 @@ static int32_t slots_in_go_flags(const Driver *driver)
     if (flags != nullptr)
         return slots_in_options(flags, "go");
     g_autofree char *path = go_env_path(&driver->launch);
-    g_autofree char *text = driver->ops->read_file(driver, path, MAX_GO_ENV_BYTES);
+    g_autofree char *text = driver->ops->read_file(driver, path, MAX_GO_ENV_BYTES, nullptr);
     g_auto(GStrv) variables = g_strsplit(text ?: "", "\n", -1);
     return slots_in_options(g_environ_getenv(variables, "GOFLAGS"), "go");
 }

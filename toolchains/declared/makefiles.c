@@ -124,7 +124,7 @@ static bool scan_file(Scan *scan, const char *name)
     if (scan->opens++ >= MAX_MAKEFILES)
         return false;
     g_autofree char *path = driver_path(driver, name);
-    char *text = driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes);
+    char *text = driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes, nullptr);
     if (text == nullptr)
         return false;
     scan->bytes += strlen(text);

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/paths.h"
+#include "toolchains/declared/ninja_deps_log.h"
 #include "toolchains/declared/ninja_manifest.h"
-#include "toolchains/parsed_command.h"
+#include "toolchains/programs.h"
 
 /* Any job that matches no edge may have rewritten the manifest. These bound the cost of many. */
 enum { MAX_STAMPS = 200'000, MAX_READS = 8 };
@@ -26,8 +26,9 @@ typedef struct {
     const Driver *driver;
     const char *manifest_name;
     NinjaManifest *manifest;
-    EdgeState *states;      /* by the edges' indices */
-    GHashTable *by_command; /* the first edge with each hash */
+    EdgeState *states;            /* by the edges' indices */
+    GHashTable *by_command;       /* the first edge with each hash */
+    GHashTable *sampled_compiles; /* as ninja_deps_log_record takes them */
     int reads;
     size_t stamps;
     bool may_have_changed; /* the manifest, by the latest job */
@@ -229,17 +230,29 @@ static bool manifest_has_changed(NinjaJobs *jobs)
 /* Jobs. */
 
 /* Ninja runs `sh -c COMMAND`. A poll may see only the program that the shell became. */
-static const NinjaEdge *find_edge(const NinjaJobs *jobs, char *const *argv)
+static const char *shell_command(char *const *argv)
 {
-    uint64_t hash = HASH_START;
-    if (g_strv_length((char **)argv) == 3 && strcmp(argv[1], "-c") == 0) {
-        hash = ninja_hash_command(hash, argv[2]);
-        if (g_hash_table_contains(jobs->by_command, &hash))
-            return g_hash_table_lookup(jobs->by_command, &hash);
-    }
-    for (hash = HASH_START; *argv != nullptr; argv++)
-        hash = ninja_hash_command(hash, *argv);
-    return g_hash_table_lookup(jobs->by_command, &hash);
+    return g_strv_length((char **)argv) == 3 && strcmp(argv[1], "-c") == 0 ? argv[2] : nullptr;
+}
+
+static const NinjaEdge *edge_with(const NinjaJobs *jobs, const char *command)
+{
+    return g_hash_table_lookup(jobs->by_command, &(uint64_t){ninja_hash_command(command)});
+}
+
+static const NinjaEdge *find_edge(const NinjaJobs *jobs, char **argv)
+{
+    const NinjaEdge *edge = shell_command(argv) != nullptr ? edge_with(jobs, argv[2]) : nullptr;
+    g_autofree char *words = edge == nullptr ? g_strjoinv(" ", argv) : nullptr;
+    return edge ?: edge_with(jobs, words);
+}
+
+static bool is_compile(char **argv)
+{
+    g_auto(GStrv) words = nullptr;
+    if (shell_command(argv) != nullptr)
+        g_shell_parse_argv(argv[2], nullptr, &words, nullptr);
+    return is_toolchain(program_identify(words ?: argv).tool->role);
 }
 
 static void add_job(void *data, const Launch *job)
@@ -264,19 +277,30 @@ static void add_job(void *data, const Launch *job)
     record_prerequisites(jobs, edge, job, is_complete);
     record(jobs, job, DECLARED_WROTE, edge->outputs->pdata, edge->outputs->len);
     mark_run(jobs, edge);
+    if (job->is_sampled && is_compile(job->argv))
+        g_hash_table_insert(jobs->sampled_compiles,
+                            g_strdup(((NinjaNode *)edge->outputs->pdata[0])->path),
+                            launch_mark(job));
 }
 
 static void *open_jobs(const Driver *driver)
 {
     NinjaJobs *jobs = g_new(NinjaJobs, 1);
-    *jobs = (NinjaJobs){.driver = driver, .manifest_name = "build.ninja"};
+    *jobs = (NinjaJobs){.driver = driver,
+                        .manifest_name = "build.ninja",
+                        .sampled_compiles =
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (char *const *word = driver->launch.argv; *word != nullptr; word++)
         jobs->manifest_name = grouped_option_value(&word, "nv", 'f') ?: jobs->manifest_name;
     return jobs;
 }
 
-static void close_jobs(void *jobs)
+static void close_jobs(void *data)
 {
+    NinjaJobs *jobs = data;
+    if (g_hash_table_size(jobs->sampled_compiles) > 0 && jobs->manifest->is_valid)
+        ninja_deps_log_record(jobs->driver, jobs->manifest->deps_log, jobs->sampled_compiles);
+    g_hash_table_unref(jobs->sampled_compiles);
     drop_manifest(jobs);
     g_free(jobs);
 }

@@ -394,7 +394,7 @@ static bool read_file(Parser *parser, const char *name, const Scope *scope)
         g_array_append_val(files, file);
     }
     g_autofree char *text =
-        driver->ops->read_file(driver, path, MAX_MANIFEST_BYTES - parser->read_bytes);
+        driver->ops->read_file(driver, path, MAX_MANIFEST_BYTES - parser->read_bytes, nullptr);
     const char *at = text;
     parser->read_bytes += strlen(text ?: "");
     parser->nesting++;
@@ -404,11 +404,12 @@ static bool read_file(Parser *parser, const char *name, const Scope *scope)
     return at != nullptr;
 }
 
-uint64_t ninja_hash_command(uint64_t hash, const char *text)
+uint64_t ninja_hash_command(const char *command)
 {
-    for (; *text != '\0'; text++) {
-        if (*text != ' ' && *text != '"' && *text != '\'' && *text != '\\')
-            hash = (hash ^ (unsigned char)*text) * HASH_PRIME;
+    uint64_t hash = HASH_START;
+    for (const char *at = command; *at != '\0'; at++) {
+        if (*at != ' ' && *at != '"' && *at != '\'' && *at != '\\')
+            hash = (hash ^ (unsigned char)*at) * HASH_PRIME;
     }
     return hash;
 }
@@ -419,7 +420,7 @@ static bool hash_commands(Parser *parser)
         parser->within = g_array_index(parser->recipes, Recipe, i);
         if (!expand_variable(parser, "command"))
             return false;
-        parser->within.edge->command_hash = ninja_hash_command(HASH_START, parser->text->str);
+        parser->within.edge->command_hash = ninja_hash_command(parser->text->str);
     }
     return true;
 }
@@ -435,7 +436,13 @@ static bool parse(NinjaManifest *manifest, const Driver *driver, const char *nam
     Parser parser = {driver, manifest,    scopes, recipes, bindings,
                      texts,  known_texts, word,   text,    .is_dyndep = is_dyndep};
     manifest->top_file = manifest->top_file ?: find_node(&parser);
-    return read_file(&parser, name, add_scope(&parser, nullptr)) && hash_commands(&parser);
+    const Scope *top = add_scope(&parser, nullptr);
+    if (!read_file(&parser, name, top))
+        return false;
+    g_autofree char *log = g_build_filename(g_hash_table_lookup(top->variables, "builddir") ?: "",
+                                            ".ninja_deps", nullptr);
+    manifest->deps_log = manifest->deps_log ?: g_string_chunk_insert(manifest->texts, log);
+    return hash_commands(&parser);
 }
 
 NinjaManifest *ninja_manifest_read(const Driver *driver, const char *name)

@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *edges;
     GArray *files; /* of NinjaFile: those that it was read from */
     NinjaNode *top_file;
+    const char *deps_log;
 
     GHashTable *nodes; /* by path */
     GHashTable *pools; /* by name */
@@ -51,4 +52,4 @@ void ninja_manifest_free(NinjaManifest *manifest);
 bool ninja_manifest_add_dyndep(NinjaManifest *manifest, const Driver *driver, NinjaNode *file);
 
 /* It leaves out blanks and quoting, so the words of a simple command give the same as its text. */
-uint64_t ninja_hash_command(uint64_t hash, const char *text);
+uint64_t ninja_hash_command(const char *command);
