@@ -45,6 +45,7 @@ static void add_edge(FileScan *scan, int32_t writer, Edge edge)
     if (level > 0 && !g_hash_table_add(scan->lifted, GSIZE_TO_POINTER(pair)))
         return;
     graph_add_edge(scan->graph, writer, edge);
+    jobs[reader].needs_builder |= jobs[writer].builds;
     jobs[reader].inputs_made_ns = MAX(jobs[reader].inputs_made_ns, jobs[writer].end_ns);
 }
 

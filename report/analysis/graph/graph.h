@@ -85,6 +85,7 @@ typedef struct {
     bool schedules;     /* it fills slots as make does, rather than follow a script */
     bool builds;        /* it holds a compiler, linker or archiver */
     bool configures;    /* it holds a configure script */
+    bool needs_builder; /* it reads the output of a sibling that builds */
     bool is_background; /* it lives as long as others do, like a daemon or `| tee` */
     Inputs inputs;
     int32_t *children; /* in order of their end */

@@ -41,7 +41,7 @@ void caps_explain_waits(Graph *graph, Timing *timings);
 void locks_find(Graph *graph);
 /* A new array that gives, for each invocation, the previous line of its recipe or NONE. */
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling);
-/* Also sets each job's inputs and inputs_made_ns. */
+/* Also sets each job's inputs, inputs_made_ns and needs_builder. */
 void files_add_edges(Graph *graph);
 /* Returns a new array, with an entry for each job. Sets each job's dispatch_ns and full_ns, and
  * each pool's peak_jobs. It corrects the slots of a pool that ran more jobs than its tool's

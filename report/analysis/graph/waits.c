@@ -10,6 +10,10 @@ constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
 /* Of the jobs that ended while an unknown one queued for a slot, it needed at most this share. That
  * leaves no bias on random graphs of several shapes. */
 constexpr double UNSEEN_WAIT_SHARE = 0.6;
+/* Of a driver's plain jobs, so many must have read a sibling's output to show that they open their
+ * prerequisites. The others are then taken to have none. */
+constexpr int LEAST_READERS = 8;
+constexpr double LEAST_READER_SHARE = 0.25;
 
 /* One driver's jobs, gone through in order of their start. A job among them is given by its rank:
  * the first to end is 1, and 0 is none. A barrier is a wait for all the jobs up to some rank. */
@@ -22,6 +26,8 @@ typedef struct {
     int32_t builders_left;
     int32_t last_awaited;  /* by an unknown job */
     int32_t unnamed_waits; /* how often an unknown job was seen to wait for one among several */
+    int32_t plain_count;
+    int32_t plain_readers;
 } Siblings;
 
 static bool is_long(const Job *job)
@@ -29,19 +35,27 @@ static bool is_long(const Job *job)
     return job_wall_ns(job) >= LEAST_GENERATOR_NS;
 }
 
-/* Nothing shows what it waited for. Even where its files were seen, it read none that its siblings
- * made, so any prerequisite that it has is phony. */
-static bool is_unknown(const Job *job)
+/* A long job that is one program or recipe, with no builder in it. */
+static bool is_plain(const Job *job)
 {
-    bool is_known = job->builds ? job->inputs >= INPUTS_NAMED : job->inputs == INPUTS_DECLARED;
-    return !is_known && job->inputs_made_ns == UNKNOWN;
+    return !job->builds && !job->configures && job->child_count == 0 && is_long(job);
+}
+
+/* Nothing shows what it waited for. One that was seen to read nothing of its siblings' may still
+ * have phony prerequisites, unless its like evidently open theirs. */
+static bool is_unknown(const Siblings *siblings, const Job *job)
+{
+    bool like_open =
+        siblings->plain_readers >= MAX(LEAST_READERS, LEAST_READER_SHARE * siblings->plain_count);
+    Inputs enough = is_plain(job) && like_open ? INPUTS_SEEN : INPUTS_DECLARED;
+    return job->inputs < (job->builds ? INPUTS_NAMED : enough) && job->inputs_made_ns == UNKNOWN;
 }
 
 static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing timing)
 {
     /* Without files to go by: builds prepare, then compile and link, then test or package. */
     int32_t phase = job->builds ? siblings->prepared : 0;
-    if (!job->builds && is_unknown(job) && siblings->builders_left == 0)
+    if (!job->builds && is_unknown(siblings, job) && siblings->builders_left == 0)
         phase = siblings->built;
     phase = job->inputs < INPUTS_SEEN ? phase : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
@@ -50,7 +64,7 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
     seen_share = job->configures ? 1 : seen_share;
     int32_t awaited = timing.stall.ended_count;
     int32_t unseen = (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - awaited));
-    return MAX(is_unknown(job) && unseen > 0 ? awaited + unseen : 0, phase);
+    return MAX(is_unknown(siblings, job) && unseen > 0 ? awaited + unseen : 0, phase);
 }
 
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
@@ -60,7 +74,8 @@ static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing ti
     int32_t before = job->inputs < INPUTS_SEEN ? siblings->generator : siblings->prepared;
     before = job->builds ? before : 0;
     bool is_quick_step = !job->builds && siblings->builders_left > 0 && !is_long(job);
-    bool may_hide = is_unknown(job) || (job->child_count > 0 && job->inputs_made_ns == UNKNOWN);
+    /* That a sub-make read its configuration does not tell which others it waited for. */
+    bool may_hide = is_unknown(siblings, job) || (job->child_count > 0 && !job->needs_builder);
     /* Such a job may have become ready in the last round of slots before it started. */
     return may_hide && !is_quick_step ? MAX(before, timing.ended_count - (slots - 1)) : before;
 }
@@ -113,7 +128,7 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
                                 Timing timing)
 {
     const Job *job = &graph->jobs[index];
-    Stall stall = is_unknown(job) ? timing.stall : timing.long_stall;
+    Stall stall = is_unknown(siblings, job) ? timing.stall : timing.long_stall;
     /* It needed the job that ended the stall if no other was running, or none has ended since.
      * Otherwise that job stands in for any that ended later. */
     bool is_certain = stall.drained || stall.ended_count == timing.ended_count;
@@ -125,7 +140,8 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
 
     /* Jobs of equal length end together, which leaves no slot free for long. An unknown job that
      * then runs alone, with slots to spare, is the one that joins them. */
-    bool joins = timing.ran_alone && is_unknown(job) && 2 * job->full_ns < job_wall_ns(job);
+    bool joins =
+        timing.ran_alone && is_unknown(siblings, job) && 2 * job->full_ns < job_wall_ns(job);
     int32_t likely = MAX(stall.drained ? unexplained(graph, job, stall) : 0,
                          joins ? timing.ended_count : likely_barrier(siblings, job, timing));
     int32_t tight = MAX(unexplained(graph, job, timing.stall),
@@ -148,8 +164,14 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
         siblings->builders_left += job->builds;
+        siblings->plain_count += is_plain(job);
+        siblings->plain_readers += is_plain(job) && job->inputs_made_ns != UNKNOWN;
+    }
+    for (size_t i = 1; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        Siblings *siblings = &all[job->parent];
         Stall stall = timings[i].stall;
-        if (is_unknown(job) && stall.ended_count > siblings->last_awaited) {
+        if (is_unknown(siblings, job) && stall.ended_count > siblings->last_awaited) {
             siblings->unnamed_waits += !stall.drained;
             siblings->last_awaited = stall.ended_count;
         }
