@@ -91,7 +91,7 @@ const char *script_slots_option(char *const *argv, int64_t compile_count, int64_
     return nullptr;
 }
 
-const char *command_locked_file(char *const *argv)
+char *const *command_lock_operands(char *const *argv)
 {
     if (*argv == nullptr || strcmp(path_name(*argv), "flock") != 0)
         return nullptr;
@@ -104,8 +104,7 @@ const char *command_locked_file(char *const *argv)
                 (is_short ? matches_listed(*argv, "*w *E")
                           : is_listed(*argv, "--wait --timeout --conflict-exit-code"));
     }
-    /* A word alone is a descriptor. */
-    return *argv != nullptr && argv[1] != nullptr ? *argv : nullptr;
+    return *argv != nullptr ? argv : nullptr;
 }
 
 int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus)

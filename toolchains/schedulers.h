@@ -38,8 +38,9 @@ double scheduler_load_given(const Scheduler *scheduler, char *const *argv);
  * is typed before the number; or null. */
 const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count);
 
-/* The file on which a command holds an exclusive lock while it runs another, or null. */
-const char *command_locked_file(char *const *argv);
+/* Where a command waits for an exclusive lock: its words from the lock's file on; else null. A word
+ * alone is a descriptor, whose lock outlasts the command. Any more are what it runs under it. */
+char *const *command_lock_operands(char *const *argv);
 
 /* The slots that a tool with DEFAULT_CORES takes on so many cores. */
 int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus);

@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "report/format/limits.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
 
-/* A range wider than this, from low to high, comes from the order of the jobs. */
-constexpr double WIDE_RANGE = 1.6;
 /* Fewer bytes than this were read by a build whose files were all cached. */
 constexpr int WARM_READ_BYTES = 1 << 20;
 
@@ -31,6 +30,18 @@ static void note(GPtrArray *notes, bool applies, const char *text)
 {
     if (applies)
         g_ptr_array_add(notes, g_strdup(text));
+}
+
+/* Those that no change of the machine or of its -j lifts. */
+static void note_limits(GPtrArray *notes, const Profile *profile)
+{
+    for (SerialCause cause = 0; cause < SERIAL_CAUSE_COUNT; cause++) {
+        Limiter limit = profile->verdicts->serial.worst[cause];
+        if (limit.cap == nullptr && (limit.pool == nullptr || cause != SERIAL_SCRIPT))
+            continue;
+        g_autofree char *text = describe_limit(profile, limit);
+        phrases_add(notes, "In the recorded build, %s. That is taken to go on at any -j.", text);
+    }
 }
 
 /* The reasons to trust it less, as new text. */
@@ -64,6 +75,7 @@ static GPtrArray *list_notes(const Forecast *forecast)
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     for (size_t i = 0; i < blind_spots->len; i++)
         phrases_add(notes, "Blind spot: %s", (char *)blind_spots->pdata[i]);
+    note_limits(notes, profile);
     note(notes, forecast->asked.slots > 0 && !has_slots(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");
     note(notes,

@@ -7,6 +7,9 @@
 #include "report/format/document.h"
 #include "report/format/json_writer.h"
 
+/* A range wider than this, from low to high, is more than the drift between two runs. */
+constexpr double WIDE_RANGE = 1.6;
+
 typedef struct {
     const Profile *profile;
     Machine asked;

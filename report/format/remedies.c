@@ -6,8 +6,10 @@
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 
-/* From low to high, a range wider than this is more than the drift between two runs. */
-constexpr double WIDE_RANGE = 1.6;
+/* A wide range has to span this much of the recorded time to matter. */
+constexpr double WIDE_RANGE_SHARE = 0.2;
+/* Where neighbours take this much of a predicted time, they are what is least sure about it. */
+constexpr double CROWDED_SHARE = 0.15;
 
 static char *describe_limit_change(const Profile *profile, const Machine *machine)
 {
@@ -63,24 +65,27 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     }
 }
 
-/* Whether its ends would lead to different decisions. */
-static bool has_wide_range(const Remedy *remedy, double recorded_s)
+/* Whether its ends would lead to different decisions. A large build may have no range. */
+static bool shows_range(const Remedy *remedy, double recorded_s)
 {
     const Prediction *prediction = &remedy->prediction;
-    return prediction->high_s > WIDE_RANGE * prediction->low_s &&
-           prediction->low_s < recorded_s * (1 - WORTHWHILE_GAIN) &&
-           prediction->high_s - prediction->low_s > recorded_s * WORTHWHILE_GAIN;
+    double width_s = prediction->high_s - prediction->low_s;
+    if (remedy->may_gain)
+        return width_s > 0;
+    return remedy->gains && prediction->fits && !remedy->is_capped &&
+           prediction->high_s > WIDE_RANGE * prediction->low_s &&
+           width_s > recorded_s * WIDE_RANGE_SHARE;
 }
 
-/* The range, and the one run that would narrow it. */
-static void add_range(Document *document, const Remedy *remedy)
+/* The one run that would narrow the range. The order of jobs shows once slots are left free. */
+static Shown show_settling_run(const Remedy *remedy)
 {
     const Prediction *prediction = &remedy->prediction;
-    Shown run = remedy->revealing_slots > 0
-                    ? show("a run at %s", show_jobs(remedy->revealing_slots).text)
-                    : show("trying it");
-    document_cell(document, "%s to %s; %s would tell", show_seconds(prediction->low_s).text,
-                  show_seconds(prediction->high_s).text, run.text);
+    if (!prediction->machine.quiet && prediction->neighbours_s > CROWDED_SHARE * prediction->wall_s)
+        return show("a run on a quiet host");
+    if (remedy->revealing_slots > 0)
+        return show("a run at %s", show_jobs(remedy->revealing_slots).text);
+    return show("trying it");
 }
 
 void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies)
@@ -95,16 +100,17 @@ void remedies_add_to_document(Document *document, const Profile *profile, const 
         document_cell(document, "%s", change);
         double wall_s = remedy->prediction.wall_s;
         double recorded_s = seconds_from_ns(profile->recording->run.wall_ns);
-        bool is_wide = has_wide_range(remedy, recorded_s);
         if (isnan(wall_s))
             document_cell(document, "-");
         else if (remedy->gains)
             document_cell(document, "%s (%s)", show_seconds(wall_s).text,
                           show_change(wall_s / recorded_s).text);
         else
-            document_cell(document, "%s", is_wide ? "unknown" : "no gain");
-        if (is_wide && (remedy->prediction.fits || !remedy->gains))
-            add_range(document, remedy);
+            document_cell(document, "%s", remedy->may_gain ? "unknown" : "no gain");
+        if (shows_range(remedy, recorded_s))
+            document_cell(
+                document, "%s to %s; %s would tell", show_seconds(remedy->prediction.low_s).text,
+                show_seconds(remedy->prediction.high_s).text, show_settling_run(remedy).text);
         else
             document_cell(document, "%s", remark);
     }

@@ -5,6 +5,9 @@
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 
+/* A smaller gap between two figures passes for rounding. */
+constexpr double LEAST_QUEUED_SHARE = 0.08;
+
 static double busy_cores(const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -20,6 +23,16 @@ static Shown show_bound_time(const Profile *profile)
                         seconds_from_ns(profile->recording->run.wall_ns));
 }
 
+/* The cpu share includes time in which jobs queued and yet a core was idle, as it is while the
+ * scheduler moves them or a tracer holds them. */
+static const char *queueing_clause(const Profile *profile)
+{
+    double busy_share = busy_cores(profile) / host_cpus(&profile->recording->host);
+    return profile->verdicts->whole.shares[BOUND_CPU] - busy_share > LEAST_QUEUED_SHARE
+               ? " and had jobs queued for the rest"
+               : "";
+}
+
 static void explain_cpu(GString *text, const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -29,8 +42,9 @@ static void explain_cpu(GString *text, const Profile *profile)
             text, "It used %.2g of the %s that its CPU quota allows, so a larger quota would help.",
             busy_cores(profile), cores.text);
     else
-        g_string_append_printf(text, "It kept %.1f of %s busy, so more or faster cores would help.",
-                               busy_cores(profile), cores.text);
+        g_string_append_printf(text,
+                               "It kept %.1f of %s busy%s, so more or faster cores would help.",
+                               busy_cores(profile), cores.text, queueing_clause(profile));
     const double *shares = profile->verdicts->whole.shares;
     if (recording->sample_count > 0 && !ran_out_of_memory(profile->verdicts) &&
         (recording_is_complete(recording) || recording->running) &&

@@ -176,19 +176,43 @@ TEST(a_lock_on_the_command_line_shows_at_any_j)
     }
 }
 
-TEST(only_an_exclusive_lock_on_a_file_is_read_from_a_command)
+TEST(only_an_exclusive_lock_is_read_from_a_command)
 {
     static const char *const CASES[][2] = {
         {"flock L gcc", "L"},           {"/bin/flock -xw 5 -E 3 L -c x", "L"},
         {"flock --timeout 5 L x", "L"}, {"flock -s L gcc", nullptr},
-        {"flock -n L gcc", nullptr},    {"flock 9", nullptr},
+        {"flock -n L gcc", nullptr},    {"flock 9", "9"},
         {"flock -w", nullptr},          {"nice L gcc", nullptr},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_auto(GStrv) argv = g_strsplit(CASES[i][0], " ", -1);
-        if (g_strcmp0(command_locked_file(argv), CASES[i][1]) != 0)
+        char *const *operands = command_lock_operands(argv);
+        if (g_strcmp0(operands != nullptr ? *operands : nullptr, CASES[i][1]) != 0)
             fail_msg("%s", CASES[i][0]);
     }
+}
+
+TEST(a_lock_on_a_descriptor_holds_for_the_jobs_that_the_samples_missed)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 6, 2)};
+    for (int i = 0; i < 6; i++) {
+        int64_t shell = build_idler(&build, 0, i, i + 1, "sh -c '(flock 9; gcc) 9>L'");
+        build_idler(&build, shell, i, i + 0.001, "flock 9");
+        build_job(&build, shell, i + 0.001, i + 1, "gcc -c f%d.c", i);
+        if (i % 3 == 1)
+            add_wait(&build, shell, i + 0.4, i + 0.6, WAIT_LOCK_HELD, UNKNOWN);
+    }
+    conditions_until(build.recording, 6, (Conditions){.used = 1});
+    assert_cause(&build, SERIAL_LOCK, "took turns at a file lock");
+    assert_within(predict_s(&build, (Machine){.slots = 2}), 6, 0.02);
+}
+
+TEST(a_cap_that_keeps_large_jobs_apart_is_not_lifted)
+{
+    g_auto(SketchedBuild) build = one_by_one("make -j8 -l 0.5");
+    build.recording->host.memory_bytes = 150 * MIB;
+    build_analyse(&build);
+    assert_null(remedy_of(&build, REMEDY_LIMIT));
 }
 
 /* Each job computes for a second, and then for another under the lock. */
@@ -303,6 +327,19 @@ TEST(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill)
     }
 }
 
+TEST(the_cpu_share_is_reconciled_with_the_busy_cores)
+{
+    for (int queued = 0; queued < 2; queued++) {
+        g_auto(SketchedBuild) build = build_flat(100, 2, 2);
+        conditions_until(build.recording, 52, (Conditions){.used = 1.6, .queued = 0.4 * queued});
+        build_analyse(&build);
+        writable_stages(build.profile)->total.cpu_ns = sketch_ns(1.6 * 52);
+        g_autofree char *evidence = verdict_evidence(build.profile);
+        assert_int_equal(strstr(evidence, "1.6 of 2 cores busy and had jobs queued") != nullptr,
+                         queued);
+    }
+}
+
 TEST(a_finding_has_the_gain_of_its_remedy)
 {
     g_auto(SketchedBuild) build = build_flat(3, 1, 8);
@@ -367,7 +404,9 @@ int main(void)
         cmocka_unit_test(a_chain_that_was_seen_is_no_fault_of_any_limit),
         cmocka_unit_test(configure_steps_that_queue_for_a_slot_are_limited_by_j),
         cmocka_unit_test(a_lock_on_the_command_line_shows_at_any_j),
-        cmocka_unit_test(only_an_exclusive_lock_on_a_file_is_read_from_a_command),
+        cmocka_unit_test(only_an_exclusive_lock_is_read_from_a_command),
+        cmocka_unit_test(a_lock_on_a_descriptor_holds_for_the_jobs_that_the_samples_missed),
+        cmocka_unit_test(a_cap_that_keeps_large_jobs_apart_is_not_lifted),
         cmocka_unit_test(only_the_locked_part_of_a_job_takes_turns),
         cmocka_unit_test(a_wait_for_a_server_in_the_build_does_not_shrink_with_j),
         cmocka_unit_test(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach),
@@ -376,6 +415,7 @@ int main(void)
         cmocka_unit_test(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs),
         cmocka_unit_test(the_builds_j_does_not_reach_nested_builders),
         cmocka_unit_test(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill),
+        cmocka_unit_test(the_cpu_share_is_reconciled_with_the_busy_cores),
         cmocka_unit_test(a_finding_has_the_gain_of_its_remedy),
         cmocka_unit_test(the_summary_shows_a_range_only_where_it_is_wide),
         cmocka_unit_test(no_mix_of_caps_and_locks_loses_work),

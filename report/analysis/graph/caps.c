@@ -6,7 +6,7 @@
 
 /* A cap that had room for no longer than this, before its driver got to a job, held that job. */
 constexpr int64_t MOST_REFILL_NS = 5 * NS_PER_MS;
-/* A shorter step of a script, such as mkdir or echo, holds up nothing that takes time. */
+/* A shorter step of a script is like mkdir or echo: it stands between compiles, and orders none. */
 constexpr int64_t LEAST_BARRIER_NS = 20 * NS_PER_MS;
 /* A tool that a script runs this often is taken to be in a loop. */
 constexpr int LEAST_LOOP_ROUNDS = 3;
@@ -115,41 +115,47 @@ static void *tool_of(const Graph *graph, int32_t job)
     return (void *)graph->invocations->items[graph->jobs[job].invocation].tool;
 }
 
-/* A new array that says, by rank, which of a script's steps could run beside others: compiles and
- * links, and the rounds of a loop whose files were seen. Other steps may share more than files. */
-static bool *find_movable_steps(const Graph *graph, const Job *script)
+/* The runs of each of a script's tools. */
+static GHashTable *count_runs(const Graph *graph, const Job *script)
 {
-    g_autoptr(GHashTable) runs = g_hash_table_new(nullptr, nullptr);
+    GHashTable *runs = g_hash_table_new(nullptr, nullptr);
     for (int32_t rank = 0; rank < script->child_count; rank++) {
         void *tool = tool_of(graph, script->children[rank]);
-        g_hash_table_insert(runs, tool,
-                            GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(runs, tool)) + 1));
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool));
+        g_hash_table_insert(runs, tool, GINT_TO_POINTER(count + 1));
     }
-    bool *movable = g_new(bool, script->child_count);
-    for (int32_t rank = 0; rank < script->child_count; rank++) {
-        const Job *job = &graph->jobs[script->children[rank]];
-        const char *tool = tool_of(graph, script->children[rank]);
-        bool is_looped = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool)) >= LEAST_LOOP_ROUNDS;
-        movable[rank] = job->builds || job_wall_ns(job) < LEAST_BARRIER_NS ||
-                        (is_looped && job->inputs >= INPUTS_SEEN);
-    }
-    return movable;
+    return runs;
 }
 
-/* Any other step keeps its place: after all before it, and before the rest. */
+static void follow(Graph *graph, int32_t waiter, int32_t awaited, JobEvent event)
+{
+    if (awaited != NONE && awaited < waiter &&
+        graph->jobs[awaited].end_ns <= graph->jobs[waiter].start_ns)
+        graph_add_edge(graph, awaited, (Edge){waiter, event, EDGE_INFERRED, .order = ORDER_LOOSE});
+}
+
+/* Compiles and links need only their files, and so do the rounds of a loop whose files were seen.
+ * Any other step may share more, so it stays after all before it, and before the rest. Brief ones
+ * only stay in order among themselves. */
 static void keep_script_order(Graph *graph, const Job *script)
 {
-    g_autofree bool *movable = find_movable_steps(graph, script);
-    int32_t barrier = NONE;
+    g_autoptr(GHashTable) runs = count_runs(graph, script);
+    int32_t barrier = NONE, brief = NONE;
     for (int32_t rank = 0; rank < script->child_count; rank++) {
         int32_t index = script->children[rank];
-        int32_t awaited = !movable[rank] && rank > 0 ? script->children[rank - 1] : barrier;
-        if (awaited != NONE && awaited < index &&
-            graph->jobs[awaited].end_ns <= graph->jobs[index].start_ns)
-            graph_add_edge(
-                graph, awaited,
-                (Edge){index, JOB_AND_EARLIER_ENDED, EDGE_INFERRED, .order = ORDER_LOOSE});
-        barrier = movable[rank] ? barrier : index;
+        const Job *job = &graph->jobs[index];
+        int rounds = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool_of(graph, index)));
+        follow(graph, index, barrier, JOB_ENDED);
+        if (job->builds)
+            continue;
+        if (job_wall_ns(job) < LEAST_BARRIER_NS) {
+            follow(graph, index, brief, JOB_ENDED);
+            brief = index;
+        } else if (rounds < LEAST_LOOP_ROUNDS || job->inputs < INPUTS_SEEN) {
+            follow(graph, index, rank > 0 ? script->children[rank - 1] : NONE,
+                   JOB_AND_EARLIER_ENDED);
+            barrier = index;
+        }
     }
 }
 

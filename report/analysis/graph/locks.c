@@ -12,12 +12,15 @@
 constexpr size_t LOCKING_WORDS = 12;
 /* A job that holds a lock for less of its work than this is replayed without it. */
 constexpr double LEAST_LOCKED_SHARE = 0.01;
+/* Samples miss some of a hold's start and end, so this much of a job stands for all of it. */
+constexpr double WHOLLY_LOCKED_SHARE = 0.75;
 /* A driver is replayed with its lock from start to end, or else without it. */
 constexpr double LEAST_DRIVER_SHARE = 0.5;
 
 /* A job's use of the first lock or server that it met. */
 typedef struct {
     int32_t lock; /* among LockScan.locks, from 1; 0 for none */
+    bool is_sampled;
     int64_t waited_ns;
     int64_t held_ns;
     int64_t held_until_ns;
@@ -83,12 +86,12 @@ static void scan_commands(LockScan *scan)
             continue;
         const Exec *exec = &recording->execs[i], *wrapped = &recording->execs[invocation->exec];
         words_read_first(&words, recording, exec->command, LOCKING_WORDS);
-        const char *file = command_locked_file(words.argv);
-        if (file == nullptr)
+        char *const *operands = command_lock_operands(words.argv);
+        if (operands == nullptr || operands[1] == nullptr)
             continue;
         LockUse *use =
             use_lock(scan, scan->graph->job_of_invocation[invocations->of_exec[i]],
-                     (Cap){CAP_LOCK, 1, NONE, path_resolve(path, exec->directory, file)});
+                     (Cap){CAP_LOCK, 1, NONE, path_resolve(path, exec->directory, operands[0])});
         if (use == nullptr)
             continue;
         use->waited_ns += MAX(wrapped->time_ns - exec->time_ns, 0);
@@ -108,6 +111,7 @@ static void note_lock(LockScan *scan, const Wait *wait, int32_t job, bool holds)
     LockUse *use = use_lock(scan, job, (Cap){CAP_LOCK, 1, NONE, wait->object});
     if (use == nullptr)
         return;
+    use->is_sampled = true;
     if (holds)
         note_hold(use, wait->start_ns, wait_end_ns(scan, wait));
     else
@@ -163,6 +167,47 @@ static void scan_waits(LockScan *scan)
     }
 }
 
+static bool locks_descriptor(const Invocations *invocations, const Invocation *invocation,
+                             Words *words)
+{
+    if (invocation->role != ROLE_WRAPPER || invocation->parent == NONE)
+        return false;
+    words_read_first(words, invocations->recording, invocation_command(invocations, invocation),
+                     LOCKING_WORDS);
+    char *const *operands = command_lock_operands(words->argv);
+    return operands != nullptr && operands[1] == nullptr;
+}
+
+/* A command that locks a descriptor gives the exact times, but not which lock. A job that the
+ * samples missed is taken to use the one that other such jobs were seen to share. */
+static void scan_descriptor_commands(LockScan *scan)
+{
+    const Invocations *invocations = scan->graph->invocations;
+    const Process *processes = invocations->recording->processes;
+    g_auto(Words) words = {};
+    g_autoptr(GArray) lockers = g_array_new(false, false, sizeof(int32_t));
+    int32_t shared = 0;
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        if (!locks_descriptor(invocations, &invocations->items[i], &words))
+            continue;
+        g_array_append_val(lockers, i);
+        LockUse *use = &scan->uses[scan->graph->job_of_invocation[i]];
+        *use = (LockUse){.lock = use->lock};
+        if (use->lock > 0 && lock_of(scan, use)->job_count > 1)
+            shared = use->lock;
+    }
+    for (size_t i = 0; i < lockers->len; i++) {
+        int32_t index = g_array_index(lockers, int32_t, i);
+        const Invocation *locker = &invocations->items[index];
+        LockUse *use = &scan->uses[scan->graph->job_of_invocation[index]];
+        use->lock = use->lock ?: shared;
+        use->waited_ns += locker->end_ns - locker->start_ns;
+        /* The shell that opened the descriptor keeps it until it ends. */
+        int64_t shell = MAX(processes[locker->process].parent, 0);
+        note_hold(use, locker->end_ns, processes[shell].end_ns);
+    }
+}
+
 static double locked_share(const Job *job, const LockUse *use)
 {
     return MIN(share_of(use->held_ns, MAX(job_wall_ns(job) - use->waited_ns, use->held_ns)), 1);
@@ -176,6 +221,8 @@ static void give_lock(Graph *graph, Job *job, const LockUse *use, Lock *lock)
         use->held_ns > 0 ? locked_share(job, use) : lock->share_sum / MAX(lock->holder_count, 1);
     if (job->child_count > 0)
         share = share >= LEAST_DRIVER_SHARE;
+    else if (use->is_sampled && share >= WHOLLY_LOCKED_SHARE)
+        share = 1;
     if (lock->job_count < 2 || share < LEAST_LOCKED_SHARE)
         return;
     lock->number = lock->number ?: caps_add(graph, lock->cap) + 1;
@@ -227,7 +274,9 @@ void locks_find(Graph *graph)
     /* Commands come first, because their times are exact and those of waits only sampled. */
     scan_commands(&scan);
     scan_waits(&scan);
-    if (scan.uses != nullptr)
-        give_locks(&scan);
+    if (scan.uses == nullptr)
+        return;
+    scan_descriptor_commands(&scan);
+    give_locks(&scan);
     g_free(scan.uses);
 }

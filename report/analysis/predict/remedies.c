@@ -9,6 +9,8 @@
 
 /* Two runs of one build differ by about this much. */
 constexpr double LEAST_REMEDY_GAIN = 0.04;
+/* Nobody is told that there is no gain where there may be this much. */
+constexpr double WORTHWHILE_GAIN = 0.2;
 /* Cores this busy leave nothing for another job. */
 constexpr double FULL_CORES_SHARE = 0.95;
 /* Where the build wanted every core for this much of its time, more jobs than cores only crowd. */
@@ -35,7 +37,7 @@ static Remedy try_change(const Model *model, RemedyKind kind, Machine machine)
 
 static void offer(Remedies *remedies, Remedy remedy)
 {
-    if (remedy.gains)
+    if (remedy.gains || remedy.may_gain)
         remedies->items[remedies->count++] = remedy;
 }
 
@@ -64,19 +66,26 @@ static int32_t more_slots(const Model *model, int32_t slots)
     return shares[BOUND_CPU] + shares[BOUND_CONTENTION] < WANTED_CORES_SHARE ? 2 * slots : 0;
 }
 
-/* A -j up to the cores does no harm, so it is also offered where only the loose order gains. */
+/* For a change that gains nothing in the likely order. */
+static bool gains_in_loose_order(const Model *model, const Remedy *remedy)
+{
+    return remedy->prediction.fits &&
+           model_replay(model, &remedy->prediction.machine, ORDER_LOOSE).wall_s <
+               model->baseline.wall_s * (1 - WORTHWHILE_GAIN);
+}
+
+/* A -j up to the cores does no harm, so it is also offered where it only may gain. */
 static void offer_more_slots(Remedies *remedies, const Model *model)
 {
     Machine machine = {.slots = more_slots(model, model->recorded.slots)};
     if (model->profile->graph->main_pool == NONE || machine.slots == 0)
         return;
     Remedy remedy = try_change(model, REMEDY_SLOTS, machine);
-    if (remedy.prediction.machine.slots == model->recorded.slots)
+    if (remedy.prediction.machine.slots <= model->recorded.slots)
         return;
-    if (remedy.gains || (machine.slots <= ceil(model->recorded.cpus) && remedy.prediction.fits &&
-                         model_replay(model, &remedy.prediction.machine, ORDER_LOOSE).wall_s <
-                             model->baseline.wall_s * (1 - WORTHWHILE_GAIN)))
-        remedies->items[remedies->count++] = remedy;
+    remedy.may_gain = !remedy.gains && machine.slots <= ceil(model->recorded.cpus) &&
+                      gains_in_loose_order(model, &remedy);
+    offer(remedies, remedy);
 }
 
 /* Its raised_slots are 0 where nothing can be done about the limit. */
@@ -109,7 +118,7 @@ static void offer_higher_limits(Remedies *remedies, const Model *model)
         while (is_number && machine.raised_slots > 2 && !model_is_safe(model, machine))
             machine.raised_slots = (machine.raised_slots + 1) / 2;
         Remedy remedy = try_change(model, REMEDY_LIMIT, machine);
-        if (model_is_safe(model, remedy.prediction.machine))
+        if (remedy.gains && model_is_safe(model, remedy.prediction.machine))
             offer(remedies, remedy);
     }
 }
@@ -183,6 +192,7 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
     /* It is what people buy first, so it is shown even where it gains nothing. */
     Remedy cores = try_change(model, REMEDY_CORES, twice_the_cores(model));
     cores.revealing_slots = revealing_slots(model, cores.prediction.machine.slots);
+    cores.may_gain = !cores.gains && gains_in_loose_order(model, &cores);
     if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;

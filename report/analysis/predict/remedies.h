@@ -3,9 +3,6 @@
 
 #include "report/analysis/predict/prediction.h"
 
-/* A gain that nobody should be told is not there. */
-constexpr double WORTHWHILE_GAIN = 0.2;
-
 typedef enum {
     REMEDY_SLOTS,
     REMEDY_LIMIT, /* any other than the build's -j; see Machine.raised */
@@ -21,6 +18,7 @@ typedef struct {
     RemedyKind kind;
     Prediction prediction;
     bool gains;              /* more than two runs differ by anyway */
+    bool may_gain;           /* it does not in the likely order, but would in the loose one */
     bool is_capped;          /* a higher -j would not fit in memory */
     bool may_not_fit;        /* an OOM kill hides whether even this is enough */
     int32_t revealing_slots; /* a -j at which a run on the recorded machine narrows it; or 0 */

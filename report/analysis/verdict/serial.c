@@ -14,6 +14,8 @@ constexpr double FULL_LARGE_POOL_SHARE = 0.9;
 constexpr double OVERLAP_SHARE = 0.5;
 /* A lock matters to a job that held it, or waited for it, for this much of its life. */
 constexpr double LOCKED_SHARE = 0.5;
+/* Limits that idle cores for less of the build are not worth changing. */
+constexpr double LEAST_IDLE_SHARE = 0.04;
 
 /* Where a job could have had company, but for a limit. */
 typedef enum : uint8_t {
@@ -104,6 +106,9 @@ static Limiter own_limit(const Graph *graph, const Job *job, Queued marks)
     if (job->pool == NONE)
         return (Limiter){};
     const Pool *pool = &graph->pools[job->pool];
+    /* Nobody sets the -j of a configure step's trial builds. */
+    if (graph->invocations->items[pool->invocation].configures)
+        return (Limiter){};
     const Cap *cap = cap_at(graph, job->cap);
     if (marks & QUEUED_IN_CAP && cap->slots <= pool->slots)
         return (Limiter){.cap = cap};
@@ -148,6 +153,7 @@ typedef struct {
     int64_t serial_ns;
     Limiter most_serial;
     int64_t most_serial_ns;
+    int64_t idle_ns;      /* of the limits that are not the build's -j */
     int64_t most_idle_ns; /* of SerialTime.worst */
 } Blame;
 
@@ -161,8 +167,10 @@ static void blame_limit(SerialTime *serial, Blame *blames, const Graph *graph, L
         blame->most_serial_ns = idle.serial_ns;
         blame->most_serial = limit;
     }
-    if (idle.serial_ns + idle.waiting_ns > blame->most_idle_ns &&
-        (limit.pool == nullptr || !pool_follows_main(graph, limit.pool))) {
+    if (limit.pool != nullptr && pool_follows_main(graph, limit.pool))
+        return;
+    blame->idle_ns += idle.serial_ns + idle.waiting_ns;
+    if (idle.serial_ns + idle.waiting_ns > blame->most_idle_ns) {
         blame->most_idle_ns = idle.serial_ns + idle.waiting_ns;
         serial->worst[cause] = limit;
     }
@@ -202,6 +210,8 @@ SerialTime serial_time_explain(const Invocations *invocations, const Graph *grap
     for (SerialCause cause = 0; cause < SERIAL_CAUSE_COUNT; cause++) {
         if (blames[cause].serial_ns > blames[serial.cause].serial_ns)
             serial.cause = cause;
+        if (share_of(blames[cause].idle_ns, invocations->recording->run.wall_ns) < LEAST_IDLE_SHARE)
+            serial.worst[cause] = (Limiter){};
     }
     serial.limit = blames[serial.cause].most_serial;
     serial.is_unsure = serial.cause == SERIAL_DEPENDENCIES && unexplained_ns > 0 &&
