@@ -99,3 +99,22 @@ def test_a_sampled_compile_s_headers_come_from_the_log(programs):
         work.write("build.ninja", "builddir = logs\n" + rule + edges.format("new.h"))
         work.run(*work.wrap("ninja"))
         assert paths(work, READ) == {"new.h"}
+
+
+def test_the_manifest_is_the_one_in_ninja_s_own_mount_namespace(exact):
+    if exact.run("unshare", "--mount", "true", check=False).returncode != 0:
+        pytest.skip("needs root, and mount namespaces")
+    nap = "rule nap\n  command = sleep 0.5\n"
+    exact.write("out/build.ninja", nap + "build outer: nap\n")
+    exact.write("hidden/build.ninja", nap + "build inner: nap\n")
+    script = "mount --bind hidden out && ninja -C out"
+    assert declared(exact, "unshare", "--mount", "sh", "-c", script) == {"out/inner": ""}
+
+
+def test_every_job_behind_a_large_target_needs_all_of_it(work):
+    headers = [f"h{i}" for i in range(70)]
+    edges = "".join(f"build {header}: touch\n" for header in headers)
+    edges += f"build all: phony {' '.join(headers)}\nbuild a: touch || all\nbuild b: touch || all\n"
+    work.write("build.ninja", TOUCH + edges)
+    invocations = work.profile("ninja")["invocations"]
+    assert [len(each["needs"]) for each in invocations if each["needs"]] == [70, 70]

@@ -68,11 +68,17 @@ TEST(each_tool_has_only_its_own_variables)
     assert_limits("0 CMAKE_BUILD_PARALLEL_LEVEL=2", "CMAKE_BUILD_PARALLEL_LEVEL=2 ninja -j 2");
 }
 
-TEST(the_last_load_limit_counts)
+TEST(a_load_limit_is_the_one_that_make_hands_down)
 {
-    assert_limits("0 -l=1", "MAKEFLAGS='-l4 --load-average=0.5' make");
-    assert_limits("", "GNUMAKEFLAGS=-l4 MAKEFLAGS='-l -j2' make");
-    assert_limits("", "MAKEFLAGS='-j2 -- A=x -l4' make");
+    const char *cases[][3] = {
+        {"make", "GNUMAKEFLAGS=-l4 MAKEFLAGS=--load-average=0.5 job", "0 -l=1"},
+        {"make", "MAKEFLAGS='-j2 -- A=x -l4' job", ""},
+        {"make -l 4", "MAKEFLAGS=-l4 job", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(FakeDriver) fake = fake_driver_new(cases[i][0]);
+        assert_string_equal(fake_driver_start(fake, cases[i][1]), cases[i][2]);
+    }
 }
 
 TEST(notparallel_counts_only_where_it_is_certain)
@@ -98,7 +104,7 @@ int main(void)
         cmocka_unit_test(only_the_key_build_jobs_counts),
         cmocka_unit_test(go_settings_have_their_precedence),
         cmocka_unit_test(each_tool_has_only_its_own_variables),
-        cmocka_unit_test(the_last_load_limit_counts),
+        cmocka_unit_test(a_load_limit_is_the_one_that_make_hands_down),
         cmocka_unit_test(notparallel_counts_only_where_it_is_certain),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -5,7 +5,6 @@
 
 #include "toolchains/declared/cargo_config.h"
 #include "toolchains/declared/makefiles.h"
-#include "toolchains/parsed_command.h"
 #include "toolchains/schedulers.h"
 
 /* CMake, PyTorch's extensions and node-gyp turn these into a -j for the tool that they start. */
@@ -60,29 +59,21 @@ static void find_in_options(const Driver *driver, const char *tool, const char *
                   variable);
 }
 
-/* The last -l wins, and one without a number lifts the limit. */
-static void read_load(const Launch *launch, const char *variable, double *load)
+/* A job's flags have what the makefile added. One that $(shell) starts has make's own. */
+static void find_load(const Driver *driver, const Launch *job)
 {
-    g_auto(GStrv) words = g_strsplit(launch_variable(launch, variable) ?: "", " ", -1);
-    for (char *const *word = words; *word != nullptr && strcmp(*word, "--") != 0; word++) {
-        char *const *last = word;
-        const char *value = option_value(&last, "-l") ?: option_value(&last, "--load-average");
-        value = value ?: option_value(&last, "--max-load");
-        if (value != nullptr || strcmp(*word, "-l") == 0)
-            *load = g_ascii_strtod(value ?: "", nullptr);
-    }
+    const Scheduler *make = scheduler_named("make");
+    g_autofree char *flags = g_strjoin(" ", launch_variable(job, "GNUMAKEFLAGS") ?: "",
+                                       launch_variable(job, "MAKEFLAGS") ?: "", nullptr);
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    if (scheduler_load_given(make, driver->launch.argv) == 0)
+        add_limit(driver, (int32_t)ceil(scheduler_load_given(make, words)), LOAD_SETTING);
 }
 
 void find_make_limits(const Driver *driver, const Launch *first_job)
 {
     find_forwarded(driver, "make");
-    double load = 0;
-    read_load(&driver->launch, "GNUMAKEFLAGS", &load);
-    read_load(&driver->launch, "MAKEFLAGS", &load);
-    /* This has what the makefile added. */
-    read_load(first_job, "MAKEFLAGS", &load);
-    if (load > 0)
-        add_limit(driver, (int32_t)fmin(ceil(load), SLOTS_UNLIMITED), LOAD_SETTING);
+    find_load(driver, first_job);
     if (makefiles_are_serial(driver))
         add_limit(driver, 1, SERIAL_TARGET);
 }

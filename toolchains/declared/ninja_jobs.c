@@ -259,10 +259,12 @@ static void add_job(void *data, const Launch *job)
 {
     NinjaJobs *jobs = data;
     const Driver *driver = jobs->driver;
-    if (jobs->manifest == nullptr ||
-        (jobs->may_have_changed && jobs->reads < MAX_READS && manifest_has_changed(jobs)))
-        read_manifest(jobs);
     const NinjaEdge *edge = find_edge(jobs, job->argv);
+    if ((edge == nullptr || jobs->may_have_changed) && jobs->reads < MAX_READS &&
+        manifest_has_changed(jobs)) {
+        read_manifest(jobs);
+        edge = find_edge(jobs, job->argv);
+    }
     const EdgeState *state = edge != nullptr ? state_of(jobs, edge) : nullptr;
     jobs->may_have_changed = edge == nullptr || state->makes_manifest;
     if (edge != nullptr && edge->pool != nullptr && edge->pool->depth > 0 &&
@@ -292,6 +294,7 @@ static void *open_jobs(const Driver *driver)
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (char *const *word = driver->launch.argv; *word != nullptr; word++)
         jobs->manifest_name = grouped_option_value(&word, "nv", 'f') ?: jobs->manifest_name;
+    read_manifest(jobs);
     return jobs;
 }
 

@@ -82,12 +82,13 @@ static GString *assign(GString *out, const char *text, size_t length)
 
 /* Variables. */
 
+/* Ninja quotes them, but quotes are no part of a command's hash. */
 static void append_paths(GString *out, const GPtrArray *nodes, guint count, char separator)
 {
     for (guint i = 0; i < count; i++) {
         if (i > 0)
             g_string_append_c(out, separator);
-        ninja_append_quoted(out, ((NinjaNode *)nodes->pdata[i])->path);
+        g_string_append(out, ((NinjaNode *)nodes->pdata[i])->path);
     }
 }
 

@@ -100,12 +100,3 @@ void ninja_canonicalize(GString *path)
     if (path->len == 0)
         g_string_append_c(path, '.');
 }
-
-void ninja_append_quoted(GString *out, const char *path)
-{
-    const char *end = ninja_skip_name(path);
-    while (*end == '/' || *end == '+')
-        end = ninja_skip_name(end + 1);
-    g_autofree char *quoted = *end != '\0' ? g_shell_quote(path) : nullptr;
-    g_string_append(out, quoted ?: path);
-}

@@ -23,5 +23,3 @@ const char *ninja_expand(const char *at, bool is_path, NinjaLookup *lookup, void
 
 /* Drops each "." and each ".." that it can, as Ninja does before it compares or prints a path. */
 void ninja_canonicalize(GString *path);
-/* As Ninja writes $in and $out for the shell. */
-void ninja_append_quoted(GString *out, const char *path);
