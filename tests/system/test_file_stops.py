@@ -1,20 +1,15 @@
-"""`--files all` under ptrace: it sees every file, and the build fares as it would without."""
+"""`--files all` under ptrace: the build fares as it would without."""
 
 import os
 import shutil
 import signal
 
 import pytest
-from file_uses import RAN, READ, RENAMED, WROTE, paths, uses
+from file_uses import READ, WROTE, paths
 from harness import Workspace
 from processes import eventually, job
 
 ALL = ("-q", "--files", "all")
-STEPS = """set -e
-printf '#!/bin/sh\\necho int x\\\\;\\n' >generate; chmod +x generate
-./generate >x.tmp; mv x.tmp x.h; ln x.h hard.h; ln -s x.h soft.h
-cat key >/dev/null; cp soft.h copy.h; gcc -c a.c
-"""
 
 
 @pytest.fixture
@@ -22,21 +17,6 @@ def traced(programs):
     with Workspace(programs, method="ptrace", unprivileged=True) as work:
         work.require_method()
         yield work
-
-
-def test_files_are_seen_as_they_are_read_run_written_and_renamed(exact):
-    exact.write("key", "secret")
-    source = exact.write("a.c", '#include "x.h"\n')
-    exact.run(*exact.wrap("sh", "-c", STEPS, options=ALL))
-    assert paths(exact, WROTE) == set("generate x.tmp x.h hard.h soft.h copy.h a.o".split())
-    assert paths(exact, RAN) == {"generate"} and paths(exact, RENAMED) == {"x.tmp"}
-    assert paths(exact, READ, "cp") == {"soft.h", "x.h"}
-    assert paths(exact, READ, "cc1") == {"a.c", "x.h"}
-    assert "key" not in paths(exact, READ)
-    (figures,) = {use.files[str(source)] for use in uses(exact) if str(source) in use.files}
-    assert figures == (source.stat().st_size, source.stat().st_mtime_ns // 1000)
-    capture = exact.report()["capture"]
-    assert (capture["files"], capture["lost_file_events"]) == ("all", 0)
 
 
 def test_the_summary_says_what_it_changed(traced):
@@ -81,3 +61,20 @@ def test_a_build_can_compile_on_a_file_system_that_it_serves(programs, files):
         work.run(*work.wrap("unshare", "--mount", "sh", "-ec", script, options=("--files", files)))
         assert "m/a.c" in paths(work, READ)
         assert "bindfs serves a file system" in str(work.report()["capture"]["blind_spots"])
+
+
+def test_a_process_that_opens_the_fuse_device_is_let_go(programs):
+    if not os.access("/dev/fuse", os.R_OK):
+        pytest.skip("needs FUSE")
+    with Workspace(programs, method="ptrace") as work:
+        work.require_method()
+        script = "(: </dev/fuse; grep TracerPid /proc/self/status); true"
+        assert work.run(*work.wrap("sh", "-c", script, options=ALL)).stdout.split()[1] == "0"
+        assert work.report()["capture"]["lost_file_events"] == 1
+
+
+@pytest.mark.parametrize("variable, is_traced", [("_FUSE_COMMFD", False), ("OTHER", True)])
+def test_a_process_that_has_a_file_system_mounted_for_it_is_let_go(traced, variable, is_traced):
+    shutil.copy("/bin/true", traced.path / "fusermount3")
+    script = f"{variable}=3 ./fusermount3; grep TracerPid /proc/self/status"
+    assert (traced.run(*traced.wrap("sh", "-c", script)).stdout.split()[1] != "0") == is_traced

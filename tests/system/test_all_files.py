@@ -1,4 +1,4 @@
-"""Under eBPF, the recording has the files that each program really used, and no private ones."""
+"""With all files, a recording has those that each program really used, and no private ones."""
 
 import os
 import platform
@@ -9,16 +9,18 @@ import pytest
 from file_uses import RAN, READ, RENAMED, WROTE, paths, uses
 from harness import ROOT, Workspace
 
+ONLY_BPF = pytest.mark.parametrize("work", ["bpf"], indirect=True)
 
-@pytest.fixture
-def work(programs):
-    with Workspace(programs, method="bpf") as workspace:
+
+@pytest.fixture(params=["bpf", "ptrace"])
+def work(request, programs):
+    with Workspace(programs, method=request.param) as workspace:
         workspace.require_method()
         yield workspace
 
 
 def record(work, script):
-    work.run(*work.wrap("sh", "-ec", script))
+    work.run(*work.wrap("sh", "-ec", script, options=("-q", "--files", "all")))
     assert work.query("SELECT files, lost_file_events FROM run") == [("all", 0)]
 
 
@@ -111,6 +113,7 @@ def test_a_key_that_a_step_opened_is_not_in_the_recording(work):
     assert b"id_deploy" not in work.recording.read_bytes()
 
 
+@ONLY_BPF
 def test_a_path_that_is_too_deep_counts_as_lost(work):
     deep = "d/" * 70
     capture = work.profile("sh", "-c", f"mkdir -p {deep}; : >{deep}x")["capture"]
@@ -118,6 +121,7 @@ def test_a_path_that_is_too_deep_counts_as_lost(work):
     assert "Some files were not seen" in " ".join(capture["blind_spots"])
 
 
+@ONLY_BPF
 def test_without_files_no_program_is_attached_to_system_calls(work):
     # The recorder is the command's sibling, and holds a link for each program.
     script = ": >out; for pid in $(cat /proc/$PPID/task/*/children); do ls -l /proc/$pid/fd; done"
