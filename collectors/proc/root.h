@@ -40,5 +40,5 @@ bool root_stat(Root root, const char *path, struct stat *status);
 void root_real_path(Root root, const char *path, GString *real);
 
 /* Where a link such as "cwd", in a process's directory of /proc, leads as that process sees it.
- * Empty if that is unknown, or outside its root. The result may be in `buffer`. */
+ * Empty if that is unknown, or outside its root. `buffer` gets the path as we see it. */
 const char *root_read_link(const char *process, const char *name, char buffer[PATH_MAX]);

@@ -140,7 +140,8 @@ static void report(const Caller *caller, FileAccess access, const char *named, c
                        .modified_unix_us = UNKNOWN};
     if (link != nullptr) {
         const char *path = root_read_link(process_directory(caller->tid).path, link, buffer);
-        event.path = *path == '/' ? path : nullptr;
+        /* What it inherited from outside its root keeps the name that it has there. */
+        event.path = *path == '/' ? path : *buffer == '/' ? buffer : nullptr;
     }
     if (link != nullptr && access != ACCESS_WROTE) {
         event.size_bytes = (int64_t)status->stx_size;
