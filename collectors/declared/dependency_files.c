@@ -162,11 +162,16 @@ static void collect(DependencyFiles *files, Expected *expected, int64_t end_ns)
         recorder_lose_file_events(files->context->recorder, 1);
 }
 
+bool dependency_files_is_expected(const DependencyFiles *files, const LiveProcess *process)
+{
+    const Expected *expected = find(files, process->id);
+    return expected != nullptr && expected->read_by == READ_HERE;
+}
+
 void dependency_files_collect(DependencyFiles *files, const LiveProcess *process, int64_t end_ns)
 {
-    Expected *expected = find(files, process->id);
-    if (expected != nullptr && expected->read_by == READ_HERE)
-        collect(files, expected, end_ns);
+    if (dependency_files_is_expected(files, process))
+        collect(files, find(files, process->id), end_ns);
     dependency_files_forget(files, process);
 }
 

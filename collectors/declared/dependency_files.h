@@ -20,6 +20,7 @@ void dependency_files_free(DependencyFiles *files);
 /* At each exec, whose text ends with a NUL. */
 void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
                              const RawExec *exec);
+bool dependency_files_is_expected(const DependencyFiles *files, const LiveProcess *process);
 /* As a process ends, unless it is known to have failed. */
 void dependency_files_collect(DependencyFiles *files, const LiveProcess *process, int64_t end_ns);
 /* For a process that will not be collected. */

@@ -261,13 +261,14 @@ static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
 static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
 {
     stop->cannot_detach = true; /* we want to see its death */
-    int status = task_exit_status(event->tid);
-    if (status == 0 && event->tid == tracee->process.pid)
+    if (event->tid == tracee->process.pid &&
+        dependency_files_is_expected(tracer->dependencies, &tracee->process) &&
+        task_exit_status(event->tid) == 0)
         dependency_files_collect(tracer->dependencies, &tracee->process,
                                  recorder_now_ns(tracer->context->recorder));
     /* The OOM killer's victim still has its memory here, and reading /proc would wait for some. Its
      * rusage has most of its figures, unless it has children. */
-    if (tracee->account.has_children || status != SIGKILL)
+    if (tracee->account.has_children || task_exit_status(event->tid) != SIGKILL)
         account_thread_exit(&tracee->account, tracee->process.pid, event->tid, &event->rusage);
 }
 

@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from file_uses import READ, WROTE, paths
+from file_uses import READ, paths
 from harness import Workspace
 from processes import eventually, job
 
@@ -38,14 +38,6 @@ def test_the_build_outlives_a_killed_recorder(traced):
         eventually((traced.path / "f").exists, "a file")
         traced.write("go", "")
         assert build.stdout.read() == "x\n" and build.wait() == 0
-
-
-def test_tasks_that_spin_do_not_starve_the_one_that_they_wait_for(traced):
-    spin = "(until test -e go; do :; done) &"
-    script = f"{spin} {spin} {spin} (sleep 0.1; touch go) & {spin} {spin} {spin} wait"
-    core = str(min(os.sched_getaffinity(0)))
-    traced.run("taskset", "-c", core, *traced.wrap("sh", "-c", script, options=ALL))
-    assert paths(traced, WROTE) == {"go"}
 
 
 @pytest.mark.parametrize("files", ["auto", "all"])

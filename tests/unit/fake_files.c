@@ -1,6 +1,8 @@
 /* Linked in place of the tracer's two sources of files, to check when it turns to them. */
 #include "tests/unit/fake_tasks.h"
 
+#include <sys/ptrace.h>
+
 #include "collectors/declared/dependency_files.h"
 #include "collectors/ptrace/file_stops.h"
 #include "tests/unit/unit.h"
@@ -42,11 +44,18 @@ void dependency_files_expect(DependencyFiles *, const LiveProcess *process, cons
     watch(process, process->pid);
 }
 
+bool dependency_files_is_expected(const DependencyFiles *, const LiveProcess *process)
+{
+    return !fake_current()->wants_all_files && watched[process->id] != nullptr &&
+           watched[process->id]->files_watched;
+}
+
 void dependency_files_collect(DependencyFiles *, const LiveProcess *process, int64_t)
 {
-    FakeTask *task = fake_find(fake_current(), process->pid);
-    assert_true(task != nullptr && task->awaits_look_at_files);
-    task->awaits_look_at_files = false;
+    const FakeTask *task = fake_find(fake_current(), process->pid);
+    assert_true(task != nullptr && task->was_seen_to_succeed);
+    assert_int_equal(task->status >> 16, PTRACE_EVENT_EXIT);
+    end_watch(process);
     fake_current()->dependency_files_collected++;
 }
 

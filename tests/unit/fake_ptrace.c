@@ -147,6 +147,10 @@ bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
     FakeTask *task = stopped(fake, tid);
     if (task == nullptr || (how == RESUME_LISTEN && task->status >> 16 != PTRACE_EVENT_STOP))
         return false;
+    /* This is the last chance to open a successful compiler's dependency file. */
+    if (task->reported && task->status >> 16 == PTRACE_EVENT_EXIT && tid == task->process->pid)
+        assert_false(!fake->wants_all_files && task->process->status == 0 &&
+                     task->process->files_watched);
     if (!task->killed) {
         assert_true(task->reported);
         assert_false(task->awaits_look_at_files);
@@ -223,7 +227,7 @@ int task_exit_status(pid_t tid)
 {
     FakeTask *task = stopped(enter(), tid);
     if (task != nullptr)
-        task->awaits_look_at_files = task->process->status == 0 && tid == task->process->pid;
+        task->was_seen_to_succeed = task->process->status == 0;
     return task != nullptr ? task->process->status : SIGKILL;
 }
 
