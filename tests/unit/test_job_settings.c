@@ -22,10 +22,11 @@ TEST(cargo_settings_have_their_precedence)
                   "CARGO_BUILD_JOBS=2 cargo --config build.jobs=4 --config=x --config a.b=1", "x",
                   "build.jobs = 5");
     assert_limits("0 CARGO_BUILD_JOBS=2", "CARGO_BUILD_JOBS=2 cargo", CONFIG, "build.jobs = 3");
-    assert_limits("0 build.jobs=3", "cargo", CONFIG, "build.jobs = 3", "/" CONFIG, "build.jobs=4");
-    assert_limits("0 build.jobs=4", "CARGO_HOME=/h cargo", CONFIG, "", "/" CONFIG, "build.jobs=4",
-                  "/h/config.toml", "build.jobs = 5");
-    assert_limits("0 build.jobs=5", "HOME=/h cargo", "/h/" CONFIG, "build.jobs = 5");
+    assert_limits("0 build.jobs=3", "cargo", CONFIG, "build.jobs = 3", "/.cargo/config.toml",
+                  "build.jobs=4");
+    assert_limits("0 build.jobs=4", "CARGO_HOME=/h cargo", CONFIG, "", "/.cargo/config.toml",
+                  "build.jobs=4", "/h/config.toml", "build.jobs = 5");
+    assert_limits("0 build.jobs=5", "HOME=/h cargo", "/h/.cargo/config.toml", "build.jobs = 5");
     assert_limits("0 build.jobs=6", "cargo", CONFIG, "build.jobs=3", ".cargo/config",
                   "build.jobs=6");
     assert_limits("0 build.jobs=2", "cargo", CONFIG, "include = ['a', {path = 'b'}]", ".cargo/a",
