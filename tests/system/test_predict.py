@@ -93,7 +93,7 @@ def test_a_failed_build_says_so(work):
 def test_sub_makes_share_one_pool(exact):
     exact.write("Makefile", "all: x y\nx y:\n\t$(MAKE) -f sub.mk\n")
     exact.write("sub.mk", "all: p q\np q:\n\tsleep 0.1\n")
-    exact.run(*exact.wrap("make", "-s", "-j4"))
+    exact.run(*exact.wrap("make", "-j4"))
     assert predict(exact)["machine"]["jobs"] == 4
     assert predict(exact, "--jobs", "1")["wall_s"] >= 0.35
 
@@ -124,3 +124,18 @@ def test_needs_are_unknown_without_files_or_names(work):
     work.run("buildstat", "-q", "--files=none", "-o", work.recording, "--", "make", "-s")
     report = json.loads(work.run("buildstat", "report", work.recording, "-f", "json").stdout)
     assert [each["needs"] for each in report["invocations"]] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "directive, launcher, named",
+    [
+        (".NOTPARALLEL:", "", "without .NOTPARALLEL"),
+        ("", "flock L", "the lock L"),
+    ],
+)
+def test_a_limit_gets_a_remedy_and_holds_at_a_higher_j(work, directive, launcher, named):
+    work.write("Makefile", f"all: a b c d\n{directive}\na b c d:\n\t{launcher} sleep 0.15\n")
+    work.run(*work.wrap("make", "-j4"))
+    report = work.report()
+    assert any(named in remedy["text"] for remedy in report["remedies"])
+    assert predict(work, "-j16")["wall_s"] == pytest.approx(report["totals"]["wall_s"], rel=0.1)

@@ -118,6 +118,16 @@ TEST(a_higher_j_does_not_lift_a_cap)
     }
 }
 
+TEST(a_cap_hides_the_order_of_unknown_jobs_as_a_low_j_does)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j8 -l 0.5", 6, 2)};
+    for (int i = 0; i < 6; i++)
+        build_job(&build, 0, i, i + 1, "step %d", i);
+    build_analyse(&build);
+    const Prediction *lifted = &remedy_of(&build, REMEDY_LIMIT)->prediction;
+    assert_true(lifted->low_s <= 3 && lifted->high_s >= 6);
+}
+
 TEST(waits_that_nothing_explains_are_a_dependency_or_a_limit)
 {
     static const char *const COMMANDS[] = {"make -j8", "make -j8 -l 6"};
@@ -400,6 +410,7 @@ int main(void)
         cmocka_unit_test(a_setting_stands_for_j),
         cmocka_unit_test(cargo_counts_a_negative_j_back_from_the_cores),
         cmocka_unit_test(a_higher_j_does_not_lift_a_cap),
+        cmocka_unit_test(a_cap_hides_the_order_of_unknown_jobs_as_a_low_j_does),
         cmocka_unit_test(waits_that_nothing_explains_are_a_dependency_or_a_limit),
         cmocka_unit_test(a_chain_that_was_seen_is_no_fault_of_any_limit),
         cmocka_unit_test(configure_steps_that_queue_for_a_slot_are_limited_by_j),

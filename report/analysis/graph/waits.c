@@ -67,6 +67,12 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
     return MAX(is_unknown(siblings, job) && unseen > 0 ? awaited + unseen : 0, phase);
 }
 
+static int32_t slots_open_to(const Graph *graph, const Job *job)
+{
+    int32_t slots = graph->pools[job->pool].slots;
+    return job->cap != NONE ? MIN(slots, cap_at(graph, job->cap)->slots) : slots;
+}
+
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
 {
     if (job->configures)
@@ -145,7 +151,7 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
     int32_t likely = MAX(stall.drained ? unexplained(graph, job, stall) : 0,
                          joins ? timing.ended_count : likely_barrier(siblings, job, timing));
     int32_t tight = MAX(unexplained(graph, job, timing.stall),
-                        tight_barrier(siblings, job, timing, graph->pools[job->pool].slots));
+                        tight_barrier(siblings, job, timing, slots_open_to(graph, job)));
     add_barrier(graph, index, likely, ORDER_LIKELY);
     add_barrier(graph, index, tight > likely ? tight : 0, ORDER_TIGHT);
 }
