@@ -19,3 +19,10 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
 {
     return hash_bytes(hash, text, strlen(text));
 }
+
+/* No two pairs have the same. Both numbers reach the low half, which is all that GLib hashes. */
+static inline uint64_t hash_pair(uint32_t a, uint32_t b)
+{
+    uint64_t mixed = ((uint64_t)a << 32 | b) * UINT64_C(0x9e3779b97f4a7c15);
+    return mixed ^ mixed >> 32;
+}

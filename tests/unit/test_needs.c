@@ -276,18 +276,6 @@ TEST(modules_that_are_named_make_a_chain)
     assert_int_equal(build.profile->graph->critical_path->len, 3);
 }
 
-TEST(a_scripts_commands_are_seen_to_need_each_other_or_not)
-{
-    g_auto(SketchedBuild) build = build_new("sh build.sh", 3, FILES_ALL);
-    add_job(&build, 0, 0, "one", "", "a");
-    add_job(&build, 0, 1, "two", "", "b");
-    add_job(&build, build_idler(&build, 0, 2, 3, "sh inner.sh"), 2, "three", "a", "");
-    build_analyse(&build);
-    const SiblingNeeds *siblings = build.profile->graph->needs->siblings;
-    assert_true(siblings[2].latest_needed == NONE && siblings[2].inputs == INPUTS_SEEN);
-    assert_int_equal(siblings[3].latest_needed, 1);
-}
-
 TEST(compiles_that_all_read_many_generated_headers_get_the_newest)
 {
     enum { COUNT = 2000 };
@@ -329,7 +317,6 @@ int main(void)
         cmocka_unit_test(lost_file_events_keep_the_guesses),
         cmocka_unit_test(modules_that_nothing_names_widen_the_range),
         cmocka_unit_test(modules_that_are_named_make_a_chain),
-        cmocka_unit_test(a_scripts_commands_are_seen_to_need_each_other_or_not),
         cmocka_unit_test(compiles_that_all_read_many_generated_headers_get_the_newest),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,18 +1,11 @@
 #include "report/analysis/graph/accesses.h"
 
-#include "base/clock.h"
-#include "base/hash.h"
 #include "base/order.h"
 #include "base/paths.h"
 #include "recording/model/execs.h"
-#include "recording/model/words.h"
+#include "report/analysis/graph/named_files.h"
 #include "toolchains/build_names.h"
-#include "toolchains/shell_file_refs.h"
 
-/* A quick step with a long script is bookkeeping, as when Kbuild saves a compiler's command. Such
- * scripts are most of a recording's text, and order nothing that takes time. */
-constexpr int64_t QUICK_STEP_NS = 50 * NS_PER_MS;
-constexpr size_t LONG_SCRIPT_BYTES = 256;
 /* Sets are stored as runs, so a small recording can have every compile read every generated header.
  * Past this many in all, the largest sets keep only their newest files. */
 constexpr size_t MOST_ACCESSES = 1'000'000;
@@ -23,8 +16,7 @@ constexpr guint FEWEST_MEMBERS = 8;
 typedef struct {
     const Invocations *invocations;
     Inputs *inputs;
-    GHashTable *path_numbers; /* from 1, by the hash of the path */
-    GString *path;            /* a buffer */
+    GHashTable *path_numbers;
     int32_t *path_of_file;
     uint32_t *made_files;  /* the indices of the recording's files that the build may have made */
     uint32_t *made_before; /* how many of those precede each file, and then their count */
@@ -34,137 +26,18 @@ typedef struct {
     GArray *set;        /* of the files at hand */
     size_t grouped;     /* how many files groups have stood for so far */
 
-    GArray *named;         /* of Access, by invocation */
-    int32_t invocation;    /* whose command is being read */
-    const char *directory; /* in which it started */
-    GString *cd;           /* where its script has changed to, if anywhere */
+    GArray *named; /* of Access, by invocation */
 } Scan;
-
-bool saw_all_files(const Recording *recording)
-{
-    return g_strcmp0(recording->run.files, FILES_ALL) == 0 && recording->run.lost_file_events <= 0;
-}
-
-/* NONE for a path that has no number yet, unless `add`. */
-static int32_t number_path(Scan *scan, const char *path, bool add)
-{
-    void *key = GSIZE_TO_POINTER(hash_text(HASH_START, path));
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(scan->path_numbers, key));
-    if (number == 0 && add) {
-        number = g_hash_table_size(scan->path_numbers) + 1;
-        g_hash_table_insert(scan->path_numbers, key, GUINT_TO_POINTER(number));
-    }
-    return (int32_t)number - 1;
-}
-
-static void add_named(Scan *scan, UseKind kind, const char *path, bool may_be_new)
-{
-    int32_t number = g_str_has_prefix(path, "/dev/") ? NONE : number_path(scan, path, may_be_new);
-    Access access = {scan->invocation,
-                     number,
-                     kind,
-                     EDGE_NAMED,
-                     is_interface_file(path),
-                     kind == USE_WROTE && is_header_file(path)};
-    if (number != NONE)
-        g_array_append_val(scan->named, access);
-}
-
-static void add_file_ref(void *data, FileRef ref, const char *name)
-{
-    Scan *scan = data;
-    if (ref == FILE_REF_DIRECTORY) {
-        path_resolve(scan->cd, scan->directory, name);
-        return;
-    }
-    if (strchr(name, '$') != nullptr)
-        return; /* a variable, which has another value in each script */
-    const char *path =
-        path_resolve(scan->path, scan->cd->len > 0 ? scan->cd->str : scan->directory, name);
-    if (ref == FILE_REF_WRITTEN)
-        add_named(scan, USE_WROTE, path, true);
-    else /* A word without a dot is seldom a file that a compiler reads. */
-        add_named(scan, USE_MENTIONED, path, strchr(name, '.') != nullptr);
-}
-
-static bool is_bookkeeping(const Recording *recording, const Invocation *step, Command command)
-{
-    if (step->end_ns - step->start_ns >= QUICK_STEP_NS)
-        return false;
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < command.count && bytes <= LONG_SCRIPT_BYTES; i++)
-        bytes += recording->fragments[command.fragments[i]].length;
-    return bytes > LONG_SCRIPT_BYTES;
-}
-
-/* A recipe's own text holds its redirections, which no program sees in its arguments. */
-static void scan_words(Scan *scan, const Invocation *invocation, bool is_opaque_step, Words *words)
-{
-    const Recording *recording = scan->invocations->recording;
-    const Exec *exec = first_exec_of(scan->invocations, scan->invocation);
-    if (!is_opaque_step || exec == nullptr ||
-        is_bookkeeping(recording, invocation, exec->command)) {
-        if (invocation->exec == NONE || !copies_files(invocation->tool))
-            return;
-        exec = &recording->execs[invocation->exec];
-    }
-    words_read(words, recording, exec_arguments(exec));
-    scan->directory = exec->directory;
-    g_string_truncate(scan->cd, 0);
-    shell_file_refs_visit(words->argv, add_file_ref, scan);
-}
-
-/* For each invocation: whether it holds a builder or a build tool, whose commands say more. */
-static bool *find_known_tools(const Invocations *invocations)
-{
-    bool *holds = g_new0(bool, invocations->count);
-    for (size_t i = invocations->count; i-- > 0;) {
-        const Invocation *invocation = &invocations->items[i];
-        holds[i] |= invocation_builds(invocation) || invocation->role == ROLE_BUILD_TOOL;
-        if (invocation->parent != NONE && !invocation->configures)
-            holds[invocation->parent] |= holds[i];
-    }
-    return holds;
-}
-
-/* A builder's command counts even where all files were seen, since a cache's server may open them.
- */
-static void scan_commands(Scan *scan)
-{
-    const Invocations *invocations = scan->invocations;
-    bool saw_all = saw_all_files(invocations->recording);
-    g_autofree bool *holds_known = find_known_tools(invocations);
-    g_auto(Words) words = {};
-    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
-        const Invocation *invocation = &invocations->items[i];
-        bool builds = builds_a_file(invocation->kind);
-        scan->invocation = i;
-        if (saw_all)
-            scan->inputs[i] = INPUTS_SEEN;
-        else
-            scan->inputs[i] = builds && !invocation->hides_imports ? INPUTS_NAMED : INPUTS_UNKNOWN;
-        if (saw_all && !builds)
-            continue;
-        for (uint32_t n = 0; n < invocation->input_count; n++)
-            add_named(scan, USE_READ, invocation->inputs[n], false);
-        if (invocation->output != nullptr)
-            add_named(scan, USE_WROTE, invocation->output, true);
-        if (invocation->side_output != nullptr)
-            add_named(scan, USE_WROTE, invocation->side_output, true);
-        if (!builds)
-            scan_words(scan, invocation,
-                       i > 0 && !holds_known[i] && invocation_is_step(invocations, invocation),
-                       &words);
-    }
-}
 
 static void number_files(Scan *scan)
 {
     const Recording *recording = scan->invocations->recording;
+    g_autoptr(GString) buffer = g_string_new("");
     for (size_t i = 0; i < recording->file_count; i++) {
         const RecordedFile *file = &recording->files[i];
-        const char *path = path_resolve(scan->path, file->directory, file->name);
-        scan->path_of_file[i] = is_cached_file(path) ? NONE : number_path(scan, path, true);
+        const char *path = path_resolve(buffer, file->directory, file->name);
+        scan->path_of_file[i] =
+            is_cached_file(path) ? NONE : number_path(scan->path_numbers, path, true);
     }
 }
 
@@ -348,18 +221,22 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
 {
     size_t file_count = invocations->recording->file_count;
     g_autoptr(GHashTable) path_numbers = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GString) path = g_string_new(""), cd = g_string_new("");
     g_autofree int32_t *path_of_file = g_new(int32_t, file_count + 1);
     g_autofree uint32_t *made_files = g_new(uint32_t, file_count + 1);
     g_autofree uint32_t *made_before = g_new(uint32_t, file_count + 1);
-    g_autoptr(GArray) named = g_array_new(false, false, sizeof(Access));
     g_autoptr(GArray) set = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
-    Scan scan = {invocations, inputs, path_numbers, path,           path_of_file, made_files,
-                 made_before, groups, .set = set,   .named = named, .cd = cd};
+    Scan scan = {invocations, inputs,      path_numbers, path_of_file,
+                 made_files,  made_before, groups,       .set = set};
+    bool saw_all = saw_all_files(invocations->recording);
+    for (size_t i = 0; i < invocations->count; i++) {
+        const Invocation *invocation = &invocations->items[i];
+        bool names_inputs = builds_a_file(invocation->kind) && !invocation->hides_imports;
+        inputs[i] = saw_all ? INPUTS_SEEN : names_inputs ? INPUTS_NAMED : INPUTS_UNKNOWN;
+    }
     number_files(&scan);
-    scan_commands(&scan);
+    g_autoptr(GArray) named = scan.named = named_files_find(invocations, path_numbers);
     list_made_files(&scan);
     return (Accesses){merge_by_time(&scan), g_hash_table_size(path_numbers)};
 }

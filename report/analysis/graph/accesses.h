@@ -1,40 +1,7 @@
 /* Every use of a file that the build made, in time order, from the recording and from commands. */
 #pragma once
 
-#include "report/analysis/invocations/invocation.h"
-
-/* How it is known that one thing waits for another, the surest first. */
-typedef enum : uint8_t {
-    EDGE_OBSERVED, /* the kernel saw a file read that the other made */
-    EDGE_DECLARED, /* a tool's own records say so */
-    EDGE_NAMED,    /* both name one file on their command lines */
-    EDGE_INFERRED, /* from timing, or from a file that such a tool usually reads */
-} EdgeSource;
-
-/* How much is known of what something needs. */
-typedef enum : uint8_t {
-    INPUTS_UNKNOWN,
-    INPUTS_NAMED,    /* the command line of a compiler, linker or archiver, which has no headers */
-    INPUTS_LISTED,   /* every file that it read, but not who made each */
-    INPUTS_SEEN,     /* and that too. It may still have prerequisites that it never opens */
-    INPUTS_DECLARED, /* its build tool's complete list */
-} Inputs;
-
-typedef enum : uint8_t {
-    USE_READ,
-    USE_WROTE,
-    USE_MOVED_AWAY,
-    USE_MENTIONED, /* to a program that nothing is known about, which may read or write it */
-} UseKind;
-
-typedef struct {
-    int32_t invocation;
-    int32_t path; /* a number below Accesses.path_count */
-    UseKind kind;
-    EdgeSource source;
-    bool is_interface; /* going by its name, like the next */
-    bool is_header;    /* only where a command names it */
-} Access;
+#include "report/analysis/graph/access.h"
 
 typedef struct {
     GArray *items; /* of Access */
@@ -43,29 +10,3 @@ typedef struct {
 
 /* Also fills in `inputs` for each invocation, as if every file's maker were known. */
 Accesses accesses_find(const Invocations *invocations, Inputs *inputs);
-
-/* Whether every file that every process opened was seen. */
-bool saw_all_files(const Recording *recording);
-
-/* Whether its parent started it as a piece of work of its own, such as a line of a recipe, and not
- * as a command within one. */
-static inline bool invocation_is_step(const Invocations *invocations, const Invocation *invocation)
-{
-    const Invocation *parent = &invocations->items[MAX(invocation->parent, 0)];
-    return invocation->parent <= 0 || parent->role == ROLE_BUILD_TOOL ||
-           (parent->kind == KIND_DRIVER && parent->role != ROLE_SHELL && !parent->configures);
-}
-
-/* A configure step's trial compiles build nothing. */
-static inline bool invocation_builds(const Invocation *invocation)
-{
-    return builds_a_file(invocation->kind) && !invocation->configures;
-}
-
-/* What its parent asked for, before any wrapper went on to another program; or null. */
-static inline const Exec *first_exec_of(const Invocations *invocations, int32_t invocation)
-{
-    const Recording *recording = invocations->recording;
-    const Process *process = &recording->processes[invocations->items[invocation].process];
-    return process->exec_count > 0 ? &recording->execs[process->first_exec] : nullptr;
-}

@@ -41,7 +41,7 @@ static void add_edge(FileScan *scan, int32_t writer, Edge edge)
     if (writer >= reader || (edge.event == JOB_ENDED && !has_ended) ||
         !jobs[jobs[reader].parent].schedules)
         return;
-    size_t pair = (size_t)reader << 33 | (size_t)writer << 1 | edge.is_guess;
+    uint64_t pair = hash_pair(reader, 2U * writer + edge.is_guess);
     if (level > 0 && !g_hash_table_add(scan->lifted, GSIZE_TO_POINTER(pair)))
         return;
     graph_add_edge(scan->graph, writer, edge);
@@ -109,7 +109,7 @@ void files_add_edges(Graph *graph)
     FileScan scan = {graph, notes, lifted, configured};
     bool saw_all = saw_all_files(graph->invocations->recording);
     for (size_t i = 0; i < graph->job_count; i++)
-        graph->jobs[i].inputs = graph->needs->siblings[graph->jobs[i].invocation].inputs;
+        graph->jobs[i].inputs = graph->needs->tree_inputs[graph->jobs[i].invocation];
     for (size_t i = 0; i < graph->invocations->count; i++) {
         int32_t job = graph->job_of_invocation[i];
         if (job == 0)

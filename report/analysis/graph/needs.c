@@ -2,6 +2,7 @@
 #include "report/analysis/graph/needs.h"
 
 #include "base/order.h"
+#include "report/analysis/graph/accesses.h"
 
 /* A product may be made, then stripped and signed. More steps than that share a log or a name. */
 constexpr int MOST_WRITING_STEPS = 3;
@@ -31,8 +32,7 @@ typedef struct {
 
 static void *sharing_key(const Matcher *matcher, const Access *access)
 {
-    return GSIZE_TO_POINTER((size_t)matcher->step_of[access->invocation] << 32 |
-                            (size_t)access->path);
+    return GSIZE_TO_POINTER(hash_pair(matcher->step_of[access->invocation], access->path));
 }
 
 /* Logs, a cache's statistics and temporary names that are used again. */
@@ -142,47 +142,22 @@ static void keep_each_once(Needs *needs, GArray *found, size_t invocation_count)
         needs->first[i + 1] += needs->first[i];
 }
 
-/* A parent has a lower index than its children. */
-static void note_sibling(Needs *needs, const Invocation *all, int32_t reader, int32_t maker)
-{
-    for (int level = 0; all[reader].parent != all[maker].parent; level++) {
-        if (level == MOST_CLIMBED_LEVELS)
-            return;
-        if (all[reader].parent > all[maker].parent)
-            reader = all[reader].parent;
-        else
-            maker = all[maker].parent;
-    }
-    if (maker < reader)
-        needs->siblings[reader].latest_needed = MAX(needs->siblings[reader].latest_needed, maker);
-}
-
 /* What a step with builders needs is what they do: the `mkdir` and `mv` around them add nothing. */
-static void sum_over_subtrees(Needs *needs, const Invocations *invocations)
+static void find_tree_inputs(Needs *needs, const Invocations *invocations)
 {
     g_autofree bool *builds = g_new0(bool, invocations->count);
-    SiblingNeeds *siblings = needs->siblings = g_new(SiblingNeeds, invocations->count);
-    for (size_t i = 0; i < invocations->count; i++)
-        siblings[i] = (SiblingNeeds){NONE, needs->inputs[i]};
-    for (size_t i = invocations->count; i-- > 0;) {
-        int32_t parent = invocations->items[i].parent;
-        builds[i] |= invocation_builds(&invocations->items[i]);
-        if (parent == NONE || needs->inputs[parent] == INPUTS_DECLARED) {
-            builds[MAX(parent, 0)] |= builds[i];
+    Inputs *tree = needs->tree_inputs = g_memdup2(needs->inputs, invocations->count * sizeof *tree);
+    for (size_t i = invocations->count; i-- > 1;) {
+        const Invocation *invocation = &invocations->items[i];
+        int32_t parent = MAX(invocation->parent, 0);
+        if (!builds[i] && !invocation_builds(invocation))
             continue;
-        }
         /* What a build tool declares of its jobs says nothing of when it was started itself. */
-        bool is_step = invocation_is_step(invocations, &invocations->items[i]);
-        Inputs inputs = is_step ? MIN(siblings[i].inputs, INPUTS_SEEN) : siblings[i].inputs;
-        if (builds[i])
-            siblings[parent].inputs =
-                builds[parent] ? MIN(siblings[parent].inputs, inputs) : inputs;
-        builds[parent] |= builds[i];
-    }
-    for (size_t i = 0, count; i < invocations->count; i++) {
-        const Need *own = needs_of(needs, i, &count);
-        for (size_t n = 0; n < count; n++)
-            note_sibling(needs, invocations->items, (int32_t)i, own[n].maker);
+        Inputs inputs =
+            invocation_is_step(invocations, invocation) ? MIN(tree[i], INPUTS_SEEN) : tree[i];
+        if (needs->inputs[parent] != INPUTS_DECLARED)
+            tree[parent] = builds[parent] ? MIN(tree[parent], inputs) : inputs;
+        builds[parent] = true;
     }
 }
 
@@ -206,7 +181,7 @@ Needs *needs_find(const Invocations *invocations)
         match(&matcher, &g_array_index(accesses.items, Access, i));
     g_array_unref(accesses.items);
     keep_each_once(needs, found, invocations->count);
-    sum_over_subtrees(needs, invocations);
+    find_tree_inputs(needs, invocations);
     return needs;
 }
 
@@ -216,6 +191,6 @@ void needs_free(Needs *needs)
     g_free(needs->first);
     g_free(needs->inputs);
     g_free(needs->wrote_header);
-    g_free(needs->siblings);
+    g_free(needs->tree_inputs);
     g_free(needs);
 }

@@ -1,7 +1,7 @@
 /* Which invocation read what which other had made. */
 #pragma once
 
-#include "report/analysis/graph/accesses.h"
+#include "report/analysis/graph/access.h"
 
 typedef struct {
     int32_t maker; /* an invocation that started before the one that needs it */
@@ -9,18 +9,12 @@ typedef struct {
     bool is_interface; /* only the part that its maker writes long before it ends */
 } Need;
 
-/* Of an invocation together with all that it started. */
-typedef struct {
-    int32_t latest_needed; /* the last child of the same parent whose output it read, or NONE */
-    Inputs inputs;
-} SiblingNeeds;
-
 typedef struct {
     Need *items;
-    uint32_t *first;        /* where each invocation's items start, and then their count */
-    Inputs *inputs;         /* of each invocation alone */
-    bool *wrote_header;     /* by invocation, going by its command */
-    SiblingNeeds *siblings; /* by invocation */
+    uint32_t *first;     /* where each invocation's items start, and then their count */
+    Inputs *inputs;      /* of each invocation alone */
+    bool *wrote_header;  /* by invocation, going by its command */
+    Inputs *tree_inputs; /* of each invocation with all that it started */
 } Needs;
 
 Needs *needs_find(const Invocations *invocations);
