@@ -344,6 +344,8 @@ static SketchedBuild build_at_random(GRand *chance)
         "gcc -c a.c", "gcc a.o -o a", "./a a.o", "cp a a.c", nullptr,
     };
     SketchedBuild build = {.recording = sketch_new("make -j2", 10, g_rand_int_range(chance, 1, 5))};
+    bool has_files = g_rand_boolean(chance);
+    build.recording->run.files = has_files && g_rand_boolean(chance) ? FILES_ALL : FILES_DECLARED;
     for (int i = 1; i < 60; i++) {
         int parent = g_rand_int_range(chance, 0, g_rand_int_range(chance, 1, i + 1));
         /* Coarse times, for many ties; and some children outlive their parents. */
@@ -359,6 +361,10 @@ static SketchedBuild build_at_random(GRand *chance)
         sketch_process(build.recording, process);
         if (process.command != nullptr && g_rand_boolean(chance))
             build_makeflags(&build, 2, true);
+        static const char *const FILES[] = {"", "a", "a.o", "a.c a.h", "a.rmeta a.d"};
+        for (int uses = has_files ? g_rand_int_range(chance, 0, 4) : 0; uses > 0; uses--)
+            sketch_files(build.recording, i, g_rand_int_range(chance, 0, ACCESS_COUNT),
+                         FILES[g_rand_int_range(chance, 0, G_N_ELEMENTS(FILES))]);
     }
     build_analyse(&build);
     return build;

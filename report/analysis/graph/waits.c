@@ -64,7 +64,8 @@ static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing t
     seen_share = job->configures ? 1 : seen_share;
     int32_t awaited = timing.stall.ended_count;
     int32_t unseen = (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - awaited));
-    return MAX(is_unknown(siblings, job) && unseen > 0 ? awaited + unseen : 0, phase);
+    bool may_wait = job->configures || is_unknown(siblings, job);
+    return MAX(may_wait && unseen > 0 ? awaited + unseen : 0, phase);
 }
 
 static int32_t slots_open_to(const Graph *graph, const Job *job)
