@@ -126,12 +126,13 @@ static __always_inline void send_file(const struct thread *thread, FileAccess ac
     }
     struct file_event *event = &buffer->file;
     struct inode *inode = file->inode;
-    int is_settled = inode && access != ACCESS_WROTE;
+    /* A file that is being written is about to have others. */
+    int has_figures = inode && access != ACCESS_WROTE;
     event->event = event_of(thread, EVENT_FILE, bpf_ktime_get_ns());
     event->details.program = thread->program;
     event->details.access = access;
-    event->details.size_bytes = is_settled ? BPF_CORE_READ(inode, i_size) : UNKNOWN;
-    event->details.modified_unix_us = is_settled ? modified_unix_us(inode) : UNKNOWN;
+    event->details.size_bytes = has_figures ? BPF_CORE_READ(inode, i_size) : UNKNOWN;
+    event->details.modified_unix_us = has_figures ? modified_unix_us(inode) : UNKNOWN;
     if (!output(&event->event, sizeof event->event + (buffer->length & (TEXT_BYTES - 1)), 0))
         __sync_fetch_and_add(&lost_files, 1);
 }

@@ -112,15 +112,17 @@ __noinline int append_path(__u32 which, __u64 start_mount, __u64 start_dentry, _
         return PATH_TOO_LONG;
     struct dentry *dentry = (void *)start_dentry;
     struct mount *mount = mount_of(start_mount);
+    struct dentry *top_of_mount = BPF_CORE_READ(mount, mnt.mnt_root);
     for (int depth = 0; depth < MAX_PATH_STEPS; depth++) {
         if ((__u64)dentry == root_dentry && mount == mount_of(root_mount))
             return buffer->length < TEXT_BYTES ? PATH_FROM_ROOT : PATH_TOO_LONG;
-        if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+        if (dentry == top_of_mount) {
             struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
             if (parent == mount)
                 return buffer->length < TEXT_BYTES ? PATH_FROM_TOP : PATH_TOO_LONG;
             dentry = BPF_CORE_READ(mount, mnt_mountpoint);
             mount = parent;
+            top_of_mount = BPF_CORE_READ(mount, mnt.mnt_root);
             continue;
         }
         buffer->length += (__u32)bpf_probe_read_kernel_str(end_of(buffer), NAME_BYTES,

@@ -52,7 +52,7 @@ static __always_inline int is_dumpable(struct task_struct *task)
 
 /* The helper's caller is in the first user namespace, since the helper has no power in another. It
  * may inspect a process there that has no capabilities, and any in a namespace that it made. */
-static __always_inline int outranks(struct cred *cred)
+static __always_inline int caller_has_its_privileges(struct cred *cred)
 {
     struct user_namespace *namespace = BPF_CORE_READ(cred, user_ns);
     struct user_namespace *parent = BPF_CORE_READ(namespace, parent);
@@ -83,5 +83,5 @@ static __always_inline int may_inspect(struct task_struct *task)
         (BPF_CORE_READ(cred, uid.val) ^ uid) | (BPF_CORE_READ(cred, euid.val) ^ uid) |
         (BPF_CORE_READ(cred, suid.val) ^ uid) | (BPF_CORE_READ(cred, gid.val) ^ gid) |
         (BPF_CORE_READ(cred, egid.val) ^ gid) | (BPF_CORE_READ(cred, sgid.val) ^ gid);
-    return differences == 0 && is_dumpable(task) && outranks(cred);
+    return differences == 0 && is_dumpable(task) && caller_has_its_privileges(cred);
 }

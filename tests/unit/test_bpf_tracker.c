@@ -112,21 +112,21 @@ void recorder_lose_file_events(Recorder *, int64_t count)
     lost_files += count;
 }
 
-void recorder_files(Recorder *recorder, const RawFiles *raw)
+void recorder_files(Recorder *recorder, const RawFiles *files)
 {
     const FakeBpf *fake = (FakeBpf *)recorder;
     const FakeFile *first = nullptr;
-    for (size_t at = 0; at < raw->files.size; at += strlen(raw->files.data + at) + 1) {
-        int64_t index = strtoll(strchr(raw->files.data + at, '/') + 1, nullptr, 10);
+    for (size_t at = 0; at < files->files.size; at += strlen(files->files.data + at) + 1) {
+        int64_t index = strtoll(strchr(files->files.data + at, '/') + 1, nullptr, 10);
         FakeFile *file = &g_array_index(fake->files, FakeFile, index);
         first = first ?: file;
         REQUIRE(file->times_recorded++ == 0);
-        REQUIRE(raw->process == file->process->id && raw->access == file->access);
-        REQUIRE(raw->time_ns == first->time_ns && file->program == first->program);
+        REQUIRE(files->process == file->process->id && files->access == file->access);
+        REQUIRE(files->time_ns == first->time_ns && file->program == first->program);
         /* A loss may hide a compiler, but never make one of another program. */
         bool has_lost = fake->lost + fake->lost_files > 0;
-        REQUIRE(raw->by_toolchain == file->by_compiler || (has_lost && !raw->by_toolchain));
-        if (!raw->by_toolchain || raw->access != ACCESS_READ) {
+        REQUIRE(files->by_toolchain == file->by_compiler || (has_lost && !files->by_toolchain));
+        if (!files->by_toolchain || files->access != ACCESS_READ) {
             REQUIRE(index > latest_file);
             latest_file = index;
         }
