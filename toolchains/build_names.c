@@ -115,7 +115,7 @@ bool is_named_like_a_test(const char *path)
 
 bool is_header_file(const char *path)
 {
-    return is_listed(path_extension(path), "h hh hpp inc def gch pch");
+    return is_listed(path_extension(path), "h hh hpp hxx H inc def gch pch");
 }
 
 bool is_interface_file(const char *path)
@@ -130,7 +130,7 @@ bool is_cached_file(const char *path)
            strstr(path, "/go/telemetry/") != nullptr;
 }
 
-bool is_build_note(const char *path)
+bool is_dependency_file(const char *path)
 {
-    return is_listed(path_extension(path), "d dep Po Plo cmd");
+    return is_listed(path_extension(path), "d dep P Po Plo cmd");
 }

@@ -23,5 +23,5 @@ bool is_header_file(const char *path);
 bool is_interface_file(const char *path);
 /* Whether a program keeps it for itself between runs, and would as well run without it. */
 bool is_cached_file(const char *path);
-/* Whether a job leaves it for a build tool's next run, as it does a list of dependencies. */
-bool is_build_note(const char *path);
+/* Whether it lists what a compile read, for the build tool's next run. */
+bool is_dependency_file(const char *path);

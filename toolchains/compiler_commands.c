@@ -63,8 +63,11 @@ static void add_imports(ParsedCommand *command, char *const *argv)
     while (*++argv != nullptr) {
         if (g_str_has_prefix(*argv, "-fmodule-file="))
             command_add_input(command, strrchr(*argv, '=') + 1);
-        else if (strcmp(*argv, "-include-pch") == 0 && argv[1] != nullptr)
-            command_add_input(command, argv[1 + (strcmp(argv[1], "-Xclang") == 0 && argv[2])]);
+        if (strcmp(*argv, "-include-pch") != 0)
+            continue;
+        const char *header = g_strcmp0(argv[1], "-Xclang") == 0 ? argv[2] : argv[1];
+        if (header != nullptr)
+            command_add_input(command, header);
     }
 }
 

@@ -10,7 +10,8 @@
 static const char GCC_BACKENDS[] = "cc1* f951";
 static const char *const APPENDING_VARIABLES[] = {"DEPENDENCIES_OUTPUT=", "SUNPRO_DEPENDENCIES="};
 
-/* Programs that are told the file's name by one option. */
+/* Programs that are told the file's name by one option. One that ends in "=" may also stand
+ * alone, before a source. */
 static const struct {
     const char *programs;
     const char *option;
@@ -20,8 +21,8 @@ static const struct {
     {"nasm", "-MD"},
     {"nasm swig*", "-MF"},
     {"swiftc swift-frontend", "-emit-dependencies-path"},
-    {"ldc2", "--makedeps"},
-    {"ldc2 dmd", "-makedeps"},
+    {"ldc2", "--makedeps="},
+    {"ldc2 dmd", "-makedeps="},
     {"valac* bindgen glslang*", "--depfile"},
     {"protoc", "--dependency_out"},
     {"moc", "--dep-file-path"},
@@ -35,18 +36,27 @@ static char *with_extension(const char *path, const char *extension)
     return g_strdup_printf("%.*s%s", (int)(end - path), path, extension);
 }
 
+static const char *file_after(char *const *word, const char *option)
+{
+    size_t length = strlen(option);
+    if (!g_str_has_prefix(*word, option))
+        return nullptr;
+    if (option[length - 1] == '=')
+        return *word + length;
+    if ((*word)[length] == '=')
+        return *word + length + 1;
+    /* TableGen's -dialect is no -d, and nasm's -MD may stand before another option. */
+    return (*word)[length] == '\0' && word[1] != nullptr && *word[1] != '-' ? word[1] : nullptr;
+}
+
 static char *named_by_option(char *const *argv)
 {
     const char *path = nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(NAMING_OPTIONS); i++) {
         if (!matches_listed(path_name(argv[0]), NAMING_OPTIONS[i].programs))
             continue;
-        for (char *const *word = argv + 1; *word != nullptr; word++) {
-            /* nasm's -MD may stand alone, before another option. */
-            char *const *last = word;
-            const char *value = option_value(&last, NAMING_OPTIONS[i].option);
-            path = value != nullptr && *value != '-' ? value : path;
-        }
+        for (char *const *word = argv + 1; *word != nullptr; word++)
+            path = file_after(word, NAMING_OPTIONS[i].option) ?: path;
     }
     return g_strdup(path);
 }
@@ -92,11 +102,11 @@ static CcRequest read_cc_options(char *const *argv)
     CcRequest request = {};
     bool is_direct = matches_listed(path_name(argv[0]), GCC_BACKENDS);
     while (*++argv != nullptr) {
-        if (g_str_has_prefix(*argv, "-Wp,-M")) {
+        if (g_str_has_prefix(*argv, "-Wp,")) {
             g_auto(GStrv) parts = g_strsplit(*argv + strlen("-Wp,"), ",", -1);
             for (char *const *part = parts; *part != nullptr; part++)
                 read_cc_option(&request, &part, true);
-        } else if (**argv == '-' && (*argv)[1] != '\0' && strchr("M-d", (*argv)[1]) != nullptr) {
+        } else if (**argv == '-') {
             read_cc_option(&request, &argv, is_direct);
         }
     }
@@ -136,8 +146,8 @@ static void operands_clear(Operands *operands)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Operands, operands_clear)
 
-/* Where a driver's default name differs from this one, the backend that it starts is told the right
- * one. So are those of a driver that is given several sources. */
+/* A driver with several sources has a file for each, which its backends' commands name. They also
+ * name the right file where the default name here is wrong. */
 static void find_cc_file(Program program, char *const *argv, DependencyFile *file)
 {
     CcRequest request = read_cc_options(argv + program.word);
@@ -168,7 +178,7 @@ static void find_appended_file(Program program, char *const *argv, const char *e
             g_auto(Operands) operands = read_operands(program, argv);
             file->path = g_strndup(value, strcspn(value, " "));
             file->source = g_strdup(operands.source ?: "");
-            file->makes_targets = false; /* the assembler has yet to */
+            file->makes_targets = false; /* the assembler makes them later */
             return;
         }
     }
@@ -196,8 +206,10 @@ static char *rustc_file(char *const *argv)
             take_option(&output, &argv, "-o");
         }
     }
-    if (request == nullptr || strchr(request, '=') != nullptr)
-        return request != nullptr ? g_strdup(strchr(request, '=') + 1) : nullptr;
+    if (request == nullptr)
+        return nullptr;
+    if (strchr(request, '=') != nullptr)
+        return g_strdup(strchr(request, '=') + 1);
     if (output != nullptr && unnamed_kinds == 1)
         return g_strdup(output);
     g_autofree char *in_folder = g_build_filename(folder, crate ?: path_name(source), nullptr);

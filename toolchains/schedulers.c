@@ -70,8 +70,10 @@ int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv)
 
 double scheduler_load_given(const Scheduler *scheduler, char *const *argv)
 {
+    if (!scheduler->limits_load)
+        return 0;
     double load = 0;
-    for (; scheduler->limits_load && *argv != nullptr && strcmp(*argv, "--") != 0; argv++) {
+    for (; *argv != nullptr && strcmp(*argv, "--") != 0; argv++) {
         const char *value = option_text(scheduler, *argv, "-l", "--load-average")
                                 ?: option_text(scheduler, *argv, "-l", "--max-load");
         /* Without a number, it takes back an earlier limit. */
@@ -83,8 +85,11 @@ double scheduler_load_given(const Scheduler *scheduler, char *const *argv)
 
 const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count)
 {
-    /* Setuptools runs extensions side by side, but never the sources of one. */
-    for (; compile_count <= 2 * link_count && *argv != nullptr; argv++) {
+    /* Setuptools runs extensions side by side, but never the sources of one. So its option helps
+     * only where each has few sources. */
+    if (compile_count > 2 * link_count)
+        return nullptr;
+    for (; *argv != nullptr; argv++) {
         if (is_listed(path_name(*argv), "setup.py _in_process.py build_ext bdist_wheel"))
             return "build_ext -j";
     }
@@ -100,9 +105,10 @@ char *const *command_lock_operands(char *const *argv)
         if (is_short ? strpbrk(*argv, "sun") != nullptr
                      : is_listed(*argv, "--shared --unlock --nonblock --nonblocking --nb"))
             return nullptr;
-        argv += argv[1] != nullptr &&
-                (is_short ? matches_listed(*argv, "*w *E")
-                          : is_listed(*argv, "--wait --timeout --conflict-exit-code"));
+        bool takes_value = is_short ? matches_listed(*argv, "*w *E")
+                                    : is_listed(*argv, "--wait --timeout --conflict-exit-code");
+        if (takes_value && argv[1] != nullptr)
+            argv++;
     }
     return *argv != nullptr ? argv : nullptr;
 }

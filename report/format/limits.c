@@ -28,10 +28,14 @@ static Shown show_at_a_time(int32_t slots)
 
 char *describe_setting(const Pool *pool, int32_t slots)
 {
-    if (pool->setting != nullptr)
-        return g_strdup_printf("%s=%d", pool->setting, slots);
-    return g_strdup_printf("%s%d", pool->scheduler != nullptr ? pool->scheduler->option : "-j",
-                           slots);
+    const char *option = pool->scheduler != nullptr ? pool->scheduler->option : "-j";
+    if (pool->setting == nullptr)
+        return g_strdup_printf("%s%d", option, slots);
+    if (pool->setting_is_guess)
+        return g_strdup_printf("%s%d (perhaps set by %s)", option, slots, pool->setting);
+    /* A variable may hold the option itself. */
+    const char *equals = g_str_has_suffix(pool->setting, option) ? "" : "=";
+    return g_strdup_printf("%s%s%d", pool->setting, equals, slots);
 }
 
 char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_alike)
@@ -102,7 +106,7 @@ static char *describe_raised_pool(const Profile *profile, const Pool *pool, int3
     g_autofree char *setting = describe_setting(pool, slots);
     if (pool->lost_jobserver)
         return g_strdup_printf("the jobserver for %s", driver);
-    if (pool->setting != nullptr)
+    if (pool->setting != nullptr && !pool->setting_is_guess)
         return g_steal_pointer(&setting);
     if (pool->scheduler != nullptr) {
         bool is_inner = pool->outer != NONE && !pool_follows_main(profile->graph, pool);

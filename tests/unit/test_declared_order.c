@@ -49,6 +49,15 @@ TEST(a_job_that_could_be_either_edge_leaves_its_successors_incomplete)
     assert_rows("run b", "4 read a; 4 wrote b");
 }
 
+TEST(an_unreadable_dyndep_file_leaves_each_of_its_edges_incomplete)
+{
+    g_autoptr(FakeDriver) fake = ninja_with(RULE "build dd: r\nbuild a: r || dd\n  dyndep = dd\n"
+                                                 "build b: r || dd\n  dyndep = dd\n");
+    assert_rows("run dd", "1 needed; 1 wrote dd");
+    assert_rows("run a", "2 read dd; 2 wrote a");
+    assert_rows("run b", "3 read dd; 3 wrote b");
+}
+
 TEST(a_large_group_is_listed_once)
 {
     g_autoptr(GString) manifest = g_string_new(RULE "build a: r || all\nbuild b: r || all\n");
@@ -159,6 +168,7 @@ int main(void)
         cmocka_unit_test(variables_follow_ninja_s_scopes),
         cmocka_unit_test(prerequisites_are_found_through_edges_that_did_not_run),
         cmocka_unit_test(a_job_that_could_be_either_edge_leaves_its_successors_incomplete),
+        cmocka_unit_test(an_unreadable_dyndep_file_leaves_each_of_its_edges_incomplete),
         cmocka_unit_test(a_large_group_is_listed_once),
         cmocka_unit_test(a_long_chain_needs_no_stack),
         cmocka_unit_test(a_manifest_that_was_caught_half_written_is_read_again),

@@ -61,9 +61,9 @@ TEST(go_settings_have_their_precedence)
 
 TEST(each_tool_has_only_its_own_variables)
 {
-    assert_limits("0 SAMUFLAGS=2", "SAMUFLAGS='-v -j 2' samu");
+    assert_limits("0 SAMUFLAGS=-j=2", "SAMUFLAGS='-v -j 2' samu");
     assert_limits("", "SAMUFLAGS=-j2 GOMAXPROCS=2 ninja");
-    assert_limits("0 SCONSFLAGS=3", "SCONSFLAGS=--jobs=3 python3 /usr/bin/scons");
+    assert_limits("0 SCONSFLAGS=-j=3", "SCONSFLAGS=--jobs=3 python3 /usr/bin/scons");
     assert_limits("0 CTEST_PARALLEL_LEVEL=4", "CTEST_PARALLEL_LEVEL=4 ctest");
     assert_limits("", "CTEST_PARALLEL_LEVEL=4 ctest -j2");
     assert_limits("0 CMAKE_BUILD_PARALLEL_LEVEL=2", "CMAKE_BUILD_PARALLEL_LEVEL=2 ninja -j 2");
@@ -97,6 +97,31 @@ TEST(notparallel_counts_only_where_it_is_certain)
     assert_limits("", "make", "Makefile", "A = $(A)$(A)\ninclude Makefile Makefile\ninclude $(A)");
 }
 
+TEST(an_include_is_not_followed_by_a_value_that_was_replaced)
+{
+    assert_limits(SERIAL, "make", "Makefile", "A ?= b\ninclude $(A)", "b", ".NOTPARALLEL:");
+    assert_limits("", "A=c make", "Makefile", "A ?= b\ninclude $(A)", "b", ".NOTPARALLEL:");
+    assert_limits("", "make", "Makefile", "A = b\nexport A = c\ninclude $(A)", "b",
+                  ".NOTPARALLEL:");
+}
+
+TEST(cargo_install_reads_only_the_config_of_its_path)
+{
+    assert_limits("", "cargo +stable install tool", CONFIG, "build.jobs = 3");
+    assert_limits("0 build.jobs=4", "cargo install --path sub", CONFIG, "build.jobs = 3",
+                  "sub/" CONFIG, "build.jobs = 4");
+}
+
+TEST(line_ends_and_a_byte_order_mark_change_nothing)
+{
+    assert_limits("0 build.jobs=3", "cargo", CONFIG, "\uFEFF[build]\r\njobs = 3\r\n", "/" CONFIG,
+                  "build.jobs = 4");
+    assert_limits(SERIAL, "make", "Makefile", "\uFEFFA = b\r\ninclude \\\r\n $(A)\r\n", "b",
+                  ".NOTPARALLEL: \\\r\n\r\n");
+    assert_limits("", "make", "Makefile", "# a \\\r\n.NOTPARALLEL:\r\n");
+    assert_limits(SERIAL, "make", "Makefile", "# a \\\\\n.NOTPARALLEL:\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +132,9 @@ int main(void)
         cmocka_unit_test(each_tool_has_only_its_own_variables),
         cmocka_unit_test(a_load_limit_is_the_one_that_make_hands_down),
         cmocka_unit_test(notparallel_counts_only_where_it_is_certain),
+        cmocka_unit_test(an_include_is_not_followed_by_a_value_that_was_replaced),
+        cmocka_unit_test(cargo_install_reads_only_the_config_of_its_path),
+        cmocka_unit_test(line_ends_and_a_byte_order_mark_change_nothing),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

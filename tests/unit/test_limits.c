@@ -6,25 +6,13 @@
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/verdict_text.h"
-#include "tests/unit/builds.h"
+#include "tests/unit/advice.h"
 #include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"
 
 static void add_limit(SketchedBuild *build, JobLimit limit)
 {
     recording_append(build->recording, TABLE_JOB_LIMIT, &limit);
-}
-
-static void add_wait(SketchedBuild *build, int64_t process, double from_s, double until_s,
-                     WaitKind kind, int64_t peer)
-{
-    Wait wait = {sketch_ns(from_s),
-                 sketch_ns(until_s),
-                 process,
-                 kind,
-                 peer,
-                 kind == WAIT_SOCKET ? nullptr : "lock 1"};
-    recording_append(build->recording, TABLE_WAIT, &wait);
 }
 
 /* Six compiles of a second each on two cores, one after another. */
@@ -37,54 +25,28 @@ static SketchedBuild one_by_one(const char *command)
     return build;
 }
 
-static double predict_s(const SketchedBuild *build, Machine machine)
+TEST(a_setting_is_advised_as_it_is_typed_and_a_guessed_one_only_beside_j)
 {
-    g_autoptr(Model) model = model_new(build->profile);
-    return model_estimate(model, machine).wall_s;
-}
-
-/* Null where there is none. */
-static const Remedy *remedy_of(const SketchedBuild *build, RemedyKind kind)
-{
-    const Remedies *remedies = analysis_remedies(analysis_of(build->profile));
-    for (size_t i = 0; i < remedies->count; i++) {
-        if (remedies->items[i].kind == kind)
-            return &remedies->items[i];
+    static const char *const CASES[][4] = {
+        {"cargo build", "CARGO_BUILD_JOBS", "cargo ran with CARGO_BUILD_JOBS=1",
+         "CARGO_BUILD_JOBS=2"},
+        {"go build", "GOFLAGS=-p", "go ran with GOFLAGS=-p=1", "GOFLAGS=-p=2"},
+        {"samu", "SAMUFLAGS=-j", "samu ran with SAMUFLAGS=-j1", "SAMUFLAGS=-j2"},
+        {"make -j1", "JOBS", "make ran with -j1 (perhaps", "make -j2 (perhaps set by JOBS)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(SketchedBuild) build = one_by_one(CASES[i][0]);
+        add_limit(&build, (JobLimit){0, 1, .setting = CASES[i][1]});
+        assert_cause(&build, SERIAL_LIMIT, CASES[i][2]);
+        assert_best_remedy(&build, CASES[i][3], 3);
     }
-    return nullptr;
-}
-
-static void assert_best_remedy(const SketchedBuild *build, const char *text, double wall_s)
-{
-    const Remedies *remedies = analysis_remedies(analysis_of(build->profile));
-    g_autoptr(json_object) rows = remedies_as_json(build->profile, remedies);
-    json_object *best = json_object_array_get_idx(rows, 0);
-    assert_string_equal(json_object_get_string(json_object_object_get(best, "text")), text);
-    assert_within(remedies->items[0].prediction.wall_s, wall_s, 0.02);
-}
-
-static void assert_cause(SketchedBuild *build, SerialCause cause, const char *phrase)
-{
-    build_analyse(build);
-    g_autofree char *evidence = verdict_evidence(build->profile);
-    if (strstr(evidence, phrase) == nullptr)
-        fail_msg("no \"%s\" in: %s", phrase, evidence);
-    assert_int_equal(build->profile->verdicts->serial.cause, cause);
-}
-
-TEST(a_setting_stands_for_j)
-{
-    g_auto(SketchedBuild) build = one_by_one("cargo build");
-    add_limit(&build, (JobLimit){0, 1, .setting = "CARGO_BUILD_JOBS"});
-    assert_cause(&build, SERIAL_LIMIT, "cargo ran with CARGO_BUILD_JOBS=1");
-    assert_best_remedy(&build, "CARGO_BUILD_JOBS=2", 3);
 }
 
 TEST(cargo_counts_a_negative_j_back_from_the_cores)
 {
     g_auto(SketchedBuild) build = one_by_one("cargo build -j -1");
     assert_cause(&build, SERIAL_SLOTS, "one job at a time");
-    assert_int_equal(remedy_of(&build, REMEDY_SLOTS)->prediction.machine.slots, 2);
+    assert_int_equal(build_remedy(&build, REMEDY_SLOTS)->prediction.machine.slots, 2);
     assert_within(predict_s(&build, (Machine){.cpus = 4}), 2, 0.02);
 }
 
@@ -113,7 +75,7 @@ TEST(a_higher_j_does_not_lift_a_cap)
         assert_cause(&build, SERIAL_LIMIT, "to one job at a time");
         assert_best_remedy(&build, CASES[i].remedy, 3);
         assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 6, 0.02);
-        assert_null(remedy_of(&build, REMEDY_SLOTS));
+        assert_null(build_remedy(&build, REMEDY_SLOTS));
         assert_int_equal(analysis_of(build.profile)->findings->len, 0);
     }
 }
@@ -124,7 +86,7 @@ TEST(a_cap_hides_the_order_of_unknown_jobs_as_a_low_j_does)
     for (int i = 0; i < 6; i++)
         build_job(&build, 0, i, i + 1, "step %d", i);
     build_analyse(&build);
-    const Prediction *lifted = &remedy_of(&build, REMEDY_LIMIT)->prediction;
+    const Prediction *lifted = &build_remedy(&build, REMEDY_LIMIT)->prediction;
     assert_true(lifted->low_s <= 3 && lifted->high_s >= 6);
 }
 
@@ -135,7 +97,7 @@ TEST(waits_that_nothing_explains_are_a_dependency_or_a_limit)
         g_auto(SketchedBuild) build = one_by_one(COMMANDS[i]);
         assert_cause(&build, SERIAL_DEPENDENCIES, "either for their dependencies or");
         assert_int_equal(confidence_despite(build.profile->verdicts->doubt), CONFIDENCE_MEDIUM);
-        assert_null(remedy_of(&build, REMEDY_LIMIT));
+        assert_null(build_remedy(&build, REMEDY_LIMIT));
     }
 }
 
@@ -149,7 +111,7 @@ TEST(a_chain_that_was_seen_is_no_fault_of_any_limit)
         conditions_until(build.recording, 6, (Conditions){.used = 1});
         assert_cause(&build, SERIAL_DEPENDENCIES, "of its dependencies");
         assert_int_equal(build.profile->verdicts->doubt, DOUBT_NONE);
-        assert_null(remedy_of(&build, REMEDY_SLOTS) ?: remedy_of(&build, REMEDY_LIMIT));
+        assert_null(build_remedy(&build, REMEDY_SLOTS) ?: build_remedy(&build, REMEDY_LIMIT));
         assert_null(finding_of(build.profile, "jobs_too_low"));
     }
 }
@@ -168,93 +130,12 @@ TEST(configure_steps_that_queue_for_a_slot_are_limited_by_j)
     assert_best_remedy(&build, "make -j2", 2);
 }
 
-TEST(a_lock_on_the_command_line_shows_at_any_j)
-{
-    for (int jobs = 1; jobs <= 4; jobs *= 2) {
-        g_autofree char *make = g_strdup_printf("make -j%d", jobs);
-        g_auto(SketchedBuild) build = {.recording = sketch_new(make, 4, 2)};
-        for (int i = 0; i < 4; i++) {
-            int64_t flock = build_idler(&build, 0, MAX(i - jobs + 1, 0), i + 1, "flock -w 9 L gcc");
-            build_job(&build, flock, i, i + 1, "gcc -c f%d.c", i);
-        }
-        conditions_until(build.recording, 4, (Conditions){.used = 1});
-        assert_cause(&build, SERIAL_LOCK, "took turns at the lock L");
-        assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 4, 0.02);
-        assert_within(predict_s(&build, (Machine){.slots = 1}), 4, 0.02);
-        assert_null(remedy_of(&build, REMEDY_SLOTS));
-        assert_within(remedy_of(&build, REMEDY_LIMIT)->prediction.wall_s, 2, 0.02);
-    }
-}
-
-TEST(only_an_exclusive_lock_is_read_from_a_command)
-{
-    static const char *const CASES[][2] = {
-        {"flock L gcc", "L"},           {"/bin/flock -xw 5 -E 3 L -c x", "L"},
-        {"flock --timeout 5 L x", "L"}, {"flock -s L gcc", nullptr},
-        {"flock -n L gcc", nullptr},    {"flock 9", "9"},
-        {"flock -w", nullptr},          {"nice L gcc", nullptr},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_auto(GStrv) argv = g_strsplit(CASES[i][0], " ", -1);
-        char *const *operands = command_lock_operands(argv);
-        if (g_strcmp0(operands != nullptr ? *operands : nullptr, CASES[i][1]) != 0)
-            fail_msg("%s", CASES[i][0]);
-    }
-}
-
-TEST(a_lock_on_a_descriptor_holds_for_the_jobs_that_the_samples_missed)
-{
-    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 6, 2)};
-    for (int i = 0; i < 6; i++) {
-        int64_t shell = build_idler(&build, 0, i, i + 1, "sh -c '(flock 9; gcc) 9>L'");
-        build_idler(&build, shell, i, i + 0.001, "flock 9");
-        build_job(&build, shell, i + 0.001, i + 1, "gcc -c f%d.c", i);
-        if (i % 3 == 1)
-            add_wait(&build, shell, i + 0.4, i + 0.6, WAIT_LOCK_HELD, UNKNOWN);
-    }
-    conditions_until(build.recording, 6, (Conditions){.used = 1});
-    assert_cause(&build, SERIAL_LOCK, "took turns at a file lock");
-    assert_within(predict_s(&build, (Machine){.slots = 2}), 6, 0.02);
-}
-
 TEST(a_cap_that_keeps_large_jobs_apart_is_not_lifted)
 {
     g_auto(SketchedBuild) build = one_by_one("make -j8 -l 0.5");
     build.recording->host.memory_bytes = 150 * MIB;
     build_analyse(&build);
-    assert_null(remedy_of(&build, REMEDY_LIMIT));
-}
-
-/* Each job computes for a second, and then for another under the lock. */
-TEST(only_the_locked_part_of_a_job_takes_turns)
-{
-    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j4", 5, 4)};
-    for (int i = 0; i < 4; i++)
-        sketch_process(build.recording, (Sketch){0, 0, 2 + i, 2, .command = "tool"});
-    for (int i = 0; i < 4; i++) {
-        for (int waiter = i + 1; waiter < 4; waiter++)
-            add_wait(&build, 1 + waiter, 1 + i, 2 + i, WAIT_LOCK, 1 + i);
-        add_wait(&build, 1 + i, 1 + i, 2 + i, WAIT_LOCK_HELD, UNKNOWN);
-    }
-    build_analyse(&build);
-    assert_within(predict_s(&build, (Machine){.slots = 1}), 8, 0.02);
-    assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 5, 0.02);
-    assert_best_remedy(&build, "jobs that do not share a file lock", 2);
-}
-
-TEST(a_wait_for_a_server_in_the_build_does_not_shrink_with_j)
-{
-    g_auto(SketchedBuild) build = {.recording = sketch_new("sh -c 'serve & make -j2'", 4, 2)};
-    int64_t server = build_idler(&build, 0, 0, 4, "serve");
-    int64_t make = build_idler(&build, 0, 0, 4, "make -j2");
-    for (int i = 0; i < 8; i++) {
-        double start_s = floor(i / 2.0);
-        add_wait(&build, build_idler(&build, make, start_s, start_s + 1, "ask"), start_s,
-                 start_s + 1, WAIT_SOCKET, server);
-    }
-    build_analyse(&build);
-    assert_within(predict_s(&build, (Machine){.slots = 8}), 4, 0.02);
-    assert_null(remedy_of(&build, REMEDY_SLOTS));
+    assert_null(build_remedy(&build, REMEDY_LIMIT));
 }
 
 TEST(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach)
@@ -333,7 +214,7 @@ TEST(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill)
                            (Sketch){0, start_s, start_s + 1, 0.7, .command = "gcc -c a.c"});
         }
         build_analyse(&build);
-        assert_int_equal(remedy_of(&build, REMEDY_SLOTS) == nullptr, traced);
+        assert_int_equal(build_remedy(&build, REMEDY_SLOTS) == nullptr, traced);
     }
 }
 
@@ -394,7 +275,7 @@ TEST(no_mix_of_caps_and_locks_loses_work)
             if (g_rand_boolean(chance))
                 add_limit(&build, (JobLimit){i, 1, "pool", "narrow"});
             if (g_rand_boolean(chance))
-                add_wait(&build, i, start_s, 20, WAIT_LOCK_HELD, UNKNOWN);
+                build_wait(&build, i, start_s, 20, WAIT_LOCK_HELD, UNKNOWN);
         }
         build_analyse(&build);
         g_autoptr(Model) model = model_new(build.profile);
@@ -407,19 +288,14 @@ TEST(no_mix_of_caps_and_locks_loses_work)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_setting_stands_for_j),
+        cmocka_unit_test(a_setting_is_advised_as_it_is_typed_and_a_guessed_one_only_beside_j),
         cmocka_unit_test(cargo_counts_a_negative_j_back_from_the_cores),
         cmocka_unit_test(a_higher_j_does_not_lift_a_cap),
         cmocka_unit_test(a_cap_hides_the_order_of_unknown_jobs_as_a_low_j_does),
         cmocka_unit_test(waits_that_nothing_explains_are_a_dependency_or_a_limit),
         cmocka_unit_test(a_chain_that_was_seen_is_no_fault_of_any_limit),
         cmocka_unit_test(configure_steps_that_queue_for_a_slot_are_limited_by_j),
-        cmocka_unit_test(a_lock_on_the_command_line_shows_at_any_j),
-        cmocka_unit_test(only_an_exclusive_lock_is_read_from_a_command),
-        cmocka_unit_test(a_lock_on_a_descriptor_holds_for_the_jobs_that_the_samples_missed),
         cmocka_unit_test(a_cap_that_keeps_large_jobs_apart_is_not_lifted),
-        cmocka_unit_test(only_the_locked_part_of_a_job_takes_turns),
-        cmocka_unit_test(a_wait_for_a_server_in_the_build_does_not_shrink_with_j),
         cmocka_unit_test(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach),
         cmocka_unit_test(setuptools_is_told_its_option_only_for_several_extensions),
         cmocka_unit_test(a_scripts_other_steps_move_only_where_their_files_were_seen),

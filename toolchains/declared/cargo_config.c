@@ -9,12 +9,12 @@
 #define JOBS_KEY "build.jobs"
 #define JOBS_VARIABLE "CARGO_BUILD_JOBS"
 
-/* A file may include itself. */
-enum { MAX_CONFIG_BYTES = 1 << 20, MAX_CONFIG_FILES = 64, MAX_VALUE_NESTING = 8 };
+/* A file may include itself, or any number of files that do not exist. */
+enum { MAX_CONFIG_BYTES = 1 << 18, MAX_OPENS = 256, MAX_VALUE_NESTING = 8 };
 
 typedef struct {
     const Driver *driver;
-    int files;
+    int opens;
     CargoJobs jobs;
 } Search;
 
@@ -116,15 +116,14 @@ static void search_text(Search *search, const char *directory, const char *text)
 /* False if there is no such file. */
 static bool search_file(Search *search, const char *directory, const char *name)
 {
-    if (search->files == MAX_CONFIG_FILES)
+    if (search->opens++ >= MAX_OPENS)
         return false;
     g_autoptr(GString) path = g_string_new(nullptr), parent = g_string_new(nullptr);
     g_autofree char *text = search->driver->ops->read_file(
         search->driver, path_resolve(path, directory, name), MAX_CONFIG_BYTES, nullptr);
     if (text == nullptr)
         return false;
-    search->files++;
-    search_text(search, path_parent(parent, path->str), text);
+    search_text(search, path_parent(parent, path->str), text + byte_order_mark_length(text));
     return true;
 }
 
@@ -150,6 +149,28 @@ static void search_options(Search *search, const Launch *launch)
     search->jobs = last;
 }
 
+/* Where the search for config files starts. `cargo install` has none, unless it has a --path. */
+static bool find_project(const Launch *launch, GString *project)
+{
+    char *const *word = launch->argv + 1;
+    while (*word != nullptr && (**word == '-' || **word == '+'))
+        word++;
+    bool installs = g_strcmp0(*word, "install") == 0;
+    const char *path = installs ? nullptr : ".";
+    for (; installs && *word != nullptr; word++)
+        take_option(&path, &word, "--path");
+    return path != nullptr && *path_resolve(project, launch->directory, path) == '/';
+}
+
+/* Cuts `directory` short as it goes. */
+static void search_upwards(Search *search, char *directory)
+{
+    for (char *end = strchr(directory, '\0'); end != nullptr; end = strrchr(directory, '/')) {
+        *end = '\0';
+        search_folder(search, *directory != '\0' ? directory : "/", ".cargo");
+    }
+}
+
 CargoJobs cargo_config_jobs(const Driver *driver)
 {
     const Launch *launch = &driver->launch;
@@ -159,12 +180,9 @@ CargoJobs cargo_config_jobs(const Driver *driver)
     if (search.jobs.setting == nullptr && variable != nullptr)
         return (CargoJobs){JOBS_VARIABLE, count_in(variable)};
 
-    g_autofree char *directory = g_strdup(launch->directory);
-    for (char *slash = directory + strlen(directory); slash != nullptr;
-         slash = strrchr(directory, '/')) {
-        *slash = '\0';
-        search_folder(&search, *directory != '\0' ? directory : "/", ".cargo");
-    }
+    g_autoptr(GString) project = g_string_new(nullptr);
+    if (find_project(launch, project))
+        search_upwards(&search, project->str);
     const char *home = launch_variable(launch, "CARGO_HOME");
     if (home != nullptr)
         search_folder(&search, launch->directory, home);

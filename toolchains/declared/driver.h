@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* The start of a program. */
 typedef struct {
@@ -78,6 +79,13 @@ static inline const char *launch_variable(const Launch *launch, const char *name
 static inline char *driver_path(const Driver *driver, const char *name)
 {
     return g_build_filename(*name == '/' ? "/" : driver->job_directory, name, nullptr);
+}
+
+/* make and Cargo both accept one at the start of a file. */
+static inline size_t byte_order_mark_length(const char *text)
+{
+    static const char MARK[] = "\xEF\xBB\xBF";
+    return g_str_has_prefix(text, MARK) ? strlen(MARK) : 0;
 }
 
 static inline void driver_add_file(const Driver *driver, const Launch *user, DeclaredUse use,

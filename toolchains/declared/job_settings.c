@@ -37,10 +37,11 @@ static int32_t slots_in_command(const Driver *driver, const char *tool)
 /* `options` may be null. */
 static int32_t slots_in_options(const char *options, const char *tool)
 {
-    g_auto(GStrv) words = g_strsplit_set(options ?: "", " \t\n", -1);
+    g_auto(GStrv) words = g_strsplit_set(options ?: "", " \t\r\n", -1);
     return scheduler_slots_given(scheduler_named(tool), words);
 }
 
+/* An equal value is only a hint, and the report words it as one. */
 static void find_forwarded(const Driver *driver, const char *tool)
 {
     int32_t slots = driver->is_command ? 0 : slots_in_command(driver, tool);
@@ -52,14 +53,15 @@ static void find_forwarded(const Driver *driver, const char *tool)
     }
 }
 
-static void find_in_options(const Driver *driver, const char *tool, const char *variable)
+static void find_in_options(const Driver *driver, const char *tool, const char *variable,
+                            const char *setting)
 {
+    const char *options = launch_variable(&driver->launch, variable);
     if (slots_in_command(driver, tool) == 0)
-        add_limit(driver, slots_in_options(launch_variable(&driver->launch, variable), tool),
-                  variable);
+        add_limit(driver, slots_in_options(options, tool), setting);
 }
 
-/* A job's flags have what the makefile added. One that $(shell) starts has make's own. */
+/* A job's MAKEFLAGS include what the makefile added, unless $(shell) started the job. */
 static void find_load(const Driver *driver, const Launch *job)
 {
     const Scheduler *make = scheduler_named("make");
@@ -86,12 +88,12 @@ void find_ninja_limits(const Driver *driver, const Launch *)
 void find_samurai_limits(const Driver *driver, const Launch *)
 {
     find_forwarded(driver, "samu");
-    find_in_options(driver, "samu", "SAMUFLAGS");
+    find_in_options(driver, "samu", "SAMUFLAGS", "SAMUFLAGS=-j");
 }
 
 void find_scons_limits(const Driver *driver, const Launch *)
 {
-    find_in_options(driver, "scons", "SCONSFLAGS");
+    find_in_options(driver, "scons", "SCONSFLAGS", "SCONSFLAGS=-j");
 }
 
 void find_ctest_limits(const Driver *driver, const Launch *)

@@ -4,24 +4,29 @@
 #include <string.h>
 
 #include "base/word_lists.h"
+#include "toolchains/build_names.h"
 #include "toolchains/parsed_command.h"
+#include "toolchains/schedulers.h"
 
 /* For each make, of which a build may have thousands. */
 enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20, MAX_REFERENCES = 256 };
 
-/* Compilers write these. They are many and large, and hold only prerequisites. */
-static const char DEPENDENCY_FILES[] = "*.d *.dep *.P *.Po *.Plo *.cmd *depend.make";
 static const char *const DEFAULT_NAMES[] = {"GNUmakefile", "makefile", "Makefile"};
 
 typedef struct {
     const Driver *driver;
     GHashTable *variables; /* their text, or null for one that cannot be told */
-    GPtrArray *texts;      /* of the files, which `variables` points into */
+    int open_blocks;       /* conditionals and defines */
     int opens;
     int references;
     size_t bytes;
     bool is_serial;
 } Scan;
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
 
 static const char *variable_text(const Scan *scan, const char *name)
 {
@@ -58,62 +63,60 @@ static void scan_includes(Scan *scan, const char *text)
     g_autoptr(GString) expanded = g_string_new(nullptr);
     if (!expand(scan, text, expanded))
         return;
-    g_auto(GStrv) names = g_strsplit_set(expanded->str, " \t\\\n", -1);
+    g_auto(GStrv) names = g_strsplit_set(expanded->str, " \t", -1);
     for (char **name = names; *name != nullptr; name++) {
-        if (**name != '\0' && !matches_listed(*name, DEPENDENCY_FILES))
+        /* Dependency files are many and large, and hold only prerequisites. */
+        if (**name != '\0' && !is_dependency_file(*name) && !g_str_has_suffix(*name, "depend.make"))
             scan_file(scan, *name);
     }
 }
 
-/* `rest` follows the line's first word, which is `name`. */
-static void note_assignment(Scan *scan, char *name, size_t length, const char *rest, bool is_sure)
+/* `rest` follows the variable's name. */
+static void note_assignment(Scan *scan, const char *name, const char *rest)
 {
     const char *equals = rest + strspn(rest, ":?+!");
-    if (*equals != '=')
+    if (*equals != '=' || (*rest == '?' && g_hash_table_contains(scan->variables, name)))
         return;
-    char kind = *rest;
-    name[length] = '\0';
-    if (kind == '?' && g_hash_table_contains(scan->variables, name))
-        return;
-    const char *value = equals + 1 + strspn(equals + 1, " \t");
-    g_hash_table_insert(scan->variables, name,
-                        is_sure && kind != '+' && kind != '!' ? (char *)value : nullptr);
+    bool is_inherited = *rest == '?' && launch_variable(&scan->driver->launch, name) != nullptr;
+    bool is_known = scan->open_blocks == 0 && !is_inherited && *rest != '+' && *rest != '!';
+    const char *value = skip_blanks(equals + 1);
+    g_hash_table_insert(scan->variables, g_strdup(name), is_known ? g_strdup(value) : nullptr);
 }
 
-/* Ends the line with a NUL, and gives the next. A backslash continues a line. */
+static void scan_line(Scan *scan, const char *line)
+{
+    line = skip_blanks(line);
+    while (g_str_has_prefix(line, "export ") || g_str_has_prefix(line, "override "))
+        line = skip_blanks(strchr(line, ' '));
+    size_t length = strcspn(line, " \t:?+!=(#");
+    g_autofree char *word = g_strndup(line, length);
+    const char *rest = skip_blanks(line + length);
+    if (is_listed(word, "ifeq ifneq ifdef ifndef define"))
+        scan->open_blocks++;
+    else if (is_listed(word, "endif endef"))
+        scan->open_blocks -= scan->open_blocks > 0;
+    else if (scan->open_blocks == 0 && strcmp(word, SERIAL_TARGET) == 0 && *rest == ':')
+        scan->is_serial = strchr("#;", rest[strspn(rest, ": \t")]) != nullptr;
+    else if (scan->open_blocks == 0 && is_listed(word, "include -include sinclude"))
+        scan_includes(scan, rest);
+    else
+        note_assignment(scan, word, rest);
+}
+
+/* Ends the line with a NUL, and gives the next. A backslash and its line end become blanks. */
 static char *cut_line(char *line)
 {
-    char *end = strchrnul(line, '\n');
-    while (*end != '\0' && end > line && end[-1] == '\\')
-        end = strchrnul(end + 1, '\n');
-    char *next = end + (*end != '\0');
-    *end = '\0';
-    return next;
-}
-
-static void scan_text(Scan *scan, char *text)
-{
-    int open_blocks = 0;
-    for (char *line = text, *next; *line != '\0' && !scan->is_serial; line = next) {
-        next = cut_line(line);
-        if (*line == '\t')
-            continue;
-        line += strspn(line, " ");
-        size_t length = strcspn(line, " \t\r:?+!=(#");
-        const char *rest = line + length + strspn(line + length, " \t");
-        char word[sizeof SERIAL_TARGET + 1];
-        g_strlcpy(word, line, MIN(length + 1, sizeof word));
-        if (is_listed(word, "ifeq ifneq ifdef ifndef define") ||
-            (is_listed(word, "override export") && g_str_has_prefix(rest, "define ")))
-            open_blocks++;
-        else if (is_listed(word, "endif endef"))
-            open_blocks -= open_blocks > 0;
-        else if (open_blocks == 0 && strcmp(word, SERIAL_TARGET) == 0 && *rest == ':')
-            scan->is_serial = strchr("#;", rest[strspn(rest, ": \t\r")]) != nullptr;
-        else if (open_blocks == 0 && is_listed(word, "include -include sinclude"))
-            scan_includes(scan, rest);
-        else
-            note_assignment(scan, line, length, rest, open_blocks == 0);
+    while (true) {
+        char *newline = strchrnul(line, '\n');
+        char *end = newline - (newline > line && newline[-1] == '\r'), *backslashes = end;
+        while (backslashes > line && backslashes[-1] == '\\')
+            backslashes--;
+        line = newline + (*newline != '\0');
+        if (*newline == '\0' || (end - backslashes) % 2 == 0) {
+            *end = '\0';
+            return line;
+        }
+        memset(end - 1, ' ', (size_t)(line - end) + 1);
     }
 }
 
@@ -124,27 +127,32 @@ static bool scan_file(Scan *scan, const char *name)
     if (scan->opens++ >= MAX_MAKEFILES)
         return false;
     g_autofree char *path = driver_path(driver, name);
-    char *text = driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes, nullptr);
+    g_autofree char *text =
+        driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes, nullptr);
     if (text == nullptr)
         return false;
     scan->bytes += strlen(text);
-    g_ptr_array_add(scan->texts, text);
-    scan_text(scan, text);
+    for (char *next = text + byte_order_mark_length(text); *next != '\0' && !scan->is_serial;) {
+        char *line = next;
+        next = cut_line(line);
+        if (*line != '\t')
+            scan_line(scan, line);
+    }
     return true;
 }
 
 static const char *makefile_option(char *const **word)
 {
-    return grouped_option_value(word, "BdeiknrRsSw", 'f')
+    return grouped_option_value(word, scheduler_named("make")->flags, 'f')
                ?: option_value(word, "--file") ?: option_value(word, "--makefile");
 }
 
 bool makefiles_are_serial(const Driver *driver)
 {
-    g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    g_hash_table_insert(variables, "CURDIR", driver->job_directory);
-    Scan scan = {.driver = driver, .variables = variables, .texts = texts};
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(variables, g_strdup("CURDIR"), g_strdup(driver->job_directory));
+    Scan scan = {.driver = driver, .variables = variables};
     bool has_makefile = false;
     for (char *const *word = driver->launch.argv; *word != nullptr; word++) {
         const char *name = makefile_option(&word);

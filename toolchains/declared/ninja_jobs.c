@@ -6,6 +6,7 @@
 #include "toolchains/declared/ninja_deps_log.h"
 #include "toolchains/declared/ninja_manifest.h"
 #include "toolchains/programs.h"
+#include "toolchains/schedulers.h"
 
 /* Any job that matches no edge may have rewritten the manifest. These bound the cost of many. */
 enum { MAX_STAMPS = 200'000, MAX_READS = 8 };
@@ -14,12 +15,12 @@ typedef struct {
     /* For an edge that did not run: the nearest files upstream that the build made, as NinjaNode.
      * It is set once a job behind the edge has started, so nothing upstream can still run. */
     GPtrArray *made;
-    bool is_entered;
+    bool is_entered;    /* by the search upstream */
     bool skips_command; /* `made` passes over an edge that is taken to have been up to date */
     bool has_run;
-    bool makes_manifest; /* or something that the manifest needs */
-    bool shares_command; /* with a later edge, like the next */
-    bool shares_other_pool;
+    bool makes_manifest;    /* or something that the manifest needs */
+    bool shares_command;    /* with a later edge, so a job could be either */
+    bool shares_other_pool; /* one of those edges is in another pool */
 } EdgeState;
 
 typedef struct {
@@ -38,7 +39,6 @@ typedef struct {
 /* A set of NinjaNode, and whether it passes over a command. */
 typedef struct {
     GPtrArray *nodes;
-    GHashTable *known;
     bool skips_command;
 } Prerequisites;
 
@@ -61,28 +61,27 @@ static void record(const NinjaJobs *jobs, const Launch *user, DeclaredUse use, v
 
 /* Prerequisites. */
 
-static void add_node(Prerequisites *set, NinjaNode *node)
+static void add_once(GPtrArray *nodes, GHashTable *known, NinjaNode *node)
 {
-    if (g_hash_table_add(set->known, node))
-        g_ptr_array_add(set->nodes, node);
+    if (g_hash_table_add(known, node))
+        g_ptr_array_add(nodes, node);
 }
 
 static Prerequisites gather(const NinjaJobs *jobs, const GPtrArray *inputs)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(nullptr, nullptr);
-    Prerequisites set = {.nodes = g_ptr_array_new(), .known = known};
+    Prerequisites set = {.nodes = g_ptr_array_new()};
     for (guint i = 0; i < inputs->len; i++) {
         NinjaNode *input = inputs->pdata[i];
         const EdgeState *maker = input->maker != nullptr ? state_of(jobs, input->maker) : nullptr;
         if (maker != nullptr && maker->has_run) {
-            add_node(&set, input);
+            add_once(set.nodes, known, input);
         } else if (maker != nullptr && maker->made != nullptr) {
             set.skips_command |= maker->skips_command;
             for (guint j = 0; j < maker->made->len; j++)
-                add_node(&set, maker->made->pdata[j]);
+                add_once(set.nodes, known, maker->made->pdata[j]);
         }
     }
-    set.known = nullptr;
     return set;
 }
 
@@ -293,7 +292,8 @@ static void *open_jobs(const Driver *driver)
                         .sampled_compiles =
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (char *const *word = driver->launch.argv; *word != nullptr; word++)
-        jobs->manifest_name = grouped_option_value(&word, "nv", 'f') ?: jobs->manifest_name;
+        jobs->manifest_name = grouped_option_value(&word, scheduler_named("ninja")->flags, 'f')
+                                  ?: jobs->manifest_name;
     read_manifest(jobs);
     return jobs;
 }

@@ -2,28 +2,7 @@
 #pragma once
 
 #include "toolchains/declared/driver.h"
-
-typedef struct NinjaEdge NinjaEdge;
-
-typedef struct {
-    NinjaEdge *maker; /* null for a source */
-    char path[];      /* as Ninja spells it, so mostly relative */
-} NinjaNode;
-
-typedef struct {
-    const char *name;
-    int32_t depth; /* 0 for no limit */
-} NinjaPool;
-
-struct NinjaEdge {
-    uint32_t index;
-    bool is_phony;
-    uint64_t command_hash;
-    GPtrArray *outputs; /* of NinjaNode, with the implicit ones; never empty */
-    GPtrArray *inputs;  /* with the implicit and order-only ones, but not the validations */
-    const NinjaPool *pool;
-    NinjaNode *dyndep;
-};
+#include "toolchains/declared/ninja_edge.h"
 
 typedef struct {
     const char *path;
@@ -38,7 +17,6 @@ typedef struct {
 
     GHashTable *nodes; /* by path */
     GHashTable *pools; /* by name */
-    GHashTable *read_dyndeps;
     GStringChunk *texts;
     bool is_valid; /* else Ninja would refuse it or it is too large, and only `files` is of use */
 } NinjaManifest;

@@ -166,15 +166,15 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
     Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
-    bool reads_notes = use->access == ACCESS_READ &&
-                       scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
+    bool is_driver_read = use->access == ACCESS_READ &&
+                          scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
     bool is_whole = list_set(scan, use, limit, g_array_set_size(scan->set, 0));
     for (guint i = 0; i < scan->set->len; i++) {
         uint32_t file = g_array_index(scan->set, uint32_t, i);
         const char *name = scan->invocations->recording->files[file].name;
         access.path = scan->path_of_file[file];
         access.is_interface = is_interface_file(name);
-        if (!reads_notes || !is_build_note(name))
+        if (!is_driver_read || !is_dependency_file(name))
             g_array_append_val(accesses, access);
     }
     Inputs *inputs = &scan->inputs[access.invocation];

@@ -19,11 +19,12 @@ typedef struct {
     int32_t outer;              /* the pool inside which that driver ran, or NONE */
     int32_t slots;
     SlotSource source;
-    const char *setting;  /* the variable or key that gave the slots, or null */
-    int32_t spare_cores;  /* that SLOTS_BY_CORES was told to leave */
-    int32_t nested_count; /* the schedulers among its jobs that have slots of their own */
-    bool lost_jobserver;  /* a make that ran one job at a time beneath a parallel one */
-    int32_t peak_jobs;    /* the most that ran at once */
+    const char *setting;   /* the variable or key that gave the slots, or null */
+    bool setting_is_guess; /* it only has the same value as the driver's -j */
+    int32_t spare_cores;   /* that SLOTS_BY_CORES was told to leave */
+    int32_t nested_count;  /* the schedulers among its jobs that have slots of their own */
+    bool lost_jobserver;   /* a make that ran one job at a time beneath a parallel one */
+    int32_t peak_jobs;     /* the most that ran at once */
 } Pool;
 
 typedef enum : uint8_t {

@@ -167,6 +167,7 @@ static SlotUse read_slots(const PoolScan *scan, char *const *argv, const Pool *o
     if (limit != nullptr && (given == 0 || given == limit->slots)) {
         pool->slots = slots_from_count(limit->slots);
         pool->setting = limit->setting;
+        pool->setting_is_guess = given != 0;
     }
     if (pool->slots != 0)
         return SLOTS_OWN;

@@ -1,0 +1,28 @@
+/* A build statement of a Ninja manifest, with its files and its pool. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct NinjaEdge NinjaEdge;
+
+typedef struct {
+    NinjaEdge *maker; /* null for a source */
+    enum : uint8_t { DYNDEP_UNREAD, DYNDEP_READ, DYNDEP_UNREADABLE } dyndep_state;
+    char path[]; /* as Ninja spells it, so mostly relative */
+} NinjaNode;
+
+typedef struct {
+    const char *name;
+    int32_t depth; /* 0 for no limit */
+} NinjaPool;
+
+struct NinjaEdge {
+    uint32_t index;
+    bool is_phony;
+    uint64_t command_hash;
+    GPtrArray *outputs; /* of NinjaNode, with the implicit ones; never empty */
+    GPtrArray *inputs;  /* with the implicit and order-only ones, but not the validations */
+    const NinjaPool *pool;
+    NinjaNode *dyndep;
+};
