@@ -37,7 +37,8 @@ static const Descriptor *counterpart_in(const GArray *descriptors, const Descrip
 static WaitCause find_peer(Survey *survey, const Surveyed *process, const Descriptor *own,
                            WaitKind kind)
 {
-    for (size_t i = 0; i < survey->count; i++) {
+    size_t count = survey_has_time(survey) ? survey->count : 0;
+    for (size_t i = 0; i < count && !survey->was_cut_short; i++) {
         Surveyed *other = &survey->processes[i];
         const Descriptor *theirs =
             other != process ? counterpart_in(survey_descriptors(survey, other), own) : nullptr;
@@ -77,8 +78,8 @@ static bool identify_peer(Survey *survey, const Surveyed *process, const Descrip
         return true;
     }
     *cause = find_peer(survey, process, &theirs, WAIT_SOCKET);
-    if (cause->peer != UNKNOWN)
-        return true;
+    if (cause->peer != UNKNOWN || survey->was_cut_short)
+        return cause->peer != UNKNOWN;
     ProcStat owner = sockets_find_owner(&survey->sockets, end.inode);
     if (owner.state == 0) {
         cause->object = PEER_UNNAMED;
@@ -98,8 +99,8 @@ static WaitCause find_socket_peer(Survey *survey, const Surveyed *process, const
         return *known;
     if (g_hash_table_size(survey->socket_peers) >= MAX_SOCKETS_REMEMBERED)
         g_hash_table_remove_all(survey->socket_peers);
-    WaitCause cause;
-    if (identify_peer(survey, process, own, &cause))
+    WaitCause cause = NO_CAUSE;
+    if (survey_has_time(survey) && identify_peer(survey, process, own, &cause))
         g_hash_table_insert(survey->socket_peers, key, g_memdup2(&cause, sizeof cause));
     return cause;
 }
@@ -146,10 +147,10 @@ static WaitCause find_file(Survey *survey, Surveyed *process)
     return best;
 }
 
-static bool has_pipe_to_read(const Surveyed *process)
+static bool has_pipe_to_read(const GArray *descriptors)
 {
-    for (guint i = 0; i < process->descriptors->len; i++) {
-        const Descriptor *own = &g_array_index(process->descriptors, Descriptor, i);
+    for (guint i = 0; i < descriptors->len; i++) {
+        const Descriptor *own = &g_array_index(descriptors, Descriptor, i);
         if (own->reads)
             return true;
     }
@@ -171,7 +172,7 @@ WaitCause cause_find(Survey *survey, Surveyed *process)
     else if (channels & (IN_TIMER | IN_EPOLL))
         cause.kind = WAIT_TIMER;
     else if (channels & IN_POLL) /* such as a make that waits for a slot */
-        cause.kind = has_pipe_to_read(process) ? NONE : WAIT_TIMER;
+        cause.kind = has_pipe_to_read(survey_descriptors(survey, process)) ? NONE : WAIT_TIMER;
     return cause;
 }
 
@@ -180,9 +181,10 @@ void causes_add_held_locks(Survey *survey, Surveyed *process, GArray *causes)
     /* A busy process is checked each time that its age doubles, until it is seen with a lock. */
     if (process->channels == 0 && survey->time_ns < process->next_lock_check_ns)
         return;
-    process->next_lock_check_ns = 2 * survey->time_ns - process->start_ns;
     Surveyed *parent = survey_find(survey, process->parent);
     const GArray *descriptors = survey_descriptors(survey, process);
+    if (!survey->was_cut_short)
+        process->next_lock_check_ns = 2 * survey->time_ns - process->start_ns;
     for (guint i = 0; i < descriptors->len; i++) {
         const Descriptor *own = &g_array_index(descriptors, Descriptor, i);
         if (own->lock != LOCKED_EXCLUSIVE || counterpart_in(descriptors, own) != own ||

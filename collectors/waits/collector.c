@@ -65,10 +65,15 @@ static void look(Waits *waits, int64_t now_ns)
     survey_refresh(survey, now_ns);
     for (size_t i = 0; i < survey->count; i++) {
         Surveyed *process = &survey->processes[i];
+        /* What was left unread must not pass for a peer outside the build, or a lock of its own. */
+        survey->was_cut_short = false;
         WaitCause cause = cause_find(survey, process);
         g_array_set_size(causes, 0);
-        g_array_append_vals(causes, &cause, cause.kind != NONE);
+        g_array_append_vals(causes, &cause, cause.kind != NONE && !survey->was_cut_short);
+        guint wait_count = causes->len;
         causes_add_held_locks(survey, process, causes);
+        if (survey->was_cut_short)
+            g_array_set_size(causes, wait_count);
         for (guint c = 0; c < causes->len; c++) {
             cause = g_array_index(causes, WaitCause, c);
             Wait wait = {MAX(halfway_ns, process->start_ns), .process = process->id,

@@ -22,7 +22,10 @@ typedef struct {
     Surveyed *processes; /* in order of id */
     size_t count;
     int64_t time_ns;
-    GArray *inherited; /* of Descriptor: the command's, such as the log of the CI job */
+    int64_t deadline_ns; /* of this look, by allowance_clock_ns */
+    bool was_cut_short;  /* something was left unread since this was cleared */
+    GArray *unread;      /* empty, and given in place of descriptors past the deadline */
+    GArray *inherited;   /* of Descriptor: the command's, such as the log of the CI job */
     GHashTable *lock_numbers;
     GHashTable *socket_peers; /* by inode */
     Sockets sockets;
@@ -34,6 +37,8 @@ void survey_clear(Survey *survey);
 
 /* Costs one system call for a process that has slept since the last time. */
 void survey_refresh(Survey *survey, int64_t now_ns);
+/* False once the look has had its time, which sets was_cut_short. */
+bool survey_has_time(Survey *survey);
 const GArray *survey_descriptors(Survey *survey, Surveyed *process);
 /* Null if it is not alive. */
 Surveyed *survey_find(const Survey *survey, int64_t id);

@@ -59,6 +59,14 @@ def test_a_lock_that_is_held_outside_the_build_has_no_peer(work):
     assert ("lock", None, None) in {wait[1:] for wait in waits_of(work)}
 
 
+def test_a_look_that_runs_out_of_time_takes_no_peer_for_an_outsider(work):
+    script = "for i in $(seq 200); do sleep 1.5 | cat & done; wait"
+    work.run(*work.wrap("sh", "-c", script))
+    # A process that ends during a look can be missed as a peer.
+    peers = work.query("SELECT peer FROM wait WHERE kind = 1 AND start_ns < 1e9")
+    assert (None,) not in peers and waits_of(work)
+
+
 def test_a_parent_that_waits_for_its_children_has_no_row(work):
     work.write("Makefile", "all: a b c\na b c:\n\t@x=$$(sleep 0.4); true\n")
     work.run(*work.wrap("make", "-j2"))
