@@ -56,6 +56,26 @@ static void measure_families(ProcSnapshot *processes, size_t count)
     }
 }
 
+static int64_t own_bytes(const ProcSnapshot *process)
+{
+    return MAX(process->anonymous_bytes - MAX(process->relatives_bytes, 0), 0);
+}
+
+/* A measurement gives parts to forks that the capture has yet to report, or that then end. But a
+ * family has at least what its first process has, so that one takes back what is missing. */
+static void complete_families(ProcSnapshot *processes, size_t count)
+{
+    g_autofree int64_t *forks_bytes = g_new0(int64_t, count);
+    for (size_t i = count; i-- > 0;) {
+        ProcSnapshot *process = &processes[i];
+        size_t parent = COUNT_BELOW(processes, i, id, process->parent);
+        if (process->stat.has_execed)
+            process->relatives_bytes = MIN(process->relatives_bytes, forks_bytes[i]);
+        else if (processes[parent].id == process->parent)
+            forks_bytes[parent] += forks_bytes[i] + own_bytes(process);
+    }
+}
+
 typedef struct {
     int64_t largest_bytes;
     int64_t total_bytes;
@@ -76,6 +96,7 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
         measure_families(processes, count);
         allowance_spend(measuring, now_ns, allowance_clock_ns() - before_ns);
     }
+    complete_families(processes, count);
 
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     for (size_t i = 0; i < count; i++) {
@@ -93,8 +114,8 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
         const Mappings *mappings = mappings_of(by_name, process->stat.name);
         process->mapped_share =
             (double)mappings->largest_bytes / (double)MAX(mappings->total_bytes, 1);
-        process->share_bytes = MAX(process->anonymous_bytes - MAX(process->relatives_bytes, 0), 0) +
-                               (int64_t)((double)process->mapped_bytes * process->mapped_share);
+        process->share_bytes =
+            own_bytes(process) + (int64_t)((double)process->mapped_bytes * process->mapped_share);
         total_bytes += process->share_bytes;
     }
     return total_bytes;
