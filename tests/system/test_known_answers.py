@@ -46,7 +46,10 @@ def test_cold_reads_are_charged(exact):
 def test_threads_add_up_to_one_process(exact):
     report = exact.profile("known", "thread", "2", *BURN)
     assert report["totals"]["processes"] == 1
-    assert known(report)["cpu_s"] == approx(2 * BURN_S, rel=0.05)
+    # On an emulated machine, starting and ending can add a tenth. The kernel's own total has that.
+    [(reaped_ns,)] = exact.query("SELECT reaped_cpu_ns FROM run")
+    assert known(report)["cpu_s"] == approx(reaped_ns / 1e9, rel=0.05)
+    assert 0.95 < known(report)["cpu_s"] / (2 * BURN_S) < (1.5 if EMULATED else 1.05)
 
 
 def test_memory_that_was_freed_before_exit_is_still_the_peak(exact):
