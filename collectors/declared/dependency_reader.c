@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/worker.h"
 #include "collectors/declared/make_rules.h"
+#include "collectors/declared/read_deadline.h"
 
 enum {
     /* The largest compiles list some thousands of headers, in a few hundred KiB. */
@@ -22,6 +23,7 @@ constexpr int64_t DRAIN_TIMEOUT_NS = 2 * NS_PER_S;
 struct DependencyReader {
     Recorder *recorder;
     guint capacity;
+    ReadDeadline deadline;
     Worker worker;  /* its lock guards the rest */
     GQueue waiting; /* of Compile; the first stays while it is being read */
     pthread_cond_t emptied;
@@ -54,6 +56,7 @@ bool compile_may_have_changed(const Compile *compile, const struct stat *file)
 /* The lists of one compile, as they are filled. */
 typedef struct {
     const Compile *compile;
+    ReadDeadline *deadline;
     GHashTable *seen; /* names, since several rules may have the same prerequisites */
     GString *read;
     GString *written;
@@ -80,7 +83,7 @@ static bool look_up(Lists *lists, const char *name, struct stat *status)
 
 static void add_prerequisite(Lists *lists, const char *name)
 {
-    if (!g_hash_table_add(lists->seen, g_strdup(name)))
+    if (read_deadline_has_passed(lists->deadline) || !g_hash_table_add(lists->seen, g_strdup(name)))
         return;
     struct stat status;
     int64_t started_ns = lists->compile->started_unix_ns;
@@ -97,7 +100,8 @@ static void add_prerequisite(Lists *lists, const char *name)
 static void add_target(Lists *lists, const char *name)
 {
     struct stat status;
-    if (look_up(lists, name, &status) && compile_may_have_changed(lists->compile, &status))
+    if (!read_deadline_has_passed(lists->deadline) && look_up(lists, name, &status) &&
+        compile_may_have_changed(lists->compile, &status))
         raw_files_append(lists->written, lists->path->str, status.st_size,
                          ns_of(status.st_mtim) / NS_PER_US);
 }
@@ -139,39 +143,43 @@ static char *read_text(const Compile *compile)
     return is_same || compile->file.source != nullptr ? g_steal_pointer(&text) : nullptr;
 }
 
-static void record_compile(Recorder *recorder, Compile *compile)
+static void record_list(Recorder *recorder, const Compile *compile, FileAccess access,
+                        const GString *files)
 {
-    g_autofree char *text = read_text(compile);
+    recorder_files(recorder, &(RawFiles){.process = compile->process,
+                                         .time_ns = access == ACCESS_READ ? compile->start_ns
+                                                                          : compile->end_ns,
+                                         .access = access,
+                                         .is_declared = true,
+                                         .by_toolchain = compile->file.by_toolchain,
+                                         .files = {files->str, files->len}});
+}
+
+/* False if its files are lost. */
+static bool record_compile(DependencyReader *reader, Compile *compile)
+{
+    g_autofree char *text =
+        read_deadline_has_passed(&reader->deadline) ? nullptr : read_text(compile);
     close(compile->fd);
     compile->fd = -1;
-    if (text == nullptr) {
-        recorder_lose_file_events(recorder, 1);
-        return;
-    }
+    if (text == nullptr)
+        return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GString) read = g_string_new(nullptr), written = g_string_new(nullptr);
     g_autoptr(GString) path = g_string_new(nullptr);
-    Lists lists = {compile, seen, read, written, path, 0};
+    Lists lists = {compile, &reader->deadline, seen, read, written, path, 0};
     if (compile->file.output != nullptr)
         add_target(&lists, compile->file.output);
     if (compile->file.source != nullptr)
         make_rules_parse(text, count_rule, &lists);
     make_rules_parse(text, add_rule, &lists);
-    if (compile->may_have_failed && written->len == 0)
-        return;
-    bool by_toolchain = compile->file.by_toolchain;
-    recorder_files(recorder, &(RawFiles){compile->process,
-                                         compile->start_ns,
-                                         ACCESS_READ,
-                                         true,
-                                         by_toolchain,
-                                         {read->str, read->len}});
-    recorder_files(recorder, &(RawFiles){compile->process,
-                                         compile->end_ns,
-                                         ACCESS_WROTE,
-                                         true,
-                                         by_toolchain,
-                                         {written->str, written->len}});
+    if (read_deadline_has_passed(&reader->deadline))
+        return false;
+    if (!compile->may_have_failed || written->len > 0) {
+        record_list(reader->recorder, compile, ACCESS_READ, read);
+        record_list(reader->recorder, compile, ACCESS_WROTE, written);
+    }
+    return true;
 }
 
 /* Null once the reader is to stop and nothing is left. */
@@ -188,7 +196,8 @@ static void *read_until_stopped(void *data)
 {
     DependencyReader *reader = data;
     for (Compile *compile; (compile = await_compile(reader)) != nullptr;) {
-        record_compile(reader->recorder, compile);
+        if (!record_compile(reader, compile))
+            recorder_lose_file_events(reader->recorder, 1);
         compile_free(compile);
         LOCK_FOR_SCOPE(&reader->worker.lock);
         g_queue_pop_head(&reader->waiting);
@@ -211,6 +220,7 @@ DependencyReader *dependency_reader_new(Recorder *recorder)
 
 void dependency_reader_free(DependencyReader *reader)
 {
+    reader->deadline.build_ended = true;
     worker_stop(&reader->worker);
     g_free(reader);
 }

@@ -32,7 +32,7 @@ bool compile_may_have_changed(const Compile *compile, const struct stat *file);
 typedef struct DependencyReader DependencyReader;
 
 DependencyReader *dependency_reader_new(Recorder *recorder);
-/* Reads what is left first. */
+/* First reads what is left, as far as a ReadDeadline allows. */
 void dependency_reader_free(DependencyReader *reader);
 /* Takes over `compile`. If too many are waiting, it counts as a lost file event. */
 void dependency_reader_add(DependencyReader *reader, Compile *compile);

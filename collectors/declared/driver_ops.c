@@ -3,12 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/hash.h"
-
-/* What reading may add to the time after the build. It is CPU time, so that a busy host changes
- * no result. */
-constexpr int64_t CLOSING_CPU_NS = 30 * NS_PER_MS;
 
 static const FileAccess ACCESSES[] = {
     [DECLARED_READ] = ACCESS_READ,   [DECLARED_COMPILED] = ACCESS_READ,
@@ -41,7 +36,7 @@ static char *read_file(const Driver *driver, const char *path, size_t most_bytes
     if (fd < 0)
         return nullptr;
     size_t bytes = (size_t)status.st_size;
-    g_autofree char *text = bytes <= most_bytes ? g_malloc(bytes + 1) : nullptr;
+    g_autofree char *text = bytes <= most_bytes ? g_try_malloc(bytes + 1) : nullptr;
     bool is_whole = text != nullptr && read(fd, text, bytes) == (ssize_t)bytes;
     close(fd);
     if (!is_whole)
@@ -61,15 +56,6 @@ static uint64_t stamp_file(const Driver *driver, const char *path)
     int64_t figures[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
                          status.st_ctim.tv_nsec};
     return hash_bytes(HASH_START, (const char *)figures, sizeof figures);
-}
-
-bool read_deadline_has_passed(ReadDeadline *deadline)
-{
-    if (!deadline->build_ended)
-        return false;
-    int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    deadline->cpu_ns = deadline->cpu_ns ?: cpu_ns + CLOSING_CPU_NS;
-    return cpu_ns > deadline->cpu_ns;
 }
 
 static bool must_stop(const Driver *driver)
