@@ -151,6 +151,7 @@ int on_exec(__u64 *arguments)
     __u64 root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
     struct dentry *root = BPF_CORE_READ(fs, root.dentry);
     struct mount *mount = mount_of(root_mount);
+    __u64 ids = bpf_get_current_uid_gid();
     struct exec_event exec = {
         .event = event_of(thread, EVENT_EXEC, bpf_ktime_get_ns()),
         .argument_bytes = mm->arg_end - mm->arg_start,
@@ -158,6 +159,8 @@ int on_exec(__u64 *arguments)
         .cpu_ns = task->se.sum_exec_runtime,
         .root_mount_id = BPF_CORE_READ(mount, mnt_id),
         .root_is_ours = root_mount == first_root_mount && (__u64)root == first_root_dentry,
+        .uid = (__u32)ids,
+        .gid = ids >> 32,
     };
     struct event *part = &buffer->chunk.event;
     *part = exec.event;

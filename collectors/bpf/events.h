@@ -53,6 +53,7 @@ struct exec_event {
     __u64 root_inode;
     __u32 root_mount_id;
     __u32 root_is_ours; /* it is the one that the command started with */
+    __u32 uid, gid;     /* the real ones */
 };
 
 struct file_details {

@@ -1,6 +1,5 @@
 #include "collectors/bpf/tracker.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -38,6 +37,8 @@ struct Tracker {
     GHashTable *by_key; /* of TrackedProcess */
     FileTracker *files;
     GString *expanded; /* of the exec that is being recorded */
+    GString *path;     /* of the file that is, like the next */
+    GString *named;
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
@@ -69,6 +70,8 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
         .ring = ring,
         .files = file_tracker_new(context->recorder),
         .expanded = g_string_new(nullptr),
+        .path = g_string_new(nullptr),
+        .named = g_string_new(nullptr),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
     return g_memdup2(&tracker, sizeof tracker);
@@ -98,7 +101,8 @@ static TrackedProcess *add_process(Tracker *tracker, const struct event *event)
                                 .has_prior_program = event->type == EVENT_FORK,
                                 .ended_threads = USAGE_UNKNOWN,
                                 .file_tracker = tracker->files,
-                                .files.toolchain = parent != nullptr ? parent->files.toolchain : 0};
+                                .files = parent != nullptr ? process_files_fork(&parent->files)
+                                                           : (ProcessFiles){}};
     if (!is_command)
         tracked->process = process_table_add(tracker->context->processes,
                                              parent != nullptr ? parent->process.id : ROOT_PROCESS,
@@ -141,15 +145,14 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
     tracked->inherited_rss_pages = event->inherited_rss_pages;
     tracked->ended_threads.peak_rss_bytes = tracked->ended_threads.file_rss_bytes = UNKNOWN;
     tracked->exec_ns = exec.time_ns;
-    tracked->files.has_arguments =
-        exec.arguments.size > 0 &&
-        strnlen(exec.arguments.data, exec.arguments.size) + 1 < exec.arguments.size;
     RootQuery root = {.pid = tracked->process.pid,
                       .path = root_path->str,
                       .parent_pid = tracked->parent_pid,
                       .mount_id = event->root_mount_id,
                       .inode = event->root_inode,
-                      .is_ours = event->root_is_ours};
+                      .is_ours = event->root_is_ours,
+                      .user = {event->uid, event->gid}};
+    process_files_exec(&tracked->files, exec.arguments, &root);
     expand_response_files(&exec, &root, tracker->expanded);
     recorder_exec(tracker->context->recorder, &exec);
     drivers_note_exec(tracker->context->drivers, &tracked->process, &exec, &root);
@@ -174,8 +177,7 @@ static void on_exec_part(Tracker *tracker, TrackedProcess *tracked, const struct
 static void on_file(Tracker *tracker, TrackedProcess *tracked, const struct file_event *event,
                     size_t size)
 {
-    g_autoptr(GString) path = g_string_new(nullptr), named = g_string_new(nullptr);
-    FileEvent decoded = file_event_decode(event, size, path, named);
+    FileEvent decoded = file_event_decode(event, size, tracker->path, tracker->named);
     decoded.process = tracked->process.id;
     decoded.time_ns = time_of(tracker, &event->event);
     file_tracker_add(tracker->files, &tracked->files, &decoded);
@@ -305,5 +307,7 @@ void tracker_close(Tracker *tracker)
     g_hash_table_unref(tracker->by_key);
     file_tracker_free(tracker->files);
     g_string_free(tracker->expanded, true);
+    g_string_free(tracker->path, true);
+    g_string_free(tracker->named, true);
     g_free(tracker);
 }

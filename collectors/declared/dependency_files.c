@@ -109,7 +109,7 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
                        .directory = g_strdup(exec->directory.data),
                        .file = file,
                        .may_have_failed = files->sighting == SEEN_POLLED,
-                       .root = {-1, -1},
+                       .root = NO_ROOT,
                        .fd = -1};
     Expected *expected = g_new0(Expected, 1);
     expected->compile = g_memdup2(&compile, sizeof compile);

@@ -1,8 +1,11 @@
 #include "collectors/files/file_tracker.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/paths.h"
+#include "collectors/files/own_mounts.h"
 #include "toolchains/programs.h"
 
 /* More than the headers of nearly any compile, which thus make one set. */
@@ -19,7 +22,29 @@ struct FileTracker {
      * only names, but its file was mostly written under the same one. */
     GHashTable *linked_directories;
     GString *directory;
+    char *working_directory;
+    int64_t started_unix_s;
 };
+
+ProcessFiles process_files_fork(const ProcessFiles *parent)
+{
+    return (ProcessFiles){
+        .has_our_root = parent->has_our_root, .uid = parent->uid, .toolchain = parent->toolchain};
+}
+
+void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *root)
+{
+    own->has_arguments =
+        arguments.size > 0 && strnlen(arguments.data, arguments.size) + 1 < arguments.size;
+    own->has_our_root = root->is_ours;
+    own->uid = root->user.uid;
+}
+
+int64_t modified_unix_us_of(const struct statx *status)
+{
+    return (int64_t)((uint64_t)status->stx_mtime.tv_sec * G_USEC_PER_SEC +
+                     status->stx_mtime.tv_nsec / NS_PER_US);
+}
 
 FileTracker *file_tracker_new(Recorder *recorder)
 {
@@ -27,6 +52,8 @@ FileTracker *file_tracker_new(Recorder *recorder)
         .recorder = recorder,
         .linked_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .directory = g_string_new(nullptr),
+        .working_directory = getcwd(nullptr, 0) ?: g_strdup("/"),
+        .started_unix_s = clock_read_ns(CLOCK_REALTIME_COARSE) / NS_PER_S,
     };
     return g_memdup2(&tracker, sizeof tracker);
 }
@@ -52,9 +79,48 @@ void file_tracker_flush(FileTracker *tracker)
     record(tracker, &tracker->latest);
 }
 
+/* The process may have changed its root since its exec. So a file counts only if it is new, and
+ * tells nothing of another user's. */
+static bool may_have_written(const FileTracker *tracker, const ProcessFiles *own,
+                             const struct statx *status)
+{
+    return S_ISREG(status->stx_mode) && status->stx_ctime.tv_sec >= tracker->started_unix_s &&
+           (own->uid == 0 || status->stx_uid == own->uid);
+}
+
+static void record_figures(FileTracker *tracker, ProcessFiles *own)
+{
+    g_autoptr(GString) paths = g_steal_pointer(&own->written);
+    if (paths == nullptr)
+        return;
+    g_autoptr(GString) files = g_string_new(nullptr);
+    for (const char *path = paths->str; path < paths->str + paths->len; path += strlen(path) + 1) {
+        struct statx status;
+        if (own_mounts_stat(tracker->working_directory, path, &status) &&
+            may_have_written(tracker, own, &status))
+            raw_files_append(files, path, (int64_t)status.stx_size, modified_unix_us_of(&status));
+    }
+    if (files->len == 0)
+        return;
+    file_tracker_flush(tracker);
+    recorder_files(tracker->recorder,
+                   &(RawFiles){.files = {files->str, files->len}, .only_figures = true});
+}
+
+static void note_written(FileTracker *tracker, ProcessFiles *own, const char *path)
+{
+    if (!own->has_our_root)
+        return;
+    if (own->written != nullptr && own->written->len > MAX_BATCH_BYTES)
+        record_figures(tracker, own);
+    own->written =
+        g_string_append_len(own->written ?: g_string_new(nullptr), path, (gssize)strlen(path) + 1);
+}
+
 void file_tracker_end_process(FileTracker *tracker, ProcessFiles *own)
 {
     record_and_free(tracker, &own->reads);
+    record_figures(tracker, own);
 }
 
 void file_tracker_free(FileTracker *tracker)
@@ -62,6 +128,7 @@ void file_tracker_free(FileTracker *tracker)
     record_and_free(tracker, &tracker->latest);
     g_hash_table_unref(tracker->linked_directories);
     g_string_free(tracker->directory, true);
+    g_free(tracker->working_directory);
     g_free(tracker);
 }
 
@@ -119,6 +186,13 @@ static bool runs_toolchain(const ProcessFiles *own, const char *path)
            is_toolchain(program_identify((char *[]){(char *)path, nullptr}).tool->role);
 }
 
+static bool is_directory(const FileTracker *tracker, const ProcessFiles *own, const char *path)
+{
+    struct statx status;
+    return own->has_our_root && own_mounts_stat(tracker->working_directory, path, &status) &&
+           S_ISDIR(status.stx_mode);
+}
+
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event)
 {
     const char *path = event->path ?: "", *named = event->named;
@@ -133,6 +207,8 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
         add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
             event->modified_unix_us);
+        if (use.raw.access == ACCESS_WROTE)
+            note_written(tracker, own, path);
     }
     if (named == nullptr)
         return;
@@ -142,6 +218,12 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
     }
     /* A name that is not the file's own is a link's or a script's. It is kept if the build made
      * it, whoever used it. */
-    if (strcmp(named, path) != 0 && strcmp(named = in_real_directory(tracker, named), path) != 0)
-        add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
+    if (strcmp(named, path) == 0 || strcmp(named = in_real_directory(tracker, named), path) == 0)
+        return;
+    if (use.raw.access == ACCESS_WROTE) {
+        if (is_directory(tracker, own, named))
+            return;
+        note_written(tracker, own, named);
+    }
+    add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
 }

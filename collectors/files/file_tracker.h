@@ -1,7 +1,9 @@
-/* Turns the file events of either exact capture method into sets of files. It makes no system call.
- */
+/* Turns the file events of either exact capture method into sets of files. */
 #pragma once
 
+#include <sys/stat.h>
+
+#include "collectors/proc/root.h"
 #include "recording/write/recorder.h"
 
 typedef struct FileTracker FileTracker;
@@ -24,17 +26,25 @@ typedef struct {
     GString *files; /* or null */
 } FileBatch;
 
-/* What is kept for each process. It starts as zeros, but a fork has its parent's `toolchain`. */
+/* What is kept for each process. The first one's starts as zeros. */
 typedef struct {
-    bool has_arguments; /* at its latest exec */
+    bool has_arguments; /* at its latest exec, like the next two */
+    bool has_our_root;
+    uid_t uid;
     uint64_t toolchain; /* its program as in FileEvent, if that is a toolchain's, or 0 */
     FileBatch reads;    /* of that */
+    GString *written;   /* the paths whose figures are to be looked up at its end, or null */
 } ProcessFiles;
+
+ProcessFiles process_files_fork(const ProcessFiles *parent);
+void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *root);
+
+int64_t modified_unix_us_of(const struct statx *status);
 
 FileTracker *file_tracker_new(Recorder *recorder);
 void file_tracker_free(FileTracker *tracker);
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event);
 /* Records all but the reads of toolchains. */
 void file_tracker_flush(FileTracker *tracker);
-/* Records those of a process, and frees them. */
+/* Records those of a process and the figures of what it wrote, and frees them. */
 void file_tracker_end_process(FileTracker *tracker, ProcessFiles *own);

@@ -4,18 +4,20 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "collectors/capabilities.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 
 /* In our own mount namespace. */
 static Root root_at(const char *path)
 {
-    return (Root){open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), -1};
+    return (Root){open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), .namespace = -1};
 }
 
 static Root root_of_process(pid_t pid)
@@ -23,7 +25,15 @@ static Root root_of_process(pid_t pid)
     ProcPath process = process_directory(pid);
     int namespace = kernel_open(process.path, "ns/mnt", O_RDONLY);
     int directory = namespace >= 0 ? root_at(proc_file(process.path, "root").path).directory : -1;
-    return (Root){directory, namespace};
+    return (Root){directory, .namespace = namespace};
+}
+
+/* Its ids are -1, which nobody has, once it has gone. */
+static User user_of(pid_t pid)
+{
+    char status[PROC_STATUS_BYTES];
+    kernel_read(process_directory(pid).path, "status", status, sizeof status);
+    return (User){(uid_t)kernel_field(status, "Uid"), (gid_t)kernel_field(status, "Gid")};
 }
 
 /* Gives `found` back, or closes it. A mount belongs to one namespace, so its id tells that too. */
@@ -34,7 +44,7 @@ static Root keep_if_wanted(const RootQuery *query, Root found)
         status.stx_mnt_id == query->mount_id && status.stx_ino == query->inode)
         return found;
     root_close(found);
-    return (Root){-1, -1};
+    return NO_ROOT;
 }
 
 RootQuery root_query_of(pid_t pid)
@@ -50,10 +60,11 @@ RootQuery root_query_of(pid_t pid)
                        .path = "/",
                        .mount_id = its.stx_mnt_id,
                        .inode = its.stx_ino,
-                       .is_ours = is_ours};
+                       .is_ours = is_ours,
+                       .user = user_of(pid)};
 }
 
-Root root_open(const RootQuery *query)
+static Root find_root(const RootQuery *query)
 {
     if (query->path == nullptr)
         return root_of_process(query->pid);
@@ -65,6 +76,13 @@ Root root_open(const RootQuery *query)
     if (found.directory < 0)
         found = keep_if_wanted(query, root_at(query->path));
     return found;
+}
+
+Root root_open(const RootQuery *query)
+{
+    Root root = find_root(query);
+    root.user = query->path != nullptr ? query->user : user_of(query->pid);
+    return root;
 }
 
 void root_close(Root root)
@@ -90,7 +108,7 @@ static int open_without_links(int root, const char *path, int flags)
     return at;
 }
 
-static int open_in_root(int root, const char *path, int flags)
+static int open_beneath(int root, const char *path, int flags)
 {
     struct open_how how = {.flags = flags | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
@@ -101,21 +119,39 @@ static int open_in_root(int root, const char *path, int flags)
     return fd;
 }
 
+/* A step that has given up root must not have us read for it what it cannot. These ids belong to
+ * the thread. Its groups, which root has no need of, are not taken back. */
+static int open_in_root(Root root, const char *path, int flags)
+{
+    if (root.directory < 0)
+        return -1;
+    if (root.user.uid == 0 || geteuid() != 0 || !has_capability(CAP_SETUID))
+        return open_beneath(root.directory, path, flags);
+    syscall(SYS_setgroups, 0, nullptr);
+    gid_t own_gid = (gid_t)setfsgid(root.user.gid);
+    setfsuid(root.user.uid);
+    /* Only another call tells whether that one worked. */
+    int fd = setfsuid((uid_t)-1) != 0 ? open_beneath(root.directory, path, flags) : -1;
+    setfsuid(0);
+    setfsgid(own_gid);
+    return fd;
+}
+
 int root_open_file(Root root, const char *path)
 {
     /* Looked at first: merely opening a pipe would release its writer. */
-    int fd = root.directory >= 0 ? open_in_root(root.directory, path, O_PATH) : -1;
+    int fd = open_in_root(root, path, O_PATH);
     if (fd < 0)
         return -1;
     struct stat status;
     bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     close(fd);
-    return is_regular ? open_in_root(root.directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
+    return is_regular ? open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
 }
 
 bool root_stat(Root root, const char *path, struct stat *status)
 {
-    int fd = root.directory >= 0 ? open_in_root(root.directory, path, O_PATH) : -1;
+    int fd = open_in_root(root, path, O_PATH);
     if (fd < 0)
         return false;
     bool found = fstat(fd, status) == 0;
@@ -125,7 +161,7 @@ bool root_stat(Root root, const char *path, struct stat *status)
 
 void root_real_path(Root root, const char *path, GString *real)
 {
-    int fd = open_in_root(root.directory, path, O_PATH);
+    int fd = open_in_root(root, path, O_PATH);
     g_autofree char *file = g_file_read_link(proc_numbered("/proc/self/fd", fd).path, nullptr);
     g_autofree char *top =
         g_file_read_link(proc_numbered("/proc/self/fd", root.directory).path, nullptr);

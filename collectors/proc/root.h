@@ -6,6 +6,12 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* A process's real ids: a setuid program's arguments are still its caller's. */
+typedef struct {
+    uid_t uid;
+    gid_t gid;
+} User;
+
 /* Which root is wanted. For the one that a process has now, `pid` is enough. */
 typedef struct {
     pid_t pid;
@@ -16,6 +22,7 @@ typedef struct {
     uint64_t mount_id;
     uint64_t inode;
     bool is_ours;
+    User user;
 } RootQuery;
 
 /* Descriptors, or -1. They keep mounts busy, so they are closed soon. */
@@ -24,7 +31,10 @@ typedef struct {
     /* Once its last process has ended, a namespace loses its mounts, which exposes the files that
      * they covered. -1 for our own. */
     int namespace;
+    User user; /* files are looked up with its rights, and not with root's */
 } Root;
+
+constexpr Root NO_ROOT = {.directory = -1, .namespace = -1};
 
 /* For the root that a process has now, to be opened later. */
 RootQuery root_query_of(pid_t pid);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/files/file_tracker.h"
 #include "collectors/proc/root.h"
@@ -81,7 +80,7 @@ static Caller caller_of(FileStops *stops, const LiveProcess *process, pid_t tid)
             g_hash_table_lookup(stops->processes, GSIZE_TO_POINTER(process->parent));
         own = g_new0(StoppedProcess, 1);
         own->program = parent != nullptr ? parent->program : ++stops->programs;
-        own->files.toolchain = parent != nullptr ? parent->files.toolchain : 0;
+        own->files = parent != nullptr ? process_files_fork(&parent->files) : (ProcessFiles){};
         own->entered = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
         g_hash_table_insert(stops->processes, GSIZE_TO_POINTER(process->id), own);
     }
@@ -145,8 +144,7 @@ static void report(const Caller *caller, FileAccess access, const char *named, c
     }
     if (link != nullptr && access != ACCESS_WROTE) {
         event.size_bytes = (int64_t)status->stx_size;
-        event.modified_unix_us = (int64_t)((uint64_t)status->stx_mtime.tv_sec * 1'000'000 +
-                                           status->stx_mtime.tv_nsec / NS_PER_US);
+        event.modified_unix_us = modified_unix_us_of(status);
     }
     file_tracker_add(caller->stops->tracker, &caller->own->files, &event);
 }
@@ -238,7 +236,8 @@ void file_stops_exec(FileStops *stops, const LiveProcess *process, const RawExec
     memset(own->written, 0, sizeof own->written);
     own->is_hidden = false;
     own->program = ++stops->programs;
-    own->files.has_arguments = strlen(exec->arguments.data) + 1 < exec->arguments.size;
+    RootQuery root = root_query_of(process->pid);
+    process_files_exec(&own->files, exec->arguments, &root);
     struct statx status;
     if (look_at(&caller, "exe", 0, &status) && is_named_file(&status))
         report(&caller, ACCESS_RAN, named, "exe", &status);

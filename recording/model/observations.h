@@ -8,7 +8,8 @@
 #define FILES_DECLARED "declared"
 #define FILES_NONE "none"
 
-/* A file as it was when a process used it. One that has changed since has another row. */
+/* A file as it was when a process used it. One that has changed since has another row. The
+ * writes to a path share one, with the figures that the last writer left. */
 typedef struct {
     const char *directory; /* absolute, as that process saw it */
     const char *name;

@@ -30,16 +30,25 @@ void raw_files_append(GString *files, const char *path, int64_t size_bytes,
     g_string_append_c(g_string_append(g_string_append(files, figures), path), '\0');
 }
 
+/* Returns the path that follows them. */
+static const char *parse_figures(const char *text, RecordedFile *file)
+{
+    char *rest;
+    int64_t size_bytes = strtoll(text, &rest, 10), modified_unix_us = strtoll(rest, &rest, 10);
+    file->size_bytes = MIN(size_bytes, MAX_FIGURE);
+    file->modified_unix_us = MIN(modified_unix_us, MAX_FIGURE);
+    return rest;
+}
+
 static void store_file(const char *text, void *data)
 {
     const FileWriter *writer = data;
-    char *rest;
-    int64_t size_bytes = strtoll(text, &rest, 10), modified_unix_us = strtoll(rest, &rest, 10);
-    const char *path = writer->mask(writer->data, rest);
+    RecordedFile file;
+    const char *path = writer->mask(writer->data, parse_figures(text, &file));
     g_autoptr(GString) directory = g_string_new(nullptr);
-    store_insert(writer->store, TABLE_FILE,
-                 &(RecordedFile){path_parent(directory, path), path_name(path),
-                                 MIN(size_bytes, MAX_FIGURE), MIN(modified_unix_us, MAX_FIGURE)});
+    file.directory = path_parent(directory, path);
+    file.name = path_name(path);
+    store_insert(writer->store, TABLE_FILE, &file);
 }
 
 FileWriter *file_writer_new(Store *store, PathMask *mask, void *data)
@@ -107,8 +116,23 @@ static FileSet find_runs(GArray *indices, GArray *bounds)
     return (FileSet){(const uint32_t *)bounds->data, bounds->len};
 }
 
+static void set_figures(FileWriter *writer, Strings files)
+{
+    g_autoptr(GString) as_written = g_string_new(nullptr);
+    for (size_t at = 0; at < files.size; at += strlen(files.data + at) + 1) {
+        RecordedFile file;
+        const char *path = parse_figures(files.data + at, &file);
+        raw_files_append(g_string_truncate(as_written, 0), path, UNKNOWN, UNKNOWN);
+        store_set_figures(writer->store, fragments_intern(writer->numbers, as_written->str), &file);
+    }
+}
+
 void file_writer_add(FileWriter *writer, const RawFiles *raw)
 {
+    if (raw->only_figures) {
+        set_figures(writer, raw->files);
+        return;
+    }
     g_array_set_size(writer->indices, 0);
     for (size_t at = 0; at < raw->files.size; at += strlen(raw->files.data + at) + 1) {
         const char *text = raw->files.data + at, *path = strchr(text, '/');

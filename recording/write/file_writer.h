@@ -11,6 +11,7 @@ typedef struct {
     bool is_declared;
     bool by_toolchain; /* a compiler, assembler, linker or archiver, and not a cache before one */
     Strings files;     /* made by raw_files_append; repeats do no harm */
+    bool only_figures; /* no use, but the figures of files that were written without any */
 } RawFiles;
 
 /* `path` is absolute and has no "." or "..". The figures may be UNKNOWN. */

@@ -43,6 +43,7 @@ struct Recorder {
     GHashTable *blind_spots;
     int64_t lost_events;
     int64_t lost_file_events;
+    bool lost_declared_files;
     bool overflowed; /* the queue, which has ended the recording */
 };
 
@@ -262,10 +263,14 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
 void recorder_files(Recorder *recorder, const RawFiles *files)
 {
     LOCK_FOR_SCOPE(&recorder->writer.lock);
-    if (recorder->queue->len + files->files.size > BACKLOG_DROPS_FILES_BYTES)
-        recorder->lost_file_events++;
-    else
+    /* A list of prerequisites passes for complete, so none may follow the loss of their makers. */
+    if (recorder->queue->len + files->files.size > BACKLOG_DROPS_FILES_BYTES ||
+        (files->access == ACCESS_NEEDED && recorder->lost_declared_files)) {
+        recorder->lost_file_events += !files->only_figures;
+        recorder->lost_declared_files |= files->is_declared;
+    } else {
         enqueue(recorder, TABLE_FILE_USE, files, sizeof *files, &files->files, 1);
+    }
 }
 
 void recorder_lose_file_events(Recorder *recorder, int64_t count)

@@ -30,10 +30,14 @@ static const char VIEWS[] =
     " FROM file_use CROSS JOIN json_each(files) AS run CROSS JOIN file WHERE run.key % 2 = 0"
     " AND file.rowid BETWEEN run.value AND json_extract(files, '$[' || (run.key + 1) || ']');";
 
+static const char SET_FIGURES[] =
+    "UPDATE file SET size_bytes = ?1, modified_unix_us = nullif(max(?2, -1), -1) WHERE rowid = ?3";
+
 struct Store {
     Destination destination; /* all zero for a store in memory */
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
+    sqlite3_stmt *set_figures;
     Fragments *fragments;
     GError *error;
 };
@@ -98,6 +102,8 @@ Store *store_create(const char *path, GError **error)
     for (TableId table = 0; table < TABLE_COUNT; table++)
         create_table(store, table);
     execute(store, VIEWS);
+    check(store,
+          sqlite3_prepare_v2(store->database, SET_FIGURES, -1, &store->set_figures, nullptr));
     store_commit(store);
     if (store->error == nullptr)
         return store;
@@ -163,6 +169,17 @@ void store_insert(Store *store, TableId table, const void *row)
     sqlite3_reset(insert);
 }
 
+void store_set_figures(Store *store, uint32_t index, const RecordedFile *file)
+{
+    if (store->error != nullptr)
+        return;
+    sqlite3_bind_int64(store->set_figures, 1, file->size_bytes);
+    sqlite3_bind_int64(store->set_figures, 2, file->modified_unix_us);
+    sqlite3_bind_int64(store->set_figures, 3, index + 1);
+    check(store, sqlite3_step(store->set_figures));
+    sqlite3_reset(store->set_figures);
+}
+
 Command store_command(Store *store, const GString *text, GArray *indices)
 {
     fragments_split(store->fragments, text->str, indices);
@@ -210,6 +227,7 @@ bool store_close(Store *store, GError **error)
     execute(store, "COMMIT");
     for (TableId table = 0; table < TABLE_COUNT; table++)
         sqlite3_finalize(store->inserts[table]);
+    sqlite3_finalize(store->set_figures);
     sqlite3_close(store->database);
     if (store->destination.path != nullptr)
         destination_release(&store->destination, store->error == nullptr ? &store->error : nullptr);

@@ -20,6 +20,8 @@ void store_publish(Store *store);
 
 /* After the first failure these do nothing; store_close reports it. A Run replaces the last. */
 void store_insert(Store *store, TableId table, const void *row);
+/* Gives an earlier file the size and time of `file`. */
+void store_set_figures(Store *store, uint32_t index, const RecordedFile *file);
 void store_commit(Store *store);
 
 /* Overwrites the known secrets in a column of the rows so far. No copy of one stays in the file. */

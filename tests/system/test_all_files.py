@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 
@@ -53,6 +54,20 @@ def test_a_file_has_the_size_and_time_at_which_it_was_read(work):
     record(work, "echo abc >x; touch -d @1700000000.123456789 x; cat x; echo >>x")
     [read] = [use.files for use in uses(work) if use.access == READ]
     assert read == {str(work.path / "x"): (4, 1_700_000_000_123_456)}
+
+
+def test_a_written_file_has_the_size_and_time_that_its_writer_left(work):
+    if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (5, 12):
+        pytest.skip("needs Linux 5.12")
+    work.write("folder/old", "")
+    record(work, "/bin/echo abc >x; echo defg >y.tmp; mv y.tmp y; mv folder moved")
+    written = {}
+    for use in uses(work):
+        written |= use.files if use.access == WROTE else {}
+    for name, size in ("x", 4), ("y", 5):
+        path = work.path / name
+        assert written[str(path)] == (size, path.stat().st_mtime_ns // 1000)
+    assert paths(work, WROTE) == {"x", "y.tmp", "y"}
 
 
 def test_a_generated_header_is_followed_from_its_generator_to_the_compiler(work):

@@ -153,6 +153,35 @@ def test_a_private_mount_has_its_own_files_and_can_be_unmounted_at_once(programs
         assert uses(work)[0].files[f"{work.path}/m/a.c"][0] == 1
 
 
+@pytest.mark.parametrize("method", ["bpf", "ptrace", "sample"])
+def test_root_reads_for_a_step_only_what_that_step_could(programs, method):
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+    with Workspace(programs, method=method) as work:
+        work.require_method()
+        work.top.chmod(0o755)
+        work.path.chmod(0o777)
+        work.write("words", "-DPRIVATE_WORD", 0o640)
+        work.write("public", "-DPUBLIC_WORD")
+        shutil.copy("/bin/sh", work.path / "gcc")
+        # Root writes the rules during the compile, so they pass for new.
+        script = """(umask 027; until [ -L a.d ]; do sleep 0.05; done; echo a: ruled >rules) &
+            setpriv --reuid 65534 --regid 65534 --clear-groups ./gcc -c '
+                sleep 0.2; ln -s rules a.d; sleep 0.2; touch a.o' -MD -MF a.d -o a.o @words @public
+            wait"""
+        record(work, script)
+        assert b"PUBLIC_WORD" in work.recording.read_bytes()
+        assert b"PRIVATE_WORD" not in work.recording.read_bytes()
+        assert "ruled" not in paths(work, READ)
+
+
+def test_a_huge_file_is_given_up_once_the_build_has_ended(traced):
+    traced.write("gcc", "#!/bin/sh\necho $(seq 500000): a.c >a.d\n", 0o755)
+    record(traced, "exec ./gcc -MD -c a.c")
+    assert traced.query("SELECT lost_file_events FROM run") == [(1,)]
+    assert not uses(traced)
+
+
 @pytest.mark.parametrize(
     "ending, read",
     [("touch a.o", {"a.c"}), ("touch a.o; mv a.Tpo a.Po", {"a.c"}), ("exit 1", set())],

@@ -29,6 +29,7 @@ static Recording *record(const Use *uses)
         for (char **each = paths; *each != nullptr; each++)
             raw_files_append(files, *each, 12, UNKNOWN);
         recorder_files(recorder, &(RawFiles){.access = uses->access,
+                                             .is_declared = true,
                                              .by_toolchain = uses->by_toolchain,
                                              .files = {files->str, files->len}});
     }
@@ -77,6 +78,18 @@ TEST(other_programs_keep_only_what_the_build_wrote)
     assert_use(recording, 1, "/src/gen.txt");
 }
 
+TEST(no_list_of_prerequisites_follows_the_loss_of_a_maker)
+{
+    g_autofree char *too_long = g_strnfill(4 << 20, '/');
+    g_autoptr(Recording) recording = record((Use[]){{ACCESS_NEEDED, false, "/src/before"},
+                                                    {ACCESS_WROTE, false, too_long},
+                                                    {ACCESS_NEEDED, false, "/src/after"},
+                                                    {}});
+    assert_int_equal(recording->run.lost_file_events, 2);
+    assert_int_equal(recording->file_use_count, 1);
+    assert_use(recording, 0, "/src/before");
+}
+
 TEST(paths_are_masked_like_arguments)
 {
     g_setenv("API_TOKEN", "Zk3vQ9xT7bLm2RwY", true);
@@ -100,6 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_file_is_stored_once_and_sets_are_runs),
         cmocka_unit_test(other_programs_keep_only_what_the_build_wrote),
+        cmocka_unit_test(no_list_of_prerequisites_follows_the_loss_of_a_maker),
         cmocka_unit_test(paths_are_masked_like_arguments),
         cmocka_unit_test(joined_steps_keep_their_own_files),
     };
