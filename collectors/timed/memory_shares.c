@@ -54,6 +54,12 @@ static void measure_families(ProcSnapshot *processes, size_t count)
         if (kib != UNKNOWN)
             processes[i].relatives_bytes = MAX(processes[i].anonymous_bytes - kib * 1024, 0);
     }
+    /* The part of one that has ended meanwhile is in those that were measured after that. */
+    for (size_t i = 0; i < count; i++) {
+        if (processes[i].in_family &&
+            proc_read_memory(process_directory(processes[i].pid).path).resident_bytes <= 0)
+            processes[i].relatives_bytes = processes[i].anonymous_bytes;
+    }
 }
 
 static int64_t own_bytes(const ProcSnapshot *process)

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from itertools import pairwise
 
 import pytest
 from harness import MIB
@@ -18,12 +19,16 @@ def findings_of(report):
 def test_forks_that_share_memory_count_it_once(every):
     report = every.profile("known", "touch", "200", "fork", "8", "sleep", "700")
     assert 195 * MIB < report["totals"]["peak_memory_bytes"] < 220 * MIB
-    [(shares,)] = every.query(
-        """SELECT max(total) FROM (SELECT (SELECT sum(bytes) FROM
+    shares = every.query(
+        """SELECT time_ns, (SELECT sum(bytes) FROM
                (SELECT bytes, max(time_ns) FROM memory_sample WHERE time_ns <= sample.time_ns
-                GROUP BY process)) AS total FROM sample)"""
+                GROUP BY process)) AS total FROM sample WHERE total NOT NULL ORDER BY time_ns"""
     )
-    assert 180 * MIB < shares < 230 * MIB
+    assert max(total for _, total in shares) > 180 * MIB
+    # A share has no row to end it, so it adds up only in samples that were over before any exit.
+    [(exit_ns,)] = every.query("SELECT min(end_ns) FROM exit")
+    totals = [total for (_, total), (next_ns, _) in pairwise(shares) if next_ns < exit_ns]
+    assert max(totals) < 230 * MIB
 
 
 def test_memory_that_forks_do_not_share_adds_up(every):
