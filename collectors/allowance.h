@@ -18,6 +18,13 @@ static inline Allowance allowance_new(int64_t one_part_in)
     return (Allowance){one_part_in, -ALLOWANCE_SAVED_NS};
 }
 
+/* A share of one core for each eight that the build has. */
+static inline Allowance allowance_for_cores(int64_t one_part_in, double cores)
+{
+    enum { CORES_PER_ALLOWANCE = 8 };
+    return allowance_new((int64_t)((double)one_part_in / MAX(cores / CORES_PER_ALLOWANCE, 1)));
+}
+
 static inline int64_t allowance_clock_ns(void)
 {
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);

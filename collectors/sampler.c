@@ -23,7 +23,7 @@ enum { EARLY_TICKS_PER_AGE = 8 };
 
 /* Ticks stretch to keep their cost to a quarter of a percent of one core in eight. But a verdict
  * needs samples, so they stretch beyond the longest tick only to stay under two percent. */
-enum { TICK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8, COSTLY_TICK_ONE_PART_IN = 50 };
+enum { TICK_ONE_PART_IN = 400, COSTLY_TICK_ONE_PART_IN = 50 };
 
 /* A sample that is not due is still kept if it raises the memory peak by this factor. */
 constexpr double NEW_PEAK_FACTOR = 1.02;
@@ -52,8 +52,7 @@ Sampler *sampler_open(CollectorContext *context, SampleListener *listener)
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(context, nullptr);
     sampler->limit_watch = limit_watch_new(context->build, sampler->host);
-    double allowances = MAX(host_cpus(sampler->host) / CORES_PER_ALLOWANCE, 1);
-    sampler->allowance = allowance_new((int64_t)(TICK_ONE_PART_IN / allowances));
+    sampler->allowance = allowance_for_cores(TICK_ONE_PART_IN, host_cpus(sampler->host));
     recorder_add(sampler->recorder, TABLE_HOST, sampler->host);
     return sampler;
 }

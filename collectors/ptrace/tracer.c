@@ -2,7 +2,6 @@
  * change how, or put it off for a bounded time. So a stop that nobody foresaw costs data, and not
  * the build. */
 #include "collectors/ptrace/tracer.h"
-#include "collectors/declared/drivers.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -12,6 +11,7 @@
 #include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/declared/dependency_files.h"
+#include "collectors/declared/drivers.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/file_stops.h"

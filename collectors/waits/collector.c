@@ -5,7 +5,7 @@
 #include "collectors/waits/causes.h"
 
 /* Looks get a quarter of a percent of one core in eight. */
-enum { LOOK_ONE_PART_IN = 400, CORES_PER_ALLOWANCE = 8 };
+enum { LOOK_ONE_PART_IN = 400 };
 
 /* So that a recording that is cut short has it, a wait gets a row before it is over. */
 constexpr int64_t SHORTEST_PARTIAL_ROW_NS = 2 * NS_PER_S;
@@ -37,9 +37,9 @@ static GHashTable *wait_set_new(void)
 
 static void *open_waits(CollectorContext *context, GError **)
 {
-    double allowances = MAX(host_cpus(&context->host) / CORES_PER_ALLOWANCE, 1);
     Waits waits = {context->recorder, survey_new(context->processes, context->command.pid),
-                   allowance_new((int64_t)(LOOK_ONE_PART_IN / allowances)), wait_set_new()};
+                   allowance_for_cores(LOOK_ONE_PART_IN, host_cpus(&context->host)),
+                   wait_set_new()};
     return g_memdup2(&waits, sizeof waits);
 }
 
