@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from advice.build import Build, Setting
-from advice.tree import HOME, NOBODY, Timing, Tree
+from advice.tree import HOME, NOBODY, TIMEOUT_S, Timing, Tree
 
 AS_USER: dict[str, list[str]] = {
     "root": [],
@@ -18,6 +18,8 @@ AS_USER: dict[str, list[str]] = {
 }
 # Stretched builds mostly sleep, and are recorded side by side. They need only a core to be free.
 STRETCHED_SPARE_CORES = 1
+# A build that thrashes may never end. It is given this many times what one job at a time takes.
+THRASHING_SLOWDOWN = 3
 
 
 class NotMeasured(Exception):
@@ -88,10 +90,15 @@ class Store:
         """The build without buildstat."""
         path = HOME / "truth" / self.build.folder_name / f"{setting}.json"
         if (timing := self.kept(path, self.policy.truth_since_unix_s)) is None:
-            timing = self.tree.run(setting)
+            limit_s = self.thrashing_s() if setting.memory_mib else TIMEOUT_S
+            timing = self.tree.run(setting, limit_s=limit_s)
             self.check(setting, timing)
             self.keep(path, timing)
         return timing
+
+    def thrashing_s(self) -> float:
+        roomy = replace(self.build.recorded[0], memory_mib=0)
+        return min(THRASHING_SLOWDOWN * roomy.jobs * self.truth(roomy).wall_s, TIMEOUT_S)
 
     def recording(self, setting: Setting, user: str) -> Recording:
         path = self.policy.recordings / self.build.folder_name / f"{user}-{setting}.buildstat"

@@ -1,5 +1,6 @@
 """Sets a build up, cleans it and times it."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -8,12 +9,12 @@ import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from advice.build import CORES, Build, Setting
-from squeeze import Machine, squeeze
+from squeeze import Machine, evict, squeeze
 from workloads import BENCH, PATH, made_once
 
 HOME = BENCH / "advice"
@@ -25,6 +26,12 @@ NOBODY = 65534
 # So many jobs at once can then share two cores, and 64 is the most that is predicted.
 STRETCH_FACTOR = 64 // CORES
 STRETCHED_COMPILERS = "cc", "gcc", "c++", "g++"
+# Under TOOLS: the code that a tool runs, beyond its own program.
+CODE_OF_TOOL = {
+    "cargo": ("lib/librustc_driver-*", "lib/libLLVM*"),
+    "go": ("go/pkg/tool/*/compile", "go/pkg/tool/*/link"),
+}
+COMPILER_OF_DRIVER = {"gcc": "cc1", "g++": "cc1plus"}
 # Several times the longest build, so that only one that hangs or thrashes is ended.
 TIMEOUT_S = 600
 # Neighbours that use this much can cost a build on full cores 5% of its time.
@@ -64,6 +71,28 @@ def missing_parts(build: Build) -> list[str]:
     if build.package and not any(Path("/usr/src").glob(build.package.pattern)):
         missing.append(build.package.name)
     return missing
+
+
+def code_files(build: Build) -> Iterator[Path]:
+    """The large programs that it runs."""
+    path = search_path(build)
+    for tool in build.tools.split():
+        if program := shutil.which(tool, path=path):
+            yield Path(program).resolve()
+        for pattern in CODE_OF_TOOL.get(tool, ()):
+            yield from TOOLS.glob(pattern)
+        if tool in COMPILER_OF_DRIVER:
+            ask = [tool, f"-print-prog-name={COMPILER_OF_DRIVER[tool]}"]
+            yield Path(subprocess.check_output(ask, text=True, env={"PATH": path}).strip())
+
+
+@contextlib.contextmanager
+def uncached(files: Sequence[Path]) -> Iterator[None]:
+    """A page is charged to the cgroup that first read it, so cached code escapes a new limit."""
+    evict(files)
+    yield
+    for file in files:
+        file.read_bytes()  # the runs that follow are warm
 
 
 def host_cpu_s() -> float:
@@ -131,6 +160,7 @@ class Tree:
         prefix: Sequence[str] = (),
         spare_cores: float = 0,
         stretch_factor: str = str(STRETCH_FACTOR),
+        limit_s: float = TIMEOUT_S,
     ) -> Timing:
         """A clean build. Other programs may use `spare_cores` before the host counts as busy."""
         self.clean()
@@ -141,15 +171,22 @@ class Tree:
         variables = dict(word.split("=", 1) for word in assignments)
         variables["STRETCH_FACTOR"] = stretch_factor
         machine = Machine(cpus=setting.cpus, memory_mib=setting.memory_mib)
-        return self.time([*prefix, *words[len(assignments) :]], variables, machine, spare_cores)
+        command = [*prefix, *words[len(assignments) :]]
+        with uncached(list(code_files(self.build)) if setting.memory_mib else []):
+            return self.time(command, variables, machine, spare_cores, limit_s)
 
     def time(
-        self, words: list[str], variables: dict[str, str], machine: Machine, spare_cores: float = 0
+        self,
+        words: list[str],
+        variables: dict[str, str],
+        machine: Machine,
+        spare_cores: float = 0,
+        limit_s: float = TIMEOUT_S,
     ) -> Timing:
         with squeeze(machine, self.directory) as enter, self.log.open("w") as log:
             host_before_s, started = host_cpu_s(), time.perf_counter()
             process = subprocess.Popen(
-                ["timeout", str(TIMEOUT_S), *words],
+                ["timeout", f"{limit_s:.1f}", *words],
                 cwd=self.directory,
                 env=self.environment | variables,
                 preexec_fn=enter,

@@ -20,7 +20,7 @@ NOISE = 0.04
 SAFE_JOBS_SHARE = 0.75
 # The search for the highest -j that fits ends here.
 MOST_TRIED_JOBS = 15
-# A warm build has next to none, and one that thrashes has tens of thousands.
+# Reading a compiler in takes a few hundred, and thrashing takes thousands.
 THRASHING_FAULTS = 2000
 OBSERVED_FILES = "all", "declared"
 
