@@ -91,6 +91,27 @@ TEST(files_that_a_brief_job_maps_take_no_room)
     assert_int_equal(safe_beside_archiver(100, 3), 0);
 }
 
+/* From eight compiles that ran one at a time. */
+static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
+    for (int i = 0; i < 8; i++)
+        set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), own_mib, mapped_mib);
+    conditions_until(build.recording, 8,
+                     (Conditions){.used = 1, .memory_bytes = (own_mib + mapped_mib) * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.memory_bytes = memory_mib * MIB}).slots;
+}
+
+TEST(only_a_lone_job_may_keep_its_code_in_the_margin)
+{
+    assert_int_equal(safe_in(200, 40, 155), 1);
+    assert_int_equal(safe_in(200, 194, 1), 0);
+    assert_int_equal(safe_in(190, 40, 155), 0);
+    assert_int_equal(safe_in(240, 40, 155), 1);
+}
+
 /* Room for three of the compiles. */
 static SketchedBuild build_tight(int jobs, int cpus)
 {
@@ -156,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_victim_larger_than_all_that_finished_leaves_only_j1),
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
+        cmocka_unit_test(only_a_lone_job_may_keep_its_code_in_the_margin),
         cmocka_unit_test(no_remedy_raises_j_beyond_what_fits),
         cmocka_unit_test(a_pool_is_deepened_only_as_far_as_fits),
         cmocka_unit_test(where_no_two_jobs_fit_nothing_advises_more),

@@ -10,7 +10,7 @@ constexpr double MOST_MEMORY_SCALE = 1.5;
 /* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
 constexpr double LIBRARY_BYTES = 0x1p26;
 /* Page tables, the kernel's objects and the headers being read need room too. */
-constexpr double USABLE_SHARE = 0.95;
+constexpr double MARGIN_SHARE = 0.05;
 /* Two runs of one command peak within this factor of each other. */
 constexpr double SAME_SIZE_FACTOR = 1.1;
 /* A job that was killed or never started is given room to be this many times the largest that was
@@ -50,6 +50,7 @@ MemoryModel memory_measure(Demand *demands, const Profile *profile)
     bool was_killed = ran_out_of_memory(profile->verdicts);
     MemoryModel memory = {
         .shared_bytes = fmax(build.shared_bytes, (double)profile->verdicts->memory.tmpfs_bytes),
+        .code_bytes = build.shared_bytes,
         .scale = 1,
         .recorded_bytes = build.recorded_bytes,
         .was_killed = was_killed,
@@ -110,13 +111,16 @@ double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes)
 
 bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result)
 {
-    double room_bytes = ((double)machine->memory_bytes - memory->unavailable_bytes) * USABLE_SHARE -
-                        memory->shared_bytes;
+    double available_bytes = (double)machine->memory_bytes - memory->unavailable_bytes;
+    double margin_bytes = available_bytes * MARGIN_SHARE;
+    double room_bytes = available_bytes - margin_bytes - memory->shared_bytes;
     double scale = fmax(memory->scale, 1), largest_bytes = memory->largest_bytes * scale;
     double needed_bytes = result->peak_memory_bytes * scale;
     /* One job at a time needs the least, so it is the thing to try unless it is known not to fit.
-     */
-    if (!memory->was_killed || machine->slots == 1)
+     * The kernel can find its margin by dropping code that the job is done with. */
+    if (machine->slots == 1)
+        return needed_bytes <= room_bytes + fmin(margin_bytes, memory->code_bytes);
+    if (!memory->was_killed)
         return needed_bytes <= room_bytes;
     /* Any slot may get a job as large as the largest, and one of them a larger one still. */
     double unseen_bytes = fmax(UNSEEN_JOB_FACTOR * largest_bytes, UNSEEN_JOB_SHARE * room_bytes);

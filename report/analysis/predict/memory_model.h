@@ -5,6 +5,7 @@
 
 typedef struct {
     double shared_bytes;      /* what the build needs once, however many jobs run */
+    double code_bytes;        /* the part of that which is mapped code */
     double scale;             /* jobs do not all peak at the same moment */
     double largest_bytes;     /* but each reaches its own peak, and this is the highest */
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
