@@ -61,11 +61,11 @@ void live_title_update(const Host *host, const Sample *sample)
     int64_t interval_ns = sample->time_ns - title.previous.time_ns;
     if (title.terminal < 0 || interval_ns < NS_PER_S)
         return;
-    g_autofree char *text =
-        g_strdup_printf("%s | %.1f of %s | %s | %s", show_duration(sample->time_ns).text,
-                        share_of(cpu_ns(sample) - cpu_ns(&title.previous), interval_ns),
-                        show_cores(host_cpus(host)).text, show_bytes(sample->memory_bytes).text,
-                        BOUND_NAMES[verdict_between(host, &title.previous, sample).bound]);
+    g_autofree char *text = g_strdup_printf(
+        "%s | %.1f of %s | %s | %s", show_duration(sample->time_ns).text,
+        share_of(cpu_ns(sample) - cpu_ns(&title.previous), interval_ns),
+        show_cpus(capacity_of_host(host)).text, show_bytes(sample->memory_bytes).text,
+        BOUND_NAMES[verdict_between(host, &title.previous, sample).bound]);
     g_autofree char *sequence =
         g_strdup_printf("%s" SET_TITLE, title.shown ? "" : SAVE_TITLE, text);
     title.shown |= send_if_free(sequence);

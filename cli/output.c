@@ -26,7 +26,8 @@ static const char MARK[] = "user.buildstat.output";
 /* How each output starts. This knows those that have no mark: one that the shell redirected, a
  * copy, or one on a file system without such attributes. Text may be wrapped at any blank. */
 static const char OUTPUT_STARTS[] =
-    "\\A(?:(?:### )?(?:[^\\n]*(?:   | · )on [0-9.]+ cores?\\b|Recorded\\\\?: [^\\n]* on\\s"
+    "\\A(?:(?:### )?(?:[^\\n]*(?:   | · )on [0-9.]+ (?:cores?|threads)\\b"
+    "|Recorded\\\\?: [^\\n]* on\\s"
     "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
     "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
     "|A build here may use |There are no recordings|No recording was made here)"

@@ -81,6 +81,8 @@ static char *expand(const Finding *finding, const char *name)
             show_named(finding->amount_name, contributor_at(contributors, 0)->amount).text);
     if (g_str_equal(name, "memory limit"))
         return describe_memory_limit(&finding->profile->verdicts->memory);
+    if (g_str_equal(name, "host"))
+        return g_strdup(show_cpus(capacity_of_host(&finding->profile->recording->host)).text);
     if (g_str_equal(name, "driver"))
         return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
     if (g_str_equal(name, "jobserver advice"))
@@ -136,7 +138,7 @@ static void say_jobs_too_high(GString *text, const Finding *finding)
     say(text, finding, "{driver} ran {peak_jobs} jobs at once");
     if (figure(finding, "advised_jobs") != UNKNOWN)
         say(text, finding,
-            " on {cores}, so they mostly queued. -j{advised_jobs} is as fast, and needs less "
+            " on {host}, so they mostly queued. -j{advised_jobs} is as fast, and needs less "
             "memory.");
     else if (finding->profile->verdicts->oom == OOM_AT_LIMIT)
         say(text, finding,
@@ -183,13 +185,13 @@ static const struct {
     {"memory_peak", .say = say_memory_peak},
     {"jobs_too_high", .say = say_jobs_too_high,
      .sequel = "{driver} ran {peak_jobs} jobs at once. A lower -j needs less memory."},
-    {"jobs_too_low", .template = "{slots} on {cores}: {advised setting} would save {saving}.",
+    {"jobs_too_low", .template = "{slots} on {host}: {advised setting} would save {saving}.",
      .sequel = "Running {driver} with {advised setting} would save {saving}."},
     {"lost_jobserver", .template = "{slots}, which cost {saving}. {jobserver advice}",
      .sequel = "The lost jobserver cost {saving}. {jobserver advice}"},
     {"nested_builders",
      .template = "{driver} ran {builder_count} builders that each took slots of their own, so "
-                 "{peak_jobs} jobs ran at once on {cores}. One jobserver for all, or a lower -j "
+                 "{peak_jobs} jobs ran at once on {host}. One jobserver for all, or a lower -j "
                  "for each, needs less memory."},
     {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},

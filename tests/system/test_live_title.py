@@ -36,7 +36,8 @@ def screen_of(work, options, **environment):
 def test_the_title_shows_time_cores_memory_and_bound(work):
     screen = screen_of(work, [])
     titles = TITLE.findall(screen)
-    assert re.fullmatch(r"[\d.]+s \| 0\.0 of [\d.]+ cores? \| [\d.]+ [KM]iB \| waiting", titles[0])
+    cpus = r"[\d.]+ (cores?|threads)( \(.*\))?"
+    assert re.fullmatch(rf"[\d.]+s \| 0\.0 of {cpus} \| [\d.]+ [KM]iB \| waiting", titles[0])
     assert titles[-1] == "" and screen.count("\033[22;2t") == screen.count("\033[23;2t") == 1
     assert TITLE.sub("", screen).replace("\033[22;2t", "").startswith("one\r\ntwo\r\n")
 

@@ -97,6 +97,14 @@ TEST(the_steps_of_configure_are_one_part_of_the_critical_path)
     assert_finding(&build, "critical_path", "parts: configuring (12s), gcc 12.c", 6);
 }
 
+TEST(a_finding_tells_threads_from_cores)
+{
+    g_auto(SketchedBuild) build = build_flat(80, 2, 8);
+    build.recording->host.physical_cores = 4;
+    build_analyse(&build);
+    assert_finding(&build, "jobs_too_low", "-j2 on 8 threads (4 cores): -j8", 24);
+}
+
 TEST(a_low_j_is_found)
 {
     g_auto(SketchedBuild) build = build_flat(80, 2, 8);
@@ -268,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_chain_that_is_one_long_link_is_reported_once),
         cmocka_unit_test(the_tail_of_a_job_that_began_in_a_full_pool_is_no_fault_of_j),
         cmocka_unit_test(the_steps_of_configure_are_one_part_of_the_critical_path),
+        cmocka_unit_test(a_finding_tells_threads_from_cores),
         cmocka_unit_test(a_low_j_is_found),
         cmocka_unit_test(the_evidence_has_the_figures_and_the_driver),
         cmocka_unit_test(a_higher_j_also_saves_the_time_that_jobs_slept_in_turn),

@@ -33,7 +33,7 @@ function timeScale(times) {
 
 /** @param {CurvePoint} point */
 function describePoint({ wall_s: wall, cpus, jobs, peak_memory_bytes: memory }) {
-    const machine = `${cpus} core${cpus === 1 ? "" : "s"} with -j${jobs || ""}`;
+    const machine = `${cpus} CPU${cpus === 1 ? "" : "s"} with -j${jobs || ""}`;
     const need = memory === null ? "" : `, needing ${formatBytes(memory)}`;
     return `${formatSeconds(wall)} on ${machine}${need}`;
 }
@@ -93,7 +93,7 @@ function showCurve(root, { curve, cpus, wall_s: wall }) {
         Math.abs(y(best.wall_s) - y(wall)) < NOTE_BOX.height &&
         Math.abs(x(best.cpus) - x(cpus)) < NOTE_BOX.width;
     if (levels && !(recorded && crowded)) note(best.cpus, best.wall_s, "knee");
-    const remark = levels ? " More cores gain little." : "";
+    const remark = levels ? " More CPUs gain little." : "";
     pick(root, "p").textContent = `Predicted: ${describePoint(best)}.${remark}`;
     svg.setAttribute("aria-label", points.map(describePoint).join("; "));
 }

@@ -117,7 +117,7 @@ function boundTrack({ bounds, slices }) {
 }
 
 /**
- * A row for each core of the host, as dark as the core was busy with anybody's work.
+ * A row for each CPU of the host, as dark as it was busy with anybody's work.
  * @param {Facts["cores"]} cores
  * @returns {Track | null}
  */
@@ -126,7 +126,7 @@ function coreTrack({ end_s: ends, busy }) {
     const pitch = Math.max(Math.min(9, Math.floor(128 / busy.length)), 1);
     const thickness = pitch > 3 ? pitch - 1 : pitch;
     return {
-        label: "Each core",
+        label: "Each CPU",
         height: Math.max(pitch * busy.length, 18),
         draw(surface) {
             busy.forEach((steps, core) => {
