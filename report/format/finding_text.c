@@ -156,7 +156,7 @@ static void say_idle_gap(GString *text, const Finding *finding)
             : "Nothing ran for {gain_ns}. The longest gap began {longest_at_ns} into the build");
     for (size_t i = 0; i < MIN(sleepers->len, MOST_NAMED_SLEEPERS); i++) {
         const Contributor *sleeper = contributor_at(sleepers, i);
-        g_string_append_printf(text, "%s %s ", i == 0 ? ": it waited" : "; and",
+        g_string_append_printf(text, "%s %s ", i == 0 ? ". In all, it waited" : "; and",
                                show_duration(sleeper->amount).text);
         g_autofree char *cause =
             sleeper->wait != nullptr ? describe_wait(finding->profile, sleeper->wait) : nullptr;

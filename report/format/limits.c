@@ -76,6 +76,10 @@ char *describe_limit(const Profile *profile, Limiter limit)
     }
     if (cap->kind == CAP_SERVER)
         return g_strdup_printf("its jobs waited for %s", cap->name);
+    if (cap->kind == CAP_UNSEEN)
+        return g_strdup_printf("%s ran independent jobs one at a time. That points to a limit such "
+                               "as %s, or to prerequisites that they never open",
+                               invocation_numbered(profile, cap->invocation)->tool, cap->name);
     const char *before = cap->kind == CAP_POOL   ? "the pool "
                          : cap->kind == CAP_LOAD ? "the load limit "
                                                  : "";

@@ -39,7 +39,10 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
             profile, (Limiter){.pool = &profile->graph->pools[profile->graph->main_pool]},
             machine->slots);
     case REMEDY_LIMIT:
-        *remark = raises_script(machine) ? "they ran one by one" : "no new hardware";
+        if (machine->raised.cap != nullptr && machine->raised.cap->kind == CAP_UNSEEN)
+            *remark = "or whatever else keeps its jobs apart";
+        else
+            *remark = raises_script(machine) ? "they ran one by one" : "no new hardware";
         return describe_limit_change(profile, machine);
     case REMEDY_MEMORY:
         if (machine->memory_bytes != UNKNOWN)
@@ -128,12 +131,13 @@ json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
         int32_t slots = profile->graph->main_pool == NONE && raises_script(machine)
                             ? machine->raised_slots
                             : machine->slots;
-        json_object *row = json_of(
-            {"text", json_text(change)}, {"remark", json_text(remark)},
-            {"wall_s", json_number(prediction->wall_s)}, {"low_s", json_number(prediction->low_s)},
-            {"high_s", json_number(prediction->high_s)},
-            {"cpus", json_number(prediction->machine.cpus)}, {"jobs", json_slots(slots)},
-            {"memory_bytes", json_count(prediction->machine.memory_bytes)});
+        double wall_s = remedies->items[i].may_gain ? NAN : prediction->wall_s;
+        json_object *row =
+            json_of({"text", json_text(change)}, {"remark", json_text(remark)},
+                    {"wall_s", json_number(wall_s)}, {"low_s", json_number(prediction->low_s)},
+                    {"high_s", json_number(prediction->high_s)},
+                    {"cpus", json_number(prediction->machine.cpus)}, {"jobs", json_slots(slots)},
+                    {"memory_bytes", json_count(prediction->machine.memory_bytes)});
         json_object_array_add(rows, row);
     }
     return rows;

@@ -98,12 +98,14 @@ static void explain_disk(GString *text, const Profile *profile)
                            total->read_bytes >= total->write_bytes ? " or a warm cache" : "");
 }
 
-static const char *limit_advice(SerialCause cause, Limiter limit)
+static const char *limit_advice(const Graph *graph, SerialCause cause, Limiter limit)
 {
     if (cause == SERIAL_SCRIPT)
         return "Running them side by side would help, with no new hardware";
     if (limit.cap != nullptr && limit.cap->kind >= CAP_LOCK)
         return "Neither more cores nor a higher -j shortens that";
+    if (graph->hides_order)
+        return "More jobs at once may help, but what they need from each other was not seen";
     if (limit.cap != nullptr)
         return "Lifting that would help, but a higher -j alone would not";
     if (limit.pool->lost_jobserver)
@@ -132,7 +134,7 @@ static void explain_serial(GString *text, const Profile *profile)
         g_autofree char *limit = describe_limit(profile, serial->limit);
         g_string_append_printf(text, "%s. %s.", limit,
                                has_memory_for_another_job(profile, serial->limit)
-                                   ? limit_advice(serial->cause, serial->limit)
+                                   ? limit_advice(profile->graph, serial->cause, serial->limit)
                                    : "But it has no memory for more jobs");
     }
 }

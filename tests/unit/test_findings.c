@@ -58,6 +58,19 @@ TEST(a_lone_link_is_named)
     assert_null(find(&build, "jobs_too_low"));
 }
 
+TEST(a_lone_job_gains_only_what_a_higher_j_leaves)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make -j1", 10, 2), nullptr};
+    build_job(&build, 0, 0, 2, "gcc -c a.c -o a.o");
+    build_job(&build, 0, 2, 4, "gcc -c b.c -o b.o");
+    build_job(&build, 0, 4, 9.5, "ld -o big a.o b.o");
+    build_job(&build, 0, 9.5, 10, "gcc -c c.c -o c.o");
+    assert_finding(&build, "jobs_too_low", "-j2", 2.5);
+    assert_finding(&build, "ran_alone", "ld big", 2.5);
+    assert_true(find(&build, "ran_alone")->gain_ns + find(&build, "jobs_too_low")->gain_ns <=
+                sketch_ns(5.01));
+}
+
 TEST(a_chain_is_the_critical_path_and_no_fault_of_j)
 {
     g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
@@ -263,8 +276,8 @@ TEST(an_idle_gap_names_what_was_waiting)
     build_idler(&build, 0, 4, 10, "/usr/bin/flock lock true");
     conditions_until(build.recording, 4, (Conditions){.used = 1});
     conditions_until(build.recording, 10, (Conditions){});
-    assert_finding(&build, "idle_gap", "4.0s into the build: it waited 6.0s for `flock lock true`",
-                   6);
+    assert_finding(&build, "idle_gap",
+                   "4.0s into the build. In all, it waited 6.0s for `flock lock true`", 6);
 }
 
 int main(void)
@@ -272,6 +285,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_healthy_build_has_none),
         cmocka_unit_test(a_lone_link_is_named),
+        cmocka_unit_test(a_lone_job_gains_only_what_a_higher_j_leaves),
         cmocka_unit_test(a_chain_is_the_critical_path_and_no_fault_of_j),
         cmocka_unit_test(a_chain_that_is_one_long_link_is_reported_once),
         cmocka_unit_test(the_tail_of_a_job_that_began_in_a_full_pool_is_no_fault_of_j),

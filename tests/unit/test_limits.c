@@ -101,6 +101,15 @@ TEST(waits_that_nothing_explains_are_a_dependency_or_a_limit)
     }
 }
 
+TEST(compiles_that_were_seen_to_be_independent_show_a_limit)
+{
+    g_auto(SketchedBuild) build = one_by_one("make -j2");
+    build.recording->run.files = FILES_ALL;
+    assert_cause(&build, SERIAL_LIMIT, "such as .NOTPARALLEL, or to prerequisites");
+    assert_best_remedy(&build, "make without .NOTPARALLEL", 3);
+    assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 6, 0.02);
+}
+
 TEST(a_chain_that_was_seen_is_no_fault_of_any_limit)
 {
     static const char *const COMMANDS[] = {"make -j1", "make -j8 -l 0.5", "sh build.sh"};
@@ -126,8 +135,37 @@ TEST(configure_steps_that_queue_for_a_slot_are_limited_by_j)
         build_job(&build, configure, i, i + 1, "gcc -c conftest.c");
     }
     conditions_until(build.recording, 4, (Conditions){.used = 1});
-    assert_cause(&build, SERIAL_SLOTS, "A higher -j would help");
+    assert_cause(&build, SERIAL_SLOTS, "make ran with -j1");
     assert_best_remedy(&build, "make -j2", 2);
+    assert_true(build_remedy(&build, REMEDY_SLOTS)->may_gain);
+}
+
+TEST(no_gain_is_promised_from_compiles_whose_modules_were_not_seen)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 6, 2)};
+    for (int i = 0; i < 6; i++)
+        build_job(&build, 0, i, i + 1, "g++ -fmodules -c m%d.cc", i);
+    conditions_until(build.recording, 6, (Conditions){.used = 1});
+    assert_cause(&build, SERIAL_SLOTS, "may help");
+    const Remedy *remedy = build_remedy(&build, REMEDY_SLOTS);
+    assert_true(remedy->prediction.low_s <= 3 && remedy->prediction.high_s >= 6);
+    g_autoptr(json_object) rows =
+        remedies_as_json(build.profile, analysis_remedies(analysis_of(build.profile)));
+    assert_null(json_object_object_get(json_object_array_get_idx(rows, 0), "wall_s"));
+    assert_null(finding_of(build.profile, "jobs_too_low"));
+}
+
+TEST(more_cores_get_no_credit_for_what_a_higher_j_gains)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 4, 2)};
+    for (int round = 0; round < 4; round++) {
+        build_idler(&build, 0, round, round + 1, "sleep 1");
+        build_idler(&build, 0, round, round + 1, "sleep 1");
+    }
+    conditions_until(build.recording, 4, (Conditions){});
+    build_analyse(&build);
+    assert_true(build_remedy(&build, REMEDY_SLOTS)->gains);
+    assert_false(build_remedy(&build, REMEDY_CORES)->gains);
 }
 
 TEST(a_cap_that_keeps_large_jobs_apart_is_not_lifted)
@@ -293,8 +331,11 @@ int main(void)
         cmocka_unit_test(a_higher_j_does_not_lift_a_cap),
         cmocka_unit_test(a_cap_hides_the_order_of_unknown_jobs_as_a_low_j_does),
         cmocka_unit_test(waits_that_nothing_explains_are_a_dependency_or_a_limit),
+        cmocka_unit_test(compiles_that_were_seen_to_be_independent_show_a_limit),
         cmocka_unit_test(a_chain_that_was_seen_is_no_fault_of_any_limit),
         cmocka_unit_test(configure_steps_that_queue_for_a_slot_are_limited_by_j),
+        cmocka_unit_test(no_gain_is_promised_from_compiles_whose_modules_were_not_seen),
+        cmocka_unit_test(more_cores_get_no_credit_for_what_a_higher_j_gains),
         cmocka_unit_test(a_cap_that_keeps_large_jobs_apart_is_not_lifted),
         cmocka_unit_test(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach),
         cmocka_unit_test(setuptools_is_told_its_option_only_for_several_extensions),

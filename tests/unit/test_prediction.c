@@ -152,6 +152,16 @@ TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
     assert_near(predict(&build, (Machine){.cpus = 8, .cpu_speed = 2}).wall_s, 2.5);
 }
 
+TEST(a_wrapper_that_outlasts_its_compiler_does_not_hold_the_interface_back)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build -j1", 10, 2)};
+    build_job(&build, build_idler(&build, 0, 0, 5, "sh upload.sh"), 0, 1,
+              "rustc a.rs -o liba.rlib");
+    build_job(&build, 0, 5, 10, "rustc b.rs -o libb.rlib --extern a=liba.rmeta");
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.slots = 2}).wall_s, 5.5);
+}
+
 /* Sixteen compiles of 100 MiB, of which 20 are the compiler's own code. */
 static SketchedBuild build_with_memory_samples(int jobs, int cpus)
 {
@@ -408,6 +418,7 @@ int main(void)
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(under_cargo_each_thread_needs_a_slot),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
+        cmocka_unit_test(a_wrapper_that_outlasts_its_compiler_does_not_hold_the_interface_back),
         cmocka_unit_test(sub_makes_recorded_in_turn_run_their_first_jobs_together),
         cmocka_unit_test(no_peak_is_below_that_of_one_job),
         cmocka_unit_test(safe_jobs_counts_shared_code_once),

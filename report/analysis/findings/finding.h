@@ -20,6 +20,7 @@ typedef struct {
     int urgency;                       /* a higher one comes first, whatever the gain */
     int64_t gain_ns;                   /* the wall time that it cost, or UNKNOWN */
     bool has_remedy;                   /* that raises its pool's slots, and gives it its gain */
+    bool shares_idle_time;             /* with the remedies, so it can gain only what they leave */
     NamedFigure figures[MOST_FIGURES]; /* the unused ones have no name */
     const Pool *pool;                  /* the driver whose -j it concerns, or null */
     GArray *contributors;    /* a reference to the invocations or programs concerned, or null */

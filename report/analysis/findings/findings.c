@@ -53,7 +53,7 @@ bool findings_need_gains(const GArray *findings, const Profile *profile)
 {
     for (size_t i = 0; i < findings->len; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        if (finding->has_remedy && finding->profile == profile)
+        if ((finding->has_remedy || finding->shares_idle_time) && finding->profile == profile)
             return true;
     }
     return false;
@@ -89,11 +89,29 @@ static bool take_gain(Finding *finding, const Remedies *remedies)
     return remedies->count == 0 || finding->pool->lost_jobserver;
 }
 
+/* Returns whether the finding stands. No use of idle cores beats spreading the work evenly. */
+static bool leave_remedies_their_gain(Finding *finding, const Remedies *remedies)
+{
+    const Profile *profile = finding->profile;
+    double even_ns = (double)profile->stages->total.cpu_ns / host_cpus(&profile->recording->host);
+    for (size_t i = 0; i < remedies->count; i++) {
+        const Remedy *remedy = &remedies->items[i];
+        double left_ns = remedy->prediction.wall_s * NS_PER_S - even_ns;
+        if ((remedy->kind == REMEDY_SLOTS || remedy->kind == REMEDY_LIMIT) && remedy->gains &&
+            left_ns < (double)finding->gain_ns)
+            finding->gain_ns = llround(left_ns);
+    }
+    return is_notable(profile, finding->gain_ns);
+}
+
 void findings_take_gains(GArray *findings, const Profile *profile, const Remedies *remedies)
 {
     for (guint i = findings->len; i-- > 0;) {
         Finding *finding = &g_array_index(findings, Finding, i);
-        if (finding->has_remedy && finding->profile == profile && !take_gain(finding, remedies))
+        if (finding->profile != profile)
+            continue;
+        if ((finding->has_remedy && !take_gain(finding, remedies)) ||
+            (finding->shares_idle_time && !leave_remedies_their_gain(finding, remedies)))
             g_array_remove_index(findings, i);
     }
     g_array_sort(findings, compare_findings);

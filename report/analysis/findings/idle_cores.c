@@ -126,6 +126,7 @@ static Finding find_lone_invocations(const Profile *profile)
         /* A command that is one program has nothing to run beside it. */
         .applies = lone->len > 0 && invocations->count > 1,
         .gain_ns = llround(serial_gain(contributors_sum(lone, 0), cpus)),
+        .shares_idle_time = true,
         .contributors = contributors_sort(lone),
         .amount_name = "serial_ns",
     };

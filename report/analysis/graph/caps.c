@@ -3,6 +3,7 @@
 #include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
+#include "toolchains/declared/makefiles.h"
 
 /* A cap that had room for no longer than this, before its driver got to a job, held that job. */
 constexpr int64_t MOST_REFILL_NS = 5 * NS_PER_MS;
@@ -10,6 +11,8 @@ constexpr int64_t MOST_REFILL_NS = 5 * NS_PER_MS;
 constexpr int64_t LEAST_BARRIER_NS = 20 * NS_PER_MS;
 /* A tool that a script runs this often is taken to be in a loop. */
 constexpr int LEAST_LOOP_ROUNDS = 3;
+/* One or two builders may wait for a prerequisite that they never open. This many show a limit. */
+constexpr int LEAST_HELD_BUILDERS = 3;
 
 typedef struct {
     int32_t used;
@@ -60,19 +63,58 @@ static bool only_wraps_a_driver(const Graph *graph, const Job *driver)
     return drivers == 1 && builders == 0;
 }
 
+static void cap_jobs_of(Graph *graph, const Job *driver, int32_t cap)
+{
+    for (int32_t rank = 0; rank < driver->child_count; rank++) {
+        Job *job = &graph->jobs[driver->children[rank]];
+        job->cap = is_shell_call(graph, job) ? NONE : cap;
+    }
+}
+
 void caps_assign(Graph *graph, const Scheduling *scheduling)
 {
     for (size_t i = 0; graph->caps->len > 0 && i < graph->job_count; i++) {
         const Job *driver = &graph->jobs[i];
         int32_t cap = scheduling[driver->invocation].cap;
-        if (cap == NONE || only_wraps_a_driver(graph, driver))
-            continue;
-        for (int32_t rank = 0; rank < driver->child_count; rank++) {
-            Job *job = &graph->jobs[driver->children[rank]];
-            job->cap = is_shell_call(graph, job) ? NONE : cap;
-        }
+        if (cap != NONE && !only_wraps_a_driver(graph, driver))
+            cap_jobs_of(graph, driver, cap);
     }
     assign_named_pools(graph);
+}
+
+/* Whether it never ran two jobs at once, though builders that were seen not to need the builder
+ * before them had a slot free. */
+static bool is_serial_unexplained(const Graph *graph, const Job *driver, const Timing *timings)
+{
+    int32_t held = 0;
+    const Job *before = nullptr;
+    for (int32_t rank = 0; rank < driver->child_count; rank++) {
+        const Job *job = &graph->jobs[driver->children[rank]];
+        if (job->cap != NONE || !timings[driver->children[rank]].ran_alone)
+            return false;
+        if (!job->builds || job->child_count > 0)
+            continue;
+        held += before != nullptr && job->inputs == INPUTS_SEEN &&
+                job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_wall_ns(before);
+        before = job;
+    }
+    return held >= LEAST_HELD_BUILDERS;
+}
+
+/* A makefile can turn serial in ways that its text does not show, such as in a conditional. */
+static void assign_unseen_caps(Graph *graph, const Timing *timings)
+{
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *driver = &graph->jobs[i];
+        if (!driver->schedules)
+            continue;
+        const Scheduler *scheduler =
+            scheduler_named(graph->invocations->items[driver->invocation].tool);
+        if (scheduler != nullptr && scheduler->starts_each_line &&
+            is_serial_unexplained(graph, driver, timings))
+            cap_jobs_of(graph, driver,
+                        caps_add(graph, (Cap){CAP_UNSEEN, 1, driver->invocation, SERIAL_TARGET}));
+    }
 }
 
 static void leave_cap(const Graph *graph, CapState *states, const Job *job)
@@ -161,6 +203,7 @@ static void keep_script_order(Graph *graph, const Job *script)
 
 void caps_explain_waits(Graph *graph, Timing *timings)
 {
+    assign_unseen_caps(graph, timings);
     if (graph->caps->len > 0)
         forget_capped_waits(graph, timings);
     for (size_t i = 0; i < graph->job_count; i++) {

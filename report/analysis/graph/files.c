@@ -4,6 +4,8 @@
 /* Where its headers are unknown, a compile is taken to need those that its driver generated before
  * it. A few of the latest stand for them all. */
 constexpr int MOST_HEADER_EDGES = 8;
+/* rustc has its metadata out before it generates code. */
+constexpr double INTERFACE_SHARE = 0.5;
 
 /* Of one job. Job 0 has no siblings, so 0 stands for none. */
 typedef struct {
@@ -58,6 +60,11 @@ static void add_needs(FileScan *scan, size_t invocation, int32_t reader)
         int32_t writer = graph->job_of_invocation[needs[i].maker];
         bool is_guess = needs[i].source == EDGE_INFERRED;
         bool is_early = needs[i].is_interface && graph->jobs[writer].child_count == 0;
+        const Invocation *maker = &graph->invocations->items[needs[i].maker];
+        if (is_early)
+            graph->jobs[writer].interface_ns =
+                maker->start_ns +
+                (int64_t)(INTERFACE_SHARE * (double)(maker->end_ns - maker->start_ns));
         if (!is_guess || graph->jobs[reader].inputs < INPUTS_DECLARED)
             add_edge(scan, writer,
                      (Edge){reader, is_early ? JOB_WROTE_INTERFACE : JOB_ENDED, needs[i].source,

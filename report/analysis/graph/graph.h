@@ -32,6 +32,7 @@ typedef enum : uint8_t {
     CAP_POOL,    /* as Ninja calls it: some of a driver's jobs */
     CAP_SETTING, /* all of a driver's jobs */
     CAP_LOAD,    /* the same, by a limit on the load average */
+    CAP_UNSEEN,  /* the same, where only the timing shows it. Its name is the usual cause */
     /* A job waits for these in its slot. */
     CAP_LOCK,
     CAP_SERVER, /* another job, at the far end of a socket or pipe */
@@ -93,6 +94,7 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;         /* no later than its parent's */
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
+    int64_t interface_ns;   /* when it probably had its interface out, if a sibling needs that */
     int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
     int64_t full_ns;        /* for how long, while it ran, every slot of its pool was taken */
     int64_t lock_wait_ns;
@@ -110,6 +112,7 @@ typedef struct {
     Pool *pools;
     size_t pool_count;
     GArray *caps;          /* of Cap */
+    bool hides_order;      /* most of its work is of a kind that has needs which were not seen */
     int32_t main_pool;     /* the one that has the build's -j, or NONE */
     GArray *critical_path; /* of int32_t: invocations in time order, without drivers */
 } Graph;

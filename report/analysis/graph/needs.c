@@ -69,20 +69,23 @@ static bool is_by_chance(const Matcher *matcher, const Access *access, const Fil
            g_hash_table_contains(matcher->sharings, sharing_key(matcher, access));
 }
 
-static void add_need(Matcher *matcher, const Access *access, int32_t maker, EdgeSource source)
-{
-    const Invocation *made_by = &matcher->invocations->items[maker];
-    Found found = {access->invocation,
-                   {maker, source, access->is_interface && made_by->side_output != nullptr}};
-    if (maker != 0 && maker < access->invocation)
-        g_array_append_val(matcher->found, found);
-}
-
 static bool is_beneath(const Invocations *invocations, int32_t invocation, int32_t ancestor)
 {
     for (int level = 0; invocation > ancestor && level < MOST_CLIMBED_LEVELS; level++)
         invocation = invocations->items[invocation].parent;
     return invocation == ancestor;
+}
+
+/* A job does not wait for its own build tool, which may link or write a file to start it. */
+static void add_need(Matcher *matcher, const Access *access, int32_t maker, EdgeSource source)
+{
+    const Invocation *made_by = &matcher->invocations->items[maker];
+    Found found = {access->invocation,
+                   {maker, source, access->is_interface && made_by->side_output != nullptr}};
+    bool is_own_tool = made_by->role == ROLE_BUILD_TOOL &&
+                       is_beneath(matcher->invocations, access->invocation, maker);
+    if (maker != 0 && maker < access->invocation && !is_own_tool)
+        g_array_append_val(matcher->found, found);
 }
 
 /* What a driver touches up or renames is still its job's product. */

@@ -35,7 +35,8 @@ void pools_choose_main(Graph *graph, const Scheduling *scheduling);
 int32_t caps_add(Graph *graph, Cap cap);
 /* Sets each job's cap. */
 void caps_assign(Graph *graph, const Scheduling *scheduling);
-/* Takes out of the timings what a cap explains, and adds the edges of a script's order. */
+/* Adds the caps that only the timings show, takes out of those what any cap explains, and adds the
+ * edges of a script's order. */
 void caps_explain_waits(Graph *graph, Timing *timings);
 /* Sets each job's lock, locked_share and lock_wait_ns. Needs their dispatch_ns. */
 void locks_find(Graph *graph);
@@ -49,6 +50,7 @@ void files_add_edges(Graph *graph);
 Timing *timing_measure(Graph *graph);
 /* Whether its driver ran it while reading its makefile. */
 bool is_shell_call(const Graph *graph, const Job *job);
+/* Also sets Graph.hides_order. */
 void waits_add_edges(Graph *graph, const Timing *timings);
 /* Fills in Graph.critical_path, from the edges that are no guess. */
 void critical_path_find(Graph *graph);

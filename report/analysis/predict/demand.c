@@ -24,8 +24,8 @@ constexpr double THRASHING_SHARE = 0.25;
 constexpr double PAGING_USER_SHARE = 0.1;
 /* A job that alone kept this share of the cores busy probably took a thread for each. */
 constexpr double SCALABLE_SHARE = 0.8;
-/* Where no start shows it: rustc has its metadata out before it generates code. */
-constexpr double INTERFACE_SHARE = 0.5;
+/* An interface takes at least this share of its job, since 0 stands for none. */
+constexpr double LEAST_INTERFACE_SHARE = 0.01;
 /* While the tracer queues, the process that woke it is stopped, and soon another. */
 constexpr float STOPPED_PER_TRACER_WAIT = 2;
 
@@ -243,15 +243,17 @@ static void measure_threads(Demand *demand, const Profile *profile, const Job *j
 /* A job had its interface out by the time that the first to need it started. */
 static float interface_share(const Graph *graph, const Job *job)
 {
-    double least = 0;
+    int64_t out_ns = job->interface_ns;
+    bool is_needed = false;
     for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
          edge = edge_at(graph, edge->next)) {
-        double share =
-            share_of(graph->jobs[edge->waiter].start_ns - job->start_ns, job_wall_ns(job));
-        if (edge->event == JOB_WROTE_INTERFACE)
-            least = CLAMP(share, 0.01, least ?: INTERFACE_SHARE);
+        if (edge->event == JOB_WROTE_INTERFACE) {
+            out_ns = MIN(out_ns, graph->jobs[edge->waiter].start_ns);
+            is_needed = true;
+        }
     }
-    return (float)least;
+    double share = share_of(out_ns - job->start_ns, job_wall_ns(job));
+    return is_needed ? (float)CLAMP(share, LEAST_INTERFACE_SHARE, 1) : 0;
 }
 
 Demand *demands_measure(const Profile *profile)

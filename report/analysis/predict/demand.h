@@ -19,7 +19,7 @@ typedef struct {
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
     float growth_bytes;    /* the part of that which it gains steadily as it computes */
     float ramp_share;      /* of its CPU time, by which it has gained all that */
-    float interface_share; /* of its CPU time, after which others can start; 0 where none waits */
+    float interface_share; /* of its work, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
 } Demand;

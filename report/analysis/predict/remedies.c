@@ -11,6 +11,8 @@
 constexpr double LEAST_REMEDY_GAIN = 0.04;
 /* Nobody is told that there is no gain where there may be this much. */
 constexpr double WORTHWHILE_GAIN = 0.2;
+/* Where the order is hidden, a gain is promised only if the tight order keeps this much of it. */
+constexpr double SURE_GAIN_SHARE = 0.5;
 /* Cores this busy leave nothing for another job. */
 constexpr double FULL_CORES_SHARE = 0.95;
 /* Where the build wanted every core for this much of its time, more jobs than cores only crowd. */
@@ -33,6 +35,20 @@ static Remedy try_change(const Model *model, RemedyKind kind, Machine machine)
     double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
     return (Remedy){kind, prediction, prediction.wall_s < recorded_s * (1 - LEAST_REMEDY_GAIN),
                     .is_capped = prediction.machine.slots < wanted_slots};
+}
+
+/* For a change that lets more jobs run at once. */
+static Remedy try_more_at_once(const Model *model, RemedyKind kind, Machine machine)
+{
+    Remedy remedy = try_change(model, kind, machine);
+    if (!remedy.gains || !model->profile->graph->hides_order)
+        return remedy;
+    const Machine *changed = &remedy.prediction.machine;
+    double likely_s = model->baseline.wall_s - model_replay(model, changed, ORDER_LIKELY).wall_s;
+    double tight_s = model->baseline.wall_s - model_replay(model, changed, ORDER_TIGHT).wall_s;
+    remedy.may_gain = tight_s < SURE_GAIN_SHARE * likely_s;
+    remedy.gains = !remedy.may_gain;
+    return remedy;
 }
 
 static void offer(Remedies *remedies, Remedy remedy)
@@ -80,11 +96,11 @@ static void offer_more_slots(Remedies *remedies, const Model *model)
     Machine machine = {.slots = more_slots(model, model->recorded.slots)};
     if (model->profile->graph->main_pool == NONE || machine.slots == 0)
         return;
-    Remedy remedy = try_change(model, REMEDY_SLOTS, machine);
+    Remedy remedy = try_more_at_once(model, REMEDY_SLOTS, machine);
     if (remedy.prediction.machine.slots <= model->recorded.slots)
         return;
-    remedy.may_gain = !remedy.gains && machine.slots <= ceil(model->recorded.cpus) &&
-                      gains_in_loose_order(model, &remedy);
+    remedy.may_gain |= !remedy.gains && machine.slots <= ceil(model->recorded.cpus) &&
+                       gains_in_loose_order(model, &remedy);
     offer(remedies, remedy);
 }
 
@@ -117,8 +133,8 @@ static void offer_higher_limits(Remedies *remedies, const Model *model)
                          (machine.raised.pool == nullptr || !machine.raised.pool->lost_jobserver);
         while (is_number && machine.raised_slots > 2 && !model_is_safe(model, machine))
             machine.raised_slots = (machine.raised_slots + 1) / 2;
-        Remedy remedy = try_change(model, REMEDY_LIMIT, machine);
-        if (remedy.gains && model_is_safe(model, remedy.prediction.machine))
+        Remedy remedy = try_more_at_once(model, REMEDY_LIMIT, machine);
+        if ((remedy.gains || remedy.may_gain) && model_is_safe(model, remedy.prediction.machine))
             offer(remedies, remedy);
     }
 }
@@ -130,6 +146,25 @@ static Machine twice_the_cores(const Model *model)
     if (model->recorded.cpus == 1 && model->recorded.slots == 1 && model->baseline.short_of_slots)
         machine.slots = 2;
     return machine;
+}
+
+/* More cores bring a higher -j, but get no credit for what that gains without them. */
+static Remedy try_more_cores(const Model *model, const Remedies *offered)
+{
+    Machine machine = twice_the_cores(model);
+    Remedy cores = try_more_at_once(model, REMEDY_CORES, machine);
+    double noise_s = LEAST_REMEDY_GAIN * seconds_from_ns(model->profile->recording->run.wall_ns);
+    for (size_t i = 0; i < offered->count; i++) {
+        const Prediction *other = &offered->items[i].prediction;
+        if (offered->items[i].kind == REMEDY_SLOTS &&
+            other->machine.slots > model->recorded.slots &&
+            other->machine.slots == cores.prediction.machine.slots &&
+            other->wall_s < cores.prediction.wall_s + noise_s) {
+            machine.slots = model->recorded.slots;
+            return try_more_at_once(model, REMEDY_CORES, machine);
+        }
+    }
+    return cores;
 }
 
 /* 0 where the new -j is no higher, or does not fit on the recorded machine. */
@@ -190,9 +225,9 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
         offer(&remedies, try_change(model, REMEDY_QUIET, (Machine){.quiet = true}));
 
     /* It is what people buy first, so it is shown even where it gains nothing. */
-    Remedy cores = try_change(model, REMEDY_CORES, twice_the_cores(model));
+    Remedy cores = try_more_cores(model, &remedies);
     cores.revealing_slots = revealing_slots(model, cores.prediction.machine.slots);
-    cores.may_gain = !cores.gains && gains_in_loose_order(model, &cores);
+    cores.may_gain |= !cores.gains && gains_in_loose_order(model, &cores);
     if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;

@@ -18,7 +18,7 @@ typedef struct {
     RemedyKind kind;
     Prediction prediction;
     bool gains;              /* more than two runs differ by anyway */
-    bool may_gain;           /* it does not in the likely order, but would in the loose one */
+    bool may_gain;           /* instead: whether it does depends on an order that was not seen */
     bool is_capped;          /* a higher -j would not fit in memory */
     bool may_not_fit;        /* an OOM kill hides whether even this is enough */
     int32_t revealing_slots; /* a -j at which a run on the recorded machine narrows it; or 0 */

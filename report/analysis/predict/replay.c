@@ -1,5 +1,6 @@
 /* A job that is ready takes a slot, sleeps, uses the disk, computes, and then runs its own jobs.
  * One that needs a lock sleeps and computes twice: first without it, and then with it.
+ * So does one whose interface others wait for: before that is out, and after.
  * Those that use one resource share it equally, so one clock for each resource tells when any of
  * them is done, and an event costs only a heap operation. */
 #include "report/analysis/predict/replay.h"
@@ -103,6 +104,12 @@ static float unlocked_share(const Simulation *run, int32_t job)
     return 1 - run->graph->jobs[job].locked_share;
 }
 
+/* The share of its sleep that a job has before it first computes. */
+static float first_sleep_share(const Simulation *run, int32_t job)
+{
+    return MIN(unlocked_share(run, job), run->demands[job].interface_share ?: 1);
+}
+
 /* Takes one of a cap's slots, or else queues the job for one. */
 static bool take_cap(Simulation *run, int32_t cap, int32_t job, double turn)
 {
@@ -183,7 +190,7 @@ static void start(Simulation *run, int32_t index)
     run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
     run->running++;
     run->states[index].has_started = true;
-    double sleep_s = dispatched_s - now_s + demand->sleep_s * unlocked_share(run, index);
+    double sleep_s = dispatched_s - now_s + demand->sleep_s * first_sleep_share(run, index);
     if (sleep_s > 0)
         use_resource(run, RESOURCE_SLEEP, index, sleep_s);
     else
@@ -320,6 +327,11 @@ static void leave_cpu(Simulation *run, int32_t index)
     if (share == demand->interface_share) {
         announce(run, index, JOB_WROTE_INTERFACE);
         fill_slots(run, job->parent);
+        double sleep_s = demand->sleep_s * (unlocked_share(run, index) - share);
+        if (sleep_s > 0) {
+            use_resource(run, RESOURCE_SLEEP, index, sleep_s);
+            return;
+        }
     }
     if (share < 1) {
         compute(run, index);
@@ -402,7 +414,7 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
         change_load(&run, id, job, -1);
         if (id == RESOURCE_CPU)
             leave_cpu(&run, job);
-        else if (id == RESOURCE_SLEEP && !states[job].has_lock)
+        else if (id == RESOURCE_SLEEP && !states[job].has_lock && states[job].computed_share == 0)
             use_disk(&run, job);
         else
             compute(&run, job);
