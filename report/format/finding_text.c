@@ -147,6 +147,17 @@ static void say_jobs_too_high(GString *text, const Finding *finding)
         say(text, finding, ", which did not fit in {memory limit}. A lower -j needs less.");
 }
 
+static void say_critical_path(GString *text, const Finding *finding)
+{
+    say(text, finding, "The critical path, {invocation_count} invocations that ");
+    say(text, finding,
+        finding->profile->verdicts->serial.is_unsure
+            ? "ran one after another, took {wall_ns} ({share} of the build)."
+            : "each wait for the one before, takes {wall_ns} ({share} of the build) on any number "
+              "of cores.");
+    say(text, finding, " Its longest parts: {contributors}.");
+}
+
 static void say_idle_gap(GString *text, const Finding *finding)
 {
     const GArray *sleepers = finding->contributors;
@@ -195,10 +206,7 @@ static const struct {
                  "for each, needs less memory."},
     {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},
-    {"critical_path",
-     .template = "The critical path, {invocation_count} invocations that each wait for the one "
-                 "before, takes {wall_ns} ({share} of the build) on any number of cores. Its "
-                 "longest parts: {contributors}."},
+    {"critical_path", .say = say_critical_path},
     {"duplicate_compile",
      .template =
          "{invocation_count} of the compiles repeated an earlier one with the same source and "
