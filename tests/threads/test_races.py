@@ -13,16 +13,25 @@ import time
 import pytest
 from harness import BUILD, ROOT, Workspace
 
-# Forks, threads, memory, I/O, a response file, a program that ptrace steps aside for, and a
-# daemon. It lasts through several commits, and has enough text to wake the writer early.
+# Forks, threads, memory, I/O, a response file, a dependency file, a manifest, a lock, a program
+# that ptrace steps aside for, and a daemon. It lasts through several commits, and has enough text
+# to wake the writer early.
 MAKEFILE = """
-all: storm compile threads long tracer daemon
+all: storm compile threads long tracer daemon ninja
 storm: ; for i in $$(seq 300); do TOKEN=secret-$$i /bin/true $$i; done
-compile: ; echo 'int main(void) {}' >a.c; echo a.c >a.rsp; cc @a.rsp; ./a.out
+compile: ; echo 'int main(void) {}' >a.c; echo -MD a.c >a.rsp; cc @a.rsp; ./a.out
 threads: ; known thread 3 burn 150 touch 20 write 2; sleep 1
 long: ; for i in $$(seq 20); do /bin/true $$(seq $$i 9000); done
 tracer: ; -strace -o /dev/null sh -c 'sleep 0.3; known burn 50'
 daemon: ; setsid sleep 3 >/dev/null 2>&1 &
+ninja: ; -ninja -j2
+"""
+MANIFEST = """
+rule locked
+  command = flock lock sleep 0.4; touch $out
+build x: locked
+build y: locked
+build z: locked x || y
 """
 
 
@@ -68,6 +77,7 @@ def test_a_planted_race_is_found(work):
 
 def test_recording_a_busy_build(every):
     every.write("Makefile", MAKEFILE)
+    every.write("build.ninja", MANIFEST)
     with no_race(every):
         assert run_on_terminal(every, *every.wrap("make", "-s", "-j6", options=())) == 0
         report = every.report()
