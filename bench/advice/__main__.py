@@ -45,9 +45,8 @@ def parse_options() -> argparse.Namespace:
 
 def record_stretched(stores: list[Store], users: list[str]) -> None:
     def record(store: Store) -> None:
-        for setting in store.build.recorded:
-            for user in users:
-                store.recording(setting, user)
+        for case in store.cases(users):
+            store.recording(case)
 
     # Setting up takes whole cores, so it must be over before any is recorded.
     for store in stores:
@@ -65,14 +64,13 @@ def score(name: str, builds: list[Build], policy: Policy, options: argparse.Name
     trials: list[tuple[str, Trial]] = []
     unmeasured = []
     for store in stores:
-        for setting in store.build.recorded:
-            for user in options.users:
-                case = f"{store.build.name} {user}-{setting}"
-                try:
-                    for trial in Judge(store, store.recording(setting, user)).trials():
-                        trials.append((case, trial))
-                except NotMeasured as reason:
-                    unmeasured.append(f"NOT MEASURED {case}: {reason}")
+        for case in store.cases(options.users):
+            label = f"{store.build.name} {case}"
+            try:
+                for trial in Judge(store, store.recording(case)).trials():
+                    trials.append((label, trial))
+            except NotMeasured as reason:
+                unmeasured.append(f"NOT MEASURED {label}: {reason}")
 
     faulty = sum(bool(store.build.fault) for store in stores)
     print(f"\n== {name}: {len(stores)} builds, {faulty} of them with a planted fault ==\n")

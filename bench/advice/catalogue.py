@@ -2,6 +2,7 @@
 
 from advice import projects
 from advice.build import Build, Fix, Setting
+from advice.held_out import HELD_OUT
 from advice.projects import chain, independent, layers, names
 from workloads import BINUTILS, LINUX, Package
 
@@ -162,8 +163,5 @@ TUNING = [
         package=LINUX, setup='make -C "$SOURCE" O="$PWD" tinyconfig; make -j2 prepare',
     ),
 ]
-
-# Chosen only once the product's rules and constants are frozen.
-HELD_OUT: list[Build] = []
 
 SETS = {"tuning": TUNING, "held-out": HELD_OUT}

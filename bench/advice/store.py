@@ -38,6 +38,18 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class Case:
+    """One way to record a build."""
+
+    user: str
+    setting: Setting
+    with_files: bool
+
+    def __str__(self) -> str:
+        return f"{self.user}-{self.setting}{'' if self.with_files else '-no-files'}"
+
+
+@dataclass(frozen=True)
 class Recording:
     buildstat: Path
     path: Path
@@ -100,24 +112,34 @@ class Store:
         roomy = replace(self.build.recorded[0], memory_mib=0)
         return min(THRASHING_SLOWDOWN * roomy.jobs * self.truth(roomy).wall_s, TIMEOUT_S)
 
-    def recording(self, setting: Setting, user: str) -> Recording:
-        path = self.policy.recordings / self.build.folder_name / f"{user}-{setting}.buildstat"
+    def cases(self, users: list[str]) -> list[Case]:
+        """A stretched build is also recorded without files, which hides the order of its jobs."""
+        return [
+            Case(user, setting, with_files)
+            for with_files in ([True, False] if self.build.stretched else [True])
+            for setting in self.build.recorded
+            for user in users
+        ]
+
+    def recording(self, case: Case) -> Recording:
+        path = self.policy.recordings / self.build.folder_name / f"{case}.buildstat"
         timing_path = path.with_suffix(".json")
         if (timing := self.kept(timing_path, self.policy.recordings_since_unix_s)) is None:
-            timing = self.record(setting, user, path)
+            timing = self.record(case, path)
             self.keep(timing_path, timing)
-        return Recording(self.policy.buildstat, path, setting, timing)
+        return Recording(self.policy.buildstat, path, case.setting, timing)
 
-    def record(self, setting: Setting, user: str, path: Path) -> Timing:
+    def record(self, case: Case, path: Path) -> Timing:
         # The unprivileged user can reach neither the checkout nor the kept recordings.
         folder = self.tree.top / "recorder"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         os.chown(folder, NOBODY, NOBODY)
         program = shutil.copy(self.policy.buildstat, folder)
-        prefix = [*AS_USER[user], program, "-q", "-o", str(folder / path.name), "--"]
-        timing = self.tree.run(setting, prefix, STRETCHED_SPARE_CORES * self.build.stretched)
-        self.check(setting, timing)
+        options = [] if case.with_files else ["--files", "none"]
+        prefix = [*AS_USER[case.user], program, *options, "-q", "-o", str(folder / path.name), "--"]
+        timing = self.tree.run(case.setting, prefix, STRETCHED_SPARE_CORES * self.build.stretched)
+        self.check(case.setting, timing)
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(folder / path.name, path)
         return timing
