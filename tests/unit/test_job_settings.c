@@ -109,13 +109,13 @@ TEST(cargo_install_reads_only_the_config_of_its_path)
 {
     assert_limits("", "cargo +stable install tool", CONFIG, "build.jobs = 3");
     assert_limits("0 build.jobs=4", "cargo install --path sub", CONFIG, "build.jobs = 3",
-                  "sub/" CONFIG, "build.jobs = 4");
+                  "sub/.cargo/config.toml", "build.jobs = 4");
 }
 
 TEST(line_ends_and_a_byte_order_mark_change_nothing)
 {
-    assert_limits("0 build.jobs=3", "cargo", CONFIG, "\uFEFF[build]\r\njobs = 3\r\n", "/" CONFIG,
-                  "build.jobs = 4");
+    assert_limits("0 build.jobs=3", "cargo", CONFIG, "\uFEFF[build]\r\njobs = 3\r\n",
+                  "/.cargo/config.toml", "build.jobs = 4");
     assert_limits(SERIAL, "make", "Makefile", "\uFEFFA = b\r\ninclude \\\r\n $(A)\r\n", "b",
                   ".NOTPARALLEL: \\\r\n\r\n");
     assert_limits("", "make", "Makefile", "# a \\\r\n.NOTPARALLEL:\r\n");
