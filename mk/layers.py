@@ -30,11 +30,12 @@ LAYERS: dict[str, list[str]] = {
     f"{ANALYSIS}/verdict": [f"{ANALYSIS}/stages"],
     ANALYSIS: [f"{ANALYSIS}/verdict"],
     f"{ANALYSIS}/predict": [ANALYSIS],
+    f"{ANALYSIS}/cures": [f"{ANALYSIS}/predict"],
     f"{ANALYSIS}/compare": [f"{ANALYSIS}/predict"],
     f"{ANALYSIS}/check": [f"{ANALYSIS}/compare"],
     f"{ANALYSIS}/findings": [f"{ANALYSIS}/check"],
     f"{ANALYSIS}/query": [ANALYSIS],
-    f"{ANALYSIS}/pipeline": [f"{ANALYSIS}/findings"],
+    f"{ANALYSIS}/pipeline": [f"{ANALYSIS}/findings", f"{ANALYSIS}/cures"],
     "report/format": [f"{ANALYSIS}/pipeline", f"{ANALYSIS}/query"],
     "cli": ["wrapper", "recording/read", "report/format"],
 }

@@ -1,5 +1,7 @@
 #include "report/analysis/pipeline.h"
 
+#include "report/analysis/cures/cures.h"
+
 static void build_jobs(void *data)
 {
     Profile *profile = data;
@@ -37,11 +39,14 @@ static bool build_profile(Profile *profile, const Recording *recording, const St
     if (profile->stages == nullptr)
         return false;
     profile->verdicts = verdicts_build(profile->stages, profile->graph);
+    if (level >= ANALYSE_ADVICE)
+        profile->cures = cures_find(profile);
     return true;
 }
 
 static void clear_profile(Profile *profile)
 {
+    g_clear_pointer(&profile->cures, g_array_unref);
     g_clear_pointer((Verdicts **)&profile->verdicts, verdicts_free);
     g_clear_pointer((Stages **)&profile->stages, stages_free);
     g_clear_pointer((Graph **)&profile->graph, graph_free);
@@ -55,7 +60,7 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
     size_t count = analysis->recording->step_count;
     Profile *alone = analysis->step_profiles = g_new0(Profile, count);
     for (size_t i = 0; i < count; i++) {
-        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_PROFILE, error))
+        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_ADVICE, error))
             return false;
     }
     analysis->findings = findings_find(alone, steps, count);

@@ -9,7 +9,11 @@ typedef struct {
     const Graph *graph;
     const Stages *stages;
     const Verdicts *verdicts;
+    GArray *cures; /* see cures_find. Null unless advice was asked for */
 } Profile;
+
+/* Whether losing this much wall time is worth a user's attention. */
+bool is_notable(const Profile *profile, int64_t cost_ns);
 
 /* Reads any metric of a stage, an invocation or the build. METRIC_NONE is 0 for all. */
 static inline int64_t stage_metric(const Stage *stage, MetricId metric)

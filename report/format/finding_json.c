@@ -72,6 +72,10 @@ json_object *finding_json(const Finding *finding, const Invocations *all, const 
         json_set(evidence, "driver", json_count(positions[index_among(all, finding, driver)]));
         json_set(evidence, "jobs", json_slots(pool->slots));
     }
+    if (finding->cure != nullptr) {
+        json_set(evidence, "fault", json_text(finding->cure->fault));
+        json_set(evidence, "fix", json_text(finding->cure->fix));
+    }
     json_set(evidence, "contributors", contributors_json(finding, all, positions));
 
     g_autofree char *text = finding_text(finding, false);

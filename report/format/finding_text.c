@@ -91,6 +91,13 @@ static char *expand(const Finding *finding, const char *name)
         return describe_slots(finding->profile, finding->pool, figure(finding, "other_drivers"));
     if (g_str_equal(name, "advised setting"))
         return describe_setting(finding->pool, (int32_t)figure(finding, "advised_jobs"));
+    if (g_str_equal(name, "fault"))
+        return g_strdup(finding->cure->fault);
+    if (g_str_equal(name, "fix"))
+        return g_strdup(finding->cure->fix);
+    if (g_str_equal(name, "and others"))
+        return contributors->len > 1 ? g_strdup_printf(" and %u more", contributors->len - 1)
+                                     : g_strdup("");
     if (g_str_equal(name, "saving"))
         return finding->gain_ns == UNKNOWN
                    ? g_strdup("time")
@@ -183,11 +190,13 @@ static void say_idle_gap(GString *text, const Finding *finding)
 }
 
 /* See `expand` for the braces. A sentence with several cases has a function instead. */
-static const struct {
+static const struct Sentence {
     const char *id;
     const char *template;
     void (*say)(GString *text, const Finding *finding);
     const char *sequel; /* what is left to say where the verdict has given the cause */
+    const char *change; /* what would gain its time, in a few words; null where that is not known */
+    const char *command; /* the subcommand that shows more of that, if not `report --all` */
 } SENTENCES[] = {
     {"oom_kill",
      .template = "The OOM killer took {contributors or a process that the capture "
@@ -206,6 +215,10 @@ static const struct {
                  "for each, needs less memory."},
     {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
                               "work, or starting it earlier, would save up to {gain_ns}."},
+    {"late_start",
+     .template = "{contributors} started late and ended nearly alone. Starting such a job first "
+                 "would save {saving}.",
+     .change = "starting {first name}{and others} first", .command = "report -o build.html"},
     {"critical_path", .say = say_critical_path},
     {"duplicate_compile",
      .template =
@@ -229,6 +242,15 @@ static const struct {
     {"idle_gap", .say = say_idle_gap},
 };
 
+static const struct Sentence *sentence_of(const Finding *finding)
+{
+    size_t row = 0;
+    while (row < G_N_ELEMENTS(SENTENCES) && !g_str_equal(finding->id, SENTENCES[row].id))
+        row++;
+    g_assert(row < G_N_ELEMENTS(SENTENCES));
+    return &SENTENCES[row];
+}
+
 /* Whether the verdict's evidence names the same -j, or the same shortage of memory. */
 static bool verdict_gives_cause(const Finding *finding)
 {
@@ -248,15 +270,28 @@ char *finding_text(const Finding *finding, bool follows_verdict)
     GString *text = g_string_new(nullptr);
     if (finding->step != nullptr)
         g_string_printf(text, "%s: ", finding->step->name);
-    size_t row = 0;
-    while (row < G_N_ELEMENTS(SENTENCES) && !g_str_equal(finding->id, SENTENCES[row].id))
-        row++;
-    g_assert(row < G_N_ELEMENTS(SENTENCES));
-    if (follows_verdict && SENTENCES[row].sequel != nullptr && verdict_gives_cause(finding))
-        say(text, finding, SENTENCES[row].sequel);
-    else if (SENTENCES[row].template != nullptr)
-        say(text, finding, SENTENCES[row].template);
+    const struct Sentence *sentence = sentence_of(finding);
+    if (follows_verdict && sentence->sequel != nullptr && verdict_gives_cause(finding))
+        say(text, finding, sentence->sequel);
+    else if (sentence->template != nullptr)
+        say(text, finding, sentence->template);
     else
-        SENTENCES[row].say(text, finding);
+        sentence->say(text, finding);
+    if (finding->cure != nullptr && finding->cure->how != nullptr)
+        g_string_append_printf(text, " %s", finding->cure->how);
     return g_string_free(text, false);
+}
+
+char *finding_change(const Finding *finding)
+{
+    if (sentence_of(finding)->change == nullptr)
+        return nullptr;
+    GString *text = g_string_new(nullptr);
+    say(text, finding, sentence_of(finding)->change);
+    return g_string_free(text, false);
+}
+
+const char *finding_command(const Finding *finding)
+{
+    return sentence_of(finding)->command ?: "report --all";
 }

@@ -6,6 +6,10 @@
 
 /* New text. Where it follows the verdict, it leaves out a cause that the verdict has given. */
 char *finding_text(const Finding *finding, bool follows_verdict);
+/* New text: "-flto=auto", or whatever would gain its time. Null where that is not known. */
+char *finding_change(const Finding *finding);
+/* The subcommand that shows more of it, with its options. */
+const char *finding_command(const Finding *finding);
 
 /* `positions` gives the place in the report of each of `all`, or NONE. */
 json_object *finding_json(const Finding *finding, const Invocations *all, const int32_t *positions);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "report/format/findings.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 
@@ -44,6 +45,10 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
         else
             *remark = raises_script(machine) ? "they ran one by one" : "no new hardware";
         return describe_limit_change(profile, machine);
+    case REMEDY_CURE:
+        *remark = "no new hardware";
+        Finding finding = finding_of_cure(profile, remedy->cure);
+        return finding_change(&finding);
     case REMEDY_MEMORY:
         if (machine->memory_bytes != UNKNOWN)
             return g_strdup_printf("%s of RAM", show_bytes(machine->memory_bytes).text);

@@ -3,7 +3,7 @@
  * follows from its fields. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/analysis/predict/cure.h"
 
 /* The end of its name gives its unit: "_ns", "_bytes", "share" (of the wall time) or "cores".
  * Anything else is a count. */
@@ -27,6 +27,7 @@ typedef struct {
     const char *amount_name; /* of their amounts, as for a figure */
 
     /* A finder leaves these out. */
+    const Cure *cure;       /* that it stands for, or null */
     const Profile *profile; /* in which it was found, and to which its pointers lead */
     const Step *step;       /* of a joined build, where that profile is the step's; or null */
 } Finding;
@@ -38,5 +39,18 @@ extern Finder *const MEMORY_FINDERS[], *const IDLE_CORES_FINDERS[],
                                            *const OVERHEAD_FINDERS[], *const REPEAT_FINDERS[],
                                                                           *const OUTSIDE_FINDERS[];
 
-/* Whether losing this much wall time is worth a user's attention. */
-bool is_notable(const Profile *profile, int64_t cost_ns);
+/* It borrows the cure's contributors. */
+static inline Finding finding_of_cure(const Profile *profile, const Cure *cure)
+{
+    return (Finding){
+        .id = cure->id,
+        .applies = true,
+        .gain_ns = cure->gain_ns,
+        .figures = {{"invocation_count", cure->contributors->len},
+                    {cure->part_count > 0 ? "part_count" : nullptr, (double)cure->part_count}},
+        .contributors = cure->contributors,
+        .amount_name = "cpu_ns",
+        .cure = cure,
+        .profile = profile,
+    };
+}

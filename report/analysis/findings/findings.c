@@ -26,6 +26,16 @@ static void run_finder(Finder *finder, const Profile *profile, const Step *step,
         clear_finding(&finding);
 }
 
+static void add_cures(const Profile *profile, const Step *step, GArray *findings)
+{
+    for (size_t i = 0; i < profile->cures->len; i++) {
+        Finding finding = finding_of_cure(profile, cure_at(profile, i));
+        finding.step = step;
+        g_array_ref(finding.contributors);
+        g_array_append_val(findings, finding);
+    }
+}
+
 static int compare_findings(const void *a, const void *b)
 {
     const Finding *x = a, *y = b;
@@ -37,12 +47,14 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
     GArray *findings = g_array_new(false, false, sizeof(Finding));
     g_array_set_clear_func(findings, clear_finding);
     for (size_t i = 0; i < count; i++) {
+        const Step *step = steps != nullptr ? &steps[i] : nullptr;
+        add_cures(&profiles[i], step, findings);
         for (size_t list = 0; list < G_N_ELEMENTS(FINDER_LISTS); list++) {
             /* The cores that look idle may have been the daemon's. */
             if (FINDER_LISTS[list] == IDLE_CORES_FINDERS && has_unseen_work(profiles[i].verdicts))
                 continue;
             for (Finder *const *finder = FINDER_LISTS[list]; *finder != nullptr; finder++)
-                run_finder(*finder, &profiles[i], steps != nullptr ? &steps[i] : nullptr, findings);
+                run_finder(*finder, &profiles[i], step, findings);
         }
     }
     g_array_sort(findings, compare_findings);

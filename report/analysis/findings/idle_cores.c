@@ -104,21 +104,32 @@ static Finding find_too_few_slots(const Profile *profile)
     return find_small_pools(profile, false);
 }
 
-/* Configure and the limits have findings or remedies of their own. */
-static bool is_explained(const Profile *profile, size_t invocation)
+/* A new array, by invocation. Configure, the limits and the cures have findings or remedies of
+ * their own. */
+static bool *find_explained(const Profile *profile)
 {
-    return profile->invocations->items[invocation].configures ||
-           profile->verdicts->serial.was_limited[profile->graph->job_of_invocation[invocation]];
+    const Invocations *invocations = profile->invocations;
+    bool *explained = g_new(bool, invocations->count);
+    for (size_t i = 0; i < invocations->count; i++)
+        explained[i] = invocations->items[i].configures ||
+                       profile->verdicts->serial.was_limited[profile->graph->job_of_invocation[i]];
+    for (size_t i = 0; i < profile->cures->len; i++) {
+        const GArray *cured = cure_at(profile, i)->contributors;
+        for (size_t k = 0; k < cured->len; k++)
+            explained[contributor_at(cured, k)->invocation - invocations->items] = true;
+    }
+    return explained;
 }
 
 static Finding find_lone_invocations(const Profile *profile)
 {
     const Invocations *invocations = profile->invocations;
     double cpus = host_cpus(&profile->recording->host);
+    g_autofree bool *explained = find_explained(profile);
     GArray *lone = contributors_new();
     for (size_t i = 0; i < invocations->count; i++) {
         int64_t serial_ns = profile->verdicts->idle[i].serial_ns;
-        if (is_notable(profile, serial_gain(serial_ns, cpus)) && !is_explained(profile, i))
+        if (is_notable(profile, serial_gain(serial_ns, cpus)) && !explained[i])
             contributors_add(lone, serial_ns, &invocations->items[i]);
     }
     return (Finding){
@@ -135,6 +146,7 @@ static Finding find_lone_invocations(const Profile *profile)
 static Finding find_long_chain(const Profile *profile)
 {
     const GArray *path = profile->graph->critical_path;
+    g_autofree bool *explained = find_explained(profile);
     GArray *parts = contributors_new();
     int64_t idle_ns = 0, configure_ns = 0, wall_ns = profile->recording->run.wall_ns;
     for (size_t i = 0; i < path->len; i++) {
@@ -145,7 +157,7 @@ static Finding find_long_chain(const Profile *profile)
             configure_ns += part->end_ns - part->start_ns;
         else
             contributors_add(parts, part->end_ns - part->start_ns, part);
-        if (!is_explained(profile, index))
+        if (!explained[index])
             idle_ns += idle->serial_ns + idle->waiting_ns;
     }
     /* Hundreds of steps that are short one by one. */

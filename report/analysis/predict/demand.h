@@ -22,6 +22,7 @@ typedef struct {
     float interface_share; /* of its work, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
+    bool starts_first; /* whatever its place in the recorded order */
 } Demand;
 
 static inline bool was_held_back_by_disk(const Profile *profile)

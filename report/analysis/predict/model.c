@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/share.h"
+#include "report/analysis/predict/changes.h"
 #include "report/analysis/predict/slots.h"
 
 /* How a program's threads follow the cores, as a power of their ratio. */
@@ -38,7 +39,11 @@ ReplayResult model_replay(const Model *model, const Machine *machine, Order orde
         .disk_stall_scale = model->disk_stall_scale,
         .memory_bytes = memory_room_bytes(&model->memory, machine->memory_bytes),
     };
-    return replay_run(model->profile->graph, model->demands, &settings);
+    if (machine->changes == nullptr)
+        return replay_run(model->profile->graph, model->demands, &settings);
+    g_auto(ChangedBuild) changed =
+        changed_build_new(model->profile->graph, model->demands, machine->changes);
+    return replay_run(&changed.graph, changed.demands, &settings);
 }
 
 double model_reading_s(const Model *model, const Disk *disk)

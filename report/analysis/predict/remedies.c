@@ -202,17 +202,33 @@ static Remedies ways_to_fit(const Profile *profile)
     return remedies;
 }
 
-Remedies remedies_find(const Profile *profile, bool with_ranges)
+static void offer_cures(Remedies *remedies, const Model *model)
+{
+    const Profile *profile = model->profile;
+    for (size_t i = 0; profile->cures != nullptr && i < MIN(profile->cures->len, MOST_CURES); i++) {
+        const Cure *cure = cure_at(profile, i);
+        offer(remedies, (Remedy){REMEDY_CURE, model_estimate(model, cure->machine), .gains = true,
+                                 .cure = cure});
+    }
+}
+
+bool has_time_to_gain(const Profile *profile)
 {
     const Run *run = &profile->recording->run;
+    return run->wait_status == 0 && run->wall_ns >= LEAST_REMEDIED_WALL_NS &&
+           !has_unseen_work(profile->verdicts);
+}
+
+Remedies remedies_find(const Profile *profile, bool with_ranges)
+{
     Remedies remedies = {};
     if (died_of_oom(profile->verdicts) ||
         (ran_out_of_memory(profile->verdicts) && profile->verdicts->whole.bound == BOUND_MEMORY))
         return ways_to_fit(profile);
-    if (run->wait_status != 0 || run->wall_ns < LEAST_REMEDIED_WALL_NS ||
-        has_unseen_work(profile->verdicts))
+    if (!has_time_to_gain(profile))
         return remedies;
     g_autoptr(Model) model = model_new(profile);
+    offer_cures(&remedies, model);
     if (model->paging_s > 0) {
         offer_memory(&remedies, model);
     } else if (!ran_out_of_memory(profile->verdicts)) {

@@ -1,11 +1,13 @@
 /* What would help: the few changes that a user can make, each with its predicted wall time. */
 #pragma once
 
+#include "report/analysis/predict/cure.h"
 #include "report/analysis/predict/prediction.h"
 
 typedef enum {
     REMEDY_SLOTS,
     REMEDY_LIMIT, /* any other than the build's -j; see Machine.raised */
+    REMEDY_CURE,
     REMEDY_MEMORY,
     REMEDY_DISK,
     REMEDY_QUIET,
@@ -22,14 +24,21 @@ typedef struct {
     bool is_capped;          /* a higher -j would not fit in memory */
     bool may_not_fit;        /* an OOM kill hides whether even this is enough */
     int32_t revealing_slots; /* a -j at which a run on the recorded machine narrows it; or 0 */
+    const Cure *cure;        /* for REMEDY_CURE */
 } Remedy;
+
+/* There are fewer kinds of cure than this, and a build has one of each at most. */
+constexpr size_t MOST_CURES = 8;
 
 /* The greatest gain first. A build that failed has no wall time to improve on: it gets none, or
  * after an OOM kill the ways to fit, whose times are NAN. */
 typedef struct {
-    Remedy items[REMEDY_COUNT + SERIAL_CAUSE_COUNT];
+    Remedy items[REMEDY_COUNT + SERIAL_CAUSE_COUNT + MOST_CURES];
     size_t count;
 } Remedies;
+
+/* Whether the build ended well, was seen whole, and is more than its start-up. */
+bool has_time_to_gain(const Profile *profile);
 
 /* A range takes three more replays. Without `with_ranges`, a very large build gets one only for its
  * best remedy, and the others' low_s and high_s are wall_s. */

@@ -261,10 +261,11 @@ static void queue_for_slot(Simulation *run, int32_t index)
         start(run, index);
         return;
     }
-    heap_push(&run->pools[job->pool].ready, index, index);
+    double turn = run->demands[index].starts_first ? -1 : index;
+    heap_push(&run->pools[job->pool].ready, turn, index);
     DriverState *sub_make = sub_make_above(run, job->parent);
     if (sub_make != nullptr)
-        heap_push(&sub_make->ready, index, index);
+        heap_push(&sub_make->ready, turn, index);
 }
 
 static void make_ready(Simulation *run, int32_t job)

@@ -23,6 +23,7 @@ typedef struct {
     Capacity cpu_mix;     /* the proportions of threads and small cores among `cpus` */
     Limiter raised;       /* this limit and those like it, apart from the build's -j, */
     int32_t raised_slots; /* have so many slots */
+    GArray *changes;      /* of WorkChange: to the build itself */
 } Machine;
 
 static inline Capacity machine_capacity(const Machine *machine, const Host *recorded)

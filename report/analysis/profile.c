@@ -1,4 +1,4 @@
-#include "report/analysis/findings/finding.h"
+#include "report/analysis/profile.h"
 
 #include "base/share.h"
 

@@ -1,0 +1,7 @@
+/* Looks for flags and rules to change, and replays the build with each change. */
+#pragma once
+
+#include "report/analysis/predict/cure.h"
+
+/* A new array of Cure: those whose gain is notable. */
+GArray *cures_find(const Profile *profile);

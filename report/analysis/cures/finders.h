@@ -1,0 +1,10 @@
+/* To add a cure, write its finder, list it in cures.c, and give its id a sentence and a change in
+ * report/format/finding_text.c. */
+#pragma once
+
+#include "report/analysis/predict/cure.h"
+
+/* Adds to an array of Cure those that may help. It leaves their gain to the replay. */
+typedef void CureFinder(const Profile *profile, GArray *cures);
+
+CureFinder find_late_starts;
