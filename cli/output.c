@@ -13,6 +13,7 @@
 #include "recording/model/file.h"
 #include "report/format/document.h"
 #include "report/format/formats.h"
+#include "report/format/html/page.h"
 #include "report/format/terminal.h"
 
 /* A project's own files that have such an extension, in lower case. */
@@ -165,6 +166,8 @@ bool output_answer(const Options *options, const Document *document, json_object
         return false;
     if (g_strcmp0(options->format, "json") == 0) {
         json_write(output.stream, json);
+    } else if (g_strcmp0(options->format, "html") == 0) {
+        document_page_write(document, output.stream);
     } else {
         g_autofree char *text = g_strcmp0(options->format, "markdown") == 0
                                     ? document_as_markdown(document)

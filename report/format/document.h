@@ -21,7 +21,14 @@ typedef struct {
     int drop_priority; /* a narrow terminal drops the highest first, and never a 0 */
 } TableColumn;
 
-typedef enum { BLOCK_TITLE, BLOCK_PARAGRAPH, BLOCK_DETAIL, BLOCK_BARS, BLOCK_TABLE } BlockType;
+typedef enum {
+    BLOCK_TITLE,
+    BLOCK_PARAGRAPH,
+    BLOCK_DETAIL,
+    BLOCK_CODE,
+    BLOCK_BARS,
+    BLOCK_TABLE
+} BlockType;
 
 typedef struct {
     const char *label;
@@ -53,6 +60,8 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
     document_add(document, BLOCK_PARAGRAPH, tone, __VA_ARGS__)
 /* An indented line, or a list item, under whatever came before. */
 #define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
+/* A line to copy, under a paragraph or another such line. It is never wrapped. */
+#define document_code(document, ...) document_add(document, BLOCK_CODE, TONE_PLAIN, __VA_ARGS__)
 /* Bars that follow one another share a line. `label` is a constant, which also names the bar's
  * colour in page/theme.css. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);
@@ -81,6 +90,12 @@ static inline const char *table_cell(const Block *table, size_t row, size_t colu
 static inline bool block_is_shown(const Block *block)
 {
     return block->type != BLOCK_TABLE || table_row_count(block) > 1;
+}
+
+/* Whether it belongs to the block before it. */
+static inline bool block_is_attached(const Block *block)
+{
+    return block->type == BLOCK_DETAIL || block->type == BLOCK_CODE || block->type == BLOCK_BARS;
 }
 
 /* GitHub-flavoured, and at most a third of what GitHub takes as a job summary: long cells and

@@ -72,6 +72,13 @@ static void append_sentence(GString *out, const Block *block)
     g_string_append(out, bold ? "**" : "");
 }
 
+/* Unlike a fence, an indented block cannot be closed by its own text. */
+static void append_code(GString *out, const Block *block)
+{
+    g_autofree char *line = printable(block->text, true);
+    g_string_append_printf(out, "    %s", line);
+}
+
 /* A block may take half of the room that is left, so that a long one never crowds out the rest. */
 static void shorten_block(GString *out, size_t start)
 {
@@ -89,20 +96,22 @@ static void shorten_block(GString *out, size_t start)
 char *document_as_markdown(const Document *document)
 {
     GString *out = g_string_new(nullptr);
-    bool in_list = false;
+    BlockType previous = BLOCK_TITLE;
     for (size_t i = 0; i < document->len; i++) {
         const Block *block = &g_array_index(document, Block, i);
         if (!block_is_shown(block))
             continue;
-        if (out->len > 0 && !(in_list && block->type == BLOCK_DETAIL))
+        if (out->len > 0 && !(block_is_attached(block) && block->type == previous))
             g_string_append_c(out, '\n');
-        in_list = block->type == BLOCK_DETAIL;
+        previous = block->type;
         size_t start = out->len;
         if (start > MAX_DOCUMENT_BYTES - MIN_BLOCK_ROOM_BYTES)
             return g_string_free(g_string_append(out, "\n*The rest is left out, for size.*\n"),
                                  false);
         if (block->type == BLOCK_TABLE)
             append_table(out, block);
+        else if (block->type == BLOCK_CODE)
+            append_code(out, block);
         else
             append_sentence(out, block);
         g_string_append_c(out, '\n');

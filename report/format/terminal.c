@@ -203,9 +203,12 @@ static void write_block(Writer *writer, const Block *block)
 {
     if (!block_is_shown(block))
         return;
-    if (writer->out->len > 0 && block->type != BLOCK_DETAIL && block->type != BLOCK_BARS)
+    if (writer->out->len > 0 && !block_is_attached(block))
         end_line(writer);
-    if (block->type == BLOCK_BARS) {
+    if (block->type == BLOCK_CODE) {
+        g_autofree char *line = printable(block->text, writer->terminal.unicode);
+        g_string_append_printf(writer->out, "%*s%s\n", INDENT, "", line);
+    } else if (block->type == BLOCK_BARS) {
         write_bars(writer, block->bars);
     } else if (block->type == BLOCK_TABLE) {
         g_autofree int *widths = lay_out(writer, block);

@@ -64,6 +64,8 @@ static void write_block(FILE *stream, const Block *block)
         write_table(stream, block);
     else if (block->type == BLOCK_BARS)
         write_bars(stream, block->bars);
+    else if (block->type == BLOCK_CODE)
+        write_element(stream, "pre", "code", block->text);
     else
         write_element(stream, block->type == BLOCK_DETAIL ? "li" : "p", TONE_CLASSES[block->tone],
                       block->text);
@@ -98,7 +100,7 @@ static size_t write_card(FILE *stream, const Block *blocks, size_t count)
             fputs(in_list ? "</ul>\n" : "<ul>\n", stream);
         in_list = blocks[i].type == BLOCK_DETAIL;
         write_block(stream, &blocks[i++]);
-    } while (i < count && (blocks[i].type == BLOCK_DETAIL || blocks[i].type == BLOCK_BARS));
+    } while (i < count && block_is_attached(&blocks[i]));
     fputs(in_list ? "</ul>\n</section>\n" : "</section>\n", stream);
     return i;
 }

@@ -68,16 +68,29 @@ static void write_policy(FILE *stream)
             hash);
 }
 
+static void write_head(FILE *stream, const Document *document)
+{
+    write_markup(stream, nullptr, "<!--head-->");
+    write_policy(stream);
+    fputs("<title>", stream);
+    html_write_text(stream, g_array_index(document, Block, 0).text ?: "buildstat");
+    fprintf(stream, "</title>\n<style>\n%s</style>", page_style);
+}
+
+void document_page_write(const Document *document, FILE *stream)
+{
+    write_head(stream, document);
+    fputs("\n</head>\n<body>\n<main>\n", stream);
+    html_write_document(stream, document);
+    fputs("</main>\n</body>\n</html>\n", stream);
+}
+
 /* The summary starts with its title. `fallback` is shown only where scripts cannot run; it and
  * `foot` may be null. After this come the builds, by html_write_data, and then the end. */
 static void write_start(FILE *stream, const Document *summary, const Document *fallback,
                         const Document *foot)
 {
-    write_markup(stream, nullptr, "<!--head-->");
-    write_policy(stream);
-    fputs("<title>", stream);
-    html_write_text(stream, g_array_index(summary, Block, 0).text ?: "buildstat");
-    fprintf(stream, "</title>\n<style>\n%s</style>", page_style);
+    write_head(stream, summary);
     write_markup(stream, "<!--head-->", "<!--summary-->");
     html_write_document(stream, summary);
     write_markup(stream, "<!--summary-->", "<!--fallback-->");

@@ -7,6 +7,9 @@
 #include "report/analysis/profile.h"
 #include "report/format/document.h"
 
+/* A page of just a document, which starts with its title. It has no script. */
+void document_page_write(const Document *document, FILE *stream);
+
 typedef struct ComparisonPage ComparisonPage;
 
 ComparisonPage *comparison_page_new(size_t side_count);
