@@ -8,6 +8,8 @@
 #define TEXT(name) COLUMN(name, COLUMN_TEXT)
 #define REQUIRED(name, type) {#name, type, offsetof(ROW, name), true},
 #define METRIC(name, ...) {#name, COLUMN_INTEGER, offsetof(ROW, usage.name), false},
+#define MEASURE(name) {#name, COLUMN_INTEGER, offsetof(ROW, code.name), false},
+#define OF_FILE(name, type) {#name, type, offsetof(ROW, file.name), (type) == COLUMN_SHARED},
 #define TABLE(name, ...) {name, (const Column[]){__VA_ARGS__{}}, sizeof(ROW)}
 
 // clang-format off
@@ -53,6 +55,22 @@ const Table TABLES[TABLE_COUNT] = {
     [TABLE_FILE_USE] = TABLE("file_use",
         INTEGER(process) REQUIRED(time_ns, COLUMN_INTEGER) REQUIRED(access, COLUMN_INTEGER)
         INTEGER(is_declared) COLUMN(files, COLUMN_FILES)),
+#undef ROW
+#define ROW Input
+    [TABLE_INPUT] = TABLE("input",
+        OF_FILE(directory, COLUMN_SHARED) OF_FILE(name, COLUMN_SHARED)
+        OF_FILE(size_bytes, COLUMN_INTEGER) OF_FILE(modified_unix_us, COLUMN_INTEGER)
+        INTEGER(digest) CODE_MEASURES(MEASURE) COLUMN(includes, COLUMN_COMMAND)
+        TEXT(found_as) INTEGER(search_rank)),
+#undef ROW
+#define ROW TimeTrace
+    [TABLE_TIME_TRACE] = TABLE("time_trace",
+        INTEGER(process) REQUIRED(headers_ns, COLUMN_INTEGER)),
+#undef ROW
+#define ROW HeaderTime
+    [TABLE_HEADER_TIME] = TABLE("header_time",
+        REQUIRED(path, COLUMN_TEXT) REQUIRED(compiles, COLUMN_INTEGER)
+        REQUIRED(parse_ns, COLUMN_INTEGER) REQUIRED(self_ns, COLUMN_INTEGER)),
 #undef ROW
 #define ROW JobLimit
     [TABLE_JOB_LIMIT] = TABLE("job_limit", JOB_LIMIT_FIELDS(INTEGER, TEXT)),

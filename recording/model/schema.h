@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "recording/model/observations.h"
+#include "toolchains/c_source.h"
 
 /* Stands for "no such row" in an index field. */
 constexpr int64_t NONE = -1;
@@ -75,6 +76,32 @@ typedef struct {
     int64_t prior_cpu_ns; /* its process's so far. See recording/model/execs.h */
 } Exec;
 
+/* What one version of a compiler's input held. See recording/model/inputs.h. */
+typedef struct {
+    RecordedFile file;
+    int64_t digest;    /* the same for the same contents, on any host; or UNKNOWN */
+    CodeMeasures code; /* UNKNOWN outside the C family */
+    Command includes;  /* one fragment for each of its #include lines, in order */
+    /* A system header that dependency files leave out is found by following #include lines, so no
+     * compile may have read it. Only such a header has these two, and it has no digest. */
+    const char *found_as; /* its name within a directory of the compiler's search path */
+    int64_t search_rank;  /* of that directory; the lowest is searched first */
+} Input;
+
+/* A compile whose time trace is counted in the header times. */
+typedef struct {
+    int64_t process;    /* one whose command asks for the trace */
+    int64_t headers_ns; /* in all of its headers together */
+} TimeTrace;
+
+/* A header may have several rows, which add up. The times are elapsed ones. */
+typedef struct {
+    const char *path;
+    int64_t compiles; /* whose traces list it; they leave out what is quick */
+    int64_t parse_ns; /* in those together, with all that it brought in */
+    int64_t self_ns;  /* the same, without the headers that the traces list within it */
+} HeaderTime;
+
 typedef struct {
     const char *key;
     const char *value;
@@ -103,6 +130,9 @@ typedef struct {
     X(Exec, execs, exec_count, TABLE_EXEC)                                    \
     X(RecordedFile, files, file_count, TABLE_FILE)                            \
     X(FileUse, file_uses, file_use_count, TABLE_FILE_USE)                     \
+    X(Input, inputs, input_count, TABLE_INPUT)                                \
+    X(TimeTrace, time_traces, time_trace_count, TABLE_TIME_TRACE)             \
+    X(HeaderTime, header_times, header_time_count, TABLE_HEADER_TIME)         \
     X(JobLimit, job_limits, job_limit_count, TABLE_JOB_LIMIT)                 \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \

@@ -25,6 +25,17 @@ static bool check_totals(const Recording *recording, GError **error)
         total += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
     for (size_t i = 0; i < recording->neighbour_count; i++)
         total += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
+    for (size_t i = 0; i < recording->input_count; i++) {
+#define X(field) total += recording->inputs[i].code.field;
+        CODE_MEASURES(X)
+#undef X
+    }
+    for (size_t i = 0; i < recording->time_trace_count; i++)
+        total += recording->time_traces[i].headers_ns;
+    for (size_t i = 0; i < recording->header_time_count; i++) {
+        const HeaderTime *time = &recording->header_times[i];
+        total += time->compiles + time->parse_ns + time->self_ns;
+    }
     return total <= MAX_FIGURE || fail(error, "its figures have an impossible total");
 }
 

@@ -77,16 +77,21 @@ Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const ch
     return &recording->execs[recording->exec_count - 1];
 }
 
+static RecordedFile sketch_file(Recording *recording, const char *name)
+{
+    g_autofree char *path = g_canonicalize_filename(name, "/src");
+    g_autofree char *directory = g_path_get_dirname(path);
+    return (RecordedFile){g_string_chunk_insert(recording->storage, directory),
+                          g_string_chunk_insert(recording->storage, strrchr(path, '/') + 1),
+                          UNKNOWN, UNKNOWN};
+}
+
 void sketch_files(Recording *recording, int64_t process, FileAccess access, const char *paths)
 {
     g_auto(GStrv) names = g_strsplit(paths, " ", -1);
     uint32_t first = (uint32_t)recording->file_count;
     for (char **name = names; *name != nullptr; name++) {
-        g_autofree char *path = g_canonicalize_filename(*name, "/src");
-        g_autofree char *directory = g_path_get_dirname(path);
-        RecordedFile file = {g_string_chunk_insert(recording->storage, directory),
-                             g_string_chunk_insert(recording->storage, strrchr(path, '/') + 1),
-                             UNKNOWN, UNKNOWN};
+        RecordedFile file = sketch_file(recording, *name);
         recording_append(recording, TABLE_FILE, &file);
     }
     uint32_t bounds[] = {first, (uint32_t)recording->file_count - 1},
@@ -97,6 +102,25 @@ void sketch_files(Recording *recording, int64_t process, FileAccess access, cons
                    access >= ACCESS_NEEDED,
                    {recording_keep_indices(recording, bounds, count), count}};
     recording_append(recording, TABLE_FILE_USE, &use);
+}
+
+Input *sketch_input(Recording *recording, const char *path, int64_t digest, const char *includes)
+{
+    g_auto(GStrv) lines = g_strsplit(includes, " ", -1);
+    uint32_t count = g_strv_length(lines);
+    g_autofree uint32_t *indices = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        indices[i] = (uint32_t)recording->fragment_count;
+        Fragment line = {g_string_chunk_insert(recording->storage, lines[i]), strlen(lines[i])};
+        recording_append(recording, TABLE_FRAGMENT, &line);
+    }
+    Input row;
+    row_clear(TABLE_INPUT, &row);
+    row.file = sketch_file(recording, path);
+    row.digest = digest;
+    row.includes = recording_keep_command(recording, indices, count);
+    recording_append(recording, TABLE_INPUT, &row);
+    return &recording->inputs[recording->input_count - 1];
 }
 
 Sample *sketch_sample(Recording *recording, double time_s)

@@ -27,6 +27,9 @@ Exec *sketch_exec(Recording *recording, int64_t process, double time_s, const ch
                   const char *command);
 /* `paths` are blank-separated, and relative to /src. The use is at the process's start. */
 void sketch_files(Recording *recording, int64_t process, FileAccess access, const char *paths);
+/* What `path` held. `includes` are blank-separated, as in `<regex> ?"a.h"`. Its size and time are
+ * unknown, as in sketch_files, and so are its measures. Valid until the next one is added. */
+Input *sketch_input(Recording *recording, const char *path, int64_t digest, const char *includes);
 /* A sample with every figure unknown, valid until the next one is added. */
 Sample *sketch_sample(Recording *recording, double time_s);
 /* Fails the test if the recording is inconsistent. */
