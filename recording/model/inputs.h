@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/model/recording.h"
+#include "toolchains/include_line.h"
 
 /* A new array with the Input of each of the recording's files: the one with its path, size and
  * time. That is null where no compiler read the file, or it had changed before it could be read. */

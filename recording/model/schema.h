@@ -4,7 +4,7 @@
 #include <glib.h>
 
 #include "recording/model/observations.h"
-#include "toolchains/c_source.h"
+#include "toolchains/code_measures.h"
 
 /* Stands for "no such row" in an index field. */
 constexpr int64_t NONE = -1;
