@@ -1,5 +1,5 @@
 # pytest runs everything: the cmocka programs in tests/unit and the system tests in tests/system.
-TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest
+TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest python3-pytest-xdist
 
 # A test that lacks one of these is skipped. So are those that use Cargo, duckdb or actionlint,
 # unless that is on PATH. First what the builds under test run, then what exports are loaded into.
@@ -34,10 +34,11 @@ $(TEST_PROGRAMS): $(BUILD)/%: %.c
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
+# Two files run at a time, because most system tests sleep more than they compute.
 test:
 	@echo "Building the tests"
 	@$(MAKE) -s $(PARALLEL) test-programs
-	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n2 --dist loadfile $(PYTEST_FLAGS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \

@@ -1,5 +1,6 @@
 """Runs the cmocka programs as pytest items, and ends the run with one line of totals."""
 
+import fcntl
 import functools
 import os
 import re
@@ -52,6 +53,14 @@ def pytest_collect_file(parent, file_path):
     if file_path.suffix == ".c" and file_path.name.startswith("test_"):
         return UnitProgram.from_parent(parent, path=file_path)
     return None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """Workers share a lock on this file, which a test that must be alone takes for itself."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        yield
 
 
 def pytest_unconfigure(config):

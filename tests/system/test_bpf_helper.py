@@ -15,7 +15,7 @@ from processes import eventually
 from pytest import approx
 
 # LeakSanitizer cannot run in a process that has file capabilities.
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 # Asks as buildstat does, and returns the descriptors that came.
 ASK = """

@@ -8,6 +8,8 @@ import pytest
 from harness import Workspace
 from hosts import MIB, Host, OwnCgroupTests
 
+pytestmark = pytest.mark.alone
+
 V1_MEMORY = Path("/sys/fs/cgroup/memory")
 needs_v1_root = pytest.mark.skipif(
     not os.access(V1_MEMORY, os.W_OK), reason="needs root on cgroup v1 or hybrid"

@@ -9,6 +9,8 @@ from itertools import pairwise
 import pytest
 from harness import MIB
 
+pytestmark = pytest.mark.alone
+
 NS = 10**9
 
 
