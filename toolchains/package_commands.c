@@ -51,12 +51,15 @@ static const char *rustc_output(ParsedCommand *command, const char *folder, cons
 void parse_rustc(ParsedCommand *command, char *const *argv)
 {
     const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = nullptr;
+    bool only_prints = false;
     while (*++argv != nullptr) {
         if (**argv != '-' && strcmp(path_extension(*argv), "rs") == 0) {
             command_add_input(command, *argv);
             command->kind = KIND_COMPILE;
         } else if (take_option(&value, &argv, "--extern") && strchr(value, '=') != nullptr) {
             command_add_input(command, without_name(value));
+        } else if (take_option(&value, &argv, "--print")) {
+            only_prints |= !matches_listed(value, "link-args* native-static-libs*");
         } else if (take_option(&value, &argv, "-C") && g_str_has_prefix(value, "extra-filename=")) {
             suffix = strchr(value, '=') + 1;
         } else if (!take_option(&command->hints.package, &argv, "--crate-name") &&
@@ -67,7 +70,11 @@ void parse_rustc(ParsedCommand *command, char *const *argv)
         }
     }
     g_ptr_array_sort(command->inputs, sources_first);
-    if (command->kind != KIND_COMPILE) {
+    if (command->kind == KIND_COMPILE && strcmp(emit, "dep-info") == 0) {
+        command->kind = KIND_OTHER;
+        command->phase = PHASE_GENERATE;
+    } else if (command->kind != KIND_COMPILE || only_prints) {
+        command->kind = KIND_OTHER;
         command->phase = PHASE_CONFIGURE;
         command->hints.package = nullptr;
     }

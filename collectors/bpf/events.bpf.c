@@ -170,6 +170,8 @@ int on_exec(__u64 *arguments)
     thread->is_hidden = !may_inspect(task);
     if (!thread->is_hidden) {
         exec.root_inode = BPF_CORE_READ(root, d_inode, i_ino);
+        bpf_probe_read_kernel_str(exec.file_name, sizeof exec.file_name,
+                                  BPF_CORE_READ(mm, exe_file, f_path.dentry, d_name.name));
         part->type = EVENT_ROOT;
         if (!exec.root_is_ours)
             send_path(buffer, root_mount, (__u64)root, 0, 0);

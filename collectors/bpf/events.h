@@ -54,6 +54,7 @@ struct exec_event {
     __u32 root_mount_id;
     __u32 root_is_ours; /* it is the one that the command started with */
     __u32 uid, gid;     /* the real ones */
+    char file_name[24]; /* of the program, with links resolved; cut short, or empty if hidden */
 };
 
 struct file_details {

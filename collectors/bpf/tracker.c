@@ -8,6 +8,7 @@
 #include "collectors/declared/drivers.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
+#include "toolchains/caches.h"
 
 /* A task is reaped a moment before its last context switch reports it. At the end, we wait this
  * many pauses for that; until then, we wait from one search for lost exits to the next. */
@@ -135,6 +136,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
                     .arguments = chunks_of(tracked, EVENT_ARGUMENTS),
                     .environment = chunks_of(tracked, EVENT_ENVIRONMENT)};
     exec.truncated = exec.arguments.size < event->argument_bytes;
+    exec.cache = masquerading_cache(exec.arguments.data ?: "", event->file_name);
     if (tracked->has_prior_program) {
         bool risen = event->inherited_rss_pages > tracked->inherited_rss_pages;
         exec.prior_peak_rss_bytes = risen ? (int64_t)event->inherited_rss_pages * getpagesize()

@@ -1,10 +1,13 @@
 #include "collectors/proc/exec_reader.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/response_files.h"
+#include "toolchains/caches.h"
+#include "toolchains/programs.h"
 
 /* Only the pages that are used become resident. */
 struct ExecReader {
@@ -39,6 +42,17 @@ char *process_read_directory(pid_t pid)
     return g_strdup(root_read_link(process_directory(pid).path, "cwd", directory));
 }
 
+/* Only a compiler's name is worth the call. */
+static const char *read_cache(const char *process, const char *program)
+{
+    char file[PATH_MAX];
+    ssize_t length = is_toolchain_program(program)
+                         ? readlink(proc_file(process, "exe").path, file, sizeof file - 1)
+                         : 0;
+    file[MAX(length, 0)] = '\0';
+    return masquerading_cache(program, file);
+}
+
 void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
 {
     ProcPath process = process_directory(pid);
@@ -52,5 +66,6 @@ void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec)
     }
     const char *directory = root_read_link(process.path, "cwd", reader->directory);
     exec->directory = (Strings){directory, strlen(directory)};
+    exec->cache = read_cache(process.path, exec->arguments.data);
     expand_response_files(exec, &(RootQuery){.pid = pid}, reader->expanded);
 }

@@ -12,6 +12,7 @@
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
+#include "toolchains/caches.h"
 
 constexpr int64_t SHORTEST_POLL_INTERVAL_NS = 10 * NS_PER_MS;
 /* The sleep after a poll is this many times its cost, so polling takes 2% of a core. */
@@ -89,9 +90,17 @@ static void adopt(const ProcPoller *poller, const ProcStat *stat)
     process_table_update(context->processes, &process);
 }
 
+/* A cache's server forks and leaves its parent before a poll can see the exec. */
+static bool is_orphaned_server(const LiveProcess *process, const ProcStat *stat)
+{
+    const CompilerCache *cache = compiler_cache_named(stat->name);
+    return cache != nullptr && cache->has_server && process->parent == ROOT_PROCESS;
+}
+
 static void record_any_exec(const ProcPoller *poller, LiveProcess *process, const ProcStat *stat)
 {
-    if (!stat->has_execed || g_str_hash(stat->name) == process->name_hash)
+    if ((!stat->has_execed && !is_orphaned_server(process, stat)) ||
+        g_str_hash(stat->name) == process->name_hash)
         return;
     /* The first program counts from the process's start, so that its children are its own. */
     bool is_first = process->arguments_hash == 0;

@@ -93,6 +93,18 @@ static inline int64_t recording_elapsed_ns(const Recording *recording)
     return recording->run.wall_ns + recording->paused_ns;
 }
 
+/* To a peer that is no part of the build. */
+static inline bool wait_leads_outside(const Wait *wait)
+{
+    return wait->kind == WAIT_SOCKET && wait->object != nullptr &&
+           !g_str_equal(wait->object, PEER_ANY_CLIENT);
+}
+
+static inline bool recording_is_sampled(const Recording *recording)
+{
+    return g_strcmp0(recording->run.method, "sample") == 0;
+}
+
 static inline bool recording_is_complete(const Recording *recording)
 {
     return recording->run.wait_status != UNKNOWN;

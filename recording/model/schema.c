@@ -44,7 +44,7 @@ const Table TABLES[TABLE_COUNT] = {
         INTEGER(process) INTEGER(time_ns) COLUMN(directory, COLUMN_SHARED)
         COLUMN(command, COLUMN_COMMAND) COLUMN(expanded, COLUMN_COMMAND)
         INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)
-        INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns)),
+        INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns) TEXT(cache)),
 #undef ROW
 #define ROW RecordedFile
     [TABLE_FILE] = TABLE("file",

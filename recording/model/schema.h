@@ -70,6 +70,7 @@ typedef struct {
     int64_t truncated; /* 1 where the command was longer than what is kept */
     int64_t jobs;      /* -j in the MAKEFLAGS it inherited: 0 for no limit, UNKNOWN for none */
     int64_t jobserver; /* 1 where those MAKEFLAGS named a jobserver */
+    const char *cache; /* the compiler cache that ran under another name, or null */
     /* The peak of the program that it replaced. At a process's first exec that is its parent's,
      * which a fork goes on running. The peak of its last program is in Process.usage. */
     int64_t prior_peak_rss_bytes;

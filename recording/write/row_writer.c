@@ -110,6 +110,7 @@ void row_writer_exec(RowWriter *writer, const RawExec *raw)
         .truncated = raw->truncated,
         .jobs = writer->make.slots,
         .jobserver = writer->make.jobserver,
+        .cache = raw->cache,
         .prior_peak_rss_bytes = raw->prior_peak_rss_bytes ?: UNKNOWN,
         .prior_cpu_ns = raw->prior_cpu_ns ?: UNKNOWN,
     };

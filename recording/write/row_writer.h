@@ -13,6 +13,7 @@ typedef struct {
     Strings environment;          /* empty where unknown */
     int64_t prior_peak_rss_bytes; /* as in Exec, like the next, or 0 where unknown */
     int64_t prior_cpu_ns;
+    const char *cache; /* as in Exec, and constant */
     bool truncated;
     bool same_environment; /* as in the exec before; `environment` is then left out */
 } RawExec;

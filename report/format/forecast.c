@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "report/format/caches.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
@@ -69,12 +70,13 @@ static GPtrArray *list_notes(const Forecast *forecast)
     note(notes, prediction->neighbours_s > 0 && !leaves_out,
          "Other programs slowed the recorded build, and are taken to go on. --host leaves them "
          "out.");
-    note(notes, strcmp(recording->run.method, "sample") == 0,
+    note(notes, recording_is_sampled(recording),
          "The recording was sampled: it lacks the short jobs and most signs of their order.");
     note(notes, recording->run.lost_events > 0, "The recording lost some of its processes.");
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     for (size_t i = 0; i < blind_spots->len; i++)
         phrases_add(notes, "Blind spot: %s", (char *)blind_spots->pdata[i]);
+    caches_add_assumption(notes, profile);
     note_limits(notes, profile);
     note(notes, forecast->asked.slots > 0 && !has_slots(profile),
          "No make, Ninja or other scheduler ran in this build, so --jobs changes nothing.");

@@ -1,4 +1,5 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
+#include "report/format/caches.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/report.h"
@@ -124,6 +125,7 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
         {"weighted_s", json_seconds(invocation->weighted_ns)});
     json_with_usage(object, &invocation->usage);
     json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
+    json_set(object, "cache", json_text(CACHE_RESULT_NAMES[invocation->cache_result]));
     json_set(object, "directory",
              json_text(invocation_directory(profile->invocations, invocation)));
     json_set(object, "command",
@@ -204,6 +206,7 @@ void write_json(const Report *report, FILE *stream)
     json_write_member(&writer, "host", host_json(&recording->host));
     json_write_member(&writer, "totals", totals_json(profile));
     json_write_member(&writer, "verdict", verdict_json(profile->verdicts));
+    json_write_member(&writer, "cache", caches_as_json(profile));
 
     const GPtrArray *stages = report->rows->stages;
     json_write_array(&writer, "stages");

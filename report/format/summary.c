@@ -5,6 +5,7 @@
 
 #include "base/share.h"
 #include "report/analysis/labels.h"
+#include "report/format/caches.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/phrases.h"
@@ -116,6 +117,7 @@ void summary_add_head(const Report *report, Document *document)
     add_failures(report, document);
     if (report->analysis->previous != nullptr)
         add_progress(report, document);
+    caches_add_to_document(document, report->profile);
     describe_verdict(document, report->profile);
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
     if (report->screen != nullptr)

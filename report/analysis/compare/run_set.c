@@ -161,7 +161,7 @@ void run_set_add(RunSet *set, const Profile *profile)
         add_later_run(set, profile);
     add_times(set, run_times_of(profile));
 
-    bool sampled = g_strcmp0(recording->run.method, "sample") == 0;
+    bool sampled = recording_is_sampled(recording);
     if (!recording_is_complete(recording))
         set->flawed_runs[recording->running ? FLAW_STILL_RUNNING : FLAW_INCOMPLETE]++;
     else if (recording->run.wait_status != 0)

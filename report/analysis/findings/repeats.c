@@ -13,7 +13,8 @@ static bool is_real_compile(const Invocation *invocation)
 {
     return invocation->kind == KIND_COMPILE && invocation->exec != NONE &&
            invocation->input_count > 0 && invocation->wait_status <= 0 &&
-           !g_str_has_prefix(invocation->inputs[0], "/dev/") && !invocation->configures;
+           !g_str_has_prefix(invocation->inputs[0], "/dev/") && !invocation->configures &&
+           !invocation_compiled_nothing(invocation);
 }
 
 static size_t count_of(GHashTable *counts, const char *key)

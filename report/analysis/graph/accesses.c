@@ -166,6 +166,9 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
     Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
+    /* It writes the outputs of hits, which their clients' commands name. */
+    if (scan->invocations->items[access.invocation].is_server)
+        return;
     bool is_driver_read = use->access == ACCESS_READ &&
                           scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
     bool is_whole = list_set(scan, use, limit, g_array_set_size(scan->set, 0));
@@ -233,7 +236,8 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
         bool names_inputs = builds_a_file(invocation->kind) && !invocation->hides_imports;
-        inputs[i] = saw_all ? INPUTS_SEEN : names_inputs ? INPUTS_NAMED : INPUTS_UNKNOWN;
+        bool is_seen = saw_all && !invocation_compiled_nothing(invocation);
+        inputs[i] = is_seen ? INPUTS_SEEN : names_inputs ? INPUTS_NAMED : INPUTS_UNKNOWN;
     }
     number_files(&scan);
     g_autoptr(GArray) named = scan.named = named_files_find(invocations, path_numbers);

@@ -62,7 +62,9 @@ void invocations_find_background(Invocations *invocations)
         int64_t wall_ns = each->end_ns - each->start_ns, *later_ns = &later_end_ns[each->parent];
         bool outlasts_sibling = *later_ns != 0 && *later_ns <= each->end_ns;
         *later_ns = outlasts_sibling ? *later_ns : each->end_ns;
-        if (each->kind != KIND_OTHER || wall_ns < START_UP_NS ||
+        /* However busy it is, its clients stand for that time. */
+        each->is_background = each->is_server;
+        if (each->is_server || each->kind != KIND_OTHER || wall_ns < START_UP_NS ||
             (double)each->usage.cpu_ns > ANSWERING_SHARE * (double)wall_ns)
             continue;
         bool was_left = each->end_ns > parent->end_ns + MIN(LINGERING_NS, wall_ns / 2);

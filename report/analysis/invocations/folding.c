@@ -49,7 +49,8 @@ static void identify_by_names(void *data, size_t first, size_t end)
     const Folding *folding = data;
     g_auto(Words) words = {};
     for (size_t i = first; i < end; i++) {
-        Command command = exec_arguments(&folding->recording->execs[i]);
+        const Exec *exec = &folding->recording->execs[i];
+        Command command = exec_arguments(exec);
         /* Every process passes through here, and the text after a shell's -c is often long. */
         words_read_first(&words, folding->recording, command, 2);
         Program program = program_identify(words.argv);
@@ -58,8 +59,12 @@ static void identify_by_names(void *data, size_t first, size_t end)
             words_read_first(&words, folding->recording, command, IDENTIFYING_WORDS);
             program = program_identify(words.argv);
         }
-        folding->spans[i].program = program;
-        folding->spans[i].launched_exec = NONE;
+        ExecSpan *span = &folding->spans[i];
+        span->program = exec->cache != nullptr && words.count > 1 ? as_compiler(program) : program;
+        span->launched_exec = NONE;
+        if (exec->cache != nullptr || program.launched || program.tool->role == ROLE_LAUNCHER)
+            span->cache = compiler_cache_named(exec->cache ?: words.argv[0]);
+        span->is_server = span->cache != nullptr && span->cache->has_server && words.count == 1;
     }
 }
 
@@ -136,6 +141,10 @@ static GArray *list_starts(const Folding *folding)
 static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
 {
     const Tool *tool = spans[exec].program.tool;
+    if (spans[exec].is_server)
+        return false;
+    if (invocation->is_server)
+        return true;
     if (is_toolchain(invocation->role)) {
         ExecSpan *own = &spans[invocation->exec];
         if (own->program.launched && tool->role == ROLE_TOOLCHAIN &&
@@ -160,6 +169,9 @@ static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int3
     const Process *process = &invocations->recording->processes[start.process];
     if (current != NONE) {
         Invocation *before = &invocations->items[current];
+        /* A server forks to leave the process that was started. */
+        if (before->is_server)
+            before->end_ns = before->replaced_ns = MAX(before->end_ns, process->end_ns);
         bool outlives = process->end_ns > before->end_ns + LINGERING_NS;
         if (start.exec == NONE ? !outlives || process->exec_count > 0
                                : !outlives && absorb(spans, before, start.exec))
@@ -171,6 +183,8 @@ static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int3
         .process = start.process,
         .exec = start.exec != NONE ? start.exec : invocations->forking_exec[start.process],
         .parent = current,
+        .cache_exec = NONE,
+        .is_server = start.exec != NONE && spans[start.exec].is_server,
         .role = start.exec != NONE ? spans[start.exec].program.tool->role : ROLE_PROGRAM,
         .start_ns = start.time_ns,
         .end_ns = process->end_ns,
@@ -190,6 +204,7 @@ ExecSpan *fold_processes(Invocations *invocations)
     find_forking_execs(&folding);
     run_in_halves(identify_by_names, &folding, recording->exec_count);
     find_unknown_compilers(&folding);
+    requests_match(invocations, folding.spans);
 
     g_autoptr(GArray) starts = list_starts(&folding);
     invocations->items = g_new(Invocation, starts->len);
@@ -198,7 +213,9 @@ ExecSpan *fold_processes(Invocations *invocations)
         Start start = g_array_index(starts, Start, i);
         const Process *process = &recording->processes[start.process];
         int32_t *own = &of_process[start.process];
-        /* A process is born into the invocation that its parent is in at the time. */
+        /* A process is born into its client's invocation, or else its parent's at the time. */
+        if (*own == NONE && invocations->client_exec[start.process] != NONE)
+            *own = of_exec[invocations->client_exec[start.process]];
         *own = fold(invocations, folding.spans, start,
                     *own == NONE && process->parent != NONE ? of_process[process->parent] : *own);
         for (int32_t e = start.exec; e >= (int32_t)process->first_exec && of_exec[e] == NONE; e--)

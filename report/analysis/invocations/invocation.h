@@ -2,7 +2,17 @@
 #pragma once
 
 #include "recording/model/recording.h"
+#include "toolchains/caches.h"
 #include "toolchains/programs.h"
+
+typedef enum : uint8_t {
+    CACHE_UNUSED, /* or it is no compile, or it failed */
+    CACHE_HIT,
+    CACHE_MISS,
+    CACHE_UNCACHEABLE, /* or the cache was turned off */
+    CACHE_UNKNOWN,     /* its compiler may have run unseen */
+    CACHE_RESULT_COUNT
+} CacheResult;
 
 /* One run of a program, with its wrappers, helpers and plain forks folded in.
  *
@@ -10,24 +20,28 @@
  * `sh -c 'a; exec b'`, is the parent of the one that follows, and lasts as long as their process.
  */
 typedef struct {
-    int32_t process; /* the topmost of its processes */
-    int32_t exec;    /* the exec that gives its command, or NONE */
-    int32_t parent;  /* the invocation that started it, which has a lower index, or NONE */
+    int32_t process;    /* the topmost of its processes */
+    int32_t exec;       /* the exec that gives its command, or NONE */
+    int32_t parent;     /* the invocation that started it, which has a lower index, or NONE */
+    int32_t cache_exec; /* the exec that handed its command to `cache`, or NONE */
     uint32_t input_count;
     Kind kind;
     Role role;
     Phase command_phase; /* going by its command alone; its stage has the final one */
-    bool has_script;     /* which is its first input */
-    bool encloses;       /* all that it starts has its phase, as under a configure script */
-    bool is_enclosed;    /* it encloses, or runs within one that does */
-    bool configures;     /* it is, or runs within, a configure step */
-    bool is_background;  /* it only idled or answered beside the work, like a server or `| tee` */
-    bool hides_imports;  /* it may read others' side outputs, which it does not name */
+    CacheResult cache_result;
+    bool has_script;    /* which is its first input */
+    bool encloses;      /* all that it starts has its phase, as under a configure script */
+    bool is_enclosed;   /* it encloses, or runs within one that does */
+    bool configures;    /* it is, or runs within, a configure step */
+    bool is_background; /* it only idled or answered beside the work, like a server or `| tee` */
+    bool is_server;     /* a cache's. What it runs and writes for a client is that client's work */
+    bool hides_imports; /* it may read others' side outputs, which it does not name */
     const char *tool;
-    const char **inputs;     /* absolute and normalised, like the output and the hints' paths */
-    const char *output;      /* or null */
-    const char *side_output; /* for the compiles that import it, or null */
-    const StageHints *hints; /* never null */
+    const CompilerCache *cache; /* or null */
+    const char **inputs;        /* absolute and normalised, like the output and the hints' paths */
+    const char *output;         /* or null */
+    const char *side_output;    /* for the compiles that import it, or null */
+    const StageHints *hints;    /* never null */
     int64_t start_ns;
     int64_t end_ns;
     int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
@@ -43,6 +57,8 @@ typedef struct {
     int32_t *of_process; /* that of its last program */
     int32_t *of_exec;
     int32_t *forking_exec; /* for each process, the exec whose program forked it, or NONE */
+    int32_t
+        *client_exec; /* for each process, that of the client that a server ran it for, or NONE */
     GStringChunk *storage; /* the items' text; equal texts have one address */
     GPtrArray *inputs;     /* of all items, one after another */
     GPtrArray *hints;
@@ -60,6 +76,19 @@ static inline bool builds_a_file(Kind kind)
 static inline bool is_worker(const Invocation *invocation)
 {
     return invocation->kind != KIND_DRIVER && !invocation->is_background;
+}
+
+/* Whether it is a compile whose compiler was not seen to run. Its use is then no measure of the
+ * compile, and the files that it read may be listed only in part. */
+static inline bool invocation_compiled_nothing(const Invocation *invocation)
+{
+    return invocation->cache_result == CACHE_HIT || invocation->cache_result == CACHE_UNKNOWN;
+}
+
+/* A cache rewrites the command of a miss, so only this exec is alike in every build. Or NONE. */
+static inline int32_t invocation_typed_exec(const Invocation *invocation)
+{
+    return invocation->cache_exec != NONE ? invocation->cache_exec : invocation->exec;
 }
 
 /* The index of the invocation that a process belonged to at that time. */

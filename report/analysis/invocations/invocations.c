@@ -92,6 +92,22 @@ static const char *keep_name(Describer *describer, int32_t exec, Program program
     return keep(describer, *name != '\0' ? name : "unknown");
 }
 
+/* A cache that passes its command on does so by an exec, which is then the invocation's. */
+static void find_cache(const Describer *describer, Invocation *invocation)
+{
+    const Invocations *invocations = describer->invocations;
+    const Exec *execs = invocations->recording->execs;
+    int32_t last = invocation->exec;
+    for (int32_t exec = last; exec >= 0 && execs[exec].process == execs[last].process &&
+                              invocations->of_exec[exec] == invocation - invocations->items;
+         exec--) {
+        if (is_cache_client(&describer->spans[exec])) {
+            invocation->cache_exec = exec;
+            invocation->cache = describer->spans[exec].cache;
+        }
+    }
+}
+
 static void describe(Describer *describer, Invocation *invocation)
 {
     const Invocations *invocations = describer->invocations;
@@ -103,6 +119,7 @@ static void describe(Describer *describer, Invocation *invocation)
     ExecSpan span = exec != NONE ? describer->spans[exec] : (ExecSpan){};
     if (exec == NONE || is_daemon)
         span = (ExecSpan){{&UNKNOWN_PROGRAM, .word = span.program.word}, .launched_exec = NONE};
+    find_cache(describer, invocation);
     Kind launched_kind = KIND_COUNT;
     if (span.launched_exec != NONE) {
         parse_command(describer, describer->spans[span.launched_exec].program, span.launched_exec);
@@ -185,6 +202,7 @@ Invocations *invocations_build(const Recording *recording)
         .of_process = new_indices(recording->process_count),
         .of_exec = new_indices(recording->exec_count),
         .forking_exec = new_indices(recording->process_count),
+        .client_exec = new_indices(recording->process_count),
         .storage = g_string_chunk_new(1 << 16),
         .inputs = g_ptr_array_sized_new(1),
         .hints = g_ptr_array_new_with_free_func(g_free),
@@ -193,6 +211,7 @@ Invocations *invocations_build(const Recording *recording)
     SideTask *charging = side_task_start(charge_all, invocations);
     describe_all(invocations, spans);
     side_task_finish(charging);
+    invocations_judge_caches(invocations, spans);
     invocations_find_drivers(invocations);
     invocations_find_background(invocations);
     invocations_weigh(invocations);
@@ -205,6 +224,7 @@ void invocations_free(Invocations *invocations)
     g_free(invocations->of_process);
     g_free(invocations->of_exec);
     g_free(invocations->forking_exec);
+    g_free(invocations->client_exec);
     g_string_chunk_free(invocations->storage);
     g_ptr_array_unref(invocations->inputs);
     g_ptr_array_unref(invocations->hints);

@@ -12,10 +12,25 @@ constexpr int64_t START_UP_NS = 50 * NS_PER_MS;
 /* The part of a process's life from one exec to the next. */
 typedef struct {
     Program program;
-    int32_t launched_exec; /* the last compiler that this launcher ran, or NONE */
-    uint8_t tools_beneath; /* outermost runs of the toolchain that it started; stops at 2 */
+    const CompilerCache *cache; /* that it runs, under any name; or null */
+    int32_t launched_exec;      /* the last compiler that this launcher ran, or NONE */
+    uint8_t tools_beneath;      /* outermost runs of the toolchain that it started; stops at 2 */
     bool has_children;
+    bool is_server; /* it runs compilers for clients that are not its parents */
 } ExecSpan;
+
+static inline bool is_cache_client(const ExecSpan *span)
+{
+    return span->cache != nullptr && is_toolchain(span->program.tool->role);
+}
+
+/* For a program that a cache runs, or stands in for. */
+static inline Program as_compiler(Program program)
+{
+    return is_toolchain(program.tool->role)
+               ? program
+               : (Program){&UNKNOWN_COMPILER, .word = program.script ?: program.word};
+}
 
 /* A new array of NONE. */
 static inline int32_t *new_indices(size_t count)
@@ -29,6 +44,10 @@ static inline int32_t *new_indices(size_t count)
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);
+/* Sets client_exec. It is a step of fold_processes, and needs only forking_exec. */
+void requests_match(Invocations *invocations, const ExecSpan *spans);
+/* Sets cache_result. */
+void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans);
 /* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);
 /* Sets is_background. */

@@ -28,12 +28,6 @@ static bool is_remote(const Wait *wait)
     return g_strcmp0(wait->object, PEER_REMOTE) == 0;
 }
 
-static bool leads_outside(const Wait *wait)
-{
-    return wait->kind == WAIT_SOCKET && wait->object != nullptr &&
-           !g_str_equal(wait->object, PEER_ANY_CLIENT);
-}
-
 static bool has_known_cause(const Wait *wait)
 {
     return wait != nullptr && wait->kind != WAIT_LOCK_HELD &&
@@ -102,7 +96,7 @@ static GHashTable *sum_by_invocation(const Invocations *invocations)
     for (size_t i = 0; i < recording->wait_count; i++) {
         const Wait *wait = &recording->waits[i];
         double length_ns = (double)wait_length_ns(wait);
-        if (leads_outside(wait) && (!is_remote(wait) || hands_over_work(invocations, wait)))
+        if (wait_leads_outside(wait) && (!is_remote(wait) || hands_over_work(invocations, wait)))
             add_seen(table, wait_invocation(invocations, wait), (Seen){length_ns, length_ns, wait});
         else if (has_known_cause(wait))
             add_seen(table, wait_invocation(invocations, wait), (Seen){.seen_ns = length_ns});
