@@ -41,6 +41,9 @@ const Marker FRAGILE_WAIT_SYMBOLS[] = {
     NAME("sigtimedwait"), NAME("sigwaitinfo"),  NAME("semop"),
     NAME("semtimedop"),   NAME("io_getevents"), {}};
 
+/* Tokio's, in the versions that panic where a readable pidfd's process cannot be reaped yet. */
+const Marker PIDFD_PANIC_CONSTANTS[] = {TEXT("pidfd is ready to read"), {}};
+
 bool has_marker(const char *text, size_t size, const Marker *markers)
 {
     while (markers->bytes != nullptr &&

@@ -13,6 +13,7 @@ typedef struct {
 extern const Marker SANITIZER_SYMBOLS[], SANITIZER_LIBRARIES[], SANITIZER_CONSTANTS[];
 extern const Marker PTRACE_SYMBOLS[], PTRACE_CODE[], PTRACE_WORDS[], GO_PTRACE_NAMES[];
 extern const Marker DEBUGGER_CHECK_CONSTANTS[], LOADER_SYMBOLS[], FRAGILE_WAIT_SYMBOLS[];
+extern const Marker PIDFD_PANIC_CONSTANTS[];
 /* A server that cannot mount by itself starts a helper with this variable. */
 extern const Marker FUSE_LIBRARIES[], FUSE_HELPER_VARIABLES[];
 

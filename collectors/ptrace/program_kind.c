@@ -11,12 +11,15 @@
 
 #include "collectors/capabilities.h"
 #include "collectors/proc/files.h"
+#include "toolchains/caches.h"
 #include "toolchains/markers.h"
 #include "toolchains/programs.h"
 
 /* The build waits while we read. A compiler has many megabytes of constants that it may never touch
  * itself, which would take seconds from a cold, slow disk; a test program has far fewer. */
 enum { MAX_TEST_CONSTANTS_BYTES = 1 << 20 };
+/* Several times as many as sccache has. */
+enum { MAX_EVENT_LOOP_CONSTANTS_BYTES = 16 << 20 };
 
 /* Go's table of functions starts with their names, and a script says early what it needs. */
 enum { MAX_GO_NAMES_BYTES = 4 << 20, MAX_SCRIPT_BYTES = 256 << 10 };
@@ -36,6 +39,7 @@ typedef struct {
     bool is_elf;
     bool is_loader; /* the dynamic loader, which runs what its arguments name */
     bool is_interpreter;
+    bool is_cache;
 } ProgramFile;
 
 /* Read in small parts, because a section can be hundreds of megabytes. */
@@ -92,6 +96,13 @@ static bool is_sanitized(ElfFile file, const char *names)
             section_contains(file, ".rodata", SANITIZER_CONSTANTS));
 }
 
+static bool trusts_pidfd(ElfFile file, bool is_static)
+{
+    return (is_static || section_contains(file, ".dynstr", FRAGILE_WAIT_SYMBOLS)) &&
+           section_named(file, ".rodata").sh_size <= MAX_EVENT_LOOP_CONSTANTS_BYTES &&
+           section_contains(file, ".rodata", PIDFD_PANIC_CONSTANTS);
+}
+
 static ProgramKind kind_of_elf(ElfFile file, ProgramFile *program, bool calls_can_be_restarted)
 {
     bool is_static = !has_section(file, ".interp");
@@ -104,6 +115,8 @@ static ProgramKind kind_of_elf(ElfFile file, ProgramFile *program, bool calls_ca
         return PROGRAM_SERVES_FILES;
     if (has_section(file, TRACER_SECTION))
         return PROGRAM_TRACER;
+    if (program->is_cache && trusts_pidfd(file, is_static))
+        return PROGRAM_TRUSTS_PIDFD;
     if (program->kind == PROGRAM_PLAIN || program->is_loader)
         return program->kind;
     /* A Go program has no C library to find, and its runtime repeats an interrupted call. */
@@ -122,14 +135,16 @@ static ProgramKind kind_of_elf(ElfFile file, ProgramFile *program, bool calls_ca
     if (!calls_can_be_restarted && !program->is_interpreter &&
         section_contains(file, names, FRAGILE_WAIT_SYMBOLS))
         return PROGRAM_INTERRUPTIBLE;
-    return PROGRAM_UNKNOWN;
+    return !program->is_interpreter && trusts_pidfd(file, is_static) ? PROGRAM_TRUSTS_PIDFD
+                                                                     : PROGRAM_UNKNOWN;
 }
 
 static ProgramFile read_program(const char *path, bool calls_can_be_restarted)
 {
     g_autofree char *target = g_file_read_link(path, nullptr);
     ProgramFile program = {.kind = never_traces(target ?: path) ? PROGRAM_PLAIN : PROGRAM_UNKNOWN,
-                           .is_interpreter = is_interpreter(target ?: path)};
+                           .is_interpreter = is_interpreter(target ?: path),
+                           .is_cache = compiler_cache_named(target ?: path) != nullptr};
     /* What was a regular file a moment ago may by now be a pipe, whose open would wait. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)

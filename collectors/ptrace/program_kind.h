@@ -9,6 +9,7 @@ typedef enum {
 
     /* A task can have only one tracer, so the system calls of these are watched for a while. */
     PROGRAM_UNKNOWN,      /* only between a fork and its exec, where a child asks to be traced */
+    PROGRAM_TRUSTS_PIDFD, /* likewise; and it fails if a traced child's pidfd is readable early */
     PROGRAM_NAMES_PTRACE, /* in its arguments or its script */
     PROGRAM_TRACER,       /* it has the code to call ptrace */
 

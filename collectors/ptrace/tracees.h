@@ -27,6 +27,7 @@ typedef struct {
     TracedProgram program;
     int call_stops_left; /* its system calls are watched while there are any */
     bool handed_over;    /* its end is for others to record */
+    bool dies_untraced;  /* for the sake of a parent that trusts its pidfd */
     Account account;
     Reexec reexec;
 

@@ -49,6 +49,7 @@ typedef struct {
     int signal;         /* to deliver */
     bool job_control;   /* it would have stopped without us too */
     bool cannot_detach; /* a later stop will serve better */
+    bool dies_untraced; /* it is to be detached, though its other threads are not */
     bool is_first;      /* of a task that may not be known yet */
     bool yields;        /* to the other tasks that are stopped */
     pid_t awaited;      /* a task that must be detached first, or 0 */
@@ -111,6 +112,7 @@ static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
     if (parent != nullptr) {
         tracee.parent_pid = parent->process.pid;
         tracee.program = parent->program;
+        tracee.dies_untraced = parent->program.kind == PROGRAM_TRUSTS_PIDFD;
         account_fork(&parent->account);
     }
     tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
@@ -258,6 +260,14 @@ static void on_call(Tracer *tracer, Tracee *tracee, Stop *stop)
 
 /* Stops and deaths. */
 
+static void record_end(Tracer *tracer, Tracee *tracee, int status, const struct rusage *rusage)
+{
+    stop_watching_files(tracer, tracee);
+    Usage usage = account_close(&tracee->account, rusage);
+    process_table_end(tracer->context->processes, tracee->process.id,
+                      recorder_now_ns(tracer->context->recorder), status, &usage);
+}
+
 static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
 {
     stop->cannot_detach = true; /* we want to see its death */
@@ -270,6 +280,10 @@ static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *even
      * rusage has most of its figures, unless it has children. */
     if (tracee->account.has_children || task_exit_status(event->tid) != SIGKILL)
         account_thread_exit(&tracee->account, tracee->process.pid, event->tid, &event->rusage);
+    /* Its pidfd is readable at its death, but while it is traced its parent cannot reap it yet. */
+    stop->dies_untraced = tracee->dies_untraced && event->tid == tracee->process.pid;
+    if (stop->dies_untraced && tracee->other_threads == 0)
+        record_end(tracer, tracee, task_exit_status(event->tid), &event->rusage);
 }
 
 /* A task that we do not know stops at its next call, by which time its creator has most likely
@@ -293,7 +307,10 @@ static void resume(Tracer *tracer, const Stop *stop)
     bool detaches_tracee = how == RESUME_DETACH && tracee != nullptr;
     if (detaches_tracee)
         hand_over(tracer, tracee, nullptr);
-    if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) && detaches_tracee)
+    if (stop->dies_untraced)
+        how = RESUME_DETACH;
+    if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) &&
+        (detaches_tracee || stop->dies_untraced))
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
 }
 
@@ -346,15 +363,14 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
     if (tracee == nullptr) {
         recorder_lose_events(tracer->context->recorder, 1);
     } else if (event->tid != tracee->process.pid) {
+        if (tracee->leader_detached && tracee->other_threads == 1 && !tracee->handed_over)
+            record_end(tracer, tracee, event->status, &event->rusage);
         tracees_remove_thread(&tracer->tracees, tracee, event->tid);
     } else {
         Tracee *parent = find(tracer, tracee->parent_pid);
         if (parent != nullptr)
             account_child_death(&parent->account, &event->rusage);
-        stop_watching_files(tracer, tracee);
-        Usage usage = account_close(&tracee->account, &event->rusage);
-        process_table_end(tracer->context->processes, tracee->process.id,
-                          recorder_now_ns(tracer->context->recorder), event->status, &usage);
+        record_end(tracer, tracee, event->status, &event->rusage);
         tracees_remove_process(&tracer->tracees, tracee);
     }
 }

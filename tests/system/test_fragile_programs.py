@@ -97,6 +97,12 @@ def test_a_program_that_looks_for_a_debugger_finds_none(exact, compiled):
     exact.run(*exact.wrap("sh", "-c", f"{compiled(WARY, 'gcc')}; exit $?"))
 
 
+def test_a_child_can_be_reaped_as_soon_as_its_pidfd_is_readable(exact):
+    report = exact.profile("poll_pidfd", "50", "false")
+    assert [each["exit"] for each in report["invocations"]] == [0] + [1] * 50
+    assert report["capture"]["blind_spots"] == []
+
+
 def test_strace_follows_its_own_children(every):
     run = every.run(*every.wrap("sh", "-c", "strace -fe execve sh -c '/bin/true; exit 3'; echo $?"))
     assert run.stdout == "3\n"
