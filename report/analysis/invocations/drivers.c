@@ -29,7 +29,7 @@ void invocations_find_drivers(Invocations *invocations)
         if (descendants[i].any && invocation->kind == KIND_OTHER &&
             mostly_waits(invocation, &descendants[i]))
             invocation->kind = KIND_DRIVER;
-        if (invocation->parent == NONE)
+        if (invocation->parent == NONE || invocation->is_server)
             continue;
         const Invocation *parent = &invocations->items[invocation->parent];
         Descendants *sum = &descendants[invocation->parent];
