@@ -4,7 +4,7 @@ TEST_RUNNER_PACKAGES += libcmocka-dev python3 python3-pytest python3-pytest-xdis
 # A test that lacks one of these is skipped. So are those that use Cargo, duckdb or actionlint,
 # unless that is on PATH. First what the builds under test run, then what exports are loaded into.
 TEST_PACKAGES += g++ clang strace gdb libcap2-bin util-linux automake ccache cmake libtool locales \
-    meson ninja-build golang-go procps bindfs
+    meson ninja-build golang-go procps bindfs sccache
 TEST_PACKAGES += cmark-gfm golang-src python3-prometheus-client python3-yaml
 # These start services once installed, so only `make ci-deps` installs them.
 SERVER_PACKAGES += prometheus prometheus-pushgateway

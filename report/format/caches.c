@@ -27,14 +27,14 @@ static void add_counts(GPtrArray *parts, const CacheTotals *totals, bool is_samp
     if (misses == 0)
         phrases_add(parts, "no misses");
     else if (misses != UNKNOWN)
-        phrases_add(parts, "%s miss%s (%s of CPU)", show_exact(misses).text,
-                    misses == 1 ? "" : "es", show_duration(totals->cpu_ns[CACHE_MISS]).text);
+        phrases_add(parts, "%s%s miss%s (%s of CPU)", is_sampled ? "at least " : "",
+                    show_exact(misses).text, misses == 1 ? "" : "es",
+                    show_duration(totals->cpu_ns[CACHE_MISS]).text);
     if (uncacheable > 0)
         phrases_add(parts, "%s uncacheable (%s)", show_exact(uncacheable).text,
                     show_duration(totals->cpu_ns[CACHE_UNCACHEABLE]).text);
     if (totals->has_unseen_server)
-        phrases_add(parts, "%s unknown, as its server was already running",
-                    show_exact(unknown).text);
+        phrases_add(parts, "hits and misses unknown, as its server was already running");
     else if (is_sampled)
         phrases_add(parts, "hits unknown when sampled");
     else if (unknown > 0)

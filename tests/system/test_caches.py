@@ -1,0 +1,87 @@
+"""Hits and misses on real caches, against the caches' own statistics."""
+
+import json
+import os
+import shutil
+import socket
+
+import pytest
+
+
+def compiles_of(report):
+    """Each compile's result, by the name of its output."""
+    compiles = [each for each in report["invocations"] if each["kind"] == "compile"]
+    results = {os.path.basename(each["output"]): each["cache"] for each in compiles}
+    assert len(results) == len(compiles)
+    return results
+
+
+def prepare(work, cache):
+    if shutil.which(cache) is None:
+        pytest.skip(f"{cache} is not installed")
+    for name in "abc":
+        work.write(f"{name}.c", f"int {name};\n")
+    work.write("bad.c", "int bad = ;\n")
+    work.env["CCACHE_SLOPPINESS"] = "include_file_mtime,include_file_ctime"
+
+
+def assert_results(work, report, expected):
+    if work.method != "sample":
+        assert compiles_of(report) == expected
+        return
+    for name, result in compiles_of(report).items():
+        assert result != "hit"
+        assert result != "miss" or expected[name] in ("miss", None)
+
+
+def test_ccache_is_counted_as_it_counts_itself(every):
+    prepare(every, "ccache")
+    script = """
+        ccache gcc -c a.c -o miss.o
+        ccache gcc -c a.c -o direct.o
+        CCACHE_NODIRECT=1 ccache gcc -c a.c -o preprocessed.o
+        CCACHE_DEPEND=1 ccache gcc -MD -c b.c -o depend.o
+        CCACHE_DISABLE=1 ccache gcc -c a.c -o disabled.o
+        ccache gcc -c bad.c
+        ccache gcc -E a.c
+        mkdir links && ln -s "$(command -v ccache)" links/gcc && PATH=$PWD/links:$PATH
+        gcc -c c.c -o linked-miss.o
+        gcc -c c.c -o linked-hit.o
+    """
+    report = every.profile("sh", "-c", script)
+    expected = {
+        **dict.fromkeys(["miss.o", "depend.o", "linked-miss.o"], "miss"),
+        **dict.fromkeys(["direct.o", "preprocessed.o", "linked-hit.o"], "hit"),
+        "disabled.o": "uncacheable",
+        "bad.o": None,
+    }
+    assert_results(every, report, expected)
+    if every.method != "sample":
+        own = dict(map(str.split, every.run("ccache", "--print-stats").stdout.splitlines()))
+        hits = int(own["direct_cache_hit"]) + int(own["preprocessed_cache_hit"])
+        assert report["cache"]["hits"] == hits
+        assert report["cache"]["misses"] == int(own["cache_miss"])
+
+
+def test_sccache_is_counted_only_where_the_build_started_its_server(every):
+    prepare(every, "sccache")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        every.env["SCCACHE_SERVER_PORT"] = str(free.getsockname()[1])
+    script = """
+        sccache gcc -c a.c & sccache gcc -fPIC -c a.c -o shared.o; wait
+        sccache gcc -c a.c -o again.o
+        sccache gcc -shared shared.o -o liba.so
+    """
+    try:
+        report = every.profile("sh", "-c", script)
+        own = json.loads(every.run("sccache", "--show-stats", "--stats-format=json").stdout)
+        later = every.profile("sh", "-c", "sccache gcc -c a.c; sccache gcc -c b.c")
+    finally:
+        every.run("sccache", "--stop-server", check=False)
+    assert_results(every, report, {"a.o": "miss", "shared.o": "miss", "again.o": "hit"})
+    assert set(compiles_of(later).values()) <= {"unknown"}
+    if every.method != "sample":
+        for key in "hits", "misses":
+            assert report["cache"][key] == sum(own["stats"][f"cache_{key}"]["counts"].values())
+            assert later["cache"][key] is None
