@@ -1,5 +1,7 @@
 #include "report/format/warnings.h"
 
+#include <math.h>
+
 #include "report/format/phrases.h"
 
 /* A build that has little to do leaves most rules unused, and one line is enough for them. */
@@ -33,6 +35,10 @@ void warn_about_comparison(GPtrArray *warnings, const Comparison *comparison)
         phrases_add(warnings,
                     "%s and %s look like unrelated builds: they have little work in common.",
                     a->name, b->name);
+    if (comparison->cause == CAUSE_WORK && fabs(a->mean_cache_hits - b->mean_cache_hits) >= 1)
+        phrases_add(warnings,
+                    "A compiler cache answered %.0f of the compiles in %s, and %.0f in %s.",
+                    a->mean_cache_hits, a->name, b->mean_cache_hits, b->name);
     if (comparison->compilers_differ)
         phrases_add(warnings,
                     "The compilers of %s and %s differ in name or in the memory that they "

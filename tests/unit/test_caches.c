@@ -1,6 +1,7 @@
 /* Hits and misses, and what a cache's server runs for its clients. */
 #include "base/clock.h"
 #include "report/format/caches.h"
+#include "report/format/warnings.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -59,6 +60,35 @@ TEST(a_cache_that_only_links_for_a_compiler_is_not_counted)
     g_autoptr(Profile) profile = profile_of(r);
     assert_null(caches_as_json(profile));
     assert_line(profile, "");
+}
+
+TEST(a_cache_counts_beneath_a_script_with_a_compilers_name)
+{
+    g_autoptr(Recording) r = sketch_new("/bin/sh bin/cc -c a.c", 1, 2);
+    sketch_run(r, 0, 0, 1, ".", "ccache gcc -c a.c");
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_line(profile, "ccache: 1 hit, no misses.");
+}
+
+TEST(a_comparison_says_where_the_hits_differ)
+{
+    g_autoptr(RunSet) warm = run_set_new("warm"), cold = run_set_new("cold");
+    for (int is_cold = 0; is_cold < 2; is_cold++) {
+        double wall_s = is_cold ? 10 : 0.1;
+        g_autoptr(Recording) r = sketch_new("ccache gcc -c a.c", wall_s, 1);
+        r->processes[0].usage.cpu_ns = sketch_ns(0.1);
+        if (is_cold)
+            sketch_process(r, (Sketch){0, 0.1, wall_s, 9.9, .command = "gcc -c -o a.o a.c"});
+        g_autoptr(Profile) profile = profile_of(r);
+        run_set_add(is_cold ? cold : warm, profile);
+    }
+    Comparison *comparison = comparison_new(warm, cold);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    warn_about_comparison(warnings, comparison);
+    comparison_free(comparison);
+    assert_int_equal(warnings->len, 1);
+    assert_string_equal(warnings->pdata[0],
+                        "A compiler cache answered 1 of the compiles in warm, and 0 in cold.");
 }
 
 TEST(no_hit_is_claimed_where_a_compiler_could_have_gone_unseen)
@@ -163,6 +193,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ccache_is_judged_by_what_it_runs),
         cmocka_unit_test(a_cache_that_only_links_for_a_compiler_is_not_counted),
+        cmocka_unit_test(a_cache_counts_beneath_a_script_with_a_compilers_name),
+        cmocka_unit_test(a_comparison_says_where_the_hits_differ),
         cmocka_unit_test(no_hit_is_claimed_where_a_compiler_could_have_gone_unseen),
         cmocka_unit_test(a_client_and_what_the_server_runs_for_it_are_one_invocation),
         cmocka_unit_test(asking_rustc_about_a_crate_is_no_miss),

@@ -7,6 +7,7 @@
 #include "base/share.h"
 #include "recording/model/words.h"
 #include "report/analysis/graph/graph.h"
+#include "report/analysis/invocations/caches.h"
 
 constexpr int SECONDS_PER_HOUR = 3600;
 /* Sampling misses the last tick of each process, and a compile has two processes that matter. */
@@ -160,6 +161,11 @@ void run_set_add(RunSet *set, const Profile *profile)
     else
         add_later_run(set, profile);
     add_times(set, run_times_of(profile));
+
+    CacheTotals caches;
+    caches_sum(profile->invocations, &caches);
+    double hits = caches.counts[CACHE_HIT] != UNKNOWN ? (double)caches.counts[CACHE_HIT] : NAN;
+    set->mean_cache_hits += (hits - set->mean_cache_hits) / set->runs->len;
 
     bool sampled = recording_is_sampled(recording);
     if (!recording_is_complete(recording))

@@ -64,6 +64,7 @@ typedef struct {
     const RunTimes *median; /* the faster one, where two runs are in the middle */
     double wall_s;          /* the median, which is then midway between those two */
     double mean_cpu_s;
+    double mean_cache_hits; /* NAN where some run's are unknown */
 
     /* Of the first run that was added. The text is interned. */
     const char *command;

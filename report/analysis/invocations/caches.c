@@ -5,7 +5,6 @@
 #include "report/analysis/invocations/caches.h"
 
 #include "base/order.h"
-#include "recording/model/words.h"
 #include "report/analysis/invocations/parts.h"
 
 /* What a cache, or its server, ran for one compile. */
@@ -28,6 +27,22 @@ typedef struct {
     int64_t server_from_ns, server_until_ns; /* all that a server ran meanwhile was captured */
     bool has_outside_server;
 } Evidence;
+
+/* The outermost, which may be beneath a script. One that only links for a compiler is none. */
+static void find_clients(Invocations *invocations, const ExecSpan *spans)
+{
+    g_auto(ExecParser) parser = exec_parser_new(invocations->recording, spans);
+    for (int32_t exec = 0; exec < (int32_t)invocations->recording->exec_count; exec++) {
+        if (!is_cache_client(&spans[exec]))
+            continue;
+        Invocation *invocation = &invocations->items[invocations->of_exec[exec]];
+        if (invocation->kind == KIND_COMPILE && invocation->cache == nullptr &&
+            parse_as_compiler(&parser, exec)->kind == KIND_COMPILE) {
+            invocation->cache = spans[exec].cache;
+            invocation->cache_exec = exec;
+        }
+    }
+}
 
 static void note_run(Evidence *evidence, const Process *process, int32_t starter,
                      const ParsedCommand *command)
@@ -64,20 +79,16 @@ static void find_runs(Evidence *evidence)
 {
     const Invocations *invocations = evidence->invocations;
     const Recording *recording = invocations->recording;
-    const ExecSpan *spans = evidence->spans;
-    g_auto(Words) words = {};
-    g_auto(ParsedCommand) command = parsed_command_new();
+    g_auto(ExecParser) parser = exec_parser_new(recording, evidence->spans);
     for (size_t i = 1; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         int32_t client = invocations->client_exec[i];
         int32_t starter = client != NONE ? client : invocations->forking_exec[i];
-        if (process->exec_count == 0 || starter == NONE ||
-            (!spans[starter].is_server &&
-             invocations->items[invocations->of_exec[starter]].cache_exec != starter))
-            continue;
-        words_read(&words, recording, exec_arguments(&recording->execs[process->first_exec]));
-        program_parse(as_compiler(spans[process->first_exec].program), words.argv, &command);
-        note_run(evidence, process, starter, &command);
+        if (process->exec_count > 0 && starter != NONE &&
+            (evidence->spans[starter].is_server ||
+             invocations->items[invocations->of_exec[starter]].cache_exec == starter))
+            note_run(evidence, process, starter,
+                     parse_as_compiler(&parser, (int32_t)process->first_exec));
     }
     g_array_sort(evidence->strays, by_start);
 }
@@ -109,7 +120,7 @@ static CacheResult judge(const Evidence *evidence, const Invocation *invocation,
 {
     const Recording *recording = evidence->invocations->recording;
     const Process *client = &recording->processes[recording->execs[invocation->cache_exec].process];
-    if (invocation->kind != KIND_COMPILE || client->wait_status > 0)
+    if (client->wait_status > 0)
         return CACHE_UNUSED;
     runs.passed_on |=
         (uint32_t)invocation->cache_exec + 1 < client->first_exec + client->exec_count;
@@ -130,6 +141,7 @@ void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans)
     g_autofree Runs *runs = g_new0(Runs, invocations->count);
     g_autoptr(GArray) strays = g_array_new(false, false, sizeof(Stray));
     Evidence evidence = {invocations, spans, runs, strays, .server_from_ns = INT64_MAX};
+    find_clients(invocations, spans);
     find_runs(&evidence);
     find_outside_server(&evidence);
     for (size_t i = 0; i < invocations->count; i++) {

@@ -23,7 +23,7 @@ typedef struct {
     int32_t process;    /* the topmost of its processes */
     int32_t exec;       /* the exec that gives its command, or NONE */
     int32_t parent;     /* the invocation that started it, which has a lower index, or NONE */
-    int32_t cache_exec; /* the exec that handed its command to `cache`, or NONE */
+    int32_t cache_exec; /* the exec that handed a compile to `cache`, or NONE */
     uint32_t input_count;
     Kind kind;
     Role role;

@@ -92,22 +92,6 @@ static const char *keep_name(Describer *describer, int32_t exec, Program program
     return keep(describer, *name != '\0' ? name : "unknown");
 }
 
-/* A cache that passes its command on does so by an exec, which is then the invocation's. */
-static void find_cache(const Describer *describer, Invocation *invocation)
-{
-    const Invocations *invocations = describer->invocations;
-    const Exec *execs = invocations->recording->execs;
-    int32_t last = invocation->exec;
-    for (int32_t exec = last; exec >= 0 && execs[exec].process == execs[last].process &&
-                              invocations->of_exec[exec] == invocation - invocations->items;
-         exec--) {
-        if (is_cache_client(&describer->spans[exec])) {
-            invocation->cache_exec = exec;
-            invocation->cache = describer->spans[exec].cache;
-        }
-    }
-}
-
 static void describe(Describer *describer, Invocation *invocation)
 {
     const Invocations *invocations = describer->invocations;
@@ -119,7 +103,6 @@ static void describe(Describer *describer, Invocation *invocation)
     ExecSpan span = exec != NONE ? describer->spans[exec] : (ExecSpan){};
     if (exec == NONE || is_daemon)
         span = (ExecSpan){{&UNKNOWN_PROGRAM, .word = span.program.word}, .launched_exec = NONE};
-    find_cache(describer, invocation);
     Kind launched_kind = KIND_COUNT;
     if (span.launched_exec != NONE) {
         parse_command(describer, describer->spans[span.launched_exec].program, span.launched_exec);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "recording/model/words.h"
 #include "report/analysis/invocations/invocation.h"
 
 /* A linker's child may take a moment to follow it. One that stays longer has left it for good. */
@@ -32,6 +33,34 @@ static inline Program as_compiler(Program program)
                : (Program){&UNKNOWN_COMPILER, .word = program.script ?: program.word};
 }
 
+/* Buffers to reuse from command to command. */
+typedef struct {
+    const Recording *recording;
+    const ExecSpan *spans;
+    Words words;
+    ParsedCommand parsed;
+} ExecParser;
+
+static inline ExecParser exec_parser_new(const Recording *recording, const ExecSpan *spans)
+{
+    return (ExecParser){recording, spans, .parsed = parsed_command_new()};
+}
+
+static inline void exec_parser_clear(ExecParser *parser)
+{
+    words_clear(&parser->words);
+    parsed_command_clear(&parser->parsed);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExecParser, exec_parser_clear)
+
+/* The result is valid until the parser's next. */
+static inline const ParsedCommand *parse_as_compiler(ExecParser *parser, int32_t exec)
+{
+    words_read(&parser->words, parser->recording, exec_arguments(&parser->recording->execs[exec]));
+    program_parse(as_compiler(parser->spans[exec].program), parser->words.argv, &parser->parsed);
+    return &parser->parsed;
+}
+
 /* A new array of NONE. */
 static inline int32_t *new_indices(size_t count)
 {
@@ -46,7 +75,7 @@ static inline int32_t *new_indices(size_t count)
 ExecSpan *fold_processes(Invocations *invocations);
 /* Sets client_exec. It is a step of fold_processes, and needs only forking_exec. */
 void requests_match(Invocations *invocations, const ExecSpan *spans);
-/* Sets cache_result. */
+/* Sets cache, cache_exec and cache_result. */
 void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans);
 /* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);

@@ -22,25 +22,15 @@ typedef struct {
     int32_t served_count; /* a client's processes so far */
 } Request;
 
-typedef struct {
-    const Recording *recording;
-    const ExecSpan *spans;
-    Words words;
-    ParsedCommand parsed;
-    GString *path;
-} Reader;
-
-static void add_request(GArray *requests, Reader *reader, Request request)
+static void add_request(GArray *requests, ExecParser *parser, Request request)
 {
-    const Exec *exec = &reader->recording->execs[request.exec];
-    words_read(&reader->words, reader->recording, exec_arguments(exec));
-    program_parse(as_compiler(reader->spans[request.exec].program), reader->words.argv,
-                  &reader->parsed);
-    if (reader->parsed.inputs->len == 0)
+    const GPtrArray *inputs = parse_as_compiler(parser, request.exec)->inputs;
+    if (inputs->len == 0)
         return;
-    const char *source =
-        path_resolve(reader->path, exec->directory, reader->parsed.inputs->pdata[0]);
-    request.key = hash_text(hash_text(HASH_START, exec->directory), source);
+    const char *directory = parser->recording->execs[request.exec].directory;
+    g_autoptr(GString) source = g_string_new(nullptr);
+    request.key = hash_text(hash_text(HASH_START, directory),
+                            path_resolve(source, directory, inputs->pdata[0]));
     g_array_append_val(requests, request);
 }
 
@@ -54,21 +44,18 @@ static GArray *list_requests(const Recording *recording, const ExecSpan *spans,
                              const int32_t *forking_exec)
 {
     GArray *requests = g_array_new(false, false, sizeof(Request));
-    g_autoptr(GString) path = g_string_new(nullptr);
-    Reader reader = {recording, spans, .parsed = parsed_command_new(), .path = path};
+    g_auto(ExecParser) parser = exec_parser_new(recording, spans);
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
         if (process->exec_count > 0 && forking_exec[i] != NONE && spans[forking_exec[i]].is_server)
-            add_request(requests, &reader,
+            add_request(requests, &parser,
                         (Request){process->start_ns, .exec = (int32_t)process->first_exec});
     }
     for (int32_t i = 0; requests->len > 0 && i < (int32_t)recording->exec_count; i++) {
         if (is_cache_client(&spans[i]) && spans[i].cache->has_server)
-            add_request(requests, &reader,
+            add_request(requests, &parser,
                         (Request){recording->execs[i].time_ns, .exec = i, .is_client = true});
     }
-    words_clear(&reader.words);
-    parsed_command_clear(&reader.parsed);
     g_array_sort(requests, by_time);
     return requests;
 }
