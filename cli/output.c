@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "base/word_lists.h"
 #include "cli/out_of_memory.h"
+#include "collectors/kernel_text.h"
 #include "recording/model/file.h"
 #include "report/format/document.h"
 #include "report/format/formats.h"
@@ -41,13 +42,8 @@ enum { OUTPUT_START_BYTES = 8192 };
 
 static bool starts_like_output(const char *path)
 {
-    char start[OUTPUT_START_BYTES + 1] = {};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, start, OUTPUT_START_BYTES);
-    close(fd);
-    return length > 0 &&
+    char start[OUTPUT_START_BYTES];
+    return kernel_read(*path == '/' ? "" : ".", path, start, sizeof start) > 0 &&
            g_regex_match_simple(OUTPUT_STARTS, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "recording/model/usage.h"
 
 int kernel_open(const char *directory, const char *name, int mode)
@@ -26,12 +27,8 @@ bool kernel_has(const char *directory, const char *name)
 
 bool kernel_write(const char *directory, const char *name, const char *text)
 {
-    int fd = kernel_open(directory, name, O_WRONLY);
-    if (fd < 0)
-        return false;
-    bool written = write(fd, text, strlen(text)) >= 0;
-    close(fd);
-    return written;
+    g_auto(Fd) fd = kernel_open(directory, name, O_WRONLY);
+    return fd >= 0 && write(fd, text, strlen(text)) >= 0;
 }
 
 size_t kernel_reread(int fd, char *text, size_t size)
@@ -45,12 +42,8 @@ size_t kernel_reread(int fd, char *text, size_t size)
 size_t kernel_read(const char *directory, const char *name, char *text, size_t size)
 {
     text[0] = '\0';
-    int fd = kernel_open(directory, name, O_RDONLY);
-    if (fd < 0)
-        return 0;
-    size_t length = kernel_reread(fd, text, size);
-    close(fd);
-    return length;
+    g_auto(Fd) fd = kernel_open(directory, name, O_RDONLY);
+    return fd >= 0 ? kernel_reread(fd, text, size) : 0;
 }
 
 int64_t kernel_number(const char *text)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "toolchains/programs.h"
 
 /* Under ptrace the build waits while we read, and a file may name itself. */
@@ -18,11 +19,14 @@ typedef struct {
     bool truncated;
 } Expansion;
 
-static char *read_whole(Expansion *expansion, int fd)
+static char *read_response_file(Expansion *expansion, const char *name)
 {
+    g_autofree char *path =
+        g_build_filename(*name == '/' ? "/" : expansion->directory, name, nullptr);
+    g_auto(Fd) fd = *path == '/' ? root_open_file(expansion->root, path) : -1;
     struct stat status;
     /* The files of /proc have no size, and would tell of buildstat and not of the compiler. */
-    if (fstat(fd, &status) != 0 || status.st_size == 0)
+    if (fd < 0 || fstat(fd, &status) != 0 || status.st_size == 0)
         return nullptr;
     size_t size = (size_t)status.st_size;
     if (expansion->files == MAX_RESPONSE_FILES ||
@@ -34,18 +38,6 @@ static char *read_whole(Expansion *expansion, int fd)
     expansion->file_bytes += size;
     g_autofree char *text = g_malloc0(size + 1);
     return read(fd, text, size) == (ssize_t)size ? g_steal_pointer(&text) : nullptr;
-}
-
-static char *read_response_file(Expansion *expansion, const char *name)
-{
-    g_autofree char *path =
-        g_build_filename(*name == '/' ? "/" : expansion->directory, name, nullptr);
-    int fd = *path == '/' ? root_open_file(expansion->root, path) : -1;
-    if (fd < 0)
-        return nullptr;
-    char *text = read_whole(expansion, fd);
-    close(fd);
-    return text;
 }
 
 static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, const char *word,

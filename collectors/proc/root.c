@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/paths.h"
 #include "collectors/capabilities.h"
 #include "collectors/kernel_text.h"
@@ -140,32 +141,23 @@ static int open_in_root(Root root, const char *path, int flags)
 int root_open_file(Root root, const char *path)
 {
     /* Looked at first: merely opening a pipe would release its writer. */
-    int fd = open_in_root(root, path, O_PATH);
-    if (fd < 0)
-        return -1;
     struct stat status;
-    bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    close(fd);
+    bool is_regular = root_stat(root, path, &status) && S_ISREG(status.st_mode);
     return is_regular ? open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
 }
 
 bool root_stat(Root root, const char *path, struct stat *status)
 {
-    int fd = open_in_root(root, path, O_PATH);
-    if (fd < 0)
-        return false;
-    bool found = fstat(fd, status) == 0;
-    close(fd);
-    return found;
+    g_auto(Fd) fd = open_in_root(root, path, O_PATH);
+    return fd >= 0 && fstat(fd, status) == 0;
 }
 
 void root_real_path(Root root, const char *path, GString *real)
 {
-    int fd = open_in_root(root, path, O_PATH);
+    g_auto(Fd) fd = open_in_root(root, path, O_PATH);
     g_autofree char *file = g_file_read_link(proc_numbered("/proc/self/fd", fd).path, nullptr);
     g_autofree char *top =
         g_file_read_link(proc_numbered("/proc/self/fd", root.directory).path, nullptr);
-    close(fd);
     const char *rest = file != nullptr && top != nullptr ? path_beneath(file, top) : nullptr;
     if (rest != nullptr)
         g_string_printf(real, "/%s", rest);

@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "collectors/capabilities.h"
 #include "collectors/proc/files.h"
 #include "toolchains/caches.h"
@@ -146,7 +147,7 @@ static ProgramFile read_program(const char *path, bool calls_can_be_restarted)
                            .is_interpreter = is_interpreter(target ?: path),
                            .is_cache = compiler_cache_named(target ?: path) != nullptr};
     /* What was a regular file a moment ago may by now be a pipe, whose open would wait. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return program;
     elf_version(EV_CURRENT);
@@ -158,7 +159,6 @@ static ProgramFile read_program(const char *path, bool calls_can_be_restarted)
     else if (file_contains(fd, 0, MAX_SCRIPT_BYTES, PTRACE_WORDS))
         program.kind = PROGRAM_NAMES_PTRACE;
     elf_end(elf);
-    close(fd);
     return program;
 }
 

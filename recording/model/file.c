@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <unistd.h>
 
+#include "base/fd.h"
+
 /* Where SQLite's file format keeps the application id, big-endian. */
 enum { APPLICATION_ID_OFFSET = 68 };
 /* The path may name a pipe or a terminal. */
@@ -13,13 +15,10 @@ static const struct flock RECORDER_LOCK = {.l_type = F_WRLCK, .l_whence = SEEK_S
 
 bool file_is_recording(const char *path)
 {
-    int fd = open(path, INSPECT_FLAGS);
-    if (fd < 0)
-        return false;
+    g_auto(Fd) fd = open(path, INSPECT_FLAGS);
     guint32 id = 0;
-    bool whole = pread(fd, &id, sizeof id, APPLICATION_ID_OFFSET) == sizeof id;
-    close(fd);
-    return whole && GUINT32_FROM_BE(id) == RECORDING_APPLICATION_ID;
+    return fd >= 0 && pread(fd, &id, sizeof id, APPLICATION_ID_OFFSET) == sizeof id &&
+           GUINT32_FROM_BE(id) == RECORDING_APPLICATION_ID;
 }
 
 void file_lock_for_recording(int fd)
@@ -29,11 +28,7 @@ void file_lock_for_recording(int fd)
 
 bool file_is_being_recorded(const char *path)
 {
-    int fd = open(path, INSPECT_FLAGS);
-    if (fd < 0)
-        return false;
+    g_auto(Fd) fd = open(path, INSPECT_FLAGS);
     struct flock lock = RECORDER_LOCK;
-    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    close(fd);
-    return held;
+    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "recording/model/file.h"
 #include "recording/model/redo_log.h"
 
@@ -126,16 +127,13 @@ static bool write_to_image(void *image, const void *page, size_t size, int64_t o
 /* Replays a redo log, if there is one, into a private copy of the file. */
 static void finish_last_commit(Connection *connection, const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
     /* The size of a log is never that of whole pages. */
-    bool may_have_log = lseek(fd, 0, SEEK_END) % MIN_PAGE_BYTES != 0;
-    g_autoptr(GMappedFile) image =
-        may_have_log ? g_mapped_file_new_from_fd(fd, true, nullptr) : nullptr;
-    close(fd);
+    if (fd < 0 || lseek(fd, 0, SEEK_END) % MIN_PAGE_BYTES == 0)
+        return;
+    g_autoptr(GMappedFile) image = g_mapped_file_new_from_fd(fd, true, nullptr);
     if (image == nullptr) {
-        connection_check(connection, may_have_log ? SQLITE_NOMEM : SQLITE_OK);
+        connection_check(connection, SQLITE_NOMEM);
         return;
     }
     uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(image);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "recording/model/file.h"
 
 static bool may_replace(const char *path, GError **error)
@@ -60,15 +61,13 @@ static void restore(const Destination *destination, off_t size, GError **error)
     g_mkdir_with_parents(folder, 0777);
     if (!may_replace(destination->path, error))
         return;
-    int copy = open(destination->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    g_auto(Fd) copy = open(destination->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     off_t copied = 0;
     while (copy >= 0 && sendfile(copy, destination->fd, &copied, (size_t)(size - copied)) > 0)
         continue;
     if (copied < size)
         fail_errno(error, "%s was removed during the build and cannot be put back",
                    destination->path);
-    if (copy >= 0)
-        close(copy);
 }
 
 void destination_release(Destination *destination, GError **error)
