@@ -49,11 +49,6 @@ static bool send_if_free(const char *sequence)
            write(title.terminal, sequence, strlen(sequence)) > 0;
 }
 
-static int64_t cpu_ns(const Sample *sample)
-{
-    return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
-}
-
 void live_title_update(const Host *host, const Sample *sample)
 {
     if (title.previous.time_ns == UNKNOWN)
@@ -63,7 +58,7 @@ void live_title_update(const Host *host, const Sample *sample)
         return;
     g_autofree char *text = g_strdup_printf(
         "%s | %.1f of %s | %s | %s", show_duration(sample->time_ns).text,
-        share_of(cpu_ns(sample) - cpu_ns(&title.previous), interval_ns),
+        share_of(sample_cpu_ns(sample) - sample_cpu_ns(&title.previous), interval_ns),
         show_cpus(capacity_of_host(host)).text, show_bytes(sample->memory_bytes).text,
         BOUND_NAMES[verdict_between(host, &title.previous, sample).bound]);
     g_autofree char *sequence =

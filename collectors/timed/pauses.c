@@ -68,7 +68,7 @@ static Tick observe_tick(const Pauses *pauses, const Sample *sample)
     getrusage(RUSAGE_THREAD, &own);
     Tick tick = {
         .time_ns = sample->time_ns,
-        .cpu_ns = sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns,
+        .cpu_ns = sample_cpu_ns(sample),
         .command_cpu_ns = process_cpu_ns(pauses->context->command.pid),
         .throttled_ns = MAX(sample->throttled_ns, 0),
         .sampler_wait_ns = MAX(proc_read_cpu_wait_ns("/proc/thread-self"), 0),

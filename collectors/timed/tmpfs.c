@@ -125,7 +125,7 @@ int64_t tmpfs_update(Tmpfs *tmpfs, const Host *host, ProcSnapshot *processes, si
 {
     if (sample->shmem_bytes == UNKNOWN || host->shmem_bytes == UNKNOWN)
         return 0;
-    bool own_count = g_strcmp0(host->paging_scope, COUNTED_FOR_BUILD) == 0;
+    bool own_count = is_counted_for_build(host->paging_scope);
     int64_t growth_bytes = 0, before_bytes = tmpfs->build_bytes;
     if (own_count)
         tmpfs->build_bytes = sample->shmem_bytes;

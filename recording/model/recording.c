@@ -62,3 +62,12 @@ const uint32_t *recording_keep_indices(Recording *recording, const uint32_t *ind
     return memcpy((uint32_t *)recording->index_blocks->data + recording->index_room, indices,
                   count * sizeof *indices);
 }
+
+Sample final_sample(const Recording *recording)
+{
+    if (recording->sample_count > 0)
+        return recording->samples[recording->sample_count - 1];
+    Sample unknown;
+    row_clear(TABLE_SAMPLE, &unknown);
+    return unknown;
+}

@@ -109,3 +109,23 @@ static inline bool recording_is_complete(const Recording *recording)
 {
     return recording->run.wait_status != UNKNOWN;
 }
+
+/* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
+Sample final_sample(const Recording *recording);
+
+/* The growth of a counter, or UNKNOWN. One that was unknown before counts from zero. */
+static inline int64_t counter_growth(int64_t before, int64_t after)
+{
+    return after == UNKNOWN ? UNKNOWN : MAX(after - MAX(before, 0), 0);
+}
+
+/* The build's CPU time so far, from its cgroup or else its processes. */
+static inline int64_t sample_cpu_ns(const Sample *sample)
+{
+    return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
+}
+
+static inline bool is_counted_for_build(const char *scope)
+{
+    return g_strcmp0(scope, COUNTED_FOR_BUILD) == 0;
+}

@@ -1,6 +1,7 @@
 #include "recording/read/pauses.h"
 
 #include "base/order.h"
+#include "base/share.h"
 #include "base/word_lists.h"
 
 /* A whole pause, where a Pause row may be only a part of one. */
@@ -60,9 +61,11 @@ static Interval interval_between(const GArray *cuts, int64_t start_ns, int64_t e
 /* The part of a counter's growth that fell in the pause, if it grew evenly. */
 static int64_t paused_part(int64_t growth, Interval interval)
 {
-    if (interval.paused_ns == 0 || interval.active_ns == 0)
-        return interval.paused_ns > 0 ? growth : 0;
-    double share = (double)interval.paused_ns / (double)(interval.paused_ns + interval.active_ns);
+    if (growth == UNKNOWN || interval.paused_ns == 0)
+        return 0;
+    if (interval.active_ns == 0)
+        return growth;
+    double share = share_of(interval.paused_ns, interval.paused_ns + interval.active_ns);
     return MIN((int64_t)((double)growth * share), growth);
 }
 
@@ -73,17 +76,12 @@ static int64_t paused_busy_ns(int64_t growth_ns, Interval interval, int64_t core
     return interval.paused_ns > 0 && beyond_ns > 0 ? MIN((int64_t)beyond_ns, growth_ns) : 0;
 }
 
-static int64_t growth_of(int64_t before, int64_t after)
-{
-    return MAX(after - MAX(before, 0), 0);
-}
-
 /* How much each counter grew while paused, between two samples. */
 static Sample paused_growth(const Sample *before, const Sample *after, Interval interval,
                             int64_t cores)
 {
     Sample paused = {};
-#define X(name) paused.name = paused_part(growth_of(before->name, after->name), interval);
+#define X(name) paused.name = paused_part(counter_growth(before->name, after->name), interval);
     SAMPLE_COUNTERS(X)
 #undef X
     paused.oom_kills = 0;
@@ -92,8 +90,8 @@ static Sample paused_growth(const Sample *before, const Sample *after, Interval 
     /* What the build itself did, it did while it ran. */
     paused.cpu_ns = paused.process_cpu_ns = paused.cpu_wait_ns = paused.quota_cpu_ns = 0;
     paused.read_bytes = paused.write_bytes = paused.major_faults = 0;
-    paused.cores_busy_ns =
-        paused_busy_ns(growth_of(before->cores_busy_ns, after->cores_busy_ns), interval, cores);
+    paused.cores_busy_ns = paused_busy_ns(
+        counter_growth(before->cores_busy_ns, after->cores_busy_ns), interval, cores);
     return paused;
 }
 
@@ -136,7 +134,7 @@ static void cut_core_samples(Recording *recording, const GArray *cuts)
         g_array_set_size(cores, MAX(cores->len, sample.core + 1));
         CoreHistory *core = &g_array_index(cores, CoreHistory, sample.core);
         core->removed_ns +=
-            paused_busy_ns(growth_of(core->busy_ns, sample.busy_ns),
+            paused_busy_ns(counter_growth(core->busy_ns, sample.busy_ns),
                            interval_between(cuts, core->time_ns, sample.time_ns), 1);
         core->time_ns = sample.time_ns;
         core->busy_ns = MAX(core->busy_ns, sample.busy_ns);
@@ -157,8 +155,8 @@ static void cut_neighbours(Recording *recording, const GArray *cuts)
         Interval interval = interval_between(cuts, neighbour.start_ns, neighbour.time_ns);
         if (interval.active_ns == 0)
             continue;
-        neighbour.cpu_ns -= paused_part(MAX(neighbour.cpu_ns, 0), interval);
-        neighbour.io_bytes -= paused_part(MAX(neighbour.io_bytes, 0), interval);
+        neighbour.cpu_ns -= paused_part(neighbour.cpu_ns, interval);
+        neighbour.io_bytes -= paused_part(neighbour.io_bytes, interval);
         recording->neighbours[kept++] = neighbour;
     }
     recording->neighbour_count = kept;

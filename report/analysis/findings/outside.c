@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "report/analysis/findings/finding.h"
-#include "report/analysis/verdict/load.h"
 
 /* Below this share of the disk's traffic, neighbours are not why it was slow. */
 constexpr double NEIGHBOUR_IO_SHARE = 0.25;

@@ -1,7 +1,5 @@
 #include "report/analysis/verdict/confidence.h"
 
-#include "report/analysis/verdict/load.h"
-
 /* A share that is large enough to change the verdict if it was misjudged. */
 constexpr double DECISIVE_SHARE = 0.2;
 /* Two gains are too close to call from 45 to 55. */

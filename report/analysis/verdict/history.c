@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "report/analysis/verdict/load.h"
 #include "report/analysis/verdict/timeline.h"
 
 /* For a recording without samples: enough to draw a graph. */

@@ -185,12 +185,3 @@ double thrashing_ns(const Usage *usage)
     double healthy_ns = (double)usage->cpu_ns * HEALTHY_SYSTEM_SHARE;
     return fmax((double)usage->system_ns - healthy_ns, 0) / (1 - HEALTHY_SYSTEM_SHARE);
 }
-
-Sample final_sample(const Recording *recording)
-{
-    if (recording->sample_count > 0)
-        return recording->samples[recording->sample_count - 1];
-    Sample unknown;
-    row_clear(TABLE_SAMPLE, &unknown);
-    return unknown;
-}

@@ -27,29 +27,9 @@ bool has_turned_cache_over(const Sample *sample);
  * stalls: its cost is the kernel's time, of which the pressure files count only a part. */
 double thrashing_ns(const Usage *usage);
 
-/* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
-Sample final_sample(const Recording *recording);
-
-/* The growth of a counter, or UNKNOWN. One that was unknown before counts from zero. */
-static inline int64_t counter_growth(int64_t before, int64_t after)
-{
-    return after == UNKNOWN ? UNKNOWN : MAX(after - MAX(before, 0), 0);
-}
-
-/* The build's CPU time so far, from its cgroup or else its processes. */
-static inline int64_t sample_cpu_ns(const Sample *sample)
-{
-    return sample->cpu_ns != UNKNOWN ? sample->cpu_ns : sample->process_cpu_ns;
-}
-
 /* 0 for an unknown number of pages. */
 static inline int64_t bytes_of_pages(const Host *host, int64_t pages)
 {
     int64_t page_bytes = MAX(host->page_bytes, 4096);
     return CLAMP(pages, 0, INT64_MAX / page_bytes) * page_bytes;
-}
-
-static inline bool is_counted_for_build(const char *scope)
-{
-    return g_strcmp0(scope, COUNTED_FOR_BUILD) == 0;
 }

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "recording/model/words.h"
-#include "report/analysis/verdict/load.h"
 #include "toolchains/option_words.h"
 
 /* A script may pause for this long before it tries again. */

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "report/analysis/verdict/load.h"
 
 /* A victim needs a turn on a core, which a quota can put off for a period or two, and then frees
  * several GB a second. */
