@@ -32,7 +32,8 @@ typedef struct {
     void (*collect)(void *state, Sample *sample);
     /* Optional. Adds rows of its own, when the sample that was just collected is being kept. */
     void (*record)(void *state, const Sample *sample, bool last);
-    /* The command has ended. */
+    /* Of a capture method, once the command has ended. A timed collector needs none: it holds only
+     * memory and descriptors, and the recorder's process ends soon after the last sample. */
     void (*close)(void *state);
     /* It can tell that an orphan is the build's only if the command's parent adopts it. */
     bool needs_subreaper;

@@ -43,7 +43,8 @@ struct Sampler {
 
 Sampler *sampler_open(CollectorContext *context, SampleListener *listener)
 {
-    Sampler *sampler = g_new(Sampler, 1);
+    static Sampler only;
+    Sampler *sampler = &only;
     *sampler = (Sampler){.recorder = context->recorder,
                          .listener = listener,
                          .host = &context->host,
@@ -138,15 +139,9 @@ void sampler_start(Sampler *sampler)
     sampler->worker.thread = g_thread_try_new("sampler", run, sampler, nullptr);
 }
 
-void sampler_close(Sampler *sampler)
+void sampler_stop(Sampler *sampler)
 {
     worker_stop(&sampler->worker);
     Sample sample = collect(sampler);
     keep(sampler, &sample, true);
-    for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++) {
-        if (sampler->states[i] != nullptr)
-            COLLECTORS[i]->close(sampler->states[i]);
-    }
-    limit_watch_free(sampler->limit_watch);
-    g_free(sampler);
 }

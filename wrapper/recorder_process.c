@@ -80,7 +80,7 @@ static void record(RecorderState *state, GError **error)
     if (!child_receive(state->self, &end, sizeof end))
         _exit(EXIT_FAILURE); /* the parent was killed, and the recording stays incomplete */
     capture_stop(&state->capture);
-    sampler_close(sampler);
+    sampler_stop(sampler);
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
     recorder_close(recorder, &run, error);

@@ -33,5 +33,5 @@ static void collect_cancelled(void *state, Sample *sample)
         sample->cancelled_write_bytes = MAX(reaped_bytes() - cancelled->earlier_bytes, 0);
 }
 
-const CollectorOps CANCELLED_WRITE_COLLECTOR = {
-    .open = open_cancelled, .collect = collect_cancelled, .close = g_free};
+const CollectorOps CANCELLED_WRITE_COLLECTOR = {.open = open_cancelled,
+                                                .collect = collect_cancelled};

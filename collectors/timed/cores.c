@@ -90,12 +90,5 @@ static void record_cores(void *state, const Sample *sample, bool last)
     }
 }
 
-static void close_cores(void *state)
-{
-    Cores *cores = state;
-    procps_stat_unref(&cores->info);
-    g_free(cores);
-}
-
 const CollectorOps CORE_COLLECTOR = {
-    .open = open_cores, .collect = collect_cores, .record = record_cores, .close = close_cores};
+    .open = open_cores, .collect = collect_cores, .record = record_cores};

@@ -77,13 +77,6 @@ static const char *describe_disk(const char *link, int depth)
                               : g_intern_string(path_name(device));
 }
 
-static void close_disks(void *state)
-{
-    Disks *disks = state;
-    procps_diskstats_unref(&disks->info);
-    g_free(disks);
-}
-
 static void *open_disks(CollectorContext *context, GError **)
 {
     struct stat here;
@@ -93,15 +86,14 @@ static void *open_disks(CollectorContext *context, GError **)
     Disks *disks = g_new0(Disks, 1);
     if (procps_diskstats_new(&disks->info) == 0)
         read_disks(disks);
-    if (disks->found)
-        return disks;
-    close_disks(disks);
-    return nullptr;
+    return disks;
 }
 
 static void collect_disks(void *state, Sample *sample)
 {
     Disks *disks = state;
+    if (!disks->found)
+        return;
     read_disks(disks);
     sample->disk_reads = disks->totals[READS];
     sample->disk_writes = disks->totals[WRITES];
@@ -110,5 +102,4 @@ static void collect_disks(void *state, Sample *sample)
     sample->disk_busy_ns = disks->totals[BUSY_MS] * NS_PER_MS;
 }
 
-const CollectorOps DISK_COLLECTOR = {
-    .open = open_disks, .collect = collect_disks, .close = close_disks};
+const CollectorOps DISK_COLLECTOR = {.open = open_disks, .collect = collect_disks};

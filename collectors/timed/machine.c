@@ -83,11 +83,4 @@ static void collect_machine(void *info, Sample *sample)
     sample->shmem_bytes = bytes_of(stack, SHMEM);
 }
 
-static void close_machine(void *state)
-{
-    struct meminfo_info *info = state;
-    procps_meminfo_unref(&info);
-}
-
-const CollectorOps MACHINE_COLLECTOR = {
-    .open = open_machine, .collect = collect_machine, .close = close_machine};
+const CollectorOps MACHINE_COLLECTOR = {.open = open_machine, .collect = collect_machine};

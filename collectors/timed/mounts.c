@@ -83,5 +83,4 @@ static void record_mounts(void *state, const Sample *sample, bool)
     }
 }
 
-const CollectorOps MOUNT_COLLECTOR = {
-    .open = open_mounts, .record = record_mounts, .close = g_free};
+const CollectorOps MOUNT_COLLECTOR = {.open = open_mounts, .record = record_mounts};

@@ -227,12 +227,4 @@ static void record_neighbours(void *state, const Sample *sample, bool last)
         record_growth(neighbours, earlier, before.time_ns);
 }
 
-static void close_neighbours(void *state)
-{
-    Neighbours *neighbours = state;
-    g_clear_pointer(&neighbours->listing, g_array_unref);
-    g_free(neighbours);
-}
-
-const CollectorOps NEIGHBOUR_COLLECTOR = {
-    .open = open_neighbours, .record = record_neighbours, .close = close_neighbours};
+const CollectorOps NEIGHBOUR_COLLECTOR = {.open = open_neighbours, .record = record_neighbours};

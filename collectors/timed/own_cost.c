@@ -38,5 +38,4 @@ static void collect_own_cost(void *state, Sample *sample)
     sample->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->start_cpu_ns;
 }
 
-const CollectorOps OWN_COST_COLLECTOR = {
-    .open = open_own_cost, .collect = collect_own_cost, .close = g_free};
+const CollectorOps OWN_COST_COLLECTOR = {.open = open_own_cost, .collect = collect_own_cost};

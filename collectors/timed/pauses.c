@@ -168,4 +168,4 @@ static void *open_pauses(CollectorContext *context, GError **)
 }
 
 const CollectorOps PAUSE_COLLECTOR = {
-    .open = open_pauses, .collect = collect_pauses, .record = record_pauses, .close = g_free};
+    .open = open_pauses, .collect = collect_pauses, .record = record_pauses};

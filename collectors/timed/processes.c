@@ -102,13 +102,5 @@ static void record_shares(void *state, const Sample *sample, bool last)
     }
 }
 
-static void close_processes(void *state)
-{
-    g_free(((Processes *)state)->snapshots);
-    g_free(state);
-}
-
-const CollectorOps PROCESS_COLLECTOR = {.open = open_processes,
-                                        .collect = collect_processes,
-                                        .record = record_shares,
-                                        .close = close_processes};
+const CollectorOps PROCESS_COLLECTOR = {
+    .open = open_processes, .collect = collect_processes, .record = record_shares};

@@ -101,13 +101,4 @@ static void record_waits(void *state, const Sample *sample, bool last)
     }
 }
 
-static void close_waits(void *state)
-{
-    Waits *waits = state;
-    survey_clear(&waits->survey);
-    g_hash_table_unref(waits->open);
-    g_free(waits);
-}
-
-const CollectorOps WAIT_COLLECTOR = {
-    .open = open_waits, .record = record_waits, .close = close_waits};
+const CollectorOps WAIT_COLLECTOR = {.open = open_waits, .record = record_waits};

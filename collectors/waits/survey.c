@@ -24,23 +24,6 @@ Survey survey_new(ProcessTable *table, pid_t command)
     };
 }
 
-static void free_processes(Surveyed *processes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        g_clear_pointer(&processes[i].descriptors, g_array_unref);
-    g_free(processes);
-}
-
-void survey_clear(Survey *survey)
-{
-    free_processes(survey->processes, survey->count);
-    g_array_unref(survey->unread);
-    g_array_unref(survey->inherited);
-    g_hash_table_unref(survey->lock_numbers);
-    g_hash_table_unref(survey->socket_peers);
-    sockets_forget(&survey->sockets);
-}
-
 Surveyed *survey_find(const Survey *survey, int64_t id)
 {
     size_t at = COUNT_BELOW(survey->processes, survey->count, id, id);
@@ -96,6 +79,8 @@ void survey_refresh(Survey *survey, int64_t now_ns)
         refresh_process(survey, process, now_ns - MAX(before.time_ns, each->start_ns));
     }
     survey->deadline_ns += LONGEST_LOOK_NS / 2;
-    free_processes(before.processes, before.count);
+    for (size_t i = 0; i < before.count; i++)
+        g_clear_pointer(&before.processes[i].descriptors, g_array_unref);
+    g_free(before.processes);
     sockets_forget(&survey->sockets);
 }

@@ -33,7 +33,6 @@ typedef struct {
 
 /* The command must not have started. */
 Survey survey_new(ProcessTable *table, pid_t command);
-void survey_clear(Survey *survey);
 
 /* Costs one system call for a process that has slept since the last time. */
 void survey_refresh(Survey *survey, int64_t now_ns);
