@@ -5,19 +5,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "report/format/terminal.h"
 
 static void *redraw_each_second(void *data)
 {
     Progress *progress = data;
     int room = terminal_of(stderr).width - 1, shown = 0;
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec++;
-    for (int seconds = 1; sem_clockwait(&progress->stopped, CLOCK_MONOTONIC, &due) != 0;
-         due.tv_sec++) {
+    for (int seconds = 1; worker_sleep(&progress->worker, NS_PER_S); seconds++) {
         g_autofree char *line =
-            g_strdup_printf("buildstat: %s... %ds", progress->activity, seconds++);
+            g_strdup_printf("buildstat: %s... %ds", progress->activity, seconds);
         shown = MIN(MAX(shown, (int)strlen(line)), room);
         fprintf(stderr, "\r%-*.*s", shown, shown, line);
     }
@@ -29,17 +26,13 @@ static void *redraw_each_second(void *data)
 void progress_show(Progress *progress, const char *activity)
 {
     progress->activity = activity;
-    if (progress->thread == nullptr && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-        sem_init(&progress->stopped, 0, 0);
-        progress->thread = g_thread_try_new("progress", redraw_each_second, progress, nullptr);
-    }
+    Worker *worker = &progress->worker;
+    if (worker->thread == nullptr && tcgetpgrp(STDERR_FILENO) == getpgrp())
+        worker->thread = g_thread_try_new("progress", redraw_each_second, progress, nullptr);
     errno = 0; /* or a thread that could not start would later pass for a failed allocation */
 }
 
 void progress_clear(Progress *progress)
 {
-    if (progress->thread != nullptr) {
-        sem_post(&progress->stopped);
-        g_thread_join(progress->thread);
-    }
+    worker_stop(&progress->worker);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <glib.h>
-#include <semaphore.h>
+
+#include "base/worker.h"
 
 /* Start it as `g_auto(Progress) progress = {};`. */
 typedef struct {
     const char *_Atomic activity;
-    GThread *thread; /* null where nobody is watching */
-    sem_t stopped;
+    Worker worker; /* it has no thread where nobody is watching */
 } Progress;
 
 /* Starts the line, or changes it. `activity` is a constant, such as "reading the recording". */
