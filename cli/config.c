@@ -1,7 +1,6 @@
 #include "cli/config.h"
 
 #include "cli/quantity.h"
-#include "report/analysis/stages/rule_limits.h"
 
 /* Aliases can multiply the limits of a small file. */
 constexpr int MAX_LIMITS = 10000;

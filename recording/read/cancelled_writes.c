@@ -1,4 +1,7 @@
-#include "recording/read/cancelled_writes.h"
+/* The kernel counts a write when it reaches the page cache. If the file is deleted or truncated
+ * before writeback, those bytes never reach the disk, and it counts them as cancelled for whoever
+ * did that. It does not say whose they were. */
+#include "recording/read/corrections.h"
 
 #include <stdckdint.h>
 

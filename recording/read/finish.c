@@ -6,8 +6,7 @@
 #include "base/error.h"
 #include "base/order.h"
 #include "recording/model/execs.h"
-#include "recording/read/cancelled_writes.h"
-#include "recording/read/pauses.h"
+#include "recording/read/corrections.h"
 
 /* A year: far beyond any build, and small enough to multiply by a count of cores. */
 constexpr int64_t MAX_WALL_NS = 366 * 24 * 3600 * NS_PER_S;

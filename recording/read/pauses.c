@@ -1,4 +1,5 @@
-#include "recording/read/pauses.h"
+/* A pause, as from Ctrl-Z to fg, says nothing about a build. */
+#include "recording/read/corrections.h"
 
 #include "base/order.h"
 #include "base/share.h"

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "report/analysis/stages/command_pattern.h"
-#include "report/analysis/stages/rule_limits.h"
 #include "report/format/warnings.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"

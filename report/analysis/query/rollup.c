@@ -65,8 +65,14 @@ Rollup *rollup_new(const Profile *profile, const uint32_t *depths, bool by_phase
 {
     Rollup *rollup = sum_rows(profile, depths, by_phase);
     totals_find_peaks(profile->stages, rollup->row_of_stage, rollup->rows, rollup->count);
-    rollup->verdicts =
-        verdicts_of_rows(profile->verdicts, profile->stages, rollup->row_of_stage, rollup->count);
+    rollup->verdicts = g_new0(Verdict, rollup->count);
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        if (rollup->row_of_stage[i] != NONE)
+            verdict_add(&rollup->verdicts[rollup->row_of_stage[i]], &profile->verdicts->of_stage[i],
+                        MAX(profile->stages->items[i].weighted_ns, 1));
+    }
+    for (size_t i = 0; i < rollup->count; i++)
+        verdict_normalise(&rollup->verdicts[i]);
     return rollup;
 }
 

@@ -1,6 +1,8 @@
 /* The build as the parts that its users know, each with what it used. See docs/stages.md. */
 #pragma once
 
+#include <string.h>
+
 #include "report/analysis/invocations/invocation.h"
 
 /* The whole paths of two stages: work in no component, and use that no process accounts for. */
@@ -24,6 +26,18 @@ typedef struct {
     const StageRule *items;
     size_t count;
 } StageRules;
+
+/* How much a config file or a recording may hold of them. Real ones have a handful. */
+enum {
+    MOST_STAGE_RULES = 1000,
+    /* As much as a config file can hold, but for aliases. */
+    MOST_STAGE_RULE_BYTES = 1 << 20,
+};
+
+static inline size_t stage_rule_bytes(const StageRule *rule)
+{
+    return strlen(rule->name) + strlen(rule->command ?: "") + strlen(rule->directory ?: "");
+}
 
 typedef enum {
     RULE_UNUSED,

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "recording/model/words.h"
 #include "report/analysis/stages/command_pattern.h"
-#include "report/analysis/stages/rule_limits.h"
 
 constexpr int32_t NO_RULE = INT32_MAX;
 

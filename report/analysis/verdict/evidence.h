@@ -85,6 +85,3 @@ typedef struct {
     GArray *disk_neighbours; /* the bytes that each read and wrote */
     UnseenDaemon daemon;
 } Outside;
-
-Outside outside_find(const Invocations *invocations, const Timeline *timeline,
-                     const IdleTime *idle);

@@ -69,6 +69,20 @@ static const Recording *judge_whole(Verdicts *verdicts, const Stages *stages)
     return tightest;
 }
 
+static void find_neighbours(Outside *outside, const Recording *recording)
+{
+    Tally by_cpu = tally_start(), by_disk = tally_start();
+    for (size_t i = 0; i < recording->neighbour_count; i++) {
+        const Neighbour *neighbour = &recording->neighbours[i];
+        if (neighbour->cpu_ns > 0)
+            tally_add(&by_cpu, neighbour->name, nullptr, neighbour->cpu_ns);
+        if (neighbour->io_bytes > 0)
+            tally_add(&by_disk, neighbour->name, nullptr, neighbour->io_bytes);
+    }
+    outside->cpu_neighbours = tally_finish(&by_cpu);
+    outside->disk_neighbours = tally_finish(&by_disk);
+}
+
 Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
 {
     const Invocations *invocations = stages->invocations;
@@ -84,9 +98,12 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
 
     verdicts->memory = memory_use_find(stages, tightest, ran_out_of_memory(verdicts));
     verdicts->serial = serial_time_explain(invocations, graph, verdicts->idle);
-    verdicts->outside = outside_find(invocations, timeline, verdicts->idle);
-    verdicts->doubt = doubt_find(recording, &verdicts->whole, verdicts->oom,
-                                 verdicts->outside.daemon.sleeper != nullptr);
+    Outside *outside = &verdicts->outside;
+    find_neighbours(outside, recording);
+    outside->sleepers = sleepers_find(invocations, verdicts->idle);
+    outside->daemon = daemon_find(invocations, timeline, verdicts->idle, outside->sleepers);
+    verdicts->doubt =
+        doubt_find(recording, &verdicts->whole, verdicts->oom, outside->daemon.sleeper != nullptr);
     if (verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.is_unsure)
         verdicts->doubt = MIN(verdicts->doubt, DOUBT_SERIAL_CAUSE);
     return verdicts;
@@ -105,18 +122,4 @@ void verdicts_free(Verdicts *verdicts)
     g_array_unref(verdicts->outside.cpu_neighbours);
     g_array_unref(verdicts->outside.disk_neighbours);
     g_free(verdicts);
-}
-
-Verdict *verdicts_of_rows(const Verdicts *verdicts, const Stages *stages,
-                          const int32_t *row_of_stage, size_t row_count)
-{
-    Verdict *rows = g_new0(Verdict, row_count);
-    for (size_t i = 0; i < stages->count; i++) {
-        if (row_of_stage[i] != NONE)
-            verdict_add(&rows[row_of_stage[i]], &verdicts->of_stage[i],
-                        MAX(stages->items[i].weighted_ns, 1));
-    }
-    for (size_t i = 0; i < row_count; i++)
-        verdict_normalise(&rows[i]);
-    return rows;
 }

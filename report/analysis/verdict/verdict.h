@@ -20,11 +20,6 @@ typedef struct {
 Verdicts *verdicts_build(const Stages *stages, const Graph *graph);
 void verdicts_free(Verdicts *verdicts);
 
-/* A new array with the verdict of each of `row_count` groups of stages. A stage's row may be NONE.
- */
-Verdict *verdicts_of_rows(const Verdicts *verdicts, const Stages *stages,
-                          const int32_t *row_of_stage, size_t row_count);
-
 static inline bool ran_out_of_memory(const Verdicts *verdicts)
 {
     return verdicts->oom != OOM_NONE;

@@ -1,6 +1,4 @@
-/* The kernel counts a write when it reaches the page cache. If the file is deleted or truncated
- * before writeback, those bytes never reach the disk, and it counts them as cancelled for whoever
- * did that. It does not say whose they were. */
+/* What is taken out of a recording as it is loaded, so that no analysis has to know of it. */
 #pragma once
 
 #include "recording/model/recording.h"
@@ -9,3 +7,7 @@
  * processes that most likely wrote them, in the samples and in the run. Sets
  * Recording.cancelled_write_bytes. docs/report.md has the rules. */
 void cancelled_writes_remove(Recording *recording);
+
+/* Cuts the pauses out of every time, run.wall_ns included, takes what the host did meanwhile out of
+ * the samples, and sets Recording.paused_ns. */
+void pauses_remove(Recording *recording);
