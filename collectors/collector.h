@@ -2,8 +2,16 @@
  * CAPTURE_METHODS in capture.c, or COLLECTORS in sampler.c. */
 #pragma once
 
-#include "collectors/build.h"
+#include "collectors/limits.h"
 #include "collectors/process_table.h"
+
+/* What collectors know about the build that they watch. */
+typedef struct {
+    pid_t pid;
+    Cgroup cgroups[HIERARCHY_COUNT]; /* those that it is in */
+    bool is_own[HIERARCHY_COUNT];    /* whether each holds the build and nothing else */
+    Limits limits;
+} Build;
 
 /* The values of --files, in its order. */
 typedef enum { WANT_FILES_AUTO, WANT_FILES_ALL, WANT_FILES_NONE } FilesWanted;

@@ -71,11 +71,10 @@ static void parse_goals(ParsedCommand *command, char *const *argv, const char *o
 {
     size_t goals = 0;
     while (*++argv != nullptr) {
-        const char *value = option_value(&argv, "-C") ?: option_value(&argv, "--directory");
+        const char *value =
+            grouped_option_value(&argv, "ksw", 'C') ?: option_value(&argv, "--directory");
         if (value != nullptr) {
             change_directory(command, value);
-        } else if (matches_listed(*argv, "-sC -kC -wC") && argv[1] != nullptr) {
-            change_directory(command, *++argv);
         } else if ((value = option_value(&argv, "-f")) != nullptr) {
             parse_makefile_name(command, value);
         } else if (g_str_has_prefix(*argv, "obj=")) {

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "collectors/build.h"
+#include "collectors/collector.h"
 #include "wrapper/own_cgroup.h"
 #include "wrapper/requested_limits.h"
 

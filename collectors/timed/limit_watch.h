@@ -5,7 +5,7 @@
  * halved, a sample is taken and written at once. A build far from its limit is never polled. */
 #pragma once
 
-#include "collectors/build.h"
+#include "collectors/collector.h"
 #include "recording/model/samples.h"
 
 typedef struct LimitWatch LimitWatch;

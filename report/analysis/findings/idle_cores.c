@@ -2,6 +2,7 @@
  * that multiplied. */
 #include <math.h>
 
+#include "base/heap.h"
 #include "base/share.h"
 #include "report/analysis/findings/finding.h"
 
@@ -52,17 +53,15 @@ static Finding find_small_pools(const Profile *profile, bool lost_jobserver)
 /* The most jobs that ran at once in any pools, not counting drivers. */
 static int32_t peak_leaf_jobs(const Graph *graph)
 {
-    int32_t running = 0, peak = 0;
-    for (int32_t next = 1, ended = 0; next < (int32_t)graph->job_count; next++) {
-        const Job *job = &graph->jobs[next];
-        for (; graph->by_end[ended] != 0 && graph->by_end[ended] < next &&
-               graph->jobs[graph->by_end[ended]].end_ns <= job->start_ns;
-             ended++) {
-            const Job *done = &graph->jobs[graph->by_end[ended]];
-            running -= done->pool != NONE && done->child_count == 0;
-        }
-        running += job->pool != NONE && job->child_count == 0;
-        peak = MAX(peak, running);
+    g_auto(Heap) running = {}; /* by their end */
+    int32_t peak = 0;
+    for (const Job *job = graph->jobs; job < graph->jobs + graph->job_count; job++) {
+        if (job->pool == NONE || job->child_count > 0)
+            continue;
+        while (heap_has_due(&running, (double)job->start_ns))
+            heap_pop(&running);
+        heap_push(&running, (double)job->end_ns, 0);
+        peak = MAX(peak, (int32_t)running.count);
     }
     return peak;
 }
