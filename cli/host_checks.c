@@ -173,7 +173,7 @@ static const char *fix_for_bpf(void)
 
 static const char *fix_for_ptrace(void)
 {
-    if (limits_value("/proc/sys/kernel/yama", "ptrace_scope") == YAMA_ADMIN_ONLY)
+    if (kernel_read_number("/proc/sys/kernel/yama", "ptrace_scope") == YAMA_ADMIN_ONLY)
         return intern_printf("%ssysctl kernel.yama.ptrace_scope=1", sudo());
     return is_container() ? "docker run --cap-add SYS_PTRACE ..." : nullptr;
 }

@@ -56,6 +56,13 @@ int64_t kernel_number(const char *text)
     return errno == 0 ? value : UNKNOWN;
 }
 
+int64_t kernel_read_number(const char *directory, const char *name)
+{
+    char text[64];
+    kernel_read(directory, name, text, sizeof text);
+    return kernel_number(text);
+}
+
 int64_t kernel_field(const char *text, const char *key)
 {
     size_t length = strlen(key);

@@ -25,6 +25,8 @@ size_t kernel_reread(int fd, char *text, size_t size);
 /* The number that `text` starts with, after any blanks. UNKNOWN if it has none, as with "max". */
 int64_t kernel_number(const char *text);
 
+/* The same for the start of a file. */
+int64_t kernel_read_number(const char *directory, const char *name);
 /* The number on the line "KEY 12" or "KEY: 12 kB", or UNKNOWN. */
 int64_t kernel_field(const char *text, const char *key);
 

@@ -15,9 +15,7 @@ static int64_t finite_or_unknown(int64_t limit)
 
 int64_t limits_value(const char *directory, const char *name)
 {
-    char text[64];
-    kernel_read(directory, name, text, sizeof text);
-    return finite_or_unknown(kernel_number(text));
+    return finite_or_unknown(kernel_read_number(directory, name));
 }
 
 int64_t limits_tighter(int64_t a, int64_t b)

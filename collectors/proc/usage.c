@@ -8,11 +8,8 @@ enum { SECTOR_BYTES = 512 };
 bool io_wait_is_measured(void)
 {
     static thread_local int64_t setting = UNKNOWN;
-    if (setting == UNKNOWN) {
-        char text[16];
-        kernel_read("/proc/sys/kernel", "task_delayacct", text, sizeof text);
-        setting = MAX(kernel_number(text), 0);
-    }
+    if (setting == UNKNOWN)
+        setting = MAX(kernel_read_number("/proc/sys/kernel", "task_delayacct"), 0);
     return setting == 1;
 }
 

@@ -226,8 +226,6 @@ void transfer_settle(Transfers *transfers, pid_t tid, bool last)
 
 bool sleeps_in_transfer(pid_t tid)
 {
-    char text[32];
-    kernel_read(process_directory(tid).path, "syscall", text, sizeof text);
-    int64_t number = kernel_number(text);
+    int64_t number = kernel_read_number(process_directory(tid).path, "syscall");
     return is_write(number) || number == SYS_recvfrom;
 }

@@ -25,13 +25,6 @@ static bool list_has(const char *list, long cpu)
     return false;
 }
 
-static int64_t read_number(const char *directory, const char *name)
-{
-    char text[32];
-    kernel_read(directory, name, text, sizeof text);
-    return kernel_number(text);
-}
-
 /* Those that have an allowed thread. Empty if any thread does not tell its core. */
 static GArray *read_cores(const char *devices, const cpu_set_t *allowed)
 {
@@ -44,14 +37,14 @@ static GArray *read_cores(const char *devices, const cpu_set_t *allowed)
             continue;
         g_autofree char *directory = g_strdup_printf("%s/system/cpu/cpu%d", devices, cpu);
         /* A core is known by its lowest thread, since core_id repeats across packages. */
-        int64_t lowest = read_number(directory, "topology/thread_siblings_list");
+        int64_t lowest = kernel_read_number(directory, "topology/thread_siblings_list");
         if (lowest == UNKNOWN || lowest > cpu)
             return g_array_set_size(cores, 0);
         if (CPU_ISSET(lowest, &seen))
             continue;
         CPU_SET(lowest, &seen);
-        Core core = {list_has(atoms, cpu), read_number(directory, "cpu_capacity"),
-                     read_number(directory, "cpufreq/cpuinfo_max_freq")};
+        Core core = {list_has(atoms, cpu), kernel_read_number(directory, "cpu_capacity"),
+                     kernel_read_number(directory, "cpufreq/cpuinfo_max_freq")};
         g_array_append_val(cores, core);
     }
     return cores;
