@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/hash.h"
 
 static const FileAccess ACCESSES[] = {
@@ -32,14 +33,12 @@ static int open_file(const Driver *driver, const char *path, struct stat *status
 static char *read_file(const Driver *driver, const char *path, size_t most_bytes, size_t *size)
 {
     struct stat status = {};
-    int fd = open_file(driver, path, &status);
+    g_auto(Fd) fd = open_file(driver, path, &status);
     if (fd < 0)
         return nullptr;
     size_t bytes = (size_t)status.st_size;
     g_autofree char *text = bytes <= most_bytes ? g_try_malloc(bytes + 1) : nullptr;
-    bool is_whole = text != nullptr && read(fd, text, bytes) == (ssize_t)bytes;
-    close(fd);
-    if (!is_whole)
+    if (text == nullptr || read(fd, text, bytes) != (ssize_t)bytes)
         return nullptr;
     text[bytes] = '\0';
     if (size != nullptr)
@@ -50,9 +49,7 @@ static char *read_file(const Driver *driver, const char *path, size_t most_bytes
 static uint64_t stamp_file(const Driver *driver, const char *path)
 {
     struct stat status = {};
-    int fd = open_file(driver, path, &status);
-    if (fd >= 0)
-        close(fd);
+    g_auto(Fd) fd = open_file(driver, path, &status);
     int64_t figures[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
                          status.st_ctim.tv_nsec};
     return hash_bytes(HASH_START, (const char *)figures, sizeof figures);
