@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "collectors/declared/drivers.h"
+#include "collectors/inputs/inputs.h"
 
 const CollectorOps *const CAPTURE_METHODS[] = {&BPF_CAPTURE, &PTRACE_CAPTURE, &SAMPLE_CAPTURE,
                                                nullptr};
@@ -14,6 +15,7 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
     *capture =
         (Capture){.context = {build, recorder, processes, command, {}, files, .files = FILES_NONE}};
     capture->context.drivers = drivers_new(&capture->context);
+    capture->context.inputs = inputs_new(&capture->context);
     g_autoptr(GError) refusal = nullptr;
     for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
         if (wanted != nullptr && *method != wanted)
@@ -34,6 +36,7 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
     if ((wanted == nullptr && files != WANT_FILES_ALL) || refusal == nullptr)
         return true;
     drivers_close(capture->context.drivers);
+    inputs_close(capture->context.inputs);
     process_table_free(processes);
     if (wanted == nullptr)
         return fail(error, "%s, and neither is available. See `buildstat doctor`",
@@ -50,6 +53,7 @@ void capture_stop(Capture *capture)
 void capture_close(Capture *capture)
 {
     drivers_close(capture->context.drivers);
+    inputs_close(capture->context.inputs);
     process_table_end_survivors(capture->context.processes);
     process_table_free(capture->context.processes);
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* The values of --files, in its order. */
 typedef enum { WANT_FILES_AUTO, WANT_FILES_ALL, WANT_FILES_NONE } FilesWanted;
 
-typedef struct Drivers Drivers; /* see declared/drivers.h */
+typedef struct Drivers Drivers;               /* see declared/drivers.h */
+typedef struct InputCollector InputCollector; /* see inputs/inputs.h */
 
 /* What all the collectors of a build share. It lasts longer than they do. */
 typedef struct {
@@ -26,8 +27,9 @@ typedef struct {
     LiveProcess command; /* as it was added to those */
     Host host;           /* each timed collector adds what it knows as it opens */
     FilesWanted files_wanted;
-    const char *files; /* FILES_NONE, until the capture method that opens says what it gives */
-    Drivers *drivers;  /* a capture method tells it of each exec */
+    const char *files;      /* FILES_NONE, until the capture method that opens says what it gives */
+    Drivers *drivers;       /* a capture method tells it of each exec */
+    InputCollector *inputs; /* likewise, and of what toolchains read */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */

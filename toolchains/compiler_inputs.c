@@ -9,9 +9,14 @@
 
 static const char MADE_BY_TOOLS[] =
     "*.o *.obj *.a *.so *.rlib *.rmeta *.gch *.pcm *.gcm *.bc *.class *.jar *.i *.ii tmpxft_* "
-    "importcfg* ld.so.cache locale-archive LC_* *.mo gconv-modules*";
+    "importcfg* ld.so.cache locale-archive LC_* SYS_LC_* *.mo gconv-modules*";
 static const char *const MADE_BY_TOOLS_PATTERNS[] = {"*.so.[0-9]*", "cc??????.s", "cc??????.*.s",
                                                      "cc??????.res"};
+
+bool reads_code(const Tool *toolchain)
+{
+    return toolchain->parse != parse_ar && toolchain->parse != parse_ranlib;
+}
 
 bool may_be_source(const char *path)
 {
@@ -21,6 +26,17 @@ bool may_be_source(const char *path)
             return false;
     }
     return !matches_listed(name, MADE_BY_TOOLS);
+}
+
+bool is_tool_output(const char *start)
+{
+    static const char *const MAGICS[] = {"\177ELF", "!<arch>", "!<thin>", "BC\xc0\xde",
+                                         "gpch",    "CPCH",    "RSIC",    "PK\3\4"};
+    for (size_t i = 0; i < G_N_ELEMENTS(MAGICS); i++) {
+        if (g_str_has_prefix(start, MAGICS[i]))
+            return true;
+    }
+    return false;
 }
 
 /* In these, $P is the compiler's prefix, $S its sysroot, $T its target, $M the target as Debian
@@ -60,12 +76,17 @@ static bool is_plain(const char *path)
     return strpbrk(path, "*?[\\$") == nullptr;
 }
 
-static void add_each(GStrvBuilder *directories, char *const *argv, const char *option)
+static void add_each(GStrvBuilder *directories, char *const *argv, const char *option,
+                     const char *working_directory)
 {
     while (*++argv != nullptr) {
-        const char *directory = value_of(&argv, option);
-        if (directory != nullptr && is_plain(directory))
-            g_strv_builder_add(directories, directory);
+        const char *name = value_of(&argv, option);
+        if (name == nullptr)
+            continue;
+        g_autofree char *path =
+            g_build_filename(*name == '/' ? "/" : working_directory, name, nullptr);
+        if (is_plain(path))
+            g_strv_builder_add(directories, path);
     }
 }
 
@@ -84,7 +105,7 @@ static void add_layout(GStrvBuilder *directories, const char *layout, const char
     }
 }
 
-GStrv system_include_directories(const char *executable, char *const *argv)
+GStrv system_include_directories(const char *executable, char *const *argv, const char *directory)
 {
     const char *program = path_name(executable);
     bool is_gcc = g_str_has_prefix(program, "cc1");
@@ -115,14 +136,14 @@ GStrv system_include_directories(const char *executable, char *const *argv)
         is_cxx &= strcmp(*word, "-nostdinc++") != 0 &&
                   (is_gcc || strstr(argv[0], "++") != nullptr || !g_str_has_suffix(*word, ".c"));
     }
-    has_layout &= is_plain(values['S']);
+    has_layout &= is_plain(values['S']) && (*values['S'] == '/' || *values['S'] == '\0');
 
     g_autoptr(GStrvBuilder) directories = g_strv_builder_new();
-    add_each(directories, argv, "-isystem");
+    add_each(directories, argv, "-isystem", directory);
     if (has_layout && is_cxx)
         add_layout(directories, layout->cxx, values);
     if (has_layout)
         add_layout(directories, layout->c, values);
-    add_each(directories, argv, "-idirafter");
+    add_each(directories, argv, "-idirafter", directory);
     return g_strv_builder_end(directories);
 }

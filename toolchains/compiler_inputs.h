@@ -1,13 +1,19 @@
 /* Which of the files that a toolchain reads are its users' code, and where it finds the rest. */
 #pragma once
 
-#include <glib.h>
+#include "toolchains/programs.h"
 
+/* False for an archiver, which packs files without understanding them. */
+bool reads_code(const Tool *toolchain);
 /* False for an object, a library, or a temporary file of the toolchain's own. */
 bool may_be_source(const char *path);
+
+enum { TOOL_OUTPUT_MAGIC_BYTES = 8 };
+/* For those that their names do not give away. `start` is the file's first bytes, and a NUL. */
+bool is_tool_output(const char *start);
 
 /* The directories in which a compiler looks for system headers, in order, as far as its options
  * and the usual layouts tell. A "*" in one stands for the newest version there, and many do not
  * exist. `executable` is the real path of the program. Null unless that is Clang or GCC's backend.
  */
-GStrv system_include_directories(const char *executable, char *const *argv);
+GStrv system_include_directories(const char *executable, char *const *argv, const char *directory);

@@ -8,6 +8,7 @@
 
 /* GCC's own parts. To them -MD is followed by the file, and only they heed the two variables. */
 static const char GCC_BACKENDS[] = "cc1* f951";
+/* The first is like -MM, and the second like -M. */
 static const char *const APPENDING_VARIABLES[] = {"DEPENDENCIES_OUTPUT=", "SUNPRO_DEPENDENCIES="};
 
 /* Programs that are told the file's name by one option. One that ends in "=" may also stand
@@ -65,6 +66,7 @@ static char *named_by_option(char *const *argv)
 typedef struct {
     bool is_wanted;
     bool lists_only; /* -M: the rules are its output */
+    bool omits_system_headers;
     char *path;
 } CcRequest;
 
@@ -78,6 +80,7 @@ static void set_path(CcRequest *request, const char *path)
 static void read_cc_option(CcRequest *request, char *const **argv, bool is_direct)
 {
     const char *word = **argv, *path = nullptr;
+    request->omits_system_headers |= matches_listed(word, "-MM -MMD *-user-dependencies");
     if (is_listed(word, "-MD -MMD --write-dependencies --write-user-dependencies "
                         "--generate-dependencies-with-compile")) {
         request->is_wanted = true;
@@ -164,6 +167,7 @@ static void find_cc_file(Program program, char *const *argv, DependencyFile *fil
     else if (operands.output != nullptr || operands.source != nullptr)
         file->path = with_extension(operands.output ?: path_name(operands.source), ".d");
     file->makes_targets = !request.lists_only;
+    file->omits_system_headers = request.omits_system_headers;
 }
 
 static void find_appended_file(Program program, char *const *argv, const char *environment,
@@ -179,6 +183,7 @@ static void find_appended_file(Program program, char *const *argv, const char *e
             file->path = g_strndup(value, strcspn(value, " "));
             file->source = g_strdup(operands.source ?: "");
             file->makes_targets = false; /* the assembler makes them later */
+            file->omits_system_headers = i == 0;
             return;
         }
     }

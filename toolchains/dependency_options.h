@@ -11,7 +11,8 @@ typedef struct {
     char *source;
     bool makes_targets; /* false where it only lists what a later compile will read */
     bool by_toolchain;  /* and not by a generator, which may read anything */
-    bool is_guess;      /* the program is unknown, and may only wrap the one that writes it */
+    bool omits_system_headers;
+    bool is_guess; /* the program is unknown, and may only wrap the one that writes it */
 } DependencyFile;
 
 /* `environment` is a run of NUL-terminated strings. False, and nothing to clear, for none. */

@@ -21,6 +21,11 @@ enum {
 /* An hour, which keeps the sums of a crafted file in range. */
 constexpr int64_t MAX_DURATION_US = INT64_C(3'600'000'000);
 
+bool may_ask_for_time_trace(const char *words, size_t size)
+{
+    return size > 0 && memmem(words, size, TRACE_OPTION, strlen(TRACE_OPTION)) != nullptr;
+}
+
 GStrv time_trace_paths(char *const *argv)
 {
     const char *option = nullptr;

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* A quick first test. `words` each end with a NUL. */
+bool may_ask_for_time_trace(const char *words, size_t size);
 /* A new list of the paths that the command's trace may have, or null if it asks for none. */
 GStrv time_trace_paths(char *const *argv);
 

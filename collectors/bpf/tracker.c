@@ -6,6 +6,7 @@
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/file_events.h"
 #include "collectors/declared/drivers.h"
+#include "collectors/inputs/inputs.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
 #include "toolchains/caches.h"
@@ -69,7 +70,7 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
     Tracker tracker = {
         .context = context,
         .ring = ring,
-        .files = file_tracker_new(context->recorder),
+        .files = file_tracker_new(context),
         .expanded = g_string_new(nullptr),
         .path = g_string_new(nullptr),
         .named = g_string_new(nullptr),
@@ -158,6 +159,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
     expand_response_files(&exec, &root, tracker->expanded);
     recorder_exec(tracker->context->recorder, &exec);
     drivers_note_exec(tracker->context->drivers, &tracked->process, &exec, &root);
+    inputs_note_exec(tracker->context->inputs, &tracked->process, &exec, &root);
     drop_chunks(tracked);
 }
 

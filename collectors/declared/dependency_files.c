@@ -6,12 +6,14 @@
 #include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/declared/dependency_reader.h"
+#include "collectors/files/change_time.h"
+#include "toolchains/compiler_inputs.h"
 #include "toolchains/programs.h"
 
 typedef struct {
     Compile *compile;
     char *path; /* absolute */
-    RootQuery root;
+    int64_t parent;
     struct stat before; /* zeros unless the file was there at the exec */
     /* A cache, its compiler's driver and that one's backend all name one file. Only the outermost
      * reads it, since only it is sure to run, and ends after the output is complete. */
@@ -41,7 +43,7 @@ static Expected *find(const DependencyFiles *files, int64_t process)
 
 DependencyFiles *dependency_files_new(const CollectorContext *context, Sighting sighting)
 {
-    DependencyFiles files = {context, sighting, dependency_reader_new(context->recorder),
+    DependencyFiles files = {context, sighting, dependency_reader_new(context),
                              g_hash_table_new_full(nullptr, nullptr, nullptr, expected_free),
                              g_ptr_array_new()};
     return g_memdup2(&files, sizeof files);
@@ -79,13 +81,28 @@ static void share_with_parent(Expected *expected, Expected *parent)
 /* Comparing with the file as it was needs no clock, which a file server need not share with us. */
 static void look_before(const DependencyFiles *files, Expected *expected, pid_t pid)
 {
-    expected->root = root_query_of(pid);
+    expected->compile->root_query = root_query_of(pid);
     if (files->sighting == SEEN_POLLED)
         return;
-    Root root = root_open(&expected->root);
+    Root root = root_open(&expected->compile->root_query);
     if (!root_stat(root, expected->path, &expected->before))
         expected->before = (struct stat){};
     root_close(root);
+}
+
+/* Only the program that really compiles tells where it is installed. */
+static void note_search_path(const DependencyFiles *files, Expected *expected, pid_t pid)
+{
+    char buffer[PATH_MAX];
+    const char *executable = root_read_link(process_directory(pid).path, "exe", buffer);
+    GStrv directories = system_include_directories(executable, (char **)files->argv->pdata,
+                                                   expected->compile->directory);
+    if (directories == nullptr)
+        return;
+    while (expected->read_by == READ_BY_ANCESTOR && find(files, expected->parent) != nullptr)
+        expected = find(files, expected->parent);
+    g_strfreev(expected->compile->search_path);
+    expected->compile->search_path = directories;
 }
 
 void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
@@ -115,7 +132,10 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
     expected->compile = g_memdup2(&compile, sizeof compile);
     expected->path =
         g_build_filename(*file.path == '/' ? "/" : compile.directory, file.path, nullptr);
+    expected->parent = process->parent;
     share_with_parent(expected, find(files, process->parent));
+    if (file.omits_system_headers)
+        note_search_path(files, expected, process->pid);
     if (expected->read_by == READ_HERE)
         look_before(files, expected, process->pid);
     g_hash_table_insert(files->expected, GSIZE_TO_POINTER(process->id), expected);
@@ -125,7 +145,7 @@ static bool is_new(const DependencyFiles *files, const Expected *expected)
 {
     const struct stat *before = &expected->before, *after = &expected->compile->status;
     if (files->sighting == SEEN_POLLED)
-        return compile_may_have_changed(expected->compile, after);
+        return may_have_changed_since(after, expected->compile->started_unix_ns);
     return after->st_ino != before->st_ino || after->st_size != before->st_size ||
            after->st_ctim.tv_sec != before->st_ctim.tv_sec ||
            after->st_ctim.tv_nsec != before->st_ctim.tv_nsec;
@@ -148,7 +168,7 @@ static void collect(DependencyFiles *files, Expected *expected, int64_t end_ns)
 {
     Compile *compile = expected->compile;
     compile->end_ns = end_ns;
-    compile->root = root_open(&expected->root);
+    compile->root = root_open(&compile->root_query);
     if (!open_if_new(files, expected, expected->path) && files->sighting == SEEN_POLLED) {
         g_auto(GStrv) names = dependency_file_later_names(expected->path);
         for (char **name = names; *name != nullptr && !open_if_new(files, expected, *name); name++)

@@ -9,6 +9,8 @@
 #include "base/worker.h"
 #include "collectors/declared/make_rules.h"
 #include "collectors/declared/read_deadline.h"
+#include "collectors/files/change_time.h"
+#include "collectors/inputs/inputs.h"
 
 enum {
     /* The largest compiles list some thousands of headers, in a few hundred KiB. */
@@ -22,6 +24,7 @@ constexpr int64_t DRAIN_TIMEOUT_NS = 2 * NS_PER_S;
 
 struct DependencyReader {
     Recorder *recorder;
+    InputCollector *inputs;
     guint capacity;
     ReadDeadline deadline;
     Worker worker;  /* its lock guards the rest */
@@ -36,21 +39,8 @@ void compile_free(Compile *compile)
     root_close(compile->root);
     dependency_file_clear(&compile->file);
     g_free(compile->directory);
+    g_strfreev(compile->search_path);
     g_free(compile);
-}
-
-static int64_t ns_of(struct timespec time)
-{
-    return CLAMP(time.tv_sec, 0, INT64_MAX / NS_PER_S - 2) * NS_PER_S + time.tv_nsec;
-}
-
-bool compile_may_have_changed(const Compile *compile, const struct stat *file)
-{
-    /* Files are stamped by a clock that lags by up to a tick, and some only to the second. */
-    struct timespec tick = {};
-    clock_getres(CLOCK_REALTIME_COARSE, &tick);
-    int64_t lag_ns = ns_of(tick) + (file->st_ctim.tv_nsec == 0 ? NS_PER_S : 0);
-    return ns_of(file->st_ctim) >= compile->started_unix_ns - lag_ns;
 }
 
 /* The lists of one compile, as they are filled. */
@@ -101,7 +91,7 @@ static void add_target(Lists *lists, const char *name)
 {
     struct stat status;
     if (!read_deadline_has_passed(lists->deadline) && look_up(lists, name, &status) &&
-        compile_may_have_changed(lists->compile, &status))
+        may_have_changed_since(&status, lists->compile->started_unix_ns))
         raw_files_append(lists->written, lists->path->str, status.st_size,
                          ns_of(status.st_mtim) / NS_PER_US);
 }
@@ -155,6 +145,14 @@ static void record_list(Recorder *recorder, const Compile *compile, FileAccess a
                                          .files = {files->str, files->len}});
 }
 
+static void offer_inputs(InputCollector *inputs, const Compile *compile, const GString *files)
+{
+    StepRoot step = {compile->root_query, .is_declared = true,
+                     .held = compile->root_query.is_ours ? NO_ROOT : compile->root};
+    if (compile->file.by_toolchain)
+        inputs_add(inputs, &step, (Strings){files->str, files->len}, compile->search_path);
+}
+
 /* False if its files are lost. */
 static bool record_compile(DependencyReader *reader, Compile *compile)
 {
@@ -178,6 +176,7 @@ static bool record_compile(DependencyReader *reader, Compile *compile)
     if (!compile->may_have_failed || written->len > 0) {
         record_list(reader->recorder, compile, ACCESS_READ, read);
         record_list(reader->recorder, compile, ACCESS_WROTE, written);
+        offer_inputs(reader->inputs, compile, read);
     }
     return true;
 }
@@ -207,12 +206,13 @@ static void *read_until_stopped(void *data)
     return nullptr;
 }
 
-DependencyReader *dependency_reader_new(Recorder *recorder)
+DependencyReader *dependency_reader_new(const CollectorContext *context)
 {
     struct rlimit descriptors = {};
     getrlimit(RLIMIT_NOFILE, &descriptors);
     DependencyReader *reader = g_new0(DependencyReader, 1);
-    reader->recorder = recorder;
+    reader->recorder = context->recorder;
+    reader->inputs = context->inputs;
     reader->capacity =
         MIN(descriptors.rlim_cur / DESCRIPTORS_PER_WAITING_COMPILE, MAX_WAITING_COMPILES);
     return reader;
@@ -249,8 +249,10 @@ void dependency_reader_add(DependencyReader *reader, Compile *compile)
 void dependency_reader_drain(DependencyReader *reader)
 {
     int64_t deadline_ns = clock_now_ns() + DRAIN_TIMEOUT_NS;
-    LOCK_FOR_SCOPE(&reader->worker.lock);
+    pthread_mutex_lock(&reader->worker.lock);
     while (reader->waiting.length > 0 &&
            cond_wait_until(&reader->emptied, &reader->worker.lock, deadline_ns))
         continue;
+    pthread_mutex_unlock(&reader->worker.lock);
+    inputs_drain(reader->inputs, deadline_ns);
 }

@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
+#include "collectors/collector.h"
 #include "collectors/proc/root.h"
-#include "recording/write/recorder.h"
 #include "toolchains/dependency_options.h"
 
 /* One run of a program that writes a dependency file. */
@@ -17,7 +17,9 @@ typedef struct {
     char *directory;
     DependencyFile file;
     bool may_have_failed; /* so the file counts only if something was made */
+    GStrv search_path;    /* for the system headers that the file omits, or null */
 
+    RootQuery root_query;
     Root root;
     int fd;
     struct stat status; /* as the program left the file */
@@ -26,15 +28,12 @@ typedef struct {
 
 void compile_free(Compile *compile);
 
-/* Whether the file was changed after the compile's start, as far as its file system can tell. */
-bool compile_may_have_changed(const Compile *compile, const struct stat *file);
-
 typedef struct DependencyReader DependencyReader;
 
-DependencyReader *dependency_reader_new(Recorder *recorder);
+DependencyReader *dependency_reader_new(const CollectorContext *context);
 /* First reads what is left, as far as a ReadDeadline allows. */
 void dependency_reader_free(DependencyReader *reader);
 /* Takes over `compile`. If too many are waiting, it counts as a lost file event. */
 void dependency_reader_add(DependencyReader *reader, Compile *compile);
-/* Waits briefly until the reader holds nothing open. */
+/* Waits briefly until neither the reader nor the collector of inputs holds anything open. */
 void dependency_reader_drain(DependencyReader *reader);

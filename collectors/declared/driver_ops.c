@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/hash.h"
+#include "collectors/inputs/inputs.h"
 
 static const FileAccess ACCESSES[] = {
     [DECLARED_READ] = ACCESS_READ,   [DECLARED_COMPILED] = ACCESS_READ,
@@ -75,6 +76,10 @@ static void add_files(const Driver *driver, const Launch *user, DeclaredUse use,
                                                   .is_declared = true,
                                                   .by_toolchain = use == DECLARED_COMPILED,
                                                   .files = {files->str, files->len}});
+    if (use == DECLARED_COMPILED)
+        inputs_add(context->inputs,
+                   &(StepRoot){rooted(driver)->root, .is_declared = true, .held = NO_ROOT},
+                   (Strings){files->str, files->len}, nullptr);
 }
 
 static void add_limit(const Driver *driver, const Launch *limited, int32_t slots,

@@ -6,6 +6,7 @@
 #include "base/worker.h"
 #include "collectors/declared/driver_ops.h"
 #include "collectors/proc/exec_reader.h"
+#include "collectors/strings.h"
 #include "toolchains/declared/tools.h"
 
 /* Jobs queue up while a manifest is read. Past this, nothing more is recorded, because a job that
@@ -39,25 +40,14 @@ struct Drivers {
     bool has_given_up;
 };
 
-static char **split_strings(Strings strings)
-{
-    GPtrArray *words = g_ptr_array_new();
-    for (size_t at = 0, length; at < strings.size; at += length + 1) {
-        length = strnlen(strings.data + at, strings.size - at);
-        g_ptr_array_add(words, g_strndup(strings.data + at, length));
-    }
-    g_ptr_array_add(words, nullptr);
-    return (char **)g_ptr_array_free(words, false);
-}
-
 static Launch launch_of(const LiveProcess *process, const RawExec *exec)
 {
     return (Launch){process->id,
                     MAX(exec->time_ns, process->start_ns),
                     g_strndup(exec->directory.data ?: "", exec->directory.size),
-                    split_strings(exec->arguments),
-                    exec->expanded.size > 0 ? split_strings(exec->expanded) : nullptr,
-                    split_strings(exec->environment),
+                    strings_split(exec->arguments),
+                    exec->expanded.size > 0 ? strings_split(exec->expanded) : nullptr,
+                    strings_split(exec->environment),
                     process->is_polled};
 }
 

@@ -6,7 +6,8 @@
 #include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/files/own_mounts.h"
-#include "toolchains/programs.h"
+#include "collectors/inputs/inputs.h"
+#include "toolchains/compiler_inputs.h"
 
 /* More than the headers of nearly any compile, which thus make one set. */
 enum { MAX_BATCH_BYTES = 256 << 10 };
@@ -15,6 +16,7 @@ enum { MAX_LINKED_DIRECTORIES = 4096 };
 
 struct FileTracker {
     Recorder *recorder;
+    InputCollector *inputs;
     /* All but the reads of toolchains share this, so they are recorded in the order of their use:
      * whether a read is kept depends on the writes before it. */
     FileBatch latest;
@@ -28,16 +30,19 @@ struct FileTracker {
 
 ProcessFiles process_files_fork(const ProcessFiles *parent)
 {
-    return (ProcessFiles){
-        .has_our_root = parent->has_our_root, .uid = parent->uid, .toolchain = parent->toolchain};
+    ProcessFiles own = {
+        .root = parent->root, .toolchain = parent->toolchain, .reads_code = parent->reads_code};
+    own.root.path = g_strdup(parent->root.path);
+    return own;
 }
 
 void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *root)
 {
     own->has_arguments =
         arguments.size > 0 && strnlen(arguments.data, arguments.size) + 1 < arguments.size;
-    own->has_our_root = root->is_ours;
-    own->uid = root->user.uid;
+    g_free((char *)own->root.path);
+    own->root = *root;
+    own->root.path = g_strdup(root->path);
 }
 
 int64_t modified_unix_us_of(const struct statx *status)
@@ -46,10 +51,11 @@ int64_t modified_unix_us_of(const struct statx *status)
                      status->stx_mtime.tv_nsec / NS_PER_US);
 }
 
-FileTracker *file_tracker_new(Recorder *recorder)
+FileTracker *file_tracker_new(const CollectorContext *context)
 {
     FileTracker tracker = {
-        .recorder = recorder,
+        .recorder = context->recorder,
+        .inputs = context->inputs,
         .linked_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .directory = g_string_new(nullptr),
         .working_directory = getcwd(nullptr, 0) ?: g_strdup("/"),
@@ -85,7 +91,7 @@ static bool may_have_written(const FileTracker *tracker, const ProcessFiles *own
                              const struct statx *status)
 {
     return S_ISREG(status->stx_mode) && status->stx_ctime.tv_sec >= tracker->started_unix_s &&
-           (own->uid == 0 || status->stx_uid == own->uid);
+           (own->root.user.uid == 0 || status->stx_uid == own->root.user.uid);
 }
 
 static void record_figures(FileTracker *tracker, ProcessFiles *own)
@@ -109,7 +115,7 @@ static void record_figures(FileTracker *tracker, ProcessFiles *own)
 
 static void note_written(FileTracker *tracker, ProcessFiles *own, const char *path)
 {
-    if (!own->has_our_root)
+    if (!own->root.is_ours)
         return;
     if (own->written != nullptr && own->written->len > MAX_BATCH_BYTES)
         record_figures(tracker, own);
@@ -121,6 +127,7 @@ void file_tracker_end_process(FileTracker *tracker, ProcessFiles *own)
 {
     record_and_free(tracker, &own->reads);
     record_figures(tracker, own);
+    g_free((char *)own->root.path);
 }
 
 void file_tracker_free(FileTracker *tracker)
@@ -180,17 +187,28 @@ static const char *in_real_directory(FileTracker *tracker, const char *named)
 
 /* It goes by the file that is run, because a cache is often linked to under a compiler's name. If
  * it is a copy, it still starts its server, which reads the credentials, without arguments. */
-static bool runs_toolchain(const ProcessFiles *own, const char *path)
+static void note_program(ProcessFiles *own, const FileEvent *ran)
 {
-    return own->has_arguments &&
-           is_toolchain(program_identify((char *[]){(char *)path, nullptr}).tool->role);
+    const Tool *tool = program_identify((char *[]){(char *)ran->path, nullptr}).tool;
+    own->toolchain = own->has_arguments && is_toolchain(tool->role) ? ran->program : 0;
+    own->reads_code = reads_code(tool);
 }
 
 static bool is_directory(const FileTracker *tracker, const ProcessFiles *own, const char *path)
 {
     struct statx status;
-    return own->has_our_root && own_mounts_stat(tracker->working_directory, path, &status) &&
+    return own->root.is_ours && own_mounts_stat(tracker->working_directory, path, &status) &&
            S_ISDIR(status.stx_mode);
+}
+
+/* At once, and not with the set, so that the file is read while its compiler is still at work. */
+static void offer_latest_read(const FileTracker *tracker, const ProcessFiles *own)
+{
+    const GString *files = own->reads.files;
+    const char *before = memrchr(files->str, '\0', files->len - 1);
+    const char *latest = before != nullptr ? before + 1 : files->str;
+    inputs_add(tracker->inputs, &(StepRoot){own->root, .held = NO_ROOT},
+               (Strings){latest, strlen(latest) + 1}, nullptr);
 }
 
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event)
@@ -201,12 +219,14 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
         .program = event->program};
     if (event->path != nullptr) {
         if (use.raw.access == ACCESS_RAN)
-            own->toolchain = runs_toolchain(own, path) ? use.program : 0;
+            note_program(own, event);
         FileBatch real = use;
         real.raw.by_toolchain = own->toolchain == use.program;
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
         add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
             event->modified_unix_us);
+        if (can_wait && own->reads_code && !is_kernel_file(path))
+            offer_latest_read(tracker, own);
         if (use.raw.access == ACCESS_WROTE)
             note_written(tracker, own, path);
     }

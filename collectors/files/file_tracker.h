@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
+#include "collectors/collector.h"
 #include "collectors/proc/root.h"
-#include "recording/write/recorder.h"
 
 typedef struct FileTracker FileTracker;
 
@@ -28,11 +28,11 @@ typedef struct {
 
 /* What is kept for each process. The first one's starts as zeros. */
 typedef struct {
-    bool has_arguments; /* at its latest exec, like the next two */
-    bool has_our_root;
-    uid_t uid;
+    bool has_arguments; /* at its latest exec, like the next */
+    RootQuery root;     /* it owns the path, which is null before the first exec */
     uint64_t toolchain; /* its program as in FileEvent, if that is a toolchain's, or 0 */
     FileBatch reads;    /* of that */
+    bool reads_code;    /* so those are inputs */
     GString *written;   /* the paths whose figures are to be looked up at its end, or null */
 } ProcessFiles;
 
@@ -41,7 +41,7 @@ void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *r
 
 int64_t modified_unix_us_of(const struct statx *status);
 
-FileTracker *file_tracker_new(Recorder *recorder);
+FileTracker *file_tracker_new(const CollectorContext *context);
 void file_tracker_free(FileTracker *tracker);
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event);
 /* Records all but the reads of toolchains. */

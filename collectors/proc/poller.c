@@ -9,6 +9,7 @@
 #include "collectors/allowance.h"
 #include "collectors/declared/dependency_files.h"
 #include "collectors/declared/drivers.h"
+#include "collectors/inputs/inputs.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
@@ -121,6 +122,7 @@ static void record_any_exec(const ProcPoller *poller, LiveProcess *process, cons
     process->usage.peak_rss_bytes = process->usage.file_rss_bytes = UNKNOWN;
     recorder_exec(poller->context->recorder, &exec);
     drivers_note_exec(poller->context->drivers, process, &exec, &(RootQuery){.pid = process->pid});
+    inputs_note_exec(poller->context->inputs, process, &exec, &(RootQuery){.pid = process->pid});
 }
 
 static void poll_process(ProcPoller *poller, LiveProcess *process, int64_t now_ns)

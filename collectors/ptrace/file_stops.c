@@ -39,10 +39,10 @@ typedef struct {
     pid_t tid;
 } Caller;
 
-FileStops *file_stops_new(Recorder *recorder)
+FileStops *file_stops_new(const CollectorContext *context)
 {
-    FileStops stops = {recorder, file_tracker_new(recorder), g_hash_table_new(nullptr, nullptr), 0,
-                       g_string_new(nullptr)};
+    FileStops stops = {context->recorder, file_tracker_new(context),
+                       g_hash_table_new(nullptr, nullptr), 0, g_string_new(nullptr)};
     return g_memdup2(&stops, sizeof stops);
 }
 

@@ -9,7 +9,7 @@
 
 typedef struct FileStops FileStops;
 
-FileStops *file_stops_new(Recorder *recorder);
+FileStops *file_stops_new(const CollectorContext *context);
 void file_stops_free(FileStops *stops);
 
 void file_stops_exec(FileStops *stops, const LiveProcess *process, const RawExec *exec);

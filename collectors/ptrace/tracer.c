@@ -12,6 +12,7 @@
 #include "base/paths.h"
 #include "collectors/declared/dependency_files.h"
 #include "collectors/declared/drivers.h"
+#include "collectors/inputs/inputs.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/file_stops.h"
@@ -355,6 +356,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
         return;
     recorder_exec(tracer->context->recorder, &exec);
     drivers_note_exec(tracer->context->drivers, &process, &exec, &(RootQuery){.pid = process.pid});
+    inputs_note_exec(tracer->context->inputs, &process, &exec, &(RootQuery){.pid = process.pid});
 }
 
 static void on_death(Tracer *tracer, const TraceEvent *event)
@@ -443,7 +445,7 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
                      .unknown_tasks = unknown_tasks,
                      .held = held};
     if (context->files_wanted == WANT_FILES_ALL)
-        tracer.file_stops = file_stops_new(context->recorder);
+        tracer.file_stops = file_stops_new(context);
     tracees_add_process(&tracer.tracees, &(Tracee){.process = context->command,
                                                    .program = {PROGRAM_PLAIN, "", NONE},
                                                    .account = account_new()});

@@ -6,19 +6,16 @@
 #include "base/hash.h"
 #include "base/order.h"
 #include "base/paths.h"
+#include "base/recent_set.h"
 #include "recording/write/fragments.h"
-
-/* Memory stays flat because only two generations of written paths are remembered. */
-constexpr guint GENERATION_PATHS = 100'000;
 
 struct FileWriter {
     Store *store;
     PathMask *mask;
     void *data;
-    Fragments *numbers;  /* of the files, by the text that raw_files_append made */
-    GHashTable *written; /* the hashes of paths */
-    GHashTable *written_earlier;
-    GArray *indices; /* of the set at hand */
+    Fragments *numbers; /* of the files, by the text that raw_files_append made */
+    RecentSet written;  /* paths */
+    GArray *indices;    /* of the set at hand */
     GArray *bounds;
 };
 
@@ -30,8 +27,7 @@ void raw_files_append(GString *files, const char *path, int64_t size_bytes,
     g_string_append_c(g_string_append(g_string_append(files, figures), path), '\0');
 }
 
-/* Returns the path that follows them. */
-static const char *parse_figures(const char *text, RecordedFile *file)
+const char *raw_file_parse(const char *text, RecordedFile *file)
 {
     char *rest;
     int64_t size_bytes = strtoll(text, &rest, 10), modified_unix_us = strtoll(rest, &rest, 10);
@@ -44,7 +40,7 @@ static void store_file(const char *text, void *data)
 {
     const FileWriter *writer = data;
     RecordedFile file;
-    const char *path = writer->mask(writer->data, parse_figures(text, &file));
+    const char *path = writer->mask(writer->data, raw_file_parse(text, &file));
     g_autoptr(GString) directory = g_string_new(nullptr);
     file.directory = path_parent(directory, path);
     file.name = path_name(path);
@@ -58,8 +54,7 @@ FileWriter *file_writer_new(Store *store, PathMask *mask, void *data)
                            .mask = mask,
                            .data = data,
                            .numbers = fragments_new(store_file, writer),
-                           .written = g_hash_table_new(nullptr, nullptr),
-                           .written_earlier = g_hash_table_new(nullptr, nullptr),
+                           .written = recent_set_new(),
                            .indices = g_array_new(false, false, sizeof(uint32_t)),
                            .bounds = g_array_new(false, false, sizeof(uint32_t))};
     return writer;
@@ -68,32 +63,20 @@ FileWriter *file_writer_new(Store *store, PathMask *mask, void *data)
 void file_writer_free(FileWriter *writer)
 {
     fragments_free(writer->numbers);
-    g_hash_table_unref(writer->written);
-    g_hash_table_unref(writer->written_earlier);
+    recent_set_clear(&writer->written);
     g_array_unref(writer->indices);
     g_array_unref(writer->bounds);
     g_free(writer);
-}
-
-static void remember_written(FileWriter *writer, void *key)
-{
-    if (g_hash_table_size(writer->written) == GENERATION_PATHS) {
-        g_hash_table_unref(writer->written_earlier);
-        writer->written_earlier = writer->written;
-        writer->written = g_hash_table_new(nullptr, nullptr);
-    }
-    g_hash_table_add(writer->written, key);
 }
 
 static bool may_keep(FileWriter *writer, const RawFiles *raw, const char *path)
 {
     if (raw->by_toolchain && raw->access != ACCESS_WROTE)
         return true;
-    void *key = GSIZE_TO_POINTER(hash_text(HASH_START, path));
-    bool was_written = raw->access == ACCESS_WROTE || g_hash_table_contains(writer->written, key) ||
-                       g_hash_table_contains(writer->written_earlier, key);
+    uint64_t key = hash_text(HASH_START, path);
+    bool was_written = raw->access == ACCESS_WROTE || recent_set_has(&writer->written, key);
     if (was_written)
-        remember_written(writer, key);
+        recent_set_add(&writer->written, key);
     return was_written || raw->access == ACCESS_NEEDED || raw->access == ACCESS_GROUP ||
            raw->access == ACCESS_MEMBERS;
 }
@@ -116,14 +99,19 @@ static FileSet find_runs(GArray *indices, GArray *bounds)
     return (FileSet){(const uint32_t *)bounds->data, bounds->len};
 }
 
+void file_writer_set_figures(FileWriter *writer, const char *path, const RecordedFile *file)
+{
+    g_autoptr(GString) listed = g_string_new(nullptr);
+    raw_files_append(listed, path, UNKNOWN, UNKNOWN);
+    store_set_figures(writer->store, fragments_intern(writer->numbers, listed->str), file);
+}
+
 static void set_figures(FileWriter *writer, Strings files)
 {
-    g_autoptr(GString) as_written = g_string_new(nullptr);
     for (size_t at = 0; at < files.size; at += strlen(files.data + at) + 1) {
         RecordedFile file;
-        const char *path = parse_figures(files.data + at, &file);
-        raw_files_append(g_string_truncate(as_written, 0), path, UNKNOWN, UNKNOWN);
-        store_set_figures(writer->store, fragments_intern(writer->numbers, as_written->str), &file);
+        const char *path = raw_file_parse(files.data + at, &file);
+        file_writer_set_figures(writer, path, &file);
     }
 }
 

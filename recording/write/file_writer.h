@@ -18,11 +18,16 @@ typedef struct {
 void raw_files_append(GString *files, const char *path, int64_t size_bytes,
                       int64_t modified_unix_us);
 
+/* Takes one of those. Sets the figures of `file`, and returns the path. */
+const char *raw_file_parse(const char *text, RecordedFile *file);
+
 typedef struct FileWriter FileWriter;
 /* Returns `path` as it may be stored. The result lasts until the next call. */
 typedef const char *PathMask(void *data, const char *path);
 
 FileWriter *file_writer_new(Store *store, PathMask *mask, void *data);
 void file_writer_free(FileWriter *writer);
+/* Gives the size and time of `file` to the row that `path` has without any. */
+void file_writer_set_figures(FileWriter *writer, const char *path, const RecordedFile *file);
 /* A write must come before the reads of that file by anything but a toolchain. */
 void file_writer_add(FileWriter *writer, const RawFiles *raw);

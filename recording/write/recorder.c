@@ -13,8 +13,9 @@ enum {
     COMMIT_INTERVAL_NS = 250 * NS_PER_MS,
     /* The writer wakes early for this much. */
     BATCH_BYTES = 256 << 10,
-    /* If the disk stalls, first files and then command lines are dropped and counted, and then the
-     * recording ends. The build must not wait, and memory must not grow. */
+    /* If the disk stalls, first inputs are dropped, then files and command lines, which are
+     * counted, and then the recording ends. The build must not wait, and memory must not grow. */
+    BACKLOG_DROPS_INPUTS_BYTES = 2 << 20,
     BACKLOG_DROPS_FILES_BYTES = 3 << 20,
     BACKLOG_DROPS_EXECS_BYTES = 6 << 20,
     BACKLOG_ENDS_RECORDING_BYTES = 15 << 20,
@@ -23,8 +24,7 @@ enum {
     MAX_TEXT_COLUMNS = 32,
 };
 
-/* In the queue, each entry is followed by its row (or RawExec, or RawFiles), and then by the row's
- * text. */
+/* In the queue, each entry is followed by its row, raw or not, and then by the row's text. */
 typedef struct {
     size_t size;
     TableId table;
@@ -134,6 +134,15 @@ static void write_files(Recorder *recorder, RawFiles *files)
     row_writer_files(recorder->row_writer, files);
 }
 
+static void write_input(Recorder *recorder, RawInput *input)
+{
+    input->path = (const char *)(input + 1);
+    input->includes.data = input->path + strlen(input->path) + 1;
+    if (input->row.found_as != nullptr)
+        input->row.found_as = input->includes.data + input->includes.size + 1;
+    row_writer_input(recorder->row_writer, input);
+}
+
 static void write_batch(Recorder *recorder, GString *batch)
 {
     for (size_t at = 0; at < batch->len;) {
@@ -142,6 +151,8 @@ static void write_batch(Recorder *recorder, GString *batch)
             write_exec(recorder, (RawExec *)(entry + 1));
         else if (entry->table == TABLE_FILE_USE)
             write_files(recorder, (RawFiles *)(entry + 1));
+        else if (entry->table == TABLE_INPUT)
+            write_input(recorder, (RawInput *)(entry + 1));
         else
             write_row(recorder, entry->table, entry + 1);
         at += entry->size;
@@ -271,6 +282,16 @@ void recorder_files(Recorder *recorder, const RawFiles *files)
     } else {
         enqueue(recorder, TABLE_FILE_USE, files, sizeof *files, &files->files, 1);
     }
+}
+
+void recorder_input(Recorder *recorder, const RawInput *input)
+{
+    const char *found_as = input->row.found_as ?: "";
+    Strings parts[] = {
+        {input->path, strlen(input->path)}, input->includes, {found_as, strlen(found_as)}};
+    LOCK_FOR_SCOPE(&recorder->writer.lock);
+    if (recorder->queue->len < BACKLOG_DROPS_INPUTS_BYTES)
+        enqueue(recorder, TABLE_INPUT, input, sizeof *input, parts, G_N_ELEMENTS(parts));
 }
 
 void recorder_lose_file_events(Recorder *recorder, int64_t count)

@@ -18,6 +18,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error);
 /* Their times count from the start of the build. */
 void recorder_exec(Recorder *recorder, const RawExec *exec);
 void recorder_files(Recorder *recorder, const RawFiles *files);
+void recorder_input(Recorder *recorder, const RawInput *input);
 void recorder_lose_events(Recorder *recorder, int64_t count);
 void recorder_lose_file_events(Recorder *recorder, int64_t count);
 

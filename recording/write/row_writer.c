@@ -3,7 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "recording/model/words.h"
+#include "toolchains/include_line.h"
 #include "toolchains/schedulers.h"
 
 struct RowWriter {
@@ -124,6 +126,37 @@ void row_writer_files(RowWriter *writer, const RawFiles *raw)
     file_writer_add(writer->files, raw);
 }
 
+static uint32_t store_include(RowWriter *writer, const char *text)
+{
+    IncludeLine line = include_line_parse(text);
+    g_autofree char *name = g_strndup(line.name, line.name_length);
+    line.name = mask_path(writer, name);
+    line.name_length = strlen(line.name);
+    g_autoptr(GString) masked = g_string_new(nullptr);
+    include_line_append(masked, &line);
+    return store_fragment(writer->store, masked->str);
+}
+
+void row_writer_input(RowWriter *writer, const RawInput *raw)
+{
+    GArray *lines = g_array_set_size(writer->command, 0);
+    for (size_t at = 0; at < raw->includes.size; at += strlen(raw->includes.data + at) + 1)
+        g_array_append_vals(lines, &(uint32_t){store_include(writer, raw->includes.data + at)}, 1);
+    Input row = raw->row;
+    row.includes = (Command){(const uint32_t *)lines->data, lines->len};
+    g_autofree char *found_as =
+        row.found_as != nullptr ? g_strdup(mask_path(writer, row.found_as)) : nullptr;
+    row.found_as = found_as;
+    const char *path = mask_path(writer, raw->path);
+    g_autoptr(GString) directory = g_string_new(nullptr);
+    row.file.directory = path_parent(directory, path);
+    row.file.name = path_name(path);
+    row.file.modified_unix_us = MIN(row.file.modified_unix_us, MAX_FIGURE);
+    store_insert(writer->store, TABLE_INPUT, &row);
+    if (raw->gives_figures)
+        file_writer_set_figures(writer->files, raw->path, &row.file);
+}
+
 /* A rule is the user's own pattern, and "password: .*" would not survive masking. */
 static bool needs_masking(TableId table, const Column *column)
 {
@@ -151,8 +184,10 @@ void row_writer_row(RowWriter *writer, TableId table, const void *row)
         if (!needs_masking(table, column) || *text == nullptr)
             continue;
         g_string_assign(writer->text, *text);
-        *text = g_strdup(
-            make_safe(writer, table == TABLE_BLIND_SPOT ? secrets_mask_text : secrets_mask_known));
+        *text = g_strdup(table == TABLE_HEADER_TIME
+                             ? mask_path(writer, *text)
+                             : make_safe(writer, table == TABLE_BLIND_SPOT ? secrets_mask_text
+                                                                           : secrets_mask_known));
         g_ptr_array_add(texts, *text);
     }
     store_insert(writer->store, table, safe);

@@ -18,6 +18,13 @@ typedef struct {
     bool same_environment; /* as in the exec before; `environment` is then left out */
 } RawExec;
 
+typedef struct {
+    Input row; /* without its directory, name and includes */
+    const char *path;
+    Strings includes;   /* each as include_line_append makes it */
+    bool gives_figures; /* to its file, which was recorded without any */
+} RawInput;
+
 typedef struct RowWriter RowWriter;
 
 /* Learns the secrets in buildstat's own environment. */
@@ -27,6 +34,7 @@ void row_writer_free(RowWriter *writer);
 /* Each of the Strings must be followed by a NUL, in case its last string was cut. */
 void row_writer_exec(RowWriter *writer, const RawExec *raw);
 void row_writer_files(RowWriter *writer, const RawFiles *raw);
+void row_writer_input(RowWriter *writer, const RawInput *raw);
 void row_writer_row(RowWriter *writer, TableId table, const void *row);
 /* The result lasts as long as the writer. */
 Command row_writer_build_command(RowWriter *writer, char *const *argv);

@@ -18,17 +18,24 @@ static const char SETTINGS[] = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous
                                "PRAGMA secure_delete = ON;"
                                "PRAGMA cache_size = -1024; PRAGMA cache_spill = OFF; BEGIN;";
 
+#define PATH_COLUMN                                                              \
+    " (SELECT rtrim(text, '/') FROM fragment WHERE rowid = directory) || '/' ||" \
+    " (SELECT text FROM fragment WHERE rowid = name) AS path"
+
 static const char VIEWS[] =
     "CREATE VIEW command_line AS SELECT process, time_ns,"
     " (SELECT text FROM fragment WHERE rowid = directory) AS directory,"
     " (SELECT rtrim(replace(group_concat(fragment.text, ''), char(31), ' '))"
     "  FROM json_each(command) CROSS JOIN fragment ON fragment.rowid = json_each.value) AS command"
     " FROM exec;"
-    "CREATE VIEW file_access AS SELECT process, time_ns, access, is_declared,"
-    " (SELECT rtrim(text, '/') FROM fragment WHERE rowid = directory) || '/' ||"
-    " (SELECT text FROM fragment WHERE rowid = name) AS path, size_bytes, modified_unix_us"
+    "CREATE VIEW file_access AS SELECT process, time_ns, access, is_declared," PATH_COLUMN
+    ", size_bytes, modified_unix_us"
     " FROM file_use CROSS JOIN json_each(files) AS run CROSS JOIN file WHERE run.key % 2 = 0"
-    " AND file.rowid BETWEEN run.value AND json_extract(files, '$[' || (run.key + 1) || ']');";
+    " AND file.rowid BETWEEN run.value AND json_extract(files, '$[' || (run.key + 1) || ']');"
+    "CREATE VIEW input_file AS SELECT" PATH_COLUMN ", * FROM input;"
+    "CREATE VIEW include_line AS SELECT file.path, key AS position,"
+    " (SELECT text FROM fragment WHERE rowid = value) AS line"
+    " FROM input_file AS file CROSS JOIN json_each(includes);";
 
 static const char SET_FIGURES[] =
     "UPDATE file SET size_bytes = ?1, modified_unix_us = nullif(max(?2, -1), -1) WHERE rowid = ?3";
@@ -184,6 +191,11 @@ Command store_command(Store *store, const GString *text, GArray *indices)
 {
     fragments_split(store->fragments, text->str, indices);
     return (Command){(const uint32_t *)indices->data, indices->len};
+}
+
+uint32_t store_fragment(Store *store, const char *text)
+{
+    return fragments_intern(store->fragments, text);
 }
 
 void store_mask_again(Store *store, TableId table, const char *column, Secrets *secrets)

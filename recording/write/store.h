@@ -31,5 +31,8 @@ void store_mask_again(Store *store, TableId table, const char *column, Secrets *
  * points into `indices`, an array of uint32_t. */
 Command store_command(Store *store, const GString *text, GArray *indices);
 
+/* Stores valid UTF-8 as one fragment, and gives its index. */
+uint32_t store_fragment(Store *store, const char *text);
+
 /* Commits and frees. A file that was never published is removed. */
 bool store_close(Store *store, GError **error);

@@ -7,7 +7,7 @@ lib/libpart.a: lib/part.o
 	$(AR) rcs $@ $^
 
 main.c:
-	echo 'int main(void) { return 0; }' | cat >$@
+	printf '#include <stddef.h>\nint main(void) { return 0; }' | cat >$@
 
 lib/part.c:
 	mkdir -p lib && echo 'int part;' >$@

@@ -65,7 +65,7 @@ void dependency_files_forget(DependencyFiles *, const LiveProcess *process)
         end_watch(process);
 }
 
-FileStops *file_stops_new(Recorder *)
+FileStops *file_stops_new(const CollectorContext *)
 {
     return (FileStops *)fake_current();
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collectors/declared/drivers.h"
+#include "collectors/inputs/inputs.h"
 #include "collectors/proc/response_files.h"
 #include "tests/unit/fake_bpf.h"
 #include "tests/unit/unit.h"
@@ -58,6 +59,14 @@ void drivers_note_exec(Drivers *, const LiveProcess *process, const RawExec *exe
                        const RootQuery *)
 {
     REQUIRE(process->id == exec->process);
+}
+
+void inputs_note_exec(InputCollector *, const LiveProcess *, const RawExec *, const RootQuery *)
+{
+}
+
+void inputs_add(InputCollector *, const StepRoot *, Strings, char *const *)
+{
 }
 
 void recorder_exec(Recorder *, const RawExec *exec)
