@@ -204,9 +204,14 @@ static const char *read_directive(Scanner *scanner, const char *at)
     return at;
 }
 
+bool is_c_family_file(const char *path)
+{
+    return is_listed(path_extension(path), EXTENSIONS);
+}
+
 bool c_source_scan(const char *path, const char *text, CodeMeasures *code, GString *includes)
 {
-    bool is_c_family = is_listed(path_extension(path), EXTENSIONS);
+    bool is_c_family = is_c_family_file(path);
     if (!is_c_family && is_source_file(path))
         return false;
     Scanner scanner = {.includes = includes};

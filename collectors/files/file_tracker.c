@@ -7,6 +7,8 @@
 #include "base/paths.h"
 #include "collectors/files/own_mounts.h"
 #include "collectors/inputs/inputs.h"
+#include "toolchains/c_source.h"
+#include "toolchains/caches.h"
 #include "toolchains/compiler_inputs.h"
 
 /* More than the headers of nearly any compile, which thus make one set. */
@@ -30,8 +32,10 @@ struct FileTracker {
 
 ProcessFiles process_files_fork(const ProcessFiles *parent)
 {
-    ProcessFiles own = {
-        .root = parent->root, .toolchain = parent->toolchain, .reads_code = parent->reads_code};
+    ProcessFiles own = {.root = parent->root,
+                        .toolchain = parent->toolchain,
+                        .cache = parent->cache,
+                        .reads_code = parent->reads_code};
     own.root.path = g_strdup(parent->root.path);
     return own;
 }
@@ -191,7 +195,15 @@ static void note_program(ProcessFiles *own, const FileEvent *ran)
 {
     const Tool *tool = program_identify((char *[]){(char *)ran->path, nullptr}).tool;
     own->toolchain = own->has_arguments && is_toolchain(tool->role) ? ran->program : 0;
+    own->cache = compiler_cache_named(ran->path) != nullptr ? ran->program : 0;
     own->reads_code = reads_code(tool);
+}
+
+/* On a hit, only the cache reads the sources. Its other files may be credentials. */
+static bool is_by_toolchain(const ProcessFiles *own, const FileEvent *event)
+{
+    return own->toolchain == event->program ||
+           (own->cache == event->program && is_c_family_file(event->path));
 }
 
 static bool is_directory(const FileTracker *tracker, const ProcessFiles *own, const char *path)
@@ -221,7 +233,7 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
         if (use.raw.access == ACCESS_RAN)
             note_program(own, event);
         FileBatch real = use;
-        real.raw.by_toolchain = own->toolchain == use.program;
+        real.raw.by_toolchain = is_by_toolchain(own, event);
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
         add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
             event->modified_unix_us);

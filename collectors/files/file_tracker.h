@@ -31,7 +31,8 @@ typedef struct {
     bool has_arguments; /* at its latest exec, like the next */
     RootQuery root;     /* it owns the path, which is null before the first exec */
     uint64_t toolchain; /* its program as in FileEvent, if that is a toolchain's, or 0 */
-    FileBatch reads;    /* of that */
+    uint64_t cache;     /* likewise, if it is a compiler cache */
+    FileBatch reads;    /* of either */
     bool reads_code;    /* so those are inputs */
     GString *written;   /* the paths whose figures are to be looked up at its end, or null */
 } ProcessFiles;

@@ -6,6 +6,7 @@ import shutil
 import socket
 
 import pytest
+from file_uses import READ, paths
 
 
 def compiles_of(report):
@@ -61,6 +62,18 @@ def test_ccache_is_counted_as_it_counts_itself(every):
         hits = int(own["direct_cache_hit"]) + int(own["preprocessed_cache_hit"])
         assert report["cache"]["hits"] == hits
         assert report["cache"]["misses"] == int(own["cache_miss"])
+
+
+def test_the_sources_that_ccache_reads_for_a_hit_are_listed(work):
+    prepare(work, "ccache")
+    work.write("a.c", '#include "a.h"\n')
+    work.write("a.h", "int a;\n")
+    work.write("ccache.conf", "inode_cache = false\n")
+    work.env["CCACHE_CONFIGPATH"] = "ccache.conf"
+    work.run("ccache", "gcc", "-c", "a.c")
+    work.run(*work.wrap("ccache", "gcc", "-c", "a.c", options=["-q", "--files", "all"]))
+    assert work.report()["cache"]["hits"] == 1
+    assert paths(work, READ) == {"a.c", "a.h"}
 
 
 def test_sccache_is_counted_only_where_the_build_started_its_server(every):
