@@ -1,7 +1,7 @@
 # What buildstat costs, and how often it is right. The pages under docs/ have each method and its
 # figures. BENCH_FLAGS go to the script; try --help.
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
-    ninja-build g++ flex bison bc gdb-source fakeroot
+    ninja-build g++ flex bison bc gdb-source fakeroot lld
 
 .PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare
 

@@ -83,19 +83,6 @@ double scheduler_load_given(const Scheduler *scheduler, char *const *argv)
     return load > 0 ? fmin(load, SLOTS_UNLIMITED) : 0;
 }
 
-const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count)
-{
-    /* Setuptools runs extensions side by side, but never the sources of one. So its option helps
-     * only where each has few sources. */
-    if (compile_count > 2 * link_count)
-        return nullptr;
-    for (; *argv != nullptr; argv++) {
-        if (is_listed(path_name(*argv), "setup.py _in_process.py build_ext bdist_wheel"))
-            return "build_ext -j";
-    }
-    return nullptr;
-}
-
 char *const *command_lock_operands(char *const *argv)
 {
     if (*argv == nullptr || strcmp(path_name(*argv), "flock") != 0)

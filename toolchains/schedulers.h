@@ -34,10 +34,6 @@ int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv);
 /* The limit on the load average that a command line sets, or 0. */
 double scheduler_load_given(const Scheduler *scheduler, char *const *argv);
 
-/* For a script that runs compilers one by one: the option that would run them side by side, as it
- * is typed before the number; or null. */
-const char *script_slots_option(char *const *argv, int64_t compile_count, int64_t link_count);
-
 /* Where a command waits for an exclusive lock: its words from the lock's file on; else null. A word
  * alone is a descriptor, whose lock outlasts the command. Any more are what it runs under it. */
 char *const *command_lock_operands(char *const *argv);

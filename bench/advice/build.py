@@ -28,6 +28,7 @@ class Fix:
 
     command: str
     pattern: str  # a regular expression for the words of a report that names the fault
+    changes_work: bool = False  # so a change in its CPU time is no drift
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Build:
     recorded: tuple[Setting, ...] = (Setting(jobs=2),)
     fault: str = ""  # empty if it is healthy
     fix: Fix | None = None
+    cure: str = ""  # the id of the finding that must name the fix, and be the only cure
+    twins: tuple[Setting, ...] = ()  # at which no cure may be offered. They are only recorded
     files: dict[str, str] = field(default_factory=dict)
     package: Package | None = None  # unpacked in $SOURCE, and built with Debian's tools
     setup: str = ""  # for the shell. Cleaning deletes every file that was not there after it

@@ -2,6 +2,7 @@
 
 from advice import projects
 from advice.build import Build, Fix, Setting
+from advice.cures import CURES
 from advice.held_out import HELD_OUT
 from advice.projects import chain, independent, layers, names
 from workloads import BINUTILS, LINUX, Package
@@ -164,4 +165,4 @@ TUNING = [
     ),
 ]
 
-SETS = {"tuning": TUNING, "held-out": HELD_OUT}
+SETS = {"tuning": TUNING + CURES, "held-out": HELD_OUT}

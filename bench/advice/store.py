@@ -117,7 +117,7 @@ class Store:
         return [
             Case(user, setting, with_files)
             for with_files in ([True, False] if self.build.stretched else [True])
-            for setting in self.build.recorded
+            for setting in self.build.recorded + self.build.twins
             for user in users
         ]
 

@@ -29,6 +29,8 @@ TARGETS = [
     Target(Kind.GAIN, "a promised gain is within 10 points", 0.95),
     Target(Kind.HARM, "advice neither slows the build nor is killed", 1),
     Target(Kind.MISSED_GAIN, "a gain of 20% is advised", 1),
+    Target(Kind.CURE_NAMED, "a flag at fault is a finding and a remedy", 1),
+    Target(Kind.NO_FALSE_CURE, "no cure is offered that would not help", 1),
     Target(Kind.SCALING_OBSERVED, "another -j, files observed: error", median=0.05, worst=0.15),
     Target(Kind.SCALING_UNSEEN, "another -j, order unseen: the range holds", 0.9),
     Target(Kind.SAFE_JOBS_FITS, "safe_jobs is not too high", 1),

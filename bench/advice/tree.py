@@ -20,7 +20,8 @@ from workloads import BENCH, PATH, made_once
 HOME = BENCH / "advice"
 TOOLS = HOME / "tools"
 CONDA_PACKAGES = (
-    "make>=4.4", "ninja>=1.13", "cmake>=4.4", "meson", "go-nocgo", "rust", "setuptools"
+    "make>=4.4", "ninja>=1.13", "cmake>=4.4", "meson", "go-nocgo", "rust", "setuptools",
+    "pybind11",
 )
 NOBODY = 65534
 # So many jobs at once can then share two cores, and 64 is the most that is predicted.

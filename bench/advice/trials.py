@@ -29,6 +29,8 @@ class Kind(enum.Enum):
     GAIN = enum.auto()
     HARM = enum.auto()
     MISSED_GAIN = enum.auto()
+    CURE_NAMED = enum.auto()
+    NO_FALSE_CURE = enum.auto()
     SCALING_OBSERVED = enum.auto()
     SCALING_UNSEEN = enum.auto()
     SAFE_JOBS_FITS = enum.auto()
@@ -78,6 +80,10 @@ class Judge:
         self.ended_well = recording.timing.status == 0
 
     def trials(self) -> Iterator[Trial]:
+        if self.build.cure:
+            yield from self.cure_trials()
+        if self.setting in self.build.twins:
+            return
         # A stretched build's reruns are slow, and say little that its predictions do not.
         if not self.build.stretched:
             followed = [(remedy, self.follow(remedy)) for remedy in self.report["remedies"]]
@@ -93,6 +99,17 @@ class Judge:
         if self.build.package == LINUX:
             size = self.recording.path.stat().st_size / self.report["totals"]["processes"]
             yield Trial(Kind.SIZE, f"{size:.0f} bytes a process", value=size)
+
+    def cure_trials(self) -> Iterator[Trial]:
+        cures = [row for row in self.report["findings"] if "fix" in row["evidence"]]
+        wanted = "" if self.setting in self.build.twins else self.build.cure
+        busy = self.recording.timing.busy
+        false = " ".join(row["text"] for row in cures if row["id"] != wanted)
+        yield Trial(Kind.NO_FALSE_CURE, false or "none", not false, busy=busy)
+        if wanted:
+            found = " ".join(row["text"] for row in cures if row["id"] == wanted)
+            named = bool(found) and any(names_fault(self.build, r) for r in self.report["remedies"])
+            yield Trial(Kind.CURE_NAMED, found or f"no {wanted}", named, busy=busy)
 
     def follow(self, remedy: Any) -> Setting | None:
         """What its reader would run, or None if that cannot be tried here."""
@@ -132,6 +149,8 @@ class Judge:
             return float("-inf"), busy
         if before.status != 0:
             return 1, busy
+        if changed.fixed and self.build.fix and self.build.fix.changes_work:
+            return 1 - after.wall_s / before.wall_s, busy
         return 1 - wall_at_speed(after, before.cpu_s) / before.wall_s, busy
 
     def remedy_trials(self, remedy: Any, changed: Setting | None) -> Iterator[Trial]:

@@ -1,5 +1,6 @@
 #include "report/format/findings.h"
 
+#include "base/paths.h"
 #include "report/analysis/labels.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
@@ -76,6 +77,10 @@ static char *expand(const Finding *finding, const char *name)
         return g_strdup(name + strlen("contributors or "));
     if (g_str_equal(name, "first name"))
         return contributor_label(contributor_at(contributors, 0));
+    if (g_str_equal(name, "first file")) {
+        const Invocation *first = contributor_at(contributors, 0)->invocation;
+        return g_strdup(path_name(invocation_file(first) ?: first->tool));
+    }
     if (g_str_equal(name, "first amount"))
         return g_strdup(
             show_named(finding->amount_name, contributor_at(contributors, 0)->amount).text);
@@ -95,6 +100,14 @@ static char *expand(const Finding *finding, const char *name)
         return g_strdup(finding->cure->fault);
     if (g_str_equal(name, "fix"))
         return g_strdup(finding->cure->fix);
+    if (g_str_equal(name, "script"))
+        return describe_driver(finding->profile, finding->cure->machine.raised.pool);
+    if (g_str_equal(name, "contributed"))
+        return g_strdup(show_named(finding->amount_name, contributors_sum(contributors, 0)).text);
+    if (g_str_equal(name, "in parts"))
+        return g_strdup(finding->cure->part_count > 1
+                            ? show(" in %d partitions", (int)finding->cure->part_count).text
+                            : "");
     if (g_str_equal(name, "and others"))
         return contributors->len > 1 ? g_strdup_printf(" and %u more", contributors->len - 1)
                                      : g_strdup("");
@@ -213,24 +226,46 @@ static const struct Sentence {
      .template = "{driver} ran {builder_count} builders that each took slots of their own, so "
                  "{peak_jobs} jobs ran at once on {host}. One jobserver for all, or a lower -j "
                  "for each, needs less memory."},
-    {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such "
-                              "work, or starting it earlier, would save up to {gain_ns}."},
+    {"ran_alone", .template = "{contributors} ran alone while cores idled. Splitting such work "
+                              "would save up to {gain_ns}."},
     {"late_start",
-     .template = "{contributors} started late and ended nearly alone. Starting such a job first "
-                 "would save {saving}.",
-     .change = "starting {first name}{and others} first", .command = "report -o build.html"},
+     .template = "{contributors} started late, and ended with cores idle. Starting first would "
+                 "save {saving}.",
+     .change = "starting {first file}{and others} first", .command = "report -o build.html"},
+    {"serial_lto",
+     .template = "{first name}{and others} spent {contributed} of CPU on LTO{in parts}, and left "
+                 "cores idle because of {fault}: {fix} would save {saving}.",
+     .change = "{fix}", .command = "report --helpers"},
+    {"full_lto",
+     .template = "{first name}{and others} spent {contributed} of CPU on full LTO, which uses one "
+                 "core, because of {fault}: {fix} would save {saving}.",
+     .change = "{fix}", .command = "report --phase link"},
+    {"serial_crate",
+     .template = "{first name}{and others} spent {contributed} of CPU with {fault}, which keeps a "
+                 "crate to one core: {fix} would save {saving}.",
+     .change = "{fix}"},
+    {"slow_linker",
+     .template = "{first name}{and others} spent {contributed} of CPU in {fault}: {fix} would save "
+                 "{saving}.",
+     .change = "{fix}", .command = "report --helpers"},
+    {"serial_extensions",
+     .template = "{script} ran {invocation_count} compiles one by one: {fix} would save {saving}.",
+     .change = "{fix}"},
     {"critical_path", .say = say_critical_path},
     {"duplicate_compile",
      .template =
          "{invocation_count} of the compiles repeated an earlier one with the same source and "
-         "options, for {cpu_ns} of CPU and {gain_ns} of the build. The largest: {first name}."},
-    {"configure", .template =
-                      "Configuring took {gain_ns} ({share} of the build) in {invocation_count} "
-                      "invocations, on {cores}. Keep the build directory, or cache its results."},
+         "options, for {cpu_ns} of CPU and {gain_ns} of the build. The largest: {first name}.",
+     .change = "compiling each source once"},
+    {"configure",
+     .template = "Configuring took {gain_ns} ({share} of the build) in {invocation_count} "
+                 "invocations, on {cores}. Keep the build directory, or cache its results.",
+     .change = "not configuring again", .command = "report --phase configure"},
     {"process_startup",
      .template =
          "Starting {invocation_count} brief programs took {gain_ns}; {first amount} of them "
-         "were {first name}. Fewer, larger steps would save most of that."},
+         "were {first name}. Fewer, larger steps would save most of that.",
+     .change = "fewer, larger steps"},
     {"cpu_neighbour",
      .template =
          "The build lost {gain_ns} queueing for cores behind {contributors or other programs}."},
@@ -239,7 +274,7 @@ static const struct Sentence {
     {"steal", .template =
                   "The hypervisor withheld {withheld_ns} of CPU time, which cost {gain_ns}. This "
                   "machine shares its cores, or has run out of CPU credits."},
-    {"idle_gap", .say = say_idle_gap},
+    {"idle_gap", .say = say_idle_gap, .change = "shorter waits"},
 };
 
 static const struct Sentence *sentence_of(const Finding *finding)

@@ -24,5 +24,8 @@ json_object *forecast_as_json(const Forecast *forecast);
 
 json_object *curve_as_json(const Curve *curve);
 
-void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies);
+/* New text: "make -j8", "twice the cores". */
+char *remedy_change(const Profile *profile, const Remedy *remedy);
+void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies,
+                              size_t most_rows);
 json_object *remedies_as_json(const Profile *profile, const Remedies *remedies);

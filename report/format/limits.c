@@ -9,8 +9,7 @@ static const Invocation *invocation_numbered(const Profile *profile, int32_t ind
     return &profile->invocations->items[index];
 }
 
-/* "make in lib" for a driver beneath another, "build.sh" for a script. */
-static char *describe_driver(const Profile *profile, const Pool *pool)
+char *describe_driver(const Profile *profile, const Pool *pool)
 {
     const Invocation *driver = invocation_numbered(profile, pool->invocation);
     if (pool->source == SLOTS_SCRIPT && driver->has_script)
@@ -88,21 +87,6 @@ char *describe_limit(const Profile *profile, Limiter limit)
                            show_at_a_time(cap->slots).text);
 }
 
-/* The option with which a script would run its jobs side by side, or null. */
-static const char *script_option(const Profile *profile, const Pool *pool)
-{
-    int64_t counts[KIND_COUNT] = {};
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        const Invocation *each = &profile->invocations->items[i];
-        counts[each->kind] += each->parent == pool->invocation;
-    }
-    g_auto(Words) words = {};
-    words_read(
-        &words, profile->recording,
-        invocation_command(profile->invocations, invocation_numbered(profile, pool->invocation)));
-    return script_slots_option(words.argv, counts[KIND_COMPILE], counts[KIND_LINK]);
-}
-
 static char *describe_raised_pool(const Profile *profile, const Pool *pool, int32_t slots)
 {
     const char *tool = invocation_numbered(profile, pool->invocation)->tool;
@@ -118,9 +102,7 @@ static char *describe_raised_pool(const Profile *profile, const Pool *pool, int3
     }
     if (pool->source != SLOTS_SCRIPT)
         return g_strdup_printf("%d job%s in %s", slots, plural(slots), tool);
-    const char *option = script_option(profile, pool);
-    return option != nullptr ? g_strdup_printf("%s%d", option, slots)
-                             : g_strdup_printf("%d jobs at once in %s", slots, driver);
+    return g_strdup_printf("%d jobs at once in %s", slots, driver);
 }
 
 char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots)

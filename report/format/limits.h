@@ -3,6 +3,9 @@
 
 #include "report/analysis/profile.h"
 
+/* "make in lib" for a driver beneath another, "build.sh" for a script. */
+char *describe_driver(const Profile *profile, const Pool *pool);
+
 /* "make ran with -j2", "make in lib lost the jobserver and ran one job at a time" */
 char *describe_slots(const Profile *profile, const Pool *pool, int64_t others_alike);
 

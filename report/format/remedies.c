@@ -73,6 +73,12 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     }
 }
 
+char *remedy_change(const Profile *profile, const Remedy *remedy)
+{
+    const char *remark = nullptr;
+    return describe_change(profile, remedy, &remark);
+}
+
 /* Whether its ends would lead to different decisions. A large build may have no range. */
 static bool shows_range(const Remedy *remedy, double recorded_s)
 {
@@ -96,12 +102,16 @@ static Shown show_settling_run(const Remedy *remedy)
     return show("trying it");
 }
 
-void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies)
+void remedies_add_to_document(Document *document, const Profile *profile, const Remedies *remedies,
+                              size_t most_rows)
 {
-    static const TableColumn COLUMNS[] = {
-        {"What would help", FIT_NAME, 0}, {"wall time", FIT_WORD, 0}, {"", FIT_REMARK, 0}};
-    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    for (size_t i = 0; i < remedies->count; i++) {
+    size_t count = MIN(remedies->count, most_rows);
+    Shown left_out = show("(%zu more with --all)", remedies->count - count);
+    TableColumn columns[] = {{"What would help", FIT_NAME, 0},
+                             {"wall time", FIT_WORD, 0},
+                             {count < remedies->count ? left_out.text : "", FIT_REMARK, 0}};
+    document_table(document, columns, G_N_ELEMENTS(columns));
+    for (size_t i = 0; i < count; i++) {
         const Remedy *remedy = &remedies->items[i];
         const char *remark = "";
         g_autofree char *change = describe_change(profile, remedy, &remark);

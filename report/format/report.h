@@ -11,6 +11,7 @@ typedef struct {
     const Rows *rows;         /* what the format's query gives for that selection */
     const Analysis *analysis; /* that holds the profile */
     const Terminal *screen;   /* that the summary should fit, or null */
+    size_t brevity;           /* how much the summary leaves out to do so; from 0 */
 } Report;
 
 /* The caller checks the stream for errors. */

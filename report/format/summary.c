@@ -8,6 +8,7 @@
 #include "report/format/caches.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
+#include "report/format/largest_gain.h"
 #include "report/format/phrases.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
@@ -15,16 +16,38 @@
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
-/* These keep the summary to a screen. --all lifts them. */
-enum { SHOWN_FAILURES = 3, SHOWN_FINDINGS = 3, SHOWN_BLIND_SPOTS = 4 };
+/* Without --all. */
+constexpr size_t SHOWN_FAILURES = 3;
 /* Even with --all, since one broken header can fail every compile of a build that keeps going. */
 constexpr size_t MOST_FAILURES = 50;
 /* By convention, the exit status of a wrapper whose command ran out of time. */
 constexpr int TIMEOUT_STATUS = 124;
-/* What follows the findings needs about this much of a screen. */
-constexpr int LINES_AFTER_FINDINGS = 18;
+/* A narrower screen has to be scrolled, and gets what one of this width would. */
+constexpr int USUAL_WIDTH = 80;
 /* Much taller text has to be scrolled anyway, and is easier to read with its gaps. */
 constexpr double MOST_SQUEEZED_SCREENS = 1.5;
+
+typedef struct {
+    size_t findings;
+    size_t remedies;
+    size_t blind_spots;
+    int table_lines; /* that must be left */
+} Allowance;
+
+/* By Report.brevity. A screen gets the first that fits it. */
+static const Allowance ALLOWANCES[] = {
+    {3, SIZE_MAX, 4, BOTH_TABLES_LINES},
+    {2, SIZE_MAX, 4, BOTH_TABLES_LINES},
+    {1, 4, 2, BOTH_TABLES_LINES},
+    {1, 3, 1, STAGE_TABLE_LINES},
+    {1, 2, 0, 0},
+};
+
+static Allowance allowance_of(const Report *report)
+{
+    return report->selection.all ? (Allowance){SIZE_MAX, SIZE_MAX, SIZE_MAX, 0}
+                                 : ALLOWANCES[report->brevity];
+}
 
 static void add_title(const Report *report, Document *document)
 {
@@ -92,19 +115,12 @@ static void add_progress(const Report *report, Document *document)
                         before.text);
 }
 
-/* Without a screen to fit, there is no end to them. */
-static int lines_left(const Report *report, const Document *document)
-{
-    const Terminal *screen = report->screen;
-    return screen != nullptr ? screen->height - document_line_count(document, *screen) : G_MAXINT;
-}
-
 static void add_findings(const Report *report, Document *document)
 {
     const GArray *findings = report->analysis->findings;
-    size_t most = MIN(findings->len, report->selection.all ? SIZE_MAX : SHOWN_FINDINGS), count = 0;
-    while (count < most && (count == 0 || lines_left(report, document) >= LINES_AFTER_FINDINGS)) {
-        g_autofree char *text = finding_text(&g_array_index(findings, Finding, count++), true);
+    size_t count = MIN(findings->len, allowance_of(report).findings);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *text = finding_text(&g_array_index(findings, Finding, i), true);
         document_detail(document, TONE_PLAIN, "%s", text);
     }
     if (count < findings->len)
@@ -114,6 +130,9 @@ static void add_findings(const Report *report, Document *document)
 void summary_add_head(const Report *report, Document *document)
 {
     add_title(report, document);
+    g_autofree char *gain = describe_largest_gain(report->analysis);
+    if (gain != nullptr)
+        document_detail(document, TONE_STRONG, "%s", gain);
     add_failures(report, document);
     if (report->analysis->previous != nullptr)
         add_progress(report, document);
@@ -122,7 +141,8 @@ void summary_add_head(const Report *report, Document *document)
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
     if (report->screen != nullptr)
         add_findings(report, document);
-    remedies_add_to_document(document, report->profile, analysis_remedies(report->analysis));
+    remedies_add_to_document(document, report->profile, analysis_remedies(report->analysis),
+                             allowance_of(report).remedies);
     if (report->screen == nullptr && report->analysis->findings->len > 0) {
         document_paragraph(document, TONE_STRONG, "Findings");
         add_findings(report, document);
@@ -142,11 +162,13 @@ static void add_gaps(const Report *report, Document *document)
         document_detail(document, TONE_PLAIN, "%s of CPU time could not be traced to a process.",
                         show_duration(gap_ns).text);
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
-    size_t count = MIN(blind_spots->len, report->selection.all ? SIZE_MAX : SHOWN_BLIND_SPOTS);
+    size_t count = MIN(blind_spots->len, allowance_of(report).blind_spots);
     for (size_t i = 0; i < count; i++)
         document_detail(document, TONE_PLAIN, "Blind spot: %s", (char *)blind_spots->pdata[i]);
     if (count < blind_spots->len)
-        document_detail(document, TONE_FAINT, "(%zu more with --all)", blind_spots->len - count);
+        document_detail(document, TONE_FAINT, "(%zu %sblind spot%s with --all)",
+                        blind_spots->len - count, count > 0 ? "more " : "",
+                        plural((int64_t)(blind_spots->len - count)));
 }
 
 static void add_missing_sources(const Recording *recording, Document *document)
@@ -186,15 +208,32 @@ void summary_add_foot(const Report *report, Document *document)
                            "More: buildstat report --all, or --format html -o build.html");
 }
 
+/* Without a screen to fit, there is no end to them. */
+static int lines_for_tables(const Report *report)
+{
+    if (report->screen == nullptr)
+        return G_MAXINT;
+    g_autoptr(Document) document = document_new();
+    summary_add_head(report, document);
+    summary_add_foot(report, document);
+    Terminal screen = *report->screen;
+    screen.width = screen.width > 0 ? MAX(screen.width, USUAL_WIDTH) : 0;
+    return screen.height - document_line_count(document, screen);
+}
+
 Document *summary_describe(const Report *report)
 {
-    g_autoptr(Document) foot = document_new();
-    summary_add_foot(report, foot);
-    int foot_lines = report->screen != nullptr ? document_line_count(foot, *report->screen) : 0;
+    Report fitted = *report;
+    int lines = lines_for_tables(&fitted);
+    while (lines < allowance_of(&fitted).table_lines &&
+           fitted.brevity + 1 < G_N_ELEMENTS(ALLOWANCES)) {
+        fitted.brevity++;
+        lines = lines_for_tables(&fitted);
+    }
     Document *document = document_new();
-    summary_add_head(report, document);
-    summary_add_tables(report, document, lines_left(report, document) - foot_lines);
-    summary_add_foot(report, document);
+    summary_add_head(&fitted, document);
+    summary_add_tables(&fitted, document, lines);
+    summary_add_foot(&fitted, document);
     return document;
 }
 

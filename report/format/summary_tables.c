@@ -211,8 +211,12 @@ void summary_add_tables(const Report *report, Document *document, int lines)
                            selection->stage ?: "The build", asked, present);
         return;
     }
+    if (lines < STAGE_TABLE_LINES)
+        return;
     /* A half and a third leave a little for blank lines. */
     size_t stage_count = CLAMP((lines - FIXED_LINES) / 2, MIN_STAGE_ROWS, MAX_STAGE_ROWS) - 1;
+    if (lines < BOTH_TABLES_LINES)
+        stage_count = (size_t)(lines - FIXED_LINES);
     size_t invocation_count =
         CLAMP((lines - FIXED_LINES) / 3, MIN_INVOCATION_ROWS, MAX_INVOCATION_ROWS);
     size_t usual = rows->passes->count > 1 ? STAGES_PER_PASS : stage_count;
@@ -227,5 +231,6 @@ void summary_add_tables(const Report *report, Document *document, int lines)
         add_stage_rows(&tables, rows->stages, limit, false);
     Stage total = profile_as_stage(report->profile);
     add_stage_row(&tables, "", "whole build", &total, &report->profile->verdicts->whole);
-    add_invocations(&tables, by_pass || selection->limit > 0 ? SIZE_MAX : invocation_count);
+    if (lines >= BOTH_TABLES_LINES)
+        add_invocations(&tables, by_pass || selection->limit > 0 ? SIZE_MAX : invocation_count);
 }

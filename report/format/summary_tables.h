@@ -3,7 +3,11 @@
 
 #include "report/format/report.h"
 
-/* With few `lines` to fill, the tables have fewer rows. */
+/* The least that these take: two stages and the sum of the others under a heading and over the
+ * whole build; and with another stage and two invocations. */
+enum { STAGE_TABLE_LINES = 5, BOTH_TABLES_LINES = 9 };
+
+/* With few `lines` to fill, the tables have fewer rows, and then are left out. */
 void summary_add_tables(const Report *report, Document *document, int lines);
 
 /* New text. An invocation that has no file goes by its first arguments. */

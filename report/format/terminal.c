@@ -15,6 +15,7 @@ enum {
     LOG_TABLE_WIDTH = 132,    /* what CI logs show without scrolling */
     READABLE_NAME_WIDTH = 32, /* figures are dropped before a name gets shorter than this */
     MIN_NAME_WIDTH = 6,
+    READABLE_REMARK_WIDTH = 20, /* it wraps to this before a name is shortened */
     INDENT = 2,
     GAP = 2,
     FULL_BAR_WIDTH = 20,
@@ -159,6 +160,11 @@ static int *lay_out(const Writer *writer, const Block *table)
                 widths[i] = DROPPED;
         }
     }
+    size_t last = table->column_count - 1;
+    widths[last] = capped_width(table, widths, last, room);
+    while (table->columns[last].fit == FIT_REMARK && widths[last] > READABLE_REMARK_WIDTH &&
+           table_width(table, widths, room) > room)
+        widths[last]--;
     int cap = room;
     while (cap > MIN_NAME_WIDTH && table_width(table, widths, cap) > room)
         cap--;

@@ -125,8 +125,9 @@ static void explain_serial(GString *text, const Profile *profile)
                             ? "its jobs waited, either for their dependencies or for a limit that "
                               "was not seen."
                             : "of its dependencies: no other job was ready to run.");
-        g_string_append(text,
-                        " Faster cores would help, but more of them or a higher -j would not.");
+        if (profile->cures == nullptr || profile->cures->len == 0)
+            g_string_append(text,
+                            " Faster cores would help, but more of them or a higher -j would not.");
     } else if (serial->cause == SERIAL_CONFIGURE) {
         g_string_append(text, "configuring runs one step at a time. Neither more cores nor a "
                               "higher -j shortens that.");

@@ -63,10 +63,10 @@ TEST(a_lone_job_gains_only_what_a_higher_j_leaves)
     g_auto(SketchedBuild) build = {sketch_new("make -j1", 10, 2), nullptr};
     build_job(&build, 0, 0, 2, "gcc -c a.c -o a.o");
     build_job(&build, 0, 2, 4, "gcc -c b.c -o b.o");
-    build_job(&build, 0, 4, 9.5, "ld -o big a.o b.o");
+    build_job(&build, 0, 4, 9.5, "mold -o big a.o b.o");
     build_job(&build, 0, 9.5, 10, "gcc -c c.c -o c.o");
     assert_finding(&build, "jobs_too_low", "-j2", 2.5);
-    assert_finding(&build, "ran_alone", "ld big", 2.5);
+    assert_finding(&build, "ran_alone", "mold big", 2.5);
     assert_true(find(&build, "ran_alone")->gain_ns + find(&build, "jobs_too_low")->gain_ns <=
                 sketch_ns(5.01));
 }
@@ -84,8 +84,8 @@ TEST(a_chain_that_is_one_long_link_is_reported_once)
 {
     g_auto(SketchedBuild) build = {sketch_new("make -j4", 20, 4), nullptr};
     build_job(&build, 0, 0, 1, "gcc -c a.c -o a.o");
-    build_job(&build, 0, 1, 20, "ld -o big a.o");
-    assert_finding(&build, "ran_alone", "ld big (19s)", 14.25);
+    build_job(&build, 0, 1, 20, "mold -o big a.o");
+    assert_finding(&build, "ran_alone", "mold big (19s)", 14.25);
     assert_null(find(&build, "critical_path"));
 }
 

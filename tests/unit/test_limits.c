@@ -184,18 +184,6 @@ TEST(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach)
     assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 6, 0.02);
 }
 
-TEST(setuptools_is_told_its_option_only_for_several_extensions)
-{
-    for (int links = 1; links <= 4; links += 3) {
-        g_auto(SketchedBuild) build = {.recording = sketch_new("python3 setup.py build", 8, 2)};
-        for (int i = 0; i < 8; i++)
-            build_job(&build, 0, i, i + 1, i < 8 - links ? "gcc -c %d.c" : "gcc -shared -o %d.so",
-                      i);
-        build_analyse(&build);
-        assert_best_remedy(&build, links > 1 ? "build_ext -j2" : "2 jobs at once in setup.py", 4);
-    }
-}
-
 TEST(a_scripts_other_steps_move_only_where_their_files_were_seen)
 {
     for (int seen = 0; seen < 2; seen++) {
@@ -286,7 +274,7 @@ TEST(the_summary_shows_a_range_only_where_it_is_wide)
         build_analyse(&build);
         g_autoptr(Document) document = document_new();
         remedies_add_to_document(document, build.profile,
-                                 analysis_remedies(analysis_of(build.profile)));
+                                 analysis_remedies(analysis_of(build.profile)), SIZE_MAX);
         const char *remark = table_cell(&g_array_index(document, Block, 0), 1, 2);
         assert_non_null(strstr(remark, known ? "no new hardware" : "trying it would tell"));
     }
@@ -338,7 +326,6 @@ int main(void)
         cmocka_unit_test(more_cores_get_no_credit_for_what_a_higher_j_gains),
         cmocka_unit_test(a_cap_that_keeps_large_jobs_apart_is_not_lifted),
         cmocka_unit_test(a_script_of_independent_compiles_is_a_limit_that_j_does_not_reach),
-        cmocka_unit_test(setuptools_is_told_its_option_only_for_several_extensions),
         cmocka_unit_test(a_scripts_other_steps_move_only_where_their_files_were_seen),
         cmocka_unit_test(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs),
         cmocka_unit_test(the_builds_j_does_not_reach_nested_builders),

@@ -4,7 +4,8 @@
 
 #include "report/analysis/predict/cure.h"
 
-/* Adds to an array of Cure those that may help. It leaves their gain to the replay. */
+/* Adds to an array of Cure those that may help. It leaves their gain to the replay. Two in a row
+ * may have one id: the second is kept instead of the first only if it gains far more. */
 typedef void CureFinder(const Profile *profile, GArray *cures);
 
-CureFinder find_late_starts;
+CureFinder find_slow_flags, find_serial_extensions, find_late_starts;

@@ -7,11 +7,14 @@
 constexpr size_t MOST_LATE_JOBS = 4;
 /* A job with this share of the worst one's delay would soon end last in its place. */
 constexpr double RIVAL_SHARE = 0.5;
+/* A reason for a job's wait has to be removed where it explains this share of it. */
+constexpr double REASON_SHARE = 0.3;
 
 /* Of one job. */
 typedef struct {
     int64_t ready_ns;
     int64_t queued_ns;        /* it and the drivers above it */
+    int32_t steps_after;      /* in the longest chain of jobs that need it */
     const Invocation *worker; /* its busiest, or null */
 } Start;
 
@@ -29,16 +32,21 @@ static int longest_delay_first(const void *a, const void *b)
 static Start *find_starts(const Graph *graph)
 {
     Start *starts = g_new0(Start, graph->job_count);
+    for (size_t i = graph->job_count; i-- > 1;) {
+        for (const Edge *edge = edge_at(graph, graph->jobs[i].first_edge); edge != nullptr;
+             edge = edge_at(graph, edge->next)) {
+            Start *waiter = &starts[edge->waiter];
+            if (edge->order <= ORDER_LIKELY) {
+                waiter->ready_ns = MAX(waiter->ready_ns, graph->jobs[i].end_ns);
+                starts[i].steps_after = MAX(starts[i].steps_after, waiter->steps_after + 1);
+            }
+        }
+    }
     for (size_t i = 1; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
-        int64_t ready_ns = MAX(starts[i].ready_ns, graph->jobs[job->parent].start_ns);
+        starts[i].ready_ns = MAX(starts[i].ready_ns, graph->jobs[job->parent].start_ns);
         starts[i].queued_ns = starts[job->parent].queued_ns +
-                              (job->pool != NONE ? MAX(job->start_ns - ready_ns, 0) : 0);
-        for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
-             edge = edge_at(graph, edge->next)) {
-            if (edge->order <= ORDER_LIKELY)
-                starts[edge->waiter].ready_ns = MAX(starts[edge->waiter].ready_ns, job->end_ns);
-        }
+                              (job->pool != NONE ? MAX(job->start_ns - starts[i].ready_ns, 0) : 0);
     }
     for (size_t i = 0; i < graph->invocations->count; i++) {
         const Invocation *each = &graph->invocations->items[i];
@@ -47,12 +55,6 @@ static Start *find_starts(const Graph *graph)
             *worker = each;
     }
     return starts;
-}
-
-static BuildSystem system_of(const Graph *graph, const Job *job, const Invocation *worker)
-{
-    return build_system_of(graph->invocations->items[graph->jobs[job->parent].invocation].tool,
-                           worker->output);
 }
 
 /* A new array of LateJob, the worst first. */
@@ -71,22 +73,41 @@ static GArray *find_late_jobs(const Graph *graph, const Start *starts)
     return late;
 }
 
+static LateReason reason_of(const Graph *graph, const Start *starts, int32_t index)
+{
+    const Start *own = &starts[index];
+    int32_t driver = graph->jobs[index].parent;
+    if ((double)starts[driver].queued_ns > REASON_SHARE * (double)own->queued_ns)
+        return LATE_DRIVER;
+    double ahead_ns = 0, deeper_ns = 0;
+    for (int32_t i = 1; i < index; i++) {
+        const Job *other = &graph->jobs[i];
+        if (other->parent == driver && other->start_ns >= own->ready_ns) {
+            ahead_ns += (double)job_wall_ns(other);
+            deeper_ns += starts[i].steps_after > own->steps_after ? (double)job_wall_ns(other) : 0;
+        }
+    }
+    return deeper_ns > REASON_SHARE * ahead_ns ? LATE_BY_DEPTH : LATE_IN_LIST;
+}
+
+static const Invocation *invocation_of_job(const Graph *graph, int32_t job)
+{
+    return &graph->invocations->items[graph->jobs[job].invocation];
+}
+
 static void start_first(const Graph *graph, const Start *starts, int32_t index, Cure *cure)
 {
-    const Job *job = &graph->jobs[index];
     const Invocation *worker = starts[index].worker;
-    bool is_nested =
-        starts[job->parent].queued_ns >
-        RIVAL_SHARE * (double)(starts[index].queued_ns - starts[job->parent].queued_ns);
-    const char *advice = order_advice(system_of(graph, job, worker), is_nested);
+    int32_t driver = graph->jobs[index].parent;
+    LateReason reason = reason_of(graph, starts, index);
+    const char *advice =
+        order_advice(invocation_of_job(graph, driver)->tool, worker->output, reason);
     if (advice == nullptr)
         return;
     cure->how = cure->how ?: advice;
     cure_add_change(cure, (WorkChange){worker, .starts_first = true}, MAX(worker->usage.cpu_ns, 1));
-    for (int32_t up = job->parent; is_nested && up != NONE; up = graph->jobs[up].parent)
-        cure_add_change(cure,
-                        (WorkChange){&graph->invocations->items[graph->jobs[up].invocation],
-                                     .starts_first = true},
+    for (; reason == LATE_DRIVER && driver != NONE; driver = graph->jobs[driver].parent)
+        cure_add_change(cure, (WorkChange){invocation_of_job(graph, driver), .starts_first = true},
                         0);
 }
 
@@ -98,7 +119,8 @@ void find_late_starts(const Profile *profile, GArray *cures)
     if (late->len == 0 || !is_notable(profile, jobs[0].delay_ns))
         return;
     Cure *cure = cures_add(cures, "late_start");
-    for (size_t i = 0;
-         i < late->len && (double)jobs[i].delay_ns >= RIVAL_SHARE * (double)jobs[0].delay_ns; i++)
-        start_first(profile->graph, starts, jobs[i].job, cure);
+    for (size_t i = 0; i < late->len; i++) {
+        if ((double)jobs[i].delay_ns >= RIVAL_SHARE * (double)jobs[0].delay_ns)
+            start_first(profile->graph, starts, jobs[i].job, cure);
+    }
 }

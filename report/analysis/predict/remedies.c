@@ -121,12 +121,22 @@ static Machine without_limit(const Model *model, Limiter limit)
     return machine;
 }
 
+static bool is_cured(const Remedies *remedies, Limiter limit)
+{
+    for (size_t i = 0; limit.pool != nullptr && i < remedies->count; i++) {
+        if (remedies->items[i].cure != nullptr &&
+            remedies->items[i].cure->machine.raised.pool == limit.pool)
+            return true;
+    }
+    return false;
+}
+
 /* A cap is often there to keep large jobs apart, so it stays unless they safely fit without it. */
 static void offer_higher_limits(Remedies *remedies, const Model *model)
 {
     for (SerialCause cause = 0; cause < SERIAL_CAUSE_COUNT; cause++) {
         Machine machine = without_limit(model, model->profile->verdicts->serial.worst[cause]);
-        if (machine.raised_slots == 0)
+        if (machine.raised_slots == 0 || is_cured(remedies, machine.raised))
             continue;
         /* A number, unlike the removal of a limit, can be halved until it fits. */
         bool is_number = machine.raised_slots < SLOTS_UNLIMITED &&

@@ -1,0 +1,81 @@
+#include "report/format/largest_gain.h"
+
+#include <math.h>
+
+#include "base/share.h"
+#include "report/format/findings.h"
+#include "report/format/forecast.h"
+#include "report/format/units.h"
+
+/* A finding without a remedy gives only the most that could be saved. It leads where this share of
+ * that is more than any remedy saves. */
+constexpr double SURE_SHARE_OF_COST = 0.5;
+
+typedef struct {
+    int64_t saved_ns;
+    bool is_limit; /* it saves at most that */
+    char *change;
+    const char *command;
+} Gain;
+
+static const char *command_of(const Profile *profile, const Remedy *remedy)
+{
+    if (remedy->cure != nullptr) {
+        Finding finding = finding_of_cure(profile, remedy->cure);
+        return finding_command(&finding);
+    }
+    return remedy->kind == REMEDY_LIMIT || remedy->kind == REMEDY_QUIET ? "report --all"
+                                                                        : "predict";
+}
+
+static Gain best_remedy(const Profile *profile, const Remedies *remedies)
+{
+    for (size_t i = 0; i < remedies->count; i++) {
+        const Remedy *remedy = &remedies->items[i];
+        if (remedy->gains)
+            return (Gain){
+                profile->recording->run.wall_ns - llround(remedy->prediction.wall_s * NS_PER_S),
+                .change = remedy_change(profile, remedy), .command = command_of(profile, remedy)};
+    }
+    return (Gain){};
+}
+
+/* The findings come with the most costly first. */
+static void offer_findings(Gain *best, const GArray *findings)
+{
+    for (size_t i = 0; i < findings->len && !best->is_limit; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        if (finding->cure != nullptr ||
+            SURE_SHARE_OF_COST * (double)finding->gain_ns <= (double)best->saved_ns)
+            continue;
+        char *change = finding_change(finding);
+        if (change != nullptr) {
+            g_free(best->change);
+            *best = (Gain){finding->gain_ns, true, change, finding_command(finding)};
+        }
+    }
+}
+
+char *describe_largest_gain(const Analysis *analysis)
+{
+    const Profile *profile = &analysis->profile;
+    if (!has_time_to_gain(profile))
+        return nullptr;
+    const Remedies *remedies = analysis_remedies(analysis);
+    if (remedies->count > 0 && isnan(remedies->items[0].prediction.wall_s))
+        return nullptr;
+    Gain best = best_remedy(profile, remedies);
+    offer_findings(&best, analysis->findings);
+    g_autofree char *change = best.change;
+    if (!is_notable(profile, best.saved_ns))
+        return nullptr;
+    bool has_unknown = false;
+    for (size_t i = 0; i < remedies->count; i++)
+        has_unknown |= remedies->items[i].may_gain;
+    /* A line that is too long breaks at the two blanks. */
+    return g_strdup_printf(
+        "Largest %sgain: %s%s from %s.  More: buildstat %s", has_unknown ? "known " : "",
+        best.is_limit ? "up to " : "",
+        show_percent(share_of(best.saved_ns, profile->recording->run.wall_ns)).text, change,
+        best.command);
+}

@@ -1,0 +1,7 @@
+/* The summary's first sentence: the change that would save most, be it hardware, -j or code. */
+#pragma once
+
+#include "report/analysis/pipeline.h"
+
+/* New text, or null where no change is known to save a notable time. */
+char *describe_largest_gain(const Analysis *analysis);
