@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from enlarge import enlarge, rerun
+from many_headers import make_recording
 from measure import measure, write_makefile
 from workloads import BENCH, LINUX, PATH, made_once
 
@@ -19,10 +20,13 @@ SHAPES = {
     "deep": ("deep", 10_000),
     "siblings": ("siblings", 100_000),
     "directories": ("directories", 50_000),
+    "headers": ("headers", 100_000),
 }
 FORMATS = ("text", "markdown", "html", "openmetrics", "json", "csv", "trace")
 COMMANDS = {
     **{name: f"report first --format {name}" for name in FORMATS},
+    "headers": "headers first",
+    "headers-json": "headers first --format json",
     "predict": "predict first",
     "what-if": "predict first --cpus 64 --jobs 96 --memory 2G",
     "other-host": "predict first --host second",
@@ -45,7 +49,10 @@ def record_kernel(buildstat: Path) -> Path:
 
 
 def make_inputs(kernel: Path, shape: str, folder: Path) -> None:
-    enlarge(*SHAPES[shape], kernel, folder / "first")
+    if shape == "headers":
+        make_recording(SHAPES[shape][1], kernel, folder / "first")
+    else:
+        enlarge(*SHAPES[shape], kernel, folder / "first")
     rerun(folder / "first", folder / "second")
     (folder / "budget.yml").write_text(BUDGET)
 

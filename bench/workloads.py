@@ -54,6 +54,39 @@ class Package:
 
 
 @dataclass(frozen=True)
+class SourcePackage(Package):
+    """One that only `apt-get source` has. The host's own lists of packages stay as they are."""
+
+    pattern: str = ""
+
+    def source(self) -> Path:
+        lists = made_once(BENCH / "source" / "apt", list_source_packages)
+        fetch = [*apt_get(lists), "source", "--only-source", self.name]
+        folder = made_once(
+            BENCH / "source" / self.name, lambda to: subprocess.run(fetch, cwd=to, check=True)
+        )
+        return next(path for path in folder.iterdir() if path.is_dir())
+
+
+def apt_get(folder: Path) -> list[str]:
+    settings = {
+        "Dir::Etc::SourceList": "/dev/null",
+        "Dir::Etc::SourceParts": folder,
+        "Dir::State::Lists": folder / "lists",
+        "Dir::Cache": folder / "cache",
+    }
+    return ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
+
+
+def list_source_packages(folder: Path) -> None:
+    binaries = Path("/etc/apt/sources.list.d/debian.sources").read_text()
+    (folder / "debian.sources").write_text(binaries.replace("Types: deb\n", "Types: deb-src\n"))
+    (folder / "lists/partial").mkdir(parents=True)
+    (folder / "cache").mkdir()
+    subprocess.run([*apt_get(folder), "update"], check=True)
+
+
+@dataclass(frozen=True)
 class Workload:
     """The commands are for the shell, in the build directory, with the sources in $SOURCE."""
 

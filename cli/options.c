@@ -22,6 +22,16 @@ static char *choices_join(Choices *choices, const char *separator)
     return g_string_free(list, false);
 }
 
+bool option_count(const Options *options, const char *name, uint32_t *count, GError **error)
+{
+    const char *text = option_text(options, name);
+    guint64 value = 0;
+    if (text != nullptr && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, nullptr))
+        return fail(error, "--%s takes a whole number from 1 up, not '%s'", name, text);
+    *count = (uint32_t)value;
+    return true;
+}
+
 int options_choose(const char *option, const char *word, Choices *choices, GError **error)
 {
     for (int i = 0; choices(i) != nullptr; i++) {

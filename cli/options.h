@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 enum {
     EXIT_BUDGET_BROKEN = 1,
@@ -62,6 +63,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 bool option_flag(const Options *options, const char *name);
 char *option_text(const Options *options, const char *name); /* the last one */
 char **option_texts(const Options *options, const char *name);
+/* Sets a whole number from 1 up, or 0 if the option was not given. */
+bool option_count(const Options *options, const char *name, uint32_t *count, GError **error);
 
 /* The index of `word` among the choices, 0 for null, or -1 with an error that lists them. */
 int options_choose(const char *option, const char *word, Choices *choices, GError **error);

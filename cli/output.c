@@ -32,7 +32,7 @@ static const char OUTPUT_STARTS[] =
     "|Recorded\\\\?: [^\\n]* on\\s"
     "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
     "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
-    "|A build here may use |There are no recordings|No recording was made here)"
+    "|A build here may use |Headers of |There are no recordings|No recording was made here)"
     "|\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d   |\\s*\\| *Started *\\| *command"
     "|\\{\\n  \"(?:schema\": 1,|wall_s\"|recordings\"|traceEvents\"|method\": \"\\w+\",\\n  "
     "\"cgroup\")"

@@ -48,16 +48,6 @@ static const Option OPTIONS[] = {
     {},
 };
 
-static bool parse_count(const Options *options, const char *name, uint32_t *count, GError **error)
-{
-    const char *text = option_text(options, name);
-    guint64 value = 0;
-    if (text != nullptr && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, nullptr))
-        return fail(error, "--%s takes a whole number from 1 up, not '%s'", name, text);
-    *count = (uint32_t)value;
-    return true;
-}
-
 /* A metric may also be called by its key in JSON or by its heading. */
 static bool parse_sort(const char *text, MetricId *sort, GError **error)
 {
@@ -91,8 +81,8 @@ static bool parse_selection(const Options *options, Selection *selection, GError
     selection->all = option_flag(options, "all");
     selection->helpers = option_flag(options, "helpers");
     selection->stage_rows = rows > 0;
-    return rows >= 0 && parse_count(options, "depth", &selection->depth, error) &&
-           parse_count(options, "top", &selection->limit, error) &&
+    return rows >= 0 && option_count(options, "depth", &selection->depth, error) &&
+           option_count(options, "top", &selection->limit, error) &&
            (sort == nullptr || parse_sort(sort, &selection->sort, error)) &&
            parse_phases(option_text(options, "phase"), &selection->phases, error);
 }

@@ -1,9 +1,9 @@
 # What buildstat costs, and how often it is right. The pages under docs/ have each method and its
 # figures. BENCH_FLAGS go to the script; try --help.
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
-    ninja-build g++ flex bison bc gdb-source fakeroot lld
+    ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev
 
-.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare
+.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -23,3 +23,6 @@ bench-advice: all
 
 bench-compare: all
 	$(PYTHON) bench/compare.py $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-headers: all
+	$(PYTHON) -B bench/headers.py $(BUILD)/buildstat $(BENCH_FLAGS)

@@ -9,6 +9,10 @@ static const char UNLIKELY_MACROS[] =
     "_GLIBCXX_DEBUG _GLIBCXX_PARALLEL _GLIBCXX_CONCEPT_CHECKS _PSTL_EXECUTION_POLICIES_DEFINED "
     "_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__ __CYGWIN__ __MINGW32__ __FreeBSD__";
 
+/* Those that guard the most code. */
+static const char CXX20_MACROS[] = "__cpp_concepts __cpp_lib_concepts __cpp_lib_ranges "
+                                   "__cpp_lib_three_way_comparison __cpp_impl_three_way_comparison";
+
 /* The values of __cplusplus, which start with the standard's year. */
 static const long STANDARDS[] = {199711, 201103, 201402, 201703, 202002, 202302, 202603};
 
@@ -61,10 +65,16 @@ Branches branches_of(const char *expression, bool is_negated)
         branches = (Branches){.taken.is_disabled = true};
     else if (strcmp(first, "__cplusplus") == 0)
         compare_standard(&branches, at + strspn(at, " \t"));
+    else if (is_listed(first, CXX20_MACROS))
+        branches.taken.standard = 2020;
     else if (is_listed(first, UNLIKELY_MACROS))
         branches.taken.condition = INCLUDED_UNLIKELY;
     if (is_negated)
         branches = (Branches){branches.otherwise, branches.taken};
+    /* A later term of a conjunction can ask for a standard too. */
+    const char *later = strstr(at, "&& __cplusplus >");
+    if (later != nullptr)
+        compare_standard(&branches, strchr(later, '>'));
     /* The first term alone then does not decide that branch. */
     if (strstr(at, "||") != nullptr)
         branches.taken = (Branch){.condition = INCLUDED_MAYBE};

@@ -251,6 +251,10 @@ static const struct Sentence {
     {"serial_extensions",
      .template = "{script} ran {invocation_count} compiles one by one: {fix} would save {saving}.",
      .change = "{fix}"},
+    {"precompiled_header",
+     .template = "Many compiles parse the same headers. A precompiled header for each target "
+                 "that `buildstat headers` names would save {saving}.",
+     .change = "precompiled headers", .command = "headers"},
     {"critical_path", .say = say_critical_path},
     {"duplicate_compile",
      .template =

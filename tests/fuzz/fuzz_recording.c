@@ -97,6 +97,8 @@ static void run(const char *line, const char *path)
 static const char *const RUNS[] = {
     "report FILE --all --helpers",
     "report FILE SEED",
+    "headers FILE --all",
+    "headers FILE --format json",
     "predict FILE",
     "predict FILE --cpus 3 --jobs 8 --memory 64M --format json",
     "predict SEED --host FILE",

@@ -51,6 +51,7 @@ def every_use(work, sound):
     assert "json" in formats
     lines = [f"report bad --format {name}" for name in formats] + [
         "report good bad",
+        "headers bad",
         "predict bad",
         "predict good --host bad",
         "compare good bad",

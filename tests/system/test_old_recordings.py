@@ -17,6 +17,7 @@ ANSWER_FORMATS = "text", "json", "markdown"
 USES = {
     "report OLD --all --helpers": (*ANSWER_FORMATS, "html", "csv", "trace", "openmetrics"),
     "report OLD NEW": ANSWER_FORMATS,
+    "headers OLD": (*ANSWER_FORMATS, "html"),
     "predict OLD": ANSWER_FORMATS,
     "predict OLD --cpus 8 --jobs 8 --memory 1G": ANSWER_FORMATS,
     "predict NEW --host OLD": ANSWER_FORMATS,

@@ -11,6 +11,7 @@ FORMATS = "text", "json", "markdown"
 USES = {
     "report good": (*FORMATS, "html", "csv", "trace", "openmetrics"),
     "report failed cut": FORMATS,
+    "headers good": (*FORMATS, "html"),
     "predict good": FORMATS,
     "predict failed --cpus 4": FORMATS,
     "check good --budget kept.yml": FORMATS,

@@ -66,6 +66,9 @@ static void conditions_give_the_oldest_standard(void **)
                     "#if __cplusplus >= 201703L && X\n#include <d>\n#else\n#include <e>\n#endif\n"
                     "#ifdef __glibcxx_print // C++ >= 23\n#include <f>\n#endif",
                     "?<a> ?2011<b> ?2020<c> ?2017<d> ?<e> ?2023<f>");
+    assert_includes("#if (X && __cplusplus > 202302L)\n#include <a>\n#endif\n"
+                    "#if __cpp_lib_concepts\n#include <b>\n#endif",
+                    "?2026<a> ?2020<b>");
     assert_int_equal(measure("a\n#if __cplusplus >= 202002L\nb c\n#endif\nd").cxx20_tokens, 2);
 }
 

@@ -9,7 +9,8 @@
 /* A first choice is the smaller change, so it stands if it has this share of the second's gain. */
 constexpr double FIRST_CHOICE_SHARE = 0.5;
 
-static CureFinder *const FINDERS[] = {find_slow_flags, find_serial_extensions, find_late_starts};
+static CureFinder *const FINDERS[] = {find_slow_flags, find_serial_extensions, find_late_starts,
+                                      find_precompiled_headers};
 
 /* Returns whether it is worth offering. None is that would make the build page more. */
 static bool replay_cure(const Model *model, Cure *cure)

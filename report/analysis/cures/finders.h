@@ -8,4 +8,4 @@
  * may have one id: the second is kept instead of the first only if it gains far more. */
 typedef void CureFinder(const Profile *profile, GArray *cures);
 
-CureFinder find_slow_flags, find_serial_extensions, find_late_starts;
+CureFinder find_slow_flags, find_serial_extensions, find_late_starts, find_precompiled_headers;

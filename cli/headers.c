@@ -1,0 +1,75 @@
+/* buildstat headers: what each header costs, and where a precompiled one would pay. */
+#include "report/format/headers.h"
+
+#include "cli/analysis.h"
+#include "cli/output.h"
+#include "report/analysis/predict/remedies.h"
+
+enum { DEFAULT_TOP = 15, CHAINED_HEADERS = 100 };
+
+static const Option OPTIONS[] = {
+    {"top", 0, OPTION_TEXT, "N", "Show N headers", nullptr},
+    {"all", 0, OPTION_FLAG, nullptr, "Show every header and target", nullptr},
+    {},
+};
+
+static bool write_report(const Options *options, const HeaderReport *report, GError **error)
+{
+    if (!g_str_equal(options->format, "json")) {
+        g_autoptr(Document) document = headers_as_document(report);
+        return output_answer(options, document, nullptr, error);
+    }
+    Output output;
+    if (!output_open(&output, options->output, error))
+        return false;
+    headers_write_json(report, output.stream);
+    return output_close(&output, error);
+}
+
+static bool headers(const Options *options, GError **error)
+{
+    uint32_t top = 0;
+    if (!option_count(options, "top", &top, error))
+        return false;
+    g_autoptr(Analysis) analysis =
+        analysis_open(options->files[0], nullptr, ANALYSE_PROFILE, error);
+    if (analysis == nullptr)
+        return false;
+    const Profile *profile = &analysis->profile;
+    g_autoptr(Units) units = units_find(profile->invocations);
+    g_autoptr(ParseTimes) times = parse_times_estimate(units);
+    g_autoptr(HeaderCosts) costs = header_costs_find(times, CHAINED_HEADERS);
+    g_autoptr(Precompilations) precompilations = precompilations_find(times, profile);
+    bool shows_all = option_flag(options, "all");
+    HeaderReport report = {profile,
+                           units,
+                           costs,
+                           precompilations,
+                           .top = top
+                                      ?: shows_all ? SIZE_MAX
+                                                   : DEFAULT_TOP,
+                           .shows_all = shows_all};
+    Prediction prediction;
+    if (precompilations->suggested_count > 0 && has_time_to_gain(profile)) {
+        g_autoptr(Model) model = model_new(profile);
+        prediction = model_estimate(model, (Machine){.changes = precompilations->changes});
+        report.precompiled = &prediction;
+    }
+    return write_report(options, &report, error);
+}
+
+const Subcommand HEADERS_COMMAND = {
+    .name = "headers",
+    .purpose = "What each header costs, and what to precompile",
+    .operands = "[FILE]",
+    .summary = "Shows what each C or C++ header costs to include and to touch, and how it\n"
+               "arrives. For each target that a precompiled header would speed up, it gives\n"
+               "the gain and the lines to add.",
+    .examples = "  buildstat headers\n"
+                "  buildstat headers build.buildstat --top 40\n"
+                "  buildstat headers -o headers.html",
+    .options = OPTIONS,
+    .formats = page_formats,
+    .max_files = 1,
+    .run = headers,
+};

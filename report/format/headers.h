@@ -1,0 +1,20 @@
+/* The answer of `buildstat headers`. */
+#pragma once
+
+#include "report/analysis/headers/header_costs.h"
+#include "report/analysis/headers/precompiled.h"
+#include "report/format/document.h"
+#include "report/format/json_writer.h"
+
+typedef struct {
+    const Profile *profile;
+    const Units *units;
+    const HeaderCosts *costs;
+    const Precompilations *precompilations;
+    const Prediction *precompiled; /* with all that are suggested; null where it is not known */
+    size_t top;                    /* how many headers a document lists */
+    bool shows_all;                /* also the indirect headers, and the edits of every target */
+} HeaderReport;
+
+Document *headers_as_document(const HeaderReport *report);
+void headers_write_json(const HeaderReport *report, FILE *stream);
