@@ -3,7 +3,7 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
-#include "toolchains/parsed_command.h"
+#include "toolchains/programs.h"
 
 static const char HEADERS[] = "h hh hpp hxx H";
 /* Fortran's `use` reads a file that another compile wrote. */
@@ -36,6 +36,8 @@ typedef struct {
     const char *language;
     size_t source_count;
     const char *source;
+    bool is_backend; /* whose -MD takes a file */
+    bool analyses;   /* and makes only a report */
     bool preprocesses;
     bool reads_stdin;
     bool reads_nothing;
@@ -90,15 +92,18 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
         options->stops_at = word[1] == 'S' ? "s" : options->stops_at ?: "o";
     else if (strcmp(word, "-E") == 0 || strcmp(word, "-M") == 0 || strcmp(word, "-MM") == 0)
         options->preprocesses = true;
-    else if (is_listed(word, CC_OPTIONS))
+    else if (strcmp(word, "--analyze") == 0)
+        options->analyses = true;
+    else if (is_listed(word, CC_OPTIONS) ||
+             (options->is_backend && is_listed(word, "-MD -MMD --MD")))
         *argv += (*argv)[1] != nullptr;
     else if (!take_option(&options->language, argv, "-x"))
         take_option(&command->output, argv, "--output");
 }
 
-static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv)
+static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv, bool is_backend)
 {
-    CcOptions options = {.language = "none"};
+    CcOptions options = {.language = "none", .is_backend = is_backend};
     char *const *all = argv;
     while (*++argv != nullptr) {
         const char *word = *argv;
@@ -152,6 +157,7 @@ static bool is_thrown_away(const char *output)
 
 static void classify_cc(ParsedCommand *command, const CcOptions *options)
 {
+    command->source_count = (uint32_t)options->source_count;
     bool keeps_output = command->output != nullptr && !is_listed(command->output, "- /dev/null");
     if ((command->inputs->len == 0 && (options->reads_nothing || !keeps_output)) ||
         (keeps_output && is_thrown_away(command->output))) {
@@ -159,7 +165,7 @@ static void classify_cc(ParsedCommand *command, const CcOptions *options)
         command->phase = PHASE_CONFIGURE;
     } else if (options->preprocesses) {
         command->phase = PHASE_GENERATE;
-    } else {
+    } else if (!options->analyses) {
         bool compiles = options->source_count > 0 || options->reads_stdin || options->stops_at;
         command->kind = compiles ? KIND_COMPILE : KIND_LINK;
         command->output = command->output ?: default_output(command, options);
@@ -170,16 +176,44 @@ static void classify_cc(ParsedCommand *command, const CcOptions *options)
 
 void parse_cc(ParsedCommand *command, char *const *argv)
 {
-    CcOptions options = parse_cc_options(command, argv);
+    CcOptions options = parse_cc_options(command, argv, false);
     options.preprocesses |= matches_listed(path_name(argv[0]), "cpp cpp-* *-cpp");
     classify_cc(command, &options);
 }
 
 void parse_backend(ParsedCommand *command, char *const *argv)
 {
-    CcOptions options = parse_cc_options(command, argv);
+    CcOptions options = parse_cc_options(command, argv, true);
     options.stops_at = "";
     classify_cc(command, &options);
+}
+
+/* Its source may have any name, so this has to know every option that takes the next word. */
+void parse_nasm(ParsedCommand *command, char *const *argv)
+{
+    static const char WITH_VALUES[] =
+        "-f -l -I -i -P -p -D -d -U -u -X -Z -F -MD -MF -MT -MQ -@ --prefix --postfix --gprefix "
+        "--gpostfix --lprefix --lpostfix --include --pragma --before";
+    bool is_yasm = strstr(path_name(argv[0]), "yasm") != nullptr;
+    CcOptions options = {.stops_at = "", .language = "none"};
+    while (*++argv != nullptr) {
+        if (is_listed(*argv, WITH_VALUES) || (is_yasm && is_listed(*argv, "-a -m -g -r -L")))
+            argv += argv[1] != nullptr && *argv[1] != '-';
+        else if (is_listed(*argv, "-M -MG -E -e"))
+            options.preprocesses = true;
+        else if (**argv != '-')
+            command_add_input(command, *argv);
+        else
+            take_option(&command->output, &argv, "-o");
+    }
+    classify_cc(command, &options);
+}
+
+void parse_analyser(ParsedCommand *command, char *const *argv)
+{
+    parse_cc_options(command, argv, false);
+    /* Those are what the compiler would write. */
+    command->output = command->side_output = nullptr;
 }
 
 void parse_ld(ParsedCommand *command, char *const *argv)
@@ -228,18 +262,23 @@ void parse_ranlib(ParsedCommand *command, char *const *argv)
 void parse_compiler(ParsedCommand *command, char *const *argv)
 {
     parse_program(command, argv);
-    for (size_t i = 0; i < command->inputs->len && command->kind != KIND_COMPILE; i++) {
-        if (is_source_file(g_ptr_array_index(command->inputs, i)))
-            command->kind = KIND_COMPILE;
-        else if (command->output != nullptr)
-            command->kind = KIND_LINK;
-    }
+    for (size_t i = 0; i < command->inputs->len; i++)
+        command->source_count += is_source_file(g_ptr_array_index(command->inputs, i));
+    if (command->source_count > 0)
+        command->kind = KIND_COMPILE;
+    else if (command->inputs->len > 0 && command->output != nullptr)
+        command->kind = KIND_LINK;
 }
 
 bool is_run_as_compiler(char *const *argv)
 {
     bool compiles = false, has_source = false, has_object = false;
     for (; argv[0] != nullptr && argv[1] != nullptr; argv++) {
+        /* It was handed another's command line. */
+        bool is_command = strcmp(argv[1], "--") == 0 ||
+                          (*argv[1] != '-' && *argv[0] != '-' && is_toolchain_program(argv[1]));
+        if (is_command && !compiles && !has_object)
+            return false;
         compiles |= strcmp(argv[1], "-c") == 0;
         has_source |= argv[1][0] != '-' && is_source_file(argv[1]);
         has_object |= strcmp(argv[0], "-o") == 0 && is_object_file(argv[1]);

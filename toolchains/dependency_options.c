@@ -20,7 +20,7 @@ static const struct {
     {"ld ld.* *-ld *-ld.bfd *-ld.gold *-ld.lld mold", "--dependency-file"},
     {"as *-as", "--MD"},
     {"nasm", "-MD"},
-    {"nasm swig*", "-MF"},
+    {"nasm swig* clang-scan-deps*", "-MF"},
     {"swiftc swift-frontend", "-emit-dependencies-path"},
     {"ldc2", "--makedeps="},
     {"ldc2 dmd", "-makedeps="},

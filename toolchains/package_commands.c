@@ -19,6 +19,16 @@ static void name_cargo_package(ParsedCommand *command, const char *directory)
 void parse_build_script(ParsedCommand *command, char *const *argv)
 {
     name_cargo_package(command, path_parent(command->output_buffer, argv[0]));
+    command->subject = command->hints.package;
+}
+
+/* `target` tells a package's other targets from its library, and may be null. */
+static void name_target(ParsedCommand *command, const char *package, const char *target)
+{
+    g_string_assign(command->subject_buffer, package);
+    if (target != nullptr)
+        g_string_append_printf(command->subject_buffer, " (%s)", target);
+    command->subject = command->subject_buffer->str;
 }
 
 static int sources_first(const void *a, const void *b)
@@ -51,8 +61,9 @@ static const char *rustc_output(ParsedCommand *command, const char *folder, cons
 void parse_rustc(ParsedCommand *command, char *const *argv)
 {
     const char *folder = ".", *type = "bin", *emit = "link", *suffix = "", *value = nullptr;
-    bool only_prints = false;
+    bool only_prints = false, is_test = false;
     while (*++argv != nullptr) {
+        is_test |= strcmp(*argv, "--test") == 0;
         if (**argv != '-' && strcmp(path_extension(*argv), "rs") == 0) {
             command_add_input(command, *argv);
             command->kind = KIND_COMPILE;
@@ -82,8 +93,19 @@ void parse_rustc(ParsedCommand *command, char *const *argv)
         command->output = rustc_output(command, folder, type, suffix, !strstr(emit, "link"));
     if (g_str_has_suffix(command->output ?: "", ".rlib"))
         command_add_side_output(command, "rmeta");
-    if (g_str_has_prefix(command->hints.package ?: "", "build_script_"))
+    bool is_script = g_str_has_prefix(command->hints.package ?: "", "build_script_");
+    if (is_script)
         name_cargo_package(command, folder);
+    const char *target = is_test ? "test" : strcmp(type, "bin") == 0 ? type : nullptr;
+    if (command->hints.package != nullptr)
+        name_target(command, command->hints.package, is_script ? "build script" : target);
+}
+
+void parse_rustdoc(ParsedCommand *command, char *const *argv)
+{
+    parse_program(command, argv);
+    while (*++argv != nullptr)
+        take_option(&command->subject, &argv, "--crate-name");
 }
 
 /* Go builds each package in a temporary directory, and links a program in a subdirectory of that.
@@ -98,6 +120,18 @@ static void find_go_work_directory(ParsedCommand *command, const char *given)
         g_string_printf(buffer, command->kind == KIND_LINK ? "%s/../.." : "%s/..", command->output);
         command->hints.work_directory = buffer->str;
     }
+}
+
+/* Every program's package is called main, so it goes by its folder, as the program will. */
+static void name_go_package(ParsedCommand *command, const char *package)
+{
+    bool is_test = false;
+    for (guint i = 0; i < command->inputs->len; i++)
+        is_test |= matches_listed(command->inputs->pdata[i], "*_test.go *_testmain.go");
+    if (strcmp(package, "main") == 0 && !is_test && command->inputs->len > 0)
+        command->subject_folder = path_parent(command->subject_buffer, command->inputs->pdata[0]);
+    else
+        name_target(command, package, is_test ? "test" : nullptr);
 }
 
 void parse_go_tool(ParsedCommand *command, char *const *argv)
@@ -125,7 +159,10 @@ void parse_go_tool(ParsedCommand *command, char *const *argv)
     else
         command->kind = strcmp(name, "link") == 0 ? KIND_LINK : KIND_COMPILE;
     find_go_work_directory(command, objects);
+    if (command->kind == KIND_LINK && !g_str_has_suffix(command->output ?: "", "/a.out"))
+        command->subject = command->output != nullptr ? path_name(command->output) : nullptr;
     if (package != nullptr) {
+        name_go_package(command, package);
         const char *source = command->inputs->len > 0 ? command->inputs->pdata[0] : "";
         is_standard |= g_str_has_suffix(path_parent(command->name_buffer, source), package) &&
                        source[0] == '/' && strchr(package, '.') == nullptr &&

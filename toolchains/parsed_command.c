@@ -49,7 +49,8 @@ ParsedCommand parsed_command_new(void)
                            .inputs = g_ptr_array_new(),
                            .output_buffer = g_string_new(nullptr),
                            .name_buffer = g_string_new(nullptr),
-                           .side_buffer = g_string_new(nullptr)};
+                           .side_buffer = g_string_new(nullptr),
+                           .subject_buffer = g_string_new(nullptr)};
 }
 
 void parsed_command_clear(ParsedCommand *command)
@@ -58,6 +59,7 @@ void parsed_command_clear(ParsedCommand *command)
     g_string_free(command->output_buffer, true);
     g_string_free(command->name_buffer, true);
     g_string_free(command->side_buffer, true);
+    g_string_free(command->subject_buffer, true);
 }
 
 void command_add_input(ParsedCommand *command, const char *path)

@@ -28,6 +28,8 @@ typedef enum : uint8_t {
 extern const char *const PHASE_NAMES[PHASE_COUNT];
 extern const char *const KIND_NAMES[KIND_COUNT];
 
+typedef struct BuildServer BuildServer;
+
 /* What few commands say: which part of the project they are about. Any text may be null. */
 typedef struct {
     const char *directory;        /* that it changes to */
@@ -36,6 +38,7 @@ typedef struct {
     const char *package;          /* the crate or package that it builds */
     const char *goal;             /* its one goal, if that is a name of the project's own */
     const char *program;          /* the file that it runs, if that has a path and no known name */
+    const BuildServer *server;    /* whose own process it is */
     bool is_project;              /* it builds a whole tree, even beneath another build tool */
     bool builds_first;            /* before its own phase, it has the project brought up to date */
 } StageHints;
@@ -47,13 +50,17 @@ typedef struct {
     bool is_utility; /* this run only does a ROLE_UTILITY's kind of work */
     bool encloses;   /* all that it starts has its phase and component, compilers too */
     GPtrArray *inputs;
+    uint32_t source_count; /* among the inputs, where each is compiled by itself */
     const char *output;
-    const char *side_output; /* for the compiles that import it, as a module's interface is */
-    bool hides_imports;      /* it may read others' interfaces, which it does not name */
+    const char *side_output;    /* for the compiles that import it, as a module's interface is */
+    bool hides_imports;         /* it may read others' interfaces, which it does not name */
+    const char *subject;        /* what it is known by, where that is no file: a crate, a class */
+    const char *subject_folder; /* or a directory, whose name that is */
     StageHints hints;
     GString *output_buffer;
     GString *name_buffer;
     GString *side_buffer;
+    GString *subject_buffer;
 } ParsedCommand;
 
 /* An empty one, with buffers of its own. */
@@ -82,8 +89,14 @@ void command_add_input(ParsedCommand *command, const char *path);
 
 /* Compilers, linkers and archivers. The last is for any that takes sources and perhaps -o. */
 CommandParser parse_cc, parse_backend, parse_ld, parse_ar, parse_ranlib, parse_compiler;
-/* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. */
+CommandParser parse_nasm;
+/* For a tool that takes a compiler's command line, and only reads the sources. */
+CommandParser parse_analyser;
+/* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. One that is told which
+ * compiler that is for, like Automake's `compile cc`, is none itself. */
 bool is_run_as_compiler(char *const *argv);
 
 CommandParser parse_make, parse_ninja, parse_cmake, parse_meson, parse_subcommand, parse_libtool;
-CommandParser parse_rustc, parse_build_script, parse_go_tool;
+CommandParser parse_rustc, parse_rustdoc, parse_build_script, parse_go_tool;
+/* The second is for a tool that bundles only under its subcommand `build`. */
+CommandParser parse_bundler, parse_web_framework;

@@ -6,37 +6,57 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/build_servers.h"
 
 /* Toolchain names also match with a target before them, and any name with a version after it. */
 static const Tool TOOLS[] = {
     {"cc c++ gcc g++ xgcc xg++ clang clang++ cpp c89 c99 tcc icc icpc icx icpx nvcc hipcc "
      "emcc em++ gfortran flang flang-new ifort ifx gccgo gdc gccrs gm2",
      ROLE_TOOLCHAIN, PHASE_OTHER, parse_cc, &GNU_SYNTAX},
-    {"cc1 cc1plus cc1obj cc1objplus cc1gm2 f951 lto1 gnat1 as nasm yasm llc", ROLE_BACKEND,
-     PHASE_OTHER, parse_backend, &GNU_SYNTAX},
+    {"cc1 cc1plus cc1obj cc1objplus cc1gm2 f951 lto1 gnat1 as llc", ROLE_BACKEND, PHASE_OTHER,
+     parse_backend, &GNU_SYNTAX},
+    {"nasm yasm", ROLE_BACKEND, PHASE_OTHER, parse_nasm, &GNU_SYNTAX},
     {"ld ld.bfd ld.gold ld.lld ld.mold ld.wild ld64.lld lld mold collect2 wasm-ld", ROLE_TOOLCHAIN,
      PHASE_OTHER, parse_ld, &GNU_SYNTAX},
     {"ar", ROLE_TOOLCHAIN, PHASE_OTHER, parse_ar, &GNU_SYNTAX},
     {"ranlib", ROLE_TOOLCHAIN, PHASE_OTHER, parse_ranlib, &GNU_SYNTAX},
     {"rustc clippy-driver", ROLE_TOOLCHAIN, PHASE_OTHER, parse_rustc, &RUST_SYNTAX},
     {"javac kotlinc", ROLE_TOOLCHAIN, PHASE_OTHER, parse_compiler, &JAVA_SYNTAX},
-    {"scalac ocamlc ocamlopt ocamlc.opt ocamlopt.opt ldc2 dmd swiftc valac tsc", ROLE_TOOLCHAIN,
+    {"scalac ocamlc ocamlopt ocamlc.opt ocamlopt.opt ldc2 dmd swiftc valac", ROLE_TOOLCHAIN,
      PHASE_OTHER, parse_compiler, &GNU_SYNTAX},
+    /* Some package managers run the script itself, and not a link that has the tool's name. */
+    {"tsc tsc.js tsgo tsgo.js vue-tsc vue-tsc.js", ROLE_TOOLCHAIN, PHASE_OTHER, parse_bundler,
+     &GNU_SYNTAX},
+    /* Without a response syntax, these count for folding only: what they read is not kept. */
+    {"esbuild webpack webpack.js webpack-cli rollup rolldown rspack rspack.js swc swc.js babel "
+     "babel.js tsup tsdown",
+     ROLE_TOOLCHAIN, PHASE_OTHER, .parse = parse_bundler},
+    {"vite vite.js parcel rsbuild next nuxt astro ng ng.js react-scripts react-scripts.js",
+     ROLE_TOOLCHAIN, PHASE_OTHER, .parse = parse_web_framework},
 
     /* Parts of toolchains whose children may be more than helpers, or whose options differ. */
     {"ghc zig lto-wrapper", ROLE_PROGRAM, PHASE_OTHER, parse_program, &GNU_SYNTAX},
-    {"rustdoc", ROLE_PROGRAM, PHASE_OTHER, parse_program, &RUST_SYNTAX},
+    {"rustdoc", ROLE_PROGRAM, PHASE_OTHER, parse_rustdoc, &RUST_SYNTAX},
     {"clang-cl lld-link", ROLE_PROGRAM, PHASE_OTHER, parse_program, &WINDOWS_SYNTAX},
+    {"clang-scan-deps makedepend", ROLE_PROGRAM, PHASE_GENERATE, .parse = parse_analyser},
+    {"clang-tidy clang-check clang-query clazy-standalone include-what-you-use iwyu cppcheck "
+     "sparse smatch",
+     ROLE_PROGRAM, PHASE_OTHER, .parse = parse_analyser},
 
     {"ccache sccache distcc icecc buildcache", ROLE_LAUNCHER, PHASE_OTHER, parse_program,
      &GNU_SYNTAX},
-    {"env nice ionice nohup setsid stdbuf taskset chrt time timeout flock sudo", ROLE_WRAPPER,
-     .phase = PHASE_OTHER},
+    {"env nice ionice nohup setsid stdbuf taskset chrt time timeout flock sudo linux-sandbox "
+     "process-wrapper",
+     ROLE_WRAPPER, .phase = PHASE_OTHER},
     {"libtool slibtool", ROLE_LIBTOOL, PHASE_OTHER, .parse = parse_libtool},
 
     {"make gmake bmake", ROLE_BUILD_TOOL, PHASE_OTHER, .parse = parse_make},
     {"ninja ninja-build samu", ROLE_BUILD_TOOL, PHASE_OTHER, .parse = parse_ninja},
-    {"cargo go scons bazel dune waf", ROLE_BUILD_TOOL, PHASE_OTHER, .parse = parse_subcommand},
+    {"cargo go scons dune waf", ROLE_BUILD_TOOL, PHASE_OTHER, .parse = parse_subcommand},
+    {"bazel bazelisk gradle gradlew", ROLE_BUILD_TOOL, .phase = PHASE_OTHER},
+    {"java", ROLE_PROGRAM, PHASE_OTHER, .parse = parse_java},
+    {"npm npm-cli.js npx npx-cli.js yarn yarn.js pnpm pnpm.cjs pnpm.mjs", ROLE_PROGRAM, PHASE_OTHER,
+     .parse = parse_subcommand},
     {"cmake", ROLE_PROGRAM, PHASE_OTHER, .parse = parse_cmake},
     {"meson meson.py", ROLE_PROGRAM, PHASE_OTHER, .parse = parse_meson},
     {"build-script-build build-script-main", ROLE_PROGRAM, PHASE_GENERATE,
@@ -65,6 +85,9 @@ static const Tool TOOLS[] = {
  */
 static const Tool GO_TOOL = {"compile asm cgo link", ROLE_TOOLCHAIN, PHASE_OTHER, parse_go_tool,
                              &GO_SYNTAX};
+/* It calls itself bazel(WORKSPACE). */
+static const Tool BAZEL_SERVER = {"bazel(*", ROLE_BUILD_TOOL, PHASE_OTHER,
+                                  .parse = parse_bazel_server};
 const Tool UNKNOWN_PROGRAM = {"", ROLE_PROGRAM, PHASE_OTHER, .parse = parse_program};
 const Tool UNKNOWN_COMPILER = {"", ROLE_TOOLCHAIN, PHASE_OTHER, parse_cc, &GNU_SYNTAX};
 
@@ -116,6 +139,8 @@ static const Tool *tool_at(const char *path, bool is_script)
     g_strlcpy(name, path_name(path), sizeof name);
     if (!is_script && is_listed(name, GO_TOOL.names) && strstr(path, "/tool/") != nullptr)
         return &GO_TOOL;
+    if (matches_listed(name, BAZEL_SERVER.names))
+        return &BAZEL_SERVER;
     cut_version(name);
     tool = look_up(name);
     if (tool != nullptr)
@@ -190,6 +215,7 @@ void program_parse(Program program, char *const *argv, ParsedCommand *command)
         .output_buffer = command->output_buffer,
         .name_buffer = command->name_buffer,
         .side_buffer = command->side_buffer,
+        .subject_buffer = command->subject_buffer,
     };
     if (argv[0] == nullptr)
         return;

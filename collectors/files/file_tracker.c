@@ -194,7 +194,8 @@ static const char *in_real_directory(FileTracker *tracker, const char *named)
 static void note_program(ProcessFiles *own, const FileEvent *ran)
 {
     const Tool *tool = program_identify((char *[]){(char *)ran->path, nullptr}).tool;
-    own->toolchain = own->has_arguments && is_toolchain(tool->role) ? ran->program : 0;
+    bool is_compiler = is_toolchain(tool->role) && tool->response_syntax != nullptr;
+    own->toolchain = own->has_arguments && is_compiler ? ran->program : 0;
     own->cache = compiler_cache_named(ran->path) != nullptr ? ran->program : 0;
     own->reads_code = reads_code(tool);
 }

@@ -15,8 +15,7 @@ void text_cut(GString *out, size_t limit)
 
 char *invocation_label(const Invocation *invocation)
 {
-    const char *file = invocation_file(invocation);
-    return g_strjoin(" ", invocation->tool, file != nullptr ? path_name(file) : nullptr, nullptr);
+    return g_strjoin(" ", invocation->tool, invocation_subject(invocation), nullptr);
 }
 
 char *words_outline(const char *tool, const Words *words, size_t limit)

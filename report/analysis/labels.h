@@ -4,7 +4,7 @@
 #include "recording/model/words.h"
 #include "report/analysis/profile.h"
 
-/* "g++ gimple-match.cc" */
+/* "g++ gimple-match.cc", "rustc serde (build script)" */
 char *invocation_label(const Invocation *invocation);
 /* "sleep 5": a tool and its arguments, in about `limit` bytes, for an invocation without a file. */
 char *words_outline(const char *tool, const Words *words, size_t limit);

@@ -112,7 +112,9 @@ static void add_invocation(GString *row, const Report *report, const Invocation 
     add_stage_name(row, stage_of(report->profile->stages, invocation));
     add_text(row, invocation->tool);
     add_text(row, KIND_NAMES[invocation->kind]);
-    add_text(row, invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
+    add_text(row, invocation->main_source
+                      ?: invocation->input_count > 0 ? invocation->inputs[0]
+                                                     : nullptr);
     add_text(row, invocation->output);
     Stage figures = invocation_as_stage(invocation);
     add_metrics(row, &figures);

@@ -51,7 +51,7 @@ static json_object *contributors_json(const Finding *finding, const Invocations 
         json_object *object = json_of(
             {"invocation",
              invocation ? json_count(positions[index_among(all, finding, invocation)]) : nullptr},
-            {"file", json_text(invocation ? invocation_file(invocation) : nullptr)},
+            {"file", json_text(invocation ? invocation_main_file(invocation) : nullptr)},
             {"name", json_text(each->name)});
         set_figure(object, finding->amount_name, each->amount);
         if (each->wait != nullptr)

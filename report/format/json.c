@@ -1,4 +1,5 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
+#include "report/analysis/labels.h"
 #include "report/format/caches.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
@@ -115,8 +116,10 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
 {
     const Recording *recording = profile->recording;
     const Stage *stage = stage_of(profile->stages, invocation);
+    g_autofree char *name = invocation_label(invocation);
     json_object *object = json_of(
-        {"tool", json_text(invocation->tool)}, {"kind", json_text(KIND_NAMES[invocation->kind])},
+        {"name", json_text(name)}, {"tool", json_text(invocation->tool)},
+        {"kind", json_text(KIND_NAMES[invocation->kind])},
         {"inputs", json_texts(invocation->inputs, invocation->input_count)},
         {"output", json_text(invocation->output)}, {"stage", json_texts(stage->path, stage->depth)},
         {"phase", json_text(PHASE_NAMES[stage->phase])},

@@ -165,7 +165,7 @@ static void add_helpers(Tables *tables, const HelperIndex *index, const Invocati
 
 char *summary_name_invocation(const Profile *profile, const Invocation *invocation)
 {
-    if (invocation_file(invocation) != nullptr)
+    if (invocation_subject(invocation) != nullptr)
         return invocation_label(invocation);
     return describe_command(profile, invocation, MAX_OUTLINE_BYTES);
 }

@@ -2,10 +2,14 @@
 
 #include <math.h>
 
+#include "base/share.h"
 #include "report/format/phrases.h"
+#include "toolchains/build_servers.h"
 
 /* A build that has little to do leaves most rules unused, and one line is enough for them. */
 constexpr size_t NAMED_UNUSED_RULES = 5;
+/* With less of the CPU time in a build server, the other stages tell the story. */
+constexpr double LEAST_SERVER_SHARE = 0.2;
 
 static const char *const FLAW_WORDS[FLAW_COUNT] = {
     [FLAW_STILL_RUNNING] = "the build is still running, so its recording is incomplete",
@@ -109,6 +113,24 @@ static void add_other_hosts(GPtrArray *texts, const Recording *recording)
     }
 }
 
+/* A server's own work shows as one process, whatever it was for. */
+static void add_server_work(GPtrArray *texts, const Profile *profile)
+{
+    const BuildServer *server = nullptr;
+    int64_t cpu_ns = 0;
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *invocation = &profile->invocations->items[i];
+        server = server ?: invocation->hints->server;
+        if (server != nullptr && invocation->hints->server == server)
+            cpu_ns += MAX(invocation->usage.cpu_ns, 0);
+    }
+    if (server != nullptr && share_of(cpu_ns, profile->stages->total.cpu_ns) >= LEAST_SERVER_SHARE)
+        phrases_add(texts,
+                    "%s used %s of CPU within its own processes, which cannot be split by %s: "
+                    "see `%s`.",
+                    server->name, show_duration(cpu_ns).text, server->part, server->profiler);
+}
+
 char *describe_daemon(const Profile *profile)
 {
     const Outside *outside = &profile->verdicts->outside;
@@ -147,6 +169,8 @@ GPtrArray *blind_spots_describe(const Profile *profile)
     add_rule_problems(texts, profile->stages->rule_problems);
     if (profile->verdicts->doubt == DOUBT_DAEMON)
         g_ptr_array_add(texts, describe_daemon(profile));
+    else
+        add_server_work(texts, profile);
     add_other_hosts(texts, recording);
     return without_repeats(texts);
 }

@@ -128,6 +128,50 @@ TEST(rust_and_go_give_their_packages)
     });
 }
 
+TEST(tools_that_take_a_compilers_command_line_compile_nothing)
+{
+    check_cases((Case[]){
+        {"clang-scan-deps-22 -format=p1689 -- clang++ -x c++ a.cc -c -o a.o -MF a.ddi.d",
+         "clang-scan-deps-22 other a.cc"},
+        {"clang-tidy --fix a.c -- -c a.c -o a.o", "clang-tidy other a.c a.c"},
+        {"sparse -c a.c -o a.o", "sparse other a.c"},
+        {"clang --analyze a.c -o a.plist", "clang other a.c > a.plist"},
+        {"acme-lint -- -c a.c -o a.o", "acme-lint other a.c > a.o"},
+        {"acme-lint /usr/bin/gcc -c a.c -o a.o", "acme-lint other a.c > a.o"},
+        {"acme-compiler -B tools/as -c a.c -o a.o", "acme-compiler compile a.c > a.o"},
+        {},
+    });
+}
+
+TEST(an_assemblers_dependency_file_is_no_source)
+{
+    check_cases((Case[]){
+        {"nasm -MD x.d -f elf64 -P config.asm x.asm -o x.o", "nasm compile x.asm > x.o"},
+        {"nasm -MD -felf64 -o x.o x.nasm", "nasm compile x.nasm > x.o"},
+        {"nasm -M x.asm", "nasm other x.asm"},
+        {"nasm -v", "nasm other"},
+        {"yasm -m amd64 -g dwarf2 -o x.o x.asm", "yasm compile x.asm > x.o"},
+        {"as --MD x.d x.s -o x.o", "as compile x.s > x.o"},
+        {"gdc -MD x.d -c", "gdc compile x.d > x.o"},
+        {},
+    });
+}
+
+TEST(bundlers_compile_unless_they_are_asked_something_else)
+{
+    check_cases((Case[]){
+        {"node node_modules/.bin/tsc", "tsc compile"},
+        {"node node_modules/.bin/tsc --version", "tsc other"},
+        {"esbuild a.ts --bundle --outfile=out/a.js", "esbuild compile a.ts > out/a.js"},
+        {"node webpack/bin/webpack.js --config prod.js", "webpack.js compile"},
+        {"node .bin/vite build", "vite compile"},
+        {"node .bin/vite preview", "vite other"},
+        {"node /usr/bin/npm run build", "npm other"},
+        {"node install.js", "node other install.js"},
+        {},
+    });
+}
+
 TEST(a_script_is_its_interpreters_input)
 {
     check_cases((Case[]){
@@ -170,6 +214,9 @@ int main(void)
         cmocka_unit_test(questions_to_a_compiler_are_no_compiles),
         cmocka_unit_test(linkers_and_archivers_give_their_product),
         cmocka_unit_test(rust_and_go_give_their_packages),
+        cmocka_unit_test(tools_that_take_a_compilers_command_line_compile_nothing),
+        cmocka_unit_test(an_assemblers_dependency_file_is_no_source),
+        cmocka_unit_test(bundlers_compile_unless_they_are_asked_something_else),
         cmocka_unit_test(a_script_is_its_interpreters_input),
         cmocka_unit_test(makeflags_give_the_slots_and_the_jobserver),
     };

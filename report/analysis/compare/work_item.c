@@ -156,6 +156,8 @@ WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
 char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words)
 {
     const char *top = profile->recording->run.directory, *file = file_of(invocation);
+    if (invocation->subject != nullptr)
+        return invocation_label(invocation);
     if (file != nullptr) {
         const char *inside = top != nullptr ? path_beneath(file, top) : nullptr;
         return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(file), nullptr);

@@ -78,8 +78,7 @@ static bool is_unknown_compiler(const Folding *folding, size_t exec, const ExecS
     if (!hands_over && (span->program.tool->parse != parse_program || span->tools_beneath > 0))
         return false;
     words_read(words, folding->recording, exec_arguments(&folding->recording->execs[exec]));
-    /* A script that is told which compiler to run, like Automake's `compile cc`, is none itself. */
-    return is_run_as_compiler(words->argv) && !(hands_over && is_toolchain_program(words->argv[2]));
+    return is_run_as_compiler(words->argv);
 }
 
 /* Children come first, because what a program started tells what it is. */

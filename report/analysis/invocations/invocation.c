@@ -1,5 +1,6 @@
 #include "report/analysis/invocations/invocation.h"
 
+#include "base/paths.h"
 #include "recording/model/execs.h"
 
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns)
@@ -31,4 +32,15 @@ const char *invocation_file(const Invocation *invocation)
     const char *input = invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
     bool by_output = invocation->kind == KIND_LINK || invocation->kind == KIND_ARCHIVE;
     return by_output ? invocation->output ?: input : input ?: invocation->output;
+}
+
+const char *invocation_main_file(const Invocation *invocation)
+{
+    return invocation->main_source ?: invocation_file(invocation);
+}
+
+const char *invocation_subject(const Invocation *invocation)
+{
+    const char *file = invocation_file(invocation);
+    return invocation->subject ?: file != nullptr ? path_name(file) : nullptr;
 }

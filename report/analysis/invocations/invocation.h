@@ -25,6 +25,7 @@ typedef struct {
     int32_t parent;     /* the invocation that started it, which has a lower index, or NONE */
     int32_t cache_exec; /* the exec that handed a compile to `cache`, or NONE */
     uint32_t input_count;
+    uint32_t source_count; /* see ParsedCommand */
     Kind kind;
     Role role;
     Phase command_phase; /* going by its command alone; its stage has the final one */
@@ -37,6 +38,8 @@ typedef struct {
     bool is_server;     /* a cache's. What it runs and writes for a client is that client's work */
     bool hides_imports; /* it may read others' side outputs, which it does not name */
     const char *tool;
+    const char *subject;        /* what it is known by, where that is more than a file; or null */
+    const char *main_source;    /* of several, the one that failed or took longest; or null */
     const CompilerCache *cache; /* or null */
     const char **inputs;        /* absolute and normalised, like the output and the hints' paths */
     const char *output;         /* or null */
@@ -99,3 +102,7 @@ Command invocation_command(const Invocations *invocations, const Invocation *inv
 const char *invocation_directory(const Invocations *invocations, const Invocation *invocation);
 /* The file that it is known by: a compile's source, a link's output, a script. Or null. */
 const char *invocation_file(const Invocation *invocation);
+/* The same, but of several sources the one that mattered. So it may differ from build to build. */
+const char *invocation_main_file(const Invocation *invocation);
+/* What follows its tool in its name: its subject, or else its file's name. Or null. */
+const char *invocation_subject(const Invocation *invocation);

@@ -7,11 +7,13 @@
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
 #include "report/analysis/invocations/parts.h"
+#include "toolchains/build_servers.h"
 
 typedef struct {
     Invocations *invocations;
     const ExecSpan *spans;
     Words words;
+    Words action_words;
     ParsedCommand parsed;
     GString *path;
 } Describer;
@@ -52,6 +54,9 @@ static void keep_files(Describer *describer, Invocation *invocation, const char 
         invocation->output = keep_path(describer, directory, parsed->output);
     invocation->side_output = keep_path(describer, directory, parsed->side_output);
     invocation->hides_imports = parsed->hides_imports;
+    invocation->source_count = parsed->source_count;
+    const char *folder = keep_path(describer, directory, parsed->subject_folder);
+    invocation->subject = keep(describer, folder != nullptr ? path_name(folder) : parsed->subject);
 }
 
 /* Most commands give no hints, and share one empty set. */
@@ -92,6 +97,19 @@ static const char *keep_name(Describer *describer, int32_t exec, Program program
     return keep(describer, *name != '\0' ? name : "unknown");
 }
 
+/* Only the server's own layout tells which part of the project it ran a command for. */
+static void parse_action(Describer *describer, const Invocation *action, const char *directory)
+{
+    const Invocations *invocations = describer->invocations;
+    const BuildServer *server = invocations->items[action->parent].hints->server;
+    if (server == nullptr || action->exec == NONE)
+        return;
+    /* What has been parsed points into the describer's words, which may be only the first few. */
+    words_read(&describer->action_words, invocations->recording,
+               exec_arguments(&invocations->recording->execs[action->exec]));
+    server->parse_action(&describer->parsed, describer->action_words.argv, directory);
+}
+
 static void describe(Describer *describer, Invocation *invocation)
 {
     const Invocations *invocations = describer->invocations;
@@ -113,6 +131,8 @@ static void describe(Describer *describer, Invocation *invocation)
     /* A cache that answered may have run the compiler only to preprocess. */
     if (launched_kind == parsed->kind)
         invocation->exec = span.launched_exec;
+    if (invocation->parent != NONE)
+        parse_action(describer, invocation, directory);
     if (!is_daemon)
         keep_files(describer, invocation, directory);
     invocation->hints = keep_hints(describer, directory);
@@ -131,18 +151,13 @@ static void describe(Describer *describer, Invocation *invocation)
 
 static void describe_all(Invocations *invocations, const ExecSpan *spans)
 {
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_autoptr(GString) output = g_string_new(nullptr);
-    g_autoptr(GString) name = g_string_new(nullptr);
-    g_autoptr(GString) side = g_string_new(nullptr);
     g_autoptr(GString) path = g_string_new(nullptr);
-    Describer describer = {
-        invocations, spans, .path = path,
-        .parsed = {
-            .inputs = inputs, .output_buffer = output, .name_buffer = name, .side_buffer = side}};
+    Describer describer = {invocations, spans, .parsed = parsed_command_new(), .path = path};
     for (size_t i = 0; i < invocations->count; i++)
         describe(&describer, &invocations->items[i]);
     words_clear(&describer.words);
+    words_clear(&describer.action_words);
+    parsed_command_clear(&describer.parsed);
 
     /* The list has moved as it grew, so only now can the invocations point into it. */
     const char **next = (const char **)invocations->inputs->pdata;
@@ -193,6 +208,7 @@ Invocations *invocations_build(const Recording *recording)
     g_autofree ExecSpan *spans = fold_processes(invocations);
     SideTask *charging = side_task_start(charge_all, invocations);
     describe_all(invocations, spans);
+    invocations_name(invocations, spans);
     side_task_finish(charging);
     invocations_judge_caches(invocations, spans);
     invocations_find_drivers(invocations);

@@ -77,6 +77,8 @@ ExecSpan *fold_processes(Invocations *invocations);
 void requests_match(Invocations *invocations, const ExecSpan *spans);
 /* Sets cache, cache_exec and cache_result. */
 void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans);
+/* Sets main_source, and completes each subject. */
+void invocations_name(Invocations *invocations, const ExecSpan *spans);
 /* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);
 /* Sets is_background. */

@@ -225,12 +225,12 @@ static const char *component_of(ComponentSearch *search, size_t index)
 
     const char *directory = staging_directory(staging, invocation);
     const char *here = component_of_working_directory(search, directory) ?: inherited;
+    if (invocation->hints->target_directory != nullptr)
+        return component_of_directory(search, invocation->hints->target_directory).path ?: here;
     if (invocation->kind == KIND_COMPILE)
         return component_of_compile(search, invocation, directory, here);
     if (builds_a_file(invocation->kind))
         return component_of_product(search, invocation, directory, here);
-    if (invocation->hints->target_directory != nullptr)
-        return component_of_directory(search, invocation->hints->target_directory).path ?: here;
     if (*inherited == '\0' && output.path != nullptr && *output.path != '\0')
         return output.path;
     /* What its parent works on may be more exact than the directory. */
@@ -256,7 +256,8 @@ void assign_components(Staging *staging)
         const Invocation *invocation = &staging->items[i];
         Assignment *own = &staging->assignments[i];
         own->component = component_of(&search, i);
-        own->is_pinned = invocation->is_enclosed || invocation->hints->package != nullptr ||
+        bool has_package = invocation->hints->package != nullptr && !invocation->hints->server;
+        own->is_pinned = invocation->is_enclosed || has_package ||
                          (i > 0 && staging->assignments[staging_parent(staging, i)].is_pinned);
         if (invocation->output != nullptr && !invocation->is_enclosed)
             g_hash_table_insert(producers, (char *)invocation->output, own);

@@ -14,7 +14,7 @@ constexpr int32_t MIXED = -2;
 static bool is_auxiliary(const Staging *staging, size_t index)
 {
     const Invocation *invocation = &staging->items[index];
-    if (invocation->configures || invocation->is_enclosed)
+    if (invocation->configures || invocation->is_enclosed || invocation->hints->server != nullptr)
         return false;
     return invocation->role == ROLE_UTILITY || invocation->kind == KIND_DRIVER ||
            (invocation->role == ROLE_SHELL && !invocation->has_script);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/paths.h"
-
 /* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
 enum { MAX_UNPACKED_BYTES = 32 << 20 };
 
@@ -34,13 +32,13 @@ int32_t texts_number(Texts *texts, const char *text)
     return GPOINTER_TO_INT(number);
 }
 
-static void refer_to_file(Texts *texts, int32_t index)
+static void refer_to_subject(Texts *texts, int32_t index)
 {
-    const char *file = invocation_file(&texts->profile->invocations->items[index]);
-    if (file == nullptr)
+    const char *subject = invocation_subject(&texts->profile->invocations->items[index]);
+    if (subject == nullptr)
         return;
     packer_add_number(texts->references, index);
-    packer_add_number(texts->references, texts_number(texts, path_name(file)));
+    packer_add_number(texts->references, texts_number(texts, subject));
 }
 
 static void refer_to_command(Texts *texts, int32_t index)
@@ -92,7 +90,7 @@ void texts_finish(Texts *texts, FILE *stream, size_t room_bytes)
     size_t count = texts->profile->invocations->count;
     g_autofree int32_t *order = longest_first(texts->profile);
     for (size_t i = 0; i < count && has_room(texts, room_bytes / 2); i++)
-        refer_to_file(texts, order[i]);
+        refer_to_subject(texts, order[i]);
     packer_add_number(texts->references, NONE);
     for (size_t i = 0; i < count && has_room(texts, room_bytes); i++)
         refer_to_command(texts, order[i]);

@@ -101,7 +101,8 @@ class Surface {
      * @returns {number} the width that it took
      */
     label(text, left, right, y, background) {
-        const fitting = [text, text.replace(/.*[ /]/, "")].find(
+        // A remark such as "(test)" or "+2 files" is no name.
+        const fitting = [text, text.replace(/ [(+].*/, "").replace(/.*[ /]/, "")].find(
             (candidate) => this.pen.measureText(candidate).width <= right - left - 8
         );
         if (fitting === undefined) return 0;
