@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "collectors/capture.h"
 #include "collectors/proc/usage.h"
+#include "wrapper/missing_program.h"
 
 /* What the recorder tells its parent. */
 typedef struct {
@@ -83,6 +84,8 @@ static void record(RecorderState *state, GError **error)
     sampler_stop(sampler);
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
+    g_autofree char *missing = end.wait_status != 0 ? missing_program_find(request->argv) : nullptr;
+    run.missing_program = missing;
     recorder_close(recorder, &run, error);
     request->ended();
 }

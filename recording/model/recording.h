@@ -7,6 +7,8 @@
  * Its pauses are cut out of every time, and its cancelled writes out of every write_bytes. */
 #pragma once
 
+#include <sys/wait.h>
+
 #include "recording/model/schema.h"
 
 /* The rows of one table. */
@@ -103,6 +105,12 @@ static inline bool wait_leads_outside(const Wait *wait)
 static inline bool recording_is_sampled(const Recording *recording)
 {
     return g_strcmp0(recording->run.method, "sample") == 0;
+}
+
+/* Whether its command exited with an error. One that a signal ended was only interrupted. */
+static inline bool recording_has_failed(const Recording *recording)
+{
+    return recording->run.wait_status > 0 && WIFEXITED((int)recording->run.wait_status);
 }
 
 static inline bool recording_is_complete(const Recording *recording)

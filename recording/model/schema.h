@@ -25,22 +25,23 @@ typedef struct {
     size_t length;
 } Fragment;
 
-#define RUN_FIELDS(X, T)                                                                \
-    T(version)                                                                          \
-    T(directory)                                                                        \
-    T(method) /* "bpf", "ptrace" or "sample" */                                         \
-    T(cgroup) /* "v1", "v2", or null where the build had none of its own */             \
-    T(files)  /* how many were recorded: FILES_ALL and so on */                         \
-    X(started_unix_s)                                                                   \
-    X(wall_ns)                                                                          \
-    X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */ \
-    X(lost_events)                                                                      \
-    X(lost_file_events)                                                                 \
-    X(reaped_cpu_ns) /* wait(2)'s totals for the command and all that it waited for */  \
-    X(reaped_read_bytes)                                                                \
-    X(reaped_write_bytes)                                                               \
-    X(reaped_major_faults)                                                              \
-    X(recorder_cpu_ns) /* buildstat's own cost */                                       \
+#define RUN_FIELDS(X, T)                                                                         \
+    T(version)                                                                                   \
+    T(directory)                                                                                 \
+    T(method)          /* "bpf", "ptrace" or "sample" */                                         \
+    T(cgroup)          /* "v1", "v2", or null where the build had none of its own */             \
+    T(files)           /* how many were recorded: FILES_ALL and so on */                         \
+    T(missing_program) /* of a failed build: a setting such as "CC=x", where x does not exist */ \
+    X(started_unix_s)                                                                            \
+    X(wall_ns)                                                                                   \
+    X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */          \
+    X(lost_events)                                                                               \
+    X(lost_file_events)                                                                          \
+    X(reaped_cpu_ns) /* wait(2)'s totals for the command and all that it waited for */           \
+    X(reaped_read_bytes)                                                                         \
+    X(reaped_write_bytes)                                                                        \
+    X(reaped_major_faults)                                                                       \
+    X(recorder_cpu_ns) /* buildstat's own cost */                                                \
     X(recorder_peak_rss_bytes)
 
 typedef struct {

@@ -124,7 +124,7 @@ void analysis_free(Analysis *analysis)
 {
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
-    g_clear_pointer(&analysis->failures, g_ptr_array_unref);
+    g_clear_pointer(&analysis->failures, g_array_unref);
     g_clear_pointer(&analysis->findings, g_array_unref);
     for (size_t i = 0; analysis->step_profiles && i < analysis->profile.recording->step_count; i++)
         clear_profile(&analysis->step_profiles[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/side_task.h"
+#include "report/analysis/findings/failures.h"
 #include "report/analysis/findings/findings.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
@@ -19,7 +20,7 @@ typedef enum {
 typedef struct {
     Recording *recording;
     Profile profile;
-    GPtrArray *failures;    /* see failures_find */
+    GArray *failures;       /* see failures_find */
     GArray *findings;       /* see findings_find */
     Profile *step_profiles; /* of a joined build, for its findings; or null */
     AnalysisLevel level;

@@ -1,6 +1,7 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/analysis/labels.h"
 #include "report/format/caches.h"
+#include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/report.h"
@@ -185,6 +186,14 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         int32_t position = positions[g_array_index(profile->graph->critical_path, int32_t, i)];
         if (position != NONE)
             json_write_row(writer, json_count(position));
+    }
+    json_write_array(writer, "failures");
+    for (guint i = 0; i < report->analysis->failures->len; i++) {
+        const Failure *failure = &g_array_index(report->analysis->failures, Failure, i);
+        g_autofree char *text = failure_text(profile, failure);
+        int32_t position = positions[failure->invocation - profile->invocations->items];
+        json_write_row(writer,
+                       json_of({"invocation", json_count(position)}, {"text", json_text(text)}));
     }
     const GArray *findings = report->analysis->findings;
     json_write_array(writer, "findings");

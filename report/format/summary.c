@@ -1,11 +1,10 @@
 #include "report/format/summary.h"
 
 #include <string.h>
-#include <sys/wait.h>
 
 #include "base/share.h"
-#include "report/analysis/labels.h"
 #include "report/format/caches.h"
+#include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/largest_gain.h"
@@ -20,8 +19,6 @@ enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
 constexpr size_t SHOWN_FAILURES = 3;
 /* Even with --all, since one broken header can fail every compile of a build that keeps going. */
 constexpr size_t MOST_FAILURES = 50;
-/* By convention, the exit status of a wrapper whose command ran out of time. */
-constexpr int TIMEOUT_STATUS = 124;
 /* A narrower screen has to be scrolled, and gets what one of this width would. */
 constexpr int USUAL_WIDTH = 80;
 /* Much taller text has to be scrolled anyway, and is easier to read with its gaps. */
@@ -74,27 +71,13 @@ static void add_title(const Report *report, Document *document)
                         "The recording was cut short. This covers the build up to that moment.");
 }
 
-static const char *how_it_ended(int status)
-{
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status) == TIMEOUT_STATUS ? "Timed out" : "Failed";
-    /* These come from outside. A crash is the program's own failure. */
-    return WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL ? "Killed" : "Failed";
-}
-
 static void add_failures(const Report *report, Document *document)
 {
-    const Profile *profile = report->profile;
-    const GPtrArray *failures = report->analysis->failures;
+    const GArray *failures = report->analysis->failures;
     size_t count = MIN(failures->len, report->selection.all ? MOST_FAILURES : SHOWN_FAILURES);
     for (size_t i = 0; i < count; i++) {
-        const Invocation *invocation = failures->pdata[i];
-        g_autofree char *name = summary_name_invocation(profile, invocation);
-        g_autofree char *ending = status_ending(invocation->wait_status);
-        g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
-        document_detail(document, TONE_BAD, "%s: %s, with %s at %s (stage: %s).",
-                        how_it_ended((int)invocation->wait_status), name, ending,
-                        show_duration(invocation->end_ns).text, stage);
+        g_autofree char *text = failure_text(report->profile, &g_array_index(failures, Failure, i));
+        document_detail(document, TONE_BAD, "%s", text);
     }
     if (count < failures->len)
         document_detail(document, TONE_FAINT, "(%zu more failed)", failures->len - count);

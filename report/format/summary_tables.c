@@ -73,8 +73,9 @@ static void add_row(Tables *tables, const char *indent, const char *label, const
 static void add_stage_row(Tables *tables, const char *indent, const char *label, const Stage *stage,
                           const Verdict *verdict)
 {
-    bool judged =
-        stage->weighted_ns > 0 && !is_too_short_to_judge(tables->report->profile->recording);
+    bool judged = stage->weighted_ns > 0 &&
+                  !is_too_short_to_judge(tables->report->profile->recording) &&
+                  tables->report->profile->verdicts->doubt != DOUBT_FAILED_EARLY;
     add_row(tables, indent, label, stage, judged ? BOUND_NAMES[verdict->bound] : "");
 }
 

@@ -201,6 +201,8 @@ char *verdict_headline(const Profile *profile)
     const Verdicts *verdicts = profile->verdicts;
     if (verdicts->doubt == DOUBT_TOO_SHORT)
         return g_strdup("Over too soon to say what held it back.");
+    if (verdicts->doubt == DOUBT_FAILED_EARLY)
+        return g_strdup("It failed too early to say what would hold it back.");
     Bound bound = verdicts->whole.bound;
     if (died_of_oom(verdicts))
         return g_strdup_printf(
@@ -237,6 +239,8 @@ const char *doubt_text(Doubt doubt)
     static const char *const CLAUSES[DOUBT_NONE + 1] = {
         [DOUBT_DAEMON] = "work may have gone on outside the build",
         [DOUBT_TOO_SHORT] = "the build was too short to judge",
+        [DOUBT_FAILED_EARLY] = "the build failed before it had done enough to judge",
+        [DOUBT_FAILED] = "the build failed, so this covers only the part that ran",
         [DOUBT_NO_SAMPLES] = "the recording has no samples, so stalls cannot be told from sleep",
         [DOUBT_KILL_UNSEEN] = "the recording ends too soon to show the kill itself",
         [DOUBT_CUT_SHORT] = "the recording was cut short, and does not show why",
@@ -264,7 +268,7 @@ void describe_verdict(Document *document, const Profile *profile)
     Doubt doubt = profile->verdicts->doubt;
     g_autofree char *headline = verdict_headline(profile);
     document_paragraph(document, TONE_STRONG, "%s", headline);
-    if (doubt == DOUBT_TOO_SHORT)
+    if (doubt == DOUBT_TOO_SHORT || doubt == DOUBT_FAILED_EARLY)
         return;
     g_autofree char *evidence = verdict_evidence(profile);
     describe_shares(document, profile->verdicts->whole);

@@ -149,6 +149,17 @@ def test_a_stage_is_found_by_its_last_name_and_a_failure_is_named(work):
     ]
 
 
+def test_a_missing_compiler_or_prerequisite_leads_the_summary(exact):
+    exact.write("a.c", "int a;\n")
+    exact.write("Makefile", "all: a.o\nlate: pause gone.h\npause:\n\tsleep 0.15\n")
+    exact.run(*exact.wrap("make", "CC=missing -O2"), check=False)
+    [failure] = exact.report()["failures"]
+    assert failure["invocation"] == 0 and "CC=missing names a program" in failure["text"]
+    summary = exact.run(*exact.wrap("make", "-s", "late", options=()), check=False).stderr
+    assert "missing prerequisite" in summary and "failed too early" in summary
+    assert "asleep" not in summary
+
+
 def test_a_job_that_a_timeout_ended_is_not_said_to_have_failed(work):
     work.write("Makefile", "all:\n\ttimeout 0.1 sleep 5\n")
     summary = work.run(*work.wrap("make", options=()), check=False).stderr

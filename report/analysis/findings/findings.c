@@ -47,6 +47,8 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
     GArray *findings = g_array_new(false, false, sizeof(Finding));
     g_array_set_clear_func(findings, clear_finding);
     for (size_t i = 0; i < count; i++) {
+        if (profiles[i].verdicts->doubt == DOUBT_FAILED_EARLY)
+            continue;
         const Step *step = steps != nullptr ? &steps[i] : nullptr;
         add_cures(&profiles[i], step, findings);
         for (size_t list = 0; list < G_N_ELEMENTS(FINDER_LISTS); list++) {

@@ -13,7 +13,3 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count);
 void findings_take_gains(GArray *findings, const Profile *profile, const Remedies *remedies);
 /* Whether that would change any. */
 bool findings_need_gains(const GArray *findings, const Profile *profile);
-
-/* A new array of the invocations whose failure the build's own goes back to, by start time. It is
- * empty where the build succeeded, was interrupted, or failed in the command itself. */
-GPtrArray *failures_find(const Profile *profile);

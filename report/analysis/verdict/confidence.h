@@ -8,9 +8,11 @@
 typedef enum {
     DOUBT_DAEMON,
     DOUBT_TOO_SHORT,
+    DOUBT_FAILED_EARLY,
     DOUBT_NO_SAMPLES,
     DOUBT_KILL_UNSEEN,
     DOUBT_CUT_SHORT,
+    DOUBT_FAILED,
     DOUBT_SHARED_PAGING,
     DOUBT_NO_PRESSURE,
     DOUBT_SERIAL_CAUSE,
@@ -21,7 +23,7 @@ typedef enum {
 typedef enum { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH } Confidence;
 
 /* The gravest that applies. */
-Doubt doubt_find(const Recording *recording, const Verdict *whole, OomOutcome oom,
+Doubt doubt_find(const Invocations *invocations, const Verdict *whole, OomOutcome oom,
                  bool suspects_daemon);
 
 static inline Confidence confidence_despite(Doubt doubt)

@@ -102,8 +102,8 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
     find_neighbours(outside, recording);
     outside->sleepers = sleepers_find(invocations, verdicts->idle);
     outside->daemon = daemon_find(invocations, timeline, verdicts->idle, outside->sleepers);
-    verdicts->doubt =
-        doubt_find(recording, &verdicts->whole, verdicts->oom, outside->daemon.sleeper != nullptr);
+    verdicts->doubt = doubt_find(invocations, &verdicts->whole, verdicts->oom,
+                                 outside->daemon.sleeper != nullptr);
     if (verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.is_unsure)
         verdicts->doubt = MIN(verdicts->doubt, DOUBT_SERIAL_CAUSE);
     return verdicts;
