@@ -14,11 +14,11 @@ static const Scheduler SCHEDULERS[] = {
     {"ninja ninja-build samu", "-j", nullptr, "nv", DEFAULT_CORES, .spare_slots = 2,
      .may_join_jobserver = true, .limits_load = true},
     {"cargo", "-j", "--jobs", "qrv", DEFAULT_CORES, .uses_jobserver = true, .counts_back = true,
-     .threads_take_slots = true},
+     .threads_take_slots = true, .cores_value = "default"},
     {"go", "-p ", "--p", "", .default_slots = DEFAULT_CORES},
     {"parallel", "-j", "--jobs", "kuv", .default_slots = DEFAULT_CORES},
     {"scons", "-j", "--jobs", "Qks", .default_slots = DEFAULT_SERIAL},
-    {"ctest", "-j", "--parallel", "", .default_slots = DEFAULT_SERIAL},
+    {"ctest", "-j", "--parallel", "", DEFAULT_SERIAL, .cores_value = ""},
     {"xargs", "-P", "--max-procs", "0rtx", .default_slots = DEFAULT_NO_SCHEDULER},
 };
 
@@ -66,6 +66,20 @@ int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv)
             break;
     }
     return slots;
+}
+
+bool scheduler_asks_for_cores(const Scheduler *scheduler, char *const *argv)
+{
+    if (scheduler->cores_value == nullptr || scheduler_slots_given(scheduler, argv) != 0)
+        return false;
+    for (; *argv != nullptr && strcmp(*argv, "--") != 0; argv++) {
+        const char *value =
+            option_text(scheduler, *argv, scheduler->option, scheduler->long_option);
+        if (g_strcmp0(value, scheduler->cores_value) == 0 ||
+            (g_strcmp0(value, "") == 0 && g_strcmp0(argv[1], scheduler->cores_value) == 0))
+            return true;
+    }
+    return false;
 }
 
 double scheduler_load_given(const Scheduler *scheduler, char *const *argv)

@@ -22,6 +22,7 @@ typedef struct {
     bool limits_load;             /* above the load that -l gives, it runs one job at a time */
     bool starts_each_line;        /* of a recipe as a process of its own */
     bool threads_take_slots;      /* its compiler asks the jobserver for each thread */
+    const char *cores_value;      /* asks for a slot to a core: a word, or "" for none; or null */
     const char *jobserver_advice; /* for a DEFAULT_SERIAL tool that has lost its jobserver */
 } Scheduler;
 
@@ -30,6 +31,9 @@ const Scheduler *scheduler_named(const char *tool);
 
 /* The slots that a command line asks for, or 0 where it names none. See also counts_back. */
 int32_t scheduler_slots_given(const Scheduler *scheduler, char *const *argv);
+
+/* Whether it asks for a slot to each core, whatever the tool's default and settings. */
+bool scheduler_asks_for_cores(const Scheduler *scheduler, char *const *argv);
 
 /* The limit on the load average that a command line sets, or 0. */
 double scheduler_load_given(const Scheduler *scheduler, char *const *argv);

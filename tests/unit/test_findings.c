@@ -280,6 +280,18 @@ TEST(an_idle_gap_names_what_was_waiting)
                    "4.0s into the build. In all, it waited 6.0s for `flock lock true`", 6);
 }
 
+TEST(short_sleeps_are_not_blamed_on_the_compiles_between_them)
+{
+    g_auto(SketchedBuild) build = {sketch_new("make", 4, 1), nullptr};
+    for (int i = 0; i < 40; i++) {
+        build_idler(&build, 0, i * 0.1, i * 0.1 + 0.06, "sleep 0.06");
+        build_job(&build, 0, i * 0.1 + 0.06, (i + 1) * 0.1, "gcc -c a%d.c", i);
+    }
+    conditions_until(build.recording, 4, (Conditions){.used = 0.4});
+    assert_finding(&build, "idle_gap", "it waited 2.4s for 40 runs of sleep, such as `sleep 0.06`.",
+                   2.4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +316,7 @@ int main(void)
         cmocka_unit_test(neighbours_are_named_by_what_they_took),
         cmocka_unit_test(steal_is_found),
         cmocka_unit_test(an_idle_gap_names_what_was_waiting),
+        cmocka_unit_test(short_sleeps_are_not_blamed_on_the_compiles_between_them),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -326,6 +326,22 @@ TEST(compiles_that_all_read_many_generated_headers_get_the_newest)
     assert_int_equal(needs->inputs[2 * COUNT], INPUTS_LISTED);
 }
 
+TEST(a_hard_link_keeps_the_maker_of_its_file)
+{
+    g_auto(SketchedBuild) build = build_new("cargo test", 3, FILES_ALL);
+    int64_t rustc = add_job(&build, 0, 0, "rustc main.rs -o deps/app-9f", "", "deps/app-9f");
+    const char *const PATHS[] = {"deps/app-9f", "app"};
+    for (size_t i = 0; i < 2; i++) {
+        sketch_files(build.recording, 0, i == 0 ? ACCESS_READ : ACCESS_WROTE, PATHS[i]);
+        last_use(&build)->time_ns = sketch_ns(1.5);
+        RecordedFile *file = &build.recording->files[build.recording->file_count - 1];
+        file->size_bytes = file->modified_unix_us = 4000;
+    }
+    int64_t user = add_job(&build, 0, 2, "./smoke", "app", "");
+    build_analyse(&build);
+    assert_non_null(need_of(&build, user, rustc));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -349,6 +365,7 @@ int main(void)
         cmocka_unit_test(modules_that_nothing_names_widen_the_range),
         cmocka_unit_test(modules_that_are_named_make_a_chain),
         cmocka_unit_test(compiles_that_all_read_many_generated_headers_get_the_newest),
+        cmocka_unit_test(a_hard_link_keeps_the_maker_of_its_file),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -25,6 +25,7 @@ typedef enum : uint8_t {
     USE_READ,
     USE_WROTE,
     USE_MOVED_AWAY,
+    USE_LINKED,    /* the next access gives this file another name */
     USE_MENTIONED, /* to a program that nothing is known about, which may read or write it */
 } UseKind;
 

@@ -26,6 +26,8 @@ typedef struct {
     GArray *set;        /* of the files at hand */
     size_t grouped;     /* how many files groups have stood for so far */
 
+    GHashTable *driver_reads; /* the RecordedFile that a build tool last read, by its figures */
+
     GArray *named; /* of Access, by invocation */
 } Scan;
 
@@ -160,6 +162,23 @@ static void define_group(Scan *scan, const FileUse *use, size_t limit)
     }
 }
 
+/* A hard link is recorded as a read and a write of files with the same figures. Cargo gives each
+ * product its final name so. */
+static void follow_link(Scan *scan, Access access, const RecordedFile *file, GArray *accesses)
+{
+    if (file->size_bytes <= 0 || file->modified_unix_us == UNKNOWN)
+        return;
+    void *key = GSIZE_TO_POINTER(hash_pair(file->size_bytes, file->modified_unix_us));
+    const RecordedFile *read = g_hash_table_lookup(scan->driver_reads, key);
+    if (access.kind == USE_READ) {
+        g_hash_table_insert(scan->driver_reads, key, (void *)file);
+    } else if (access.kind == USE_WROTE && read != nullptr) {
+        access.kind = USE_LINKED;
+        access.path = scan->path_of_file[read - scan->invocations->recording->files];
+        g_array_append_val(accesses, access);
+    }
+}
+
 static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *accesses)
 {
     static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
@@ -169,16 +188,19 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
     /* It writes the outputs of hits, which their clients' commands name. */
     if (scan->invocations->items[access.invocation].is_server)
         return;
-    bool is_driver_read = use->access == ACCESS_READ &&
-                          scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
+    bool is_driver = scan->invocations->items[access.invocation].role == ROLE_BUILD_TOOL;
+    bool is_driver_read = is_driver && use->access == ACCESS_READ;
     bool is_whole = list_set(scan, use, limit, g_array_set_size(scan->set, 0));
     for (guint i = 0; i < scan->set->len; i++) {
         uint32_t file = g_array_index(scan->set, uint32_t, i);
         const char *name = scan->invocations->recording->files[file].name;
         access.path = scan->path_of_file[file];
         access.is_interface = is_interface_file(name);
-        if (!is_driver_read || !is_dependency_file(name))
-            g_array_append_val(accesses, access);
+        if (is_driver_read && is_dependency_file(name))
+            continue;
+        if (is_driver)
+            follow_link(scan, access, &scan->invocations->recording->files[file], accesses);
+        g_array_append_val(accesses, access);
     }
     Inputs *inputs = &scan->inputs[access.invocation];
     if (use->access == ACCESS_NEEDED)
@@ -230,8 +252,10 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     g_autoptr(GArray) set = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
-    Scan scan = {invocations, inputs,      path_numbers, path_of_file,
-                 made_files,  made_before, groups,       .set = set};
+    g_autoptr(GHashTable) driver_reads = g_hash_table_new(nullptr, nullptr);
+    Scan scan = {invocations,  inputs,     path_numbers,
+                 path_of_file, made_files, made_before,
+                 groups,       .set = set, .driver_reads = driver_reads};
     bool saw_all = saw_all_files(invocations->recording);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];

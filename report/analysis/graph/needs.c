@@ -27,7 +27,7 @@ typedef struct {
     int32_t *step_of;     /* by invocation */
     GHashTable *sharings; /* each step with each shared file that it writes */
     GArray *found;
-    int32_t moved_maker; /* of the file that the previous access renamed, or 0 */
+    int32_t moved_maker; /* of the file that the previous access renamed or linked, or 0 */
 } Matcher;
 
 static void *sharing_key(const Matcher *matcher, const Access *access)
@@ -88,7 +88,7 @@ static void add_need(Matcher *matcher, const Access *access, int32_t maker, Edge
         g_array_append_val(matcher->found, found);
 }
 
-/* What a driver touches up or renames is still its job's product. */
+/* What a driver touches up, renames or links is still its job's product. */
 static void note_write(Matcher *matcher, const Access *access, File *file)
 {
     int32_t maker = matcher->moved_maker ?: file->writer;
@@ -101,7 +101,8 @@ static void match(Matcher *matcher, const Access *access)
 {
     File *file = &matcher->files[access->path];
     Inputs *inputs = &matcher->needs->inputs[access->invocation];
-    int32_t moved_maker = access->kind == USE_MOVED_AWAY ? file->writer : 0;
+    bool passes_on = access->kind == USE_MOVED_AWAY || access->kind == USE_LINKED;
+    int32_t moved_maker = passes_on ? file->writer : 0;
     if (access->kind == USE_WROTE) {
         note_write(matcher, access, file);
     } else if (file->writer != 0) {

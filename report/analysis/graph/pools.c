@@ -150,7 +150,8 @@ static SlotUse read_slots(const PoolScan *scan, char *const *argv, const Pool *o
     const Exec *exec = &invocations->recording->execs[invocations->items[pool->invocation].exec];
     double cpus = host_cpus(&invocations->recording->host);
     int32_t given = scheduler_slots_given(scheduler, argv);
-    bool is_serial = scheduler->default_slots == DEFAULT_SERIAL;
+    bool asks_for_cores = scheduler_asks_for_cores(scheduler, argv);
+    bool is_serial = scheduler->default_slots == DEFAULT_SERIAL && !asks_for_cores;
     pool->slots = MAX(given, 0);
     if (given == 0 && (scheduler->uses_jobserver || scheduler->may_join_jobserver)) {
         const Exec *flags = makeflags_in_force(exec, first_exec_of(invocations, children->last));
@@ -164,7 +165,7 @@ static SlotUse read_slots(const PoolScan *scan, char *const *argv, const Pool *o
                                outer->slots > 1 && children->count > 1;
     }
     const JobLimit *limit = limit_of(scan->settings, exec);
-    if (limit != nullptr && (given == 0 || given == limit->slots)) {
+    if (limit != nullptr && !asks_for_cores && (given == 0 || given == limit->slots)) {
         pool->slots = slots_from_count(limit->slots);
         pool->setting = limit->setting;
         pool->setting_is_guess = given != 0;

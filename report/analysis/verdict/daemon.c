@@ -73,21 +73,6 @@ static void add_seen(GHashTable *table, const void *key, Seen part)
         sum->longest = part.longest;
 }
 
-static double asleep_ns(const Invocation *invocation)
-{
-    const Usage *usage = &invocation->usage;
-    return fmax((double)(invocation->end_ns - invocation->start_ns) -
-                    (double)MAX(usage->cpu_ns, 0) - (double)MAX(usage->cpu_wait_ns, 0),
-                1);
-}
-
-/* The part of its weighted time in which it slept. A driver's is the time when nothing else ran. */
-static double weighted_sleep_ns(const Invocation *invocation)
-{
-    double life_ns = (double)MAX(invocation->end_ns - invocation->start_ns, 1);
-    return (double)invocation->weighted_ns * fmin(asleep_ns(invocation) / life_ns, 1);
-}
-
 /* A new table of Seen, by Invocation. */
 static GHashTable *sum_by_invocation(const Invocations *invocations)
 {

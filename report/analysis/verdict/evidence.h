@@ -58,6 +58,10 @@ void serial_time_clear(SerialTime *serial);
 /* Anything sleeps this long now and then. */
 constexpr int64_t SHORTEST_SLEEP_NS = NS_PER_MS;
 
+/* For how long it neither ran nor waited for a core. */
+double asleep_ns(const Invocation *invocation);
+/* The part of its weighted time in which it slept. A driver's is the time when nothing else ran. */
+double weighted_sleep_ns(const Invocation *invocation);
 /* A new array of Contributor: the wall time for which the build slept in each tool. */
 GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle);
 const Invocation *wait_invocation(const Invocations *invocations, const Wait *wait);

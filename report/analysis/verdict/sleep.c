@@ -1,6 +1,8 @@
 /* What the build slept in, and what that was seen to wait for. */
 #include "report/analysis/verdict/evidence.h"
 
+#include <math.h>
+
 /* A wait that covers less of an invocation's sleep than this does not explain it. */
 constexpr double LEAST_EXPLAINED_SHARE = 0.25;
 
@@ -81,13 +83,42 @@ static const Wait *main_wait(const Slept *slept, int64_t sleep_ns)
     return explains ? slept->longest[most] : nullptr;
 }
 
+double asleep_ns(const Invocation *invocation)
+{
+    const Usage *usage = &invocation->usage;
+    return fmax((double)(invocation->end_ns - invocation->start_ns) -
+                    (double)MAX(usage->cpu_ns, 0) - (double)MAX(usage->cpu_wait_ns, 0),
+                1);
+}
+
+double weighted_sleep_ns(const Invocation *invocation)
+{
+    double life_ns = (double)MAX(invocation->end_ns - invocation->start_ns, 1);
+    return (double)invocation->weighted_ns * fmin(asleep_ns(invocation) / life_ns, 1);
+}
+
+/* A slice's waiting is shared among all that ran in it. Where sleeps are shorter than a slice, that
+ * includes programs that never slept, whose part belongs to those that did. */
+static double sleepers_scale(const Invocations *invocations, const IdleTime *idle)
+{
+    double all_ns = 0, slept_ns = 0;
+    for (size_t i = 0; i < invocations->count; i++) {
+        all_ns += (double)idle[i].waiting_ns;
+        slept_ns += fmin((double)idle[i].waiting_ns, weighted_sleep_ns(&invocations->items[i]));
+    }
+    return all_ns / fmax(slept_ns, 1);
+}
+
 GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle)
 {
     Tally tally = tally_start();
+    double scale = sleepers_scale(invocations, idle);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
-        if (idle[i].waiting_ns >= SHORTEST_SLEEP_NS)
-            tally_add(&tally, invocation->tool, invocation, idle[i].waiting_ns);
+        int64_t slept_ns =
+            llround(fmin(scale * (double)idle[i].waiting_ns, weighted_sleep_ns(invocation)));
+        if (slept_ns >= SHORTEST_SLEEP_NS)
+            tally_add(&tally, invocation->tool, invocation, slept_ns);
     }
     GArray *sleepers = tally_finish(&tally);
     g_autoptr(GHashTable) slept = sum_waits(invocations);
