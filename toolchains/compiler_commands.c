@@ -3,7 +3,7 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
-#include "toolchains/programs.h"
+#include "toolchains/parsed_command.h"
 
 static const char HEADERS[] = "h hh hpp hxx H";
 /* Fortran's `use` reads a file that another compile wrote. */
@@ -19,7 +19,7 @@ static const char CC_OPTIONS[] =
     "-main-file-name -dependency-file -split-dwarf-output -plugin --plugin -soname -h -rpath -Map "
     "-dynamic-linker --dynamic-linker --out-implib";
 
-static bool is_object_file(const char *path)
+bool is_object_file(const char *path)
 {
     return is_listed(path_extension(path), OBJECTS);
 }
@@ -268,20 +268,4 @@ void parse_compiler(ParsedCommand *command, char *const *argv)
         command->kind = KIND_COMPILE;
     else if (command->inputs->len > 0 && command->output != nullptr)
         command->kind = KIND_LINK;
-}
-
-bool is_run_as_compiler(char *const *argv)
-{
-    bool compiles = false, has_source = false, has_object = false;
-    for (; argv[0] != nullptr && argv[1] != nullptr; argv++) {
-        /* It was handed another's command line. */
-        bool is_command = strcmp(argv[1], "--") == 0 ||
-                          (*argv[1] != '-' && *argv[0] != '-' && is_toolchain_program(argv[1]));
-        if (is_command && !compiles && !has_object)
-            return false;
-        compiles |= strcmp(argv[1], "-c") == 0;
-        has_source |= argv[1][0] != '-' && is_source_file(argv[1]);
-        has_object |= strcmp(argv[0], "-o") == 0 && is_object_file(argv[1]);
-    }
-    return compiles && has_source && has_object;
 }

@@ -75,6 +75,7 @@ typedef void CommandParser(ParsedCommand *command, char *const *argv);
 CommandParser parse_program;
 
 bool is_source_file(const char *path);
+bool is_object_file(const char *path);
 
 /* The value of `option` if **argv is that option, written "-o X", "-oX", "--out X" or "--out=X".
  * *argv is then left at the last word that was used. */
@@ -92,9 +93,6 @@ CommandParser parse_cc, parse_backend, parse_ld, parse_ar, parse_ranlib, parse_c
 CommandParser parse_nasm;
 /* For a tool that takes a compiler's command line, and only reads the sources. */
 CommandParser parse_analyser;
-/* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. One that is told which
- * compiler that is for, like Automake's `compile cc`, is none itself. */
-bool is_run_as_compiler(char *const *argv);
 
 CommandParser parse_make, parse_ninja, parse_cmake, parse_meson, parse_subcommand, parse_libtool;
 CommandParser parse_rustc, parse_rustdoc, parse_build_script, parse_go_tool;

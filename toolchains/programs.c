@@ -239,6 +239,22 @@ bool is_toolchain_program(const char *program)
     return tool_in_any_folder(program)->response_syntax != nullptr;
 }
 
+bool is_run_as_compiler(char *const *argv)
+{
+    bool compiles = false, has_source = false, has_object = false;
+    for (; argv[0] != nullptr && argv[1] != nullptr; argv++) {
+        /* It was handed another's command line. */
+        bool is_command = strcmp(argv[1], "--") == 0 ||
+                          (*argv[1] != '-' && *argv[0] != '-' && is_toolchain_program(argv[1]));
+        if (is_command && !compiles && !has_object)
+            return false;
+        compiles |= strcmp(argv[1], "-c") == 0;
+        has_source |= argv[1][0] != '-' && is_source_file(argv[1]);
+        has_object |= strcmp(argv[0], "-o") == 0 && is_object_file(argv[1]);
+    }
+    return compiles && has_source && has_object;
+}
+
 bool is_shell(const char *program)
 {
     return tool_at(program, false)->role == ROLE_SHELL;

@@ -51,6 +51,10 @@ static inline bool runs_scripts(Role role)
     return role == ROLE_SHELL || role == ROLE_INTERPRETER;
 }
 
+/* Whether the command is "... -c ... SOURCE ... -o OBJECT", in any order. One that is told which
+ * compiler that is for, like Automake's `compile cc`, is none itself. */
+bool is_run_as_compiler(char *const *argv);
+
 /* In all of these, `program` is a name or a path. */
 
 /* Whether it is a compiler, assembler, linker or archiver, or a cache in front of one. */

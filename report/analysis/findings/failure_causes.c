@@ -1,5 +1,4 @@
-/* Why an invocation failed, as far as its processes show. The build's output is never read. */
-#include "report/analysis/findings/failures.h"
+#include "report/analysis/findings/failure_causes.h"
 
 #include <signal.h>
 #include <sys/wait.h>
