@@ -13,6 +13,14 @@ static void set_memory(SketchedBuild *build, int64_t process, int own_mib, int m
     usage->file_rss_bytes = mapped_mib * MIB;
 }
 
+/* It finds the process at its peak. */
+static void add_memory_sample(SketchedBuild *build, int64_t process, double time_s)
+{
+    const Usage *usage = &build->recording->processes[process].usage;
+    MemorySample row = {sketch_ns(time_s), process, usage->peak_rss_bytes, usage->file_rss_bytes};
+    recording_append(build->recording, TABLE_MEMORY_SAMPLE, &row);
+}
+
 /* `make -j16` in 1 GiB. Twelve compiles are killed, and the other four go on to their end. */
 static SketchedBuild build_killed(int killed_mib, int finished_mib)
 {
@@ -97,6 +105,8 @@ static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib)
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
     for (int i = 0; i < 8; i++)
         set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), own_mib, mapped_mib);
+    for (int i = 0; i < 8; i++)
+        add_memory_sample(&build, i + 1, i);
     conditions_until(build.recording, 8,
                      (Conditions){.used = 1, .memory_bytes = (own_mib + mapped_mib) * MIB});
     build_analyse(&build);
@@ -104,12 +114,29 @@ static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib)
     return model_safe_slots(model, (Machine){.memory_bytes = memory_mib * MIB}).slots;
 }
 
-TEST(only_a_lone_job_may_keep_its_code_in_the_margin)
+TEST(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory)
 {
-    assert_int_equal(safe_in(200, 40, 155), 1);
+    assert_int_equal(safe_in(140, 40, 155), 0);
+    assert_int_equal(safe_in(152, 40, 155), 1);
+    assert_int_equal(safe_in(200, 40, 155), 2);
     assert_int_equal(safe_in(200, 194, 1), 0);
-    assert_int_equal(safe_in(190, 40, 155), 0);
-    assert_int_equal(safe_in(240, 40, 155), 1);
+}
+
+/* `meson compile` sleeps above its compiles, with 60 MiB of code and 20 of its own. */
+TEST(the_code_of_a_sleeping_driver_takes_no_room)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("meson compile", 8, 1)};
+    set_memory(&build, 0, 20, 60);
+    int64_t ninja = build_idler(&build, 0, 0, 8, "ninja -j1");
+    for (int i = 0; i < 8; i++)
+        set_memory(&build, build_job(&build, ninja, i, i + 1, "gcc -c f%d.c", i), 20, 30);
+    add_memory_sample(&build, 0, 0);
+    for (int i = 0; i < 8; i++)
+        add_memory_sample(&build, ninja + 1 + i, i);
+    conditions_until(build.recording, 8, (Conditions){.used = 1, .memory_bytes = 130 * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_int_equal(model_safe_slots(model, (Machine){.memory_bytes = 135 * MIB}).slots, 4);
 }
 
 /* Room for three of the compiles. */
@@ -177,7 +204,8 @@ int main(void)
         cmocka_unit_test(a_victim_larger_than_all_that_finished_leaves_only_j1),
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
-        cmocka_unit_test(only_a_lone_job_may_keep_its_code_in_the_margin),
+        cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
+        cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),
         cmocka_unit_test(no_remedy_raises_j_beyond_what_fits),
         cmocka_unit_test(a_pool_is_deepened_only_as_far_as_fits),
         cmocka_unit_test(where_no_two_jobs_fit_nothing_advises_more),

@@ -17,8 +17,8 @@ typedef struct {
     float dispatch_cpu_s; /* its driver's work to start it, which holds up the driver's next job */
     float dispatch_sleep_s;
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
-    float growth_bytes;    /* the part of that which it gains steadily as it computes */
-    float ramp_share;      /* of its CPU time, by which it has gained all that */
+    float growth_bytes;    /* the part of that which it gains steadily as it runs */
+    float ramp_share;      /* of its life, by which it has gained all that */
     float interface_share; /* of its work, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
@@ -38,7 +38,9 @@ double demands_measure_requests(Demand *demands, const Profile *profile);
 
 typedef struct {
     double shared_bytes;   /* the code that the jobs share */
+    double hot_bytes;      /* the part of that which they keep coming back to */
     double recorded_bytes; /* the build's peak, without files that were mapped only in passing */
+    double unmapped_bytes; /* the part of that which was no file's */
 } BuildMemory;
 
 /* Fills in memory_bytes, growth_bytes and ramp_share. */

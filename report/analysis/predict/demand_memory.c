@@ -16,11 +16,14 @@ constexpr double MOST_CODE_OVER_MEAN = 1.25;
 /* A program that computes for less than this reads what it maps about once. Those pages are clean,
  * so the kernel can drop them behind it at little cost. */
 constexpr int64_t PASSING_CPU_NS = 500 * NS_PER_MS;
+/* Linux maps a file's pages in runs, so a compiler has more code resident than it runs. With room
+ * for this share, cc1 and cc1plus hardly slow down. With room for 0.55 they thrash. */
+constexpr double HOT_CODE_SHARE = 0.7;
 /* Fewer samples of the build's memory give no mean to trust. */
 constexpr size_t LEAST_MEMORY_SAMPLES = 8;
-/* A compiler takes so many bytes as it starts, and a third of the rest as it reads its headers. */
+/* A program takes so many bytes as it starts, and some of the rest soon after. */
 constexpr double START_UP_BYTES = 0x1p22;
-constexpr double MOST_GROWTH = 2.0 / 3;
+constexpr double MOST_GROWTH = 0.8;
 /* A shorter job is there and gone. */
 constexpr double LEAST_GROWING_S = 0.01;
 /* Before a job has this share of its growth, its pace says little of the rest. */
@@ -35,17 +38,19 @@ typedef struct {
     bool is_split;         /* its largest process was seen to end, so that is all of it */
 } Resident;
 
-/* Of the runs of one tool whose mapped files were seen. */
+/* Of the runs of one tool, for one kind of work, whose mapped files were seen. */
 typedef struct {
-    double runs;
-    double file_bytes;
+    Kind kind;
+    bool is_split; /* else only samples show its files, part of the way through */
+    double weight;
+    double file_bytes; /* their weighted sum */
     double most_file_bytes;
     double cpu_ns;
     double presence; /* the share of the build for which its files are wanted; may exceed 1 */
 } ToolRuns;
 
 typedef struct {
-    GHashTable *runs; /* by the tool's name */
+    GHashTable *runs; /* by tool_key */
     const ToolRuns *busiest;
 } Tools;
 
@@ -83,18 +88,29 @@ static bool is_passing(const Invocation *invocation, const Resident *resident)
     return resident->is_split && invocation->usage.cpu_ns < PASSING_CPU_NS;
 }
 
+/* `gcc` runs one program to compile, and another to link. */
+static void *tool_key(const Invocation *invocation)
+{
+    return GSIZE_TO_POINTER(hash_text(HASH_START + invocation->kind, invocation->tool));
+}
+
 static Tools survey_tools(const Profile *profile, const Resident *residents)
 {
-    Tools tools = {g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free), nullptr};
+    Tools tools = {g_hash_table_new_full(nullptr, nullptr, nullptr, g_free), nullptr};
     for (size_t i = 0; i < profile->invocations->count; i++) {
         if (residents[i].file_bytes <= 0)
             continue;
         const Invocation *invocation = &profile->invocations->items[i];
-        ToolRuns *tool = g_hash_table_lookup(tools.runs, invocation->tool);
+        ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
         if (tool == nullptr)
-            g_hash_table_insert(tools.runs, (char *)invocation->tool, tool = g_new0(ToolRuns, 1));
-        tool->runs++;
-        tool->file_bytes += residents[i].file_bytes;
+            g_hash_table_insert(tools.runs, tool_key(invocation), tool = g_new0(ToolRuns, 1));
+        /* A configure script's many probes touch little of their compiler. */
+        double weight =
+            invocation->kind == KIND_COMPILE ? (double)MAX(invocation->usage.cpu_ns, 1) : 1;
+        tool->kind = invocation->kind;
+        tool->is_split |= residents[i].is_split;
+        tool->weight += weight;
+        tool->file_bytes += weight * residents[i].file_bytes;
         tool->most_file_bytes = fmax(tool->most_file_bytes, residents[i].file_bytes);
         tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
         tool->presence += is_passing(invocation, &residents[i])
@@ -109,7 +125,7 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
 
 static double code_bytes(const ToolRuns *tool)
 {
-    return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->runs);
+    return fmin(tool->most_file_bytes, MOST_CODE_OVER_MEAN * tool->file_bytes / tool->weight);
 }
 
 /* The code of the busiest tool, and of the others for as much of the time as they ran. */
@@ -124,17 +140,33 @@ static double resident_code_bytes(Tools tools)
     return bytes;
 }
 
+/* The kernel can drop the code of a program that mostly sleeps, as a build tool does. */
+static double hot_code_bytes(Tools tools)
+{
+    double bytes = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, tools.runs);
+    for (void *value; g_hash_table_iter_next(&each, nullptr, &value);) {
+        const ToolRuns *tool = value;
+        double busy = tool->kind != KIND_DRIVER ? tool->cpu_ns / fmax(tools.busiest->cpu_ns, 1) : 0;
+        bytes += code_bytes(tool) * (tool == tools.busiest ? 1 : busy) *
+                 (tool->kind == KIND_COMPILE && tool->is_split ? HOT_CODE_SHARE : 1);
+    }
+    return bytes;
+}
+
 static bool maps_in_passing(Tools tools, const Invocation *invocation, const Resident *resident)
 {
     return is_passing(invocation, resident) &&
-           g_hash_table_lookup(tools.runs, invocation->tool) != tools.busiest;
+           g_hash_table_lookup(tools.runs, tool_key(invocation)) != tools.busiest;
 }
 
 static float private_bytes(Tools tools, const Invocation *invocation, const Resident *resident)
 {
-    if (maps_in_passing(tools, invocation, resident))
+    if (maps_in_passing(tools, invocation, resident) ||
+        (invocation->kind == KIND_DRIVER && resident->is_split))
         return resident->anonymous_bytes;
-    const ToolRuns *tool = g_hash_table_lookup(tools.runs, invocation->tool);
+    const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
     double shared_bytes =
         tool != nullptr ? code_bytes(tool) : UNSAMPLED_CODE_SHARE * resident->peak_bytes;
     /* The build keeps room for its busiest tool's code. A tool with more needs it only as it runs.
@@ -144,12 +176,42 @@ static float private_bytes(Tools tools, const Invocation *invocation, const Resi
     return (float)fmax(resident->peak_bytes - shared_bytes, resident->anonymous_bytes);
 }
 
+/* What the processes had mapped at that moment, with that of each tool counted once. */
+static double mapped_bytes_at(const Invocations *invocations, int64_t time_ns)
+{
+    const Recording *recording = invocations->recording;
+    g_autofree bool *is_counted = g_new0(bool, recording->process_count);
+    g_autoptr(GHashTable) by_tool = g_hash_table_new(nullptr, nullptr);
+    double bytes = 0;
+    for (size_t i = recording->memory_sample_count; i-- > 0;) {
+        const MemorySample *row = &recording->memory_samples[i];
+        if (row->time_ns > time_ns || is_counted[row->process] ||
+            recording->processes[row->process].end_ns < time_ns)
+            continue;
+        is_counted[row->process] = true;
+        const Invocation *own =
+            &invocations->items[invocation_at(invocations, row->process, time_ns)];
+        /* A compiler's driver is another program than the one that it waits for. */
+        void *tool =
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(tool_key(own)) + (own->process == row->process));
+        const MemorySample *largest = g_hash_table_lookup(by_tool, tool);
+        int64_t more_bytes = row->file_bytes - (largest != nullptr ? largest->file_bytes : 0);
+        if (more_bytes > 0) {
+            bytes += (double)more_bytes;
+            g_hash_table_insert(by_tool, tool, (void *)row);
+        }
+    }
+    return bytes;
+}
+
 /* As the build's peak is found from its samples and its invocations, but without passing files. */
-static double recorded_bytes(const Profile *profile, Tools tools, const Resident *residents)
+static void measure_recorded(BuildMemory *memory, const Profile *profile, Tools tools,
+                             const Resident *residents)
 {
     const Recording *recording = profile->recording;
     const Invocations *invocations = profile->invocations;
     const MemorySample *row = recording->memory_samples;
+    const Sample *highest = nullptr;
     int64_t sampled_bytes = UNKNOWN;
     for (size_t i = 0, next = 0; i < recording->sample_count; i++) {
         const Sample *sample = &recording->samples[i];
@@ -160,16 +222,22 @@ static double recorded_bytes(const Profile *profile, Tools tools, const Resident
             if (maps_in_passing(tools, &invocations->items[own], &residents[own]))
                 passing_bytes = MAX(passing_bytes, row[next].file_bytes);
         }
+        highest = sample->memory_bytes - passing_bytes > sampled_bytes ? sample : highest;
         sampled_bytes = MAX(sampled_bytes, sample->memory_bytes - passing_bytes);
     }
-    if (sampled_bytes == UNKNOWN)
-        return (double)profile->stages->peak_memory_bytes;
+    if (highest == nullptr) {
+        memory->recorded_bytes = (double)profile->stages->peak_memory_bytes;
+        memory->unmapped_bytes = memory->recorded_bytes - memory->shared_bytes;
+        return;
+    }
+    memory->unmapped_bytes =
+        (double)highest->memory_bytes - mapped_bytes_at(invocations, highest->time_ns);
     double bytes = (double)sampled_bytes;
     for (size_t i = 0; i < invocations->count; i++) {
         bool passing = maps_in_passing(tools, &invocations->items[i], &residents[i]);
         bytes = fmax(bytes, passing ? residents[i].anonymous_bytes : residents[i].peak_bytes);
     }
-    return bytes;
+    memory->recorded_bytes = bytes;
 }
 
 /* A job's peak is that of its invocations that ran together. */
@@ -200,30 +268,36 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools,
     }
 }
 
+static double growable_bytes(const Job *job, const Demand *demand)
+{
+    bool grows = job->child_count == 0 && demand->cpu_s > LEAST_GROWING_S;
+    return grows ? fmax(demand->memory_bytes - START_UP_BYTES, 0) : 0;
+}
+
 /* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
  * much it grows shows in how far below their peaks the jobs were on average. */
 static void measure_growth(Demand *demands, const Profile *profile, double shared_bytes)
 {
     const Graph *graph = profile->graph;
     const Timeline *timeline = &profile->verdicts->timeline;
-    double held_byte_ns = 0, peak_byte_ns = 0;
+    double held_byte_ns = 0, peak_byte_ns = 0, ramp_byte_ns = 0;
     size_t known = 0;
     for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
          slice++) {
         held_byte_ns += fmax((double)slice->memory_bytes - shared_bytes, 0) * slice_ns(slice);
         known += slice->memory_bytes != UNKNOWN;
     }
-    for (size_t i = 0; i < graph->job_count; i++)
-        peak_byte_ns += demands[i].memory_bytes * (double)job_wall_ns(&graph->jobs[i]);
-    if (known < LEAST_MEMORY_SAMPLES || peak_byte_ns <= 0)
-        return;
-    double share = CLAMP(2 * (1 - held_byte_ns / peak_byte_ns), 0, MOST_GROWTH);
     for (size_t i = 0; i < graph->job_count; i++) {
-        Demand *demand = &demands[i];
-        if (graph->jobs[i].child_count == 0 &&
-            demand->cpu_s > fmax(demand->sleep_s, LEAST_GROWING_S))
-            demand->growth_bytes = (float)(fmax(demand->memory_bytes - START_UP_BYTES, 0) * share);
+        double wall_ns = (double)job_wall_ns(&graph->jobs[i]);
+        peak_byte_ns += demands[i].memory_bytes * wall_ns;
+        ramp_byte_ns +=
+            growable_bytes(&graph->jobs[i], &demands[i]) * wall_ns * demands[i].ramp_share / 2;
     }
+    if (known < LEAST_MEMORY_SAMPLES || ramp_byte_ns <= 0)
+        return;
+    double share = CLAMP((peak_byte_ns - held_byte_ns) / ramp_byte_ns, 0, MOST_GROWTH);
+    for (size_t i = 0; i < graph->job_count; i++)
+        demands[i].growth_bytes = (float)(growable_bytes(&graph->jobs[i], &demands[i]) * share);
 }
 
 /* The mean says little of one job. A sample that found it near its peak shows how soon it gets
@@ -237,10 +311,16 @@ static void measure_ramps(Demand *demands, const Profile *profile)
         int32_t index = graph->job_of_invocation[profile->invocations->of_process[sample->process]];
         const Job *job = &graph->jobs[index];
         Demand *demand = &demands[index];
-        if (demand->growth_bytes <= 0)
+        if (growable_bytes(job, demand) <= 0)
             continue;
-        double lacked_bytes = demand->memory_bytes - (double)(sample->bytes - sample->file_bytes);
-        double grown = 1 - fmax(lacked_bytes, 0) / demand->growth_bytes;
+        /* A sample has only its share of the code. All slots shared that, unless the rest would
+         * then be more than the job ever had. */
+        double copies = job->pool != NONE ? MAX(graph->pools[job->pool].peak_jobs, 1) : 1;
+        double own_bytes = (double)sample->bytes - (double)sample->file_bytes / copies;
+        if (own_bytes > demand->memory_bytes / NEARLY_GROWN)
+            own_bytes = (double)(sample->bytes - sample->file_bytes);
+        double lacked_bytes = demand->memory_bytes - own_bytes;
+        double grown = 1 - fmax(lacked_bytes, 0) / growable_bytes(job, demand);
         double lived = share_of(sample->time_ns - job->start_ns, job_wall_ns(job));
         if (grown >= NEARLY_GROWN)
             demand->ramp_share = (float)CLAMP(lived / grown, LEAST_RAMP_SHARE, demand->ramp_share);
@@ -251,10 +331,12 @@ BuildMemory demands_measure_memory(Demand *demands, const Profile *profile)
 {
     g_autofree Resident *residents = measure_residents(profile->invocations);
     Tools tools = survey_tools(profile, residents);
-    BuildMemory memory = {resident_code_bytes(tools), recorded_bytes(profile, tools, residents)};
+    BuildMemory memory = {.shared_bytes = resident_code_bytes(tools)};
+    memory.hot_bytes = fmin(hot_code_bytes(tools), memory.shared_bytes);
+    measure_recorded(&memory, profile, tools, residents);
     measure_peaks(demands, profile, tools, residents);
     g_hash_table_unref(tools.runs);
-    measure_growth(demands, profile, memory.shared_bytes);
     measure_ramps(demands, profile);
+    measure_growth(demands, profile, memory.shared_bytes);
     return memory;
 }

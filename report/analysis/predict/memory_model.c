@@ -9,8 +9,10 @@ constexpr double LEAST_MEMORY_SCALE = 0.5;
 constexpr double MOST_MEMORY_SCALE = 1.5;
 /* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
 constexpr double LIBRARY_BYTES = 0x1p26;
-/* Page tables, the kernel's objects and the headers being read need room too. */
+/* Page tables and the files being written need room too, and runs differ. */
 constexpr double MARGIN_SHARE = 0.05;
+/* So do the kernel's objects for each job's processes, and the small ones around its largest. */
+constexpr double JOB_OVERHEAD_BYTES = 0x1p20;
 /* Two runs of one command peak within this factor of each other. */
 constexpr double SAME_SIZE_FACTOR = 1.1;
 /* A job that was killed or never started is given room to be this many times the largest that was
@@ -50,9 +52,10 @@ MemoryModel memory_measure(Demand *demands, const Profile *profile)
     bool was_killed = ran_out_of_memory(profile->verdicts);
     MemoryModel memory = {
         .shared_bytes = fmax(build.shared_bytes, (double)profile->verdicts->memory.tmpfs_bytes),
-        .code_bytes = build.shared_bytes,
+        .hot_bytes = build.hot_bytes,
         .scale = 1,
         .recorded_bytes = build.recorded_bytes,
+        .unmapped_bytes = build.unmapped_bytes,
         .was_killed = was_killed,
         .is_unbounded = was_killed && is_unbounded(demands, profile),
     };
@@ -86,6 +89,9 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
         /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */
         memory->shared_bytes =
             fmax(memory->shared_bytes, recorded_bytes - own_bytes * memory->scale);
+        double fixed_bytes = fmax(memory->unmapped_bytes - own_bytes * fmax(memory->scale, 1),
+                                  (double)MAX(profile->verdicts->memory.tmpfs_bytes, 0));
+        memory->cold_bytes = fmax(memory->shared_bytes - fixed_bytes - memory->hot_bytes, 0);
         return;
     }
     /* What was swapped out is missing from the jobs' resident sets. */
@@ -101,27 +107,35 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
     memory->unavailable_bytes = fmax((double)profile->recording->host.memory_bytes - got_bytes, 0);
 }
 
+static double spare_bytes(const MemoryModel *memory, int64_t machine_bytes)
+{
+    return (double)machine_bytes - memory->unavailable_bytes - memory->shared_bytes +
+           memory->cold_bytes;
+}
+
 double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes)
 {
     if (machine_bytes <= 0)
         return INFINITY;
-    double room_bytes = (double)machine_bytes - memory->unavailable_bytes - memory->shared_bytes;
+    double room_bytes = spare_bytes(memory, machine_bytes);
     return room_bytes / fmax(memory->scale, memory->largest_bytes > room_bytes ? 1 : 0);
 }
 
 bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result)
 {
-    double available_bytes = (double)machine->memory_bytes - memory->unavailable_bytes;
-    double margin_bytes = available_bytes * MARGIN_SHARE;
-    double room_bytes = available_bytes - margin_bytes - memory->shared_bytes;
+    double free_bytes = spare_bytes(memory, machine->memory_bytes);
+    double margin_bytes = fmax(free_bytes, 0) * MARGIN_SHARE,
+           room_bytes = free_bytes - margin_bytes;
     double scale = fmax(memory->scale, 1), largest_bytes = memory->largest_bytes * scale;
-    double needed_bytes = result->peak_memory_bytes * scale;
-    /* One job at a time needs the least, so it is the thing to try unless it is known not to fit.
-     * The kernel can find its margin by dropping code that the job is done with. */
+    double needed_bytes =
+        result->peak_memory_bytes * scale + JOB_OVERHEAD_BYTES * result->peak_jobs;
+    /* The kernel can find the margin by dropping code for a moment. Several jobs count on only half
+     * of that. One at a time is the thing to try, unless it is known not to fit. */
+    double dropped_bytes = fmin(margin_bytes, memory->hot_bytes);
     if (machine->slots == 1)
-        return needed_bytes <= room_bytes + fmin(margin_bytes, memory->code_bytes);
+        return needed_bytes <= room_bytes + dropped_bytes;
     if (!memory->was_killed)
-        return needed_bytes <= room_bytes;
+        return needed_bytes <= room_bytes + dropped_bytes / 2;
     /* Any slot may get a job as large as the largest, and one of them a larger one still. */
     double unseen_bytes = fmax(UNSEEN_JOB_FACTOR * largest_bytes, UNSEEN_JOB_SHARE * room_bytes);
     needed_bytes =

@@ -5,11 +5,13 @@
 
 typedef struct {
     double shared_bytes;      /* what the build needs once, however many jobs run */
-    double code_bytes;        /* the part of that which is mapped code */
+    double hot_bytes;         /* the part of that which is code in constant use */
+    double cold_bytes;        /* and which is code that the kernel can drop at little cost */
     double scale;             /* jobs do not all peak at the same moment */
     double largest_bytes;     /* but each reaches its own peak, and this is the highest */
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
     double recorded_bytes;    /* what it was seen to need at its peak */
+    double unmapped_bytes;    /* the part of that which was no file's */
     bool was_killed;          /* so it needs more, by an amount that the recording does not show */
     bool is_unbounded;        /* and nothing that ran to its end hints at that amount */
 } MemoryModel;

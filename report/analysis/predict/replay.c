@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/heap.h"
+#include "report/analysis/predict/memory_timeline.h"
 
 /* vfork holds a driver for about this long, until its child has done the exec. */
 constexpr double SPAWN_S = 2e-4;
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     int32_t unmet_edges;
     float computed_share; /* of its CPU time, once it leaves the CPU again */
+    int32_t span;
     bool has_started;
     bool has_lock;
     bool has_ended;
@@ -55,9 +57,10 @@ typedef struct {
     Slots *caps;
     JobState *states;
     DriverState *drivers; /* by job */
-    double memory_bytes;
-    double growth_bytes_per_s; /* of the CPU's clock */
-    double limited_s;          /* what the disk's limits demand for all the jobs so far */
+    double progress_s;    /* a clock that slows down as jobs take turns on the cores */
+    JobSpan *spans;       /* of the jobs that have started */
+    int32_t span_count;
+    double limited_s; /* what the disk's limits demand for all the jobs so far */
     int32_t running;
     ReplayResult result;
 } Simulation;
@@ -74,14 +77,6 @@ static double threads_of(const Simulation *run, int32_t job)
     if (demand->threads_take_slots)
         return MIN(threads, run->settings->slots[run->graph->jobs[job].pool]);
     return threads;
-}
-
-/* By the CPU's clock. */
-static double growth_bytes_per_s(const Simulation *run, int32_t job)
-{
-    const Demand *demand = &run->demands[job];
-    return demand->growth_bytes * threads_of(run, job) /
-           (demand->ramp_share * cpu_s_of(run, demand));
 }
 
 /* Adds a job's load to a resource or, with a sign of -1, takes it off. Returns that load. */
@@ -139,8 +134,7 @@ static void enter_lock(Simulation *run, int32_t job)
                  run->demands[job].sleep_s * run->graph->jobs[job].locked_share);
 }
 
-/* Until the job is full-grown, has written its interface, needs its lock or is done, whichever
- * comes next. */
+/* Until the job has written its interface, needs its lock or is done, whichever comes next. */
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
@@ -153,10 +147,6 @@ static void compute(Simulation *run, int32_t job)
     }
     if (demand->interface_share > from)
         until = MIN(until, demand->interface_share);
-    if (demand->growth_bytes > 0 && demand->ramp_share > from) {
-        until = MIN(until, demand->ramp_share);
-        run->growth_bytes_per_s += growth_bytes_per_s(run, job);
-    }
     run->states[job].computed_share = until;
     use_resource(run, RESOURCE_CPU, job, ((double)until - from) * cpu_s_of(run, demand));
 }
@@ -187,7 +177,8 @@ static void start(Simulation *run, int32_t index)
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
     *free_from_s =
         dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->settings->machine.cpu_speed;
-    run->memory_bytes += (double)demand->memory_bytes - demand->growth_bytes;
+    run->states[index].span = run->span_count;
+    run->spans[run->span_count++] = (JobSpan){index, run->progress_s, .end_s = run->progress_s};
     run->running++;
     run->states[index].has_started = true;
     double sleep_s = dispatched_s - now_s + demand->sleep_s * first_sleep_share(run, index);
@@ -301,7 +292,7 @@ static void end(Simulation *run, int32_t index)
 {
     for (; index != 0; index = run->graph->jobs[index].parent) {
         const Job *job = &run->graph->jobs[index], *driver = &run->graph->jobs[job->parent];
-        run->memory_bytes -= run->demands[index].memory_bytes;
+        run->spans[run->states[index].span].end_s = run->progress_s;
         run->states[index].has_ended = true;
         announce(run, index, JOB_ENDED);
         int32_t *count = &run->drivers[job->parent].ended_count;
@@ -323,8 +314,6 @@ static void leave_cpu(Simulation *run, int32_t index)
     const Job *job = &run->graph->jobs[index];
     const Demand *demand = &run->demands[index];
     float share = run->states[index].computed_share;
-    if (demand->growth_bytes > 0 && share <= demand->ramp_share)
-        run->growth_bytes_per_s -= growth_bytes_per_s(run, index);
     if (share == demand->interface_share) {
         announce(run, index, JOB_WROTE_INTERFACE);
         fill_slots(run, job->parent);
@@ -372,16 +361,14 @@ static ResourceId advance(Simulation *run)
         return next;
     for (ResourceId id = 0; id < RESOURCE_COUNT; id++)
         run->resources[id].clock_s += step_s * rates[id];
-    run->memory_bytes += step_s * rates[RESOURCE_CPU] * run->growth_bytes_per_s;
     ReplayResult *result = &run->result;
+    run->progress_s += step_s * (rates[RESOURCE_CPU] ?: 1);
     result->wall_s += step_s;
     result->cpu_s += step_s * MIN(cpu->load, cpu->capacity);
     result->work_s += step_s * work_rate;
     double usable_cpus = MIN(run->settings->machine.cpus, run->running);
     result->computing_s += step_s * MIN(run->resources[RESOURCE_CPU].load / usable_cpus, 1);
     result->peak_jobs = MAX(result->peak_jobs, run->running);
-    result->peak_memory_bytes = MAX(result->peak_memory_bytes, run->memory_bytes);
-    result->shortage_byte_s += step_s * MAX(run->memory_bytes - run->settings->memory_bytes, 0);
     return next;
 }
 
@@ -391,6 +378,7 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
     g_autofree Slots *caps = g_new0(Slots, graph->caps->len + 1);
     g_autofree JobState *states = g_new0(JobState, graph->job_count);
     g_autofree DriverState *drivers = g_new0(DriverState, graph->job_count);
+    g_autofree JobSpan *spans = g_new(JobSpan, graph->job_count);
     Simulation run = {graph,
                       demands,
                       settings,
@@ -398,6 +386,7 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
                       .caps = caps,
                       .states = states,
                       .drivers = drivers,
+                      .spans = spans,
                       .resources = {{.capacity = INFINITY},
                                     {.capacity = 1},
                                     {.capacity = settings->machine.cpus}}};
@@ -427,6 +416,11 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
         heap_clear(&pools[i].ready);
     for (size_t i = 0; i < graph->caps->len; i++)
         heap_clear(&caps[i].ready);
+    spans[0].end_s = run.progress_s;
+    HeldMemory held = memory_held(spans, (size_t)run.span_count, demands, settings->memory_bytes);
+    run.result.peak_memory_bytes = held.peak_bytes;
+    run.result.shortage_byte_s =
+        held.shortage_byte_s * run.result.wall_s / fmax(run.progress_s, 1e-9);
     run.result.wall_s = fmax(run.result.wall_s, run.limited_s);
     return run.result;
 }
