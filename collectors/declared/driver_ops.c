@@ -89,4 +89,15 @@ static void add_limit(const Driver *driver, const Launch *limited, int32_t slots
                  &(JobLimit){limited->process, slots, setting, pool});
 }
 
-const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files, add_limit};
+static void add_order(const Driver *driver, const Launch *job, DeclaredOrder order, int64_t earlier)
+{
+    static const PrerequisiteKind KINDS[] = {[ORDERED_AFTER_RECIPE] = PREREQUISITE_RECIPE,
+                                             [ORDERED_AFTER_LINE] = PREREQUISITE_LINE,
+                                             [ORDERED_AFTER_NO_MORE] = PREREQUISITE_NO_MORE};
+    const CollectorContext *context = rooted(driver)->context;
+    if (context->files_wanted != WANT_FILES_NONE)
+        recorder_add(context->recorder, TABLE_PREREQUISITE,
+                     &(Prerequisite){job->process, KINDS[order], earlier});
+}
+
+const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files, add_limit, add_order};

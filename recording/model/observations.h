@@ -82,6 +82,20 @@ typedef enum {
     T(setting) /* as users know it, such as the name of a variable */ \
     T(pool)    /* its name among the jobs of one driver; null for a driver's own limit */
 
+/* Recordings store these numbers. */
+typedef enum {
+    PREREQUISITE_RECIPE,  /* `earlier` is the last line of a recipe that it had to wait for */
+    PREREQUISITE_LINE,    /* `earlier` is the line before it in its own recipe */
+    PREREQUISITE_NO_MORE, /* it is a first line, and waited for no more than its other rows say */
+} PrerequisiteKind;
+
+/* What a makefile says about the order of two processes that its make started. */
+#define PREREQUISITE_FIELDS(X, T) X(process) X(kind) X(earlier)
+
+typedef struct {
+    PREREQUISITE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} Prerequisite;
+
 typedef struct {
     WAIT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } Wait;

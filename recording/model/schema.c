@@ -75,6 +75,9 @@ const Table TABLES[TABLE_COUNT] = {
 #define ROW JobLimit
     [TABLE_JOB_LIMIT] = TABLE("job_limit", JOB_LIMIT_FIELDS(INTEGER, TEXT)),
 #undef ROW
+#define ROW Prerequisite
+    [TABLE_PREREQUISITE] = TABLE("prerequisite", PREREQUISITE_FIELDS(INTEGER, TEXT)),
+#undef ROW
 #define ROW Wait
     [TABLE_WAIT] = TABLE("wait", WAIT_FIELDS(INTEGER, TEXT)),
 #undef ROW

@@ -136,6 +136,7 @@ typedef struct {
     X(TimeTrace, time_traces, time_trace_count, TABLE_TIME_TRACE)             \
     X(HeaderTime, header_times, header_time_count, TABLE_HEADER_TIME)         \
     X(JobLimit, job_limits, job_limit_count, TABLE_JOB_LIMIT)                 \
+    X(Prerequisite, prerequisites, prerequisite_count, TABLE_PREREQUISITE)    \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
@@ -165,7 +166,7 @@ typedef enum {
 
 /* In any table, columns of these names hold a moment of the build, and the index of a process. */
 #define TIME_COLUMNS "time_ns start_ns end_ns"
-#define PROCESS_COLUMNS "process id parent peer"
+#define PROCESS_COLUMNS "process id parent peer earlier"
 
 typedef struct {
     const char *name;

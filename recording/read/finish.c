@@ -169,6 +169,11 @@ static bool finish_observations(Recording *recording, GError **error)
         wait->start_ns = CLAMP(wait->start_ns, 0, wait->time_ns);
         wait->peer = wait->peer < (int64_t)recording->process_count ? wait->peer : UNKNOWN;
     }
+    for (size_t i = 0; i < recording->prerequisite_count; i++) {
+        Prerequisite *row = &recording->prerequisites[i];
+        row->earlier =
+            row->earlier >= 0 && row->earlier < row->process ? row->earlier : row->process;
+    }
     for (size_t i = 0; i < recording->job_limit_count; i++) {
         JobLimit *limit = &recording->job_limits[i];
         limit->slots = CLAMP(limit->slots, 1, MAX_SLOTS);

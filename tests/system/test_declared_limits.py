@@ -49,3 +49,12 @@ def test_a_variable_that_became_a_j_is_named(work):
     env = {"MAX_JOBS": "3"}
     assert limits_of(work, "sh", "-c", "make -j$MAX_JOBS; :", env=env) == [("MAX_JOBS", 3)]
     assert limits_of(work, "sh", "-c", "make -j2; :", env=env) == []
+
+
+def test_phony_prerequisites_order_the_jobs_of_a_serial_make(exact):
+    rules = "all: a b c\nc: a\na b c:\n\t@sleep 0.1; : $@\n\t@sleep 0.05\n.PHONY: a b c\n"
+    exact.write("Makefile", rules)
+    exact.run(*exact.wrap("make"))
+    rows = exact.query("SELECT process, earlier FROM prerequisite WHERE kind = 0")
+    lines = [row[0] for row in exact.query("SELECT id FROM process WHERE parent = 0 ORDER BY id")]
+    assert rows == [(lines[4], lines[1])]

@@ -63,7 +63,17 @@ static void add_limit(const Driver *driver, const Launch *limited, int32_t slots
     g_string_append_printf(start_row(driver, limited), "%s=%d", pool ?: setting, slots);
 }
 
-static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files, add_limit};
+static void add_order(const Driver *driver, const Launch *job, DeclaredOrder order, int64_t earlier)
+{
+    GString *rows = start_row(driver, job);
+    if (order == ORDERED_AFTER_NO_MORE)
+        g_string_append(rows, "only");
+    else
+        g_string_append_printf(rows, "%s %d", order == ORDERED_AFTER_LINE ? "continues" : "after",
+                               (int)earlier);
+}
+
+static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files, add_limit, add_order};
 
 static Launch launch_of(int64_t process, const char *command)
 {
@@ -109,7 +119,7 @@ void fake_driver_write(FakeDriver *fake, const char *name, const char *text)
 const char *fake_driver_start(FakeDriver *fake, const char *command)
 {
     Launch job = launch_of(++fake->job_count, command);
-    job.is_sampled = true;
+    job.is_sampled = !fake->sees_all_jobs;
     g_string_truncate(fake->rows, 0);
     if (fake->job_count == 1) {
         fake->tool->find_limits(&fake->driver, &job);

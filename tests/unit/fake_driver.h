@@ -12,6 +12,7 @@ typedef struct {
     const char *other_files; /* the text of all the rest, or null */
     GString *rows;
     int job_count;
+    bool sees_all_jobs; /* otherwise they are sampled */
     bool build_ended;
 } FakeDriver;
 

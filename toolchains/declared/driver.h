@@ -27,6 +27,9 @@ typedef enum {
     DECLARED_MEMBERS,
 } DeclaredUse;
 
+/* As the PrerequisiteKind in the same place. */
+typedef enum { ORDERED_AFTER_RECIPE, ORDERED_AFTER_LINE, ORDERED_AFTER_NO_MORE } DeclaredOrder;
+
 typedef struct Driver Driver;
 
 /* Paths are absolute, in the driver's own root. */
@@ -43,6 +46,9 @@ typedef struct {
     /* As in JobLimit. */
     void (*add_limit)(const Driver *driver, const Launch *limited, int32_t slots,
                       const char *setting, const char *pool);
+    /* As in Prerequisite. */
+    void (*add_order)(const Driver *driver, const Launch *job, DeclaredOrder order,
+                      int64_t earlier);
 } DriverOps;
 
 struct Driver {

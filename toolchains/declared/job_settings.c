@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "toolchains/declared/cargo_config.h"
-#include "toolchains/declared/makefiles.h"
 #include "toolchains/schedulers.h"
 
 /* CMake, PyTorch's extensions and node-gyp turn these into a -j for the tool that they start. */
@@ -76,8 +75,6 @@ void find_make_limits(const Driver *driver, const Launch *first_job)
 {
     find_forwarded(driver, "make");
     find_load(driver, first_job);
-    if (makefiles_are_serial(driver))
-        add_limit(driver, 1, SERIAL_TARGET);
 }
 
 void find_ninja_limits(const Driver *driver, const Launch *)

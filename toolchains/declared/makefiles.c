@@ -1,106 +1,231 @@
 #include "toolchains/declared/makefiles.h"
 
-#include <limits.h>
-#include <string.h>
-
 #include "base/word_lists.h"
 #include "toolchains/build_names.h"
 #include "toolchains/parsed_command.h"
 #include "toolchains/schedulers.h"
 
 /* For each make, of which a build may have thousands. */
-enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20, MAX_REFERENCES = 256 };
+enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20 };
 
 static const char *const DEFAULT_NAMES[] = {"GNUmakefile", "makefile", "Makefile"};
 
+/* The lesser of two is whether both hold. */
+typedef enum : uint8_t { NEVER, MAYBE, ALWAYS } Truth;
+
+/* An open conditional. */
+typedef struct {
+    Truth applies;   /* the branch at hand, within those around it */
+    Truth remaining; /* that a later branch gets its turn */
+} Block;
+
 typedef struct {
     const Driver *driver;
-    GHashTable *variables; /* their text, or null for one that cannot be told */
-    int open_blocks;       /* conditionals and defines */
+    Makefiles *makefiles;
+    MakeVariables *variables;
+    GArray *blocks; /* the first stands for the file itself */
+    MakeRule *rule; /* whose recipe may come next, or null */
+    int open_defines;
     int opens;
-    int references;
     size_t bytes;
-    bool is_serial;
 } Scan;
 
-static const char *skip_blanks(const char *text)
+static char *skip_blanks(char *text)
 {
     return text + strspn(text, " \t");
 }
 
-static const char *variable_text(const Scan *scan, const char *name)
+/* Whether `*text` starts with one of the words. If so, it moves past that. */
+static bool take_word(char **text, const char *words)
 {
-    return g_environ_getenv(scan->driver->launch.argv, name)
-               ?: g_hash_table_lookup(scan->variables, name);
+    size_t length = strspn(*text, "abcdefghijklmnopqrstuvwxyz-");
+    g_autofree char *word = g_strndup(*text, length);
+    char *rest = skip_blanks(*text + length);
+    if (strchr(" \t(", (*text)[length]) == nullptr || *rest == '=' || *rest == ':' ||
+        !is_listed(word, words))
+        return false;
+    *text = rest;
+    return true;
 }
 
-/* False if `text` needs a function, or a variable that cannot be told. */
-static bool expand(Scan *scan, const char *text, GString *out)
+/* Ends the text at the first of `stops`, and gives what follows. */
+static char *cut_at(char *text, const char *stops)
 {
-    while (true) {
-        size_t plain = strcspn(text, "$#");
-        if (out->len + plain > PATH_MAX)
-            return false;
-        g_string_append_len(out, text, (gssize)plain);
-        text += plain;
-        if (*text != '$')
-            return true;
-        const char *end = text + strcspn(text, ")}");
-        if (*end == '\0' || strchr("({", text[1]) == nullptr || scan->references++ > MAX_REFERENCES)
-            return false;
-        g_autofree char *name = g_strndup(text + 2, (size_t)(end - text - 2));
-        const char *value = variable_text(scan, name);
-        if (value == nullptr || !expand(scan, value, out))
-            return false;
-        text = end + 1;
+    char *end = make_find_unbracketed(text, stops), *rest = end + (*end != '\0');
+    *end = '\0';
+    return rest;
+}
+
+static Block *open_block(const Scan *scan)
+{
+    return &g_array_index(scan->blocks, Block, scan->blocks->len - 1);
+}
+
+static Truth are_equal(Scan *scan, const char *first, const char *second)
+{
+    g_autofree char *a = make_expand(scan->variables, first);
+    g_autofree char *b = make_expand(scan->variables, second);
+    return !is_known_text(a) || !is_known_text(b) ? MAYBE : strcmp(a, b) == 0 ? ALWAYS : NEVER;
+}
+
+/* `line` is an "if" of any kind, or nothing. */
+static Truth evaluate(Scan *scan, char *line)
+{
+    bool wants_equal = g_str_has_prefix(line, "ifeq") || g_str_has_prefix(line, "ifndef");
+    Truth equal = MAYBE;
+    if (take_word(&line, "ifdef ifndef")) {
+        g_autofree char *value = g_strdup_printf("$(%s)", line);
+        equal = are_equal(scan, value, "");
+    } else if (!take_word(&line, "ifeq ifneq")) {
+        return ALWAYS;
+    } else if (*line == '(') {
+        char *second = skip_blanks(cut_at(++line, ","));
+        cut_at(second, ")");
+        equal = are_equal(scan, g_strchomp(line), second);
     }
+    return wants_equal ? equal : ALWAYS - equal;
+}
+
+/* False if the line is no part of a conditional. */
+static bool scan_conditional(Scan *scan, char *line)
+{
+    char *rest = line;
+    bool is_open = scan->blocks->len > 1;
+    if (take_word(&rest, "endif")) {
+        g_array_set_size(scan->blocks, scan->blocks->len - is_open);
+        return true;
+    }
+    if (take_word(&rest, "ifeq ifneq ifdef ifndef"))
+        g_array_append_vals(scan->blocks, &(Block){.remaining = open_block(scan)->applies}, 1);
+    else if (!is_open || !take_word(&line, "else"))
+        return false;
+    Block *block = open_block(scan);
+    Truth holds = block->remaining != NEVER ? evaluate(scan, g_strchomp(line)) : NEVER;
+    *block = (Block){MIN(block->remaining, holds), MIN(block->remaining, ALWAYS - holds)};
+    return true;
 }
 
 static bool scan_file(Scan *scan, const char *name);
 
-static void scan_includes(Scan *scan, const char *text)
+static void scan_includes(Scan *scan, const char *text, bool is_optional)
 {
-    g_autoptr(GString) expanded = g_string_new(nullptr);
-    if (!expand(scan, text, expanded))
-        return;
-    g_auto(GStrv) names = g_strsplit_set(expanded->str, " \t", -1);
+    g_auto(GStrv) names = make_expand_words(scan->variables, text);
     for (char **name = names; *name != nullptr; name++) {
-        /* Dependency files are many and large, and hold only prerequisites. */
-        if (**name != '\0' && !is_dependency_file(*name) && !g_str_has_suffix(*name, "depend.make"))
-            scan_file(scan, *name);
+        /* Dependency files are many and large, and name only files that their compiles read. */
+        if (is_dependency_file(*name) || g_str_has_suffix(*name, "depend.make"))
+            continue;
+        bool was_read = is_known_text(*name) && scan->opens < MAX_MAKEFILES &&
+                        (scan_file(scan, *name) || is_optional);
+        scan->variables->has_unread |= !was_read;
     }
 }
 
-/* `rest` follows the variable's name. */
-static void note_assignment(Scan *scan, const char *name, const char *rest)
+/* Ends the name before the sign, and gives that. */
+static char cut_name(char *name, char *equals)
 {
-    const char *equals = rest + strspn(rest, ":?+!");
-    if (*equals != '=' || (*rest == '?' && g_hash_table_contains(scan->variables, name)))
-        return;
-    bool is_inherited = *rest == '?' && launch_variable(&scan->driver->launch, name) != nullptr;
-    bool is_known = scan->open_blocks == 0 && !is_inherited && *rest != '+' && *rest != '!';
-    const char *value = skip_blanks(equals + 1);
-    g_hash_table_insert(scan->variables, g_strdup(name), is_known ? g_strdup(value) : nullptr);
+    char *end = equals;
+    while (end > name && strchr(":+?!", end[-1]) != nullptr)
+        end--;
+    char sign = *end;
+    *end = '\0';
+    return sign;
 }
 
-static void scan_line(Scan *scan, const char *line)
+static void scan_assignment(Scan *scan, char *line, char *equals)
 {
+    char *text = skip_blanks(equals + 1), sign = cut_name(line, equals);
+    g_autofree char *name = make_expand(scan->variables, g_strstrip(line));
+    bool is_certain = open_block(scan)->applies == ALWAYS;
+    make_variables_assign(scan->variables, name, sign, is_certain ? text : UNKNOWN_TEXT);
+    scan->makefiles->has_search_path |= strcmp(name, "VPATH") == 0;
+}
+
+static void note_special_target(Scan *scan, const MakeRule *rule, const char *target)
+{
+    Makefiles *makefiles = scan->makefiles;
+    if (strcmp(target, SERIAL_TARGET) == 0 && !rule->is_uncertain &&
+        rule->prerequisites[0] == nullptr)
+        makefiles->is_serial = true;
+    else if (!is_known_text(target) || is_listed(target, SERIAL_TARGET " .ONESHELL .DEFAULT"))
+        makefiles->has_other_order = true;
+    else if (makefiles->default_goal == nullptr && *target != '.' && strchr(target, '%') == nullptr)
+        makefiles->default_goal = g_strdup(target);
+}
+
+static void scan_rule(Scan *scan, char *line)
+{
+    char *rest = cut_at(line, ":"), *command = cut_at(rest, ";");
+    char *equals = make_find_unbracketed(rest, "=");
+    if (*equals != '\0') {
+        /* A variable that has another value in these targets' recipes. */
+        cut_name(rest, equals);
+        make_variables_override(scan->variables, g_strstrip(rest), UNKNOWN_TEXT);
+        return;
+    }
+    MakeRule *rule = scan->rule = g_new0(MakeRule, 1);
+    g_ptr_array_add(scan->makefiles->rules, rule);
+    rule->is_uncertain = *rest == ':' || open_block(scan)->applies != ALWAYS;
+    rest += *rest == ':';
+    if (*make_find_unbracketed(rest, ":") != '\0') {
+        char *pattern = rest;
+        rest = cut_at(rest, ":");
+        rule->pattern = g_strstrip(make_expand(scan->variables, pattern));
+    }
+    rule->targets = make_expand_words(scan->variables, line);
+    rule->prerequisites = make_expand_words(scan->variables, g_strdelimit(rest, "|", ' '));
+    rule->recipe = g_ptr_array_new_with_free_func(g_free);
+    if (*skip_blanks(command) != '\0')
+        g_ptr_array_add(rule->recipe, g_strdup(command));
+    for (char **target = rule->targets; *target != nullptr; target++)
+        note_special_target(scan, rule, *target);
+    for (char **name = rule->prerequisites; *name != nullptr; name++)
+        scan->makefiles->has_other_order |= strcmp(*name, ".WAIT") == 0;
+}
+
+static void scan_statement(Scan *scan, char *line)
+{
+    bool is_optional = *line != 'i', is_export = false;
+    while (take_word(&line, "export unexport override private"))
+        is_export = true;
+    char *mark = make_find_unbracketed(line, ":=");
+    char *equals = mark + strspn(mark, ":");
+    scan->rule = nullptr;
+    if (take_word(&line, "define undefine")) {
+        cut_at(line, " \t:+?=");
+        make_variables_assign(scan->variables, line, '=', UNKNOWN_TEXT);
+    } else if (take_word(&line, "include -include sinclude")) {
+        scan_includes(scan, line, is_optional);
+    } else if (take_word(&line, "vpath")) {
+        scan->makefiles->has_search_path = true;
+    } else if (*equals == '=') {
+        scan_assignment(scan, line, equals);
+    } else if (*mark == ':') {
+        scan_rule(scan, line);
+    } else if (!is_export) {
+        g_autofree char *text = make_expand(scan->variables, line);
+        scan->variables->has_unread |= *skip_blanks(text) != '\0';
+    }
+}
+
+static void scan_line(Scan *scan, char *line)
+{
+    bool is_recipe = *line == '\t' && scan->rule != nullptr && scan->open_defines == 0;
+    bool applies = open_block(scan)->applies != NEVER;
+    if (is_recipe) {
+        if (applies)
+            g_ptr_array_add(scan->rule->recipe, g_strdup(line));
+        return;
+    }
     line = skip_blanks(line);
-    while (g_str_has_prefix(line, "export ") || g_str_has_prefix(line, "override "))
-        line = skip_blanks(strchr(line, ' '));
-    size_t length = strcspn(line, " \t:?+!=(#");
-    g_autofree char *word = g_strndup(line, length);
-    const char *rest = skip_blanks(line + length);
-    if (is_listed(word, "ifeq ifneq ifdef ifndef define"))
-        scan->open_blocks++;
-    else if (is_listed(word, "endif endef"))
-        scan->open_blocks -= scan->open_blocks > 0;
-    else if (scan->open_blocks == 0 && strcmp(word, SERIAL_TARGET) == 0 && *rest == ':')
-        scan->is_serial = strchr("#;", rest[strspn(rest, ": \t")]) != nullptr;
-    else if (scan->open_blocks == 0 && is_listed(word, "include -include sinclude"))
-        scan_includes(scan, rest);
-    else
-        note_assignment(scan, word, rest);
+    cut_at(line, "#");
+    char *rest = line;
+    take_word(&rest, "export override");
+    bool was_in_define = scan->open_defines > 0;
+    scan->open_defines += take_word(&rest, "define") - (was_in_define && take_word(&rest, "endef"));
+    if (was_in_define || *line == '\0' || scan_conditional(scan, line) || !applies)
+        return;
+    scan->variables->has_unread |= strstr(line, "$(eval ") != nullptr;
+    scan_statement(scan, line);
 }
 
 /* Ends the line with a NUL, and gives the next. A backslash and its line end become blanks. */
@@ -132,12 +257,12 @@ static bool scan_file(Scan *scan, const char *name)
     if (text == nullptr)
         return false;
     scan->bytes += strlen(text);
-    for (char *next = text + byte_order_mark_length(text); *next != '\0' && !scan->is_serial;) {
+    for (char *next = text + byte_order_mark_length(text); *next != '\0';) {
         char *line = next;
         next = cut_line(line);
-        if (*line != '\t')
-            scan_line(scan, line);
+        scan_line(scan, line);
     }
+    scan->rule = nullptr;
     return true;
 }
 
@@ -147,20 +272,42 @@ static const char *makefile_option(char *const **word)
                ?: option_value(word, "--file") ?: option_value(word, "--makefile");
 }
 
-bool makefiles_are_serial(const Driver *driver)
+static void rule_free(void *data)
 {
-    g_autoptr(GHashTable) variables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_hash_table_insert(variables, g_strdup("CURDIR"), g_strdup(driver->job_directory));
-    Scan scan = {.driver = driver, .variables = variables};
+    MakeRule *rule = data;
+    g_strfreev(rule->targets);
+    g_free(rule->pattern);
+    g_strfreev(rule->prerequisites);
+    g_ptr_array_unref(rule->recipe);
+    g_free(rule);
+}
+
+Makefiles *makefiles_read(const Driver *driver)
+{
+    Makefiles *makefiles = g_new(Makefiles, 1);
+    *makefiles = (Makefiles){make_variables_new(&driver->launch),
+                             .rules = g_ptr_array_new_with_free_func(rule_free)};
+    make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
+    g_array_append_vals(blocks, &(Block){.applies = ALWAYS}, 1);
+    Scan scan = {driver, makefiles, &makefiles->variables, .blocks = blocks};
     bool has_makefile = false;
     for (char *const *word = driver->launch.argv; *word != nullptr; word++) {
         const char *name = makefile_option(&word);
         has_makefile |= name != nullptr;
-        if (name != nullptr)
-            scan_file(&scan, name);
+        if (name != nullptr ? !scan_file(&scan, name) : matches_listed(*word, "-E* --eval*"))
+            makefiles->variables.has_unread = true;
     }
     for (size_t i = 0; !has_makefile && i < G_N_ELEMENTS(DEFAULT_NAMES); i++)
         has_makefile = scan_file(&scan, DEFAULT_NAMES[i]);
-    return scan.is_serial;
+    makefiles->has_other_order |= makefiles->variables.has_unread;
+    return makefiles;
+}
+
+void makefiles_free(Makefiles *makefiles)
+{
+    make_variables_clear(&makefiles->variables);
+    g_ptr_array_unref(makefiles->rules);
+    g_free(makefiles->default_goal);
+    g_free(makefiles);
 }

@@ -1,10 +1,28 @@
-/* What can be told from the text of makefiles, without evaluating them. */
+/* The rules of a running make, as far as its makefiles state them plainly. */
 #pragma once
 
-#include "toolchains/declared/driver.h"
+#include "toolchains/declared/make_variables.h"
 
 #define SERIAL_TARGET ".NOTPARALLEL"
 
-/* Whether one that the make reads is sure to have that target, without prerequisites. What is
- * inside a conditional does not count, nor a file whose name takes more than plain variables. */
-bool makefiles_are_serial(const Driver *driver);
+/* One line of a makefile. Its names are expanded, and may have UNKNOWN_TEXT. */
+typedef struct {
+    char **targets;
+    char *pattern;        /* in a static pattern rule, what its targets match; else null */
+    char **prerequisites; /* with the order-only ones */
+    GPtrArray *recipe;    /* of its lines, unexpanded */
+    bool is_uncertain;    /* it may not apply, or may order more than its prerequisites say */
+} MakeRule;
+
+typedef struct {
+    MakeVariables variables;
+    GPtrArray *rules; /* of MakeRule */
+    char *default_goal;
+    bool is_serial;
+    bool has_search_path; /* so a prerequisite may be found under another name */
+    bool has_other_order; /* it has rules or orders that are not in `rules` */
+} Makefiles;
+
+Makefiles *makefiles_read(const Driver *driver);
+void makefiles_free(Makefiles *makefiles);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Makefiles, makefiles_free)

@@ -5,11 +5,12 @@
 #include "toolchains/declared/cargo_units.h"
 #include "toolchains/declared/go_packages.h"
 #include "toolchains/declared/job_settings.h"
+#include "toolchains/declared/make_jobs.h"
 #include "toolchains/declared/ninja_jobs.h"
 #include "toolchains/programs.h"
 
 static const DeclaringTool TOOLS[] = {
-    {"make gmake", find_make_limits, nullptr},
+    {"make gmake", find_make_limits, &MAKE_JOBS},
     {"ninja ninja-build", find_ninja_limits, &NINJA_JOBS},
     {"samu", find_samurai_limits, &NINJA_JOBS},
     {"cargo", find_cargo_limits, &CARGO_UNITS},

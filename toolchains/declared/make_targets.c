@@ -1,0 +1,213 @@
+#include "toolchains/declared/make_targets.h"
+
+#include "base/paths.h"
+
+/* Rules tried and prerequisites added, for one make. */
+constexpr size_t MAX_STEPS = 2'000'000;
+/* A pattern rule's prerequisite may have such a rule of its own, as a generated source does. */
+constexpr int MAX_PATTERN_CHAIN = 2;
+/* Make's own rules for objects, whatever the language. */
+#define BUILT_IN_COMPILE UNKNOWN_TEXT " -c -o $@ " UNKNOWN_TEXT
+
+typedef struct {
+    MakeTarget *target;
+    int chain; /* how many pattern rules in a row led to it */
+} Reached;
+
+typedef struct {
+    Makefiles *makefiles;
+    MakeTargets targets;
+    GPtrArray *pattern_rules;
+    GArray *queue; /* of Reached */
+    size_t steps;
+} Search;
+
+static bool take_steps(Search *search, size_t count)
+{
+    search->steps += count;
+    return search->steps <= MAX_STEPS;
+}
+
+static MakeTarget *target_named(Search *search, const char *name)
+{
+    MakeTarget *target = g_hash_table_lookup(search->targets.by_name, name);
+    if (target == nullptr) {
+        target = g_new(MakeTarget, 1);
+        *target = (MakeTarget){g_strdup(name), g_ptr_array_new(), g_ptr_array_new(),
+                               .is_uncertain = !is_known_text(name) || strpbrk(name, "$*?[")};
+        g_hash_table_insert(search->targets.by_name, target->name, target);
+    }
+    return target;
+}
+
+static MakeTarget *reach(Search *search, const char *name, int chain)
+{
+    MakeTarget *target = target_named(search, name);
+    if (!target->is_reached)
+        g_array_append_vals(search->queue, &(Reached){target, chain}, 1);
+    target->is_reached = true;
+    return target;
+}
+
+/* ".c.o:" is the older way to write "%.o: %.c". */
+static void convert_suffix_rule(MakeRule *rule)
+{
+    char *name = rule->targets[0];
+    char *second = name != nullptr && *name == '.' ? strchr(name + 1, '.') : nullptr;
+    if (second == nullptr || strchr(name, '/') != nullptr || rule->prerequisites[0] != nullptr)
+        return;
+    rule->prerequisites = g_renew(char *, rule->prerequisites, 2);
+    rule->prerequisites[0] = g_strdup_printf("%%%.*s", (int)(second - name), name);
+    rule->prerequisites[1] = nullptr;
+    rule->targets[0] = g_strconcat("%", second, nullptr);
+    g_free(name);
+}
+
+static void index_rule(Search *search, MakeRule *rule)
+{
+    convert_suffix_rule(rule);
+    const char *first = rule->targets[0] ?: "";
+    if (strcmp(first, ".PHONY") == 0) {
+        for (char **name = rule->prerequisites; *name != nullptr; name++)
+            target_named(search, *name)->is_phony = true;
+    } else if (strchr(first, '%') == nullptr) {
+        for (char **name = rule->targets; *name != nullptr; name++)
+            g_ptr_array_add(target_named(search, *name)->rules, rule);
+    } else if (rule->recipe->len > 0) {
+        g_ptr_array_add(search->pattern_rules, rule);
+    }
+}
+
+/* A pattern without a slash is matched to the file's name, and `directory` comes before each. */
+static void add_prerequisites(Search *search, const MakeRule *rule, const char *directory,
+                              const char *stem, int chain, GPtrArray *prerequisites)
+{
+    for (char **name = rule->prerequisites; *name != nullptr; name++) {
+        bool has_stem = stem != nullptr && strchr(*name, '%') != nullptr;
+        g_autofree char *filled = make_pattern_fill(*name, stem ?: "%");
+        g_autofree char *path = g_strconcat(has_stem ? directory : "", filled, nullptr);
+        if (!take_steps(search, 1 + strlen(path) / sizeof(MakeTarget)))
+            return;
+        g_ptr_array_add(prerequisites, reach(search, path, has_stem ? chain : 0));
+    }
+}
+
+/* Takes `prerequisites`. `first` is the one that $< stands for, or null. */
+static void add_recipe(Search *search, MakeTarget *target, const GPtrArray *lines,
+                       GPtrArray *prerequisites, const MakeTarget *first, const char *stem)
+{
+    MakeVariables *variables = &search->makefiles->variables;
+    bool knows_first = first != nullptr && !search->makefiles->has_search_path;
+    make_variables_override(variables, "@", target->name);
+    make_variables_override(variables, "<", knows_first ? first->name : UNKNOWN_TEXT);
+    make_variables_override(variables, "*", stem ?: UNKNOWN_TEXT);
+    MakeRecipe recipe = {target, prerequisites, .lines = g_ptr_array_new_with_free_func(g_free)};
+    for (guint i = 0; i < lines->len && take_steps(search, 1); i++) {
+        g_autofree char *line = make_expand(variables, lines->pdata[i]);
+        char *command = g_strchomp(line + strspn(line, " \t@+-"));
+        /* Make starts no process for these. */
+        if (*command != '\0' && strcmp(command, ":") != 0)
+            g_ptr_array_add(recipe.lines, g_strdup(command));
+    }
+    target->has_recipe |= recipe.lines->len > 0;
+    g_ptr_array_add(search->targets.recipes, g_memdup2(&recipe, sizeof recipe));
+}
+
+/* Returns whether the rule has a recipe. */
+static bool apply_rule(Search *search, MakeTarget *target, const MakeRule *rule)
+{
+    g_autofree char *stem =
+        rule->pattern != nullptr ? make_pattern_stem(rule->pattern, target->name) : nullptr;
+    GPtrArray *all = target->prerequisites;
+    guint first = all->len;
+    target->is_uncertain |= rule->is_uncertain;
+    add_prerequisites(search, rule, "", stem, 0, all);
+    if (rule->recipe->len > 0)
+        add_recipe(search, target, rule->recipe, g_ptr_array_new(),
+                   first < all->len ? all->pdata[first] : nullptr, stem);
+    return rule->recipe->len > 0;
+}
+
+/* Which of them applies depends on the files that exist, so the job's command has to tell. */
+static void apply_pattern_rule(Search *search, Reached reached, const MakeRule *rule)
+{
+    const char *pattern = rule->targets[0], *path = reached.target->name;
+    const char *name = strchr(pattern, '/') != nullptr ? path : path_name(path);
+    /* One that matches anything would give each source a recipe. */
+    if (strcmp(pattern, "%") == 0 && (reached.chain > 0 || strchr(name, '.') != nullptr))
+        return;
+    g_autofree char *stem = make_pattern_stem(pattern, name);
+    if (stem == nullptr)
+        return;
+    g_autofree char *directory = g_strndup(path, (size_t)(name - path));
+    g_autofree char *whole_stem = g_strconcat(directory, stem, nullptr);
+    GPtrArray *own = g_ptr_array_new();
+    add_prerequisites(search, rule, directory, stem, reached.chain + 1, own);
+    add_recipe(search, reached.target, rule->recipe, own, own->len > 0 ? own->pdata[0] : nullptr,
+               whole_stem);
+}
+
+static void resolve(Search *search, Reached reached)
+{
+    MakeTarget *target = reached.target;
+    bool has_own_recipe = false;
+    for (guint i = 0; i < target->rules->len; i++)
+        has_own_recipe |= apply_rule(search, target, target->rules->pdata[i]);
+    if (has_own_recipe || target->is_phony || reached.chain >= MAX_PATTERN_CHAIN)
+        return;
+    for (guint i = 0; i < search->pattern_rules->len && take_steps(search, 1); i++)
+        apply_pattern_rule(search, reached, search->pattern_rules->pdata[i]);
+    if (!target->has_recipe && g_str_has_suffix(target->name, ".o")) {
+        g_autoptr(GPtrArray) lines = g_ptr_array_new();
+        g_ptr_array_add(lines, BUILT_IN_COMPILE);
+        add_recipe(search, target, lines, g_ptr_array_new(), nullptr, nullptr);
+    }
+}
+
+static void target_free(void *data)
+{
+    MakeTarget *target = data;
+    g_free(target->name);
+    g_ptr_array_unref(target->rules);
+    g_ptr_array_unref(target->prerequisites);
+    g_free(target);
+}
+
+static void recipe_free(void *data)
+{
+    MakeRecipe *recipe = data;
+    g_ptr_array_unref(recipe->prerequisites);
+    g_ptr_array_unref(recipe->lines);
+    g_free(recipe);
+}
+
+MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles)
+{
+    g_autoptr(GPtrArray) pattern_rules = g_ptr_array_new();
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Reached));
+    Search search = {makefiles,
+                     {g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, target_free),
+                      g_ptr_array_new_with_free_func(recipe_free)},
+                     pattern_rules,
+                     .queue = queue};
+    for (guint i = 0; i < makefiles->rules->len; i++)
+        index_rule(&search, makefiles->rules->pdata[i]);
+    /* A word that is no goal leads only to recipes that no job will match. */
+    for (char *const *word = driver->launch.argv + 1; *word != nullptr; word++) {
+        if (**word != '-' && strchr(*word, '=') == nullptr)
+            reach(&search, *word, 0);
+    }
+    g_autofree char *chosen = g_strstrip(make_expand(&makefiles->variables, "$(.DEFAULT_GOAL)"));
+    reach(&search, is_known_text(chosen) ? chosen : makefiles->default_goal ?: "", 0);
+    guint done = 0;
+    while (done < queue->len && take_steps(&search, 1) && !driver->ops->must_stop(driver))
+        resolve(&search, g_array_index(queue, Reached, done++));
+    makefiles->has_other_order |= done < queue->len || !take_steps(&search, 0);
+    return search.targets;
+}
+
+void make_targets_clear(MakeTargets *targets)
+{
+    g_hash_table_unref(targets->by_name);
+    g_ptr_array_unref(targets->recipes);
+}

@@ -1,0 +1,33 @@
+/* The targets that a make's goals lead to, each with the recipes that may make it. */
+#pragma once
+
+#include "toolchains/declared/makefiles.h"
+
+typedef struct {
+    char *name;
+    GPtrArray *rules;         /* of MakeRule: those that name it, while they are searched */
+    GPtrArray *prerequisites; /* of MakeTarget, from those rules */
+    bool is_reached;
+    bool is_phony;
+    bool has_recipe;
+    bool is_uncertain; /* it may have other prerequisites too */
+
+    int64_t last_process; /* of its recipe so far, or 0 */
+    bool has_run;         /* to the last line of that */
+    uint32_t visit;       /* the latest search to have come by */
+} MakeTarget;
+
+typedef struct {
+    MakeTarget *target;
+    GPtrArray *prerequisites; /* that only a pattern rule gives it */
+    GPtrArray *lines;         /* expanded */
+    guint next_line;          /* the one after the latest to have run */
+} MakeRecipe;
+
+typedef struct {
+    GHashTable *by_name;
+    GPtrArray *recipes;
+} MakeTargets;
+
+MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles);
+void make_targets_clear(MakeTargets *targets);

@@ -1,0 +1,208 @@
+#include "toolchains/declared/make_variables.h"
+
+#include "base/word_lists.h"
+
+/* For each make, of which a build may have thousands. A reference counts as so many bytes. */
+enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
+
+/* Make gives these a value of its own. */
+static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "
+                               "CC CPP CXX FC LD LEX RM YACC @* <* ^* +* ?* |* *D *F";
+
+static GHashTable *new_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+void make_variables_override(MakeVariables *variables, const char *name, const char *text)
+{
+    g_hash_table_insert(variables->overrides, g_strdup(name), g_strdup(text));
+}
+
+/* An outer make hands down the names in MAKEFLAGS, and their plain values in the environment. */
+static void read_overrides(MakeVariables *variables, char *const *words, bool is_inherited)
+{
+    for (; *words != nullptr; words++) {
+        const char *equals = strchr(*words, '=');
+        if (equals == nullptr || **words == '-')
+            continue;
+        g_autofree char *name = g_strndup(*words, strcspn(*words, ":+?!="));
+        const char *text =
+            is_inherited ? g_environ_getenv(variables->make->environment, name) : equals + 1;
+        make_variables_override(variables, name, text ?: UNKNOWN_TEXT);
+    }
+}
+
+MakeVariables make_variables_new(const Launch *make)
+{
+    MakeVariables variables = {make, new_table(), .overrides = new_table()};
+    g_auto(GStrv) inherited = g_strsplit(launch_variable(make, "MAKEFLAGS") ?: "", " ", -1);
+    read_overrides(&variables, inherited, true);
+    read_overrides(&variables, make->argv, false);
+    return variables;
+}
+
+void make_variables_clear(MakeVariables *variables)
+{
+    g_hash_table_unref(variables->values);
+    g_hash_table_unref(variables->overrides);
+}
+
+/* Null where it is unset. */
+static const char *value_of(const MakeVariables *variables, const char *name)
+{
+    const char *value = g_hash_table_lookup(variables->overrides, name)
+                            ?: g_hash_table_lookup(variables->values, name)
+                                   ?: g_environ_getenv(variables->make->environment, name);
+    return value
+               ?: variables->has_unread || matches_listed(name, BUILT_IN) ? UNKNOWN_TEXT
+                                                                          : nullptr;
+}
+
+static bool spend(MakeVariables *variables, size_t bytes)
+{
+    variables->spent_bytes += bytes;
+    return variables->spent_bytes <= MAX_SPENT_BYTES;
+}
+
+void make_variables_assign(MakeVariables *variables, const char *name, char sign, const char *text)
+{
+    const char *before = value_of(variables, name);
+    if (sign == '?' && before != nullptr)
+        return;
+    char *value;
+    if (sign == '!' || (sign == '+' && before != nullptr && !spend(variables, strlen(before))))
+        value = g_strdup(UNKNOWN_TEXT);
+    else if (sign == '+' && before != nullptr)
+        value = g_strconcat(before, " ", text, nullptr);
+    else
+        value = sign == ':' ? make_expand(variables, text) : g_strdup(text);
+    g_hash_table_insert(variables->values, g_strdup(name), value);
+}
+
+char *make_find_unbracketed(const char *text, const char *stops)
+{
+    for (int depth = 0; *text != '\0' && (depth > 0 || strchr(stops, *text) == nullptr); text++)
+        depth += (*text == '(' || *text == '{') - (depth > 0 && (*text == ')' || *text == '}'));
+    return (char *)text;
+}
+
+char *make_pattern_stem(const char *pattern, const char *word)
+{
+    const char *percent = strchr(pattern, '%');
+    if (percent == nullptr)
+        return strcmp(pattern, word) == 0 ? g_strdup("") : nullptr;
+    size_t before = (size_t)(percent - pattern), fixed = strlen(pattern) - 1;
+    bool matches = strlen(word) >= fixed && strncmp(pattern, word, before) == 0 &&
+                   g_str_has_suffix(word, percent + 1);
+    return matches ? g_strndup(word + before, strlen(word) - fixed) : nullptr;
+}
+
+char *make_pattern_fill(const char *pattern, const char *stem)
+{
+    const char *percent = strchr(pattern, '%');
+    if (percent == nullptr)
+        return g_strdup(pattern);
+    return g_strdup_printf("%.*s%s%s", (int)(percent - pattern), pattern, stem, percent + 1);
+}
+
+static void substitute(MakeVariables *variables, const char *from, const char *to, char *words,
+                       GString *out)
+{
+    const char *blank = "";
+    for (char *word; (word = strtok_r(words, " \t", &words)) != nullptr; blank = " ") {
+        if (!spend(variables, strlen(from) + strlen(to)) || !is_known_text(from)) {
+            g_string_append(out, UNKNOWN_TEXT);
+            return;
+        }
+        g_autofree char *stem = make_pattern_stem(from, word);
+        g_autofree char *changed = stem != nullptr ? make_pattern_fill(to, stem) : nullptr;
+        g_string_append(g_string_append(out, blank), changed ?: word);
+    }
+}
+
+static char *expand(MakeVariables *variables, const char *text, int depth);
+
+/* Expands the text up to the next of `stops`, and moves past that. */
+static char *take_argument(MakeVariables *variables, const char **text, const char *stops,
+                           int depth)
+{
+    const char *end = make_find_unbracketed(*text, stops);
+    g_autofree char *argument = g_strndup(*text, (size_t)(end - *text));
+    *text = end + (*end != '\0');
+    return expand(variables, argument, depth);
+}
+
+/* Only the functions that rename each word of a list. `text` is their arguments. */
+static void call(MakeVariables *variables, const char *name, const char *text, int depth,
+                 GString *out)
+{
+    if (!is_listed(name, "patsubst addprefix addsuffix")) {
+        g_string_append(out, is_listed(name, "info warning error") ? "" : UNKNOWN_TEXT);
+        return;
+    }
+    bool is_general = strcmp(name, "patsubst") == 0;
+    g_autofree char *from = is_general ? take_argument(variables, &text, ",", depth) : nullptr;
+    g_autofree char *part = take_argument(variables, &text, ",", depth);
+    g_autofree char *words = expand(variables, text, depth);
+    g_autofree char *to = g_strconcat(strcmp(name, "addsuffix") == 0 ? "%" : "", part,
+                                      strcmp(name, "addprefix") == 0 ? "%" : "", nullptr);
+    substitute(variables, from != nullptr ? g_strstrip(from) : "%", to, words, out);
+}
+
+/* `text` is what stands between the brackets. */
+static void expand_reference(MakeVariables *variables, const char *text, int depth, GString *out)
+{
+    char stop = *make_find_unbracketed(text, " \t:");
+    g_autofree char *name = take_argument(variables, &text, " \t:", depth);
+    if (g_ascii_isspace(stop)) {
+        call(variables, name, text + strspn(text, " \t"), depth, out);
+        return;
+    }
+    const char *value = is_known_text(name) ? value_of(variables, name) : UNKNOWN_TEXT;
+    g_autofree char *words = expand(variables, value ?: "", depth);
+    if (stop != ':') {
+        g_string_append(out, words);
+        return;
+    }
+    g_autofree char *old = take_argument(variables, &text, "=", depth);
+    g_autofree char *new = expand(variables, text, depth);
+    const char *stem = strchr(old, '%') != nullptr ? "" : "%";
+    g_autofree char *from = g_strconcat(stem, old, nullptr), *to = g_strconcat(stem, new, nullptr);
+    substitute(variables, from, to, words, out);
+}
+
+static char *expand(MakeVariables *variables, const char *text, int depth)
+{
+    if (depth == MAX_DEPTH || !spend(variables, 0) ||
+        !spend(variables, REFERENCE_BYTES + strlen(text)))
+        return g_strdup(UNKNOWN_TEXT);
+    GString *out = g_string_new(nullptr);
+    for (const char *dollar; (dollar = strchr(text, '$')) != nullptr && dollar[1] != '\0';) {
+        g_string_append_len(out, text, dollar - text);
+        bool is_bracketed = dollar[1] == '(' || dollar[1] == '{';
+        const char *start = dollar + 1 + is_bracketed;
+        const char *end = is_bracketed ? make_find_unbracketed(start, ")}") : start + 1;
+        g_autofree char *reference = g_strndup(start, (size_t)(end - start));
+        if (dollar[1] == '$')
+            g_string_append_c(out, '$');
+        else
+            expand_reference(variables, reference, depth + 1, out);
+        text = end + (is_bracketed && *end != '\0');
+    }
+    return g_string_free(g_string_append(out, text), false);
+}
+
+char *make_expand(MakeVariables *variables, const char *text)
+{
+    return expand(variables, text, 0);
+}
+
+char **make_expand_words(MakeVariables *variables, const char *text)
+{
+    g_autofree char *expanded = make_expand(variables, text);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (char *rest = expanded, *word; (word = strtok_r(rest, " \t", &rest)) != nullptr;)
+        g_strv_builder_add(words, g_str_has_prefix(word, "./") ? word + strlen("./") : word);
+    return g_strv_builder_end(words);
+}

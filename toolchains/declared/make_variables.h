@@ -1,0 +1,39 @@
+/* A makefile's variables, and the expansion of text as far as that needs nothing to be run. */
+#pragma once
+
+#include "toolchains/declared/driver.h"
+
+/* Stands in expanded text for any that cannot be told, such as the result of $(shell). */
+#define UNKNOWN_TEXT "\1"
+
+typedef struct {
+    const Launch *make;
+    GHashTable *values;    /* the makefile's own, unexpanded */
+    GHashTable *overrides; /* those that it cannot change: the command line's, and automatic ones */
+    bool has_unread;       /* some text was not read, and it may have set any variable */
+    size_t spent_bytes;
+} MakeVariables;
+
+MakeVariables make_variables_new(const Launch *make);
+void make_variables_clear(MakeVariables *variables);
+
+/* `sign` is the character before the "=": one of ":+?!", or anything else for a plain one. */
+void make_variables_assign(MakeVariables *variables, const char *name, char sign, const char *text);
+void make_variables_override(MakeVariables *variables, const char *name, const char *text);
+
+/* New text. */
+char *make_expand(MakeVariables *variables, const char *text);
+/* A new array of the words that `text` expands to, each without any leading "./". */
+char **make_expand_words(MakeVariables *variables, const char *text);
+
+static inline bool is_known_text(const char *text)
+{
+    return strstr(text, UNKNOWN_TEXT) == nullptr;
+}
+
+/* The first of `stops` that is outside any brackets, or else the end of the text. */
+char *make_find_unbracketed(const char *text, const char *stops);
+/* New text: what the "%" in `pattern` stands for in `word`. Null where it does not match. */
+char *make_pattern_stem(const char *pattern, const char *word);
+/* New text: `pattern` with `stem` in place of any "%". */
+char *make_pattern_fill(const char *pattern, const char *stem);
