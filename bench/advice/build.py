@@ -54,3 +54,15 @@ class Build:
         fix = self.fix.command if self.fix else ""
         recipe = self.command, fix, self.files, self.package, self.setup, self.stretched
         return f"{self.name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:6]}"
+
+
+ONE_JOB = (Setting(jobs=1),)
+ONE_CORE = (Setting(jobs=2, cpus=1),)
+FOUR_JOBS = (Setting(jobs=4),)
+MANY_JOBS = 16, 64
+
+MAKE = "make -j{jobs}"
+NINJA = "ninja -j{jobs}"
+CMAKE = "cmake --build out -j{jobs}"
+# Without CC, Meson uses ccache where it finds one.
+MESON_SETUP = "CC=gcc meson setup out"

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from advice.build import Build, Fix, Setting
-from advice.projects import Files, c_code, names, words
+from advice.build import NINJA, Build, Fix, Setting
+from advice.projects.sources import Files, c_code, names, words
 
 FIXED = Setting(jobs=2, fixed=True)
 ONE_CORE = Setting(jobs=2, cpus=1)
-NINJA = "ninja -j{jobs}"
 CARGO = "cargo build --offline --release -j{jobs}"
 MANY_UNITS = "CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 "
 

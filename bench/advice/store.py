@@ -98,9 +98,10 @@ class Store:
         remark = ", busy host" * timing.busy + f", status {timing.status}" * (timing.status != 0)
         print(f"ran {self.build.name} {path.stem}: {timing.wall_s:.1f} s{remark}", flush=True)
 
-    def truth(self, setting: Setting) -> Timing:
+    def truth(self, setting: Setting, rerun: int = 0) -> Timing:
         """The build without buildstat."""
-        path = HOME / "truth" / self.build.folder_name / f"{setting}.json"
+        name = f"{setting}-rerun{rerun}" if rerun else str(setting)
+        path = HOME / "truth" / self.build.folder_name / f"{name}.json"
         if (timing := self.kept(path, self.policy.truth_since_unix_s)) is None:
             limit_s = self.thrashing_s() if setting.memory_mib else TIMEOUT_S
             timing = self.tree.run(setting, limit_s=limit_s)

@@ -20,8 +20,12 @@ NOISE = 0.04
 SAFE_JOBS_SHARE = 0.75
 # The search for the highest -j that fits ends here.
 MOST_TRIED_JOBS = 15
-# Reading a compiler in takes a few hundred, and thrashing takes thousands.
-THRASHING_FAULTS = 2000
+# A -j that is killed only now and then does not fit.
+FITTING_RUNS = 3
+# Reading a page in again costs about half a millisecond, so this many take a tenth of the time.
+THRASHING_FAULTS_PER_S = 200
+# A limit that no build nears, for a run that starts as cold as the others.
+AMPLE_MIB = 4096
 OBSERVED_FILES = "all", "declared"
 
 
@@ -54,8 +58,9 @@ def wall_at_speed(timing: Timing, cpu_s: float) -> float:
     return timing.wall_s + computing_s * (cpu_s / timing.cpu_s - 1)
 
 
-def fits(timing: Timing) -> bool:
-    return timing.status == 0 and timing.major_faults < THRASHING_FAULTS
+def fits(timing: Timing, ample: Timing) -> bool:
+    allowed = THRASHING_FAULTS_PER_S * max(ample.cpu_s, ample.wall_s)
+    return timing.status == 0 and timing.major_faults - ample.major_faults < allowed
 
 
 def names_fault(build: Build, row: Any) -> bool:
@@ -127,6 +132,9 @@ class Judge:
             if remedy["jobs"] is None or "{jobs}" not in commands:
                 return None
             changes |= {"jobs": remedy["jobs"], "fixed": "{jobs}" not in self.build.command}
+        elif remedy["inner_jobs"] and not self.build.fix and "{jobs}" in self.build.command:
+            # Such a build hands its number on to the tool, perhaps in a way that does not show.
+            changes["jobs"] = remedy["inner_jobs"]
         if names_fault(self.build, remedy):
             changes["fixed"] = True
         return replace(self.setting, **changes) if changes else None
@@ -218,11 +226,15 @@ class Judge:
         return Trial(kind, text, answer["low_s"] <= real_s <= answer["high_s"], abs(error), busy)
 
     def safe_jobs_trials(self, memory_mib: int) -> Iterator[Trial]:
-        runs: list[Timing] = []
+        ample = self.store.truth(Setting(CORES, memory_mib=AMPLE_MIB))
+        runs = [ample]
 
         def overflows(jobs: int) -> bool:
-            runs.append(self.store.truth(Setting(jobs, memory_mib=memory_mib)))
-            return not fits(runs[-1])
+            for rerun in range(FITTING_RUNS):
+                runs.append(self.store.truth(Setting(jobs, memory_mib=memory_mib), rerun))
+                if not fits(runs[-1], ample):
+                    return True
+            return False
 
         highest = bisect.bisect_left(range(1, MOST_TRIED_JOBS + 1), True, key=overflows)
         if highest in (0, MOST_TRIED_JOBS):

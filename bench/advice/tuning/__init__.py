@@ -1,0 +1,1 @@
+"""Rules and constants may be chosen with these builds in view."""

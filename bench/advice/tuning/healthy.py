@@ -1,0 +1,105 @@
+"""Small builds without a fault."""
+
+from advice.build import MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
+from advice.projects.make import (
+    automake_project, make_configure_chain, make_fortran, make_growing_jobs, make_interpreter,
+    make_modules, make_objects, make_precompiled_header,
+)
+from advice.projects.manifests import (
+    cmake_cxx_library, meson_libraries, meson_tools, ninja_jobs, ninja_project,
+)
+from advice.projects.packages import cargo_application, go_packages, setuptools_package
+from advice.projects.scripts import script_assets, script_release
+from advice.projects.sources import c_files, c_sources, chain, growing_graph, layers, names, skewed
+
+HEALTHY = [
+    Build(
+        "make-configure-chain", "make gcc", MAKE, ONE_JOB + (Setting(jobs=2),),
+        files=make_configure_chain(steps=3, count=1),
+    ),
+    Build(
+        "make-fakeroot", "make gcc fakeroot", "fakeroot " + MAKE, ONE_JOB,
+        files=make_objects(4, ".DEFAULT_GOAL = one\none:\n\tgcc -O2 -c *.c"),
+    ),
+    Build(
+        "make-fortran", "make gfortran", MAKE, ONE_JOB,
+        files=make_fortran(growing_graph(9, seed=23), functions=5),
+    ),
+    Build(
+        "make-interpreter", "make gcc bison flex", MAKE,
+        files=make_interpreter([30, 8, 14, 5, 11, 20, 4]), predicted_jobs=(1,),
+    ),
+    Build(
+        "make-mixed-sizes", "make python3", MAKE,
+        files=make_growing_jobs([10, 60, 10, 10, 60, 10, 10, 60, 10, 60]),
+        tight_mib=(180, 260),
+    ),
+    Build("make-modules", "make g++", MAKE, ONE_JOB, files=make_modules(chain(5))),
+    Build(
+        "make-precompiled-header", "make g++", MAKE, ONE_JOB,
+        files=make_precompiled_header(4),
+    ),
+    Build(
+        "make-wide", "make gcc", MAKE, ONE_JOB + ONE_CORE,
+        files=make_objects(8), tight_mib=(48,),
+    ),
+    Build(
+        "automake-libtool", "make gcc autoreconf automake libtoolize", MAKE, ONE_JOB,
+        files=automake_project([8, 3, 5, 2], [7, 4]), setup="autoreconf -i; ./configure",
+    ),
+    Build(
+        "cargo-application", "cargo", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_application([12, 4, 20, 7, 3]),
+    ),
+    Build(
+        "cmake-cxx", "cmake make g++", "CMAKE_BUILD_PARALLEL_LEVEL={jobs} cmake --build out",
+        files=cmake_cxx_library(
+            ["vector", "memory", "cstdio", "map", "cstring", "string", "array", "list"]
+        ),
+        setup="cmake -B out -DCMAKE_BUILD_TYPE=Debug", tight_mib=(140,),
+    ),
+    Build(
+        "go-one-core", "go", "go build -p {jobs} ./...", ONE_CORE,
+        files=go_packages(
+            growing_graph(10, seed=24), [100 * size for size in skewed(10, 4, seed=25)]
+        ),
+    ),
+    Build(
+        "meson-libraries", "meson ninja gcc", "meson compile -C out -j{jobs}", ONE_JOB,
+        files=meson_libraries(layers([2, 4], seed=3)), setup="meson setup out",
+    ),
+    Build(
+        "meson-tools", "meson ninja gcc", "meson compile -C out -j{jobs}", ONE_CORE,
+        files=meson_tools([9, 5, 14, 6, 8, 11, 5, 7, 10]), setup=MESON_SETUP,
+        tight_mib=(100,),
+    ),
+    Build(
+        "ninja-lto", "ninja gcc", NINJA, ONE_CORE,
+        files=ninja_project(c_sources("unit", [12, 7, 16, 5, 9, 11]), "gcc -O2 -flto"),
+    ),
+    Build(
+        "ninja-under-make", "ninja make", MAKE,
+        files={
+            "Makefile": "all:\n\t+ninja\n",
+            "build.ninja": ninja_jobs(names(12), "sleep 0.3; touch $out"),
+        },
+        predicted_jobs=(12,),
+    ),
+    Build(
+        "script-assets", "python3", "python3 assets.py -j {jobs}",
+        files=script_assets([40, 25, 90, 30, 45, 20, 70, 35, 50, 30]),
+        tight_mib=(140, 190),
+    ),
+    Build(
+        "script-release", "sh make gcc tar xz", "sh -e release.sh {jobs}", ONE_JOB,
+        files=script_release([16, 7, 12, 20, 5, 9]),
+    ),
+    Build(
+        "script-xargs", "xargs gcc", "xargs -a sources -n1 -P{jobs} gcc -O2 -c", ONE_CORE,
+        files=c_files(6), setup="ls *.c >sources",
+    ),
+    Build(
+        "setuptools-package", "python3 gcc", "python3 setup.py build -j{jobs}", ONE_JOB,
+        files=setuptools_package({"core": [14, 8, 11], "codec": [12, 6], "fast": [5]}),
+    ),
+]
