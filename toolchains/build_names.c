@@ -130,6 +130,22 @@ bool is_cached_file(const char *path)
            strstr(path, "/go/telemetry/") != nullptr;
 }
 
+char *library_name(const char *path)
+{
+    const char *name = path_name(path);
+    const char *end = g_str_has_suffix(name, ".a") ? strrchr(name, '.') : strstr(name, ".so");
+    if (end == nullptr || !g_str_has_prefix(name, "lib"))
+        return nullptr;
+    return g_strndup(name + strlen("lib"), (size_t)(end - name) - strlen("lib"));
+}
+
+char *library_sought(const char *word)
+{
+    if (g_str_has_prefix(word, "-l"))
+        return g_strdup(word + strlen("-l"));
+    return *word != '-' && g_str_has_suffix(word, ".so") ? library_name(word) : nullptr;
+}
+
 bool is_dependency_file(const char *path)
 {
     return is_listed(path_extension(path), "d dep P Po Plo cmd");

@@ -11,6 +11,11 @@ bool is_product_directory(const char *path);
 /* New text: "liblua" for liblua.so.5.4, and "" for a file that was left with its default name. */
 char *product_name(const char *file);
 
+/* New text: "lua" for liblua.a or liblua.so.5.4. Null for a file that is no library. */
+char *library_name(const char *path);
+/* The same for a word of a link that finds one by a search or a link: -llua, or lib/liblua.so. */
+char *library_sought(const char *word);
+
 /* New text: "stage2" for all-stage2 or configure-stage2-gcc. Null for a goal that names no pass. */
 char *pass_named_in(const char *goal);
 /* "docs" for all-docs. */

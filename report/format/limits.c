@@ -14,10 +14,32 @@ char *describe_driver(const Profile *profile, const Pool *pool)
     const Invocation *driver = invocation_numbered(profile, pool->invocation);
     if (pool->source == SLOTS_SCRIPT && driver->has_script)
         return g_strdup(path_name(invocation_file(driver)));
+    const Invocation *script = script_above(profile->invocations, pool->invocation);
+    if (pool->is_inner && script != nullptr &&
+        (pool->outer == NONE ||
+         script > invocation_numbered(profile, profile->graph->pools[pool->outer].invocation)))
+        return g_strdup_printf("%s in %s", driver->tool, path_name(invocation_file(script)));
     g_autofree char *stage = stage_path(stage_of(profile->stages, driver));
-    if (pool->outer == NONE || g_str_equal(stage, TOP_STAGE))
-        return g_strdup(driver->tool);
-    return g_strdup_printf("%s in %s", driver->tool, stage);
+    if (pool->outer != NONE && !g_str_equal(stage, TOP_STAGE))
+        return g_strdup_printf("%s in %s", driver->tool, stage);
+    return g_strconcat(pool->is_inner ? "the inner " : "", driver->tool, nullptr);
+}
+
+/* Whether its steps are the lines of a recipe, or the commands of one of those. */
+static bool is_in_recipe(const Profile *profile, const Cap *script)
+{
+    const Invocation *owner = invocation_numbered(profile, script->invocation);
+    return owner->role == ROLE_BUILD_TOOL ||
+           (owner->role == ROLE_SHELL && !owner->has_script && owner->parent != NONE &&
+            invocation_numbered(profile, owner->parent)->role == ROLE_BUILD_TOOL);
+}
+
+static const char *script_name(const Profile *profile, const Cap *script)
+{
+    const Invocation *owner = invocation_numbered(profile, script->invocation);
+    if (is_in_recipe(profile, script))
+        return "one recipe";
+    return owner->has_script ? path_name(invocation_file(owner)) : owner->tool;
 }
 
 static Shown show_at_a_time(int32_t slots)
@@ -73,6 +95,9 @@ char *describe_limit(const Profile *profile, Limiter limit)
         g_autofree char *lock = describe_lock(cap);
         return g_strdup_printf("its jobs took turns at %s", lock);
     }
+    if (cap->kind == CAP_SCRIPT)
+        return g_strdup_printf("%s started independent %s one by one", script_name(profile, cap),
+                               cap->name != nullptr ? "jobs" : "builds");
     if (cap->kind == CAP_SERVER)
         return g_strdup_printf("its jobs waited for %s", cap->name);
     if (cap->kind == CAP_UNSEEN)
@@ -96,10 +121,10 @@ static char *describe_raised_pool(const Profile *profile, const Pool *pool, int3
         return g_strdup_printf("the jobserver for %s", driver);
     if (pool->setting != nullptr && !pool->setting_is_guess)
         return g_steal_pointer(&setting);
-    if (pool->scheduler != nullptr) {
-        bool is_inner = pool->outer != NONE && !pool_follows_main(profile->graph, pool);
-        return g_strdup_printf("%s%s %s", is_inner ? "the inner " : "", tool, setting);
-    }
+    if (pool->scheduler != nullptr && pool->is_inner)
+        return g_strdup_printf("%s for %s", setting, driver);
+    if (pool->scheduler != nullptr)
+        return g_strdup_printf("%s %s", tool, setting);
     if (pool->source != SLOTS_SCRIPT)
         return g_strdup_printf("%d job%s in %s", slots, plural(slots), tool);
     return g_strdup_printf("%d jobs at once in %s", slots, driver);
@@ -110,6 +135,11 @@ char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots
     const Cap *cap = limit.cap;
     if (cap == nullptr)
         return describe_raised_pool(profile, limit.pool, slots);
+    if (cap->kind == CAP_SCRIPT && is_in_recipe(profile, cap))
+        return g_strdup_printf("a target for each %s", cap->name ?: "sub-build");
+    if (cap->kind == CAP_SCRIPT)
+        return g_strdup_printf("%d %s at once in %s", slots,
+                               cap->name != nullptr ? "jobs" : "builds", script_name(profile, cap));
     if (cap->kind == CAP_POOL)
         return g_strdup_printf("a depth of %d for the pool %s", slots, cap->name);
     if (cap->kind == CAP_LOCK) {
@@ -118,4 +148,20 @@ char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots
     }
     return g_strdup_printf("%s without %s", invocation_numbered(profile, cap->invocation)->tool,
                            cap->name);
+}
+
+const char *limit_remark(const Profile *profile, Limiter limit)
+{
+    const Pool *pool = limit.pool;
+    if (limit.cap != nullptr && limit.cap->kind == CAP_UNSEEN)
+        return "or whatever else keeps its jobs apart";
+    if (limit.cap != nullptr && limit.cap->kind == CAP_SCRIPT && is_in_recipe(profile, limit.cap))
+        return "one recipe runs them one by one";
+    if (is_scripted(limit))
+        return "they ran one by one";
+    if (pool != nullptr && pool->is_inner && pool->source == SLOTS_GIVEN &&
+        pool->setting == nullptr)
+        return g_intern_string(
+            show("it is given %s%d there", pool->scheduler->option, pool->slots).text);
+    return "no new hardware";
 }

@@ -17,3 +17,5 @@ char *describe_setting(const Pool *pool, int32_t slots);
 
 /* The change that gives a limit so many slots: "make -j8", "make without -l" */
 char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots);
+/* What else its reader should know about that change. This text is constant. */
+const char *limit_remark(const Profile *profile, Limiter limit);

@@ -21,9 +21,9 @@ static char *describe_limit_change(const Profile *profile, const Machine *machin
     return g_strdup_printf("%s, at %s", change, show_jobs(machine->slots).text);
 }
 
-static bool raises_script(const Machine *machine)
+static Limiter main_limit(const Graph *graph)
 {
-    return machine->raised.pool != nullptr && machine->raised.pool->source == SLOTS_SCRIPT;
+    return (Limiter){.pool = graph->main_pool != NONE ? &graph->pools[graph->main_pool] : nullptr};
 }
 
 /* New text. Sets `remark` where there is one. */
@@ -35,15 +35,10 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     case REMEDY_SLOTS:
         *remark = remedy->may_not_fit ? "it may not be enough"
                   : remedy->is_capped ? "more would not fit in memory"
-                                      : "no new hardware";
-        return describe_raised_limit(
-            profile, (Limiter){.pool = &profile->graph->pools[profile->graph->main_pool]},
-            machine->slots);
+                                      : limit_remark(profile, main_limit(profile->graph));
+        return describe_raised_limit(profile, main_limit(profile->graph), machine->slots);
     case REMEDY_LIMIT:
-        if (machine->raised.cap != nullptr && machine->raised.cap->kind == CAP_UNSEEN)
-            *remark = "or whatever else keeps its jobs apart";
-        else
-            *remark = raises_script(machine) ? "they ran one by one" : "no new hardware";
+        *remark = limit_remark(profile, machine->raised);
         return describe_limit_change(profile, machine);
     case REMEDY_CURE:
         *remark = "no new hardware";
@@ -134,6 +129,26 @@ void remedies_add_to_document(Document *document, const Profile *profile, const 
     }
 }
 
+/* `jobs` changes only where the user's own command can change it. */
+static void add_jobs(json_object *row, const Profile *profile, const Machine *machine)
+{
+    const Graph *graph = profile->graph;
+    const Pool *main = main_limit(graph).pool, *inner = machine->raised.pool;
+    int32_t slots = machine->slots, inner_slots = machine->raised_slots;
+    if (main == nullptr && is_scripted(machine->raised)) {
+        slots = inner_slots; /* a script's slots are then the only ones */
+    } else if (main != nullptr && main->is_inner && slots != main->slots) {
+        inner = main;
+        inner_slots = slots;
+        slots = main->slots;
+    }
+    bool has_inner = inner != nullptr && (inner->is_inner || inner->lost_jobserver);
+    g_autofree char *where = has_inner ? describe_driver(profile, inner) : nullptr;
+    json_object_object_add(row, "jobs", json_slots(slots));
+    json_object_object_add(row, "inner_jobs", has_inner ? json_slots(inner_slots) : nullptr);
+    json_object_object_add(row, "where", json_text(where));
+}
+
 json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
 {
     json_object *rows = json_object_new_array();
@@ -141,18 +156,14 @@ json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
         const Prediction *prediction = &remedies->items[i].prediction;
         const char *remark = nullptr;
         g_autofree char *change = describe_change(profile, &remedies->items[i], &remark);
-        const Machine *machine = &prediction->machine;
-        /* Without a -j, a script's slots are the only ones. */
-        int32_t slots = profile->graph->main_pool == NONE && raises_script(machine)
-                            ? machine->raised_slots
-                            : machine->slots;
         double wall_s = remedies->items[i].may_gain ? NAN : prediction->wall_s;
         json_object *row =
             json_of({"text", json_text(change)}, {"remark", json_text(remark)},
                     {"wall_s", json_number(wall_s)}, {"low_s", json_number(prediction->low_s)},
                     {"high_s", json_number(prediction->high_s)},
-                    {"cpus", json_number(prediction->machine.cpus)}, {"jobs", json_slots(slots)},
+                    {"cpus", json_number(prediction->machine.cpus)},
                     {"memory_bytes", json_count(prediction->machine.memory_bytes)});
+        add_jobs(row, profile, &prediction->machine);
         json_object_array_add(rows, row);
     }
     return rows;

@@ -110,6 +110,8 @@ static const char *limit_advice(const Graph *graph, SerialCause cause, Limiter l
         return "Lifting that would help, but a higher -j alone would not";
     if (limit.pool->lost_jobserver)
         return "Fixing that would help, with no new hardware";
+    if (limit.pool->is_inner)
+        return "Raising it there would help, with no new hardware";
     return cause == SERIAL_LIMIT ? "Raising that would help, with no new hardware"
                                  : "A higher -j would help, with no new hardware";
 }

@@ -371,6 +371,9 @@ static SketchedBuild build_at_random(GRand *chance)
         sketch_process(build.recording, process);
         if (process.command != nullptr && g_rand_boolean(chance))
             build_makeflags(&build, 2, true);
+        Prerequisite row = {i, g_rand_int_range(chance, 0, 3),
+                            g_rand_int_range(chance, i / 2, i + 1)};
+        recording_append(build.recording, TABLE_PREREQUISITE, &row);
         static const char *const FILES[] = {"", "a", "a.o", "a.c a.h", "a.rmeta a.d"};
         for (int uses = has_files ? g_rand_int_range(chance, 0, 4) : 0; uses > 0; uses--)
             sketch_files(build.recording, i, g_rand_int_range(chance, 0, ACCESS_COUNT),

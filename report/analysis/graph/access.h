@@ -38,6 +38,9 @@ typedef struct {
     bool is_header;    /* only where a command names it */
 } Access;
 
+/* Bounds the time for each need. A maker and a reader further apart in the tree are not ordered. */
+constexpr int MOST_CLIMBED_LEVELS = 64;
+
 /* Numbers paths from 0, in a table that has direct keys. NONE for a new path, unless `add`. */
 static inline int32_t number_path(GHashTable *numbers, const char *path, bool add)
 {
@@ -69,6 +72,27 @@ static inline bool invocation_is_step(const Invocations *invocations, const Invo
 static inline bool invocation_builds(const Invocation *invocation)
 {
     return builds_a_file(invocation->kind) && !invocation->configures;
+}
+
+/* The nearest script that it runs beneath, or null. A build tool that is one does not count. */
+static inline const Invocation *script_above(const Invocations *invocations, int32_t invocation)
+{
+    for (int level = 0; level < MOST_CLIMBED_LEVELS; level++) {
+        if ((invocation = invocations->items[invocation].parent) == NONE)
+            break;
+        const Invocation *above = &invocations->items[invocation];
+        if (above->has_script && above->role != ROLE_BUILD_TOOL && above->role != ROLE_WRAPPER)
+            return above;
+    }
+    return nullptr;
+}
+
+/* The one that its parent started, before the process went on to any other program. */
+static inline int32_t first_invocation_of(const Invocations *invocations, int64_t index)
+{
+    const Process *process = &invocations->recording->processes[index];
+    return process->exec_count > 0 ? invocations->of_exec[process->first_exec]
+                                   : invocations->of_process[index];
 }
 
 /* What its parent asked for, before any wrapper went on to another program; or null. */

@@ -40,26 +40,55 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
     return (int32_t)graph->job_count++;
 }
 
+/* Its lines are its jobs, as a script's commands are. */
+static int32_t add_recipe(Graph *graph, const Scheduling *scheduling, const RecipeLine *first,
+                          int32_t parent, int64_t *busy_until_ns)
+{
+    int32_t index = add_job(graph, scheduling, first->first, parent, busy_until_ns);
+    Job *recipe = &graph->jobs[index];
+    recipe->inner_pool = graph->jobs[parent].inner_pool;
+    recipe->schedules = recipe->is_background = false;
+    int64_t last_end_ns = graph->invocations->items[first->last].end_ns;
+    recipe->end_ns = CLAMP(last_end_ns, recipe->end_ns, graph->jobs[parent].end_ns);
+    return index;
+}
+
+/* What a daemon starts after its job has ended is part of that job. The times are compared as
+ * doubles, because order_by_end's heap does so. */
+static bool is_late(const Invocation *invocation, const Job *driver)
+{
+    return (double)invocation->start_ns >= (double)driver->end_ns;
+}
+
 static void form_jobs(Graph *graph, const Scheduling *scheduling)
 {
     size_t count = graph->invocations->count;
     g_autofree int32_t *previous_line = recipes_find(graph->invocations, scheduling);
-    g_autofree int64_t *busy_until_ns = g_new0(int64_t, count);
+    g_autofree RecipeLine *lines = prerequisites_find_lines(graph->invocations, scheduling);
+    g_autofree int32_t *recipe_of = g_new0(int32_t, count); /* by first line */
+    size_t most_jobs = count + graph->invocations->recording->prerequisite_count;
+    g_autofree int64_t *busy_until_ns = g_new0(int64_t, most_jobs);
     int32_t *job_of = graph->job_of_invocation = g_new(int32_t, count);
-    graph->jobs = g_new(Job, count);
+    graph->jobs = g_new(Job, most_jobs);
     job_of[0] = add_job(graph, scheduling, 0, NONE, nullptr);
     for (int32_t i = 1; i < (int32_t)count; i++) {
         const Invocation *invocation = &graph->invocations->items[i];
         int32_t starter = MAX(invocation->parent, 0), parent = job_of[starter];
         const Job *driver = &graph->jobs[parent];
-        int32_t line = previous_line[i];
-        /* What a daemon starts after its job has ended is part of that job. The times are compared
-         * as doubles, because order_by_end's heap does so. */
-        bool late = (double)invocation->start_ns >= (double)driver->end_ns;
-        if (driver->invocation != starter || !scheduling[starter].holds_scheduler || late) {
+        int32_t first = lines[i].first, line = lines[i].is_declared ? first : previous_line[i];
+        if (driver->invocation != starter || !scheduling[starter].holds_scheduler ||
+            is_late(invocation, driver)) {
             job_of[i] = parent;
-        } else if (line != NONE && !scheduling[line].holds_scheduler &&
-                   !scheduling[i].holds_scheduler && job_of[line] != parent) {
+        } else if (lines[first].has_jobs) {
+            int32_t recipe = recipe_of[first] =
+                recipe_of[first]
+                    ?: add_recipe(graph, scheduling, &lines[first], parent, &busy_until_ns[parent]);
+            job_of[i] = is_late(invocation, &graph->jobs[recipe])
+                            ? recipe
+                            : add_job(graph, scheduling, i, recipe, &busy_until_ns[recipe]);
+        } else if (line != NONE && line != i && !scheduling[line].holds_scheduler &&
+                   !scheduling[i].holds_scheduler && !lines[lines[line].first].has_jobs &&
+                   job_of[line] != parent) {
             job_of[i] = job_of[line];
             graph->jobs[job_of[i]].end_ns = MIN(invocation->end_ns, driver->end_ns);
         } else {
@@ -121,6 +150,7 @@ static Graph *graph_new(const Invocations *invocations, Needs *needs)
     order_by_end(graph);
     pools_choose_main(graph, scheduling);
     caps_assign(graph, scheduling);
+    scripts_assign_caps(graph);
     return graph;
 }
 
@@ -133,6 +163,7 @@ Graph *graph_build(const Invocations *invocations)
 {
     Graph *graph = graph_new(invocations, needs_find(invocations));
     files_add_edges(graph);
+    scripts_add_edges(graph);
     g_autofree Timing *timings = timing_measure(graph);
     caps_explain_waits(graph, timings);
     locks_find(graph);

@@ -7,10 +7,6 @@
 
 /* A cap that had room for no longer than this, before its driver got to a job, held that job. */
 constexpr int64_t MOST_REFILL_NS = 5 * NS_PER_MS;
-/* A shorter step of a script is like mkdir or echo: it stands between compiles, and orders none. */
-constexpr int64_t LEAST_BARRIER_NS = 20 * NS_PER_MS;
-/* A tool that a script runs this often is taken to be in a loop. */
-constexpr int LEAST_LOOP_ROUNDS = 3;
 /* One or two builders may wait for a prerequisite that they never open. This many show a limit. */
 constexpr int LEAST_HELD_BUILDERS = 3;
 
@@ -33,11 +29,7 @@ static void assign_named_pools(Graph *graph)
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (size_t i = 0; i < recording->job_limit_count; i++) {
         const JobLimit *limit = &recording->job_limits[i];
-        const Process *process = &recording->processes[limit->process];
-        /* Its first program is the one that the driver started. */
-        int32_t invocation = process->exec_count > 0
-                                 ? graph->invocations->of_exec[process->first_exec]
-                                 : graph->invocations->of_process[limit->process];
+        int32_t invocation = first_invocation_of(graph->invocations, limit->process);
         Job *job = &graph->jobs[graph->job_of_invocation[invocation]];
         if (limit->pool == nullptr || limit->slots <= 0 || job->pool == NONE)
             continue;
@@ -57,8 +49,8 @@ static bool only_wraps_a_driver(const Graph *graph, const Job *driver)
     int32_t drivers = 0, builders = 0;
     for (int32_t i = 0; i < driver->child_count; i++) {
         const Job *job = &graph->jobs[driver->children[i]];
-        drivers += job->schedules;
-        builders += job->builds && !job->schedules;
+        drivers += job->child_count > 0;
+        builders += job->builds && job->child_count == 0;
     }
     return drivers == 1 && builders == 0;
 }
@@ -76,7 +68,7 @@ void caps_assign(Graph *graph, const Scheduling *scheduling)
     for (size_t i = 0; graph->caps->len > 0 && i < graph->job_count; i++) {
         const Job *driver = &graph->jobs[i];
         int32_t cap = scheduling[driver->invocation].cap;
-        if (cap != NONE && !only_wraps_a_driver(graph, driver))
+        if (cap != NONE && driver->schedules && !only_wraps_a_driver(graph, driver))
             cap_jobs_of(graph, driver, cap);
     }
     assign_named_pools(graph);
@@ -94,7 +86,7 @@ static bool is_serial_unexplained(const Graph *graph, const Job *driver, const T
             return false;
         if (!job->builds || job->child_count > 0)
             continue;
-        held += before != nullptr && job->inputs == INPUTS_SEEN &&
+        held += before != nullptr && job->inputs >= INPUTS_SEEN &&
                 job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_wall_ns(before);
         before = job;
     }
@@ -152,68 +144,9 @@ static void forget_capped_waits(const Graph *graph, Timing *timings)
     }
 }
 
-static void *tool_of(const Graph *graph, int32_t job)
-{
-    return (void *)graph->invocations->items[graph->jobs[job].invocation].tool;
-}
-
-/* The runs of each of a script's tools. */
-static GHashTable *count_runs(const Graph *graph, const Job *script)
-{
-    GHashTable *runs = g_hash_table_new(nullptr, nullptr);
-    for (int32_t rank = 0; rank < script->child_count; rank++) {
-        void *tool = tool_of(graph, script->children[rank]);
-        int count = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool));
-        g_hash_table_insert(runs, tool, GINT_TO_POINTER(count + 1));
-    }
-    return runs;
-}
-
-static void follow(Graph *graph, int32_t waiter, int32_t awaited, JobEvent event)
-{
-    if (awaited != NONE && awaited < waiter &&
-        graph->jobs[awaited].end_ns <= graph->jobs[waiter].start_ns)
-        graph_add_edge(graph, awaited, (Edge){waiter, event, EDGE_INFERRED, .order = ORDER_LOOSE});
-}
-
-/* Compiles and links need only their files, and so do the rounds of a loop whose files were seen.
- * Any other step may share more, so it stays after all before it, and before the rest. Brief ones
- * only stay in order among themselves. */
-static void keep_script_order(Graph *graph, const Job *script)
-{
-    g_autoptr(GHashTable) runs = count_runs(graph, script);
-    int32_t barrier = NONE, brief = NONE;
-    for (int32_t rank = 0; rank < script->child_count; rank++) {
-        int32_t index = script->children[rank];
-        const Job *job = &graph->jobs[index];
-        int rounds = GPOINTER_TO_INT(g_hash_table_lookup(runs, tool_of(graph, index)));
-        follow(graph, index, barrier, JOB_ENDED);
-        if (job->builds)
-            continue;
-        if (job_wall_ns(job) < LEAST_BARRIER_NS) {
-            follow(graph, index, brief, JOB_ENDED);
-            brief = index;
-        } else if (rounds < LEAST_LOOP_ROUNDS || job->inputs < INPUTS_SEEN) {
-            follow(graph, index, rank > 0 ? script->children[rank - 1] : NONE,
-                   JOB_AND_EARLIER_ENDED);
-            barrier = index;
-        }
-    }
-}
-
 void caps_explain_waits(Graph *graph, Timing *timings)
 {
     assign_unseen_caps(graph, timings);
     if (graph->caps->len > 0)
         forget_capped_waits(graph, timings);
-    for (size_t i = 0; i < graph->job_count; i++) {
-        const Job *job = &graph->jobs[i];
-        if (!job->schedules || graph->pools[job->inner_pool].source != SLOTS_SCRIPT)
-            continue;
-        keep_script_order(graph, job);
-        /* A script never starts a job beside another, however long it pauses between them. */
-        for (int32_t rank = 0; rank < job->child_count; rank++)
-            timings[job->children[rank]] =
-                (Timing){.ended_count = timings[job->children[rank]].ended_count};
-    }
 }

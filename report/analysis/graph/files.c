@@ -41,7 +41,7 @@ static void add_edge(FileScan *scan, int32_t writer, Edge edge)
     bool has_ended =
         jobs[writer].end_ns <= jobs[reader].start_ns && jobs[writer].end_ns < jobs[reader].end_ns;
     if (writer >= reader || (edge.event == JOB_ENDED && !has_ended) ||
-        !jobs[jobs[reader].parent].schedules)
+        !can_start_sooner(scan->graph, &jobs[reader]))
         return;
     uint64_t pair = hash_pair(reader, 2U * writer + edge.is_guess);
     if (level > 0 && !g_hash_table_add(scan->lifted, GSIZE_TO_POINTER(pair)))
@@ -65,7 +65,9 @@ static void add_needs(FileScan *scan, size_t invocation, int32_t reader)
             graph->jobs[writer].interface_ns =
                 maker->start_ns +
                 (int64_t)(INTERFACE_SHARE * (double)(maker->end_ns - maker->start_ns));
-        if (!is_guess || graph->jobs[reader].inputs < INPUTS_DECLARED)
+        bool is_ruled_out = graph->jobs[reader].inputs == INPUTS_DECLARED &&
+                            graph->jobs[reader].parent == graph->jobs[writer].parent;
+        if (!is_guess || !is_ruled_out)
             add_edge(scan, writer,
                      (Edge){reader, is_early ? JOB_WROTE_INTERFACE : JOB_ENDED, needs[i].source,
                             ORDER_LOOSE, .is_guess = is_guess});
@@ -117,6 +119,7 @@ void files_add_edges(Graph *graph)
     bool saw_all = saw_all_files(graph->invocations->recording);
     for (size_t i = 0; i < graph->job_count; i++)
         graph->jobs[i].inputs = graph->needs->tree_inputs[graph->jobs[i].invocation];
+    prerequisites_add_edges(graph);
     for (size_t i = 0; i < graph->invocations->count; i++) {
         int32_t job = graph->job_of_invocation[i];
         if (job == 0)

@@ -24,6 +24,7 @@ typedef struct {
     int32_t spare_cores;   /* that SLOTS_BY_CORES was told to leave */
     int32_t nested_count;  /* the schedulers among its jobs that have slots of their own */
     bool lost_jobserver;   /* a make that ran one job at a time beneath a parallel one */
+    bool is_inner;         /* a script or makefile sets its slots, not the user's command */
     int32_t peak_jobs;     /* the most that ran at once */
 } Pool;
 
@@ -33,6 +34,7 @@ typedef enum : uint8_t {
     CAP_SETTING, /* all of a driver's jobs */
     CAP_LOAD,    /* the same, by a limit on the load average */
     CAP_UNSEEN,  /* the same, where only the timing shows it. Its name is the usual cause */
+    CAP_SCRIPT,  /* the steps of a script or recipe. Its name is their tool, or null for builds */
     /* A job waits for these in its slot. */
     CAP_LOCK,
     CAP_SERVER, /* another job, at the far end of a socket or pipe */
@@ -51,6 +53,12 @@ typedef struct {
     const Pool *pool;
     const Cap *cap;
 } Limiter;
+
+static inline bool is_scripted(Limiter limit)
+{
+    return limit.cap != nullptr ? limit.cap->kind == CAP_SCRIPT
+                                : limit.pool != nullptr && limit.pool->source == SLOTS_SCRIPT;
+}
 
 /* A recording shows only part of the order of its jobs, so there are three estimates of it. */
 typedef enum : uint8_t { ORDER_LOOSE, ORDER_LIKELY, ORDER_TIGHT, ORDER_COUNT } Order;
@@ -72,10 +80,10 @@ typedef struct {
     int32_t next;  /* another edge from the same job, or NONE */
 } Edge;
 
-/* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it:
- * `sh -c 'a | b'` and a whole configure script are each a single job. */
+/* What a driver runs in one slot. A job has jobs of its own only where a pool lies within it, or
+ * it is a recipe of many compiles: `sh -c 'a | b'` and a configure script are each a single job. */
 typedef struct {
-    int32_t invocation; /* its topmost */
+    int32_t invocation; /* its topmost; for a recipe, the first line */
     int32_t parent;     /* the job that started it, or NONE for the command */
     int32_t pool;       /* where it takes a slot, or NONE */
     int32_t inner_pool; /* where its own jobs do, or NONE */
@@ -148,6 +156,20 @@ static inline void graph_add_edge(Graph *graph, int32_t from, Edge edge)
 static inline const Edge *edge_at(const Graph *graph, int32_t index)
 {
     return index != NONE ? &g_array_index(graph->edges, Edge, index) : nullptr;
+}
+
+/* Whether a script started it in its turn, though it may have been ready sooner. */
+static inline bool is_script_step(const Graph *graph, const Job *job)
+{
+    const Job *driver = &graph->jobs[job->parent];
+    return driver->schedules ? graph->pools[driver->inner_pool].source == SLOTS_SCRIPT
+                             : job->cap != NONE && cap_at(graph, job->cap)->kind == CAP_SCRIPT;
+}
+
+/* Whether it has to wait only for what its edges say, and not for all that came before it. */
+static inline bool can_start_sooner(const Graph *graph, const Job *job)
+{
+    return graph->jobs[job->parent].schedules || is_script_step(graph, job);
 }
 
 static inline int64_t job_wall_ns(const Job *job)

@@ -78,6 +78,31 @@ static void scan_words(Scan *scan, const Invocation *invocation, bool is_opaque_
     shell_file_refs_visit(words->argv, add_file_ref, scan);
 }
 
+static void add_library(Scan *scan, UseKind kind, const char *name)
+{
+    int32_t number =
+        name != nullptr ? number_path(scan->path_numbers, name, kind == USE_WROTE) : NONE;
+    if (number != NONE)
+        g_array_append_vals(scan->named,
+                            &(Access){scan->invocation, number, kind, .source = EDGE_INFERRED}, 1);
+}
+
+/* Which file a link took for a library is not known, so it goes by the library's name alone. */
+static void scan_libraries(Scan *scan, const Invocation *invocation, Words *words)
+{
+    const Recording *recording = scan->invocations->recording;
+    g_autofree char *own =
+        invocation->output != nullptr ? library_name(invocation->output) : nullptr;
+    if (invocation->kind == KIND_LINK && invocation->exec != NONE) {
+        words_read(words, recording, exec_arguments(&recording->execs[invocation->exec]));
+        for (size_t i = 0; i < words->count; i++) {
+            g_autofree char *name = library_sought(words->argv[i]);
+            add_library(scan, USE_READ, g_strcmp0(name, own) != 0 ? name : nullptr);
+        }
+    }
+    add_library(scan, USE_WROTE, own);
+}
+
 /* For each invocation: whether it holds a builder or a build tool, whose commands say more. */
 static bool *find_known_tools(const Invocations *invocations)
 {
@@ -111,6 +136,8 @@ static void scan_commands(Scan *scan)
             add_named(scan, USE_WROTE, invocation->output, true);
         if (invocation->side_output != nullptr)
             add_named(scan, USE_WROTE, invocation->side_output, true);
+        if (invocation_builds(invocation) && !saw_all)
+            scan_libraries(scan, invocation, &words);
         if (!builds)
             scan_words(scan, invocation,
                        i > 0 && !holds_known[i] && invocation_is_step(invocations, invocation),

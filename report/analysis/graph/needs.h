@@ -26,6 +26,3 @@ static inline const Need *needs_of(const Needs *needs, size_t invocation, size_t
     *count = needs->first[invocation + 1] - needs->first[invocation];
     return needs->items + needs->first[invocation];
 }
-
-/* Bounds the time for each need. A maker and a reader further apart in the tree are not ordered. */
-constexpr int MOST_CLIMBED_LEVELS = 64;

@@ -116,9 +116,14 @@ static const Exec *makeflags_in_force(const Exec *own, const Exec *child)
     return child != nullptr && (child->jobs != UNKNOWN || child->jobserver > 0) ? child : own;
 }
 
+static bool offers_jobserver(const Pool *outer)
+{
+    return outer != nullptr && outer->scheduler != nullptr && outer->scheduler->uses_jobserver;
+}
+
 static bool shares_slots(const Scheduler *scheduler, const Exec *flags, const Pool *outer)
 {
-    if (outer == nullptr || outer->scheduler == nullptr || !outer->scheduler->uses_jobserver)
+    if (!offers_jobserver(outer))
         return false;
     if (flags->jobserver > 0)
         return flags->jobs == UNKNOWN || flags->jobs == outer->slots;
@@ -161,7 +166,7 @@ static SlotUse read_slots(const PoolScan *scan, char *const *argv, const Pool *o
             return SLOTS_SHARED;
         if (is_serial)
             pool->slots = flags->jobs != UNKNOWN ? slots_from_count(flags->jobs) : 0;
-        pool->lost_jobserver = is_serial && pool->slots <= 1 && outer != nullptr &&
+        pool->lost_jobserver = is_serial && pool->slots <= 1 && offers_jobserver(outer) &&
                                outer->slots > 1 && children->count > 1;
     }
     const JobLimit *limit = limit_of(scan->settings, exec);

@@ -181,6 +181,16 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, const En
     add_barrier(graph, index, tight > likely ? tight : 0, ORDER_TIGHT);
 }
 
+/* The stall's rank where its driver waited for a job that is in no list of prerequisites, as make
+ * does for $(shell); or else 0. */
+static int32_t undeclared(const Graph *graph, const Job *job, Stall stall)
+{
+    const int32_t *siblings = graph->jobs[job->parent].children;
+    return stall.drained && graph->jobs[siblings[stall.ended_count - 1]].inputs < INPUTS_DECLARED
+               ? unexplained(graph, job, stall)
+               : 0;
+}
+
 /* As make does, once it has remade the makefiles that it includes. */
 static bool restarts_driver(const Graph *graph, const Job *job)
 {
@@ -251,9 +261,12 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
         catch_up(siblings, graph, job, timings[i]);
-        if (!graph->jobs[job->parent].schedules || restarts_driver(graph, job))
+        if (!can_start_sooner(graph, job) ||
+            (graph->jobs[job->parent].schedules && restarts_driver(graph, job)))
             add_barrier(graph, i, timings[i].ended_count, ORDER_LOOSE);
-        else if (job->inputs < INPUTS_DECLARED)
+        else if (job->inputs == INPUTS_DECLARED)
+            add_barrier(graph, i, undeclared(graph, job, timings[i].long_stall), ORDER_LOOSE);
+        else if (!is_script_step(graph, job))
             add_scheduled_edges(graph, siblings, endings, i, timings[i]);
         siblings->builders_left -= job->builds;
     }

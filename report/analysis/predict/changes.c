@@ -56,6 +56,10 @@ ChangedBuild changed_build_new(const Graph *graph, const Demand *demands, const 
         sums[job].overlapped_cpu_s += change->spread_cpu_s * (1 - 1 / fmax(change->threads, 1));
         build.demands[job].memory_bytes += (float)change->added_bytes;
         build.demands[job].starts_first |= change->starts_first;
+        /* A recipe of several jobs goes by its first line. */
+        int32_t above = MAX(graph->jobs[job].parent, 0);
+        if (graph->jobs[above].invocation == graph->jobs[job].invocation)
+            build.demands[above].starts_first |= change->starts_first;
     }
     for (size_t i = 0; i < graph->job_count; i++)
         change_cpu(&build.demands[i], &sums[i]);

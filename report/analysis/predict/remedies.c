@@ -112,6 +112,11 @@ static Machine without_limit(const Model *model, Limiter limit)
         machine.raised_slots = limit.pool->lost_jobserver
                                    ? model->profile->graph->pools[limit.pool->outer].slots
                                    : more_slots(model, limit.pool->slots);
+    } else if (limit.cap != nullptr && limit.cap->kind == CAP_SCRIPT) {
+        const Graph *graph = model->profile->graph;
+        machine.raised_slots = MAX(model->recorded.slots, (int32_t)ceil(model->recorded.cpus));
+        if (graph->jobs[graph->job_of_invocation[limit.cap->invocation]].inner_pool != NONE)
+            machine.slots = machine.raised_slots;
     } else if (limit.cap != nullptr && limit.cap->kind != CAP_SERVER) {
         machine.raised_slots =
             limit.cap->kind == CAP_POOL ? more_slots(model, limit.cap->slots) : SLOTS_UNLIMITED;

@@ -14,8 +14,9 @@ int32_t slots_on(const Profile *profile, const Pool *pool, double cpus)
 {
     if (pool->source == SLOTS_BY_CORES && cpus != host_cpus(&profile->recording->host))
         return MAX(scheduler_slots_for_cores(pool->scheduler, cpus) - pool->spare_cores, 1);
-    /* No -j at all says nothing of the cores. */
-    if (pool->source == SLOTS_SERIAL || pool->source == SLOTS_SCRIPT || pool->lost_jobserver)
+    /* No -j at all says nothing of the cores, nor does the -j1 that a makefile hands down. */
+    if (pool->source == SLOTS_SERIAL || pool->source == SLOTS_SCRIPT || pool->lost_jobserver ||
+        (pool->slots == 1 && !pool_follows_main(profile->graph, pool)))
         return pool->slots;
     return follow_cores(profile, pool->slots, cpus);
 }

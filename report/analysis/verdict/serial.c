@@ -37,7 +37,8 @@ static int64_t *find_ready_ns(const Graph *graph, bool with_inferred)
     int64_t *ready_ns = g_new0(int64_t, graph->job_count);
     for (size_t i = 1; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i], *driver = &graph->jobs[job->parent];
-        ready_ns[i] = MAX(ready_ns[i], driver->schedules ? driver->start_ns : job->start_ns);
+        ready_ns[i] =
+            MAX(ready_ns[i], can_start_sooner(graph, job) ? driver->start_ns : job->start_ns);
         for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
              edge = edge_at(graph, edge->next)) {
             if (edge->order <= ORDER_LIKELY && (with_inferred || edge->source != EDGE_INFERRED))
@@ -103,14 +104,14 @@ static Limiter own_limit(const Graph *graph, const Job *job, Queued marks)
     double waiting = share_of(job->lock_wait_ns, job_wall_ns(job));
     if (marks & QUEUED_AT_LOCK && waiting + (1 - waiting) * job->locked_share >= LOCKED_SHARE)
         return (Limiter){.cap = cap_at(graph, job->lock)};
+    const Cap *cap = marks & QUEUED_IN_CAP ? cap_at(graph, job->cap) : nullptr;
     if (job->pool == NONE)
-        return (Limiter){};
+        return (Limiter){.cap = cap};
     const Pool *pool = &graph->pools[job->pool];
     /* Nobody sets the -j of a configure step's trial builds. */
     if (graph->invocations->items[pool->invocation].configures)
         return (Limiter){};
-    const Cap *cap = cap_at(graph, job->cap);
-    if (marks & QUEUED_IN_CAP && cap->slots <= pool->slots)
+    if (cap != nullptr && cap->slots <= pool->slots)
         return (Limiter){.cap = cap};
     bool is_small = pool->slots + 1 <= host_cpus(&graph->invocations->recording->host);
     bool was_full = share_of(job->full_ns, job_wall_ns(job)) >
@@ -133,7 +134,7 @@ static Limiter *find_limits(const Graph *graph, const uint8_t *marks)
         Limiter own = own_limit(graph, job, marks[i]), outer = limits[job->parent];
         bool is_apart =
             is_set(outer) && (job->pool == NONE || outer.pool != &graph->pools[job->pool]);
-        bool yields = !is_set(own) || (own.pool != nullptr && own.pool->source == SLOTS_SCRIPT);
+        bool yields = !is_set(own) || is_scripted(own);
         limits[i] = is_apart && yields ? outer : own;
     }
     return limits;
@@ -141,10 +142,10 @@ static Limiter *find_limits(const Graph *graph, const uint8_t *marks)
 
 static SerialCause cause_of(Limiter limit)
 {
+    if (is_scripted(limit))
+        return SERIAL_SCRIPT;
     if (limit.cap != nullptr)
         return limit.cap->kind == CAP_LOCK ? SERIAL_LOCK : SERIAL_LIMIT;
-    if (limit.pool->source == SLOTS_SCRIPT)
-        return SERIAL_SCRIPT;
     return limit.pool->setting != nullptr ? SERIAL_LIMIT : SERIAL_SLOTS;
 }
 
