@@ -60,7 +60,7 @@ ExtensionAdvice extension_advice(char *const *argv, bool by_extension, int slots
     if (!by_extension)
         return (ExtensionAdvice){
             "pybind11's ParallelCompile",
-            "Install it in setup.py: setuptools itself runs only whole extensions side by side."};
+            "Call it in setup.py: setuptools itself runs only whole extensions side by side."};
     g_autofree char *option = g_strdup_printf("build_ext -j%d", slots);
     return (ExtensionAdvice){g_intern_string(option),
                              "Under pip, set parallel in setup.cfg's [build_ext]."};

@@ -125,22 +125,21 @@ const SlowFlag SLOW_FLAGS[] = {
     {"serial_lto", match_serial_lto, .work = WORK_PARTITIONS, .cpu_factor = 1,
      .pieces = PIECES_PARTITIONS},
 
-    /* Clang 22, from full to thin: zlib's link went from 1.4 to 1.6, and that part's from 1.9
-     * to 2.7. Their compiles took no longer. */
-    {"full_lto", match_full_lto, .serial_share = 0.05, .cpu_factor = 1.3, .pieces = PIECES_MODULES},
+    /* From full to thin under Clang 22, zlib's link went from 1.4 to 1.6, that part's from 1.9
+     * to 2.7, and that of generated code up by a tenth. The compiles took no longer. */
+    {"full_lto", match_full_lto, .serial_share = 0.05, .cpu_factor = 1.2, .pieces = PIECES_MODULES},
 
-    /* Rust 1.96, from fat to thin: an empty program went from 4.6 to 5.0, and one that uses
-     * regex-syntax from 5.6 to 7.4, or to 10.0 with 16 units. The standard library is one piece of
-     * 3.4. Without LTO it is not compiled at all, though some of the rest moves to the libraries.
-     */
-    {"serial_crate", match_fat_for_thin, 1, .serial_share = 0.05, .cpu_factor = 1.5,
+    /* From fat to thin under Rust 1.96, an empty program went from 4.6 to 5.0, a generated one from
+     * 16 to 18, and one that uses regex-syntax from 5.6 to 7.4, or to 10 with 16 units. The
+     * standard library is one piece of 3.4. Without LTO it is not compiled at all. */
+    {"serial_crate", match_fat_for_thin, 1, .serial_share = 0.05, .cpu_factor = 1.3,
      .piece_count = 16, .first_piece_s = 3.4},
-    {"serial_crate", match_fat_for_none, 2, .dropped_s = 3.4, .serial_share = 0.1,
-     .cpu_factor = 1.4, .piece_count = 6},
-    /* regex-syntax, from 1 unit to 16: the front end takes 1.7. Optimised, the rest went from 4.3
-     * to 6.0, a sixth of it in one unit. Unoptimised it went from 1.2 to 0.9, and as bitcode for
-     * LTO from 2.0 to 1.5. */
-    {"serial_crate", match_one_optimised_unit, .serial_share = 0.3, .cpu_factor = 1.4,
+    {"serial_crate", match_fat_for_none, 2, .dropped_s = 3.4, .serial_share = 0.2,
+     .cpu_factor = 1.2, .piece_count = 6},
+    /* From 1 unit to 16, regex-syntax's front end stays at 1.7. Optimised, the rest went from 4.3
+     * to 6.0, with up to a fifth in one unit; a generated crate's went up by a tenth. Unoptimised
+     * it went from 1.2 to 0.9, and as bitcode for LTO from 2.0 to 1.5. */
+    {"serial_crate", match_one_optimised_unit, .serial_share = 0.3, .cpu_factor = 1.2,
      .piece_count = 6},
     {"serial_crate", match_one_unit, .serial_share = 0.55, .cpu_factor = 1, .piece_count = 6},
 
@@ -148,10 +147,11 @@ const SlowFlag SLOW_FLAGS[] = {
      * LLVM's x86 back end        2.49  0.96  0.41    0.50
      * buildstat, with -g         0.34  0.21  0.19    0.19
      * a Rust program, with -g    0.32  0.20  0.11    0.12
+     * 100,000 generated sections 3.4         0.25
      * What their threads add is not counted. */
-    {"slow_linker", match_bfd, .work = WORK_LINKER, .cpu_factor = 0.2, .piece_count = 1,
+    {"slow_linker", match_bfd, .work = WORK_LINKER, .cpu_factor = 0.12, .piece_count = 1,
      .start_up_s = 0.1},
-    {"slow_linker", match_gold, .work = WORK_LINKER, .cpu_factor = 0.4, .piece_count = 1,
+    {"slow_linker", match_gold, .work = WORK_LINKER, .cpu_factor = 0.32, .piece_count = 1,
      .start_up_s = 0.1},
     {},
 };

@@ -89,6 +89,9 @@ void toolchain_run_add_helper(ToolchainRun *run, char *const *argv, HelperUse us
         run->partition_bytes = MAX(run->partition_bytes, use.peak_bytes);
     } else if (matches_listed(name, "as *-as") && partitions_s->len > 0) {
         g_array_index(partitions_s, double, partitions_s->len - 1) += use.cpu_s;
+    } else if (argv[0] != nullptr && g_strcmp0(argv[1], "-cc1") == 0) {
+        g_array_append_val(run->modules_s, use.cpu_s);
+        run->cpu_s -= use.cpu_s;
     } else if (is_listed(name, "make gmake")) {
         run->partition_slots =
             scheduler_slots_given(scheduler_named(name), argv) ?: SLOTS_UNLIMITED;

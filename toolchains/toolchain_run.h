@@ -11,7 +11,7 @@
 typedef struct {
     const Tool *tool;
     BuildSystem system;
-    double cpu_s; /* with its helpers */
+    double cpu_s; /* with its helpers, but not Clang's compiles of sources that it then links */
 
     const char *lto;          /* "-flto=thin", or rustc's "lto=fat" */
     const char *partitioning; /* "-flto-partition=one" */

@@ -1,7 +1,7 @@
 """The sets of builds. build.py says what each field means."""
 
-from advice.cures import CURES
 from advice.held_out import HELD_OUT
+from advice.tuning.cures import CURES
 from advice.tuning.faulty import FAULTY
 from advice.tuning.healthy import HEALTHY
 from advice.tuning.real import REAL

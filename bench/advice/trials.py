@@ -180,7 +180,7 @@ class Judge:
         setting = self.setting
         if setting.memory_mib:
             yield replace(setting, memory_mib=0)
-        elif "{jobs}" in self.build.command:
+        elif "{jobs}" in self.build.command and not self.build.cure:
             # More jobs can gain no more than the cores' idle share.
             truth = self.store.truth(setting)
             if 1 - truth.cpu_s / (setting.cpus * truth.wall_s) >= WORTHWHILE_GAIN:

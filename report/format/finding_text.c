@@ -1,140 +1,24 @@
 #include "report/format/findings.h"
 
-#include "base/paths.h"
-#include "report/analysis/labels.h"
-#include "report/format/limits.h"
+#include "report/format/finding_template.h"
 #include "report/format/phrases.h"
 
 /* These keep a sentence to a line or two. */
-constexpr size_t MOST_NAMED = 3;
 constexpr size_t MOST_NAMED_SLEEPERS = 2;
 constexpr size_t QUOTED_BYTES = 48;
 /* An earlier moment is "the start". */
 constexpr int64_t EARLIEST_SHOWN_NS = 100 * NS_PER_MS;
 
-/* One of its figures, or its "gain_ns". */
-static double figure(const Finding *finding, const char *name)
-{
-    for (size_t i = 0; i < MOST_FIGURES; i++) {
-        if (g_strcmp0(finding->figures[i].name, name) == 0)
-            return finding->figures[i].value;
-    }
-    g_assert(g_str_equal(name, "gain_ns"));
-    return (double)finding->gain_ns;
-}
-
-static Shown show_named(const char *name, double value)
-{
-    if (g_str_has_suffix(name, "_ns"))
-        return show_seconds(value / NS_PER_S);
-    if (g_str_has_suffix(name, "_bytes"))
-        return show_bytes((int64_t)value);
-    if (g_str_has_suffix(name, "share"))
-        return show_percent(value);
-    return g_str_has_suffix(name, "cores") ? show_cores(value) : show_exact((int64_t)value);
-}
-
-static char *contributor_label(const Contributor *each)
-{
-    return each->name != nullptr ? g_strdup(each->name) : invocation_label(each->invocation);
-}
-
-/* "g++ big.cc (12 GiB, at 8.0s)", "ffmpeg (12s of CPU)" */
-static char *describe_contributor(const Finding *finding, size_t index)
-{
-    const Contributor *each = contributor_at(finding->contributors, index);
-    g_autofree char *label = contributor_label(each);
-    Shown amount = show_named(finding->amount_name, each->amount);
-    if (each->process != nullptr)
-        return g_strdup_printf("%s (%s, at %s)", label, amount.text,
-                               show_duration(each->process->end_ns).text);
-    bool says_cpu = index == 0 && g_str_equal(finding->amount_name, "cpu_ns");
-    return g_strdup_printf("%s (%s%s)", label, amount.text, says_cpu ? " of CPU" : "");
-}
-
-/* Adds the first few to `items`, and one more item for all the others. */
-static char *list_contributors(GPtrArray *items, const Finding *finding)
-{
-    size_t count = finding->contributors->len;
-    for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
-        g_ptr_array_add(items, describe_contributor(finding, i));
-    if (count > MOST_NAMED) {
-        int64_t rest = contributors_sum(finding->contributors, MOST_NAMED);
-        phrases_add(items, "%zu more (%s)", count - MOST_NAMED,
-                    show_named(finding->amount_name, rest).text);
-    }
-    return phrases_join(items, " and ");
-}
-
-/* What {name} stands for in a sentence: one of these phrases, or else a figure. */
-static char *expand(const Finding *finding, const char *name)
-{
-    const GArray *contributors = finding->contributors;
-    g_autoptr(GPtrArray) items = phrases_new();
-    if (g_str_has_prefix(name, "contributors") && contributors->len > 0)
-        return list_contributors(items, finding);
-    if (g_str_has_prefix(name, "contributors or "))
-        return g_strdup(name + strlen("contributors or "));
-    if (g_str_equal(name, "first name"))
-        return contributor_label(contributor_at(contributors, 0));
-    if (g_str_equal(name, "first file")) {
-        const Invocation *first = contributor_at(contributors, 0)->invocation;
-        return g_strdup(path_name(invocation_file(first) ?: first->tool));
-    }
-    if (g_str_equal(name, "first amount"))
-        return g_strdup(
-            show_named(finding->amount_name, contributor_at(contributors, 0)->amount).text);
-    if (g_str_equal(name, "memory limit"))
-        return describe_memory_limit(&finding->profile->verdicts->memory);
-    if (g_str_equal(name, "host"))
-        return g_strdup(show_cpus(capacity_of_host(&finding->profile->recording->host)).text);
-    if (g_str_equal(name, "driver"))
-        return g_strdup(finding->profile->invocations->items[finding->pool->invocation].tool);
-    if (g_str_equal(name, "jobserver advice"))
-        return g_strdup(finding->pool->scheduler->jobserver_advice);
-    if (g_str_equal(name, "slots"))
-        return describe_slots(finding->profile, finding->pool, figure(finding, "other_drivers"));
-    if (g_str_equal(name, "advised setting"))
-        return describe_setting(finding->pool, (int32_t)figure(finding, "advised_jobs"));
-    if (g_str_equal(name, "fault"))
-        return g_strdup(finding->cure->fault);
-    if (g_str_equal(name, "fix"))
-        return g_strdup(finding->cure->fix);
-    if (g_str_equal(name, "script"))
-        return describe_driver(finding->profile, finding->cure->machine.raised.pool);
-    if (g_str_equal(name, "contributed"))
-        return g_strdup(show_named(finding->amount_name, contributors_sum(contributors, 0)).text);
-    if (g_str_equal(name, "in parts"))
-        return g_strdup(finding->cure->part_count > 1
-                            ? show(" in %d partitions", (int)finding->cure->part_count).text
-                            : "");
-    if (g_str_equal(name, "and others"))
-        return contributors->len > 1 ? g_strdup_printf(" and %u more", contributors->len - 1)
-                                     : g_strdup("");
-    if (g_str_equal(name, "saving"))
-        return finding->gain_ns == UNKNOWN
-                   ? g_strdup("time")
-                   : g_strconcat("about ", show_duration(finding->gain_ns).text, nullptr);
-    return g_strdup(show_named(name, figure(finding, name)).text);
-}
-
-static void say(GString *text, const Finding *finding, const char *template)
-{
-    g_auto(GStrv) parts = g_strsplit_set(template, "{}", -1);
-    for (size_t i = 0; parts[i] != nullptr; i++) {
-        g_autofree char *part = i % 2 ? expand(finding, parts[i]) : g_strdup(parts[i]);
-        g_string_append(text, part);
-    }
-}
-
 static void say_memory_peak(GString *text, const Finding *finding)
 {
     const MemoryUse *memory = &finding->profile->verdicts->memory;
     /* A mapped file counts against the limit of whoever read it first. */
-    bool exceeds_limit = figure(finding, "peak_bytes") > figure(finding, "limit_bytes");
-    say(text, finding, "Memory use peaked {at_ns} into the build, at {peak_bytes}");
+    bool exceeds_limit =
+        finding_figure(finding, "peak_bytes") > finding_figure(finding, "limit_bytes");
+    finding_say(text, finding, "Memory use peaked {at_ns} into the build, at {peak_bytes}");
     if (memory->limit_bytes != UNKNOWN)
-        say(text, finding,
+        finding_say(
+            text, finding,
             exceeds_limit
                 ? ". Some of that is shared files, which its {limit_bytes} limit does not count"
                 : " of {limit_bytes}");
@@ -142,47 +26,51 @@ static void say_memory_peak(GString *text, const Finding *finding)
     g_autofree char *files = describe_tmpfs(memory);
     if (memory->tmpfs_bytes > 0)
         phrases_add(items, "%s (%s)", files, show_bytes(memory->tmpfs_bytes).text);
-    g_autofree char *holders = list_contributors(items, finding);
+    g_autofree char *holders = finding_list_contributors(items, finding);
     g_string_append_printf(text, "%s%s.", *holders != '\0' ? ". The largest parts: " : "", holders);
     if (memory->mostly_tmpfs)
-        say(text, finding, " A tmpfs keeps its files in memory: on a disk they would need none.");
+        finding_say(text, finding,
+                    " A tmpfs keeps its files in memory: on a disk they would need none.");
     if (finding->gain_ns != UNKNOWN)
-        say(text, finding,
-            memory->short_of_cache
-                ? " Re-reading files that did not fit in the cache cost {gain_ns}."
-                : " Paging cost {gain_ns}.");
+        finding_say(text, finding,
+                    memory->short_of_cache
+                        ? " Re-reading files that did not fit in the cache cost {gain_ns}."
+                        : " Paging cost {gain_ns}.");
 }
 
 static void say_jobs_too_high(GString *text, const Finding *finding)
 {
-    say(text, finding, "{driver} ran {peak_jobs} jobs at once");
-    if (figure(finding, "advised_jobs") != UNKNOWN)
-        say(text, finding,
+    finding_say(text, finding, "{driver} ran {peak_jobs} jobs at once");
+    if (finding_figure(finding, "advised_jobs") != UNKNOWN)
+        finding_say(
+            text, finding,
             " on {host}, so they mostly queued. -j{advised_jobs} is as fast, and needs less "
             "memory.");
     else if (finding->profile->verdicts->oom == OOM_AT_LIMIT)
-        say(text, finding,
-            ", which probably did not fit in {memory limit}. A lower -j needs less.");
+        finding_say(text, finding,
+                    ", which probably did not fit in {memory limit}. A lower -j needs less.");
     else
-        say(text, finding, ", which did not fit in {memory limit}. A lower -j needs less.");
+        finding_say(text, finding, ", which did not fit in {memory limit}. A lower -j needs less.");
 }
 
 static void say_critical_path(GString *text, const Finding *finding)
 {
-    say(text, finding, "The critical path, {invocation_count} invocations that ");
-    say(text, finding,
+    finding_say(text, finding, "The critical path, {invocation_count} invocations that ");
+    finding_say(
+        text, finding,
         finding->profile->verdicts->serial.is_unsure
             ? "ran one after another, took {wall_ns} ({share} of the build)."
             : "each wait for the one before, takes {wall_ns} ({share} of the build) on any number "
               "of cores.");
-    say(text, finding, " Its longest parts: {contributors}.");
+    finding_say(text, finding, " Its longest parts: {contributors}.");
 }
 
 static void say_idle_gap(GString *text, const Finding *finding)
 {
     const GArray *sleepers = finding->contributors;
-    say(text, finding,
-        figure(finding, "longest_at_ns") < EARLIEST_SHOWN_NS
+    finding_say(
+        text, finding,
+        finding_figure(finding, "longest_at_ns") < EARLIEST_SHOWN_NS
             ? "Nothing ran for {gain_ns}. The longest gap was at the start"
             : "Nothing ran for {gain_ns}. The longest gap began {longest_at_ns} into the build");
     for (size_t i = 0; i < MIN(sleepers->len, MOST_NAMED_SLEEPERS); i++) {
@@ -199,10 +87,10 @@ static void say_idle_gap(GString *text, const Finding *finding)
             describe_command(finding->profile, sleeper->invocation, QUOTED_BYTES);
         g_string_append_printf(text, "`%s`", command);
     }
-    say(text, finding, ".");
+    finding_say(text, finding, ".");
 }
 
-/* See `expand` for the braces. A sentence with several cases has a function instead. */
+/* See finding_say for the braces. A sentence with several cases has a function instead. */
 static const struct Sentence {
     const char *id;
     const char *template;
@@ -231,7 +119,7 @@ static const struct Sentence {
     {"late_start",
      .template = "{contributors} started late, and ended with cores idle. Starting first would "
                  "save {saving}.",
-     .change = "starting {first file}{and others} first", .command = "report -o build.html"},
+     .change = "starting {first subject}{and others} first", .command = "report -o build.html"},
     {"serial_lto",
      .template = "{first name}{and others} spent {contributed} of CPU on LTO{in parts}, and left "
                  "cores idle because of {fault}: {fix} would save {saving}.",
@@ -299,9 +187,10 @@ static bool verdict_gives_cause(const Finding *finding)
     if (g_str_equal(finding->id, "oom_kill"))
         return verdicts->whole.bound == BOUND_MEMORY;
     if (g_str_equal(finding->id, "jobs_too_high"))
-        return verdicts->whole.bound == BOUND_MEMORY && figure(finding, "advised_jobs") == UNKNOWN;
+        return verdicts->whole.bound == BOUND_MEMORY &&
+               finding_figure(finding, "advised_jobs") == UNKNOWN;
     return verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.limit.pool == finding->pool &&
-           figure(finding, "other_drivers") == 0;
+           finding_figure(finding, "other_drivers") == 0;
 }
 
 char *finding_text(const Finding *finding, bool follows_verdict)
@@ -311,9 +200,9 @@ char *finding_text(const Finding *finding, bool follows_verdict)
         g_string_printf(text, "%s: ", finding->step->name);
     const struct Sentence *sentence = sentence_of(finding);
     if (follows_verdict && sentence->sequel != nullptr && verdict_gives_cause(finding))
-        say(text, finding, sentence->sequel);
+        finding_say(text, finding, sentence->sequel);
     else if (sentence->template != nullptr)
-        say(text, finding, sentence->template);
+        finding_say(text, finding, sentence->template);
     else
         sentence->say(text, finding);
     if (finding->cure != nullptr && finding->cure->how != nullptr)
@@ -326,7 +215,7 @@ char *finding_change(const Finding *finding)
     if (sentence_of(finding)->change == nullptr)
         return nullptr;
     GString *text = g_string_new(nullptr);
-    say(text, finding, sentence_of(finding)->change);
+    finding_say(text, finding, sentence_of(finding)->change);
     return g_string_free(text, false);
 }
 

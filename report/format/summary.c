@@ -187,8 +187,9 @@ void summary_add_foot(const Report *report, Document *document)
     add_missing_sources(recording, document);
     add_gaps(report, document);
     if (report->screen != nullptr)
-        document_paragraph(document, TONE_FAINT,
-                           "More: buildstat report --all, or --format html -o build.html");
+        document_paragraph(
+            document, TONE_FAINT,
+            "More: buildstat headers, predict, report --all or report -o build.html");
 }
 
 /* Without a screen to fit, there is no end to them. */

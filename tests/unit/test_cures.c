@@ -113,23 +113,32 @@ TEST(the_compiles_decide_whether_lto_is_full)
 {
     g_auto(SketchedBuild) full =
         linked("clang -flto", "clang -flto=thin", "ld -plugin LLVMgold.so", "");
-    assert_cure(&full, "full_lto", "because of -flto: -flto=thin", 6.4);
+    assert_cure(&full, "full_lto", "because of -flto: -flto=thin", 6.65);
     g_auto(SketchedBuild) unflagged = linked("cc -flto=full", "cc", "ld.lld", "");
-    assert_cure(&unflagged, "full_lto", "-flto=full: -flto=thin", 6.4);
+    assert_cure(&unflagged, "full_lto", "-flto=full: -flto=thin", 6.65);
     g_auto(SketchedBuild) thin =
         linked("clang -flto=thin", "clang -flto", "ld -plugin LLVMgold.so", "");
     assert_no_cure(&thin);
+}
+
+TEST(a_command_that_compiles_and_links_gains_only_on_its_link)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("clang -flto a.c b.c", 20, 4)};
+    build_job(&build, 0, 0, 5, "clang -cc1 a.c");
+    build_job(&build, 0, 5, 10, "clang -cc1 b.c");
+    build_job(&build, 0, 10, 20, "ld.lld a.o b.o");
+    assert_cure(&build, "full_lto", "spent 10s of CPU", 3.8);
 }
 
 TEST(a_slow_linker_is_replaced_in_the_words_of_the_tool_at_hand)
 {
     g_auto(SketchedBuild) make = linked("gcc", "gcc", "ld -plugin liblto_plugin.so", "");
     assert_cure(&make, "slow_linker",
-                "BFD ld: -fuse-ld=lld would save about 7.9s. Add it to LDFLAGS", 7.9);
+                "BFD ld: -fuse-ld=lld would save about 8.7s. Add it to LDFLAGS", 8.7);
     g_auto(SketchedBuild) cmake = linked("gcc", "g++", "ld.gold", "CMakeFiles/app.dir/");
-    assert_cure(&cmake, "slow_linker", "CMAKE_LINKER_TYPE=LLD", 5.9);
+    assert_cure(&cmake, "slow_linker", "CMAKE_LINKER_TYPE=LLD", 6.7);
     g_auto(SketchedBuild) direct = linked("gcc", "arm-none-eabi-ld", nullptr, "");
-    assert_cure(&direct, "slow_linker", ": ld.lld would", 7.9);
+    assert_cure(&direct, "slow_linker", ": ld.lld would", 8.7);
 }
 
 TEST(a_linker_that_is_fast_or_holds_nothing_up_has_no_cure)
@@ -154,13 +163,13 @@ static SketchedBuild crate(const char *driver, const char *flags, double cpu_s, 
 TEST(a_crate_is_cured_in_the_words_of_cargo_toml)
 {
     g_auto(SketchedBuild) both = crate("cargo build", "-C lto=fat -C codegen-units=1", 100, 8);
-    assert_cure(&both, "serial_crate", "lto = \"thin\" and codegen-units = 16 would", 77.2);
+    assert_cure(&both, "serial_crate", "lto = \"thin\" and codegen-units = 16 would", 79.6);
     g_auto(SketchedBuild) small = crate("cargo build", "-C lto", 5, 2);
     assert_cure(&small, "serial_crate", "lto = false would", 3.8);
     g_auto(SketchedBuild) unit = crate("cargo build", "-C codegen-units=1", 10, 2);
-    assert_cure(&unit, "serial_crate", "with codegen-units = 1,", 2.1);
+    assert_cure(&unit, "serial_crate", "with codegen-units = 1,", 2.8);
     g_auto(SketchedBuild) bare = crate("make -j2", "-Ccodegen-units=1", 10, 2);
-    assert_cure(&bare, "serial_crate", "-C codegen-units=16", 2.1);
+    assert_cure(&bare, "serial_crate", "-C codegen-units=16", 2.8);
 }
 
 TEST(a_crate_that_more_units_would_not_speed_up_has_no_cure)
@@ -252,6 +261,7 @@ int main(void)
         cmocka_unit_test(partitions_that_would_not_fit_in_memory_stay_apart),
         cmocka_unit_test(one_partition_is_named_with_whatever_else_is_serial),
         cmocka_unit_test(the_compiles_decide_whether_lto_is_full),
+        cmocka_unit_test(a_command_that_compiles_and_links_gains_only_on_its_link),
         cmocka_unit_test(a_slow_linker_is_replaced_in_the_words_of_the_tool_at_hand),
         cmocka_unit_test(a_linker_that_is_fast_or_holds_nothing_up_has_no_cure),
         cmocka_unit_test(a_crate_is_cured_in_the_words_of_cargo_toml),

@@ -24,6 +24,11 @@ static bool replay_cure(const Model *model, Cure *cure)
            (cured.fits || cured.paging_s < model->paging_s);
 }
 
+static bool stands_against(const Cure *first, const Cure *second)
+{
+    return (double)first->gain_ns >= FIRST_CHOICE_SHARE * (double)second->gain_ns;
+}
+
 GArray *cures_find(const Profile *profile)
 {
     GArray *cures = cures_new();
@@ -39,9 +44,7 @@ GArray *cures_find(const Profile *profile)
         if (cure->contributors->len == 0 || !replay_cure(model, cure))
             g_array_remove_index(cures, i);
         else if (i + 1 < cures->len && g_str_equal(cure->id, cure[1].id))
-            g_array_remove_index(
-                cures,
-                (double)cure->gain_ns >= FIRST_CHOICE_SHARE * (double)cure[1].gain_ns ? i + 1 : i);
+            g_array_remove_index(cures, stands_against(cure, cure + 1) ? i + 1 : i);
     }
     return cures;
 }

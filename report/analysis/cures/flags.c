@@ -69,17 +69,16 @@ static bool add_change(Cure *cure, const Host *host, const SlowFlag *flag,
     double busy = fmin(mean_busy_cores(pieces, host_cpus(host)), host_cpus(host));
     Capacity capacity = capacity_of_host(host);
     double threads = fmax(capacity_work(&capacity, busy), 1);
-    if (serial_s + spread_s / threads >= work_s)
+    if (work_s <= 0 || serial_s + spread_s / threads >= work_s)
         return false;
-    cure_add_change(cure,
-                    (WorkChange){each->invocation, work_s - serial_s - spread_s, spread_s, threads,
-                                 .added_bytes = flag->pieces == PIECES_PARTITIONS
-                                                    ? (ceil(busy) - MAX(run->partition_slots, 1)) *
-                                                          run->partition_bytes
-                                                    : 0},
-                    llround(work_s * NS_PER_S));
-    if (flag->pieces == PIECES_PARTITIONS)
+    WorkChange change = {each->invocation, work_s - serial_s - spread_s, spread_s,
+                         .threads = threads};
+    if (flag->pieces == PIECES_PARTITIONS) {
+        change.added_bytes =
+            fmax(ceil(busy) - MAX(run->partition_slots, 1), 0) * run->partition_bytes;
         cure->part_count += pieces->len;
+    }
+    cure_add_change(cure, change, llround(work_s * NS_PER_S));
     return true;
 }
 

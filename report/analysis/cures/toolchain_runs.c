@@ -10,6 +10,7 @@
 constexpr int64_t LEAST_RUN_CPU_NS = 100 * NS_PER_MS;
 /* Of what a link needs, so many stand for all. */
 constexpr size_t MOST_FOLLOWED_NEEDS = 512;
+constexpr int MOST_LEVELS_TO_BUILD_TOOL = 3;
 
 static bool is_of_interest(const Invocation *invocation)
 {
@@ -27,13 +28,15 @@ static char *const *read_arguments(Words *words, const Recording *recording, int
     return words->argv;
 }
 
+/* That of the nearest build tool, which may be behind a shell and a wrapper. */
 static BuildSystem system_of(const Invocations *invocations, const Invocation *invocation)
 {
-    const Invocation *parent = &invocations->items[MAX(invocation->parent, 0)];
-    if (parent->role == ROLE_SHELL)
-        parent = &invocations->items[MAX(parent->parent, 0)];
-    return build_system_of(parent->tool,
-                           invocation->input_count > 0 ? invocation->inputs[0] : nullptr);
+    const char *input = invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
+    for (int i = 0; i < MOST_LEVELS_TO_BUILD_TOOL && invocation->parent != NONE &&
+                    invocation->role != ROLE_BUILD_TOOL;
+         i++)
+        invocation = &invocations->items[invocation->parent];
+    return build_system_of(invocation->tool, input);
 }
 
 static HelperUse use_of(const Recording *recording, int32_t exec)

@@ -21,6 +21,8 @@ constexpr double SCHEDULE_ERROR = 0.03;
 constexpr double CORES_ERROR = 0.03;
 /* of the time that went to a disk or to paging, this share may be misjudged, */
 constexpr double STALL_ERROR = 0.25;
+/* so may this share of what a change to the build's flags saves, */
+constexpr double CHANGE_ERROR = 0.3;
 /* and sampling sees neither short jobs nor when any job ended. */
 constexpr double SAMPLING_ERROR = 0.15;
 
@@ -100,6 +102,9 @@ static double relative_error(const Model *model, const Machine *machine, const R
            CORES_ERROR * fabs(log2(busy / recorded_busy)) +
            CAPACITY_ERROR * computing *
                fabs(log(replay_cpu_speed(result) / replay_cpu_speed(&model->baseline))) +
+           (machine->changes != nullptr
+                ? CHANGE_ERROR * fmax(1 - result->wall_s / model->baseline.wall_s, 0)
+                : 0) +
            STALL_ERROR * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
            (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
 }
