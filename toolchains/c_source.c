@@ -42,7 +42,10 @@ typedef struct {
 
 static inline bool is_word_part(char c)
 {
-    return g_ascii_isalnum(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+    static const bool IS_WORD_PART[UCHAR_MAX + 1] = {
+        ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
+        ['_'] = true,         ['$'] = true,         [0x80 ... UCHAR_MAX] = true};
+    return IS_WORD_PART[(unsigned char)c];
 }
 
 static inline const char *after_word(const char *at)
@@ -87,7 +90,8 @@ static const char *after_quotes(const char *at)
     return at + (*at == quote);
 }
 
-static const char *after_raw_string(const char *quote)
+/* Kept out of line, so that after_token stays small enough to be inlined. */
+[[gnu::noinline]] static const char *after_raw_string(const char *quote)
 {
     const char *open = memchr(quote, '(', strnlen(quote, MAX_RAW_DELIMITER_BYTES + 2));
     if (open == nullptr)

@@ -9,7 +9,7 @@
 
 static const char MADE_BY_TOOLS[] =
     "*.o *.obj *.a *.so *.rlib *.rmeta *.gch *.pcm *.gcm *.bc *.class *.jar *.i *.ii tmpxft_* "
-    "importcfg* ld.so.cache locale-archive LC_* SYS_LC_* *.mo gconv-modules*";
+    "conftest.* importcfg* ld.so.cache locale-archive LC_* SYS_LC_* *.mo gconv-modules*";
 static const char *const MADE_BY_TOOLS_PATTERNS[] = {"*.so.[0-9]*", "cc??????.s", "cc??????.*.s",
                                                      "cc??????.res"};
 

@@ -5,7 +5,7 @@
 
 /* False for an archiver, which packs files without understanding them. */
 bool reads_code(const Tool *toolchain);
-/* False for an object, a library, or a temporary file of the toolchain's own. */
+/* False for an object, a library, or a temporary file of the toolchain or of `configure`. */
 bool may_be_source(const char *path);
 
 enum { TOOL_OUTPUT_MAGIC_BYTES = 8 };

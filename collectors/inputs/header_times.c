@@ -1,8 +1,7 @@
 #include "collectors/inputs/header_times.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/hash.h"
 #include "base/paths.h"
 #include "base/recent_set.h"
@@ -79,18 +78,14 @@ static char *absolute_path(const TracedCompile *compile, const char *path)
 static int open_new_trace(HeaderTimes *times, const TracedCompile *compile, const char *name)
 {
     g_autofree char *path = absolute_path(compile, name);
-    int fd = step_open_file(&compile->step, times->mounts, path);
+    g_auto(Fd) fd = step_open_file(&compile->step, times->mounts, path);
     struct stat status;
-    if (fd < 0)
+    if (fd < 0 || fstat(fd, &status) != 0 ||
+        !may_have_changed_since(&status, compile->started_unix_ns))
         return -1;
-    if (fstat(fd, &status) == 0 && may_have_changed_since(&status, compile->started_unix_ns)) {
-        int64_t identity[] = {(int64_t)status.st_ino, status.st_size, ns_of(status.st_ctim)};
-        if (recent_set_add(&times->counted,
-                           hash_bytes(HASH_START, (const char *)identity, sizeof identity)))
-            return fd;
-    }
-    close(fd);
-    return -1;
+    int64_t identity[] = {(int64_t)status.st_ino, status.st_size, ns_of(status.st_ctim)};
+    uint64_t key = hash_bytes(HASH_START, (const char *)identity, sizeof identity);
+    return recent_set_add(&times->counted, key) ? g_steal_fd(&fd) : -1;
 }
 
 /* The path under which the recording lists the header. Null unless that is a file of the step's,

@@ -1,8 +1,8 @@
 #include "collectors/inputs/inputs.h"
 
 #include <errno.h>
-#include <unistd.h>
 
+#include "base/fd.h"
 #include "base/hash.h"
 #include "base/locks.h"
 #include "base/paths.h"
@@ -90,21 +90,16 @@ static void read_file(InputCollector *inputs, const Batch *batch, const char *li
 {
     RecordedFile used;
     const char *path = raw_file_parse(listed, &used);
-    int fd = step_open_file(&batch->step, inputs->mounts, path);
-    if (fd < 0) {
-        if (errno == ESRCH)
-            forget(inputs, listed);
-        return;
-    }
+    g_auto(Fd) fd = step_open_file(&batch->step, inputs->mounts, path);
+    if (fd < 0 && errno == ESRCH)
+        forget(inputs, listed);
     struct stat status;
-    if (fstat(fd, &status) != 0 || !is_version_used(inputs, used, &status)) {
-        close(fd);
+    if (fd < 0 || fstat(fd, &status) != 0 || !is_version_used(inputs, used, &status))
         return;
-    }
     g_autoptr(GString) includes = g_string_new(nullptr);
     RawInput input = {.gives_figures = used.size_bytes == UNKNOWN};
-    if (!input_file_read(fd, &status, path, includes, &input) || !record(inputs, &input) ||
-        batch->search_path == nullptr)
+    if (!input_file_read(g_steal_fd(&fd), &status, path, includes, &input) ||
+        !record(inputs, &input) || batch->search_path == nullptr)
         return;
     system_headers_start(inputs->system_headers, &batch->step, batch->search_path, &input);
     for (const RawInput *header;

@@ -1,8 +1,8 @@
 #include "collectors/inputs/system_headers.h"
 
 #include <glob.h>
-#include <unistd.h>
 
+#include "base/fd.h"
 #include "base/hash.h"
 #include "base/paths.h"
 #include "base/recent_set.h"
@@ -149,17 +149,16 @@ static bool look_up(SystemHeaders *headers, const Lookup *lookup)
     GString *path = headers->path;
     for (guint rank = lookup->first_rank; rank < directories->len; rank++) {
         g_string_append(g_string_assign(path, directories->pdata[rank]), lookup->name);
-        int fd = step_open_file(headers->step, headers->mounts, path->str);
+        g_auto(Fd) fd = step_open_file(headers->step, headers->mounts, path->str);
         if (fd < 0)
             continue;
         struct stat status;
         if (fstat(fd, &status) != 0 ||
-            !recent_set_add(&headers->known, hash_text(HASH_START, path->str))) {
-            close(fd);
+            !recent_set_add(&headers->known, hash_text(HASH_START, path->str)))
             return false;
-        }
         Input *row = &headers->input.row;
-        if (!input_file_read(fd, &status, path->str, headers->includes, &headers->input))
+        if (!input_file_read(g_steal_fd(&fd), &status, path->str, headers->includes,
+                             &headers->input))
             return false;
         row->digest = UNKNOWN;
         row->found_as = path->str + path->len - strlen(lookup->name) + 1;

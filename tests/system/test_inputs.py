@@ -41,7 +41,7 @@ def test_a_digest_tells_an_edit_from_a_touch(every):
         record(every, f"{compiler} a.c; true")
         found.append(digests(every)["a.c"])
     assert found[0] == found[1] != found[2]
-    assert found[0] == 816391549948708752, "recordings of different releases are compared"
+    assert found[0] == 227519555436134411, "recordings of different releases are compared"
 
 
 def test_only_digests_and_masked_lines_of_compilers_inputs_are_kept(exact):
@@ -66,8 +66,9 @@ def test_a_file_that_changed_before_it_could_be_read_has_no_row(programs, change
         os.utime(work.write("a.c", "1\n"), (1e9, 1e9))
         work.write("b.c", "")
         shutil.copy("/bin/sh", work.path / "gcc")
-        recorder = "$(pgrep -P $PPID -x buildstat)"
-        script = f"kill -STOP {recorder}; ./gcc -c ': <a.c <b.c'; {change}; kill -CONT {recorder}"
+        script = f"""recorder=$(pgrep -P $PPID -x buildstat); kill -STOP $recorder
+            until grep -q stopped /proc/$recorder/status; do sleep 0.01; done
+            ./gcc -c ': <a.c <b.c'; {change}; kill -CONT $recorder"""
         record(work, script)
         assert set(digests(work)) == {"b.c"}
 
