@@ -150,3 +150,22 @@ bool is_dependency_file(const char *path)
 {
     return is_listed(path_extension(path), "d dep P Po Plo cmd");
 }
+
+bool is_temporary_file(const char *path)
+{
+    return matches_listed(path_name(path), "*.tmp *.temp *.new *-t tmp tmp.* tmp-* conftest*") ||
+           strstr(path_name(path), ".tmp.") || strstr(path, "/.tmp_") ||
+           strstr(path, "/CMakeScratch/") || strstr(path, "/CMakeTmp/") ||
+           strstr(path, "/CompilerId") || strstr(path, "/meson-private/");
+}
+
+bool is_system_file(const char *path)
+{
+    return matches_listed(path, "/usr/* /lib/* /lib64/* /bin/* /opt/* /nix/*");
+}
+
+bool is_ambient_directory(const char *path)
+{
+    return matches_listed(path, "/etc /etc/* /usr/lib/locale* /usr/share/locale*") ||
+           strstr(path, "/incremental/") != nullptr;
+}

@@ -30,3 +30,9 @@ bool is_interface_file(const char *path);
 bool is_cached_file(const char *path);
 /* Whether it lists what a compile read, for the build tool's next run. */
 bool is_dependency_file(const char *path);
+/* Whether it is named as one that a recipe renames, or that only tries the compiler out. */
+bool is_temporary_file(const char *path);
+/* Whether it was installed, and is no project's own. */
+bool is_system_file(const char *path);
+/* Whether a compiler reads the files in this directory only to start, or as its own cache. */
+bool is_ambient_directory(const char *path);

@@ -66,3 +66,38 @@ uint32_t cost_options_hash(char *const *argv, size_t count)
     }
     return others ^ g_str_hash(optimisation);
 }
+
+bool takes_next_word(const char *option)
+{
+    return option[0] == '-' &&
+           is_listed(option, "-o -MF -MT -MQ -D -U -I -L -l -x -include -isystem -iquote -Xlinker "
+                             "-Xclang --param -target --target -C -Z --cfg --check-cfg --extern "
+                             "--out-dir --crate-type --cap-lints -buildid -j");
+}
+
+bool follows_from_others(const char *option, const char *value)
+{
+    return option[0] == '-' &&
+           (names_output("", option) || is_slots_option(option) ||
+            matches_listed(option, "--extern --out-dir --check-cfg --json=* --diagnostic-width=* "
+                                   "--color=* -frandom-seed=* -buildid") ||
+            matches_listed(value, "metadata=* extra-filename=* dependency=* native=*"));
+}
+
+const char *forcing_option(const char *tool, char *const *argv)
+{
+    for (; is_listed(tool, "make gmake") && *argv != nullptr; argv++) {
+        /* Letters that take no value may share its word. */
+        if (strcmp(*argv, "--always-make") == 0 ||
+            (**argv == '-' && (*argv)[1 + strspn(*argv + 1, "deikrRsw")] == 'B'))
+            return "-B";
+    }
+    return nullptr;
+}
+
+const char *flags_variable(const char *compiler)
+{
+    if (strstr(compiler, "rustc") != nullptr)
+        return "RUSTFLAGS";
+    return strstr(compiler, "++") != nullptr ? "CXXFLAGS" : "CFLAGS";
+}

@@ -14,3 +14,14 @@ bool is_relative_include(const char *word);
 /* A hash of the options that set how hard a compiler or a linker works. Neither their order nor
  * repetition counts, except that the last -O wins. */
 uint32_t cost_options_hash(char *const *argv, size_t count);
+
+/* Whether a tool takes the next word as this option's value. */
+bool takes_next_word(const char *option);
+/* Whether an option changes only because another did, or says nothing of the work: an output's
+ * name, a hash of the other options, the terminal's width. `value` is "" unless it takes one. */
+bool follows_from_others(const char *option, const char *value);
+
+/* The option that has a build tool run every rule, if the command has it; else null. */
+const char *forcing_option(const char *tool, char *const *argv);
+/* The variable from which build tools usually take more options for this compiler. */
+const char *flags_variable(const char *compiler);

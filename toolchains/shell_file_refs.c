@@ -6,6 +6,9 @@
 #include "base/word_lists.h"
 #include "toolchains/programs.h"
 
+/* Each costs a look at the disk. */
+constexpr guint MOST_LISTED = 32;
+
 typedef enum { IN_TOKEN, ENDS_TOKEN, ENDS_COMMAND, REDIRECTS } CharacterClass;
 
 /* A table, since strcspn is slow on many short tokens, and a large build has 100 MB of scripts. */
@@ -29,6 +32,11 @@ typedef struct {
 bool copies_files(const char *program)
 {
     return is_listed(program, "cp mv ln install objcopy");
+}
+
+bool replaces_files(const char *program)
+{
+    return is_listed(program, "rm mv ln install objcopy strip cmake");
 }
 
 static void end_command(Scanner *scanner)
@@ -88,4 +96,31 @@ void shell_file_refs_visit(char **argv, FileRefVisitor *visit, void *data)
             end_command(&scanner);
     }
     end_command(&scanner);
+}
+
+typedef struct {
+    FileRef wanted;
+    GPtrArray *paths;
+    const char *directory; /* that the script has changed to */
+} Listing;
+
+static void add_to_list(void *data, FileRef ref, const char *name)
+{
+    Listing *listing = data;
+    if (ref == FILE_REF_DIRECTORY)
+        listing->directory = name;
+    if (ref != listing->wanted || listing->paths->len == MOST_LISTED)
+        return;
+    name += g_str_has_prefix(name, "./") ? strlen("./") : 0;
+    g_autofree char *path = g_build_filename(*name == '/' ? "" : listing->directory, name, nullptr);
+    if (strchr(path, '$') == nullptr && !matches_listed(path, "/dev/* /bin/* /usr/bin/*"))
+        g_ptr_array_add(listing->paths, g_steal_pointer(&path));
+}
+
+GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted)
+{
+    g_auto(GStrv) words = g_strdupv((char **)argv);
+    Listing listing = {wanted, g_ptr_array_new_with_free_func(g_free), ""};
+    shell_file_refs_visit(words, add_to_list, &listing);
+    return listing.paths;
 }

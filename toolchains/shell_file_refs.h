@@ -2,6 +2,8 @@
  * It is no shell parser: a word that is wrongly taken for a file just matches no other. */
 #pragma once
 
+#include <glib.h>
+
 typedef enum {
     FILE_REF_NAMED,     /* read, or perhaps written */
     FILE_REF_WRITTEN,   /* after > or -o, or by cp, mv, touch and the like */
@@ -13,5 +15,11 @@ typedef void FileRefVisitor(void *data, FileRef ref, const char *path);
 /* It cuts the words up as it goes. */
 void shell_file_refs_visit(char **argv, FileRefVisitor *visit, void *data);
 
+/* A new array of the first few of one kind, without devices and the system's programs. They are
+ * absolute, or relative to where the command starts. */
+GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted);
+
 /* Whether the program makes its last operand out of the others. */
 bool copies_files(const char *program);
+/* Whether the program may put a new file in the place of one that was there. */
+bool replaces_files(const char *program);

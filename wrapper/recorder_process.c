@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "collectors/capture.h"
 #include "collectors/proc/usage.h"
@@ -38,6 +39,7 @@ static void note_outcome(Run *run, const CommandEnd *end, Recorder *recorder)
 {
     Usage reaped = usage_from_rusage(&end->usage);
     run->wall_ns = recorder_time_ns(recorder, end->time_ns);
+    run->started_unix_us = (clock_read_ns(CLOCK_REALTIME) - recorder_now_ns(recorder)) / NS_PER_US;
     run->wait_status = end->wait_status;
     run->reaped_cpu_ns = reaped.cpu_ns;
     run->reaped_read_bytes = reaped.read_bytes;
@@ -61,6 +63,7 @@ static void record(RecorderState *state, GError **error)
     run.method = state->capture.method != nullptr ? state->capture.method->name : nullptr;
     run.cgroup = placement_version(state->placement);
     run.started_unix_s = time(nullptr);
+    run.started_unix_us = g_get_real_time(); /* until the clock has started */
 
     Sampler *sampler = sampler_open(&state->capture.context, request->listener);
     run.files = state->capture.context.files;

@@ -17,7 +17,7 @@
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
 
-/* The programs wake us sooner if the ring is filling, or if a response file may need reading. */
+/* The programs wake us sooner if the ring is filling, or if a file may need a prompt look. */
 enum { POLL_MS = 40 };
 static_assert(MAX_ARGUMENT_BYTES / CHUNK_BYTES == ARGUMENT_CHUNKS);
 

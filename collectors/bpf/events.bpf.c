@@ -138,6 +138,11 @@ static __always_inline int may_name_response_file(const struct chunk_event *chun
     return (found & (ones << 7)) != 0;
 }
 
+/* User space looks at a job's outputs before they are replaced, which a quick job does within one
+ * poll. An incremental build has mostly shown its causes after so many execs. */
+enum { URGENT_EXECS = 128 };
+__u64 exec_count;
+
 SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
@@ -185,7 +190,8 @@ int on_exec(__u64 *arguments)
     send_chunks(mm->arg_start, mm->arg_end, ARGUMENT_CHUNKS);
     exec.event.part = part->part;
     if (!buffer->dropped)
-        send(&exec.event, sizeof exec, may_name_response_file(&buffer->chunk));
+        send(&exec.event, sizeof exec,
+             may_name_response_file(&buffer->chunk) | (exec_count++ < URGENT_EXECS));
     return 0;
 }
 

@@ -5,7 +5,13 @@
 
 #include "base/fd.h"
 #include "base/hash.h"
+#include "collectors/declared/rule_files.h"
 #include "collectors/inputs/inputs.h"
+
+typedef struct {
+    int64_t process;
+    char *name;
+} Unmade;
 
 static const FileAccess ACCESSES[] = {
     [DECLARED_READ] = ACCESS_READ,   [DECLARED_COMPILED] = ACCESS_READ,
@@ -100,4 +106,47 @@ static void add_order(const Driver *driver, const Launch *job, DeclaredOrder ord
                      &(Prerequisite){job->process, KINDS[order], earlier});
 }
 
-const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files, add_limit, add_order};
+static bool exists(const Driver *driver, const char *name)
+{
+    g_autofree char *path = driver_path(driver, name);
+    Root root = root_open(&rooted(driver)->root);
+    bool is_found = root_statx(root, path, &(struct statx){}) || errno != ENOENT;
+    root_close(root);
+    return is_found;
+}
+
+static void note_unmade(RootedDriver *driver, int64_t process, const char *name)
+{
+    driver->unmade = driver->unmade ?: g_array_new(false, false, sizeof(Unmade));
+    if (driver->unmade->len < MAX_LOOKS)
+        g_array_append_vals(driver->unmade, &(Unmade){process, g_strdup(name)}, 1);
+}
+
+static void look_at(const Driver *driver, const Launch *user, Look look, const char *const *names,
+                    size_t count)
+{
+    const CollectorContext *context = rooted(driver)->context;
+    if (context->files_wanted == WANT_FILES_NONE || count == 0)
+        return;
+    RuleJob job = {context->recorder, root_open(&rooted(driver)->root), user->process,
+                   driver->job_directory};
+    const char *missing = rule_files_record(&job, look, names, MIN(count, MAX_LOOKS));
+    root_close(job.root);
+    if (missing != nullptr)
+        note_unmade((RootedDriver *)driver, user->process, missing);
+}
+
+void driver_ops_finish(RootedDriver *driver)
+{
+    g_autoptr(GArray) unmade = g_steal_pointer(&driver->unmade);
+    for (guint i = 0; unmade != nullptr && i < unmade->len; i++) {
+        Unmade output = g_array_index(unmade, Unmade, i);
+        if (!must_stop(&driver->driver) && !exists(&driver->driver, output.name))
+            driver_look_at(&driver->driver, &(Launch){.process = output.process}, LOOK_FORCED,
+                           output.name);
+        g_free(output.name);
+    }
+}
+
+const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files,
+                              add_limit, add_order,  exists,    look_at};

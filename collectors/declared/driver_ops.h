@@ -12,6 +12,10 @@ typedef struct {
     const CollectorContext *context;
     RootQuery root; /* opened for each file, because an open root would keep its mounts busy */
     ReadDeadline *deadline; /* shared by the drivers of a build */
+    GArray *unmade;         /* the outputs that their jobs had yet to make, or null */
 } RootedDriver;
 
 extern const DriverOps DRIVER_OPS;
+
+/* Once the driver has ended: a rule that never made its output will run every time. */
+void driver_ops_finish(RootedDriver *driver);

@@ -5,6 +5,7 @@
 #include "base/locks.h"
 #include "base/worker.h"
 #include "collectors/declared/driver_ops.h"
+#include "collectors/declared/rule_files.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/strings.h"
 #include "toolchains/declared/tools.h"
@@ -63,6 +64,7 @@ static void followed_free(Followed *followed)
 {
     if (followed->reader != nullptr)
         followed->tool->jobs->close(followed->reader);
+    driver_ops_finish(&followed->rooted);
     launch_clear(&followed->rooted.driver.launch);
     g_free(followed->rooted.driver.job_directory);
     g_free((char *)followed->rooted.root.path);
@@ -158,7 +160,7 @@ static void follow(Drivers *drivers, const DeclaringTool *tool, const LiveProces
     RootQuery kept = root->path != nullptr ? *root : root_query_of(root->pid);
     kept.path = g_strdup(kept.path);
     Followed *followed = g_new(Followed, 1);
-    *followed = (Followed){.rooted = {driver, context, kept, &drivers->deadline},
+    *followed = (Followed){.rooted = {driver, context, kept, .deadline = &drivers->deadline},
                            .tool = tool,
                            .process = *process,
                            .jobs = g_hash_table_new(nullptr, nullptr)};
@@ -184,12 +186,22 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
     pthread_cond_signal(&drivers->worker.changed);
 }
 
+/* Unlike those above, this takes the lock itself. */
+static bool is_job(Drivers *drivers, const LiveProcess *process)
+{
+    LOCK_FOR_SCOPE(&drivers->worker.lock);
+    const Followed *parent = g_hash_table_lookup(drivers->running, &process->parent);
+    return parent != nullptr && !g_hash_table_contains(parent->jobs, GSIZE_TO_POINTER(process->id));
+}
+
 void drivers_note_exec(Drivers *drivers, const LiveProcess *process, const RawExec *exec,
                        const RootQuery *root)
 {
     Strings words = exec->arguments;
     if (drivers == nullptr || words.size == 0)
         return;
+    if (drivers->context->files_wanted != WANT_FILES_NONE)
+        rule_files_note_exec(drivers->context->recorder, exec, root, is_job(drivers, process));
     size_t second = strlen(words.data) + 1;
     const DeclaringTool *tool =
         declaring_tool(words.data, second < words.size ? words.data + second : "");

@@ -7,7 +7,7 @@
 
 /* It keeps `context`, and starts its thread only once a build tool has started. */
 Drivers *drivers_new(const CollectorContext *context);
-/* Any thread may call this, and it reads no file. `drivers` may be null. */
+/* Any thread may call this, and it opens no file. `drivers` may be null. */
 void drivers_note_exec(Drivers *drivers, const LiveProcess *process, const RawExec *exec,
                        const RootQuery *root);
 /* Once no more execs can come. What cannot be finished in a moment is dropped. */

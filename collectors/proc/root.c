@@ -152,6 +152,17 @@ bool root_stat(Root root, const char *path, struct stat *status)
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
+bool root_statx(Root root, const char *path, struct statx *status)
+{
+    errno = EBADF; /* unless there is a root to look in */
+    int fd = open_in_root(root, path, O_PATH);
+    if (fd < 0)
+        return false;
+    bool found = statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status) == 0;
+    close(fd);
+    return found;
+}
+
 void root_real_path(Root root, const char *path, GString *real)
 {
     g_auto(Fd) fd = open_in_root(root, path, O_PATH);

@@ -44,8 +44,10 @@ void root_close(Root root);
 /* Opens a regular file for reading, or gives -1. Neither ".." nor a link leads out of `root`, or
  * through /proc to a descriptor or directory of ours. */
 int root_open_file(Root root, const char *path);
-/* These two follow links, within `root`. */
+/* These three follow links, within `root`. */
 bool root_stat(Root root, const char *path, struct stat *status);
+/* Also asks for the time of birth. Sets errno on failure. */
+bool root_statx(Root root, const char *path, struct statx *status);
 /* Sets `real` to the path without links, or leaves it alone. */
 void root_real_path(Root root, const char *path, GString *real);
 

@@ -48,6 +48,26 @@ typedef struct {
     FileSet files;
 } FileUse;
 
+/* What a file is to a job's rule. Recordings store these numbers. */
+typedef enum {
+    RULE_NONE,
+    RULE_MANIFEST,     /* it holds rules. The process may be the build tool's */
+    RULE_PREREQUISITE, /* one of the newest that the rule lists, or that the command names */
+    RULE_TREE,         /* a directory, every file of which is a prerequisite */
+    RULE_FORCED,       /* a target that is never up to date. The roles from here on are targets */
+    RULE_OUTPUT_FOUND, /* its time is unknown if the job had written to it already */
+    RULE_OUTPUT_MISSING,
+    RULE_OUTPUT_NEW, /* the job had made it already: either it was missing, or it was replaced */
+    RULE_COUNT
+} RuleRole;
+
+/* A file that a build tool goes by, as it was when a job started. Its size is unknown. */
+typedef struct {
+    int64_t process;
+    int64_t role; /* a RuleRole */
+    RecordedFile file;
+} RuleFile;
+
 /* Recordings store these numbers. */
 typedef enum {
     WAIT_LOCK,

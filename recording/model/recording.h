@@ -113,6 +113,25 @@ static inline bool recording_has_failed(const Recording *recording)
     return recording->run.wait_status > 0 && WIFEXITED((int)recording->run.wait_status);
 }
 
+/* Older recordings have only the second. */
+static inline int64_t recording_start_unix_us(const Recording *recording)
+{
+    const Run *run = &recording->run;
+    return run->started_unix_us != UNKNOWN
+               ? run->started_unix_us
+               : CLAMP(run->started_unix_s, 0, MAX_FIGURE / G_USEC_PER_SEC) * G_USEC_PER_SEC;
+}
+
+/* Whether it built nearly all of its outputs from nothing. */
+static inline bool recording_is_full_build(const Recording *recording)
+{
+    /* Logs and stamps often outlast a cleaning. */
+    constexpr int64_t OUTPUTS_PER_FOUND = 5;
+    const Run *run = &recording->run;
+    return run->wait_status == 0 && run->outputs > 0 &&
+           run->found_outputs <= run->outputs / OUTPUTS_PER_FOUND;
+}
+
 static inline bool recording_is_complete(const Recording *recording)
 {
     return recording->run.wait_status != UNKNOWN;

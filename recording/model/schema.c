@@ -72,6 +72,11 @@ const Table TABLES[TABLE_COUNT] = {
         REQUIRED(path, COLUMN_TEXT) REQUIRED(compiles, COLUMN_INTEGER)
         REQUIRED(parse_ns, COLUMN_INTEGER) REQUIRED(self_ns, COLUMN_INTEGER)),
 #undef ROW
+#define ROW RuleFile
+    [TABLE_RULE_FILE] = TABLE("rule_file",
+        INTEGER(process) REQUIRED(role, COLUMN_INTEGER) OF_FILE(directory, COLUMN_SHARED)
+        OF_FILE(name, COLUMN_SHARED) OF_FILE(modified_unix_us, COLUMN_INTEGER)),
+#undef ROW
 #define ROW JobLimit
     [TABLE_JOB_LIMIT] = TABLE("job_limit", JOB_LIMIT_FIELDS(INTEGER, TEXT)),
 #undef ROW

@@ -32,11 +32,14 @@ typedef struct {
     T(cgroup)          /* "v1", "v2", or null where the build had none of its own */             \
     T(files)           /* how many were recorded: FILES_ALL and so on */                         \
     T(missing_program) /* of a failed build: a setting such as "CC=x", where x does not exist */ \
+    X(started_unix_us) /* to compare with files' times */                                        \
     X(started_unix_s)                                                                            \
     X(wall_ns)                                                                                   \
     X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */          \
     X(lost_events)                                                                               \
     X(lost_file_events)                                                                          \
+    X(outputs)       /* the rule files that are outputs: a measure of how much it built */       \
+    X(found_outputs) /* those of them that an earlier build had left */                          \
     X(reaped_cpu_ns) /* wait(2)'s totals for the command and all that it waited for */           \
     X(reaped_read_bytes)                                                                         \
     X(reaped_write_bytes)                                                                        \
@@ -135,6 +138,7 @@ typedef struct {
     X(Input, inputs, input_count, TABLE_INPUT)                                \
     X(TimeTrace, time_traces, time_trace_count, TABLE_TIME_TRACE)             \
     X(HeaderTime, header_times, header_time_count, TABLE_HEADER_TIME)         \
+    X(RuleFile, rule_files, rule_file_count, TABLE_RULE_FILE)                 \
     X(JobLimit, job_limits, job_limit_count, TABLE_JOB_LIMIT)                 \
     X(Prerequisite, prerequisites, prerequisite_count, TABLE_PREREQUISITE)    \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \

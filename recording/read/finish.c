@@ -162,6 +162,10 @@ static bool finish_observations(Recording *recording, GError **error)
         const Process *process = &recording->processes[use->process];
         use->time_ns = CLAMP(use->time_ns, process->start_ns, process->end_ns);
     }
+    for (size_t i = 0; i < recording->rule_file_count; i++) {
+        if (recording->rule_files[i].role >= RULE_COUNT)
+            return fail(error, "a file has an unknown role in a rule");
+    }
     for (size_t i = 0; i < recording->wait_count; i++) {
         Wait *wait = &recording->waits[i];
         if (wait->kind < 0 || wait->kind >= WAIT_COUNT)

@@ -208,6 +208,7 @@ static Recording *start_joining(const Recording *first, const Recording *longest
                         .cgroup = longest->run.cgroup,
                         .files = FILES_ALL,
                         .started_unix_s = first->run.started_unix_s,
+                        .started_unix_us = first->run.started_unix_us,
                         .recorder_peak_rss_bytes = UNKNOWN};
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_FRAGMENTS); i++)
         recording_append(joined, TABLE_FRAGMENT, &OWN_FRAGMENTS[i]);

@@ -36,15 +36,21 @@ const char *raw_file_parse(const char *text, RecordedFile *file)
     return rest;
 }
 
-static void store_file(const char *text, void *data)
+/* `file` lies within `row`, and is filled in from `text`. */
+static void store_row(const FileWriter *writer, const char *text, TableId table, const void *row,
+                      RecordedFile *file)
 {
-    const FileWriter *writer = data;
-    RecordedFile file;
-    const char *path = writer->mask(writer->data, raw_file_parse(text, &file));
+    const char *path = writer->mask(writer->data, raw_file_parse(text, file));
     g_autoptr(GString) directory = g_string_new(nullptr);
-    file.directory = path_parent(directory, path);
-    file.name = path_name(path);
-    store_insert(writer->store, TABLE_FILE, &file);
+    file->directory = path_parent(directory, path);
+    file->name = path_name(path);
+    store_insert(writer->store, table, row);
+}
+
+static void store_file(const char *text, void *writer)
+{
+    RecordedFile file = {};
+    store_row(writer, text, TABLE_FILE, &file, &file);
 }
 
 FileWriter *file_writer_new(Store *store, PathMask *mask, void *data)
@@ -119,6 +125,11 @@ void file_writer_add(FileWriter *writer, const RawFiles *raw)
 {
     if (raw->only_figures) {
         set_figures(writer, raw->files);
+        return;
+    }
+    if (raw->rule_role != RULE_NONE) {
+        RuleFile row = {.process = raw->process, .role = raw->rule_role};
+        store_row(writer, raw->files.data, TABLE_RULE_FILE, &row, &row.file);
         return;
     }
     g_array_set_size(writer->indices, 0);

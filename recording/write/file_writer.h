@@ -9,9 +9,10 @@ typedef struct {
     int64_t time_ns;
     FileAccess access;
     bool is_declared;
-    bool by_toolchain; /* a compiler, assembler, linker or archiver, and not a cache before one */
-    Strings files;     /* made by raw_files_append; repeats do no harm */
-    bool only_figures; /* no use, but the figures of files that were written without any */
+    bool by_toolchain;  /* a compiler, assembler, linker or archiver, and not a cache before one */
+    Strings files;      /* made by raw_files_append; repeats do no harm */
+    bool only_figures;  /* no use, but the figures of files that were written without any */
+    RuleRole rule_role; /* unless RULE_NONE: no use, but one RuleFile */
 } RawFiles;
 
 /* `path` is absolute and has no "." or "..". The figures may be UNKNOWN. */

@@ -43,6 +43,7 @@ struct Recorder {
     GHashTable *blind_spots;
     int64_t lost_events;
     int64_t lost_file_events;
+    int64_t outputs, found_outputs; /* as in Run */
     bool lost_declared_files;
     bool overflowed; /* the queue, which has ended the recording */
 };
@@ -227,6 +228,8 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
         outcome.command = recorder->run.command;
         outcome.lost_events = recorder->run.lost_events;
         outcome.lost_file_events = recorder->run.lost_file_events;
+        outcome.outputs = recorder->outputs;
+        outcome.found_outputs = recorder->found_outputs;
         outcome.recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
         row_writer_row(recorder->row_writer, TABLE_RUN, &outcome);
     }
@@ -274,10 +277,12 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
 void recorder_files(Recorder *recorder, const RawFiles *files)
 {
     LOCK_FOR_SCOPE(&recorder->writer.lock);
+    recorder->outputs += files->rule_role >= RULE_OUTPUT_FOUND;
+    recorder->found_outputs += files->rule_role == RULE_OUTPUT_FOUND;
     /* A list of prerequisites passes for complete, so none may follow the loss of their makers. */
     if (recorder->queue->len + files->files.size > BACKLOG_DROPS_FILES_BYTES ||
         (files->access == ACCESS_NEEDED && recorder->lost_declared_files)) {
-        recorder->lost_file_events += !files->only_figures;
+        recorder->lost_file_events += !files->only_figures && files->rule_role == RULE_NONE;
         recorder->lost_declared_files |= files->is_declared;
     } else {
         enqueue(recorder, TABLE_FILE_USE, files, sizeof *files, &files->files, 1);

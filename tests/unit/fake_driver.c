@@ -73,7 +73,31 @@ static void add_order(const Driver *driver, const Launch *job, DeclaredOrder ord
                                (int)earlier);
 }
 
-static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files, add_limit, add_order};
+static bool exists(const Driver *driver, const char *name)
+{
+    g_autofree char *path = driver_path(driver, name);
+    return text_of(driver, path) != nullptr;
+}
+
+static void look_at(const Driver *driver, const Launch *, Look look, const char *const *names,
+                    size_t count)
+{
+    static const char *const NAMES[] = {"manifests", "prerequisites", "trees",
+                                        "named",     "outputs",       "forced"};
+    GString *looks = ((const FakeDriver *)driver)->looks;
+    const char *heading = NAMES[look];
+    for (size_t i = 0; i < count; i++) {
+        if (look < LOOK_OUTPUTS && !exists(driver, names[i]))
+            continue;
+        if (heading != nullptr)
+            g_string_append_printf(looks, "%s%s", looks->len > 0 ? "; " : "", heading);
+        heading = nullptr;
+        g_string_append_printf(looks, " %s", path_beneath(names[i], DIRECTORY) ?: names[i]);
+    }
+}
+
+static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files,
+                              add_limit, add_order,  exists,    look_at};
 
 static Launch launch_of(int64_t process, const char *command)
 {
@@ -95,7 +119,8 @@ FakeDriver *fake_driver_new(const char *command)
     FakeDriver *fake = g_new(FakeDriver, 1);
     *fake = (FakeDriver){.driver = {&OPS, launch_of(0, command), DIRECTORY, .cores = 8},
                          .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                         .rows = g_string_new(nullptr)};
+                         .rows = g_string_new(nullptr),
+                         .looks = g_string_new(nullptr)};
     fake->tool = declaring_tool(fake->driver.launch.argv[0], fake->driver.launch.argv[1] ?: "");
     return fake;
 }
@@ -108,6 +133,7 @@ void fake_driver_free(FakeDriver *fake)
     g_strfreev(fake->driver.launch.environment);
     g_hash_table_unref(fake->files);
     g_string_free(fake->rows, true);
+    g_string_free(fake->looks, true);
     g_free(fake);
 }
 
@@ -121,6 +147,7 @@ const char *fake_driver_start(FakeDriver *fake, const char *command)
     Launch job = launch_of(++fake->job_count, command);
     job.is_sampled = !fake->sees_all_jobs;
     g_string_truncate(fake->rows, 0);
+    g_string_truncate(fake->looks, 0);
     if (fake->job_count == 1) {
         fake->tool->find_limits(&fake->driver, &job);
         fake->reader =

@@ -11,6 +11,7 @@ typedef struct {
     GHashTable *files;
     const char *other_files; /* the text of all the rest, or null */
     GString *rows;
+    GString *looks; /* of the latest job, as in "outputs a.o; prerequisites a.c a.h" */
     int job_count;
     bool sees_all_jobs; /* otherwise they are sampled */
     bool build_ended;

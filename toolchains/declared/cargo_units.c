@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/declared/cargo_triggers.h"
 #include "toolchains/parsed_command.h"
 
 /* A run of a build script. */
@@ -49,6 +50,7 @@ static void add_script_run(Units *units, const Launch *job, const char *out_dire
     g_ptr_array_add(units->runs, run);
     g_hash_table_replace(units->runs_by_out_directory, run->out_directory, run);
     driver_add_file(units->driver, job, DECLARED_WROTE, out_directory);
+    cargo_triggers_look_at_script(units->driver, job, out_directory);
 }
 
 /* A script runs after the scripts of its package's direct dependencies that have `links`. Which
@@ -95,6 +97,7 @@ static void add_compile(Units *units, const Launch *job, const ParsedCommand *co
     *crate = (Crate){.output = g_strdup(path_resolve(path, job->directory, command->output)),
                      .libraries = g_ptr_array_new()};
     g_ptr_array_add(units->crates, crate);
+    cargo_triggers_look_at_compile(units->driver, job, crate->output);
     bool links = false;
     for (guint i = 0; i < command->inputs->len; i++) {
         path_resolve(path, job->directory, command->inputs->pdata[i]);
@@ -147,6 +150,7 @@ static void run_free(void *run)
 
 static void *open_units(const Driver *driver)
 {
+    cargo_triggers_look_at_workspace(driver);
     Units units = {.driver = driver,
                    .crates = g_ptr_array_new_with_free_func(crate_free),
                    .libraries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),

@@ -30,6 +30,19 @@ typedef enum {
 /* As the PrerequisiteKind in the same place. */
 typedef enum { ORDERED_AFTER_RECIPE, ORDERED_AFTER_LINE, ORDERED_AFTER_NO_MORE } DeclaredOrder;
 
+/* What files are to a job's rule. See RuleRole. */
+typedef enum {
+    LOOK_MANIFESTS,
+    LOOK_PREREQUISITES,
+    LOOK_TREES, /* the same, where a directory stands for all that is in it */
+    LOOK_NAMED, /* words of its command, which may be prerequisites */
+    LOOK_OUTPUTS,
+    LOOK_FORCED, /* one target */
+} Look;
+
+/* No more files than this are looked at for one job. */
+constexpr guint MAX_LOOKS = 1024;
+
 typedef struct Driver Driver;
 
 /* Paths are absolute, in the driver's own root. */
@@ -49,6 +62,10 @@ typedef struct {
     /* As in Prerequisite. */
     void (*add_order)(const Driver *driver, const Launch *job, DeclaredOrder order,
                       int64_t earlier);
+    /* These two also take names that are relative to the job directory, and open no file. */
+    bool (*exists)(const Driver *driver, const char *name);
+    void (*look)(const Driver *driver, const Launch *user, Look look, const char *const *names,
+                 size_t count);
 } DriverOps;
 
 struct Driver {
@@ -98,4 +115,16 @@ static inline void driver_add_file(const Driver *driver, const Launch *user, Dec
                                    const char *path)
 {
     driver->ops->add_files(driver, user, use, &path, 1);
+}
+
+static inline void driver_look(const Driver *driver, const Launch *user, Look look,
+                               const GPtrArray *names)
+{
+    driver->ops->look(driver, user, look, (const char *const *)names->pdata, names->len);
+}
+
+static inline void driver_look_at(const Driver *driver, const Launch *user, Look look,
+                                  const char *name)
+{
+    driver->ops->look(driver, user, look, &name, 1);
 }

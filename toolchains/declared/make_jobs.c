@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "toolchains/declared/make_targets.h"
+#include "toolchains/declared/make_triggers.h"
 
 /* A line that has no rarer word than one in so many lines is not looked for. */
 constexpr guint MOST_LINES_OF_A_WORD = 256;
@@ -31,6 +32,7 @@ typedef struct {
     bool missed_job; /* one has run that matched no line */
     uint32_t search_count;
     size_t visits_left;
+    MakeTriggers *triggers;
 } MakeJobs;
 
 /* Quoting is left out, since make itself removes it from a simple command. */
@@ -169,6 +171,7 @@ static void add_job(void *data, const Launch *job)
     MakeJobs *jobs = data;
     const Driver *driver = jobs->driver;
     const Line *line = find_line(jobs, job->argv);
+    make_triggers_look(jobs->triggers, job, line != nullptr ? line->recipe->target->name : nullptr);
     jobs->visits_left += VISITS_PER_JOB;
     jobs->missed_job |= line == nullptr || job->is_sampled;
     if (line == nullptr)
@@ -200,6 +203,7 @@ static void *open_jobs(const Driver *driver)
                        g_ptr_array_new_with_free_func(line_free),
                        g_hash_table_new(nullptr, nullptr), .visits_left = FIRST_VISITS};
     jobs->has_other_order = makefiles->has_other_order;
+    jobs->triggers = make_triggers_new(driver, g_steal_pointer(&makefiles));
     index_lines(jobs);
     return jobs;
 }
@@ -207,6 +211,7 @@ static void *open_jobs(const Driver *driver)
 static void close_jobs(void *data)
 {
     MakeJobs *jobs = data;
+    make_triggers_free(jobs->triggers);
     make_targets_clear(&jobs->targets);
     g_ptr_array_unref(jobs->lines);
     g_hash_table_unref(jobs->by_rarest_word);

@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *pattern_rules;
     GArray *queue; /* of Reached */
     size_t steps;
+    bool has_unknown_name; /* among those reached */
 } Search;
 
 static bool take_steps(Search *search, size_t count)
@@ -46,6 +47,7 @@ static MakeTarget *reach(Search *search, const char *name, int chain)
     if (!target->is_reached)
         g_array_append_vals(search->queue, &(Reached){target, chain}, 1);
     target->is_reached = true;
+    search->has_unknown_name |= !is_known_text(name);
     return target;
 }
 
@@ -164,6 +166,17 @@ static void resolve(Search *search, Reached reached)
     }
 }
 
+/* What $(wildcard) lists may need any target that has a recipe. */
+static void reach_behind_unknown_names(Search *search)
+{
+    const GPtrArray *rules = search->makefiles->rules;
+    for (guint i = 0; search->has_unknown_name && i < rules->len && take_steps(search, 1); i++) {
+        const MakeRule *rule = rules->pdata[i];
+        if (rule->recipe->len > 0 && rule->targets[0] && !strchr(rule->targets[0], '%'))
+            reach(search, rule->targets[0], 0);
+    }
+}
+
 static void target_free(void *data)
 {
     MakeTarget *target = data;
@@ -200,8 +213,11 @@ MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles)
     g_autofree char *chosen = g_strstrip(make_expand(&makefiles->variables, "$(.DEFAULT_GOAL)"));
     reach(&search, is_known_text(chosen) ? chosen : makefiles->default_goal ?: "", 0);
     guint done = 0;
-    while (done < queue->len && take_steps(&search, 1) && !driver->ops->must_stop(driver))
+    while (done < queue->len && take_steps(&search, 1) && !driver->ops->must_stop(driver)) {
         resolve(&search, g_array_index(queue, Reached, done++));
+        if (done == queue->len)
+            reach_behind_unknown_names(&search);
+    }
     makefiles->has_other_order |= done < queue->len || !take_steps(&search, 0);
     return search.targets;
 }

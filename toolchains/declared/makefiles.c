@@ -172,6 +172,10 @@ static void scan_rule(Scan *scan, char *line)
         rule->pattern = g_strstrip(make_expand(scan->variables, pattern));
     }
     rule->targets = make_expand_words(scan->variables, line);
+    g_autofree char *normal = g_strndup(rest, (size_t)(make_find_unbracketed(rest, "|") - rest));
+    g_auto(GStrv) normal_names =
+        strchr(rest, '|') ? make_expand_words(scan->variables, normal) : nullptr;
+    rule->normal_count = normal_names != nullptr ? g_strv_length(normal_names) : G_MAXUINT;
     rule->prerequisites = make_expand_words(scan->variables, g_strdelimit(rest, "|", ' '));
     rule->recipe = g_ptr_array_new_with_free_func(g_free);
     if (*skip_blanks(command) != '\0')
@@ -257,6 +261,7 @@ static bool scan_file(Scan *scan, const char *name)
     if (text == nullptr)
         return false;
     scan->bytes += strlen(text);
+    g_ptr_array_add(scan->makefiles->paths, g_steal_pointer(&path));
     for (char *next = text + byte_order_mark_length(text); *next != '\0';) {
         char *line = next;
         next = cut_line(line);
@@ -286,7 +291,8 @@ Makefiles *makefiles_read(const Driver *driver)
 {
     Makefiles *makefiles = g_new(Makefiles, 1);
     *makefiles = (Makefiles){make_variables_new(&driver->launch),
-                             .rules = g_ptr_array_new_with_free_func(rule_free)};
+                             .rules = g_ptr_array_new_with_free_func(rule_free),
+                             .paths = g_ptr_array_new_with_free_func(g_free)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
     g_array_append_vals(blocks, &(Block){.applies = ALWAYS}, 1);
@@ -308,6 +314,7 @@ void makefiles_free(Makefiles *makefiles)
 {
     make_variables_clear(&makefiles->variables);
     g_ptr_array_unref(makefiles->rules);
+    g_ptr_array_unref(makefiles->paths);
     g_free(makefiles->default_goal);
     g_free(makefiles);
 }

@@ -10,6 +10,7 @@ typedef struct {
     char **targets;
     char *pattern;        /* in a static pattern rule, what its targets match; else null */
     char **prerequisites; /* with the order-only ones */
+    guint normal_count;   /* the order-only ones start here, if there are any */
     GPtrArray *recipe;    /* of its lines, unexpanded */
     bool is_uncertain;    /* it may not apply, or may order more than its prerequisites say */
 } MakeRule;
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     MakeVariables variables;
     GPtrArray *rules; /* of MakeRule */
+    GPtrArray *paths; /* of the files that were read */
     char *default_goal;
     bool is_serial;
     bool has_search_path; /* so a prerequisite may be found under another name */

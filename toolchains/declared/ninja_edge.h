@@ -23,6 +23,7 @@ struct NinjaEdge {
     uint64_t command_hash;
     GPtrArray *outputs; /* of NinjaNode, with the implicit ones; never empty */
     GPtrArray *inputs;  /* with the implicit and order-only ones, but not the validations */
+    guint order_only_start, order_only_end; /* among the inputs */
     const NinjaPool *pool;
     NinjaNode *dyndep;
 };

@@ -5,11 +5,14 @@
 #include "base/paths.h"
 #include "toolchains/declared/ninja_deps_log.h"
 #include "toolchains/declared/ninja_manifest.h"
+#include "toolchains/declared/ninja_triggers.h"
 #include "toolchains/programs.h"
 #include "toolchains/schedulers.h"
 
 /* Any job that matches no edge may have rewritten the manifest. These bound the cost of many. */
 enum { MAX_STAMPS = 200'000, MAX_READS = 8 };
+/* Many jobs may share a long list of prerequisites. This many looks take about a second. */
+constexpr size_t MAX_LOOKS_IN_ALL = 250'000;
 
 typedef struct {
     /* For an edge that did not run: the nearest files upstream that the build made, as NinjaNode.
@@ -32,6 +35,7 @@ typedef struct {
     GHashTable *sampled_compiles; /* as ninja_deps_log_record takes them */
     int reads;
     size_t stamps;
+    size_t looks;
     bool may_have_changed; /* the manifest, by the latest job */
     bool missed_edge;      /* a job has run whose edge is unknown */
 } NinjaJobs;
@@ -213,6 +217,10 @@ static void read_manifest(NinjaJobs *jobs)
         }
     }
     drop_manifest(&old);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < jobs->manifest->files->len; i++)
+        g_ptr_array_add(paths, (char *)g_array_index(jobs->manifest->files, NinjaFile, i).path);
+    driver_look(jobs->driver, &jobs->driver->launch, LOOK_MANIFESTS, paths);
 }
 
 static bool manifest_has_changed(NinjaJobs *jobs)
@@ -275,6 +283,8 @@ static void add_job(void *data, const Launch *job)
     }
     bool is_complete =
         edge->dyndep == nullptr || ninja_manifest_add_dyndep(jobs->manifest, driver, edge->dyndep);
+    if (jobs->looks < MAX_LOOKS_IN_ALL)
+        jobs->looks += ninja_triggers_look(driver, job, edge);
     record_prerequisites(jobs, edge, job, is_complete);
     record(jobs, job, DECLARED_WROTE, edge->outputs->pdata, edge->outputs->len);
     mark_run(jobs, edge);

@@ -142,7 +142,10 @@ static const char *read_edge_line(Parser *parser, const char *at, NinjaRecipe *r
     recipe->explicit_inputs = edge->inputs->len;
     if (at != nullptr && !g_str_has_prefix(at, "||") && !g_str_has_prefix(at, "|@"))
         at = read_paths(parser, at, "|", edge->inputs);
-    return read_paths(parser, at, "||", edge->inputs);
+    edge->order_only_start = edge->inputs->len;
+    at = read_paths(parser, at, "||", edge->inputs);
+    edge->order_only_end = edge->inputs->len;
+    return at;
 }
 
 /* A dyndep file names an edge by an output, and gives it more. */

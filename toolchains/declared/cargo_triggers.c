@@ -1,0 +1,67 @@
+#include "toolchains/declared/cargo_triggers.h"
+
+#include "base/word_lists.h"
+#include "toolchains/dependency_options.h"
+
+constexpr size_t MAX_FILE_BYTES = 1 << 20;
+
+void cargo_triggers_look_at_workspace(const Driver *driver)
+{
+    static const char *const NAMES[] = {"Cargo.toml", ".cargo/config.toml", ".cargo/config"};
+    driver->ops->look(driver, &driver->launch, LOOK_MANIFESTS, NAMES, G_N_ELEMENTS(NAMES));
+}
+
+/* Whether the crate's last compile read a variable that Cargo does not set itself. */
+static bool reads_environment(const Driver *driver, const char *dependency_path)
+{
+    static const char MARK[] = "\n# env-dep:";
+    g_autofree char *text =
+        driver->ops->read_file(driver, dependency_path, MAX_FILE_BYTES, nullptr);
+    for (const char *at = text ?: ""; (at = strstr(at, MARK)) != nullptr;) {
+        at += strlen(MARK);
+        if (!g_str_has_prefix(at, "CARGO_") && !g_str_has_prefix(at, "OUT_DIR="))
+            return true;
+    }
+    return false;
+}
+
+/* Cargo removes most outputs just before it starts rustc, so the dependency file stands for the
+ * earlier one. That an output is missing is then a reason only where no other can be hidden. */
+void cargo_triggers_look_at_compile(const Driver *driver, const Launch *job, const char *output)
+{
+    const char *package = launch_variable(job, "CARGO_MANIFEST_DIR");
+    g_autofree char *manifest = g_build_filename(package ?: job->directory, "Cargo.toml", nullptr);
+    driver_look_at(driver, job, LOOK_MANIFESTS, manifest);
+    DependencyFile file;
+    if (!dependency_file_of(job->expanded ?: job->argv, "", 0, &file))
+        return;
+    g_autofree char *path = g_canonicalize_filename(file.path, job->directory);
+    dependency_file_clear(&file);
+    driver_look_at(driver, job, LOOK_OUTPUTS, path);
+    if (!reads_environment(driver, path))
+        driver_look_at(driver, job, LOOK_OUTPUTS, output);
+}
+
+/* What the script printed last time says which files it follows: by default, all of its package. */
+void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
+                                   const char *out_directory)
+{
+    g_autofree char *path = g_canonicalize_filename("../output", out_directory);
+    driver_look_at(driver, job, LOOK_OUTPUTS, path);
+    g_autofree char *text = driver->ops->read_file(driver, path, MAX_FILE_BYTES, nullptr);
+    if (text == nullptr || job->directory[0] != '/')
+        return;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GPtrArray) followed = g_ptr_array_new_with_free_func(g_free);
+    for (char **line = lines; *line != nullptr && followed->len < MAX_LOOKS; line++) {
+        if (!matches_listed(*line, "cargo:rerun-if-changed=* cargo::rerun-if-changed=*"))
+            continue;
+        char *file = g_canonicalize_filename(strchr(*line, '=') + 1, job->directory);
+        g_ptr_array_add(followed, file);
+        if (!driver->ops->exists(driver, file))
+            driver_look_at(driver, job, LOOK_FORCED, file);
+    }
+    if (strstr(text, ":rerun-if-") == nullptr)
+        g_ptr_array_add(followed, g_strdup(job->directory));
+    driver_look(driver, job, LOOK_TREES, followed);
+}
