@@ -29,8 +29,7 @@ static bool looks_random(const char *run, size_t length)
     return false;
 }
 
-/* Leaves out the parts of a name that mktemp, a hash or a process id may have written. */
-static uint64_t hash_shape(uint64_t hash, const char *name, bool without_digits)
+uint64_t hash_shape(uint64_t hash, const char *name, bool without_digits)
 {
     const char *end = name + strnlen(name, BYTES_HASHED_PER_WORD);
     while (name < end) {

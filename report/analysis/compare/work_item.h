@@ -33,6 +33,9 @@ typedef struct {
     size_t count;
 } WorkItems;
 
+/* Leaves out the parts of a name that mktemp, a hash or a process id may have written. */
+uint64_t hash_shape(uint64_t hash, const char *name, bool without_digits);
+
 WorkItem stage_item(const Stage *stage);
 /* Without its name. `stage` is its stage's item, and `words` a buffer to reuse. */
 WorkItem invocation_item(const Profile *profile, const Invocation *invocation,

@@ -110,13 +110,33 @@ static size_t find_set_limit(const Scan *scan, bool of_writes)
 }
 
 /* A shell's fork opens the redirections of the program that it is about to become. */
-static int32_t user_of(const Invocations *invocations, const FileUse *use)
+int32_t file_use_owner(const Invocations *invocations, const FileUse *use)
 {
     const Process *process = &invocations->recording->processes[use->process];
     int32_t exec = exec_in_force(invocations->recording, process, use->time_ns);
     if (exec == NONE && process->exec_count > 0)
         return invocations->of_exec[process->first_exec];
     return invocation_at(invocations, use->process, use->time_ns);
+}
+
+int32_t rule_file_owner(const Invocations *invocations, const RuleFile *row)
+{
+    const Process *process = &invocations->recording->processes[row->process];
+    int32_t owner = process->exec_count > 0 ? invocations->of_exec[process->first_exec] : NONE;
+    return owner != NONE && invocations->items[owner].process == row->process ? owner : NONE;
+}
+
+const RecordedFile **rule_targets(const Invocations *invocations)
+{
+    const RecordedFile **targets = g_new0(const RecordedFile *, invocations->count);
+    /* What a manifest declares comes after what a command names, and so wins. */
+    for (size_t i = 0; i < invocations->recording->rule_file_count; i++) {
+        const RuleFile *row = &invocations->recording->rule_files[i];
+        int32_t owner = rule_file_owner(invocations, row);
+        if (owner != NONE && row->role >= RULE_FORCED)
+            targets[owner] = &row->file;
+    }
+    return targets;
 }
 
 static GArray *group_of(const Scan *scan, uint32_t file)
@@ -183,7 +203,7 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
 {
     static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
-    Access access = {user_of(scan->invocations, use), .kind = KINDS[use->access],
+    Access access = {file_use_owner(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
     /* It writes the outputs of hits, which their clients' commands name. */
     if (scan->invocations->items[access.invocation].is_server)

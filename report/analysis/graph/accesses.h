@@ -10,3 +10,10 @@ typedef struct {
 
 /* Also fills in `inputs` for each invocation, as if every file's maker were known. */
 Accesses accesses_find(const Invocations *invocations, Inputs *inputs);
+
+/* The invocation that a row is about. */
+int32_t file_use_owner(const Invocations *invocations, const FileUse *use);
+/* NONE for a row of a helper process, such as the linker beneath a compiler. */
+int32_t rule_file_owner(const Invocations *invocations, const RuleFile *row);
+/* A new array with the target of each invocation's rule, or null where that is unknown. */
+const RecordedFile **rule_targets(const Invocations *invocations);

@@ -69,6 +69,7 @@ typedef struct {
 
 Invocations *invocations_build(const Recording *recording);
 void invocations_free(Invocations *invocations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocations, invocations_free)
 
 static inline bool builds_a_file(Kind kind)
 {
