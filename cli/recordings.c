@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/retention.h"
 #include "recording/model/file.h"
 #include "recording/write/destination.h"
 
@@ -136,33 +137,26 @@ static void prune_drafts(void)
     }
 }
 
+static bool is_finished_recording(const char *path)
+{
+    return file_is_recording(path) && !file_is_being_recorded(path);
+}
+
 void recordings_prune(void)
 {
     g_autoptr(GPtrArray) paths = matching_paths(NAME_PATTERN);
     /* Links are counted apart, so that runs with -o never push a recording out. */
-    g_autoptr(GHashTable) kept_by_tag = g_hash_table_new(g_str_hash, g_str_equal);
-    int64_t bytes = 0;
-    int files = 0, links = 0;
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(Kept));
+    g_autoptr(GArray) links = g_array_new(false, false, sizeof(Kept));
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         struct stat status;
-        if (lstat(path, &status) != 0)
-            continue;
-        if (S_ISLNK(status.st_mode)) {
-            if (++links > KEPT_IN_ALL)
-                unlink(path);
-            continue;
-        }
-        int here = GPOINTER_TO_INT(g_hash_table_lookup(kept_by_tag, tag_of(path)));
-        bool fits = here < KEPT_PER_DIRECTORY && files < KEPT_IN_ALL &&
-                    (files == 0 || bytes + status.st_size <= KEPT_BYTES);
-        if (fits) {
-            g_hash_table_insert(kept_by_tag, (void *)tag_of(path), GINT_TO_POINTER(here + 1));
-            bytes += status.st_size;
-            files++;
-        } else if (file_is_recording(path) && !file_is_being_recorded(path)) {
-            unlink(path);
-        }
+        if (lstat(path, &status) == 0)
+            g_array_append_vals(S_ISLNK(status.st_mode) ? links : files,
+                                &(Kept){path, tag_of(path), status.st_size}, 1);
     }
+    retention_prune(files,
+                    (Bounds){KEPT_PER_DIRECTORY, KEPT_IN_ALL, KEPT_BYTES, is_finished_recording});
+    retention_prune(links, (Bounds){KEPT_IN_ALL, KEPT_IN_ALL, KEPT_BYTES, nullptr});
     prune_drafts();
 }
