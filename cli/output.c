@@ -32,10 +32,11 @@ static const char OUTPUT_STARTS[] =
     "|Recorded\\\\?: [^\\n]* on\\s"
     "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
     "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
+    "|Why [^\\n]* ran \\d|Nothing was rebuilt by "
     "|A build here may use |Headers of |There are no recordings|No recording was made here)"
     "|\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d   |\\s*\\| *Started *\\| *command"
-    "|\\{\\n  \"(?:schema\": 1,|wall_s\"|recordings\"|traceEvents\"|method\": \"\\w+\",\\n  "
-    "\"cgroup\")"
+    "|\\{\\n  \"(?:schema\": 1,|wall_s\"|causes\"|recordings\"|traceEvents\""
+    "|method\": \"\\w+\",\\n  \"cgroup\")"
     "|<!DOCTYPE html>.*'none'; style-src 'unsafe-inline'; script-src 'sha256-"
     "|started,host,cpu_model,|# HELP buildstat_)";
 enum { OUTPUT_START_BYTES = 8192 };

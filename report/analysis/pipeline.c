@@ -75,6 +75,8 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
 
 static void find_in_build(Analysis *analysis)
 {
+    if (analysis->recording->run.found_outputs > 0 && !recording_is_full_build(analysis->recording))
+        analysis->causes = causes_find(tasks_new(analysis->profile.invocations));
     analysis->findings = findings_find(&analysis->profile, nullptr, 1);
     if (findings_need_gains(analysis->findings, &analysis->profile))
         findings_take_gains(analysis->findings, &analysis->profile, analysis_remedies(analysis));
@@ -124,6 +126,8 @@ void analysis_free(Analysis *analysis)
 {
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
+    g_clear_pointer((Tasks **)&analysis->causes.tasks, tasks_free);
+    causes_clear(&analysis->causes);
     g_clear_pointer(&analysis->failures, g_array_unref);
     g_clear_pointer(&analysis->findings, g_array_unref);
     for (size_t i = 0; analysis->step_profiles && i < analysis->profile.recording->step_count; i++)

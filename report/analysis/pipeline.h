@@ -6,6 +6,7 @@
 #include "report/analysis/findings/findings.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
+#include "report/analysis/rebuild/causes.h"
 #include "report/analysis/stages/stage.h"
 
 /* How much to work out. Each level up to ANALYSE_ADVICE includes those before it. */
@@ -23,6 +24,7 @@ typedef struct {
     GArray *failures;       /* see failures_find */
     GArray *findings;       /* see findings_find */
     Profile *step_profiles; /* of a joined build, for its findings; or null */
+    Causes causes;          /* of an incremental build, going by its own recording; else zeros */
     AnalysisLevel level;
     /* These take as long as writing a large report, so they are worked out meanwhile. */
     SideTask *remedies_task, *curve_task;

@@ -4,6 +4,7 @@
 
 #include "base/share.h"
 #include "report/format/caches.h"
+#include "report/format/causes.h"
 #include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
@@ -119,6 +120,7 @@ void summary_add_head(const Report *report, Document *document)
     add_failures(report, document);
     if (report->analysis->previous != nullptr)
         add_progress(report, document);
+    causes_add_to_summary(document, &report->analysis->causes);
     caches_add_to_document(document, report->profile);
     describe_verdict(document, report->profile);
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */

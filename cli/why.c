@@ -1,0 +1,84 @@
+/* buildstat why: what set off the work of a build. */
+#include "cli/analysis.h"
+#include "cli/baselines.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/recordings.h"
+#include "recording/read/load.h"
+#include "report/analysis/rebuild/history.h"
+#include "report/format/causes.h"
+
+static const Option OPTIONS[] = {
+    {"baseline", 0, OPTION_FILE, "FILE", "An earlier recording, or a folder of them", nullptr},
+    {},
+};
+
+/* The latest first. */
+static GPtrArray *list_given(const char *given, GError **error)
+{
+    g_autoptr(GPtrArray) runs = runs_list(given, error);
+    GPtrArray *paths = runs != nullptr ? g_ptr_array_new_with_free_func(g_free) : nullptr;
+    while (runs != nullptr && runs->len > 0)
+        g_ptr_array_add(paths, g_ptr_array_steal_index(runs, runs->len - 1));
+    return paths;
+}
+
+/* Holds one baseline in memory at a time, and adds the path of each to `used`. */
+static bool add_baselines(Tasks *tasks, const char *given, GPtrArray *used, GError **error)
+{
+    g_autoptr(GPtrArray) paths =
+        given != nullptr ? list_given(given, error) : baselines_list(tasks->invocations->recording);
+    bool wants_more = true;
+    for (guint i = 0; paths != nullptr && wants_more && i < paths->len; i++) {
+        g_autoptr(GError) cause = nullptr;
+        g_autoptr(Recording) recording = recording_open(paths->pdata[i], given ? error : &cause);
+        if (recording == nullptr && given != nullptr)
+            return false;
+        if (recording == nullptr) {
+            complain("%s; going on without it", cause->message);
+            continue;
+        }
+        g_autoptr(Invocations) earlier = invocations_build(recording);
+        wants_more = history_add(tasks, earlier);
+        g_ptr_array_add(used, g_strdup(paths->pdata[i]));
+    }
+    return paths != nullptr;
+}
+
+static bool why(const Options *options, GError **error)
+{
+    g_autofree char *path = g_strdup(options->files[0]) ?: recordings_latest(error);
+    g_autoptr(Recording) recording = nullptr;
+    g_autoptr(Invocations) invocations = nullptr;
+    g_autoptr(Tasks) tasks = nullptr;
+    g_autoptr(GPtrArray) baselines = g_ptr_array_new_with_free_func(g_free);
+    {
+        g_auto(Progress) progress = {};
+        progress_show(&progress, "reading the recordings");
+        if (path == nullptr || (recording = recording_open(path, error)) == nullptr)
+            return false;
+        tasks = tasks_new(invocations = invocations_build(recording));
+        if (!add_baselines(tasks, option_text(options, "baseline"), baselines, error))
+            return false;
+    }
+    g_auto(Causes) causes = causes_find(tasks);
+    g_autoptr(Document) document = causes_as_document(&causes);
+    g_autoptr(json_object) json = causes_as_json(&causes, baselines);
+    return output_answer(options, document, json, error);
+}
+
+const Subcommand WHY_COMMAND = {
+    .name = "why",
+    .purpose = "Why a build did the work that it did",
+    .operands = "[FILE]",
+    .summary = "Traces each compile, link and other step to what set it off: a changed file or\n"
+               "flag, a missing output, or a rule that runs every time. The baseline defaults\n"
+               "to the earlier recordings made in the same directory.",
+    .examples = "  buildstat why\n"
+                "  buildstat why after.buildstat --baseline before.buildstat\n"
+                "  buildstat why --format json | jq -r '.causes[0].path'",
+    .options = OPTIONS,
+    .formats = page_formats,
+    .max_files = 1,
+    .run = why,
+};

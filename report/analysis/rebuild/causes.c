@@ -1,0 +1,262 @@
+#include "report/analysis/rebuild/causes.h"
+
+#include "base/clock.h"
+#include "base/order.h"
+#include "base/paths.h"
+#include "report/analysis/graph/access.h"
+#include "report/analysis/rebuild/triggers.h"
+#include "toolchains/build_names.h"
+
+/* More missing outputs than this are one cause. */
+constexpr size_t MOST_SINGLE_MISSING = 5;
+
+typedef struct {
+    const Tasks *tasks;
+    Triggers *triggers;
+    Causes causes;
+    GHashTable *by_key; /* the index of each cause, plus one */
+    int32_t *of_task;
+    bool merges_missing;
+} Tracer;
+
+static RootCause *at(const Tracer *tracer, int32_t index)
+{
+    return &g_array_index(tracer->causes.items, RootCause, index);
+}
+
+static void *key_of(const Tracer *tracer, Explanation root, const Task *task)
+{
+    uint64_t key = hash_pair(root.reason, 0);
+    if (root.reason == REASON_COMMAND)
+        key ^= (uintptr_t)task->sighting.diff;
+    else if (root.reason == REASON_FORCING ||
+             (root.reason == REASON_MISSING && tracer->merges_missing) ||
+             (root.reason == REASON_REPEATED && task->builds))
+        return GSIZE_TO_POINTER(key);
+    else if (root.file != nullptr)
+        key = file_hash(key, root.file);
+    else if (!task->builds)
+        key = hash_text(key, task_lead(tracer->tasks, task)->tool);
+    return GSIZE_TO_POINTER(key);
+}
+
+static int32_t cause_for(Tracer *tracer, Explanation root, const Task *task)
+{
+    void *key = key_of(tracer, root, task);
+    int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(tracer->by_key, key)) - 1;
+    if (index == NONE) {
+        index = (int32_t)tracer->causes.items->len;
+        g_array_append_vals(tracer->causes.items, &(RootCause){.root = root, .task = task}, 1);
+        g_hash_table_insert(tracer->by_key, key, GINT_TO_POINTER(index + 1));
+    }
+    RootCause *cause = at(tracer, index);
+    if (task->is_work && cause->root_count++ == 0) {
+        cause->task = task;
+        cause->root = root;
+    }
+    cause->root.file = cause->root.file ?: root.file;
+    return index;
+}
+
+/* Of the tasks that made its inputs, one with a known cause; of those, the costliest cause. */
+static const Made *choose_maker(const Tracer *tracer, const GArray *made)
+{
+    const Made *best = nullptr;
+    int64_t best_rank = -1;
+    for (guint i = 0; i < made->len; i++) {
+        const Made *input = &g_array_index(made, Made, i);
+        const RootCause *cause = at(tracer, tracer->of_task[input->maker]);
+        bool is_same = tracer->tasks->contents[input->version->path] == CONTENTS_SAME;
+        int64_t rank = cause->cpu_ns + (cause->root.reason != REASON_UNKNOWN) * MAX_FIGURE +
+                       !is_same * 2 * MAX_FIGURE;
+        best = rank > best_rank ? input : best;
+        best_rank = MAX(rank, best_rank);
+    }
+    return best;
+}
+
+/* A generated file that kept its contents is a root of its own, unless it had to be made. */
+static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
+{
+    int32_t index = tracer->of_task[input->maker];
+    Explanation root = root_at(tracer->tasks, REASON_REWRITTEN, input->version);
+    RootCause *cause = at(tracer, index);
+    Reason reason = cause->root.reason;
+    if (root.contents != CONTENTS_SAME || root.file == nullptr || reason == REASON_MISSING ||
+        reason == REASON_FAILED || reason == REASON_FORCING || reason == REASON_REWRITTEN)
+        return index;
+    if (reason >= REASON_FORCED && reason != REASON_UNKNOWN) {
+        cause->rewritten = root.file;
+        return index;
+    }
+    const RecordedFile *origin = reason != REASON_UNKNOWN ? cause->root.file : nullptr;
+    index = cause_for(tracer, root, task);
+    at(tracer, index)->origin = origin;
+    return index;
+}
+
+/* The manifest that changed, or the file from which the build made that anew. */
+static const RecordedFile *file_behind_command(const Tracer *tracer, const Task *task,
+                                               const Changes *changes)
+{
+    const Version *manifest = task->manifest;
+    int64_t end_us = task->sighting.end_us != UNKNOWN ? task->sighting.end_us : task->output_us;
+    if (manifest == nullptr || end_us == UNKNOWN || manifest->modified_us <= end_us)
+        return changes->changed != nullptr && task->builds ? changes->changed->file : nullptr;
+    int32_t maker = triggers_maker_of(tracer->triggers, manifest);
+    const RootCause *cause = maker != NONE ? at(tracer, tracer->of_task[maker]) : nullptr;
+    return cause && cause->root.reason == REASON_CHANGED ? cause->root.file : manifest->file;
+}
+
+static bool has_option(GStrv words)
+{
+    while (*words != nullptr && **words != '-')
+        words++;
+    return *words != nullptr;
+}
+
+/* A link names a new object only because that was made. A rule that runs every time may also have
+ * another command each time, as for a date. */
+static bool is_set_off_by_command(const Task *task, const Made *made, const RecordedFile *behind)
+{
+    const CommandDiff *diff = task->sighting.diff;
+    return diff != nullptr &&
+           (made == nullptr || has_option(diff->added) || has_option(diff->removed)) &&
+           (task->forced == nullptr || behind != nullptr || task->sighting.build_diff != nullptr);
+}
+
+static bool is_code(const Version *version)
+{
+    return version != nullptr &&
+           (is_source_file(version->file->name) || is_header_file(version->file->name));
+}
+
+/* Whether it would have run even if no input had been made. A tool may remove one of several
+ * outputs just before it makes them again. */
+static bool is_sufficient(const Task *task, Explanation own)
+{
+    return own.reason == REASON_NEW || own.reason == REASON_FAILED || own.reason == REASON_FORCED ||
+           (own.reason == REASON_MISSING && !task->found_output);
+}
+
+static int32_t trace(Tracer *tracer, const Task *task)
+{
+    const Tasks *tasks = tracer->tasks;
+    Changes changes = triggers_advance(tracer->triggers, task);
+    const Made *made = choose_maker(tracer, triggers_made_inputs(tracer->triggers));
+    const RecordedFile *behind =
+        task->sighting.diff != nullptr ? file_behind_command(tracer, task, &changes) : nullptr;
+    bool is_clean = tracer->causes.is_clean && !task->found_output;
+    /* A makefile or a stamp of the flags is only the means by which a command's change acts. */
+    if (is_set_off_by_command(task, made, behind) && (is_clean || !is_code(changes.changed)))
+        return cause_for(tracer, (Explanation){.reason = REASON_COMMAND, .file = behind}, task);
+    if (changes.changed != nullptr && !is_clean) {
+        Explanation root = triggers_root(tracer->triggers, changes.changed);
+        /* What a failed run read is often unknown, and the contents are from before that. */
+        root.contents = task->sighting.failed ? CONTENTS_UNKNOWN : root.contents;
+        return cause_for(tracer, root, task);
+    }
+    if (task->forcing_option != nullptr && !is_clean)
+        return cause_for(tracer, (Explanation){.reason = REASON_FORCING}, task);
+    Reason upstream = made ? at(tracer, tracer->of_task[made->maker])->root.reason : REASON_UNKNOWN;
+    Explanation own = reason_without_trigger(tasks, task, &changes);
+    if (is_clean && own.reason != REASON_NEW && upstream > REASON_FORCING &&
+        (task->missing != nullptr || task->builds || own.reason >= REASON_REPEATED))
+        return cause_for(tracer, root_at(tasks, REASON_MISSING, task->missing), task);
+    if (made != nullptr && (upstream != REASON_UNKNOWN || !is_sufficient(task, own)))
+        return inherit(tracer, task, made);
+    return cause_for(tracer, own, task);
+}
+
+/* Links aside, which mostly follow from the others. */
+static size_t count_only_missing(const Tracer *tracer, bool *found_any)
+{
+    const Tasks *tasks = tracer->tasks;
+    size_t count = 0;
+    for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        Kind kind = task_lead(tasks, task)->kind;
+        *found_any |= task->builds && task->found_output;
+        count += task->is_work && task->missing != nullptr && task->forced == nullptr &&
+                 kind != KIND_LINK && kind != KIND_ARCHIVE && !task->sighting.failed &&
+                 task->sighting.diff == nullptr && !triggers_has_changed(tracer->triggers, task) &&
+                 !is_new_source(tasks, task);
+    }
+    return count;
+}
+
+static void count_invocations(Tracer *tracer)
+{
+    const Tasks *tasks = tracer->tasks;
+    for (size_t i = 0; i < tasks->invocations->count; i++) {
+        const Invocation *invocation = &tasks->invocations->items[i];
+        const Task *task = &tasks->items[tasks->of_invocation[i]];
+        if (!task->is_work || (task->lead != (int32_t)i && !invocation_builds(invocation)))
+            continue;
+        RootCause *sums[] = {at(tracer, tracer->of_task[task - tasks->items]),
+                             &tracer->causes.total};
+        for (size_t n = 0; n < G_N_ELEMENTS(sums); n++)
+            ++*(invocation->kind == KIND_COMPILE ? &sums[n]->compiles
+                : invocation->kind == KIND_LINK  ? &sums[n]->links
+                                                 : &sums[n]->others);
+    }
+}
+
+/* Keeps the causes that have work, and adds the changed files whose work those have. */
+static void list_causes(Tracer *tracer)
+{
+    GArray *items = tracer->causes.items;
+    g_autoptr(GHashTable) named = g_hash_table_new(nullptr, nullptr);
+    guint kept = 0;
+    for (int32_t i = 0; i < (int32_t)items->len; i++) {
+        const RootCause *cause = at(tracer, i);
+        if (cause_invocations(cause) == 0)
+            continue;
+        if (cause->root.file != nullptr)
+            g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause->root.file)));
+        *at(tracer, (int32_t)kept++) = *cause;
+    }
+    g_array_set_size(items, kept);
+    const GPtrArray *changed = triggers_changed_files(tracer->triggers);
+    for (guint i = 0; kept > 0 && !tracer->causes.is_clean && i < changed->len; i++) {
+        RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i])};
+        if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))))
+            g_array_append_val(items, cause);
+    }
+}
+
+static int costliest_first(const void *a, const void *b)
+{
+    const RootCause *x = a, *y = b;
+    return COMPARE(y->cpu_ns, x->cpu_ns) ?: COMPARE(cause_invocations(y), cause_invocations(x));
+}
+
+Causes causes_find(const Tasks *tasks)
+{
+    g_autoptr(Triggers) triggers = triggers_new(tasks);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(nullptr, nullptr);
+    g_autofree int32_t *of_task = g_new(int32_t, tasks->count);
+    Tracer tracer = {tasks,
+                     triggers,
+                     {tasks, .items = g_array_new(false, false, sizeof(RootCause))},
+                     by_key,
+                     .of_task = of_task};
+    bool found_any = false;
+    size_t missing = count_only_missing(&tracer, &found_any);
+    tracer.causes.is_clean = missing > 0 && !found_any;
+    tracer.merges_missing = tracer.causes.is_clean || missing > MOST_SINGLE_MISSING;
+    for (size_t i = 0; i < tasks->count; i++) {
+        const Task *task = &tasks->items[i];
+        of_task[i] = trace(&tracer, task);
+        at(&tracer, of_task[i])->cpu_ns += task->is_work ? task->cpu_ns : 0;
+        tracer.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
+    }
+    count_invocations(&tracer);
+    list_causes(&tracer);
+    g_array_sort(tracer.causes.items, costliest_first);
+    return tracer.causes;
+}
+
+void causes_clear(Causes *causes)
+{
+    g_clear_pointer(&causes->items, g_array_unref);
+}

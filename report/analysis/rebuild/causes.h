@@ -1,0 +1,35 @@
+/* Why a build did its work: each task's reason, traced to its root and grouped. */
+#pragma once
+
+#include "report/analysis/rebuild/reasons.h"
+
+typedef struct {
+    Explanation root;
+    const Task *task;  /* the first that it set off; null if other causes have all its work */
+    size_t root_count; /* the tasks that it set off directly */
+    const RecordedFile *origin;    /* for REASON_REWRITTEN: what set its generator off, or null */
+    const RecordedFile *rewritten; /* by a rule that runs every time, with the same contents */
+    size_t compiles, links, others;
+    int64_t cpu_ns;
+} RootCause;
+
+typedef struct {
+    const Tasks *tasks;
+    GArray *items;   /* of RootCause, the costliest first. Each task counts for one */
+    RootCause total; /* only its counts and time */
+    bool is_clean;   /* no compile or link found an output of an earlier build */
+} Causes;
+
+Causes causes_find(const Tasks *tasks);
+void causes_clear(Causes *causes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Causes, causes_clear)
+
+static inline const RootCause *cause_at(const Causes *causes, size_t index)
+{
+    return &g_array_index(causes->items, RootCause, index);
+}
+
+static inline size_t cause_invocations(const RootCause *cause)
+{
+    return cause->compiles + cause->links + cause->others;
+}

@@ -1,0 +1,114 @@
+#include "report/analysis/rebuild/history.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "report/analysis/graph/access.h"
+
+/* Null if the commands mean the same. */
+static const CommandDiff *find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
+                                    int32_t earlier)
+{
+    g_auto(CommandDiff) diff = {};
+    if (!baseline_command_diff(baseline, invocation, earlier, &diff))
+        return nullptr;
+    g_autofree char *added = g_strjoinv("\n", diff.added),
+                    *removed = g_strjoinv("\n", diff.removed);
+    void *key = GSIZE_TO_POINTER(hash_text(hash_text(HASH_START, added), removed));
+    if (!g_hash_table_contains(tasks->diffs, key)) {
+        g_hash_table_insert(tasks->diffs, key, g_memdup2(&diff, sizeof diff));
+        diff = (CommandDiff){};
+    }
+    return g_hash_table_lookup(tasks->diffs, key);
+}
+
+/* `first` is what any task that this baseline is the latest for starts from. */
+static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *earlier,
+                           int32_t index, const Sighting *first)
+{
+    const Invocation *invocation = &tasks->invocations->items[index];
+    Task *task = &tasks->items[tasks->of_invocation[index]];
+    Sighting *sighting = &task->sighting;
+    bool may_repeat = sighting->builds_in_row == first->baseline - 1;
+    bool is_open = sighting->baseline == 0 || sighting->baseline == first->baseline;
+    bool is_line = invocation->parent == tasks->invocations->items[task->invocation].parent;
+    if (!(is_line || invocation_builds(invocation)) || !(is_open || may_repeat))
+        return;
+    task->has_known_source |= index == task->lead && baseline_has_source(baseline, index);
+    int32_t found = baseline_find(baseline, index);
+    if (found == NONE)
+        return;
+    if (sighting->baseline == 0)
+        *sighting = *first;
+    sighting->builds_in_row = may_repeat ? first->baseline : sighting->builds_in_row;
+    if (!is_open)
+        return;
+    /* A compiler's own command says more than the text of the shell around it. */
+    if (sighting->diff == nullptr || index == task->lead)
+        sighting->diff = find_diff(tasks, baseline, index, found) ?: sighting->diff;
+    sighting->changed_input = sighting->changed_input ?: baseline_changed_input(baseline, index);
+    sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
+}
+
+static bool has_changed_input(const Tasks *tasks, const Task *task)
+{
+    int64_t built_us = history_built_us(task);
+    FOR_EACH_VERSION (version, tasks, task->reads) {
+        if (version->modified_us > built_us)
+            return true;
+    }
+    return false;
+}
+
+/* With no other reason, it takes a second baseline to show that it runs every time. */
+static bool wants_older(const Tasks *tasks, const Task *task)
+{
+    if (task->sighting.baseline == 0)
+        return true;
+    return tasks->baseline_count == 1 && task->sighting.diff == nullptr &&
+           task->forced == nullptr && task->missing == nullptr &&
+           (task->has_reads || !task->builds) && !has_changed_input(tasks, task);
+}
+
+bool history_add(Tasks *tasks, const Invocations *earlier)
+{
+    const Recording *recording = tasks->invocations->recording;
+    g_autoptr(Baseline) baseline = baseline_new(tasks->invocations, earlier);
+    Sighting first = {++tasks->baseline_count, .start_us = UNKNOWN, .end_us = UNKNOWN,
+                      .build_diff = find_diff(tasks, baseline, 0, 0)};
+    int64_t start_us = recording_start_unix_us(earlier->recording);
+    if (baseline_is_same_checkout(baseline) && start_us <= recording_start_unix_us(recording)) {
+        first.start_us = start_us;
+        first.end_us = start_us + recording_elapsed_ns(earlier->recording) / NS_PER_US;
+    }
+    tasks->baseline_end_us = MAX(tasks->baseline_end_us, first.end_us);
+    for (int32_t i = 0; i < (int32_t)tasks->invocations->count; i++)
+        add_invocation(tasks, baseline, earlier, i, &first);
+
+    bool is_used = false, wants_more = false;
+    for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        is_used |= task->is_work && task->sighting.baseline == first.baseline;
+        wants_more = wants_more || (task->is_work && wants_older(tasks, task));
+    }
+    for (uint32_t i = 0; is_used && i < recording->file_count; i++) {
+        Contents *contents = &tasks->contents[tasks->versions[i].path];
+        *contents = MAX(*contents, baseline_contents(baseline, i));
+    }
+    /* A full build of something else, such as another configuration, covers nothing here. */
+    bool is_full = recording_is_full_build(earlier->recording);
+    tasks->has_full_baseline |= is_full;
+    return wants_more && !(is_full && is_used);
+}
+
+int64_t history_built_us(const Task *task)
+{
+    const Sighting *sighting = &task->sighting;
+    int64_t end_us = sighting->baseline > 0 ? sighting->end_us : UNKNOWN;
+    /* With another command it may have made another output, as Cargo does for each feature. */
+    if (task->builds && sighting->diff != nullptr && task->output_us != UNKNOWN)
+        return task->output_us;
+    /* Such a rule often leaves its output alone, and so older than its prerequisites. */
+    if (task->forced != nullptr && end_us == UNKNOWN)
+        return INT64_MAX;
+    int64_t built_us = MAX(task->output_us, end_us);
+    return built_us != UNKNOWN ? built_us : INT64_MAX;
+}

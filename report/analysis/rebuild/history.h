@@ -1,0 +1,11 @@
+/* Finds each task's latest earlier run. Baselines come one at a time, the latest first, and nothing
+ * of them is kept but a few bytes for each task. */
+#pragma once
+
+#include "report/analysis/rebuild/tasks.h"
+
+/* Returns whether an older baseline could tell more. */
+bool history_add(Tasks *tasks, const Invocations *earlier);
+
+/* A file that was changed after this could have set the task off. INT64_MAX where unknown. */
+int64_t history_built_us(const Task *task);

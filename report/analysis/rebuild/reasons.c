@@ -1,0 +1,79 @@
+#include "report/analysis/rebuild/reasons.h"
+
+#include "base/paths.h"
+#include "report/analysis/rebuild/history.h"
+
+/* A script decides nothing, so one earlier run shows it. A build tool's first may be a clean one.
+ */
+constexpr int32_t SCRIPTED_REPEATS = 1;
+constexpr int32_t SCHEDULED_REPEATS = 2;
+
+/* Null where no row has it. */
+static const Version *source_of(const Tasks *tasks, const Task *task)
+{
+    const Invocation *lead = task_lead(tasks, task);
+    const char *source = lead->kind == KIND_COMPILE ? invocation_file(lead) : nullptr;
+    FOR_EACH_VERSION (version, tasks, source != nullptr ? task->reads : NONE) {
+        if (version->file != nullptr && strcmp(version->file->name, path_name(source)) == 0)
+            return version;
+    }
+    return nullptr;
+}
+
+bool is_new_source(const Tasks *tasks, const Task *task)
+{
+    if (tasks->baseline_count == 0 || task->sighting.baseline > 0 || task->has_known_source ||
+        task->found_output)
+        return false;
+    const Version *source = source_of(tasks, task);
+    return source != nullptr &&
+           (tasks->has_full_baseline ||
+            (tasks->baseline_end_us != UNKNOWN && source->modified_us > tasks->baseline_end_us));
+}
+
+/* Somebody who edits a file between builds makes a task repeat too, so its inputs must be known. */
+static bool repeats(const Task *task)
+{
+    int32_t needed = task->is_scripted ? SCRIPTED_REPEATS : SCHEDULED_REPEATS;
+    bool may_hide_inputs = task->builds ? !task->has_reads : task->output && !task->is_scripted;
+    return task->sighting.builds_in_row >= needed && !may_hide_inputs;
+}
+
+/* An input is newer than the output, though nobody has changed it since the baseline. */
+static Explanation explain_old_output(const Tasks *tasks, const Task *task, const Version *newer)
+{
+    if (newer->modified_us > task->sighting.start_us)
+        return (Explanation){.reason = REASON_CHANGED, .file = newer->file};
+    return root_at(tasks, task->builds ? REASON_BACKDATED : REASON_STALE, task->output);
+}
+
+/* The surer reasons come first. */
+Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const Changes *changes)
+{
+    const Sighting *sighting = &task->sighting;
+    if (is_new_source(tasks, task))
+        return root_at(tasks, REASON_NEW, source_of(tasks, task));
+    if (sighting->failed && task->forced == nullptr)
+        return root_at(tasks, REASON_FAILED, task->output);
+    if (task->forced != nullptr)
+        return root_at(tasks, REASON_FORCED, task->forced);
+    if (changes->unmade != nullptr && task->found_output) {
+        bool is_same = tasks->contents[changes->unmade->path] == CONTENTS_SAME;
+        return root_at(tasks, is_same ? REASON_REWRITTEN : REASON_UNKNOWN, changes->unmade);
+    }
+    if (task->missing != nullptr)
+        return root_at(tasks, REASON_MISSING, task->missing);
+    if (changes->newer != nullptr)
+        return explain_old_output(tasks, task, changes->newer);
+    if (changes->system != nullptr)
+        return root_at(tasks, REASON_CHANGED, changes->system);
+    if (task->manifest != nullptr && task->manifest->modified_us > history_built_us(task) &&
+        task->output != nullptr)
+        return root_at(tasks, REASON_CHANGED, task->manifest);
+    int64_t start_us = recording_start_unix_us(tasks->invocations->recording);
+    if (sighting->changed_input != nullptr && sighting->changed_input->modified_unix_us < start_us)
+        return (Explanation){REASON_CHANGED, sighting->changed_input, CONTENTS_CHANGED};
+    if (repeats(task))
+        return root_at(tasks, REASON_REPEATED, task->output);
+    return root_at(tasks, REASON_UNKNOWN, task->builds ? nullptr : task->output);
+}

@@ -1,0 +1,266 @@
+#include "report/analysis/rebuild/tasks.h"
+
+#include "base/clock.h"
+#include "base/paths.h"
+#include "recording/model/words.h"
+#include "report/analysis/graph/accesses.h"
+#include "report/analysis/graph/named_files.h"
+#include "toolchains/build_names.h"
+#include "toolchains/option_words.h"
+#include "toolchains/shell_file_refs.h"
+
+/* A command that makes nothing counts as work from here on. Probes and messages take far less. */
+constexpr int64_t LEAST_WORK_NS = 200 * NS_PER_MS;
+
+/* What a task's invocations do. */
+typedef struct {
+    bool runs_program; /* other than a shell, a utility or a build tool */
+    bool runs_build_tool;
+    bool replaces_files; /* so that a new output may not have been missing */
+} Members;
+
+/* What they use is no task's input or output. */
+static bool is_bystander(const Invocation *invocation)
+{
+    return invocation->role == ROLE_BUILD_TOOL || invocation->is_background;
+}
+
+static bool starts_task(const Tasks *tasks, const Invocation *invocation)
+{
+    if (invocation->parent == NONE)
+        return true;
+    const Invocation *parent = &tasks->invocations->items[invocation->parent];
+    if (parent->configures)
+        return false;
+    return parent->role == ROLE_BUILD_TOOL ||
+           (tasks->items[tasks->of_invocation[invocation->parent]].is_scripted &&
+            invocation_is_step(tasks->invocations, invocation));
+}
+
+static void add_member(Task *task, Members *members, const Invocation *invocation, int32_t index)
+{
+    members->runs_build_tool |= invocation->role == ROLE_BUILD_TOOL;
+    if (is_bystander(invocation))
+        return;
+    task->cpu_ns += MAX(invocation->usage.cpu_ns, 0);
+    task->lead = invocation_builds(invocation) && !task->builds ? index : task->lead;
+    task->builds |= invocation_builds(invocation);
+    members->runs_program |= invocation->role != ROLE_SHELL && invocation->role != ROLE_UTILITY;
+    members->replaces_files |= task->builds || replaces_files(invocation->tool);
+}
+
+static int32_t add_task(Tasks *tasks, int32_t index)
+{
+    Task task = {index, index, NONE, NONE, .is_scripted = true, .output_us = UNKNOWN};
+    int32_t parent = tasks->invocations->items[index].parent;
+    if (parent != NONE) {
+        const Task *outer = &tasks->items[tasks->of_invocation[parent]];
+        task.forcing_option = outer->forcing_option;
+        task.is_scripted =
+            outer->is_scripted && tasks->invocations->items[parent].role != ROLE_BUILD_TOOL;
+    }
+    tasks->items[tasks->count] = task;
+    return (int32_t)tasks->count++;
+}
+
+/* Make starts each line of a recipe by itself. The lines up to the first that builds are one task,
+ * and any later one reads its output. */
+static int32_t find_task(Tasks *tasks, int32_t index, const RecordedFile *target,
+                         GHashTable *by_target)
+{
+    const Invocation *invocation = &tasks->invocations->items[index];
+    if (!starts_task(tasks, invocation))
+        return tasks->of_invocation[invocation->parent];
+    if (target == nullptr)
+        return add_task(tasks, index);
+    void *key = GSIZE_TO_POINTER(file_hash(hash_pair(invocation->parent, 0), target));
+    int32_t task = GPOINTER_TO_INT(g_hash_table_lookup(by_target, key));
+    if (task == 0 || tasks->items[task].builds)
+        g_hash_table_insert(by_target, key, GINT_TO_POINTER(task = add_task(tasks, index)));
+    return task;
+}
+
+static void form_tasks(Tasks *tasks, Members *members)
+{
+    const Invocations *invocations = tasks->invocations;
+    g_autofree const RecordedFile **targets = rule_targets(invocations);
+    g_autoptr(GHashTable) by_target = g_hash_table_new(nullptr, nullptr);
+    g_auto(Words) words = {};
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        const Invocation *invocation = &invocations->items[i];
+        int32_t index = tasks->of_invocation[i] = find_task(tasks, i, targets[i], by_target);
+        Task *task = &tasks->items[index];
+        add_member(task, &members[index], invocation, i);
+        if (invocation->role == ROLE_BUILD_TOOL && task->forcing_option == nullptr) {
+            words_read(&words, invocations->recording, invocation_command(invocations, invocation));
+            task->forcing_option = forcing_option(invocation->tool, words.argv);
+        }
+    }
+}
+
+static Version version_of(const Recording *recording, const RecordedFile *file, GHashTable *numbers,
+                          GString *buffer)
+{
+    const char *path = path_resolve(buffer, file->directory, file->name);
+    bool is_own = path_beneath(path, recording->run.directory) != nullptr;
+    bool counts = !is_cached_file(path) && !is_ambient_directory(file->directory);
+    /* The earliest time makes it neither new nor changed. */
+    return (Version){file, counts ? file->modified_unix_us : 0, number_path(numbers, path, true),
+                     !is_own && is_system_file(path)};
+}
+
+/* Returns the files that commands name, which are the last of the versions. */
+static GArray *list_versions(Tasks *tasks)
+{
+    const Recording *recording = tasks->invocations->recording;
+    g_autoptr(GHashTable) numbers = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GString) buffer = g_string_new(nullptr);
+    GArray *versions = g_array_new(false, false, sizeof(Version));
+    for (size_t i = 0; i < recording->file_count + recording->rule_file_count; i++) {
+        const RecordedFile *file = i < recording->file_count
+                                       ? &recording->files[i]
+                                       : &recording->rule_files[i - recording->file_count].file;
+        Version version = version_of(recording, file, numbers, buffer);
+        g_array_append_val(versions, version);
+    }
+    GArray *named = named_files_find(tasks->invocations, numbers);
+    for (guint i = 0; i < named->len; i++) {
+        Version version = {.modified_us = UNKNOWN, .path = g_array_index(named, Access, i).path};
+        g_array_append_val(versions, version);
+    }
+    tasks->path_count = g_hash_table_size(numbers);
+    tasks->version_count = versions->len;
+    tasks->versions = (Version *)g_array_free(versions, false);
+    return named;
+}
+
+static void add_list(Tasks *tasks, int32_t *first, FileSet versions)
+{
+    g_array_append_vals(tasks->lists, &(VersionList){versions, *first}, 1);
+    *first = (int32_t)tasks->lists->len - 1;
+}
+
+static void add_single(Tasks *tasks, int32_t *first, size_t version)
+{
+    uint32_t *bounds = &tasks->single_bounds[2 * version];
+    bounds[0] = bounds[1] = (uint32_t)version;
+    add_list(tasks, first, (FileSet){bounds, 2});
+}
+
+static Task *task_of(const Tasks *tasks, int32_t invocation)
+{
+    return &tasks->items[tasks->of_invocation[invocation]];
+}
+
+static void add_uses(Tasks *tasks, Members *members, const GArray *named)
+{
+    const Invocations *invocations = tasks->invocations;
+    for (size_t i = 0; i < invocations->recording->file_use_count; i++) {
+        const FileUse *use = &invocations->recording->file_uses[i];
+        int32_t owner = file_use_owner(invocations, use);
+        Task *task = task_of(tasks, owner);
+        if (use->access > ACCESS_RENAMED || is_bystander(&invocations->items[owner]))
+            continue;
+        add_list(tasks, use->access == ACCESS_WROTE ? &task->writes : &task->reads, use->files);
+        task->has_reads |= use->access == ACCESS_READ;
+        members[task - tasks->items].replaces_files |= use->access == ACCESS_RENAMED;
+    }
+    for (guint i = 0; i < named->len; i++) {
+        const Access *access = &g_array_index(named, Access, i);
+        Task *task = task_of(tasks, access->invocation);
+        add_single(tasks, access->kind == USE_WROTE ? &task->writes : &task->reads,
+                   tasks->version_count - named->len + i);
+    }
+}
+
+static const Version *newer(const Version *a, const Version *b)
+{
+    return a == nullptr || (b != nullptr && b->modified_us > a->modified_us) ? b : a;
+}
+
+static void add_rule_file(Tasks *tasks, Task *task, const Members *members, RuleRole role,
+                          size_t index)
+{
+    const Version *version = &tasks->versions[index];
+    if (role == RULE_MANIFEST)
+        task->manifest = newer(task->manifest, version);
+    else if (role == RULE_PREREQUISITE)
+        add_single(tasks, &task->reads, index);
+    else if (role == RULE_TREE)
+        task->tree = version;
+    else if (role == RULE_FORCED)
+        task->forced = version;
+    if (role < RULE_OUTPUT_FOUND)
+        return;
+    add_single(tasks, &task->writes, index);
+    task->output = task->output ?: version;
+    task->found_output |= role == RULE_OUTPUT_FOUND;
+    task->output_us = MAX(task->output_us, version->modified_us);
+    if (role == RULE_OUTPUT_MISSING || (role == RULE_OUTPUT_NEW && !members->replaces_files))
+        task->missing = task->missing ?: version;
+}
+
+/* An output that one look found was only gone for a moment at another. */
+static void add_rule_files(Tasks *tasks, const Members *members)
+{
+    const Recording *recording = tasks->invocations->recording;
+    g_autofree bool *was_found = g_new0(bool, tasks->path_count + 1);
+    const Version *versions = &tasks->versions[recording->file_count];
+    for (size_t i = 0; i < recording->rule_file_count; i++)
+        was_found[versions[i].path] |= recording->rule_files[i].role == RULE_OUTPUT_FOUND;
+    for (size_t i = 0; i < recording->rule_file_count; i++) {
+        const RuleFile *row = &recording->rule_files[i];
+        int32_t owner = rule_file_owner(tasks->invocations, row);
+        bool is_output = row->role >= RULE_OUTPUT_FOUND;
+        if (owner != NONE)
+            add_rule_file(tasks, task_of(tasks, owner), &members[tasks->of_invocation[owner]],
+                          is_output && was_found[versions[i].path] ? RULE_OUTPUT_FOUND : row->role,
+                          recording->file_count + i);
+    }
+}
+
+static void finish_task(Tasks *tasks, Task *task, const Members *members)
+{
+    const Invocation *top = &tasks->invocations->items[task->invocation];
+    if (top->parent != NONE)
+        task->manifest = newer(task->manifest, task_of(tasks, top->parent)->manifest);
+    /* A rule that fails leaves no output either. */
+    if (top->wait_status > 0)
+        task->forced = nullptr;
+    bool has_target = task->output != nullptr || (task->forced != nullptr && members->runs_program);
+    task->is_work = task->builds || task->cpu_ns >= LEAST_WORK_NS ||
+                    (has_target && (members->runs_program || !members->runs_build_tool));
+}
+
+Tasks *tasks_new(const Invocations *invocations)
+{
+    Tasks *tasks = g_new(Tasks, 1);
+    *tasks = (Tasks){invocations,
+                     g_new(Task, invocations->count),
+                     .of_invocation = g_new(int32_t, invocations->count),
+                     .lists = g_array_new(false, false, sizeof(VersionList)),
+                     .baseline_end_us = UNKNOWN,
+                     .diffs = g_hash_table_new_full(nullptr, nullptr, nullptr, command_diff_free)};
+    g_autofree Members *members = g_new0(Members, invocations->count);
+    form_tasks(tasks, members);
+    g_autoptr(GArray) named = list_versions(tasks);
+    tasks->single_bounds = g_new(uint32_t, 2 * tasks->version_count);
+    tasks->contents = g_new0(Contents, tasks->path_count);
+    add_uses(tasks, members, named);
+    add_rule_files(tasks, members);
+    for (size_t i = 0; i < tasks->count; i++)
+        finish_task(tasks, &tasks->items[i], &members[i]);
+    return tasks;
+}
+
+void tasks_free(Tasks *tasks)
+{
+    g_free(tasks->items);
+    g_free(tasks->of_invocation);
+    g_free(tasks->versions);
+    g_array_unref(tasks->lists);
+    g_free(tasks->single_bounds);
+    g_free(tasks->contents);
+    g_hash_table_unref(tasks->diffs);
+    g_free(tasks);
+}

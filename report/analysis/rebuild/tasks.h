@@ -1,0 +1,97 @@
+/* A build as the commands that its tools chose to run, each with the files that it went by. */
+#pragma once
+
+#include "base/hash.h"
+#include "report/analysis/compare/baseline.h"
+
+/* A file as one row has it. */
+typedef struct {
+    const RecordedFile *file; /* null where only a command names it */
+    int64_t modified_us;      /* or UNKNOWN */
+    int32_t path;             /* from number_path */
+    bool is_system;
+} Version;
+
+/* Versions that a task read, or wrote. */
+typedef struct {
+    FileSet versions;
+    int32_t next; /* another of the same list, or NONE */
+} VersionList;
+
+/* The latest earlier run of a task. See history.c. */
+typedef struct {
+    int32_t baseline;      /* its number, from 1 for the latest; 0 if no baseline has the task */
+    int32_t builds_in_row; /* of the latest baselines, which all ran it */
+    bool failed;
+    int64_t start_us, end_us; /* of that build; UNKNOWN if it was in another checkout */
+    const CommandDiff *diff;  /* null if the command was the same, like the next */
+    const CommandDiff *build_diff;
+    const RecordedFile *changed_input;
+} Sighting;
+
+/* A recipe, or one command of a script, with all that it started but for a build tool's
+ * own tasks. */
+typedef struct {
+    int32_t invocation;    /* its topmost */
+    int32_t lead;          /* the first that builds a file, or else the topmost */
+    int32_t reads, writes; /* the first VersionList of each, or NONE */
+    int64_t cpu_ns;
+    bool builds;
+    bool is_work;          /* and not an echo, a probe or a build tool's own bookkeeping */
+    bool has_reads;        /* that were seen, or are in a dependency file */
+    bool is_scripted;      /* a script started it, and no build tool */
+    bool has_known_source; /* some baseline compiled that */
+    bool found_output;
+    int64_t output_us; /* the time of the output that it found, or UNKNOWN */
+    /* Each is null where there is none. */
+    const Version *output, *missing, *forced, *tree;
+    const Version *manifest; /* the newest that it or its build tools have */
+    const char *forcing_option;
+    Sighting sighting;
+} Task;
+
+typedef struct {
+    const Invocations *invocations;
+    Task *items; /* by start time */
+    size_t count;
+    int32_t *of_invocation;
+    Version *versions; /* the recording's files come first, under their own indices */
+    size_t version_count;
+    size_t path_count;
+    GArray *lists;           /* of VersionList */
+    uint32_t *single_bounds; /* for the lists of one version */
+
+    int32_t baseline_count;
+    bool has_full_baseline;
+    int64_t baseline_end_us; /* of the latest from this checkout, or UNKNOWN */
+    Contents *contents;      /* by path */
+    GHashTable *diffs;       /* owns them; equal ones have one address */
+} Tasks;
+
+Tasks *tasks_new(const Invocations *invocations);
+void tasks_free(Tasks *tasks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
+
+static inline const VersionList *list_at(const Tasks *tasks, int32_t index)
+{
+    return index != NONE ? &g_array_index(tasks->lists, VersionList, index) : nullptr;
+}
+
+/* A build can have 100 million of these, so it is no function. `break` does not leave it. */
+#define FOR_EACH_VERSION(version, tasks, first)                                                 \
+    for (auto list = list_at(tasks, first); list != nullptr; list = list_at(tasks, list->next)) \
+        for (uint32_t n = 0; n < list->versions.count; n += 2)                                  \
+            for (const Version *version = &(tasks)->versions[list->versions.bounds[n]],         \
+                               *last = &(tasks)->versions[list->versions.bounds[n + 1]];        \
+                 version <= last; version++)
+
+/* Of its path. */
+static inline uint64_t file_hash(uint64_t hash, const RecordedFile *file)
+{
+    return hash_text(hash_text(hash, file->directory), file->name);
+}
+
+static inline const Invocation *task_lead(const Tasks *tasks, const Task *task)
+{
+    return &tasks->invocations->items[task->lead];
+}

@@ -1,0 +1,213 @@
+#include "report/analysis/rebuild/triggers.h"
+
+#include "base/clock.h"
+#include "base/paths.h"
+#include "report/analysis/rebuild/history.h"
+
+/* Files are stamped by a clock that lags by up to a tick. */
+constexpr int64_t CLOCK_LAG_US = 10'000;
+/* A file server's clock may be a little ahead, and older recordings have their start in seconds. */
+constexpr int64_t CLOCK_SKEW_US = 2'000'000;
+/* Bounds the search for a changed file beneath a directory. */
+constexpr guint MOST_SEARCHED_FILES = 1000;
+
+typedef struct {
+    int32_t writer, earlier_writer; /* so far: tasks, or NONE */
+    int32_t first_writer;           /* in the whole build, or INT32_MAX */
+    int64_t newest_us;              /* of the versions that were read */
+    int64_t set_off_ns;             /* the CPU time of the tasks for which it has changed */
+    int32_t counted_task;
+} Path;
+
+struct Triggers {
+    const Tasks *tasks;
+    int64_t start_us, future_us;
+    Path *paths;
+    bool *has_changed; /* by task */
+    GPtrArray *changed_files;
+    GArray *made;
+    int32_t task;
+};
+
+static bool is_from_this_build(const Triggers *triggers, const Version *version)
+{
+    int64_t lag_us = triggers->paths[version->path].first_writer < INT32_MAX ? CLOCK_LAG_US : 0;
+    return version->modified_us >= triggers->start_us - lag_us &&
+           version->modified_us < triggers->future_us;
+}
+
+/* A compiler may link an old file from its own cache into place, and then read it. */
+static bool has_changed(const Triggers *triggers, const Task *task, const Version *version,
+                        int64_t built_us)
+{
+    return version->modified_us > MIN(built_us, triggers->future_us) &&
+           !is_from_this_build(triggers, version) &&
+           !(task->builds &&
+             triggers->paths[version->path].first_writer == task - triggers->tasks->items);
+}
+
+/* A link of an object that was just made also finds those newer that an interrupted or unrecorded
+ * build left. They are no news. */
+static bool only_follows(const Triggers *triggers, const Task *task)
+{
+    Kind kind = task_lead(triggers->tasks, task)->kind;
+    FOR_EACH_VERSION (version, triggers->tasks,
+                      kind == KIND_LINK || kind == KIND_ARCHIVE ? task->reads : NONE) {
+        if (triggers->paths[version->path].first_writer < task - triggers->tasks->items)
+            return true;
+    }
+    return false;
+}
+
+static int64_t built_us_of(const Triggers *triggers, const Task *task)
+{
+    return only_follows(triggers, task) ? INT64_MAX : history_built_us(task);
+}
+
+static void weigh_inputs(Triggers *triggers, int32_t index)
+{
+    const Task *task = &triggers->tasks->items[index];
+    int64_t built_us = built_us_of(triggers, task);
+    FOR_EACH_VERSION (version, triggers->tasks, task->reads) {
+        Path *path = &triggers->paths[version->path];
+        path->newest_us = MAX(path->newest_us, version->modified_us);
+        if (version->is_system || !has_changed(triggers, task, version, built_us) ||
+            path->counted_task == index)
+            continue;
+        if (path->set_off_ns == 0)
+            g_ptr_array_add(triggers->changed_files, (Version *)version);
+        path->set_off_ns += task->cpu_ns + 1;
+        path->counted_task = index;
+        triggers->has_changed[index] = true;
+    }
+}
+
+Triggers *triggers_new(const Tasks *tasks)
+{
+    const Recording *recording = tasks->invocations->recording;
+    int64_t start_us = recording_start_unix_us(recording);
+    Triggers *triggers = g_new(Triggers, 1);
+    *triggers = (Triggers){tasks,
+                           start_us,
+                           start_us + recording_elapsed_ns(recording) / NS_PER_US + CLOCK_SKEW_US,
+                           g_new(Path, tasks->path_count),
+                           g_new0(bool, tasks->count),
+                           g_ptr_array_new(),
+                           g_array_new(false, false, sizeof(Made)),
+                           NONE};
+    for (size_t i = 0; i < tasks->path_count; i++)
+        triggers->paths[i] =
+            (Path){NONE, NONE, INT32_MAX, .newest_us = UNKNOWN, .counted_task = NONE};
+    for (size_t i = tasks->count; i-- > 0;) {
+        FOR_EACH_VERSION (version, tasks, tasks->items[i].writes)
+            triggers->paths[version->path].first_writer = (int32_t)i;
+    }
+    for (int32_t i = 0; i < (int32_t)tasks->count; i++)
+        weigh_inputs(triggers, i);
+    return triggers;
+}
+
+void triggers_free(Triggers *triggers)
+{
+    g_free(triggers->paths);
+    g_free(triggers->has_changed);
+    g_ptr_array_unref(triggers->changed_files);
+    g_array_unref(triggers->made);
+    g_free(triggers);
+}
+
+bool triggers_has_changed(const Triggers *triggers, const Task *task)
+{
+    return triggers->has_changed[task - triggers->tasks->items];
+}
+
+const GPtrArray *triggers_changed_files(const Triggers *triggers)
+{
+    return triggers->changed_files;
+}
+
+Explanation triggers_root(const Triggers *triggers, const Version *changed)
+{
+    bool is_future = changed->modified_us >= triggers->future_us;
+    return root_at(triggers->tasks, is_future ? REASON_FUTURE : REASON_CHANGED, changed);
+}
+
+int32_t triggers_maker_of(const Triggers *triggers, const Version *version)
+{
+    const Path *path = &triggers->paths[version->path];
+    return path->writer != triggers->task ? path->writer : path->earlier_writer;
+}
+
+/* A generator may leave its output as it was, which another row of that file would show. */
+static bool was_made(const Triggers *triggers, const Version *version, int32_t maker)
+{
+    int64_t modified_us = version->modified_us;
+    if (modified_us == UNKNOWN && !triggers->tasks->items[maker].builds)
+        modified_us = triggers->paths[version->path].newest_us;
+    return modified_us == UNKNOWN || modified_us >= triggers->start_us - CLOCK_LAG_US;
+}
+
+static const Version *costlier(const Triggers *triggers, const Version *a, const Version *b)
+{
+    const Path *paths = triggers->paths;
+    return a == nullptr || paths[b->path].set_off_ns > paths[a->path].set_off_ns ? b : a;
+}
+
+static const Version *changed_beneath(const Triggers *triggers, const RecordedFile *tree)
+{
+    g_autofree char *directory = g_build_filename(tree->directory, tree->name, nullptr);
+    const Version *found = nullptr;
+    for (guint i = 0; i < MIN(triggers->changed_files->len, MOST_SEARCHED_FILES); i++) {
+        const Version *version = triggers->changed_files->pdata[i];
+        if (path_beneath(version->file->directory, directory) != nullptr)
+            found = costlier(triggers, found, version);
+    }
+    return found;
+}
+
+static void sort_input(Triggers *triggers, const Task *task, const Version *version,
+                       int64_t built_us, Changes *changes)
+{
+    int32_t maker = triggers_maker_of(triggers, version);
+    if (maker != NONE && was_made(triggers, version, maker))
+        g_array_append_vals(triggers->made, &(Made){version, maker}, 1);
+    else if (has_changed(triggers, task, version, built_us) && !version->is_system)
+        changes->changed = costlier(triggers, changes->changed, version);
+    else if (has_changed(triggers, task, version, built_us))
+        changes->system = version;
+    else if (triggers->paths[version->path].writer == triggers->task)
+        return;
+    else if (is_from_this_build(triggers, version))
+        changes->unmade = version;
+    else if (task->output_us != UNKNOWN && version->modified_us > task->output_us &&
+             (changes->newer == nullptr || version->modified_us > changes->newer->modified_us))
+        changes->newer = version;
+}
+
+Changes triggers_advance(Triggers *triggers, const Task *task)
+{
+    const Tasks *tasks = triggers->tasks;
+    triggers->task = (int32_t)(task - tasks->items);
+    FOR_EACH_VERSION (version, tasks, task->writes) {
+        Path *path = &triggers->paths[version->path];
+        path->earlier_writer = triggers_maker_of(triggers, version);
+        path->writer = triggers->task;
+    }
+    Changes changes = {};
+    g_array_set_size(triggers->made, 0);
+    int64_t built_us = built_us_of(triggers, task);
+    int64_t old_us = MIN(task->output_us != UNKNOWN ? task->output_us : built_us,
+                         triggers->start_us - CLOCK_LAG_US - 1);
+    FOR_EACH_VERSION (version, tasks, task->reads) {
+        if (version->modified_us > old_us || version->modified_us == UNKNOWN)
+            sort_input(triggers, task, version, built_us, &changes);
+    }
+    if (changes.changed == nullptr && triggers->made->len == 0 && task->tree != nullptr)
+        changes.changed = changed_beneath(triggers, task->tree->file);
+    return changes;
+}
+
+const GArray *triggers_made_inputs(const Triggers *triggers)
+{
+    return triggers->made;
+}

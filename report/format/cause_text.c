@@ -1,0 +1,158 @@
+#include "report/format/cause_text.h"
+
+#include "base/paths.h"
+#include "report/analysis/labels.h"
+#include "report/format/phrases.h"
+#include "toolchains/option_words.h"
+
+/* The JSON has them all. */
+constexpr size_t LONGEST_FLAGS_BYTES = 100;
+constexpr size_t LONGEST_COMMAND_BYTES = 40;
+
+static const struct {
+    const char *kind;
+    const char *headline; /* which follows the path */
+    const char *detail;
+} WORDS[] = {
+    [REASON_CHANGED] = {"file", "changed", nullptr},
+    [REASON_FUTURE] = {"file", "is dated in the future",
+                       "It sets this work off in every build until then. `touch` it."},
+    [REASON_NEW] = {"file", "is new to the build", nullptr},
+    [REASON_REWRITTEN] = {"file", "was rewritten with the same contents",
+                          "Only its new time set this work off. Replace it only when it differs."},
+    [REASON_BACKDATED] = {"file", "was given an older time than its inputs", nullptr},
+    [REASON_COMMAND] = {"command", nullptr, nullptr},
+    [REASON_FORCING] = {"command", nullptr, nullptr},
+    [REASON_MISSING] = {"missing", "was missing", nullptr},
+    [REASON_FAILED] = {"missing", "failed or was interrupted last time", nullptr},
+    [REASON_FORCED] =
+        {"always", "runs every time",
+         "It is phony, has a phony prerequisite, or names a file that is never made."},
+    [REASON_STALE] = {"always", "runs every time", "It leaves its output older than its inputs."},
+    [REASON_REPEATED] =
+        {"always", "runs every time",
+         "It ran in the builds before this one too, and nothing is seen to differ."},
+    [REASON_UNKNOWN] = {"unknown", nullptr, nullptr},
+};
+
+const char *cause_kind(const RootCause *cause)
+{
+    return WORDS[cause->root.reason].kind;
+}
+
+char *cause_path(const Causes *causes, const RecordedFile *file)
+{
+    if (file == nullptr)
+        return nullptr;
+    const char *top = causes->tasks->invocations->recording->run.directory;
+    g_autofree char *path = g_build_filename(file->directory, file->name, nullptr);
+    const char *rest = path_beneath(path, top);
+    return g_strdup(rest != nullptr && *rest != '\0' ? rest : path);
+}
+
+static char *describe_task(const Causes *causes, const Task *task)
+{
+    const Invocations *invocations = causes->tasks->invocations;
+    const Invocation *lead = task_lead(causes->tasks, task);
+    if (task->builds)
+        return invocation_label(lead);
+    g_auto(Words) words = {};
+    words_read(&words, invocations->recording, invocation_command(invocations, lead));
+    g_autofree char *outline = words_outline(lead->tool, &words, LONGEST_COMMAND_BYTES);
+    return g_strdup_printf("`%s`", outline);
+}
+
+static char *join_flags(GStrv flags)
+{
+    GString *text = g_string_new(nullptr);
+    for (; *flags != nullptr && text->len <= LONGEST_FLAGS_BYTES; flags++)
+        g_string_append_printf(text, "%s%s", text->len > 0 ? " " : "", *flags);
+    text_cut(text, LONGEST_FLAGS_BYTES);
+    return g_string_free(text, false);
+}
+
+static char *describe_diff(const CommandDiff *diff)
+{
+    g_autofree char *added = join_flags(diff->added), *removed = join_flags(diff->removed);
+    if (*added != '\0' && *removed != '\0')
+        return g_strdup_printf("%s became %s", removed, added);
+    if (*added != '\0' || *removed != '\0')
+        return g_strdup_printf("%s%s was %s", added, removed, *added != '\0' ? "added" : "removed");
+    return g_strdup("its words were reordered");
+}
+
+char *cause_headline(const Causes *causes, const RootCause *cause)
+{
+    Reason reason = cause->root.reason;
+    if (reason == REASON_FORCING)
+        return g_strdup_printf("The option %s runs every rule", cause->task->forcing_option);
+    if (reason == REASON_COMMAND) {
+        g_autofree char *diff = describe_diff(cause->task->sighting.diff);
+        return g_strdup_printf("The command changed (%s)", diff);
+    }
+    g_autofree char *path = cause_path(causes, cause->root.file);
+    g_autofree char *name = g_strdup(path) ?: describe_task(causes, cause->task);
+    bool has_others = cause->root_count > 1;
+    if (reason == REASON_MISSING && has_others && causes->is_clean)
+        return g_strdup("The outputs were missing, as in a clean build");
+    if (reason == REASON_MISSING && has_others)
+        return g_strdup_printf("%s and other outputs were missing", name);
+    if (reason == REASON_UNKNOWN)
+        return g_strdup_printf("Unknown, for %s%s", name, has_others ? " and others" : "");
+    if (reason == REASON_CHANGED && cause->root.contents == CONTENTS_SAME)
+        return g_strdup_printf("%s was touched, but has the same contents", name);
+    if (reason == REASON_REPEATED && has_others)
+        return g_strdup_printf("%s and others are made every time", name);
+    bool names_rule = reason >= REASON_FAILED && path != nullptr;
+    return g_strdup_printf("%s%s %s", names_rule ? "The rule for " : "", name,
+                           WORDS[reason].headline);
+}
+
+char *cause_work(const RootCause *cause)
+{
+    g_autoptr(GPtrArray) parts = phrases_new();
+    const size_t counts[] = {cause->compiles, cause->links, cause->others};
+    const char *nouns[] = {"compile", "link",
+                           cause->compiles + cause->links ? "other step" : "step"};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        int64_t count = (int64_t)counts[i];
+        if (count > 0)
+            phrases_add(parts, "%s %s%s", show_exact(count).text, nouns[i], plural(count));
+    }
+    g_autofree char *list = phrases_join(parts, " and ");
+    return g_strdup_printf("%s, %s", list, show_duration(cause->cpu_ns).text);
+}
+
+static char *describe_command_source(const Causes *causes, const RootCause *cause)
+{
+    const Task *task = cause->task;
+    g_autoptr(GPtrArray) sentences = phrases_new();
+    g_autofree char *path = cause_path(causes, cause->root.file);
+    if (path != nullptr)
+        phrases_add(sentences, "%s changed.", path);
+    if (task->sighting.build_diff != nullptr) {
+        g_autofree char *diff = describe_diff(task->sighting.build_diff);
+        phrases_add(sentences, "In the build's own command, %s.", diff);
+    }
+    if (sentences->len == 0 && task->manifest != nullptr && task->builds)
+        phrases_add(sentences,
+                    "No build file was seen to change, so look at the environment, such as %s.",
+                    flags_variable(task_lead(causes->tasks, task)->tool));
+    g_ptr_array_add(sentences, nullptr);
+    return sentences->len > 1 ? g_strjoinv(" ", (char **)sentences->pdata) : nullptr;
+}
+
+char *cause_detail(const Causes *causes, const RootCause *cause)
+{
+    const char *detail = WORDS[cause->root.reason].detail;
+    g_autofree char *other = cause_path(causes, cause->origin ?: cause->rewritten);
+    if (cause->root.reason == REASON_COMMAND)
+        return describe_command_source(causes, cause);
+    if (cause->origin != nullptr)
+        return g_strdup_printf("%s Its generator ran because of %s.", detail, other);
+    if (cause->rewritten != nullptr)
+        return g_strdup_printf(
+            "%s It rewrote %s with the same contents, and that new time set off the rest.", detail,
+            other);
+    return g_strdup(detail);
+}
