@@ -3,7 +3,8 @@
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
     ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev
 
-.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers
+.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers \
+    bench-why
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -26,3 +27,6 @@ bench-compare: all
 
 bench-headers: all
 	$(PYTHON) -B bench/headers.py $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-why: all
+	PYTHONPATH=bench $(PYTHON) -B -m why $(BUILD)/buildstat $(BENCH_FLAGS)

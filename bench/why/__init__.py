@@ -1,0 +1,1 @@
+"""Whether `buildstat why` finds the causes that were planted in tiny builds."""
