@@ -55,6 +55,29 @@ def recorder_of(buildstat):
     return eventually(lambda: children_named(buildstat, "buildstat"), "the recorder")[-1]
 
 
+@contextlib.contextmanager
+def stopped(wrapper):
+    """Holds buildstat's own processes still, so that nothing empties the ring."""
+    everyone = {int(pid): status_of(pid) for pid in os.listdir("/proc") if pid.isdigit()}
+    pids = [wrapper.pid] + [
+        pid
+        for pid, status in everyone.items()
+        if status.get("PPid") == str(wrapper.pid) and status["Name"] != "sh"
+    ]
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+        eventually(lambda: state_of(pid) == "T", "buildstat to stop")
+    yield
+    for pid in pids:
+        os.kill(pid, signal.SIGCONT)
+
+
+def proceed(build, lines=1):
+    print(file=build.stdin, flush=True)
+    for _ in range(lines):
+        build.stdout.readline()
+
+
 def in_pid_namespace(work, *options):
     """The words that run a command in a new one."""
     user = [] if os.geteuid() == 0 and not work.user else ["--map-current-user"]

@@ -1,13 +1,10 @@
 """A full ring buffer costs the events that did not fit, and no others."""
 
-import contextlib
-import os
-import signal
 import subprocess
 
 import pytest
 from harness import Workspace
-from processes import eventually, job, state_of, status_of
+from processes import eventually, job, proceed, state_of, stopped
 
 WORD = "0" * 999  # a number, which is never masked
 
@@ -17,29 +14,6 @@ def work(programs):
     with Workspace(programs, method="bpf") as workspace:
         workspace.require_method()
         yield workspace
-
-
-@contextlib.contextmanager
-def stopped(wrapper):
-    """Holds buildstat's own processes still, so that nothing empties the ring."""
-    everyone = {int(pid): status_of(pid) for pid in os.listdir("/proc") if pid.isdigit()}
-    pids = [wrapper.pid] + [
-        pid
-        for pid, status in everyone.items()
-        if status.get("PPid") == str(wrapper.pid) and status["Name"] != "sh"
-    ]
-    for pid in pids:
-        os.kill(pid, signal.SIGSTOP)
-        eventually(lambda: state_of(pid) == "T", "buildstat to stop")
-    yield
-    for pid in pids:
-        os.kill(pid, signal.SIGCONT)
-
-
-def proceed(build, lines=1):
-    print(file=build.stdin, flush=True)
-    for _ in range(lines):
-        build.stdout.readline()
 
 
 def test_an_exec_that_is_cut_leaves_nothing_to_the_next(work):

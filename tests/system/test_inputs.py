@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import Workspace
+from processes import job, proceed, stopped
 
 # It opens its last argument and declares that, and lasts long enough to be sampled.
 SLOW_COMPILER = 'for f; do :; done; : <$f; sleep {}; echo "a.o: $f" >a.d; touch a.o'
@@ -66,10 +67,12 @@ def test_a_file_that_changed_before_it_could_be_read_has_no_row(programs, change
         os.utime(work.write("a.c", "1\n"), (1e9, 1e9))
         work.write("b.c", "")
         shutil.copy("/bin/sh", work.path / "gcc")
-        script = f"""recorder=$(pgrep -P $PPID -x buildstat); kill -STOP $recorder
-            until grep -q stopped /proc/$recorder/status; do sleep 0.01; done
-            ./gcc -c ': <a.c <b.c'; {change}; kill -CONT $recorder"""
-        record(work, script)
+        script = f"echo; read _; ./gcc -c ': <a.c <b.c'; {change}; echo"
+        with job(work, *work.wrap("sh", "-c", script), stdin=subprocess.PIPE) as build:
+            build.stdout.readline()
+            with stopped(build):
+                proceed(build)
+            assert build.wait() == 0
         assert set(digests(work)) == {"b.c"}
 
 

@@ -13,13 +13,14 @@ import time
 import pytest
 from harness import BUILD, ROOT, Workspace
 
-# Forks, threads, memory, I/O, a response file, a dependency file, a manifest, a lock, a program
-# that ptrace steps aside for, and a daemon. It lasts through several commits, and has enough text
-# to wake the writer early.
+# Forks, threads, memory, I/O, a response file, a dependency file, a time trace, a manifest, a lock,
+# a program that ptrace steps aside for, and a daemon. It lasts through several commits, and has
+# enough text to wake the writer early.
 MAKEFILE = """
-all: storm compile threads long tracer daemon ninja
+all: storm compile trace threads long tracer daemon ninja
 storm: ; for i in $$(seq 300); do TOKEN=secret-$$i /bin/true $$i; done
 compile: ; echo 'int main(void) {}' >a.c; echo -MD a.c >a.rsp; cc @a.rsp; ./a.out
+trace: ; -printf '\\043include <stdio.h>' >b.c; clang -MMD -ftime-trace -c b.c
 threads: ; known thread 3 burn 150 touch 20 write 2; sleep 1
 long: ; for i in $$(seq 20); do /bin/true $$(seq $$i 9000); done
 tracer: ; -strace -o /dev/null sh -c 'sleep 0.3; known burn 50'
