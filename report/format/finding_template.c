@@ -4,8 +4,9 @@
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
 
-/* This keeps a sentence to a line or two. */
+/* These keep a sentence to a line or two. */
 constexpr size_t MOST_NAMED = 3;
+constexpr size_t OUTLINE_BYTES = 24;
 
 double finding_figure(const Finding *finding, const char *name)
 {
@@ -72,7 +73,8 @@ static char *expand(const Finding *finding, const char *name)
         return contributor_label(contributor_at(contributors, 0));
     if (g_str_equal(name, "first subject")) {
         const Invocation *first = contributor_at(contributors, 0)->invocation;
-        return g_strdup(invocation_subject(first) ?: first->tool);
+        return g_strdup(invocation_subject(first))
+                   ?: describe_command(finding->profile, first, OUTLINE_BYTES);
     }
     if (g_str_equal(name, "first amount"))
         return g_strdup(

@@ -8,12 +8,14 @@
 #include "report/format/units.h"
 
 /* A finding without a remedy gives only the most that could be saved. It leads where this share of
- * that is more than any remedy saves. */
-constexpr double SURE_SHARE_OF_COST = 0.5;
+ * that is more than new hardware saves, or this share more than a change that costs nothing. */
+constexpr double SHARE_AGAINST_HARDWARE = 0.5;
+constexpr double SHARE_AGAINST_FREE_CHANGE = 0.2;
 
 typedef struct {
     int64_t saved_ns;
     bool is_limit; /* it saves at most that */
+    bool is_free;
     char *change;
     const char *command;
 } Gain;
@@ -35,7 +37,8 @@ static Gain best_remedy(const Profile *profile, const Remedies *remedies)
         if (remedy->gains)
             return (Gain){
                 profile->recording->run.wall_ns - llround(remedy->prediction.wall_s * NS_PER_S),
-                .change = remedy_change(profile, remedy), .command = command_of(profile, remedy)};
+                .is_free = remedy->kind <= REMEDY_CURE, .change = remedy_change(profile, remedy),
+                .command = command_of(profile, remedy)};
     }
     return (Gain){};
 }
@@ -43,15 +46,16 @@ static Gain best_remedy(const Profile *profile, const Remedies *remedies)
 /* The findings come with the most costly first. */
 static void offer_findings(Gain *best, const GArray *findings)
 {
+    double share = best->is_free ? SHARE_AGAINST_FREE_CHANGE : SHARE_AGAINST_HARDWARE;
     for (size_t i = 0; i < findings->len && !best->is_limit; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        if (finding->cure != nullptr ||
-            SURE_SHARE_OF_COST * (double)finding->gain_ns <= (double)best->saved_ns)
+        if (finding->cure != nullptr || share * (double)finding->gain_ns <= (double)best->saved_ns)
             continue;
         char *change = finding_change(finding);
         if (change != nullptr) {
             g_free(best->change);
-            *best = (Gain){finding->gain_ns, true, change, finding_command(finding)};
+            *best = (Gain){finding->gain_ns, true, .change = change,
+                           .command = finding_command(finding)};
         }
     }
 }

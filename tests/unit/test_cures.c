@@ -165,7 +165,7 @@ TEST(a_crate_is_cured_in_the_words_of_cargo_toml)
     g_auto(SketchedBuild) both = crate("cargo build", "-C lto=fat -C codegen-units=1", 100, 8);
     assert_cure(&both, "serial_crate", "lto = \"thin\" and codegen-units = 16 would", 79.6);
     g_auto(SketchedBuild) small = crate("cargo build", "-C lto", 5, 2);
-    assert_cure(&small, "serial_crate", "lto = false would", 3.8);
+    assert_cure(&small, "serial_crate", "lto = false would", 3.9);
     g_auto(SketchedBuild) unit = crate("cargo build", "-C codegen-units=1", 10, 2);
     assert_cure(&unit, "serial_crate", "with codegen-units = 1,", 2.8);
     g_auto(SketchedBuild) bare = crate("make -j2", "-Ccodegen-units=1", 10, 2);

@@ -12,13 +12,25 @@ constexpr double FIRST_CHOICE_SHARE = 0.5;
 static CureFinder *const FINDERS[] = {find_slow_flags, find_serial_extensions, find_late_starts,
                                       find_precompiled_headers};
 
+/* It cannot save more than its contributors took, which spares most builds the replay. */
+static bool could_be_notable(const Profile *profile, const Cure *cure)
+{
+    int64_t wall_ns = profile->recording->run.wall_ns, taken_ns = 0;
+    for (size_t i = 0; i < cure->contributors->len; i++) {
+        const Invocation *each = contributor_at(cure->contributors, i)->invocation;
+        taken_ns = MIN(taken_ns + each->end_ns - each->start_ns, wall_ns);
+    }
+    return is_notable(profile, taken_ns);
+}
+
 /* Returns whether it is worth offering. None is that would make the build page more. */
 static bool replay_cure(const Model *model, Cure *cure)
 {
     if (cure->machine.raised_slots > 0 && !model_is_safe(model, cure->machine))
         return false;
     Prediction cured = model_estimate(model, cure->machine);
-    cure->gain_ns = model->profile->recording->run.wall_ns - llround(cured.wall_s * NS_PER_S);
+    double recorded_s = seconds_from_ns(model->profile->recording->run.wall_ns);
+    cure->gain_ns = llround(fmax(recorded_s - cured.wall_s, 0) * NS_PER_S);
     contributors_sort(cure->contributors);
     return is_notable(model->profile, cure->gain_ns) &&
            (cured.fits || cured.paging_s < model->paging_s);
@@ -39,9 +51,10 @@ GArray *cures_find(const Profile *profile)
     g_autoptr(Model) model = nullptr;
     for (guint i = cures->len; i-- > 0;) {
         Cure *cure = &g_array_index(cures, Cure, i);
-        if (cure->contributors->len > 0 && model == nullptr)
+        bool is_candidate = could_be_notable(profile, cure);
+        if (is_candidate && model == nullptr)
             model = model_new(profile);
-        if (cure->contributors->len == 0 || !replay_cure(model, cure))
+        if (!is_candidate || !replay_cure(model, cure))
             g_array_remove_index(cures, i);
         else if (i + 1 < cures->len && g_str_equal(cure->id, cure[1].id))
             g_array_remove_index(cures, stands_against(cure, cure + 1) ? i + 1 : i);

@@ -105,7 +105,8 @@ static void start_first(const Graph *graph, const Start *starts, int32_t index, 
     if (advice == nullptr)
         return;
     cure->how = cure->how ?: advice;
-    cure_add_change(cure, (WorkChange){worker, .starts_first = true}, MAX(worker->usage.cpu_ns, 1));
+    cure_add_change(cure, (WorkChange){worker, .starts_first = true},
+                    job_wall_ns(&graph->jobs[index]));
     for (; reason == LATE_DRIVER && driver != NONE; driver = graph->jobs[driver].parent)
         cure_add_change(cure, (WorkChange){invocation_of_job(graph, driver), .starts_first = true},
                         0);
@@ -119,6 +120,7 @@ void find_late_starts(const Profile *profile, GArray *cures)
     if (late->len == 0 || !is_notable(profile, jobs[0].delay_ns))
         return;
     Cure *cure = cures_add(cures, "late_start");
+    cure->amount_name = "wall_ns";
     for (size_t i = 0; i < late->len; i++) {
         if ((double)jobs[i].delay_ns >= RIVAL_SHARE * (double)jobs[0].delay_ns)
             start_first(profile->graph, starts, jobs[i].job, cure);

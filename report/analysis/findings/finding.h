@@ -49,7 +49,7 @@ static inline Finding finding_of_cure(const Profile *profile, const Cure *cure)
         .figures = {{"invocation_count", cure->contributors->len},
                     {cure->part_count > 0 ? "part_count" : nullptr, (double)cure->part_count}},
         .contributors = cure->contributors,
-        .amount_name = "cpu_ns",
+        .amount_name = cure->amount_name,
         .cure = cure,
         .profile = profile,
     };

@@ -16,15 +16,15 @@ GArray *cures_new(void)
 
 Cure *cures_add(GArray *cures, const char *id)
 {
-    Cure cure = {id, .contributors = contributors_new(),
+    Cure cure = {id, .contributors = contributors_new(), .amount_name = "cpu_ns",
                  .machine.changes = g_array_new(false, false, sizeof(WorkChange))};
     g_array_append_val(cures, cure);
     return &g_array_index(cures, Cure, cures->len - 1);
 }
 
-void cure_add_change(Cure *cure, WorkChange change, int64_t at_fault_cpu_ns)
+void cure_add_change(Cure *cure, WorkChange change, int64_t amount)
 {
     g_array_append_val(cure->machine.changes, change);
-    if (at_fault_cpu_ns > 0)
-        contributors_add(cure->contributors, at_fault_cpu_ns, change.invocation);
+    if (amount > 0)
+        contributors_add(cure->contributors, amount, change.invocation);
 }

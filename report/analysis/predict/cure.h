@@ -11,9 +11,10 @@ typedef struct {
     const char *fix;   /* "-flto=auto" */
     const char *how;   /* a sentence on where that goes, or on what it needs */
 
-    GArray *contributors; /* the CPU time of each invocation at fault, the largest first */
-    int64_t part_count;   /* the partitions or the like that could run at once; or 0 */
-    Machine machine;      /* the recorded one, with the changes */
+    GArray *contributors;    /* the invocations at fault, the largest first */
+    const char *amount_name; /* of their amounts: "cpu_ns", unless its finder says otherwise */
+    int64_t part_count;      /* the partitions or the like that could run at once; or 0 */
+    Machine machine;         /* the recorded one, with the changes */
     int64_t gain_ns;
 } Cure;
 
@@ -21,8 +22,8 @@ typedef struct {
 GArray *cures_new(void);
 /* Adds an empty one, which is valid until the next is added. */
 Cure *cures_add(GArray *cures, const char *id);
-/* Its invocation becomes a contributor, unless `at_fault_cpu_ns` is 0. */
-void cure_add_change(Cure *cure, WorkChange change, int64_t at_fault_cpu_ns);
+/* Its invocation becomes a contributor, unless `amount` is 0. */
+void cure_add_change(Cure *cure, WorkChange change, int64_t amount);
 
 static inline const Cure *cure_at(const Profile *profile, size_t index)
 {

@@ -7,7 +7,7 @@
 typedef enum {
     REMEDY_SLOTS,
     REMEDY_LIMIT, /* any other than the build's -j; see Machine.raised */
-    REMEDY_CURE,
+    REMEDY_CURE,  /* the last of those that need no hardware */
     REMEDY_MEMORY,
     REMEDY_DISK,
     REMEDY_QUIET,
