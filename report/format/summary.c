@@ -191,7 +191,7 @@ void summary_add_foot(const Report *report, Document *document)
     if (report->screen != nullptr)
         document_paragraph(
             document, TONE_FAINT,
-            "More: buildstat headers, predict, report --all or report -o build.html");
+            "More: buildstat headers, why, predict, report --all or report -o build.html");
 }
 
 /* Without a screen to fit, there is no end to them. */

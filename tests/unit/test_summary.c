@@ -57,6 +57,12 @@ TEST(the_summary_fits_any_screen_and_uses_a_tall_one)
 {
     g_auto(SketchedBuild) build = troubled_build();
     build_analyse(&build);
+    Causes *causes = &analysis_of(build.profile)->causes;
+    causes_clear(causes);
+    causes->items = g_array_new(false, false, sizeof(RootCause));
+    causes->total = (RootCause){.root.reason = REASON_UNKNOWN, .compiles = 13};
+    causes->is_clean = false;
+    g_array_append_val(causes->items, causes->total);
     Report report = {build.profile, .analysis = analysis_of(build.profile)};
     g_auto(Rows) rows = rows_query(build.profile, &report.selection, QUERY_SUMMARY);
     report.rows = &rows;
@@ -67,6 +73,7 @@ TEST(the_summary_fits_any_screen_and_uses_a_tall_one)
         g_autofree char *text = document_as_text(summary, screen);
         assert_in_range(document_line_count(summary, screen), 18, height);
         assert_true(strstr(text, "Largest gain") != nullptr && strstr(text, "ccache: ") != nullptr);
+        assert_non_null(strstr(text, "set this rebuild off"));
         assert_true(height < 40 || strstr(text, "Heaviest invocations") != nullptr);
     }
 }
