@@ -13,7 +13,7 @@ enum { TOOL_OUTPUT_MAGIC_BYTES = 8 };
 bool is_tool_output(const char *start);
 
 /* The directories in which a compiler looks for system headers, in order, as far as its options
- * and the usual layouts tell. A "*" in one stands for the newest version there, and many do not
- * exist. `executable` is the real path of the program. Null unless that is Clang or GCC's backend.
- */
+ * and the usual layouts tell. They are patterns, of whose matches the newest counts, and many match
+ * nothing. `executable` is the program's real path, and `directory` is where it runs. Null unless
+ * it is Clang or GCC's backend. */
 GStrv system_include_directories(const char *executable, char *const *argv, const char *directory);

@@ -40,9 +40,10 @@ void step_root_clear(StepRoot *step)
 
 static void read_mounts(MountWatch *mounts, bool is_first)
 {
+    if (fseek(mounts->table, 0, SEEK_SET) != 0)
+        return;
     g_ptr_array_set_size(mounts->recent, 0);
     g_ptr_array_set_size(mounts->served, 0);
-    rewind(mounts->table);
     struct mntent entry;
     char text[2 * PATH_MAX];
     while (getmntent_r(mounts->table, &entry, text, sizeof text) != nullptr) {

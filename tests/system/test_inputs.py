@@ -123,6 +123,23 @@ def test_an_input_on_a_private_mount_is_read_and_the_mount_stays_free(programs, 
         assert work.query("SELECT tokens FROM input_file WHERE path LIKE '%/m/a.c'") == [(3,)]
 
 
+def test_a_mount_that_the_build_made_is_left_alone_once_its_compile_has_ended(programs):
+    require_namespaces()
+    with Workspace(programs, method="bpf") as work:
+        work.require_method()
+        work.write("m/outside", "")
+        work.write("b.c", "")
+        shutil.copy("/bin/sh", work.path / "gcc")
+        script = "mount -t tmpfs none m; :>m/a.c; echo; read _; ./gcc -c ': <m/a.c <b.c'; echo"
+        command = "unshare", "--mount", *work.wrap("sh", "-c", script)
+        with job(work, *command, stdin=subprocess.PIPE) as build:
+            build.stdout.readline()
+            with stopped(build):
+                proceed(build)
+            assert build.wait() == 0
+        assert set(digests(work)) == {"b.c"}
+
+
 def test_root_reads_no_input_that_the_step_could_not(programs):
     require_namespaces()
     with Workspace(programs, method="ptrace") as work:
