@@ -24,6 +24,8 @@ bool is_named_like_a_test(const char *path);
 
 /* Whether a compile may include it, as it is or precompiled. */
 bool is_header_file(const char *path);
+/* What compilers add to a header's name to find it precompiled. */
+static const char *const PRECOMPILED_SUFFIXES[] = {".gch", ".pch"};
 /* rustc writes libx.rmeta on its way to libx.rlib, and Cargo then starts the crates that use it. */
 bool is_interface_file(const char *path);
 /* Whether a program keeps it for itself between runs, and would as well run without it. */

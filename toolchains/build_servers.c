@@ -5,8 +5,7 @@
 #include "base/paths.h"
 #include "base/word_lists.h"
 
-static void parse_bazel_action(ParsedCommand *command, char *const *argv, const char *directory);
-static void parse_gradle_action(ParsedCommand *command, char *const *argv, const char *directory);
+static ActionParser parse_bazel_action, parse_gradle_action;
 
 static const BuildServer BAZEL = {"Bazel", "(bazel)", "package", "bazel build --profile=FILE",
                                   parse_bazel_action};
@@ -65,7 +64,8 @@ static const char *bazel_output(const ParsedCommand *command, char *const *argv)
     return strstr(command->output ?: "", "bazel-out/") ?: output;
 }
 
-static void parse_bazel_action(ParsedCommand *command, char *const *argv, const char *directory)
+static void parse_bazel_action(ParsedCommand *command, char *const *argv, const char *directory,
+                               GString *buffer)
 {
     /* Only repository rules run elsewhere. They fetch, and try out the toolchain. */
     if (directory[0] == '/' && strstr(directory, "/execroot/") == nullptr &&
@@ -88,21 +88,22 @@ static void parse_bazel_action(ParsedCommand *command, char *const *argv, const 
     }
     if (test != nullptr) {
         command->subject = test;
-        command->hints.package = strchr(test, '/') ? path_parent(command->name_buffer, test) : "";
-    } else if (output != nullptr && find_package_of_output(command->name_buffer, output)) {
-        command->hints.package = command->name_buffer->str;
+        command->hints.package = strchr(test, '/') ? path_parent(buffer, test) : "";
+    } else if (output != nullptr && find_package_of_output(buffer, output)) {
+        command->hints.package = buffer->str;
     }
 }
 
 /* A task runs its programs in its module's directory, but a C compiler in that of the objects. */
-static void parse_gradle_action(ParsedCommand *command, char *const *, const char *directory)
+static void parse_gradle_action(ParsedCommand *command, char *const *, const char *directory,
+                                GString *buffer)
 {
     if (command->hints.server != nullptr)
         return;
     const char *end = g_strrstr(directory, "/build/obj") ?: strchr(directory, '\0');
-    g_string_append_len(g_string_truncate(command->name_buffer, 0), directory, end - directory);
+    g_string_append_len(g_string_truncate(buffer, 0), directory, end - directory);
     command->hints.package = nullptr;
-    command->hints.target_directory = command->name_buffer->str;
+    command->hints.target_directory = buffer->str;
 }
 
 void parse_bazel_server(ParsedCommand *command, char *const *)

@@ -3,13 +3,17 @@
 
 #include "toolchains/parsed_command.h"
 
+/* Adds to `command`, which a server ran in `directory`, the part of the project that it was for.
+ * That may be left in `buffer`. */
+typedef void ActionParser(ParsedCommand *command, char *const *argv, const char *directory,
+                          GString *buffer);
+
 struct BuildServer {
     const char *name;
     const char *stage;    /* of the work that it does in its own processes */
     const char *part;     /* what it calls a part of a project */
     const char *profiler; /* the command that times that work */
-    /* Adds to `command`, which the server ran in `directory`, the part that it was for. */
-    void (*parse_action)(ParsedCommand *command, char *const *argv, const char *directory);
+    ActionParser *parse_action;
 };
 
 CommandParser parse_bazel_server, parse_java;

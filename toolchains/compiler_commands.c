@@ -16,7 +16,8 @@ static const char CC_OPTIONS[] =
     "-I -D -U -L -B -T -l -u -z -e -MF -MT -MQ -MJ -include -imacros -include-pch -isystem -iquote "
     "-idirafter -isysroot -iprefix -imultiarch -imultilib --sysroot --param -target -arch -Xlinker "
     "-Xassembler -Xpreprocessor -Xclang -mllvm -aux-info -dumpbase -dumpbase-ext -dumpdir "
-    "-main-file-name -dependency-file -split-dwarf-output -plugin --plugin -soname -h -rpath -Map "
+    "-main-file-name -resource-dir -dependency-file -split-dwarf-output -plugin --plugin -soname "
+    "-h -rpath -Map "
     "-dynamic-linker --dynamic-linker --out-implib";
 
 bool is_object_file(const char *path)
@@ -92,6 +93,8 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
         options->stops_at = word[1] == 'S' ? "s" : options->stops_at ?: "o";
     else if (strcmp(word, "-E") == 0 || strcmp(word, "-M") == 0 || strcmp(word, "-MM") == 0)
         options->preprocesses = true;
+    else if (strcmp(word, "-include") == 0 && command->forced_header == nullptr)
+        take_option(&command->forced_header, argv, "-include");
     else if (strcmp(word, "--analyze") == 0)
         options->analyses = true;
     else if (is_listed(word, CC_OPTIONS) ||
@@ -212,7 +215,9 @@ void parse_nasm(ParsedCommand *command, char *const *argv)
 void parse_analyser(ParsedCommand *command, char *const *argv)
 {
     parse_cc_options(command, argv, false);
-    /* Those are what the compiler would write. */
+    /* Those are what the compiler would write, which tells only whose source it is. */
+    if (command->output != nullptr)
+        command->hints.target_directory = path_parent(command->name_buffer, command->output);
     command->output = command->side_output = nullptr;
 }
 

@@ -8,7 +8,8 @@
 
 enum { NOT_FOUND_STATUS = 127, GCC_INTERNAL_ERROR_STATUS = 4 };
 
-static const char BUILT_INS[] = ": cd echo printf true test [ set export umask ulimit trap pwd";
+static const char BUILT_INS[] = ": cd echo printf true test [ set export umask ulimit trap pwd "
+                                "false read shift unset wait kill type hash alias local readonly";
 static const char KEYWORDS[] = "if for while until case exec eval command . source exit { !";
 
 bool is_not_found_status(int wait_status)
@@ -28,6 +29,10 @@ char **shell_sure_commands(char *const *argv)
     g_autoptr(GStrvBuilder) programs = g_strv_builder_new();
     bool has_script = g_strv_length((char **)argv) > 2 && matches_listed(argv[1], "-c -ec");
     g_autofree char *script = g_strdup(has_script ? argv[2] : "");
+    /* Where the script can go on after a failed `&&`, what follows that may have been skipped. */
+    char *chain = strstr(script, "&&");
+    if (chain != nullptr && (strpbrk(chain, ";\n") != nullptr || strstr(chain, "||") != nullptr))
+        *chain = '\0';
     *(strstr(script, "||") ?: strchr(script, '\0')) = '\0';
     /* In 2>&1, what follows the & is no command. */
     for (char *at = script; (at = strstr(at, ">&")) != nullptr; at++)

@@ -53,6 +53,7 @@ typedef struct {
     uint32_t source_count; /* among the inputs, where each is compiled by itself */
     const char *output;
     const char *side_output;    /* for the compiles that import it, as a module's interface is */
+    const char *forced_header;  /* the first -include, which may have been precompiled */
     bool hides_imports;         /* it may read others' interfaces, which it does not name */
     const char *subject;        /* what it is known by, where that is no file: a crate, a class */
     const char *subject_folder; /* or a directory, whose name that is */

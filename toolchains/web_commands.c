@@ -8,11 +8,16 @@
 static const char QUESTIONS[] = "-v --version -h --help --init --showConfig --service=*";
 static const char OUTPUT_OPTIONS[] = "-o --file --outfile --outFile --out-file";
 
+static bool is_config_file(const char *path)
+{
+    return is_listed(path_extension(path), "json js mjs cjs ts mts");
+}
+
 /* Most runs take their sources from a config file, and are known by its folder. */
 static void name_project(ParsedCommand *command, const char *project)
 {
-    bool is_file = is_listed(path_extension(project), "json js mjs cjs ts mts");
-    command->subject_folder = is_file ? path_parent(command->name_buffer, project) : project;
+    command->subject_folder =
+        is_config_file(project) ? path_parent(command->name_buffer, project) : project;
     command->hints.target_directory = command->subject_folder;
 }
 
@@ -23,7 +28,8 @@ void parse_bundler(ParsedCommand *command, char *const *argv)
         const char *value = argv[1] != nullptr && *argv[1] != '-' ? argv[1] : nullptr;
         if (matches_listed(*argv, QUESTIONS))
             return;
-        if (value != nullptr && is_listed(*argv, "-p --project -b --build -c --config"))
+        if (value != nullptr && (is_listed(*argv, "-p --project -b --build") ||
+                                 (is_listed(*argv, "-c --config") && is_config_file(value))))
             project = *++argv;
         else if (value != nullptr && is_listed(*argv, OUTPUT_OPTIONS))
             command->output = *++argv;

@@ -7,6 +7,7 @@
 #include "report/format/run.h"
 #include "report/format/summary_tables.h"
 #include "report/format/units.h"
+#include "toolchains/build_servers.h"
 
 /* By convention, the exit status of a wrapper whose command ran out of time. */
 constexpr int TIMEOUT_STATUS = 124;
@@ -23,6 +24,10 @@ static char *describe_own_failure(const Profile *profile, const Failure *failure
 {
     if (recording_is_sampled(profile->recording) || profile->recording->run.lost_events > 0)
         return g_strdup("No job was seen to fail, but some processes were not captured.");
+    const BuildServer *server = failure->invocation->hints->server;
+    if (server != nullptr)
+        return g_strdup_printf("The error arose within %s, and not in a program that it ran.",
+                               server->name);
     g_autofree char *ignored = failure->ignored ? invocation_label(failure->ignored) : nullptr;
     g_autofree char *jobs = ignored != nullptr
                                 ? g_strdup_printf("It went on after %s had failed", ignored)

@@ -10,7 +10,7 @@
 #include "tests/unit/sketch.h"
 
 #define SECRET "hunter2hunter2"
-enum { MAX_DEPTH = 8, REPORT_ONE_IN = 32 };
+enum { MAX_DEPTH = 8, REPORT_ONE_IN = 32, FAIL_ONE_IN = 3 };
 
 static void keep_fragment(const char *text, void *data)
 {
@@ -51,6 +51,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_auto(GStrv) lines = g_strsplit(input, "\n", -1);
     double count = g_strv_length(lines);
     Recording *recording = sketch_new("make -j2", count + MAX_DEPTH, 2);
+    /* In some builds, every program fails as a shell does that found no command. */
+    int status = size % FAIL_ONE_IN == 0 ? 127 << 8 : 0;
+    recording->run.wait_status = recording->processes[0].wait_status = status;
     g_autoptr(Secrets) secrets = secrets_new();
     secrets_learn(secrets, "API_TOKEN=" SECRET);
     uint32_t first_fragment = (uint32_t)recording->fragment_count;
@@ -60,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int i = 0; lines[i] != nullptr; i++) {
         size_t depth = MIN(strspn(lines[i], " "), MAX_DEPTH);
         g_autoptr(GString) text = masked_words(secrets, lines[i] + depth);
-        Sketch process = {ancestors[depth], i, i + 1, .cpu_s = 0.5};
+        Sketch process = {ancestors[depth], i, i + 1, .cpu_s = 0.5, .wait_status = status};
         ancestors[depth + 1] = sketch_process(recording, process);
         for (size_t above = 1; above <= depth; above++)
             recording->processes[ancestors[above]].end_ns = sketch_ns(i + 1);

@@ -119,6 +119,7 @@ TEST(a_shell_names_the_missing_program_only_where_that_is_sure)
     const char *const CASES[][2] = {
         {"sh -c ': && cd a && gen 2>&1 && A=1 tools/cc a.c && mv a b'", "program tools/cc was"},
         {"sh -c 'gen || other; cc a.c'", "a program was not found"},
+        {"sh -c 'test -f a && other; cc a.c'", "a program was not found"},
         {"sh -c 'gen; $CC a.c; mv a b'", "a program was not found"},
         {"sh -c 'gen \"a; b\"; cc'", "a program was not found"},
     };
@@ -162,6 +163,8 @@ TEST(a_servers_action_fails_its_client)
                                    .directory = "/base/execroot/main",
                                    .wait_status = i == 0 ? EXIT_1 : SIGTERM});
     assert_blamed(r, EXIT_1, "gcc bad.c;");
+    g_autoptr(Recording) alone = sketch_new("java -jar gradle-wrapper.jar", 1, 2);
+    assert_said(alone, "The error arose within Gradle");
 }
 
 TEST(a_failed_build_is_judged_only_once_it_has_done_some_work)

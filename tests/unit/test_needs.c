@@ -342,6 +342,28 @@ TEST(a_hard_link_keeps_the_maker_of_its_file)
     assert_non_null(need_of(&build, user, rustc));
 }
 
+TEST(a_forced_header_needs_its_precompiled_form)
+{
+    g_auto(SketchedBuild) build = build_new("make", 2, FILES_DECLARED);
+    int64_t header = build_job(&build, 0, 0, 1, "g++ all.h");
+    int64_t user = build_job(&build, 0, 1, 2, "g++ -include all.h -c a.cc");
+    build_analyse(&build);
+    assert_int_equal(need_of(&build, user, header)->source, EDGE_NAMED);
+}
+
+TEST(a_jobs_declared_module_is_its_compilers_and_not_its_shells)
+{
+    g_auto(SketchedBuild) build = build_new("ninja", 2, FILES_DECLARED);
+    int64_t shell = build_idler(&build, 0, 0, 1, "sh -c 'g++ -fmodules -c a.cppm'");
+    sketch_files(build.recording, shell, ACCESS_WROTE, "a.gcm");
+    last_use(&build)->is_declared = true;
+    int64_t module = build_job(&build, shell, 0.1, 1, "g++ -fmodules -c a.cppm");
+    int64_t user = add_job(&build, 0, 1, "g++ -fmodules -c b.cc", "a.gcm", "");
+    build_analyse(&build);
+    assert_non_null(need_of(&build, user, module));
+    assert_null(need_of(&build, user, shell));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -366,6 +388,8 @@ int main(void)
         cmocka_unit_test(modules_that_are_named_make_a_chain),
         cmocka_unit_test(compiles_that_all_read_many_generated_headers_get_the_newest),
         cmocka_unit_test(a_hard_link_keeps_the_maker_of_its_file),
+        cmocka_unit_test(a_forced_header_needs_its_precompiled_form),
+        cmocka_unit_test(a_jobs_declared_module_is_its_compilers_and_not_its_shells),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

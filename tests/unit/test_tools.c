@@ -131,7 +131,7 @@ TEST(rust_and_go_give_their_packages)
 TEST(tools_that_take_a_compilers_command_line_compile_nothing)
 {
     check_cases((Case[]){
-        {"clang-scan-deps-22 -format=p1689 -- clang++ -x c++ a.cc -c -o a.o -MF a.ddi.d",
+        {"clang-scan-deps-22 -format=p1689 -- clang++ -x c++ a.cc -c -o a.o -resource-dir lib/22",
          "clang-scan-deps-22 other a.cc"},
         {"clang-tidy --fix a.c -- -c a.c -o a.o", "clang-tidy other a.c a.c"},
         {"sparse -c a.c -o a.o", "sparse other a.c"},

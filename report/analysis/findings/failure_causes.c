@@ -106,7 +106,7 @@ void failures_explain(const Profile *profile, GArray *failures)
         if (failure->kind == FAILURE_PLAIN && WIFEXITED((int)invocation->wait_status)) {
             if (invocation->role == ROLE_SHELL && is_not_found_status((int)invocation->wait_status))
                 explain_shell(failure, profile->invocations, programs);
-            else if (invocation->role == ROLE_BUILD_TOOL)
+            else if (invocation->role == ROLE_BUILD_TOOL || invocation->hints->server != nullptr)
                 failure->kind = FAILURE_OWN;
         }
         if (invocation->role == ROLE_BUILD_TOOL && failure->kind != FAILURE_PLAIN)

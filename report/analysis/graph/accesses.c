@@ -28,7 +28,8 @@ typedef struct {
 
     GHashTable *driver_reads; /* the RecordedFile that a build tool last read, by its figures */
 
-    GArray *named; /* of Access, by invocation */
+    GArray *named;          /* of Access, by invocation */
+    int32_t *only_commands; /* see find_only_commands */
 } Scan;
 
 static void number_files(Scan *scan)
@@ -139,6 +140,23 @@ const RecordedFile **rule_targets(const Invocations *invocations)
     return targets;
 }
 
+/* A new array with each invocation itself, but for a shell that ran only one command, that command.
+ * What a build tool declares of such a job is the command's work. */
+static int32_t *find_only_commands(const Invocations *invocations)
+{
+    int32_t *commands = g_new(int32_t, invocations->count);
+    g_autofree bool *has_child = g_new0(bool, invocations->count);
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        int32_t parent = invocations->items[i].parent;
+        commands[i] = i;
+        if (parent == NONE || invocations->items[parent].role != ROLE_SHELL)
+            continue;
+        commands[parent] = has_child[parent] ? parent : i;
+        has_child[parent] = true;
+    }
+    return commands;
+}
+
 static GArray *group_of(const Scan *scan, uint32_t file)
 {
     return g_hash_table_lookup(scan->groups, GINT_TO_POINTER(scan->path_of_file[file]));
@@ -205,6 +223,8 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
     Access access = {file_use_owner(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
+    if (use->is_declared && use->access == ACCESS_WROTE)
+        access.invocation = scan->only_commands[access.invocation];
     /* It writes the outputs of hits, which their clients' commands name. */
     if (scan->invocations->items[access.invocation].is_server)
         return;
@@ -273,9 +293,17 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) driver_reads = g_hash_table_new(nullptr, nullptr);
-    Scan scan = {invocations,  inputs,     path_numbers,
-                 path_of_file, made_files, made_before,
-                 groups,       .set = set, .driver_reads = driver_reads};
+    g_autofree int32_t *only_commands = find_only_commands(invocations);
+    Scan scan = {invocations,
+                 inputs,
+                 path_numbers,
+                 path_of_file,
+                 made_files,
+                 made_before,
+                 groups,
+                 .set = set,
+                 .driver_reads = driver_reads,
+                 .only_commands = only_commands};
     bool saw_all = saw_all_files(invocations->recording);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];

@@ -116,6 +116,16 @@ static bool *find_known_tools(const Invocations *invocations)
     return holds;
 }
 
+/* A compiler takes the precompiled form in place of the header, and lists neither as read. */
+static void add_forced_header(Scan *scan, const char *header)
+{
+    add_named(scan, USE_READ, header, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(PRECOMPILED_SUFFIXES); i++) {
+        g_string_append(g_string_assign(scan->path, header), PRECOMPILED_SUFFIXES[i]);
+        add_named(scan, USE_READ, scan->path->str, false);
+    }
+}
+
 /* A builder's command counts even where all files were seen, since a cache's server may open them.
  */
 static void scan_commands(Scan *scan)
@@ -132,6 +142,8 @@ static void scan_commands(Scan *scan)
             continue;
         for (uint32_t n = 0; n < invocation->input_count; n++)
             add_named(scan, USE_READ, invocation->inputs[n], false);
+        if (invocation->forced_header != nullptr && !saw_all)
+            add_forced_header(scan, invocation->forced_header);
         if (invocation->output != nullptr)
             add_named(scan, USE_WROTE, invocation->output, true);
         if (invocation->side_output != nullptr)

@@ -44,6 +44,7 @@ typedef struct {
     const char **inputs;        /* absolute and normalised, like the output and the hints' paths */
     const char *output;         /* or null */
     const char *side_output;    /* for the compiles that import it, or null */
+    const char *forced_header;  /* see ParsedCommand */
     const StageHints *hints;    /* never null */
     int64_t start_ns;
     int64_t end_ns;

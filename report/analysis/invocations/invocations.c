@@ -16,6 +16,7 @@ typedef struct {
     Words action_words;
     ParsedCommand parsed;
     GString *path;
+    GString *part; /* that an action was for */
 } Describer;
 
 static const char *keep(Describer *describer, const char *text)
@@ -53,6 +54,7 @@ static void keep_files(Describer *describer, Invocation *invocation, const char 
     if (parsed->output != nullptr && !is_listed(parsed->output, "- /dev/null /dev/stdout"))
         invocation->output = keep_path(describer, directory, parsed->output);
     invocation->side_output = keep_path(describer, directory, parsed->side_output);
+    invocation->forced_header = keep_path(describer, directory, parsed->forced_header);
     invocation->hides_imports = parsed->hides_imports;
     invocation->source_count = parsed->source_count;
     const char *folder = keep_path(describer, directory, parsed->subject_folder);
@@ -107,7 +109,8 @@ static void parse_action(Describer *describer, const Invocation *action, const c
     /* What has been parsed points into the describer's words, which may be only the first few. */
     words_read(&describer->action_words, invocations->recording,
                exec_arguments(&invocations->recording->execs[action->exec]));
-    server->parse_action(&describer->parsed, describer->action_words.argv, directory);
+    server->parse_action(&describer->parsed, describer->action_words.argv, directory,
+                         describer->part);
 }
 
 static void describe(Describer *describer, Invocation *invocation)
@@ -151,8 +154,9 @@ static void describe(Describer *describer, Invocation *invocation)
 
 static void describe_all(Invocations *invocations, const ExecSpan *spans)
 {
-    g_autoptr(GString) path = g_string_new(nullptr);
-    Describer describer = {invocations, spans, .parsed = parsed_command_new(), .path = path};
+    g_autoptr(GString) path = g_string_new(nullptr), part = g_string_new(nullptr);
+    Describer describer = {invocations, spans, .parsed = parsed_command_new(), .path = path,
+                           .part = part};
     for (size_t i = 0; i < invocations->count; i++)
         describe(&describer, &invocations->items[i]);
     words_clear(&describer.words);

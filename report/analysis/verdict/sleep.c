@@ -97,29 +97,40 @@ double weighted_sleep_ns(const Invocation *invocation)
     return (double)invocation->weighted_ns * fmin(asleep_ns(invocation) / life_ns, 1);
 }
 
-/* A slice's waiting is shared among all that ran in it. Where sleeps are shorter than a slice, that
- * includes programs that never slept, whose part belongs to those that did. */
-static double sleepers_scale(const Invocations *invocations, const IdleTime *idle)
+/* Divides up to `left_ns` among the builders, or among the others, as far as each slept. Returns
+ * what is then left. */
+static double share_waiting(Tally *tally, const Invocations *invocations, const IdleTime *idle,
+                            bool among_builders, double left_ns)
 {
-    double all_ns = 0, slept_ns = 0;
+    const Invocation *all = invocations->items;
+    double claimed_ns = 0;
     for (size_t i = 0; i < invocations->count; i++) {
-        all_ns += (double)idle[i].waiting_ns;
-        slept_ns += fmin((double)idle[i].waiting_ns, weighted_sleep_ns(&invocations->items[i]));
+        if (builds_a_file(all[i].kind) == among_builders)
+            claimed_ns += fmin((double)idle[i].waiting_ns, weighted_sleep_ns(&all[i]));
     }
-    return all_ns / fmax(slept_ns, 1);
+    double scale = left_ns / fmax(claimed_ns, 1);
+    for (size_t i = 0; i < invocations->count; i++) {
+        if (builds_a_file(all[i].kind) != among_builders)
+            continue;
+        double sleep_ns = weighted_sleep_ns(&all[i]);
+        double part_ns = fmin(scale * fmin((double)idle[i].waiting_ns, sleep_ns), sleep_ns);
+        left_ns -= part_ns;
+        if (part_ns >= SHORTEST_SLEEP_NS)
+            tally_add(tally, all[i].tool, &all[i], llround(part_ns));
+    }
+    return left_ns;
 }
 
+/* A slice's waiting is spread over all that ran in it, so short sleeps fall partly on the compiles
+ * between them. Builders seldom sleep, and get only what the others cannot account for. */
 GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle)
 {
     Tally tally = tally_start();
-    double scale = sleepers_scale(invocations, idle);
-    for (size_t i = 0; i < invocations->count; i++) {
-        const Invocation *invocation = &invocations->items[i];
-        int64_t slept_ns =
-            llround(fmin(scale * (double)idle[i].waiting_ns, weighted_sleep_ns(invocation)));
-        if (slept_ns >= SHORTEST_SLEEP_NS)
-            tally_add(&tally, invocation->tool, invocation, slept_ns);
-    }
+    double waiting_ns = 0;
+    for (size_t i = 0; i < invocations->count; i++)
+        waiting_ns += (double)idle[i].waiting_ns;
+    double left_ns = share_waiting(&tally, invocations, idle, false, waiting_ns);
+    share_waiting(&tally, invocations, idle, true, left_ns);
     GArray *sleepers = tally_finish(&tally);
     g_autoptr(GHashTable) slept = sum_waits(invocations);
     for (size_t i = 0; i < sleepers->len; i++) {
