@@ -4,13 +4,30 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/programs.h"
 
 enum { NOT_FOUND_STATUS = 127, GCC_INTERNAL_ERROR_STATUS = 4 };
+
+static const char ALWAYS_KEEPING_GOING[] = "ctest meson xargs go";
+/* Of any build tool. */
+static const char KEEP_GOING_OPTIONS[] = "-k* -sk* --keep-going --no-fail-fast";
 
 static const char BUILT_INS[] = ": cd echo printf true test [ set export umask ulimit trap pwd "
                                 "false read shift unset wait kill type hash alias local readonly";
 static const char KEYWORDS[] = "if for while until case exec eval command . source exit { !";
+
+bool keeps_going_after_failure(const char *program, char *const *argv)
+{
+    if (is_listed(path_name(program), ALWAYS_KEEPING_GOING))
+        return true;
+    if (program_identify((char *[]){(char *)program, nullptr}).tool->role != ROLE_BUILD_TOOL)
+        return false;
+    while (*argv != nullptr && !matches_listed(*argv, KEEP_GOING_OPTIONS))
+        argv++;
+    return *argv != nullptr;
+}
 
 bool is_not_found_status(int wait_status)
 {

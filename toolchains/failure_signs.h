@@ -1,6 +1,8 @@
 /* What tools' exit statuses and settings say about a failure. */
 #pragma once
 
+/* Whether a program runs all of its children, and fails only at the end if any did. */
+bool keeps_going_after_failure(const char *program, char *const *argv);
 /* Whether a shell that ended so found no program for a command. */
 bool is_not_found_status(int wait_status);
 /* Whether a part of a toolchain that ended so reports a bug of its own. */

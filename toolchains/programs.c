@@ -96,9 +96,6 @@ static const char NEVER_TRACING[] =
     "make gmake bmake ninja samu cmake cargo xargs find awk gawk mawk timeout flock";
 static const char OUTPUT_FILTERS[] =
     "tee cat grep egrep sed awk gawk mawk tr head tail ts logger less pv";
-static const char ALWAYS_KEEPING_GOING[] = "ctest meson xargs go";
-/* Of any build tool. */
-static const char KEEP_GOING_OPTIONS[] = "-k* -sk* --keep-going --no-fail-fast";
 
 static GHashTable *tools_by_name;
 
@@ -294,17 +291,6 @@ bool is_timer_program(const char *name)
 bool is_unmounter(const char *program)
 {
     return is_listed(path_name(program), "umount fusermount fusermount3");
-}
-
-bool keeps_going_after_failure(const char *program, char *const *argv)
-{
-    if (is_listed(path_name(program), ALWAYS_KEEPING_GOING))
-        return true;
-    if (tool_at(program, false)->role != ROLE_BUILD_TOOL)
-        return false;
-    while (*argv != nullptr && !matches_listed(*argv, KEEP_GOING_OPTIONS))
-        argv++;
-    return *argv != nullptr;
 }
 
 const ResponseSyntax *response_syntax_of(const char *program, const char *next)

@@ -72,7 +72,5 @@ bool is_daemon_client(const char *name);
 /* By name only. It waits for nothing but the clock. */
 bool is_timer_program(const char *name);
 bool is_unmounter(const char *program);
-/* Whether it runs all of its children, and fails only at the end if any did. */
-bool keeps_going_after_failure(const char *program, char *const *argv);
 /* `next` is its first argument, which is the compiler if `program` is a cache. */
 const ResponseSyntax *response_syntax_of(const char *program, const char *next);

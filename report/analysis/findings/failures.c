@@ -7,6 +7,7 @@
 
 #include "base/heap.h"
 #include "recording/model/words.h"
+#include "toolchains/failure_signs.h"
 #include "toolchains/schedulers.h"
 
 /* After a failure, make still runs the remaining lines of the recipes that it has begun. */

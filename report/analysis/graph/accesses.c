@@ -29,7 +29,7 @@ typedef struct {
     GHashTable *driver_reads; /* the RecordedFile that a build tool last read, by its figures */
 
     GArray *named;          /* of Access, by invocation */
-    int32_t *only_commands; /* see find_only_commands */
+    int32_t *only_commands; /* see invocations_only_commands */
 } Scan;
 
 static void number_files(Scan *scan)
@@ -140,23 +140,6 @@ const RecordedFile **rule_targets(const Invocations *invocations)
     return targets;
 }
 
-/* A new array with each invocation itself, but for a shell that ran only one command, that command.
- * What a build tool declares of such a job is the command's work. */
-static int32_t *find_only_commands(const Invocations *invocations)
-{
-    int32_t *commands = g_new(int32_t, invocations->count);
-    g_autofree bool *has_child = g_new0(bool, invocations->count);
-    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
-        int32_t parent = invocations->items[i].parent;
-        commands[i] = i;
-        if (parent == NONE || invocations->items[parent].role != ROLE_SHELL)
-            continue;
-        commands[parent] = has_child[parent] ? parent : i;
-        has_child[parent] = true;
-    }
-    return commands;
-}
-
 static GArray *group_of(const Scan *scan, uint32_t file)
 {
     return g_hash_table_lookup(scan->groups, GINT_TO_POINTER(scan->path_of_file[file]));
@@ -223,6 +206,7 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
                                                 [ACCESS_RENAMED] = USE_MOVED_AWAY};
     Access access = {file_use_owner(scan->invocations, use), .kind = KINDS[use->access],
                      .source = use->is_declared ? EDGE_DECLARED : EDGE_OBSERVED};
+    /* What a build tool declares of a job is the work of its command, not of a shell around it. */
     if (use->is_declared && use->access == ACCESS_WROTE)
         access.invocation = scan->only_commands[access.invocation];
     /* It writes the outputs of hits, which their clients' commands name. */
@@ -293,7 +277,7 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) driver_reads = g_hash_table_new(nullptr, nullptr);
-    g_autofree int32_t *only_commands = find_only_commands(invocations);
+    g_autofree int32_t *only_commands = invocations_only_commands(invocations);
     Scan scan = {invocations,
                  inputs,
                  path_numbers,

@@ -44,3 +44,18 @@ const char *invocation_subject(const Invocation *invocation)
     const char *file = invocation_file(invocation);
     return invocation->subject ?: file != nullptr ? path_name(file) : nullptr;
 }
+
+int32_t *invocations_only_commands(const Invocations *invocations)
+{
+    int32_t *commands = g_new(int32_t, invocations->count);
+    g_autofree bool *has_child = g_new0(bool, invocations->count);
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        int32_t parent = invocations->items[i].parent;
+        commands[i] = i;
+        if (parent == NONE || invocations->items[parent].role != ROLE_SHELL)
+            continue;
+        commands[parent] = has_child[parent] ? parent : i;
+        has_child[parent] = true;
+    }
+    return commands;
+}

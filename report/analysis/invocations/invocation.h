@@ -98,6 +98,8 @@ static inline int32_t invocation_typed_exec(const Invocation *invocation)
 
 /* The index of the invocation that a process belonged to at that time. */
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns);
+/* A new array with each index itself, but for a shell that ran only one command, that command. */
+int32_t *invocations_only_commands(const Invocations *invocations);
 /* As it was typed, with any @response files unexpanded. */
 Command invocation_command(const Invocations *invocations, const Invocation *invocation);
 /* Absolute, or "" where unknown. */
