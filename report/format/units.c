@@ -36,7 +36,7 @@ Shown show_duration(int64_t ns)
 
 Shown show_seconds(double seconds)
 {
-    return show_duration(llround(fmin(seconds * NS_PER_S, 0x1p62)));
+    return show_duration(isnan(seconds) ? UNKNOWN : llround(fmin(seconds * NS_PER_S, 0x1p62)));
 }
 
 /* At most three digits and a suffix, of which each is `step` times the one before. A figure below
