@@ -6,7 +6,9 @@
 #include "cli/recordings.h"
 #include "recording/read/load.h"
 #include "report/analysis/rebuild/history.h"
+#include "report/analysis/rebuild/miss_groups.h"
 #include "report/format/causes.h"
+#include "report/format/miss_causes.h"
 
 static const Option OPTIONS[] = {
     {"baseline", 0, OPTION_FILE, "FILE", "An earlier recording, or a folder of them", nullptr},
@@ -24,12 +26,13 @@ static GPtrArray *list_given(const char *given, GError **error)
 }
 
 /* Holds one baseline in memory at a time, and adds the path of each to `used`. */
-static bool add_baselines(Tasks *tasks, const char *given, GPtrArray *used, GError **error)
+static bool add_baselines(Tasks *tasks, Misses *misses, const char *given, GPtrArray *used,
+                          GError **error)
 {
     g_autoptr(GPtrArray) paths =
         given != nullptr ? list_given(given, error) : baselines_list(tasks->invocations->recording);
-    bool wants_more = true;
-    for (guint i = 0; paths != nullptr && wants_more && i < paths->len; i++) {
+    bool for_tasks = true, for_misses = true;
+    for (guint i = 0; paths != nullptr && (for_tasks || for_misses) && i < paths->len; i++) {
         g_autoptr(GError) cause = nullptr;
         g_autoptr(Recording) recording = recording_open(paths->pdata[i], given ? error : &cause);
         if (recording == nullptr && given != nullptr)
@@ -39,7 +42,8 @@ static bool add_baselines(Tasks *tasks, const char *given, GPtrArray *used, GErr
             continue;
         }
         g_autoptr(Invocations) earlier = invocations_build(recording);
-        wants_more = history_add(tasks, earlier);
+        for_tasks = for_tasks && history_add(tasks, earlier);
+        for_misses = for_misses && misses_add_baseline(misses, earlier);
         g_ptr_array_add(used, g_strdup(paths->pdata[i]));
     }
     return paths != nullptr;
@@ -51,6 +55,7 @@ static bool why(const Options *options, GError **error)
     g_autoptr(Recording) recording = nullptr;
     g_autoptr(Invocations) invocations = nullptr;
     g_autoptr(Tasks) tasks = nullptr;
+    g_autoptr(Misses) misses = nullptr;
     g_autoptr(GPtrArray) baselines = g_ptr_array_new_with_free_func(g_free);
     {
         g_auto(Progress) progress = {};
@@ -58,12 +63,16 @@ static bool why(const Options *options, GError **error)
         if (path == nullptr || (recording = recording_open(path, error)) == nullptr)
             return false;
         tasks = tasks_new(invocations = invocations_build(recording));
-        if (!add_baselines(tasks, option_text(options, "baseline"), baselines, error))
+        misses = misses_new(tasks);
+        if (!add_baselines(tasks, misses, option_text(options, "baseline"), baselines, error))
             return false;
     }
     g_auto(Causes) causes = causes_find(tasks);
     g_autoptr(Document) document = causes_as_document(&causes);
     g_autoptr(json_object) json = causes_as_json(&causes, baselines);
+    g_autoptr(GArray) miss_groups = miss_groups_find(tasks, misses);
+    miss_causes_add_to_document(document, &causes, miss_groups);
+    json_set(json, "cache_misses", miss_causes_as_json(&causes, miss_groups));
     return output_answer(options, document, json, error);
 }
 

@@ -71,7 +71,7 @@ static char *join_flags(GStrv flags)
     return g_string_free(text, false);
 }
 
-static char *describe_diff(const CommandDiff *diff)
+char *describe_diff(const CommandDiff *diff)
 {
     g_autofree char *added = join_flags(diff->added), *removed = join_flags(diff->removed);
     if (*added != '\0' && *removed != '\0')

@@ -9,6 +9,8 @@ const char *cause_kind(const RootCause *cause);
 char *cause_path(const Causes *causes, const RecordedFile *file);
 /* "a.h changed" */
 char *cause_headline(const Causes *causes, const RootCause *cause);
+/* "-O2 became -O3" */
+char *describe_diff(const CommandDiff *diff);
 /* "11 compiles and 5 links, 19s" */
 char *cause_work(const RootCause *cause);
 /* A sentence or two more, or null. */

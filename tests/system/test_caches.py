@@ -76,6 +76,21 @@ def test_the_sources_that_ccache_reads_for_a_hit_are_listed(work):
     assert paths(work, READ) == {"a.c", "a.h"}
 
 
+def test_why_names_the_header_behind_the_misses_of_a_clean_build(exact):
+    prepare(exact, "ccache")
+    exact.write("a.c", '#include "a.h"\n')
+    script = "rm -f *.o; ccache gcc -MD -c a.c; ccache gcc -MD -c b.c"
+    baseline = exact.top / "baseline.buildstat"
+    exact.write("a.h", "int old;\n")
+    exact.run(*exact.wrap("sh", "-c", script))
+    exact.recording.rename(baseline)
+    header = exact.write("a.h", "int new;\n")
+    exact.run(*exact.wrap("sh", "-c", script))
+    why = exact.run("buildstat", "why", exact.recording, "--baseline", baseline, "--format=json")
+    (cause,) = json.loads(why.stdout)["cache_misses"]
+    assert (cause["kind"], cause["path"], cause["invocations"]) == ("file", str(header), 1)
+
+
 def test_sccache_is_counted_only_where_the_build_started_its_server(every):
     prepare(every, "sccache")
     with socket.socket() as free:

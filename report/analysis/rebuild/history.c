@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "report/analysis/graph/access.h"
+#include "report/analysis/rebuild/hit_reads.h"
 
-/* Null if the commands mean the same. */
-static const CommandDiff *find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
-                                    int32_t earlier)
+const CommandDiff *history_find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
+                                     int32_t earlier)
 {
     g_auto(CommandDiff) diff = {};
     if (!baseline_command_diff(baseline, invocation, earlier, &diff))
@@ -44,7 +44,7 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
         return;
     /* A compiler's own command says more than the text of the shell around it. */
     if (sighting->diff == nullptr || index == task->lead)
-        sighting->diff = find_diff(tasks, baseline, index, found) ?: sighting->diff;
+        sighting->diff = history_find_diff(tasks, baseline, index, found) ?: sighting->diff;
     sighting->changed_input = sighting->changed_input ?: baseline_changed_input(baseline, index);
     sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
 }
@@ -64,9 +64,11 @@ static bool wants_older(const Tasks *tasks, const Task *task)
 {
     if (task->sighting.baseline == 0)
         return true;
-    return tasks->baseline_count == 1 && task->sighting.diff == nullptr &&
+    /* An older run may have read the headers that the latest, as a hit, did not. */
+    bool is_hit = invocation_compiled_nothing(task_lead(tasks, task));
+    return (tasks->baseline_count == 1 || is_hit) && task->sighting.diff == nullptr &&
            task->forced == nullptr && task->missing == nullptr &&
-           (task->has_reads || !task->builds) && !has_changed_input(tasks, task);
+           (task->has_reads || !task->builds || is_hit) && !has_changed_input(tasks, task);
 }
 
 bool history_add(Tasks *tasks, const Invocations *earlier)
@@ -74,7 +76,7 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
     const Recording *recording = tasks->invocations->recording;
     g_autoptr(Baseline) baseline = baseline_new(tasks->invocations, earlier);
     Sighting first = {++tasks->baseline_count, .start_us = UNKNOWN, .end_us = UNKNOWN,
-                      .build_diff = find_diff(tasks, baseline, 0, 0)};
+                      .build_diff = history_find_diff(tasks, baseline, 0, 0)};
     int64_t start_us = recording_start_unix_us(earlier->recording);
     if (baseline_is_same_checkout(baseline) && start_us <= recording_start_unix_us(recording)) {
         first.start_us = start_us;
@@ -83,6 +85,8 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
     tasks->baseline_end_us = MAX(tasks->baseline_end_us, first.end_us);
     for (int32_t i = 0; i < (int32_t)tasks->invocations->count; i++)
         add_invocation(tasks, baseline, earlier, i, &first);
+
+    hit_reads_add(tasks, baseline, earlier);
 
     bool is_used = false, wants_more = false;
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {

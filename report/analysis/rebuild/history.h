@@ -6,6 +6,9 @@
 
 /* Returns whether an older baseline could tell more. */
 bool history_add(Tasks *tasks, const Invocations *earlier);
+/* Of an invocation's command and an earlier one's. Null if they mean the same. */
+const CommandDiff *history_find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
+                                     int32_t earlier);
 
 /* A file that was changed after this could have set the task off. INT64_MAX where unknown. */
 int64_t history_built_us(const Task *task);

@@ -147,6 +147,11 @@ static void add_single(Tasks *tasks, int32_t *first, size_t version)
     add_list(tasks, first, (FileSet){bounds, 2});
 }
 
+void task_add_read(Tasks *tasks, Task *task, size_t version)
+{
+    add_single(tasks, &task->reads, version);
+}
+
 static Task *task_of(const Tasks *tasks, int32_t invocation)
 {
     return &tasks->items[tasks->of_invocation[invocation]];
@@ -185,7 +190,7 @@ static void add_rule_file(Tasks *tasks, Task *task, const Members *members, Rule
     if (role == RULE_MANIFEST)
         task->manifest = newer(task->manifest, version);
     else if (role == RULE_PREREQUISITE)
-        add_single(tasks, &task->reads, index);
+        task_add_read(tasks, task, index);
     else if (role == RULE_TREE)
         task->tree = version;
     else if (role == RULE_FORCED)

@@ -72,6 +72,8 @@ Tasks *tasks_new(const Invocations *invocations);
 void tasks_free(Tasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 
+void task_add_read(Tasks *tasks, Task *task, size_t version);
+
 static inline const VersionList *list_at(const Tasks *tasks, int32_t index)
 {
     return index != NONE ? &g_array_index(tasks->lists, VersionList, index) : nullptr;
