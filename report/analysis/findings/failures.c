@@ -39,26 +39,31 @@ static bool has_failed(const Invocation *invocation)
     return status > 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
 }
 
+static void end_children(const Invocations *invocations, Suspect *suspects, Heap *running,
+                         double until_ns)
+{
+    while (heap_has_due(running, until_ns)) {
+        int32_t ended = heap_pop(running);
+        Suspect *parent = &suspects[invocations->items[ended].parent];
+        parent->running_count -= invocations->items[ended].role != ROLE_UTILITY;
+        suspects[ended].most_started =
+            parent->started_count + MOST_LINES_PER_RECIPE * parent->running_count;
+    }
+}
+
 static void count_children(const Invocations *invocations, Suspect *suspects)
 {
     g_auto(Heap) running = {};
-    for (size_t i = 1; i <= invocations->count; i++) {
-        const Invocation *child = i < invocations->count ? &invocations->items[i] : nullptr;
-        while (heap_has_due(&running, child != nullptr ? (double)child->start_ns : G_MAXDOUBLE)) {
-            const Invocation *ended = &invocations->items[heap_pop(&running)];
-            Suspect *parent = &suspects[ended->parent];
-            parent->running_count -= ended->role != ROLE_UTILITY;
-            suspects[ended - invocations->items].most_started =
-                parent->started_count + MOST_LINES_PER_RECIPE * parent->running_count;
-        }
-        if (child == nullptr)
-            break;
+    for (int32_t i = 1; i < (int32_t)invocations->count; i++) {
+        const Invocation *child = &invocations->items[i];
+        end_children(invocations, suspects, &running, (double)child->start_ns);
         Suspect *parent = &suspects[child->parent];
         parent->last_start_ns = child->start_ns;
         parent->started_count += child->role != ROLE_UTILITY;
         parent->running_count += child->role != ROLE_UTILITY;
-        heap_push(&running, (double)child->end_ns, (int32_t)i);
+        heap_push(&running, (double)child->end_ns, i);
     }
+    end_children(invocations, suspects, &running, G_MAXDOUBLE);
 }
 
 /* Nobody expects these to fail, so they count even where a parent cleaned up after them. */
