@@ -90,8 +90,8 @@ TEST(notparallel_counts_only_where_it_is_certain)
     assert_limits("", "make", "GNUmakefile", "", "Makefile", ".NOTPARALLEL:");
     assert_limits("", "make", "Makefile", ".NOTPARALLEL: install\n");
     assert_limits("", "make", "Makefile", "ifeq (a,b)\n.NOTPARALLEL:\nendif\n");
-    assert_limits(SERIAL, "make", "Makefile", "ifndef FAST\n.NOTPARALLEL:\nendif\n");
-    assert_limits("", "make FAST=1", "Makefile", "ifndef FAST\n.NOTPARALLEL:\nendif\n");
+    assert_limits(SERIAL, "make", "Makefile", "ifndef SPEED\n.NOTPARALLEL:\nendif\n");
+    assert_limits("", "make SPEED=1", "Makefile", "ifndef SPEED\n.NOTPARALLEL:\nendif\n");
     assert_limits("", "make", "Makefile", "ifneq ($(shell id),)\n.NOTPARALLEL:\nendif\n");
     assert_limits("", "make", "Makefile", "define A\n.NOTPARALLEL:\nendef\n");
     assert_limits("", "make", "Makefile", "# a \\\n.NOTPARALLEL:\na:\n\t.NOTPARALLEL:\n");

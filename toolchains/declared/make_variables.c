@@ -7,7 +7,7 @@ enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
 
 /* Make gives these a value of its own. */
 static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "
-                               "CC CPP CXX FC LD LEX RM YACC @* <* ^* +* ?* |* *D *F";
+                               "CC CPP CXX FC LD LEX RM YACC @* <* ^* +* ?* |*";
 
 static GHashTable *new_table(void)
 {

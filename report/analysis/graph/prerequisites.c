@@ -9,7 +9,8 @@ static bool find_pair(const Invocations *invocations, const Prerequisite *row, i
                       int32_t *earlier)
 {
     *later = first_invocation_of(invocations, row->process);
-    *earlier = first_invocation_of(invocations, row->earlier);
+    *earlier =
+        row->kind != PREREQUISITE_NO_MORE ? first_invocation_of(invocations, row->earlier) : *later;
     int32_t driver = invocations->items[*later].parent;
     return driver != NONE && driver == invocations->items[*earlier].parent &&
            (*earlier < *later || row->kind == PREREQUISITE_NO_MORE);
