@@ -9,7 +9,7 @@
 int main(int, char **argv)
 {
     int epoll = epoll_create1(0);
-    for (int i = atoi(argv[1]); i > 0; i--) {
+    for (long i = strtol(argv[1], nullptr, 10); i > 0; i--) {
         pid_t child = fork();
         if (child == 0) {
             execvp(argv[2], argv + 2);
