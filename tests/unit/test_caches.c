@@ -140,6 +140,25 @@ TEST(a_client_and_what_the_server_runs_for_it_are_one_invocation)
     assert_ptr_equal(&all[needs[0].maker], invocation_of(profile, namesake));
 }
 
+TEST(clients_that_wait_for_the_server_are_not_capped_by_it)
+{
+    g_autoptr(Recording) r = sketch_new("make -j2", 8, 2);
+    int64_t server = NONE;
+    for (int i = 0; i < 8; i++) {
+        double start_s = i - i % 2;
+        g_autofree char *command = g_strdup_printf("sccache gcc -c %d.c", i);
+        int64_t client = sketch_run(r, 0, start_s, start_s + 2, ".", command);
+        server = i == 0 ? start_server(r, client) : server;
+        sketch_process(r, (Sketch){server, start_s + 0.1, start_s + 2, 1.9,
+                                   .command = command + strlen("sccache ")});
+        Wait wait = {sketch_ns(start_s), sketch_ns(start_s + 2), client, WAIT_SOCKET,
+                     .peer = server};
+        recording_append(r, TABLE_WAIT, &wait);
+    }
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->graph->caps->len, 0);
+}
+
 TEST(asking_rustc_about_a_crate_is_no_miss)
 {
     g_autoptr(Recording) r = sketch_new("cargo build", 10, 2);
@@ -197,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_comparison_says_where_the_hits_differ),
         cmocka_unit_test(no_hit_is_claimed_where_a_compiler_could_have_gone_unseen),
         cmocka_unit_test(a_client_and_what_the_server_runs_for_it_are_one_invocation),
+        cmocka_unit_test(clients_that_wait_for_the_server_are_not_capped_by_it),
         cmocka_unit_test(asking_rustc_about_a_crate_is_no_miss),
         cmocka_unit_test(a_compile_for_no_known_client_may_be_that_of_any_that_waited),
         cmocka_unit_test(a_server_outside_the_build_gives_no_counts),

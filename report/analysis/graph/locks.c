@@ -123,7 +123,9 @@ static void note_server_wait(LockScan *scan, const Wait *wait, int32_t client, i
 {
     const Invocation *invocation = &scan->graph->invocations->items[server];
     const Job *job = &scan->graph->jobs[client];
-    if (job->child_count > 0 || job->is_background || invocation->role == ROLE_BUILD_TOOL)
+    /* A cache's server fills the cores, and what it runs is its clients' own work. */
+    if (job->child_count > 0 || job->is_background || invocation->role == ROLE_BUILD_TOOL ||
+        invocation->is_server)
         return;
     LockUse *use = use_lock(scan, client, (Cap){CAP_SERVER, 1, server, invocation->tool});
     if (use == nullptr)
