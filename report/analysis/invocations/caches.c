@@ -44,6 +44,16 @@ static void find_clients(Invocations *invocations, const ExecSpan *spans)
     }
 }
 
+/* Of a process that compiles for a client. */
+static bool is_passed_on(const Evidence *evidence, const Process *process,
+                         const CompilerCache *cache)
+{
+    if (cache->has_server)
+        return evidence->invocations->client_exec[process->id] == NONE;
+    /* Sampling can miss the exec by which the cache became the compiler's driver. */
+    return evidence->spans[process->first_exec].program.tool->role == ROLE_BACKEND;
+}
+
 static void note_run(Evidence *evidence, const Process *process, int32_t starter,
                      const ParsedCommand *command)
 {
@@ -60,10 +70,7 @@ static void note_run(Evidence *evidence, const Process *process, int32_t starter
             g_array_append_vals(evidence->strays, &(Stray){process->start_ns}, 1);
     } else if (command->kind != KIND_COMPILE) {
         runs->looked_up |= command->inputs->len > 0;
-    } else if (spans[starter].cache->has_server
-                   ? evidence->invocations->client_exec[process->id] == NONE
-                   /* Sampling can miss the exec by which the cache became the compiler. */
-                   : spans[process->first_exec].program.tool->role == ROLE_BACKEND) {
+    } else if (is_passed_on(evidence, process, spans[starter].cache)) {
         runs->passed_on = true;
     } else {
         runs->compiled = true;
