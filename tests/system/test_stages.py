@@ -71,7 +71,8 @@ def test_cmake(work, generator):
 
 
 def test_meson(work):
-    script = "meson setup x; meson compile -C x"
+    # Without CC, Meson uses sccache, whose server would outlive the test.
+    script = "CC=gcc meson setup x; meson compile -C x"
     report = build(work, {**projects.SOURCES, **projects.MESON}, script, ["meson", "ninja"])
     assert stages(report, "compile") == COMPONENTS
     assert stages(report, "archive", "link") == {"core archive", "net archive", "app link"}
