@@ -13,6 +13,17 @@ static const Option OPTIONS[] = {
     {},
 };
 
+typedef struct {
+    const ParseTimes *times;
+    HeaderCosts *costs;
+} CostsTask;
+
+static void find_costs(void *data)
+{
+    CostsTask *task = data;
+    task->costs = header_costs_find(task->times, CHAINED_HEADERS);
+}
+
 static bool write_report(const Options *options, const HeaderReport *report, GError **error)
 {
     if (!g_str_equal(options->format, "json")) {
@@ -38,8 +49,11 @@ static bool headers(const Options *options, GError **error)
     const Profile *profile = &analysis->profile;
     g_autoptr(Units) units = units_find(profile->invocations);
     g_autoptr(ParseTimes) times = parse_times_estimate(units);
-    g_autoptr(HeaderCosts) costs = header_costs_find(times, CHAINED_HEADERS);
+    CostsTask task = {.times = times};
+    g_autoptr(SideTask) costing = side_task_start(find_costs, &task);
     g_autoptr(Precompilations) precompilations = precompilations_find(times, profile);
+    side_task_wait(costing);
+    g_autoptr(HeaderCosts) costs = task.costs;
     bool shows_all = option_flag(options, "all");
     HeaderReport report = {profile,
                            units,

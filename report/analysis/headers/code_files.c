@@ -37,7 +37,8 @@ static int32_t add_file(CodeFiles *files, const RecordedFile *row, const Input *
     if (index == NONE) {
         index = (int32_t)files->count++;
         files->items[index] =
-            (CodeFile){g_string_chunk_insert(files->storage, path), .is_source = is_c_source(path)};
+            (CodeFile){g_string_chunk_insert(files->storage, path),
+                       .path_length = (uint32_t)buffer->len, .is_source = is_c_source(path)};
         g_hash_table_insert(files->by_path, (char *)files->items[index].path,
                             GINT_TO_POINTER(index + 1));
     }
@@ -128,10 +129,11 @@ static void find_owners(CodeFiles *files, const Recording *recording, GHashTable
     }
 }
 
-/* The length of the folder in which `name` would be `path`, or 0 if there is none. */
-static size_t folder_length(const char *path, const char *name, size_t length)
+/* The length of the folder in which `name` would be the file, or 0 if there is none. */
+static size_t folder_length(const CodeFile *file, const char *name, size_t length)
 {
-    size_t whole = strlen(path);
+    const char *path = file->path;
+    size_t whole = file->path_length;
     bool ends = whole > length && path[whole - length - 1] == '/' &&
                 memcmp(path + whole - length, name, length) == 0;
     return ends ? whole - length : 0;
@@ -139,8 +141,8 @@ static size_t folder_length(const char *path, const char *name, size_t length)
 
 static bool is_beside(const CodeFile *includer, const IncludeLine *line, const CodeFile *candidate)
 {
-    size_t length = folder_length(candidate->path, line->name, line->name_length);
-    return !line->is_angled && includer->path + length == path_name(includer->path) &&
+    size_t length = folder_length(candidate, line->name, line->name_length);
+    return length > 0 && !line->is_angled && includer->path + length == path_name(includer->path) &&
            memcmp(includer->path, candidate->path, length) == 0;
 }
 
@@ -151,10 +153,13 @@ int include_match(const CodeFile *includer, const IncludeLine *line, const CodeF
         return 0;
     if (is_beside(includer, line, candidate))
         return INT_MAX;
-    const char *dots = g_strrstr_len(line->name, (gssize)line->name_length, "./");
-    const char *name = dots != nullptr ? dots + 2 : line->name + (line->name[0] == '/');
-    size_t length =
-        folder_length(candidate->path, name, (size_t)(line->name + line->name_length - name));
+    const char *name = line->name, *end = name + line->name_length;
+    for (const char *at = name; at < end; at++) {
+        /* What precedes a "../" says nothing sure. */
+        if (*at == '/' && (at == line->name || at[-1] == '.'))
+            name = at + 1;
+    }
+    size_t length = folder_length(candidate, name, (size_t)(end - name));
     if (length == 0)
         return 0;
     /* The C++ library wraps some headers of C's, and is searched first. Of time.h and sys/time.h,
@@ -211,6 +216,9 @@ static void add_includes(CodeFiles *files, const Recording *recording)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree int32_t *found = number_names(files, names);
+    g_autofree bool *is_outside = g_new0(bool, files->name_count + 1);
+    for (size_t i = 0; i < files->count; i++)
+        is_outside[files->items[i].name] |= !files->items[i].is_own;
     g_autoptr(GString) name = g_string_new("");
     for (CodeFile *file = files->items; file < files->items + files->count; file++) {
         file->first_include = files->includes->len;
@@ -219,7 +227,8 @@ static void add_includes(CodeFiles *files, const Recording *recording)
         for (uint32_t i = 0; i < file->include_count; i++) {
             IncludeLine line = input_include(recording, file->input, i);
             g_string_append_len(g_string_truncate(name, 0), line.name, (gssize)line.name_length);
-            Include include = {line, look_up(names, path_name(name->str))};
+            int32_t number = look_up(names, path_name(name->str));
+            Include include = {line, number, number != NONE && is_outside[number]};
             g_array_append_val(files->includes, include);
             if (include.name == NONE || line.condition == INCLUDED_UNLIKELY)
                 continue;

@@ -8,6 +8,7 @@
 typedef struct {
     IncludeLine line;
     int32_t name; /* of the files that it may mean, or NONE where the build has no such file */
+    bool may_be_outside; /* one of those is not the project's own */
 } Include;
 
 /* An #include line that leads to a system header which dependency files may leave out. */
@@ -21,6 +22,7 @@ typedef struct {
     const char *path;
     const Input *input; /* or null where its code was not measured */
     int32_t name;       /* a number for the last component of its path */
+    uint32_t path_length;
     uint32_t first_include;
     uint32_t include_count;
     uint32_t first_system_include;

@@ -14,7 +14,6 @@
 constexpr double LEAST_ADDED_SHARE = 0.02;
 constexpr size_t MOST_HEADERS = 24;
 constexpr size_t MOST_CANDIDATES = 200;
-constexpr size_t MOST_WALKED_LINES = 100'000;
 /* Whatever the estimate, a compile keeps this share of its time. */
 constexpr double LEAST_KEPT_SHARE = 0.1;
 
@@ -30,7 +29,8 @@ typedef struct {
 typedef enum : uint8_t {
     FILE_CANDIDATE = 1,
     FILE_CONFIGURED = 2, /* some file defines a macro before it includes this one */
-    FILE_CHOSEN = 4,
+    FILE_COVERED = 4,    /* an eligible candidate brings it in, and so gains more */
+    FILE_CHOSEN = 8,
 } FileFlags;
 
 struct HeaderChooser {
@@ -75,20 +75,23 @@ void header_chooser_free(HeaderChooser *chooser)
     g_free(chooser);
 }
 
+/* Of the project's own headers, only those that a source includes are known to stand alone. */
 static void scan_includes(HeaderChooser *chooser, const CodeFile *includer)
 {
     for (uint32_t i = 0; i < includer->include_count; i++) {
         const Include *include = &includes_of(chooser->files, includer)[i];
-        int32_t file = unit_resolve(&chooser->reader, includer, include);
-        if (file == NONE)
+        if (!include->may_be_outside && !includer->is_source)
             continue;
-        if (include->line.follows_define &&
-            !is_cxx_library_header(chooser->files->items[file].path))
-            chooser->flags[file] |= FILE_CONFIGURED;
-        if (!(chooser->flags[file] & FILE_CANDIDATE) &&
-            include->line.condition != INCLUDED_UNLIKELY) {
-            chooser->flags[file] |= FILE_CANDIDATE;
-            Candidate candidate = {file, chooser->reader.unit, includer, .line = &include->line};
+        int32_t index = unit_resolve(&chooser->reader, includer, i);
+        const CodeFile *file = index != NONE ? &chooser->files->items[index] : nullptr;
+        if (file == nullptr || (file->is_own && !includer->is_source))
+            continue;
+        const IncludeLine *line = &include->line;
+        if (line->follows_define && !is_cxx_library_header(file->path))
+            chooser->flags[index] |= FILE_CONFIGURED;
+        if (!(chooser->flags[index] & FILE_CANDIDATE) && line->condition != INCLUDED_UNLIKELY) {
+            chooser->flags[index] |= FILE_CANDIDATE;
+            Candidate candidate = {index, chooser->reader.unit, includer, .line = line};
             g_array_append_val(chooser->candidates, candidate);
         }
     }
@@ -134,7 +137,7 @@ static void walk(HeaderChooser *chooser, Candidate *candidate)
     if (reader->unit != candidate->unit)
         unit_reader_load(reader, candidate->unit);
     unit_start_walk(reader);
-    unit_walk(reader, candidate->file, chooser->readers, MOST_WALKED_LINES);
+    unit_walk(reader, candidate->file, chooser->readers);
     candidate->brought_in = g_array_append_vals(g_array_new(false, false, sizeof(int32_t)),
                                                 reader->reached, (guint)reader->reached_count);
 }
@@ -153,12 +156,17 @@ static bool brings_in_generated(const HeaderChooser *chooser, const Candidate *c
 static bool is_eligible(const HeaderChooser *chooser, const Candidate *candidate)
 {
     const CodeFile *file = &chooser->files->items[candidate->file];
-    if (!is_idempotent(file) || (chooser->flags[candidate->file] & FILE_CONFIGURED) ||
-        net_parses(chooser, candidate->file) <= 0)
-        return false;
-    return !file->is_own ||
-           (candidate->unit->options.language == LANGUAGE_CXX && candidate->includer->is_source &&
-            (size_t)chooser->readers[candidate->file] == chooser->unit_count);
+    bool is_shared = (size_t)chooser->readers[candidate->file] == chooser->unit_count &&
+                     candidate->unit->options.language == LANGUAGE_CXX;
+    return !(chooser->flags[candidate->file] & (FILE_CONFIGURED | FILE_COVERED)) &&
+           (!file->is_own || is_shared) && net_parses(chooser, candidate->file) > 0 &&
+           is_idempotent(file);
+}
+
+static void flag_brought_in(HeaderChooser *chooser, const Candidate *candidate, FileFlags flag)
+{
+    for (guint i = 0; i < candidate->brought_in->len; i++)
+        chooser->flags[g_array_index(candidate->brought_in, int32_t, i)] |= flag;
 }
 
 static double added_gain_s(const HeaderChooser *chooser, const Candidate *candidate)
@@ -186,8 +194,7 @@ static char *spell(const HeaderChooser *chooser, const Candidate *candidate)
 static void choose(HeaderChooser *chooser, const Candidate *candidate, HeaderChoice *choice)
 {
     g_ptr_array_add(choice->headers, spell(chooser, candidate));
-    for (guint i = 0; i < candidate->brought_in->len; i++)
-        chooser->flags[g_array_index(candidate->brought_in, int32_t, i)] |= FILE_CHOSEN;
+    flag_brought_in(chooser, candidate, FILE_CHOSEN);
 }
 
 static bool all_start_with(const HeaderChooser *chooser, const GPtrArray *units, uint32_t index,
@@ -216,7 +223,7 @@ static bool choose_common_start(HeaderChooser *chooser, const GPtrArray *units,
     unit_reader_load(&chooser->reader, unit);
     for (uint32_t i = 0; i < MIN(source->include_count, MOST_HEADERS); i++) {
         const Include *include = &includes_of(chooser->files, source)[i];
-        int32_t index = unit_resolve(&chooser->reader, source, include);
+        int32_t index = unit_resolve(&chooser->reader, source, i);
         if (index == NONE || !chooser->files->items[index].is_own ||
             !all_start_with(chooser, units, i, &include->line))
             break;
@@ -242,6 +249,8 @@ static void choose_greedily(HeaderChooser *chooser, HeaderChoice *choice)
         walk(chooser, each);
         if (brings_in_generated(chooser, each))
             clear_candidate(each);
+        else
+            flag_brought_in(chooser, each, FILE_COVERED);
     }
     double least_s = 0;
     for (guint i = 0; i < chooser->read_files->len; i++) {

@@ -10,7 +10,7 @@
 constexpr size_t MOST_SAMPLES_PER_HEADER = 15;
 /* For all headers together. These keep a very large build to a second or so. */
 constexpr size_t WANTED_SAMPLES = 30'000;
-constexpr size_t MOST_WALKED_LINES = 500'000'000;
+constexpr size_t MOST_WALKED_LINES = 100'000'000;
 
 /* One compile that parsed one header. */
 typedef struct {
@@ -26,6 +26,12 @@ typedef struct {
     int32_t samples;
 } Sums;
 
+/* From one file. */
+typedef struct {
+    double parse_s;
+    int32_t count;
+} Walks;
+
 typedef struct {
     const ParseTimes *times;
     const Units *units;
@@ -33,7 +39,7 @@ typedef struct {
     HeaderCosts *costs;
     Sums *sums;
     int32_t *parses; /* by file, like the next three */
-    double *sampled_s;
+    Walks *walks;
     bool *is_direct;
     bool *is_scanned;
     GArray *samples; /* of Reading; those of a unit are together */
@@ -45,7 +51,9 @@ static void mark_direct_includes(Survey *survey, int32_t index)
     const CodeFile *file = &files->items[index];
     survey->is_scanned[index] = true;
     for (uint32_t i = 0; file->is_own && i < file->include_count; i++) {
-        int32_t header = unit_resolve(survey->reader, file, &includes_of(files, file)[i]);
+        int32_t header = includes_of(files, file)[i].may_be_outside
+                             ? unit_resolve(survey->reader, file, i)
+                             : NONE;
         if (header != NONE)
             survey->is_direct[header] = true;
     }
@@ -91,21 +99,23 @@ static void count_unit(Survey *survey, int32_t index, int32_t most_samples)
     costs->parse_s += fmin(parse_s, unit->cpu_s);
 }
 
+/* Widely read headers come first, so only rare ones are left over. */
 static void walk_samples(Survey *survey)
 {
     UnitReader *reader = survey->reader;
-    for (guint i = 0; i < survey->samples->len; i++) {
+    for (guint i = 0; i < survey->samples->len && reader->walked_lines < MOST_WALKED_LINES; i++) {
         Reading sample = g_array_index(survey->samples, Reading, i);
         const TranslationUnit *unit = &survey->units->items[sample.unit];
         if (reader->unit != unit)
             unit_reader_load(reader, unit);
         unit_start_walk(reader);
-        unit_walk(reader, sample.file, survey->parses, MOST_WALKED_LINES / survey->samples->len);
+        unit_walk(reader, sample.file, survey->parses);
         const float *seconds = parse_times_in(survey->times, unit);
         double parse_s = 0;
         for (size_t n = 0; n < reader->reached_count; n++)
             parse_s += seconds[reader->reached[n]];
-        survey->sampled_s[sample.file] += fmin(parse_s, unit->cpu_s);
+        survey->walks[sample.file].parse_s += fmin(parse_s, unit->cpu_s);
+        survey->walks[sample.file].count++;
     }
 }
 
@@ -138,9 +148,9 @@ static GArray *list_costs(const Survey *survey)
         HeaderCost cost = {file,        sums->compiles,
                            sums->cpu_s, NAN,
                            NAN,         .is_direct = file->is_own || survey->is_direct[i]};
-        if (sums->samples > 0 && (file->input != nullptr || sums->self_s > 0)) {
-            cost.parse_s =
-                fmin(survey->sampled_s[i] / sums->samples * survey->parses[i], sums->cpu_s);
+        const Walks *walks = &survey->walks[i];
+        if (walks->count > 0 && (file->input != nullptr || sums->self_s > 0)) {
+            cost.parse_s = fmin(walks->parse_s / walks->count * survey->parses[i], sums->cpu_s);
             cost.self_s = fmin(sums->self_s, cost.parse_s);
             knows_any = true;
         }
@@ -162,8 +172,8 @@ static GPtrArray *chain_in(Survey *survey, Reading sample)
     unit_reader_load(reader, unit);
     unit_start_walk(reader);
     if (unit->forced != NONE)
-        unit_walk(reader, unit->forced, survey->parses, SIZE_MAX);
-    unit_walk(reader, unit->source, survey->parses, SIZE_MAX);
+        unit_walk(reader, unit->forced, survey->parses);
+    unit_walk(reader, unit->source, survey->parses);
     if (!unit_reached(reader, sample.file))
         return nullptr;
     GPtrArray *chain = g_ptr_array_new();
@@ -209,11 +219,11 @@ HeaderCosts *header_costs_find(const ParseTimes *times, size_t chained_count)
     g_auto(UnitReader) reader = unit_reader_new(units);
     g_autofree Sums *sums = g_new0(Sums, count);
     g_autofree int32_t *parses = g_new0(int32_t, count);
-    g_autofree double *sampled_s = g_new0(double, count);
+    g_autofree Walks *walks = g_new0(Walks, count);
     g_autofree bool *is_direct = g_new0(bool, count), *is_scanned = g_new0(bool, count);
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Reading));
-    Survey survey = {times,  units,     &reader,   costs,      sums,
-                     parses, sampled_s, is_direct, is_scanned, samples};
+    Survey survey = {times,  units, &reader,   costs,      sums,
+                     parses, walks, is_direct, is_scanned, samples};
     size_t header_count = count > units->count ? count - units->count : 1;
     size_t most_samples = CLAMP(WANTED_SAMPLES / header_count, 1, MOST_SAMPLES_PER_HEADER);
     for (size_t turn = 0; turn < units->count; turn++)

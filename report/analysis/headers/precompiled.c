@@ -17,8 +17,8 @@ constexpr double LEAST_SAVED_S = 0.2;
 constexpr double LEAST_REALISED_SHARE = 0.25;
 /* These bound the work on a very large build: the compiles that are read, in all and for one
  * target, and the jobs that are replayed for single targets. */
-constexpr size_t WANTED_READ_UNITS = 20'000;
-constexpr size_t FEWEST_READ_UNITS = 8;
+constexpr size_t WANTED_READ_UNITS = 10'000;
+constexpr size_t FEWEST_READ_UNITS = 5;
 constexpr size_t MOST_REPLAYED_JOBS = 500'000;
 
 static bool defines_before_including(const Units *units, const TranslationUnit *unit)

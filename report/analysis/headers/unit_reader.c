@@ -1,13 +1,15 @@
 #include "report/analysis/headers/unit_reader.h"
 
-#include <string.h>
-
 /* No real unit has more headers of one name. */
 constexpr int MOST_NAMESAKES = 64;
 
 UnitReader unit_reader_new(const Units *units)
 {
     size_t count = units->files->count + 1, line_count = units->files->includes->len + 1;
+    /* One past the last file, which is never marked. */
+    int32_t *meanings = g_new(int32_t, line_count);
+    for (size_t i = 0; i < line_count; i++)
+        meanings[i] = (int32_t)units->files->count;
     return (UnitReader){
         units,
         .headers = g_new(int32_t, count),
@@ -18,7 +20,7 @@ UnitReader unit_reader_new(const Units *units)
         .name_marks = g_new0(uint32_t, count),
         .first_of_name = g_new(int32_t, count),
         .next_of_name = g_new(int32_t, count),
-        .last_meanings = memset(g_new(int32_t, line_count), NONE, line_count * sizeof(int32_t)),
+        .last_meanings = meanings,
     };
 }
 
@@ -36,12 +38,17 @@ void unit_reader_clear(UnitReader *reader)
 }
 
 /* Marks from `first_mark` on are those of the current unit. */
-static inline void add_header(UnitReader *reader, int32_t file, uint32_t first_mark)
+static void add_files(UnitReader *reader, const int32_t *files, size_t count, uint32_t first_mark)
 {
-    if (file == NONE || reader->file_marks[file] >= first_mark)
-        return;
-    reader->file_marks[file] = reader->mark;
-    reader->headers[reader->count++] = file;
+    uint32_t *marks = reader->file_marks, mark = reader->mark;
+    int32_t *end = reader->headers + reader->count;
+    for (const int32_t *file = files; file < files + count; file++) {
+        if (*file != NONE && marks[*file] < first_mark) {
+            marks[*file] = mark;
+            *end++ = *file;
+        }
+    }
+    reader->count = (size_t)(end - reader->headers);
 }
 
 static void add_system_headers(UnitReader *reader, const TranslationUnit *unit, int32_t includer,
@@ -55,7 +62,7 @@ static void add_system_headers(UnitReader *reader, const TranslationUnit *unit, 
     int standard = is_c ? 0 : unit_standard(reader->units, unit);
     for (uint32_t i = 0; i < file->system_include_count; i++) {
         if (includes[i].standard <= standard)
-            add_header(reader, is_c ? includes[i].for_c : includes[i].for_cxx, first_mark);
+            add_files(reader, is_c ? &includes[i].for_c : &includes[i].for_cxx, 1, first_mark);
     }
 }
 
@@ -69,10 +76,10 @@ static void add_headers(UnitReader *reader, const TranslationUnit *unit, uint32_
     for (int32_t i = unit->first_read; i != NONE; i = units->next_read[i]) {
         const FileUse *use = &units->invocations->recording->file_uses[i];
         is_declared &= use->is_declared != 0;
-        for (uint32_t n = 0; n < use->files.count; n += 2) {
-            for (uint32_t row = use->files.bounds[n]; row <= use->files.bounds[n + 1]; row++)
-                add_header(reader, units->files->of_row[row], first_mark);
-        }
+        const uint32_t *bounds = use->files.bounds;
+        for (uint32_t n = 0; n < use->files.count; n += 2)
+            add_files(reader, units->files->of_row + bounds[n], bounds[n + 1] - bounds[n] + 1,
+                      first_mark);
     }
     reader->omits_system_headers = is_declared;
     for (size_t i = first; i < reader->count && reader->omits_system_headers; i++)
@@ -109,8 +116,10 @@ static void chain_names(UnitReader *reader)
     }
 }
 
-static int32_t best_match(UnitReader *reader, const CodeFile *includer, const Include *include)
+int32_t unit_search(UnitReader *reader, const CodeFile *includer, const Include *include)
 {
+    if (include->name == NONE)
+        return NONE;
     if (reader->named_mark != reader->mark)
         chain_names(reader);
     if (reader->name_marks[include->name] != reader->mark)
@@ -128,18 +137,6 @@ static int32_t best_match(UnitReader *reader, const CodeFile *includer, const In
     return best;
 }
 
-int32_t unit_resolve(UnitReader *reader, const CodeFile *includer, const Include *include)
-{
-    /* A line mostly means the same file in every unit. */
-    int32_t *meaning =
-        &reader->last_meanings[include - (const Include *)reader->units->files->includes->data];
-    if (*meaning != NONE && unit_parses(reader, *meaning))
-        return *meaning;
-    int32_t found = include->name != NONE ? best_match(reader, includer, include) : NONE;
-    *meaning = found != NONE ? found : *meaning;
-    return found;
-}
-
 void unit_start_walk(UnitReader *reader)
 {
     reader->walk_mark++;
@@ -148,34 +145,42 @@ void unit_start_walk(UnitReader *reader)
 
 static void reach(UnitReader *reader, int32_t file, int32_t includer)
 {
-    if (unit_reached(reader, file))
-        return;
     reader->walk_marks[file] = reader->walk_mark;
     reader->includer[file] = includer;
     reader->reached[reader->reached_count++] = file;
 }
 
 /* Another line may have brought the header in. If this one did, it does so for every reader. */
-static bool may_hold(const UnitReader *reader, const IncludeLine *line, bool has_all_readers)
+static bool may_hold(const UnitReader *reader, const IncludeLine *line, const int32_t *readers,
+                     int32_t from, int32_t to)
 {
     return line->condition == INCLUDED_ALWAYS ||
-           (has_all_readers && line->standard <= unit_standard(reader->units, reader->unit));
+           (readers[to] >= readers[from] &&
+            line->standard <= unit_standard(reader->units, reader->unit));
 }
 
-void unit_walk(UnitReader *reader, int32_t file, const int32_t *readers, size_t most_lines)
+void unit_walk(UnitReader *reader, int32_t file, const int32_t *readers)
 {
     const CodeFiles *files = reader->units->files;
+    const uint32_t *marks = reader->walk_marks, mark = reader->walk_mark;
     size_t next = reader->reached_count;
-    reach(reader, file, NONE);
-    for (size_t lines = 0; next < reader->reached_count && lines < most_lines; next++) {
+    if (!unit_reached(reader, file))
+        reach(reader, file, NONE);
+    for (; next < reader->reached_count; next++) {
         int32_t from = reader->reached[next];
         const CodeFile *includer = &files->items[from];
-        const Include *includes = includes_of(files, includer);
-        for (uint32_t i = 0; i < includer->include_count; i++, lines++) {
-            int32_t to = unit_resolve(reader, includer, &includes[i]);
-            if (to != NONE && !unit_reached(reader, to) &&
-                may_hold(reader, &includes[i].line, readers[to] >= readers[from]))
+        const int32_t *meanings = reader->last_meanings + includer->first_include;
+        uint32_t count = includer->include_count;
+        for (uint32_t i = 0; i < count; i++) {
+            /* Most lines lead where the walk has been. */
+            if (marks[meanings[i]] == mark)
+                continue;
+            const Include *include = &includes_of(files, includer)[i];
+            int32_t to = unit_resolve(reader, includer, i);
+            if (to != NONE && marks[to] != mark &&
+                may_hold(reader, &include->line, readers, from, to))
                 reach(reader, to, from);
         }
+        reader->walked_lines += count + 1;
     }
 }

@@ -14,7 +14,8 @@ typedef struct {
 
     int32_t *reached; /* by the walk, the nearest first */
     size_t reached_count;
-    int32_t *includer; /* by file: through which it was reached, or NONE */
+    int32_t *includer;   /* by file: through which it was reached, or NONE */
+    size_t walked_lines; /* by all walks so far */
 
     /* Each of these is valid where its mark is the current one, so nothing needs clearing. */
     uint32_t *file_marks, *walk_marks, *name_marks;
@@ -36,13 +37,25 @@ static inline bool unit_parses(const UnitReader *reader, int32_t file)
 }
 
 /* The parsed header that a line of `includer` means, or NONE. */
-int32_t unit_resolve(UnitReader *reader, const CodeFile *includer, const Include *include);
+int32_t unit_search(UnitReader *reader, const CodeFile *includer, const Include *include);
+
+/* The same, but quicker, since a line mostly means the same file in every unit. */
+static inline int32_t unit_resolve(UnitReader *reader, const CodeFile *includer, uint32_t line)
+{
+    int32_t *meaning = &reader->last_meanings[includer->first_include + line];
+    if (unit_parses(reader, *meaning))
+        return *meaning;
+    int32_t found =
+        unit_search(reader, includer, &includes_of(reader->units->files, includer)[line]);
+    *meaning = found != NONE ? found : *meaning;
+    return found;
+}
 
 /* Forgets what has been reached. */
 void unit_start_walk(UnitReader *reader);
-/* Reaches `file` and all that it brings in, by no more than `most_lines` lines. `readers` has the
- * number of units that read each file, which shows whether a line's condition holds. */
-void unit_walk(UnitReader *reader, int32_t file, const int32_t *readers, size_t most_lines);
+/* Reaches `file` and all that it brings in. `readers` has the number of units that read each file,
+ * which shows whether a line's condition holds. */
+void unit_walk(UnitReader *reader, int32_t file, const int32_t *readers);
 
 static inline bool unit_reached(const UnitReader *reader, int32_t file)
 {
