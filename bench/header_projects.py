@@ -37,7 +37,13 @@ TUNING = [
         "-DCMAKE_BUILD_TYPE=Release -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF",
         "leveldb",
     ),
-    make("re2", SourcePackage("re2"), 'cp -r "$SOURCE"/* .', targets="obj/libre2.a"),
+    # Debian leaves out three generated tables.
+    make(
+        "re2",
+        SourcePackage("re2"),
+        'cp -r "$SOURCE"/* .; cd re2; touch perl_groups.cc unicode_casefold.cc unicode_groups.cc',
+        targets="obj/libre2.a",
+    ),
     Project(LIBIBERTY, '"config.h"'),
 ]
 

@@ -66,7 +66,9 @@ class Trial:
         self.kept.mkdir(exist_ok=True)
         self.recording = self.kept / "build.buildstat"
         if record_again or not self.recording.exists():
-            self.build([str(buildstat), "-q", "-o", str(self.recording), "--"])
+            partial = self.recording.with_suffix(".partial")
+            self.build([str(buildstat), "-q", "-o", str(partial), "--"])
+            partial.replace(self.recording)
         self.answer = self.ask("headers")
 
     def ask(self, subcommand: str) -> Any:
@@ -242,7 +244,8 @@ def main() -> None:
             gains, gain = (True, "- | -") if options.no_gains else score_gain(trial)
             missed |= not (ranks and gains)
             result = "met" if ranks and gains else "missed"
-            print("", name, project.workload.name, ranking, gain, result, "", sep=" | ", flush=True)
+            cells = name, project.workload.name, ranking, gain, result
+            print(f"| {' | '.join(cells)} |", flush=True)
     sys.exit(missed)
 
 

@@ -55,7 +55,7 @@ bool is_shared_flag(char *const *argv, size_t index, const char *source)
         return false;
     if (word[0] != '-')
         return strcmp(path_name(word), path_name(source)) != 0;
-    return word[1] == 'M' ? false : strcmp(word, "-c") != 0;
+    return word[1] != 'M' && strcmp(word, "-c") != 0;
 }
 
 COptions c_options_parse(char *const *argv, const char *source, GPtrArray *system_directories)
@@ -75,6 +75,8 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
             options.optimises = strcmp(word, "-O0") != 0;
         else if (strcmp(word, "-c") == 0)
             options.only_compiles = true;
+        else if (g_str_has_prefix(word, "-MM") || g_str_has_prefix(word, "-Wp,-MM"))
+            options.omits_system_headers = true;
         else if (g_str_has_prefix(word, "-std="))
             options.standard = year_of(word);
         else if (strcmp(word, "-include-pch") == 0 || strcmp(word, "-fpch-preprocess") == 0)

@@ -11,7 +11,8 @@ typedef struct {
     Language language;
     int standard; /* the year of the C++ that it asks for, or 0 */
     bool optimises;
-    bool only_compiles; /* to an object */
+    bool only_compiles;        /* to an object */
+    bool omits_system_headers; /* from its dependency file */
     bool uses_precompiled;
     const char *forced_header; /* the first that -include names, or null */
     const char *output;        /* or null */

@@ -49,10 +49,11 @@ static GPtrArray *list_warnings(const HeaderReport *report)
         phrases_add(warnings, "The recording holds no measures of the headers' code, so their time "
                               "to parse is unknown. Record again.");
     if (costs->cached_compiles > 0)
-        phrases_add(warnings,
-                    "A cache answered %s of %s compiles, so what those cost is not counted. "
-                    "Record with the cache turned off.",
-                    show_exact((int64_t)costs->cached_compiles).text, all.text);
+        phrases_add(
+            warnings,
+            "A cache or its server did %s of %s compiles, so what those cost is not counted. "
+            "Record without the cache.",
+            show_exact((int64_t)costs->cached_compiles).text, all.text);
     if (costs->partial_compiles > 0)
         phrases_add(warnings,
                     "The dependency files of %s of %s compiles list no system headers, so those "

@@ -230,6 +230,21 @@ TEST(time_traces_replace_the_estimate)
     assert_near(cost_of(&project, "a.h")->self_s, 0.7);
 }
 
+TEST(system_headers_that_a_dependency_file_omits_are_followed)
+{
+    g_auto(Project) project = project_new("make", 1);
+    Recording *recording = project.build.recording;
+    recording->inputs[0].found_as = "regex";
+    recording->inputs[1].found_as = "bits/regex.h";
+    recording->inputs[0].search_rank = recording->inputs[1].search_rank = 0;
+    add_code(&project, "a.h", 0, "<regex>");
+    add_compile_by(&project, "g++ -MMD -c @", 0.57, "\"a.h\"", "a.h");
+    recording->file_uses[0].is_declared = 1;
+    analyse(&project);
+    assert_within(cost_of(&project, "a.h")->parse_s, 0.5, 0.05);
+    assert_int_equal(project.costs->partial_compiles, 1);
+}
+
 TEST(a_header_without_measures_has_no_parse_time)
 {
     g_auto(Project) project = project_new("make", 1);
@@ -269,6 +284,15 @@ TEST(the_project_s_own_headers_are_precompiled_only_if_all_read_them)
     assert_edits(&project,
                  "target_precompile_headers(core PRIVATE\n  \"/src/config.h\"\n  <regex>)\n"
                  "set_source_files_properties(\"/src/f12.cc\"");
+}
+
+TEST(meson_gets_a_header_and_an_argument)
+{
+    g_auto(Project) project = project_new("ninja -j1", 1);
+    for (int i = 0; i < 10; i++)
+        add_compile_by(&project, "c++ -c @ -o libcore.a.p/@.o", 0.57, "<regex>", REGEX);
+    analyse(&project);
+    assert_edits(&project, "#include <regex>\ncpp_pch: 'pch/libcore.a_pch.hpp',");
 }
 
 TEST(a_target_that_cannot_use_one_gets_the_reason)
@@ -335,9 +359,11 @@ int main(void)
         cmocka_unit_test(slow_sources_are_not_blamed_on_their_header),
         cmocka_unit_test(a_large_header_costs_no_more_than_its_readers_leave),
         cmocka_unit_test(time_traces_replace_the_estimate),
+        cmocka_unit_test(system_headers_that_a_dependency_file_omits_are_followed),
         cmocka_unit_test(a_header_without_measures_has_no_parse_time),
         cmocka_unit_test(a_precompiled_header_is_a_remedy_with_lines_for_make),
         cmocka_unit_test(the_project_s_own_headers_are_precompiled_only_if_all_read_them),
+        cmocka_unit_test(meson_gets_a_header_and_an_argument),
         cmocka_unit_test(a_target_that_cannot_use_one_gets_the_reason),
         cmocka_unit_test(none_pays_where_the_sources_take_the_time),
         cmocka_unit_test(none_pays_where_every_compile_has_a_core),

@@ -121,10 +121,9 @@ static void find_owners(CodeFiles *files, const Recording *recording, GHashTable
             g_hash_table_add(tops, top_folder(files->items[i].path));
     }
     for (CodeFile *file = files->items; file < files->items + files->count; file++) {
-        file->is_system =
+        bool is_system =
             is_system_header(file->path) || is_beneath_any(file->path, directories, buffer);
-        file->is_own =
-            file->is_source || (!file->is_system && is_beneath_any(file->path, tops, buffer));
+        file->is_own = file->is_source || (!is_system && is_beneath_any(file->path, tops, buffer));
         files->default_standard = default_standard_of(file->path) ?: files->default_standard;
     }
 }

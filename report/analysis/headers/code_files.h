@@ -28,8 +28,7 @@ typedef struct {
     uint32_t first_system_include;
     uint32_t system_include_count;
     bool is_source;
-    bool is_system; /* the compiler's or a package's */
-    bool is_own;    /* the project's */
+    bool is_own; /* the project's */
     bool is_generated;
 } CodeFile;
 

@@ -20,7 +20,7 @@ typedef struct {
     size_t compiles;
     /* How many of those */
     size_t unseen_compiles;  /* read headers that are not known */
-    size_t cached_compiles;  /* a cache answered */
+    size_t cached_compiles;  /* a cache or its server did */
     size_t partial_compiles; /* list no system headers */
     size_t traced_compiles;
 } HeaderCosts;

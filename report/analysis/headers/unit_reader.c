@@ -81,9 +81,7 @@ static void add_headers(UnitReader *reader, const TranslationUnit *unit, uint32_
             add_files(reader, units->files->of_row + bounds[n], bounds[n + 1] - bounds[n] + 1,
                       first_mark);
     }
-    reader->omits_system_headers = is_declared;
-    for (size_t i = first; i < reader->count && reader->omits_system_headers; i++)
-        reader->omits_system_headers = !units->files->items[reader->headers[i]].is_system;
+    reader->omits_system_headers = is_declared && unit->options.omits_system_headers;
     if (!reader->omits_system_headers || units->files->system_includes->len == 0)
         return;
     if (unit->source != NONE)
