@@ -224,7 +224,7 @@ TEST(time_traces_replace_the_estimate)
     recording_append(recording, TABLE_HEADER_TIME,
                      &(HeaderTime){"/src/a.h", 1, sketch_ns(0.9), sketch_ns(0.7)});
     recording_append(recording, TABLE_HEADER_TIME,
-                     &(HeaderTime){LIBRARY "regex", 1, sketch_ns(0.2), sketch_ns(0.2)});
+                     &(HeaderTime){"/link/12/regex", 1, sketch_ns(0.2), sketch_ns(0.2)});
     analyse(&project);
     assert_near(cost_of(&project, "a.h")->parse_s, 0.9);
     assert_near(cost_of(&project, "a.h")->self_s, 0.7);
@@ -284,6 +284,20 @@ TEST(the_project_s_own_headers_are_precompiled_only_if_all_read_them)
     assert_edits(&project,
                  "target_precompile_headers(core PRIVATE\n  \"/src/config.h\"\n  <regex>)\n"
                  "set_source_files_properties(\"/src/f12.cc\"");
+}
+
+TEST(a_generated_header_is_not_precompiled_unless_configuring_made_it)
+{
+    for (int is_configured = 0; is_configured < 2; is_configured++) {
+        g_auto(Project) project = project_new("make", 1);
+        int64_t maker = build_job(&project.build, 0, 0, 1, is_configured ? "sh configure" : "gen");
+        sketch_files(project.build.recording, maker, ACCESS_WROTE, "made.h");
+        add_code(&project, "made.h", 0, "<regex>");
+        project.end_s = 1;
+        add_compiles(&project, 10, 0.57, "\"made.h\"", "made.h " REGEX);
+        analyse(&project);
+        assert_edits(&project, is_configured ? "#include \"/src/made.h\"\nPCH" : "<regex>\nPCH");
+    }
 }
 
 TEST(meson_gets_a_header_and_an_argument)
@@ -363,6 +377,7 @@ int main(void)
         cmocka_unit_test(a_header_without_measures_has_no_parse_time),
         cmocka_unit_test(a_precompiled_header_is_a_remedy_with_lines_for_make),
         cmocka_unit_test(the_project_s_own_headers_are_precompiled_only_if_all_read_them),
+        cmocka_unit_test(a_generated_header_is_not_precompiled_unless_configuring_made_it),
         cmocka_unit_test(meson_gets_a_header_and_an_argument),
         cmocka_unit_test(a_target_that_cannot_use_one_gets_the_reason),
         cmocka_unit_test(none_pays_where_the_sources_take_the_time),

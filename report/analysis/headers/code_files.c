@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/paths.h"
 #include "recording/model/inputs.h"
 #include "toolchains/build_names.h"
@@ -31,7 +32,7 @@ static bool has_code(const Input *input)
 static int32_t add_file(CodeFiles *files, const RecordedFile *row, const Input *input,
                         GString *buffer)
 {
-    const char *path = path_resolve(g_string_assign(buffer, ""), "/", row->directory);
+    const char *path = path_resolve(buffer, "/", row->directory);
     path = g_string_append(g_string_append(buffer, path[1] != '\0' ? "/" : ""), row->name)->str;
     int32_t index = code_file_at(files, path);
     if (index == NONE) {
@@ -54,12 +55,13 @@ static bool is_named_like_a_header(const RecordedFile *row)
                                      : strstr(row->directory, "/include") != nullptr;
 }
 
-static void add_files(CodeFiles *files, const Recording *recording)
+static void add_files(CodeFiles *files, const Recording *recording, int64_t configured_ns)
 {
     g_autofree const Input **inputs = inputs_by_file(recording);
     g_autoptr(GString) buffer = g_string_new("");
     /* The start is known only to the second, in which a script may have written the sources. */
     int64_t started_s = recording->run.started_unix_s;
+    int64_t configured_s = started_s + (configured_ns + NS_PER_S - 1) / NS_PER_S;
     for (size_t i = 0; i < recording->file_count; i++) {
         const RecordedFile *row = &recording->files[i];
         files->of_row[i] = NONE;
@@ -67,7 +69,7 @@ static void add_files(CodeFiles *files, const Recording *recording)
             continue;
         int32_t index = add_file(files, row, inputs[i], buffer);
         files->items[index].is_generated |=
-            started_s != UNKNOWN && row->modified_unix_us / G_USEC_PER_SEC > started_s;
+            started_s != UNKNOWN && row->modified_unix_us / G_USEC_PER_SEC > configured_s;
         files->of_row[i] = index;
     }
     for (size_t i = 0; i < recording->input_count; i++) {
@@ -77,13 +79,14 @@ static void add_files(CodeFiles *files, const Recording *recording)
     }
 }
 
-static void mark_written(CodeFiles *files, const Recording *recording)
+static void mark_written(CodeFiles *files, const Recording *recording, int64_t configured_ns)
 {
     g_autofree uint32_t *run_ends = g_new0(uint32_t, recording->file_count + 1);
     for (size_t i = 0; i < recording->file_use_count; i++) {
         const FileUse *use = &recording->file_uses[i];
         const uint32_t *bounds = use->files.bounds;
-        for (uint32_t n = 0; use->access == ACCESS_WROTE && n < use->files.count; n += 2)
+        bool generates = use->access == ACCESS_WROTE && use->time_ns >= configured_ns;
+        for (uint32_t n = 0; generates && n < use->files.count; n += 2)
             run_ends[bounds[n]] = MAX(run_ends[bounds[n]], bounds[n + 1] + 1);
     }
     for (uint32_t i = 0, end = 0; i < recording->file_count; i++) {
@@ -241,7 +244,8 @@ static void add_includes(CodeFiles *files, const Recording *recording)
     }
 }
 
-CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directories)
+CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directories,
+                          int64_t configured_ns)
 {
     CodeFiles *files = g_new(CodeFiles, 1);
     *files = (CodeFiles){
@@ -253,8 +257,8 @@ CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directo
         .by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .storage = g_string_chunk_new(PATH_MAX),
     };
-    add_files(files, recording);
-    mark_written(files, recording);
+    add_files(files, recording, configured_ns);
+    mark_written(files, recording, configured_ns);
     find_owners(files, recording, system_directories);
     add_includes(files, recording);
     return files;

@@ -44,8 +44,10 @@ typedef struct {
     GStringChunk *storage;
 } CodeFiles;
 
-/* `system_directories` is a set of the absolute paths that compiles searched as the system's. */
-CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directories);
+/* `system_directories` is a set of the absolute paths that compiles searched as the system's.
+ * What was written before `configured_ns` does not count as generated. */
+CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directories,
+                          int64_t configured_ns);
 void code_files_free(CodeFiles *files);
 
 /* NONE where there is none. */

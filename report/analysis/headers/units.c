@@ -140,6 +140,16 @@ static int32_t find_precompile(const Units *units, const TranslationUnit *unit, 
            1;
 }
 
+/* When the last configure step before the compiles ended, or 0. */
+static int64_t configured_ns(const Units *units)
+{
+    int64_t end_ns = 0;
+    for (const Invocation *each = units->invocations->items;
+         units->count > 0 && each < units->items[0].invocation; each++)
+        end_ns = each->configures && each->encloses ? MAX(end_ns, each->end_ns) : end_ns;
+    return end_ns;
+}
+
 Units *units_find(const Invocations *invocations)
 {
     Units *units = g_new(Units, 1);
@@ -152,7 +162,7 @@ Units *units_find(const Invocations *invocations)
     Search search = {units, of_invocation, forced_paths, system_directories, storage};
     add_units(&search);
     add_reads(&search);
-    units->files = code_files_new(invocations->recording, system_directories);
+    units->files = code_files_new(invocations->recording, system_directories, configured_ns(units));
     g_autoptr(GHashTable) precompiles = find_precompiles(&search);
     for (size_t i = 0; i < units->count; i++) {
         TranslationUnit *unit = &units->items[i];
