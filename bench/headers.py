@@ -164,7 +164,7 @@ class Trial:
         for target in self.answer["precompiled_headers"]:
             for edit in target["edits"]:
                 folder = edit["place"].partition("makefile of ")[2]
-                path = Path(edit["path"] or (f"{folder}/Makefile" if folder else script))
+                path = Path(edit["path"] or (f"{folder}/Makefile" if folder else str(script)))
                 texts[path] = texts.get(path, "") + "\n".join(["", *edit["lines"], ""])
         originals = {path: path.read_text() if path.exists() else "" for path in texts}
         hook = self.kept / "hook.cmake"

@@ -130,11 +130,13 @@ static int32_t find_precompile(const Units *units, const TranslationUnit *unit, 
                                GHashTable *precompiles)
 {
     const CodeFile *source = unit->source != NONE ? &units->files->items[unit->source] : nullptr;
-    if (forced == nullptr && (source == nullptr || source->include_count == 0))
-        return NONE;
-    const IncludeLine *first =
-        forced == nullptr ? &includes_of(units->files, source)->line : nullptr;
-    g_autofree char *path = g_strdup(forced) ?: g_strndup(first->name, first->name_length);
+    g_autofree char *path = g_strdup(forced);
+    if (path == nullptr) {
+        if (source == nullptr || source->include_count == 0)
+            return NONE;
+        const IncludeLine *first = &includes_of(units->files, source)->line;
+        path = g_strndup(first->name, first->name_length);
+    }
     return GPOINTER_TO_INT(g_hash_table_lookup(precompiles, path)
                                ?: g_hash_table_lookup(precompiles, path_name(path))) -
            1;
