@@ -254,24 +254,6 @@ TEST(lost_file_events_keep_the_guesses)
     assert_near(on_many_cores(&build).wall_s, 2);
 }
 
-TEST(a_quick_step_between_two_links_waits_for_no_other_job)
-{
-    g_auto(SketchedBuild) build = build_new("make -j2", 5.01, FILES_ALL);
-    int64_t slow = build_job(&build, 0, 0, 4, "ld -shared a.o -o liba.so");
-    sketch_files(build.recording, slow, ACCESS_WROTE, "liba.so");
-    for (int i = 0; i < 3; i++)
-        build_job(&build, 0, i, i + 1, "gcc -c %d.c", i);
-    build_job(&build, 0, 4, 4.01, "echo built");
-    add_job(&build, 0, 4.01, "ld b.o liba.so -o b", "liba.so", "b");
-    build_analyse(&build);
-    const Graph *graph = build.profile->graph;
-    for (int32_t i = 0; i < (int32_t)graph->edges->len; i++) {
-        const Edge *edge = edge_at(graph, i);
-        assert_true(edge->event == JOB_ENDED || edge->order == ORDER_TIGHT);
-    }
-    assert_true(graph->edges->len >= 2);
-}
-
 TEST(a_job_does_not_need_the_build_tool_that_linked_its_program)
 {
     g_auto(SketchedBuild) build = build_new("sh ci.sh", 2, FILES_ALL);
@@ -382,7 +364,6 @@ int main(void)
         cmocka_unit_test(a_new_header_whose_maker_is_unknown_keeps_the_guess),
         cmocka_unit_test(a_precompiled_header_is_needed_though_no_dependency_file_has_it),
         cmocka_unit_test(lost_file_events_keep_the_guesses),
-        cmocka_unit_test(a_quick_step_between_two_links_waits_for_no_other_job),
         cmocka_unit_test(a_job_does_not_need_the_build_tool_that_linked_its_program),
         cmocka_unit_test(modules_that_nothing_names_widen_the_range),
         cmocka_unit_test(modules_that_are_named_make_a_chain),

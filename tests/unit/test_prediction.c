@@ -94,17 +94,6 @@ TEST(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent)
     assert_true(wide_s[1] > 5 && wide_s[1] < 14);
 }
 
-TEST(a_lone_job_after_equal_ones_joins_them)
-{
-    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j4", 2.5, 1)};
-    for (int i = 0; i < 8; i++)
-        build_idler(&build, 0, floor(i / 4.0), floor(i / 4.0) + 1, "sleep 1");
-    build_idler(&build, 0, 2, 2.5, "sleep 0.5");
-    build_analyse(&build);
-    assert_near(predict(&build, (Machine){.slots = 64}).wall_s, 1.5);
-    assert_int_equal(build.profile->graph->critical_path->len, 1); /* since that is a guess */
-}
-
 TEST(a_failed_build_is_offered_only_ways_to_fit)
 {
     g_auto(SketchedBuild) build = build_flat(16, 4, 4);
@@ -416,7 +405,6 @@ int main(void)
         cmocka_unit_test(the_curve_has_its_knee_where_the_jobs_run_out),
         cmocka_unit_test(unknown_jobs_run_one_by_one_leave_the_range_wide),
         cmocka_unit_test(unknown_jobs_that_were_seen_to_wait_are_not_taken_as_independent),
-        cmocka_unit_test(a_lone_job_after_equal_ones_joins_them),
         cmocka_unit_test(a_failed_build_is_offered_only_ways_to_fit),
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(under_cargo_each_thread_needs_a_slot),

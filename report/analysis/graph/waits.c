@@ -32,12 +32,6 @@ typedef struct {
     int32_t plain_readers;
 } Siblings;
 
-/* Of one job. */
-typedef struct {
-    const Job *last_long; /* of it and the siblings that ended before it; or null */
-    bool frees_builder;   /* it made the last input of one */
-} Ending;
-
 static bool is_long(const Job *job)
 {
     return job_wall_ns(job) >= LEAST_GENERATOR_NS;
@@ -139,21 +133,8 @@ static int32_t unexplained(const Graph *graph, const Job *job, Stall stall)
     return compare_inputs(graph, job, stall) < 0 ? stall.ended_count : 0;
 }
 
-/* Whether files explain why a job came after its first `ended_count` siblings, but for some quick
- * steps. Those stand between a builder and the next, and need no more than that one does. */
-static bool follows_one_builder(const Graph *graph, const Ending *endings, const Job *job,
-                                int32_t ended_count)
-{
-    const int32_t *siblings = graph->jobs[job->parent].children;
-    const Job *last = ended_count > 0 ? endings[siblings[ended_count - 1]].last_long : nullptr;
-    if (last == nullptr || !last->builds)
-        return false;
-    return job->inputs_made_ns >= last->end_ns ||
-           (!job->builds && !is_long(job) && endings[last - graph->jobs].frees_builder);
-}
-
-static void add_scheduled_edges(Graph *graph, const Siblings *siblings, const Ending *endings,
-                                int32_t index, Timing timing)
+static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t index,
+                                Timing timing)
 {
     const Job *job = &graph->jobs[index];
     Stall stall = is_unknown(siblings, job) ? timing.stall : timing.long_stall;
@@ -166,16 +147,8 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, const En
         add_edge(graph, stall.ended_count,
                  (Edge){index, JOB_ENDED, .order = ORDER_LOOSE, .is_guess = !is_certain});
 
-    /* Jobs of equal length end together, which leaves no slot free for long. An unknown job that
-     * then runs alone, with slots to spare, is the one that joins them. */
-    bool joins =
-        timing.ran_alone && is_unknown(siblings, job) && 2 * job->full_ns < job_wall_ns(job);
-    int32_t joined = joins           ? timing.ended_count
-                     : stall.drained ? unexplained(graph, job, stall)
-                                     : 0;
-    int32_t likely = MAX(follows_one_builder(graph, endings, job, joined) ? 0 : joined,
-                         likely_barrier(siblings, job, timing));
-    int32_t tight = MAX(MAX(joined, unexplained(graph, job, timing.stall)),
+    int32_t likely = likely_barrier(siblings, job, timing);
+    int32_t tight = MAX(unexplained(graph, job, timing.stall),
                         tight_barrier(siblings, job, timing, slots_open_to(graph, job)));
     add_barrier(graph, index, likely, ORDER_LIKELY);
     add_barrier(graph, index, tight > likely ? tight : 0, ORDER_TIGHT);
@@ -196,26 +169,6 @@ static bool restarts_driver(const Graph *graph, const Job *job)
 {
     const Invocation *all = graph->invocations->items;
     return all[job->invocation].process == all[graph->jobs[job->parent].invocation].process;
-}
-
-/* A new array, with an entry for each job. */
-static Ending *find_endings(const Graph *graph)
-{
-    Ending *endings = g_new0(Ending, graph->job_count);
-    for (size_t i = 0; i < graph->job_count; i++) {
-        const Job *job = &graph->jobs[i], *last_long = nullptr;
-        for (int32_t rank = 0; rank < job->child_count; rank++) {
-            const Job *child = &graph->jobs[job->children[rank]];
-            last_long = is_long(child) ? child : last_long;
-            endings[job->children[rank]].last_long = last_long;
-        }
-        for (const Edge *edge = edge_at(graph, job->first_edge); edge != nullptr;
-             edge = edge_at(graph, edge->next)) {
-            const Job *waiter = &graph->jobs[edge->waiter];
-            endings[i].frees_builder |= waiter->builds && waiter->inputs_made_ns == job->end_ns;
-        }
-    }
-    return endings;
 }
 
 /* Compiles import modules that they do not name, and phony prerequisites chain configure scripts.
@@ -239,7 +192,6 @@ static bool hides_order(const Graph *graph)
 void waits_add_edges(Graph *graph, const Timing *timings)
 {
     graph->hides_order = hides_order(graph);
-    g_autofree Ending *endings = find_endings(graph);
     g_autofree Siblings *all = g_new0(Siblings, graph->job_count);
     for (size_t i = 1; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
@@ -267,7 +219,7 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         else if (job->inputs == INPUTS_DECLARED)
             add_barrier(graph, i, undeclared(graph, job, timings[i].long_stall), ORDER_LOOSE);
         else if (!is_script_step(graph, job))
-            add_scheduled_edges(graph, siblings, endings, i, timings[i]);
+            add_scheduled_edges(graph, siblings, i, timings[i]);
         siblings->builders_left -= job->builds;
     }
 }
