@@ -188,20 +188,6 @@ TEST(configure_scripts_in_turn_may_be_a_chain_or_not)
     build_analyse(&build);
     Prediction prediction = on_many_cores(&build);
     assert_true(prediction.low_s <= 1 && prediction.high_s >= 4);
-    assert_true(prediction.wall_s > 1.5 && prediction.wall_s < 3.5);
-}
-
-TEST(jobs_that_read_nothing_widen_the_range_unless_their_like_read_something)
-{
-    for (int reads = 0; reads < 2; reads++) {
-        g_auto(SketchedBuild) build = build_new("make -j1", 20, FILES_ALL);
-        for (int i = 0; i < 20; i++) {
-            g_autofree char *file = g_strdup_printf("%d", i / 2), *tool = g_strdup_printf("t%d", i);
-            add_job(&build, 0, i, tool, i % 2 && reads ? file : "", i % 2 ? "" : file);
-        }
-        build_analyse(&build);
-        assert_in_range((int)on_many_cores(&build).high_s, reads ? 2 : 20, reads ? 3 : 40);
-    }
 }
 
 TEST(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path)
@@ -359,7 +345,6 @@ int main(void)
         cmocka_unit_test(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared),
         cmocka_unit_test(a_group_of_prerequisites_stands_for_its_members),
         cmocka_unit_test(configure_scripts_in_turn_may_be_a_chain_or_not),
-        cmocka_unit_test(jobs_that_read_nothing_widen_the_range_unless_their_like_read_something),
         cmocka_unit_test(a_driver_that_is_slow_to_fill_a_slot_makes_no_critical_path),
         cmocka_unit_test(a_new_header_whose_maker_is_unknown_keeps_the_guess),
         cmocka_unit_test(a_precompiled_header_is_needed_though_no_dependency_file_has_it),

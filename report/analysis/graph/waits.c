@@ -10,10 +10,6 @@ constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
 /* Of the jobs that ended while an unknown one queued for a slot, it needed at most this share. That
  * leaves no bias on random graphs of several shapes. */
 constexpr double UNSEEN_WAIT_SHARE = 0.6;
-/* Of a driver's plain jobs, so many must have read a sibling's output to show that they open their
- * prerequisites. The others are then taken to have none. */
-constexpr int LEAST_READERS = 8;
-constexpr double LEAST_READER_SHARE = 0.25;
 /* The order is hidden where this share of the jobs' time is in those that hide it. */
 constexpr double HIDING_SHARE = 0.5;
 
@@ -22,52 +18,27 @@ constexpr double HIDING_SHARE = 0.5;
 typedef struct {
     int32_t seen;      /* the last to have ended so far */
     int32_t generator; /* the last long one that is no builder */
-    int32_t built;     /* the last builder */
     int32_t prepared;  /* the last to end before the first builder started */
     bool has_built;
-    int32_t builders_left;
     int32_t last_awaited;  /* by an unknown job */
     int32_t unnamed_waits; /* how often an unknown job was seen to wait for one among several */
-    int32_t plain_count;
-    int32_t plain_readers;
 } Siblings;
 
-static bool is_long(const Job *job)
-{
-    return job_wall_ns(job) >= LEAST_GENERATOR_NS;
-}
-
-/* A long job that is one program or recipe, with no builder in it. */
-static bool is_plain(const Job *job)
-{
-    return !job->builds && !job->configures && job->child_count == 0 && is_long(job);
-}
-
 /* Nothing shows what it waited for. One that was seen to read nothing of its siblings' may still
- * have phony prerequisites, unless its like evidently open theirs. */
-static bool is_unknown(const Siblings *siblings, const Job *job)
+ * have phony prerequisites. */
+static bool is_unknown(const Job *job)
 {
-    bool like_open =
-        siblings->plain_readers >= MAX(LEAST_READERS, LEAST_READER_SHARE * siblings->plain_count);
-    Inputs enough = is_plain(job) && like_open ? INPUTS_SEEN : INPUTS_DECLARED;
-    return job->inputs < (job->builds ? INPUTS_NAMED : enough) && job->inputs_made_ns == UNKNOWN;
+    return job->inputs < (job->builds ? INPUTS_NAMED : INPUTS_DECLARED) &&
+           job->inputs_made_ns == UNKNOWN;
 }
 
 static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing timing)
 {
-    /* Without files to go by: builds prepare, then compile and link, then test or package. */
-    int32_t phase = job->builds ? siblings->prepared : 0;
-    if (!job->builds && is_unknown(siblings, job) && siblings->builders_left == 0)
-        phase = siblings->built;
-    phase = job->inputs < INPUTS_SEEN ? phase : 0;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
     double seen_share = siblings->unnamed_waits / (siblings->unnamed_waits + 1.0);
-    /* Makefiles often chain configure scripts, and do so with phony prerequisites. */
-    seen_share = job->configures ? 1 : seen_share;
     int32_t awaited = timing.stall.ended_count;
     int32_t unseen = (int32_t)(UNSEEN_WAIT_SHARE * seen_share * (timing.ended_count - awaited));
-    bool may_wait = job->configures || is_unknown(siblings, job);
-    return MAX(may_wait && unseen > 0 ? awaited + unseen : 0, phase);
+    return is_unknown(job) && unseen > 0 ? awaited + unseen : 0;
 }
 
 static int32_t slots_open_to(const Graph *graph, const Job *job)
@@ -78,24 +49,19 @@ static int32_t slots_open_to(const Graph *graph, const Job *job)
 
 static int32_t tight_barrier(const Siblings *siblings, const Job *job, Timing timing, int32_t slots)
 {
-    if (job->configures)
-        return timing.ended_count;
     int32_t before = job->inputs < INPUTS_SEEN ? siblings->generator : siblings->prepared;
     before = job->builds ? before : 0;
-    bool is_quick_step = !job->builds && siblings->builders_left > 0 && !is_long(job);
     /* That a sub-make read its configuration does not tell which others it waited for. */
-    bool may_hide = is_unknown(siblings, job) || (job->child_count > 0 && !job->needs_builder);
+    bool may_hide = is_unknown(job) || (job->child_count > 0 && !job->needs_builder);
     /* Such a job may have become ready in the last round of slots before it started. */
-    return may_hide && !is_quick_step ? MAX(before, timing.ended_count - (slots - 1)) : before;
+    return may_hide ? MAX(before, timing.ended_count - (slots - 1)) : before;
 }
 
 static void catch_up(Siblings *siblings, const Graph *graph, const Job *job, Timing timing)
 {
     while (siblings->seen < timing.ended_count) {
         const Job *ended = &graph->jobs[graph->jobs[job->parent].children[siblings->seen++]];
-        if (ended->builds)
-            siblings->built = siblings->seen;
-        else if (is_long(ended))
+        if (!ended->builds && job_wall_ns(ended) >= LEAST_GENERATOR_NS)
             siblings->generator = siblings->seen;
     }
     if (job->builds && !siblings->has_built)
@@ -137,7 +103,7 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
                                 Timing timing)
 {
     const Job *job = &graph->jobs[index];
-    Stall stall = is_unknown(siblings, job) ? timing.stall : timing.long_stall;
+    Stall stall = is_unknown(job) ? timing.stall : timing.long_stall;
     /* It needed the job that ended the stall if no other was running, or none has ended since.
      * Otherwise that job stands in for any that ended later. */
     bool is_certain = stall.drained || stall.ended_count == timing.ended_count;
@@ -196,15 +162,8 @@ void waits_add_edges(Graph *graph, const Timing *timings)
     for (size_t i = 1; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
-        siblings->builders_left += job->builds;
-        siblings->plain_count += is_plain(job);
-        siblings->plain_readers += is_plain(job) && job->inputs_made_ns != UNKNOWN;
-    }
-    for (size_t i = 1; i < graph->job_count; i++) {
-        const Job *job = &graph->jobs[i];
-        Siblings *siblings = &all[job->parent];
         Stall stall = timings[i].stall;
-        if (is_unknown(siblings, job) && stall.ended_count > siblings->last_awaited) {
+        if (is_unknown(job) && stall.ended_count > siblings->last_awaited) {
             siblings->unnamed_waits += !stall.drained;
             siblings->last_awaited = stall.ended_count;
         }
@@ -220,6 +179,5 @@ void waits_add_edges(Graph *graph, const Timing *timings)
             add_barrier(graph, i, undeclared(graph, job, timings[i].long_stall), ORDER_LOOSE);
         else if (!is_script_step(graph, job))
             add_scheduled_edges(graph, siblings, i, timings[i]);
-        siblings->builders_left -= job->builds;
     }
 }
