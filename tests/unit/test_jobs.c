@@ -219,18 +219,6 @@ TEST(make_stops_for_a_shell_call_even_at_one_job)
     assert_critical_path(&build, (int64_t[]){first, second, recipe}, 3);
 }
 
-TEST(a_driver_held_by_vfork_has_not_left_a_slot_free)
-{
-    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j8", 2, 1)};
-    build_job(&build, 0, 0, 0.4, "gcc -c a.c");
-    int64_t slow = sketch_process(build.recording, (Sketch){.start_s = 0, .end_s = 2});
-    sketch_exec(build.recording, slow, 0.5, nullptr, "gcc -c b.c");
-    int64_t next = build_job(&build, 0, 0.5, 1, "gcc -c c.c");
-    build_analyse(&build);
-    assert_int_equal(build.profile->graph->edges->len, 0);
-    assert_int_equal(job_of(&build, next)->dispatch_ns, 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,7 +234,6 @@ int main(void)
         cmocka_unit_test(the_critical_path_follows_jobs_that_waited_beside_a_free_slot),
         cmocka_unit_test(the_critical_path_leaves_out_jobs_that_only_waited_for_a_slot),
         cmocka_unit_test(make_stops_for_a_shell_call_even_at_one_job),
-        cmocka_unit_test(a_driver_held_by_vfork_has_not_left_a_slot_free),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

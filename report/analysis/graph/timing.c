@@ -7,10 +7,8 @@
 
 #include "base/clock.h"
 
-/* A slot counts as left free once it has been so for this long, and for this many times what its
- * driver needs to start a job. */
+/* A slot counts as left free once it has been so for this long. */
 constexpr int64_t LEAST_IDLE_NS = 2 * NS_PER_MS;
-constexpr int IDLE_DISPATCHES = 4;
 /* On busy cores a driver can be this late to notice that a job has ended. */
 constexpr int64_t LONG_STALL_NS = 25 * NS_PER_MS;
 /* Sampling misses short jobs, whose slots then look free. */
@@ -32,9 +30,8 @@ typedef struct {
     int32_t started_count;
     Timing timing;      /* of a job that it would start now */
     int32_t running;    /* its jobs now in the pool from which it took its own slot */
-    int64_t started_ns; /* when it was last done with starting a job */
+    int64_t started_ns; /* when it last started a job */
     int64_t ended_ns;
-    int64_t least_idle_ns; /* after which a slot counts as left free */
 } Driver;
 
 typedef struct {
@@ -42,6 +39,7 @@ typedef struct {
     PoolState *pools;
     Driver *drivers; /* by job */
     Timing *timings; /* by job */
+    int64_t least_idle_ns;
 } TimingSweep;
 
 /* Counts a job into its pool or, with a change of -1, out of it. */
@@ -80,7 +78,7 @@ static int64_t left_free_ns(const TimingSweep *sweep, const Driver *driver, cons
     bool is_free = state->used < sweep->graph->pools[job->pool].slots;
     int64_t until_ns = is_free ? job->end_ns : state->free_until_ns;
     bool was_left = until_ns > driver->ended_ns &&
-                    until_ns - MAX(state->free_from_ns, driver->started_ns) > driver->least_idle_ns;
+                    until_ns - MAX(state->free_from_ns, driver->started_ns) > sweep->least_idle_ns;
     return was_left ? until_ns - state->free_from_ns : 0;
 }
 
@@ -126,31 +124,17 @@ static int64_t startable_ns(const TimingSweep *sweep, const Driver *driver, cons
     return MIN(MAX(since_ns, job->inputs_made_ns), job->start_ns);
 }
 
-static int64_t least_idle_ns(const Graph *graph, const Job *driver)
-{
-    const Usage *usage = &graph->invocations->items[driver->invocation].usage;
-    int64_t dispatch_ns =
-        (MAX(usage->cpu_ns, 0) + MAX(usage->cpu_wait_ns, 0)) / driver->child_count;
-    bool sampled = strcmp(graph->invocations->recording->run.method, "sample") == 0;
-    return (sampled ? SAMPLED_IDLE_NS : LEAST_IDLE_NS) +
-           IDLE_DISPATCHES * MIN(dispatch_ns, NS_PER_S);
-}
-
 static void start_job(TimingSweep *sweep, int32_t index)
 {
     Job *job = &sweep->graph->jobs[index];
     if (job->child_count > 0)
-        sweep->drivers[index] = (Driver){.started_ns = job->start_ns,
-                                         .least_idle_ns = least_idle_ns(sweep->graph, job)};
+        sweep->drivers[index] = (Driver){.started_ns = job->start_ns};
     if (job->parent == NONE)
         return;
     Driver *driver = &sweep->drivers[job->parent];
     sweep->timings[index] = driver->timing;
     job->dispatch_ns = job->start_ns - startable_ns(sweep, driver, job);
-    /* vfork holds a scheduler until the exec, which is long on crowded cores. */
-    const Exec *exec = first_exec_of(sweep->graph->invocations, job->invocation);
-    bool held = exec != nullptr && sweep->graph->jobs[job->parent].schedules;
-    driver->started_ns = held ? exec->time_ns : job->start_ns;
+    driver->started_ns = job->start_ns;
     driver->started_count++;
     change_use(sweep, job, +1, job->start_ns);
 }
@@ -191,7 +175,8 @@ Timing *timing_measure(Graph *graph)
     g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
     g_autofree Driver *drivers = g_new(Driver, graph->job_count);
     Timing *timings = g_new(Timing, graph->job_count);
-    TimingSweep sweep = {graph, pools, drivers, timings};
+    bool sampled = strcmp(graph->invocations->recording->run.method, "sample") == 0;
+    TimingSweep sweep = {graph, pools, drivers, timings, sampled ? SAMPLED_IDLE_NS : LEAST_IDLE_NS};
     sweep_jobs(&sweep);
     if (correct_slots(graph, pools))
         sweep_jobs(&sweep);

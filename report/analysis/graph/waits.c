@@ -3,7 +3,6 @@
 #include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
-#include "base/order.h"
 
 /* An unknown program that ran this long may have made something that compilers read. */
 constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
@@ -84,19 +83,13 @@ static void add_barrier(Graph *graph, int32_t waiter, int32_t rank, Order order)
         (Edge){waiter, JOB_AND_EARLIER_ENDED, .order = order, .is_guess = order > ORDER_LOOSE});
 }
 
-/* Compares the time by which the job's inputs were made with the end of the stall. */
-static int compare_inputs(const Graph *graph, const Job *job, Stall stall)
-{
-    if (stall.ended_count == 0)
-        return 1;
-    const Job *awaited = &graph->jobs[graph->jobs[job->parent].children[stall.ended_count - 1]];
-    return COMPARE(job->inputs_made_ns, awaited->end_ns);
-}
-
 /* The stall's rank, or 0 where the job's inputs explain why it started no earlier. */
 static int32_t unexplained(const Graph *graph, const Job *job, Stall stall)
 {
-    return compare_inputs(graph, job, stall) < 0 ? stall.ended_count : 0;
+    if (stall.ended_count == 0)
+        return 0;
+    const Job *awaited = &graph->jobs[graph->jobs[job->parent].children[stall.ended_count - 1]];
+    return job->inputs_made_ns < awaited->end_ns ? stall.ended_count : 0;
 }
 
 static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t index,
@@ -107,11 +100,8 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
     /* It needed the job that ended the stall if no other was running, or none has ended since.
      * Otherwise that job stands in for any that ended later. */
     bool is_certain = stall.drained || stall.ended_count == timing.ended_count;
-    int sign = compare_inputs(graph, job, stall);
-    /* Inputs that end just then may be a guess, which this confirms. */
-    if (sign < 0 || (sign == 0 && is_certain && job->inputs < INPUTS_SEEN))
-        add_edge(graph, stall.ended_count,
-                 (Edge){index, JOB_ENDED, .order = ORDER_LOOSE, .is_guess = !is_certain});
+    add_edge(graph, unexplained(graph, job, stall),
+             (Edge){index, JOB_ENDED, .order = ORDER_LOOSE, .is_guess = !is_certain});
 
     int32_t likely = likely_barrier(siblings, job, timing);
     int32_t tight = MAX(unexplained(graph, job, timing.stall),
