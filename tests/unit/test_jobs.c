@@ -123,21 +123,6 @@ TEST(a_pipeline_is_one_job_and_so_are_a_recipes_lines)
     assert_int_equal(build.profile->graph->jobs[0].child_count, 6);
 }
 
-TEST(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot)
-{
-    for (int same_tool = 0; same_tool < 2; same_tool++) {
-        g_auto(SketchedBuild) build = {.recording = sketch_new("make", 16, 1)};
-        for (int start_s = 0; start_s < 16; start_s += 2) {
-            build_job(&build, 0, start_s, start_s + 1, "python make.py");
-            int64_t light = build_job(&build, 0, start_s + 1, start_s + 2,
-                                      same_tool ? "python check%d.py" : "./check%d", start_s);
-            build.recording->processes[light].usage.peak_rss_bytes = MIB;
-        }
-        build_analyse(&build);
-        assert_int_equal(build.profile->graph->job_count, 1 + 8);
-    }
-}
-
 TEST(outputs_that_are_later_inputs_order_jobs)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 6, 1)};
@@ -227,7 +212,6 @@ int main(void)
         cmocka_unit_test(an_unknown_driver_has_as_many_slots_as_it_kept_busy),
         cmocka_unit_test(a_sub_make_shares_the_jobserver_unless_it_lost_it),
         cmocka_unit_test(a_pipeline_is_one_job_and_so_are_a_recipes_lines),
-        cmocka_unit_test(the_light_line_of_a_recipe_keeps_no_heavy_one_from_a_slot),
         cmocka_unit_test(outputs_that_are_later_inputs_order_jobs),
         cmocka_unit_test(generated_headers_and_makefiles_are_needed_though_unnamed),
         cmocka_unit_test(a_need_across_sub_makes_orders_the_sub_makes),

@@ -43,18 +43,6 @@ static void assign_named_pools(Graph *graph)
     }
 }
 
-/* Its one sub-make does all the work, and the jobs around that are lines of the same recipe. */
-static bool only_wraps_a_driver(const Graph *graph, const Job *driver)
-{
-    int32_t drivers = 0, builders = 0;
-    for (int32_t i = 0; i < driver->child_count; i++) {
-        const Job *job = &graph->jobs[driver->children[i]];
-        drivers += job->child_count > 0;
-        builders += job->builds && job->child_count == 0;
-    }
-    return drivers == 1 && builders == 0;
-}
-
 static void cap_jobs_of(Graph *graph, const Job *driver, int32_t cap)
 {
     for (int32_t rank = 0; rank < driver->child_count; rank++) {
@@ -68,7 +56,7 @@ void caps_assign(Graph *graph, const Scheduling *scheduling)
     for (size_t i = 0; graph->caps->len > 0 && i < graph->job_count; i++) {
         const Job *driver = &graph->jobs[i];
         int32_t cap = scheduling[driver->invocation].cap;
-        if (cap != NONE && driver->schedules && !only_wraps_a_driver(graph, driver))
+        if (cap != NONE && driver->schedules)
             cap_jobs_of(graph, driver, cap);
     }
     assign_named_pools(graph);

@@ -1,5 +1,6 @@
-/* Make starts each line of a recipe as a process of its own, in the slot of the line before. Such
- * lines show by a pattern: one tool is always followed at once by another. */
+/* Make starts each line of a recipe as a process of its own, in the slot of the line before. Where
+ * the makefile does not tell, such lines show by a pattern: one tool is always followed at once by
+ * another. */
 #include "report/analysis/graph/steps.h"
 
 #include <string.h>
@@ -13,15 +14,11 @@ constexpr int64_t MOST_LINE_GAP_NS = 50 * NS_PER_MS;
 constexpr int LEAST_REPEATS = 4;
 /* Jobs that end together can swap their followers, so the pattern need not be perfect. */
 constexpr double LEAST_FOLLOWING_SHARE = 0.8;
-/* A run in under this share of the most memory that its tool took is another use of that tool. */
-constexpr double LIGHT_RUN_SHARE = 0.25;
 
 /* The runs of one tool under one driver, and which other tool they follow. */
 typedef struct Pattern {
     int32_t driver;
     const char *tool;
-    bool light;
-    int64_t most_bytes;
     int32_t first;
     int32_t runs;
     struct Pattern *leader; /* whose end most of its runs followed, by a running majority vote */
@@ -39,18 +36,16 @@ static guint pattern_hash(const void *key)
 static gboolean pattern_equal(const void *a, const void *b)
 {
     const Pattern *x = a, *y = b;
-    return x->driver == y->driver && x->light == y->light && strcmp(x->tool, y->tool) == 0;
+    return x->driver == y->driver && strcmp(x->tool, y->tool) == 0;
 }
 
-static Pattern *pattern_of(GHashTable *patterns, const Invocation *invocation, int32_t index,
-                           const char *tool, bool light)
+static Pattern *pattern_of(GHashTable *patterns, const Invocation *invocation, int32_t index)
 {
-    Pattern key = {invocation->parent, tool, light, .first = index, .last_ended = NONE};
+    Pattern key = {invocation->parent, invocation->tool, .first = index, .last_ended = NONE};
     Pattern *pattern = g_hash_table_lookup(patterns, &key);
     if (pattern == nullptr)
         g_hash_table_add(patterns, pattern = g_memdup2(&key, sizeof key));
     pattern->runs++;
-    pattern->most_bytes = MAX(pattern->most_bytes, invocation->usage.peak_rss_bytes);
     return pattern;
 }
 
@@ -102,8 +97,7 @@ static void match_ends(const Invocations *invocations, Pattern *const *patterns,
     }
 }
 
-/* Fills in `previous`, and returns whether any of the patterns is that of a later line. */
-static bool follow_patterns(const Invocations *invocations, Pattern *const *patterns,
+static void follow_patterns(const Invocations *invocations, Pattern *const *patterns,
                             int32_t *previous)
 {
     match_ends(invocations, patterns, false, previous);
@@ -121,22 +115,6 @@ static bool follow_patterns(const Invocations *invocations, Pattern *const *patt
     }
     if (any)
         match_ends(invocations, patterns, true, previous);
-    return any;
-}
-
-/* Names can hide a pattern: each recipe runs the test that it has just built, or two lines use one
- * interpreter. So programs that ran once count as one, and a tool's light runs as another. */
-static void regroup(const Invocations *invocations, Pattern **patterns, GHashTable *table)
-{
-    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
-        if (patterns[i] == nullptr)
-            continue;
-        const Invocation *invocation = &invocations->items[i];
-        bool light = (double)invocation->usage.peak_rss_bytes <
-                     LIGHT_RUN_SHARE * (double)patterns[i]->most_bytes;
-        patterns[i] =
-            pattern_of(table, invocation, i, patterns[i]->runs > 1 ? invocation->tool : "", light);
-    }
 }
 
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling)
@@ -144,18 +122,13 @@ int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduli
     size_t count = invocations->count;
     g_autoptr(GHashTable) by_tool =
         g_hash_table_new_full(pattern_hash, pattern_equal, g_free, nullptr);
-    g_autoptr(GHashTable) by_use =
-        g_hash_table_new_full(pattern_hash, pattern_equal, g_free, nullptr);
     g_autofree Pattern **patterns = g_new0(Pattern *, count);
     for (size_t i = 0; i < count; i++) {
         const Invocation *invocation = &invocations->items[i];
         if (invocation->parent != NONE && scheduling[invocation->parent].starts_each_line)
-            patterns[i] = pattern_of(by_tool, invocation, (int32_t)i, invocation->tool, false);
+            patterns[i] = pattern_of(by_tool, invocation, (int32_t)i);
     }
     int32_t *previous = g_new(int32_t, count);
-    if (!follow_patterns(invocations, patterns, previous)) {
-        regroup(invocations, patterns, by_use);
-        follow_patterns(invocations, patterns, previous);
-    }
+    follow_patterns(invocations, patterns, previous);
     return previous;
 }
