@@ -1,10 +1,6 @@
 /* Groups invocations into jobs, and runs the steps that work out their order. */
-#include "base/clock.h"
 #include "base/heap.h"
 #include "report/analysis/graph/steps.h"
-
-/* Long enough for the end of a pipeline to drain. */
-constexpr int64_t PIPELINE_DRAIN_NS = 500 * NS_PER_MS;
 
 /* `busy_until_ns` is the latest end among the jobs that the parent has started so far. */
 static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index, int32_t parent,
@@ -100,15 +96,6 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
     graph->jobs = g_renew(Job, graph->jobs, graph->job_count);
 }
 
-/* A script's job that ends just after a scheduler that ran beside it was reading its output. */
-static void mark_background(Job *before, Job *job)
-{
-    if (before->end_ns <= job->start_ns || job->end_ns - before->end_ns > PIPELINE_DRAIN_NS)
-        return;
-    job->is_background |= before->child_count > 0 || before->is_background;
-    before->is_background |= job->child_count > 0; /* both ends can show in either order */
-}
-
 static void order_by_end(Graph *graph)
 {
     g_auto(Heap) running = {};
@@ -129,11 +116,8 @@ static void order_by_end(Graph *graph)
         if (job->parent == NONE)
             continue;
         Job *driver = &graph->jobs[job->parent];
-        int32_t rank = ended_counts[job->parent]++;
-        driver->children[rank] = index;
+        driver->children[ended_counts[job->parent]++] = index;
         driver->builds |= job->builds;
-        if (rank > 0 && !driver->schedules)
-            mark_background(&graph->jobs[driver->children[rank - 1]], job);
     }
 }
 
