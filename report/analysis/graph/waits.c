@@ -33,6 +33,9 @@ static bool is_unknown(const Job *job)
 
 static int32_t likely_barrier(const Siblings *siblings, const Job *job, Timing timing)
 {
+    /* It read a new file, and which job made that was not seen. */
+    if (job->builds && job->inputs == INPUTS_LISTED)
+        return siblings->generator;
     /* The more often unknown jobs were seen to wait, the more those that queued for a slot did. */
     double seen_share = siblings->unnamed_waits / (siblings->unnamed_waits + 1.0);
     int32_t awaited = timing.stall.ended_count;
