@@ -25,6 +25,7 @@ PACKAGES, PACKAGES_PER_COMPILE, HEADERS_PER_PACKAGE = 200, 7, 100
 # A set is stored as runs of files, and a package's are numbered apart in runs this long.
 RUN_LENGTH = 10
 INCLUDES_PER_HEADER = 5
+DAY_US = 86_400_000_000
 
 
 def add_file(database: sqlite3.Connection, path: str, includes: list[str], tokens: int) -> int:
@@ -97,6 +98,18 @@ def make_recording(count: int, source: Path, target: Path) -> None:
         )
     database.commit()
     database.close()
+
+
+def touch_headers(first: Path, second: Path) -> None:
+    """Makes `second` a rebuild a day later, after every one of the project's files was touched."""
+    for days, path in enumerate((first, second), start=1):
+        database = sqlite3.connect(path)
+        database.executescript(
+            f"""UPDATE run SET started_unix_us = {days * DAY_US};
+            UPDATE file SET size_bytes = 1,
+                modified_unix_us = (rowid > {SYSTEM_HEADERS}) * {days * DAY_US - DAY_US // 2};"""
+        )
+        database.close()
 
 
 if __name__ == "__main__":

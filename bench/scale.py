@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from enlarge import enlarge, rerun
-from many_headers import make_recording
+from many_headers import make_recording, touch_headers
 from measure import measure, write_makefile
 from workloads import BENCH, LINUX, PATH, made_once
 
@@ -27,6 +27,7 @@ COMMANDS = {
     **{name: f"report first --format {name}" for name in FORMATS},
     "headers": "headers first",
     "headers-json": "headers first --format json",
+    "why": "why second --baseline first",
     "predict": "predict first",
     "what-if": "predict first --cpus 64 --jobs 96 --memory 2G",
     "other-host": "predict first --host second",
@@ -54,6 +55,8 @@ def make_inputs(kernel: Path, shape: str, folder: Path) -> None:
     else:
         enlarge(*SHAPES[shape], kernel, folder / "first")
     rerun(folder / "first", folder / "second")
+    if shape == "headers":
+        touch_headers(folder / "first", folder / "second")
     (folder / "budget.yml").write_text(BUDGET)
 
 

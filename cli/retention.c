@@ -39,7 +39,8 @@ static bool supersedes(const char *newer_path, const char *older_path)
                (double)a->reaped_cpu_ns >= LEAST_CPU_SHARE * (double)b->reaped_cpu_ns;
     if (recording_is_full_build(newer))
         return (double)a->outputs >= LEAST_OUTPUT_SHARE * (double)b->outputs;
-    return a->outputs >= b->outputs && (a->wait_status == 0 || b->wait_status != 0);
+    return a->outputs >= b->outputs + recording_is_full_build(older) &&
+           (a->wait_status == 0 || b->wait_status != 0);
 }
 
 static Directory *directory_of(const Folder *folder, const Kept *kept)

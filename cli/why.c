@@ -33,6 +33,9 @@ static bool add_baselines(Tasks *tasks, Misses *misses, const char *given, GPtrA
         given != nullptr ? list_given(given, error) : baselines_list(tasks->invocations->recording);
     bool for_tasks = true, for_misses = true;
     for (guint i = 0; paths != nullptr && (for_tasks || for_misses) && i < paths->len; i++) {
+        g_autoptr(Recording) header = recording_open_header(paths->pdata[i], nullptr);
+        if (header != nullptr && history_is_superseded(tasks, header))
+            continue;
         g_autoptr(GError) cause = nullptr;
         g_autoptr(Recording) recording = recording_open(paths->pdata[i], given ? error : &cause);
         if (recording == nullptr && given != nullptr)
@@ -69,10 +72,12 @@ static bool why(const Options *options, GError **error)
     }
     g_auto(Causes) causes = causes_find(tasks);
     g_autoptr(Document) document = causes_as_document(&causes);
-    g_autoptr(json_object) json = causes_as_json(&causes, baselines);
     g_autoptr(GArray) miss_groups = miss_groups_find(tasks, misses);
     miss_causes_add_to_document(document, &causes, miss_groups);
-    json_set(json, "cache_misses", miss_causes_as_json(&causes, miss_groups));
+    g_autoptr(json_object) json =
+        g_str_equal(options->format, "json") ? causes_as_json(&causes, baselines) : nullptr;
+    if (json != nullptr)
+        json_set(json, "cache_misses", miss_causes_as_json(&causes, miss_groups));
     return output_answer(options, document, json, error);
 }
 

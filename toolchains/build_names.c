@@ -154,8 +154,8 @@ bool is_dependency_file(const char *path)
 bool is_temporary_file(const char *path)
 {
     return matches_listed(path_name(path), "*.tmp *.temp *.new *-t tmp tmp.* tmp-* conftest*") ||
-           strstr(path_name(path), ".tmp.") || strstr(path, "/.tmp_") ||
-           strstr(path, "/CMakeScratch/") || strstr(path, "/CMakeTmp/") ||
+           strstr(path_name(path), ".tmp.") || strstr(path_name(path), ".ltrans") ||
+           strstr(path, "/.tmp_") || strstr(path, "/CMakeScratch/") || strstr(path, "/CMakeTmp/") ||
            strstr(path, "/CompilerId") || strstr(path, "/meson-private/");
 }
 

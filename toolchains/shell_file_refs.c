@@ -119,7 +119,8 @@ static void add_to_list(void *data, FileRef ref, const char *name)
 
 GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted)
 {
-    g_auto(GStrv) words = g_strdupv((char **)argv);
+    /* A compiler may be a script, whose -c is not its shell's. */
+    g_auto(GStrv) words = g_strdupv((char **)argv + program_identify(argv).word);
     Listing listing = {wanted, g_ptr_array_new_with_free_func(g_free), ""};
     shell_file_refs_visit(words, add_to_list, &listing);
     return listing.paths;

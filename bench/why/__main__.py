@@ -87,7 +87,7 @@ def run_set(name: str, user: str, options: argparse.Namespace) -> bool:
             shutil.rmtree(top)
         scores[result := score(case, causes)] += 1
         said = "; ".join(cause["text"] for cause in causes)
-        print(f"{result:8}{user:13}{case.name:20}{said}{f' in {top}' * options.keep}", flush=True)
+        print(f"{result:8}{user:13}{case.name:24}{said}{f' in {top}' * options.keep}", flush=True)
     counts = ", ".join(f"{scores[result]} {result}" for result in ("right", "unknown", "wrong"))
     print(f"{name}, {user}: {counts if scores else 'no cases'}\n")
     return scores["wrong"] == 0 and scores["right"] >= LEAST_RIGHT_SHARE * scores.total()

@@ -21,11 +21,24 @@ MOVED_HEADER = {
     "v.txt": "x\n",
 }
 NEVER_MADE = {"Makefile": "main.o: docs\ndocs:\n\tsh table.sh > docs.txt\n"}
+ON_DIRECTORY = {"Makefile": "a.o: out\n", "out/keep": ""}
+IF_CHANGED = {
+    "Makefile": "a.o: v.h\nv.h: FORCE\n\tcmp -s v.txt $@ || cp v.txt $@\nFORCE:\n",
+    "v.txt": "x\n",
+}
+RECURSIVE = {
+    "Makefile": "app: sub/s.o\nsub/s.o: FORCE\n\t$(MAKE) -C sub s.o\nFORCE:\n",
+    "sub/s.c": "int s;\n",
+}
+WILDCARD = {"Makefile": "DEPFLAGS =\na.o b.o: $(wildcard c*.h */*.h)\n", "sub/x.h": ""}
+AT_PARSE_TIME = {"Makefile": "$(shell sh table.sh > table.h)\n"}
 NINJA_FORCED = {
     "build.ninja": "build always: phony\nbuild v.txt: run | always\n  command_line = date > v.txt\n"
 }
 CUSTOM_TARGET = {"CMakeLists.txt": "add_custom_target(stamp ALL COMMAND date > stamp.txt)\n"}
 ADD_DEFINE = "echo 'target_compile_definitions(ab PRIVATE FAST)' >> CMakeLists.txt"
+LIST_SOURCE = f"{NEW_SOURCE}; sed -i 's/b.c/b.c c.c/' CMakeLists.txt"
+SET_VERSION = "sed -i '2a version = \"2.0.0\"' util/Cargo.toml"
 FOLLOWS_TABLE = {"follows.txt": "cargo::rerun-if-changed=table.txt\n"}
 FOLLOWS_NOTHING = {"follows.txt": "cargo::rerun-if-changed=absent.txt\n"}
 EDIT_RUST_TABLE = "echo 'const _M: u32 = 2;' >> table.txt"
@@ -42,6 +55,7 @@ CASES = [
     Case("make-generator", MAKE, EDIT_TABLE, ("file table.txt",)),
     Case("make-two-lines", MAKE, "echo z > v.txt", ("file v.txt",), MOVED_HEADER),
     Case("make-rewritten", MAKE, "touch table.txt", ("file table.h", "file table.txt")),
+    Case("make-just-ahead", MAKE, "touch -d +1second common.h", ("file common.h",)),
     Case("make-future", MAKE, "touch -d tomorrow b.c; record make", ("file b.c",)),
     Case("make-backdated", MAKE, "touch -d yesterday b.o", ("file b.o",)),
     Case("make-new", MAKE, NEW_SOURCE, ("file c.c",)),
@@ -51,6 +65,7 @@ CASES = [
     Case("make-everything", MAKE, "", ("command",), build="make -B"),
     Case("make-object", MAKE, "rm b.o", ("missing b.o",)),
     Case("make-program", MAKE, "rm app", ("missing app",)),
+    Case("make-one-by-one", MAKE, "rm app; record make; rm b.o", ("missing b.o",)),
     Case("make-generated", MAKE, "rm table.h", ("missing table.h",)),
     Case("make-clean", MAKE, f"rm *.o *.a app table.h; {EDIT_HEADER}", ("missing",)),
     Case("make-failed", MAKE, "echo x >> a.c; ! record make; sed -i 3d a.c", ("file a.c",)),
@@ -58,6 +73,11 @@ CASES = [
     Case("make-forced-object", MAKE, "", ("always b.o",), {"Makefile": "b.o: FORCE\nFORCE:\n"}),
     Case("make-date", MAKE, "", ("always date.h",), DATED_HEADER),
     Case("make-never-made", MAKE, "", ("always docs",), NEVER_MADE),
+    Case("make-directory", MAKE, "touch out/x", ("file out",), ON_DIRECTORY),
+    Case("make-if-changed", MAKE, "echo y > v.txt", ("file v.txt",), IF_CHANGED),
+    Case("make-wildcard", MAKE, "touch common.h", ("file common.h",), WILDCARD),
+    Case("make-recursive", MAKE, "touch sub/s.c", ("file s.c",), RECURSIVE),
+    Case("make-shell", MAKE, "", ("always table.h",), AT_PARSE_TIME),
     Case("make-nothing", MAKE, "", ()),
     Case("make-no-depfiles", MAKE, "touch b.c", ("file b.c",), {"Makefile": "DEPFLAGS =\n"}),
     Case("ninja-header", NINJA, EDIT_HEADER, ("file common.h",)),
@@ -74,6 +94,9 @@ CASES = [
     Case("cmake-define", CMAKE_NINJA, ADD_DEFINE, ("command -DFAST", "?file CMakeLists.txt")),
     Case("cmake-cache", CMAKE_NINJA, "cmake -DCMAKE_C_FLAGS=-g build", ("command -g",)),
     Case("cmake-target", CMAKE_NINJA, "", ("always stamp",), CUSTOM_TARGET),
+    Case("cmake-source", CMAKE_NINJA, LIST_SOURCE, ("file c.c", "?file CMakeLists.txt")),
+    Case("cmake-make-target", CMAKE_MAKE, "", ("always stamp",), CUSTOM_TARGET),
+    Case("cmake-make-generator", CMAKE_MAKE, EDIT_TABLE, ("file table.txt",)),
     Case("cmake-make-header", CMAKE_MAKE, EDIT_HEADER, ("file common.h",)),
     Case("cmake-make-define", CMAKE_MAKE, ADD_DEFINE, ("command -DFAST", "?file CMakeLists.txt")),
     Case("cmake-make-program", CMAKE_MAKE, "rm build/app", ("missing app",)),
@@ -82,6 +105,7 @@ CASES = [
     Case("cargo-rustflags", CARGO, "export RUSTFLAGS='--cfg x'", ("command --cfg x",)),
     Case("cargo-feature", CARGO, "", ("command fast",), build=f"{CARGO.build} -F fast"),
     Case("cargo-profile", CARGO, OPTIMISE, ("command opt-level=1",)),
+    Case("cargo-version", CARGO, SET_VERSION, ("file Cargo.toml",)),
     Case("cargo-library", CARGO, "rm target/debug/deps/*.rlib", ("missing .rlib",)),
     Case("cargo-clean", CARGO, "cargo clean", ("missing",)),
     Case("cargo-variable", CARGO, "export V=1", ("unknown",), READS_VARIABLE),

@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/hash.h"
+#include "collectors/declared/globs.h"
 #include "collectors/declared/rule_files.h"
 #include "collectors/inputs/inputs.h"
 
@@ -115,6 +116,14 @@ static bool exists(const Driver *driver, const char *name)
     return is_found;
 }
 
+static void list_matches(const Driver *driver, const char *pattern, GPtrArray *names)
+{
+    g_autofree char *path = driver_path(driver, pattern);
+    Root root = root_open(&rooted(driver)->root);
+    glob_in_root(root, path, names, MAX_LOOKS);
+    root_close(root);
+}
+
 static void note_unmade(RootedDriver *driver, int64_t process, const char *name)
 {
     driver->unmade = driver->unmade ?: g_array_new(false, false, sizeof(Unmade));
@@ -148,5 +157,5 @@ void driver_ops_finish(RootedDriver *driver)
     }
 }
 
-const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop, add_files,
-                              add_limit, add_order,  exists,    look_at};
+const DriverOps DRIVER_OPS = {read_file, stamp_file, must_stop,    add_files, add_limit,
+                              add_order, exists,     list_matches, look_at};

@@ -146,6 +146,11 @@ int root_open_file(Root root, const char *path)
     return is_regular ? open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : -1;
 }
 
+int root_open_directory(Root root, const char *path)
+{
+    return open_in_root(root, path, O_RDONLY | O_DIRECTORY);
+}
+
 bool root_stat(Root root, const char *path, struct stat *status)
 {
     g_auto(Fd) fd = open_in_root(root, path, O_PATH);

@@ -44,6 +44,8 @@ void root_close(Root root);
 /* Opens a regular file for reading, or gives -1. Neither ".." nor a link leads out of `root`, or
  * through /proc to a descriptor or directory of ours. */
 int root_open_file(Root root, const char *path);
+/* The same for a directory. */
+int root_open_directory(Root root, const char *path);
 /* These three follow links, within `root`. */
 bool root_stat(Root root, const char *path, struct stat *status);
 /* Also asks for the time of birth. Sets errno on failure. */

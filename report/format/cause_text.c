@@ -19,15 +19,14 @@ static const struct {
                        "It sets this work off in every build until then. `touch` it."},
     [REASON_NEW] = {"file", "is new to the build", nullptr},
     [REASON_REWRITTEN] = {"file", "was rewritten with the same contents",
-                          "Only its new time set this work off. Replace it only when it differs."},
+                          "Only the new time set this off. Replace a file only when it differs."},
     [REASON_BACKDATED] = {"file", "was given an older time than its inputs", nullptr},
     [REASON_COMMAND] = {"command", nullptr, nullptr},
     [REASON_FORCING] = {"command", nullptr, nullptr},
     [REASON_MISSING] = {"missing", "was missing", nullptr},
     [REASON_FAILED] = {"missing", "failed or was interrupted last time", nullptr},
-    [REASON_FORCED] =
-        {"always", "runs every time",
-         "It is phony, has a phony prerequisite, or names a file that is never made."},
+    [REASON_FORCED] = {"always", "runs every time",
+                       "It or a prerequisite is phony or never made, or $(shell) runs it."},
     [REASON_STALE] = {"always", "runs every time", "It leaves its output older than its inputs."},
     [REASON_REPEATED] =
         {"always", "runs every time",
@@ -101,6 +100,8 @@ char *cause_headline(const Causes *causes, const RootCause *cause)
         return g_strdup_printf("Unknown, for %s%s", name, has_others ? " and others" : "");
     if (reason == REASON_CHANGED && cause->root.contents == CONTENTS_SAME)
         return g_strdup_printf("%s was touched, but has the same contents", name);
+    if (reason == REASON_REWRITTEN && cause->has_other_files)
+        return g_strdup_printf("%s and others were rewritten with the same contents", name);
     if (reason == REASON_REPEATED && has_others)
         return g_strdup_printf("%s and others are made every time", name);
     bool names_rule = reason >= REASON_FAILED && path != nullptr;
@@ -145,11 +146,11 @@ static char *describe_command_source(const Causes *causes, const RootCause *caus
 char *cause_detail(const Causes *causes, const RootCause *cause)
 {
     const char *detail = WORDS[cause->root.reason].detail;
-    g_autofree char *other = cause_path(causes, cause->origin ?: cause->rewritten);
+    g_autofree char *other = cause_path(causes, cause->root.origin ?: cause->rewritten);
     if (cause->root.reason == REASON_COMMAND)
         return describe_command_source(causes, cause);
-    if (cause->origin != nullptr)
-        return g_strdup_printf("%s Its generator ran because of %s.", detail, other);
+    if (cause->root.origin != nullptr)
+        return g_strdup_printf("%s The generator ran because of %s.", detail, other);
     if (cause->rewritten != nullptr)
         return g_strdup_printf(
             "%s It rewrote %s with the same contents, and that new time set off the rest.", detail,

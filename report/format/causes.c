@@ -62,8 +62,9 @@ static void add_sharing_files(Document *document, const Causes *causes, size_t f
     size_t end = MIN(first + SHOWN_SHARING_FILES, causes->items->len);
     for (size_t i = first; i < end; i++)
         g_ptr_array_add(paths, cause_path(causes, cause_at(causes, i)->root.file));
-    if (end < causes->items->len)
-        phrases_add(paths, "%s more", show_exact((int64_t)(causes->items->len - end)).text);
+    if (paths->len < causes->sharing_count)
+        phrases_add(paths, "%s more",
+                    show_exact((int64_t)(causes->sharing_count - paths->len)).text);
     g_autofree char *list = phrases_join(paths, " and ");
     if (paths->len > 0)
         document_paragraph(document, TONE_PLAIN,
@@ -121,8 +122,8 @@ static json_object *cause_json(const Causes *causes, const RootCause *cause)
         {"cpu_s", json_seconds(cause->cpu_ns)}, {"compiles", json_count((int64_t)cause->compiles)},
         {"links", json_count((int64_t)cause->links)}, {"text", json_text(headline)},
         {"detail", json_text(detail)}, {"contents", json_text(CONTENTS[cause->root.contents])});
-    if (cause->origin != nullptr)
-        json_set(json, "origin", path_json(cause->origin));
+    if (cause->root.origin != nullptr)
+        json_set(json, "origin", path_json(cause->root.origin));
     if (cause->root.reason == REASON_COMMAND)
         json_with(json, {"added", words_json(cause->task->sighting.diff->added)},
                   {"removed", words_json(cause->task->sighting.diff->removed)});

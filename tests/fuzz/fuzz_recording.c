@@ -99,6 +99,8 @@ static const char *const RUNS[] = {
     "report FILE SEED",
     "headers FILE --all",
     "headers FILE --format json",
+    "why FILE --baseline SEED",
+    "why SEED --baseline FILE --format json",
     "predict FILE",
     "predict FILE --cpus 3 --jobs 8 --memory 64M --format json",
     "predict SEED --host FILE",

@@ -1,5 +1,6 @@
 #include "tests/unit/fake_driver.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/paths.h"
@@ -79,6 +80,16 @@ static bool exists(const Driver *driver, const char *name)
     return text_of(driver, path) != nullptr;
 }
 
+static void list_matches(const Driver *driver, const char *pattern, GPtrArray *names)
+{
+    g_autofree char *path = driver_path(driver, pattern);
+    g_autoptr(GList) files = g_hash_table_get_keys(((const FakeDriver *)driver)->files);
+    for (const GList *file = files; file != nullptr; file = file->next) {
+        if (fnmatch(path, file->data, FNM_PATHNAME) == 0)
+            g_ptr_array_add(names, g_strdup(file->data));
+    }
+}
+
 static void look_at(const Driver *driver, const Launch *, Look look, const char *const *names,
                     size_t count)
 {
@@ -96,8 +107,8 @@ static void look_at(const Driver *driver, const Launch *, Look look, const char 
     }
 }
 
-static const DriverOps OPS = {read_file, stamp_file, must_stop, add_files,
-                              add_limit, add_order,  exists,    look_at};
+static const DriverOps OPS = {read_file, stamp_file, must_stop,    add_files, add_limit,
+                              add_order, exists,     list_matches, look_at};
 
 static Launch launch_of(int64_t process, const char *command)
 {

@@ -62,8 +62,10 @@ typedef struct {
     /* As in Prerequisite. */
     void (*add_order)(const Driver *driver, const Launch *job, DeclaredOrder order,
                       int64_t earlier);
-    /* These two also take names that are relative to the job directory, and open no file. */
+    /* These three also take names that are relative to the job directory, and open no file. */
     bool (*exists)(const Driver *driver, const char *name);
+    /* Adds new names to `names`, up to MAX_LOOKS in all. */
+    void (*glob)(const Driver *driver, const char *pattern, GPtrArray *names);
     void (*look)(const Driver *driver, const Launch *user, Look look, const char *const *names,
                  size_t count);
 } DriverOps;

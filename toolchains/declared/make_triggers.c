@@ -1,10 +1,12 @@
 #include "toolchains/declared/make_triggers.h"
 
+#include "toolchains/programs.h"
 #include "toolchains/shell_file_refs.h"
 
 /* Targets tried and files looked at, for one make. Later jobs go by their commands' names alone. */
 constexpr size_t MAX_STEPS = 1'000'000;
 constexpr size_t STEPS_PER_LOOK = 10;
+constexpr size_t STEPS_PER_PATTERN = 1000;
 constexpr size_t MAX_DEPENDS_BYTES = 1 << 20;
 
 struct MakeTriggers {
@@ -79,6 +81,27 @@ static bool may_do_nothing(const MakeRule *rule)
     return strstr(line, "$(call ") != nullptr || strstr(line, "$(if ") != nullptr;
 }
 
+static void add_prerequisite(MakeTriggers *triggers, const char *word, const char *stem,
+                             GPtrArray *names)
+{
+    if (g_str_has_prefix(word, WILDCARD_MARK))
+        word += strlen(WILDCARD_MARK);
+    else if (!is_known_text(word))
+        return;
+    g_autofree char *name = make_pattern_fill(word, stem);
+    if (g_str_has_suffix(name, UNKNOWN_TEXT))
+        name[strlen(name) - strlen(UNKNOWN_TEXT)] = '\0';
+    if (!is_known_text(name) || names->len >= MAX_LOOKS || triggers->steps >= MAX_STEPS)
+        return;
+    guint known = names->len;
+    bool is_pattern = strpbrk(name, "*?[") != nullptr;
+    if (is_pattern)
+        triggers->driver->ops->glob(triggers->driver, name, names);
+    else
+        g_ptr_array_add(names, g_steal_pointer(&name));
+    triggers->steps += is_pattern * STEPS_PER_PATTERN + (names->len - known) * STEPS_PER_LOOK;
+}
+
 /* Returns whether any rule is for that target. */
 static bool add_prerequisites(MakeTriggers *triggers, const char *target, GPtrArray *names)
 {
@@ -89,11 +112,9 @@ static bool add_prerequisites(MakeTriggers *triggers, const char *target, GPtrAr
         g_autofree char *stem = rule->is_uncertain ? nullptr : stem_in(triggers, rule, target);
         has_rule |= stem != nullptr;
         for (guint n = 0; stem && n < rule->normal_count && rule->prerequisites[n]; n++) {
-            triggers->steps += STEPS_PER_LOOK;
             const char *name = rule->prerequisites[n];
-            if (is_known_text(name) && names->len < MAX_LOOKS &&
-                !(may_do_nothing(rule) && is_never_up_to_date(triggers, name)))
-                g_ptr_array_add(names, make_pattern_fill(name, stem));
+            if (!(may_do_nothing(rule) && is_never_up_to_date(triggers, name)))
+                add_prerequisite(triggers, name, stem, names);
         }
     }
     return has_rule;
@@ -128,6 +149,17 @@ static bool add_cmake_inputs(const Driver *driver, char *const *argv, GPtrArray 
     return true;
 }
 
+/* What $(shell) writes as the makefile is read, it writes in every build. */
+static void look_at_shell_outputs(const MakeTriggers *triggers, const Launch *job,
+                                  const GPtrArray *written)
+{
+    for (guint i = 0; is_shell(job->argv[0]) && i < written->len; i++) {
+        g_autofree char *redirect = g_strconcat("> ", written->pdata[i], nullptr);
+        if (strstr(triggers->makefiles->shell_lines->str, redirect) != nullptr)
+            driver_look_at(triggers->driver, job, LOOK_FORCED, written->pdata[i]);
+    }
+}
+
 void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *target)
 {
     const Driver *driver = triggers->driver;
@@ -142,6 +174,7 @@ void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *t
                                                                                : nullptr;
     if (target != nullptr)
         look_at_target(triggers, job, target, prerequisites);
+    look_at_shell_outputs(triggers, job, written);
     driver_look(driver, job, LOOK_PREREQUISITES, prerequisites);
     /* A built-in rule or a function may add to those. */
     if (target != nullptr || written->len > 0) {

@@ -115,6 +115,7 @@ static void substitute(MakeVariables *variables, const char *from, const char *t
             g_string_append(out, UNKNOWN_TEXT);
             return;
         }
+        word = g_str_has_prefix(word, WILDCARD_MARK) ? UNKNOWN_TEXT : word;
         g_autofree char *stem = make_pattern_stem(from, word);
         g_autofree char *changed = stem != nullptr ? make_pattern_fill(to, stem) : nullptr;
         g_string_append(g_string_append(out, blank), changed ?: word);
@@ -133,10 +134,15 @@ static char *take_argument(MakeVariables *variables, const char **text, const ch
     return expand(variables, argument, depth);
 }
 
-/* Only the functions that rename each word of a list. `text` is their arguments. */
+/* Only the functions that rename or mark each word of a list. `text` is their arguments. */
 static void call(MakeVariables *variables, const char *name, const char *text, int depth,
                  GString *out)
 {
+    if (strcmp(name, "wildcard") == 0) {
+        g_autofree char *patterns = expand(variables, text, depth);
+        substitute(variables, "%", WILDCARD_MARK "%" UNKNOWN_TEXT, patterns, out);
+        return;
+    }
     if (!is_listed(name, "patsubst addprefix addsuffix")) {
         g_string_append(out, is_listed(name, "info warning error") ? "" : UNKNOWN_TEXT);
         return;

@@ -5,6 +5,8 @@
 
 /* Stands in expanded text for any that cannot be told, such as the result of $(shell). */
 #define UNKNOWN_TEXT "\1"
+/* Starts each pattern of a $(wildcard), which UNKNOWN_TEXT ends. So it is unknown text too. */
+#define WILDCARD_MARK UNKNOWN_TEXT "\2"
 
 typedef struct {
     const Launch *make;

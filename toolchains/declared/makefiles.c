@@ -6,7 +6,7 @@
 #include "toolchains/schedulers.h"
 
 /* For each make, of which a build may have thousands. */
-enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20 };
+enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20, MAX_SHELL_BYTES = 4096 };
 
 static const char *const DEFAULT_NAMES[] = {"GNUmakefile", "makefile", "Makefile"};
 
@@ -229,6 +229,8 @@ static void scan_line(Scan *scan, char *line)
     if (was_in_define || *line == '\0' || scan_conditional(scan, line) || !applies)
         return;
     scan->variables->has_unread |= strstr(line, "$(eval ") != nullptr;
+    if (strstr(line, "$(shell ") != nullptr && scan->makefiles->shell_lines->len < MAX_SHELL_BYTES)
+        g_string_append(scan->makefiles->shell_lines, line);
     scan_statement(scan, line);
 }
 
@@ -290,9 +292,9 @@ static void rule_free(void *data)
 Makefiles *makefiles_read(const Driver *driver)
 {
     Makefiles *makefiles = g_new(Makefiles, 1);
-    *makefiles = (Makefiles){make_variables_new(&driver->launch),
-                             .rules = g_ptr_array_new_with_free_func(rule_free),
-                             .paths = g_ptr_array_new_with_free_func(g_free)};
+    *makefiles = (Makefiles){
+        make_variables_new(&driver->launch), .rules = g_ptr_array_new_with_free_func(rule_free),
+        .paths = g_ptr_array_new_with_free_func(g_free), .shell_lines = g_string_new(nullptr)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
     g_array_append_vals(blocks, &(Block){.applies = ALWAYS}, 1);
@@ -315,6 +317,7 @@ void makefiles_free(Makefiles *makefiles)
     make_variables_clear(&makefiles->variables);
     g_ptr_array_unref(makefiles->rules);
     g_ptr_array_unref(makefiles->paths);
+    g_string_free(makefiles->shell_lines, true);
     g_free(makefiles->default_goal);
     g_free(makefiles);
 }

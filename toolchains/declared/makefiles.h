@@ -17,8 +17,9 @@ typedef struct {
 
 typedef struct {
     MakeVariables variables;
-    GPtrArray *rules; /* of MakeRule */
-    GPtrArray *paths; /* of the files that were read */
+    GPtrArray *rules;     /* of MakeRule */
+    GPtrArray *paths;     /* of the files that were read */
+    GString *shell_lines; /* those outside recipes that call $(shell), as they are written */
     char *default_goal;
     bool is_serial;
     bool has_search_path; /* so a prerequisite may be found under another name */

@@ -1,14 +1,14 @@
 #include "report/analysis/rebuild/causes.h"
 
-#include "base/clock.h"
 #include "base/order.h"
-#include "base/paths.h"
 #include "report/analysis/graph/access.h"
 #include "report/analysis/rebuild/triggers.h"
 #include "toolchains/build_names.h"
 
 /* More missing outputs than this are one cause. */
 constexpr size_t MOST_SINGLE_MISSING = 5;
+/* A change of branch can touch every file of a project. */
+constexpr guint MOST_SHARING_FILES = 1000;
 
 typedef struct {
     const Tasks *tasks;
@@ -34,7 +34,7 @@ static void *key_of(const Tracer *tracer, Explanation root, const Task *task)
              (root.reason == REASON_REPEATED && task->builds))
         return GSIZE_TO_POINTER(key);
     else if (root.file != nullptr)
-        key = file_hash(key, root.file);
+        key = file_hash(key, root.origin ?: root.file);
     else if (!task->builds)
         key = hash_text(key, task_lead(tracer->tasks, task)->tool);
     return GSIZE_TO_POINTER(key);
@@ -55,6 +55,8 @@ static int32_t cause_for(Tracer *tracer, Explanation root, const Task *task)
         cause->root = root;
     }
     cause->root.file = cause->root.file ?: root.file;
+    cause->has_other_files |= task->is_work && root.file != nullptr &&
+                              file_hash(0, root.file) != file_hash(0, cause->root.file);
     return index;
 }
 
@@ -89,10 +91,8 @@ static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
         cause->rewritten = root.file;
         return index;
     }
-    const RecordedFile *origin = reason != REASON_UNKNOWN ? cause->root.file : nullptr;
-    index = cause_for(tracer, root, task);
-    at(tracer, index)->origin = origin;
-    return index;
+    root.origin = reason != REASON_UNKNOWN ? cause->root.file : nullptr;
+    return cause_for(tracer, root, task);
 }
 
 /* The manifest that changed, or the file from which the build made that anew. */
@@ -219,7 +219,8 @@ static void list_causes(Tracer *tracer)
     const GPtrArray *changed = triggers_changed_files(tracer->triggers);
     for (guint i = 0; kept > 0 && !tracer->causes.is_clean && i < changed->len; i++) {
         RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i])};
-        if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))))
+        if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))) &&
+            tracer->causes.sharing_count++ < MOST_SHARING_FILES)
             g_array_append_val(items, cause);
     }
 }

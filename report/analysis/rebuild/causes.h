@@ -5,9 +5,9 @@
 
 typedef struct {
     Explanation root;
-    const Task *task;  /* the first that it set off; null if other causes have all its work */
-    size_t root_count; /* the tasks that it set off directly */
-    const RecordedFile *origin;    /* for REASON_REWRITTEN: what set its generator off, or null */
+    const Task *task;     /* the first that it set off; null if other causes have all its work */
+    size_t root_count;    /* the tasks that it set off directly */
+    bool has_other_files; /* than the root's, which is the first */
     const RecordedFile *rewritten; /* by a rule that runs every time, with the same contents */
     size_t compiles, links, others;
     int64_t cpu_ns;
@@ -17,7 +17,9 @@ typedef struct {
     const Tasks *tasks;
     GArray *items;   /* of RootCause, the costliest first. Each task counts for one */
     RootCause total; /* only its counts and time */
-    bool is_clean;   /* no compile or link found an output of an earlier build */
+    size_t
+        sharing_count; /* of the changed files without work; the last items are the first of them */
+    bool is_clean;     /* no compile or link found an output of an earlier build */
 } Causes;
 
 Causes causes_find(const Tasks *tasks);

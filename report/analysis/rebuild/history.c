@@ -1,7 +1,7 @@
 #include "report/analysis/rebuild/history.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/paths.h"
 #include "report/analysis/graph/access.h"
 #include "report/analysis/rebuild/hit_reads.h"
 
@@ -45,6 +45,10 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
     /* A compiler's own command says more than the text of the shell around it. */
     if (sighting->diff == nullptr || index == task->lead)
         sighting->diff = history_find_diff(tasks, baseline, index, found) ?: sighting->diff;
+    /* An output that has another name, as by a hash in it, was not missing. */
+    if (index == task->lead && strcmp(path_name(invocation->output ?: ""),
+                                      path_name(earlier->items[found].output ?: "")) != 0)
+        task->missing = nullptr;
     sighting->changed_input = sighting->changed_input ?: baseline_changed_input(baseline, index);
     sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
 }
@@ -98,9 +102,15 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
         *contents = MAX(*contents, baseline_contents(baseline, i));
     }
     /* A full build of something else, such as another configuration, covers nothing here. */
-    bool is_full = recording_is_full_build(earlier->recording);
-    tasks->has_full_baseline |= is_full;
-    return wants_more && !(is_full && is_used);
+    if (is_used && recording_is_full_build(earlier->recording))
+        tasks->full_outputs = MAX(tasks->full_outputs, earlier->recording->run.outputs);
+    return wants_more;
+}
+
+/* A build that made one deleted file anew passes for a full one too, so a larger one is read. */
+bool history_is_superseded(const Tasks *tasks, const Recording *older)
+{
+    return tasks->full_outputs > 0 && older->run.outputs <= tasks->full_outputs;
 }
 
 int64_t history_built_us(const Task *task)

@@ -6,6 +6,8 @@
 
 /* Returns whether an older baseline could tell more. */
 bool history_add(Tasks *tasks, const Invocations *earlier);
+/* Whether a later full build has all that this one could tell. It needs only the header. */
+bool history_is_superseded(const Tasks *tasks, const Recording *older);
 /* Of an invocation's command and an earlier one's. Null if they mean the same. */
 const CommandDiff *history_find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
                                      int32_t earlier);

@@ -20,15 +20,17 @@ static const Version *source_of(const Tasks *tasks, const Task *task)
     return nullptr;
 }
 
+/* Either the file is new, or the rule for it. Without that, its build may only be unrecorded. */
 bool is_new_source(const Tasks *tasks, const Task *task)
 {
-    if (tasks->baseline_count == 0 || task->sighting.baseline > 0 || task->has_known_source ||
+    int64_t end_us = tasks->baseline_end_us;
+    if (end_us == UNKNOWN || task->sighting.baseline > 0 || task->has_known_source ||
         task->found_output)
         return false;
     const Version *source = source_of(tasks, task);
+    bool has_new_rules = task->manifest != nullptr && task->manifest->modified_us > end_us;
     return source != nullptr &&
-           (tasks->has_full_baseline ||
-            (tasks->baseline_end_us != UNKNOWN && source->modified_us > tasks->baseline_end_us));
+           (source->modified_us > end_us || (has_new_rules && tasks->full_outputs > 0));
 }
 
 /* Somebody who edits a file between builds makes a task repeat too, so its inputs must be known. */
@@ -61,18 +63,19 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
         bool is_same = tasks->contents[changes->unmade->path] == CONTENTS_SAME;
         return root_at(tasks, is_same ? REASON_REWRITTEN : REASON_UNKNOWN, changes->unmade);
     }
-    if (task->missing != nullptr)
+    bool has_new_rules = task->manifest != nullptr && task->output != nullptr &&
+                         task->manifest->modified_us > history_built_us(task);
+    if (task->missing != nullptr && !(task->found_output && has_new_rules))
         return root_at(tasks, REASON_MISSING, task->missing);
     if (changes->newer != nullptr)
         return explain_old_output(tasks, task, changes->newer);
     if (changes->system != nullptr)
         return root_at(tasks, REASON_CHANGED, changes->system);
-    if (task->manifest != nullptr && task->manifest->modified_us > history_built_us(task) &&
-        task->output != nullptr)
+    if (has_new_rules)
         return root_at(tasks, REASON_CHANGED, task->manifest);
     int64_t start_us = recording_start_unix_us(tasks->invocations->recording);
     if (sighting->changed_input != nullptr && sighting->changed_input->modified_unix_us < start_us)
-        return (Explanation){REASON_CHANGED, sighting->changed_input, CONTENTS_CHANGED};
+        return (Explanation){REASON_CHANGED, sighting->changed_input, .contents = CONTENTS_CHANGED};
     if (repeats(task))
         return root_at(tasks, REASON_REPEATED, task->output);
     return root_at(tasks, REASON_UNKNOWN, task->builds ? nullptr : task->output);

@@ -25,6 +25,7 @@ typedef struct {
     Reason reason;
     const RecordedFile *file; /* or null */
     Contents contents;
+    const RecordedFile *origin; /* for REASON_REWRITTEN: what set its generator off, or null */
 } Explanation;
 
 /* What a task read, by its time of change. Each is null where there is none. */
@@ -41,6 +42,7 @@ bool is_new_source(const Tasks *tasks, const Task *task);
 
 static inline Explanation root_at(const Tasks *tasks, Reason reason, const Version *version)
 {
-    return version != nullptr ? (Explanation){reason, version->file, tasks->contents[version->path]}
-                              : (Explanation){.reason = reason};
+    return version != nullptr
+               ? (Explanation){reason, version->file, .contents = tasks->contents[version->path]}
+               : (Explanation){.reason = reason};
 }

@@ -62,7 +62,7 @@ typedef struct {
     uint32_t *single_bounds; /* for the lists of one version */
 
     int32_t baseline_count;
-    bool has_full_baseline;
+    int64_t full_outputs;    /* of the largest full build among those, or 0 */
     int64_t baseline_end_us; /* of the latest from this checkout, or UNKNOWN */
     Contents *contents;      /* by path */
     GHashTable *diffs;       /* owns them; equal ones have one address */

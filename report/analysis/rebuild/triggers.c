@@ -6,7 +6,7 @@
 
 /* Files are stamped by a clock that lags by up to a tick. */
 constexpr int64_t CLOCK_LAG_US = 10'000;
-/* A file server's clock may be a little ahead, and older recordings have their start in seconds. */
+/* A file server's clock may be a little ahead. */
 constexpr int64_t CLOCK_SKEW_US = 2'000'000;
 /* Bounds the search for a changed file beneath a directory. */
 constexpr guint MOST_SEARCHED_FILES = 1000;
@@ -22,6 +22,7 @@ typedef struct {
 struct Triggers {
     const Tasks *tasks;
     int64_t start_us, future_us;
+    int64_t start_error_us; /* older recordings have their start in whole seconds */
     Path *paths;
     bool *has_changed; /* by task */
     GPtrArray *changed_files;
@@ -29,19 +30,27 @@ struct Triggers {
     int32_t task;
 };
 
-static bool is_from_this_build(const Triggers *triggers, const Version *version)
+/* People also date a file a little ahead, to make sure that it counts as changed. */
+static inline bool is_from_this_build(const Triggers *triggers, const Task *reader,
+                                      const Version *version)
 {
-    int64_t lag_us = triggers->paths[version->path].first_writer < INT32_MAX ? CLOCK_LAG_US : 0;
-    return version->modified_us >= triggers->start_us - lag_us &&
-           version->modified_us < triggers->future_us;
+    const Path *path = &triggers->paths[version->path];
+    int64_t since_start_us = version->modified_us - triggers->start_us;
+    if (since_start_us < -CLOCK_LAG_US)
+        return false;
+    if (path->first_writer < INT32_MAX)
+        return version->modified_us < triggers->future_us;
+    return since_start_us >= 0 && path->set_off_ns == 0 &&
+           since_start_us <=
+               task_lead(triggers->tasks, reader)->end_ns / NS_PER_US + triggers->start_error_us;
 }
 
 /* A compiler may link an old file from its own cache into place, and then read it. */
-static bool has_changed(const Triggers *triggers, const Task *task, const Version *version,
-                        int64_t built_us)
+static inline bool has_changed(const Triggers *triggers, const Task *task, const Version *version,
+                               int64_t built_us)
 {
     return version->modified_us > MIN(built_us, triggers->future_us) &&
-           !is_from_this_build(triggers, version) &&
+           !is_from_this_build(triggers, task, version) &&
            !(task->builds &&
              triggers->paths[version->path].first_writer == task - triggers->tasks->items);
 }
@@ -90,6 +99,7 @@ Triggers *triggers_new(const Tasks *tasks)
     *triggers = (Triggers){tasks,
                            start_us,
                            start_us + recording_elapsed_ns(recording) / NS_PER_US + CLOCK_SKEW_US,
+                           recording->run.started_unix_us == UNKNOWN ? G_USEC_PER_SEC : 0,
                            g_new(Path, tasks->path_count),
                            g_new0(bool, tasks->count),
                            g_ptr_array_new(),
@@ -177,7 +187,7 @@ static void sort_input(Triggers *triggers, const Task *task, const Version *vers
         changes->system = version;
     else if (triggers->paths[version->path].writer == triggers->task)
         return;
-    else if (is_from_this_build(triggers, version))
+    else if (is_from_this_build(triggers, task, version))
         changes->unmade = version;
     else if (task->output_us != UNKNOWN && version->modified_us > task->output_us &&
              (changes->newer == nullptr || version->modified_us > changes->newer->modified_us))
