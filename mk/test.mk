@@ -24,7 +24,8 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
 $(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o \
     fake_files.o)
 $(BUILD)/tests/unit/test_bpf_tracker: $(BUILD)/tests/unit/fake_bpf.o
-$(addprefix $(BUILD)/tests/unit/,test_job_settings test_declared_order test_make_jobs): \
+$(addprefix $(BUILD)/tests/unit/,test_job_settings test_declared_order test_make_jobs \
+    test_triggers): \
     $(BUILD)/tests/unit/fake_driver.o
 
 # These stand for a user's build, so they are never sanitized.

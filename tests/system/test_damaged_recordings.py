@@ -52,6 +52,8 @@ def every_use(work, sound):
     lines = [f"report bad --format {name}" for name in formats] + [
         "report good bad",
         "headers bad",
+        "why bad",
+        "why good --baseline bad",
         "predict bad",
         "predict good --host bad",
         "compare good bad",

@@ -12,6 +12,8 @@ USES = {
     "report good": (*FORMATS, "html", "csv", "trace", "openmetrics"),
     "report failed cut": FORMATS,
     "headers good": (*FORMATS, "html"),
+    "why slow --baseline good": (*FORMATS, "html"),
+    "why good": FORMATS,
     "predict good": FORMATS,
     "predict failed --cpus 4": FORMATS,
     "check good --budget kept.yml": FORMATS,

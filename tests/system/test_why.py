@@ -1,0 +1,83 @@
+"""buildstat why on real builds, and the recordings that it needs. bench/why has many more cases."""
+
+import json
+import os
+
+MAKEFILE = """\
+app: a.o b.o
+\tcat $^ > $@
+%.o: %.c
+\tcc -MMD $(CFLAGS) -c $< -o $@
+a.o: table.h
+table.h: table.txt
+\tcp $< $@
+-include *.d
+"""
+
+
+def write_project(work):
+    work.write("Makefile", MAKEFILE)
+    work.write("table.txt", "int t;\n")
+    work.write("b.h", "")
+    work.write("a.c", '#include "table.h"\n')
+    work.write("b.c", '#include "b.h"\n')
+
+
+def make(work, *arguments, options=()):
+    capture = ["--capture", work.method] if work.method else []
+    return work.run("buildstat", *capture, *options, "--", "make", *arguments)
+
+
+def why(work, *arguments):
+    return json.loads(work.run("buildstat", "why", *arguments, "--format", "json").stdout)
+
+
+def causes(work):
+    return [(c["kind"], os.path.basename(c["path"] or "")) for c in why(work)["causes"]]
+
+
+def test_planted_causes_are_found(exact):
+    write_project(exact)
+    assert "buildstat why" not in make(exact).stderr
+    exact.write("table.txt", "int other;\n")
+    make(exact)
+    assert causes(exact) == [("file", "table.txt")]
+    assert why(exact)["invocations"] == 3
+    (exact.path / "app").unlink()
+    make(exact)
+    assert causes(exact) == [("missing", "app")]
+    make(exact, "-B", "b.o", "CFLAGS=-g")
+    assert [cause["added"] for cause in why(exact)["causes"]] == [["-g"]]
+    make(exact, "b.o")
+    assert causes(exact) == []
+
+
+def test_the_summary_names_a_touched_header_without_a_baseline(work):
+    write_project(work)
+    work.run("make")
+    (work.path / "b.h").touch()
+    assert "b.h changed: 1 compile" in make(work, options=["--capture", "ptrace"]).stderr
+    assert "no baseline" in why(work)["warnings"][0]
+
+
+def test_the_default_baseline_is_never_a_later_recording(work):
+    for name in "first", "second", "third":
+        work.run("buildstat", "-q", "-o", name, "--", "sh", "-c", f"sleep 0; echo > {name}.txt")
+    work.write("copy", (work.path / "second").read_bytes())
+    for name in "second", "copy":
+        assert why(work, name)["baselines"] == [str(work.path / "first")]
+
+
+def test_the_latest_full_build_outlasts_the_incremental_ones(work):
+    folder = work.home / ".local/state/buildstat"
+    work.write("Makefile", "all: a b c\na b c:\n\ttouch $@\n")
+    for removed in "", "abc", "a":
+        for name in removed:
+            (work.path / name).unlink()
+        make(work, options=["-q"])
+    older_full, full, incremental = sorted(folder.iterdir())
+    for number in range(30):
+        work.write(folder / f"2999{number:04}{incremental.name[8:]}", incremental.read_bytes())
+    make(work, options=["-q"])
+    assert full.exists() and not older_full.exists()
+    assert len(list(folder.iterdir())) == 20

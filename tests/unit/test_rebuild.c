@@ -1,0 +1,237 @@
+/* The causes of hand-built rebuilds. Times of files are in seconds: the baseline ran from 10 to 11,
+ * and the build in question starts at 100. */
+#include "report/analysis/rebuild/history.h"
+#include "report/format/cause_text.h"
+#include "report/format/phrases.h"
+#include "tests/unit/sketch.h"
+#include "tests/unit/unit.h"
+
+static Recording *build_at(int64_t start_s, const char *directory, const char *command)
+{
+    Recording *recording = sketch_new(command, 1, 2);
+    recording->run.directory = recording->execs[0].directory = directory;
+    recording->run.started_unix_us = start_s * G_USEC_PER_SEC;
+    recording->run.files = FILES_DECLARED;
+    return recording;
+}
+
+#define BASELINE build_at(10, "/src", "make")
+#define REBUILD build_at(100, "/src", "make")
+
+static void add_read(Recording *recording, int64_t process, RecordedFile file, const char *digest)
+{
+    sketch_files(recording, process, ACCESS_READ, file.name);
+    file.size_bytes = 1;
+    recording->files[recording->file_count - 1] = file;
+    sketch_input(recording, file.name, digest != nullptr ? digest[1] : 0, "")->file = file;
+}
+
+/* `files` are as in "read:a.h@50#x found:a.o@11", with a time after "@" and contents after "#". */
+static Process *job(Recording *recording, const char *command, const char *files)
+{
+    static const char *const ROLES[] = {"read",   "manifest", "needs",   "tree",
+                                        "forced", "found",    "missing", "new"};
+    double start_s = 0.1 * (double)recording->process_count;
+    const char *top = recording->run.directory;
+    int64_t process = sketch_process(
+        recording, (Sketch){0, start_s, start_s + 0.1, 0.1, command, .directory = top});
+    g_auto(GStrv) words = g_strsplit(files, " ", -1);
+    for (char **word = words; *word != nullptr; word++) {
+        const char *name = strchr(*word, ':') + 1, *time = strchr(name, '@');
+        RecordedFile file = {
+            top, g_string_chunk_insert_len(recording->storage, name, (gssize)strcspn(name, "@")),
+            UNKNOWN, time != nullptr ? sketch_ns(strtod(time + 1, nullptr)) / 1000 : UNKNOWN};
+        RuleRole role = RULE_NONE;
+        while (!g_str_has_prefix(*word, ROLES[role]))
+            role++;
+        if (role == RULE_NONE)
+            add_read(recording, process, file, strchr(name, '#'));
+        else
+            recording_append(recording, TABLE_RULE_FILE, &(RuleFile){process, role, file});
+    }
+    return &recording->processes[process];
+}
+
+static Recording *full_build(Recording *recording)
+{
+    job(recording, "sh -c './gen > g.h'", "missing:g.h needs:g.in@1");
+    job(recording, "cc -O1 -c a.c", "missing:a.o read:a.c@1 read:x.h@1 read:g.h@10.1");
+    job(recording, "cc -O1 -c b.c", "missing:b.o read:b.c@1 read:x.h@1");
+    job(recording, "cc -o app a.o b.o", "missing:app");
+    return recording;
+}
+
+/* Frees them all. The baselines are the latest first. Each cause is given with its count. */
+static char *explain(Recording *const *recordings)
+{
+    g_autoptr(Recording) recording = *recordings;
+    sketch_finish(recording);
+    g_autoptr(Invocations) invocations = invocations_build(recording);
+    g_autoptr(Tasks) tasks = tasks_new(invocations);
+    for (bool wants_more = true; *++recordings != nullptr; recording_free(*recordings)) {
+        sketch_finish(*recordings);
+        g_autoptr(Invocations) earlier = invocations_build(*recordings);
+        wants_more = wants_more && history_add(tasks, earlier);
+    }
+    g_auto(Causes) causes = causes_find(tasks);
+    g_autoptr(GPtrArray) texts = phrases_new();
+    for (size_t i = 0; i < causes.items->len; i++) {
+        g_autofree char *headline = cause_headline(&causes, cause_at(&causes, i));
+        phrases_add(texts, "%s: %zu", headline, cause_invocations(cause_at(&causes, i)));
+    }
+    return phrases_join(texts, ", ");
+}
+
+#define assert_causes(expected, ...)                                            \
+    do {                                                                        \
+        g_autofree char *said = explain((Recording *[]){__VA_ARGS__, nullptr}); \
+        assert_string_equal(said, expected);                                    \
+    } while (0)
+
+static Recording *rebuild_of_b(const char *command, const char *files)
+{
+    Recording *recording = REBUILD;
+    job(recording, command, files);
+    job(recording, "cc -o app a.o b.o", "found:app@11");
+    return recording;
+}
+
+#define assert_b(expected, files) \
+    assert_causes(expected, rebuild_of_b("cc -O1 -c b.c", files), full_build(BASELINE))
+
+TEST(a_changed_file_is_traced_through_the_link)
+{
+    assert_b("x.h changed: 2", "found:b.o@11 read:b.c@1 read:x.h@50#new");
+    assert_b("x.h was touched, but has the same contents: 2", "found:b.o@11 read:x.h@50");
+    assert_b("x.h is dated in the future: 2", "found:b.o@11 read:x.h@900");
+    assert_b("x.h changed: 2", "found:b.o@11 read:x.h@100.9#new");
+    assert_b("x.h changed: 2", "found:b.o@11 read:x.h@0.5#older");
+    assert_b("b.o was given an older time than its inputs: 2", "found:b.o@0.5 read:x.h@1");
+}
+
+TEST(a_change_that_an_unrecorded_build_dealt_with_is_no_cause)
+{
+    assert_b("b.c changed: 2", "found:b.o@40 read:b.c@50#new read:x.h@30#new");
+}
+
+TEST(a_missing_output_is_told_from_a_forced_one_and_from_neither)
+{
+    assert_b("b.o was missing: 2", "missing:b.o read:b.c@1");
+    assert_b("The rule for b.o runs every time: 2", "found:b.o@11 forced:b.o read:b.c@1");
+    assert_b("Unknown, for cc b.c: 2", "found:b.o@11 read:b.c@1");
+    assert_b("Unknown, for cc b.c: 2", "new:b.o read:b.c@1");
+}
+
+TEST(times_alone_tell_without_a_baseline)
+{
+    assert_causes("x.h changed: 2", rebuild_of_b("cc -c b.c", "found:b.o@11 read:x.h@50"));
+    assert_causes("The outputs were missing, as in a clean build: 4", full_build(REBUILD));
+}
+
+TEST(a_changed_flag_outranks_the_makefile_that_has_it)
+{
+    assert_causes("The command changed (-O1 became -O2 -D X): 2",
+                  rebuild_of_b("cc -O2 -D X -c b.c", "found:b.o@11 needs:Makefile@50"),
+                  full_build(BASELINE));
+    assert_b("Makefile changed: 2", "found:b.o@11 needs:Makefile@50");
+}
+
+TEST(each_job_counts_for_the_widest_of_several_roots)
+{
+    Recording *now = REBUILD;
+    job(now, "cc -O1 -c a.c", "found:a.o@11 read:a.c@60#new read:x.h@50#new");
+    job(now, "cc -O1 -c b.c", "found:b.o@11 read:x.h@50#new");
+    job(now, "cc -O1 -c c.c", "missing:c.o read:c.c@70");
+    assert_causes("x.h changed: 2, c.c is new to the build: 1, a.c changed: 0", now,
+                  full_build(BASELINE));
+}
+
+static Recording *regenerated(const char *generator_files, const char *compile_files)
+{
+    Recording *recording = REBUILD;
+    job(recording, "sh -c './gen > g.h'", generator_files);
+    job(recording, "cc -O1 -c a.c", compile_files);
+    job(recording, "cc -o app a.o b.o", "found:app@11");
+    return recording;
+}
+
+TEST(a_generated_file_is_a_root_only_if_it_kept_its_contents)
+{
+    const char *same = "found:a.o@11 read:g.h@100.1", *changed = "found:a.o@11 read:g.h@100.1#new";
+    assert_causes("g.in changed: 3", regenerated("found:g.h@10.1 needs:g.in@50", changed),
+                  full_build(BASELINE));
+    assert_causes("g.h was rewritten with the same contents: 2, g.in changed: 1",
+                  regenerated("found:g.h@10.1 needs:g.in@50", same), full_build(BASELINE));
+    assert_causes("The rule for g.h runs every time: 3",
+                  regenerated("found:g.h@10.1 forced:g.h", same), full_build(BASELINE));
+    assert_causes("Unknown, for g.h: 3", regenerated("found:g.h@10.1", changed),
+                  full_build(BASELINE));
+}
+
+TEST(the_latest_run_of_each_job_is_its_baseline)
+{
+    Recording *between = build_at(30, "/src", "make"), *now = REBUILD;
+    job(between, "cc -O2 -c a.c", "found:a.o@11");
+    job(now, "cc -O3 -c a.c", "found:a.o@31");
+    job(now, "cc -O3 -c b.c", "found:b.o@11");
+    assert_causes(
+        "The command changed (-O2 became -O3): 1, The command changed (-O1 became -O3): 1", now,
+        between, full_build(BASELINE));
+}
+
+TEST(a_failed_run_explains_the_next)
+{
+    Recording *failed = BASELINE;
+    job(failed, "cc -c b.c", "missing:b.o")->wait_status = 256;
+    assert_causes("The rule for b.o failed or was interrupted last time: 2",
+                  rebuild_of_b("cc -c b.c", "missing:b.o read:b.c@1"), failed);
+}
+
+TEST(a_job_repeats_only_if_its_inputs_are_known)
+{
+    for (int knows = 0; knows < 2; knows++) {
+        const char *files = knows ? "found:b.o@31 read:b.c@1" : "found:b.o@31";
+        Recording *between = build_at(30, "/src", "make");
+        job(between, "cc -O1 -c b.c", files);
+        assert_causes(knows ? "The rule for b.o runs every time: 2" : "Unknown, for cc b.c: 2",
+                      rebuild_of_b("cc -O1 -c b.c", files), between, full_build(BASELINE));
+    }
+}
+
+TEST(another_checkout_is_compared_by_contents)
+{
+    Recording *other = build_at(10, "/ci/work", "make");
+    job(other, "cc -I/ci/work/include -c b.c", "read:b.c@1 read:x.h@1");
+    assert_causes("x.h changed: 2",
+                  rebuild_of_b("cc -I/src/include -c b.c", "read:b.c@60 read:x.h@50#new"), other);
+}
+
+TEST(temporary_names_and_hashes_are_no_change)
+{
+    g_auto(CommandDiff) diff = {};
+    assert_false(command_diff_find("cc -MF a.d.81 -Wl,-Map=/tmp/tmp.Xa81bC -C metadata=1f a.c",
+                                   "cc -MF a.d.77 -Wl,-Map=/tmp/tmp.9kQQzd -C metadata=2e a.c",
+                                   &diff));
+    assert_true(command_diff_find("cc -D V=a81bC99 a.c", "cc -D V=9kQQzd1 a.c", &diff));
+    assert_string_equal(diff.added[0], "-D V=a81bC99");
+    assert_string_equal(diff.removed[0], "-D V=9kQQzd1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_changed_file_is_traced_through_the_link),
+        cmocka_unit_test(a_change_that_an_unrecorded_build_dealt_with_is_no_cause),
+        cmocka_unit_test(a_missing_output_is_told_from_a_forced_one_and_from_neither),
+        cmocka_unit_test(times_alone_tell_without_a_baseline),
+        cmocka_unit_test(a_changed_flag_outranks_the_makefile_that_has_it),
+        cmocka_unit_test(each_job_counts_for_the_widest_of_several_roots),
+        cmocka_unit_test(a_generated_file_is_a_root_only_if_it_kept_its_contents),
+        cmocka_unit_test(the_latest_run_of_each_job_is_its_baseline),
+        cmocka_unit_test(a_failed_run_explains_the_next),
+        cmocka_unit_test(a_job_repeats_only_if_its_inputs_are_known),
+        cmocka_unit_test(another_checkout_is_compared_by_contents),
+        cmocka_unit_test(temporary_names_and_hashes_are_no_change),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
