@@ -1,14 +1,17 @@
 """The projects on which bench/headers.py scores `buildstat headers`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from workloads import (
+    BENCH,
     DELETE_OBJECTS,
     GOOGLETEST_SOURCE,
     LIBIBERTY,
     Package,
     SourcePackage,
     Workload,
+    made_once,
 )
 
 
@@ -16,6 +19,46 @@ from workloads import (
 class Project:
     workload: Workload
     prelude: str = ""  # a header that the others need before them, as an #include line has it
+
+
+# Headers whose size says nothing of their cost, each with the sources that include it.
+PLANTED_SOURCES = range(12)
+PLANTED_HEADERS = {
+    "common.h": ("#include <string>", PLANTED_SOURCES),
+    "comments.h": ("// a line of comment\n" * 20_000, PLANTED_SOURCES),
+    "disabled.h": ("#if 0\n" + "int f(int a) { return a; }\n" * 10_000 + "#endif", PLANTED_SOURCES),
+    "cheap.h": ("#include <regex>", range(3)),
+    "evaluated.h": (
+        "constexpr int spin() { int s = 0; for (int i = 0; i < 200000; i++) s ^= i; return s; }\n"
+        "constexpr int spun = spin();",
+        range(2, 6),
+    ),
+    "instantiated.h": (
+        "template <int A, int B> constexpr int grid = grid<A - 1, B> ^ grid<A, B - 1>;\n"
+        "template <int A> constexpr int grid<A, 0> = 1;\n"
+        "template <int B> constexpr int grid<0, B> = 1;\n"
+        "static_assert(grid<120, 120> < 2);",
+        range(6, 9),
+    ),
+    **{
+        f"declarations{n}.h": ("".join(f"int d{n}_{i}();\n" for i in range(500)), PLANTED_SOURCES)
+        for n in range(6)
+    },
+}
+
+
+class Planted(Package):
+    def source(self) -> Path:
+        return made_once(BENCH / "source" / self.name, write_planted)
+
+
+def write_planted(folder: Path) -> None:
+    for name, (text, _) in PLANTED_HEADERS.items():
+        (folder / name).write_text(f"#pragma once\n{text}\n")
+    for n in PLANTED_SOURCES:
+        lines = [f'#include "{h}"\n' for h, (_, users) in PLANTED_HEADERS.items() if n in users]
+        (folder / f"f{n}.cc").write_text("".join(lines) + f"int f{n}() {{ return {n}; }}\n")
+    (folder / "Makefile").write_text(f"all: {' '.join(f'f{n}.o' for n in PLANTED_SOURCES)}\n")
 
 
 def cmake(name: str, package: Package, options: str = "", targets: str = "") -> Project:
@@ -45,6 +88,7 @@ TUNING = [
         targets="obj/libre2.a",
     ),
     Project(LIBIBERTY, '"config.h"'),
+    make("planted", Planted("planted-headers", ""), 'cp "$SOURCE"/* .'),
 ]
 
 # Nothing is tuned on these, so only their figures say how other projects will do.

@@ -75,9 +75,9 @@ class Trial:
         command: list[str | Path] = [self.buildstat, subcommand, self.recording, "--format=json"]
         return json.loads(subprocess.check_output(command))
 
-    def once(self, question: object, measure: Callable[[], Any]) -> Any:
+    def once(self, question: object, measure: Callable[[], Any], again: bool = False) -> Any:
         path = self.kept / f"{hashlib.sha256(repr(question).encode()).hexdigest()[:16]}.json"
-        if not path.exists():
+        if again or not path.exists():
             path.write_text(json.dumps(measure()))
         return json.loads(path.read_text())
 
@@ -205,12 +205,12 @@ def score_ranking(trial: Trial, verbose: bool) -> tuple[bool, str]:
     return hits >= LEAST_HITS, f"{hits} of {OURS} | {ratio:.2f}"
 
 
-def score_gain(trial: Trial) -> tuple[bool, str]:
+def score_gain(trial: Trial, again: bool) -> tuple[bool, str]:
     """On a busy host only CPU time can be compared."""
     answer, targets = trial.answer, trial.answer["precompiled_headers"]
     if not targets:
         return True, "none suggested | -"
-    timings = trial.once([target["edits"] for target in targets], trial.time_edits)
+    timings = trial.once([target["edits"] for target in targets], trial.time_edits, again)
     before, edited, after = (Timing(**timing) for timing in timings)
     if before.busy or edited.busy or after.busy:
         saved_s = sum(target["saved_cpu_s"] for target in targets)
@@ -227,7 +227,7 @@ def main() -> None:
     parser.add_argument("buildstat", type=Path)
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--projects", nargs="+", help="only these")
-    parser.add_argument("--record", action="store_true", help="record again")
+    parser.add_argument("--record", action="store_true", help="record, and time the gains, again")
     parser.add_argument("--no-gains", action="store_true", help="try no precompiled header")
     parser.add_argument("--verbose", action="store_true", help="list the costliest headers")
     options = parser.parse_args()
@@ -241,7 +241,7 @@ def main() -> None:
                 continue
             trial = Trial(project, options.buildstat.resolve(), options.record)
             ranks, ranking = score_ranking(trial, options.verbose)
-            gains, gain = (True, "- | -") if options.no_gains else score_gain(trial)
+            gains, gain = (True, "- | -") if options.no_gains else score_gain(trial, options.record)
             missed |= not (ranks and gains)
             result = "met" if ranks and gains else "missed"
             cells = name, project.workload.name, ranking, gain, result

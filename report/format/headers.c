@@ -70,7 +70,8 @@ static char *find_source_folder(const HeaderReport *report)
     const CodeFiles *files = report->units->files;
     char *folder = nullptr;
     for (const CodeFile *file = files->items; file < files->items + files->count; file++) {
-        if (!file->is_own ||
+        /* A source that no compiler read is one of the linker's temporary files. */
+        if (!file->is_own || (file->is_source && file->input == nullptr) ||
             path_beneath(file->path, report->profile->recording->run.directory ?: ""))
             continue;
         folder = folder ?: g_path_get_dirname(file->path);
@@ -184,8 +185,9 @@ static void add_targets(Document *document, const HeaderReport *report)
         const Precompilation *each = precompilation_at(all, i);
         const Target *target = each->target;
         bool pays = each->obstacle == OBSTACLE_NONE;
-        /* Of many, only those that would gain are worth a row. */
-        if (!pays && !report->shows_all && (all->suggested_count > 0 || target->units->len == 1))
+        /* A reason is news only where nothing is suggested, and not for a few compiles. */
+        if (!pays && !report->shows_all &&
+            (all->suggested_count > 0 || target->units->len <= PRECOMPILE_FACTOR))
             continue;
         document_cell(document, "%s%s", target->name,
                       !target->has_other_language      ? ""

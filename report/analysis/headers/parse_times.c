@@ -40,6 +40,8 @@ constexpr Tolerance AFTER_FIT = {1.25, 4, 0, false};
 constexpr double MOST_SPREAD = 1.6;
 /* In its other readers, a large source or another wrong estimate may hide the difference. */
 constexpr double LEAST_AGREEING_SHARE = 0.5;
+/* But each must have time left for this much of it, which allows for the noise of a busy host. */
+constexpr double LEAST_ROOM_SHARE = 0.33;
 
 typedef struct {
     int class;
@@ -231,7 +233,7 @@ static float correction_s(const Fit *fit, const CodeFile *file, const Difference
     bool agree = sums->readers >= tolerance.least_readers_share * fit->observations->len &&
                  sums->slow_readers >= MAX(LEAST_AGREEING_SHARE * sums->readers, 2) &&
                  sums->excess_s < MOST_SPREAD * sums->least_excess_s * sums->slow_readers &&
-                 sums->least_room_s * MOST_SPREAD > sums->least_excess_s;
+                 sums->least_room_s > LEAST_ROOM_SHARE * sums->least_excess_s;
     return agree && may_be_costly(file, tolerance) ? MIN(sums->least_excess_s, sums->least_room_s)
                                                    : 0;
 }
