@@ -39,7 +39,9 @@ static GPtrArray *list_warnings(const HeaderReport *report)
         phrases_add(warnings, "The build compiled no C or C++. Record a full build.");
     else if (g_strcmp0(recording->run.files ?: FILES_NONE, FILES_NONE) == 0 &&
              costs->items->len == 0)
-        phrases_add(warnings, "The recording holds no files. Record again, without --files none.");
+        phrases_add(warnings,
+                    "The recording lists no files: it is from an earlier version, or was made "
+                    "with --files none. Record again.");
     else if (costs->unseen_compiles > 0)
         phrases_add(warnings,
                     "The headers of %s of %s compiles are unknown. Have the compiler write "
