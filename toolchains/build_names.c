@@ -167,5 +167,6 @@ bool is_system_file(const char *path)
 bool is_ambient_directory(const char *path)
 {
     return matches_listed(path, "/etc /etc/* /usr/lib/locale* /usr/share/locale*") ||
-           strstr(path, "/incremental/") != nullptr;
+           strstr(path, "/incremental/") != nullptr ||
+           g_str_has_suffix(path, "/CMakeFiles/Progress");
 }

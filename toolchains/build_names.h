@@ -36,5 +36,5 @@ bool is_dependency_file(const char *path);
 bool is_temporary_file(const char *path);
 /* Whether it was installed, and is no project's own. */
 bool is_system_file(const char *path);
-/* Whether a compiler reads the files in this directory only to start, or as its own cache. */
+/* Whether tools read the files in this directory only to start, or as notes of their own. */
 bool is_ambient_directory(const char *path);

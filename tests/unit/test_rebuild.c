@@ -168,6 +168,14 @@ TEST(a_generated_file_is_a_root_only_if_it_kept_its_contents)
                   full_build(BASELINE));
 }
 
+TEST(what_bookkeeping_writes_does_not_hide_a_missing_output)
+{
+    Recording *now = REBUILD;
+    sketch_files(now, job(now, "echo", "forced:all")->id, ACCESS_WROTE, "progress");
+    job(now, "cc -o app a.o b.o", "missing:app read:progress@100.1");
+    assert_causes("app was missing: 1", now, full_build(BASELINE));
+}
+
 TEST(the_latest_run_of_each_job_is_its_baseline)
 {
     Recording *between = build_at(30, "/src", "make"), *now = REBUILD;
@@ -227,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_changed_flag_outranks_the_makefile_that_has_it),
         cmocka_unit_test(each_job_counts_for_the_widest_of_several_roots),
         cmocka_unit_test(a_generated_file_is_a_root_only_if_it_kept_its_contents),
+        cmocka_unit_test(what_bookkeeping_writes_does_not_hide_a_missing_output),
         cmocka_unit_test(the_latest_run_of_each_job_is_its_baseline),
         cmocka_unit_test(a_failed_run_explains_the_next),
         cmocka_unit_test(a_job_repeats_only_if_its_inputs_are_known),

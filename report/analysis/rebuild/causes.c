@@ -163,7 +163,8 @@ static int32_t trace(Tracer *tracer, const Task *task)
     if (is_clean && own.reason != REASON_NEW && upstream > REASON_FORCING &&
         (task->missing != nullptr || task->builds || own.reason >= REASON_REPEATED))
         return cause_for(tracer, root_at(tasks, REASON_MISSING, task->missing), task);
-    if (made != nullptr && (upstream != REASON_UNKNOWN || !is_sufficient(task, own)))
+    bool follows_work = upstream != REASON_UNKNOWN && tasks->items[made->maker].is_work;
+    if (made != nullptr && (follows_work || !is_sufficient(task, own)))
         return inherit(tracer, task, made);
     return cause_for(tracer, own, task);
 }
