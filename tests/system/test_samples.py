@@ -64,13 +64,8 @@ def test_a_busy_neighbour_is_named_without_its_arguments(work):
     hog = shutil.copy(work.programs / "known", work.top / "hog")
     with subprocess.Popen(["taskset", "-c", core, hog, "thread", "3", "burn", "987654"]) as process:
         try:
-            work.run(
-                "taskset",
-                "-c",
-                core,
-                *work.wrap("timeout", "1.5", "md5sum", "/dev/zero"),
-                check=False,
-            )
+            build = work.wrap("sh", "-c", "timeout 1.5 md5sum /dev/zero || true")
+            work.run("taskset", "-c", core, *build)
         finally:
             process.kill()
     report = work.report()
