@@ -244,6 +244,18 @@ TEST(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill)
     }
 }
 
+TEST(a_tracers_delays_take_nothing_from_the_time_that_the_whole_build_slept)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 4, 2)};
+    build.recording->run.method = "ptrace";
+    sketch_process(build.recording, (Sketch){0, 0, 4, 0.1, .command = "gcc -c a.c"});
+    conditions_until(build.recording, 2, (Conditions){});
+    conditions_until(build.recording, 4, (Conditions){.used = 0.05, .queued = 0.95, .others = 1.95})
+        ->recorder_wait_ns = sketch_ns(4);
+    build_analyse(&build);
+    assert_within(predict_s(&build, (Machine){.quiet = true}), 2.1, 0.1);
+}
+
 TEST(the_cpu_share_is_reconciled_with_the_busy_cores)
 {
     for (int queued = 0; queued < 2; queued++) {
@@ -330,6 +342,7 @@ int main(void)
         cmocka_unit_test(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs),
         cmocka_unit_test(the_builds_j_does_not_reach_nested_builders),
         cmocka_unit_test(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill),
+        cmocka_unit_test(a_tracers_delays_take_nothing_from_the_time_that_the_whole_build_slept),
         cmocka_unit_test(the_cpu_share_is_reconciled_with_the_busy_cores),
         cmocka_unit_test(a_finding_has_the_gain_of_its_remedy),
         cmocka_unit_test(the_summary_shows_a_range_only_where_it_is_wide),

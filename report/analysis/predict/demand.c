@@ -66,9 +66,6 @@ static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns
 static Blocked blocked_between(const Survey *survey, int64_t from_ns, int64_t to_ns)
 {
     const Timeline *timeline = &survey->profile->verdicts->timeline;
-    const Blocked *total = &survey->before[timeline->count];
-    if (total->memory_s + total->disk_s <= 0)
-        return (Blocked){}; /* most builds, which are spared the searches */
     Blocked from = blocked_until(survey, slice_at(timeline, from_ns), from_ns);
     Blocked to = blocked_until(survey, slice_at(timeline, to_ns), to_ns);
     return (Blocked){to.memory_s - from.memory_s, to.disk_s - from.disk_s,
@@ -153,19 +150,30 @@ static Used *sum_use(const Profile *profile)
 }
 
 /* A traced process is stopped while its tracer works or queues for a core. That looks like sleep,
- * but the first takes a core, and the second is queueing like any other. */
-static void charge_tracer(const Profile *profile, Used *all)
+ * but the first takes a core, and the second is queueing like any other. Only while the
+ * whole build was asleep did a job surely sleep. */
+static void charge_tracer(const Survey *survey, Used *all)
 {
+    const Profile *profile = survey->profile;
+    const Graph *graph = profile->graph;
     const Recording *recording = profile->recording;
     if (strcmp(recording->run.method, "ptrace") != 0)
         return;
     int64_t queued_ns = final_sample(recording).recorder_wait_ns;
     float work_s = known_s(recording->run.recorder_cpu_ns) / (float)recording->process_count;
     float queued_s = known_s(queued_ns) / (float)recording->process_count;
-    for (size_t i = 0; i < recording->process_count; i++) {
-        Used *used = &all[profile->graph->job_of_invocation[profile->invocations->of_process[i]]];
-        used->cpu_s += fminf(work_s, (float)blocked_s(used));
-        used->cpu_wait_s += fminf(queued_s * STOPPED_PER_TRACER_WAIT, (float)blocked_s(used));
+    g_autofree float *process_counts = g_new0(float, graph->job_count);
+    for (size_t i = 0; i < recording->process_count; i++)
+        process_counts[graph->job_of_invocation[profile->invocations->of_process[i]]]++;
+    for (size_t i = 0; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        Used *used = &all[i];
+        used->cpu_s += fminf(process_counts[i] * work_s, (float)blocked_s(used));
+        double asleep_s =
+            blocked_between(survey, MAX(job->end_ns - own_ns(graph, job), 0), job->end_ns)
+                .waiting_s;
+        used->cpu_wait_s += fminf(process_counts[i] * queued_s * STOPPED_PER_TRACER_WAIT,
+                                  (float)fmax(blocked_s(used) - asleep_s, 0));
     }
 }
 
@@ -197,6 +205,9 @@ static Demand measure_part(const Survey *survey, const Used *used, int64_t lengt
     Demand part = {.cpu_s = unseen_s + share * used->cpu_s,
                    .sleep_s = idle_s,
                    .disk_bytes = share * used->read_bytes};
+    const Blocked *total = &survey->before[survey->profile->verdicts->timeline.count];
+    if (total->memory_s + total->disk_s <= 0)
+        return part; /* most builds, which are spared the searches */
     Blocked build = blocked_between(survey, MAX(end_ns - length_ns, 0), end_ns);
     double io_s = build.memory_s + build.disk_s;
     if (io_s <= 0)
@@ -260,12 +271,13 @@ Demand *demands_measure(const Profile *profile)
 {
     const Graph *graph = profile->graph;
     g_autofree Used *used = sum_use(profile);
-    charge_tracer(profile, used);
     const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree Blocked *before = g_new0(Blocked, timeline->count + 1);
-    Survey survey = {profile, before, unseen_cpu_rate(profile, used)};
+    Survey survey = {profile, .before = before};
     for (size_t i = 0; i < timeline->count; i++)
         before[i + 1] = blocked_until(&survey, i, INT64_MAX);
+    charge_tracer(&survey, used);
+    survey.unseen_cpu_rate = unseen_cpu_rate(profile, used);
 
     Demand *demands = g_new(Demand, graph->job_count);
     for (size_t i = 0; i < graph->job_count; i++) {
