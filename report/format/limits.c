@@ -9,11 +9,23 @@ static const Invocation *invocation_numbered(const Profile *profile, int32_t ind
     return &profile->invocations->items[index];
 }
 
+/* Whether its steps are the lines of a recipe, or the commands of one of those. */
+static bool is_recipe(const Profile *profile, int32_t script)
+{
+    const Invocation *owner = invocation_numbered(profile, script);
+    return owner->role == ROLE_BUILD_TOOL ||
+           (owner->role == ROLE_SHELL && !owner->has_script && owner->parent != NONE &&
+            invocation_numbered(profile, owner->parent)->role == ROLE_BUILD_TOOL);
+}
+
 char *describe_driver(const Profile *profile, const Pool *pool)
 {
     const Invocation *driver = invocation_numbered(profile, pool->invocation);
     if (pool->source == SLOTS_SCRIPT && driver->has_script)
         return g_strdup(path_name(invocation_file(driver)));
+    if (pool->source == SLOTS_SCRIPT && driver->role == ROLE_SHELL &&
+        is_recipe(profile, pool->invocation))
+        return g_strdup("one recipe");
     const Invocation *script = script_above(profile->invocations, pool->invocation);
     if (pool->is_inner && script != nullptr &&
         (pool->outer == NONE ||
@@ -25,19 +37,10 @@ char *describe_driver(const Profile *profile, const Pool *pool)
     return g_strconcat(pool->is_inner ? "the inner " : "", driver->tool, nullptr);
 }
 
-/* Whether its steps are the lines of a recipe, or the commands of one of those. */
-static bool is_in_recipe(const Profile *profile, const Cap *script)
-{
-    const Invocation *owner = invocation_numbered(profile, script->invocation);
-    return owner->role == ROLE_BUILD_TOOL ||
-           (owner->role == ROLE_SHELL && !owner->has_script && owner->parent != NONE &&
-            invocation_numbered(profile, owner->parent)->role == ROLE_BUILD_TOOL);
-}
-
 static const char *script_name(const Profile *profile, const Cap *script)
 {
     const Invocation *owner = invocation_numbered(profile, script->invocation);
-    if (is_in_recipe(profile, script))
+    if (is_recipe(profile, script->invocation))
         return "one recipe";
     return owner->has_script ? path_name(invocation_file(owner)) : owner->tool;
 }
@@ -135,7 +138,7 @@ char *describe_raised_limit(const Profile *profile, Limiter limit, int32_t slots
     const Cap *cap = limit.cap;
     if (cap == nullptr)
         return describe_raised_pool(profile, limit.pool, slots);
-    if (cap->kind == CAP_SCRIPT && is_in_recipe(profile, cap))
+    if (cap->kind == CAP_SCRIPT && is_recipe(profile, cap->invocation))
         return g_strdup_printf("a target for each %s", cap->name ?: "sub-build");
     if (cap->kind == CAP_SCRIPT)
         return g_strdup_printf("%d %s at once in %s", slots,
@@ -155,7 +158,8 @@ const char *limit_remark(const Profile *profile, Limiter limit)
     const Pool *pool = limit.pool;
     if (limit.cap != nullptr && limit.cap->kind == CAP_UNSEEN)
         return "or whatever else keeps its jobs apart";
-    if (limit.cap != nullptr && limit.cap->kind == CAP_SCRIPT && is_in_recipe(profile, limit.cap))
+    if (limit.cap != nullptr && limit.cap->kind == CAP_SCRIPT &&
+        is_recipe(profile, limit.cap->invocation))
         return "one recipe runs them one by one";
     if (is_scripted(limit))
         return "they ran one by one";

@@ -65,9 +65,10 @@ TEST(a_job_that_could_be_either_of_two_is_neither)
 TEST(a_list_is_not_complete_where_the_makefile_hides_some_of_it)
 {
     static const char *const HIDING[] = {
-        "b: $(shell ls)\n", "$(wildcard *.x): c\n",  "include missing.mk\n",
-        "$(call rules)\n",  "x: a .WAIT b\n",        "ifeq ($(shell uname),Linux)\nb: c\nendif\n",
-        "b: *.h\n",         ".NOTPARALLEL: other\n", "X := $(eval b: c)\n",
+        "b: $(shell ls)\n", "$(wildcard *.x): c\n",    "include missing.mk\n",
+        "$(call rules)\n",  "x: a .WAIT b\n",          "ifeq ($(shell uname),Linux)\nb: c\nendif\n",
+        "b: *.h\n",         ".NOTPARALLEL: other\n",   "X := $(eval b: c)\n",
+        "-include *.mk\n",  "b: .EXTRA_PREREQS = c\n", "b: lib.a(c.o)\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(HIDING); i++) {
         g_autofree char *text = g_strconcat("b: a\n\trun b\na:\n\trun a\n", HIDING[i], nullptr);
@@ -95,6 +96,64 @@ TEST(conditionals_follow_the_command_line_and_the_environment)
     }
 }
 
+TEST(one_run_makes_all_the_targets_of_a_group)
+{
+    static const char *const RULES[] = {
+        "%.c %.h: %.y\n\tyacc $< -o $@\n",
+        "p.c p.h &: p.y\n\tyacc $< -o $@\n",
+        "p.c p.h&: p.y\n\tyacc $< -o p.c\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++) {
+        g_autofree char *text = g_strconcat("b: p.h\n\trun b\n", RULES[i], nullptr);
+        g_autoptr(FakeDriver) fake = make_with("make", text);
+        assert_rows("yacc p.y -o p.c", "1 only");
+        assert_rows("run b", "2 after 1; 2 only");
+    }
+}
+
+TEST(built_in_rules_have_prerequisites)
+{
+    g_autoptr(FakeDriver) fake = make_with("make", "all: a.o\na.c: tool\n\tgenerate\n");
+    assert_rows("cc tool.c -o tool", "");
+    assert_rows("generate", "");
+    assert_rows("cc -c -o a.o a.c", "3 after 2; 3 only");
+}
+
+TEST(a_target_without_a_known_name_matches_no_job)
+{
+    g_autoptr(FakeDriver) fake =
+        make_with("make", "all: $(shell name)\n\trun all\n$(shell name):\n\t$(CC) -o $@ $^\n");
+    assert_rows("cc -c other.c -o other.o", "");
+    assert_rows("run all", "");
+}
+
+TEST(variables_have_the_values_that_make_gives_them)
+{
+    static const char *const TEXTS[] = {
+        "L :=\nD := a\nL += $(D)\nD := c\n",
+        "L = $(D)\nL += $(E)\nD = a\n",
+        "EMPTY =\nX = $(EMPTY)\nifdef X\nL = a\nendif\n",
+        "L = a\nifeq ($(shell id),x)\n.NOTPARALLEL:\nendif\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(TEXTS); i++) {
+        g_autofree char *text =
+            g_strconcat(TEXTS[i], "H := $$HOME\nb: $(L)\n\trun $(H)\na:\n\trun a\n", nullptr);
+        g_autoptr(FakeDriver) fake = make_with("make", text);
+        fake_driver_start(fake, "run a");
+        assert_rows("sh -c 'run $HOME'", "2 after 1; 2 only");
+    }
+}
+
+TEST(a_list_may_grow_one_word_at_a_time)
+{
+    g_autoptr(GString) text = g_string_new(nullptr);
+    for (int i = 0; i < 5000; i++)
+        g_string_append_printf(text, "L += folder/name%d\n", i);
+    g_string_append(text, "all: $(L)\n$(L):\n\trun $@\n");
+    g_autoptr(FakeDriver) fake = make_with("make", text->str);
+    assert_rows("run folder/name4999", "1 only");
+}
+
 TEST(variables_that_multiply_take_a_bounded_time)
 {
     g_autoptr(GString) text = g_string_new("V0 = x\n");
@@ -115,6 +174,11 @@ int main(void)
         cmocka_unit_test(a_job_that_could_be_either_of_two_is_neither),
         cmocka_unit_test(a_list_is_not_complete_where_the_makefile_hides_some_of_it),
         cmocka_unit_test(conditionals_follow_the_command_line_and_the_environment),
+        cmocka_unit_test(one_run_makes_all_the_targets_of_a_group),
+        cmocka_unit_test(built_in_rules_have_prerequisites),
+        cmocka_unit_test(a_target_without_a_known_name_matches_no_job),
+        cmocka_unit_test(variables_have_the_values_that_make_gives_them),
+        cmocka_unit_test(a_list_may_grow_one_word_at_a_time),
         cmocka_unit_test(variables_that_multiply_take_a_bounded_time),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -159,7 +159,11 @@ TEST(a_free_slot_shows_a_phony_prerequisite_unless_all_are_declared)
         }
         build_analyse(&build);
         assert_int_equal(build.profile->graph->critical_path->len, is_declared ? 1 : 3);
-        assert_int_equal(build.profile->graph->edges->len == 0, is_declared);
+        /* A wait that the lists do not explain only widens the range. */
+        Order loosest = ORDER_COUNT;
+        for (int32_t i = 0; i < (int32_t)build.profile->graph->edges->len; i++)
+            loosest = MIN(loosest, edge_at(build.profile->graph, i)->order);
+        assert_int_equal(loosest, is_declared ? ORDER_TIGHT : ORDER_LOOSE);
     }
 }
 

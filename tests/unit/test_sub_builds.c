@@ -119,6 +119,33 @@ TEST(a_makefiles_order_is_known_from_a_serial_run)
     }
 }
 
+TEST(sub_makes_that_take_turns_for_no_stated_reason_show_a_limit)
+{
+    for (int is_chain = 0; is_chain < 2; is_chain++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 2, 2)};
+        int64_t first = add_sub_make(&build, 0, 0, 2), second = add_sub_make(&build, 0, 1, 2);
+        add_row(&build, first, PREREQUISITE_NO_MORE, first);
+        if (is_chain)
+            add_row(&build, second, PREREQUISITE_RECIPE, first);
+        add_row(&build, second, PREREQUISITE_NO_MORE, second);
+        conditions_until(build.recording, 2, (Conditions){.used = 1});
+        assert_cause(&build, is_chain ? SERIAL_DEPENDENCIES : SERIAL_LIMIT,
+                     is_chain ? "dependencies" : ".NOTPARALLEL");
+        assert_within(predict_s(&build, (Machine){.cpus = 8, .slots = 8}), 2, 0.02);
+    }
+}
+
+TEST(a_loop_of_compiles_is_called_by_its_recipe)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 4, 2)};
+    int64_t loop = build_idler(&build, 0, 0, 4, "sh -c 'for f in *.c'");
+    for (int start_s = 0; start_s < 4; start_s++)
+        build_job(&build, loop, start_s, start_s + 1, "gcc -c %d.c", start_s);
+    conditions_until(build.recording, 4, (Conditions){.used = 1});
+    assert_cause(&build, SERIAL_SCRIPT, "one recipe started independent jobs");
+    assert_best_remedy(&build, "2 jobs at once in one recipe", 2);
+}
+
 TEST(a_recipe_of_compiles_is_no_faster_at_a_higher_j)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 4, 2)};
@@ -141,6 +168,8 @@ int main(void)
         cmocka_unit_test(a_loop_or_a_recipe_of_independent_sub_makes_is_a_script),
         cmocka_unit_test(a_loop_keeps_the_order_of_a_library_and_the_link_that_seeks_it),
         cmocka_unit_test(a_makefiles_order_is_known_from_a_serial_run),
+        cmocka_unit_test(sub_makes_that_take_turns_for_no_stated_reason_show_a_limit),
+        cmocka_unit_test(a_loop_of_compiles_is_called_by_its_recipe),
         cmocka_unit_test(a_recipe_of_compiles_is_no_faster_at_a_higher_j),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -166,6 +166,19 @@ static bool record_prerequisites(MakeJobs *jobs, const MakeRecipe *recipe, const
     return is_complete;
 }
 
+/* A rule that was not read, such as a built-in one, may make any target that its job names. */
+static void doubt_named_targets(const MakeJobs *jobs, char *const *argv)
+{
+    for (char *const *word = argv + 1; *word != nullptr; word++) {
+        g_auto(GStrv) names = g_strsplit_set(*word, " \t\n;>", -1);
+        for (char **name = names; *name != nullptr; name++) {
+            MakeTarget *target = g_hash_table_lookup(jobs->targets.by_name, *name);
+            if (target != nullptr && !target->has_recipe)
+                target->is_uncertain = true;
+        }
+    }
+}
+
 static void add_job(void *data, const Launch *job)
 {
     MakeJobs *jobs = data;
@@ -174,8 +187,10 @@ static void add_job(void *data, const Launch *job)
     make_triggers_look(jobs->triggers, job, line != nullptr ? line->recipe->target->name : nullptr);
     jobs->visits_left += VISITS_PER_JOB;
     jobs->missed_job |= line == nullptr || job->is_sampled;
-    if (line == nullptr)
+    if (line == nullptr) {
+        doubt_named_targets(jobs, job->argv);
         return;
+    }
     MakeRecipe *recipe = line->recipe;
     MakeTarget *target = recipe->target;
     if (target->last_process != 0)

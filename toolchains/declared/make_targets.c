@@ -8,6 +8,7 @@ constexpr size_t MAX_STEPS = 2'000'000;
 constexpr int MAX_PATTERN_CHAIN = 2;
 /* Make's own rules for objects, whatever the language. */
 #define BUILT_IN_COMPILE UNKNOWN_TEXT " -c -o $@ " UNKNOWN_TEXT
+static const char *const BUILT_IN_SOURCES[] = {"%.c", "%.cc", "%.cpp", "%.f", "%.F", "%.s", "%.S"};
 
 typedef struct {
     MakeTarget *target;
@@ -35,7 +36,7 @@ static MakeTarget *target_named(Search *search, const char *name)
     if (target == nullptr) {
         target = g_new(MakeTarget, 1);
         *target = (MakeTarget){g_strdup(name), g_ptr_array_new(), g_ptr_array_new(),
-                               .is_uncertain = !is_known_text(name) || strpbrk(name, "$*?[")};
+                               .is_uncertain = !is_known_text(name) || strpbrk(name, "$*?[(")};
         g_hash_table_insert(search->targets.by_name, target->name, target);
     }
     return target;
@@ -115,9 +116,14 @@ static void add_recipe(Search *search, MakeTarget *target, const GPtrArray *line
     g_ptr_array_add(search->targets.recipes, g_memdup2(&recipe, sizeof recipe));
 }
 
-/* Returns whether the rule has a recipe. */
+/* Returns whether the rule has a recipe. Of targets that are made together, the first has the
+ * recipe, and the others need that one. */
 static bool apply_rule(Search *search, MakeTarget *target, const MakeRule *rule)
 {
+    if (rule->is_grouped && strcmp(target->name, rule->targets[0]) != 0) {
+        g_ptr_array_add(target->prerequisites, reach(search, rule->targets[0], 0));
+        return true;
+    }
     g_autofree char *stem =
         rule->pattern != nullptr ? make_pattern_stem(rule->pattern, target->name) : nullptr;
     GPtrArray *all = target->prerequisites;
@@ -131,9 +137,10 @@ static bool apply_rule(Search *search, MakeTarget *target, const MakeRule *rule)
 }
 
 /* Which of them applies depends on the files that exist, so the job's command has to tell. */
-static void apply_pattern_rule(Search *search, Reached reached, const MakeRule *rule)
+static void apply_pattern(Search *search, Reached reached, const MakeRule *rule,
+                          const char *pattern)
 {
-    const char *pattern = rule->targets[0], *path = reached.target->name;
+    const char *path = reached.target->name;
     const char *name = strchr(pattern, '/') != nullptr ? path : path_name(path);
     /* One that matches anything would give each source a recipe. */
     if (strcmp(pattern, "%") == 0 && (reached.chain > 0 || strchr(name, '.') != nullptr))
@@ -142,6 +149,14 @@ static void apply_pattern_rule(Search *search, Reached reached, const MakeRule *
     if (stem == nullptr)
         return;
     g_autofree char *directory = g_strndup(path, (size_t)(name - path));
+    /* The targets of a pattern rule are always made together. */
+    if (pattern != rule->targets[0]) {
+        g_autofree char *first = make_pattern_fill(rule->targets[0], stem);
+        g_autofree char *first_path = g_strconcat(directory, first, nullptr);
+        g_ptr_array_add(reached.target->prerequisites,
+                        reach(search, first_path, reached.chain + 1));
+        return;
+    }
     g_autofree char *whole_stem = g_strconcat(directory, stem, nullptr);
     GPtrArray *own = g_ptr_array_new();
     add_prerequisites(search, rule, directory, stem, reached.chain + 1, own);
@@ -149,21 +164,39 @@ static void apply_pattern_rule(Search *search, Reached reached, const MakeRule *
                whole_stem);
 }
 
+static void apply_built_in_rule(Search *search, Reached reached)
+{
+    g_autofree char *stem = make_pattern_stem("%.o", reached.target->name);
+    if (stem == nullptr || !take_steps(search, G_N_ELEMENTS(BUILT_IN_SOURCES)))
+        return;
+    GPtrArray *sources = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(BUILT_IN_SOURCES); i++) {
+        g_autofree char *source = make_pattern_fill(BUILT_IN_SOURCES[i], stem);
+        g_ptr_array_add(sources, reach(search, source, reached.chain + 1));
+    }
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_ptr_array_add(lines, BUILT_IN_COMPILE);
+    add_recipe(search, reached.target, lines, sources, nullptr, nullptr);
+}
+
 static void resolve(Search *search, Reached reached)
 {
     MakeTarget *target = reached.target;
+    /* It stands for many targets, and its lines would have too few words to tell any job by. */
+    if (strcmp(target->name, UNKNOWN_TEXT) == 0)
+        return;
     bool has_own_recipe = false;
     for (guint i = 0; i < target->rules->len; i++)
         has_own_recipe |= apply_rule(search, target, target->rules->pdata[i]);
     if (has_own_recipe || target->is_phony || reached.chain >= MAX_PATTERN_CHAIN)
         return;
-    for (guint i = 0; i < search->pattern_rules->len && take_steps(search, 1); i++)
-        apply_pattern_rule(search, reached, search->pattern_rules->pdata[i]);
-    if (!target->has_recipe && g_str_has_suffix(target->name, ".o")) {
-        g_autoptr(GPtrArray) lines = g_ptr_array_new();
-        g_ptr_array_add(lines, BUILT_IN_COMPILE);
-        add_recipe(search, target, lines, g_ptr_array_new(), nullptr, nullptr);
+    for (guint i = 0; i < search->pattern_rules->len && take_steps(search, 1); i++) {
+        const MakeRule *rule = search->pattern_rules->pdata[i];
+        for (char **pattern = rule->targets; *pattern && take_steps(search, 1); pattern++)
+            apply_pattern(search, reached, rule, *pattern);
     }
+    if (!target->has_recipe)
+        apply_built_in_rule(search, reached);
 }
 
 /* What $(wildcard) lists may need any target that has a recipe. */

@@ -9,9 +9,20 @@ enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
 static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "
                                "CC CPP CXX FC LD LEX RM YACC @* <* ^* +* ?* |*";
 
-static GHashTable *new_table(void)
+typedef struct {
+    GString *text;
+    bool is_simple; /* set by ":=", so what "+=" adds is expanded at once too */
+} Variable;
+
+static void variable_free(void *variable)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_string_free(((Variable *)variable)->text, true);
+    g_free(variable);
+}
+
+static GHashTable *new_table(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
 void make_variables_override(MakeVariables *variables, const char *name, const char *text)
@@ -35,7 +46,7 @@ static void read_overrides(MakeVariables *variables, char *const *words, bool is
 
 MakeVariables make_variables_new(const Launch *make)
 {
-    MakeVariables variables = {make, new_table(), .overrides = new_table()};
+    MakeVariables variables = {make, new_table(variable_free), .overrides = new_table(g_free)};
     g_auto(GStrv) inherited = g_strsplit(launch_variable(make, "MAKEFLAGS") ?: "", " ", -1);
     read_overrides(&variables, inherited, true);
     read_overrides(&variables, make->argv, false);
@@ -48,15 +59,23 @@ void make_variables_clear(MakeVariables *variables)
     g_hash_table_unref(variables->overrides);
 }
 
-/* Null where it is unset. */
-static const char *value_of(const MakeVariables *variables, const char *name)
+const char *make_variables_get(const MakeVariables *variables, const char *name)
 {
-    const char *value = g_hash_table_lookup(variables->overrides, name)
-                            ?: g_hash_table_lookup(variables->values, name)
-                                   ?: g_environ_getenv(variables->make->environment, name);
-    return value
-               ?: variables->has_unread || matches_listed(name, BUILT_IN) ? UNKNOWN_TEXT
-                                                                          : nullptr;
+    const Variable *own = g_hash_table_lookup(variables->values, name);
+    const char *value = g_hash_table_lookup(variables->overrides, name);
+    if (value == nullptr)
+        value =
+            own != nullptr ? own->text->str : g_environ_getenv(variables->make->environment, name);
+    bool may_be_set = value == nullptr && (variables->has_unread || matches_listed(name, BUILT_IN));
+    return may_be_set ? UNKNOWN_TEXT : value;
+}
+
+/* New text that a later expansion leaves as it is now. */
+static char *expand_and_quote(MakeVariables *variables, const char *text)
+{
+    g_autofree char *expanded = make_expand(variables, text);
+    g_auto(GStrv) parts = g_strsplit(expanded, "$", -1);
+    return g_strjoinv("$$", parts);
 }
 
 static bool spend(MakeVariables *variables, size_t bytes)
@@ -67,17 +86,20 @@ static bool spend(MakeVariables *variables, size_t bytes)
 
 void make_variables_assign(MakeVariables *variables, const char *name, char sign, const char *text)
 {
-    const char *before = value_of(variables, name);
+    const char *before = make_variables_get(variables, name);
     if (sign == '?' && before != nullptr)
         return;
-    char *value;
-    if (sign == '!' || (sign == '+' && before != nullptr && !spend(variables, strlen(before))))
-        value = g_strdup(UNKNOWN_TEXT);
-    else if (sign == '+' && before != nullptr)
-        value = g_strconcat(before, " ", text, nullptr);
-    else
-        value = sign == ':' ? make_expand(variables, text) : g_strdup(text);
-    g_hash_table_insert(variables->values, g_strdup(name), value);
+    Variable *variable = g_hash_table_lookup(variables->values, name);
+    bool is_simple = sign == '+' ? variable != nullptr && variable->is_simple : sign == ':';
+    g_autofree char *quoted = is_simple ? expand_and_quote(variables, text) : nullptr;
+    if (sign != '+' || variable == nullptr) {
+        variable = g_new(Variable, 1);
+        *variable = (Variable){g_string_new(sign == '+' ? before : nullptr), is_simple};
+        g_hash_table_insert(variables->values, g_strdup(name), variable);
+    }
+    if (variable->text->len > 0)
+        g_string_append_c(variable->text, ' ');
+    g_string_append(variable->text, sign == '!' ? UNKNOWN_TEXT : quoted ?: text);
 }
 
 char *make_find_unbracketed(const char *text, const char *stops)
@@ -165,7 +187,7 @@ static void expand_reference(MakeVariables *variables, const char *text, int dep
         call(variables, name, text + strspn(text, " \t"), depth, out);
         return;
     }
-    const char *value = is_known_text(name) ? value_of(variables, name) : UNKNOWN_TEXT;
+    const char *value = is_known_text(name) ? make_variables_get(variables, name) : UNKNOWN_TEXT;
     g_autofree char *words = expand(variables, value ?: "", depth);
     if (stop != ':') {
         g_string_append(out, words);
@@ -180,6 +202,7 @@ static void expand_reference(MakeVariables *variables, const char *text, int dep
 
 static char *expand(MakeVariables *variables, const char *text, int depth)
 {
+    /* Once all is spent, even measuring a long text would take too much time. */
     if (depth == MAX_DEPTH || !spend(variables, 0) ||
         !spend(variables, REFERENCE_BYTES + strlen(text)))
         return g_strdup(UNKNOWN_TEXT);

@@ -10,7 +10,7 @@
 
 typedef struct {
     const Launch *make;
-    GHashTable *values;    /* the makefile's own, unexpanded */
+    GHashTable *values;    /* the makefile's own */
     GHashTable *overrides; /* those that it cannot change: the command line's, and automatic ones */
     bool has_unread;       /* some text was not read, and it may have set any variable */
     size_t spent_bytes;
@@ -22,6 +22,8 @@ void make_variables_clear(MakeVariables *variables);
 /* `sign` is the character before the "=": one of ":+?!", or anything else for a plain one. */
 void make_variables_assign(MakeVariables *variables, const char *name, char sign, const char *text);
 void make_variables_override(MakeVariables *variables, const char *name, const char *text);
+/* Unexpanded, and null where it is unset. */
+const char *make_variables_get(const MakeVariables *variables, const char *name);
 
 /* New text. */
 char *make_expand(MakeVariables *variables, const char *text);

@@ -9,6 +9,7 @@
 enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20, MAX_SHELL_BYTES = 4096 };
 
 static const char *const DEFAULT_NAMES[] = {"GNUmakefile", "makefile", "Makefile"};
+static const char MODIFIERS[] = "export unexport override private";
 
 /* The lesser of two is whether both hold. */
 typedef enum : uint8_t { NEVER, MAYBE, ALWAYS } Truth;
@@ -68,14 +69,21 @@ static Truth are_equal(Scan *scan, const char *first, const char *second)
     return !is_known_text(a) || !is_known_text(b) ? MAYBE : strcmp(a, b) == 0 ? ALWAYS : NEVER;
 }
 
+/* Make does not expand the value, so one that only names an empty variable is not empty. */
+static Truth is_empty(Scan *scan, const char *reference)
+{
+    g_autofree char *name = make_expand(scan->variables, reference);
+    const char *value = is_known_text(name) ? make_variables_get(scan->variables, name) : name;
+    return value == nullptr || *value == '\0' ? ALWAYS : is_known_text(value) ? NEVER : MAYBE;
+}
+
 /* `line` is an "if" of any kind, or nothing. */
 static Truth evaluate(Scan *scan, char *line)
 {
     bool wants_equal = g_str_has_prefix(line, "ifeq") || g_str_has_prefix(line, "ifndef");
     Truth equal = MAYBE;
     if (take_word(&line, "ifdef ifndef")) {
-        g_autofree char *value = g_strdup_printf("$(%s)", line);
-        equal = are_equal(scan, value, "");
+        equal = is_empty(scan, line);
     } else if (!take_word(&line, "ifeq ifneq")) {
         return ALWAYS;
     } else if (*line == '(') {
@@ -114,13 +122,15 @@ static void scan_includes(Scan *scan, const char *text, bool is_optional)
         /* Dependency files are many and large, and name only files that their compiles read. */
         if (is_dependency_file(*name) || g_str_has_suffix(*name, "depend.make"))
             continue;
-        bool was_read = is_known_text(*name) && scan->opens < MAX_MAKEFILES &&
-                        (scan_file(scan, *name) || is_optional);
+        bool was_read =
+            is_known_text(*name) && scan->opens < MAX_MAKEFILES &&
+            (scan_file(scan, *name) || (is_optional && strpbrk(*name, "*?[") == nullptr &&
+                                        !scan->driver->ops->exists(scan->driver, *name)));
         scan->variables->has_unread |= !was_read;
     }
 }
 
-/* Ends the name before the sign, and gives that. */
+/* Ends a variable's name, and gives the first character of its operator, such as "+" or "=". */
 static char cut_name(char *name, char *equals)
 {
     char *end = equals;
@@ -138,14 +148,15 @@ static void scan_assignment(Scan *scan, char *line, char *equals)
     bool is_certain = open_block(scan)->applies == ALWAYS;
     make_variables_assign(scan->variables, name, sign, is_certain ? text : UNKNOWN_TEXT);
     scan->makefiles->has_search_path |= strcmp(name, "VPATH") == 0;
+    scan->makefiles->has_other_order |= is_listed(name, ".EXTRA_PREREQS .RECIPEPREFIX");
 }
 
 static void note_special_target(Scan *scan, const MakeRule *rule, const char *target)
 {
     Makefiles *makefiles = scan->makefiles;
-    if (strcmp(target, SERIAL_TARGET) == 0 && !rule->is_uncertain &&
-        rule->prerequisites[0] == nullptr)
-        makefiles->is_serial = true;
+    /* One that may not apply changes no prerequisite, and the timing shows whether it did. */
+    if (strcmp(target, SERIAL_TARGET) == 0 && rule->prerequisites[0] == nullptr)
+        makefiles->is_serial |= !rule->is_uncertain;
     else if (!is_known_text(target) || is_listed(target, SERIAL_TARGET " .ONESHELL .DEFAULT"))
         makefiles->has_other_order = true;
     else if (makefiles->default_goal == nullptr && *target != '.' && strchr(target, '%') == nullptr)
@@ -159,7 +170,10 @@ static void scan_rule(Scan *scan, char *line)
     if (*equals != '\0') {
         /* A variable that has another value in these targets' recipes. */
         cut_name(rest, equals);
-        make_variables_override(scan->variables, g_strstrip(rest), UNKNOWN_TEXT);
+        rest = skip_blanks(rest);
+        take_word(&rest, MODIFIERS);
+        make_variables_override(scan->variables, g_strchomp(rest), UNKNOWN_TEXT);
+        scan->makefiles->has_other_order |= strcmp(rest, ".EXTRA_PREREQS") == 0;
         return;
     }
     MakeRule *rule = scan->rule = g_new0(MakeRule, 1);
@@ -171,6 +185,8 @@ static void scan_rule(Scan *scan, char *line)
         rest = cut_at(rest, ":");
         rule->pattern = g_strstrip(make_expand(scan->variables, pattern));
     }
+    rule->is_grouped = g_str_has_suffix(line, "&");
+    line[strlen(line) - rule->is_grouped] = '\0';
     rule->targets = make_expand_words(scan->variables, line);
     g_autofree char *normal = g_strndup(rest, (size_t)(make_find_unbracketed(rest, "|") - rest));
     g_auto(GStrv) normal_names =
@@ -189,7 +205,7 @@ static void scan_rule(Scan *scan, char *line)
 static void scan_statement(Scan *scan, char *line)
 {
     bool is_optional = *line != 'i', is_export = false;
-    while (take_word(&line, "export unexport override private"))
+    while (take_word(&line, MODIFIERS))
         is_export = true;
     char *mark = make_find_unbracketed(line, ":=");
     char *equals = mark + strspn(mark, ":");
@@ -251,7 +267,7 @@ static char *cut_line(char *line)
     }
 }
 
-/* False if there is no such file. */
+/* False if it was not read. */
 static bool scan_file(Scan *scan, const char *name)
 {
     const Driver *driver = scan->driver;

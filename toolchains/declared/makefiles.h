@@ -12,6 +12,7 @@ typedef struct {
     char **prerequisites; /* with the order-only ones */
     guint normal_count;   /* the order-only ones start here, if there are any */
     GPtrArray *recipe;    /* of its lines, unexpanded */
+    bool is_grouped;      /* one run of the recipe makes all of its targets */
     bool is_uncertain;    /* it may not apply, or may order more than its prerequisites say */
 } MakeRule;
 

@@ -62,8 +62,22 @@ void caps_assign(Graph *graph, const Scheduling *scheduling)
     assign_named_pools(graph);
 }
 
-/* Whether it never ran two jobs at once, though builders that were seen not to need the builder
- * before them had a slot free. */
+/* Whether it did not need the job before it, and a slot was free for most of that one's time. */
+static bool could_overlap(const Job *before, const Job *job)
+{
+    return job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_wall_ns(before);
+}
+
+/* Whether it waited beside a free slot for the job before it, and the makefile lists all that both
+ * need, so that no unopened prerequisite is to blame. */
+static bool waited_needlessly(const Job *before, const Job *job, Timing timing)
+{
+    return before->inputs == INPUTS_DECLARED && job->inputs == INPUTS_DECLARED &&
+           could_overlap(before, job) && timing.long_stall.ended_count == timing.ended_count;
+}
+
+/* Whether it never ran two jobs at once, though some that did not need each other had a slot free.
+ */
 static bool is_serial_unexplained(const Graph *graph, const Job *driver, const Timing *timings)
 {
     int32_t held = 0;
@@ -72,10 +86,12 @@ static bool is_serial_unexplained(const Graph *graph, const Job *driver, const T
         const Job *job = &graph->jobs[driver->children[rank]];
         if (job->cap != NONE || !timings[driver->children[rank]].ran_alone)
             return false;
+        if (rank > 0 && waited_needlessly(&graph->jobs[driver->children[rank - 1]], job,
+                                          timings[driver->children[rank]]))
+            held = LEAST_HELD_BUILDERS;
         if (!job->builds || job->child_count > 0)
             continue;
-        held += before != nullptr && job->inputs >= INPUTS_SEEN &&
-                job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_wall_ns(before);
+        held += before != nullptr && job->inputs >= INPUTS_SEEN && could_overlap(before, job);
         before = job;
     }
     return held >= LEAST_HELD_BUILDERS;

@@ -97,9 +97,10 @@ static void match_ends(const Invocations *invocations, Pattern *const *patterns,
     }
 }
 
-static void follow_patterns(const Invocations *invocations, Pattern *const *patterns,
-                            int32_t *previous)
+/* The first pass finds each tool's leader, and the second pairs their runs. */
+static int32_t *follow_patterns(const Invocations *invocations, Pattern *const *patterns)
 {
+    int32_t *previous = g_new(int32_t, invocations->count);
     match_ends(invocations, patterns, false, previous);
     for (size_t i = 0; i < invocations->count; i++) {
         if (previous[i] != NONE)
@@ -115,6 +116,7 @@ static void follow_patterns(const Invocations *invocations, Pattern *const *patt
     }
     if (any)
         match_ends(invocations, patterns, true, previous);
+    return previous;
 }
 
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling)
@@ -128,7 +130,5 @@ int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduli
         if (invocation->parent != NONE && scheduling[invocation->parent].starts_each_line)
             patterns[i] = pattern_of(by_tool, invocation, (int32_t)i);
     }
-    int32_t *previous = g_new(int32_t, count);
-    follow_patterns(invocations, patterns, previous);
-    return previous;
+    return follow_patterns(invocations, patterns);
 }

@@ -19,7 +19,6 @@ typedef struct {
     int32_t generator; /* the last long one that is no builder */
     int32_t prepared;  /* the last to end before the first builder started */
     bool has_built;
-    int32_t last_awaited;  /* by an unknown job */
     int32_t unnamed_waits; /* how often an unknown job was seen to wait for one among several */
 } Siblings;
 
@@ -113,14 +112,17 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
     add_barrier(graph, index, tight > likely ? tight : 0, ORDER_TIGHT);
 }
 
-/* The stall's rank where its driver waited for a job that is in no list of prerequisites, as make
- * does for $(shell); or else 0. */
-static int32_t undeclared(const Graph *graph, const Job *job, Stall stall)
+/* Its list of prerequisites is complete, and yet its driver may have let all else end first. Make
+ * does so for $(shell), which is in no list. Any other such wait may be a limit that was not seen.
+ */
+static void add_declared_edges(Graph *graph, int32_t index, Stall stall)
 {
-    const int32_t *siblings = graph->jobs[job->parent].children;
-    return stall.drained && graph->jobs[siblings[stall.ended_count - 1]].inputs < INPUTS_DECLARED
-               ? unexplained(graph, job, stall)
-               : 0;
+    if (!stall.drained)
+        return;
+    const Job *job = &graph->jobs[index];
+    const Job *awaited = &graph->jobs[graph->jobs[job->parent].children[stall.ended_count - 1]];
+    add_barrier(graph, index, unexplained(graph, job, stall),
+                awaited->inputs < INPUTS_DECLARED ? ORDER_LOOSE : ORDER_TIGHT);
 }
 
 /* As make does, once it has remade the makefiles that it includes. */
@@ -148,19 +150,24 @@ static bool hides_order(const Graph *graph)
     return hiding_ns > HIDING_SHARE * all_ns;
 }
 
+static void count_unnamed_waits(const Graph *graph, const Timing *timings, Siblings *all)
+{
+    g_autofree int32_t *last_awaited = g_new0(int32_t, graph->job_count); /* by driver */
+    for (size_t i = 1; i < graph->job_count; i++) {
+        const Job *job = &graph->jobs[i];
+        Stall stall = timings[i].stall;
+        if (is_unknown(job) && stall.ended_count > last_awaited[job->parent]) {
+            all[job->parent].unnamed_waits += !stall.drained;
+            last_awaited[job->parent] = stall.ended_count;
+        }
+    }
+}
+
 void waits_add_edges(Graph *graph, const Timing *timings)
 {
     graph->hides_order = hides_order(graph);
     g_autofree Siblings *all = g_new0(Siblings, graph->job_count);
-    for (size_t i = 1; i < graph->job_count; i++) {
-        const Job *job = &graph->jobs[i];
-        Siblings *siblings = &all[job->parent];
-        Stall stall = timings[i].stall;
-        if (is_unknown(job) && stall.ended_count > siblings->last_awaited) {
-            siblings->unnamed_waits += !stall.drained;
-            siblings->last_awaited = stall.ended_count;
-        }
-    }
+    count_unnamed_waits(graph, timings, all);
     for (int32_t i = 1; i < (int32_t)graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
@@ -169,7 +176,7 @@ void waits_add_edges(Graph *graph, const Timing *timings)
             (graph->jobs[job->parent].schedules && restarts_driver(graph, job)))
             add_barrier(graph, i, timings[i].ended_count, ORDER_LOOSE);
         else if (job->inputs == INPUTS_DECLARED)
-            add_barrier(graph, i, undeclared(graph, job, timings[i].long_stall), ORDER_LOOSE);
+            add_declared_edges(graph, i, timings[i].long_stall);
         else if (!is_script_step(graph, job))
             add_scheduled_edges(graph, siblings, i, timings[i]);
     }
