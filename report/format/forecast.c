@@ -211,7 +211,8 @@ Document *forecast_as_document(const Forecast *forecast)
                         show_seconds(prediction->high_s).text);
     }
     add_memory(document, forecast);
-    if (forecast->curve != nullptr)
+    /* The times of jobs that were killed say nothing of what more cores would gain. */
+    if (forecast->curve != nullptr && !died_of_oom(profile->verdicts))
         add_curve(document, profile, forecast->curve);
     g_autoptr(GPtrArray) notes = list_notes(forecast);
     for (size_t i = 0; i < notes->len; i++)

@@ -5,6 +5,7 @@
 #include "recording/read/join.h"
 #include "report/analysis/predict/remedies.h"
 #include "report/format/findings.h"
+#include "report/format/forecast.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -317,6 +318,21 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
     assert_int_equal(confidence_despite(whole->verdicts->doubt), CONFIDENCE_HIGH);
 }
 
+TEST(a_build_that_a_kill_cut_short_shows_no_curve)
+{
+    for (int failed = 0; failed < 2; failed++) {
+        g_auto(SketchedBuild) build = killed_and_then("make -j1 check", "test");
+        build.recording->run.wait_status = failed ? 2 << 8 : 0;
+        build_analyse(&build);
+        g_autoptr(Model) model = model_new(build.profile);
+        Curve curve = model_curve(model);
+        g_autoptr(Document) document = forecast_as_document(&(Forecast){
+            build.profile, .prediction = model_predict(model, (Machine){}), .curve = &curve});
+        g_autofree char *text = document_as_markdown(document);
+        assert_int_equal(strstr(text, "knee") == nullptr, failed);
+    }
+}
+
 TEST(a_kill_that_one_step_survived_is_not_why_another_failed)
 {
     Recording *steps[] = {step_of(killed_and_then("make -j1", "a"), 0),
@@ -396,6 +412,7 @@ int main(void)
         cmocka_unit_test(a_recording_cut_short_blames_memory_only_at_its_limit),
         cmocka_unit_test(a_build_that_runs_on_at_its_limit_has_not_died),
         cmocka_unit_test(steps_that_were_killed_are_together_as_each_is_alone),
+        cmocka_unit_test(a_build_that_a_kill_cut_short_shows_no_curve),
         cmocka_unit_test(a_kill_that_one_step_survived_is_not_why_another_failed),
         cmocka_unit_test(a_kill_in_one_step_leaves_the_verdicts_of_another),
         cmocka_unit_test(a_process_too_short_to_be_sampled_is_named_at_the_peak),
