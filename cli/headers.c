@@ -55,14 +55,9 @@ static bool headers(const Options *options, GError **error)
     side_task_wait(costing);
     g_autoptr(HeaderCosts) costs = task.costs;
     bool shows_all = option_flag(options, "all");
-    HeaderReport report = {profile,
-                           units,
-                           costs,
-                           precompilations,
-                           .top = top
-                                      ?: shows_all ? SIZE_MAX
-                                                   : DEFAULT_TOP,
-                           .shows_all = shows_all};
+    size_t default_top = shows_all ? SIZE_MAX : DEFAULT_TOP;
+    HeaderReport report = {
+        profile, units, costs, precompilations, .top = top ?: default_top, .shows_all = shows_all};
     Prediction prediction;
     if (precompilations->suggested_count > 0 && has_time_to_gain(profile)) {
         g_autoptr(Model) model = model_new(profile);

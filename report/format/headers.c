@@ -20,7 +20,8 @@ static const struct {
     [OBSTACLE_FORCED_HEADER] = {"forced_header", "its flags include another header first"},
     [OBSTACLE_DEFINES] = {"defines", "a source defines a macro before an #include"},
     [OBSTACLE_UNSEEN] = {"unseen", "not all of its compiles were seen whole"},
-    [OBSTACLE_NO_GAIN] = {"no_gain", "it would not pay"},
+    [OBSTACLE_NO_WALL_GAIN] = {"no_gain", "it would save CPU time, but hardly any wall time"},
+    [OBSTACLE_NO_GAIN] = {"no_gain", "it would save too little"},
 };
 
 static const HeaderCost *cost_at(const HeaderReport *report, size_t index)
@@ -53,8 +54,9 @@ static GPtrArray *list_warnings(const HeaderReport *report)
     if (costs->cached_compiles > 0)
         phrases_add(
             warnings,
-            "A cache or its server did %s of %s compiles, so what those cost is not counted. "
-            "Record without the cache.",
+            "A cache or its server did %s of %s compiles. Their cost is left out, and they may "
+            "list only some of their headers, so these figures are too low. Record without the "
+            "cache.",
             show_exact((int64_t)costs->cached_compiles).text, all.text);
     if (costs->partial_compiles > 0)
         phrases_add(warnings,
@@ -91,7 +93,8 @@ static char *short_path(const HeaderReport *report, const char *source_folder, c
     if (name != nullptr)
         return g_strdup_printf("<%s>", name);
     name = source_folder != nullptr ? path_beneath(file->path, source_folder) : nullptr;
-    return g_strdup(name ?: path_beneath(file->path, report->profile->recording->run.directory ?: "/") ?: file->path);
+    const char *directory = report->profile->recording->run.directory ?: "/";
+    return g_strdup(name ?: path_beneath(file->path, directory) ?: file->path);
 }
 
 static void add_headline(Document *document, const HeaderReport *report)
@@ -109,11 +112,12 @@ static void add_headline(Document *document, const HeaderReport *report)
                        show_percent(costs->parse_s / costs->cpu_s).text);
     size_t targets = report->precompilations->suggested_count;
     if (report->precompiled != nullptr)
-        document_detail(document, TONE_PLAIN, "With %s, the build would take %s instead of %s.",
-                        targets == 1 ? "a precompiled header"
-                                     : show("%zu precompiled headers", targets).text,
-                        show_seconds(report->precompiled->wall_s).text,
-                        show_duration(recording->run.wall_ns).text);
+        document_detail(
+            document, TONE_PLAIN, "With %s, the build would take %s instead of %s.",
+            targets == 1 ? "a precompiled header"
+                         : show("%s precompiled headers", show_exact((int64_t)targets).text).text,
+            show_seconds(report->precompiled->wall_s).text,
+            show_duration(recording->run.wall_ns).text);
 }
 
 static size_t shown_count(const HeaderReport *report)
@@ -142,7 +146,8 @@ static void add_costs(Document *document, const HeaderReport *report, const char
                        show_seconds(cost->rebuild_cpu_s).text);
     }
     if (more > 0)
-        document_detail(document, TONE_FAINT, "%s more with --all", show_exact((int64_t)more).text);
+        document_detail(document, TONE_FAINT, "%s more %s", show_exact((int64_t)more).text,
+                        report->shows_all ? "without --top" : "with --all");
 }
 
 static bool is_on_later_chain(const HeaderReport *report, size_t index, size_t count)
@@ -174,31 +179,46 @@ static void add_chains(Document *document, const HeaderReport *report, const cha
     }
 }
 
-static void add_targets(Document *document, const HeaderReport *report)
+static void add_target_cell(Document *document, const Target *target)
+{
+    const char *language = target->language == LANGUAGE_C ? " (C)" : " (C++)";
+    document_cell(document, "%s%s", target->name, target->has_other_language ? language : "");
+    document_cells(document, show_exact(target->units->len).text);
+}
+
+static void add_suggestions(Document *document, const HeaderReport *report)
 {
     static const TableColumn COLUMNS[] = {{"Precompiled header for", FIT_NAME, 0},
                                           {"compiles", FIT_FIGURE, 2},
                                           {"saves CPU", FIT_FIGURE, 1},
-                                          {"wall time", FIT_FIGURE, 0},
-                                          {"", FIT_REMARK, 0}};
+                                          {"saves wall time", FIT_FIGURE, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     const Precompilations *all = report->precompilations;
-    for (size_t i = 0; i < all->items->len && (i < SHOWN_TARGETS || report->shows_all); i++) {
+    for (size_t i = 0; i < all->suggested_count && (i < SHOWN_TARGETS || report->shows_all); i++) {
         const Precompilation *each = precompilation_at(all, i);
-        const Target *target = each->target;
-        bool pays = each->obstacle == OBSTACLE_NONE;
-        /* A reason is news only where nothing is suggested, and not for a few compiles. */
-        if (!pays && !report->shows_all &&
-            (all->suggested_count > 0 || target->units->len <= PRECOMPILE_FACTOR))
-            continue;
-        document_cell(document, "%s%s", target->name,
-                      !target->has_other_language      ? ""
-                      : target->language == LANGUAGE_C ? " (C)"
-                                                       : " (C++)");
-        document_cells(document, show_exact(target->units->len).text,
-                       pays ? show_seconds(each->saved_cpu_s).text : nullptr,
-                       pays ? show_seconds(each->gain_s).text : nullptr,
-                       OBSTACLES[each->obstacle].text ?: "");
+        add_target_cell(document, each->target);
+        document_cells(document, show_seconds(each->saved_cpu_s).text,
+                       show_seconds(each->gain_s).text);
+    }
+}
+
+/* Without --all, reasons are shown only where nothing is suggested, and not for a few compiles. */
+static void add_obstacles(Document *document, const HeaderReport *report)
+{
+    static const TableColumn COLUMNS[] = {{"No precompiled header for", FIT_NAME, 0},
+                                          {"compiles", FIT_FIGURE, 1},
+                                          {"because", FIT_REMARK, 0}};
+    const Precompilations *all = report->precompilations;
+    if (all->suggested_count > 0 && !report->shows_all)
+        return;
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (size_t i = all->suggested_count, shown = 0; i < all->items->len; i++) {
+        const Precompilation *each = precompilation_at(all, i);
+        if (report->shows_all ||
+            (each->target->units->len > PRECOMPILE_FACTOR && shown++ < SHOWN_TARGETS)) {
+            add_target_cell(document, each->target);
+            document_cells(document, OBSTACLES[each->obstacle].text);
+        }
     }
 }
 
@@ -234,8 +254,9 @@ Document *headers_as_document(const HeaderReport *report)
     g_autofree char *source_folder = find_source_folder(report);
     add_costs(document, report, source_folder);
     add_chains(document, report, source_folder);
-    add_targets(document, report);
+    add_suggestions(document, report);
     add_edits(document, report);
+    add_obstacles(document, report);
     document_paragraph(document, TONE_FAINT,
                        "To include: CPU time over the build, with all that a header brings in, "
                        "so rows overlap. It is %s. To touch: that of the compiles that read it.",

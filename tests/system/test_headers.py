@@ -49,6 +49,11 @@ def test_each_format_has_the_lines_to_copy(built, format, line):
     assert line in headers(built, "--format", format)
 
 
+def test_the_rest_is_offered_by_an_option_that_would_show_it(built):
+    assert " more with --all\n" in headers(built, "--top", "1")
+    assert " more without --top\n" in headers(built, "--top", "1", "--all")
+
+
 def test_the_suggested_lines_make_the_compiler_use_a_precompiled_header(built):
     (target,) = json.loads(headers(built, "--format", "json"))["precompiled_headers"]
     header, rules = target["edits"]

@@ -343,7 +343,20 @@ TEST(none_pays_where_every_compile_has_a_core)
         project.end_s = 0;
         add_compiles(&project, 1, 0.57, "<regex>", REGEX);
     }
-    assert_obstacle(&project, OBSTACLE_NO_GAIN);
+    assert_obstacle(&project, OBSTACLE_NO_WALL_GAIN);
+}
+
+TEST(a_cache_hit_does_not_show_what_touching_a_header_costs)
+{
+    g_auto(Project) project = project_new("make", 1);
+    add_code(&project, "hit.h", 0, "");
+    add_compile_by(&project, "ccache g++ -c @", 0.01, "\"hit.h\" <regex>", "hit.h " REGEX);
+    add_compiles(&project, 1, 0.57, "<regex>", REGEX);
+    analyse(&project);
+    assert_int_equal(project.costs->cached_compiles, 1);
+    assert_true(isnan(cost_of(&project, "hit.h")->rebuild_cpu_s));
+    assert_int_equal(cost_of(&project, "/regex")->compiles, 2);
+    assert_near(cost_of(&project, "/regex")->rebuild_cpu_s, 0.57);
 }
 
 TEST(a_precompiled_header_is_parsed_once_but_rebuilds_its_users)
@@ -382,6 +395,7 @@ int main(void)
         cmocka_unit_test(a_target_that_cannot_use_one_gets_the_reason),
         cmocka_unit_test(none_pays_where_the_sources_take_the_time),
         cmocka_unit_test(none_pays_where_every_compile_has_a_core),
+        cmocka_unit_test(a_cache_hit_does_not_show_what_touching_a_header_costs),
         cmocka_unit_test(a_precompiled_header_is_parsed_once_but_rebuilds_its_users),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -10,8 +10,6 @@
 
 /* That of most compilers in use. */
 constexpr int USUAL_STANDARD = 2017;
-/* No real search path has more headers of one name. */
-constexpr int MOST_NAMESAKES = 64;
 
 static int32_t look_up(GHashTable *numbers, const char *key)
 {
@@ -180,12 +178,14 @@ static int32_t *number_names(CodeFiles *files, GHashTable *names)
     for (size_t i = 0; i < files->count; i++) {
         CodeFile *file = &files->items[i];
         file->name = look_up(names, path_name(file->path));
-        if (file->name == NONE) {
+        bool is_first = file->name == NONE;
+        if (is_first) {
             file->name = (int32_t)files->name_count++;
             g_hash_table_insert(names, (char *)path_name(file->path),
                                 GINT_TO_POINTER(file->name + 1));
             found[file->name] = NONE;
         }
+        files->only_of_name[file->name] = is_first ? (int32_t)i : NONE;
         if (file->input != nullptr && file->input->found_as != nullptr) {
             found[files->count + i] = found[file->name];
             found[file->name] = (int32_t)i;
@@ -250,6 +250,7 @@ CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directo
     CodeFiles *files = g_new(CodeFiles, 1);
     *files = (CodeFiles){
         .items = g_new(CodeFile, recording->file_count + recording->input_count + 1),
+        .only_of_name = g_new(int32_t, recording->file_count + recording->input_count + 1),
         .includes = g_array_sized_new(false, false, sizeof(Include), 1),
         .system_includes = g_array_sized_new(false, false, sizeof(SystemInclude), 1),
         .of_row = g_new(int32_t, recording->file_count + 1),
@@ -269,6 +270,7 @@ void code_files_free(CodeFiles *files)
     g_free(files->items);
     g_array_unref(files->includes);
     g_array_unref(files->system_includes);
+    g_free(files->only_of_name);
     g_free(files->of_row);
     g_hash_table_unref(files->by_path);
     g_string_chunk_free(files->storage);

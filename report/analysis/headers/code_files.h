@@ -5,6 +5,9 @@
 #include "toolchains/c_options.h"
 #include "toolchains/include_line.h"
 
+/* No real search path has more headers of one name. */
+constexpr int MOST_NAMESAKES = 64;
+
 typedef struct {
     IncludeLine line;
     int32_t name; /* of the files that it may mean, or NONE where the build has no such file */
@@ -36,6 +39,7 @@ typedef struct {
     CodeFile *items;
     size_t count;
     size_t name_count;
+    int32_t *only_of_name;   /* for each name, its file; NONE where several have it */
     GArray *includes;        /* of Include */
     GArray *system_includes; /* of SystemInclude */
     int32_t *of_row;         /* for each of the recording's files; NONE if it holds no code */

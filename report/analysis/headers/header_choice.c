@@ -9,8 +9,7 @@
 #include "base/paths.h"
 #include "base/word_lists.h"
 
-/* Each header in the list has to add this share of all that could be gained, which keeps it short.
- */
+/* To keep the list short, each header has to add this share of all that could be gained. */
 constexpr double LEAST_ADDED_SHARE = 0.02;
 constexpr size_t MOST_HEADERS = 24;
 constexpr size_t MOST_CANDIDATES = 200;

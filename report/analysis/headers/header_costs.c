@@ -22,8 +22,6 @@ typedef struct {
 typedef struct {
     double cpu_s;
     double self_s;
-    int32_t compiles;
-    int32_t samples;
 } Sums;
 
 /* From one file. */
@@ -37,8 +35,9 @@ typedef struct {
     const Units *units;
     UnitReader *reader;
     HeaderCosts *costs;
-    Sums *sums;
-    int32_t *parses; /* by file, like the next three */
+    Sums *sums; /* by file, like the next five */
+    int32_t *parses;
+    int32_t *unparsed_reads; /* through a precompiled header, or by a cache */
     Walks *walks;
     bool *is_direct;
     bool *is_scanned;
@@ -59,32 +58,45 @@ static void mark_direct_includes(Survey *survey, int32_t index)
     }
 }
 
-static void count_unit(Survey *survey, int32_t index, int32_t most_samples)
+static void add_sample(Survey *survey, Reading sample)
 {
-    const TranslationUnit *unit = &survey->units->items[index];
+    g_array_append_val(survey->samples, sample);
+    if (!survey->is_scanned[sample.file])
+        mark_direct_includes(survey, sample.file);
+}
+
+/* Of the loaded unit's headers from `first` on. Returns their time to parse. */
+static double count_parses(Survey *survey, size_t first, int32_t most_samples)
+{
+    const UnitReader *reader = survey->reader;
+    const float *seconds = parse_times_in(survey->times, reader->unit);
+    double cpu_s = reader->unit->cpu_s, parse_s = 0;
+    Sums *all = survey->sums;
+    int32_t *parses = survey->parses;
+    const int32_t *end = reader->headers + reader->count;
+    for (const int32_t *file = reader->headers + first; file < end; file++) {
+        all[*file].cpu_s += cpu_s;
+        all[*file].self_s += seconds[*file];
+        parse_s += seconds[*file];
+        if (parses[*file]++ < most_samples)
+            add_sample(survey, (Reading){(int32_t)(reader->unit - survey->units->items), *file});
+    }
+    return parse_s;
+}
+
+static void count_unit(Survey *survey, const TranslationUnit *unit, int32_t most_samples)
+{
     UnitReader *reader = survey->reader;
     unit_reader_load(reader, unit);
+    /* The time of a hit says nothing of what the compile costs after a header is touched. */
     bool is_cached = invocation_compiled_nothing(unit->invocation);
+    double cpu_s = is_cached ? 0 : unit->cpu_s;
     size_t first_parsed = is_cached ? reader->count : reader->precompiled_count;
-    const float *seconds = parse_times_in(survey->times, unit);
-    double parse_s = 0;
-    for (size_t i = 0; i < reader->count; i++) {
-        int32_t file = reader->headers[i];
-        Sums *sums = &survey->sums[file];
-        sums->compiles++;
-        sums->cpu_s += unit->cpu_s;
-        if (i < first_parsed)
-            continue;
-        survey->parses[file]++;
-        sums->self_s += seconds[file];
-        parse_s += seconds[file];
-        if (sums->samples < most_samples) {
-            sums->samples++;
-            g_array_append_vals(survey->samples, &(Reading){index, file}, 1);
-            if (!survey->is_scanned[file])
-                mark_direct_includes(survey, file);
-        }
+    for (size_t i = 0; i < first_parsed; i++) {
+        survey->unparsed_reads[reader->headers[i]]++;
+        survey->sums[reader->headers[i]].cpu_s += cpu_s;
     }
+    double parse_s = count_parses(survey, first_parsed, most_samples);
     if (unit->source != NONE)
         mark_direct_includes(survey, unit->source);
     if (unit->forced != NONE)
@@ -95,8 +107,8 @@ static void count_unit(Survey *survey, int32_t index, int32_t most_samples)
     costs->unseen_compiles += !is_cached && unit->first_read == NONE;
     costs->partial_compiles += !is_cached && reader->omits_system_headers;
     costs->traced_compiles += unit->is_traced;
-    costs->cpu_s += unit->first_read != NONE ? unit->cpu_s : 0;
-    costs->parse_s += fmin(parse_s, unit->cpu_s);
+    costs->cpu_s += unit->first_read != NONE ? cpu_s : 0;
+    costs->parse_s += fmin(parse_s, cpu_s);
 }
 
 /* Widely read headers come first, so only rare ones are left over. */
@@ -119,14 +131,19 @@ static void walk_samples(Survey *survey)
     }
 }
 
+/* What is unknown comes last. */
+static int largest_first(double a, double b)
+{
+    return COMPARE(fmax(b, -1), fmax(a, -1));
+}
+
 static int compare_costs(const void *a, const void *b)
 {
     const HeaderCost *x = a, *y = b;
     return COMPARE(y->is_direct, x->is_direct)
-               ?: COMPARE(isnan(x->parse_s) != 0, isnan(y->parse_s) != 0)
-                  ?: COMPARE(y->parse_s, x->parse_s)
-                     ?: COMPARE(y->rebuild_cpu_s, x->rebuild_cpu_s)
-                        ?: strcmp(x->file->path, y->file->path);
+               ?: largest_first(x->parse_s, y->parse_s)
+                  ?: largest_first(x->rebuild_cpu_s, y->rebuild_cpu_s)
+                     ?: COMPARE(y->compiles, x->compiles) ?: strcmp(x->file->path, y->file->path);
 }
 
 static void clear_cost(void *cost)
@@ -143,11 +160,17 @@ static GArray *list_costs(const Survey *survey)
     for (size_t i = 0; i < files->count; i++) {
         const CodeFile *file = &files->items[i];
         const Sums *sums = &survey->sums[i];
-        if (sums->compiles == 0 || file->is_source)
+        int32_t compiles = survey->parses[i] + survey->unparsed_reads[i];
+        if (compiles == 0 || file->is_source)
             continue;
-        HeaderCost cost = {file,        sums->compiles,
-                           sums->cpu_s, NAN,
-                           NAN,         .is_direct = file->is_own || survey->is_direct[i]};
+        HeaderCost cost = {
+            .file = file,
+            .compiles = compiles,
+            .rebuild_cpu_s = sums->cpu_s > 0 ? sums->cpu_s : NAN,
+            .parse_s = NAN,
+            .self_s = NAN,
+            .is_direct = file->is_own || survey->is_direct[i],
+        };
         const Walks *walks = &survey->walks[i];
         if (walks->count > 0 && (file->input != nullptr || sums->self_s > 0)) {
             cost.parse_s = fmin(walks->parse_s / walks->count * survey->parses[i], sums->cpu_s);
@@ -218,16 +241,18 @@ HeaderCosts *header_costs_find(const ParseTimes *times, size_t chained_count)
     *costs = (HeaderCosts){.compiles = units->count};
     g_auto(UnitReader) reader = unit_reader_new(units);
     g_autofree Sums *sums = g_new0(Sums, count);
-    g_autofree int32_t *parses = g_new0(int32_t, count);
+    g_autofree int32_t *parses = g_new0(int32_t, count), *unparsed_reads = g_new0(int32_t, count);
     g_autofree Walks *walks = g_new0(Walks, count);
     g_autofree bool *is_direct = g_new0(bool, count), *is_scanned = g_new0(bool, count);
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Reading));
-    Survey survey = {times,  units, &reader,   costs,      sums,
-                     parses, walks, is_direct, is_scanned, samples};
+    Survey survey = {times,          units, &reader,   costs,      sums,   parses,
+                     unparsed_reads, walks, is_direct, is_scanned, samples};
+    /* Each unit has a source among the files. */
     size_t header_count = count > units->count ? count - units->count : 1;
     size_t most_samples = CLAMP(WANTED_SAMPLES / header_count, 1, MOST_SAMPLES_PER_HEADER);
     for (size_t turn = 0; turn < units->count; turn++)
-        count_unit(&survey, (int32_t)scattered_index(turn, units->count), (int32_t)most_samples);
+        count_unit(&survey, &units->items[scattered_index(turn, units->count)],
+                   (int32_t)most_samples);
     walk_samples(&survey);
     costs->items = list_costs(&survey);
     for (size_t i = 0; i < MIN(chained_count, costs->items->len); i++) {

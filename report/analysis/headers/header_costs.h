@@ -6,16 +6,16 @@
 typedef struct {
     const CodeFile *file;
     int64_t compiles;
-    double rebuild_cpu_s;
-    double parse_s;   /* with all that it brings in; NAN where unknown, like the next */
-    double self_s;    /* without */
-    bool is_direct;   /* the project's own, or one that those include */
-    GPtrArray *chain; /* of CodeFile: the usual way to it, from a source on; or null */
+    double rebuild_cpu_s; /* NAN where unknown, like the next two */
+    double parse_s;       /* with all that it brings in */
+    double self_s;        /* without */
+    bool is_direct;       /* the project's own, or one that those include */
+    GPtrArray *chain;     /* of CodeFile: the usual way to it, from a source on; or null */
 } HeaderCost;
 
 typedef struct {
     GArray *items;  /* of HeaderCost: the direct ones first, and then by cost */
-    double cpu_s;   /* of the compiles whose headers are known */
+    double cpu_s;   /* of the compiles that ran, and whose headers are known */
     double parse_s; /* the part of that which went to headers, or NAN */
     size_t compiles;
     /* How many of those */

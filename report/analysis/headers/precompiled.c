@@ -19,7 +19,7 @@ constexpr double LEAST_REALISED_SHARE = 0.25;
  * target, and the jobs that are replayed for single targets. */
 constexpr size_t WANTED_READ_UNITS = 10'000;
 constexpr size_t FEWEST_READ_UNITS = 5;
-constexpr size_t MOST_REPLAYED_JOBS = 500'000;
+constexpr size_t MOST_REPLAYED_JOBS = 250'000;
 
 static bool defines_before_including(const Units *units, const TranslationUnit *unit)
 {
@@ -100,7 +100,7 @@ static void replay_alone(Precompilation *each, const Model *model)
     each->gain_s = seconds_from_ns(model->profile->recording->run.wall_ns) -
                    model_estimate(model, (Machine){.changes = changes}).wall_s;
     if (each->gain_s < LEAST_REALISED_SHARE * each->saved_cpu_s / model->recorded.cpus)
-        each->obstacle = OBSTACLE_NO_GAIN;
+        each->obstacle = OBSTACLE_NO_WALL_GAIN;
 }
 
 static int compare_precompilations(const void *a, const void *b)

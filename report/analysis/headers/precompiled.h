@@ -13,6 +13,7 @@ typedef enum {
     OBSTACLE_FORCED_HEADER, /* which would have to be the precompiled one */
     OBSTACLE_DEFINES,       /* a source has to do without, and cannot */
     OBSTACLE_UNSEEN,
+    OBSTACLE_NO_WALL_GAIN, /* although it saves CPU time */
     OBSTACLE_NO_GAIN,
     OBSTACLE_COUNT
 } Obstacle;

@@ -6,8 +6,7 @@
 #include "base/clock.h"
 #include "base/paths.h"
 
-/* Its folder and name. The rest differs where the kernel resolved a link, and a compiler did not.
- */
+/* Its folder and name. The rest differs where only the kernel resolved a link. */
 static const char *path_ending(const char *path)
 {
     const char *name = path_name(path);

@@ -1,8 +1,5 @@
 #include "report/analysis/headers/unit_reader.h"
 
-/* No real unit has more headers of one name. */
-constexpr int MOST_NAMESAKES = 64;
-
 UnitReader unit_reader_new(const Units *units)
 {
     size_t count = units->files->count + 1, line_count = units->files->includes->len + 1;
@@ -118,6 +115,14 @@ int32_t unit_search(UnitReader *reader, const CodeFile *includer, const Include 
 {
     if (include->name == NONE)
         return NONE;
+    /* Most names are unique, which spares a pass over the unit's headers. */
+    const CodeFiles *files = reader->units->files;
+    int32_t only = files->only_of_name[include->name];
+    if (only != NONE) {
+        bool matches = unit_parses(reader, only) &&
+                       include_match(includer, &include->line, &files->items[only]) > 0;
+        return matches ? only : NONE;
+    }
     if (reader->named_mark != reader->mark)
         chain_names(reader);
     if (reader->name_marks[include->name] != reader->mark)
@@ -126,7 +131,7 @@ int32_t unit_search(UnitReader *reader, const CodeFile *includer, const Include 
     int best_score = 0, tries = 0;
     for (int32_t file = reader->first_of_name[include->name];
          file != NONE && tries++ < MOST_NAMESAKES; file = reader->next_of_name[file]) {
-        int score = include_match(includer, &include->line, &reader->units->files->items[file]);
+        int score = include_match(includer, &include->line, &files->items[file]);
         if (score > best_score) {
             best = file;
             best_score = score;
