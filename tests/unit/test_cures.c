@@ -4,6 +4,7 @@
 #include "report/format/findings.h"
 #include "report/format/largest_gain.h"
 #include "tests/unit/advice.h"
+#include "tests/unit/conditions.h"
 #include "tests/unit/unit.h"
 
 /* The build's only cure is a finding with the phrase, and a remedy of the same gain. */
@@ -62,6 +63,20 @@ TEST(serial_lto_gains_what_its_partitions_allow)
     assert_cure(&odd, "serial_lto", "-flto=1: -flto=auto", 8);
     g_auto(SketchedBuild) no_make = gcc_lto("-flto=auto", nullptr, 2, 16);
     assert_cure(&no_make, "serial_lto", "installing make", 12);
+}
+
+/* Beside two busy threads on two cores, one thread gets 2/3 of a core, and two get half each. */
+TEST(more_threads_gain_less_among_neighbours)
+{
+    g_auto(SketchedBuild) build = gcc_lto("-flto", nullptr, 8, 2);
+    Recording *recording = build.recording;
+    for (size_t i = recording->process_count - 8; i < recording->process_count; i++) {
+        recording->processes[i].usage.cpu_ns = sketch_ns(2);
+        recording->processes[i].usage.cpu_wait_ns = sketch_ns(1);
+    }
+    conditions_until(recording, 24,
+                     (Conditions){.used = 2.0 / 3, .queued = 1.0 / 3, .others = 4.0 / 3});
+    assert_cure(&build, "serial_lto", "-flto=auto", 24 - 16);
 }
 
 TEST(lto_that_could_use_no_more_cores_has_no_cure)
@@ -257,6 +272,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(serial_lto_gains_what_its_partitions_allow),
+        cmocka_unit_test(more_threads_gain_less_among_neighbours),
         cmocka_unit_test(lto_that_could_use_no_more_cores_has_no_cure),
         cmocka_unit_test(partitions_that_would_not_fit_in_memory_stay_apart),
         cmocka_unit_test(one_partition_is_named_with_whatever_else_is_serial),

@@ -56,13 +56,25 @@ static double paging_s(const Model *model, const Machine *machine, const ReplayR
     return PAGING_COST * felt_byte_s * model->memory.scale / (double)machine->memory_bytes;
 }
 
+/* What neighbours add to each second of computing. The kernel shares the cores among all threads,
+ * so where a change runs more of the build's at once, each gets less while neighbours are there. */
+static double crowding_of(const Model *model, const Machine *machine, const ReplayResult *result)
+{
+    const ReplayResult *before = &model->baseline;
+    if (machine->changes == nullptr || before->cpu_s <= 0 || result->computing_s <= 0)
+        return model->crowding;
+    double threads = before->cpu_s / before->computing_s;
+    double added = fmax(result->cpu_s / result->computing_s - threads, 0);
+    return model->crowding + added * fmin(1 / machine->cpus, model->crowding / threads);
+}
+
 static Prediction prediction_of(const Model *model, const Machine *machine,
                                 const ReplayResult *result)
 {
     Prediction prediction = {*machine, .paging_s = paging_s(model, machine, result)};
     /* The same neighbours take less of more cores. */
-    prediction.neighbours_s =
-        model->crowding * fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
+    prediction.neighbours_s = crowding_of(model, machine, result) *
+                              fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
     double work_s =
         result->wall_s * model->calibration + (machine->quiet ? 0 : prediction.neighbours_s);
     double flushed_bytes = (double)model->profile->stages->total.write_bytes -
