@@ -87,7 +87,10 @@ static void record(RecorderState *state, GError **error)
     sampler_stop(sampler);
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
-    g_autofree char *missing = end.wait_status != 0 ? missing_program_find(request->argv) : nullptr;
+    CollectorContext context = {.recorder = recorder, .files_wanted = request->files};
+    g_autofree char *missing =
+        end.wait_status != 0 ? missing_program_find(&context, request->argv, run.directory ?: "")
+                             : nullptr;
     run.missing_program = missing;
     recorder_close(recorder, &run, error);
     request->ended();

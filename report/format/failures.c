@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/paths.h"
 #include "report/analysis/labels.h"
 #include "report/format/run.h"
 #include "report/format/summary_tables.h"
@@ -38,9 +39,18 @@ static char *describe_own_failure(const Profile *profile, const Failure *failure
                        nullptr);
 }
 
+static char *describe_prerequisite(const Profile *profile, const RecordedFile *file)
+{
+    g_autofree char *path = g_build_filename("/", file->directory, file->name, nullptr);
+    return g_strdup_printf("The prerequisite %s does not exist, and no rule makes it.",
+                           path_beneath(path, profile->recording->run.directory ?: "/") ?: path);
+}
+
 /* Or null. */
 static char *describe_cause(const Profile *profile, const Failure *failure)
 {
+    if (failure->prerequisite != nullptr)
+        return describe_prerequisite(profile, failure->prerequisite);
     if (failure->setting != nullptr)
         return g_strdup_printf("%s names a program that was not found.", failure->setting);
     switch (failure->kind) {

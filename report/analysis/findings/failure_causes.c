@@ -96,6 +96,18 @@ static const char *missing_setting(const Recording *recording, const Invocation 
     return nullptr;
 }
 
+/* The command is no rule's job, so it has a prerequisite only where it lacked one. */
+static const RecordedFile *missing_prerequisite(const Recording *recording,
+                                                const Invocation *invocation)
+{
+    for (size_t i = 0; invocation->parent == NONE && i < recording->rule_file_count; i++) {
+        const RuleFile *row = &recording->rule_files[i];
+        if (row->process == invocation->process && row->role == RULE_PREREQUISITE)
+            return &row->file;
+    }
+    return nullptr;
+}
+
 void failures_explain(const Profile *profile, GArray *failures)
 {
     g_autoptr(GHashTable) programs = find_programs(profile->recording);
@@ -109,6 +121,8 @@ void failures_explain(const Profile *profile, GArray *failures)
             else if (invocation->role == ROLE_BUILD_TOOL || invocation->hints->server != nullptr)
                 failure->kind = FAILURE_OWN;
         }
+        if (failure->kind == FAILURE_OWN)
+            failure->prerequisite = missing_prerequisite(profile->recording, invocation);
         if (invocation->role == ROLE_BUILD_TOOL && failure->kind != FAILURE_PLAIN)
             failure->setting = missing_setting(profile->recording, invocation, programs);
     }

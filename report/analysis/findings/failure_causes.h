@@ -16,10 +16,11 @@ typedef enum {
 typedef struct {
     const Invocation *invocation;
     FailureKind kind;
-    const char *program;       /* the missing one or the helper; interned, or null */
-    int64_t helper_status;     /* of a crash */
-    const char *setting;       /* Run.missing_program, where that may be the cause; or null */
-    const Invocation *ignored; /* of FAILURE_OWN: a failure that it went on after, or null */
+    const char *program;   /* the missing one or the helper; interned, or null */
+    int64_t helper_status; /* of a crash */
+    const char *setting;   /* Run.missing_program, where that may be the cause; or null */
+    const RecordedFile *prerequisite; /* one that is missing and has no rule, or null */
+    const Invocation *ignored;        /* of FAILURE_OWN: a failure that it went on after, or null */
 } Failure;
 
 /* Fills in all but `invocation` and `ignored`, in an array of Failure. */
