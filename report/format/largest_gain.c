@@ -30,6 +30,13 @@ static const char *command_of(const Profile *profile, const Remedy *remedy)
                                                                         : "predict";
 }
 
+/* New text, to follow "from". */
+static char *change_of(const Profile *profile, const Remedy *remedy)
+{
+    g_autofree char *change = remedy_change(profile, remedy);
+    return g_strconcat(remedy->kind == REMEDY_QUIET ? "having " : "", change, nullptr);
+}
+
 static Gain best_remedy(const Profile *profile, const Remedies *remedies)
 {
     for (size_t i = 0; i < remedies->count; i++) {
@@ -37,7 +44,7 @@ static Gain best_remedy(const Profile *profile, const Remedies *remedies)
         if (remedy->gains)
             return (Gain){
                 profile->recording->run.wall_ns - llround(remedy->prediction.wall_s * NS_PER_S),
-                .is_free = remedy->kind <= REMEDY_CURE, .change = remedy_change(profile, remedy),
+                .is_free = remedy->kind <= REMEDY_CURE, .change = change_of(profile, remedy),
                 .command = command_of(profile, remedy)};
     }
     return (Gain){};

@@ -13,6 +13,7 @@
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
 #include "report/format/warnings.h"
+#include "toolchains/c_options.h"
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
@@ -170,6 +171,16 @@ static void add_missing_sources(const Recording *recording, Document *document)
         document_detail(document, TONE_FAINT, "Measured without %s: see `buildstat doctor`.", list);
 }
 
+static bool compiles_c(const Invocations *invocations)
+{
+    for (size_t i = 0; i < invocations->count; i++) {
+        const Invocation *each = &invocations->items[i];
+        if (each->kind == KIND_COMPILE && each->input_count > 0 && is_c_source(each->inputs[0]))
+            return true;
+    }
+    return false;
+}
+
 void summary_add_foot(const Report *report, Document *document)
 {
     const Recording *recording = report->profile->recording;
@@ -189,9 +200,9 @@ void summary_add_foot(const Report *report, Document *document)
     add_missing_sources(recording, document);
     add_gaps(report, document);
     if (report->screen != nullptr)
-        document_paragraph(
-            document, TONE_FAINT,
-            "More: buildstat headers, why, predict, report --all or report -o build.html");
+        document_paragraph(document, TONE_FAINT,
+                           "More: buildstat %swhy, predict, report --all or report -o build.html",
+                           compiles_c(report->profile->invocations) ? "headers, " : "");
 }
 
 /* Without a screen to fit, there is no end to them. */

@@ -79,7 +79,8 @@ def test_the_summary_needs_no_script_and_nothing_is_fetched(build):
     need("tidy")
     html = export(build, "html")
     static = re.sub(r"<(script|style|template).*?</\1>", "", html, flags=re.S)
-    headline = list(filter(None, export(build, "text").splitlines()))[1]
+    lines = filter(None, export(build, "text").splitlines()[1:])
+    headline = next(line for line in lines if not line.startswith(" "))
     assert headline.replace("'", "&apos;") in static.replace("&#39;", "&apos;")
     assert "Heaviest invocations" in static
     assert not re.search(r"\b(src|href)=|url\(|@import|https?://", html)
