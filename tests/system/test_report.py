@@ -180,6 +180,12 @@ def test_the_makefile_shows_what_a_make_lacked(exact, makefile, cause):
     assert cause in failure["text"]
 
 
+def test_a_wrong_goal_is_not_blamed_on_the_default_goal_s_prerequisite(exact):
+    exact.write("Makefile", "all: gone.h\n")
+    exact.run(*exact.wrap("make", "-s", "other"), check=False)
+    assert "No job stopped it" in exact.report()["failures"][0]["text"]
+
+
 def test_a_job_that_a_timeout_ended_is_not_said_to_have_failed(work):
     work.write("Makefile", "all:\n\ttimeout 0.1 sleep 5\n")
     summary = work.run(*work.wrap("make", options=()), check=False).stderr

@@ -97,14 +97,21 @@ static bool may_follow_built_in_rule(const Driver *driver, const MakeTargets *ta
     return files->len > 0 || strpbrk(name, "(~") != nullptr || *name == '-';
 }
 
-/* A new array of MakeTarget. A word after an option may be its value. */
+static bool is_option_value(char *const *word)
+{
+    return g_ascii_isdigit(**word) ||
+           matches_listed(word[-1], "--directory --file --makefile --include-dir") ||
+           g_regex_match_simple("^-[a-zA-Z]*[CfIoW]$", word[-1], 0, 0);
+}
+
+/* A new array of MakeTarget. */
 static GPtrArray *list_goals(const Driver *driver, const Makefiles *makefiles,
                              const MakeTargets *targets)
 {
     GPtrArray *goals = g_ptr_array_new();
     for (char *const *word = driver->launch.argv + 1; *word != nullptr; word++) {
         MakeTarget *goal = g_hash_table_lookup(targets->by_name, *word);
-        if (goal != nullptr && (goal->rules->len > 0 || *word[-1] != '-'))
+        if (goal != nullptr && !is_option_value(word))
             g_ptr_array_add(goals, goal);
     }
     MakeTarget *first = g_hash_table_lookup(targets->by_name, makefiles->default_goal ?: "");
