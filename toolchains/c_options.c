@@ -79,9 +79,10 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
             options.omits_system_headers = true;
         else if (g_str_has_prefix(word, "-std="))
             options.standard = year_of(word);
-        else if (strcmp(word, "-include-pch") == 0 || strcmp(word, "-fpch-preprocess") == 0)
+        else if (strcmp(word, "-fpch-preprocess") == 0)
             options.uses_precompiled = true;
-        else if (strcmp(word, "-include") == 0 && argv[1] != nullptr)
+        else if ((strcmp(word, "-include") == 0 || strcmp(word, "-include-pch") == 0) &&
+                 argv[1] != nullptr)
             options.forced_header = options.forced_header
                                         ?: strcmp(argv[1], "-Xclang") == 0 ? argv[2]
                                                                            : argv[1];
@@ -94,7 +95,8 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
     options.language = language_of(compiler, source, language);
     /* GCC finds the precompiled form by itself, so only the name tells. */
     options.uses_precompiled |=
-        options.forced_header != nullptr && strstr(path_name(options.forced_header), "pch");
+        options.forced_header != nullptr && (is_precompiled_header(options.forced_header) ||
+                                             strstr(path_name(options.forced_header), "pch"));
     return options;
 }
 

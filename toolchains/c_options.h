@@ -14,7 +14,7 @@ typedef struct {
     bool only_compiles;        /* to an object */
     bool omits_system_headers; /* from its dependency file */
     bool uses_precompiled;
-    const char *forced_header; /* the first that -include names, or null */
+    const char *forced_header; /* the first, perhaps in its precompiled form; or null */
     const char *output;        /* or null */
     uint64_t flags_hash;       /* equal for compiles that can share a precompiled header */
 } COptions;

@@ -366,12 +366,28 @@ TEST(a_precompiled_header_is_parsed_once_but_rebuilds_its_users)
     sketch_files(project.build.recording, build_job(&project.build, 0, 0, 1, "g++ -c all.h"),
                  ACCESS_READ, "all.h " REGEX);
     project.end_s = 1;
-    add_compiles(&project, 10, 0.1, "\"all.h\"", "all.h.gch");
+    add_compiles(&project, 10, 0.17, "\"all.h\"", "all.h.gch");
     assert_obstacle(&project, OBSTACLE_HAS_ONE);
     const HeaderCost *regex = cost_of(&project, "/regex");
     assert_int_equal(regex->compiles, 11);
-    assert_near(regex->rebuild_cpu_s, 2);
-    assert_near(regex->parse_s, 0.5);
+    assert_near(regex->rebuild_cpu_s, 2.7);
+    assert_within(regex->parse_s, 0.5, 0.05);
+}
+
+TEST(a_costly_header_shows_beside_clang_s_precompiled_one)
+{
+    g_auto(Project) project = project_new("make", 1);
+    add_code(&project, "all.h", 0, "<regex>");
+    add_code(&project, "heavy.h", 0, "")->code.evaluations = 1;
+    int64_t maker = build_job(&project.build, 0, 0, 1, "clang++ -c all.h -o out/all.h.pch");
+    sketch_files(project.build.recording, maker, ACCESS_READ, "all.h " REGEX);
+    project.end_s = 1;
+    for (int i = 0; i < 8; i++)
+        add_compile_by(&project, "clang++ -include-pch out/all.h.pch -c @", i < 3 ? 1.17 : 0.17,
+                       i < 3 ? "\"heavy.h\"" : "", i < 3 ? "heavy.h" : "");
+    assert_obstacle(&project, OBSTACLE_HAS_ONE);
+    assert_int_equal(cost_of(&project, "/regex")->compiles, 9);
+    assert_within(cost_of(&project, "heavy.h")->parse_s, 3, 0.3);
 }
 
 int main(void)
@@ -397,6 +413,7 @@ int main(void)
         cmocka_unit_test(none_pays_where_every_compile_has_a_core),
         cmocka_unit_test(a_cache_hit_does_not_show_what_touching_a_header_costs),
         cmocka_unit_test(a_precompiled_header_is_parsed_once_but_rebuilds_its_users),
+        cmocka_unit_test(a_costly_header_shows_beside_clang_s_precompiled_one),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

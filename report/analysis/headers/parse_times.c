@@ -46,9 +46,9 @@ constexpr double LEAST_ROOM_SHARE = 0.33;
 typedef struct {
     int class;
     double cpu_s;
-    double headers_s, source_s; /* typical ones; the first has the compiler's start */
+    double headers_s, source_s; /* typical ones; the first has the compiler's start and loading */
     double corrections_s;
-    int32_t *headers;
+    int32_t *headers; /* those that it parsed */
     size_t count;
 } Observation;
 
@@ -100,6 +100,36 @@ static void clear_observation(void *observation)
     g_free(((Observation *)observation)->headers);
 }
 
+static double sum_of(const float *seconds, const int32_t *files, size_t count)
+{
+    double sum_s = 0;
+    for (size_t i = 0; i < count; i++)
+        sum_s += seconds[files[i]];
+    return sum_s;
+}
+
+/* Of the unit that `reader` has loaded. */
+static Observation observe_unit(const ParseTimes *times, const UnitReader *reader)
+{
+    const Units *units = times->units;
+    const TranslationUnit *unit = reader->unit;
+    const float *seconds = parse_times_in(times, unit);
+    const int32_t *parsed = reader->headers + reader->precompiled_count;
+    size_t count = reader->count - reader->precompiled_count;
+    double parsed_s = sum_of(seconds, parsed, count);
+    double precompiled_s = sum_of(seconds, reader->headers, reader->precompiled_count);
+    return (Observation){
+        .class = class_of(units, unit),
+        .cpu_s = unit->cpu_s,
+        .headers_s = TYPICAL_START_S + parsed_s + PRECOMPILED_LOAD_SHARE * precompiled_s,
+        .source_s = typical_generate_s(&units->files->items[unit->source].input->code,
+                                       dialect_of(units, unit), unit->options.optimises,
+                                       TYPICAL_START_S + parsed_s + precompiled_s),
+        .headers = g_memdup2(parsed, count * sizeof(int32_t)),
+        .count = count,
+    };
+}
+
 static GArray *observe(const ParseTimes *times)
 {
     const Units *units = times->units;
@@ -108,17 +138,12 @@ static GArray *observe(const ParseTimes *times)
     g_auto(UnitReader) reader = unit_reader_new(units);
     for (size_t turn = 0; turn < units->count && observations->len < MOST_OBSERVATIONS; turn++) {
         const TranslationUnit *unit = &units->items[scattered_index(turn, units->count)];
-        if (!unit_is_measured(units, unit) || unit->has_precompiled)
+        /* It makes a precompiled header, or loads one whose contents are unknown. */
+        bool has_other_work = unit->has_precompiled && unit->precompile == NONE;
+        if (!unit_is_measured(units, unit) || has_other_work)
             continue;
         unit_reader_load(&reader, unit);
-        Observation each = {class_of(units, unit), unit->cpu_s, TYPICAL_START_S,
-                            .headers = g_memdup2(reader.headers, reader.count * sizeof(int32_t)),
-                            .count = reader.count};
-        for (size_t i = 0; i < each.count; i++)
-            each.headers_s += times->seconds[each.class][each.headers[i]];
-        each.source_s =
-            typical_generate_s(&units->files->items[unit->source].input->code,
-                               dialect_of(units, unit), unit->options.optimises, each.headers_s);
+        Observation each = observe_unit(times, &reader);
         g_array_append_val(observations, each);
     }
     return observations;
@@ -185,11 +210,12 @@ static void add_differences(Differences *all, const Fit *fit, const Observation 
     bool is_quick = each->cpu_s < headers_s / tolerance.headers;
     float excess_s = (float)(each->cpu_s - headers_s - source_s);
     float room_s = (float)(each->cpu_s - headers_s / tolerance.headers);
-    for (const int32_t *file = each->headers; file < each->headers + each->count; file++) {
-        Differences *sums = &all[*file];
+    for (size_t i = 0; i < each->count; i++) {
+        int32_t file = each->headers[i];
+        Differences *sums = &all[file];
         if (sums->readers++ == 0) {
             sums->own_s =
-                (float)factor * fit->times->seconds[each->class][*file] + fit->corrections_s[*file];
+                (float)factor * fit->times->seconds[each->class][file] + fit->corrections_s[file];
             sums->least_room_s = sums->least_excess_s = INFINITY;
         }
         sums->least_room_s = MIN(sums->least_room_s, room_s);

@@ -20,6 +20,15 @@ char *const *compiler_words(Words *words, const Invocations *invocations, const 
     return words->argv + program_identify(words->argv).word;
 }
 
+/* Of the header itself, where `path` is its precompiled form. */
+static char *keep_header_path(const Search *search, const char *path)
+{
+    g_autofree char *header = is_precompiled_header(path)
+                                  ? g_strndup(path, (size_t)(path_extension(path) - 1 - path))
+                                  : nullptr;
+    return g_string_chunk_insert_const(search->storage, header ?: path);
+}
+
 static void add_unit(Search *search, const Invocation *invocation, char *const *argv)
 {
     const Invocations *invocations = search->units->invocations;
@@ -35,9 +44,9 @@ static void add_unit(Search *search, const Invocation *invocation, char *const *
                              search->storage, path_resolve(path, directory, typed->pdata[i])));
     const char *forced = options.forced_header;
     g_ptr_array_add(search->forced_paths,
-                    forced != nullptr ? g_string_chunk_insert_const(
-                                            search->storage, path_resolve(path, directory, forced))
-                                      : nullptr);
+                    forced != nullptr
+                        ? keep_header_path(search, path_resolve(path, directory, forced))
+                        : nullptr);
     options.forced_header = options.output = nullptr;
     search->of_invocation[invocation - invocations->items] = (int32_t)search->units->count;
     search->units->items[search->units->count++] = (TranslationUnit){
@@ -116,8 +125,7 @@ static GHashTable *find_precompiles(const Search *search)
         const char *output = search->units->items[i].invocation->output;
         if (output == nullptr || !is_precompiled_header(output))
             continue;
-        char *header =
-            g_string_chunk_insert_len(search->storage, output, path_extension(output) - 1 - output);
+        char *header = keep_header_path(search, output);
         g_hash_table_insert(precompiles, header, GSIZE_TO_POINTER(i + 1));
         g_hash_table_insert(precompiles, (char *)path_name(header), GSIZE_TO_POINTER(i + 1));
         search->units->items[i].has_precompiled = true;
