@@ -1,7 +1,9 @@
-/* The recordings that a build is compared with, unless the user names one. */
+/* The recordings that a build is compared with. */
 #pragma once
 
 #include "recording/model/recording.h"
 
 /* A new array of the paths of those made earlier in its directory, the latest first. */
 GPtrArray *baselines_list(const Recording *recording);
+/* The same for a recording or a folder that the user names. Null if that has no baseline. */
+GPtrArray *baselines_list_given(const Recording *recording, const char *given, GError **error);

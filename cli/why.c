@@ -15,22 +15,13 @@ static const Option OPTIONS[] = {
     {},
 };
 
-/* The latest first. */
-static GPtrArray *list_given(const char *given, GError **error)
-{
-    g_autoptr(GPtrArray) runs = runs_list(given, error);
-    GPtrArray *paths = runs != nullptr ? g_ptr_array_new_with_free_func(g_free) : nullptr;
-    while (runs != nullptr && runs->len > 0)
-        g_ptr_array_add(paths, g_ptr_array_steal_index(runs, runs->len - 1));
-    return paths;
-}
-
 /* Holds one baseline in memory at a time, and adds the path of each to `used`. */
 static bool add_baselines(Tasks *tasks, Misses *misses, const char *given, GPtrArray *used,
                           GError **error)
 {
+    const Recording *own = tasks->invocations->recording;
     g_autoptr(GPtrArray) paths =
-        given != nullptr ? list_given(given, error) : baselines_list(tasks->invocations->recording);
+        given != nullptr ? baselines_list_given(own, given, error) : baselines_list(own);
     bool for_tasks = true, for_misses = true;
     for (guint i = 0; paths != nullptr && (for_tasks || for_misses) && i < paths->len; i++) {
         g_autoptr(Recording) header = recording_open_header(paths->pdata[i], nullptr);

@@ -1,7 +1,7 @@
 """Cases that the analysis was written against."""
 
-from why.case import Case
-from why.projects import CARGO, CARGO_SCRIPT, CMAKE_MAKE, CMAKE_NINJA, MAKE, NINJA
+from why.case import Case, Project
+from why.projects import CARGO, CARGO_SCRIPT, CMAKE_MAKE, CMAKE_NINJA, MAKE, NINJA, SOURCES
 
 EDIT_HEADER = "echo 'int c(void);' >> common.h"
 EDIT_TABLE = "echo 2 > table.txt"
@@ -44,6 +44,21 @@ FOLLOWS_NOTHING = {"follows.txt": "cargo::rerun-if-changed=absent.txt\n"}
 EDIT_RUST_TABLE = "echo 'const _M: u32 = 2;' >> table.txt"
 READS_VARIABLE = {"util/src/lib.rs": 'pub const V: Option<&str> = option_env!("V");\n'}
 OPTIMISE = "printf '[profile.dev]\\nopt-level = 1\\n' >> Cargo.toml"
+CONFIGURED = {
+    "CMakeLists.txt": "configure_file(v.in v.h)\n",
+    "main.c": '#include "v.h"\n',
+    "v.in": "",
+}
+EDIT_CONFIGURED = "echo 'int v;' > v.in"
+# As automake keeps config.h up to date.
+STAMPED = {"Makefile": "a.o: c.h\nc.h: stamp\n\t@test -f $@ || rm stamp\n", "c.h": "", "stamp": ""}
+MESON = Project(
+    SOURCES | {"meson.build": "project('p', 'c')\nstatic_library('ab', 'a.c', 'b.c')\n"},
+    "ninja -C build",
+    "meson setup build",
+)
+MESON_DEFINE = "sed -i \"2s/)/, c_args: '-DFAST')/\" meson.build"
+MESON_OPTION = "meson configure build -Doptimization=1"
 
 CASES = [
     Case("make-header", MAKE, EDIT_HEADER, ("file common.h",)),
@@ -78,6 +93,7 @@ CASES = [
     Case("make-wildcard", MAKE, "touch common.h", ("file common.h",), WILDCARD),
     Case("make-recursive", MAKE, "touch sub/s.c", ("file s.c",), RECURSIVE),
     Case("make-shell", MAKE, "", ("always table.h",), AT_PARSE_TIME),
+    Case("make-stamped", MAKE, "touch stamp; record make", (), STAMPED),
     Case("make-nothing", MAKE, "", ()),
     Case("make-no-depfiles", MAKE, "touch b.c", ("file b.c",), {"Makefile": "DEPFLAGS =\n"}),
     Case("ninja-header", NINJA, EDIT_HEADER, ("file common.h",)),
@@ -100,6 +116,10 @@ CASES = [
     Case("cmake-make-header", CMAKE_MAKE, EDIT_HEADER, ("file common.h",)),
     Case("cmake-make-define", CMAKE_MAKE, ADD_DEFINE, ("command -DFAST", "?file CMakeLists.txt")),
     Case("cmake-make-program", CMAKE_MAKE, "rm build/app", ("missing app",)),
+    Case("cmake-configured", CMAKE_NINJA, EDIT_CONFIGURED, ("file v.in",), CONFIGURED),
+    Case("cmake-make-configured", CMAKE_MAKE, EDIT_CONFIGURED, ("file v.in",), CONFIGURED),
+    Case("meson-define", MESON, MESON_DEFINE, ("command -DFAST", "?file meson.build")),
+    Case("meson-option", MESON, MESON_OPTION, ("command -O1", "?file coredata.dat")),
     Case("cargo-module", CARGO, EDIT_PART, ("file part.rs",)),
     Case("cargo-no-baseline", CARGO, "touch src/main.rs", ("file main.rs",), has_baseline=False),
     Case("cargo-rustflags", CARGO, "export RUSTFLAGS='--cfg x'", ("command --cfg x",)),

@@ -19,6 +19,7 @@ typedef struct {
     const char *name;
     RuleRole role;
     int64_t modified_unix_us;
+    bool is_declared; /* as a prerequisite, and so no temporary file, whatever its name */
 } Seen;
 
 static int newest_first(const void *a, const void *b)
@@ -29,7 +30,8 @@ static int newest_first(const void *a, const void *b)
 static void record(const RuleJob *job, Seen seen)
 {
     g_autoptr(GString) path = g_string_new(nullptr), files = g_string_new(nullptr);
-    if (*path_resolve(path, job->directory, seen.name) != '/' || is_temporary_file(path->str))
+    if (*path_resolve(path, job->directory, seen.name) != '/' ||
+        (!seen.is_declared && is_temporary_file(path->str)))
         return;
     raw_files_append(files, path->str, UNKNOWN, seen.modified_unix_us);
     recorder_files(job->recorder, &(RawFiles){.process = job->process,
@@ -57,18 +59,19 @@ static bool record_output(const RuleJob *job, const char *name)
     if (!look_up(job, name, &status)) {
         bool is_missing = errno == ENOENT;
         if (is_missing)
-            record(job, (Seen){name, RULE_OUTPUT_MISSING, UNKNOWN});
+            record(job, (Seen){name, RULE_OUTPUT_MISSING, .modified_unix_us = UNKNOWN});
         return !is_missing;
     }
     if (!S_ISREG(status.stx_mode))
         return true;
     bool has_birth = (status.stx_mask & STATX_BTIME) != 0;
     if (!is_since_start(job, status.stx_mtime))
-        record(job, (Seen){name, RULE_OUTPUT_FOUND, modified_unix_us_of(&status)});
+        record(job,
+               (Seen){name, RULE_OUTPUT_FOUND, .modified_unix_us = modified_unix_us_of(&status)});
     else if (has_birth && is_since_start(job, status.stx_btime))
-        record(job, (Seen){name, RULE_OUTPUT_NEW, UNKNOWN});
+        record(job, (Seen){name, RULE_OUTPUT_NEW, .modified_unix_us = UNKNOWN});
     else if (has_birth)
-        record(job, (Seen){name, RULE_OUTPUT_FOUND, UNKNOWN});
+        record(job, (Seen){name, RULE_OUTPUT_FOUND, .modified_unix_us = UNKNOWN});
     return true;
 }
 
@@ -80,7 +83,7 @@ static void record_inputs(const RuleJob *job, Look look, const char *const *name
         bool is_found = look_up(job, names[i], &status);
         bool is_directory = is_found && S_ISDIR(status.stx_mode);
         Seen seen = {names[i], look == LOOK_MANIFESTS ? RULE_MANIFEST : RULE_PREREQUISITE,
-                     is_found ? modified_unix_us_of(&status) : UNKNOWN};
+                     is_found ? modified_unix_us_of(&status) : UNKNOWN, look == LOOK_PREREQUISITES};
         seen.role = look == LOOK_TREES && is_directory ? RULE_TREE : seen.role;
         /* One that is not there may be the target of a rule that makes no file. */
         if (is_found ? look != LOOK_NAMED || S_ISREG(status.stx_mode) : look == LOOK_PREREQUISITES)
@@ -94,7 +97,7 @@ const char *rule_files_record(const RuleJob *job, Look look, const char *const *
 {
     const char *missing = nullptr;
     if (look == LOOK_FORCED) {
-        record(job, (Seen){names[0], RULE_FORCED, UNKNOWN});
+        record(job, (Seen){names[0], RULE_FORCED, .modified_unix_us = UNKNOWN});
     } else if (look == LOOK_OUTPUTS) {
         for (size_t i = 0; i < MIN(count, MOST_OUTPUTS); i++)
             missing = record_output(job, names[i]) ? missing : names[i];

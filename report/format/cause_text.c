@@ -92,6 +92,11 @@ char *cause_headline(const Causes *causes, const RootCause *cause)
     g_autofree char *path = cause_path(causes, cause->root.file);
     g_autofree char *name = g_strdup(path) ?: describe_task(causes, cause->task);
     bool has_others = cause->root_count > 1;
+    const char *package = cause->task ? task_script_package(causes->tasks, cause->task) : nullptr;
+    if (package != nullptr && reason == REASON_FORCED)
+        return g_strdup_printf("The build script of %s runs every time", package);
+    if (package != nullptr && reason == REASON_UNKNOWN)
+        return g_strdup_printf("Unknown, for the build script of %s", package);
     if (reason == REASON_MISSING && has_others && causes->is_clean)
         return g_strdup("The outputs were missing, as in a clean build");
     if (reason == REASON_MISSING && has_others)
@@ -143,9 +148,28 @@ static char *describe_command_source(const Causes *causes, const RootCause *caus
     return sentences->len > 1 ? g_strjoinv(" ", (char **)sentences->pdata) : nullptr;
 }
 
+/* Null where a build script's cause needs no words of its own. */
+static char *describe_script_trigger(const Causes *causes, const RootCause *cause)
+{
+    if (cause->task == nullptr || task_script_package(causes->tasks, cause->task) == nullptr)
+        return nullptr;
+    const Version *tree = cause->task->tree;
+    if (cause->root.reason == REASON_FORCED) {
+        g_autofree char *path = cause_path(causes, cause->root.file);
+        return g_strdup_printf("Its rerun-if-changed names %s, which does not exist.", path);
+    }
+    if (cause->root.reason != REASON_UNKNOWN || tree == nullptr)
+        return nullptr;
+    g_autofree char *path = cause_path(causes, tree->file);
+    return g_strdup_printf("A change to any file in %s runs it again. Have it print "
+                           "rerun-if-changed for just the files that it reads.",
+                           path);
+}
+
 char *cause_detail(const Causes *causes, const RootCause *cause)
 {
-    const char *detail = WORDS[cause->root.reason].detail;
+    g_autofree char *of_script = describe_script_trigger(causes, cause);
+    const char *detail = of_script ?: WORDS[cause->root.reason].detail;
     g_autofree char *other = cause_path(causes, cause->root.origin ?: cause->rewritten);
     if (cause->root.reason == REASON_COMMAND)
         return describe_command_source(causes, cause);

@@ -24,25 +24,34 @@ static GPtrArray *list_lacks(const Causes *causes)
         const RootCause *cause = cause_at(causes, i);
         if (cause->root.reason == REASON_UNKNOWN) {
             has_unknown = true;
-            lacks_reads |= !cause->task->has_reads && cause->compiles > 0;
+            lacks_reads |=
+                !cause->task->has_reads && task_lead(tasks, cause->task)->kind == KIND_COMPILE;
         }
     }
-    if (tasks->baseline_count == 0 && causes->items->len > 0 && !causes->is_clean)
+    bool is_old = recording->run.outputs == UNKNOWN && recording_is_complete(recording);
+    bool has_files = strcmp(recording->run.files, FILES_NONE) != 0;
+    if (tasks->baseline_count == 0 && causes->items->len > 0 && !causes->is_clean && !is_old &&
+        has_files)
         phrases_add(lacks, "There is no baseline, so this goes by files' times alone, and shows no "
                            "changed command. --baseline names an earlier recording.");
     if (!has_unknown)
         return lacks;
-    if (recording->run.outputs == UNKNOWN && recording_is_complete(recording))
+    if (is_old)
         phrases_add(lacks, "An older buildstat made this recording, without the times of "
                            "prerequisites and outputs. Record the build again.");
-    else if (strcmp(recording->run.files, FILES_NONE) == 0)
-        phrases_add(lacks, "No files were recorded. Record the build again without --files none.");
+    else if (!has_files)
+        phrases_add(lacks, "No files were recorded, as with --files none or an older buildstat. "
+                           "Record the build again.");
+    else if (lacks_reads && strcmp(recording->run.files, FILES_ALL) == 0)
+        phrases_add(lacks, "Some compiles were not seen to read their sources, as when a server "
+                           "that is already running does the work. Stop it before the build.");
     else if (lacks_reads)
         phrases_add(lacks, "Some compiles left no dependency file, so their headers are unknown. "
                            "Compile with -MMD, or record with eBPF or --files all.");
     else
-        phrases_add(lacks, "A variable of the environment, or a file that only a script reads, is "
-                           "not recorded, and may be the cause.");
+        phrases_add(lacks,
+                    "The cause may be one that is not recorded: a variable of the environment, "
+                    "a file that only a script reads, or the loss of the build tool's log.");
     return lacks;
 }
 

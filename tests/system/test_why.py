@@ -68,6 +68,16 @@ def test_the_default_baseline_is_never_a_later_recording(work):
         assert why(work, name)["baselines"] == [str(work.path / "first")]
 
 
+def test_a_given_baseline_is_never_the_build_itself(work):
+    (work.path / "runs").mkdir()
+    for name in "abc":
+        work.run("buildstat", "-q", "-o", f"runs/{name}.buildstat", "--", "true")
+    assert why(work, "runs/b.buildstat", "--baseline", "runs")["baselines"] == ["runs/a.buildstat"]
+    same = "runs/b.buildstat"
+    run = work.run("buildstat", "why", same, "--baseline", same, check=False)
+    assert run.returncode == 2 and "same build" in run.stderr
+
+
 def test_the_latest_full_build_outlasts_the_incremental_ones(work):
     folder = work.home / ".local/state/buildstat"
     work.write("Makefile", "all: a b c\na b c:\n\ttouch $@\n")

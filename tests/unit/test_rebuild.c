@@ -206,6 +206,46 @@ TEST(a_job_repeats_only_if_its_inputs_are_known)
     }
 }
 
+TEST(a_run_after_an_edit_or_a_new_flag_is_no_repeat)
+{
+    for (int is_edit = 0; is_edit < 2; is_edit++) {
+        const char *command = is_edit ? "cc -O1 -c b.c" : "cc -O2 -c b.c";
+        const char *files = is_edit ? "found:b.o@31 read:b.c@20" : "found:b.o@31 read:b.c@1";
+        Recording *between = build_at(30, "/src", "make");
+        job(between, command, files);
+        assert_causes("Unknown, for cc b.c: 2", rebuild_of_b(command, files), between,
+                      full_build(BASELINE));
+    }
+}
+
+TEST(an_input_that_the_baseline_had_is_no_cause_beside_a_newer_one)
+{
+    Recording *now = REBUILD;
+    job(now, "aclocal", "found:aclocal.m4@1 needs:missing@2 needs:configure.ac@50");
+    assert_causes("configure.ac changed: 1", now, full_build(BASELINE));
+}
+
+TEST(a_shell_that_only_tests_is_no_work)
+{
+    Recording *now = REBUILD;
+    job(now, "sh -c 'test -f c.h || rm -f stamp'", "found:c.h@1 needs:stamp@2");
+    job(now, "sh -c 'echo > d.h'", "found:d.h@1 needs:d.in@50");
+    assert_causes("d.in changed: 1", now);
+}
+
+TEST(an_undeclared_output_is_put_down_to_the_generator_that_was_running)
+{
+    for (int is_during = 0; is_during < 2; is_during++) {
+        Recording *now = REBUILD;
+        job(now, "configure-all", "found:rules@10 needs:g.in@50");
+        job(now, "cc -O1 -c a.c",
+            is_during ? "found:a.o@11 read:g.h@100.15#new" : "found:a.o@11 read:g.h@100.05#new");
+        job(now, "cc -o app a.o b.o", "found:app@11");
+        assert_causes(is_during ? "g.in changed: 3" : "Unknown, for g.h: 2, g.in changed: 1", now,
+                      full_build(BASELINE));
+    }
+}
+
 TEST(another_checkout_is_compared_by_contents)
 {
     Recording *other = build_at(10, "/ci/work", "make");
@@ -239,6 +279,10 @@ int main(void)
         cmocka_unit_test(the_latest_run_of_each_job_is_its_baseline),
         cmocka_unit_test(a_failed_run_explains_the_next),
         cmocka_unit_test(a_job_repeats_only_if_its_inputs_are_known),
+        cmocka_unit_test(a_run_after_an_edit_or_a_new_flag_is_no_repeat),
+        cmocka_unit_test(an_input_that_the_baseline_had_is_no_cause_beside_a_newer_one),
+        cmocka_unit_test(a_shell_that_only_tests_is_no_work),
+        cmocka_unit_test(an_undeclared_output_is_put_down_to_the_generator_that_was_running),
         cmocka_unit_test(another_checkout_is_compared_by_contents),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),
     };

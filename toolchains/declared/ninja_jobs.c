@@ -277,14 +277,16 @@ static void add_job(void *data, const Launch *job)
     if (edge != nullptr && edge->pool != nullptr && edge->pool->depth > 0 &&
         !state->shares_other_pool)
         driver->ops->add_limit(driver, job, edge->pool->depth, "pool", edge->pool->name);
+    /* Meson's `reconfigure` has the command of its manifest, and is seldom asked for. */
+    if (edge != nullptr && (!state->shares_command || state->makes_manifest) &&
+        jobs->looks < MAX_LOOKS_IN_ALL)
+        jobs->looks += ninja_triggers_look(driver, job, edge);
     if (edge == nullptr || state->shares_command) {
         jobs->missed_edge = true;
         return;
     }
     bool is_complete =
         edge->dyndep == nullptr || ninja_manifest_add_dyndep(jobs->manifest, driver, edge->dyndep);
-    if (jobs->looks < MAX_LOOKS_IN_ALL)
-        jobs->looks += ninja_triggers_look(driver, job, edge);
     record_prerequisites(jobs, edge, job, is_complete);
     record(jobs, job, DECLARED_WROTE, edge->outputs->pdata, edge->outputs->len);
     mark_run(jobs, edge);

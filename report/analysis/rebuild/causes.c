@@ -202,23 +202,28 @@ static void count_invocations(Tracer *tracer)
     }
 }
 
-/* Keeps the causes that have work, and adds the changed files whose work those have. */
+/* Keeps the causes that have work, and adds the changed files whose work those have. Where only
+ * commands changed, those files are mostly the ones that hold the flags. */
 static void list_causes(Tracer *tracer)
 {
     GArray *items = tracer->causes.items;
     g_autoptr(GHashTable) named = g_hash_table_new(nullptr, nullptr);
     guint kept = 0;
+    bool has_only_commands = true;
     for (int32_t i = 0; i < (int32_t)items->len; i++) {
         const RootCause *cause = at(tracer, i);
         if (cause_invocations(cause) == 0)
             continue;
         if (cause->root.file != nullptr)
             g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause->root.file)));
+        has_only_commands &= cause->root.reason == REASON_COMMAND;
         *at(tracer, (int32_t)kept++) = *cause;
     }
     g_array_set_size(items, kept);
     const GPtrArray *changed = triggers_changed_files(tracer->triggers);
     for (guint i = 0; kept > 0 && !tracer->causes.is_clean && i < changed->len; i++) {
+        if (has_only_commands && !is_code(changed->pdata[i]))
+            continue;
         RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i])};
         if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))) &&
             tracer->causes.sharing_count++ < MOST_SHARING_FILES)

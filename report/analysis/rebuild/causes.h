@@ -15,11 +15,10 @@ typedef struct {
 
 typedef struct {
     const Tasks *tasks;
-    GArray *items;   /* of RootCause, the costliest first. Each task counts for one */
-    RootCause total; /* only its counts and time */
-    size_t
-        sharing_count; /* of the changed files without work; the last items are the first of them */
-    bool is_clean;     /* no compile or link found an output of an earlier build */
+    GArray *items;        /* of RootCause, the costliest first. Each task counts for one */
+    RootCause total;      /* only its counts and time */
+    size_t sharing_count; /* of the changed files without work; some of them end the items */
+    bool is_clean;        /* no compile or link found an output of an earlier build */
 } Causes;
 
 Causes causes_find(const Tasks *tasks);

@@ -21,6 +21,27 @@ const CommandDiff *history_find_diff(Tasks *tasks, Baseline *baseline, int32_t i
     return g_hash_table_lookup(tasks->diffs, key);
 }
 
+/* Whether it read a file from between those two times. */
+static bool has_input_between(const Tasks *tasks, const Task *task, int64_t after_us,
+                              int64_t before_us)
+{
+    FOR_EACH_VERSION (version, tasks, task->reads) {
+        if (version->modified_us > after_us && version->modified_us < before_us)
+            return true;
+    }
+    return false;
+}
+
+/* A run that came after an edit or with a new flag had a reason, and so is no repeat. */
+static bool is_unchanged_since(Tasks *tasks, Baseline *baseline, int32_t index, int32_t found,
+                               int64_t end_us)
+{
+    const Task *task = &tasks->items[tasks->of_invocation[index]];
+    int64_t start_us = recording_start_unix_us(tasks->invocations->recording);
+    return history_find_diff(tasks, baseline, index, found) == nullptr &&
+           (end_us == UNKNOWN || !has_input_between(tasks, task, end_us, start_us));
+}
+
 /* `first` is what any task that this baseline is the latest for starts from. */
 static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *earlier,
                            int32_t index, const Sighting *first)
@@ -39,7 +60,9 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
         return;
     if (sighting->baseline == 0)
         *sighting = *first;
-    sighting->builds_in_row = may_repeat ? first->baseline : sighting->builds_in_row;
+    if (may_repeat &&
+        (first->baseline == 1 || is_unchanged_since(tasks, baseline, index, found, first->end_us)))
+        sighting->builds_in_row = first->baseline;
     if (!is_open)
         return;
     /* A compiler's own command says more than the text of the shell around it. */
@@ -53,16 +76,6 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
     sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
 }
 
-static bool has_changed_input(const Tasks *tasks, const Task *task)
-{
-    int64_t built_us = history_built_us(task);
-    FOR_EACH_VERSION (version, tasks, task->reads) {
-        if (version->modified_us > built_us)
-            return true;
-    }
-    return false;
-}
-
 /* With no other reason, it takes a second baseline to show that it runs every time. */
 static bool wants_older(const Tasks *tasks, const Task *task)
 {
@@ -72,7 +85,8 @@ static bool wants_older(const Tasks *tasks, const Task *task)
     bool is_hit = invocation_compiled_nothing(task_lead(tasks, task));
     return (tasks->baseline_count == 1 || is_hit) && task->sighting.diff == nullptr &&
            task->forced == nullptr && task->missing == nullptr &&
-           (task->has_reads || !task->builds || is_hit) && !has_changed_input(tasks, task);
+           (task->has_reads || !task->builds || is_hit) &&
+           !has_input_between(tasks, task, history_built_us(task), INT64_MAX);
 }
 
 bool history_add(Tasks *tasks, const Invocations *earlier)

@@ -3,8 +3,7 @@
 #include "base/paths.h"
 #include "report/analysis/rebuild/history.h"
 
-/* A script decides nothing, so one earlier run shows it. A build tool's first may be a clean one.
- */
+/* A script decides nothing, so one earlier run shows it. A build tool's first may be clean. */
 constexpr int32_t SCRIPTED_REPEATS = 1;
 constexpr int32_t SCHEDULED_REPEATS = 2;
 

@@ -16,6 +16,7 @@ constexpr int64_t LEAST_WORK_NS = 200 * NS_PER_MS;
 typedef struct {
     bool runs_program; /* other than a shell, a utility or a build tool */
     bool runs_build_tool;
+    bool may_write;      /* it is more than a shell's tests and messages */
     bool replaces_files; /* so that a new output may not have been missing */
 } Members;
 
@@ -47,6 +48,17 @@ static void add_member(Task *task, Members *members, const Invocation *invocatio
     task->builds |= invocation_builds(invocation);
     members->runs_program |= invocation->role != ROLE_SHELL && invocation->role != ROLE_UTILITY;
     members->replaces_files |= task->builds || replaces_files(invocation->tool);
+}
+
+/* As in automake's `test -f config.h || make stamp-h1`, where the test holds. */
+static bool is_idle_shell(const Invocations *invocations, const Invocation *invocation,
+                          Words *words)
+{
+    if (invocation->role != ROLE_SHELL || invocation->has_script)
+        return false;
+    words_read(words, invocations->recording, invocation_command(invocations, invocation));
+    g_autoptr(GPtrArray) written = shell_file_refs_list(words->argv, FILE_REF_WRITTEN);
+    return written->len == 0;
 }
 
 static int32_t add_task(Tasks *tasks, int32_t index)
@@ -91,6 +103,8 @@ static void form_tasks(Tasks *tasks, Members *members)
         int32_t index = tasks->of_invocation[i] = find_task(tasks, i, targets[i], by_target);
         Task *task = &tasks->items[index];
         add_member(task, &members[index], invocation, i);
+        members[index].may_write = members[index].may_write || targets[i] == nullptr ||
+                                   !is_idle_shell(invocations, invocation, &words);
         if (invocation->role == ROLE_BUILD_TOOL && task->forcing_option == nullptr) {
             words_read(&words, invocations->recording, invocation_command(invocations, invocation));
             task->forcing_option = forcing_option(invocation->tool, words.argv);
@@ -233,8 +247,8 @@ static void finish_task(Tasks *tasks, Task *task, const Members *members)
     if (top->wait_status > 0)
         task->forced = nullptr;
     bool has_target = task->output != nullptr || (task->forced != nullptr && members->runs_program);
-    task->is_work = task->builds || task->cpu_ns >= LEAST_WORK_NS ||
-                    (has_target && (members->runs_program || !members->runs_build_tool));
+    bool makes_target = members->runs_program || (members->may_write && !members->runs_build_tool);
+    task->is_work = task->builds || task->cpu_ns >= LEAST_WORK_NS || (has_target && makes_target);
 }
 
 Tasks *tasks_new(const Invocations *invocations)

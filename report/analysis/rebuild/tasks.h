@@ -21,7 +21,7 @@ typedef struct {
 /* The latest earlier run of a task. See history.c. */
 typedef struct {
     int32_t baseline;      /* its number, from 1 for the latest; 0 if no baseline has the task */
-    int32_t builds_in_row; /* of the latest baselines, which all ran it */
+    int32_t builds_in_row; /* of the latest baselines, which all ran it as it is now */
     bool failed;
     int64_t start_us, end_us; /* of that build; UNKNOWN if it was in another checkout */
     const CommandDiff *diff;  /* null if the command was the same, like the next */
@@ -96,4 +96,11 @@ static inline uint64_t file_hash(uint64_t hash, const RecordedFile *file)
 static inline const Invocation *task_lead(const Tasks *tasks, const Task *task)
 {
     return &tasks->invocations->items[task->lead];
+}
+
+/* The package whose build script it runs, or null. */
+static inline const char *task_script_package(const Tasks *tasks, const Task *task)
+{
+    const Invocation *lead = task_lead(tasks, task);
+    return !task->builds && lead->role == ROLE_PROGRAM ? lead->hints->package : nullptr;
 }

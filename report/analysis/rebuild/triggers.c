@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "report/analysis/graph/access.h"
 #include "report/analysis/rebuild/history.h"
 
 /* Files are stamped by a clock that lags by up to a tick. */
@@ -10,6 +11,8 @@ constexpr int64_t CLOCK_LAG_US = 10'000;
 constexpr int64_t CLOCK_SKEW_US = 2'000'000;
 /* Bounds the search for a changed file beneath a directory. */
 constexpr guint MOST_SEARCHED_FILES = 1000;
+/* Bounds the search for a file's unseen writer. A build is configured anew before all else. */
+constexpr size_t MOST_SEARCHED_WRITERS = 16;
 
 typedef struct {
     int32_t writer, earlier_writer; /* so far: tasks, or NONE */
@@ -17,6 +20,8 @@ typedef struct {
     int64_t newest_us;              /* of the versions that were read */
     int64_t set_off_ns;             /* the CPU time of the tasks for which it has changed */
     int32_t counted_task;
+    int32_t unseen_writer; /* see find_unseen_writers; or NONE */
+    bool is_listed;        /* in changed_files */
 } Path;
 
 struct Triggers {
@@ -68,9 +73,18 @@ static bool only_follows(const Triggers *triggers, const Task *task)
     return false;
 }
 
+/* A generator may leave its output older than its inputs, some of which only its command names.
+ * Those that the latest baseline already had are no cause where one has changed since. */
 static int64_t built_us_of(const Triggers *triggers, const Task *task)
 {
-    return only_follows(triggers, task) ? INT64_MAX : history_built_us(task);
+    const Tasks *tasks = triggers->tasks;
+    int64_t built_us = only_follows(triggers, task) ? INT64_MAX : history_built_us(task);
+    bool may_be_stale = !task->builds && built_us < tasks->baseline_end_us;
+    FOR_EACH_VERSION (version, tasks, may_be_stale ? task->reads : NONE) {
+        if (version->modified_us > tasks->baseline_end_us && !version->is_system)
+            return tasks->baseline_end_us;
+    }
+    return built_us;
 }
 
 static void weigh_inputs(Triggers *triggers, int32_t index)
@@ -83,11 +97,53 @@ static void weigh_inputs(Triggers *triggers, int32_t index)
         if (version->is_system || !has_changed(triggers, task, version, built_us) ||
             path->counted_task == index)
             continue;
-        if (path->set_off_ns == 0)
+        if (task->is_work && !path->is_listed) {
+            path->is_listed = true;
             g_ptr_array_add(triggers->changed_files, (Version *)version);
+        }
         path->set_off_ns += task->cpu_ns + 1;
         path->counted_task = index;
         triggers->has_changed[index] = true;
+    }
+}
+
+/* The only one of those tasks that was running then, or NONE. */
+static int32_t running_at(const Triggers *triggers, const int32_t *candidates, size_t count,
+                          int64_t unix_us)
+{
+    const Tasks *tasks = triggers->tasks;
+    int64_t time_us = unix_us - triggers->start_us;
+    int32_t found = NONE;
+    for (size_t i = 0; i < count; i++) {
+        const Invocation *top = &tasks->invocations->items[tasks->items[candidates[i]].invocation];
+        if (time_us < top->start_ns / NS_PER_US || time_us > top->end_ns / NS_PER_US)
+            continue;
+        if (found != NONE)
+            return NONE;
+        found = candidates[i];
+    }
+    return found;
+}
+
+/* Without eBPF nothing shows what a generator writes besides its targets, as when CMake configures
+ * a header again. Such a file is put down to the generator that a change had set running then. */
+static void find_unseen_writers(Triggers *triggers)
+{
+    const Tasks *tasks = triggers->tasks;
+    int32_t generators[MOST_SEARCHED_WRITERS];
+    size_t count = 0;
+    for (size_t i = 0; i < tasks->count && count < MOST_SEARCHED_WRITERS; i++) {
+        const Task *task = &tasks->items[i];
+        if (triggers->has_changed[i] && !task->builds &&
+            task_lead(tasks, task)->role != ROLE_BUILD_TOOL)
+            generators[count++] = (int32_t)i;
+    }
+    for (size_t i = 0; i < tasks->version_count; i++) {
+        const Version *version = &tasks->versions[i];
+        Path *path = &triggers->paths[version->path];
+        if (version->modified_us >= triggers->start_us && path->first_writer == INT32_MAX &&
+            path->set_off_ns == 0 && path->unseen_writer == NONE)
+            path->unseen_writer = running_at(triggers, generators, count, version->modified_us);
     }
 }
 
@@ -106,14 +162,20 @@ Triggers *triggers_new(const Tasks *tasks)
                            g_array_new(false, false, sizeof(Made)),
                            NONE};
     for (size_t i = 0; i < tasks->path_count; i++)
-        triggers->paths[i] =
-            (Path){NONE, NONE, INT32_MAX, .newest_us = UNKNOWN, .counted_task = NONE};
+        triggers->paths[i] = (Path){NONE,
+                                    NONE,
+                                    INT32_MAX,
+                                    .newest_us = UNKNOWN,
+                                    .counted_task = NONE,
+                                    .unseen_writer = NONE};
     for (size_t i = tasks->count; i-- > 0;) {
         FOR_EACH_VERSION (version, tasks, tasks->items[i].writes)
             triggers->paths[version->path].first_writer = (int32_t)i;
     }
     for (int32_t i = 0; i < (int32_t)tasks->count; i++)
         weigh_inputs(triggers, i);
+    if (!saw_all_files(recording))
+        find_unseen_writers(triggers);
     return triggers;
 }
 
@@ -145,6 +207,8 @@ Explanation triggers_root(const Triggers *triggers, const Version *changed)
 int32_t triggers_maker_of(const Triggers *triggers, const Version *version)
 {
     const Path *path = &triggers->paths[version->path];
+    if (path->unseen_writer != NONE)
+        return path->unseen_writer < triggers->task ? path->unseen_writer : NONE;
     return path->writer != triggers->task ? path->writer : path->earlier_writer;
 }
 
@@ -157,10 +221,13 @@ static bool was_made(const Triggers *triggers, const Version *version, int32_t m
     return modified_us == UNKNOWN || modified_us >= triggers->start_us - CLOCK_LAG_US;
 }
 
+/* Or else the newer. */
 static const Version *costlier(const Triggers *triggers, const Version *a, const Version *b)
 {
-    const Path *paths = triggers->paths;
-    return a == nullptr || paths[b->path].set_off_ns > paths[a->path].set_off_ns ? b : a;
+    if (a == nullptr)
+        return b;
+    int64_t more_ns = triggers->paths[b->path].set_off_ns - triggers->paths[a->path].set_off_ns;
+    return more_ns > 0 || (more_ns == 0 && b->modified_us > a->modified_us) ? b : a;
 }
 
 static const Version *changed_beneath(const Triggers *triggers, const RecordedFile *tree)

@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Triggers, triggers_free)
 
 /* Whether any of its inputs has changed since it last ran. */
 bool triggers_has_changed(const Triggers *triggers, const Task *task);
-/* All such inputs of the build, as one Version for each path. */
+/* All such inputs of the build's work, as one Version for each path. */
 const GPtrArray *triggers_changed_files(const Triggers *triggers);
 Explanation triggers_root(const Triggers *triggers, const Version *changed);
 
