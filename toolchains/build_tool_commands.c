@@ -174,9 +174,8 @@ void parse_meson(ParsedCommand *command, char *const *argv)
         command->phase = phase_of_goal(verb);
     else if (g_strv_length((char **)argv) >= 7 && strcmp(argv[2], "symbolextractor") == 0)
         parse_symbol_extractor(command, argv + 4);
-    else if (strcmp(verb, "--internal") == 0 && g_strcmp0(argv[2], "regenerate") == 0)
-        start_configuring(command);
-    else if (is_listed(verb, "compile --internal --version introspect dist devenv"))
+    else if (is_listed(verb, "compile --version introspect dist devenv") ||
+             (strcmp(verb, "--internal") == 0 && g_strcmp0(argv[2], "regenerate") != 0))
         command->is_utility = true;
     else
         start_configuring(command);

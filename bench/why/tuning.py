@@ -55,7 +55,7 @@ STAMPED = {"Makefile": "a.o: c.h\nc.h: stamp\n\t@test -f $@ || rm stamp\n", "c.h
 MESON = Project(
     SOURCES | {"meson.build": "project('p', 'c')\nstatic_library('ab', 'a.c', 'b.c')\n"},
     "ninja -C build",
-    "meson setup build",
+    "CC=cc meson setup build",  # or it would use any compiler cache that is installed
 )
 MESON_DEFINE = "sed -i \"2s/)/, c_args: '-DFAST')/\" meson.build"
 MESON_OPTION = "meson configure build -Doptimization=1"

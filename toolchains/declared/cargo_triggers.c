@@ -47,9 +47,12 @@ void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
                                    const char *out_directory)
 {
     g_autofree char *path = g_canonicalize_filename("../output", out_directory);
+    uint64_t stamp = driver->ops->stamp_file(driver, path);
     driver_look_at(driver, job, LOOK_OUTPUTS, path);
     g_autofree char *text = driver->ops->read_file(driver, path, MAX_FILE_BYTES, nullptr);
-    if (text == nullptr || job->directory[0] != '/')
+    /* After a quick script, Cargo may just have emptied the file to write it again. */
+    if (text == nullptr || job->directory[0] != '/' ||
+        (*text == '\0' && driver->ops->stamp_file(driver, path) != stamp))
         return;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autoptr(GPtrArray) followed = g_ptr_array_new_with_free_func(g_free);
