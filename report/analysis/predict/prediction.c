@@ -57,11 +57,11 @@ static double paging_s(const Model *model, const Machine *machine, const ReplayR
 }
 
 /* What neighbours add to each second of computing. The kernel shares the cores among all threads,
- * so where a change runs more of the build's at once, each gets less while neighbours are there. */
+ * so where more of the build's run on the same cores, each gets less while neighbours are there. */
 static double crowding_of(const Model *model, const Machine *machine, const ReplayResult *result)
 {
     const ReplayResult *before = &model->baseline;
-    if (machine->changes == nullptr || before->cpu_s <= 0 || result->computing_s <= 0)
+    if (machine->cpus != model->recorded.cpus || before->cpu_s <= 0 || result->computing_s <= 0)
         return model->crowding;
     double threads = before->cpu_s / before->computing_s;
     double added = fmax(result->cpu_s / result->computing_s - threads, 0);
