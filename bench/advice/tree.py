@@ -69,8 +69,10 @@ def missing_parts(build: Build) -> list[str]:
     missing = [t for t in build.tools.split() if not shutil.which(t, path=search_path(build))]
     if build.package is None and not (TOOLS / "bin").exists():
         missing.append("conda-forge's tools")
-    if build.package and not any(Path("/usr/src").glob(build.package.pattern)):
-        missing.append(build.package.name)
+    # One without a pattern is fetched when it is first needed.
+    package = build.package
+    if package and package.pattern and not any(Path("/usr/src").glob(package.pattern)):
+        missing.append(package.name)
     return missing
 
 
