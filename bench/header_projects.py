@@ -92,6 +92,27 @@ TUNING = [
 ]
 
 # Nothing is tuned on these, so only their figures say how other projects will do.
-HELD_OUT: list[Project] = []
+HELD_OUT = [
+    cmake(
+        "yaml-cpp",
+        SourcePackage("yaml-cpp"),
+        "-DCMAKE_BUILD_TYPE=Release -DYAML_CPP_BUILD_TESTS=OFF",
+    ),
+    cmake(
+        "ninja-build",
+        SourcePackage("ninja-build"),
+        "-DCMAKE_BUILD_TYPE=Debug -DBUILD_TESTING=OFF",
+    ),
+    Project(
+        Workload(
+            "cppunit",
+            SourcePackage("cppunit"),
+            configure='cp -a "$SOURCE"/. .; ./configure --disable-static --disable-doxygen',
+            build="make -s -C src/cppunit",
+            clean="make -s -C src/cppunit clean",
+        )
+    ),
+    cmake("libuv1", SourcePackage("libuv1"), "-DCMAKE_BUILD_TYPE=Release", "uv_run_tests_a"),
+]
 
 SETS = {"tuning": TUNING, "held-out": HELD_OUT}
