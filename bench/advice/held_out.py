@@ -263,8 +263,10 @@ CURES = [
 # Each takes just over a minute as it is recorded.
 REAL = [
     Build(
-        "libxml2", "make gcc autoreconf automake libtoolize pkg-config", MAKE, ONE_JOB,
-        package=SourcePackage("libxml2"),
+        "libxml2", "make gcc autoreconf automake libtoolize pkg-config",
+        MAKE + " xmllint xmlcatalog runtest runsuite runxmlconf testchar testdict testlimits"
+        " testrecurse testHTML testSAX testXPath testReader testC14N",
+        ONE_JOB, package=SourcePackage("libxml2"),
         setup='cp -a "$SOURCE"/. .; autoreconf -fi\n'
         "./configure --without-python --disable-static CFLAGS='-g -O3 -funroll-loops'",
     ),
