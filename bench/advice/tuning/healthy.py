@@ -66,7 +66,7 @@ HEALTHY = [
     ),
     Build(
         "meson-libraries", "meson ninja gcc", "meson compile -C out -j{jobs}", ONE_JOB,
-        files=meson_libraries(layers([2, 4], seed=3)), setup="meson setup out",
+        files=meson_libraries(layers([2, 4], seed=3)), setup=MESON_SETUP,
     ),
     Build(
         "meson-tools", "meson ninja gcc", "meson compile -C out -j{jobs}", ONE_CORE,
