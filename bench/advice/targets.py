@@ -43,7 +43,9 @@ ROW = "{:45}{:>22}{:>11}{:>8}{:>7}  {}"
 def print_row(target: Target, trials: list[Trial], needs_trials: bool) -> bool:
     passed = sum(map(target.accepts, trials))
     values = [trial.value for trial in trials if trial.value is not None]
-    met = passed >= target.passing_share * len(trials) and (bool(trials) or not needs_trials)
+    # The kernel is in only one of the sets.
+    may_be_empty = not needs_trials or target.kind == Kind.SIZE
+    met = passed >= target.passing_share * len(trials) and (bool(trials) or may_be_empty)
     figures = ["-", "-"]
     if values:
         median, worst = statistics.median(values), max(values)
