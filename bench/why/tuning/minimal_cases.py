@@ -1,7 +1,15 @@
-"""Cases that the analysis was written against."""
+"""Every kind of cause, planted in one minimal project under each build tool."""
 
 from why.case import Case, Project
-from why.projects import CARGO, CARGO_SCRIPT, CMAKE_MAKE, CMAKE_NINJA, MAKE, NINJA, SOURCES
+from why.tuning.minimal_projects import (
+    CARGO,
+    CARGO_SCRIPT,
+    CMAKE_MAKE,
+    CMAKE_NINJA,
+    MAKE,
+    NINJA,
+    SOURCES,
+)
 
 EDIT_HEADER = "echo 'int c(void);' >> common.h"
 EDIT_TABLE = "echo 2 > table.txt"

@@ -1,4 +1,4 @@
-"""The projects of held_out.py: a tiny virtual machine in C, a renderer in C++, a shop in Rust."""
+"""A tiny virtual machine and a calculator in C, a renderer in C++, and a shop in Rust."""
 
 from why.case import Project
 

@@ -1,0 +1,5 @@
+"""Cases that the analysis was written against."""
+
+from why.tuning import minimal_cases, varied_cases
+
+CASES = minimal_cases.CASES + varied_cases.CASES
