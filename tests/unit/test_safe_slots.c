@@ -100,11 +100,12 @@ TEST(files_that_a_brief_job_maps_take_no_room)
 }
 
 /* From eight compiles that ran one at a time. */
-static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib)
+static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib, const char *compile)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
     for (int i = 0; i < 8; i++)
-        set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), own_mib, mapped_mib);
+        set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o f%d.o", compile, i), own_mib,
+                   mapped_mib);
     for (int i = 0; i < 8; i++)
         add_memory_sample(&build, i + 1, i);
     conditions_until(build.recording, 8,
@@ -116,10 +117,17 @@ static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib)
 
 TEST(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory)
 {
-    assert_int_equal(safe_in(140, 40, 155), 0);
-    assert_int_equal(safe_in(152, 40, 155), 1);
-    assert_int_equal(safe_in(200, 40, 155), 2);
-    assert_int_equal(safe_in(200, 194, 1), 0);
+    assert_int_equal(safe_in(140, 40, 155, "gcc -c f.c"), 0);
+    assert_int_equal(safe_in(152, 40, 155, "gcc -c f.c"), 1);
+    assert_int_equal(safe_in(200, 40, 155, "gcc -c f.c"), 2);
+    assert_int_equal(safe_in(200, 194, 1, "gcc -c f.c"), 0);
+}
+
+TEST(rustc_needs_room_for_more_of_its_code)
+{
+    assert_int_equal(safe_in(155, 40, 94, "gcc -c f.c"), 2);
+    assert_int_equal(safe_in(155, 40, 94, "rustc --crate-type lib f.rs"), 1);
+    assert_int_equal(safe_in(155, 40, 60, "rustc --crate-type lib f.rs"), 2);
 }
 
 /* `meson compile` sleeps above its compiles, with 60 MiB of code and 20 of its own. */
@@ -137,6 +145,42 @@ TEST(the_code_of_a_sleeping_driver_takes_no_room)
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
     assert_int_equal(model_safe_slots(model, (Machine){.memory_bytes = 135 * MIB}).slots, 4);
+}
+
+/* The build holds the driver's 80 MiB, 30 of the compiler's code, and on average 12 more. */
+TEST(the_code_of_a_sleeping_driver_does_not_hide_how_jobs_grow)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
+    set_memory(&build, 0, 20, 60);
+    for (int i = 0; i < 8; i++)
+        set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), 20, 30);
+    conditions_until(build.recording, 8, (Conditions){.used = 1, .memory_bytes = 122 * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_within(model->demands[1].growth_bytes / MIB, 12.8, 0.1);
+}
+
+/* The own memory of a compile that peaks at `peak_mib` and ends with 70 MiB of files, beside one
+ * that peaks at 210 and ends with `kept_mib`. */
+static double own_mib_beside(const char *compile, int peak_mib, int kept_mib)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 3, 1)};
+    set_memory(&build, build_job(&build, 0, 0, 1, "%s", compile), peak_mib - 70, 70);
+    set_memory(&build, build_job(&build, 0, 1, 3, "%s", compile), 210 - kept_mib, kept_mib);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model->demands[1].memory_bytes / MIB;
+}
+
+TEST(files_that_rustc_unmaps_at_its_end_are_not_its_own_memory)
+{
+    for (int peak_mib = 195; peak_mib <= 225; peak_mib += 10)
+        assert_within(own_mib_beside("rustc --crate-type lib f.rs", peak_mib, 90), peak_mib - 90,
+                      0.1);
+    assert_within(own_mib_beside("rustc --crate-type lib f.rs", 210, 70), 140, 0.1);
+    assert_within(own_mib_beside("rustc --crate-type lib f.rs", 210, 190), 140 - 24, 0.1);
+    assert_within(own_mib_beside("rustc --crate-type lib f.rs", 500, 90), 430, 0.1);
+    assert_within(own_mib_beside("gcc -c f.c", 210, 90), 140, 0.1);
 }
 
 /* Room for three of the compiles. */
@@ -205,7 +249,10 @@ int main(void)
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
+        cmocka_unit_test(rustc_needs_room_for_more_of_its_code),
         cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),
+        cmocka_unit_test(the_code_of_a_sleeping_driver_does_not_hide_how_jobs_grow),
+        cmocka_unit_test(files_that_rustc_unmaps_at_its_end_are_not_its_own_memory),
         cmocka_unit_test(no_remedy_raises_j_beyond_what_fits),
         cmocka_unit_test(a_pool_is_deepened_only_as_far_as_fits),
         cmocka_unit_test(where_no_two_jobs_fit_nothing_advises_more),

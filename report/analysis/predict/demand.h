@@ -5,6 +5,8 @@
 
 /* A bound with less of the wall time than this is not told apart from the model's own error. */
 constexpr double LEAST_MODELLED_SHARE = 0.05;
+/* No job has all its memory sooner than this into its life. */
+constexpr double LEAST_RAMP_SHARE = 0.01;
 
 /* Floats, because a replay walks a million of these. */
 typedef struct {
@@ -43,5 +45,7 @@ typedef struct {
     double unmapped_bytes; /* the part of that which was no file's */
 } BuildMemory;
 
-/* Fills in memory_bytes, growth_bytes and ramp_share. */
+/* Fills in memory_bytes, and the most that ramp_share can be. */
 BuildMemory demands_measure_memory(Demand *demands, const Profile *profile);
+/* After that, fills in growth_bytes and ramp_share. */
+void demands_measure_growth(Demand *demands, const Profile *profile, double shared_bytes);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/share.h"
+#include "toolchains/compiler_memory.h"
 
 /* For a tool too short-lived for any sample: mostly libc and its own code. */
 constexpr double UNSAMPLED_CODE_SHARE = 0.6;
@@ -19,28 +20,22 @@ constexpr int64_t PASSING_CPU_NS = 500 * NS_PER_MS;
 /* Linux maps a file's pages in runs, so a compiler has more code resident than it runs. With room
  * for this share, cc1 and cc1plus hardly slow down. With room for 0.55 they thrash. */
 constexpr double HOT_CODE_SHARE = 0.7;
-/* Fewer samples of the build's memory give no mean to trust. */
-constexpr size_t LEAST_MEMORY_SAMPLES = 8;
-/* A program takes so many bytes as it starts, and some of the rest soon after. */
-constexpr double START_UP_BYTES = 0x1p22;
-constexpr double MOST_GROWTH = 0.8;
-/* A shorter job is there and gone. */
-constexpr double LEAST_GROWING_S = 0.01;
-/* Before a job has this share of its growth, its pace says little of the rest. */
-constexpr double NEARLY_GROWN = 0.9;
-constexpr double LEAST_RAMP_SHARE = 0.01;
+/* Runs of one tool whose peaks are within about this factor map much the same files. */
+constexpr double SIZE_CLASS_FACTOR = 1.1;
 
 /* What an invocation had resident. */
 typedef struct {
     float peak_bytes;
     float file_bytes;      /* the most of mapped files; 0 where none were seen */
-    float anonymous_bytes; /* at least this much of its peak was no file's */
+    float kept_bytes;      /* those that its largest process had at its end */
+    float anonymous_bytes; /* the part of its peak that was no file's */
     bool is_split;         /* its largest process was seen to end, so that is all of it */
 } Resident;
 
 /* Of the runs of one tool, for one kind of work, whose mapped files were seen. */
 typedef struct {
     Kind kind;
+    CompilerMemory use;
     bool is_split; /* else only samples show its files, part of the way through */
     double weight;
     double file_bytes; /* their weighted sum */
@@ -70,7 +65,10 @@ static Resident *measure_residents(const Invocations *invocations)
         own->file_bytes = fmaxf(own->file_bytes, fminf((float)usage->file_rss_bytes, peak_bytes));
         own->anonymous_bytes =
             fmaxf(own->anonymous_bytes, peak_bytes - (float)usage->file_rss_bytes);
-        own->is_split |= peak_bytes == own->peak_bytes;
+        if (peak_bytes == own->peak_bytes) {
+            own->is_split = true;
+            own->kept_bytes = fminf((float)usage->file_rss_bytes, peak_bytes);
+        }
     }
     /* Samples are all there is of a process that outlived the recording. */
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
@@ -102,8 +100,10 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
             continue;
         const Invocation *invocation = &profile->invocations->items[i];
         ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
-        if (tool == nullptr)
+        if (tool == nullptr) {
             g_hash_table_insert(tools.runs, tool_key(invocation), tool = g_new0(ToolRuns, 1));
+            tool->use = compiler_memory(invocation->tool);
+        }
         /* A configure script's many probes touch little of their compiler. */
         double weight =
             invocation->kind == KIND_COMPILE ? (double)MAX(invocation->usage.cpu_ns, 1) : 1;
@@ -113,7 +113,8 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
         tool->file_bytes += weight * residents[i].file_bytes;
         tool->most_file_bytes = fmax(tool->most_file_bytes, residents[i].file_bytes);
         tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
-        tool->presence += is_passing(invocation, &residents[i])
+        /* A driver computes little, but keeps its code mapped while it waits. */
+        tool->presence += is_passing(invocation, &residents[i]) && invocation->kind != KIND_DRIVER
                               ? share_of(invocation->usage.cpu_ns, profile->stages->total.cpu_ns)
                               : share_of(invocation->end_ns - invocation->start_ns,
                                          profile->recording->run.wall_ns);
@@ -121,6 +122,44 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
             tools.busiest = tool;
     }
     return tools;
+}
+
+static size_t size_class(const Invocation *invocation, const Resident *resident)
+{
+    return GPOINTER_TO_SIZE(tool_key(invocation)) +
+           (size_t)(log1p(resident->peak_bytes) / log(SIZE_CLASS_FACTOR));
+}
+
+static float most_kept_bytes(GHashTable *keepers, size_t class)
+{
+    const Resident *keeper = g_hash_table_lookup(keepers, GSIZE_TO_POINTER(class));
+    return keeper != nullptr ? keeper->kept_bytes : 0;
+}
+
+/* Files that a run unmapped just before its end pass for its own memory. A run of much the same
+ * size that kept them shows that they were not. */
+static void discount_released_files(Resident *residents, const Invocations *invocations,
+                                    Tools tools)
+{
+    g_autoptr(GHashTable) keepers = g_hash_table_new(nullptr, nullptr);
+    for (size_t i = 0; i < invocations->count; i++) {
+        size_t class = size_class(&invocations->items[i], &residents[i]);
+        if (residents[i].kept_bytes > most_kept_bytes(keepers, class))
+            g_hash_table_insert(keepers, GSIZE_TO_POINTER(class), &residents[i]);
+    }
+    for (size_t i = 0; i < invocations->count; i++) {
+        const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(&invocations->items[i]));
+        Resident *own = &residents[i];
+        if (tool == nullptr || !own->is_split)
+            continue;
+        size_t class = size_class(&invocations->items[i], own);
+        /* Two equal runs can fall on either side of a class's edge. */
+        float most_bytes = 0;
+        for (size_t near = class - 1; near != class + 2; near++)
+            most_bytes = fmaxf(most_bytes, most_kept_bytes(keepers, near));
+        float released_bytes = fminf(most_bytes - own->kept_bytes, (float)tool->use.released_bytes);
+        own->anonymous_bytes = fmaxf(own->anonymous_bytes - released_bytes, 0);
+    }
 }
 
 static double code_bytes(const ToolRuns *tool)
@@ -149,8 +188,9 @@ static double hot_code_bytes(Tools tools)
     for (void *value; g_hash_table_iter_next(&each, nullptr, &value);) {
         const ToolRuns *tool = value;
         double busy = tool->kind != KIND_DRIVER ? tool->cpu_ns / fmax(tools.busiest->cpu_ns, 1) : 0;
-        bytes += code_bytes(tool) * (tool == tools.busiest ? 1 : busy) *
-                 (tool->kind == KIND_COMPILE && tool->is_split ? HOT_CODE_SHARE : 1);
+        double share = tool->kind == KIND_COMPILE && tool->is_split ? HOT_CODE_SHARE : 1;
+        double hot_bytes = fmax(code_bytes(tool) * share, tool->use.least_hot_bytes);
+        bytes += fmin(hot_bytes, code_bytes(tool)) * (tool == tools.busiest ? 1 : busy);
     }
     return bytes;
 }
@@ -268,75 +308,15 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools,
     }
 }
 
-static double growable_bytes(const Job *job, const Demand *demand)
-{
-    bool grows = job->child_count == 0 && demand->cpu_s > LEAST_GROWING_S;
-    return grows ? fmax(demand->memory_bytes - START_UP_BYTES, 0) : 0;
-}
-
-/* A compiler grows until it ends, so jobs reach their peaks together only if they are alike. How
- * much it grows shows in how far below their peaks the jobs were on average. */
-static void measure_growth(Demand *demands, const Profile *profile, double shared_bytes)
-{
-    const Graph *graph = profile->graph;
-    const Timeline *timeline = &profile->verdicts->timeline;
-    double held_byte_ns = 0, peak_byte_ns = 0, ramp_byte_ns = 0;
-    size_t known = 0;
-    for (const Slice *slice = timeline->slices; slice < timeline->slices + timeline->count;
-         slice++) {
-        held_byte_ns += fmax((double)slice->memory_bytes - shared_bytes, 0) * slice_ns(slice);
-        known += slice->memory_bytes != UNKNOWN;
-    }
-    for (size_t i = 0; i < graph->job_count; i++) {
-        double wall_ns = (double)job_wall_ns(&graph->jobs[i]);
-        peak_byte_ns += demands[i].memory_bytes * wall_ns;
-        ramp_byte_ns +=
-            growable_bytes(&graph->jobs[i], &demands[i]) * wall_ns * demands[i].ramp_share / 2;
-    }
-    if (known < LEAST_MEMORY_SAMPLES || ramp_byte_ns <= 0)
-        return;
-    double share = CLAMP((peak_byte_ns - held_byte_ns) / ramp_byte_ns, 0, MOST_GROWTH);
-    for (size_t i = 0; i < graph->job_count; i++)
-        demands[i].growth_bytes = (float)(growable_bytes(&graph->jobs[i], &demands[i]) * share);
-}
-
-/* The mean says little of one job. A sample that found it near its peak shows how soon it gets
- * there. */
-static void measure_ramps(Demand *demands, const Profile *profile)
-{
-    const Recording *recording = profile->recording;
-    const Graph *graph = profile->graph;
-    for (size_t i = 0; i < recording->memory_sample_count; i++) {
-        const MemorySample *sample = &recording->memory_samples[i];
-        int32_t index = graph->job_of_invocation[profile->invocations->of_process[sample->process]];
-        const Job *job = &graph->jobs[index];
-        Demand *demand = &demands[index];
-        if (growable_bytes(job, demand) <= 0)
-            continue;
-        /* A sample has only its share of the code. All slots shared that, unless the rest would
-         * then be more than the job ever had. */
-        double copies = job->pool != NONE ? MAX(graph->pools[job->pool].peak_jobs, 1) : 1;
-        double own_bytes = (double)sample->bytes - (double)sample->file_bytes / copies;
-        if (own_bytes > demand->memory_bytes / NEARLY_GROWN)
-            own_bytes = (double)(sample->bytes - sample->file_bytes);
-        double lacked_bytes = demand->memory_bytes - own_bytes;
-        double grown = 1 - fmax(lacked_bytes, 0) / growable_bytes(job, demand);
-        double lived = share_of(sample->time_ns - job->start_ns, job_wall_ns(job));
-        if (grown >= NEARLY_GROWN)
-            demand->ramp_share = (float)CLAMP(lived / grown, LEAST_RAMP_SHARE, demand->ramp_share);
-    }
-}
-
 BuildMemory demands_measure_memory(Demand *demands, const Profile *profile)
 {
     g_autofree Resident *residents = measure_residents(profile->invocations);
     Tools tools = survey_tools(profile, residents);
+    discount_released_files(residents, profile->invocations, tools);
     BuildMemory memory = {.shared_bytes = resident_code_bytes(tools)};
     memory.hot_bytes = fmin(hot_code_bytes(tools), memory.shared_bytes);
     measure_recorded(&memory, profile, tools, residents);
     measure_peaks(demands, profile, tools, residents);
     g_hash_table_unref(tools.runs);
-    measure_ramps(demands, profile);
-    measure_growth(demands, profile, memory.shared_bytes);
     return memory;
 }

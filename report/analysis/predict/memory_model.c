@@ -49,6 +49,7 @@ static bool is_unbounded(const Demand *demands, const Profile *profile)
 MemoryModel memory_measure(Demand *demands, const Profile *profile)
 {
     BuildMemory build = demands_measure_memory(demands, profile);
+    demands_measure_growth(demands, profile, build.shared_bytes);
     bool was_killed = ran_out_of_memory(profile->verdicts);
     MemoryModel memory = {
         .shared_bytes = fmax(build.shared_bytes, (double)profile->verdicts->memory.tmpfs_bytes),
@@ -80,6 +81,7 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
 {
     double recorded_bytes = memory->recorded_bytes;
     double own_bytes = baseline->peak_memory_bytes;
+    double tmpfs_bytes = (double)MAX(profile->verdicts->memory.tmpfs_bytes, 0);
     if (!was_short) {
         if (recorded_bytes > 0 && own_bytes > 0) {
             double excess_bytes = recorded_bytes - memory->shared_bytes - own_bytes;
@@ -89,8 +91,8 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
         /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */
         memory->shared_bytes =
             fmax(memory->shared_bytes, recorded_bytes - own_bytes * memory->scale);
-        double fixed_bytes = fmax(memory->unmapped_bytes - own_bytes * fmax(memory->scale, 1),
-                                  (double)MAX(profile->verdicts->memory.tmpfs_bytes, 0));
+        double fixed_bytes =
+            fmax(memory->unmapped_bytes - own_bytes * fmax(memory->scale, 1), tmpfs_bytes);
         memory->cold_bytes = fmax(memory->shared_bytes - fixed_bytes - memory->hot_bytes, 0);
         return;
     }
@@ -99,11 +101,14 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
         peak_with_swap(memory, profile->recording) - memory->shared_bytes - own_bytes;
     if (unseen_bytes > 0 && own_bytes > 0)
         memory->scale = 1 + unseen_bytes / own_bytes;
-    double got_bytes =
-        (memory->shared_bytes + own_bytes * memory->scale) * (1 - LEAST_SHORTAGE_SHARE);
+    /* A build that paged did miss what the kernel dropped. A kill says nothing of that. */
+    if (memory->was_killed)
+        memory->cold_bytes = fmax(memory->shared_bytes - tmpfs_bytes - memory->hot_bytes, 0);
+    double got_bytes = (memory->shared_bytes - memory->cold_bytes + own_bytes * memory->scale) *
+                       (1 - LEAST_SHORTAGE_SHARE);
     /* The kill is the only sign of a limit that is out of sight. */
     if (memory->was_killed && profile->verdicts->memory.limit_bytes == UNKNOWN)
-        got_bytes = fmin(got_bytes, recorded_bytes);
+        got_bytes = fmin(got_bytes, recorded_bytes - memory->cold_bytes);
     memory->unavailable_bytes = fmax((double)profile->recording->host.memory_bytes - got_bytes, 0);
 }
 
