@@ -7,32 +7,28 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from advice.tree import BUSY_CORES, TICK_ERROR_S, host_cpu_s
 from header_projects import SETS, Project
-from workloads import BENCH
+from interleave import Command, Timing, time_in_turns
+from workloads import BENCH, Tree
 
 JOBS = 2
 OURS, REAL, LEAST_HITS = 5, 10, 4
 GAIN_TOLERANCE = 1 / 3
+# Long beside refilling a core's caches, and short beside changes in the host's speed.
+TURN_S = 0.1
+ROUNDS = 3
 # A busy host only ever adds to a time, so the least of a few is taken.
 TIMINGS_PER_HEADER = 2
 OUTPUT_OPTIONS = "-o", "-MF", "-MT", "-MQ"
-
-
-@dataclass(frozen=True)
-class Timing:
-    wall_s: float
-    cpu_s: float
-    busy: bool  # other programs took enough of the host to matter
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,12 @@ def compile_of(invocation: Any) -> Compile:
     return Compile(invocation["directory"], source, tuple(flags), invocation["cpu_s"])
 
 
+def clean_build(tree: Tree, turn_s: float) -> Command:
+    tree.clean()
+    tree.shell("find . -name '*.gch' -delete")
+    return Command(tree.command(JOBS), tree.directory, tree.environment, turn_s)
+
+
 class Trial:
     """The runs of one project. Each result is kept on disk."""
 
@@ -67,7 +69,8 @@ class Trial:
         self.recording = self.kept / "build.buildstat"
         if record_again or not self.recording.exists():
             partial = self.recording.with_suffix(".partial")
-            self.build([str(buildstat), "-q", "-o", str(partial), "--"])
+            build = clean_build(self.tree, TURN_S).words
+            self.tree.shell(shlex.join([str(buildstat), "-q", "-o", str(partial), "--", *build]))
             partial.replace(self.recording)
         self.answer = self.ask("headers")
 
@@ -81,27 +84,13 @@ class Trial:
             path.write_text(json.dumps(measure()))
         return json.loads(path.read_text())
 
-    def run(self, command: Sequence[str], directory: str | Path, check: bool) -> Timing:
-        host_before_s, started = host_cpu_s(), time.perf_counter()
+    def cpu_s(self, command: Sequence[str], directory: str) -> float:
         process = subprocess.Popen(
-            command,
-            cwd=directory,
-            env=self.tree.environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            command, cwd=directory, env=self.tree.environment, stderr=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if check and process.returncode != 0:
-            raise SystemExit(f"exit {process.returncode} in {directory}: {' '.join(command)}")
-        wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-        others_s = host_cpu_s() - host_before_s - cpu_s
-        return Timing(wall_s, cpu_s, others_s > BUSY_CORES * wall_s + TICK_ERROR_S)
-
-    def build(self, prefix: Sequence[str] = ()) -> Timing:
-        self.tree.clean()
-        self.tree.shell("find . -name '*.gch' -delete")
-        return self.run([*prefix, *self.tree.command(JOBS)], self.tree.directory, check=True)
+        return float(usage.ru_utime + usage.ru_stime)
 
     def headers_read(self, compile: Compile) -> list[str]:
         rule = subprocess.check_output(
@@ -123,8 +112,7 @@ class Trial:
             self.once(
                 (compile.flags, headers),
                 lambda: min(
-                    self.run(command, compile.directory, check=False).cpu_s
-                    for _ in range(TIMINGS_PER_HEADER)
+                    self.cpu_s(command, compile.directory) for _ in range(TIMINGS_PER_HEADER)
                 ),
             )
         )
@@ -181,12 +169,18 @@ class Trial:
             if script in texts:
                 self.tree.shell("cmake .")
 
-    def time_edits(self) -> list[dict[str, Any]]:
-        """Between two builds without them, so that a drift in the host's speed cancels out."""
-        before = self.build()
+    def time_edits(self, rounds: int) -> list[list[dict[str, Any]]]:
+        """For each round, of a tree without them and of the one with them."""
+        plain = self.project.workload.tree("headers-plain")
+        ratio = self.answer["precompiled_wall_s"] / self.answer["wall_s"]
+        timings = []
         with self.edited():
-            edited = self.build()
-        return [asdict(timing) for timing in (before, edited, self.build())]
+            for _ in range(rounds):
+                builds = clean_build(plain, TURN_S), clean_build(self.tree, ratio * TURN_S)
+                before, after = time_in_turns(builds)
+                ratio = after.wall_s / before.wall_s
+                timings.append([asdict(before), asdict(after)])
+        return timings
 
 
 def score_ranking(trial: Trial, verbose: bool) -> tuple[bool, str]:
@@ -205,21 +199,26 @@ def score_ranking(trial: Trial, verbose: bool) -> tuple[bool, str]:
     return hits >= LEAST_HITS, f"{hits} of {OURS} | {ratio:.2f}"
 
 
-def score_gain(trial: Trial, again: bool) -> tuple[bool, str]:
+def score_gain(trial: Trial, rounds: int, again: bool) -> tuple[bool, str]:
     """On a busy host only CPU time can be compared."""
     answer, targets = trial.answer, trial.answer["precompiled_headers"]
     if not targets:
         return True, "none suggested | -"
-    timings = trial.once([target["edits"] for target in targets], trial.time_edits, again)
-    before, edited, after = (Timing(**timing) for timing in timings)
-    if before.busy or edited.busy or after.busy:
+    question = rounds, [target["edits"] for target in targets]
+    timings = trial.once(question, lambda: trial.time_edits(rounds), again)
+    pairs = [(Timing(**before), Timing(**after)) for before, after in timings]
+    if any(before.busy for before, _ in pairs):
         saved_s = sum(target["saved_cpu_s"] for target in targets)
         promised = saved_s / trial.ask("report")["totals"]["cpu_s"]
-        real, of = 1 - 2 * edited.cpu_s / (before.cpu_s + after.cpu_s), "CPU time, on a busy host"
+        gains = [1 - after.cpu_s / before.cpu_s for before, after in pairs]
+        of = "CPU time, on a busy host"
     else:
         promised = 1 - answer["precompiled_wall_s"] / answer["wall_s"]
-        real, of = 1 - 2 * edited.wall_s / (before.wall_s + after.wall_s), "wall time"
-    return abs(real - promised) <= GAIN_TOLERANCE * promised, f"{promised:.1%} | {real:.1%} of {of}"
+        gains = [1 - after.wall_s / before.wall_s for before, after in pairs]
+        of = "wall time"
+    real = statistics.median(gains)
+    cells = f"{promised:.1%} | {real:.1%} ({min(gains):.1%} to {max(gains):.1%}) of {of}"
+    return abs(real - promised) <= GAIN_TOLERANCE * promised, cells
 
 
 def main() -> None:
@@ -228,6 +227,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--projects", nargs="+", help="only these")
     parser.add_argument("--record", action="store_true", help="record, and time the gains, again")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="of timing each gain")
     parser.add_argument("--no-gains", action="store_true", help="try no precompiled header")
     parser.add_argument("--verbose", action="store_true", help="list the costliest headers")
     options = parser.parse_args()
@@ -241,7 +241,9 @@ def main() -> None:
                 continue
             trial = Trial(project, options.buildstat.resolve(), options.record)
             ranks, ranking = score_ranking(trial, options.verbose)
-            gains, gain = (True, "- | -") if options.no_gains else score_gain(trial, options.record)
+            gains, gain = True, "- | -"
+            if not options.no_gains:
+                gains, gain = score_gain(trial, options.rounds, options.record)
             missed |= not (ranks and gains)
             result = "met" if ranks and gains else "missed"
             cells = name, project.workload.name, ranking, gain, result
