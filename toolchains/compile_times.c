@@ -1,6 +1,9 @@
 #include "toolchains/compile_times.h"
 
 #include <glib.h>
+#include <string.h>
+
+#include "base/paths.h"
 
 typedef struct {
     double file, token, template_token, body_token, class, function, macro;
@@ -23,6 +26,25 @@ static const double CXX_SOURCE_RATES[] = {50, 200};
 /* A source instantiates some of the templates that it includes, unless it has hardly any code. */
 constexpr double INSTANTIATED_SHARE = 0.1;
 constexpr double INSTANTIATING_TOKENS = 200;
+
+/* From single compiles of C and C++, with and without optimisation and debug information. GCC maps
+ * an image of its whole heap, of 2 MB for an empty header, and goes over every declaration in it at
+ * the end of the unit. Clang reads only what the source names. */
+static const CompilerTimes GCC_TIMES = {.start_s = 0.015,
+                                        .first_function_s = 0.01,
+                                        .precompile_factor = 3,
+                                        .load_s = 0.005,
+                                        .load_share = 0.17};
+static const CompilerTimes CLANG_TIMES = {.start_s = 0.028,
+                                          .first_function_s = 0.005,
+                                          .precompile_factor = 1.5,
+                                          .load_share = 0.1,
+                                          .precompile_flag = "-fpch-instantiate-templates"};
+
+const CompilerTimes *compiler_times_of(const char *compiler)
+{
+    return strstr(path_name(compiler), "clang") != nullptr ? &CLANG_TIMES : &GCC_TIMES;
+}
 
 double typical_parse_s(const CodeMeasures *code, Dialect dialect)
 {

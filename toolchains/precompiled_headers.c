@@ -17,6 +17,15 @@ char *target_of_object(BuildSystem system, const char *object, size_t *folder_le
     return g_strdup(path_name(folder));
 }
 
+char *libtool_object_of(const char *object)
+{
+    GString *name = g_string_new(object);
+    if (g_str_has_suffix(object, ".o"))
+        g_string_insert_c(name, (gssize)name->len - 1, 'l');
+    g_string_replace(name, ".libs/", "", 1);
+    return g_string_free(name, false);
+}
+
 bool can_skip_sources(BuildSystem system)
 {
     return system != SYSTEM_MESON;

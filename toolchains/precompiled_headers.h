@@ -8,6 +8,9 @@
  * Sets `folder_length` to that of the part of the path which all of the target's objects share. */
 char *target_of_object(BuildSystem system, const char *object, size_t *folder_length);
 
+/* New text: the file that a makefile has libtool make, where the compiler writes `object`. */
+char *libtool_object_of(const char *object);
+
 typedef struct {
     BuildSystem system;
     const char *target;
@@ -16,7 +19,7 @@ typedef struct {
     const char *directory;      /* in which its compilers run */
     GPtrArray *headers;         /* each as an #include line has it: <a.h> or "a.h" */
     GPtrArray *flags;           /* the compiler, and then those that all compiles have */
-    GPtrArray *objects;         /* that are to use it, as their commands name them */
+    GPtrArray *objects;         /* that are to use it, as their rules name them */
     GPtrArray *skipped_sources; /* the paths of those that are not */
 } PrecompiledHeader;
 

@@ -215,7 +215,7 @@ static void add_obstacles(Document *document, const HeaderReport *report)
     for (size_t i = all->suggested_count, shown = 0; i < all->items->len; i++) {
         const Precompilation *each = precompilation_at(all, i);
         if (report->shows_all ||
-            (each->target->units->len > PRECOMPILE_FACTOR && shown++ < SHOWN_TARGETS)) {
+            (each->target->units->len >= FEWEST_PRECOMPILED_USERS && shown++ < SHOWN_TARGETS)) {
             add_target_cell(document, each->target);
             document_cells(document, OBSTACLES[each->obstacle].text);
         }

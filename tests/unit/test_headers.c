@@ -261,11 +261,66 @@ TEST(a_precompiled_header_is_a_remedy_with_lines_for_make)
     for (int i = 0; i < 10; i++)
         add_compile_by(&project, "g++ -DA='$ b' -MD -c @ -o @.o", 0.57, "<regex>", REGEX);
     analyse(&project);
-    double gain_s = 0.5 * (10 * (1 - PRECOMPILED_LOAD_SHARE) - PRECOMPILE_FACTOR);
+    const CompilerTimes *gcc = compiler_times_of("g++");
+    double gain_s = 0.5 * (10 * (1 - gcc->load_share) - gcc->precompile_factor);
     assert_within(precompilation_at(project.precompilations, 0)->gain_s, gain_s, 0.2);
     assert_within(build_remedy(&project.build, REMEDY_CURE)->prediction.wall_s, 5.7 - gain_s, 0.2);
     assert_edits(&project, "#include <regex>\nPCH_USERS := f1.cc.o f2.cc.o");
     assert_edits(&project, "; g++ '-DA=$$ b' -x c++-header -c src_pch.hpp -o src_pch.hpp.gch");
+}
+
+/* A compile of 0.57 s, to which libtool's own shell adds 0.3 s. */
+static void add_libtool_compile(Project *project, bool makes_two_objects)
+{
+    Recording *recording = project->build.recording;
+    g_autofree char *source = g_strdup_printf("f%zu.cc", recording->process_count);
+    add_code(project, source, 0, "<regex>")->code.tokens = 200;
+    g_autofree char *paths = g_strdup_printf("%s " REGEX, source);
+    double start_s = project->end_s;
+    project->end_s += 0.3 + 0.57 * (1 + makes_two_objects);
+    int64_t libtool = build_job(&project->build, 0, start_s, project->end_s,
+                                "bash ./libtool --mode=compile g++ -c %s", source);
+    recording->processes[libtool].usage.cpu_ns = sketch_ns(0.3);
+    for (int i = 0; i <= makes_two_objects; i++) {
+        double from_s = start_s + 0.3 + 0.57 * i;
+        int64_t id = build_job(&project->build, libtool, from_s, from_s + 0.57,
+                               "g++ -c %s -o sub/%s%s.o", source, i == 0 ? ".libs/" : "", source);
+        sketch_files(recording, id, ACCESS_READ, paths);
+    }
+}
+
+TEST(libtool_s_rules_get_the_lines_and_its_time_is_not_the_headers)
+{
+    g_auto(Project) project = project_new("make", 1);
+    for (int i = 0; i < 10; i++)
+        add_libtool_compile(&project, false);
+    analyse(&project);
+    assert_edits(&project, "PCH_USERS := sub/f1.cc.lo sub/f3.cc.lo");
+    assert_within(cost_of(&project, "/regex")->parse_s, 5, 0.3);
+    assert_near(cost_of(&project, "/regex")->rebuild_cpu_s, 8.7);
+}
+
+TEST(none_serves_both_of_libtool_s_objects)
+{
+    g_auto(Project) project = project_new("make", 1);
+    for (int i = 0; i < 10; i++)
+        add_libtool_compile(&project, true);
+    assert_obstacle(&project, OBSTACLE_LAUNCHER);
+}
+
+TEST(clang_gains_more_and_instantiates_templates_in_the_header)
+{
+    double saved_s[2];
+    for (int is_clang = 0; is_clang < 2; is_clang++) {
+        g_auto(Project) project = project_new("make", 1);
+        for (int i = 0; i < 10; i++)
+            add_compile_by(&project, is_clang ? "clang++-22 -c @" : "g++ -c @", 0.57, "<regex>",
+                           REGEX);
+        analyse(&project);
+        assert_edits(&project, is_clang ? "-22 -fpch-instantiate-templates -x" : "; g++ -x");
+        saved_s[is_clang] = precompilation_at(project.precompilations, 0)->saved_cpu_s;
+    }
+    assert_true(saved_s[1] > 1.25 * saved_s[0]);
 }
 
 #define BY_CMAKE "g++ -c @ -o CMakeFiles/core.dir/@.o"
@@ -407,6 +462,9 @@ int main(void)
         cmocka_unit_test(a_precompiled_header_is_a_remedy_with_lines_for_make),
         cmocka_unit_test(the_project_s_own_headers_are_precompiled_only_if_all_read_them),
         cmocka_unit_test(a_generated_header_is_not_precompiled_unless_configuring_made_it),
+        cmocka_unit_test(libtool_s_rules_get_the_lines_and_its_time_is_not_the_headers),
+        cmocka_unit_test(none_serves_both_of_libtool_s_objects),
+        cmocka_unit_test(clang_gains_more_and_instantiates_templates_in_the_header),
         cmocka_unit_test(meson_gets_a_header_and_an_argument),
         cmocka_unit_test(a_target_that_cannot_use_one_gets_the_reason),
         cmocka_unit_test(none_pays_where_the_sources_take_the_time),

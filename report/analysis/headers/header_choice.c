@@ -42,6 +42,7 @@ struct HeaderChooser {
     GArray *candidates;
     size_t unit_count, read_count;
     const float *seconds;
+    const CompilerTimes *compiler;
 };
 
 static void clear_candidate(void *candidate)
@@ -119,7 +120,8 @@ static double sure_parse_s(const HeaderChooser *chooser, int32_t file)
 static double net_parses(const HeaderChooser *chooser, int32_t file)
 {
     double share = (double)chooser->readers[file] / (double)chooser->read_count;
-    return (share - PRECOMPILED_LOAD_SHARE) * (double)chooser->unit_count - PRECOMPILE_FACTOR;
+    return (share - chooser->compiler->load_share) * (double)chooser->unit_count -
+           chooser->compiler->precompile_factor;
 }
 
 /* Whether its sources could include it again afterwards, to no effect. */
@@ -282,7 +284,9 @@ static void estimate_savings(HeaderChooser *chooser, const GPtrArray *units, Hea
     UnitReader *reader = &chooser->reader;
     double whole_s =
         chosen_parse_s(chooser, (int32_t *)chooser->read_files->data, chooser->read_files->len);
-    choice->precompile_s = TYPICAL_START_S + PRECOMPILE_FACTOR * whole_s;
+    const CompilerTimes *compiler = chooser->compiler;
+    choice->precompile_s = compiler->start_s + compiler->precompile_factor * whole_s;
+    double load_s = compiler->load_s + compiler->load_share * whole_s;
     double read_s = 0;
     for (size_t turn = 0; turn < units->len; turn++) {
         size_t index = scattered_index(turn, units->len);
@@ -293,7 +297,7 @@ static void estimate_savings(HeaderChooser *chooser, const GPtrArray *units, Hea
             read_s += parse_s = chosen_parse_s(chooser, reader->headers, reader->count);
         }
         choice->saved_s[index] =
-            fmin(parse_s - PRECOMPILED_LOAD_SHARE * whole_s, (1 - LEAST_KEPT_SHARE) * unit->cpu_s);
+            fmin(parse_s - load_s, (1 - LEAST_KEPT_SHARE) * (unit->cpu_s - unit->libtool_cpu_s));
     }
 }
 
@@ -303,7 +307,9 @@ HeaderChoice header_choice_new(HeaderChooser *chooser, const GPtrArray *units, s
                            .saved_s = g_new0(double, units->len)};
     chooser->unit_count = units->len;
     chooser->read_count = MIN(units->len, most_read);
-    chooser->seconds = parse_times_in(chooser->times, units->pdata[0]);
+    const TranslationUnit *first = units->pdata[0];
+    chooser->seconds = parse_times_in(chooser->times, first);
+    chooser->compiler = first->compiler;
     for (size_t turn = 0; turn < chooser->read_count; turn++)
         read_unit(chooser, units->pdata[scattered_index(turn, units->len)]);
     if (choose_common_start(chooser, units, &choice)) {

@@ -118,13 +118,16 @@ static Observation observe_unit(const ParseTimes *times, const UnitReader *reade
     size_t count = reader->count - reader->precompiled_count;
     double parsed_s = sum_of(seconds, parsed, count);
     double precompiled_s = sum_of(seconds, reader->headers, reader->precompiled_count);
+    const CompilerTimes *compiler = unit->compiler;
+    const CodeMeasures *code = &units->files->items[unit->source].input->code;
+    double fixed_s = compiler->start_s + (code->functions > 0 ? compiler->first_function_s : 0);
+    double load_s = precompiled_s > 0 ? compiler->load_s + compiler->load_share * precompiled_s : 0;
     return (Observation){
         .class = class_of(units, unit),
-        .cpu_s = unit->cpu_s,
-        .headers_s = TYPICAL_START_S + parsed_s + PRECOMPILED_LOAD_SHARE * precompiled_s,
-        .source_s = typical_generate_s(&units->files->items[unit->source].input->code,
-                                       dialect_of(units, unit), unit->options.optimises,
-                                       TYPICAL_START_S + parsed_s + precompiled_s),
+        .cpu_s = unit->cpu_s - unit->libtool_cpu_s,
+        .headers_s = fixed_s + parsed_s + load_s,
+        .source_s = typical_generate_s(code, dialect_of(units, unit), unit->options.optimises,
+                                       compiler->start_s + parsed_s + precompiled_s),
         .headers = g_memdup2(parsed, count * sizeof(int32_t)),
         .count = count,
     };

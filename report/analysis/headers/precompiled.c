@@ -38,10 +38,13 @@ static Obstacle obstacle_in(const Units *units, const TranslationUnit *unit,
     const Invocation *invocation = unit->invocation;
     if (unit->has_precompiled)
         return OBSTACLE_HAS_ONE;
+    /* Libtool stays apart where one rule compiles a source twice, with different flags. */
+    if (invocation->cache != nullptr ||
+        (invocation->parent != NONE &&
+         units->invocations->items[invocation->parent].role == ROLE_LIBTOOL))
+        return OBSTACLE_LAUNCHER;
     if (unit->options.flags_hash != first->options.flags_hash)
         return OBSTACLE_FLAGS_DIFFER;
-    if (invocation->cache != nullptr || invocation->role == ROLE_LIBTOOL)
-        return OBSTACLE_LAUNCHER;
     if (unit->forces_header)
         return OBSTACLE_FORCED_HEADER;
     return unit_is_measured(units, unit) ? OBSTACLE_NONE : OBSTACLE_UNSEEN;
@@ -63,7 +66,7 @@ static Obstacle find_users(const Units *units, const Target *target, GPtrArray *
     }
     if (obstacle != OBSTACLE_COUNT)
         return obstacle;
-    return users->len > PRECOMPILE_FACTOR ? OBSTACLE_NONE : OBSTACLE_NO_GAIN;
+    return users->len >= FEWEST_PRECOMPILED_USERS ? OBSTACLE_NONE : OBSTACLE_NO_GAIN;
 }
 
 static void estimate_saving(Precompilation *each, HeaderChooser *chooser, size_t most_read)
@@ -182,10 +185,14 @@ GArray *precompilation_edits(const Precompilation *precompilation, const Units *
             if (is_shared_flag(argv, n, source))
                 g_ptr_array_add(flags, g_strdup(argv[n]));
         }
-        g_ptr_array_add(objects, g_strdup(c_options_parse(argv, source, nullptr).output
-                                              ?: path_name(unit->invocation->output)));
+        const char *object =
+            c_options_parse(argv, source, nullptr).output ?: path_name(unit->invocation->output);
+        g_ptr_array_add(objects, unit->invocation->has_libtool ? libtool_object_of(object)
+                                                               : g_strdup(object));
     }
     const TranslationUnit *first = target->units->pdata[0];
+    if (target->language == LANGUAGE_CXX && first->compiler->precompile_flag != nullptr)
+        g_ptr_array_add(flags, g_strdup(first->compiler->precompile_flag));
     return precompiled_header_edits(&(PrecompiledHeader){
         target->system, target->name, target->language, target->has_other_language,
         invocation_directory(units->invocations, first->invocation), precompilation->choice.headers,

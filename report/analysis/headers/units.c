@@ -51,6 +51,7 @@ static void add_unit(Search *search, const Invocation *invocation, char *const *
     search->of_invocation[invocation - invocations->items] = (int32_t)search->units->count;
     search->units->items[search->units->count++] = (TranslationUnit){
         invocation,
+        compiler_times_of(argv[0]),
         options,
         seconds_from_ns(MAX(invocation->usage.cpu_ns, 0)),
         .first_read = NONE,
@@ -97,6 +98,26 @@ static void add_reads(Search *search)
         TranslationUnit *unit = unit_at(search, process->id, process->end_ns);
         if (unit != nullptr)
             unit->is_traced = true;
+    }
+}
+
+/* Libtool's shell can take as long as a compile of C, and as much for each source, as headers do.
+ */
+static void add_libtool_times(Search *search)
+{
+    const Invocations *invocations = search->units->invocations;
+    const Recording *recording = invocations->recording;
+    g_autofree bool *in_compiler = g_new0(bool, recording->process_count + 1);
+    for (size_t i = 0; i < recording->process_count; i++) {
+        const Process *process = &recording->processes[i];
+        int32_t index = search->of_invocation[invocations->of_process[i]];
+        TranslationUnit *unit = index != NONE ? &search->units->items[index] : nullptr;
+        if (unit == nullptr || !unit->invocation->has_libtool)
+            continue;
+        in_compiler[i] = process->id == recording->execs[unit->invocation->exec].process ||
+                         (process->parent >= 0 && in_compiler[process->parent]);
+        if (!in_compiler[i])
+            unit->libtool_cpu_s += seconds_from_ns(MAX(process->usage.cpu_ns, 0));
     }
 }
 
@@ -172,6 +193,7 @@ Units *units_find(const Invocations *invocations)
     Search search = {units, of_invocation, forced_paths, system_directories, storage};
     add_units(&search);
     add_reads(&search);
+    add_libtool_times(&search);
     units->files = code_files_new(invocations->recording, system_directories, configured_ns(units));
     g_autoptr(GHashTable) precompiles = find_precompiles(&search);
     for (size_t i = 0; i < units->count; i++) {

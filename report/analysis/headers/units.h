@@ -4,15 +4,18 @@
 #include "recording/model/words.h"
 #include "report/analysis/headers/code_files.h"
 #include "report/analysis/invocations/invocation.h"
+#include "toolchains/compile_times.h"
 
 typedef struct {
     const Invocation *invocation;
-    COptions options;   /* without their text */
-    double cpu_s;       /* 0 where unknown */
-    int32_t source;     /* its file, or NONE where that was not seen to be read */
-    int32_t first_read; /* among the recording's file uses, or NONE; see Units.next_read */
-    int32_t forced;     /* the file that its options include, or NONE */
-    int32_t precompile; /* the unit that made its precompiled header, or NONE */
+    const CompilerTimes *compiler;
+    COptions options;     /* without their text */
+    double cpu_s;         /* 0 where unknown */
+    double libtool_cpu_s; /* the part of that outside the compiler */
+    int32_t source;       /* its file, or NONE where that was not seen to be read */
+    int32_t first_read;   /* among the recording's file uses, or NONE; see Units.next_read */
+    int32_t forced;       /* the file that its options include, or NONE */
+    int32_t precompile;   /* the unit that made its precompiled header, or NONE */
     bool forces_header;
     bool has_precompiled;
     bool is_traced; /* its compiler timed its headers */

@@ -159,6 +159,7 @@ static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
         return false;
     invocation->exec = exec;
     invocation->role = tool->role;
+    invocation->has_libtool |= is_libtool;
     return true;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     bool configures;    /* it is, or runs within, a configure step */
     bool is_background; /* it only idled or answered beside the work, like a server or `| tee` */
     bool is_server;     /* a cache's. What it runs and writes for a client is that client's work */
+    bool has_libtool;   /* which ran no other tool, and so is folded in */
     bool hides_imports; /* it may read others' side outputs, which it does not name */
     const char *tool;
     const char *subject;        /* what it is known by, where that is more than a file; or null */
