@@ -355,6 +355,15 @@ TEST(a_generated_header_is_not_precompiled_unless_configuring_made_it)
     }
 }
 
+TEST(a_name_relative_to_its_includer_becomes_a_path)
+{
+    g_auto(Project) project = project_new("make", 1);
+    add_code(&project, "/all.h", 0, "<regex>");
+    add_compiles(&project, 10, 0.57, "\"../all.h\"", "/all.h " REGEX);
+    analyse(&project);
+    assert_edits(&project, "#include \"/all.h\"\nPCH");
+}
+
 TEST(meson_gets_a_header_and_an_argument)
 {
     g_auto(Project) project = project_new("ninja -j1", 1);
@@ -465,6 +474,7 @@ int main(void)
         cmocka_unit_test(libtool_s_rules_get_the_lines_and_its_time_is_not_the_headers),
         cmocka_unit_test(none_serves_both_of_libtool_s_objects),
         cmocka_unit_test(clang_gains_more_and_instantiates_templates_in_the_header),
+        cmocka_unit_test(a_name_relative_to_its_includer_becomes_a_path),
         cmocka_unit_test(meson_gets_a_header_and_an_argument),
         cmocka_unit_test(a_target_that_cannot_use_one_gets_the_reason),
         cmocka_unit_test(none_pays_where_the_sources_take_the_time),

@@ -181,12 +181,13 @@ static double added_gain_s(const HeaderChooser *chooser, const Candidate *candid
     return gain_s;
 }
 
-/* A name that was found beside its includer would not be found from elsewhere. */
+/* A name that was found beside its includer, or above it, would not be found from elsewhere. */
 static char *spell(const HeaderChooser *chooser, const Candidate *candidate)
 {
     const CodeFile *file = &chooser->files->items[candidate->file];
     const IncludeLine *line = candidate->line;
-    if (!line->is_angled && include_match(candidate->includer, line, file) == INT_MAX)
+    bool has_dots = g_strstr_len(line->name, (gssize)line->name_length, "./") != nullptr;
+    if (!line->is_angled && (has_dots || include_match(candidate->includer, line, file) == INT_MAX))
         return g_strdup_printf("\"%s\"", file->path);
     return g_strdup_printf(line->is_angled ? "<%.*s>" : "\"%.*s\"", (int)line->name_length,
                            line->name);
