@@ -159,6 +159,16 @@ bool is_temporary_file(const char *path)
            strstr(path, "/CompilerId") || strstr(path, "/meson-private/");
 }
 
+bool is_target_placeholder(const char *directory, const char *name)
+{
+    return strcmp(path_name(directory), "CMakeFiles") == 0 && !g_str_has_prefix(name, "cmake.");
+}
+
+const char *private_file_title(const char *path)
+{
+    return g_str_has_suffix(path, "meson-private/coredata.dat") ? "Meson's configuration" : nullptr;
+}
+
 bool is_system_file(const char *path)
 {
     return matches_listed(path, "/usr/* /lib/* /lib64/* /bin/* /opt/* /nix/*");

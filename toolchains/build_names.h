@@ -34,6 +34,10 @@ bool is_cached_file(const char *path);
 bool is_dependency_file(const char *path);
 /* Whether it is named as one that a recipe renames, or that only tries the compiler out. */
 bool is_temporary_file(const char *path);
+/* Whether it only stands for a named target, as CMakeFiles/docs does for "docs". */
+bool is_target_placeholder(const char *directory, const char *name);
+/* What users know a build tool's private file as, or null. */
+const char *private_file_title(const char *path);
 /* Whether it was installed, and is no project's own. */
 bool is_system_file(const char *path);
 /* Whether tools read the files in this directory only to start, or as notes of their own. */

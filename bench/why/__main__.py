@@ -61,7 +61,7 @@ def ask(case: Case, user: str, buildstat: Path, top: Path) -> list[Any]:
 
 def is_root(cause: Any, root: str) -> bool:
     kind, _, text = root.lstrip("?").partition(" ")
-    flags = cause.get("added", []) + cause.get("removed", [])
+    flags = cause.get("added", []) + cause.get("removed", []) + [cause.get("variable", "")]
     return bool(cause["kind"] == kind) and (
         (cause["path"] or "").endswith(text) or any(text in flag for flag in flags)
     )

@@ -17,7 +17,7 @@ class Case:
     name: str
     project: Project
     change: str  # it may call `record COMMAND...` for more builds in between
-    # Each is "KIND" or "KIND TEXT", where TEXT ends the cause's path or is in one of its flags.
+    # Each is "KIND" or "KIND TEXT", where TEXT ends the cause's path, or is in a flag or variable.
     # Every one must be given. One that starts with "?" may be. Any other answer is wrong.
     roots: tuple[str, ...]
     files: dict[str, str] = field(default_factory=dict)  # text to append to the project's

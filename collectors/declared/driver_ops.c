@@ -138,11 +138,13 @@ static void look_at(const Driver *driver, const Launch *user, Look look, const c
     if (context->files_wanted == WANT_FILES_NONE || count == 0)
         return;
     RuleJob job = {context->recorder, root_open(&rooted(driver)->root), user->process,
-                   driver->job_directory};
-    const char *missing = rule_files_record(&job, look, names, MIN(count, MAX_LOOKS));
+                   driver->job_directory, user->time_ns};
+    unsigned missing = rule_files_record(&job, look, names, MIN(count, MAX_LOOKS));
     root_close(job.root);
-    if (missing != nullptr)
-        note_unmade((RootedDriver *)driver, user->process, missing);
+    for (; missing != 0; missing >>= 1, names++) {
+        if ((missing & 1) != 0)
+            note_unmade((RootedDriver *)driver, user->process, *names);
+    }
 }
 
 void driver_ops_finish(RootedDriver *driver)
@@ -151,7 +153,7 @@ void driver_ops_finish(RootedDriver *driver)
     for (guint i = 0; unmade != nullptr && i < unmade->len; i++) {
         Unmade output = g_array_index(unmade, Unmade, i);
         if (!must_stop(&driver->driver) && !exists(&driver->driver, output.name))
-            driver_look_at(&driver->driver, &(Launch){.process = output.process}, LOOK_FORCED,
+            driver_look_at(&driver->driver, &(Launch){.process = output.process}, LOOK_GONE,
                            output.name);
         g_free(output.name);
     }

@@ -14,6 +14,8 @@
 constexpr size_t KEPT_PREREQUISITES = 8;
 /* A recipe that writes more files than this is an installation. */
 constexpr size_t MOST_OUTPUTS = 8;
+/* A log that was only just begun is no larger. A tool may also compact its log into a new file. */
+constexpr uint64_t MOST_NEW_LOG_BYTES = 4096;
 
 typedef struct {
     const char *name;
@@ -45,14 +47,15 @@ static bool look_up(const RuleJob *job, const char *name, struct statx *status)
     return root_statx(job->root, path, status);
 }
 
-static bool is_since_start(const RuleJob *job, struct statx_timestamp time)
+/* `since_ns` is from the start of the build. */
+static bool is_since(const RuleJob *job, struct statx_timestamp time, int64_t since_ns)
 {
-    int64_t start_ns = clock_read_ns(CLOCK_REALTIME) - recorder_now_ns(job->recorder);
-    return may_have_changed_since(&(struct stat){.st_ctim = {time.tv_sec, time.tv_nsec}}, start_ns);
+    int64_t unix_ns = clock_read_ns(CLOCK_REALTIME) - recorder_now_ns(job->recorder) + since_ns;
+    return may_have_changed_since(&(struct stat){.st_ctim = {time.tv_sec, time.tv_nsec}}, unix_ns);
 }
 
-/* False if it is missing. The job may have written it already. Its time of birth then tells whether
- * it is a new file. */
+/* False if it is missing or new. The job may have written it already. Its time of birth then tells
+ * whether it is a new file. */
 static bool record_output(const RuleJob *job, const char *name)
 {
     struct statx status;
@@ -65,14 +68,26 @@ static bool record_output(const RuleJob *job, const char *name)
     if (!S_ISREG(status.stx_mode))
         return true;
     bool has_birth = (status.stx_mask & STATX_BTIME) != 0;
-    if (!is_since_start(job, status.stx_mtime))
+    bool is_written = is_since(job, status.stx_mtime, 0);
+    bool is_new = is_written && has_birth && is_since(job, status.stx_btime, 0);
+    if (!is_written)
         record(job,
                (Seen){name, RULE_OUTPUT_FOUND, .modified_unix_us = modified_unix_us_of(&status)});
-    else if (has_birth && is_since_start(job, status.stx_btime))
+    else if (is_new)
         record(job, (Seen){name, RULE_OUTPUT_NEW, .modified_unix_us = UNKNOWN});
     else if (has_birth)
         record(job, (Seen){name, RULE_OUTPUT_FOUND, .modified_unix_us = UNKNOWN});
-    return true;
+    return !is_new;
+}
+
+/* The tool may have begun another already. */
+static bool is_log_lost(const RuleJob *job, const char *name)
+{
+    struct statx status;
+    if (!look_up(job, name, &status))
+        return errno == ENOENT;
+    return (status.stx_mask & STATX_BTIME) != 0 && status.stx_size <= MOST_NEW_LOG_BYTES &&
+           is_since(job, status.stx_btime, job->start_ns);
 }
 
 static void record_inputs(const RuleJob *job, Look look, const char *const *names, size_t count)
@@ -93,14 +108,22 @@ static void record_inputs(const RuleJob *job, Look look, const char *const *name
         record(job, g_array_index(newest, Seen, i));
 }
 
-const char *rule_files_record(const RuleJob *job, Look look, const char *const *names, size_t count)
+unsigned rule_files_record(const RuleJob *job, Look look, const char *const *names, size_t count)
 {
-    const char *missing = nullptr;
-    if (look == LOOK_FORCED) {
-        record(job, (Seen){names[0], RULE_FORCED, .modified_unix_us = UNKNOWN});
+    unsigned missing = 0;
+    if (look == LOOK_FORCED || look == LOOK_GONE) {
+        RuleRole role = look == LOOK_GONE ? RULE_OUTPUT_GONE : RULE_FORCED;
+        record(job, (Seen){names[0], role, .modified_unix_us = UNKNOWN});
+    } else if (look == LOOK_VARIABLE) {
+        record(job, (Seen){names[0], RULE_VARIABLE, UNKNOWN, .is_declared = true});
+    } else if (look == LOOK_LOGS) {
+        for (size_t i = 0; i < count; i++) {
+            if (is_log_lost(job, names[i]))
+                record(job, (Seen){names[i], RULE_LOST_LOG, .modified_unix_us = UNKNOWN});
+        }
     } else if (look == LOOK_OUTPUTS) {
         for (size_t i = 0; i < MIN(count, MOST_OUTPUTS); i++)
-            missing = record_output(job, names[i]) ? missing : names[i];
+            missing |= (unsigned)!record_output(job, names[i]) << i;
     } else {
         record_inputs(job, look, names, count);
     }
@@ -132,7 +155,7 @@ void rule_files_note_exec(Recorder *recorder, const RawExec *exec, const RootQue
     g_autoptr(GPtrArray) outputs = list_outputs(argv, is_job);
     if (outputs->len == 0)
         return;
-    RuleJob job = {recorder, root_open(root), exec->process, exec->directory.data};
+    RuleJob job = {recorder, root_open(root), exec->process, .directory = exec->directory.data};
     rule_files_record(&job, LOOK_OUTPUTS, (const char *const *)outputs->pdata, outputs->len);
     root_close(job.root);
 }

@@ -11,11 +11,11 @@ typedef struct {
     Root root;
     int64_t process;
     const char *directory; /* that relative names start from */
+    int64_t start_ns;      /* of the process, for LOOK_LOGS */
 } RuleJob;
 
-/* Returns the name of an output that is missing, or null. */
-const char *rule_files_record(const RuleJob *job, Look look, const char *const *names,
-                              size_t count);
+/* Returns a bit for each of the names, from the lowest: whether it is a missing or new output. */
+unsigned rule_files_record(const RuleJob *job, Look look, const char *const *names, size_t count);
 
 /* Looks at the outputs that a command names, before it can replace them. Only those of a compiler,
  * a linker or an archiver count, unless the command `is_job` of a build tool. */

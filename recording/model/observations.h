@@ -54,12 +54,21 @@ typedef enum {
     RULE_MANIFEST,     /* it holds rules. The process may be the build tool's */
     RULE_PREREQUISITE, /* one of the newest that the rule lists, or that the command names */
     RULE_TREE,         /* a directory, every file of which is a prerequisite */
-    RULE_FORCED,       /* a target that is never up to date. The roles from here on are targets */
+    RULE_FORCED,       /* a target that is never up to date */
     RULE_OUTPUT_FOUND, /* its time is unknown if the job had written to it already */
     RULE_OUTPUT_MISSING,
-    RULE_OUTPUT_NEW, /* the job had made it already: either it was missing, or it was replaced */
+    RULE_OUTPUT_NEW,  /* the job had made it already: either it was missing, or it was replaced */
+    RULE_OUTPUT_GONE, /* not there at the end: it was never made, or was removed again */
+    RULE_LOST_LOG,    /* of the build tool, whose process this is */
+    RULE_VARIABLE,    /* the name is that of one in the environment, which has another value */
     RULE_COUNT
 } RuleRole;
+
+/* Whether it tells how a job found its output. */
+static inline bool is_output_role(int64_t role)
+{
+    return role >= RULE_OUTPUT_FOUND && role <= RULE_OUTPUT_NEW;
+}
 
 /* A file that a build tool goes by, as it was when a job started. Its size is unknown. */
 typedef struct {

@@ -277,7 +277,7 @@ void recorder_exec(Recorder *recorder, const RawExec *exec)
 void recorder_files(Recorder *recorder, const RawFiles *files)
 {
     LOCK_FOR_SCOPE(&recorder->writer.lock);
-    recorder->outputs += files->rule_role >= RULE_OUTPUT_FOUND;
+    recorder->outputs += is_output_role(files->rule_role);
     recorder->found_outputs += files->rule_role == RULE_OUTPUT_FOUND;
     /* A list of prerequisites passes for complete, so none may follow the loss of their makers. */
     if (recorder->queue->len + files->files.size > BACKLOG_DROPS_FILES_BYTES ||

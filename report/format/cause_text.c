@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "report/analysis/labels.h"
 #include "report/format/phrases.h"
+#include "toolchains/build_names.h"
 #include "toolchains/option_words.h"
 
 /* The JSON has them all. */
@@ -23,6 +24,10 @@ static const struct {
     [REASON_BACKDATED] = {"file", "was given an older time than its inputs", nullptr},
     [REASON_COMMAND] = {"command", nullptr, nullptr},
     [REASON_FORCING] = {"command", nullptr, nullptr},
+    [REASON_VARIABLE] = {"environment", nullptr, nullptr},
+    [REASON_LOST_LOG] = {"missing", "was missing",
+                         "The build tool runs again whatever its log lacks. Another version of it "
+                         "may discard the log."},
     [REASON_MISSING] = {"missing", "was missing", nullptr},
     [REASON_FAILED] = {"missing", "failed or was interrupted last time", nullptr},
     [REASON_FORCED] = {"always", "runs every time",
@@ -45,7 +50,7 @@ char *cause_path(const Causes *causes, const RecordedFile *file)
         return nullptr;
     const char *top = causes->tasks->invocations->recording->run.directory;
     g_autofree char *path = g_build_filename(file->directory, file->name, nullptr);
-    const char *rest = path_beneath(path, top);
+    const char *rest = private_file_title(path) ?: path_beneath(path, top);
     return g_strdup(rest != nullptr && *rest != '\0' ? rest : path);
 }
 
@@ -80,11 +85,36 @@ char *describe_diff(const CommandDiff *diff)
     return g_strdup("its words were reordered");
 }
 
+/* Null unless the rule is that of a named target, which has no file of its own. */
+static char *describe_forced_target(const RootCause *cause, const char *path)
+{
+    const RecordedFile *target =
+        cause->task->forced != nullptr ? cause->task->forced->file : nullptr;
+    if (target == nullptr || !is_target_placeholder(target->directory, target->name))
+        return nullptr;
+    if (file_hash(0, target) == file_hash(0, cause->root.file))
+        return g_strdup_printf("The target %s runs every time", target->name);
+    return g_strdup_printf("The target %s, which writes %s, runs every time", target->name, path);
+}
+
+/* A tool that builds by the package gives its outputs names that nobody knows. */
+static char *describe_missing(const Causes *causes, const RootCause *cause, const char *name)
+{
+    if (cause->root_count > 1 && causes->is_clean)
+        return g_strdup("The outputs were missing, as in a clean build");
+    const char *package = task_lead(causes->tasks, cause->task)->hints->package;
+    return g_strdup_printf("%s%s %s missing", package != nullptr ? "The output of " : "",
+                           package ?: name,
+                           cause->root_count > 1 ? "and other outputs were" : "was");
+}
+
 char *cause_headline(const Causes *causes, const RootCause *cause)
 {
     Reason reason = cause->root.reason;
     if (reason == REASON_FORCING)
         return g_strdup_printf("The option %s runs every rule", cause->task->forcing_option);
+    if (reason == REASON_VARIABLE)
+        return g_strdup_printf("The variable %s changed", cause->task->variable->file->name);
     if (reason == REASON_COMMAND) {
         g_autofree char *diff = describe_diff(cause->task->sighting.diff);
         return g_strdup_printf("The command changed (%s)", diff);
@@ -97,14 +127,17 @@ char *cause_headline(const Causes *causes, const RootCause *cause)
         return g_strdup_printf("The build script of %s runs every time", package);
     if (package != nullptr && reason == REASON_UNKNOWN)
         return g_strdup_printf("Unknown, for the build script of %s", package);
-    if (reason == REASON_MISSING && has_others && causes->is_clean)
-        return g_strdup("The outputs were missing, as in a clean build");
-    if (reason == REASON_MISSING && has_others)
-        return g_strdup_printf("%s and other outputs were missing", name);
+    char *of_target = reason == REASON_FORCED ? describe_forced_target(cause, path) : nullptr;
+    if (of_target != nullptr)
+        return of_target;
+    if (reason == REASON_MISSING)
+        return describe_missing(causes, cause, name);
     if (reason == REASON_UNKNOWN)
         return g_strdup_printf("Unknown, for %s%s", name, has_others ? " and others" : "");
     if (reason == REASON_CHANGED && cause->root.contents == CONTENTS_SAME)
         return g_strdup_printf("%s was touched, but has the same contents", name);
+    if (reason == REASON_CHANGED && causes->tasks->baseline_count == 0)
+        return g_strdup_printf("%s was changed or touched", name);
     if (reason == REASON_REWRITTEN && cause->has_other_files)
         return g_strdup_printf("%s and others were rewritten with the same contents", name);
     if (reason == REASON_REPEATED && has_others)
@@ -158,10 +191,11 @@ static char *describe_script_trigger(const Causes *causes, const RootCause *caus
         g_autofree char *path = cause_path(causes, cause->root.file);
         return g_strdup_printf("Its rerun-if-changed names %s, which does not exist.", path);
     }
-    if (cause->root.reason != REASON_UNKNOWN || tree == nullptr)
+    if ((cause->root.reason != REASON_UNKNOWN && cause->root.reason != REASON_CHANGED) ||
+        tree == nullptr)
         return nullptr;
     g_autofree char *path = cause_path(causes, tree->file);
-    return g_strdup_printf("A change to any file in %s runs it again. Have it print "
+    return g_strdup_printf("A change to any file in %s runs the build script again. Have it print "
                            "rerun-if-changed for just the files that it reads.",
                            path);
 }

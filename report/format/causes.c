@@ -51,7 +51,7 @@ static GPtrArray *list_lacks(const Causes *causes)
     else
         phrases_add(lacks,
                     "The cause may be one that is not recorded: a variable of the environment, "
-                    "a file that only a script reads, or the loss of the build tool's log.");
+                    "or a file that only a script reads.");
     return lacks;
 }
 
@@ -133,6 +133,8 @@ static json_object *cause_json(const Causes *causes, const RootCause *cause)
         {"detail", json_text(detail)}, {"contents", json_text(CONTENTS[cause->root.contents])});
     if (cause->root.origin != nullptr)
         json_set(json, "origin", path_json(cause->root.origin));
+    if (cause->root.reason == REASON_VARIABLE)
+        json_set(json, "variable", json_text(cause->task->variable->file->name));
     if (cause->root.reason == REASON_COMMAND)
         json_with(json, {"added", words_json(cause->task->sighting.diff->added)},
                   {"removed", words_json(cause->task->sighting.diff->removed)});

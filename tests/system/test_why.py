@@ -56,7 +56,8 @@ def test_the_summary_names_a_touched_header_without_a_baseline(work):
     write_project(work)
     work.run("make")
     (work.path / "b.h").touch()
-    assert "b.h changed: 1 compile" in make(work, options=["--capture", "ptrace"]).stderr
+    summary = make(work, options=["--capture", "ptrace"]).stderr
+    assert "b.h was changed or touched: 1 compile" in summary
     assert "no baseline" in why(work)["warnings"][0]
 
 

@@ -29,8 +29,8 @@ static void add_read(Recording *recording, int64_t process, RecordedFile file, c
 /* `files` are as in "read:a.h@50#x found:a.o@11", with a time after "@" and contents after "#". */
 static Process *job(Recording *recording, const char *command, const char *files)
 {
-    static const char *const ROLES[] = {"read",   "manifest", "needs",   "tree",
-                                        "forced", "found",    "missing", "new"};
+    static const char *const ROLES[] = {"read",    "manifest", "needs", "tree", "forced",  "found",
+                                        "missing", "new",      "gone",  "log",  "variable"};
     double start_s = 0.1 * (double)recording->process_count;
     const char *top = recording->run.directory;
     int64_t process = sketch_process(
@@ -124,7 +124,8 @@ TEST(a_missing_output_is_told_from_a_forced_one_and_from_neither)
 
 TEST(times_alone_tell_without_a_baseline)
 {
-    assert_causes("x.h changed: 2", rebuild_of_b("cc -c b.c", "found:b.o@11 read:x.h@50"));
+    assert_causes("x.h was changed or touched: 2",
+                  rebuild_of_b("cc -c b.c", "found:b.o@11 read:x.h@50"));
     assert_causes("The outputs were missing, as in a clean build: 4", full_build(REBUILD));
 }
 
@@ -230,7 +231,7 @@ TEST(a_shell_that_only_tests_is_no_work)
     Recording *now = REBUILD;
     job(now, "sh -c 'test -f c.h || rm -f stamp'", "found:c.h@1 needs:stamp@2");
     job(now, "sh -c 'echo > d.h'", "found:d.h@1 needs:d.in@50");
-    assert_causes("d.in changed: 1", now);
+    assert_causes("d.in was changed or touched: 1", now);
 }
 
 TEST(an_undeclared_output_is_put_down_to_the_generator_that_was_running)
@@ -244,6 +245,42 @@ TEST(an_undeclared_output_is_put_down_to_the_generator_that_was_running)
         assert_causes(is_during ? "g.in changed: 3" : "Unknown, for g.h: 2, g.in changed: 1", now,
                       full_build(BASELINE));
     }
+}
+
+TEST(an_intermediate_file_is_made_for_the_task_that_reads_it)
+{
+    Recording *now = REBUILD;
+    job(now, "sh -c './gen > b.c'", "missing:b.c gone:b.c needs:g.in@1");
+    job(now, "cc -O1 -c b.c", "missing:b.o needs:b.c@100.15");
+    job(now, "cc -o app a.o b.o", "found:app@11");
+    assert_causes("b.o was missing: 3", now, full_build(BASELINE));
+    assert_causes("The rule for g.h runs every time: 3",
+                  regenerated("missing:g.h gone:g.h", "found:a.o@11 needs:g.h"),
+                  full_build(BASELINE));
+}
+
+TEST(a_lost_log_explains_only_what_no_change_does)
+{
+    Recording *now = REBUILD;
+    recording_append(now, TABLE_RULE_FILE,
+                     &(RuleFile){0, RULE_LOST_LOG, {"/src", "log", UNKNOWN, UNKNOWN}});
+    job(now, "cc -O1 -c a.c", "found:a.o@11 read:a.c@50#new");
+    job(now, "cc -O1 -c b.c", "found:b.o@11 read:b.c@1");
+    assert_causes("a.c changed: 1, log was missing: 1", now, full_build(BASELINE));
+}
+
+TEST(a_changed_variable_outranks_an_output_that_the_tool_removed)
+{
+    assert_b("The variable V changed: 2", "found:b.d@11 missing:b.o variable:V");
+}
+
+TEST(a_named_target_is_called_by_its_name_and_by_what_it_writes)
+{
+    Recording *now = regenerated("found:g.h@10.1", "found:a.o@11 read:g.h@100.1#new");
+    recording_append(now, TABLE_RULE_FILE,
+                     &(RuleFile){1, RULE_FORCED, {"/src/CMakeFiles", "table", UNKNOWN, UNKNOWN}});
+    assert_causes("The target table, which writes g.h, runs every time: 3", now,
+                  full_build(BASELINE));
 }
 
 TEST(another_checkout_is_compared_by_contents)
@@ -283,6 +320,10 @@ int main(void)
         cmocka_unit_test(an_input_that_the_baseline_had_is_no_cause_beside_a_newer_one),
         cmocka_unit_test(a_shell_that_only_tests_is_no_work),
         cmocka_unit_test(an_undeclared_output_is_put_down_to_the_generator_that_was_running),
+        cmocka_unit_test(an_intermediate_file_is_made_for_the_task_that_reads_it),
+        cmocka_unit_test(a_lost_log_explains_only_what_no_change_does),
+        cmocka_unit_test(a_changed_variable_outranks_an_output_that_the_tool_removed),
+        cmocka_unit_test(a_named_target_is_called_by_its_name_and_by_what_it_writes),
         cmocka_unit_test(another_checkout_is_compared_by_contents),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),
     };

@@ -37,6 +37,42 @@ TEST(a_rule_is_not_forced_where_a_function_decides)
     assert_looks(fake, "cc -o a.o", "outputs a.o; prerequisites a.c");
 }
 
+TEST(make_finds_prerequisites_on_its_search_paths)
+{
+    g_autoptr(FakeDriver) fake =
+        driver_with("make", "Makefile",
+                    "VPATH = none:src\nvpath %.h inc\nall: x.o\n%.o: %.c x.h\n\tcc -o $@\n");
+    fake_driver_write(fake, "src/x.c", "");
+    fake_driver_write(fake, "inc/x.h", "");
+    assert_looks(fake, "cc -o x.o", "outputs x.o; prerequisites src/x.c inc/x.h");
+}
+
+TEST(a_line_that_any_target_of_a_pattern_has_is_no_ones)
+{
+    g_autoptr(FakeDriver) fake = driver_with(
+        "make", "Makefile", "app: a.o $(shell ls)\n%.o: %.c\n\tmkdir -p out\n\tcc -o $@\n");
+    assert_looks(fake, "mkdir -p out", "");
+}
+
+TEST(a_makefile_is_a_goal_of_its_own)
+{
+    g_autoptr(FakeDriver) fake =
+        driver_with("make", "Makefile", "all:\nMakefile: b.txt\n\tregenerate\n");
+    assert_looks(fake, "regenerate", "outputs Makefile; prerequisites b.txt");
+}
+
+TEST(a_script_names_only_the_variables_whose_values_differ)
+{
+    g_autoptr(FakeDriver) fake = driver_with(
+        "HOME=/h cargo build", ".fingerprint/p-1/run-build-script-build-script-build.json",
+        "[{\"RerunIfEnvChanged\":{\"var\":\"SAME\",\"val\":\"a\\\"b\"}},"
+        "{\"RerunIfEnvChanged\":{\"var\":\"UNSET\",\"val\":null}},"
+        "{\"RerunIfEnvChanged\":{\"var\":\"OTHER\",\"val\":\"1\"}},"
+        "{\"RerunIfEnvChanged\":{\"var\":\"CUT");
+    assert_looks(fake, "'SAME=a\"b' OTHER=2 OUT_DIR=/top/dir/build/p-1/out build-script-build",
+                 "variable OTHER; outputs build/p-1/output");
+}
+
 TEST(ninja_follows_phony_targets_but_no_order_only_input)
 {
     g_autoptr(FakeDriver) fake =
@@ -62,6 +98,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(make_has_its_prerequisites_but_for_the_order_only_ones),
         cmocka_unit_test(a_rule_is_not_forced_where_a_function_decides),
+        cmocka_unit_test(make_finds_prerequisites_on_its_search_paths),
+        cmocka_unit_test(a_line_that_any_target_of_a_pattern_has_is_no_ones),
+        cmocka_unit_test(a_makefile_is_a_goal_of_its_own),
+        cmocka_unit_test(a_script_names_only_the_variables_whose_values_differ),
         cmocka_unit_test(ninja_follows_phony_targets_but_no_order_only_input),
         cmocka_unit_test(a_build_script_follows_what_it_printed),
     };

@@ -1,6 +1,8 @@
 #include "toolchains/declared/cargo_triggers.h"
 
 #include "base/word_lists.h"
+#include "toolchains/declared/cargo_trees.h"
+#include "toolchains/declared/cargo_variables.h"
 #include "toolchains/dependency_options.h"
 
 constexpr size_t MAX_FILE_BYTES = 1 << 20;
@@ -9,20 +11,6 @@ void cargo_triggers_look_at_workspace(const Driver *driver)
 {
     static const char *const NAMES[] = {"Cargo.toml", ".cargo/config.toml", ".cargo/config"};
     driver->ops->look(driver, &driver->launch, LOOK_MANIFESTS, NAMES, G_N_ELEMENTS(NAMES));
-}
-
-/* Whether the crate's last compile read a variable that Cargo does not set itself. */
-static bool reads_environment(const Driver *driver, const char *dependency_path)
-{
-    static const char MARK[] = "\n# env-dep:";
-    g_autofree char *text =
-        driver->ops->read_file(driver, dependency_path, MAX_FILE_BYTES, nullptr);
-    for (const char *at = text ?: ""; (at = strstr(at, MARK)) != nullptr;) {
-        at += strlen(MARK);
-        if (!g_str_has_prefix(at, "CARGO_") && !g_str_has_prefix(at, "OUT_DIR="))
-            return true;
-    }
-    return false;
 }
 
 /* Cargo removes most outputs just before it starts rustc, so the dependency file stands for the
@@ -38,7 +26,7 @@ void cargo_triggers_look_at_compile(const Driver *driver, const Launch *job, con
     g_autofree char *path = g_canonicalize_filename(file.path, job->directory);
     dependency_file_clear(&file);
     driver_look_at(driver, job, LOOK_OUTPUTS, path);
-    if (!reads_environment(driver, path))
+    if (!cargo_variables_look_at_compile(driver, job, path))
         driver_look_at(driver, job, LOOK_OUTPUTS, output);
 }
 
@@ -46,6 +34,7 @@ void cargo_triggers_look_at_compile(const Driver *driver, const Launch *job, con
 void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
                                    const char *out_directory)
 {
+    cargo_variables_look_at_script(driver, job, out_directory);
     g_autofree char *path = g_canonicalize_filename("../output", out_directory);
     uint64_t stamp = driver->ops->stamp_file(driver, path);
     driver_look_at(driver, job, LOOK_OUTPUTS, path);
@@ -56,6 +45,7 @@ void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
         return;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autoptr(GPtrArray) followed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) beneath = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line != nullptr && followed->len < MAX_LOOKS; line++) {
         if (!matches_listed(*line, "cargo:rerun-if-changed=* cargo::rerun-if-changed=*"))
             continue;
@@ -63,8 +53,12 @@ void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
         g_ptr_array_add(followed, file);
         if (!driver->ops->exists(driver, file))
             driver_look_at(driver, job, LOOK_FORCED, file);
+        cargo_trees_list_directory(driver, file, beneath);
     }
-    if (strstr(text, ":rerun-if-") == nullptr)
+    if (strstr(text, ":rerun-if-") == nullptr) {
         g_ptr_array_add(followed, g_strdup(job->directory));
+        cargo_trees_list_package(driver, job->directory, beneath);
+    }
     driver_look(driver, job, LOOK_TREES, followed);
+    driver_look(driver, job, LOOK_NAMED, beneath);
 }

@@ -35,9 +35,12 @@ typedef enum {
     LOOK_MANIFESTS,
     LOOK_PREREQUISITES,
     LOOK_TREES, /* the same, where a directory stands for all that is in it */
-    LOOK_NAMED, /* words of its command, which may be prerequisites */
+    LOOK_NAMED, /* may be prerequisites, as the words of its command. Only regular files count */
+    LOOK_LOGS,  /* in which the tool itself keeps what it has built */
     LOOK_OUTPUTS,
-    LOOK_FORCED, /* one target */
+    LOOK_FORCED,   /* one target */
+    LOOK_VARIABLE, /* no file: the name of one whose value has changed since the job's last run */
+    LOOK_GONE,     /* one output that was missing or new, and is not there as the tool ends */
 } Look;
 
 /* No more files than this are looked at for one job. */

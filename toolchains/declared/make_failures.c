@@ -50,7 +50,7 @@ static bool knows_every_rule(const Makefiles *makefiles)
                 return false;
         }
     }
-    return !makefiles->has_other_order && !makefiles->has_search_path;
+    return !makefiles->has_other_order && makefiles->search_paths->len == 0;
 }
 
 static bool has_rule_or_file(const Driver *driver, const MakeTarget *target)

@@ -17,10 +17,11 @@ constexpr size_t VISITS_PER_JOB = 64;
 
 typedef struct Line {
     MakeRecipe *recipe;
-    guint index;       /* within that */
-    GPtrArray *words;  /* the hashes of those that are known */
-    bool is_whole;     /* which are all */
-    struct Line *next; /* with the same rarest word */
+    guint index;        /* within that */
+    GPtrArray *words;   /* the hashes of those that are known */
+    bool is_whole;      /* which are all */
+    bool may_be_shared; /* with a target whose name is unknown */
+    struct Line *next;  /* with the same rarest word */
 } Line;
 
 typedef struct {
@@ -55,11 +56,21 @@ static guint count_of(GHashTable *counts, void *word)
     return GPOINTER_TO_UINT(g_hash_table_lookup(counts, word));
 }
 
+/* A line of a pattern rule, such as its mkdir, may be the same for each of its targets. */
+static bool is_same_for_any_target(const MakeRecipe *recipe, const char *line)
+{
+    const MakeTarget *first =
+        recipe->prerequisites->len > 0 ? recipe->prerequisites->pdata[0] : recipe->target;
+    return recipe->is_from_pattern && strstr(line, recipe->target->name) == nullptr &&
+           strstr(line, first->name) == nullptr;
+}
+
 static void add_lines(MakeJobs *jobs, MakeRecipe *recipe, GHashTable *counts)
 {
     for (guint i = 0; i < recipe->lines->len; i++) {
         const char *text = recipe->lines->pdata[i];
         Line line = {recipe, i, g_ptr_array_new(), .is_whole = is_known_text(text)};
+        line.may_be_shared = jobs->targets.has_unknown_name && is_same_for_any_target(recipe, text);
         add_words(line.words, text);
         for (guint n = 0; n < line.words->len; n++) {
             void *word = line.words->pdata[n];
@@ -128,7 +139,7 @@ static const Line *find_line(const MakeJobs *jobs, char *const *argv)
             best_rating = MAX(best_rating, rating);
         }
     }
-    return best;
+    return best != nullptr && best->may_be_shared && best->recipe->next_line == 0 ? nullptr : best;
 }
 
 /* Whether all that was done for the target is known. */

@@ -21,7 +21,6 @@ typedef struct {
     GPtrArray *pattern_rules;
     GArray *queue; /* of Reached */
     size_t steps;
-    bool has_unknown_name; /* among those reached */
 } Search;
 
 static bool take_steps(Search *search, size_t count)
@@ -48,7 +47,7 @@ static MakeTarget *reach(Search *search, const char *name, int chain)
     if (!target->is_reached)
         g_array_append_vals(search->queue, &(Reached){target, chain}, 1);
     target->is_reached = true;
-    search->has_unknown_name |= !is_known_text(name);
+    search->targets.has_unknown_name |= !is_known_text(name);
     return target;
 }
 
@@ -100,11 +99,12 @@ static void add_recipe(Search *search, MakeTarget *target, const GPtrArray *line
                        GPtrArray *prerequisites, const MakeTarget *first, const char *stem)
 {
     MakeVariables *variables = &search->makefiles->variables;
-    bool knows_first = first != nullptr && !search->makefiles->has_search_path;
+    bool knows_first = first != nullptr && search->makefiles->search_paths->len == 0;
     make_variables_override(variables, "@", target->name);
     make_variables_override(variables, "<", knows_first ? first->name : UNKNOWN_TEXT);
     make_variables_override(variables, "*", stem ?: UNKNOWN_TEXT);
-    MakeRecipe recipe = {target, prerequisites, .lines = g_ptr_array_new_with_free_func(g_free)};
+    MakeRecipe recipe = {target, prerequisites, g_ptr_array_new_with_free_func(g_free),
+                         .is_from_pattern = stem != nullptr};
     for (guint i = 0; i < lines->len && take_steps(search, 1); i++) {
         g_autofree char *line = make_expand(variables, lines->pdata[i]);
         char *command = g_strchomp(line + strspn(line, " \t@+-"));
@@ -203,7 +203,8 @@ static void resolve(Search *search, Reached reached)
 static void reach_behind_unknown_names(Search *search)
 {
     const GPtrArray *rules = search->makefiles->rules;
-    for (guint i = 0; search->has_unknown_name && i < rules->len && take_steps(search, 1); i++) {
+    for (guint i = 0; search->targets.has_unknown_name && i < rules->len && take_steps(search, 1);
+         i++) {
         const MakeRule *rule = rules->pdata[i];
         if (rule->recipe->len > 0 && rule->targets[0] && !strchr(rule->targets[0], '%'))
             reach(search, rule->targets[0], 0);
@@ -233,7 +234,7 @@ MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles)
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Reached));
     Search search = {makefiles,
                      {g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, target_free),
-                      g_ptr_array_new_with_free_func(recipe_free)},
+                      .recipes = g_ptr_array_new_with_free_func(recipe_free)},
                      pattern_rules,
                      .queue = queue};
     for (guint i = 0; i < makefiles->rules->len; i++)
@@ -245,6 +246,13 @@ MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles)
     }
     g_autofree char *chosen = g_strstrip(make_expand(&makefiles->variables, "$(.DEFAULT_GOAL)"));
     reach(&search, is_known_text(chosen) ? chosen : makefiles->default_goal ?: "", 0);
+    /* Make brings its own makefiles up to date too. */
+    for (guint i = 0; i < makefiles->paths->len; i++) {
+        const char *path = makefiles->paths->pdata[i];
+        const char *name = path_beneath(path, driver->job_directory) ?: path;
+        if (g_hash_table_contains(search.targets.by_name, name))
+            reach(&search, name, 0);
+    }
     guint done = 0;
     while (done < queue->len && take_steps(&search, 1) && !driver->ops->must_stop(driver)) {
         resolve(&search, g_array_index(queue, Reached, done++));

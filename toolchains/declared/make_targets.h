@@ -22,11 +22,13 @@ typedef struct {
     GPtrArray *prerequisites; /* that only a pattern rule gives it */
     GPtrArray *lines;         /* expanded */
     guint next_line;          /* the one after the latest to have run */
+    bool is_from_pattern;
 } MakeRecipe;
 
 typedef struct {
     GHashTable *by_name;
     GPtrArray *recipes;
+    bool has_unknown_name; /* among those reached */
 } MakeTargets;
 
 MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles);

@@ -14,16 +14,22 @@ struct MakeTriggers {
     Makefiles *makefiles;
     GHashTable *phony; /* like the next, it borrows its names from the rules */
     GHashTable *empty; /* the targets of rules without prerequisites or a recipe */
+    GHashTable *bare;  /* those of double-colon rules without prerequisites, which always run */
     size_t steps;
 };
 
 MakeTriggers *make_triggers_new(const Driver *driver, Makefiles *makefiles)
 {
     MakeTriggers triggers = {driver, makefiles, g_hash_table_new(g_str_hash, g_str_equal),
-                             .empty = g_hash_table_new(g_str_hash, g_str_equal)};
+                             g_hash_table_new(g_str_hash, g_str_equal),
+                             .bare = g_hash_table_new(g_str_hash, g_str_equal)};
     driver_look(driver, &driver->launch, LOOK_MANIFESTS, makefiles->paths);
     for (guint i = 0; i < makefiles->rules->len; i++) {
         const MakeRule *rule = makefiles->rules->pdata[i];
+        for (char **name = rule->targets; rule->is_double_colon && *name != nullptr; name++) {
+            if (rule->prerequisites[0] == nullptr && rule->recipe->len > 0)
+                g_hash_table_add(triggers.bare, *name);
+        }
         if (rule->is_uncertain || rule->targets[0] == nullptr)
             continue;
         bool lists_phony = strcmp(rule->targets[0], ".PHONY") == 0;
@@ -39,6 +45,7 @@ void make_triggers_free(MakeTriggers *triggers)
 {
     g_hash_table_unref(triggers->phony);
     g_hash_table_unref(triggers->empty);
+    g_hash_table_unref(triggers->bare);
     makefiles_free(triggers->makefiles);
     g_free(triggers);
 }
@@ -47,6 +54,24 @@ static bool exists(MakeTriggers *triggers, const char *name)
 {
     triggers->steps += STEPS_PER_LOOK;
     return triggers->driver->ops->exists(triggers->driver, name);
+}
+
+/* A new path, at which a search path has the file. Null if none does, or it is here. */
+static char *search_for(MakeTriggers *triggers, const char *name)
+{
+    const GPtrArray *paths = triggers->makefiles->search_paths;
+    if (paths->len == 0 || *name == '/' || exists(triggers, name))
+        return nullptr;
+    for (guint i = 0; i < paths->len && triggers->steps++ < MAX_STEPS; i++) {
+        char **words = paths->pdata[i];
+        g_autofree char *stem = *words != nullptr ? make_pattern_stem(*words, name) : nullptr;
+        while (stem != nullptr && *++words != nullptr && triggers->steps < MAX_STEPS) {
+            g_autofree char *path = g_build_filename(*words, name, nullptr);
+            if (is_known_text(path) && exists(triggers, path))
+                return g_steal_pointer(&path);
+        }
+    }
+    return nullptr;
 }
 
 /* If the rule is for that name: new text that its "%" stands for. Of several pattern rules, the one
@@ -61,7 +86,8 @@ static char *stem_in(MakeTriggers *triggers, const MakeRule *rule, const char *n
         g_autofree char *stem = is_pattern ? make_pattern_stem(*target, name) : nullptr;
         g_autofree char *first =
             stem != nullptr ? make_pattern_fill(rule->prerequisites[0] ?: ".", stem) : nullptr;
-        if (first != nullptr && exists(triggers, first))
+        g_autofree char *found = first != nullptr ? search_for(triggers, first) : nullptr;
+        if (first != nullptr && exists(triggers, found ?: first))
             return g_steal_pointer(&stem);
     }
     return nullptr;
@@ -98,7 +124,7 @@ static void add_prerequisite(MakeTriggers *triggers, const char *word, const cha
     if (is_pattern)
         triggers->driver->ops->glob(triggers->driver, name, names);
     else
-        g_ptr_array_add(names, g_steal_pointer(&name));
+        g_ptr_array_add(names, search_for(triggers, name) ?: g_steal_pointer(&name));
     triggers->steps += is_pattern * STEPS_PER_PATTERN + (names->len - known) * STEPS_PER_LOOK;
 }
 
@@ -109,7 +135,8 @@ static bool add_prerequisites(MakeTriggers *triggers, const char *target, GPtrAr
     bool has_rule = false;
     for (guint i = 0; i < rules->len && triggers->steps < MAX_STEPS; i++) {
         const MakeRule *rule = rules->pdata[i];
-        g_autofree char *stem = rule->is_uncertain ? nullptr : stem_in(triggers, rule, target);
+        bool applies = !rule->is_uncertain || rule->is_double_colon;
+        g_autofree char *stem = applies ? stem_in(triggers, rule, target) : nullptr;
         has_rule |= stem != nullptr;
         for (guint n = 0; stem && n < rule->normal_count && rule->prerequisites[n]; n++) {
             const char *name = rule->prerequisites[n];
@@ -126,6 +153,7 @@ static void look_at_target(MakeTriggers *triggers, const Launch *job, const char
     bool is_forced = g_hash_table_contains(triggers->phony, target);
     if (!is_forced)
         driver_look_at(triggers->driver, job, LOOK_OUTPUTS, target);
+    is_forced |= g_hash_table_contains(triggers->bare, target);
     for (guint i = 0; i < prerequisites->len && !is_forced; i++)
         is_forced = is_never_up_to_date(triggers, prerequisites->pdata[i]);
     if (is_forced)

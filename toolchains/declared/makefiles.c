@@ -27,6 +27,7 @@ typedef struct {
     GArray *blocks; /* the first stands for the file itself */
     MakeRule *rule; /* whose recipe may come next, or null */
     int open_defines;
+    bool sets_vpath;
     int opens;
     size_t bytes;
 } Scan;
@@ -147,7 +148,7 @@ static void scan_assignment(Scan *scan, char *line, char *equals)
     g_autofree char *name = make_expand(scan->variables, g_strstrip(line));
     bool is_certain = open_block(scan)->applies == ALWAYS;
     make_variables_assign(scan->variables, name, sign, is_certain ? text : UNKNOWN_TEXT);
-    scan->makefiles->has_search_path |= strcmp(name, "VPATH") == 0;
+    scan->sets_vpath |= strcmp(name, "VPATH") == 0;
     scan->makefiles->has_other_order |= is_listed(name, ".EXTRA_PREREQS .RECIPEPREFIX");
 }
 
@@ -179,6 +180,7 @@ static void scan_rule(Scan *scan, char *line)
     MakeRule *rule = scan->rule = g_new0(MakeRule, 1);
     g_ptr_array_add(scan->makefiles->rules, rule);
     rule->is_uncertain = *rest == ':' || open_block(scan)->applies != ALWAYS;
+    rule->is_double_colon = *rest == ':' && open_block(scan)->applies == ALWAYS;
     rest += *rest == ':';
     if (*make_find_unbracketed(rest, ":") != '\0') {
         char *pattern = rest;
@@ -202,6 +204,13 @@ static void scan_rule(Scan *scan, char *line)
         scan->makefiles->has_other_order |= strcmp(*name, ".WAIT") == 0;
 }
 
+static void add_search_path(Scan *scan, const char *text)
+{
+    g_autofree char *expanded = make_expand(scan->variables, text);
+    g_ptr_array_add(scan->makefiles->search_paths,
+                    g_strsplit_set(g_strstrip(expanded), " \t:", -1));
+}
+
 static void scan_statement(Scan *scan, char *line)
 {
     bool is_optional = *line != 'i', is_export = false;
@@ -216,7 +225,7 @@ static void scan_statement(Scan *scan, char *line)
     } else if (take_word(&line, "include -include sinclude")) {
         scan_includes(scan, line, is_optional);
     } else if (take_word(&line, "vpath")) {
-        scan->makefiles->has_search_path = true;
+        add_search_path(scan, line);
     } else if (*equals == '=') {
         scan_assignment(scan, line, equals);
     } else if (*mark == ':') {
@@ -310,7 +319,8 @@ Makefiles *makefiles_read(const Driver *driver)
     Makefiles *makefiles = g_new(Makefiles, 1);
     *makefiles = (Makefiles){
         make_variables_new(&driver->launch), .rules = g_ptr_array_new_with_free_func(rule_free),
-        .paths = g_ptr_array_new_with_free_func(g_free), .shell_lines = g_string_new(nullptr)};
+        .paths = g_ptr_array_new_with_free_func(g_free), .shell_lines = g_string_new(nullptr),
+        .search_paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
     g_array_append_vals(blocks, &(Block){.applies = ALWAYS}, 1);
@@ -324,6 +334,8 @@ Makefiles *makefiles_read(const Driver *driver)
     }
     for (size_t i = 0; !has_makefile && i < G_N_ELEMENTS(DEFAULT_NAMES); i++)
         has_makefile = scan_file(&scan, DEFAULT_NAMES[i]);
+    if (scan.sets_vpath)
+        add_search_path(&scan, "% $(VPATH)");
     makefiles->has_other_order |= makefiles->variables.has_unread;
     return makefiles;
 }
@@ -333,6 +345,7 @@ void makefiles_free(Makefiles *makefiles)
     make_variables_clear(&makefiles->variables);
     g_ptr_array_unref(makefiles->rules);
     g_ptr_array_unref(makefiles->paths);
+    g_ptr_array_unref(makefiles->search_paths);
     g_string_free(makefiles->shell_lines, true);
     g_free(makefiles->default_goal);
     g_free(makefiles);

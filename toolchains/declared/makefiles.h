@@ -14,16 +14,17 @@ typedef struct {
     GPtrArray *recipe;    /* of its lines, unexpanded */
     bool is_grouped;      /* one run of the recipe makes all of its targets */
     bool is_uncertain;    /* it may not apply, or may order more than its prerequisites say */
+    bool is_double_colon; /* and it does apply */
 } MakeRule;
 
 typedef struct {
     MakeVariables variables;
-    GPtrArray *rules;     /* of MakeRule */
-    GPtrArray *paths;     /* of the files that were read */
-    GString *shell_lines; /* those outside recipes that call $(shell), as they are written */
+    GPtrArray *rules;        /* of MakeRule */
+    GPtrArray *paths;        /* of the files that were read */
+    GString *shell_lines;    /* those outside recipes that call $(shell), as they are written */
+    GPtrArray *search_paths; /* from vpath and VPATH: each a GStrv of a pattern and directories */
     char *default_goal;
     bool is_serial;
-    bool has_search_path; /* so a prerequisite may be found under another name */
     bool has_other_order; /* it has rules or orders that are not in `rules` */
 } Makefiles;
 

@@ -307,6 +307,7 @@ static void *open_jobs(const Driver *driver)
         jobs->manifest_name = grouped_option_value(&word, scheduler_named("ninja")->flags, 'f')
                                   ?: jobs->manifest_name;
     read_manifest(jobs);
+    ninja_triggers_look_at_logs(driver, jobs->manifest);
     return jobs;
 }
 

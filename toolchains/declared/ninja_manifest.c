@@ -182,6 +182,8 @@ static bool add_edge(Parser *parser, NinjaRecipe recipe, const char *rule)
     if (!expand_variable(parser->expander, "dyndep"))
         return false;
     edge->dyndep = parser->expander->text->len > 0 ? find_node(parser) : nullptr;
+    if (!parser->manifest->uses_deps_log && expand_variable(parser->expander, "deps"))
+        parser->manifest->uses_deps_log = parser->expander->text->len > 0;
     return true;
 }
 

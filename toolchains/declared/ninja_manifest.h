@@ -14,6 +14,7 @@ typedef struct {
     GArray *files; /* of NinjaFile: those that it was read from */
     NinjaNode *top_file;
     const char *deps_log;
+    bool uses_deps_log;
 
     GHashTable *nodes; /* by path */
     GHashTable *pools; /* by name */

@@ -1,5 +1,16 @@
 #include "toolchains/declared/ninja_triggers.h"
 
+void ninja_triggers_look_at_logs(const Driver *driver, const NinjaManifest *manifest)
+{
+    if (!manifest->is_valid)
+        return;
+    g_autofree char *directory = g_path_get_dirname(manifest->deps_log);
+    g_autofree char *log = g_build_filename(directory, ".ninja_log", nullptr);
+    driver_look_at(driver, &driver->launch, LOOK_LOGS, log);
+    if (manifest->uses_deps_log)
+        driver_look_at(driver, &driver->launch, LOOK_LOGS, manifest->deps_log);
+}
+
 static void add_inputs(GPtrArray *nodes, const NinjaEdge *edge)
 {
     for (guint i = 0; nodes->len < MAX_LOOKS; i++) {

@@ -49,6 +49,10 @@ LIST_SOURCE = f"{NEW_SOURCE}; sed -i 's/b.c/b.c c.c/' CMakeLists.txt"
 SET_VERSION = "sed -i '2a version = \"2.0.0\"' util/Cargo.toml"
 FOLLOWS_TABLE = {"follows.txt": "cargo::rerun-if-changed=table.txt\n"}
 FOLLOWS_NOTHING = {"follows.txt": "cargo::rerun-if-changed=absent.txt\n"}
+FOLLOWS_VARIABLE = {"follows.txt": "cargo::rerun-if-env-changed=V\n"}
+FOLLOWS_DIRECTORY = {"follows.txt": "cargo::rerun-if-changed=data\n", "data/a/b": ""}
+DOCUMENTED = {"README": "", ".gitignore": "*.log\n"}
+EDIT_README = "echo more >> README; touch notes.log util/notes"
 EDIT_RUST_TABLE = "echo 'const _M: u32 = 2;' >> table.txt"
 READS_VARIABLE = {"util/src/lib.rs": 'pub const V: Option<&str> = option_env!("V");\n'}
 OPTIMISE = "printf '[profile.dev]\\nopt-level = 1\\n' >> Cargo.toml"
@@ -136,7 +140,10 @@ CASES = [
     Case("cargo-version", CARGO, SET_VERSION, ("file Cargo.toml",)),
     Case("cargo-library", CARGO, "rm target/debug/deps/*.rlib", ("missing .rlib",)),
     Case("cargo-clean", CARGO, "cargo clean", ("missing",)),
-    Case("cargo-variable", CARGO, "export V=1", ("unknown",), READS_VARIABLE),
+    Case("cargo-variable", CARGO, "export V=1", ("environment V",), READS_VARIABLE),
+    Case("cargo-script-variable", CARGO_SCRIPT, "export V=1", ("environment V",), FOLLOWS_VARIABLE),
+    Case("cargo-readme", CARGO_SCRIPT, EDIT_README, ("file README",), DOCUMENTED),
+    Case("cargo-directory", CARGO_SCRIPT, "touch data/a/b", ("file a/b",), FOLLOWS_DIRECTORY),
     Case("cargo-script", CARGO_SCRIPT, EDIT_RUST_TABLE, ("file table.txt",), FOLLOWS_TABLE),
     Case("cargo-package", CARGO_SCRIPT, "touch src/main.rs", ("file main.rs",)),
     Case("cargo-always", CARGO_SCRIPT, "", ("always absent.txt",), FOLLOWS_NOTHING),

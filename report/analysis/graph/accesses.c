@@ -134,7 +134,7 @@ const RecordedFile **rule_targets(const Invocations *invocations)
     for (size_t i = 0; i < invocations->recording->rule_file_count; i++) {
         const RuleFile *row = &invocations->recording->rule_files[i];
         int32_t owner = rule_file_owner(invocations, row);
-        if (owner != NONE && row->role >= RULE_FORCED)
+        if (owner != NONE && row->role >= RULE_FORCED && row->role <= RULE_OUTPUT_GONE)
             targets[owner] = &row->file;
     }
     return targets;

@@ -29,6 +29,8 @@ static void *key_of(const Tracer *tracer, Explanation root, const Task *task)
     uint64_t key = hash_pair(root.reason, 0);
     if (root.reason == REASON_COMMAND)
         key ^= (uintptr_t)task->sighting.diff;
+    else if (root.reason == REASON_VARIABLE)
+        key = hash_text(key, task->variable->file->name);
     else if (root.reason == REASON_FORCING ||
              (root.reason == REASON_MISSING && tracer->merges_missing) ||
              (root.reason == REASON_REPEATED && task->builds))
@@ -77,15 +79,24 @@ static const Made *choose_maker(const Tracer *tracer, const GArray *made)
     return best;
 }
 
-/* A generated file that kept its contents is a root of its own, unless it had to be made. */
+static bool is_placeholder(const RecordedFile *file)
+{
+    return is_target_placeholder(file->directory, file->name);
+}
+
+/* A generated file that kept its contents is a root of its own, unless it had to be made. A file
+ * that sets work off says more than the placeholder of the target that wrote it. */
 static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
 {
     int32_t index = tracer->of_task[input->maker];
     Explanation root = root_at(tracer->tasks, REASON_REWRITTEN, input->version);
     RootCause *cause = at(tracer, index);
     Reason reason = cause->root.reason;
-    if (root.contents != CONTENTS_SAME || root.file == nullptr || reason == REASON_MISSING ||
-        reason == REASON_FAILED || reason == REASON_FORCING || reason == REASON_REWRITTEN)
+    if (reason == REASON_FORCED && root.file != nullptr && task->is_work &&
+        is_placeholder(cause->root.file) && !is_placeholder(root.file))
+        cause->root.file = root.file;
+    if (root.contents != CONTENTS_SAME || root.file == nullptr || reason == REASON_REWRITTEN ||
+        (reason >= REASON_FORCING && reason <= REASON_FAILED))
         return index;
     if (reason >= REASON_FORCED && reason != REASON_UNKNOWN) {
         cause->rewritten = root.file;
@@ -136,6 +147,7 @@ static bool is_code(const Version *version)
 static bool is_sufficient(const Task *task, Explanation own)
 {
     return own.reason == REASON_NEW || own.reason == REASON_FAILED || own.reason == REASON_FORCED ||
+           own.reason == REASON_VARIABLE || own.reason == REASON_LOST_LOG ||
            (own.reason == REASON_MISSING && !task->found_output);
 }
 
@@ -167,6 +179,22 @@ static int32_t trace(Tracer *tracer, const Task *task)
     if (made != nullptr && (follows_work || !is_sufficient(task, own)))
         return inherit(tracer, task, made);
     return cause_for(tracer, own, task);
+}
+
+/* An intermediate file with no reason of its own was made for the task that reads it. */
+static void adopt_intermediates(Tracer *tracer, int32_t cause)
+{
+    const GArray *made = triggers_made_inputs(tracer->triggers);
+    for (guint i = 0; i < made->len; i++) {
+        int32_t index = g_array_index(made, Made, i).maker;
+        const Task *maker = &tracer->tasks->items[index];
+        RootCause *old = at(tracer, tracer->of_task[index]);
+        if (!maker->is_intermediate || old->root.reason != REASON_UNKNOWN)
+            continue;
+        old->cpu_ns -= maker->is_work ? maker->cpu_ns : 0;
+        at(tracer, cause)->cpu_ns += maker->is_work ? maker->cpu_ns : 0;
+        tracer->of_task[index] = cause;
+    }
 }
 
 /* Links aside, which mostly follow from the others. */
@@ -254,6 +282,7 @@ Causes causes_find(const Tasks *tasks)
     for (size_t i = 0; i < tasks->count; i++) {
         const Task *task = &tasks->items[i];
         of_task[i] = trace(&tracer, task);
+        adopt_intermediates(&tracer, of_task[i]);
         at(&tracer, of_task[i])->cpu_ns += task->is_work ? task->cpu_ns : 0;
         tracer.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
     }

@@ -48,6 +48,13 @@ static Explanation explain_old_output(const Tasks *tasks, const Task *task, cons
     return root_at(tasks, task->builds ? REASON_BACKDATED : REASON_STALE, task->output);
 }
 
+/* Of the build tool that started it, or null. */
+static const Version *lost_log_of(const Tasks *tasks, const Task *task)
+{
+    int32_t parent = tasks->invocations->items[task->invocation].parent;
+    return parent != NONE ? tasks->items[tasks->of_invocation[parent]].lost_log : nullptr;
+}
+
 /* The surer reasons come first. */
 Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const Changes *changes)
 {
@@ -58,6 +65,8 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
         return root_at(tasks, REASON_FAILED, task->output);
     if (task->forced != nullptr)
         return root_at(tasks, REASON_FORCED, task->forced);
+    if (task->variable != nullptr)
+        return (Explanation){.reason = REASON_VARIABLE};
     if (changes->unmade != nullptr && task->found_output) {
         bool is_same = tasks->contents[changes->unmade->path] == CONTENTS_SAME;
         return root_at(tasks, is_same ? REASON_REWRITTEN : REASON_UNKNOWN, changes->unmade);
@@ -66,6 +75,8 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
                          task->manifest->modified_us > history_built_us(task);
     if (task->missing != nullptr && !(task->found_output && has_new_rules))
         return root_at(tasks, REASON_MISSING, task->missing);
+    if (task->found_output && lost_log_of(tasks, task) != nullptr)
+        return root_at(tasks, REASON_LOST_LOG, lost_log_of(tasks, task));
     if (changes->newer != nullptr)
         return explain_old_output(tasks, task, changes->newer);
     if (changes->system != nullptr)

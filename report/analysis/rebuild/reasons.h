@@ -12,6 +12,8 @@ typedef enum : uint8_t {
     REASON_BACKDATED, /* is an output, and was given an older time than its inputs */
     REASON_COMMAND,   /* may be behind a changed command */
     REASON_FORCING,   /* none: the build tool was told to run everything */
+    REASON_VARIABLE,  /* none: a variable of the environment has another value */
+    REASON_LOST_LOG,  /* is the build tool's log of what it has built, and was missing */
     /* The path is the output, which */
     REASON_MISSING,
     REASON_FAILED,   /* its last run failed to make */

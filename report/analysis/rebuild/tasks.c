@@ -209,7 +209,11 @@ static void add_rule_file(Tasks *tasks, Task *task, const Members *members, Rule
         task->tree = version;
     else if (role == RULE_FORCED)
         task->forced = version;
-    if (role < RULE_OUTPUT_FOUND)
+    else if (role == RULE_VARIABLE)
+        task->variable = task->variable ?: version;
+    else if (role == RULE_LOST_LOG)
+        task->lost_log = task->lost_log ?: version;
+    if (!is_output_role(role))
         return;
     add_single(tasks, &task->writes, index);
     task->output = task->output ?: version;
@@ -230,11 +234,40 @@ static void add_rule_files(Tasks *tasks, const Members *members)
     for (size_t i = 0; i < recording->rule_file_count; i++) {
         const RuleFile *row = &recording->rule_files[i];
         int32_t owner = rule_file_owner(tasks->invocations, row);
-        bool is_output = row->role >= RULE_OUTPUT_FOUND;
+        bool is_output = is_output_role(row->role);
         if (owner != NONE)
             add_rule_file(tasks, task_of(tasks, owner), &members[tasks->of_invocation[owner]],
                           is_output && was_found[versions[i].path] ? RULE_OUTPUT_FOUND : row->role,
                           recording->file_count + i);
+    }
+}
+
+/* An output that is not there at the end is intermediate if a rule found it as a prerequisite. If
+ * no look found it, it was never made. */
+static void add_gone_outputs(Tasks *tasks)
+{
+    const Recording *recording = tasks->invocations->recording;
+    const Version *versions = &tasks->versions[recording->file_count];
+    g_autofree bool *was_needed = g_new0(bool, tasks->path_count + 1);
+    g_autofree bool *was_made = g_new0(bool, tasks->path_count + 1);
+    for (size_t i = 0; i < recording->rule_file_count; i++) {
+        int64_t role = recording->rule_files[i].role;
+        was_needed[versions[i].path] |=
+            role == RULE_PREREQUISITE && versions[i].modified_us != UNKNOWN;
+        was_made[versions[i].path] |= role == RULE_OUTPUT_NEW;
+    }
+    for (size_t i = 0; i < recording->rule_file_count; i++) {
+        const RuleFile *row = &recording->rule_files[i];
+        int32_t owner = rule_file_owner(tasks->invocations, row);
+        if (row->role != RULE_OUTPUT_GONE || owner == NONE)
+            continue;
+        Task *task = task_of(tasks, owner);
+        if (was_needed[versions[i].path]) {
+            task->is_intermediate = true;
+            task->missing = nullptr;
+        } else if (!was_made[versions[i].path]) {
+            task->forced = &versions[i];
+        }
     }
 }
 
@@ -267,6 +300,7 @@ Tasks *tasks_new(const Invocations *invocations)
     tasks->contents = g_new0(Contents, tasks->path_count);
     add_uses(tasks, members, named);
     add_rule_files(tasks, members);
+    add_gone_outputs(tasks);
     for (size_t i = 0; i < tasks->count; i++)
         finish_task(tasks, &tasks->items[i], &members[i]);
     return tasks;

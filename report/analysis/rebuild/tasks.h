@@ -42,9 +42,12 @@ typedef struct {
     bool is_scripted;      /* a script started it, and no build tool */
     bool has_known_source; /* some baseline compiled that */
     bool found_output;
-    int64_t output_us; /* the time of the output that it found, or UNKNOWN */
+    bool is_intermediate; /* its output is made when another task needs it, and removed after */
+    int64_t output_us;    /* the time of the output that it found, or UNKNOWN */
     /* Each is null where there is none. */
     const Version *output, *missing, *forced, *tree;
+    const Version *variable; /* whose name is that of one with a new value */
+    const Version *lost_log; /* of the build tool that it runs */
     const Version *manifest; /* the newest that it or its build tools have */
     const char *forcing_option;
     Sighting sighting;
