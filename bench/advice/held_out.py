@@ -3,19 +3,22 @@
 from advice.build import (
     CMAKE, FOUR_JOBS, MAKE, MANY_JOBS, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Fix, Setting,
 )
+from advice.projects.applications import (
+    cargo_assembler, cargo_client, cmake_daemon, go_messages, make_emulator, meson_toolkit,
+    script_search_indexes,
+)
 from advice.projects.make import automake_project, make_folders, make_fortran, make_program
 from advice.projects.manifests import (
-    CMAKE_HEADER, GENERATOR, MESON_OPTIONS, cmake_cxx_library, cmake_libraries,
-    cmake_tested_library, ninja_project,
+    CMAKE_HEADER, GENERATOR, cmake_cxx_library, cmake_libraries,
+    cmake_tested_library, meson_components,
 )
 from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
 from advice.projects.sources import (
-    MAIN, Files, Folders, Sizes, c_sources, cxx_sources, growing_graph, inside, layers, objects,
-    skewed,
+    MAIN, Files, Folders, Sizes, c_sources, growing_graph, inside, layers, objects, skewed,
 )
-from advice.tuning.cures import CARGO, FIXED, MANY_UNITS, branching_code, crate
+from advice.tuning.cures import CARGO, FIXED, MANY_UNITS, branching_code
 from workloads import SourcePackage
 
 ANY_JOBS = r"-j ?\d|--parallel|--jobs"
@@ -29,12 +32,6 @@ def make_generated_config(plain: Sizes, users: Sizes) -> Files:
         "mkconfig: mkconfig.c\n\t$(CC) -MMD $< -o $@\n"
     )
     return make_program(own, rules) | {"mkconfig.c": GENERATOR}
-
-
-def make_cxx_library(headers: str) -> Files:
-    own = cxx_sources(headers.split())
-    rules = f"CXXFLAGS = -std=c++17 -O2 -g -MMD\nlibunits.a: {objects(own)}\n\t$(AR) rcs $@ $^\n"
-    return own | {"Makefile": rules}
 
 
 def make_amalgamation(sizes: Sizes, vendored: int) -> Files:
@@ -77,20 +74,6 @@ def cmake_engine(sizes: Sizes) -> Files:
     )
     main = f"int put(int s, int *v) {{ return s + *v; }}\n{MAIN}"
     return own | {"main.c": main, "CMakeLists.txt": text}
-
-
-def meson_components(folders: Folders) -> Files:
-    """Each folder has a library and a test program, which also links the libraries before it."""
-    files = {"meson.build": f"project('suite', 'c', {MESON_OPTIONS})\nlibraries = []\n"}
-    for folder, sizes in folders.items():
-        own = c_sources(folder, sizes)
-        text = (
-            f"libraries += static_library('{folder}', {list(own)})\n"
-            f"executable('test-{folder}', 'test.c', link_with: libraries)\n"
-        )
-        files |= inside(folder, own | {"test.c": MAIN, "meson.build": text})
-        files["meson.build"] += f"subdir('{folder}')\n"
-    return files
 
 
 def script_two_configurations(sizes: Sizes) -> Files:
@@ -141,13 +124,6 @@ STRETCHED = [
 
 HEALTHY = [
     Build(
-        "make-cxx-library", "make g++ ar", MAKE, ONE_JOB,
-        files=make_cxx_library(
-            "string cmath vector sstream utility set cstdlib functional tuple deque algorithm"
-        ),
-        tight_mib=(125, 185),
-    ),
-    Build(
         "make-fortran-solver", "make gfortran", MAKE, ONE_CORE,
         files=make_fortran(layers([1, 4, 1, 3, 1], seed=111), functions=9),
     ),
@@ -157,36 +133,35 @@ HEALTHY = [
         setup="autoreconf -i; ./configure --disable-static",
     ),
     Build(
-        "ninja-cxx-library", "ninja g++", NINJA,
-        files=ninja_project(
-            cxx_sources(
-                "bitset optional queue string stack random list variant iterator map".split()
-            ),
-            "g++ -std=c++17 -O1",
-        ),
-        tight_mib=(150,),
-    ),
-    Build(
-        "meson-suite", "meson ninja gcc", NINJA + " -C out", ONE_JOB,
-        files=meson_components(
-            {"parse": [12, 30, 7, 9, 15], "plan": [8, 22, 10, 6], "run": [14, 9, 18, 7, 11]}
-        ),
-        setup=MESON_SETUP, tight_mib=(46, 62),
-    ),
-    Build(
-        "cargo-libraries", "cargo", "cargo build --offline -j{jobs}", ONE_CORE,
-        files=cargo_workspace(layers([12, 2], seed=112), functions=6), tight_mib=(130, 180),
-    ),
-    Build(
-        "go-monorepo", "go", "go build -p {jobs} ./...", ONE_JOB,
-        files=go_packages(
-            layers([13, 3, 1], seed=113), [70 * size for size in skewed(17, 5, seed=114)]
-        ),
-        tight_mib=(96, 120),
-    ),
-    Build(
         "script-configurations", "sh xargs gcc tar gzip", "sh -e ci.sh {jobs}", ONE_JOB,
         files=script_two_configurations([9, 34, 5, 17, 12, 6, 23, 8]),
+    ),
+    Build(
+        "make-emulator", "make gcc", MAKE, ONE_JOB,
+        files=make_emulator([40, 150, 25, 90, 60, 210, 30, 75, 50, 120], fonts_kib=[96, 32, 160]),
+        tight_mib=(72, 100),
+    ),
+    Build(
+        "meson-toolkit", "meson ninja g++", NINJA + " -C out", ONE_CORE,
+        files=meson_toolkit("index print text order maths queue log owner print".split()),
+        setup="CXX=g++ meson setup out", tight_mib=(150, 215),
+    ),
+    Build(
+        "cmake-daemon", "cmake make g++", CMAKE,
+        files=cmake_daemon("clock paths log tasks".split()),
+        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Debug", tight_mib=(330,),
+    ),
+    Build(
+        "cargo-client", "cargo", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_client([6, 14, 4, 9, 22, 5, 11, 3, 8, 12]), tight_mib=(190, 250),
+    ),
+    Build(
+        "go-messages", "go", "go build -p {jobs} ./...", ONE_CORE,
+        files=go_messages([60, 25, 140, 40, 90, 30, 180, 55, 70, 35, 110, 45]), tight_mib=(160,),
+    ),
+    Build(
+        "script-search-indexes", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
+        files=script_search_indexes([170, 130, 150, 60, 165, 140, 90, 155]), tight_mib=(520, 880),
     ),
 ]
 
@@ -239,9 +214,8 @@ CURES = [
         fault="-flto in CFLAGS", fix=Fix(NINJA + " -C auto", "-flto=auto"), cure="serial_lto",
     ),
     Build(
-        "cargo-small-binary", "cargo", CARGO,
-        files=crate(5, 16, "codegen-units = 1\nopt-level = 's'\npanic = 'abort'\nstrip = true"),
-        fault="a profile for a small program", cure="serial_crate",
+        "cargo-assembler", "cargo", CARGO, files=cargo_assembler(passes=7, rules=10),
+        fault="one codegen unit for a library", cure="serial_crate", twins=(FIXED,),
         fix=Fix(MANY_UNITS + CARGO, "codegen-units = 16", changes_work=True),
     ),
     Build(

@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 
 from advice.projects.sources import (
-    MAIN, Files, Folders, Graph, Sizes, c_code, c_files, c_sources, chain, inside, names, objects,
-    words,
+    MAIN, Files, Folders, Graph, Sizes, c_code, c_files, c_sources, chain, cxx_sources, inside,
+    names, objects, words,
 )
 
 
@@ -139,3 +139,9 @@ def automake_project(library: Sizes, program: Sizes) -> Files:
         "lib/Makefile.am": library_rules,
         "src/Makefile.am": program_rules,
     }
+
+
+def make_cxx_library(headers: str) -> Files:
+    own = cxx_sources(headers.split())
+    rules = f"CXXFLAGS = -std=c++17 -O2 -g -MMD\nlibunits.a: {objects(own)}\n\t$(AR) rcs $@ $^\n"
+    return own | {"Makefile": rules}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from advice.projects.sources import (
-    MAIN, Files, Graph, Sizes, c_code, c_files, c_sources, cxx_sources, words,
+    MAIN, Files, Folders, Graph, Sizes, c_code, c_files, c_sources, cxx_sources, inside, words,
 )
 
 NINJA_COMPILE = "gcc -O2 -c $out.c -o $out"
@@ -106,3 +106,17 @@ def meson_tools(sizes: Sizes) -> Files:
         f"foreach source : {list(own)}\n  executable(source.split('.')[0], source)\nendforeach\n"
     )
     return own | {"meson.build": text}
+
+
+def meson_components(folders: Folders) -> Files:
+    """Each folder has a library and a test program, which also links the libraries before it."""
+    files = {"meson.build": f"project('suite', 'c', {MESON_OPTIONS})\nlibraries = []\n"}
+    for folder, sizes in folders.items():
+        own = c_sources(folder, sizes)
+        text = (
+            f"libraries += static_library('{folder}', {list(own)})\n"
+            f"executable('test-{folder}', 'test.c', link_with: libraries)\n"
+        )
+        files |= inside(folder, own | {"test.c": MAIN, "meson.build": text})
+        files["meson.build"] += f"subdir('{folder}')\n"
+    return files

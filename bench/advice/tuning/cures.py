@@ -171,6 +171,12 @@ CURES = [
             'lto = "thin" and codegen-units = 16', changes_work=True,
         ),
     ),
+    Build(
+        "cargo-small-binary", "cargo", CARGO,
+        files=crate(5, 16, "codegen-units = 1\nopt-level = 's'\npanic = 'abort'\nstrip = true"),
+        fault="a profile for a small program", cure="serial_crate",
+        fix=Fix(MANY_UNITS + CARGO, "codegen-units = 16", changes_work=True),
+    ),
     SLOW_LINKER,
     twin(SLOW_LINKER, "bfd-tiny-link", many_sections(100)),
     LATE_START,

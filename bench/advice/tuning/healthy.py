@@ -2,15 +2,19 @@
 
 from advice.build import MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
 from advice.projects.make import (
-    automake_project, make_configure_chain, make_fortran, make_growing_jobs, make_interpreter,
-    make_modules, make_objects, make_precompiled_header,
+    automake_project, make_configure_chain, make_cxx_library, make_fortran, make_growing_jobs,
+    make_interpreter, make_modules, make_objects, make_precompiled_header,
 )
 from advice.projects.manifests import (
-    cmake_cxx_library, meson_libraries, meson_tools, ninja_jobs, ninja_project,
+    cmake_cxx_library, meson_components, meson_libraries, meson_tools, ninja_jobs, ninja_project,
 )
-from advice.projects.packages import cargo_application, go_packages, setuptools_package
+from advice.projects.packages import (
+    cargo_application, cargo_workspace, go_packages, setuptools_package,
+)
 from advice.projects.scripts import script_assets, script_release
-from advice.projects.sources import c_files, c_sources, chain, growing_graph, layers, names, skewed
+from advice.projects.sources import (
+    c_files, c_sources, chain, cxx_sources, growing_graph, layers, names, skewed,
+)
 
 HEALTHY = [
     Build(
@@ -101,5 +105,40 @@ HEALTHY = [
     Build(
         "setuptools-package", "python3 gcc", "python3 setup.py build -j{jobs}", ONE_JOB,
         files=setuptools_package({"core": [14, 8, 11], "codec": [12, 6], "fast": [5]}),
+    ),
+    Build(
+        "make-cxx-library", "make g++ ar", MAKE, ONE_JOB,
+        files=make_cxx_library(
+            "string cmath vector sstream utility set cstdlib functional tuple deque algorithm"
+        ),
+        tight_mib=(125, 185),
+    ),
+    Build(
+        "ninja-cxx-library", "ninja g++", NINJA,
+        files=ninja_project(
+            cxx_sources(
+                "bitset optional queue string stack random list variant iterator map".split()
+            ),
+            "g++ -std=c++17 -O1",
+        ),
+        tight_mib=(150,),
+    ),
+    Build(
+        "meson-suite", "meson ninja gcc", NINJA + " -C out", ONE_JOB,
+        files=meson_components(
+            {"parse": [12, 30, 7, 9, 15], "plan": [8, 22, 10, 6], "run": [14, 9, 18, 7, 11]}
+        ),
+        setup=MESON_SETUP, tight_mib=(46, 62),
+    ),
+    Build(
+        "cargo-libraries", "cargo", "cargo build --offline -j{jobs}", ONE_CORE,
+        files=cargo_workspace(layers([12, 2], seed=112), functions=6), tight_mib=(130, 180),
+    ),
+    Build(
+        "go-monorepo", "go", "go build -p {jobs} ./...", ONE_JOB,
+        files=go_packages(
+            layers([13, 3, 1], seed=113), [70 * size for size in skewed(17, 5, seed=114)]
+        ),
+        tight_mib=(96, 120),
     ),
 ]
