@@ -112,6 +112,37 @@ TUNING = [
 ]
 
 # Nothing is tuned on these, so only their figures say how other projects will do.
-HELD_OUT: list[Project] = []
+HELD_OUT = [
+    # Debian's patch looks for the bundled UTF-8 library under another name.
+    Project(
+        Workload(
+            "taglib",
+            SourcePackage("taglib"),
+            configure='ln -s "$SOURCE"/3rdparty/utf8-cpp utf8\n'
+            'cmake -Wno-deprecated -GNinja -DBUILD_TESTING=OFF -DWITH_ZLIB=OFF "$SOURCE"',
+            build="ninja tag",
+            clean="ninja -t clean",
+        )
+    ),
+    cmake(
+        "jsoncpp",
+        SourcePackage("libjsoncpp"),
+        "-DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC_LIBS=OFF -DBUILD_OBJECT_LIBS=OFF "
+        "-DJSONCPP_WITH_EXAMPLE=ON -DJSONCPP_WITH_POST_BUILD_UNITTEST=OFF -DCCACHE_EXECUTABLE=",
+    ),
+    # It was written for C++98.
+    make(
+        "ragel",
+        SourcePackage("ragel"),
+        'cp -a "$SOURCE"/. .; ./configure CXXFLAGS="-std=gnu++98 -O0"',
+        targets="-C ragel",
+    ),
+    cmake(
+        "libevent",
+        SourcePackage("libevent"),
+        "-DCMAKE_BUILD_TYPE=Release -DEVENT__LIBRARY_TYPE=STATIC -DEVENT__DISABLE_OPENSSL=ON "
+        "-DEVENT__DISABLE_REGRESS=ON",
+    ),
+]
 
 SETS = {"tuning": TUNING, "held-out": HELD_OUT}
