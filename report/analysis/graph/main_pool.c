@@ -32,7 +32,7 @@ static bool command_has_number(const Recording *recording, int32_t number)
     g_autofree char *pattern = g_strdup_printf("(^|[ =]|-[a-z]*[jpP])%d($|[ ;])", number);
     g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
-    g_autofree char *command = g_strjoinv(" ", (char **)words.argv);
+    g_autofree char *command = g_strjoinv(" ", words.argv);
     return g_regex_match_simple(pattern, command, G_REGEX_RAW, 0);
 }
 
