@@ -96,7 +96,9 @@ def test_sccache_is_counted_only_where_the_build_started_its_server(every):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         every.env["SCCACHE_SERVER_PORT"] = str(free.getsockname()[1])
+    # One client starts the server, because sccache now and then times out where two try to.
     script = """
+        sccache gcc -c c.c
         sccache gcc -c a.c & sccache gcc -fPIC -c a.c -o shared.o; wait
         sccache gcc -c a.c -o again.o
         sccache gcc -shared shared.o -o liba.so
@@ -107,7 +109,8 @@ def test_sccache_is_counted_only_where_the_build_started_its_server(every):
         later = every.profile("sh", "-c", "sccache gcc -c a.c; sccache gcc -c b.c")
     finally:
         every.run("sccache", "--stop-server", check=False)
-    assert_results(every, report, {"a.o": "miss", "shared.o": "miss", "again.o": "hit"})
+    misses = dict.fromkeys(["c.o", "a.o", "shared.o"], "miss")
+    assert_results(every, report, {**misses, "again.o": "hit"})
     assert set(compiles_of(later).values()) <= {"unknown"}
     if every.method != "sample":
         for key in "hits", "misses":
