@@ -164,6 +164,11 @@ bool is_target_placeholder(const char *directory, const char *name)
     return strcmp(path_name(directory), "CMakeFiles") == 0 && !g_str_has_prefix(name, "cmake.");
 }
 
+bool is_self_check(const char *target)
+{
+    return is_listed(target, "cmake_check_build_system cmake.verify_globs");
+}
+
 const char *private_file_title(const char *path)
 {
     return g_str_has_suffix(path, "meson-private/coredata.dat") ? "Meson's configuration" : nullptr;

@@ -36,6 +36,8 @@ bool is_dependency_file(const char *path);
 bool is_temporary_file(const char *path);
 /* Whether it only stands for a named target, as CMakeFiles/docs does for "docs". */
 bool is_target_placeholder(const char *directory, const char *name);
+/* Whether it is a target by which a build system sees, at every run, if it is itself up to date. */
+bool is_self_check(const char *target);
 /* What users know a build tool's private file as, or null. */
 const char *private_file_title(const char *path);
 /* Whether it was installed, and is no project's own. */

@@ -283,6 +283,22 @@ TEST(a_named_target_is_called_by_its_name_and_by_what_it_writes)
                   full_build(BASELINE));
 }
 
+TEST(a_build_systems_check_of_itself_is_no_cause)
+{
+    Recording *now = REBUILD;
+    job(now, "cmake -P VerifyGlobs.cmake", "forced:cmake.verify_globs");
+    job(now, "cc -O1 -c b.c", "found:b.o@11 read:x.h@50#new");
+    assert_causes("x.h changed: 1", now, full_build(BASELINE));
+}
+
+TEST(a_front_end_of_a_build_tool_is_no_cause)
+{
+    Recording *now = build_at(100, "/src", "meson compile");
+    now->processes[0].usage.cpu_ns = sketch_ns(0.5);
+    sketch_process(now, (Sketch){0, 0.5, 0.6, 0.01, "ninja", .directory = "/src"});
+    assert_causes("", now);
+}
+
 TEST(another_checkout_is_compared_by_contents)
 {
     Recording *other = build_at(10, "/ci/work", "make");
@@ -324,6 +340,8 @@ int main(void)
         cmocka_unit_test(a_lost_log_explains_only_what_no_change_does),
         cmocka_unit_test(a_changed_variable_outranks_an_output_that_the_tool_removed),
         cmocka_unit_test(a_named_target_is_called_by_its_name_and_by_what_it_writes),
+        cmocka_unit_test(a_build_systems_check_of_itself_is_no_cause),
+        cmocka_unit_test(a_front_end_of_a_build_tool_is_no_cause),
         cmocka_unit_test(another_checkout_is_compared_by_contents),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),
     };

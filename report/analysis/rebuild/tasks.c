@@ -16,6 +16,8 @@ constexpr int64_t LEAST_WORK_NS = 200 * NS_PER_MS;
 typedef struct {
     bool runs_program; /* other than a shell, a utility or a build tool */
     bool runs_build_tool;
+    bool is_front_end;   /* a script started it, and it started a build tool */
+    bool follows_line;   /* of its recipe, which built the target */
     bool may_write;      /* it is more than a shell's tests and messages */
     bool replaces_files; /* so that a new output may not have been missing */
 } Members;
@@ -78,7 +80,7 @@ static int32_t add_task(Tasks *tasks, int32_t index)
 /* Make starts each line of a recipe by itself. The lines up to the first that builds are one task,
  * and any later one reads its output. */
 static int32_t find_task(Tasks *tasks, int32_t index, const RecordedFile *target,
-                         GHashTable *by_target)
+                         GHashTable *by_target, Members *members)
 {
     const Invocation *invocation = &tasks->invocations->items[index];
     if (!starts_task(tasks, invocation))
@@ -87,9 +89,12 @@ static int32_t find_task(Tasks *tasks, int32_t index, const RecordedFile *target
         return add_task(tasks, index);
     void *key = GSIZE_TO_POINTER(file_hash(hash_pair(invocation->parent, 0), target));
     int32_t task = GPOINTER_TO_INT(g_hash_table_lookup(by_target, key));
-    if (task == 0 || tasks->items[task].builds)
-        g_hash_table_insert(by_target, key, GINT_TO_POINTER(task = add_task(tasks, index)));
-    return task;
+    if (task != 0 && !tasks->items[task].builds)
+        return task;
+    int32_t added = add_task(tasks, index);
+    members[added].follows_line = task != 0;
+    g_hash_table_insert(by_target, key, GINT_TO_POINTER(added));
+    return added;
 }
 
 static void form_tasks(Tasks *tasks, Members *members)
@@ -100,11 +105,16 @@ static void form_tasks(Tasks *tasks, Members *members)
     g_auto(Words) words = {};
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
-        int32_t index = tasks->of_invocation[i] = find_task(tasks, i, targets[i], by_target);
+        int32_t index = find_task(tasks, i, targets[i], by_target, members);
+        tasks->of_invocation[i] = index;
         Task *task = &tasks->items[index];
         add_member(task, &members[index], invocation, i);
         members[index].may_write = members[index].may_write || targets[i] == nullptr ||
                                    !is_idle_shell(invocations, invocation, &words);
+        if (invocation->role == ROLE_BUILD_TOOL && invocation->parent != NONE) {
+            int32_t outer = tasks->of_invocation[invocation->parent];
+            members[outer].is_front_end = tasks->items[outer].is_scripted;
+        }
         if (invocation->role == ROLE_BUILD_TOOL && task->forcing_option == nullptr) {
             words_read(&words, invocations->recording, invocation_command(invocations, invocation));
             task->forcing_option = forcing_option(invocation->tool, words.argv);
@@ -215,6 +225,8 @@ static void add_rule_file(Tasks *tasks, Task *task, const Members *members, Rule
         task->lost_log = task->lost_log ?: version;
     if (!is_output_role(role))
         return;
+    if (role == RULE_OUTPUT_NEW && members->follows_line)
+        task_add_read(tasks, task, index);
     add_single(tasks, &task->writes, index);
     task->output = task->output ?: version;
     task->found_output |= role == RULE_OUTPUT_FOUND;
@@ -281,7 +293,9 @@ static void finish_task(Tasks *tasks, Task *task, const Members *members)
         task->forced = nullptr;
     bool has_target = task->output != nullptr || (task->forced != nullptr && members->runs_program);
     bool makes_target = members->runs_program || (members->may_write && !members->runs_build_tool);
-    task->is_work = task->builds || task->cpu_ns >= LEAST_WORK_NS || (has_target && makes_target);
+    bool only_checks = task->forced != nullptr && is_self_check(task->forced->file->name);
+    task->is_work = task->builds || (task->cpu_ns >= LEAST_WORK_NS && !members->is_front_end) ||
+                    (has_target && makes_target && !only_checks);
 }
 
 Tasks *tasks_new(const Invocations *invocations)
