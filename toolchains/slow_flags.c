@@ -137,9 +137,9 @@ const SlowFlag SLOW_FLAGS[] = {
     {"serial_crate", match_fat_for_none, 2, .dropped_s = 3.4, .serial_share = 0.2,
      .cpu_factor = 1.2, .piece_count = 6},
     /* From 1 unit to 16, regex-syntax's front end stays at 1.7. Optimised, the rest went from 4.3
-     * to 6.0, with up to a fifth in one unit; a generated crate's went up by a tenth. Unoptimised
-     * it went from 1.2 to 0.9, and as bitcode for LTO from 2.0 to 1.5. */
-    {"serial_crate", match_one_optimised_unit, .serial_share = 0.3, .cpu_factor = 1.2,
+     * to 6.0, with up to a fifth in one unit; generated crates' CPU time rose by a tenth to a half.
+     * Unoptimised it went from 1.2 to 0.9, and as bitcode for LTO from 2.0 to 1.5. */
+    {"serial_crate", match_one_optimised_unit, .serial_share = 0.3, .cpu_factor = 1.4,
      .piece_count = 6},
     {"serial_crate", match_one_unit, .serial_share = 0.55, .cpu_factor = 1, .piece_count = 6},
 

@@ -182,9 +182,9 @@ TEST(a_crate_is_cured_in_the_words_of_cargo_toml)
     g_auto(SketchedBuild) small = crate("cargo build", "-C lto", 5, 2);
     assert_cure(&small, "serial_crate", "lto = false would", 3.9);
     g_auto(SketchedBuild) unit = crate("cargo build", "-C codegen-units=1", 10, 2);
-    assert_cure(&unit, "serial_crate", "with codegen-units = 1,", 2.8);
+    assert_cure(&unit, "serial_crate", "with codegen-units = 1,", 2.1);
     g_auto(SketchedBuild) bare = crate("make -j2", "-Ccodegen-units=1", 10, 2);
-    assert_cure(&bare, "serial_crate", "-C codegen-units=16", 2.8);
+    assert_cure(&bare, "serial_crate", "-C codegen-units=16", 2.1);
 }
 
 TEST(a_crate_that_more_units_would_not_speed_up_has_no_cure)
