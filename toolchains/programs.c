@@ -225,8 +225,7 @@ void program_parse(Program program, char *const *argv, ParsedCommand *command)
         tool->parse(command, argv + (program.script ?: program.word));
 }
 
-/* Go's tools may have been moved, and a caller may know only the name. */
-static const Tool *tool_in_any_folder(const char *program)
+const Tool *tool_in_any_folder(const char *program)
 {
     return is_listed(path_name(program), GO_TOOL.names) ? &GO_TOOL : tool_at(program, false);
 }

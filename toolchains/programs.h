@@ -57,6 +57,8 @@ bool is_run_as_compiler(char *const *argv);
 
 /* In all of these, `program` is a name or a path. */
 
+/* Go's tools are known here too, since they may have been moved, or a caller has only the name. */
+const Tool *tool_in_any_folder(const char *program);
 /* Whether it is a compiler, assembler, linker or archiver, or a cache in front of one. */
 bool is_toolchain_program(const char *program);
 bool is_shell(const char *program);

@@ -239,7 +239,8 @@ class Judge:
         highest = bisect.bisect_left(range(1, MOST_TRIED_JOBS + 1), True, key=overflows)
         if highest in (0, MOST_TRIED_JOBS):
             raise NotMeasured(f"{memory_mib} MiB must fit some -j, but not all")
-        safe = self.recording.ask("predict", "--memory", f"{memory_mib}M")["safe_jobs"] or 0
+        machine = "--cpus", CORES, "--memory", f"{memory_mib}M"
+        safe = self.recording.ask("predict", *machine)["safe_jobs"] or 0
         text = f"safe_jobs in {memory_mib} MiB is {safe}, and -j{highest} fits"
         busy = any(run.busy for run in [*runs, self.recording.timing])
         yield Trial(Kind.SAFE_JOBS_FITS, text, safe <= highest, busy=busy)

@@ -130,6 +130,25 @@ TEST(rustc_needs_room_for_more_of_its_code)
     assert_int_equal(safe_in(155, 40, 60, "rustc --crate-type lib f.rs"), 2);
 }
 
+static int64_t safe_on(int cpus, int recorded_cpus, const char *compile)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 16, recorded_cpus)};
+    for (int i = 0; i < 16; i++)
+        set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o %d.o", compile, i), 40, 20);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.cpus = cpus, .memory_bytes = 470 * MIB}).slots;
+}
+
+TEST(go_compiles_grow_from_one_core_to_several)
+{
+    const char *go = "/go/pkg/tool/linux_amd64/compile f.go";
+    assert_int_equal(safe_on(1, 1, go), 10);
+    assert_int_equal(safe_on(2, 1, go), 4);
+    assert_int_equal(safe_on(4, 2, go), 10);
+    assert_int_equal(safe_on(2, 1, "gcc -c f.c"), 10);
+}
+
 /* `meson compile` sleeps above its compiles, with 60 MiB of code and 20 of its own. */
 TEST(the_code_of_a_sleeping_driver_takes_no_room)
 {
@@ -250,6 +269,7 @@ int main(void)
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
         cmocka_unit_test(rustc_needs_room_for_more_of_its_code),
+        cmocka_unit_test(go_compiles_grow_from_one_core_to_several),
         cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),
         cmocka_unit_test(the_code_of_a_sleeping_driver_does_not_hide_how_jobs_grow),
         cmocka_unit_test(files_that_rustc_unmaps_at_its_end_are_not_its_own_memory),

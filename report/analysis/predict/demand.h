@@ -39,10 +39,11 @@ void demands_discount_slow_cpus(Demand *demands, const Profile *profile);
 double demands_measure_requests(Demand *demands, const Profile *profile);
 
 typedef struct {
-    double shared_bytes;   /* the code that the jobs share */
-    double hot_bytes;      /* the part of that which they keep coming back to */
-    double recorded_bytes; /* the build's peak, without files that were mapped only in passing */
-    double unmapped_bytes; /* the part of that which was no file's */
+    double shared_bytes;    /* the code that the jobs share */
+    double hot_bytes;       /* the part of that which they keep coming back to */
+    double recorded_bytes;  /* the build's peak, without files that were mapped only in passing */
+    double unmapped_bytes;  /* the part of that which was no file's */
+    double threaded_growth; /* the share that jobs would gain on several cores, if they had one */
 } BuildMemory;
 
 /* Fills in memory_bytes, and the most that ramp_share can be. */

@@ -315,6 +315,8 @@ BuildMemory demands_measure_memory(Demand *demands, const Profile *profile)
     discount_released_files(residents, profile->invocations, tools);
     BuildMemory memory = {.shared_bytes = resident_code_bytes(tools)};
     memory.hot_bytes = fmin(hot_code_bytes(tools), memory.shared_bytes);
+    if (tools.busiest != nullptr && profile->recording->host.allowed_cpus == 1)
+        memory.threaded_growth = tools.busiest->use.threaded_growth;
     measure_recorded(&memory, profile, tools, residents);
     measure_peaks(demands, profile, tools, residents);
     g_hash_table_unref(tools.runs);

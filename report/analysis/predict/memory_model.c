@@ -57,6 +57,7 @@ MemoryModel memory_measure(Demand *demands, const Profile *profile)
         .scale = 1,
         .recorded_bytes = build.recorded_bytes,
         .unmapped_bytes = build.unmapped_bytes,
+        .threaded_growth = build.threaded_growth,
         .was_killed = was_killed,
         .is_unbounded = was_killed && is_unbounded(demands, profile),
     };
@@ -131,7 +132,8 @@ bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const Rep
     double free_bytes = spare_bytes(memory, machine->memory_bytes);
     double margin_bytes = fmax(free_bytes, 0) * MARGIN_SHARE,
            room_bytes = free_bytes - margin_bytes;
-    double scale = fmax(memory->scale, 1), largest_bytes = memory->largest_bytes * scale;
+    double scale = fmax(memory->scale, 1) * (machine->cpus > 1 ? 1 + memory->threaded_growth : 1);
+    double largest_bytes = memory->largest_bytes * scale;
     double needed_bytes =
         result->peak_memory_bytes * scale + JOB_OVERHEAD_BYTES * result->peak_jobs;
     /* The kernel can find the margin by dropping code for a moment. Several jobs count on only half

@@ -12,6 +12,7 @@ typedef struct {
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
     double recorded_bytes;    /* what it was seen to need at its peak */
     double unmapped_bytes;    /* the part of that which was no file's */
+    double threaded_growth;   /* as in BuildMemory */
     bool was_killed;          /* so it needs more, by an amount that the recording does not show */
     bool is_unbounded;        /* and nothing that ran to its end hints at that amount */
 } MemoryModel;
