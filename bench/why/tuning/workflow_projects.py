@@ -1,4 +1,4 @@
-"""The projects of held_out.py: firmware, a filter, a game, a protocol, a resolver and a journal."""
+"""Firmware, a filter, a game, a protocol, a resolver and a journal."""
 
 from why.case import Project
 
