@@ -4,8 +4,7 @@ from advice.build import (
     CMAKE, FOUR_JOBS, MAKE, MANY_JOBS, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Fix, Setting,
 )
 from advice.projects.applications import (
-    cargo_assembler, cargo_client, cmake_daemon, go_messages, make_emulator, meson_toolkit,
-    script_search_indexes,
+    cargo_client, cmake_daemon, make_emulator, meson_toolkit, script_search_indexes,
 )
 from advice.projects.make import automake_project, make_folders, make_fortran, make_program
 from advice.projects.manifests import (
@@ -18,7 +17,7 @@ from advice.projects.packages import (
 from advice.projects.sources import (
     MAIN, Files, Folders, Sizes, c_sources, growing_graph, inside, layers, objects, skewed,
 )
-from advice.tuning.cures import CARGO, FIXED, MANY_UNITS, branching_code
+from advice.tuning.cures import FIXED, branching_code
 from workloads import SourcePackage
 
 ANY_JOBS = r"-j ?\d|--parallel|--jobs"
@@ -156,10 +155,6 @@ HEALTHY = [
         files=cargo_client([6, 14, 4, 9, 22, 5, 11, 3, 8, 12]), tight_mib=(190, 250),
     ),
     Build(
-        "go-messages", "go", "go build -p {jobs} ./...", ONE_CORE,
-        files=go_messages([60, 25, 140, 40, 90, 30, 180, 55, 70, 35, 110, 45]), tight_mib=(160,),
-    ),
-    Build(
         "script-search-indexes", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
         files=script_search_indexes([170, 130, 150, 60, 165, 140, 90, 155]), tight_mib=(520, 880),
     ),
@@ -212,11 +207,6 @@ CURES = [
         setup="export CMAKE_GENERATOR=Ninja\n"
         "CFLAGS='-O2 -flto' cmake -B serial; CFLAGS='-O2 -flto=auto' cmake -B auto",
         fault="-flto in CFLAGS", fix=Fix(NINJA + " -C auto", "-flto=auto"), cure="serial_lto",
-    ),
-    Build(
-        "cargo-assembler", "cargo", CARGO, files=cargo_assembler(passes=7, rules=10),
-        fault="one codegen unit for a library", cure="serial_crate", twins=(FIXED,),
-        fix=Fix(MANY_UNITS + CARGO, "codegen-units = 16", changes_work=True),
     ),
     Build(
         "make-amalgamation", "make gcc", MAKE,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from advice.build import NINJA, Build, Fix, Setting
+from advice.projects.applications import cargo_assembler
 from advice.projects.sources import Files, c_code, names, words
 
 FIXED = Setting(jobs=2, fixed=True)
@@ -194,5 +195,10 @@ CURES = [
         "setuptools-one-extension", "python3 gcc pybind11-config", "python3 setup.py build_ext",
         files=extensions(1, 6), fault="a serial driver", cure="serial_extensions",
         fix=Fix("JOBS={jobs} python3 setup.py build_ext", "ParallelCompile"),
+    ),
+    Build(
+        "cargo-assembler", "cargo", CARGO, files=cargo_assembler(passes=7, rules=10),
+        fault="one codegen unit for a library", cure="serial_crate", twins=(FIXED,),
+        fix=Fix(MANY_UNITS + CARGO, "codegen-units = 16", changes_work=True),
     ),
 ]

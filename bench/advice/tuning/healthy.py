@@ -1,6 +1,7 @@
 """Small builds without a fault."""
 
 from advice.build import MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
+from advice.projects.applications import go_messages
 from advice.projects.make import (
     automake_project, make_configure_chain, make_cxx_library, make_fortran, make_growing_jobs,
     make_interpreter, make_modules, make_objects, make_precompiled_header,
@@ -140,5 +141,9 @@ HEALTHY = [
             layers([13, 3, 1], seed=113), [70 * size for size in skewed(17, 5, seed=114)]
         ),
         tight_mib=(96, 120),
+    ),
+    Build(
+        "go-messages", "go", "go build -p {jobs} ./...", ONE_CORE,
+        files=go_messages([60, 25, 140, 40, 90, 30, 180, 55, 70, 35, 110, 45]), tight_mib=(160,),
     ),
 ]
