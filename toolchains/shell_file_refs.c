@@ -39,6 +39,11 @@ bool replaces_files(const char *program)
     return is_listed(program, "rm mv ln install objcopy strip cmake");
 }
 
+bool only_makes_folders(const char *program)
+{
+    return strcmp(program, "mkdir") == 0;
+}
+
 static void end_command(Scanner *scanner)
 {
     if (scanner->operand != nullptr)

@@ -291,6 +291,22 @@ TEST(a_build_systems_check_of_itself_is_no_cause)
     assert_causes("x.h changed: 1", now, full_build(BASELINE));
 }
 
+TEST(a_mkdir_that_was_taken_for_another_rules_is_no_cause)
+{
+    Recording *now = REBUILD;
+    job(now, "mkdir -p out", "found:g.h@10.1 needs:g.in@1");
+    job(now, "cc -O1 -c b.c", "found:b.o@11 read:x.h@50#new");
+    assert_causes("x.h changed: 1", now, full_build(BASELINE));
+}
+
+TEST(an_object_that_is_only_named_before_its_compile_has_not_changed)
+{
+    Recording *now = REBUILD;
+    job(now, "sh -c 'cc -MM -MT b.o b.c > b.d'", "found:b.d@10.2 needs:b.o@10.5");
+    job(now, "cc -O1 -c b.c", "found:b.o@10.5 read:x.h@50#new");
+    assert_causes("Unknown, for b.d: 1, x.h changed: 1", now, full_build(BASELINE));
+}
+
 TEST(a_front_end_of_a_build_tool_is_no_cause)
 {
     Recording *now = build_at(100, "/src", "meson compile");
@@ -341,6 +357,8 @@ int main(void)
         cmocka_unit_test(a_changed_variable_outranks_an_output_that_the_tool_removed),
         cmocka_unit_test(a_named_target_is_called_by_its_name_and_by_what_it_writes),
         cmocka_unit_test(a_build_systems_check_of_itself_is_no_cause),
+        cmocka_unit_test(a_mkdir_that_was_taken_for_another_rules_is_no_cause),
+        cmocka_unit_test(an_object_that_is_only_named_before_its_compile_has_not_changed),
         cmocka_unit_test(a_front_end_of_a_build_tool_is_no_cause),
         cmocka_unit_test(another_checkout_is_compared_by_contents),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),

@@ -18,7 +18,7 @@ typedef struct {
     bool runs_build_tool;
     bool is_front_end;   /* a script started it, and it started a build tool */
     bool follows_line;   /* of its recipe, which built the target */
-    bool may_write;      /* it is more than a shell's tests and messages */
+    bool may_write;      /* it is more than a shell's tests and messages, and mkdir */
     bool replaces_files; /* so that a new output may not have been missing */
 } Members;
 
@@ -52,10 +52,13 @@ static void add_member(Task *task, Members *members, const Invocation *invocatio
     members->replaces_files |= task->builds || replaces_files(invocation->tool);
 }
 
-/* As in automake's `test -f config.h || make stamp-h1`, where the test holds. */
-static bool is_idle_shell(const Invocations *invocations, const Invocation *invocation,
-                          Words *words)
+/* As in automake's `test -f config.h || make stamp-h1`, where the test holds. Many rules start with
+ * the same mkdir, so that may have been taken for another target's. */
+static bool writes_nothing(const Invocations *invocations, const Invocation *invocation,
+                           Words *words)
 {
+    if (only_makes_folders(invocation->tool))
+        return true;
     if (invocation->role != ROLE_SHELL || invocation->has_script)
         return false;
     words_read(words, invocations->recording, invocation_command(invocations, invocation));
@@ -110,7 +113,7 @@ static void form_tasks(Tasks *tasks, Members *members)
         Task *task = &tasks->items[index];
         add_member(task, &members[index], invocation, i);
         members[index].may_write = members[index].may_write || targets[i] == nullptr ||
-                                   !is_idle_shell(invocations, invocation, &words);
+                                   !writes_nothing(invocations, invocation, &words);
         if (invocation->role == ROLE_BUILD_TOOL && invocation->parent != NONE) {
             int32_t outer = tasks->of_invocation[invocation->parent];
             members[outer].is_front_end = tasks->items[outer].is_scripted;

@@ -50,14 +50,22 @@ static inline bool is_from_this_build(const Triggers *triggers, const Task *read
                task_lead(triggers->tasks, reader)->end_ns / NS_PER_US + triggers->start_error_us;
 }
 
-/* A compiler may link an old file from its own cache into place, and then read it. */
+/* The old version of what a toolchain is yet to make is no input. A compiler may link one from its
+ * own cache into place and read it, and a command such as `cc -MM -MT a.o` may only name it. */
+static inline bool is_yet_to_be_built(const Triggers *triggers, const Task *task,
+                                      const Version *version)
+{
+    int32_t writer = triggers->paths[version->path].first_writer;
+    return writer < INT32_MAX && writer >= task - triggers->tasks->items &&
+           triggers->tasks->items[writer].builds;
+}
+
 static inline bool has_changed(const Triggers *triggers, const Task *task, const Version *version,
                                int64_t built_us)
 {
     return version->modified_us > MIN(built_us, triggers->future_us) &&
            !is_from_this_build(triggers, task, version) &&
-           !(task->builds &&
-             triggers->paths[version->path].first_writer == task - triggers->tasks->items);
+           !is_yet_to_be_built(triggers, task, version);
 }
 
 /* A link of an object that was just made also finds those newer that an interrupted or unrecorded
@@ -252,7 +260,8 @@ static void sort_input(Triggers *triggers, const Task *task, const Version *vers
         changes->changed = costlier(triggers, changes->changed, version);
     else if (has_changed(triggers, task, version, built_us))
         changes->system = version;
-    else if (triggers->paths[version->path].writer == triggers->task)
+    else if (triggers->paths[version->path].writer == triggers->task ||
+             is_yet_to_be_built(triggers, task, version))
         return;
     else if (is_from_this_build(triggers, task, version))
         changes->unmade = version;
