@@ -228,7 +228,7 @@ static void add_rule_file(Tasks *tasks, Task *task, const Members *members, Rule
         task->lost_log = task->lost_log ?: version;
     if (!is_output_role(role))
         return;
-    if (role == RULE_OUTPUT_NEW && members->follows_line)
+    if (members->follows_line && version->modified_us == UNKNOWN)
         task_add_read(tasks, task, index);
     add_single(tasks, &task->writes, index);
     task->output = task->output ?: version;
