@@ -90,26 +90,22 @@ static LateReason reason_of(const Graph *graph, const Start *starts, int32_t ind
     return deeper_ns > REASON_SHARE * ahead_ns ? LATE_BY_DEPTH : LATE_IN_LIST;
 }
 
-static const Invocation *invocation_of_job(const Graph *graph, int32_t job)
-{
-    return &graph->invocations->items[graph->jobs[job].invocation];
-}
-
 static void start_first(const Graph *graph, const Start *starts, int32_t index, Cure *cure)
 {
     const Invocation *worker = starts[index].worker;
     int32_t driver = graph->jobs[index].parent;
     LateReason reason = reason_of(graph, starts, index);
     const char *advice =
-        order_advice(invocation_of_job(graph, driver)->tool, worker->output, reason);
+        order_advice(job_invocation(graph, &graph->jobs[driver])->tool, worker->output, reason);
     if (advice == nullptr)
         return;
     cure->how = cure->how ?: advice;
     cure_add_change(cure, (WorkChange){worker, .starts_first = true},
                     job_wall_ns(&graph->jobs[index]));
     for (; reason == LATE_DRIVER && driver != NONE; driver = graph->jobs[driver].parent)
-        cure_add_change(cure, (WorkChange){invocation_of_job(graph, driver), .starts_first = true},
-                        0);
+        cure_add_change(
+            cure, (WorkChange){job_invocation(graph, &graph->jobs[driver]), .starts_first = true},
+            0);
 }
 
 void find_late_starts(const Profile *profile, GArray *cures)

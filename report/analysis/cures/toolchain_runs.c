@@ -28,15 +28,11 @@ static char *const *read_arguments(Words *words, const Recording *recording, int
     return words->argv;
 }
 
-/* That of the nearest build tool, which may be behind a shell and a wrapper. */
 static BuildSystem system_of(const Invocations *invocations, const Invocation *invocation)
 {
     const char *input = invocation->input_count > 0 ? invocation->inputs[0] : nullptr;
-    for (int i = 0; i < MOST_LEVELS_TO_BUILD_TOOL && invocation->parent != NONE &&
-                    invocation->role != ROLE_BUILD_TOOL;
-         i++)
-        invocation = &invocations->items[invocation->parent];
-    return build_system_of(invocation->tool, input);
+    const Invocation *driver = build_tool_above(invocations, invocation, MOST_LEVELS_TO_BUILD_TOOL);
+    return build_system_of(driver->tool, input);
 }
 
 static HelperUse use_of(const Recording *recording, int32_t exec)

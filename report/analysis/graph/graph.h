@@ -172,6 +172,11 @@ static inline bool can_start_sooner(const Graph *graph, const Job *job)
     return graph->jobs[job->parent].schedules || is_script_step(graph, job);
 }
 
+static inline const Invocation *job_invocation(const Graph *graph, const Job *job)
+{
+    return &graph->invocations->items[job->invocation];
+}
+
 static inline int64_t job_wall_ns(const Job *job)
 {
     return job->end_ns - job->start_ns;

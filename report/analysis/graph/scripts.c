@@ -10,17 +10,12 @@ constexpr int64_t LEAST_BARRIER_NS = 20 * NS_PER_MS;
 /* A tool that a script runs this often is taken to be in a loop. */
 constexpr int LEAST_LOOP_ROUNDS = 3;
 
-static const Invocation *invocation_of(const Graph *graph, const Job *job)
-{
-    return &graph->invocations->items[job->invocation];
-}
-
 /* A build tool may change directory, so it is its jobs that show where it works. */
 static const char *working_directory(const Graph *graph, const Job *job)
 {
     for (int level = 0; job->child_count > 0 && level < MOST_CLIMBED_LEVELS; level++)
         job = job_last_child(graph, job);
-    return invocation_directory(graph->invocations, invocation_of(graph, job));
+    return invocation_directory(graph->invocations, job_invocation(graph, job));
 }
 
 /* Two builds in one folder may share anything. `folders` has those of the steps before it. */
@@ -43,7 +38,7 @@ static void cap_steps(Graph *graph, const Job *script)
         busy_until_ns = step->end_ns;
         if (builds_apart(graph, step, folders) && step->child_count == 0) {
             builders++;
-            tool = invocation_of(graph, step)->tool;
+            tool = job_invocation(graph, step)->tool;
         }
     }
     bool runs_builds = g_hash_table_size(folders) > 1;
@@ -51,7 +46,7 @@ static void cap_steps(Graph *graph, const Job *script)
         return;
     /* A recipe of several lines has no invocation but its first. */
     bool is_recipe = graph->jobs[script->children[0]].invocation == script->invocation;
-    int32_t owner = is_recipe ? invocation_of(graph, script)->parent : script->invocation;
+    int32_t owner = is_recipe ? job_invocation(graph, script)->parent : script->invocation;
     int32_t cap = caps_add(graph, (Cap){CAP_SCRIPT, 1, owner, runs_builds ? nullptr : tool});
     for (int32_t rank = 0; rank < script->child_count; rank++)
         graph->jobs[script->children[rank]].cap = cap;
@@ -61,14 +56,14 @@ void scripts_assign_caps(Graph *graph)
 {
     for (size_t i = 0; i < graph->job_count; i++) {
         const Job *job = &graph->jobs[i];
-        if (!job->schedules && job->child_count > 1 && !invocation_of(graph, job)->is_enclosed)
+        if (!job->schedules && job->child_count > 1 && !job_invocation(graph, job)->is_enclosed)
             cap_steps(graph, job);
     }
 }
 
 static void *tool_of(const Graph *graph, int32_t job)
 {
-    return (void *)invocation_of(graph, &graph->jobs[job])->tool;
+    return (void *)job_invocation(graph, &graph->jobs[job])->tool;
 }
 
 /* The runs of each of a script's tools. */

@@ -175,7 +175,7 @@ Timing *timing_measure(Graph *graph)
     g_autofree PoolState *pools = g_new(PoolState, graph->pool_count + 1);
     g_autofree Driver *drivers = g_new(Driver, graph->job_count);
     Timing *timings = g_new(Timing, graph->job_count);
-    bool sampled = strcmp(graph->invocations->recording->run.method, "sample") == 0;
+    bool sampled = recording_is_sampled(graph->invocations->recording);
     TimingSweep sweep = {graph, pools, drivers, timings, sampled ? SAMPLED_IDLE_NS : LEAST_IDLE_NS};
     sweep_jobs(&sweep);
     if (correct_slots(graph, pools))

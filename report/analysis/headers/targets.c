@@ -34,10 +34,7 @@ static GHashTable *find_products(const Invocations *invocations)
 
 static BuildSystem system_of(const Invocations *invocations, const Invocation *compile)
 {
-    const Invocation *driver = compile;
-    for (int up = 0;
-         up < MOST_RECIPE_LEVELS && driver->parent != NONE && driver->role != ROLE_BUILD_TOOL; up++)
-        driver = &invocations->items[driver->parent];
+    const Invocation *driver = build_tool_above(invocations, compile, MOST_RECIPE_LEVELS);
     return build_system_of(driver->tool ?: "", compile->output);
 }
 

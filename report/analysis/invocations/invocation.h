@@ -97,6 +97,17 @@ static inline int32_t invocation_typed_exec(const Invocation *invocation)
     return invocation->cache_exec != NONE ? invocation->cache_exec : invocation->exec;
 }
 
+/* The nearest build tool, which may be behind shells and wrappers; or else where the climb ends. */
+static inline const Invocation *build_tool_above(const Invocations *invocations,
+                                                 const Invocation *invocation, int most_levels)
+{
+    for (int level = 0;
+         level < most_levels && invocation->parent != NONE && invocation->role != ROLE_BUILD_TOOL;
+         level++)
+        invocation = &invocations->items[invocation->parent];
+    return invocation;
+}
+
 /* The index of the invocation that a process belonged to at that time. */
 int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t time_ns);
 /* A new array with each index itself, but for a shell that ran only one command, that command. */

@@ -118,7 +118,7 @@ static double relative_error(const Model *model, const Machine *machine, const R
                 ? CHANGE_ERROR * fmax(1 - result->wall_s / model->baseline.wall_s, 0)
                 : 0) +
            STALL_ERROR * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
-           (strcmp(profile->recording->run.method, "sample") == 0 ? SAMPLING_ERROR : 0);
+           (recording_is_sampled(profile->recording) ? SAMPLING_ERROR : 0);
 }
 
 static double turn_taking_factor(double cpus, const ReplayResult *result)
