@@ -1,5 +1,6 @@
 """Cases that the analysis was written against."""
 
-from why.tuning import construct_cases, minimal_cases, varied_cases, workflow_cases
+from why.tuning import construct_cases, everyday_cases, minimal_cases, varied_cases, workflow_cases
 
-CASES = minimal_cases.CASES + varied_cases.CASES + construct_cases.CASES + workflow_cases.CASES
+MODULES = minimal_cases, varied_cases, construct_cases, workflow_cases, everyday_cases
+CASES = [case for module in MODULES for case in module.CASES]

@@ -1,4 +1,4 @@
-"""The projects of held_out.py, in C, C++ and Rust."""
+"""The projects of everyday_cases.py, in C, C++ and Rust."""
 
 from why.case import Project
 
