@@ -106,6 +106,19 @@ static void parse_gradle_action(ParsedCommand *command, char *const *, const cha
     command->hints.target_directory = buffer->str;
 }
 
+bool is_jvm_source(const char *path)
+{
+    return is_listed(path_extension(path), "java kt groovy scala");
+}
+
+const char *module_of_classes(GString *out, const char *directory)
+{
+    const char *end = strstr(directory, "/build/classes/");
+    return end != nullptr
+               ? g_string_append_len(g_string_truncate(out, 0), directory, end - directory)->str
+               : nullptr;
+}
+
 void parse_bazel_server(ParsedCommand *command, char *const *)
 {
     set_server(command, &BAZEL, "server");

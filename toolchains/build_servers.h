@@ -17,3 +17,8 @@ struct BuildServer {
 };
 
 CommandParser parse_bazel_server, parse_java;
+
+/* Whether it is a source that a server may compile within its own process. */
+bool is_jvm_source(const char *path);
+/* The directory of the module whose classes go to `directory`, in `out`; or null. */
+const char *module_of_classes(GString *out, const char *directory);

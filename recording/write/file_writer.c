@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/recent_set.h"
 #include "recording/write/fragments.h"
+#include "toolchains/build_servers.h"
 
 struct FileWriter {
     Store *store;
@@ -84,7 +85,7 @@ static bool may_keep(FileWriter *writer, const RawFiles *raw, const char *path)
     if (was_written)
         recent_set_add(&writer->written, key);
     return was_written || raw->access == ACCESS_NEEDED || raw->access == ACCESS_GROUP ||
-           raw->access == ACCESS_MEMBERS;
+           raw->access == ACCESS_MEMBERS || is_jvm_source(path);
 }
 
 static int ascending(const void *a, const void *b)

@@ -113,22 +113,25 @@ static void add_other_hosts(GPtrArray *texts, const Recording *recording)
     }
 }
 
-/* A server's own work shows as one process, whatever it was for. */
+/* A server's own work shows as one process, but for the compiles that its files gave away. */
 static void add_server_work(GPtrArray *texts, const Profile *profile)
 {
     const BuildServer *server = nullptr;
     int64_t cpu_ns = 0;
+    bool has_modules = false;
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         server = server ?: invocation->hints->server;
+        has_modules |= invocation->is_module_compile;
         if (server != nullptr && invocation->hints->server == server)
             cpu_ns += MAX(invocation->usage.cpu_ns, 0);
     }
     if (server != nullptr && share_of(cpu_ns, profile->stages->total.cpu_ns) >= LEAST_SERVER_SHARE)
         phrases_add(texts,
-                    "%s used %s of CPU within its own processes, which cannot be split by %s: "
-                    "see `%s`.",
-                    server->name, show_duration(cpu_ns).text, server->part, server->profiler);
+                    "%s used %s of CPU within its own processes%s, which cannot be split by "
+                    "%s: see `%s`.",
+                    server->name, show_duration(cpu_ns).text,
+                    has_modules ? " apart from compiling" : "", server->part, server->profiler);
 }
 
 char *describe_daemon(const Profile *profile)

@@ -135,6 +135,53 @@ TEST(gradles_stages_are_its_modules_and_not_its_daemons_folder)
     assert_blind_spot(profile, "Gradle used 6.");
 }
 
+static void use_at(Recording *r, int64_t process, double time_s, FileAccess access,
+                   const char *paths)
+{
+    sketch_files(r, process, access, paths);
+    r->file_uses[r->file_use_count - 1].time_ns = sketch_ns(time_s);
+}
+
+static void assert_stage_cpu(const Profile *profile, const char *name, double cpu_s)
+{
+    double found_s = 0;
+    for (size_t i = 0; i < profile->stages->count; i++) {
+        g_autofree char *label = stage_label(&profile->stages->items[i]);
+        if (g_str_equal(label, name))
+            found_s = (double)profile->stages->items[i].usage.cpu_ns / 1e9;
+    }
+    assert_near(found_s, cpu_s);
+}
+
+TEST(what_gradle_compiles_by_itself_goes_by_the_files_of_each_module)
+{
+    g_autoptr(Recording) r = sketch_new("java -jar gradle/gradle-wrapper.jar build", 20, 2);
+    r->processes[0].usage.cpu_ns = 0;
+    int64_t daemon = sketch_process(r, (Sketch){0, 0, 20, 24, "java org.gradle.GradleDaemon",
+                                                .directory = "/src/home/daemon/9"});
+    /* It keeps one core busy, but two from the 4th second to the 8th. */
+    sketch_sample(r, 4)->process_cpu_ns = sketch_ns(4);
+    sketch_sample(r, 8)->process_cpu_ns = sketch_ns(12);
+    sketch_sample(r, 20)->process_cpu_ns = sketch_ns(24);
+    use_at(r, daemon, 1, ACCESS_READ, "app/src/main/java/A.java old/src/main/java/O.java");
+    use_at(r, daemon, 4, ACCESS_READ, "core/src/main/java/C.java");
+    use_at(r, daemon, 8, ACCESS_WROTE, "core/build/classes/java/main/C.class");
+    use_at(r, daemon, 10, ACCESS_READ, "app/src/main/java/A.java");
+    use_at(r, daemon, 12, ACCESS_READ, "libs/util/src/U.kt");
+    use_at(r, daemon, 14, ACCESS_WROTE, "libs/util/build/classes/kotlin/main/U.class");
+    use_at(r, daemon, 15, ACCESS_WROTE, "app/build/classes/java/main/A.class");
+    use_at(r, daemon, 19, ACCESS_WROTE, "core/build/libs/core.jar");
+    int64_t later = sketch_run(r, daemon, 19, 20, "app", "protoc a.proto");
+    r->processes[later].usage.cpu_ns = 0;
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_stage_cpu(profile, "core compile", 8);
+    assert_stage_cpu(profile, "app compile", 4);
+    assert_stage_cpu(profile, "libs/util compile", 1);
+    assert_stage_cpu(profile, "(gradle) other", 11);
+    assert_stage(profile, later, "app generate");
+    assert_blind_spot(profile, "Gradle used 11s of CPU within its own processes apart from");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +190,7 @@ int main(void)
         cmocka_unit_test(go_goes_by_package_and_typescript_by_project),
         cmocka_unit_test(bazels_stages_are_its_packages),
         cmocka_unit_test(gradles_stages_are_its_modules_and_not_its_daemons_folder),
+        cmocka_unit_test(what_gradle_compiles_by_itself_goes_by_the_files_of_each_module),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

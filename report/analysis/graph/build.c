@@ -73,7 +73,7 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
         const Job *driver = &graph->jobs[parent];
         int32_t first = lines[i].first, line = lines[i].is_declared ? first : previous_line[i];
         if (driver->invocation != starter || !scheduling[starter].holds_scheduler ||
-            is_late(invocation, driver)) {
+            is_late(invocation, driver) || invocation->is_module_compile) {
             job_of[i] = parent;
         } else if (lines[first].has_jobs) {
             int32_t recipe = recipe_of[first] =

@@ -54,7 +54,7 @@ static Children *count_children(const Invocations *invocations)
     g_auto(Heap) running = {};
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *child = &invocations->items[i];
-        if (child->parent == NONE || child->is_background)
+        if (child->parent == NONE || child->is_background || child->is_module_compile)
             continue;
         Children *children = &all[child->parent];
         children->from_ns = children->count++ == 0 ? child->start_ns : children->from_ns;

@@ -56,7 +56,7 @@ void invocations_find_background(Invocations *invocations)
     g_autofree int64_t *later_end_ns = g_new0(int64_t, invocations->count);
     for (size_t i = invocations->count; i-- > 0;) {
         Invocation *each = &invocations->items[i];
-        if (each->parent == NONE)
+        if (each->parent == NONE || each->is_module_compile)
             continue;
         const Invocation *parent = &invocations->items[each->parent];
         int64_t wall_ns = each->end_ns - each->start_ns, *later_ns = &later_end_ns[each->parent];

@@ -31,7 +31,9 @@ void invocations_find_drivers(Invocations *invocations)
             invocation->kind = KIND_DRIVER;
         if (invocation->parent == NONE || invocation->is_server)
             continue;
-        const Invocation *parent = &invocations->items[invocation->parent];
+        Invocation *parent = &invocations->items[invocation->parent];
+        if (invocation->is_module_compile)
+            parent->kind = KIND_DRIVER;
         Descendants *sum = &descendants[invocation->parent];
         sum->any |= invocation->process != parent->process;
         sum->cpu_ns += descendants[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);

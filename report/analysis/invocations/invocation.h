@@ -38,6 +38,7 @@ typedef struct {
     bool is_server;     /* a cache's. What it runs and writes for a client is that client's work */
     bool has_libtool;   /* which ran no other tool, and so is folded in */
     bool hides_imports; /* it may read others' side outputs, which it does not name */
+    bool is_module_compile; /* a stretch of its parent's process, which is a build server's */
     const char *tool;
     const char *subject;        /* what it is known by, where that is more than a file; or null */
     const char *main_source;    /* of several, the one that failed or took longest; or null */

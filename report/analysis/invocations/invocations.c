@@ -215,6 +215,7 @@ Invocations *invocations_build(const Recording *recording)
     invocations_name(invocations, spans);
     side_task_finish(charging);
     invocations_judge_caches(invocations, spans);
+    invocations_add_module_compiles(invocations);
     invocations_find_drivers(invocations);
     invocations_find_background(invocations);
     invocations_weigh(invocations);

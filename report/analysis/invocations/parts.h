@@ -79,6 +79,8 @@ void requests_match(Invocations *invocations, const ExecSpan *spans);
 void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans);
 /* Sets main_source, and completes each subject. */
 void invocations_name(Invocations *invocations, const ExecSpan *spans);
+/* Adds items, and takes their times out of their servers' usage. */
+void invocations_add_module_compiles(Invocations *invocations);
 /* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);
 /* Sets is_background. */
