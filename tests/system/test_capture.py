@@ -90,11 +90,15 @@ def test_a_reused_pid_is_a_new_process(exact):
     again = "echo 99 >/proc/sys/kernel/ns_last_pid"
     unshare = ["unshare", "--pid", "--fork", "--mount-proc"]
     need(exact, *unshare, "sh", "-c", again)
-    exact.run(*unshare, *exact.wrap("sh", "-c", f"for n in 1 2 3; do {again}; env echo $n; done"))
+    # A thread of the recorder may take the pid first, so the build tells which ones it got.
+    script = f"for n in $(seq 20); do {again}; sh -c 'echo $$ $0 >>pids' $n; done"
+    exact.run(*unshare, *exact.wrap("sh", "-c", script))
+    told = [line.split() for line in (exact.path / "pids").read_text().splitlines()]
+    assert len({pid for pid, _ in told}) < len(told) == 20
     assert exact.query(
         "SELECT pid, command FROM process JOIN command_line ON process = id"
-        " WHERE command LIKE 'echo%'"
-    ) == [(100, f"echo {n}") for n in (1, 2, 3)]
+        " WHERE command LIKE 'sh -c echo%' ORDER BY id"
+    ) == [(int(pid), f"sh -c echo $$ $0 >>pids {n}") for pid, n in told]
 
 
 def test_a_shifted_monotonic_clock_changes_no_time(exact):
