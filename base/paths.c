@@ -2,19 +2,21 @@
 
 #include <string.h>
 
+/* In place, because capture does this for every file that a build opens. */
 static void append_components(GString *out, const char *path)
 {
-    while (*path != '\0') {
-        size_t length = strcspn(path, "/");
-        if (length == 2 && path[0] == '.' && path[1] == '.') {
-            const char *slash = memrchr(out->str, '/', out->len);
-            g_string_truncate(out, slash != nullptr ? (size_t)(slash - out->str) : 0);
-        } else if (length > 1 || (length == 1 && path[0] != '.')) {
-            g_string_append_c(out, '/');
-            g_string_append_len(out, path, (gssize)length);
-        }
-        path += length + (path[length] == '/');
+    size_t kept = out->len;
+    char *start = g_string_set_size(out, kept + strlen(path) + 1)->str, *end = start + kept;
+    for (; *path != '\0'; path += *path == '/') {
+        char *slash = end;
+        for (*end++ = '/'; *path != '/' && *path != '\0';)
+            *end++ = *path++;
+        if (end - slash == 3 && slash[1] == '.' && slash[2] == '.')
+            end = memrchr(start, '/', (size_t)(slash - start)) ?: start;
+        else if (end - slash == 1 || (end - slash == 2 && slash[1] == '.'))
+            end = slash;
     }
+    g_string_truncate(out, (size_t)(end - start));
 }
 
 const char *path_resolve(GString *out, const char *directory, const char *path)

@@ -21,13 +21,12 @@ bool recent_set_has(const RecentSet *set, uint64_t hash)
 
 bool recent_set_add(RecentSet *set, uint64_t hash)
 {
-    bool is_new = !recent_set_has(set, hash);
     if (g_hash_table_size(set->young) == GENERATION_HASHES) {
         g_hash_table_unref(set->old);
         *set = (RecentSet){g_hash_table_new(nullptr, nullptr), set->young};
     }
-    g_hash_table_add(set->young, GSIZE_TO_POINTER(hash));
-    return is_new;
+    return g_hash_table_add(set->young, GSIZE_TO_POINTER(hash)) &&
+           !g_hash_table_contains(set->old, GSIZE_TO_POINTER(hash));
 }
 
 void recent_set_remove(RecentSet *set, uint64_t hash)

@@ -2,13 +2,16 @@
 
 #include <string.h>
 
-GStrv strings_split(Strings strings)
+char **strings_split(Strings strings)
 {
-    GPtrArray *words = g_ptr_array_new();
-    for (size_t at = 0, length; at < strings.size; at += length + 1) {
-        length = strnlen(strings.data + at, strings.size - at);
-        g_ptr_array_add(words, g_strndup(strings.data + at, length));
-    }
-    g_ptr_array_add(words, nullptr);
-    return (char **)g_ptr_array_free(words, false);
+    size_t count = 0;
+    for (size_t at = 0; at < strings.size; at += strnlen(strings.data + at, strings.size - at) + 1)
+        count++;
+    char **words = g_malloc((count + 1) * sizeof *words + strings.size + 1);
+    char *text = memcpy(words + count + 1, strings.data ?: "", strings.size);
+    text[strings.size] = '\0';
+    for (size_t i = 0; i < count; text += strlen(text) + 1)
+        words[i++] = text;
+    words[count] = nullptr;
+    return words;
 }

@@ -55,9 +55,9 @@ static Launch launch_of(const LiveProcess *process, const RawExec *exec)
 static void launch_clear(Launch *launch)
 {
     g_free(launch->directory);
-    g_strfreev(launch->argv);
-    g_strfreev(launch->expanded);
-    g_strfreev(launch->environment);
+    g_free(launch->argv);
+    g_free(launch->expanded);
+    g_free(launch->environment);
 }
 
 static void followed_free(Followed *followed)

@@ -151,7 +151,8 @@ void rule_files_note_exec(Recorder *recorder, const RawExec *exec, const RootQue
 {
     if (exec->directory.size == 0 || !(is_job || is_toolchain_program(exec->arguments.data)))
         return;
-    g_auto(GStrv) argv = strings_split(exec->expanded.size > 0 ? exec->expanded : exec->arguments);
+    g_autofree char **argv =
+        strings_split(exec->expanded.size > 0 ? exec->expanded : exec->arguments);
     g_autoptr(GPtrArray) outputs = list_outputs(argv, is_job);
     if (outputs->len == 0)
         return;

@@ -156,8 +156,6 @@ static bool is_kernel_file(const char *path)
 static void add(const FileTracker *tracker, FileBatch *batch, FileBatch use, const char *path,
                 int64_t size_bytes, int64_t modified_unix_us)
 {
-    if (is_kernel_file(path))
-        return;
     use.files = batch->files ?: g_string_new(nullptr);
     if (batch->raw.process != use.raw.process || batch->program != use.program ||
         batch->raw.access != use.raw.access || batch->raw.by_toolchain != use.raw.by_toolchain ||
@@ -230,15 +228,15 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
     FileBatch use = {
         .raw = {.process = event->process, .time_ns = event->time_ns, .access = event->access},
         .program = event->program};
-    if (event->path != nullptr) {
-        if (use.raw.access == ACCESS_RAN)
-            note_program(own, event);
+    if (event->path != nullptr && use.raw.access == ACCESS_RAN)
+        note_program(own, event);
+    if (event->path != nullptr && !is_kernel_file(path)) {
         FileBatch real = use;
         real.raw.by_toolchain = is_by_toolchain(own, event);
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
         add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
             event->modified_unix_us);
-        if (can_wait && own->reads_code && !is_kernel_file(path))
+        if (can_wait && own->reads_code)
             offer_latest_read(tracker, own);
         if (use.raw.access == ACCESS_WROTE)
             note_written(tracker, own, path);
@@ -258,5 +256,6 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
             return;
         note_written(tracker, own, named);
     }
-    add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
+    if (!is_kernel_file(named))
+        add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
 }

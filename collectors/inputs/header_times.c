@@ -25,7 +25,7 @@ TracedCompile *traced_compile_new(const CollectorContext *context, const LivePro
     Strings words = exec->expanded.size > 0 ? exec->expanded : exec->arguments;
     if (exec->directory.size == 0 || !may_ask_for_time_trace(words.data, words.size))
         return nullptr;
-    g_auto(GStrv) argv = strings_split(words);
+    g_autofree char **argv = strings_split(words);
     GStrv paths = time_trace_paths(argv);
     if (paths == nullptr)
         return nullptr;

@@ -10,8 +10,6 @@
 
 /* A file is held in memory whole. SQLite's amalgamation has 9 MiB. */
 enum { MAX_INPUT_BYTES = 16 << 20 };
-/* The zeros after its text, which fill the last word of the hash. */
-enum { PADDING_BYTES = sizeof(uint64_t) };
 
 RecordedFile version_of(const struct stat *status)
 {
@@ -20,24 +18,11 @@ RecordedFile version_of(const struct stat *status)
     return (RecordedFile){.size_bytes = status->st_size, .modified_unix_us = (int64_t)time_us};
 }
 
-/* Takes eight bytes at a step, where hash_bytes takes one. */
-static uint64_t quick_hash(const char *text, size_t size)
-{
-    uint64_t hash = HASH_START ^ size;
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word;
-        memcpy(&word, text + at, sizeof word);
-        unsigned __int128 product = (unsigned __int128)(hash ^ le64toh(word)) * HASH_MIXER;
-        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
-    }
-    return hash;
-}
-
 /* Recordings are compared by this, so it must not change. The quick hash could be solved for a few
  * unknown bytes of a file, so only a one-way function of it is stored. */
 static int64_t digest_of(const char *text, size_t size)
 {
-    uint64_t words[4] = {htole64(quick_hash(text, size))};
+    uint64_t words[4] = {htole64(hash_bytes(HASH_START, text, size))};
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)words, sizeof *words);
     g_checksum_get_digest(checksum, (guint8 *)words, &(gsize){sizeof words});
@@ -51,13 +36,13 @@ static char *read_unchanged(int fd, const struct stat *before)
         is_tool_output(start))
         return nullptr;
     size_t size = (size_t)before->st_size;
-    g_autofree char *text = g_try_malloc(size + PADDING_BYTES);
+    g_autofree char *text = g_try_malloc(size + 1);
     struct stat after;
     if (text == nullptr || pread(fd, text, size, 0) != before->st_size || fstat(fd, &after) != 0 ||
         after.st_size != before->st_size ||
         memcmp(&after.st_mtim, &before->st_mtim, sizeof after.st_mtim) != 0)
         return nullptr;
-    memset(text + size, 0, PADDING_BYTES);
+    text[size] = '\0';
     return g_steal_pointer(&text);
 }
 

@@ -1,8 +1,6 @@
 #include "recording/write/file_writer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "base/decimal.h"
 #include "base/hash.h"
 #include "base/order.h"
 #include "base/paths.h"
@@ -23,9 +21,12 @@ struct FileWriter {
 void raw_files_append(GString *files, const char *path, int64_t size_bytes,
                       int64_t modified_unix_us)
 {
-    char figures[48];
-    snprintf(figures, sizeof figures, "%" PRId64 " %" PRId64, size_bytes, modified_unix_us);
-    g_string_append_c(g_string_append(g_string_append(files, figures), path), '\0');
+    char figures[2 * MAX_DECIMAL_LENGTH + 1], *end = figures + sizeof figures;
+    char *start = decimal_before(end, modified_unix_us);
+    *--start = ' ';
+    start = decimal_before(start, size_bytes);
+    g_string_append_len(files, start, end - start);
+    g_string_append_len(files, path, (gssize)strlen(path) + 1);
 }
 
 const char *raw_file_parse(const char *text, RecordedFile *file)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/hash.h"
+
 /* Memory stays flat because only two generations of fragments are remembered. One that has been
  * forgotten is simply stored again. */
 enum { GENERATION_BYTES = 2 << 20, ENTRY_OVERHEAD_BYTES = 48 };
@@ -18,7 +20,7 @@ struct Fragments {
 
 static GHashTable *generation_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    return g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
 }
 
 Fragments *fragments_new(void (*store)(const char *text, void *data), void *data)

@@ -1,7 +1,6 @@
 #include "recording/write/store.h"
 
-#include <stdio.h>
-
+#include "base/decimal.h"
 #include "base/error.h"
 #include "recording/model/file.h"
 #include "recording/write/atomic_commit.h"
@@ -133,9 +132,10 @@ static char *indices_as_json(const uint32_t *indices, uint32_t count)
         return nullptr;
     GString *list = g_string_new(nullptr);
     for (uint32_t i = 0; i < count; i++) {
-        char number[16];
-        snprintf(number, sizeof number, "%c%u", i == 0 ? '[' : ',', indices[i] + 1);
-        g_string_append(list, number);
+        char number[MAX_DECIMAL_LENGTH + 1], *end = number + sizeof number;
+        char *start = decimal_before(end, indices[i] + 1);
+        *--start = i == 0 ? '[' : ',';
+        g_string_append_len(list, start, end - start);
     }
     return g_string_free(g_string_append_c(list, ']'), false);
 }

@@ -39,16 +39,19 @@ typedef struct {
 /* Quoting is left out, since make itself removes it from a simple command. */
 static void add_words(GPtrArray *words, const char *text)
 {
-    while (*(text += strspn(text, " \t\n")) != '\0') {
-        uint64_t hash = HASH_START;
-        bool is_known = true;
-        for (; strchr(" \t\n", *text) == nullptr; text++) {
+    uint64_t hash = HASH_START;
+    bool is_known = true;
+    do {
+        if (*text == ' ' || *text == '\t' || *text == '\n' || *text == '\0') {
+            if (is_known && hash != HASH_START)
+                g_ptr_array_add(words, GSIZE_TO_POINTER(hash));
+            hash = HASH_START;
+            is_known = true;
+        } else if (*text != '\'' && *text != '"' && *text != '\\') {
             is_known &= *text != *UNKNOWN_TEXT;
-            hash = strchr("'\"\\", *text) == nullptr ? hash_bytes(hash, text, 1) : hash;
+            hash = hash_number(hash, (unsigned char)*text);
         }
-        if (is_known && hash != HASH_START)
-            g_ptr_array_add(words, GSIZE_TO_POINTER(hash));
-    }
+    } while (*text++ != '\0');
 }
 
 static guint count_of(GHashTable *counts, void *word)
@@ -181,9 +184,9 @@ static bool record_prerequisites(MakeJobs *jobs, const MakeRecipe *recipe, const
 static void doubt_named_targets(const MakeJobs *jobs, char *const *argv)
 {
     for (char *const *word = argv + 1; *word != nullptr; word++) {
-        g_auto(GStrv) names = g_strsplit_set(*word, " \t\n;>", -1);
-        for (char **name = names; *name != nullptr; name++) {
-            MakeTarget *target = g_hash_table_lookup(jobs->targets.by_name, *name);
+        g_autofree char *names = g_strdup(*word);
+        for (char *rest = names, *name; (name = strtok_r(rest, " \t\n;>", &rest)) != nullptr;) {
+            MakeTarget *target = g_hash_table_lookup(jobs->targets.by_name, name);
             if (target != nullptr && !target->has_recipe)
                 target->is_uncertain = true;
         }

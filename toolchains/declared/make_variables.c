@@ -59,13 +59,23 @@ void make_variables_clear(MakeVariables *variables)
     g_hash_table_unref(variables->overrides);
 }
 
+/* Kbuild exports hundreds of variables, so most are ruled out by their first letter. */
+static const char *inherited_value(const MakeVariables *variables, const char *name)
+{
+    size_t length = strlen(name);
+    for (char *const *each = variables->make->environment; *each != nullptr; each++) {
+        if (**each == *name && strncmp(*each, name, length) == 0 && (*each)[length] == '=')
+            return *each + length + 1;
+    }
+    return nullptr;
+}
+
 const char *make_variables_get(const MakeVariables *variables, const char *name)
 {
     const Variable *own = g_hash_table_lookup(variables->values, name);
     const char *value = g_hash_table_lookup(variables->overrides, name);
     if (value == nullptr)
-        value =
-            own != nullptr ? own->text->str : g_environ_getenv(variables->make->environment, name);
+        value = own != nullptr ? own->text->str : inherited_value(variables, name);
     bool may_be_set = value == nullptr && (variables->has_unread || matches_listed(name, BUILT_IN));
     return may_be_set ? UNKNOWN_TEXT : value;
 }
@@ -74,6 +84,8 @@ const char *make_variables_get(const MakeVariables *variables, const char *name)
 static char *expand_and_quote(MakeVariables *variables, const char *text)
 {
     g_autofree char *expanded = make_expand(variables, text);
+    if (strchr(expanded, '$') == nullptr)
+        return g_steal_pointer(&expanded);
     g_auto(GStrv) parts = g_strsplit(expanded, "$", -1);
     return g_strjoinv("$$", parts);
 }
@@ -86,7 +98,7 @@ static bool spend(MakeVariables *variables, size_t bytes)
 
 void make_variables_assign(MakeVariables *variables, const char *name, char sign, const char *text)
 {
-    const char *before = make_variables_get(variables, name);
+    const char *before = sign == '?' || sign == '+' ? make_variables_get(variables, name) : nullptr;
     if (sign == '?' && before != nullptr)
         return;
     Variable *variable = g_hash_table_lookup(variables->values, name);
@@ -94,7 +106,7 @@ void make_variables_assign(MakeVariables *variables, const char *name, char sign
     g_autofree char *quoted = is_simple ? expand_and_quote(variables, text) : nullptr;
     if (sign != '+' || variable == nullptr) {
         variable = g_new(Variable, 1);
-        *variable = (Variable){g_string_new(sign == '+' ? before : nullptr), is_simple};
+        *variable = (Variable){g_string_new(before), is_simple};
         g_hash_table_insert(variables->values, g_strdup(name), variable);
     }
     if (variable->text->len > 0)
@@ -104,8 +116,13 @@ void make_variables_assign(MakeVariables *variables, const char *name, char sign
 
 char *make_find_unbracketed(const char *text, const char *stops)
 {
-    for (int depth = 0; *text != '\0' && (depth > 0 || strchr(stops, *text) == nullptr); text++)
+    for (int depth = 0; *text != '\0'; text++) {
+        if (g_ascii_isalnum(*text) || *text == '_')
+            continue;
+        if (depth == 0 && strchr(stops, *text) != nullptr)
+            break;
         depth += (*text == '(' || *text == '{') - (depth > 0 && (*text == ')' || *text == '}'));
+    }
     return (char *)text;
 }
 
@@ -206,6 +223,8 @@ static char *expand(MakeVariables *variables, const char *text, int depth)
     if (depth == MAX_DEPTH || !spend(variables, 0) ||
         !spend(variables, REFERENCE_BYTES + strlen(text)))
         return g_strdup(UNKNOWN_TEXT);
+    if (strchr(text, '$') == nullptr)
+        return g_strdup(text);
     GString *out = g_string_new(nullptr);
     for (const char *dollar; (dollar = strchr(text, '$')) != nullptr && dollar[1] != '\0';) {
         g_string_append_len(out, text, dollar - text);

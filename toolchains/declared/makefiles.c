@@ -34,16 +34,19 @@ typedef struct {
 
 static char *skip_blanks(char *text)
 {
-    return text + strspn(text, " \t");
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
 }
 
 /* Whether `*text` starts with one of the words. If so, it moves past that. */
 static bool take_word(char **text, const char *words)
 {
-    size_t length = strspn(*text, "abcdefghijklmnopqrstuvwxyz-");
-    g_autofree char *word = g_strndup(*text, length);
-    char *rest = skip_blanks(*text + length);
-    if (strchr(" \t(", (*text)[length]) == nullptr || *rest == '=' || *rest == ':' ||
+    char word[sizeof "unexport"] = "", *end = *text;
+    for (size_t i = 0; i < sizeof word - 1 && (g_ascii_islower(*end) || *end == '-'); i++)
+        word[i] = *end++;
+    char *rest = skip_blanks(end);
+    if ((rest == end && *end != '(' && *end != '\0') || *rest == '=' || *rest == ':' ||
         !is_listed(word, words))
         return false;
     *text = rest;
@@ -149,7 +152,8 @@ static void scan_assignment(Scan *scan, char *line, char *equals)
     bool is_certain = open_block(scan)->applies == ALWAYS;
     make_variables_assign(scan->variables, name, sign, is_certain ? text : UNKNOWN_TEXT);
     scan->sets_vpath |= strcmp(name, "VPATH") == 0;
-    scan->makefiles->has_other_order |= is_listed(name, ".EXTRA_PREREQS .RECIPEPREFIX");
+    scan->makefiles->has_other_order |=
+        *name == '.' && is_listed(name, ".EXTRA_PREREQS .RECIPEPREFIX");
 }
 
 static void note_special_target(Scan *scan, const MakeRule *rule, const char *target)

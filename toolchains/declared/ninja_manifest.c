@@ -278,7 +278,7 @@ uint64_t ninja_hash_command(const char *command)
     uint64_t hash = HASH_START;
     for (const char *at = command; *at != '\0'; at++) {
         if (*at != ' ' && *at != '"' && *at != '\'' && *at != '\\')
-            hash = (hash ^ (unsigned char)*at) * HASH_PRIME;
+            hash = hash_number(hash, (unsigned char)*at);
     }
     return hash;
 }

@@ -1,5 +1,6 @@
 #include "recording/write/secrets/secrets.h"
 
+#include "base/hash.h"
 #include "recording/model/words.h"
 #include "recording/write/secrets/scan.h"
 #include "recording/write/secrets/shapes.h"
@@ -21,25 +22,11 @@ struct Secrets {
     GArray *spans; /* to mask in the text at hand */
 };
 
-/* Eight bytes at a time: g_str_hash was the slowest step for an environment seen before. */
-static guint hash_variable(const void *variable)
-{
-    size_t length = strlen(variable);
-    uint64_t hash = length, word = 0;
-    if (length < sizeof word)
-        return g_str_hash(variable);
-    for (size_t at = 0; at < length; at += sizeof word) {
-        memcpy(&word, (const char *)variable + MIN(at, length - sizeof word), sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    }
-    return (guint)(hash >> 32);
-}
-
 Secrets *secrets_new(void)
 {
     Secrets *secrets = g_new0(Secrets, 1);
     values_init(&secrets->values);
-    secrets->seen = g_hash_table_new_full(hash_variable, g_str_equal, g_free, nullptr);
+    secrets->seen = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
     secrets->spans = g_array_new(false, false, sizeof(Span));
     return secrets;
 }
