@@ -141,6 +141,39 @@ TEST(a_crate_starts_once_the_interface_that_it_needs_is_out)
     assert_near(predict(&build, (Machine){.cpus = 8, .cpu_speed = 2}).wall_s, 2.5);
 }
 
+/* Two crates of 4 s, in turn. The file's time is from the start of the build. */
+static double wall_s_with_interface_at(double written_s)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build -j1", 8, 2)};
+    int64_t first = build_job(&build, 0, 0, 4, "rustc a.rs -o liba.rlib");
+    build_job(&build, 0, 4, 8, "rustc b.rs -o libb.rlib --extern a=liba.rmeta");
+    sketch_files(build.recording, first, ACCESS_WROTE, "liba.rmeta");
+    build.recording->run.started_unix_us = 1000 * G_USEC_PER_SEC;
+    build.recording->files[0].modified_unix_us = (int64_t)((1000 + written_s) * G_USEC_PER_SEC);
+    build_analyse(&build);
+    return predict(&build, (Machine){.slots = 2}).wall_s;
+}
+
+TEST(an_interface_is_out_when_its_file_was_written)
+{
+    assert_near(wall_s_with_interface_at(1), 5);
+    assert_near(wall_s_with_interface_at(3), 7);
+    assert_near(wall_s_with_interface_at(-60), 6);
+    assert_near(wall_s_with_interface_at(60), 6);
+}
+
+TEST(a_wrapper_of_several_steps_is_one_job_with_its_compiler)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build -j1", 10, 2)};
+    int64_t wrapper = build_idler(&build, 0, 0, 5, "sh upload.sh");
+    build_job(&build, wrapper, 0, 1, "rustc a.rs -o liba.rlib");
+    build_job(&build, wrapper, 1, 2, "cksum");
+    build_job(&build, wrapper, 2, 5, "curl");
+    build_job(&build, 0, 5, 10, "rustc b.rs -o libb.rlib --extern a=liba.rmeta");
+    build_analyse(&build);
+    assert_near(predict(&build, (Machine){.slots = 2}).wall_s, 5.5);
+}
+
 TEST(a_wrapper_that_outlasts_its_compiler_does_not_hold_the_interface_back)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("cargo build -j1", 10, 2)};
@@ -409,6 +442,8 @@ int main(void)
         cmocka_unit_test(a_script_keeps_its_order_and_its_tee_holds_nothing_up),
         cmocka_unit_test(under_cargo_each_thread_needs_a_slot),
         cmocka_unit_test(a_crate_starts_once_the_interface_that_it_needs_is_out),
+        cmocka_unit_test(an_interface_is_out_when_its_file_was_written),
+        cmocka_unit_test(a_wrapper_of_several_steps_is_one_job_with_its_compiler),
         cmocka_unit_test(a_wrapper_that_outlasts_its_compiler_does_not_hold_the_interface_back),
         cmocka_unit_test(sub_makes_recorded_in_turn_run_their_first_jobs_together),
         cmocka_unit_test(no_peak_is_below_that_of_one_job),

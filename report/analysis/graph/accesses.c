@@ -1,5 +1,6 @@
 #include "report/analysis/graph/accesses.h"
 
+#include "base/clock.h"
 #include "base/order.h"
 #include "base/paths.h"
 #include "recording/model/execs.h"
@@ -30,6 +31,7 @@ typedef struct {
 
     GArray *named;          /* of Access, by invocation */
     int32_t *only_commands; /* see invocations_only_commands */
+    int64_t *interface_ns;
 } Scan;
 
 static void number_files(Scan *scan)
@@ -200,6 +202,20 @@ static void follow_link(Scan *scan, Access access, const RecordedFile *file, GAr
     }
 }
 
+/* A time outside the writer's life is that of a cached copy, or of another run. */
+static void note_interface(Scan *scan, int32_t writer, const RecordedFile *file)
+{
+    const Invocation *invocation = &scan->invocations->items[writer];
+    int64_t started_us = scan->invocations->recording->run.started_unix_us;
+    if (started_us == UNKNOWN || file->modified_unix_us < started_us)
+        return;
+    int64_t time_us = file->modified_unix_us - started_us;
+    if (time_us < invocation->start_ns / NS_PER_US || time_us > invocation->end_ns / NS_PER_US)
+        return;
+    int64_t *first_ns = &scan->interface_ns[writer];
+    *first_ns = MIN(*first_ns ?: INT64_MAX, time_us * NS_PER_US);
+}
+
 static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *accesses)
 {
     static const UseKind KINDS[ACCESS_COUNT] = {[ACCESS_WROTE] = USE_WROTE,
@@ -220,6 +236,8 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
         const char *name = scan->invocations->recording->files[file].name;
         access.path = scan->path_of_file[file];
         access.is_interface = is_interface_file(name);
+        if (access.is_interface && access.kind == USE_WROTE)
+            note_interface(scan, access.invocation, &scan->invocations->recording->files[file]);
         if (is_driver_read && is_dependency_file(name))
             continue;
         if (is_driver)
@@ -287,7 +305,8 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
                  groups,
                  .set = set,
                  .driver_reads = driver_reads,
-                 .only_commands = only_commands};
+                 .only_commands = only_commands,
+                 .interface_ns = g_new0(int64_t, invocations->count)};
     bool saw_all = saw_all_files(invocations->recording);
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
@@ -298,5 +317,5 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     number_files(&scan);
     g_autoptr(GArray) named = scan.named = named_files_find(invocations, path_numbers);
     list_made_files(&scan);
-    return (Accesses){merge_by_time(&scan), g_hash_table_size(path_numbers)};
+    return (Accesses){merge_by_time(&scan), g_hash_table_size(path_numbers), scan.interface_ns};
 }

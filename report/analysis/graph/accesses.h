@@ -6,6 +6,7 @@
 typedef struct {
     GArray *items; /* of Access */
     size_t path_count;
+    int64_t *interface_ns; /* as in Needs */
 } Accesses;
 
 /* Also fills in `inputs` for each invocation, as if every file's maker were known. */

@@ -4,7 +4,7 @@
 /* Where its headers are unknown, a compile is taken to need those that its driver generated before
  * it. A few of the latest stand for them all. */
 constexpr int MOST_HEADER_EDGES = 8;
-/* rustc has its metadata out before it generates code. */
+/* rustc has its metadata out before it generates code. This stands in for the file's own time. */
 constexpr double INTERFACE_SHARE = 0.5;
 
 /* Of one job. Job 0 has no siblings, so 0 stands for none. */
@@ -63,8 +63,9 @@ static void add_needs(FileScan *scan, size_t invocation, int32_t reader)
         const Invocation *maker = &graph->invocations->items[needs[i].maker];
         if (is_early)
             graph->jobs[writer].interface_ns =
-                maker->start_ns +
-                (int64_t)(INTERFACE_SHARE * (double)(maker->end_ns - maker->start_ns));
+                graph->needs->interface_ns[needs[i].maker]
+                    ?: maker->start_ns +
+                           (int64_t)(INTERFACE_SHARE * (double)(maker->end_ns - maker->start_ns));
         bool is_ruled_out = graph->jobs[reader].inputs == INPUTS_DECLARED &&
                             graph->jobs[reader].parent == graph->jobs[writer].parent;
         if (!is_guess || !is_ruled_out)

@@ -102,7 +102,7 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;         /* no later than its parent's */
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
-    int64_t interface_ns;   /* when it probably had its interface out, if a sibling needs that */
+    int64_t interface_ns;   /* when it had its interface out, if a sibling needs that */
     int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
     int64_t full_ns;        /* for how long, while it ran, every slot of its pool was taken */
     int64_t lock_wait_ns;

@@ -185,6 +185,7 @@ Needs *needs_find(const Invocations *invocations)
         match(&matcher, &g_array_index(accesses.items, Access, i));
     g_array_unref(accesses.items);
     keep_each_once(needs, found, invocations->count);
+    needs->interface_ns = accesses.interface_ns;
     find_tree_inputs(needs, invocations);
     return needs;
 }
@@ -195,6 +196,7 @@ void needs_free(Needs *needs)
     g_free(needs->first);
     g_free(needs->inputs);
     g_free(needs->wrote_header);
+    g_free(needs->interface_ns);
     g_free(needs->tree_inputs);
     g_free(needs);
 }

@@ -11,10 +11,11 @@ typedef struct {
 
 typedef struct {
     Need *items;
-    uint32_t *first;     /* where each invocation's items start, and then their count */
-    Inputs *inputs;      /* of each invocation alone */
-    bool *wrote_header;  /* by invocation, going by its command */
-    Inputs *tree_inputs; /* of each invocation with all that it started */
+    uint32_t *first;       /* where each invocation's items start, and then their count */
+    Inputs *inputs;        /* of each invocation alone */
+    bool *wrote_header;    /* by invocation, going by its command */
+    int64_t *interface_ns; /* by invocation: when it had its interface out; 0 if that is unknown */
+    Inputs *tree_inputs;   /* of each invocation with all that it started */
 } Needs;
 
 Needs *needs_find(const Invocations *invocations);

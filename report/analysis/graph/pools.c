@@ -29,6 +29,8 @@ constexpr int64_t EXIT_LAG_NS = 2 * NS_PER_MS;
 typedef struct {
     int32_t count;
     int32_t step_count; /* of those that took LEAST_STEP_NS */
+    int32_t builder_count;
+    bool has_interface; /* one of them writes one */
     int32_t last;
     int32_t running;
     int32_t peak;
@@ -62,6 +64,8 @@ static Children *count_children(const Invocations *invocations)
         children->last = (int32_t)i;
         children->busy_ns += (double)(child->end_ns - child->start_ns);
         children->step_count += child->end_ns - child->start_ns >= LEAST_STEP_NS;
+        children->builder_count += invocation_builds(child);
+        children->has_interface |= child->side_output != nullptr;
         if (invocations->items[child->parent].role != ROLE_BUILD_TOOL)
             continue;
         while (heap_has_due(&running, (double)child->start_ns))
@@ -253,6 +257,14 @@ static void mark_holders(const Invocations *invocations, Scheduling *all)
     }
 }
 
+/* Such a script stays one job with its compiler, whose interface lets other jobs start early. */
+static bool wraps_compiler(const Invocation *script, const Children *children,
+                           const Scheduling *all)
+{
+    return children->builder_count == 1 && children->has_interface && script->parent != NONE &&
+           all[script->parent].schedules;
+}
+
 /* Where a scheduler lies beneath a script, it is that which runs jobs side by side. */
 static void find_scripts(const PoolScan *scan, Scheduling *all, GArray *pools)
 {
@@ -265,7 +277,7 @@ static void find_scripts(const PoolScan *scan, Scheduling *all, GArray *pools)
         int32_t outer = driver->parent != NONE ? all[driver->parent].inner_pool : NONE;
         all[i].inner_pool = outer;
         if (!all[i].holds_scheduler && !driver->is_enclosed && driver->role != ROLE_LIBTOOL &&
-            children->step_count >= LEAST_SCRIPT_STEPS &&
+            children->step_count >= LEAST_SCRIPT_STEPS && !wraps_compiler(driver, children, all) &&
             mean_running(children) <= MOST_SCRIPT_JOBS &&
             share_of((int64_t)children->busy_ns, invocations->recording->run.wall_ns) >=
                 LEAST_SCRIPT_SHARE)
