@@ -244,6 +244,27 @@ TEST(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill)
     }
 }
 
+/* Eight compiles crowd the cores for 4 s, and many brief jobs follow on quiet ones. */
+TEST(a_tracers_delays_go_to_the_jobs_that_ran_while_it_queued)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j9", 6, 2)};
+    build.recording->run.method = "ptrace";
+    for (int i = 0; i < 8; i++) {
+        int64_t id = sketch_process(build.recording, (Sketch){0, 0, 4, 1, .command = "gcc -c a.c"});
+        build.recording->processes[id].usage.cpu_wait_ns = sketch_ns(2);
+    }
+    build_idler(&build, 0, 0, 4, "sleep 4");
+    for (int i = 0; i < 200; i++)
+        build_job(&build, 0, 4 + i / 100.0, 4 + (i + 1) / 100.0, "touch %d", i);
+    conditions_until(build.recording, 4, (Conditions){.used = 2, .queued = 4})->recorder_wait_ns =
+        sketch_ns(2);
+    conditions_until(build.recording, 6, (Conditions){.used = 1})->recorder_wait_ns = sketch_ns(2);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_within(model->demands[1].sleep_s, 0, 0.01);
+    assert_within(model->demands[9].sleep_s, 4, 0.1);
+}
+
 TEST(a_tracers_delays_take_nothing_from_the_time_that_the_whole_build_slept)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 4, 2)};
@@ -342,6 +363,7 @@ int main(void)
         cmocka_unit_test(ninja_has_joined_the_jobserver_unless_it_ran_its_own_number_of_jobs),
         cmocka_unit_test(the_builds_j_does_not_reach_nested_builders),
         cmocka_unit_test(a_tracers_delays_are_no_sleep_for_more_jobs_to_fill),
+        cmocka_unit_test(a_tracers_delays_go_to_the_jobs_that_ran_while_it_queued),
         cmocka_unit_test(a_tracers_delays_take_nothing_from_the_time_that_the_whole_build_slept),
         cmocka_unit_test(the_cpu_share_is_reconciled_with_the_busy_cores),
         cmocka_unit_test(a_finding_has_the_gain_of_its_remedy),

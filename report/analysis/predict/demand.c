@@ -149,6 +149,25 @@ static Used *sum_use(const Profile *profile)
     return all;
 }
 
+static double tracer_wait_until_ns(const Recording *recording, int64_t time_ns)
+{
+    size_t next = COUNT_BELOW(recording->samples, recording->sample_count, time_ns, time_ns);
+    if (next == recording->sample_count)
+        return (double)MAX(final_sample(recording).recorder_wait_ns, 0);
+    const Sample *after = &recording->samples[next], *before = next > 0 ? after - 1 : &(Sample){};
+    double from_ns = (double)MAX(before->recorder_wait_ns, 0);
+    return from_ns + fmax((double)after->recorder_wait_ns - from_ns, 0) *
+                         share_of(time_ns - before->time_ns, after->time_ns - before->time_ns);
+}
+
+/* The share of the job's life for which the tracer queued for a core. */
+static double tracer_queued_share(const Recording *recording, const Job *job)
+{
+    double wait_ns = tracer_wait_until_ns(recording, job->end_ns) -
+                     tracer_wait_until_ns(recording, job->start_ns);
+    return CLAMP(wait_ns / (double)MAX(job_wall_ns(job), 1), 0, 1);
+}
+
 /* A traced process is stopped while its tracer works or queues for a core. That looks like sleep,
  * but the first takes a core, and the second is queueing like any other. Only while the
  * whole build was asleep did a job surely sleep. */
@@ -172,8 +191,11 @@ static void charge_tracer(const Survey *survey, Used *all)
         double asleep_s =
             blocked_between(survey, MAX(job->end_ns - own_ns(graph, job), 0), job->end_ns)
                 .waiting_s;
-        used->cpu_wait_s += fminf(process_counts[i] * queued_s * STOPPED_PER_TRACER_WAIT,
-                                  (float)fmax(blocked_s(used) - asleep_s, 0));
+        /* On crowded cores each wait of the tracer's is longer, and holds up many jobs. */
+        double stopped_s =
+            fmax(process_counts[i] * queued_s * STOPPED_PER_TRACER_WAIT,
+                 tracer_queued_share(recording, job) * (used->cpu_s + used->cpu_wait_s));
+        used->cpu_wait_s += (float)fmin(stopped_s, fmax(blocked_s(used) - asleep_s, 0));
     }
 }
 
