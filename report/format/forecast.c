@@ -146,7 +146,7 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD,
                         "The kill hides how much more. A recording at -j1 would show "
                         "which -j fits.");
-    else if (killed)
+    else if (forecast->safe.is_partial)
         document_detail(document, TONE_PLAIN,
                         "In %s, %s leaves room for jobs larger than those that were seen.",
                         memory.text, show_jobs(forecast->safe.slots).text);

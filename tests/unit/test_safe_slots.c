@@ -60,12 +60,20 @@ TEST(after_a_kill_every_job_may_be_as_large_as_those_that_finished)
     assert_true(roomy.slots > 16 && !roomy.any);
 }
 
-TEST(a_victim_larger_than_all_that_finished_leaves_only_j1)
+TEST(a_large_victim_that_outgrew_all_that_finished_leaves_only_j1)
 {
-    g_auto(SketchedBuild) build = build_killed(150, 70);
+    g_auto(SketchedBuild) build = build_killed(200, 70);
     Remedies remedies = remedies_find(build.profile, false);
     assert_int_equal(remedy_of(&remedies, REMEDY_SLOTS)->prediction.machine.slots, 1);
     assert_true(remedy_of(&remedies, REMEDY_SLOTS)->may_not_fit);
+}
+
+TEST(a_small_victim_that_outgrew_all_that_finished_gets_room_to_double)
+{
+    g_auto(SketchedBuild) build = build_killed(100, 70);
+    Remedies remedies = remedies_find(build.profile, false);
+    assert_int_equal(remedy_of(&remedies, REMEDY_SLOTS)->prediction.machine.slots, 3);
+    assert_false(remedy_of(&remedies, REMEDY_SLOTS)->may_not_fit);
 }
 
 TEST(a_victim_that_filled_the_memory_alone_leaves_no_j)
@@ -90,6 +98,39 @@ static int64_t safe_beside_archiver(int mapped_mib, double archiving_s)
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
     return model_safe_slots(model, (Machine){.memory_bytes = 100 * MIB}).slots;
+}
+
+TEST(a_build_that_stopped_early_keeps_room_for_jobs_that_were_not_seen)
+{
+    for (int failed = 0; failed < 2; failed++) {
+        g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 16, 2)};
+        build.recording->run.wait_status = failed << 8;
+        for (int i = 0; i < 16; i++)
+            set_memory(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), 100, 20);
+        build_analyse(&build);
+        g_autoptr(Model) model = model_new(build.profile);
+        assert_int_equal(model_safe_slots(model, (Machine){.memory_bytes = GIB}).slots,
+                         failed ? 5 : 9);
+    }
+}
+
+/* Two large compiles do not fit together. At -j2 they meet if the small one between them ends
+ * before the first, which takes a second. */
+static int64_t safe_with_small_job_of(double small_s)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 2 + small_s, 2)};
+    set_memory(&build, build_job(&build, 0, 0, 1, "gcc -c a.c"), 400, 20);
+    set_memory(&build, build_job(&build, 0, 1, 1 + small_s, "gcc -c b.c"), 10, 20);
+    set_memory(&build, build_job(&build, 0, 1 + small_s, 2 + small_s, "gcc -c c.c"), 400, 20);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.memory_bytes = 600 * MIB}).slots;
+}
+
+TEST(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun)
+{
+    assert_int_equal(safe_with_small_job_of(1.02), 1);
+    assert_int_equal(safe_with_small_job_of(1.5), 2);
 }
 
 TEST(files_that_a_brief_job_maps_take_no_room)
@@ -130,23 +171,26 @@ TEST(rustc_needs_room_for_more_of_its_code)
     assert_int_equal(safe_in(155, 40, 60, "rustc --crate-type lib f.rs"), 2);
 }
 
-static int64_t safe_on(int cpus, int recorded_cpus, const char *compile)
+/* Of sixteen compiles, in memory for about eleven as they were recorded. */
+static int64_t safe_on(int cpus, int recorded_cpus, const char *compile, int own_mib)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 16, recorded_cpus)};
     for (int i = 0; i < 16; i++)
-        set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o %d.o", compile, i), 40, 20);
+        set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o %d.o", compile, i), own_mib, 20);
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
-    return model_safe_slots(model, (Machine){.cpus = cpus, .memory_bytes = 470 * MIB}).slots;
+    int64_t memory_bytes = (int64_t)(11.5 * own_mib + 15) * MIB;
+    return model_safe_slots(model, (Machine){.cpus = cpus, .memory_bytes = memory_bytes}).slots;
 }
 
-TEST(go_compiles_grow_from_one_core_to_several)
+TEST(small_go_compiles_grow_most_from_one_core_to_several)
 {
     const char *go = "/go/pkg/tool/linux_amd64/compile f.go";
-    assert_int_equal(safe_on(1, 1, go), 10);
-    assert_int_equal(safe_on(2, 1, go), 4);
-    assert_int_equal(safe_on(4, 2, go), 10);
-    assert_int_equal(safe_on(2, 1, "gcc -c f.c"), 10);
+    assert_int_equal(safe_on(1, 1, go, 40), 11);
+    assert_int_equal(safe_on(2, 1, go, 40), 4);
+    assert_int_equal(safe_on(2, 1, go, 300), 9);
+    assert_int_equal(safe_on(4, 2, go, 40), 11);
+    assert_int_equal(safe_on(2, 1, "gcc -c f.c", 40), 11);
 }
 
 /* `meson compile` sleeps above its compiles, with 60 MiB of code and 20 of its own. */
@@ -264,12 +308,15 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(after_a_kill_every_job_may_be_as_large_as_those_that_finished),
-        cmocka_unit_test(a_victim_larger_than_all_that_finished_leaves_only_j1),
+        cmocka_unit_test(a_large_victim_that_outgrew_all_that_finished_leaves_only_j1),
+        cmocka_unit_test(a_small_victim_that_outgrew_all_that_finished_gets_room_to_double),
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
+        cmocka_unit_test(a_build_that_stopped_early_keeps_room_for_jobs_that_were_not_seen),
+        cmocka_unit_test(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
         cmocka_unit_test(rustc_needs_room_for_more_of_its_code),
-        cmocka_unit_test(go_compiles_grow_from_one_core_to_several),
+        cmocka_unit_test(small_go_compiles_grow_most_from_one_core_to_several),
         cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),
         cmocka_unit_test(the_code_of_a_sleeping_driver_does_not_hide_how_jobs_grow),
         cmocka_unit_test(files_that_rustc_unmaps_at_its_end_are_not_its_own_memory),

@@ -21,6 +21,7 @@ typedef struct {
     float memory_bytes;    /* at its peak, without what all copies of a compiler share */
     float growth_bytes;    /* the part of that which it gains steadily as it runs */
     float ramp_share;      /* of its life, by which it has gained all that */
+    float threaded_bytes;  /* what it would gain on several cores, where it was recorded on one */
     float interface_share; /* of its work, after which others can start; 0 where none waits */
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
@@ -39,14 +40,13 @@ void demands_discount_slow_cpus(Demand *demands, const Profile *profile);
 double demands_measure_requests(Demand *demands, const Profile *profile);
 
 typedef struct {
-    double shared_bytes;    /* the code that the jobs share */
-    double hot_bytes;       /* the part of that which they keep coming back to */
-    double recorded_bytes;  /* the build's peak, without files that were mapped only in passing */
-    double unmapped_bytes;  /* the part of that which was no file's */
-    double threaded_growth; /* the share that jobs would gain on several cores, if they had one */
+    double shared_bytes;   /* the code that the jobs share */
+    double hot_bytes;      /* the part of that which they keep coming back to */
+    double recorded_bytes; /* the build's peak, without files that were mapped only in passing */
+    double unmapped_bytes; /* the part of that which was no file's */
 } BuildMemory;
 
-/* Fills in memory_bytes, and the most that ramp_share can be. */
+/* Fills in memory_bytes, threaded_bytes, and the most that ramp_share can be. */
 BuildMemory demands_measure_memory(Demand *demands, const Profile *profile);
 /* After that, fills in growth_bytes and ramp_share. */
 void demands_measure_growth(Demand *demands, const Profile *profile, double shared_bytes);

@@ -305,6 +305,10 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools,
         double lived = share_of(invocation->replaced_ns - whole->start_ns, job_wall_ns(whole));
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
+        const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
+        if (tool != nullptr && tool->kind == KIND_COMPILE &&
+            profile->recording->host.allowed_cpus == 1)
+            demands[job].threaded_bytes = (float)compiler_threaded_bytes(&tool->use, bytes[i]);
     }
 }
 
@@ -315,8 +319,6 @@ BuildMemory demands_measure_memory(Demand *demands, const Profile *profile)
     discount_released_files(residents, profile->invocations, tools);
     BuildMemory memory = {.shared_bytes = resident_code_bytes(tools)};
     memory.hot_bytes = fmin(hot_code_bytes(tools), memory.shared_bytes);
-    if (tools.busiest != nullptr && profile->recording->host.allowed_cpus == 1)
-        memory.threaded_growth = tools.busiest->use.threaded_growth;
     measure_recorded(&memory, profile, tools, residents);
     measure_peaks(demands, profile, tools, residents);
     g_hash_table_unref(tools.runs);

@@ -9,7 +9,7 @@ constexpr double LEAST_MEMORY_SCALE = 0.5;
 constexpr double MOST_MEMORY_SCALE = 1.5;
 /* Up to this much more than the jobs explain is the code of libraries and lesser tools. */
 constexpr double LIBRARY_BYTES = 0x1p26;
-/* Page tables and the files being written need room too, and runs differ. */
+/* Page tables and the files being written need room too, and sizes differ between runs. */
 constexpr double MARGIN_SHARE = 0.05;
 /* So do the kernel's objects for each job's processes, and the small ones around its largest. */
 constexpr double JOB_OVERHEAD_BYTES = 0x1p20;
@@ -21,9 +21,9 @@ constexpr double UNSEEN_JOB_FACTOR = 2.0;
 constexpr double UNSEEN_JOB_SHARE = 0.5;
 
 /* The OOM killer takes the largest first, and the others then have room to finish. Those that did
- * show how large the victims would have grown, unless a victim was already larger. Nothing shows
- * how far files in a tmpfs would have. */
-static bool is_unbounded(const Demand *demands, const Profile *profile)
+ * show how large the victims would have grown, unless a victim was already larger. This gives
+ * that victim's size, or else 0. */
+static double outgrowing_bytes(const Demand *demands, const Profile *profile)
 {
     const Graph *graph = profile->graph;
     const Invocation *invocations = profile->invocations->items;
@@ -42,8 +42,7 @@ static bool is_unbounded(const Demand *demands, const Profile *profile)
         if (job->child_count == 0)
             *most_bytes = fmax(*most_bytes, demands[i].memory_bytes);
     }
-    return cut_short_bytes > finished_bytes * SAME_SIZE_FACTOR ||
-           profile->verdicts->memory.mostly_tmpfs;
+    return cut_short_bytes > finished_bytes * SAME_SIZE_FACTOR ? cut_short_bytes : 0;
 }
 
 MemoryModel memory_measure(Demand *demands, const Profile *profile)
@@ -57,12 +56,20 @@ MemoryModel memory_measure(Demand *demands, const Profile *profile)
         .scale = 1,
         .recorded_bytes = build.recorded_bytes,
         .unmapped_bytes = build.unmapped_bytes,
-        .threaded_growth = build.threaded_growth,
+        .victim_bytes = was_killed ? UNSEEN_JOB_FACTOR * outgrowing_bytes(demands, profile) : 0,
+        .is_partial = was_killed || profile->recording->run.wait_status != 0,
         .was_killed = was_killed,
-        .is_unbounded = was_killed && is_unbounded(demands, profile),
     };
-    for (size_t i = 0; i < profile->graph->job_count; i++)
+    /* Nothing shows how far files in a tmpfs would have grown. */
+    if (was_killed && profile->verdicts->memory.mostly_tmpfs)
+        memory.victim_bytes = INFINITY;
+    double most_threaded_bytes = 0;
+    for (size_t i = 0; i < profile->graph->job_count; i++) {
         memory.largest_bytes = fmax(memory.largest_bytes, demands[i].memory_bytes);
+        most_threaded_bytes =
+            fmax(most_threaded_bytes, demands[i].memory_bytes + demands[i].threaded_bytes);
+    }
+    memory.threaded_bytes = most_threaded_bytes - memory.largest_bytes;
     return memory;
 }
 
@@ -132,22 +139,20 @@ bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const Rep
     double free_bytes = spare_bytes(memory, machine->memory_bytes);
     double margin_bytes = fmax(free_bytes, 0) * MARGIN_SHARE,
            room_bytes = free_bytes - margin_bytes;
-    double scale = fmax(memory->scale, 1) * (machine->cpus > 1 ? 1 + memory->threaded_growth : 1);
-    double largest_bytes = memory->largest_bytes * scale;
+    double scale = fmax(memory->scale, 1);
     double needed_bytes =
         result->peak_memory_bytes * scale + JOB_OVERHEAD_BYTES * result->peak_jobs;
-    /* The kernel can find the margin by dropping code for a moment. Several jobs count on only half
-     * of that. One at a time is the thing to try, unless it is known not to fit. */
-    double dropped_bytes = fmin(margin_bytes, memory->hot_bytes);
-    if (machine->slots == 1)
-        return needed_bytes <= room_bytes + dropped_bytes;
-    if (!memory->was_killed)
-        return needed_bytes <= room_bytes + dropped_bytes / 2;
+    /* The kernel can find the margin by dropping code for a moment. One job at a time is the thing
+     * to try, unless it is known not to fit. */
+    if (machine->slots == 1 || !memory->is_partial)
+        return needed_bytes <= room_bytes + fmin(margin_bytes, memory->hot_bytes);
     /* Any slot may get a job as large as the largest, and one of them a larger one still. */
+    double largest_bytes =
+        fmax(memory_largest_bytes(memory, machine), memory->victim_bytes) * scale;
     double unseen_bytes = fmax(UNSEEN_JOB_FACTOR * largest_bytes, UNSEEN_JOB_SHARE * room_bytes);
     needed_bytes =
         fmax(needed_bytes, machine->slots * largest_bytes) - largest_bytes + unseen_bytes;
-    return !memory->is_unbounded && needed_bytes <= room_bytes;
+    return isfinite(largest_bytes) && needed_bytes <= room_bytes;
 }
 
 double memory_peak_bytes(const MemoryModel *memory, const ReplayResult *result)

@@ -12,9 +12,10 @@ typedef struct {
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
     double recorded_bytes;    /* what it was seen to need at its peak */
     double unmapped_bytes;    /* the part of that which was no file's */
-    double threaded_growth;   /* as in BuildMemory */
+    double threaded_bytes;    /* what the largest would gain on several cores */
+    double victim_bytes;      /* the room for a victim that outgrew all that finished; or 0 */
+    bool is_partial;          /* the build stopped early, or has not ended */
     bool was_killed;          /* so it needs more, by an amount that the recording does not show */
-    bool is_unbounded;        /* and nothing that ran to its end hints at that amount */
 } MemoryModel;
 
 /* Also fills in the memory of each demand. */
@@ -22,6 +23,11 @@ MemoryModel memory_measure(Demand *demands, const Profile *profile);
 /* `was_short` where the recorded build paged or was OOM-killed. */
 void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult *baseline,
                 bool was_short);
+
+static inline double memory_largest_bytes(const MemoryModel *memory, const Machine *machine)
+{
+    return memory->largest_bytes + (machine->cpus > 1 ? memory->threaded_bytes : 0);
+}
 
 /* What a machine leaves for the jobs' own memory, as a replay counts that. */
 double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes);

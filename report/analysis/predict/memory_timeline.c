@@ -11,6 +11,7 @@ typedef struct {
     const JobSpan *spans;
     const Demand *demands;
     double room_bytes;
+    bool is_threaded;
     Heap growing; /* by the time at which each is full-grown */
     Heap running;
     double now_s;
@@ -19,9 +20,21 @@ typedef struct {
     HeldMemory held;
 } Sweep;
 
-static double ramp_s(const JobSpan *span, const Demand *demand)
+/* A job's memory over one span. */
+typedef struct {
+    double peak_bytes;
+    double growth_bytes;
+    double ramp_s;
+} Ramp;
+
+/* What threads add is garbage, which piles up until the job ends. */
+static Ramp ramp_of(const Sweep *sweep, const JobSpan *span)
 {
-    return (span->end_s - span->start_s) * demand->ramp_share;
+    const Demand *demand = &sweep->demands[span->job];
+    double added_bytes = sweep->is_threaded ? demand->threaded_bytes : 0;
+    bool is_mostly_added = added_bytes > demand->growth_bytes;
+    return (Ramp){demand->memory_bytes + added_bytes, demand->growth_bytes + added_bytes,
+                  (span->end_s - span->start_s) * (is_mostly_added ? 1 : demand->ramp_share)};
 }
 
 static void pass_time(Sweep *sweep, double until_s)
@@ -41,32 +54,32 @@ static void run_until(Sweep *sweep, double until_s)
         bool has_grown = heap_has_due(&sweep->growing, sweep->running.entries[0].key);
         Heap *next = has_grown ? &sweep->growing : &sweep->running;
         pass_time(sweep, next->entries[0].key);
-        const JobSpan *span = &sweep->spans[heap_pop(next)];
-        const Demand *demand = &sweep->demands[span->job];
+        Ramp ramp = ramp_of(sweep, &sweep->spans[heap_pop(next)]);
         if (has_grown)
-            sweep->bytes_per_s -= demand->growth_bytes / ramp_s(span, demand);
+            sweep->bytes_per_s -= ramp.growth_bytes / ramp.ramp_s;
         else
-            sweep->bytes -= demand->memory_bytes;
+            sweep->bytes -= ramp.peak_bytes;
         /* Rounding would otherwise add up over a long build. */
         sweep->bytes_per_s = sweep->growing.count > 0 ? sweep->bytes_per_s : 0;
     }
 }
 
-HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands, double room_bytes)
+HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands, double room_bytes,
+                       bool is_threaded)
 {
-    Sweep sweep = {spans, demands, .room_bytes = room_bytes};
+    Sweep sweep = {spans, demands, room_bytes, .is_threaded = is_threaded};
     for (int32_t i = 0; i < (int32_t)count; i++) {
         const JobSpan *span = &spans[i];
-        const Demand *demand = &demands[span->job];
+        Ramp ramp = ramp_of(&sweep, span);
         run_until(&sweep, span->start_s);
         pass_time(&sweep, span->start_s);
         heap_push(&sweep.running, span->end_s, i);
-        sweep.bytes += demand->memory_bytes;
-        if (demand->growth_bytes <= 0 || ramp_s(span, demand) < LEAST_RAMP_S)
+        sweep.bytes += ramp.peak_bytes;
+        if (ramp.growth_bytes <= 0 || ramp.ramp_s < LEAST_RAMP_S)
             continue;
-        heap_push(&sweep.growing, fmin(span->start_s + ramp_s(span, demand), span->end_s), i);
-        sweep.bytes -= demand->growth_bytes;
-        sweep.bytes_per_s += demand->growth_bytes / ramp_s(span, demand);
+        heap_push(&sweep.growing, fmin(span->start_s + ramp.ramp_s, span->end_s), i);
+        sweep.bytes -= ramp.growth_bytes;
+        sweep.bytes_per_s += ramp.growth_bytes / ramp.ramp_s;
     }
     run_until(&sweep, INFINITY);
     heap_clear(&sweep.growing);

@@ -16,5 +16,5 @@ typedef struct {
 } HeldMemory;
 
 /* `spans` are in order of their start. */
-HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands,
-                       double room_bytes);
+HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands, double room_bytes,
+                       bool is_threaded);

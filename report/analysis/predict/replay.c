@@ -417,7 +417,8 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
     for (size_t i = 0; i < graph->caps->len; i++)
         heap_clear(&caps[i].ready);
     spans[0].end_s = run.progress_s;
-    HeldMemory held = memory_held(spans, (size_t)run.span_count, demands, settings->memory_bytes);
+    HeldMemory held = memory_held(spans, (size_t)run.span_count, demands, settings->memory_bytes,
+                                  settings->machine.cpus > 1);
     run.result.peak_memory_bytes = held.peak_bytes;
     run.result.shortage_byte_s =
         held.shortage_byte_s * run.result.wall_s / fmax(run.progress_s, 1e-9);

@@ -6,6 +6,11 @@
 constexpr int MOST_SAFE_SLOTS = 4096;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
+/* Two runs of one command differ in CPU time by up to about this share. */
+constexpr double RERUN_SPREAD = 0.1;
+/* So many reruns are imagined, or fewer where they would replay more jobs than this in all. */
+constexpr size_t MOST_RERUNS = 8;
+constexpr size_t MOST_RERUN_JOBS = 100'000;
 
 static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order order,
                       ReplayResult *result)
@@ -21,12 +26,36 @@ static bool knows_memory(const Model *model, const Machine *machine)
            machine->memory_bytes > 0;
 }
 
+/* Which large jobs meet turns on small differences in how long each of the others takes. */
+static bool fits_in_reruns(const Model *model, Machine machine, int32_t slots)
+{
+    size_t count = model->profile->graph->job_count;
+    size_t reruns = MIN(MOST_RERUNS, MOST_RERUN_JOBS / count);
+    if (reruns == 0)
+        return true;
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    g_autofree Demand *demands = g_memdup2(model->demands, count * sizeof(Demand));
+    Model rerun = *model;
+    rerun.demands = demands;
+    for (size_t n = 0; n < reruns; n++) {
+        for (size_t i = 0; i < count; i++)
+            demands[i].cpu_s =
+                model->demands[i].cpu_s *
+                (float)(1 + g_rand_double_range(chance, -RERUN_SPREAD, RERUN_SPREAD));
+        ReplayResult result;
+        if (!slots_fit(&rerun, machine, slots, ORDER_LIKELY, &result))
+            return false;
+    }
+    return true;
+}
+
 /* With few slots, either order may be the one in which the large jobs meet. */
 static bool fits_in_any_order(const Model *model, Machine machine, int32_t slots)
 {
     ReplayResult result;
     return slots_fit(model, machine, slots, ORDER_LOOSE, &result) &&
-           slots_fit(model, machine, slots, ORDER_LIKELY, &result);
+           slots_fit(model, machine, slots, ORDER_LIKELY, &result) &&
+           fits_in_reruns(model, machine, slots);
 }
 
 static int32_t highest_fitting(const Model *model, Machine machine, int32_t fitting,
@@ -46,15 +75,18 @@ SafeSlots model_safe_slots(const Model *model, Machine machine)
     if (!knows_memory(model, &machine))
         return (SafeSlots){.slots = UNKNOWN};
     /* Such a build has more jobs than the recording shows. */
-    if (memory->was_killed)
-        return (SafeSlots){.slots = highest_fitting(model, machine, 0, MOST_SAFE_SLOTS + 1),
-                           .is_unbounded = memory->is_unbounded};
+    if (memory->is_partial) {
+        int32_t slots = highest_fitting(model, machine, 0, MOST_SAFE_SLOTS + 1);
+        return (SafeSlots){slots, .is_unbounded = memory->victim_bytes > 0 && slots <= 1,
+                           .is_partial = true};
+    }
     ReplayResult result;
-    if (!slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result))
+    if (!slots_fit(model, machine, MOST_SAFE_SLOTS, ORDER_LOOSE, &result) ||
+        !fits_in_reruns(model, machine, MOST_SAFE_SLOTS))
         return (SafeSlots){
             .slots = highest_fitting(model, machine, 0, MIN(result.peak_jobs, MOST_SAFE_SLOTS))};
-    double copies =
-        ((double)machine.memory_bytes - memory->shared_bytes) / fmax(memory->largest_bytes, 1);
+    double copies = ((double)machine.memory_bytes - memory->shared_bytes) /
+                    fmax(memory_largest_bytes(memory, &machine), 1);
     double slots = result.short_of_slots ? MOST_SAFE_SLOTS : fmax(copies, result.peak_jobs);
     /* Never below the -j that was asked about, since that fits too. */
     return (SafeSlots){(int64_t)CLAMP(fmax(slots, machine.slots), 1, MOST_SAFE_SLOTS), .any = true};
@@ -66,8 +98,9 @@ bool model_is_safe(const Model *model, Machine machine)
     /* Most builds are spared the replays: all would fit even if each slot ran a driver with as
      * many. */
     double jobs = pow(MAX(machine.slots, machine.raised_slots), 2);
-    ReplayResult worst = {.peak_memory_bytes = model->baseline.peak_memory_bytes +
-                                               jobs * model->memory.largest_bytes};
+    ReplayResult worst = {.peak_memory_bytes =
+                              model->baseline.peak_memory_bytes +
+                              jobs * memory_largest_bytes(&model->memory, &machine)};
     return !knows_memory(model, &machine) || memory_is_safe(&model->memory, &machine, &worst) ||
            fits_in_any_order(model, machine, machine.slots);
 }

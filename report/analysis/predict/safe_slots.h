@@ -7,6 +7,7 @@ typedef struct {
     int64_t slots; /* 0 where even one does not fit; UNKNOWN where the recording has no figures */
     bool any;      /* all that the build can run at once fits, so a higher -j does no harm */
     bool is_unbounded; /* an OOM kill hides whether even one job fits */
+    bool is_partial;   /* the build stopped early, so there is room for jobs that were not seen */
 } SafeSlots;
 
 /* The highest -j that fits in the machine's memory. */
