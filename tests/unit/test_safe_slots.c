@@ -116,12 +116,14 @@ TEST(a_build_that_stopped_early_keeps_room_for_jobs_that_were_not_seen)
 
 /* Two large compiles do not fit together. At -j2 they meet if the small one between them ends
  * before the first, which takes a second. */
-static int64_t safe_with_small_job_of(double small_s)
+static int64_t safe_with_small_job_of(double small_s, bool asleep)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 2 + small_s, 2)};
     set_memory(&build, build_job(&build, 0, 0, 1, "gcc -c a.c"), 400, 20);
     set_memory(&build, build_job(&build, 0, 1, 1 + small_s, "gcc -c b.c"), 10, 20);
     set_memory(&build, build_job(&build, 0, 1 + small_s, 2 + small_s, "gcc -c c.c"), 400, 20);
+    for (int id = 1; asleep && id <= 3; id++)
+        build.recording->processes[id].usage.cpu_ns = 0;
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
     return model_safe_slots(model, (Machine){.memory_bytes = 600 * MIB}).slots;
@@ -129,8 +131,10 @@ static int64_t safe_with_small_job_of(double small_s)
 
 TEST(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun)
 {
-    assert_int_equal(safe_with_small_job_of(1.02), 1);
-    assert_int_equal(safe_with_small_job_of(1.5), 2);
+    for (int asleep = 0; asleep < 2; asleep++) {
+        assert_int_equal(safe_with_small_job_of(1.02, asleep), 1);
+        assert_int_equal(safe_with_small_job_of(1.5, asleep), 2);
+    }
 }
 
 TEST(files_that_a_brief_job_maps_take_no_room)

@@ -6,7 +6,7 @@
 constexpr int MOST_SAFE_SLOTS = 4096;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
-/* Two runs of one command differ in CPU time by up to about this share. */
+/* On a quiet host, two runs of one command differ in length by up to about this share. */
 constexpr double RERUN_SPREAD = 0.1;
 /* So many reruns are imagined, or fewer where they would replay more jobs than this in all. */
 constexpr size_t MOST_RERUNS = 8;
@@ -38,10 +38,11 @@ static bool fits_in_reruns(const Model *model, Machine machine, int32_t slots)
     Model rerun = *model;
     rerun.demands = demands;
     for (size_t n = 0; n < reruns; n++) {
-        for (size_t i = 0; i < count; i++)
-            demands[i].cpu_s =
-                model->demands[i].cpu_s *
-                (float)(1 + g_rand_double_range(chance, -RERUN_SPREAD, RERUN_SPREAD));
+        for (size_t i = 0; i < count; i++) {
+            float factor = (float)g_rand_double_range(chance, 1 - RERUN_SPREAD, 1 + RERUN_SPREAD);
+            demands[i].cpu_s = model->demands[i].cpu_s * factor;
+            demands[i].sleep_s = model->demands[i].sleep_s * factor;
+        }
         ReplayResult result;
         if (!slots_fit(&rerun, machine, slots, ORDER_LIKELY, &result))
             return false;
