@@ -50,24 +50,24 @@ static void slots_free(Slots *all, size_t count)
     g_free(all);
 }
 
-Dispatcher *dispatcher_new(const Graph *graph, const Demand *demands,
-                           const ReplaySettings *settings, const DispatchEvents *events, void *data)
+Dispatcher *dispatcher_new(const Graph *graph, const Demand *demands, DispatchRules rules,
+                           const DispatchEvents *events, void *data)
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
     *dispatcher = (Dispatcher){
         .graph = graph,
         .demands = demands,
-        .order = settings->order,
+        .order = rules.order,
         .events = events,
         .data = data,
-        .pools = slots_new(settings->slots, graph->pool_count),
-        .caps = slots_new(settings->cap_slots, graph->caps->len),
+        .pools = slots_new(rules.slots, graph->pool_count),
+        .caps = slots_new(rules.cap_slots, graph->caps->len),
         .states = g_new0(JobState, graph->job_count),
         .drivers = g_new0(DriverState, graph->job_count),
     };
     for (int32_t i = 0; i < (int32_t)graph->edges->len; i++) {
         const Edge *edge = edge_at(graph, i);
-        dispatcher->states[edge->waiter].unmet_edges += edge->order <= settings->order;
+        dispatcher->states[edge->waiter].unmet_edges += edge->order <= rules.order;
     }
     return dispatcher;
 }

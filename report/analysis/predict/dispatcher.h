@@ -2,9 +2,15 @@
  * knows nothing of time. */
 #pragma once
 
-#include "report/analysis/predict/replay.h"
+#include "report/analysis/predict/demand.h"
 
 typedef struct Dispatcher Dispatcher;
+
+typedef struct {
+    Order order;
+    const int32_t *slots; /* of each pool */
+    const int32_t *cap_slots;
+} DispatchRules;
 
 typedef struct {
     void (*start)(void *data, int32_t job);
@@ -13,9 +19,8 @@ typedef struct {
 } DispatchEvents;
 
 /* The caller starts job 0. */
-Dispatcher *dispatcher_new(const Graph *graph, const Demand *demands,
-                           const ReplaySettings *settings, const DispatchEvents *events,
-                           void *data);
+Dispatcher *dispatcher_new(const Graph *graph, const Demand *demands, DispatchRules rules,
+                           const DispatchEvents *events, void *data);
 void dispatcher_free(Dispatcher *dispatcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dispatcher, dispatcher_free)
 

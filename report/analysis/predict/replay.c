@@ -222,8 +222,9 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
                       .resources = {{.capacity = INFINITY},
                                     {.capacity = 1},
                                     {.capacity = settings->machine.cpus}}};
+    DispatchRules rules = {settings->order, settings->slots, settings->cap_slots};
     g_autoptr(Dispatcher) dispatcher = run.dispatcher =
-        dispatcher_new(graph, demands, settings, &EVENTS, &run);
+        dispatcher_new(graph, demands, rules, &EVENTS, &run);
 
     start(&run, 0);
     for (ResourceId id; (id = advance(&run)) != RESOURCE_COUNT;) {
