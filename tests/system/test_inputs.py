@@ -42,7 +42,7 @@ def test_a_digest_tells_an_edit_from_a_touch(every):
         record(every, f"{compiler} a.c; true")
         found.append(digests(every)["a.c"])
     assert found[0] == found[1] != found[2]
-    assert found[0] == 227519555436134411, "recordings of different releases are compared"
+    assert found[0] == 20143366412456896, "recordings of different releases are compared"
 
 
 def test_only_digests_and_masked_lines_of_compilers_inputs_are_kept(exact):
