@@ -26,9 +26,9 @@ static __always_inline struct task_struct *current_task(void)
 static __always_inline struct file *file_at(int fd)
 {
     struct fdtable *table = BPF_CORE_READ(current_task(), files, fdt);
-    struct file *file = 0;
+    struct file *file = 0, **slot = BPF_CORE_READ(table, fd) + (__u32)fd;
     if ((__u32)fd < BPF_CORE_READ(table, max_fds))
-        bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + (__u32)fd);
+        bpf_core_read(&file, sizeof(void *), slot);
     return file;
 }
 
@@ -160,7 +160,7 @@ static __always_inline FileAccess access_at_open(const struct open_file *file)
 static __always_inline __u64 argument(const __u64 *registers, __u8 index, __u64 otherwise)
 {
     if (index != NO_REGISTER)
-        bpf_probe_read_kernel(&otherwise, sizeof otherwise, registers + index);
+        bpf_core_read(&otherwise, sizeof otherwise, registers + index);
     return otherwise;
 }
 

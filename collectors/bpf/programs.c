@@ -28,6 +28,9 @@ enum { SMALL_RING_BYTES = 4 << 20, LARGE_RING_BYTES = 8 << 20, SMALL_HOST_CPUS =
 static const unsigned char BPF_OBJECT[] = {
 #embed "events.bpf.o"
 };
+static const unsigned char DIRECT_READS_OBJECT[] = {
+#embed "direct_reads.bpf.o"
+};
 
 /* After the descriptors that are kept comes that of list_maps, if it is wanted. */
 enum { LOADED_FD_COUNT = MAX_PROGRAM_FDS + 1 };
@@ -89,10 +92,15 @@ int load_with_libbpf(struct bpf_object *object, int *fds)
     return 0;
 }
 
-static bool exit_still_has_memory(void)
+static bool kernel_is_at_least(const char *version)
 {
     struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, "6.16") >= 0;
+    return uname(&system) == 0 && strverscmp(system.release, version) >= 0;
+}
+
+bool kernel_has_direct_reads(void)
+{
+    return kernel_is_at_least("6.17");
 }
 
 /* In a time namespace, the monotonic clock differs from the kernel's. */
@@ -108,14 +116,16 @@ static int64_t clock_offset_ns(void)
 }
 
 /* libbpf has no call that renames a map. The copy lasts until the next call. */
-static struct bpf_object *open_with_ring_named(uid_t uid)
+static struct bpf_object *open_with_ring_named(uid_t uid, bool reads_directly)
 {
-    static char copy[sizeof BPF_OBJECT];
-    char name[] = G_STRINGIFY(RING), *end = mempcpy(copy, BPF_OBJECT, sizeof copy);
+    static char copy[MAX(sizeof BPF_OBJECT, sizeof DIRECT_READS_OBJECT)];
+    char *end = reads_directly ? mempcpy(copy, DIRECT_READS_OBJECT, sizeof DIRECT_READS_OBJECT)
+                               : mempcpy(copy, BPF_OBJECT, sizeof BPF_OBJECT);
+    char name[] = G_STRINGIFY(RING);
     snprintf(name, sizeof name, RING_PREFIX "%08x", uid);
     for (char *at = copy; (at = memmem(at, end - at, G_STRINGIFY(RING), sizeof name));)
         memcpy(at, name, sizeof name);
-    return bpf_object__open_mem(copy, sizeof copy, nullptr);
+    return bpf_object__open_mem(copy, (size_t)(end - copy), nullptr);
 }
 
 static int skip(struct bpf_object *object, const char *program)
@@ -139,7 +149,7 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
                                 .is_restricted = bounded && getuid() != 0};
     if (target.wants_files && !file_calls_describe(&settings))
         return -ENOSYS;
-    const char *unneeded = exit_still_has_memory() ? "on_memory_change" : "on_exit_begun";
+    const char *unneeded = kernel_is_at_least("6.16") ? "on_memory_change" : "on_exit_begun";
     return skip(object, unneeded) ?: (bounded ? 0 : skip(object, "list_maps"))
 ?: (target.wants_files ? 0 : skip(object, "on_call_return"))
                ?: bpf_map__set_max_entries(ring_of(object), ring_bytes)
@@ -219,12 +229,12 @@ Programs programs_failed(int error_number, const char *step)
     return programs;
 }
 
-Programs programs_attach_with(Loader *load, Target target, bool bounded)
+Programs programs_attach_with(Loader *load, bool reads_directly, Target target, bool bounded)
 {
     Programs programs = programs_failed(0, "");
     programs.ring_bytes =
         sysconf(_SC_NPROCESSORS_ONLN) > SMALL_HOST_CPUS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
-    struct bpf_object *object = open_with_ring_named(getuid());
+    struct bpf_object *object = open_with_ring_named(getuid(), reads_directly);
     if (object == nullptr)
         return programs_failed(errno, "load the programs");
     int fds[LOADED_FD_COUNT];
@@ -256,9 +266,10 @@ Programs programs_attach(Target target, bool bounded)
 {
     libbpf_set_print(nullptr);
     for (;; target.wants_files = false) {
-        Programs programs = programs_attach_with(load_in_kernel, target, bounded);
+        Programs programs =
+            programs_attach_with(load_in_kernel, kernel_has_direct_reads(), target, bounded);
         if (!is_final(&programs))
-            programs = programs_attach_with(load_with_libbpf, target, bounded);
+            programs = programs_attach_with(load_with_libbpf, false, target, bounded);
         if (is_final(&programs) || !target.wants_files)
             return programs;
     }

@@ -45,11 +45,14 @@ Loader load_in_kernel;
 /* libbpf relocates, and spends 25 ms on reading and searching the kernel's types. */
 Loader load_with_libbpf;
 
+/* See direct_reads.h. */
+bool kernel_has_direct_reads(void);
+
 /* The programs follow `target` from its next exec on, and its descendants. With `bounded`, they
  * are refused past the two bounds above, and tell no more than /proc would. Where the program for
  * files is refused, programs_attach goes on without it. */
 Programs programs_attach(Target target, bool bounded);
-Programs programs_attach_with(Loader *load, Target target, bool bounded);
+Programs programs_attach_with(Loader *load, bool reads_directly, Target target, bool bounded);
 void programs_detach(const Programs *programs);
 
 Programs programs_failed(int error_number, const char *step);

@@ -17,7 +17,7 @@ static void count_event(void *counts, const void *data, size_t)
     ((int *)counts)[((const struct event *)data)->type]++;
 }
 
-static void assert_sees_a_command(Loader *load)
+static void assert_sees_a_command(Loader *load, bool reads_directly)
 {
     if (!has_capability(CAP_SYS_ADMIN) || access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         skip();
@@ -27,7 +27,8 @@ static void assert_sees_a_command(Loader *load)
         _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", nullptr));
     }
     waitpid(pid, nullptr, WUNTRACED);
-    Programs programs = programs_attach_with(load, (Target){pid, clock_now_ns(), true}, true);
+    Programs programs =
+        programs_attach_with(load, reads_directly, (Target){pid, clock_now_ns(), true}, true);
     assert_true(
         g_spawn_command_line_sync("/bin/true not-followed", nullptr, nullptr, nullptr, nullptr));
     kill(pid, SIGCONT);
@@ -54,18 +55,26 @@ TEST(the_kernel_relocates_the_programs)
     struct utsname system;
     if (uname(&system) != 0 || strverscmp(system.release, "5.17") < 0)
         skip();
-    assert_sees_a_command(load_in_kernel);
+    assert_sees_a_command(load_in_kernel, false);
 }
 
 TEST(libbpf_relocates_the_programs)
 {
-    assert_sees_a_command(load_with_libbpf);
+    assert_sees_a_command(load_with_libbpf, false);
+}
+
+TEST(the_programs_for_new_kernels_read_directly)
+{
+    if (!kernel_has_direct_reads())
+        skip();
+    assert_sees_a_command(load_in_kernel, true);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_kernel_relocates_the_programs),
+        cmocka_unit_test(the_programs_for_new_kernels_read_directly),
         cmocka_unit_test(libbpf_relocates_the_programs),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
