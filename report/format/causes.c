@@ -150,8 +150,7 @@ json_object *causes_as_json(const Causes *causes, const GPtrArray *baselines)
     return json_of({"causes", items},
                    {"invocations", json_count((int64_t)cause_invocations(&causes->total))},
                    {"cpu_s", json_seconds(causes->total.cpu_ns)},
-                   {"baselines", json_texts((const char *const *)baselines->pdata, baselines->len)},
-                   {"warnings", json_texts((const char *const *)lacks->pdata, lacks->len)});
+                   {"baselines", json_phrases(baselines)}, {"warnings", json_phrases(lacks)});
 }
 
 void causes_add_to_summary(Document *document, const Causes *causes)

@@ -263,7 +263,7 @@ json_object *forecast_as_json(const Forecast *forecast)
         {"machine", machine_as_json(&prediction->machine)},
         {"recorded_wall_s", json_seconds(recording->run.wall_ns)},
         {"complete", json_object_new_boolean(recording_is_complete(recording))},
-        {"notes", json_texts((const char *const *)notes->pdata, notes->len)});
+        {"notes", json_phrases(notes)});
     const Curve *curve = forecast->curve;
     if (curve != nullptr) {
         json_set(json, "curve", curve_as_json(curve));

@@ -280,11 +280,6 @@ static json_object *header_json(const HeaderCost *cost)
                    {"direct", json_object_new_boolean(cost->is_direct)}, {"chain", chain});
 }
 
-static json_object *texts_json(const GPtrArray *texts)
-{
-    return json_texts((const char *const *)texts->pdata, texts->len);
-}
-
 static json_object *target_json(const HeaderReport *report, const Precompilation *each)
 {
     const Target *target = each->target;
@@ -299,10 +294,10 @@ static json_object *target_json(const HeaderReport *report, const Precompilation
     for (const Edit *edit = (Edit *)edits->data; edit < (Edit *)edits->data + edits->len; edit++)
         json_object_array_add(rows, json_of({"place", json_text(edit->place)},
                                             {"path", json_text(edit->path)},
-                                            {"lines", texts_json(edit->lines)}));
+                                            {"lines", json_phrases(edit->lines)}));
     return json_with(row, {"saved_cpu_s", json_number(each->saved_cpu_s)},
                      {"gain_s", json_number(each->gain_s)},
-                     {"headers", texts_json(each->choice.headers)}, {"edits", rows});
+                     {"headers", json_phrases(each->choice.headers)}, {"edits", rows});
 }
 
 void headers_write_json(const HeaderReport *report, FILE *stream)
@@ -318,7 +313,7 @@ void headers_write_json(const HeaderReport *report, FILE *stream)
     json_write_member(&writer, "traced_compiles", json_count((int64_t)costs->traced_compiles));
     json_write_member(&writer, "cpu_s", json_number(costs->cpu_s));
     json_write_member(&writer, "parse_s", json_number(costs->parse_s));
-    json_write_member(&writer, "warnings", texts_json(warnings));
+    json_write_member(&writer, "warnings", json_phrases(warnings));
     json_write_array(&writer, "precompiled_headers");
     for (size_t i = 0; i < all->suggested_count; i++)
         json_write_row(&writer, target_json(report, precompilation_at(all, i)));

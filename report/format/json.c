@@ -34,14 +34,13 @@ static json_object *capture_json(const Profile *profile)
 {
     g_autoptr(GPtrArray) blind_spots = blind_spots_describe(profile);
     const Run *run = &profile->recording->run;
-    return json_of(
-        {"method", json_text(run->method)}, {"cgroup", json_text(run->cgroup)},
-        {"lost_events", json_count(run->lost_events)}, {"files", json_text(run->files)},
-        {"lost_file_events", json_count(run->lost_file_events)},
-        {"unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns)},
-        {"blind_spots", json_texts((const char *const *)blind_spots->pdata, blind_spots->len)},
-        {"version", json_text(run->version)}, {"own_cpu_s", json_seconds(run->recorder_cpu_ns)},
-        {"own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes)});
+    return json_of({"method", json_text(run->method)}, {"cgroup", json_text(run->cgroup)},
+                   {"lost_events", json_count(run->lost_events)}, {"files", json_text(run->files)},
+                   {"lost_file_events", json_count(run->lost_file_events)},
+                   {"unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns)},
+                   {"blind_spots", json_phrases(blind_spots)}, {"version", json_text(run->version)},
+                   {"own_cpu_s", json_seconds(run->recorder_cpu_ns)},
+                   {"own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes)});
 }
 
 static json_object *host_json(const Host *host)

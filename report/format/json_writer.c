@@ -29,6 +29,11 @@ json_object *json_count(int64_t count)
     return count < 0 ? nullptr : json_object_new_int64(count);
 }
 
+json_object *json_phrases(const GPtrArray *texts)
+{
+    return json_texts((const char *const *)texts->pdata, texts->len);
+}
+
 json_object *json_slots(int64_t slots)
 {
     return json_count(slots < SLOTS_UNLIMITED ? slots : UNKNOWN);

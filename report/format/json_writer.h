@@ -16,6 +16,7 @@ json_object *json_number(double value); /* may be negative; NaN and infinity are
 
 json_object *json_text(const char *text);
 json_object *json_texts(const char *const *texts, size_t count);
+json_object *json_phrases(const GPtrArray *texts);
 json_object *json_slots(int64_t slots); /* null for a -j without a limit */
 
 /* Takes `value` over. The key must be new to the object, and outlive it. */

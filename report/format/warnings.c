@@ -58,8 +58,7 @@ void document_warnings(Document *document, const GPtrArray *warnings)
 
 json_object *answer_json_new(const GPtrArray *warnings)
 {
-    return json_of({"schema", json_count(1)},
-                   {"warnings", json_texts((const char *const *)warnings->pdata, warnings->len)});
+    return json_of({"schema", json_count(1)}, {"warnings", json_phrases(warnings)});
 }
 
 /* Steps often share their rules and their blind spots. Frees `texts`. */
