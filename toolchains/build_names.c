@@ -169,8 +169,20 @@ bool is_self_check(const char *target)
     return is_listed(target, "cmake_check_build_system cmake.verify_globs");
 }
 
+bool is_module_order(const char *name)
+{
+    return matches_listed(name, "CXX.dd Fortran.dd depscan.dd");
+}
+
+bool is_lock_file(const char *name)
+{
+    return strcmp(name, "Cargo.lock") == 0;
+}
+
 const char *private_file_title(const char *path)
 {
+    if (g_str_has_suffix(path, "CMakeFiles/cmake.verify_globs"))
+        return "The list of files that CMake globs";
     return g_str_has_suffix(path, "meson-private/coredata.dat") ? "Meson's configuration" : nullptr;
 }
 

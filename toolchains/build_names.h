@@ -38,6 +38,12 @@ bool is_temporary_file(const char *path);
 bool is_target_placeholder(const char *directory, const char *name);
 /* Whether it is a target by which a build system sees, at every run, if it is itself up to date. */
 bool is_self_check(const char *target);
+/* Of the file in which a build system sums up which compiles need which modules. */
+bool is_module_order(const char *name);
+/* Of the file that pins the versions of packages. The build tool brings it up to date itself. */
+bool is_lock_file(const char *name);
+/* What a build script prints to be run again when a file changes. */
+#define FOLLOW_DIRECTIVE "rerun-if-changed"
 /* What users know a build tool's private file as, or null. */
 const char *private_file_title(const char *path);
 /* Whether it was installed, and is no project's own. */

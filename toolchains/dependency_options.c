@@ -163,7 +163,7 @@ static void find_cc_file(Program program, char *const *argv, DependencyFile *fil
     if (path != nullptr)
         file->path = g_steal_pointer(&path);
     else if (request.lists_only)
-        file->path = g_strdup(operands.output);
+        file->path = g_strdup(operands.output ?: STANDARD_OUTPUT);
     else if (operands.output != nullptr || operands.source != nullptr)
         file->path = with_extension(operands.output ?: path_name(operands.source), ".d");
     file->makes_targets = !request.lists_only;

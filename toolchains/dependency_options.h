@@ -3,9 +3,11 @@
 
 #include <glib.h>
 
+#define STANDARD_OUTPUT "-"
+
 /* Paths are as the command would open them. */
 typedef struct {
-    char *path;
+    char *path;   /* STANDARD_OUTPUT where the rules go there */
     char *output; /* what the command makes, which the rules need not name; may be null */
     /* Not null where compiles append to one file: the source that starts this one's rule. */
     char *source;

@@ -105,6 +105,24 @@ static void note_search_path(const DependencyFiles *files, Expected *expected, p
     expected->compile->search_path = directories;
 }
 
+/* As in `cc -MM a.c > a.d`. False for anything but an empty file, such as the build's own log. */
+static bool follow_standard_output(DependencyFile *file, pid_t pid)
+{
+    char buffer[PATH_MAX];
+    g_autofree char *link = g_build_filename(process_directory(pid).path, "fd/1", nullptr);
+    const char *path = root_read_link(process_directory(pid).path, "fd/1", buffer);
+    struct stat status;
+    if (*path != '/' || stat(link, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > 0)
+        return false;
+    g_free(file->path);
+    file->path = g_strdup(path);
+    if (file->output != nullptr) {
+        g_free(file->output);
+        file->output = g_strdup(path);
+    }
+    return true;
+}
+
 void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
                              const RawExec *exec)
 {
@@ -118,6 +136,10 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
     if (!dependency_file_of(split_arguments(files->argv, exec), exec->environment.data,
                             exec->environment.size, &file))
         return;
+    if (strcmp(file.path, STANDARD_OUTPUT) == 0 && !follow_standard_output(&file, process->pid)) {
+        dependency_file_clear(&file);
+        return;
+    }
     int64_t start_ns = MAX(exec->time_ns, process->start_ns);
     int64_t age_ns = recorder_now_ns(files->context->recorder) - start_ns;
     Compile compile = {.process = process->id,

@@ -6,8 +6,20 @@
 #include "base/fd.h"
 #include "base/hash.h"
 #include "collectors/declared/globs.h"
+#include "collectors/declared/make_rules.h"
 #include "collectors/declared/rule_files.h"
 #include "collectors/inputs/inputs.h"
+
+/* A dependency file is read once so many later jobs have started, or their tool has ended. */
+constexpr guint WAITING_LISTINGS = 128;
+/* For one tool. Many jobs may share one long file. */
+constexpr size_t MAX_LISTED_BYTES = 16 << 20;
+
+typedef struct {
+    int64_t process;
+    char *name, *target;
+    GPtrArray *prerequisites; /* while it is read */
+} Listing;
 
 typedef struct {
     int64_t process;
@@ -131,12 +143,53 @@ static void note_unmade(RootedDriver *driver, int64_t process, const char *name)
         g_array_append_vals(driver->unmade, &(Unmade){process, g_strdup(name)}, 1);
 }
 
+static void add_rule(void *data, Strings targets, Strings prerequisites)
+{
+    const Listing *listing = data;
+    bool applies = listing->target == nullptr;
+    for (size_t at = 0; !applies && at < targets.size; at += strlen(targets.data + at) + 1)
+        applies = strcmp(targets.data + at, listing->target) == 0;
+    for (size_t at = 0;
+         applies && at < prerequisites.size && listing->prerequisites->len < MAX_LOOKS;
+         at += strlen(prerequisites.data + at) + 1)
+        g_ptr_array_add(listing->prerequisites, g_strdup(prerequisites.data + at));
+}
+
+static void read_oldest_listing(RootedDriver *rooted)
+{
+    const Driver *driver = &rooted->driver;
+    g_autofree Listing *listing = g_queue_pop_head(&rooted->listings);
+    g_autoptr(GPtrArray) names = listing->prerequisites = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *path = driver_path(driver, listing->name);
+    size_t size = 0, most_bytes = MAX_LISTED_BYTES - rooted->listed_bytes;
+    g_autofree char *text =
+        must_stop(driver) ? nullptr : read_file(driver, path, most_bytes, &size);
+    rooted->listed_bytes += size;
+    make_rules_parse(text ?: "", add_rule, listing);
+    driver_look(driver, &(Launch){.process = listing->process}, LOOK_PREREQUISITES, names);
+    g_free(listing->name);
+    g_free(listing->target);
+}
+
+static void add_listing(RootedDriver *driver, Listing listing)
+{
+    g_queue_push_tail(&driver->listings, g_memdup2(&listing, sizeof listing));
+    if (driver->listings.length > WAITING_LISTINGS)
+        read_oldest_listing(driver);
+}
+
 static void look_at(const Driver *driver, const Launch *user, Look look, const char *const *names,
                     size_t count)
 {
     const CollectorContext *context = rooted(driver)->context;
     if (context->files_wanted == WANT_FILES_NONE || count == 0)
         return;
+    if (look == LOOK_LISTED) {
+        add_listing((RootedDriver *)driver,
+                    (Listing){user->process, g_strdup(names[0]),
+                              .target = count > 1 ? g_strdup(names[1]) : nullptr});
+        return;
+    }
     RuleJob job = {context->recorder, root_open(&rooted(driver)->root), user->process,
                    driver->job_directory, user->time_ns};
     unsigned missing = rule_files_record(&job, look, names, MIN(count, MAX_LOOKS));
@@ -149,6 +202,8 @@ static void look_at(const Driver *driver, const Launch *user, Look look, const c
 
 void driver_ops_finish(RootedDriver *driver)
 {
+    while (driver->listings.length > 0)
+        read_oldest_listing(driver);
     g_autoptr(GArray) unmade = g_steal_pointer(&driver->unmade);
     for (guint i = 0; unmade != nullptr && i < unmade->len; i++) {
         Unmade output = g_array_index(unmade, Unmade, i);

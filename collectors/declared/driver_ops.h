@@ -13,6 +13,8 @@ typedef struct {
     RootQuery root; /* opened for each file, because an open root would keep its mounts busy */
     ReadDeadline *deadline; /* shared by the drivers of a build */
     GArray *unmade;         /* the outputs that their jobs had yet to make, or null */
+    GQueue listings;        /* the dependency files that are yet to be read */
+    size_t listed_bytes;    /* of those that were */
 } RootedDriver;
 
 extern const DriverOps DRIVER_OPS;

@@ -68,7 +68,9 @@ static bool record_output(const RuleJob *job, const char *name)
     if (!S_ISREG(status.stx_mode))
         return true;
     bool has_birth = (status.stx_mask & STATX_BTIME) != 0;
-    bool is_written = is_since(job, status.stx_mtime, 0);
+    /* A copy may have been given the time of its original. */
+    bool is_written = is_since(job, status.stx_mtime, 0) ||
+                      (status.stx_nlink <= 1 && is_since(job, status.stx_ctime, 0));
     bool is_new = is_written && has_birth && is_since(job, status.stx_btime, 0);
     if (!is_written)
         record(job,

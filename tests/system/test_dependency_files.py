@@ -38,6 +38,7 @@ def record(work, script, *options):
         ("gcc -Wp,-MMD,out/.a.o.d -c a.c -o out/a.o && rm out/.a.o.d", {"out/a.o"}),
         ("echo -MD -MF x -c a.c >options; gcc @options; rm x", {"a.o"}),
         ("gcc -c a.c; gcc -MM -MF list a.c", {"list"}),
+        ("gcc -c a.c; gcc -MM a.c > list", {"list"}),
         ("gcc -Xpreprocessor -MD -Xpreprocessor list -S a.c", set()),
         ("clang -MD -c a.c -o out/a.o && rm out/a.d", {"out/a.o"}),
         ("ln -s $(command -v gcc) odd; ./odd -MD -c a.c -o x.o", {"x.o"}),

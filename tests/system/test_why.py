@@ -52,6 +52,16 @@ def test_planted_causes_are_found(exact):
     assert causes(exact) == []
 
 
+def test_a_header_is_found_in_a_dependency_file_that_another_rule_made(exact):
+    rules = "b.o: b.c\n\tcc -c b.c\nb.d: b.c\n\tcc -MM b.c | sed 's/:/ b.d:/' > $@\ninclude b.d\n"
+    write_project(exact)
+    exact.write("Makefile", rules)
+    make(exact)
+    exact.write("b.h", "int b;\n")
+    make(exact)
+    assert causes(exact) == [("file", "b.h")]
+
+
 def test_the_summary_names_a_touched_header_without_a_baseline(work):
     write_project(work)
     work.run("make")

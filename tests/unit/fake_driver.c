@@ -93,8 +93,9 @@ static void list_matches(const Driver *driver, const char *pattern, GPtrArray *n
 static void look_at(const Driver *driver, const Launch *, Look look, const char *const *names,
                     size_t count)
 {
-    static const char *const NAMES[] = {"manifests", "prerequisites", "trees",    "named", "logs",
-                                        "outputs",   "forced",        "variable", "gone"};
+    static const char *const NAMES[] = {"manifests", "prerequisites", "trees",  "named",
+                                        "logs",      "outputs",       "forced", "variable",
+                                        "gone",      "listed"};
     GString *looks = ((const FakeDriver *)driver)->looks;
     const char *heading = NAMES[look];
     for (size_t i = 0; i < count; i++) {

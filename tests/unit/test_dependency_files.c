@@ -15,7 +15,7 @@ TEST(each_tool_names_its_file_in_its_own_way)
         {"cc -MF x.d -c a.c", nullptr},
         {"cc -Wp,-MD,.a.d,-MT,a.o -c a.c", ".a.d"},
         {"cc -Wp,-MD,.a.d -MF b.d -c a.c", "b.d"},
-        {"cc -M a.c", nullptr},
+        {"cc -M a.c", STANDARD_OUTPUT},
         {"cc -MM a.c -o a.dep", "a.dep"},
         {"cc -E -MD src/a.c", "a.d"},
         {"cc -MD a.o b.o -o program", nullptr},

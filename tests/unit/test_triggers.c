@@ -93,6 +93,35 @@ TEST(a_build_script_follows_what_it_printed)
                  "outputs p/output; forced absent; trees b.txt");
 }
 
+TEST(make_follows_what_find_lists)
+{
+    g_autoptr(FakeDriver) fake =
+        driver_with("make", "Makefile", "out: $(shell find src -name '*.h')\n\tgenerate\n");
+    fake_driver_write(fake, "src/deep/x.h", "");
+    assert_looks(fake, "generate", "outputs out; prerequisites src/deep/x.h");
+}
+
+TEST(an_included_dependency_file_counts_unless_the_job_writes_its_own)
+{
+    g_autoptr(FakeDriver) fake = driver_with("make", "Makefile", "a.o:\n-include a.d\n");
+    fake_driver_write(fake, "a.o", "");
+    assert_looks(fake, "cc -o a.o", "outputs a.o; listed a.d a.o");
+    assert_looks(fake, "cc -MD -o a.o", "outputs a.o");
+}
+
+TEST(a_lost_dependency_file_does_not_force_its_rule)
+{
+    g_autoptr(FakeDriver) fake = driver_with("make", "Makefile", "a.o: a.d\n\tcompile\na.d:\n");
+    assert_looks(fake, "compile", "outputs a.d; outputs a.o");
+}
+
+TEST(a_generator_follows_its_depfile)
+{
+    g_autoptr(FakeDriver) fake = driver_with(
+        "ninja", "build.ninja", "rule r\n command = gen\n depfile = $out.d\nbuild g.c: r\n");
+    assert_looks(fake, "gen", "outputs g.c; outputs g.c.d; listed g.c.d");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +133,10 @@ int main(void)
         cmocka_unit_test(a_script_names_only_the_variables_whose_values_differ),
         cmocka_unit_test(ninja_follows_phony_targets_but_no_order_only_input),
         cmocka_unit_test(a_build_script_follows_what_it_printed),
+        cmocka_unit_test(make_follows_what_find_lists),
+        cmocka_unit_test(an_included_dependency_file_counts_unless_the_job_writes_its_own),
+        cmocka_unit_test(a_lost_dependency_file_does_not_force_its_rule),
+        cmocka_unit_test(a_generator_follows_its_depfile),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

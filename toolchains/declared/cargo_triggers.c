@@ -1,16 +1,35 @@
 #include "toolchains/declared/cargo_triggers.h"
 
 #include "base/word_lists.h"
+#include "toolchains/build_names.h"
 #include "toolchains/declared/cargo_trees.h"
 #include "toolchains/declared/cargo_variables.h"
 #include "toolchains/dependency_options.h"
 
 constexpr size_t MAX_FILE_BYTES = 1 << 20;
 
+/* Its top is the nearest folder with a lock file. A job may run in a dependency's folder instead.
+ */
+static char *find_workspace(const Driver *driver)
+{
+    g_autofree char *above = g_strdup(driver->launch.directory);
+    for (char *slash; (slash = strrchr(above, '/')) != nullptr; *slash = '\0') {
+        g_autofree char *lock = g_build_filename(above, "Cargo.lock", nullptr);
+        if (driver->ops->exists(driver, lock))
+            return g_steal_pointer(&above);
+    }
+    return g_strdup(driver->job_directory);
+}
+
 void cargo_triggers_look_at_workspace(const Driver *driver)
 {
-    static const char *const NAMES[] = {"Cargo.toml", ".cargo/config.toml", ".cargo/config"};
-    driver->ops->look(driver, &driver->launch, LOOK_MANIFESTS, NAMES, G_N_ELEMENTS(NAMES));
+    static const char *const NAMES[] = {"Cargo.toml", "Cargo.lock", ".cargo/config.toml",
+                                        ".cargo/config"};
+    g_autofree char *top = find_workspace(driver);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        g_ptr_array_add(paths, g_build_filename(top, NAMES[i], nullptr));
+    driver_look(driver, &driver->launch, LOOK_MANIFESTS, paths);
 }
 
 /* Cargo removes most outputs just before it starts rustc, so the dependency file stands for the
@@ -47,7 +66,7 @@ void cargo_triggers_look_at_script(const Driver *driver, const Launch *job,
     g_autoptr(GPtrArray) followed = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) beneath = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line != nullptr && followed->len < MAX_LOOKS; line++) {
-        if (!matches_listed(*line, "cargo:rerun-if-changed=* cargo::rerun-if-changed=*"))
+        if (!matches_listed(*line, "cargo:" FOLLOW_DIRECTIVE "=* cargo::" FOLLOW_DIRECTIVE "=*"))
             continue;
         char *file = g_canonicalize_filename(strchr(*line, '=') + 1, job->directory);
         g_ptr_array_add(followed, file);

@@ -41,6 +41,9 @@ typedef enum {
     LOOK_FORCED,   /* one target */
     LOOK_VARIABLE, /* no file: the name of one whose value has changed since the job's last run */
     LOOK_GONE,     /* one output that was missing or new, and is not there as the tool ends */
+    /* A dependency file, which the job may be about to write. A second name is the target whose
+     * rule alone counts. */
+    LOOK_LISTED,
 } Look;
 
 /* No more files than this are looked at for one job. */

@@ -23,6 +23,27 @@ typedef struct {
     size_t steps;
 } Search;
 
+MakeStem make_stem_match(const char *pattern, const char *path)
+{
+    const char *name = strchr(pattern, '/') != nullptr ? path : path_name(path);
+    char *stem = make_pattern_stem(pattern, name);
+    return (MakeStem){stem != nullptr ? g_strndup(path, (size_t)(name - path)) : nullptr, stem};
+}
+
+char *make_stem_fill(const MakeStem *match, const char *name)
+{
+    if (match->stem == nullptr || strchr(name, '%') == nullptr)
+        return g_strdup(name);
+    g_autofree char *filled = make_pattern_fill(name, match->stem);
+    return g_strconcat(match->directory ?: "", filled, nullptr);
+}
+
+void make_stem_clear(MakeStem *match)
+{
+    g_free(match->directory);
+    g_free(match->stem);
+}
+
 static bool take_steps(Search *search, size_t count)
 {
     search->steps += count;
@@ -80,14 +101,12 @@ static void index_rule(Search *search, MakeRule *rule)
     }
 }
 
-/* A pattern without a slash is matched to the file's name, and `directory` comes before each. */
-static void add_prerequisites(Search *search, const MakeRule *rule, const char *directory,
-                              const char *stem, int chain, GPtrArray *prerequisites)
+static void add_prerequisites(Search *search, const MakeRule *rule, const MakeStem *match,
+                              int chain, GPtrArray *prerequisites)
 {
     for (char **name = rule->prerequisites; *name != nullptr; name++) {
-        bool has_stem = stem != nullptr && strchr(*name, '%') != nullptr;
-        g_autofree char *filled = make_pattern_fill(*name, stem ?: "%");
-        g_autofree char *path = g_strconcat(has_stem ? directory : "", filled, nullptr);
+        bool has_stem = match->stem != nullptr && strchr(*name, '%') != nullptr;
+        g_autofree char *path = make_stem_fill(match, *name);
         if (!take_steps(search, 1 + strlen(path) / sizeof(MakeTarget)))
             return;
         g_ptr_array_add(prerequisites, reach(search, path, has_stem ? chain : 0));
@@ -129,7 +148,7 @@ static bool apply_rule(Search *search, MakeTarget *target, const MakeRule *rule)
     GPtrArray *all = target->prerequisites;
     guint first = all->len;
     target->is_uncertain |= rule->is_uncertain;
-    add_prerequisites(search, rule, "", stem, 0, all);
+    add_prerequisites(search, rule, &(MakeStem){.stem = stem}, 0, all);
     if (rule->recipe->len > 0)
         add_recipe(search, target, rule->recipe, g_ptr_array_new(),
                    first < all->len ? all->pdata[first] : nullptr, stem);
@@ -141,25 +160,21 @@ static void apply_pattern(Search *search, Reached reached, const MakeRule *rule,
                           const char *pattern)
 {
     const char *path = reached.target->name;
-    const char *name = strchr(pattern, '/') != nullptr ? path : path_name(path);
     /* One that matches anything would give each source a recipe. */
-    if (strcmp(pattern, "%") == 0 && (reached.chain > 0 || strchr(name, '.') != nullptr))
+    if (strcmp(pattern, "%") == 0 && (reached.chain > 0 || strchr(path_name(path), '.') != nullptr))
         return;
-    g_autofree char *stem = make_pattern_stem(pattern, name);
-    if (stem == nullptr)
+    g_auto(MakeStem) match = make_stem_match(pattern, path);
+    if (match.stem == nullptr)
         return;
-    g_autofree char *directory = g_strndup(path, (size_t)(name - path));
     /* The targets of a pattern rule are always made together. */
     if (pattern != rule->targets[0]) {
-        g_autofree char *first = make_pattern_fill(rule->targets[0], stem);
-        g_autofree char *first_path = g_strconcat(directory, first, nullptr);
-        g_ptr_array_add(reached.target->prerequisites,
-                        reach(search, first_path, reached.chain + 1));
+        g_autofree char *first = make_stem_fill(&match, rule->targets[0]);
+        g_ptr_array_add(reached.target->prerequisites, reach(search, first, reached.chain + 1));
         return;
     }
-    g_autofree char *whole_stem = g_strconcat(directory, stem, nullptr);
+    g_autofree char *whole_stem = make_stem_fill(&match, "%");
     GPtrArray *own = g_ptr_array_new();
-    add_prerequisites(search, rule, directory, stem, reached.chain + 1, own);
+    add_prerequisites(search, rule, &match, reached.chain + 1, own);
     add_recipe(search, reached.target, rule->recipe, own, own->len > 0 ? own->pdata[0] : nullptr,
                whole_stem);
 }

@@ -31,5 +31,18 @@ typedef struct {
     bool has_unknown_name; /* among those reached */
 } MakeTargets;
 
+/* What a rule's "%" stands for in one target. */
+typedef struct {
+    char *directory; /* comes before each prerequisite with a "%" */
+    char *stem;      /* null where the rule does not match */
+} MakeStem;
+
+/* For the target of a pattern rule. One without a slash is matched to the file's name. */
+MakeStem make_stem_match(const char *pattern, const char *path);
+/* New text: one of that rule's names. */
+char *make_stem_fill(const MakeStem *match, const char *name);
+void make_stem_clear(MakeStem *match);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MakeStem, make_stem_clear)
+
 MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles);
 void make_targets_clear(MakeTargets *targets);

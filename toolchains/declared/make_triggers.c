@@ -1,5 +1,9 @@
 #include "toolchains/declared/make_triggers.h"
 
+#include "base/hash.h"
+#include "base/paths.h"
+#include "toolchains/build_names.h"
+#include "toolchains/declared/make_targets.h"
 #include "toolchains/programs.h"
 #include "toolchains/shell_file_refs.h"
 
@@ -7,16 +11,25 @@
 constexpr size_t MAX_STEPS = 1'000'000;
 constexpr size_t STEPS_PER_LOOK = 10;
 constexpr size_t STEPS_PER_PATTERN = 1000;
+/* With no more dependency files than this, each may be for many targets. */
+constexpr guint MOST_SHARED_LISTINGS = 2;
 constexpr size_t MAX_DEPENDS_BYTES = 1 << 20;
 
 struct MakeTriggers {
     const Driver *driver;
     Makefiles *makefiles;
-    GHashTable *phony; /* like the next, it borrows its names from the rules */
-    GHashTable *empty; /* the targets of rules without prerequisites or a recipe */
-    GHashTable *bare;  /* those of double-colon rules without prerequisites, which always run */
+    GHashTable *phony;    /* like the next, it borrows its names from the rules */
+    GHashTable *empty;    /* the targets of rules without prerequisites or a recipe */
+    GHashTable *bare;     /* those of double-colon rules without prerequisites, which always run */
+    GHashTable *listings; /* the included dependency files, by stem_hash */
     size_t steps;
 };
+
+/* The same for o/a.o, o/a.d and .deps/a.o.d. */
+static void *stem_hash(const char *path)
+{
+    return GSIZE_TO_POINTER(hash_bytes(HASH_START, path_name(path), strcspn(path_name(path), ".")));
+}
 
 MakeTriggers *make_triggers_new(const Driver *driver, Makefiles *makefiles)
 {
@@ -24,6 +37,10 @@ MakeTriggers *make_triggers_new(const Driver *driver, Makefiles *makefiles)
                              g_hash_table_new(g_str_hash, g_str_equal),
                              .bare = g_hash_table_new(g_str_hash, g_str_equal)};
     driver_look(driver, &driver->launch, LOOK_MANIFESTS, makefiles->paths);
+    triggers.listings = g_hash_table_new(nullptr, nullptr);
+    for (guint i = 0; i < makefiles->listings->len; i++)
+        g_hash_table_insert(triggers.listings, stem_hash(makefiles->listings->pdata[i]),
+                            makefiles->listings->pdata[i]);
     for (guint i = 0; i < makefiles->rules->len; i++) {
         const MakeRule *rule = makefiles->rules->pdata[i];
         for (char **name = rule->targets; rule->is_double_colon && *name != nullptr; name++) {
@@ -46,6 +63,7 @@ void make_triggers_free(MakeTriggers *triggers)
     g_hash_table_unref(triggers->phony);
     g_hash_table_unref(triggers->empty);
     g_hash_table_unref(triggers->bare);
+    g_hash_table_unref(triggers->listings);
     makefiles_free(triggers->makefiles);
     g_free(triggers);
 }
@@ -74,23 +92,24 @@ static char *search_for(MakeTriggers *triggers, const char *name)
     return nullptr;
 }
 
-/* If the rule is for that name: new text that its "%" stands for. Of several pattern rules, the one
- * whose first prerequisite exists applies. */
-static char *stem_in(MakeTriggers *triggers, const MakeRule *rule, const char *name)
+/* Of several pattern rules, the one whose first prerequisite exists applies. */
+static MakeStem match_rule(MakeTriggers *triggers, const MakeRule *rule, const char *name)
 {
     for (char **target = rule->targets; *target != nullptr; target++) {
         triggers->steps++;
         if (strcmp(*target, name) == 0)
-            return make_pattern_stem(rule->pattern ?: "%", name);
-        bool is_pattern = strchr(*target, '%') != nullptr && strcmp(*target, "%") != 0;
-        g_autofree char *stem = is_pattern ? make_pattern_stem(*target, name) : nullptr;
+            return (MakeStem){.stem = make_pattern_stem(rule->pattern ?: "%", name)};
+        if (strchr(*target, '%') == nullptr || strcmp(*target, "%") == 0)
+            continue;
+        MakeStem match = make_stem_match(*target, name);
         g_autofree char *first =
-            stem != nullptr ? make_pattern_fill(rule->prerequisites[0] ?: ".", stem) : nullptr;
+            match.stem != nullptr ? make_stem_fill(&match, rule->prerequisites[0] ?: ".") : nullptr;
         g_autofree char *found = first != nullptr ? search_for(triggers, first) : nullptr;
         if (first != nullptr && exists(triggers, found ?: first))
-            return g_steal_pointer(&stem);
+            return match;
+        make_stem_clear(&match);
     }
-    return nullptr;
+    return (MakeStem){};
 }
 
 /* A phony target, or an empty rule that makes no file, as the customary FORCE. */
@@ -107,14 +126,14 @@ static bool may_do_nothing(const MakeRule *rule)
     return strstr(line, "$(call ") != nullptr || strstr(line, "$(if ") != nullptr;
 }
 
-static void add_prerequisite(MakeTriggers *triggers, const char *word, const char *stem,
+static void add_prerequisite(MakeTriggers *triggers, const char *word, const MakeStem *match,
                              GPtrArray *names)
 {
     if (g_str_has_prefix(word, WILDCARD_MARK))
         word += strlen(WILDCARD_MARK);
     else if (!is_known_text(word))
         return;
-    g_autofree char *name = make_pattern_fill(word, stem);
+    g_autofree char *name = make_stem_fill(match, word);
     if (g_str_has_suffix(name, UNKNOWN_TEXT))
         name[strlen(name) - strlen(UNKNOWN_TEXT)] = '\0';
     if (!is_known_text(name) || names->len >= MAX_LOOKS || triggers->steps >= MAX_STEPS)
@@ -136,28 +155,77 @@ static bool add_prerequisites(MakeTriggers *triggers, const char *target, GPtrAr
     for (guint i = 0; i < rules->len && triggers->steps < MAX_STEPS; i++) {
         const MakeRule *rule = rules->pdata[i];
         bool applies = !rule->is_uncertain || rule->is_double_colon;
-        g_autofree char *stem = applies ? stem_in(triggers, rule, target) : nullptr;
-        has_rule |= stem != nullptr;
-        for (guint n = 0; stem && n < rule->normal_count && rule->prerequisites[n]; n++) {
+        g_auto(MakeStem) match = applies ? match_rule(triggers, rule, target) : (MakeStem){};
+        has_rule |= match.stem != nullptr;
+        for (guint n = 0; match.stem && n < rule->normal_count && rule->prerequisites[n]; n++) {
             const char *name = rule->prerequisites[n];
             if (!(may_do_nothing(rule) && is_never_up_to_date(triggers, name)))
-                add_prerequisite(triggers, name, stem, names);
+                add_prerequisite(triggers, name, &match, names);
         }
     }
     return has_rule;
 }
 
-static void look_at_target(MakeTriggers *triggers, const Launch *job, const char *target,
+/* Returns whether its prerequisites may be what set it off. */
+static bool look_at_target(MakeTriggers *triggers, const Launch *job, const char *target,
                            const GPtrArray *prerequisites)
 {
-    bool is_forced = g_hash_table_contains(triggers->phony, target);
-    if (!is_forced)
+    bool is_phony = g_hash_table_contains(triggers->phony, target);
+    bool is_forced = is_phony || g_hash_table_contains(triggers->bare, target);
+    for (guint i = 0; i < prerequisites->len && !is_forced; i++) {
+        const char *name = prerequisites->pdata[i];
+        /* An empty rule for its dependency file has a compile make that again if it is lost. */
+        if (!is_dependency_file(name))
+            is_forced = is_never_up_to_date(triggers, name);
+        else if (is_never_up_to_date(triggers, name))
+            driver_look_at(triggers->driver, job, LOOK_OUTPUTS, name);
+    }
+    if (!is_phony)
         driver_look_at(triggers->driver, job, LOOK_OUTPUTS, target);
-    is_forced |= g_hash_table_contains(triggers->bare, target);
-    for (guint i = 0; i < prerequisites->len && !is_forced; i++)
-        is_forced = is_never_up_to_date(triggers, prerequisites->pdata[i]);
     if (is_forced)
         driver_look_at(triggers->driver, job, LOOK_FORCED, target);
+    return !is_forced;
+}
+
+/* A compiler's own dependency file is read as it ends. CMake's messages and links are many. */
+static bool needs_listing(char *const *argv)
+{
+    for (; *argv != nullptr; argv++) {
+        if (strstr(*argv, "-MD") || strstr(*argv, "-MMD") || strstr(*argv, "cmake_echo_color") ||
+            strstr(*argv, "cmake_link_script"))
+            return false;
+    }
+    return true;
+}
+
+static void look_at_listing(const MakeTriggers *triggers, const Launch *job, const char *name,
+                            const char *target)
+{
+    const Driver *driver = triggers->driver;
+    driver->ops->look(driver, job, LOOK_LISTED, (const char *[]){name, target}, 2);
+}
+
+/* The target's rule in an included dependency file. One whose name is unknown is mostly beside it.
+ */
+static void look_at_listings(MakeTriggers *triggers, const Launch *job, const char *target)
+{
+    const GPtrArray *names = triggers->makefiles->listings;
+    if ((names->len == 0 && !triggers->makefiles->variables.has_unread) ||
+        !needs_listing(job->argv) || !exists(triggers, target))
+        return;
+    if (is_dependency_file(target)) {
+        driver_look_at(triggers->driver, job, LOOK_LISTED, target);
+        return;
+    }
+    const char *named = g_hash_table_lookup(triggers->listings, stem_hash(target));
+    const char *dot = strrchr(path_name(target), '.') ?: strchr(target, '\0');
+    g_autofree char *beside = g_strdup_printf("%.*s.d", (int)(dot - target), target);
+    if (exists(triggers, beside))
+        named = beside;
+    if (named != nullptr)
+        look_at_listing(triggers, job, named, target);
+    for (guint i = 0; !named && names->len <= MOST_SHARED_LISTINGS && i < names->len; i++)
+        look_at_listing(triggers, job, names->pdata[i], target);
 }
 
 /* CMake's makefiles have a phony rule that leaves it to CMake to tell whether it must configure
@@ -200,8 +268,8 @@ void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *t
     for (guint i = 0; target == nullptr && i < written->len; i++)
         target = add_prerequisites(triggers, written->pdata[i], prerequisites) ? written->pdata[i]
                                                                                : nullptr;
-    if (target != nullptr)
-        look_at_target(triggers, job, target, prerequisites);
+    if (target != nullptr && look_at_target(triggers, job, target, prerequisites))
+        look_at_listings(triggers, job, target);
     look_at_shell_outputs(triggers, job, written);
     driver_look(driver, job, LOOK_PREREQUISITES, prerequisites);
     /* A built-in rule or a function may add to those. */

@@ -173,6 +173,30 @@ static char *take_argument(MakeVariables *variables, const char **text, const ch
     return expand(variables, argument, depth);
 }
 
+/* Of any command, only `find FOLDER... -name PATTERN` is known, as if it were a $(wildcard). */
+static void call_shell(MakeVariables *variables, const char *text, int depth, GString *out)
+{
+    static const char *const LEVELS[] = {"/", "/*/", "/*/*/", "/*/*/*/"};
+    g_string_append(out, UNKNOWN_TEXT);
+    g_autofree char *command =
+        g_str_has_prefix(text, "find ") ? expand(variables, text, depth) : nullptr;
+    g_auto(GStrv) words = nullptr;
+    if (command == nullptr || !g_shell_parse_argv(command, nullptr, &words, nullptr))
+        return;
+    guint folders = 1, count = g_strv_length(words);
+    while (folders < count && words[folders][0] != '-')
+        folders++;
+    guint name = folders + 2 * (g_strcmp0(words[folders], "-type") == 0);
+    if (name + 2 != count || strcmp(words[name], "-name") != 0)
+        return;
+    for (guint i = 1; i < folders && spend(variables, G_N_ELEMENTS(LEVELS) * strlen(command));
+         i++) {
+        for (size_t n = 0; n < G_N_ELEMENTS(LEVELS); n++)
+            g_string_append_printf(out, " " WILDCARD_MARK "%s%s%s" UNKNOWN_TEXT, words[i],
+                                   LEVELS[n], words[name + 1]);
+    }
+}
+
 /* Only the functions that rename or mark each word of a list. `text` is their arguments. */
 static void call(MakeVariables *variables, const char *name, const char *text, int depth,
                  GString *out)
@@ -180,6 +204,10 @@ static void call(MakeVariables *variables, const char *name, const char *text, i
     if (strcmp(name, "wildcard") == 0) {
         g_autofree char *patterns = expand(variables, text, depth);
         substitute(variables, "%", WILDCARD_MARK "%" UNKNOWN_TEXT, patterns, out);
+        return;
+    }
+    if (strcmp(name, "shell") == 0) {
+        call_shell(variables, text, depth, out);
         return;
     }
     if (!is_listed(name, "patsubst addprefix addsuffix")) {

@@ -124,8 +124,10 @@ static void scan_includes(Scan *scan, const char *text, bool is_optional)
     g_auto(GStrv) names = make_expand_words(scan->variables, text);
     for (char **name = names; *name != nullptr; name++) {
         /* Dependency files are many and large, and name only files that their compiles read. */
-        if (is_dependency_file(*name) || g_str_has_suffix(*name, "depend.make"))
+        if (is_dependency_file(*name) || g_str_has_suffix(*name, "depend.make")) {
+            g_ptr_array_add(scan->makefiles->listings, g_strdup(*name));
             continue;
+        }
         bool was_read =
             is_known_text(*name) && scan->opens < MAX_MAKEFILES &&
             (scan_file(scan, *name) || (is_optional && strpbrk(*name, "*?[") == nullptr &&
@@ -321,10 +323,13 @@ static void rule_free(void *data)
 Makefiles *makefiles_read(const Driver *driver)
 {
     Makefiles *makefiles = g_new(Makefiles, 1);
-    *makefiles = (Makefiles){
-        make_variables_new(&driver->launch), .rules = g_ptr_array_new_with_free_func(rule_free),
-        .paths = g_ptr_array_new_with_free_func(g_free), .shell_lines = g_string_new(nullptr),
-        .search_paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    *makefiles =
+        (Makefiles){make_variables_new(&driver->launch),
+                    .rules = g_ptr_array_new_with_free_func(rule_free),
+                    .paths = g_ptr_array_new_with_free_func(g_free),
+                    .shell_lines = g_string_new(nullptr),
+                    .listings = g_ptr_array_new_with_free_func(g_free),
+                    .search_paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
     g_array_append_vals(blocks, &(Block){.applies = ALWAYS}, 1);
@@ -349,6 +354,7 @@ void makefiles_free(Makefiles *makefiles)
     make_variables_clear(&makefiles->variables);
     g_ptr_array_unref(makefiles->rules);
     g_ptr_array_unref(makefiles->paths);
+    g_ptr_array_unref(makefiles->listings);
     g_ptr_array_unref(makefiles->search_paths);
     g_string_free(makefiles->shell_lines, true);
     g_free(makefiles->default_goal);

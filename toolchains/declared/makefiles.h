@@ -21,6 +21,7 @@ typedef struct {
     MakeVariables variables;
     GPtrArray *rules;        /* of MakeRule */
     GPtrArray *paths;        /* of the files that were read */
+    GPtrArray *listings;     /* the names of the dependency files that it includes, unread */
     GString *shell_lines;    /* those outside recipes that call $(shell), as they are written */
     GPtrArray *search_paths; /* from vpath and VPATH: each a GStrv of a pattern and directories */
     char *default_goal;

@@ -22,17 +22,18 @@ static uint32_t word_at(const char *bytes, size_t index)
     return word;
 }
 
-static void record_list(const Driver *driver, const GPtrArray *paths, GHashTable *compiles,
+static void record_list(const Driver *driver, const GPtrArray *paths, LoggedJobs jobs,
                         const char *list, size_t words)
 {
     if (words < LIST_INPUTS || word_at(list, LIST_OUTPUT) >= paths->len)
         return;
     const char *output = paths->pdata[word_at(list, LIST_OUTPUT)];
-    const Launch *job = g_hash_table_lookup(compiles, output);
+    const Launch *generator = g_hash_table_lookup(jobs.generators, output);
+    const Launch *job = generator ?: g_hash_table_lookup(jobs.compiles, output);
     uint64_t modified_ns =
         (uint64_t)word_at(list, LIST_MODIFIED_HIGH) << 32 | word_at(list, LIST_MODIFIED_LOW);
-    /* The lists of earlier builds are still there. */
-    if (job == nullptr || modified_ns < (uint64_t)driver->started_unix_ns ||
+    /* The lists of earlier builds are still there. One of those is what set a generator off. */
+    if (job == nullptr || (!generator && modified_ns < (uint64_t)driver->started_unix_ns) ||
         driver->ops->must_stop(driver))
         return;
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
@@ -44,13 +45,18 @@ static void record_list(const Driver *driver, const GPtrArray *paths, GHashTable
             return;
         g_ptr_array_add(inputs, g_strdup(path->str));
     }
-    driver->ops->add_files(driver, job, DECLARED_COMPILED, (const char *const *)inputs->pdata,
-                           inputs->len);
-    g_hash_table_remove(compiles, output);
+    if (generator != nullptr)
+        driver_look(driver, job, LOOK_PREREQUISITES, inputs);
+    else
+        driver->ops->add_files(driver, job, DECLARED_COMPILED, (const char *const *)inputs->pdata,
+                               inputs->len);
+    g_hash_table_remove(jobs.compiles, output);
 }
 
-void ninja_deps_log_record(const Driver *driver, const char *name, GHashTable *compiles)
+void ninja_deps_log_record(const Driver *driver, const char *name, LoggedJobs jobs)
 {
+    if (g_hash_table_size(jobs.compiles) + g_hash_table_size(jobs.generators) == 0)
+        return;
     g_autofree char *path = driver_path(driver, name);
     size_t size = 0, at = strlen(SIGNATURE) + sizeof LOG_VERSION;
     g_autofree char *log = driver->ops->read_file(driver, path, MAX_LOG_BYTES, &size);
@@ -65,7 +71,7 @@ void ninja_deps_log_record(const Driver *driver, const char *name, GHashTable *c
             return;
         at += sizeof head + bytes;
         if ((head & IS_LIST) != 0) {
-            record_list(driver, paths, compiles, record, bytes / sizeof head);
+            record_list(driver, paths, jobs, record, bytes / sizeof head);
         } else {
             /* Over the check word that ends the record. */
             record[bytes - sizeof head] = '\0';

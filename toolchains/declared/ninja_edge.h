@@ -20,10 +20,13 @@ typedef struct {
 struct NinjaEdge {
     uint32_t index;
     bool is_phony;
+    bool logs_depfile; /* Ninja moves that into its log */
     uint64_t command_hash;
     GPtrArray *outputs; /* of NinjaNode, with the implicit ones; never empty */
     GPtrArray *inputs;  /* with the implicit and order-only ones, but not the validations */
     guint order_only_start, order_only_end; /* among the inputs */
     const NinjaPool *pool;
     NinjaNode *dyndep;
+    NinjaNode
+        *depfile; /* null also where the command is a compiler's or a linker's that names it */
 };

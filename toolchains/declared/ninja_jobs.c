@@ -30,9 +30,9 @@ typedef struct {
     const Driver *driver;
     const char *manifest_name;
     NinjaManifest *manifest;
-    EdgeState *states;            /* by the edges' indices */
-    GHashTable *by_command;       /* the first edge with each hash */
-    GHashTable *sampled_compiles; /* as ninja_deps_log_record takes them */
+    EdgeState *states;      /* by the edges' indices */
+    GHashTable *by_command; /* the first edge with each hash */
+    LoggedJobs logged;
     int reads;
     size_t stamps;
     size_t looks;
@@ -290,8 +290,9 @@ static void add_job(void *data, const Launch *job)
     record_prerequisites(jobs, edge, job, is_complete);
     record(jobs, job, DECLARED_WROTE, edge->outputs->pdata, edge->outputs->len);
     mark_run(jobs, edge);
-    if (job->is_sampled && is_compile(job->argv))
-        g_hash_table_insert(jobs->sampled_compiles,
+    bool is_sampled_compile = job->is_sampled && is_compile(job->argv);
+    if (is_sampled_compile || edge->logs_depfile)
+        g_hash_table_insert(is_sampled_compile ? jobs->logged.compiles : jobs->logged.generators,
                             g_strdup(((NinjaNode *)edge->outputs->pdata[0])->path),
                             launch_mark(job));
 }
@@ -301,8 +302,8 @@ static void *open_jobs(const Driver *driver)
     NinjaJobs *jobs = g_new(NinjaJobs, 1);
     *jobs = (NinjaJobs){.driver = driver,
                         .manifest_name = "build.ninja",
-                        .sampled_compiles =
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                        .logged = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)}};
     for (char *const *word = driver->launch.argv; *word != nullptr; word++)
         jobs->manifest_name = grouped_option_value(&word, scheduler_named("ninja")->flags, 'f')
                                   ?: jobs->manifest_name;
@@ -314,9 +315,10 @@ static void *open_jobs(const Driver *driver)
 static void close_jobs(void *data)
 {
     NinjaJobs *jobs = data;
-    if (g_hash_table_size(jobs->sampled_compiles) > 0 && jobs->manifest->is_valid)
-        ninja_deps_log_record(jobs->driver, jobs->manifest->deps_log, jobs->sampled_compiles);
-    g_hash_table_unref(jobs->sampled_compiles);
+    if (jobs->manifest->is_valid)
+        ninja_deps_log_record(jobs->driver, jobs->manifest->deps_log, jobs->logged);
+    g_hash_table_unref(jobs->logged.compiles);
+    g_hash_table_unref(jobs->logged.generators);
     drop_manifest(jobs);
     g_free(jobs);
 }

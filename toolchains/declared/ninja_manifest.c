@@ -283,6 +283,22 @@ uint64_t ninja_hash_command(const char *command)
     return hash;
 }
 
+/* For the edge whose command is the expander's text. */
+static bool find_depfile(Parser *parser)
+{
+    NinjaExpander *expander = parser->expander;
+    NinjaEdge *edge = expander->within.edge;
+    const char *command = expander->text->str;
+    if (strstr(command, " -MD") || strstr(command, " -MMD") || strstr(command, "-Wl,--dependency"))
+        return true;
+    if (!expand_variable(expander, "depfile"))
+        return false;
+    edge->depfile = expander->text->len > 0 ? find_node(parser) : nullptr;
+    edge->logs_depfile =
+        edge->depfile && expand_variable(expander, "deps") && expander->text->len > 0;
+    return true;
+}
+
 static bool hash_commands(Parser *parser)
 {
     for (guint i = 0; i < parser->recipes->len; i++) {
@@ -291,6 +307,8 @@ static bool hash_commands(Parser *parser)
             return false;
         parser->expander->within.edge->command_hash =
             ninja_hash_command(parser->expander->text->str);
+        if (!find_depfile(parser))
+            return false;
     }
     return true;
 }

@@ -28,6 +28,10 @@ size_t ninja_triggers_look(const Driver *driver, const Launch *job, const NinjaE
         g_ptr_array_add(names, ((NinjaNode *)edge->outputs->pdata[i])->path);
     driver_look(driver, job, LOOK_OUTPUTS, names);
     const char *target = names->pdata[0];
+    if (edge->depfile != nullptr && !edge->logs_depfile) {
+        driver_look_at(driver, job, LOOK_OUTPUTS, edge->depfile->path);
+        driver_look_at(driver, job, LOOK_LISTED, edge->depfile->path);
+    }
 
     g_ptr_array_set_size(names, 0);
     add_inputs(nodes, edge);
