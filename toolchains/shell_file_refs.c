@@ -39,9 +39,9 @@ bool replaces_files(const char *program)
     return is_listed(program, "rm mv ln install objcopy strip cmake");
 }
 
-bool only_makes_folders(const char *program)
+bool writes_no_file(const char *program)
 {
-    return strcmp(program, "mkdir") == 0;
+    return is_listed(program, "mkdir true test echo printf");
 }
 
 static void end_command(Scanner *scanner)

@@ -23,4 +23,5 @@ GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted);
 bool copies_files(const char *program);
 /* Whether the program may put a new file in the place of one that was there. */
 bool replaces_files(const char *program);
-bool only_makes_folders(const char *program);
+/* Unless a shell redirects it. */
+bool writes_no_file(const char *program);

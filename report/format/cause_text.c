@@ -33,6 +33,7 @@ static const struct {
     [REASON_FORCED] = {"always", "runs every time",
                        "It or a prerequisite is phony or never made, or $(shell) runs it."},
     [REASON_STALE] = {"always", "runs every time", "It leaves its output older than its inputs."},
+    [REASON_REWRITES_INPUT] = {"always", "runs every time", nullptr},
     [REASON_REPEATED] =
         {"always", "runs every time",
          "It ran in the builds before this one too, and nothing is seen to differ."},
@@ -123,7 +124,7 @@ char *cause_headline(const Causes *causes, const RootCause *cause)
     g_autofree char *name = g_strdup(path) ?: describe_task(causes, cause->task);
     bool has_others = cause->root_count > 1;
     const char *package = cause->task ? task_script_package(causes->tasks, cause->task) : nullptr;
-    if (package != nullptr && reason == REASON_FORCED)
+    if (package != nullptr && (reason == REASON_FORCED || reason == REASON_REWRITES_INPUT))
         return g_strdup_printf("The build script of %s runs every time", package);
     if (package != nullptr && reason == REASON_UNKNOWN)
         return g_strdup_printf("Unknown, for the build script of %s", package);
@@ -187,17 +188,19 @@ static char *describe_script_trigger(const Causes *causes, const RootCause *caus
     if (cause->task == nullptr || task_script_package(causes->tasks, cause->task) == nullptr)
         return nullptr;
     const Version *tree = cause->task->tree;
-    if (cause->root.reason == REASON_FORCED) {
+    Reason reason = cause->root.reason;
+    if (reason == REASON_FORCED || reason == REASON_REWRITES_INPUT) {
         g_autofree char *path = cause_path(causes, cause->root.file);
-        return g_strdup_printf("Its rerun-if-changed names %s, which does not exist.", path);
+        return g_strdup_printf("Its " FOLLOW_DIRECTIVE " names %s, which %s.", path,
+                               reason == REASON_FORCED ? "does not exist" : "it writes itself");
     }
-    if ((cause->root.reason != REASON_UNKNOWN && cause->root.reason != REASON_CHANGED) ||
-        tree == nullptr)
+    if ((reason != REASON_UNKNOWN && reason != REASON_CHANGED) || tree == nullptr)
         return nullptr;
     g_autofree char *path = cause_path(causes, tree->file);
-    return g_strdup_printf("A change to any file in %s runs the build script again. Have it print "
-                           "rerun-if-changed for just the files that it reads.",
-                           path);
+    return g_strdup_printf(
+        "A change to any file in %s runs the build script again. Have it print " FOLLOW_DIRECTIVE
+        " for just the files that it reads.",
+        path);
 }
 
 char *cause_detail(const Causes *causes, const RootCause *cause)

@@ -3,7 +3,7 @@
 
 #include "report/analysis/rebuild/causes.h"
 
-/* "file", "command", "missing", "always" or "unknown". */
+/* "file", "command", "environment", "missing", "always" or "unknown". */
 const char *cause_kind(const RootCause *cause);
 /* Relative to the build's directory, if it lies there. Null for null. */
 char *cause_path(const Causes *causes, const RecordedFile *file);

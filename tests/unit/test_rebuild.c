@@ -302,9 +302,9 @@ TEST(a_mkdir_that_was_taken_for_another_rules_is_no_cause)
 TEST(an_object_that_is_only_named_before_its_compile_has_not_changed)
 {
     Recording *now = REBUILD;
-    job(now, "sh -c 'cc -MM -MT b.o b.c > b.d'", "found:b.d@10.2 needs:b.o@10.5");
+    job(now, "sh -c 'cc -MM -MT b.o b.c > list'", "found:list@10.2 needs:b.o@10.5");
     job(now, "cc -O1 -c b.c", "found:b.o@10.5 read:x.h@50#new");
-    assert_causes("Unknown, for b.d: 1, x.h changed: 1", now, full_build(BASELINE));
+    assert_causes("Unknown, for list: 1, x.h changed: 1", now, full_build(BASELINE));
 }
 
 TEST(a_front_end_of_a_build_tool_is_no_cause)
@@ -321,6 +321,101 @@ TEST(another_checkout_is_compared_by_contents)
     job(other, "cc -I/ci/work/include -c b.c", "read:b.c@1 read:x.h@1");
     assert_causes("x.h changed: 2",
                   rebuild_of_b("cc -I/src/include -c b.c", "read:b.c@60 read:x.h@50#new"), other);
+}
+
+TEST(a_source_that_a_glob_found_has_the_work_of_configuring_again)
+{
+    Recording *now = REBUILD;
+    job(now, "cmake -P VerifyGlobs.cmake", "forced:cmake.verify_globs");
+    job(now, "configure-all", "found:rules@10 needs:cmake.verify_globs@100.15");
+    job(now, "cc -O1 -c c.c", "missing:c.o read:c.c@70");
+    assert_causes("c.c is new to the build: 2", now, full_build(BASELINE));
+}
+
+TEST(a_build_systems_upkeep_of_its_own_files_is_no_cause)
+{
+    Recording *now = REBUILD;
+    job(now, "collate", "found:CXX.dd@11 needs:CXXDependInfo.json@50");
+    job(now, "cc -O1 -c b.c", "found:b.o@11 read:x.h@50#new needs:b.d@60");
+    job(now, "mv b.Tpo b.Po", "found:b.Po@11 needs:b.Tpo@100.25");
+    job(now, "true", "found:g.h@1 needs:stamp@2");
+    assert_causes("x.h changed: 1", now, full_build(BASELINE));
+}
+
+TEST(a_renamed_source_or_a_moved_header_is_new)
+{
+    Recording *now = REBUILD;
+    job(now, "cc -O1 -c c.c", "missing:c.o read:c.c@1");
+    job(now, "cc -o app a.o c.o", "found:app@11");
+    assert_causes("c.c is new to the build: 2", now, full_build(BASELINE));
+    assert_b("y.h is new to the build: 2", "found:b.o@11 read:b.c@1 read:y.h@1");
+}
+
+TEST(a_copy_that_keeps_its_originals_time_is_no_root)
+{
+    assert_causes("g.in changed: 3",
+                  regenerated("found:g.h@10.1 needs:g.in@50", "found:a.o@11 read:g.h@50#new"),
+                  full_build(BASELINE));
+}
+
+TEST(a_file_beside_a_missing_one_is_rewritten)
+{
+    const char *same = "found:a.o@11 read:g.h@100.1";
+    assert_causes("g.h was rewritten with the same contents: 2, g.c was missing: 1",
+                  regenerated("found:g.h@10.1 missing:g.c", same), full_build(BASELINE));
+    assert_causes("g.h was missing: 3", regenerated("found:g.c@10.1 missing:g.h", same),
+                  full_build(BASELINE));
+}
+
+TEST(the_first_look_at_an_output_counts)
+{
+    assert_b("b.o was missing: 2", "missing:b.o found:b.o@11 read:b.c@1");
+}
+
+TEST(a_links_new_flags_count_for_those_of_its_compiles)
+{
+    Recording *now = REBUILD;
+    job(now, "cc -O2 -c b.c", "found:b.o@11");
+    job(now, "cc -Wl,-O1 -o app a.o b.o", "found:app@11");
+    assert_causes("The command changed (-O1 became -O2): 2", now, full_build(BASELINE));
+}
+
+TEST(a_rule_that_runs_every_time_is_a_cause_after_a_change_too)
+{
+    Recording *now = rebuild_of_b("cc -O1 -c b.c", "found:b.o@11 read:x.h@50#new");
+    job(now, "run-tests", "forced:check needs:app@100.25");
+    assert_causes("x.h changed: 2, The rule for check runs every time: 1", now,
+                  full_build(BASELINE));
+}
+
+TEST(an_undeclared_output_may_be_of_a_rule_that_runs_every_time)
+{
+    Recording *now = REBUILD;
+    job(now, "describe", "forced:revision");
+    job(now, "cc -O1 -c a.c", "found:a.o@11 read:g.h@100.15#new");
+    assert_causes("The rule for revision runs every time: 2", now, full_build(BASELINE));
+}
+
+TEST(a_folder_that_the_build_adds_to_was_newer_already)
+{
+    Recording *now = REBUILD;
+    job(now, "cc -O1 -c a.c", "found:a.o@10.3 needs:out@10.5");
+    job(now, "cc -O1 -c b.c", "found:b.o@10.4 needs:out@100.15");
+    assert_causes("out changed: 2", now, full_build(BASELINE));
+}
+
+TEST(a_package_of_another_version_is_put_down_to_the_lock_file)
+{
+    Recording *before = build_at(10, "/src", "cargo build"),
+              *now = build_at(100, "/src", "cargo build");
+    job(before, "rustc --crate-name u u1/lib.rs --out-dir t -C extra-filename=-1a", "missing:u.d");
+    before->run.outputs = 1;
+    before->run.found_outputs = before->run.wait_status = 0;
+    job(now, "rustc --crate-name u u2/lib.rs --out-dir t -C extra-filename=-2b",
+        "missing:u.d read:lib.rs@1 manifest:Cargo.lock@50");
+    job(before, "rustc --crate-name a a/main.rs --out-dir t", "missing:a.d");
+    job(now, "rustc --crate-name a a/main.rs --out-dir t", "found:a.d@11 needs:u.d@100.15");
+    assert_causes("Cargo.lock changed: 2", now, before);
 }
 
 TEST(temporary_names_and_hashes_are_no_change)
@@ -361,6 +456,17 @@ int main(void)
         cmocka_unit_test(an_object_that_is_only_named_before_its_compile_has_not_changed),
         cmocka_unit_test(a_front_end_of_a_build_tool_is_no_cause),
         cmocka_unit_test(another_checkout_is_compared_by_contents),
+        cmocka_unit_test(a_source_that_a_glob_found_has_the_work_of_configuring_again),
+        cmocka_unit_test(a_build_systems_upkeep_of_its_own_files_is_no_cause),
+        cmocka_unit_test(a_renamed_source_or_a_moved_header_is_new),
+        cmocka_unit_test(a_copy_that_keeps_its_originals_time_is_no_root),
+        cmocka_unit_test(a_file_beside_a_missing_one_is_rewritten),
+        cmocka_unit_test(the_first_look_at_an_output_counts),
+        cmocka_unit_test(a_links_new_flags_count_for_those_of_its_compiles),
+        cmocka_unit_test(a_rule_that_runs_every_time_is_a_cause_after_a_change_too),
+        cmocka_unit_test(an_undeclared_output_may_be_of_a_rule_that_runs_every_time),
+        cmocka_unit_test(a_folder_that_the_build_adds_to_was_newer_already),
+        cmocka_unit_test(a_package_of_another_version_is_put_down_to_the_lock_file),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -16,6 +16,7 @@ typedef struct {
     Causes causes;
     GHashTable *by_key; /* the index of each cause, plus one */
     int32_t *of_task;
+    GHashTable *builder_diffs; /* of the compiles and links that do not run every time */
     bool merges_missing;
 } Tracer;
 
@@ -62,6 +63,14 @@ static int32_t cause_for(Tracer *tracer, Explanation root, const Task *task)
     return index;
 }
 
+/* As against a file that was there, beside one that was missing or after it. */
+static bool had_to_be_made(const Tasks *tasks, const Made *input)
+{
+    const Task *maker = &tasks->items[input->maker];
+    return maker->missing != nullptr &&
+           (!maker->found_output || maker->missing->path == input->version->path);
+}
+
 /* Of the tasks that made its inputs, one with a known cause; of those, the costliest cause. */
 static const Made *choose_maker(const Tracer *tracer, const GArray *made)
 {
@@ -70,7 +79,8 @@ static const Made *choose_maker(const Tracer *tracer, const GArray *made)
     for (guint i = 0; i < made->len; i++) {
         const Made *input = &g_array_index(made, Made, i);
         const RootCause *cause = at(tracer, tracer->of_task[input->maker]);
-        bool is_same = tracer->tasks->contents[input->version->path] == CONTENTS_SAME;
+        bool is_same = tracer->tasks->contents[input->version->path] == CONTENTS_SAME &&
+                       !had_to_be_made(tracer->tasks, input);
         int64_t rank = cause->cpu_ns + (cause->root.reason != REASON_UNKNOWN) * MAX_FIGURE +
                        !is_same * 2 * MAX_FIGURE;
         best = rank > best_rank ? input : best;
@@ -95,8 +105,14 @@ static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
     if (reason == REASON_FORCED && root.file != nullptr && task->is_work &&
         is_placeholder(cause->root.file) && !is_placeholder(root.file))
         cause->root.file = root.file;
+    bool is_beside_missing = reason == REASON_MISSING && !tracer->merges_missing &&
+                             tracer->tasks->items[input->maker].found_output &&
+                             !had_to_be_made(tracer->tasks, input);
     if (root.contents != CONTENTS_SAME || root.file == nullptr || reason == REASON_REWRITTEN ||
-        (reason >= REASON_FORCING && reason <= REASON_FAILED))
+        (reason >= REASON_FORCING && reason <= REASON_FAILED && !is_beside_missing))
+        return index;
+    if (reason == REASON_UNKNOWN && !tracer->tasks->items[input->maker].found_output &&
+        tracer->tasks->items[input->maker].output != nullptr)
         return index;
     if (reason >= REASON_FORCED && reason != REASON_UNKNOWN) {
         cause->rewritten = root.file;
@@ -110,9 +126,10 @@ static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
 static const RecordedFile *file_behind_command(const Tracer *tracer, const Task *task,
                                                const Changes *changes)
 {
-    const Version *manifest = task->manifest;
     int64_t end_us = task->sighting.end_us != UNKNOWN ? task->sighting.end_us : task->output_us;
-    if (manifest == nullptr || end_us == UNKNOWN || manifest->modified_us <= end_us)
+    const Version *manifest =
+        end_us != UNKNOWN ? new_rules_of(tracer->tasks, task, end_us) : nullptr;
+    if (manifest == nullptr)
         return changes->changed != nullptr && task->builds ? changes->changed->file : nullptr;
     int32_t maker = triggers_maker_of(tracer->triggers, manifest);
     const RootCause *cause = maker != NONE ? at(tracer, tracer->of_task[maker]) : nullptr;
@@ -126,20 +143,40 @@ static bool has_option(GStrv words)
     return *words != nullptr;
 }
 
-/* A link names a new object only because that was made. A rule that runs every time may also have
- * another command each time, as for a date. */
-static bool is_set_off_by_command(const Task *task, const Made *made, const RecordedFile *behind)
+static bool is_link(const Tasks *tasks, const Task *task)
 {
-    const CommandDiff *diff = task->sighting.diff;
-    return diff != nullptr &&
-           (made == nullptr || has_option(diff->added) || has_option(diff->removed)) &&
-           (task->forced == nullptr || behind != nullptr || task->sighting.build_diff != nullptr);
+    Kind kind = task_lead(tasks, task)->kind;
+    return kind == KIND_LINK || kind == KIND_ARCHIVE;
 }
 
-static bool is_code(const Version *version)
+static bool is_check(const Explanation *root)
 {
-    return version != nullptr &&
-           (is_source_file(version->file->name) || is_header_file(version->file->name));
+    return root->file != nullptr && is_self_check(root->file->name);
+}
+
+/* A link names a new object only because that was made, and has new flags along with its compiles.
+ * A build script that ran for a reason of its own gives its package flags. */
+static bool command_follows(const Tracer *tracer, const Task *task, const Made *made)
+{
+    const Task *maker = &tracer->tasks->items[made->maker];
+    const Explanation *upstream = &at(tracer, tracer->of_task[made->maker])->root;
+    const CommandDiff *diff = task->sighting.diff;
+    if (upstream->reason == REASON_COMMAND && maker->builds && is_link(tracer->tasks, task))
+        return true;
+    if (task_script_package(tracer->tasks, maker) != nullptr && maker->found_output &&
+        upstream->reason != REASON_UNKNOWN)
+        return true;
+    return !has_option(diff->added) && !has_option(diff->removed) && !is_check(upstream);
+}
+
+/* A rule that runs every time may also have another command each time, as for a date. Not so one
+ * that keeps a stamp of the compilers' flags. */
+static bool is_set_off_by_command(const Tracer *tracer, const Task *task, const Made *made,
+                                  const RecordedFile *behind)
+{
+    return task->sighting.diff != nullptr && !(made && command_follows(tracer, task, made)) &&
+           (task->forced == nullptr || behind != nullptr || task->sighting.build_diff != nullptr ||
+            g_hash_table_contains(tracer->builder_diffs, task->sighting.diff));
 }
 
 /* Whether it would have run even if no input had been made. A tool may remove one of several
@@ -160,7 +197,8 @@ static int32_t trace(Tracer *tracer, const Task *task)
         task->sighting.diff != nullptr ? file_behind_command(tracer, task, &changes) : nullptr;
     bool is_clean = tracer->causes.is_clean && !task->found_output;
     /* A makefile or a stamp of the flags is only the means by which a command's change acts. */
-    if (is_set_off_by_command(task, made, behind) && (is_clean || !is_code(changes.changed)))
+    if (is_set_off_by_command(tracer, task, made, behind) &&
+        (is_clean || !is_code(changes.changed)))
         return cause_for(tracer, (Explanation){.reason = REASON_COMMAND, .file = behind}, task);
     if (changes.changed != nullptr && !is_clean) {
         Explanation root = triggers_root(tracer->triggers, changes.changed);
@@ -170,30 +208,53 @@ static int32_t trace(Tracer *tracer, const Task *task)
     }
     if (task->forcing_option != nullptr && !is_clean)
         return cause_for(tracer, (Explanation){.reason = REASON_FORCING}, task);
+    if (task->check != nullptr)
+        return cause_for(tracer, (Explanation){.reason = REASON_CHANGED, .file = task->check->file},
+                         task);
     Reason upstream = made ? at(tracer, tracer->of_task[made->maker])->root.reason : REASON_UNKNOWN;
     Explanation own = reason_without_trigger(tasks, task, &changes);
-    if (is_clean && own.reason != REASON_NEW && upstream > REASON_FORCING &&
+    if (is_clean && !is_new_source(tasks, task) && upstream > REASON_FORCING &&
         (task->missing != nullptr || task->builds || own.reason >= REASON_REPEATED))
         return cause_for(tracer, root_at(tasks, REASON_MISSING, task->missing), task);
-    bool follows_work = upstream != REASON_UNKNOWN && tasks->items[made->maker].is_work;
+    bool follows_work = upstream != REASON_UNKNOWN && tasks->items[made->maker].is_work &&
+                        (own.reason != REASON_FORCED || upstream >= REASON_FORCED || is_clean);
     if (made != nullptr && (follows_work || !is_sufficient(task, own)))
         return inherit(tracer, task, made);
     return cause_for(tracer, own, task);
 }
 
-/* An intermediate file with no reason of its own was made for the task that reads it. */
-static void adopt_intermediates(Tracer *tracer, int32_t cause)
+static void move_task(Tracer *tracer, size_t index, int32_t cause)
+{
+    const Task *task = &tracer->tasks->items[index];
+    at(tracer, tracer->of_task[index])->cpu_ns -= task->is_work ? task->cpu_ns : 0;
+    at(tracer, cause)->cpu_ns += task->is_work ? task->cpu_ns : 0;
+    tracer->of_task[index] = cause;
+}
+
+/* A preparatory task with no reason of its own ran for the task that reads its output. */
+static void adopt_preparations(Tracer *tracer, int32_t cause)
 {
     const GArray *made = triggers_made_inputs(tracer->triggers);
     for (guint i = 0; i < made->len; i++) {
         int32_t index = g_array_index(made, Made, i).maker;
-        const Task *maker = &tracer->tasks->items[index];
-        RootCause *old = at(tracer, tracer->of_task[index]);
-        if (!maker->is_intermediate || old->root.reason != REASON_UNKNOWN)
-            continue;
-        old->cpu_ns -= maker->is_work ? maker->cpu_ns : 0;
-        at(tracer, cause)->cpu_ns += maker->is_work ? maker->cpu_ns : 0;
-        tracer->of_task[index] = cause;
+        if (tracer->tasks->items[index].is_preparatory &&
+            at(tracer, tracer->of_task[index])->root.reason == REASON_UNKNOWN)
+            move_task(tracer, (size_t)index, cause);
+    }
+}
+
+/* What a build system's check found is the source that is new, or that a command has lost. */
+static void adopt_checks(Tracer *tracer)
+{
+    int32_t found = NONE;
+    for (int32_t i = (int32_t)tracer->causes.items->len; i-- > 0;) {
+        Reason reason = at(tracer, i)->root.reason;
+        found = reason == REASON_NEW || (reason == REASON_COMMAND && found == NONE) ? i : found;
+    }
+    for (size_t i = 0; found != NONE && i < tracer->tasks->count; i++) {
+        const Explanation *root = &at(tracer, tracer->of_task[i])->root;
+        if (root->reason != REASON_COMMAND && is_check(root))
+            move_task(tracer, i, found);
     }
 }
 
@@ -203,10 +264,9 @@ static size_t count_only_missing(const Tracer *tracer, bool *found_any)
     const Tasks *tasks = tracer->tasks;
     size_t count = 0;
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        Kind kind = task_lead(tasks, task)->kind;
         *found_any |= task->builds && task->found_output;
         count += task->is_work && task->missing != nullptr && task->forced == nullptr &&
-                 kind != KIND_LINK && kind != KIND_ARCHIVE && !task->sighting.failed &&
+                 !is_link(tasks, task) && !task->sighting.failed &&
                  task->sighting.diff == nullptr && !triggers_has_changed(tracer->triggers, task) &&
                  !is_new_source(tasks, task);
     }
@@ -265,6 +325,16 @@ static int costliest_first(const void *a, const void *b)
     return COMPARE(y->cpu_ns, x->cpu_ns) ?: COMPARE(cause_invocations(y), cause_invocations(x));
 }
 
+static GHashTable *list_builder_diffs(const Tasks *tasks)
+{
+    GHashTable *diffs = g_hash_table_new(nullptr, nullptr);
+    for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        if (task->builds && task->forced == nullptr && task->sighting.diff != nullptr)
+            g_hash_table_add(diffs, (CommandDiff *)task->sighting.diff);
+    }
+    return diffs;
+}
+
 Causes causes_find(const Tasks *tasks)
 {
     g_autoptr(Triggers) triggers = triggers_new(tasks);
@@ -275,6 +345,7 @@ Causes causes_find(const Tasks *tasks)
                      {tasks, .items = g_array_new(false, false, sizeof(RootCause))},
                      by_key,
                      .of_task = of_task};
+    g_autoptr(GHashTable) builder_diffs = tracer.builder_diffs = list_builder_diffs(tasks);
     bool found_any = false;
     size_t missing = count_only_missing(&tracer, &found_any);
     tracer.causes.is_clean = missing > 0 && !found_any;
@@ -282,10 +353,11 @@ Causes causes_find(const Tasks *tasks)
     for (size_t i = 0; i < tasks->count; i++) {
         const Task *task = &tasks->items[i];
         of_task[i] = trace(&tracer, task);
-        adopt_intermediates(&tracer, of_task[i]);
+        adopt_preparations(&tracer, of_task[i]);
         at(&tracer, of_task[i])->cpu_ns += task->is_work ? task->cpu_ns : 0;
         tracer.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
     }
+    adopt_checks(&tracer);
     count_invocations(&tracer);
     list_causes(&tracer);
     g_array_sort(tracer.causes.items, costliest_first);

@@ -5,16 +5,26 @@
 #include "report/analysis/graph/access.h"
 #include "report/analysis/rebuild/hit_reads.h"
 
+/* A shell's text has quotes that its commands' words lack. */
+static uint64_t hash_words(uint64_t hash, GStrv words)
+{
+    for (; *words != nullptr; words++) {
+        for (const char *at = *words; *at != '\0'; at++)
+            hash = *at != '"' && *at != '\\' ? hash_bytes(hash, at, 1) : hash;
+    }
+    return hash_pair(hash, 0);
+}
+
 const CommandDiff *history_find_diff(Tasks *tasks, Baseline *baseline, int32_t invocation,
                                      int32_t earlier)
 {
     g_auto(CommandDiff) diff = {};
     if (!baseline_command_diff(baseline, invocation, earlier, &diff))
         return nullptr;
-    g_autofree char *added = g_strjoinv("\n", diff.added),
-                    *removed = g_strjoinv("\n", diff.removed);
-    void *key = GSIZE_TO_POINTER(hash_text(hash_text(HASH_START, added), removed));
+    void *key = GSIZE_TO_POINTER(hash_words(hash_words(HASH_START, diff.added), diff.removed));
     if (!g_hash_table_contains(tasks->diffs, key)) {
+        for (char **word = diff.added; *word != nullptr; word++)
+            g_hash_table_add(tasks->added_names, g_strdup(path_name(*word)));
         g_hash_table_insert(tasks->diffs, key, g_memdup2(&diff, sizeof diff));
         diff = (CommandDiff){};
     }
@@ -70,8 +80,10 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
         sighting->diff = history_find_diff(tasks, baseline, index, found) ?: sighting->diff;
     /* An output that has another name, as by a hash in it, was not missing. */
     if (index == task->lead && strcmp(path_name(invocation->output ?: ""),
-                                      path_name(earlier->items[found].output ?: "")) != 0)
+                                      path_name(earlier->items[found].output ?: "")) != 0) {
+        task->is_renamed = true;
         task->missing = nullptr;
+    }
     sighting->changed_input = sighting->changed_input ?: baseline_changed_input(baseline, index);
     sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
 }
@@ -89,6 +101,37 @@ static bool wants_older(const Tasks *tasks, const Task *task)
            !has_input_between(tasks, task, history_built_us(task), INT64_MAX);
 }
 
+/* A build script gets a new folder along with its package's new name, so nothing was missing. */
+static void find_renamed_scripts(Tasks *tasks)
+{
+    g_autofree bool *feeds_renamed = g_new0(bool, tasks->path_count + 1);
+    for (size_t i = tasks->count; i-- > 0;) {
+        Task *task = &tasks->items[i];
+        FOR_EACH_VERSION (version, tasks, task->is_renamed ? task->reads : NONE)
+            feeds_renamed[version->path] = true;
+        bool is_new_script = task->missing != nullptr && task_script_package(tasks, task);
+        FOR_EACH_VERSION (version, tasks, is_new_script ? task->writes : NONE)
+            task->is_preparatory |= feeds_renamed[version->path];
+        task->missing = task->is_preparatory ? nullptr : task->missing;
+    }
+}
+
+/* A file is the same only if its last version is, since an archiver also reads the old one. */
+static void add_contents(Tasks *tasks, const Baseline *baseline)
+{
+    const Version *versions = tasks->versions;
+    size_t count = tasks->invocations->recording->file_count;
+    g_autofree int64_t *newest_us = g_new0(int64_t, tasks->path_count + 1);
+    for (size_t i = 0; i < count; i++)
+        newest_us[versions[i].path] = MAX(newest_us[versions[i].path], versions[i].modified_us);
+    for (uint32_t i = 0; i < count; i++) {
+        Contents *contents = &tasks->contents[versions[i].path];
+        Contents found = baseline_contents(baseline, i);
+        if (found == CONTENTS_CHANGED || versions[i].modified_us == newest_us[versions[i].path])
+            *contents = MAX(*contents, found);
+    }
+}
+
 bool history_add(Tasks *tasks, const Invocations *earlier)
 {
     const Recording *recording = tasks->invocations->recording;
@@ -104,6 +147,7 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
     for (int32_t i = 0; i < (int32_t)tasks->invocations->count; i++)
         add_invocation(tasks, baseline, earlier, i, &first);
 
+    find_renamed_scripts(tasks);
     hit_reads_add(tasks, baseline, earlier);
 
     bool is_used = false, wants_more = false;
@@ -111,10 +155,8 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
         is_used |= task->is_work && task->sighting.baseline == first.baseline;
         wants_more = wants_more || (task->is_work && wants_older(tasks, task));
     }
-    for (uint32_t i = 0; is_used && i < recording->file_count; i++) {
-        Contents *contents = &tasks->contents[tasks->versions[i].path];
-        *contents = MAX(*contents, baseline_contents(baseline, i));
-    }
+    if (is_used)
+        add_contents(tasks, baseline);
     /* A full build of something else, such as another configuration, covers nothing here. */
     if (is_used && recording_is_full_build(earlier->recording))
         tasks->full_outputs = MAX(tasks->full_outputs, earlier->recording->run.outputs);

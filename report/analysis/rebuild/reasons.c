@@ -2,10 +2,17 @@
 
 #include "base/paths.h"
 #include "report/analysis/rebuild/history.h"
+#include "toolchains/build_names.h"
 
 /* A script decides nothing, so one earlier run shows it. A build tool's first may be clean. */
 constexpr int32_t SCRIPTED_REPEATS = 1;
 constexpr int32_t SCHEDULED_REPEATS = 2;
+
+bool is_code(const Version *version)
+{
+    return version != nullptr && version->file != nullptr &&
+           (is_source_file(version->file->name) || is_header_file(version->file->name));
+}
 
 /* Null where no row has it. */
 static const Version *source_of(const Tasks *tasks, const Task *task)
@@ -19,7 +26,19 @@ static const Version *source_of(const Tasks *tasks, const Task *task)
     return nullptr;
 }
 
-/* Either the file is new, or the rule for it. Without that, its build may only be unrecorded. */
+const Version *new_rules_of(const Tasks *tasks, const Task *task, int64_t since_us)
+{
+    bool is_package = task_lead(tasks, task)->hints->package != nullptr;
+    const Version *manifests[] = {task->manifest, tasks->package_manifest, tasks->lock_file};
+    for (size_t i = 0; i < (is_package ? G_N_ELEMENTS(manifests) : 1); i++) {
+        if (manifests[i] != nullptr && manifests[i]->modified_us > since_us)
+            return manifests[i];
+    }
+    return nullptr;
+}
+
+/* The file is new, or the rule for it, or its place in a link, as after a renaming. Without that,
+ * its build may only be unrecorded. */
 bool is_new_source(const Tasks *tasks, const Task *task)
 {
     int64_t end_us = tasks->baseline_end_us;
@@ -27,9 +46,38 @@ bool is_new_source(const Tasks *tasks, const Task *task)
         task->found_output)
         return false;
     const Version *source = source_of(tasks, task);
-    bool has_new_rules = task->manifest != nullptr && task->manifest->modified_us > end_us;
-    return source != nullptr &&
-           (source->modified_us > end_us || (has_new_rules && tasks->full_outputs > 0));
+    bool is_newly_linked =
+        g_hash_table_contains(tasks->added_names, path_name(task_lead(tasks, task)->output ?: ""));
+    return source != nullptr && (source->modified_us > end_us || is_newly_linked ||
+                                 (tasks->full_outputs > 0 && new_rules_of(tasks, task, end_us)));
+}
+
+/* A package that was there all along is brought in by a manifest. */
+static Explanation explain_new_source(const Tasks *tasks, const Task *task)
+{
+    const Version *source = source_of(tasks, task);
+    const Version *rules = new_rules_of(tasks, task, tasks->baseline_end_us);
+    if (rules != nullptr && task_lead(tasks, task)->hints->package != nullptr &&
+        source->modified_us <= tasks->baseline_end_us)
+        return root_at(tasks, REASON_CHANGED, rules);
+    return root_at(tasks, REASON_NEW, source);
+}
+
+/* A header or a module that was moved keeps its time. The baseline had the others, but not it. */
+static const Version *find_moved_input(const Tasks *tasks, const Task *task)
+{
+    const Version *moved = nullptr;
+    bool knows_any = false;
+    bool has_run = task->builds && task->found_output && task->sighting.baseline > 0;
+    FOR_EACH_VERSION (version, tasks, has_run ? task->reads : NONE) {
+        if (!is_code(version) || version->is_system || is_rule_file(tasks, version))
+            continue;
+        knows_any |= tasks->contents[version->path] == CONTENTS_SAME;
+        if (tasks->contents[version->path] == CONTENTS_UNKNOWN && version->modified_us > 0 &&
+            version->modified_us < task->sighting.start_us)
+            moved = version;
+    }
+    return knows_any ? moved : nullptr;
 }
 
 /* Somebody who edits a file between builds makes a task repeat too, so its inputs must be known. */
@@ -60,20 +108,25 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
 {
     const Sighting *sighting = &task->sighting;
     if (is_new_source(tasks, task))
-        return root_at(tasks, REASON_NEW, source_of(tasks, task));
+        return explain_new_source(tasks, task);
     if (sighting->failed && task->forced == nullptr)
         return root_at(tasks, REASON_FAILED, task->output);
     if (task->forced != nullptr)
         return root_at(tasks, REASON_FORCED, task->forced);
     if (task->variable != nullptr)
         return (Explanation){.reason = REASON_VARIABLE};
+    if (changes->own != nullptr)
+        return root_at(tasks, REASON_REWRITES_INPUT, changes->own);
     if (changes->unmade != nullptr && task->found_output) {
         bool is_same = tasks->contents[changes->unmade->path] == CONTENTS_SAME;
         return root_at(tasks, is_same ? REASON_REWRITTEN : REASON_UNKNOWN, changes->unmade);
     }
-    bool has_new_rules = task->manifest != nullptr && task->output != nullptr &&
-                         task->manifest->modified_us > history_built_us(task);
-    if (task->missing != nullptr && !(task->found_output && has_new_rules))
+    const Version *moved = find_moved_input(tasks, task);
+    if (moved != nullptr)
+        return root_at(tasks, REASON_NEW, moved);
+    int64_t built_us = history_built_us(task);
+    const Version *rules = task->output != nullptr ? new_rules_of(tasks, task, built_us) : nullptr;
+    if (task->missing != nullptr && !(task->found_output && rules != nullptr))
         return root_at(tasks, REASON_MISSING, task->missing);
     if (task->found_output && lost_log_of(tasks, task) != nullptr)
         return root_at(tasks, REASON_LOST_LOG, lost_log_of(tasks, task));
@@ -81,8 +134,10 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
         return explain_old_output(tasks, task, changes->newer);
     if (changes->system != nullptr)
         return root_at(tasks, REASON_CHANGED, changes->system);
-    if (has_new_rules)
-        return root_at(tasks, REASON_CHANGED, task->manifest);
+    if (rules != nullptr)
+        return root_at(tasks, REASON_CHANGED, rules);
+    if (task->tree != nullptr && task->tree->modified_us > built_us)
+        return root_at(tasks, REASON_CHANGED, task->tree);
     int64_t start_us = recording_start_unix_us(tasks->invocations->recording);
     if (sighting->changed_input != nullptr && sighting->changed_input->modified_unix_us < start_us)
         return (Explanation){REASON_CHANGED, sighting->changed_input, .contents = CONTENTS_CHANGED};

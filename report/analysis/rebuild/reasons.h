@@ -16,10 +16,11 @@ typedef enum : uint8_t {
     REASON_LOST_LOG,  /* is the build tool's log of what it has built, and was missing */
     /* The path is the output, which */
     REASON_MISSING,
-    REASON_FAILED,   /* its last run failed to make */
-    REASON_FORCED,   /* its rule never takes for up to date */
-    REASON_STALE,    /* its rule leaves older than its inputs */
-    REASON_REPEATED, /* the latest builds all made again */
+    REASON_FAILED,         /* its last run failed to make */
+    REASON_FORCED,         /* its rule never takes for up to date */
+    REASON_STALE,          /* its rule leaves older than its inputs */
+    REASON_REWRITES_INPUT, /* is no output, but what the task both follows and writes */
+    REASON_REPEATED,       /* the latest builds all made again */
     REASON_UNKNOWN,
 } Reason;
 
@@ -36,10 +37,15 @@ typedef struct {
     const Version *system;  /* the same, of the files that few build tools follow */
     const Version *newer;   /* than its output, but no newer than the baseline's end */
     const Version *unmade;  /* written during this build, by no task that is known */
+    const Version *own;     /* written by the build script that follows it */
 } Changes;
 
 /* For a task that has no changed input or command, and read nothing that the build made. */
 Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const Changes *changes);
+/* A source or a header. It may be null. */
+bool is_code(const Version *version);
+/* The manifest that has changed since then, or null. */
+const Version *new_rules_of(const Tasks *tasks, const Task *task, int64_t since_us);
 bool is_new_source(const Tasks *tasks, const Task *task);
 
 static inline Explanation root_at(const Tasks *tasks, Reason reason, const Version *version)

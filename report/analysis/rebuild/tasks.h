@@ -4,6 +4,9 @@
 #include "base/hash.h"
 #include "report/analysis/compare/baseline.h"
 
+/* Files are stamped by a clock that lags by up to a tick. */
+constexpr int64_t CLOCK_LAG_US = 10'000;
+
 /* A file as one row has it. */
 typedef struct {
     const RecordedFile *file; /* null where only a command names it */
@@ -42,10 +45,12 @@ typedef struct {
     bool is_scripted;      /* a script started it, and no build tool */
     bool has_known_source; /* some baseline compiled that */
     bool found_output;
-    bool is_intermediate; /* its output is made when another task needs it, and removed after */
-    int64_t output_us;    /* the time of the output that it found, or UNKNOWN */
+    bool is_preparatory; /* it runs when a later task needs it, as for an intermediate file */
+    bool is_renamed;     /* its output has another name than in the baseline, as by a hash */
+    int64_t output_us;   /* the time of the output that it found, or UNKNOWN */
     /* Each is null where there is none. */
     const Version *output, *missing, *forced, *tree;
+    const Version *check;    /* what a build system's check of itself has just touched */
     const Version *variable; /* whose name is that of one with a new value */
     const Version *lost_log; /* of the build tool that it runs */
     const Version *manifest; /* the newest that it or its build tools have */
@@ -64,11 +69,15 @@ typedef struct {
     GArray *lists;           /* of VersionList */
     uint32_t *single_bounds; /* for the lists of one version */
 
+    /* The newest of all packages, since one package's manifest can change another. Or null. */
+    const Version *package_manifest, *lock_file;
+
     int32_t baseline_count;
     int64_t full_outputs;    /* of the largest full build among those, or 0 */
     int64_t baseline_end_us; /* of the latest from this checkout, or UNKNOWN */
     Contents *contents;      /* by path */
     GHashTable *diffs;       /* owns them; equal ones have one address */
+    GHashTable *added_names; /* of the files that some command has gained */
 } Tasks;
 
 Tasks *tasks_new(const Invocations *invocations);
@@ -76,6 +85,8 @@ void tasks_free(Tasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 
 void task_add_read(Tasks *tasks, Task *task, size_t version);
+/* Whether it was running then, or began at most `lag_us` later. */
+bool task_ran_at(const Tasks *tasks, const Task *task, int64_t unix_us, int64_t lag_us);
 
 static inline const VersionList *list_at(const Tasks *tasks, int32_t index)
 {
@@ -94,6 +105,13 @@ static inline const VersionList *list_at(const Tasks *tasks, int32_t index)
 static inline uint64_t file_hash(uint64_t hash, const RecordedFile *file)
 {
     return hash_text(hash_text(hash, file->directory), file->name);
+}
+
+/* As against one that was read or written, or that only a command names. */
+static inline bool is_rule_file(const Tasks *tasks, const Version *version)
+{
+    size_t index = (size_t)(version - tasks->versions);
+    return index >= tasks->invocations->recording->file_count && version->file != nullptr;
 }
 
 static inline const Invocation *task_lead(const Tasks *tasks, const Task *task)

@@ -5,22 +5,22 @@
 #include "report/analysis/graph/access.h"
 #include "report/analysis/rebuild/history.h"
 
-/* Files are stamped by a clock that lags by up to a tick. */
-constexpr int64_t CLOCK_LAG_US = 10'000;
 /* A file server's clock may be a little ahead. */
 constexpr int64_t CLOCK_SKEW_US = 2'000'000;
 /* Bounds the search for a changed file beneath a directory. */
 constexpr guint MOST_SEARCHED_FILES = 1000;
 /* Bounds the search for a file's unseen writer. A build is configured anew before all else. */
-constexpr size_t MOST_SEARCHED_WRITERS = 16;
+constexpr size_t MOST_SEARCHED_WRITERS = 64;
 
 typedef struct {
     int32_t writer, earlier_writer; /* so far: tasks, or NONE */
     int32_t first_writer;           /* in the whole build, or INT32_MAX */
     int64_t newest_us;              /* of the versions that were read */
     int64_t set_off_ns;             /* the CPU time of the tasks for which it has changed */
+    const Version *before;          /* the newest that was read from before the build, or null */
     int32_t counted_task;
     int32_t unseen_writer; /* see find_unseen_writers; or NONE */
+    int64_t copied_us;     /* the old time that its first writer gave it, or INT64_MIN */
     bool is_listed;        /* in changed_files */
 } Path;
 
@@ -41,6 +41,8 @@ static inline bool is_from_this_build(const Triggers *triggers, const Task *read
 {
     const Path *path = &triggers->paths[version->path];
     int64_t since_start_us = version->modified_us - triggers->start_us;
+    if (version->modified_us == path->copied_us)
+        return true;
     if (since_start_us < -CLOCK_LAG_US)
         return false;
     if (path->first_writer < INT32_MAX)
@@ -102,6 +104,8 @@ static void weigh_inputs(Triggers *triggers, int32_t index)
     FOR_EACH_VERSION (version, triggers->tasks, task->reads) {
         Path *path = &triggers->paths[version->path];
         path->newest_us = MAX(path->newest_us, version->modified_us);
+        if (version->modified_us == path->newest_us && version->modified_us < triggers->start_us)
+            path->before = version;
         if (version->is_system || !has_changed(triggers, task, version, built_us) ||
             path->counted_task == index)
             continue;
@@ -115,26 +119,27 @@ static void weigh_inputs(Triggers *triggers, int32_t index)
     }
 }
 
-/* The only one of those tasks that was running then, or NONE. */
+/* The likeliest of those tasks to have been running then. NONE where two are as likely. */
 static int32_t running_at(const Triggers *triggers, const int32_t *candidates, size_t count,
                           int64_t unix_us)
 {
     const Tasks *tasks = triggers->tasks;
-    int64_t time_us = unix_us - triggers->start_us;
     int32_t found = NONE;
-    for (size_t i = 0; i < count; i++) {
-        const Invocation *top = &tasks->invocations->items[tasks->items[candidates[i]].invocation];
-        if (time_us < top->start_ns / NS_PER_US || time_us > top->end_ns / NS_PER_US)
+    for (size_t i = 0, best = 0; i < count; i++) {
+        const Task *task = &tasks->items[candidates[i]];
+        if (!task_ran_at(tasks, task, unix_us, CLOCK_LAG_US))
             continue;
-        if (found != NONE)
-            return NONE;
-        found = candidates[i];
+        size_t rank =
+            1 + triggers->has_changed[candidates[i]] + 2 * task_ran_at(tasks, task, unix_us, 0);
+        if (rank >= best)
+            found = rank > best ? candidates[i] : NONE;
+        best = MAX(best, rank);
     }
     return found;
 }
 
 /* Without eBPF nothing shows what a generator writes besides its targets, as when CMake configures
- * a header again. Such a file is put down to the generator that a change had set running then. */
+ * a header again. Such a file is put down to the generator that was running then. */
 static void find_unseen_writers(Triggers *triggers)
 {
     const Tasks *tasks = triggers->tasks;
@@ -142,7 +147,7 @@ static void find_unseen_writers(Triggers *triggers)
     size_t count = 0;
     for (size_t i = 0; i < tasks->count && count < MOST_SEARCHED_WRITERS; i++) {
         const Task *task = &tasks->items[i];
-        if (triggers->has_changed[i] && !task->builds &&
+        if ((triggers->has_changed[i] || task->is_work) && !task->builds &&
             task_lead(tasks, task)->role != ROLE_BUILD_TOOL)
             generators[count++] = (int32_t)i;
     }
@@ -152,6 +157,29 @@ static void find_unseen_writers(Triggers *triggers)
         if (version->modified_us >= triggers->start_us && path->first_writer == INT32_MAX &&
             path->set_off_ns == 0 && path->unseen_writer == NONE)
             path->unseen_writer = running_at(triggers, generators, count, version->modified_us);
+    }
+}
+
+/* A copy may keep the time of its original, as with `cp -p`. */
+static void find_copies(Triggers *triggers)
+{
+    const Tasks *tasks = triggers->tasks;
+    g_autoptr(GHashTable) originals = g_hash_table_new(nullptr, nullptr);
+    for (int32_t i = 0; i < (int32_t)tasks->count; i++) {
+        FOR_EACH_VERSION (version, tasks, !tasks->items[i].builds ? tasks->items[i].reads : NONE) {
+            if (triggers->paths[version->path].first_writer != i)
+                g_hash_table_add(originals,
+                                 GSIZE_TO_POINTER(hash_pair(i, (uint32_t)version->modified_us)));
+        }
+    }
+    for (const Version *version = tasks->versions; version < tasks->versions + tasks->version_count;
+         version++) {
+        Path *path = &triggers->paths[version->path];
+        void *key = GSIZE_TO_POINTER(hash_pair(path->first_writer, (uint32_t)version->modified_us));
+        if (path->first_writer < INT32_MAX && version->modified_us > 0 &&
+            g_hash_table_contains(originals, key) &&
+            version->modified_us != tasks->items[path->first_writer].output_us)
+            path->copied_us = MAX(path->copied_us, version->modified_us);
     }
 }
 
@@ -174,12 +202,14 @@ Triggers *triggers_new(const Tasks *tasks)
                                     NONE,
                                     INT32_MAX,
                                     .newest_us = UNKNOWN,
+                                    .copied_us = INT64_MIN,
                                     .counted_task = NONE,
                                     .unseen_writer = NONE};
     for (size_t i = tasks->count; i-- > 0;) {
         FOR_EACH_VERSION (version, tasks, tasks->items[i].writes)
             triggers->paths[version->path].first_writer = (int32_t)i;
     }
+    find_copies(triggers);
     for (int32_t i = 0; i < (int32_t)tasks->count; i++)
         weigh_inputs(triggers, i);
     if (!saw_all_files(recording))
@@ -226,7 +256,8 @@ static bool was_made(const Triggers *triggers, const Version *version, int32_t m
     int64_t modified_us = version->modified_us;
     if (modified_us == UNKNOWN && !triggers->tasks->items[maker].builds)
         modified_us = triggers->paths[version->path].newest_us;
-    return modified_us == UNKNOWN || modified_us >= triggers->start_us - CLOCK_LAG_US;
+    return modified_us == UNKNOWN || modified_us >= triggers->start_us - CLOCK_LAG_US ||
+           modified_us == triggers->paths[version->path].copied_us;
 }
 
 /* Or else the newer. */
@@ -254,6 +285,11 @@ static void sort_input(Triggers *triggers, const Task *task, const Version *vers
                        int64_t built_us, Changes *changes)
 {
     int32_t maker = triggers_maker_of(triggers, version);
+    /* A folder gets a new time from each file that is put in it, but was newer already. */
+    const Version *before = triggers->paths[version->path].before;
+    if (maker == NONE && before != nullptr && task->output_us != UNKNOWN &&
+        before->modified_us > task->output_us && is_from_this_build(triggers, task, version))
+        version = before;
     if (maker != NONE && was_made(triggers, version, maker))
         g_array_append_vals(triggers->made, &(Made){version, maker}, 1);
     else if (has_changed(triggers, task, version, built_us) && !version->is_system)
@@ -270,6 +306,20 @@ static void sort_input(Triggers *triggers, const Task *task, const Version *vers
         changes->newer = version;
 }
 
+/* A file that a build script follows, and that was written while it ran. */
+static const Version *find_own_input(const Triggers *triggers, const Task *task)
+{
+    const Tasks *tasks = triggers->tasks;
+    bool is_script = task->found_output && task_script_package(tasks, task) != nullptr;
+    FOR_EACH_VERSION (version, tasks, is_script && task->tree == nullptr ? task->reads : NONE) {
+        const Path *path = &triggers->paths[version->path];
+        if (is_rule_file(tasks, version) &&
+            (path->first_writer == triggers->task || path->unseen_writer == triggers->task))
+            return version;
+    }
+    return nullptr;
+}
+
 Changes triggers_advance(Triggers *triggers, const Task *task)
 {
     const Tasks *tasks = triggers->tasks;
@@ -279,7 +329,7 @@ Changes triggers_advance(Triggers *triggers, const Task *task)
         path->earlier_writer = triggers_maker_of(triggers, version);
         path->writer = triggers->task;
     }
-    Changes changes = {};
+    Changes changes = {.own = find_own_input(triggers, task)};
     g_array_set_size(triggers->made, 0);
     int64_t built_us = built_us_of(triggers, task);
     int64_t old_us = MIN(task->output_us != UNKNOWN ? task->output_us : built_us,
