@@ -116,8 +116,9 @@ unsigned rule_files_record(const RuleJob *job, Look look, const char *const *nam
     if (look == LOOK_FORCED || look == LOOK_GONE) {
         RuleRole role = look == LOOK_GONE ? RULE_OUTPUT_GONE : RULE_FORCED;
         record(job, (Seen){names[0], role, .modified_unix_us = UNKNOWN});
-    } else if (look == LOOK_VARIABLE) {
-        record(job, (Seen){names[0], RULE_VARIABLE, UNKNOWN, .is_declared = true});
+    } else if (look == LOOK_VARIABLE || look == LOOK_EXPANSION) {
+        RuleRole role = look == LOOK_VARIABLE ? RULE_VARIABLE : RULE_EXPANSION;
+        record(job, (Seen){names[0], role, UNKNOWN, .is_declared = true});
     } else if (look == LOOK_LOGS) {
         for (size_t i = 0; i < count; i++) {
             if (is_log_lost(job, names[i]))

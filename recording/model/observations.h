@@ -61,6 +61,7 @@ typedef enum {
     RULE_OUTPUT_GONE, /* not there at the end: it was never made, or was removed again */
     RULE_LOST_LOG,    /* of the build tool, whose process this is */
     RULE_VARIABLE,    /* the name is that of one in the environment, which has another value */
+    RULE_EXPANSION,   /* a manifest whose reading runs the job, as $(shell) does */
     RULE_COUNT
 } RuleRole;
 

@@ -95,7 +95,7 @@ static void look_at(const Driver *driver, const Launch *, Look look, const char 
 {
     static const char *const NAMES[] = {"manifests", "prerequisites", "trees",  "named",
                                         "logs",      "outputs",       "forced", "variable",
-                                        "gone",      "listed"};
+                                        "gone",      "expansion",     "listed"};
     GString *looks = ((const FakeDriver *)driver)->looks;
     const char *heading = NAMES[look];
     for (size_t i = 0; i < count; i++) {

@@ -29,8 +29,9 @@ static void add_read(Recording *recording, int64_t process, RecordedFile file, c
 /* `files` are as in "read:a.h@50#x found:a.o@11", with a time after "@" and contents after "#". */
 static Process *job(Recording *recording, const char *command, const char *files)
 {
-    static const char *const ROLES[] = {"read",    "manifest", "needs", "tree", "forced",  "found",
-                                        "missing", "new",      "gone",  "log",  "variable"};
+    static const char *const ROLES[] = {"read",   "manifest", "needs",    "tree",
+                                        "forced", "found",    "missing",  "new",
+                                        "gone",   "log",      "variable", "expansion"};
     double start_s = 0.1 * (double)recording->process_count;
     const char *top = recording->run.directory;
     int64_t process = sketch_process(
@@ -418,6 +419,24 @@ TEST(a_package_of_another_version_is_put_down_to_the_lock_file)
     assert_causes("Cargo.lock changed: 2", now, before);
 }
 
+TEST(a_command_in_a_makefile_is_a_cause_only_if_it_sets_work_off)
+{
+    const char *shell = "found:g.h@10.1 expansion:Makefile";
+    assert_causes("The rule for g.h runs every time: 2",
+                  regenerated(shell, "found:a.o@11 read:g.h@100.1#new"), full_build(BASELINE));
+    assert_causes("x.h changed: 2",
+                  regenerated(shell, "found:a.o@11 read:g.h@10.1 read:x.h@50#new"),
+                  full_build(BASELINE));
+}
+
+TEST(two_missing_copies_are_no_clean_build)
+{
+    Recording *now = REBUILD;
+    job(now, "cp a o/a", "missing:a");
+    job(now, "cp b o/b", "missing:b");
+    assert_causes("a was missing: 1, b was missing: 1", now, full_build(BASELINE));
+}
+
 TEST(temporary_names_and_hashes_are_no_change)
 {
     g_auto(CommandDiff) diff = {};
@@ -467,6 +486,8 @@ int main(void)
         cmocka_unit_test(an_undeclared_output_may_be_of_a_rule_that_runs_every_time),
         cmocka_unit_test(a_folder_that_the_build_adds_to_was_newer_already),
         cmocka_unit_test(a_package_of_another_version_is_put_down_to_the_lock_file),
+        cmocka_unit_test(a_command_in_a_makefile_is_a_cause_only_if_it_sets_work_off),
+        cmocka_unit_test(two_missing_copies_are_no_clean_build),
         cmocka_unit_test(temporary_names_and_hashes_are_no_change),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -122,6 +122,14 @@ TEST(a_generator_follows_its_depfile)
     assert_looks(fake, "gen", "outputs g.c; outputs g.c.d; listed g.c.d");
 }
 
+TEST(a_generator_is_known_by_naming_a_target_and_its_prerequisite)
+{
+    g_autoptr(FakeDriver) fake =
+        driver_with("make", "Makefile", "app: $(shell ls)\n%.h: %.txt\n\tgenerate $< $@\n");
+    assert_looks(fake, "generate b.txt b.h", "outputs b.h; prerequisites b.txt; named b.txt");
+    assert_looks(fake, "inspect b.h", "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +145,7 @@ int main(void)
         cmocka_unit_test(an_included_dependency_file_counts_unless_the_job_writes_its_own),
         cmocka_unit_test(a_lost_dependency_file_does_not_force_its_rule),
         cmocka_unit_test(a_generator_follows_its_depfile),
+        cmocka_unit_test(a_generator_is_known_by_naming_a_target_and_its_prerequisite),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,9 +38,10 @@ typedef enum {
     LOOK_NAMED, /* may be prerequisites, as the words of its command. Only regular files count */
     LOOK_LOGS,  /* in which the tool itself keeps what it has built */
     LOOK_OUTPUTS,
-    LOOK_FORCED,   /* one target */
-    LOOK_VARIABLE, /* no file: the name of one whose value has changed since the job's last run */
-    LOOK_GONE,     /* one output that was missing or new, and is not there as the tool ends */
+    LOOK_FORCED,    /* one target */
+    LOOK_VARIABLE,  /* no file: the name of one whose value has changed since the job's last run */
+    LOOK_GONE,      /* one output that was missing or new, and is not there as the tool ends */
+    LOOK_EXPANSION, /* one manifest, whose reading runs the job */
     /* A dependency file, which the job may be about to write. A second name is the target whose
      * rule alone counts. */
     LOOK_LISTED,

@@ -13,6 +13,8 @@ constexpr size_t STEPS_PER_LOOK = 10;
 constexpr size_t STEPS_PER_PATTERN = 1000;
 /* With no more dependency files than this, each may be for many targets. */
 constexpr guint MOST_SHARED_LISTINGS = 2;
+/* Each is tried on every rule. A longer command is seldom a generator's. */
+constexpr guint MOST_TRIED_NAMES = 8;
 constexpr size_t MAX_DEPENDS_BYTES = 1 << 20;
 
 struct MakeTriggers {
@@ -245,15 +247,46 @@ static bool add_cmake_inputs(const Driver *driver, char *const *argv, GPtrArray 
     return true;
 }
 
-/* What $(shell) writes as the makefile is read, it writes in every build. */
-static void look_at_shell_outputs(const MakeTriggers *triggers, const Launch *job,
-                                  const GPtrArray *written)
+/* Whether the job is a $(shell) that may write a file, itself or by a script.
+ */
+static bool is_writing_expansion(const MakeTriggers *triggers, const Launch *job,
+                                 const GPtrArray *written, bool has_rule)
 {
-    for (guint i = 0; is_shell(job->argv[0]) && i < written->len; i++) {
-        g_autofree char *redirect = g_strconcat("> ", written->pdata[i], nullptr);
-        if (strstr(triggers->makefiles->shell_lines->str, redirect) != nullptr)
-            driver_look_at(triggers->driver, job, LOOK_FORCED, written->pdata[i]);
+    const char *commands = triggers->makefiles->shell_lines->str;
+    if (*commands == '\0' || !is_shell(job->argv[0]) || job->argv[1] == nullptr)
+        return false;
+    if (job->argv[1][0] != '-')
+        return !has_rule && !is_toolchain(program_identify(job->argv).tool->role) &&
+               strstr(commands, path_name(job->argv[1]));
+    for (guint i = 0; i < written->len; i++) {
+        /* A $(shell) may only read a file that a rule makes. */
+        g_autofree char *word = g_strconcat(has_rule ? "> " : " ", written->pdata[i], nullptr);
+        const char *at = strstr(commands, word);
+        if (at != nullptr && strchr(" );&|", at[strlen(word)]) != nullptr)
+            return true;
     }
+    return false;
+}
+
+/* As in `generate a.def a.c`: a file that the job names, along with its first prerequisite. */
+static const char *find_named_target(MakeTriggers *triggers, const GPtrArray *named,
+                                     GPtrArray *prerequisites)
+{
+    bool may_search = named->len <= MOST_TRIED_NAMES && triggers->steps < MAX_STEPS / 2;
+    for (guint i = may_search ? named->len : 0; i-- > 0;) {
+        if (add_prerequisites(triggers, named->pdata[i], prerequisites) && prerequisites->len > 0 &&
+            g_ptr_array_find_with_equal_func((GPtrArray *)named, prerequisites->pdata[0],
+                                             g_str_equal, nullptr))
+            return named->pdata[i];
+        g_ptr_array_set_size(prerequisites, 0);
+    }
+    return nullptr;
+}
+
+static bool may_generate(char *const *argv)
+{
+    Role role = program_identify(argv).tool->role;
+    return !is_toolchain(role) && role != ROLE_UTILITY && role != ROLE_BUILD_TOOL;
 }
 
 void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *target)
@@ -268,13 +301,17 @@ void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *t
     for (guint i = 0; target == nullptr && i < written->len; i++)
         target = add_prerequisites(triggers, written->pdata[i], prerequisites) ? written->pdata[i]
                                                                                : nullptr;
+    g_autoptr(GPtrArray) named = shell_file_refs_list(job->argv, FILE_REF_NAMED);
+    if (target == nullptr && written->len + prerequisites->len == 0 && may_generate(job->argv))
+        target = find_named_target(triggers, named, prerequisites);
+    if (is_writing_expansion(triggers, job, written, target != nullptr)) {
+        driver_look_at(driver, job, LOOK_EXPANSION, triggers->makefiles->paths->pdata[0]);
+        return;
+    }
     if (target != nullptr && look_at_target(triggers, job, target, prerequisites))
         look_at_listings(triggers, job, target);
-    look_at_shell_outputs(triggers, job, written);
     driver_look(driver, job, LOOK_PREREQUISITES, prerequisites);
     /* A built-in rule or a function may add to those. */
-    if (target != nullptr || written->len > 0) {
-        g_autoptr(GPtrArray) named = shell_file_refs_list(job->argv, FILE_REF_NAMED);
+    if (target != nullptr || written->len > 0)
         driver_look(driver, job, LOOK_NAMED, named);
-    }
 }

@@ -260,8 +260,11 @@ static void scan_line(Scan *scan, char *line)
     if (was_in_define || *line == '\0' || scan_conditional(scan, line) || !applies)
         return;
     scan->variables->has_unread |= strstr(line, "$(eval ") != nullptr;
-    if (strstr(line, "$(shell ") != nullptr && scan->makefiles->shell_lines->len < MAX_SHELL_BYTES)
-        g_string_append(scan->makefiles->shell_lines, line);
+    const char *shell = strstr(line, "$(shell ");
+    if (shell != nullptr && scan->makefiles->shell_lines->len < MAX_SHELL_BYTES) {
+        g_autofree char *command = make_expand(scan->variables, shell + strlen("$(shell"));
+        g_string_append(scan->makefiles->shell_lines, command);
+    }
     scan_statement(scan, line);
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     GPtrArray *rules;        /* of MakeRule */
     GPtrArray *paths;        /* of the files that were read */
     GPtrArray *listings;     /* the names of the dependency files that it includes, unread */
-    GString *shell_lines;    /* those outside recipes that call $(shell), as they are written */
+    GString *shell_lines;    /* what follows each $(shell) outside a recipe, expanded */
     GPtrArray *search_paths; /* from vpath and VPATH: each a GStrv of a pattern and directories */
     char *default_goal;
     bool is_serial;

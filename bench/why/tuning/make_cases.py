@@ -128,6 +128,12 @@ ON_COMPILER = make(
     f"CC = $(HOME)/cc\n{PLAIN}a.o m.o: $(CC)\n",
     setup="printf '#!/bin/sh\\nexec gcc \"$@\"\\n' > ~/cc; chmod +x ~/cc",
 )
+ON_READING = make(
+    f"V = v.h\n$(shell cat in.txt > v.new; cmp -s v.new $(V) || cp v.new $(V))\n{VERSIONED}"
+)
+READING_SCRIPT = make(
+    f"_ := $(shell sh v.sh)\n{VERSIONED}", setup="echo 'cmp in.txt v.h || cp in.txt v.h' > v.sh"
+)
 BREAK_AND_MEND = "echo x >> src/m.c; ! record make; sed -i '$d' src/m.c"
 DEFINE = "sleep 1; echo 'AC_DEFINE([X],[1],[X])' > x; sed -i '3r x' configure.ac"
 BUILT_SOURCES = {
@@ -199,6 +205,9 @@ CASES = [
     Case("generator-removed", WITH_GENERATOR, "rm gen", ("missing gen", "?file v.h")),
     Case("new-compiler", ON_COMPILER, "echo >> ~/cc", ("file cc",)),
     Case("mended", make(PLAIN), f"{EDIT_HEADER}; {BREAK_AND_MEND}", ("file m.c",)),
+    Case("on-reading", ON_READING, EDIT_INPUT, ("always v.h",)),
+    Case("on-reading-kept", ON_READING, EDIT_HEADER, ("file x.h",)),
+    Case("reading-script", READING_SCRIPT, EDIT_INPUT, ("always v.h",)),
     Case("unused-flag", make(PLAIN), EDIT_HEADER, ("file x.h",), build="make CFLAGS=-g"),
     Case(
         "clean-all", make(f"{PLAIN}clean:\n\trm -f *.o app\n"), "",

@@ -30,6 +30,8 @@ static void *key_of(const Tracer *tracer, Explanation root, const Task *task)
     uint64_t key = hash_pair(root.reason, 0);
     if (root.reason == REASON_COMMAND)
         key ^= (uintptr_t)task->sighting.diff;
+    else if (task->is_expansion)
+        key = hash_pair(root.reason, (uint32_t)task->invocation);
     else if (root.reason == REASON_VARIABLE)
         key = hash_text(key, task->variable->file->name);
     else if (root.reason == REASON_FORCING ||
@@ -94,6 +96,11 @@ static bool is_placeholder(const RecordedFile *file)
     return is_target_placeholder(file->directory, file->name);
 }
 
+static bool is_expanded(const RootCause *cause)
+{
+    return cause->task->is_expansion && cause->root.file == cause->task->forced->file;
+}
+
 /* A generated file that kept its contents is a root of its own, unless it had to be made. A file
  * that sets work off says more than the placeholder of the target that wrote it. */
 static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
@@ -103,7 +110,7 @@ static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
     RootCause *cause = at(tracer, index);
     Reason reason = cause->root.reason;
     if (reason == REASON_FORCED && root.file != nullptr && task->is_work &&
-        is_placeholder(cause->root.file) && !is_placeholder(root.file))
+        (is_placeholder(cause->root.file) || is_expanded(cause)) && !is_placeholder(root.file))
         cause->root.file = root.file;
     bool is_beside_missing = reason == REASON_MISSING && !tracer->merges_missing &&
                              tracer->tasks->items[input->maker].found_output &&
@@ -231,14 +238,19 @@ static void move_task(Tracer *tracer, size_t index, int32_t cause)
     tracer->of_task[index] = cause;
 }
 
-/* A preparatory task with no reason of its own ran for the task that reads its output. */
+/* A preparatory task with no reason of its own ran for the task that reads its output. So did a
+ * package that a changed command brings in, as an optional one. */
 static void adopt_preparations(Tracer *tracer, int32_t cause)
 {
     const GArray *made = triggers_made_inputs(tracer->triggers);
     for (guint i = 0; i < made->len; i++) {
         int32_t index = g_array_index(made, Made, i).maker;
-        if (tracer->tasks->items[index].is_preparatory &&
-            at(tracer, tracer->of_task[index])->root.reason == REASON_UNKNOWN)
+        const Task *maker = &tracer->tasks->items[index];
+        Reason reason = at(tracer, tracer->of_task[index])->root.reason;
+        bool is_brought_in = reason == REASON_MISSING && maker->sighting.baseline == 0 &&
+                             at(tracer, cause)->root.reason == REASON_COMMAND &&
+                             task_lead(tracer->tasks, maker)->hints->package != nullptr;
+        if (is_brought_in || (maker->is_preparatory && reason == REASON_UNKNOWN))
             move_task(tracer, (size_t)index, cause);
     }
 }
@@ -271,6 +283,16 @@ static size_t count_only_missing(const Tracer *tracer, bool *found_any)
                  !is_new_source(tasks, task);
     }
     return count;
+}
+
+/* A few missing outputs are no clean build if it compiled nothing, or under half of a full one. */
+static bool is_partial(const Tasks *tasks, size_t missing)
+{
+    bool builds = false;
+    for (size_t i = 0; i < tasks->count; i++)
+        builds |= tasks->items[i].builds;
+    return missing <= MOST_SINGLE_MISSING && tasks->baseline_count > 0 &&
+           (!builds || tasks->full_outputs > 2 * tasks->invocations->recording->run.outputs);
 }
 
 static void count_invocations(Tracer *tracer)
@@ -348,7 +370,7 @@ Causes causes_find(const Tasks *tasks)
     g_autoptr(GHashTable) builder_diffs = tracer.builder_diffs = list_builder_diffs(tasks);
     bool found_any = false;
     size_t missing = count_only_missing(&tracer, &found_any);
-    tracer.causes.is_clean = missing > 0 && !found_any;
+    tracer.causes.is_clean = missing > 0 && !found_any && !is_partial(tasks, missing);
     tracer.merges_missing = tracer.causes.is_clean || missing > MOST_SINGLE_MISSING;
     for (size_t i = 0; i < tasks->count; i++) {
         const Task *task = &tasks->items[i];

@@ -70,11 +70,13 @@ static const Version *find_moved_input(const Tasks *tasks, const Task *task)
     bool knows_any = false;
     bool has_run = task->builds && task->found_output && task->sighting.baseline > 0;
     FOR_EACH_VERSION (version, tasks, has_run ? task->reads : NONE) {
-        if (!is_code(version) || version->is_system || is_rule_file(tasks, version))
+        Contents contents = tasks->contents[version->path];
+        if (contents == CONTENTS_CHANGED || (contents == CONTENTS_SAME && knows_any) ||
+            version->is_system || is_rule_file(tasks, version) || !is_code(version))
             continue;
-        knows_any |= tasks->contents[version->path] == CONTENTS_SAME;
-        if (tasks->contents[version->path] == CONTENTS_UNKNOWN && version->modified_us > 0 &&
-            version->modified_us < task->sighting.start_us)
+        if (contents == CONTENTS_SAME)
+            knows_any = true;
+        else if (version->modified_us > 0 && version->modified_us < task->sighting.start_us)
             moved = version;
     }
     return knows_any ? moved : nullptr;

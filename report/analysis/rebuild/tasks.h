@@ -44,6 +44,7 @@ typedef struct {
     bool has_reads;        /* that were seen, or are in a dependency file */
     bool is_scripted;      /* a script started it, and no build tool */
     bool has_known_source; /* some baseline compiled that */
+    bool is_expansion;     /* reading a manifest runs it, so that is `forced` */
     bool found_output;
     bool is_preparatory; /* it runs when a later task needs it, as for an intermediate file */
     bool is_renamed;     /* its output has another name than in the baseline, as by a hash */
@@ -85,8 +86,14 @@ void tasks_free(Tasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 
 void task_add_read(Tasks *tasks, Task *task, size_t version);
+void task_add_write(Tasks *tasks, Task *task, size_t version);
 /* Whether it was running then, or began at most `lag_us` later. */
 bool task_ran_at(const Tasks *tasks, const Task *task, int64_t unix_us, int64_t lag_us);
+
+static inline Task *task_of(const Tasks *tasks, int32_t invocation)
+{
+    return &tasks->items[tasks->of_invocation[invocation]];
+}
 
 static inline const VersionList *list_at(const Tasks *tasks, int32_t index)
 {

@@ -147,7 +147,7 @@ static void find_unseen_writers(Triggers *triggers)
     size_t count = 0;
     for (size_t i = 0; i < tasks->count && count < MOST_SEARCHED_WRITERS; i++) {
         const Task *task = &tasks->items[i];
-        if ((triggers->has_changed[i] || task->is_work) && !task->builds &&
+        if ((triggers->has_changed[i] || task->is_work || task->is_expansion) && !task->builds &&
             task_lead(tasks, task)->role != ROLE_BUILD_TOOL)
             generators[count++] = (int32_t)i;
     }
