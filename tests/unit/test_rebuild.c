@@ -370,6 +370,10 @@ TEST(a_file_beside_a_missing_one_is_rewritten)
 
 TEST(the_first_look_at_an_output_counts)
 {
+    Recording *before = BASELINE, *now = REBUILD;
+    job(before, "install g.in g.h", "missing:g.h needs:g.in@1");
+    job(now, "install g.in g.h", "new:g.h needs:g.in@1");
+    assert_causes("g.h was missing: 1", now, before);
     assert_b("b.o was missing: 2", "missing:b.o found:b.o@11 read:b.c@1");
 }
 

@@ -169,7 +169,7 @@ CASES = [
     Case("archived-touched", ARCHIVED, "touch a.o", ("file a.o",)),
     Case("shared", SHARED, EDIT_HEADER, ("file x.h",)),
     Case("shared-link", SHARED, "rm liba.so", ("missing liba.so",)),
-    Case("members", MEMBERS, "echo >> src/a.c", ("file a.c",)),
+    Case("members", MEMBERS, "sleep 2; echo >> src/a.c", ("file a.c",)),
     Case("if-changed-commit", IF_CHANGED, NEW_COMMIT, ("always v.h",)),
     Case("if-changed-nothing", IF_CHANGED, "", ("?always v.h",)),
     Case("on-git-commit", ON_GIT, NEW_COMMIT, ("file index",)),

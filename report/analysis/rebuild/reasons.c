@@ -145,5 +145,9 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
         return (Explanation){REASON_CHANGED, sighting->changed_input, .contents = CONTENTS_CHANGED};
     if (repeats(task))
         return root_at(tasks, REASON_REPEATED, task->output);
+    /* Its prerequisites and its command are as they were, which leaves only the output. */
+    if (task->replaced != nullptr && sighting->baseline > 0 && sighting->end_us != UNKNOWN &&
+        sighting->builds_in_row < SCHEDULED_REPEATS)
+        return root_at(tasks, REASON_MISSING, task->replaced);
     return root_at(tasks, REASON_UNKNOWN, task->builds ? nullptr : task->output);
 }

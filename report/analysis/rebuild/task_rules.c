@@ -40,6 +40,8 @@ static void add_output(Tasks *tasks, Task *task, const Members *members, RuleRol
     task->output_us = MAX(task->output_us, version->modified_us);
     if (role == RULE_OUTPUT_MISSING || (role == RULE_OUTPUT_NEW && !members->replaces_files))
         task->missing = task->missing ?: version;
+    else if (role == RULE_OUTPUT_NEW)
+        task->replaced = version;
 }
 
 /* A compile names the dependency file that it writes. A source in D has the same extension. */
@@ -185,6 +187,8 @@ static void finish_task(Tasks *tasks, Task *task, const Members *members, int64_
         follow_outer(tasks, task, task_of(tasks, top->parent));
     if (task_lead(tasks, task)->hints->package != nullptr)
         tasks->package_manifest = newer(tasks->package_manifest, task->manifest);
+    if (!members->has_prerequisites || task->builds || task->found_output)
+        task->replaced = nullptr;
     /* A rule that fails leaves no output either. */
     if (top->wait_status > 0)
         task->forced = nullptr;

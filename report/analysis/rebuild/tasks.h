@@ -51,6 +51,7 @@ typedef struct {
     int64_t output_us;   /* the time of the output that it found, or UNKNOWN */
     /* Each is null where there is none. */
     const Version *output, *missing, *forced, *tree;
+    const Version *replaced; /* a new output of a rule, which may have been there before */
     const Version *check;    /* what a build system's check of itself has just touched */
     const Version *variable; /* whose name is that of one with a new value */
     const Version *lost_log; /* of the build tool that it runs */
