@@ -7,6 +7,7 @@
 #include "recording/read/load.h"
 #include "report/analysis/rebuild/history.h"
 #include "report/analysis/rebuild/miss_groups.h"
+#include "report/analysis/rebuild/task_forming.h"
 #include "report/format/causes.h"
 #include "report/format/miss_causes.h"
 

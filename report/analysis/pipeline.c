@@ -1,6 +1,7 @@
 #include "report/analysis/pipeline.h"
 
 #include "report/analysis/cures/cures.h"
+#include "report/analysis/rebuild/task_forming.h"
 
 static void build_jobs(void *data)
 {

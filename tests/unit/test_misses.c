@@ -1,6 +1,7 @@
 /* Why compiles missed their cache, and why hits ran at all. */
 #include "report/analysis/rebuild/history.h"
 #include "report/analysis/rebuild/miss_groups.h"
+#include "report/analysis/rebuild/task_forming.h"
 #include "report/format/miss_causes.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"

@@ -1,6 +1,7 @@
 /* The causes of hand-built rebuilds. Times of files are in seconds: the baseline ran from 10 to 11,
  * and the build in question starts at 100. */
 #include "report/analysis/rebuild/history.h"
+#include "report/analysis/rebuild/task_forming.h"
 #include "report/format/cause_text.h"
 #include "report/format/phrases.h"
 #include "tests/unit/sketch.h"

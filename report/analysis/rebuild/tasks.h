@@ -82,10 +82,11 @@ typedef struct {
     GHashTable *added_names; /* of the files that some command has gained */
 } Tasks;
 
-Tasks *tasks_new(const Invocations *invocations);
 void tasks_free(Tasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 
+/* `first` is a task's `reads` or `writes`. */
+void tasks_add_list(Tasks *tasks, int32_t *first, FileSet versions);
 void task_add_read(Tasks *tasks, Task *task, size_t version);
 void task_add_write(Tasks *tasks, Task *task, size_t version);
 /* Whether it was running then, or began at most `lag_us` later. */
