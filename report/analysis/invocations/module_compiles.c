@@ -188,7 +188,8 @@ static void share_cpu(const Invocations *invocations, Compile *compiles, size_t 
     /* What a compile would have by now, had it run from the start. */
     double credit_ns = 0, used_ns = 0;
     for (size_t next = 0; next < count || running.count > 0;) {
-        bool starts = next < count && !heap_has_due(&running, (double)compiles[next].start_ns);
+        bool starts = running.count == 0 ||
+                      (next < count && !heap_has_due(&running, (double)compiles[next].start_ns));
         Compile *compile = &compiles[starts ? next : (size_t)running.entries[0].index];
         double now_used_ns = cpu_ns_at(progress, starts ? compile->start_ns : compile->end_ns);
         credit_ns += running.count > 0 ? (now_used_ns - used_ns) / (double)running.count : 0;
