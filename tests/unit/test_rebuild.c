@@ -355,6 +355,11 @@ TEST(a_renamed_source_or_a_moved_header_is_new)
 
 TEST(a_copy_that_keeps_its_originals_time_is_no_root)
 {
+    Recording *now = REBUILD;
+    job(now, "configure-all", "found:rules@10 manifest:rules@10 needs:g.in@50");
+    now->rule_files[now->rule_file_count - 1].file.directory = "/data";
+    job(now, "cc -O1 -c a.c", "found:a.o@11 read:g.h@50#new");
+    assert_causes("/data/g.in changed: 2", now, full_build(BASELINE));
     assert_causes("g.in changed: 3",
                   regenerated("found:g.h@10.1 needs:g.in@50", "found:a.o@11 read:g.h@50#new"),
                   full_build(BASELINE));

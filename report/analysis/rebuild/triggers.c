@@ -160,6 +160,40 @@ static void find_unseen_writers(Triggers *triggers)
     }
 }
 
+/* The first task whose output is its own manifest, or null. */
+static const Task *find_regeneration(const Tasks *tasks)
+{
+    for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
+        if (task->output && task->manifest && task->output->path == task->manifest->path)
+            return task;
+    }
+    return nullptr;
+}
+
+/* Configuring may copy a file into the build's folder unseen, as Meson's configure_file does. */
+static void find_configured_copies(Triggers *triggers)
+{
+    const Tasks *tasks = triggers->tasks;
+    const Task *task = find_regeneration(tasks);
+    if (task == nullptr)
+        return;
+    const char *folder = task->output->file->directory;
+    FOR_EACH_VERSION (original, tasks, task->reads) {
+        bool is_outside = is_rule_file(tasks, original) &&
+                          original->modified_us > task->output_us &&
+                          path_beneath(original->file->directory, folder) == nullptr;
+        for (size_t i = 0; is_outside && i < tasks->invocations->recording->file_count; i++) {
+            const Version *copy = &tasks->versions[i];
+            Path *path = &triggers->paths[copy->path];
+            if (copy->modified_us == original->modified_us && path->first_writer == INT32_MAX &&
+                path_beneath(copy->file->directory, folder) != nullptr) {
+                path->unseen_writer = (int32_t)(task - tasks->items);
+                path->copied_us = copy->modified_us;
+            }
+        }
+    }
+}
+
 /* A copy may keep the time of its original, as with `cp -p`. */
 static void find_copies(Triggers *triggers)
 {
@@ -210,6 +244,7 @@ Triggers *triggers_new(const Tasks *tasks)
             triggers->paths[version->path].first_writer = (int32_t)i;
     }
     find_copies(triggers);
+    find_configured_copies(triggers);
     for (int32_t i = 0; i < (int32_t)tasks->count; i++)
         weigh_inputs(triggers, i);
     if (!saw_all_files(recording))
