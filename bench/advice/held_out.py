@@ -14,6 +14,10 @@ from advice.projects.manifests import (
 from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
+from advice.projects.products import (
+    RUST_PROBE, cargo_crates, cargo_native_library, go_commands, go_tested_library,
+    make_library_with_tests, meson_media_server, ninja_viewer,
+)
 from advice.projects.sources import (
     MAIN, Files, Folders, Sizes, c_sources, growing_graph, inside, layers, objects, skewed,
 )
@@ -119,6 +123,35 @@ STRETCHED = [
         ),
         stretched=True, predicted_jobs=MANY_JOBS,
     ),
+    # As with crates from a registry, a macro and two build scripts hold up what needs them.
+    Build(
+        "cargo-dependency-tree", "cargo", "RUSTC_WRAPPER=stretch cargo build --offline -j{jobs}",
+        FOUR_JOBS,
+        files=cargo_crates(
+            {
+                "tokens": (1, ""), "syntax": (4, "tokens"), "derive": (0, "syntax tokens"),
+                "system": (2, ""), "bytes": (2, ""), "digits": (1, ""), "flags": (1, ""),
+                "logging": (1, ""), "hashing": (2, ""), "unicode": (3, ""), "colour": (1, ""),
+                "search": (2, ""), "pattern": (6, "search unicode"), "random": (1, "system"),
+                "clock": (2, "system digits"), "poll": (2, "system logging flags"),
+                "runtime": (5, "poll bytes"), "table": (2, "hashing"), "url": (2, "unicode"),
+                "options": (3, "colour unicode"), "json": (3, "derive digits table"),
+                "http": (4, "runtime url table"),
+                "fetcher": (2, "http json options pattern clock random"),
+            },
+            macros="derive", programs="fetcher",
+        )
+        | {"tokens/build.rs": RUST_PROBE, "system/build.rs": RUST_PROBE},
+        stretched=True, predicted_jobs=(16,),
+    ),
+    Build(
+        "meson-media-server", "meson ninja gcc", NINJA + " -C out", FOUR_JOBS,
+        files=meson_media_server(
+            base=skewed(7, 4, seed=201), core=skewed(12, 7, seed=202),
+            plugins={"ogg": [2, 1, 4], "wave": [1], "rtp": [3, 1]}, tools=[2, 1, 1],
+        ),
+        setup=MESON_SETUP, stretched=True, predicted_jobs=MANY_JOBS,
+    ),
 ]
 
 HEALTHY = [
@@ -157,6 +190,46 @@ HEALTHY = [
     Build(
         "script-search-indexes", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
         files=script_search_indexes([170, 130, 150, 60, 165, 140, 90, 155]), tight_mib=(520, 880),
+    ),
+    Build(
+        "cargo-database", "cargo cc ar", "cargo build --release --offline -j{jobs}",
+        ONE_JOB + ONE_CORE,
+        files=cargo_crates(
+            {
+                "derive": (0, ""), "codec": (9, ""), "compress": (2, ""),
+                "schema": (6, "derive codec"), "storage": (16, "compress codec"),
+                "query": (22, "schema"), "server": (10, "storage query"), "shell": (4, "query"),
+            },
+            macros="derive", programs="server shell",
+        )
+        | cargo_native_library("compress", [18, 7, 12]),
+    ),
+    # The standard library is in the cache, as on a developer's machine.
+    Build(
+        "go-commands", "go", "go build -p {jobs} -o bin/ ./cmd/...", ONE_JOB,
+        files=go_commands(
+            {"users": 40, "orders": 110, "stock": 25, "billing": 70, "mail": 12, "audit": 18},
+            {
+                "api": "users orders stock billing", "admin": "users audit", "mailer": "mail",
+                "invoicer": "billing orders mail", "importer": "stock",
+            },
+        ),
+        setup="go build encoding/json log net/http", tight_mib=(230,),
+    ),
+    # The cache is from the commit before, as in CI.
+    Build(
+        "go-tests", "go", "go test -p {jobs} ./...", ONE_CORE,
+        files=go_tested_library(
+            {"csv": 30, "ini": 12, "toml": 70, "yaml": 160, "dotenv": 6, "hosts": 20, "cron": 45}
+        ),
+        setup="go test ./...; sed -i s/64/128/ limits/limits.go", tight_mib=(160,),
+    ),
+    Build(
+        "ninja-viewer", "ninja gcc g++ ar python3", NINJA,
+        files=ninja_viewer(
+            [4, 12, 3, 20, 6, 2, 9, 5, 3], "text paths print index maths log".split(), icon_kib=300
+        ),
+        tight_mib=(170,),
     ),
 ]
 
@@ -197,6 +270,14 @@ FAULTY = [
             waits_s=[0.3, 0.8, 0.4, 0.25, 0.6],
         ),
         fault="downloads hold the slots",
+    ),
+    # The library fits at this -j, so the kill comes late, with some tests not yet begun.
+    Build(
+        "make-killed-tests", "make cc c++ ar", MAKE, (Setting(jobs=6, memory_mib=240),),
+        files=make_library_with_tests(
+            [6, 14, 3, 9, 5, 11, 4], "index print queue paths text owner order log".split()
+        ),
+        fault="a -j that suits the library, but not its tests", tight_mib=(240,),
     ),
 ]
 
@@ -239,6 +320,12 @@ REAL = [
         package=SourcePackage("zeromq3"),
         setup="cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
         '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"',
+    ),
+    Build(
+        "git", "make gcc ar", MAKE + " git", ONE_JOB, package=SourcePackage("git"),
+        setup='cp -a "$SOURCE"/. .\n'
+        "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
+        "echo 'CFLAGS = -g -O0' >>config.mak",
     ),
 ]
 
