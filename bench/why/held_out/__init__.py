@@ -5,6 +5,6 @@ that is rewritten with the same contents is a root too, and a build file that ho
 may be one.
 """
 
-from why.case import Case
+from why.held_out import cargo, make, ninja
 
-CASES: list[Case] = []
+CASES = make.CASES + ninja.CASES + cargo.CASES
