@@ -30,6 +30,11 @@ const char *path_resolve(GString *out, const char *directory, const char *path)
     return out->len > 0 ? out->str : g_string_assign(out, "/")->str;
 }
 
+char *path_join(const char *directory, const char *path)
+{
+    return g_build_filename(*path == '/' ? "/" : directory, path, nullptr);
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

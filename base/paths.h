@@ -7,6 +7,9 @@
  * it allocates nothing, and keeps the path relative where the directory is unknown. */
 const char *path_resolve(GString *out, const char *directory, const char *path);
 
+/* A new path, for opening: any ".." stays, because of symbolic links. */
+char *path_join(const char *directory, const char *path);
+
 const char *path_name(const char *path);
 /* What follows the name's last dot, or "". */
 const char *path_extension(const char *path);

@@ -83,8 +83,7 @@ static void add_each(GStrvBuilder *directories, char *const *argv, const char *o
         const char *name = value_of(&argv, option);
         if (name == nullptr)
             continue;
-        g_autofree char *path =
-            g_build_filename(*name == '/' ? "/" : working_directory, name, nullptr);
+        g_autofree char *path = path_join(working_directory, name);
         if (is_plain(path))
             g_strv_builder_add(directories, path);
     }

@@ -152,8 +152,7 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
                        .fd = -1};
     Expected *expected = g_new0(Expected, 1);
     expected->compile = g_memdup2(&compile, sizeof compile);
-    expected->path =
-        g_build_filename(*file.path == '/' ? "/" : compile.directory, file.path, nullptr);
+    expected->path = path_join(compile.directory, file.path);
     expected->parent = process->parent;
     share_with_parent(expected, find(files, process->parent));
     if (file.omits_system_headers)

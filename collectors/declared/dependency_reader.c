@@ -58,8 +58,7 @@ typedef struct {
 static bool look_up(Lists *lists, const char *name, struct stat *status)
 {
     const Compile *compile = lists->compile;
-    g_autofree char *typed =
-        g_build_filename(*name == '/' ? "/" : compile->directory, name, nullptr);
+    g_autofree char *typed = path_join(compile->directory, name);
     path_resolve(lists->path, compile->directory, name);
     if (!root_stat(compile->root, typed, status))
         return false;

@@ -43,7 +43,7 @@ static void record(const RuleJob *job, Seen seen)
 
 static bool look_up(const RuleJob *job, const char *name, struct statx *status)
 {
-    g_autofree char *path = g_build_filename(*name == '/' ? "/" : job->directory, name, nullptr);
+    g_autofree char *path = path_join(job->directory, name);
     return root_statx(job->root, path, status);
 }
 

@@ -72,7 +72,7 @@ void header_times_free(HeaderTimes *times)
 
 static char *absolute_path(const TracedCompile *compile, const char *path)
 {
-    return g_build_filename(*path == '/' ? "/" : compile->directory, path, nullptr);
+    return path_join(compile->directory, path);
 }
 
 static int open_new_trace(HeaderTimes *times, const TracedCompile *compile, const char *name)

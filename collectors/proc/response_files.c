@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/paths.h"
 #include "toolchains/programs.h"
 
 /* Under ptrace the build waits while we read, and a file may name itself. */
@@ -21,8 +22,7 @@ typedef struct {
 
 static char *read_response_file(Expansion *expansion, const char *name)
 {
-    g_autofree char *path =
-        g_build_filename(*name == '/' ? "/" : expansion->directory, name, nullptr);
+    g_autofree char *path = path_join(expansion->directory, name);
     g_auto(Fd) fd = *path == '/' ? root_open_file(expansion->root, path) : -1;
     struct stat status;
     /* The files of /proc have no size, and would tell of buildstat and not of the compiler. */

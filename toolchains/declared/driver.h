@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/paths.h"
+
 /* The start of a program. */
 typedef struct {
     int64_t process;
@@ -107,10 +109,10 @@ static inline const char *launch_variable(const Launch *launch, const char *name
     return value != nullptr && *value != '\0' ? value : nullptr;
 }
 
-/* A new path at which to open a file that the driver names. Any ".." stays, because of links. */
+/* A new path at which to open a file that the driver names. */
 static inline char *driver_path(const Driver *driver, const char *name)
 {
-    return g_build_filename(*name == '/' ? "/" : driver->job_directory, name, nullptr);
+    return path_join(driver->job_directory, name);
 }
 
 /* make and Cargo both accept one at the start of a file. */

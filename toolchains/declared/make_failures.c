@@ -22,7 +22,7 @@ char *make_directory(char *const *argv, const char *directory)
                                ?: option_value(&word, "--directory");
         if (name != nullptr) {
             g_autofree char *before = path;
-            path = g_build_filename(*name == '/' ? "/" : before, name, nullptr);
+            path = path_join(before, name);
         }
     }
     return path;
