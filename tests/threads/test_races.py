@@ -128,6 +128,7 @@ def large(programs):
         "compare a small -o out.html",
         "compare a cut small",
         "check a --baseline a",
+        "why a --baseline cut",
         "doctor",
     ],
 )

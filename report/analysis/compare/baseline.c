@@ -17,6 +17,7 @@ typedef struct {
     const Invocations *invocations;
     char *top;                    /* of its checkout, with a slash at the end */
     const RecordedFile **targets; /* by invocation, or null */
+    uint64_t *command_hashes;     /* by invocation; 0 until it is asked for */
     GString *text;
 } Side;
 
@@ -27,8 +28,15 @@ struct Baseline {
     const RecordedFile **changed;  /* by invocation */
 };
 
+static Side side_new(const Invocations *invocations, char *top)
+{
+    return (Side){invocations, top, rule_targets(invocations), g_new0(uint64_t, invocations->count),
+                  g_string_new("")};
+}
+
 static void side_clear(Side *side)
 {
+    g_free(side->command_hashes);
     g_free(side->top);
     g_free(side->targets);
     g_string_free(side->text, true);
@@ -74,6 +82,12 @@ static const char *command_text(const Side *side, int32_t index)
     return g_string_truncate(text, (size_t)(out - text->str))->str;
 }
 
+static uint64_t command_hash(const Side *side, int32_t index)
+{
+    uint64_t *hash = &side->command_hashes[index];
+    return *hash = *hash ?: hash_text(HASH_START, command_text(side, index));
+}
+
 static uint64_t hash_file(const Side *side, uint64_t hash, const RecordedFile *file)
 {
     g_autofree char *path = g_strconcat(file->directory, "/", file->name, nullptr);
@@ -88,7 +102,7 @@ static void *key_of(const Side *side, int32_t index, Key key)
         g_autofree char *directory =
             g_strconcat(invocation_directory(side->invocations, invocation), "/", nullptr);
         uint64_t place = hash_text(HASH_START, from_top(side, directory));
-        return GSIZE_TO_POINTER(hash_text(place, command_text(side, index)));
+        return GSIZE_TO_POINTER(hash_number(place, command_hash(side, index)));
     }
     const char *file = builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
     if (file == nullptr) {
@@ -181,8 +195,8 @@ Baseline *baseline_new(const Invocations *now, const Invocations *before)
 {
     const char *here = now->recording->run.directory, *there = before->recording->run.directory;
     Baseline *baseline = g_new(Baseline, 1);
-    baseline->now = (Side){now, top_of(here, there), rule_targets(now), g_string_new("")};
-    baseline->before = (Side){before, top_of(there, here), rule_targets(before), g_string_new("")};
+    baseline->now = side_new(now, top_of(here, there));
+    baseline->before = side_new(before, top_of(there, here));
     for (Key key = 0; key < KEY_COUNT; key++)
         index_invocations(baseline, key);
     compare_files(baseline);
@@ -222,9 +236,9 @@ bool baseline_has_source(const Baseline *baseline, int32_t invocation)
 bool baseline_command_diff(Baseline *baseline, int32_t invocation, int32_t earlier,
                            CommandDiff *diff)
 {
-    const char *now = command_text(&baseline->now, invocation);
-    const char *before = command_text(&baseline->before, earlier);
-    return strcmp(now, before) != 0 && command_diff_find(now, before, diff);
+    const Side *now = &baseline->now, *before = &baseline->before;
+    return command_hash(now, invocation) != command_hash(before, earlier) &&
+           command_diff_find(command_text(now, invocation), command_text(before, earlier), diff);
 }
 
 Contents baseline_contents(const Baseline *baseline, uint32_t file)

@@ -10,7 +10,7 @@ static uint64_t hash_words(uint64_t hash, GStrv words)
 {
     for (; *words != nullptr; words++) {
         for (const char *at = *words; *at != '\0'; at++)
-            hash = *at != '"' && *at != '\\' ? hash_bytes(hash, at, 1) : hash;
+            hash = *at != '"' && *at != '\\' ? hash_number(hash, (unsigned char)*at) : hash;
     }
     return hash_pair(hash, 0);
 }
