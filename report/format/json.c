@@ -111,9 +111,9 @@ static json_object *helpers_json(const HelperIndex *index, const Invocation *inv
     return array;
 }
 
-static json_object *invocation_json(const Profile *profile, const Invocation *invocation,
-                                    Words *words)
+static json_object *invocation_json(const Profile *profile, const Invocation *invocation)
 {
+    g_auto(Words) words = {};
     const Recording *recording = profile->recording;
     const Stage *stage = stage_of(profile->stages, invocation);
     g_autofree char *name = invocation_label(invocation);
@@ -132,7 +132,7 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
     json_set(object, "directory",
              json_text(invocation_directory(profile->invocations, invocation)));
     json_set(object, "command",
-             command_json(words, recording, invocation_command(profile->invocations, invocation)));
+             command_json(&words, recording, invocation_command(profile->invocations, invocation)));
     if (invocation->exec != NONE && recording->execs[invocation->exec].truncated == 1)
         json_set(object, "truncated", json_object_new_boolean(true));
     return object;
@@ -154,13 +154,34 @@ static json_object *needs_json(const Needs *needs, size_t invocation, const int3
     return array;
 }
 
+typedef struct {
+    const Report *report;
+    const int32_t *positions; /* by invocation */
+} Listing;
+
+static json_object *invocation_row(const void *data, size_t index)
+{
+    const Report *report = ((const Listing *)data)->report;
+    const int32_t *positions = ((const Listing *)data)->positions;
+    const Profile *profile = report->profile;
+    const Invocation *invocation = report->rows->invocations->pdata[index];
+    json_object *object = invocation_json(profile, invocation);
+    json_set(object, "parent",
+             json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
+    json_set(object, "needs",
+             needs_json(profile->graph->needs, (size_t)(invocation - profile->invocations->items),
+                        positions));
+    if (report->rows->helpers != nullptr)
+        json_set(object, "helpers", helpers_json(report->rows->helpers, invocation));
+    return object;
+}
+
 /* And all that refers to them. Indices count within the list as it is written, whatever was
  * selected. */
-static void write_invocations(JsonWriter *writer, const Report *report, Words *words)
+static void write_invocations(JsonWriter *writer, const Report *report)
 {
     const Profile *profile = report->profile;
     const GPtrArray *rows = report->rows->invocations;
-    const HelperIndex *helpers = report->rows->helpers;
     g_autofree int32_t *positions = g_new(int32_t, profile->invocations->count);
     for (size_t i = 0; i < profile->invocations->count; i++)
         positions[i] = NONE;
@@ -168,18 +189,7 @@ static void write_invocations(JsonWriter *writer, const Report *report, Words *w
         positions[(const Invocation *)rows->pdata[i] - profile->invocations->items] = (int32_t)i;
 
     json_write_array(writer, "invocations");
-    for (size_t i = 0; i < rows->len && !ferror(writer->stream); i++) {
-        const Invocation *invocation = rows->pdata[i];
-        json_object *object = invocation_json(profile, invocation, words);
-        json_set(object, "parent",
-                 json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
-        json_set(object, "needs",
-                 needs_json(profile->graph->needs,
-                            (size_t)(invocation - profile->invocations->items), positions));
-        if (helpers != nullptr)
-            json_set(object, "helpers", helpers_json(helpers, invocation));
-        json_write_row(writer, object);
-    }
+    json_write_rows(writer, invocation_row, &(Listing){report, positions}, rows->len);
     json_write_array(writer, "critical_path");
     for (size_t i = 0; i < profile->graph->critical_path->len; i++) {
         int32_t position = positions[g_array_index(profile->graph->critical_path, int32_t, i)];
@@ -205,7 +215,6 @@ void write_json(const Report *report, FILE *stream)
 {
     const Profile *profile = report->profile;
     const Recording *recording = profile->recording;
-    g_auto(Words) words = {};
     JsonWriter writer = {.stream = stream};
     json_write_member(&writer, "schema", json_count(JSON_SCHEMA));
     g_autoptr(json_object) run = run_json(recording);
@@ -223,7 +232,7 @@ void write_json(const Report *report, FILE *stream)
     json_write_array(&writer, "stages");
     for (size_t i = 0; i < stages->len; i++)
         json_write_row(&writer, stage_json(report->rows->rollup, stages->pdata[i]));
-    write_invocations(&writer, report, &words);
+    write_invocations(&writer, report);
     json_write_member(&writer, "remedies",
                       remedies_as_json(profile, analysis_remedies(report->analysis)));
     json_write_end(&writer);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/side_task.h"
 #include "toolchains/schedulers.h"
 
 /* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and printf would take a twentieth
@@ -98,12 +99,13 @@ json_object *json_with_usage(json_object *object, const Usage *usage)
     return object;
 }
 
-static void write_value(FILE *stream, json_object *value, int flags)
+/* It lasts as long as the value. */
+static const char *text_of(json_object *value, int flags)
 {
     const char *text =
         json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
     check_memory();
-    fputs(text, stream);
+    return text;
 }
 
 /* What completes the text so far, before the next member or the end. */
@@ -121,7 +123,7 @@ static void write_key(JsonWriter *writer, const char *key)
 void json_write_member(JsonWriter *writer, const char *key, json_object *value)
 {
     write_key(writer, key);
-    write_value(writer->stream, value, JSON_C_TO_STRING_PLAIN);
+    fputs(text_of(value, JSON_C_TO_STRING_PLAIN), writer->stream);
     json_object_put(value);
     writer->state = JSON_AFTER_MEMBER;
 }
@@ -133,12 +135,50 @@ void json_write_array(JsonWriter *writer, const char *key)
     writer->state = JSON_IN_EMPTY_ARRAY;
 }
 
-void json_write_row(JsonWriter *writer, json_object *row)
+static void write_row_text(JsonWriter *writer, const char *text)
 {
     fputs(writer->state == JSON_AFTER_ROW ? ",\n    " : "\n    ", writer->stream);
-    write_value(writer->stream, row, JSON_C_TO_STRING_PLAIN);
-    json_object_put(row);
+    fputs(text, writer->stream);
     writer->state = JSON_AFTER_ROW;
+}
+
+void json_write_row(JsonWriter *writer, json_object *row)
+{
+    write_row_text(writer, text_of(row, JSON_C_TO_STRING_PLAIN));
+    json_object_put(row);
+}
+
+/* Enough to repay the start of a thread, and few enough to hold however long their commands. */
+constexpr size_t BATCH_ROWS = 256;
+
+typedef struct {
+    JsonRowMaker *make_row;
+    const void *data;
+    size_t first;
+    char *texts[BATCH_ROWS];
+} Batch;
+
+static void make_texts(void *data, size_t first, size_t end)
+{
+    Batch *batch = data;
+    for (size_t i = first; i < end; i++) {
+        json_object *row = batch->make_row(batch->data, batch->first + i);
+        batch->texts[i] = g_strdup(text_of(row, JSON_C_TO_STRING_PLAIN));
+        json_object_put(row);
+    }
+}
+
+void json_write_rows(JsonWriter *writer, JsonRowMaker *make_row, const void *data, size_t count)
+{
+    Batch batch = {make_row, data, .first = 0};
+    for (; batch.first < count && !ferror(writer->stream); batch.first += BATCH_ROWS) {
+        size_t size = MIN(count - batch.first, BATCH_ROWS);
+        run_in_halves(make_texts, &batch, size);
+        for (size_t i = 0; i < size; i++) {
+            write_row_text(writer, batch.texts[i]);
+            g_free(batch.texts[i]);
+        }
+    }
 }
 
 void json_write_end(JsonWriter *writer)
@@ -148,6 +188,6 @@ void json_write_end(JsonWriter *writer)
 
 void json_write(FILE *stream, json_object *value)
 {
-    write_value(stream, value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+    fputs(text_of(value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED), stream);
     fputc('\n', stream);
 }

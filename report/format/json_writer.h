@@ -46,6 +46,9 @@ void json_write_member(JsonWriter *writer, const char *key, json_object *value);
 /* The array takes rows until the next member or the end. */
 void json_write_array(JsonWriter *writer, const char *key);
 void json_write_row(JsonWriter *writer, json_object *row);
+/* The rows below `count`. Two threads call `make_row`. */
+typedef json_object *JsonRowMaker(const void *data, size_t index);
+void json_write_rows(JsonWriter *writer, JsonRowMaker *make_row, const void *data, size_t count);
 void json_write_end(JsonWriter *writer);
 
 /* Writes a whole value that is small enough to hold. The caller keeps it. */
