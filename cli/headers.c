@@ -3,9 +3,13 @@
 
 #include "cli/analysis.h"
 #include "cli/output.h"
+#include "cli/recordings.h"
+#include "recording/read/load.h"
 #include "report/analysis/predict/remedies.h"
 
 enum { DEFAULT_TOP = 15, CHAINED_HEADERS = 100 };
+/* Some rebuilds make nearly everything, and are the better for being newer. */
+enum { FULLER_FACTOR = 2 };
 
 static const Option OPTIONS[] = {
     {"top", 0, OPTION_TEXT, "N", "Show N headers", nullptr},
@@ -37,13 +41,33 @@ static bool write_report(const Options *options, const HeaderReport *report, GEr
     return output_close(&output, error);
 }
 
+/* A rebuild shows only a part of what a header costs. So this gives the latest full build here, if
+ * the latest recording is a much smaller one. Otherwise null. */
+static char *find_fuller_build(void)
+{
+    g_autoptr(GPtrArray) paths = recordings_list(".");
+    g_autoptr(Recording) latest =
+        paths->len > 0 ? recording_open_header(paths->pdata[0], nullptr) : nullptr;
+    if (latest == nullptr || latest->run.outputs == UNKNOWN ||
+        (latest->run.outputs > 0 && !recording_is_incremental(latest)))
+        return nullptr;
+    for (guint i = 1; i < paths->len; i++) {
+        g_autoptr(Recording) older = recording_open_header(paths->pdata[i], nullptr);
+        if (older != nullptr && recording_is_full_build(older) &&
+            older->run.outputs > FULLER_FACTOR * latest->run.outputs)
+            return g_strdup(paths->pdata[i]);
+    }
+    return nullptr;
+}
+
 static bool headers(const Options *options, GError **error)
 {
     uint32_t top = 0;
     if (!option_count(options, "top", &top, error))
         return false;
+    g_autofree char *fuller = options->files[0] == nullptr ? find_fuller_build() : nullptr;
     g_autoptr(Analysis) analysis =
-        analysis_open(options->files[0], nullptr, ANALYSE_PROFILE, error);
+        analysis_open(fuller ?: options->files[0], nullptr, ANALYSE_PROFILE, error);
     if (analysis == nullptr)
         return false;
     const Profile *profile = &analysis->profile;
@@ -58,6 +82,7 @@ static bool headers(const Options *options, GError **error)
     size_t default_top = shows_all ? SIZE_MAX : DEFAULT_TOP;
     HeaderReport report = {
         profile, units, costs, precompilations, .top = top ?: default_top, .shows_all = shows_all};
+    report.is_before_latest = fuller != nullptr;
     Prediction prediction;
     if (precompilations->suggested_count > 0 && has_time_to_gain(profile)) {
         g_autoptr(Model) model = model_new(profile);

@@ -274,7 +274,7 @@ static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *even
     stop->cannot_detach = true; /* we want to see its death */
     if (event->tid == tracee->process.pid &&
         dependency_files_is_expected(tracer->dependencies, &tracee->process) &&
-        task_exit_status(event->tid) == 0)
+        WIFEXITED(task_exit_status(event->tid)))
         dependency_files_collect(tracer->dependencies, &tracee->process,
                                  recorder_now_ns(tracer->context->recorder));
     /* The OOM killer's victim still has its memory here, and reading /proc would wait for some. Its

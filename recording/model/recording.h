@@ -122,14 +122,22 @@ static inline int64_t recording_start_unix_us(const Recording *recording)
                : CLAMP(run->started_unix_s, 0, MAX_FIGURE / G_USEC_PER_SEC) * G_USEC_PER_SEC;
 }
 
+/* Logs and stamps often outlast a cleaning. */
+constexpr int64_t OUTPUTS_PER_FOUND = 5;
+
 /* Whether it built nearly all of its outputs from nothing. */
 static inline bool recording_is_full_build(const Recording *recording)
 {
-    /* Logs and stamps often outlast a cleaning. */
-    constexpr int64_t OUTPUTS_PER_FOUND = 5;
     const Run *run = &recording->run;
     return run->wait_status == 0 && run->outputs > 0 &&
            run->found_outputs <= run->outputs / OUTPUTS_PER_FOUND;
+}
+
+/* Whether it made outputs again that were already there. */
+static inline bool recording_is_incremental(const Recording *recording)
+{
+    const Run *run = &recording->run;
+    return run->found_outputs > run->outputs / OUTPUTS_PER_FOUND && run->outputs > 0;
 }
 
 static inline bool recording_is_complete(const Recording *recording)

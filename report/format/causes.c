@@ -24,8 +24,9 @@ static GPtrArray *list_lacks(const Causes *causes)
         const RootCause *cause = cause_at(causes, i);
         if (cause->root.reason == REASON_UNKNOWN) {
             has_unknown = true;
+            const Invocation *lead = task_lead(tasks, cause->task);
             lacks_reads |=
-                !cause->task->has_reads && task_lead(tasks, cause->task)->kind == KIND_COMPILE;
+                !cause->task->has_reads && lead->kind == KIND_COMPILE && lead->wait_status <= 0;
         }
     }
     bool is_old = recording->run.outputs == UNKNOWN && recording_is_complete(recording);
@@ -34,6 +35,10 @@ static GPtrArray *list_lacks(const Causes *causes)
         has_files)
         phrases_add(lacks, "There is no baseline, so this goes by files' times alone, and shows no "
                            "changed command. --baseline names an earlier recording.");
+    if (recording->run.wait_status != 0) {
+        g_autofree char *ending = run_ending(recording);
+        phrases_add(lacks, "The build did not finish (%s), so it may have had more to do.", ending);
+    }
     if (!has_unknown)
         return lacks;
     if (is_old)

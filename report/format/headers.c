@@ -63,6 +63,12 @@ static GPtrArray *list_warnings(const HeaderReport *report)
                     "The dependency files of %s of %s compiles list no system headers, so those "
                     "are inferred. -MD in place of -MMD lists them.",
                     show_exact((int64_t)costs->partial_compiles).text, all.text);
+    if (report->is_before_latest)
+        phrases_add(warnings, "This is the latest full build here. Those since then were smaller.");
+    else if (costs->compiles > 0 && recording_is_incremental(recording))
+        phrases_add(warnings,
+                    "This was a rebuild, so these figures leave out the sources that were "
+                    "up to date. Record a full build.");
     if (recording->run.wait_status != 0)
         phrases_add(warnings, "The build did not finish, so these figures cover only part of it.");
     return warnings;

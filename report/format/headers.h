@@ -14,6 +14,7 @@ typedef struct {
     const Prediction *precompiled; /* with all that are suggested; null where it is not known */
     size_t top;                    /* how many headers a document lists */
     bool shows_all;                /* also the indirect headers, and the edits of every target */
+    bool is_before_latest;         /* it was chosen over later recordings */
 } HeaderReport;
 
 Document *headers_as_document(const HeaderReport *report);

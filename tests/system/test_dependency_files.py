@@ -115,16 +115,20 @@ def test_rustc_lists_its_modules(programs):
 @pytest.mark.parametrize(
     "script",
     [
-        "echo oops >>a.c; ! gcc -MD -c a.c && test -s a.d",
         "echo 'a.o: a.c' >a.d; gcc -MD -c a.c -### 2>/dev/null",
         "mkfifo pipe; cat pipe >/dev/null & gcc -MD -MF pipe -c a.c; wait",
         "gcc -MD -MF /dev/stdout -c a.c >list",
     ],
-    ids=["failed", "stale", "pipe", "stdout"],
+    ids=["stale", "pipe", "stdout"],
 )
-def test_only_a_new_file_of_a_successful_compile_counts(traced, script):
+def test_only_a_new_file_counts(traced, script):
     record(traced, script)
     assert not uses(traced)
+
+
+def test_a_failed_compile_has_read_its_files_and_written_none(traced):
+    record(traced, "echo oops >>a.c; ! gcc -MMD -c a.c && test -s a.d")
+    assert "a.c" in paths(traced, READ) and not paths(traced, WROTE)
 
 
 def test_files_none_records_none(traced):

@@ -68,3 +68,19 @@ def test_it_says_what_it_lacks_without_dependency_files(programs):
         work.write("a.c", "#include <stddef.h>\n")
         work.run(*work.wrap("gcc", "-c", "a.c", options=("-q", "--files", "auto")))
         assert "The headers of 1 of 1 compiles are unknown" in headers(work)
+
+
+def test_a_rebuild_gives_way_to_the_latest_full_build(work):
+    work.write("Makefile", "CFLAGS = -MMD\nall: a.o b.o c.o d.o e.o\n")
+    work.write("a.h", "int f(void);\n")
+    for name in "abcde":
+        work.write(f"{name}.c", '#include "a.h"\n')
+    record = ["buildstat", "-q", "--capture", "ptrace"]
+    work.run(*record, "--", "make")
+    work.run(*record, "-o", "rebuild", "--", "make", "-W", "a.c")
+    full, rebuild = (
+        json.loads(work.run("buildstat", "headers", *named, "--format", "json").stdout)
+        for named in ([], ["rebuild"])
+    )
+    assert (full["compiles"], rebuild["compiles"]) == (5, 1)
+    assert "latest full build" in full["warnings"][-1] and "a rebuild" in rebuild["warnings"][-1]

@@ -102,3 +102,12 @@ def test_the_latest_full_build_outlasts_the_incremental_ones(work):
     make(work, options=["-q"])
     assert full.exists() and not older_full.exists()
     assert len(list(folder.iterdir())) == 20
+
+
+def test_a_header_that_breaks_the_build_is_the_cause(exact):
+    write_project(exact)
+    make(exact)
+    exact.write("b.h", "oops\n")
+    assert exact.run("buildstat", "--capture", exact.method, "--", "make", check=False).returncode
+    assert causes(exact) == [("file", "b.h")]
+    assert "did not finish (exit 2)" in why(exact)["warnings"][0]

@@ -53,7 +53,7 @@ bool dependency_files_is_expected(const DependencyFiles *, const LiveProcess *pr
 void dependency_files_collect(DependencyFiles *, const LiveProcess *process, int64_t)
 {
     const FakeTask *task = fake_find(fake_current(), process->pid);
-    assert_true(task != nullptr && task->was_seen_to_succeed);
+    assert_true(task != nullptr && task->was_seen_to_exit);
     assert_int_equal(task->status >> 16, PTRACE_EVENT_EXIT);
     end_watch(process);
     fake_current()->dependency_files_collected++;

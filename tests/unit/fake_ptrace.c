@@ -227,7 +227,7 @@ int task_exit_status(pid_t tid)
 {
     FakeTask *task = stopped(enter(), tid);
     if (task != nullptr)
-        task->was_seen_to_succeed = task->process->status == 0;
+        task->was_seen_to_exit = WIFEXITED(task->process->status);
     return task != nullptr ? task->process->status : SIGKILL;
 }
 

@@ -57,7 +57,7 @@ typedef struct {
     int64_t reported_ns;
     pid_t new_task;
     int times_passed_over; /* in this stop, for another task's call */
-    bool was_seen_to_succeed;
+    bool was_seen_to_exit;
     bool awaits_look_at_files; /* before it is resumed */
 } FakeTask;
 
