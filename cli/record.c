@@ -14,9 +14,13 @@
 #include "cli/quantity.h"
 #include "cli/recordings.h"
 #include "collectors/capture.h"
+#include "collectors/daemons/daemons.h"
 #include "report/format/formats.h"
 #include "wrapper/launch.h"
 #include "wrapper/supervisor.h"
+
+/* The kernel gives out none that is higher. */
+enum { MAX_PID = 1 << 22 };
 
 typedef struct {
     RunRequest request;
@@ -48,6 +52,8 @@ static const Option OPTIONS[] = {
     {"capture", 0, OPTION_TEXT, "METHOD", nullptr, capture_choices},
     {"files", 0, OPTION_TEXT, "WHICH",
      "auto, all or none. Without eBPF, all slows each system call", files_choices},
+    {"attach", 0, OPTION_REPEATED, "PID", "Count a running daemon's work; may be repeated",
+     nullptr},
     {"config", 0, OPTION_FILE, "FILE",
      "Stage rules (default: ./" DEFAULT_CONFIG_PATH ", if present)", nullptr},
     {"label", 0, OPTION_REPEATED, "KEY=VALUE", "Keep a label in the recording; may be repeated",
@@ -83,6 +89,21 @@ static bool split_labels(GArray *labels, char **texts, GError **error)
                 return fail(error, "--label %s is given twice", *text);
         }
         g_array_append_vals(labels, &((Label){*text, equals + 1}), 1);
+    }
+    return true;
+}
+
+static bool read_attached(GArray *pids, char **texts, GError **error)
+{
+    for (char **text = texts; text != nullptr && *text != nullptr; text++) {
+        guint64 pid;
+        if (!g_ascii_string_to_unsigned(*text, 10, 1, MAX_PID, &pid, nullptr))
+            return fail(error, "--attach needs a process id, not '%s'", *text);
+        if (!daemons_check_attachable((pid_t)pid, error)) {
+            g_prefix_error(error, "--attach: ");
+            return false;
+        }
+        g_array_append_vals(pids, &(pid_t){(pid_t)pid}, 1);
     }
     return true;
 }
@@ -142,6 +163,7 @@ static bool read_options(RecordContext *context, const Options *options, GError 
     context->output = option_text(options, "output");
     context->quiet = option_flag(options, "quiet");
     return files >= 0 && split_labels(context->labels, option_texts(options, "label"), error) &&
+           read_attached(context->request.attached, option_texts(options, "attach"), error) &&
            read_limits(&context->request.limits, options, error);
 }
 
@@ -207,7 +229,7 @@ static int run_without_recording(const RecordContext *context, const GError *cau
 {
     const RunRequest *request = &context->request;
     if (context->output != nullptr || request->method != nullptr || request->limits.cpus > 0 ||
-        request->limits.memory_bytes > 0) {
+        request->limits.memory_bytes > 0 || request->attached->len > 0) {
         complain("%s", cause->message);
         return EXIT_CANNOT_RECORD;
     }
@@ -238,8 +260,10 @@ int record_build(int argc, char **argv)
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *temporary_path = g_strdup_printf("%s/buildstat-%s", g_get_tmp_dir(), unique);
     g_autoptr(GArray) labels = g_array_new(false, false, sizeof(Label));
+    g_autoptr(GArray) attached = g_array_new(false, false, sizeof(pid_t));
     RecordContext context = {
         .request = {.argv = argv + MIN(own_count + 1, argc),
+                    .attached = attached,
                     .create_recorder = create_recorder,
                     .started = on_started,
                     .listener = live_title_update,

@@ -16,6 +16,7 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
         (Capture){.context = {build, recorder, processes, command, {}, files, .files = FILES_NONE}};
     capture->context.drivers = drivers_new(&capture->context);
     capture->context.inputs = inputs_new(&capture->context);
+    capture->daemons = daemons_new(&capture->context);
     g_autoptr(GError) refusal = nullptr;
     for (const CollectorOps *const *method = CAPTURE_METHODS; *method != nullptr; method++) {
         if (wanted != nullptr && *method != wanted)
@@ -35,6 +36,7 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
     }
     if ((wanted == nullptr && files != WANT_FILES_ALL) || refusal == nullptr)
         return true;
+    daemons_free(capture->daemons);
     drivers_close(capture->context.drivers);
     inputs_close(capture->context.inputs);
     process_table_free(processes);
@@ -46,12 +48,14 @@ bool capture_open(Capture *capture, const CollectorOps *wanted, FilesWanted file
 
 void capture_stop(Capture *capture)
 {
+    daemons_stop(capture->daemons);
     if (capture->method != nullptr)
         capture->method->close(capture->state);
 }
 
 void capture_close(Capture *capture)
 {
+    daemons_free(capture->daemons);
     drivers_close(capture->context.drivers);
     inputs_close(capture->context.inputs);
     process_table_end_survivors(capture->context.processes);

@@ -1,7 +1,7 @@
 /* A capture method reports every fork, exec and exit of the build. All yield the same records. */
 #pragma once
 
-#include "collectors/collector.h"
+#include "collectors/daemons/daemons.h"
 
 extern const CollectorOps BPF_CAPTURE, PTRACE_CAPTURE, SAMPLE_CAPTURE;
 
@@ -12,6 +12,7 @@ typedef struct {
     CollectorContext context;
     const CollectorOps *method; /* null where none works */
     void *state;
+    Daemons *daemons;
 } Capture;
 
 /* Fails where the method `wanted` is not available. With null, takes the best that is. */

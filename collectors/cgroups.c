@@ -112,11 +112,17 @@ void cgroups_parse(const char *membership, const char *mounts, Cgroup *cgroups)
 
 void cgroups_find(Cgroup *cgroups)
 {
+    cgroups_find_of("/proc/self", cgroups);
+}
+
+void cgroups_find_of(const char *process, Cgroup *cgroups)
+{
+    g_autofree char *path = g_build_filename(process, "cgroup", nullptr);
     g_autofree char *membership = nullptr;
     g_autofree char *mounts = nullptr;
-    bool readable = g_file_get_contents("/proc/self/cgroup", &membership, nullptr, nullptr) &&
+    bool readable = g_file_get_contents(path, &membership, nullptr, nullptr) &&
                     g_file_get_contents("/proc/self/mountinfo", &mounts, nullptr, nullptr);
-    cgroups_parse(membership, readable ? mounts : "", cgroups);
+    cgroups_parse(membership ?: "", readable ? mounts : "", cgroups);
 }
 
 Cgroup cgroups_parent(Cgroup cgroup)

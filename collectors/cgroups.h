@@ -23,6 +23,8 @@ typedef struct {
 
 /* Fills in the cgroup that holds this process in each hierarchy. */
 void cgroups_find(Cgroup *cgroups);
+/* The same for another process, given its directory in /proc. */
+void cgroups_find_of(const char *process, Cgroup *cgroups);
 /* The same from the text of /proc/self/cgroup and /proc/self/mountinfo. */
 void cgroups_parse(const char *membership, const char *mounts, Cgroup *cgroups);
 

@@ -16,6 +16,7 @@ typedef struct {
 /* The values of --files, in its order. */
 typedef enum { WANT_FILES_AUTO, WANT_FILES_ALL, WANT_FILES_NONE } FilesWanted;
 
+typedef struct DaemonNews DaemonNews;         /* see daemons/news.h */
 typedef struct Drivers Drivers;               /* see declared/drivers.h */
 typedef struct InputCollector InputCollector; /* see inputs/inputs.h */
 
@@ -30,6 +31,8 @@ typedef struct {
     const char *files;      /* FILES_NONE, until the capture method that opens says what it gives */
     Drivers *drivers;       /* a capture method tells it of each exec */
     InputCollector *inputs; /* likewise, and of what toolchains read */
+    DaemonNews *daemon_news; /* it is told of each exec too, and of sockets that lead outside */
+    bool loads_bpf;          /* the method is eBPF, and needed no helper */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */
@@ -42,8 +45,9 @@ typedef struct {
     void (*collect)(void *state, Sample *sample);
     /* Optional. Adds rows of its own, when the sample that was just collected is being kept. */
     void (*record)(void *state, const Sample *sample, bool last);
-    /* Of a capture method, once the command has ended. A timed collector needs none: it holds only
-     * memory and descriptors, and the recorder's process ends soon after the last sample. */
+    /* Of a capture method, once the command has ended. The sampler calls none: a timed collector
+     * holds only memory and descriptors, and the recorder's process ends soon after the last
+     * sample. */
     void (*close)(void *state);
     /* It can tell that an orphan is the build's only if the command's parent adopts it. */
     bool needs_subreaper;

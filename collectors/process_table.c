@@ -6,8 +6,10 @@
 
 struct ProcessTable {
     Recorder *recorder;
-    pthread_mutex_t lock; /* guards the rest */
-    GTree *live;          /* LiveProcess by id */
+    ProcessTable *first;     /* whose ids it shares, or null */
+    pthread_mutex_t id_lock; /* guards next_id, and is taken before the next */
+    pthread_mutex_t lock;    /* guards the rest */
+    GTree *live;             /* LiveProcess by id */
     int64_t next_id;
     Usage ended;
 };
@@ -21,11 +23,19 @@ ProcessTable *process_table_new(Recorder *recorder)
 {
     ProcessTable table = {
         .recorder = recorder,
+        .id_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .live = g_tree_new_full(compare_ids, nullptr, nullptr, g_free),
         .ended = USAGE_UNKNOWN,
     };
     return g_memdup2(&table, sizeof table);
+}
+
+ProcessTable *process_table_new_beside(ProcessTable *first)
+{
+    ProcessTable *table = process_table_new(first->recorder);
+    table->first = first;
+    return table;
 }
 
 void process_table_free(ProcessTable *table)
@@ -37,18 +47,22 @@ void process_table_free(ProcessTable *table)
 LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t start_ns)
 {
     LiveProcess *process = g_new(LiveProcess, 1);
+    ProcessTable *first = table->first ?: table;
     /* Held while the row is queued, so that a recording that is cut short has no gap in its ids. */
-    LOCK_FOR_SCOPE(&table->lock);
-    *process = (LiveProcess){.id = table->next_id++,
+    LOCK_FOR_SCOPE(&first->id_lock);
+    *process = (LiveProcess){.id = first->next_id++,
                              .parent = parent,
                              .pid = pid,
                              .start_ns = start_ns,
                              .seen_ns = start_ns,
                              .usage = USAGE_UNKNOWN};
-    g_tree_insert(table->live, &process->id, process);
     recorder_add(table->recorder, TABLE_PROCESS,
                  &(Process){.id = process->id, .parent = parent, .pid = pid, .start_ns = start_ns});
-    return *process;
+    LiveProcess added = *process;
+    pthread_mutex_lock(&table->lock);
+    g_tree_insert(table->live, &process->id, process);
+    pthread_mutex_unlock(&table->lock);
+    return added;
 }
 
 void process_table_update(ProcessTable *table, const LiveProcess *process)

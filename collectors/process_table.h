@@ -27,6 +27,8 @@ typedef struct {
 typedef struct ProcessTable ProcessTable;
 
 ProcessTable *process_table_new(Recorder *recorder);
+/* For processes that belong to the same recording, but that the timed collectors must not count. */
+ProcessTable *process_table_new_beside(ProcessTable *first);
 void process_table_free(ProcessTable *table);
 
 LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t start_ns);

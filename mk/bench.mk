@@ -1,10 +1,10 @@
 # What buildstat costs, and how often it is right. The pages under docs/ have each method and its
 # figures. BENCH_FLAGS go to the script; try --help.
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
-    ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev
+    ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev sccache
 
 .PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers \
-    bench-why
+    bench-why bench-daemons
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -30,3 +30,6 @@ bench-headers: all
 
 bench-why: all
 	PYTHONPATH=bench $(PYTHON) -B -m why $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-daemons: all
+	$(PYTHON) -B bench/daemons.py $(BUILD)/buildstat $(BENCH_FLAGS)

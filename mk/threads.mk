@@ -4,7 +4,8 @@
 $(BUILD)/tests/threads/planted_race: %: %.o $(ARCHIVE)
 	$(LINK) -o $@ $^ $(LDLIBS)
 
-thread-programs: all $(BUILD)/tests/threads/planted_race $(BUILD)/tests/programs/known
+thread-programs: all $(BUILD)/tests/threads/planted_race \
+    $(addprefix $(BUILD)/tests/programs/,known worker_server)
 
 # GLib's slice allocator hands memory between threads under locks that the sanitizer cannot see.
 test-threads: export G_SLICE = always-malloc

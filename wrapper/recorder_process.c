@@ -66,6 +66,8 @@ static void record(RecorderState *state, GError **error)
     run.started_unix_us = g_get_real_time(); /* until the clock has started */
 
     Sampler *sampler = sampler_open(&state->capture.context, request->listener);
+    daemons_attach(state->capture.daemons, (pid_t *)request->attached->data,
+                   request->attached->len);
     run.files = state->capture.context.files;
     recorder_begin(recorder, &run, request->argv);
     notify(state, NOTICE_READY, "");

@@ -9,6 +9,7 @@ typedef struct {
     const CollectorOps *method; /* null for the best that works */
     FilesWanted files;
     RequestedLimits limits;
+    GArray *attached; /* of pid_t: the daemons that the user named */
 
     /* These are called in other processes, so the caller sees nothing that they change. */
     /* Once the command is forked. Without a recorder or an error, it runs unrecorded. Whatever this

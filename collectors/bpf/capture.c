@@ -72,13 +72,19 @@ static bool ask_helper(Target target, Programs *programs, Recorder *recorder, GE
     return fail(error, "%s", cause->message);
 }
 
+static bool may_load(void)
+{
+    return has_capability(CAP_SYS_ADMIN) ||
+           (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+}
+
 /* Directly if we may, or else through the helper. The target is our child or our sibling, and has
  * yet to exec. */
 static bool obtain_programs(Target target, Programs *programs, Recorder *recorder, GError **error)
 {
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return fail(error, "this kernel has no BTF");
-    if (has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+    if (may_load())
         *programs = programs_attach(target, false);
     else if (!ask_helper(target, programs, recorder, error))
         return false;
@@ -112,7 +118,7 @@ static void *bpf_open(CollectorContext *context, GError **error)
 {
     Programs programs;
     Target target = {context->command.pid, clock_now_ns(),
-                     context->files_wanted != WANT_FILES_NONE};
+                     .wants_files = context->files_wanted != WANT_FILES_NONE};
     if (!obtain_programs(target, &programs, context->recorder, error))
         return nullptr;
     TrackerThread *self = g_new(TrackerThread, 1);
@@ -130,6 +136,7 @@ static void *bpf_open(CollectorContext *context, GError **error)
         recorder_blind_spot(
             context->recorder,
             "Files were not recorded: the eBPF program for them does not load on this host.");
+    context->loads_bpf = self != nullptr && may_load();
     return self;
 }
 

@@ -23,32 +23,9 @@ struct {
     __type(value, __s64);
 } thread_counts SEC(".maps");
 
-/* Of the command, from its first exec. */
-__u32 adopted, namespace_level;
-__u64 first_root_mount, first_root_dentry;
-
-static __always_inline int follow(struct task_struct *task, const struct thread *thread)
-{
-    __u64 address = (__u64)task;
-    if (bpf_map_update_elem(&threads, &address, thread, BPF_ANY) == 0)
-        return 1;
-    __sync_fetch_and_add(&lost, 1);
-    return 0;
-}
-
 static __always_inline __u64 new_process_key(struct task_struct *task)
 {
     return task->start_time << 22 | task->tgid; /* a pid has at most 22 bits */
-}
-
-static __always_inline struct upid pid_at_level(struct task_struct *task, __u32 level)
-{
-    const struct upid *numbers =
-        (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
-        __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET);
-    struct upid pid;
-    bpf_probe_read_kernel(&pid, sizeof pid, numbers + level);
-    return pid;
 }
 
 static __always_inline void forget(struct task_struct *task)
@@ -81,7 +58,7 @@ SEC("tp_btf/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
     struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
-    const struct thread *forker = find(parent);
+    const struct thread *forker = find_or_join(parent);
     if (!forker)
         return 0;
     struct thread thread = {.process = forker->process,
@@ -101,28 +78,6 @@ int on_fork(__u64 *arguments)
     if (follow(child, &thread))
         send(&fork.event, sizeof fork, 0);
     return 0;
-}
-
-/* The build joins when the target execs. A process that reuses its pid starts too late to be
- * mistaken for it. */
-static __always_inline struct thread *adopt(struct task_struct *task)
-{
-    if (adopted)
-        return 0;
-    __u32 level = task->thread_pid->level;
-    struct upid pid = pid_at_level(task, level);
-    struct pid_namespace *namespace = pid.ns;
-    if (pid.nr != (int)settings.pid ||
-        BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
-        task->start_time > settings.started_before_ns)
-        return 0;
-    struct fs_struct *fs = task->fs;
-    adopted = 1;
-    namespace_level = level;
-    first_root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
-    first_root_dentry = (__u64)BPF_CORE_READ(fs, root.dentry);
-    struct thread thread = {.process = COMMAND_KEY, .pid = pid.nr};
-    return follow(task, &thread) ? find(task) : 0;
 }
 
 /* A command with a response file is short, and the file may be gone by the next poll. A stale
@@ -147,7 +102,7 @@ SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
     struct task_struct *task = (void *)arguments[0];
-    struct thread *thread = find(task) ?: adopt(task);
+    struct thread *thread = find(task) ?: (adopted ? 0 : adopt(task));
     struct buffer *buffer = this_cpu_buffer(EXEC_BUFFER);
     if (!thread || !buffer)
         return 0;

@@ -112,6 +112,7 @@ struct settings {
     __u32 uid, gid;
     __u16 is_restricted; /* to what /proc would tell that user */
     __u16 is_arm;
+    __u32 is_running; /* so its threads join as they fork or use a file */
     /* With registers in place of arguments. */
     struct file_call calls_64[CALL_NUMBERS], calls_32[CALL_NUMBERS];
 };

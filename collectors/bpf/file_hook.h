@@ -187,7 +187,7 @@ static __always_inline void report_files(const __u64 *registers, long result)
     if (!call || call->kind == CALL_OTHER)
         return;
     struct task_struct *task = current_task();
-    struct thread *thread = find(task);
+    struct thread *thread = find_or_join(task);
     if (!thread)
         return;
     enum call_kind kind = call->kind;

@@ -146,6 +146,7 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
                                 .pid = target.pid,
                                 .uid = getuid(),
                                 .gid = getgid(),
+                                .is_running = target.is_running,
                                 .is_restricted = bounded && getuid() != 0};
     if (target.wants_files && !file_calls_describe(&settings))
         return -ENOSYS;

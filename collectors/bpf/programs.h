@@ -34,6 +34,7 @@ typedef struct {
     pid_t pid;
     int64_t started_before_ns;
     bool wants_files;
+    bool is_running; /* it is followed from now on, and not from its next exec */
 } Target;
 
 /* Loaders differ in who does the CO-RE relocation. Each fills in descriptors, the ring buffer's and

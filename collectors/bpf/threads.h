@@ -29,6 +29,59 @@ static __always_inline struct thread *find(struct task_struct *task)
     return bpf_map_lookup_elem(&threads, &address);
 }
 
+/* Of the command, from its first exec. The first is its pid in the first namespace. */
+__u32 adopted, namespace_level;
+__u64 first_root_mount, first_root_dentry;
+
+static __always_inline int follow(struct task_struct *task, const struct thread *thread)
+{
+    __u64 address = (__u64)task;
+    if (bpf_map_update_elem(&threads, &address, thread, BPF_ANY) == 0)
+        return 1;
+    __sync_fetch_and_add(&lost, 1);
+    return 0;
+}
+
+static __always_inline struct upid pid_at_level(struct task_struct *task, __u32 level)
+{
+    const struct upid *numbers =
+        (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
+        __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET);
+    struct upid pid;
+    bpf_probe_read_kernel(&pid, sizeof pid, numbers + level);
+    return pid;
+}
+
+/* The target joins when it execs. A process that reuses its pid starts too late to be mistaken for
+ * it. */
+static __always_inline struct thread *adopt(struct task_struct *task)
+{
+    __u32 level = BPF_CORE_READ(task, thread_pid, level);
+    struct upid pid = pid_at_level(task, level);
+    struct pid_namespace *namespace = pid.ns;
+    if (pid.nr != (int)settings.pid ||
+        BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
+        BPF_CORE_READ(task, group_leader, start_time) > settings.started_before_ns)
+        return 0;
+    struct fs_struct *fs = BPF_CORE_READ(task, fs);
+    adopted = BPF_CORE_READ(task, tgid);
+    namespace_level = level;
+    first_root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
+    first_root_dentry = (__u64)BPF_CORE_READ(fs, root.dentry);
+    struct thread thread = {.process = COMMAND_KEY, .program = 1, .pid = pid.nr};
+    return follow(task, &thread) ? find(task) : 0;
+}
+
+/* A target that was already running joins one thread at a time. The verifier drops that part from
+ * the programs for any other. */
+static __always_inline struct thread *find_or_join(struct task_struct *task)
+{
+    struct thread *thread = find(task);
+    if (thread || !settings.is_running || (adopted && (int)adopted != BPF_CORE_READ(task, tgid)))
+        return thread;
+    return adopt(task);
+}
+
 static __always_inline struct event event_of(const struct thread *thread, __u32 type, __u64 time_ns)
 {
     time_ns += settings.clock_offset_ns;

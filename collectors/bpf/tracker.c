@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/file_events.h"
+#include "collectors/daemons/news.h"
 #include "collectors/declared/drivers.h"
 #include "collectors/inputs/inputs.h"
 #include "collectors/proc/response_files.h"
@@ -36,6 +37,8 @@ typedef struct {
 struct Tracker {
     const CollectorContext *context;
     Ring *ring;
+    RingHandler *handle;
+    void *handler_data;
     GHashTable *by_key; /* of TrackedProcess */
     FileTracker *files;
     GString *expanded; /* of the exec that is being recorded */
@@ -76,7 +79,15 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
         .named = g_string_new(nullptr),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
-    return g_memdup2(&tracker, sizeof tracker);
+    Tracker *kept = g_memdup2(&tracker, sizeof tracker);
+    tracker_set_filter(kept, tracker_take, kept);
+    return kept;
+}
+
+void tracker_set_filter(Tracker *tracker, RingHandler *filter, void *data)
+{
+    tracker->handle = filter;
+    tracker->handler_data = data;
 }
 
 static int64_t time_of(const Tracker *tracker, const struct event *event)
@@ -106,9 +117,10 @@ static TrackedProcess *add_process(Tracker *tracker, const struct event *event)
                                 .files = parent != nullptr ? process_files_fork(&parent->files)
                                                            : (ProcessFiles){}};
     if (!is_command)
-        tracked->process = process_table_add(tracker->context->processes,
-                                             parent != nullptr ? parent->process.id : ROOT_PROCESS,
-                                             (pid_t)event->pid, time_of(tracker, event));
+        tracked->process =
+            process_table_add(tracker->context->processes,
+                              parent != nullptr ? parent->process.id : tracker->context->command.id,
+                              (pid_t)event->pid, time_of(tracker, event));
     g_hash_table_insert(tracker->by_key, &tracked->key, tracked);
     return tracked;
 }
@@ -158,6 +170,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
     process_files_exec(&tracked->files, exec.arguments, &root);
     expand_response_files(&exec, &root, tracker->expanded);
     recorder_exec(tracker->context->recorder, &exec);
+    daemon_news_exec(tracker->context->daemon_news, &tracked->process, &exec);
     drivers_note_exec(tracker->context->drivers, &tracked->process, &exec, &root);
     inputs_note_exec(tracker->context->inputs, &tracked->process, &exec, &root);
     drop_chunks(tracked);
@@ -211,7 +224,7 @@ static void record_end(Tracker *tracker, const TrackedProcess *tracked, int64_t 
                       wait_status, &tracked->ended_threads);
 }
 
-static void on_event(void *data, const void *record, size_t size)
+void tracker_take(void *data, const void *record, size_t size)
 {
     Tracker *tracker = data;
     const struct event *event = record;
@@ -268,7 +281,7 @@ static gboolean end_if_exit_was_lost(void *, void *value, void *data)
 void tracker_poll(Tracker *tracker)
 {
     int64_t now_ns = recorder_now_ns(tracker->context->recorder);
-    ring_read(tracker->ring, on_event, tracker);
+    ring_read(tracker->ring, tracker->handle, tracker->handler_data);
     file_tracker_flush(tracker->files);
     if (tracker->lost == 0 || now_ns - tracker->search_ns < LOST_EXIT_SEARCH_NS)
         return;
@@ -299,13 +312,13 @@ static void end_if_dead(void *, void *value, void *data)
 
 void tracker_close(Tracker *tracker)
 {
-    ring_read(tracker->ring, on_event, tracker);
+    ring_read(tracker->ring, tracker->handle, tracker->handler_data);
     tracker->closing = true;
     int pauses = 0;
     do {
         g_hash_table_foreach_remove(tracker->by_key, drop_if_survivor, tracker);
         ring_pause(tracker->ring);
-        ring_read(tracker->ring, on_event, tracker);
+        ring_read(tracker->ring, tracker->handle, tracker->handler_data);
     } while (g_hash_table_size(tracker->by_key) > 0 && ++pauses < LAST_SWITCH_PAUSES);
     g_hash_table_foreach(tracker->by_key, end_if_dead, tracker);
     g_hash_table_unref(tracker->by_key);

@@ -4,13 +4,14 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/order.h"
 #include "base/worker.h"
 #include "collectors/allowance.h"
+#include "collectors/daemons/news.h"
 #include "collectors/declared/dependency_files.h"
 #include "collectors/declared/drivers.h"
 #include "collectors/inputs/inputs.h"
 #include "collectors/proc/exec_reader.h"
+#include "collectors/proc/listing.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 #include "toolchains/caches.h"
@@ -31,33 +32,6 @@ struct ProcPoller {
 static guint hash_arguments(const RawExec *exec)
 {
     return (guint)hash_bytes(HASH_START, exec->arguments.data, exec->arguments.size);
-}
-
-static int oldest_first(const void *a, const void *b)
-{
-    const ProcStat *x = a, *y = b;
-    return COMPARE(x->start_ns, y->start_ns) ?: COMPARE(x->pid, y->pid);
-}
-
-/* Returns the ProcStat of each process that is new since the last listing, parents first. The rest
- * are not read, because a host may have thousands. */
-static GArray *list_new_processes(ProcPoller *poller)
-{
-    g_autoptr(GHashTable) before = poller->listed;
-    g_autoptr(GArray) pids = proc_list("/proc");
-    GArray *stats = g_array_new(false, false, sizeof(ProcStat));
-    poller->listed = g_hash_table_new(nullptr, nullptr);
-    for (guint i = 0; i < pids->len; i++) {
-        int64_t pid = g_array_index(pids, int64_t, i);
-        g_hash_table_add(poller->listed, GINT_TO_POINTER(pid));
-        if (before == nullptr || g_hash_table_contains(before, GINT_TO_POINTER(pid)))
-            continue;
-        ProcStat stat = proc_read_stat(proc_numbered("/proc", pid).path);
-        if (stat.state != 0)
-            g_array_append_val(stats, stat);
-    }
-    g_array_sort(stats, oldest_first);
-    return stats;
 }
 
 /* Whether the tracer has the process, or had it until it died. */
@@ -82,9 +56,7 @@ static void adopt(const ProcPoller *poller, const ProcStat *stat)
     if (pid == 0 || (!parent.is_polled && !is_orphan) || is_traced(poller, pid) ||
         process_table_find(context->processes, pid).id != NONE)
         return;
-    /* The kernel rounds its start down to a tick. */
-    int64_t age_ns = MAX(proc_age_ns(stat) - proc_tick_ns() / 2, 0);
-    int64_t start_ns = recorder_time_ns(context->recorder, clock_now_ns() - age_ns);
+    int64_t start_ns = recorder_time_ns(context->recorder, proc_started_ns(stat));
     LiveProcess process = process_table_add(
         context->processes, parent.is_polled ? parent.id : ROOT_PROCESS, pid, start_ns);
     process.is_polled = true;
@@ -121,6 +93,7 @@ static void record_any_exec(const ProcPoller *poller, LiveProcess *process, cons
     }
     process->usage.peak_rss_bytes = process->usage.file_rss_bytes = UNKNOWN;
     recorder_exec(poller->context->recorder, &exec);
+    daemon_news_exec(poller->context->daemon_news, process, &exec);
     drivers_note_exec(poller->context->drivers, process, &exec, &(RootQuery){.pid = process->pid});
     inputs_note_exec(poller->context->inputs, process, &exec, &(RootQuery){.pid = process->pid});
 }
@@ -151,7 +124,7 @@ static void poll_process(ProcPoller *poller, LiveProcess *process, int64_t now_n
 /* False if there was no process to poll. */
 static bool poll_all(ProcPoller *poller)
 {
-    g_autoptr(GArray) stats = list_new_processes(poller);
+    g_autoptr(GArray) stats = proc_list_new(&poller->listed);
     for (guint i = 0; i < stats->len; i++)
         adopt(poller, &g_array_index(stats, ProcStat, i));
 
@@ -190,7 +163,7 @@ ProcPoller *proc_poller_new(const CollectorContext *context, pid_t tracer, GErro
                            .reader = exec_reader_new(),
                            .dependencies = dependency_files_new(context, SEEN_POLLED)};
     /* What exists already is never adopted, even if it is a child of the command's parent. */
-    g_array_unref(list_new_processes(poller));
+    g_array_unref(proc_list_new(&poller->listed));
     poller->worker.thread = g_thread_try_new("poller", poll_until_stopped, poller, error);
     if (poller->worker.thread == nullptr)
         g_clear_pointer(&poller, proc_poller_free);

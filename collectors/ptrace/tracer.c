@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "collectors/daemons/news.h"
 #include "collectors/declared/dependency_files.h"
 #include "collectors/declared/drivers.h"
 #include "collectors/inputs/inputs.h"
@@ -355,6 +356,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
     if (exec.process == NONE)
         return;
     recorder_exec(tracer->context->recorder, &exec);
+    daemon_news_exec(tracer->context->daemon_news, &process, &exec);
     drivers_note_exec(tracer->context->drivers, &process, &exec, &(RootQuery){.pid = process.pid});
     inputs_note_exec(tracer->context->inputs, &process, &exec, &(RootQuery){.pid = process.pid});
 }

@@ -248,4 +248,15 @@ static void collect_counters(void *state, Sample *sample)
             figures.anonymous_bytes + MAX(sample->shmem_bytes, figures.mapped_bytes);
 }
 
-const CollectorOps CGROUP_COLLECTOR = {.open = open_counters, .collect = collect_counters};
+static void close_counters(void *state)
+{
+    Counters *counters = state;
+    for (size_t i = 0; i < counters->count; i++) {
+        if (counters->items[i].fd >= 0)
+            close(counters->items[i].fd);
+    }
+    g_free(counters);
+}
+
+const CollectorOps CGROUP_COLLECTOR = {
+    .open = open_counters, .collect = collect_counters, .close = close_counters};

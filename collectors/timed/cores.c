@@ -90,5 +90,11 @@ static void record_cores(void *state, const Sample *sample, bool last)
     }
 }
 
+static void close_cores(void *state)
+{
+    procps_stat_unref(&((Cores *)state)->info);
+    g_free(state);
+}
+
 const CollectorOps CORE_COLLECTOR = {
-    .open = open_cores, .collect = collect_cores, .record = record_cores};
+    .open = open_cores, .collect = collect_cores, .record = record_cores, .close = close_cores};

@@ -1,6 +1,7 @@
 #include "collectors/timed/limit_watch.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "collectors/allowance.h"
 #include "collectors/kernel_text.h"
@@ -63,6 +64,15 @@ LimitWatch *limit_watch_new(const Build *build, const Host *host)
     }
     limit_watch_read(watch);
     return watch;
+}
+
+void limit_watch_free(LimitWatch *watch)
+{
+    if (watch->inner_fd >= 0)
+        close(watch->inner_fd);
+    if (watch->limit_fd >= 0)
+        close(watch->limit_fd);
+    g_free(watch);
 }
 
 static int64_t read_held_bytes(int fd)

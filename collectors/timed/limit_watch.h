@@ -12,6 +12,7 @@ typedef struct LimitWatch LimitWatch;
 
 /* Borrows `host`. */
 LimitWatch *limit_watch_new(const Build *build, const Host *host);
+void limit_watch_free(LimitWatch *watch);
 
 /* Sample.headroom_bytes. UNKNOWN where no cgroup sets a limit. */
 int64_t limit_watch_read(LimitWatch *watch);

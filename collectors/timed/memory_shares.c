@@ -1,10 +1,15 @@
 #include "collectors/timed/memory_shares.h"
 
+#include <stdlib.h>
+
 #include "base/order.h"
 #include "collectors/kernel_text.h"
 
 /* A fork that inherited less than this, like a subshell, is not worth measuring. */
 constexpr int64_t FAMILY_BYTES = INT64_C(4) << 20;
+
+/* A share is recorded again when it has moved by a sixteenth, and by enough to matter. */
+enum { SHARE_CHANGE_ONE_PART_IN = 16, SMALLEST_SHARE_CHANGE_BYTES = 256 << 10 };
 
 /* Between vfork and exec, child and parent are two views of the same memory. */
 static bool is_vforked(const ProcSnapshot *child, const ProcSnapshot *parent)
@@ -125,4 +130,15 @@ int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *m
         total_bytes += process->share_bytes;
     }
     return total_bytes;
+}
+
+bool memory_share_take_row(ProcSnapshot *process, int64_t now_ns, MemorySample *row)
+{
+    int64_t change = llabs(process->share_bytes - process->recorded_share_bytes);
+    if (change <
+        MAX(process->recorded_share_bytes / SHARE_CHANGE_ONE_PART_IN, SMALLEST_SHARE_CHANGE_BYTES))
+        return false;
+    process->recorded_share_bytes = process->share_bytes;
+    *row = (MemorySample){now_ns, process->id, process->share_bytes, process->mapped_bytes};
+    return true;
 }

@@ -12,3 +12,5 @@
 /* Sets the share of each of `processes`, which are in order of id. Returns their sum. */
 int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *measuring,
                              int64_t now_ns);
+/* Fills in `row` if the share has moved enough since the last one that this gave. */
+bool memory_share_take_row(ProcSnapshot *process, int64_t now_ns, MemorySample *row);

@@ -5,6 +5,7 @@
 #include "base/order.h"
 #include "collectors/allowance.h"
 #include "collectors/collector.h"
+#include "collectors/daemons/news.h"
 #include "collectors/proc/pid_namespace.h"
 
 /* A listing is not atomic, so a reused pid could make its parents form a circle. */
@@ -94,10 +95,13 @@ static bool descends_from(GArray *listing, int64_t pid, int64_t ancestor)
     return pid == ancestor;
 }
 
-static GArray *list_processes(ProcessTable *table)
+static GArray *list_processes(const CollectorContext *context)
 {
     /* Before the listing, so that one which ends meanwhile is still known to be the build's. */
-    g_autoptr(GArray) live = process_table_list(table);
+    g_autoptr(GArray) live = process_table_list(context->processes);
+    g_autoptr(GArray) daemons = daemon_news_list_adopted(context->daemon_news);
+    for (guint i = 0; i < daemons->len; i++)
+        g_array_append_vals(live, &(LiveProcess){.pid = g_array_index(daemons, pid_t, i)}, 1);
     g_autoptr(GArray) pids = proc_list("/proc");
     GArray *listing = g_array_new(false, false, sizeof(HostProcess));
     for (guint i = 0; i < pids->len; i++) {
@@ -219,7 +223,7 @@ static void record_neighbours(void *state, const Sample *sample, bool last)
                  seconds_from_ns(sample->time_ns - before.time_ns)))
         return;
     int64_t start_ns = allowance_clock_ns();
-    neighbours->listing = list_processes(neighbours->context->processes);
+    neighbours->listing = list_processes(neighbours->context);
     int64_t cost_ns = allowance_clock_ns() - start_ns;
     allowance_spend(&neighbours->allowance, sample->time_ns, cost_ns);
     neighbours->listing_cost_ns = earlier != nullptr ? cost_ns : 0;

@@ -1,6 +1,4 @@
 /* The build's use so far, summed over its processes. This needs no cgroup. */
-#include <stdlib.h>
-
 #include "base/order.h"
 #include "collectors/collector.h"
 #include "collectors/proc/usage.h"
@@ -9,9 +7,6 @@
 
 /* Measuring what forks share gets a thousandth of one core. */
 enum { MEASURING_ONE_PART_IN = 1000 };
-
-/* A share is recorded again when it has moved by a sixteenth, and by enough to matter. */
-enum { SHARE_CHANGE_ONE_PART_IN = 16, SMALLEST_SHARE_CHANGE_BYTES = 256 << 10 };
 
 typedef struct {
     const CollectorContext *context;
@@ -90,15 +85,9 @@ static void record_shares(void *state, const Sample *sample, bool last)
 {
     Processes *processes = state;
     for (size_t i = 0; i < processes->count && !last; i++) {
-        ProcSnapshot *process = &processes->snapshots[i];
-        int64_t change = llabs(process->share_bytes - process->recorded_share_bytes);
-        if (change < MAX(process->recorded_share_bytes / SHARE_CHANGE_ONE_PART_IN,
-                         SMALLEST_SHARE_CHANGE_BYTES))
-            continue;
-        process->recorded_share_bytes = process->share_bytes;
-        MemorySample row = {sample->time_ns, process->id, process->share_bytes,
-                            process->mapped_bytes};
-        recorder_add(processes->context->recorder, TABLE_MEMORY_SAMPLE, &row);
+        MemorySample row;
+        if (memory_share_take_row(&processes->snapshots[i], sample->time_ns, &row))
+            recorder_add(processes->context->recorder, TABLE_MEMORY_SAMPLE, &row);
     }
 }
 

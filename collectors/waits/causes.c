@@ -1,6 +1,7 @@
 #include "collectors/waits/causes.h"
 
 #include "base/clock.h"
+#include "collectors/daemons/news.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/waits/channels.h"
 
@@ -86,6 +87,8 @@ static bool identify_peer(Survey *survey, const Surveyed *process, const Descrip
         return true;
     }
     cause->peer = process_table_find(survey->table, pid_from_proc(owner.pid)).id;
+    if (cause->peer == NONE)
+        daemon_news_offer(survey->daemon_news, (Offer){process->pid, pid_from_proc(owner.pid)});
     if (cause->peer == NONE && proc_age_ns(&owner) >= YOUNGEST_OUTSIDER_NS)
         cause->object = g_intern_string(owner.name);
     return cause->peer != NONE || cause->object != nullptr;

@@ -37,7 +37,7 @@ static GHashTable *wait_set_new(void)
 
 static void *open_waits(CollectorContext *context, GError **)
 {
-    Waits waits = {context->recorder, survey_new(context->processes, context->command.pid),
+    Waits waits = {context->recorder, survey_new(context),
                    allowance_for_cores(LOOK_ONE_PART_IN, host_cpus(&context->host)),
                    wait_set_new()};
     return g_memdup2(&waits, sizeof waits);

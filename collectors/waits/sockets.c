@@ -55,13 +55,18 @@ static SocketEnd local_end(uint32_t inode)
     return (SocketEnd){inode != 0 ? END_LOCAL : END_PENDING, inode};
 }
 
-static SocketEnd find_unix_end(uint64_t inode)
+static GArray *ask_about_unix(uint64_t inode, uint32_t attribute)
 {
     struct unix_diag_req request = {.sdiag_family = AF_UNIX,
                                     .udiag_ino = (uint32_t)inode,
-                                    .udiag_show = UDIAG_SHOW_PEER,
+                                    .udiag_show = attribute,
                                     .udiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
-    g_autoptr(GArray) answers = ask_kernel(&request, sizeof request, 0);
+    return ask_kernel(&request, sizeof request, 0);
+}
+
+static SocketEnd find_unix_end(uint64_t inode)
+{
+    g_autoptr(GArray) answers = ask_about_unix(inode, UDIAG_SHOW_PEER);
     const Answer *answer = (const Answer *)answers->data;
     if (answers->len > 0 && answer->local.socket.udiag_state == TCP_LISTEN)
         return (SocketEnd){.place = END_ANY};
@@ -122,6 +127,46 @@ void sockets_forget(Sockets *sockets)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(sockets->connections); i++)
         g_clear_pointer(&sockets->connections[i], g_array_unref);
+}
+
+bool sockets_was_accepted(const Sockets *sockets, const OpenSocket *socket)
+{
+    for (size_t family = 0; family < G_N_ELEMENTS(sockets->connections); family++) {
+        const GArray *all = sockets->connections[family];
+        const Answer *own = nullptr;
+        for (guint i = 0; all != nullptr && i < all->len; i++) {
+            if (g_array_index(all, Answer, i).inet.idiag_inode == socket->inode)
+                own = &g_array_index(all, Answer, i);
+        }
+        for (guint i = 0; own != nullptr && i < all->len; i++) {
+            const struct inet_diag_msg *each = &g_array_index(all, Answer, i).inet;
+            if (each->idiag_state == TCP_LISTEN && each->id.idiag_sport == own->inet.id.idiag_sport)
+                return true;
+        }
+        if (own != nullptr)
+            return false;
+    }
+    /* A Unix socket has its listener's name, and one that connects has none. */
+    g_autoptr(GArray) answers = ask_about_unix(socket->inode, UDIAG_SHOW_NAME);
+    const Answer *answer = (const Answer *)answers->data;
+    return answers->len > 0 && answer->local.attribute.rta_len > 0 &&
+           answer->local.attribute.rta_type == UNIX_DIAG_NAME;
+}
+
+void sockets_list_open(pid_t pid, GArray *open)
+{
+    ProcPath folder = proc_file(process_directory(pid).path, "fd");
+    g_autoptr(GArray) fds = proc_list(folder.path);
+    for (guint i = 0; i < fds->len; i++) {
+        OpenSocket socket = {.fd = (int)g_array_index(fds, int64_t, i)};
+        socket.path = proc_numbered(folder.path, socket.fd);
+        char target[32] = "";
+        if (readlink(socket.path.path, target, sizeof target - 1) <= 0 ||
+            !g_str_has_prefix(target, "socket:["))
+            continue;
+        socket.inode = g_ascii_strtoull(target + strlen("socket:["), nullptr, 10);
+        g_array_append_val(open, socket);
+    }
 }
 
 static bool has_link(int64_t proc_pid, const char *link, int64_t deadline_ns)

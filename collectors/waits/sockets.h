@@ -27,5 +27,15 @@ SocketEnd sockets_find_end(Sockets *sockets, const char *path, uint64_t inode);
 /* Drops the lists of connections, which are out of date by the next look. */
 void sockets_forget(Sockets *sockets);
 
+typedef struct {
+    int fd;
+    uint64_t inode;
+    ProcPath path;
+} OpenSocket;
+
+/* Appends the process's sockets to an array of OpenSocket. */
+void sockets_list_open(pid_t pid, GArray *open);
+/* Of one whose end has just been found: whether it came from a socket that listens. */
+bool sockets_was_accepted(const Sockets *sockets, const OpenSocket *socket);
 /* Searches the host for a process that has the socket. Its state is 0 if none can be seen. */
 ProcStat sockets_find_owner(Sockets *sockets, uint64_t inode);

@@ -12,13 +12,14 @@ constexpr double MOST_SLEEPER_CORES = 0.25;
  * goes on from there. Half of this is for finding where they sleep. */
 constexpr int64_t LONGEST_LOOK_NS = 10 * NS_PER_MS;
 
-Survey survey_new(ProcessTable *table, pid_t command)
+Survey survey_new(const CollectorContext *context)
 {
     GHashTable *lock_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     return (Survey){
-        .table = table,
+        .table = context->processes,
+        .daemon_news = context->daemon_news,
         .unread = g_array_new(false, false, sizeof(Descriptor)),
-        .inherited = descriptors_read(command, nullptr, lock_numbers),
+        .inherited = descriptors_read(context->command.pid, nullptr, lock_numbers),
         .lock_numbers = lock_numbers,
         .socket_peers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
     };

@@ -1,7 +1,7 @@
 /* The build's live processes at one look: where they sleep, and what they have open. */
 #pragma once
 
-#include "collectors/process_table.h"
+#include "collectors/collector.h"
 #include "collectors/waits/descriptors.h"
 #include "collectors/waits/sockets.h"
 
@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     ProcessTable *table;
+    DaemonNews *daemon_news;
     Surveyed *processes; /* in order of id */
     size_t count;
     int64_t time_ns;
@@ -32,7 +33,7 @@ typedef struct {
 } Survey;
 
 /* The command must not have started. */
-Survey survey_new(ProcessTable *table, pid_t command);
+Survey survey_new(const CollectorContext *context);
 
 /* Costs one system call for a process that has slept since the last time. */
 void survey_refresh(Survey *survey, int64_t now_ns);

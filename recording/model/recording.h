@@ -4,7 +4,8 @@
  * parent precedes its children, samples are in time order, no sum of a metric overflows,
  * and all text is valid UTF-8 (though it may hold control characters).
  *
- * Its pauses are cut out of every time, and its cancelled writes out of every write_bytes. */
+ * Its daemons' samples are added to its own. Its pauses are cut out of every time, and its
+ * cancelled writes out of every write_bytes. */
 #pragma once
 
 #include <sys/wait.h>
@@ -29,7 +30,8 @@ typedef struct {
 
 struct Recording {
     char *path;
-    bool running; /* its build is still being recorded */
+    bool running;          /* its build is still being recorded */
+    bool has_sampled_jobs; /* a daemon ran them, and its processes were sampled */
     Run run;
     Host host;
     int64_t paused_ns;             /* what was cut out: the clock's time is this and run.wall_ns */
@@ -104,7 +106,7 @@ static inline bool wait_leads_outside(const Wait *wait)
 
 static inline bool recording_is_sampled(const Recording *recording)
 {
-    return g_strcmp0(recording->run.method, "sample") == 0;
+    return g_strcmp0(recording->run.method, "sample") == 0 || recording->has_sampled_jobs;
 }
 
 /* Whether its command exited with an error. One that a signal ended was only interrupted. */

@@ -83,6 +83,15 @@ const Table TABLES[TABLE_COUNT] = {
 #define ROW Prerequisite
     [TABLE_PREREQUISITE] = TABLE("prerequisite", PREREQUISITE_FIELDS(INTEGER, TEXT)),
 #undef ROW
+#define ROW Daemon
+    [TABLE_DAEMON] = TABLE("daemon", DAEMON_FIELDS(INTEGER, TEXT)),
+#undef ROW
+#define ROW DaemonSample
+    [TABLE_DAEMON_SAMPLE] = TABLE("daemon_sample", DAEMON_SAMPLE_FIELDS(INTEGER, TEXT)),
+#undef ROW
+#define ROW Served
+    [TABLE_SERVED] = TABLE("served", SERVED_FIELDS(INTEGER, TEXT)),
+#undef ROW
 #define ROW Wait
     [TABLE_WAIT] = TABLE("wait", WAIT_FIELDS(INTEGER, TEXT)),
 #undef ROW

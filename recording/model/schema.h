@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "recording/model/daemons.h"
 #include "recording/model/observations.h"
 #include "toolchains/code_measures.h"
 
@@ -13,6 +14,8 @@ constexpr int64_t NONE = -1;
 constexpr int64_t MAX_FIGURE = INT64_MAX / 8;
 /* Far beyond any real machine or -j, and small enough to size an array by. */
 enum { MAX_CPUS = 1 << 16, MAX_SLOTS = 1 << 20 };
+/* In one recording. Each takes a pass over its samples. */
+enum { MAX_DAEMONS = 64 };
 
 /* A command line, as the indices of its fragments of text. See recording/model/words.h. */
 typedef struct {
@@ -141,6 +144,9 @@ typedef struct {
     X(RuleFile, rule_files, rule_file_count, TABLE_RULE_FILE)                 \
     X(JobLimit, job_limits, job_limit_count, TABLE_JOB_LIMIT)                 \
     X(Prerequisite, prerequisites, prerequisite_count, TABLE_PREREQUISITE)    \
+    X(Daemon, daemons, daemon_count, TABLE_DAEMON)                            \
+    X(DaemonSample, daemon_samples, daemon_sample_count, TABLE_DAEMON_SAMPLE) \
+    X(Served, served, served_count, TABLE_SERVED)                             \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
@@ -170,7 +176,7 @@ typedef enum {
 
 /* In any table, columns of these names hold a moment of the build, and the index of a process. */
 #define TIME_COLUMNS "time_ns start_ns end_ns"
-#define PROCESS_COLUMNS "process id parent peer earlier"
+#define PROCESS_COLUMNS "process id parent peer earlier client"
 
 typedef struct {
     const char *name;

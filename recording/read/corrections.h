@@ -1,7 +1,11 @@
-/* What is taken out of a recording as it is loaded, so that no analysis has to know of it. */
+/* What is changed in a recording as it is loaded, so that no analysis has to know of it. */
 #pragma once
 
 #include "recording/model/recording.h"
+
+/* Adds the daemons' samples to the build's samples and to its run, and drops them. Where daemons
+ * did most of the work, the busiest one's limits become the host's. */
+void daemons_merge(Recording *recording);
 
 /* Takes the cancelled writes that must have been the build's own out of write_bytes: in the
  * processes that most likely wrote them, in the samples and in the run. Sets

@@ -186,6 +186,37 @@ static bool finish_observations(Recording *recording, GError **error)
     return true;
 }
 
+static int by_time(const void *a, const void *b, void *)
+{
+    return COMPARE(((const MemorySample *)a)->time_ns, ((const MemorySample *)b)->time_ns);
+}
+
+/* Their rows are held back until they are adopted, and so come late. */
+static bool finish_daemons(Recording *recording, GError **error)
+{
+    if (recording->daemon_count > MAX_DAEMONS * recording_step_count(recording))
+        return fail(error, "it has an impossible number of daemons");
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        Daemon *daemon = &recording->daemons[i];
+        if (daemon->process == 0 || daemon->allowed_cpus > MAX_CPUS)
+            return fail(error, "a daemon is impossible");
+        daemon->name = daemon->name ?: "";
+        daemon->program = daemon->program ?: daemon->name;
+    }
+    for (size_t i = 0; i < recording->daemon_sample_count; i++) {
+        int64_t *time_ns = &recording->daemon_samples[i].time_ns;
+        *time_ns = CLAMP(*time_ns, 0, recording->run.wall_ns);
+    }
+    for (size_t i = 0; i < recording->served_count; i++) {
+        Served *row = &recording->served[i];
+        row->client = row->client < row->process ? row->client : NONE;
+    }
+    if (recording->daemon_count > 0)
+        g_qsort_with_data(recording->memory_samples, (int)recording->memory_sample_count,
+                          sizeof(MemorySample), by_time, nullptr); /* stable */
+    return true;
+}
+
 bool recording_check(Recording *recording, GError **error)
 {
     recording->run.directory = recording->run.directory ?: "";
@@ -193,8 +224,8 @@ bool recording_check(Recording *recording, GError **error)
     recording->run.method = recording->run.method ?: "";
     return check_totals(recording, error) && finish_wall_time(recording, error) &&
            finish_processes(recording, error) && check_process_columns(recording, error) &&
-           finish_execs(recording, error) && finish_samples(recording, error) &&
-           finish_observations(recording, error);
+           finish_execs(recording, error) && finish_daemons(recording, error) &&
+           finish_samples(recording, error) && finish_observations(recording, error);
 }
 
 bool recording_finish(Recording *recording, GError **error)
@@ -202,6 +233,7 @@ bool recording_finish(Recording *recording, GError **error)
     if (!recording_check(recording, error))
         return false;
     execs_reconcile_priors(recording);
+    daemons_merge(recording);
     cancelled_writes_remove(recording);
     pauses_remove(recording);
     return true;

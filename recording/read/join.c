@@ -190,6 +190,9 @@ static void add_step(Recording *joined, const Recording *step, Offsets *offsets,
         joined->cancelled_write_bytes =
             plus(MAX(joined->cancelled_write_bytes, 0), step->cancelled_write_bytes);
     joined->running |= step->running;
+    joined->has_sampled_jobs |= step->has_sampled_jobs;
+    for (size_t i = joined->daemon_count - step->daemon_count; i < joined->daemon_count; i++)
+        joined->daemons[i].exact_from_ns = plus(joined->daemons[i].exact_from_ns, offsets->time_ns);
 
     Command own = moved_command(joined, step->run.command, offsets);
     if (command->len > 0)

@@ -35,7 +35,7 @@ static void add_counts(GPtrArray *parts, const CacheTotals *totals, bool is_samp
                     show_duration(totals->cpu_ns[CACHE_UNCACHEABLE]).text);
     if (totals->has_unseen_server)
         phrases_add(parts, "hits and misses unknown, as its server was already running");
-    else if (is_sampled)
+    else if (is_sampled || totals->has_sampled_server)
         phrases_add(parts, "hits unknown when sampled");
     else if (unknown > 0)
         phrases_add(parts, "%s unknown", show_exact(unknown).text);

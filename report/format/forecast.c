@@ -183,7 +183,9 @@ static char *describe_refusal(const Profile *profile)
     if (!has_unseen_work(profile->verdicts))
         return nullptr;
     g_autofree char *reason = describe_daemon(profile);
-    return g_strdup_printf("No prediction: %s. Start it under buildstat, or turn it off.", reason);
+    bool is_adopted = profile->verdicts->outside.daemon.adopted != nullptr;
+    return g_strdup_printf("No prediction: %s.%s", reason,
+                           is_adopted ? "" : " Name it with --attach PID, or turn it off.");
 }
 
 Document *forecast_as_document(const Forecast *forecast)

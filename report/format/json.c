@@ -1,6 +1,7 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/analysis/labels.h"
 #include "report/format/caches.h"
+#include "report/format/daemons.h"
 #include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
@@ -38,6 +39,7 @@ static json_object *capture_json(const Profile *profile)
                    {"lost_events", json_count(run->lost_events)}, {"files", json_text(run->files)},
                    {"lost_file_events", json_count(run->lost_file_events)},
                    {"unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns)},
+                   {"daemons", daemons_as_json(profile)},
                    {"blind_spots", json_phrases(blind_spots)}, {"version", json_text(run->version)},
                    {"own_cpu_s", json_seconds(run->recorder_cpu_ns)},
                    {"own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes)});

@@ -5,6 +5,7 @@
 #include "base/share.h"
 #include "report/format/caches.h"
 #include "report/format/causes.h"
+#include "report/format/daemons.h"
 #include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
@@ -122,6 +123,7 @@ void summary_add_head(const Report *report, Document *document)
     if (report->analysis->previous != nullptr)
         add_progress(report, document);
     causes_add_to_summary(document, &report->analysis->causes);
+    daemons_add_to_document(document, report->profile);
     caches_add_to_document(document, report->profile);
     describe_verdict(document, report->profile);
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */

@@ -168,7 +168,7 @@ static void explain_waiting(GString *text, const Profile *profile)
     }
     g_string_append(text, profile->verdicts->doubt == DOUBT_DAEMON
                               ? "Whether CPU, RAM or disk limits a daemon cannot be seen from "
-                                "here: start it under buildstat, or turn it off."
+                                "here: name it with --attach PID, or turn it off."
                               : "No hardware shortens a wait for a timer, a lock or the network.");
 }
 
@@ -176,10 +176,18 @@ static void explain_waiting(GString *text, const Profile *profile)
 static char *explain_unseen_work(const Profile *profile)
 {
     const UnseenDaemon *daemon = &profile->verdicts->outside.daemon;
+    if (daemon->adopted != nullptr && !daemon->is_shared)
+        return g_strdup_printf("It waited %s for %s, which slept too. Any work that it handed on "
+                               "was not seen, so nothing is predicted.",
+                               show_duration(daemon->waiting_ns).text, daemon->sleeper);
+    if (daemon->adopted != nullptr)
+        return g_strdup_printf("%s also worked for others, and the build's part is not known, so "
+                               "nothing is predicted: give the build a daemon of its own.",
+                               daemon->sleeper);
     g_autofree char *cause = daemon->wait != nullptr ? describe_wait(profile, daemon->wait)
                                                      : g_strdup_printf("in %s", daemon->client);
     return g_strdup_printf("It waited %s %s. The work done there was not seen, so nothing is "
-                           "predicted: start the daemon under buildstat, or turn it off.",
+                           "predicted: name the daemon with --attach PID, or turn it off.",
                            show_duration(daemon->waiting_ns).text, cause);
 }
 
@@ -214,8 +222,9 @@ char *verdict_headline(const Profile *profile)
                 : "memory was at or near its limit when the recording was cut short");
     const char *title = WORDING[bound].title;
     if (bound == BOUND_WAITING && verdicts->doubt == DOUBT_DAEMON)
-        title = verdicts->outside.daemon.wait ? "Waiting for a daemon"
-                                              : "Waiting, perhaps for a daemon";
+        title = verdicts->outside.daemon.wait || verdicts->outside.daemon.adopted
+                    ? "Waiting for a daemon"
+                    : "Waiting, perhaps for a daemon";
     return g_strdup_printf("%s: %s %s of the build.", title, WORDING[bound].before_share,
                            show_percent(verdicts->whole.shares[bound]).text);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/share.h"
+#include "report/format/daemons.h"
 #include "report/format/phrases.h"
 #include "toolchains/build_servers.h"
 
@@ -138,6 +139,15 @@ char *describe_daemon(const Profile *profile)
     const Outside *outside = &profile->verdicts->outside;
     const UnseenDaemon *daemon = &outside->daemon;
     Shown wait = show_duration(daemon->waiting_ns);
+    if (daemon->adopted != nullptr && !daemon->is_shared)
+        return g_strdup_printf("%s slept for %s while the build waited for it: any work that it "
+                               "handed on is not measured",
+                               daemon->sleeper, wait.text);
+    if (daemon->adopted != nullptr)
+        return g_strdup_printf(
+            "%s was shared with others for %s: the build's part of the %s of CPU "
+            "that it used then is not measured",
+            daemon->sleeper, wait.text, show_duration(daemon->adopted->unsure_cpu_ns).text);
     if (daemon->wait != nullptr) {
         g_autofree char *cause = describe_wait(profile, daemon->wait);
         return g_strdup_printf("%s waited %s %s: the work of a daemon or server outside the build "
@@ -173,6 +183,7 @@ GPtrArray *blind_spots_describe(const Profile *profile)
         g_ptr_array_add(texts, describe_daemon(profile));
     else
         add_server_work(texts, profile);
+    daemons_add_blind_spots(texts, profile);
     add_other_hosts(texts, recording);
     return without_repeats(texts);
 }

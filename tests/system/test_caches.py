@@ -91,7 +91,7 @@ def test_why_names_the_header_behind_the_misses_of_a_clean_build(exact):
     assert (cause["kind"], cause["path"], cause["invocations"]) == ("file", str(header), 1)
 
 
-def test_sccache_is_counted_only_where_the_build_started_its_server(every):
+def test_sccache_is_counted_as_it_counts_itself_where_the_build_started_its_server(every):
     prepare(every, "sccache")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -111,8 +111,9 @@ def test_sccache_is_counted_only_where_the_build_started_its_server(every):
         every.run("sccache", "--stop-server", check=False)
     misses = dict.fromkeys(["c.o", "a.o", "shared.o"], "miss")
     assert_results(every, report, {**misses, "again.o": "hit"})
-    assert set(compiles_of(later).values()) <= {"unknown"}
+    # How soon a server that was already running is followed depends on the host.
+    for name, result in compiles_of(later).items():
+        assert result in ("unknown", {"a.o": "hit", "b.o": "miss"}[name])
     if every.method != "sample":
         for key in "hits", "misses":
             assert report["cache"][key] == sum(own["stats"][f"cache_{key}"]["counts"].values())
-            assert later["cache"][key] is None

@@ -104,6 +104,17 @@ def test_recording_a_build_that_is_read_paused_and_ended(every):
         assert every.report()["exit"]["signal"] is not None
 
 
+def test_recording_a_build_that_uses_a_daemon(work):
+    script = "for n in 1 2 3; do worker_server ask socket known burn 100 & done; wait"
+    with no_race(work), work.start("worker_server", "serve", "socket") as server:
+        try:
+            server.stdout.readline()
+            work.run(*work.wrap("sh", "-c", script, options=["--attach", str(server.pid)]))
+        finally:
+            server.kill()
+        assert work.report()["capture"]["daemons"][0]["cpu_s"] > 0.2
+
+
 @pytest.fixture(scope="module")
 def large(programs):
     """A workspace with recordings that keep two threads busy at once."""

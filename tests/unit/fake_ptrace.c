@@ -8,6 +8,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
+#include "collectors/daemons/news.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/interrupted_calls.h"
@@ -200,6 +201,10 @@ pid_t task_parent(pid_t pid)
     const FakeTask *task = fake_find(enter(), pid);
     const FakeProcess *parent = task != nullptr ? task->process->parent : nullptr;
     return parent != nullptr && !parent->dead ? parent->pid : 1;
+}
+
+void daemon_news_exec(DaemonNews *, const LiveProcess *, const RawExec *)
+{
 }
 
 pid_t pid_as_seen_by(pid_t, pid_t tid)

@@ -27,8 +27,8 @@ static void assert_sees_a_command(Loader *load, bool reads_directly)
         _exit(execl("/bin/sh", "sh", "-c", "/bin/true; exit", nullptr));
     }
     waitpid(pid, nullptr, WUNTRACED);
-    Programs programs =
-        programs_attach_with(load, reads_directly, (Target){pid, clock_now_ns(), true}, true);
+    Programs programs = programs_attach_with(
+        load, reads_directly, (Target){pid, clock_now_ns(), .wants_files = true}, true);
     assert_true(
         g_spawn_command_line_sync("/bin/true not-followed", nullptr, nullptr, nullptr, nullptr));
     kill(pid, SIGCONT);

@@ -3,6 +3,7 @@
  */
 #include <string.h>
 
+#include "collectors/daemons/news.h"
 #include "collectors/declared/drivers.h"
 #include "collectors/inputs/inputs.h"
 #include "collectors/proc/response_files.h"
@@ -59,6 +60,10 @@ void drivers_note_exec(Drivers *, const LiveProcess *process, const RawExec *exe
                        const RootQuery *)
 {
     REQUIRE(process->id == exec->process);
+}
+
+void daemon_news_exec(DaemonNews *, const LiveProcess *, const RawExec *)
+{
 }
 
 void inputs_note_exec(InputCollector *, const LiveProcess *, const RawExec *, const RootQuery *)

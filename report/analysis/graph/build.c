@@ -27,7 +27,7 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
         job.is_background = invocation->is_background || invocation->end_ns > driver->end_ns;
         /* A script has one slot. What it runs beside the job in it, like `| tee`, takes none. */
         if (!invocation->is_background || driver->schedules || scheduling[index].holds_scheduler) {
-            if (driver->schedules || job.start_ns >= *busy_until_ns)
+            if (!invocation->is_server && (driver->schedules || job.start_ns >= *busy_until_ns))
                 job.pool = driver->inner_pool;
             *busy_until_ns = MAX(*busy_until_ns, job.end_ns);
         }
@@ -151,6 +151,7 @@ Graph *graph_build(const Invocations *invocations)
     g_autofree Timing *timings = timing_measure(graph);
     caps_explain_waits(graph, timings);
     locks_find(graph);
+    servers_find_caps(graph);
     waits_add_edges(graph, timings);
     critical_path_find(graph);
     return graph;

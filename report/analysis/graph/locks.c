@@ -123,7 +123,7 @@ static void note_server_wait(LockScan *scan, const Wait *wait, int32_t client, i
 {
     const Invocation *invocation = &scan->graph->invocations->items[server];
     const Job *job = &scan->graph->jobs[client];
-    /* A cache's server fills the cores, and what it runs is its clients' own work. */
+    /* What a cache's server or a daemon runs is its clients' own work. See servers.c. */
     if (job->child_count > 0 || job->is_background || invocation->role == ROLE_BUILD_TOOL ||
         invocation->is_server)
         return;

@@ -53,6 +53,8 @@ RecipeLine *prerequisites_find_lines(const Invocations *invocations, const Sched
 void prerequisites_add_edges(Graph *graph);
 /* Sets each job's lock, locked_share and lock_wait_ns. Needs their dispatch_ns. */
 void locks_find(Graph *graph);
+/* The same, for the jobs that queued for a server and have no other lock. */
+void servers_find_caps(Graph *graph);
 /* A new array that gives, for each invocation, the previous line of its recipe or NONE. */
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling);
 /* With those of the makefiles. Also sets each job's inputs, inputs_made_ns and needs_builder. */

@@ -62,7 +62,7 @@ static void note_run(Evidence *evidence, const Process *process, int32_t starter
     const Invocation *invocation = &evidence->invocations->items[index];
     Runs *runs = &evidence->runs[index];
     if (invocation->is_server) {
-        if (process->wait_status != UNKNOWN) {
+        if (process->wait_status != UNKNOWN && !spans[starter].is_daemon) {
             evidence->server_from_ns = MIN(evidence->server_from_ns, invocation->start_ns);
             evidence->server_until_ns = MAX(evidence->server_until_ns, invocation->end_ns);
         }
@@ -112,12 +112,27 @@ static void find_outside_server(Evidence *evidence)
     }
 }
 
+/* Whether the client's whole life fell in the time for which a server's children were all seen. */
+static bool was_server_watched(const Evidence *evidence, const Process *client)
+{
+    const Recording *recording = evidence->invocations->recording;
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *daemon = &recording->daemons[i];
+        const Process *server = &recording->processes[daemon->process];
+        if (server->exec_count > 0 && evidence->spans[server->first_exec].cache != nullptr &&
+            daemon->exact_from_ns != UNKNOWN && client->start_ns >= daemon->exact_from_ns &&
+            client->end_ns <= server->end_ns)
+            return true;
+    }
+    return client->end_ns >= evidence->server_from_ns &&
+           client->end_ns <= evidence->server_until_ns;
+}
+
 static bool server_would_show_miss(const Evidence *evidence, const Process *client, Runs runs)
 {
     const Stray *strays = (const Stray *)evidence->strays->data;
     size_t count = evidence->strays->len;
-    return client->end_ns >= evidence->server_from_ns &&
-           client->end_ns <= evidence->server_until_ns &&
+    return was_server_watched(evidence, client) &&
            (runs.looked_up || !evidence->has_outside_server) &&
            COUNT_BELOW(strays, count, start_ns, client->start_ns) ==
                COUNT_BELOW(strays, count, start_ns, client->end_ns);
@@ -174,6 +189,9 @@ bool caches_sum(const Invocations *invocations, CacheTotals *totals)
             invocation->cache_result == CACHE_UNKNOWN && invocation->cache->has_server;
         any = true;
     }
+    for (size_t i = 0; i < invocations->recording->daemon_count; i++)
+        totals->has_sampled_server |= totals->has_unseen_server &&
+                                      invocations->recording->daemons[i].exact_from_ns == UNKNOWN;
     totals->has_unseen_server &= !has_server;
     /* Sampling misses most hits altogether. */
     bool is_partial =

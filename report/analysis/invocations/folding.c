@@ -68,11 +68,27 @@ static void identify_by_names(void *data, size_t first, size_t end)
     }
 }
 
+/* A daemon with one client is that client's child, just as if the client had started it. */
+static void find_servers(const Folding *folding)
+{
+    const Recording *recording = folding->recording;
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Process *process = &recording->processes[recording->daemons[i].process];
+        if (process->exec_count == 0)
+            continue;
+        ExecSpan *span = &folding->spans[process->first_exec];
+        span->is_daemon = true;
+        span->is_server |= recording->daemons[i].has_more_clients > 0;
+    }
+}
+
 /* A compiler of no known name, or a script that stands in for one. `next` may be null. */
 static bool is_unknown_compiler(const Folding *folding, size_t exec, const ExecSpan *next,
                                 Words *words)
 {
     const ExecSpan *span = &folding->spans[exec];
+    if (span->is_daemon)
+        return false;
     bool hands_over = span->program.script > 0 && !span->has_children && next != nullptr &&
                       next->program.tool->role == ROLE_TOOLCHAIN;
     if (!hands_over && (span->program.tool->parse != parse_program || span->tools_beneath > 0))
@@ -99,7 +115,8 @@ static void find_unknown_compilers(Folding *folding)
             tools = span->program.tool->role == ROLE_TOOLCHAIN ? 1 : span->tools_beneath;
             next = span;
         }
-        if (folding->forking_exec[i] != NONE) {
+        bool is_daemon = process->exec_count > 0 && folding->spans[process->first_exec].is_daemon;
+        if (folding->forking_exec[i] != NONE && !is_daemon) {
             ExecSpan *forker = &folding->spans[folding->forking_exec[i]];
             forker->tools_beneath = MIN(forker->tools_beneath + tools, 2);
         }
@@ -140,10 +157,10 @@ static GArray *list_starts(const Folding *folding)
 static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
 {
     const Tool *tool = spans[exec].program.tool;
-    if (spans[exec].is_server)
+    if (spans[exec].is_server || spans[exec].is_daemon)
         return false;
     if (invocation->is_server)
-        return true;
+        return spans[invocation->exec].cache != nullptr;
     if (is_toolchain(invocation->role)) {
         ExecSpan *own = &spans[invocation->exec];
         if (own->program.launched && tool->role == ROLE_TOOLCHAIN &&
@@ -203,6 +220,7 @@ ExecSpan *fold_processes(Invocations *invocations)
                        invocations->forking_exec, forked_early};
     find_forking_execs(&folding);
     run_in_halves(identify_by_names, &folding, recording->exec_count);
+    find_servers(&folding);
     find_unknown_compilers(&folding);
     requests_match(invocations, folding.spans);
 

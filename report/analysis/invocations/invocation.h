@@ -35,9 +35,9 @@ typedef struct {
     bool is_enclosed;   /* it encloses, or runs within one that does */
     bool configures;    /* it is, or runs within, a configure step */
     bool is_background; /* it only idled or answered beside the work, like a server or `| tee` */
-    bool is_server;     /* a cache's. What it runs and writes for a client is that client's work */
-    bool has_libtool;   /* which ran no other tool, and so is folded in */
-    bool hides_imports; /* it may read others' side outputs, which it does not name */
+    bool is_server;   /* it has many clients. What it runs and writes for one is that one's work */
+    bool has_libtool; /* which ran no other tool, and so is folded in */
+    bool hides_imports;     /* it may read others' side outputs, which it does not name */
     bool is_module_compile; /* a stretch of its parent's process, which is a build server's */
     const char *tool;
     const char *subject;        /* what it is known by, where that is more than a file; or null */

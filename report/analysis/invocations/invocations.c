@@ -103,7 +103,11 @@ static const char *keep_name(Describer *describer, int32_t exec, Program program
 static void parse_action(Describer *describer, const Invocation *action, const char *directory)
 {
     const Invocations *invocations = describer->invocations;
-    const BuildServer *server = invocations->items[action->parent].hints->server;
+    int32_t starter = action->parent, forking_exec = invocations->forking_exec[action->process];
+    if (invocations->client_exec[action->process] != NONE)
+        starter =
+            MIN(invocations->of_exec[forking_exec], (int32_t)(action - invocations->items) - 1);
+    const BuildServer *server = invocations->items[starter].hints->server;
     if (server == nullptr || action->exec == NONE)
         return;
     /* What has been parsed points into the describer's words, which may be only the first few. */

@@ -17,7 +17,8 @@ typedef struct {
     int32_t launched_exec;      /* the last compiler that this launcher ran, or NONE */
     uint8_t tools_beneath;      /* outermost runs of the toolchain that it started; stops at 2 */
     bool has_children;
-    bool is_server; /* it runs compilers for clients that are not its parents */
+    bool is_daemon; /* it was running before its parent asked it for work */
+    bool is_server; /* it runs programs for clients that are not its parents */
 } ExecSpan;
 
 static inline bool is_cache_client(const ExecSpan *span)

@@ -47,12 +47,16 @@ static GArray *list_requests(const Recording *recording, const ExecSpan *spans,
     g_auto(ExecParser) parser = exec_parser_new(recording, spans);
     for (size_t i = 0; i < recording->process_count; i++) {
         const Process *process = &recording->processes[i];
-        if (process->exec_count > 0 && forking_exec[i] != NONE && spans[forking_exec[i]].is_server)
+        int32_t forker = forking_exec[i];
+        if (process->exec_count > 0 && forker != NONE &&
+            (spans[forker].is_server || spans[forker].is_daemon))
             add_request(requests, &parser,
                         (Request){process->start_ns, .exec = (int32_t)process->first_exec});
     }
     for (int32_t i = 0; requests->len > 0 && i < (int32_t)recording->exec_count; i++) {
-        if (is_cache_client(&spans[i]) && spans[i].cache->has_server)
+        if (is_cache_client(&spans[i])
+                ? spans[i].cache->has_server
+                : recording->daemon_count > 0 && spans[i].program.tool == &UNKNOWN_COMPILER)
             add_request(requests, &parser,
                         (Request){recording->execs[i].time_ns, .exec = i, .is_client = true});
     }
@@ -104,6 +108,23 @@ static GPtrArray *waiting_clients(GHashTable *by_key, const Recording *recording
     return clients;
 }
 
+/* The capture saw who was connected to an adopted daemon. */
+static void add_recorded_clients(Invocations *invocations, const ExecSpan *spans)
+{
+    const Recording *recording = invocations->recording;
+    for (size_t i = 0; i < recording->served_count; i++) {
+        const Served *row = &recording->served[i];
+        int32_t server = invocations->forking_exec[row->process];
+        if (row->client == NONE || invocations->client_exec[row->process] != NONE)
+            continue;
+        const Process *client = &recording->processes[row->client];
+        int64_t start_ns = recording->processes[row->process].start_ns;
+        bool is_cache = server != NONE && spans[server].cache != nullptr;
+        if (server != NONE && !is_cache && spans[server].is_server)
+            invocations->client_exec[row->process] = exec_in_force(recording, client, start_ns);
+    }
+}
+
 void requests_match(Invocations *invocations, const ExecSpan *spans)
 {
     const Recording *recording = invocations->recording;
@@ -121,4 +142,5 @@ void requests_match(Invocations *invocations, const ExecSpan *spans)
             invocations->client_exec[recording->execs[request->exec].process] = client->exec;
         }
     }
+    add_recorded_clients(invocations, spans);
 }

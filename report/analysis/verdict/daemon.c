@@ -16,6 +16,9 @@ constexpr double IDLE_PEER_WAIT_SHARE = 0.5;
 /* A daemon that works for the build uses at least this much while the build sleeps. */
 constexpr double DAEMON_CORES = 0.3;
 
+/* With more of the build's CPU time in doubt, a prediction could miss by more than its range. */
+constexpr double MOST_UNSURE_SHARE = 0.15;
+
 /* What the waits of one invocation show, or of all the runs of a tool. */
 typedef struct {
     double seen_ns;    /* for which the cause is known */
@@ -167,6 +170,37 @@ static bool takes(const UnseenDaemon *daemon, const Recording *recording, double
            share_of(daemon->waiting_ns, recording->run.wall_ns) >= share;
 }
 
+static UnseenDaemon find_shared(const Recording *recording)
+{
+    Sample last = final_sample(recording);
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *each = &recording->daemons[i];
+        UnseenDaemon daemon = {each->name, each->shared_ns, .adopted = each, .is_shared = true};
+        if (takes(&daemon, recording, DAEMON_WAIT_SHARE) &&
+            (double)each->unsure_cpu_ns > MOST_UNSURE_SHARE * (double)sample_cpu_ns(&last))
+            return daemon;
+    }
+    return (UnseenDaemon){};
+}
+
+/* An adopted daemon may hand the work on in its turn, to another program or another host. */
+static UnseenDaemon find_idle(const Recording *recording, const GArray *sleepers)
+{
+    UnseenDaemon most = {};
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *each = &recording->daemons[i];
+        UnseenDaemon daemon = {each->name, .adopted = each};
+        for (size_t j = 0; j < sleepers->len; j++) {
+            const Contributor *sleeper = contributor_at(sleepers, j);
+            if (sleeper->invocation->process == each->process ||
+                (sleeper->wait != nullptr && sleeper->wait->peer == each->process))
+                daemon.waiting_ns += sleeper->amount;
+        }
+        most = daemon.waiting_ns > most.waiting_ns ? daemon : most;
+    }
+    return most;
+}
+
 UnseenDaemon daemon_find(const Invocations *invocations, const Timeline *timeline,
                          const IdleTime *idle, const GArray *sleepers)
 {
@@ -174,7 +208,13 @@ UnseenDaemon daemon_find(const Invocations *invocations, const Timeline *timelin
     double cores = others_cores_while_waiting(timeline);
     bool others_worked = cores >= MIN(DAEMON_CORES, host_cpus(&recording->host) / 2);
 
-    UnseenDaemon daemon = find_by_waits(invocations);
+    UnseenDaemon daemon = find_shared(recording);
+    if (daemon.adopted != nullptr)
+        return daemon;
+    daemon = find_idle(recording, sleepers);
+    if (takes(&daemon, recording, others_worked ? DAEMON_WAIT_SHARE : IDLE_PEER_WAIT_SHARE))
+        return daemon;
+    daemon = find_by_waits(invocations);
     if (takes(&daemon, recording, DAEMON_WAIT_SHARE) &&
         (others_worked || hands_over_work(invocations, daemon.wait) ||
          takes(&daemon, recording, IDLE_PEER_WAIT_SHARE))) {
@@ -184,7 +224,7 @@ UnseenDaemon daemon_find(const Invocations *invocations, const Timeline *timelin
     daemon = sum_unexplained_sleep(sleepers);
     if (!takes(&daemon, recording, DAEMON_WAIT_SHARE))
         return (UnseenDaemon){};
-    daemon.client = find_client(invocations, idle);
+    daemon.client = recording->daemon_count == 0 ? find_client(invocations, idle) : nullptr;
     daemon.cores = cores;
     return daemon.client != nullptr || others_worked ? daemon : (UnseenDaemon){};
 }

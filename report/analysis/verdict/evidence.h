@@ -77,6 +77,10 @@ typedef struct {
     const Wait *wait;    /* on a socket to it. Where none was seen, the next two are the signs */
     const char *client;  /* a known client that they ran, or null */
     double cores;        /* that other programs used while the build slept */
+    /* One that was adopted, but slept while it was waited for, or did much that may have been for
+     * others. */
+    const Daemon *adopted;
+    bool is_shared;
 } UnseenDaemon;
 
 UnseenDaemon daemon_find(const Invocations *invocations, const Timeline *timeline,

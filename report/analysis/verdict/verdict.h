@@ -28,7 +28,8 @@ static inline bool ran_out_of_memory(const Verdicts *verdicts)
 /* Then nothing can be predicted. A neighbour that was busy meanwhile is too weak a sign. */
 static inline bool has_unseen_work(const Verdicts *verdicts)
 {
-    return verdicts->outside.daemon.wait != nullptr || verdicts->outside.daemon.client != nullptr;
+    const UnseenDaemon *daemon = &verdicts->outside.daemon;
+    return daemon->wait != nullptr || daemon->client != nullptr || daemon->adopted != nullptr;
 }
 
 /* Then nothing but memory would have let it finish. */

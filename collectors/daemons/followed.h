@@ -1,0 +1,20 @@
+/* One peer that is being followed. Nothing of it is recorded until it is adopted. */
+#pragma once
+
+#include "collectors/daemons/clients.h"
+#include "toolchains/daemons.h"
+
+typedef struct Followed Followed;
+
+/* `client` is the first, or null for a daemon that the user named. */
+Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *client);
+pid_t followed_pid(const Followed *followed);
+bool followed_is_adopted(const Followed *followed);
+
+/* Does what is due. Returns when to call it again, or UNKNOWN if there is no more to follow. */
+int64_t followed_step(Followed *followed);
+/* Takes the last reading. */
+void followed_stop(Followed *followed);
+/* After that. It may wait a moment, to see whether an unknown peer falls quiet. Returns whether it
+ * was adopted. */
+bool followed_free(Followed *followed);

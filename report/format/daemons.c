@@ -1,0 +1,60 @@
+#include "report/format/daemons.h"
+
+#include "report/format/phrases.h"
+#include "report/format/units.h"
+
+void daemons_add_to_document(Document *document, const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *daemon = &recording->daemons[i];
+        g_autoptr(GString) text = g_string_new(nullptr);
+        g_string_printf(text, "Includes %s of CPU in the daemon %s.",
+                        show_duration(daemon->cpu_ns).text, daemon->name);
+        if (daemon->shared_ns > 0)
+            g_string_append_printf(text, " It was shared with others for %s.",
+                                   show_duration(daemon->shared_ns).text);
+        if (daemon->sets_limits)
+            g_string_append(text, " The cores and memory shown are its own.");
+        document_detail(document, TONE_PLAIN, "%s", text->str);
+    }
+}
+
+void daemons_add_blind_spots(GPtrArray *texts, const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *daemon = &recording->daemons[i];
+        const Invocation *own =
+            &profile->invocations->items[profile->invocations->of_process[daemon->process]];
+        bool works_alone = recording->processes[daemon->process].usage.cpu_ns > daemon->cpu_ns / 2;
+        bool matters = daemon->cpu_ns > profile->stages->total.cpu_ns / 5;
+        if (matters && !works_alone && daemon->exact_from_ns == UNKNOWN)
+            phrases_add(texts,
+                        "The processes of %s were sampled, so short ones are unattributed. As "
+                        "root, eBPF sees them all.",
+                        daemon->name);
+        else if (matters && works_alone && own->hints->server == nullptr)
+            phrases_add(texts, "%s used %s of CPU within its own process, which cannot be split.",
+                        daemon->name,
+                        show_duration(recording->processes[daemon->process].usage.cpu_ns).text);
+    }
+}
+
+json_object *daemons_as_json(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    json_object *list = json_object_new_array();
+    for (size_t i = 0; i < recording->daemon_count; i++) {
+        const Daemon *daemon = &recording->daemons[i];
+        const Process *process = &recording->processes[daemon->process];
+        json_object_array_add(
+            list,
+            json_of({"name", json_text(daemon->name)}, {"cpu_s", json_seconds(daemon->cpu_ns)},
+                    {"pid", json_count(process->pid)}, {"start_s", json_seconds(process->start_ns)},
+                    {"method", json_text(daemon->exact_from_ns != UNKNOWN ? "bpf" : "sample")},
+                    {"shared_s", json_seconds(daemon->shared_ns)},
+                    {"uncounted_cpu_s", json_seconds(daemon->unsure_cpu_ns)}));
+    }
+    return list;
+}
