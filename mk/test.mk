@@ -41,6 +41,7 @@ test:
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@BUILDSTAT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n2 --dist loadfile $(PYTEST_FLAGS)
 
+# Optimising would take longer than it saves.
 test-sanitized:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O0 -g1 $(SANITIZERS)' \
 	    PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' test
