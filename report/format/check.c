@@ -39,6 +39,7 @@ char *check_reason(const Check *check, Outcome outcome)
         [OUTCOME_STILL_RUNNING] = "the build is still running",
         [OUTCOME_INCOMPLETE] = "the recording is incomplete",
         [OUTCOME_NOT_MEASURED] = "this figure was not measured",
+        [OUTCOME_UNSEEN_WORK] = "a daemon did work that was not measured",
         [OUTCOME_BASELINE_UNRELATED] = "the baseline is of an unrelated build",
         [OUTCOME_BASELINE_FAILED] = "the baseline's build failed",
         [OUTCOME_BASELINE_INCOMPLETE] = "the baseline's recording is incomplete",

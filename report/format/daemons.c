@@ -31,8 +31,8 @@ void daemons_add_blind_spots(GPtrArray *texts, const Profile *profile)
         bool matters = daemon->cpu_ns > profile->stages->total.cpu_ns / 5;
         if (matters && !works_alone && daemon->exact_from_ns == UNKNOWN)
             phrases_add(texts,
-                        "The processes of %s were sampled, so short ones are unattributed. As "
-                        "root, eBPF sees them all.",
+                        "The processes of %s were sampled, so short ones are unattributed. "
+                        "eBPF sees them only as root, and once the daemon is adopted.",
                         daemon->name);
         else if (matters && works_alone && own->hints->server == nullptr)
             phrases_add(texts, "%s used %s of CPU within its own process, which cannot be split.",

@@ -1,7 +1,9 @@
 /* Adopted daemons: the evidence for one, and what the analyses make of its rows. */
 #include "collectors/daemons/clients.h"
 #include "collectors/daemons/evidence.h"
+#include "report/analysis/check/check.h"
 #include "report/analysis/predict/prediction.h"
+#include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 
@@ -172,9 +174,40 @@ TEST(a_servers_own_parallelism_limits_what_more_jobs_gain)
     }
 }
 
+/* One that was named with --attach is a child of the build tool, and has none of its slots. */
+TEST(a_daemon_beneath_make_takes_no_slot)
+{
+    g_autoptr(Recording) r = sketch_new("make -j2", 4, 2);
+    int64_t first = sketch_process(r, (Sketch){0, 0, 2, 0, .command = "client gcc -c a.c"});
+    int64_t server = sketch_process(r, (Sketch){0, 0.1, 4, 3, .command = "server"});
+    int64_t second = sketch_process(r, (Sketch){0, 2, 4, 0, .command = "client gcc -c b.c"});
+    wait_for_server(r, first);
+    wait_for_server(r, second);
+    sample_build(r, 4, 0);
+    adopt(r, server, 2, 3)->has_more_clients = true;
+    g_autoptr(Profile) profile = profile_of(r);
+    const Graph *graph = profile->graph;
+    const Job *job =
+        &graph->jobs[graph->job_of_invocation[profile->invocations->of_process[server]]];
+    assert_int_equal(job->pool, NONE);
+    assert_int_equal(graph->pools[graph->main_pool].peak_jobs, 1);
+}
+
+TEST(a_budget_is_unchecked_where_a_daemons_work_was_not_seen)
+{
+    g_autoptr(Recording) r = one_request(4, 1, 1);
+    g_autoptr(Profile) profile = profile_of(r);
+    g_autoptr(Config) config = config_from_text("budget: {wall: 1h, cpu: 1h}", -1, nullptr);
+    g_autoptr(Check) check = check_build(profile, config->limits, nullptr);
+    assert_int_equal(g_array_index(check->results, LimitResult, 0).outcome, OUTCOME_KEPT);
+    assert_int_equal(g_array_index(check->results, LimitResult, 1).outcome, OUTCOME_UNSEEN_WORK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_daemon_beneath_make_takes_no_slot),
+        cmocka_unit_test(a_budget_is_unchecked_where_a_daemons_work_was_not_seen),
         cmocka_unit_test(only_a_peer_that_works_when_asked_and_then_rests_is_adopted),
         cmocka_unit_test(a_daemons_child_is_a_clients_by_its_directory_and_its_source),
         cmocka_unit_test(a_daemons_use_is_in_the_totals_and_its_limits_decide_the_verdict),

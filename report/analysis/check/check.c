@@ -230,6 +230,9 @@ Check *check_build(const Profile *profile, const GArray *limits, const RunSet *b
         /* What was recorded can break a limit, but cannot show that the rest kept it. */
         if (result.outcome == OUTCOME_KEPT && !recording_is_complete(recording))
             result.outcome = recording->running ? OUTCOME_STILL_RUNNING : OUTCOME_INCOMPLETE;
+        else if (result.outcome == OUTCOME_KEPT && result.limit->metric != METRIC_WALL &&
+                 has_unseen_work(profile->verdicts))
+            result.outcome = OUTCOME_UNSEEN_WORK;
         g_array_append_val(check->results, result);
         check->outcome = MAX(check->outcome, result.outcome);
     }

@@ -118,7 +118,8 @@ static int64_t startable_ns(const TimingSweep *sweep, const Driver *driver, cons
 {
     const Graph *graph = sweep->graph;
     int64_t since_ns = MAX(driver->started_ns, driver->ended_ns);
-    if (graph->jobs[job->parent].schedules && driver->started_count > driver->timing.ended_count)
+    if (job->pool != NONE && graph->jobs[job->parent].schedules &&
+        driver->started_count > driver->timing.ended_count)
         since_ns = MAX(since_ns, sweep->pools[job->pool].free_from_ns);
     /* When an interface came out does not show, so the job is taken to have started at once. */
     return MIN(MAX(since_ns, job->inputs_made_ns), job->start_ns);

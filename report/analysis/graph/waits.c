@@ -177,7 +177,7 @@ void waits_add_edges(Graph *graph, const Timing *timings)
             add_barrier(graph, i, timings[i].ended_count, ORDER_LOOSE);
         else if (job->inputs == INPUTS_DECLARED)
             add_declared_edges(graph, i, timings[i].long_stall);
-        else if (!is_script_step(graph, job))
+        else if (job->pool != NONE && !is_script_step(graph, job))
             add_scheduled_edges(graph, siblings, i, timings[i]);
     }
 }
