@@ -104,6 +104,14 @@ typedef enum {
     X(peer)   /* the build's process that held the lock or the other end, or UNKNOWN */ \
     T(object) /* the lock, the same text for all its users; else a peer outside the build */
 
+/* The governor kept a process stopped from start_ns to time_ns. The rows are in any order. */
+typedef struct {
+    int64_t process;
+    int64_t start_ns;
+    int64_t time_ns;
+    int64_t is_pause; /* 0 where its job was held as it started, 1 where it was already running */
+} Hold;
+
 /* At most `slots` jobs may run at once: of those that the process starts or, for a pool, of those
  * that are in it, as this process's job is. */
 #define JOB_LIMIT_FIELDS(X, T)                                        \

@@ -46,6 +46,11 @@ const Table TABLES[TABLE_COUNT] = {
         INTEGER(truncated) INTEGER(jobs) INTEGER(jobserver)
         INTEGER(prior_peak_rss_bytes) INTEGER(prior_cpu_ns) TEXT(cache)),
 #undef ROW
+#define ROW Hold
+    [TABLE_HOLD] = TABLE("hold",
+        INTEGER(process) REQUIRED(start_ns, COLUMN_INTEGER) REQUIRED(time_ns, COLUMN_INTEGER)
+        INTEGER(is_pause)),
+#undef ROW
 #define ROW RecordedFile
     [TABLE_FILE] = TABLE("file",
         REQUIRED(directory, COLUMN_SHARED) REQUIRED(name, COLUMN_SHARED)

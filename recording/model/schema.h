@@ -39,6 +39,7 @@ typedef struct {
     X(started_unix_s)                                                                            \
     X(wall_ns)                                                                                   \
     X(wait_status) /* as wait(2) gives it; UNKNOWN where the recording was cut short */          \
+    X(is_governed) /* 1 where --govern was in force */                                           \
     X(lost_events)                                                                               \
     X(lost_file_events)                                                                          \
     X(outputs)       /* the rule files that are outputs: a measure of how much it built */       \
@@ -136,6 +137,7 @@ typedef struct {
     X(BlindSpot, blind_spots, blind_spot_count, TABLE_BLIND_SPOT)             \
     X(Process, processes, process_count, TABLE_PROCESS)                       \
     X(Exec, execs, exec_count, TABLE_EXEC)                                    \
+    X(Hold, holds, hold_count, TABLE_HOLD)                                    \
     X(RecordedFile, files, file_count, TABLE_FILE)                            \
     X(FileUse, file_uses, file_use_count, TABLE_FILE_USE)                     \
     X(Input, inputs, input_count, TABLE_INPUT)                                \

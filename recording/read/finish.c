@@ -173,6 +173,12 @@ static bool finish_observations(Recording *recording, GError **error)
         wait->start_ns = CLAMP(wait->start_ns, 0, wait->time_ns);
         wait->peer = wait->peer < (int64_t)recording->process_count ? wait->peer : UNKNOWN;
     }
+    for (size_t i = 0; i < recording->hold_count; i++) {
+        Hold *hold = &recording->holds[i];
+        const Process *process = &recording->processes[hold->process];
+        hold->start_ns = CLAMP(hold->start_ns, process->start_ns, process->end_ns);
+        hold->time_ns = CLAMP(hold->time_ns, hold->start_ns, process->end_ns);
+    }
     for (size_t i = 0; i < recording->prerequisite_count; i++) {
         Prerequisite *row = &recording->prerequisites[i];
         row->earlier =

@@ -132,6 +132,7 @@ static void add_run(Run *run, const Run *step)
         run->method = step->method;
     if (strcmp(step->files, FILES_ALL) != 0 && strcmp(run->files, FILES_NONE) != 0)
         run->files = step->files;
+    run->is_governed = MAX(run->is_governed, step->is_governed);
     run->lost_file_events = count_on(run->lost_file_events, step->lost_file_events);
     run->lost_events = count_on(run->lost_events, step->lost_events);
     run->reaped_cpu_ns = plus(run->reaped_cpu_ns, step->reaped_cpu_ns);
