@@ -18,7 +18,7 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 # For a make that we start, unless the caller has chosen.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LAYERS := cli wrapper collectors report recording toolchains base
+LAYERS := cli wrapper collectors report recording scheduling toolchains base
 MAINS := cli/main.c cli/bpf_helper.c
 SOURCES := $(filter-out %.bpf.c $(MAINS),$(sort $(shell find $(LAYERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
