@@ -76,7 +76,7 @@ static HostSupport try_capture(const CollectorOps *method)
         return yes_unless(error);
     Recorder *recorder = recorder_create(nullptr, nullptr);
     Capture capture;
-    if (capture_open(&capture, method, WANT_FILES_AUTO, &build, recorder, &error)) {
+    if (capture_open(&capture, method, WANT_FILES_AUTO, nullptr, &build, recorder, &error)) {
         kill(build.pid, SIGKILL);
         capture_stop(&capture);
         capture_close(&capture);

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/exit_status.h"
+#include "cli/history.h"
 #include "cli/live_title.h"
 #include "cli/options.h"
 #include "cli/out_of_memory.h"
@@ -24,7 +25,8 @@ enum { MAX_PID = 1 << 22 };
 
 typedef struct {
     RunRequest request;
-    const char *output; /* or null */
+    const char *output;  /* or null */
+    const char *history; /* or null */
     bool quiet;
     StageRules rules;
     GArray *labels;             /* of Label */
@@ -54,6 +56,10 @@ static const Option OPTIONS[] = {
      "auto, all or none. Without eBPF, all slows each system call", files_choices},
     {"attach", 0, OPTION_REPEATED, "PID", "Count a running daemon's work; may be repeated",
      nullptr},
+    {"govern", 0, OPTION_FLAG, nullptr,
+     "Keep the build within its memory, and start long jobs first", nullptr},
+    {"history", 0, OPTION_FILE, "FILE",
+     "What --govern learns from (default: this directory's recordings)", nullptr},
     {"config", 0, OPTION_FILE, "FILE",
      "Stage rules (default: ./" DEFAULT_CONFIG_PATH ", if present)", nullptr},
     {"label", 0, OPTION_REPEATED, "KEY=VALUE", "Keep a label in the recording; may be repeated",
@@ -71,6 +77,7 @@ const Subcommand RECORD_COMMAND = {
     .examples = "  buildstat -- make -j16\n"
                 "  buildstat -o ci.buildstat --label runner=large -- cmake --build build\n"
                 "  buildstat --cpus 2 --memory 4G -- cargo build\n"
+                "  buildstat --govern -- make -j64\n"
                 "  buildstat report --format html -o build.html",
     .options = OPTIONS,
     .max_files = SIZE_MAX,
@@ -147,6 +154,20 @@ static bool check_command(const char *operand, char *const *command, GError **er
            fail(error, "no command to run; for example: buildstat -- make -j8 (see --help)");
 }
 
+static Plan *make_plan(void *data, GError **error)
+{
+    const RecordContext *context = data;
+    return history_read(context->history, error);
+}
+
+static bool read_governing(RecordContext *context, const Options *options, GError **error)
+{
+    bool governs = option_flag(options, "govern");
+    context->history = option_text(options, "history");
+    context->request.make_plan = governs ? make_plan : nullptr;
+    return governs || context->history == nullptr || fail(error, "--history needs --govern");
+}
+
 static bool read_options(RecordContext *context, const Options *options, GError **error)
 {
     if (option_flag(options, "version"))
@@ -164,22 +185,26 @@ static bool read_options(RecordContext *context, const Options *options, GError 
     context->quiet = option_flag(options, "quiet");
     return files >= 0 && split_labels(context->labels, option_texts(options, "label"), error) &&
            read_attached(context->request.attached, option_texts(options, "attach"), error) &&
+           read_governing(context, options, error) &&
            read_limits(&context->request.limits, options, error);
 }
 
 static Recorder *create_recorder(void *data, char **path, GError **error)
 {
     const RecordContext *context = data;
+    bool is_governed = context->request.make_plan != nullptr;
     g_autoptr(GError) cause = nullptr;
     *path = context->output != nullptr ? g_strdup(context->output) : recordings_new_path(&cause);
     Recorder *recorder = *path != nullptr ? recorder_create(*path, &cause) : nullptr;
     if (recorder == nullptr && context->output != nullptr) {
         g_propagate_error(error, g_steal_pointer(&cause));
-    } else if (recorder == nullptr && !context->quiet) {
-        complain("%s; this build's recording will not be kept (-o FILE keeps it)", cause->message);
+    } else if (recorder == nullptr && (!context->quiet || is_governed)) {
+        if (!context->quiet)
+            complain("%s; this build's recording will not be kept (-o FILE keeps it)",
+                     cause->message);
         g_free(*path);
         *path = g_strdup(context->temporary_path);
-        recorder = recorder_create(*path, nullptr);
+        recorder = recorder_create(*path, is_governed ? error : nullptr);
     }
     if (recorder == nullptr)
         return nullptr;
@@ -229,7 +254,8 @@ static int run_without_recording(const RecordContext *context, const GError *cau
 {
     const RunRequest *request = &context->request;
     if (context->output != nullptr || request->method != nullptr || request->limits.cpus > 0 ||
-        request->limits.memory_bytes > 0 || request->attached->len > 0) {
+        request->limits.memory_bytes > 0 || request->attached->len > 0 ||
+        request->make_plan != nullptr) {
         complain("%s", cause->message);
         return EXIT_CANNOT_RECORD;
     }

@@ -2,6 +2,7 @@
  * CAPTURE_METHODS in capture.c, or COLLECTORS in sampler.c. */
 #pragma once
 
+#include "collectors/holder.h"
 #include "collectors/limits.h"
 #include "collectors/process_table.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     InputCollector *inputs; /* likewise, and of what toolchains read */
     DaemonNews *daemon_news; /* it is told of each exec too, and of sockets that lead outside */
     bool loads_bpf;          /* the method is eBPF, and needed no helper */
+    const Holder *holder;    /* null unless the build is governed */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */

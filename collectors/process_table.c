@@ -1,17 +1,27 @@
 #include "collectors/process_table.h"
 
+#include "base/clock.h"
 #include "base/locks.h"
 #include "base/order.h"
 #include "collectors/proc/usage.h"
 
+/* A process that has not been added by then was missed. */
+constexpr int64_t LONGEST_CAPTURE_LAG_NS = NS_PER_S;
+
+typedef struct {
+    pid_t pid;
+    Hold hold;
+} EarlyHold;
+
 struct ProcessTable {
     Recorder *recorder;
     ProcessTable *first;     /* whose ids it shares, or null */
-    pthread_mutex_t id_lock; /* guards next_id, and is taken before the next */
+    pthread_mutex_t id_lock; /* guards next_id and early_holds, and is taken before the next */
     pthread_mutex_t lock;    /* guards the rest */
     GTree *live;             /* LiveProcess by id */
     int64_t next_id;
     Usage ended;
+    GQueue early_holds; /* of EarlyHold, the oldest first */
 };
 
 static int compare_ids(const void *a, const void *b, void *)
@@ -41,7 +51,22 @@ ProcessTable *process_table_new_beside(ProcessTable *first)
 void process_table_free(ProcessTable *table)
 {
     g_tree_unref(table->live);
+    g_queue_clear_full(&table->early_holds, g_free);
     g_free(table);
+}
+
+static void record_early_holds(ProcessTable *table, const LiveProcess *process)
+{
+    for (GList *link = table->early_holds.head, *next; link != nullptr; link = next) {
+        EarlyHold *early = link->data;
+        next = link->next;
+        if (early->pid != process->pid || early->hold.time_ns < process->start_ns)
+            continue;
+        early->hold.process = process->id;
+        recorder_add(table->recorder, TABLE_HOLD, &early->hold);
+        g_free(early);
+        g_queue_delete_link(&table->early_holds, link);
+    }
 }
 
 LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, int64_t start_ns)
@@ -58,6 +83,7 @@ LiveProcess process_table_add(ProcessTable *table, int64_t parent, pid_t pid, in
                              .usage = USAGE_UNKNOWN};
     recorder_add(table->recorder, TABLE_PROCESS,
                  &(Process){.id = process->id, .parent = parent, .pid = pid, .start_ns = start_ns});
+    record_early_holds(table, process);
     LiveProcess added = *process;
     pthread_mutex_lock(&table->lock);
     g_tree_insert(table->live, &process->id, process);
@@ -85,6 +111,20 @@ void process_table_end(ProcessTable *table, int64_t id, int64_t end_ns, int64_t 
     recorder_add(table->recorder, TABLE_EXIT, &row);
     usage_fold(&table->ended, usage);
     g_tree_remove(table->live, &id);
+}
+
+void process_table_add_hold(ProcessTable *table, pid_t pid, Hold hold)
+{
+    LOCK_FOR_SCOPE(&table->id_lock);
+    hold.process = process_table_find(table, pid).id;
+    if (hold.process != NONE) {
+        recorder_add(table->recorder, TABLE_HOLD, &hold);
+        return;
+    }
+    GQueue *early = &table->early_holds;
+    g_queue_push_tail(early, g_memdup2(&(EarlyHold){pid, hold}, sizeof(EarlyHold)));
+    while (((EarlyHold *)early->head->data)->hold.time_ns < hold.time_ns - LONGEST_CAPTURE_LAG_NS)
+        g_free(g_queue_pop_head(early));
 }
 
 GArray *process_table_list(ProcessTable *table)

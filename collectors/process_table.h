@@ -37,6 +37,9 @@ void process_table_update(ProcessTable *table, const LiveProcess *process);
 void process_table_end(ProcessTable *table, int64_t id, int64_t end_ns, int64_t wait_status,
                        const Usage *usage);
 
+/* Records a hold of the process `pid`, as soon as the capture method has added that. */
+void process_table_add_hold(ProcessTable *table, pid_t pid, Hold hold);
+
 /* A new array of LiveProcess, in order of id. It can lag behind the kernel by 50 ms. */
 GArray *process_table_list(ProcessTable *table);
 /* Its id is NONE if no live process has the pid. */

@@ -19,13 +19,15 @@ ANALYSIS = "report/analysis"
 LAYERS: dict[str, list[str]] = {
     "base": [],
     "toolchains": ["base"],
+    "scheduling": ["toolchains"],
     "recording/model": ["toolchains"],
     "recording/write": ["recording/model"],
     "recording/read": ["recording/model"],
     "collectors": ["recording/write"],
-    "wrapper": ["collectors"],
+    "wrapper": ["collectors", "scheduling"],
     f"{ANALYSIS}/invocations": ["recording/model"],
     f"{ANALYSIS}/graph": [f"{ANALYSIS}/invocations"],
+    f"{ANALYSIS}/plan": [f"{ANALYSIS}/graph", "scheduling"],
     f"{ANALYSIS}/stages": [f"{ANALYSIS}/graph"],
     f"{ANALYSIS}/verdict": [f"{ANALYSIS}/stages"],
     ANALYSIS: [f"{ANALYSIS}/verdict"],
@@ -39,7 +41,7 @@ LAYERS: dict[str, list[str]] = {
     f"{ANALYSIS}/query": [ANALYSIS],
     f"{ANALYSIS}/pipeline": [f"{ANALYSIS}/findings", f"{ANALYSIS}/cures", f"{ANALYSIS}/rebuild"],
     "report/format": [f"{ANALYSIS}/pipeline", f"{ANALYSIS}/query"],
-    "cli": ["wrapper", "recording/read", "report/format"],
+    "cli": ["wrapper", "recording/read", "report/format", f"{ANALYSIS}/plan"],
 }
 
 Dependencies = dict[str, set[str]]

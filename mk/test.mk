@@ -22,7 +22,7 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
 
 # A fake defines a module's functions, so the linker leaves the real module in the archive.
 $(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o \
-    fake_files.o)
+    fake_files.o fake_holder.o)
 $(BUILD)/tests/unit/test_bpf_tracker: $(BUILD)/tests/unit/fake_bpf.o
 $(addprefix $(BUILD)/tests/unit/,test_job_settings test_declared_order test_make_jobs \
     test_triggers): \

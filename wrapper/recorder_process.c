@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "collectors/capture.h"
 #include "collectors/proc/usage.h"
+#include "wrapper/governor/governor.h"
 #include "wrapper/missing_program.h"
 
 /* What the recorder tells its parent. */
@@ -24,6 +25,7 @@ typedef struct {
     const Child *self;
     char *path;
     Recorder *recorder;
+    Governor *governor; /* or null */
     Capture capture;
 } RecorderState;
 
@@ -62,6 +64,7 @@ static void record(RecorderState *state, GError **error)
     run.directory = directory;
     run.method = state->capture.method != nullptr ? state->capture.method->name : nullptr;
     run.cgroup = placement_version(state->placement);
+    run.is_governed = state->governor != nullptr;
     run.started_unix_s = time(nullptr);
     run.started_unix_us = g_get_real_time(); /* until the clock has started */
 
@@ -86,6 +89,7 @@ static void record(RecorderState *state, GError **error)
     if (!child_receive(state->self, &end, sizeof end))
         _exit(EXIT_FAILURE); /* the parent was killed, and the recording stays incomplete */
     capture_stop(&state->capture);
+    g_clear_pointer(&state->governor, governor_free);
     sampler_stop(sampler);
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
@@ -98,21 +102,34 @@ static void record(RecorderState *state, GError **error)
     request->ended();
 }
 
+static bool open_capture(RecorderState *state, GError **error)
+{
+    const RunRequest *request = state->request;
+    const Holder *holder = state->governor != nullptr ? governor_holder(state->governor) : nullptr;
+    return capture_open(&state->capture, request->method, request->files, holder,
+                        &state->placement->build, state->recorder, error);
+}
+
 static void run_recorder(RecorderState *state)
 {
     const RunRequest *request = state->request;
     g_autoptr(GError) error = nullptr;
-    state->recorder = request->create_recorder(request->data, &state->path, &error);
+    Plan *plan =
+        request->make_plan != nullptr ? request->make_plan(request->data, &error) : nullptr;
+    if (plan != nullptr)
+        state->governor = governor_new(plan, &state->placement->build, &state->capture.context);
+    if (error == nullptr)
+        state->recorder = request->create_recorder(request->data, &state->path, &error);
     launch_close_inherited();
     if (state->recorder == nullptr && error == nullptr)
         notify(state, NOTICE_READY, "");
-    else if (error == nullptr && capture_open(&state->capture, request->method, request->files,
-                                              &state->placement->build, state->recorder, &error))
+    else if (error == nullptr && open_capture(state, &error))
         record(state, &error);
     else if (state->recorder != nullptr)
         recorder_close(state->recorder, nullptr, nullptr);
     if (error != nullptr)
         notify(state, NOTICE_FAILED, error->message);
+    g_clear_pointer(&state->governor, governor_free);
     g_free(state->path);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/sampler.h"
+#include "scheduling/plan.h"
 #include "wrapper/requested_limits.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     GArray *attached; /* of pid_t: the daemons that the user named */
 
     /* These are called in other processes, so the caller sees nothing that they change. */
+    /* Null unless the build is to be governed. It is called first. */
+    Plan *(*make_plan)(void *data, GError **error);
     /* Once the command is forked. Without a recorder or an error, it runs unrecorded. Whatever this
      * opens must close on exec. */
     Recorder *(*create_recorder)(void *data, char **path, GError **error);

@@ -70,9 +70,9 @@ static void *ptrace_open(CollectorContext *context, GError **error)
         return nullptr;
     }
     sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, nullptr);
-    /* Each stop would otherwise raise a signal too. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
-              nullptr);
+    /* A signal for each stop is of use only to a wait with a deadline. */
+    int flags = context->holder != nullptr ? 0 : SA_NOCLDSTOP;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = flags}, nullptr);
     g_autofree TracerThread *self = g_new0(TracerThread, 1);
     self->context = context;
     sem_init(&self->tried, false, 0);

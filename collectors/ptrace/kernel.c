@@ -60,6 +60,19 @@ WaitResult trace_wait(TraceKernel *kernel, Timeout timeout, TraceEvent *event)
     return WAIT_EVENT;
 }
 
+WaitResult trace_wait_until(TraceKernel *kernel, int64_t deadline_ns, TraceEvent *event)
+{
+    WaitResult result = trace_wait(kernel, TIMEOUT_ZERO, event);
+    int64_t left_ns = deadline_ns - clock_now_ns();
+    if (result != WAIT_NOTHING_YET || left_ns <= 0)
+        return result;
+    sigset_t news;
+    sigemptyset(&news);
+    sigaddset(&news, SIGCHLD);
+    sigtimedwait(&news, nullptr, &(struct timespec){left_ns / NS_PER_S, left_ns % NS_PER_S});
+    return trace_wait(kernel, TIMEOUT_ZERO, event);
+}
+
 int64_t trace_now_ns(void)
 {
     return clock_now_ns();
@@ -78,6 +91,11 @@ bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
     if (how == RESUME_RUN && transfer_is_open(kernel->transfers, tid))
         how = RESUME_UNTIL_CALL;
     return ptrace(REQUESTS[how], tid, 0L, (long)signal) == 0;
+}
+
+void task_finish_transfer(TraceKernel *kernel, pid_t tid)
+{
+    transfer_continue(kernel->transfers, tid);
 }
 
 void task_interrupt(pid_t tid)

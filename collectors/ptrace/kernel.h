@@ -24,6 +24,8 @@ typedef enum { WAIT_EVENT, WAIT_NOTHING_YET, WAIT_NO_TRACEES } WaitResult;
 
 /* It may return early. */
 WaitResult trace_wait(TraceKernel *kernel, Timeout timeout, TraceEvent *event);
+/* Waits until `deadline_ns` at most. SIGCHLD must be blocked, and be sent for stops. */
+WaitResult trace_wait_until(TraceKernel *kernel, int64_t deadline_ns, TraceEvent *event);
 int64_t trace_now_ns(void);
 
 typedef enum {
@@ -35,6 +37,9 @@ typedef enum {
 
 /* False if the task is no longer in its stop. */
 bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal);
+/* Before a task is resumed from the stop that task_interrupt asked for: has it do the rest of any
+ * transfer that this cut short. */
+void task_finish_transfer(TraceKernel *kernel, pid_t tid);
 /* Makes a task stop soon. */
 void task_interrupt(pid_t tid);
 /* Whether that would end a transfer of the task's early. */

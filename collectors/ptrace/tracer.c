@@ -1,6 +1,6 @@
 /* Every stop goes through on_stop, which ends by resuming the task. What comes before can only
- * change how, or put it off for a bounded time. So a stop that nobody foresaw costs data, and not
- * the build. */
+ * change how, or put it off for a bounded time or at a governor's order. So a stop that nobody
+ * foresaw costs data, and not the build. */
 #include "collectors/ptrace/tracer.h"
 
 #include <signal.h>
@@ -17,6 +17,7 @@
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/poller.h"
 #include "collectors/ptrace/file_stops.h"
+#include "collectors/ptrace/holding.h"
 #include "collectors/ptrace/interrupted_calls.h"
 #include "collectors/ptrace/tracees.h"
 #include "toolchains/markers.h"
@@ -54,6 +55,7 @@ typedef struct {
     bool dies_untraced; /* it is to be detached, though its other threads are not */
     bool is_first;      /* of a task that may not be known yet */
     bool yields;        /* to the other tasks that are stopped */
+    bool may_last;      /* it has nothing to deliver, and is in no call that has yet to end */
     pid_t awaited;      /* a task that must be detached first, or 0 */
     int64_t deadline_ns;
 } Stop;
@@ -68,6 +70,7 @@ typedef struct {
     GHashTable *unknown_tasks; /* that have been resumed once, before we knew whose they are */
     GArray *held;              /* of Stop */
     int call_stops;            /* for files, since a wait last found no task stopped */
+    Holding holding;
 } Tracer;
 
 static Tracee *find(const Tracer *tracer, pid_t tid)
@@ -82,6 +85,14 @@ static void stop_watching_files(Tracer *tracer, const Tracee *tracee)
         file_stops_end(tracer->file_stops, &tracee->process);
 }
 
+/* Without `usage`, it runs on untraced. */
+static void tell_holder_of_end(const Tracer *tracer, const Tracee *tracee, const Usage *usage)
+{
+    const Holder *holder = tracer->holding.holder;
+    if (holder != nullptr)
+        holder->note_end(holder->state, tracee->process.pid, usage);
+}
+
 /* Before its first thread is detached: has it polled from now on, or measures it if the build is
  * over. `exec` is the one that it has just made, or null. */
 static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
@@ -94,6 +105,7 @@ static void hand_over(Tracer *tracer, Tracee *tracee, const RawExec *exec)
         process_table_measure_survivor(tracer->context->processes, &tracee->process);
         return;
     }
+    tell_holder_of_end(tracer, tracee, nullptr);
     if (tracer->file_stops != nullptr)
         recorder_lose_file_events(tracer->context->recorder, 1);
     tracer->poller = tracer->poller ?: proc_poller_new(tracer->context, gettid(), nullptr);
@@ -120,6 +132,9 @@ static Tracee *add_process(Tracer *tracer, Tracee *parent, pid_t pid)
     tracee.call_stops_left = tracee.program.kind != PROGRAM_PLAIN ? CHILD_CALL_STOPS : 0;
     if (tracer->tracees.command_ended || (parent != nullptr && parent->state == TRACEE_RELEASING))
         tracee.state = TRACEE_RELEASING;
+    const Holder *holder = tracer->holding.holder;
+    if (holder != nullptr)
+        holder->note_fork(holder->state, tracee.parent_pid, pid);
     return tracees_add_process(&tracer->tracees, &tracee);
 }
 
@@ -209,6 +224,9 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
         file_stops_exec(tracer->file_stops, &tracee->process, exec);
     else if (!tracee->handed_over)
         dependency_files_expect(tracer->dependencies, &tracee->process, exec);
+    const Holder *holder = tracer->holding.holder;
+    if (holder != nullptr && holder->note_exec(holder->state, tracee->process.pid, exec))
+        tracee->is_held = true;
     if (RELEASE_REASONS[kind] == nullptr)
         return;
     note_release(tracer, tracee, kind);
@@ -268,6 +286,7 @@ static void record_end(Tracer *tracer, Tracee *tracee, int status, const struct 
     Usage usage = account_close(&tracee->account, rusage);
     process_table_end(tracer->context->processes, tracee->process.id,
                       recorder_now_ns(tracer->context->recorder), status, &usage);
+    tell_holder_of_end(tracer, tracee, &usage);
 }
 
 static void on_exit_begun(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Stop *stop)
@@ -300,6 +319,8 @@ static bool stops_at_calls(const Tracer *tracer, const Tracee *tracee)
 static void resume(Tracer *tracer, const Stop *stop)
 {
     Tracee *tracee = find(tracer, stop->tid);
+    if (!stop->job_control && holding_keeps(&tracer->holding, tracee, stop->tid, stop->may_last))
+        return;
     Resume how = stops_at_calls(tracer, tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
         how = RESUME_LISTEN;
@@ -311,6 +332,8 @@ static void resume(Tracer *tracer, const Stop *stop)
         hand_over(tracer, tracee, nullptr);
     if (stop->dies_untraced)
         how = RESUME_DETACH;
+    if (stop->may_last && how != RESUME_DETACH && tracee != nullptr && tracee->was_paused)
+        task_finish_transfer(tracer->tracees.kernel, stop->tid);
     if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) &&
         (detaches_tracee || stop->dies_untraced))
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
@@ -325,6 +348,9 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
                  .job_control = cause == PTRACE_EVENT_STOP && signal != SIGTRAP};
     /* A new task's first stop, or the one that task_interrupt asked for. */
     bool is_trap = cause == PTRACE_EVENT_STOP && signal == SIGTRAP;
+    stop.may_last = is_trap || cause == PTRACE_EVENT_EXEC;
+    if (stop.tid == tracer->context->command.pid)
+        tracer->holding.command_is_stopped = stop.job_control;
     Tracee *tracee = find(tracer, stop.tid);
     /* Its first stop often comes just before its creator's, and asking /proc would be slow. */
     if (tracee == nullptr && is_trap && !tracer->tracees.command_ended) {
@@ -393,6 +419,16 @@ static void resume_held(Tracer *tracer, pid_t reporter)
     }
 }
 
+static void obey_holder(Tracer *tracer)
+{
+    g_autoptr(GArray) freed = holding_update(&tracer->holding, &tracer->tracees);
+    for (guint i = 0; freed != nullptr && i < freed->len; i++) {
+        pid_t tid = g_array_index(freed, pid_t, i);
+        g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(tid));
+        resume(tracer, &(Stop){.tid = tid, .may_last = true});
+    }
+}
+
 /* Whether some tasks have been left asleep, and no others remain. */
 static bool only_sleepers_remain(const Tracer *tracer)
 {
@@ -405,17 +441,22 @@ static bool only_sleepers_remain(const Tracer *tracer)
 /* False once there is nobody left to serve. */
 static bool serve(Tracer *tracer)
 {
-    Stop first = {.tid = tracer->new_task, .is_first = true};
+    obey_holder(tracer);
+    Stop first = {.tid = tracer->new_task, .is_first = true, .may_last = true};
     tracer->new_task = 0;
     Timeout timeout =
         tracer->held->len > 0 || tracer->tracees.command_ended ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
     if (first.tid != 0 || tracer->call_stops >= CALL_STOPS_PER_ROUND)
         timeout = TIMEOUT_ZERO;
     TraceEvent event = {};
-    WaitResult result = trace_wait(tracer->tracees.kernel, timeout, &event);
+    WaitResult result =
+        timeout == TIMEOUT_INFINITE && tracer->holding.holder != nullptr
+            ? trace_wait_until(tracer->tracees.kernel, tracer->holding.due_ns, &event)
+            : trace_wait(tracer->tracees.kernel, timeout, &event);
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
     if (reporter == 0)
         tracer->call_stops = 0;
+    holding_forget(&tracer->holding, reporter);
     resume_held(tracer, reporter);
     g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
     g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(reporter));
@@ -445,7 +486,8 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
                      .tracees = tracees_new(),
                      .dependencies = dependency_files_new(context, SEEN_STOPPED),
                      .unknown_tasks = unknown_tasks,
-                     .held = held};
+                     .held = held,
+                     .holding = holding_new(context->holder)};
     if (context->files_wanted == WANT_FILES_ALL)
         tracer.file_stops = file_stops_new(context);
     tracees_add_process(&tracer.tracees, &(Tracee){.process = context->command,
@@ -466,5 +508,6 @@ void tracer_run(const CollectorContext *context, const atomic_bool *ended)
     g_clear_pointer(&tracer.poller, proc_poller_free);
     g_clear_pointer(&tracer.file_stops, file_stops_free);
     dependency_files_free(tracer.dependencies);
+    holding_clear(&tracer.holding);
     tracees_clear(&tracer.tracees);
 }

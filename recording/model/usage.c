@@ -43,3 +43,13 @@ Usage usage_none_of(const Usage *model)
     return (Usage){USAGE_FIELDS(X)};
 #undef X
 }
+
+int64_t usage_own_peak_bytes(const Usage *usage)
+{
+    /* Any program maps about this much of the C library. */
+    constexpr int64_t LEAST_FILE_BYTES = 3 << 19;
+    int64_t peak_bytes = usage->peak_rss_bytes, file_bytes = usage->file_rss_bytes;
+    if (file_bytes == UNKNOWN)
+        file_bytes = peak_bytes / 2 < LEAST_FILE_BYTES ? peak_bytes / 2 : LEAST_FILE_BYTES;
+    return peak_bytes > file_bytes ? peak_bytes - file_bytes : 0;
+}

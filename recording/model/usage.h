@@ -75,6 +75,10 @@ static inline int64_t usage_get(const Usage *usage, MetricId metric)
     return *(const int64_t *)((const char *)usage + (metric - METRIC_USAGE) * sizeof(int64_t));
 }
 
+/* A process's peak without the files that it maps, which others share and the kernel can drop. 0
+ * where it is unknown. */
+int64_t usage_own_peak_bytes(const Usage *usage);
+
 /* Folds `part` into `total`. A metric stays UNKNOWN only while no part has known it. */
 void usage_fold(Usage *total, const Usage *part);
 

@@ -48,19 +48,45 @@ struct Recorder {
     bool overflowed; /* the queue, which has ended the recording */
 };
 
-Recorder *recorder_create(const char *path, GError **error)
+static Recorder *recorder_new(void)
 {
-    Store *store = store_create(path, error);
-    if (store == nullptr)
-        return nullptr;
     Recorder *recorder = g_new0(Recorder, 1);
-    recorder->store = store;
-    recorder->row_writer = row_writer_new(store);
     recorder->origin_ns = INT64_MAX; /* until it begins, the time is 0 */
     recorder->queue = g_string_new(nullptr);
     recorder->environment = g_string_new(nullptr);
     recorder->blind_spots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     return recorder;
+}
+
+static void recorder_free(Recorder *recorder)
+{
+    g_string_free(recorder->queue, true);
+    g_string_free(recorder->environment, true);
+    g_hash_table_unref(recorder->blind_spots);
+    g_free(recorder);
+}
+
+Recorder *recorder_create(const char *path, GError **error)
+{
+    Store *store = store_create(path, error);
+    if (store == nullptr)
+        return nullptr;
+    Recorder *recorder = recorder_new();
+    recorder->store = store;
+    recorder->row_writer = row_writer_new(store);
+    return recorder;
+}
+
+Recorder *recorder_new_discarding(void)
+{
+    Recorder *recorder = recorder_new();
+    recorder->overflowed = true;
+    return recorder;
+}
+
+void recorder_free_discarding(Recorder *recorder)
+{
+    recorder_free(recorder);
 }
 
 int64_t recorder_time_ns(const Recorder *recorder, int64_t monotonic_ns)
@@ -236,10 +262,7 @@ bool recorder_close(Recorder *recorder, const Run *run, GError **error)
     bool written = store_close(recorder->store, error) &&
                    (!recorder->overflowed || fail(error, "the recording's disk could not keep up"));
     row_writer_free(recorder->row_writer);
-    g_string_free(recorder->queue, true);
-    g_string_free(recorder->environment, true);
-    g_hash_table_unref(recorder->blind_spots);
-    g_free(recorder);
+    recorder_free(recorder);
     return written;
 }
 

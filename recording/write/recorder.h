@@ -15,6 +15,10 @@ void recorder_publish(Recorder *recorder);
 /* Stores the outcome and frees the recorder. Without a publish, it leaves no file behind. */
 bool recorder_close(Recorder *recorder, const Run *run, GError **error);
 
+/* One that drops all facts, and whose clock stands still. */
+Recorder *recorder_new_discarding(void);
+void recorder_free_discarding(Recorder *recorder);
+
 /* Their times count from the start of the build. */
 void recorder_exec(Recorder *recorder, const RawExec *exec);
 void recorder_files(Recorder *recorder, const RawFiles *files);

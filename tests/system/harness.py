@@ -19,7 +19,9 @@ NOBODY = 65534
 MIB = 1 << 20
 TIMEOUT_S = 120
 # The build's status hides those of the recorder and the summary, so their ends show only in stderr.
-CRASH = re.compile(r"the \w+ crashed|\b(cli|wrapper|collectors|recording|report)/[\w/]+\.c:\d+")
+CRASH = re.compile(
+    r"the \w+ crashed|\b(cli|wrapper|collectors|recording|report|scheduling)/[\w/]+\.c:\d+"
+)
 
 
 class Workspace:

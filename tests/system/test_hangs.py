@@ -66,14 +66,14 @@ SIGNALS = [
 ]
 
 
-def signal_at_random(work, choose, numbers, targets):
+def signal_at_random(work, choose, numbers, targets, options):
     """Returns what was done."""
     number = choose.choice(numbers)
     target = choose.choice(targets)
     delay_s = choose.uniform(0, choose.choice([0.01, 0.05, 0.2]))
     place = choose.random()
     # The shell keeps the job's group from being orphaned, which would disarm SIGTSTP.
-    line = shlex.join(work.wrap("make", "-sj8", options=()))
+    line = shlex.join(work.wrap("make", "-sj8", options=options))
     script = f"ulimit -c 0; set -m; {line} >/dev/null 2>&1 & set +m; echo $!; wait $!"
     with job(work, "env", "--default-signal", "bash", "-c", script) as shell:
         pid = int(shell.stdout.readline())
@@ -92,11 +92,17 @@ def signal_at_random(work, choose, numbers, targets):
 
 
 @pytest.mark.parametrize(
-    "numbers, targets",
-    [([signal.SIGINT], ["group"]), (SIGNALS, ["group"]), (SIGNALS, ["buildstat", "member"])],
-    ids=["ctrl-c", "group", "one"],
+    "numbers, targets, options",
+    [
+        ([signal.SIGINT], ["group"], []),
+        (SIGNALS, ["group"], []),
+        (SIGNALS, ["buildstat", "member"], []),
+        # On one core, most of the jobs are held.
+        (SIGNALS, ["group", "buildstat", "member"], ["--govern", "--cpus", "1"]),
+    ],
+    ids=["ctrl-c", "group", "one", "governed"],
 )
-def test_a_random_signal_at_a_random_moment(every, numbers, targets):
+def test_a_random_signal_at_a_random_moment(every, numbers, targets, options):
     every.write(
         "Makefile",
         "all: $(shell seq 40)\n%:\n\t@/bin/true | cat; sleep 0.01\n"
@@ -105,7 +111,7 @@ def test_a_random_signal_at_a_random_moment(every, numbers, targets):
     every.write("cgroups", "")
     for run in range(RUNS):
         choose = random.Random(f"{every.method} {bool(every.user)} {len(targets)} {run}")
-        what = signal_at_random(every, choose, numbers, targets)
+        what = signal_at_random(every, choose, numbers, targets, options)
         if every.recording.exists():
             assert every.report()["command"] == ["make", "-sj8"], what
             every.recording.unlink()

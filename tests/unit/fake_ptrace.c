@@ -85,8 +85,8 @@ static void report(FakeKernel *fake, FakeTask *task, TraceEvent *event)
 }
 
 /* An attach may be kept waiting, though not for long, and a first stop or a call while
- * the tracer looks on. */
-static void check_all_were_resumed(const FakeKernel *fake, Timeout timeout)
+ * the tracer looks on. A held task waits only where it has nothing to deliver. */
+static void check_all_were_resumed(FakeKernel *fake, Timeout timeout)
 {
     for (const FakeTask *task = fake->tasks; task < fake->tasks + fake->task_count; task++) {
         bool is_first = task->status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8);
@@ -94,7 +94,11 @@ static void check_all_were_resumed(const FakeKernel *fake, Timeout timeout)
         bool may_wait = task->action == ACT_ATTACH
                             ? timeout != TIMEOUT_INFINITE
                             : (is_first || yields) && timeout == TIMEOUT_ZERO;
-        if (task->state == TASK_STOPPED && task->reported &&
+        bool is_parked = task->process->is_held && task->state == TASK_STOPPED &&
+                         (is_first || task->status >> 16 == PTRACE_EVENT_EXEC);
+        fake->times_parked += is_parked;
+        task->process->must_be_still = task->process->is_held && task->process->is_governed;
+        if (task->state == TASK_STOPPED && task->reported && !is_parked &&
             (!may_wait || fake->now_ns - task->reported_ns > LONGEST_HOLD_NS))
             fail_msg("%d was left in the stop %#x", task->tid, task->status);
     }
@@ -137,6 +141,11 @@ WaitResult trace_wait(TraceKernel *, Timeout timeout, TraceEvent *event)
     return WAIT_NOTHING_YET;
 }
 
+WaitResult trace_wait_until(TraceKernel *kernel, int64_t, TraceEvent *event)
+{
+    return trace_wait(kernel, TIMEOUT_BRIEF, event);
+}
+
 int64_t trace_now_ns(void)
 {
     return enter()->now_ns;
@@ -165,6 +174,11 @@ bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
     task->traced = how != RESUME_DETACH;
     task->process->touched_by_detach |= how == RESUME_DETACH;
     return true;
+}
+
+void task_finish_transfer(TraceKernel *, pid_t)
+{
+    enter();
 }
 
 void task_interrupt(pid_t tid)

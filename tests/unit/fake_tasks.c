@@ -293,6 +293,11 @@ static void step(FakeKernel *fake, FakeTask *task)
         if (fake->wants_all_files && task->traced && !task->stops_at_calls &&
             task->process->execs_reported > 0)
             fail_msg("%d makes a call unseen", task->tid);
+        /* A new thread makes one call before the tracer knows whose it is. */
+        bool is_held = task->process->must_be_still && task->traced && !fake->ended;
+        task->actions_while_held = is_held ? task->actions_while_held + 1 : 0;
+        if (task->actions_while_held > 1)
+            fail_msg("%d runs while it is held", task->tid);
         task->action = choose(fake, task);
         task->in_call = task->stops_at_calls || task->action == ACT_EXEC;
         if (task->stops_at_calls)

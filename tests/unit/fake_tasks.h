@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "collectors/holder.h"
 #include "collectors/ptrace/kernel.h"
 
 /* Beyond any real pid, so that accounting finds nothing in /proc. */
@@ -40,6 +41,10 @@ typedef struct FakeProcess {
     int stops_reported, execs_reported, times_sampled;
     bool death_reported, pid_reused;
     bool files_watched; /* the tracer has begun to, and has yet to end */
+
+    /* What the holder has been told, and has ordered. */
+    bool is_governed, is_held;
+    bool must_be_still; /* the tracer has had time to carry that out */
 } FakeProcess;
 
 typedef struct {
@@ -59,6 +64,7 @@ typedef struct {
     int times_passed_over; /* in this stop, for another task's call */
     bool was_seen_to_exit;
     bool awaits_look_at_files; /* before it is resumed */
+    int actions_while_held;
 } FakeTask;
 
 typedef struct {
@@ -73,12 +79,16 @@ typedef struct {
     int signals_sent, signals_delivered, signals_died_with_task;
     int actions_done[ACT_COUNT];
     int dependency_files_collected;
+    int times_parked;
     char arguments[32];
 } FakeKernel;
 
 /* Its first process is the command, which has been seized. The tracer sees the newest fake. */
 FakeKernel *fake_kernel_new(uint32_t seed);
 void fake_kernel_free(FakeKernel *fake);
+
+/* Holds and frees the newest fake's processes at random. */
+extern const Holder FAKE_HOLDER;
 
 /* Between the files of the fake. */
 FakeKernel *fake_current(void);

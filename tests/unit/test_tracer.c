@@ -10,7 +10,7 @@
 #include "tests/unit/fake_tasks.h"
 #include "tests/unit/unit.h"
 
-static Recording *record(FakeKernel *fake)
+static Recording *record(FakeKernel *fake, const Holder *holder)
 {
     g_autofree char *path = nullptr;
     close(g_file_open_tmp(nullptr, &path, nullptr));
@@ -20,6 +20,7 @@ static Recording *record(FakeKernel *fake)
     run.directory = "/";
     CollectorContext context = {.recorder = recorder, .processes = process_table_new(recorder)};
     context.files_wanted = fake->wants_all_files ? WANT_FILES_ALL : WANT_FILES_AUTO;
+    context.holder = holder;
     context.command = process_table_add(context.processes, NONE, fake->processes[0].pid, 0);
     recorder_begin(recorder, &run, (char *[]){"build", nullptr});
     recorder_publish(recorder);
@@ -111,23 +112,40 @@ static int name_last_seed(void **)
     return 0;
 }
 
-TEST(no_order_of_events_harms_the_build_or_miscounts_it)
+static uint32_t seed_count(void)
 {
-    uint32_t seeds = (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", nullptr, 10);
-    int actions_done[ACT_COUNT] = {}, collected = 0;
+    return (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "500", nullptr, 10);
+}
+
+/* Returns how often a task was seen to be held. */
+static int run_builds(uint32_t seeds, const Holder *holder)
+{
+    int actions_done[ACT_COUNT] = {}, collected = 0, parked = 0;
     for (seed = 0; seed < seeds; seed++) {
         FakeKernel *fake = fake_kernel_new(seed);
-        g_autoptr(Recording) recording = record(fake);
+        g_autoptr(Recording) recording = record(fake, holder);
         check_tasks(fake);
         check_recording(recording, fake);
         for (int action = 0; action < ACT_COUNT; action++)
             actions_done[action] += fake->actions_done[action];
         collected += fake->dependency_files_collected;
+        parked += fake->times_parked;
         fake_kernel_free(fake);
     }
     for (int action = ACT_CALL; action < ACT_COUNT; action++)
         assert_true(actions_done[action] >= 10);
     assert_true(collected >= 10);
+    return parked;
+}
+
+TEST(no_order_of_events_harms_the_build_or_miscounts_it)
+{
+    assert_int_equal(run_builds(seed_count(), nullptr), 0);
+}
+
+TEST(nor_does_any_order_of_holds)
+{
+    assert_true(run_builds(seed_count() / 5, &FAKE_HOLDER) >= 100);
 }
 
 int main(void)
@@ -135,6 +153,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(no_order_of_events_harms_the_build_or_miscounts_it,
                                   name_last_seed),
+        cmocka_unit_test_teardown(nor_does_any_order_of_holds, name_last_seed),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
