@@ -4,7 +4,7 @@ BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-sour
     ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev sccache
 
 .PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers \
-    bench-why bench-daemons
+    bench-why bench-daemons bench-govern
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -33,3 +33,6 @@ bench-why: all
 
 bench-daemons: all
 	$(PYTHON) -B bench/daemons.py $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-govern: all
+	PYTHONPATH=bench $(PYTHON) -B -m govern $(BUILD)/buildstat $(BENCH_FLAGS)

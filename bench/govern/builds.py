@@ -1,0 +1,101 @@
+"""The builds: made-up ones of known jobs, and real ones from Debian's packages."""
+
+import functools
+import hashlib
+import random
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from govern.contenders import Build
+from workloads import BENCH, GOOGLETEST_SOURCE, LIBIBERTY, Workload
+
+TOP = BENCH / "govern"
+
+
+@dataclass(frozen=True)
+class Job:
+    mib: int
+    milliseconds: int
+    ramp_percent: int = 100
+    manner: str = "sleep"
+
+
+@functools.cache
+def grow_program() -> Path:
+    TOP.mkdir(parents=True, exist_ok=True)
+    source = Path(__file__).with_name("grow.c")
+    subprocess.run(["cc", "-std=gnu23", "-O1", "-o", TOP / "grow", source], check=True)
+    return TOP / "grow"
+
+
+def made_up(name: str, jobs: Sequence[Job], slots: int, memory_mib: int) -> Build:
+    directory = TOP / name
+    directory.mkdir(parents=True, exist_ok=True)
+    rules = [
+        f"j{i}: ; {grow_program()} $@ {job.mib} {job.milliseconds} {job.ramp_percent} {job.manner}"
+        for i, job in enumerate(jobs)
+    ]
+    goal = "all: " + " ".join(f"j{i}" for i in range(len(jobs)))
+    (directory / "Makefile").write_text("\n".join([goal, *rules, ""]))
+    return Build(directory, slots, memory_mib)
+
+
+def random_jobs(
+    choose: random.Random, count: int, memory_mib: int, largest_share: float, scale: float
+) -> list[Job]:
+    """One in ten is large. Each grows for at least 40% of its life, as a compiler does."""
+    jobs = []
+    for _ in range(count):
+        large = choose.random() < 0.1
+        share = choose.uniform(0.15, largest_share) if large else choose.uniform(0.008, 0.08)
+        length_s = choose.uniform(0.5, 1.5) if large else choose.uniform(0.2, 0.8)
+        milliseconds = 10 * round(100 * scale * length_s)
+        jobs.append(Job(round(share * memory_mib), milliseconds, choose.randint(40, 100)))
+    return jobs
+
+
+def lower_bound_s(jobs: Sequence[Job], build: Build) -> float:
+    """For any schedule that sets each job's peak aside while it runs."""
+    by_memory = sum(job.mib * job.milliseconds for job in jobs) / build.memory_mib
+    by_slots = sum(job.milliseconds for job in jobs) / build.slots
+    # No two of these fit together.
+    in_turn = sum(job.milliseconds for job in jobs if 2 * job.mib > build.memory_mib)
+    return max(by_memory, by_slots, in_turn, *(job.milliseconds for job in jobs)) / 1000
+
+
+def real(workload: Workload, slots: int) -> Build:
+    tree = workload.tree("govern")
+    return Build(tree.directory, slots, 0, tree.clean, workload.build.split(), tree.environment)
+
+
+def outputs_of(build: Build) -> dict[Path, str]:
+    paths = build.directory.rglob("*.[oa]")
+    return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+
+LARGE_AND_SMALL = """\
+VPATH = {source}/googletest/src:{source}/googlemock/src
+CPPFLAGS = $(foreach part,googletest googlemock,-I{source}/$(part) -I{source}/$(part)/include)
+all: gtest-all.o gmock-all.o gmock-spec-builders.o small
+small: ; $(MAKE) -C {small}
+"""
+# Any one of the large compiles fits, and the first two do not fit together.
+LARGE_AND_SMALL_MIB = 380
+
+
+def large_and_small() -> Build:
+    """Three C++ files of googletest's, and the C files of libiberty under a make of their own."""
+    small = LIBIBERTY.tree("govern")
+    directory = TOP / "large-and-small"
+    directory.mkdir(exist_ok=True)
+    text = LARGE_AND_SMALL.format(source=GOOGLETEST_SOURCE.source(), small=small.directory)
+    (directory / "Makefile").write_text(text)
+
+    def clean() -> None:
+        small.clean()
+        for path in directory.glob("*.o"):
+            path.unlink()
+
+    return Build(directory, 16, LARGE_AND_SMALL_MIB, clean, environment=small.environment)
