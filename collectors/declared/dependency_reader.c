@@ -20,6 +20,8 @@ enum {
     DESCRIPTORS_PER_WAITING_COMPILE = 16,
 };
 
+/* A reader that has not run for so long waits for a file system, whose server we may have stopped.
+ */
 constexpr int64_t DRAIN_TIMEOUT_NS = 2 * NS_PER_S;
 
 struct DependencyReader {
@@ -30,6 +32,8 @@ struct DependencyReader {
     Worker worker;  /* its lock guards the rest */
     GQueue waiting; /* of Compile; the first stays while it is being read */
     pthread_cond_t emptied;
+    bool has_clock;
+    clockid_t clock; /* of the thread's CPU time */
 };
 
 void compile_free(Compile *compile)
@@ -193,6 +197,9 @@ static Compile *await_compile(DependencyReader *reader)
 static void *read_until_stopped(void *data)
 {
     DependencyReader *reader = data;
+    pthread_mutex_lock(&reader->worker.lock);
+    reader->has_clock = pthread_getcpuclockid(pthread_self(), &reader->clock) == 0;
+    pthread_mutex_unlock(&reader->worker.lock);
     for (Compile *compile; (compile = await_compile(reader)) != nullptr;) {
         if (!record_compile(reader, compile))
             recorder_lose_file_events(reader->recorder, 1);
@@ -245,13 +252,21 @@ void dependency_reader_add(DependencyReader *reader, Compile *compile)
     compile_free(compile);
 }
 
+static int64_t used_cpu_ns(const DependencyReader *reader)
+{
+    return reader->has_clock ? clock_read_ns(reader->clock) : 0;
+}
+
 void dependency_reader_drain(DependencyReader *reader)
 {
-    int64_t deadline_ns = clock_now_ns() + DRAIN_TIMEOUT_NS;
     pthread_mutex_lock(&reader->worker.lock);
-    while (reader->waiting.length > 0 &&
-           cond_wait_until(&reader->emptied, &reader->worker.lock, deadline_ns))
-        continue;
+    for (int64_t used_ns = UNKNOWN; reader->waiting.length > 0 && used_cpu_ns(reader) != used_ns;) {
+        used_ns = used_cpu_ns(reader);
+        int64_t deadline_ns = clock_now_ns() + DRAIN_TIMEOUT_NS;
+        while (reader->waiting.length > 0 &&
+               cond_wait_until(&reader->emptied, &reader->worker.lock, deadline_ns))
+            continue;
+    }
     pthread_mutex_unlock(&reader->worker.lock);
-    inputs_drain(reader->inputs, deadline_ns);
+    inputs_drain(reader->inputs, clock_now_ns() + DRAIN_TIMEOUT_NS);
 }

@@ -35,5 +35,5 @@ DependencyReader *dependency_reader_new(const CollectorContext *context);
 void dependency_reader_free(DependencyReader *reader);
 /* Takes over `compile`. If too many are waiting, it counts as a lost file event. */
 void dependency_reader_add(DependencyReader *reader, Compile *compile);
-/* Waits briefly until neither the reader nor the collector of inputs holds anything open. */
+/* Waits until neither the reader nor the collector of inputs holds anything open, or they stall. */
 void dependency_reader_drain(DependencyReader *reader);

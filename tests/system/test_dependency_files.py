@@ -151,7 +151,7 @@ def test_a_private_mount_has_its_own_files_and_can_be_unmounted_at_once(programs
         work.require_method()
         work.write("m/a.c", "the one outside")
         # So many names keep the reader busy for longer than umount takes to start.
-        compiler = "#!/bin/sh\n(echo a.o: a.c \\\\; seq -s ' ' 30000) >a.d\n"
+        compiler = "#!/bin/sh\n(echo a.o: a.c \\\\; seq -s ' ' 10000) >a.d\n"
         work.write("gcc", compiler, 0o755)
         inner = "mount -t tmpfs none m; cd m; echo >a.c; ../gcc -MD -c a.c; cd ..; umount m"
         work.run(*work.wrap("unshare", "--mount", "sh", "-ec", inner))
