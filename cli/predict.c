@@ -82,6 +82,9 @@ static bool predict(const Options *options, GError **error)
     if (!read_figures(options, &forecast.asked, error))
         return false;
 
+    /* Whoever chooses a -j asks what that does by itself. */
+    if (forecast.asked.slots > 0)
+        forecast.asked.governor = GOVERNOR_OFF;
     forecast.prediction = model_predict(model, forecast.asked);
     forecast.safe = model_safe_slots(model, forecast.asked);
     Curve curve;

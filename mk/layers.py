@@ -31,7 +31,7 @@ LAYERS: dict[str, list[str]] = {
     f"{ANALYSIS}/stages": [f"{ANALYSIS}/graph"],
     f"{ANALYSIS}/verdict": [f"{ANALYSIS}/stages"],
     ANALYSIS: [f"{ANALYSIS}/verdict"],
-    f"{ANALYSIS}/predict": [ANALYSIS],
+    f"{ANALYSIS}/predict": [ANALYSIS, "scheduling"],
     f"{ANALYSIS}/headers": [f"{ANALYSIS}/predict"],
     f"{ANALYSIS}/cures": [f"{ANALYSIS}/headers"],
     f"{ANALYSIS}/compare": [f"{ANALYSIS}/predict"],

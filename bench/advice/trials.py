@@ -118,6 +118,9 @@ class Judge:
 
     def follow(self, remedy: Any) -> Setting | None:
         """What its reader would run, or None if that cannot be tried here."""
+        # The truth is timed without buildstat, where a governor's -j would be killed.
+        if remedy["govern"]:
+            return None
         # buildstat may see another -j than the one given, as under a pool. Only changes count.
         seen = self.recording.ask("predict", "--cpus", self.report["host"]["cpus"])["machine"]
         changes: dict[str, Any] = {}

@@ -109,6 +109,11 @@ static inline bool recording_is_sampled(const Recording *recording)
     return g_strcmp0(recording->run.method, "sample") == 0 || recording->has_sampled_jobs;
 }
 
+static inline bool recording_is_governed(const Recording *recording)
+{
+    return recording->run.is_governed > 0 || recording->hold_count > 0;
+}
+
 /* Whether its command exited with an error. One that a signal ended was only interrupted. */
 static inline bool recording_has_failed(const Recording *recording)
 {

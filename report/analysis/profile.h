@@ -15,6 +15,12 @@ typedef struct {
 /* Whether losing this much wall time is worth a user's attention. */
 bool is_notable(const Profile *profile, int64_t cost_ns);
 
+/* Then it was the governor, and not the slots, that decided how many ran at once. */
+static inline bool has_held_jobs(const Profile *profile)
+{
+    return profile->invocations->held_jobs.count > 0;
+}
+
 /* Reads any metric of a stage, an invocation or the build. METRIC_NONE is 0 for all. */
 static inline int64_t stage_metric(const Stage *stage, MetricId metric)
 {
@@ -24,7 +30,7 @@ static inline int64_t stage_metric(const Stage *stage, MetricId metric)
     case METRIC_WEIGHTED:
         return stage->weighted_ns;
     case METRIC_WALL:
-        return stage->end_ns - stage->start_ns;
+        return stage->end_ns - stage->start_ns - stage->paused_ns;
     case METRIC_START:
         return stage->start_ns;
     case METRIC_MEMORY:
@@ -39,6 +45,7 @@ static inline Stage invocation_as_stage(const Invocation *invocation)
 {
     return (Stage){.start_ns = invocation->start_ns,
                    .end_ns = invocation->end_ns,
+                   .paused_ns = invocation_paused_ns(invocation),
                    .weighted_ns = invocation->weighted_ns,
                    .peak_memory_bytes = invocation->usage.peak_rss_bytes,
                    .usage = invocation->usage};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "report/analysis/predict/governing.h"
 #include "report/format/caches.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
@@ -88,10 +89,12 @@ static GPtrArray *list_notes(const Forecast *forecast)
          "CPUs are counted as nproc counts them, with the same share of second threads and small "
          "cores at any size. What those add is assumed, not measured.");
     bool more_slots = prediction->machine.slots > graph_slots(profile->graph);
-    note(notes,
-         more_slots && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s,
-         "The range is wide because jobs that wait for a slot hide what else they wait for. "
-         "A recording at a higher -j narrows it, even on these cores.");
+    if (more_slots && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s)
+        phrases_add(
+            notes,
+            "The range is wide because jobs that wait for a slot hide what else they wait for. "
+            "A recording at a higher -j narrows it, even on these cores%s.",
+            could_be_governed(profile) ? ", and with --govern in this memory" : "");
     return notes;
 }
 
@@ -103,6 +106,8 @@ static char *describe_machine(const Profile *profile, const Machine *machine)
         g_string_append_printf(text, " at %.3g times the speed", machine->cpu_speed);
     if (has_slots(profile))
         g_string_append_printf(text, ", %s", show_jobs(machine->slots).text);
+    if (machine->governor == GOVERNOR_ON)
+        g_string_append(text, ", --govern");
     if (machine->memory_bytes > 0)
         g_string_append_printf(text, ", %s", show_bytes(machine->memory_bytes).text);
     const Disk *disk = &machine->disk;
@@ -138,7 +143,12 @@ static void add_memory(Document *document, const Forecast *forecast)
     }
     if (!has_slots(forecast->profile))
         return;
-    if (forecast->safe.any)
+    if (prediction->machine.governor == GOVERNOR_ON && forecast->safe.slots > 0 &&
+        !forecast->safe.any)
+        document_detail(document, TONE_PLAIN,
+                        "Without --govern, the highest -j that safely fits in %s is %s.",
+                        memory.text, show_jobs(forecast->safe.slots).text);
+    else if (forecast->safe.any)
         document_detail(document, TONE_PLAIN, "Any -j fits in %s.", memory.text);
     else if (forecast->safe.slots == 0)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
@@ -193,8 +203,9 @@ Document *forecast_as_document(const Forecast *forecast)
     const Profile *profile = forecast->profile;
     const Host *host = &profile->recording->host;
     const Prediction *prediction = &forecast->prediction;
-    Machine recorded = {host_cpus(host), 1, graph_slots(profile->graph),
-                        .memory_bytes = host->memory_bytes};
+    Machine recorded = {
+        host_cpus(host), 1, graph_slots(profile->graph), .memory_bytes = host->memory_bytes,
+        .governor = recording_is_governed(profile->recording) ? GOVERNOR_ON : GOVERNOR_OFF};
     g_autofree char *before = describe_machine(profile, &recorded);
     g_autofree char *after = describe_machine(profile, &prediction->machine);
     Document *document = document_new();
@@ -232,6 +243,7 @@ static json_object *machine_as_json(const Machine *machine)
         {"cpus", json_number(machine->cpus)}, {"cpu_speed", json_number(machine->cpu_speed)},
         {"jobs", json_slots(machine->slots)}, {"memory_bytes", json_count(machine->memory_bytes)},
         {"quiet", json_object_new_boolean(machine->quiet)},
+        {"govern", json_object_new_boolean(machine->governor == GOVERNOR_ON)},
         {"disk_speedup", json_number(machine->disk.speedup ?: NAN)},
         {"disk_iops", json_number(machine->disk.iops ?: NAN)},
         {"disk_bytes_per_s", json_number(machine->disk.bytes_per_s ?: NAN)});

@@ -5,6 +5,7 @@
 #include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
+#include "report/format/governor.h"
 #include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
@@ -126,8 +127,10 @@ static json_object *invocation_json(const Profile *profile, const Invocation *in
         {"output", json_text(invocation->output)}, {"stage", json_texts(stage->path, stage->depth)},
         {"phase", json_text(PHASE_NAMES[stage->phase])},
         {"start_s", json_seconds(invocation->start_ns)},
-        {"wall_s", json_seconds(invocation->end_ns - invocation->start_ns)},
+        {"wall_s", json_seconds(invocation_wall_ns(invocation))},
         {"weighted_s", json_seconds(invocation->weighted_ns)});
+    if (invocation->holds != nullptr)
+        json_set(object, "held_s", json_seconds(invocation_held_ns(invocation)));
     json_with_usage(object, &invocation->usage);
     json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
     json_set(object, "cache", json_text(CACHE_RESULT_NAMES[invocation->cache_result]));
@@ -237,5 +240,7 @@ void write_json(const Report *report, FILE *stream)
     write_invocations(&writer, report);
     json_write_member(&writer, "remedies",
                       remedies_as_json(profile, analysis_remedies(report->analysis)));
+    json_write_member(&writer, "governor",
+                      governor_as_json(profile, analysis_remedies(report->analysis)));
     json_write_end(&writer);
 }

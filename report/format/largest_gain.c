@@ -26,8 +26,10 @@ static const char *command_of(const Profile *profile, const Remedy *remedy)
         Finding finding = finding_of_cure(profile, remedy->cure);
         return finding_command(&finding);
     }
-    return remedy->kind == REMEDY_LIMIT || remedy->kind == REMEDY_QUIET ? "report --all"
-                                                                        : "predict";
+    return remedy->kind == REMEDY_LIMIT || remedy->kind == REMEDY_GOVERN ||
+                   remedy->kind == REMEDY_QUIET
+               ? "report --all"
+               : "predict";
 }
 
 /* New text, to follow "from". */

@@ -26,6 +26,15 @@ static Limiter main_limit(const Graph *graph)
     return (Limiter){.pool = graph->main_pool != NONE ? &graph->pools[graph->main_pool] : nullptr};
 }
 
+static char *describe_governing(const Profile *profile, const Machine *machine)
+{
+    if (machine->slots == graph_slots(profile->graph))
+        return g_strdup("buildstat --govern");
+    g_autofree char *slots =
+        describe_raised_limit(profile, main_limit(profile->graph), machine->slots);
+    return g_strdup_printf("buildstat --govern with %s", slots);
+}
+
 /* New text. Sets `remark` where there is one. */
 static char *describe_change(const Profile *profile, const Remedy *remedy, const char **remark)
 {
@@ -40,6 +49,9 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     case REMEDY_LIMIT:
         *remark = limit_remark(profile, machine->raised);
         return describe_limit_change(profile, machine);
+    case REMEDY_GOVERN:
+        *remark = remedy->may_not_fit ? "it may not be enough" : "no new hardware";
+        return describe_governing(profile, machine);
     case REMEDY_CURE:
         *remark = "no new hardware";
         Finding finding = finding_of_cure(profile, remedy->cure);
@@ -50,7 +62,7 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
         *remark = "the kill hides how much";
         return g_strdup("more RAM");
     case REMEDY_DISK:
-        if (shares[BOUND_MEMORY] > shares[BOUND_DISK])
+        if (whole_paging_share(profile->verdicts) > shares[BOUND_DISK])
             *remark = "only shortens the re-reading";
         return g_strdup("a disk twice as fast");
     case REMEDY_QUIET:
@@ -93,7 +105,8 @@ static Shown show_settling_run(const Remedy *remedy)
     if (!prediction->machine.quiet && prediction->neighbours_s > CROWDED_SHARE * prediction->wall_s)
         return show("a run on a quiet host");
     if (remedy->revealing_slots > 0)
-        return show("a run at %s", show_jobs(remedy->revealing_slots).text);
+        return show("%s at %s", remedy->reveals_governed ? "--govern" : "a run",
+                    show_jobs(remedy->revealing_slots).text);
     return show("trying it");
 }
 
@@ -157,12 +170,13 @@ json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)
         const char *remark = nullptr;
         g_autofree char *change = describe_change(profile, &remedies->items[i], &remark);
         double wall_s = remedies->items[i].may_gain ? NAN : prediction->wall_s;
-        json_object *row =
-            json_of({"text", json_text(change)}, {"remark", json_text(remark)},
-                    {"wall_s", json_number(wall_s)}, {"low_s", json_number(prediction->low_s)},
-                    {"high_s", json_number(prediction->high_s)},
-                    {"cpus", json_number(prediction->machine.cpus)},
-                    {"memory_bytes", json_count(prediction->machine.memory_bytes)});
+        json_object *row = json_of(
+            {"text", json_text(change)}, {"remark", json_text(remark)},
+            {"wall_s", json_number(wall_s)}, {"low_s", json_number(prediction->low_s)},
+            {"high_s", json_number(prediction->high_s)},
+            {"cpus", json_number(prediction->machine.cpus)},
+            {"memory_bytes", json_count(prediction->machine.memory_bytes)},
+            {"govern", json_object_new_boolean(prediction->machine.governor == GOVERNOR_ON)});
         add_jobs(row, profile, &prediction->machine);
         json_object_array_add(rows, row);
     }

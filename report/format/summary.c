@@ -9,6 +9,7 @@
 #include "report/format/failures.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
+#include "report/format/governor.h"
 #include "report/format/largest_gain.h"
 #include "report/format/phrases.h"
 #include "report/format/run.h"
@@ -123,6 +124,7 @@ void summary_add_head(const Report *report, Document *document)
     if (report->analysis->previous != nullptr)
         add_progress(report, document);
     causes_add_to_summary(document, &report->analysis->causes);
+    governor_add_to_document(document, report->profile, analysis_remedies(report->analysis));
     daemons_add_to_document(document, report->profile);
     caches_add_to_document(document, report->profile);
     describe_verdict(document, report->profile);

@@ -102,14 +102,35 @@ static json_object *describe(const Trace *trace, const Invocation *invocation, c
 /* An arrow's end binds to the event that is open on its thread at that time. */
 static void write_arrow_end(Trace *trace, const char *phase, const Invocation *at, int64_t id)
 {
-    json_object *event = event_new(phase, "critical path", group_of(at),
-                                   trace->lanes[at - trace->profile->invocations->items],
-                                   (at->start_ns + at->end_ns) / 2);
+    const Invocations *invocations = trace->profile->invocations;
+    ActiveSpan span = invocation_span(invocations, (int32_t)(at - invocations->items), 0);
+    json_object *event =
+        event_new(phase, "critical path", group_of(at), trace->lanes[span.invocation],
+                  (span.start_ns + span.end_ns) / 2);
     json_set(event, "cat", json_text("critical"));
     json_set(event, "id", json_count(id));
     if (*phase == 'f')
         json_set(event, "bp", json_text("e"));
     json_write_row(&trace->writer, event);
+}
+
+/* One that was paused has an event for each stretch in which it ran. The first has its figures. */
+static void write_spans(Trace *trace, int32_t index, const char *command)
+{
+    const Profile *profile = trace->profile;
+    const Invocation *invocation = &profile->invocations->items[index];
+    g_autofree char *name = invocation_label(invocation);
+    for (uint32_t i = 0; i < invocation_span_count(invocation); i++) {
+        ActiveSpan span = invocation_span(profile->invocations, index, i);
+        json_object *event =
+            event_new("X", name, group_of(invocation), trace->lanes[index], span.start_ns);
+        json_set(event, "dur", json_count(span.end_ns / NS_PER_US - span.start_ns / NS_PER_US));
+        json_set(event, "cat",
+                 json_text(PHASE_NAMES[stage_of(profile->stages, invocation)->phase]));
+        write_event(trace, event,
+                    i == 0 ? describe(trace, invocation, command)
+                           : json_of({"resumed", json_object_new_boolean(true)}));
+    }
 }
 
 static void write_invocations(Trace *trace, const GPtrArray *invocations)
@@ -123,14 +144,9 @@ static void write_invocations(Trace *trace, const GPtrArray *invocations)
     for (size_t i = 0; i < invocations->len && !ferror(trace->writer.stream); i++) {
         const Invocation *each = invocations->pdata[i];
         size_t index = each - profile->invocations->items;
-        g_autofree char *name = invocation_label(each);
-        json_object *event =
-            event_new("X", name, group_of(each), trace->lanes[index], each->start_ns);
-        json_set(event, "dur", json_count(each->end_ns / NS_PER_US - each->start_ns / NS_PER_US));
-        json_set(event, "cat", json_text(PHASE_NAMES[stage_of(profile->stages, each)->phase]));
         command_line_assign(command, &words, profile->recording,
                             invocation_command(profile->invocations, each), command_bytes);
-        write_event(trace, event, describe(trace, each, command->str));
+        write_spans(trace, (int32_t)index, command->str);
         if (trace->critical[index] && previous != nullptr && previous->end_ns <= each->start_ns) {
             write_arrow_end(trace, "s", previous, (int64_t)index);
             write_arrow_end(trace, "f", each, (int64_t)index);

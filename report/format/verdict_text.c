@@ -83,6 +83,11 @@ static void explain_memory(GString *text, const Profile *profile)
         g_string_append_printf(text,
                                "It did not fit in %s, and the kernel killed %u of its processes.",
                                limit, MAX(verdicts->victims->len, 1));
+    else if (whole_held_share(verdicts) > whole_paging_share(verdicts))
+        g_string_append_printf(text,
+                               "To stay within %s, jobs were held beside idle cores for %s. More "
+                               "RAM would help, not more cores.",
+                               limit, show_duration(verdicts->timeline.lost.held_ns).text);
     else
         explain_paging(text, profile, limit);
 }
@@ -198,7 +203,7 @@ static const struct {
     const char *relief; /* for a bound whose gain can be less than its share */
 } WORDING[BOUND_COUNT] = {
     [BOUND_CPU] = {"CPU-bound", "it used all the CPU that it had for", explain_cpu, "halving it"},
-    [BOUND_MEMORY] = {"RAM-bound", "a shortage of memory held back", explain_memory, nullptr},
+    [BOUND_MEMORY] = {"RAM-bound", "a shortage of memory held back", explain_memory, "more RAM"},
     [BOUND_DISK] = {"Disk-bound", "waiting for the disk held back", explain_disk, nullptr},
     [BOUND_SERIAL] = {"Serial", "cores were left idle for", explain_serial, "using every core"},
     [BOUND_CONTENTION] = {"Crowded out", "others' use of the CPU held back", explain_contention,

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pytest
 from browser import chromium
-from harness import ROOT, TIMEOUT_S
+from harness import ROOT, TIMEOUT_S, Workspace, invocations_of
+from holds import record_paused_sleep
 from hostile import FOLDER, LABEL, NAMES, export, hostile_build, need
 
 
@@ -37,6 +38,21 @@ def test_csv_has_the_figures_of_the_json(build):
                 figure = float(row[key]) if row[key] else None
                 assert figure == pytest.approx(expected[key], abs=1e-6)
                 assert figure is not None or key == "io_wait_s", "unknown equals unknown"
+
+
+def test_held_time_is_no_work_in_any_export(programs):
+    with Workspace(programs) as work:
+        report = record_paused_sleep(work)
+        events = json.loads(export(work, "trace"))["traceEvents"]
+        (row,) = [row for row in rows_of(export(work, "csv")) if row["tool"] == "sleep"]
+        assert "Governed: 1 job was held for" in export(work, "text")
+    (sleep,) = invocations_of(report, "sleep")
+    held_s = report["governor"]["held_s"]
+    assert held_s == sleep["held_s"] == pytest.approx(sleep["wall_s"] / 2)
+    assert float(row["wall_s"]) == pytest.approx(sleep["wall_s"], abs=1e-6)
+    first, second = [e for e in events if e["ph"] == "X" and e["name"] == sleep["name"]]
+    assert first["dur"] + second["dur"] == pytest.approx(sleep["wall_s"] * 1e6, abs=2)
+    assert second["ts"] - first["ts"] - first["dur"] == pytest.approx(held_s * 1e6, abs=2)
 
 
 def test_csv_holds_no_formula_and_no_escape(build):

@@ -6,7 +6,8 @@ import time
 
 import pytest
 from browser import chromium
-from harness import TIMEOUT_S, invocations_of
+from harness import TIMEOUT_S, Workspace, invocations_of
+from holds import record_paused_sleep
 from hostile import FOLDER, NAMES, export, hostile_build, need
 
 
@@ -103,6 +104,21 @@ def test_the_table_has_every_invocation_and_sorts(build, page):
     page.one('th[data-key="wall_s"] button').click()
     assert page.one('th[data-key="wall_s"]').get_attribute("aria-sort") == "ascending"
     assert page.one(first_tool).text not in ("make", "sleep")
+
+
+def test_a_pause_is_a_gap_in_its_bar(programs, driver):
+    with Workspace(programs) as work:
+        report = record_paused_sleep(work)
+        export(work, "html", "-o", work.top / "report.html")
+        page = Page(driver, work.top / "report.html")
+        page.drawn("Jobs")
+    (sleep,) = invocations_of(report, "sleep")
+    script = """const canvas = document.querySelector('canvas[data-track="Jobs"]');
+        const row = canvas.getContext("2d").getImageData(0, 5, canvas.width, 1).data;
+        return row.filter((value, i) => i % 4 === 3 && value === 255).length / canvas.width"""
+    painted = sleep["wall_s"] / report["totals"]["wall_s"]
+    assert driver.execute_script(script) == pytest.approx(painted, abs=0.05)
+    assert page.complaints() == []
 
 
 def test_a_search_finds_words_of_commands_and_fades_the_timeline(page):

@@ -103,10 +103,12 @@ TEST(a_failed_build_is_offered_only_ways_to_fit)
     assert_int_equal(remedies_find(build.profile, false).count, 0);
     verdicts_to_change(build.profile)->oom = OOM_FATAL;
     Remedies remedies = remedies_find(build.profile, false);
-    assert_int_equal(remedies.count, 2);
+    assert_int_equal(remedies.count, 3);
     assert_true(remedies.items[0].kind == REMEDY_MEMORY &&
                 isnan(remedies.items[0].prediction.wall_s));
     assert_in_range(remedies.items[1].prediction.machine.slots, 1, 3);
+    assert_true(remedies.items[2].kind == REMEDY_GOVERN &&
+                isnan(remedies.items[2].prediction.wall_s));
     assert_false(predict(&build, (Machine){}).fits);
 }
 

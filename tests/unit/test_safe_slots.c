@@ -270,7 +270,8 @@ TEST(no_remedy_raises_j_beyond_what_fits)
     assert_int_equal(remedy_of(&of_idle, REMEDY_SLOTS)->prediction.machine.slots, 3);
     assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->prediction.machine.slots, 3);
     assert_true(remedy_of(&of_busy, REMEDY_CORES)->is_capped);
-    assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->revealing_slots, 3);
+    assert_int_equal(remedy_of(&of_busy, REMEDY_CORES)->revealing_slots, 64);
+    assert_true(remedy_of(&of_busy, REMEDY_CORES)->reveals_governed);
 }
 
 /* Six compiles of 100 MiB, one at a time, on eight cores. */

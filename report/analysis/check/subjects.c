@@ -38,16 +38,17 @@ static const char *covering_name(const Stage *stage, const char *pattern)
  * lives on while other stages work, so it adds only the time in which it was alone. */
 static void measure_activity(const Profile *profile, const int32_t *row_of_stage, Stage *rows)
 {
-    for (size_t i = 0; i < profile->invocations->count; i++) {
-        const Invocation *invocation = &profile->invocations->items[i];
+    for (size_t i = 0; i < invocations_active_span_count(profile->invocations); i++) {
+        ActiveSpan span = invocations_active_span(profile->invocations, i);
+        const Invocation *invocation = &profile->invocations->items[span.invocation];
         if (row_of_stage[stage_index_of(profile->stages, invocation)] == NONE)
             continue;
         Stage *row = &rows[row_of_stage[stage_index_of(profile->stages, invocation)]];
         if (invocation->kind == KIND_DRIVER) {
-            row->weighted_ns += invocation->weighted_ns;
-        } else if (invocation->end_ns > row->end_ns) {
-            row->weighted_ns += invocation->end_ns - MAX(invocation->start_ns, row->end_ns);
-            row->end_ns = invocation->end_ns;
+            row->weighted_ns += span.start_ns == invocation->start_ns ? invocation->weighted_ns : 0;
+        } else if (span.end_ns > row->end_ns) {
+            row->weighted_ns += span.end_ns - MAX(span.start_ns, row->end_ns);
+            row->end_ns = span.end_ns;
         }
     }
 }

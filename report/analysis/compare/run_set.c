@@ -89,7 +89,7 @@ static void add_slice(RunTimes *run, const Slice *slice, double cpus)
     double running_s = seconds_from_ns(slice->end_ns - slice->start_ns);
     double cpu_s = seconds_from_ns(slice->cpu_ns);
     const double lost_s[CAUSE_COUNT] = {
-        [CAUSE_MEMORY] = seconds_from_ns(slice->lost.memory_ns),
+        [CAUSE_MEMORY] = seconds_from_ns(slice->lost.memory_ns + slice->lost.held_ns),
         [CAUSE_DISK] = seconds_from_ns(slice->lost.disk_ns),
         [CAUSE_CONTENTION] = seconds_from_ns(slice->lost.neighbours_ns + slice->lost.steal_ns),
         [CAUSE_WAITING] = running_s * slice->verdict.shares[BOUND_WAITING],
@@ -107,8 +107,8 @@ static void add_slice(RunTimes *run, const Slice *slice, double cpus)
 static void add_sleep(RunTimes *run, const Invocation *invocation)
 {
     /* A driver's sleep counts only while nothing else runs, which is its weighted time. */
-    int64_t life_ns = invocation->kind == KIND_DRIVER ? invocation->weighted_ns
-                                                      : invocation->end_ns - invocation->start_ns;
+    int64_t life_ns =
+        invocation->kind == KIND_DRIVER ? invocation->weighted_ns : invocation_wall_ns(invocation);
     int64_t awake_ns = MAX(invocation->usage.cpu_ns, 0) + MAX(invocation->usage.cpu_wait_ns, 0);
     if (awake_ns >= life_ns)
         return;
@@ -135,7 +135,7 @@ static RunTimes run_times_of(const Profile *profile)
     double idle_s = run.lost_s[CAUSE_MEMORY] + run.lost_s[CAUSE_DISK] + run.lost_s[CAUSE_WAITING];
     run.active_s = fmax(run.wall_s - idle_s, TINY_TIME_S);
     run.running_s = fmax(run.active_s - run.lost_s[CAUSE_CONTENTION], TINY_TIME_S);
-    run.memory_bound_s = run.wall_s * profile->verdicts->whole.shares[BOUND_MEMORY];
+    run.memory_bound_s = run.wall_s * whole_paging_share(profile->verdicts);
     return run;
 }
 

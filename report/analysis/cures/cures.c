@@ -18,7 +18,7 @@ static bool could_be_notable(const Profile *profile, const Cure *cure)
     int64_t wall_ns = profile->recording->run.wall_ns, taken_ns = 0;
     for (size_t i = 0; i < cure->contributors->len; i++) {
         const Invocation *each = contributor_at(cure->contributors, i)->invocation;
-        taken_ns = MIN(taken_ns + each->end_ns - each->start_ns, wall_ns);
+        taken_ns = MIN(taken_ns + invocation_wall_ns(each), wall_ns);
     }
     return is_notable(profile, taken_ns);
 }

@@ -66,7 +66,8 @@ static GArray *find_late_jobs(const Graph *graph, const Start *starts)
         if (job->pool == NONE || job->child_count > 0 || job->configures ||
             starts[i].worker == nullptr)
             continue;
-        LateJob each = {i, MIN(starts[i].queued_ns, job_wall_ns(job) - job->full_ns)};
+        LateJob each = {
+            i, MIN(starts[i].queued_ns, MIN(job_life_ns(job) - job->full_ns, job_wall_ns(job)))};
         if (each.delay_ns > 0)
             top_offer(late, MOST_LATE_JOBS, &each, longest_delay_first);
     }

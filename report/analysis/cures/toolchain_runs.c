@@ -35,15 +35,18 @@ static BuildSystem system_of(const Invocations *invocations, const Invocation *i
     return build_system_of(driver->tool, input);
 }
 
-static HelperUse use_of(const Recording *recording, int32_t exec)
+static HelperUse use_of(const Invocations *invocations, int32_t exec)
 {
+    const Recording *recording = invocations->recording;
     Usage usage = exec_usage(recording, exec);
     int64_t cpu_ns = MAX(usage.cpu_ns, 0);
     int64_t start_ns = recording->processes[recording->execs[exec].process].start_ns;
-    return (HelperUse){
-        seconds_from_ns(cpu_ns),
-        share_of(cpu_ns + MAX(usage.cpu_wait_ns, 0), exec_end_ns(recording, exec) - start_ns),
-        (double)usage.peak_rss_bytes};
+    int64_t end_ns = exec_end_ns(recording, exec);
+    int64_t held_ns = invocation_held_between_ns(&invocations->items[invocations->of_exec[exec]],
+                                                 start_ns, end_ns);
+    return (HelperUse){seconds_from_ns(cpu_ns),
+                       share_of(cpu_ns + MAX(usage.cpu_wait_ns, 0), end_ns - start_ns - held_ns),
+                       (double)usage.peak_rss_bytes};
 }
 
 /* Follows a link's needs, through archives. Where the build made only some of its objects, each
@@ -104,7 +107,7 @@ GArray *toolchain_runs_find(const Profile *profile)
         if (number > 0)
             toolchain_run_add_helper(&g_array_index(runs, InvocationRun, number - 1).run,
                                      read_arguments(&words, recording, exec),
-                                     use_of(recording, exec));
+                                     use_of(invocations, exec));
     }
     for (size_t i = 0; i < runs->len; i++)
         add_modules(profile, &g_array_index(runs, InvocationRun, i), &words);

@@ -54,11 +54,12 @@ static void end_children(const Invocations *invocations, Suspect *suspects, Heap
 static void count_children(const Invocations *invocations, Suspect *suspects)
 {
     g_auto(Heap) running = {};
-    for (int32_t i = 1; i < (int32_t)invocations->count; i++) {
+    for (size_t rank = 1; rank < invocations->count; rank++) {
+        int32_t i = invocations_launched(invocations, rank);
         const Invocation *child = &invocations->items[i];
-        end_children(invocations, suspects, &running, (double)child->start_ns);
+        end_children(invocations, suspects, &running, (double)invocation_launch_ns(child));
         Suspect *parent = &suspects[child->parent];
-        parent->last_start_ns = child->start_ns;
+        parent->last_start_ns = invocation_launch_ns(child);
         parent->started_count += child->role != ROLE_UTILITY;
         parent->running_count += child->role != ROLE_UTILITY;
         heap_push(&running, (double)child->end_ns, i);

@@ -82,7 +82,7 @@ static Finding find_nested_builders(const Profile *profile)
     int32_t peak_jobs = outer != nullptr ? peak_leaf_jobs(graph) : 0;
     return (Finding){
         .id = "nested_builders",
-        .applies = peak_jobs >= CROWDED_JOBS_PER_CORE * ceil(cpus) &&
+        .applies = !has_held_jobs(profile) && peak_jobs >= CROWDED_JOBS_PER_CORE * ceil(cpus) &&
                    peak_jobs >= NESTING_FACTOR * most_in_one &&
                    is_notable(profile, profile->recording->run.wall_ns),
         .gain_ns = UNKNOWN,
@@ -153,9 +153,9 @@ static Finding find_long_chain(const Profile *profile)
         const Invocation *part = &profile->invocations->items[index];
         const IdleTime *idle = &profile->verdicts->idle[index];
         if (part->configures)
-            configure_ns += part->end_ns - part->start_ns;
+            configure_ns += invocation_wall_ns(part);
         else
-            contributors_add(parts, part->end_ns - part->start_ns, part);
+            contributors_add(parts, invocation_wall_ns(part), part);
         if (!explained[index])
             idle_ns += idle->serial_ns + idle->waiting_ns;
     }

@@ -23,8 +23,8 @@ static Finding find_oom_kills(const Profile *profile)
     const Verdicts *verdicts = profile->verdicts;
     int64_t wasted_ns = UNKNOWN;
     for (size_t i = 0; i < verdicts->victims->len; i++) {
-        const Process *victim = contributor_at(verdicts->victims, i)->process;
-        wasted_ns = MAX(wasted_ns, victim->end_ns - victim->start_ns);
+        const Contributor *victim = contributor_at(verdicts->victims, i);
+        wasted_ns = MAX(wasted_ns, victim->process->end_ns - victim_start_ns(victim));
     }
     return (Finding){
         .id = "oom_kill",
@@ -88,7 +88,8 @@ static Finding find_too_many_slots(const Profile *profile)
     bool queued = fmin(runnable, peak_jobs) > ceil(cpus) * MOST_JOBS_PER_CORE;
     return (Finding){
         .id = "jobs_too_high",
-        .applies = did_not_fit ? peak_jobs > 1 : queued && is_notable(profile, wall_ns),
+        .applies = !has_held_jobs(profile) &&
+                   (did_not_fit ? peak_jobs > 1 : queued && is_notable(profile, wall_ns)),
         .gain_ns = did_not_fit ? paging_ns(profile) : UNKNOWN,
         .figures = {{"peak_jobs", peak_jobs},
                     {"limit_bytes", memory->limit_bytes},

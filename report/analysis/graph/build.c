@@ -22,7 +22,8 @@ static int32_t add_job(Graph *graph, const Scheduling *scheduling, int32_t index
     if (parent != NONE) {
         Job *driver = &graph->jobs[parent];
         driver->child_count++;
-        job.start_ns = invocation->start_ns;
+        job.start_ns = invocation_launch_ns(invocation);
+        job.held_ns = invocation_held_ns(invocation);
         job.end_ns = MIN(invocation->end_ns, driver->end_ns);
         job.is_background = invocation->is_background || invocation->end_ns > driver->end_ns;
         /* A script has one slot. What it runs beside the job in it, like `| tee`, takes none. */
@@ -53,7 +54,7 @@ static int32_t add_recipe(Graph *graph, const Scheduling *scheduling, const Reci
  * doubles, because order_by_end's heap does so. */
 static bool is_late(const Invocation *invocation, const Job *driver)
 {
-    return (double)invocation->start_ns >= (double)driver->end_ns;
+    return (double)invocation_launch_ns(invocation) >= (double)driver->end_ns;
 }
 
 static void form_jobs(Graph *graph, const Scheduling *scheduling)
@@ -67,7 +68,8 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
     int32_t *job_of = graph->job_of_invocation = g_new(int32_t, count);
     graph->jobs = g_new(Job, most_jobs);
     job_of[0] = add_job(graph, scheduling, 0, NONE, nullptr);
-    for (int32_t i = 1; i < (int32_t)count; i++) {
+    for (size_t rank = 1; rank < count; rank++) {
+        int32_t i = invocations_launched(graph->invocations, rank);
         const Invocation *invocation = &graph->invocations->items[i];
         int32_t starter = MAX(invocation->parent, 0), parent = job_of[starter];
         const Job *driver = &graph->jobs[parent];
@@ -87,6 +89,7 @@ static void form_jobs(Graph *graph, const Scheduling *scheduling)
                    job_of[line] != parent) {
             job_of[i] = job_of[line];
             graph->jobs[job_of[i]].end_ns = MIN(invocation->end_ns, driver->end_ns);
+            graph->jobs[job_of[i]].held_ns += invocation_held_ns(invocation);
         } else {
             job_of[i] = add_job(graph, scheduling, i, parent, &busy_until_ns[parent]);
         }

@@ -65,7 +65,7 @@ void caps_assign(Graph *graph, const Scheduling *scheduling)
 /* Whether it did not need the job before it, and a slot was free for most of that one's time. */
 static bool could_overlap(const Job *before, const Job *job)
 {
-    return job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_wall_ns(before);
+    return job->inputs_made_ns < before->end_ns && 2 * before->full_ns < job_life_ns(before);
 }
 
 /* Whether it waited beside a free slot for the job before it, and the makefile lists all that both

@@ -65,7 +65,7 @@ static void add_needs(FileScan *scan, size_t invocation, int32_t reader)
             graph->jobs[writer].interface_ns =
                 graph->needs->interface_ns[needs[i].maker]
                     ?: maker->start_ns +
-                           (int64_t)(INTERFACE_SHARE * (double)(maker->end_ns - maker->start_ns));
+                           (int64_t)(INTERFACE_SHARE * (double)invocation_wall_ns(maker));
         bool is_ruled_out = graph->jobs[reader].inputs == INPUTS_DECLARED &&
                             graph->jobs[reader].parent == graph->jobs[writer].parent;
         if (!is_guess || !is_ruled_out)
@@ -121,7 +121,8 @@ void files_add_edges(Graph *graph)
     for (size_t i = 0; i < graph->job_count; i++)
         graph->jobs[i].inputs = graph->needs->tree_inputs[graph->jobs[i].invocation];
     prerequisites_add_edges(graph);
-    for (size_t i = 0; i < graph->invocations->count; i++) {
+    for (size_t rank = 0; rank < graph->invocations->count; rank++) {
+        size_t i = invocations_launched(graph->invocations, rank);
         int32_t job = graph->job_of_invocation[i];
         if (job == 0)
             continue;

@@ -99,8 +99,9 @@ typedef struct {
     bool is_background; /* it lives as long as others do, like a daemon or `| tee` */
     Inputs inputs;
     int32_t *children; /* in order of their end */
-    int64_t start_ns;
-    int64_t end_ns;         /* no later than its parent's */
+    int64_t start_ns;  /* when it took its slot, even if the governor then held it */
+    int64_t end_ns;    /* no later than its parent's */
+    int64_t held_ns;
     int64_t inputs_made_ns; /* when the last sibling that made one of them ended, or UNKNOWN */
     int64_t interface_ns;   /* when it had its interface out, if a sibling needs that */
     int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
@@ -177,9 +178,22 @@ static inline const Invocation *job_invocation(const Graph *graph, const Job *jo
     return &graph->invocations->items[job->invocation];
 }
 
-static inline int64_t job_wall_ns(const Job *job)
+/* For how long it had its slot. */
+static inline int64_t job_life_ns(const Job *job)
 {
     return job->end_ns - job->start_ns;
+}
+
+/* Without the time for which it was held. */
+static inline int64_t job_wall_ns(const Job *job)
+{
+    return MAX(job_life_ns(job) - job->held_ns, 0);
+}
+
+/* When it began to work, if all of its held time is taken to have come first. */
+static inline int64_t job_release_ns(const Job *job)
+{
+    return job->end_ns - job_wall_ns(job);
 }
 
 /* Of a job that has jobs, the last of them to end. */

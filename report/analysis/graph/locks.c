@@ -203,7 +203,7 @@ static void scan_descriptor_commands(LockScan *scan)
         const Invocation *locker = &invocations->items[index];
         LockUse *use = &scan->uses[scan->graph->job_of_invocation[index]];
         use->lock = use->lock ?: shared;
-        use->waited_ns += locker->end_ns - locker->start_ns;
+        use->waited_ns += invocation_wall_ns(locker);
         /* The shell that opened the descriptor keeps it until it ends. */
         int64_t shell = MAX(processes[locker->process].parent, 0);
         note_hold(use, locker->end_ns, processes[shell].end_ns);

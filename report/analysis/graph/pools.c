@@ -37,7 +37,7 @@ typedef struct {
     double running_sum; /* over their starts, of how many ran then */
     int64_t from_ns;    /* the first start among them */
     int64_t until_ns;   /* the last end */
-    double busy_ns;     /* the sum of their wall times */
+    double busy_ns;     /* the sum of their lives, held or not */
 } Children;
 
 typedef enum { SLOTS_NOT_USED, SLOTS_OWN, SLOTS_SHARED } SlotUse;
@@ -54,21 +54,23 @@ static Children *count_children(const Invocations *invocations)
 {
     Children *all = g_new0(Children, invocations->count);
     g_auto(Heap) running = {};
-    for (size_t i = 0; i < invocations->count; i++) {
+    for (size_t rank = 0; rank < invocations->count; rank++) {
+        int32_t i = invocations_launched(invocations, rank);
         const Invocation *child = &invocations->items[i];
         if (child->parent == NONE || child->is_background || child->is_module_compile)
             continue;
         Children *children = &all[child->parent];
-        children->from_ns = children->count++ == 0 ? child->start_ns : children->from_ns;
+        int64_t launch_ns = invocation_launch_ns(child);
+        children->from_ns = children->count++ == 0 ? launch_ns : children->from_ns;
         children->until_ns = MAX(children->until_ns, child->end_ns);
-        children->last = (int32_t)i;
-        children->busy_ns += (double)(child->end_ns - child->start_ns);
-        children->step_count += child->end_ns - child->start_ns >= LEAST_STEP_NS;
+        children->last = i;
+        children->busy_ns += (double)(child->end_ns - launch_ns);
+        children->step_count += invocation_wall_ns(child) >= LEAST_STEP_NS;
         children->builder_count += invocation_builds(child);
         children->has_interface |= child->side_output != nullptr;
         if (invocations->items[child->parent].role != ROLE_BUILD_TOOL)
             continue;
-        while (heap_has_due(&running, (double)child->start_ns))
+        while (heap_has_due(&running, (double)launch_ns))
             all[heap_pop(&running)].running--;
         heap_push(&running, (double)(child->end_ns - EXIT_LAG_NS), child->parent);
         children->running_sum += ++children->running;

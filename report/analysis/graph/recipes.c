@@ -75,11 +75,13 @@ static void match_ends(const Invocations *invocations, Pattern *const *patterns,
     g_autofree int32_t *below = g_new(int32_t, invocations->count);
     g_autofree int32_t *driver_tops = g_new(int32_t, invocations->count);
     g_auto(Heap) running = {};
-    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+    for (size_t rank = 0; rank < invocations->count; rank++) {
+        int32_t i = invocations_launched(invocations, rank);
         previous[i] = driver_tops[i] = NONE;
         if (patterns[i] == nullptr)
             continue;
-        while (heap_has_due(&running, (double)all[i].start_ns)) {
+        int64_t launch_ns = invocation_launch_ns(&all[i]);
+        while (heap_has_due(&running, (double)launch_ns)) {
             int32_t ended = heap_pop(&running);
             int32_t *top =
                 by_pattern ? &patterns[ended]->last_ended : &driver_tops[all[ended].parent];
@@ -90,7 +92,7 @@ static void match_ends(const Invocations *invocations, Pattern *const *patterns,
         if (by_pattern && !is_later_line(patterns[i]))
             continue;
         int32_t *top = by_pattern ? &patterns[i]->leader->last_ended : &driver_tops[all[i].parent];
-        if (*top != NONE && all[i].start_ns - all[*top].end_ns <= MOST_LINE_GAP_NS) {
+        if (*top != NONE && launch_ns - all[*top].end_ns <= MOST_LINE_GAP_NS) {
             previous[i] = *top;
             *top = below[*top];
         }
@@ -125,10 +127,11 @@ int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduli
     g_autoptr(GHashTable) by_tool =
         g_hash_table_new_full(pattern_hash, pattern_equal, g_free, nullptr);
     g_autofree Pattern **patterns = g_new0(Pattern *, count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t rank = 0; rank < count; rank++) {
+        const int32_t i = invocations_launched(invocations, rank);
         const Invocation *invocation = &invocations->items[i];
         if (invocation->parent != NONE && scheduling[invocation->parent].starts_each_line)
-            patterns[i] = pattern_of(by_tool, invocation, (int32_t)i);
+            patterns[i] = pattern_of(by_tool, invocation, (int32_t)rank);
     }
     return follow_patterns(invocations, patterns);
 }

@@ -65,10 +65,13 @@ static Client *client_of(const Graph *graph, GHashTable *clients, int64_t id)
         return client;
     const Process *process = &graph->invocations->recording->processes[id];
     int64_t awake_ns = MAX(process->usage.cpu_ns, 0) + MAX(process->usage.cpu_wait_ns, 0);
+    const Invocation *own = &graph->invocations->items[graph->invocations->of_process[id]];
+    int64_t start_ns =
+        process->start_ns + invocation_held_between_ns(own, process->start_ns, process->end_ns);
     client = g_new(Client, 1);
-    *client = (Client){graph->job_of_invocation[graph->invocations->of_process[id]],
-                       process->start_ns, process->end_ns,
-                       .asleep_ns = fmax(process->end_ns - process->start_ns - awake_ns, 0)};
+    *client =
+        (Client){graph->job_of_invocation[graph->invocations->of_process[id]], start_ns,
+                 process->end_ns, .asleep_ns = fmax(process->end_ns - start_ns - awake_ns, 0)};
     g_hash_table_insert(clients, GSIZE_TO_POINTER(id), client);
     return client;
 }

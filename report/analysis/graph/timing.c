@@ -134,7 +134,10 @@ static void start_job(TimingSweep *sweep, int32_t index)
         return;
     Driver *driver = &sweep->drivers[job->parent];
     sweep->timings[index] = driver->timing;
-    job->dispatch_ns = job->start_ns - startable_ns(sweep, driver, job);
+    int64_t since_ns = startable_ns(sweep, driver, job);
+    const Invocation *starter = job_invocation(sweep->graph, &sweep->graph->jobs[job->parent]);
+    job->dispatch_ns =
+        job->start_ns - since_ns - invocation_held_between_ns(starter, since_ns, job->start_ns);
     driver->started_ns = job->start_ns;
     driver->started_count++;
     change_use(sweep, job, +1, job->start_ns);

@@ -94,6 +94,14 @@ static int32_t unexplained(const Graph *graph, const Job *job, Stall stall)
     return job->inputs_made_ns < awaited->end_ns ? stall.ended_count : 0;
 }
 
+/* Of jobs that the governor held, any may end last. One that waited for it needed the rest too. */
+static int32_t held_barrier(const Graph *graph, const Job *job, Stall stall)
+{
+    int32_t rank = stall.drained ? unexplained(graph, job, stall) : 0;
+    return rank > 0 && graph->jobs[graph->jobs[job->parent].children[rank - 1]].held_ns > 0 ? rank
+                                                                                            : 0;
+}
+
 static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t index,
                                 Timing timing)
 {
@@ -105,7 +113,7 @@ static void add_scheduled_edges(Graph *graph, const Siblings *siblings, int32_t 
     add_edge(graph, unexplained(graph, job, stall),
              (Edge){index, JOB_ENDED, .order = ORDER_LOOSE, .is_guess = !is_certain});
 
-    int32_t likely = likely_barrier(siblings, job, timing);
+    int32_t likely = MAX(likely_barrier(siblings, job, timing), held_barrier(graph, job, stall));
     int32_t tight = MAX(unexplained(graph, job, timing.stall),
                         tight_barrier(siblings, job, timing, slots_open_to(graph, job)));
     add_barrier(graph, index, likely, ORDER_LIKELY);

@@ -20,8 +20,7 @@ void traced_times_read(const Units *units, float *seconds)
     double cpu_s = 0, wall_s = 0;
     for (const TranslationUnit *unit = units->items; unit < units->items + units->count; unit++) {
         cpu_s += unit->is_traced * unit->cpu_s;
-        wall_s += unit->is_traced *
-                  seconds_from_ns(unit->invocation->end_ns - unit->invocation->start_ns);
+        wall_s += unit->is_traced * seconds_from_ns(invocation_wall_ns(unit->invocation));
     }
     g_autoptr(GHashTable) by_ending = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < units->files->count && recording->header_time_count > 0; i++)

@@ -59,7 +59,7 @@ void invocations_find_background(Invocations *invocations)
         if (each->parent == NONE || each->is_module_compile)
             continue;
         const Invocation *parent = &invocations->items[each->parent];
-        int64_t wall_ns = each->end_ns - each->start_ns, *later_ns = &later_end_ns[each->parent];
+        int64_t wall_ns = invocation_wall_ns(each), *later_ns = &later_end_ns[each->parent];
         bool outlasts_sibling = *later_ns != 0 && *later_ns <= each->end_ns;
         *later_ns = outlasts_sibling ? *later_ns : each->end_ns;
         /* However busy it is, its clients stand for that time. */

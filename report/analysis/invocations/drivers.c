@@ -9,7 +9,7 @@ typedef struct {
 
 static bool mostly_waits(const Invocation *invocation, const Descendants *descendants)
 {
-    int64_t wall_ns = invocation->end_ns - invocation->start_ns, cpu_ns = invocation->usage.cpu_ns;
+    int64_t wall_ns = invocation_wall_ns(invocation), cpu_ns = invocation->usage.cpu_ns;
     int64_t runnable_ns = cpu_ns + MAX(invocation->usage.cpu_wait_ns, 0);
     if (invocation->role == ROLE_BUILD_TOOL || invocation->role == ROLE_LIBTOOL)
         return true;
@@ -37,7 +37,7 @@ void invocations_find_drivers(Invocations *invocations)
         Descendants *sum = &descendants[invocation->parent];
         sum->any |= invocation->process != parent->process;
         sum->cpu_ns += descendants[i].cpu_ns + MAX(invocation->usage.cpu_ns, 0);
-        sum->wall_ns = MIN(sum->wall_ns + invocation->end_ns - invocation->start_ns,
-                           parent->end_ns - parent->start_ns);
+        sum->wall_ns =
+            MIN(sum->wall_ns + invocation_wall_ns(invocation), invocation_wall_ns(parent));
     }
 }

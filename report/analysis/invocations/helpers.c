@@ -54,7 +54,8 @@ void helper_index_free(HelperIndex *index)
     g_free(index);
 }
 
-static void add_member(Helper *helper, const Invocations *invocations, const Member *member)
+static void add_member(Helper *helper, const Invocations *invocations, const Invocation *invocation,
+                       const Member *member)
 {
     const Recording *recording = invocations->recording;
     const Process *process = &recording->processes[member->process];
@@ -72,7 +73,8 @@ static void add_member(Helper *helper, const Invocations *invocations, const Mem
         end_ns = exec_end_ns(recording, member->exec);
     }
     helper->process_count++;
-    if (ckd_add(&helper->wall_ns, helper->wall_ns, end_ns - start_ns))
+    int64_t held_ns = invocation_held_between_ns(invocation, start_ns, end_ns);
+    if (ckd_add(&helper->wall_ns, helper->wall_ns, end_ns - start_ns - held_ns))
         helper->wall_ns = INT64_MAX;
 }
 
@@ -95,7 +97,7 @@ GArray *helpers_of(const HelperIndex *index, const Invocation *invocation)
         }
         void *position = g_hash_table_lookup(positions, tool);
         add_member(&g_array_index(helpers, Helper, GPOINTER_TO_UINT(position)), index->invocations,
-                   member);
+                   invocation, member);
         i = member->next;
     }
     return helpers;

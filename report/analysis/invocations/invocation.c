@@ -1,5 +1,6 @@
 #include "report/analysis/invocations/invocation.h"
 
+#include "base/order.h"
 #include "base/paths.h"
 #include "recording/model/execs.h"
 
@@ -11,6 +12,36 @@ int32_t invocation_at(const Invocations *invocations, int64_t process, int64_t t
     if (exec == NONE && row->exec_count > 0)
         exec = process > 0 ? invocations->forking_exec[process] : 0;
     return exec != NONE ? invocations->of_exec[exec] : invocations->of_process[process];
+}
+
+static int64_t held_until_ns(const Holds *holds, int64_t time_ns)
+{
+    size_t count = COUNT_BELOW(holds->spans, holds->count, start_ns, time_ns);
+    if (count == 0)
+        return 0;
+    const HeldSpan *last = &holds->spans[count - 1];
+    return last->earlier_ns + MIN(time_ns, last->end_ns) - last->start_ns;
+}
+
+int64_t invocation_held_between_ns(const Invocation *invocation, int64_t from_ns, int64_t until_ns)
+{
+    const Holds *holds = invocation->holds;
+    return holds != nullptr ? held_until_ns(holds, until_ns) - held_until_ns(holds, from_ns) : 0;
+}
+
+ActiveSpan invocation_span(const Invocations *invocations, int32_t index, uint32_t number)
+{
+    const Invocation *invocation = &invocations->items[index];
+    ActiveSpan span = {index, invocation->start_ns, invocation->end_ns};
+    const Holds *holds = invocation->holds;
+    if (holds == nullptr)
+        return span;
+    uint32_t next = number + (holds->delay_ns > 0);
+    if (number > 0)
+        span.start_ns = holds->spans[next - 1].end_ns;
+    if (next < holds->count)
+        span.end_ns = holds->spans[next].start_ns;
+    return span;
 }
 
 Command invocation_command(const Invocations *invocations, const Invocation *invocation)

@@ -14,6 +14,34 @@ typedef enum : uint8_t {
     CACHE_RESULT_COUNT
 } CacheResult;
 
+/* A stretch for which the governor held an invocation. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t earlier_ns; /* the length of those before it */
+} HeldSpan;
+
+typedef struct {
+    int64_t delay_ns;  /* from its launch to its start_ns. That is the first span's length, or 0 */
+    int64_t paused_ns; /* the length of the others */
+    uint32_t count;
+    HeldSpan spans[];
+} Holds;
+
+/* A stretch in which an invocation was not held. Most have one, from their start to their end. */
+typedef struct {
+    int32_t invocation;
+    int64_t start_ns;
+    int64_t end_ns;
+} ActiveSpan;
+
+/* The invocations that the governor stopped, but for those within one of them. */
+typedef struct {
+    int64_t count;
+    int64_t paused_count; /* of those that were already running */
+    int64_t held_ns;      /* summed over all */
+} HeldJobs;
+
 /* One run of a program, with its wrappers, helpers and plain forks folded in.
  *
  * A program that starts others or holds much memory before it execs, as the shell does in
@@ -48,7 +76,8 @@ typedef struct {
     const char *side_output;    /* for the compiles that import it, or null */
     const char *forced_header;  /* see ParsedCommand */
     const StageHints *hints;    /* never null */
-    int64_t start_ns;
+    const Holds *holds;         /* or null */
+    int64_t start_ns;           /* after any hold that it began with */
     int64_t end_ns;
     int64_t replaced_ns; /* when its process became another invocation's, or else end_ns */
     int64_t weighted_ns;
@@ -68,11 +97,70 @@ typedef struct {
     GStringChunk *storage; /* the items' text; equal texts have one address */
     GPtrArray *inputs;     /* of all items, one after another */
     GPtrArray *hints;
+    GPtrArray *holds;
+    HeldJobs held_jobs;
+    /* Null unless something was held. See invocations_launched and invocations_active_span. */
+    int32_t *by_launch;
+    GArray *active_spans;
 } Invocations;
 
 Invocations *invocations_build(const Recording *recording);
 void invocations_free(Invocations *invocations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocations, invocations_free)
+
+/* When its parent started it. */
+static inline int64_t invocation_launch_ns(const Invocation *invocation)
+{
+    return invocation->start_ns - (invocation->holds != nullptr ? invocation->holds->delay_ns : 0);
+}
+
+/* The time between its start and its end for which it was held. */
+static inline int64_t invocation_paused_ns(const Invocation *invocation)
+{
+    return invocation->holds != nullptr ? invocation->holds->paused_ns : 0;
+}
+
+static inline int64_t invocation_wall_ns(const Invocation *invocation)
+{
+    return invocation->end_ns - invocation->start_ns - invocation_paused_ns(invocation);
+}
+
+static inline int64_t invocation_held_ns(const Invocation *invocation)
+{
+    return invocation->end_ns - invocation_launch_ns(invocation) - invocation_wall_ns(invocation);
+}
+
+int64_t invocation_held_between_ns(const Invocation *invocation, int64_t from_ns, int64_t until_ns);
+
+static inline uint32_t invocation_span_count(const Invocation *invocation)
+{
+    const Holds *holds = invocation->holds;
+    return holds != nullptr ? holds->count + (holds->delay_ns == 0) : 1;
+}
+
+/* One invocation's active spans, in time order. */
+ActiveSpan invocation_span(const Invocations *invocations, int32_t index, uint32_t number);
+
+static inline size_t invocations_active_span_count(const Invocations *invocations)
+{
+    return invocations->active_spans != nullptr ? invocations->active_spans->len
+                                                : invocations->count;
+}
+
+/* Those of all invocations, in order of their start. */
+static inline ActiveSpan invocations_active_span(const Invocations *invocations, size_t rank)
+{
+    if (invocations->active_spans != nullptr)
+        return g_array_index(invocations->active_spans, ActiveSpan, rank);
+    const Invocation *invocation = &invocations->items[rank];
+    return (ActiveSpan){(int32_t)rank, invocation->start_ns, invocation->end_ns};
+}
+
+/* The indices in order of launch, which is the order that build tools chose. */
+static inline int32_t invocations_launched(const Invocations *invocations, size_t rank)
+{
+    return invocations->by_launch != nullptr ? invocations->by_launch[rank] : (int32_t)rank;
+}
 
 static inline bool builds_a_file(Kind kind)
 {

@@ -212,6 +212,7 @@ Invocations *invocations_build(const Recording *recording)
         .storage = g_string_chunk_new(1 << 16),
         .inputs = g_ptr_array_sized_new(1),
         .hints = g_ptr_array_new_with_free_func(g_free),
+        .holds = g_ptr_array_new_with_free_func(g_free),
     };
     g_autofree ExecSpan *spans = fold_processes(invocations);
     SideTask *charging = side_task_start(charge_all, invocations);
@@ -220,6 +221,7 @@ Invocations *invocations_build(const Recording *recording)
     side_task_finish(charging);
     invocations_judge_caches(invocations, spans);
     invocations_add_module_compiles(invocations);
+    invocations_remove_holds(invocations);
     invocations_find_drivers(invocations);
     invocations_find_background(invocations);
     invocations_weigh(invocations);
@@ -236,5 +238,8 @@ void invocations_free(Invocations *invocations)
     g_string_chunk_free(invocations->storage);
     g_ptr_array_unref(invocations->inputs);
     g_ptr_array_unref(invocations->hints);
+    g_ptr_array_unref(invocations->holds);
+    g_free(invocations->by_launch);
+    g_clear_pointer(&invocations->active_spans, g_array_unref);
     g_free(invocations);
 }

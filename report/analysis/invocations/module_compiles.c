@@ -262,10 +262,7 @@ static void insert(Invocations *invocations, GArray *added)
         }
         item->parent = item->parent != NONE ? moved[item->parent] : NONE;
     }
-    for (size_t i = 0; i < invocations->recording->process_count; i++)
-        invocations->of_process[i] = moved[invocations->of_process[i]];
-    for (size_t i = 0; i < invocations->recording->exec_count; i++)
-        invocations->of_exec[i] = moved[invocations->of_exec[i]];
+    invocations_renumber(invocations, moved);
 }
 
 static int by_server_and_start(const void *a, const void *b)

@@ -71,6 +71,15 @@ static inline int32_t *new_indices(size_t count)
     return indices;
 }
 
+/* After the items have moved. `moved` has each one's new index. */
+static inline void invocations_renumber(Invocations *invocations, const int32_t *moved)
+{
+    for (size_t i = 0; i < invocations->recording->process_count; i++)
+        invocations->of_process[i] = moved[invocations->of_process[i]];
+    for (size_t i = 0; i < invocations->recording->exec_count; i++)
+        invocations->of_exec[i] = moved[invocations->of_exec[i]];
+}
+
 /* Adds the items, without their usage and what their commands say, and fills in the indices, which
  * must be NONE. Returns a new array with a span for each exec. */
 ExecSpan *fold_processes(Invocations *invocations);
@@ -82,6 +91,8 @@ void invocations_judge_caches(Invocations *invocations, const ExecSpan *spans);
 void invocations_name(Invocations *invocations, const ExecSpan *spans);
 /* Adds items, and takes their times out of their servers' usage. */
 void invocations_add_module_compiles(Invocations *invocations);
+/* Sets holds and held_jobs, moves start_ns past a hold at the start, and sorts the items again. */
+void invocations_remove_holds(Invocations *invocations);
 /* Sets KIND_DRIVER. The usage must be summed already. */
 void invocations_find_drivers(Invocations *invocations);
 /* Sets is_background. */

@@ -57,9 +57,14 @@ static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns
     const Slice *slice = &survey->profile->verdicts->timeline.slices[index];
     double length_s = seconds_from_ns(MIN(time_ns, slice->end_ns) - slice->start_ns);
     Blocked sum = survey->before[index];
-    sum.memory_s += length_s * slice->verdict.shares[BOUND_MEMORY];
+    int64_t whole_ns = slice->end_ns - slice->start_ns;
+    /* Jobs sleep, and do not page, whether or not others are held meanwhile. */
+    sum.memory_s +=
+        length_s *
+        fmax(slice->verdict.shares[BOUND_MEMORY] - share_of(slice->lost.held_ns, whole_ns), 0);
     sum.disk_s += length_s * slice->verdict.shares[BOUND_DISK];
-    sum.waiting_s += length_s * slice->verdict.shares[BOUND_WAITING];
+    sum.waiting_s += length_s * (slice->verdict.shares[BOUND_WAITING] +
+                                 share_of(slice->held_asleep_ns, whole_ns));
     return sum;
 }
 
@@ -85,7 +90,7 @@ static float cpu_wait_s(const Profile *profile, const Invocation *invocation, co
     double rivals = job->pool != NONE ? profile->graph->pools[job->pool].peak_jobs : 1;
     double stretch = fmax(rivals / host_cpus(&profile->recording->host), 1);
     double cpu_s = known_s(invocation->usage.cpu_ns);
-    double spare_s = seconds_from_ns(invocation->end_ns - invocation->start_ns) - cpu_s;
+    double spare_s = seconds_from_ns(invocation_wall_ns(invocation)) - cpu_s;
     return (float)fmax(fmin(cpu_s * (stretch - 1), spare_s), 0);
 }
 
@@ -95,12 +100,15 @@ static int64_t lead_ns(const Job *job)
     return job->dispatch_ns + LEAST_LEAD_NS;
 }
 
-/* A job's whole life, but for its wait for a lock. For a driver, only the part after its last job.
+/* A job's wall time, but for its wait for a lock. For a driver, only the part after its last job.
  */
 static int64_t own_ns(const Graph *graph, const Job *job)
 {
-    return job->end_ns - (job->child_count > 0 ? job_last_child(graph, job)->end_ns
-                                               : job->start_ns + job->lock_wait_ns);
+    if (job->child_count == 0)
+        return job_wall_ns(job) - job->lock_wait_ns;
+    int64_t from_ns = job_last_child(graph, job)->end_ns;
+    return job->end_ns - from_ns -
+           invocation_held_between_ns(job_invocation(graph, job), from_ns, job->end_ns);
 }
 
 static double blocked_s(const Used *used)
@@ -164,7 +172,7 @@ static double tracer_wait_until_ns(const Recording *recording, int64_t time_ns)
 static double tracer_queued_share(const Recording *recording, const Job *job)
 {
     double wait_ns = tracer_wait_until_ns(recording, job->end_ns) -
-                     tracer_wait_until_ns(recording, job->start_ns);
+                     tracer_wait_until_ns(recording, job_release_ns(job));
     return CLAMP(wait_ns / (double)MAX(job_wall_ns(job), 1), 0, 1);
 }
 
@@ -285,8 +293,19 @@ static float interface_share(const Graph *graph, const Job *job)
             is_needed = true;
         }
     }
-    double share = share_of(out_ns - job->start_ns, job_wall_ns(job));
+    double share = share_of(out_ns - job_release_ns(job), job_wall_ns(job));
     return is_needed ? (float)CLAMP(share, LEAST_INTERFACE_SHARE, 1) : 0;
+}
+
+/* The governor lets tests and utilities run at once. */
+static void mark_holdable(Demand *demands, const Profile *profile)
+{
+    for (size_t i = 0; i < profile->invocations->count; i++) {
+        const Invocation *each = &profile->invocations->items[i];
+        demands[profile->graph->job_of_invocation[i]].may_be_held |=
+            is_worker(each) && each->role != ROLE_UTILITY &&
+            (builds_a_file(each->kind) || stage_of(profile->stages, each)->phase != PHASE_TEST);
+    }
 }
 
 Demand *demands_measure(const Profile *profile)
@@ -315,5 +334,6 @@ Demand *demands_measure(const Profile *profile)
             add_lead(demand, &survey, job, &used[job->parent]);
         demand->interface_share = interface_share(graph, job);
     }
+    mark_holdable(demands, profile);
     return demands;
 }

@@ -26,6 +26,7 @@ typedef struct {
     bool scalable;         /* it filled the recorded cores alone, and would use more */
     bool threads_take_slots;
     bool starts_first; /* whatever its place in the recorded order */
+    bool may_be_held;  /* by the governor */
 } Demand;
 
 static inline bool was_held_back_by_disk(const Profile *profile)

@@ -23,8 +23,8 @@ void demands_discount_slow_cpus(Demand *demands, const Profile *profile)
     }
     for (size_t i = 0; i < profile->graph->job_count; i++) {
         const Job *job = &profile->graph->jobs[i];
-        size_t first = slice_at(timeline, job->start_ns);
-        size_t after = slice_at(timeline, MAX(job->end_ns - 1, job->start_ns)) + 1;
+        size_t first = slice_at(timeline, job_release_ns(job));
+        size_t after = slice_at(timeline, MAX(job->end_ns - 1, job_release_ns(job))) + 1;
         if (cpu_ns[after] <= cpu_ns[first])
             continue;
         float speed = (float)((work_ns[after] - work_ns[first]) / (cpu_ns[after] - cpu_ns[first]));

@@ -30,7 +30,7 @@ static double request_bytes_during(const Recording *recording, const Job *job, b
 {
     if (recording->sample_count == 0)
         return 0;
-    const Sample *first = sample_from(recording, job->start_ns - job->dispatch_ns + 1);
+    const Sample *first = sample_from(recording, job_release_ns(job) - job->dispatch_ns + 1);
     return request_bytes_between(first - (first > recording->samples),
                                  sample_from(recording, job->end_ns), writes);
 }

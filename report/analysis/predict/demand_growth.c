@@ -68,7 +68,7 @@ static void measure_ramps(Demand *demands, const Profile *profile)
             own_bytes = (double)(sample->bytes - sample->file_bytes);
         double lacked_bytes = demand->memory_bytes - own_bytes;
         double grown = 1 - fmax(lacked_bytes, 0) / growable_bytes(job, demand);
-        double lived = share_of(sample->time_ns - job->start_ns, job_wall_ns(job));
+        double lived = share_of(sample->time_ns - job_release_ns(job), job_wall_ns(job));
         if (grown >= NEARLY_GROWN)
             demand->ramp_share = (float)CLAMP(lived / grown, LEAST_RAMP_SHARE, demand->ramp_share);
     }

@@ -114,10 +114,10 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
         tool->most_file_bytes = fmax(tool->most_file_bytes, residents[i].file_bytes);
         tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
         /* A driver computes little, but keeps its code mapped while it waits. */
-        tool->presence += is_passing(invocation, &residents[i]) && invocation->kind != KIND_DRIVER
-                              ? share_of(invocation->usage.cpu_ns, profile->stages->total.cpu_ns)
-                              : share_of(invocation->end_ns - invocation->start_ns,
-                                         profile->recording->run.wall_ns);
+        tool->presence +=
+            is_passing(invocation, &residents[i]) && invocation->kind != KIND_DRIVER
+                ? share_of(invocation->usage.cpu_ns, profile->stages->total.cpu_ns)
+                : share_of(invocation_wall_ns(invocation), profile->recording->run.wall_ns);
         if (tools.busiest == nullptr || tool->cpu_ns > tools.busiest->cpu_ns)
             tools.busiest = tool;
     }
@@ -302,7 +302,8 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools,
             continue;
         /* A lighter command may follow the heavy one, which is full-grown before that starts. */
         const Job *whole = &graph->jobs[job];
-        double lived = share_of(invocation->replaced_ns - whole->start_ns, job_wall_ns(whole));
+        double lived =
+            share_of(invocation->replaced_ns - job_release_ns(whole), job_wall_ns(whole));
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
         const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));

@@ -13,6 +13,8 @@ constexpr double LIBRARY_BYTES = 0x1p26;
 constexpr double MARGIN_SHARE = 0.05;
 /* So do the kernel's objects for each job's processes, and the small ones around its largest. */
 constexpr double JOB_OVERHEAD_BYTES = 0x1p20;
+/* A job that is held has only the kernel's objects, and a few pages. */
+constexpr double HELD_JOB_BYTES = 0x1p18;
 /* Two runs of one command peak within this factor of each other. */
 constexpr double SAME_SIZE_FACTOR = 1.1;
 /* A job that was killed or never started is given room to be this many times the largest that was
@@ -132,6 +134,16 @@ double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes)
         return INFINITY;
     double room_bytes = spare_bytes(memory, machine_bytes);
     return room_bytes / fmax(memory->scale, memory->largest_bytes > room_bytes ? 1 : 0);
+}
+
+double memory_admitted_bytes(const MemoryModel *memory, const Machine *machine, size_t job_count)
+{
+    if (machine->memory_bytes <= 0)
+        return INFINITY;
+    double held_bytes = HELD_JOB_BYTES * (double)MIN((size_t)machine->slots, job_count);
+    double room_bytes =
+        (spare_bytes(memory, machine->memory_bytes) - memory->cold_bytes) * (1 - MARGIN_SHARE);
+    return (room_bytes - held_bytes) / fmax(memory->scale, 1);
 }
 
 bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result)

@@ -31,6 +31,8 @@ static inline double memory_largest_bytes(const MemoryModel *memory, const Machi
 
 /* What a machine leaves for the jobs' own memory, as a replay counts that. */
 double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes);
+/* What the governor would let the jobs' own peaks add up to. */
+double memory_admitted_bytes(const MemoryModel *memory, const Machine *machine, size_t job_count);
 /* Whether a machine's memory holds that run with every job at its own peak, and after an OOM kill
  * with room for what the kill hid. */
 bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result);

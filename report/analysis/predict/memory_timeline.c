@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/heap.h"
+#include "base/order.h"
 
 /* A job that grows faster than this has its memory at once. */
 constexpr double LEAST_RAMP_S = 1e-6;
@@ -85,4 +87,19 @@ HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands
     heap_clear(&sweep.growing);
     heap_clear(&sweep.running);
     return sweep.held;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE(((const JobSpan *)a)->start_s, ((const JobSpan *)b)->start_s);
+}
+
+double memory_recorded_peak(const Graph *graph, const Demand *demands)
+{
+    g_autofree JobSpan *spans = g_new(JobSpan, graph->job_count);
+    for (int32_t i = 0; i < (int32_t)graph->job_count; i++)
+        spans[i] = (JobSpan){i, seconds_from_ns(job_release_ns(&graph->jobs[i])),
+                             seconds_from_ns(graph->jobs[i].end_ns)};
+    qsort(spans, graph->job_count, sizeof(JobSpan), by_start);
+    return memory_held(spans, graph->job_count, demands, INFINITY, false).peak_bytes;
 }

@@ -18,3 +18,5 @@ typedef struct {
 /* `spans` are in order of their start. */
 HeldMemory memory_held(const JobSpan *spans, size_t count, const Demand *demands, double room_bytes,
                        bool is_threaded);
+/* The peak of the jobs' own memory, by when each of them really worked. */
+double memory_recorded_peak(const Graph *graph, const Demand *demands);

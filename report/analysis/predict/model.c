@@ -6,7 +6,11 @@
 #include "base/clock.h"
 #include "base/share.h"
 #include "report/analysis/predict/changes.h"
+#include "report/analysis/predict/memory_timeline.h"
 #include "report/analysis/predict/slots.h"
+
+/* A build that was never governed is taken to lose this much to the governor's delays. */
+constexpr double USUAL_GOVERNING_FACTOR = 1.05;
 
 /* How a program's threads follow the cores, as a power of their ratio. */
 static const double THREAD_GROWTH[ORDER_COUNT] = {
@@ -18,11 +22,22 @@ Machine model_complete(const Model *model, Machine machine)
     machine.cpus = machine.cpus > 0 ? machine.cpus : model->recorded.cpus;
     machine.cpu_speed = machine.cpu_speed > 0 ? machine.cpu_speed : 1;
     machine.memory_bytes = machine.memory_bytes ?: model->recorded.memory_bytes;
+    machine.governor = machine.governor ?: model->recorded.governor;
     if (graph->main_pool == NONE)
         machine.slots = 1;
     else if (machine.slots == 0)
         machine.slots = slots_on(model->profile, &graph->pools[graph->main_pool], machine.cpus);
     return machine;
+}
+
+static ReplayResult replay_changed(const Model *model, const ReplaySettings *settings)
+{
+    const GArray *changes = settings->machine.changes;
+    if (changes == nullptr)
+        return replay_run(model->profile->graph, model->demands, settings);
+    g_auto(ChangedBuild) changed =
+        changed_build_new(model->profile->graph, model->demands, changes);
+    return replay_run(&changed.graph, changed.demands, settings);
 }
 
 ReplayResult model_replay(const Model *model, const Machine *machine, Order order)
@@ -38,12 +53,12 @@ ReplayResult model_replay(const Model *model, const Machine *machine, Order orde
         .thread_growth = pow(fmax(machine->cpus / model->recorded.cpus, 1), THREAD_GROWTH[order]),
         .disk_stall_scale = model->disk_stall_scale,
         .memory_bytes = memory_room_bytes(&model->memory, machine->memory_bytes),
+        .admitted_bytes =
+            memory_admitted_bytes(&model->memory, machine, model->profile->graph->job_count),
     };
-    if (machine->changes == nullptr)
-        return replay_run(model->profile->graph, model->demands, &settings);
-    g_auto(ChangedBuild) changed =
-        changed_build_new(model->profile->graph, model->demands, machine->changes);
-    return replay_run(&changed.graph, changed.demands, &settings);
+    ReplayResult result = replay_changed(model, &settings);
+    result.wall_s *= machine->governor == GOVERNOR_ON ? model->governing_factor : 1;
+    return result;
 }
 
 double model_reading_s(const Model *model, const Disk *disk)
@@ -81,6 +96,16 @@ static double notable_share(const Profile *profile, int64_t lost_ns)
     return share >= LEAST_MODELLED_SHARE ? share : 0;
 }
 
+/* What the verdict's losses leave unexplained was the governor's doing. */
+static void fit_governing(Model *model, double wall_s, double lost_share)
+{
+    double replayed_s = model->baseline.wall_s;
+    if (replayed_s <= 0 || wall_s <= 0)
+        return;
+    model->baseline.wall_s = fmin(fmax(replayed_s, wall_s * (1 - lost_share)), wall_s);
+    model->governing_factor *= model->baseline.wall_s / replayed_s;
+}
+
 /* The replay knows neither paging nor neighbours: what it leaves unexplained goes to those. */
 static void fit_wall(Model *model)
 {
@@ -89,6 +114,8 @@ static void fit_wall(Model *model)
     double paging = notable_share(model->profile, lost->memory_ns);
     double crowding = notable_share(model->profile, lost->neighbours_ns + lost->steal_ns);
     fit_disk(model, wall_s * (1 - paging - crowding));
+    if (model->recorded.governor == GOVERNOR_ON)
+        fit_governing(model, wall_s, paging + crowding);
     double replayed_s = model->baseline.wall_s, rest_s = wall_s - replayed_s;
     if (replayed_s <= 0)
         return;
@@ -105,6 +132,26 @@ static void fit_wall(Model *model)
     }
 }
 
+static void fit_ungoverned(Model *model)
+{
+    fit_wall(model);
+    bool was_short = model->paging_s > 0 || ran_out_of_memory(model->profile->verdicts);
+    memory_fit(&model->memory, model->profile, &model->baseline, was_short);
+    if (was_short)
+        replay_recorded(model, model->disk_stall_scale);
+}
+
+/* Which jobs a replay lets meet depends on the memory, so that is fitted first, to those that did.
+ */
+static void fit_governed(Model *model)
+{
+    const Profile *profile = model->profile;
+    ReplayResult seen = {.peak_memory_bytes = memory_recorded_peak(profile->graph, model->demands)};
+    bool has_paged = notable_share(profile, profile->verdicts->timeline.lost.memory_ns) > 0;
+    memory_fit(&model->memory, profile, &seen, has_paged || ran_out_of_memory(profile->verdicts));
+    fit_wall(model);
+}
+
 Model *model_new(const Profile *profile)
 {
     const Host *host = &profile->recording->host;
@@ -115,17 +162,19 @@ Model *model_new(const Profile *profile)
         .recorded = {.cpus = host_cpus(host),
                      .cpu_speed = 1,
                      .slots = graph_slots(profile->graph),
-                     .memory_bytes = host->memory_bytes},
+                     .memory_bytes = host->memory_bytes,
+                     .governor =
+                         recording_is_governed(profile->recording) ? GOVERNOR_ON : GOVERNOR_OFF},
+        .governing_factor = USUAL_GOVERNING_FACTOR,
         .calibration = 1,
     };
     demands_discount_slow_cpus(model->demands, profile);
     model->request_bytes = demands_measure_requests(model->demands, profile);
     model->memory = memory_measure(model->demands, profile);
-    fit_wall(model);
-    bool was_short = model->paging_s > 0 || ran_out_of_memory(profile->verdicts);
-    memory_fit(&model->memory, profile, &model->baseline, was_short);
-    if (was_short)
-        replay_recorded(model, model->disk_stall_scale);
+    if (model->recorded.governor == GOVERNOR_ON)
+        fit_governed(model);
+    else
+        fit_ungoverned(model);
     return model;
 }
 

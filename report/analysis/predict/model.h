@@ -15,6 +15,9 @@ typedef struct {
     double paging_s;
     double paging_crowded_share; /* the part of that which neighbours added */
 
+    /* What a governed run takes over its replay. A fixed -j has none of that cost. */
+    double governing_factor;
+
     double disk_stall_scale; /* the part of a stall in which the disk served that very job */
     double request_bytes;    /* the mean size of a request to it */
     MemoryModel memory;

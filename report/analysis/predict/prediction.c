@@ -104,7 +104,7 @@ static double relative_error(const Model *model, const Machine *machine, const R
     double busy = fmax(fmin(machine->cpus, result->peak_jobs), 1);
     double recorded_busy = fmax(fmin(model->recorded.cpus, model->baseline.peak_jobs), 1);
     double stalled =
-        profile->verdicts->whole.shares[BOUND_DISK] + profile->verdicts->whole.shares[BOUND_MEMORY];
+        profile->verdicts->whole.shares[BOUND_DISK] + whole_paging_share(profile->verdicts);
     double reading_s = model_reading_s(model, &machine->disk);
     /* The most of the wall time that reading from the new disk could take. */
     double other_disk = reading_s < result->wall_s ? reading_s / result->wall_s : reading_s > 0;
@@ -117,6 +117,7 @@ static double relative_error(const Model *model, const Machine *machine, const R
            (machine->changes != nullptr
                 ? CHANGE_ERROR * fmax(1 - result->wall_s / model->baseline.wall_s, 0)
                 : 0) +
+           (machine->governor == GOVERNOR_ON ? fabs(log(model->governing_factor)) : 0) +
            STALL_ERROR * fmax(stalled, other_disk) + fabs(log(model->calibration)) +
            (recording_is_sampled(profile->recording) ? SAMPLING_ERROR : 0);
 }

@@ -14,6 +14,9 @@ typedef struct {
     bool fits;                 /* in the machine's memory */
 } Prediction;
 
+/* Where the order is hidden, a gain is promised only if the tight order keeps this much of it. */
+constexpr double SURE_GAIN_SHARE = 0.5;
+
 enum { CURVE_POINT_COUNT = 16 };
 
 /* From 1 to 256 cores, each with a -j that fills them, enough memory and no neighbours. */

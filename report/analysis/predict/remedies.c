@@ -5,14 +5,13 @@
 
 #include "base/clock.h"
 #include "base/order.h"
+#include "report/analysis/predict/governing.h"
 #include "report/analysis/predict/safe_slots.h"
 
 /* Two runs of one build differ by about this much. */
 constexpr double LEAST_REMEDY_GAIN = 0.04;
 /* Nobody is told that there is no gain where there may be this much. */
 constexpr double WORTHWHILE_GAIN = 0.2;
-/* Where the order is hidden, a gain is promised only if the tight order keeps this much of it. */
-constexpr double SURE_GAIN_SHARE = 0.5;
 /* Cores this busy leave nothing for another job. */
 constexpr double FULL_CORES_SHARE = 0.95;
 /* Where the build wanted every core for this much of its time, more jobs than cores only crowd. */
@@ -57,10 +56,17 @@ static void offer(Remedies *remedies, Remedy remedy)
         remedies->items[remedies->count++] = remedy;
 }
 
-static void offer_memory(Remedies *remedies, const Model *model)
+static void offer_more_memory(Remedies *remedies, const Model *model)
 {
     Machine larger = {.memory_bytes = model_ample_memory_bytes(model)};
+    /* A governed build's peak shows only what it had. */
+    if (has_held_jobs(model->profile) && model->recorded.memory_bytes > 0)
+        larger.memory_bytes = MAX(larger.memory_bytes, 2 * model->recorded.memory_bytes);
     offer(remedies, try_change(model, REMEDY_MEMORY, larger));
+}
+
+static void offer_fewer_slots(Remedies *remedies, const Model *model)
+{
     int64_t slots = MAX(model_safe_slots(model, (Machine){}).slots, 1);
     if (slots < model->recorded.slots)
         offer(remedies, try_change(model, REMEDY_SLOTS, (Machine){.slots = (int32_t)slots}));
@@ -193,6 +199,32 @@ static int32_t revealing_slots(const Model *model, int32_t new_slots)
     return slots >= new_slots ? slots : 0;
 }
 
+/* The governor lets a far higher -j run in the same memory. */
+static void choose_revealing_run(const Model *model, Remedy *remedy)
+{
+    remedy->reveals_governed = could_be_governed(model->profile);
+    remedy->revealing_slots = revealing_slots(model, remedy->prediction.machine.slots);
+    if (remedy->reveals_governed && remedy->prediction.machine.slots > model->recorded.slots)
+        remedy->revealing_slots =
+            MAX(governed_machine(model).slots, remedy->prediction.machine.slots);
+}
+
+/* Offers the governor, or works out what it gained. */
+static void weigh_governing(Remedies *remedies, const Model *model)
+{
+    const Profile *profile = model->profile;
+    if (could_be_governed(profile)) {
+        Prediction governed = gainful_governing(model);
+        offer(remedies, (Remedy){REMEDY_GOVERN, governed, .gains = governed.machine.slots > 0});
+    } else if (recording_is_governed(profile->recording)) {
+        remedies->best_fixed = best_fixed_slots(model);
+        double fixed_s = remedies->best_fixed.wall_s;
+        double gain_s = fixed_s - seconds_from_ns(profile->recording->run.wall_ns);
+        bool gains = has_held_jobs(profile) && gain_s > LEAST_REMEDY_GAIN * fixed_s;
+        remedies->governing_gain_s = gains ? gain_s : 0;
+    }
+}
+
 static int compare_remedies(const void *a, const void *b)
 {
     const Remedy *x = a, *y = b;
@@ -214,6 +246,12 @@ static Remedies ways_to_fit(const Profile *profile)
     fewer.may_not_fit = safe.is_unbounded;
     if (safe.slots > 0 && safe.slots < model->recorded.slots)
         offer(&remedies, fewer);
+    /* It learns from this recording, and does no worse than one job at a time. */
+    Remedy governed = untimed_change(model, REMEDY_GOVERN, (Machine){.governor = GOVERNOR_ON});
+    governed.may_not_fit = safe.is_unbounded;
+    if (safe.slots > 0 && safe.slots < model->recorded.slots && could_be_governed(profile) &&
+        !profile->verdicts->memory.mostly_tmpfs)
+        offer(&remedies, governed);
     return remedies;
 }
 
@@ -244,8 +282,10 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
         return remedies;
     g_autoptr(Model) model = model_new(profile);
     offer_cures(&remedies, model);
+    if (model->paging_s > 0 || whole_held_share(profile->verdicts) >= LEAST_MODELLED_SHARE)
+        offer_more_memory(&remedies, model);
     if (model->paging_s > 0) {
-        offer_memory(&remedies, model);
+        offer_fewer_slots(&remedies, model);
     } else if (!ran_out_of_memory(profile->verdicts)) {
         offer_more_slots(&remedies, model);
         offer_higher_limits(&remedies, model);
@@ -257,11 +297,12 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
 
     /* It is what people buy first, so it is shown even where it gains nothing. */
     Remedy cores = try_more_cores(model, &remedies);
-    cores.revealing_slots = revealing_slots(model, cores.prediction.machine.slots);
+    choose_revealing_run(model, &cores);
     cores.may_gain |= !cores.gains && gains_in_loose_order(model, &cores);
     if (remedies.count == 0 && cores.prediction.wall_s * FASTER_CORES > model->baseline.wall_s)
         offer(&remedies, try_change(model, REMEDY_CPU_SPEED, (Machine){.cpu_speed = FASTER_CORES}));
     remedies.items[remedies.count++] = cores;
+    weigh_governing(&remedies, model);
     qsort(remedies.items, remedies.count, sizeof(Remedy), compare_remedies);
     size_t ranged =
         with_ranges || profile->graph->job_count <= MOST_RANGED_JOBS ? remedies.count : 1;

@@ -7,7 +7,8 @@
 typedef enum {
     REMEDY_SLOTS,
     REMEDY_LIMIT, /* any other than the build's -j; see Machine.raised */
-    REMEDY_CURE,  /* the last of those that need no hardware */
+    REMEDY_GOVERN,
+    REMEDY_CURE, /* the last of those that need no hardware */
     REMEDY_MEMORY,
     REMEDY_DISK,
     REMEDY_QUIET,
@@ -24,6 +25,7 @@ typedef struct {
     bool is_capped;          /* a higher -j would not fit in memory */
     bool may_not_fit;        /* an OOM kill hides whether even this is enough */
     int32_t revealing_slots; /* a -j at which a run on the recorded machine narrows it; or 0 */
+    bool reveals_governed;   /* that run is to be governed */
     const Cure *cure;        /* for REMEDY_CURE */
 } Remedy;
 
@@ -35,6 +37,9 @@ constexpr size_t MOST_CURES = 8;
 typedef struct {
     Remedy items[REMEDY_COUNT + SERIAL_CAUSE_COUNT + MOST_CURES];
     size_t count;
+    /* Of a governed build. The slots are 0 where there is nothing to compare it with. */
+    Prediction best_fixed;
+    double governing_gain_s; /* over that; 0 where two runs differ by as much anyway */
 } Remedies;
 
 /* Whether the build ended well, was seen whole, and is more than its start-up. */

@@ -1,13 +1,14 @@
-/* A job that is ready takes a slot, sleeps, uses the disk, computes, and then runs its own jobs.
- * One that needs a lock sleeps and computes twice: first without it, and then with it.
- * So does one whose interface others wait for: before that is out, and after.
- * Those that use one resource share it equally, so one clock for each resource tells when any of
- * them is done, and an event costs only a heap operation. */
+/* A job that is ready takes a slot, waits for any governor, sleeps, uses the disk, computes, and
+ * then runs its own jobs. One that needs a lock sleeps and computes twice: first without it, and
+ * then with it. So does one whose interface others wait for: before that is out, and after. Those
+ * that use one resource share it equally, so one clock for each resource tells when any of them is
+ * done, and an event costs only a heap operation. */
 #include "report/analysis/predict/replay.h"
 
 #include <math.h>
 
 #include "base/heap.h"
+#include "report/analysis/predict/admission.h"
 #include "report/analysis/predict/dispatcher.h"
 #include "report/analysis/predict/memory_timeline.h"
 
@@ -27,10 +28,11 @@ typedef struct {
 
 typedef struct {
     double free_from_s;   /* when it can start its next job */
+    double dispatched_s;  /* when its own driver has got to it */
     float computed_share; /* of its CPU time, once it leaves the CPU again */
     int32_t span;
     bool has_lock;
-} JobState;
+} ReplayedJob;
 
 typedef struct {
     const Graph *graph;
@@ -38,7 +40,8 @@ typedef struct {
     const ReplaySettings *settings;
     Resource resources[RESOURCE_COUNT];
     Dispatcher *dispatcher;
-    JobState *states;
+    Admission *admission; /* or null */
+    ReplayedJob *states;
     double progress_s; /* a clock that slows down as jobs take turns on the cores */
     JobSpan *spans;    /* of the jobs that have started */
     int32_t span_count;
@@ -129,6 +132,21 @@ static void use_disk(Simulation *run, int32_t job)
         compute(run, job);
 }
 
+static void begin_work(void *data, int32_t index)
+{
+    Simulation *run = data;
+    ReplayedJob *state = &run->states[index];
+    state->span = run->span_count;
+    run->spans[run->span_count++] = (JobSpan){index, run->progress_s, .end_s = run->progress_s};
+    run->running++;
+    double sleep_s = MAX(state->dispatched_s - run->result.wall_s, 0) +
+                     run->demands[index].sleep_s * first_sleep_share(run, index);
+    if (sleep_s > 0)
+        use_resource(run, RESOURCE_SLEEP, index, sleep_s);
+    else
+        use_disk(run, index);
+}
+
 static void start(void *data, int32_t index)
 {
     Simulation *run = data;
@@ -138,14 +156,11 @@ static void start(void *data, int32_t index)
     double dispatched_s = MAX(now_s, *free_from_s) + demand->dispatch_sleep_s;
     *free_from_s =
         dispatched_s + (demand->dispatch_cpu_s + SPAWN_S) / run->settings->machine.cpu_speed;
-    run->states[index].span = run->span_count;
-    run->spans[run->span_count++] = (JobSpan){index, run->progress_s, .end_s = run->progress_s};
-    run->running++;
-    double sleep_s = dispatched_s - now_s + demand->sleep_s * first_sleep_share(run, index);
-    if (sleep_s > 0)
-        use_resource(run, RESOURCE_SLEEP, index, sleep_s);
+    run->states[index].dispatched_s = dispatched_s;
+    if (run->admission != nullptr)
+        admission_ask(run->admission, index, now_s);
     else
-        use_disk(run, index);
+        begin_work(run, index);
 }
 
 static void end(void *data, int32_t job)
@@ -173,6 +188,8 @@ static void leave_cpu(Simulation *run, int32_t index)
         return;
     }
     run->running--;
+    if (run->admission != nullptr)
+        admission_note_done(run->admission, index, run->result.wall_s);
     dispatcher_note_done(run->dispatcher, index);
 }
 
@@ -212,7 +229,7 @@ static ResourceId advance(Simulation *run)
 
 ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplaySettings *settings)
 {
-    g_autofree JobState *states = g_new0(JobState, graph->job_count);
+    g_autofree ReplayedJob *states = g_new0(ReplayedJob, graph->job_count);
     g_autofree JobSpan *spans = g_new(JobSpan, graph->job_count);
     Simulation run = {graph,
                       demands,
@@ -225,6 +242,12 @@ ReplayResult replay_run(const Graph *graph, const Demand *demands, const ReplayS
     DispatchRules rules = {settings->order, settings->slots, settings->cap_slots};
     g_autoptr(Dispatcher) dispatcher = run.dispatcher =
         dispatcher_new(graph, demands, rules, &EVENTS, &run);
+    AdmissionRules room = {settings->machine.cpus, settings->machine.cpu_speed,
+                           settings->admitted_bytes};
+    g_autoptr(Admission) admission = run.admission =
+        settings->machine.governor == GOVERNOR_ON
+            ? admission_new(graph, demands, room, begin_work, &run)
+            : nullptr;
 
     start(&run, 0);
     for (ResourceId id; (id = advance(&run)) != RESOURCE_COUNT;) {

@@ -11,6 +11,8 @@ typedef struct {
     double bytes_per_s;
 } Disk;
 
+typedef enum { GOVERNOR_AS_RECORDED, GOVERNOR_OFF, GOVERNOR_ON } GovernorUse;
+
 /* Whatever is left zero stays as it was recorded. */
 typedef struct {
     double cpus;
@@ -24,6 +26,7 @@ typedef struct {
     Limiter raised;       /* this limit and those like it, apart from the build's -j, */
     int32_t raised_slots; /* have so many slots */
     GArray *changes;      /* of WorkChange: to the build itself */
+    GovernorUse governor;
 } Machine;
 
 static inline Capacity machine_capacity(const Machine *machine, const Host *recorded)
@@ -41,6 +44,7 @@ typedef struct {
     double thread_growth;    /* of a job that sizes itself by the cores */
     double disk_stall_scale; /* the part of a recorded stall for which a job holds that disk */
     double memory_bytes;     /* the room for the jobs' own memory */
+    double admitted_bytes;   /* what the governor lets their peaks add up to */
 } ReplaySettings;
 
 typedef struct {

@@ -72,6 +72,7 @@ static int32_t highest_fitting(const Model *model, Machine machine, int32_t fitt
 SafeSlots model_safe_slots(const Model *model, Machine machine)
 {
     const MemoryModel *memory = &model->memory;
+    machine.governor = GOVERNOR_OFF;
     machine = model_complete(model, machine);
     if (!knows_memory(model, &machine))
         return (SafeSlots){.slots = UNKNOWN};
@@ -96,6 +97,8 @@ SafeSlots model_safe_slots(const Model *model, Machine machine)
 bool model_is_safe(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
+    if (machine.governor == GOVERNOR_ON)
+        return true;
     /* Most builds are spared the replays: all would fit even if each slot ran a driver with as
      * many. */
     double jobs = pow(MAX(machine.slots, machine.raised_slots), 2);

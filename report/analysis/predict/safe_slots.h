@@ -10,9 +10,9 @@ typedef struct {
     bool is_partial;   /* the build stopped early, so there is room for jobs that were not seen */
 } SafeSlots;
 
-/* The highest -j that fits in the machine's memory. */
+/* The highest -j that fits in the machine's memory without the governor. */
 SafeSlots model_safe_slots(const Model *model, Machine machine);
-/* Whether the machine's own -j does. True where the recording has no figures. */
+/* Whether the machine's own -j does. True where the recording has no figures, or it is governed. */
 bool model_is_safe(const Model *model, Machine machine);
 
 /* The machine's -j, lowered until it fits, but not below one that the recording shows to work. */

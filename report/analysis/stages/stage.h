@@ -17,6 +17,7 @@ typedef struct {
     uint32_t invocation_count; /* 0 for an unattributed stage only */
     int64_t start_ns;
     int64_t end_ns;
+    int64_t paused_ns; /* only in an invocation's figures; see invocation_as_stage */
     int64_t weighted_ns;
     int64_t peak_memory_bytes;
     Usage usage;

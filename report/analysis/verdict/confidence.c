@@ -32,8 +32,8 @@ static bool failed_early(const Invocations *invocations)
     return cpu_ns < EARLY_FAILURE_CPU_NS;
 }
 
-Doubt doubt_find(const Invocations *invocations, const Verdict *whole, OomOutcome oom,
-                 bool suspects_daemon)
+Doubt doubt_find(const Invocations *invocations, const Verdict *whole, double paging_share,
+                 OomOutcome oom, bool suspects_daemon)
 {
     const Recording *recording = invocations->recording;
     const Host *host = &recording->host;
@@ -53,7 +53,7 @@ Doubt doubt_find(const Invocations *invocations, const Verdict *whole, OomOutcom
     if (has_failed)
         return DOUBT_FAILED;
     /* What a kill cost is no stall. */
-    double paging = oom == OOM_NONE ? whole->shares[BOUND_MEMORY] : 0;
+    double paging = oom == OOM_NONE ? paging_share : 0;
     if (paging > DECISIVE_SHARE && !is_counted_for_build(host->paging_scope) &&
         host->memory_bytes == host->total_memory_bytes)
         return DOUBT_SHARED_PAGING;

@@ -23,8 +23,8 @@ typedef enum {
 typedef enum { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH } Confidence;
 
 /* The gravest that applies. */
-Doubt doubt_find(const Invocations *invocations, const Verdict *whole, OomOutcome oom,
-                 bool suspects_daemon);
+Doubt doubt_find(const Invocations *invocations, const Verdict *whole, double paging_share,
+                 OomOutcome oom, bool suspects_daemon);
 
 static inline Confidence confidence_despite(Doubt doubt)
 {

@@ -14,6 +14,14 @@ typedef struct {
     int64_t largest_part;
 } Contributor;
 
+/* When its process began to work, if all the time that it was held is taken to have come first. */
+static inline int64_t victim_start_ns(const Contributor *victim)
+{
+    const Process *process = victim->process;
+    return process->start_ns +
+           invocation_held_between_ns(victim->invocation, process->start_ns, process->end_ns);
+}
+
 static inline GArray *contributors_new(void)
 {
     return g_array_new(false, true, sizeof(Contributor));

@@ -81,9 +81,10 @@ static Verdict judge(const Load *load, double duration_ns, Losses *lost)
     double rest = time.saturated + time.serial + time.asleep + time.recorder;
     double kept = memory > time.stalled && rest > 0 ? 1 - (memory - time.stalled) / rest : 1;
 
-    *lost = (Losses){llround(memory * duration_ns), llround(disk * duration_ns),
-                     llround(time.neighbours * duration_ns), llround(time.steal * duration_ns),
-                     llround(time.recorder * kept * duration_ns)};
+    *lost =
+        (Losses){llround(memory * duration_ns),     0,
+                 llround(disk * duration_ns),       llround(time.neighbours * duration_ns),
+                 llround(time.steal * duration_ns), llround(time.recorder * kept * duration_ns)};
     Verdict verdict = {.shares = {
                            [BOUND_CPU] = time.saturated * kept,
                            [BOUND_MEMORY] = memory,

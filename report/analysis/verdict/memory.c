@@ -35,9 +35,11 @@ static void add_unsampled(const Invocations *invocations, int64_t time_ns, const
     g_autoptr(GArray) unsampled = contributors_new();
     for (size_t i = 0; i < invocations->recording->process_count; i++) {
         const Process *process = &invocations->recording->processes[i];
-        if (!sampled[i] && process->start_ns <= time_ns && process->end_ns >= time_ns)
-            contributors_add(unsampled, MAX(process->usage.peak_rss_bytes, 0),
-                             &invocations->items[invocations->of_process[i]]);
+        const Invocation *own = &invocations->items[invocations->of_process[i]];
+        bool is_yet_to_start = own->holds != nullptr && own->start_ns > time_ns;
+        if (!sampled[i] && process->start_ns <= time_ns && process->end_ns >= time_ns &&
+            !is_yet_to_start)
+            contributors_add(unsampled, MAX(process->usage.peak_rss_bytes, 0), own);
     }
     contributors_sort(unsampled);
     for (size_t i = 0; i < unsampled->len; i++) {

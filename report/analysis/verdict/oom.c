@@ -177,7 +177,7 @@ void oom_charge(Timeline *timeline, const Invocations *invocations, const GArray
     g_autofree bool *killed = g_new0(bool, invocations->count);
     for (size_t i = 0; i < victims->len; i++) {
         const Contributor *victim = contributor_at(victims, i);
-        charge(&wasted, victim->process->start_ns, victim->process->end_ns);
+        charge(&wasted, victim_start_ns(victim), victim->process->end_ns);
         mark_killed(invocations->items, victim->invocation - invocations->items, killed);
     }
     charge_retries(&wasted, invocations, killed);

@@ -114,7 +114,7 @@ static Limiter own_limit(const Graph *graph, const Job *job, Queued marks)
     if (cap != nullptr && cap->slots <= pool->slots)
         return (Limiter){.cap = cap};
     bool is_small = pool->slots + 1 <= host_cpus(&graph->invocations->recording->host);
-    bool was_full = share_of(job->full_ns, job_wall_ns(job)) >
+    bool was_full = share_of(job->full_ns, job_life_ns(job)) >
                     (is_small ? FULL_SMALL_POOL_SHARE : FULL_LARGE_POOL_SHARE);
     return (Limiter){.pool = was_full && marks & QUEUED_IN_POOL ? pool : nullptr};
 }

@@ -86,14 +86,14 @@ static const Wait *main_wait(const Slept *slept, int64_t sleep_ns)
 double asleep_ns(const Invocation *invocation)
 {
     const Usage *usage = &invocation->usage;
-    return fmax((double)(invocation->end_ns - invocation->start_ns) -
-                    (double)MAX(usage->cpu_ns, 0) - (double)MAX(usage->cpu_wait_ns, 0),
+    return fmax((double)invocation_wall_ns(invocation) - (double)MAX(usage->cpu_ns, 0) -
+                    (double)MAX(usage->cpu_wait_ns, 0),
                 1);
 }
 
 double weighted_sleep_ns(const Invocation *invocation)
 {
-    double life_ns = (double)MAX(invocation->end_ns - invocation->start_ns, 1);
+    double life_ns = (double)MAX(invocation_wall_ns(invocation), 1);
     return (double)invocation->weighted_ns * fmin(asleep_ns(invocation) / life_ns, 1);
 }
 

@@ -16,10 +16,10 @@ typedef struct {
 static double *spread_work_ns(const Invocations *invocations, const Timeline *timeline)
 {
     Spread spread = spread_start(timeline);
-    for (size_t i = 0; i < invocations->count; i++) {
-        const Invocation *each = &invocations->items[i];
-        if (is_worker(each))
-            spread_add(&spread, each->start_ns, each->end_ns, each->end_ns - each->start_ns);
+    for (size_t i = 0; i < invocations_active_span_count(invocations); i++) {
+        ActiveSpan span = invocations_active_span(invocations, i);
+        if (is_worker(&invocations->items[span.invocation]))
+            spread_add(&spread, span.start_ns, span.end_ns, span.end_ns - span.start_ns);
     }
     return spread_finish(&spread);
 }
@@ -39,20 +39,35 @@ static RunningSum *sum_slices(const Timeline *timeline, const double *work_ns, b
     return sums;
 }
 
-static Verdict judge_invocation(const Timeline *timeline, const RunningSum *sums,
-                                const Invocation *invocation)
+static Verdict judge_span(const Timeline *timeline, const RunningSum *sums, ActiveSpan span)
 {
-    size_t first = slice_at(timeline, invocation->start_ns);
-    size_t last = slice_at(timeline, invocation->end_ns);
+    size_t first = slice_at(timeline, span.start_ns);
+    size_t last = slice_at(timeline, span.end_ns);
     const Slice *head = &timeline->slices[first], *tail = &timeline->slices[last];
     if (first == last)
         return head->verdict;
     Verdict verdict = sums[last].before;
     verdict_add(&verdict, &sums[first + 1].before, -1);
     verdict_add(&verdict, &head->verdict,
-                sums[first].weight * (double)(head->end_ns - invocation->start_ns));
+                sums[first].weight * (double)(head->end_ns - span.start_ns));
     verdict_add(&verdict, &tail->verdict,
-                sums[last].weight * (double)(invocation->end_ns - tail->start_ns));
+                sums[last].weight * (double)(span.end_ns - tail->start_ns));
+    verdict_normalise(&verdict);
+    return verdict;
+}
+
+static Verdict judge_invocation(const Timeline *timeline, const RunningSum *sums,
+                                const Invocations *invocations, int32_t index)
+{
+    uint32_t count = invocation_span_count(&invocations->items[index]);
+    if (count == 1)
+        return judge_span(timeline, sums, invocation_span(invocations, index, 0));
+    Verdict verdict = {};
+    for (uint32_t i = 0; i < count; i++) {
+        ActiveSpan span = invocation_span(invocations, index, i);
+        Verdict part = judge_span(timeline, sums, span);
+        verdict_add(&verdict, &part, (double)(span.end_ns - span.start_ns + 1));
+    }
     verdict_normalise(&verdict);
     return verdict;
 }
@@ -67,7 +82,7 @@ Verdict *judge_stages(const Stages *stages, const Timeline *timeline, IdleTime *
     for (size_t i = 0; i < invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
         const RunningSum *sums = is_worker(invocation) ? worker_sums : driver_sums;
-        Verdict verdict = judge_invocation(timeline, sums, invocation);
+        Verdict verdict = judge_invocation(timeline, sums, invocations, (int32_t)i);
         double weighted_ns = (double)invocation->weighted_ns;
         idle[i] = (IdleTime){llround(verdict.shares[BOUND_SERIAL] * weighted_ns),
                              llround(verdict.shares[BOUND_WAITING] * weighted_ns)};

@@ -7,7 +7,8 @@
 
 /* The wall time that would be saved without each hindrance. The last three are `contention`. */
 typedef struct {
-    int64_t memory_ns;
+    int64_t memory_ns; /* paging */
+    int64_t held_ns;   /* the rest of `memory`: jobs were held beside idle cores */
     int64_t disk_ns;
     int64_t neighbours_ns;
     int64_t steal_ns;
@@ -25,7 +26,8 @@ typedef struct {
     int64_t major_faults;
     int64_t refaults;
     int64_t oom_kills;
-    double others_cores; /* used by other programs, of the cores that the build may use */
+    double others_cores;    /* used by other programs, of the cores that the build may use */
+    int64_t held_asleep_ns; /* that would be `waiting`, had no job been held */
     Losses lost;
     Verdict verdict;
 } Slice;
@@ -35,6 +37,7 @@ typedef struct {
     size_t count;
     Losses lost;             /* over all of them */
     int64_t steal_in_cpu_ns; /* the part of the build's CPU time that the hypervisor had */
+    int64_t holding_ns;      /* for which the governor held any job */
 } Timeline;
 
 /* With the verdict on each slice. The caller frees the slices. */

@@ -1,5 +1,7 @@
 #include "report/analysis/verdict/verdict.h"
 
+#include "report/analysis/verdict/holds.h"
+
 /* The stages in which a step died of lack of memory are wholly bound by it. */
 static void blame_fatal_stages(Verdicts *verdicts, const Stages *stages, const Step *step,
                                OomOutcome oom, size_t last_slice)
@@ -90,6 +92,7 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
     Verdicts *verdicts = g_new0(Verdicts, 1);
     Timeline *timeline = &verdicts->timeline;
     *timeline = timeline_judge(recording);
+    holds_charge(timeline, stages);
     verdicts->victims = victims_find(invocations, timeline);
     oom_charge(timeline, invocations, verdicts->victims);
     verdicts->idle = g_new(IdleTime, invocations->count);
@@ -102,8 +105,8 @@ Verdicts *verdicts_build(const Stages *stages, const Graph *graph)
     find_neighbours(outside, recording);
     outside->sleepers = sleepers_find(invocations, verdicts->idle);
     outside->daemon = daemon_find(invocations, timeline, verdicts->idle, outside->sleepers);
-    verdicts->doubt = doubt_find(invocations, &verdicts->whole, verdicts->oom,
-                                 outside->daemon.sleeper != nullptr);
+    verdicts->doubt = doubt_find(invocations, &verdicts->whole, whole_paging_share(verdicts),
+                                 verdicts->oom, outside->daemon.sleeper != nullptr);
     if (verdicts->whole.bound == BOUND_SERIAL && verdicts->serial.is_unsure)
         verdicts->doubt = MIN(verdicts->doubt, DOUBT_SERIAL_CAUSE);
     return verdicts;

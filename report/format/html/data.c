@@ -58,13 +58,42 @@ static int64_t steps_between(int64_t start_ns, int64_t end_ns)
     return in_steps(end_ns, UNIT_NS) - in_steps(start_ns, UNIT_NS);
 }
 
+static int64_t wall_steps(const Invocations *invocations, int32_t index)
+{
+    int64_t steps = 0;
+    for (uint32_t i = 0; i < invocation_span_count(&invocations->items[index]); i++) {
+        ActiveSpan span = invocation_span(invocations, index, i);
+        steps += steps_between(span.start_ns, span.end_ns);
+    }
+    return steps;
+}
+
+static json_object *rounded_time(int64_t time_ns)
+{
+    return json_seconds(in_steps(time_ns, UNIT_NS) * STEPS[UNIT_NS]);
+}
+
+/* The gaps in the invocations' bars. */
+static void write_pauses(JsonWriter *facts, const Invocations *invocations)
+{
+    json_write_array(facts, "pauses");
+    for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
+        for (uint32_t k = 1; k < invocation_span_count(&invocations->items[i]); k++)
+            json_write_row(
+                facts,
+                json_of({"invocation", json_count(i)},
+                        {"start_s", rounded_time(invocation_span(invocations, i, k - 1).end_ns)},
+                        {"end_s", rounded_time(invocation_span(invocations, i, k).start_ns)}));
+    }
+}
+
 static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
 {
     const Exec *execs = c->profile->recording->execs;
     g_autofree int32_t *lanes = lanes_assign(c->profile);
     WRITE_COLUMN(c, "start_s", nullptr, UNIT_NS,
                  steps_between(i > 0 ? each[-1].start_ns : 0, each->start_ns));
-    WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, steps_between(each->start_ns, each->end_ns));
+    WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, wall_steps(c->profile->invocations, (int32_t)i));
     WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, in_steps(each->weighted_ns, UNIT_NS));
     WRITE_COLUMN(c, "lane", nullptr, UNIT_COUNT, lanes[i]);
     WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT,
@@ -210,6 +239,7 @@ static void write_overview(JsonWriter *facts, const Profile *profile, const char
     json_write_member(facts, "slices", series_of_slices(&profile->verdicts->timeline));
     json_write_member(facts, "cores", series_of_cores(recording));
     json_write_member(facts, "peak", title == nullptr ? describe_peak(profile) : nullptr);
+    write_pauses(facts, profile->invocations);
     json_write_array(facts, "critical_path");
     for (size_t i = 0; i < profile->graph->critical_path->len; i++)
         json_write_row(facts, json_count(g_array_index(profile->graph->critical_path, int32_t, i)));

@@ -61,7 +61,7 @@ static void refer_to_command(Texts *texts, int32_t index)
 /* From 0 for the longest invocations to 63 for the shortest. */
 static size_t duration_class(const Invocation *invocation)
 {
-    return __builtin_clzll((invocation->end_ns - invocation->start_ns) | 1);
+    return __builtin_clzll(invocation_wall_ns(invocation) | 1);
 }
 
 /* Only to within a factor of two, which takes no sort, and keeps like commands together. */

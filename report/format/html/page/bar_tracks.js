@@ -153,13 +153,12 @@ function mainGroupLane(build, focus) {
     for (let invocation = 0; invocation < build.count; invocation++) {
         const group = focus.groupOf(invocation);
         if (group < 0 || build.isDriver(invocation)) continue;
-        const [start, end] = [
-            build.start[invocation] / width,
-            Math.min(build.end[invocation] / width, bins),
-        ];
-        for (let bin = Math.floor(start); bin < end; bin++) {
-            weights[group][bin] += Math.min(end, bin + 1) - Math.max(start, bin);
-        }
+        build.eachSpan(invocation, (from, until) => {
+            const [start, end] = [from / width, Math.min(until / width, bins)];
+            for (let bin = Math.floor(start); bin < end; bin++) {
+                weights[group][bin] += Math.min(end, bin + 1) - Math.max(start, bin);
+            }
+        });
     }
     const lane = new Lane();
     let [current, since] = [-1, 0];
@@ -207,7 +206,7 @@ function barTracks(build, focus) {
     /** @type {(lanes: Lane[], number: number, invocation: number) => void} */
     const place = (lanes, number, invocation) => {
         while (lanes.length <= number) lanes.push(new Lane());
-        lanes[number].add(invocation, build.start[invocation], build.end[invocation]);
+        build.eachSpan(invocation, (start, end) => lanes[number].add(invocation, start, end));
     };
     for (let invocation = 0; invocation < build.count; invocation++) {
         place(

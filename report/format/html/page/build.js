@@ -64,6 +64,13 @@ class Build {
         this.start = this.columns.start_s;
         for (let i = 1; i < this.count; i++) this.start[i] += this.start[i - 1];
         this.end = this.start.map((start, i) => start + this.columns.wall_s[i]);
+        /** @type {Map<number, Facts["pauses"]>} */
+        this.pauses = new Map();
+        for (const pause of facts.pauses) {
+            this.end[pause.invocation] += pause.end_s - pause.start_s;
+            if (!this.pauses.has(pause.invocation)) this.pauses.set(pause.invocation, []);
+            this.pauses.get(pause.invocation)?.push(pause);
+        }
         this.driverKind = facts.kinds.indexOf("driver");
         this.critical = new Uint8Array(this.count);
         for (const invocation of facts.critical_path) this.critical[invocation] = 1;
@@ -72,6 +79,20 @@ class Build {
         this.subjects = new Int32Array(this.count).fill(-1);
         this.commandOffsets = new Int32Array(this.count).fill(-1);
         this.indexReferences();
+    }
+
+    /**
+     * Visits each stretch in which the invocation ran.
+     * @param {number} invocation
+     * @param {(start: number, end: number) => void} visit
+     */
+    eachSpan(invocation, visit) {
+        let start = this.start[invocation];
+        for (const pause of this.pauses.get(invocation) ?? []) {
+            visit(start, pause.start_s);
+            start = pause.end_s;
+        }
+        visit(start, this.end[invocation]);
     }
 
     indexReferences() {

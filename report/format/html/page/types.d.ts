@@ -35,6 +35,8 @@ interface Facts {
     invocation_count: number;
     columns: { key: string; heading: string | null; scale: number }[];
     critical_path: number[];
+    /** In time order for each invocation. */
+    pauses: { invocation: number; start_s: number; end_s: number }[];
     stages: StageFacts[];
     slices: {
         end_s: number[];
