@@ -35,6 +35,7 @@ static void add_goal(ParsedCommand *command, const char *goal, size_t earlier_go
     Phase phase = phase_of_goal(goal);
     command->phase = earlier_goals == 0 || phase == command->phase ? phase : PHASE_OTHER;
     command->encloses = command->phase == PHASE_CONFIGURE;
+    command->has_test_goal |= phase == PHASE_TEST;
     bool is_name = earlier_goals == 0 && strpbrk(goal, "/.") == nullptr;
     command->hints.goal = is_name && !matches_listed(goal, COMMON_GOALS) ? goal : nullptr;
 }
@@ -69,13 +70,14 @@ static void parse_makefile_name(ParsedCommand *command, const char *path)
 
 static void parse_goals(ParsedCommand *command, char *const *argv, const char *options_with_values)
 {
+    static const char FLAGS[] = "BRiknrsw";
     size_t goals = 0;
     while (*++argv != nullptr) {
         const char *value =
-            grouped_option_value(&argv, "ksw", 'C') ?: option_value(&argv, "--directory");
+            grouped_option_value(&argv, FLAGS, 'C') ?: option_value(&argv, "--directory");
         if (value != nullptr) {
             change_directory(command, value);
-        } else if ((value = option_value(&argv, "-f")) != nullptr) {
+        } else if ((value = grouped_option_value(&argv, FLAGS, 'f')) != nullptr) {
             parse_makefile_name(command, value);
         } else if (g_str_has_prefix(*argv, "obj=")) {
             command->hints.target_directory = *argv + strlen("obj="); /* Kbuild */

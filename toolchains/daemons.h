@@ -19,3 +19,5 @@ Peer peer_identify(const char *program, char *const *argv);
 bool is_server_client(const char *name);
 /* Whether the command runs tests, or has them run. */
 bool runs_tests(char *const *argv);
+/* The same, or one of its goals does, or its script or program is named like a test. */
+bool may_run_tests(char *const *argv);

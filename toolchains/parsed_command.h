@@ -47,8 +47,9 @@ typedef struct {
 typedef struct {
     Kind kind;
     Phase phase;
-    bool is_utility; /* this run only does a ROLE_UTILITY's kind of work */
-    bool encloses;   /* all that it starts has its phase and component, compilers too */
+    bool is_utility;    /* this run only does a ROLE_UTILITY's kind of work */
+    bool encloses;      /* all that it starts has its phase and component, compilers too */
+    bool has_test_goal; /* even among goals of other phases */
     GPtrArray *inputs;
     uint32_t source_count; /* among the inputs, where each is compiled by itself */
     const char *output;

@@ -156,7 +156,7 @@ bool is_within_test(pid_t pid)
 {
     for (int i = 0; i < MAX_ANCESTORS && pid > 0 && !is_our_ancestor(pid); i++) {
         g_autofree char **words = process_read_words(pid);
-        if (runs_tests(words))
+        if (may_run_tests(words))
             return true;
         pid = parent_of(pid);
     }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collectors/allowance.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
@@ -17,18 +18,21 @@ typedef enum {
     /* Nobody was seen to have its other end: either another user or host does, or a client that has
      * just closed it. The next look tells. */
     UNOWNED,
+    HUNG_UP, /* before it was seen whose it is. The daemon may still be working for it */
 } Caller;
 
 typedef struct {
     Caller caller;
-    pid_t pid;      /* or 0 */
-    int64_t client; /* or NONE */
+    pid_t pid;                /* or 0 */
+    int64_t client;           /* or NONE */
+    int64_t stranger_from_ns; /* for HUNG_UP, by the monotonic clock */
 } Connection;
 
 typedef struct {
     Connections *connections;
     Clients *clients;
     const GArray *relatives;
+    int64_t patience_ns;
     int64_t deadline_ns; /* for searching the host, by allowance_clock_ns */
     GArray *live;        /* the build's processes; null until it is needed, like the next */
     GHashTable *holders; /* a socket's inode -> its LiveProcess, or null for a relative's */
@@ -64,41 +68,55 @@ static Connection find_caller(Look *look, uint64_t inode)
     const LiveProcess *process;
     if (g_hash_table_lookup_extended(look->holders, GSIZE_TO_POINTER(inode), nullptr,
                                      (void **)&process))
-        return process != nullptr ? (Connection){OF_BUILD, process->pid,
-                                                 clients_get(look->clients, process)->process.id}
-                                  : (Connection){NO_CLIENT, 0, NONE};
+        return process != nullptr
+                   ? (Connection){OF_BUILD, process->pid,
+                                  .client = clients_get(look->clients, process)->process.id}
+                   : (Connection){NO_CLIENT, .client = NONE};
     pid_t pid = allowance_clock_ns() < look->deadline_ns
                     ? pid_from_proc(sockets_find_owner(&look->connections->sockets, inode).pid)
                     : 0;
     /* eBPF may have yet to tell of a worker that the daemon has started. */
     if (pid != 0 && is_beneath(pid, g_array_index(look->relatives, pid_t, 0)))
-        return (Connection){NO_CLIENT, 0, NONE};
+        return (Connection){NO_CLIENT, .client = NONE};
     bool is_ours = pid != 0 && is_within_build(look->clients->context, pid);
     bool is_there = pid != 0 && process_cpu_ns(pid) != UNKNOWN;
-    return (Connection){is_ours ? OF_BUILD : is_there ? OF_STRANGER : UNOWNED, pid, NONE};
+    return (Connection){is_ours ? OF_BUILD : is_there ? OF_STRANGER : UNOWNED, pid, .client = NONE};
 }
 
-/* `before` may be null. */
+/* In these two, `before` may be null. */
+static Connection identify_hung_up(const Look *look, const Connection *before)
+{
+    if (before != nullptr && before->caller == OF_STRANGER)
+        return (Connection){OF_STRANGER, .client = NONE};
+    bool is_new = before == nullptr || before->caller == UNOWNED;
+    if (is_new ? look->patience_ns == UNKNOWN : before->caller != HUNG_UP)
+        return (Connection){NO_CLIENT, .client = NONE};
+    int64_t now_ns = clock_now_ns();
+    int64_t from_ns = is_new ? now_ns + look->patience_ns : before->stranger_from_ns;
+    return (Connection){now_ns >= from_ns ? OF_STRANGER : HUNG_UP, 0, NONE, from_ns};
+}
+
 static Connection identify(Look *look, const OpenSocket *socket, const Connection *before)
 {
-    bool is_settled = before != nullptr && before->caller != UNOWNED &&
+    bool is_settled = before != nullptr && before->caller != UNOWNED && before->caller != HUNG_UP &&
                       (before->caller != OF_BUILD || before->client != NONE);
     if (is_settled && (before->pid == 0 || process_cpu_ns(before->pid) != UNKNOWN))
         return *before;
     Sockets *sockets = &look->connections->sockets;
     SocketEnd end = sockets_find_end(sockets, socket->path.path, socket->inode);
-    if ((end.place != END_LOCAL && end.place != END_REMOTE) ||
-        !sockets_was_accepted(sockets, socket))
-        return (Connection){NO_CLIENT, 0, NONE};
-    Connection found =
-        end.place == END_LOCAL ? find_caller(look, end.inode) : (Connection){UNOWNED, 0, NONE};
+    if (end.place == END_UNKNOWN || end.place == END_ANY || !sockets_was_accepted(sockets, socket))
+        return (Connection){NO_CLIENT, .client = NONE};
+    if (end.place == END_PENDING || end.place == END_CLOSED)
+        return identify_hung_up(look, before);
+    Connection found = end.place == END_LOCAL ? find_caller(look, end.inode)
+                                              : (Connection){UNOWNED, .client = NONE};
     if (found.caller == UNOWNED && before != nullptr && before->caller == UNOWNED)
-        found = (Connection){OF_STRANGER, 0, NONE};
+        found = (Connection){OF_STRANGER, .client = NONE};
     return found;
 }
 
 void connections_look(Connections *connections, Clients *clients, const GArray *servers,
-                      const GArray *relatives)
+                      const GArray *relatives, int64_t patience_ns)
 {
     g_autoptr(GArray) sockets = g_array_new(false, false, sizeof(OpenSocket));
     for (guint i = 0; i < servers->len; i++)
@@ -109,9 +127,9 @@ void connections_look(Connections *connections, Clients *clients, const GArray *
     connections->known = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     connections->clients =
         g_array_set_size(connections->clients ?: g_array_new(false, false, sizeof(int64_t)), 0);
-    connections->has_request = false;
+    connections->has_request = connections->has_hang_up = false;
     connections->has_stranger = sockets->len > MOST_SOCKETS;
-    Look look = {connections, clients, .relatives = relatives};
+    Look look = {connections, clients, .relatives = relatives, .patience_ns = patience_ns};
     for (guint i = 0; i < sockets->len && sockets->len <= MOST_SOCKETS; i++) {
         const OpenSocket *socket = &g_array_index(sockets, OpenSocket, i);
         void *key = GSIZE_TO_POINTER(socket->inode);
@@ -121,6 +139,7 @@ void connections_look(Connections *connections, Clients *clients, const GArray *
             identify(&look, socket, before != nullptr ? g_hash_table_lookup(before, key) : nullptr);
         g_hash_table_insert(connections->known, key, g_memdup2(&each, sizeof each));
         connections->has_request |= each.caller == OF_BUILD;
+        connections->has_hang_up |= each.caller == HUNG_UP;
         connections->has_stranger |=
             each.caller == OF_STRANGER || (each.caller == UNOWNED && before == nullptr);
         if (each.client != NONE)

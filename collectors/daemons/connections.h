@@ -11,12 +11,14 @@ typedef struct {
     GArray *clients;   /* of int64_t: the ids of the build's processes that are connected */
     bool has_request;  /* even from one that has no id yet */
     bool has_stranger;
+    bool has_hang_up; /* which may yet turn out to be a stranger's */
 } Connections;
 
 /* Both arrays are of pid_t. `servers` may have accepted connections. `relatives` are the daemon's
- * processes, itself first, which are no strangers to it. */
+ * processes, itself first, which are no strangers to it. A connection whose client hung up before
+ * it was seen is a stranger's, if the daemon keeps it for `patience_ns`; or never, for UNKNOWN. */
 void connections_look(Connections *connections, Clients *clients, const GArray *servers,
-                      const GArray *relatives);
+                      const GArray *relatives, int64_t patience_ns);
 void connections_clear(Connections *connections);
 
 /* The process on this host that `client` has connected to, or 0. */

@@ -42,13 +42,19 @@ static int64_t now_ns_of(const Daemons *daemons)
     return recorder_now_ns(daemons->clients.context->recorder);
 }
 
-static bool is_followed(const Daemons *daemons, pid_t pid)
+static Followed *followed_at(const Daemons *daemons, guint index)
+{
+    return g_array_index(daemons->entries, Entry, index).followed;
+}
+
+/* Or null. */
+static Followed *find_followed(const Daemons *daemons, pid_t pid)
 {
     for (guint i = 0; i < daemons->entries->len; i++) {
-        if (followed_pid(g_array_index(daemons->entries, Entry, i).followed) == pid)
-            return true;
+        if (followed_pid(followed_at(daemons, i)) == pid)
+            return followed_at(daemons, i);
     }
-    return false;
+    return nullptr;
 }
 
 static Peer identify(pid_t pid)
@@ -58,9 +64,18 @@ static Peer identify(pid_t pid)
     return peer_identify(stat.name, words);
 }
 
+/* No process is counted twice: each stays with the first daemon to count it. */
 static void follow(Daemons *daemons, pid_t pid, Peer peer, const Client *client)
 {
-    Entry entry = {.followed = followed_new(&daemons->clients, pid, peer, client)};
+    g_autoptr(GArray) apart = g_array_new(false, false, sizeof(pid_t));
+    for (guint i = 0; i < daemons->entries->len; i++) {
+        pid_t other = followed_pid(followed_at(daemons, i));
+        if (is_beneath(other, pid))
+            g_array_append_val(apart, other);
+        else if (is_beneath(pid, other) && !followed_release(followed_at(daemons, i), pid))
+            return;
+    }
+    Entry entry = {.followed = followed_new(&daemons->clients, pid, peer, client, apart)};
     g_array_append_val(daemons->entries, entry);
 }
 
@@ -88,7 +103,10 @@ static bool consider(Daemons *daemons, Offer offer)
 {
     const CollectorContext *context = daemons->clients.context;
     pid_t pid = server_of(offer.peer);
-    if (is_followed(daemons, pid) || daemons->entries->len >= MOST_FOLLOWED ||
+    Followed *known = find_followed(daemons, offer.peer) ?: find_followed(daemons, pid);
+    if (known != nullptr && !followed_is_adopted(known) && is_within_test(offer.client))
+        followed_note_test(known);
+    if (known != nullptr || daemons->entries->len >= MOST_FOLLOWED ||
         daemons->ended_count + daemons->entries->len >= MAX_DAEMONS ||
         is_within_build(context, pid) || is_our_ancestor(pid) || !may_inspect(pid))
         return true;
@@ -230,7 +248,10 @@ bool daemons_check_attachable(pid_t pid, GError **error)
 void daemons_attach(Daemons *daemons, const pid_t *pids, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!is_followed(daemons, pids[i]) && may_inspect(pids[i]) && i < MAX_DAEMONS)
+        bool is_covered = find_followed(daemons, pids[i]) != nullptr;
+        for (size_t j = 0; j < count; j++)
+            is_covered |= pids[j] != pids[i] && is_beneath(pids[i], pids[j]);
+        if (!is_covered && may_inspect(pids[i]) && i < MAX_DAEMONS)
             follow(daemons, pids[i], identify(pids[i]), nullptr);
     }
     if (count > 0)
@@ -241,13 +262,13 @@ void daemons_stop(Daemons *daemons)
 {
     worker_stop(&daemons->news.worker);
     for (guint i = 0; i < daemons->entries->len; i++)
-        followed_stop(g_array_index(daemons->entries, Entry, i).followed);
+        followed_stop(followed_at(daemons, i));
 }
 
 void daemons_free(Daemons *daemons)
 {
     for (guint i = 0; i < daemons->entries->len; i++)
-        followed_free(g_array_index(daemons->entries, Entry, i).followed);
+        followed_free(followed_at(daemons, i));
     g_ptr_array_set_free_func(daemons->news.clients, client_free);
     g_ptr_array_unref(daemons->news.clients);
     g_array_unref(daemons->news.offers);

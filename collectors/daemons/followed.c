@@ -29,6 +29,10 @@ constexpr int64_t LONGEST_UNASKED_NS = 2 * NS_PER_S;
 enum { MOST_HELD_MEMBERS = 1000 };
 /* How long buildstat's return may wait for an unknown peer to fall quiet. */
 constexpr int64_t LONGEST_LINGER_NS = 400 * NS_PER_MS;
+/* A server that is done with a request closes its connection sooner than this. */
+constexpr int64_t LONGEST_CLOSE_NS = 100 * NS_PER_MS;
+/* A leftover that uses less of a core is an idle helper, and no job. */
+constexpr double LEFTOVER_BUSY_CORES = 0.05;
 /* A daemon that the user named gets its row once it has used this much. */
 constexpr int64_t STIRRING_NS = 10 * NS_PER_MS;
 
@@ -44,16 +48,18 @@ struct Followed {
     Confines confines;
     Evidence evidence;
     bool has_served; /* it ran a program that only a client of the build can have asked for */
+    bool serves_tests;
     Allowance polling;
     Allowance looking;
     bool wants_look;
     bool is_stopped;
     int64_t found_ns;
-    int64_t look_ns;       /* of the last one */
-    int64_t asked_ns;      /* when a request was last seen */
-    int64_t stranger_ns;   /* likewise, or UNKNOWN */
-    int64_t others_cpu_ns; /* while it was shared, like the next */
-    int64_t unserved_ns;   /* summed over the clients that had no thread running for them */
+    int64_t first_asker_ns; /* the earliest start of a client that was seen connected */
+    int64_t look_ns;        /* of the last one */
+    int64_t asked_ns;       /* when a request was last seen */
+    int64_t stranger_ns;    /* likewise, or UNKNOWN */
+    int64_t others_cpu_ns;  /* while it was shared, like the next */
+    int64_t unserved_ns;    /* summed over the clients that had no thread running for them */
     int64_t queued_ns;
     Daemon row;
     int64_t first_client; /* or NONE */
@@ -77,6 +83,26 @@ bool followed_is_adopted(const Followed *followed)
     return tree_root(&followed->tree)->row != NONE;
 }
 
+/* Neither the user nor its name vouches for it. */
+static bool is_unknown(const Followed *followed)
+{
+    return followed->peer.kind == PEER_UNKNOWN && !followed->is_named;
+}
+
+bool followed_release(Followed *followed, pid_t pid)
+{
+    const Member *member = tree_find(&followed->tree, pid);
+    if (member == nullptr || member->side != SIDE_OTHERS)
+        return false;
+    tree_set_apart(&followed->tree, pid);
+    return true;
+}
+
+void followed_note_test(Followed *followed)
+{
+    followed->serves_tests |= is_unknown(followed) && !followed_is_adopted(followed);
+}
+
 static bool is_shared_at(const Followed *followed, int64_t time_ns)
 {
     return followed->stranger_ns != UNKNOWN && time_ns - followed->stranger_ns < BRIEF_REQUESTS_NS;
@@ -87,6 +113,9 @@ static void note_client(Followed *followed, int64_t id)
     if (followed->first_client == NONE)
         followed->first_client = id;
     followed->sample.has_more_clients |= id != followed->first_client;
+    const Client *client = clients_find(followed->clients, id);
+    if (client != nullptr)
+        followed->first_asker_ns = MIN(followed->first_asker_ns, client->process.start_ns);
 }
 
 /* Gives the daemon its row, as a child of the first process that asked it for work. */
@@ -141,7 +170,13 @@ static Side judge(void *data, Request *request)
     followed->has_served |= client != nullptr;
     if (client != nullptr)
         return serve(followed, request, client);
-    if (followed->look_ns < request->start_ns && !followed->is_stopped) {
+    /* /proc rounds both starts to a tick. */
+    request->is_leftover =
+        is_unknown(followed) && request->start_ns + 2 * proc_tick_ns() < followed->first_asker_ns;
+    if (request->is_leftover)
+        return SIDE_OTHERS;
+    int64_t settling_ns = followed->connections.has_hang_up ? BRIEF_REQUESTS_NS : 0;
+    if (followed->look_ns < request->start_ns + settling_ns && !followed->is_stopped) {
         followed->wants_look = true;
         return SIDE_UNDECIDED;
     }
@@ -207,6 +242,16 @@ static void note_sharing(Followed *followed, int64_t duration_ns, int64_t counte
         MAX(followed->queued_ns, MIN(followed->others_cpu_ns, followed->unserved_ns));
 }
 
+/* A known server drops a request whose client hangs up, and the build may leave one with a server
+ * that the user named. The first look at that comes before the build. */
+static int64_t hang_up_patience_ns(const Followed *followed)
+{
+    if (is_unknown(followed))
+        return LONGEST_CLOSE_NS;
+    return followed->peer.kind == PEER_UNKNOWN && followed->connections.known == nullptr ? 0
+                                                                                         : UNKNOWN;
+}
+
 static void look(Followed *followed, int64_t now_ns)
 {
     Tree *tree = &followed->tree;
@@ -214,10 +259,13 @@ static void look(Followed *followed, int64_t now_ns)
     tree_poll(tree, now_ns, true);
     g_autoptr(GArray) servers = tree_list(tree, true), relatives = tree_list(tree, false);
     bool had_stranger = connections->has_stranger, had_request = connections->has_request;
-    connections_look(connections, followed->clients, servers, relatives);
+    connections_look(connections, followed->clients, servers, relatives,
+                     hang_up_patience_ns(followed));
     for (guint i = 0; i < connections->clients->len; i++)
         note_client(followed, g_array_index(connections->clients, int64_t, i));
-    if (connections->has_stranger || had_stranger)
+    bool has_leftover_job = (double)tree_take_leftover_cpu_ns(tree) >
+                            LEFTOVER_BUSY_CORES * (double)(now_ns - followed->look_ns);
+    if (connections->has_stranger || had_stranger || has_leftover_job)
         followed->stranger_ns = now_ns;
     if (connections->has_request)
         followed->asked_ns = now_ns;
@@ -241,8 +289,9 @@ static bool has_earned_adoption(const Followed *followed)
     if (followed->is_named)
         return followed->first_client != NONE || followed->tree.total.cpu_ns >= STIRRING_NS ||
                followed->is_stopped;
-    return followed->peer.kind != PEER_UNKNOWN || followed->has_served ||
-           evidence_is_enough(&followed->evidence);
+    return followed->peer.kind != PEER_UNKNOWN ||
+           (!followed->serves_tests &&
+            (followed->has_served || evidence_is_enough(&followed->evidence)));
 }
 
 /* What was found at the first look had been used since the daemon's row began. */
@@ -295,7 +344,15 @@ static void count_young_threads(Followed *followed, const Client *client)
         MIN(root->start_ns, recorder_time_ns(followed->context.recorder, young.start_ns));
 }
 
-Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *client)
+static Workers workers_of(const Followed *followed)
+{
+    if (followed->peer.kind == PEER_CACHE)
+        return WORKERS_NONE;
+    return is_unknown(followed) ? WORKERS_FORKS : WORKERS_ALL;
+}
+
+Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *client,
+                       const GArray *apart)
 {
     double cpus = host_cpus(&clients->context->host);
     Followed *followed = g_new(Followed, 1);
@@ -306,6 +363,7 @@ Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *cli
                            .is_named = client == nullptr,
                            .polling = allowance_for_cores(POLL_ONE_PART_IN, cpus),
                            .looking = allowance_for_cores(LOOK_ONE_PART_IN, cpus),
+                           .first_asker_ns = client != nullptr ? client->process.start_ns : 0,
                            .stranger_ns = UNKNOWN,
                            .first_client = client != nullptr ? client->process.id : NONE,
                            .sample.exact_from_ns = UNKNOWN,
@@ -314,7 +372,9 @@ Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *cli
     followed->context.daemon_news = nullptr;
     followed->context.command.id = NONE;
     followed->found_ns = followed->look_ns = followed->asked_ns = now_ns_of(followed);
-    tree_open(&followed->tree, &followed->context, pid, peer.kind != PEER_CACHE);
+    tree_open(&followed->tree, &followed->context, pid, workers_of(followed));
+    for (guint i = 0; i < apart->len; i++)
+        tree_set_apart(&followed->tree, g_array_index(apart, pid_t, i));
     if (client != nullptr)
         count_young_threads(followed, client);
     confines_open(&followed->confines, clients->context, pid);
@@ -388,7 +448,7 @@ static bool falls_quiet(Followed *followed)
 {
     int64_t look_ns = now_ns_of(followed), deadline_ns = look_ns + LONGEST_LINGER_NS;
     Tree tree;
-    tree_open(&tree, &followed->context, followed_pid(followed), true);
+    tree_open(&tree, &followed->context, followed_pid(followed), WORKERS_ALL);
     Evidence *evidence = &followed->evidence;
     for (bool is_first = true; !evidence_is_enough(evidence) && look_ns < deadline_ns;
          is_first = false) {
@@ -408,7 +468,7 @@ static bool falls_quiet(Followed *followed)
 
 bool followed_free(Followed *followed)
 {
-    bool may_follow = !followed_is_adopted(followed) &&
+    bool may_follow = !followed_is_adopted(followed) && !followed->serves_tests &&
                       !tree_root(&followed->tree)->snapshot.gone &&
                       now_ns_of(followed) - followed->asked_ns <= LONGEST_UNASKED_NS &&
                       evidence_is_promising(&followed->evidence);

@@ -30,6 +30,7 @@ Member *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_o
                        .client = NONE,
                        .start_ns = start_ns,
                        .seen_ns = start_ns,
+                       .leftover_cpu_ns = UNKNOWN,
                        .usage = USAGE_UNKNOWN,
                        .unsettled = USAGE_UNKNOWN,
                        .execs = g_ptr_array_new_with_free_func(free_exec),

@@ -20,14 +20,16 @@ typedef enum {
 typedef struct {
     ProcSnapshot snapshot; /* its id and its parent count the tree's members */
     Side side;
-    bool is_request; /* it is judged by its own command, and not by its parent's side */
-    bool is_older;   /* than the build */
-    bool is_tracked; /* eBPF records it */
-    int64_t row;     /* its id in the recording, or NONE */
-    int64_t client;  /* that it was started for, or NONE */
+    bool is_request;  /* it is judged by its own command, and not by its parent's side */
+    bool is_older;    /* than the build */
+    bool is_tracked;  /* eBPF records it */
+    bool is_leftover; /* it is, or is beneath, a program from before the build's first request */
+    int64_t row;      /* its id in the recording, or NONE */
+    int64_t client;   /* that it was started for, or NONE */
     int64_t start_ns;
     int64_t seen_ns;
-    int64_t cpu_ns; /* of its whole life */
+    int64_t cpu_ns;          /* of its whole life */
+    int64_t leftover_cpu_ns; /* with its reaped children's, when last asked; or UNKNOWN */
     Threads threads;
     Usage usage;
     Usage unsettled; /* by a resident, since the last look at who is served */

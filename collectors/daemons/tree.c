@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collectors/daemons/clients.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/listing.h"
 #include "collectors/proc/pid_namespace.h"
@@ -39,6 +40,14 @@ static Member *parent_of(const Tree *tree, const Member *member)
     return nullptr;
 }
 
+static bool is_apart(const Tree *tree, pid_t pid)
+{
+    bool any = false;
+    for (guint i = 0; i < tree->apart->len; i++)
+        any |= g_array_index(tree->apart, pid_t, i) == pid;
+    return any;
+}
+
 static Member *add_member(Tree *tree, const Member *parent, const ProcStat *stat, Side side)
 {
     const Recorder *recorder = tree->context->recorder;
@@ -47,19 +56,24 @@ static Member *add_member(Tree *tree, const Member *parent, const ProcStat *stat
     ProcSnapshot snapshot = proc_snapshot_new(&(LiveProcess){
         tree->rows->len, parent ? parent->snapshot.id : NONE, .pid = pid_from_proc(stat->pid)});
     snapshot.stat = *stat;
-    if (is_older && parent != nullptr && !tree->has_workers)
+    bool is_left_out = is_apart(tree, snapshot.pid) || (is_older && tree->workers == WORKERS_NONE);
+    bool is_leftover = is_older && side == SIDE_RESIDENT && !is_left_out &&
+                       tree->workers == WORKERS_FORKS && stat->has_execed;
+    if (parent != nullptr && (is_left_out || is_leftover))
         side = SIDE_OTHERS;
     Member *member =
         member_new(snapshot, side, is_older ? recorder_now_ns(recorder) : start_ns, is_older);
+    member->is_leftover = parent != nullptr && (is_leftover || parent->is_leftover);
     g_ptr_array_add(tree->members, member);
     g_array_append_val(tree->rows, member->row);
     return member;
 }
 
-void tree_open(Tree *tree, const CollectorContext *context, pid_t pid, bool has_workers)
+void tree_open(Tree *tree, const CollectorContext *context, pid_t pid, Workers workers)
 {
     *tree = (Tree){.context = context,
-                   .has_workers = has_workers,
+                   .workers = workers,
+                   .apart = g_array_new(false, false, sizeof(pid_t)),
                    .members = g_ptr_array_new_with_free_func(member_free),
                    .rows = g_array_new(false, false, sizeof(int64_t)),
                    .listed = g_hash_table_new(nullptr, nullptr),
@@ -78,7 +92,19 @@ void tree_clear(Tree *tree)
     g_ptr_array_unref(tree->members);
     g_array_unref(tree->rows);
     g_hash_table_unref(tree->listed);
+    g_array_unref(tree->apart);
     exec_reader_free(tree->reader);
+}
+
+void tree_set_apart(Tree *tree, pid_t pid)
+{
+    g_array_append_val(tree->apart, pid);
+    /* The tally has its brief children too. */
+    tree->has_hidden_others = true;
+    for (guint i = 1; i < tree->members->len; i++) {
+        Member *member = member_at(tree, i);
+        member->is_leftover = member->is_leftover && !is_beneath(member->snapshot.pid, pid);
+    }
 }
 
 GArray *tree_list(const Tree *tree, bool only_servers)
@@ -179,14 +205,31 @@ void tree_judge(Tree *tree, Judge *judge, void *data)
         /* It may have been found before its parent's exec was. */
         if (parent != nullptr && parent->side != SIDE_RESIDENT) {
             member->side = parent->side;
+            member->is_leftover = parent->is_leftover;
             member->is_request = false;
         } else if (member->side == SIDE_UNDECIDED && member->is_request) {
             const RawExec *exec = member->execs->pdata[member->execs->len - 1];
-            Request request = {member->start_ns, exec->directory.data, exec->arguments, NONE};
+            Request request = {member->start_ns, exec->directory.data, exec->arguments,
+                               .client = NONE};
             member->side = judge(data, &request);
             member->client = request.client;
+            member->is_leftover = request.is_leftover;
         }
     }
+}
+
+int64_t tree_take_leftover_cpu_ns(Tree *tree)
+{
+    int64_t sum_ns = 0;
+    for (guint i = 1; i < tree->members->len; i++) {
+        Member *member = member_at(tree, i);
+        if (!member->is_leftover)
+            continue;
+        int64_t before_ns = member->leftover_cpu_ns;
+        member->leftover_cpu_ns = member->cpu_ns + member->snapshot.stat.reaped_cpu_ns;
+        sum_ns += before_ns != UNKNOWN ? member->leftover_cpu_ns - before_ns : 0;
+    }
+    return sum_ns;
 }
 
 static bool is_builds(const Member *member)
@@ -252,9 +295,9 @@ void tree_settle(Tree *tree, int64_t now_ns, bool was_shared)
     TALLIED_FIELDS(X)
 #undef X
     tree->ran_ns = is_first ? 0 : MAX(GROWTH(tally, cpu_ns), residents_ns);
-    tree->unsure_ns = !was_shared         ? 0
-                      : tree->has_workers ? MAX(tree->ran_ns - GROWTH(seen, cpu_ns), 0)
-                                          : residents_ns;
+    tree->unsure_ns = !was_shared                     ? 0
+                      : tree->workers != WORKERS_NONE ? MAX(tree->ran_ns - GROWTH(seen, cpu_ns), 0)
+                                                      : residents_ns;
 #undef GROWTH
     tree->tally = tally;
     tree->seen = seen;

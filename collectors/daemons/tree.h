@@ -9,15 +9,24 @@ typedef struct {
     int64_t start_ns;
     const char *directory;
     Strings arguments;
-    int64_t client; /* the judge sets this, to the process that asked for it or NONE */
+    int64_t client;   /* the judge sets this, to the process that asked for it or NONE */
+    bool is_leftover; /* and this, if it started before the build's first request */
 } Request;
+
+/* Which of the processes that a daemon already had may work for the build. */
+typedef enum {
+    WORKERS_NONE,
+    WORKERS_FORKS, /* any program that it was running may be somebody else's job */
+    WORKERS_ALL,
+} Workers;
 
 typedef Side Judge(void *data, Request *request);
 
 typedef struct {
     const CollectorContext *context; /* its table holds this daemon's processes alone */
-    bool has_workers;                /* else it keeps no process from one request to the next */
-    bool is_tracked;                 /* eBPF tells of the daemon's new children */
+    Workers workers;
+    GArray *apart;   /* of pid_t: descendants that are followed by themselves */
+    bool is_tracked; /* eBPF tells of the daemon's new children */
     bool has_hidden_others;
     GPtrArray *members; /* in order of id; the daemon is the first */
     GArray *rows;       /* of int64_t: Member.row by id, also of those that are gone */
@@ -41,8 +50,10 @@ typedef struct {
     int blocked_threads;
 } Tree;
 
-void tree_open(Tree *tree, const CollectorContext *context, pid_t pid, bool has_workers);
+void tree_open(Tree *tree, const CollectorContext *context, pid_t pid, Workers workers);
 void tree_clear(Tree *tree);
+/* Leaves out a descendant and all beneath it. It must not have been counted. */
+void tree_set_apart(Tree *tree, pid_t pid);
 
 static inline Member *tree_root(const Tree *tree)
 {
@@ -56,6 +67,8 @@ GArray *tree_list(const Tree *tree, bool only_servers);
 
 void tree_poll(Tree *tree, int64_t now_ns, bool in_full);
 void tree_judge(Tree *tree, Judge *judge, void *data);
+/* The CPU time that leftovers have used since the last call. */
+int64_t tree_take_leftover_cpu_ns(Tree *tree);
 /* After a full poll: divides what was used since the last time. */
 void tree_settle(Tree *tree, int64_t now_ns, bool was_shared);
 /* Records what is held of the build's work. The daemon itself must have its row. */

@@ -102,14 +102,19 @@ static SocketEnd find_tcp_end(Sockets *sockets, bool is_ipv6, uint64_t inode)
     struct inet_diag_req_v2 request = {.sdiag_family = is_ipv6 ? AF_INET6 : AF_INET,
                                        .sdiag_protocol = IPPROTO_TCP,
                                        .idiag_states = 1 << TCP_ESTABLISHED | 1 << TCP_SYN_SENT |
-                                                       1 << TCP_FIN_WAIT2 | 1 << TCP_LISTEN};
+                                                       1 << TCP_FIN_WAIT2 | 1 << TCP_CLOSE_WAIT |
+                                                       1 << TCP_LISTEN};
     GArray **connections = &sockets->connections[is_ipv6];
     *connections = *connections ?: ask_kernel(&request, sizeof request, NLM_F_DUMP);
     for (guint i = 0; i < (*connections)->len; i++) {
         const struct inet_diag_msg *each = &g_array_index(*connections, Answer, i).inet;
-        if (each->idiag_inode == inode)
-            return each->idiag_state == TCP_LISTEN ? (SocketEnd){.place = END_ANY}
-                                                   : find_reverse(each);
+        if (each->idiag_inode != inode)
+            continue;
+        if (each->idiag_state == TCP_LISTEN)
+            return (SocketEnd){.place = END_ANY};
+        SocketEnd end = find_reverse(each);
+        bool is_closed = each->idiag_state == TCP_CLOSE_WAIT && end.place != END_LOCAL;
+        return is_closed ? (SocketEnd){.place = END_CLOSED} : end;
     }
     return (SocketEnd){};
 }

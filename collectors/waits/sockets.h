@@ -6,7 +6,8 @@
 typedef enum {
     END_UNKNOWN, /* it is of another protocol, or in another network namespace */
     END_ANY,     /* it listens */
-    END_PENDING, /* on this host, and not accepted yet */
+    END_PENDING, /* on this host, and nobody has it: it is not accepted yet, or is closed */
+    END_CLOSED,
     END_LOCAL,
     END_REMOTE,
 } EndPlace;

@@ -139,6 +139,36 @@ def test_work_for_another_client_is_not_claimed(both):
     assert b"private" not in both.recording.read_bytes()
 
 
+@contextlib.contextmanager
+def abandoned_job(work, program):
+    """Gives the pid of a job that the server goes on with, though its client is gone."""
+    os.mkfifo(work.path / "started", 0o666)
+    script = f"echo $$ >started; exec {program}"
+    with work.start("worker_server", "ask", work.env["SERVER"], "sh", "-c", script) as client:
+        job = int((work.path / "started").read_text())
+        client.kill()
+    try:
+        yield job
+    finally:
+        os.kill(job, 9)
+
+
+@pytest.mark.parametrize("address, is_attached", [("socket", False), ("tcp", True)])
+def test_a_job_whose_client_has_hung_up_is_not_claimed(work, address, is_attached):
+    with serving(work, address) as server, abandoned_job(work, "worker_server burn 99999 private"):
+        options = ["-q", "--attach", str(server.pid)] if is_attached else ["-q"]
+        work.run(*work.wrap(*ask("sleep 0.4"), options=options))
+    assert b"private" not in work.recording.read_bytes()
+    assert all(daemon["cpu_s"] < 0.05 for daemon in work.report()["capture"]["daemons"])
+
+
+def test_a_worker_that_is_attached_beside_its_parent_counts_once(work):
+    with serving(work) as server, abandoned_job(work, "sleep 99") as worker:
+        options = ["-q", "--attach", str(worker), "--attach", str(server.pid)]
+        work.run(*work.wrap("true", options=options))
+    assert [daemon["pid"] for daemon in work.report()["capture"]["daemons"]] == [server.pid]
+
+
 def test_a_daemon_that_dies_half_way_leaves_a_whole_recording(both):
     with serving(both) as server:
         command = ask("burn 200", "die 50", "burn 50 || exit 3")

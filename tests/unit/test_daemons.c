@@ -6,6 +6,7 @@
 #include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
+#include "toolchains/daemons.h"
 
 /* One look every 50 ms. Upper case has a request open: b is busy, q quiet, and s busy and shared.
  */
@@ -203,6 +204,63 @@ TEST(a_budget_is_unchecked_where_a_daemons_work_was_not_seen)
     assert_int_equal(g_array_index(check->results, LimitResult, 1).outcome, OUTCOME_UNSEEN_WORK);
 }
 
+/* Two clients at a time, for each of which the daemon computes for 1 s and queues for 3 s. */
+static Recording *crowded_server(bool is_attached)
+{
+    enum { COUNT = 6, EACH_S = 4, WALL_S = COUNT / 2 * EACH_S };
+    Recording *r = sketch_new("make -j2", WALL_S, 2);
+    r->processes[0].usage.cpu_ns = 0;
+    for (int i = 0; i < COUNT; i++) {
+        int start_s = i / 2 * EACH_S;
+        wait_for_server(
+            r, sketch_process(r, (Sketch){0, start_s, start_s + EACH_S, 0, .command = "client"}));
+    }
+    for (int time_s = 1; time_s <= WALL_S; time_s++) {
+        sample_build(r, time_s, 0);
+        r->samples[time_s - 1].cores_busy_ns = sketch_ns(2 * time_s);
+        r->samples[time_s - 1].cores_idle_ns = 0;
+    }
+    int64_t server =
+        sketch_process(r, (Sketch){is_attached ? 0 : 1, 0, WALL_S, COUNT, .command = "server"});
+    for (size_t i = 0; i < r->process_count; i++)
+        r->processes[i].usage.cpu_wait_ns = 0;
+    DaemonSample *last = adopt(r, server, 2, COUNT);
+    last->has_more_clients = true;
+    last->cpu_wait_ns = r->processes[server].usage.cpu_wait_ns = sketch_ns(COUNT * (EACH_S - 1));
+    last[-1].cpu_wait_ns = 0;
+    return r;
+}
+
+TEST(a_servers_wait_for_a_core_is_not_replayed_as_its_clients_sleep)
+{
+    for (int is_attached = false; is_attached <= true; is_attached++) {
+        g_autoptr(Recording) r = crowded_server(is_attached);
+        g_autoptr(Profile) profile = profile_of(r);
+        assert_within(predicted_s(profile, (Machine){2, .quiet = true}), 3, 0.3);
+        assert_within(predicted_s(profile, (Machine){1, .quiet = true}), 6, 0.3);
+    }
+}
+
+static bool is_test(const char *command)
+{
+    g_auto(GStrv) words = g_strsplit(command, " ", -1);
+    return may_run_tests(words);
+}
+
+TEST(a_test_is_known_by_its_runner_its_goal_or_its_name)
+{
+    assert_true(is_test("ctest -Q"));
+    assert_true(is_test("python3 -m unittest test_db"));
+    assert_true(is_test("sh tests/run-tests.sh"));
+    assert_true(is_test("build/db_test"));
+    assert_true(is_test("make -sf db.mk test"));
+    assert_true(is_test("make all check install"));
+    assert_false(is_test("make -sf test all"));
+    assert_false(is_test("python3 client.py test_db.c"));
+    assert_false(is_test("gcc test.c -o test"));
+    assert_false(is_test(""));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +271,8 @@ int main(void)
         cmocka_unit_test(a_daemons_use_is_in_the_totals_and_its_limits_decide_the_verdict),
         cmocka_unit_test(a_daemon_that_slept_or_did_much_for_others_leaves_no_prediction),
         cmocka_unit_test(a_servers_own_parallelism_limits_what_more_jobs_gain),
+        cmocka_unit_test(a_servers_wait_for_a_core_is_not_replayed_as_its_clients_sleep),
+        cmocka_unit_test(a_test_is_known_by_its_runner_its_goal_or_its_name),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

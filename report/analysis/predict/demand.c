@@ -116,29 +116,41 @@ static double blocked_s(const Used *used)
     return fmax(used->wall_s - used->cpu_s - used->cpu_wait_s, 0);
 }
 
-/* A server that a job left running works while its clients are blocked, and not in that job. */
-static void share_out_servers(const Graph *graph, Used *all, double cpu_s)
+static double unanswered_s(const Graph *graph, const Used *all, size_t job)
 {
-    double total_s = 0, least_s = seconds_from_ns(LEAST_LEAD_NS);
+    bool is_server = job_invocation(graph, &graph->jobs[job])->is_server;
+    return (is_server ? 0 : blocked_s(&all[job])) + seconds_from_ns(LEAST_LEAD_NS);
+}
+
+/* A server that a job left running works, and queues for a core, while its clients are blocked,
+ * and not in that job. */
+static void share_out_servers(const Graph *graph, Used *all, Used servers)
+{
+    double total_s = 0;
     for (size_t i = 0; i < graph->job_count; i++)
-        total_s += blocked_s(&all[i]) + least_s;
-    for (size_t i = 0; i < graph->job_count; i++)
-        all[i].cpu_s += (float)(cpu_s * (blocked_s(&all[i]) + least_s) / total_s);
+        total_s += unanswered_s(graph, all, i);
+    for (size_t i = 0; i < graph->job_count; i++) {
+        float share = (float)(unanswered_s(graph, all, i) / total_s);
+        all[i].cpu_s += share * servers.cpu_s;
+        all[i].cpu_wait_s += share * servers.cpu_wait_s;
+    }
 }
 
 static Used *sum_use(const Profile *profile)
 {
     const Graph *graph = profile->graph;
     Used *all = g_new0(Used, graph->job_count);
-    double servers_cpu_s = 0;
+    Used servers = {};
     float stolen = (float)fmin(
         share_of(profile->verdicts->timeline.steal_in_cpu_ns, profile->stages->total.cpu_ns), 1);
     for (size_t i = 0; i < profile->invocations->count; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         int32_t job = graph->job_of_invocation[i];
         float cpu_s = known_s(invocation->usage.cpu_ns);
-        if (invocation->is_background && invocation->end_ns > graph->jobs[job].end_ns) {
-            servers_cpu_s += cpu_s;
+        if (invocation->is_server ||
+            (invocation->is_background && invocation->end_ns > graph->jobs[job].end_ns)) {
+            servers.cpu_s += cpu_s * (1 - stolen);
+            servers.cpu_wait_s += known_s(invocation->usage.cpu_wait_ns) + cpu_s * stolen;
             continue;
         }
         all[job].cpu_s += cpu_s * (1 - stolen);
@@ -153,7 +165,7 @@ static Used *sum_use(const Profile *profile)
         if (job->parent != NONE)
             all[job->parent].wall_s += known_s(lead_ns(job));
     }
-    share_out_servers(graph, all, servers_cpu_s);
+    share_out_servers(graph, all, servers);
     return all;
 }
 
