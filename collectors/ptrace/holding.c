@@ -1,15 +1,19 @@
 #include "collectors/ptrace/holding.h"
 
+#include <sys/wait.h>
+
 Holding holding_new(const Holder *holder)
 {
     return (Holding){.holder = holder,
                      .parked = g_array_new(false, false, sizeof(pid_t)),
+                     .interrupted = g_hash_table_new(nullptr, nullptr),
                      .orders = g_array_new(false, false, sizeof(HoldOrder))};
 }
 
 void holding_clear(Holding *holding)
 {
     g_array_unref(holding->parked);
+    g_hash_table_unref(holding->interrupted);
     g_array_unref(holding->orders);
 }
 
@@ -19,26 +23,42 @@ static bool is_held(const Tracee *tracee)
     return tracee != nullptr && tracee->is_held && tracee->state == TRACEE_TRACED;
 }
 
-bool holding_keeps(Holding *holding, const Tracee *tracee, pid_t tid, bool may_last)
+static void interrupt(Holding *holding, pid_t tid)
 {
-    if (!is_held(tracee))
-        return false;
-    if (may_last)
-        g_array_append_val(holding->parked, tid);
-    else
-        task_interrupt(tid);
-    return may_last;
+    g_hash_table_add(holding->interrupted, GINT_TO_POINTER(tid));
+    task_interrupt(tid);
 }
 
-void holding_forget(Holding *holding, pid_t tid)
+/* Any stop answers an interrupt, but a call that this cut short is mended only at one of its own.
+ * So a task is brought to that even if its hold is over by then. */
+bool holding_keeps(Holding *holding, const Tracees *tracees, pid_t tid, bool may_last)
 {
+    const Tracee *tracee = holding->holder != nullptr ? tracees_find(tracees, tid) : nullptr;
+    if (tracee == nullptr || tracee->state != TRACEE_TRACED ||
+        !(tracee->is_held || g_hash_table_contains(holding->interrupted, GINT_TO_POINTER(tid))))
+        return false;
+    if (!may_last) {
+        interrupt(holding, tid);
+    } else if (tracee->is_held) {
+        g_array_append_val(holding->parked, tid);
+    } else {
+        g_hash_table_remove(holding->interrupted, GINT_TO_POINTER(tid));
+        task_finish_transfer(tracees->kernel, tid);
+    }
+    return may_last && tracee->is_held;
+}
+
+void holding_note_event(Holding *holding, const TraceEvent *event)
+{
+    if (!WIFSTOPPED(event->status))
+        g_hash_table_remove(holding->interrupted, GINT_TO_POINTER(event->tid));
     for (guint i = holding->parked->len; i-- > 0;) {
-        if (g_array_index(holding->parked, pid_t, i) == tid)
+        if (g_array_index(holding->parked, pid_t, i) == event->tid)
             g_array_remove_index_fast(holding->parked, i);
     }
 }
 
-static void carry_out(Tracees *tracees, HoldOrder order)
+static void carry_out(Holding *holding, Tracees *tracees, HoldOrder order)
 {
     Tracee *tracee = tracees_find(tracees, order.pid);
     if (tracee == nullptr || tracee->is_held == order.stops)
@@ -46,11 +66,10 @@ static void carry_out(Tracees *tracees, HoldOrder order)
     tracee->is_held = order.stops;
     if (!is_held(tracee))
         return;
-    tracee->was_paused = true;
     g_autoptr(GArray) tids = tracees_list_threads(tracees);
     for (guint i = 0; i < tids->len; i++) {
         if (tracees_find(tracees, g_array_index(tids, pid_t, i)) == tracee)
-            task_interrupt(g_array_index(tids, pid_t, i));
+            interrupt(holding, g_array_index(tids, pid_t, i));
     }
 }
 
@@ -68,7 +87,7 @@ GArray *holding_update(Holding *holding, Tracees *tracees)
     if (holding->orders->len == 0 && !is_due && !tracees->command_ended)
         return nullptr;
     for (guint i = 0; i < holding->orders->len; i++)
-        carry_out(tracees, g_array_index(holding->orders, HoldOrder, i));
+        carry_out(holding, tracees, g_array_index(holding->orders, HoldOrder, i));
 
     GArray *freed = g_array_new(false, false, sizeof(pid_t));
     for (guint i = holding->parked->len; i-- > 0;) {

@@ -6,8 +6,9 @@
 #include "collectors/ptrace/tracees.h"
 
 typedef struct {
-    const Holder *holder; /* null in a build that is not governed */
-    GArray *parked;       /* of pid_t: the tasks that have been left in a stop */
+    const Holder *holder;    /* null in a build that is not governed */
+    GArray *parked;          /* of pid_t: the tasks that have been left in a stop */
+    GHashTable *interrupted; /* the tasks that have yet to go on from the stop that we asked for */
     GArray *orders;
     bool command_is_stopped; /* by job control */
     int64_t due_ns;          /* of the holder's next decision */
@@ -18,8 +19,8 @@ void holding_clear(Holding *holding);
 
 /* For a task that is about to be resumed. True if it must stay in its stop instead. It can stay
  * only in one that `may_last`; from any other it is made to stop again. */
-bool holding_keeps(Holding *holding, const Tracee *tracee, pid_t tid, bool may_last);
-/* The task has had an event. If it was parked, it has been killed. */
-void holding_forget(Holding *holding, pid_t tid);
+bool holding_keeps(Holding *holding, const Tracees *tracees, pid_t tid, bool may_last);
+/* A parked task that has an event has been killed. */
+void holding_note_event(Holding *holding, const TraceEvent *event);
 /* Carries out the holder's orders. A new array of the tasks to resume, or null. */
 GArray *holding_update(Holding *holding, Tracees *tracees);

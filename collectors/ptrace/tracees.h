@@ -29,7 +29,6 @@ typedef struct {
     bool handed_over;    /* its end is for others to record */
     bool dies_untraced;  /* for the sake of a parent that trusts its pidfd */
     bool is_held;        /* by the governor */
-    bool was_paused;     /* so a stop of its may have cut a transfer short */
     Account account;
     Reexec reexec;
 

@@ -319,7 +319,8 @@ static bool stops_at_calls(const Tracer *tracer, const Tracee *tracee)
 static void resume(Tracer *tracer, const Stop *stop)
 {
     Tracee *tracee = find(tracer, stop->tid);
-    if (!stop->job_control && holding_keeps(&tracer->holding, tracee, stop->tid, stop->may_last))
+    if (!stop->job_control &&
+        holding_keeps(&tracer->holding, &tracer->tracees, stop->tid, stop->may_last))
         return;
     Resume how = stops_at_calls(tracer, tracee) ? RESUME_UNTIL_CALL : RESUME_RUN;
     if (stop->job_control)
@@ -332,8 +333,6 @@ static void resume(Tracer *tracer, const Stop *stop)
         hand_over(tracer, tracee, nullptr);
     if (stop->dies_untraced)
         how = RESUME_DETACH;
-    if (stop->may_last && how != RESUME_DETACH && tracee != nullptr && tracee->was_paused)
-        task_finish_transfer(tracer->tracees.kernel, stop->tid);
     if (task_resume(tracer->tracees.kernel, stop->tid, how, stop->signal) &&
         (detaches_tracee || stop->dies_untraced))
         tracees_remove_thread(&tracer->tracees, tracee, stop->tid);
@@ -456,7 +455,8 @@ static bool serve(Tracer *tracer)
     pid_t reporter = result == WAIT_EVENT ? event.tid : 0;
     if (reporter == 0)
         tracer->call_stops = 0;
-    holding_forget(&tracer->holding, reporter);
+    if (reporter != 0)
+        holding_note_event(&tracer->holding, &event);
     resume_held(tracer, reporter);
     g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
     g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(reporter));

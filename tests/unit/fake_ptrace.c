@@ -176,9 +176,11 @@ bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
     return true;
 }
 
-void task_finish_transfer(TraceKernel *, pid_t)
+void task_finish_transfer(TraceKernel *, pid_t tid)
 {
-    enter();
+    FakeTask *task = fake_find(enter(), tid);
+    if (task != nullptr)
+        task->may_be_cut_short = false;
 }
 
 void task_interrupt(pid_t tid)
@@ -187,6 +189,7 @@ void task_interrupt(pid_t tid)
     if (task == nullptr || !task->traced)
         return;
     task->interrupted = true;
+    task->may_be_cut_short |= task->process->is_held;
     if (task->state == TASK_LISTENING)
         task->state = TASK_RUNNING;
 }

@@ -298,6 +298,8 @@ static void step(FakeKernel *fake, FakeTask *task)
         task->actions_while_held = is_held ? task->actions_while_held + 1 : 0;
         if (task->actions_while_held > 1)
             fail_msg("%d runs while it is held", task->tid);
+        if (task->may_be_cut_short && task->traced && task->process->is_governed && !fake->ended)
+            fail_msg("%d goes on with a call that a hold cut short", task->tid);
         task->action = choose(fake, task);
         task->in_call = task->stops_at_calls || task->action == ACT_EXEC;
         if (task->stops_at_calls)

@@ -65,6 +65,7 @@ typedef struct {
     bool was_seen_to_exit;
     bool awaits_look_at_files; /* before it is resumed */
     int actions_while_held;
+    bool may_be_cut_short; /* by a hold's interrupt */
 } FakeTask;
 
 typedef struct {
