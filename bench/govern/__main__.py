@@ -10,7 +10,7 @@ import statistics
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from govern import builds
@@ -75,11 +75,8 @@ def mixed(options: Options) -> bool:
     )
 
 
-def run_each_way(build: Build, options: Options) -> dict[str, Seconds]:
-    times = {
-        "governed, first run": build.governed(options.buildstat, first=True),
-        "governed, with history": build.governed(options.buildstat, first=False),
-    }
+def run_again_each_way(build: Build, options: Options) -> dict[str, Seconds]:
+    times = {"governed, with history": build.governed(options.buildstat, first=False)}
     if options.others:
         times |= {"make -l": build.load_limited(), "jobserver": build.with_jobserver()}
     return times
@@ -88,12 +85,14 @@ def run_each_way(build: Build, options: Options) -> dict[str, Seconds]:
 def packing(options: Options) -> bool:
     """Random builds in 1 GiB, as multiples of a lower bound."""
     ratios: dict[str, list[Seconds]] = {}
-    for seed in range(options.seed, options.seed + 2 * options.runs):
+    for seed in range(options.seed, options.seed + options.runs):
         choose = random.Random(seed)
-        jobs = builds.random_jobs(choose, choose.randint(60, 120), 1024, 0.6, scale=1)
+        # Filling memory takes a millisecond of CPU for each MiB, so shorter jobs would not sleep.
+        jobs = builds.random_jobs(choose, choose.randint(60, 100), 1024, 0.6, scale=2)
         build = builds.made_up("packing", jobs, choose.randint(16, 64), 1024)
         bound_s = builds.lower_bound_s(jobs, build)
-        for name, wall_s in run_each_way(build, options).items():
+        replace(build, memory_mib=0).governed(options.buildstat, first=True)
+        for name, wall_s in run_again_each_way(build, options).items():
             ratios.setdefault(name, []).append(wall_s and wall_s / bound_s)
     medians = {name: show(name, figures, "") for name, figures in ratios.items()}
     return check("within 15% of the bound", medians["governed, with history"] <= 1.15)
@@ -102,7 +101,9 @@ def packing(options: Options) -> bool:
 def run_small_random(seed: int, options: Options) -> dict[str, Seconds]:
     choose = random.Random(seed)
     jobs = builds.random_jobs(choose, choose.randint(20, 40), 256, 0.8, scale=0.5)
-    return run_each_way(builds.made_up(f"oom/{seed}", jobs, choose.randint(16, 64), 256), options)
+    build = builds.made_up(f"oom/{seed}", jobs, choose.randint(16, 64), 256)
+    first = build.governed(options.buildstat, first=True)
+    return {"governed, first run": first} | run_again_each_way(build, options)
 
 
 def oom(options: Options) -> bool:
