@@ -157,7 +157,7 @@ static void run(Admission *admission, LiveJob live, double now_s)
 /* Returns whether any job was admitted. */
 static bool decide_once(Admission *admission, double now_s)
 {
-    const GovernedJob *jobs[MOST_RUNNING + MOST_CANDIDATES];
+    const GovernedJob *jobs[MOST_RUNNING + MOST_CANDIDATES] = {};
     JobState next[MOST_RUNNING + MOST_CANDIDATES];
     LiveJob *candidates = (LiveJob *)admission->candidates->data;
     guint held_count = admission->candidates->len, count = 0, kept = 0;
