@@ -12,6 +12,8 @@ static const int64_t STALL_AFTER_NS[] = {
 };
 /* A busy job seldom waits for another, so it stalls this many times more slowly. */
 constexpr int BUSY_PATIENCE = 30;
+/* One that waits for a peer is likely to, and stalls this many times sooner. */
+constexpr int PEER_IMPATIENCE = 10;
 constexpr double BUSY_CORES = 0.5;
 /* The share of a core is a mean over about this long, which is a few of the kernel's turns. */
 constexpr int64_t CORES_MEAN_NS = 30 * NS_PER_MS;
@@ -48,10 +50,14 @@ void job_observe(GovernedJob *job, Observation seen, int64_t now_ns)
     job->cores = (job->cores * (double)CORES_MEAN_NS + (double)seen.runnable_ns) /
                  (double)(CORES_MEAN_NS + seen.elapsed_ns);
     bool is_busy = job->cores >= BUSY_CORES || seen.waits_for_disk;
-    if (has_new_peak || is_on_schedule(job, is_busy))
+    if (seen.waits_for_peer && !is_busy && !has_new_peak)
+        job->stalled_ns += seen.elapsed_ns * PEER_IMPATIENCE;
+    else if (has_new_peak || is_on_schedule(job, is_busy))
         job->stalled_ns = 0;
+    else if (is_busy || (seen.sleeps_long && job_stall(job) >= STALL_LOSES_GROWTH))
+        job->stalled_ns += seen.elapsed_ns / BUSY_PATIENCE;
     else
-        job->stalled_ns += seen.elapsed_ns / (is_busy ? BUSY_PATIENCE : 1);
+        job->stalled_ns += seen.elapsed_ns;
     /* Others may be given its room, so it comes after them if it wakes. */
     if (job_stall(job) >= STALL_LOSES_GROWTH)
         job->admitted_ns = now_ns + STALL_AFTER_NS[STALL_LOSES_GROWTH];

@@ -38,6 +38,8 @@ typedef struct {
     int64_t runnable_ns; /* on a core or waiting for one, summed over its threads */
     int64_t bytes;
     bool waits_for_disk;
+    bool waits_for_peer; /* for a lock, or for the other end of a named pipe */
+    bool sleeps_long;    /* on a timer, and for longer than a job that polls would */
 } Observation;
 
 void job_set_state(GovernedJob *job, JobState state, int64_t now_ns);

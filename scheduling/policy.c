@@ -13,16 +13,19 @@ constexpr double SIZE_WEIGHT = 8;
 
 /* A job that wants less of a core than this mostly sleeps. */
 constexpr double SLEEPER_CORES = 0.25;
-/* A job shares the cores with those whose chains are this many times shorter than its own, rather
- * than wait for one of them to end. */
+/* A job whose chain is about the longest shares the cores with one whose chain is this many times
+ * shorter, rather than wait for that to end. */
 constexpr int URGENT_CHAIN_FACTOR = 3;
+constexpr double ABOUT_LONGEST_SHARE = 0.8;
 
 /* A job is still the one that was met before while it has at most a quarter more than it had. */
 constexpr int SURE_ONE_PART_IN = 4;
 constexpr int64_t SURE_SLACK_BYTES = 4 * MIB;
 /* A paused job keeps its memory, so the largest job of unknown size must be left room to finish.
- * It is left this share of the memory, or on a large machine enough for nearly any compile. */
-constexpr double LEADER_SHARE = 0.8;
+ * It is left about 80% of the machine, from which buildstat and the margins have already been
+ * taken; or on a large machine, enough for nearly any compile. */
+constexpr double LEADER_SHARE = 0.82;
+constexpr int64_t LEADER_EXTRA_BYTES = 20 * MIB;
 constexpr int64_t LEADER_BYTES = 16384 * MIB;
 /* With nothing to go by, so many jobs of unknown size start beside it. */
 constexpr int FIRST_GUESSES = 10;
@@ -51,7 +54,7 @@ typedef struct {
     int64_t share_bytes;   /* for the unsure jobs other than the largest */
     int64_t unsure_claim_bytes, largest_unsure_claim_bytes;
     double busy_cores;
-    int64_t shortest_busy_chain_ns;
+    int64_t shortest_busy_chain_ns, longest_busy_chain_ns;
 } Decision;
 
 /* What is kept for the first job that has to wait. */
@@ -135,10 +138,10 @@ static void pause_where_tight(Decision *decision)
     EACH_STARTED (decision, each) {
         const GovernedJob *job = each->job;
         bool may_grow = decision->room_bytes > 0;
-        /* Half of the share stays with the small jobs, which would otherwise all wait. */
+        /* Most of the share stays with the small jobs, which would otherwise all wait. */
         if (each->is_unsure && each != decision->leader)
             may_grow &= unsure_bytes < decision->share_bytes &&
-                        (!each->has_outgrown || outgrown_bytes < decision->share_bytes / 2);
+                        (!each->has_outgrown || outgrown_bytes < decision->share_bytes / 4);
         bool stops = job->may_pause && !may_grow && job->bytes >= LEAST_PAUSED_BYTES &&
                      (job->is_growing || job->state == JOB_PAUSED);
         *each->next = stops ? JOB_PAUSED : JOB_RUNNING;
@@ -156,15 +159,19 @@ static void count_claims(Decision *decision, const Started *started, double core
     if (*started->next != JOB_RUNNING || job_stall(started->job) >= STALL_LOSES_CORE)
         return;
     decision->busy_cores += cores;
-    if (cores >= SLEEPER_CORES && started->job->expected.is_sure)
-        decision->shortest_busy_chain_ns =
-            MIN(decision->shortest_busy_chain_ns, started->job->expected.chain_ns);
+    if (cores < SLEEPER_CORES || !started->job->expected.is_sure)
+        return;
+    int64_t chain_ns = started->job->expected.chain_ns;
+    decision->shortest_busy_chain_ns = MIN(decision->shortest_busy_chain_ns, chain_ns);
+    decision->longest_busy_chain_ns = MAX(decision->longest_busy_chain_ns, chain_ns);
 }
 
 static bool has_core(const Decision *decision, const GovernedJob *job)
 {
     const Expectation *expected = &job->expected;
-    bool is_urgent = expected->chain_ns / URGENT_CHAIN_FACTOR > decision->shortest_busy_chain_ns;
+    bool is_urgent =
+        expected->chain_ns / URGENT_CHAIN_FACTOR > decision->shortest_busy_chain_ns &&
+        (double)expected->chain_ns >= ABOUT_LONGEST_SHARE * (double)decision->longest_busy_chain_ns;
     double cores = decision->resources.cores * (is_urgent ? 2 : 1);
     /* Half of what it wants will do, so that a share of a core is not left idle. */
     return job->keeps_core || expected->cores < SLEEPER_CORES ||
@@ -269,6 +276,7 @@ void policy_decide(const GovernedJob *const *jobs, size_t count, Resources resou
 {
     g_autoptr(GArray) started = g_array_sized_new(false, false, sizeof(Started), 1);
     int64_t leader_bytes = (int64_t)(LEADER_SHARE * (double)resources.memory_bytes);
+    leader_bytes = MIN(leader_bytes + LEADER_EXTRA_BYTES, resources.memory_bytes);
     Decision decision = {resources, started, .room_bytes = resources.memory_bytes,
                          .share_bytes = resources.memory_bytes - MIN(leader_bytes, LEADER_BYTES),
                          .shortest_busy_chain_ns = INT64_MAX};

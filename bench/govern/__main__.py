@@ -19,7 +19,7 @@ from govern.contenders import CORES, Build, Seconds
 from workloads import GOOGLETEST, LIBIBERTY
 
 # These builds mostly sleep.
-OOM_BUILDS_AT_ONCE = 4
+OOM_BUILDS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)

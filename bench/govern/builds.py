@@ -78,24 +78,27 @@ def outputs_of(build: Build) -> dict[Path, str]:
 LARGE_AND_SMALL = """\
 VPATH = {source}/googletest/src:{source}/googlemock/src
 CPPFLAGS = $(foreach part,googletest googlemock,-I{source}/$(part) -I{source}/$(part)/include)
-all: gtest-all.o gmock-all.o gmock-spec-builders.o small
-small: ; $(MAKE) -C {small}
+all: gtest-all.o gmock-all.o gmock-spec-builders.o {small}
+.PHONY: {small}
+{small}: ; $(MAKE) -C $@
 """
 # Any one of the large compiles fits, and the first two do not fit together.
 LARGE_AND_SMALL_MIB = 380
 
 
 def large_and_small() -> Build:
-    """Three C++ files of googletest's, and the C files of libiberty under a make of their own."""
-    small = LIBIBERTY.tree("govern")
+    """Three C++ files of googletest's, and two copies of libiberty, which are as much work."""
+    small = [LIBIBERTY.tree(purpose) for purpose in ("govern", "govern-copy")]
+    folders = " ".join(str(tree.directory) for tree in small)
     directory = TOP / "large-and-small"
     directory.mkdir(exist_ok=True)
-    text = LARGE_AND_SMALL.format(source=GOOGLETEST_SOURCE.source(), small=small.directory)
+    text = LARGE_AND_SMALL.format(source=GOOGLETEST_SOURCE.source(), small=folders)
     (directory / "Makefile").write_text(text)
 
     def clean() -> None:
-        small.clean()
+        for tree in small:
+            tree.clean()
         for path in directory.glob("*.o"):
             path.unlink()
 
-    return Build(directory, 16, LARGE_AND_SMALL_MIB, clean, environment=small.environment)
+    return Build(directory, 16, LARGE_AND_SMALL_MIB, clean, environment=small[0].environment)

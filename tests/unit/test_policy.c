@@ -297,6 +297,24 @@ TEST(a_job_larger_than_the_memory_runs_alone)
     assert_int_equal(build.most_bytes, 2000 * MIB);
 }
 
+static Stall stall_after(int seconds, Observation seen)
+{
+    GovernedJob job = {.state = JOB_RUNNING};
+    seen.elapsed_ns = STEP_NS;
+    for (int64_t now_ns = 0; now_ns < seconds * NS_PER_S; now_ns += STEP_NS)
+        job_observe(&job, seen, now_ns);
+    return job_stall(&job);
+}
+
+TEST(what_a_job_sleeps_on_sets_how_long_it_is_waited_for)
+{
+    assert_int_equal(stall_after(3, (Observation){.waits_for_peer = true}), STALL_LOSES_ALL);
+    assert_int_equal(stall_after(3, (Observation){}), STALL_LOSES_GROWTH);
+    assert_int_equal(stall_after(21, (Observation){}), STALL_LOSES_ALL);
+    assert_int_equal(stall_after(300, (Observation){.sleeps_long = true}), STALL_LOSES_GROWTH);
+    assert_int_equal(stall_after(600, (Observation){.sleeps_long = true}), STALL_LOSES_ALL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +325,7 @@ int main(void)
         cmocka_unit_test(a_stream_of_small_jobs_does_not_starve_a_large_one),
         cmocka_unit_test(the_longest_job_does_not_wait_for_those_offered_before_it),
         cmocka_unit_test(only_jobs_that_compute_wait_for_a_core),
+        cmocka_unit_test(what_a_job_sleeps_on_sets_how_long_it_is_waited_for),
         cmocka_unit_test(a_job_larger_than_the_memory_runs_alone),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collectors/allowance.h"
 #include "collectors/proc/usage.h"
+#include "collectors/waits/channels.h"
 #include "scheduling/policy.h"
 #include "wrapper/governor/gauges.h"
 #include "wrapper/governor/job_tree.h"
@@ -23,6 +24,10 @@ constexpr int64_t LONGEST_TICK_NS = 40 * NS_PER_MS;
 constexpr int MEASURING_ONE_PART_IN = 10;
 /* A longer gap between two decisions means that the whole machine or container was stopped. */
 constexpr int64_t LONGEST_STEP_NS = 500 * NS_PER_MS;
+/* A shorter sleep is not worth a look at its cause. */
+constexpr int64_t LASTING_SLEEP_NS = 200 * NS_PER_MS;
+/* A job that polls for another's output wakes more often than this. */
+constexpr int64_t LONG_SLEEP_NS = 3 * NS_PER_S;
 /* A stopped process takes no signal, so so many are looked at for one in each such time. */
 enum { JOBS_PER_SIGNAL_CHECK = 64 };
 constexpr int64_t SIGNAL_CHECK_NS = 250 * NS_PER_MS;
@@ -105,6 +110,18 @@ static void raise_runnable(Member *member, int64_t runnable_ns)
     member->runnable_ns = MAX(runnable_ns, member->runnable_ns);
 }
 
+static void observe_sleep(Member *member, Observation *seen)
+{
+    bool was_brief = member->asleep_ns < LASTING_SLEEP_NS;
+    member->asleep_ns += seen->elapsed_ns;
+    if (member->asleep_ns < LASTING_SLEEP_NS)
+        return;
+    if (was_brief)
+        member->channels = channels_read(member->pid);
+    seen->waits_for_peer |= (member->channels & (IN_LOCK | IN_PIPE_OPEN)) != 0;
+    seen->sleeps_long |= (member->channels & IN_TIMER) != 0 && member->asleep_ns >= LONG_SLEEP_NS;
+}
+
 /* False if a process is giving up its memory, which then no longer shows as its own. */
 static bool observe(Governor *governor, LiveJob *job, GPtrArray *gone)
 {
@@ -117,6 +134,7 @@ static bool observe(Governor *governor, LiveJob *job, GPtrArray *gone)
             raise_runnable(member, cpu_ns + MAX(wait_ns, 0));
             ProcessStatus status = process_read_status(member->pid);
             member->cpu_ns = cpu_ns;
+            member->asleep_ns = 0;
             member->was_runnable = status.is_runnable;
             is_steady &= status.own_bytes != UNKNOWN;
             member->bytes = status.own_bytes != UNKNOWN ? status.own_bytes : member->bytes;
@@ -125,6 +143,8 @@ static bool observe(Governor *governor, LiveJob *job, GPtrArray *gone)
         } else if (member->was_runnable && job->status.state == JOB_RUNNING) {
             /* The kernel counts a wait for a core only once it is over. */
             raise_runnable(member, member->runnable_ns + seen.elapsed_ns);
+        } else if (job->status.state == JOB_RUNNING) {
+            observe_sleep(member, &seen);
         }
         seen.bytes += member->bytes;
         if (member->is_untraced && !proc_read_stat(process_directory(member->pid).path).is_running)

@@ -46,6 +46,8 @@ typedef struct Member {
     bool is_pause;
     bool was_runnable;
     int64_t cpu_ns, runnable_ns, bytes;
+    int64_t asleep_ns; /* since it last ran */
+    unsigned channels; /* that it sleeps in, once that has lasted */
 } Member;
 
 typedef struct {
