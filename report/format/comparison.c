@@ -84,6 +84,8 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
     else if (cause == CAUSE_JOBS && a->slots != b->slots)
         document_cell(document, "%s against %s", show_jobs(b->slots).text,
                       show_jobs(a->slots).text);
+    else if (cause == CAUSE_JOBS && a->is_governed != b->is_governed)
+        document_cell(document, "only %s had --govern", a->is_governed ? "A" : "B");
     else if (cause == CAUSE_JOBS)
         document_cell(document, "both had %s, so their dependencies or order differ",
                       show_jobs(a->slots).text);
@@ -93,7 +95,10 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
                                            fabs(comparison->parts_s[cause]) / 2)
         document_cell(document, "cores idled while single jobs slept");
     else
-        document_cell(document, "the build %s for %s in A and %s in B", CAUSE_WORDS[cause].lost_how,
+        document_cell(document, "the build %s for %s in A and %s in B",
+                      cause == CAUSE_MEMORY && (a->is_governed || b->is_governed)
+                          ? "held jobs or paged"
+                          : CAUSE_WORDS[cause].lost_how,
                       show_seconds(a->median->lost_s[cause]).text,
                       show_seconds(b->median->lost_s[cause]).text);
 }
@@ -178,6 +183,8 @@ static void add_hosts(Document *document, const RunSet *a, const RunSet *b)
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     add_if_different(document, "command", a->command, b->command);
     add_if_different(document, "jobs", show_slots(a).text, show_slots(b).text);
+    add_if_different(document, "--govern", a->is_governed ? "yes" : "no",
+                     b->is_governed ? "yes" : "no");
     add_if_different(document, "compiler", a->compiler, b->compiler);
     add_if_different(document, "host", a->host.name, b->host.name);
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);

@@ -61,6 +61,11 @@ static GPtrArray *list_notes(const Forecast *forecast)
          "The recording is incomplete, so this covers only the part of the build that it holds.");
     note(notes, recording->paused_ns > 0,
          "The recorded build was paused, and that time is left out.");
+    note(notes, is_notable(profile, governed_stall_ns(profile)),
+         "Running jobs may have slept while they waited for held ones. That sleep is taken to go "
+         "on.");
+    note(notes, forecast->curve != nullptr && has_held_jobs(profile),
+         "The table is for as much memory as the jobs want, so none is held for the lack of it.");
     note(notes, recording->run.wait_status > 0,
          "The recorded build failed, so this covers only the work done before it stopped.");
     note(notes, ran_out_of_memory(profile->verdicts),

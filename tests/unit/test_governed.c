@@ -202,6 +202,26 @@ TEST(the_gain_is_over_the_highest_j_that_is_safe)
     assert_near(predict_s(&build, (Machine){}), 3);
 }
 
+TEST(a_job_that_may_have_waited_for_a_held_one_rules_out_the_comparison)
+{
+    g_auto(SketchedBuild) build = governed("make -j4", 21, 2);
+    held_job(&build, 0, (Sketch){0, 0, 21, 0.1, .command = "./reader"});
+    held_job(&build, 0, (Sketch){0, 20, 21, 0.1, .command = "./writer"});
+    build_analyse(&build);
+    assert_true(isnan(figure_of(&build, "fixed_wall_s")));
+    assert_governor_line(&build, "For 20s the running ones only slept");
+}
+
+TEST(a_recording_that_was_cut_short_may_lack_its_holds)
+{
+    g_auto(SketchedBuild) build = governed("make -j4", 2, 2);
+    build.recording->run.wait_status = UNKNOWN;
+    build_job(&build, 0, 0, 2, "gcc -c a.c");
+    build_analyse(&build);
+    assert_true(isnan(figure_of(&build, "held_s")));
+    assert_governor_line(&build, "still held");
+}
+
 TEST(mixed_sizes_in_little_memory_are_told_to_govern)
 {
     g_auto(SketchedBuild) build = plain_mix(GIB);
@@ -311,7 +331,7 @@ TEST(any_holds_leave_the_books_balanced)
             weighted_ns += each->weighted_ns;
         }
         assert_int_equal(weighted_ns, sketch_ns(10));
-        assert_true(isfinite(figure_of(&build, "fixed_wall_s")));
+        assert_true(isfinite(predict_s(&build, (Machine){.cpus = 4})));
     }
 }
 
@@ -325,6 +345,8 @@ int main(void)
         cmocka_unit_test(holds_beside_plenty_of_memory_are_buildstats_own_cost),
         cmocka_unit_test(jobs_held_for_a_core_leave_the_build_cpu_bound),
         cmocka_unit_test(the_gain_is_over_the_highest_j_that_is_safe),
+        cmocka_unit_test(a_job_that_may_have_waited_for_a_held_one_rules_out_the_comparison),
+        cmocka_unit_test(a_recording_that_was_cut_short_may_lack_its_holds),
         cmocka_unit_test(mixed_sizes_in_little_memory_are_told_to_govern),
         cmocka_unit_test(governing_is_not_offered_where_a_fixed_j_does_as_well),
         cmocka_unit_test(jobs_that_cannot_be_traced_are_not_told_to_govern),

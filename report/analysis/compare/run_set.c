@@ -62,6 +62,7 @@ static void add_first_run(RunSet *set, const Profile *profile)
     set->compiler = g_intern_string(main_compiler(profile->invocations));
     set->slots = graph_slots(profile->graph);
     set->has_slots = profile->graph->main_pool != NONE;
+    set->is_governed = recording_is_governed(recording);
     set->bound = profile->verdicts->whole.bound;
     set->host = recording->host;
 #define SKIP(field)

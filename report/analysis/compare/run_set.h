@@ -71,7 +71,8 @@ typedef struct {
     const char *compiler; /* the one that did the most work, or null */
     Host host;
     int32_t slots;
-    bool has_slots;          /* some driver ran jobs in slots; without that, `slots` is 1 */
+    bool has_slots; /* some driver ran jobs in slots; without that, `slots` is 1 */
+    bool is_governed;
     const char *price_label; /* the value of price_per_hour, or null */
     double price_per_hour;   /* NAN until the caller has parsed that */
     Bound bound;

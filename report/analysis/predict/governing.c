@@ -17,6 +17,13 @@ constexpr size_t MOST_WEIGHED_JOBS = 200'000;
 /* A -j that is slower by less than this is as good, and the lower one is the safer. */
 constexpr double SAME_TIME_SHARE = 0.02;
 
+/* A release with no job's end for this long before it was not for want of room or a core. */
+constexpr int64_t SHORTEST_STALL_NS = NS_PER_S;
+/* The governor can hear of an end this long before the recording does. */
+constexpr int64_t END_LAG_NS = 5 * NS_PER_MS;
+/* A build that uses less of a core than this is asleep, or only polls. */
+constexpr double STALLED_CORES = 0.25;
+
 bool could_be_governed(const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -106,4 +113,37 @@ Prediction gainful_governing(const Model *model)
     bool gains =
         beats(governed.wall_s, fixed.wall_s) && gains_in_tight_order(model, &governed.machine);
     return gains ? governed : (Prediction){};
+}
+
+static bool was_asleep(const Timeline *timeline, int64_t from_ns, int64_t until_ns)
+{
+    double cpu_ns = 0;
+    for (size_t i = slice_at(timeline, from_ns) + 1; i < slice_at(timeline, until_ns); i++)
+        cpu_ns += (double)timeline->slices[i].cpu_ns;
+    return cpu_ns < STALLED_CORES * (double)(until_ns - from_ns);
+}
+
+int64_t governed_stall_ns(const Profile *profile)
+{
+    const Graph *graph = profile->graph;
+    const Invocations *invocations = profile->invocations;
+    int64_t stall_ns = 0, since_ns = 0;
+    size_t ended = 0;
+    for (size_t i = 0; i < invocations_active_span_count(invocations); i++) {
+        ActiveSpan span = invocations_active_span(invocations, i);
+        const Invocation *each = &invocations->items[span.invocation];
+        if (each->holds == nullptr || each->role == ROLE_BUILD_TOOL ||
+            span.start_ns == invocation_launch_ns(each))
+            continue;
+        since_ns = MAX(since_ns, invocation_launch_ns(each));
+        for (; ended < graph->job_count &&
+               graph->jobs[graph->by_end[ended]].end_ns <= span.start_ns + END_LAG_NS;
+             ended++)
+            since_ns = MAX(since_ns, graph->jobs[graph->by_end[ended]].end_ns);
+        if (span.start_ns - since_ns >= SHORTEST_STALL_NS &&
+            was_asleep(&profile->verdicts->timeline, since_ns, span.start_ns))
+            stall_ns += span.start_ns - since_ns;
+        since_ns = MAX(since_ns, span.start_ns);
+    }
+    return stall_ns;
 }

@@ -16,3 +16,7 @@ Prediction best_fixed_slots(const Model *model);
 /* For a build that could be governed. Its slots are 0 unless it surely beats the recorded run, and
  * every fixed -j. */
 Prediction gainful_governing(const Model *model);
+
+/* The wall time of a governed build in which its running jobs only slept, until the governor gave
+ * up on them and released another. They may have been waiting for that one. */
+int64_t governed_stall_ns(const Profile *profile);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/order.h"
+#include "base/share.h"
 #include "report/analysis/predict/governing.h"
 #include "report/analysis/predict/safe_slots.h"
 
@@ -209,6 +210,24 @@ static void choose_revealing_run(const Model *model, Remedy *remedy)
             MAX(governed_machine(model).slots, remedy->prediction.machine.slots);
 }
 
+/* A job that waited for a held one would be shorter at a fixed -j, by an amount that does not show.
+ * So after long stalls, only a gain that stands without them is given. */
+static void compare_with_fixed(Remedies *remedies, const Model *model)
+{
+    const Profile *profile = model->profile;
+    int64_t wall_ns = profile->recording->run.wall_ns, stall_ns = governed_stall_ns(profile);
+    Prediction fixed = best_fixed_slots(model);
+    if (is_notable(profile, stall_ns) &&
+        fixed.wall_s * (1 - share_of(stall_ns, wall_ns)) < seconds_from_ns(wall_ns)) {
+        remedies->stall_ns = stall_ns;
+        return;
+    }
+    double gain_s = fixed.wall_s - seconds_from_ns(wall_ns);
+    bool gains = has_held_jobs(profile) && gain_s > LEAST_REMEDY_GAIN * fixed.wall_s;
+    remedies->best_fixed = fixed;
+    remedies->governing_gain_s = gains ? gain_s : 0;
+}
+
 /* Offers the governor, or works out what it gained. */
 static void weigh_governing(Remedies *remedies, const Model *model)
 {
@@ -217,11 +236,7 @@ static void weigh_governing(Remedies *remedies, const Model *model)
         Prediction governed = gainful_governing(model);
         offer(remedies, (Remedy){REMEDY_GOVERN, governed, .gains = governed.machine.slots > 0});
     } else if (recording_is_governed(profile->recording)) {
-        remedies->best_fixed = best_fixed_slots(model);
-        double fixed_s = remedies->best_fixed.wall_s;
-        double gain_s = fixed_s - seconds_from_ns(profile->recording->run.wall_ns);
-        bool gains = has_held_jobs(profile) && gain_s > LEAST_REMEDY_GAIN * fixed_s;
-        remedies->governing_gain_s = gains ? gain_s : 0;
+        compare_with_fixed(remedies, model);
     }
 }
 

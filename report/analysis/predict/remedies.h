@@ -40,6 +40,7 @@ typedef struct {
     /* Of a governed build. The slots are 0 where there is nothing to compare it with. */
     Prediction best_fixed;
     double governing_gain_s; /* over that; 0 where two runs differ by as much anyway */
+    int64_t stall_ns;        /* see governed_stall_ns. 0 unless it rules out the comparison */
 } Remedies;
 
 /* Whether the build ended well, was seen whole, and is more than its start-up. */
