@@ -67,7 +67,7 @@ static GPtrArray *list_warnings(const HeaderReport *report)
         phrases_add(warnings, "This is the latest full build here. Those since then were smaller.");
     else if (costs->compiles > 0 && recording_is_incremental(recording))
         phrases_add(warnings,
-                    "This was a rebuild, so these figures leave out the sources that were "
+                    "This was a rebuild, so these figures leave out any sources that were "
                     "up to date. Record a full build.");
     if (recording->run.wait_status != 0)
         phrases_add(warnings, "The build did not finish, so these figures cover only part of it.");
