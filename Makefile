@@ -1,4 +1,5 @@
-# `make` builds build/buildstat. The other targets live in mk/, one topic a file.
+# `make` builds build/buildstat, and `make V=1` prints each command in full. The other targets live
+# in mk/, one topic a file.
 VERSION := 0.1.0
 BUILD ?= build
 CLANG ?= clang-22
@@ -18,6 +19,14 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 # For a make that we start, unless the caller has chosen.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+# A command that starts with $(call BRIEF,LABEL) is printed as that label and its target. make puts
+# its one-letter options, such as -s, in the first word of MAKEFLAGS.
+ifneq ($(filter 1,$(V))$(findstring s,$(firstword -$(MAKEFLAGS))),)
+BRIEF :=
+else
+BRIEF = @printf '  %-4s %s\n' $(1) $@;
+endif
+
 LAYERS := cli wrapper collectors report recording scheduling toolchains base
 MAINS := cli/main.c cli/bpf_helper.c
 SOURCES := $(filter-out %.bpf.c $(MAINS),$(sort $(shell find $(LAYERS) -name '*.c')))
@@ -31,11 +40,11 @@ ARCHIVE := $(BUILD)/libbuildstat.a
 all: $(BUILD)/buildstat
 
 $(BUILD)/buildstat: $(BUILD)/cli/main.o $(OBJECTS)
-	$(LINK) -o $@ $^ $(LDLIBS)
+	$(call BRIEF,LD)$(LINK) -o $@ $^ $(LDLIBS)
 
 $(ARCHIVE): $(OBJECTS)
-	$(RM) $@
-	$(AR) rcs $@ $^
+	@$(RM) $@
+	$(call BRIEF,AR)$(AR) rcs $@ $^
 
 compiler:
 	@test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 || \
@@ -43,7 +52,7 @@ compiler:
 
 $(BUILD)/%.o: %.c | compiler
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(call BRIEF,CC)$(COMPILE) -c -o $@ $<
 
 clean:
 	$(RM) -r $(BUILD)

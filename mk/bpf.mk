@@ -16,12 +16,12 @@ $(BPF_OBJECTS): $(addprefix collectors/bpf/,events.bpf.c direct_reads.h events.h
     kernel.h sending.h threads.h) $(addprefix recording/model/,observations.h samples.h usage.h) \
     collectors/files/call_table.h
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
+	$(call BRIEF,BPF)$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
 $(BUILD)/collectors/bpf/programs.o $(BUILD)/tidy/collectors/bpf/programs.c.ok: $(BPF_OBJECTS)
 
 # It may hold capabilities, so it loads no library that it can do without.
 $(BUILD)/buildstat-bpf: $(HELPER_SOURCES:%.c=$(BUILD)/%.o)
-	$(LINK) -o $@ $^ $(shell pkg-config --libs libbpf zlib)
+	$(call BRIEF,LD)$(LINK) -o $@ $^ $(shell pkg-config --libs libbpf zlib)
 
 $(BUILD)/tidy/%.bpf.c.ok: TIDY_FLAGS = $(BPF_FLAGS)

@@ -25,7 +25,7 @@ $(BUILD)/tests/fuzz/%.o $(BUILD)/tidy/tests/fuzz/%: \
     PROJECT_FLAGS += -DFUZZ_RECORDING='"$(FUZZ_RECORDING)"'
 
 $(BUILD)/fuzz_%: $(addprefix $(BUILD)/tests/,fuzz/fuzz_%.o fuzz/fuzz.o unit/sketch.o) $(OBJECTS)
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
+	$(call BRIEF,LD)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS) -lcmocka
 
 $(BUILD)/fuzz_manifests: $(BUILD)/tests/unit/fake_driver.o
 

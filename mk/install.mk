@@ -53,5 +53,5 @@ SYSTEMD_CALLS = $(sort $(filter sd_%,$(shell nm --undefined-only $(SYSTEMD_USERS
 
 $(BUILD)/static/buildstat: $(BUILD)/cli/main.o $(BUILD)/packaging/no_systemd.o $(OBJECTS)
 	@mkdir -p $(@D)
-	$(LINK) -static -s -o $@ $^ $(SYSTEMD_CALLS:%=-Wl,--defsym=%=no_systemd) \
+	$(call BRIEF,LD)$(LINK) -static -s -o $@ $^ $(SYSTEMD_CALLS:%=-Wl,--defsym=%=no_systemd) \
 	    $(filter-out -lsystemd,$(shell pkg-config --static --libs $(LIBRARIES)))

@@ -18,7 +18,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 .PHONY: test test-programs test-sanitized
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ARCHIVE)
-	$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka
+	$(call BRIEF,LD)$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka
 
 # A fake defines a module's functions, so the linker leaves the real module in the archive.
 $(BUILD)/tests/unit/test_tracer: $(addprefix $(BUILD)/tests/unit/,fake_ptrace.o fake_tasks.o \
@@ -31,7 +31,7 @@ $(addprefix $(BUILD)/tests/unit/,test_job_settings test_declared_order test_make
 # These stand for a user's build, so they are never sanitized.
 $(TEST_PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) -O1 -pthread -o $@ $<
+	$(call BRIEF,CC)$(CC) $(PROJECT_FLAGS) -O1 -pthread -o $@ $<
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 

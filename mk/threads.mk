@@ -2,7 +2,7 @@
 .PHONY: test-threads thread-programs
 
 $(BUILD)/tests/threads/planted_race: %: %.o $(ARCHIVE)
-	$(LINK) -o $@ $^ $(LDLIBS)
+	$(call BRIEF,LD)$(LINK) -o $@ $^ $(LDLIBS)
 
 thread-programs: all $(BUILD)/tests/threads/planted_race \
     $(addprefix $(BUILD)/tests/programs/,known worker_server)
