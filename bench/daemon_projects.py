@@ -123,13 +123,14 @@ def gradle(top: Path, _: Path) -> Project:
     body = "l.stream().map(s -> s + 1).collect(Collectors.groupingBy(s -> s.length())).size()"
     methods = "".join(f"int f{n}(List<String> l) {{ return {body}; }}\n" for n in range(8))
     for part in PARTS:
-        for n in range(50):
+        for n in range(150):
             imports = "import java.util.*; import java.util.stream.*;"
             source = f"{imports}\nclass C{n} {{\n{methods}}}\n"
             write(directory / part / f"src/main/java/C{n}.java", source)
     run = "gradle --offline -q"
     server = f"{run} help", "gradle --stop"
-    return Project(directory, {}, *server, f"{run} clean", f"{run} assemble", 0, 4)
+    # The JVM compiles Gradle and javac as they run, so each of the first builds is quicker than the last.
+    return Project(directory, {}, *server, f"{run} clean", f"{run} assemble", 0, 8)
 
 
 PROJECTS: dict[str, Callable[[Path, Path], Project]] = {

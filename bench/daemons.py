@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import time
@@ -26,10 +27,13 @@ NOBODY = 65534
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 CPU_ERROR = 0.05
 PREDICTION_ERROR = 0.15
+# A shared host's speed drifts by more than that between two runs.
+ONE_CORE_PAIRS = 3
 # A shortage is the truth only if it makes the build this much slower, or kills a part of it.
 LEAST_SLOWDOWN = 1.5
-# With so little room beside its anonymous memory, the daemon keeps reading its code again.
-SPARE_BYTES = 8 * MIB
+# With so little room beside its anonymous memory, the daemon keeps reading its code again. Each is
+# tried until one slows the build.
+SPARE_BYTES = (8 * MIB, 5 * MIB, 3 * MIB)
 AMPLE_MIB = 8192
 
 
@@ -176,16 +180,22 @@ def check_stages(bench: Bench, run: Run) -> None:
     bench.check("stages", holds, ", ".join(found) or "one process, and it says so")
 
 
-def check_one_core(bench: Bench, run: Run) -> None:
-    cores = sorted(os.sched_getaffinity(0))
+def one_core_error(bench: Bench, cores: list[int]) -> float:
+    run = bench.build("all-cores")
     predicted_s = bench.ask("predict", str(run.recording), "--cpus=1")["wall_s"] or 0
     bench.pin(cores[:1])
     rerun = bench.build("one-core", "--cpus=1")
-    error = predicted_s / rerun.wall_s - 1
-    figures = f"{predicted_s:.1f} s predicted, {rerun.wall_s:.1f} s measured: {error:+.0%}"
-    crowded = max(each.report["verdict"]["shares"]["contention"] for each in (run, rerun))
-    figures += f", with {crowded:.0%} lost to other programs" if crowded > CPU_ERROR else ""
+    bench.pin(cores)
+    return float(predicted_s / rerun.wall_s - 1)
+
+
+def check_cpu(bench: Bench) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    errors = [one_core_error(bench, cores) for _ in range(ONE_CORE_PAIRS)]
+    error = statistics.median(errors)
+    figures = f"{error:+.0%}, the median of {', '.join(f'{each:+.0%}' for each in errors)}"
     bench.check("one core", abs(error) <= PREDICTION_ERROR, figures)
+    bench.pin(cores[:1])
     short = bench.build("short-of-cpu").report
     bound, cpus = short["verdict"]["bound"], short["host"]["cpus"]
     bench.check("short of CPU", (bound, cpus) == ("cpu", 1), f"{bound}, on {cpus} core")
@@ -222,17 +232,19 @@ def check_two_builds(bench: Bench) -> None:
 
 
 def check_memory(bench: Bench, reference: Run, peak_bytes: int) -> None:
-    bench.clean()
     limit = bench.memory / ("memory.max" if is_v2() else "memory.limit_in_bytes")
-    limit.write_text(str(max(peak_bytes, bench.anonymous_bytes()) + SPARE_BYTES))
-    run = bench.begin("short-of-memory", f"timeout {4 * reference.wall_s} {bench.project.build}")()
-    limit.write_text(str(AMPLE_MIB * MIB))
-    slowdown, bound = run.wall_s / reference.wall_s, run.report["verdict"]["bound"]
-    if slowdown >= LEAST_SLOWDOWN or run.report["exit"]["code"] != 0:
-        figures = f"{bound}; {slowdown:.1f} times as long, exit {run.report['exit']['code']}"
-        bench.check("short of memory", bound == "memory", figures)
-    else:
-        bench.check("short of memory", False, f"not planted: only {slowdown:.1f} times as long")
+    script = f"timeout {4 * reference.wall_s} {bench.project.build}"
+    for spare_bytes in SPARE_BYTES:
+        bench.clean()
+        limit.write_text(str(max(peak_bytes, bench.anonymous_bytes()) + spare_bytes))
+        run = bench.begin("short-of-memory", script)()
+        limit.write_text(str(AMPLE_MIB * MIB))
+        slowdown, bound = run.wall_s / reference.wall_s, run.report["verdict"]["bound"]
+        if slowdown >= LEAST_SLOWDOWN or run.report["exit"]["code"] != 0:
+            figures = f"{bound}; {slowdown:.1f} times as long, exit {run.report['exit']['code']}"
+            bench.check("short of memory", bound == "memory", figures)
+            return
+    bench.check("short of memory", False, f"not planted: only {slowdown:.1f} times as long")
 
 
 def check_death(bench: Bench, reference: Run) -> None:
@@ -264,7 +276,7 @@ def run_checks(bench: Bench, wanted: list[str]) -> None:
     bench.check_total("totals", run)
     check_stages(bench, run)
     if "cpu" in wanted:
-        check_one_core(bench, run)
+        check_cpu(bench)
     if "bystanders" in wanted:
         check_bystanders(bench)
     if "sharing" in wanted and "SCCACHE_SERVER_PORT" in bench.environment:

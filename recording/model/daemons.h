@@ -63,7 +63,7 @@ typedef struct {
     /* The loader takes these from its last sample. */
     int64_t cpu_ns;
     DAEMON_STATE(INTEGER_MEMBER)
-    bool sets_limits; /* it did most of the work, and the host has its limits, not the build's */
+    bool sets_limits; /* the host has its limits, which mattered more than the build's own */
 } Daemon;
 
 typedef struct {

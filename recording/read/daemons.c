@@ -142,13 +142,20 @@ static Series series_of(const Recording *recording, const Daemon *daemon)
                     .count = COUNT_BELOW(rows, count, process, daemon->process + 1) - first};
 }
 
+/* A cache alone can fill a limit, so hitting it is no shortage without a refault or a kill. */
+static bool was_shorter_of_memory(const DaemonSample *daemon, const Sample *build)
+{
+    return daemon->memory_limit_hits > MAX(build->memory_limit_hits, 0) &&
+           (daemon->refaults > 0 || daemon->oom_kills > 0);
+}
+
 void daemons_merge(Recording *recording)
 {
     g_qsort_with_data(recording->daemon_samples, (int)recording->daemon_sample_count,
                       sizeof(DaemonSample), by_process_and_time, nullptr); /* stable */
     Sample last = final_sample(recording);
-    int64_t own_cpu_ns = sample_cpu_ns(&last), daemons_cpu_ns = 0;
-    Daemon *busiest = nullptr;
+    int64_t daemons_cpu_ns = 0;
+    Daemon *busiest = nullptr, *short_of_memory = nullptr;
     size_t kept = 0;
     for (size_t i = 0; i < recording->daemon_count; i++) {
         Series series = series_of(recording, &recording->daemons[i]);
@@ -156,13 +163,16 @@ void daemons_merge(Recording *recording)
             continue;
         Daemon *daemon = &recording->daemons[kept++];
         *daemon = recording->daemons[i];
-#define X(name) daemon->name = series.rows[series.count - 1].name;
+        const DaemonSample *total = &series.rows[series.count - 1];
+#define X(name) daemon->name = total->name;
         DAEMON_STATE(X)
         X(cpu_ns)
 #undef X
         add_use(recording, series, recording->processes[daemon->process].end_ns);
         take_in(recording, daemon);
         add(&daemons_cpu_ns, daemon->cpu_ns);
+        if (was_shorter_of_memory(total, &last))
+            short_of_memory = daemon;
         if (busiest == nullptr || daemon->cpu_ns > busiest->cpu_ns)
             busiest = daemon;
         recording->has_sampled_jobs |=
@@ -170,8 +180,9 @@ void daemons_merge(Recording *recording)
             daemon->cpu_ns / 2 > recording->processes[daemon->process].usage.cpu_ns;
     }
     recording->daemon_count = kept;
-    if (busiest != nullptr && daemons_cpu_ns > own_cpu_ns)
-        take_limits(recording, busiest, series_of(recording, busiest));
+    Daemon *limiting = short_of_memory ?: daemons_cpu_ns > sample_cpu_ns(&last) ? busiest : nullptr;
+    if (limiting != nullptr)
+        take_limits(recording, limiting, series_of(recording, limiting));
     g_clear_pointer(&recording->daemon_samples, g_free);
     recording->daemon_sample_count = 0;
 }

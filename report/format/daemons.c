@@ -1,5 +1,7 @@
 #include "report/format/daemons.h"
 
+#include <inttypes.h>
+
 #include "report/format/phrases.h"
 #include "report/format/units.h"
 
@@ -16,6 +18,9 @@ void daemons_add_to_document(Document *document, const Profile *profile)
                                    show_duration(daemon->shared_ns).text);
         if (daemon->sets_limits)
             g_string_append(text, " The cores and memory shown are its own.");
+        else if (daemon->allowed_cpus > 0 && daemon->allowed_cpus < recording->host.allowed_cpus)
+            g_string_append_printf(text, " It may use only %" PRId64 " of the cores.",
+                                   daemon->allowed_cpus);
         document_detail(document, TONE_PLAIN, "%s", text->str);
     }
 }

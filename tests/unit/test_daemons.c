@@ -123,6 +123,43 @@ TEST(a_daemons_use_is_in_the_totals_and_its_limits_decide_the_verdict)
     assert_within(predicted_s(profile, (Machine){.cpus = 1}), 20, 1);
 }
 
+/* The client uses 6 s of CPU, and the daemon 5 s. */
+static Recording *busier_client()
+{
+    Recording *r = one_request(4, 5, 5);
+    r->processes[0].usage.cpu_ns = r->run.reaped_cpu_ns = sketch_ns(6);
+    for (size_t i = 0; i < r->sample_count; i++)
+        r->samples[i].process_cpu_ns = r->samples[i].time_ns * 6 / 10;
+    return r;
+}
+
+TEST(a_daemon_that_did_less_than_its_client_sets_the_limits_only_if_short_of_memory)
+{
+    for (int refaults = 0; refaults <= 1000; refaults += 1000) {
+        g_autoptr(Recording) r = busier_client();
+        r->daemons[0].memory_bytes = GIB;
+        r->daemon_samples[1].memory_limit_hits = 1000;
+        r->daemon_samples[1].refaults = refaults;
+        sketch_finish(r);
+        assert_int_equal(r->host.memory_bytes, refaults > 0 ? GIB : 16 * GIB);
+    }
+}
+
+/* Four threads for half of the time, and one for the rest. */
+TEST(a_program_whose_threads_come_and_go_takes_its_cpu_time_on_one_core)
+{
+    g_autoptr(Recording) r = sketch_new("java", 10, 2);
+    r->processes[0].usage.cpu_ns = r->run.reaped_cpu_ns = sketch_ns(15);
+    r->processes[0].usage.cpu_wait_ns = sketch_ns(10);
+    for (int time_s = 1; time_s <= 10; time_s++) {
+        sample_build(r, time_s, time_s + MIN(time_s, 5));
+        r->samples[time_s - 1].cpu_wait_ns = sketch_ns(2 * MIN(time_s, 5));
+    }
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_within(predicted_s(profile, (Machine){.cpus = 1}), 15, 0.3);
+    assert_within(predicted_s(profile, (Machine){.cpus = 4}), 7.5, 0.3);
+}
+
 TEST(a_daemon_that_slept_or_did_much_for_others_leaves_no_prediction)
 {
     g_autoptr(Recording) slept = one_request(4, 1, 1);
@@ -270,6 +307,9 @@ int main(void)
         cmocka_unit_test(a_daemons_child_is_a_clients_by_its_directory_and_its_source),
         cmocka_unit_test(a_daemons_use_is_in_the_totals_and_its_limits_decide_the_verdict),
         cmocka_unit_test(a_daemon_that_slept_or_did_much_for_others_leaves_no_prediction),
+        cmocka_unit_test(
+            a_daemon_that_did_less_than_its_client_sets_the_limits_only_if_short_of_memory),
+        cmocka_unit_test(a_program_whose_threads_come_and_go_takes_its_cpu_time_on_one_core),
         cmocka_unit_test(a_servers_own_parallelism_limits_what_more_jobs_gain),
         cmocka_unit_test(a_servers_wait_for_a_core_is_not_replayed_as_its_clients_sleep),
         cmocka_unit_test(a_test_is_known_by_its_runner_its_goal_or_its_name),

@@ -17,7 +17,7 @@ static int32_t job_of(const Graph *graph, const Invocation *invocation)
     return graph->job_of_invocation[invocation - graph->invocations->items];
 }
 
-/* A job has one number of threads for all its life, so it gets their mean. */
+/* A job whose work is spread gets the mean of its threads for all its life. */
 static void change_cpu(Demand *demand, const JobChange *change)
 {
     double cpu_s = change->recorded_cpu_s + change->added_cpu_s;
@@ -25,6 +25,8 @@ static void change_cpu(Demand *demand, const JobChange *change)
         return;
     demand->cpu_s *= (float)(cpu_s / change->recorded_cpu_s);
     demand->threads = (float)fmax(demand->threads, cpu_s / (cpu_s - change->overlapped_cpu_s));
+    if (change->overlapped_cpu_s > 0)
+        demand->slack_share = 0;
     if (change->prepares_cpu_s > 0)
         demand->interface_share = (float)fmin(change->prepares_cpu_s / cpu_s, 1);
 }

@@ -34,6 +34,7 @@ typedef struct {
     double memory_s;
     double disk_s;
     double waiting_s;
+    double idle_cpu_s; /* CPU time that no program used */
 } Blocked;
 
 /* What a job's invocations used, without those of its own jobs. */
@@ -65,6 +66,8 @@ static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns
     sum.disk_s += length_s * slice->verdict.shares[BOUND_DISK];
     sum.waiting_s += length_s * (slice->verdict.shares[BOUND_WAITING] +
                                  share_of(slice->held_asleep_ns, whole_ns));
+    double free_cores = host_cpus(&survey->profile->recording->host) - fmax(slice->others_cores, 0);
+    sum.idle_cpu_s += length_s * fmax(free_cores - share_of(slice->cpu_ns, whole_ns), 0);
     return sum;
 }
 
@@ -74,7 +77,7 @@ static Blocked blocked_between(const Survey *survey, int64_t from_ns, int64_t to
     Blocked from = blocked_until(survey, slice_at(timeline, from_ns), from_ns);
     Blocked to = blocked_until(survey, slice_at(timeline, to_ns), to_ns);
     return (Blocked){to.memory_s - from.memory_s, to.disk_s - from.disk_s,
-                     to.waiting_s - from.waiting_s};
+                     to.waiting_s - from.waiting_s, to.idle_cpu_s - from.idle_cpu_s};
 }
 
 static float known_s(int64_t ns)
@@ -279,13 +282,36 @@ static void add_lead(Demand *demand, const Survey *survey, const Job *job, const
     demand->disk_bytes += lead.disk_bytes;
 }
 
-static void measure_threads(Demand *demand, const Profile *profile, const Job *job,
-                            const Used *used)
+/* Threads queue only while the cores are full. So a job that queued, and also left cores idle, had
+ * at times fewer threads than there were cores for it, and at times more: by as many either way, if
+ * that leaves it one. */
+static void measure_slack(Demand *demand, const Survey *survey, const Job *job, const Used *used)
 {
+    Blocked build = blocked_between(survey, job_release_ns(job), job->end_ns);
+    double awake_s = used->wall_s - build.waiting_s;
+    if (awake_s <= 0 || used->cpu_s <= awake_s || used->cpu_wait_s <= 0)
+        return;
+    double cpus = host_cpus(&survey->profile->recording->host);
+    double idle = fmax(build.idle_cpu_s - build.waiting_s * cpus, 0) / awake_s;
+    double queued = used->cpu_wait_s / awake_s;
+    double cores = used->cpu_s / awake_s + idle;
+    double slack_threads = fmax(cores - (queued + idle), 1);
+    double slack_life_share = idle / (cores - slack_threads);
+    demand->sleep_s += (float)build.waiting_s;
+    demand->threads = (float)(cores + queued / (1 - slack_life_share));
+    demand->slack_threads = (float)slack_threads;
+    demand->slack_share = (float)(slack_threads * slack_life_share * awake_s / used->cpu_s);
+}
+
+static void measure_threads(Demand *demand, const Survey *survey, const Job *job, const Used *used)
+{
+    const Profile *profile = survey->profile;
     double wall_s = fmax(used->wall_s, 1e-9);
     double busy = fmax(used->cpu_s, demand->cpu_s) / wall_s;
     double runnable = busy + used->cpu_wait_s / wall_s;
     demand->threads = (float)fmax(runnable >= LEAST_PARALLEL_THREADS ? runnable : 1, busy);
+    if (runnable >= LEAST_PARALLEL_THREADS && job->held_ns == 0)
+        measure_slack(demand, survey, job, used);
     double cpus = host_cpus(&profile->recording->host);
     demand->scalable = busy >= fmax(SCALABLE_SHARE * cpus, LEAST_PARALLEL_THREADS);
     const Scheduler *scheduler =
@@ -339,7 +365,7 @@ Demand *demands_measure(const Profile *profile)
         *demand = measure_part(&survey, &used[i], own_ns(graph, job), job->end_ns);
         demand->threads = 1;
         if (job->child_count == 0)
-            measure_threads(demand, profile, job, &used[i]);
+            measure_threads(demand, &survey, job, &used[i]);
         if (job->is_background)
             demand->sleep_s = demand->disk_s = 0;
         if (job->parent != NONE)

@@ -10,8 +10,10 @@ constexpr double LEAST_RAMP_SHARE = 0.01;
 
 /* Floats, because a replay walks a million of these. */
 typedef struct {
-    float cpu_s;   /* on a large core that it has to itself */
-    float threads; /* the cores that it can keep busy */
+    float cpu_s;       /* on a large core that it has to itself */
+    float threads;     /* the cores that it can keep busy */
+    float slack_share; /* of its work, which it does first and with only slack_threads */
+    float slack_threads;
     float sleep_s; /* on nothing that the model knows */
     float disk_s;  /* stalled on the recorded disk, behind other jobs too; never for paging */
     float disk_bytes;

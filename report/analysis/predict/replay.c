@@ -59,6 +59,8 @@ static double threads_of(const Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
     double threads = demand->threads * (demand->scalable ? run->settings->thread_growth : 1);
+    if (run->states[job].computed_share <= demand->slack_share)
+        threads = demand->slack_threads;
     if (demand->threads_take_slots)
         return MIN(threads, run->settings->slots[run->graph->jobs[job].pool]);
     return threads;
@@ -98,7 +100,7 @@ static void enter_lock(void *data, int32_t job)
                  run->demands[job].sleep_s * run->graph->jobs[job].locked_share);
 }
 
-/* Until the job has written its interface, needs its lock or is done, whichever comes next. */
+/* Until the job gains threads, has written its interface, needs its lock or is done. */
 static void compute(Simulation *run, int32_t job)
 {
     const Demand *demand = &run->demands[job];
@@ -110,6 +112,8 @@ static void compute(Simulation *run, int32_t job)
     }
     if (demand->interface_share > from)
         until = MIN(until, demand->interface_share);
+    if (demand->slack_share > from)
+        until = MIN(until, demand->slack_share);
     run->states[job].computed_share = until;
     use_resource(run, RESOURCE_CPU, job, ((double)until - from) * cpu_s_of(run, demand));
 }
