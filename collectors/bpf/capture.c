@@ -1,7 +1,7 @@
 #include "collectors/bpf/capture.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -26,6 +26,7 @@ typedef struct {
     Programs programs;
     Ring ring;
     int stop_fd;
+    int epoll_fd;
     GThread *thread;
 } TrackerThread;
 
@@ -92,12 +93,19 @@ static bool obtain_programs(Target target, Programs *programs, Recorder *recorde
     return errno == 0 || fail_errno(error, "cannot %s", programs->failed_step);
 }
 
+/* Edge-triggered, or a build that always has an event in the ring would never let us sleep. */
+static bool await(int epoll_fd, int fd)
+{
+    struct epoll_event event = {EPOLLIN | EPOLLET, {.fd = fd}};
+    return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
 static void *track_until_stopped(void *state)
 {
     TrackerThread *self = state;
     Tracker *tracker = tracker_new(self->context, &self->ring);
-    struct pollfd awaited[] = {{self->stop_fd, POLLIN, 0}, {self->programs.fds[0], POLLIN, 0}};
-    while (poll(awaited, G_N_ELEMENTS(awaited), POLL_MS) <= 0 || awaited[0].revents == 0)
+    struct epoll_event ready;
+    while (epoll_wait(self->epoll_fd, &ready, 1, POLL_MS) <= 0 || ready.data.fd != self->stop_fd)
         tracker_poll(tracker);
     tracker_close(tracker);
     return nullptr;
@@ -109,6 +117,7 @@ static void bpf_close(void *state)
     eventfd_write(self->stop_fd, 1);
     g_clear_pointer(&self->thread, g_thread_join);
     close(self->stop_fd);
+    close(self->epoll_fd);
     ring_close(&self->ring);
     programs_detach(&self->programs);
     g_free(self);
@@ -122,9 +131,12 @@ static void *bpf_open(CollectorContext *context, GError **error)
     if (!obtain_programs(target, &programs, context->recorder, error))
         return nullptr;
     TrackerThread *self = g_new(TrackerThread, 1);
-    *self = (TrackerThread){
-        .context = context, .programs = programs, .stop_fd = eventfd(0, EFD_CLOEXEC)};
-    if (ring_open(&self->ring, programs.fds[0], programs.ring_bytes) && self->stop_fd >= 0)
+    *self = (TrackerThread){.context = context,
+                            .programs = programs,
+                            .stop_fd = eventfd(0, EFD_CLOEXEC),
+                            .epoll_fd = epoll_create1(EPOLL_CLOEXEC)};
+    if (ring_open(&self->ring, programs.fds[0], programs.ring_bytes) &&
+        await(self->epoll_fd, self->stop_fd) && await(self->epoll_fd, programs.fds[0]))
         self->thread = g_thread_try_new("bpf", track_until_stopped, self, error);
     else
         fail_errno(error, "cannot read the programs' events");
