@@ -15,7 +15,7 @@ from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
 from advice.projects.products import (
-    RUST_PROBE, cargo_crates, cargo_native_library, go_commands, go_tested_library,
+    RUST_PROBE, cargo_crates, cargo_native_library, go_commands,
     make_library_with_tests, meson_media_server, ninja_viewer,
 )
 from advice.projects.sources import (
@@ -206,23 +206,34 @@ HEALTHY = [
     ),
     # The standard library is in the cache, as on a developer's machine.
     Build(
-        "go-commands", "go", "go build -p {jobs} -o bin/ ./cmd/...", ONE_JOB,
+        "go-operators", "go", "go build -p {jobs} -o bin/ ./cmd/...",
         files=go_commands(
-            {"users": 40, "orders": 110, "stock": 25, "billing": 70, "mail": 12, "audit": 18},
+            {"nodes": 15, "volumes": 55, "leases": 8, "quotas": 30},
             {
-                "api": "users orders stock billing", "admin": "users audit", "mailer": "mail",
-                "invoicer": "billing orders mail", "importer": "stock",
+                "scheduler": "nodes quotas", "agent": "nodes volumes", "reaper": "leases",
+                "exporter": "quotas", "snapshots": "volumes", "proxy": "nodes leases",
+                "console": "nodes volumes leases quotas", "probe": "nodes",
             },
         ),
-        setup="go build encoding/json log net/http", tight_mib=(230,),
+        setup="go build encoding/json log net/http", tight_mib=(300,),
     ),
-    # The cache is from the commit before, as in CI.
     Build(
-        "go-tests", "go", "go test -p {jobs} ./...", ONE_CORE,
-        files=go_tested_library(
-            {"csv": 30, "ini": 12, "toml": 70, "yaml": 160, "dotenv": 6, "hosts": 20, "cron": 45}
+        "cargo-test-programs", "cargo cc", "cargo test --no-run --offline -j{jobs}", ONE_JOB,
+        files=cargo_crates(
+            {
+                "units": (3, ""), "tables": (8, ""), "plots": (5, "units"), "stats": (12, "tables"),
+                "import": (4, "tables"), "export": (6, "tables"), "fit": (9, "stats units"),
+            },
+            macros="", programs="import export fit",
         ),
-        setup="go test ./...; sed -i s/64/128/ limits/limits.go", tight_mib=(160,),
+        tight_mib=(260,),
+    ),
+    Build(
+        "make-tested-library", "make gcc g++ ar", MAKE + " CC=gcc", ONE_JOB,
+        files=make_library_with_tests(
+            [10, 4, 18, 7], "maths order clock index log text queue print owner".split()
+        ),
+        tight_mib=(280, 400),
     ),
     Build(
         "ninja-viewer", "ninja gcc g++ ar python3", NINJA,

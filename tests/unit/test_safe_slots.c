@@ -168,6 +168,13 @@ TEST(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory)
     assert_int_equal(safe_in(200, 194, 1, "gcc -c f.c"), 0);
 }
 
+/* Each computes for a second, which is too long for reading 30 MiB once. */
+TEST(a_linkers_inputs_need_no_room_but_its_code_does)
+{
+    assert_int_equal(safe_in(150, 40, 200, "ld a.o"), 3);
+    assert_int_equal(safe_in(150, 40, 30, "ld a.o"), 2);
+}
+
 TEST(rustc_needs_room_for_more_of_its_code)
 {
     assert_int_equal(safe_in(155, 40, 94, "gcc -c f.c"), 2);
@@ -320,6 +327,7 @@ int main(void)
         cmocka_unit_test(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
+        cmocka_unit_test(a_linkers_inputs_need_no_room_but_its_code_does),
         cmocka_unit_test(rustc_needs_room_for_more_of_its_code),
         cmocka_unit_test(small_go_compiles_grow_most_from_one_core_to_several),
         cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),

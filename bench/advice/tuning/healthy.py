@@ -12,6 +12,7 @@ from advice.projects.manifests import (
 from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
+from advice.projects.products import go_commands, go_tested_library
 from advice.projects.scripts import script_assets, script_release
 from advice.projects.sources import (
     c_files, c_sources, chain, cxx_sources, growing_graph, layers, names, skewed,
@@ -145,5 +146,25 @@ HEALTHY = [
     Build(
         "go-messages", "go", "go build -p {jobs} ./...", ONE_CORE,
         files=go_messages([60, 25, 140, 40, 90, 30, 180, 55, 70, 35, 110, 45]), tight_mib=(160,),
+    ),
+    # The standard library is in the cache, as on a developer's machine.
+    Build(
+        "go-commands", "go", "go build -p {jobs} -o bin/ ./cmd/...", ONE_JOB,
+        files=go_commands(
+            {"users": 40, "orders": 110, "stock": 25, "billing": 70, "mail": 12, "audit": 18},
+            {
+                "api": "users orders stock billing", "admin": "users audit", "mailer": "mail",
+                "invoicer": "billing orders mail", "importer": "stock",
+            },
+        ),
+        setup="go build encoding/json log net/http", tight_mib=(230,),
+    ),
+    # The cache is from the commit before, as in CI.
+    Build(
+        "go-tests", "go", "go test -p {jobs} ./...", ONE_CORE,
+        files=go_tested_library(
+            {"csv": 30, "ini": 12, "toml": 70, "yaml": 160, "dotenv": 6, "hosts": 20, "cron": 45}
+        ),
+        setup="go test ./...; sed -i s/64/128/ limits/limits.go", tight_mib=(160,),
     ),
 ]

@@ -17,6 +17,9 @@ constexpr double MOST_CODE_OVER_MEAN = 1.25;
 /* A program that computes for less than this reads what it maps about once. Those pages are clean,
  * so the kernel can drop them behind it at little cost. */
 constexpr int64_t PASSING_CPU_NS = 500 * NS_PER_MS;
+/* So does a linker that computes for less than this for each MiB that it maps, which are then its
+ * inputs. One that compiles takes far longer over its own code. */
+constexpr double LINKING_NS_PER_MIB = 20 * NS_PER_MS;
 /* Linux maps a file's pages in runs, so a compiler has more code resident than it runs. With room
  * for this share, cc1 and cc1plus hardly slow down. With room for 0.55 they thrash. */
 constexpr double HOT_CODE_SHARE = 0.7;
@@ -40,7 +43,7 @@ typedef struct {
     double weight;
     double file_bytes; /* their weighted sum */
     double most_file_bytes;
-    double cpu_ns;
+    double cpu_ns;   /* of the runs whose files are code */
     double presence; /* the share of the build for which its files are wanted; may exceed 1 */
 } ToolRuns;
 
@@ -81,9 +84,16 @@ static Resident *measure_residents(const Invocations *invocations)
     return all;
 }
 
+static bool maps_inputs(const Invocation *invocation, const Resident *resident)
+{
+    return invocation->kind == KIND_LINK && resident->is_split &&
+           (double)invocation->usage.cpu_ns < LINKING_NS_PER_MIB * resident->file_bytes / 0x1p20;
+}
+
 static bool is_passing(const Invocation *invocation, const Resident *resident)
 {
-    return resident->is_split && invocation->usage.cpu_ns < PASSING_CPU_NS;
+    return (resident->is_split && invocation->usage.cpu_ns < PASSING_CPU_NS) ||
+           maps_inputs(invocation, resident);
 }
 
 /* `gcc` runs one program to compile, and another to link. */
@@ -112,12 +122,14 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
         tool->weight += weight;
         tool->file_bytes += weight * residents[i].file_bytes;
         tool->most_file_bytes = fmax(tool->most_file_bytes, residents[i].file_bytes);
-        tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
         /* A driver computes little, but keeps its code mapped while it waits. */
         tool->presence +=
             is_passing(invocation, &residents[i]) && invocation->kind != KIND_DRIVER
                 ? share_of(invocation->usage.cpu_ns, profile->stages->total.cpu_ns)
                 : share_of(invocation_wall_ns(invocation), profile->recording->run.wall_ns);
+        if (maps_inputs(invocation, &residents[i]))
+            continue;
+        tool->cpu_ns += (double)MAX(invocation->usage.cpu_ns, 0);
         if (tools.busiest == nullptr || tool->cpu_ns > tools.busiest->cpu_ns)
             tools.busiest = tool;
     }
@@ -182,6 +194,8 @@ static double resident_code_bytes(Tools tools)
 /* The kernel can drop the code of a program that mostly sleeps, as a build tool does. */
 static double hot_code_bytes(Tools tools)
 {
+    if (tools.busiest == nullptr)
+        return 0;
     double bytes = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, tools.runs);
