@@ -129,7 +129,7 @@ def gradle(top: Path, _: Path) -> Project:
             write(directory / part / f"src/main/java/C{n}.java", source)
     run = "gradle --offline -q"
     server = f"{run} help", "gradle --stop"
-    # The JVM compiles Gradle and javac as they run, so each of the first builds is quicker than the last.
+    # The JVM compiles Gradle and javac as they run, so the first builds are slower.
     return Project(directory, {}, *server, f"{run} clean", f"{run} assemble", 0, 8)
 
 
