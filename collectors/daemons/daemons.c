@@ -13,8 +13,6 @@
 
 /* No real build has more at once. */
 enum { MOST_FOLLOWED = 16 };
-/* The capture may not have told of a younger process, so it could be the build's. */
-constexpr int64_t YOUNGEST_OUTSIDER_NS = 200 * NS_PER_MS;
 
 /* A known client's sockets are searched until it has connected: ever less often as it ages, and
  * with at most 1% of a core. */

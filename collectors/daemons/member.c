@@ -20,21 +20,21 @@ static void free_exec(void *data)
     g_free(exec);
 }
 
-Member *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_older)
+TreeMember *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_older)
 {
-    Member *member = g_new(Member, 1);
-    *member = (Member){.snapshot = snapshot,
-                       .side = side,
-                       .is_older = is_older,
-                       .row = NONE,
-                       .client = NONE,
-                       .start_ns = start_ns,
-                       .seen_ns = start_ns,
-                       .leftover_cpu_ns = UNKNOWN,
-                       .usage = USAGE_UNKNOWN,
-                       .unsettled = USAGE_UNKNOWN,
-                       .execs = g_ptr_array_new_with_free_func(free_exec),
-                       .memory_samples = g_array_new(false, false, sizeof(MemorySample))};
+    TreeMember *member = g_new(TreeMember, 1);
+    *member = (TreeMember){.snapshot = snapshot,
+                           .side = side,
+                           .is_older = is_older,
+                           .row = NONE,
+                           .client = NONE,
+                           .start_ns = start_ns,
+                           .seen_ns = start_ns,
+                           .leftover_cpu_ns = UNKNOWN,
+                           .usage = USAGE_UNKNOWN,
+                           .unsettled = USAGE_UNKNOWN,
+                           .execs = g_ptr_array_new_with_free_func(free_exec),
+                           .memory_samples = g_array_new(false, false, sizeof(MemorySample))};
     if (is_older) {
         member->cpu_ns = MAX(process_cpu_ns(snapshot.pid), 0);
         Usage before = threads_read(&member->threads, snapshot.pid);
@@ -46,14 +46,14 @@ Member *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_o
 
 void member_free(void *data)
 {
-    Member *member = data;
+    TreeMember *member = data;
     threads_clear(&member->threads);
     g_ptr_array_unref(member->execs);
     g_array_unref(member->memory_samples);
     g_free(member);
 }
 
-static void note_any_exec(Member *member, ExecReader *reader)
+static void note_any_exec(TreeMember *member, ExecReader *reader)
 {
     const ProcStat *stat = &member->snapshot.stat;
     bool is_first = member->name_hash == 0;
@@ -88,7 +88,7 @@ static void read_memory(ProcSnapshot *snapshot)
     snapshot->anonymous_bytes = MAX(memory.resident_bytes - snapshot->mapped_bytes, 0);
 }
 
-void member_poll(Member *member, ExecReader *reader, int64_t now_ns, bool in_full)
+void member_poll(TreeMember *member, ExecReader *reader, int64_t now_ns, bool in_full)
 {
     ProcSnapshot *snapshot = &member->snapshot;
     int64_t cpu_ns = snapshot->gone ? UNKNOWN : process_cpu_ns(snapshot->pid);
@@ -126,7 +126,7 @@ void member_poll(Member *member, ExecReader *reader, int64_t now_ns, bool in_ful
         member->seen_ns = now_ns;
 }
 
-int64_t member_settle(Member *member, bool counts)
+int64_t member_settle(TreeMember *member, bool counts)
 {
     Usage growth = member->unsettled;
     member->unsettled = USAGE_UNKNOWN;
@@ -136,7 +136,7 @@ int64_t member_settle(Member *member, bool counts)
     return MAX(growth.cpu_ns, 0);
 }
 
-void member_record(Member *member, const CollectorContext *context)
+void member_record(TreeMember *member, const CollectorContext *context)
 {
     for (guint i = 0; i < member->execs->len; i++) {
         RawExec *exec = member->execs->pdata[i];
@@ -152,7 +152,7 @@ void member_record(Member *member, const CollectorContext *context)
     g_array_set_size(member->memory_samples, 0);
 }
 
-void member_record_end(const Member *member, const CollectorContext *context)
+void member_record_end(const TreeMember *member, const CollectorContext *context)
 {
     Usage usage = member->usage;
     usage.system_ns = MIN(usage.system_ns, usage.cpu_ns);

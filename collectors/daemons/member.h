@@ -36,16 +36,16 @@ typedef struct {
     guint name_hash;
     GPtrArray *execs;       /* of RawExec, with their texts */
     GArray *memory_samples; /* without their process */
-} Member;
+} TreeMember;
 
 /* What a member that is older than the build has used so far does not count. */
-Member *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_older);
+TreeMember *member_new(ProcSnapshot snapshot, Side side, int64_t start_ns, bool is_older);
 void member_free(void *data);
 
 /* Notes any exec, and its end. With `in_full`, also its memory, and a resident's threads. */
-void member_poll(Member *member, ExecReader *reader, int64_t now_ns, bool in_full);
+void member_poll(TreeMember *member, ExecReader *reader, int64_t now_ns, bool in_full);
 /* Counts what is unsettled, or drops it. Returns its CPU time. */
-int64_t member_settle(Member *member, bool counts);
+int64_t member_settle(TreeMember *member, bool counts);
 /* Of a member that has a row: records what is held. */
-void member_record(Member *member, const CollectorContext *context);
-void member_record_end(const Member *member, const CollectorContext *context);
+void member_record(TreeMember *member, const CollectorContext *context);
+void member_record_end(const TreeMember *member, const CollectorContext *context);

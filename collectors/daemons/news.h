@@ -2,8 +2,12 @@
  * and they return at once. The follower's thread starts with the first news. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/worker.h"
 #include "collectors/daemons/clients.h"
+
+/* The capture may not have told of a younger process, so it could be the build's. */
+constexpr int64_t YOUNGEST_OUTSIDER_NS = 200 * NS_PER_MS;
 
 /* The build's process `client` has a socket to `peer`. */
 typedef struct {

@@ -17,12 +17,12 @@ constexpr int64_t WORKING_FORK_NS = 20 * NS_PER_MS;
 /* What the kernel adds to a parent's figures when it reaps a child. */
 #define TALLIED_FIELDS(X) X(cpu_ns) X(read_bytes) X(write_bytes) X(cancelled_write_bytes)
 
-static Member *member_at(const Tree *tree, guint index)
+static TreeMember *member_at(const Tree *tree, guint index)
 {
     return tree->members->pdata[index];
 }
 
-Member *tree_find(const Tree *tree, pid_t pid)
+TreeMember *tree_find(const Tree *tree, pid_t pid)
 {
     for (guint i = tree->members->len; i-- > 0;) {
         if (member_at(tree, i)->snapshot.pid == pid)
@@ -31,7 +31,7 @@ Member *tree_find(const Tree *tree, pid_t pid)
     return nullptr;
 }
 
-static Member *parent_of(const Tree *tree, const Member *member)
+static TreeMember *parent_of(const Tree *tree, const TreeMember *member)
 {
     for (guint i = 0; i < tree->members->len; i++) {
         if (member_at(tree, i)->snapshot.id == member->snapshot.parent)
@@ -48,7 +48,7 @@ static bool is_apart(const Tree *tree, pid_t pid)
     return any;
 }
 
-static Member *add_member(Tree *tree, const Member *parent, const ProcStat *stat, Side side)
+static TreeMember *add_member(Tree *tree, const TreeMember *parent, const ProcStat *stat, Side side)
 {
     const Recorder *recorder = tree->context->recorder;
     int64_t start_ns = recorder_time_ns(recorder, proc_started_ns(stat));
@@ -61,7 +61,7 @@ static Member *add_member(Tree *tree, const Member *parent, const ProcStat *stat
                        tree->workers == WORKERS_FORKS && stat->has_execed;
     if (parent != nullptr && (is_left_out || is_leftover))
         side = SIDE_OTHERS;
-    Member *member =
+    TreeMember *member =
         member_new(snapshot, side, is_older ? recorder_now_ns(recorder) : start_ns, is_older);
     member->is_leftover = parent != nullptr && (is_leftover || parent->is_leftover);
     g_ptr_array_add(tree->members, member);
@@ -102,7 +102,7 @@ void tree_set_apart(Tree *tree, pid_t pid)
     /* The tally has its brief children too. */
     tree->has_hidden_others = true;
     for (guint i = 1; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         member->is_leftover = member->is_leftover && !is_beneath(member->snapshot.pid, pid);
     }
 }
@@ -119,7 +119,7 @@ GArray *tree_list(const Tree *tree, bool only_servers)
 }
 
 /* Whether it is left to polling to find this one's children. */
-static bool has_polled_children(const Tree *tree, const Member *member)
+static bool has_polled_children(const Tree *tree, const TreeMember *member)
 {
     return !member->snapshot.gone && !member->is_tracked &&
            (member != tree_root(tree) || !tree->is_tracked);
@@ -147,7 +147,7 @@ static void find_polled(Tree *tree)
     g_autoptr(GArray) stats = proc_list_new(&tree->listed);
     for (guint i = 0; i < stats->len; i++) {
         const ProcStat *stat = &g_array_index(stats, ProcStat, i);
-        const Member *parent = tree_find(tree, pid_from_proc(stat->parent));
+        const TreeMember *parent = tree_find(tree, pid_from_proc(stat->parent));
         if (parent != nullptr && has_polled_children(tree, parent))
             add_member(tree, parent, stat, parent->side);
     }
@@ -161,7 +161,7 @@ static void find_tracked(Tree *tree)
     for (guint i = 0; i < live->len; i++)
         g_hash_table_add(rows, GSIZE_TO_POINTER(g_array_index(live, LiveProcess, i).id));
     for (guint i = tree->members->len; i-- > 0;) {
-        const Member *member = member_at(tree, i);
+        const TreeMember *member = member_at(tree, i);
         if (!g_hash_table_remove(rows, GSIZE_TO_POINTER(member->row)) && member->is_tracked)
             g_ptr_array_remove_index(tree->members, i);
     }
@@ -172,7 +172,7 @@ static void find_tracked(Tree *tree)
         ProcStat stat = process_table_read_stat(tree->context->processes, process);
         if (stat.state == 0)
             continue;
-        Member *member =
+        TreeMember *member =
             add_member(tree, tree_find(tree, pid_from_proc(stat.parent)) ?: tree_root(tree), &stat,
                        SIDE_BUILD);
         member->is_tracked = true;
@@ -186,7 +186,7 @@ void tree_poll(Tree *tree, int64_t now_ns, bool in_full)
     if (tree->is_tracked && in_full)
         find_tracked(tree);
     for (guint i = 0; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         bool was_there = !member->snapshot.gone;
         if (in_full || !member->is_tracked)
             member_poll(member, tree->reader, now_ns, in_full);
@@ -198,10 +198,10 @@ void tree_poll(Tree *tree, int64_t now_ns, bool in_full)
 void tree_judge(Tree *tree, Judge *judge, void *data)
 {
     for (guint i = 1; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
-        const Member *parent = member->side != SIDE_BUILD && member->side != SIDE_OTHERS
-                                   ? parent_of(tree, member)
-                                   : nullptr;
+        TreeMember *member = member_at(tree, i);
+        const TreeMember *parent = member->side != SIDE_BUILD && member->side != SIDE_OTHERS
+                                       ? parent_of(tree, member)
+                                       : nullptr;
         /* It may have been found before its parent's exec was. */
         if (parent != nullptr && parent->side != SIDE_RESIDENT) {
             member->side = parent->side;
@@ -222,7 +222,7 @@ int64_t tree_take_leftover_cpu_ns(Tree *tree)
 {
     int64_t sum_ns = 0;
     for (guint i = 1; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         if (!member->is_leftover)
             continue;
         int64_t before_ns = member->leftover_cpu_ns;
@@ -232,7 +232,7 @@ int64_t tree_take_leftover_cpu_ns(Tree *tree)
     return sum_ns;
 }
 
-static bool is_builds(const Member *member)
+static bool is_builds(const TreeMember *member)
 {
     return member->side == SIDE_RESIDENT || member->side == SIDE_BUILD;
 }
@@ -247,7 +247,7 @@ static void settle_memory(Tree *tree, int64_t now_ns)
     ProcSnapshot *next = (ProcSnapshot *)snapshots->data;
     tree->memory_bytes = memory_shares_update(next, snapshots->len, &tree->measuring, now_ns);
     for (guint i = 0; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         if (!is_builds(member))
             continue;
         member->snapshot = *next++;
@@ -261,7 +261,7 @@ static Usage read_tally(const Tree *tree)
 {
     Usage tally = {};
     for (guint i = 0; i < tree->members->len; i++) {
-        const Member *member = member_at(tree, i);
+        const TreeMember *member = member_at(tree, i);
         if (member->snapshot.gone)
             continue;
         Usage own = proc_read_io(process_directory(member->snapshot.pid).path);
@@ -278,7 +278,7 @@ void tree_settle(Tree *tree, int64_t now_ns, bool was_shared)
     int64_t residents_ns = 0;
     tree->running_threads = tree->blocked_threads = 0;
     for (guint i = 0; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         residents_ns += member_settle(member, !was_shared);
         usage_fold(is_builds(member) ? &seen : &others, &member->usage);
         if (member->side == SIDE_BUILD || (member->side == SIDE_RESIDENT && !was_shared)) {
@@ -319,7 +319,7 @@ static int64_t *row_of(const Tree *tree, int64_t id)
 }
 
 /* A resident that has done nothing for the build gets no row, and its children go by the daemon. */
-static void give_row(Tree *tree, Member *member)
+static void give_row(Tree *tree, TreeMember *member)
 {
     int64_t parent = *row_of(tree, member->snapshot.parent);
     const CollectorContext *context = tree->context;
@@ -337,7 +337,7 @@ void tree_record(Tree *tree)
 {
     *row_of(tree, 0) = tree_root(tree)->row;
     for (guint i = 0; i < tree->members->len; i++) {
-        Member *member = member_at(tree, i);
+        TreeMember *member = member_at(tree, i);
         bool has_worked = member->usage.cpu_ns >= (member->snapshot.gone ? 1 : WORKING_FORK_NS);
         if (member->row == NONE &&
             (member->side == SIDE_BUILD || (member->side == SIDE_RESIDENT && has_worked)))
@@ -350,7 +350,7 @@ void tree_record(Tree *tree)
 void tree_drop_ended(Tree *tree, bool is_recorded)
 {
     for (guint i = tree->members->len; i-- > 1;) {
-        const Member *member = member_at(tree, i);
+        const TreeMember *member = member_at(tree, i);
         if (!member->snapshot.gone || member->is_tracked || member->side == SIDE_UNDECIDED ||
             (is_builds(member) && !is_recorded))
             continue;
@@ -365,7 +365,7 @@ void tree_drop_ended(Tree *tree, bool is_recorded)
 void tree_record_end(Tree *tree)
 {
     for (guint i = 0; i < tree->members->len; i++) {
-        const Member *member = member_at(tree, i);
+        const TreeMember *member = member_at(tree, i);
         if (member->row != NONE && !member->is_tracked)
             member_record_end(member, tree->context);
     }

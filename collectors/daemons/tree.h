@@ -29,7 +29,7 @@ typedef struct {
     bool is_tracked; /* eBPF tells of the daemon's new children */
     bool has_hidden_others;
     GPtrArray *members; /* in order of id; the daemon is the first */
-    GArray *rows;       /* of int64_t: Member.row by id, also of those that are gone */
+    GArray *rows;       /* of int64_t: TreeMember.row by id, also of those that are gone */
     GHashTable *listed;
     int64_t last_pid;
     ExecReader *reader;
@@ -55,13 +55,13 @@ void tree_clear(Tree *tree);
 /* Leaves out a descendant and all beneath it. It must not have been counted. */
 void tree_set_apart(Tree *tree, pid_t pid);
 
-static inline Member *tree_root(const Tree *tree)
+static inline TreeMember *tree_root(const Tree *tree)
 {
     return tree->members->pdata[0];
 }
 
 /* Null if it is not one, or has been dropped. */
-Member *tree_find(const Tree *tree, pid_t pid);
+TreeMember *tree_find(const Tree *tree, pid_t pid);
 /* A new array of pid_t: all live members, or those that may have accepted a connection. */
 GArray *tree_list(const Tree *tree, bool only_servers);
 

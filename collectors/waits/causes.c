@@ -5,8 +5,6 @@
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/waits/channels.h"
 
-/* The capture may not have told of a younger process, so it could be the build's. */
-constexpr int64_t YOUNGEST_OUTSIDER_NS = 200 * NS_PER_MS;
 enum { MAX_SOCKETS_REMEMBERED = 4096 };
 
 static const WaitCause NO_CAUSE = {NONE, UNKNOWN, nullptr};

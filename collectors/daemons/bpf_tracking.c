@@ -1,4 +1,4 @@
-#include "collectors/daemons/tracking.h"
+#include "collectors/daemons/bpf_tracking.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ static Side judge_child(const Tracking *tracking, Request *request)
     const Recorder *recorder = tracking->tree->context->recorder;
     const struct event *fork = event_in(tracking->held.head);
     /* Polling found it just as the programs were attached. */
-    const Member *polled = tree_find(tracking->tree, (pid_t)fork->pid);
+    const TreeMember *polled = tree_find(tracking->tree, (pid_t)fork->pid);
     if (polled != nullptr && !polled->is_tracked)
         return SIDE_OTHERS;
     g_autoptr(GString) directory = g_string_new(nullptr), arguments = g_string_new(nullptr);
