@@ -44,4 +44,4 @@ test:
 # Optimising would take longer than it saves.
 test-sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='-O0 -g1 $(SANITIZERS)' \
-	    PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' test
+	    PRECOMPILE=1 PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' test

@@ -11,5 +11,6 @@ thread-programs: all $(BUILD)/tests/threads/planted_race \
 test-threads: export G_SLICE = always-malloc
 test-threads:
 	@echo "Building with ThreadSanitizer"
-	@$(MAKE) -s $(PARALLEL) BUILD=$(BUILD)/threads CFLAGS='-O0 -g1 -fsanitize=thread' thread-programs
+	@$(MAKE) -s $(PARALLEL) BUILD=$(BUILD)/threads CFLAGS='-O0 -g1 -fsanitize=thread' \
+	    PRECOMPILE=1 thread-programs
 	@BUILDSTAT_BUILD=$(abspath $(BUILD)/threads) $(PYTHON) -m pytest tests/threads $(PYTEST_FLAGS)
