@@ -54,6 +54,9 @@ $(BUILD)/%.o: %.c | compiler
 	@mkdir -p $(@D)
 	$(call BRIEF,CC)$(COMPILE) -c -o $@ $<
 
+# Its times are compared between hosts, whichever way buildstat was built on each.
+$(BUILD)/collectors/speed/probe.o: override CFLAGS += -O2 -fno-sanitize=all -fno-lto
+
 clean:
 	$(RM) -r $(BUILD)
 

@@ -1,6 +1,8 @@
 #include "cli/host_checks.h"
 
+#include <errno.h>
 #include <ftw.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +14,7 @@
 #include "cli/recordings.h"
 #include "collectors/bpf/capture.h"
 #include "collectors/capture.h"
+#include "collectors/counters/counter.h"
 #include "collectors/kernel_text.h"
 #include "collectors/limits.h"
 #include "collectors/proc/usage.h"
@@ -26,6 +29,8 @@ static const RequestedLimits TRIAL_FRACTION = {.cpus = 0.1};
 constexpr ino_t INITIAL_PID_NAMESPACE = 0xEFFFFFFC;
 /* Yama lets only root trace at this setting. At the next one, only a reboot helps. */
 constexpr int YAMA_ADMIN_ONLY = 2;
+/* Up to this setting, anybody may count their own programs. Debian and Ubuntu go beyond it. */
+constexpr int PERF_USER_SPACE_ONLY = 2;
 
 static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
@@ -135,6 +140,35 @@ static HostSupport check_files(const char *files)
     if (strcmp(files, FILES_DECLARED) == 0)
         return (HostSupport){ABILITY_PARTLY, "only those that the build declares"};
     return yes_or_no(strcmp(files, FILES_ALL) == 0, "the eBPF program for them does not load");
+}
+
+static bool perf_is_restricted(void)
+{
+    return kernel_read_number("/proc/sys/kernel", "perf_event_paranoid") > PERF_USER_SPACE_ONLY;
+}
+
+static HostCheck check_hardware_counters(const Usage *trial, const char *sudo)
+{
+    HostCheck check = {"hardware_counters", "instructions and cycles",
+                       .support.ability = ABILITY_NO};
+    Counter *counter = counter_open(getpid(), PERF_COUNT_HW_INSTRUCTIONS);
+    if (counter != nullptr) {
+        counter_close(counter);
+        check.support = yes_or_no(trial->instructions > 0,
+                                  "the counters are in other use, or not every core has them");
+    } else if (errno != EACCES && errno != EPERM) {
+        check.support.gap = errno == ENOSYS
+                                ? "the kernel has no performance events"
+                                : "the processor has no counters, or its hypervisor hides them";
+    } else if (perf_is_restricted()) {
+        check.support.gap = "kernel.perf_event_paranoid forbids them";
+        check.fix =
+            intern_printf("%ssysctl kernel.perf_event_paranoid=%d", sudo, PERF_USER_SPACE_ONLY);
+    } else {
+        check.support.gap = "a security policy forbids perf_event_open";
+        check.fix = is_container() ? "docker run --cap-add PERFMON ..." : nullptr;
+    }
+    return check;
 }
 
 static HostSupport check_folder(void)
@@ -251,6 +285,7 @@ GArray *host_checks_run(const Recording *trial)
          nullptr},
         {"io_wait", "each process's wait for I/O",
          yes_or_no(usage.io_wait_ns != UNKNOWN, "delay accounting is off"), fix_for_io_wait()},
+        check_hardware_counters(&usage, sudo()),
         {"disks", "how busy the disks are", yes_or_no(has_disks, "no disk is visible"), nullptr},
         {"neighbours", "other busy programs", check_neighbours(), nullptr},
         {"rehearse_memory", "--memory", try_placement(TRIAL_MEMORY),

@@ -6,6 +6,7 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/c_source.h"
 
 static const char MADE_BY_TOOLS[] =
     "*.o *.obj *.a *.so *.rlib *.rmeta *.gch *.pcm *.gcm *.bc *.class *.jar *.i *.ii tmpxft_* "
@@ -145,4 +146,51 @@ GStrv system_include_directories(const char *executable, char *const *argv, cons
         add_layout(directories, layout->c, values);
     add_each(directories, argv, "-idirafter", directory);
     return g_strv_builder_end(directories);
+}
+
+/* Returns how many there were. */
+static guint add_paths(GStrvBuilder *paths, char *const *argv, const char *option,
+                       const char *directory)
+{
+    guint count = 0;
+    while (*++argv != nullptr) {
+        const char *name = value_of(&argv, option);
+        g_autofree char *path = name != nullptr ? path_join(directory, name) : nullptr;
+        if (path != nullptr)
+            g_strv_builder_add(paths, path);
+        count += path != nullptr;
+    }
+    return count;
+}
+
+bool own_code_of(char *const *argv, const char *directory, OwnCode *code)
+{
+    Program program = program_identify(argv);
+    if (program.tool->parse != parse_cc)
+        return false;
+    g_auto(ParsedCommand) command = parsed_command_new();
+    program_parse(program, argv, &command);
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new(), directories = g_strv_builder_new();
+    bool has_source = false;
+    for (guint i = 0; command.kind == KIND_COMPILE && i < command.inputs->len; i++) {
+        g_autofree char *path = path_join(directory, command.inputs->pdata[i]);
+        if (is_c_family_file(path) && may_be_source(path)) {
+            g_strv_builder_add(files, path);
+            has_source = true;
+        }
+    }
+    if (!has_source)
+        return false;
+    add_paths(files, argv, "-include", directory);
+    guint first_angled = add_paths(directories, argv, "-iquote", directory);
+    add_paths(directories, argv, "-I", directory);
+    add_paths(directories, argv, "-isystem", directory);
+    *code = (OwnCode){g_strv_builder_end(files), g_strv_builder_end(directories), first_angled};
+    return true;
+}
+
+void own_code_clear(OwnCode *code)
+{
+    g_strfreev(code->files);
+    g_strfreev(code->directories);
 }

@@ -10,6 +10,7 @@
 #include "base/worker.h"
 #include "collectors/files/change_time.h"
 #include "collectors/inputs/header_times.h"
+#include "collectors/inputs/include_walk.h"
 #include "collectors/inputs/input_file.h"
 #include "collectors/inputs/system_headers.h"
 #include "toolchains/compiler_inputs.h"
@@ -20,6 +21,7 @@ enum {
     MAX_BATCHES = 4096,
     MAX_BATCHES_WITH_ROOTS = 32, /* each holds two descriptors */
     MAX_TRACED_COMPILES = 4096,
+    MAX_UNDECLARED_COMPILES = 256,
 };
 
 /* One C++ compile's headers take a twentieth of this. After it, a thread that a file system has
@@ -36,9 +38,10 @@ typedef struct {
 
 struct InputCollector {
     int64_t started_unix_ns;
-    MountWatch *mounts; /* only the thread uses these three */
+    MountWatch *mounts; /* only the thread uses these four */
     SystemHeaders *system_headers;
     HeaderTimes *header_times;
+    IncludeWalk *include_walk;
 
     Worker worker;                   /* its lock guards the rest, and is never held over a file */
     const CollectorContext *context; /* null once the thread has been left behind */
@@ -46,7 +49,8 @@ struct InputCollector {
     RecentSet response_files;        /* by name */
     GQueue batches;
     size_t queued_bytes;
-    GQueue traced; /* of TracedCompile */
+    GQueue traced;     /* of TracedCompile */
+    GQueue undeclared; /* of UndeclaredCompile */
     bool is_reading;
     pthread_cond_t idle;
 };
@@ -107,7 +111,24 @@ static void read_file(InputCollector *inputs, const Batch *batch, const char *li
         continue;
 }
 
-/* The static functions from here on are called with the lock held. These two let go of it
+static void record_includable(InputCollector *inputs, const UndeclaredCompile *compile)
+{
+    include_walk_start(inputs->include_walk, compile);
+    for (const RawInput *input;
+         (input = include_walk_next(inputs->include_walk)) && record(inputs, input);)
+        continue;
+    LOCK_FOR_SCOPE(&inputs->worker.lock);
+    if (inputs->context != nullptr)
+        recorder_files(inputs->context->recorder,
+                       &(RawFiles){.process = compile->process,
+                                   .time_ns = compile->start_ns,
+                                   .access = ACCESS_INCLUDABLE,
+                                   .is_declared = true,
+                                   .by_toolchain = true,
+                                   .files = include_walk_files(inputs->include_walk)});
+}
+
+/* The static functions from here on are called with the lock held. These three let go of it
  * meanwhile. */
 static void read_batch(InputCollector *inputs, Batch *batch)
 {
@@ -120,6 +141,14 @@ static void read_batch(InputCollector *inputs, Batch *batch)
     }
     inputs->queued_bytes -= files->len;
     batch_free(batch);
+}
+
+static void walk_includes(InputCollector *inputs, UndeclaredCompile *compile)
+{
+    pthread_mutex_unlock(&inputs->worker.lock);
+    record_includable(inputs, compile);
+    undeclared_compile_free(compile);
+    pthread_mutex_lock(&inputs->worker.lock);
 }
 
 static void read_ended_traces(InputCollector *inputs)
@@ -152,6 +181,8 @@ static void *read_until_stopped(void *data)
             search_ns = clock_now_ns() + ENDED_SEARCH_NS;
         } else if (inputs->batches.length > 0) {
             read_batch(inputs, g_queue_pop_head(&inputs->batches));
+        } else if (inputs->undeclared.length > 0) {
+            walk_includes(inputs, g_queue_pop_head(&inputs->undeclared));
         } else {
             if (worker->stopping)
                 header_times_record(inputs->header_times, inputs->context->recorder);
@@ -242,6 +273,20 @@ static void note_response_files(InputCollector *inputs, Strings words)
     }
 }
 
+/* Frees it if too many are waiting. */
+static void enqueue(InputCollector *inputs, GQueue *queue, guint most, void *compile,
+                    GDestroyNotify destroy)
+{
+    if (compile == nullptr)
+        return;
+    LOCK_FOR_SCOPE(&inputs->worker.lock);
+    if (queue->length < most)
+        g_queue_push_tail(queue, compile);
+    else
+        destroy(compile);
+    wake(inputs);
+}
+
 void inputs_note_exec(InputCollector *inputs, const LiveProcess *process, const RawExec *exec,
                       const RootQuery *root)
 {
@@ -249,13 +294,12 @@ void inputs_note_exec(InputCollector *inputs, const LiveProcess *process, const 
         return;
     if (memchr(exec->arguments.data, '@', exec->arguments.size) != nullptr)
         note_response_files(inputs, exec->arguments);
-    g_autoptr(TracedCompile) compile = traced_compile_new(inputs->context, process, exec, root);
-    if (compile == nullptr)
-        return;
-    LOCK_FOR_SCOPE(&inputs->worker.lock);
-    if (inputs->traced.length < MAX_TRACED_COMPILES)
-        g_queue_push_tail(&inputs->traced, g_steal_pointer(&compile));
-    wake(inputs);
+    enqueue(inputs, &inputs->traced, MAX_TRACED_COMPILES,
+            traced_compile_new(inputs->context, process, exec, root),
+            (GDestroyNotify)traced_compile_free);
+    enqueue(inputs, &inputs->undeclared, MAX_UNDECLARED_COMPILES,
+            undeclared_compile_new(inputs->context, process, exec),
+            (GDestroyNotify)undeclared_compile_free);
 }
 
 void inputs_drain(InputCollector *inputs, int64_t deadline_ns)
@@ -275,6 +319,7 @@ InputCollector *inputs_new(const CollectorContext *context)
                              .mounts = mounts,
                              .system_headers = system_headers_new(mounts),
                              .header_times = header_times_new(mounts),
+                             .include_walk = include_walk_new(mounts),
                              .context = context,
                              .known = recent_set_new(),
                              .response_files = recent_set_new()};
@@ -302,6 +347,8 @@ void inputs_close(InputCollector *inputs)
     worker_stop(&inputs->worker);
     g_queue_clear_full(&inputs->batches, batch_free);
     g_queue_clear_full(&inputs->traced, (GDestroyNotify)traced_compile_free);
+    g_queue_clear_full(&inputs->undeclared, (GDestroyNotify)undeclared_compile_free);
+    include_walk_free(inputs->include_walk);
     recent_set_clear(&inputs->known);
     recent_set_clear(&inputs->response_files);
     header_times_free(inputs->header_times);

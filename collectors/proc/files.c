@@ -23,6 +23,7 @@ enum {
     STAT_CSTIME = 17,
     STAT_NUM_THREADS = 20,
     STAT_STARTTIME = 22,
+    STAT_PROCESSOR = 39,
     STAT_BLKIO_TICKS = 42,
 };
 enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
@@ -95,6 +96,7 @@ ProcStat proc_read_stat(const char *directory)
         .parent = fields[STAT_PPID],
         .process_group = fields[STAT_PGRP],
         .session = fields[STAT_SESSION],
+        .core = (int)fields[STAT_PROCESSOR],
         .thread_count = fields[STAT_NUM_THREADS],
         .start_ns = fields[STAT_STARTTIME] * tick_ns,
         .user_ns = fields[STAT_UTIME] * tick_ns,

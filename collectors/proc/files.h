@@ -41,6 +41,7 @@ typedef struct {
     pid_t parent;
     pid_t process_group;
     pid_t session;
+    int core; /* the one that it last ran on */
     int64_t thread_count;
     int64_t start_ns; /* by CLOCK_BOOTTIME */
     int64_t user_ns;

@@ -59,6 +59,7 @@ static void *open_machine(CollectorContext *context, GError **)
     uname(&system);
     host->name = g_intern_string(system.nodename);
     host->kernel = g_intern_string(system.release);
+    host->architecture = g_intern_string(system.machine);
     describe_processor(host);
     host->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
     host->allowed_cpus = CPU_COUNT(&limits->affinity) ?: host->online_cpus;

@@ -37,6 +37,8 @@ typedef enum {
      * first has one file, a target, which from then on stands for the files of the second. */
     ACCESS_GROUP,
     ACCESS_MEMBERS,
+    /* Of a compile whose reads are neither seen nor declared: where its #include lines can lead. */
+    ACCESS_INCLUDABLE,
     ACCESS_COUNT
 } FileAccess;
 

@@ -20,6 +20,7 @@
 #define HOST_FIELDS(X, T)                                               \
     T(name)                                                             \
     T(kernel)                                                           \
+    T(architecture)                                                     \
     T(cpu_model)                                                        \
     T(virtualisation)                                                   \
     T(disk)                                                             \
@@ -108,6 +109,17 @@
 /* One core's busy time since the start of the build. */
 #define CORE_SAMPLE_FIELDS(X, T) X(time_ns) X(core) X(busy_ns)
 
+/* One run of the speed probe, on the core that `process` was using. It stands for cpu_ns of the
+ * build's CPU time. See recording/model/core_speed.h. */
+#define SPEED_SAMPLE_FIELDS(X, T) \
+    X(time_ns)                    \
+    X(process)                    \
+    X(cpu_ns) X(code_ns) X(cache_ns) X(branch_ns) X(fault_ns) X(cold_code_ns) X(cold_fault_ns)
+
+/* One of the two counts of a thread that ended. The last row has no pid, and both of the build's.
+ */
+#define HARDWARE_COUNT_FIELDS(X, T) X(time_ns) X(pid) X(instructions) X(cycles)
+
 /* A live process's share of memory, which holds until its next row or its end. file_bytes is
  * all that it has resident of mapped files and shared memory, undivided. */
 #define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes) X(file_bytes)
@@ -132,6 +144,14 @@ typedef struct {
 typedef struct {
     CORE_SAMPLE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
 } CoreSample;
+
+typedef struct {
+    SPEED_SAMPLE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} SpeedSample;
+
+typedef struct {
+    HARDWARE_COUNT_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)
+} HardwareCount;
 
 typedef struct {
     MEMORY_SAMPLE_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)

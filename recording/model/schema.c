@@ -97,6 +97,9 @@ const Table TABLES[TABLE_COUNT] = {
 #define ROW Served
     [TABLE_SERVED] = TABLE("served", SERVED_FIELDS(INTEGER, TEXT)),
 #undef ROW
+#define ROW HardwareCount
+    [TABLE_HARDWARE_COUNT] = TABLE("hardware_count", HARDWARE_COUNT_FIELDS(INTEGER, TEXT)),
+#undef ROW
 #define ROW Wait
     [TABLE_WAIT] = TABLE("wait", WAIT_FIELDS(INTEGER, TEXT)),
 #undef ROW
@@ -105,6 +108,9 @@ const Table TABLES[TABLE_COUNT] = {
 #undef ROW
 #define ROW CoreSample
     [TABLE_CORE_SAMPLE] = TABLE("core_sample", CORE_SAMPLE_FIELDS(INTEGER, TEXT)),
+#undef ROW
+#define ROW SpeedSample
+    [TABLE_SPEED_SAMPLE] = TABLE("speed_sample", SPEED_SAMPLE_FIELDS(INTEGER, TEXT)),
 #undef ROW
 #define ROW MemorySample
     [TABLE_MEMORY_SAMPLE] = TABLE("memory_sample", MEMORY_SAMPLE_FIELDS(INTEGER, TEXT)),

@@ -149,8 +149,10 @@ typedef struct {
     X(Daemon, daemons, daemon_count, TABLE_DAEMON)                            \
     X(DaemonSample, daemon_samples, daemon_sample_count, TABLE_DAEMON_SAMPLE) \
     X(Served, served, served_count, TABLE_SERVED)                             \
+    X(HardwareCount, counter_rows, counter_row_count, TABLE_HARDWARE_COUNT)   \
     X(Sample, samples, sample_count, TABLE_SAMPLE)                            \
     X(CoreSample, core_samples, core_sample_count, TABLE_CORE_SAMPLE)         \
+    X(SpeedSample, speed_samples, speed_sample_count, TABLE_SPEED_SAMPLE)     \
     X(MemorySample, memory_samples, memory_sample_count, TABLE_MEMORY_SAMPLE) \
     X(TmpfsSample, tmpfs_samples, tmpfs_sample_count, TABLE_TMPFS_SAMPLE)     \
     X(Wait, waits, wait_count, TABLE_WAIT)                                    \

@@ -1,5 +1,7 @@
 #include "recording/model/usage.h"
 
+#include <math.h>
+
 #define KEY_SUFFIX_UNIT_NS "_s"
 #define KEY_SUFFIX_UNIT_BYTES "_bytes"
 #define KEY_SUFFIX_UNIT_COUNT ""
@@ -52,4 +54,10 @@ int64_t usage_own_peak_bytes(const Usage *usage)
     if (file_bytes == UNKNOWN)
         file_bytes = peak_bytes / 2 < LEAST_FILE_BYTES ? peak_bytes / 2 : LEAST_FILE_BYTES;
     return peak_bytes > file_bytes ? peak_bytes - file_bytes : 0;
+}
+
+double usage_instructions_per_cycle(const Usage *usage)
+{
+    bool is_known = usage->instructions > 0 && usage->cycles > 0;
+    return is_known ? (double)usage->instructions / (double)usage->cycles : NAN;
 }

@@ -13,19 +13,21 @@ typedef enum { FOLD_SUM, FOLD_MAX } Fold;
 
 /* A row is the field, which also names the recording's column; the name; the unit; how two values
  * combine; the heading; and the description. See Metric. */
-#define USAGE_METRICS(X)                                                                 \
-    X(cpu_ns, "cpu", UNIT_NS, FOLD_SUM, "cpu", "User and system CPU time.")              \
-    X(system_ns, "system", UNIT_NS, FOLD_SUM, "system", nullptr)                         \
-    X(cpu_wait_ns, "cpu_wait", UNIT_NS, FOLD_SUM, "cpu wait", nullptr)                   \
-    X(io_wait_ns, "io_wait", UNIT_NS, FOLD_SUM, "io wait", nullptr)                      \
-    X(peak_rss_bytes, "peak_rss", UNIT_BYTES, FOLD_MAX, "peak rss", nullptr)             \
-    X(read_bytes, "read", UNIT_BYTES, FOLD_SUM, "read", "Read from storage.")            \
-    X(write_bytes, "write", UNIT_BYTES, FOLD_SUM, "written", "Written to storage.")      \
-    X(major_faults, "major_faults", UNIT_COUNT, FOLD_SUM, "faults",                      \
-      "Page faults that needed the disk.")                                               \
-    X(minor_faults, "minor_faults", UNIT_COUNT, FOLD_SUM, "minor faults", nullptr)       \
-    X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps", nullptr) \
-    X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted", nullptr)
+#define USAGE_METRICS(X)                                                                        \
+    X(cpu_ns, "cpu", UNIT_NS, FOLD_SUM, "cpu", "User and system CPU time.")                     \
+    X(system_ns, "system", UNIT_NS, FOLD_SUM, "system", nullptr)                                \
+    X(cpu_wait_ns, "cpu_wait", UNIT_NS, FOLD_SUM, "cpu wait", nullptr)                          \
+    X(io_wait_ns, "io_wait", UNIT_NS, FOLD_SUM, "io wait", nullptr)                             \
+    X(peak_rss_bytes, "peak_rss", UNIT_BYTES, FOLD_MAX, "peak rss", nullptr)                    \
+    X(read_bytes, "read", UNIT_BYTES, FOLD_SUM, "read", "Read from storage.")                   \
+    X(write_bytes, "write", UNIT_BYTES, FOLD_SUM, "written", "Written to storage.")             \
+    X(major_faults, "major_faults", UNIT_COUNT, FOLD_SUM, "faults",                             \
+      "Page faults that needed the disk.")                                                      \
+    X(minor_faults, "minor_faults", UNIT_COUNT, FOLD_SUM, "minor faults", nullptr)              \
+    X(voluntary_switches, "voluntary_switches", UNIT_COUNT, FOLD_SUM, "sleeps", nullptr)        \
+    X(involuntary_switches, "involuntary_switches", UNIT_COUNT, FOLD_SUM, "preempted", nullptr) \
+    X(instructions, "instructions", UNIT_COUNT, FOLD_SUM, "instructions", nullptr)              \
+    X(cycles, "cycles", UNIT_COUNT, FOLD_SUM, "cycles", nullptr)
 
 /* Those, and what is stored only to correct them. The kernel counts a write when it reaches the
  * page cache, and as cancelled for whoever deletes or truncates it before it reaches the disk.
@@ -78,6 +80,9 @@ static inline int64_t usage_get(const Usage *usage, MetricId metric)
 /* A process's peak without the files that it maps, which others share and the kernel can drop. 0
  * where it is unknown. */
 int64_t usage_own_peak_bytes(const Usage *usage);
+
+/* NAN where either is unknown. */
+double usage_instructions_per_cycle(const Usage *usage);
 
 /* Folds `part` into `total`. A metric stays UNKNOWN only while no part has known it. */
 void usage_fold(Usage *total, const Usage *part);

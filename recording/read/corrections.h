@@ -7,6 +7,10 @@
  * did most of the work, the busiest one's limits become the host's. */
 void daemons_merge(Recording *recording);
 
+/* Moves the rows of hardware counts into the processes' use, so that those add up to the build's.
+ */
+void hardware_counts_merge(Recording *recording);
+
 /* Takes the cancelled writes that must have been the build's own out of write_bytes: in the
  * processes that most likely wrote them, in the samples and in the run. Sets
  * Recording.cancelled_write_bytes. docs/report.md has the rules. */

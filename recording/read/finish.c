@@ -22,6 +22,10 @@ static bool check_totals(const Recording *recording, GError **error)
     }
     for (size_t i = 0; i < recording->memory_sample_count; i++)
         total += recording->memory_samples[i].bytes + recording->memory_samples[i].file_bytes;
+    if (recording->counter_row_count > 0) {
+        const HardwareCount *last = &recording->counter_rows[recording->counter_row_count - 1];
+        total += last->instructions + last->cycles;
+    }
     for (size_t i = 0; i < recording->neighbour_count; i++)
         total += recording->neighbours[i].cpu_ns + recording->neighbours[i].io_bytes;
     for (size_t i = 0; i < recording->input_count; i++) {
@@ -239,6 +243,7 @@ bool recording_finish(Recording *recording, GError **error)
     if (!recording_check(recording, error))
         return false;
     execs_reconcile_priors(recording);
+    hardware_counts_merge(recording);
     daemons_merge(recording);
     cancelled_writes_remove(recording);
     pauses_remove(recording);

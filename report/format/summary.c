@@ -1,5 +1,6 @@
 #include "report/format/summary.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/share.h"
@@ -193,6 +194,11 @@ void summary_add_foot(const Report *report, Document *document)
     g_string_printf(line, "%s process%s, captured by %s.",
                     show_exact((int64_t)recording->process_count).text,
                     recording->process_count == 1 ? "" : "es", run->method);
+    const Usage *total = &report->profile->stages->total;
+    if (!isnan(usage_instructions_per_cycle(total)))
+        g_string_append_printf(line, " They ran %s instructions, at %.2f per cycle.",
+                               show_count(total->instructions).text,
+                               usage_instructions_per_cycle(total));
     if (run->recorder_cpu_ns != UNKNOWN)
         g_string_append_printf(line, " Recording took %s of CPU and %s.",
                                show_duration(run->recorder_cpu_ns).text,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "recording/model/core_speed.h"
 #include "recording/model/words.h"
 #include "recording/read/finish.h"
 #include "tests/unit/unit.h"
@@ -130,6 +131,20 @@ Sample *sketch_sample(Recording *recording, double time_s)
     row.time_ns = sketch_ns(time_s);
     recording_append(recording, TABLE_SAMPLE, &row);
     return &recording->samples[recording->sample_count - 1];
+}
+
+void sketch_core_speed(Recording *recording, double speed)
+{
+    constexpr int COUNT = 100;
+    for (int i = 0; i < COUNT; i++) {
+        SpeedSample row = {.time_ns = recording->run.wall_ns * i / COUNT,
+                           .cpu_ns = recording->run.wall_ns / COUNT,
+                           .code_ns = llround((double)REFERENCE_PROBE.code_ns / speed),
+                           .cache_ns = llround((double)REFERENCE_PROBE.cache_ns / speed),
+                           .branch_ns = llround((double)REFERENCE_PROBE.branch_ns / speed),
+                           .fault_ns = llround((double)REFERENCE_PROBE.fault_ns / speed)};
+        recording_append(recording, TABLE_SPEED_SAMPLE, &row);
+    }
 }
 
 void sketch_finish(Recording *recording)

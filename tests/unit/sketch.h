@@ -32,6 +32,8 @@ void sketch_files(Recording *recording, int64_t process, FileAccess access, cons
 Input *sketch_input(Recording *recording, const char *path, int64_t digest, const char *includes);
 /* A sample with every figure unknown, valid until the next one is added. */
 Sample *sketch_sample(Recording *recording, double time_s);
+/* Has the speed probe find this speed all through the build. */
+void sketch_core_speed(Recording *recording, double speed);
 /* Fails the test if the recording is inconsistent. */
 void sketch_finish(Recording *recording);
 

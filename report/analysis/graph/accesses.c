@@ -278,7 +278,7 @@ static GArray *merge_by_time(Scan *scan)
             g_array_append_val(accesses, named[next]);
         if (use != nullptr && (use->access == ACCESS_GROUP || use->access == ACCESS_MEMBERS))
             define_group(scan, use, limits[false]);
-        else if (use != nullptr)
+        else if (use != nullptr && use->access != ACCESS_INCLUDABLE)
             add_recorded(scan, use, limits[use->access == ACCESS_WROTE], accesses);
     }
     return accesses;

@@ -1,0 +1,26 @@
+/* One hardware counter on a process and all that it starts, through perf_event_open(2). */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct Counter Counter;
+
+/* `event` is a PERF_COUNT_HW_*. It counts in user space, from the process's next exec on. Null,
+ * with errno set, where the host has no such counter or refuses it. */
+Counter *counter_open(pid_t pid, uint64_t event);
+void counter_close(Counter *counter);
+
+/* A thread that has ended. */
+typedef struct {
+    pid_t pid; /* of its process */
+    int64_t monotonic_ns;
+    int64_t count; /* or UNKNOWN */
+} ThreadCount;
+
+/* False once there is none left. The first process's own thread is never among them, and nor are
+ * those for which the kernel had no room. */
+bool counter_take_ended(Counter *counter, ThreadCount *thread);
+/* Of all threads, live and ended. UNKNOWN if the counter was not always running. */
+int64_t counter_total(const Counter *counter);

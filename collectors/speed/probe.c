@@ -1,0 +1,135 @@
+/* A loop of arithmetic would not do. It hardly slows when a core's twin thread is busy, while a
+ * compiler then loses up to half of its speed. So each piece strains what a compiler strains, and
+ * what twins share. Recordings are compared by these times, so the work must not change, and the
+ * Makefile optimises this file in every kind of build. */
+#include "collectors/speed/probe.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collectors/allowance.h"
+
+enum {
+    LINE_BYTES = 64,
+    LINES = 512, /* of data: the whole of most cores' first cache */
+    WORDS_PER_LINE = LINE_BYTES / sizeof(uint32_t),
+    WORDS = LINES * WORDS_PER_LINE,
+    SCANS = 24,
+    SEARCHES = 128,
+    FRESH_PAGES = 4,
+    LARGEST_PAGE_BYTES = 64 << 10,
+};
+
+static volatile uint32_t table[WORDS];
+static uint64_t state = 1;
+
+static uint64_t next_state(uint64_t x)
+{
+    return x * UINT64_C(6364136223846793005) + 1; /* Knuth's generator */
+}
+
+/* 512 small functions, each with its own constants, which together overflow the caches of decoded
+ * and of fetched instructions. */
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define SIXTY_FOUR(X, n) \
+    EIGHT(X, n##0)       \
+    EIGHT(X, n##1)       \
+    EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
+#define ALL_STEPS(X)                                                                          \
+    SIXTY_FOUR(X, 00)                                                                         \
+    SIXTY_FOUR(X, 01)                                                                         \
+    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
+        SIXTY_FOUR(X, 07)
+
+[[gnu::always_inline]] static inline uint64_t step(uint64_t x, uint32_t n)
+{
+    constexpr uint32_t USED = WORDS / 2;
+    uint32_t found = table[(x >> 32) % USED];
+    table[(x >> 32) % USED] = found + n;
+    table[n * 11 % USED] ^= (uint32_t)x;
+    table[n * 3 % USED] += table[n * 7 % USED] + table[n * 13 % USED];
+    table[n * 5 % USED] += found;
+    return next_state(x) + n;
+}
+
+#define DEFINE_STEP(n)                                                                   \
+    [[gnu::noinline, gnu::aligned(2 * LINE_BYTES)]] static uint64_t step_##n(uint64_t x) \
+    {                                                                                    \
+        return step(x, n);                                                               \
+    }
+ALL_STEPS(DEFINE_STEP)
+
+static void run_much_code(void)
+{
+    uint64_t x = state;
+#define CALL_STEP(n) x = step_##n(x);
+    ALL_STEPS(CALL_STEP)
+    state = x;
+}
+
+static void run_much_code_twice(void)
+{
+    run_much_code();
+    run_much_code();
+}
+
+static void scan_table(void)
+{
+    for (size_t word = 0; word < WORDS; word += WORDS_PER_LINE)
+        (void)table[word];
+}
+
+static void scan_table_often(void)
+{
+    for (int i = 0; i < SCANS; i++)
+        scan_table();
+}
+
+/* Binary searches, whose turns cannot be foreseen. The volatile read keeps each a real branch. */
+static void mispredict_branches(void)
+{
+    for (int i = 0; i < SEARCHES; i++) {
+        state = next_state(state);
+        size_t key = (state >> 32) % LINES;
+        for (size_t low = 0, high = LINES; low < high;) {
+            size_t middle = (low + high) / 2;
+            if (middle < key) {
+                (void)table[middle * WORDS_PER_LINE];
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+    }
+}
+
+static void fault_pages_in(void)
+{
+    alignas(LARGEST_PAGE_BYTES) static volatile char pages[FRESH_PAGES * LARGEST_PAGE_BYTES];
+    size_t page_bytes = MIN((size_t)getpagesize(), LARGEST_PAGE_BYTES);
+    for (size_t i = 0; i < FRESH_PAGES; i++)
+        pages[i * page_bytes] = 1;
+    madvise((char *)pages, FRESH_PAGES * page_bytes, MADV_DONTNEED);
+}
+
+/* By the clock that times the build, which leaves out other threads and what a hypervisor admits to
+ * having taken. */
+static int64_t time_ns_of(void (*work)(void))
+{
+    int64_t before_ns = allowance_clock_ns();
+    work();
+    return allowance_clock_ns() - before_ns;
+}
+
+void probe_run(SpeedSample *sample)
+{
+    /* What the build left in the caches must not count, so each piece is first run unmeasured. */
+    scan_table();
+    sample->cold_code_ns = time_ns_of(run_much_code);
+    sample->code_ns = time_ns_of(run_much_code_twice);
+    scan_table();
+    sample->cache_ns = time_ns_of(scan_table_often);
+    sample->branch_ns = time_ns_of(mispredict_branches);
+    sample->cold_fault_ns = time_ns_of(fault_pages_in);
+    sample->fault_ns = time_ns_of(fault_pages_in);
+}

@@ -1,0 +1,40 @@
+#include "recording/model/core_speed.h"
+
+#include <math.h>
+
+/* A shared core's speed can double from one probe to the next, so fewer say little. */
+constexpr size_t FEWEST_SAMPLES = 8;
+
+/* The shares of a compiler's time that each piece stands for, as fitted to GCC's. */
+constexpr double CODE_SHARE = 0.4;
+constexpr double CACHE_SHARE = 0.2;
+constexpr double BRANCH_SHARE = 0.2;
+constexpr double FAULT_SHARE = 0.2;
+
+double speed_sample_speed(const SpeedSample *sample)
+{
+    if (MIN(MIN(sample->code_ns, sample->cache_ns), MIN(sample->branch_ns, sample->fault_ns)) <= 0)
+        return 0;
+#define SLOWNESS(piece) ((double)sample->piece / (double)REFERENCE_PROBE.piece)
+    return 1 / (CODE_SHARE * SLOWNESS(code_ns) + CACHE_SHARE * SLOWNESS(cache_ns) +
+                BRANCH_SHARE * SLOWNESS(branch_ns) + FAULT_SHARE * SLOWNESS(fault_ns));
+#undef SLOWNESS
+}
+
+/* Speeds are averaged, and not times: work is speed multiplied by time, and a probe that was
+ * interrupted then counts as no worse than a speed of 0. */
+double recording_core_speed(const Recording *recording)
+{
+    double work = 0, cpu_ns = 0;
+    size_t usable = 0;
+    for (size_t i = 0; i < recording->speed_sample_count; i++) {
+        const SpeedSample *sample = &recording->speed_samples[i];
+        double speed = speed_sample_speed(sample);
+        if (speed > 0 && sample->cpu_ns > 0) {
+            work += (double)sample->cpu_ns * speed;
+            cpu_ns += (double)sample->cpu_ns;
+            usable++;
+        }
+    }
+    return usable >= FEWEST_SAMPLES ? work / cpu_ns : NAN;
+}
