@@ -1,8 +1,10 @@
 #include "report/format/check.h"
 #include "base/error.h"
 #include "cli/analysis.h"
+#include "cli/baselines.h"
 #include "cli/config.h"
 #include "cli/output.h"
+#include "cli/recordings.h"
 
 static const Option OPTIONS[] = {
     {"budget", 0, OPTION_FILE, "YAML",
@@ -12,10 +14,10 @@ static const Option OPTIONS[] = {
     {},
 };
 
-static bool add_runs(RunSet *baseline, const GArray *limits, const char *path,
+static bool add_runs(RunSet *baseline, const GArray *limits, const char *judged_path,
                      const StageRules *rules, GError **error)
 {
-    g_autoptr(GPtrArray) runs = runs_list(path, error);
+    g_autoptr(GPtrArray) runs = baselines_list_latest_first(baseline->name, judged_path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
         g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, error);
         if (run == nullptr)
@@ -42,16 +44,19 @@ static Config *load_budget(const char *path, GError **error)
 
 static bool check_budget(const Options *options, GError **error)
 {
-    const char *path = options->files[0], *baseline_path = option_text(options, "baseline");
+    const char *baseline_path = option_text(options, "baseline");
     g_autoptr(Config) config = load_budget(option_text(options, "budget"), error);
     if (config == nullptr)
         return false;
-    if (path != nullptr && g_file_test(path, G_FILE_TEST_IS_DIR))
+    g_autofree char *path = g_strdup(options->files[0]) ?: recordings_latest(error);
+    if (path == nullptr)
+        return false;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, "%s is a folder; only --baseline may be a folder of runs", path);
 
     g_autoptr(RunSet) baseline = baseline_path != nullptr ? run_set_new(baseline_path) : nullptr;
     const StageRules *rules = config->rules.count > 0 ? &config->rules : nullptr;
-    if (baseline != nullptr && !add_runs(baseline, config->limits, baseline_path, rules, error))
+    if (baseline != nullptr && !add_runs(baseline, config->limits, path, rules, error))
         return false;
     g_autoptr(Analysis) analysis = analysis_open(path, rules, ANALYSE_FIGURES, error);
     if (analysis == nullptr)

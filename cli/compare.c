@@ -62,6 +62,7 @@ static void read_price(RunSet *set)
     g_autoptr(GError) error = nullptr;
     if (set->price_label != nullptr && !parse_price(set->price_label, &set->price_per_hour, &error))
         complain("%s: no cost per build, because its price_per_hour %s", set->name, error->message);
+    set->currency = price_currency(set->price_label ?: "");
 }
 
 static bool compare(const Options *options, GError **error)

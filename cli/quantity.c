@@ -187,10 +187,26 @@ bool parse_number(const char *text, double *number, GError **error)
     return parse_quantity(&NUMBER, text, number, error);
 }
 
+/* As in $1, US$1, 1 EUR or 1€. */
+static GRegex *currency_pattern(void)
+{
+    return g_regex_new("[A-Z]{0,3}\\p{Sc}|[A-Z]{3}", 0, 0, nullptr);
+}
+
 bool parse_price(const char *text, double *price, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autoptr(GRegex) currency = g_regex_new("\\p{Sc}|[A-Z]{3}", 0, 0, nullptr);
+    g_autoptr(GRegex) currency = currency_pattern();
     g_autofree char *number = g_regex_replace_literal(currency, valid, -1, 0, "", 0, nullptr);
     return parse_number(number, price, error);
+}
+
+const char *price_currency(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GRegex) currency = currency_pattern();
+    g_autoptr(GMatchInfo) match = nullptr;
+    g_autofree char *found =
+        g_regex_match(currency, valid, 0, &match) ? g_match_info_fetch(match, 0) : nullptr;
+    return g_intern_string(found ?: "");
 }

@@ -15,7 +15,9 @@ bool parse_duration(const char *text, int64_t *ns, GError **error);
 bool parse_cpus(const char *text, double *cpus, GError **error);
 /* "10%" gives 0.1. */
 bool parse_percentage(const char *text, double *fraction, GError **error);
-/* 0.34, $0.34, 0,34 €. The sign of the currency is ignored. */
+/* 0.34, $0.34, 0,34 €. */
 bool parse_price(const char *text, double *price, GError **error);
+/* Its sign or code, or "". Interned. */
+const char *price_currency(const char *text);
 /* A number with no unit. */
 bool parse_number(const char *text, double *number, GError **error);

@@ -1,5 +1,8 @@
 #include "report/format/check.h"
 
+#include <math.h>
+
+#include "report/format/comparison_words.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
 
@@ -120,27 +123,43 @@ static void add_headline(Document *document, const Check *check)
         document_title(document, "Not checked: %s could not be judged.", limits);
 }
 
+static bool is_notable_drift(double drift)
+{
+    return drift > NOTABLE_DRIFT || drift < 1 / NOTABLE_DRIFT;
+}
+
+/* With digits enough to differ from the growth that is allowed. */
+static Shown show_growth(double ratio, double allowed)
+{
+    double percent = (ratio - 1) * 100, gap = fabs(percent - allowed * 100);
+    return gap < 1 && gap > 0 ? show("%+.*f%%", (int)fmin(ceil(-log10(gap)), 6), percent)
+                              : show_change(ratio);
+}
+
 /* A sentence, since a table would shorten the offender's name to fit. */
 static void add_offender(Document *document, const char *key, const Limit *limit,
                          const Measurement *measurement)
 {
     Unit unit = METRICS[limit->metric].unit;
-    Shown actual = show_figure(measurement->actual, unit);
+    int64_t actual = measurement->actual, baseline = measurement->baseline;
     g_autofree char *name =
         measurement->stage != nullptr
             ? g_strdup_printf("%s, in %s,", measurement->name, measurement->stage)
             : g_strdup(subject_name(measurement));
     if (!limit_is_on_growth(limit)) {
         document_detail(document, TONE_BAD, "%s: %s is at %s, which is %s over its limit of %s.",
-                        key, name, actual.text,
-                        show_figure(measurement->actual - measurement->allowed, unit).text,
-                        show_figure(measurement->allowed, unit).text);
+                        key, name, show_figure_beside(actual, measurement->allowed, unit).text,
+                        show_figure(actual - measurement->allowed, unit).text,
+                        show_figure_beside(measurement->allowed, actual, unit).text);
         return;
     }
-    document_detail(document, TONE_BAD, "%s: %s grew from %s to %s (%s), and may grow by %g%%.",
-                    key, name, show_figure(measurement->baseline, unit).text, actual.text,
-                    show_change((double)measurement->actual / (double)measurement->baseline).text,
-                    limit->growth * 100);
+    bool drifted = is_notable_drift((double)measurement->expected / (double)baseline);
+    Shown growth = show_growth((double)actual / (double)measurement->expected, limit->growth);
+    document_detail(document, TONE_BAD, "%s: %s %s from %s to %s (%s%s), and may grow by %g%%.",
+                    key, name, actual > baseline ? "grew" : "went",
+                    show_figure_beside(baseline, actual, unit).text,
+                    show_figure_beside(actual, baseline, unit).text, growth.text,
+                    drifted ? " on an equal machine" : "", limit->growth * 100);
 }
 
 static void add_problems(Document *document, const Check *check, const LimitResult *result)
@@ -160,23 +179,48 @@ static void add_problems(Document *document, const Check *check, const LimitResu
 
 static void add_row(Document *document, const LimitResult *result)
 {
-    static const Measurement NOTHING = {"-", nullptr, UNKNOWN, UNKNOWN, UNKNOWN};
+    static const Measurement NOTHING = {"-", nullptr, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 1};
     const Measurement *worst =
         result->worst->len > 0 ? (Measurement *)result->worst->data : &NOTHING;
     Unit unit = METRICS[result->limit->metric].unit;
     g_autofree char *key = limit_key(result->limit);
     document_cells(document, key, result_name(result->outcome),
-                   show_figure(worst->actual, unit).text, show_figure(worst->allowed, unit).text,
+                   show_figure_beside(worst->actual, worst->allowed, unit).text,
+                   show_figure_beside(worst->allowed, worst->actual, unit).text,
                    show_figure(worst->baseline, unit).text, subject_name(worst));
 }
 
 static void add_drift(Document *document, const Check *check, MetricId metric, double drift)
 {
-    if (drift > NOTABLE_DRIFT && limits_growth(check, metric, false))
-        document_paragraph(document, TONE_FAINT,
-                           "The machine was slower or busier than for the baseline, so %s more %s "
-                           "time is excused.",
-                           show_percent(drift - 1).text, METRICS[metric].name);
+    if (!is_notable_drift(drift) || !limits_growth(check, metric, false))
+        return;
+    document_paragraph(
+        document, TONE_FAINT, "The machine %s %s than for the baseline, whose %s time is %s by %s.",
+        check->drift.source == SPEED_INFERRED ? "seems to have been" : "was",
+        drift < 1               ? "faster"
+        : metric == METRIC_WALL ? "slower or busier"
+                                : "slower",
+        METRICS[metric].name, drift < 1 ? "lowered" : "raised", show_percent(fabs(drift - 1)).text);
+}
+
+static bool has_broken_growth(const Check *check)
+{
+    for (guint i = 0; i < check->results->len; i++) {
+        const LimitResult *result = &g_array_index(check->results, LimitResult, i);
+        if (result->outcome == OUTCOME_BROKEN && limit_is_on_growth(result->limit))
+            return true;
+    }
+    return false;
+}
+
+static void add_changed_files(Document *document, const Check *check)
+{
+    for (guint i = 0; has_broken_growth(check) && i < check->files->len; i++) {
+        const ChangedFile *file = &g_array_index(check->files, ChangedFile, i);
+        g_autofree char *text = describe_changed_file(file);
+        if (file->growth_s > 0)
+            document_paragraph(document, TONE_PLAIN, "%s", text);
+    }
 }
 
 Document *check_document(const Check *check)
@@ -189,6 +233,7 @@ Document *check_document(const Check *check)
     add_headline(document, check);
     for (guint i = 0; i < check->results->len; i++)
         add_problems(document, check, &g_array_index(check->results, LimitResult, i));
+    add_changed_files(document, check);
     g_autoptr(GPtrArray) warnings = warnings_of(check);
     document_warnings(document, warnings);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
@@ -196,12 +241,12 @@ Document *check_document(const Check *check)
         add_row(document, &g_array_index(check->results, LimitResult, i));
     add_drift(document, check, METRIC_OF(cpu_ns), check->drift.cpu);
     add_drift(document, check, METRIC_WALL, check->drift.wall);
-    if (check->drift.cpu_discount * NOTABLE_DRIFT < 1 &&
-        limits_growth(check, METRIC_OF(cpu_ns), true))
+    if (check->baseline != nullptr && check->baseline->omitted_runs > 0)
         document_paragraph(document, TONE_FAINT,
-                           "The machine was faster than for the baseline, so each invocation's "
-                           "cpu time in the baseline is lowered by %s.",
-                           show_percent(1 - check->drift.cpu_discount).text);
+                           "The baseline is %u of %zu runs. The rest failed, or did other work "
+                           "than the latest.",
+                           check->baseline->runs->len,
+                           check->baseline->runs->len + check->baseline->omitted_runs);
     return document;
 }
 
@@ -211,7 +256,8 @@ static json_object *measurement_json(const Measurement *measurement, Unit unit)
                    {"stage", json_text(measurement->stage)},
                    {"actual", json_figure(measurement->actual, unit)},
                    {"allowed", json_figure(measurement->allowed, unit)},
-                   {"baseline", json_figure(measurement->baseline, unit)});
+                   {"baseline", json_figure(measurement->baseline, unit)},
+                   {"expected", json_figure(measurement->expected, unit)});
 }
 
 static json_object *result_json(const Check *check, const LimitResult *result)
@@ -242,7 +288,9 @@ json_object *check_json(const Check *check)
     return json_with(answer_json_new(warnings),
                      {"passed", json_object_new_boolean(check->outcome == OUTCOME_KEPT)},
                      {"result", json_text(result_name(check->outcome))},
-                     {"cpu_excuse", json_number(check->drift.cpu)},
-                     {"wall_excuse", json_number(check->drift.wall)},
-                     {"cpu_discount", json_number(check->drift.cpu_discount)}, {"limits", limits});
+                     {"cpu_excuse", json_number(fmax(check->drift.cpu, 1))},
+                     {"wall_excuse", json_number(fmax(check->drift.wall, 1))},
+                     {"cpu_discount", json_number(fmin(check->drift.cpu, 1))},
+                     {"speed_source", json_text(SPEED_SOURCE_NAMES[check->drift.source])},
+                     {"files", changed_files_json(check->files)}, {"limits", limits});
 }

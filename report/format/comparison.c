@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/order.h"
+#include "recording/model/core_speed.h"
 #include "report/format/comparison_words.h"
 #include "report/format/phrases.h"
 #include "report/format/warnings.h"
@@ -69,11 +70,16 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
         document_cell(document, "%s invocation%s changed, came or went",
                       show_exact((int64_t)comparison->diff.changed_count).text,
                       plural((int64_t)comparison->diff.changed_count));
+    else if (cause == CAUSE_WORK && comparison->diff.speed.source >= SPEED_MEASURED)
+        document_cell(document, "%s of CPU time at equal core speed, spread over many invocations",
+                      show_change(comparison->diff.work_ratio).text);
     else if (cause == CAUSE_WORK)
         document_cell(document, "spread over many short invocations");
     else if (cause == CAUSE_CPU_SPEED)
-        document_cell(document, "%s of CPU time for the same work",
-                      show_change(comparison->diff.cpu_time_ratio).text);
+        document_cell(document, "%s of CPU time for the same work%s",
+                      show_change(comparison->diff.cpu_time_ratio).text,
+                      comparison->diff.speed.source == SPEED_INFERRED ? ", if that was the same"
+                                                                      : "");
     else if (cause == CAUSE_CPUS && host_cpus(&a->host) == host_cpus(&b->host))
         document_cell(document, "jobs queued while cores idled, as under taskset");
     else if (cause == CAUSE_CPUS)
@@ -140,33 +146,78 @@ static void add_times_cell(Document *document, const Pair *pair, MetricId metric
                   show_item_time(pair->b, metric).text);
 }
 
-static void add_moves(Document *document, const Comparison *comparison, const char *title,
-                      const GArray *moves)
+static bool moved_enough(const Comparison *comparison, const Move *move)
 {
-    const TableColumn columns[] = {
-        {title, FIT_NAME, 0},   {"change", FIT_FIGURE, 0}, {"weighted", FIT_FIGURE, 2},
-        {"cpu", FIT_FIGURE, 1}, {"stage", FIT_NAME, 1},
-    };
-    bool of_invocations = moves == comparison->invocations;
-    document_table(document, columns, G_N_ELEMENTS(columns) - !of_invocations);
-    double smallest_s = SMALLEST_MOVE_SHARE * fabs(comparison->difference_s);
-    bool only_work =
-        comparison->cause == CAUSE_NOISE ||
-        (comparison->cause == CAUSE_WORK && of_invocations && comparison->diff.changed_count > 0);
-    for (guint i = 0; i < MIN(moves->len, MOVES_SHOWN); i++) {
-        const Move *move = &g_array_index(moves, Move, i);
-        if (only_work ? !move->work_changed : fabs(move->change_s) < smallest_s)
+    return fabs(move->change_s) >= SMALLEST_MOVE_SHARE * fabs(comparison->difference_s);
+}
+
+static void add_name_cell(Document *document, const Move *move)
+{
+    const WorkItem *item = pair_item(&move->pair);
+    if (item->values[ITEM_INVOCATIONS] >= 2)
+        document_cell(document, "%s (%.0f runs)", item->name, item->values[ITEM_INVOCATIONS]);
+    else
+        document_cell(document, "%s", item->name);
+}
+
+static void add_stage_moves(Document *document, const Comparison *comparison)
+{
+    static const TableColumn COLUMNS[] = {{"Stages that moved", FIT_NAME, 0},
+                                          {"change", FIT_FIGURE, 0},
+                                          {"weighted", FIT_FIGURE, 2},
+                                          {"cpu", FIT_FIGURE, 1}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (guint i = 0; i < MIN(comparison->stages->len, MOVES_SHOWN); i++) {
+        const Move *move = &g_array_index(comparison->stages, Move, i);
+        if (!moved_enough(comparison, move))
             continue;
-        double count = pair_item(&move->pair)->values[ITEM_INVOCATIONS];
-        if (count >= 2)
-            document_cell(document, "%s (%.0f runs)", pair_item(&move->pair)->name, count);
-        else
-            document_cell(document, "%s", pair_item(&move->pair)->name);
+        add_name_cell(document, move);
         add_change_cell(document, move->change_s);
         add_times_cell(document, &move->pair, METRIC_WEIGHTED);
         add_times_cell(document, &move->pair, METRIC_OF(cpu_ns));
-        if (of_invocations)
-            document_cell(document, "%s", pair_item(&move->pair)->context);
+    }
+}
+
+static const char *change_word(const Move *move)
+{
+    if (!move_is_change(move))
+        return "-";
+    if (move->pair.match == MATCH_COUNT)
+        return move->pair.a == nullptr ? "new" : "gone";
+    return move->work_changed ? "work" : "waiting";
+}
+
+/* Those that only ran at another pace are listed where the pace is the cause. */
+static void add_invocation_moves(Document *document, const Comparison *comparison)
+{
+    static const TableColumn COLUMNS[] = {{"Invocations that moved", FIT_NAME, 0},
+                                          {"changed", FIT_WORD, 0},
+                                          {"wall", FIT_FIGURE, 0},
+                                          {"cpu", FIT_FIGURE, 1},
+                                          {"stage", FIT_NAME, 2}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    bool only_changes = comparison->cause == CAUSE_NOISE ||
+                        (comparison->cause == CAUSE_WORK && comparison->change_count > 0);
+    for (guint i = 0; i < MIN(comparison->invocations->len, MOVES_SHOWN); i++) {
+        const Move *move = &g_array_index(comparison->invocations, Move, i);
+        if (!move_is_change(move) && (only_changes || !moved_enough(comparison, move)))
+            continue;
+        add_name_cell(document, move);
+        document_cell(document, "%s", change_word(move));
+        add_times_cell(document, &move->pair, METRIC_WALL);
+        add_times_cell(document, &move->pair, METRIC_OF(cpu_ns));
+        document_cell(document, "%s", pair_item(&move->pair)->context);
+    }
+    if (comparison->change_count > MOVES_SHOWN)
+        document_detail(document, TONE_FAINT, "and %s more that changed",
+                        show_exact((int64_t)comparison->change_count - MOVES_SHOWN).text);
+}
+
+static void add_changed_files(Document *document, const GArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *text = describe_changed_file(&g_array_index(files, ChangedFile, i));
+        document_paragraph(document, TONE_PLAIN, "%s", text);
     }
 }
 
@@ -190,6 +241,12 @@ static void add_hosts(Document *document, const RunSet *a, const RunSet *b)
     add_if_different(document, "processor", a->host.cpu_model, b->host.cpu_model);
     add_if_different(document, "cores", show_cpus(capacity_of_host(&a->host)).text,
                      show_cpus(capacity_of_host(&b->host)).text);
+    if (fabs(log(a->core_speed / b->core_speed)) > CORE_SPEED_ERROR)
+        document_cells(document, "core speed", show_core_speed(a).text, show_core_speed(b).text);
+    if (!isnan(a->instructions_per_cycle + b->instructions_per_cycle))
+        add_if_different(document, "instructions per cycle",
+                         show("%.2f", a->instructions_per_cycle).text,
+                         show("%.2f", b->instructions_per_cycle).text);
     add_if_different(document, "memory", show_bytes(a->host.memory_bytes).text,
                      show_bytes(b->host.memory_bytes).text);
     add_if_different(document, "swap", show_bytes(a->host.swap_bytes).text,
@@ -204,12 +261,13 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
 {
     Document *document = document_new();
     add_headline(document, comparison);
+    add_changed_files(document, comparison->files);
     document_warnings(document, warnings);
     if (comparison->diff.related)
         add_causes(document, comparison);
     if (comparison->cause != CAUSE_NOISE)
-        add_moves(document, comparison, "Stages that moved", comparison->stages);
-    add_moves(document, comparison, "Invocations that moved", comparison->invocations);
+        add_stage_moves(document, comparison);
+    add_invocation_moves(document, comparison);
     add_hosts(document, comparison->diff.a, comparison->diff.b);
     return document;
 }

@@ -24,7 +24,10 @@ static json_object *run_set_json(const RunSet *set)
                    {"failed", json_object_new_boolean(set->flawed_runs[FLAW_FAILED] > 0)},
                    {"bound", json_text(BOUND_NAMES[set->bound])}, {"jobs", json_slots(set->slots)},
                    {"compiler", json_text(set->compiler)}, {"host", host},
-                   {"cost_per_build", json_number(run_set_cost_per_build(set))});
+                   {"instructions_per_cycle", json_number(set->instructions_per_cycle)},
+                   {"core_speed", json_number(set->core_speed)},
+                   {"cost_per_build", json_number(run_set_cost_per_build(set))},
+                   {"currency", *set->currency != '\0' ? json_text(set->currency) : nullptr});
 }
 
 static json_object *item_json(const WorkItem *item)
@@ -32,6 +35,7 @@ static json_object *item_json(const WorkItem *item)
     if (item == nullptr)
         return nullptr;
     return json_of({"weighted_s", json_number(item_weighted_s(item))},
+                   {"wall_s", json_number(item_wall_s(item))},
                    {"cpu_s", json_number(item_cpu_s(item))},
                    {"peak_bytes", json_number(round(item_value(item, METRIC_MEMORY)))},
                    {"count", json_number(item->values[ITEM_INVOCATIONS])});
@@ -39,6 +43,8 @@ static json_object *item_json(const WorkItem *item)
 
 static json_object *moves_json(const GArray *moves, const char *context_key)
 {
+    static const char *const INPUTS[CHANGE_COUNT] = {[CHANGE_NONE] = "same",
+                                                     [CHANGE_KNOWN] = "changed"};
     json_object *rows = json_object_new_array();
     for (guint i = 0; i < moves->len; i++) {
         const Move *move = &g_array_index(moves, Move, i);
@@ -46,6 +52,8 @@ static json_object *moves_json(const GArray *moves, const char *context_key)
                                    {context_key, json_text(pair_item(&move->pair)->context)},
                                    {"change_s", json_number(move->change_s)},
                                    {"work_changed", json_object_new_boolean(move->work_changed)},
+                                   {"wait_changed", json_object_new_boolean(move->wait_changed)},
+                                   {"inputs", json_text(INPUTS[move->pair.change])},
                                    {"a", item_json(move->pair.a)}, {"b", item_json(move->pair.b)});
         json_object_array_add(rows, row);
     }
@@ -61,6 +69,9 @@ static json_object *with_difference(json_object *json, const Comparison *compari
                      {"cause", json_text(CAUSE_WORDS[comparison->cause].key)},
                      {"difference_s", json_number(comparison->difference_s)}, {"causes", causes},
                      {"cpu_time_ratio", json_number(comparison->diff.cpu_time_ratio)},
+                     {"work_ratio", json_number(comparison->diff.work_ratio)},
+                     {"speed_source", json_text(SPEED_SOURCE_NAMES[comparison->diff.speed.source])},
+                     {"files", changed_files_json(comparison->files)},
                      {"related", json_object_new_boolean(comparison->diff.related)});
 }
 

@@ -22,6 +22,11 @@ const CauseWords CAUSE_WORDS[CAUSE_COUNT] = {
     [CAUSE_NOISE] = {"noise", "noise", "within noise", "within noise", nullptr},
 };
 
+const char *const SPEED_SOURCE_NAMES[] = {[SPEED_UNKNOWN] = "unknown",
+                                          [SPEED_INFERRED] = "inferred",
+                                          [SPEED_MEASURED] = "measured",
+                                          [SPEED_COUNTED] = "instructions"};
+
 Shown show_slots(const RunSet *set)
 {
     return set->has_slots ? show_jobs(set->slots) : (Shown){"-"};
@@ -33,7 +38,16 @@ Shown show_cost(const RunSet *set)
     if (!isfinite(cost))
         return show("-");
     /* Three significant digits, with no exponent: a build often costs a fraction of a cent. */
-    return show("%.*f", cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
+    Shown amount = show("%.*f", cost > 0 ? (int)CLAMP(2 - floor(log10(cost)), 2, 9) : 2, cost);
+    bool is_code = *set->currency != '\0' && g_str_is_ascii(set->currency) &&
+                   !g_str_has_suffix(set->currency, "$");
+    return is_code ? show("%s %s", amount.text, set->currency)
+                   : show("%s%s", set->currency, amount.text);
+}
+
+Shown show_core_speed(const RunSet *set)
+{
+    return isnan(set->core_speed) ? show("-") : show("%.2f", set->core_speed);
 }
 
 const char *unfinished_clause(const RunSet *set)
@@ -48,4 +62,44 @@ const char *cause_clause(const Comparison *comparison)
 {
     return comparison->wall_ratio > 1 ? CAUSE_WORDS[comparison->cause].slower
                                       : CAUSE_WORDS[comparison->cause].faster;
+}
+
+char *describe_changed_file(const ChangedFile *file)
+{
+    g_autofree char *others = file->other_files == 0
+                                  ? g_strdup("")
+                                  : g_strdup_printf(" %s also read %s other changed file%s.",
+                                                    file->invocations == 1 ? "It" : "They",
+                                                    show_exact((int64_t)file->other_files).text,
+                                                    plural((int64_t)file->other_files));
+    g_autofree char *readers =
+        file->invocations == 1
+            ? g_strdup("The invocation")
+            : g_strdup_printf("The %s invocations", show_exact((int64_t)file->invocations).text);
+    return g_strdup_printf("%s changed. %s that read it did %s %s work (%s%s of CPU).%s",
+                           file->path, readers,
+                           show_percent(fabs(file->growth_s) / file->before_s).text,
+                           file->growth_s > 0 ? "more" : "less", file->growth_s > 0 ? "+" : "-",
+                           show_seconds(fabs(file->growth_s)).text, others);
+}
+
+char *changed_file_sentence(const Comparison *comparison)
+{
+    const GArray *files = comparison->files;
+    return files->len > 0 ? describe_changed_file((const ChangedFile *)files->data) : nullptr;
+}
+
+json_object *changed_files_json(const GArray *files)
+{
+    json_object *rows = json_object_new_array();
+    for (guint i = 0; files != nullptr && i < files->len; i++) {
+        const ChangedFile *file = &g_array_index(files, ChangedFile, i);
+        json_object_array_add(rows,
+                              json_of({"path", json_text(file->path)},
+                                      {"invocations", json_count((int64_t)file->invocations)},
+                                      {"cpu_s", json_number(file->before_s)},
+                                      {"growth_s", json_number(file->growth_s)},
+                                      {"other_files", json_count((int64_t)file->other_files)}));
+    }
+    return rows;
 }

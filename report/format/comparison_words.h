@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/compare/comparison.h"
+#include "report/format/json_writer.h"
 #include "report/format/units.h"
 
 typedef struct {
@@ -13,11 +14,20 @@ typedef struct {
 } CauseWords;
 
 extern const CauseWords CAUSE_WORDS[CAUSE_COUNT];
+extern const char *const SPEED_SOURCE_NAMES[]; /* in JSON */
 
-Shown show_slots(const RunSet *set); /* -j8, or a dash where it had no use for -j */
-Shown show_cost(const RunSet *set);  /* 0.0123 */
+Shown show_slots(const RunSet *set);      /* -j8, or a dash where it had no use for -j */
+Shown show_cost(const RunSet *set);       /* $0.0123, 0.0123 EUR */
+Shown show_core_speed(const RunSet *set); /* 1.25 */
 
 /* "failed" or the like, or null for a build that finished. */
 const char *unfinished_clause(const RunSet *set);
 /* What the main cause did to B: "it had fewer cores". */
 const char *cause_clause(const Comparison *comparison);
+
+/* New text: "a.h changed. The 70 invocations that read it did 25% more work (+1.2s of CPU)." */
+char *describe_changed_file(const ChangedFile *file);
+/* That of the file that explains most, or null where none is known. */
+char *changed_file_sentence(const Comparison *comparison);
+/* Takes an array of ChangedFile, or null. */
+json_object *changed_files_json(const GArray *files);

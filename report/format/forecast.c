@@ -54,8 +54,8 @@ static GPtrArray *list_notes(const Forecast *forecast)
     const Prediction *prediction = &forecast->prediction;
     GPtrArray *notes = phrases_new();
     note(notes, forecast->unknown_cpu_speed,
-         "The two recordings have too little work in common, so the other host's cores are taken "
-         "to be as fast as these. See --cpu-speed.");
+         "The two recordings have too little work in common, and not both have a measure of their "
+         "cores, so the other host's are taken to be as fast as these. See --cpu-speed.");
     note(notes, recording->running, "The build is still running, so this covers its part so far.");
     note(notes, !recording_is_complete(recording) && !recording->running,
          "The recording is incomplete, so this covers only the part of the build that it holds.");

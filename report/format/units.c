@@ -120,3 +120,18 @@ Shown show_figure(int64_t value, Unit unit)
         return show_duration(value);
     return unit == UNIT_BYTES ? show_bytes(value) : show_count(value);
 }
+
+Shown show_figure_beside(int64_t value, int64_t other, Unit unit)
+{
+    Shown shown = show_figure(value, unit);
+    if (value == other || value < 0 || strcmp(shown.text, show_figure(other, unit).text) != 0)
+        return shown;
+    if (unit == UNIT_COUNT)
+        return show_exact(value);
+    double scale = unit == UNIT_NS ? (double)NS_PER_S : 0x1p20;
+    int decimals = 0;
+    while (decimals < 9 && strcmp(show("%.*f", decimals, (double)value / scale).text,
+                                  show("%.*f", decimals, (double)other / scale).text) == 0)
+        decimals++;
+    return show("%.*f%s", decimals, (double)value / scale, unit == UNIT_NS ? "s" : " MiB");
+}

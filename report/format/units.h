@@ -21,6 +21,8 @@ Shown show_change(double ratio);    /* -50% for 0.5, +12% for 1.12 */
 Shown show_cores(double cores);     /* 1 core, 0.5 cores, 8 cores */
 Shown show_cpus(Capacity capacity); /* 8 cores, 24 threads (16 cores, 8 small) */
 Shown show_figure(int64_t value, Unit unit);
+/* The same, but with digits enough to tell it from `other`: 17.04s beside 17.01s. */
+Shown show_figure_beside(int64_t value, int64_t other, Unit unit);
 
 /* The "s" of an English plural. */
 static inline const char *plural(int64_t count)

@@ -25,6 +25,7 @@ static Scenario with_defaults(Scenario scenario)
     scenario.files = scenario.files ?: SCENARIO_FILES;
     scenario.slowness = scenario.slowness > 0 ? scenario.slowness : 1;
     scenario.rss_bytes = scenario.rss_bytes ?: 100 * MIB;
+    scenario.probe_bias = scenario.probe_bias > 0 ? scenario.probe_bias : 1;
     return scenario;
 }
 
@@ -49,7 +50,8 @@ static double schedule(const Scenario *scenario, Compile *compiles, GArray *slic
         bool asleep = now_s < scenario->stall_s + scenario->sleep_s;
         int slots = scenario->chained ? 1 : scenario->jobs - asleep;
         for (; running < slots && started < scenario->files; running++, started++) {
-            double cpu_s = (1 + scenario->extra_s[started]) * scenario->slowness;
+            double growth = scenario->growth + (started % 2 ? 0 : scenario->lib_growth);
+            double cpu_s = (1 + growth + scenario->extra_s[started]) * scenario->slowness;
             compiles[started] = (Compile){.start_s = now_s, .cpu_s = cpu_s, .left_s = cpu_s};
         }
         if (running == 0 && !asleep)
@@ -65,6 +67,41 @@ static double schedule(const Scenario *scenario, Compile *compiles, GArray *slic
             compile->end_s = compile->left_s < 1e-9 ? now_s + STEP_S : 0;
             running -= compile->end_s > 0;
         }
+    }
+}
+
+/* Returns its index. Its time differs from checkout to checkout. */
+static uint32_t add_input(Recording *recording, const char *top, const char *name, int edit)
+{
+    g_autofree char *path = g_strconcat(top, "/", name, nullptr);
+    Input *input = sketch_input(recording, path, g_str_hash(name) + (int64_t)edit, "");
+    input->file.size_bytes = 100;
+    input->file.modified_unix_us = g_str_hash(top) + (int64_t)edit;
+    recording_append(recording, TABLE_FILE, &input->file);
+    return (uint32_t)recording->file_count - 1;
+}
+
+static void add_read(Recording *recording, int64_t process, uint32_t file)
+{
+    FileSet set = {recording_keep_indices(recording, (uint32_t[]){file, file}, 2), 2};
+    recording_append(recording, TABLE_FILE_USE,
+                     &(FileUse){process, .access = ACCESS_READ, .files = set});
+}
+
+/* The compiles are the last processes. */
+static void add_inputs(Recording *recording, const Scenario *scenario)
+{
+    uint32_t common = add_input(recording, scenario->top, "common.h", scenario->common_edit);
+    uint32_t lib = add_input(recording, scenario->top, "lib/lib.h", scenario->lib_edit);
+    for (int i = 0; i < scenario->files; i++) {
+        int64_t process = (int64_t)recording->process_count - scenario->files + i;
+        g_autofree char *name =
+            g_strdup_printf("%s/%s%d.c", i % 2 ? "app" : "lib", scenario->stem, i / 2);
+        add_read(recording, process,
+                 add_input(recording, scenario->top, name, scenario->source_edits[i]));
+        add_read(recording, process, common);
+        if (i % 2 == 0)
+            add_read(recording, process, lib);
     }
 }
 
@@ -92,7 +129,13 @@ static Recording *record(const Scenario *scenario, const Compile *compiles, doub
                                                         .directory = scenario->top,
                                                         .peak_rss_bytes = scenario->rss_bytes});
         recording->processes[id].usage.cpu_wait_ns = sketch_ns(compiles[i].queued_s);
+        recording->processes[id].usage.instructions =
+            scenario->counted ? sketch_ns(compiles[i].cpu_s / scenario->slowness) : UNKNOWN;
     }
+    if (scenario->has_digests)
+        add_inputs(recording, scenario);
+    if (scenario->probed)
+        sketch_core_speed(recording, 1 / (scenario->slowness * scenario->probe_bias));
     sketch_finish(recording);
     return recording;
 }

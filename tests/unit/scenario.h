@@ -23,7 +23,22 @@ typedef struct {
     double stall_s;
     const char *cpu_model;
     bool incomplete;
+
+    bool probed;       /* the probe ran, and found the slowness times the next */
+    double probe_bias; /* 1 */
+    bool counted;      /* each compile has its instructions */
+    /* Each compile reads its source and common.h, and those in lib also lib.h. An edit is a number
+     * that changes a file's digest, and not its size. */
+    bool has_digests;
+    int common_edit;
+    int lib_edit;
+    int source_edits[SCENARIO_FILES];
+    double growth;     /* the share that is added to the work of every compile */
+    double lib_growth; /* likewise, for those in lib */
 } Scenario;
+
+/* As a recording with the probe and with digests has it. */
+#define MEASURED(...) ((Scenario){.probed = true, .has_digests = true, __VA_ARGS__})
 
 typedef struct {
     Recording *recording;

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "report/format/check.h"
+#include "report/format/units.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/scenario.h"
 #include "tests/unit/sketch.h"
@@ -9,14 +10,14 @@
 static const Scenario PLAIN = {};
 
 /* `offender` is the worst one of the first limit, or else a part of the reason for the outcome. */
-static void assert_judged(const char *budget, const Scenario *baseline, Scenario build,
-                          Outcome outcome, const char *offender)
+static void assert_judged_by(const char *budget, const Scenario *runs, size_t run_count,
+                             Scenario build, Outcome outcome, const char *offender)
 {
     g_autofree char *text = g_strdup_printf("budget: {%s}", budget);
     g_autoptr(Config) config = config_from_text(text, -1, nullptr);
-    g_autoptr(RunSet) earlier = baseline != nullptr ? run_set_new("baseline") : nullptr;
-    if (baseline != nullptr) {
-        g_auto(Played) played = scenario_play(*baseline);
+    g_autoptr(RunSet) earlier = run_count > 0 ? run_set_new("baseline") : nullptr;
+    for (size_t i = 0; i < run_count; i++) {
+        g_auto(Played) played = scenario_play(runs[i]);
         baseline_add_run(earlier, config->limits, played.profile);
     }
     g_auto(Played) played = scenario_play(build);
@@ -29,6 +30,12 @@ static void assert_judged(const char *budget, const Scenario *baseline, Scenario
         assert_string_equal(g_array_index(first->worst, Measurement, 0).name, offender);
     else if (outcome != OUTCOME_KEPT)
         assert_non_null(strstr(reason, offender));
+}
+
+static void assert_judged(const char *budget, const Scenario *baseline, Scenario build,
+                          Outcome outcome, const char *offender)
+{
+    assert_judged_by(budget, baseline, baseline != nullptr, build, outcome, offender);
 }
 
 TEST(a_limit_on_the_build_is_exact)
@@ -149,6 +156,78 @@ TEST(an_unknown_figure_does_not_pass)
     assert_int_equal(check->outcome, OUTCOME_NOT_MEASURED);
 }
 
+TEST(a_heavier_common_header_is_caught_and_a_harmless_edit_is_not_whatever_the_machine_did)
+{
+    for (int percent = 60; percent <= 200; percent += 35) {
+        Scenario build = MEASURED(.top = "/ci/7", .common_edit = 1, .slowness = percent / 100.0);
+        assert_judged(GROWTH, &MEASURED(), build, OUTCOME_KEPT, nullptr);
+        build.growth = 0.15;
+        assert_judged("regression: {cpu: 10%}", &MEASURED(), build, OUTCOME_BROKEN, "");
+        assert_judged("regression: {wall: 10%}", &MEASURED(), build, OUTCOME_BROKEN, "");
+    }
+}
+
+TEST(a_stage_is_judged_by_its_own_work)
+{
+    const char *budget = "regression: {stages: {'*': {cpu: 10%}}}";
+    Scenario uneven = MEASURED();
+    for (int i = 1; i < SCENARIO_FILES; i += 2)
+        uneven.extra_s[i] = 0.3;
+    assert_judged(budget, &MEASURED(), uneven, OUTCOME_KEPT, nullptr);
+    assert_judged(budget, &MEASURED(), MEASURED(.lib_edit = 1, .lib_growth = 0.15), OUTCOME_BROKEN,
+                  "lib");
+}
+
+TEST(a_limit_that_is_tighter_than_the_probe_is_not_broken_by_its_error)
+{
+    assert_judged("regression: {cpu: 1%}", &MEASURED(),
+                  MEASURED(.common_edit = 1, .probe_bias = 0.96), OUTCOME_KEPT, nullptr);
+}
+
+TEST(instructions_decide_where_both_builds_have_them)
+{
+    const char *budget = "regression: {cpu: 2%}";
+    Scenario counted = {.counted = true, .probed = true};
+    Scenario slower = {.counted = true, .probed = true, .probe_bias = 0.5, .slowness = 1.9};
+    assert_judged(budget, &counted, slower, OUTCOME_KEPT, nullptr);
+    slower.growth = 0.04;
+    assert_judged(budget, &counted, slower, OUTCOME_BROKEN, "");
+    assert_judged("regression: {instructions: 3%}", &counted, slower, OUTCOME_BROKEN, "");
+}
+
+TEST(recent_runs_steady_the_baseline_and_older_code_does_not_count)
+{
+    const char *budget = "regression: {cpu: 10%}";
+    Scenario heavier = MEASURED(.common_edit = 1, .growth = 0.15);
+    const Scenario runs[] = {MEASURED(.probe_bias = 0.92),
+                             MEASURED(.slowness = 1.8, .probe_bias = 1.03),
+                             MEASURED(.slowness = 0.7, .probe_bias = 1.03)};
+    assert_judged_by(budget, runs, 1, heavier, OUTCOME_KEPT, nullptr);
+    assert_judged_by(budget, runs, 3, heavier, OUTCOME_BROKEN, "");
+
+    const Scenario accepted[] = {heavier, MEASURED(), MEASURED(), {.incomplete = true}};
+    assert_judged_by(GROWTH, accepted, 4, MEASURED(.common_edit = 2, .growth = 0.17), OUTCOME_KEPT,
+                     nullptr);
+    const Scenario reverted[] = {MEASURED(), heavier, heavier};
+    assert_judged_by(budget, reverted, 3, heavier, OUTCOME_BROKEN, "");
+}
+
+TEST(a_file_that_only_the_latest_run_has_is_not_averaged_away)
+{
+    Scenario fewer = MEASURED(.files = 15), latest = MEASURED(.extra_s = {[15] = -0.7});
+    assert_judged_by(GROWTH, (Scenario[]){latest, fewer, fewer}, 3, latest, OUTCOME_KEPT, nullptr);
+}
+
+TEST(figures_that_differ_are_shown_to_differ)
+{
+    assert_string_equal(show_figure_beside(sketch_ns(17.04), sketch_ns(17.01), UNIT_NS).text,
+                        "17.04s");
+    assert_string_equal(show_figure_beside(sketch_ns(17.04), sketch_ns(19), UNIT_NS).text, "17s");
+    assert_string_equal(show_figure_beside(300 * MIB + MIB / 5, 300 * MIB, UNIT_BYTES).text,
+                        "300.2 MiB");
+    assert_string_equal(show_figure_beside(41'001, 41'000, UNIT_COUNT).text, "41,001");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +243,14 @@ int main(void)
         cmocka_unit_test(growth_of_every_file_is_not_blamed_on_the_machine),
         cmocka_unit_test(what_cannot_be_checked_does_not_pass),
         cmocka_unit_test(an_unknown_figure_does_not_pass),
+        cmocka_unit_test(
+            a_heavier_common_header_is_caught_and_a_harmless_edit_is_not_whatever_the_machine_did),
+        cmocka_unit_test(a_stage_is_judged_by_its_own_work),
+        cmocka_unit_test(a_limit_that_is_tighter_than_the_probe_is_not_broken_by_its_error),
+        cmocka_unit_test(instructions_decide_where_both_builds_have_them),
+        cmocka_unit_test(recent_runs_steady_the_baseline_and_older_code_does_not_count),
+        cmocka_unit_test(a_file_that_only_the_latest_run_has_is_not_averaged_away),
+        cmocka_unit_test(figures_that_differ_are_shown_to_differ),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "report/format/comparison.h"
 #include "report/format/comparison_words.h"
 #include "tests/unit/scenario.h"
 #include "tests/unit/unit.h"
@@ -162,6 +163,7 @@ TEST(work_is_matched_across_checkouts_and_compilers)
 {
     Scenario elsewhere = {.top = "/ci/w/7",
                           .compiler = "x86_64-linux-gnu-gcc-13 -O2",
+                          .cpu_model = "older",
                           .slowness = 2,
                           .extra_s = {[3] = 1}};
     g_auto(Compared) compared = compare(PLAIN, elsewhere);
@@ -245,6 +247,143 @@ TEST(causes_add_up_and_mirror_when_the_sides_swap)
     }
 }
 
+static void assert_names(const Compared *compared, const char *path, size_t invocations,
+                         double growth_s)
+{
+    assert_int_equal(compared->comparison->files->len, 1);
+    const ChangedFile *file = (const ChangedFile *)compared->comparison->files->data;
+    assert_string_equal(file->path, path);
+    assert_int_equal(file->invocations, invocations);
+    assert_within(file->growth_s, growth_s, 0.05);
+}
+
+TEST(a_heavier_common_header_is_work_and_is_named_in_any_checkout)
+{
+    assert_sole_cause(MEASURED(), MEASURED(.common_edit = 1, .growth = 0.25), CAUSE_WORK);
+    g_auto(Compared) compared = compare(
+        MEASURED(), MEASURED(.top = "/ci/7", .common_edit = 1, .growth = 0.25, .slowness = 1.5));
+    assert_names(&compared, "common.h", SCENARIO_FILES, 4);
+    assert_within(compared.comparison->diff.work_ratio, 1.25, 0.01);
+    assert_within(compared.comparison->diff.cpu_time_ratio, 1.5, 0.01);
+}
+
+TEST(a_harmless_edit_on_slower_cores_is_cpu_speed)
+{
+    assert_sole_cause(MEASURED(), MEASURED(.common_edit = 1, .slowness = 1.25), CAUSE_CPU_SPEED);
+    g_auto(Compared) compared = compare(MEASURED(), MEASURED(.common_edit = 1, .slowness = 1.25));
+    assert_int_equal(compared.comparison->files->len, 0);
+}
+
+TEST(of_two_edited_files_the_one_whose_readers_grew_is_named)
+{
+    g_auto(Compared) header =
+        compare(MEASURED(), MEASURED(.common_edit = 1, .lib_edit = 1, .lib_growth = 0.5));
+    assert_names(&header, "lib/lib.h", SCENARIO_FILES / 2, 4);
+    g_auto(Compared) source = compare(
+        MEASURED(), MEASURED(.common_edit = 1, .source_edits = {[3] = 1}, .extra_s = {[3] = 2}));
+    assert_names(&source, "app/file1.c", 1, 2);
+}
+
+TEST(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled)
+{
+    g_auto(Compared) off = compare(MEASURED(), MEASURED(.slowness = 1.3, .probe_bias = 0.8));
+    assert_within(off.comparison->diff.work_ratio, 1, 1e-3);
+    g_auto(Compared) doubled = compare(MEASURED(), MEASURED(.growth = 1));
+    assert_int_equal(doubled.comparison->cause, CAUSE_WORK);
+}
+
+TEST(controls_give_the_speed_without_a_probe_and_a_probe_without_controls)
+{
+    Scenario edited = {.has_digests = true, .lib_edit = 1, .lib_growth = 0.5, .slowness = 1.4};
+    g_auto(Compared) by_controls = compare((Scenario){.has_digests = true}, edited);
+    assert_within(by_controls.comparison->diff.work_ratio, 1.25, 0.01);
+    assert_sole_cause((Scenario){.probed = true}, (Scenario){.probed = true, .growth = 1},
+                      CAUSE_WORK);
+    g_auto(Compared) unrelated = compare((Scenario){.probed = true},
+                                         (Scenario){.probed = true, .stem = "unit", .slowness = 2});
+    assert_within(unrelated.comparison->diff.cpu_time_ratio, 2, 0.01);
+}
+
+TEST(a_precompiled_header_that_halves_many_files_is_work)
+{
+    Scenario precompiled = {.compiler = "gcc -O2 -include pch.h", .lib_growth = -0.42};
+    assert_sole_cause(PLAIN, precompiled, CAUSE_WORK);
+    precompiled.probed = precompiled.has_digests = true;
+    assert_sole_cause(MEASURED(), precompiled, CAUSE_WORK);
+}
+
+static void assert_says(Document *taken, const char *part)
+{
+    g_autoptr(Document) document = taken;
+    g_autofree char *text = document_as_markdown(document);
+    if (strstr(text, part) == nullptr)
+        fail_msg("no '%s' in:\n%s", part, text);
+}
+
+static void assert_comparison_says(const Compared *compared, const char *part)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    assert_says(comparison_document(compared->comparison, warnings), part);
+}
+
+TEST(what_changed_is_listed_first_beside_a_larger_cause)
+{
+    g_auto(Compared) one = compare(
+        MEASURED(), MEASURED(.cpus = 1, .source_edits = {[15] = 1}, .extra_s = {[15] = 0.6}));
+    assert_int_equal(one.comparison->cause, CAUSE_CPUS);
+    assert_string_equal(top_move(&one), "gcc app/file7.c");
+    assert_int_equal(one.comparison->change_count, 1);
+    g_auto(Compared) all = compare(MEASURED(), MEASURED(.common_edit = 1, .growth = 0.25));
+    assert_comparison_says(&all, "and 10 more that changed");
+}
+
+TEST(a_longer_sleep_is_listed_with_its_wall_time_though_the_build_took_no_longer)
+{
+    g_auto(Compared) compared =
+        compare((Scenario){.jobs = 5, .sleep_s = 1}, (Scenario){.jobs = 5, .sleep_s = 3});
+    assert_string_equal(top_move(&compared), "sleep 1");
+    assert_comparison_says(&compared, "waiting | 1.0s to 3.0s");
+}
+
+/* The sides are named a, b and c, and 4 s cost 1, 2 and 3 in their currencies. */
+static void assert_ranking_says(const Scenario sides[3], const char *currencies, const char *part)
+{
+    g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
+    g_auto(GStrv) units = g_strsplit(currencies, " ", -1);
+    for (int i = 0; i < 3; i++) {
+        RunSet *set = scenario_runs(&sides[i], 1);
+        g_strlcpy(set->name, (char[]){(char)('a' + i), '\0'}, 2);
+        set->price_per_hour = 900.0 * (i + 1);
+        set->currency = units[i];
+        g_ptr_array_add(sets, set);
+    }
+    g_autoptr(GPtrArray) comparisons = comparisons_build(sets), warnings = g_ptr_array_new();
+    assert_says(ranking_document(comparisons, warnings), part);
+}
+
+TEST(a_ranking_names_its_problem_in_the_headline)
+{
+    const Scenario cut = {.incomplete = true}, quick = {.stem = "unit", .slowness = 0.2};
+    assert_ranking_says((Scenario[]){cut, cut, cut}, "¥ ¥ ¥", "None of the 3 builds");
+    const Scenario odd[] = {quick, {.slowness = 2}, PLAIN};
+    assert_ranking_says(
+        odd, "¥ ¥ ¥", "a is an unrelated build, so it is not ranked. The fastest of the rest is c");
+    assert_ranking_says(odd, "¥ ¥ ¥", "The cheapest is c");
+    const Scenario apart[] = {{.probed = true},
+                              {.probed = true, .stem = "unit", .slowness = 0.5},
+                              {.probed = true, .stem = "part"}};
+    assert_ranking_says(apart, "¥ ¥ ¥", "These are unrelated builds");
+    assert_ranking_says(apart, "¥ ¥ ¥", "b had the fastest cores, by 100%");
+}
+
+TEST(prices_keep_their_currency_and_unlike_ones_are_not_ranked)
+{
+    const Scenario sides[] = {PLAIN, PLAIN, PLAIN};
+    assert_ranking_says(sides, "EUR EUR EUR", "The cheapest is a, at 1.00 EUR a build");
+    assert_ranking_says(sides, "EUR ¥ EUR", "different currencies");
+    assert_ranking_says(sides, "EUR ¥ EUR", "¥2.00");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +405,17 @@ int main(void)
         cmocka_unit_test(uneven_drift_is_noise_for_longer),
         cmocka_unit_test(repeated_runs_set_the_noise_and_outvote_an_outlier),
         cmocka_unit_test(causes_add_up_and_mirror_when_the_sides_swap),
+        cmocka_unit_test(a_heavier_common_header_is_work_and_is_named_in_any_checkout),
+        cmocka_unit_test(a_harmless_edit_on_slower_cores_is_cpu_speed),
+        cmocka_unit_test(of_two_edited_files_the_one_whose_readers_grew_is_named),
+        cmocka_unit_test(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled),
+        cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
+        cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),
+        cmocka_unit_test(what_changed_is_listed_first_beside_a_larger_cause),
+        cmocka_unit_test(
+            a_longer_sleep_is_listed_with_its_wall_time_though_the_build_took_no_longer),
+        cmocka_unit_test(a_ranking_names_its_problem_in_the_headline),
+        cmocka_unit_test(prices_keep_their_currency_and_unlike_ones_are_not_ranked),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

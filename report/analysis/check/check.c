@@ -4,7 +4,6 @@
 
 #include "base/order.h"
 #include "report/analysis/check/counterparts.h"
-#include "report/analysis/compare/work_diff.h"
 #include "report/analysis/labels.h"
 
 constexpr int OFFENDERS_KEPT = 10;
@@ -13,50 +12,74 @@ constexpr int OFFENDERS_KEPT = 10;
 constexpr int64_t SMALLEST_GROWTH[] = {
     [UNIT_NS] = 50 * NS_PER_MS, [UNIT_BYTES] = INT64_C(4) << 20, [UNIT_COUNT] = 0};
 
-/* A slower machine slows all files alike, but so does a heavier common header. So no more than
- * this is put down to the machine, even where it is another model. */
-constexpr double LARGEST_ALLOWED_DRIFT = 1.5;
+/* These four bound a speed that is only inferred. A slower machine slows all files alike, but so
+ * does a heavier common header, so no more than this is put down to the machine. */
+constexpr double LARGEST_INFERRED_DRIFT = 1.5;
+/* Drift comes in bursts, so the more the files' times scatter, the more of it there may be. */
+constexpr int DRIFT_DEVIATIONS = 4;
 /* A slower machine makes no compiler need more memory; heavier sources do. */
 constexpr double HEAVIER_RSS_RATIO = 1.04;
-/* With any more, a file that took as long as before could be called a regression. */
-constexpr double DEEPEST_DISCOUNT = 0.75;
-constexpr Drift NO_DRIFT = {1, 1, 1};
+/* With any less, a file that took as long as before could be called a regression. */
+constexpr double SMALLEST_INFERRED_DRIFT = 0.75;
+
+/* How much of a slowdown is believed to be the cores'. */
+static double believed_slowdown(const SpeedRatio *speed, double slowdown)
+{
+    if (speed->source != SPEED_INFERRED)
+        return slowdown;
+    double most = LARGEST_INFERRED_DRIFT;
+    if (speed->same_cpu_model && speed->median_rss > HEAVIER_RSS_RATIO)
+        most = 1;
+    else if (speed->same_cpu_model)
+        most = CLAMP(exp(DRIFT_DEVIATIONS * speed->scatter), 1 + STEADY_DRIFT_SHARE, most);
+    return CLAMP(slowdown, SMALLEST_INFERRED_DRIFT, most);
+}
 
 static double uncontended_share(const RunSet *set)
 {
     return 1 - set->median->lost_s[CAUSE_CONTENTION] / set->median->wall_s;
 }
 
-/* A is the baseline. */
+/* The factor on the baseline's value, where the cores lengthened the work by `slowdown`. A is the
+ * baseline. */
+static double drift_factor(const WorkDiff *diff, MetricId metric, double slowdown)
+{
+    double cpu = believed_slowdown(&diff->speed, slowdown);
+    if (metric != METRIC_WALL)
+        return metric == METRIC_OF(cpu_ns) ? cpu : 1;
+    /* The baseline's wall time is that of its median run, which had a speed of its own. */
+    const RunTimes *median = diff->a->median;
+    double cores = cpu * diff->a->mean_cpu_s / median->cpu_s;
+    /* Faster cores shorten only the time in which the build ran. */
+    if (cores < 1)
+        cores = 1 - (1 - cores) * median->running_s / median->wall_s;
+    double busier = uncontended_share(diff->a) / uncontended_share(diff->b);
+    return cores * (isfinite(busier) && busier > 1 ? busier : 1);
+}
+
 static Drift drift_of(const WorkDiff *diff)
 {
-    Drift drift = NO_DRIFT;
-    bool slower = diff->cpu_time_ratio > 1;
-    if (slower && !diff->same_cpu_model)
-        drift.cpu = fmin(diff->cpu_time_ratio, LARGEST_ALLOWED_DRIFT);
-    else if (slower && diff->median_rss_ratio <= HEAVIER_RSS_RATIO)
-        drift.cpu = fmin(diff->cpu_time_ratio,
-                         CLAMP(scatter_ratio(diff), 1 + STEADY_DRIFT_SHARE, LARGEST_ALLOWED_DRIFT));
-    else if (!slower && diff->median_rss_ratio >= 1 / HEAVIER_RSS_RATIO)
-        drift.cpu_discount = CLAMP(diff->median_cpu_ratio, DEEPEST_DISCOUNT, 1);
-
-    double busier = uncontended_share(diff->a) / uncontended_share(diff->b);
-    drift.wall = drift.cpu * (isfinite(busier) && busier > 1 ? busier : 1);
-    return drift;
+    double slowdown = isnan(diff->cpu_time_ratio) ? 1 : diff->cpu_time_ratio;
+    return (Drift){drift_factor(diff, METRIC_OF(cpu_ns), slowdown),
+                   drift_factor(diff, METRIC_WALL, slowdown), diff->speed.source};
 }
 
-static double drift_factor(const Check *check, MetricId metric)
+static int64_t as_figure(double value)
 {
-    if (metric == METRIC_OF(cpu_ns))
-        return check->drift.cpu;
-    return metric == METRIC_WALL ? check->drift.wall : 1;
+    return llround(fmin(value, LARGEST_FIGURE));
 }
 
-static int64_t allowed_after(const Check *check, const Limit *limit, int64_t baseline)
+/* Sets what is expected and allowed, from the baseline and the slowdown. */
+static void allow_growth(Measurement *measurement, const Limit *limit, const WorkDiff *diff)
 {
-    double expected = (double)baseline * drift_factor(check, limit->metric);
-    double slack = (double)SMALLEST_GROWTH[METRICS[limit->metric].unit];
-    return llround(fmin(expected + fmax(expected * limit->growth, slack), LARGEST_FIGURE));
+    Unit unit = METRICS[limit->metric].unit;
+    double expected =
+        (double)measurement->baseline * drift_factor(diff, limit->metric, measurement->slowdown);
+    /* A limit that is tighter than the measurement would be broken by chance. */
+    double growth = unit == UNIT_NS ? fmax(limit->growth, diff->work_error) : limit->growth;
+    measurement->expected = as_figure(expected);
+    measurement->allowed =
+        as_figure(expected + fmax(expected * growth, (double)SMALLEST_GROWTH[unit]));
 }
 
 static void worsen(LimitResult *result, Outcome outcome)
@@ -90,27 +113,25 @@ static Measurement *judge(LimitResult *result, Measurement measurement)
                      worst_first);
 }
 
-static void judge_subjects(const Check *check, LimitResult *result)
+/* `diff` is null for a fixed limit. */
+static void judge_subjects(const Check *check, LimitResult *result, const WorkDiff *diff)
 {
     const Limit *limit = result->limit;
-    g_autoptr(GArray) subjects = subjects_of(check->profile, limit);
+    g_autoptr(GArray) subjects =
+        subjects_of(check->profile, limit, diff != nullptr ? diff->stage_work_s : nullptr);
     if (subjects->len == 0)
         worsen(result, OUTCOME_NO_SUCH_STAGE);
     for (guint i = 0; i < subjects->len; i++) {
         Measurement measurement = g_array_index(subjects, Measurement, i);
         measurement.allowed = limit->most;
-        measurement.baseline = UNKNOWN;
-        if (limit_is_on_growth(limit)) {
-            const int64_t *before =
-                baseline_value(check->baseline, measurement.name, limit->metric);
-            if (before == nullptr) {
-                worsen(result, OUTCOME_NEW_STAGE);
-                continue;
-            }
-            measurement.baseline = *before;
-            measurement.allowed =
-                *before != UNKNOWN ? allowed_after(check, limit, *before) : UNKNOWN;
+        measurement.baseline = measurement.expected = UNKNOWN;
+        if (diff != nullptr &&
+            !baseline_value(diff->a, measurement.name, limit->metric, &measurement.baseline)) {
+            worsen(result, OUTCOME_NEW_STAGE);
+            continue;
         }
+        if (measurement.baseline != UNKNOWN)
+            allow_growth(&measurement, limit, diff);
         if (measurement.actual == UNKNOWN || measurement.allowed == UNKNOWN)
             worsen(result, OUTCOME_NOT_MEASURED);
         else
@@ -136,7 +157,8 @@ static void judge_invocations(LimitResult *result, const Profile *profile)
         Measurement *kept =
             judge(result, (Measurement){.actual = stage_metric(&figures, limit->metric),
                                         .allowed = limit->most,
-                                        .baseline = UNKNOWN});
+                                        .baseline = UNKNOWN,
+                                        .expected = UNKNOWN});
         if (kept != nullptr) {
             g_autofree char *title = invocation_title(profile, invocation, &words);
             g_autofree char *stage = stage_label(stage_of(profile->stages, invocation));
@@ -166,20 +188,22 @@ static void judge_invocation_growth(Check *check, LimitResult *result, const Wor
             note_new_item(check, b);
             continue;
         }
-        int64_t before = counterpart_value(a, nullptr, limit->metric);
-        if (before == UNKNOWN || !limit_applies(limit, a->is_driver || b->is_driver))
+        Measurement measurement = {.name = b->name,
+                                   .stage = b->context,
+                                   .actual =
+                                       counterpart_value(b, counterpart->repeat, limit->metric),
+                                   .baseline = counterpart_value(a, nullptr, limit->metric),
+                                   .slowdown = pair_slowdown(&diff->speed, &counterpart->pair)};
+        if (measurement.baseline == UNKNOWN || !limit_applies(limit, a->is_driver || b->is_driver))
             continue;
-        if (limit->metric == METRIC_OF(cpu_ns))
-            before = llround((double)before * check->drift.cpu_discount);
-        int64_t allowed = allowed_after(check, limit, before);
+        allow_growth(&measurement, limit, diff);
         /* Among thousands of invocations, some are always slow by chance. */
         if (METRICS[limit->metric].unit == UNIT_NS) {
-            double expected_s = seconds_from_ns(before) * drift_factor(check, limit->metric);
-            double rerun_s = longest_rerun_s(diff, &counterpart->pair, expected_s);
-            allowed = MAX(allowed, llround(fmin(rerun_s * NS_PER_S, LARGEST_FIGURE)));
+            double rerun_s = longest_rerun_s(&diff->speed, &counterpart->pair,
+                                             seconds_from_ns(measurement.expected));
+            measurement.allowed = MAX(measurement.allowed, as_figure(rerun_s * NS_PER_S));
         }
-        int64_t actual = counterpart_value(b, counterpart->repeat, limit->metric);
-        judge(result, (Measurement){b->name, b->context, actual, allowed, before});
+        judge(result, measurement);
     }
 }
 
@@ -197,7 +221,7 @@ static void judge_growth(Check *check, LimitResult *result, const WorkDiff *diff
     else if (result->limit->scope == SCOPE_INVOCATION)
         judge_invocation_growth(check, result, diff);
     else
-        judge_subjects(check, result);
+        judge_subjects(check, result, diff);
 }
 
 Check *check_build(const Profile *profile, const GArray *limits, const RunSet *baseline)
@@ -208,12 +232,13 @@ Check *check_build(const Profile *profile, const GArray *limits, const RunSet *b
                      .build = run_set_new(recording->path ?: ""),
                      .baseline = baseline,
                      .results = g_array_new(false, false, sizeof(LimitResult)),
-                     .drift = NO_DRIFT};
+                     .drift = {1, 1, SPEED_UNKNOWN}};
     run_set_add(check->build, profile);
     g_auto(WorkDiff) diff = {};
     if (baseline != nullptr) {
         diff = work_diff_between(baseline, check->build);
         check->drift = drift_of(&diff);
+        check->files = changed_files_find(&diff);
     }
     for (guint i = 0; i < limits->len; i++) {
         LimitResult result = {.limit = &g_array_index(limits, Limit, i),
@@ -223,7 +248,7 @@ Check *check_build(const Profile *profile, const GArray *limits, const RunSet *b
         else if (result.limit->scope == SCOPE_INVOCATION)
             judge_invocations(&result, profile);
         else
-            judge_subjects(check, &result);
+            judge_subjects(check, &result, nullptr);
 
         if (result.outcome == OUTCOME_NONE)
             result.outcome = OUTCOME_NOT_MEASURED;
@@ -244,6 +269,7 @@ void check_free(Check *check)
     for (guint i = 0; i < check->results->len; i++)
         g_array_unref(g_array_index(check->results, LimitResult, i).worst);
     g_array_unref(check->results);
+    g_clear_pointer(&check->files, g_array_unref);
     run_set_free(check->build);
     g_free(check);
 }

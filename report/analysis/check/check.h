@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/check/subjects.h"
+#include "report/analysis/compare/changed_files.h"
 
 /* How a limit fared, from the best to the worst. The worst that applies is the one that counts. */
 typedef enum {
@@ -26,12 +27,11 @@ typedef enum {
     OUTCOME_COUNT
 } Outcome;
 
-/* How much of a build's growth is the machine's doing, as factors on the baseline's times. */
+/* What the machine did to the build, as factors on the baseline's times. */
 typedef struct {
-    double cpu; /* 1 or more, like `wall` */
+    double cpu;
     double wall;
-    /* 1 or less, on each invocation's CPU time: a slow baseline must not hide a file's growth. */
-    double cpu_discount;
+    SpeedSource source;
 } Drift;
 
 typedef struct {
@@ -48,6 +48,7 @@ typedef struct {
     GArray *results;        /* of LimitResult, one for each limit */
     Outcome outcome;        /* the worst of theirs */
     Drift drift;            /* growth is judged after this */
+    GArray *files;          /* of ChangedFile; null without a baseline */
     const char *new_name;   /* of the longest invocation that had nothing to grow from, or null */
     int64_t new_wall_ns;
 } Check;

@@ -59,6 +59,7 @@ GArray *counterparts_find(const GArray *pairs, MetricId metric)
             next.pair.a = next.pair.a ?: leftover;
         } else if (next.pair.a != nullptr) {
             next.repeat = leftover;
+            next.pair.change = leftover != nullptr ? CHANGE_KNOWN : next.pair.change;
             g_hash_table_remove(leftovers, family_of(next.pair.b));
         } else if (leftover == nullptr) {
             continue; /* Unpaired items come last, so this one has been counted as a repeat. */

@@ -53,11 +53,18 @@ static void measure_activity(const Profile *profile, const int32_t *row_of_stage
     }
 }
 
-static void add_stage_subjects(GArray *subjects, const Profile *profile, const Limit *limit)
+static double slowdown_of(int64_t cpu_ns, double work_s)
+{
+    return cpu_ns > 0 && work_s > 0 ? seconds_from_ns(cpu_ns) / work_s : 1;
+}
+
+static void add_stage_subjects(GArray *subjects, const Profile *profile, const Limit *limit,
+                               const double *stage_work_s)
 {
     g_autoptr(GHashTable) row_of_name = g_hash_table_new(nullptr, nullptr);
     g_autofree int32_t *row_of_stage = g_new(int32_t, profile->stages->count + 1);
     g_autofree Stage *rows = g_new(Stage, profile->stages->count + 1);
+    g_autofree double *row_work_s = g_new0(double, profile->stages->count + 1);
     for (size_t i = 0; i < profile->stages->count; i++) {
         const char *name = covering_name(&profile->stages->items[i], limit->stage);
         row_of_stage[i] = NONE;
@@ -72,6 +79,7 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
         }
         usage_fold(&row->usage, &profile->stages->items[i].usage);
         row_of_stage[i] = (int32_t)(row - rows);
+        row_work_s[row - rows] += stage_work_s != nullptr ? stage_work_s[i] : 0;
     }
     if (limit->metric == METRIC_WALL)
         measure_activity(profile, row_of_stage, rows);
@@ -79,20 +87,27 @@ static void add_stage_subjects(GArray *subjects, const Profile *profile, const L
         totals_find_peaks(profile->stages, row_of_stage, rows, subjects->len);
     for (guint i = 0; i < subjects->len; i++) {
         MetricId metric = limit->metric == METRIC_WALL ? METRIC_WEIGHTED : limit->metric;
-        g_array_index(subjects, Measurement, i).actual = stage_metric(&rows[i], metric);
+        Measurement *subject = &g_array_index(subjects, Measurement, i);
+        subject->actual = stage_metric(&rows[i], metric);
+        subject->slowdown = slowdown_of(rows[i].usage.cpu_ns, row_work_s[i]);
     }
 }
 
-GArray *subjects_of(const Profile *profile, const Limit *limit)
+GArray *subjects_of(const Profile *profile, const Limit *limit, const double *stage_work_s)
 {
     GArray *subjects = g_array_new(false, false, sizeof(Measurement));
+    if (limit->scope == SCOPE_STAGE) {
+        add_stage_subjects(subjects, profile, limit, stage_work_s);
+        return subjects;
+    }
+    double work_s = 0;
+    for (size_t i = 0; stage_work_s != nullptr && i < profile->stages->count; i++)
+        work_s += stage_work_s[i];
     Stage build = profile_as_stage(profile);
-    if (limit->scope == SCOPE_STAGE)
-        add_stage_subjects(subjects, profile, limit);
-    else
-        g_array_append_vals(
-            subjects, &(Measurement){.name = "", .actual = stage_metric(&build, limit->metric)}, 1);
-    return subjects;
+    Measurement whole = {.name = "",
+                         .actual = stage_metric(&build, limit->metric),
+                         .slowdown = slowdown_of(build.usage.cpu_ns, work_s)};
+    return g_array_append_val(subjects, whole);
 }
 
 static void *value_key(const char *subject, MetricId metric)
@@ -107,12 +122,15 @@ static int ascending(const void *a, const void *b)
 
 void baseline_add_run(RunSet *baseline, const GArray *limits, const Profile *profile)
 {
-    run_set_add(baseline, profile);
+    if (!run_set_add_if_repeat(baseline, profile)) {
+        baseline->omitted_runs++;
+        return;
+    }
     for (guint i = 0; i < limits->len; i++) {
         const Limit *limit = &g_array_index(limits, Limit, i);
         if (!limit_is_on_growth(limit) || limit->scope == SCOPE_INVOCATION)
             continue;
-        g_autoptr(GArray) subjects = subjects_of(profile, limit);
+        g_autoptr(GArray) subjects = subjects_of(profile, limit, nullptr);
         for (guint j = 0; j < subjects->len; j++) {
             const Measurement *subject = &g_array_index(subjects, Measurement, j);
             void *key = value_key(subject->name, limit->metric);
@@ -126,9 +144,18 @@ void baseline_add_run(RunSet *baseline, const GArray *limits, const Profile *pro
     }
 }
 
-const int64_t *baseline_value(const RunSet *baseline, const char *subject, MetricId metric)
+bool baseline_value(const RunSet *baseline, const char *subject, MetricId metric, int64_t *value)
 {
     const GArray *values =
         g_hash_table_lookup(baseline->limited_values, value_key(subject, metric));
-    return values != nullptr ? &g_array_index(values, int64_t, values->len / 2) : nullptr;
+    if (values == nullptr)
+        return false;
+    const int64_t *sorted = (const int64_t *)values->data;
+    *value = sorted[values->len / 2];
+    if (metric == METRIC_OF(cpu_ns) && sorted[0] != UNKNOWN) {
+        *value = 0;
+        for (guint i = 0; i < values->len; i++)
+            *value += sorted[i] / values->len;
+    }
+    return true;
 }

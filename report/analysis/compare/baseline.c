@@ -1,10 +1,8 @@
 #include "report/analysis/compare/baseline.h"
 
-#include "base/paths.h"
-#include "recording/model/inputs.h"
+#include "base/hash.h"
 #include "report/analysis/compare/work_item.h"
 #include "report/analysis/graph/accesses.h"
-#include "toolchains/build_names.h"
 
 /* Ways to recognise an invocation, from the surest on. Those of a work item are too loose here:
  * they would take a new lib/util.c for src/util.c with another command. */
@@ -42,21 +40,9 @@ static void side_clear(Side *side)
     g_string_free(side->text, true);
 }
 
-/* Builds in /a/build and /b/build are of the checkouts /a and /b. */
-static char *top_of(const char *own, const char *other)
-{
-    if (path_beneath(own, other) != nullptr)
-        return g_strconcat(other, "/", nullptr);
-    g_autofree char *top = g_strdup(own), *other_top = g_strdup(other);
-    while (path_name(top) > top + 1 && path_name(other_top) > other_top + 1 &&
-           strcmp(path_name(top), path_name(other_top)) == 0)
-        *strrchr(top, '/') = *strrchr(other_top, '/') = '\0';
-    return g_strconcat(top, "/", nullptr);
-}
-
 static const char *from_top(const Side *side, const char *path)
 {
-    return g_str_has_prefix(path, side->top) ? path + strlen(side->top) : path;
+    return checkout_path(side->top, path);
 }
 
 /* Its words with blanks between them, and "." for the top. Valid until the side's next. */
@@ -88,12 +74,6 @@ static uint64_t command_hash(const Side *side, int32_t index)
     return *hash = *hash ?: hash_text(HASH_START, command_text(side, index));
 }
 
-static uint64_t hash_file(const Side *side, uint64_t hash, const RecordedFile *file)
-{
-    g_autofree char *path = g_strconcat(file->directory, "/", file->name, nullptr);
-    return hash_text(hash, from_top(side, path));
-}
-
 /* Null where it cannot be recognised that way. */
 static void *key_of(const Side *side, int32_t index, Key key)
 {
@@ -107,7 +87,8 @@ static void *key_of(const Side *side, int32_t index, Key key)
     const char *file = builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
     if (file == nullptr) {
         const RecordedFile *target = key == KEY_FILES ? side->targets[index] : nullptr;
-        return target != nullptr ? GSIZE_TO_POINTER(hash_file(side, HASH_START, target)) : nullptr;
+        return target != nullptr ? GSIZE_TO_POINTER(checkout_hash_file(side->top, target))
+                                 : nullptr;
     }
     /* ar and ranlib have the same files. Any other file matches under another compiler. */
     uint64_t hash = hash_text(HASH_START, invocation->kind == KIND_ARCHIVE ? invocation->tool : "");
@@ -136,40 +117,15 @@ static void index_invocations(Baseline *baseline, Key key)
     }
 }
 
-static Contents contents_between(const RecordedFile *file, const Input *input,
-                                 const RecordedFile *earlier, const Input *earlier_input)
-{
-    if (input != nullptr && earlier_input != nullptr && input->digest != UNKNOWN &&
-        earlier_input->digest != UNKNOWN)
-        return input->digest == earlier_input->digest ? CONTENTS_SAME : CONTENTS_CHANGED;
-    if (file->size_bytes != earlier->size_bytes)
-        return CONTENTS_CHANGED;
-    return file->modified_unix_us == earlier->modified_unix_us ? CONTENTS_SAME : CONTENTS_UNKNOWN;
-}
-
 static void compare_files(Baseline *baseline)
 {
-    const Recording *now = baseline->now.invocations->recording;
-    const Recording *before = baseline->before.invocations->recording;
-    g_autoptr(GHashTable) newest = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < before->file_count; i++) {
-        RecordedFile *file = &before->files[i];
-        void *key = GSIZE_TO_POINTER(hash_file(&baseline->before, HASH_START, file));
-        const RecordedFile *other = g_hash_table_lookup(newest, key);
-        if (file->modified_unix_us > (other != nullptr ? other->modified_unix_us : UNKNOWN))
-            g_hash_table_insert(newest, key, file);
-    }
-    g_autofree const Input **inputs = inputs_by_file(now), **earlier = inputs_by_file(before);
-    baseline->contents = g_new0(Contents, now->file_count);
-    for (size_t i = 0; i < now->file_count; i++) {
-        const RecordedFile *file = &now->files[i];
-        const RecordedFile *other = g_hash_table_lookup(
-            newest, GSIZE_TO_POINTER(hash_file(&baseline->now, HASH_START, file)));
-        if (other != nullptr && file->size_bytes != UNKNOWN &&
-            !is_ambient_directory(file->directory))
-            baseline->contents[i] =
-                contents_between(file, inputs[i], other, earlier[other - before->files]);
-    }
+    g_auto(FileVersions) now = file_versions_of(baseline->now.invocations->recording, nullptr);
+    g_auto(FileVersions) before =
+        file_versions_of(baseline->before.invocations->recording, nullptr);
+    g_autofree const FileVersion **earlier = file_versions_match(&now, &before);
+    baseline->contents = g_new(Contents, now.count);
+    for (size_t i = 0; i < now.count; i++)
+        baseline->contents[i] = contents_between(&now.items[i], earlier[i]);
 }
 
 static void find_changed_inputs(Baseline *baseline)
@@ -195,8 +151,8 @@ Baseline *baseline_new(const Invocations *now, const Invocations *before)
 {
     const char *here = now->recording->run.directory, *there = before->recording->run.directory;
     Baseline *baseline = g_new(Baseline, 1);
-    baseline->now = side_new(now, top_of(here, there));
-    baseline->before = side_new(before, top_of(there, here));
+    baseline->now = side_new(now, checkout_top(here, there));
+    baseline->before = side_new(before, checkout_top(there, here));
     for (Key key = 0; key < KEY_COUNT; key++)
         index_invocations(baseline, key);
     compare_files(baseline);

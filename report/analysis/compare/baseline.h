@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/analysis/compare/command_diff.h"
+#include "report/analysis/compare/file_versions.h"
 #include "report/analysis/invocations/invocation.h"
 
 typedef struct Baseline Baseline;
@@ -23,8 +24,6 @@ bool baseline_has_source(const Baseline *baseline, int32_t invocation);
 /* As command_diff_find. `earlier` is what baseline_find gave, and 0 with 0 is the builds' own. */
 bool baseline_command_diff(Baseline *baseline, int32_t invocation, int32_t earlier,
                            CommandDiff *diff);
-
-typedef enum : uint8_t { CONTENTS_UNKNOWN, CONTENTS_SAME, CONTENTS_CHANGED } Contents;
 
 /* Of one of the later recording's files, against the last that the earlier one saw of it. */
 Contents baseline_contents(const Baseline *baseline, uint32_t file);

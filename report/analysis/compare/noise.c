@@ -24,12 +24,14 @@ static double rerun_difference_s(const WorkDiff *diff, Cause cause)
     const RunSet *a = diff->a, *b = diff->b;
     double active_s = fmin(a->median->active_s, b->median->active_s);
     double drift_share =
-        CLAMP(DRIFT_PER_SCATTER * diff->scatter, STEADY_DRIFT_SHARE, MOST_DRIFT_SHARE);
+        CLAMP(DRIFT_PER_SCATTER * diff->speed.scatter, STEADY_DRIFT_SHARE, MOST_DRIFT_SHARE);
     switch (cause) {
     case CAUSE_WORK:
-        return diff->changed_count > 0 ? 0 : RERUN_SHARE * active_s;
+        return fmin(diff->changed_count > 0 ? diff->work_error : 1, RERUN_SHARE) * active_s;
     case CAUSE_CPU_SPEED:
-        return diff->same_cpu_model ? drift_share * active_s : 0;
+        if (diff->speed.source >= SPEED_MEASURED)
+            return (diff->speed.same_cpu_model ? RERUN_SHARE : diff->work_error) * active_s;
+        return diff->speed.same_cpu_model ? drift_share * active_s : 0;
     case CAUSE_CPUS:
         return host_cpus(&a->host) != host_cpus(&b->host) ? 0 : RERUN_SHARE * active_s;
     case CAUSE_JOBS:
@@ -73,7 +75,9 @@ Cause noise_set_aside(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
     parts_s[CAUSE_NOISE] = difference_s;
     for (Cause cause = 0; cause < CAUSE_NOISE; cause++) {
         double margin_s = fmax(smallest_s, rerun_difference_s(diff, cause)) / narrowing;
-        if (by_chance || fabs(parts_s[cause]) < margin_s)
+        /* The spread of the runs is mostly the machine's, which is already taken out of work. */
+        bool is_sure = cause == CAUSE_WORK && diff->speed.source >= SPEED_MEASURED && diff->related;
+        if ((by_chance && !is_sure) || fabs(parts_s[cause]) < margin_s)
             parts_s[cause] = 0;
         parts_s[CAUSE_NOISE] -= parts_s[cause];
         if (parts_s[cause] * difference_s > largest) {

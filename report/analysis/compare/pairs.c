@@ -41,7 +41,8 @@ static void pair_by(Match match, GArray *singles, GArray *pairs)
         bool doubtful = all[first].key == 0 || (match >= MATCH_SHAPE && in_a != in_b);
         guint paired = doubtful ? 0 : MIN(in_a, in_b);
         for (guint i = first; i < first + paired; i++)
-            g_array_append_vals(pairs, &(Pair){all[i].pair.a, all[i + in_a].pair.b, match}, 1);
+            g_array_append_vals(pairs, &(Pair){all[i].pair.a, all[i + in_a].pair.b, .match = match},
+                                1);
         for (guint i = first + paired; i < first + in_a; i++)
             all[kept++] = all[i];
         for (guint i = first + in_a + paired; i < end; i++)
@@ -54,9 +55,9 @@ GArray *pairs_find(WorkItems a, WorkItems b)
 {
     g_autoptr(GArray) singles = g_array_new(false, false, sizeof(Single));
     for (size_t i = 0; i < a.count; i++)
-        g_array_append_vals(singles, &(Single){{&a.items[i], nullptr, MATCH_COUNT}, 0}, 1);
+        g_array_append_vals(singles, &(Single){{.a = &a.items[i], .match = MATCH_COUNT}, 0}, 1);
     for (size_t i = 0; i < b.count; i++)
-        g_array_append_vals(singles, &(Single){{nullptr, &b.items[i], MATCH_COUNT}, 0}, 1);
+        g_array_append_vals(singles, &(Single){{.b = &b.items[i], .match = MATCH_COUNT}, 0}, 1);
 
     GArray *pairs = g_array_new(false, false, sizeof(Pair));
     for (Match match = 0; match < MATCH_COUNT; match++)

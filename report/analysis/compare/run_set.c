@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/order.h"
 #include "base/share.h"
+#include "recording/model/core_speed.h"
 #include "recording/model/words.h"
 #include "report/analysis/graph/graph.h"
 #include "report/analysis/invocations/caches.h"
@@ -25,6 +26,7 @@ RunSet *run_set_new(const char *name)
     set->runs = g_array_new(false, false, sizeof(RunTimes));
     g_array_set_clear_func(set->runs, (GDestroyNotify)run_times_clear);
     set->price_per_hour = NAN;
+    set->currency = "";
     set->limited_values =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
     return set;
@@ -51,10 +53,12 @@ static const char *main_compiler(const Invocations *invocations)
     return heaviest != nullptr ? heaviest->tool : nullptr;
 }
 
-static void add_first_run(RunSet *set, const Profile *profile)
+static void describe_run(RunSet *set, const Profile *profile)
 {
     const Recording *recording = profile->recording;
     set->work = work_of(profile);
+    set->instructions_per_cycle = usage_instructions_per_cycle(&profile->stages->total);
+    set->core_speed = recording_core_speed(recording);
     g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
     g_autofree char *command = g_strjoinv(" ", words.argv);
@@ -74,15 +78,6 @@ static void add_first_run(RunSet *set, const Profile *profile)
         if (g_strcmp0(recording->labels[i].key, "price_per_hour") == 0)
             set->price_label = g_intern_string(recording->labels[i].value);
     }
-}
-
-static void add_later_run(RunSet *set, const Profile *profile)
-{
-    g_auto(Work) work = work_of(profile);
-    bool related = work_average_in(&set->work, set->runs->len, &work);
-    set->flawed_runs[FLAW_UNLIKE_FIRST] +=
-        !related || graph_slots(profile->graph) != set->slots ||
-        host_cpus(&profile->recording->host) != host_cpus(&set->host);
 }
 
 static void add_slice(RunTimes *run, const Slice *slice, double cpus)
@@ -154,40 +149,48 @@ static void add_times(RunSet *set, RunTimes run)
     set->wall_s = (set->median->wall_s + runs[set->runs->len / 2].wall_s) / 2;
 }
 
-void run_set_add(RunSet *set, const Profile *profile)
+void run_set_start(RunSet *set, const Profile *profile)
 {
     const Recording *recording = profile->recording;
-    if (set->runs->len == 0)
-        add_first_run(set, profile);
-    else
-        add_later_run(set, profile);
+    describe_run(set, profile);
     add_times(set, run_times_of(profile));
 
     CacheTotals caches;
     caches_sum(profile->invocations, &caches);
-    double hits = caches.counts[CACHE_HIT] != UNKNOWN ? (double)caches.counts[CACHE_HIT] : NAN;
-    set->mean_cache_hits += (hits - set->mean_cache_hits) / set->runs->len;
+    set->mean_cache_hits =
+        caches.counts[CACHE_HIT] != UNKNOWN ? (double)caches.counts[CACHE_HIT] : NAN;
 
     bool sampled = recording_is_sampled(recording);
     if (!recording_is_complete(recording))
-        set->flawed_runs[recording->running ? FLAW_STILL_RUNNING : FLAW_INCOMPLETE]++;
+        set->flawed_runs[recording->running ? FLAW_STILL_RUNNING : FLAW_INCOMPLETE] = 1;
     else if (recording->run.wait_status != 0)
-        set->flawed_runs[FLAW_FAILED]++;
-    set->flawed_runs[FLAW_PAUSED] += recording->paused_ns > 0;
-    set->flawed_runs[FLAW_MISSED_PROCESSES] += sampled || recording->run.lost_events > 0;
+        set->flawed_runs[FLAW_FAILED] = 1;
+    set->flawed_runs[FLAW_PAUSED] = recording->paused_ns > 0;
+    set->flawed_runs[FLAW_MISSED_PROCESSES] = sampled || recording->run.lost_events > 0;
 
     double tick_s = seconds_from_ns(recording->run.wall_ns) / (double)(recording->sample_count + 1);
-    if (sampled)
-        set->sampling_error_s = fmax(set->sampling_error_s, MISSED_TICKS * tick_s);
+    set->sampling_error_s = sampled ? MISSED_TICKS * tick_s : 0;
     set->unattributed_share =
-        fmax(set->unattributed_share,
-             share_of(profile->stages->unattributed_cpu_ns, profile->stages->total.cpu_ns));
+        share_of(profile->stages->unattributed_cpu_ns, profile->stages->total.cpu_ns);
+}
+
+void run_set_take_times(RunSet *set, const RunSet *run)
+{
+    RunTimes times = *run->median;
+    g_array_ref(times.slices);
+    add_times(set, times);
+    set->mean_cache_hits += (run->mean_cache_hits - set->mean_cache_hits) / set->runs->len;
+    for (RunFlaw flaw = 0; flaw < FLAW_COUNT; flaw++)
+        set->flawed_runs[flaw] += run->flawed_runs[flaw];
+    set->sampling_error_s = fmax(set->sampling_error_s, run->sampling_error_s);
+    set->unattributed_share = fmax(set->unattributed_share, run->unattributed_share);
+    set->price_label = set->price_label ?: run->price_label;
 }
 
 RunFlaw run_set_unfinished(const RunSet *set)
 {
     /* A few bad runs among many leave the median sound. */
-    if (2 * (run_set_incomplete_runs(set) + set->flawed_runs[FLAW_FAILED]) < set->runs->len)
+    if (2 * run_set_unfinished_runs(set) < set->runs->len)
         return FLAW_NONE;
     if (set->flawed_runs[FLAW_STILL_RUNNING] > 0)
         return FLAW_STILL_RUNNING;

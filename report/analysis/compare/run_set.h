@@ -58,13 +58,15 @@ typedef enum {
 typedef struct {
     char *name;
     GArray *runs; /* of RunTimes, the fastest first */
-    Work work;    /* the mean over the runs */
+    Work work;    /* that of the first run, with the mean of its times over all */
     size_t flawed_runs[FLAW_COUNT];
 
     const RunTimes *median; /* the faster one, where two runs are in the middle */
     double wall_s;          /* the median, which is then midway between those two */
     double mean_cpu_s;
-    double mean_cache_hits; /* NAN where some run's are unknown */
+    double core_speed;             /* see recording/model/core_speed.h */
+    double instructions_per_cycle; /* of the first run, or NAN */
+    double mean_cache_hits;        /* NAN where some run's are unknown */
 
     /* Of the first run that was added. The text is interned. */
     const char *command;
@@ -73,26 +75,40 @@ typedef struct {
     int32_t slots;
     bool has_slots; /* some driver ran jobs in slots; without that, `slots` is 1 */
     bool is_governed;
-    const char *price_label; /* the value of price_per_hour, or null */
-    double price_per_hour;   /* NAN until the caller has parsed that */
     Bound bound;
+
+    const char *price_label; /* the first value of price_per_hour among the runs, or null */
+    double price_per_hour;   /* NAN until the caller has parsed that */
+    const char *currency;    /* its sign or code, or "" */
+    bool is_outsider;        /* in a ranking: most of the other sides built something else */
 
     /* The most that sampling can have missed: of one invocation's time, and of all CPU time. */
     double sampling_error_s;
     double unattributed_share;
 
     GHashTable *limited_values; /* of a baseline: see baseline_add_run */
+    size_t omitted_runs;        /* of a baseline's folder, which were no repeats of the latest */
 } RunSet;
 
 RunSet *run_set_new(const char *name);
 /* It does not need the recording's processes. */
 void run_set_add(RunSet *set, const Profile *profile);
+/* The same, unless the run did not finish, or did other work than the first. */
+bool run_set_add_if_repeat(RunSet *set, const Profile *profile);
+/* The parts of those two: filling an empty set, and taking all but the work from a set of one. */
+void run_set_start(RunSet *set, const Profile *profile);
+void run_set_take_times(RunSet *set, const RunSet *run);
 void run_set_free(RunSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunSet, run_set_free)
 
 static inline size_t run_set_incomplete_runs(const RunSet *set)
 {
     return set->flawed_runs[FLAW_STILL_RUNNING] + set->flawed_runs[FLAW_INCOMPLETE];
+}
+
+static inline size_t run_set_unfinished_runs(const RunSet *set)
+{
+    return run_set_incomplete_runs(set) + set->flawed_runs[FLAW_FAILED];
 }
 
 /* Why its wall time may be that of only a part of the build, or FLAW_NONE. */

@@ -1,135 +1,62 @@
 #include "report/analysis/compare/work_diff.h"
 
-#include "base/order.h"
+#include "report/analysis/compare/changes.h"
 
-/* A quicker invocation mostly measures how the kernel starts a process. */
-constexpr double SHORTEST_TIMED_S = 0.01;
-/* It takes three invocations to tell "one file is slower" from "all are". */
-constexpr int FEWEST_TIMED = 3;
-/* The median absolute deviation of a normal distribution, in standard deviations. */
-constexpr double NORMAL_MAD = 0.6745;
-/* No machine scatters more than this. Beyond it, much of the work has changed. */
-constexpr double WIDEST_SCATTER = 0.15;
-
-/* On a shared machine a rerun moves one compile by up to a third, and a short one by a few
- * scheduler ticks more. Its peak RSS moves by 2%, so a change of that confirms a smaller one. */
-constexpr double RERUN_RATIO = 1.35;
-constexpr double RERUN_SLACK_S = 0.04;
-constexpr double RERUN_RSS_RATIO = 1.06;
-constexpr double CONFIRMED_RATIO = 1.1;
-
-/* Less unchanged work than this share of the smaller build says nothing of the cores' speed. */
-constexpr double SMALLEST_UNCHANGED_SHARE = 0.05;
-
+/* The pairs of one Change that moved as the others did, with B's CPU time on A's cores. */
 typedef struct {
-    float value;
-    float weight;
-} WeightedValue;
+    double a_s;
+    double b_s;
+    double count;
+} Group;
 
-static int by_value(const void *a, const void *b)
+static double on_cores_of_a_s(const WorkDiff *diff, const Pair *pair)
 {
-    return COMPARE(((const WeightedValue *)a)->value, ((const WeightedValue *)b)->value);
+    return item_cpu_s(pair->b) / pair_slowdown(&diff->speed, pair);
 }
 
-/* Midway between two values where they share the weight equally. 0 for none. */
-static double weighted_median(GArray *values)
+static Group sum_group(const WorkDiff *diff, Change change)
 {
-    g_array_sort(values, by_value);
-    const WeightedValue *sorted = (const WeightedValue *)values->data;
-    double half = 0, below = 0;
-    for (guint i = 0; i < values->len; i++)
-        half += sorted[i].weight / 2.0;
-    for (guint i = 0; i < values->len; i++) {
-        below += sorted[i].weight;
-        if (below == half && i + 1 < values->len)
-            return (sorted[i].value + sorted[i + 1].value) / 2.0;
-        if (below >= half)
-            return sorted[i].value;
-    }
-    return 0;
-}
-
-static void add_value(GArray *values, double value, double weight)
-{
-    if (isfinite(value))
-        g_array_append_vals(values, &(WeightedValue){(float)value, (float)weight}, 1);
-}
-
-/* Whether both builds ran it equally often, with options that cost the same. */
-static bool same_task(const Pair *pair)
-{
-    const WorkItem *a = pair->a, *b = pair->b;
-    return pair->match < MATCH_COUNT &&
-           a->values[ITEM_INVOCATIONS] == b->values[ITEM_INVOCATIONS] &&
-           a->cost_options == b->cost_options;
-}
-
-/* The most invocations that either item stands for. */
-static double pair_count(const Pair *pair)
-{
-    return fmax(item_value(pair->a, ITEM_INVOCATIONS), item_value(pair->b, ITEM_INVOCATIONS));
-}
-
-static double rss_ratio(const Pair *pair)
-{
-    return item_value(pair->b, METRIC_MEMORY) / item_value(pair->a, METRIC_MEMORY);
-}
-
-static void find_medians(WorkDiff *diff)
-{
-    g_autoptr(GArray) cpu_logs = g_array_new(false, false, sizeof(WeightedValue));
-    g_autoptr(GArray) rss_logs = g_array_new(false, false, sizeof(WeightedValue));
-    double timed = 0;
+    Group group = {};
+    double squares = 0;
     for (guint i = 0; i < diff->pairs->len; i++) {
         const Pair *pair = &g_array_index(diff->pairs, Pair, i);
-        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
-        double each_s = fmin(a_s, b_s) / count;
-        if (!same_task(pair) || each_s < SHORTEST_TIMED_S)
+        /* Those that changed and strayed stay in, or the rest would seem to have moved less. */
+        if (pair->change != change || pair->match == MATCH_COUNT ||
+            (change != CHANGE_KNOWN && pair_strays(&diff->speed, pair)))
             continue;
-        /* Long invocations measure better, but one giant must not outweigh all the others. */
-        double weight = count * log2(1 + each_s / SHORTEST_TIMED_S);
-        timed += count;
-        add_value(cpu_logs, log(b_s / a_s), weight);
-        add_value(rss_logs, log(rss_ratio(pair)), weight);
+        group.a_s += item_cpu_s(pair->a);
+        group.b_s += on_cores_of_a_s(diff, pair);
+        squares += pow(item_cpu_s(pair->a), 2) / pair_count(pair);
     }
-    if (timed < FEWEST_TIMED && diff->same_cpu_model)
-        return;
-    double median = weighted_median(cpu_logs);
-    diff->median_cpu_ratio = exp(median);
-    diff->median_rss_ratio = exp(weighted_median(rss_logs));
-
-    for (guint i = 0; i < cpu_logs->len; i++) {
-        WeightedValue *deviation = &g_array_index(cpu_logs, WeightedValue, i);
-        deviation->value = fabsf(deviation->value - (float)median);
-    }
-    diff->scatter = fmin(weighted_median(cpu_logs) / NORMAL_MAD, WIDEST_SCATTER);
+    /* One long invocation among many short ones is hardly steadier than it is alone. */
+    group.count = squares > 0 ? pow(group.a_s, 2) / squares : 0;
+    return group;
 }
 
-/* Whether the pair's peak RSS moved the same way as its time. */
-static bool rss_confirms(const WorkDiff *diff, const Pair *pair, bool growing)
+/* Work that may be the same is given the benefit of the doubt, but no more. */
+static double find_unknown_excess(const WorkDiff *diff)
 {
-    double ratio = rss_ratio(pair) / diff->median_rss_ratio;
-    return (growing ? ratio : 1 / ratio) > RERUN_RSS_RATIO;
+    Group group = sum_group(diff, CHANGE_UNKNOWN);
+    if (diff->speed.source < SPEED_MEASURED || fmin(group.a_s, group.b_s) < LEAST_WORK_S)
+        return 1;
+    double missed_share = group.count * diff->speed.sampling_error_s / group.a_s;
+    double doubt = 1 + chance_share(&diff->speed, group.count) + missed_share;
+    double growth = group.b_s / group.a_s;
+    return growth / CLAMP(growth, 1 / doubt, doubt);
 }
 
-/* The longest that `count` invocations might take by chance, where `usual_s` is usual. */
-static double with_margin_s(const WorkDiff *diff, double usual_s, double count, bool confirmed)
+double pair_work_s(const WorkDiff *diff, const Pair *pair)
 {
-    double ratio = fmax(confirmed ? CONFIRMED_RATIO : RERUN_RATIO, scatter_ratio(diff));
-    double sampling_error_s = fmax(diff->a->sampling_error_s, diff->b->sampling_error_s);
-    return usual_s * ratio + RERUN_SLACK_S + count * sampling_error_s;
-}
-
-double longest_rerun_s(const WorkDiff *diff, const Pair *pair, double expected_s)
-{
-    return with_margin_s(diff, expected_s, 1, rss_confirms(diff, pair, true));
+    if (pair->change == CHANGE_KNOWN || pair_strays(&diff->speed, pair))
+        return on_cores_of_a_s(diff, pair);
+    return item_cpu_s(pair->a) *
+           (pair->change == CHANGE_NONE ? diff->speed.control_excess : diff->unknown_excess);
 }
 
 bool work_changed(const WorkDiff *diff, const Pair *pair)
 {
-    double a_s = item_cpu_s(pair->a) * diff->median_cpu_ratio, b_s = item_cpu_s(pair->b);
-    bool confirmed = !same_task(pair) || rss_confirms(diff, pair, b_s > a_s);
-    return fmax(a_s, b_s) > with_margin_s(diff, fmin(a_s, b_s), pair_count(pair), confirmed);
+    return pair_strays(&diff->speed, pair) ||
+           (diff->changes_matter && pair->change == CHANGE_KNOWN && pair->match < MATCH_COUNT);
 }
 
 /* The most wall time that its CPU time can have cost. */
@@ -138,53 +65,71 @@ static double wall_cost_s(const WorkItem *item)
     return fmin(item_cpu_s(item), item_weighted_s(item));
 }
 
-static void sum_changes(WorkDiff *diff)
+static void sum_work(WorkDiff *diff)
 {
-    double all_a_s = 0, all_b_s = 0, same_a_s = 0, same_b_s = 0;
+    double a_s = TINY_TIME_S, b_s = TINY_TIME_S, work_s = TINY_TIME_S;
+    double control_a_s = 0, control_b_s = 0;
     for (guint i = 0; i < diff->pairs->len; i++) {
         const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        a_s += item_cpu_s(pair->a);
+        b_s += item_cpu_s(pair->b);
+        work_s += pair_work_s(diff, pair);
+        control_a_s += pair->change == CHANGE_NONE ? item_cpu_s(pair->a) : 0;
+        control_b_s += pair->change == CHANGE_NONE ? item_cpu_s(pair->b) : 0;
         bool changed = work_changed(diff, pair);
         diff->changed_count += changed;
-        all_a_s += item_cpu_s(pair->a);
-        all_b_s += item_cpu_s(pair->b);
-        if (same_task(pair) && !changed) {
-            same_a_s += item_cpu_s(pair->a);
-            same_b_s += item_cpu_s(pair->b);
-        } else {
+        if (changed || !pair_is_same_task(pair))
             diff->changed_wall_s += wall_cost_s(pair->b) - wall_cost_s(pair->a);
-        }
     }
-    bool enough = fmin(same_a_s, same_b_s) >
-                  fmax(SMALLEST_UNCHANGED_SHARE * fmin(all_a_s, all_b_s), LEAST_WORK_S);
-    diff->cpu_time_ratio = enough && diff->related ? same_b_s / same_a_s : NAN;
+    diff->work_ratio = work_s / a_s;
+    diff->changed_share = 1 - fmin(control_a_s / a_s, control_b_s / b_s);
+    diff->cpu_time_ratio = diff->speed.source != SPEED_UNKNOWN ? b_s / work_s : NAN;
+}
+
+static void sum_stages(WorkDiff *diff)
+{
+    WorkItems stages = diff->b->work.stages;
+    double slowdown = isnan(diff->cpu_time_ratio) ? 1 : diff->cpu_time_ratio;
+    diff->stage_work_s = g_new(double, stages.count + 1);
+    /* What is left of these is the CPU time that no invocation accounts for. */
+    for (size_t i = 0; i < stages.count; i++)
+        diff->stage_work_s[i] = item_cpu_s(&stages.items[i]) / slowdown;
+    for (guint i = 0; i < diff->pairs->len; i++) {
+        const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        if (pair->b != nullptr)
+            diff->stage_work_s[pair->b->stage] +=
+                pair_work_s(diff, pair) - item_cpu_s(pair->b) / slowdown;
+    }
 }
 
 WorkDiff work_diff_between(const RunSet *a, const RunSet *b)
 {
-    WorkDiff diff = {
-        .a = a,
-        .b = b,
-        .pairs = pairs_find(a->work.invocations, b->work.invocations),
-        .same_cpu_model = g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0,
-        .median_cpu_ratio = 1,
-        .median_rss_ratio = 1,
-    };
+    WorkDiff diff = {.a = a, .b = b, .pairs = pairs_find(a->work.invocations, b->work.invocations)};
     diff.related = pairs_are_related(diff.pairs);
-    if (diff.related)
-        find_medians(&diff);
-    sum_changes(&diff);
+    diff.edited = changes_find(&a->work, &b->work, diff.pairs);
+    diff.speed = speed_ratio_find(a, b, diff.pairs, diff.related);
+    diff.unknown_excess = find_unknown_excess(&diff);
+    Group changed = sum_group(&diff, CHANGE_KNOWN);
+    diff.changes_matter =
+        is_beyond_chance(&diff.speed, changed.a_s, changed.b_s - changed.a_s, changed.count);
+    diff.work_error =
+        chance_share(&diff.speed, changed.count) * fmin(changed.a_s / a->mean_cpu_s, 1);
+    sum_work(&diff);
+    sum_stages(&diff);
     return diff;
 }
 
 void work_diff_clear(WorkDiff *diff)
 {
     g_clear_pointer(&diff->pairs, g_array_unref);
+    g_clear_pointer(&diff->edited, g_free);
+    g_clear_pointer(&diff->stage_work_s, g_free);
 }
 
 double cpu_time_ratio(const Profile *a, const RunSet *b)
 {
     g_autoptr(RunSet) set = run_set_new("A");
-    run_set_add(set, a);
+    run_set_start(set, a);
     g_auto(WorkDiff) diff = work_diff_between(set, b);
     return isnan(diff.cpu_time_ratio) ? 0 : diff.cpu_time_ratio;
 }

@@ -1,46 +1,40 @@
-/* Tells work that changed between two builds from a machine that ran all of it at another speed. */
+/* Tells work that changed between two builds from a machine that ran all of it at another speed.
+ * docs/compare.md gives the method. */
 #pragma once
 
-#include <math.h>
-
-#include "report/analysis/compare/pairs.h"
-#include "report/analysis/compare/run_set.h"
-
-/* Heat, a core's twin thread and other guests slow even a steady machine by this share. */
-constexpr double STEADY_DRIFT_SHARE = 0.2;
+#include "report/analysis/compare/speed_ratio.h"
 
 /* Ratios are B over A. */
 typedef struct {
     const RunSet *a; /* borrowed */
     const RunSet *b;
-    GArray *pairs; /* of Pair: their invocations */
+    GArray *pairs;              /* of Pair: their invocations */
+    const FileVersion **edited; /* see changes_find */
+    double *stage_work_s;       /* the CPU time that each of B's stages would take on A's cores */
     bool related;
-    bool same_cpu_model;
+    SpeedRatio speed;
 
-    /* Medians over the matched invocations, which a few changed files do not move. */
-    double median_cpu_ratio;
-    double median_rss_ratio;
-    double scatter; /* the standard deviation of the logarithms of their CPU ratios */
+    /* How much the pairs whose change is unknown grew together, beyond the cores and chance. */
+    double unknown_excess;
+    bool changes_matter; /* those that are known to have changed moved together, beyond chance */
 
-    double cpu_time_ratio; /* over all unchanged work; NAN where there is next to none */
-    size_t changed_count;  /* items that changed, appeared or vanished */
+    double work_ratio;     /* of CPU time, had both run on A's cores */
+    double work_error;     /* the share by which that may be off, 19 times in 20 */
+    double changed_share;  /* of the CPU time, the part outside controls; the larger side's */
+    double cpu_time_ratio; /* for the same work; NAN where the speed is unknown */
+    size_t changed_count;  /* items whose work changed, appeared or vanished */
     double changed_wall_s; /* the most wall time that those can have added, or saved */
 } WorkDiff;
 
 WorkDiff work_diff_between(const RunSet *a, const RunSet *b);
+/* Frees the three arrays. The figures stay. */
 void work_diff_clear(WorkDiff *diff);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkDiff, work_diff_clear)
 
-/* By how much chance can move one invocation away from the median: four standard deviations. */
-static inline double scatter_ratio(const WorkDiff *diff)
-{
-    return exp(4 * diff->scatter);
-}
-
-/* Whether the pair's CPU time is further from the median ratio than a rerun's would be. */
+/* The CPU time that B's item would take on A's cores. Unless it changed, that is A's. */
+double pair_work_s(const WorkDiff *diff, const Pair *pair);
+/* Whether that differs from A's by more than chance: alone, or with the others that changed. */
 bool work_changed(const WorkDiff *diff, const Pair *pair);
-/* The longest that B's item might take by chance, where `expected_s` is usual. */
-double longest_rerun_s(const WorkDiff *diff, const Pair *pair, double expected_s);
 
-/* B's CPU time for the work that it shares with A, over A's; 0 if they share next to none. */
+/* B's CPU time over A's for the same work, even if they built different things; 0 if unknown. */
 double cpu_time_ratio(const Profile *a, const RunSet *b);

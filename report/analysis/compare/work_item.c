@@ -118,6 +118,22 @@ static void identify_by_words(uint64_t *keys, const char *tool, const Words *wor
     keys[MATCH_FOLDER] = hash_text(keys[MATCH_NAME], path_name(directory));
 }
 
+/* Paths are left out. They differ between checkouts, and the files that they led to are compared.
+ */
+static uint64_t hash_options(uint64_t hash, char *const *argv)
+{
+    for (; *argv != nullptr; argv++) {
+        const char *option = *argv;
+        if (*option != '-')
+            continue;
+        const char *value = argv[1] != nullptr && takes_next_word(option) ? *++argv : "";
+        if (!follows_from_others(option, value))
+            hash = hash_bytes(hash_bytes(hash, option, strcspn(option, "/")), value,
+                              strcspn(value, "/"));
+    }
+    return hash;
+}
+
 /* The file by which people know an invocation, or null. */
 static const char *file_of(const Invocation *invocation)
 {
@@ -148,6 +164,9 @@ WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
     if (invocation->kind <= KIND_LINK) {
         words_read(words, recording, command);
         item.cost_options = cost_options_hash(words->argv, words->count);
+        /* An answer from a cache is other work than a compile. */
+        uint64_t tool = hash_text(invocation_compiled_nothing(invocation), invocation->tool);
+        item.command = (uint32_t)hash_options(tool, words->argv);
     }
     return item;
 }

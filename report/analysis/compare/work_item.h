@@ -24,6 +24,9 @@ typedef struct {
     const char *name;
     const char *context; /* the stage of an invocation; the phase of a stage. Interned. */
     bool is_driver;
+    uint32_t stage;             /* the index of an invocation's */
+    uint32_t command;           /* a hash of a toolchain's name and options; else 0 */
+    float speed;                /* of the cores while an invocation ran, or NAN */
     uint32_t cost_options;      /* see cost_options_hash */
     float values[METRIC_COUNT]; /* times are in nanoseconds; NAN where unknown */
 } WorkItem;
@@ -52,6 +55,18 @@ static inline double item_value(const WorkItem *item, MetricId metric)
 static inline double item_cpu_s(const WorkItem *item)
 {
     return item_value(item, METRIC_OF(cpu_ns)) / NS_PER_S;
+}
+
+/* Of two stretches of CPU time together. */
+static inline float mean_speed(double speed, double cpu_s, double other_speed, double other_s)
+{
+    return (float)(other_s > 0 ? (speed * cpu_s + other_speed * other_s) / (cpu_s + other_s)
+                               : speed);
+}
+
+static inline double item_wall_s(const WorkItem *item)
+{
+    return item_value(item, METRIC_WALL) / NS_PER_S;
 }
 
 static inline double item_weighted_s(const WorkItem *item)

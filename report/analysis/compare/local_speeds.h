@@ -1,0 +1,7 @@
+/* The speed that each invocation met, since a shared core's changes within seconds. */
+#pragma once
+
+#include "report/analysis/invocations/invocation.h"
+
+/* A new array, by invocation, of speeds as in recording/model/core_speed.h. */
+float *local_speeds_find(const Invocations *invocations);

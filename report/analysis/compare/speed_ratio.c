@@ -1,0 +1,287 @@
+#include "report/analysis/compare/speed_ratio.h"
+
+#include "base/weighted_median.h"
+#include "recording/model/core_speed.h"
+
+/* A quicker invocation mostly measures how the kernel starts a process. */
+constexpr double SHORTEST_TIMED_S = 0.01;
+/* It takes three invocations to tell "one file is slower" from "all are". */
+constexpr int FEWEST_TIMED = 3;
+/* The median absolute deviation of a normal distribution, in standard deviations. */
+constexpr double NORMAL_MAD = 0.6745;
+/* No machine scatters less, or more. Beyond that, much of the work has changed. */
+constexpr double NARROWEST_SCATTER = 0.03;
+constexpr double WIDEST_SCATTER = 0.15;
+
+/* How far one invocation must move to count. On a shared machine a rerun moves it by up to a third,
+ * and a short one by a few scheduler ticks more. A control did the same work by all that is
+ * recorded, so it takes more than the worst of machines does. */
+constexpr double STRAY_RATIOS[CHANGE_COUNT] = {
+    [CHANGE_KNOWN] = 1.1, [CHANGE_UNKNOWN] = 1.35, [CHANGE_NONE] = 3};
+constexpr double RERUN_SLACK_S = 0.04;
+
+/* Less work than this share of the smaller build says nothing of the cores' speed. */
+constexpr double SMALLEST_REFERENCE_SHARE = 0.05;
+/* A control of this length or more counts as a whole one. */
+constexpr double WHOLE_CONTROL_S = 0.1;
+/* The probe of a whole build is worth so many controls, which each see only their own moment. */
+constexpr double CONTROLS_PER_PROBE = 10;
+constexpr double SMALLEST_ERROR = 0.03;
+/* Controls that stray further from the probe have changed in some way that is not recorded. */
+constexpr double WIDEST_CORRECTION = 1.35;
+/* Processors differ in which code they run well. This is an assumption, and was not measured. */
+constexpr double OTHER_MODEL_RATIO = 1.2;
+/* Paging adds CPU time that the probe does not see, if it takes more than this of the wall time. */
+constexpr double MOST_PAGING_SHARE = 0.05;
+
+/* Instructions are used where they are known of this share of the work that both builds did. */
+constexpr double LEAST_COUNTED_SHARE = 0.8;
+/* Hash seeds and the layout of memory change a compiler's count by less than this. */
+constexpr double COUNTED_ERROR = 0.01;
+/* The kernel's instructions are not counted, so a program that slows far beyond the rest did more.
+ */
+constexpr double WIDEST_COUNTED_RATIO = 2;
+
+static double within_factor(double ratio, double factor)
+{
+    return CLAMP(ratio, 1 / factor, factor);
+}
+
+static bool is_counted(const Pair *pair)
+{
+    return item_value(pair->a, METRIC_OF(instructions)) > 0 && item_cpu_s(pair->a) > 0 &&
+           item_value(pair->b, METRIC_OF(instructions)) > 0 && item_cpu_s(pair->b) > 0;
+}
+
+/* The time that B's instructions would take at the pace of A's. */
+static double instructions_s(const Pair *pair)
+{
+    return item_cpu_s(pair->a) * item_value(pair->b, METRIC_OF(instructions)) /
+           item_value(pair->a, METRIC_OF(instructions));
+}
+
+/* B's time for an instruction over A's, or NAN where too few were counted. */
+static double counted_ratio(const GArray *pairs)
+{
+    double matched_s = 0, counted_s = 0, at_pace_of_a_s = 0;
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        matched_s += pair->match < MATCH_COUNT ? item_cpu_s(pair->b) : 0;
+        counted_s += is_counted(pair) ? item_cpu_s(pair->b) : 0;
+        at_pace_of_a_s += is_counted(pair) ? instructions_s(pair) : 0;
+    }
+    return counted_s > LEAST_COUNTED_SHARE * matched_s ? counted_s / at_pace_of_a_s : NAN;
+}
+
+static double probe_ratio(const SpeedRatio *speed, const Pair *pair)
+{
+    if (isnan(speed->probe))
+        return 1;
+    if (speed->source == SPEED_COUNTED && is_counted(pair)) {
+        double local = item_cpu_s(pair->b) / instructions_s(pair);
+        return speed->probe * within_factor(local / speed->probe, WIDEST_COUNTED_RATIO);
+    }
+    bool has_local = speed->source != SPEED_COUNTED && pair->match < MATCH_COUNT;
+    double local = has_local ? pair->a->speed / pair->b->speed : NAN;
+    return local > 0 && isfinite(local) ? local : speed->probe;
+}
+
+/* The medians of the logarithms of the ratios, over some of the pairs. */
+typedef struct {
+    double count;
+    double cpu;
+    double rss;
+} Medians;
+
+/* `changes` has a bit for each Change that counts. Adds their distances from the median to
+ * `deviations`, if that is not null. */
+static Medians find_medians(const SpeedRatio *speed, const GArray *pairs, unsigned changes,
+                            GArray *deviations)
+{
+    g_autoptr(GArray) cpu_logs = weighted_values_new(), rss_logs = weighted_values_new();
+    Medians medians = {};
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
+        double each_s = fmin(a_s, b_s) / count;
+        if ((changes & 1U << pair->change) == 0 || !pair_is_same_task(pair) ||
+            each_s < SHORTEST_TIMED_S)
+            continue;
+        /* Long invocations measure better, but one giant must not outweigh all the others. */
+        double weight = count * log2(1 + each_s / SHORTEST_TIMED_S);
+        medians.count += count;
+        weighted_values_add(cpu_logs, log(b_s / a_s / probe_ratio(speed, pair)), weight);
+        weighted_values_add(rss_logs, log(pair_rss_ratio(pair)), weight);
+    }
+    medians.cpu = weighted_median(cpu_logs);
+    medians.rss = weighted_median(rss_logs);
+    for (guint i = 0; deviations != nullptr && i < cpu_logs->len; i++) {
+        WeightedValue each = g_array_index(cpu_logs, WeightedValue, i);
+        weighted_values_add(deviations, fabs(each.value - medians.cpu), each.weight);
+    }
+    return medians;
+}
+
+static void find_spread(SpeedRatio *speed, const GArray *pairs)
+{
+    g_autoptr(GArray) deviations = weighted_values_new();
+    Medians changed = find_medians(speed, pairs, 1U << CHANGE_KNOWN, deviations);
+    Medians others = find_medians(speed, pairs, ~(1U << CHANGE_KNOWN), deviations);
+    speed->timed[CHANGE_KNOWN] = changed.count;
+    speed->timed[CHANGE_UNKNOWN] = speed->timed[CHANGE_NONE] = others.count;
+    if (deviations->len >= FEWEST_TIMED)
+        speed->scatter =
+            CLAMP(weighted_median(deviations) / NORMAL_MAD, NARROWEST_SCATTER, WIDEST_SCATTER);
+    if (others.count < FEWEST_TIMED && (speed->same_cpu_model || !isnan(speed->probe)))
+        return;
+    speed->median =
+        within_factor(exp(others.cpu), isnan(speed->probe) ? INFINITY : WIDEST_CORRECTION);
+    speed->median_rss = exp(others.rss);
+}
+
+/* The CPU time of some pairs, with the probe's ratio taken out of B's. */
+typedef struct {
+    double a_s;
+    double b_s;
+    double count; /* of whole controls' worth */
+} Totals;
+
+static void totals_add(Totals *totals, const SpeedRatio *speed, const Pair *pair)
+{
+    double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b) / probe_ratio(speed, pair);
+    totals->a_s += a_s;
+    totals->b_s += b_s;
+    totals->count += fmin(fmin(a_s, b_s) / WHOLE_CONTROL_S, pair_count(pair));
+}
+
+static bool is_enough(const Totals *part, const Totals *all)
+{
+    return fmin(part->a_s, part->b_s) >
+           fmax(SMALLEST_REFERENCE_SHARE * fmin(all->a_s, all->b_s), LEAST_WORK_S);
+}
+
+static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
+{
+    double weight = controls->count / (controls->count + CONTROLS_PER_PROBE);
+    double ratio = controls->count > 0 ? controls->b_s / controls->a_s : 1;
+    double leeway = speed->same_cpu_model ? 1 : OTHER_MODEL_RATIO;
+    double believed = within_factor(ratio, WIDEST_CORRECTION * leeway);
+    speed->source = SPEED_MEASURED;
+    speed->correction = pow(believed, weight);
+    speed->control_excess = ratio / believed;
+    speed->error = fmax(CORE_SPEED_ERROR * sqrt(1 - weight), SMALLEST_ERROR);
+    if (speed->same_cpu_model)
+        return;
+    /* Within what the probe cannot know of another model, the median invocation decides. */
+    Medians all = find_medians(speed, pairs, ~0U, nullptr);
+    if (all.count >= FEWEST_TIMED)
+        speed->correction *=
+            within_factor(exp(all.cpu) / speed->correction, pow(leeway, sqrt(1 - weight)));
+}
+
+static void find_correction(SpeedRatio *speed, const GArray *pairs, bool related)
+{
+    Totals all = {}, controls = {}, unchanged = {}, matched = {};
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        totals_add(&all, speed, pair);
+        if (!related || !pair_is_same_task(pair))
+            continue;
+        totals_add(&matched, speed, pair);
+        if (pair->change == CHANGE_KNOWN || pair_strays(speed, pair))
+            continue;
+        totals_add(&unchanged, speed, pair);
+        if (pair->change == CHANGE_NONE)
+            totals_add(&controls, speed, pair);
+    }
+    if (speed->source == SPEED_COUNTED) {
+        speed->error = COUNTED_ERROR;
+        speed->control_excess = controls.count > 0 ? controls.b_s / controls.a_s : 1;
+    } else if (!isnan(speed->probe)) {
+        correct_probe(speed, pairs, &controls);
+    } else if (is_enough(&controls, &all)) {
+        speed->source = SPEED_MEASURED;
+        speed->correction = controls.b_s / controls.a_s;
+        speed->error = fmax(STEADY_DRIFT_SHARE / sqrt(fmax(controls.count, 1)), SMALLEST_ERROR);
+    } else if (is_enough(&unchanged, &all)) {
+        speed->source = SPEED_INFERRED;
+        speed->correction = unchanged.b_s / unchanged.a_s;
+    } else if (!speed->same_cpu_model && is_enough(&matched, &all)) {
+        /* Another processor is the likelier reason that everything moved. */
+        speed->source = SPEED_INFERRED;
+        speed->correction = exp(find_medians(speed, pairs, ~0U, nullptr).cpu);
+    }
+}
+
+static bool was_paging(const RunSet *set)
+{
+    return set->median->memory_bound_s > MOST_PAGING_SHARE * set->median->wall_s;
+}
+
+SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pairs, bool related)
+{
+    SpeedRatio speed = {
+        .same_cpu_model = g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0,
+        .probe = was_paging(a) || was_paging(b) ? NAN : a->core_speed / b->core_speed,
+        .correction = 1,
+        .error = STEADY_DRIFT_SHARE,
+        .control_excess = 1,
+        .median = 1,
+        .median_rss = 1,
+        .scatter = NARROWEST_SCATTER,
+        .sampling_error_s = fmax(a->sampling_error_s, b->sampling_error_s),
+    };
+    bool same_instructions = related && g_strcmp0(a->host.architecture, b->host.architecture) == 0;
+    double counted = same_instructions ? counted_ratio(pairs) : NAN;
+    if (!isnan(counted)) {
+        speed.source = SPEED_COUNTED;
+        speed.probe = counted;
+        speed.scatter = COUNTED_ERROR;
+    } else if (related) {
+        find_spread(&speed, pairs);
+    }
+    find_correction(&speed, pairs, related);
+    return speed;
+}
+
+double pair_slowdown(const SpeedRatio *speed, const Pair *pair)
+{
+    return probe_ratio(speed, pair) * speed->correction;
+}
+
+/* Of n normal values, the largest is about sqrt(2 ln n) standard deviations out. */
+static double chance_ratio(const SpeedRatio *speed, Change change)
+{
+    constexpr double SPARE_DEVIATIONS = 1.5;
+    double deviations = SPARE_DEVIATIONS + sqrt(2 * log(fmax(speed->timed[change], 2)));
+    return exp(deviations * speed->scatter);
+}
+
+static double with_margin_s(const SpeedRatio *speed, const Pair *pair, double usual_s, double count,
+                            bool growing)
+{
+    double rss_ratio = pair_rss_ratio(pair) / speed->median_rss;
+    bool memory_agrees = pair->change == CHANGE_UNKNOWN &&
+                         (growing ? rss_ratio : 1 / rss_ratio) > UNCHANGED_RSS_RATIO;
+    bool confirmed = memory_agrees || (speed->source == SPEED_COUNTED && is_counted(pair));
+    double least = STRAY_RATIOS[confirmed ? CHANGE_KNOWN : pair->change];
+    return usual_s * fmax(least, chance_ratio(speed, pair->change)) + RERUN_SLACK_S +
+           count * speed->sampling_error_s;
+}
+
+double longest_rerun_s(const SpeedRatio *speed, const Pair *pair, double expected_s)
+{
+    return with_margin_s(speed, pair, expected_s, 1, true);
+}
+
+bool pair_strays(const SpeedRatio *speed, const Pair *pair)
+{
+    double usual = pair->change == CHANGE_KNOWN ? speed->correction : speed->median;
+    double a_s = item_cpu_s(pair->a) * probe_ratio(speed, pair) * usual, b_s = item_cpu_s(pair->b);
+    return fmax(a_s, b_s) > with_margin_s(speed, pair, fmin(a_s, b_s), pair_count(pair), b_s > a_s);
+}
+
+double chance_share(const SpeedRatio *speed, double count)
+{
+    return hypot(speed->error, 2 * speed->scatter / sqrt(fmax(count, 1)));
+}
