@@ -23,7 +23,7 @@ bench-advice: all
 	PYTHONPATH=bench $(PYTHON) -B -m advice $(BUILD)/buildstat $(BENCH_FLAGS)
 
 bench-compare: all
-	$(PYTHON) bench/compare.py $(BUILD)/buildstat $(BENCH_FLAGS)
+	$(PYTHON) -B bench/compare.py $(BUILD)/buildstat $(BENCH_FLAGS)
 
 bench-headers: all
 	$(PYTHON) -B bench/headers.py $(BUILD)/buildstat $(BENCH_FLAGS)

@@ -1,0 +1,186 @@
+"""Private checkouts of the workloads, with edits that add a known amount of work.
+
+A common header and one source file each end in blocks of functions that an `#if` turns off. An edit
+changes one digit there, so it keeps the file's size.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from workloads import BENCH, KERNEL, LIBIBERTY, ZLIB, Tree, Workload, copy_compilers, made_once
+
+# What the edits are to add: the first a little over the least that must be caught.
+HEADER_GROWTH = (0.15, 0.19)
+FILE_GROWTH = (0.95, 1.15)
+CALIBRATION_ROUNDS = 4
+
+FUNCTION = """static {kind} int planted_{name}(const int *values, int count)
+{{
+    int total = {number}, i;
+    for (i = 0; i < count; i++)
+        total = values[i] > total ? total * 3 + values[i] : total - (values[i] >> 2);
+    return total;
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Project:
+    """Paths are from the top of a checkout."""
+
+    workload: Workload
+    header: str
+    file: str
+    settle: str = ""  # does what a new header sets off only once, before the recorded build
+
+
+PROJECTS = {
+    project.workload.name: project
+    for project in (
+        Project(LIBIBERTY, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"),
+        Project(ZLIB, "build/src/zlib.h", "build/src/trees.c"),
+        Project(
+            KERNEL,
+            "source/include/linux/ktime.h",
+            "source/kernel/time/hrtimer.c",
+            settle="make -s prepare",
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Edit:
+    header: int = 0  # how many of its two blocks are on
+    comment: int = 0  # in the header: a change that costs nothing
+    file: int = 0
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many functions each block has."""
+
+    header: int = 100
+    file: int = 50
+
+
+def functions(prefix: str, kind: str, count: int) -> str:
+    return "".join(FUNCTION.format(kind=kind, name=f"{prefix}{n}", number=n) for n in range(count))
+
+
+def header_tail(edit: Edit, sizes: Sizes) -> str:
+    return (
+        f"#if !defined PLANTED && !defined __ASSEMBLY__\n#define PLANTED /* {edit.comment} */\n"
+        f"#if {edit.header} >= 1\n{functions('a', '__inline__', sizes.header)}#endif\n"
+        f"#if {edit.header} >= 2\n{functions('b', '__inline__', sizes.header * 2 // 3)}#endif\n"
+        "#endif\n"
+    )
+
+
+def file_tail(edit: Edit, sizes: Sizes) -> str:
+    return f"#if {edit.file}\n{functions('c', '__attribute__((used))', sizes.file)}#endif\n"
+
+
+def set_tail(path: Path, tail: str) -> bool:
+    """Whether that changed the file."""
+    marker = b"\n/* planted */\n"
+    before = path.read_bytes()
+    after = before.split(marker)[0] + marker + tail.encode()
+    if after != before:
+        path.write_bytes(after)
+    return after != before
+
+
+class Checkout:
+    def __init__(self, project: Project, place: str) -> None:
+        self.project = project
+        self.top = BENCH / "compare" / place / project.workload.name
+        compilers = made_once(BENCH / "compare" / "compilers", copy_compilers)
+        self.tree = Tree(project.workload, self.top / "source", self.top / "build", compilers)
+        made_once(self.top, self.check_out)
+
+    def check_out(self, _: Path) -> None:
+        """What the build reads is copied, and so gets new times. The rest is only linked."""
+        original = self.project.workload.package.source()
+        subprocess.run(["cp", "-al", original, self.tree.source], check=True)
+        for part in self.project.workload.inputs:
+            shutil.rmtree(self.tree.source / part)
+            subprocess.run(["cp", "-r", original / part, self.tree.source / part], check=True)
+        self.tree.directory.mkdir()
+        self.tree.shell(self.project.workload.configure)
+
+    def prepare(self, edit: Edit, sizes: Sizes) -> None:
+        set_tail(self.top / self.project.file, file_tail(edit, sizes))
+        if set_tail(self.top / self.project.header, header_tail(edit, sizes)):
+            self.tree.shell(self.project.settle)
+        self.tree.clean()
+
+    def start(self, wrapper: Sequence[str | Path], jobs: int) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [*wrapper, "--", *self.tree.command(jobs)],
+            cwd=self.tree.directory,
+            env=self.tree.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+
+def ask(buildstat: Path, *arguments: object) -> Any:
+    command = [str(buildstat), *map(str, arguments), "--format", "json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def true_growth(buildstat: Path, checkouts: Sequence[Checkout], edit: Edit, sizes: Sizes) -> float:
+    """Of the build's CPU time, or for an edit of the file, of that file's.
+
+    The two builds take turns on one core, so both meet nearly the same machine.
+    """
+    core = str(min(os.sched_getaffinity(0)))
+    paths = [checkout.top / "calibration.buildstat" for checkout in checkouts]
+    for checkout, own in zip(checkouts, (Edit(), edit), strict=True):
+        checkout.prepare(own, sizes)
+    builds = [
+        checkout.start(["taskset", "-c", core, buildstat, "-q", "-o", path], jobs=1)
+        for checkout, path in zip(checkouts, paths, strict=True)
+    ]
+    if any([build.wait() for build in builds]):
+        raise SystemExit(f"a build in {checkouts[0].top} or {checkouts[1].top} failed")
+    name = Path(checkouts[0].project.file).name
+    before, after = (
+        sum(
+            invocation["cpu_s"] or 0
+            for invocation in ask(buildstat, "report", path)["invocations"]
+            if not edit.file or any(Path(p).name == name for p in invocation["inputs"])
+        )
+        for path in paths
+    )
+    return float(after / before - 1)
+
+
+def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, sizes: Sizes) -> tuple[Sizes, float]:
+    """Scales the header's or the file's block until it adds what it should."""
+    least, most = HEADER_GROWTH if part == "header" else FILE_GROWTH
+    for _ in range(CALIBRATION_ROUNDS):
+        growth = true_growth(buildstat, checkouts, Edit(**{part: 1}), sizes)
+        if least <= growth <= most:
+            return sizes, growth
+        factor = min((least + most) / 2 / max(growth, 0.01), 8)
+        sizes = replace(sizes, **{part: max(round(getattr(sizes, part) * factor), 1)})
+    raise SystemExit(f"no edit of the {part} added {least:.0%} to {most:.0%}; the last {growth:.0%}")
+
+
+def calibrate(buildstat: Path, checkouts: Sequence[Checkout]) -> tuple[Sizes, dict[str, float]]:
+    """The sizes of the blocks, and what they add. They are measured once, and kept."""
+    kept = checkouts[0].top / "sizes.json"
+    if not kept.exists():
+        sizes, header = fit(buildstat, checkouts, "header", Sizes())
+        sizes, file = fit(buildstat, checkouts, "file", sizes)
+        kept.write_text(json.dumps([asdict(sizes), {"header": header, "file": file}]))
+    fields, growths = json.loads(kept.read_text())
+    return Sizes(**fields), growths

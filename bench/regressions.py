@@ -1,0 +1,197 @@
+"""Scores how `check` and `compare` tell heavier code from a slower machine, on real edits."""
+
+import contextlib
+import ctypes
+import itertools
+import os
+import platform
+import shutil
+import struct
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bottlenecks import NOBODY, busy_neighbours
+from checkouts import Checkout, Edit, Project, Sizes, ask, calibrate
+
+BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
+USERS = {
+    "root": [],
+    "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
+}
+PLACES = ("first", "second/and/deeper")
+# The least share of each measure that must be right. The rest are shown, and have no target.
+TARGETS = {
+    "header: caught and named": 0.95,
+    "doubled file: caught": 0.95,
+    "rerun: no false alarm": 0.99,
+    "slower cores or more work": 0.95,
+}
+INTERRUPT_PERIOD_NS = 25_000
+# The machine's own drift can undo a planted slowdown, and then there is nothing to tell apart.
+LEAST_SLOWDOWN = 1.15
+
+
+@dataclass(frozen=True)
+class Run:
+    kind: str
+    edit: Edit = Edit()
+    neighbours: int = 0
+    slow: bool = False
+
+
+PLAIN = Run("plain")
+HEADER = Run("header", Edit(header=1))
+DOUBLED = Run("doubled", Edit(file=1))
+COMMENT = Run("comment", Edit(comment=1))
+# Like runs are kept apart, so that the machine's drift falls between them.
+SCHEDULE = (
+    *(PLAIN, HEADER, DOUBLED, PLAIN, Run("neighbour", neighbours=1), COMMENT),
+    *(Run("slow", slow=True), PLAIN, HEADER, DOUBLED, PLAIN),
+    *(Run("slow-comment", Edit(comment=1), slow=True), Run("header-more", Edit(header=2)), PLAIN),
+    *(Run("neighbour", neighbours=2), HEADER, DOUBLED, COMMENT),
+)
+
+
+@contextlib.contextmanager
+def slower_cores() -> Iterator[None]:
+    """Has a timer interrupt each program that is started meanwhile, 40,000 times a second.
+
+    That slows all of their code alike, buildstat's too, and counts as their own CPU time.
+    """
+    software, cpu_clock = 1, 0
+    disabled, inherit, enable_on_exec = 1 << 0, 1 << 1, 1 << 12
+    flags = disabled | inherit | enable_on_exec
+    attributes = struct.pack("IIQQQQQ16x", software, 64, cpu_clock, INTERRUPT_PERIOD_NS, 0, 0, flags)
+    perf_event_open = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    event = ctypes.CDLL(None, use_errno=True).syscall(perf_event_open, attributes, 0, -1, -1, 0)
+    if event < 0:
+        raise SystemExit(f"perf_event_open: {os.strerror(ctypes.get_errno())}")
+    try:
+        yield
+    finally:
+        os.close(event)
+
+
+def record(buildstat: Path, checkout: Checkout, sizes: Sizes, run: Run, user: str, to: Path) -> None:
+    checkout.prepare(run.edit, sizes)
+    subprocess.run(["chown", "-R", NOBODY, checkout.tree.directory], check=True)
+    scratch = checkout.tree.directory / "planted.buildstat"
+    with busy_neighbours(run.neighbours), slower_cores() if run.slow else contextlib.nullcontext():
+        if checkout.start([*USERS[user], buildstat, "-q", "-o", scratch], jobs=2).wait() != 0:
+            raise SystemExit(f"the build in {checkout.top} failed")
+    shutil.move(scratch, to)
+
+
+class Score:
+    """Whether each trial was right, by measure and then by project and user."""
+
+    def __init__(self) -> None:
+        self.trials: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+
+    def show(self) -> bool:
+        """Whether every target is met. One that was never tried is not."""
+        met = set()
+        for measure, groups in self.trials.items():
+            trials = list(itertools.chain(*groups.values()))
+            if sum(trials) >= TARGETS.get(measure, 0) * len(trials):
+                met.add(measure)
+            misses = [f"{name} {len(g) - sum(g)}" for name, g in groups.items() if not all(g)]
+            print(
+                f"{measure:40}{sum(trials):4} of {len(trials):<4}"
+                f"{'' if measure in met else 'MISSED':7}{', '.join(misses)}"
+            )
+        return met >= TARGETS.keys()
+
+
+class Judge:
+    """Sets the recordings of one project and user against each other."""
+
+    def __init__(self, buildstat: Path, project: Project, folder: Path, score: Score) -> None:
+        self.buildstat, self.project, self.folder, self.score = buildstat, project, folder, score
+        self.name = f"{project.workload.name} as {folder.name}"
+        self.budget = folder / "budget.yml"
+        self.budget.write_text(BUDGET)
+
+    def runs(self, *kinds: str) -> list[Path]:
+        return sorted(path for kind in kinds for path in self.folder.glob(f"??-{kind}.buildstat"))
+
+    def count(self, measure: str, right: bool) -> None:
+        self.score.trials[measure][self.name].append(right)
+
+    def check(self, build: Path, baseline: Path) -> Any:
+        return ask(self.buildstat, "check", build, "--budget", self.budget, "--baseline", baseline)
+
+    def against(self, baseline: Path, suffix: str) -> None:
+        header, file = (Path(path).name for path in (self.project.header, self.project.file))
+        for build in self.runs("header", "header-more"):
+            answer = self.check(build, baseline)
+            named = [Path(each["path"]).name for each in answer["files"]]
+            caught = answer["limits"][0]["result"] == "broken"
+            self.count("header: caught and named" + suffix, caught and named == [header])
+        for build in self.runs("doubled"):
+            offenders = self.check(build, baseline)["limits"][1]["offenders"]
+            named = [offender["name"] for offender in offenders]
+            right = bool(named) and all(file in name for name in named)
+            self.count("doubled file: caught" + suffix, right)
+        for build in self.runs("comment", "slow-comment"):
+            self.count("comment: no false alarm" + suffix, self.check(build, baseline)["passed"])
+
+    def reruns(self) -> None:
+        for build, baseline in itertools.permutations(self.runs("plain", "neighbour", "slow"), 2):
+            self.count("rerun: no false alarm", self.check(build, baseline)["passed"])
+
+    def causes(self, baseline: Path) -> None:
+        for build in self.runs("slow", "slow-comment", "header", "header-more"):
+            answer = ask(self.buildstat, "compare", baseline, build)
+            parts = answer["causes"]
+            if "header" in build.name:
+                self.count("slower cores or more work", parts["work"] > 0)
+            elif answer["wall_ratio"] >= LEAST_SLOWDOWN:
+                self.count("slower cores or more work", parts["work"] <= 0 < parts["cpu_speed"])
+
+    def judge(self) -> None:
+        self.reruns()
+        for baseline in self.runs("plain"):
+            self.against(baseline, "")
+            self.causes(baseline)
+        with tempfile.TemporaryDirectory() as folder:
+            for run in self.runs("plain"):
+                shutil.copy(run, folder)
+            self.against(Path(folder), ", by a folder")
+
+
+def record_missing(buildstat: Path, project: Project, folder: Path) -> None:
+    paths = {
+        (index, user): folder / user / f"{index:02}-{run.kind}.buildstat"
+        for index, run in enumerate(SCHEDULE)
+        for user in USERS
+    }
+    missing = {key: path for key, path in paths.items() if not path.exists()}
+    if not missing:
+        return
+    checkouts = [Checkout(project, place) for place in PLACES]
+    sizes, growths = calibrate(buildstat, checkouts)
+    print(
+        f"{project.workload.name}: the header adds {growths['header']:.0%} to the build, "
+        f"and the file grows by {growths['file']:.0%}"
+    )
+    for (index, user), path in missing.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        record(buildstat, checkouts[index % 2], sizes, SCHEDULE[index], user, path)
+
+
+def meets_targets(buildstat: Path, projects: Sequence[Project], recordings: Path) -> bool:
+    score = Score()
+    with tempfile.TemporaryDirectory() as public:
+        os.chmod(public, 0o755)
+        copy = Path(shutil.copy(buildstat, public))
+        for project in projects:
+            record_missing(copy, project, recordings / project.workload.name)
+    for project, user in itertools.product(projects, USERS):
+        Judge(buildstat, project, recordings / project.workload.name / user, score).judge()
+    return score.show()
