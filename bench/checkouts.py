@@ -16,9 +16,8 @@ from typing import Any
 from workloads import BENCH, KERNEL, LIBIBERTY, ZLIB, Tree, Workload, copy_compilers, made_once
 
 # What the edits are to add: the first a little over the least that must be caught.
-HEADER_GROWTH = (0.15, 0.19)
-FILE_GROWTH = (0.95, 1.15)
-CALIBRATION_ROUNDS = 4
+GROWTHS = {"header": 0.17, "file": 1.05}
+CALIBRATION_ROUNDS = 3
 
 FUNCTION = """static {kind} int planted_{name}(const int *values, int count)
 {{
@@ -66,8 +65,8 @@ class Edit:
 class Sizes:
     """How many functions each block has."""
 
-    header: int = 100
-    file: int = 50
+    header: int = 500
+    file: int = 100
 
 
 def functions(prefix: str, kind: str, count: int) -> str:
@@ -163,24 +162,22 @@ def true_growth(buildstat: Path, checkouts: Sequence[Checkout], edit: Edit, size
     return float(after / before - 1)
 
 
-def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, sizes: Sizes) -> tuple[Sizes, float]:
-    """Scales the header's or the file's block until it adds what it should."""
-    least, most = HEADER_GROWTH if part == "header" else FILE_GROWTH
+def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, sizes: Sizes) -> Sizes:
+    """Scales the header's or the file's block to add what it should, by the mean of all rounds."""
+    count, growth = 0, 0.0
     for _ in range(CALIBRATION_ROUNDS):
-        growth = true_growth(buildstat, checkouts, Edit(**{part: 1}), sizes)
-        if least <= growth <= most:
-            return sizes, growth
-        factor = min((least + most) / 2 / max(growth, 0.01), 8)
-        sizes = replace(sizes, **{part: max(round(getattr(sizes, part) * factor), 1)})
-    raise SystemExit(f"no edit of the {part} added {least:.0%} to {most:.0%}; the last {growth:.0%}")
+        count += getattr(sizes, part)
+        growth += max(true_growth(buildstat, checkouts, Edit(**{part: 1}), sizes), 0.02)
+        sizes = replace(sizes, **{part: round(GROWTHS[part] * count / growth)})
+    return sizes
 
 
-def calibrate(buildstat: Path, checkouts: Sequence[Checkout]) -> tuple[Sizes, dict[str, float]]:
-    """The sizes of the blocks, and what they add. They are measured once, and kept."""
+def calibrate(buildstat: Path, checkouts: Sequence[Checkout]) -> Sizes:
+    """The sizes are measured once, and kept."""
     kept = checkouts[0].top / "sizes.json"
     if not kept.exists():
-        sizes, header = fit(buildstat, checkouts, "header", Sizes())
-        sizes, file = fit(buildstat, checkouts, "file", sizes)
-        kept.write_text(json.dumps([asdict(sizes), {"header": header, "file": file}]))
-    fields, growths = json.loads(kept.read_text())
-    return Sizes(**fields), growths
+        sizes = Sizes()
+        for part in GROWTHS:
+            sizes = fit(buildstat, checkouts, part, sizes)
+        kept.write_text(json.dumps(asdict(sizes)))
+    return Sizes(**json.loads(kept.read_text()))

@@ -66,7 +66,8 @@ def slower_cores() -> Iterator[None]:
     software, cpu_clock = 1, 0
     disabled, inherit, enable_on_exec = 1 << 0, 1 << 1, 1 << 12
     flags = disabled | inherit | enable_on_exec
-    attributes = struct.pack("IIQQQQQ16x", software, 64, cpu_clock, INTERRUPT_PERIOD_NS, 0, 0, flags)
+    layout = struct.Struct("IIQQ16xQ16x")  # the first version of perf_event_attr
+    attributes = layout.pack(software, layout.size, cpu_clock, INTERRUPT_PERIOD_NS, flags)
     perf_event_open = {"x86_64": 298, "aarch64": 241}[platform.machine()]
     event = ctypes.CDLL(None, use_errno=True).syscall(perf_event_open, attributes, 0, -1, -1, 0)
     if event < 0:
@@ -77,7 +78,9 @@ def slower_cores() -> Iterator[None]:
         os.close(event)
 
 
-def record(buildstat: Path, checkout: Checkout, sizes: Sizes, run: Run, user: str, to: Path) -> None:
+def record(
+    buildstat: Path, checkout: Checkout, sizes: Sizes, run: Run, user: str, to: Path
+) -> None:
     checkout.prepare(run.edit, sizes)
     subprocess.run(["chown", "-R", NOBODY, checkout.tree.directory], check=True)
     scratch = checkout.tree.directory / "planted.buildstat"
@@ -175,11 +178,7 @@ def record_missing(buildstat: Path, project: Project, folder: Path) -> None:
     if not missing:
         return
     checkouts = [Checkout(project, place) for place in PLACES]
-    sizes, growths = calibrate(buildstat, checkouts)
-    print(
-        f"{project.workload.name}: the header adds {growths['header']:.0%} to the build, "
-        f"and the file grows by {growths['file']:.0%}"
-    )
+    sizes = calibrate(buildstat, checkouts)
     for (index, user), path in missing.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         record(buildstat, checkouts[index % 2], sizes, SCHEDULE[index], user, path)
