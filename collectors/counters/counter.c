@@ -1,15 +1,17 @@
 #include "collectors/counters/counter.h"
 
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "recording/model/schema.h"
 
-/* Room for 5,000 threads between two ticks. Any user may lock twice this for each core. */
-constexpr size_t RING_BYTES = 256 << 10;
+/* The kernel reports each thread's count only if there is an event for each core, and every fork
+ * copies them all. With more cores than this, one event counts only the total. */
+constexpr long MOST_CORES_APART = 8;
+/* Room for 1,300 threads between two ticks. */
+constexpr size_t RING_BYTES = 64 << 10;
 /* A counter stops while it is lent to another user, or on a kind of core that lacks it. To scale it
  * up would be a guess. */
 constexpr double LEAST_RUNNING_SHARE = 0.99;
@@ -29,72 +31,88 @@ typedef struct {
     uint64_t time_ns;
 } ReadRecord;
 
-struct Counter {
+typedef struct {
     int fd;
-    int ring_fd;
-    struct perf_event_mmap_page *ring; /* or MAP_FAILED, and then there is only the total */
-};
+    struct perf_event_mmap_page *ring; /* or MAP_FAILED */
+} Event;
 
-static int open_event(pid_t pid, struct perf_event_attr attributes)
-{
-    attributes.size = sizeof attributes;
-    attributes.exclude_kernel = attributes.exclude_hv = 1; /* which needs no privilege */
-    attributes.use_clockid = 1;
-    attributes.clockid = CLOCK_MONOTONIC;
-    return (int)syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-}
+struct Counter {
+    Event events[MOST_CORES_APART];
+    size_t count;
+    int anchor_fd; /* or -1 */
+};
 
 static size_t mapping_bytes(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE) + RING_BYTES;
 }
 
-/* The kernel maps an inherited counter's ring only if there is a counter for each core, which every
- * fork would then have to copy. So the records go to the ring of an event that is not inherited. */
-static void open_ring(Counter *counter, pid_t pid)
-{
-    counter->ring_fd = open_event(
-        pid, (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY});
-    counter->ring =
-        mmap(nullptr, mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, counter->ring_fd, 0);
-    if (counter->ring != MAP_FAILED)
-        ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, counter->ring_fd);
-}
-
-Counter *counter_open(pid_t pid, uint64_t event)
+/* `core` is -1 for all. */
+static bool add_event(Counter *counter, pid_t pid, uint64_t event, int core)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_HARDWARE,
+        .size = sizeof attributes,
         .config = event,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .sample_type = PERF_SAMPLE_TIME,
         .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
         .disabled = 1,
         .enable_on_exec = 1,
         .inherit = 1,
-        .inherit_stat = 1,
+        .inherit_stat = core >= 0,
+        .exclude_kernel = 1, /* so it needs no privilege */
+        .exclude_hv = 1,
     };
-    Counter counter = {.fd = open_event(pid, attributes)};
-    if (counter.fd < 0)
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, pid, core, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return false;
+    void *ring = core >= 0
+                     ? mmap(nullptr, mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
+    counter->events[counter->count++] = (Event){fd, ring};
+    return true;
+}
+
+/* At a switch between two tasks with the same events, the kernel swaps their events and then their
+ * counts, pairing those by position. The first task's are in another order than any copy of them,
+ * so it gets one event that is not inherited, and is never swapped. */
+static int open_anchor(pid_t pid)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .exclude_kernel = 1};
+    return (int)syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+Counter *counter_open(pid_t pid, uint64_t event)
+{
+    Counter counter = {};
+    long cores = sysconf(_SC_NPROCESSORS_CONF);
+    if (cores > MOST_CORES_APART)
+        add_event(&counter, pid, event, -1);
+    /* A core that is offline refuses. If another does, the total will be seen not to be whole. */
+    for (int core = 0; cores <= MOST_CORES_APART && core < cores; core++)
+        add_event(&counter, pid, event, core);
+    if (counter.count == 0)
         return nullptr;
-    open_ring(&counter, pid);
+    counter.anchor_fd = open_anchor(pid);
     return g_memdup2(&counter, sizeof counter);
 }
 
 void counter_close(Counter *counter)
 {
-    if (counter->ring != MAP_FAILED)
-        munmap(counter->ring, mapping_bytes());
-    if (counter->ring_fd >= 0)
-        close(counter->ring_fd);
-    close(counter->fd);
+    for (const Event *event = counter->events; event < counter->events + counter->count; event++) {
+        if (event->ring != MAP_FAILED)
+            munmap(event->ring, mapping_bytes());
+        close(event->fd);
+    }
+    if (counter->anchor_fd >= 0)
+        close(counter->anchor_fd);
     g_free(counter);
-}
-
-static int64_t count_of(Reading reading)
-{
-    bool is_whole = (double)reading.running_ns >= LEAST_RUNNING_SHARE * (double)reading.enabled_ns;
-    return is_whole && reading.count <= MAX_FIGURE ? (int64_t)reading.count : UNKNOWN;
 }
 
 /* A record may wrap around the ring's end. */
@@ -108,28 +126,45 @@ static ReadRecord record_at(const struct perf_event_mmap_page *ring, uint64_t po
     return record;
 }
 
-bool counter_take_ended(Counter *counter, ThreadCount *thread)
+static bool take_from_ring(struct perf_event_mmap_page *ring, ThreadCount *thread)
 {
-    struct perf_event_mmap_page *ring = counter->ring;
-    uint64_t head = ring != MAP_FAILED ? __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) : 0;
-    while (ring != MAP_FAILED && ring->data_tail < head) {
+    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    while (ring->data_tail < head) {
         ReadRecord record = record_at(ring, ring->data_tail);
         /* Before Linux 5.13, threads that end at one moment can garble each other's records. */
         uint64_t next = record.header.size > 0 ? ring->data_tail + record.header.size : head;
         __atomic_store_n(&ring->data_tail, MIN(next, head), __ATOMIC_RELEASE);
-        if (record.header.type == PERF_RECORD_READ && record.header.size == sizeof record) {
-            *thread =
-                (ThreadCount){(pid_t)record.pid, (int64_t)record.time_ns, count_of(record.reading)};
+        if (record.header.type == PERF_RECORD_READ && record.header.size == sizeof record &&
+            record.reading.count > 0 && MAX(record.reading.count, record.time_ns) <= MAX_FIGURE) {
+            *thread = (ThreadCount){(pid_t)record.pid, (int64_t)record.time_ns,
+                                    (int64_t)record.reading.count};
             return true;
         }
     }
     return false;
 }
 
+bool counter_take_ended(Counter *counter, ThreadCount *thread)
+{
+    for (const Event *event = counter->events; event < counter->events + counter->count; event++) {
+        if (event->ring != MAP_FAILED && take_from_ring(event->ring, thread))
+            return true;
+    }
+    return false;
+}
+
 int64_t counter_total(const Counter *counter)
 {
-    Reading reading;
-    return read(counter->fd, &reading, sizeof reading) == sizeof reading && reading.enabled_ns > 0
-               ? count_of(reading)
-               : UNKNOWN;
+    Reading total = {};
+    for (const Event *event = counter->events; event < counter->events + counter->count; event++) {
+        Reading part;
+        if (read(event->fd, &part, sizeof part) != sizeof part)
+            return UNKNOWN;
+        /* Each is enabled while the build is on any core, and runs while it is on its own. */
+        total = (Reading){total.count + part.count, MAX(total.enabled_ns, part.enabled_ns),
+                          total.running_ns + part.running_ns};
+    }
+    bool is_whole = total.running_ns > 0 &&
+                    (double)total.running_ns >= LEAST_RUNNING_SHARE * (double)total.enabled_ns;
+    return is_whole && total.count <= MAX_FIGURE ? (int64_t)total.count : UNKNOWN;
 }

@@ -12,15 +12,15 @@ typedef struct Counter Counter;
 Counter *counter_open(pid_t pid, uint64_t event);
 void counter_close(Counter *counter);
 
-/* A thread that has ended. */
+/* What a thread that has ended did on one core. */
 typedef struct {
     pid_t pid; /* of its process */
     int64_t monotonic_ns;
-    int64_t count; /* or UNKNOWN */
+    int64_t count;
 } ThreadCount;
 
-/* False once there is none left. The first process's own thread is never among them, and nor are
- * those for which the kernel had no room. */
+/* False once there is none left. A host with many cores gives none. The first process's own thread
+ * is never among them, and nor are those for which the kernel had no room. */
 bool counter_take_ended(Counter *counter, ThreadCount *thread);
 /* Of all threads, live and ended. UNKNOWN if the counter was not always running. */
 int64_t counter_total(const Counter *counter);

@@ -116,7 +116,7 @@
     X(process)                    \
     X(cpu_ns) X(code_ns) X(cache_ns) X(branch_ns) X(fault_ns) X(cold_code_ns) X(cold_fault_ns)
 
-/* One of the two counts of a thread that ended. The last row has no pid, and both of the build's.
+/* One of the two counts of a thread that ended. The last row has no pid, and the build's totals.
  */
 #define HARDWARE_COUNT_FIELDS(X, T) X(time_ns) X(pid) X(instructions) X(cycles)
 

@@ -4,6 +4,7 @@ Page faults stand in for instructions, because the kernel's own tally says what 
 """
 
 import json
+import os
 
 import pytest
 from harness import Workspace
@@ -79,6 +80,8 @@ def test_each_invocation_gets_the_counts_of_all_its_threads(shimmed):
     if "forbid" in (check["detail"] or "") or "no performance events" in (check["detail"] or ""):
         pytest.skip(check["detail"])
     assert check["available"] == "yes"
+    if os.sysconf("SC_NPROCESSORS_CONF") > 8:
+        pytest.skip("with so many cores, only the whole build is counted")
     sizes = 1000, 2000, 3000, 4000
     report = shimmed.profile("sh", "-c", "".join(f"./touch {n} & " for n in sizes) + "wait")
     shell, *touches = report["invocations"]

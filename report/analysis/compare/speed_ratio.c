@@ -34,8 +34,6 @@ constexpr double OTHER_MODEL_RATIO = 1.2;
 /* Paging adds CPU time that the probe does not see, if it takes more than this of the wall time. */
 constexpr double MOST_PAGING_SHARE = 0.05;
 
-/* Instructions are used where they are known of this share of the work that both builds did. */
-constexpr double LEAST_COUNTED_SHARE = 0.8;
 /* Hash seeds and the layout of memory change a compiler's count by less than this. */
 constexpr double COUNTED_ERROR = 0.01;
 /* The kernel's instructions are not counted, so a program that slows far beyond the rest did more.
@@ -47,10 +45,12 @@ static double within_factor(double ratio, double factor)
     return CLAMP(ratio, 1 / factor, factor);
 }
 
+/* The command is given the counts of all that has none of its own. */
 static bool is_counted(const Pair *pair)
 {
-    return item_value(pair->a, METRIC_OF(instructions)) > 0 && item_cpu_s(pair->a) > 0 &&
-           item_value(pair->b, METRIC_OF(instructions)) > 0 && item_cpu_s(pair->b) > 0;
+    return !pair_item(pair)->is_driver && item_value(pair->a, METRIC_OF(instructions)) > 0 &&
+           item_cpu_s(pair->a) > 0 && item_value(pair->b, METRIC_OF(instructions)) > 0 &&
+           item_cpu_s(pair->b) > 0;
 }
 
 /* The time that B's instructions would take at the pace of A's. */
@@ -60,17 +60,15 @@ static double instructions_s(const Pair *pair)
            item_value(pair->a, METRIC_OF(instructions));
 }
 
-/* B's time for an instruction over A's, or NAN where too few were counted. */
-static double counted_ratio(const GArray *pairs)
+/* The CPU time that a build took for each instruction, or NAN. */
+static double pace_of(const RunSet *set)
 {
-    double matched_s = 0, counted_s = 0, at_pace_of_a_s = 0;
-    for (guint i = 0; i < pairs->len; i++) {
-        const Pair *pair = &g_array_index(pairs, Pair, i);
-        matched_s += pair->match < MATCH_COUNT ? item_cpu_s(pair->b) : 0;
-        counted_s += is_counted(pair) ? item_cpu_s(pair->b) : 0;
-        at_pace_of_a_s += is_counted(pair) ? instructions_s(pair) : 0;
+    double cpu_s = 0, instructions = 0;
+    for (size_t i = 0; i < set->work.invocations.count; i++) {
+        cpu_s += item_cpu_s(&set->work.invocations.items[i]);
+        instructions += fmax(set->work.invocations.items[i].values[METRIC_OF(instructions)], 0);
     }
-    return counted_s > LEAST_COUNTED_SHARE * matched_s ? counted_s / at_pace_of_a_s : NAN;
+    return cpu_s > 0 && instructions > 0 ? cpu_s / instructions : NAN;
 }
 
 static double probe_ratio(const SpeedRatio *speed, const Pair *pair)
@@ -232,14 +230,13 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
         .sampling_error_s = fmax(a->sampling_error_s, b->sampling_error_s),
     };
     bool same_instructions = related && g_strcmp0(a->host.architecture, b->host.architecture) == 0;
-    double counted = same_instructions ? counted_ratio(pairs) : NAN;
+    double counted = same_instructions ? pace_of(b) / pace_of(a) : NAN;
     if (!isnan(counted)) {
         speed.source = SPEED_COUNTED;
         speed.probe = counted;
-        speed.scatter = COUNTED_ERROR;
-    } else if (related) {
-        find_spread(&speed, pairs);
     }
+    if (related)
+        find_spread(&speed, pairs);
     find_correction(&speed, pairs, related);
     return speed;
 }
