@@ -30,16 +30,15 @@ static uint64_t next_state(uint64_t x)
 
 /* 512 small functions, each with its own constants, which together overflow the caches of decoded
  * and of fetched instructions. */
+// clang-format off
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define SIXTY_FOUR(X, n) \
-    EIGHT(X, n##0)       \
-    EIGHT(X, n##1)       \
-    EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-#define ALL_STEPS(X)                                                                          \
-    SIXTY_FOUR(X, 00)                                                                         \
-    SIXTY_FOUR(X, 01)                                                                         \
-    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
-        SIXTY_FOUR(X, 07)
+#define SIXTY_FOUR(X, n)                                        \
+    EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) \
+    EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
+#define ALL_STEPS(X)                                                        \
+    SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) \
+    SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
+// clang-format on
 
 [[gnu::always_inline]] static inline uint64_t step(uint64_t x, uint32_t n)
 {
