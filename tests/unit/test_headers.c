@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/analysis/headers/header_costs.h"
+#include "report/analysis/headers/include_tree.h"
 #include "report/analysis/headers/precompiled.h"
 #include "tests/unit/advice.h"
 #include "tests/unit/unit.h"
@@ -454,9 +455,45 @@ TEST(a_costly_header_shows_beside_clang_s_precompiled_one)
     assert_within(cost_of(&project, "heavy.h")->parse_s, 3, 0.3);
 }
 
+/* "a.h/regex" for a node beneath a.h. */
+static double tree_time_s(const GArray *nodes, const char *chain)
+{
+    for (guint i = 1; i < nodes->len; i++) {
+        g_autoptr(GString) names = g_string_new(nullptr);
+        const IncludeNode *all = (const IncludeNode *)nodes->data;
+        for (const IncludeNode *node = &all[i]; node != all; node = &all[node->parent])
+            g_string_prepend(names, node->header ? strrchr(node->header->file->path, '/') : "/?");
+        if (g_str_equal(names->str + 1, chain))
+            return all[i].parse_s;
+    }
+    return NAN;
+}
+
+TEST(the_include_tree_counts_a_header_once_under_its_shortest_chain)
+{
+    g_auto(Project) project = project_new("make", 1);
+    add_code(&project, "a.h", 0.1, "<regex>");
+    add_code(&project, "lost.h", 0.1, "");
+    add_compiles(&project, 6, 0.62, "\"a.h\"", "a.h " REGEX);
+    add_compiles(&project, 2, 0.72, "\"a.h\" <regex>", "a.h lost.h " REGEX);
+    analyse(&project);
+    g_autoptr(GArray) nodes = include_tree_find(project.times, project.costs, 0);
+    double regex_s = cost_of(&project, "/regex")->parse_s;
+    assert_near(tree_time_s(nodes, "a.h/regex"), regex_s * 6 / 8);
+    assert_near(tree_time_s(nodes, "regex"), regex_s * 2 / 8);
+    assert_near(tree_time_s(nodes, "?/lost.h"), cost_of(&project, "lost.h")->parse_s);
+    assert_near(tree_time_s(nodes, "a.h") + tree_time_s(nodes, "regex") + tree_time_s(nodes, "?"),
+                project.costs->parse_s);
+
+    g_autoptr(GArray) large = include_tree_find(project.times, project.costs, 0.3);
+    assert_near(tree_time_s(large, "a.h/regex"), regex_s * 6 / 8);
+    assert_true(isnan(tree_time_s(large, "regex")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_include_tree_counts_a_header_once_under_its_shortest_chain),
         cmocka_unit_test(a_cheap_header_costs_what_it_brings_in),
         cmocka_unit_test(a_line_whose_condition_fails_brings_nothing_in),
         cmocka_unit_test(a_name_means_the_file_that_the_compile_read),

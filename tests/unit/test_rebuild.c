@@ -458,9 +458,26 @@ TEST(temporary_names_and_hashes_are_no_change)
     assert_string_equal(diff.removed[0], "-D V=9kQQzd1");
 }
 
+TEST(each_invocation_keeps_its_cause_when_those_are_sorted)
+{
+    g_autoptr(Recording) recording = REBUILD;
+    job(recording, "cc -c a.c", "found:a.o@11 read:a.c@50");
+    job(recording, "cc -c b.c", "found:b.o@11 read:b.c@1 read:x.h@50");
+    job(recording, "cc -c c.c", "found:c.o@11 read:c.c@1 read:x.h@50");
+    sketch_finish(recording);
+    g_autoptr(Invocations) invocations = invocations_build(recording);
+    g_autoptr(Tasks) tasks = tasks_new(invocations);
+    g_auto(Causes) causes = causes_find(tasks);
+    assert_string_equal(cause_at(&causes, 0)->root.file->name, "x.h");
+    assert_null(cause_of_invocation(&causes, 0));
+    assert_string_equal(cause_of_invocation(&causes, 1)->root.file->name, "a.c");
+    assert_string_equal(cause_of_invocation(&causes, 3)->root.file->name, "x.h");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_invocation_keeps_its_cause_when_those_are_sorted),
         cmocka_unit_test(a_changed_file_is_traced_through_the_link),
         cmocka_unit_test(a_change_that_an_unrecorded_build_dealt_with_is_no_cause),
         cmocka_unit_test(a_missing_output_is_told_from_a_forced_one_and_from_neither),

@@ -106,6 +106,7 @@ typedef struct {
     int64_t interface_ns;   /* when it had its interface out, if a sibling needs that */
     int64_t dispatch_ns;    /* how long its driver took to start it, once it could */
     int64_t full_ns;        /* for how long, while it ran, every slot of its pool was taken */
+    int64_t full_before_ns; /* the same, from the start of the build to its own */
     int64_t lock_wait_ns;
 } Job;
 

@@ -52,7 +52,9 @@ static void change_use(TimingSweep *sweep, Job *job, int change, int64_t now_ns)
     state->full_ns += state->used >= pool->slots ? now_ns - state->changed_ns : 0;
     state->overfull_ns += state->used > pool->slots ? now_ns - state->changed_ns : 0;
     state->changed_ns = now_ns;
-    job->full_ns = change > 0 ? -state->full_ns : job->full_ns + state->full_ns;
+    if (change > 0)
+        job->full_before_ns = state->full_ns;
+    job->full_ns = state->full_ns - job->full_before_ns;
 
     const Job *parent = &sweep->graph->jobs[job->parent];
     /* A sub-make runs its first job in the slot that it holds itself. */

@@ -51,7 +51,8 @@ static int32_t cause_for(Tracer *tracer, Explanation root, const Task *task)
     int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(tracer->by_key, key)) - 1;
     if (index == NONE) {
         index = (int32_t)tracer->causes.items->len;
-        g_array_append_vals(tracer->causes.items, &(RootCause){.root = root, .task = task}, 1);
+        g_array_append_vals(tracer->causes.items,
+                            &(RootCause){.root = root, .task = task, .number = index}, 1);
         g_hash_table_insert(tracer->by_key, key, GINT_TO_POINTER(index + 1));
     }
     RootCause *cause = at(tracer, index);
@@ -334,7 +335,8 @@ static void list_causes(Tracer *tracer)
     for (guint i = 0; kept > 0 && !tracer->causes.is_clean && i < changed->len; i++) {
         if (has_only_commands && !is_code(changed->pdata[i]))
             continue;
-        RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i])};
+        RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i]),
+                           .number = NONE};
         if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))) &&
             tracer->causes.sharing_count++ < MOST_SHARING_FILES)
             g_array_append_val(items, cause);
@@ -357,16 +359,32 @@ static GHashTable *list_builder_diffs(const Tasks *tasks)
     return diffs;
 }
 
+/* Drops and sorts the causes, and renumbers those of the tasks to match. */
+static void order_causes(Tracer *tracer)
+{
+    GArray *items = tracer->causes.items;
+    g_autofree int32_t *places = g_new0(int32_t, items->len + 1); /* plus one */
+    list_causes(tracer);
+    g_array_sort(items, costliest_first);
+    for (int32_t i = 0; i < (int32_t)items->len; i++) {
+        if (at(tracer, i)->number != NONE)
+            places[at(tracer, i)->number] = i + 1;
+    }
+    for (size_t i = 0; i < tracer->tasks->count; i++)
+        tracer->of_task[i] = places[tracer->of_task[i]] - 1;
+}
+
 Causes causes_find(const Tasks *tasks)
 {
     g_autoptr(Triggers) triggers = triggers_new(tasks);
     g_autoptr(GHashTable) by_key = g_hash_table_new(nullptr, nullptr);
-    g_autofree int32_t *of_task = g_new(int32_t, tasks->count);
-    Tracer tracer = {tasks,
-                     triggers,
-                     {tasks, .items = g_array_new(false, false, sizeof(RootCause))},
-                     by_key,
-                     .of_task = of_task};
+    int32_t *of_task = g_new(int32_t, tasks->count);
+    Tracer tracer = {
+        tasks,
+        triggers,
+        {tasks, .items = g_array_new(false, false, sizeof(RootCause)), .of_task = of_task},
+        by_key,
+        .of_task = of_task};
     g_autoptr(GHashTable) builder_diffs = tracer.builder_diffs = list_builder_diffs(tasks);
     bool found_any = false;
     size_t missing = count_only_missing(&tracer, &found_any);
@@ -381,12 +399,12 @@ Causes causes_find(const Tasks *tasks)
     }
     adopt_checks(&tracer);
     count_invocations(&tracer);
-    list_causes(&tracer);
-    g_array_sort(tracer.causes.items, costliest_first);
+    order_causes(&tracer);
     return tracer.causes;
 }
 
 void causes_clear(Causes *causes)
 {
     g_clear_pointer(&causes->items, g_array_unref);
+    g_clear_pointer(&causes->of_task, g_free);
 }
