@@ -2,10 +2,12 @@
 """Makes very large recordings, to time the reports on.
 
     enlarge.py repeat 1000000 kernel.buildstat large.buildstat
+    enlarge.py repeat-files 1000000 kernel.buildstat large.buildstat
     enlarge.py deep|siblings|directories COUNT any.buildstat large.buildstat
 
 `repeat` runs a real recording again and again, each time in a directory of its own and on files of
-other names. The others make an awkward shape, and take only the tables and the host from it.
+other names. `repeat-files` also repeats its record of those files. The others make an awkward
+shape, and take only the tables and the host from it.
 """
 
 import json
@@ -16,6 +18,7 @@ import sqlite3
 import sys
 from pathlib import Path
 
+SHAPES = ("repeat", "repeat-files", "deep", "siblings", "directories")
 MS = 1_000_000
 LEVELS = ("memory_bytes", "cache_bytes", "dirty_bytes", "swap_bytes", "_threads")
 EVENT_TABLES = ("process", "exec", "exit", "sample", "core_sample", "memory_sample", "neighbour")
@@ -44,9 +47,10 @@ def copy_rows(database: sqlite3.Connection, table: str, changes: dict[str, str],
     database.execute(f"INSERT INTO {table} SELECT {values} FROM original.{table} WHERE {keep}")
 
 
-def repeat(database: sqlite3.Connection, count: int) -> None:
+def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
     processes = scalar(database, "SELECT count(*) FROM process")
     fragments = scalar(database, "SELECT count(*) FROM fragment")
+    files = scalar(database, "SELECT count(*) FROM file")
     wall_ns = scalar(database, "SELECT wall_ns FROM run")
     last = database.execute("SELECT * FROM sample ORDER BY time_ns DESC LIMIT 1")
     final = dict(zip((column[0] for column in last.description), last.fetchone()))
@@ -65,6 +69,12 @@ def repeat(database: sqlite3.Connection, count: int) -> None:
         }
         for table in "fragment", "process", "exec", "exit":
             copy_rows(database, table, changes, "true")
+        if with_files:
+            changes["name"] = f"name + {copy * fragments}"
+            changes["files"] = f"shift(files, {copy * files})"
+            changes["includes"] = f"shift(includes, {copy * fragments})"
+            for table in "file", "file_use", "input":
+                copy_rows(database, table, changes, "true")
         copy_rows(database, "memory_sample", changes, f"rowid % {stride} = 0")
         for name, total in final.items():
             if total is not None and name != "time_ns" and not name.endswith(LEVELS):
@@ -121,8 +131,8 @@ def enlarge(shape: str, count: int, source: Path, target: Path) -> None:
     database = sqlite3.connect(target)
     database.execute("PRAGMA journal_mode = OFF")
     database.execute("ATTACH ? AS original", (str(source),))
-    if shape == "repeat":
-        repeat(database, count)
+    if shape.startswith("repeat"):
+        repeat(database, count, shape == "repeat-files")
     else:
         make_shape(database, shape, count)
     database.commit()
@@ -143,6 +153,6 @@ def rerun(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 5 or sys.argv[1] not in ("repeat", "deep", "siblings", "directories"):
+    if len(sys.argv) != 5 or sys.argv[1] not in SHAPES:
         sys.exit(__doc__)
     enlarge(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]), Path(sys.argv[4]))

@@ -18,6 +18,7 @@ LOADS = 3
 
 # Opening lasts until the first timeline is drawn. Panning is 60 frames across a quarter of the
 # build, and counts the time from one frame to the next, so the browser's painting is in it.
+# The first job to be selected is the slowest, since the details are indexed then.
 MEASURE = """
 const done = arguments[0];
 const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -39,24 +40,29 @@ const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTime
     input.value = "cc 12";
     input.dispatchEvent(new Event("input"));
     while (count.textContent === before) await frame();
-    done([open, pan, performance.now() - typed]);
+    const search = performance.now() - typed;
+    const pressed = performance.now();
+    plot.dispatchEvent(new KeyboardEvent("keydown", { key: "n" }));
+    await frame();
+    done([open, pan, search, performance.now() - pressed]);
 })();
 """
 
 
 def main(buildstat: str, recordings: list[str]) -> None:
-    print(f"{'recording':24}{'MB':>6}{'open ms':>10}{'frame ms':>10}{'search ms':>11}")
+    print(f"{'recording':24}{'MB':>6}{'open ms':>10}{'frame ms':>10}{'search ms':>11}{'job ms':>8}")
     with tempfile.TemporaryDirectory() as folder, chromium.start(1400, 1000) as driver:
         for recording in recordings:
             page = Path(folder, "report.html")
             subprocess.run([buildstat, "report", recording, "-f", "html", "-o", page], check=True)
             loads = []
             for _ in range(LOADS):
+                driver.get("about:blank")
                 driver.get(page.as_uri())
                 loads.append(driver.execute_async_script(MEASURE))
-            opening, frame, search = (statistics.median(times) for times in zip(*loads))
+            opening, frame, search, job = (statistics.median(times) for times in zip(*loads))
             size = f"{Path(recording).stem:24}{page.stat().st_size / 1e6:6.1f}"
-            print(f"{size}{opening:10.0f}{frame:10.1f}{search:11.0f}", flush=True)
+            print(f"{size}{opening:10.0f}{frame:10.1f}{search:11.0f}{job:8.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 #include "cli/config.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
-#include "report/analysis/query/rollup.h"
 #include "report/format/comparison.h"
 #include "report/format/html/page.h"
 #include "report/format/warnings.h"
@@ -13,28 +12,37 @@ static const Option OPTIONS[] = {
     {},
 };
 
-/* Holds one run in memory at a time. `page` is null for other formats. */
-static bool add_runs(RunSet *set, ComparisonPage *page, const char *path, const StageRules *rules,
-                     GError **error)
+/* Holds one run in memory at a time. */
+static bool add_runs(RunSet *set, const char *path, const StageRules *rules, GError **error)
 {
-    AnalysisLevel level = page != nullptr ? ANALYSE_PROFILE : ANALYSE_FIGURES;
     g_autoptr(GPtrArray) runs = runs_list(path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
-        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, level, error);
+        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, error);
         if (run == nullptr)
             return false;
-        if (page == nullptr) {
-            recording_drop_processes(run->recording); /* to make room for what the set keeps */
-        } else if (i == 0) {
-            g_autoptr(GArray) tree = stage_tree(&run->profile);
-            comparison_page_add(page, set->name, &run->profile, tree);
-        }
+        recording_drop_processes(run->recording); /* to make room for what the set keeps */
         run_set_add(set, &run->profile);
     }
     return runs != nullptr;
 }
 
-static bool output_comparisons(const Options *options, GPtrArray *sets, ComparisonPage *page,
+/* Which runs to draw is known only once all are read, so those are read again. */
+static bool write_page(const GPtrArray *sets, const Document *document, const StageRules *rules,
+                       FILE *stream, GError **error)
+{
+    comparison_page_start(document, stream);
+    for (guint i = 0; i < MIN(sets->len, MOST_TIMELINES); i++) {
+        const RunSet *set = sets->pdata[i];
+        g_autoptr(Analysis) run = analysis_open(set->median->path, rules, ANALYSE_PROFILE, error);
+        if (run == nullptr)
+            return false;
+        comparison_page_add(sets, i, &run->profile, stream);
+    }
+    comparison_page_end(stream);
+    return true;
+}
+
+static bool output_comparisons(const Options *options, GPtrArray *sets, const StageRules *rules,
                                GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
@@ -47,13 +55,15 @@ static bool output_comparisons(const Options *options, GPtrArray *sets, Comparis
                                        ? comparison_document(comparisons->pdata[0], warnings)
                                        : ranking_document(comparisons, warnings);
     g_autoptr(json_object) json = comparisons_json(comparisons, warnings);
-    if (page == nullptr)
+    if (!g_str_equal(options->format, "html"))
         return output_answer(options, document, json, error);
     Output output;
     if (!output_open(&output, options->output, error))
         return false;
-    comparison_page_write(page, document, output.stream);
-    return output_close(&output, error);
+    if (write_page(sets, document, rules, output.stream, error))
+        return output_close(&output, error);
+    output_abandon(&output);
+    return false;
 }
 
 /* A label cannot be mended once it is recorded, so a bad one costs only its own figure. */
@@ -75,16 +85,14 @@ static bool compare(const Options *options, GError **error)
         return false;
     const StageRules *rules = config_path != nullptr ? &config->rules : nullptr;
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
-    g_autoptr(ComparisonPage) page =
-        g_str_equal(options->format, "html") ? comparison_page_new(options->file_count) : nullptr;
     for (size_t i = 0; i < options->file_count; i++) {
         RunSet *set = run_set_new(options->files[i]);
         g_ptr_array_add(sets, set);
-        if (!add_runs(set, page, options->files[i], rules, error))
+        if (!add_runs(set, options->files[i], rules, error))
             return false;
         read_price(set);
     }
-    return output_comparisons(options, sets, page, error);
+    return output_comparisons(options, sets, rules, error);
 }
 
 const Subcommand COMPARE_COMMAND = {

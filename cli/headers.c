@@ -6,6 +6,7 @@
 #include "cli/recordings.h"
 #include "recording/read/load.h"
 #include "report/analysis/predict/remedies.h"
+#include "report/format/html/page.h"
 
 enum { DEFAULT_TOP = 15, CHAINED_HEADERS = 100 };
 /* Some rebuilds make nearly everything, and are the better for being newer. */
@@ -28,16 +29,21 @@ static void find_costs(void *data)
     task->costs = header_costs_find(task->times, CHAINED_HEADERS);
 }
 
-static bool write_report(const Options *options, const HeaderReport *report, GError **error)
+static bool write_report(const Options *options, const HeaderReport *report,
+                         const ParseTimes *times, GError **error)
 {
-    if (!g_str_equal(options->format, "json")) {
+    bool is_page = g_str_equal(options->format, "html");
+    if (!is_page && !g_str_equal(options->format, "json")) {
         g_autoptr(Document) document = headers_as_document(report);
         return output_answer(options, document, nullptr, error);
     }
     Output output;
     if (!output_open(&output, options->output, error))
         return false;
-    headers_write_json(report, output.stream);
+    if (is_page)
+        headers_page_write(report, times, output.stream);
+    else
+        headers_write_json(report, output.stream);
     return output_close(&output, error);
 }
 
@@ -89,7 +95,7 @@ static bool headers(const Options *options, GError **error)
         prediction = model_estimate(model, (Machine){.changes = precompilations->changes});
         report.precompiled = &prediction;
     }
-    return write_report(options, &report, error);
+    return write_report(options, &report, times, error);
 }
 
 const Subcommand HEADERS_COMMAND = {

@@ -145,6 +145,16 @@ bool output_close(Output *output, GError **error)
     return written;
 }
 
+void output_abandon(Output *output)
+{
+    if (output->path != nullptr)
+        fclose(output->stream);
+    if (output->temporary_path != nullptr)
+        unlink(output->temporary_path);
+    out_of_memory_removes(nullptr);
+    g_free(output->temporary_path);
+}
+
 const char *answer_formats(size_t index)
 {
     return (const char *[]){"text", "json", "markdown", nullptr}[index];

@@ -15,6 +15,8 @@ typedef struct {
 bool output_open(Output *output, const char *path, GError **error);
 /* Must follow a successful open. Fails if any write did, and then the file keeps what it had. */
 bool output_close(Output *output, GError **error);
+/* In place of output_close, where the result cannot be finished. The file keeps what it had. */
+void output_abandon(Output *output);
 
 /* For a command's table: text, json and markdown; and those with html. */
 Choices answer_formats, page_formats;

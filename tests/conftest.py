@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, Workspace
+from browser import Chromium, Firefox, Page
+from harness import BROWSERS, BUILD, ROOT, Workspace
 
 
 class UnitProgram(pytest.File):
@@ -104,6 +105,21 @@ def work(programs):
     """A workspace for the user who runs the tests, with the best capture method."""
     with Workspace(programs) as workspace:
         yield workspace
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    started = {"chromium": Chromium, "firefox": Firefox}[request.param]()
+    with started.driver:
+        yield started
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a Page. A script's error fails the test, as does any breach of the page's policy."""
+    browser.complaints()
+    yield functools.partial(Page, browser)
+    assert browser.complaints() == []
 
 
 def captured_workspace(programs, name):

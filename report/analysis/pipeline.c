@@ -83,6 +83,15 @@ static void find_in_build(Analysis *analysis)
         findings_take_gains(analysis->findings, &analysis->profile, analysis_remedies(analysis));
 }
 
+static void find_header_costs(Analysis *analysis)
+{
+    if (analysis->recording->input_count == 0)
+        return;
+    analysis->units = units_find(analysis->profile.invocations);
+    analysis->parse_times = parse_times_estimate(analysis->units);
+    analysis->header_costs = header_costs_find(analysis->parse_times, 0);
+}
+
 Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLevel level,
                        GError **error)
 {
@@ -99,8 +108,10 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
         else if (!find_in_steps(analysis, rules, error))
             return nullptr;
     }
-    if (level == ANALYSE_ADVICE_WITH_CURVE)
+    if (level == ANALYSE_PAGE) {
         analysis->curve_task = side_task_start(find_curve, analysis);
+        find_header_costs(analysis);
+    }
     return g_steal_pointer(&analysis);
 }
 
@@ -127,6 +138,9 @@ void analysis_free(Analysis *analysis)
 {
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
+    g_clear_pointer(&analysis->header_costs, header_costs_free);
+    g_clear_pointer(&analysis->parse_times, parse_times_free);
+    g_clear_pointer(&analysis->units, units_free);
     g_clear_pointer((Tasks **)&analysis->causes.tasks, tasks_free);
     causes_clear(&analysis->causes);
     g_clear_pointer(&analysis->failures, g_array_unref);

@@ -4,6 +4,7 @@
 #include "base/side_task.h"
 #include "report/analysis/findings/failures.h"
 #include "report/analysis/findings/findings.h"
+#include "report/analysis/headers/header_costs.h"
 #include "report/analysis/predict/completion.h"
 #include "report/analysis/predict/remedies.h"
 #include "report/analysis/rebuild/causes.h"
@@ -15,7 +16,7 @@ typedef enum {
     ANALYSE_PROFILE,
     ANALYSE_ADVICE,             /* the failures, findings and remedies */
     ANALYSE_ADVICE_WITH_RANGES, /* of the remedies' times */
-    ANALYSE_ADVICE_WITH_CURVE,
+    ANALYSE_PAGE,               /* the advice, the curve and the headers' costs */
 } AnalysisLevel;
 
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
     SideTask *remedies_task, *curve_task;
     Remedies remedies;
     Curve curve;
+    Units *units; /* this and the next two are null but for a page of a build with measured code */
+    ParseTimes *parse_times;
+    HeaderCosts *header_costs;
     Recording *previous;   /* an earlier run of a build that is still running, or null */
     Completion completion; /* judged by that */
 } Analysis;

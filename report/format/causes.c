@@ -9,8 +9,7 @@
 constexpr size_t SHOWN_CAUSES = 10;
 constexpr size_t SHOWN_SHARING_FILES = 5;
 constexpr size_t TITLE_COMMAND_BYTES = 40;
-/* The summary has no baseline, and a changed flag would look like a rule that runs every time. So
- * it names only a changed or missing file, and only one that is behind most of the work. */
+/* The summary names a cause only if that is behind most of the work. */
 constexpr double LEAST_NAMED_SHARE = 0.5;
 
 /* What would have told more. */
@@ -164,7 +163,7 @@ void causes_add_to_summary(Document *document, const Causes *causes)
         causes->total.compiles + causes->total.links == 0)
         return;
     const RootCause *cause = cause_at(causes, 0);
-    if ((cause->root.reason > REASON_FUTURE && cause->root.reason != REASON_MISSING) ||
+    if (!is_sure_without_baseline(cause) ||
         share_of(cause->cpu_ns, causes->total.cpu_ns) < LEAST_NAMED_SHARE) {
         document_detail(document, TONE_PLAIN, "For what set this rebuild off: `buildstat why`.");
         return;

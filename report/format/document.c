@@ -4,6 +4,7 @@ static void block_clear(void *data)
 {
     Block *block = data;
     g_free(block->text);
+    g_free(block->link);
     g_clear_pointer(&block->bars, g_array_unref);
     g_free(block->columns);
     g_clear_pointer(&block->cells, g_ptr_array_unref);
@@ -44,6 +45,11 @@ void document_add_cells(Document *document, const char *const *texts, size_t cou
 {
     for (size_t i = 0; i < count; i++)
         document_cell(document, "%s", texts[i] ?: "-");
+}
+
+void document_link(Document *document, const char *key, size_t value)
+{
+    g_array_index(document, Block, document->len - 1).link = g_strdup_printf("%s=%zu", key, value);
 }
 
 void document_bar(Document *document, const char *label, double share)

@@ -39,6 +39,7 @@ typedef struct {
     BlockType type;
     Tone tone;
     char *text;
+    char *link;           /* see document_link; or null */
     GArray *bars;         /* of Bar */
     TableColumn *columns; /* read their headings from `cells` */
     size_t column_count;
@@ -62,6 +63,9 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
 #define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
 /* A line to copy, under a paragraph or another such line. It is never wrapped. */
 #define document_code(document, ...) document_add(document, BLOCK_CODE, TONE_PLAIN, __VA_ARGS__)
+/* Links the last block of text to a view of the HTML report, such as "job=12": page/state.js lists
+ * the keys. Other formats leave it out. */
+void document_link(Document *document, const char *key, size_t value);
 /* Bars that follow one another share a line. `label` is a constant, which also names the bar's
  * colour in page/theme.css. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);

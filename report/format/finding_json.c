@@ -17,8 +17,8 @@ static void set_figure(json_object *object, const char *name, double value)
 }
 
 /* A step's invocation is found in the joined build by its exec. */
-static int32_t index_among(const Invocations *all, const Finding *finding,
-                           const Invocation *invocation)
+int32_t finding_index_in(const Invocations *all, const Finding *finding,
+                         const Invocation *invocation)
 {
     const Step *step = finding->step;
     if (step == nullptr)
@@ -35,10 +35,10 @@ static json_object *wait_json(const Finding *finding, const Wait *wait, const In
     static const char *const KINDS[WAIT_COUNT] = {"lock", "pipe", "child", "socket", "timer"};
     const Invocation *peer = wait_peer(finding->profile->invocations, wait);
     g_autofree char *text = describe_wait(finding->profile, wait);
-    return json_of(
-        {"kind", json_text(KINDS[wait->kind])}, {"text", json_text(text)},
-        {"invocation", peer ? json_count(positions[index_among(all, finding, peer)]) : nullptr},
-        {"program", json_text(peer ? peer->tool : wait_program(wait))});
+    return json_of({"kind", json_text(KINDS[wait->kind])}, {"text", json_text(text)},
+                   {"invocation",
+                    peer ? json_count(positions[finding_index_in(all, finding, peer)]) : nullptr},
+                   {"program", json_text(peer ? peer->tool : wait_program(wait))});
 }
 
 static json_object *contributors_json(const Finding *finding, const Invocations *all,
@@ -48,11 +48,12 @@ static json_object *contributors_json(const Finding *finding, const Invocations 
     for (size_t i = 0; i < MIN(finding->contributors->len, MOST_LISTED_CONTRIBUTORS); i++) {
         const Contributor *each = contributor_at(finding->contributors, i);
         const Invocation *invocation = each->invocation;
-        json_object *object = json_of(
-            {"invocation",
-             invocation ? json_count(positions[index_among(all, finding, invocation)]) : nullptr},
-            {"file", json_text(invocation ? invocation_main_file(invocation) : nullptr)},
-            {"name", json_text(each->name)});
+        json_object *object =
+            json_of({"invocation",
+                     invocation ? json_count(positions[finding_index_in(all, finding, invocation)])
+                                : nullptr},
+                    {"file", json_text(invocation ? invocation_main_file(invocation) : nullptr)},
+                    {"name", json_text(each->name)});
         set_figure(object, finding->amount_name, each->amount);
         if (each->wait != nullptr)
             json_set(object, "waited_for", wait_json(finding, each->wait, all, positions));
@@ -69,7 +70,7 @@ json_object *finding_json(const Finding *finding, const Invocations *all, const 
     const Pool *pool = finding->pool;
     if (pool != nullptr) {
         const Invocation *driver = &finding->profile->invocations->items[pool->invocation];
-        json_set(evidence, "driver", json_count(positions[index_among(all, finding, driver)]));
+        json_set(evidence, "driver", json_count(positions[finding_index_in(all, finding, driver)]));
         json_set(evidence, "jobs", json_slots(pool->slots));
     }
     if (finding->cure != nullptr) {

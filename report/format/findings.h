@@ -11,5 +11,8 @@ char *finding_change(const Finding *finding);
 /* The subcommand that shows more of it, with its options. */
 const char *finding_command(const Finding *finding);
 
+/* The index among `all` of one of its invocations, which may be those of a step. */
+int32_t finding_index_in(const Invocations *all, const Finding *finding,
+                         const Invocation *invocation);
 /* `positions` gives the place in the report of each of `all`, or NONE. */
 json_object *finding_json(const Finding *finding, const Invocations *all, const int32_t *positions);

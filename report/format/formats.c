@@ -7,7 +7,7 @@ const Format FORMATS[] = {
     {"text", write_text, ANALYSE_ADVICE, QUERY_SUMMARY, "*.txt"},
     {"json", write_json, ANALYSE_ADVICE_WITH_RANGES, QUERY_TABLES, "*.json"},
     {"markdown", write_markdown, ANALYSE_ADVICE, QUERY_SUMMARY, "*.md *.markdown"},
-    {"html", write_html, ANALYSE_ADVICE_WITH_CURVE, QUERY_PAGE, "*.html *.htm"},
+    {"html", write_html, ANALYSE_PAGE, QUERY_PAGE, "*.html *.htm"},
     {"csv", write_csv, ANALYSE_PROFILE, QUERY_ONE_TABLE, "*.csv"},
     {"trace", write_trace, ANALYSE_PROFILE, QUERY_INVOCATIONS, "*.trace *.trace.json trace.json"},
     {"openmetrics", write_openmetrics, ANALYSE_PROFILE, QUERY_TOP_STAGES,

@@ -29,8 +29,7 @@ static const HeaderCost *cost_at(const HeaderReport *report, size_t index)
     return &g_array_index(report->costs->items, HeaderCost, index);
 }
 
-/* What the recording lacks, and how to get it. */
-static GPtrArray *list_warnings(const HeaderReport *report)
+GPtrArray *headers_warnings(const HeaderReport *report)
 {
     const Recording *recording = report->profile->recording;
     const HeaderCosts *costs = report->costs;
@@ -74,8 +73,7 @@ static GPtrArray *list_warnings(const HeaderReport *report)
     return warnings;
 }
 
-/* New text: the folder of all the project's files that lie outside the build's own; or null. */
-static char *find_source_folder(const HeaderReport *report)
+char *headers_source_folder(const HeaderReport *report)
 {
     const CodeFiles *files = report->units->files;
     char *folder = nullptr;
@@ -92,8 +90,7 @@ static char *find_source_folder(const HeaderReport *report)
     return folder;
 }
 
-/* New text. `source_folder` may be null. */
-static char *short_path(const HeaderReport *report, const char *source_folder, const CodeFile *file)
+char *header_short_path(const HeaderReport *report, const char *source_folder, const CodeFile *file)
 {
     const char *name = system_header_name(file->path);
     if (name != nullptr)
@@ -146,7 +143,7 @@ static void add_costs(Document *document, const HeaderReport *report, const char
     size_t count = shown_count(report), more = report->costs->items->len - count;
     for (size_t i = 0; i < count; i++) {
         const HeaderCost *cost = cost_at(report, i);
-        g_autofree char *path = short_path(report, source_folder, cost->file);
+        g_autofree char *path = header_short_path(report, source_folder, cost->file);
         document_cells(document, path, show_seconds(cost->parse_s).text,
                        show_seconds(cost->self_s).text, show_exact(cost->compiles).text,
                        show_seconds(cost->rebuild_cpu_s).text);
@@ -178,7 +175,7 @@ static void add_chains(Document *document, const HeaderReport *report, const cha
             document_paragraph(document, TONE_STRONG, "How they usually arrive");
         g_autoptr(GPtrArray) names = phrases_new();
         for (guint n = 0; n < chain->len; n++)
-            g_ptr_array_add(names, short_path(report, source_folder, chain->pdata[n]));
+            g_ptr_array_add(names, header_short_path(report, source_folder, chain->pdata[n]));
         g_ptr_array_add(names, nullptr);
         g_autofree char *line = g_strjoinv(" -> ", (char **)names->pdata);
         document_detail(document, TONE_PLAIN, "%s", line);
@@ -252,12 +249,12 @@ Document *headers_as_document(const HeaderReport *report)
     const HeaderCosts *costs = report->costs;
     Document *document = document_new();
     add_headline(document, report);
-    g_autoptr(GPtrArray) warnings = list_warnings(report);
+    g_autoptr(GPtrArray) warnings = headers_warnings(report);
     for (guint i = 0; i < warnings->len; i++)
         document_paragraph(document, TONE_PLAIN, "%s", (char *)warnings->pdata[i]);
     if (costs->items->len == 0)
         return document;
-    g_autofree char *source_folder = find_source_folder(report);
+    g_autofree char *source_folder = headers_source_folder(report);
     add_costs(document, report, source_folder);
     add_chains(document, report, source_folder);
     add_suggestions(document, report);
@@ -310,7 +307,7 @@ void headers_write_json(const HeaderReport *report, FILE *stream)
 {
     const HeaderCosts *costs = report->costs;
     const Precompilations *all = report->precompilations;
-    g_autoptr(GPtrArray) warnings = list_warnings(report);
+    g_autoptr(GPtrArray) warnings = headers_warnings(report);
     JsonWriter writer = {.stream = stream};
     json_write_member(&writer, "wall_s", json_seconds(report->profile->recording->run.wall_ns));
     json_write_member(&writer, "precompiled_wall_s",

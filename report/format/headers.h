@@ -17,5 +17,13 @@ typedef struct {
     bool is_before_latest;         /* it was chosen over later recordings */
 } HeaderReport;
 
+/* A new array of text: what the recording lacks, and how to get it. */
+GPtrArray *headers_warnings(const HeaderReport *report);
+/* New text: the folder of all the project's files that lie outside the build's own; or null. */
+char *headers_source_folder(const HeaderReport *report);
+/* New text. `source_folder` is the above. */
+char *header_short_path(const HeaderReport *report, const char *source_folder,
+                        const CodeFile *file);
+
 Document *headers_as_document(const HeaderReport *report);
 void headers_write_json(const HeaderReport *report, FILE *stream);

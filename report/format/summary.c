@@ -81,8 +81,10 @@ static void add_failures(const Report *report, Document *document)
     const GArray *failures = report->analysis->failures;
     size_t count = MIN(failures->len, report->selection.all ? MOST_FAILURES : SHOWN_FAILURES);
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *text = failure_text(report->profile, &g_array_index(failures, Failure, i));
+        const Failure *failure = &g_array_index(failures, Failure, i);
+        g_autofree char *text = failure_text(report->profile, failure);
         document_detail(document, TONE_BAD, "%s", text);
+        document_link(document, "job", failure->invocation - report->profile->invocations->items);
     }
     if (count < failures->len)
         document_detail(document, TONE_FAINT, "(%zu more failed)", failures->len - count);
@@ -110,6 +112,7 @@ static void add_findings(const Report *report, Document *document)
     for (size_t i = 0; i < count; i++) {
         g_autofree char *text = finding_text(&g_array_index(findings, Finding, i), true);
         document_detail(document, TONE_PLAIN, "%s", text);
+        document_link(document, "finding", i);
     }
     if (count < findings->len)
         document_detail(document, TONE_FAINT, "(%zu more with --all)", findings->len - count);

@@ -71,7 +71,7 @@ static void write_names(Trace *trace)
 static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
 {
     for (const Series *series = TIMELINE_SERIES; series->key != nullptr; series++) {
-        double value = series_value(series, slice);
+        double value = series_value(series, trace->profile, slice);
         if (!isnan(value))
             write_event(trace, event_new("C", series->key, GROUP_RESOURCES, 0, time_ns),
                         json_of({"value", json_number(value)}));

@@ -15,13 +15,40 @@ const Series TIMELINE_SERIES[] = {
     {},
 };
 
-double series_value(const Series *series, const Slice *slice)
+static int64_t figure_of(const Series *series, const Slice *slice)
 {
-    int64_t figure = *(const int64_t *)((const char *)slice + series->offset);
-    int64_t length_ns = slice->end_ns - slice->start_ns;
-    if (figure < 0 || length_ns <= 0)
+    return *(const int64_t *)((const char *)slice + series->offset);
+}
+
+/* A level is sampled as a slice ends, when the work in it may be over. So the slice gets the higher
+ * of its two ends. With nothing at either, its work came and went unsampled. */
+static double level_in(const Series *series, const Timeline *timeline, const Slice *slice)
+{
+    int64_t level = figure_of(series, slice);
+    if (slice > timeline->slices && level != UNKNOWN)
+        level = MAX(level, figure_of(series, slice - 1));
+    return level > 0 ? (double)level : NAN;
+}
+
+/* CPU time is charged in ticks, so a slice can get some of its neighbours'. A daemon has limits of
+ * its own. */
+static double most_cores(const Recording *recording)
+{
+    double most = recording->daemon_count > 0 ? (double)recording->host.online_cpus : 0;
+    for (size_t i = 0; i < recording_step_count(recording); i++)
+        most = fmax(most, host_cpus(&recording_step(recording, i).recording->host));
+    return most;
+}
+
+double series_value(const Series *series, const Profile *profile, const Slice *slice)
+{
+    if (series->per_ns == 0)
+        return level_in(series, &profile->verdicts->timeline, slice);
+    if (figure_of(series, slice) < 0 || slice_ns(slice) <= 0)
         return NAN;
-    double value = (double)figure * (series->per_ns > 0 ? series->per_ns / (double)length_ns : 1);
+    double value = (double)figure_of(series, slice) * series->per_ns / slice_ns(slice);
+    if (series->offset == offsetof(Slice, cpu_ns))
+        value = fmin(value, most_cores(profile->recording));
     return value >= 100 ? round(value) : round(value * 1000) / 1000;
 }
 

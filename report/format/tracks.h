@@ -13,8 +13,8 @@ typedef struct {
 /* The last has no key. */
 extern const Series TIMELINE_SERIES[];
 
-/* To three decimals at most, or NaN where it is unknown. */
-double series_value(const Series *series, const Slice *slice);
+/* In one of the profile's slices: to three decimals at most, or NaN where it is unknown. */
+double series_value(const Series *series, const Profile *profile, const Slice *slice);
 
 /* A new array with each invocation's lane: the lowest that was free when it started. Drivers have
  * lanes of their own, also counted from 0. */

@@ -26,8 +26,7 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 
 void fuzz_report(Recording *recording)
 {
-    g_autoptr(Analysis) analysis =
-        analysis_new(recording, nullptr, ANALYSE_ADVICE_WITH_CURVE, nullptr);
+    g_autoptr(Analysis) analysis = analysis_new(recording, nullptr, ANALYSE_PAGE, nullptr);
     for (const Format *format = FORMATS; analysis != nullptr && format->name != nullptr; format++) {
         g_autofree char *text = nullptr;
         size_t size = 0;

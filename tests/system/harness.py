@@ -15,6 +15,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILDSTAT_BUILD", ROOT / "build"))
 FILES = os.environ.get("BUILDSTAT_FILES")
+BROWSERS = os.environ.get("BUILDSTAT_BROWSERS", "chromium").split()
 NOBODY = 65534
 MIB = 1 << 20
 TIMEOUT_S = 120

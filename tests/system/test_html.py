@@ -1,79 +1,30 @@
-"""The HTML report, used in a real browser as a reader would use it."""
+"""Finding one's way round the HTML report, in a real browser."""
 
 import re
 import shlex
-import time
 
 import pytest
-from browser import chromium
-from harness import TIMEOUT_S, Workspace, invocations_of
-from holds import record_paused_sleep
+from browser import ENTER, ESCAPE, RIGHT
+from harness import invocations_of
 from hostile import FOLDER, NAMES, export, hostile_build, need
+from sketches import sketch_usual_build
 
 
 @pytest.fixture(scope="module")
 def build(programs):
-    yield from hostile_build(programs)
+    for work in hostile_build(programs):
+        work.page = work.top / "report.html"
+        export(work, "html", "-o", work.page)
+        yield work
 
 
 @pytest.fixture(scope="module")
-def driver():
-    with chromium() as driver:
-        yield driver
+def usual(build):
+    return sketch_usual_build(build)
 
 
-class Page:
-    def __init__(self, driver, path):
-        self.driver = driver
-        driver.get(path.as_uri())
-        self.wait(lambda: not self.all("#status"))
-
-    def wait(self, condition):
-        deadline = time.monotonic() + TIMEOUT_S
-        while not condition():
-            assert time.monotonic() < deadline and not self.complaints()
-            time.sleep(0.02)
-
-    def complaints(self):
-        """Errors in scripts, and whatever the page tried to fetch or run against its policy."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.driver.find_element("css selector", selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return self.driver.execute_script(script, selector)
-
-    def drawn(self, track):
-        """Each timeline's picture of one track, once the next frame has been drawn."""
-        script = """const [selector, done] = arguments;
-            requestAnimationFrame(() => setTimeout(() =>
-                done([...document.querySelectorAll(selector)].map((c) => c.toDataURL()))))"""
-        return self.driver.execute_async_script(script, f'canvas[data-track="{track}"]')
-
-    def point(self, track, across, click=False):
-        """Moves the pointer into a track's first lane. `across` is from 0 to 1."""
-        box = self.one(f'canvas[data-track="{track}"]').rect
-        place = {"x": box["x"] + across * box["width"], "y": box["y"] + 2, "button": "left"}
-        for kind in ["mouseMoved"] + (["mousePressed", "mouseReleased"] if click else []):
-            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": kind, **place})
-
-    def search(self, query):
-        before = self.texts("output")
-        self.one("input").send_keys(query)
-        self.wait(lambda: self.texts("output") != before)
-
-
-@pytest.fixture
-def page(build, driver):
-    export(build, "html", "-o", build.top / "report.html")
-    page = Page(driver, build.top / "report.html")
-    yield page
-    assert page.complaints() == []
+def rows(page):
+    return page.texts(".invocations .opener")
 
 
 def test_the_summary_needs_no_script_and_nothing_is_fetched(build):
@@ -83,148 +34,227 @@ def test_the_summary_needs_no_script_and_nothing_is_fetched(build):
     lines = filter(None, export(build, "text").splitlines()[1:])
     headline = next(line for line in lines if not line.startswith(" "))
     assert headline.replace("'", "&apos;") in static.replace("&#39;", "&apos;")
-    assert "Heaviest invocations" in static
-    assert not re.search(r"\b(src|href)=|url\(|@import|https?://", html)
+    assert "Heaviest invocations" in static and "<dfn>weighted</dfn>: a share of" in static
+    assert not re.search(r'\bsrc=|href="(?!#)|url\(|@import|https?://', html)
     # Tidy also warns of the empty elements that scripts fill.
     verdict = build.run("tidy", "-q", "-e", "--drop-empty-elements", "no", input=html, check=False)
     assert verdict.stderr == ""
 
 
-def test_the_table_has_every_invocation_and_sorts(build, page):
-    invocations = build.profiled["invocations"]
+def view_of(page):
+    page.settle()
+    parts = ".chip", "output", ".selected h3", ".opener", '[aria-pressed="true"]', ".legend *"
+    parts += ('[aria-sort$="ending"]',)
+    controls = "return [...document.querySelectorAll('input, select')].map((e) => e.value)"
+    return [page.texts(part) for part in parts], page.run(controls), page.drawn("Jobs")
+
+
+def test_a_view_survives_a_reload_can_be_sent_and_can_be_gone_back_to(visit, usual):
+    page = visit(usual)
+    steps = [
+        lambda: page.click(".stages [aria-pressed]", "lib"),
+        lambda: page.search("part"),
+        lambda: page.click('.invocations th[data-key="name"] button'),
+        lambda: page.choose(".timeline select", "phase"),
+        lambda: page.click(".invocations .opener", "part1.c"),
+        lambda: page.press("+"),
+    ]
+    views = [view_of(page)]
+    for step in steps:
+        step()
+        views.append(view_of(page))
+        assert views[-1] != views[-2]
+    assert list(page.address()) == ["stage", "search", "job", "to", "colour", "sort"]
+    address = page.run("return location.hash.slice(1)")
+
+    page.driver.refresh()
+    page.wait(lambda: not page.all("#status"))
+    assert view_of(page) == views.pop() == (last := view_of(page))
+    for view in reversed(views):
+        page.driver.back()
+        page.wait(lambda: view_of(page) == view)
+
+    page = visit(usual, address)
+    assert view_of(page) == last
+    assert page.box(".timeline")["top"] < 20
+
+
+def test_a_drag_is_one_step_back_and_ends_up_in_the_address(visit, usual):
+    page = visit(usual, "from=8&to=12")
+    places = [page.place("Jobs", across) for across in (0.75, 0.6, 0.4, 0.25)]
+    page.act("mouse", [places[0], "down", *places[1:], "up"])
+    page.wait(lambda: page.span() == pytest.approx([10, 14], abs=0.02))
+    assert "job" not in page.address()
+    page.driver.back()
+    page.wait(lambda: page.address() == {"from": "8", "to": "12"})
+
+
+def test_any_address_gives_a_page_and_stays_text(visit, usual):
+    markup = "<img src=x onerror=alert(1)>"
+    page = visit(usual, f"stage={markup}&search={markup}%E2%80%AE&phase={markup}")
+    chips = [f"stage: {markup} ×", f"phase: {markup} ×", f"search: {markup}\\u202e ×"]
+    assert page.texts(".timeline .chip") == chips and not page.all("img")
+    assert page.one(".none").is_displayed()
+    whole = view_of(visit(usual))
+    for address in (
+        "job=1e9&side=7&finding=99&from=NaN&to=Infinity&header=-3",
+        "sort=constructor&stages=__proto__",
+        "job=1.5&finding=0.5&from=9&to=3&colour=%&tall=,,&__proto__=x&sort=-",
+    ):
+        page.run("location.hash = arguments[0]", address)
+        assert view_of(page) == whole
+
+
+def test_the_table_has_every_invocation_and_sorts(visit, build):
+    page, invocations = visit(build.page), build.profiled["invocations"]
     assert page.texts("output") == [str(len(invocations))]
     first_tool = ".invocations tbody tr:first-child b"
     for key in "peak_rss_bytes", "wall_s":
-        page.one(f'th[data-key="{key}"] button').click()
+        page.click(f'.invocations th[data-key="{key}"] button')
         most = max(invocation[key] or 0 for invocation in invocations)
         assert most > 0
         # The page keeps microseconds, so those within one of the longest may tie with it.
         best = [each["tool"] for each in invocations if (each[key] or 0) >= most - 2e-6]
-        assert page.one(first_tool).text in best
-    page.one('th[data-key="wall_s"] button').click()
+        assert page.text(first_tool) in best
+    page.click('th[data-key="wall_s"] button')
     assert page.one('th[data-key="wall_s"]').get_attribute("aria-sort") == "ascending"
-    assert page.one(first_tool).text not in ("make", "sleep")
+    assert page.text(first_tool) not in ("make", "sleep")
 
 
-def test_a_pause_is_a_gap_in_its_bar(programs, driver):
-    with Workspace(programs) as work:
-        report = record_paused_sleep(work)
-        export(work, "html", "-o", work.top / "report.html")
-        page = Page(driver, work.top / "report.html")
-        page.drawn("Jobs")
-    (sleep,) = invocations_of(report, "sleep")
-    script = """const canvas = document.querySelector('canvas[data-track="Jobs"]');
-        const row = canvas.getContext("2d").getImageData(0, 5, canvas.width, 1).data;
-        return row.filter((value, i) => i % 4 === 3 && value === 255).length / canvas.width"""
-    painted = sleep["wall_s"] / report["totals"]["wall_s"]
-    assert driver.execute_script(script) == pytest.approx(painted, abs=0.05)
-    assert page.complaints() == []
+def test_a_phase_leaves_out_the_drivers_and_stages_sort(visit, usual):
+    page = visit(usual, "sort=-wall_s")
+    assert rows(page)[0] == "make "
+    page.choose(".invocations select", "compile")
+    assert rows(page)[:3] == ["cc big.c", "cc main.c", "cc view.c"] and len(rows(page)) == 6
+    page.choose(".invocations select", "configure")
+    assert set(rows(page)) == {"cc conftest.c"}
+    page.click(".more")
+    assert len(rows(page)) == 115
+
+    def stages():
+        names = page.texts(".stages [aria-pressed]")
+        return [name for name in names if name not in ("link", "compile")][:2]
+
+    assert stages() == ["app", "lib compile"]
+    page.click('.stages th[data-key="cpu_s"] button')
+    page.click('.stages th[data-key="cpu_s"] button')
+    assert stages() == ["(unattributed)", "(top)"]
 
 
-def test_a_search_finds_words_of_commands_and_fades_the_timeline(page):
+@pytest.mark.parametrize(
+    "query, found",
+    [
+        ("BIG.C -c", ["cc big.c"]),
+        ("/src/lib/part1.c", ["cc part1.c"]),
+        ("src/app/main.c", ["cc main.c"]),
+        ("/src/lib/part0.o", ["cc program", "cc part0.c"]),
+        ("cd /src/lib && cc -c 'big.c' -o big", ["cc big.c"]),
+        ("/src/lib/main.c", []),
+    ],
+)
+def test_a_search_finds_parts_of_commands_and_whole_paths(visit, usual, query, found):
+    assert rows(visit(usual, "search=" + query.replace("&", "%26"))) == found
+
+
+def test_names_stay_text_and_commands_can_be_pasted(visit, build):
+    page = visit(build.page)
     before = page.drawn("Jobs")
-    page.search("-SHARED")
-    assert page.texts(".invocations .opener") == ["cc program"]
-    assert page.drawn("Jobs") != before
-
-
-def test_names_stay_text_and_commands_can_be_pasted(build, page):
-    page.one(".stages .name button:last-child").click()
-    page.one(".invocations .chip").click()
     page.search(FOLDER)
-    shown = page.texts(".invocations .opener")
+    assert page.drawn("Jobs") != before
+    commands = []
     for name in NAMES:
         spelt = name.replace("\x1b", r"\x1b").replace("\u202e", r"\u202e").replace("\n", r"\n")
-        assert f"cc {spelt}" in shown
-    for opener in page.all(".invocations .opener"):
-        opener.click()
-    lines = [text.split("\n")[1] for text in page.texts("pre")]
+        page.click(".invocations .opener", f"cc {spelt}")
+        commands.append(page.text(".invocations pre"))
     # Whatever `cc` hands over to, the source is its last word.
-    script = [f"last {line}" for line in lines if " -c " in line and "for source" not in line]
+    script = [command.replace("&&\n", "&& last ") for command in commands]
     echo = "\n".join(["""last() { printf '%s\\0' "${!#}"; }""", *script])
-    pasted = build.run("bash", "-c", echo).stdout.split("\0")[:-1]
-    assert sorted(pasted) == sorted(f"./{name}" for name in NAMES)
+    assert build.run("bash", "-c", echo).stdout.split("\0")[:-1] == [f"./{name}" for name in NAMES]
     assert len(page.all("script:not([type])")) == 1
     assert page.driver.title.startswith(shlex.join(build.profiled["command"]))
+    for command in commands:
+        page.run("location.hash = new URLSearchParams({search: arguments[0]})", command)
+        page.wait(lambda: page.one("input").get_attribute("value").endswith(command[-8:]))
+        assert 1 <= len(rows(page)) < len(NAMES)
 
 
-def test_a_job_on_the_timeline_is_where_it_ran(build, page):
+def test_a_job_on_the_timeline_is_where_it_ran(visit, build):
     sleep = invocations_of(build.profiled, "sleep")[0]
-    page.one('th[data-key="name"] button').click()
-    page.search("sleep 0.3")
-    next(each for each in page.all(".invocations .opener") if each.text == "sleep").click()
-    page.one(".invocations .details button").click()
-    assert "sleep 0.3" in page.one(".selected pre").text
-    assert float(page.one(".selected dd").text[:-1]) == pytest.approx(sleep["start_s"], abs=1e-3)
-
-    page.one(".plot").send_keys("0\ue00c")  # Escape
-    page.driver.execute_script("scrollTo(0, 0)")
-    assert page.all(".selected pre") == []
-    job = build.profiled["invocations"][build.profiled["critical_path"][-1]]
-    middle_s = job["start_s"] + job["wall_s"] / 2
-    page.point("Critical path", middle_s / build.profiled["totals"]["wall_s"], click=True)
-    assert page.one(".tip b").text == "cc program"
-    assert shlex.join(job["command"]) in page.one(".selected pre").text
-    assert abs(float(page.texts(".reading")[0][:-1]) - middle_s) < job["wall_s"] / 2
+    page = visit(build.page, "search=sleep 0.3")
+    page.click(".invocations .opener", "sleep")
+    page.click(".invocations .show")
+    assert "sleep 0.3" in page.text(".selected pre")
+    assert float(page.texts(".selected dd")[0][:-1]) == pytest.approx(sleep["start_s"], abs=1e-3)
+    page.press("0" + ESCAPE)
+    assert not page.one(".selected").is_displayed()
 
 
-def test_the_keyboard_zooms_pans_and_follows_the_critical_path(build, page):
-    plot, right = page.one(".plot"), "\ue014"
+def test_pointing_gives_true_readings(visit, usual):
+    page = visit(usual)
+    page.point("Jobs", 3 / 20)
+    assert page.text(".tip b") == "cc big.c" and page.reading("CPU") == "2.0 of 2"
+    assert float(page.reading("")[:-1]) == pytest.approx(3, abs=0.05)
+    page.point("Memory", 0.99)
+    assert page.reading("Memory") == "500 MiB"
+
+
+def test_a_stage_that_ends_early_leaves_the_rest_empty(visit, usual):
+    page = visit(usual)
+    page.one(".stages").find_element("css selector", '[title^="lib"]').send_keys(ENTER)
+    assert page.texts("output") == ["4 of 209"]
+    assert page.driver.switch_to.active_element.get_attribute("aria-pressed") == "true"
+    row = page.pixels("Mostly", row=1)
+    painted = [x / len(row) * 20 for x, pixel in enumerate(row) if pixel]
+    assert (painted[0], painted[-1]) == pytest.approx((2, 8), abs=0.1)
+
+
+def test_the_keys_follow_the_steps_that_matter_and_zoom_on_the_selection(visit, usual):
+    page = visit(usual)
     pictures = [page.drawn("Jobs")]
-    for key in "+", right, "0":
-        plot.send_keys(key)
+    for key in "+", RIGHT, "0":
+        page.press(key)
         pictures.append(page.drawn("Jobs"))
     assert pictures[0] != pictures[1] != pictures[2] != pictures[3] == pictures[0]
-    for index in build.profiled["critical_path"]:
-        plot.send_keys("n")
-        assert (
-            page.one(".selected b").text.split()[0] == build.profiled["invocations"][index]["tool"]
-        )
+    page.press("n")
+    assert page.text(".selected h3") == "cc big.c"
+    assert re.search(r"step 1 of \d, leaving out 200 short", page.text(".stepper"))
+    page.press("n" * 5)
+    assert page.text(".selected h3") == "cc program"
+    page.press("ppppp" + "+" * 8)
+    page.wait(lambda: 2 < page.span()[0] < page.span()[1] < 8)
 
 
-def test_choosing_a_stage_narrows_the_table(build, page):
-    inside = [each for each in build.profiled["invocations"] if each["stage"][0] == FOLDER]
-    assert len(inside) >= len(NAMES)
-    chooser = next(e for e in page.all(".stages [aria-pressed]") if e.text.startswith(FOLDER))
-    chooser.send_keys("\n")
-    assert page.texts("output") == [f"{len(inside)} of {len(build.profiled['invocations'])}"]
-    assert page.driver.switch_to.active_element.get_attribute("aria-pressed") == "true"
+@pytest.mark.parametrize("size", [(1366, 650), (360, 640)])
+def test_the_details_leave_the_job_in_view_and_close(visit, usual, size):
+    page = visit(usual, size=size)
+    page.point("Jobs", 0.95, click=True)
+    assert page.text(".selected h3") == "cc program"
+    page.settle()
+    jobs, details = page.box('[data-track="Jobs"]'), page.box(".selected")
+    assert jobs["top"] >= 0
+    assert jobs["right"] <= details["left"] or jobs["top"] + 20 <= details["top"]
+    page.click('.selected [aria-label="Close"]')
+    assert not page.one(".selected").is_displayed() and page.address() == {}
 
 
-def test_the_peak_the_curve_the_colours_and_the_theme(page):
-    assert re.match(r"[\d.]+ MiB at ", page.one(".peak p").text)
+def test_two_fingers_zoom_and_one_reads(visit, usual):
+    page = visit(usual, size=(360, 640))
+    page.act("touch", [page.place("CPU", 0.7), "down", "up"])
+    assert page.reading("CPU") == "1.0 of 2" and page.one(".reading").is_displayed()
+    left, right = ([page.place("CPU", x) for x in xs] for xs in ((0.4, 0.3, 0.1), (0.6, 0.7, 0.9)))
+    page.act("touch", *([places[0], "down", *places[1:], "up"] for places in (left, right)))
+    page.wait(lambda: page.span() == pytest.approx([7.5, 12.5], abs=0.3))
+
+
+def test_the_peak_the_curve_the_colours_and_the_theme(visit, usual):
+    page = visit(usual)
+    assert page.text(".peak p").startswith("500 MiB at 16s")
     assert len(page.all(".curve circle")) == 16
-    light = page.drawn("Jobs")
-    page.one("select").send_keys("phase")
+    by_stage = page.drawn("Jobs")
+    page.choose(".timeline select", "phase")
     assert {"compile", "link"} <= set(page.texts(".timeline .legend > *"))
-    assert page.drawn("Jobs") != light
+    light = page.drawn("Jobs")
     paper = page.one("body").value_of_css_property("background-color")
-    page.one("#theme").click()
+    page.click("#theme")
     assert page.one("body").value_of_css_property("background-color") != paper
-
-
-def test_compared_builds_share_one_view(build, driver):
-    other = build.top / "<b>other.buildstat"
-    build.run("buildstat", "-q", "-o", other, "--", "true")
-    path = build.top / "compared.html"
-    build.run("buildstat", "compare", build.recording, other, "--format", "html", "-o", path)
-    page = Page(driver, path)
-    assert [title.split(":")[0] for title in page.texts("h2")] == [str(build.recording), str(other)]
-    whole = page.drawn("")
-    page.one(".plot").send_keys("+")
-    closer = page.drawn("")
-    assert whole[0] == whole[1] != closer[0] == closer[1]
-    assert page.complaints() == []
-
-
-def test_a_daemons_work_has_no_curve(driver, work):
-    with work.start("sleepers", "serve", "socket") as server:
-        try:
-            work.run(*work.wrap("sleepers", "ask", server.stdout.readline().strip(), "800"))
-        finally:
-            server.kill()
-    path = work.path / "daemon.html"
-    work.run("buildstat", "report", work.recording, "--format", "html", "-o", path)
-    page = Page(driver, path)
-    assert page.texts(".curve p")[0].startswith("No prediction")
-    assert not page.all(".curve svg") and not page.complaints()
+    assert by_stage != light != page.drawn("Jobs")

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/analysis/graph/readiness.h"
 #include "report/analysis/query/rollup.h"
 #include "report/format/formats.h"
 #include "report/format/html/data.h"
@@ -99,7 +100,7 @@ static size_t data_bytes(const Profile *profile, size_t room_bytes)
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     g_autoptr(GArray) tree = stage_tree(profile);
-    html_write_data(stream, profile, tree, nullptr, nullptr, room_bytes);
+    html_write_data(stream, &(PageBuild){profile, .tree = tree}, room_bytes);
     fclose(stream);
     free(text);
     return length;
@@ -157,9 +158,65 @@ TEST(no_document_passes_the_limit_of_a_job_summary)
     assert_true(g_str_has_suffix(text, "left out, for size.*\n"));
 }
 
+TEST(a_level_outlasts_the_last_sample_and_no_more_cores_are_busy_than_there_are)
+{
+    g_autoptr(Recording) recording = sketch_new("make", 3, 2);
+    sketch_run(recording, 0, 0, 2.9, "", "cc -c a.c");
+    const double cpu_s[] = {2.1, 3.6, 4}, memory_mib[] = {100, 300, 0};
+    for (int i = 0; i < 3; i++) {
+        Sample *sample = sketch_sample(recording, i + 1);
+        sample->cpu_ns = sketch_ns(cpu_s[i]);
+        sample->memory_bytes = (int64_t)memory_mib[i] * MIB;
+    }
+    g_autoptr(Profile) profile = profile_of(recording);
+    const Timeline *timeline = &profile->verdicts->timeline;
+    const Series *cores = &TIMELINE_SERIES[0], *memory = &TIMELINE_SERIES[1];
+    assert_int_equal(timeline->count, 3);
+    assert_near(series_value(cores, profile, &timeline->slices[0]), 2);
+    assert_near(series_value(cores, profile, &timeline->slices[1]), 1.5);
+    assert_near(series_value(memory, profile, &timeline->slices[0]), 100 * MIB);
+    assert_near(series_value(memory, profile, &timeline->slices[2]), 300 * MIB);
+}
+
+TEST(a_job_waits_for_its_last_input_and_then_for_a_slot)
+{
+    g_autoptr(Recording) recording = sketch_new("make -j2", 10, 2);
+    sketch_run(recording, 0, 0, 2, "", "cc -c a.c");
+    sketch_run(recording, 0, 0, 3, "", "cc -c b.c");
+    int64_t queued = sketch_run(recording, 0, 2, 7, "", "cc -c c.c");
+    sketch_run(recording, 0, 3, 10, "", "cc -c d.c");
+    int64_t link = sketch_run(recording, 0, 7, 8, "", "cc -o app a.o b.o");
+    g_autoptr(Profile) profile = profile_of(recording);
+    const Graph *graph = profile->graph;
+    g_autofree Readiness *all = readiness_find(graph);
+    assert_int_equal(all[0].ready_ns, UNKNOWN);
+    const Readiness *each = &all[graph->job_of_invocation[queued]];
+    assert_true(each->ready_ns == 0 && each->awaited == NONE);
+    assert_near(each->slotless_ns, sketch_ns(2));
+    each = &all[graph->job_of_invocation[link]];
+    assert_string_equal(invocation_subject(job_invocation(graph, &graph->jobs[each->awaited])),
+                        "b.c");
+    assert_int_equal(each->edge->source, EDGE_NAMED);
+    assert_near(each->slotless_ns, sketch_ns(4));
+}
+
+TEST(a_slow_driver_is_no_lack_of_slots)
+{
+    g_autoptr(Recording) recording = sketch_new("make -j8", 10, 2);
+    for (int i = 0; i < 3; i++)
+        sketch_run(recording, 0, i + 1, 10, "", show("cc -c %d.c", i).text);
+    g_autoptr(Profile) profile = profile_of(recording);
+    g_autofree Readiness *all = readiness_find(profile->graph);
+    assert_true(all[3].ready_ns == 0 && all[3].slotless_ns == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            a_level_outlasts_the_last_sample_and_no_more_cores_are_busy_than_there_are),
+        cmocka_unit_test(a_job_waits_for_its_last_input_and_then_for_a_slot),
+        cmocka_unit_test(a_slow_driver_is_no_lack_of_slots),
         cmocka_unit_test(each_invocation_takes_the_lowest_free_lane),
         cmocka_unit_test(a_top_of_any_size_is_the_start_of_the_whole_order),
         cmocka_unit_test(every_metric_reaches_the_exports),

@@ -118,6 +118,7 @@ static RunTimes run_times_of(const Profile *profile)
     const Usage *total = &profile->stages->total;
     const Timeline *timeline = &profile->verdicts->timeline;
     RunTimes run = {
+        .path = g_intern_string(profile->recording->path),
         .wall_s = fmax(seconds_from_ns(profile->recording->run.wall_ns), TINY_TIME_S),
         .slices = g_array_new(false, false, sizeof(RunningSlice)),
         .cpu_s = fmax(seconds_from_ns(total->cpu_ns), TINY_TIME_S),

@@ -29,6 +29,7 @@ typedef struct {
 
 /* Where the time of one run went. */
 typedef struct {
+    const char *path; /* of its recording; interned */
     double wall_s;
     double lost_s[CAUSE_COUNT]; /* to memory, disk, contention and waiting; 0 for the rest */
     double active_s;            /* wall_s less the time lost to memory, disk and waiting */

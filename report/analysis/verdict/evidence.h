@@ -64,6 +64,15 @@ double asleep_ns(const Invocation *invocation);
 double weighted_sleep_ns(const Invocation *invocation);
 /* A new array of Contributor: the wall time for which the build slept in each tool. */
 GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle);
+/* The longest wait of the kind in which an invocation slept most, and the time of all that kind. */
+typedef struct {
+    const Wait *wait; /* null where it was not seen to sleep */
+    double total_ns;
+} MainWait;
+
+/* A new table, for main_wait_of. */
+GHashTable *waits_sum(const Invocations *invocations);
+MainWait main_wait_of(GHashTable *sums, const Invocation *invocation);
 const Invocation *wait_invocation(const Invocations *invocations, const Wait *wait);
 /* What held the lock or the other end. Null if that is outside the build, or unknown. */
 const Invocation *wait_peer(const Invocations *invocations, const Wait *wait);

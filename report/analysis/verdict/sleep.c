@@ -48,8 +48,8 @@ const char *wait_program(const Wait *wait)
     return has_name ? wait->object : nullptr;
 }
 
-/* A new table of Slept, by Invocation. */
-static GHashTable *sum_waits(const Invocations *invocations)
+/* Of Slept, by Invocation. */
+GHashTable *waits_sum(const Invocations *invocations)
 {
     const Recording *recording = invocations->recording;
     GHashTable *all = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
@@ -72,15 +72,15 @@ static GHashTable *sum_waits(const Invocations *invocations)
     return all;
 }
 
-static const Wait *main_wait(const Slept *slept, int64_t sleep_ns)
+MainWait main_wait_of(GHashTable *sums, const Invocation *invocation)
 {
+    const Slept *slept = g_hash_table_lookup(sums, invocation);
     if (slept == nullptr)
-        return nullptr;
+        return (MainWait){};
     WaitKind most = 0;
     for (WaitKind kind = 0; kind < WAIT_COUNT; kind++)
         most = slept->total_ns[kind] > slept->total_ns[most] ? kind : most;
-    bool explains = slept->total_ns[most] >= LEAST_EXPLAINED_SHARE * (double)sleep_ns;
-    return explains ? slept->longest[most] : nullptr;
+    return (MainWait){slept->longest[most], slept->total_ns[most]};
 }
 
 double asleep_ns(const Invocation *invocation)
@@ -132,10 +132,12 @@ GArray *sleepers_find(const Invocations *invocations, const IdleTime *idle)
     double left_ns = share_waiting(&tally, invocations, idle, false, waiting_ns);
     share_waiting(&tally, invocations, idle, true, left_ns);
     GArray *sleepers = tally_finish(&tally);
-    g_autoptr(GHashTable) slept = sum_waits(invocations);
+    g_autoptr(GHashTable) slept = waits_sum(invocations);
     for (size_t i = 0; i < sleepers->len; i++) {
         Contributor *each = contributor_at(sleepers, i);
-        each->wait = main_wait(g_hash_table_lookup(slept, each->invocation), each->largest_part);
+        MainWait most = main_wait_of(slept, each->invocation);
+        bool explains = most.total_ns >= LEAST_EXPLAINED_SHARE * (double)each->largest_part;
+        each->wait = explains ? most.wait : nullptr;
     }
     return sleepers;
 }

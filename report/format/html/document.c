@@ -1,10 +1,13 @@
 #include "report/format/document.h"
 
+#include "report/format/html/terms.h"
 #include "report/format/printable.h"
 #include "report/format/units.h"
 
 /* A table with more columns than this gets the page's whole width. */
-enum { NARROW_TABLE_COLUMNS = 6 };
+enum { NARROW_TABLE_COLUMNS = 4 };
+/* One with no more than this fits a phone without scrolling. */
+enum { SHORT_TABLE_COLUMNS = 3 };
 
 static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
                                            [TONE_STRONG] = "strong",
@@ -28,14 +31,34 @@ static void write_element(FILE *stream, const char *tag, const char *class, cons
     fprintf(stream, "</%s>", tag);
 }
 
+/* Explains those of its headings that are our own words, the first time that each appears. */
+static void write_terms(FILE *stream, const Block *table, unsigned *explained)
+{
+    static const char *const HEADINGS[] = {"weighted", "bound"};
+    for (size_t n = 0; n < G_N_ELEMENTS(HEADINGS); n++) {
+        for (size_t i = 0; i < table->column_count && !(*explained & 1U << n); i++) {
+            if (!g_str_equal(table_cell(table, 0, i), HEADINGS[n]))
+                continue;
+            fprintf(stream, "\n<p class=\"hint\"><dfn>%s</dfn>: %s.</p>", HEADINGS[n],
+                    term_meaning(HEADINGS[n]));
+            *explained |= 1U << n;
+        }
+    }
+}
+
 static void write_table(FILE *stream, const Block *table)
 {
-    fputs("<div class=\"scroller\"><table>\n", stream);
+    fputs("<div class=\"scroller\" tabindex=\"0\" role=\"group\" aria-label=\"", stream);
+    html_write_text(stream, table_cell(table, 0, 0));
+    fprintf(stream, "\"><table class=\"%s\">\n",
+            table->column_count <= SHORT_TABLE_COLUMNS ? "short" : "long");
     for (size_t row = 0; row < table_row_count(table); row++) {
         fputs("<tr>", stream);
-        for (size_t i = 0; i < table->column_count; i++)
-            write_element(stream, row == 0 ? "th" : "td", FIT_CLASSES[table->columns[i].fit],
-                          table_cell(table, row, i));
+        for (size_t i = 0; i < table->column_count; i++) {
+            const char *text = table_cell(table, row, i);
+            write_element(stream, row == 0 && *text != '\0' ? "th" : "td",
+                          FIT_CLASSES[table->columns[i].fit], text);
+        }
         fputs("</tr>\n", stream);
     }
     fputs("</table></div>", stream);
@@ -48,14 +71,26 @@ static void write_bars(FILE *stream, const GArray *array)
     for (size_t i = 0; i < array->len; i++)
         fprintf(stream, "<span style=\"width: %.2f%%; background: var(--%s)\"></span>",
                 100 * bars[i].share, bars[i].label);
-    fputs("</div>\n<div class=\"legend\">", stream);
+    fputs("</div>\n<dl class=\"terms\">", stream);
     for (size_t i = 0; i < array->len; i++) {
-        fprintf(stream, "<span><span class=\"swatch\" style=\"background: var(--%s)\"></span>%s ",
+        fprintf(stream, "<dt><span class=\"swatch\" style=\"background: var(--%s)\"></span>%s ",
                 bars[i].label, bars[i].label);
         write_element(stream, "b", "plain", show_percent(bars[i].share).text);
-        fputs("</span>", stream);
+        fprintf(stream, "</dt><dd>%s</dd>", term_meaning(bars[i].label) ?: "");
     }
-    fputs("</div>", stream);
+    fputs("</dl>", stream);
+}
+
+/* A link leads to what only the scripts can show, so they are the ones to reveal it. */
+static void write_sentence(FILE *stream, const Block *block)
+{
+    const char *tag = block->type == BLOCK_DETAIL ? "li" : "p";
+    fprintf(stream, "<%s class=\"%s\">", tag, TONE_CLASSES[block->tone]);
+    html_write_text(stream, block->text);
+    if (block->link != nullptr)
+        fprintf(stream, " <a href=\"#%s\" hidden>Show the %s</a>", block->link,
+                g_str_has_prefix(block->link, "job=") ? "job" : "evidence");
+    fprintf(stream, "</%s>", tag);
 }
 
 static void write_block(FILE *stream, const Block *block)
@@ -67,8 +102,7 @@ static void write_block(FILE *stream, const Block *block)
     else if (block->type == BLOCK_CODE)
         write_element(stream, "pre", "code", block->text);
     else
-        write_element(stream, block->type == BLOCK_DETAIL ? "li" : "p", TONE_CLASSES[block->tone],
-                      block->text);
+        write_sentence(stream, block);
     fputc('\n', stream);
 }
 
@@ -86,7 +120,7 @@ static void write_title(FILE *stream, const char *title)
 
 /* A card is a paragraph or a table, with the bars and details that follow it. Details that follow
  * the title are its subtitle. */
-static size_t write_card(FILE *stream, const Block *blocks, size_t count)
+static size_t write_card(FILE *stream, const Block *blocks, size_t count, unsigned *explained)
 {
     bool wide = blocks->type == BLOCK_TABLE && blocks->column_count > NARROW_TABLE_COLUMNS;
     bool in_list = false;
@@ -101,7 +135,10 @@ static size_t write_card(FILE *stream, const Block *blocks, size_t count)
         in_list = blocks[i].type == BLOCK_DETAIL;
         write_block(stream, &blocks[i++]);
     } while (i < count && block_is_attached(&blocks[i]));
-    fputs(in_list ? "</ul>\n</section>\n" : "</section>\n", stream);
+    fputs(in_list ? "</ul>\n" : "", stream);
+    if (blocks->type == BLOCK_TABLE)
+        write_terms(stream, blocks, explained);
+    fputs("</section>\n", stream);
     return i;
 }
 
@@ -109,6 +146,7 @@ void html_write_document(FILE *stream, const Document *document)
 {
     const Block *blocks = (const Block *)document->data;
     size_t count = document->len;
+    unsigned explained = 0;
     fputs("<div class=\"summary\">\n", stream);
     for (size_t i = 0; i < count;) {
         if (blocks[i].type == BLOCK_TITLE)
@@ -116,7 +154,7 @@ void html_write_document(FILE *stream, const Document *document)
         else if (!block_is_shown(&blocks[i]))
             i++;
         else
-            i += write_card(stream, &blocks[i], count - i);
+            i += write_card(stream, &blocks[i], count - i, &explained);
     }
     fputs("</div>\n", stream);
 }

@@ -1,6 +1,12 @@
 #include "report/format/html/packer.h"
 
+#include "base/clock.h"
+
+/* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
+enum { MAX_UNPACKED_BYTES = 32 << 20 };
 enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 }; /* zlib's way to ask for a gzip header */
+
+static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
 
 static void pack(Packer *packer, const char *bytes, size_t length, int flush)
 {
@@ -40,6 +46,28 @@ void packer_add_number(Packer *packer, int64_t number)
     for (; rest > 0x7f; rest >>= 7)
         putc_unlocked((rest & 0x7f) | 0x80, packer->input);
     putc_unlocked(rest, packer->input);
+}
+
+int64_t packed_steps(int64_t figure, Unit unit)
+{
+    return figure < 0 ? UNKNOWN : (figure + STEPS[unit] - 1) / STEPS[unit];
+}
+
+void packer_add_figure(Packer *packer, int64_t figure, Unit unit)
+{
+    packer_add_number(packer, packed_steps(figure, unit));
+}
+
+json_object *packed_field(const char *key, const char *heading, Unit unit)
+{
+    return json_of({"key", json_text(key)}, {"heading", json_text(heading)},
+                   {"scale", json_figure(STEPS[unit], unit)});
+}
+
+bool packers_fit(const Packer *first, const Packer *second, size_t room_bytes)
+{
+    return first->packed->len + (second ? second->packed->len : 0) < room_bytes &&
+           first->deflater.total_in + (second ? second->deflater.total_in : 0) < MAX_UNPACKED_BYTES;
 }
 
 void packer_finish(Packer *packer, FILE *stream, const char *name)

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "report/format/json_writer.h"
+
 /* packed->len and deflater.total_in lag behind `input` by up to a few hundred KiB. */
 typedef struct {
     FILE *input;
@@ -16,5 +18,12 @@ typedef struct {
 Packer *packer_new(void);
 /* From -1 up. The number plus one is stored seven bits a byte, lowest first. */
 void packer_add_number(Packer *packer, int64_t number);
+/* In the steps of its unit, rounded up. The page shows nothing finer. */
+void packer_add_figure(Packer *packer, int64_t figure, Unit unit);
+int64_t packed_steps(int64_t figure, Unit unit);
+/* Tells the page of one such figure. It lists those with a `heading` in an invocation's details. */
+json_object *packed_field(const char *key, const char *heading, Unit unit);
+/* Whether they are within `room_bytes`, and still quick to unpack. `second` may be null. */
+bool packers_fit(const Packer *first, const Packer *second, size_t room_bytes);
 /* Writes it as an element that holds gzip in base64, and frees it. */
 void packer_finish(Packer *packer, FILE *stream, const char *name);

@@ -1,19 +1,18 @@
 #include "report/format/html/page.h"
 
-#include <errno.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "report/format/document.h"
+#include "base/paths.h"
+#include "report/analysis/compare/run_set.h"
 #include "report/format/html/data.h"
+#include "report/format/html/header_data.h"
+#include "report/format/phrases.h"
+#include "report/format/run.h"
 #include "report/format/summary.h"
-#include "report/format/units.h"
 
-/* In base64 these take 9.3 MB, so that a page stays under 10 MB. */
-enum { PAGE_ROOM_BYTES = 7000000 };
-/* A ranking can have hundreds of sides, whose timelines nobody would scroll through. */
-enum { MOST_TIMELINES = 4 };
+/* In base64 these take 12 MB, which leaves room for the rest within 15 MB. */
+enum { PAGE_ROOM_BYTES = 9'000'000 };
 
 static const char page_markup[] = {
 #embed "page/page.html" suffix(, )
@@ -22,27 +21,42 @@ static const char page_markup[] = {
 static const char page_style[] = {
 #embed "page/theme.css" suffix(, )
 #embed "page/page.css" suffix(, )
+#embed "page/tables.css" suffix(, )
 #embed "page/summary.css" suffix(, )
 #embed "page/timeline.css" suffix(, )
+#embed "page/charts.css" suffix(, )
     0};
 
 static const char page_script[] = {
 #embed "page/units.js" suffix(, )
 #embed "page/dom.js" suffix(, )
+#embed "page/state.js" suffix(, )
+#embed "page/unpack.js" suffix(, )
+#embed "page/details_data.js" suffix(, )
 #embed "page/build.js" suffix(, )
+#embed "page/stages.js" suffix(, )
+#embed "page/search.js" suffix(, )
 #embed "page/focus.js" suffix(, )
 #embed "page/view.js" suffix(, )
 #embed "page/surface.js" suffix(, )
+#embed "page/lanes.js" suffix(, )
 #embed "page/bar_tracks.js" suffix(, )
 #embed "page/level_tracks.js" suffix(, )
 #embed "page/timeline.js" suffix(, )
+#embed "page/pointer.js" suffix(, )
 #embed "page/navigation.js" suffix(, )
+#embed "page/command.js" suffix(, )
+#embed "page/explanations.js" suffix(, )
 #embed "page/details.js" suffix(, )
-#embed "page/search.js" suffix(, )
+#embed "page/evidence.js" suffix(, )
+#embed "page/timeline_section.js" suffix(, )
+#embed "page/sorting.js" suffix(, )
 #embed "page/invocation_table.js" suffix(, )
 #embed "page/stage_table.js" suffix(, )
 #embed "page/peak.js" suffix(, )
 #embed "page/curve.js" suffix(, )
+#embed "page/headers.js" suffix(, )
+#embed "page/links.js" suffix(, )
 #embed "page/main.js" suffix(, )
     0};
 
@@ -118,51 +132,63 @@ void write_html(const Report *report, FILE *stream)
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);
     write_start(stream, head, tables, foot);
-    html_write_data(stream, report->profile, report->rows->tree, nullptr, report->analysis,
-                    PAGE_ROOM_BYTES);
+    PageBuild build = {report->profile, report->rows->tree, .analysis = report->analysis};
+    html_write_data(stream, &build, PAGE_ROOM_BYTES);
+    const Analysis *analysis = report->analysis;
+    if (analysis->header_costs != nullptr)
+        html_write_headers(
+            stream,
+            &(HeaderReport){report->profile, analysis->units, .costs = analysis->header_costs},
+            analysis->parse_times);
     write_end(stream);
 }
 
-struct ComparisonPage {
-    size_t wanted;
-    size_t added;
-    FILE *timelines; /* writes to: */
-    char *text;
-    size_t length;
-};
-
-ComparisonPage *comparison_page_new(size_t side_count)
+void headers_page_write(const HeaderReport *report, const ParseTimes *times, FILE *stream)
 {
-    ComparisonPage *page = g_new0(ComparisonPage, 1);
-    page->wanted = MIN(side_count, MOST_TIMELINES);
-    page->timelines = open_memstream(&page->text, &page->length);
-    return page;
+    g_autoptr(Document) document = headers_as_document(report);
+    write_start(stream, document, nullptr, nullptr);
+    html_write_headers(stream, report, times);
+    write_end(stream);
 }
 
-void comparison_page_free(ComparisonPage *page)
-{
-    fclose(page->timelines);
-    free(page->text);
-    g_free(page);
-}
-
-void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
-                         const GArray *tree)
-{
-    if (page->added == page->wanted)
-        return;
-    g_autofree char *title =
-        g_strdup_printf("%s: %s", name, show_duration(profile->recording->run.wall_ns).text);
-    html_write_data(page->timelines, profile, tree, title, nullptr, PAGE_ROOM_BYTES / page->wanted);
-    /* A stream in memory that cannot grow sets no error flag. */
-    if (errno == ENOMEM || fflush(page->timelines) != 0)
-        g_error("no memory for the timelines");
-    page->added++;
-}
-
-void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream)
+void comparison_page_start(const Document *comparison, FILE *stream)
 {
     write_start(stream, comparison, nullptr, nullptr);
-    fwrite(page->text, 1, page->length, stream);
+}
+
+static gboolean add_label(void *key, void *value, void *phrases)
+{
+    phrases_add(phrases, "%s=%s", (char *)key, (char *)value);
+    return false;
+}
+
+/* It has the letter or the rank that the comparison gives it. */
+static json_object *describe_side(const GPtrArray *sets, size_t index, const Recording *recording)
+{
+    const RunSet *set = sets->pdata[index];
+    Shown mark = sets->len == 2 ? show("%c:", index == 0 ? 'A' : 'B') : show("%zu.", index + 1);
+    g_autofree char *title = g_strdup_printf("%s %s", mark.text, set->name);
+    g_autoptr(GPtrArray) facts = phrases_new();
+    phrases_add(facts, "%s", show_duration(recording->run.wall_ns).text);
+    if (set->runs->len > 1)
+        phrases_add(facts, "%s, the %s of %u runs", path_name(recording->path),
+                    set->runs->len % 2 == 1 ? "median" : "faster middle one", set->runs->len);
+    phrases_add(facts, "%s", show_cpus(capacity_of_host(&recording->host)).text);
+    g_autoptr(GTree) labels = labels_by_key(recording);
+    g_tree_foreach(labels, add_label, facts);
+    return json_of({"title", json_text(title)}, {"facts", json_phrases(facts)},
+                   {"count", json_count(sets->len)});
+}
+
+void comparison_page_add(const GPtrArray *sets, size_t index, const Profile *profile, FILE *stream)
+{
+    g_autoptr(GArray) tree = stage_tree(profile);
+    g_autoptr(json_object) side = describe_side(sets, index, profile->recording);
+    html_write_data(stream, &(PageBuild){profile, tree, .side = side},
+                    PAGE_ROOM_BYTES / MIN(sets->len, MOST_TIMELINES));
+}
+
+void comparison_page_end(FILE *stream)
+{
     write_end(stream);
 }

@@ -4,19 +4,19 @@
 
 #include <stdio.h>
 
-#include "report/analysis/profile.h"
-#include "report/format/document.h"
+#include "report/format/headers.h"
 
 /* A page of just a document, which starts with its title. It has no script. */
 void document_page_write(const Document *document, FILE *stream);
 
-typedef struct ComparisonPage ComparisonPage;
+/* That of `buildstat headers`, with the picture. */
+void headers_page_write(const HeaderReport *report, const ParseTimes *times, FILE *stream);
 
-ComparisonPage *comparison_page_new(size_t side_count);
-void comparison_page_free(ComparisonPage *page);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparisonPage, comparison_page_free)
+/* A ranking can have hundreds of sides, whose timelines nobody would scroll through. */
+constexpr size_t MOST_TIMELINES = 4;
 
-/* Adds a side's timeline, unless there are too many already. Keeps nothing of the profile. */
-void comparison_page_add(ComparisonPage *page, const char *name, const Profile *profile,
-                         const GArray *tree);
-void comparison_page_write(ComparisonPage *page, const Document *comparison, FILE *stream);
+/* The page of `compare` is its start, then its first sides in turn, and its end. `sets` are of
+ * RunSet, in the comparison's order, and `profile` is that of the median run. */
+void comparison_page_start(const Document *comparison, FILE *stream);
+void comparison_page_add(const GPtrArray *sets, size_t index, const Profile *profile, FILE *stream);
+void comparison_page_end(FILE *stream);

@@ -2,15 +2,33 @@
 
 #include <string.h>
 
-/* Commands can shrink a hundredfold. This much takes either side a few tenths of a second. */
-enum { MAX_UNPACKED_BYTES = 32 << 20 };
+/* Only to within a factor of two, which takes no sort, and keeps like commands together. */
+static int32_t *order_by_claim(const Invocations *invocations, const GArray *firsts)
+{
+    g_autofree uint8_t *ranks = g_new(uint8_t, invocations->count);
+    for (size_t i = 0; i < invocations->count; i++)
+        ranks[i] = __builtin_clzll(invocation_wall_ns(&invocations->items[i]) | 1);
+    for (size_t i = 0; i < firsts->len; i++)
+        ranks[g_array_index(firsts, int32_t, i)] = 0;
+    size_t places[64 + 1] = {};
+    for (size_t i = 0; i < invocations->count; i++)
+        places[ranks[i] + 1]++;
+    for (size_t i = 1; i < G_N_ELEMENTS(places); i++)
+        places[i] += places[i - 1];
+    int32_t *order = g_new(int32_t, invocations->count);
+    for (size_t i = 0; i < invocations->count; i++)
+        order[places[ranks[i]]++] = (int32_t)i;
+    return order;
+}
 
-Texts texts_new(const Profile *profile)
+Texts texts_new(const Profile *profile, const GArray *firsts)
 {
     return (Texts){
         .profile = profile,
         .stored = packer_new(),
         .references = packer_new(),
+        .order = order_by_claim(profile->invocations, firsts),
+        .taken = g_ptr_array_new_with_free_func(g_free),
         .numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .numbers_of_fragment = g_new0(int32_t, profile->recording->fragment_count),
     };
@@ -30,6 +48,12 @@ int32_t texts_number(Texts *texts, const char *text)
         g_hash_table_insert(texts->numbers, (char *)text, number);
     }
     return GPOINTER_TO_INT(number);
+}
+
+int32_t texts_take(Texts *texts, char *text)
+{
+    g_ptr_array_add(texts->taken, text);
+    return texts_number(texts, text);
 }
 
 static void refer_to_subject(Texts *texts, int32_t index)
@@ -58,44 +82,19 @@ static void refer_to_command(Texts *texts, int32_t index)
     }
 }
 
-/* From 0 for the longest invocations to 63 for the shortest. */
-static size_t duration_class(const Invocation *invocation)
-{
-    return __builtin_clzll(invocation_wall_ns(invocation) | 1);
-}
-
-/* Only to within a factor of two, which takes no sort, and keeps like commands together. */
-static int32_t *longest_first(const Profile *profile)
-{
-    size_t places[64 + 1] = {};
-    int32_t *order = g_new(int32_t, profile->invocations->count);
-    for (size_t i = 0; i < profile->invocations->count; i++)
-        places[duration_class(&profile->invocations->items[i]) + 1]++;
-    for (size_t i = 1; i < G_N_ELEMENTS(places); i++)
-        places[i] += places[i - 1];
-    for (size_t i = 0; i < profile->invocations->count; i++)
-        order[places[duration_class(&profile->invocations->items[i])]++] = (int32_t)i;
-    return order;
-}
-
-static bool has_room(const Texts *texts, size_t room_bytes)
-{
-    return texts->stored->packed->len + texts->references->packed->len < room_bytes &&
-           texts->stored->deflater.total_in + texts->references->deflater.total_in <
-               MAX_UNPACKED_BYTES;
-}
-
 void texts_finish(Texts *texts, FILE *stream, size_t room_bytes)
 {
     size_t count = texts->profile->invocations->count;
-    g_autofree int32_t *order = longest_first(texts->profile);
-    for (size_t i = 0; i < count && has_room(texts, room_bytes / 2); i++)
-        refer_to_subject(texts, order[i]);
+    for (size_t i = 0; i < count && packers_fit(texts->stored, texts->references, room_bytes / 2);
+         i++)
+        refer_to_subject(texts, texts->order[i]);
     packer_add_number(texts->references, NONE);
-    for (size_t i = 0; i < count && has_room(texts, room_bytes); i++)
-        refer_to_command(texts, order[i]);
+    for (size_t i = 0; i < count && packers_fit(texts->stored, texts->references, room_bytes); i++)
+        refer_to_command(texts, texts->order[i]);
     packer_finish(texts->stored, stream, "texts");
     packer_finish(texts->references, stream, "references");
     g_hash_table_unref(texts->numbers);
+    g_ptr_array_unref(texts->taken);
+    g_free(texts->order);
     g_free(texts->numbers_of_fragment);
 }

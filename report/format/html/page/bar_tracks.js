@@ -1,186 +1,58 @@
-/* The tracks that are made of bars: invocations, drivers, the critical path and the main stage. */
+/* The tracks that are made of bars: the main stage, and each kind of invocation. */
 /* exported barTracks */
 
-const NARROWEST_LABEL_PX = 28;
-const LOWEST_LABEL_PX = 13;
-/** Of the fullest lane. */
-const SPARSE_LANE = 0.03;
-const THIN_LANE_PX = 6;
-const TALLEST_TRACK_PX = 4000;
 const TOP_STAGE = "(top)";
-const FADED = 0.16;
-
-/** Bars that do not overlap, in time order. */
-class Lane {
-    constructor() {
-        /** @type {number[]} */
-        this.items = [];
-        /** @type {number[]} */
-        this.starts = [];
-        /** @type {number[]} */
-        this.ends = [];
-        /** Element i is the total length of the first i bars. */
-        this.filled = [0];
-    }
-
-    /**
-     * @param {number} item
-     * @param {number} start
-     * @param {number} end
-     */
-    add(item, start, end) {
-        this.filled.push(this.filled[this.items.length] + end - start);
-        this.items.push(item);
-        this.starts.push(start);
-        this.ends.push(end);
-    }
-
-    /**
-     * The item at `time`, or within `slack` of it; or -1.
-     * @param {number} time
-     * @param {number} slack
-     */
-    at(time, slack) {
-        const candidates = [firstAfter(this.ends, time), firstAfter(this.ends, time - slack)];
-        const found = candidates.find((i) => this.starts[i] <= time + slack);
-        return found === undefined ? -1 : this.items[found];
-    }
-
-    /**
-     * Visits at most one bar a pixel, so that a frame costs the same for any size of build. A
-     * pixel that holds several short bars is as solid as it is full.
-     * @param {Surface} surface
-     * @param {(item: number, left: number, right: number, solidity: number) => void} paint
-     */
-    visit(surface, paint) {
-        const pixel = surface.view.span / surface.width;
-        let i = firstAfter(this.ends, surface.view.from);
-        while (i < this.items.length) {
-            const left = Math.max(Math.floor(surface.x(this.starts[i])), 0);
-            if (left >= surface.width) break;
-            const right = Math.min(Math.floor(surface.x(this.ends[i])), surface.width);
-            const next = firstAfter(this.ends, surface.time(Math.max(right, left + 1)), i + 1);
-            const full = right > left ? 1 : (this.filled[next] - this.filled[i]) / pixel;
-            paint(this.items[i], left, Math.max(right, left + 1), 0.4 + 0.6 * Math.min(full, 1));
-            i = next;
-        }
-    }
-}
-
-/**
- * @param {Surface} surface
- * @param {Lane} lane
- * @param {number} top
- * @param {number} height
- * @param {BarStyle} style
- */
-function drawLane(surface, lane, top, height, style) {
-    lane.visit(surface, (item, left, right, solidity) => {
-        const [end, bottom] = [right - (right - left > 3 ? 1 : 0), top + height];
-        const lit = style.lit(item);
-        const colour = style.colour(item);
-        surface.box(colour, solidity * (lit ? 1 : FADED), left, top, end, bottom);
-        if (style.marked(item)) {
-            const mark = Math.min(3, Math.ceil(height / 3));
-            surface.box("ink", lit ? 1 : FADED, left, bottom - mark, end, bottom);
-        }
-        if (lit && end - left >= NARROWEST_LABEL_PX && height >= LOWEST_LABEL_PX) {
-            surface.label(style.name(item), left, right, top + height / 2, colour);
-        }
-        if (style.selected(item)) {
-            surface.box("ink", 1, left, top, Math.max(end, left + 2), bottom);
-            surface.box(colour, 1, left + 2, top + 2, end - 2, bottom - 2);
-        }
-    });
-}
-
-/**
- * Where each lane starts, and the last one ends. A lane that only catches the odd overlap is thin.
- * @param {Lane[]} lanes
- * @param {{lane: number, track: number}} tallest in pixels
- */
-function laneTops(lanes, tallest) {
-    const filled = lanes.map((lane) => lane.filled[lane.items.length]);
-    const sparse = SPARSE_LANE * highestOf(filled);
-    const tops = [0];
-    filled.forEach((time, i) => tops.push(tops[i] + (time < sparse ? THIN_LANE_PX : tallest.lane)));
-    const scale = Math.min(tallest.track / tops[lanes.length], 1);
-    return tops.map((top) => top * scale);
-}
-
-/**
- * @param {string} label
- * @param {Lane[]} lanes
- * @param {{lane: number, track: number}} tallest in pixels
- * @param {BarStyle} style
- * @returns {Track | null}
- */
-function laneTrack(label, lanes, tallest, style) {
-    if (lanes.length === 0) return null;
-    const usual = laneTops(lanes, tallest);
-    const unfolded = laneTops(lanes, { lane: LOWEST_LABEL_PX + 2, track: TALLEST_TRACK_PX });
-    let tops = usual;
-    const laneAt = (/** @type {number} */ y) => firstAfter(tops, y) - 1;
-    const unfold = (/** @type {boolean} */ wanted) => (tops = wanted ? unfolded : usual);
-    return {
-        label,
-        get height() {
-            return Math.max(Math.ceil(tops[lanes.length]), 20);
-        },
-        unfold: unfolded[lanes.length] > usual[lanes.length] + 1 ? unfold : undefined,
-        draw(surface) {
-            // With more lanes than rows of pixels, one lane stands for those that share its row.
-            for (let y = 0, next; y < tops[lanes.length]; y = next) {
-                next = Math.max(Math.ceil(tops[laneAt(y) + 1]), y + 1);
-                drawLane(surface, lanes[laneAt(y)], y, next - y - (next - y > 3 ? 1 : 0), style);
-            }
-        },
-        invocationAt: (time, slack, y) =>
-            y < tops[lanes.length] ? lanes[laneAt(Math.floor(y))].at(time, slack) : -1,
-    };
-}
+/** The main stage is found for each of this many stretches of the build. */
+const GROUP_BINS = 600;
+/** A failure may take no time at all, and must still be seen and hit. */
+const FAILURE_MARK_PX = 6;
 
 /**
  * The group of stages that held most of each stretch of the build, named, so that nobody has to
  * tell them apart by colour alone.
- * @param {Build} build
  * @param {Focus} focus
  */
-function mainGroupLane(build, focus) {
-    const bins = 600;
-    const width = build.facts.wall_s / bins || 1;
-    const weights = focus.groups.map(() => new Float64Array(bins));
+function mainGroupLane(focus) {
+    const { build } = focus;
+    const width = build.facts.wall_s / GROUP_BINS || 1;
+    const weights = focus.groups.map(() => new Float64Array(GROUP_BINS));
+    // The work in a bin may begin after its start, and be over before its end.
+    const firsts = new Float64Array(GROUP_BINS).fill(Infinity);
+    const lasts = new Float64Array(GROUP_BINS);
     for (let invocation = 0; invocation < build.count; invocation++) {
         const group = focus.groupOf(invocation);
         if (group < 0 || build.isDriver(invocation)) continue;
         build.eachSpan(invocation, (from, until) => {
-            const [start, end] = [from / width, Math.min(until / width, bins)];
+            const [start, end] = [from / width, Math.min(until / width, GROUP_BINS)];
             for (let bin = Math.floor(start); bin < end; bin++) {
-                weights[group][bin] += Math.min(end, bin + 1) - Math.max(start, bin);
+                const first = Math.max(start, bin);
+                const last = Math.min(end, bin + 1);
+                weights[group][bin] += last - first;
+                firsts[bin] = Math.min(firsts[bin], first);
+                lasts[bin] = Math.max(lasts[bin], last);
             }
         });
     }
     const lane = new Lane();
     let [current, since] = [-1, 0];
-    for (let bin = 0; bin <= bins; bin++) {
+    for (let bin = 0; bin <= GROUP_BINS; bin++) {
         const column = weights.map((weight) => weight[bin] || 0);
         const most = Math.max(...column);
-        // A stage keeps its place until another clearly takes over.
-        if (bin < bins && column[current] >= most / 3) continue;
-        if (current >= 0) lane.add(current, since * width, bin * width);
+        // A stage keeps its place until another clearly takes over, or nothing runs.
+        if (most > 0 && column[current] >= most / 3) continue;
+        if (current >= 0) lane.add(current, firsts[since] * width, lasts[bin - 1] * width);
         [current, since] = [most > 0 ? column.indexOf(most) : -1, bin];
     }
     return lane;
 }
 
 /**
- * @param {Build} build
  * @param {Focus} focus
  * @returns {Track}
  */
-function groupTrack(build, focus) {
-    let lane = mainGroupLane(build, focus);
-    focus.addEventListener("regroup", () => (lane = mainGroupLane(build, focus)));
+function groupTrack(focus) {
+    let lane = new Lane();
+    focus.state.watch(COLOUR_KEYS, () => (lane = mainGroupLane(focus)));
     return {
         label: "Mostly",
         height: 20,
@@ -197,10 +69,53 @@ function groupTrack(build, focus) {
 
 /**
  * @param {Build} build
- * @param {Focus} focus
- * @returns {Record<"group" | "critical" | "invocations" | "drivers", Track | null>}
+ * @returns {Track | null}
  */
-function barTracks(build, focus) {
+function failureTrack(build) {
+    const failed = [...build.failed].sort((a, b) => build.end[a] - build.end[b]);
+    if (failed.length === 0) return null;
+    return {
+        label: "Failed",
+        height: 20,
+        draw(surface) {
+            let free = 0;
+            for (const invocation of failed) {
+                const right = surface.x(build.end[invocation]);
+                const left = Math.min(surface.x(build.start[invocation]), right - FAILURE_MARK_PX);
+                const name = `✕ ${build.name(invocation)}`;
+                surface.box("failed", 1, left, 0, right, 20);
+                const [from, to] = [Math.max(left, free), Math.min(right, surface.width)];
+                const width = surface.pen.measureText(name).width + 9;
+                if (to - from >= width) surface.label(name, from, to, 10, "failed");
+                else if (left - width >= free)
+                    surface.label(name, left - width, left, 10, "driver");
+                free = Math.max(right, 0);
+            }
+        },
+        invocationAt(time, slack) {
+            const near = (slack / SLACK_PX) * FAILURE_MARK_PX;
+            return failed.find((i) => build.start[i] - near <= time && time <= build.end[i]) ?? -1;
+        },
+    };
+}
+
+/**
+ * One make or shell is told from another by what it works on.
+ * @param {Build} build
+ * @param {number} invocation
+ */
+function driverName(build, invocation) {
+    const { parent } = build.stages.items[build.columns.stage[invocation]];
+    const place = build.subject(invocation) ? TOP_STAGE : build.stages.name(parent);
+    return place === TOP_STAGE ? build.name(invocation) : `${build.tool(invocation)} in ${place}`;
+}
+
+/**
+ * @param {Focus} focus
+ * @returns {{above: (Track | null)[], drivers: Track | null}} to go above and below the levels
+ */
+function barTracks(focus) {
+    const { build } = focus;
     /** @type {Record<string, Lane[]>} */
     const lanes = { critical: [], invocations: [], drivers: [] };
     /** @type {(lanes: Lane[], number: number, invocation: number) => void} */
@@ -209,46 +124,48 @@ function barTracks(build, focus) {
         build.eachSpan(invocation, (start, end) => lanes[number].add(invocation, start, end));
     };
     for (let invocation = 0; invocation < build.count; invocation++) {
-        place(
-            build.isDriver(invocation) ? lanes.drivers : lanes.invocations,
-            build.columns.lane[invocation],
-            invocation
-        );
+        const kind = build.isDriver(invocation) ? lanes.drivers : lanes.invocations;
+        place(kind, build.columns.lane[invocation], invocation);
     }
     for (const invocation of build.facts.critical_path) place(lanes.critical, 0, invocation);
 
     /** @type {BarStyle} */
     const style = {
-        name: (invocation) => build.name(invocation),
-        colour: (invocation) =>
-            build.isDriver(invocation) ? "driver" : focus.colourOf(invocation),
-        lit: (invocation) => focus.includes(invocation),
+        name: (i) => (build.isDriver(i) ? driverName(build, i) : build.name(i)),
+        colour: (i) => (build.isDriver(i) && !build.failed.has(i) ? "driver" : focus.colourOf(i)),
+        lit: (i) => focus.included[i] === 1,
         marked: () => false,
-        selected: (invocation) => invocation === focus.invocation,
-    };
-    // One make or shell is told from another by what it works on.
-    const placed = (/** @type {number} */ invocation) => {
-        const { parent } = focus.stages[build.columns.stage[invocation]];
-        const place = build.subject(invocation) ? TOP_STAGE : focus.stageName(parent);
-        return place === TOP_STAGE
-            ? build.name(invocation)
-            : `${build.tool(invocation)} in ${place}`;
+        selected: (i) => i === focus.selected,
     };
     const marked = (/** @type {number} */ invocation) => build.critical[invocation] === 1;
+    // A shell is paused along with the program that it runs, which has the better name.
+    const holds = build.facts.holds.filter((h) => !h.is_pause || !build.isDriver(h.invocation));
+    const small = { lane: 17, track: 102 };
+    const daemons = build.facts.daemons.map(({ name, cpu_s: cpu, invocations }) => {
+        const spans = (invocations ?? []).map((invocation) => ({
+            invocation,
+            start_s: build.start[invocation],
+            end_s: build.end[invocation],
+        }));
+        const track = laneTrack(`In ${printable(name)}`, packLanes(spans), small, style);
+        if (track) track.reading = (time) => (time === null ? `${formatSeconds(cpu)} cpu` : "");
+        return track;
+    });
+    const held = laneTrack("Held", packLanes(holds), small, { ...style, colour: () => "held" });
+    const heldAt = (/** @type {number} */ time) =>
+        holds.filter((hold) => hold.start_s <= time && time < hold.end_s).length;
+    if (held) held.reading = (time) => (time === null ? "" : formatCount(heldAt(time)));
+    const drivers = laneTrack("Drivers", lanes.drivers, { lane: 16, track: 200 }, style);
+    if (drivers) drivers.minor = true;
     return {
-        group: groupTrack(build, focus),
-        critical: laneTrack("Critical path", lanes.critical, { lane: 21, track: 21 }, style),
-        invocations: laneTrack(
-            "Jobs",
-            lanes.invocations,
-            { lane: 28, track: 340 },
-            { ...style, marked }
-        ),
-        drivers: laneTrack(
-            "Drivers",
-            lanes.drivers,
-            { lane: 15, track: 200 },
-            { ...style, name: placed }
-        ),
+        above: [
+            groupTrack(focus),
+            failureTrack(build),
+            laneTrack("Critical path", lanes.critical, { lane: 21, track: 21 }, style),
+            laneTrack("Jobs", lanes.invocations, { lane: 28, track: 340 }, { ...style, marked }),
+            held,
+            ...daemons,
+        ],
+        drivers,
     };
 }

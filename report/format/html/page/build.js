@@ -1,58 +1,22 @@
-/* Unpacks a build's data. ../data.h describes the layout. */
+/* One build's data. ../data.h describes the layout. */
 /* exported loadBuild */
 
 const WORD_END = "\x1f";
-
-/** @param {HTMLElement} script holds gzip, in base64 */
-async function unpack(script) {
-    const text = atob(script.textContent || "");
-    const packed = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
-    const stream = new Response(packed).body || new ReadableStream();
-    const unpacked = new Response(stream.pipeThrough(new window.DecompressionStream("gzip")));
-    return new Uint8Array(await unpacked.arrayBuffer());
-}
-
-class Reader {
-    /** @param {Uint8Array} bytes */
-    constructor(bytes) {
-        this.bytes = bytes;
-        this.at = 0;
-    }
-
-    more() {
-        return this.at < this.bytes.length;
-    }
-
-    /** Seven bits a byte, lowest first, holding the number plus one: so -1, "unknown", fits. */
-    number() {
-        let value = -1;
-        for (let scale = 1; ; scale *= 128) {
-            const byte = this.bytes[this.at++];
-            value += (byte & 127) * scale;
-            if (!(byte & 128)) return value;
-        }
-    }
-
-    /** @param {number} count */
-    numbers(count) {
-        const values = new Float64Array(count);
-        for (let i = 0; i < count; i++) values[i] = this.number();
-        return values;
-    }
-}
 
 /** The invocations of one build, known by their index, with a column for each figure. */
 class Build {
     /**
      * @param {Facts} facts
      * @param {Reader} figures
+     * @param {Reader} details
      * @param {string[]} texts
      * @param {Reader} references
      */
-    constructor(facts, figures, texts, references) {
+    constructor(facts, figures, details, texts, references) {
         this.facts = facts;
         this.count = facts.invocation_count;
+        this.stages = new Stages(facts.stages);
+        this.details = new DetailsData(facts, details);
         /** @type {Record<string, Float64Array>} */
         this.columns = {};
         for (const { key, scale } of facts.columns) {
@@ -64,20 +28,18 @@ class Build {
         this.start = this.columns.start_s;
         for (let i = 1; i < this.count; i++) this.start[i] += this.start[i - 1];
         this.end = this.start.map((start, i) => start + this.columns.wall_s[i]);
-        /** @type {Map<number, Facts["pauses"]>} */
-        this.pauses = new Map();
-        for (const pause of facts.pauses) {
-            this.end[pause.invocation] += pause.end_s - pause.start_s;
-            if (!this.pauses.has(pause.invocation)) this.pauses.set(pause.invocation, []);
-            this.pauses.get(pause.invocation)?.push(pause);
-        }
+        const pauses = facts.holds.filter((hold) => hold.is_pause);
+        for (const pause of pauses) this.end[pause.invocation] += pause.end_s - pause.start_s;
+        this.pauses = Map.groupBy(pauses, (pause) => pause.invocation);
         this.driverKind = facts.kinds.indexOf("driver");
         this.critical = new Uint8Array(this.count);
         for (const invocation of facts.critical_path) this.critical[invocation] = 1;
+        this.failed = new Set(facts.failed);
         this.texts = texts;
         this.references = references;
         this.subjects = new Int32Array(this.count).fill(-1);
         this.commandOffsets = new Int32Array(this.count).fill(-1);
+        this.commandCount = 0;
         this.indexReferences();
     }
 
@@ -102,6 +64,7 @@ class Build {
         }
         while (reader.more()) {
             this.commandOffsets[reader.number()] = reader.at;
+            this.commandCount++;
             for (let left = reader.number(); left > 0; left--) reader.number();
         }
     }
@@ -119,6 +82,11 @@ class Build {
     /** @param {number} invocation */
     isDriver(invocation) {
         return this.columns.kind[invocation] === this.driverKind;
+    }
+
+    /** @param {number} invocation */
+    phase(invocation) {
+        return this.stages.items[this.columns.stage[invocation]].name;
     }
 
     /** @param {number} invocation */
@@ -162,18 +130,17 @@ class Build {
     }
 }
 
-/** @param {HTMLElement} holder */
+/** @param {Element} holder */
 async function loadBuild(holder) {
-    const [facts, figures, texts, references] = await Promise.all(
-        ["facts", "figures", "texts", "references"].map((name) =>
-            unpack(pick(holder, `[data-name="${name}"]`))
-        )
-    );
-    const decoder = new TextDecoder();
+    const [facts, figures, details, texts, references] = await Promise.all([
+        unpackJson(holder, "facts"),
+        ...["figures", "details", "texts", "references"].map((name) => unpack(holder, name)),
+    ]);
     return new Build(
-        JSON.parse(decoder.decode(facts)),
+        facts,
         new Reader(figures),
-        decoder.decode(texts).split("\0"),
+        new Reader(details),
+        new TextDecoder().decode(texts).split("\0"),
         new Reader(references)
     );
 }

@@ -1,14 +1,15 @@
 /* The predicted wall time over the number of cores. */
 /* exported showCurve */
 
-const CURVE_BOX = { left: 52, right: 505, top: 22, bottom: 190 };
+/** In pixels. It is drawn anew for each width, so that its text keeps its size. */
+const CURVE_BOX = { left: 48, rightMargin: 14, top: 24, bottom: 190 };
 /** Over a wider range than this, an even scale would flatten all but the first few points. */
 const WIDEST_EVEN_RANGE = 20;
 const UNEVEN_TICKS_S = [
     0.001, 0.01, 0.1, 1, 3, 10, 30, 60, 180, 600, 1800, 3600, 10800, 36000, 108000,
 ];
 /** The room that a note takes. */
-const NOTE_BOX = { width: 105, height: 14 };
+const NOTE_BOX = { width: 112, height: 15 };
 
 /**
  * How high each time stands, from 0 to 1, and the times to mark.
@@ -39,18 +40,14 @@ function describePoint({ wall_s: wall, cpus, jobs, peak_memory_bytes: memory }) 
 }
 
 /**
- * @param {HTMLElement} root
+ * @param {HTMLElement} svg
  * @param {Facts} facts
+ * @param {Advice["curve"]} curve
  */
-function showCurve(root, { curve, cpus, wall_s: wall }) {
-    const svg = pick(root, "svg");
-    if (!curve) {
-        svg.remove();
-        pick(root, "p").textContent = "No prediction: a daemon's work was not seen.";
-        return;
-    }
-    const { points, knee } = curve;
-    const { left, right, top, bottom } = CURVE_BOX;
+function drawCurve(svg, { cpus, wall_s: wall }, { points, knee }) {
+    const { left, top, bottom } = CURVE_BOX;
+    const right = svg.getBoundingClientRect().width - CURVE_BOX.rightMargin;
+    svg.replaceChildren();
     const most = points[points.length - 1].cpus;
     const recorded = cpus >= 1 && cpus <= most;
     const scale = timeScale([...points.map((point) => point.wall_s), ...(recorded ? [wall] : [])]);
@@ -92,8 +89,26 @@ function showCurve(root, { curve, cpus, wall_s: wall }) {
     const crowded =
         Math.abs(y(best.wall_s) - y(wall)) < NOTE_BOX.height &&
         Math.abs(x(best.cpus) - x(cpus)) < NOTE_BOX.width;
-    if (levels && !(recorded && crowded)) note(best.cpus, best.wall_s, "knee");
-    const remark = levels ? " More CPUs gain little." : "";
-    pick(root, "p").textContent = `Predicted: ${describePoint(best)}.${remark}`;
+    if (levels && !(recorded && crowded)) note(best.cpus, best.wall_s, "enough");
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Facts} facts
+ * @param {Advice["curve"]} curve
+ */
+function showCurve(root, facts, curve) {
+    const { points, knee, notes } = curve;
+    const svg = pick(root, "svg");
+    if (points.length === 0) {
+        svg.remove();
+        pick(root, "p").textContent = notes.join(" ");
+        return;
+    }
+    const remark = knee < points.length - 1 ? " More CPUs gain little." : "";
+    pick(root, "p").textContent = `Predicted: ${describePoint(points[knee])}.${remark}`;
+    pick(root, ".hint").textContent = notes.join(" ");
     svg.setAttribute("aria-label", points.map(describePoint).join("; "));
+    drawCurve(svg, facts, curve);
+    new ResizeObserver(() => drawCurve(svg, facts, curve)).observe(svg);
 }

@@ -1,83 +1,110 @@
 /* One invocation in words: briefly for a tooltip, and in full with its command. */
-/* exported invocationSummary, invocationDetails */
+/* exported invocationSummary, invocationDetails, failureBadge */
 
-/**
- * @param {Build} build
- * @param {number} invocation
- */
-function exitText(build, invocation) {
-    const status = build.figure(invocation, "wait_status");
+/** @param {Figure} status as wait() gives it */
+function exitText(status) {
     if (status === null) return "-";
     return status & 127 ? `signal ${status & 127}` : String(status >> 8);
 }
 
 /**
  * @param {Build} build
- * @param {Focus} focus
  * @param {number} invocation
  */
-function invocationHeading(build, focus, invocation) {
-    const stage = focus.stageName(build.columns.stage[invocation]);
-    const remark = build.critical[invocation] ? ", on the critical path" : "";
-    return [
-        element("b", {}, build.name(invocation)),
-        element("span", { class: "quiet" }, swatch(focus.colourOf(invocation)), stage, remark),
-    ];
+function failureBadge(build, invocation) {
+    return build.failed.has(invocation) ? [element("span", { class: "badge" }, "failed"), " "] : [];
 }
 
 /**
- * @param {Build} build
  * @param {Focus} focus
  * @param {number} invocation
  */
-function invocationSummary(build, focus, invocation) {
+function invocationPlace(focus, invocation) {
+    const { build } = focus;
+    const daemon = build.facts.daemons.find(({ invocations }) => invocations?.includes(invocation));
+    const remarks = [
+        build.stages.name(build.columns.stage[invocation]),
+        ...(daemon ? [`in the daemon ${printable(daemon.name)}`] : []),
+        ...(build.critical[invocation] ? ["on the critical path"] : []),
+    ];
+    return element("p", { class: "quiet" }, swatch(focus.colourOf(invocation)), remarks.join(", "));
+}
+
+/**
+ * @param {Focus} focus
+ * @param {number} invocation
+ */
+function invocationSummary(focus, invocation) {
+    const { build } = focus;
     const [wall, cpu, peak] = ["wall_s", "cpu_s", "peak_rss_bytes"].map((key) =>
         formatFigure(key, build.figure(invocation, key))
     );
     return [
-        ...invocationHeading(build, focus, invocation),
+        element("b", {}, ...failureBadge(build, invocation), build.name(invocation)),
+        invocationPlace(focus, invocation),
         element("span", {}, `${wall}, ${cpu} of CPU, ${peak}`),
     ];
 }
 
 /**
+ * The main figures, and the others behind a fold.
  * @param {Build} build
- * @param {Focus} focus
  * @param {number} invocation
+ * @param {Details | null} details
  */
-function invocationDetails(build, focus, invocation) {
+function figureLists(build, invocation, details) {
+    const { columns, details: fields, cache_results: results, terms } = build.facts;
     /** @type {(term: string, value: string) => HTMLElement} */
     const entry = (term, value) =>
         element("div", {}, element("dt", {}, term), element("dd", {}, value));
-    const figures = build.facts.columns
-        .filter(({ heading }) => heading !== null)
-        .map(({ key, heading }) =>
-            entry(heading || "", formatFigure(key, build.figure(invocation, key)))
+    /** @type {(all: Field[], figure: (key: string) => Figure) => HTMLElement[]} */
+    const entries = (all, figure) =>
+        all.flatMap(({ key, heading }) =>
+            heading === null ? [] : [entry(heading, formatFigure(key, figure(key)))]
         );
-    const command = build.command(invocation);
-    const cut = build.columns.truncated[invocation] > 0 ? " …" : "";
+    const cache = results[details?.figures.cache ?? 0];
+    const main = element(
+        "dl",
+        { class: "figures" },
+        entry("start", formatTick(build.start[invocation], 0.001)),
+        ...entries(columns, (key) => build.figure(invocation, key)),
+        entry("exit", exitText(details?.figures.wait_status ?? null)),
+        ...(cache ? [entry("cache", cache)] : [])
+    );
+    const minor = element(
+        "details",
+        {},
+        element("summary", { class: "quiet" }, "More figures"),
+        element(
+            "dl",
+            { class: "figures" },
+            ...entries(fields, (key) => details?.figures[key] ?? null)
+        ),
+        element("p", { class: "hint" }, element("dfn", {}, "weighted"), `: ${terms.weighted}.`)
+    );
+    return element("div", {}, main, minor);
+}
+
+/**
+ * @param {Focus} focus
+ * @param {number} invocation
+ */
+function invocationDetails(focus, invocation) {
+    const { build } = focus;
+    const details = build.details.of(invocation);
+    const lack = "To stay small, this page leaves out what it needed and waited for.";
     return element(
         "div",
         { class: "details" },
-        element("p", {}, ...invocationHeading(build, focus, invocation)),
         element(
-            "dl",
+            "div",
             {},
-            entry("start", formatTick(build.start[invocation], 0.001)),
-            ...figures,
-            entry("exit", exitText(build, invocation))
+            invocationPlace(focus, invocation),
+            figureLists(build, invocation, details)
         ),
-        command
-            ? element(
-                  "pre",
-                  { tabindex: 0 },
-                  element(
-                      "span",
-                      { class: "quiet" },
-                      command.directory && `${formatCommand(["cd", command.directory])}\n`
-                  ),
-                  formatCommand(command.words) + cut
-              )
-            : element("p", { class: "quiet" }, "This page does not hold its command.")
+        ...(details
+            ? explanationsOf(focus, invocation, details)
+            : [element("p", { class: "hint" }, lack)]),
+        element("div", { class: "command" }, ...commandBlock(build, invocation, details))
     );
 }

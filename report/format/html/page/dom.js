@@ -1,5 +1,5 @@
 /* Builds elements. Text always goes in as a text node, so a file's name can never become markup. */
-/* exported element, svgElement, pick, button, swatch, meter */
+/* exported element, svgElement, pick, button, swatch, meter, fromTemplate, refill, termList */
 
 /**
  * @template {Element} T
@@ -70,4 +70,38 @@ function meter(share, colour) {
     const bar = swatch(colour);
     bar.style.width = `${Math.min(share, 1) * 100}%`;
     return element("span", { class: "meter" }, bar);
+}
+
+/** @param {string} name */
+function fromTemplate(name) {
+    const { content } = /** @type {HTMLTemplateElement} */ (pick(document, `template#${name}`));
+    return /** @type {HTMLElement} */ (pick(content, "*").cloneNode(true));
+}
+
+/**
+ * Replaces an element's children without losing the keyboard's place. That goes to the child with
+ * the same `data-id`, or else to the element itself.
+ * @param {HTMLElement} parent
+ * @param {(Node | string)[]} children
+ */
+function refill(parent, children) {
+    const active = parent.contains(document.activeElement) ? document.activeElement : null;
+    parent.replaceChildren(...children);
+    if (active === null) return;
+    const id = CSS.escape(active.getAttribute("data-id") ?? "");
+    const same = parent.querySelector(`[data-id="${id}"]:enabled`);
+    if (same === null) parent.tabIndex = -1;
+    /** @type {HTMLElement} */ (same ?? parent).focus({ preventScroll: true });
+}
+
+/**
+ * Explains our own words. A bound comes with its colour.
+ * @param {Facts} facts
+ * @param {string[]} terms
+ */
+function termList(facts, terms) {
+    return terms.map((term) => {
+        const colour = facts.bounds.includes(term) ? [swatch(term)] : [];
+        return element("span", {}, ...colour, element("dfn", {}, term), `: ${facts.terms[term]}. `);
+    });
 }

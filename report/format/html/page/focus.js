@@ -1,97 +1,73 @@
-/* What the reader is looking at: a stage, a search, an invocation, and the colours. */
-/* exported Focus, scopeChip */
+/* What the state means for each build: which invocations are in view, and their colours. */
+/* exported focusOn, filterChips, FILTER_KEYS, COLOUR_KEYS, DRIVERS */
 
 /** No more than these can be told apart by colour-blind eyes. */
 const STAGE_COLOURS = [0, 1, 2, 3, 4, 5, 6].map((number) => `stage-${number}`);
-/** A stage that holds more than this is coloured by its parts. */
-const OVERWHELMING_SHARE = 0.8;
+/** @type {ViewKey[]} */
+const FILTER_KEYS = ["stage", "phase", "search", "finding"];
+/** @type {ViewKey[]} */
+const COLOUR_KEYS = ["stage", "colour"];
+/** It is chosen like a phase. */
+const DRIVERS = "drivers";
 
-/** Sends "regroup", "filter" or "select" for what changed, and then "change". */
-class Focus extends EventTarget {
+class Focus {
     /**
+     * @param {State} state
+     * @param {View} view
      * @param {Build} build
-     * @param {Focus} [model] of another build, whose stages of the same name lend their colours
+     * @param {number} side
      */
-    constructor(build, model) {
-        super();
+    constructor(state, view, build, side) {
+        this.state = state;
+        this.view = view;
         this.build = build;
-        this.model = model;
-        this.stages = build.facts.stages;
-        /** @type {number[][]} the parts of each stage, heaviest first */
-        this.parts = this.stages.map(() => []);
-        this.stages.forEach(({ parent }, stage) => stage > 0 && this.parts[parent].push(stage));
-        for (const parts of this.parts) parts.sort((a, b) => this.weight(b) - this.weight(a));
+        this.side = side;
+        /** The stage that the page is narrowed to; -1 if this build lacks it. */
         this.scope = 0;
-        this.invocation = -1;
-        this.byPhase = false;
-        /** @type {Uint8Array | null} which invocations the search found; null for no search */
-        this.found = null;
         /** @type {Group[]} */
         this.groups = [];
         /** For each stage: -1 outside the scope. */
-        this.groupOfStage = new Int32Array(this.stages.length);
-        this.regroup();
+        this.groupOfStage = new Int32Array(build.stages.items.length);
+        this.included = new Uint8Array(build.count);
     }
 
-    /** @param {number} stage */
-    weight(stage) {
-        return this.stages[stage].weighted_s;
+    /** Or -1. */
+    get selected() {
+        const { job, side } = this.state.now;
+        return side === this.side ? indexWithin(job, this.build.count) : -1;
     }
 
-    /**
-     * @param {number} stage
-     * @param {number} under the stage that the name starts below
-     */
-    stageName(stage, under = 0) {
-        let name = "";
-        for (let at = stage; at !== under && at > 0; at = this.stages[at].parent) {
-            if (this.stages[at].name === "") continue;
-            name = `${this.stages[at].is_phase ? " " : "/"}${this.stages[at].name}${name}`;
-        }
-        return printable(name.slice(1) || this.stages[stage].name);
+    /** @returns {Finding | undefined} */
+    get finding() {
+        return this.build.facts.advice?.findings[this.state.now.finding];
     }
 
-    /** The heaviest stages under the scope, none inside another. */
-    heaviestStages() {
-        let stages = [this.scope];
-        const overwhelming = OVERWHELMING_SHARE * this.weight(this.scope);
-        while (this.parts[stages[0]].length > 0 && this.weight(stages[0]) >= overwhelming) {
-            stages = this.parts[stages[0]].concat(stages.slice(1));
-            stages.sort((a, b) => this.weight(b) - this.weight(a));
-        }
-        return stages.slice(0, STAGE_COLOURS.length).filter((stage) => this.weight(stage) > 0);
-    }
-
-    /**
-     * @param {number[]} stages
-     * @returns {Group[]}
-     */
-    stageGroups(stages) {
-        const names = stages.map((stage) => this.stageName(stage, this.scope));
-        const others = this.model ? this.model.groups.filter(({ stage }) => stage > 0) : [];
-        const lent = names.map((name) => others.find((group) => group.name === name));
-        const free = STAGE_COLOURS.filter((colour) => !lent.some((g) => g && g.colour === colour));
-        return stages.map((stage, i) => {
-            const { colour } = lent[i] || { colour: free.shift() || "other" };
-            return { name: names[i], colour, stage, used: false };
-        });
-    }
-
-    regroup() {
-        const { phases } = this.build.facts;
-        const chosen = this.byPhase ? [] : this.heaviestStages();
-        this.groups = this.byPhase
-            ? phases.map((name) => ({ name, colour: name, stage: 0, used: false }))
-            : this.stageGroups(chosen);
-        const rest =
-            this.groups.push({ name: "the rest", colour: "other", stage: 0, used: false }) - 1;
-        this.stages.forEach(({ parent, name, is_phase: isPhase }, stage) => {
-            let group = stage === this.scope ? rest : stage > 0 ? this.groupOfStage[parent] : -1;
+    /** @param {Group[]} groups the last is for the rest */
+    regroup(groups) {
+        const { stages } = this.build;
+        const chosen = groups.map(({ stage }) => (stage === "" ? -1 : stages.find(stage)));
+        const phases = groups.map(({ name, stage }) => (stage === "" ? name : null));
+        this.groups = groups;
+        stages.items.forEach(({ parent, name, is_phase: isPhase }, stage) => {
+            let group = stage > 0 ? this.groupOfStage[parent] : -1;
+            if (stage === this.scope) group = groups.length - 1;
             if (chosen.includes(stage)) group = chosen.indexOf(stage);
-            if (this.byPhase && isPhase && group >= 0 && name !== "") group = phases.indexOf(name);
-            if (isPhase && group >= 0 && name !== "") this.groups[group].used = true;
+            if (isPhase && group >= 0 && phases.includes(name)) group = phases.indexOf(name);
+            if (isPhase && group >= 0 && name !== "") groups[group].used = true;
             this.groupOfStage[stage] = group;
         });
+    }
+
+    refilter() {
+        const { build, included } = this;
+        const { phase, search: query } = this.state.now;
+        const concerned = this.finding ? evidenceMarks(build, this.finding) : null;
+        const phaseOf = (/** @type {number} */ i) => (build.isDriver(i) ? DRIVERS : build.phase(i));
+        for (let i = 0; i < build.count; i++) {
+            const fits = this.groupOf(i) >= 0 && (phase === "" || phaseOf(i) === phase);
+            included[i] = fits ? (concerned?.[i] ?? 1) : 0;
+        }
+        search(build, query, included);
     }
 
     /** @param {number} invocation */
@@ -101,56 +77,75 @@ class Focus extends EventTarget {
 
     /** @param {number} invocation */
     colourOf(invocation) {
-        const group = this.groupOf(invocation);
-        return group < 0 ? "other" : this.groups[group].colour;
-    }
-
-    /** @param {number} invocation */
-    includes(invocation) {
-        return (
-            this.groupOf(invocation) >= 0 && (this.found === null || this.found[invocation] === 1)
-        );
-    }
-
-    /** @param {string[]} events */
-    announce(...events) {
-        for (const event of [...events, "change"]) this.dispatchEvent(new Event(event));
-    }
-
-    /** @param {number} stage */
-    setScope(stage) {
-        this.scope = stage;
-        this.regroup();
-        this.announce("regroup", "filter");
-    }
-
-    /** @param {boolean} byPhase */
-    colourByPhase(byPhase) {
-        this.byPhase = byPhase;
-        this.regroup();
-        this.announce("regroup");
-    }
-
-    /** @param {Uint8Array | null} found */
-    setFound(found) {
-        this.found = found;
-        this.announce("filter");
-    }
-
-    /** @param {number} invocation or -1 */
-    select(invocation) {
-        this.invocation = invocation;
-        this.announce("select");
+        if (this.build.failed.has(invocation)) return "failed";
+        return this.groups[this.groupOf(invocation)]?.colour ?? "other";
     }
 }
 
 /**
- * Says which stage the page is narrowed to, if any, and leads back out of it.
+ * The heaviest stages of all the builds, so that a colour means the same in each.
+ * @param {Focus[]} foci
+ * @returns {Group[]}
+ */
+function stageGroups(foci) {
+    const candidates = foci.flatMap(({ build: { stages }, scope }) =>
+        (scope < 0 ? [] : stages.mainParts(scope).slice(0, STAGE_COLOURS.length)).map((part) => ({
+            name: stages.name(part, scope) || stages.name(part),
+            stage: stages.name(part),
+            share: stages.weight(part) / stages.weight(scope),
+            order: part,
+        }))
+    );
+    candidates.sort((a, b) => b.share - a.share);
+    // Stages are numbered in the order in which they started, which is that of the legend.
+    return candidates
+        .filter((each, i) => candidates.findIndex(({ stage }) => stage === each.stage) === i)
+        .slice(0, STAGE_COLOURS.length)
+        .map((each, i) => ({ ...each, colour: STAGE_COLOURS[i], used: false }))
+        .sort((a, b) => a.order - b.order);
+}
+
+/**
+ * Must come before any other watcher of the state, since those read what it works out.
+ * @param {State} state
+ * @param {Build[]} builds
+ */
+function focusOn(state, builds) {
+    const view = new View(state, Math.max(...builds.map((build) => build.facts.wall_s)));
+    const foci = builds.map((build, side) => new Focus(state, view, build, side));
+    /** @type {(name: string, colour: string) => Group} */
+    const group = (name, colour) => ({ name, colour, stage: "", used: false });
+    state.watch(COLOUR_KEYS, () => {
+        for (const focus of foci) focus.scope = focus.build.stages.find(state.now.stage);
+        const groups =
+            state.now.colour === "phase"
+                ? builds[0].facts.phases.map((name) => group(name, name))
+                : stageGroups(foci);
+        groups.push(group("the rest", "other"));
+        for (const focus of foci) focus.regroup(groups);
+    });
+    state.watch(FILTER_KEYS, () => foci.forEach((focus) => focus.refilter()));
+    return foci;
+}
+
+/**
+ * Says what the page is narrowed to. Each chip leads back out of its part of that.
  * @param {Focus} focus
  */
-function scopeChip(focus) {
-    if (focus.scope === 0) return [];
-    const name = focus.stageName(focus.scope);
-    const attributes = { "class": "chip", "aria-label": `Only ${name}. Show every stage` };
-    return [button(attributes, () => focus.setScope(0), `${name} ×`)];
+function filterChips({ state, finding }) {
+    const { stage, phase, search: query } = state.now;
+    /** @type {(text: string, changes: Partial<ViewFields>) => HTMLElement[]} */
+    const chip = (text, changes) => [
+        button(
+            { "class": "chip", "aria-label": `Remove the filter ${printable(text)}` },
+            () => state.set(changes),
+            `${printable(text)} ×`
+        ),
+    ];
+    return [
+        ...(stage ? chip(`stage: ${stage}`, { stage: "" }) : []),
+        ...(phase ? chip(`phase: ${phase}`, { phase: "" }) : []),
+        ...(query ? chip(`search: ${query}`, { search: "" }) : []),
+        ...(finding ? chip(`finding ${state.now.finding + 1}`, { finding: -1 }) : []),
+    ];
 }

@@ -9,137 +9,134 @@ const SEARCH_DELAY_MS = 120;
 class InvocationTable {
     /**
      * @param {HTMLElement} root
-     * @param {Build} build
      * @param {Focus} focus
-     * @param {(invocation: number) => void} reveal shows an invocation on the timeline
      */
-    constructor(root, build, focus, reveal) {
+    constructor(root, focus) {
+        const { state, build } = focus;
         this.root = root;
-        this.build = build;
         this.focus = focus;
-        this.reveal = reveal;
-        this.headings = [...root.querySelectorAll("th")];
-        this.key = "weighted_s";
-        this.descending = true;
-        this.shown = FIRST_ROWS;
+        this.keys = [...root.querySelectorAll("th")].map(({ dataset }) => dataset.key ?? "");
+        this.order = connectSorting(root, state, "sort");
+        /** @type {number[]} all that pass the filters, and then those that have a row */
+        this.included = [];
         /** @type {number[]} */
-        this.invocations = [];
+        this.shown = [];
 
-        for (const heading of this.headings) {
-            const sort = () => this.sortBy(heading.dataset.key || "");
-            heading.replaceChildren(button({}, sort, heading.textContent || ""));
-        }
-        const input = /** @type {HTMLInputElement} */ (pick(root, "input"));
+        this.connectSearch();
+        this.connectPhases();
+        pick(root, ".more").addEventListener("click", () => {
+            this.rank(this.shown.length + MORE_ROWS);
+            this.showRows();
+        });
+        state.watch([...FILTER_KEYS, "sort"], () => this.refresh());
+        state.watch([...FILTER_KEYS, "sort", "colour", "job"], () => this.showRows());
+        pick(root, ".glossary").append(...termList(build.facts, ["weighted"]));
+        pick(root, ".cut").hidden = build.commandCount === build.count;
+        pick(root, ".cut span").textContent = formatCount(build.commandCount);
+    }
+
+    connectSearch() {
+        const { state } = this.focus;
+        const input = /** @type {HTMLInputElement} */ (pick(this.root, "input"));
         let timer = 0;
         input.addEventListener("input", () => {
             clearTimeout(timer);
-            timer = setTimeout(
-                () => focus.setFound(search(build, focus, input.value)),
-                SEARCH_DELAY_MS
-            );
+            timer = setTimeout(() => state.set({ search: input.value }, "type"), SEARCH_DELAY_MS);
         });
-        pick(root, ".more").addEventListener("click", () => {
-            this.shown += MORE_ROWS;
-            this.showRows();
+        state.watch(["search"], () => {
+            clearTimeout(timer);
+            if (input.value !== state.now.search) input.value = state.now.search;
         });
-        focus.addEventListener("filter", () => this.refresh());
-        focus.addEventListener("regroup", () => this.showRows());
-        this.refresh();
     }
 
-    /** @param {string} key */
-    sortBy(key) {
-        this.descending =
-            key === this.key ? !this.descending : !["name", "stage", "start_s"].includes(key);
-        this.key = key;
-        this.refresh();
+    connectPhases() {
+        const { state, build } = this.focus;
+        const choice = /** @type {HTMLSelectElement} */ (pick(this.root, "select"));
+        const present = new Set(build.stages.items.map((each) => each.is_phase && each.name));
+        const phases = [...build.facts.phases.filter((phase) => present.has(phase)), DRIVERS];
+        choice.append(...phases.map((phase) => element("option", {}, phase)));
+        choice.addEventListener("change", () => state.set({ phase: choice.value }));
+        state.watch(["phase"], () => (choice.value = state.now.phase));
     }
 
-    /** @returns {ArrayLike<number | string>} what each invocation is sorted by */
-    sortKeys() {
-        const { build, focus } = this;
-        if (this.key === "name")
-            return Array.from(build.start, (_, invocation) => build.name(invocation));
-        if (this.key !== "stage") return build.columns[this.key];
-        const names = focus.stages.map((_, stage) => focus.stageName(stage));
-        return Array.from(build.columns.stage, (stage) => names[stage]);
+    /** @param {number} count */
+    rank(count) {
+        const { build } = this.focus;
+        const { key, sign } = this.order();
+        const { tool, stage, [key]: column } = build.columns;
+        /** @type {string[]} */
+        const stageNames = [];
+        /** @type {Record<string, (invocation: number) => string>} */
+        const names = {
+            name: (i) => `${build.texts[tool[i]]} ${build.texts[build.subjects[i]] ?? ""}`,
+            stage: (i) => (stageNames[stage[i]] ??= build.stages.name(stage[i])),
+        };
+        this.shown = firstInOrder(this.included, names[key] ?? ((i) => column[i]), sign, count);
     }
 
     refresh() {
-        const keys = this.sortKeys();
-        const sign = this.descending ? -1 : 1;
-        this.invocations = [];
-        for (let invocation = 0; invocation < this.build.count; invocation++) {
-            if (this.focus.includes(invocation)) this.invocations.push(invocation);
-        }
-        this.invocations.sort((a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : 0));
-        for (const heading of this.headings) {
-            const order = this.descending ? "descending" : "ascending";
-            heading.setAttribute("aria-sort", heading.dataset.key === this.key ? order : "none");
-        }
-        this.shown = FIRST_ROWS;
-        this.showRows();
+        const { root, focus } = this;
+        this.included = [];
+        focus.included.forEach((mark, invocation) => mark && this.included.push(invocation));
+        this.rank(FIRST_ROWS);
+        const [count, all] = [this.included.length, focus.build.count].map(formatCount);
+        pick(root, "output").textContent = count === all ? all : `${count} of ${all}`;
+        pick(root, ".none").hidden = this.included.length > 0;
+        refill(pick(root, ".chips"), filterChips(focus));
     }
 
     showRows() {
-        const { root, invocations, build } = this;
-        pick(root, "tbody").replaceChildren(
-            ...invocations.slice(0, this.shown).map((invocation) => this.row(invocation))
+        refill(
+            pick(this.root, "tbody"),
+            this.shown.flatMap((each) => this.rows(each))
         );
-        pick(root, ".more").hidden = this.shown >= invocations.length;
-        pick(root, ".scope").replaceChildren(...scopeChip(this.focus));
-        const all = formatCount(build.count);
-        pick(root, "output").textContent =
-            invocations.length < build.count ? `${formatCount(invocations.length)} of ${all}` : all;
+        pick(this.root, ".more").hidden = this.shown.length >= this.included.length;
     }
 
-    /** @param {number} invocation */
-    row(invocation) {
-        const { build, focus } = this;
-        const stage = focus.stageName(build.columns.stage[invocation]);
+    /**
+     * The selected invocation has a second row, with its details.
+     * @param {number} invocation
+     */
+    rows(invocation) {
+        const { focus, keys } = this;
+        const { build, state } = focus;
+        const isOpen = invocation === focus.selected;
+        const stage = build.stages.name(build.columns.stage[invocation]);
         const opener = button(
-            { "class": "opener", "aria-expanded": "false", "title": build.name(invocation) },
-            () => this.toggle(opener, row, invocation),
+            {
+                "class": "opener",
+                "aria-expanded": String(isOpen),
+                "title": build.name(invocation),
+                "data-id": invocation,
+            },
+            () => state.set({ job: isOpen ? -1 : invocation }),
+            ...failureBadge(build, invocation),
             element("b", {}, build.tool(invocation)),
             ` ${build.subject(invocation)}`
         );
-        /** @type {HTMLElement} */
+        const colour = swatch(focus.colourOf(invocation));
         const row = element(
             "tr",
             {},
             element("td", { class: "name" }, opener),
-            element(
-                "td",
-                { class: "name quiet", title: stage },
-                swatch(focus.colourOf(invocation)),
-                stage
-            )
+            ...keys
+                .slice(1)
+                .map((key) =>
+                    key === "stage"
+                        ? element("td", { class: "name quiet", title: stage }, colour, stage)
+                        : element(
+                              "td",
+                              { class: "figure" },
+                              formatFigure(key, build.figure(invocation, key))
+                          )
+                )
         );
-        for (const { dataset } of this.headings.slice(2)) {
-            const key = dataset.key || "";
-            row.append(
-                element("td", { class: "figure" }, formatFigure(key, build.figure(invocation, key)))
-            );
-        }
-        return row;
-    }
-
-    /**
-     * @param {HTMLElement} opener
-     * @param {HTMLElement} row
-     * @param {number} invocation
-     */
-    toggle(opener, row, invocation) {
-        const open = opener.getAttribute("aria-expanded") === "false";
-        opener.setAttribute("aria-expanded", String(open));
-        if (open) {
-            const details = invocationDetails(this.build, this.focus, invocation);
-            details.append(
-                button({ class: "control" }, () => this.reveal(invocation), "Show on the timeline")
-            );
-            row.after(element("tr", {}, element("td", { colspan: this.headings.length }, details)));
-        } else if (row.nextElementSibling) {
-            row.nextElementSibling.remove();
-        }
+        if (!isOpen) return [row];
+        const details = invocationDetails(focus, invocation);
+        const show = () => showJob(focus, invocation);
+        pick(details, "div").append(
+            button({ class: "control show" }, show, "Show on the timeline")
+        );
+        return [row, element("tr", {}, element("td", { colspan: keys.length }, details))];
     }
 }

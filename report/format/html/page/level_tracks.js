@@ -6,6 +6,8 @@ const FARTHEST_LIMIT = 3;
 /** A graph is as tall as this at least, so that a trickle does not look like a flood. */
 const NOTABLE_BYTES_PER_S = 10 * 2 ** 20;
 const NOTABLE_FAULTS_PER_S = 500;
+/** Any host's own services use up to this much now and then. */
+const NOTABLE_OTHERS_CORES = 0.5;
 
 /**
  * One value for each column of pixels: the mean of the steps that it covers, or their highest.
@@ -46,19 +48,25 @@ function stepAt(ends, time) {
 }
 
 /**
- * @param {string} label
- * @param {number[]} ends
+ * @param {Facts} facts
+ * @param {Facts[]} compared all the builds on the page, which share its scale
  * @param {Level} level
  * @returns {Track | null}
  */
-function levelTrack(label, ends, { values, colour, format, limit, least, height, highest }) {
-    if (values.every((value) => value === null)) return null;
+function levelTrack(facts, compared, level) {
+    const { label, key, colour, format, height, highest, minor } = level;
+    const { end_s: ends, [key]: values } = facts.slices;
     const peak = highestOf(values);
-    const ceiling = limit || 0;
-    const scale = (height - 3) / (Math.max(peak, ceiling, least || 0) || 1);
+    const sharedPeak = highestOf(compared.map(({ slices }) => highestOf(slices[key])));
+    if (values.every((value) => value === null) || sharedPeak < (level.shownFrom ?? 0)) return null;
+    const ceilingOf = (/** @type {Facts} */ each) => level.limit?.(each, sharedPeak) ?? 0;
+    const ceiling = ceilingOf(facts);
+    const top = Math.max(sharedPeak, ...compared.map(ceilingOf), level.least ?? 0);
+    const scale = (height - 3) / (top || 1);
     return {
         label,
-        height: peak > 0 ? height : 18,
+        minor,
+        height: sharedPeak > 0 ? height : 18,
         draw(surface) {
             const tops = perPixel(surface, ends, values, highest).map((v) => height - v * scale);
             tops.forEach((top, x) => {
@@ -127,6 +135,7 @@ function coreTrack({ end_s: ends, busy }) {
     const thickness = pitch > 3 ? pitch - 1 : pitch;
     return {
         label: "Each CPU",
+        minor: true,
         height: Math.max(pitch * busy.length, 18),
         draw(surface) {
             busy.forEach((steps, core) => {
@@ -156,45 +165,55 @@ function coreTrack({ end_s: ends, busy }) {
 
 /**
  * @param {Facts} facts
- * @returns {{bound: Track, resources: (Track | null)[]}}
+ * @param {Facts[]} compared
+ * @returns {(Track | null)[]}
  */
-function levelTracks(facts) {
-    const { slices } = facts;
-    const allowed = facts.memory_bytes || 0;
-    /** @type {(label: string, values: Figure[], colour: string, format: Format) => Track | null} */
-    const rate = (label, values, colour, format) =>
-        levelTrack(label, slices.end_s, {
-            values,
-            colour,
-            format: (value) => (value === null ? "-" : `${format(value)}/s`),
-            least: format === formatBytes ? NOTABLE_BYTES_PER_S : NOTABLE_FAULTS_PER_S,
-            height: 30,
-        });
-    return {
-        bound: boundTrack(facts),
-        resources: [
-            levelTrack("CPU", slices.end_s, {
-                values: slices.cores,
-                colour: "cpu",
-                format: (cores) => (cores === null ? "-" : `${cores.toFixed(1)} of ${facts.cpus}`),
-                limit: facts.cpus,
-                height: 52,
-            }),
-            coreTrack(facts.cores),
-            levelTrack("Memory", slices.end_s, {
-                values: slices.memory_bytes,
-                colour: "memory",
-                format: formatBytes,
-                limit: allowed <= FARTHEST_LIMIT * highestOf(slices.memory_bytes) ? allowed : 0,
-                height: 52,
-                highest: true,
-            }),
-            rate("Read", slices.read_bytes_per_s, "disk", formatBytes),
-            rate("Written", slices.write_bytes_per_s, "disk", formatBytes),
-            rate("Faults", slices.major_faults_per_s, "memory", formatCount),
-            highestOf(slices.refaults_per_s) > 0
-                ? rate("Refaults", slices.refaults_per_s, "memory", formatCount)
-                : null,
-        ],
+function levelTracks(facts, compared) {
+    const track = (/** @type {Level} */ level) => levelTrack(facts, compared, level);
+    /** @type {(colour: string, format: Format, least: number) => Omit<Level, "label" | "key">} */
+    const rate = (colour, format, least) => ({
+        colour,
+        format: (value) => (value === null ? "-" : `${format(value)}/s`),
+        least,
+        height: 30,
+        minor: true,
+    });
+    const bytes = rate("disk", formatBytes, NOTABLE_BYTES_PER_S);
+    const faults = rate("memory", formatCount, NOTABLE_FAULTS_PER_S);
+    /** @type {Format} */
+    const cores = (used) => {
+        // A daemon may use more than the build is allowed.
+        const whole = used !== null && used <= facts.cpus ? `of ${facts.cpus}` : "cores";
+        return used === null ? "-" : `${used.toFixed(facts.cpus % 1 ? 2 : 1)} ${whole}`;
     };
+    /** @type {Level} */
+    const cpu = { label: "CPU", key: "cores", colour: "cpu", format: cores, height: 52 };
+    return [
+        boundTrack(facts),
+        track({ ...cpu, limit: (each) => each.cpus }),
+        track({
+            ...cpu,
+            label: "Others",
+            key: "others_cores",
+            colour: "contention",
+            height: 30,
+            least: facts.cpus,
+            shownFrom: NOTABLE_OTHERS_CORES,
+        }),
+        coreTrack(facts.cores),
+        track({
+            label: "Memory",
+            key: "memory_bytes",
+            colour: "memory",
+            format: formatBytes,
+            limit: ({ memory_bytes: allowed }, peak) =>
+                allowed !== null && allowed <= FARTHEST_LIMIT * peak ? allowed : 0,
+            height: 52,
+            highest: true,
+        }),
+        track({ ...bytes, label: "Read", key: "read_bytes_per_s" }),
+        track({ ...bytes, label: "Written", key: "write_bytes_per_s" }),
+        track({ ...faults, label: "Faults", key: "major_faults_per_s" }),
+        track({ ...faults, label: "Refaults", key: "refaults_per_s", shownFrom: 1 }),
+    ];
 }

@@ -1,82 +1,88 @@
 /* Brings the page to life. The summary above is plain HTML, and needs none of this. */
 
-/** The page follows the system's theme until the reader says otherwise. */
+/** The style sheet follows the system's theme until the reader says otherwise. */
 function connectTheme() {
     const system = matchMedia("(prefers-color-scheme: dark)");
-    const root = document.documentElement;
-    /** @param {boolean} dark */
-    const apply = (dark) => {
-        root.dataset.theme = dark ? "dark" : "light";
-        pick(document, "#theme").textContent = dark ? "Light" : "Dark";
+    const { dataset } = document.documentElement;
+    const control = pick(document, "#theme");
+    const isDark = () => (dataset.theme ? dataset.theme === "dark" : system.matches);
+    const announce = () => {
+        control.textContent = isDark() ? "Light" : "Dark";
         window.dispatchEvent(new Event("theme"));
     };
-    system.addEventListener("change", () => apply(system.matches));
-    pick(document, "#theme").addEventListener("click", () => apply(root.dataset.theme !== "dark"));
-    apply(system.matches);
+    system.addEventListener("change", announce);
+    control.addEventListener("click", () => {
+        dataset.theme = isDark() ? "light" : "dark";
+        announce();
+    });
+    control.hidden = false;
+    announce();
 }
 
 /** @param {string} name of a template, which is copied beneath the sections so far */
 function addSection(name) {
-    const { content } = /** @type {HTMLTemplateElement} */ (pick(document, `template#${name}`));
-    const section = /** @type {HTMLElement} */ (pick(content, "*").cloneNode(true));
-    return pick(document, "#sections").appendChild(section);
+    return pick(document, "#sections").appendChild(fromTemplate(name));
 }
 
 /**
- * @param {Build} build
- * @param {View} view
- * @param {Timeline} [first] on the page
+ * @param {Focus} focus
+ * @param {Advice} advice
  */
-function addTimeline(build, view, first) {
-    const timeline = new Timeline(
-        addSection("timeline"),
-        build,
-        new Focus(build, first && first.focus),
-        view
-    );
-    connectNavigation(timeline);
-    if (build.facts.title !== null)
-        pick(timeline.root, "h2").textContent = printable(build.facts.title);
-    return timeline;
+function addTables(focus, advice) {
+    new StageTable(addSection("stages"), focus);
+    new InvocationTable(addSection("invocations"), focus);
+    const pair = addSection("sizing");
+    showPeak(pick(pair, ".peak"), focus, advice.peak);
+    showCurve(pick(pair, ".curve"), focus.build.facts, advice.curve);
+    connectLinks(focus);
 }
 
-/** @param {Timeline} timeline */
-function addTables({ root, plot, build, focus, view }) {
-    /** @param {number} invocation */
-    const reveal = (invocation) => {
-        focus.select(invocation);
-        view.frame(build.start[invocation], build.end[invocation], 1);
-        root.scrollIntoView();
-        plot.focus({ preventScroll: true });
-    };
-    new StageTable(addSection("stages"), focus);
-    const pair = addSection("sizing");
-    showPeak(pick(pair, ".peak"), build, focus, reveal);
-    showCurve(pick(pair, ".curve"), build.facts);
-    const invocations = addSection("invocations");
-    new InvocationTable(invocations, build, focus, reveal);
-    const kept = build.commandOffsets.reduce((count, offset) => count + (offset < 0 ? 0 : 1), 0);
-    pick(invocations, ".cut").hidden = kept === build.count;
-    pick(invocations, ".cut span").textContent = formatCount(kept);
+/**
+ * Whoever is sent an address sees at once the part that it is about.
+ * @param {State} state
+ */
+function scrollToView({ now }) {
+    /** @type {[string, ViewKey[]][]} */
+    const parts = [
+        [".timeline", ["job", "finding", "to", "stage"]],
+        [".headers", ["header"]],
+        [".invocations", ["search", "phase", "sort"]],
+        [".stages", ["stages"]],
+    ];
+    const part = parts.find(([, keys]) => keys.some((key) => now[key] !== FIRST_VIEW[key]));
+    if (part) document.querySelector(part[0])?.scrollIntoView();
+}
+
+async function addSections() {
+    const builds = await Promise.all([...document.querySelectorAll("div.build")].map(loadBuild));
+    const hasHeaders = document.querySelector('[data-name="headers"]') !== null;
+    const headers = hasHeaders ? await unpackJson(document, "headers") : null;
+    const state = new State();
+    if (builds.length > 0) {
+        const foci = focusOn(state, builds);
+        addTimelines(addSection("timeline"), foci);
+        if (builds[0].facts.advice) addTables(foci[0], builds[0].facts.advice);
+    }
+    if (headers !== null) {
+        const section = addSection("headers");
+        new HeaderPicture(section, state, headers);
+        // On a page of its own, it follows the headline that it illustrates.
+        if (builds.length === 0) pick(document, ".summary section").after(section);
+        pick(section, ".total").hidden = builds.length === 0;
+    }
+    return state;
 }
 
 async function start() {
     connectTheme();
     const status = pick(document, "#status");
-    status.textContent = "Unpacking the timeline…";
+    status.textContent = "Unpacking…";
     try {
-        const holders = [...document.querySelectorAll("div.build")];
-        const builds = await Promise.all(
-            holders.map((holder) => loadBuild(/** @type {HTMLElement} */ (holder)))
-        );
-        // Builds that are compared share one view, so that they pan and zoom together.
-        const view = new View(Math.max(...builds.map((build) => build.facts.wall_s)));
-        const first = addTimeline(builds[0], view);
-        for (const build of builds.slice(1)) addTimeline(build, view, first);
-        if (builds.length === 1) addTables(first);
+        const state = await addSections();
         status.remove();
+        scrollToView(state);
     } catch (error) {
-        status.textContent = `The timeline could not be shown: ${error}`;
+        status.textContent = `The rest of this page could not be shown: ${error}`;
         throw error;
     }
 }

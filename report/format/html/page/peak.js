@@ -3,12 +3,11 @@
 
 /**
  * @param {HTMLElement} root
- * @param {Build} build
  * @param {Focus} focus
- * @param {(invocation: number) => void} reveal shows an invocation on the timeline
+ * @param {Advice["peak"]} peak
  */
-function showPeak(root, build, focus, reveal) {
-    const { peak, memory_bytes: allowed } = build.facts;
+function showPeak(root, focus, peak) {
+    const allowed = focus.build.facts.memory_bytes;
     const total = peak.bytes;
     if (total === null) {
         pick(root, "p").textContent = "This recording has no figures for memory.";
@@ -33,20 +32,13 @@ function showPeak(root, build, focus, reveal) {
         );
     const show = () =>
         pick(root, "tbody").replaceChildren(
-            ...(peak.tmpfs_bytes > 0 ? [row(peak.tmpfs, peak.tmpfs_bytes, "other")] : []),
+            ...(peak.tmpfs_bytes > 0
+                ? [row(printable(peak.tmpfs), peak.tmpfs_bytes, "other")]
+                : []),
             ...peak.holders.map(({ invocation, bytes }) =>
-                row(
-                    button(
-                        { title: build.name(invocation) },
-                        () => reveal(invocation),
-                        build.name(invocation)
-                    ),
-                    bytes,
-                    focus.colourOf(invocation)
-                )
+                row(jobLink(focus, invocation), bytes, focus.colourOf(invocation))
             ),
             ...(rest > 0 ? [row(element("span", { class: "quiet" }, others), rest, "other")] : [])
         );
-    focus.addEventListener("regroup", show);
-    show();
+    focus.state.watch(COLOUR_KEYS, show);
 }

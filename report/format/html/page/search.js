@@ -2,29 +2,66 @@
 /* exported search */
 
 /**
- * Many invocations share each text, so each is looked through once for each term.
- * @param {Build} build
- * @param {Focus} focus
+ * A query may be pasted from a command on this page, with the quoting that that was given.
  * @param {string} query
- * @returns {Uint8Array | null} 1 for each invocation found; null for an empty query
  */
-function search(build, focus, query) {
-    const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
-    if (terms.length === 0) return null;
-    const found = new Uint8Array(build.count).fill(1);
-    for (const term of terms) {
-        const holds = (/** @type {string} */ text) => text.toLowerCase().includes(term);
-        const inText = build.texts.map(holds);
-        const inStage = focus.stages.map((_, stage) => holds(focus.stageName(stage)));
+function searchTerms(query) {
+    return query
+        .replace(/^\s*cd\s+(?=['$/])/, "")
+        .split(/\s+|&&|\$?'\\''|\$?'|\\[n'\\]|\\x\w\w|\\u\w{4}/)
+        .map((term) => term.replace(/^"|"$/g, "").toLowerCase())
+        .filter(Boolean);
+}
+
+/**
+ * @param {string} directory
+ * @param {string} path
+ */
+function absolutePath(directory, path) {
+    const names = [];
+    for (const name of (path.startsWith("/") ? path : `${directory}/${path}`).split("/")) {
+        if (name === "..") names.pop();
+        else if (name !== "" && name !== ".") names.push(name);
+    }
+    return `/${names.join("/")}`;
+}
+
+/**
+ * Many invocations share each text, so each is looked through once.
+ * @param {Build} build
+ * @param {string} term
+ * @returns {(invocation: number) => boolean}
+ */
+function termMatcher(build, term) {
+    const { texts, stages, columns } = build;
+    const holds = (/** @type {string} */ text) => text.toLowerCase().includes(term);
+    const inText = texts.map(holds);
+    const inStage = stages.items.map((_, stage) => holds(stages.name(stage)));
+    // A command mostly names a file from its own directory, and a reader by its whole path.
+    const fileName = term.includes("/") ? term.replace(/\/+$/, "").replace(/.*\//, "") : "";
+    const mayLead = texts.map((text) => fileName !== "" && text.toLowerCase().includes(fileName));
+    /** @type {(directory: number, fragment: number) => boolean} */
+    const leads = (directory, fragment) =>
+        mayLead[fragment] &&
+        texts[fragment].split(WORD_END).some((word) => holds(absolutePath(texts[directory], word)));
+    return (invocation) =>
+        inText[columns.tool[invocation]] ||
+        inText[build.subjects[invocation]] ||
+        inStage[columns.stage[invocation]] ||
+        build.fragments(invocation).some((each, _, all) => inText[each] || leads(all[0], each));
+}
+
+/**
+ * Clears each invocation of `found` that does not match.
+ * @param {Build} build
+ * @param {string} query
+ * @param {Uint8Array} found
+ */
+function search(build, query, found) {
+    for (const term of new Set(searchTerms(query))) {
+        const matches = termMatcher(build, term);
         for (let invocation = 0; invocation < build.count; invocation++) {
-            const matches =
-                found[invocation] === 1 &&
-                (inText[build.columns.tool[invocation]] ||
-                    inText[build.subjects[invocation]] ||
-                    inStage[build.columns.stage[invocation]] ||
-                    build.fragments(invocation).some((fragment) => inText[fragment]));
-            found[invocation] = matches ? 1 : 0;
+            if (found[invocation] === 1 && !matches(invocation)) found[invocation] = 0;
         }
     }
-    return found;
 }

@@ -1,4 +1,4 @@
-/* The stage tree, as a table whose rows open. */
+/* The stage tree, as a table whose rows open and sort. */
 /* exported StageTable */
 
 /** A stage may have tens of thousands of parts. */
@@ -13,23 +13,37 @@ class StageTable {
      * @param {Focus} focus
      */
     constructor(root, focus) {
+        const { stages, facts } = focus.build;
         this.body = pick(root, "tbody");
-        this.keys = [...root.querySelectorAll("[data-key]")].map(
-            (th) => th.getAttribute("data-key") || ""
+        this.keys = [...root.querySelectorAll(".figure")].map(
+            (th) => th.getAttribute("data-key") ?? ""
         );
         this.focus = focus;
+        this.stages = stages;
+        this.order = connectSorting(root, focus.state, "stages");
         /** @type {Map<number, number>} how many parts each open stage shows */
         this.open = new Map();
         let rows = 0;
         for (const waiting = [0]; waiting.length > 0 && rows < OPENING_ROWS;) {
-            const stage = waiting.sort((a, b) => focus.weight(a) - focus.weight(b)).pop() || 0;
+            const stage = waiting.sort((a, b) => stages.weight(a) - stages.weight(b)).pop() ?? 0;
             const parts = this.partsOf(stage).slice(0, FIRST_PARTS);
             this.open.set(stage, FIRST_PARTS);
             rows += parts.length;
             waiting.push(...parts);
         }
-        focus.addEventListener("regroup", () => this.show());
-        this.show();
+        focus.state.watch(["stage"], () => this.openAbove(focus.scope));
+        focus.state.watch([...COLOUR_KEYS, "stages"], () => this.show());
+        const bounds = new Set(stages.items.map((each) => each.weighted_s > 0 && each.bound));
+        const terms = ["weighted", "bound", ...facts.bounds.filter((bound) => bounds.has(bound))];
+        pick(root, ".glossary").append(...termList(facts, terms));
+    }
+
+    /** @param {number} stage */
+    openAbove(stage) {
+        while (stage > 0) {
+            stage = this.stages.items[stage].parent;
+            this.open.set(stage, this.open.get(stage) || FIRST_PARTS);
+        }
     }
 
     /**
@@ -37,50 +51,43 @@ class StageTable {
      * @param {number} stage
      */
     lastInRow(stage) {
-        while (stage > 0 && this.focus.parts[stage].length === 1)
-            stage = this.focus.parts[stage][0];
+        const { parts } = this.stages;
+        while (stage > 0 && parts[stage].length === 1) stage = parts[stage][0];
         return stage;
     }
 
     /** @param {number} stage */
     partsOf(stage) {
-        return this.focus.parts[this.lastInRow(stage)];
+        return this.stages.parts[this.lastInRow(stage)];
     }
 
     show() {
-        const active = this.body.contains(document.activeElement) && document.activeElement;
-        this.body.replaceChildren();
-        this.addParts(0, 0);
-        const again = active && document.getElementById(active.id);
-        if (again) again.focus();
+        refill(this.body, this.rowsOfParts(0, 0));
     }
 
     /**
      * @param {number} stage
      * @param {number} depth
+     * @returns {HTMLElement[]}
      */
-    addParts(stage, depth) {
-        const parts = this.partsOf(stage);
-        const shown = this.open.get(stage) || 0;
-        for (const part of parts.slice(0, shown)) {
-            this.body.append(this.row(part, depth));
-            this.addParts(part, depth + 1);
-        }
-        if (shown > 0 && shown < parts.length) {
-            const more = button(
-                { id: `more-${stage}`, class: "quiet" },
-                () => this.setOpen(stage, shown + MORE_PARTS),
-                `${formatCount(parts.length - shown)} more…`
-            );
-            this.body.append(
-                element(
-                    "tr",
-                    {},
-                    this.nameCell(depth, element("span", { class: "twist" }), more),
-                    element("td", { colspan: this.keys.length + 2 })
-                )
-            );
-        }
+    rowsOfParts(stage, depth) {
+        const [parts, count] = [this.partsOf(stage), this.open.get(stage) ?? 0];
+        if (count === 0) return [];
+        const { key, sign } = this.order();
+        const keyOf = (/** @type {number} */ part) =>
+            /** @type {number | string | null} */ (this.stages.items[part][key]) ?? -1;
+        const rows = firstInOrder(parts, keyOf, sign, count).flatMap((part) => [
+            this.row(part, depth),
+            ...this.rowsOfParts(part, depth + 1),
+        ]);
+        if (count >= parts.length) return rows;
+        const more = button(
+            { "data-id": `more-${stage}`, "class": "quiet" },
+            () => this.setOpen(stage, count + MORE_PARTS),
+            `${formatCount(parts.length - count)} more…`
+        );
+        const cell = this.nameCell(depth, element("span", { class: "twist" }), more);
+        return [...rows, element("tr", {}, cell, element("td", { colspan: this.keys.length + 2 }))];
     }
 
     /**
@@ -97,9 +104,25 @@ class StageTable {
      * @param {Node[]} children
      */
     nameCell(depth, ...children) {
-        const cell = element("td", { class: "name" }, ...children);
-        cell.style.paddingLeft = `${depth * 1.25}em`;
+        const cell = element("td", { class: "name" }, element("div", {}, ...children));
+        cell.style.paddingLeft = `${depth}em`;
         return cell;
+    }
+
+    /**
+     * @param {number} stage
+     * @param {string} name
+     */
+    twist(stage, name) {
+        if (this.partsOf(stage).length === 0) return element("span", { class: "twist" });
+        const isOpen = Boolean(this.open.get(stage));
+        const attributes = {
+            "data-id": `twist-${stage}`,
+            "class": "twist opener",
+            "aria-expanded": String(isOpen),
+            "aria-label": `Parts of ${name}`,
+        };
+        return button(attributes, () => this.setOpen(stage, isOpen ? 0 : FIRST_PARTS));
     }
 
     /**
@@ -107,52 +130,27 @@ class StageTable {
      * @param {number} depth
      */
     row(stage, depth) {
-        const { focus } = this;
-        const facts = focus.stages[stage];
-        const name = focus.stageName(this.lastInRow(stage), facts.parent);
-        const open = Boolean(this.open.get(stage));
-        const twist =
-            this.partsOf(stage).length === 0
-                ? element("span", { class: "twist" })
-                : button(
-                      {
-                          "id": `twist-${stage}`,
-                          "class": "twist opener",
-                          "aria-expanded": String(open),
-                          "aria-label": `Parts of ${name}`,
-                      },
-                      () => this.setOpen(stage, open ? 0 : FIRST_PARTS)
-                  );
+        const { focus, stages } = this;
+        const [facts, last] = [stages.items[stage], this.lastInRow(stage)];
+        const name = stages.name(last, facts.parent) || "(unattributed)";
+        const isChosen = focus.scope > 0 && this.lastInRow(focus.scope) === last;
         const chooser = button(
-            {
-                "id": `stage-${stage}`,
-                "aria-pressed": String(focus.scope === stage),
-                "title": name,
-            },
-            () => focus.setScope(focus.scope === stage ? 0 : stage),
+            { "data-id": stage, "aria-pressed": String(isChosen), "title": name },
+            () => focus.state.set({ stage: isChosen ? "" : stages.name(stage) }),
             name
         );
         chooser.classList.toggle("phase", facts.is_phase);
-        const share = facts.weighted_s / focus.weight(0) || 0;
-        const group = focus.groups[focus.groupOfStage[this.lastInRow(stage)]];
+        const share = facts.weighted_s / stages.weight(0) || 0;
+        const colour = focus.groups[focus.groupOfStage[last]]?.colour ?? "other";
+        const figure = (/** @type {string} */ key) =>
+            formatFigure(key, /** @type {Figure} */ (facts[key]));
         return element(
             "tr",
             {},
-            this.nameCell(depth, twist, chooser),
-            element(
-                "td",
-                { class: "share" },
-                meter(share, group ? group.colour : "other"),
-                formatShare(share)
-            ),
-            ...this.keys.map((key) =>
-                element(
-                    "td",
-                    { class: "figure" },
-                    formatFigure(key, /** @type {Figure} */ (facts[key]))
-                )
-            ),
-            element("td", {}, swatch(facts.bound), facts.bound)
+            this.nameCell(depth, this.twist(stage, name), chooser),
+            element("td", { class: "share" }, meter(share, colour), formatShare(share)),
+            ...this.keys.map((key) => element("td", { class: "figure" }, figure(key))),
+            element("td", {}, ...(share > 0 ? [swatch(facts.bound), facts.bound] : []))
         );
     }
 }

@@ -5,30 +5,28 @@
 /** Canvases take colours by name from the style sheet, and are told when its theme changes. */
 class Palette {
     constructor() {
-        this.style = getComputedStyle(document.documentElement);
-        /** @type {Map<string, number>} */
-        this.pixels = new Map();
-        window.addEventListener("theme", () => this.pixels.clear());
-    }
-
-    /** @param {string} name */
-    text(name) {
-        return this.style.getPropertyValue(`--${name}`).trim();
+        // Only a colour that is in use is resolved for the theme.
+        this.probe = document.body.appendChild(element("span", { hidden: "" }));
+        this.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+        /** @type {Map<string, {text: string, pixel: number}>} */
+        this.colours = new Map();
+        window.addEventListener("theme", () => this.colours.clear());
     }
 
     /**
-     * As a bitmap holds it on a little-endian machine.
-     * @param {string} name of a colour that is written #rrggbb
-     * @param {number} opacity
+     * As text, and as a bitmap holds it on a little-endian machine.
+     * @param {string} name
      */
-    pixel(name, opacity) {
-        let pixel = this.pixels.get(name);
-        if (pixel === undefined) {
-            const rgb = parseInt(this.text(name).slice(1), 16);
-            pixel = (rgb >> 16) | (rgb & 0xff00) | ((rgb & 0xff) << 16);
-            this.pixels.set(name, pixel);
+    colour(name) {
+        let colour = this.colours.get(name);
+        if (colour === undefined) {
+            this.probe.style.color = `var(--${name}, var(--on-colour))`;
+            const text = getComputedStyle(this.probe).color;
+            const [red, green, blue] = (text.match(/\d+/g) ?? []).map(Number);
+            colour = { text, pixel: red | (green << 8) | (blue << 16) };
+            this.colours.set(name, colour);
         }
-        return pixel | ((opacity * 255) << 24);
+        return colour;
     }
 }
 
@@ -51,7 +49,7 @@ class Surface {
         canvas.height = Math.round(height * this.density);
         canvas.style.height = `${height}px`;
         this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-        this.pen.font = `11px ${PALETTE.text("font")}`;
+        this.pen.font = PALETTE.font;
         this.pen.textBaseline = "middle";
         this.pen.imageSmoothingEnabled = false;
         this.image = new ImageData(width, height);
@@ -83,7 +81,7 @@ class Surface {
      */
     box(colour, opacity, left, top, right, bottom) {
         const { pixels, width } = this;
-        const pixel = PALETTE.pixel(colour, opacity);
+        const pixel = PALETTE.colour(colour).pixel | ((opacity * 255) << 24);
         const [first, end] = [Math.max(Math.round(left), 0), Math.min(Math.round(right), width)];
         const endRow = Math.min(Math.round(bottom), this.height);
         for (let row = Math.max(Math.round(top), 0); row < endRow; row++) {
@@ -106,7 +104,7 @@ class Surface {
             (candidate) => this.pen.measureText(candidate).width <= right - left - 8
         );
         if (fitting === undefined) return 0;
-        const colour = PALETTE.text(`on-${background}`) || PALETTE.text("on-colour");
+        const colour = PALETTE.colour(`on-${background}`).text;
         this.labels.push({ text: fitting, x: left + 4, y: y + 0.5, colour });
         return this.pen.measureText(fitting).width + 8;
     }

@@ -1,4 +1,4 @@
-/* Stacks the tracks on one time axis, with their legend. */
+/* Stacks one build's tracks on a time axis. */
 /* exported Timeline */
 
 const TICK_SPACING_PX = 90;
@@ -24,55 +24,46 @@ const AXIS = {
 
 class Timeline {
     /**
-     * @param {HTMLElement} root
-     * @param {Build} build
+     * @param {HTMLElement} plot
      * @param {Focus} focus
-     * @param {View} view
+     * @param {Facts[]} compared all the builds on the page
      */
-    constructor(root, build, focus, view) {
-        this.root = root;
-        this.build = build;
+    constructor(plot, focus, compared) {
+        const { state, build } = focus;
+        this.plot = plot;
         this.focus = focus;
-        this.view = view;
-        this.plot = pick(root, ".plot");
         this.pending = false;
-        const bars = barTracks(build, focus);
-        const { bound, resources } = levelTracks(build.facts);
-        this.rows = [
-            AXIS,
-            bars.group,
-            bars.critical,
-            bars.invocations,
-            bound,
-            ...resources,
-            bars.drivers,
-        ]
-            .filter(/** @returns {track is Track} */ (track) => track !== null)
+        const { above, drivers } = barTracks(focus);
+        this.rows = [AXIS, ...above, ...levelTracks(build.facts, compared), drivers]
+            .filter((track) => track !== null)
             .map((track) => this.addRow(track));
 
         const redraw = () => this.redraw();
-        view.addEventListener("change", redraw);
-        focus.addEventListener("change", redraw);
-        focus.addEventListener("regroup", () => this.showLegend());
+        state.watch(["tracks"], () => {
+            const showsAll = compared.length === 1 || state.now.tracks === "all";
+            for (const { track, label, canvas } of this.rows) {
+                label.hidden = canvas.hidden = Boolean(track.minor) && !showsAll;
+            }
+        });
+        state.watch(
+            [...FILTER_KEYS, "colour", "from", "to", "job", "side", "tall", "tracks"],
+            redraw
+        );
         window.addEventListener("theme", redraw);
-        new ResizeObserver(redraw).observe(this.plot);
-        this.showLegend();
+        new ResizeObserver(redraw).observe(plot);
         this.showReadings(null);
     }
 
     /** @param {Track} track */
     addRow(track) {
         const reading = element("span", { class: "reading" });
-        const canvas = element("canvas", { "data-track": track.label });
-        const label = element(
-            "div",
-            { class: "track-label" },
-            element("b", {}, track.label),
-            reading
-        );
+        const canvas = element("canvas", { "data-track": track.label, "aria-hidden": "true" });
+        const name = element("b", { title: track.label }, track.label);
+        const label = element("div", { class: "track-label" }, name, reading);
         if (track.unfold) label.append(this.unfolder(track.label, track.unfold));
         this.plot.append(label, canvas);
-        return { track, canvas, reading, surface: new Surface(canvas, 1, track.height, this.view) };
+        const surface = new Surface(canvas, 1, track.height, this.focus.view);
+        return { track, label, canvas, reading, surface };
     }
 
     /**
@@ -80,14 +71,17 @@ class Timeline {
      * @param {(wanted: boolean) => void} unfold
      */
     unfolder(label, unfold) {
-        const attributes = { "aria-pressed": "false", "aria-label": `${label}: taller lanes` };
-        const toggle = () => {
-            const wanted = control.getAttribute("aria-pressed") === "false";
-            control.setAttribute("aria-pressed", String(wanted));
-            unfold(wanted);
-            this.redraw();
-        };
-        const control = button({ ...attributes, class: "control" }, toggle, "Taller");
+        const { state } = this.focus;
+        const tall = () => new Set(state.now.tall.split(",").filter(Boolean));
+        const control = button(
+            { "class": "control", "aria-label": `Taller lanes for ${label}` },
+            () => state.set({ tall: [...tall().symmetricDifference(new Set([label]))].join(",") }),
+            "Taller"
+        );
+        state.watch(["tall"], () => {
+            control.setAttribute("aria-pressed", String(tall().has(label)));
+            unfold(tall().has(label));
+        });
         return control;
     }
 
@@ -100,15 +94,14 @@ class Timeline {
     draw() {
         this.pending = false;
         const width = Math.max(this.rows[0].canvas.clientWidth, 1);
-        for (const row of this.rows) {
-            const { track, canvas } = row;
-            const old = row.surface;
+        for (const row of this.rows.filter(({ canvas }) => !canvas.hidden)) {
+            const { track, canvas, surface: old } = row;
             if (
                 old.width !== width ||
                 old.height !== track.height ||
                 old.density !== devicePixelRatio
             ) {
-                row.surface = new Surface(canvas, width, track.height, this.view);
+                row.surface = new Surface(canvas, width, track.height, this.focus.view);
             }
             const { surface } = row;
             for (const x of ticksOf(surface).times.map((time) => surface.x(time))) {
@@ -117,39 +110,26 @@ class Timeline {
             track.draw(surface);
             surface.show();
         }
+        this.showSelection();
+    }
+
+    /** A band across all tracks, which shows even an invocation that is thinner than a pixel. */
+    showSelection() {
+        const { selected, build } = this.focus;
+        const { canvas, surface } = this.rows[0];
+        const band = pick(this.plot, ".band");
+        const left = Math.max(surface.x(build.start[selected]), 0);
+        const right = Math.min(surface.x(build.end[selected]), surface.width);
+        band.hidden = !(left <= right);
+        band.style.left = `${canvas.offsetLeft + left - 1}px`;
+        band.style.width = `${right - left + 2}px`;
     }
 
     /** @param {number | null} time under the pointer */
     showReadings(time) {
         for (const { track, reading } of this.rows) {
-            const over = time !== null && time > this.build.facts.wall_s;
+            const over = time !== null && time > this.focus.build.facts.wall_s && track !== AXIS;
             reading.textContent = track.reading && !over ? track.reading(time) : "";
         }
-    }
-
-    showLegend() {
-        const { focus, build } = this;
-        // Stages are numbered in the order in which they started. The rest comes last.
-        const entries = focus.groups
-            .filter(({ used }) => used)
-            .sort((a, b) => (a.stage || focus.stages.length) - (b.stage || focus.stages.length))
-            .map(({ name, colour, stage }) =>
-                stage
-                    ? button(
-                          { title: "Show only this stage" },
-                          () => focus.setScope(stage),
-                          swatch(colour),
-                          name
-                      )
-                    : element("span", {}, swatch(colour), name)
-            );
-        if (build.facts.critical_path.length > 0) {
-            entries.push(
-                element("span", {}, element("span", { class: "swatch mark" }), "critical path")
-            );
-        }
-        const legend = pick(this.root, ".legend");
-        if (legend.contains(document.activeElement)) this.plot.focus({ preventScroll: true });
-        legend.replaceChildren(...scopeChip(focus), ...entries);
     }
 }

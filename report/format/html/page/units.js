@@ -1,6 +1,6 @@
 /* Figures as text, written as the terminal summary writes them. An unknown figure is "-". */
 /* exported formatSeconds, formatBytes, formatCount, formatShare, formatTick, formatCommand */
-/* exported formatFigure, printable, ticks */
+/* exported formatFigure, printable, sentence, ticks */
 'use strict';
 
 /** @param {number} value */
@@ -103,4 +103,12 @@ function formatCommand(words) {
         return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
     };
     return words.map(quote).join(" ");
+}
+
+/**
+ * A phrase from the report as a sentence. Its first word may be a name, so it keeps its case.
+ * @param {string} phrase
+ */
+function sentence(phrase) {
+    return `${printable(phrase)}.`;
 }

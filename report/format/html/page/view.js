@@ -19,14 +19,45 @@ function firstAfter(times, time, low = 0) {
     return low;
 }
 
-/** Sends "change" whenever it moves. */
-class View extends EventTarget {
-    /** @param {number} wall seconds */
-    constructor(wall) {
-        super();
+/** Reads and moves the state's `from` and `to`. */
+class View {
+    /**
+     * @param {State} state
+     * @param {number} wall seconds
+     */
+    constructor(state, wall) {
+        this.state = state;
         this.wall = Math.max(wall, NARROWEST_VIEW_S);
         this.from = 0;
         this.span = this.wall;
+        state.watch(["from", "to"], () => {
+            const { from, to } = state.now;
+            [this.from, this.span] = this.within(from, to > from ? to - from : this.wall);
+        });
+    }
+
+    /**
+     * @param {number} from
+     * @param {number} span
+     */
+    within(from, span) {
+        const length = Math.min(Math.max(span, NARROWEST_VIEW_S), this.wall);
+        return [Math.min(Math.max(from, 0), this.wall - length), length];
+    }
+
+    /**
+     * The fields of the state that show a stretch of time, with a margin on each side.
+     * @param {number} start
+     * @param {number} end
+     * @param {number} margin as a share of its length
+     */
+    framing(start, end, margin = 0) {
+        const length = Math.max(end - start, NARROWEST_VIEW_S / (1 + 2 * margin));
+        const [from, span] = this.within(start - margin * length, length * (1 + 2 * margin));
+        const round = (/** @type {number} */ time) => Number(time.toFixed(6));
+        return span < this.wall
+            ? { from: round(from), to: round(from + span) }
+            : { from: 0, to: 0 };
     }
 
     /**
@@ -34,13 +65,7 @@ class View extends EventTarget {
      * @param {number} span
      */
     show(from, span) {
-        this.span = Math.min(Math.max(span, NARROWEST_VIEW_S), this.wall);
-        this.from = Math.min(Math.max(from, 0), this.wall - this.span);
-        this.dispatchEvent(new Event("change"));
-    }
-
-    reset() {
-        this.show(0, this.wall);
+        this.state.set(this.framing(from, from + span), "move");
     }
 
     /** @param {number} screens */
@@ -55,14 +80,5 @@ class View extends EventTarget {
     zoom(factor, anchor = 0.5) {
         const span = Math.max(this.span / factor, NARROWEST_VIEW_S);
         this.show(this.from + anchor * (this.span - span), span);
-    }
-
-    /**
-     * Shows a stretch of time with a margin on each side.
-     * @param {number} start
-     * @param {number} end
-     */
-    frame(start, end, margin = 0.05) {
-        this.show(start - margin * (end - start), (end - start) * (1 + 2 * margin));
     }
 }
