@@ -1,26 +1,33 @@
 #include "scheduling/job.h"
 
 #include <glib.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/share.h"
 
-/* Of a job that sleeps. Each is far longer than a working program pauses for. */
-static const int64_t STALL_AFTER_NS[] = {
-    [STALL_LOSES_CORE] = 200 * NS_PER_MS,
-    [STALL_LOSES_GROWTH] = 2 * NS_PER_S,
-    [STALL_LOSES_ALL] = 20 * NS_PER_S,
+constexpr int32_t NEVER = INT32_MAX;
+/* After so many milliseconds of each lull, a job loses its core, its growth, the margin and all.
+ * A busy job seldom waits for another. The first three losses risk little, so they come soon. The
+ * last can get a job killed, so it comes only when the build would otherwise be stuck. */
+static const int32_t STALL_AFTER_MS[LULL_COUNT][STALL_LOSES_ALL] = {
+    [LULL_AT_PEAK] = {200, 3'000, 3'000, NEVER}, [LULL_BEFORE_GROWTH] = {200, 500, 3'000, NEVER},
+    [LULL_ASLEEP] = {200, 500, 3'000, 300'000},  [LULL_BUSY] = {6'000, 60'000, 600'000, 3'600'000},
+    [LULL_FOR_PEER] = {20, 200, 2'000, 2'000},
 };
-/* A busy job seldom waits for another, so it stalls this many times more slowly. */
-constexpr int BUSY_PATIENCE = 30;
-/* One that waits for a peer is likely to, and stalls this many times sooner. */
-constexpr int PEER_IMPATIENCE = 10;
 constexpr double BUSY_CORES = 0.5;
 /* The share of a core is a mean over about this long, which is a few of the kernel's turns. */
 constexpr int64_t CORES_MEAN_NS = 30 * NS_PER_MS;
 /* The same job takes this much longer on a busy machine. */
 constexpr double LATE_FACTOR = 1.5;
-/* A job's earlier length includes any wait for a held job, which must not grow with each build. */
-constexpr int64_t LONGEST_SLEEP_BEFORE_GROWTH_NS = 15 * NS_PER_S;
+/* A job with this share of its expected peak has little left to grow. */
+constexpr double GROWN_SHARE = 0.9;
+
+int64_t expected_bytes_after(const Expectation *expected, int64_t ran_ns)
+{
+    double to_come = ran_ns < expected->ramp_ns ? 1 - share_of(ran_ns, expected->ramp_ns) : 0;
+    return expected->peak_bytes - (int64_t)(to_come * (double)expected->growth_bytes);
+}
 
 void job_set_state(GovernedJob *job, JobState state, int64_t now_ns)
 {
@@ -31,11 +38,19 @@ void job_set_state(GovernedJob *job, JobState state, int64_t now_ns)
     job->state = state;
 }
 
-static bool is_on_schedule(const GovernedJob *job, bool is_busy)
+/* LULL_COUNT for a job that is at work as expected. Room is lent later by one that cannot be
+ * paused, since nothing could stop it from growing into that. */
+static Lull lull_of(const GovernedJob *job, const Observation *seen)
 {
-    bool has_grown = job->peak_bytes >= job->expected.peak_bytes / 2;
-    return (double)job->ran_ns < LATE_FACTOR * (double)job->expected.length_ns &&
-           (is_busy || has_grown || job->ran_ns < LONGEST_SLEEP_BEFORE_GROWTH_NS);
+    bool is_busy = job->cores >= BUSY_CORES || seen->waits_for_disk;
+    if (seen->waits_for_peer && !is_busy)
+        return LULL_FOR_PEER;
+    if ((double)job->ran_ns >= LATE_FACTOR * (double)job->expected.length_ns)
+        return is_busy ? LULL_BUSY : LULL_ASLEEP;
+    if (is_busy)
+        return LULL_COUNT;
+    bool has_grown = (double)job->peak_bytes >= GROWN_SHARE * (double)job->expected.peak_bytes;
+    return has_grown || !job->may_pause ? LULL_AT_PEAK : LULL_BEFORE_GROWTH;
 }
 
 void job_observe(GovernedJob *job, Observation seen, int64_t now_ns)
@@ -49,24 +64,23 @@ void job_observe(GovernedJob *job, Observation seen, int64_t now_ns)
     job->ran_ns += seen.elapsed_ns;
     job->cores = (job->cores * (double)CORES_MEAN_NS + (double)seen.runnable_ns) /
                  (double)(CORES_MEAN_NS + seen.elapsed_ns);
-    bool is_busy = job->cores >= BUSY_CORES || seen.waits_for_disk;
-    if (seen.waits_for_peer && !is_busy && !has_new_peak)
-        job->stalled_ns += seen.elapsed_ns * PEER_IMPATIENCE;
-    else if (has_new_peak || is_on_schedule(job, is_busy))
-        job->stalled_ns = 0;
-    else if (is_busy || (seen.sleeps_long && job_stall(job) >= STALL_LOSES_GROWTH))
-        job->stalled_ns += seen.elapsed_ns / BUSY_PATIENCE;
+    Lull lull = has_new_peak ? LULL_COUNT : lull_of(job, &seen);
+    if (lull == LULL_COUNT)
+        memset(job->lull_ns, 0, sizeof job->lull_ns);
     else
-        job->stalled_ns += seen.elapsed_ns;
+        job->lull_ns[lull] += seen.elapsed_ns;
     /* Others may be given its room, so it comes after them if it wakes. */
     if (job_stall(job) >= STALL_LOSES_GROWTH)
-        job->admitted_ns = now_ns + STALL_AFTER_NS[STALL_LOSES_GROWTH];
+        job->admitted_ns = now_ns + 1;
 }
 
 Stall job_stall(const GovernedJob *job)
 {
-    Stall stall = STALL_LOSES_ALL;
-    while (stall > STALL_NONE && job->stalled_ns < STALL_AFTER_NS[stall])
-        stall--;
+    Stall stall = STALL_NONE;
+    for (Lull lull = 0; lull < LULL_COUNT; lull++) {
+        while (stall < STALL_LOSES_ALL &&
+               job->lull_ns[lull] >= STALL_AFTER_MS[lull][stall] * NS_PER_MS)
+            stall++;
+    }
     return stall;
 }

@@ -10,9 +10,26 @@ typedef struct {
     int64_t chain_ns;   /* from its start to the end of the longest chain that needs it */
     double cores;       /* that it keeps busy */
     bool is_sure;       /* an earlier build ran this very job to its end */
+
+    /* It has this part of its peak not at once, but steadily over the ramp. 0 where unknown. */
+    int64_t growth_bytes;
+    int64_t ramp_ns;
 } Expectation;
 
+/* What it should have once it has run for so long. */
+int64_t expected_bytes_after(const Expectation *expected, int64_t ran_ns);
+
 typedef enum { JOB_HELD, JOB_RUNNING, JOB_PAUSED } JobState;
+
+/* What a running job does while it reaches no new peak. */
+typedef enum {
+    LULL_AT_PEAK,       /* it sleeps on schedule, with about all the memory that it will need */
+    LULL_BEFORE_GROWTH, /* it sleeps on schedule, with less */
+    LULL_ASLEEP,        /* it is overdue, like the next */
+    LULL_BUSY,
+    LULL_FOR_PEER, /* it waits for a lock, or for the other end of a named pipe */
+    LULL_COUNT,
+} Lull;
 
 typedef struct {
     Expectation expected;
@@ -29,7 +46,7 @@ typedef struct {
     bool is_growing;
     double cores; /* that it has wanted lately */
     int64_t ran_ns;
-    int64_t stalled_ns;
+    int64_t lull_ns[LULL_COUNT]; /* since its last sign of progress */
 } GovernedJob;
 
 /* What a running job did since it was last observed. */
@@ -38,8 +55,7 @@ typedef struct {
     int64_t runnable_ns; /* on a core or waiting for one, summed over its threads */
     int64_t bytes;
     bool waits_for_disk;
-    bool waits_for_peer; /* for a lock, or for the other end of a named pipe */
-    bool sleeps_long;    /* on a timer, and for longer than a job that polls would */
+    bool waits_for_peer;
 } Observation;
 
 void job_set_state(GovernedJob *job, JobState state, int64_t now_ns);
@@ -51,6 +67,7 @@ typedef enum {
     STALL_NONE,
     STALL_LOSES_CORE,
     STALL_LOSES_GROWTH, /* nothing is kept free for it to grow into */
+    STALL_LOSES_MARGIN, /* another job may use the memory that is kept back */
     STALL_LOSES_ALL,    /* nobody waits for its end */
 } Stall;
 

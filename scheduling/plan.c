@@ -69,7 +69,9 @@ static void add_entry(Plan *plan, uint64_t key, PlannedJob job)
                           .length_ns = MAX(kept->length_ns, added->length_ns),
                           .chain_ns = MAX(kept->chain_ns, added->chain_ns),
                           .cores = MAX(kept->cores, added->cores),
-                          .is_sure = larger->is_sure};
+                          .is_sure = larger->is_sure,
+                          .growth_bytes = MIN(kept->growth_bytes, added->growth_bytes),
+                          .ramp_ns = MIN(kept->ramp_ns, added->ramp_ns)};
     entry->job.is_driver |= job.is_driver;
     entry->build = plan->build;
 }

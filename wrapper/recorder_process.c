@@ -116,11 +116,12 @@ static void run_recorder(RecorderState *state)
     g_autoptr(GError) error = nullptr;
     Plan *plan =
         request->make_plan != nullptr ? request->make_plan(request->data, &error) : nullptr;
-    if (plan != nullptr)
-        state->governor = governor_new(plan, &state->placement->build, &state->capture.context);
     if (error == nullptr)
         state->recorder = request->create_recorder(request->data, &state->path, &error);
     launch_close_inherited();
+    /* Not sooner: libproc2's descriptors stay open on exec, and would pass for inherited. */
+    if (plan != nullptr)
+        state->governor = governor_new(plan, &state->placement->build, &state->capture.context);
     if (state->recorder == nullptr && error == nullptr)
         notify(state, NOTICE_READY, "");
     else if (error == nullptr && open_capture(state, &error))

@@ -8,7 +8,7 @@ import argparse
 import random
 import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +16,13 @@ from pathlib import Path
 from govern import builds
 from govern.builds import Job
 from govern.contenders import CORES, Build, Seconds
-from workloads import GOOGLETEST, LIBIBERTY
+from workloads import GOOGLETEST, LIBIBERTY, Workload
 
 # These builds mostly sleep.
 OOM_BUILDS_AT_ONCE = 8
+# `make -l` and the jobserver have no target to meet, so they get one run in so many.
+OTHERS_ONE_RUN_IN = 5
+FIRST, LATER = "governed, first run", "governed, with history"
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,10 @@ class Options:
     buildstat: Path
     runs: int
     seed: int
-    builds: int
     others: bool
+
+    def runs_others(self, run: int) -> bool:
+        return self.others and run % OTHERS_ONE_RUN_IN == 0
 
 
 def show(name: str, figures: Sequence[Seconds], unit: str = " s") -> float:
@@ -47,17 +52,26 @@ def check(target: str, met: bool) -> bool:
     return met
 
 
+def run_with_history(build: Build, options: Options, run: int) -> dict[str, Seconds]:
+    times = {LATER: build.governed(options.buildstat, first=False)}
+    if options.runs_others(run):
+        times |= {"make -l": build.load_limited(), "jobserver": build.with_jobserver()}
+    return times
+
+
+def run_each_way(build: Build, options: Options, run: int) -> dict[str, Seconds]:
+    first = build.governed(options.buildstat, first=True)
+    return {FIRST: first} | run_with_history(build, options, run)
+
+
+def show_all(runs: Sequence[Mapping[str, Seconds]], unit: str = " s") -> dict[str, float]:
+    return {name: show(name, [run[name] for run in runs if name in run], unit) for name in runs[0]}
+
+
 def time_governed(build: Build, options: Options) -> tuple[float, float]:
     """The medians of a first run, and of one with history."""
-    pairs = [
-        [build.governed(options.buildstat, first) for first in (True, False)]
-        for _ in range(options.runs)
-    ]
-    first, later = zip(*pairs)
-    if options.others:
-        show("make -l", [build.load_limited() for _ in range(options.runs)])
-        show("jobserver", [build.with_jobserver() for _ in range(options.runs)])
-    return show("governed, first run", first), show("governed, with history", later)
+    medians = show_all([run_each_way(build, options, run) for run in range(options.runs)])
+    return medians[FIRST], medians[LATER]
 
 
 def time_best_fixed(build: Build) -> tuple[int, float]:
@@ -75,50 +89,46 @@ def mixed(options: Options) -> bool:
     )
 
 
-def run_again_each_way(build: Build, options: Options) -> dict[str, Seconds]:
-    times = {"governed, with history": build.governed(options.buildstat, first=False)}
-    if options.others:
-        times |= {"make -l": build.load_limited(), "jobserver": build.with_jobserver()}
-    return times
-
-
 def packing(options: Options) -> bool:
-    """Random builds in 1 GiB, as multiples of a lower bound."""
-    ratios: dict[str, list[Seconds]] = {}
-    for seed in range(options.seed, options.seed + options.runs):
-        choose = random.Random(seed)
+    """Random builds in 1 GiB, as multiples of the bound for schedules that set peaks aside."""
+    ratios: list[dict[str, Seconds]] = []
+    of_use: list[Seconds] = []
+    for run in range(options.runs):
+        choose = random.Random(options.seed + run)
         # Filling memory takes a millisecond of CPU for each MiB, so shorter jobs would not sleep.
         jobs = builds.random_jobs(choose, choose.randint(60, 100), 1024, 0.6, scale=2)
         build = builds.made_up("packing", jobs, choose.randint(16, 64), 1024)
-        bound_s = builds.lower_bound_s(jobs, build)
         replace(build, memory_mib=0).governed(options.buildstat, first=True)
-        for name, wall_s in run_again_each_way(build, options).items():
-            ratios.setdefault(name, []).append(wall_s and wall_s / bound_s)
-    medians = {name: show(name, figures, "") for name, figures in ratios.items()}
-    return check("within 15% of the bound", medians["governed, with history"] <= 1.15)
+        times = run_with_history(build, options, run)
+        bound_s = builds.bound_by_peaks_s(jobs, build)
+        ratios.append({name: wall_s and wall_s / bound_s for name, wall_s in times.items()})
+        governed_s = times[LATER]
+        of_use.append(governed_s and governed_s / builds.bound_by_use_s(jobs, build))
+    median = show_all(ratios, "")[LATER]
+    show("governed, of the bound for any", of_use, "")
+    return check(f"{median:.3f} times the bound, of 1.15", median <= 1.15)
 
 
-def run_small_random(seed: int, options: Options) -> dict[str, Seconds]:
+def run_small_random(run: int, options: Options) -> dict[str, Seconds]:
+    seed = options.seed + run
     choose = random.Random(seed)
     jobs = builds.random_jobs(choose, choose.randint(20, 40), 256, 0.8, scale=0.5)
     build = builds.made_up(f"oom/{seed}", jobs, choose.randint(16, 64), 256)
-    first = build.governed(options.buildstat, first=True)
-    return {"governed, first run": first} | run_again_each_way(build, options)
+    return run_each_way(build, options, run)
 
 
 def oom(options: Options) -> bool:
     """Random builds in 256 MiB, whose largest jobs take up to 80% of it."""
     builds.grow_program()
-    seeds = range(options.seed, options.seed + options.builds)
     with ProcessPoolExecutor(OOM_BUILDS_AT_ONCE) as pool:
-        results = list(pool.map(run_small_random, seeds, [options] * len(seeds)))
-    killed = {}
-    for name in results[0]:
-        show(name, [result[name] for result in results])
-        killed[name] = [seed for seed, result in zip(seeds, results) if not result[name]]
-    first, later = killed["governed, first run"], killed["governed, with history"]
+        runs = list(pool.map(run_small_random, range(options.runs), options.runs * [options]))
+    show_all(runs)
+    first, later = (
+        [seed for seed, run in enumerate(runs, options.seed) if not run[name]]
+        for name in (FIRST, LATER)
+    )
     return check(f"no kill with history; seeds {later}", not later) & check(
-        f"at most 1 kill in 100 without; seeds {first}", 100 * len(first) <= len(seeds)
+        f"at most 1 kill in 100 without; seeds {first}", 100 * len(first) <= options.runs
     )
 
 
@@ -140,53 +150,73 @@ def order(options: Options) -> bool:
     return check(f"{later / best_s:.3f} times the best order, of 1.1", later / best_s <= 1.1)
 
 
-def healthy(options: Options) -> bool:
-    """Real builds with memory to spare at -j64, as multiples of a run at one job for each core."""
-    met = True
-    for workload in LIBIBERTY, GOOGLETEST:
-        build = builds.real(workload, 64)
+def healthy(workload: Workload, options: Options) -> bool:
+    build = builds.real(workload, 64)
+    runs: list[dict[str, Seconds]] = []
+    # The host's speed drifts, so each run goes by the bare ones on both sides of it.
+    before = build.fixed(CORES)
+    outputs, same = builds.outputs_of(build), True
+    for run in range(options.runs):
         ways: dict[str, Callable[[], Seconds]] = {
-            "first run": lambda: build.governed(options.buildstat, first=True),
-            "with history": lambda: build.governed(options.buildstat, first=False),
+            FIRST: lambda: build.governed(options.buildstat, first=True),
+            LATER: lambda: build.governed(options.buildstat, first=False),
         }
-        if options.others and build.tool[0] == "make":
+        if options.runs_others(run) and build.tool[0] == "make":
             ways |= {"make -l": build.load_limited, "jobserver": build.with_jobserver}
-        ratios: dict[str, list[Seconds]] = {name: [] for name in ways}
-        # The host's speed drifts, so each run goes by the bare ones on both sides of it.
-        before = build.fixed(CORES)
-        outputs, same = builds.outputs_of(build), True
-        for name in options.runs * list(ways):
-            wall_s = ways[name]()
+        runs.append({})
+        for name, way in ways.items():
+            wall_s = way()
             same &= builds.outputs_of(build) == outputs
             after = build.fixed(CORES)
             assert before and wall_s and after
-            ratios[name].append(2 * wall_s / (before + after))
+            runs[-1][name] = 2 * wall_s / (before + after)
             before = after
-        medians = {name: show(f"{workload.name}, {name}", ratios[name], "") for name in ways}
-        slowest = max(medians["first run"], medians["with history"])
-        met &= check(f"at most 1.02, and {len(outputs)} outputs alike", same and slowest <= 1.02)
-    return met
+    medians = show_all(runs, "")
+    slower = max(medians[FIRST], medians[LATER])
+    return check(f"{slower:.3f} times as long, of 1.02", slower <= 1.02) & check(
+        f"{len(outputs)} outputs are identical", same
+    )
 
 
-CASES = {case.__name__: case for case in (mixed, packing, oom, real, order, healthy)}
+def libiberty(options: Options) -> bool:
+    """Make with memory to spare at -j64, as multiples of a run at one job for each core."""
+    return healthy(LIBIBERTY, options)
+
+
+def googletest(options: Options) -> bool:
+    """Ninja with memory to spare at -j64, as multiples of a run at one job for each core."""
+    return healthy(GOOGLETEST, options)
+
+
+# With its runs: the fewest that tell its median from the target.
+CASES = {
+    case.__name__: (case, runs)
+    for case, runs in [
+        (mixed, 3),
+        (packing, 10),
+        (oom, 200),
+        (real, 3),
+        (order, 3),
+        (libiberty, 10),
+        (googletest, 3),
+    ]
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("buildstat", type=Path)
     parser.add_argument("--case", choices=CASES, action="append", help="default: all")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, help="default: 3 to 200, by the case")
     parser.add_argument("--seed", type=int, default=1000, help="the first")
-    parser.add_argument("--builds", type=int, default=200, help="in the case oom")
     parser.add_argument("--alone", action="store_true", help="without make -l and the jobserver")
     given = parser.parse_args()
-    options = Options(
-        given.buildstat.resolve(), given.runs, given.seed, given.builds, not given.alone
-    )
     met = True
     for name in given.case or CASES:
-        print(f"{name}: {CASES[name].__doc__}", flush=True)
-        met &= CASES[name](options)
+        case, runs = CASES[name]
+        print(f"{name}: {case.__doc__}", flush=True)
+        options = Options(given.buildstat.resolve(), given.runs or runs, given.seed, not given.alone)
+        met &= case(options)
     return 0 if met else 1
 
 

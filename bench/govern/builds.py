@@ -56,13 +56,23 @@ def random_jobs(
     return jobs
 
 
-def lower_bound_s(jobs: Sequence[Job], build: Build) -> float:
-    """For any schedule that sets each job's peak aside while it runs."""
-    by_memory = sum(job.mib * job.milliseconds for job in jobs) / build.memory_mib
+def bound_by_area_s(jobs: Sequence[Job], build: Build, mib_ms: float) -> float:
     by_slots = sum(job.milliseconds for job in jobs) / build.slots
+    return max(mib_ms / build.memory_mib, by_slots, *(job.milliseconds for job in jobs)) / 1000
+
+
+def bound_by_peaks_s(jobs: Sequence[Job], build: Build) -> float:
+    """A lower bound for any schedule that sets each job's peak aside while it runs."""
     # No two of these fit together.
-    in_turn = sum(job.milliseconds for job in jobs if 2 * job.mib > build.memory_mib)
-    return max(by_memory, by_slots, in_turn, *(job.milliseconds for job in jobs)) / 1000
+    in_turn_ms = sum(job.milliseconds for job in jobs if 2 * job.mib > build.memory_mib)
+    mib_ms = sum(job.mib * job.milliseconds for job in jobs)
+    return max(bound_by_area_s(jobs, build, mib_ms), in_turn_ms / 1000)
+
+
+def bound_by_use_s(jobs: Sequence[Job], build: Build) -> float:
+    """A lower bound for any schedule at all. It needs every byte in use from first to last."""
+    mib_ms = sum(job.mib * job.milliseconds * (1 - job.ramp_percent / 200) for job in jobs)
+    return bound_by_area_s(jobs, build, mib_ms)
 
 
 def real(workload: Workload, slots: int) -> Build:

@@ -31,7 +31,7 @@ enum {
     /* gdb makes about 2,000 calls before it attaches. */
     TRACER_CALL_STOPS = 2 * 10000,
     /* The kernel reports the first stopped task on its list, so those that make call after call
-     * would starve the rest, even one that they spin for. After this many stops, they are held
+     * would starve the rest, even one that they spin for. After this many stops, they are deferred
      * until the rest have been served. */
     CALL_STOPS_PER_ROUND = 64,
 };
@@ -68,7 +68,7 @@ typedef struct {
     ProcPoller *poller;        /* started when first needed */
     pid_t new_task;            /* in its first stop, while we look at one more event */
     GHashTable *unknown_tasks; /* that have been resumed once, before we knew whose they are */
-    GArray *held;              /* of Stop */
+    GArray *deferred;          /* of Stop: those that are resumed a moment later */
     int call_stops;            /* for files, since a wait last found no task stopped */
     Holding holding;
 } Tracer;
@@ -234,7 +234,7 @@ static void on_exec(Tracer *tracer, Tracee *tracee, const TraceEvent *event, Raw
     tracee->state = kind == PROGRAM_PRIVILEGED ? TRACEE_REEXECUTING : TRACEE_RELEASING;
 }
 
-/* The attach is held back until we have let go of its target. */
+/* The attach is deferred until we have let go of its target. */
 static void on_attach(Tracer *tracer, Tracee *caller, pid_t number, Stop *stop)
 {
     become_tracer(caller);
@@ -373,7 +373,7 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
 
     if (stop.awaited != 0 || stop.yields) {
         stop.deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
-        g_array_append_val(tracer->held, stop);
+        g_array_append_val(tracer->deferred, stop);
     } else {
         resume(tracer, &stop);
     }
@@ -404,15 +404,16 @@ static void on_death(Tracer *tracer, const TraceEvent *event)
     }
 }
 
-/* `reporter` has just had an event. If it was held, it has been killed, and needs no resuming. */
-static void resume_held(Tracer *tracer, pid_t reporter)
+/* `reporter` has just had an event. If it was deferred, it has been killed, and needs no resuming.
+ */
+static void resume_deferred(Tracer *tracer, pid_t reporter)
 {
-    for (guint i = tracer->held->len; i-- > 0;) {
-        Stop stop = g_array_index(tracer->held, Stop, i);
+    for (guint i = tracer->deferred->len; i-- > 0;) {
+        Stop stop = g_array_index(tracer->deferred, Stop, i);
         bool waits = stop.awaited != 0 ? task_is_traced(stop.awaited) : reporter != 0;
         if (stop.tid != reporter && waits && trace_now_ns() < stop.deadline_ns)
             continue;
-        g_array_remove_index_fast(tracer->held, i);
+        g_array_remove_index_fast(tracer->deferred, i);
         if (stop.tid != reporter)
             resume(tracer, &stop);
     }
@@ -443,8 +444,8 @@ static bool serve(Tracer *tracer)
     obey_holder(tracer);
     Stop first = {.tid = tracer->new_task, .is_first = true, .may_last = true};
     tracer->new_task = 0;
-    Timeout timeout =
-        tracer->held->len > 0 || tracer->tracees.command_ended ? TIMEOUT_BRIEF : TIMEOUT_INFINITE;
+    Timeout timeout = tracer->deferred->len > 0 || tracer->tracees.command_ended ? TIMEOUT_BRIEF
+                                                                                 : TIMEOUT_INFINITE;
     if (first.tid != 0 || tracer->call_stops >= CALL_STOPS_PER_ROUND)
         timeout = TIMEOUT_ZERO;
     TraceEvent event = {};
@@ -457,7 +458,7 @@ static bool serve(Tracer *tracer)
         tracer->call_stops = 0;
     if (reporter != 0)
         holding_note_event(&tracer->holding, &event);
-    resume_held(tracer, reporter);
+    resume_deferred(tracer, reporter);
     g_hash_table_remove(tracer->unknown_tasks, GINT_TO_POINTER(reporter));
     g_hash_table_remove(tracer->tracees.left_asleep, GINT_TO_POINTER(reporter));
     if (reporter != 0 && WIFSTOPPED(event.status))
@@ -481,12 +482,12 @@ static void interrupt(void *tid, void *, void *)
 void tracer_run(const CollectorContext *context, const atomic_bool *ended)
 {
     g_autoptr(GHashTable) unknown_tasks = g_hash_table_new(nullptr, nullptr);
-    g_autoptr(GArray) held = g_array_new(false, false, sizeof(Stop));
+    g_autoptr(GArray) deferred = g_array_new(false, false, sizeof(Stop));
     Tracer tracer = {.context = context,
                      .tracees = tracees_new(),
                      .dependencies = dependency_files_new(context, SEEN_STOPPED),
                      .unknown_tasks = unknown_tasks,
-                     .held = held,
+                     .deferred = deferred,
                      .holding = holding_new(context->holder)};
     if (context->files_wanted == WANT_FILES_ALL)
         tracer.file_stops = file_stops_new(context);

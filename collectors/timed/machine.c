@@ -1,4 +1,6 @@
 /* What kind of machine this is, and how much of its memory is to spare. */
+#include "collectors/timed/machine.h"
+
 #include <libproc2/meminfo.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -51,6 +53,33 @@ static void describe_processor(Host *host)
     }
 }
 
+HostMemory *host_read_capacity(Host *host, const Limits *limits)
+{
+    host->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    host->allowed_cpus = CPU_COUNT(&limits->affinity) ?: host->online_cpus;
+    host->quota_millicpus = limits->quota_millicpus;
+    host->page_bytes = sysconf(_SC_PAGESIZE);
+
+    HostMemory *memory = nullptr;
+    procps_meminfo_new(&memory);
+    const struct meminfo_stack *stack = procps_meminfo_select(memory, items, ITEM_COUNT);
+    host->total_memory_bytes = bytes_of(stack, TOTAL);
+    host->memory_bytes = limits_tighter(host->total_memory_bytes, limits->memory_bytes);
+    host->swap_bytes = bytes_of(stack, SWAP);
+    host->shmem_bytes = bytes_of(stack, SHMEM);
+    return memory;
+}
+
+void host_memory_free(HostMemory *memory)
+{
+    procps_meminfo_unref(&memory);
+}
+
+int64_t host_memory_available_bytes(HostMemory *memory)
+{
+    return bytes_of(procps_meminfo_select(memory, items, ITEM_COUNT), AVAILABLE);
+}
+
 static void *open_machine(CollectorContext *context, GError **)
 {
     Host *host = &context->host;
@@ -61,20 +90,9 @@ static void *open_machine(CollectorContext *context, GError **)
     host->kernel = g_intern_string(system.release);
     host->architecture = g_intern_string(system.machine);
     describe_processor(host);
-    host->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    host->allowed_cpus = CPU_COUNT(&limits->affinity) ?: host->online_cpus;
+    HostMemory *memory = host_read_capacity(host, limits);
     topology_read("/sys/devices", &limits->affinity, host);
-    host->quota_millicpus = limits->quota_millicpus;
-    host->page_bytes = sysconf(_SC_PAGESIZE);
-
-    struct meminfo_info *info = nullptr;
-    procps_meminfo_new(&info);
-    const struct meminfo_stack *stack = procps_meminfo_select(info, items, ITEM_COUNT);
-    host->total_memory_bytes = bytes_of(stack, TOTAL);
-    host->memory_bytes = limits_tighter(host->total_memory_bytes, limits->memory_bytes);
-    host->swap_bytes = bytes_of(stack, SWAP);
-    host->shmem_bytes = bytes_of(stack, SHMEM);
-    return info;
+    return memory;
 }
 
 static void collect_machine(void *info, Sample *sample)

@@ -280,7 +280,7 @@ void recorder_flush(Recorder *recorder)
 void recorder_exec(Recorder *recorder, const RawExec *exec)
 {
     LOCK_FOR_SCOPE(&recorder->writer.lock);
-    if (recorder->queue->len > BACKLOG_DROPS_EXECS_BYTES) {
+    if (recorder->queue->len > BACKLOG_DROPS_EXECS_BYTES || recorder->overflowed) {
         recorder->lost_events++;
         return;
     }

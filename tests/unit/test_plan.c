@@ -87,6 +87,37 @@ TEST(waits_for_the_governor_and_for_a_core_are_no_part_of_a_length)
     assert_near(figures.cores, 0.5);
 }
 
+/* A compiler of 400 MiB beneath a shell. It is paused for 5 s, and runs for 10 s. `mib` is what it
+ * had after each 2 s of those, or 0 for no sample. */
+static Expectation sampled_compile(const int mib[static 4])
+{
+    Recording *recording = sketch_new("make -j2", 16, 2);
+    int64_t shell = add(recording, 0, 0, 16, 0, "sh -c 'big; small'");
+    int64_t id = add(recording, shell, 0, 15, 400, "big");
+    add(recording, shell, 15, 16, 20, "small");
+    recording_append(recording, TABLE_HOLD, &(Hold){id, sketch_ns(3), sketch_ns(8), true});
+    for (int i = 0; i < 4; i++) {
+        MemorySample sample = {sketch_ns(2 * (i + 1) + (i > 0 ? 5 : 0)), id, mib[i] * MIB, 0};
+        if (mib[i] > 0)
+            recording_append(recording, TABLE_MEMORY_SAMPLE, &sample);
+    }
+    g_autoptr(Plan) plan = plan_new();
+    learn(plan, recording);
+    return planned(plan, "sh -c 'big; small'").figures;
+}
+
+TEST(a_job_is_expected_to_grow_along_a_line_above_its_samples)
+{
+    Expectation steady = sampled_compile((int[]){100, 200, 300, 400});
+    assert_near(seconds_from_ns(steady.ramp_ns), 8);
+    assert_near((double)steady.growth_bytes / MIB, 400 - 20);
+    Expectation early = sampled_compile((int[]){250, 260, 300, 400});
+    assert_near(seconds_from_ns(early.ramp_ns), 8);
+    assert_near((double)early.growth_bytes / MIB, 200);
+    assert_int_equal(sampled_compile((int[]){0, 400, 0, 0}).growth_bytes, 0);
+    assert_int_equal(sampled_compile((int[]){0, 0, 0, 0}).growth_bytes, 0);
+}
+
 TEST(a_chain_runs_through_the_jobs_that_need_a_file)
 {
     Recording *recording = sketch_new("make -j2", 7, 2);
@@ -151,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_job_is_known_in_another_checkout_and_under_other_flags),
         cmocka_unit_test(a_shell_is_expected_to_need_what_it_runs_at_once),
         cmocka_unit_test(waits_for_the_governor_and_for_a_core_are_no_part_of_a_length),
+        cmocka_unit_test(a_job_is_expected_to_grow_along_a_line_above_its_samples),
         cmocka_unit_test(a_chain_runs_through_the_jobs_that_need_a_file),
         cmocka_unit_test(a_script_that_ran_jobs_is_a_driver),
         cmocka_unit_test(a_killed_job_is_larger_than_it_got_and_the_latest_whole_run_counts),

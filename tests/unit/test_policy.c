@@ -18,9 +18,11 @@ typedef struct SimulatedJob {
     GovernedJob status;
     double rank;
     int64_t peak_bytes;
+    int64_t added_bytes; /* to that, since the history was made */
     double length_s;
     double cores;
     double ramp;                        /* the share of its life over which it grows */
+    double past_ramp;                   /* as the history has it; 0 where it does not */
     const struct SimulatedJob *awaited; /* it cannot get past half-way until that has ended */
     double done_s, started_s, ended_s;  /* the last is 0 until then */
     int pauses;
@@ -49,13 +51,19 @@ static SimulatedJob *add_jobs(Simulation *build, int count, int64_t peak_mib, do
 
 static Resources resources_of(const Simulation *build)
 {
-    return (Resources){MEMORY_BYTES - MARGIN_BYTES, build->cores};
+    return (Resources){MEMORY_BYTES - MARGIN_BYTES, build->cores, MARGIN_BYTES};
 }
 
 static Expectation figures_of(const SimulatedJob *job)
 {
     int64_t length_ns = (int64_t)(job->length_s * NS_PER_S);
-    return (Expectation){job->peak_bytes, length_ns, length_ns, job->cores, true};
+    return (Expectation){job->peak_bytes,
+                         length_ns,
+                         length_ns,
+                         job->cores,
+                         true,
+                         .growth_bytes = job->past_ramp > 0 ? job->peak_bytes : 0,
+                         .ramp_ns = (int64_t)(job->past_ramp * (double)length_ns)};
 }
 
 /* All jobs are kin. */
@@ -117,7 +125,8 @@ static void run_one_step(Simulation *build)
         job->done_s += runs && !waits ? speed * seconds_from_ns(STEP_NS) : 0;
         double grown = MIN(job->done_s / (job->ramp * job->length_s), 1);
         Observation seen = {STEP_NS, runs ? (int64_t)(job->cores * STEP_NS) : 0,
-                            .bytes = (int64_t)(grown * (double)job->peak_bytes)};
+                            .bytes =
+                                (int64_t)(grown * (double)(job->peak_bytes + job->added_bytes))};
         job_observe(&job->status, seen, build->now_ns);
         total_bytes += seen.bytes;
     }
@@ -153,7 +162,7 @@ static double simulate(Simulation *build)
         plan_add(plan, keys_of(build, &build->jobs[i]),
                  (PlannedJob){.figures = figures_of(&build->jobs[i])});
     while (build->offered_count < build->count || build->live_count > 0) {
-        assert_true(build->now_ns < 3600 * NS_PER_S);
+        assert_true(build->now_ns < 6 * 3600 * NS_PER_S);
         do
             decide(build);
         while (offer_job(build, plan));
@@ -211,6 +220,59 @@ TEST(known_jobs_never_exceed_the_memory_nor_are_paused)
             assert_int_equal(build->jobs[i].pauses, 0);
     }
     assert_true(ratios / seed_count() < 1.3);
+}
+
+static void give_history_of_growth(Simulation *build)
+{
+    build->has_history = true;
+    for (int i = 0; i < build->count; i++)
+        build->jobs[i].past_ramp = build->jobs[i].ramp;
+}
+
+TEST(jobs_whose_growth_is_known_use_each_others_room)
+{
+    double ratios = 0;
+    for (uint32_t seed = 0; seed < seed_count(); seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree Simulation *build = random_build(random, 950);
+        give_history_of_growth(build);
+        ratios += simulate(build) / lower_bound_s(build);
+        assert_true(build->most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
+    }
+    assert_true(ratios / seed_count() < 1.15);
+}
+
+TEST(a_history_that_is_wrong_about_growth_costs_only_pauses)
+{
+    int pauses = 0;
+    for (uint32_t seed = 0; seed < seed_count(); seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree Simulation *build = random_build(random, 950);
+        build->has_history = true;
+        for (int i = 0; i < build->count; i++) {
+            build->jobs[i].past_ramp = 1;
+            build->jobs[i].ramp = g_rand_double_range(random, 0.3, 1);
+        }
+        simulate(build);
+        if (build->most_bytes > MEMORY_BYTES)
+            fail_msg("seed %u needs %d MiB", seed, (int)(build->most_bytes / MIB));
+        for (int i = 0; i < build->count; i++)
+            pauses += build->jobs[i].pauses;
+    }
+    assert_true(pauses > 0);
+}
+
+TEST(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small)
+{
+    for (int added_mib = 0; added_mib <= 150; added_mib += 150) {
+        Simulation build = {.slots = 8, .cores = 2};
+        SimulatedJob *first = add_jobs(&build, 2, 660, 10, 1);
+        first->added_bytes = added_mib * MIB;
+        give_history_of_growth(&build);
+        assert_true(simulate(&build) < 18);
+        assert_int_equal(first->pauses, 0);
+        assert_true(build.most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
+    }
 }
 
 TEST(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it)
@@ -297,35 +359,63 @@ TEST(a_job_larger_than_the_memory_runs_alone)
     assert_int_equal(build.most_bytes, 2000 * MIB);
 }
 
-static Stall stall_after(int seconds, Observation seen)
+/* The first job polls for the second's output, with half of its memory. */
+static double wait_for_held_job_s(int64_t first_mib, int64_t second_mib, bool has_history)
 {
-    GovernedJob job = {.state = JOB_RUNNING};
-    seen.elapsed_ns = STEP_NS;
-    for (int64_t now_ns = 0; now_ns < seconds * NS_PER_S; now_ns += STEP_NS)
+    Simulation build = {.slots = 2, .cores = 2, .has_history = has_history};
+    SimulatedJob *first = add_jobs(&build, 1, first_mib, 1, 0);
+    first->awaited = add_jobs(&build, 1, second_mib, 1, 0);
+    simulate(&build);
+    return first->awaited->ended_s - 1.5;
+}
+
+TEST(a_job_that_sleeps_makes_way_as_soon_as_that_is_safe)
+{
+    for (int has_history = 0; has_history < 2; has_history++)
+        assert_true(wait_for_held_job_s(600, 600, has_history) < 0.6);
+    /* The second fits only with the margin, and then not at all. */
+    assert_within(wait_for_held_job_s(600, 700, true), 3.5, 1);
+    assert_true(wait_for_held_job_s(600, 800, true) > 300);
+}
+
+static Stall stall_after(int seconds, GovernedJob job, Observation seen)
+{
+    job.state = JOB_RUNNING;
+    seen.elapsed_ns = NS_PER_S / 10;
+    for (int64_t now_ns = 0; now_ns < seconds * NS_PER_S; now_ns += seen.elapsed_ns)
         job_observe(&job, seen, now_ns);
     return job_stall(&job);
 }
 
-TEST(what_a_job_sleeps_on_sets_how_long_it_is_waited_for)
+TEST(what_a_job_is_doing_sets_how_long_it_is_waited_for)
 {
-    assert_int_equal(stall_after(3, (Observation){.waits_for_peer = true}), STALL_LOSES_ALL);
-    assert_int_equal(stall_after(3, (Observation){}), STALL_LOSES_GROWTH);
-    assert_int_equal(stall_after(21, (Observation){}), STALL_LOSES_ALL);
-    assert_int_equal(stall_after(300, (Observation){.sleeps_long = true}), STALL_LOSES_GROWTH);
-    assert_int_equal(stall_after(600, (Observation){.sleeps_long = true}), STALL_LOSES_ALL);
+    GovernedJob unknown = {}, long_known = {.expected.length_ns = 3600 * NS_PER_S};
+    Observation asleep = {}, busy = {.runnable_ns = NS_PER_S / 10};
+    assert_int_equal(stall_after(3, long_known, (Observation){.waits_for_peer = true}),
+                     STALL_LOSES_ALL);
+    assert_int_equal(stall_after(1, unknown, asleep), STALL_LOSES_GROWTH);
+    assert_int_equal(stall_after(200, unknown, asleep), STALL_LOSES_MARGIN);
+    assert_int_equal(stall_after(400, unknown, asleep), STALL_LOSES_ALL);
+    assert_int_equal(stall_after(3000, long_known, asleep), STALL_LOSES_MARGIN);
+    assert_int_equal(stall_after(3000, unknown, busy), STALL_LOSES_MARGIN);
+    assert_int_equal(stall_after(3000, long_known, busy), STALL_NONE);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_jobs_never_exceed_the_memory_nor_are_paused),
+        cmocka_unit_test(jobs_whose_growth_is_known_use_each_others_room),
+        cmocka_unit_test(a_history_that_is_wrong_about_growth_costs_only_pauses),
+        cmocka_unit_test(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small),
         cmocka_unit_test(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it),
         cmocka_unit_test(jobs_that_wait_for_each_other_all_end),
         cmocka_unit_test(small_jobs_fill_the_gaps_beside_large_ones),
         cmocka_unit_test(a_stream_of_small_jobs_does_not_starve_a_large_one),
         cmocka_unit_test(the_longest_job_does_not_wait_for_those_offered_before_it),
         cmocka_unit_test(only_jobs_that_compute_wait_for_a_core),
-        cmocka_unit_test(what_a_job_sleeps_on_sets_how_long_it_is_waited_for),
+        cmocka_unit_test(a_job_that_sleeps_makes_way_as_soon_as_that_is_safe),
+        cmocka_unit_test(what_a_job_is_doing_sets_how_long_it_is_waited_for),
         cmocka_unit_test(a_job_larger_than_the_memory_runs_alone),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,43 +1,42 @@
 #include "wrapper/governor/gauges.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "collectors/kernel_text.h"
 #include "collectors/timed/limit_watch.h"
+#include "collectors/timed/machine.h"
 
 struct MemoryGauge {
     Host host;
+    HostMemory *memory;
     LimitWatch *limit;
-    int meminfo_fd;
 };
 
 MemoryGauge *memory_gauge_new(const Build *build)
 {
     MemoryGauge *gauge = g_new0(MemoryGauge, 1);
-    int64_t total_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    gauge->host.memory_bytes = limits_tighter(total_bytes, build->limits.memory_bytes);
+    gauge->memory = host_read_capacity(&gauge->host, &build->limits);
     gauge->limit = limit_watch_new(build, &gauge->host);
-    gauge->meminfo_fd = kernel_open("/proc", "meminfo", O_RDONLY);
     return gauge;
 }
 
 void memory_gauge_free(MemoryGauge *gauge)
 {
     limit_watch_free(gauge->limit);
-    if (gauge->meminfo_fd >= 0)
-        close(gauge->meminfo_fd);
+    host_memory_free(gauge->memory);
     g_free(gauge);
+}
+
+const Host *memory_gauge_host(const MemoryGauge *gauge)
+{
+    return &gauge->host;
 }
 
 int64_t memory_gauge_read(MemoryGauge *gauge, int64_t job_bytes)
 {
-    char meminfo[256]; /* it is on the third line */
-    kernel_reread(gauge->meminfo_fd, meminfo, sizeof meminfo);
-    int64_t available_bytes = MAX(kernel_field(meminfo, "MemAvailable") * 1024, UNKNOWN);
-    int64_t free_bytes = limits_tighter(available_bytes, limit_watch_read(gauge->limit));
+    int64_t free_bytes =
+        limits_tighter(host_memory_available_bytes(gauge->memory), limit_watch_read(gauge->limit));
     return limits_tighter(gauge->host.memory_bytes,
                           free_bytes != UNKNOWN ? free_bytes + job_bytes : UNKNOWN);
 }

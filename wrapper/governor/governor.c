@@ -26,8 +26,6 @@ constexpr int MEASURING_ONE_PART_IN = 10;
 constexpr int64_t LONGEST_STEP_NS = 500 * NS_PER_MS;
 /* A shorter sleep is not worth a look at its cause. */
 constexpr int64_t LASTING_SLEEP_NS = 200 * NS_PER_MS;
-/* A job that polls for another's output wakes more often than this. */
-constexpr int64_t LONG_SLEEP_NS = 3 * NS_PER_S;
 /* A stopped process takes no signal, so so many are looked at for one in each such time. */
 enum { JOBS_PER_SIGNAL_CHECK = 64 };
 constexpr int64_t SIGNAL_CHECK_NS = 250 * NS_PER_MS;
@@ -119,7 +117,6 @@ static void observe_sleep(Member *member, Observation *seen)
     if (was_brief)
         member->channels = channels_read(member->pid);
     seen->waits_for_peer |= (member->channels & (IN_LOCK | IN_PIPE_OPEN)) != 0;
-    seen->sleeps_long |= (member->channels & IN_TIMER) != 0 && member->asleep_ns >= LONG_SLEEP_NS;
 }
 
 /* False if a process is giving up its memory, which then no longer shows as its own. */
@@ -171,11 +168,15 @@ static void measure(Governor *governor)
     }
     for (guint i = 0; i < gone->len; i++)
         job_tree_remove(&governor->tree, gone->pdata[i]);
-    int64_t bytes = memory_gauge_read(governor->gauge, job_bytes);
-    bytes -= bytes / MARGIN_ONE_PART_IN + MIN(governor->mapped_bytes, bytes / MAPPED_ONE_PART_IN) +
-             PROCESS_BYTES * g_hash_table_size(governor->tree.members);
-    if (is_steady || bytes < governor->resources.memory_bytes)
-        governor->resources.memory_bytes = MAX(bytes, 0);
+    Resources *resources = &governor->resources;
+    int64_t bytes = memory_gauge_read(governor->gauge, job_bytes) -
+                    PROCESS_BYTES * g_hash_table_size(governor->tree.members);
+    bytes = MAX(bytes, 0);
+    resources->margin_bytes =
+        bytes / MARGIN_ONE_PART_IN + MIN(governor->mapped_bytes, bytes / MAPPED_ONE_PART_IN);
+    bytes -= resources->margin_bytes;
+    if (is_steady || bytes < resources->memory_bytes)
+        resources->memory_bytes = bytes;
 }
 
 static void look_for_signals(Governor *governor)
@@ -322,17 +323,16 @@ static void note_end(void *state, pid_t pid, const Usage *usage)
 
 Governor *governor_new(Plan *plan, const Build *build, const CollectorContext *context)
 {
-    Host host = {.allowed_cpus = CPU_COUNT(&build->limits.affinity),
-                 .quota_millicpus = build->limits.quota_millicpus};
+    MemoryGauge *gauge = memory_gauge_new(build);
     Governor *governor = g_new(Governor, 1);
     *governor = (Governor){.holder = {governor, note_fork, note_exec, note_end, decide},
                            .context = context,
                            .plan = plan,
                            .tree = {.plan = plan, .on_leaving = free_member, .data = governor},
-                           .gauge = memory_gauge_new(build),
+                           .gauge = gauge,
                            .jobs = g_ptr_array_new_with_free_func(g_free),
                            .orders = g_array_new(false, false, sizeof(HoldOrder)),
-                           .resources.cores = host_cpus(&host)};
+                           .resources.cores = host_cpus(memory_gauge_host(gauge))};
     job_tree_init(&governor->tree, build->pid);
     return governor;
 }

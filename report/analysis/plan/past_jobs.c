@@ -8,6 +8,7 @@
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
 #include "report/analysis/graph/graph.h"
+#include "report/analysis/plan/growth.h"
 
 /* A pipeline seldom has so many programs of this size, so one that runs them at once is a driver.
  */
@@ -18,6 +19,7 @@ constexpr int64_t SIZEABLE_BYTES = 4 << 20;
 typedef struct {
     int32_t first_child, next_sibling;
     int64_t peak_bytes;
+    int64_t growth_bytes, ramp_ns; /* as in Expectation */
     int64_t cpu_ns, cpu_wait_ns;
     int64_t held_ns; /* of the process alone */
     int64_t length_ns;
@@ -74,25 +76,34 @@ static bool could_be_job(const Subtree *child)
     return child->runs_program && child->peak_bytes >= SIZEABLE_BYTES;
 }
 
-/* Children that overlap are taken to reach their peaks together. */
+/* Children that overlap are taken to reach their peaks together. Only the one that grows the most
+ * is taken to grow; the rest have their peaks at once. */
 static void add_children(Subtree *subtrees, const Invocations *invocations, int32_t index)
 {
     const Process *processes = invocations->recording->processes;
     Subtree *own = &subtrees[index];
+    const Subtree *grower = own;
+    for (int32_t i = own->first_child; i != 0; i = subtrees[i].next_sibling)
+        grower = subtrees[i].growth_bytes > grower->growth_bytes ? &subtrees[i] : grower;
+
     g_auto(Heap) running = {};
     int64_t bytes = 0, most_bytes = 0, sizeable = 0;
+    int64_t growing_bytes = 0, most_first_bytes = 0;
     bool is_toolchain_run = is_toolchain(invocations->items[invocations->of_process[index]].role);
     for (int32_t i = own->first_child; i != 0; i = subtrees[i].next_sibling) {
         while (heap_has_due(&running, (double)processes[i].start_ns)) {
             const Subtree *ended = &subtrees[heap_pop(&running)];
             bytes -= ended->peak_bytes;
+            growing_bytes -= ended == grower ? ended->growth_bytes : 0;
             sizeable -= could_be_job(ended);
         }
         const Subtree *child = &subtrees[i];
         heap_push(&running, (double)processes[i].end_ns, i);
         bytes += child->peak_bytes;
+        growing_bytes += child == grower ? child->growth_bytes : 0;
         sizeable += could_be_job(child);
         most_bytes = MAX(most_bytes, bytes);
+        most_first_bytes = MAX(most_first_bytes, bytes - growing_bytes);
         own->cpu_ns += child->cpu_ns;
         own->cpu_wait_ns += child->cpu_wait_ns;
         own->is_driver |= child->is_driver || (sizeable >= DRIVER_CHILDREN && !is_toolchain_run);
@@ -100,6 +111,10 @@ static void add_children(Subtree *subtrees, const Invocations *invocations, int3
         own->was_killed |= child->was_killed;
     }
     own->peak_bytes += most_bytes;
+    if (grower != own) {
+        own->growth_bytes = most_bytes - most_first_bytes;
+        own->ramp_ns = grower->ramp_ns;
+    }
 }
 
 /* Without its queueing for a core, which several threads may have done at once. */
@@ -115,9 +130,14 @@ static Subtree *measure_subtrees(const Invocations *invocations)
     const Recording *recording = invocations->recording;
     Subtree *subtrees = g_new0(Subtree, recording->process_count);
     measure_processes(subtrees, recording);
+    g_autofree Growth *growths = growths_measure(recording);
     for (int32_t i = (int32_t)recording->process_count - 1; i > 0; i--) {
         const Invocation *invocation = &invocations->items[invocations->of_process[i]];
         subtrees[i].is_driver = invocation->role == ROLE_BUILD_TOOL || invocation->is_server;
+        subtrees[i].growth_bytes = growths[i].bytes;
+        subtrees[i].ramp_ns =
+            (int64_t)(growths[i].ramp_share *
+                      (double)unqueued_ns(&subtrees[i], &recording->processes[i]));
         add_children(subtrees, invocations, i);
         subtrees[i].length_ns = unqueued_ns(&subtrees[i], &recording->processes[i]);
         int32_t owner = owner_of(invocations, i);
@@ -207,7 +227,9 @@ void plan_add_recording(Plan *plan, const Recording *recording)
             .length_ns = own->length_ns,
             .chain_ns = MAX(chains_ns[graph->job_of_invocation[invocation]], own->length_ns),
             .cores = (double)own->cpu_ns / (double)own->length_ns,
-            .is_sure = process->wait_status == 0 && !own->was_killed};
+            .is_sure = process->wait_status == 0 && !own->was_killed,
+            .growth_bytes = own->growth_bytes,
+            .ramp_ns = own->ramp_ns};
         for (uint32_t e = process->first_exec; e < process->first_exec + process->exec_count; e++) {
             const Exec *exec = &recording->execs[e];
             words_read(&words, recording, exec->command);

@@ -114,8 +114,11 @@ static LiveJob live_job(const Admission *admission, int32_t index, double now_s)
                      .length_ns = whole(own_s * NS_PER_S),
                      .chain_ns = whole((double)admission->chain_s[index] * NS_PER_S),
                      .cores = demand->cpu_s / admission->rules.cpu_speed / own_s,
-                     .is_sure = true},
+                     .is_sure = true,
+                     .growth_bytes = whole(demand->growth_bytes),
+                     .ramp_ns = whole(own_s * demand->ramp_share * NS_PER_S)},
         .may_hold = demand->may_be_held,
+        .may_pause = demand->may_be_held,
         .arrived_ns = whole(now_s * NS_PER_S),
     };
     live.rank = policy_rank(&live.job, admission->resources);
@@ -166,6 +169,7 @@ static bool decide_once(Admission *admission, double now_s)
     for (guint i = 0; i < admission->running->len; i++) {
         GovernedJob *job = &g_array_index(admission->running, LiveJob, i).job;
         job->ran_ns = whole(now_s * NS_PER_S) - job->admitted_ns;
+        job->bytes = expected_bytes_after(&job->expected, job->ran_ns);
         jobs[count++] = job;
     }
     policy_decide(jobs, count, admission->resources, next);
