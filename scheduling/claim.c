@@ -8,6 +8,8 @@
 /* A job is still the one that was met before while it has at most a quarter more than it had. */
 constexpr int SURE_ONE_PART_IN = 4;
 constexpr int64_t SURE_SLACK_BYTES = 4 << 20;
+/* Edits seldom add more than this to a job's peak from one build to the next. */
+constexpr int CHANGE_ONE_PART_IN = 8;
 /* On a busy host, the governor can take this long to see a job's growth and to pause it. */
 constexpr double REACTION_NS = 100 * NS_PER_MS;
 
@@ -16,10 +18,12 @@ static double growth_bytes_per_ns(const Expectation *expected)
     return (double)expected->growth_bytes / (double)MAX(expected->ramp_ns, 1);
 }
 
-/* A job that is behind its earlier run may catch up at any moment. */
+/* A job that is further behind its earlier run than a busy machine explains may grow in steps, and
+ * catch up at any moment. */
 static int64_t near_bytes(const GovernedJob *job, int64_t peak_bytes)
 {
-    int64_t due_bytes = expected_bytes_after(&job->expected, job->ran_ns);
+    int64_t due_bytes =
+        expected_bytes_after(&job->expected, (int64_t)((double)job->ran_ns / LATE_FACTOR));
     double bytes =
         (double)MAX(due_bytes, job->bytes) + growth_bytes_per_ns(&job->expected) * REACTION_NS;
     return bytes < (double)peak_bytes ? (int64_t)bytes : peak_bytes;
@@ -31,15 +35,16 @@ Claim claim_of(const GovernedJob *job, JobState *next, int64_t expected_bytes, i
         return (Claim){job, next, job->bytes, job->bytes, job->bytes, .is_stalled = true};
     expected_bytes = MIN(expected_bytes, memory_bytes);
     int64_t peak_bytes = MAX(expected_bytes, job->bytes);
-    int64_t sure_bytes = expected_bytes + expected_bytes / SURE_ONE_PART_IN;
     Claim claim = {job, next, .peak_bytes = peak_bytes, .near_bytes = peak_bytes,
                    .most_bytes = peak_bytes};
-    claim.has_outgrown = job->bytes > sure_bytes + SURE_SLACK_BYTES;
+    claim.has_outgrown =
+        job->bytes > expected_bytes + expected_bytes / SURE_ONE_PART_IN + SURE_SLACK_BYTES;
     claim.is_unsure = claim.has_outgrown || !job->expected.is_sure;
     claim.is_known = !claim.is_unsure && job->may_hold && job->may_pause;
     if (claim.is_known) {
         claim.near_bytes = near_bytes(job, peak_bytes);
-        claim.most_bytes = MAX(MIN(sure_bytes, memory_bytes), peak_bytes);
+        int64_t changed_bytes = expected_bytes + expected_bytes / CHANGE_ONE_PART_IN;
+        claim.most_bytes = MAX(MIN(changed_bytes, memory_bytes), peak_bytes);
     }
     return claim;
 }

@@ -18,8 +18,6 @@ static const int32_t STALL_AFTER_MS[LULL_COUNT][STALL_LOSES_ALL] = {
 constexpr double BUSY_CORES = 0.5;
 /* The share of a core is a mean over about this long, which is a few of the kernel's turns. */
 constexpr int64_t CORES_MEAN_NS = 30 * NS_PER_MS;
-/* The same job takes this much longer on a busy machine. */
-constexpr double LATE_FACTOR = 1.5;
 /* A job with this share of its expected peak has little left to grow. */
 constexpr double GROWN_SHARE = 0.9;
 

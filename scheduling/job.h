@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* The same job takes this much longer on a busy machine. */
+constexpr double LATE_FACTOR = 1.5;
+
 typedef struct {
     int64_t peak_bytes; /* without mapped files; 0 where there is no guess */
     int64_t length_ns;  /* with the cores that it wants; 0 likewise */

@@ -94,10 +94,11 @@ def packing(options: Options) -> bool:
     ratios: list[dict[str, Seconds]] = []
     of_use: list[Seconds] = []
     for run in range(options.runs):
-        choose = random.Random(options.seed + run)
+        seed = options.seed + run
+        choose = random.Random(seed)
         # Filling memory takes a millisecond of CPU for each MiB, so shorter jobs would not sleep.
         jobs = builds.random_jobs(choose, choose.randint(60, 100), 1024, 0.6, scale=2)
-        build = builds.made_up("packing", jobs, choose.randint(16, 64), 1024)
+        build = builds.made_up(f"packing/{seed}", jobs, choose.randint(16, 64), 1024)
         replace(build, memory_mib=0).governed(options.buildstat, first=True)
         times = run_with_history(build, options, run)
         bound_s = builds.bound_by_peaks_s(jobs, build)
