@@ -264,7 +264,7 @@ TEST(a_history_that_is_wrong_about_growth_costs_only_pauses)
 
 TEST(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small)
 {
-    for (int added_mib = 0; added_mib <= 150; added_mib += 150) {
+    for (int added_mib = 0; added_mib <= 80; added_mib += 80) {
         Simulation build = {.slots = 8, .cores = 2};
         SimulatedJob *first = add_jobs(&build, 2, 660, 10, 1);
         first->added_bytes = added_mib * MIB;

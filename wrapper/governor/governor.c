@@ -27,7 +27,7 @@ constexpr int64_t LONGEST_STEP_NS = 500 * NS_PER_MS;
 /* A shorter sleep is not worth a look at its cause. */
 constexpr int64_t LASTING_SLEEP_NS = 200 * NS_PER_MS;
 /* A stopped process takes no signal, so so many are looked at for one in each such time. */
-enum { JOBS_PER_SIGNAL_CHECK = 64 };
+enum { JOBS_PER_SIGNAL_CHECK = 16 };
 constexpr int64_t SIGNAL_CHECK_NS = 250 * NS_PER_MS;
 
 struct Governor {
