@@ -42,7 +42,10 @@ Claim claim_of(const GovernedJob *job, JobState *next, int64_t expected_bytes, i
     claim.is_unsure = claim.has_outgrown || !job->expected.is_sure;
     claim.is_known = !claim.is_unsure && job->may_hold && job->may_pause;
     if (claim.is_known) {
-        claim.near_bytes = near_bytes(job, peak_bytes);
+        /* A compiler's assembler needs little. A second peak is still allowed for, by a pause. */
+        if (job_has_grown(job) && job->bytes < job->peak_bytes / 2)
+            claim.peak_bytes = job->bytes;
+        claim.near_bytes = near_bytes(job, claim.peak_bytes);
         int64_t changed_bytes = expected_bytes + expected_bytes / CHANGE_ONE_PART_IN;
         claim.most_bytes = MAX(MIN(changed_bytes, memory_bytes), peak_bytes);
     }

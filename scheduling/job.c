@@ -36,6 +36,11 @@ void job_set_state(GovernedJob *job, JobState state, int64_t now_ns)
     job->state = state;
 }
 
+bool job_has_grown(const GovernedJob *job)
+{
+    return (double)job->peak_bytes >= GROWN_SHARE * (double)job->expected.peak_bytes;
+}
+
 /* LULL_COUNT for a job that is at work as expected. Room is lent later by one that cannot be
  * paused, since nothing could stop it from growing into that. */
 static Lull lull_of(const GovernedJob *job, const Observation *seen)
@@ -47,8 +52,7 @@ static Lull lull_of(const GovernedJob *job, const Observation *seen)
         return is_busy ? LULL_BUSY : LULL_ASLEEP;
     if (is_busy)
         return LULL_COUNT;
-    bool has_grown = (double)job->peak_bytes >= GROWN_SHARE * (double)job->expected.peak_bytes;
-    return has_grown || !job->may_pause ? LULL_AT_PEAK : LULL_BEFORE_GROWTH;
+    return job_has_grown(job) || !job->may_pause ? LULL_AT_PEAK : LULL_BEFORE_GROWTH;
 }
 
 void job_observe(GovernedJob *job, Observation seen, int64_t now_ns)

@@ -63,6 +63,8 @@ typedef struct {
 
 void job_set_state(GovernedJob *job, JobState state, int64_t now_ns);
 void job_observe(GovernedJob *job, Observation seen, int64_t now_ns);
+/* Whether it has had about its expected peak. */
+bool job_has_grown(const GovernedJob *job);
 
 /* A job that neither grows nor ends may be waiting for one that is held, and nothing can tell that
  * from slow work. So it gives up its claims one by one, and no wait is endless. */

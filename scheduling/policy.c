@@ -162,16 +162,21 @@ static bool fits_share(const Decision *decision, const Claim *claim)
            decision->unsure_bytes + claim->peak_bytes - largest_bytes <= decision->share_bytes;
 }
 
+static int64_t committed_bytes(const Claim *claim)
+{
+    return claim->is_known && *claim->next == JOB_PAUSED ? claim->job->bytes : claim->near_bytes;
+}
+
 /* Whether pauses could bring all the started jobs to their ends, however wrong the forecast is. */
 static bool is_safe(const Decision *decision)
 {
     int64_t free_bytes = decision->resources.memory_bytes;
     EACH_STARTED (decision, each)
-        free_bytes -= each->near_bytes;
+        free_bytes -= committed_bytes(each);
     EACH_STARTED (decision, each) {
-        if (each->most_bytes - each->near_bytes > free_bytes)
+        if (each->most_bytes - committed_bytes(each) > free_bytes)
             return false;
-        free_bytes += each->is_known ? each->near_bytes : 0;
+        free_bytes += each->is_known ? committed_bytes(each) : 0;
     }
     return true;
 }

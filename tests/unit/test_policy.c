@@ -22,6 +22,7 @@ typedef struct SimulatedJob {
     double length_s;
     double cores;
     double ramp;                        /* the share of its life over which it grows */
+    double tail;                        /* the last share of its life, in which it is small */
     double past_ramp;                   /* as the history has it; 0 where it does not */
     const struct SimulatedJob *awaited; /* it cannot get past half-way until that has ended */
     double done_s, started_s, ended_s;  /* the last is 0 until then */
@@ -124,6 +125,8 @@ static void run_one_step(Simulation *build)
                      job->done_s >= job->length_s / 2;
         job->done_s += runs && !waits ? speed * seconds_from_ns(STEP_NS) : 0;
         double grown = MIN(job->done_s / (job->ramp * job->length_s), 1);
+        if (job->done_s > (1 - job->tail) * job->length_s && job->tail > 0)
+            grown = 0.05 * job->done_s / job->length_s;
         Observation seen = {STEP_NS, runs ? (int64_t)(job->cores * STEP_NS) : 0,
                             .bytes =
                                 (int64_t)(grown * (double)(job->peak_bytes + job->added_bytes))};
@@ -275,6 +278,15 @@ TEST(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small)
     }
 }
 
+TEST(a_job_that_is_past_its_peak_leaves_its_room_to_the_next)
+{
+    Simulation build = {.slots = 8, .cores = 2, .has_history = true};
+    SimulatedJob *first = add_jobs(&build, 2, 660, 10, 1);
+    first->ramp = first->tail = 0.5;
+    assert_within(simulate(&build), 15, 0.1);
+    assert_int_equal(first->pauses, 0);
+}
+
 TEST(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it)
 {
     int pauses = 0;
@@ -408,6 +420,7 @@ int main(void)
         cmocka_unit_test(jobs_whose_growth_is_known_use_each_others_room),
         cmocka_unit_test(a_history_that_is_wrong_about_growth_costs_only_pauses),
         cmocka_unit_test(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small),
+        cmocka_unit_test(a_job_that_is_past_its_peak_leaves_its_room_to_the_next),
         cmocka_unit_test(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it),
         cmocka_unit_test(jobs_that_wait_for_each_other_all_end),
         cmocka_unit_test(small_jobs_fill_the_gaps_beside_large_ones),
