@@ -13,7 +13,7 @@ constexpr double SIZE_WEIGHT = 8;
 
 /* A job that wants less of a core than this mostly sleeps. */
 constexpr double SLEEPER_CORES = 0.25;
-/* A job whose chain is about the longest shares the cores with one whose chain is this many times
+/* A job whose chain is about the longest takes the core of one whose chain is this many times
  * shorter, rather than wait for that to end. */
 constexpr int URGENT_CHAIN_FACTOR = 3;
 constexpr double ABOUT_LONGEST_SHARE = 0.8;
@@ -115,6 +115,39 @@ static void pause_where_tight(const Decision *decision)
         int64_t lacked_bytes = (is_overbooked ? each->most_bytes : each->peak_bytes) - job->bytes;
         spare_bytes = MIN(spare_bytes - (stops ? 0 : step_bytes), free_bytes - lacked_bytes);
         free_bytes += each->is_known ? job->bytes : -lacked_bytes;
+    }
+}
+
+static bool keeps_core_busy(const Claim *claim)
+{
+    return *claim->next == JOB_RUNNING && job_stall(claim->job) < STALL_LOSES_CORE &&
+           claim->job->cores >= SLEEPER_CORES;
+}
+
+/* Where an urgent job has been started without a free core, the youngest of the far shorter ones
+ * gives up its own. */
+static void pause_for_urgent(const Decision *decision)
+{
+    double cores = 0;
+    int64_t longest_ns = 0;
+    EACH_STARTED (decision, each) {
+        if (each->is_known && keeps_core_busy(each)) {
+            cores += MIN(each->job->expected.cores, 1);
+            longest_ns = MAX(longest_ns, each->job->expected.chain_ns);
+        }
+    }
+    while (cores > decision->resources.cores + 0.5) {
+        const Claim *youngest = nullptr;
+        EACH_STARTED (decision, each) {
+            if (each->is_known && keeps_core_busy(each) &&
+                each->job->expected.chain_ns < longest_ns / URGENT_CHAIN_FACTOR &&
+                (youngest == nullptr || each->job->admitted_ns > youngest->job->admitted_ns))
+                youngest = each;
+        }
+        if (youngest == nullptr)
+            return;
+        *youngest->next = JOB_PAUSED;
+        cores -= MIN(youngest->job->expected.cores, 1);
     }
 }
 
@@ -283,6 +316,7 @@ void policy_decide(const GovernedJob *const *jobs, size_t count, Resources resou
     }
     g_array_sort(started, claim_compare);
     pause_where_tight(&decision);
+    pause_for_urgent(&decision);
     EACH_STARTED (&decision, each)
         count_started(&decision, each, each->job->cores);
 

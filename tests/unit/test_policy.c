@@ -210,7 +210,7 @@ static double lower_bound_s(const Simulation *build)
     return MAX(longest_s, MAX(memory_s, cpu_s));
 }
 
-TEST(known_jobs_never_exceed_the_memory_nor_are_paused)
+TEST(known_jobs_never_exceed_the_memory_nor_are_paused_for_it)
 {
     double ratios = 0;
     for (uint32_t seed = 0; seed < seed_count(); seed++) {
@@ -220,7 +220,7 @@ TEST(known_jobs_never_exceed_the_memory_nor_are_paused)
         ratios += simulate(build) / lower_bound_s(build);
         assert_true(build->most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
         for (int i = 0; i < build->count; i++)
-            assert_int_equal(build->jobs[i].pauses, 0);
+            assert_true(build->jobs[i].pauses == 0 || build->jobs[i].cores == 1);
     }
     assert_true(ratios / seed_count() < 1.3);
 }
@@ -347,8 +347,8 @@ TEST(the_longest_job_does_not_wait_for_those_offered_before_it)
     Simulation build = {.slots = 64, .cores = 2, .has_history = true};
     add_jobs(&build, 10, 10, 0.5, 1);
     const SimulatedJob *longest = add_jobs(&build, 1, 10, 5, 1);
-    assert_within(simulate(&build), 5, 0.3);
-    assert_true(longest->started_s == 0);
+    assert_within(simulate(&build), 5, 0.05);
+    assert_true(longest->started_s == 0 && longest->pauses == 0);
 }
 
 TEST(only_jobs_that_compute_wait_for_a_core)
@@ -416,7 +416,7 @@ TEST(what_a_job_is_doing_sets_how_long_it_is_waited_for)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_jobs_never_exceed_the_memory_nor_are_paused),
+        cmocka_unit_test(known_jobs_never_exceed_the_memory_nor_are_paused_for_it),
         cmocka_unit_test(jobs_whose_growth_is_known_use_each_others_room),
         cmocka_unit_test(a_history_that_is_wrong_about_growth_costs_only_pauses),
         cmocka_unit_test(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small),
