@@ -216,8 +216,8 @@ def main() -> int:
     for name in given.case or CASES:
         case, runs = CASES[name]
         print(f"{name}: {case.__doc__}", flush=True)
-        options = Options(given.buildstat.resolve(), given.runs or runs, given.seed, not given.alone)
-        met &= case(options)
+        runs = given.runs or runs
+        met &= case(Options(given.buildstat.resolve(), runs, given.seed, not given.alone))
     return 0 if met else 1
 
 
