@@ -47,7 +47,7 @@ static int by_name(const void *left, const void *right)
 
 /* Logs and reports may lie beside the recordings. A file that is named as one is always taken, so
  * that a damaged run gives an error instead of being left out. */
-static bool is_run(const char *path)
+bool file_is_run(const char *path)
 {
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
            (g_str_has_suffix(path, ".buildstat") || file_is_recording(path));
@@ -65,7 +65,7 @@ GPtrArray *runs_list(const char *path, GError **error)
         return nullptr;
     for (const char *name; (name = g_dir_read_name(folder)) != nullptr;) {
         g_autofree char *file = g_build_filename(path, name, nullptr);
-        if (name[0] != '.' && is_run(file))
+        if (name[0] != '.' && file_is_run(file))
             g_ptr_array_add(files, g_steal_pointer(&file));
     }
     if (files->len == 0) {

@@ -11,5 +11,7 @@ Analysis *analysis_open(const char *path, const StageRules *rules, AnalysisLevel
 Analysis *analysis_open_steps(const char *const *paths, size_t count, const StageRules *rules,
                               AnalysisLevel level, GError **error);
 
+/* Whether it is a recording or is named as one, however damaged. */
+bool file_is_run(const char *path);
 /* A new array of the paths that an operand names: one recording, or a folder of runs in order. */
 GPtrArray *runs_list(const char *path, GError **error);

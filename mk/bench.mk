@@ -4,7 +4,7 @@ BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-sour
     ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev sccache
 
 .PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers \
-    bench-why bench-daemons bench-govern
+    bench-why bench-daemons bench-govern bench-trend
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
@@ -36,3 +36,6 @@ bench-daemons: all
 
 bench-govern: all
 	PYTHONPATH=bench $(PYTHON) -B -m govern $(BUILD)/buildstat $(BENCH_FLAGS)
+
+bench-trend: all
+	PYTHONPATH=bench $(PYTHON) -B -m trend $(BUILD)/buildstat $(BENCH_FLAGS)

@@ -36,11 +36,12 @@ LAYERS: dict[str, list[str]] = {
     f"{ANALYSIS}/cures": [f"{ANALYSIS}/headers"],
     f"{ANALYSIS}/compare": [f"{ANALYSIS}/predict"],
     f"{ANALYSIS}/check": [f"{ANALYSIS}/compare"],
+    f"{ANALYSIS}/trend": [f"{ANALYSIS}/compare"],
     f"{ANALYSIS}/rebuild": [f"{ANALYSIS}/compare"],
     f"{ANALYSIS}/findings": [f"{ANALYSIS}/check"],
     f"{ANALYSIS}/query": [ANALYSIS],
     f"{ANALYSIS}/pipeline": [f"{ANALYSIS}/findings", f"{ANALYSIS}/cures", f"{ANALYSIS}/rebuild"],
-    "report/format": [f"{ANALYSIS}/pipeline", f"{ANALYSIS}/query"],
+    "report/format": [f"{ANALYSIS}/pipeline", f"{ANALYSIS}/query", f"{ANALYSIS}/trend"],
     "cli": ["wrapper", "recording/read", "report/format", f"{ANALYSIS}/plan"],
 }
 

@@ -11,31 +11,13 @@ jobs:
     runs-on: ubuntu-latest
     container: gcc:16 # the action builds buildstat, unless it is already on PATH
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
         with:
           submodules: true
 
-      # The newest recording of main is the baseline.
-      - uses: actions/cache/restore@v5
-        with:
-          path: baseline.buildstat
-          key: buildstat-${{ github.run_id }}
-          restore-keys: buildstat-
-
-      - id: build
-        uses: ./tools/buildstat
+      # Each run is judged against the latest runs of main, of which the action keeps 50.
+      - uses: ./tools/buildstat
         with:
           run: make -j"$(nproc)"
           budget: buildstat.yml
-          baseline: baseline.buildstat
-
-      - if: github.ref == 'refs/heads/main' && steps.build.outputs.recording != ''
-        env:
-          RECORDING: ${{ steps.build.outputs.recording }}
-        run: cp "$RECORDING" baseline.buildstat
-
-      - if: github.ref == 'refs/heads/main' && steps.build.outputs.recording != ''
-        uses: actions/cache/save@v5
-        with:
-          path: baseline.buildstat
-          key: buildstat-${{ github.run_id }}
+          history: 50

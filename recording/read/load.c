@@ -12,6 +12,9 @@
 constexpr unsigned FIGURE_TABLES = 1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE |
                                    1U << TABLE_CORE_SAMPLE | 1U << TABLE_MEMORY_SAMPLE;
 
+constexpr unsigned TOTALS_TABLES = 1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE |
+                                   1U << TABLE_SPEED_SAMPLE | 1U << TABLE_PAUSE;
+
 static bool check_file(const char *path, GError **error)
 {
     struct stat status;
@@ -44,7 +47,7 @@ static bool check_run(Loader *loader)
            fail(&loader->error, "it does not describe a build");
 }
 
-static void read_header(Loader *loader)
+static void read_description(Loader *loader)
 {
     /* The build's command is stored first, so it needs only the first few fragments. */
     g_autofree char *limit = g_strdup_printf(
@@ -54,6 +57,11 @@ static void read_header(Loader *loader)
     loader_read_table(loader, TABLE_RUN, "");
     loader_read_table(loader, TABLE_HOST, "");
     loader_read_table(loader, TABLE_LABEL, "");
+}
+
+static void read_header(Loader *loader)
+{
+    read_description(loader);
     loader_read_table(loader, TABLE_PROCESS, "LIMIT 1");
     loader_read_table(loader, TABLE_SAMPLE, "ORDER BY rowid DESC LIMIT 1");
 }
@@ -88,6 +96,19 @@ static void read_everything(Loader *loader)
 
     connection_check(&loader->connection, second.connection.host_failure);
     loader->error = loader->error ?: g_steal_pointer(&second.error);
+}
+
+/* A daemon's use is added to the build's, and its rows refer to text. */
+static void read_totals(Loader *loader)
+{
+    Connection *connection = &loader->connection;
+    if (connection_check_table(connection, "daemon", nullptr) &&
+        connection_number(connection, "SELECT 1 FROM daemon NOT INDEXED") == 1) {
+        read_everything(loader);
+        return;
+    }
+    read_description(loader);
+    read_tables(loader, TOTALS_TABLES);
 }
 
 static Recording *load(const char *path, void (*read)(Loader *), GError **error)
@@ -128,4 +149,9 @@ Recording *recording_open(const char *path, GError **error)
 Recording *recording_open_header(const char *path, GError **error)
 {
     return load(path, read_header, error);
+}
+
+Recording *recording_open_totals(const char *path, GError **error)
+{
+    return load(path, read_totals, error);
 }

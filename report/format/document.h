@@ -27,7 +27,8 @@ typedef enum {
     BLOCK_DETAIL,
     BLOCK_CODE,
     BLOCK_BARS,
-    BLOCK_TABLE
+    BLOCK_TABLE,
+    BLOCK_DRAWING, /* markup, which is not escaped: only for a document that becomes HTML */
 } BlockType;
 
 typedef struct {
@@ -66,6 +67,8 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
 /* Links the last block of text to a view of the HTML report, such as "job=12": page/state.js lists
  * the keys. Other formats leave it out. */
 void document_link(Document *document, const char *key, size_t value);
+#define document_drawing(document, markup) \
+    document_add(document, BLOCK_DRAWING, TONE_PLAIN, "%s", markup)
 /* Bars that follow one another share a line. `label` is a constant, which also names the bar's
  * colour in page/theme.css. `share` is from 0 to 1. */
 void document_bar(Document *document, const char *label, double share);

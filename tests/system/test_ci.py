@@ -3,14 +3,15 @@
 import json
 import re
 import shutil
+from collections import defaultdict
 
 import pytest
-from harness import ROOT
+from harness import BUILD, ROOT, Workspace
 from hostile import need
 
 yaml = pytest.importorskip("yaml")
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-GITLAB = yaml.safe_load((ROOT / "examples/ci/gitlab.yml").read_text())["build"]
+GITLAB = yaml.safe_load((ROOT / "examples/ci/gitlab.yml").read_text())
 
 
 def test_actionlint_accepts_the_example_and_the_actions_steps(work):
@@ -28,46 +29,80 @@ def test_actionlint_accepts_the_example_and_the_actions_steps(work):
     assert run.returncode == 0 and "Found 0 errors in 2 files" in run.stderr, run.stdout
 
 
-def run_action(work, **inputs):
-    """Returns whether every step passed, the job's summary, and the names of the uploaded files."""
-    values = {f"inputs.{name}": given.get("default") for name, given in ACTION["inputs"].items()}
-    values.update({f"inputs.{name}": value for name, value in inputs.items()})
-    summary, outputs = work.write("summary.md", ""), work.write("outputs", "")
-    env = {"RUNNER_TEMP": str(work.home), "GITHUB_ACTION_PATH": str(ROOT)}
-    env.update(GITHUB_STEP_SUMMARY=str(summary), GITHUB_OUTPUT=str(outputs))
-    env.update({f"GITHUB_{name}": "x" for name in ("REPOSITORY", "JOB", "REF_NAME", "SHA")})
+class GitHub:
+    """Runs the action's steps as a job would, and keeps its caches from one job to the next."""
 
-    def expand(text):
-        return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: values[match[1]], text)
+    def __init__(self, work):
+        self.work, self.caches, self.jobs = work, {}, 0
 
-    passed, uploaded = True, []
-    for step in ACTION["runs"]["steps"]:
-        if not passed and not step.get("if", "").startswith("always()"):
-            continue
-        if "uses" in step:
-            uploaded = sorted(
-                path.name for path in (work.home / expand(step["with"]["path"])).iterdir()
-            )
-            continue
-        own = {name: expand(value) for name, value in step.get("env", {}).items()}
-        run = work.run("bash", "-eo", "pipefail", "-c", step["run"], env=env | own, check=False)
-        passed = passed and run.returncode == 0
+    def expand(self, text):
+        return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: self.values[match[1]], text)
+
+    def is_due(self, step):
+        terms = step.get("if", "").split(" && ")
+        outputs = [term.removesuffix(" != ''") for term in terms if term not in ("", "always()")]
+        return (self.passed or "always()" in terms) and all(self.values[name] for name in outputs)
+
+    def use(self, action, given):
+        folder = self.work.home / given["path"]
+        if "/restore@" in action:
+            keys = [key for key in self.caches if key.startswith(given["restore-keys"])]
+            for name, contents in self.caches[keys[-1]].items() if keys else ():
+                self.work.write(folder / name, contents)
+        elif "/save@" in action:
+            assert given["key"] not in self.caches
+            self.caches[given["key"]] = {path.name: path.read_bytes() for path in folder.iterdir()}
+        else:
+            self.artifact, self.uploaded = given["name"], sorted(p.name for p in folder.iterdir())
+
+    def shell(self, step, env):
+        outputs = self.work.write("outputs", "")
+        env = env | {name: self.expand(value) for name, value in step.get("env", {}).items()}
+        env["GITHUB_OUTPUT"] = str(outputs)
+        run = self.work.run("bash", "-eo", "pipefail", "-c", step["run"], env=env, check=False)
+        self.passed &= run.returncode == 0
+        self.log += run.stdout + run.stderr
+        self.values[f"steps.{step.get('id')}.outcome"] = "failure" if run.returncode else "success"
         for name, value in re.findall("(.*?)=(.*)", outputs.read_text()):
-            values[f"steps.record.outputs.{name}"] = value
-    return passed, summary.read_text(), uploaded
+            self.values[f"steps.{step['id']}.outputs.{name}"] = value
+
+    def run(self, event="push", **inputs):
+        """Sets whether every step passed, the log, the summary, and what was uploaded."""
+        self.jobs += 1
+        self.passed, self.log, self.uploaded = True, "", []
+        self.values = defaultdict(str, {"job.check_run_id": str(self.jobs)})
+        self.values["github.event.repository.default_branch"] = "main"
+        for name, given in ACTION["inputs"].items():
+            self.values[f"inputs.{name}"] = inputs.get(name, given.get("default"))
+        summary = self.work.write("summary.md", "")
+        self.temporary = self.work.write(self.work.home / f"{self.jobs}/empty", "").parent
+        env = {"RUNNER_TEMP": str(self.temporary), "GITHUB_ACTION_PATH": str(ROOT)}
+        env.update(GITHUB_STEP_SUMMARY=str(summary), GITHUB_SHA=f"commit{self.jobs}")
+        env.update(GITHUB_REF="refs/heads/main", GITHUB_EVENT_NAME=event)
+        for name in "REPOSITORY", "WORKFLOW", "JOB", "REF_NAME", "RUN_ID", "RUN_ATTEMPT":
+            env[f"GITHUB_{name}"] = "x"
+        for step in filter(self.is_due, ACTION["runs"]["steps"]):
+            if "uses" in step:
+                self.use(step["uses"], {k: self.expand(str(v)) for k, v in step["with"].items()})
+            else:
+                self.shell(step, env)
+        self.summary = summary.read_text()
+        return self
+
+    def report(self):
+        recording = self.values["steps.record.outputs.recording"]
+        return json.loads(self.work.run("buildstat", "report", recording, "-f", "json").stdout)
 
 
 def test_the_action_publishes_and_checks_a_failed_build(work):
     work.write("budget.yml", "budget: {wall: 1h}\n")
     work.run("buildstat", "-q", "-o", "main.buildstat", "--", "true")
     script = "echo \"'$PWD'\" >ran\nfalse | cat\ntouch not-reached"
-    passed, summary, uploaded = run_action(
-        work, run=script, name="a b", budget="budget.yml", baseline="main.buildstat"
-    )
-    assert not passed and "exit 1" in summary and summary.count("### ") == 3
+    job = GitHub(work).run(run=script, name="a b", budget="budget.yml", baseline="main.buildstat")
+    assert not job.passed and "exit 1" in job.summary and job.summary.count("### ") == 3
     assert (work.path / "ran").read_text() == f"'{work.path}'\n"
     assert not (work.path / "not-reached").exists()
-    assert uploaded == ["a-b-compared.html", "a-b.buildstat", "a-b.html"]
+    assert job.uploaded == ["a-b-compared.html", "a-b.buildstat", "a-b.html"]
 
 
 @pytest.mark.parametrize(
@@ -76,24 +111,69 @@ def test_the_action_publishes_and_checks_a_failed_build(work):
 )
 def test_only_the_budget_fails_a_good_build(work, wall, baseline, kept):
     work.write("budget.yml", f"budget: {{wall: {wall}}}\n")
-    passed, summary, uploaded = run_action(
-        work, run="sleep 0.01", budget="budget.yml", baseline=baseline
-    )
-    assert passed == kept and "exit 0" in summary and "build.html" in uploaded
+    job = GitHub(work).run(run="sleep 0.01", budget="budget.yml", baseline=baseline)
+    assert job.passed == kept and "exit 0" in job.summary and "build.html" in job.uploaded
 
 
-def test_the_gitlab_job_keeps_a_baseline_and_reports_a_failed_build(work):
-    work.write("buildstat.yml", "budget: {wall: 1h}\n")
-    env = {"CI_COMMIT_REF_NAME": "main", "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_SHA": "abc1234"}
-    for recipe, status in ("true", 0), ("false", 2):
-        work.write("Makefile", f"all:\n\t{recipe}\n")
+def test_the_action_keeps_the_default_branchs_good_runs_and_judges_against_them(work):
+    work.write("budget.yml", "budget: {regression: {wall: 1000000%}}\n")
+    github, artifacts = GitHub(work), set()
+    for count in 1, 2, 3:
+        job = github.run(run="test ! -e broken", history="2", budget="budget.yml")
+        assert job.passed and f"· {count} run" in job.summary, job.log
+        assert ("Within budget" in job.summary) == (count > 1)
+        artifacts.add(job.artifact)
+    assert "median of 2 runs" in job.summary and "build-trend.html" in job.uploaded
+    assert [len(files) for files in github.caches.values()] == [1, 2, 2] and len(artifacts) == 3
+    assert github.run("pull_request_target", run="test ! -e broken", history="2").passed
+    work.write("broken", "")
+    assert "1 failed" in github.run(run="test ! -e broken", history="2").summary
+    assert len(github.caches) == 3
+
+
+def test_the_action_passes_options_as_words_and_runs_none_of_them(work):
+    job = GitHub(work).run(run="true", options="--label 'a=b c'\n--label d=$(touch>ran)")
+    labels = job.report()["labels"]
+    assert (labels["a"], labels["d"], labels["ci_job"]) == ("b c", "$(touch>ran)", "x")
+    assert "job" not in labels and not (work.path / "ran").exists()
+    for wrong in {"options": "'"}, {"history": "all"}, {"ebpf": "yes"}:
+        job = GitHub(work).run(run="true", **wrong)
+        assert not job.passed and f"::error title=buildstat::{next(iter(wrong))}" in job.log
+
+
+@pytest.mark.parametrize("sudo_status", [0, 1])
+def test_the_helper_is_a_copy_that_lasts_only_for_the_build(programs, sudo_status):
+    with Workspace(programs, unprivileged=True) as work:
+        if work.run("test", "-x", ROOT / "packaging/action.sh", check=False).returncode != 0:
+            pytest.skip("other users cannot read the checkout")
+        script = f'#!/bin/sh\necho sudo "$@" >asked\nexit {sudo_status}\n'
+        sudo = work.write("bin/sudo", script, 0o755)
+        for name in "buildstat", "buildstat-bpf":
+            shutil.copy(BUILD / name, sudo.parent)
+        work.env["PATH"] = f"{sudo.parent}:{work.env['PATH']}"
+        job = GitHub(work).run(run="readlink /proc/$PPID/exe >program; false", ebpf="true")
+        folder = job.values["steps.prepare.outputs.helper"]
+        asked = f"sudo -n setcap cap_bpf,cap_perfmon+ep {folder}/buildstat-bpf\n"
+        assert (work.path / "asked").read_text() == asked
+        assert (work.path / "program").read_text() == f"{folder}/buildstat\n"
+        assert ("could not be set up" in job.log) == bool(sudo_status) and "exit 1" in job.summary
+        assert not list(job.temporary.glob("**/buildstat-bpf"))
+
+
+def test_the_gitlab_job_keeps_a_history_and_reports_a_failed_build(work):
+    build, page = GITLAB["build"], GITLAB["buildstat-page"]
+    work.write("buildstat.yml", "budget: {regression: {wall: 1000000%}}\n")
+    for job, status in enumerate([0, 0, 0, 2]):
+        work.write("Makefile", f"all:\n\texit {status}\n")
         shutil.rmtree(work.path / "buildstat", ignore_errors=True)
-        run = work.run("sh", "-ec", "\n".join(GITLAB["script"]), env=env, check=False)
+        env = {"HISTORY_RUNS": "2", "CI_JOB_ID": str(job), "CI_COMMIT_SHA": f"commit{job}"}
+        run = work.run("sh", "-ec", "\n".join(build["script"]), env=env, check=False)
         assert run.returncode == status, run.stderr
-        assert f"exit {status}" in (work.path / "buildstat/build.html").read_text()
-        assert (work.path / GITLAB["artifacts"]["reports"]["metrics"]).exists()
-        baseline = work.run("buildstat", "report", *GITLAB["cache"]["paths"], "-f", "json")
-        assert json.loads(baseline.stdout)["exit"]["code"] == 0
+        assert ("Within budget" in run.stdout) == (job in (1, 2))
+        assert f"exit {status}" in (work.path / page["artifacts"]["paths"][0]).read_text()
+        assert (work.path / build["artifacts"]["reports"]["metrics"]).exists()
+    kept = json.loads(work.run("buildstat", "trend", *build["cache"]["paths"], "-f", "json").stdout)
+    assert [run["labels"]["commit"] for run in kept["runs"]] == ["commit1", "commit2"]
 
 
 def test_the_recordings_of_steps_are_one_build(work):

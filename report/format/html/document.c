@@ -151,6 +151,8 @@ void html_write_document(FILE *stream, const Document *document)
     for (size_t i = 0; i < count;) {
         if (blocks[i].type == BLOCK_TITLE)
             write_title(stream, blocks[i++].text);
+        else if (blocks[i].type == BLOCK_DRAWING)
+            fputs(blocks[i++].text, stream);
         else if (!block_is_shown(&blocks[i]))
             i++;
         else

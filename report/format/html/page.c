@@ -25,6 +25,7 @@ static const char page_style[] = {
 #embed "page/summary.css" suffix(, )
 #embed "page/timeline.css" suffix(, )
 #embed "page/charts.css" suffix(, )
+#embed "page/trend.css" suffix(, )
     0};
 
 static const char page_script[] = {

@@ -1,0 +1,1 @@
+"""Scores and times `buildstat trend`. Run it with `make bench-trend`."""

@@ -1,0 +1,59 @@
+/* One figure over a series of runs, as logarithms, so that a difference is a ratio. This and
+ * steps.h and growth.h are statistics alone, and know nothing of builds. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+/* A difference of logarithms, with its standard error. That is infinite where nothing is known. */
+typedef struct {
+    double size;
+    double error;
+} Estimate;
+
+constexpr Estimate NO_ESTIMATE = {0, INFINITY};
+
+static inline double estimate_weight(Estimate estimate)
+{
+    return 1 / (estimate.error * estimate.error);
+}
+
+/* The square of its t statistic: how much better it explains the data than no change does. */
+static inline double estimate_gain(Estimate estimate)
+{
+    return estimate.size * estimate.size * estimate_weight(estimate);
+}
+
+typedef struct {
+    double value;
+    /* The change from the point before, measured in a way that does not share the values' noise. */
+    Estimate link;
+    bool has_evidence; /* something besides the values shows a change here */
+    double hint;       /* the least change that such evidence suggests, with its sign; or 0 */
+    bool starts_level; /* a step lies between the point before and this one */
+    double clipped;    /* the value, drawn in towards its neighbours if it is an outlier */
+} Point;
+
+typedef struct {
+    Point *points;
+    size_t count;
+    double smallest_change; /* that is worth reporting */
+    double noise;           /* the standard deviation of a value */
+} Signal;
+
+/* It has no links yet. The values must be finite. */
+Signal signal_new(const double *values, size_t count, double smallest_change);
+void signal_clear(Signal *signal);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signal, signal_clear)
+
+/* The weight of each of `count` values in a row. Neighbours share a part of their noise, so many
+ * of them tell less than their number suggests. */
+double signal_weight(const Signal *signal, size_t count);
+
+/* New values that fit both the measured ones and the links as well as can be. */
+double *signal_smooth(const Signal *signal);
+
+/* Leaves out NaN, and is NaN for none. */
+double median_of(const double *values, size_t count);
+/* The standard deviation of the values, from those `lag` apart. A few steps do not widen it. */
+double scatter_of(const double *values, size_t count, size_t lag);
