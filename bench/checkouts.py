@@ -36,21 +36,33 @@ class Project:
     workload: Workload
     header: str
     file: str
-    settle: str = ""  # does what a new header sets off only once, before the recorded build
 
 
+def part_of(workload: Workload, pattern: str, names: str) -> Workload:
+    """Many builds are needed, so each is kept to some seconds of CPU time."""
+    return replace(workload, build=" ".join(["make -s", *map(pattern.format, names.split())]))
+
+
+LIBIBERTY_PART = part_of(
+    LIBIBERTY,
+    "{}.o",
+    "d-demangle rust-demangle simple-object-elf sha1 hashtab md5 pex-common floatformat splay-tree "
+    "dyn-string argv fibheap cplus-dem pex-unix strsignal concat xmalloc",
+)
+KERNEL_PART = part_of(
+    KERNEL, "kernel/time/{}.o", "hrtimer ntp clockevents timer_list jiffies timeconv"
+)
+# Every compile reads the header of the first two, so that no control is left.
 PROJECTS = {
-    project.workload.name: project
-    for project in (
-        Project(LIBIBERTY, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"),
-        Project(ZLIB, "build/src/zlib.h", "build/src/trees.c"),
-        Project(
-            KERNEL,
-            "source/include/linux/ktime.h",
-            "source/kernel/time/hrtimer.c",
-            settle="make -s prepare",
-        ),
-    )
+    "libiberty": Project(
+        LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"
+    ),
+    "zlib": Project(
+        replace(ZLIB, build="ninja zlibstatic"), "build/src/zlib.h", "build/src/trees.c"
+    ),
+    "kernel": Project(
+        KERNEL_PART, "source/kernel/time/tick-internal.h", "source/kernel/time/hrtimer.c"
+    ),
 }
 
 
@@ -86,14 +98,9 @@ def file_tail(edit: Edit, sizes: Sizes) -> str:
     return f"#if {edit.file}\n{functions('c', '__attribute__((used))', sizes.file)}#endif\n"
 
 
-def set_tail(path: Path, tail: str) -> bool:
-    """Whether that changed the file."""
+def set_tail(path: Path, tail: str) -> None:
     marker = b"\n/* planted */\n"
-    before = path.read_bytes()
-    after = before.split(marker)[0] + marker + tail.encode()
-    if after != before:
-        path.write_bytes(after)
-    return after != before
+    path.write_bytes(path.read_bytes().split(marker)[0] + marker + tail.encode())
 
 
 class Checkout:
@@ -116,8 +123,7 @@ class Checkout:
 
     def prepare(self, edit: Edit, sizes: Sizes) -> None:
         set_tail(self.top / self.project.file, file_tail(edit, sizes))
-        if set_tail(self.top / self.project.header, header_tail(edit, sizes)):
-            self.tree.shell(self.project.settle)
+        set_tail(self.top / self.project.header, header_tail(edit, sizes))
         self.tree.clean()
 
     def start(self, wrapper: Sequence[str | Path], jobs: int) -> subprocess.Popen[bytes]:

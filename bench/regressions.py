@@ -6,6 +6,7 @@ import itertools
 import os
 import platform
 import shutil
+import statistics
 import struct
 import subprocess
 import tempfile
@@ -50,10 +51,9 @@ DOUBLED = Run("doubled", Edit(file=1))
 COMMENT = Run("comment", Edit(comment=1))
 # Like runs are kept apart, so that the machine's drift falls between them.
 SCHEDULE = (
-    *(PLAIN, HEADER, DOUBLED, PLAIN, Run("neighbour", neighbours=1), COMMENT),
-    *(Run("slow", slow=True), PLAIN, HEADER, DOUBLED, PLAIN),
-    *(Run("slow-comment", Edit(comment=1), slow=True), Run("header-more", Edit(header=2)), PLAIN),
-    *(Run("neighbour", neighbours=2), HEADER, DOUBLED, COMMENT),
+    *(PLAIN, HEADER, DOUBLED, PLAIN, Run("neighbour", neighbours=2), COMMENT),
+    *(HEADER, Run("slow", slow=True), PLAIN, Run("header-more", Edit(header=2))),
+    *(Run("slow-comment", Edit(comment=1), slow=True), DOUBLED, HEADER, PLAIN),
 )
 
 
@@ -95,9 +95,15 @@ class Score:
 
     def __init__(self) -> None:
         self.trials: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+        self.growths: dict[tuple[str, str], list[float]] = defaultdict(list)
 
     def show(self) -> bool:
         """Whether every target is met. One that was never tried is not."""
+        for (project, kind), growths in sorted(self.growths.items()):
+            print(
+                f"{project:10}{kind:14}work {statistics.mean(growths):+6.1%}, "
+                f"from {min(growths):+6.1%} to {max(growths):+6.1%}"
+            )
         met = set()
         for measure, groups in self.trials.items():
             trials = list(itertools.chain(*groups.values()))
@@ -149,12 +155,14 @@ class Judge:
             self.count("rerun: no false alarm", self.check(build, baseline)["passed"])
 
     def causes(self, baseline: Path) -> None:
-        for build in self.runs("slow", "slow-comment", "header", "header-more"):
+        for build in self.runs("comment", "slow", "slow-comment", "header", "header-more"):
             answer = ask(self.buildstat, "compare", baseline, build)
             parts = answer["causes"]
-            if "header" in build.name:
+            kind = build.stem.split("-", 1)[1]
+            self.score.growths[self.project.workload.name, kind].append(answer["work_ratio"] - 1)
+            if "header" in kind:
                 self.count("slower cores or more work", parts["work"] > 0)
-            elif answer["wall_ratio"] >= LEAST_SLOWDOWN:
+            elif "slow" in kind and answer["wall_ratio"] >= LEAST_SLOWDOWN:
                 self.count("slower cores or more work", parts["work"] <= 0 < parts["cpu_speed"])
 
     def judge(self) -> None:
