@@ -112,7 +112,8 @@ static int open_file(IncludeWalk *walk, const char *path)
 /* Null if there is no such file. */
 static Header *find_header(IncludeWalk *walk, const char *directory, const char *name)
 {
-    const char *path = path_resolve(walk->path, directory, name);
+    g_autofree char *typed = path_join(directory, name);
+    const char *path = path_resolve(walk->path, "/", typed);
     void *key = GSIZE_TO_POINTER(hash_text(walk->root_key, path));
     Header *header = g_hash_table_lookup(walk->headers, key);
     if (header != nullptr)

@@ -111,6 +111,12 @@ static void fault_pages_in(void)
     madvise((char *)pages, FRESH_PAGES * page_bytes, MADV_DONTNEED);
 }
 
+static void fault_pages_in_twice(void)
+{
+    fault_pages_in();
+    fault_pages_in();
+}
+
 /* By the clock that times the build, which leaves out other threads and what a hypervisor admits to
  * having taken. */
 static int64_t time_ns_of(void (*work)(void))
@@ -122,13 +128,14 @@ static int64_t time_ns_of(void (*work)(void))
 
 void probe_run(SpeedSample *sample)
 {
-    /* What the build left in the caches must not count, so each piece is first run unmeasured. */
+    /* These three must not depend on what the build left in the core's caches. */
     scan_table();
-    sample->cold_code_ns = time_ns_of(run_much_code);
+    run_much_code();
     sample->code_ns = time_ns_of(run_much_code_twice);
     scan_table();
     sample->cache_ns = time_ns_of(scan_table_often);
     sample->branch_ns = time_ns_of(mispredict_branches);
-    sample->cold_fault_ns = time_ns_of(fault_pages_in);
-    sample->fault_ns = time_ns_of(fault_pages_in);
+    /* This one is not warmed up, because a compiler's faults are not. So it meets the memory too.
+     */
+    sample->fault_ns = time_ns_of(fault_pages_in_twice);
 }

@@ -5,11 +5,14 @@
 /* A shared core's speed can double from one probe to the next, so fewer say little. */
 constexpr size_t FEWEST_SAMPLES = 8;
 
+/* However many probes there are, GCC's speed differs from theirs by this share, as measured. */
+constexpr double MISMATCH = 0.02;
+
 /* The shares of a compiler's time that each piece stands for, as fitted to GCC's. */
-constexpr double CODE_SHARE = 0.4;
-constexpr double CACHE_SHARE = 0.2;
-constexpr double BRANCH_SHARE = 0.2;
-constexpr double FAULT_SHARE = 0.2;
+constexpr double CODE_SHARE = 0.25;
+constexpr double CACHE_SHARE = 0.35;
+constexpr double BRANCH_SHARE = 0.1;
+constexpr double FAULT_SHARE = 0.3;
 
 double speed_sample_speed(const SpeedSample *sample)
 {
@@ -37,4 +40,12 @@ double recording_core_speed(const Recording *recording)
         }
     }
     return usable >= FEWEST_SAMPLES ? work / cpu_ns : NAN;
+}
+
+double recording_core_speed_error(const Recording *recording)
+{
+    double mean = recording_core_speed(recording), squares = 0;
+    for (size_t i = 0; i < recording->speed_sample_count; i++)
+        squares += pow(speed_sample_speed(&recording->speed_samples[i]) / mean - 1, 2);
+    return hypot(MISMATCH, sqrt(squares) / (double)recording->speed_sample_count);
 }

@@ -1,21 +1,23 @@
 /* How fast the build's cores were, going by the speed probe, which owes nothing to the build.
  *
- * A speed is about 1 on a server core of 2020, and larger on a faster one. CPU time multiplied by
- * it is the same on a fast and a slow machine. NAN is unknown. */
+ * A speed is about 1 on an otherwise idle AMD EPYC core, and larger on a faster one. CPU time
+ * multiplied by it is the same on a fast and a slow machine. NAN is unknown. */
 #pragma once
 
 #include "recording/model/recording.h"
 
 /* The probe's times at a speed of 1. Recordings are compared by these, so they must not change. */
 constexpr SpeedSample REFERENCE_PROBE = {
-    .code_ns = 5'500, .cache_ns = 7'000, .branch_ns = 9'000, .fault_ns = 12'000};
+    .code_ns = 5'500, .cache_ns = 7'000, .branch_ns = 9'000, .fault_ns = 36'000};
 
-/* Two builds' speeds, in a ratio, are within this share of what their compilers met, 19 times in
- * 20. It is measured on one model of processor; docs/compare.md has the figures. */
+/* Two builds of some seconds on a shared machine must differ in speed by this share to be told
+ * apart 19 times in 20. */
 constexpr double CORE_SPEED_ERROR = 0.07;
 
 /* The mean over the build's CPU time. */
 double recording_core_speed(const Recording *recording);
+/* Its standard error as a measure of what a compiler met, as a share of it. */
+double recording_core_speed_error(const Recording *recording);
 
 /* What one run of the probe found; 0 if the clock was too coarse for it. */
 double speed_sample_speed(const SpeedSample *sample);

@@ -48,13 +48,22 @@ static void average_work(RunSet *set, const WorkDiff *diff)
     }
 }
 
+static void average_speed(RunSet *set, const RunSet *run)
+{
+    guint earlier = set->runs->len;
+    if (isnan(run->core_speed))
+        return;
+    set->core_speed =
+        mean_speed(set->core_speed, set->mean_cpu_s * earlier, run->core_speed, run->mean_cpu_s);
+    set->core_speed_error =
+        hypot(set->core_speed_error * earlier, run->core_speed_error) / (earlier + 1);
+}
+
 static void add_later_run(RunSet *set, RunSet *run, const WorkDiff *diff)
 {
     set->flawed_runs[FLAW_UNLIKE_FIRST] += !diff->related || run->slots != set->slots ||
                                            host_cpus(&run->host) != host_cpus(&set->host);
-    if (!isnan(run->core_speed))
-        set->core_speed = mean_speed(set->core_speed, set->mean_cpu_s * set->runs->len,
-                                     run->core_speed, run->mean_cpu_s);
+    average_speed(set, run);
     /* A build that stopped early cannot say what the work is. */
     if (run_set_unfinished_runs(set) == set->runs->len && run_set_unfinished_runs(run) == 0) {
         Work partial = set->work;

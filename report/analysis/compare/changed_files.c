@@ -1,5 +1,7 @@
 #include "report/analysis/compare/changed_files.h"
 
+#include "toolchains/build_names.h"
+
 /* Each takes a pass over all the reads. */
 constexpr guint MOST_FILES = 5;
 
@@ -56,12 +58,21 @@ static int64_t edit_bytes(const WorkDiff *diff, size_t file)
                  diff->edited[file]->file.size_bytes);
 }
 
-/* Of files with the same readers, it takes the one whose size changed most. */
+static bool is_installed(const WorkDiff *diff, size_t file)
+{
+    return is_system_file(diff->edited[file]->file.directory);
+}
+
+/* Of files with the same readers, it takes the project's own, and then the largest edit. */
 static bool explains_more(const WorkDiff *diff, const Figures *sums, size_t file, size_t other)
 {
     constexpr double ROUNDING = 1e-6;
     double lead = score_of(sums, file) / score_of(sums, other) - 1;
-    return fabs(lead) > ROUNDING ? lead > 0 : edit_bytes(diff, file) > edit_bytes(diff, other);
+    if (fabs(lead) > ROUNDING)
+        return lead > 0;
+    if (is_installed(diff, file) != is_installed(diff, other))
+        return is_installed(diff, other);
+    return edit_bytes(diff, file) > edit_bytes(diff, other);
 }
 
 /* NONE if no file's readers moved by more than chance. */

@@ -16,8 +16,7 @@ constexpr guint REFERENCES_TRIED = 3;
 
 static double size_of(const Move *move)
 {
-    double wall_s = item_wall_s(move->pair.b) - item_wall_s(move->pair.a);
-    return fmax(fabs(move->change_s), move->wait_changed ? fabs(wall_s) : 0);
+    return fabs(move->growth_s != 0 ? move->growth_s : move->change_s);
 }
 
 static int by_size(const void *a, const void *b)
@@ -60,6 +59,10 @@ static void find_invocation_moves(Comparison *comparison)
         Move move = move_of(&g_array_index(diff->pairs, Pair, i));
         move.work_changed = work_changed(diff, &move.pair);
         move.wait_changed = wait_changed(&move.pair);
+        if (move.work_changed)
+            move.growth_s = pair_work_s(diff, &move.pair) - item_cpu_s(move.pair.a);
+        else if (move.wait_changed)
+            move.growth_s = asleep_s(move.pair.b) - asleep_s(move.pair.a);
         comparison->change_count += move_is_change(&move);
         top_offer(comparison->invocations, MOVES_KEPT, &move, changes_first);
     }

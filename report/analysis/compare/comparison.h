@@ -7,6 +7,7 @@
 typedef struct {
     Pair pair;
     double change_s;   /* of its weighted time */
+    double growth_s;   /* of an invocation's work, or else of its waiting, where that changed */
     bool work_changed; /* its CPU time moved by more than the speed of the cores explains */
     bool wait_changed; /* an invocation slept, or waited for a disk, for longer or shorter */
 } Move;

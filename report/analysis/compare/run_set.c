@@ -59,6 +59,7 @@ static void describe_run(RunSet *set, const Profile *profile)
     set->work = work_of(profile);
     set->instructions_per_cycle = usage_instructions_per_cycle(&profile->stages->total);
     set->core_speed = recording_core_speed(recording);
+    set->core_speed_error = recording_core_speed_error(recording);
     g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
     g_autofree char *command = g_strjoinv(" ", words.argv);

@@ -65,7 +65,8 @@ typedef struct {
     const RunTimes *median; /* the faster one, where two runs are in the middle */
     double wall_s;          /* the median, which is then midway between those two */
     double mean_cpu_s;
-    double core_speed;             /* see recording/model/core_speed.h */
+    double core_speed; /* see recording/model/core_speed.h */
+    double core_speed_error;
     double instructions_per_cycle; /* of the first run, or NAN */
     double mean_cache_hits;        /* NAN where some run's are unknown */
 

@@ -1,7 +1,6 @@
 #include "report/analysis/compare/speed_ratio.h"
 
 #include "base/weighted_median.h"
-#include "recording/model/core_speed.h"
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
 constexpr double SHORTEST_TIMED_S = 0.01;
@@ -9,6 +8,8 @@ constexpr double SHORTEST_TIMED_S = 0.01;
 constexpr int FEWEST_TIMED = 3;
 /* The median absolute deviation of a normal distribution, in standard deviations. */
 constexpr double NORMAL_MAD = 0.6745;
+/* Chance stays within so many standard deviations 19 times in 20. */
+constexpr double CHANCE_DEVIATIONS = 2;
 /* No machine scatters less, or more. Beyond that, much of the work has changed. */
 constexpr double NARROWEST_SCATTER = 0.03;
 constexpr double WIDEST_SCATTER = 0.15;
@@ -167,7 +168,7 @@ static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *
     speed->source = SPEED_MEASURED;
     speed->correction = pow(believed, weight);
     speed->control_excess = ratio / believed;
-    speed->error = fmax(CORE_SPEED_ERROR * sqrt(1 - weight), SMALLEST_ERROR);
+    speed->error = fmax(speed->error * sqrt(1 - weight), SMALLEST_ERROR);
     if (speed->same_cpu_model)
         return;
     /* Within what the probe cannot know of another model, the median invocation decides. */
@@ -229,6 +230,8 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
         .scatter = NARROWEST_SCATTER,
         .sampling_error_s = fmax(a->sampling_error_s, b->sampling_error_s),
     };
+    if (!isnan(speed.probe))
+        speed.error = CHANCE_DEVIATIONS * hypot(a->core_speed_error, b->core_speed_error);
     bool same_instructions = related && g_strcmp0(a->host.architecture, b->host.architecture) == 0;
     double counted = same_instructions ? pace_of(b) / pace_of(a) : NAN;
     if (!isnan(counted)) {
@@ -280,5 +283,5 @@ bool pair_strays(const SpeedRatio *speed, const Pair *pair)
 
 double chance_share(const SpeedRatio *speed, double count)
 {
-    return hypot(speed->error, 2 * speed->scatter / sqrt(fmax(count, 1)));
+    return fmax(speed->error, CHANCE_DEVIATIONS * speed->scatter / sqrt(fmax(count, 1)));
 }

@@ -20,9 +20,7 @@ static Group sum_group(const WorkDiff *diff, Change change)
     double squares = 0;
     for (guint i = 0; i < diff->pairs->len; i++) {
         const Pair *pair = &g_array_index(diff->pairs, Pair, i);
-        /* Those that changed and strayed stay in, or the rest would seem to have moved less. */
-        if (pair->change != change || pair->match == MATCH_COUNT ||
-            (change != CHANGE_KNOWN && pair_strays(&diff->speed, pair)))
+        if (pair->change != change || pair->match == MATCH_COUNT || pair_strays(&diff->speed, pair))
             continue;
         group.a_s += item_cpu_s(pair->a);
         group.b_s += on_cores_of_a_s(diff, pair);
