@@ -96,7 +96,7 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
         document_cell(document, "both had %s, so their dependencies or order differ",
                       show_jobs(a->slots).text);
     else if (cause == CAUSE_NOISE)
-        document_cell(document, "parts that are each within what reruns differ by");
+        document_cell(document, "differences as small as those between reruns");
     else if (cause == CAUSE_WAITING && a->median->lost_s[cause] + b->median->lost_s[cause] <
                                            fabs(comparison->parts_s[cause]) / 2)
         document_cell(document, "cores idled while single jobs slept");

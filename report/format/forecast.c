@@ -95,11 +95,10 @@ static GPtrArray *list_notes(const Forecast *forecast)
          "cores at any size. What those add is assumed, not measured.");
     bool more_slots = prediction->machine.slots > graph_slots(profile->graph);
     if (more_slots && prediction->fits && prediction->high_s > WIDE_RANGE * prediction->low_s)
-        phrases_add(
-            notes,
-            "The range is wide because jobs that wait for a slot hide what else they wait for. "
-            "A recording at a higher -j narrows it, even on these cores%s.",
-            could_be_governed(profile) ? ", and with --govern in this memory" : "");
+        phrases_add(notes,
+                    "The range is wide because some dependencies could not be seen. "
+                    "To narrow it, record at a higher -j, even on these cores%s.",
+                    could_be_governed(profile) ? ", and with --govern if memory is short" : "");
     return notes;
 }
 
@@ -159,7 +158,7 @@ static void add_memory(Document *document, const Forecast *forecast)
         document_detail(document, TONE_BAD, "Even -j1 does not safely fit in %s.", memory.text);
     else if (forecast->safe.is_unbounded)
         document_detail(document, TONE_BAD,
-                        "The kill hides how much more. A recording at -j1 would show "
+                        "The build was killed, so it may need more. A recording at -j1 would show "
                         "which -j fits.");
     else if (forecast->safe.is_partial)
         document_detail(document, TONE_PLAIN,

@@ -59,7 +59,7 @@ static char *describe_change(const Profile *profile, const Remedy *remedy, const
     case REMEDY_MEMORY:
         if (machine->memory_bytes != UNKNOWN)
             return g_strdup_printf("%s of RAM", show_bytes(machine->memory_bytes).text);
-        *remark = "the kill hides how much";
+        *remark = "amount unknown, as the build was killed";
         return g_strdup("more RAM");
     case REMEDY_DISK:
         if (whole_paging_share(profile->verdicts) > shares[BOUND_DISK])
