@@ -14,15 +14,20 @@ static const Option OPTIONS[] = {
     {},
 };
 
+/* One damaged run in a history must not fail every build until it has aged out. */
 static bool add_runs(RunSet *baseline, const GArray *limits, const char *judged_path,
                      const StageRules *rules, GError **error)
 {
     g_autoptr(GPtrArray) runs = baselines_list_latest_first(baseline->name, judged_path, error);
     for (guint i = 0; runs != nullptr && i < runs->len; i++) {
-        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, error);
-        if (run == nullptr)
-            return false;
-        baseline_add_run(baseline, limits, &run->profile);
+        g_autoptr(GError) damage = nullptr;
+        g_autoptr(Analysis) run = analysis_open(runs->pdata[i], rules, ANALYSE_FIGURES, &damage);
+        if (run != nullptr)
+            baseline_add_run(baseline, limits, &run->profile);
+        else if (baseline->runs->len > 0 || i + 1 < runs->len)
+            complain("%s; the baseline goes without it", damage->message);
+        else
+            return fail(error, "%s", damage->message);
     }
     return runs != nullptr;
 }

@@ -33,6 +33,11 @@ bool names_output(const char *previous, const char *word)
            (g_str_has_prefix(word, "-o") && g_str_has_suffix(word, ".o"));
 }
 
+bool asks_for_dependencies(const char *word)
+{
+    return is_listed(word, "-MD -MMD -MP");
+}
+
 bool is_relative_include(const char *word)
 {
     return g_str_has_prefix(word, "-I") && word[2] != '/';

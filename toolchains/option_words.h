@@ -8,6 +8,8 @@
 bool sets_slots(const char *previous, const char *word);
 /* Whether it only says where a compiler's object or dependency file goes. */
 bool names_output(const char *previous, const char *word);
+/* Whether it only has a compiler list what it reads. */
+bool asks_for_dependencies(const char *word);
 /* Whether it makes a compiler find other headers when run from another directory. */
 bool is_relative_include(const char *word);
 

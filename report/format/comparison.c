@@ -181,7 +181,7 @@ static void add_stage_moves(Document *document, const Comparison *comparison)
 static const char *change_word(const Move *move)
 {
     if (!move_is_change(move))
-        return "-";
+        return move->pair.change == CHANGE_KNOWN && move->pair.match < MATCH_COUNT ? "inputs" : "-";
     if (move->pair.match == MATCH_COUNT)
         return move->pair.a == nullptr ? "new" : "gone";
     return move->work_changed ? "work" : "waiting";

@@ -147,6 +147,16 @@ def test_growth_is_counted_from_the_baseline(recorded):
     assert offender["baseline"] < offender["allowed"] < offender["actual"]
 
 
+def test_a_baseline_folder_goes_without_damaged_runs_and_the_build_itself(recorded):
+    recorded.write("history/damaged.buildstat", "not a recording")
+    arguments = ["asleep.buildstat", "--baseline", "history"]
+    assert check(recorded, "{regression: {wall: 50%}}", *arguments).returncode == 2
+    for name in "quick", "asleep":
+        shutil.copy(recorded.path / f"{name}.buildstat", recorded.path / "history")
+    run = check(recorded, "{regression: {invocation: {wall: 50%}}}", *arguments)
+    assert run.returncode == 1 and "sleep 1.5" in run.stdout and "damaged" in run.stderr
+
+
 def test_a_file_that_is_built_twice_has_grown(work):
     work.write("lib.c", "".join(f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(900)))
     build = "cc -O2 -c lib.c; ar rc lib.a lib.o"

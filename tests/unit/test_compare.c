@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "recording/model/core_speed.h"
 #include "report/format/comparison.h"
 #include "report/format/comparison_words.h"
 #include "tests/unit/scenario.h"
@@ -304,6 +305,20 @@ TEST(controls_give_the_speed_without_a_probe_and_a_probe_without_controls)
     assert_within(unrelated.comparison->diff.cpu_time_ratio, 2, 0.01);
 }
 
+TEST(asking_for_a_dependency_file_changes_no_work)
+{
+    g_auto(Compared) compared = compare(MEASURED(), MEASURED(.compiler = "gcc -O2 -MMD -MP"));
+    assert_within(compared.comparison->diff.changed_share, 0, 1e-3);
+}
+
+TEST(page_faults_that_are_slow_by_themselves_hardly_count)
+{
+    SpeedSample sample = REFERENCE_PROBE;
+    assert_within(speed_sample_speed(&sample), 1, 1e-9);
+    sample.fault_ns *= 10;
+    assert_within(speed_sample_speed(&sample), 1 / 1.15, 0.01);
+}
+
 TEST(a_precompiled_header_that_halves_many_files_is_work)
 {
     Scenario precompiled = {.compiler = "gcc -O2 -include pch.h", .lib_growth = -0.42};
@@ -410,6 +425,8 @@ int main(void)
         cmocka_unit_test(of_two_edited_files_the_one_whose_readers_grew_is_named),
         cmocka_unit_test(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled),
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
+        cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
+        cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
         cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),
         cmocka_unit_test(what_changed_is_listed_first_beside_a_larger_cause),
         cmocka_unit_test(

@@ -9,21 +9,23 @@
 /* The kernel counts resident pages only roughly, and maps more of a file than was asked for. */
 constexpr double RSS_SLACK_BYTES = 4 << 20;
 
-/* What one of B's files says about the compiles that read it. */
-typedef enum { FILE_SAME, FILE_EDITED, FILE_NEW, FILE_UNSURE } FileState;
+/* What one of B's files says about the compiles that read it. One that is replaced has another path
+ * and other contents than A's file of its name. */
+typedef enum { FILE_SAME, FILE_EDITED, FILE_REPLACED, FILE_UNSURE } FileState;
 
-static void *name_and_digest(const FileVersion *version)
+static void *key_of(const char *name, int64_t digest)
 {
-    return GSIZE_TO_POINTER(hash_text((uint64_t)version->digest, version->file.name));
+    return GSIZE_TO_POINTER(hash_text((uint64_t)digest, name));
 }
 
-/* They find a file wherever a checkout put it. */
+/* Holds each name with its digest, and with UNKNOWN. They find a file wherever a checkout put it.
+ */
 static GHashTable *names_and_digests(const FileVersions *files)
 {
     GHashTable *known = g_hash_table_new(nullptr, nullptr);
-    for (size_t i = 0; i < files->count; i++) {
-        if (files->items[i].digest != UNKNOWN)
-            g_hash_table_add(known, name_and_digest(&files->items[i]));
+    for (const FileVersion *each = files->items; each < files->items + files->count; each++) {
+        g_hash_table_add(known, key_of(each->file.name, each->digest));
+        g_hash_table_add(known, key_of(each->file.name, UNKNOWN));
     }
     return known;
 }
@@ -31,18 +33,22 @@ static GHashTable *names_and_digests(const FileVersions *files)
 static FileState state_of(const FileVersion *now, const FileVersion *earlier, GHashTable *known,
                           bool seen_alike)
 {
+    const RecordedFile *file = &now->file;
     Contents contents = contents_between(now, earlier);
     if (contents != CONTENTS_UNKNOWN)
         return contents == CONTENTS_SAME ? FILE_SAME : FILE_EDITED;
     /* A program or a library has only its size to go by, and a temporary file nothing. */
     if (now->digest == UNKNOWN)
-        return is_c_family_file(now->file.name) ? FILE_UNSURE : FILE_SAME;
-    if (is_ambient_directory(now->file.directory) ||
-        g_hash_table_contains(known, name_and_digest(now)))
+        return is_c_family_file(file->name) ? FILE_UNSURE : FILE_SAME;
+    if (is_ambient_directory(file->directory) ||
+        g_hash_table_contains(known, key_of(file->name, now->digest)))
         return FILE_SAME;
-    if (earlier == nullptr && seen_alike)
-        return FILE_NEW;
-    return earlier == nullptr && is_system_file(now->file.directory) ? FILE_SAME : FILE_UNSURE;
+    if (earlier != nullptr)
+        return FILE_UNSURE;
+    /* Ways of capturing list different headers. One that is really new has an edited includer. */
+    bool has_namesake = g_hash_table_contains(known, key_of(file->name, UNKNOWN));
+    return has_namesake && (seen_alike || !is_system_file(file->directory)) ? FILE_REPLACED
+                                                                            : FILE_SAME;
 }
 
 /* A new array with how many marked files each of the work's invocations read. */
@@ -85,7 +91,7 @@ static void set_changes(const Work *a, const Work *b, const FileState *states, G
 {
     g_autofree uint32_t *a_digests = count_digests(a), *b_digests = count_digests(b);
     g_autofree uint32_t *edited = count_in_state(b, states, FILE_EDITED);
-    g_autofree uint32_t *added = count_in_state(b, states, FILE_NEW);
+    g_autofree uint32_t *replaced = count_in_state(b, states, FILE_REPLACED);
     g_autofree uint32_t *unsure = count_in_state(b, states, FILE_UNSURE);
     for (guint i = 0; i < pairs->len; i++) {
         Pair *pair = &g_array_index(pairs, Pair, i);
@@ -95,7 +101,7 @@ static void set_changes(const Work *a, const Work *b, const FileState *states, G
         size_t in_a = (size_t)(pair->a - a->invocations.items);
         size_t in_b = (size_t)(pair->b - b->invocations.items);
         bool both_seen = a_digests[in_a] > 0 && b_digests[in_b] > 0;
-        if (edited[in_b] > 0 || (both_seen && added[in_b] > 0))
+        if (edited[in_b] > 0 || (both_seen && replaced[in_b] > 0))
             continue;
         bool is_control = both_seen && unsure[in_b] == 0 && has_same_memory(pair);
         pair->change = is_control ? CHANGE_NONE : CHANGE_UNKNOWN;

@@ -127,7 +127,7 @@ static uint64_t hash_options(uint64_t hash, char *const *argv)
         if (*option != '-')
             continue;
         const char *value = argv[1] != nullptr && takes_next_word(option) ? *++argv : "";
-        if (!follows_from_others(option, value))
+        if (!follows_from_others(option, value) && !asks_for_dependencies(option))
             hash = hash_bytes(hash_bytes(hash, option, strcspn(option, "/")), value,
                               strcspn(value, "/"));
     }
