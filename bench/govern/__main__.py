@@ -189,7 +189,7 @@ def googletest(options: Options) -> bool:
     return healthy(GOOGLETEST, options)
 
 
-# With its runs: the fewest that tell its median from the target.
+# Each with its number of runs.
 CASES = {
     case.__name__: (case, runs)
     for case, runs in [
