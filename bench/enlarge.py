@@ -6,8 +6,9 @@
     enlarge.py deep|siblings|directories COUNT any.buildstat large.buildstat
 
 `repeat` runs a real recording again and again, each time in a directory of its own and on files of
-other names. `repeat-files` also repeats its record of those files. The others make an awkward
-shape, and take only the tables and the host from it.
+other names. `repeat-files` also repeats its record of those files, and gives each copy other
+figures, since equal ones would compress to nothing. The others make an awkward shape, and take
+only the tables and the host from it.
 """
 
 import json
@@ -70,6 +71,11 @@ def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
         for table in "fragment", "process", "exec", "exit":
             copy_rows(database, table, changes, "true")
         if with_files:
+            pace = 1 - copy / copies / 5
+            for name in "start_ns", "end_ns", "time_ns":
+                changes[name] = f"CAST({name} * {pace} AS INTEGER) + {copy * wall_ns}"
+            for name in "cpu_ns", "peak_rss_bytes":
+                changes[name] = f"CAST({name} * {pace} AS INTEGER)"
             changes["name"] = f"name + {copy * fragments}"
             changes["files"] = f"shift(files, {copy * files})"
             changes["includes"] = f"shift(includes, {copy * fragments})"

@@ -141,19 +141,22 @@ def test_a_phase_leaves_out_the_drivers_and_stages_sort(visit, usual):
     assert stages() == ["(unattributed)", "(top)"]
 
 
-@pytest.mark.parametrize(
-    "query, found",
-    [
-        ("BIG.C -c", ["cc big.c"]),
-        ("/src/lib/part1.c", ["cc part1.c"]),
-        ("src/app/main.c", ["cc main.c"]),
-        ("/src/lib/part0.o", ["cc program", "cc part0.c"]),
-        ("cd /src/lib && cc -c 'big.c' -o big", ["cc big.c"]),
-        ("/src/lib/main.c", []),
-    ],
-)
-def test_a_search_finds_parts_of_commands_and_whole_paths(visit, usual, query, found):
-    assert rows(visit(usual, "search=" + query.replace("&", "%26"))) == found
+SEARCHES = {
+    "BIG.C -c": ["cc big.c"],
+    "/src/lib/part1.c": ["cc part1.c"],
+    "src/app/main.c": ["cc main.c"],
+    "/src/lib/part0.o": ["cc program", "cc part0.c"],
+    "cd /src/lib && cc -c 'big.c' -o big": ["cc big.c"],
+    "/src/lib/main.c": [],
+}
+
+
+def test_a_search_finds_parts_of_commands_and_whole_paths(visit, usual):
+    page = visit(usual)
+    for query, found in SEARCHES.items():
+        page.run("location.hash = new URLSearchParams({search: arguments[0]})", query)
+        page.wait(lambda: page.one("input").get_attribute("value") == query)
+        assert rows(page) == found
 
 
 def test_names_stay_text_and_commands_can_be_pasted(visit, build):
@@ -215,26 +218,29 @@ def test_the_keys_follow_the_steps_that_matter_and_zoom_on_the_selection(visit, 
         page.press(key)
         pictures.append(page.drawn("Jobs"))
     assert pictures[0] != pictures[1] != pictures[2] != pictures[3] == pictures[0]
-    page.press("n")
+    page.click('[data-key="n"]')
     assert page.text(".selected h3") == "cc big.c"
     assert re.search(r"step 1 of \d, leaving out 200 short", page.text(".stepper"))
-    page.press("n" * 5)
+    page.driver.switch_to.active_element.send_keys("n" * 5)
     assert page.text(".selected h3") == "cc program"
     page.press("ppppp" + "+" * 8)
     page.wait(lambda: 2 < page.span()[0] < page.span()[1] < 8)
 
 
-@pytest.mark.parametrize("size", [(1366, 650), (360, 640)])
-def test_the_details_leave_the_job_in_view_and_close(visit, usual, size):
+@pytest.mark.parametrize("size, by_link", [((1366, 650), 0), ((360, 640), 0), ((360, 640), 1)])
+def test_the_details_leave_the_job_in_view_and_close(visit, usual, size, by_link):
     page = visit(usual, size=size)
-    page.point("Jobs", 0.95, click=True)
+    if by_link:
+        page.click('li:first-child > a[href^="#finding"]')
+    else:
+        page.point("Jobs", 0.95, click=True)
     assert page.text(".selected h3") == "cc program"
     page.settle()
     jobs, details = page.box('[data-track="Jobs"]'), page.box(".selected")
     assert jobs["top"] >= 0
     assert jobs["right"] <= details["left"] or jobs["top"] + 20 <= details["top"]
     page.click('.selected [aria-label="Close"]')
-    assert not page.one(".selected").is_displayed() and page.address() == {}
+    assert not page.one(".selected").is_displayed() and "job" not in page.address()
 
 
 def test_two_fingers_zoom_and_one_reads(visit, usual):

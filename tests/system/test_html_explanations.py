@@ -137,6 +137,16 @@ def test_a_failed_job_is_marked_and_linked_from_the_headline(visit, work, usual)
     assert page.text(".selected h3") == "failed cc program"
 
 
+def test_failures_at_one_time_each_have_a_bar(visit, work):
+    with sketch(work, "two", "make -k -j2", 4) as build:
+        build.fail(build.job(0, 2, "cc -c early.c"))
+        build.fail(build.job(1, 4, "cc -c late.c"))
+    page = visit(page_of(work, "two"))
+    heights = [sum(map(bool, page.pixels("Failed", across=x))) for x in (0.22, 0.47, 0.9)]
+    assert 0 < heights[0] == heights[1] / 2 == heights[2]
+    assert not page.all('[data-track="Read"]')
+
+
 def test_each_bound_is_explained_where_it_appears(visit, usual):
     page = visit(usual)
     assert "running, but with cores left idle" in page.texts(".terms dd")

@@ -8,9 +8,10 @@ from harness import BROWSERS, ROOT, Workspace
 from sketches import page_of, record_small_project, sketch_usual_build
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
+WHOLE_MATRIX = "firefox" in BROWSERS
 WIDTHS = 360, 1024, 1920
 ADDRESSES = {"report": "finding=0&job=207", "failed": "job=208&stage=app", "project": "header=1"}
-KINDS = *ADDRESSES, "headers", "why", "compare", "ranking"
+KINDS = *ADDRESSES, "headers", "why", "compare", "ranking", "trend"
 
 # Each entry of the result is something that a reader could not read.
 FIND_FLAWS = """
@@ -27,6 +28,8 @@ for (const node of document.querySelectorAll("main *")) {
     if (text.length > 12 && box.width < 6 * size && !node.closest(".picture, svg, .track-label")) {
         if (box.height > 3.5 * size || node.scrollWidth > box.width + 1) say("squeezed", node);
     }
+    const edge = node.matches("td.figure") && node.closest(".scroller")?.getBoundingClientRect();
+    if (edge && box.left + 8 < edge.right && edge.right < box.right - 2) say("cut", node);
     const card = node.parentElement.closest("section")?.getBoundingClientRect();
     if (card && box.right > card.right + 1 && !node.parentElement.closest(".scroller, .picture"))
         say("outside its card", node);
@@ -53,6 +56,7 @@ def pages(programs):
             "why": page_of(work, "rebuild", "why"),
             "compare": page_of(work, "full", "compare", "rebuild"),
             "ranking": page_of(work, long_name, "compare", "failed", "full"),
+            "trend": page_of(work, "full", "trend", "rebuild"),
         }
 
 
@@ -77,11 +81,16 @@ def set_window(page, width, dark):
     page.settle()
 
 
-@pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no-scripts"])
-@pytest.mark.parametrize("kind", KINDS)
+# Without scripts, one kind of report or comparison is much like another.
+DISTINCT_PAGES = [(kind, True) for kind in KINDS] + [("report", False), ("ranking", False)]
+EVERY_PAGE = list(itertools.product(KINDS, [True, False]))
+
+
+@pytest.mark.parametrize("kind, scripts", EVERY_PAGE if WHOLE_MATRIX else DISTINCT_PAGES)
 def test_all_text_is_readable_in_both_themes(visit, pages, kind, scripts):
     page = open_page(visit, pages, kind, scripts)
-    assert bool(page.all("a:not([hidden]), button:not([hidden])")) == (scripts and kind != "why")
+    has_controls = bool(page.all("a:not([hidden]), button:not([hidden])"))
+    assert has_controls == (scripts and kind not in ("why", "trend"))
     for width, dark in zip(WIDTHS, itertools.cycle([True, False])):
         set_window(page, width, dark)
         assert page.run(FIND_FLAWS) == [], width
@@ -89,20 +98,22 @@ def test_all_text_is_readable_in_both_themes(visit, pages, kind, scripts):
         assert (int(re.findall(r"\d+", paper)[0]) < 128) == dark
 
 
-# The checker is slow, so with one browser it gets a sample that has each value once.
-EVERY_CASE = list(itertools.product(KINDS, [True, False], WIDTHS, [False, True]))
+# The checker is slow, so `make test` gives it a sample that has each value once.
+EVERY_WINDOW = list(itertools.product(WIDTHS, [False, True]))
+EVERY_CASE = [(*page, EVERY_WINDOW) for page in EVERY_PAGE]
 SAMPLE = [
-    ("report", True, 1024, False),
-    ("project", True, 360, True),
-    ("ranking", False, 1920, True),
+    ("report", True, [(1024, False)]),
+    ("project", True, [(360, True)]),
+    ("ranking", False, [(1920, True)]),
 ]
 
 
-@pytest.mark.parametrize("kind, scripts, width, dark", EVERY_CASE if BROWSERS[1:] else SAMPLE)
-def test_axe_finds_nothing(visit, pages, kind, scripts, width, dark):
+@pytest.mark.parametrize("kind, scripts, windows", EVERY_CASE if WHOLE_MATRIX else SAMPLE)
+def test_axe_finds_nothing(visit, pages, kind, scripts, windows):
     if not AXE.exists():
         pytest.skip("needs axe-core: npm ci")
     page = open_page(visit, pages, kind, scripts)
-    set_window(page, width, dark)
     page.run(AXE.read_text())
-    assert page.driver.execute_async_script(RUN_AXE) == []
+    for window in windows:
+        set_window(page, *window)
+        assert page.driver.execute_async_script(RUN_AXE) == [], window

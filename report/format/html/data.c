@@ -13,8 +13,12 @@
 
 /* However many invocations there are, this share of the room is kept for their names, commands and
  * details. The details get this share of that. */
-constexpr double MIN_TEXT_SHARE = 0.25;
+constexpr double MIN_TEXT_SHARE = 0.2;
 constexpr double DETAILS_SHARE = 0.4;
+/* The columns of one of the kernel's invocations take 11 bytes. Where they would take half of the
+ * room, times are kept in these steps, which makes that 7. */
+constexpr size_t COLUMN_BYTES = 11;
+constexpr int64_t COARSE_STEP_NS = 100 * NS_PER_US;
 /* The page shows no finer time of a stage. */
 constexpr int64_t STAGE_STEP_NS = 10 * NS_PER_US;
 
@@ -22,12 +26,14 @@ typedef struct {
     const Profile *profile;
     JsonWriter *facts;
     Packer *figures;
+    int64_t steps[UNIT_COUNT + 1]; /* by Unit */
 } Columns;
 
 /* `figure` is an expression in `each`, an invocation, and `i`, its index. */
 #define WRITE_COLUMN(columns, key, heading, unit, figure)                                         \
     do {                                                                                          \
-        json_write_row((columns)->facts, packed_field(key, heading, unit));                       \
+        json_write_row((columns)->facts,                                                          \
+                       packed_field(key, heading, unit, (columns)->steps[unit]));                 \
         for (size_t i = 0; i < (columns)->profile->invocations->count; i++) {                     \
             [[maybe_unused]] const Invocation *each = &(columns)->profile->invocations->items[i]; \
             packer_add_number((columns)->figures, figure);                                        \
@@ -35,17 +41,18 @@ typedef struct {
     } while (0)
 
 /* Both ends are rounded, not the length, so that neighbours in a lane never come to overlap. */
-static int64_t steps_between(int64_t start_ns, int64_t end_ns)
+static int64_t steps_between(const Columns *columns, int64_t start_ns, int64_t end_ns)
 {
-    return packed_steps(end_ns, UNIT_NS) - packed_steps(start_ns, UNIT_NS);
+    return in_steps(end_ns, columns->steps[UNIT_NS]) - in_steps(start_ns, columns->steps[UNIT_NS]);
 }
 
-static int64_t wall_steps(const Invocations *invocations, int32_t index)
+static int64_t wall_steps(const Columns *columns, int32_t index)
 {
+    const Invocations *invocations = columns->profile->invocations;
     int64_t steps = 0;
     for (uint32_t i = 0; i < invocation_span_count(&invocations->items[index]); i++) {
         ActiveSpan span = invocation_span(invocations, index, i);
-        steps += steps_between(span.start_ns, span.end_ns);
+        steps += steps_between(columns, span.start_ns, span.end_ns);
     }
     return steps;
 }
@@ -58,8 +65,8 @@ static void write_holds(JsonWriter *facts, const Invocations *invocations)
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         const Holds *holds = invocations->items[i].holds;
         for (uint32_t k = 0; holds != nullptr && k < holds->count; k++) {
-            int64_t start_ns = packed_steps(holds->spans[k].start_ns, UNIT_NS) * NS_PER_US;
-            int64_t end_ns = packed_steps(holds->spans[k].end_ns, UNIT_NS) * NS_PER_US;
+            int64_t start_ns = in_steps(holds->spans[k].start_ns, NS_PER_US) * NS_PER_US;
+            int64_t end_ns = in_steps(holds->spans[k].end_ns, NS_PER_US) * NS_PER_US;
             json_write_row(
                 facts,
                 json_of({"invocation", json_count(i)}, {"start_s", json_seconds(start_ns)},
@@ -106,16 +113,24 @@ static void write_indices(JsonWriter *facts, const char *key, const GArray *indi
         json_write_row(facts, json_count(g_array_index(indices, int32_t, i)));
 }
 
-/* A new array of int32_t: what brought the build down, and whatever the OOM killer took. */
+/* A new array of int32_t: the invocations of which the OOM killer took a process. */
+static GArray *list_killed(const Profile *profile)
+{
+    GArray *killed = g_array_new(false, false, sizeof(int32_t));
+    for (size_t i = 0; i < profile->verdicts->victims->len; i++) {
+        const Invocation *each = contributor_at(profile->verdicts->victims, i)->invocation;
+        g_array_append_vals(killed, &(int32_t){each - profile->invocations->items}, 1);
+    }
+    return killed;
+}
+
+/* The same, and what brought the build down. */
 static GArray *list_failed(const Profile *profile)
 {
-    GArray *failed = g_array_new(false, false, sizeof(int32_t));
+    GArray *failed = list_killed(profile);
     g_autoptr(GArray) failures = failures_find(profile);
-    const GArray *victims = profile->verdicts->victims;
-    for (size_t i = 0; i < failures->len + victims->len; i++) {
-        const Invocation *each = i < failures->len
-                                     ? g_array_index(failures, Failure, i).invocation
-                                     : contributor_at(victims, i - failures->len)->invocation;
+    for (size_t i = 0; i < failures->len; i++) {
+        const Invocation *each = g_array_index(failures, Failure, i).invocation;
         g_array_append_vals(failed, &(int32_t){each - profile->invocations->items}, 1);
     }
     return failed;
@@ -125,9 +140,10 @@ static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
 {
     g_autofree int32_t *lanes = lanes_assign(c->profile);
     WRITE_COLUMN(c, "start_s", nullptr, UNIT_NS,
-                 steps_between(i > 0 ? each[-1].start_ns : 0, each->start_ns));
-    WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, wall_steps(c->profile->invocations, (int32_t)i));
-    WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS, packed_steps(each->weighted_ns, UNIT_NS));
+                 steps_between(c, i > 0 ? each[-1].start_ns : 0, each->start_ns));
+    WRITE_COLUMN(c, "wall_s", "wall", UNIT_NS, wall_steps(c, (int32_t)i));
+    WRITE_COLUMN(c, "weighted_s", "weighted", UNIT_NS,
+                 in_steps(each->weighted_ns, c->steps[UNIT_NS]));
     WRITE_COLUMN(c, "lane", nullptr, UNIT_COUNT, lanes[i]);
     WRITE_COLUMN(c, "stage", nullptr, UNIT_COUNT,
                  first_leaf + stage_index_of(c->profile->stages, each));
@@ -136,24 +152,39 @@ static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
     for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++) {
         if (is_column_metric(id))
             WRITE_COLUMN(c, METRICS[id].key, METRICS[id].heading, METRICS[id].unit,
-                         packed_steps(usage_get(&each->usage, id), METRICS[id].unit));
+                         in_steps(usage_get(&each->usage, id), c->steps[METRICS[id].unit]));
     }
 }
 
+/* Without keys, which would be most of the text of a large tree. */
 static json_object *describe_node(const StageNode *node, bool is_leaf)
 {
-    json_object *row =
-        json_of({"name", json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name)},
-                {"parent", json_object_new_int(node->parent)},
-                {"is_phase", json_object_new_boolean(is_leaf)});
+    json_object *row = json_object_new_array();
+    json_object_array_add(row,
+                          json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name));
+    json_object_array_add(row, json_object_new_int(node->parent));
+    json_object_array_add(row, json_object_new_boolean(is_leaf));
+    json_object_array_add(row, json_text(BOUND_NAMES[node->bound]));
     for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
         int64_t value = stage_metric(&node->figures, id);
         if (METRICS[id].unit == UNIT_NS && value > STAGE_STEP_NS)
             value -= value % STAGE_STEP_NS;
         if (METRICS[id].description != nullptr)
-            json_set(row, METRICS[id].key, json_figure(value, METRICS[id].unit));
+            json_object_array_add(row, json_figure(value, METRICS[id].unit));
     }
-    return json_with(row, {"bound", json_text(BOUND_NAMES[node->bound])});
+    return row;
+}
+
+static void write_stages(JsonWriter *facts, const GArray *tree, size_t first_leaf)
+{
+    json_write_array(facts, "stage_metrics");
+    for (MetricId id = METRIC_WEIGHTED; id < METRIC_COUNT; id++) {
+        if (METRICS[id].description != nullptr)
+            json_write_row(facts, json_text(METRICS[id].key));
+    }
+    json_write_array(facts, "stages");
+    for (size_t i = 0; i < tree->len; i++)
+        json_write_row(facts, describe_node(&g_array_index(tree, StageNode, i), i >= first_leaf));
 }
 
 static void write_overview(JsonWriter *facts, const Profile *profile)
@@ -186,14 +217,18 @@ void html_write_data(FILE *stream, const PageBuild *build, size_t room_bytes)
     Texts texts = texts_new(profile, failed);
     JsonWriter writer = {.stream = facts->input};
     write_overview(&writer, profile);
+    g_autoptr(GArray) killed = list_killed(profile);
     write_indices(&writer, "failed", failed);
+    write_indices(&writer, "killed", killed);
     json_write_member(&writer, "side", json_object_get(build->side));
-    json_write_array(&writer, "stages");
     size_t first_leaf = tree->len - profile->stages->count;
-    for (size_t i = 0; i < tree->len; i++)
-        json_write_row(&writer, describe_node(&g_array_index(tree, StageNode, i), i >= first_leaf));
+    write_stages(&writer, tree, first_leaf);
     json_write_array(&writer, "columns");
-    write_columns(&(Columns){profile, &writer, figures}, &texts, first_leaf);
+    Columns columns = {profile, &writer, .figures = figures};
+    memcpy(columns.steps, FINEST_STEPS, sizeof columns.steps);
+    if (profile->invocations->count * COLUMN_BYTES > room_bytes / 2)
+        columns.steps[UNIT_NS] = COARSE_STEP_NS;
+    write_columns(&columns, &texts, first_leaf);
     size_t left_bytes = room_bytes - MIN(facts->packed->len + figures->packed->len, room_bytes);
     left_bytes = MAX(left_bytes, (size_t)((double)room_bytes * MIN_TEXT_SHARE));
     Packer *details = details_pack(&texts, analysis != nullptr ? &analysis->causes : nullptr,

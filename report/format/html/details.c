@@ -44,13 +44,15 @@ typedef struct {
 json_object *details_fields(void)
 {
     json_object *fields = json_object_new_array();
-#define X(name, unit) json_object_array_add(fields, packed_field(#name, nullptr, unit));
+#define X(name, unit) \
+    json_object_array_add(fields, packed_field(#name, nullptr, unit, FINEST_STEPS[unit]));
     DETAIL_FIELDS(X)
 #undef X
     for (MetricId id = METRIC_USAGE; id < METRIC_COUNT; id++) {
         if (!is_column_metric(id))
-            json_object_array_add(
-                fields, packed_field(METRICS[id].key, METRICS[id].heading, METRICS[id].unit));
+            json_object_array_add(fields,
+                                  packed_field(METRICS[id].key, METRICS[id].heading,
+                                               METRICS[id].unit, FINEST_STEPS[METRICS[id].unit]));
     }
     return fields;
 }

@@ -46,6 +46,19 @@ static void write_terms(FILE *stream, const Block *table, unsigned *explained)
     }
 }
 
+/* A phone has no room for the row of headings, so it shows each cell with its own. */
+static void write_cell(FILE *stream, const Block *table, size_t row, size_t column)
+{
+    const char *text = table_cell(table, row, column);
+    const char *tag = row == 0 && *text != '\0' ? "th" : "td";
+    fprintf(stream, "<%s class=\"%s\" data-heading=\"", tag,
+            FIT_CLASSES[table->columns[column].fit]);
+    html_write_text(stream, table_cell(table, 0, column));
+    fputs("\">", stream);
+    html_write_text(stream, text);
+    fprintf(stream, "</%s>", tag);
+}
+
 static void write_table(FILE *stream, const Block *table)
 {
     fputs("<div class=\"scroller\" tabindex=\"0\" role=\"group\" aria-label=\"", stream);
@@ -54,11 +67,8 @@ static void write_table(FILE *stream, const Block *table)
             table->column_count <= SHORT_TABLE_COLUMNS ? "short" : "long");
     for (size_t row = 0; row < table_row_count(table); row++) {
         fputs("<tr>", stream);
-        for (size_t i = 0; i < table->column_count; i++) {
-            const char *text = table_cell(table, row, i);
-            write_element(stream, row == 0 && *text != '\0' ? "th" : "td",
-                          FIT_CLASSES[table->columns[i].fit], text);
-        }
+        for (size_t i = 0; i < table->column_count; i++)
+            write_cell(stream, table, row, i);
         fputs("</tr>\n", stream);
     }
     fputs("</table></div>", stream);

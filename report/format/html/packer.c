@@ -6,7 +6,7 @@
 enum { MAX_UNPACKED_BYTES = 32 << 20 };
 enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 }; /* zlib's way to ask for a gzip header */
 
-static const int64_t STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
+const int64_t FINEST_STEPS[] = {[UNIT_NS] = NS_PER_US, [UNIT_BYTES] = 1024, [UNIT_COUNT] = 1};
 
 static void pack(Packer *packer, const char *bytes, size_t length, int flush)
 {
@@ -48,20 +48,15 @@ void packer_add_number(Packer *packer, int64_t number)
     putc_unlocked(rest, packer->input);
 }
 
-int64_t packed_steps(int64_t figure, Unit unit)
-{
-    return figure < 0 ? UNKNOWN : (figure + STEPS[unit] - 1) / STEPS[unit];
-}
-
 void packer_add_figure(Packer *packer, int64_t figure, Unit unit)
 {
-    packer_add_number(packer, packed_steps(figure, unit));
+    packer_add_number(packer, in_steps(figure, FINEST_STEPS[unit]));
 }
 
-json_object *packed_field(const char *key, const char *heading, Unit unit)
+json_object *packed_field(const char *key, const char *heading, Unit unit, int64_t step)
 {
     return json_of({"key", json_text(key)}, {"heading", json_text(heading)},
-                   {"scale", json_figure(STEPS[unit], unit)});
+                   {"scale", json_figure(step, unit)});
 }
 
 bool packers_fit(const Packer *first, const Packer *second, size_t room_bytes)

@@ -6,6 +6,9 @@ const TOP_STAGE = "(top)";
 const GROUP_BINS = 600;
 /** A failure may take no time at all, and must still be seen and hit. */
 const FAILURE_MARK_PX = 6;
+const FAILURE_LANE_PX = 20;
+/** Any further failures at one time are still marked in Jobs. */
+const MOST_FAILURE_LANES = 8;
 
 /**
  * The group of stages that held most of each stretch of the build, named, so that nobody has to
@@ -69,32 +72,49 @@ function groupTrack(focus) {
 
 /**
  * @param {Build} build
+ * @param {number[]} invocations
+ */
+function spansOf({ start, end }, invocations) {
+    return invocations.map((i) => ({ invocation: i, start_s: start[i], end_s: end[i] }));
+}
+
+/**
+ * A bar that is too short for its name has that on its left.
+ * @param {Surface} surface
+ * @param {Build} build
+ * @param {Lane} lane
+ * @param {number} top
+ */
+function drawFailures(surface, build, lane, top) {
+    let free = 0;
+    for (const invocation of lane.items) {
+        const right = surface.x(build.end[invocation]);
+        const left = Math.min(surface.x(build.start[invocation]), right - FAILURE_MARK_PX);
+        const [name, y] = [`✕ ${build.name(invocation)}`, top + FAILURE_LANE_PX / 2];
+        surface.box("failed", 1, left, top, right, top + FAILURE_LANE_PX - 1);
+        const [from, to] = [Math.max(left, free), Math.min(right, surface.width)];
+        const width = surface.pen.measureText(name).width + 9;
+        if (to - from >= width) surface.label(name, from, to, y, "failed");
+        else if (left - width >= free) surface.label(name, left - width, left, y, "driver");
+        free = Math.max(right, 0);
+    }
+}
+
+/**
+ * @param {Build} build
  * @returns {Track | null}
  */
 function failureTrack(build) {
-    const failed = [...build.failed].sort((a, b) => build.end[a] - build.end[b]);
-    if (failed.length === 0) return null;
+    const lanes = packLanes(spansOf(build, [...build.failed])).slice(0, MOST_FAILURE_LANES);
+    if (lanes.length === 0) return null;
     return {
         label: "Failed",
-        height: 20,
-        draw(surface) {
-            let free = 0;
-            for (const invocation of failed) {
-                const right = surface.x(build.end[invocation]);
-                const left = Math.min(surface.x(build.start[invocation]), right - FAILURE_MARK_PX);
-                const name = `✕ ${build.name(invocation)}`;
-                surface.box("failed", 1, left, 0, right, 20);
-                const [from, to] = [Math.max(left, free), Math.min(right, surface.width)];
-                const width = surface.pen.measureText(name).width + 9;
-                if (to - from >= width) surface.label(name, from, to, 10, "failed");
-                else if (left - width >= free)
-                    surface.label(name, left - width, left, 10, "driver");
-                free = Math.max(right, 0);
-            }
-        },
-        invocationAt(time, slack) {
-            const near = (slack / SLACK_PX) * FAILURE_MARK_PX;
-            return failed.find((i) => build.start[i] - near <= time && time <= build.end[i]) ?? -1;
+        height: lanes.length * FAILURE_LANE_PX,
+        draw: (surface) =>
+            lanes.forEach((lane, i) => drawFailures(surface, build, lane, i * FAILURE_LANE_PX)),
+        invocationAt(time, slack, y) {
+            const lane = lanes[Math.floor(y / FAILURE_LANE_PX)];
+            return lane?.at(time, (slack / SLACK_PX) * FAILURE_MARK_PX) ?? -1;
         },
     };
 }
@@ -142,11 +162,7 @@ function barTracks(focus) {
     const holds = build.facts.holds.filter((h) => !h.is_pause || !build.isDriver(h.invocation));
     const small = { lane: 17, track: 102 };
     const daemons = build.facts.daemons.map(({ name, cpu_s: cpu, invocations }) => {
-        const spans = (invocations ?? []).map((invocation) => ({
-            invocation,
-            start_s: build.start[invocation],
-            end_s: build.end[invocation],
-        }));
+        const spans = spansOf(build, invocations ?? []);
         const track = laneTrack(`In ${printable(name)}`, packLanes(spans), small, style);
         if (track) track.reading = (time) => (time === null ? `${formatSeconds(cpu)} cpu` : "");
         return track;

@@ -15,7 +15,7 @@ class Build {
     constructor(facts, figures, details, texts, references) {
         this.facts = facts;
         this.count = facts.invocation_count;
-        this.stages = new Stages(facts.stages);
+        this.stages = new Stages(facts);
         this.details = new DetailsData(facts, details);
         /** @type {Record<string, Float64Array>} */
         this.columns = {};

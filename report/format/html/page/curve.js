@@ -109,6 +109,5 @@ function showCurve(root, facts, curve) {
     pick(root, "p").textContent = `Predicted: ${describePoint(points[knee])}.${remark}`;
     pick(root, ".hint").textContent = notes.join(" ");
     svg.setAttribute("aria-label", points.map(describePoint).join("; "));
-    drawCurve(svg, facts, curve);
     new ResizeObserver(() => drawCurve(svg, facts, curve)).observe(svg);
 }

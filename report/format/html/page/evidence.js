@@ -69,10 +69,10 @@ function connectEvidence(root, focus) {
         root.hidden = finding === undefined;
         if (finding === undefined) return;
         const { driver } = finding.evidence;
-        const guide =
-            evidenceMarks(focus.build, finding) !== null
-                ? "The timeline and the invocations are narrowed to the jobs behind it."
-                : "The Bound track shows when it happened.";
+        const marks = evidenceMarks(focus.build, finding);
+        const guide = marks?.includes(0)
+            ? "The timeline and the invocations are narrowed to the jobs behind it."
+            : "It is about the whole build. The Bound track shows when it mattered.";
         root.replaceChildren(
             element("p", {}, printable(finding.text)),
             ...contributorList(focus, finding),

@@ -3,6 +3,7 @@
 
 /** By EdgeSource. */
 const EVIDENCE_WORDS = ["observed", "declared", "named in both commands", "inferred"];
+const KILLED = "Memory ran out, and the OOM killer took one of its processes.";
 /** A shorter wait is only its driver at work. */
 const NOTABLE_WAIT_S = 0.01;
 /** Of its wall time. */
@@ -108,6 +109,7 @@ function explanationsOf(focus, invocation, details) {
     const usersHeading = build.details.index.isWhole ? "Needed by" : "Needed by, of the longest";
     const hasRelatives = needs.length + users.length > 0 || !build.isDriver(invocation);
     return [
+        ...part("Why it failed", build.facts.killed.includes(invocation) ? [[KILLED]] : []),
         ...part("Why it was rebuilt", cause === null ? [] : [[sentence(build.texts[cause])]]),
         ...part("What it waited for", [
             ...whyNoSooner(focus, details),

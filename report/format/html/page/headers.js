@@ -8,6 +8,18 @@ const HEADER_ROW_PX = 24;
 const THINNEST_HEADER_SHARE = 0.004;
 const FIRST_HEADER_ROWS = 8;
 
+/**
+ * @param {HTMLElement} box
+ * @param {number} level
+ * @param {number} left as a share of the picture's width, like the next
+ * @param {number} width
+ */
+function placed(box, level, left, width) {
+    box.style.inset = `${level * HEADER_ROW_PX}px auto auto ${100 * left}%`;
+    box.style.width = `${100 * width}%`;
+    return { box, level };
+}
+
 class HeaderPicture {
     /**
      * @param {HTMLElement} root
@@ -86,21 +98,30 @@ class HeaderPicture {
      */
     boxes(node, level, offset, whole) {
         const { header, here_s: here } = this.nodes[node];
-        if (level >= HEADER_LEVELS || here < THINNEST_HEADER_SHARE * whole) return [];
         const kind = header === undefined ? "none" : header.own ? "own" : "outside";
         const title = `${this.name(node)}: ${formatSeconds(here)}`;
         // A box has room for little more than the file's own name.
         const label = header?.own ? this.name(node).replace(/.*\//, "") : this.name(node);
         const box = element("div", { class: kind, title }, element("span", {}, label));
         box.addEventListener("click", () => this.state.set({ header: node }));
-        box.style.inset = `${level * HEADER_ROW_PX}px auto auto ${(100 * offset) / whole}%`;
-        box.style.width = `${(100 * here) / whole}%`;
-        const beneath = this.children[node].flatMap((child) => {
-            const left = offset;
-            offset += this.nodes[child].here_s;
-            return this.boxes(child, level + 1, left, whole);
-        });
-        return [{ box, level }, ...beneath];
+        const boxes = [placed(box, level, offset / whole, here / whole)];
+        if (level + 1 === HEADER_LEVELS) return boxes;
+        let [thinCount, thin] = [0, 0];
+        for (const child of this.children[node]) {
+            const time = this.nodes[child].here_s;
+            if (time < THINNEST_HEADER_SHARE * whole) {
+                [thinCount, thin] = [thinCount + 1, thin + time];
+            } else {
+                boxes.push(...this.boxes(child, level + 1, offset, whole));
+                offset += time;
+            }
+        }
+        if (thin >= THINNEST_HEADER_SHARE * whole) {
+            const text = `${formatCount(thinCount)} smaller`;
+            const rest = element("div", { class: "rest", title: text }, element("span", {}, text));
+            boxes.push(placed(rest, level + 1, offset / whole, thin / whole));
+        }
+        return boxes;
     }
 
     /**

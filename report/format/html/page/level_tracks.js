@@ -58,7 +58,8 @@ function levelTrack(facts, compared, level) {
     const { end_s: ends, [key]: values } = facts.slices;
     const peak = highestOf(values);
     const sharedPeak = highestOf(compared.map(({ slices }) => highestOf(slices[key])));
-    if (values.every((value) => value === null) || sharedPeak < (level.shownFrom ?? 0)) return null;
+    if (values.every((value) => value === null) || sharedPeak <= (level.shownAbove ?? 0))
+        return null;
     const ceilingOf = (/** @type {Facts} */ each) => level.limit?.(each, sharedPeak) ?? 0;
     const ceiling = ceilingOf(facts);
     const top = Math.max(sharedPeak, ...compared.map(ceilingOf), level.least ?? 0);
@@ -66,7 +67,7 @@ function levelTrack(facts, compared, level) {
     return {
         label,
         minor,
-        height: sharedPeak > 0 ? height : 18,
+        height,
         draw(surface) {
             const tops = perPixel(surface, ends, values, highest).map((v) => height - v * scale);
             tops.forEach((top, x) => {
@@ -198,7 +199,7 @@ function levelTracks(facts, compared) {
             colour: "contention",
             height: 30,
             least: facts.cpus,
-            shownFrom: NOTABLE_OTHERS_CORES,
+            shownAbove: NOTABLE_OTHERS_CORES,
         }),
         coreTrack(facts.cores),
         track({
@@ -214,6 +215,6 @@ function levelTracks(facts, compared) {
         track({ ...bytes, label: "Read", key: "read_bytes_per_s" }),
         track({ ...bytes, label: "Written", key: "write_bytes_per_s" }),
         track({ ...faults, label: "Faults", key: "major_faults_per_s" }),
-        track({ ...faults, label: "Refaults", key: "refaults_per_s", shownFrom: 1 }),
+        track({ ...faults, label: "Refaults", key: "refaults_per_s" }),
     ];
 }

@@ -1,5 +1,5 @@
 /* Leads from one part of the page to a view of another. */
-/* exported fieldsToShow, showJob, jobLink, connectLinks */
+/* exported fieldsToShow, showJob, jobLink, connectLinks, scrollToTimeline */
 
 /** An invocation with less of the view than this is hard to make out. */
 const VISIBLE_JOB_SHARE = 0.01;
@@ -24,6 +24,9 @@ function scrollToTimeline(side) {
     const plot = /** @type {HTMLElement} */ (document.querySelectorAll(".plot")[side]);
     (side > 0 ? plot : pick(document, ".timeline")).scrollIntoView();
     plot.focus({ preventScroll: true });
+    const jobs = plot.querySelector('[data-track="Jobs"]');
+    // The details may yet change the layout.
+    if (jobs) requestAnimationFrame(() => keepClearOfDetails(jobs.getBoundingClientRect().top));
 }
 
 /**

@@ -50,7 +50,9 @@ function scrollToView({ now }) {
         [".stages", ["stages"]],
     ];
     const part = parts.find(([, keys]) => keys.some((key) => now[key] !== FIRST_VIEW[key]));
-    if (part) document.querySelector(part[0])?.scrollIntoView();
+    const sides = document.querySelectorAll(".plot").length;
+    if (part === parts[0] && sides > 0) scrollToTimeline(Math.max(indexWithin(now.side, sides), 0));
+    else if (part) document.querySelector(part[0])?.scrollIntoView();
 }
 
 async function addSections() {

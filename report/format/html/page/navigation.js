@@ -57,7 +57,7 @@ function criticalStepper(focus) {
         return control;
     };
     const skipped = focus.build.facts.critical_path.length - steps.length;
-    const remark = skipped > 0 ? `, leaving out ${formatCount(skipped)} short` : "";
+    const remark = skipped > 0 ? `, leaving out ${formatCount(skipped)} short ones` : "";
     return [
         element(
             "p",

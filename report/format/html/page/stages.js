@@ -5,8 +5,14 @@
 const OVERWHELMING_SHARE = 0.8;
 
 class Stages {
-    /** @param {StageFacts[]} items */
-    constructor(items) {
+    /** @param {Facts} facts */
+    constructor({ stages, stage_metrics: keys }) {
+        const items = stages.map(([name, parent, isPhase, bound, ...figures]) => {
+            /** @type {StageFacts} */
+            const item = { name, parent, is_phase: isPhase, bound, weighted_s: 0 };
+            keys.forEach((key, i) => (item[key] = figures[i]));
+            return item;
+        });
         this.items = items;
         /** @type {number[][]} the parts of each stage, heaviest first */
         this.parts = items.map(() => []);

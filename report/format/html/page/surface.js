@@ -90,7 +90,8 @@ class Surface {
     }
 
     /**
-     * Writes `text` if it fits, or else its last word: a file's name says more than its tool.
+     * Writes `text` if it fits, or else all but its first word: a file's name says more than its
+     * tool.
      * @param {string} text
      * @param {number} left
      * @param {number} right
@@ -100,9 +101,13 @@ class Surface {
      */
     label(text, left, right, y, background) {
         // A remark such as "(test)" or "+2 files" is no name.
-        const fitting = [text, text.replace(/ [(+].*/, "").replace(/.*[ /]/, "")].find(
-            (candidate) => this.pen.measureText(candidate).width <= right - left - 8
-        );
+        const fitting = [
+            text,
+            text
+                .replace(/ [(+].*/, "")
+                .replace(/^\S+ (in )?/, "")
+                .replace(/.*\//, ""),
+        ].find((candidate) => this.pen.measureText(candidate).width <= right - left - 8);
         if (fitting === undefined) return 0;
         const colour = PALETTE.colour(`on-${background}`).text;
         this.labels.push({ text: fitting, x: left + 4, y: y + 0.5, colour });

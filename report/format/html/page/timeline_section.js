@@ -51,6 +51,7 @@ function connectControls(root, state, current) {
     for (const control of root.querySelectorAll("[data-key]")) {
         const key = control.getAttribute("data-key") ?? "";
         control.addEventListener("click", () => keyActions(current()).get(key)?.());
+        connectKeys(/** @type {HTMLElement} */ (control), current);
     }
     const colour = /** @type {HTMLSelectElement} */ (pick(root, "select"));
     colour.addEventListener("change", () => state.set({ colour: colour.value }));

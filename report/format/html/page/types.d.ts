@@ -63,11 +63,15 @@ interface Facts {
     columns: Field[];
     details: Field[];
     failed: number[];
+    /** Those of the failed of which the OOM killer took a process. */
+    killed: number[];
     daemons: { name: string; cpu_s: Figure; invocations: number[] | null }[];
     critical_path: number[];
     /** In time order for each invocation. */
     holds: { invocation: number; start_s: number; end_s: number; is_pause: boolean }[];
-    stages: StageFacts[];
+    /** As in StageFacts, with a figure for each of `stage_metrics`. */
+    stages: [name: string, parent: number, is_phase: boolean, bound: string, ...Figure[]][];
+    stage_metrics: string[];
     slices: Record<SeriesKey, Figure[]> & { end_s: number[]; shares: number[][] };
     /** For each core, the percentage of each step that it was busy. */
     cores: { end_s: number[]; busy: Figure[][] };
@@ -171,8 +175,8 @@ interface Level {
     label: string;
     key: SeriesKey;
     minor?: boolean;
-    /** The track is left out unless it reaches this. */
-    shownFrom?: number;
+    /** The track is left out unless it passes this, or else 0. */
+    shownAbove?: number;
     colour: string;
     format: Format;
     height: number;

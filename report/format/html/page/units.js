@@ -30,7 +30,7 @@ function formatBytes(bytes) {
 
 /** @param {Figure} count */
 function formatCount(count) {
-    return count === null ? "-" : Math.round(count).toLocaleString("en-US");
+    return count === null ? "-" : String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**
