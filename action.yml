@@ -92,6 +92,7 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_HISTORY_FOLDER: ${{ steps.prepare.outputs.history }}
+        BUILD_OUTCOME: ${{ steps.record.outcome }}
       run: '"$GITHUB_ACTION_PATH/packaging/action.sh" publish'
 
     - id: trend

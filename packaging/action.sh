@@ -144,6 +144,8 @@ check_budget() {
 
 publish() {
     local page=${INPUT_RECORDING%.buildstat} baseline against=()
+    # A wrong option leaves no recording, and has failed the job already.
+    [ -e "$INPUT_RECORDING" ] || [ "$BUILD_OUTCOME" = success ] || return 0
     if ! summarise report "$INPUT_RECORDING" || ! buildstat report "$INPUT_RECORDING" --format html -o "$page.html"; then
         warn "The report could not be written."
     fi
@@ -154,7 +156,7 @@ publish() {
         else
             warn "The baseline could not be read, so it is left out."
         fi
-    elif [ -n "$INPUT_BASELINE$INPUT_HISTORY_FOLDER" ]; then
+    elif [ -n "$INPUT_BASELINE$INPUT_HISTORY_FOLDER" ] && [ "$BUILD_OUTCOME" = success ]; then
         echo "There is no baseline yet for this build on this kind of runner."
     fi
     [ -z "$INPUT_BUDGET" ] || check_budget "${against[@]}"
@@ -169,6 +171,7 @@ builds_default_branch() {
 # A run that broke its budget is kept too: once a change is merged, later ones are judged against it.
 trend() {
     local runs
+    [ -e "$INPUT_RECORDING" ] || return 0
     list_history
     if ! summarise trend "${runs[@]}" "$INPUT_RECORDING" ||
         ! buildstat trend "${runs[@]}" "$INPUT_RECORDING" -o "${INPUT_RECORDING%.buildstat}-trend.html"; then

@@ -20,7 +20,7 @@ def main() -> int:
     parser.add_argument("buildstat", type=Path)
     parser.add_argument("--projects", nargs="*", choices=PROJECTS, default=list(PROJECTS))
     parser.add_argument("--pools", type=Path, default=BENCH / "trend" / "pools")
-    parser.add_argument("--commits", type=int, default=40, help="in a new pool")
+    parser.add_argument("--commits", type=int, default=34, help="in a new pool")
     parser.add_argument("--large", type=int, default=1000, help="recordings to time; 0 for none")
     parser.add_argument("--kernel", type=Path, help="a recording of the kernel's build to reuse")
     parser.add_argument("--verbose", action="store_true", help="list the wrong answers")

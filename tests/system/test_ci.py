@@ -136,6 +136,8 @@ def test_the_action_passes_options_as_words_and_runs_none_of_them(work):
     labels = job.report()["labels"]
     assert (labels["a"], labels["d"], labels["ci_job"]) == ("b c", "$(touch>ran)", "x")
     assert "job" not in labels and not (work.path / "ran").exists()
+    job = GitHub(work).run(run="true", options="--bogus", history="2")
+    assert not job.passed and "--bogus" in job.log and "cannot read" not in job.log
     for wrong in {"options": "'"}, {"history": "all"}, {"ebpf": "yes"}:
         job = GitHub(work).run(run="true", **wrong)
         assert not job.passed and f"::error title=buildstat::{next(iter(wrong))}" in job.log

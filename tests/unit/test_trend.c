@@ -254,6 +254,16 @@ TEST(runs_that_did_not_build_everything_spoil_nothing)
     assert_string_equal(series_of(&history), "a-a--a--abaa");
 }
 
+TEST(a_step_counts_the_commits_before_it_that_have_no_run)
+{
+    History history = {};
+    change_from(&history, STEP_AT - 2, (Scenario){.extra_s = {1, 1, 1, 1}});
+    history.runs[STEP_AT - 2].is_damaged = true;
+    history.runs[STEP_AT - 1].wait_status = SIGKILL;
+    g_autoptr(Trend) trend = trend_of(&history);
+    assert_int_equal(only_step(trend)->other_commits, 2);
+}
+
 TEST(an_old_commit_that_is_built_again_goes_beside_its_first_run)
 {
     History history = {};
@@ -326,6 +336,7 @@ int main(void)
         cmocka_unit_test(options_that_alternate_are_apart_but_a_change_of_them_is_not),
         cmocka_unit_test(runners_and_checkouts_that_come_and_go_are_one_series),
         cmocka_unit_test(runs_that_did_not_build_everything_spoil_nothing),
+        cmocka_unit_test(a_step_counts_the_commits_before_it_that_have_no_run),
         cmocka_unit_test(an_old_commit_that_is_built_again_goes_beside_its_first_run),
         cmocka_unit_test(baselines_are_the_like_runs_since_the_last_step),
         cmocka_unit_test(a_history_beyond_the_budget_is_read_only_in_part),

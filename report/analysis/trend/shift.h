@@ -11,6 +11,7 @@ typedef struct {
     Figure found_in;
     double ratios[FIGURE_COUNT]; /* later over earlier, at the same speed of the cores */
     bool has_evidence;           /* of other work, besides the time that it took */
+    size_t other_commits;        /* between the two, which have no run in this series */
 
     Cause cause;   /* CAUSE_COUNT where the runs could not be read */
     bool is_hosts; /* it is the machine's doing, and no step of the build */

@@ -46,7 +46,9 @@ static GPtrArray *rank_runs(const GPtrArray *runs)
     for (guint i = 0; i < runs->len; i++) {
         TrendRun *run = runs->pdata[i];
         run->index = i;
-        if (run->commit != nullptr && !g_hash_table_contains(firsts, run->commit))
+        run->is_first_of_commit =
+            run->commit != nullptr && !g_hash_table_contains(firsts, run->commit);
+        if (run->is_first_of_commit)
             g_hash_table_insert(firsts, (char *)run->commit, run);
         run->rank = ((TrendRun *)g_hash_table_lookup(firsts, run->commit) ?: run)->index;
         if (run->omission == OMISSION_NONE)
@@ -64,6 +66,20 @@ static int latest_first(const void *left, const void *right)
     return by_rank(&b->pdata[b->len - 1], &a->pdata[a->len - 1]);
 }
 
+/* Their runs failed, or were on other hosts. Any of them may have caused the step. */
+static size_t count_other_commits(const GPtrArray *runs, const Series *series, const Shift *step)
+{
+    const TrendRun *before = series_run(series, step->before),
+                   *after = series_run(series, step->after);
+    size_t count = 0;
+    for (size_t i = before->index + 1; i < after->index; i++) {
+        const TrendRun *run = runs->pdata[i];
+        count += run->is_first_of_commit && run->commit != after->commit &&
+                 run->command_key == after->command_key;
+    }
+    return count;
+}
+
 Trend *trend_new(GPtrArray *runs, RunReader reader)
 {
     g_ptr_array_sort(runs, by_start); /* stable */
@@ -79,6 +95,10 @@ Trend *trend_new(GPtrArray *runs, RunReader reader)
         Series *series = series_new(groups->pdata[i], &reader);
         for (guint at = 0; at < series->runs->len; at++)
             series_run(series, at)->series = (int32_t)i;
+        for (guint j = 0; j < series->steps->len; j++) {
+            Shift *step = &g_array_index(series->steps, Shift, j);
+            step->other_commits = count_other_commits(runs, series, step);
+        }
         g_ptr_array_add(trend->series, series);
     }
     return trend;

@@ -33,7 +33,7 @@ static void read_command(TrendRun *run, const Recording *recording)
     words_read(&words, recording, recording->run.command);
     g_autoptr(GString) line = g_string_new(nullptr);
     /* These change a build's time as a change of its command may. */
-    run->command_key = hash_text(recording_is_governed(recording), recording->run.method);
+    run->command_key = hash_text(run->is_governed, run->capture);
     run->command_key = hash_text(run->command_key, recording->run.files);
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.argv[i];
@@ -120,6 +120,8 @@ TrendRun *trend_run_new(const Recording *recording, int64_t file_bytes)
         .cpu_model = g_intern_string(recording->host.cpu_model),
         .cpus = host_cpus(&recording->host),
         .host_memory_bytes = recording->host.memory_bytes,
+        .capture = g_intern_string(recording->run.method),
+        .is_governed = recording_is_governed(recording),
         .is_incremental = recording_is_incremental(recording),
         .outputs = recording->run.outputs,
         .process_count = recording->process_count,

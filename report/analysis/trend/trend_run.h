@@ -35,6 +35,8 @@ struct TrendRun {
     const char *cpu_model;
     double cpus;
     int64_t host_memory_bytes;
+    const char *capture; /* the method */
+    bool is_governed;
     bool is_incremental;
     int64_t outputs;
     size_t process_count;
@@ -49,6 +51,7 @@ struct TrendRun {
     size_t index;   /* in order of time */
     size_t rank;    /* the same, but a commit's later runs follow its first */
     int32_t series; /* or NONE */
+    bool is_first_of_commit;
     Omission omission;
     GError *damage;
     double slowness; /* of its machine, over the usual one of its series */

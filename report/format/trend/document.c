@@ -6,7 +6,7 @@
 #include "report/format/trend/curve.h"
 #include "report/format/trend/words.h"
 
-/* Shorter series, and any more than these, get only a row. */
+/* Shorter series, and any more than these, get only a row, unless they have the latest run. */
 constexpr guint FEWEST_CHARTED_RUNS = 3;
 constexpr guint MOST_CHARTED_SERIES = 8;
 /* Of any list. The JSON has them all. */
@@ -16,7 +16,7 @@ constexpr guint MOST_HOST_STEPS = 3;
 /* With fewer runs than this, only a change of files or commands shows a step. */
 constexpr guint FEW_RUNS = 6;
 /* The columns beside a chart take so many, of a terminal that is taken to have the second. */
-constexpr int BESIDE_CHART_COLUMNS = 44;
+constexpr int BESIDE_CHART_COLUMNS = 48;
 constexpr int USUAL_COLUMNS = 84;
 constexpr int NARROWEST_CHART = 10;
 constexpr int WIDEST_CHART = 100;
@@ -52,7 +52,8 @@ static void add_title(Document *document, const char *subject, const GPtrArray *
 static char *describe_build(const Series *series)
 {
     const TrendRun *run = series_latest(series);
-    return g_strconcat(run->command, run->is_incremental ? " (incremental)" : "", nullptr);
+    return g_strconcat(run->command, run->is_incremental ? " (incremental)" : "",
+                       run->is_governed ? " (--govern)" : "", nullptr);
 }
 
 static char *describe_host(const Series *series)
@@ -106,6 +107,9 @@ static void add_step_sentence(Document *document, const Series *series, const Sh
     Shown opening = count > 1 ? show("%u steps, the largest", count) : show("One step,");
     document_paragraph(document, TONE_STRONG, "%s at %s: the build %s%s.", opening.text, name,
                        effect, reason);
+    if (step->other_commits > 0)
+        document_detail(document, TONE_FAINT,
+                        "It may have come earlier: the commit before has no run here.");
     if (step->after + 1 == series->runs->len)
         document_detail(document, TONE_FAINT, "Only the latest run shows it so far.");
 }
@@ -155,31 +159,52 @@ static Shown show_if_moved(double ratio)
     return ratio == 1 ? show("-") : show_change(ratio);
 }
 
-static void add_step_row(Document *document, const Series *series, guint index, Medium medium)
+static const char *cause_label(const Shift *step)
+{
+    return step->cause < CAUSE_NOISE ? CAUSE_WORDS[step->cause].label : "unknown";
+}
+
+static void add_step_row(Document *document, const Series *series, guint index)
 {
     const Shift *step = &g_array_index(series->steps, Shift, index);
     const TrendRun *run = series_run(series, step->after);
     g_autofree char *name = run_name(run), *previous = run_name(series_run(series, step->before));
     g_autofree char *culprits = describe_culprits(series, step);
-    document_cell(document, "%s%s", medium.is_html ? show("%u. ", index + 1).text : "", name);
-    document_cells(document, previous, show_date(run, "%F").text);
+    document_cells(document, name, previous, show_date(run, "%F").text);
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
         document_cells(document, show_if_moved(step->ratios[figure]).text);
-    document_cells(document, step->cause < CAUSE_NOISE ? CAUSE_WORDS[step->cause].label : nullptr,
-                   culprits);
+    document_cells(document, cause_label(step), culprits);
 }
 
-static void add_steps(Document *document, const Series *series, Medium medium)
+/* A page has the other figures in its charts, and few columns suit a phone. */
+static void add_numbered_steps(Document *document, const Series *series)
+{
+    static const TableColumn COLUMNS[] = {
+        {"Step at", FIT_NAME, 0}, {"change", FIT_FIGURE, 0}, {"cause", FIT_REMARK, 0}};
+    document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
+    for (guint i = 0; i < series->steps->len; i++) {
+        const Shift *step = &g_array_index(series->steps, Shift, i);
+        g_autofree char *name = run_name(series_run(series, step->after));
+        g_autofree char *culprits = describe_culprits(series, step);
+        document_cell(document, "%u. %s", i + 1, name);
+        document_cell(document, "%s %s", show_change(shift_ratio(step)).text,
+                      FIGURE_TERMS[shift_figure(step)].label);
+        document_cell(document, "%s%s%s", cause_label(step), *culprits != '\0' ? ": " : "",
+                      culprits);
+    }
+}
+
+static void add_steps(Document *document, const Series *series)
 {
     static const TableColumn COLUMNS[] = {
         {"Step at", FIT_NAME, 0}, {"after", FIT_NAME, 2},          {"date", FIT_WORD, 3},
         {"wall", FIT_FIGURE, 0},  {"cpu", FIT_FIGURE, 1},          {"memory", FIT_FIGURE, 1},
         {"cause", FIT_WORD, 0},   {"what changed", FIT_REMARK, 0},
     };
-    guint count = series->steps->len, first = medium.is_html ? 0 : count - MIN(count, MOST_ROWS);
+    guint count = series->steps->len, first = count - MIN(count, MOST_ROWS);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = first; i < count; i++)
-        add_step_row(document, series, i, medium);
+        add_step_row(document, series, i);
     if (first > 0)
         document_detail(document, TONE_FAINT, "The JSON and the HTML have the %u earlier ones.",
                         first);
@@ -200,8 +225,8 @@ static void add_chart_cell(Document *document, TrendCurve curve, int width, Medi
 static void add_build_rows(Document *document, const Series *series, Medium medium)
 {
     static const TableColumn COLUMNS[] = {
-        {"On a steady host", FIT_WORD, 0}, {"", FIT_WORD, 0},         {"first", FIT_FIGURE, 2},
-        {"latest", FIT_FIGURE, 0},         {"change", FIT_FIGURE, 1},
+        {"On a steady host", FIT_WORD, 0}, {"", FIT_WORD, 0},         {"at first", FIT_FIGURE, 2},
+        {"lately", FIT_FIGURE, 0},         {"change", FIT_FIGURE, 1},
     };
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -225,7 +250,7 @@ static void add_build_rows(Document *document, const Series *series, Medium medi
 static void add_stage_rows(Document *document, const Series *series, Medium medium)
 {
     static const TableColumn COLUMNS[] = {
-        {"Stage", FIT_NAME, 0},    {"wall time", FIT_WORD, 0}, {"latest", FIT_FIGURE, 0},
+        {"Stage", FIT_NAME, 0},    {"wall time", FIT_WORD, 0}, {"lately", FIT_FIGURE, 0},
         {"change", FIT_FIGURE, 0}, {"cpu", FIT_FIGURE, 1},     {"memory", FIT_FIGURE, 2},
     };
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
@@ -251,14 +276,16 @@ static void add_series(Document *document, const Series *series, Medium medium)
 {
     g_autofree char *build = describe_build(series), *host = describe_host(series);
     add_title(document, build, series->runs);
-    document_detail(document, TONE_FAINT, "in %s, on %s", series_latest(series)->directory, host);
+    document_detail(document, TONE_FAINT, "in %s, on %s, captured with %s",
+                    series_latest(series)->directory, host, series_latest(series)->capture);
     add_headline(document, series);
     add_host_steps(document, series);
-    add_steps(document, series, medium);
     if (medium.is_html) {
+        add_numbered_steps(document, series);
         charts_add_build(document, series);
         charts_add_stages(document, series);
     } else {
+        add_steps(document, series);
         add_build_rows(document, series, medium);
         add_stage_rows(document, series, medium);
     }
@@ -267,8 +294,13 @@ static void add_series(Document *document, const Series *series, Medium medium)
 static void add_other_series(Document *document, const GPtrArray *others)
 {
     static const TableColumn COLUMNS[] = {
-        {"Also kept apart", FIT_NAME, 0}, {"runs", FIT_FIGURE, 0},    {"steps", FIT_FIGURE, 1},
-        {"latest", FIT_FIGURE, 0},        {"directory", FIT_NAME, 2}, {"host", FIT_NAME, 0},
+        {"Also kept apart", FIT_NAME, 0},
+        {"runs", FIT_FIGURE, 0},
+        {"steps", FIT_FIGURE, 1},
+        {"latest", FIT_FIGURE, 0},
+        {"capture", FIT_WORD, 1},
+        {"directory", FIT_NAME, 2},
+        {"host", FIT_NAME, 0},
     };
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < MIN(others->len, MOST_ROWS); i++) {
@@ -278,7 +310,8 @@ static void add_other_series(Document *document, const GPtrArray *others)
 
         document_cells(document, build, show_exact(series->runs->len).text,
                        show_exact(series->steps->len).text,
-                       show_seconds(run->measured[FIGURE_WALL]).text, run->directory, host);
+                       show_seconds(run->measured[FIGURE_WALL]).text, run->capture, run->directory,
+                       host);
     }
     if (others->len > MOST_ROWS)
         document_detail(document, TONE_FAINT, "The JSON has %u more.", others->len - MOST_ROWS);
@@ -309,6 +342,9 @@ static void add_warnings(Document *document, const GPtrArray *warnings)
         document_paragraph(document, TONE_BAD, "%s", (const char *)warnings->pdata[i]);
     if (warnings->len > MOST_WARNINGS)
         document_detail(document, TONE_BAD, "So are %u more.", warnings->len - MOST_WARNINGS);
+    if (warnings->len > 0)
+        document_detail(document, TONE_FAINT,
+                        "A step that came with a damaged run is shown at the next run.");
 }
 
 Document *trend_document(const Trend *trend, const GPtrArray *warnings, Medium medium)
@@ -319,13 +355,14 @@ Document *trend_document(const Trend *trend, const GPtrArray *warnings, Medium m
         add_title(document, count > 1 ? show("%u series", count).text : "no finished build",
                   trend->runs);
         if (count > 1)
-            document_detail(document, TONE_FAINT, "Other hosts and unlike builds are kept apart.");
+            document_detail(
+                document, TONE_FAINT,
+                "Runs are kept apart if their hosts, work, compiler options or capture differ.");
     }
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; i < count; i++) {
         Series *series = trend->series->pdata[i];
-        if ((count == 1 || series->runs->len >= FEWEST_CHARTED_RUNS) &&
-            charted++ < MOST_CHARTED_SERIES)
+        if ((i == 0 || series->runs->len >= FEWEST_CHARTED_RUNS) && charted++ < MOST_CHARTED_SERIES)
             add_series(document, series, medium);
         else
             g_ptr_array_add(others, series);

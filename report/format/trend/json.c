@@ -43,6 +43,7 @@ static json_object *shift_json(const Series *series, const Shift *shift)
         {"run", json_count((int64_t)run->index)},
         {"from_run", json_count((int64_t)series_run(series, shift->before)->index)},
         {"series", json_count(run->series)}, {"commit", json_text(run->commit)},
+        {"other_commits", json_count((int64_t)shift->other_commits)},
         {"metric", json_text(FIGURE_TERMS[shift_figure(shift)].key)},
         {"ratio", json_number(shift_ratio(shift))},
         {"cause", json_text(shift->cause < CAUSE_COUNT ? CAUSE_WORDS[shift->cause].key : nullptr)},
@@ -89,8 +90,10 @@ static json_object *series_json(const Series *series)
                 {"memory_bytes", json_count(latest->host_memory_bytes)});
     return json_of({"command", json_text(latest->command)},
                    {"directory", json_text(latest->directory)},
-                   {"incremental", json_object_new_boolean(latest->is_incremental)}, {"host", host},
-                   {"runs", runs}, {"stages", stages});
+                   {"incremental", json_object_new_boolean(latest->is_incremental)},
+                   {"governed", json_object_new_boolean(latest->is_governed)},
+                   {"capture", json_text(latest->capture)}, {"host", host}, {"runs", runs},
+                   {"stages", stages});
 }
 
 static int by_run(const void *a, const void *b)

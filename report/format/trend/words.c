@@ -89,6 +89,11 @@ char *describe_culprits(const Series *series, const Shift *shift)
         add_names(parts, shift->invocations, shift_ratio(shift) > 1 ? "grew" : "shrank");
     if (shift->stage != nullptr)
         phrases_add(parts, "most in %s", shift->stage);
+    g_autofree char *previous = run_name(before);
+    if (shift->other_commits > 0)
+        phrases_add(parts, "%s commit%s since %s had no run here, and may be the cause",
+                    show_exact((int64_t)shift->other_commits).text,
+                    plural((int64_t)shift->other_commits), previous);
     g_ptr_array_add(parts, nullptr);
     return g_strjoinv("; ", (char **)parts->pdata);
 }
