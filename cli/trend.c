@@ -12,8 +12,11 @@
 #include "report/format/phrases.h"
 #include "report/format/trend/trend.h"
 
-/* About 50 recordings of the kernel's build, which take a few seconds. */
-constexpr int64_t BUDGET_BYTES = 256 << 20;
+/* About 40 recordings of the kernel's build, each of which takes 0.2 s of CPU to read in full. */
+constexpr int64_t MOST_BUDGET_BYTES = 256 << 20;
+/* The totals of a long history take their own time, so it gets less. */
+constexpr int64_t LEAST_BUDGET_BYTES = 80 << 20;
+constexpr int64_t BYTES_PER_BUDGET_BYTE = 20;
 
 static const Option OPTIONS[] = {
     {"all", 'a', OPTION_FLAG, nullptr, "Read every run in full, however large the history",
@@ -111,6 +114,14 @@ static bool read_in_full(const char *path, RunSet *set, const void *rules, GErro
     return true;
 }
 
+static int64_t budget_bytes(const GPtrArray *runs)
+{
+    int64_t left_bytes = MOST_BUDGET_BYTES;
+    for (guint i = 0; i < runs->len; i++)
+        left_bytes -= ((const TrendRun *)runs->pdata[i])->file_bytes / BYTES_PER_BUDGET_BYTE;
+    return MAX(left_bytes, LEAST_BUDGET_BYTES);
+}
+
 static Trend *find_trend(const Options *options, GPtrArray *warnings, GError **error)
 {
     const char *config_path = option_text(options, "config");
@@ -123,8 +134,9 @@ static Trend *find_trend(const Options *options, GPtrArray *warnings, GError **e
     if (runs == nullptr)
         return nullptr;
     progress_show(&progress, "comparing the runs");
-    return trend_new(runs, (RunReader){read_in_full, config != nullptr ? &config->rules : nullptr,
-                                       option_flag(options, "all") ? INT64_MAX : BUDGET_BYTES});
+    return trend_new(runs,
+                     (RunReader){read_in_full, config != nullptr ? &config->rules : nullptr,
+                                 option_flag(options, "all") ? INT64_MAX : budget_bytes(runs)});
 }
 
 /* The paths are for a script to open, so they are written as they are. */

@@ -146,7 +146,7 @@ static void explain(const Series *series, Shift *shift, RunReader *reader)
          at++)
         sides[1].runs[sides[1].count++] = series_run(series, at);
     reader->budget_bytes -=
-        (int64_t)(sides[0].count + sides[1].count) * sides[1].runs[0]->file_bytes;
+        (int64_t)(sides[0].count + sides[1].count) * series_run(series, shift->after)->file_bytes;
 
     run_in_halves(read_sides, sides, G_N_ELEMENTS(sides));
     g_autoptr(RunSet) before = sides[0].set, after = sides[1].set;
