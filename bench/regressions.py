@@ -20,7 +20,7 @@ from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Project, Sizes, ask, calibrate
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
-USERS = {
+USERS: dict[str, list[str]] = {
     "root": [],
     "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
 }

@@ -35,9 +35,13 @@ static uint64_t next_state(uint64_t x)
 #define SIXTY_FOUR(X, n)                                        \
     EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) \
     EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
+#ifdef __clang_analyzer__ /* which would take as long over each copy */
+#define ALL_STEPS(X) EIGHT(X, 000)
+#else
 #define ALL_STEPS(X)                                                        \
     SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) \
     SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
+#endif
 // clang-format on
 
 [[gnu::always_inline]] static inline uint64_t step(uint64_t x, uint32_t n)
