@@ -110,8 +110,9 @@ static void *probe_until_stopped(void *data)
             next_ns = clock_now_ns();
             continue;
         }
+        rounds++;
         /* It goes by the mean cost, since a slow probe must not count for more than a quick one. */
-        int64_t gap_cpu_ns = MAX(speeds->due_cpu_ns / ++rounds, speeds->cpu_ns / SAMPLES_PER_AGE);
+        int64_t gap_cpu_ns = MAX(speeds->due_cpu_ns / rounds, speeds->cpu_ns / SAMPLES_PER_AGE);
         take_sample(speeds, gap_cpu_ns);
         next_ns += (int64_t)MIN((double)gap_cpu_ns / speeds->busy_cores, LONGEST_SLEEP_NS);
     }

@@ -64,10 +64,11 @@ static void add_cheapest(Document *document, const GPtrArray *comparisons)
                             "The prices are in different currencies, so the costs are not ranked.");
             return;
         }
-        if (priced++ == 0 || run_set_cost_per_build(set) < run_set_cost_per_build(cheapest))
+        priced++;
+        if (cheapest == nullptr || run_set_cost_per_build(set) < run_set_cost_per_build(cheapest))
             cheapest = set;
     }
-    if (priced > 1)
+    if (cheapest != nullptr && priced > 1)
         document_detail(document, TONE_PLAIN, "The cheapest is %s, at %s a build.", cheapest->name,
                         show_cost(cheapest).text);
 }
