@@ -32,6 +32,8 @@ static const char OUTPUT_STARTS[] =
     "|Recorded\\\\?: [^\\n]* on\\s"
     "|(?:Over budget|Within budget|Not checked)\\\\?: (?:\\d+ of \\d+ limits|the limit)"
     "|[^\\n]+\\n(?:[^\\n]*\\n){0,4}(?:  |- )A\\\\?: .*\\n(?:  |- )B\\\\?: |The fastest is "
+    "|None of the \\d+ builds ran |These are unrelated builds"
+    "|(?:[^\\n]*\\n){0,3}[^\\n]*\\sso\\sit\\sis\\snot\\sranked"
     "|Why [^\\n]* ran \\d|Nothing was rebuilt by "
     "|A build here may use |Headers of |Trend of |There are no recordings|No recording was made "
     "here)"
