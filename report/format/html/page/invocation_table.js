@@ -133,6 +133,7 @@ class InvocationTable {
         );
         if (!isOpen) return [row];
         const details = invocationDetails(focus, invocation);
+        pick(details, "div").prepend(element("h3", {}, build.name(invocation)));
         const show = () => showJob(focus, invocation);
         pick(details, "div").append(
             button({ class: "control show" }, show, "Show on the timeline")
