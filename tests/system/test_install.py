@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, ROOT
 from hostile import need
 
-SUBCOMMANDS = "report headers why predict compare check list doctor".split()
+SUBCOMMANDS = "report headers why predict compare check trend list doctor".split()
 PACKAGING = ROOT / "packaging"
 
 
