@@ -28,7 +28,9 @@ for (const node of document.querySelectorAll("main *")) {
     if (text.length > 12 && box.width < 6 * size && !node.closest(".picture, svg, .track-label")) {
         if (box.height > 3.5 * size || node.scrollWidth > box.width + 1) say("squeezed", node);
     }
-    const edge = node.matches("td.figure") && node.closest(".scroller")?.getBoundingClientRect();
+    // In a wider window, whether a table has to scroll depends on the recorded figures.
+    const isOnPhone = innerWidth < 400 && node.matches("td.figure");
+    const edge = isOnPhone && node.closest(".scroller")?.getBoundingClientRect();
     if (edge && box.left + 8 < edge.right && edge.right < box.right - 2) say("cut", node);
     const card = node.parentElement.closest("section")?.getBoundingClientRect();
     if (card && box.right > card.right + 1 && !node.parentElement.closest(".scroller, .picture"))

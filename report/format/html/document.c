@@ -4,9 +4,7 @@
 #include "report/format/printable.h"
 #include "report/format/units.h"
 
-/* A table with more columns than this gets the page's whole width. */
-enum { NARROW_TABLE_COLUMNS = 4 };
-/* One with no more than this fits a phone without scrolling. */
+/* A table with more columns gets the page's whole width, and another layout on a phone. */
 enum { SHORT_TABLE_COLUMNS = 3 };
 
 static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
@@ -132,7 +130,7 @@ static void write_title(FILE *stream, const char *title)
  * the title are its subtitle. */
 static size_t write_card(FILE *stream, const Block *blocks, size_t count, unsigned *explained)
 {
-    bool wide = blocks->type == BLOCK_TABLE && blocks->column_count > NARROW_TABLE_COLUMNS;
+    bool wide = blocks->type == BLOCK_TABLE && blocks->column_count > SHORT_TABLE_COLUMNS;
     bool in_list = false;
     size_t i = 0;
     fprintf(stream, "<section class=\"%s\">\n",
