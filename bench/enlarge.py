@@ -51,7 +51,7 @@ def copy_rows(database: sqlite3.Connection, table: str, changes: dict[str, str],
 def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
     processes = scalar(database, "SELECT count(*) FROM process")
     fragments = scalar(database, "SELECT count(*) FROM fragment")
-    files = scalar(database, "SELECT count(*) FROM file")
+    files = scalar(database, "SELECT count(*) FROM file") if with_files else 0
     wall_ns = scalar(database, "SELECT wall_ns FROM run")
     last = database.execute("SELECT * FROM sample ORDER BY time_ns DESC LIMIT 1")
     final = dict(zip((column[0] for column in last.description), last.fetchone()))

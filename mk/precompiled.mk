@@ -8,7 +8,9 @@ $(PRECOMPILED).gch: | compiler
 	@echo '#include <glib.h>' >$(PRECOMPILED)
 	$(call BRIEF,PCH)$(COMPILE) -x c-header -o $@ $(PRECOMPILED)
 
-PRECOMPILED_USERS := $(patsubst %.c,$(BUILD)/%.o,$(SOURCES) $(wildcard tests/unit/*.c))
+# The probe is always optimised, so the header would not match it.
+PRECOMPILED_USERS := $(patsubst %.c,$(BUILD)/%.o,\
+    $(filter-out %/speed/probe.c,$(SOURCES)) $(wildcard tests/unit/*.c))
 $(PRECOMPILED_USERS): $(PRECOMPILED).gch
 $(PRECOMPILED_USERS): private COMPILE += -include $(PRECOMPILED) -Winvalid-pch
 endif

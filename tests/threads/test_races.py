@@ -140,6 +140,7 @@ def large(programs):
         "compare a cut small",
         "check a --baseline a",
         "why a --baseline cut",
+        "trend a small cut -o out.html",
         "doctor",
     ],
 )
