@@ -226,7 +226,7 @@ HEALTHY = [
             },
             macros="", programs="import export fit",
         ),
-        tight_mib=(260,),
+        tight_mib=(190,),
     ),
     Build(
         "make-tested-library", "make gcc g++ ar", MAKE + " CC=gcc", ONE_JOB,
