@@ -6,6 +6,9 @@ CLANG ?= clang-22
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
+GCC_VERSION := 16
+HAS_GCC = test "0$$($(CC) -dumpversion 2>/dev/null | cut -d. -f1)" -ge $(GCC_VERSION)
+
 LIBRARIES := glib-2.0 sqlite3 json-c yaml-0.1 libcgroup libproc2 libbpf libelf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 # Expanded at each use, because `make deps all` installs the libraries after this is read.
@@ -47,8 +50,8 @@ $(ARCHIVE): $(OBJECTS)
 	$(call BRIEF,AR)$(AR) rcs $@ $^
 
 compiler:
-	@test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 || \
-	    { echo "buildstat needs GCC 16 or later, which $(CC) is not. Name one with CC=."; exit 1; }
+	@$(HAS_GCC) || { echo "buildstat needs GCC $(GCC_VERSION) or later, which $(CC) is not." \
+	    "Run 'make deps', or name one with CC=."; exit 1; }
 
 $(BUILD)/%.o: %.c | compiler
 	@mkdir -p $(@D)

@@ -3,7 +3,7 @@ CLANG_TIDY ?= clang-tidy-22
 LINT_PACKAGES += clang-format-22 clang-tidy-22 shellcheck flake8 mypy
 
 FIND_SOURCE = $(shell find . -name build -prune -o -name .git -prune -o -name node_modules -prune -o \
-    -type f \( $(1) \) -print | cut -c3- | sort)
+    -name .toolchain -prune -o -type f \( $(1) \) -print | cut -c3- | sort)
 C_FILES := $(call FIND_SOURCE,-name '*.[ch]')
 PYTHON_FILES := $(call FIND_SOURCE,-name '*.py')
 TYPED_PYTHON_FILES := $(filter-out %/conftest.py tests/guest/test_% tests/threads/% tests/system/%,\

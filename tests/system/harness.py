@@ -14,6 +14,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILDSTAT_BUILD", ROOT / "build"))
+# Where `make test-deps` puts a compiler and a CMake, if the system's are too old.
+TOOLCHAIN = [str(folder) for folder in ROOT.glob(".toolchain/bin")]
+SYSTEM_PATH = ":".join([*TOOLCHAIN, "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"])
 FILES = os.environ.get("BUILDSTAT_FILES")
 BROWSERS = os.environ.get("BUILDSTAT_BROWSERS", "chromium").split()
 NOBODY = 65534
@@ -38,7 +41,7 @@ class Workspace:
         self.home = self.top / "home"
         self.recording = self.top / "build.buildstat"
         self.env = {
-            "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+            "PATH": f"{programs}:{SYSTEM_PATH}",
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
         }

@@ -75,6 +75,12 @@ def test_the_static_binary_needs_only_busybox(work):
     assert_profiles(work, *enter, "/bin/buildstat")
 
 
+def test_an_old_compiler_is_refused_with_what_to_do(work):
+    work.write("old-cc", "#!/bin/sh\necho 12.2.0\n", 0o755)
+    run = work.run("make", "-sC", ROOT, f"CC={work.path}/old-cc", "compiler", check=False)
+    assert run.returncode != 0 and "needs GCC 16" in run.stdout and "make deps" in run.stdout
+
+
 def long_options(text):
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 

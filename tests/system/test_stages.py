@@ -58,6 +58,9 @@ def test_flat_make_splits_by_component(work, script):
 
 @pytest.mark.parametrize("generator", ["-G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache", ""])
 def test_cmake(work, generator):
+    work.write("version.cmake", projects.CMAKE["CMakeLists.txt"].split("project(")[0])
+    if work.run("sh", "-c", "cmake -P version.cmake", check=False).returncode != 0:
+        pytest.skip("CMake is missing or too old")
     script = (
         f"cmake -B x {generator}; cmake --build x; cd x; ctest; cmake --install . --prefix ../i"
     )
