@@ -148,7 +148,9 @@ static void add_costs(Document *document, const HeaderReport *report, const char
                        show_seconds(cost->self_s).text, show_exact(cost->compiles).text,
                        show_seconds(cost->rebuild_cpu_s).text);
     }
-    if (more > 0)
+    if (more > 0 && report->is_page)
+        document_detail(document, TONE_FAINT, "(%s more)", show_exact((int64_t)more).text);
+    else if (more > 0)
         document_detail(document, TONE_FAINT, "%s more %s", show_exact((int64_t)more).text,
                         report->shows_all ? "without --top" : "with --all");
 }
@@ -189,6 +191,12 @@ static void add_target_cell(Document *document, const Target *target)
     document_cells(document, show_exact(target->units->len).text);
 }
 
+static size_t shown_targets(const HeaderReport *report, size_t most)
+{
+    size_t count = report->precompilations->suggested_count;
+    return report->shows_all || report->is_page ? count : MIN(count, most);
+}
+
 static void add_suggestions(Document *document, const HeaderReport *report)
 {
     static const TableColumn COLUMNS[] = {{"Precompiled header for", FIT_NAME, 0},
@@ -197,7 +205,7 @@ static void add_suggestions(Document *document, const HeaderReport *report)
                                           {"saves wall time", FIT_FIGURE, 0}};
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     const Precompilations *all = report->precompilations;
-    for (size_t i = 0; i < all->suggested_count && (i < SHOWN_TARGETS || report->shows_all); i++) {
+    for (size_t i = 0; i < shown_targets(report, SHOWN_TARGETS); i++) {
         const Precompilation *each = precompilation_at(all, i);
         add_target_cell(document, each->target);
         document_cells(document, show_seconds(each->saved_cpu_s).text,
@@ -228,8 +236,7 @@ static void add_obstacles(Document *document, const HeaderReport *report)
 static void add_edits(Document *document, const HeaderReport *report)
 {
     const Precompilations *all = report->precompilations;
-    size_t count =
-        report->shows_all ? all->suggested_count : MIN(all->suggested_count, SHOWN_EDITS);
+    size_t count = shown_targets(report, SHOWN_EDITS);
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GArray) edits = precompilation_edits(precompilation_at(all, i), report->units);
         for (guint n = 0; n < edits->len; n++) {

@@ -15,6 +15,7 @@ typedef struct {
     size_t top;                    /* how many headers a document lists */
     bool shows_all;                /* also the indirect headers, and the edits of every target */
     bool is_before_latest;         /* it was chosen over later recordings */
+    bool is_page;                  /* its reader cannot give --all, so it has every target */
 } HeaderReport;
 
 /* A new array of text: what the recording lacks, and how to get it. */

@@ -69,7 +69,7 @@ static void offer_findings(Gain *best, const GArray *findings)
     }
 }
 
-char *describe_largest_gain(const Analysis *analysis)
+char *describe_largest_gain(const Analysis *analysis, bool with_command)
 {
     const Profile *profile = &analysis->profile;
     if (!has_time_to_gain(profile))
@@ -87,8 +87,8 @@ char *describe_largest_gain(const Analysis *analysis)
         has_unknown |= remedies->items[i].may_gain;
     /* A line that is too long breaks at the two blanks. */
     return g_strdup_printf(
-        "Largest %sgain: %s%s from %s.  More: buildstat %s", has_unknown ? "known " : "",
+        "Largest %sgain: %s%s from %s.%s%s", has_unknown ? "known " : "",
         best.is_limit ? "up to " : "",
         show_percent(share_of(best.saved_ns, profile->recording->run.wall_ns)).text, change,
-        best.command);
+        with_command ? "  More: buildstat " : "", with_command ? best.command : "");
 }

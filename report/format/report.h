@@ -12,6 +12,7 @@ typedef struct {
     const Analysis *analysis; /* that holds the profile */
     const Terminal *screen;   /* that the summary should fit, or null */
     size_t brevity;           /* how much the summary leaves out to do so; from 0 */
+    bool is_page;             /* its reader has a timeline, and perhaps no terminal */
 } Report;
 
 /* The caller checks the stream for errors. */

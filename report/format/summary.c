@@ -20,6 +20,8 @@
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
+/* A page wraps its title. This holds a CI step's script, and leaves the verdict in sight. */
+enum { PAGE_COMMAND_BYTES = 400 };
 /* Without --all. */
 constexpr size_t SHOWN_FAILURES = 3;
 /* Even with --all, since one broken header can fail every compile of a build that keeps going. */
@@ -60,7 +62,7 @@ static void add_title(const Report *report, Document *document)
         "   %s   %s   on %s%s%s", show_duration(recording_elapsed_ns(recording)).text, ending,
         show_cpus(capacity_of_host(&recording->host)).text, knows_memory ? ", " : "",
         knows_memory ? show_bytes(recording->host.memory_bytes).text : "");
-    int room = LONGEST_COMMAND_BYTES;
+    int room = report->is_page ? PAGE_COMMAND_BYTES : LONGEST_COMMAND_BYTES;
     if (report->screen != nullptr && report->screen->width > 0)
         room = CLAMP(report->screen->width - (int)(strlen(facts) + strlen("...")),
                      SHORTEST_COMMAND_BYTES, room);
@@ -121,7 +123,7 @@ static void add_findings(const Report *report, Document *document)
 void summary_add_head(const Report *report, Document *document)
 {
     add_title(report, document);
-    g_autofree char *gain = describe_largest_gain(report->analysis);
+    g_autofree char *gain = describe_largest_gain(report->analysis, !report->is_page);
     if (gain != nullptr)
         document_detail(document, TONE_STRONG, "%s", gain);
     add_failures(report, document);
@@ -132,6 +134,10 @@ void summary_add_head(const Report *report, Document *document)
     daemons_add_to_document(document, report->profile);
     caches_add_to_document(document, report->profile);
     describe_verdict(document, report->profile);
+    if (report->is_page && died_of_oom(report->profile->verdicts))
+        document_detail(document, TONE_FAINT,
+                        "All of the time counts as lost to memory, because the build did not "
+                        "finish. The Bound track shows what held it back while it ran.");
     /* A screen has no room for their heading, so there they follow the verdict's evidence. */
     if (report->screen != nullptr)
         add_findings(report, document);

@@ -127,6 +127,43 @@ def test_each_finding_leads_to_its_evidence(visit, work, usual):
     assert shown["configure"] == ("201 of 209", [])
 
 
+def test_a_page_has_the_whole_command_and_no_hint_for_a_terminal(visit, work, usual, project):
+    command = "true " + " ".join(f"OPTION_{n}=value" for n in range(12))
+    work.run("buildstat", "-q", "-o", work.top / "long.buildstat", "--", *command.split())
+    assert visit(page_of(work, "long")).text("h1 .subject") == command
+    assert "More: buildstat" in work.run("buildstat", "report", work.top / "usual.buildstat").stdout
+    assert "--all" in work.run("buildstat", "headers", work.top / "full.buildstat").stdout
+    for path in usual, project.headers:
+        text = " ".join(visit(path).texts(".summary"))
+        assert "More: buildstat" not in text and "--all" not in text
+
+
+@pytest.mark.parametrize("command, is_code", [("sleep 9", True), ("sleep `x`y", False)])
+def test_a_quoted_command_is_code_and_the_users_backticks_stay(visit, work, command, is_code):
+    with sketch(work, "asleep", "make", 10) as build:
+        build.job(0, 9, command)
+        build.execute("UPDATE exit SET cpu_ns = 0")
+        build.sample(10, 0, 1)
+    page = visit(page_of(work, "asleep"), "finding=0")
+    for selector in ".summary li:has(a)", ".evidence p:first-child":
+        assert page.texts(f"{selector} code") == [command, "make"] * is_code
+        assert ("`x`y" in page.text(selector)) == ("`" in page.text(selector)) == (not is_code)
+
+
+def test_after_a_fatal_oom_kill_the_page_says_why_the_bound_track_differs(visit, work, usual):
+    with sketch(work, "killed", "make -j2", 10) as build:
+        build.job(0, 9, "cc -c small.c")
+        huge = build.job(0, 10, "cc -c huge.c")
+        build.fail(huge)
+        build.execute("UPDATE exit SET wait_status = 9 WHERE process = ?", huge)
+        build.sample(9, 18, 100, oom_kills=0)
+        build.sample(10, 19, 100, oom_kills=1)
+    page = visit(page_of(work, "killed"))
+    assert page.texts(".terms dt") == ["memory 100%"]
+    assert "Bound track shows what held it back" in page.text("section:has(.terms)")
+    assert "Bound track" not in visit(usual).text("section:has(.terms)")
+
+
 def test_a_failed_job_is_marked_and_linked_from_the_headline(visit, work, usual):
     assert not visit(usual).all('.badge, [data-track="Failed"]')
     page = visit(sketch_usual_build(work, "failed", failed=True))

@@ -235,7 +235,7 @@ TEST(a_long_job_that_starts_last_is_named)
 {
     g_auto(SketchedBuild) make = long_job_last("make -j2", "gcc -c big.c");
     assert_cure(&make, "late_start", "first among the prerequisites", 4);
-    g_autofree char *lead = describe_largest_gain(analysis_of(make.profile));
+    g_autofree char *lead = describe_largest_gain(analysis_of(make.profile), true);
     assert_string_equal(
         lead, "Largest gain: 33% from starting big.c first.  More: buildstat report -o build.html");
     g_auto(SketchedBuild) cmake =

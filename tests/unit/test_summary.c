@@ -11,7 +11,7 @@
 static void assert_lead(SketchedBuild *build, const char *expected)
 {
     build_analyse(build);
-    g_autofree char *lead = describe_largest_gain(analysis_of(build->profile));
+    g_autofree char *lead = describe_largest_gain(analysis_of(build->profile), true);
     assert_string_equal(lead ?: "", expected);
 }
 

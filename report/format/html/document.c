@@ -1,11 +1,15 @@
 #include "report/format/document.h"
 
+#include <string.h>
+
 #include "report/format/html/terms.h"
 #include "report/format/printable.h"
 #include "report/format/units.h"
 
 /* A table with more columns gets the page's whole width, and another layout on a phone. */
 enum { SHORT_TABLE_COLUMNS = 3 };
+/* A longer subject would fill a phone's screen in the title's large type. */
+enum { SHORT_SUBJECT_BYTES = 64 };
 
 static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
                                            [TONE_STRONG] = "strong",
@@ -89,12 +93,27 @@ static void write_bars(FILE *stream, const GArray *array)
     fputs("</dl>", stream);
 }
 
+/* Our sentences put a command between backticks. One that has a backtick anywhere else quotes the
+ * user's own, and stays as it is. page/dom.js has the same rule. */
+static void write_prose(FILE *stream, const char *text)
+{
+    bool has_code = strchr(text, '`') != nullptr &&
+                    g_regex_match_simple("^(?:[^`]|(?<![^ ])`[^` ][^`]*`(?![^ .,;:]))*+$", text,
+                                         G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_strsplit(text, "`", has_code ? -1 : 1);
+    for (size_t i = 0; parts[i] != nullptr; i++) {
+        fputs(i % 2 == 1 ? "<code>" : "", stream);
+        html_write_text(stream, parts[i]);
+        fputs(i % 2 == 1 ? "</code>" : "", stream);
+    }
+}
+
 /* A link leads to what only the scripts can show, so they are the ones to reveal it. */
 static void write_sentence(FILE *stream, const Block *block)
 {
     const char *tag = block->type == BLOCK_DETAIL ? "li" : "p";
     fprintf(stream, "<%s class=\"%s\">", tag, TONE_CLASSES[block->tone]);
-    html_write_text(stream, block->text);
+    write_prose(stream, block->text);
     if (block->link != nullptr)
         fprintf(stream, " <a href=\"#%s\" hidden>Show the %s</a>", block->link,
                 g_str_has_prefix(block->link, "job=") ? "job" : "evidence");
@@ -118,7 +137,8 @@ static void write_block(FILE *stream, const Block *block)
 static void write_title(FILE *stream, const char *title)
 {
     g_auto(GStrv) parts = g_strsplit(title, "   ", -1);
-    fputs("<h1>", stream);
+    bool is_long = parts[0] != nullptr && strlen(parts[0]) > SHORT_SUBJECT_BYTES;
+    fputs(is_long ? "<h1 class=\"lengthy\">" : "<h1>", stream);
     for (size_t i = 0; parts[i] != nullptr; i++) {
         write_element(stream, "span", i == 0 ? "subject" : "fact", parts[i]);
         fputc(' ', stream);

@@ -129,6 +129,7 @@ void write_html(const Report *report, FILE *stream)
     g_autoptr(Document) head = document_new(), tables = document_new(), foot = document_new();
     Report unabridged = *report;
     unabridged.selection = (Selection){.all = true};
+    unabridged.is_page = true;
     summary_add_head(&unabridged, head);
     summary_add_tables(report, tables, G_MAXINT);
     summary_add_foot(&unabridged, foot);
@@ -146,7 +147,9 @@ void write_html(const Report *report, FILE *stream)
 
 void headers_page_write(const HeaderReport *report, const ParseTimes *times, FILE *stream)
 {
-    g_autoptr(Document) document = headers_as_document(report);
+    HeaderReport for_page = *report;
+    for_page.is_page = true;
+    g_autoptr(Document) document = headers_as_document(&for_page);
     write_start(stream, document, nullptr, nullptr);
     html_write_headers(stream, report, times);
     write_end(stream);

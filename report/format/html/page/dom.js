@@ -1,5 +1,6 @@
 /* Builds elements. Text always goes in as a text node, so a file's name can never become markup. */
-/* exported element, svgElement, pick, button, swatch, meter, fromTemplate, refill, termList */
+/* exported element, svgElement, pick, button, swatch, meter, fromTemplate, refill, termList,
+   prose */
 
 /**
  * @template {Element} T
@@ -92,6 +93,15 @@ function refill(parent, children) {
     const same = parent.querySelector(`[data-id="${id}"]:enabled`);
     if (same === null) parent.tabIndex = -1;
     /** @type {HTMLElement} */ (same ?? parent).focus({ preventScroll: true });
+}
+
+/**
+ * A sentence of ours, with its commands as code, by the rule of write_prose in document.c.
+ * @param {string} text
+ */
+function prose(text) {
+    if (!/^(?:[^`]|(?<![^ ])`[^` ][^`]*`(?![^ .,;:]))*$/.test(text)) return [text];
+    return text.split("`").map((part, i) => (i % 2 === 1 ? element("code", {}, part) : part));
 }
 
 /**

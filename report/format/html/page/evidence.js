@@ -74,7 +74,7 @@ function connectEvidence(root, focus) {
             ? "The timeline and the invocations are narrowed to the jobs behind it."
             : "It is about the whole build. The Bound track shows when it mattered.";
         root.replaceChildren(
-            element("p", {}, printable(finding.text)),
+            element("p", {}, ...prose(printable(finding.text))),
             ...contributorList(focus, finding),
             element(
                 "p",
