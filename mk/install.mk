@@ -4,7 +4,8 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 ZSH_COMPLETIONS ?= $(DATADIR)/zsh/site-functions
 
-TEST_PACKAGES += busybox-static dpkg-dev mandoc zsh
+BUILD_PACKAGES += dpkg-dev
+TEST_PACKAGES += busybox-static mandoc zsh
 
 # buildstat looks for its eBPF helper beside itself.
 PROGRAMS := buildstat buildstat-bpf
