@@ -169,7 +169,7 @@ static void add_memory(Document *document, const Forecast *forecast)
                         "That is tight: should its jobs peak together, only %s is safe in %s.",
                         show_jobs(forecast->safe.slots).text, memory.text);
     else
-        document_detail(document, TONE_PLAIN, "The highest that safely fits in %s is %s.",
+        document_detail(document, TONE_PLAIN, "The highest -j that safely fits in %s is %s.",
                         memory.text, show_jobs(forecast->safe.slots).text);
 }
 
