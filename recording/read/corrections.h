@@ -13,7 +13,7 @@ void hardware_counts_merge(Recording *recording);
 
 /* Takes the cancelled writes that must have been the build's own out of write_bytes: in the
  * processes that most likely wrote them, in the samples and in the run. Sets
- * Recording.cancelled_write_bytes. docs/report.md has the rules. */
+ * Recording.cancelled_write_bytes. cancelled_writes.c has the rules. */
 void cancelled_writes_remove(Recording *recording);
 
 /* Cuts the pauses out of every time, run.wall_ns included, takes what the host did meanwhile out of

@@ -81,6 +81,21 @@ def test_an_old_compiler_is_refused_with_what_to_do(work):
     assert run.returncode != 0 and "needs GCC 16" in run.stdout and "make deps" in run.stdout
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_manuals_links_lead_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\(([^)#:\s]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or anchor and anchor not in anchors_of(target):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
 def long_options(text):
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 
