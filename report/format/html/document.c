@@ -8,7 +8,7 @@
 
 /* A table with more columns gets the page's whole width, and another layout on a phone. */
 enum { SHORT_TABLE_COLUMNS = 3 };
-/* A longer subject would fill a phone's screen in the title's large type. */
+/* A longer command would fill a phone's screen in the title's large type. */
 enum { SHORT_SUBJECT_BYTES = 64 };
 
 static const char *const TONE_CLASSES[] = {[TONE_PLAIN] = "plain",
@@ -133,11 +133,12 @@ static void write_block(FILE *stream, const Block *block)
     fputc('\n', stream);
 }
 
-/* A terminal's title sets its parts apart with three spaces. The first part is the subject. */
+/* A terminal's title sets its parts apart with three spaces. The first part is the subject: a
+ * command, or a sentence if it is the only part. */
 static void write_title(FILE *stream, const char *title)
 {
     g_auto(GStrv) parts = g_strsplit(title, "   ", -1);
-    bool is_long = parts[0] != nullptr && strlen(parts[0]) > SHORT_SUBJECT_BYTES;
+    bool is_long = g_strv_length(parts) > 1 && strlen(parts[0]) > SHORT_SUBJECT_BYTES;
     fputs(is_long ? "<h1 class=\"lengthy\">" : "<h1>", stream);
     for (size_t i = 0; parts[i] != nullptr; i++) {
         write_element(stream, "span", i == 0 ? "subject" : "fact", parts[i]);
