@@ -104,7 +104,8 @@ static void add_headline(Document *document, const HeaderReport *report)
 {
     const Recording *recording = report->profile->recording;
     const HeaderCosts *costs = report->costs;
-    g_autofree char *command = command_line(recording, recording->run.command, COMMAND_BYTES);
+    g_autofree char *command = command_line(recording, recording->run.command,
+                                            report->is_page ? PAGE_COMMAND_BYTES : COMMAND_BYTES);
     document_title(document, "Headers of %s   %s compile%s", command,
                    show_exact((int64_t)costs->compiles).text, plural((int64_t)costs->compiles));
     if (!(costs->parse_s > 0))

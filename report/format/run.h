@@ -19,6 +19,9 @@ json_object *run_json(const Recording *recording);
 /* `words` is only a buffer. */
 json_object *command_json(Words *words, const Recording *recording, Command command);
 
+/* A page wraps its title. This holds a CI step's script, and leaves the verdict in sight. */
+enum { PAGE_COMMAND_BYTES = 400 };
+
 /* Sets `out` to one line that a shell would read back, and returns its text. After `limit` bytes
  * the rest is left out, and "..." marks that. `words` is only a buffer. */
 const char *command_line_assign(GString *out, Words *words, const Recording *recording,

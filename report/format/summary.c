@@ -20,8 +20,6 @@
 
 /* The title has this much of the command, or on a narrow screen as little as that. */
 enum { LONGEST_COMMAND_BYTES = 60, SHORTEST_COMMAND_BYTES = 24 };
-/* A page wraps its title. This holds a CI step's script, and leaves the verdict in sight. */
-enum { PAGE_COMMAND_BYTES = 400 };
 /* Without --all. */
 constexpr size_t SHOWN_FAILURES = 3;
 /* Even with --all, since one broken header can fail every compile of a build that keeps going. */

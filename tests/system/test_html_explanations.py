@@ -131,6 +131,7 @@ def test_a_page_has_the_whole_command_and_no_hint_for_a_terminal(visit, work, us
     command = "true " + " ".join(f"OPTION_{n}=value" for n in range(12))
     work.run("buildstat", "-q", "-o", work.top / "long.buildstat", "--", *command.split())
     assert visit(page_of(work, "long")).text("h1 .subject") == command
+    assert command in visit(page_of(work, "long", "headers")).text("h1 .subject")
     assert "More: buildstat" in work.run("buildstat", "report", work.top / "usual.buildstat").stdout
     assert "--all" in work.run("buildstat", "headers", work.top / "full.buildstat").stdout
     for path in usual, project.headers:
