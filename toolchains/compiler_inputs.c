@@ -41,7 +41,7 @@ bool is_tool_output(const char *start)
 }
 
 /* In these, $P is the compiler's prefix, $S its sysroot, $T its target, $M the target as Debian
- * names it, and $V its version. */
+ * names it, and $V its version. $O is the sysroot that it came with, unless it is given another. */
 typedef struct {
     const char *cxx;
     const char *c;
@@ -55,7 +55,7 @@ static const Layout GCC = {
     "$P/$T/include/c++/$V $P/$T/include/c++/$V/$T $P/lib/gcc/$T/$V/include/c++ "
     "$P/lib/gcc/$T/$V/include/c++/$T $P/lib/gcc/$T/$V/include/c++/backward",
     "$P/lib/gcc/$T/$V/include $P/lib64/gcc/$T/$V/include $P/lib/gcc-cross/$T/$V/include "
-    "$P/$T/include $P/$T/sysroot/usr/include " SYSTEM_DIRECTORIES};
+    "$P/$T/include $O/usr/include " SYSTEM_DIRECTORIES};
 static const Layout CLANG = {"$P/lib/gcc/$T/*/include/c++ $P/lib/gcc/$T/*/include/c++/$T "
                              "$S/usr/include/c++/[0-9]* $S/usr/include/$M/c++/* "
                              "$S/usr/include/c++/*/$T $S/usr/include/c++/*/backward",
@@ -90,18 +90,23 @@ static void add_each(GStrvBuilder *directories, char *const *argv, const char *o
     }
 }
 
-/* `values` are by the letter of their variable. */
+/* `values` are by the letter of their variable. A directory with a null one is left out. */
 static void add_layout(GStrvBuilder *directories, const char *layout, const char *const *values)
 {
     g_autoptr(GString) directory = g_string_new(nullptr);
     for (const char *at = layout; *at != '\0'; at += *at == ' ') {
+        bool applies = true;
         for (g_string_truncate(directory, 0); *at != ' ' && *at != '\0'; at++) {
-            if (*at == '$')
-                g_string_append(directory, values[(unsigned char)*++at]);
-            else
+            if (*at == '$') {
+                const char *value = values[(unsigned char)*++at];
+                applies &= value != nullptr;
+                g_string_append(directory, value ?: "");
+            } else {
                 g_string_append_c(directory, *at);
+            }
         }
-        g_strv_builder_add(directories, directory->str);
+        if (applies)
+            g_strv_builder_add(directories, directory->str);
     }
 }
 
@@ -136,6 +141,8 @@ GStrv system_include_directories(const char *executable, char *const *argv, cons
         is_cxx &= strcmp(*word, "-nostdinc++") != 0 &&
                   (is_gcc || strstr(argv[0], "++") != nullptr || !g_str_has_suffix(*word, ".c"));
     }
+    g_autofree char *own_sysroot = g_strdup_printf("%s/%s/sysroot", prefix, values['T']);
+    values['O'] = *values['S'] == '\0' ? own_sysroot : nullptr;
     has_layout &= is_plain(values['S']) && (*values['S'] == '/' || *values['S'] == '\0');
 
     g_autoptr(GStrvBuilder) directories = g_strv_builder_new();

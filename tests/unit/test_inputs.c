@@ -31,6 +31,9 @@ static void the_search_path_follows_the_compiler_and_its_options(void **)
     assert_true(g_str_has_prefix(gcc, "/src/a /opt/x/include/c++/15 "));
     assert_non_null(strstr(gcc, " /opt/x/arm-eabi/include/c++/15/arm-eabi "));
     assert_true(g_str_has_suffix(gcc, " /board/usr/include"));
+    g_autofree char *own = search_path("/opt/x/libexec/gcc/arm-eabi/15/cc1", "cc1");
+    assert_non_null(strstr(own, " /opt/x/arm-eabi/sysroot/usr/include "));
+    assert_null(strstr(gcc, "/sysroot/"));
     g_autofree char *clang = search_path("/llvm/bin/clang-22", "clang a.c");
     assert_true(g_str_has_prefix(clang, "/llvm/lib/clang/*/include "));
     g_autofree char *bare =
