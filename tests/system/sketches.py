@@ -22,7 +22,8 @@ class Sketch:
         for table in *EVENT_TABLES, "file_use", "rule_file", "wait", "tmpfs_sample":
             self.execute(f"DELETE FROM {table}")
         self.execute(
-            "UPDATE run SET wall_ns = ?, directory = '/src', method = 'bpf', reaped_cpu_ns = 0",
+            """UPDATE run SET wall_ns = ?, directory = '/src', method = 'bpf', cgroup = 'v2',
+               reaped_cpu_ns = 0""",
             ns(wall_s),
         )
         self.execute(
@@ -111,10 +112,10 @@ def record_small_project(work):
     for name, text in SMALL_PROJECT.items():
         os.utime(work.write(name, text), (1e9, 1e9))
     work.run("buildstat", "-q", "-o", work.top / "full.buildstat", "--", "make")
-    # Outputs that are older by years leave nothing to the clock's resolution.
-    for output in [*work.path.glob("*.[od]"), work.path / "program"]:
-        os.utime(output, (1.1e9, 1.1e9))
-    os.utime(work.path / "inner.h", (1.2e9, 1.2e9))
+    # Files are stamped by a coarse clock.
+    header, program = work.path / "inner.h", work.path / "program"
+    while header.stat().st_mtime_ns <= program.stat().st_mtime_ns:
+        header.touch()
     work.run("buildstat", "-q", "-o", work.top / "rebuild.buildstat", "--", "make")
     return SimpleNamespace(
         full=page_of(work, "full"),
