@@ -4,7 +4,7 @@ from advice.build import (
     CMAKE, FOUR_JOBS, MAKE, MANY_JOBS, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Fix, Setting,
 )
 from advice.projects.applications import (
-    cargo_client, cmake_daemon, make_emulator, meson_toolkit, script_search_indexes,
+    cargo_client, cargo_utilities, cmake_daemon, make_plugins, meson_toolkit, script_search_indexes,
 )
 from advice.projects.make import automake_project, make_folders, make_fortran, make_program
 from advice.projects.manifests import (
@@ -169,11 +169,6 @@ HEALTHY = [
         files=script_two_configurations([9, 34, 5, 17, 12, 6, 23, 8]),
     ),
     Build(
-        "make-emulator", "make gcc", MAKE, ONE_JOB,
-        files=make_emulator([40, 150, 25, 90, 60, 210, 30, 75, 50, 120], fonts_kib=[96, 32, 160]),
-        tight_mib=(72, 100),
-    ),
-    Build(
         "meson-toolkit", "meson ninja g++", NINJA + " -C out", ONE_CORE,
         files=meson_toolkit("index print text order maths queue log owner print".split()),
         setup="CXX=g++ meson setup out", tight_mib=(150, 215),
@@ -218,17 +213,6 @@ HEALTHY = [
         setup="go build encoding/json log net/http", tight_mib=(300,),
     ),
     Build(
-        "cargo-test-programs", "cargo cc", "cargo test --no-run --offline -j{jobs}", ONE_JOB,
-        files=cargo_crates(
-            {
-                "units": (3, ""), "tables": (8, ""), "plots": (5, "units"), "stats": (12, "tables"),
-                "import": (4, "tables"), "export": (6, "tables"), "fit": (9, "stats units"),
-            },
-            macros="", programs="import export fit",
-        ),
-        tight_mib=(190,),
-    ),
-    Build(
         "make-tested-library", "make gcc g++ ar", MAKE + " CC=gcc", ONE_JOB,
         files=make_library_with_tests(
             [10, 4, 18, 7], "maths order clock index log text queue print owner".split()
@@ -241,6 +225,15 @@ HEALTHY = [
             [4, 12, 3, 20, 6, 2, 9, 5, 3], "text paths print index maths log".split(), icon_kib=300
         ),
         tight_mib=(170,),
+    ),
+    Build(
+        "cargo-utilities", "cargo cc", "cargo build --release --offline -j{jobs}",
+        files=cargo_utilities([5, 18, 2, 9, 30, 4, 12, 7, 21]), tight_mib=(170, 220),
+    ),
+    Build(
+        "make-plugins", "make g++", MAKE, ONE_JOB,
+        files=make_plugins("queue text index print log owner order maths clock".split()),
+        tight_mib=(130, 170),
     ),
 ]
 

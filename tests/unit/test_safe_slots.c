@@ -175,6 +175,29 @@ TEST(a_linkers_inputs_need_no_room_but_its_code_does)
     assert_int_equal(safe_in(150, 40, 30, "ld a.o"), 2);
 }
 
+/* Of eight compiles in 300 MiB. Each has 20 MiB of its own, and starts a linker with 30. */
+static int64_t safe_with_linkers(bool are_programs)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
+    for (int i = 0; i < 8; i++) {
+        int64_t compiler = build_job(&build, 0, i, i + 1, "rustc --test f%d.rs", i);
+        int64_t linker = build_job(&build, compiler, i + 0.5, i + 1, "rust-lld f%d.o", i);
+        set_memory(&build, compiler, 20, 60);
+        set_memory(&build, linker, 30, 10);
+    }
+    build_analyse(&build);
+    for (int linker = 2; linker <= 16; linker += 2)
+        build.recording->processes[linker].exec_count = are_programs;
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.memory_bytes = 300 * MIB}).slots;
+}
+
+TEST(a_compiler_keeps_its_memory_while_its_linker_runs)
+{
+    assert_int_equal(safe_with_linkers(true), 4);
+    assert_int_equal(safe_with_linkers(false), 7);
+}
+
 TEST(rustc_needs_room_for_more_of_its_code)
 {
     assert_int_equal(safe_in(155, 40, 94, "gcc -c f.c"), 2);
@@ -328,6 +351,7 @@ int main(void)
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
         cmocka_unit_test(a_linkers_inputs_need_no_room_but_its_code_does),
+        cmocka_unit_test(a_compiler_keeps_its_memory_while_its_linker_runs),
         cmocka_unit_test(rustc_needs_room_for_more_of_its_code),
         cmocka_unit_test(small_go_compiles_grow_most_from_one_core_to_several),
         cmocka_unit_test(the_code_of_a_sleeping_driver_takes_no_room),

@@ -105,6 +105,21 @@ def cargo_client(records: Sizes) -> Files:
     return files
 
 
+def cargo_utilities(records: Sizes) -> Files:
+    """One package with many programs, each with types of its own."""
+    main = "fn main() { println!(\"{:?}\", changed0(&Default::default())); }\n"
+    programs = {f"src/bin/tool{n}.rs": rust_records(size) + main for n, size in enumerate(records)}
+    return programs | {"Cargo.toml": "[package]\nname = 'utilities'\nedition = '2024'\n"}
+
+
+def make_plugins(features: Sequence[str]) -> Files:
+    """Each plugin is compiled, optimised at link time and linked by one command."""
+    return cxx_features(features) | {
+        "Makefile": "all: $(patsubst %.cpp,%.so,$(wildcard *.cpp))\n"
+        "%.so: %.cpp\n\tg++ -std=c++17 -O2 -g -pipe -flto -fPIC -shared $< -o $@\n"
+    }
+
+
 def cargo_assembler(passes: int, rules: int) -> Files:
     """A library of parsing passes at full optimisation, and a thin program over it."""
     modules = [f"pass{n}" for n in range(passes)]

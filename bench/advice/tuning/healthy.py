@@ -1,7 +1,7 @@
 """Small builds without a fault."""
 
 from advice.build import MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
-from advice.projects.applications import go_messages
+from advice.projects.applications import go_messages, make_emulator
 from advice.projects.make import (
     automake_project, make_configure_chain, make_cxx_library, make_fortran, make_growing_jobs,
     make_interpreter, make_modules, make_objects, make_precompiled_header,
@@ -12,7 +12,7 @@ from advice.projects.manifests import (
 from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
-from advice.projects.products import go_commands, go_tested_library
+from advice.projects.products import cargo_crates, go_commands, go_tested_library
 from advice.projects.scripts import script_assets, script_release
 from advice.projects.sources import (
     c_files, c_sources, chain, cxx_sources, growing_graph, layers, names, skewed,
@@ -166,5 +166,21 @@ HEALTHY = [
             {"csv": 30, "ini": 12, "toml": 70, "yaml": 160, "dotenv": 6, "hosts": 20, "cron": 45}
         ),
         setup="go test ./...; sed -i s/64/128/ limits/limits.go", tight_mib=(160,),
+    ),
+    Build(
+        "make-emulator", "make gcc", MAKE, ONE_JOB,
+        files=make_emulator([40, 150, 25, 90, 60, 210, 30, 75, 50, 120], fonts_kib=[96, 32, 160]),
+        tight_mib=(72, 100),
+    ),
+    Build(
+        "cargo-test-programs", "cargo cc", "cargo test --no-run --offline -j{jobs}", ONE_JOB,
+        files=cargo_crates(
+            {
+                "units": (3, ""), "tables": (8, ""), "plots": (5, "units"), "stats": (12, "tables"),
+                "import": (4, "tables"), "export": (6, "tables"), "fit": (9, "stats units"),
+            },
+            macros="", programs="import export fit",
+        ),
+        tight_mib=(190,),
     ),
 ]

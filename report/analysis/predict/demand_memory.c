@@ -25,6 +25,8 @@ constexpr double LINKING_NS_PER_MIB = 20 * NS_PER_MS;
 constexpr double HOT_CODE_SHARE = 0.7;
 /* Runs of one tool whose peaks are within about this factor map much the same files. */
 constexpr double SIZE_CLASS_FACTOR = 1.1;
+/* Shells and compilers' drivers have less of their own, and each job's overhead stands for them. */
+constexpr int64_t SMALL_PROGRAM_BYTES = 2 << 20;
 
 /* What an invocation had resident. */
 typedef struct {
@@ -52,6 +54,35 @@ typedef struct {
     const ToolRuns *busiest;
 } Tools;
 
+/* A plain fork shares its parent's pages, so only a program of its own adds to them. */
+static float program_anonymous_bytes(const Process *process)
+{
+    const Usage *usage = &process->usage;
+    if (process->exec_count == 0 || usage->file_rss_bytes == UNKNOWN)
+        return 0;
+    int64_t bytes = usage->peak_rss_bytes - usage->file_rss_bytes;
+    return bytes > SMALL_PROGRAM_BYTES ? (float)bytes : 0;
+}
+
+/* One invocation may run several programs at once, as a compiler that waits for its linker does. */
+static void add_up_programs(Resident *all, const Invocations *invocations)
+{
+    const Process *processes = invocations->recording->processes;
+    g_autofree double *live_bytes = g_new0(double, invocations->count);
+    g_auto(Heap) running = {};
+    for (int32_t i = 0; i < (int32_t)invocations->recording->process_count; i++) {
+        while (heap_has_due(&running, (double)processes[i].start_ns)) {
+            int32_t ended = heap_pop(&running);
+            live_bytes[invocations->of_process[ended]] -=
+                program_anonymous_bytes(&processes[ended]);
+        }
+        heap_push(&running, (double)processes[i].end_ns, i);
+        int32_t own = invocations->of_process[i];
+        live_bytes[own] += program_anonymous_bytes(&processes[i]);
+        all[own].anonymous_bytes = fmaxf(all[own].anonymous_bytes, (float)live_bytes[own]);
+    }
+}
+
 /* A new array, by invocation. */
 static Resident *measure_residents(const Invocations *invocations)
 {
@@ -73,6 +104,7 @@ static Resident *measure_residents(const Invocations *invocations)
             own->kept_bytes = fminf((float)usage->file_rss_bytes, peak_bytes);
         }
     }
+    add_up_programs(all, invocations);
     /* Samples are all there is of a process that outlived the recording. */
     for (size_t i = 0; i < recording->memory_sample_count; i++) {
         const MemorySample *sample = &recording->memory_samples[i];
