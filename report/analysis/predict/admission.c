@@ -34,8 +34,10 @@ struct Admission {
 static double length_s(const Admission *admission, int32_t index)
 {
     const Demand *demand = &admission->demands[index];
-    return demand->cpu_s / demand->threads / admission->rules.cpu_speed + demand->sleep_s +
-           demand->disk_s;
+    double slack_cpu_s = demand->cpu_s * demand->slack_share;
+    double computing_s = (demand->cpu_s - slack_cpu_s) / demand->threads +
+                         slack_cpu_s / fmax(demand->slack_threads, 1);
+    return computing_s / admission->rules.cpu_speed + demand->sleep_s + demand->disk_s;
 }
 
 /* A new array with the time from each job's start to the end of the longest chain that needs it. A
