@@ -129,6 +129,7 @@ static Recording *record(const Scenario *scenario, const Compile *compiles, doub
                                                         .directory = scenario->top,
                                                         .peak_rss_bytes = scenario->rss_bytes});
         recording->processes[id].usage.cpu_wait_ns = sketch_ns(compiles[i].queued_s);
+        recording->processes[id].usage.minor_faults = llround(1000 * (1 + scenario->more_faults));
         recording->processes[id].usage.instructions =
             scenario->counted ? sketch_ns(compiles[i].cpu_s / scenario->slowness) : UNKNOWN;
     }

@@ -33,8 +33,9 @@ typedef struct {
     int common_edit;
     int lib_edit;
     int source_edits[SCENARIO_FILES];
-    double growth;     /* the share that is added to the work of every compile */
-    double lib_growth; /* likewise, for those in lib */
+    double growth;      /* the share that is added to the work of every compile */
+    double lib_growth;  /* likewise, for those in lib */
+    double more_faults; /* the share that is added to the page faults of every compile */
 } Scenario;
 
 /* As a recording with the probe and with digests has it. */

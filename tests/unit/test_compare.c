@@ -275,6 +275,38 @@ TEST(a_harmless_edit_on_slower_cores_is_cpu_speed)
     assert_int_equal(compared.comparison->files->len, 0);
 }
 
+static double work_part_s(Scenario a, Scenario b)
+{
+    g_auto(Compared) compared = compare(a, b);
+    return compared.comparison->parts_s[CAUSE_WORK];
+}
+
+TEST(the_probe_may_miss_part_of_a_large_slowdown)
+{
+    assert_true(work_part_s(MEASURED(),
+                            MEASURED(.common_edit = 1, .slowness = 1.6, .probe_bias = 0.92)) == 0);
+    assert_true(work_part_s(MEASURED(), MEASURED(.common_edit = 1, .growth = 0.09)) > 0);
+}
+
+TEST(page_faults_bear_out_a_small_growth)
+{
+    Scenario edited = MEASURED(.common_edit = 1, .growth = 0.04);
+    assert_true(work_part_s(MEASURED(), edited) == 0);
+    edited.more_faults = -0.05;
+    assert_true(work_part_s(MEASURED(), edited) == 0);
+    edited.more_faults = 0.05;
+    g_auto(Compared) compared = compare(MEASURED(), edited);
+    assert_int_equal(compared.comparison->cause, CAUSE_WORK);
+    assert_names(&compared, "common.h", SCENARIO_FILES, 0.64);
+}
+
+/* The first build happens to end with one file alone, and the second does not. */
+TEST(what_all_files_grew_by_is_not_hidden_by_a_luckier_order)
+{
+    Scenario heavier = MEASURED(.files = 13, .jobs = 5, .common_edit = 1, .growth = 0.15);
+    assert_within(work_part_s(MEASURED(.files = 13), heavier), 4 * log(1.15), 0.05);
+}
+
 TEST(of_two_edited_files_the_one_whose_readers_grew_is_named)
 {
     g_auto(Compared) header =
@@ -422,6 +454,9 @@ int main(void)
         cmocka_unit_test(causes_add_up_and_mirror_when_the_sides_swap),
         cmocka_unit_test(a_heavier_common_header_is_work_and_is_named_in_any_checkout),
         cmocka_unit_test(a_harmless_edit_on_slower_cores_is_cpu_speed),
+        cmocka_unit_test(the_probe_may_miss_part_of_a_large_slowdown),
+        cmocka_unit_test(page_faults_bear_out_a_small_growth),
+        cmocka_unit_test(what_all_files_grew_by_is_not_hidden_by_a_luckier_order),
         cmocka_unit_test(of_two_edited_files_the_one_whose_readers_grew_is_named),
         cmocka_unit_test(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled),
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),

@@ -18,6 +18,13 @@ constexpr int MOST_NARROWING = 2;
 /* A difference between the medians of repeated runs must be this many standard errors. */
 constexpr double STANDARD_ERRORS = 2.5;
 
+static double work_margin(const WorkDiff *diff)
+{
+    if (diff->changed_count == 0)
+        return fmax(diff->work_error, RERUN_SHARE);
+    return fmin(diff->work_error * margin_factor(&diff->speed, diff->work_ratio - 1), RERUN_SHARE);
+}
+
 /* What reruns differ by through one cause. 0 where something else shows that the builds differ. */
 static double rerun_difference_s(const WorkDiff *diff, Cause cause)
 {
@@ -27,7 +34,8 @@ static double rerun_difference_s(const WorkDiff *diff, Cause cause)
         CLAMP(DRIFT_PER_SCATTER * diff->speed.scatter, STEADY_DRIFT_SHARE, MOST_DRIFT_SHARE);
     switch (cause) {
     case CAUSE_WORK:
-        return fmin(diff->changed_count > 0 ? diff->work_error : 1, RERUN_SHARE) * active_s;
+        /* As its part does, this grows with the slower run's time too. */
+        return work_margin(diff) * sqrt(a->median->active_s * b->median->active_s);
     case CAUSE_CPU_SPEED:
         if (diff->speed.source >= SPEED_MEASURED)
             return (diff->speed.same_cpu_model ? RERUN_SHARE : diff->work_error) * active_s;

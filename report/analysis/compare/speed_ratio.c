@@ -1,5 +1,6 @@
 #include "report/analysis/compare/speed_ratio.h"
 
+#include "base/order.h"
 #include "base/weighted_median.h"
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
@@ -28,12 +29,19 @@ constexpr double WHOLE_CONTROL_S = 0.1;
 /* The probe of a whole build is worth so many controls, which each see only their own moment. */
 constexpr double CONTROLS_PER_PROBE = 10;
 constexpr double SMALLEST_ERROR = 0.03;
+/* What slows a core does not slow the probe and a compiler quite alike. On cores that took half as
+ * long again, the probe missed up to this share of the slowdown. */
+constexpr double MISSED_SLOWDOWN_SHARE = 0.25;
 /* Controls that stray further from the probe have changed in some way that is not recorded. */
 constexpr double WIDEST_CORRECTION = 1.35;
 /* Processors differ in which code they run well. This is an assumption, and was not measured. */
 constexpr double OTHER_MODEL_RATIO = 1.2;
 /* Paging adds CPU time that the probe does not see, if it takes more than this of the wall time. */
 constexpr double MOST_PAGING_SHARE = 0.05;
+
+/* A compile's page faults owe nothing to the cores' speed, and reruns repeat them to within 0.5%.
+ */
+constexpr double UNCHANGED_FAULT_RATIO = 1.02;
 
 /* Hash seeds and the layout of memory change a compiler's count by less than this. */
 constexpr double COUNTED_ERROR = 0.01;
@@ -138,6 +146,21 @@ static void find_spread(SpeedRatio *speed, const GArray *pairs)
     speed->median_rss = exp(others.rss);
 }
 
+static int find_fault_direction(const GArray *pairs)
+{
+    g_autoptr(GArray) logs = weighted_values_new();
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        if (pair->change == CHANGE_KNOWN && pair_is_same_task(pair))
+            weighted_values_add(logs,
+                                log(item_value(pair->b, METRIC_OF(minor_faults)) /
+                                    item_value(pair->a, METRIC_OF(minor_faults))),
+                                item_cpu_s(pair->a) + item_cpu_s(pair->b));
+    }
+    double median = weighted_median(logs);
+    return fabs(median) > log(UNCHANGED_FAULT_RATIO) ? COMPARE(median, 0) : 0;
+}
+
 /* The CPU time of some pairs, with the probe's ratio taken out of B's. */
 typedef struct {
     double a_s;
@@ -161,14 +184,17 @@ static bool is_enough(const Totals *part, const Totals *all)
 
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
 {
-    double weight = controls->count / (controls->count + CONTROLS_PER_PROBE);
+    /* Controls meet all of a slowdown, so they count for more where the probe may miss some. */
+    double missed = MISSED_SLOWDOWN_SHARE * log(speed->probe);
+    double probe_worth = CONTROLS_PER_PROBE / (1 + pow(missed / speed->error, 2));
+    double weight = controls->count > 0 ? controls->count / (controls->count + probe_worth) : 0;
     double ratio = controls->count > 0 ? controls->b_s / controls->a_s : 1;
     double leeway = speed->same_cpu_model ? 1 : OTHER_MODEL_RATIO;
     double believed = within_factor(ratio, WIDEST_CORRECTION * leeway);
     speed->source = SPEED_MEASURED;
     speed->correction = pow(believed, weight);
     speed->control_excess = ratio / believed;
-    speed->error = fmax(speed->error * sqrt(1 - weight), SMALLEST_ERROR);
+    speed->error = fmax(hypot(speed->error, missed) * sqrt(1 - weight), SMALLEST_ERROR);
     if (speed->same_cpu_model)
         return;
     /* Within what the probe cannot know of another model, the median invocation decides. */
@@ -240,6 +266,9 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
     }
     if (related)
         find_spread(&speed, pairs);
+    /* Another kind of host may have other pages. */
+    if (related && speed.same_cpu_model)
+        speed.fault_direction = find_fault_direction(pairs);
     find_correction(&speed, pairs, related);
     return speed;
 }
@@ -284,4 +313,9 @@ bool pair_strays(const SpeedRatio *speed, const Pair *pair)
 double chance_share(const SpeedRatio *speed, double count)
 {
     return fmax(speed->error, CHANCE_DEVIATIONS * speed->scatter / sqrt(fmax(count, 1)));
+}
+
+double margin_factor(const SpeedRatio *speed, double growth)
+{
+    return growth * speed->fault_direction > 0 ? 1 / CHANCE_DEVIATIONS : 1;
 }

@@ -30,6 +30,8 @@ typedef struct {
     /* Of the pairs that are not known to have changed. The few that did will not move a median. */
     double median; /* beyond the probe's ratio */
     double median_rss;
+    /* 1 or -1 where those that did change also took more or fewer page faults, and otherwise 0. */
+    int fault_direction;
 
     double scatter;             /* the standard deviation of the logarithms of the pairs' ratios */
     double timed[CHANGE_COUNT]; /* how many invocations are long enough to time */
@@ -48,9 +50,12 @@ double longest_rerun_s(const SpeedRatio *speed, const Pair *pair, double expecte
 
 /* The share by which chance can move the total CPU time of so many invocations. */
 double chance_share(const SpeedRatio *speed, double count);
+/* The part of that which a growth must exceed: less than all if the page faults bear it out. */
+double margin_factor(const SpeedRatio *speed, double growth);
 
 static inline bool is_beyond_chance(const SpeedRatio *speed, double before_s, double growth_s,
                                     double count)
 {
-    return fabs(growth_s) > fmax(before_s * chance_share(speed, count), LEAST_WORK_S);
+    double share = chance_share(speed, count) * margin_factor(speed, growth_s);
+    return fabs(growth_s) > fmax(before_s * share, LEAST_WORK_S);
 }

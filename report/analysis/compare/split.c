@@ -13,6 +13,8 @@
 
 #include <math.h>
 
+#include "base/weighted_median.h"
+
 /* Paging may add this much CPU time for each second that the build is bound by memory. */
 constexpr double PAGING_CPU_RATIO = 3;
 
@@ -62,6 +64,18 @@ static double work_ratio(const WorkDiff *diff)
     return ratio / CLAMP(ratio, seen, 1 / seen);
 }
 
+/* The ratio by which most of the work changed. */
+static double common_work_ratio(const WorkDiff *diff)
+{
+    g_autoptr(GArray) logs = weighted_values_new();
+    for (guint i = 0; i < diff->pairs->len; i++) {
+        const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        double before_s = item_cpu_s(pair->a), after_s = pair_work_s(diff, pair);
+        weighted_values_add(logs, log(after_s / before_s), before_s + after_s);
+    }
+    return exp(weighted_median(logs));
+}
+
 static void measure_causes(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
 {
     const RunTimes *a = diff->a->median, *b = diff->b->median;
@@ -92,6 +106,17 @@ static double room_s(double part_s, double most_s, double sign)
     return sign > 0 ? fdim(fmax(most_s, 0), part_s) : -fdim(part_s, fmin(most_s, 0));
 }
 
+/* A file that grew may now run alone at the end, or may only fill an idle core. What all the files
+ * grew by fills none, since it stretches the whole schedule. */
+static double work_room_s(const WorkDiff *diff, double part_s, double sign)
+{
+    double free_s = room_s(part_s, diff->changed_wall_s, sign);
+    if (free_s * part_s >= 0 || !diff->changes_matter)
+        return free_s;
+    double common_s = nearer_zero(worth_s(diff, common_work_ratio(diff)), part_s);
+    return common_s != 0 ? nearer_zero(free_s, common_s - part_s) : free_s;
+}
+
 void split_difference(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
 {
     const RunTimes *a = diff->a->median, *b = diff->b->median;
@@ -104,8 +129,7 @@ void split_difference(const WorkDiff *diff, double parts_s[CAUSE_COUNT])
     double stalled_s = parts_s[CAUSE_MEMORY] + parts_s[CAUSE_DISK];
     double asleep_s = nearer_zero(b->weighted_asleep_s - a->weighted_asleep_s - stalled_s,
                                   b->asleep_s - a->asleep_s);
-    /* A file that grew may now run alone at the end, or may only fill an idle core. */
-    double work_s = room_s(parts_s[CAUSE_WORK], diff->changed_wall_s, remainder_s);
+    double work_s = work_room_s(diff, parts_s[CAUSE_WORK], remainder_s);
     /* Jobs that queue, with no neighbour to blame, had fewer cores than the whole build. */
     double cpus_s = room_s(parts_s[CAUSE_CPUS], queued_s - parts_s[CAUSE_CONTENTION], remainder_s);
     /* A job that sleeps in its slot idles a core, though the build has not stalled. */
