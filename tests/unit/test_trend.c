@@ -310,6 +310,20 @@ TEST(a_history_beyond_the_budget_is_read_only_in_part)
     assert_int_equal(only_step(trend)->cause, CAUSE_WORK);
 }
 
+TEST(the_latest_figure_is_where_the_chart_ends)
+{
+    History history = {};
+    g_autoptr(Trend) trend = trend_of(&history);
+    double values[RUNS] = {50, 100, 100, 100, 100, 100, 100, 100, 100, 101, 100, 102};
+    TrendCurve curve = {only_series(trend), values};
+    assert_near(curve_first(curve), 100);
+    assert_near(curve_latest(curve), 100);
+    values[RUNS - 1] = 60;
+    assert_near(curve_latest(curve), 60);
+    g_autofree char *narrow = sparkline(curve, 3, false);
+    assert_string_equal(narrow, "^^_");
+}
+
 TEST(a_small_chart_fits_its_width_and_marks_the_step)
 {
     History history = {};
@@ -340,6 +354,7 @@ int main(void)
         cmocka_unit_test(an_old_commit_that_is_built_again_goes_beside_its_first_run),
         cmocka_unit_test(baselines_are_the_like_runs_since_the_last_step),
         cmocka_unit_test(a_history_beyond_the_budget_is_read_only_in_part),
+        cmocka_unit_test(the_latest_figure_is_where_the_chart_ends),
         cmocka_unit_test(a_small_chart_fits_its_width_and_marks_the_step),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,6 +1,8 @@
 #include "report/format/trend/curve.h"
 
 constexpr size_t END_RUNS = 5;
+/* A run that is further than this from the latest is drawn at a clearly different height. */
+constexpr double LIKE_LATEST_SHARE = 0.05;
 /* Of the highest value. */
 constexpr double NARROWEST_RANGE_SHARE = 0.2;
 /* Steps get no bars where those would take more than one column in so many. */
@@ -30,9 +32,9 @@ double *speed_values(const Series *series)
     return values;
 }
 
-static double end_median(TrendCurve curve, bool is_latest)
+/* The known values nearest to one end, the nearest first. Returns how many. */
+static size_t end_values(TrendCurve curve, bool is_latest, double values[END_RUNS])
 {
-    double values[END_RUNS];
     size_t runs = curve.series->runs->len, count = 0;
     /* The two ends of a short series must not be the same runs. */
     size_t most = CLAMP(runs / 2, 1, END_RUNS);
@@ -43,17 +45,24 @@ static double end_median(TrendCurve curve, bool is_latest)
         if (!isnan(curve.values[at]))
             values[count++] = curve.values[at];
     }
-    return median_of(values, count);
+    return count;
 }
 
 double curve_first(TrendCurve curve)
 {
-    return end_median(curve, false);
+    double values[END_RUNS];
+    return median_of(values, end_values(curve, false, values));
 }
 
 double curve_latest(TrendCurve curve)
 {
-    return end_median(curve, true);
+    double values[END_RUNS];
+    size_t count = end_values(curve, true, values), kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (fabs(values[i] - values[0]) <= LIKE_LATEST_SHARE * values[0])
+            values[kept++] = values[i];
+    }
+    return median_of(values, kept);
 }
 
 Range range_of(const double *values, size_t count)
@@ -80,9 +89,11 @@ static GArray *columns_of(TrendCurve curve, int width)
         bool is_bar = has_bars && series_has_step_at(curve.series, end);
         if (!is_bar && end * count / runs == first * count / runs)
             continue;
-        g_array_append_vals(columns,
-                            (double[]){median_of(&curve.values[first], end - first), INFINITY},
-                            1 + is_bar);
+        double value = median_of(&curve.values[first], end - first);
+        /* A column of many runs would hide the latest ones, whose figure stands beside it. */
+        if (end == runs && end - first > 1 && !isnan(value))
+            value = curve_latest(curve);
+        g_array_append_vals(columns, (double[]){value, INFINITY}, 1 + is_bar);
         first = end;
     }
     return columns;

@@ -18,8 +18,9 @@ double *measured_values(const Series *series, Figure figure);
 /* Of the host, over that of a quiet one with cores of the usual speed. */
 double *speed_values(const Series *series);
 
-/* The medians of the first few known values, and of the last few, up to a step. */
+/* The median of the first few known values, up to a step. */
 double curve_first(TrendCurve curve);
+/* Likewise of the last few, but only of those near the very last, where the chart ends. */
 double curve_latest(TrendCurve curve);
 
 /* What a chart of these values spans. It is wide enough that noise looks small. */
