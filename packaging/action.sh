@@ -40,7 +40,9 @@ set_up_helper() {
     program=$(realpath "$(command -v buildstat)") && folder=$(mktemp -dp "$RUNNER_TEMP") || return
     output helper "$folder"
     cp "$program" "${program%/*}/buildstat-bpf" "$folder" &&
-        sudo -n setcap cap_bpf,cap_perfmon+ep "$folder/buildstat-bpf"
+        sudo -n setcap cap_bpf,cap_perfmon+ep "$folder/buildstat-bpf" || return
+    # setcap also succeeds where it has no effect, as on a nosuid mount or in a container.
+    "$folder/buildstat" --capture bpf -q -o "$folder/trial.buildstat" -- true
 }
 
 prepare() {

@@ -1,8 +1,10 @@
 """The GitHub Action and the GitLab example, linted and then run as their runners would run them."""
 
 import json
+import os
 import re
 import shutil
+import threading
 from collections import defaultdict
 
 import pytest
@@ -143,23 +145,50 @@ def test_the_action_passes_options_as_words_and_runs_none_of_them(work):
         assert not job.passed and f"::error title=buildstat::{next(iter(wrong))}" in job.log
 
 
-@pytest.mark.parametrize("sudo_status", [0, 1])
-def test_the_helper_is_a_copy_that_lasts_only_for_the_build(programs, sudo_status):
+@pytest.fixture
+def runner(programs):
+    """An unprivileged user, whose sudo notes its command, and reads its status from a file."""
     with Workspace(programs, unprivileged=True) as work:
         if work.run("test", "-x", ROOT / "packaging/action.sh", check=False).returncode != 0:
             pytest.skip("other users cannot read the checkout")
-        script = f'#!/bin/sh\necho sudo "$@" >asked\nexit {sudo_status}\n'
+        script = '#!/bin/sh\necho sudo "$@" >asked\nexit $(cat status)\n'
         sudo = work.write("bin/sudo", script, 0o755)
         for name in "buildstat", "buildstat-bpf":
             shutil.copy(BUILD / name, sudo.parent)
         work.env["PATH"] = f"{sudo.parent}:{work.env['PATH']}"
-        job = GitHub(work).run(run="readlink /proc/$PPID/exe >program; false", ebpf="true")
-        folder = job.values["steps.prepare.outputs.helper"]
-        asked = f"sudo -n setcap cap_bpf,cap_perfmon+ep {folder}/buildstat-bpf\n"
-        assert (work.path / "asked").read_text() == asked
-        assert (work.path / "program").read_text() == f"{folder}/buildstat\n"
-        assert ("could not be set up" in job.log) == bool(sudo_status) and "exit 1" in job.summary
-        assert not list(job.temporary.glob("**/buildstat-bpf"))
+        yield work
+
+
+@pytest.mark.parametrize("sudo_status", [0, 1])
+def test_the_helper_is_a_copy_that_lasts_only_for_the_build(runner, sudo_status):
+    runner.write("status", str(sudo_status))
+    job = GitHub(runner).run(run="readlink /proc/$PPID/exe >program; false", ebpf="true")
+    folder = job.values["steps.prepare.outputs.helper"]
+    asked = f"sudo -n setcap cap_bpf,cap_perfmon+ep {folder}/buildstat-bpf\n"
+    assert (runner.path / "asked").read_text() == asked
+    assert (runner.path / "program").read_text() == f"{folder}/buildstat\n"
+    # Even where sudo succeeds, the helper has got no capabilities.
+    assert "could not be set up" in job.log and "exit 1" in job.summary
+    assert not list(job.temporary.glob("**/buildstat-bpf"))
+
+
+def test_with_a_real_setcap_the_build_is_recorded_with_ebpf(runner, programs):
+    if not runner.user or os.statvfs(runner.home).f_flag & os.ST_NOSUID:
+        pytest.skip("giving capabilities needs root, and a folder that is not mounted nosuid")
+    with Workspace(programs, method="bpf") as as_root:
+        as_root.require_method()
+    runner.run("mkfifo", "asked", "status")
+
+    def answer_as_root():
+        command = (runner.path / "asked").read_text().split()[2:]
+        run = runner.run(*command, user=0, group=0, check=False)
+        (runner.path / "status").write_text(str(run.returncode))
+
+    threading.Thread(target=answer_as_root, daemon=True).start()
+    job = GitHub(runner).run(run="true", ebpf="true")
+    assert job.passed and "::warning" not in job.log, job.log
+    assert job.report()["capture"]["method"] == "bpf"
+    assert not list(job.temporary.glob("**/buildstat-bpf"))
 
 
 def test_the_gitlab_job_keeps_a_history_and_reports_a_failed_build(work):
