@@ -13,10 +13,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from workloads import BENCH, KERNEL, LIBIBERTY, ZLIB, Tree, Workload, copy_compilers, made_once
+from workloads import BENCH, Tree, Workload, copy_compilers, made_once
 
-# What the edits are to add: the first a little over the least that must be caught.
-GROWTHS = {"header": 0.17, "file": 1.05}
+PLACES = ("first", "second/and/deeper")
 CALIBRATION_ROUNDS = 3
 
 FUNCTION = """static {kind} int planted_{name}(const int *values, int count)
@@ -40,30 +39,8 @@ class Project:
 
 def part_of(workload: Workload, pattern: str, names: str) -> Workload:
     """Many builds are needed, so each is kept to some seconds of CPU time."""
-    return replace(workload, build=" ".join(["make -s", *map(pattern.format, names.split())]))
-
-
-LIBIBERTY_PART = part_of(
-    LIBIBERTY,
-    "{}.o",
-    "d-demangle rust-demangle simple-object-elf sha1 hashtab md5 pex-common floatformat splay-tree "
-    "dyn-string argv fibheap cplus-dem pex-unix strsignal concat xmalloc",
-)
-KERNEL_PART = part_of(
-    KERNEL, "kernel/time/{}.o", "hrtimer ntp clockevents timer_list jiffies timeconv"
-)
-# Every compile reads the header of the first two, so that no control is left.
-PROJECTS = {
-    "libiberty": Project(
-        LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"
-    ),
-    "zlib": Project(
-        replace(ZLIB, build="ninja zlibstatic"), "build/src/zlib.h", "build/src/trees.c"
-    ),
-    "kernel": Project(
-        KERNEL_PART, "source/kernel/time/tick-internal.h", "source/kernel/time/hrtimer.c"
-    ),
-}
+    tool = workload.build.split()[0]
+    return replace(workload, build=" ".join([tool, *map(pattern.format, names.split())]))
 
 
 @dataclass(frozen=True)
@@ -71,6 +48,15 @@ class Edit:
     header: int = 0  # how many of its two blocks are on
     comment: int = 0  # in the header: a change that costs nothing
     file: int = 0
+
+
+@dataclass(frozen=True)
+class Growths:
+    """The share of the build's CPU time that each edit is to add."""
+
+    header: float
+    file: float
+    of_file_alone: bool = False  # the second is a share of that file's
 
 
 @dataclass(frozen=True)
@@ -104,14 +90,15 @@ def set_tail(path: Path, tail: str) -> None:
 
 
 class Checkout:
-    def __init__(self, project: Project, place: str) -> None:
+    def __init__(self, project: Project, purpose: str, place: str) -> None:
         self.project = project
-        self.top = BENCH / "compare" / place / project.workload.name
-        compilers = made_once(BENCH / "compare" / "compilers", copy_compilers)
+        self.top = BENCH / purpose / place / project.workload.name
+        self.calibration = self.top / "calibration.buildstat"
+        compilers = made_once(BENCH / purpose / "compilers", copy_compilers)
         self.tree = Tree(project.workload, self.top / "source", self.top / "build", compilers)
-        made_once(self.top, self.check_out)
+        made_once(self.top, self.set_up)
 
-    def check_out(self, _: Path) -> None:
+    def set_up(self, _: Path) -> None:
         """What the build reads is copied, and so gets new times. The rest is only linked."""
         original = self.project.workload.package.source()
         subprocess.run(["cp", "-al", original, self.tree.source], check=True)
@@ -126,6 +113,10 @@ class Checkout:
         set_tail(self.top / self.project.header, header_tail(edit, sizes))
         self.tree.clean()
 
+    def record(self, wrapper: Sequence[str | Path]) -> None:
+        if self.start(wrapper, jobs=2).wait() != 0:
+            raise SystemExit(f"the build in {self.top} failed")
+
     def start(self, wrapper: Sequence[str | Path], jobs: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [*wrapper, "--", *self.tree.command(jobs)],
@@ -136,18 +127,24 @@ class Checkout:
         )
 
 
+def check_out(project: Project, purpose: str) -> list[Checkout]:
+    return [Checkout(project, purpose, place) for place in PLACES]
+
+
 def ask(buildstat: Path, *arguments: object) -> Any:
     command = [str(buildstat), *map(str, arguments), "--format", "json"]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 
-def true_growth(buildstat: Path, checkouts: Sequence[Checkout], edit: Edit, sizes: Sizes) -> float:
-    """Of the build's CPU time, or for an edit of the file, of that file's.
+def true_growth(
+    buildstat: Path, checkouts: Sequence[Checkout], edit: Edit, sizes: Sizes, of_file_alone: bool
+) -> float:
+    """Of the build's CPU time, or of the file's.
 
     The two builds take turns on one core, so both meet nearly the same machine.
     """
     core = str(min(os.sched_getaffinity(0)))
-    paths = [checkout.top / "calibration.buildstat" for checkout in checkouts]
+    paths = [checkout.calibration for checkout in checkouts]
     for checkout, own in zip(checkouts, (Edit(), edit), strict=True):
         checkout.prepare(own, sizes)
     builds = [
@@ -161,29 +158,28 @@ def true_growth(buildstat: Path, checkouts: Sequence[Checkout], edit: Edit, size
         sum(
             invocation["cpu_s"] or 0
             for invocation in ask(buildstat, "report", path)["invocations"]
-            if not edit.file or any(Path(p).name == name for p in invocation["inputs"])
+            if not of_file_alone or any(Path(p).name == name for p in invocation["inputs"])
         )
         for path in paths
     )
     return float(after / before - 1)
 
 
-def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, sizes: Sizes) -> Sizes:
+def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, growths: Growths) -> int:
     """Scales the header's or the file's block to add what it should, by the mean of all rounds."""
-    count, growth = 0, 0.0
+    count, growth, sizes = 0, 0.0, Sizes()
+    edit, alone = Edit(**{part: 1}), part == "file" and growths.of_file_alone
     for _ in range(CALIBRATION_ROUNDS):
         count += getattr(sizes, part)
-        growth += max(true_growth(buildstat, checkouts, Edit(**{part: 1}), sizes), 0.02)
-        sizes = replace(sizes, **{part: round(GROWTHS[part] * count / growth)})
-    return sizes
+        growth += max(true_growth(buildstat, checkouts, edit, sizes, alone), 0.02)
+        sizes = replace(sizes, **{part: round(getattr(growths, part) * count / growth)})
+    return int(getattr(sizes, part))
 
 
-def calibrate(buildstat: Path, checkouts: Sequence[Checkout]) -> Sizes:
+def calibrate(buildstat: Path, checkouts: Sequence[Checkout], growths: Growths) -> Sizes:
     """The sizes are measured once, and kept."""
     kept = checkouts[0].top / "sizes.json"
     if not kept.exists():
-        sizes = Sizes()
-        for part in GROWTHS:
-            sizes = fit(buildstat, checkouts, part, sizes)
-        kept.write_text(json.dumps(asdict(sizes)))
+        sizes = {part: fit(buildstat, checkouts, part, growths) for part in asdict(Sizes())}
+        kept.write_text(json.dumps(sizes))
     return Sizes(**json.loads(kept.read_text()))

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bottlenecks import busy_neighbours
-from checkouts import PROJECTS, ask
-from regressions import meets_targets, slower_cores
+from checkouts import ask
+from regressions import PROJECTS, meets_targets, slower_cores
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
@@ -150,17 +150,18 @@ def names_causes(buildstat: Path, workloads: Sequence[str], recordings: Path) ->
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("buildstat", type=Path)
-    parser.add_argument("--workload", choices=TARGETS, action="append")
+    parser.add_argument("--workload", choices=PROJECTS, action="append")
     parser.add_argument("--only", choices=("causes", "regressions"))
     parser.add_argument("--recordings", type=Path, default=BENCH / "compare" / "recordings")
     options = parser.parse_args()
     if os.geteuid() != 0:
         raise SystemExit("this benchmark needs root")
     buildstat, recordings = options.buildstat.resolve(), options.recordings.resolve()
-    workloads = options.workload or list(TARGETS)
+    workloads = options.workload or list(PROJECTS)
     passed = True
     if options.only != "regressions":
-        passed &= names_causes(buildstat, workloads, recordings)
+        planted = [name for name in workloads if name in TARGETS]
+        passed &= names_causes(buildstat, planted, recordings)
     if options.only != "causes":
         passed &= meets_targets(buildstat, [PROJECTS[name] for name in workloads], recordings)
     return not passed

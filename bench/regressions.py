@@ -12,19 +12,21 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bottlenecks import NOBODY, busy_neighbours
-from checkouts import Checkout, Edit, Project, Sizes, ask, calibrate
+from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
+from workloads import KERNEL, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, ZLIB
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
 USERS: dict[str, list[str]] = {
     "root": [],
     "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
 }
-PLACES = ("first", "second/and/deeper")
+# The first is a little over the least that must be caught.
+GROWTHS = Growths(header=0.17, file=1.05, of_file_alone=True)
 # The least share of each measure that must be right. The rest are shown, and have no target.
 TARGETS = {
     "header: caught and named": 0.95,
@@ -35,6 +37,37 @@ TARGETS = {
 INTERRUPT_PERIOD_NS = 25_000
 # The machine's own drift can undo a planted slowdown, and then there is nothing to tell apart.
 LEAST_SLOWDOWN = 1.15
+
+LIBIBERTY_PART = part_of(
+    LIBIBERTY,
+    "{}.o",
+    "d-demangle rust-demangle simple-object-elf sha1 hashtab md5 pex-common floatformat splay-tree "
+    "dyn-string argv fibheap cplus-dem pex-unix strsignal concat xmalloc",
+)
+KERNEL_PART = part_of(
+    KERNEL, "kernel/time/{}.o", "hrtimer ntp clockevents timer_list jiffies timeconv"
+)
+LIBUV_PART = part_of(
+    LIBUV,
+    LIBUV_OBJECT,
+    "uv-common inet timer unix/core unix/fs unix/process unix/signal unix/stream unix/tcp unix/udp",
+)
+LIBXML2_PART = part_of(LIBXML2, "{}.lo", "uri list dict buf entities xmlstring threads")
+# Except in the kernel, every compile reads the header, so that no control is left.
+PROJECTS = {
+    "libiberty": Project(
+        LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"
+    ),
+    "zlib": Project(
+        replace(ZLIB, build="ninja zlibstatic"), "build/src/zlib.h", "build/src/trees.c"
+    ),
+    "kernel": Project(
+        KERNEL_PART, "source/kernel/time/tick-internal.h", "source/kernel/time/hrtimer.c"
+    ),
+    # No rule or margin may be chosen with these in view.
+    "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/fs.c"),
+    "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/uri.c"),
+}
 
 
 @dataclass(frozen=True)
@@ -85,8 +118,7 @@ def record(
     subprocess.run(["chown", "-R", NOBODY, checkout.tree.directory], check=True)
     scratch = checkout.tree.directory / "planted.buildstat"
     with busy_neighbours(run.neighbours), slower_cores() if run.slow else contextlib.nullcontext():
-        if checkout.start([*USERS[user], buildstat, "-q", "-o", scratch], jobs=2).wait() != 0:
-            raise SystemExit(f"the build in {checkout.top} failed")
+        checkout.record([*USERS[user], buildstat, "-q", "-o", scratch])
     shutil.move(scratch, to)
 
 
@@ -185,8 +217,8 @@ def record_missing(buildstat: Path, project: Project, folder: Path) -> None:
     missing = {key: path for key, path in paths.items() if not path.exists()}
     if not missing:
         return
-    checkouts = [Checkout(project, place) for place in PLACES]
-    sizes = calibrate(buildstat, checkouts)
+    checkouts = check_out(project, "compare")
+    sizes = calibrate(buildstat, checkouts, GROWTHS)
     for (index, user), path in missing.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         record(buildstat, checkouts[index % 2], sizes, SCHEDULE[index], user, path)

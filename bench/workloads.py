@@ -201,4 +201,25 @@ GOOGLETEST = Workload(
     clean="ninja -t clean",
 )
 
+# CMake and Ninja: thirty-five small C files.
+LIBUV = Workload(
+    "libuv",
+    SourcePackage("libuv1"),
+    configure='cmake -Wno-deprecated -GNinja -DBUILD_TESTING=OFF -DCMAKE_C_FLAGS=-O2 "$SOURCE"',
+    build="ninja uv_a",
+    clean="ninja -t clean",
+)
+
+LIBUV_OBJECT = "CMakeFiles/uv_a.dir/src/{}.c.o"
+
+# Automake: each compile runs under Libtool's script.
+LIBXML2 = Workload(
+    "libxml2",
+    SourcePackage("libxml2"),
+    configure='"$SOURCE"/configure --disable-maintainer-mode --without-python --disable-static '
+    "CFLAGS=-O2 2>configure.log",
+    build="make -s",
+    clean="rm -f ./*.lo .libs/*.o",
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}
