@@ -11,7 +11,7 @@ PROJECT_FLAGS += --embed-dir=$(BPF_FOLDER)
 
 all: $(BUILD)/buildstat-bpf
 
-$(BPF_FOLDER)/direct_reads.bpf.o: BPF_FLAGS += -include collectors/bpf/direct_reads.h
+$(BPF_FOLDER)/direct_reads.bpf.o: BPF_FLAGS += -mcpu=v3 -include collectors/bpf/direct_reads.h
 $(BPF_OBJECTS): $(addprefix collectors/bpf/,events.bpf.c direct_reads.h events.h file_hook.h \
     kernel.h sending.h threads.h) $(addprefix recording/model/,observations.h samples.h usage.h) \
     collectors/files/call_table.h

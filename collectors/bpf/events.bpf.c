@@ -54,6 +54,19 @@ static __always_inline int count_ended_thread(__u64 process)
     return *(volatile __s64 *)count == 0 && bpf_map_delete_elem(&thread_counts, &process) == 0;
 }
 
+/* The command's, which is also buildstat's. */
+__u32 namespace_level;
+
+static __always_inline int pid_in_our_namespace(struct task_struct *task)
+{
+    const struct upid *numbers =
+        (void *)BPF_CORE_READ(task, thread_pid) +
+        __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET);
+    int pid = 0;
+    bpf_probe_read_kernel(&pid, sizeof pid, &numbers[namespace_level].nr);
+    return pid;
+}
+
 SEC("tp_btf/sched_process_fork")
 int on_fork(__u64 *arguments)
 {
@@ -73,7 +86,9 @@ int on_fork(__u64 *arguments)
         return 0;
     }
     thread.process = new_process_key(child);
-    thread.pid = pid_at_level(child, namespace_level).nr;
+    if (forker->process == COMMAND_KEY)
+        namespace_level = BPF_CORE_READ(parent, thread_pid, level);
+    thread.pid = pid_in_our_namespace(child);
     struct fork_event fork = {event_of(&thread, EVENT_FORK, bpf_ktime_get_ns()), forker->process};
     if (follow(child, &thread))
         send(&fork.event, sizeof fork, 0);

@@ -103,9 +103,10 @@ enum { CALL_NUMBERS = 448, NO_REGISTER = 255 };
 
 /* Which process is followed. Fixed before the programs are loaded. */
 struct settings {
-    __u64 pid_namespace;     /* its inode */
-    __u64 started_before_ns; /* by the kernel's clock */
-    __s64 clock_offset_ns;   /* how far buildstat's monotonic clock is ahead of that */
+    __u64 pid_namespace;        /* its inode */
+    __u64 pid_namespace_device; /* as the kernel encodes it */
+    __u64 started_before_ns;    /* by the kernel's clock */
+    __s64 clock_offset_ns;      /* how far buildstat's monotonic clock is ahead of that */
     __u64 wake_bytes;
     __u64 file_bytes; /* file events are dropped while the ring holds more */
     __u32 pid;

@@ -12,7 +12,7 @@ enum task_dumpable { TASK_DUMPABLE_OWNER = 1 };
 /* The same in every kernel that has BTF. */
 struct upid {
     int nr;
-    struct pid_namespace *ns;
+    void *ns;
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -102,14 +102,6 @@ struct mm_rss_stat {
 
 struct mm_struct___before_6_2 {
     struct mm_rss_stat rss_stat;
-};
-
-struct ns_common {
-    unsigned int inum;
-};
-
-struct pid_namespace {
-    struct ns_common ns;
 };
 
 struct pid {

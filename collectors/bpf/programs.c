@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -36,6 +37,7 @@ static const unsigned char DIRECT_READS_OBJECT[] = {
 enum { LOADED_FD_COUNT = MAX_PROGRAM_FDS + 1 };
 /* Ours, and any that the compiler adds for constants. */
 enum { MAX_MAPS = 16 };
+enum { KERNEL_MINOR_BITS = 20 };
 
 static struct bpf_map *ring_of(const struct bpf_object *object)
 {
@@ -139,6 +141,9 @@ static int configure(struct bpf_object *object, Target target, bool bounded, uin
     if (stat("/proc/self/ns/pid", &namespace) != 0)
         return -errno;
     struct settings settings = {.pid_namespace = namespace.st_ino,
+                                .pid_namespace_device = major(namespace.st_dev)
+                                                            << KERNEL_MINOR_BITS |
+                                                        minor(namespace.st_dev),
                                 .started_before_ns = target.started_before_ns - clock_offset_ns(),
                                 .clock_offset_ns = clock_offset_ns(),
                                 .wake_bytes = ring_bytes / 8,

@@ -30,7 +30,7 @@ static __always_inline struct thread *find(struct task_struct *task)
 }
 
 /* Of the command, from its first exec. The first is its pid in the first namespace. */
-__u32 adopted, namespace_level;
+__u32 adopted;
 __u64 first_root_mount, first_root_dentry;
 
 static __always_inline int follow(struct task_struct *task, const struct thread *thread)
@@ -42,33 +42,21 @@ static __always_inline int follow(struct task_struct *task, const struct thread 
     return 0;
 }
 
-static __always_inline struct upid pid_at_level(struct task_struct *task, __u32 level)
-{
-    const struct upid *numbers =
-        (void *)BPF_CORE_READ(task, group_leader, thread_pid) +
-        __builtin_preserve_field_info(((struct pid *)0)->numbers, BPF_FIELD_BYTE_OFFSET);
-    struct upid pid;
-    bpf_probe_read_kernel(&pid, sizeof pid, numbers + level);
-    return pid;
-}
-
 /* The target joins when it execs. A process that reuses its pid starts too late to be mistaken for
- * it. */
+ * it. `task` is the current one. */
 static __always_inline struct thread *adopt(struct task_struct *task)
 {
-    __u32 level = BPF_CORE_READ(task, thread_pid, level);
-    struct upid pid = pid_at_level(task, level);
-    struct pid_namespace *namespace = pid.ns;
-    if (pid.nr != (int)settings.pid ||
-        BPF_CORE_READ(namespace, ns.inum) != settings.pid_namespace ||
+    struct bpf_pidns_info ids;
+    if (bpf_get_ns_current_pid_tgid(settings.pid_namespace_device, settings.pid_namespace, &ids,
+                                    sizeof ids) != 0 ||
+        ids.tgid != settings.pid ||
         BPF_CORE_READ(task, group_leader, start_time) > settings.started_before_ns)
         return 0;
     struct fs_struct *fs = BPF_CORE_READ(task, fs);
     adopted = BPF_CORE_READ(task, tgid);
-    namespace_level = level;
     first_root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
     first_root_dentry = (__u64)BPF_CORE_READ(fs, root.dentry);
-    struct thread thread = {.process = COMMAND_KEY, .program = 1, .pid = pid.nr};
+    struct thread thread = {.process = COMMAND_KEY, .program = 1, .pid = ids.tgid};
     return follow(task, &thread) ? find(task) : 0;
 }
 
