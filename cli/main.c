@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <sqlite3.h>
 
 #include "cli/commands.h"
 #include "cli/out_of_memory.h"
@@ -7,6 +8,8 @@ int main(int argc, char **argv)
 {
     /* Only the character set follows the locale: numbers keep their decimal point. */
     setlocale(LC_CTYPE, "");
+    /* Its statistics take a lock at each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     const char *first = argc > 1 ? argv[1] : "";
     const Subcommand *topic = subcommand_find(argc > 2 ? argv[2] : nullptr) ?: &RECORD_COMMAND;
     if (g_str_equal(first, "help"))

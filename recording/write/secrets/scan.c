@@ -1,5 +1,6 @@
 #include "recording/write/secrets/scan.h"
 
+#include "base/hash.h"
 #include "base/word_lists.h"
 #include "recording/model/words.h"
 #include "recording/write/secrets/shapes.h"
@@ -247,6 +248,35 @@ static void scan_next_word(Scan *scan, Span word)
     }
 }
 
+/* All that the scan of a word depends on, but for the text of it, of the word before it and of the
+ * program. */
+static uint64_t hash_state(const Scan *scan)
+{
+    const Source *source = scan->context.source;
+    const uint8_t parts[] = {scan->context.kind,  scan->next,     scan->after_equals,
+                             scan->next_is_user,  scan->has_user, scan->has_logged_in,
+                             scan->is_setting,    source->depth,  source->is_code,
+                             source->default_hint};
+    return hash_bytes(hash_number(HASH_START, (uintptr_t)scan->tool), (const char *)parts,
+                      sizeof parts);
+}
+
+/* Most words recur from command to command. One that held no secret, and said nothing of the next,
+ * is not read again in the same place. Whether a "$" is expanded depends on more than that. */
+static void scan_unless_known(Scan *scan, Span word, uint64_t text_hash)
+{
+    Scanner *scanner = scan->context.source->scanner;
+    uint64_t state = hash_state(scan), key = hash_number(text_hash, state);
+    uint64_t *known = &scanner->harmless[key % G_N_ELEMENTS(scanner->harmless)];
+    if (*known == key)
+        return;
+    size_t found_before = scanner->found_count;
+    scan_next_word(scan, word);
+    if (scanner->found_count == found_before && hash_state(scan) == state &&
+        strchr(word.start, '$') == nullptr)
+        *known = key;
+}
+
 /* Assignments and words such as "then" and "nice" come before the program that matters. */
 static bool is_program(const char *word)
 {
@@ -262,14 +292,25 @@ static void scan_source(const Source *source, bool has_program)
                         .after_equals = HINT_NONE};
     Scan scan = first;
     const Script *script = &source->script;
+    uint64_t program_hash = 0, previous_hash = 0;
+    const char *hashed_program = nullptr;
     for (const char *at = script->words; at < script->words + script->size;) {
         Span word = span_of(at);
         at = word.end + 1;
         if (source->outer != nullptr && strcmp(word.start, COMMAND_END) == 0) {
             scan = first;
+            previous_hash = 0;
         } else if (word.start != word.end) {
-            scan_next_word(&scan, word);
+            if (hashed_program != scan.context.program) {
+                hashed_program = scan.context.program;
+                program_hash =
+                    hashed_program != nullptr ? hash_text(HASH_START, hashed_program) : 0;
+            }
+            uint64_t hash = hash_bytes(HASH_START, word.start, span_length(word));
+            scan_unless_known(&scan, word,
+                              hash_number(hash_number(hash, previous_hash), program_hash));
             scan.previous = word.start;
+            previous_hash = hash_number(HASH_START, hash);
             if (has_program && scan.context.program == nullptr && is_program(word.start))
                 scan.context = (Context){.source = source, .program = word.start};
         } else {
@@ -298,8 +339,9 @@ static void scan_private_keys(const char *text, SecretFound *found, void *data)
     }
 }
 
-void scan_for_secrets(const char *text, TextKind kind, SecretFound *found, void *data)
+void scan_for_secrets(Scanner *scanner, const char *text, TextKind kind, SecretFound *found)
 {
+    scanner->found = found;
     size_t size = strlen(text) + 1;
     g_autofree char *words = g_memdup2(text, size);
     for (char *end = words; kind == TEXT_COMMAND && (end = strchr(end, WORD_END)) != nullptr;)
@@ -307,8 +349,7 @@ void scan_for_secrets(const char *text, TextKind kind, SecretFound *found, void 
     Source source = {.text = text,
                      .script = {.words = words, .size = size},
                      .default_hint = kind == TEXT_LABEL ? HINT_PUBLIC : HINT_NONE,
-                     .found = found,
-                     .data = data};
+                     .scanner = scanner};
     scan_source(&source, kind == TEXT_COMMAND);
-    scan_private_keys(text, found, data);
+    scan_private_keys(text, found, scanner->data);
 }

@@ -9,4 +9,4 @@ typedef enum {
     TEXT_LABEL,    /* or a sentence. A hash or UUID in one is there to identify something */
 } TextKind;
 
-void scan_for_secrets(const char *text, TextKind kind, SecretFound *found, void *data);
+void scan_for_secrets(Scanner *scanner, const char *text, TextKind kind, SecretFound *found);

@@ -16,6 +16,7 @@ enum {
 
 struct Secrets {
     Values values;
+    Scanner scanner;
     size_t count;
     GHashTable *seen; /* variables */
     size_t seen_bytes;
@@ -26,6 +27,7 @@ Secrets *secrets_new(void)
 {
     Secrets *secrets = g_new0(Secrets, 1);
     values_init(&secrets->values);
+    secrets->scanner.data = secrets;
     secrets->seen = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
     secrets->spans = g_array_new(false, false, sizeof(Span));
     return secrets;
@@ -102,7 +104,7 @@ void secrets_learn(Secrets *secrets, const char *variable)
         return;
     g_hash_table_add(secrets->seen, g_strdup(variable));
     secrets->seen_bytes += strlen(variable) + ENTRY_OVERHEAD_BYTES;
-    scan_for_secrets(variable, TEXT_VARIABLE, learn, secrets);
+    scan_for_secrets(&secrets->scanner, variable, TEXT_VARIABLE, learn);
 }
 
 static void note_secret(const Secret *secret, void *data)
@@ -164,12 +166,12 @@ void secrets_mask_known(Secrets *secrets, GString *text)
 
 void secrets_mask_command(Secrets *secrets, GString *words)
 {
-    scan_for_secrets(words->str, TEXT_COMMAND, note_secret, secrets);
+    scan_for_secrets(&secrets->scanner, words->str, TEXT_COMMAND, note_secret);
     secrets_mask_known(secrets, words);
 }
 
 void secrets_mask_text(Secrets *secrets, GString *text)
 {
-    scan_for_secrets(text->str, TEXT_LABEL, note_secret, secrets);
+    scan_for_secrets(&secrets->scanner, text->str, TEXT_LABEL, note_secret);
     secrets_mask_known(secrets, text);
 }

@@ -48,7 +48,9 @@ static void report(const Context *context, Span value, Hint hint, bool assigned)
         last = before_splitting(source, last);
     } while ((source = source->outer) != nullptr);
     Secret secret = {{first, last + 1}, value, hint, assigned};
-    context->source->found(&secret, context->source->data);
+    Scanner *scanner = context->source->scanner;
+    scanner->found_count++;
+    scanner->found(&secret, scanner->data);
 }
 
 /* Whether a shell will expand the value that starts here. */

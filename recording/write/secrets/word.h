@@ -1,6 +1,8 @@
 /* Finds the secrets within one word: NAME=VALUE, URLs and tokens. */
 #pragma once
 
+#include <stdint.h>
+
 #include "recording/write/secrets/names.h"
 #include "recording/write/secrets/script.h"
 
@@ -13,6 +15,14 @@ typedef struct {
 
 typedef void SecretFound(const Secret *secret, void *data);
 
+/* What lasts from one text to the next. It starts as zeros, but for `data`. */
+typedef struct {
+    void *data;
+    SecretFound *found; /* for the text at hand */
+    size_t found_count;
+    uint64_t harmless[4096]; /* hashes of words, each with its place in a command */
+} Scanner;
+
 /* A run of words: a command's arguments, or what one of those holds. */
 typedef struct Source {
     const struct Source *outer; /* null for the arguments themselves */
@@ -22,8 +32,7 @@ typedef struct Source {
     int depth;
     const char *program; /* whose arguments these are, if that is known already */
     Hint default_hint;   /* for a word that has no hint of its own */
-    SecretFound *found;
-    void *data;
+    Scanner *scanner;
 } Source;
 
 /* What is known of the command that a word belongs to. */
