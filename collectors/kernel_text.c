@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,17 +10,24 @@
 #include "base/fd.h"
 #include "recording/model/usage.h"
 
+void kernel_path(char *path, size_t size, const char *directory, const char *name)
+{
+    char *last = path + size - 1, *end = mempcpy(path, directory, strnlen(directory, size - 2));
+    *end++ = '/';
+    *(char *)mempcpy(end, name, strnlen(name, (size_t)(last - end))) = '\0';
+}
+
 int kernel_open(const char *directory, const char *name, int mode)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", directory, name);
+    kernel_path(path, sizeof path, directory, name);
     return open(path, mode | O_CLOEXEC);
 }
 
 bool kernel_has(const char *directory, const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", directory, name);
+    kernel_path(path, sizeof path, directory, name);
     return access(path, F_OK) == 0;
 }
 

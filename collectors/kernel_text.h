@@ -9,6 +9,8 @@
  * gives, which has the keys that we use. */
 constexpr size_t KERNEL_STAT_BYTES = 8192;
 
+/* Writes `directory`/`name`, cut to fit. With snprintf, this was a tenth of the tracer's work. */
+void kernel_path(char *path, size_t size, const char *directory, const char *name);
 /* Opens `directory`/`name` with the access `mode`, to close on exec. Returns as open does. */
 int kernel_open(const char *directory, const char *name, int mode);
 bool kernel_has(const char *directory, const char *name);

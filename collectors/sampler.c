@@ -22,9 +22,9 @@ constexpr int64_t STEADY_TICK_NS = 250 * NS_PER_MS;
 constexpr int64_t LONGEST_TICK_NS = NS_PER_S;
 enum { EARLY_TICKS_PER_AGE = 8 };
 
-/* Ticks stretch to keep their cost to a quarter of a percent of one core in eight. But a verdict
- * needs samples, so they stretch beyond the longest tick only to stay under two percent. */
-enum { TICK_ONE_PART_IN = 400, COSTLY_TICK_ONE_PART_IN = 50 };
+/* Ticks stretch to keep within their allowance. But a verdict needs samples, so they stretch beyond
+ * the longest tick only to stay under two percent of a core. */
+enum { COSTLY_TICK_ONE_PART_IN = 50 };
 
 /* A sample that is not due is still kept if it raises the memory peak by this factor. */
 constexpr double NEW_PEAK_FACTOR = 1.02;
@@ -54,7 +54,7 @@ Sampler *sampler_open(CollectorContext *context, SampleListener *listener)
     for (size_t i = 0; i < G_N_ELEMENTS(COLLECTORS); i++)
         sampler->states[i] = COLLECTORS[i]->open(context, nullptr);
     sampler->limit_watch = limit_watch_new(context->build, sampler->host);
-    sampler->allowance = allowance_for_cores(TICK_ONE_PART_IN, host_cpus(sampler->host));
+    sampler->allowance = allowance_for_ticks(host_cpus(sampler->host));
     recorder_add(sampler->recorder, TABLE_HOST, sampler->host);
     return sampler;
 }

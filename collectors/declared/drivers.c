@@ -16,6 +16,11 @@ constexpr size_t MAX_QUEUED_BYTES = 32 << 20;
 /* A manifest is freed at most this long after its driver has ended. */
 constexpr int64_t ENDED_SEARCH_NS = NS_PER_S;
 
+/* A job's outputs are looked at before it replaces them, so the first jobs wake the thread. An
+ * incremental build has mostly shown its causes by then, and later jobs are read in batches. */
+enum { URGENT_JOBS = 128 };
+constexpr int64_t BATCH_NS = 20 * NS_PER_MS;
+
 /* A running build tool. Only the reading thread frees it. */
 typedef struct {
     RootedDriver rooted;
@@ -38,6 +43,8 @@ struct Drivers {
     GHashTable *running; /* the Followed whose jobs are wanted, by the id of their process */
     GArray *queue;       /* of QueuedJob */
     size_t queued_bytes;
+    size_t job_count;
+    bool is_batching; /* the thread will wake soon in any case */
     bool has_given_up;
 };
 
@@ -134,12 +141,15 @@ static void *read_until_stopped(void *data)
             g_hash_table_foreach_steal(drivers->running, retire_if_ended, drivers);
             search_ns = clock_now_ns() + ENDED_SEARCH_NS;
         }
-        if (drivers->queue->len > 0)
+        bool had_jobs = drivers->queue->len > 0;
+        if (had_jobs)
             read_queue(drivers);
         else if (worker->stopping)
             return nullptr;
-        else
-            cond_wait_until(&worker->changed, &worker->lock, search_ns);
+        drivers->is_batching = had_jobs && drivers->job_count > URGENT_JOBS;
+        if (!worker->stopping && (drivers->is_batching || !had_jobs))
+            cond_wait_until(&worker->changed, &worker->lock,
+                            had_jobs ? clock_now_ns() + BATCH_NS : search_ns);
     }
 }
 
@@ -183,7 +193,9 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
     drivers->has_given_up = drivers->queued_bytes > MAX_QUEUED_BYTES;
     if (parent->tool->jobs == nullptr)
         stop_following(drivers, process->parent);
-    pthread_cond_signal(&drivers->worker.changed);
+    drivers->job_count++;
+    if (!drivers->is_batching)
+        pthread_cond_signal(&drivers->worker.changed);
 }
 
 /* Unlike those above, this takes the lock itself. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/decimal.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/pid_namespace.h"
 
@@ -36,15 +37,14 @@ ProcPath process_directory(pid_t pid)
 ProcPath proc_file(const char *directory, const char *name)
 {
     ProcPath file;
-    g_snprintf(file.path, sizeof file.path, "%s/%s", directory, name);
+    kernel_path(file.path, sizeof file.path, directory, name);
     return file;
 }
 
 ProcPath proc_numbered(const char *directory, int64_t number)
 {
-    ProcPath entry;
-    g_snprintf(entry.path, sizeof entry.path, "%s/%d", directory, (int)number);
-    return entry;
+    char name[MAX_DECIMAL_LENGTH + 1] = "";
+    return proc_file(directory, decimal_before(name + MAX_DECIMAL_LENGTH, number));
 }
 
 GArray *proc_list(const char *directory)

@@ -23,17 +23,23 @@ constexpr int MAX_STACKED_DEVICES = 8;
 
 typedef struct {
     struct diskstats_info *info;
-    bool found; /* a physical one */
+    GHashTable *is_physical; /* by name */
+    bool found;              /* a physical one */
     int64_t totals[NAME];
 } Disks;
 
 /* Partitions, LVM, RAID and loop devices pass their I/O on to a disk with a `device`, where it is
  * counted again. So does an NVMe namespace that has an `iopolicy` for choosing among its paths, and
  * on Linux 6.1 only those paths count it. */
-static bool is_physical(const char *name)
+static bool is_physical(Disks *disks, const char *name)
 {
+    void *known;
+    if (g_hash_table_lookup_extended(disks->is_physical, name, nullptr, &known))
+        return known != nullptr;
     g_autofree char *disk = g_build_filename("/sys/block", name, nullptr);
-    return kernel_has(disk, "device") && !kernel_has(disk, "device/iopolicy");
+    bool physical = kernel_has(disk, "device") && !kernel_has(disk, "device/iopolicy");
+    g_hash_table_insert(disks->is_physical, g_strdup(name), GINT_TO_POINTER(physical));
+    return physical;
 }
 
 static bool was_used(const struct diskstats_result *growth)
@@ -49,7 +55,7 @@ static void read_disks(Disks *disks)
     for (int i = 0; reaped != nullptr && i < reaped->total; i++) {
         const struct diskstats_result *growth = reaped->stacks[i]->head;
         /* A host can have hundreds of idle loop devices, which are not worth a look in sysfs. */
-        if ((disks->found && !was_used(growth)) || !is_physical(growth[NAME].result.str))
+        if ((disks->found && !was_used(growth)) || !is_physical(disks, growth[NAME].result.str))
             continue;
         disks->found = true;
         for (int item = 0; item < BUSY_MS; item++)
@@ -84,6 +90,7 @@ static void *open_disks(CollectorContext *context, GError **)
         context->host.disk = describe_disk(
             intern_printf("/sys/dev/block/%u:%u", major(here.st_dev), minor(here.st_dev)), 0);
     Disks *disks = g_new0(Disks, 1);
+    disks->is_physical = g_hash_table_new(g_str_hash, g_str_equal);
     if (procps_diskstats_new(&disks->info) == 0)
         read_disks(disks);
     return disks;

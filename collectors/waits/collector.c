@@ -4,9 +4,6 @@
 #include "collectors/allowance.h"
 #include "collectors/waits/causes.h"
 
-/* Looks get a quarter of a percent of one core in eight. */
-enum { LOOK_ONE_PART_IN = 400 };
-
 /* So that a recording that is cut short has it, a wait gets a row before it is over. */
 constexpr int64_t SHORTEST_PARTIAL_ROW_NS = 2 * NS_PER_S;
 enum { PARTIAL_ROWS_PER_AGE = 8 };
@@ -38,8 +35,7 @@ static GHashTable *wait_set_new(void)
 static void *open_waits(CollectorContext *context, GError **)
 {
     Waits waits = {context->recorder, survey_new(context),
-                   allowance_for_cores(LOOK_ONE_PART_IN, host_cpus(&context->host)),
-                   wait_set_new()};
+                   allowance_for_ticks(host_cpus(&context->host)), wait_set_new()};
     return g_memdup2(&waits, sizeof waits);
 }
 

@@ -1,5 +1,6 @@
 #include "collectors/waits/descriptors.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -78,19 +79,21 @@ GArray *descriptors_read(pid_t pid, const GArray *ignored, GHashTable *lock_numb
 {
     GArray *descriptors = g_array_new(false, false, sizeof(Descriptor));
     ProcPath process = process_directory(pid);
-    g_autoptr(GDir) entries = g_dir_open(proc_file(process.path, "fd").path, 0, nullptr);
-    int folder = entries != nullptr ? kernel_open(process.path, "fd", O_PATH) : -1;
-    if (folder < 0)
+    DIR *entries = opendir(proc_file(process.path, "fd").path);
+    if (entries == nullptr)
         return descriptors;
+    int folder = dirfd(entries);
     bool watched[MAX_DESCRIPTORS_READ] = {};
     char text[FDINFO_BYTES];
-    for (const char *fd; (fd = g_dir_read_name(entries)) != nullptr;) {
+    for (const struct dirent *entry; (entry = readdir(entries)) != nullptr;) {
+        const char *fd = entry->d_name;
         Descriptor each = {.fd = (int)kernel_number(fd)};
         if (each.fd >= MAX_DESCRIPTORS_READ)
             break;
         /* From the kernel's cache: a network file system must not be asked. */
         struct statx file;
-        if (statx(folder, fd, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file) != 0 ||
+        if (each.fd < 0 ||
+            statx(folder, fd, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file) != 0 ||
             S_ISCHR(file.stx_mode))
             continue;
         each.device = makedev(file.stx_dev_major, file.stx_dev_minor);
@@ -118,7 +121,7 @@ GArray *descriptors_read(pid_t pid, const GArray *ignored, GHashTable *lock_numb
         }
         g_array_append_val(descriptors, each);
     }
-    close(folder);
+    closedir(entries);
     for (guint i = 0; i < descriptors->len; i++) {
         Descriptor *each = &g_array_index(descriptors, Descriptor, i);
         each->in_epoll = watched[each->fd];
