@@ -64,6 +64,7 @@ static bool open_holding_tracer(Capture *capture, GError **error)
     context->processes = process_table_new(context->recorder);
     context->command = process_table_add(context->processes, NONE, context->build->pid, 0);
     capture->holding_tracer = PTRACE_CAPTURE.open(context, error);
+    capture->context.tracer = context->tracer;
     if (capture->holding_tracer != nullptr)
         return true;
     free_holding_context(context);
@@ -88,6 +89,7 @@ void capture_stop(Capture *capture)
 {
     if (capture->holding_tracer != nullptr) {
         PTRACE_CAPTURE.close(capture->holding_tracer);
+        capture->context.stopped_ns = capture->holding_context.stopped_ns;
         free_holding_context(&capture->holding_context);
     }
     daemons_stop(capture->daemons);

@@ -32,10 +32,11 @@ typedef struct {
     const char *files;      /* FILES_NONE, until the capture method that opens says what it gives */
     Drivers *drivers;       /* a capture method tells it of each exec */
     InputCollector *inputs; /* likewise, and of what toolchains read */
-    DaemonNews *daemon_news;    /* it is told of each exec too, and of sockets that lead outside */
-    bool loads_bpf;             /* the method is eBPF, and needed no helper */
-    _Atomic pid_t probe_thread; /* that of the speed probe, once it has started */
-    const Holder *holder;       /* null unless the build is governed */
+    DaemonNews *daemon_news; /* it is told of each exec too, and of sockets that lead outside */
+    bool loads_bpf;          /* the method is eBPF, and needed no helper */
+    pid_t tracer;            /* its thread, as /proc numbers it; 0 if there is none */
+    int64_t stopped_ns;      /* as in Run, once the tracer has ended */
+    const Holder *holder;    /* null unless the build is governed */
 } CollectorContext;
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */

@@ -162,6 +162,16 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
     g_hash_table_insert(files->expected, GSIZE_TO_POINTER(process->id), expected);
 }
 
+void dependency_files_forgo(DependencyFiles *files, const LiveProcess *process, const RawExec *exec)
+{
+    dependency_files_forget(files, process);
+    if (is_unmounter(exec->arguments.data))
+        dependency_reader_drain(files->reader);
+    if (files->context->files_wanted != WANT_FILES_NONE &&
+        is_toolchain_program(exec->arguments.data))
+        recorder_lose_file_events(files->context->recorder, 1);
+}
+
 static bool is_new(const DependencyFiles *files, const Expected *expected)
 {
     const struct stat *before = &expected->before, *after = &expected->compile->status;

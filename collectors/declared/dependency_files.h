@@ -20,6 +20,9 @@ void dependency_files_free(DependencyFiles *files);
 /* At each exec, whose text ends with a NUL. */
 void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
                              const RawExec *exec);
+/* In its place, where there is no time: a compiler's files are counted as lost. */
+void dependency_files_forgo(DependencyFiles *files, const LiveProcess *process,
+                            const RawExec *exec);
 bool dependency_files_is_expected(const DependencyFiles *files, const LiveProcess *process);
 /* As a process ends, unless it is known to have failed. */
 void dependency_files_collect(DependencyFiles *files, const LiveProcess *process, int64_t end_ns);

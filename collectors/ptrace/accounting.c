@@ -50,6 +50,12 @@ void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawE
     account->threads.peak_rss_bytes = account->threads.file_rss_bytes = UNKNOWN;
 }
 
+void account_thread_exit_unread(Account *account, pid_t pid, const struct rusage *rusage)
+{
+    if (account->has_children)
+        account->reaped_cpu_ns = MAX(usage_from_rusage(rusage).cpu_ns - process_cpu_ns(pid), 0);
+}
+
 void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct rusage *rusage)
 {
     Usage counted = usage_from_rusage(rusage), thread = USAGE_UNKNOWN;
@@ -59,8 +65,7 @@ void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct ru
     if (needs_all || tid != pid) {
         ProcPath tasks = proc_file(process.path, "task");
         thread = thread_read_usage(proc_numbered(tasks.path, pid_in_proc(tid)).path);
-        if (needs_all)
-            account->reaped_cpu_ns = MAX(counted.cpu_ns - process_cpu_ns(pid), 0);
+        account_thread_exit_unread(account, pid, rusage);
     } else {
         account->io = proc_read_io(process.path);
         bool brief = clock_now_ns() - account->started_ns < BRIEF_NS;

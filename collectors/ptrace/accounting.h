@@ -25,5 +25,7 @@ void account_child_death(Account *parent, const struct rusage *rusage);
 /* Fills in the prior figures of `exec`, whose process must be set. */
 void account_exec(Account *account, pid_t pid, const struct rusage *rusage, RawExec *exec);
 void account_thread_exit(Account *account, pid_t pid, pid_t tid, const struct rusage *rusage);
+/* The same without /proc, which leaves a parent with only its CPU time. */
+void account_thread_exit_unread(Account *account, pid_t pid, const struct rusage *rusage);
 /* Once the process is dead. Freeing its memory can be most of a short process's CPU time. */
 Usage account_close(const Account *account, const struct rusage *rusage);

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    const CollectorContext *context;
+    CollectorContext *context;
     pthread_t thread;
     sem_t tried;
     int seize_errno;
@@ -36,6 +36,7 @@ static void *trace(void *data)
     pthread_setname_np(pthread_self(), "tracer");
     bool seized = ptrace(PTRACE_SEIZE, self->context->command.pid, 0L, (long)SEIZE_OPTIONS) == 0;
     self->seize_errno = seized ? 0 : errno;
+    self->context->tracer = seized ? proc_read_stat("/proc/thread-self").pid : 0;
     sem_post(&self->tried);
     if (!seized)
         return nullptr;
@@ -43,7 +44,7 @@ static void *trace(void *data)
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
-    tracer_run(self->context, &self->ended);
+    self->context->stopped_ns = tracer_run(self->context, &self->ended);
     return nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "collectors/ptrace/kernel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collectors/kernel_text.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/pid_namespace.h"
@@ -24,6 +26,7 @@ struct TraceKernel {
     ExecReader *reader;
     ProgramCache programs;
     Transfers *transfers;
+    int schedstat;        /* of the tracer's thread */
     uint64_t stack[8192]; /* of the latest exec */
 };
 
@@ -34,6 +37,7 @@ TraceKernel *trace_kernel_new(void)
     kernel->programs.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     kernel->programs.calls_can_be_restarted = CALLS_CAN_BE_RESTARTED;
     kernel->transfers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
+    kernel->schedstat = kernel_open("/proc/thread-self", "schedstat", O_RDONLY);
     return kernel;
 }
 
@@ -42,6 +46,7 @@ void trace_kernel_free(TraceKernel *kernel)
     exec_reader_free(kernel->reader);
     g_hash_table_unref(kernel->programs.files);
     g_hash_table_unref(kernel->transfers);
+    close(kernel->schedstat);
     g_free(kernel);
 }
 
@@ -73,9 +78,21 @@ WaitResult trace_wait_until(TraceKernel *kernel, int64_t deadline_ns, TraceEvent
     return trace_wait(kernel, TIMEOUT_ZERO, event);
 }
 
+void trace_pause(void)
+{
+    pause();
+}
+
 int64_t trace_now_ns(void)
 {
     return clock_now_ns();
+}
+
+ThreadTimes trace_own_times(TraceKernel *kernel)
+{
+    char text[96];
+    kernel_reread(kernel->schedstat, text, sizeof text);
+    return (ThreadTimes){clock_read_ns(CLOCK_THREAD_CPUTIME_ID), MAX(kernel_column(text, 1), 0)};
 }
 
 bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)
@@ -112,6 +129,13 @@ bool task_would_be_cut_short(TraceKernel *kernel, pid_t tid)
 bool task_is_traced(pid_t tid)
 {
     return waitid(P_PID, (id_t)tid, &(siginfo_t){}, TRACEES | WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+bool task_has_news(pid_t tid)
+{
+    siginfo_t news = {};
+    waitid(P_PID, (id_t)tid, &news, TRACEES | WEXITED | WNOHANG | WNOWAIT);
+    return news.si_pid != 0;
 }
 
 bool task_is_thread_of(pid_t tid, pid_t pid)

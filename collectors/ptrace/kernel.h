@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "collectors/files/call_table.h"
+#include "collectors/ptrace/load.h"
 #include "collectors/ptrace/program_kind.h"
 
 /* For the thread that has seized the command. */
@@ -26,7 +27,10 @@ typedef enum { WAIT_EVENT, WAIT_NOTHING_YET, WAIT_NO_TRACEES } WaitResult;
 WaitResult trace_wait(TraceKernel *kernel, Timeout timeout, TraceEvent *event);
 /* Waits until `deadline_ns` at most. SIGCHLD must be blocked, and be sent for stops. */
 WaitResult trace_wait_until(TraceKernel *kernel, int64_t deadline_ns, TraceEvent *event);
+/* Until the thread is woken to end. It may return early. */
+void trace_pause(void);
 int64_t trace_now_ns(void);
+ThreadTimes trace_own_times(TraceKernel *kernel);
 
 typedef enum {
     RESUME_RUN,
@@ -47,6 +51,8 @@ bool task_would_be_cut_short(TraceKernel *kernel, pid_t tid);
 
 /* Whether the task has yet to be detached, or seen to die. */
 bool task_is_traced(pid_t tid);
+/* Whether it has stopped or died, and waits for the tracer to notice. */
+bool task_has_news(pid_t tid);
 bool task_is_thread_of(pid_t tid, pid_t pid);
 pid_t task_parent(pid_t pid);
 

@@ -100,7 +100,6 @@ static void take_sample(Speeds *speeds, int64_t weight_ns)
 static void *probe_until_stopped(void *data)
 {
     Speeds *speeds = data;
-    speeds->context->probe_thread = proc_read_stat("/proc/thread-self").pid;
     probe_run(&(SpeedSample){}); /* the first run would time the faults for its own pages */
     int64_t rounds = 0, next_ns = clock_now_ns();
     while (worker_sleep(&speeds->worker, next_ns - clock_now_ns())) {

@@ -49,7 +49,8 @@ typedef struct {
     X(reaped_write_bytes)                                                                        \
     X(reaped_major_faults)                                                                       \
     X(recorder_cpu_ns) /* buildstat's own cost */                                                \
-    X(recorder_peak_rss_bytes)
+    X(recorder_peak_rss_bytes)                                                                   \
+    X(stopped_ns) /* how long processes waited for the tracer, summed over them */
 
 typedef struct {
     RUN_FIELDS(INTEGER_MEMBER, TEXT_MEMBER)

@@ -42,6 +42,7 @@ static json_object *capture_json(const Profile *profile)
                    {"unattributed_cpu_s", json_seconds(profile->stages->unattributed_cpu_ns)},
                    {"daemons", daemons_as_json(profile)},
                    {"blind_spots", json_phrases(blind_spots)}, {"version", json_text(run->version)},
+                   {"stopped_s", json_seconds(run->stopped_ns)},
                    {"own_cpu_s", json_seconds(run->recorder_cpu_ns)},
                    {"own_peak_rss_bytes", json_count(run->recorder_peak_rss_bytes)});
 }

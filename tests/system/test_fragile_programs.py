@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import NOBODY, ROOT
+from harness import NOBODY, ROOT, invocations_of
 
 LEAK = """#include <stdlib.h>
 void *volatile lost;
@@ -80,6 +80,12 @@ def test_a_linked_sanitizer_reports_leaks(exact, compiled, compiler):
 @pytest.mark.parametrize("name", ["libasan.so", "liblsan.so"])
 def test_a_preloaded_sanitizer_reports_leaks(exact, compiled, name):
     assert_leak_is_reported(exact, f"LD_PRELOAD={library(name)} {compiled(LEAK, 'gcc')}")
+
+
+def test_the_children_of_a_sanitized_command_are_sampled(exact, compiled):
+    source = '#include <stdlib.h>\nint main(void) { return system("sleep 0.1; sleep 0.6; :"); }'
+    report = exact.profile(compiled(source, "gcc -fsanitize=address"))
+    assert invocations_of(report, "sleep")
 
 
 def test_a_sanitized_program_started_through_the_loader_reports_leaks(exact, compiled):

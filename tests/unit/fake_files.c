@@ -44,6 +44,12 @@ void dependency_files_expect(DependencyFiles *, const LiveProcess *process, cons
     watch(process, process->pid);
 }
 
+void dependency_files_forgo(DependencyFiles *files, const LiveProcess *process, const RawExec *)
+{
+    assert_true(fake_current()->sheds);
+    dependency_files_forget(files, process);
+}
+
 bool dependency_files_is_expected(const DependencyFiles *, const LiveProcess *process)
 {
     return !fake_current()->wants_all_files && watched[process->id] != nullptr &&

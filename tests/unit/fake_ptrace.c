@@ -1,6 +1,6 @@
 /* What the tracer sees of the fake's tasks, which run on during each of its requests. This is
- * linked in place of the kernel's side of the tracer, its two repairs of calls, the poller and PID
- * namespaces. */
+ * linked in place of the kernel's side of the tracer, its two repairs of calls, its measure of
+ * load, the poller and PID namespaces. */
 #include "tests/unit/fake_tasks.h"
 
 #include <signal.h>
@@ -146,9 +146,36 @@ WaitResult trace_wait_until(TraceKernel *kernel, int64_t, TraceEvent *event)
     return trace_wait(kernel, TIMEOUT_BRIEF, event);
 }
 
+void trace_pause(void)
+{
+    if (!fake_advance(current) && !current->ended)
+        fail_msg("the build hangs");
+}
+
 int64_t trace_now_ns(void)
 {
     return enter()->now_ns;
+}
+
+ThreadTimes trace_own_times(TraceKernel *)
+{
+    return (ThreadTimes){};
+}
+
+bool load_note_stop(TracerLoad *, int64_t, int64_t)
+{
+    return current->sheds && g_rand_int_range(current->random, 0, 20) == 0;
+}
+
+Shedding load_end_window(TracerLoad *, int64_t, ThreadTimes, int)
+{
+    return g_rand_int_range(current->random, SHED_NOTHING, SHED_ALL + 1);
+}
+
+bool task_has_news(pid_t tid)
+{
+    const FakeTask *task = fake_find(enter(), tid);
+    return task != nullptr && has_news(current, task);
 }
 
 bool task_resume(TraceKernel *, pid_t tid, Resume how, int signal)
@@ -315,6 +342,7 @@ FakeKernel *fake_kernel_new(uint32_t seed)
     fake->random = g_rand_new_with_seed(seed);
     fake->actions_left = g_rand_int_range(fake->random, 1, MAX_FAKE_TASKS);
     fake->wants_all_files = seed % 4 == 3;
+    fake->sheds = seed % 5 == 4;
     fake_start_command(fake);
     return fake;
 }

@@ -74,6 +74,7 @@ typedef struct {
     FakeProcess processes[MAX_FAKE_TASKS];
     int task_count, process_count;
     bool wants_all_files;
+    bool sheds; /* the tracer is told to shed more or less, at random */
     int actions_left;
     int64_t now_ns;
     atomic_bool ended;

@@ -1,0 +1,58 @@
+#include "collectors/ptrace/load.h"
+
+#include <glib.h>
+
+#include "base/clock.h"
+
+constexpr int64_t WINDOW_NS = 100 * NS_PER_MS;
+/* A window that is much longer was idle, or held one slow read or a pause of the whole machine. */
+constexpr int64_t MOST_COUNTED_NS = 250 * NS_PER_MS;
+
+/* Beyond this a queue grows quickly, and a serial build takes twice as long. */
+constexpr double SATURATED_SHARE = 0.5;
+/* A tracer that often finds no core shares them with a build that fills them. So no core is idle
+ * while processes wait for it. */
+constexpr double CROWDED_QUEUED_SHARE = 0.25;
+
+/* What is let go is never traced again, so a burst of short processes is endured. */
+constexpr double TOLERATED_SHARE = 0.05;
+constexpr int64_t TOLERATED_BURST_NS = NS_PER_S;
+/* How long each kind of shedding is tried before the next. */
+constexpr int64_t STEP_NS = 500 * NS_PER_MS;
+
+bool load_note_stop(TracerLoad *load, int64_t served_from_ns, int64_t now_ns)
+{
+    load->serving_ns += now_ns - served_from_ns;
+    load->stopped_ns += now_ns - served_from_ns;
+    return now_ns - load->window_start_ns >= WINDOW_NS;
+}
+
+static bool is_saturated(int64_t length_ns, int64_t serving_ns, ThreadTimes used)
+{
+    /* The first has the kernel's search for the next stop, and the second any sleep on a file. */
+    double busy_ns = (double)MAX(used.cpu_ns, serving_ns - used.queued_ns);
+    return busy_ns > SATURATED_SHARE * (double)length_ns &&
+           (double)used.queued_ns < CROWDED_QUEUED_SHARE * busy_ns;
+}
+
+Shedding load_end_window(TracerLoad *load, int64_t now_ns, ThreadTimes times, int waiting)
+{
+    int64_t length_ns = now_ns - load->window_start_ns;
+    ThreadTimes used = {times.cpu_ns - load->at_window_start.cpu_ns,
+                        times.queued_ns - load->at_window_start.queued_ns};
+    load->stopped_ns += load->serving_ns * waiting;
+    int64_t counted_ns = MIN(length_ns, MOST_COUNTED_NS);
+    int64_t change_ns = is_saturated(length_ns, load->serving_ns, used)
+                            ? (int64_t)((1 - TOLERATED_SHARE) * (double)counted_ns)
+                            : -(int64_t)(TOLERATED_SHARE * (double)length_ns);
+    load->saturated_ns =
+        CLAMP(load->saturated_ns + change_ns, 0, TOLERATED_BURST_NS + SHED_ALL * STEP_NS - 1);
+    load->window_start_ns = now_ns;
+    load->at_window_start = times;
+    load->serving_ns = 0;
+    Shedding shedding = load->saturated_ns < TOLERATED_BURST_NS
+                            ? SHED_NOTHING
+                            : SHED_DETAIL + (load->saturated_ns - TOLERATED_BURST_NS) / STEP_NS;
+    load->most_shed = MAX(load->most_shed, shedding);
+    return shedding;
+}
