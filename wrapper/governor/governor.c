@@ -19,7 +19,11 @@ constexpr int MAPPED_ONE_PART_IN = 8;
 /* A core fills new pages at about this pace. */
 constexpr double FILL_BYTES_PER_NS = 1;
 constexpr int64_t SHORTEST_TICK_NS = 2 * NS_PER_MS;
-constexpr int64_t LONGEST_TICK_NS = 40 * NS_PER_MS;
+/* A job that falls asleep wastes its core until the next tick. Ticks come less often the longer no
+ * job has done so. */
+constexpr int64_t SLEEPERS_TICK_NS = 40 * NS_PER_MS;
+constexpr int64_t LONGEST_TICK_NS = 125 * NS_PER_MS;
+constexpr int TICKS_PER_BUSY_SPELL = 8;
 /* The build's processes wait for the tracer's thread while it measures. */
 constexpr int MEASURING_ONE_PART_IN = 10;
 /* A longer gap between two decisions means that the whole machine or container was stopped. */
@@ -41,6 +45,7 @@ struct Governor {
     Resources resources;
     int64_t mapped_bytes;
     int64_t clock_ns; /* see scheduling/job.h */
+    int64_t slept_ns; /* on that clock: when a running job was last seen asleep */
     int64_t signal_check_ns;
     int64_t called_ns, tick_ns; /* on the monotonic clock: the last decision, and the next tick */
 };
@@ -123,7 +128,7 @@ static void observe_sleep(Member *member, Observation *seen)
 static bool observe(Governor *governor, LiveJob *job, GPtrArray *gone)
 {
     Observation seen = {.elapsed_ns = governor->clock_ns - job->observed_ns};
-    bool is_steady = true;
+    bool is_steady = true, is_runnable = false;
     EACH_MEMBER (job, member) {
         int64_t cpu_ns = process_cpu_ns(member->pid);
         if (cpu_ns != member->cpu_ns) {
@@ -144,9 +149,12 @@ static bool observe(Governor *governor, LiveJob *job, GPtrArray *gone)
             observe_sleep(member, &seen);
         }
         seen.bytes += member->bytes;
+        is_runnable |= member->was_runnable;
         if (member->is_untraced && !proc_read_stat(process_directory(member->pid).path).is_running)
             g_ptr_array_add(gone, member);
     }
+    if (!is_runnable && job->status.state == JOB_RUNNING && job->members.length > 0)
+        governor->slept_ns = governor->clock_ns;
     seen.runnable_ns = job->runnable_ns;
     job_observe(&job->status, seen, governor->clock_ns);
     job->total_runnable_ns += job->runnable_ns;
@@ -203,7 +211,9 @@ static void tick(Governor *governor)
     const Resources *resources = &governor->resources;
     int64_t fill_ns = (int64_t)((double)resources->memory_bytes / MARGIN_ONE_PART_IN /
                                 (FILL_BYTES_PER_NS * resources->cores));
-    governor->tick_ns = governor->called_ns + MAX(CLAMP(fill_ns, SHORTEST_TICK_NS, LONGEST_TICK_NS),
+    int64_t longest_ns = CLAMP((governor->clock_ns - governor->slept_ns) / TICKS_PER_BUSY_SPELL,
+                               SLEEPERS_TICK_NS, LONGEST_TICK_NS);
+    governor->tick_ns = governor->called_ns + MAX(CLAMP(fill_ns, SHORTEST_TICK_NS, longest_ns),
                                                   cost_ns * MEASURING_ONE_PART_IN);
     governor->tree.has_changed = true;
 }
