@@ -250,6 +250,7 @@ static void record_end(Tracer *tracer, Tracee *tracee, int status, const struct 
     Usage usage = account_close(&tracee->account, rusage);
     process_table_end(tracer->context->processes, tracee->process.id,
                       recorder_now_ns(tracer->context->recorder), status, &usage);
+    tracer->load.ended_cpu_ns += MAX(usage.cpu_ns, 0);
     tell_holder_of_end(tracer, tracee, &usage);
 }
 

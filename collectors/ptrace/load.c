@@ -8,8 +8,11 @@ constexpr int64_t WINDOW_NS = 100 * NS_PER_MS;
 /* A window that is much longer was idle, or held one slow read or a pause of the whole machine. */
 constexpr int64_t MOST_COUNTED_NS = 250 * NS_PER_MS;
 
-/* Beyond this a queue grows quickly, and a serial build takes twice as long. */
+/* Below this there is hardly a queue. At this, a serial build takes twice as long. */
 constexpr double SATURATED_SHARE = 0.5;
+/* A wide build keeps the tracer that busy long before it is slowed. So its processes must also be
+ * stopped for this share of the time that they run. */
+constexpr double DISTORTING_SHARE = 0.25;
 /* A tracer that often finds no core shares them with a build that fills them. So no core is idle
  * while processes wait for it. */
 constexpr double CROWDED_QUEUED_SHARE = 0.25;
@@ -42,14 +45,16 @@ Shedding load_end_window(TracerLoad *load, int64_t now_ns, ThreadTimes times, in
                         times.queued_ns - load->at_window_start.queued_ns};
     load->stopped_ns += load->serving_ns * waiting;
     int64_t counted_ns = MIN(length_ns, MOST_COUNTED_NS);
-    int64_t change_ns = is_saturated(length_ns, load->serving_ns, used)
+    bool distorts =
+        (double)(load->serving_ns * (1 + waiting)) > DISTORTING_SHARE * (double)load->ended_cpu_ns;
+    int64_t change_ns = distorts && is_saturated(length_ns, load->serving_ns, used)
                             ? (int64_t)((1 - TOLERATED_SHARE) * (double)counted_ns)
                             : -(int64_t)(TOLERATED_SHARE * (double)length_ns);
     load->saturated_ns =
         CLAMP(load->saturated_ns + change_ns, 0, TOLERATED_BURST_NS + SHED_ALL * STEP_NS - 1);
     load->window_start_ns = now_ns;
     load->at_window_start = times;
-    load->serving_ns = 0;
+    load->serving_ns = load->ended_cpu_ns = 0;
     Shedding shedding = load->saturated_ns < TOLERATED_BURST_NS
                             ? SHED_NOTHING
                             : SHED_DETAIL + (load->saturated_ns - TOLERATED_BURST_NS) / STEP_NS;

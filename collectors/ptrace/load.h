@@ -22,6 +22,7 @@ typedef struct {
     int64_t window_start_ns;
     ThreadTimes at_window_start;
     int64_t serving_ns;   /* in this window */
+    int64_t ended_cpu_ns; /* of the processes that have ended in it; the caller adds to this */
     int64_t saturated_ns; /* so far, beyond the share that is tolerated */
     int64_t stopped_ns;   /* summed over the processes */
     Shedding most_shed;

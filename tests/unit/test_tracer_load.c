@@ -6,6 +6,7 @@
 typedef struct {
     double serving, cpu, queued;
     int waiting;
+    int running; /* cores of the build */
 } Pace;
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     ThreadTimes times;
 } Timeline;
 
-constexpr Pace SATURATED = {.serving = 0.9, .cpu = 0.95, .waiting = 40};
+constexpr Pace SATURATED = {.serving = 0.9, .cpu = 0.95, .waiting = 40, .running = 60};
 constexpr Pace QUIET = {.serving = 0.1, .cpu = 0.1};
 
 /* One stop in each millisecond. Returns the last decision. */
@@ -25,6 +26,7 @@ static Shedding run(Timeline *timeline, double seconds, Pace pace)
         int64_t now_ns = timeline->now_ns += NS_PER_MS;
         timeline->times.cpu_ns += (int64_t)(pace.cpu * NS_PER_MS);
         timeline->times.queued_ns += (int64_t)(pace.queued * NS_PER_MS);
+        timeline->load.ended_cpu_ns += pace.running * NS_PER_MS;
         if (load_note_stop(&timeline->load, now_ns - (int64_t)(pace.serving * NS_PER_MS), now_ns))
             shedding = load_end_window(&timeline->load, now_ns, timeline->times, pace.waiting);
     }
@@ -70,6 +72,12 @@ TEST(a_tracer_that_shares_full_cores_sheds_nothing)
     assert_int_equal(run(&(Timeline){}, 60, crowded), SHED_NOTHING);
 }
 
+TEST(a_busy_tracer_that_hardly_slows_a_wide_build_sheds_nothing)
+{
+    Pace wide = {.serving = 0.7, .cpu = 0.8, .waiting = 2, .running = 48};
+    assert_int_equal(run(&(Timeline){}, 60, wide), SHED_NOTHING);
+}
+
 TEST(one_long_pause_sheds_nothing)
 {
     TracerLoad load = {};
@@ -92,6 +100,7 @@ int main(void)
         cmocka_unit_test(rare_bursts_shed_nothing),
         cmocka_unit_test(a_tracer_that_sleeps_on_files_is_saturated_too),
         cmocka_unit_test(a_tracer_that_shares_full_cores_sheds_nothing),
+        cmocka_unit_test(a_busy_tracer_that_hardly_slows_a_wide_build_sheds_nothing),
         cmocka_unit_test(one_long_pause_sheds_nothing),
         cmocka_unit_test(those_in_the_queue_wait_as_well_as_the_one_that_is_served),
     };
