@@ -91,6 +91,7 @@ def test_work_that_was_not_seen_has_no_curve(visit, work):
             work.run(*work.wrap("sleepers", "ask", server.stdout.readline().strip(), "800"))
         finally:
             server.kill()
+            (work.path / "socket").unlink()  # the next browser's run binds it again
     page = visit(page_of(work, "build"))
     assert page.texts(".curve p")[0].startswith("No prediction") and not page.all(".curve svg")
 
