@@ -79,7 +79,7 @@ def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
             changes["name"] = f"name + {copy * fragments}"
             changes["files"] = f"shift(files, {copy * files})"
             changes["includes"] = f"shift(includes, {copy * fragments})"
-            for table in "file", "file_use", "input":
+            for table in "file", "file_use", "input", "rule_file":
                 copy_rows(database, table, changes, "true")
         copy_rows(database, "memory_sample", changes, f"rowid % {stride} = 0")
         for name, total in final.items():

@@ -15,8 +15,8 @@ from workloads import BENCH, LINUX, PATH, made_once
 WORK = BENCH / "scale"
 ENVIRONMENT = {"PATH": PATH, "HOME": str(WORK)}
 SHAPES = {
-    "100k": ("repeat", 100_000),
-    "1M": ("repeat", 1_000_000),
+    "100k": ("repeat-files", 100_000),
+    "1M": ("repeat-files", 1_000_000),
     "deep": ("deep", 10_000),
     "siblings": ("siblings", 100_000),
     "directories": ("directories", 50_000),
