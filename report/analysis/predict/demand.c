@@ -29,13 +29,14 @@ constexpr double LEAST_INTERFACE_SHARE = 0.01;
 /* While the tracer queues, the process that woke it is stopped, and soon another. */
 constexpr float STOPPED_PER_TRACER_WAIT = 2;
 
-/* Wall time that the verdict gave to the bounds under which a job is blocked. */
+/* Over a stretch of the timeline. The first three are the wall time that the verdict gave to the
+ * bounds under which a job is blocked. */
 typedef struct {
     double memory_s;
     double disk_s;
     double waiting_s;
     double idle_cpu_s; /* CPU time that no program used */
-} Blocked;
+} SliceSums;
 
 /* What a job's invocations used, without those of its own jobs. */
 typedef struct {
@@ -49,15 +50,15 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    Blocked *before;        /* the sums up to each slice, and then over all */
+    SliceSums *before;      /* the sums up to each slice, and then over all */
     double unseen_cpu_rate; /* CPU time that no process was charged, per second of blocked time */
 } Survey;
 
-static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns)
+static SliceSums sums_until(const Survey *survey, size_t index, int64_t time_ns)
 {
     const Slice *slice = &survey->profile->verdicts->timeline.slices[index];
     double length_s = seconds_from_ns(MIN(time_ns, slice->end_ns) - slice->start_ns);
-    Blocked sum = survey->before[index];
+    SliceSums sum = survey->before[index];
     int64_t whole_ns = slice->end_ns - slice->start_ns;
     /* Jobs sleep, and do not page, whether or not others are held meanwhile. */
     sum.memory_s +=
@@ -71,13 +72,13 @@ static Blocked blocked_until(const Survey *survey, size_t index, int64_t time_ns
     return sum;
 }
 
-static Blocked blocked_between(const Survey *survey, int64_t from_ns, int64_t to_ns)
+static SliceSums sums_between(const Survey *survey, int64_t from_ns, int64_t to_ns)
 {
     const Timeline *timeline = &survey->profile->verdicts->timeline;
-    Blocked from = blocked_until(survey, slice_at(timeline, from_ns), from_ns);
-    Blocked to = blocked_until(survey, slice_at(timeline, to_ns), to_ns);
-    return (Blocked){to.memory_s - from.memory_s, to.disk_s - from.disk_s,
-                     to.waiting_s - from.waiting_s, to.idle_cpu_s - from.idle_cpu_s};
+    SliceSums from = sums_until(survey, slice_at(timeline, from_ns), from_ns);
+    SliceSums to = sums_until(survey, slice_at(timeline, to_ns), to_ns);
+    return (SliceSums){to.memory_s - from.memory_s, to.disk_s - from.disk_s,
+                       to.waiting_s - from.waiting_s, to.idle_cpu_s - from.idle_cpu_s};
 }
 
 static float known_s(int64_t ns)
@@ -212,8 +213,7 @@ static void charge_tracer(const Survey *survey, Used *all)
         Used *used = &all[i];
         used->cpu_s += fminf(process_counts[i] * work_s, (float)blocked_s(used));
         double asleep_s =
-            blocked_between(survey, MAX(job->end_ns - own_ns(graph, job), 0), job->end_ns)
-                .waiting_s;
+            sums_between(survey, MAX(job->end_ns - own_ns(graph, job), 0), job->end_ns).waiting_s;
         /* On crowded cores each wait of the tracer's is longer, and holds up many jobs. */
         double stopped_s =
             fmax(process_counts[i] * queued_s * STOPPED_PER_TRACER_WAIT,
@@ -250,10 +250,10 @@ static Demand measure_part(const Survey *survey, const Used *used, int64_t lengt
     Demand part = {.cpu_s = unseen_s + share * used->cpu_s,
                    .sleep_s = idle_s,
                    .disk_bytes = share * used->read_bytes};
-    const Blocked *total = &survey->before[survey->profile->verdicts->timeline.count];
+    const SliceSums *total = &survey->before[survey->profile->verdicts->timeline.count];
     if (total->memory_s + total->disk_s <= 0)
         return part; /* most builds, which are spared the searches */
-    Blocked build = blocked_between(survey, MAX(end_ns - length_ns, 0), end_ns);
+    SliceSums build = sums_between(survey, MAX(end_ns - length_ns, 0), end_ns);
     double io_s = build.memory_s + build.disk_s;
     if (io_s <= 0)
         return part;
@@ -287,7 +287,7 @@ static void add_lead(Demand *demand, const Survey *survey, const Job *job, const
  * that leaves it one. */
 static void measure_slack(Demand *demand, const Survey *survey, const Job *job, const Used *used)
 {
-    Blocked build = blocked_between(survey, job_release_ns(job), job->end_ns);
+    SliceSums build = sums_between(survey, job_release_ns(job), job->end_ns);
     double awake_s = used->wall_s - build.waiting_s;
     if (awake_s <= 0 || used->cpu_s <= awake_s || used->cpu_wait_s <= 0)
         return;
@@ -351,10 +351,10 @@ Demand *demands_measure(const Profile *profile)
     const Graph *graph = profile->graph;
     g_autofree Used *used = sum_use(profile);
     const Timeline *timeline = &profile->verdicts->timeline;
-    g_autofree Blocked *before = g_new0(Blocked, timeline->count + 1);
+    g_autofree SliceSums *before = g_new0(SliceSums, timeline->count + 1);
     Survey survey = {profile, .before = before};
     for (size_t i = 0; i < timeline->count; i++)
-        before[i + 1] = blocked_until(&survey, i, INT64_MAX);
+        before[i + 1] = sums_until(&survey, i, INT64_MAX);
     charge_tracer(&survey, used);
     survey.unseen_cpu_rate = unseen_cpu_rate(profile, used);
 
