@@ -1,14 +1,10 @@
 #include "report/analysis/rebuild/causes.h"
 
-#include "base/order.h"
 #include "report/analysis/graph/access.h"
-#include "report/analysis/rebuild/triggers.h"
 #include "toolchains/build_names.h"
 
 /* More missing outputs than this are one cause. */
 constexpr size_t MOST_SINGLE_MISSING = 5;
-/* A change of branch can touch every file of a project. */
-constexpr guint MOST_SHARING_FILES = 1000;
 
 typedef struct {
     const Tasks *tasks;
@@ -296,59 +292,6 @@ static bool is_partial(const Tasks *tasks, size_t missing)
            (!builds || tasks->full_outputs > 2 * tasks->invocations->recording->run.outputs);
 }
 
-static void count_invocations(Tracer *tracer)
-{
-    const Tasks *tasks = tracer->tasks;
-    for (size_t i = 0; i < tasks->invocations->count; i++) {
-        const Invocation *invocation = &tasks->invocations->items[i];
-        const Task *task = &tasks->items[tasks->of_invocation[i]];
-        if (!task->is_work || (task->lead != (int32_t)i && !invocation_builds(invocation)))
-            continue;
-        RootCause *sums[] = {at(tracer, tracer->of_task[task - tasks->items]),
-                             &tracer->causes.total};
-        for (size_t n = 0; n < G_N_ELEMENTS(sums); n++)
-            ++*(invocation->kind == KIND_COMPILE ? &sums[n]->compiles
-                : invocation->kind == KIND_LINK  ? &sums[n]->links
-                                                 : &sums[n]->others);
-    }
-}
-
-/* Keeps the causes that have work, and adds the changed files whose work those have. Where only
- * commands changed, those files are mostly the ones that hold the flags. */
-static void list_causes(Tracer *tracer)
-{
-    GArray *items = tracer->causes.items;
-    g_autoptr(GHashTable) named = g_hash_table_new(nullptr, nullptr);
-    guint kept = 0;
-    bool has_only_commands = true;
-    for (int32_t i = 0; i < (int32_t)items->len; i++) {
-        const RootCause *cause = at(tracer, i);
-        if (cause_invocations(cause) == 0)
-            continue;
-        if (cause->root.file != nullptr)
-            g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause->root.file)));
-        has_only_commands &= cause->root.reason == REASON_COMMAND;
-        *at(tracer, (int32_t)kept++) = *cause;
-    }
-    g_array_set_size(items, kept);
-    const GPtrArray *changed = triggers_changed_files(tracer->triggers);
-    for (guint i = 0; kept > 0 && !tracer->causes.is_clean && i < changed->len; i++) {
-        if (has_only_commands && !is_code(changed->pdata[i]))
-            continue;
-        RootCause cause = {.root = triggers_root(tracer->triggers, changed->pdata[i]),
-                           .number = NONE};
-        if (g_hash_table_add(named, GSIZE_TO_POINTER(file_hash(HASH_START, cause.root.file))) &&
-            tracer->causes.sharing_count++ < MOST_SHARING_FILES)
-            g_array_append_val(items, cause);
-    }
-}
-
-static int costliest_first(const void *a, const void *b)
-{
-    const RootCause *x = a, *y = b;
-    return COMPARE(y->cpu_ns, x->cpu_ns) ?: COMPARE(cause_invocations(y), cause_invocations(x));
-}
-
 static GHashTable *list_builder_diffs(const Tasks *tasks)
 {
     GHashTable *diffs = g_hash_table_new(nullptr, nullptr);
@@ -357,21 +300,6 @@ static GHashTable *list_builder_diffs(const Tasks *tasks)
             g_hash_table_add(diffs, (CommandDiff *)task->sighting.diff);
     }
     return diffs;
-}
-
-/* Drops and sorts the causes, and renumbers those of the tasks to match. */
-static void order_causes(Tracer *tracer)
-{
-    GArray *items = tracer->causes.items;
-    g_autofree int32_t *places = g_new0(int32_t, items->len + 1); /* plus one */
-    list_causes(tracer);
-    g_array_sort(items, costliest_first);
-    for (int32_t i = 0; i < (int32_t)items->len; i++) {
-        if (at(tracer, i)->number != NONE)
-            places[at(tracer, i)->number] = i + 1;
-    }
-    for (size_t i = 0; i < tracer->tasks->count; i++)
-        tracer->of_task[i] = places[tracer->of_task[i]] - 1;
 }
 
 Causes causes_find(const Tasks *tasks)
@@ -398,8 +326,7 @@ Causes causes_find(const Tasks *tasks)
         tracer.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
     }
     adopt_checks(&tracer);
-    count_invocations(&tracer);
-    order_causes(&tracer);
+    cause_list_finish(&tracer.causes, triggers);
     return tracer.causes;
 }
 
