@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { STORAGE_BLOCK_BYTES = 1 << 16 };
+enum { STORAGE_BLOCK_BYTES = 1 << 12 };
 
 Recording *recording_new(void)
 {
@@ -22,7 +22,7 @@ void recording_free(Recording *recording)
         recording_free(recording->steps[i].recording);
     g_free(recording->steps);
     g_string_chunk_free(recording->storage);
-    g_slist_free_full(recording->index_blocks, g_free);
+    arena_clear(&recording->arena);
     g_free(recording->path);
     g_free(recording);
 }
@@ -53,14 +53,8 @@ const uint32_t *recording_keep_indices(Recording *recording, const uint32_t *ind
 {
     if (count == 0)
         return nullptr;
-    if (recording->index_room < count) {
-        recording->index_room = MAX(count, STORAGE_BLOCK_BYTES / sizeof *indices);
-        recording->index_blocks =
-            g_slist_prepend(recording->index_blocks, g_new(uint32_t, recording->index_room));
-    }
-    recording->index_room -= count;
-    return memcpy((uint32_t *)recording->index_blocks->data + recording->index_room, indices,
-                  count * sizeof *indices);
+    size_t bytes = count * sizeof *indices;
+    return memcpy(arena_allocate(&recording->arena, bytes), indices, bytes);
 }
 
 Sample final_sample(const Recording *recording)

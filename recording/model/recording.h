@@ -10,6 +10,7 @@
 
 #include <sys/wait.h>
 
+#include "base/arena.h"
 #include "recording/model/schema.h"
 
 /* The rows of one table. */
@@ -46,10 +47,9 @@ struct Recording {
         };
         RowList lists[LIST_COUNT]; /* the same, by TableId */
     };
-    GStringChunk *storage; /* owns the text */
-    GSList *index_blocks;  /* own commands and sets of files; the first has index_room free */
-    size_t index_room;
-    Step *steps; /* none, unless it was joined; it owns their recordings */
+    Arena arena;           /* owns commands, sets of files, and the text that was loaded */
+    GStringChunk *storage; /* owns any other text */
+    Step *steps;           /* none, unless it was joined; it owns their recordings */
     size_t step_count;
 };
 
@@ -64,7 +64,7 @@ void recording_append(Recording *recording, TableId table, const void *row);
 void row_list_append(RowList *list, TableId table, const void *row);
 /* Frees the processes and their samples, after which no analysis may be run on it. */
 void recording_drop_processes(Recording *recording);
-/* Copies the indices of a command or a set of files into the recording's storage. */
+/* Copies the indices of a command or a set of files into the recording's arena. */
 const uint32_t *recording_keep_indices(Recording *recording, const uint32_t *indices,
                                        uint32_t count);
 

@@ -64,9 +64,9 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;      /* the end of the build, for one that outlived it */
     int64_t wait_status; /* UNKNOWN where its exit was not seen */
-    Usage usage;
     uint32_t first_exec; /* its execs are contiguous, in time order */
     uint32_t exec_count; /* 0 for a plain fork */
+    Usage usage;
 } Process;
 
 /* A script shows as its interpreter: `./configure` is `/bin/sh ./configure`. */

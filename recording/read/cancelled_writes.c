@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/merge_sort.h"
 #include "base/order.h"
 
 /* A temporary file is deleted soon, by its writer or a close relative: a compiler's driver deletes
@@ -168,7 +169,7 @@ static GArray *list_events(Walk *walk)
             g_array_append_vals(events, &(Event){writing_from_ns(recording, process), i, false}, 1);
         g_array_append_vals(events, &(Event){process->end_ns, i, true}, 1);
     }
-    g_array_sort(events, compare_events);
+    merge_sort_array(events, compare_events);
     return events;
 }
 

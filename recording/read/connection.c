@@ -22,16 +22,16 @@ enum {
     STEPS_PER_CHECK = 1000,
     /* An entry of the schema takes 7 steps, so this allows 700. A recording has under 20. */
     SCHEMA_CHECKS = 5,
-    /* Loading fetches each page once, but a crafted b-tree can reach one again and again. */
-    FETCHES_PER_PAGE = 4,
-    SPARE_FETCHES = 1000,
     MIN_PAGE_BYTES = 512,
+    /* In the file's header. */
+    RESERVED_BYTES_OFFSET = 20,
+    ENCODING_OFFSET = 59,
 };
 
-int connection_check(Connection *connection, int result)
+/* Notes a failure of the host, and returns `result`. */
+static int connection_check(Connection *connection, int result)
 {
-    if (connection->host_failure == SQLITE_OK &&
-        (result == SQLITE_NOMEM || result == SQLITE_IOERR || result == SQLITE_BUSY))
+    if (result == SQLITE_NOMEM || result == SQLITE_IOERR || result == SQLITE_BUSY)
         connection->host_failure = result;
     return result;
 }
@@ -55,47 +55,65 @@ int64_t connection_number(Connection *connection, const char *sql)
     return next_row(connection, query) ? sqlite3_column_int64(query, 0) : -1;
 }
 
-bool connection_has(Connection *connection, const char *table, const char *column)
+void stored_table_clear(StoredTable *table)
 {
-    int result = sqlite3_table_column_metadata(connection->database, "main", table, column, nullptr,
-                                               nullptr, nullptr, nullptr, nullptr);
-    return connection_check(connection, result) == SQLITE_OK;
+    g_clear_pointer(&table->column_names, g_ptr_array_unref);
 }
 
-static bool is_absent_or_plain(Connection *connection, const char *table)
+/* Returns whether the name is absent, or that of a plain table. */
+static bool describe_table(Connection *connection, const char *name, StoredTable *table)
 {
+    g_autofree char *entry = g_strdup_printf(
+        "SELECT rootpage FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", name);
+    int64_t root_page = connection_number(connection, entry);
     /* The name may be that of a view, or of a table whose definition read_schema has left out. */
-    if (!connection_has(connection, table, nullptr)) {
-        g_autofree char *count = g_strdup_printf(
-            "SELECT count(*) FROM sqlite_schema WHERE name = '%s' COLLATE NOCASE", table);
-        return connection_number(connection, count) == 0;
-    }
-    enum { XINFO_HIDDEN = 6 }; /* not 0 for a generated column */
-    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", table);
+    if (connection_check(connection, sqlite3_table_column_metadata(
+                                         connection->database, "main", name, nullptr, nullptr,
+                                         nullptr, nullptr, nullptr, nullptr)) != SQLITE_OK)
+        return root_page < 0;
+    enum { XINFO_NAME = 1, XINFO_KEY = 5, XINFO_GENERATED };
+    g_autofree char *sql = g_strdup_printf("PRAGMA table_xinfo(%s)", name);
     g_autoptr(sqlite3_stmt) columns = prepare(connection, sql);
-    bool has_columns = false;
-    for (; next_row(connection, columns); has_columns = true) {
-        if (sqlite3_column_int(columns, XINFO_HIDDEN) != 0)
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    *table = (StoredTable){(uint32_t)root_page, names, .rowid_column = -1};
+    while (next_row(connection, columns)) {
+        if (sqlite3_column_int(columns, XINFO_GENERATED) != 0)
             return false;
+        if (sqlite3_column_int(columns, XINFO_KEY) != 0)
+            table->rowid_column = (int)names->len;
+        g_ptr_array_add(
+            names,
+            g_ascii_strdown((const char *)sqlite3_column_text(columns, XINFO_NAME) ?: "", -1));
     }
-    return has_columns;
+    return names->len > 0;
 }
 
-bool connection_check_table(Connection *connection, const char *table, GError **error)
+bool connection_find_table(Connection *connection, const char *name, StoredTable *table,
+                           GError **error)
 {
-    return is_absent_or_plain(connection, table) ||
-           fail(error, "its %s table is not a recording's", table);
+    pthread_mutex_lock(&connection->lock);
+    bool is_sound = describe_table(connection, name, table);
+    pthread_mutex_unlock(&connection->lock);
+    return is_sound || fail(error, "its %s table is not a recording's", name);
+}
+
+/* Through SQLite's own descriptor, because closing another would drop its lock. */
+bool connection_read_page(Connection *connection, uint32_t number, uint8_t *page)
+{
+    int64_t offset = (number - INT64_C(1)) * connection->page_bytes;
+    if (offset < 0 || offset >= connection->file_bytes)
+        return false;
+    sqlite3_file *file = connection->file;
+    int result = file->pMethods->xRead(file, page, (int)connection->page_bytes, offset);
+    if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ)
+        connection->host_failure = SQLITE_IOERR;
+    return result == SQLITE_OK;
 }
 
 static int has_worked_too_long(void *data)
 {
     Connection *connection = data;
-    int hits, misses, unused;
-    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_HIT, &hits, &unused, false);
-    sqlite3_db_status(connection->database, SQLITE_DBSTATUS_CACHE_MISS, &misses, &unused, false);
-    int64_t pages = connection->file_bytes / connection->page_bytes;
-    return --connection->checks_left < 0 ||
-           (int64_t)hits + misses > FETCHES_PER_PAGE * pages + SPARE_FETCHES;
+    return --connection->checks_left < 0;
 }
 
 /* Generated columns, indexes and views hold expressions. Looking for those afterwards is too late,
@@ -109,11 +127,10 @@ static bool read_schema(Connection *connection)
     connection->checks_left = SCHEMA_CHECKS;
     sqlite3_progress_handler(database, STEPS_PER_CHECK, has_worked_too_long, connection);
     connection_number(connection, "SELECT 1 FROM sqlite_schema");
-    bool read = connection->checks_left >= 0;
-    connection->checks_left = INT64_MAX;
+    sqlite3_progress_handler(database, 0, nullptr, nullptr);
     sqlite3_limit(database, SQLITE_LIMIT_EXPR_DEPTH, MAX_EXPRESSION_DEPTH);
     sqlite3_limit(database, SQLITE_LIMIT_LENGTH, MAX_COMMAND_BYTES);
-    return read;
+    return connection->checks_left >= 0;
 }
 
 static bool write_to_image(void *image, const void *page, size_t size, int64_t offset)
@@ -158,8 +175,25 @@ static bool check_version(Connection *connection, const char *path, GError **err
                 version == 0 ? "it has no format version" : sqlite3_errmsg(connection->database));
 }
 
+static bool read_file_header(Connection *connection, const char *path, GError **error)
+{
+    /* A recorder may have added to the file until the first query locked it. */
+    struct stat status;
+    connection->file_bytes = stat(path, &status) == 0 ? status.st_size : 0;
+    connection->page_bytes = MAX(connection_number(connection, "PRAGMA page_size"), MIN_PAGE_BYTES);
+    sqlite3_file_control(connection->database, "main", SQLITE_FCNTL_FILE_POINTER,
+                         &connection->file);
+    g_autofree uint8_t *page = g_malloc(connection->page_bytes);
+    if (!connection_read_page(connection, 1, page))
+        return fail(error, "%s is truncated or damaged: its end is missing", path);
+    connection->usable_bytes = (size_t)connection->page_bytes - page[RESERVED_BYTES_OFFSET];
+    return page[ENCODING_OFFSET] == SQLITE_UTF8 ||
+           fail(error, "%s is truncated or damaged: its text is not UTF-8", path);
+}
+
 bool connection_open(Connection *connection, const char *path, bool running, GError **error)
 {
+    pthread_mutex_init(&connection->lock, nullptr);
     /* Absolute, because SQLite gives meanings of its own to names like "file:a" and ":memory:". */
     g_autofree char *absolute = realpath(path, nullptr);
     if (absolute == nullptr)
@@ -181,12 +215,8 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
                                               "PRAGMA trusted_schema = OFF;"
                                               "PRAGMA cell_size_check = ON; BEGIN",
                                               nullptr, nullptr, nullptr));
-    if (!check_version(connection, path, error))
+    if (!check_version(connection, path, error) || !read_file_header(connection, path, error))
         return false;
-    /* A recorder may have added to the file until that first query locked it. */
-    struct stat status;
-    connection->file_bytes = stat(path, &status) == 0 ? status.st_size : 0;
-    connection->page_bytes = MAX(connection_number(connection, "PRAGMA page_size"), 1);
     return read_schema(connection) ||
            fail(error, "%s is truncated or damaged: its schema is far too large", path);
 }
@@ -194,5 +224,6 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
 void connection_close(Connection *connection)
 {
     sqlite3_close(connection->database);
+    pthread_mutex_destroy(&connection->lock);
     g_clear_pointer(&connection->image, g_mapped_file_unref);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/merge_sort.h"
 #include "base/order.h"
 #include "recording/model/execs.h"
 #include "recording/read/corrections.h"
@@ -105,8 +106,7 @@ static int compare_execs(const void *a, const void *b)
 
 static bool finish_execs(Recording *recording, GError **error)
 {
-    if (recording->exec_count > 0)
-        qsort(recording->execs, recording->exec_count, sizeof(Exec), compare_execs);
+    merge_sort(recording->execs, recording->exec_count, sizeof(Exec), compare_execs);
     for (size_t i = 0; i < recording->exec_count; i++) {
         Exec *exec = &recording->execs[i];
         if (exec->time_ns < 0)

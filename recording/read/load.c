@@ -15,6 +15,8 @@ constexpr unsigned FIGURE_TABLES = 1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U <
 constexpr unsigned TOTALS_TABLES = 1U << TABLE_PROCESS | 1U << TABLE_EXIT | 1U << TABLE_SAMPLE |
                                    1U << TABLE_SPEED_SAMPLE | 1U << TABLE_PAUSE;
 
+enum { CACHE_LINE_BYTES = 64 };
+
 static bool check_file(const char *path, GError **error)
 {
     struct stat status;
@@ -32,14 +34,15 @@ static bool check_file(const char *path, GError **error)
 
 static bool check_run(Loader *loader)
 {
-    Connection *connection = &loader->connection;
-    if (!connection_check_table(connection, "run", &loader->error))
+    Connection *connection = loader->connection;
+    g_auto(StoredTable) table = {};
+    if (!connection_find_table(connection, "run", &table, &loader->error))
         return false;
     /* A row that is itself cut off reads as all null, which is no sign of a crash. */
     int64_t is_cut_short = connection_number(
         connection, "SELECT wait_status IS NULL AND command IS NOT NULL FROM run NOT INDEXED");
     loader->may_be_torn = is_cut_short == 1;
-    /* SQLite notices a missing page, but reads the missing part of a page as zeros. */
+    /* The page that is cut off may belong to no table that is read. */
     if (!loader->may_be_torn && connection->image == nullptr &&
         connection->file_bytes % connection->page_bytes != 0)
         return fail(&loader->error, "its end is missing");
@@ -50,60 +53,65 @@ static bool check_run(Loader *loader)
 static void read_description(Loader *loader)
 {
     /* The build's command is stored first, so it needs only the first few fragments. */
-    g_autofree char *limit = g_strdup_printf(
-        "LIMIT %" G_GINT64_FORMAT,
-        connection_number(&loader->connection, "SELECT length(command) FROM run NOT INDEXED"));
-    loader_read_table(loader, TABLE_FRAGMENT, limit);
-    loader_read_table(loader, TABLE_RUN, "");
-    loader_read_table(loader, TABLE_HOST, "");
-    loader_read_table(loader, TABLE_LABEL, "");
+    loader_read_first(
+        loader, TABLE_FRAGMENT,
+        connection_number(loader->connection, "SELECT length(command) FROM run NOT INDEXED"));
+    loader_read_table(loader, TABLE_RUN);
+    loader_read_table(loader, TABLE_HOST);
+    loader_read_table(loader, TABLE_LABEL);
 }
 
 static void read_header(Loader *loader)
 {
     read_description(loader);
-    loader_read_table(loader, TABLE_PROCESS, "LIMIT 1");
-    loader_read_table(loader, TABLE_SAMPLE, "ORDER BY rowid DESC LIMIT 1");
+    loader_read_first(loader, TABLE_PROCESS, 1);
+    loader_read_last(loader, TABLE_SAMPLE);
 }
 
 static void read_tables(Loader *loader, unsigned chosen)
 {
     for (TableId table = 0; table < TABLE_COUNT; table++) {
         if ((chosen & 1U << table) != 0)
-            loader_read_table(loader, table, "");
+            loader_read_table(loader, table);
     }
 }
 
-static void read_figures(void *loader)
+/* Tables that are read on a thread of their own. It fills cache lines of its own too. */
+typedef struct {
+    alignas(CACHE_LINE_BYTES) Loader loader;
+    unsigned tables;
+} Share;
+
+static void read_share(void *data)
 {
-    read_tables(loader, FIGURE_TABLES);
+    Share *share = data;
+    read_tables(&share->loader, share->tables);
 }
 
+/* Most tables refer to the fragments, and the execs take as long as all that is left. */
 static void read_everything(Loader *loader)
 {
-    Recording *recording = loader->recording;
-    g_auto(Loader) second = loader_new(recording);
-    /* While a recording is being written, a second connection would see a later moment. */
-    if (loader->may_be_torn || recording->running ||
-        !connection_open(&second.connection, recording->path, false, nullptr)) {
-        read_figures(loader);
-        read_tables(loader, ~FIGURE_TABLES);
-        return;
-    }
-    SideTask *task = side_task_start(read_figures, &second);
-    read_tables(loader, ~FIGURE_TABLES);
-    side_task_finish(task);
-
-    connection_check(&loader->connection, second.connection.host_failure);
-    loader->error = loader->error ?: g_steal_pointer(&second.error);
+    Share figures = {*loader, FIGURE_TABLES};
+    Share rest = {*loader, ~(FIGURE_TABLES | 1U << TABLE_FRAGMENT | 1U << TABLE_EXEC)};
+    SideTask *reading_figures = side_task_start(read_share, &figures);
+    loader_read_table(loader, TABLE_FRAGMENT);
+    /* A table that may be torn ends at its first row without a process. */
+    if (loader->may_be_torn)
+        side_task_wait(reading_figures);
+    SideTask *reading_rest = side_task_start(read_share, &rest);
+    loader_read_table(loader, TABLE_EXEC);
+    side_task_finish(reading_figures);
+    side_task_finish(reading_rest);
+    loader_adopt(loader, &figures.loader);
+    loader_adopt(loader, &rest.loader);
 }
 
 /* A daemon's use is added to the build's, and its rows refer to text. */
 static void read_totals(Loader *loader)
 {
-    Connection *connection = &loader->connection;
-    if (connection_check_table(connection, "daemon", nullptr) &&
-        connection_number(connection, "SELECT 1 FROM daemon NOT INDEXED") == 1) {
+    g_auto(StoredTable) daemons = {};
+    if (connection_find_table(loader->connection, "daemon", &daemons, nullptr) &&
+        connection_number(loader->connection, "SELECT 1 FROM daemon NOT INDEXED") == 1) {
         read_everything(loader);
         return;
     }
@@ -118,16 +126,19 @@ static Recording *load(const char *path, void (*read)(Loader *), GError **error)
     g_autoptr(Recording) recording = recording_new();
     recording->path = g_strdup(path);
     recording->running = file_is_being_recorded(path);
-    g_auto(Loader) loader = loader_new(recording);
-    if (connection_open(&loader.connection, path, recording->running, &loader.error)) {
+    g_auto(Connection) connection = {};
+    Loader loader = {recording, .connection = &connection};
+    if (connection_open(&connection, path, recording->running, &loader.error)) {
         if (check_run(&loader))
             read(&loader);
+        arena_adopt(&recording->arena, &loader.arena);
         if (loader.error == nullptr)
             recording_finish(recording, &loader.error);
         g_prefix_error(&loader.error, "%s is truncated or damaged: ", path);
     }
-    if (loader.connection.host_failure != SQLITE_OK) {
-        fail(error, "cannot read %s: %s", path, sqlite3_errstr(loader.connection.host_failure));
+    if (connection.host_failure != SQLITE_OK) {
+        g_clear_error(&loader.error);
+        fail(error, "cannot read %s: %s", path, sqlite3_errstr(connection.host_failure));
         return nullptr;
     }
     if (loader.error != nullptr) {

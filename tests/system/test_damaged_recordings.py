@@ -223,6 +223,23 @@ def test_expressions_outside_the_recordings_own_tables_are_ignored(work, sound, 
     assert work.report()["totals"] == totals
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "PRAGMA page_size = 512; PRAGMA auto_vacuum = FULL; VACUUM",
+        "PRAGMA journal_mode = WAL",
+        "ALTER TABLE exec ADD note; UPDATE exec SET note = zeroblob(process * 31)",
+        "ALTER TABLE exit RENAME cpu_ns TO CPU_NS; ALTER TABLE exit DROP instructions",
+    ],
+    ids=["pages", "log", "column", "names"],
+)
+def test_a_recording_that_a_client_has_stored_otherwise_says_the_same(work, sound, sql):
+    work.recording = work.write("good", edited(work, sound, "UPDATE exit SET instructions = NULL"))
+    report = work.report()
+    work.write("good", edited(work, work.recording.read_bytes(), sql))
+    assert work.report() == report
+
+
 @pytest.mark.parametrize("sql", ["", "UPDATE run SET wait_status = NULL"], ids=["whole", "cut"])
 def test_pages_that_are_reached_again_and_again_are_refused(work, sound, sql):
     data = bytearray(edited(work, sound, sql))
