@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/word_lists.h"
+
 /* In place, because capture does this for every file that a build opens. */
 static void append_components(GString *out, const char *path)
 {
@@ -73,4 +75,16 @@ size_t path_shared_length(const char *a, const char *b)
         if (a[i] != b[i] || a[i] == '\0')
             return shared;
     }
+}
+
+bool path_has_part(const char *path, const char *const *parts)
+{
+    while ((path = strchr(path, '/')) != nullptr) {
+        path++;
+        for (const char *const *part = parts; *part != nullptr; part++) {
+            if (starts_with(path, *part))
+                return true;
+        }
+    }
+    return false;
 }

@@ -20,3 +20,6 @@ const char *path_parent(GString *out, const char *path);
 const char *path_beneath(const char *path, const char *directory);
 /* The length of the whole components that both start with. */
 size_t path_shared_length(const char *a, const char *b);
+
+/* Whether one of `parts` follows any slash of the path. They end with a null pointer. */
+bool path_has_part(const char *path, const char *const *parts);

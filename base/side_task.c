@@ -37,6 +37,14 @@ void side_task_finish(SideTask *task)
     g_free(task);
 }
 
+void run_side_by_side(void (*work)(void *item), void *items, size_t count, size_t item_size)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)side_task_finish);
+    for (size_t i = 1; i < count; i++)
+        g_ptr_array_add(others, side_task_start(work, (char *)items + i * item_size));
+    work(items);
+}
+
 typedef struct {
     void (*work)(void *data, size_t first, size_t end);
     void *data;

@@ -12,5 +12,7 @@ void side_task_wait(SideTask *task);
 void side_task_finish(SideTask *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SideTask, side_task_finish)
 
+/* Does the work on each of a few items of an array, all at the same time. */
+void run_side_by_side(void (*work)(void *item), void *items, size_t count, size_t item_size);
 /* Does the work on the indices below `count`, the two halves at the same time. */
 void run_in_halves(void (*work)(void *data, size_t first, size_t end), void *data, size_t count);

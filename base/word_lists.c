@@ -2,13 +2,18 @@
 
 #include <string.h>
 
+/* It searches for the word's last letter, since all of a list of options have the same first. */
 bool is_listed(const char *word, const char *list)
 {
-    size_t length = strlen(word);
-    if (length == 0 || strchr(word, ' ') != nullptr)
+    size_t length = (size_t)(strchrnul(word, ' ') - word);
+    if (length == 0 || word[length] != '\0')
         return false;
-    for (const char *at = strstr(list, word); at != nullptr; at = strstr(at + 1, word)) {
-        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+    for (const char *end = list; (end = strchr(end, word[length - 1])) != nullptr;) {
+        end++;
+        if ((*end != ' ' && *end != '\0') || (size_t)(end - list) < length)
+            continue;
+        const char *start = end - length;
+        if ((start == list || start[-1] == ' ') && memcmp(start, word, length) == 0)
             return true;
     }
     return false;
@@ -17,14 +22,15 @@ bool is_listed(const char *word, const char *list)
 bool matches_listed(const char *word, const char *list)
 {
     size_t length = strlen(word);
-    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
-        size_t size = strcspn(list, " ");
-        bool any_start = list[0] == '*', any_end = list[size - 1] == '*';
+    for (size_t size; *list != '\0'; list += size + (list[size] == ' ')) {
+        size = (size_t)(strchrnul(list, ' ') - list);
+        bool any_start = list[0] == '*', any_end = size > 0 && list[size - 1] == '*';
         size_t fixed = size - (any_start || any_end);
-        if ((any_start || any_end ? length >= fixed : length == fixed) &&
-            memcmp(any_start ? word + length - fixed : word, list + any_start, fixed) == 0)
+        if (size == 0 || (any_start || any_end ? length < fixed : length != fixed))
+            continue;
+        const char *part = any_start ? word + length - fixed : word, *wanted = list + any_start;
+        if (fixed == 0 || (*part == *wanted && memcmp(part, wanted, fixed) == 0))
             return true;
-        list += size;
     }
     return false;
 }

@@ -29,8 +29,10 @@ static const char *without_prefix(const char *text, const char *prefix)
 
 static void append_name(GString *path, const char *prefix, const char *name)
 {
-    if (*name != '\0' && strcmp(path_name(path->str), name) != 0)
-        g_string_append_printf(path, "%s%s%s", path->len > 0 ? "/" : "", prefix, name);
+    if (*name == '\0' || strcmp(path_name(path->str), name) == 0)
+        return;
+    g_string_append(path, path->len > 0 ? "/" : "");
+    g_string_append(g_string_append(path, prefix), name);
 }
 
 /* The length of "libglib-2.0" in libglib-2.0.so.0. */
@@ -125,9 +127,9 @@ bool is_interface_file(const char *path)
 
 bool is_cached_file(const char *path)
 {
-    return strstr(path, "/__pycache__/") != nullptr || strstr(path, "/.ccache/") != nullptr ||
-           strstr(path, "/.cache/ccache/") != nullptr || strstr(path, "/ModuleCache/") != nullptr ||
-           strstr(path, "/go/telemetry/") != nullptr;
+    static const char *const CACHES[] = {"__pycache__/", ".ccache/",      ".cache/ccache/",
+                                         "ModuleCache/", "go/telemetry/", nullptr};
+    return path_has_part(path, CACHES);
 }
 
 char *library_name(const char *path)

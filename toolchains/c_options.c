@@ -11,8 +11,8 @@
 
 static const char *const SYSTEM_PREFIXES[] = {"/usr/include/", "/usr/lib", "/usr/local/include/",
                                               "/usr/local/lib", "/nix/store/"};
-static const char *const SYSTEM_FOLDERS[] = {"/include/c++/", "/lib/gcc/", "/lib/clang/",
-                                             "/sysroot/"};
+static const char *const SYSTEM_FOLDERS[] = {"include/c++/", "lib/gcc/", "lib/clang/", "sysroot/",
+                                             nullptr};
 /* The first GCC that takes C++20 by default. */
 constexpr long CXX20_GCC = 16;
 
@@ -68,16 +68,15 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
     const char *compiler = argv[0], *language = nullptr, *value = nullptr;
     while (*++argv != nullptr) {
         const char *word = *argv;
-        /* Most options are like -Idir or -DNAME. */
-        if (word[0] != '-' || word[1] == 'I' || word[1] == 'D')
+        if (word[0] != '-' || is_plain_option(word))
             continue;
         if (word[1] == 'O')
             options.optimises = strcmp(word, "-O0") != 0;
         else if (strcmp(word, "-c") == 0)
             options.only_compiles = true;
-        else if (g_str_has_prefix(word, "-MM") || g_str_has_prefix(word, "-Wp,-MM"))
+        else if (starts_with(word, "-MM") || starts_with(word, "-Wp,-MM"))
             options.omits_system_headers = true;
-        else if (g_str_has_prefix(word, "-std="))
+        else if (starts_with(word, "-std="))
             options.standard = year_of(word);
         else if (strcmp(word, "-fpch-preprocess") == 0)
             options.uses_precompiled = true;
@@ -86,7 +85,7 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
             options.forced_header = options.forced_header
                                         ?: strcmp(argv[1], "-Xclang") == 0 ? argv[2]
                                                                            : argv[1];
-        else if (g_str_has_prefix(word, "-isystem") && system_directories != nullptr &&
+        else if (starts_with(word, "-isystem") && system_directories != nullptr &&
                  (value = option_value(&argv, "-isystem") ?: word + strlen("-isystem")))
             g_ptr_array_add(system_directories, (char *)value);
         else if (!take_option(&language, &argv, "-x"))
@@ -103,14 +102,10 @@ COptions c_options_parse(char *const *argv, const char *source, GPtrArray *syste
 bool is_system_header(const char *path)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(SYSTEM_PREFIXES); i++) {
-        if (g_str_has_prefix(path, SYSTEM_PREFIXES[i]))
+        if (starts_with(path, SYSTEM_PREFIXES[i]))
             return true;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(SYSTEM_FOLDERS); i++) {
-        if (strstr(path, SYSTEM_FOLDERS[i]) != nullptr)
-            return true;
-    }
-    return false;
+    return path_has_part(path, SYSTEM_FOLDERS);
 }
 
 const char *system_header_name(const char *path)

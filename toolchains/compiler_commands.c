@@ -3,6 +3,7 @@
 
 #include "base/paths.h"
 #include "base/word_lists.h"
+#include "toolchains/option_words.h"
 #include "toolchains/parsed_command.h"
 
 static const char HEADERS[] = "h hh hpp hxx H";
@@ -50,11 +51,11 @@ static void parse_feature(CcOptions *options, ParsedCommand *command, const char
 {
     if (strcmp(word, "-fsyntax-only") == 0)
         options->stops_at = "";
-    else if (g_str_has_prefix(word, "-fmodule-output="))
+    else if (starts_with(word, "-fmodule-output="))
         command->side_output = strchr(word, '=') + 1;
     else if (word[2] == 'm' || word[2] == 'p') {
         options->writes_module |= strcmp(word, "-fmodule-output") == 0;
-        options->imports |= g_str_has_prefix(word, "-fmodule-file=");
+        options->imports |= starts_with(word, "-fmodule-file=");
         command->hides_imports |=
             matches_listed(word, "-fmodules -fmodules-ts -fprebuilt-module-path=*");
     }
@@ -64,7 +65,7 @@ static void parse_feature(CcOptions *options, ParsedCommand *command, const char
 static void add_imports(ParsedCommand *command, char *const *argv)
 {
     while (*++argv != nullptr) {
-        if (g_str_has_prefix(*argv, "-fmodule-file="))
+        if (starts_with(*argv, "-fmodule-file="))
             command_add_input(command, strrchr(*argv, '=') + 1);
         if (strcmp(*argv, "-include-pch") != 0)
             continue;
@@ -77,9 +78,7 @@ static void add_imports(ParsedCommand *command, char *const *argv)
 static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *const **argv)
 {
     const char *word = **argv;
-    /* Most options are like -Idir, -Wall or -mno-sse, and need no search of the lists. */
-    if (word[1] != '\0' && strchr("IDUOLgWm", word[1]) != nullptr && word[2] != '\0' &&
-        (word[1] != 'm' || (strcmp(word, "-mllvm") != 0 && strcmp(word, "-main-file-name") != 0)))
+    if (is_plain_option(word))
         return;
     if (word[1] == '\0')
         options->reads_stdin = true;
@@ -87,7 +86,7 @@ static void parse_cc_option(CcOptions *options, ParsedCommand *command, char *co
         parse_feature(options, command, word);
     else if (strcmp(word, "--precompile") == 0)
         options->stops_at = "pcm";
-    else if (word[1] == 'o' && !g_str_has_prefix(word, "-opt") && !g_str_has_prefix(word, "-obj"))
+    else if (word[1] == 'o' && !starts_with(word, "-opt") && !starts_with(word, "-obj"))
         take_option(&command->output, argv, "-o");
     else if (strcmp(word, "-c") == 0 || strcmp(word, "-S") == 0 || strcmp(word, "-emit-obj") == 0)
         options->stops_at = word[1] == 'S' ? "s" : options->stops_at ?: "o";
@@ -110,7 +109,7 @@ static CcOptions parse_cc_options(ParsedCommand *command, char *const *argv, boo
     char *const *all = argv;
     while (*++argv != nullptr) {
         const char *word = *argv;
-        options.imports |= strcmp(word, "-Xclang") == 0 || strcmp(word, "-include-pch") == 0;
+        options.imports |= starts_with(word, "-Xclang") || starts_with(word, "-include-pch");
         if (word[0] == '-') {
             parse_cc_option(&options, command, &argv);
         } else if (strcmp(word, "/dev/null") == 0) {
@@ -238,7 +237,7 @@ void parse_ar(ParsedCommand *command, char *const *argv)
 {
     const char *operation = nullptr;
     while (*++argv != nullptr) {
-        if (g_str_has_prefix(*argv, "--"))
+        if (starts_with(*argv, "--"))
             argv += strcmp(*argv, "--plugin") == 0 && argv[1] != nullptr;
         else if (operation == nullptr || (**argv == '-' && strpbrk(operation, "rqmtxp") == nullptr))
             operation = *argv;

@@ -4,6 +4,27 @@
 
 #include "base/word_lists.h"
 
+bool is_plain_option(const char *option)
+{
+    switch (option[1]) {
+    case 'D':
+    case 'I':
+    case 'U':
+    case 'L':
+    case 'g':
+        return option[2] != '\0';
+    case 'W':
+        return !starts_with(option, "-Wp,");
+    case 'm':
+        return !starts_with(option, "-mllvm") && !starts_with(option, "-main-file-name");
+    case 'f':
+        return !starts_with(option, "-fmodule") && !starts_with(option, "-fp") &&
+               !starts_with(option, "-fsyntax") && !starts_with(option, "-frandom");
+    default:
+        return false;
+    }
+}
+
 static bool is_number(const char *text)
 {
     return text[strspn(text, "0123456789")] == '\0';
@@ -11,8 +32,7 @@ static bool is_number(const char *text)
 
 static bool is_slots_option(const char *word)
 {
-    return g_str_has_prefix(word, "--jobs") ||
-           (g_str_has_prefix(word, "-j") && is_number(word + 2));
+    return starts_with(word, "--jobs") || (starts_with(word, "-j") && is_number(word + 2));
 }
 
 bool sets_slots(const char *previous, const char *word)
@@ -28,19 +48,18 @@ static bool is_output_option(const char *word)
 
 bool names_output(const char *previous, const char *word)
 {
-    return is_output_option(previous) || is_output_option(word) ||
-           g_str_has_prefix(word, "-Wp,-M") ||
-           (g_str_has_prefix(word, "-o") && g_str_has_suffix(word, ".o"));
+    return is_output_option(previous) || is_output_option(word) || starts_with(word, "-Wp,-M") ||
+           (starts_with(word, "-o") && g_str_has_suffix(word, ".o"));
 }
 
 bool asks_for_dependencies(const char *word)
 {
-    return is_listed(word, "-MD -MMD -MP");
+    return starts_with(word, "-M") && is_listed(word, "-MD -MMD -MP");
 }
 
 bool is_relative_include(const char *word)
 {
-    return g_str_has_prefix(word, "-I") && word[2] != '/';
+    return starts_with(word, "-I") && word[2] != '/';
 }
 
 static const char *const COST_PREFIXES[] = {
@@ -53,7 +72,7 @@ static bool is_cost_option(const char *word)
     if (word[0] == '-' && word[1] == 'g' && (word[2] == '\0' || g_ascii_isdigit(word[2])))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(COST_PREFIXES); i++) {
-        if (word[0] == COST_PREFIXES[i][0] && g_str_has_prefix(word, COST_PREFIXES[i]))
+        if (word[0] == COST_PREFIXES[i][0] && starts_with(word, COST_PREFIXES[i]))
             return true;
     }
     return false;
@@ -74,7 +93,7 @@ uint32_t cost_options_hash(char *const *argv, size_t count)
 
 bool takes_next_word(const char *option)
 {
-    return option[0] == '-' &&
+    return option[0] == '-' && !is_plain_option(option) &&
            is_listed(option, "-o -MF -MT -MQ -D -U -I -L -l -x -include -isystem -iquote -Xlinker "
                              "-Xclang --param -target --target -C -Z --cfg --check-cfg --extern "
                              "--out-dir --crate-type --cap-lints -buildid -j");
@@ -82,7 +101,7 @@ bool takes_next_word(const char *option)
 
 bool follows_from_others(const char *option, const char *value)
 {
-    return option[0] == '-' &&
+    return option[0] == '-' && !(*value == '\0' && is_plain_option(option)) &&
            (names_output("", option) || is_slots_option(option) ||
             matches_listed(option, "--extern --out-dir --check-cfg --json=* --diagnostic-width=* "
                                    "--color=* -frandom-seed=* -buildid") ||

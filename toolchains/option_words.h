@@ -4,6 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Whether it is like -Wall, -fPIC or -DNAME, as most options are. Those take no next word, and have
+ * no bearing on which files are read or made, so they need no search of any list. */
+bool is_plain_option(const char *option);
+
 /* Whether `word`, which follows `previous`, is part of a build tool's -j. */
 bool sets_slots(const char *previous, const char *word);
 /* Whether it only says where a compiler's object or dependency file goes. */

@@ -21,9 +21,9 @@ bool is_source_file(const char *path)
 
 const char *option_value(char *const **argv, const char *option)
 {
-    size_t length = strlen(option);
-    if (strncmp(**argv, option, length) != 0)
+    if (!starts_with(**argv, option))
         return nullptr;
+    size_t length = strlen(option);
     const char *rest = **argv + length;
     if (*rest == '\0')
         return (*argv)[1] != nullptr ? *++*argv : nullptr;

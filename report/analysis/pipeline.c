@@ -29,20 +29,53 @@ static void find_curve(void *data)
     analysis->curve = model_curve(model);
 }
 
-static bool build_profile(Profile *profile, const Recording *recording, const StageRules *rules,
-                          AnalysisLevel level, GError **error)
+typedef struct {
+    const Invocations *invocations;
+    CodeCosts *code;
+} CodeTask;
+
+static void estimate_parse_times(void *data)
+{
+    const CodeTask *task = data;
+    task->code->units = units_find(task->invocations);
+    task->code->parse_times = parse_times_estimate(task->code->units);
+}
+
+static void clear_code(CodeCosts *code)
+{
+    g_clear_pointer(&code->header_costs, header_costs_free);
+    g_clear_pointer(&code->parse_times, parse_times_free);
+    g_clear_pointer(&code->units, units_free);
+}
+
+/* A build that failed gets no cures. */
+static bool needs_parse_times(const Recording *recording, AnalysisLevel level)
+{
+    return recording->input_count > 0 &&
+           (level == ANALYSE_PAGE || (level >= ANALYSE_ADVICE && recording->run.wait_status == 0));
+}
+
+/* Only for the page is anything left in `code`. */
+static bool build_profile(Profile *profile, CodeCosts *code, const Recording *recording,
+                          const StageRules *rules, AnalysisLevel level, GError **error)
 {
     profile->recording = recording;
     profile->invocations = invocations_build(recording);
+    CodeTask task = {profile->invocations, code};
+    SideTask *parsing = needs_parse_times(recording, level)
+                            ? side_task_start(estimate_parse_times, &task)
+                            : nullptr;
     SideTask *graph = side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
     profile->stages = stages_build(profile->invocations, rules, error);
     side_task_finish(graph);
-    if (profile->stages == nullptr)
-        return false;
-    profile->verdicts = verdicts_build(profile->stages, profile->graph);
-    if (level >= ANALYSE_ADVICE)
-        profile->cures = cures_find(profile);
-    return true;
+    if (profile->stages != nullptr)
+        profile->verdicts = verdicts_build(profile->stages, profile->graph);
+    g_clear_pointer(&parsing, side_task_finish);
+    if (profile->stages != nullptr && level >= ANALYSE_ADVICE)
+        profile->cures = cures_find(profile, code->parse_times);
+    if (level != ANALYSE_PAGE)
+        clear_code(code);
+    return profile->stages != nullptr;
 }
 
 static void clear_profile(Profile *profile)
@@ -61,7 +94,8 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
     size_t count = analysis->recording->step_count;
     Profile *alone = analysis->step_profiles = g_new0(Profile, count);
     for (size_t i = 0; i < count; i++) {
-        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_ADVICE, error))
+        if (!build_profile(&alone[i], &(CodeCosts){}, steps[i].recording, rules, ANALYSE_ADVICE,
+                           error))
             return false;
     }
     analysis->findings = findings_find(alone, steps, count);
@@ -83,22 +117,13 @@ static void find_in_build(Analysis *analysis)
         findings_take_gains(analysis->findings, &analysis->profile, analysis_remedies(analysis));
 }
 
-static void find_header_costs(Analysis *analysis)
-{
-    if (analysis->recording->input_count == 0)
-        return;
-    analysis->units = units_find(analysis->profile.invocations);
-    analysis->parse_times = parse_times_estimate(analysis->units);
-    analysis->header_costs = header_costs_find(analysis->parse_times, 0);
-}
-
 Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLevel level,
                        GError **error)
 {
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->recording = recording;
     analysis->level = level;
-    if (!build_profile(&analysis->profile, recording, rules, level, error))
+    if (!build_profile(&analysis->profile, &analysis->code, recording, rules, level, error))
         return nullptr;
     if (level >= ANALYSE_ADVICE) {
         analysis->remedies_task = side_task_start(find_remedies, analysis);
@@ -110,7 +135,8 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
     }
     if (level == ANALYSE_PAGE) {
         analysis->curve_task = side_task_start(find_curve, analysis);
-        find_header_costs(analysis);
+        if (analysis->code.parse_times != nullptr)
+            analysis->code.header_costs = header_costs_find(analysis->code.parse_times, 0);
     }
     return g_steal_pointer(&analysis);
 }
@@ -138,9 +164,7 @@ void analysis_free(Analysis *analysis)
 {
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
-    g_clear_pointer(&analysis->header_costs, header_costs_free);
-    g_clear_pointer(&analysis->parse_times, parse_times_free);
-    g_clear_pointer(&analysis->units, units_free);
+    clear_code(&analysis->code);
     g_clear_pointer((Tasks **)&analysis->causes.tasks, tasks_free);
     causes_clear(&analysis->causes);
     g_clear_pointer(&analysis->failures, g_array_unref);

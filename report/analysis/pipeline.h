@@ -20,6 +20,12 @@ typedef enum {
 } AnalysisLevel;
 
 typedef struct {
+    Units *units;
+    ParseTimes *parse_times;
+    HeaderCosts *header_costs;
+} CodeCosts;
+
+typedef struct {
     Recording *recording;
     Profile profile;
     GArray *failures;       /* see failures_find */
@@ -31,9 +37,7 @@ typedef struct {
     SideTask *remedies_task, *curve_task;
     Remedies remedies;
     Curve curve;
-    Units *units; /* this and the next two are null but for a page of a build with measured code */
-    ParseTimes *parse_times;
-    HeaderCosts *header_costs;
+    CodeCosts code;        /* all null but for a page of a build with measured code */
     Recording *previous;   /* an earlier run of a build that is still running, or null */
     Completion completion; /* judged by that */
 } Analysis;

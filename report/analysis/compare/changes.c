@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/side_task.h"
 #include "toolchains/build_names.h"
 #include "toolchains/c_source.h"
 
@@ -18,16 +19,21 @@ static void *key_of(const char *name, int64_t digest)
     return GSIZE_TO_POINTER(hash_text((uint64_t)digest, name));
 }
 
-/* Holds each name with its digest, and with UNKNOWN. They find a file wherever a checkout put it.
- */
-static GHashTable *names_and_digests(const FileVersions *files)
+typedef struct {
+    const FileVersions *files;
+    /* Holds each name with its digest, and with UNKNOWN. They find a file wherever a checkout put
+     * it. */
+    GHashTable *known;
+} NameIndex;
+
+static void index_names(void *data)
 {
-    GHashTable *known = g_hash_table_new(nullptr, nullptr);
+    const NameIndex *index = data;
+    const FileVersions *files = index->files;
     for (const FileVersion *each = files->items; each < files->items + files->count; each++) {
-        g_hash_table_add(known, key_of(each->file.name, each->digest));
-        g_hash_table_add(known, key_of(each->file.name, UNKNOWN));
+        g_hash_table_add(index->known, key_of(each->file.name, each->digest));
+        g_hash_table_add(index->known, key_of(each->file.name, UNKNOWN));
     }
-    return known;
 }
 
 static FileState state_of(const FileVersion *now, const FileVersion *earlier, GHashTable *known,
@@ -111,8 +117,11 @@ static void set_changes(const Work *a, const Work *b, const FileState *states, G
 const FileVersion **changes_find(const Work *a, const Work *b, GArray *pairs)
 {
     const FileVersions *files = &b->reads.files;
+    g_autoptr(GHashTable) known = g_hash_table_new(nullptr, nullptr);
+    NameIndex index = {&a->reads.files, known};
+    SideTask *indexing = side_task_start(index_names, &index);
     const FileVersion **earlier = file_versions_match(files, &a->reads.files);
-    g_autoptr(GHashTable) known = names_and_digests(&a->reads.files);
+    side_task_finish(indexing);
     g_autofree FileState *states = g_new(FileState, files->count);
     for (size_t i = 0; i < files->count; i++) {
         states[i] = state_of(&files->items[i], earlier[i], known,

@@ -5,19 +5,26 @@
 #include "recording/model/inputs.h"
 #include "toolchains/build_names.h"
 
-static const char *kept_in(GStringChunk *storage, const char *text)
+static const char *kept_in(Arena *storage, const char *text)
 {
-    return storage != nullptr ? g_string_chunk_insert_const(storage, text) : text;
+    return storage != nullptr ? arena_copy_text(storage, text, strlen(text)) : text;
 }
 
-FileVersions file_versions_of(const Recording *recording, GStringChunk *storage)
+FileVersions file_versions_of(const Recording *recording, Arena *storage)
 {
     g_autofree const Input **inputs = inputs_by_file(recording);
+    /* The rows of one directory mostly share its text. */
+    g_autoptr(GHashTable) copies = g_hash_table_new(nullptr, nullptr);
     FileVersions versions = {kept_in(storage, recording->run.directory),
                              g_new(FileVersion, recording->file_count), recording->file_count};
     for (size_t i = 0; i < versions.count; i++) {
         RecordedFile file = recording->files[i];
-        file.directory = kept_in(storage, file.directory);
+        const char *directory = g_hash_table_lookup(copies, file.directory);
+        if (directory == nullptr) {
+            directory = kept_in(storage, file.directory);
+            g_hash_table_insert(copies, (char *)file.directory, (char *)directory);
+        }
+        file.directory = directory;
         file.name = kept_in(storage, file.name);
         versions.items[i] = (FileVersion){file, inputs[i] != nullptr ? inputs[i]->digest : UNKNOWN};
     }

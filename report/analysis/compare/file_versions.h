@@ -17,7 +17,7 @@ typedef struct {
 } FileVersions;
 
 /* The text is copied into `storage`. If that is null, it stays the recording's. */
-FileVersions file_versions_of(const Recording *recording, GStringChunk *storage);
+FileVersions file_versions_of(const Recording *recording, Arena *storage);
 void file_versions_clear(FileVersions *versions);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileVersions, file_versions_clear)
 

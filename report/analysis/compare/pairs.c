@@ -8,63 +8,87 @@ constexpr double RELATED_SHARE = 0.35;
 
 /* An item that has no partner yet, and its key for the way of matching that is being tried. */
 typedef struct {
-    Pair pair;
     uint64_t key;
+    float cpu_ns;
+    uint32_t index : 31;
+    bool is_in_b : 1;
 } Single;
+
+typedef struct {
+    WorkItems a, b;
+    GArray *singles;
+    GArray *pairs;
+} Pairing;
+
+static const WorkItem *item_of(const Pairing *pairing, Single single)
+{
+    return &(single.is_in_b ? pairing->b : pairing->a).items[single.index];
+}
 
 /* Of one key, A's items come before B's, and each build's costliest first. Pairing them in that
  * order shows the least change. */
 static int by_key(const void *left, const void *right)
 {
     const Single *x = left, *y = right;
-    if (x->key != y->key)
-        return COMPARE(x->key, y->key);
-    if ((x->pair.a == nullptr) != (y->pair.a == nullptr))
-        return x->pair.a != nullptr ? -1 : 1;
-    return COMPARE(item_cpu_s(pair_item(&y->pair)), item_cpu_s(pair_item(&x->pair)));
+    return COMPARE(x->key, y->key) ?: COMPARE(x->is_in_b, y->is_in_b) ?: COMPARE(y->cpu_ns, x->cpu_ns);
 }
 
-static void pair_by(Match match, GArray *singles, GArray *pairs)
+/* The pairs are added in the order of A's items, so that a pass over them reads memory in order. */
+static void pair_by(Match match, Pairing *pairing)
 {
+    GArray *singles = pairing->singles;
     Single *all = (Single *)singles->data;
     for (guint i = 0; i < singles->len; i++)
-        all[i].key = pair_item(&all[i].pair)->keys[match];
+        all[i].key = item_of(pairing, all[i])->keys[match];
     g_array_sort(singles, by_key);
 
+    g_autofree const WorkItem **partners = g_new0(const WorkItem *, pairing->a.count);
     guint kept = 0;
     for (guint first = 0, end = 0; first < singles->len; first = end) {
         guint in_a = 0;
         for (; end < singles->len && all[end].key == all[first].key; end++)
-            in_a += all[end].pair.a != nullptr;
+            in_a += !all[end].is_in_b;
         guint in_b = end - first - in_a;
         /* A loose match says little unless both builds have equally many such items. */
         bool doubtful = all[first].key == 0 || (match >= MATCH_SHAPE && in_a != in_b);
         guint paired = doubtful ? 0 : MIN(in_a, in_b);
         for (guint i = first; i < first + paired; i++)
-            g_array_append_vals(pairs, &(Pair){all[i].pair.a, all[i + in_a].pair.b, .match = match},
-                                1);
+            partners[all[i].index] = item_of(pairing, all[i + in_a]);
         for (guint i = first + paired; i < first + in_a; i++)
             all[kept++] = all[i];
         for (guint i = first + in_a + paired; i < end; i++)
             all[kept++] = all[i];
     }
     g_array_set_size(singles, kept);
+    for (size_t i = 0; i < pairing->a.count; i++) {
+        if (partners[i] != nullptr)
+            g_array_append_vals(pairing->pairs,
+                                &(Pair){&pairing->a.items[i], partners[i], .match = match}, 1);
+    }
+}
+
+static void add_singles(GArray *singles, WorkItems items, bool is_in_b)
+{
+    for (uint32_t i = 0; i < items.count; i++)
+        g_array_append_vals(singles,
+                            &(Single){0, items.items[i].values[METRIC_OF(cpu_ns)], i, is_in_b}, 1);
 }
 
 GArray *pairs_find(WorkItems a, WorkItems b)
 {
     g_autoptr(GArray) singles = g_array_new(false, false, sizeof(Single));
-    for (size_t i = 0; i < a.count; i++)
-        g_array_append_vals(singles, &(Single){{.a = &a.items[i], .match = MATCH_COUNT}, 0}, 1);
-    for (size_t i = 0; i < b.count; i++)
-        g_array_append_vals(singles, &(Single){{.b = &b.items[i], .match = MATCH_COUNT}, 0}, 1);
-
-    GArray *pairs = g_array_new(false, false, sizeof(Pair));
+    add_singles(singles, a, false);
+    add_singles(singles, b, true);
+    Pairing pairing = {a, b, singles, g_array_new(false, false, sizeof(Pair))};
     for (Match match = 0; match < MATCH_COUNT; match++)
-        pair_by(match, singles, pairs);
-    for (guint i = 0; i < singles->len; i++)
-        g_array_append_val(pairs, g_array_index(singles, Single, i).pair);
-    return pairs;
+        pair_by(match, &pairing);
+    for (guint i = 0; i < singles->len; i++) {
+        Single single = g_array_index(singles, Single, i);
+        Pair alone = {.match = MATCH_COUNT};
+        *(single.is_in_b ? &alone.b : &alone.a) = item_of(&pairing, single);
+        g_array_append_val(pairing.pairs, alone);
+    }
+    return pairing.pairs;
 }
 
 /* One build's CPU time. Drivers are left out, because every project has one. */

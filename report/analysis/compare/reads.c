@@ -1,5 +1,6 @@
 #include "report/analysis/compare/reads.h"
 
+#include "base/merge_sort.h"
 #include "base/order.h"
 
 static int by_item_then_file(const void *left, const void *right)
@@ -11,7 +12,7 @@ static int by_item_then_file(const void *left, const void *right)
 /* A compiler's driver and its backend open some of the same files. */
 static void merge_runs(GArray *runs)
 {
-    g_array_sort(runs, by_item_then_file);
+    merge_sort_array(runs, by_item_then_file);
     ReadRun *all = (ReadRun *)runs->data;
     guint kept = 0;
     for (guint i = 0; i < runs->len; i++) {
@@ -24,7 +25,7 @@ static void merge_runs(GArray *runs)
 }
 
 Reads reads_of(const Invocations *invocations, const uint32_t *item_of_invocation,
-               GStringChunk *storage)
+               FileVersions files)
 {
     const Recording *recording = invocations->recording;
     GArray *runs = g_array_new(false, false, sizeof(ReadRun));
@@ -41,8 +42,7 @@ Reads reads_of(const Invocations *invocations, const uint32_t *item_of_invocatio
         }
     }
     merge_runs(runs);
-    return (Reads){file_versions_of(recording, storage),
-                   g_strcmp0(recording->run.files, FILES_ALL) == 0, runs};
+    return (Reads){files, g_strcmp0(recording->run.files, FILES_ALL) == 0, runs};
 }
 
 void reads_clear(Reads *reads)

@@ -17,9 +17,9 @@ typedef struct {
     GArray *runs;      /* of ReadRun, by item. Those of one item do not overlap */
 } Reads;
 
-/* The text is copied into `storage`. It does not need the recording's processes. */
+/* Takes over `files`. It does not need the recording's processes. */
 Reads reads_of(const Invocations *invocations, const uint32_t *item_of_invocation,
-               GStringChunk *storage);
+               FileVersions files);
 void reads_clear(Reads *reads);
 
 /* Adds to each item's total how many of its files are marked. */

@@ -9,21 +9,25 @@ typedef struct {
     const Profile *profile;
     const Work *work;
     const float *speeds;
+    Arena titles[2]; /* of each half */
 } Describing;
 
 static void describe_invocations(void *data, size_t first, size_t end)
 {
-    const Describing *task = data;
+    Describing *task = data;
     const Profile *profile = task->profile;
     g_auto(Words) words = {};
+    Arena titles = {};
     for (size_t i = first; i < end; i++) {
         const Invocation *invocation = &profile->invocations->items[i];
         uint32_t stage = (uint32_t)profile->stages->of_invocation[i];
         WorkItem *item = &task->work->invocations.items[i];
-        *item = invocation_item(profile, invocation, &task->work->stages.items[stage], &words);
+        *item =
+            invocation_item(profile, invocation, &task->work->stages.items[stage], &words, &titles);
         item->stage = stage;
         item->speed = task->speeds[i];
     }
+    task->titles[end == task->work->invocations.count] = titles;
 }
 
 static void item_fold(WorkItem *total, const WorkItem *part)
@@ -37,13 +41,12 @@ static void item_fold(WorkItem *total, const WorkItem *part)
     total->cost_options = MAX(total->cost_options, part->cost_options);
 }
 
-/* Leaves one item for each path key, and names it. Sets which one each invocation went into. */
-static void fold_repeats(Work *work, const Profile *profile, uint32_t *item_of_invocation)
+/* Leaves one item for each path key. Sets which one each invocation went into. */
+static void fold_repeats(Work *work, uint32_t *item_of_invocation)
 {
     /* It holds the address of each item's first key, which is also that of the item. */
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     static_assert(offsetof(WorkItem, keys[MATCH_PATH]) == 0);
-    g_auto(Words) words = {};
     WorkItem *items = work->invocations.items;
     size_t kept = 0;
     for (size_t i = 0; i < work->invocations.count; i++) {
@@ -53,9 +56,7 @@ static void fold_repeats(Work *work, const Profile *profile, uint32_t *item_of_i
             item_fold(same, &items[i]);
             continue;
         }
-        g_autofree char *title = invocation_title(profile, &profile->invocations->items[i], &words);
         items[kept] = items[i];
-        items[kept].name = g_string_chunk_insert(work->names, title);
         g_hash_table_add(seen, &items[kept++]);
     }
     work->invocations = (WorkItems){g_renew(WorkItem, items, kept), kept};
@@ -66,19 +67,37 @@ static WorkItems items_new(size_t count)
     return (WorkItems){g_new(WorkItem, count), count};
 }
 
+typedef struct {
+    const Recording *recording;
+    Arena names;
+    FileVersions files;
+} FileTask;
+
+static void copy_files(void *data)
+{
+    FileTask *task = data;
+    task->files = file_versions_of(task->recording, &task->names);
+}
+
 Work work_of(const Profile *profile)
 {
-    Work work = {items_new(profile->stages->count), items_new(profile->invocations->count),
-                 .names = g_string_chunk_new(1 << 16)};
+    FileTask files = {.recording = profile->recording};
+    SideTask *copying = side_task_start(copy_files, &files);
+    Work work = {items_new(profile->stages->count),
+                 .invocations = items_new(profile->invocations->count)};
     for (size_t i = 0; i < work.stages.count; i++)
         work.stages.items[i] = stage_item(&profile->stages->items[i]);
     g_autofree float *speeds = local_speeds_find(profile->invocations);
     /* Reading the commands takes most of the time. */
-    run_in_halves(describe_invocations, &(Describing){profile, &work, speeds},
-                  work.invocations.count);
+    Describing describing = {profile, &work, .speeds = speeds};
+    run_in_halves(describe_invocations, &describing, work.invocations.count);
+    for (size_t i = 0; i < G_N_ELEMENTS(describing.titles); i++)
+        arena_adopt(&work.names, &describing.titles[i]);
     g_autofree uint32_t *item_of_invocation = g_new(uint32_t, work.invocations.count);
-    fold_repeats(&work, profile, item_of_invocation);
-    work.reads = reads_of(profile->invocations, item_of_invocation, work.names);
+    fold_repeats(&work, item_of_invocation);
+    side_task_finish(copying);
+    arena_adopt(&work.names, &files.names);
+    work.reads = reads_of(profile->invocations, item_of_invocation, files.files);
     return work;
 }
 
@@ -87,5 +106,5 @@ void work_clear(Work *work)
     g_free(work->stages.items);
     g_free(work->invocations.items);
     reads_clear(&work->reads);
-    g_clear_pointer(&work->names, g_string_chunk_free);
+    arena_clear(&work->names);
 }

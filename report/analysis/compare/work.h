@@ -7,7 +7,7 @@
 typedef struct {
     WorkItems stages;
     WorkItems invocations;
-    GStringChunk *names;
+    Arena names; /* of the invocations and the files */
     Reads reads; /* of the invocations */
 } Work;
 

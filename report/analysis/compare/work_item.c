@@ -140,8 +140,33 @@ static const char *file_of(const Invocation *invocation)
     return builds_a_file(invocation->kind) ? invocation_file(invocation) : nullptr;
 }
 
+static bool is_named_by_words(const Invocation *invocation)
+{
+    return invocation->subject == nullptr && file_of(invocation) == nullptr;
+}
+
+/* `words` are the first of its command, if it is named by those. */
+static char *title_of(const Profile *profile, const Invocation *invocation, const Words *words)
+{
+    if (is_named_by_words(invocation))
+        return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
+    if (invocation->subject != nullptr)
+        return invocation_label(invocation);
+    const char *top = profile->recording->run.directory, *file = file_of(invocation);
+    const char *inside = top != nullptr ? path_beneath(file, top) : nullptr;
+    return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(file), nullptr);
+}
+
+char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words)
+{
+    if (is_named_by_words(invocation))
+        words_read_first(words, profile->recording,
+                         invocation_command(profile->invocations, invocation), WORDS_HASHED);
+    return title_of(profile, invocation, words);
+}
+
 WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
-                         const WorkItem *stage, Words *words)
+                         const WorkItem *stage, Words *words, Arena *titles)
 {
     Stage figures = invocation_as_stage(invocation);
     WorkItem item = measured_item(&figures);
@@ -159,6 +184,11 @@ WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
                           invocation_directory(profile->invocations, invocation),
                           recording->run.directory);
     }
+    /* The words that were just read will do, unless they came from a response file. */
+    g_autofree char *title = exec != nullptr && exec->expanded.count > 0
+                                 ? invocation_title(profile, invocation, words)
+                                 : title_of(profile, invocation, words);
+    item.name = arena_copy_text(titles, title, strlen(title));
     /* A bootstrap compiles the same file in the same place once in each stage. */
     item.keys[MATCH_PATH] += stage->keys[MATCH_PATH];
     if (invocation->kind <= KIND_LINK) {
@@ -169,18 +199,4 @@ WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
         item.command = (uint32_t)hash_options(tool, words->argv);
     }
     return item;
-}
-
-char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words)
-{
-    const char *top = profile->recording->run.directory, *file = file_of(invocation);
-    if (invocation->subject != nullptr)
-        return invocation_label(invocation);
-    if (file != nullptr) {
-        const char *inside = top != nullptr ? path_beneath(file, top) : nullptr;
-        return g_strconcat(invocation->tool, " ", inside ?: folder_and_name(file), nullptr);
-    }
-    words_read_first(words, profile->recording,
-                     invocation_command(profile->invocations, invocation), WORDS_HASHED);
-    return words_outline(invocation->tool, words, LONGEST_TITLE_BYTES);
 }

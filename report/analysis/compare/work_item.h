@@ -40,9 +40,9 @@ typedef struct {
 uint64_t hash_shape(uint64_t hash, const char *name, bool without_digits);
 
 WorkItem stage_item(const Stage *stage);
-/* Without its name. `stage` is its stage's item, and `words` a buffer to reuse. */
+/* `stage` is its stage's item, and `words` a buffer to reuse. Its name is kept in `titles`. */
 WorkItem invocation_item(const Profile *profile, const Invocation *invocation,
-                         const WorkItem *stage, Words *words);
+                         const WorkItem *stage, Words *words, Arena *titles);
 /* New text that tells it from its namesakes, such as "gcc lib/util.c" or "sleep 5". */
 char *invocation_title(const Profile *profile, const Invocation *invocation, Words *words);
 

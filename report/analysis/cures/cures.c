@@ -9,8 +9,7 @@
 /* A first choice is the smaller change, so it stands if it has this share of the second's gain. */
 constexpr double FIRST_CHOICE_SHARE = 0.5;
 
-static CureFinder *const FINDERS[] = {find_slow_flags, find_serial_extensions, find_late_starts,
-                                      find_precompiled_headers};
+static CureFinder *const FINDERS[] = {find_slow_flags, find_serial_extensions, find_late_starts};
 
 /* It cannot save more than its contributors took, which spares most builds the replay. */
 static bool could_be_notable(const Profile *profile, const Cure *cure)
@@ -41,13 +40,15 @@ static bool stands_against(const Cure *first, const Cure *second)
     return (double)first->gain_ns >= FIRST_CHOICE_SHARE * (double)second->gain_ns;
 }
 
-GArray *cures_find(const Profile *profile)
+GArray *cures_find(const Profile *profile, const ParseTimes *times)
 {
     GArray *cures = cures_new();
     if (!has_time_to_gain(profile) || ran_out_of_memory(profile->verdicts))
         return cures;
     for (size_t i = 0; i < G_N_ELEMENTS(FINDERS); i++)
         FINDERS[i](profile, cures);
+    if (times != nullptr)
+        find_precompiled_headers(profile, times, cures);
     g_autoptr(Model) model = nullptr;
     for (guint i = cures->len; i-- > 0;) {
         Cure *cure = &g_array_index(cures, Cure, i);

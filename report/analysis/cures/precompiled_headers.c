@@ -5,12 +5,8 @@
 #include "report/analysis/cures/finders.h"
 #include "report/analysis/headers/precompiled.h"
 
-void find_precompiled_headers(const Profile *profile, GArray *cures)
+void find_precompiled_headers(const Profile *profile, const ParseTimes *times, GArray *cures)
 {
-    if (profile->recording->input_count == 0)
-        return;
-    g_autoptr(Units) units = units_find(profile->invocations);
-    g_autoptr(ParseTimes) times = parse_times_estimate(units);
     g_autoptr(Precompilations) all = precompilations_find(times, profile);
     if (all->suggested_count == 0)
         return;

@@ -1,6 +1,7 @@
 #include "report/analysis/graph/accesses.h"
 
 #include "base/clock.h"
+#include "base/merge_sort.h"
 #include "base/order.h"
 #include "base/paths.h"
 #include "recording/model/execs.h"
@@ -19,6 +20,7 @@ typedef struct {
     Inputs *inputs;
     GHashTable *path_numbers;
     int32_t *path_of_file;
+    bool *is_interface;    /* by file, which spares each access a look at its name */
     uint32_t *made_files;  /* the indices of the recording's files that the build may have made */
     uint32_t *made_before; /* how many of those precede each file, and then their count */
 
@@ -41,6 +43,7 @@ static void number_files(Scan *scan)
     for (size_t i = 0; i < recording->file_count; i++) {
         const RecordedFile *file = &recording->files[i];
         const char *path = path_resolve(buffer, file->directory, file->name);
+        scan->is_interface[i] = is_interface_file(file->name);
         scan->path_of_file[i] =
             is_cached_file(path) ? NONE : number_path(scan->path_numbers, path, true);
     }
@@ -233,15 +236,15 @@ static void add_recorded(Scan *scan, const FileUse *use, size_t limit, GArray *a
     bool is_whole = list_set(scan, use, limit, g_array_set_size(scan->set, 0));
     for (guint i = 0; i < scan->set->len; i++) {
         uint32_t file = g_array_index(scan->set, uint32_t, i);
-        const char *name = scan->invocations->recording->files[file].name;
+        const RecordedFile *row = &scan->invocations->recording->files[file];
         access.path = scan->path_of_file[file];
-        access.is_interface = is_interface_file(name);
+        access.is_interface = scan->is_interface[file];
         if (access.is_interface && access.kind == USE_WROTE)
-            note_interface(scan, access.invocation, &scan->invocations->recording->files[file]);
-        if (is_driver_read && is_dependency_file(name))
+            note_interface(scan, access.invocation, row);
+        if (is_driver_read && is_dependency_file(row->name))
             continue;
         if (is_driver)
-            follow_link(scan, access, &scan->invocations->recording->files[file], accesses);
+            follow_link(scan, access, row, accesses);
         g_array_append_val(accesses, access);
     }
     Inputs *inputs = &scan->inputs[access.invocation];
@@ -265,7 +268,7 @@ static GArray *merge_by_time(Scan *scan)
     g_autoptr(GPtrArray) uses = g_ptr_array_sized_new(recording->file_use_count);
     for (size_t i = 0; i < recording->file_use_count; i++)
         g_ptr_array_add(uses, &recording->file_uses[i]);
-    g_ptr_array_sort(uses, by_time);
+    merge_sort(uses->pdata, uses->len, sizeof *uses->pdata, by_time);
     size_t limits[] = {find_set_limit(scan, false), find_set_limit(scan, true)};
     GArray *accesses = g_array_sized_new(false, false, sizeof(Access), scan->named->len);
     const Access *named = (const Access *)scan->named->data;
@@ -289,6 +292,7 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
     size_t file_count = invocations->recording->file_count;
     g_autoptr(GHashTable) path_numbers = g_hash_table_new(nullptr, nullptr);
     g_autofree int32_t *path_of_file = g_new(int32_t, file_count + 1);
+    g_autofree bool *is_interface = g_new(bool, file_count + 1);
     g_autofree uint32_t *made_files = g_new(uint32_t, file_count + 1);
     g_autofree uint32_t *made_before = g_new(uint32_t, file_count + 1);
     g_autoptr(GArray) set = g_array_new(false, false, sizeof(uint32_t));
@@ -300,6 +304,7 @@ Accesses accesses_find(const Invocations *invocations, Inputs *inputs)
                  inputs,
                  path_numbers,
                  path_of_file,
+                 is_interface,
                  made_files,
                  made_before,
                  groups,

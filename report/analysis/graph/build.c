@@ -1,5 +1,6 @@
 /* Groups invocations into jobs, and runs the steps that work out their order. */
 #include "base/heap.h"
+#include "base/side_task.h"
 #include "report/analysis/graph/steps.h"
 
 /* `busy_until_ns` is the latest end among the jobs that the parent has started so far. */
@@ -124,31 +125,45 @@ static void order_by_end(Graph *graph)
     }
 }
 
-static Graph *graph_new(const Invocations *invocations, Needs *needs)
+static Graph *graph_new(const Invocations *invocations)
 {
     Graph *graph = g_new0(Graph, 1);
     graph->invocations = invocations;
-    graph->needs = needs;
     graph->edges = g_array_new(false, false, sizeof(Edge));
     graph->caps = g_array_new(false, false, sizeof(Cap));
     graph->critical_path = g_array_new(false, false, sizeof(int32_t));
+    return graph;
+}
+
+static void find_jobs(Graph *graph)
+{
     g_autofree Scheduling *scheduling = pools_find(graph);
     form_jobs(graph, scheduling);
     order_by_end(graph);
     pools_choose_main(graph, scheduling);
     caps_assign(graph, scheduling);
     scripts_assign_caps(graph);
-    return graph;
+}
+
+static void find_needs(void *data)
+{
+    Graph *graph = data;
+    graph->needs = needs_find(graph->invocations);
 }
 
 Graph *graph_build_jobs(const Invocations *invocations)
 {
-    return graph_new(invocations, nullptr);
+    Graph *graph = graph_new(invocations);
+    find_jobs(graph);
+    return graph;
 }
 
 Graph *graph_build(const Invocations *invocations)
 {
-    Graph *graph = graph_new(invocations, needs_find(invocations));
+    Graph *graph = graph_new(invocations);
+    SideTask *needs = side_task_start(find_needs, graph);
+    find_jobs(graph);
+    side_task_finish(needs);
     files_add_edges(graph);
     scripts_add_edges(graph);
     g_autofree Timing *timings = timing_measure(graph);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "base/word_lists.h"
 #include "recording/model/words.h"
 #include "toolchains/build_names.h"
 #include "toolchains/shell_file_refs.h"
@@ -23,7 +24,7 @@ typedef struct {
 static void add_named(Scan *scan, UseKind kind, const char *path, bool may_be_new)
 {
     int32_t number =
-        g_str_has_prefix(path, "/dev/") ? NONE : number_path(scan->path_numbers, path, may_be_new);
+        starts_with(path, "/dev/") ? NONE : number_path(scan->path_numbers, path, may_be_new);
     Access access = {scan->invocation,
                      number,
                      kind,

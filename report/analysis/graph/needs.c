@@ -1,6 +1,7 @@
 /* A read needs the latest write of that path before it. */
 #include "report/analysis/graph/needs.h"
 
+#include "base/merge_sort.h"
 #include "base/order.h"
 #include "report/analysis/graph/accesses.h"
 
@@ -128,7 +129,7 @@ static int by_reader_and_maker(const void *a, const void *b)
 
 static void keep_each_once(Needs *needs, GArray *found, size_t invocation_count)
 {
-    g_array_sort(found, by_reader_and_maker);
+    merge_sort_array(found, by_reader_and_maker);
     const Found *all = (const Found *)found->data;
     needs->items = g_new(Need, found->len + 1);
     needs->first = g_new0(uint32_t, invocation_count + 1);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/paths.h"
 #include "recording/model/inputs.h"
 #include "toolchains/build_names.h"
@@ -96,6 +97,8 @@ static void mark_written(CodeFiles *files, const Recording *recording, int64_t c
 
 static bool is_beneath_any(const char *path, GHashTable *directories, GString *buffer)
 {
+    if (g_hash_table_size(directories) == 0)
+        return false;
     g_string_assign(buffer, path);
     for (char *slash; (slash = strrchr(buffer->str, '/')) != nullptr;) {
         *slash = '\0';
@@ -114,7 +117,7 @@ static char *top_folder(const char *path)
 /* A project has no known root, but nothing in /opt belongs to one that is in /home. */
 static void find_owners(CodeFiles *files, const Recording *recording, GHashTable *directories)
 {
-    g_autoptr(GHashTable) tops = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GHashTable) tops = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
     g_autoptr(GString) buffer = g_string_new("");
     g_hash_table_add(tops, top_folder(recording->run.directory ?: ""));
     for (size_t i = 0; i < files->count; i++) {
@@ -255,7 +258,7 @@ CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directo
         .system_includes = g_array_sized_new(false, false, sizeof(SystemInclude), 1),
         .of_row = g_new(int32_t, recording->file_count + 1),
         .default_standard = USUAL_STANDARD,
-        .by_path = g_hash_table_new(g_str_hash, g_str_equal),
+        .by_path = g_hash_table_new(hash_text_key, g_str_equal),
         .storage = g_string_chunk_new(PATH_MAX),
     };
     add_files(files, recording, configured_ns);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/paths.h"
 
 typedef struct {
@@ -87,8 +88,9 @@ static void add_reads(Search *search)
     const Recording *recording = search->units->invocations->recording;
     for (size_t i = 0; i < recording->file_use_count; i++) {
         const FileUse *use = &recording->file_uses[i];
-        TranslationUnit *unit = unit_at(search, use->process, use->time_ns);
-        if (unit == nullptr || use->access != ACCESS_READ)
+        TranslationUnit *unit =
+            use->access == ACCESS_READ ? unit_at(search, use->process, use->time_ns) : nullptr;
+        if (unit == nullptr)
             continue;
         search->units->next_read[i] = unit->first_read;
         unit->first_read = (int32_t)i;
@@ -188,7 +190,7 @@ Units *units_find(const Invocations *invocations)
                      .next_read = g_new(int32_t, invocations->recording->file_use_count + 1)};
     g_autofree int32_t *of_invocation = g_new(int32_t, invocations->count + 1);
     g_autoptr(GPtrArray) forced_paths = g_ptr_array_new();
-    g_autoptr(GHashTable) system_directories = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) system_directories = g_hash_table_new(hash_text_key, g_str_equal);
     g_autoptr(GStringChunk) storage = g_string_chunk_new(PATH_MAX);
     Search search = {units, of_invocation, forced_paths, system_directories, storage};
     add_units(&search);

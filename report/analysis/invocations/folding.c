@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/merge_sort.h"
 #include "base/order.h"
 #include "base/side_task.h"
 #include "recording/model/execs.h"
@@ -149,7 +150,7 @@ static GArray *list_starts(const Folding *folding)
             has_started = true;
         }
     }
-    g_array_sort(starts, by_time);
+    merge_sort_array(starts, by_time);
     return starts;
 }
 

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/side_task.h"
+
 /* The kernel lets this share of memory be dirty before it makes writers wait for the disk. */
 constexpr double DIRTY_SHARE = 0.2;
 /* Where the recording never paged: a second spent a tenth short of memory costs three more. */
@@ -130,17 +132,33 @@ static double turn_taking_factor(double cpus, const ReplayResult *result)
     return 1 + TURN_TAKING_COST * computing * computing * log2(jobs_per_core);
 }
 
+typedef struct {
+    const Model *model;
+    Machine machine;
+    Order order;
+    ReplayResult result;
+} ReplayTask;
+
+static void run_replay(void *data)
+{
+    ReplayTask *task = data;
+    task->result = model_replay(task->model, &task->machine, task->order);
+}
+
 Prediction model_predict(const Model *model, Machine machine)
 {
     machine = model_complete(model, machine);
-    ReplayResult likely = model_replay(model, &machine, ORDER_LIKELY);
+    ReplayTask replays[ORDER_COUNT];
+    for (Order order = 0; order < ORDER_COUNT; order++)
+        replays[order] = (ReplayTask){model, machine, .order = order};
+    run_side_by_side(run_replay, replays, ORDER_COUNT, sizeof *replays);
+    ReplayResult likely = replays[ORDER_LIKELY].result;
     Prediction prediction = prediction_of(model, &machine, &likely);
     double factor = 1 + relative_error(model, &machine, &likely);
     double turns = turn_taking_factor(machine.cpus, &likely) /
                    turn_taking_factor(model->recorded.cpus, &model->baseline);
     for (Order order = 0; order < ORDER_COUNT; order++) {
-        ReplayResult result = order == ORDER_LIKELY ? likely : model_replay(model, &machine, order);
-        Prediction each = prediction_of(model, &machine, &result);
+        Prediction each = prediction_of(model, &machine, &replays[order].result);
         double work_s = each.wall_s - each.paging_s;
         /* Neighbours come and go. */
         double low_s =
@@ -152,22 +170,36 @@ Prediction model_predict(const Model *model, Machine machine)
     return prediction;
 }
 
+static Machine curve_machine(const Model *model, int cpus)
+{
+    Machine machine =
+        model_complete(model, (Machine){cpus, .memory_bytes = UNKNOWN, .quiet = true});
+    if (model->profile->graph->main_pool != NONE)
+        machine.slots = MAX(machine.slots, cpus);
+    return machine;
+}
+
 Curve model_curve(const Model *model)
 {
+    /* The replays after the curve has levelled are wasted, so only a few run at once. */
+    enum { AT_ONCE = 2 };
+    static_assert(CURVE_POINT_COUNT % AT_ONCE == 0);
+    ReplayTask replays[CURVE_POINT_COUNT];
+    for (size_t i = 0; i < CURVE_POINT_COUNT; i++)
+        replays[i] =
+            (ReplayTask){model, curve_machine(model, CURVE_CPUS[i]), .order = ORDER_LIKELY};
     Curve curve = {};
     ReplayResult result = {};
     bool levelled = false;
     for (size_t i = 0; i < CURVE_POINT_COUNT; i++) {
-        Machine point =
-            model_complete(model, (Machine){CURVE_CPUS[i], .memory_bytes = UNKNOWN, .quiet = true});
-        if (model->profile->graph->main_pool != NONE)
-            point.slots = MAX(point.slots, CURVE_CPUS[i]);
         if (!levelled) {
-            double previous_s = result.wall_s;
-            result = model_replay(model, &point, ORDER_LIKELY);
-            levelled = !result.short_of_slots && result.wall_s == previous_s;
+            if (i % AT_ONCE == 0)
+                run_side_by_side(run_replay, &replays[i], AT_ONCE, sizeof *replays);
+            levelled =
+                !replays[i].result.short_of_slots && replays[i].result.wall_s == result.wall_s;
+            result = replays[i].result;
         }
-        curve.points[i] = prediction_of(model, &point, &result);
+        curve.points[i] = prediction_of(model, &replays[i].machine, &result);
     }
     double best_s = curve.points[CURVE_POINT_COUNT - 1].wall_s;
     while (curve.points[curve.knee].wall_s * (1 - KNEE_SHARE) > best_s)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "toolchains/build_names.h"
 
 /* The name that a project's developers would use for one of its directories. */
@@ -241,7 +242,7 @@ static const char *component_of(ComponentSearch *search, size_t index)
 
 void assign_components(Staging *staging)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) producers = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GHashTable) source_roots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) packages = g_hash_table_new(g_str_hash, g_str_equal);
