@@ -10,6 +10,7 @@ import contextlib
 import os
 import sqlite3
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +23,13 @@ WORK = BENCH / "overhead"
 RECORDING = WORK / "last.buildstat"
 ENVIRONMENT = {"PATH": PATH, "HOME": str(WORK)}
 JOBS = len(os.sched_getaffinity(0))
-METHODS = ("bpf", "ptrace")
+METHODS = ("bpf", "ptrace", "slowed")
+SLOW_PTRACE = """#include <sys/syscall.h>
+#include <unistd.h>
+long ptrace(long request, long pid, long address, long data) {
+    usleep(500);
+    return syscall(SYS_ptrace, request, pid, address, data);
+}"""
 OTHER_WRAPPERS = {
     "time": ["time", "-o", "/dev/null"],
     "strace": ["strace", "-f", "--seccomp-bpf", "-e", "trace=process", "-o", str(WORK / "strace")],
@@ -78,11 +85,33 @@ CASES: dict[str, Callable[[], Case]] = {
 }
 
 
-def own_cost() -> tuple[float, int]:
-    """buildstat's CPU seconds while it recorded, and the events that it lost."""
+def own_wrapper(buildstat: Path, method: str) -> list[str]:
+    """The slowed one is ptrace, with each of the tracer's requests made to sleep."""
+    words = [str(buildstat), "-o", str(RECORDING), "--capture"]
+    if method != "slowed":
+        return [*words, method, "--"]
+    library = WORK / "slow_ptrace.so"
+    compile_library = ["gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", str(library)]
+    subprocess.run(compile_library, input=SLOW_PTRACE, text=True, check=True)
+    return ["env", f"LD_PRELOAD={library}", *words, "ptrace", "--", "env", "-u", "LD_PRELOAD"]
+
+
+def own_cost() -> tuple[float, float, int]:
+    """buildstat's CPU time in ms, each process's wait for it in µs, and the events that it lost."""
     with contextlib.closing(sqlite3.connect(RECORDING)) as database:
-        cpu_ns, lost = database.execute("SELECT recorder_cpu_ns, lost_events FROM run").fetchone()
-    return cpu_ns / 1e9, lost
+        cpu_ns, stopped_ns, lost = database.execute(
+            "SELECT recorder_cpu_ns, stopped_ns / (SELECT count(*) FROM process), lost_events"
+            " FROM run"
+        ).fetchone()
+    return cpu_ns / 1e6, stopped_ns / 1e3, lost
+
+
+def describe_own(costs: list[tuple[float, float, int]]) -> str:
+    if not costs:
+        return "- | - | -"
+    cpu_ms, stopped_us, lost = zip(*costs)
+    median = statistics.median
+    return f"{median(cpu_ms):.0f} ms | {median(stopped_us):.0f} µs | {sum(lost)}"
 
 
 def compare(name: str, case: Case, wrapper_name: str, wrapper: list[str], bare_s: float) -> float:
@@ -96,11 +125,10 @@ def compare(name: str, case: Case, wrapper_name: str, wrapper: list[str], bare_s
     around = [(before + after) / 2 for before, after in zip(bare, bare[1:])]
     ratios = [run / base for run, base in zip(wrapped, around)]
     added_s = statistics.median(run - base for run, base in zip(wrapped, around))
-    own_ms = f"{statistics.median(cpu for cpu, _ in own) * 1000:.0f} ms" if own else "-"
     print(
         f"| {name} | {statistics.median(bare):.3f} s | {wrapper_name} "
         f"| {statistics.median(ratios):.3f} | {min(ratios):.2f}-{max(ratios):.2f} "
-        f"| {added_s * 1000:.0f} ms | {own_ms} | {sum(lost for _, lost in own) if own else '-'} |",
+        f"| {added_s * 1000:.0f} ms | {describe_own(own)} |",
         flush=True,
     )
     return bare[-1]
@@ -116,10 +144,9 @@ def main() -> None:
     options = parser.parse_args()
 
     WORK.mkdir(parents=True, exist_ok=True)
-    buildstat = [str(options.buildstat.resolve()), "-o", str(RECORDING)]
-    wrappers = {m: [*buildstat, "--capture", m, "--"] for m in METHODS} | OTHER_WRAPPERS
-    print("| build | bare | wrapper | ratio | range | added | own CPU | lost |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|")
+    wrappers = {m: own_wrapper(options.buildstat.resolve(), m) for m in METHODS} | OTHER_WRAPPERS
+    print("| build | bare | wrapper | ratio | range | added | own CPU | each stopped | lost |")
+    print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
     for name in options.cases:
         case = CASES[name]()
         case = replace(case, pairs=options.pairs or case.pairs)

@@ -32,10 +32,11 @@ bool load_note_stop(TracerLoad *load, int64_t served_from_ns, int64_t now_ns)
 
 static bool is_saturated(int64_t length_ns, int64_t serving_ns, ThreadTimes used)
 {
-    /* The first has the kernel's search for the next stop, and the second any sleep on a file. */
-    double busy_ns = (double)MAX(used.cpu_ns, serving_ns - used.queued_ns);
-    return busy_ns > SATURATED_SHARE * (double)length_ns &&
-           (double)used.queued_ns < CROWDED_QUEUED_SHARE * busy_ns;
+    /* On a slow file system, say. That holds processes up however full the cores are. */
+    int64_t asleep_ns = MAX(serving_ns - used.cpu_ns - used.queued_ns, 0);
+    bool is_crowded = (double)used.queued_ns > CROWDED_QUEUED_SHARE * (double)used.cpu_ns;
+    return (double)(asleep_ns + (is_crowded ? 0 : used.cpu_ns)) >
+           SATURATED_SHARE * (double)(length_ns - used.queued_ns);
 }
 
 Shedding load_end_window(TracerLoad *load, int64_t now_ns, ThreadTimes times, int waiting)

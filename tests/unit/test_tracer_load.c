@@ -64,6 +64,8 @@ TEST(rare_bursts_shed_nothing)
 TEST(a_tracer_that_sleeps_on_files_is_saturated_too)
 {
     assert_int_equal(run(&(Timeline){}, 5, (Pace){.serving = 0.8, .cpu = 0.01}), SHED_ALL);
+    Pace crowded = {.serving = 0.95, .cpu = 0.05, .queued = 0.55};
+    assert_int_equal(run(&(Timeline){}, 5, crowded), SHED_ALL);
 }
 
 TEST(a_tracer_that_shares_full_cores_sheds_nothing)
