@@ -67,18 +67,24 @@ static void create_table(Store *store, TableId id)
 {
     const Table *table = &TABLES[id];
     g_autoptr(GString) create = g_string_new(nullptr);
-    g_autoptr(GString) insert = g_string_new(nullptr);
     g_string_printf(create, "CREATE TABLE %s (", table->name);
-    g_string_printf(insert, "INSERT INTO %s VALUES (", table->name);
     for (const Column *column = table->columns; column->name != nullptr; column++) {
         bool is_text = column->type != COLUMN_INTEGER && column->type != COLUMN_SHARED;
         const char *next = column[1].name != nullptr ? ", " : ")";
         g_string_append_printf(
             create, "%s %s%s%s", column->name, is_text ? "TEXT" : "INTEGER",
             id == TABLE_PROCESS && column == table->columns ? " PRIMARY KEY" : "", next);
-        g_string_append_printf(insert, "?%s", next);
     }
     execute(store, create->str);
+}
+
+/* At its first use, since many tables stay empty. */
+static void prepare_insert(Store *store, TableId id)
+{
+    g_autoptr(GString) insert = g_string_new(nullptr);
+    g_string_printf(insert, "INSERT INTO %s VALUES (", TABLES[id].name);
+    for (const Column *column = TABLES[id].columns; column->name != nullptr; column++)
+        g_string_append(insert, column[1].name != nullptr ? "?, " : "?)");
     check(store,
           sqlite3_prepare_v2(store->database, insert->str, -1, &store->inserts[id], nullptr));
 }
@@ -167,6 +173,8 @@ void store_insert(Store *store, TableId table, const void *row)
 {
     if (table == TABLE_RUN)
         execute(store, "DELETE FROM run WHERE true");
+    if (store->inserts[table] == nullptr)
+        prepare_insert(store, table);
     if (store->error != nullptr)
         return;
     sqlite3_stmt *insert = store->inserts[table];
