@@ -103,6 +103,8 @@ static bool split_labels(GArray *labels, char **texts, GError **error)
 static bool read_attached(GArray *pids, char **texts, GError **error)
 {
     for (char **text = texts; text != nullptr && *text != nullptr; text++) {
+        if (pids->len == MAX_DAEMONS)
+            return fail(error, "--attach may be given at most %d times", MAX_DAEMONS);
         guint64 pid;
         if (!g_ascii_string_to_unsigned(*text, 10, 1, MAX_PID, &pid, nullptr))
             return fail(error, "--attach needs a process id, not '%s'", *text);

@@ -206,6 +206,13 @@ def test_attach_refuses_what_it_cannot_follow(work, pid, complaint):
     assert not (work.path / "ran").exists()
 
 
+def test_attach_refuses_more_daemons_than_a_recording_holds(work):
+    with serving(work) as server:
+        options = ["--attach", str(server.pid)] * 65
+        run = work.run(*work.wrap("true", options=options), check=False)
+    assert run.returncode == 125 and "at most 64 times" in run.stderr
+
+
 def test_two_builds_on_one_sccache_each_get_their_own_compiles(both):
     if shutil.which("sccache") is None:
         pytest.skip("sccache is not installed")
