@@ -1,4 +1,4 @@
-/* Finds, opens and analyses the recordings that a subcommand is given. */
+/* Opens and analyses the recordings that a subcommand is given. */
 #pragma once
 
 #include "report/analysis/pipeline.h"
@@ -10,8 +10,3 @@ Analysis *analysis_open(const char *path, const StageRules *rules, AnalysisLevel
 /* The same for one or more recordings, as the steps of one build. */
 Analysis *analysis_open_steps(const char *const *paths, size_t count, const StageRules *rules,
                               AnalysisLevel level, GError **error);
-
-/* Whether it is a recording or is named as one, however damaged. */
-bool file_is_run(const char *path);
-/* A new array of the paths that an operand names: one recording, or a folder of runs in order. */
-GPtrArray *runs_list(const char *path, GError **error);

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/order.h"
-#include "cli/analysis.h"
 #include "cli/recordings.h"
+#include "cli/runs.h"
 #include "recording/read/load.h"
 
 GPtrArray *baselines_list(const Recording *recording)

@@ -3,6 +3,7 @@
 #include "cli/config.h"
 #include "cli/output.h"
 #include "cli/quantity.h"
+#include "cli/runs.h"
 #include "report/format/comparison.h"
 #include "report/format/html/page.h"
 #include "report/format/warnings.h"
@@ -79,11 +80,10 @@ static bool compare(const Options *options, GError **error)
 {
     if (options->file_count < 2)
         return fail(error, "compare needs two or more sides, each a recording or a folder of runs");
-    const char *config_path = option_text(options, "config");
-    g_autoptr(Config) config = config_load(config_path, error);
+    g_autoptr(Config) config = config_load(option_text(options, "config"), error);
     if (config == nullptr)
         return false;
-    const StageRules *rules = config_path != nullptr ? &config->rules : nullptr;
+    const StageRules *rules = config_rules(config);
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
     for (size_t i = 0; i < options->file_count; i++) {
         RunSet *set = run_set_new(options->files[i]);

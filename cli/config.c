@@ -147,6 +147,11 @@ Config *config_load(const char *path, GError **error)
     return read ? g_steal_pointer(&config) : nullptr;
 }
 
+const StageRules *config_rules(const Config *config)
+{
+    return config->file != nullptr ? &config->rules : nullptr;
+}
+
 void config_free(Config *config)
 {
     g_free((void *)config->rules.items);

@@ -15,5 +15,7 @@ typedef struct {
 
 /* A null path gives an empty config. */
 Config *config_load(const char *path, GError **error);
+/* Null where there was no file, so that the recorded rules stay in force. */
+const StageRules *config_rules(const Config *config);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

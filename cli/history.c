@@ -3,8 +3,8 @@
 #include <malloc.h>
 
 #include "base/hash.h"
-#include "cli/analysis.h"
 #include "cli/recordings.h"
+#include "cli/runs.h"
 #include "recording/model/words.h"
 #include "recording/read/load.h"
 #include "report/analysis/plan/past_jobs.h"

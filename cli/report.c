@@ -182,16 +182,15 @@ static bool report_on_files(const Options *options, GError **error)
     Report report = {};
     if (!parse_selection(options, &report.selection, error))
         return false;
-    const char *config_path = option_text(options, "config");
-    g_autoptr(Config) config = config_load(config_path, error);
+    g_autoptr(Config) config = config_load(option_text(options, "config"), error);
     if (config == nullptr)
         return false;
     const Format *format = FORMATS;
     while (strcmp(format->name, options->format) != 0)
         format++;
-    g_autoptr(Analysis) analysis = analysis_open_steps(
-        (const char *const *)options->files, MAX(options->file_count, 1),
-        config_path != nullptr ? &config->rules : nullptr, format->level, error);
+    g_autoptr(Analysis) analysis =
+        analysis_open_steps((const char *const *)options->files, MAX(options->file_count, 1),
+                            config_rules(config), format->level, error);
     if (analysis == nullptr)
         return false;
     analysis_judge_completion(analysis, previous_run_of(analysis->recording));

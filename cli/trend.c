@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/recordings.h"
+#include "cli/runs.h"
 #include "recording/read/load.h"
 #include "report/format/phrases.h"
 #include "report/format/trend/trend.h"
@@ -124,9 +125,8 @@ static int64_t budget_bytes(const GPtrArray *runs)
 
 static Trend *find_trend(const Options *options, GPtrArray *warnings, GError **error)
 {
-    const char *config_path = option_text(options, "config");
-    g_autoptr(Config) config = config_path != nullptr ? config_load(config_path, error) : nullptr;
-    if (config_path != nullptr && config == nullptr)
+    g_autoptr(Config) config = config_load(option_text(options, "config"), error);
+    if (config == nullptr)
         return nullptr;
     g_auto(Progress) progress = {};
     progress_show(&progress, "reading the recordings");
@@ -135,7 +135,7 @@ static Trend *find_trend(const Options *options, GPtrArray *warnings, GError **e
         return nullptr;
     progress_show(&progress, "comparing the runs");
     return trend_new(runs,
-                     (RunReader){read_in_full, config != nullptr ? &config->rules : nullptr,
+                     (RunReader){read_in_full, config_rules(config),
                                  option_flag(options, "all") ? INT64_MAX : budget_bytes(runs)});
 }
 
