@@ -1,6 +1,7 @@
 /* What a makefile is taken to say about the order of its jobs. */
 #include "tests/unit/fake_driver.h"
 #include "tests/unit/unit.h"
+#include "toolchains/declared/make_failures.h"
 
 #define assert_rows(command, expected) \
     assert_string_equal(fake_driver_start(fake, command), expected)
@@ -165,6 +166,16 @@ TEST(variables_that_multiply_take_a_bounded_time)
     assert_rows("run a", "");
 }
 
+TEST(only_the_goals_that_were_asked_for_can_lack_a_prerequisite)
+{
+    static const char *const CASES[][2] = {{"make -j 4", "a.h"}, {"make 3rdparty", "b.h"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(FakeDriver) fake = make_with(CASES[i][0], "all: a.h\n3rdparty: b.h\n");
+        g_auto(MakeNeeds) needs = make_needs_find(&fake->driver);
+        assert_string_equal(needs.prerequisite, CASES[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +191,7 @@ int main(void)
         cmocka_unit_test(variables_have_the_values_that_make_gives_them),
         cmocka_unit_test(a_list_may_grow_one_word_at_a_time),
         cmocka_unit_test(variables_that_multiply_take_a_bounded_time),
+        cmocka_unit_test(only_the_goals_that_were_asked_for_can_lack_a_prerequisite),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -99,8 +99,8 @@ static bool may_follow_built_in_rule(const Driver *driver, const MakeTargets *ta
 
 static bool is_option_value(char *const *word)
 {
-    return g_ascii_isdigit(**word) ||
-           matches_listed(word[-1], "--directory --file --makefile --include-dir") ||
+    bool is_number = (*word)[strspn(*word, G_CSET_DIGITS ".")] == '\0';
+    return is_number || matches_listed(word[-1], "--directory --file --makefile --include-dir") ||
            g_regex_match_simple("^-[a-zA-Z]*[CfIoW]$", word[-1], 0, 0);
 }
 

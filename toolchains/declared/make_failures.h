@@ -8,7 +8,7 @@
 char *make_directory(char *const *argv, const char *directory);
 
 typedef struct {
-    char **compilers;   /* the settings that name them, such as "CC=gcc -m32" */
+    char **compilers;   /* the settings that name them, such as "CC=gcc" */
     char *prerequisite; /* the first that does not exist and that nothing could make; or null */
 } MakeNeeds;
 
