@@ -2,6 +2,7 @@
  * CAPTURE_METHODS in capture.c, or COLLECTORS in sampler.c. */
 #pragma once
 
+#include "base/clock.h"
 #include "collectors/holder.h"
 #include "collectors/limits.h"
 #include "collectors/process_table.h"
@@ -29,15 +30,23 @@ typedef struct {
     LiveProcess command; /* as it was added to those */
     Host host;           /* each timed collector adds what it knows as it opens */
     FilesWanted files_wanted;
-    const char *files;      /* FILES_NONE, until the capture method that opens says what it gives */
-    Drivers *drivers;       /* a capture method tells it of each exec */
-    InputCollector *inputs; /* likewise, and of what toolchains read */
-    DaemonNews *daemon_news; /* it is told of each exec too, and of sockets that lead outside */
+    const char *files; /* FILES_NONE, until the capture method that opens says what it gives */
+    /* exec_report tells these three of each exec. */
+    Drivers *drivers;
+    InputCollector *inputs;  /* it is also told what toolchains read */
+    DaemonNews *daemon_news; /* and this, of sockets that lead outside */
     bool loads_bpf;          /* the method is eBPF, and needed no helper */
     pid_t tracer;            /* its thread, as /proc numbers it; 0 if there is none */
     int64_t stopped_ns;      /* as in Run, once the tracer has ended */
     const Holder *holder;    /* null unless the build is governed */
 } CollectorContext;
+
+/* The time of day, as files are stamped, at `time_ns` from the start of the build. */
+static inline int64_t unix_ns_at(const Recorder *recorder, int64_t time_ns)
+{
+    int64_t age_ns = recorder_now_ns(recorder) - time_ns;
+    return clock_read_ns(CLOCK_REALTIME) - age_ns;
+}
 
 /* A capture method works on a thread of its own. A timed collector is called by the sampler. */
 typedef struct {
@@ -49,9 +58,8 @@ typedef struct {
     void (*collect)(void *state, Sample *sample);
     /* Optional. Adds rows of its own, when the sample that was just collected is being kept. */
     void (*record)(void *state, const Sample *sample, bool last);
-    /* Of a capture method, once the command has ended. The sampler calls none: a timed collector
-     * holds only memory and descriptors, and the recorder's process ends soon after the last
-     * sample. */
+    /* Of a capture method, once the command has ended. A timed collector needs it only if it is
+     * also opened for daemons: the sampler closes none, since its process ends soon after. */
     void (*close)(void *state);
     /* It can tell that an orphan is the build's only if the command's parent adopts it. */
     bool needs_subreaper;

@@ -41,7 +41,7 @@ static void note_outcome(Run *run, const CommandEnd *end, Recorder *recorder)
 {
     Usage reaped = usage_from_rusage(&end->usage);
     run->wall_ns = recorder_time_ns(recorder, end->time_ns);
-    run->started_unix_us = (clock_read_ns(CLOCK_REALTIME) - recorder_now_ns(recorder)) / NS_PER_US;
+    run->started_unix_us = unix_ns_at(recorder, 0) / NS_PER_US;
     run->wait_status = end->wait_status;
     run->reaped_cpu_ns = reaped.cpu_ns;
     run->reaped_read_bytes = reaped.read_bytes;

@@ -141,7 +141,7 @@ static void on_signal(Relay *relay)
 /* A parent cannot stop before its vfork child has exec'd, and that child may have stopped. */
 static bool is_kept_from_stopping(const Relay *relay)
 {
-    char status[8192];
+    char status[PROC_STATUS_BYTES];
     kernel_read(process_directory(relay->command).path, "status", status, sizeof status);
     return strstr(status, "\nState:\tD") != nullptr &&
            status_lists_signal(status, "ShdPnd", relay->stop_request);

@@ -5,9 +5,7 @@
 #include "base/clock.h"
 #include "collectors/bpf/events.h"
 #include "collectors/bpf/file_events.h"
-#include "collectors/daemons/news.h"
-#include "collectors/declared/drivers.h"
-#include "collectors/inputs/inputs.h"
+#include "collectors/execs.h"
 #include "collectors/proc/response_files.h"
 #include "collectors/proc/usage.h"
 #include "toolchains/caches.h"
@@ -169,10 +167,7 @@ static void on_exec(Tracker *tracker, TrackedProcess *tracked, const struct exec
                       .user = {event->uid, event->gid}};
     process_files_exec(&tracked->files, exec.arguments, &root);
     expand_response_files(&exec, &root, tracker->expanded);
-    recorder_exec(tracker->context->recorder, &exec);
-    daemon_news_exec(tracker->context->daemon_news, &tracked->process, &exec);
-    drivers_note_exec(tracker->context->drivers, &tracked->process, &exec, &root);
-    inputs_note_exec(tracker->context->inputs, &tracked->process, &exec, &root);
+    exec_report(tracker->context, &tracked->process, &exec, &root, true);
     drop_chunks(tracked);
 }
 

@@ -1,21 +1,16 @@
 #include "collectors/daemons/clients.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/proc/exec_reader.h"
-#include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 #include "collectors/strings.h"
-#include "toolchains/daemons.h"
 #include "toolchains/parsed_command.h"
 
 /* Far longer than a daemon's child waits to be matched. */
 constexpr int64_t REMEMBERED_NS = 2 * NS_PER_S;
-/* /proc is not read at one instant, so a reused pid could make parents form a circle. */
-enum { MAX_ANCESTORS = 64 };
 
 Client *client_new(const LiveProcess *process, Strings directory, Strings arguments)
 {
@@ -45,15 +40,6 @@ void clients_add(Clients *clients, Client *client)
 {
     g_ptr_array_remove(clients->items, clients_find(clients, client->process.id));
     g_ptr_array_add(clients->items, client);
-}
-
-char **process_read_words(pid_t pid)
-{
-    g_autofree char *text = nullptr;
-    size_t size = 0;
-    g_file_get_contents(proc_file(process_directory(pid).path, "cmdline").path, &text, &size,
-                        nullptr);
-    return strings_split((Strings){text ?: "", size});
 }
 
 Client *clients_get(Clients *clients, const LiveProcess *process)
@@ -124,41 +110,4 @@ bool clients_work_in(const Clients *clients, const char *directory)
     for (guint i = 0; i < clients->items->len && !any; i++)
         any = strcmp(((const Client *)clients->items->pdata[i])->directory, directory) == 0;
     return any;
-}
-
-static pid_t parent_of(pid_t pid)
-{
-    return pid_from_proc(proc_read_stat(process_directory(pid).path).parent);
-}
-
-bool is_within_build(const CollectorContext *context, pid_t pid)
-{
-    for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++, pid = parent_of(pid)) {
-        if (pid == getppid() || process_table_find(context->processes, pid).id != NONE)
-            return true;
-    }
-    return false;
-}
-
-bool is_beneath(pid_t pid, pid_t ancestor)
-{
-    for (int i = 0; i < MAX_ANCESTORS && pid > 0 && pid != ancestor; i++)
-        pid = parent_of(pid);
-    return pid == ancestor;
-}
-
-bool is_our_ancestor(pid_t pid)
-{
-    return is_beneath(getpid(), pid);
-}
-
-bool is_within_test(pid_t pid)
-{
-    for (int i = 0; i < MAX_ANCESTORS && pid > 0 && !is_our_ancestor(pid); i++) {
-        g_autofree char **words = process_read_words(pid);
-        if (may_run_tests(words))
-            return true;
-        pid = parent_of(pid);
-    }
-    return false;
 }

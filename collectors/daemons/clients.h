@@ -37,13 +37,3 @@ Client *clients_match(const Clients *clients, int64_t time_ns, const char *direc
                       char *const *words);
 /* Whether any that is remembered ran in that directory. */
 bool clients_work_in(const Clients *clients, const char *directory);
-
-/* These take a process of the host. */
-/* Whether it is the build's, though the capture may not have told of it yet. */
-bool is_within_build(const CollectorContext *context, pid_t pid);
-bool is_beneath(pid_t pid, pid_t ancestor);
-bool is_our_ancestor(pid_t pid);
-/* Whether a process of the build is a test, going by the commands that led to it. */
-bool is_within_test(pid_t pid);
-/* Its command line, as one new block. */
-char **process_read_words(pid_t pid);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "collectors/allowance.h"
+#include "collectors/daemons/ancestry.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 

@@ -5,9 +5,11 @@
 #include "base/error.h"
 #include "base/locks.h"
 #include "collectors/allowance.h"
+#include "collectors/daemons/ancestry.h"
 #include "collectors/daemons/connections.h"
 #include "collectors/daemons/followed.h"
 #include "collectors/daemons/news.h"
+#include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 
@@ -249,7 +251,7 @@ void daemons_attach(Daemons *daemons, const pid_t *pids, size_t count)
         bool is_covered = find_followed(daemons, pids[i]) != nullptr;
         for (size_t j = 0; j < count; j++)
             is_covered |= pids[j] != pids[i] && is_beneath(pids[i], pids[j]);
-        if (!is_covered && may_inspect(pids[i]) && i < MAX_DAEMONS)
+        if (!is_covered && may_inspect(pids[i]))
             follow(daemons, pids[i], identify(pids[i]), nullptr);
     }
     if (count > 0)

@@ -12,7 +12,7 @@ typedef struct Daemons Daemons;
 Daemons *daemons_new(CollectorContext *context);
 /* Whether the process may be given to daemons_attach. */
 bool daemons_check_attachable(pid_t pid, GError **error);
-/* Once the timed collectors are open, and before the command starts. */
+/* Once the timed collectors are open, and before the command starts. At most MAX_DAEMONS. */
 void daemons_attach(Daemons *daemons, const pid_t *pids, size_t count);
 
 /* The command has ended, and nothing later is counted. */

@@ -23,6 +23,8 @@ constexpr int64_t LONGEST_LINGER_NS = 400 * NS_PER_MS;
 constexpr int64_t LONGEST_CLOSE_NS = 100 * NS_PER_MS;
 /* A leftover that uses less of a core is an idle helper, and no job. */
 constexpr double LEFTOVER_BUSY_CORES = 0.05;
+/* A daemon that the user named gets its row once it has used this much. */
+constexpr int64_t LEAST_NAMED_CPU_NS = 10 * NS_PER_MS;
 
 pid_t followed_pid(const Followed *followed)
 {
@@ -31,7 +33,7 @@ pid_t followed_pid(const Followed *followed)
 
 bool followed_is_adopted(const Followed *followed)
 {
-    return is_adopted(followed);
+    return tree_root(&followed->tree)->row != NONE;
 }
 
 bool followed_release(Followed *followed, pid_t pid)
@@ -45,7 +47,7 @@ bool followed_release(Followed *followed, pid_t pid)
 
 void followed_note_test(Followed *followed)
 {
-    followed->serves_tests |= is_unknown(followed) && !is_adopted(followed);
+    followed->serves_tests |= is_unknown(followed) && !followed_is_adopted(followed);
 }
 
 /* Of the time since the last look, in which `counted_ns` of CPU time went to the build. */
@@ -116,6 +118,43 @@ static void count_young_threads(Followed *followed, const Client *client)
         MIN(root->start_ns, recorder_time_ns(followed->context.recorder, young.start_ns));
 }
 
+static void start_tracking(Followed *followed)
+{
+    followed->tracking = tracking_new(&followed->tree, followed_judge, followed);
+    if (followed->tracking == nullptr)
+        return;
+    /* The children from before that moment are left to polling. */
+    followed->sample.exact_from_ns = now_ns_of(followed);
+    tree_poll(&followed->tree, now_ns_of(followed), false);
+    followed->tree.is_tracked = true;
+}
+
+static bool has_earned_adoption(const Followed *followed)
+{
+    if (followed->is_named)
+        return followed->first_client != NONE ||
+               followed->tree.total.cpu_ns >= LEAST_NAMED_CPU_NS || followed->is_stopped;
+    return followed->peer.kind != PEER_UNKNOWN ||
+           (!followed->serves_tests &&
+            (followed->has_served || evidence_is_enough(&followed->evidence)));
+}
+
+static void record(Followed *followed)
+{
+    if (followed->row.name == nullptr) {
+        followed_record_daemon(followed);
+        if (followed->tracking == nullptr && !followed->is_stopped)
+            start_tracking(followed);
+    }
+    followed_record_work(followed);
+}
+
+static void record_if_adopted(Followed *followed)
+{
+    if (followed_is_adopted(followed) || has_earned_adoption(followed))
+        record(followed);
+}
+
 static Workers workers_of(const Followed *followed)
 {
     if (followed->peer.kind == PEER_CACHE)
@@ -149,19 +188,19 @@ Followed *followed_new(Clients *clients, pid_t pid, Peer peer, const Client *cli
         tree_set_apart(&followed->tree, g_array_index(apart, pid_t, i));
     if (client != nullptr)
         count_young_threads(followed, client);
-    confines_open(&followed->confines, clients->context, pid);
+    daemon_limits_open(&followed->limits, clients->context, pid);
     look(followed, now_ns_of(followed));
-    followed_record_if_adopted(followed);
-    if (followed->is_named && !is_adopted(followed))
-        followed_start_tracking(followed);
+    record_if_adopted(followed);
+    if (followed->is_named && !followed_is_adopted(followed))
+        start_tracking(followed);
     return followed;
 }
 
 static void poll_tracking(Followed *followed)
 {
     if (followed->tracking != nullptr)
-        tracking_poll(followed->tracking,
-                      is_adopted(followed) && !is_shared_at(followed, now_ns_of(followed)));
+        tracking_poll(followed->tracking, followed_is_adopted(followed) &&
+                                              !is_shared_at(followed, now_ns_of(followed)));
 }
 
 static bool is_look_due(const Followed *followed, int64_t now_ns)
@@ -194,10 +233,10 @@ int64_t followed_step(Followed *followed)
         tree_judge(tree, followed_judge, followed);
         allowance_spend(&followed->polling, now_ns, allowance_clock_ns() - before_ns);
     }
-    followed_record_if_adopted(followed);
+    record_if_adopted(followed);
     if (looks)
-        tree_drop_ended(tree, is_adopted(followed));
-    bool is_hopeless = !is_adopted(followed) && !followed->is_named &&
+        tree_drop_ended(tree, followed_is_adopted(followed));
+    bool is_hopeless = !followed_is_adopted(followed) && !followed->is_named &&
                        (now_ns - followed->asked_ns > LONGEST_UNASKED_NS ||
                         tree->members->len > MOST_HELD_MEMBERS);
     g_autoptr(GArray) live = tree_list(tree, false);
@@ -212,7 +251,7 @@ void followed_stop(Followed *followed)
     followed->is_stopped = true;
     look(followed, now_ns_of(followed));
     poll_tracking(followed);
-    followed_record_if_adopted(followed);
+    record_if_adopted(followed);
 }
 
 /* The build has ended, so this is no longer counted, and is read through a tree of its own. */
@@ -240,20 +279,20 @@ static bool falls_quiet(Followed *followed)
 
 bool followed_free(Followed *followed)
 {
-    bool may_follow = !is_adopted(followed) && !followed->serves_tests &&
+    bool may_follow = !followed_is_adopted(followed) && !followed->serves_tests &&
                       !tree_root(&followed->tree)->snapshot.gone &&
                       now_ns_of(followed) - followed->asked_ns <= LONGEST_UNASKED_NS &&
                       evidence_is_promising(&followed->evidence);
     if (may_follow && falls_quiet(followed))
-        followed_record(followed);
-    bool was_adopted = is_adopted(followed);
+        record(followed);
+    bool was_adopted = followed_is_adopted(followed);
     tree_record_end(&followed->tree);
     g_clear_pointer(&followed->tracking, tracking_free);
     process_table_end_survivors(followed->context.processes);
     process_table_free(followed->context.processes);
     tree_clear(&followed->tree);
     connections_clear(&followed->connections);
-    confines_clear(&followed->confines);
+    daemon_limits_clear(&followed->limits);
     g_array_unref(followed->samples);
     g_free(followed->directory);
     g_free(followed);

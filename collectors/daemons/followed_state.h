@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collectors/daemons/bpf_tracking.h"
-#include "collectors/daemons/confines.h"
 #include "collectors/daemons/connections.h"
 #include "collectors/daemons/evidence.h"
+#include "collectors/daemons/limits.h"
 #include "toolchains/daemons.h"
 
 /* Brief requests are seen only now and then, so one stands for others in the next so long. */
@@ -19,7 +19,7 @@ typedef struct Followed {
     Tree tree;
     Tracking *tracking; /* or null */
     Connections connections;
-    Confines confines;
+    DaemonLimits limits;
     Evidence evidence;
     bool has_served; /* it ran a program that only a client of the build can have asked for */
     bool serves_tests;
@@ -56,9 +56,4 @@ static inline bool is_unknown(const Followed *followed)
 static inline bool is_shared_at(const Followed *followed, int64_t time_ns)
 {
     return followed->stranger_ns != UNKNOWN && time_ns - followed->stranger_ns < BRIEF_REQUESTS_NS;
-}
-
-static inline bool is_adopted(const Followed *followed)
-{
-    return tree_root(&followed->tree)->row != NONE;
 }

@@ -80,14 +80,6 @@ static void note_any_exec(TreeMember *member, ExecReader *reader)
     }
 }
 
-static void read_memory(ProcSnapshot *snapshot)
-{
-    ProcMemory memory = proc_read_memory(process_directory(snapshot->pid).path);
-    snapshot->virtual_bytes = memory.virtual_bytes;
-    snapshot->mapped_bytes = MAX(memory.mapped_bytes, 0);
-    snapshot->anonymous_bytes = MAX(memory.resident_bytes - snapshot->mapped_bytes, 0);
-}
-
 void member_poll(TreeMember *member, ExecReader *reader, int64_t now_ns, bool in_full)
 {
     ProcSnapshot *snapshot = &member->snapshot;
@@ -115,7 +107,7 @@ void member_poll(TreeMember *member, ExecReader *reader, int64_t now_ns, bool in
     growth.cpu_ns = MAX(cpu_ns - member->cpu_ns, 0);
     member->cpu_ns = MAX(cpu_ns, member->cpu_ns);
     if (in_full)
-        read_memory(snapshot);
+        proc_snapshot_read_memory(snapshot);
     /* The kernel's peak may be that of an earlier build. */
     if (member->is_older)
         growth.peak_rss_bytes = snapshot->anonymous_bytes + snapshot->mapped_bytes;

@@ -4,6 +4,7 @@
 
 #include "base/locks.h"
 #include "base/paths.h"
+#include "collectors/strings.h"
 #include "toolchains/daemons.h"
 
 /* Called with the lock held. False if nobody will take the news. */
@@ -39,8 +40,7 @@ void daemon_news_exec(DaemonNews *news, const LiveProcess *process, const RawExe
     LOCK_FOR_SCOPE(&news->worker.lock);
     if (!wake(news))
         return;
-    Client *client = client_new(process, exec->directory,
-                                exec->expanded.size > 0 ? exec->expanded : exec->arguments);
+    Client *client = client_new(process, exec->directory, exec_words(exec));
     client->program = g_intern_string(name);
     g_ptr_array_add(news->clients, client);
 }

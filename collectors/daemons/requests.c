@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collectors/daemons/rows.h"
 #include "collectors/strings.h"
 
 /* The capture may take this long to tell of the client that a child was started for. */
@@ -17,25 +18,6 @@ void followed_note_client(Followed *followed, int64_t id)
     const Client *client = clients_find(followed->clients, id);
     if (client != nullptr)
         followed->first_asker_ns = MIN(followed->first_asker_ns, client->process.start_ns);
-}
-
-void followed_adopt(Followed *followed)
-{
-    TreeMember *root = tree_root(&followed->tree);
-    if (root->row != NONE)
-        return;
-    for (guint i = 0; i < followed->tree.members->len; i++) {
-        const TreeMember *member = followed->tree.members->pdata[i];
-        if (member->side != SIDE_OTHERS)
-            root->start_ns = MIN(root->start_ns, member->start_ns);
-    }
-    for (guint i = 0; i < root->execs->len; i++)
-        ((RawExec *)root->execs->pdata[i])->time_ns = root->start_ns;
-    followed->context.command =
-        process_table_add(followed->context.processes, MAX(followed->first_client, ROOT_PROCESS),
-                          root->snapshot.pid, root->start_ns);
-    followed->row.process = root->row = followed->context.command.id;
-    member_record(root, &followed->context);
 }
 
 /* Of those that are connected, the one that has waited longest for a process; or null. */

@@ -4,7 +4,5 @@
 #include "collectors/daemons/followed_state.h"
 
 void followed_note_client(Followed *followed, int64_t id);
-/* Gives the daemon its row, as a child of the first process that asked it for work. */
-void followed_adopt(Followed *followed);
 /* A Judge, whose data is the Followed. */
 Side followed_judge(void *data, Request *request);

@@ -1,21 +1,5 @@
 #include "collectors/daemons/rows.h"
 
-#include "collectors/daemons/requests.h"
-
-/* A daemon that the user named gets its row once it has used this much. */
-constexpr int64_t STIRRING_NS = 10 * NS_PER_MS;
-
-void followed_start_tracking(Followed *followed)
-{
-    followed->tracking = tracking_new(&followed->tree, followed_judge, followed);
-    if (followed->tracking == nullptr)
-        return;
-    /* The children from before that moment are left to polling. */
-    followed->sample.exact_from_ns = now_ns_of(followed);
-    tree_poll(&followed->tree, now_ns_of(followed), false);
-    followed->tree.is_tracked = true;
-}
-
 void followed_take_sample(Followed *followed, int64_t now_ns)
 {
     const Tree *tree = &followed->tree;
@@ -33,18 +17,27 @@ void followed_take_sample(Followed *followed, int64_t now_ns)
     sample->memory_bytes = tree->memory_bytes;
     sample->running_threads = tree->running_threads;
     sample->blocked_threads = tree->blocked_threads;
-    confines_read(&followed->confines, sample);
+    daemon_limits_read(&followed->limits, sample);
     g_array_append_vals(followed->samples, sample, 1);
 }
 
-static bool has_earned_adoption(const Followed *followed)
+void followed_adopt(Followed *followed)
 {
-    if (followed->is_named)
-        return followed->first_client != NONE || followed->tree.total.cpu_ns >= STIRRING_NS ||
-               followed->is_stopped;
-    return followed->peer.kind != PEER_UNKNOWN ||
-           (!followed->serves_tests &&
-            (followed->has_served || evidence_is_enough(&followed->evidence)));
+    TreeMember *root = tree_root(&followed->tree);
+    if (root->row != NONE)
+        return;
+    for (guint i = 0; i < followed->tree.members->len; i++) {
+        const TreeMember *member = followed->tree.members->pdata[i];
+        if (member->side != SIDE_OTHERS)
+            root->start_ns = MIN(root->start_ns, member->start_ns);
+    }
+    for (guint i = 0; i < root->execs->len; i++)
+        ((RawExec *)root->execs->pdata[i])->time_ns = root->start_ns;
+    followed->context.command =
+        process_table_add(followed->context.processes, MAX(followed->first_client, ROOT_PROCESS),
+                          root->snapshot.pid, root->start_ns);
+    followed->row.process = root->row = followed->context.command.id;
+    member_record(root, &followed->context);
 }
 
 /* What was found at the first look had been used since the daemon's row began. */
@@ -58,18 +51,18 @@ static void add_opening_sample(Followed *followed)
     g_array_prepend_val(followed->samples, opening);
 }
 
-void followed_record(Followed *followed)
+void followed_record_daemon(Followed *followed)
 {
-    if (followed->row.name == nullptr) {
-        followed_adopt(followed);
-        followed->row.name = followed->peer.name;
-        followed->row.program = g_intern_string(tree_root(&followed->tree)->snapshot.stat.name);
-        confines_describe(&followed->confines, &followed->row);
-        recorder_add(followed->context.recorder, TABLE_DAEMON, &followed->row);
-        add_opening_sample(followed);
-        if (followed->tracking == nullptr && !followed->is_stopped)
-            followed_start_tracking(followed);
-    }
+    followed_adopt(followed);
+    followed->row.name = followed->peer.name;
+    followed->row.program = g_intern_string(tree_root(&followed->tree)->snapshot.stat.name);
+    daemon_limits_describe(&followed->limits, &followed->row);
+    recorder_add(followed->context.recorder, TABLE_DAEMON, &followed->row);
+    add_opening_sample(followed);
+}
+
+void followed_record_work(Followed *followed)
+{
     tree_record(&followed->tree);
     for (guint i = 0; i < followed->samples->len; i++) {
         DaemonSample *sample = &g_array_index(followed->samples, DaemonSample, i);
@@ -77,10 +70,4 @@ void followed_record(Followed *followed)
         recorder_add(followed->context.recorder, TABLE_DAEMON_SAMPLE, sample);
     }
     g_array_set_size(followed->samples, 0);
-}
-
-void followed_record_if_adopted(Followed *followed)
-{
-    if (is_adopted(followed) || has_earned_adoption(followed))
-        followed_record(followed);
 }

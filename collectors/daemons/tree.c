@@ -2,15 +2,13 @@
 
 #include <string.h>
 
-#include "collectors/daemons/clients.h"
+#include "collectors/daemons/ancestry.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/listing.h"
 #include "collectors/proc/pid_namespace.h"
 #include "collectors/proc/usage.h"
 #include "collectors/timed/memory_shares.h"
 
-/* Measuring what forks share gets a thousandth of one core. */
-enum { MEASURING_ONE_PART_IN = 1000 };
 /* A fork that has used this much is not just about to exec, so it gets its row at once. */
 constexpr int64_t WORKING_FORK_NS = 20 * NS_PER_MS;
 
@@ -78,7 +76,7 @@ void tree_open(Tree *tree, const CollectorContext *context, pid_t pid, Workers w
                    .rows = g_array_new(false, false, sizeof(int64_t)),
                    .listed = g_hash_table_new(nullptr, nullptr),
                    .reader = exec_reader_new(),
-                   .measuring = allowance_new(MEASURING_ONE_PART_IN),
+                   .measuring = allowance_new(FAMILIES_ONE_PART_IN),
                    .tally = USAGE_UNKNOWN,
                    .ended_others = USAGE_UNKNOWN,
                    .total = USAGE_UNKNOWN};

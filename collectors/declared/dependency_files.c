@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/paths.h"
 #include "collectors/declared/dependency_reader.h"
 #include "collectors/files/change_time.h"
+#include "collectors/strings.h"
 #include "toolchains/compiler_inputs.h"
 #include "toolchains/programs.h"
 
@@ -59,10 +59,10 @@ void dependency_files_free(DependencyFiles *files)
 
 static char *const *split_arguments(GPtrArray *argv, const RawExec *exec)
 {
-    Strings words = exec->expanded.size > 0 ? exec->expanded : exec->arguments;
+    Strings words = exec_words(exec);
     g_ptr_array_set_size(argv, 0);
-    for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1)
-        g_ptr_array_add(argv, (char *)words.data + at);
+    EACH_STRING (word, words.data, words.size)
+        g_ptr_array_add(argv, (char *)word);
     g_ptr_array_add(argv, nullptr);
     return (char *const *)argv->pdata;
 }
@@ -141,10 +141,9 @@ void dependency_files_expect(DependencyFiles *files, const LiveProcess *process,
         return;
     }
     int64_t start_ns = MAX(exec->time_ns, process->start_ns);
-    int64_t age_ns = recorder_now_ns(files->context->recorder) - start_ns;
     Compile compile = {.process = process->id,
                        .start_ns = start_ns,
-                       .started_unix_ns = clock_read_ns(CLOCK_REALTIME) - age_ns,
+                       .started_unix_ns = unix_ns_at(files->context->recorder, start_ns),
                        .directory = g_strdup(exec->directory.data),
                        .file = file,
                        .may_have_failed = files->sighting == SEEN_POLLED,

@@ -11,6 +11,7 @@
 #include "collectors/declared/read_deadline.h"
 #include "collectors/files/change_time.h"
 #include "collectors/inputs/inputs.h"
+#include "collectors/strings.h"
 
 enum {
     /* The largest compiles list some thousands of headers, in a few hundred KiB. */
@@ -79,10 +80,9 @@ static void add_prerequisite(Lists *lists, const char *name)
     if (read_deadline_has_passed(lists->deadline) || !g_hash_table_add(lists->seen, g_strdup(name)))
         return;
     struct stat status;
-    int64_t started_ns = lists->compile->started_unix_ns;
     /* One that has been changed since is not as the compiler read it. */
     if (look_up(lists, name, &status) &&
-        MIN(ns_of(status.st_mtim), ns_of(status.st_ctim)) <= started_ns)
+        !was_rewritten_after(&status, lists->compile->started_unix_ns))
         raw_files_append(lists->read, lists->path->str, status.st_size,
                          ns_of(status.st_mtim) / NS_PER_US);
     else
@@ -111,12 +111,11 @@ static void add_rule(void *data, Strings targets, Strings prerequisites)
     if (lists->rule_count > 1 &&
         strcmp(path_name(prerequisites.data), path_name(file->source)) != 0)
         return;
-    for (size_t at = 0; at < prerequisites.size; at += strlen(prerequisites.data + at) + 1)
-        add_prerequisite(lists, prerequisites.data + at);
-    for (size_t at = 0; file->makes_targets && at < targets.size;
-         at += strlen(targets.data + at) + 1) {
-        if (strcmp(path_name(targets.data + at), path_name(file->path)) != 0)
-            add_target(lists, targets.data + at);
+    EACH_STRING (name, prerequisites.data, prerequisites.size)
+        add_prerequisite(lists, name);
+    EACH_STRING (name, targets.data, targets.size) {
+        if (file->makes_targets && strcmp(path_name(name), path_name(file->path)) != 0)
+            add_target(lists, name);
     }
 }
 

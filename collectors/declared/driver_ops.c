@@ -9,6 +9,7 @@
 #include "collectors/declared/make_rules.h"
 #include "collectors/declared/rule_files.h"
 #include "collectors/inputs/inputs.h"
+#include "collectors/strings.h"
 
 /* A dependency file is read once so many later jobs have started, or their tool has ended. */
 constexpr guint WAITING_LISTINGS = 128;
@@ -147,12 +148,12 @@ static void add_rule(void *data, Strings targets, Strings prerequisites)
 {
     const Listing *listing = data;
     bool applies = listing->target == nullptr;
-    for (size_t at = 0; !applies && at < targets.size; at += strlen(targets.data + at) + 1)
-        applies = strcmp(targets.data + at, listing->target) == 0;
-    for (size_t at = 0;
-         applies && at < prerequisites.size && listing->prerequisites->len < MAX_LOOKS;
-         at += strlen(prerequisites.data + at) + 1)
-        g_ptr_array_add(listing->prerequisites, g_strdup(prerequisites.data + at));
+    EACH_STRING (name, targets.data, targets.size)
+        applies = applies || strcmp(name, listing->target) == 0;
+    EACH_STRING (name, prerequisites.data, prerequisites.size) {
+        if (applies && listing->prerequisites->len < MAX_LOOKS)
+            g_ptr_array_add(listing->prerequisites, g_strdup(name));
+    }
 }
 
 static void read_oldest_listing(RootedDriver *rooted)

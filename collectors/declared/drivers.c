@@ -29,10 +29,10 @@ typedef struct {
     GHashTable *jobs; /* the ids of the processes that were queued; the lock guards it */
     void *reader;     /* the state of tool->jobs */
     bool has_started; /* its first job has been read */
-} Followed;
+} RunningDriver;
 
 typedef struct {
-    Followed *driver;
+    RunningDriver *driver;
     Launch launch; /* empty where the driver is to be freed */
 } QueuedJob;
 
@@ -40,7 +40,7 @@ struct Drivers {
     const CollectorContext *context;
     ReadDeadline deadline;
     Worker worker;       /* its lock guards the rest */
-    GHashTable *running; /* the Followed whose jobs are wanted, by the id of their process */
+    GHashTable *running; /* the RunningDriver whose jobs are wanted, by the id of their process */
     GArray *queue;       /* of QueuedJob */
     size_t queued_bytes;
     size_t job_count;
@@ -67,29 +67,29 @@ static void launch_clear(Launch *launch)
     g_free(launch->environment);
 }
 
-static void followed_free(Followed *followed)
+static void running_driver_free(RunningDriver *running)
 {
-    if (followed->reader != nullptr)
-        followed->tool->jobs->close(followed->reader);
-    driver_ops_finish(&followed->rooted);
-    launch_clear(&followed->rooted.driver.launch);
-    g_free(followed->rooted.driver.job_directory);
-    g_free((char *)followed->rooted.root.path);
-    g_hash_table_unref(followed->jobs);
-    g_free(followed);
+    if (running->reader != nullptr)
+        running->tool->jobs->close(running->reader);
+    driver_ops_finish(&running->rooted);
+    launch_clear(&running->rooted.driver.launch);
+    g_free(running->rooted.driver.job_directory);
+    g_free((char *)running->rooted.root.path);
+    g_hash_table_unref(running->jobs);
+    g_free(running);
 }
 
-static void read_job(Followed *followed, const Launch *job)
+static void read_job(RunningDriver *running, const Launch *job)
 {
-    const Driver *driver = &followed->rooted.driver;
-    const DeclaringTool *tool = followed->tool;
-    if (!followed->has_started) {
-        followed->has_started = true;
+    const Driver *driver = &running->rooted.driver;
+    const DeclaringTool *tool = running->tool;
+    if (!running->has_started) {
+        running->has_started = true;
         tool->find_limits(driver, job);
-        followed->reader = tool->jobs != nullptr ? tool->jobs->open(driver) : nullptr;
+        running->reader = tool->jobs != nullptr ? tool->jobs->open(driver) : nullptr;
     }
-    if (followed->reader != nullptr)
-        tool->jobs->add_job(followed->reader, job);
+    if (running->reader != nullptr)
+        tool->jobs->add_job(running->reader, job);
 }
 
 /* The static functions from here on are called with the lock held. This lets go of it meanwhile. */
@@ -102,7 +102,7 @@ static void read_queue(Drivers *drivers)
     for (guint i = 0; i < jobs->len; i++) {
         QueuedJob *job = &g_array_index(jobs, QueuedJob, i);
         if (job->launch.argv == nullptr)
-            followed_free(job->driver);
+            running_driver_free(job->driver);
         else if (!read_deadline_has_passed(&drivers->deadline))
             read_job(job->driver, &job->launch);
         launch_clear(&job->launch);
@@ -110,25 +110,25 @@ static void read_queue(Drivers *drivers)
     pthread_mutex_lock(&drivers->worker.lock);
 }
 
-static gboolean retire(void *, void *followed, void *drivers)
+static gboolean retire(void *, void *running, void *drivers)
 {
-    g_array_append_vals(((Drivers *)drivers)->queue, &(QueuedJob){.driver = followed}, 1);
+    g_array_append_vals(((Drivers *)drivers)->queue, &(QueuedJob){.driver = running}, 1);
     return true;
 }
 
-static gboolean retire_if_ended(void *id, void *followed, void *data)
+static gboolean retire_if_ended(void *id, void *running, void *data)
 {
     Drivers *drivers = data;
-    const LiveProcess *process = &((Followed *)followed)->process;
+    const LiveProcess *process = &((RunningDriver *)running)->process;
     return process_table_find(drivers->context->processes, process->pid).id != process->id &&
-           retire(id, followed, drivers);
+           retire(id, running, drivers);
 }
 
 static void stop_following(Drivers *drivers, int64_t id)
 {
-    void *followed;
-    if (g_hash_table_steal_extended(drivers->running, &id, nullptr, &followed))
-        retire(nullptr, followed, drivers);
+    void *running;
+    if (g_hash_table_steal_extended(drivers->running, &id, nullptr, &running))
+        retire(nullptr, running, drivers);
 }
 
 static void *read_until_stopped(void *data)
@@ -169,18 +169,18 @@ static void follow(Drivers *drivers, const DeclaringTool *tool, const LiveProces
                      .is_command = process->id == ROOT_PROCESS};
     RootQuery kept = root->path != nullptr ? *root : root_query_of(root->pid);
     kept.path = g_strdup(kept.path);
-    Followed *followed = g_new(Followed, 1);
-    *followed = (Followed){.rooted = {driver, context, kept, .deadline = &drivers->deadline},
-                           .tool = tool,
-                           .process = *process,
-                           .jobs = g_hash_table_new(nullptr, nullptr)};
-    g_hash_table_insert(drivers->running, &followed->process.id, followed);
+    RunningDriver *running = g_new(RunningDriver, 1);
+    *running = (RunningDriver){.rooted = {driver, context, kept, .deadline = &drivers->deadline},
+                               .tool = tool,
+                               .process = *process,
+                               .jobs = g_hash_table_new(nullptr, nullptr)};
+    g_hash_table_insert(drivers->running, &running->process.id, running);
 }
 
 /* Only a job's first program is the one that its driver chose. */
 static void queue_if_job(Drivers *drivers, const LiveProcess *process, const RawExec *exec)
 {
-    Followed *parent = g_hash_table_lookup(drivers->running, &process->parent);
+    RunningDriver *parent = g_hash_table_lookup(drivers->running, &process->parent);
     if (parent == nullptr || !g_hash_table_add(parent->jobs, GSIZE_TO_POINTER(process->id)))
         return;
     /* A poll may come after the job has changed its directory. */
@@ -202,7 +202,7 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
 static bool is_job(Drivers *drivers, const LiveProcess *process)
 {
     LOCK_FOR_SCOPE(&drivers->worker.lock);
-    const Followed *parent = g_hash_table_lookup(drivers->running, &process->parent);
+    const RunningDriver *parent = g_hash_table_lookup(drivers->running, &process->parent);
     return parent != nullptr && !g_hash_table_contains(parent->jobs, GSIZE_TO_POINTER(process->id));
 }
 

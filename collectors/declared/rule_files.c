@@ -1,10 +1,8 @@
 #include "collectors/declared/rule_files.h"
 
-#include "base/clock.h"
 #include "base/order.h"
 #include "base/paths.h"
 #include "collectors/files/change_time.h"
-#include "collectors/files/file_tracker.h"
 #include "collectors/strings.h"
 #include "toolchains/build_names.h"
 #include "toolchains/programs.h"
@@ -50,7 +48,7 @@ static bool look_up(const RuleJob *job, const char *name, struct statx *status)
 /* `since_ns` is from the start of the build. */
 static bool is_since(const RuleJob *job, struct statx_timestamp time, int64_t since_ns)
 {
-    int64_t unix_ns = clock_read_ns(CLOCK_REALTIME) - recorder_now_ns(job->recorder) + since_ns;
+    int64_t unix_ns = unix_ns_at(job->recorder, since_ns);
     return may_have_changed_since(&(struct stat){.st_ctim = {time.tv_sec, time.tv_nsec}}, unix_ns);
 }
 
@@ -154,8 +152,7 @@ void rule_files_note_exec(Recorder *recorder, const RawExec *exec, const RootQue
 {
     if (exec->directory.size == 0 || !(is_job || is_toolchain_program(exec->arguments.data)))
         return;
-    g_autofree char **argv =
-        strings_split(exec->expanded.size > 0 ? exec->expanded : exec->arguments);
+    g_autofree char **argv = strings_split(exec_words(exec));
     g_autoptr(GPtrArray) outputs = list_outputs(argv, is_job);
     if (outputs->len == 0)
         return;

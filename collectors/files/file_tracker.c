@@ -5,8 +5,10 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "collectors/files/change_time.h"
 #include "collectors/files/own_mounts.h"
 #include "collectors/inputs/inputs.h"
+#include "collectors/strings.h"
 #include "toolchains/c_source.h"
 #include "toolchains/caches.h"
 #include "toolchains/compiler_inputs.h"
@@ -47,12 +49,6 @@ void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *r
     g_free((char *)own->root.path);
     own->root = *root;
     own->root.path = g_strdup(root->path);
-}
-
-int64_t modified_unix_us_of(const struct statx *status)
-{
-    return (int64_t)((uint64_t)status->stx_mtime.tv_sec * G_USEC_PER_SEC +
-                     status->stx_mtime.tv_nsec / NS_PER_US);
 }
 
 FileTracker *file_tracker_new(const CollectorContext *context)
@@ -104,7 +100,7 @@ static void record_figures(FileTracker *tracker, ProcessFiles *own)
     if (paths == nullptr)
         return;
     g_autoptr(GString) files = g_string_new(nullptr);
-    for (const char *path = paths->str; path < paths->str + paths->len; path += strlen(path) + 1) {
+    EACH_STRING (path, paths->str, paths->len) {
         struct statx status;
         if (own_mounts_stat(tracker->working_directory, path, &status) &&
             may_have_written(tracker, own, &status))

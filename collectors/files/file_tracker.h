@@ -40,8 +40,6 @@ typedef struct {
 ProcessFiles process_files_fork(const ProcessFiles *parent);
 void process_files_exec(ProcessFiles *own, Strings arguments, const RootQuery *root);
 
-int64_t modified_unix_us_of(const struct statx *status);
-
 FileTracker *file_tracker_new(const CollectorContext *context);
 void file_tracker_free(FileTracker *tracker);
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event);

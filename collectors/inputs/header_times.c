@@ -22,7 +22,7 @@ struct HeaderTimes {
 TracedCompile *traced_compile_new(const CollectorContext *context, const LiveProcess *process,
                                   const RawExec *exec, const RootQuery *root)
 {
-    Strings words = exec->expanded.size > 0 ? exec->expanded : exec->arguments;
+    Strings words = exec_words(exec);
     if (exec->directory.size == 0 || !may_ask_for_time_trace(words.data, words.size))
         return nullptr;
     g_autofree char **argv = strings_split(words);
@@ -30,9 +30,8 @@ TracedCompile *traced_compile_new(const CollectorContext *context, const LivePro
     if (paths == nullptr)
         return nullptr;
     StepRoot step = {root->path != nullptr ? *root : root_query_of(root->pid), .held = NO_ROOT};
-    int64_t age_ns = recorder_now_ns(context->recorder) - process->start_ns;
     TracedCompile compile = {.process = *process,
-                             .started_unix_ns = clock_read_ns(CLOCK_REALTIME) - age_ns,
+                             .started_unix_ns = unix_ns_at(context->recorder, process->start_ns),
                              .step = step_root_copy(&step),
                              .directory = g_strdup(exec->directory.data),
                              .paths = paths,
@@ -70,14 +69,9 @@ void header_times_free(HeaderTimes *times)
     g_free(times);
 }
 
-static char *absolute_path(const TracedCompile *compile, const char *path)
-{
-    return path_join(compile->directory, path);
-}
-
 static int open_new_trace(HeaderTimes *times, const TracedCompile *compile, const char *name)
 {
-    g_autofree char *path = absolute_path(compile, name);
+    g_autofree char *path = path_join(compile->directory, name);
     g_auto(Fd) fd = step_open_file(&compile->step, times->mounts, path);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 ||
@@ -105,7 +99,7 @@ static char *recorded_path(HeaderTimes *times, const TracedCompile *compile, con
 static void add_header(HeaderTimes *times, const TracedCompile *compile, const char *name,
                        const TracedHeader *header, int64_t total_us)
 {
-    g_autofree char *spelled = absolute_path(compile, name);
+    g_autofree char *spelled = path_join(compile->directory, name);
     HeaderTime *sum = g_hash_table_lookup(times->sums, spelled);
     if (sum == nullptr) {
         sum = g_new0(HeaderTime, 1);

@@ -49,8 +49,7 @@ UndeclaredCompile *undeclared_compile_new(const CollectorContext *context,
     if (strcmp(context->files, FILES_DECLARED) != 0 || exec->directory.size == 0 ||
         !is_toolchain_program(exec->arguments.data))
         return nullptr;
-    g_autofree char **argv =
-        strings_split(exec->expanded.size > 0 ? exec->expanded : exec->arguments);
+    g_autofree char **argv = strings_split(exec_words(exec));
     DependencyFile declared;
     if (dependency_file_of(argv, exec->environment.data, exec->environment.size, &declared)) {
         dependency_file_clear(&declared);
@@ -60,8 +59,7 @@ UndeclaredCompile *undeclared_compile_new(const CollectorContext *context,
                                  .start_ns = MAX(exec->time_ns, process->start_ns)};
     if (!own_code_of(argv, exec->directory.data, &compile.code))
         return nullptr;
-    compile.started_unix_ns =
-        clock_read_ns(CLOCK_REALTIME) - (recorder_now_ns(context->recorder) - compile.start_ns);
+    compile.started_unix_ns = unix_ns_at(context->recorder, compile.start_ns);
     compile.step = step_root_copy(&(StepRoot){root_query_of(process->pid), .held = NO_ROOT});
     return g_memdup2(&compile, sizeof compile);
 }
@@ -160,9 +158,8 @@ static Header *search(IncludeWalk *walk, const char *folder, const IncludeLine *
 static void follow_lines(IncludeWalk *walk, const Header *header)
 {
     g_autofree char *folder = g_path_get_dirname(header->path);
-    const GString *lines = header->includes;
-    for (size_t at = 0; at < lines->len; at += strlen(lines->str + at) + 1) {
-        IncludeLine line = include_line_parse(lines->str + at);
+    EACH_STRING (text, header->includes->str, header->includes->len) {
+        IncludeLine line = include_line_parse(text);
         if (line.name_length > 0 && line.condition != INCLUDED_UNLIKELY)
             reach(walk, search(walk, folder, &line));
     }
@@ -194,7 +191,7 @@ static bool visit(IncludeWalk *walk, Header *header)
     g_auto(Fd) fd = open_file(walk, header->path);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 ||
-        MIN(ns_of(status.st_mtim), ns_of(status.st_ctim)) > walk->compile->started_unix_ns) {
+        was_rewritten_after(&status, walk->compile->started_unix_ns)) {
         raw_files_append(walk->files, header->path, UNKNOWN, UNKNOWN);
         return false;
     }

@@ -13,6 +13,7 @@
 #include "collectors/inputs/include_walk.h"
 #include "collectors/inputs/input_file.h"
 #include "collectors/inputs/system_headers.h"
+#include "collectors/strings.h"
 #include "toolchains/compiler_inputs.h"
 
 enum {
@@ -133,10 +134,11 @@ static void record_includable(InputCollector *inputs, const UndeclaredCompile *c
 static void read_batch(InputCollector *inputs, Batch *batch)
 {
     const GString *files = batch->files;
-    for (size_t at = 0; at < files->len && inputs->context != nullptr;
-         at += strlen(files->str + at) + 1) {
+    EACH_STRING (listed, files->str, files->len) {
+        if (inputs->context == nullptr)
+            break;
         pthread_mutex_unlock(&inputs->worker.lock);
-        read_file(inputs, batch, files->str + at);
+        read_file(inputs, batch, listed);
         pthread_mutex_lock(&inputs->worker.lock);
     }
     inputs->queued_bytes -= files->len;
@@ -258,18 +260,17 @@ void inputs_add(InputCollector *inputs, const StepRoot *step, Strings files,
     if (inputs == nullptr)
         return;
     LOCK_FOR_SCOPE(&inputs->worker.lock);
-    for (size_t at = 0; at < files.size; at += strlen(files.data + at) + 1)
-        add_file(inputs, step, files.data + at, search_path);
+    EACH_STRING (listed, files.data, files.size)
+        add_file(inputs, step, listed, search_path);
 }
 
 /* Their words are stored, so a digest would confirm a guess at those that are masked. */
 static void note_response_files(InputCollector *inputs, Strings words)
 {
     LOCK_FOR_SCOPE(&inputs->worker.lock);
-    for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1) {
-        if (words.data[at] == '@')
-            recent_set_add(&inputs->response_files,
-                           hash_text(HASH_START, path_name(words.data + at + 1)));
+    EACH_STRING (word, words.data, words.size) {
+        if (*word == '@')
+            recent_set_add(&inputs->response_files, hash_text(HASH_START, path_name(word + 1)));
     }
 }
 

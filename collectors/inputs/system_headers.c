@@ -8,6 +8,7 @@
 #include "base/recent_set.h"
 #include "collectors/inputs/input_file.h"
 #include "collectors/proc/files.h"
+#include "collectors/strings.h"
 #include "toolchains/include_line.h"
 
 enum {
@@ -118,9 +119,8 @@ static void add_lookups(SystemHeaders *headers, const RawInput *input)
     const char *found_as = input->row.found_as;
     g_autofree char *own_name = g_strconcat("/", found_as, nullptr);
     g_autofree char *own_folder = g_path_get_dirname(own_name);
-    Strings lines = input->includes;
-    for (size_t at = 0; at < lines.size; at += strlen(lines.data + at) + 1) {
-        IncludeLine line = include_line_parse(lines.data + at);
+    EACH_STRING (text, input->includes.data, input->includes.size) {
+        IncludeLine line = include_line_parse(text);
         if (line.name_length == 0 || line.condition == INCLUDED_UNLIKELY)
             continue;
         g_autofree char *name = g_strndup(line.name, line.name_length);

@@ -6,6 +6,7 @@
 #include "collectors/kernel_text.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/response_files.h"
+#include "collectors/strings.h"
 #include "toolchains/caches.h"
 #include "toolchains/programs.h"
 
@@ -40,6 +41,15 @@ char *process_read_directory(pid_t pid)
 {
     char directory[PATH_MAX];
     return g_strdup(root_read_link(process_directory(pid).path, "cwd", directory));
+}
+
+char **process_read_words(pid_t pid)
+{
+    g_autofree char *text = nullptr;
+    size_t size = 0;
+    g_file_get_contents(proc_file(process_directory(pid).path, "cmdline").path, &text, &size,
+                        nullptr);
+    return strings_split((Strings){text ?: "", size});
 }
 
 /* Only a compiler's name is worth the call. */

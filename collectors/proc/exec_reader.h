@@ -17,3 +17,5 @@ void exec_reader_read(ExecReader *reader, pid_t pid, RawExec *exec);
 
 /* Its working directory as it sees it, or "". The text is new. */
 char *process_read_directory(pid_t pid);
+/* Its command line, as strings_split gives it. */
+char **process_read_words(pid_t pid);

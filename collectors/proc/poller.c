@@ -6,10 +6,8 @@
 #include "base/hash.h"
 #include "base/worker.h"
 #include "collectors/allowance.h"
-#include "collectors/daemons/news.h"
 #include "collectors/declared/dependency_files.h"
-#include "collectors/declared/drivers.h"
-#include "collectors/inputs/inputs.h"
+#include "collectors/execs.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/listing.h"
 #include "collectors/proc/pid_namespace.h"
@@ -92,10 +90,7 @@ static void record_any_exec(const ProcPoller *poller, LiveProcess *process, cons
         exec.prior_cpu_ns = process->usage.cpu_ns;
     }
     process->usage.peak_rss_bytes = process->usage.file_rss_bytes = UNKNOWN;
-    recorder_exec(poller->context->recorder, &exec);
-    daemon_news_exec(poller->context->daemon_news, process, &exec);
-    drivers_note_exec(poller->context->drivers, process, &exec, &(RootQuery){.pid = process->pid});
-    inputs_note_exec(poller->context->inputs, process, &exec, &(RootQuery){.pid = process->pid});
+    exec_report(poller->context, process, &exec, &(RootQuery){.pid = process->pid}, true);
 }
 
 static void poll_process(ProcPoller *poller, LiveProcess *process, int64_t now_ns)

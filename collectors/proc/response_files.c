@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "base/paths.h"
+#include "collectors/strings.h"
 #include "toolchains/programs.h"
 
 /* Under ptrace the build waits while we read, and a file may name itself. */
@@ -51,8 +52,8 @@ static void expand_word(Expansion *expansion, const ResponseSyntax *syntax, cons
     }
     g_autoptr(GString) words = g_string_new(nullptr);
     response_split(syntax, text, words);
-    for (size_t at = 0; at < words->len; at += strlen(words->str + at) + 1)
-        expand_word(expansion, syntax, words->str + at, depth + 1);
+    EACH_STRING (inner, words->str, words->len)
+        expand_word(expansion, syntax, inner, depth + 1);
 }
 
 static bool names_response_files(const RawExec *exec)
@@ -76,8 +77,7 @@ void expand_response_files(RawExec *exec, const RootQuery *root, GString *words)
                            .root = root_open(root),
                            .directory = exec->directory.data};
     const char *previous = "";
-    for (size_t at = 0; at < arguments.size; at += strlen(previous) + 1) {
-        const char *word = arguments.data + at;
+    EACH_STRING (word, arguments.data, arguments.size) {
         expand_word(&expansion, syntax, word, 0);
         if (strcmp(previous, GO_IMPORTS_OPTION) == 0) {
             g_autofree char *imports = g_strconcat("@", word, nullptr);

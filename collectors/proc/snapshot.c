@@ -55,6 +55,14 @@ static int64_t most_system_ns_between(const ProcStat *before, const ProcStat *no
     return MAX(system_ns, now->user_ns == before->user_ns ? proc_tick_ns() : 0);
 }
 
+void proc_snapshot_read_memory(ProcSnapshot *process)
+{
+    ProcMemory memory = proc_read_memory(process_directory(process->pid).path);
+    process->virtual_bytes = memory.virtual_bytes;
+    process->mapped_bytes = MAX(memory.mapped_bytes, 0);
+    process->anonymous_bytes = MAX(memory.resident_bytes - process->mapped_bytes, 0);
+}
+
 void proc_snapshot_refresh(ProcSnapshot *process)
 {
     int64_t cpu_ns = process->gone ? UNKNOWN : process_cpu_ns(process->pid);
@@ -76,11 +84,7 @@ void proc_snapshot_refresh(ProcSnapshot *process)
     process->recent_system_ns = most_system_ns_between(&process->stat, &stat);
     process->stat = stat;
 
-    ProcMemory memory = proc_read_memory(directory.path);
-    process->virtual_bytes = memory.virtual_bytes;
-    process->mapped_bytes = MAX(memory.mapped_bytes, 0);
-    process->anonymous_bytes = MAX(memory.resident_bytes - process->mapped_bytes, 0);
-
+    proc_snapshot_read_memory(process);
     Usage usage = read_threads(process, directory.path, &stat);
     usage.cpu_ns = cpu_ns;
     usage_raise(&process->usage, &usage);

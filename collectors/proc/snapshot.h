@@ -35,3 +35,5 @@ ProcSnapshot proc_snapshot_new(const LiveProcess *live);
 
 /* Costs one system call if the process has slept since the last time. */
 void proc_snapshot_refresh(ProcSnapshot *process);
+/* Only its virtual, anonymous and mapped bytes. */
+void proc_snapshot_read_memory(ProcSnapshot *process);

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include "base/paths.h"
+#include "collectors/files/change_time.h"
 #include "collectors/files/file_tracker.h"
 #include "collectors/proc/root.h"
 

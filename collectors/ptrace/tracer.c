@@ -8,9 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "collectors/daemons/news.h"
-#include "collectors/declared/drivers.h"
-#include "collectors/inputs/inputs.h"
+#include "collectors/execs.h"
 #include "collectors/ptrace/handlers.h"
 #include "collectors/ptrace/interrupted_calls.h"
 
@@ -96,14 +94,9 @@ static void on_stop(Tracer *tracer, const TraceEvent *event)
         resume(tracer, &stop);
     }
     /* Afterwards, so that the build does not wait for it. */
-    if (exec.process == NONE)
-        return;
-    recorder_exec(tracer->context->recorder, &exec);
-    daemon_news_exec(tracer->context->daemon_news, &process, &exec);
-    drivers_note_exec(tracer->context->drivers, &process, &exec, &(RootQuery){.pid = process.pid});
-    if (tracer->shedding == SHED_NOTHING)
-        inputs_note_exec(tracer->context->inputs, &process, &exec,
-                         &(RootQuery){.pid = process.pid});
+    if (exec.process != NONE)
+        exec_report(tracer->context, &process, &exec, &(RootQuery){.pid = process.pid},
+                    tracer->shedding == SHED_NOTHING);
 }
 
 /* `reporter` has just had an event. If it was deferred, it has been killed, and needs no resuming.

@@ -9,6 +9,9 @@
 #include "collectors/allowance.h"
 #include "collectors/proc/snapshot.h"
 
+/* Measuring what forks share gets a thousandth of one core. */
+enum { FAMILIES_ONE_PART_IN = 1000 };
+
 /* Sets the share of each of `processes`, which are in order of id. Returns their sum. */
 int64_t memory_shares_update(ProcSnapshot *processes, size_t count, Allowance *measuring,
                              int64_t now_ns);

@@ -18,9 +18,6 @@ constexpr int64_t SHORTEST_INTERVAL_NS = 400 * NS_PER_MS;
 /* The last listing delays the build's exit, so it is made only where it is this quick. */
 constexpr int64_t LAST_LISTING_NS = 10 * NS_PER_MS;
 
-/* The capture may not have told of a younger process, so its use waits for the next listing. */
-constexpr int64_t YOUNGEST_CHARGED_NS = 200 * NS_PER_MS;
-
 /* What counts as busy, for all the neighbours together. One with a quarter of it is named. */
 constexpr double BUSY_CORES = 0.2;
 constexpr double BUSY_BYTES_PER_S = 4e6;
@@ -66,7 +63,8 @@ static HostProcess read_process(int64_t pid)
      * build that init has yet to reap. */
     HostProcess process = {
         .pid = pid, .stat = stat, .is_neighbour = stat.is_running && !stat.is_kernel_thread};
-    if (stat.is_kernel_thread || proc_age_ns(&stat) < YOUNGEST_CHARGED_NS)
+    /* The use of a young process waits for the next listing. */
+    if (stat.is_kernel_thread || proc_age_ns(&stat) < YOUNGEST_OUTSIDER_NS)
         return process;
     Usage io = proc_read_io(directory.path);
     process.cpu_ns = stat.user_ns + stat.system_ns + stat.reaped_cpu_ns;

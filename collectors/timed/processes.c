@@ -5,9 +5,6 @@
 #include "collectors/timed/memory_shares.h"
 #include "collectors/timed/tmpfs.h"
 
-/* Measuring what forks share gets a thousandth of one core. */
-enum { MEASURING_ONE_PART_IN = 1000 };
-
 typedef struct {
     const CollectorContext *context;
     ProcSnapshot *snapshots; /* in order of id */
@@ -21,7 +18,7 @@ static void *open_processes(CollectorContext *context, GError **)
 {
     Processes processes = {
         .context = context,
-        .measuring = allowance_new(MEASURING_ONE_PART_IN),
+        .measuring = allowance_new(FAMILIES_ONE_PART_IN),
         .total = USAGE_UNKNOWN,
     };
     return g_memdup2(&processes, sizeof processes);

@@ -3,8 +3,7 @@
  */
 #include <string.h>
 
-#include "collectors/daemons/news.h"
-#include "collectors/declared/drivers.h"
+#include "collectors/execs.h"
 #include "collectors/inputs/inputs.h"
 #include "collectors/proc/response_files.h"
 #include "tests/unit/fake_bpf.h"
@@ -56,26 +55,14 @@ void expand_response_files(RawExec *exec, const RootQuery *root, GString *)
             (*root->path == '\0' || strcmp(root->path, own_root) == 0));
 }
 
-void drivers_note_exec(Drivers *, const LiveProcess *process, const RawExec *exec,
-                       const RootQuery *)
-{
-    REQUIRE(process->id == exec->process);
-}
-
-void daemon_news_exec(DaemonNews *, const LiveProcess *, const RawExec *)
-{
-}
-
-void inputs_note_exec(InputCollector *, const LiveProcess *, const RawExec *, const RootQuery *)
-{
-}
-
 void inputs_add(InputCollector *, const StepRoot *, Strings, char *const *)
 {
 }
 
-void recorder_exec(Recorder *, const RawExec *exec)
+void exec_report(const CollectorContext *, const LiveProcess *live, const RawExec *exec,
+                 const RootQuery *, bool)
 {
+    REQUIRE(live->id == exec->process);
     const FakeProcess *process = recorded->pdata[exec->process];
     FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec->time_ns));
     g_assert(truth != nullptr);

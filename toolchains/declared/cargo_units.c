@@ -86,8 +86,7 @@ static void follow_link(const Units *units, const Crate *crate, const Launch *jo
         g_ptr_array_add(paths, library->output);
         g_ptr_array_extend(queue, library->libraries, nullptr, nullptr);
     }
-    units->driver->ops->add_files(units->driver, job, DECLARED_READ,
-                                  (const char *const *)paths->pdata, paths->len);
+    driver_add_files(units->driver, job, DECLARED_READ, paths);
 }
 
 static void add_compile(Units *units, const Launch *job, const ParsedCommand *command)

@@ -128,6 +128,12 @@ static inline void driver_add_file(const Driver *driver, const Launch *user, Dec
     driver->ops->add_files(driver, user, use, &path, 1);
 }
 
+static inline void driver_add_files(const Driver *driver, const Launch *user, DeclaredUse use,
+                                    const GPtrArray *paths)
+{
+    driver->ops->add_files(driver, user, use, (const char *const *)paths->pdata, paths->len);
+}
+
 static inline void driver_look(const Driver *driver, const Launch *user, Look look,
                                const GPtrArray *names)
 {

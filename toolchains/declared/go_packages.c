@@ -32,8 +32,7 @@ static void record_imports(const Packages *packages, const Launch *user, const G
         else if (with_archives)
             g_ptr_array_add(paths, input);
     }
-    packages->driver->ops->add_files(packages->driver, user, DECLARED_READ,
-                                     (const char *const *)paths->pdata, paths->len);
+    driver_add_files(packages->driver, user, DECLARED_READ, paths);
 }
 
 /* Go starts the assembler only once the imports are built, but names them only to the compiler. */

@@ -48,8 +48,7 @@ static void record_list(const Driver *driver, const GPtrArray *paths, LoggedJobs
     if (generator != nullptr)
         driver_look(driver, job, LOOK_PREREQUISITES, inputs);
     else
-        driver->ops->add_files(driver, job, DECLARED_COMPILED, (const char *const *)inputs->pdata,
-                               inputs->len);
+        driver_add_files(driver, job, DECLARED_COMPILED, inputs);
     g_hash_table_remove(jobs.compiles, output);
 }
 

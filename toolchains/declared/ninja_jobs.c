@@ -60,7 +60,7 @@ static void record(const NinjaJobs *jobs, const Launch *user, DeclaredUse use, v
         path_resolve(path, jobs->driver->job_directory, ((const NinjaNode *)nodes[i])->path);
         g_ptr_array_add(paths, g_strdup(path->str));
     }
-    jobs->driver->ops->add_files(jobs->driver, user, use, (const char *const *)paths->pdata, count);
+    driver_add_files(jobs->driver, user, use, paths);
 }
 
 /* Prerequisites. */

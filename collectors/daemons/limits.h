@@ -4,18 +4,18 @@
 
 #include "collectors/timed/limit_watch.h"
 
-/* It must stay where it is. */
+/* It points into itself, so it must not be moved. */
 typedef struct {
     Build build;
     CollectorContext context;
     void *counters;
     void *cores; /* null where they are the build's */
     LimitWatch *limit_watch;
-} Confines;
+} DaemonLimits;
 
-void confines_open(Confines *confines, const CollectorContext *of_build, pid_t pid);
+void daemon_limits_open(DaemonLimits *limits, const CollectorContext *of_build, pid_t pid);
 /* Sets the DAEMON_LIMITS of `daemon`. */
-void confines_describe(const Confines *confines, Daemon *daemon);
+void daemon_limits_describe(const DaemonLimits *limits, Daemon *daemon);
 /* Sets the DAEMON_LIMIT_COUNTERS and DAEMON_LIMIT_LEVELS of `row`. */
-void confines_read(const Confines *confines, DaemonSample *row);
-void confines_clear(Confines *confines);
+void daemon_limits_read(const DaemonLimits *limits, DaemonSample *row);
+void daemon_limits_clear(DaemonLimits *limits);
