@@ -47,7 +47,6 @@ void assert_cause(SketchedBuild *build, SerialCause cause, const char *phrase)
 {
     build_analyse(build);
     g_autofree char *evidence = verdict_evidence(build->profile);
-    if (strstr(evidence, phrase) == nullptr)
-        fail_msg("no \"%s\" in: %s", phrase, evidence);
+    assert_contains(evidence, phrase);
     assert_int_equal(build->profile->verdicts->serial.cause, cause);
 }

@@ -363,8 +363,7 @@ static void assert_says(Document *taken, const char *part)
 {
     g_autoptr(Document) document = taken;
     g_autofree char *text = document_as_markdown(document);
-    if (strstr(text, part) == nullptr)
-        fail_msg("no '%s' in:\n%s", part, text);
+    assert_contains(text, part);
 }
 
 static void assert_comparison_says(const Compared *compared, const char *part)

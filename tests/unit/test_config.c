@@ -41,8 +41,7 @@ static void assert_refused(const char *text, const char *cause)
 {
     g_autoptr(GError) error = nullptr;
     assert_null(config_from_text(text, -1, &error));
-    if (strstr(error->message, cause) == nullptr)
-        fail_msg("expected '%s' in: %s", cause, error->message);
+    assert_contains(error->message, cause);
 }
 
 TEST(a_file_reads_the_same_however_it_was_saved)

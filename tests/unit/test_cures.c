@@ -15,8 +15,7 @@ static void assert_cure(SketchedBuild *build, const char *id, const char *phrase
     const Finding *finding = finding_of(build->profile, id);
     assert_non_null(finding);
     g_autofree char *text = finding_text(finding, false);
-    if (strstr(text, phrase) == nullptr)
-        fail_msg("no \"%s\" in: %s", phrase, text);
+    assert_contains(text, phrase);
     assert_within(seconds_from_ns(finding->gain_ns), gain_s, 0.1);
     assert_within(build_remedy(build, REMEDY_CURE)->prediction.wall_s,
                   seconds_from_ns(build->recording->run.wall_ns) - gain_s, 0.1);

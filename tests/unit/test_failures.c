@@ -35,8 +35,7 @@ static void assert_said(Recording *r, const char *expected)
     g_autoptr(GArray) failures = failures_find(profile);
     assert_int_equal(failures->len, 1);
     g_autofree char *text = failure_text(profile, &g_array_index(failures, Failure, 0));
-    if (strstr(text, expected) == nullptr)
-        fail_msg("%s", text);
+    assert_contains(text, expected);
 }
 
 TEST(compiles_are_blamed_but_not_probes_or_ignored_errors)

@@ -88,8 +88,7 @@ static void assert_governor_line(const SketchedBuild *build, const char *phrase)
     governor_add_to_document(document, build->profile,
                              analysis_remedies(analysis_of(build->profile)));
     g_autofree char *text = document_as_markdown(document);
-    if (strstr(text, phrase) == nullptr)
-        fail_msg("no \"%s\" in: %s", phrase, text);
+    assert_contains(text, phrase);
 }
 
 static void assert_times(const SketchedBuild *build, int64_t process, double start_s, double wall_s,

@@ -23,12 +23,6 @@ static const char *finding(const Profile *profile, const char *id)
     return text;
 }
 
-static void assert_says(const char *text, const char *phrase)
-{
-    if (strstr(text, phrase) == nullptr)
-        fail_msg("\"%s\" lacks \"%s\"", text, phrase);
-}
-
 static SketchedBuild limited(const char *command, double wall_s)
 {
     SketchedBuild build = {sketch_new(command, wall_s, 4), nullptr};
@@ -78,8 +72,8 @@ TEST(a_retry_after_a_kill_is_bound_by_memory_with_or_without_exit_statuses)
         build_analyse(&build);
         assert_near(build.profile->verdicts->whole.shares[BOUND_MEMORY], 1);
         assert_int_equal(build.profile->verdicts->victims->len, 1);
-        assert_says(finding(build.profile, "oom_kill"), "gcc a0.c");
-        assert_says(finding(build.profile, "jobs_too_high"), "4 jobs at once");
+        assert_contains(finding(build.profile, "oom_kill"), "gcc a0.c");
+        assert_contains(finding(build.profile, "jobs_too_high"), "4 jobs at once");
         assert_no_higher_j(build.profile);
     }
 }
@@ -174,7 +168,7 @@ TEST(there_are_no_more_victims_than_kills_and_the_largest_come_first)
         build_analyse(&build);
         const char *text = finding(build.profile, "oom_kill");
         assert_int_equal(build.profile->verdicts->victims->len, kills);
-        assert_says(text, "large");
+        assert_contains(text, "large");
         assert_int_equal(strstr(text, "medium") != nullptr, kills > 1);
         assert_null(strstr(text, "late"));
     }
@@ -272,7 +266,7 @@ TEST(a_recording_cut_short_blames_memory_only_at_its_limit)
         assert_int_equal(build.profile->verdicts->whole.bound, row[2] ? BOUND_MEMORY : BOUND_CPU);
         assert_int_equal(confidence_despite(build.profile->verdicts->doubt), CONFIDENCE_MEDIUM);
         g_autofree char *headline = verdict_headline(build.profile);
-        assert_says(headline, row[2] ? "at or near its limit" : "CPU-bound");
+        assert_contains(headline, row[2] ? "at or near its limit" : "CPU-bound");
     }
 }
 
@@ -286,7 +280,7 @@ TEST(a_climb_in_steps_has_stopped_only_after_more_than_its_usual_pause)
                              (Conditions){.used = 4, .memory_bytes = (195 + 20 * step) * MIB});
         build_analyse(&build);
         g_autofree char *evidence = verdict_evidence(build.profile);
-        assert_says(evidence, level_s == 2 ? "probably did not fit" : "cores would help");
+        assert_contains(evidence, level_s == 2 ? "probably did not fit" : "cores would help");
     }
 }
 
@@ -313,8 +307,8 @@ TEST(steps_that_were_killed_are_together_as_each_is_alone)
     g_autoptr(Recording) joined = recording_join(steps, G_N_ELEMENTS(steps), nullptr);
     g_autoptr(Profile) whole = profile_of(joined);
     g_autofree char *headline = verdict_headline(whole), *evidence = verdict_evidence(whole);
-    assert_says(headline, "the OOM killer cut the build short");
-    assert_says(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
+    assert_contains(headline, "the OOM killer cut the build short");
+    assert_contains(evidence, "did not fit in 300 MiB, and the kernel killed 2 of");
     assert_int_equal(confidence_despite(whole->verdicts->doubt), CONFIDENCE_HIGH);
 }
 
@@ -372,9 +366,9 @@ TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)
             count > 1 ? 282 * MIB : 2 * MIB;
         conditions_until(build.recording, 10, (Conditions){.used = 1});
         build_analyse(&build);
-        assert_says(finding(build.profile, "memory_peak"),
-                    count > 1 ? "parts: ld big0 (140 MiB), ld big1 (140 MiB) and make"
-                              : "parts: ld big0 (280 MiB) and make");
+        assert_contains(finding(build.profile, "memory_peak"),
+                        count > 1 ? "parts: ld big0 (140 MiB), ld big1 (140 MiB) and make"
+                                  : "parts: ld big0 (280 MiB) and make");
     }
 }
 
@@ -391,7 +385,7 @@ TEST(the_tmpfs_that_grew_as_much_as_the_builds_files_is_named_and_j_is_not_blame
     recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){1, "/run", GIB});
     recording_append(build.recording, TABLE_TMPFS_SAMPLE, &(TmpfsSample){2, "/tmp", 260 * MIB});
     build_analyse(&build);
-    assert_says(finding(build.profile, "memory_peak"), "parts: files in /tmp (270 MiB)");
+    assert_contains(finding(build.profile, "memory_peak"), "parts: files in /tmp (270 MiB)");
     assert_string_equal(finding(build.profile, "jobs_too_high"), "");
     assert_int_equal(remedies_find(build.profile, false).count, 1);
 }

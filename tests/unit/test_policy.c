@@ -30,6 +30,8 @@ typedef struct SimulatedJob {
 } SimulatedJob;
 
 typedef struct {
+    uint32_t seed;
+    GRand *random; /* null unless the build is a random one */
     SimulatedJob jobs[MAX_JOBS];
     int count, slots;
     double cores;
@@ -176,9 +178,10 @@ static double simulate(Simulation *build)
 }
 
 /* Mostly small jobs, and a few that take up to `most_mib`. */
-static Simulation *random_build(GRand *random, int most_mib)
+static Simulation *random_build(uint32_t seed, int most_mib)
 {
     Simulation *build = g_new0(Simulation, 1);
+    GRand *random = build->random = g_rand_new_with_seed(build->seed = seed);
     build->slots = g_rand_int_range(random, 16, 65);
     build->cores = 2 << g_rand_int_range(random, 0, 3);
     bool computes = g_rand_int_range(random, 0, 4) == 0;
@@ -193,9 +196,31 @@ static Simulation *random_build(GRand *random, int most_mib)
     return build;
 }
 
+static void simulation_free(Simulation *build)
+{
+    g_rand_free(build->random);
+    g_free(build);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
+
 static uint32_t seed_count(void)
 {
     return (uint32_t)strtoul(g_getenv("BUILDSTAT_SEEDS") ?: "40", nullptr, 10);
+}
+
+static void assert_within_memory(const Simulation *build, int64_t limit_bytes)
+{
+    if (build->most_bytes > limit_bytes)
+        fail_msg("seed %u needs %d MiB", build->seed, (int)(build->most_bytes / MIB));
+}
+
+static int count_pauses(const Simulation *build)
+{
+    int pauses = 0;
+    for (int i = 0; i < build->count; i++)
+        pauses += build->jobs[i].pauses;
+    return pauses;
 }
 
 /* For any schedule that sets each job's peak aside while it runs. */
@@ -214,11 +239,10 @@ TEST(known_jobs_never_exceed_the_memory_nor_are_paused_for_it)
 {
     double ratios = 0;
     for (uint32_t seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree Simulation *build = random_build(random, 950);
+        g_autoptr(Simulation) build = random_build(seed, 950);
         build->has_history = true;
         ratios += simulate(build) / lower_bound_s(build);
-        assert_true(build->most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
+        assert_within_memory(build, MEMORY_BYTES - MARGIN_BYTES);
         for (int i = 0; i < build->count; i++)
             assert_true(build->jobs[i].pauses == 0 || build->jobs[i].cores == 1);
     }
@@ -236,11 +260,10 @@ TEST(jobs_whose_growth_is_known_use_each_others_room)
 {
     double ratios = 0;
     for (uint32_t seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree Simulation *build = random_build(random, 950);
+        g_autoptr(Simulation) build = random_build(seed, 950);
         give_history_of_growth(build);
         ratios += simulate(build) / lower_bound_s(build);
-        assert_true(build->most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
+        assert_within_memory(build, MEMORY_BYTES - MARGIN_BYTES);
     }
     assert_true(ratios / seed_count() < 1.15);
 }
@@ -249,18 +272,15 @@ TEST(a_history_that_is_wrong_about_growth_costs_only_pauses)
 {
     int pauses = 0;
     for (uint32_t seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree Simulation *build = random_build(random, 950);
+        g_autoptr(Simulation) build = random_build(seed, 950);
         build->has_history = true;
         for (int i = 0; i < build->count; i++) {
             build->jobs[i].past_ramp = 1;
-            build->jobs[i].ramp = g_rand_double_range(random, 0.3, 1);
+            build->jobs[i].ramp = g_rand_double_range(build->random, 0.3, 1);
         }
         simulate(build);
-        if (build->most_bytes > MEMORY_BYTES)
-            fail_msg("seed %u needs %d MiB", seed, (int)(build->most_bytes / MIB));
-        for (int i = 0; i < build->count; i++)
-            pauses += build->jobs[i].pauses;
+        assert_within_memory(build, MEMORY_BYTES);
+        pauses += count_pauses(build);
     }
     assert_true(pauses > 0);
 }
@@ -274,7 +294,7 @@ TEST(two_jobs_that_do_not_fit_together_overlap_while_the_second_is_small)
         give_history_of_growth(&build);
         assert_true(simulate(&build) < 18);
         assert_int_equal(first->pauses, 0);
-        assert_true(build.most_bytes <= MEMORY_BYTES - MARGIN_BYTES);
+        assert_within_memory(&build, MEMORY_BYTES - MARGIN_BYTES);
     }
 }
 
@@ -291,13 +311,10 @@ TEST(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it)
 {
     int pauses = 0;
     for (uint32_t seed = 0; seed < seed_count(); seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree Simulation *build = random_build(random, 750);
+        g_autoptr(Simulation) build = random_build(seed, 750);
         simulate(build);
-        if (build->most_bytes > MEMORY_BYTES)
-            fail_msg("seed %u needs %d MiB", seed, (int)(build->most_bytes / MIB));
-        for (int i = 0; i < build->count; i++)
-            pauses += build->jobs[i].pauses;
+        assert_within_memory(build, MEMORY_BYTES);
+        pauses += count_pauses(build);
     }
     assert_true(pauses > 0);
 }
@@ -306,13 +323,13 @@ TEST(unknown_jobs_of_up_to_three_quarters_of_the_memory_never_exceed_it)
 TEST(jobs_that_wait_for_each_other_all_end)
 {
     for (uint32_t seed = 0; seed < seed_count() / 4; seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autofree Simulation *build = random_build(random, 950);
-        build->has_history = g_rand_boolean(random);
+        g_autoptr(Simulation) build = random_build(seed, 950);
+        build->has_history = g_rand_boolean(build->random);
         build->count = build->slots = 12;
         for (int i = 0; i < 3; i++) {
-            build->jobs[i].awaited = &build->jobs[g_rand_int_range(random, i + 1, build->count)];
-            build->jobs[i].cores = g_rand_int_range(random, 0, 2);
+            build->jobs[i].awaited =
+                &build->jobs[g_rand_int_range(build->random, i + 1, build->count)];
+            build->jobs[i].cores = g_rand_int_range(build->random, 0, 2);
         }
         simulate(build);
         assert_true(build->jobs[0].ended_s > build->jobs[0].awaited->ended_s);
@@ -327,7 +344,7 @@ TEST(small_jobs_fill_the_gaps_beside_large_ones)
         add_jobs(&build, 60, 20, 0.5, 0.02);
         /* Two at a time would take 18 s. */
         assert_true(simulate(&build) < (has_history ? 4.6 : 8));
-        assert_true(build.most_bytes <= MEMORY_BYTES);
+        assert_within_memory(&build, MEMORY_BYTES);
     }
 }
 

@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs first, and assertions for figures. */
+/* cmocka, with the headers that it needs first, and assertions for figures and text. */
 #pragma once
 
 #include <math.h>
@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -53,3 +54,13 @@ static inline void check_near(double value, double expected, const char *file, i
     check_within(value, expected, tolerance, __FILE__, __LINE__)
 /* Within 1%. */
 #define assert_near(value, expected) check_near(value, expected, __FILE__, __LINE__)
+
+static inline void check_contains(const char *text, const char *phrase, const char *file, int line)
+{
+    if (strstr(text, phrase) != nullptr)
+        return;
+    print_error("no \"%s\" in: %s\n", phrase, text);
+    _fail(file, line);
+}
+
+#define assert_contains(text, phrase) check_contains(text, phrase, __FILE__, __LINE__)
