@@ -19,8 +19,9 @@ typedef struct {
     int64_t count;
 } ThreadCount;
 
-/* False once there is none left. A host with many cores gives none. The first process's own thread
- * is never among them, and nor are those for which the kernel had no room. */
+/* False once there is none left. A host with many cores gives none. Nor do Linux 6.1 and 6.12,
+ * which forget a task before they would report it. The first process's own thread is never among
+ * them, and nor are those for which the kernel had no room. */
 bool counter_take_ended(Counter *counter, ThreadCount *thread);
 /* Of all threads, live and ended. UNKNOWN if the counter was not always running. */
 int64_t counter_total(const Counter *counter);

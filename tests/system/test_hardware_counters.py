@@ -85,6 +85,9 @@ def test_each_invocation_gets_the_counts_of_all_its_threads(shimmed):
     sizes = 1000, 2000, 3000, 4000
     report = shimmed.profile("sh", "-c", "".join(f"./touch {n} & " for n in sizes) + "wait")
     shell, *touches = report["invocations"]
+    if int(os.uname().release.split(".")[0]) < 7 and touches[0]["instructions"] is None:
+        assert report["totals"]["instructions"] == shell["instructions"] >= 2 * sum(sizes)
+        pytest.skip("this kernel reports only the whole build's count")
     counts = sorted(each["instructions"] for each in touches)
     for count, pages in zip(counts, sizes, strict=True):
         assert 2 * pages <= count < 2 * pages + START_UP_FAULTS
