@@ -4,7 +4,9 @@ import random
 from pathlib import Path
 
 from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
-from workloads import DELETE_OBJECTS, LIBIBERTY, LIBUV, LIBUV_OBJECT, SourcePackage, Workload
+from workloads import (
+    DELETE_OBJECTS, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, SourcePackage, Workload,
+)
 
 PLAIN, HEADER, FILE = VARIANTS = ("plain", "header", "file")
 EDITS = {PLAIN: Edit(), HEADER: Edit(header=1), FILE: Edit(file=1)}
@@ -32,12 +34,14 @@ LIBIBERTY_PART = part_of(
 LIBUV_PART = part_of(
     LIBUV, LIBUV_OBJECT, "inet timer fs-poll unix/async unix/core unix/loop unix/pipe unix/tcp"
 )
+LIBXML2_PART = part_of(LIBXML2, "{}.lo", "list dict buf entities threads")
 
 PROJECTS = {
     "libiberty": Project(LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/hashtab.c"),
     "lua": Project(LUA_PART, "build/lprefix.h", "build/ltable.c"),
-    # No rule or margin may be chosen with this in view.
     "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/core.c"),
+    # No rule or margin may be chosen with this in view.
+    "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/list.c"),
 }
 
 

@@ -177,11 +177,24 @@ TEST(a_heavier_header_is_named_though_the_probe_errs_by_as_much)
         bool is_after = i >= STEP_AT;
         history.runs[i].scenario =
             MEASURED(.slowness = 1 + 0.2 * (i % 3), .probe_bias = 1 + 0.1 * (i % 2),
-                     .lib_edit = is_after, .lib_growth = 0.2 * is_after);
+                     .lib_edit = is_after, .lib_growth = 0.2 * is_after,
+                     .more_faults = 0.02 * is_after);
     }
     g_autoptr(Trend) trend = trend_of(&history);
     assert_within(only_step(trend)->ratios[FIGURE_CPU], 1.1, 0.02);
     assert_string_equal(only_step(trend)->files[0], "lib/lib.h");
+}
+
+/* The files that the next commit edits happen to be slow in the run before it. */
+TEST(a_link_that_neither_faults_nor_totals_bear_out_is_no_step)
+{
+    History history = {};
+    for (int i = 0; i < RUNS; i++)
+        history.runs[i].scenario =
+            MEASURED(.probe_bias = 1 + 0.1 * (i % 2), .lib_edit = i >= STEP_AT,
+                     .lib_growth = 0.2 * (i == STEP_AT - 1));
+    g_autoptr(Trend) trend = trend_of(&history);
+    assert_int_equal(only_series(trend)->steps->len, 0);
 }
 
 TEST(a_little_more_at_each_commit_is_growth)
@@ -345,6 +358,7 @@ int main(void)
         cmocka_unit_test(a_step_in_memory_alone_is_one_of_memory),
         cmocka_unit_test(slower_cores_are_no_step_and_hide_none),
         cmocka_unit_test(a_heavier_header_is_named_though_the_probe_errs_by_as_much),
+        cmocka_unit_test(a_link_that_neither_faults_nor_totals_bear_out_is_no_step),
         cmocka_unit_test(a_little_more_at_each_commit_is_growth),
         cmocka_unit_test(other_hardware_and_other_projects_are_apart),
         cmocka_unit_test(options_that_alternate_are_apart_but_a_change_of_them_is_not),

@@ -13,6 +13,11 @@ constexpr double SMALLEST_AMOUNTS[FIGURE_COUNT] = {
 constexpr double SMALLEST_HOST_SHARE = 0.3;
 /* A link is evidence from so many standard errors on. */
 constexpr double LINK_EVIDENCE_ERRORS = 2;
+/* A burst of slowness may meet only the files that changed, and has put a link off by 9%. So one
+ * that the page faults do not bear out is doubted by this share of its size, up to the second
+ * figure. */
+constexpr double UNCONFIRMED_ERROR_SHARE = 0.5;
+constexpr double MOST_UNCONFIRMED_ERROR = 0.05;
 /* Stands in for the link between two runs of one commit, where none was measured. */
 constexpr double SAME_COMMIT_ERROR = 0.01;
 /* The pages that a build touches do not depend on its machine's speed, and reruns differ in them by
@@ -100,6 +105,10 @@ static void add_evidence(Signal *signal, const GPtrArray *runs)
         point->hint = jump > fmax(chance, SMALLEST_FAULT_JUMP) ? sign * jump : 0;
         point->has_evidence =
             point->hint != 0 || fabs(point->link.size) > LINK_EVIDENCE_ERRORS * point->link.error;
+        if (point->hint == 0)
+            point->link.error =
+                hypot(point->link.error, fmin(UNCONFIRMED_ERROR_SHARE * fabs(point->link.size),
+                                              MOST_UNCONFIRMED_ERROR));
 
         if (isinf(point->link.error) && !point->has_evidence && repeats_commit(runs, i))
             point->link = (Estimate){0, SAME_COMMIT_ERROR};
