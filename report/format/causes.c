@@ -107,8 +107,7 @@ Document *causes_as_document(const Causes *causes)
                            count - SHOWN_CAUSES, show_duration(unshown_ns).text);
     add_sharing_files(document, causes, count);
     g_autoptr(GPtrArray) lacks = list_lacks(causes);
-    for (guint i = 0; i < lacks->len; i++)
-        document_paragraph(document, TONE_FAINT, "%s", (char *)lacks->pdata[i]);
+    document_paragraphs(document, TONE_FAINT, lacks);
     return document;
 }
 

@@ -235,7 +235,7 @@ Document *check_document(const Check *check)
         add_problems(document, check, &g_array_index(check->results, LimitResult, i));
     add_changed_files(document, check);
     g_autoptr(GPtrArray) warnings = warnings_of(check);
-    document_warnings(document, warnings);
+    document_paragraphs(document, TONE_BAD, warnings);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < check->results->len; i++)
         add_row(document, &g_array_index(check->results, LimitResult, i));

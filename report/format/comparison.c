@@ -6,7 +6,6 @@
 #include "recording/model/core_speed.h"
 #include "report/format/comparison_words.h"
 #include "report/format/phrases.h"
-#include "report/format/warnings.h"
 
 constexpr int MOVES_SHOWN = 6;
 /* A row that moved by less than this share of the difference explains nothing. */
@@ -262,7 +261,7 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
     Document *document = document_new();
     add_headline(document, comparison);
     add_changed_files(document, comparison->files);
-    document_warnings(document, warnings);
+    document_paragraphs(document, TONE_BAD, warnings);
     if (comparison->diff.related)
         add_causes(document, comparison);
     if (comparison->cause != CAUSE_NOISE)

@@ -2,8 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/share.h"
 #include "report/format/phrases.h"
 #include "report/format/units.h"
+
+/* With less of the build's CPU time in a daemon, its missing detail hides little. */
+constexpr double LEAST_DAEMON_SHARE = 0.2;
 
 void daemons_add_to_document(Document *document, const Profile *profile)
 {
@@ -25,6 +29,38 @@ void daemons_add_to_document(Document *document, const Profile *profile)
     }
 }
 
+char *describe_daemon(const Profile *profile)
+{
+    const Outside *outside = &profile->verdicts->outside;
+    const UnseenDaemon *daemon = &outside->daemon;
+    Shown wait = show_duration(daemon->waiting_ns);
+    if (daemon->adopted != nullptr && !daemon->is_shared)
+        return g_strdup_printf("%s slept for %s while the build waited for it: any work that it "
+                               "handed on is not measured",
+                               daemon->sleeper, wait.text);
+    if (daemon->adopted != nullptr)
+        return g_strdup_printf(
+            "%s was shared with others for %s: the build's part of the %s of CPU "
+            "that it used then is not measured",
+            daemon->sleeper, wait.text, show_duration(daemon->adopted->unsure_cpu_ns).text);
+    if (daemon->wait != nullptr) {
+        g_autofree char *cause = describe_wait(profile, daemon->wait);
+        return g_strdup_printf("%s waited %s %s: the work of a daemon or server outside the build "
+                               "is not measured",
+                               daemon->sleeper, wait.text, cause);
+    }
+    if (daemon->client != nullptr)
+        return g_strdup_printf("%s hands its work to a daemon or server outside the build, which "
+                               "is not measured; the build waited for %s",
+                               daemon->client, wait.text);
+    const GArray *neighbours = outside->cpu_neighbours;
+    return g_strdup_printf("while %s slept for %s, %s outside the build kept %s busy: if that is a "
+                           "daemon working for the build, its work is not measured",
+                           daemon->sleeper, wait.text,
+                           neighbours->len > 0 ? contributor_at(neighbours, 0)->name : "something",
+                           show_cores(daemon->cores).text);
+}
+
 void daemons_add_blind_spots(GPtrArray *texts, const Profile *profile)
 {
     const Recording *recording = profile->recording;
@@ -33,7 +69,7 @@ void daemons_add_blind_spots(GPtrArray *texts, const Profile *profile)
         const Invocation *own =
             &profile->invocations->items[profile->invocations->of_process[daemon->process]];
         bool works_alone = recording->processes[daemon->process].usage.cpu_ns > daemon->cpu_ns / 2;
-        bool matters = daemon->cpu_ns > profile->stages->total.cpu_ns / 5;
+        bool matters = share_of(daemon->cpu_ns, profile->stages->total.cpu_ns) > LEAST_DAEMON_SHARE;
         if (matters && !works_alone && daemon->exact_from_ns == UNKNOWN)
             phrases_add(texts,
                         "The processes of %s were sampled, so short ones are unattributed. "

@@ -41,6 +41,12 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
         add_block(document, (Block){.type = type, .tone = tone, .text = text});
 }
 
+void document_paragraphs(Document *document, Tone tone, const GPtrArray *texts)
+{
+    for (guint i = 0; i < texts->len; i++)
+        document_paragraph(document, tone, "%s", (const char *)texts->pdata[i]);
+}
+
 void document_add_cells(Document *document, const char *const *texts, size_t count)
 {
     for (size_t i = 0; i < count; i++)

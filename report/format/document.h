@@ -60,6 +60,8 @@ void document_add(Document *document, BlockType type, Tone tone, const char *for
 /* Starts after a blank line. */
 #define document_paragraph(document, tone, ...) \
     document_add(document, BLOCK_PARAGRAPH, tone, __VA_ARGS__)
+/* One for each of `texts`. */
+void document_paragraphs(Document *document, Tone tone, const GPtrArray *texts);
 /* An indented line, or a list item, under whatever came before. */
 #define document_detail(document, tone, ...) document_add(document, BLOCK_DETAIL, tone, __VA_ARGS__)
 /* A line to copy, under a paragraph or another such line. It is never wrapped. */

@@ -5,10 +5,11 @@
 
 #include "base/clock.h"
 #include "report/analysis/predict/governing.h"
+#include "report/format/blind_spots.h"
 #include "report/format/caches.h"
+#include "report/format/daemons.h"
 #include "report/format/limits.h"
 #include "report/format/phrases.h"
-#include "report/format/warnings.h"
 
 /* Fewer bytes than this were read by a build whose files were all cached. */
 constexpr int WARM_READ_BYTES = 1 << 20;
@@ -232,8 +233,7 @@ Document *forecast_as_document(const Forecast *forecast)
     if (forecast->curve != nullptr && !died_of_oom(profile->verdicts))
         add_curve(document, profile, forecast->curve);
     g_autoptr(GPtrArray) notes = list_notes(forecast);
-    for (size_t i = 0; i < notes->len; i++)
-        document_paragraph(document, TONE_PLAIN, "%s", (char *)notes->pdata[i]);
+    document_paragraphs(document, TONE_PLAIN, notes);
     if (forecast->curve != nullptr)
         document_paragraph(
             document, TONE_FAINT,

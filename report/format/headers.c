@@ -258,8 +258,7 @@ Document *headers_as_document(const HeaderReport *report)
     Document *document = document_new();
     add_headline(document, report);
     g_autoptr(GPtrArray) warnings = headers_warnings(report);
-    for (guint i = 0; i < warnings->len; i++)
-        document_paragraph(document, TONE_PLAIN, "%s", (char *)warnings->pdata[i]);
+    document_paragraphs(document, TONE_PLAIN, warnings);
     if (costs->items->len == 0)
         return document;
     g_autofree char *source_folder = headers_source_folder(report);

@@ -1,5 +1,6 @@
 /* The report as JSON. Scripts rely on its keys: add to them, but change none. */
 #include "report/analysis/labels.h"
+#include "report/format/blind_spots.h"
 #include "report/format/caches.h"
 #include "report/format/daemons.h"
 #include "report/format/failures.h"
@@ -9,7 +10,6 @@
 #include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
-#include "report/format/warnings.h"
 
 enum { JSON_SCHEMA = 1 };
 

@@ -4,7 +4,6 @@
 
 #include "recording/model/core_speed.h"
 #include "report/format/comparison_words.h"
-#include "report/format/warnings.h"
 
 static const RunSet *side_at(const GPtrArray *comparisons, guint index)
 {
@@ -117,7 +116,7 @@ Document *ranking_document(const GPtrArray *comparisons, const GPtrArray *warnin
     add_cheapest(document, comparisons);
     if (count_ranked(comparisons) < comparisons->len)
         add_fastest_cores(document, comparisons);
-    document_warnings(document, warnings);
+    document_paragraphs(document, TONE_BAD, warnings);
 
     bool priced = false;
     for (guint i = 0; i < comparisons->len; i++)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/share.h"
+#include "report/format/blind_spots.h"
 #include "report/format/caches.h"
 #include "report/format/causes.h"
 #include "report/format/daemons.h"
@@ -15,7 +16,6 @@
 #include "report/format/phrases.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
-#include "report/format/warnings.h"
 #include "toolchains/c_options.h"
 
 /* The title has this much of the command, or on a narrow screen as little as that. */

@@ -1,5 +1,5 @@
 /* What invocations are called, and the stages of the tools that build in a server. */
-#include "report/format/warnings.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 

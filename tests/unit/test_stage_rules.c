@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/analysis/stages/command_pattern.h"
-#include "report/format/warnings.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/config_text.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"

@@ -1,6 +1,6 @@
 /* The stages of shapes that are too large or too slow to build in a test, and the user's rules. */
 #include "report/analysis/query/rollup.h"
-#include "report/format/warnings.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 

@@ -5,8 +5,8 @@
 
 #include "recording/read/join.h"
 #include "report/analysis/predict/prediction.h"
+#include "report/format/blind_spots.h"
 #include "report/format/run.h"
-#include "report/format/warnings.h"
 #include "tests/unit/profiled.h"
 
 /* Compiles lib/a.c for the whole of `wall_s`, on one of four cores. */

@@ -1,7 +1,7 @@
 /* How a verdict is chosen, explained and trusted. */
 #include <signal.h>
 
-#include "report/format/warnings.h"
+#include "report/format/blind_spots.h"
 #include "tests/unit/verdicts.h"
 
 // clang-format off
