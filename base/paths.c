@@ -49,6 +49,12 @@ const char *path_extension(const char *path)
     return dot != nullptr ? dot + 1 : "";
 }
 
+char *path_with_ending(const char *path, const char *ending)
+{
+    const char *end = strrchr(path_name(path), '.') ?: path + strlen(path);
+    return g_strdup_printf("%.*s%s", (int)(end - path), path, ending);
+}
+
 const char *path_parent(GString *out, const char *path)
 {
     gssize length = path_name(path) - path;

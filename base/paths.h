@@ -13,6 +13,8 @@ char *path_join(const char *directory, const char *path);
 const char *path_name(const char *path);
 /* What follows the name's last dot, or "". */
 const char *path_extension(const char *path);
+/* A new path, with `ending` in place of that dot and all that follows it. */
+char *path_with_ending(const char *path, const char *ending);
 /* Sets `out` to all but the name. */
 const char *path_parent(GString *out, const char *path);
 

@@ -1,7 +1,6 @@
 #include "toolchains/daemons.h"
 
 #include "base/word_lists.h"
-#include "toolchains/build_names.h"
 #include "toolchains/build_servers.h"
 #include "toolchains/caches.h"
 #include "toolchains/programs.h"
@@ -38,24 +37,4 @@ Peer peer_identify(const char *program, char *const *argv)
 bool is_server_client(const char *name)
 {
     return matches_listed(name, "sccache gradle gradlew bazel bazelisk bazel-*");
-}
-
-bool runs_tests(char *const *argv)
-{
-    g_auto(ParsedCommand) command = parsed_command_new();
-    if (*argv != nullptr)
-        program_parse(program_identify(argv), argv, &command);
-    return command.phase == PHASE_TEST;
-}
-
-bool may_run_tests(char *const *argv)
-{
-    if (*argv == nullptr)
-        return false;
-    g_auto(ParsedCommand) command = parsed_command_new();
-    Program program = program_identify(argv);
-    program_parse(program, argv, &command);
-    const char *file = program.script > 0 ? argv[program.script] : command.hints.program;
-    return command.phase == PHASE_TEST || command.has_test_goal ||
-           (file != nullptr && is_named_like_a_test(file));
 }

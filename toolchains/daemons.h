@@ -17,7 +17,3 @@ typedef struct {
 Peer peer_identify(const char *program, char *const *argv);
 /* By name only. It is about to connect to a cache's or a builder's server, or to start one. */
 bool is_server_client(const char *name);
-/* Whether the command runs tests, or has them run. */
-bool runs_tests(char *const *argv);
-/* The same, or one of its goals does, or its script or program is named like a test. */
-bool may_run_tests(char *const *argv);

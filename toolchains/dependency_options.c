@@ -31,12 +31,6 @@ static const struct {
     {"dtc *-tblgen", "-d"},
 };
 
-static char *with_extension(const char *path, const char *extension)
-{
-    const char *end = strrchr(path_name(path), '.') ?: path + strlen(path);
-    return g_strdup_printf("%.*s%s", (int)(end - path), path, extension);
-}
-
 static const char *file_after(char *const *word, const char *option)
 {
     size_t length = strlen(option);
@@ -165,7 +159,7 @@ static void find_cc_file(Program program, char *const *argv, DependencyFile *fil
     else if (request.lists_only)
         file->path = g_strdup(operands.output ?: STANDARD_OUTPUT);
     else if (operands.output != nullptr || operands.source != nullptr)
-        file->path = with_extension(operands.output ?: path_name(operands.source), ".d");
+        file->path = path_with_ending(operands.output ?: path_name(operands.source), ".d");
     file->makes_targets = !request.lists_only;
     file->omits_system_headers = request.omits_system_headers;
 }
@@ -219,7 +213,7 @@ static char *rustc_file(char *const *argv)
         return g_strdup(output);
     g_autofree char *in_folder = g_build_filename(folder, crate ?: path_name(source), nullptr);
     g_autofree char *ending = g_strconcat(suffix, ".d", nullptr);
-    return with_extension(output ?: in_folder, ending);
+    return path_with_ending(output ?: in_folder, ending);
 }
 
 bool dependency_file_of(char *const *argv, const char *environment, size_t environment_size,
@@ -265,8 +259,8 @@ GStrv dependency_file_later_names(const char *path)
     /* Automake renames it once the compile has succeeded. */
     GStrv names = g_new0(char *, 3);
     if (g_str_has_suffix(path, ".Tpo")) {
-        names[0] = with_extension(path, ".Po");
-        names[1] = with_extension(path, ".Plo");
+        names[0] = path_with_ending(path, ".Po");
+        names[1] = path_with_ending(path, ".Plo");
     }
     return names;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "toolchains/build_names.h"
 #include "toolchains/daemons.h"
 #include "toolchains/job_keys.h"
 #include "toolchains/programs.h"
@@ -30,6 +31,25 @@ static bool names_build_tool(char *const *argv)
     return false;
 }
 
+static bool runs_tests(Program program, char *const *argv)
+{
+    g_auto(ParsedCommand) command = parsed_command_new();
+    program_parse(program, argv, &command);
+    return command.phase == PHASE_TEST;
+}
+
+bool may_run_tests(char *const *argv)
+{
+    if (*argv == nullptr)
+        return false;
+    g_auto(ParsedCommand) command = parsed_command_new();
+    Program program = program_identify(argv);
+    program_parse(program, argv, &command);
+    const char *file = program.script > 0 ? argv[program.script] : command.hints.program;
+    return command.phase == PHASE_TEST || command.has_test_goal ||
+           (file != nullptr && is_named_like_a_test(file));
+}
+
 JobTraits job_traits(char *const *argv)
 {
     if (*argv == nullptr)
@@ -43,7 +63,7 @@ JobTraits job_traits(char *const *argv)
         .is_shell = is_shell(name),
         .is_utility = role == ROLE_UTILITY || is_timer_program(name),
         .has_timer = strcmp(name, "timeout") == 0,
-        .runs_tests = runs_tests(argv),
+        .runs_tests = runs_tests(program, argv),
         .may_start_daemon = is_daemon_client(name) || is_server_client(name),
     };
     traits.is_driver = traits.is_build_tool ||

@@ -13,3 +13,7 @@ typedef struct {
 } JobTraits;
 
 JobTraits job_traits(char *const *argv);
+
+/* Whether it runs tests, or one of its goals does, or its script or program is named like a test.
+ */
+bool may_run_tests(char *const *argv);

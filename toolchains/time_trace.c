@@ -38,9 +38,7 @@ GStrv time_trace_paths(char *const *argv)
         return nullptr;
     g_auto(ParsedCommand) command = parsed_command_new();
     program_parse(program, argv, &command);
-    const char *output = command.output ?: "";
-    const char *stem_end = strrchr(path_name(output), '.') ?: output + strlen(output);
-    g_autofree char *beside_output = g_strdup_printf("%.*s.json", (int)(stem_end - output), output);
+    g_autofree char *beside_output = path_with_ending(command.output ?: "", ".json");
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     if (*option == '=') {
         g_autofree char *in_folder =

@@ -4,7 +4,7 @@
 
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/pid_namespace.h"
-#include "toolchains/daemons.h"
+#include "toolchains/job_traits.h"
 
 /* /proc is not read at one instant, so a reused pid could make parents form a circle. */
 enum { MAX_ANCESTORS = 64 };

@@ -24,6 +24,11 @@ typedef struct {
     uint32_t count; /* two for each run */
 } FileSet;
 
+/* `break` leaves only the current run. */
+#define FOR_EACH_FILE(index, set)                             \
+    for (uint32_t bound = 0; bound < (set).count; bound += 2) \
+        for (uint32_t index = (set).bounds[bound]; index <= (set).bounds[bound + 1]; index++)
+
 /* Recordings store these numbers. */
 typedef enum {
     ACCESS_READ,

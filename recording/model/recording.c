@@ -1,6 +1,9 @@
 #include "recording/model/recording.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/order.h"
 
 enum { STORAGE_BLOCK_BYTES = 1 << 12 };
 
@@ -64,4 +67,17 @@ Sample final_sample(const Recording *recording)
     Sample unknown;
     row_clear(TABLE_SAMPLE, &unknown);
     return unknown;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE(((const Hold *)a)->start_ns, ((const Hold *)b)->start_ns);
+}
+
+Hold *recording_holds_by_start(const Recording *recording)
+{
+    Hold *holds = g_memdup2(recording->holds, recording->hold_count * sizeof *holds);
+    if (holds != nullptr)
+        qsort(holds, recording->hold_count, sizeof *holds, by_start);
+    return holds;
 }

@@ -45,6 +45,6 @@ char *stage_label(const Stage *stage)
     g_autofree char *path = stage_path(stage);
     bool has_phase = stage->phase < PHASE_COUNT && stage->invocation_count > 0;
     if (strcmp(path, TOP_STAGE) == 0)
-        return g_strdup(has_phase ? PHASE_NAMES[stage->phase] : "(top)");
+        return g_strdup(has_phase ? PHASE_NAMES[stage->phase] : TOP_STAGE_LABEL);
     return g_strjoin(" ", path, has_phase ? PHASE_NAMES[stage->phase] : nullptr, nullptr);
 }

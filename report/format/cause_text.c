@@ -57,13 +57,11 @@ char *cause_path(const Causes *causes, const RecordedFile *file)
 
 static char *describe_task(const Causes *causes, const Task *task)
 {
-    const Invocations *invocations = causes->tasks->invocations;
     const Invocation *lead = task_lead(causes->tasks, task);
     if (task->builds)
         return invocation_label(lead);
-    g_auto(Words) words = {};
-    words_read(&words, invocations->recording, invocation_command(invocations, lead));
-    g_autofree char *outline = words_outline(lead->tool, &words, LONGEST_COMMAND_BYTES);
+    g_autofree char *outline =
+        describe_command(causes->tasks->invocations, lead, LONGEST_COMMAND_BYTES);
     return g_strdup_printf("`%s`", outline);
 }
 

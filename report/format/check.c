@@ -68,12 +68,11 @@ static const char *subject_name(const Measurement *measurement)
 }
 
 /* METRIC_NONE stands for any metric. */
-static bool limits_growth(const Check *check, MetricId metric, bool of_invocations_only)
+static bool limits_growth(const Check *check, MetricId metric)
 {
     for (guint i = 0; i < check->results->len; i++) {
         const Limit *limit = g_array_index(check->results, LimitResult, i).limit;
-        if (limit_is_on_growth(limit) && (metric == METRIC_NONE || limit->metric == metric) &&
-            (!of_invocations_only || limit->scope == SCOPE_INVOCATION))
+        if (limit_is_on_growth(limit) && (metric == METRIC_NONE || limit->metric == metric))
             return true;
     }
     return false;
@@ -87,9 +86,8 @@ static GPtrArray *warnings_of(const Check *check)
         return warnings;
     warn_about_run_set(warnings, check->baseline);
     const RunSet *now = check->build, *then = check->baseline;
-    if (limits_growth(check, METRIC_WALL, false) &&
-        (host_cpus(&now->host) != host_cpus(&then->host) ||
-         (now->has_slots && now->slots != then->slots)))
+    if (limits_growth(check, METRIC_WALL) && (host_cpus(&now->host) != host_cpus(&then->host) ||
+                                              (now->has_slots && now->slots != then->slots)))
         phrases_add(warnings, "This build had %s and %s, but the baseline had %s and %s.",
                     show_cpus(capacity_of_host(&now->host)).text, show_jobs(now->slots).text,
                     show_cpus(capacity_of_host(&then->host)).text, show_jobs(then->slots).text);
@@ -97,7 +95,7 @@ static GPtrArray *warnings_of(const Check *check)
         phrases_add(warnings,
                     "Invocations that are new have no growth to judge. The longest is %s, at %s.",
                     check->new_name, show_duration(check->new_wall_ns).text);
-    if (!limits_growth(check, METRIC_NONE, false))
+    if (!limits_growth(check, METRIC_NONE))
         phrases_add(warnings, "The baseline was not used: the budget has no 'regression'.");
     return warnings;
 }
@@ -192,7 +190,7 @@ static void add_row(Document *document, const LimitResult *result)
 
 static void add_drift(Document *document, const Check *check, MetricId metric, double drift)
 {
-    if (!is_notable_drift(drift) || !limits_growth(check, metric, false))
+    if (!is_notable_drift(drift) || !limits_growth(check, metric))
         return;
     document_paragraph(
         document, TONE_FAINT, "The machine %s %s than for the baseline, whose %s time is %s by %s.",

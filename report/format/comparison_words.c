@@ -83,12 +83,6 @@ char *describe_changed_file(const ChangedFile *file)
                            show_seconds(fabs(file->growth_s)).text, others);
 }
 
-char *changed_file_sentence(const Comparison *comparison)
-{
-    const GArray *files = comparison->files;
-    return files->len > 0 ? describe_changed_file((const ChangedFile *)files->data) : nullptr;
-}
-
 json_object *changed_files_json(const GArray *files)
 {
     json_object *rows = json_object_new_array();

@@ -27,7 +27,5 @@ const char *cause_clause(const Comparison *comparison);
 
 /* New text: "a.h changed. The 70 invocations that read it did 25% more work (+1.2s of CPU)." */
 char *describe_changed_file(const ChangedFile *file);
-/* That of the file that explains most, or null where none is known. */
-char *changed_file_sentence(const Comparison *comparison);
 /* Takes an array of ChangedFile, or null. */
 json_object *changed_files_json(const GArray *files);

@@ -43,7 +43,7 @@ static char *describe_prerequisite(const Profile *profile, const RecordedFile *f
 {
     g_autofree char *path = g_build_filename("/", file->directory, file->name, nullptr);
     return g_strdup_printf("The prerequisite %s does not exist, and no rule makes it.",
-                           path_beneath(path, profile->recording->run.directory ?: "/") ?: path);
+                           path_beneath(path, profile->recording->run.directory) ?: path);
 }
 
 /* Or null. */

@@ -74,7 +74,7 @@ static char *expand(const Finding *finding, const char *name)
     if (g_str_equal(name, "first subject")) {
         const Invocation *first = contributor_at(contributors, 0)->invocation;
         return g_strdup(invocation_subject(first))
-                   ?: describe_command(finding->profile, first, OUTLINE_BYTES);
+                   ?: describe_command(finding->profile->invocations, first, OUTLINE_BYTES);
     }
     if (g_str_equal(name, "first amount"))
         return g_strdup(

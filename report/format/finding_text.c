@@ -84,7 +84,7 @@ static void say_idle_gap(GString *text, const Finding *finding)
             g_string_append_printf(text, "%s runs of %s, such as ", show_exact(sleeper->count).text,
                                    sleeper->name);
         g_autofree char *command =
-            describe_command(finding->profile, sleeper->invocation, QUOTED_BYTES);
+            describe_command(finding->profile->invocations, sleeper->invocation, QUOTED_BYTES);
         g_string_append_printf(text, "`%s`", command);
     }
     finding_say(text, finding, ".");

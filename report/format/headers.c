@@ -37,8 +37,7 @@ GPtrArray *headers_warnings(const HeaderReport *report)
     Shown all = show_exact((int64_t)costs->compiles);
     if (costs->compiles == 0)
         phrases_add(warnings, "The build compiled no C or C++. Record a full build.");
-    else if (g_strcmp0(recording->run.files ?: FILES_NONE, FILES_NONE) == 0 &&
-             costs->items->len == 0)
+    else if (strcmp(recording->run.files, FILES_NONE) == 0 && costs->items->len == 0)
         phrases_add(warnings,
                     "The recording lists no files: it is from an earlier version, or was made "
                     "with --files none. Record again.");
@@ -80,7 +79,7 @@ char *headers_source_folder(const HeaderReport *report)
     for (const CodeFile *file = files->items; file < files->items + files->count; file++) {
         /* A source that no compiler read is one of the linker's temporary files. */
         if (!file->is_own || (file->is_source && file->input == nullptr) ||
-            path_beneath(file->path, report->profile->recording->run.directory ?: ""))
+            path_beneath(file->path, report->profile->recording->run.directory))
             continue;
         folder = folder ?: g_path_get_dirname(file->path);
         folder[path_shared_length(folder, file->path)] = '\0';
@@ -96,7 +95,7 @@ char *header_short_path(const HeaderReport *report, const char *source_folder, c
     if (name != nullptr)
         return g_strdup_printf("<%s>", name);
     name = source_folder != nullptr ? path_beneath(file->path, source_folder) : nullptr;
-    const char *directory = report->profile->recording->run.directory ?: "/";
+    const char *directory = report->profile->recording->run.directory;
     return g_strdup(name ?: path_beneath(file->path, directory) ?: file->path);
 }
 

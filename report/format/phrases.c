@@ -25,10 +25,10 @@ char *describe_tmpfs(const MemoryUse *memory)
     return g_strconcat("files in ", *list != '\0' ? list : "a tmpfs or shared memory", nullptr);
 }
 
-char *describe_command(const Profile *profile, const Invocation *invocation, size_t limit)
+char *describe_command(const Invocations *invocations, const Invocation *invocation, size_t limit)
 {
     g_auto(Words) words = {};
-    words_read(&words, profile->recording, invocation_command(profile->invocations, invocation));
+    words_read(&words, invocations->recording, invocation_command(invocations, invocation));
     return words_outline(invocation->tool, &words, limit);
 }
 

@@ -14,7 +14,7 @@ char *describe_memory_limit(const MemoryUse *memory);
 char *describe_tmpfs(const MemoryUse *memory);
 
 /* "sleep 5": the tool and its first arguments, in about `limit` bytes. */
-char *describe_command(const Profile *profile, const Invocation *invocation, size_t limit);
+char *describe_command(const Invocations *invocations, const Invocation *invocation, size_t limit);
 
 /* "for a lock that gcc a.c held", "for a socket to sccache", "on a timer" */
 char *describe_wait(const Profile *profile, const Wait *wait);

@@ -157,9 +157,9 @@ static void add_jobs(json_object *row, const Profile *profile, const Machine *ma
     }
     bool has_inner = inner != nullptr && (inner->is_inner || inner->lost_jobserver);
     g_autofree char *where = has_inner ? describe_driver(profile, inner) : nullptr;
-    json_object_object_add(row, "jobs", json_slots(slots));
-    json_object_object_add(row, "inner_jobs", has_inner ? json_slots(inner_slots) : nullptr);
-    json_object_object_add(row, "where", json_text(where));
+    json_with(row, {"jobs", json_slots(slots)},
+              {"inner_jobs", has_inner ? json_slots(inner_slots) : nullptr},
+              {"where", json_text(where)});
 }
 
 json_object *remedies_as_json(const Profile *profile, const Remedies *remedies)

@@ -168,7 +168,7 @@ char *summary_name_invocation(const Profile *profile, const Invocation *invocati
 {
     if (invocation_subject(invocation) != nullptr)
         return invocation_label(invocation);
-    return describe_command(profile, invocation, MAX_OUTLINE_BYTES);
+    return describe_command(profile->invocations, invocation, MAX_OUTLINE_BYTES);
 }
 
 static void add_invocations(Tables *tables, size_t limit)

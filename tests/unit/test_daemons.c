@@ -7,6 +7,7 @@
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
 #include "toolchains/daemons.h"
+#include "toolchains/job_traits.h"
 
 /* One look every 50 ms. Upper case has a request open: b is busy, q quiet, and s busy and shared.
  */

@@ -1,8 +1,6 @@
 #include "report/analysis/cures/toolchain_runs.h"
 
-#include "base/paths.h"
 #include "base/share.h"
-#include "base/word_lists.h"
 #include "recording/model/execs.h"
 #include "recording/model/words.h"
 
@@ -16,8 +14,7 @@ static bool is_of_interest(const Invocation *invocation)
 {
     bool makes_more_than_object =
         invocation->kind == KIND_LINK ||
-        (invocation->kind == KIND_COMPILE &&
-         !is_listed(path_extension(invocation->output ?: ""), "o obj lo"));
+        (invocation->kind == KIND_COMPILE && !is_object_file(invocation->output ?: ""));
     return makes_more_than_object && invocation->usage.cpu_ns >= LEAST_RUN_CPU_NS &&
            invocation->exec != NONE && !invocation->configures;
 }

@@ -49,6 +49,25 @@ static void number_files(Scan *scan)
     }
 }
 
+/* It goes by the ends of runs, since sets can list the same files many times over. */
+bool *files_accessed(const Recording *recording, unsigned accesses, int64_t since_ns)
+{
+    g_autofree uint32_t *run_ends = g_new0(uint32_t, recording->file_count);
+    for (size_t i = 0; i < recording->file_use_count; i++) {
+        const FileUse *use = &recording->file_uses[i];
+        const uint32_t *bounds = use->files.bounds;
+        bool counts = (accesses & 1U << use->access) != 0 && use->time_ns >= since_ns;
+        for (uint32_t n = 0; counts && n < use->files.count; n += 2)
+            run_ends[bounds[n]] = MAX(run_ends[bounds[n]], bounds[n + 1] + 1);
+    }
+    bool *is_listed = g_new0(bool, recording->file_count);
+    for (uint32_t i = 0, end = 0; i < recording->file_count; i++) {
+        end = MAX(end, run_ends[i]);
+        is_listed[i] = i < end;
+    }
+    return is_listed;
+}
+
 /* A new array that tells, for each path, whether anything is known to have written it. */
 static bool *find_written_paths(const Scan *scan)
 {
@@ -58,17 +77,10 @@ static bool *find_written_paths(const Scan *scan)
         const Access *access = &g_array_index(scan->named, Access, i);
         written[access->path] |= access->kind == USE_WROTE;
     }
-    g_autofree uint32_t *run_ends = g_new0(uint32_t, recording->file_count + 1);
-    for (size_t i = 0; i < recording->file_use_count; i++) {
-        const FileUse *use = &recording->file_uses[i];
-        const uint32_t *bounds = use->files.bounds;
-        bool makes = use->access == ACCESS_WROTE || use->access == ACCESS_GROUP;
-        for (uint32_t n = 0; makes && n < use->files.count; n += 2)
-            run_ends[bounds[n]] = MAX(run_ends[bounds[n]], bounds[n + 1] + 1);
-    }
-    for (uint32_t i = 0, end = 0; i < recording->file_count; i++) {
-        end = MAX(end, run_ends[i]);
-        if (i < end && scan->path_of_file[i] != NONE)
+    g_autofree bool *is_made =
+        files_accessed(recording, 1U << ACCESS_WROTE | 1U << ACCESS_GROUP, 0);
+    for (size_t i = 0; i < recording->file_count; i++) {
+        if (is_made[i] && scan->path_of_file[i] != NONE)
             written[scan->path_of_file[i]] = true;
     }
     return written;

@@ -12,6 +12,10 @@ typedef struct {
 /* Also fills in `inputs` for each invocation, as if every file's maker were known. */
 Accesses accesses_find(const Invocations *invocations, Inputs *inputs);
 
+/* A new array, by file: whether a row from `since_ns` on lists it. `accesses` has a bit for each
+ * FileAccess that counts. */
+bool *files_accessed(const Recording *recording, unsigned accesses, int64_t since_ns);
+
 /* The invocation that a row is about. */
 int32_t file_use_owner(const Invocations *invocations, const FileUse *use);
 /* NONE for a row of a helper process, such as the linker beneath a compiler. */

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "recording/model/inputs.h"
+#include "report/analysis/graph/accesses.h"
 #include "toolchains/build_names.h"
 
 /* That of most compilers in use. */
@@ -57,6 +58,7 @@ static bool is_named_like_a_header(const RecordedFile *row)
 static void add_files(CodeFiles *files, const Recording *recording, int64_t configured_ns)
 {
     g_autofree const Input **inputs = inputs_by_file(recording);
+    g_autofree bool *was_written = files_accessed(recording, 1U << ACCESS_WROTE, configured_ns);
     g_autoptr(GString) buffer = g_string_new("");
     /* The start is known only to the second, in which a script may have written the sources. */
     int64_t started_s = recording->run.started_unix_s;
@@ -68,30 +70,14 @@ static void add_files(CodeFiles *files, const Recording *recording, int64_t conf
             continue;
         int32_t index = add_file(files, row, inputs[i], buffer);
         files->items[index].is_generated |=
-            started_s != UNKNOWN && row->modified_unix_us / G_USEC_PER_SEC > configured_s;
+            was_written[i] ||
+            (started_s != UNKNOWN && row->modified_unix_us / G_USEC_PER_SEC > configured_s);
         files->of_row[i] = index;
     }
     for (size_t i = 0; i < recording->input_count; i++) {
         const Input *input = &recording->inputs[i];
         if (input->found_as != nullptr && has_code(input))
             add_file(files, &input->file, input, buffer);
-    }
-}
-
-static void mark_written(CodeFiles *files, const Recording *recording, int64_t configured_ns)
-{
-    g_autofree uint32_t *run_ends = g_new0(uint32_t, recording->file_count + 1);
-    for (size_t i = 0; i < recording->file_use_count; i++) {
-        const FileUse *use = &recording->file_uses[i];
-        const uint32_t *bounds = use->files.bounds;
-        bool generates = use->access == ACCESS_WROTE && use->time_ns >= configured_ns;
-        for (uint32_t n = 0; generates && n < use->files.count; n += 2)
-            run_ends[bounds[n]] = MAX(run_ends[bounds[n]], bounds[n + 1] + 1);
-    }
-    for (uint32_t i = 0, end = 0; i < recording->file_count; i++) {
-        end = MAX(end, run_ends[i]);
-        if (i < end && files->of_row[i] != NONE)
-            files->items[files->of_row[i]].is_generated = true;
     }
 }
 
@@ -119,7 +105,7 @@ static void find_owners(CodeFiles *files, const Recording *recording, GHashTable
 {
     g_autoptr(GHashTable) tops = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
     g_autoptr(GString) buffer = g_string_new("");
-    g_hash_table_add(tops, top_folder(recording->run.directory ?: ""));
+    g_hash_table_add(tops, top_folder(recording->run.directory));
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].is_source)
             g_hash_table_add(tops, top_folder(files->items[i].path));
@@ -262,7 +248,6 @@ CodeFiles *code_files_new(const Recording *recording, GHashTable *system_directo
         .storage = g_string_chunk_new(PATH_MAX),
     };
     add_files(files, recording, configured_ns);
-    mark_written(files, recording, configured_ns);
     find_owners(files, recording, system_directories);
     add_includes(files, recording);
     return files;

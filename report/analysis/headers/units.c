@@ -129,12 +129,9 @@ static int32_t find_file(const Units *units, const TranslationUnit *unit, const 
     const Recording *recording = units->invocations->recording;
     int32_t file = code_file_at(units->files, path);
     for (int32_t use = unit->first_read; use != NONE && file == NONE; use = units->next_read[use]) {
-        const FileSet *set = &recording->file_uses[use].files;
-        for (uint32_t n = 0; n < set->count; n += 2) {
-            for (uint32_t row = set->bounds[n]; row <= set->bounds[n + 1]; row++) {
-                if (strcmp(recording->files[row].name, path_name(path)) == 0)
-                    file = units->files->of_row[row];
-            }
+        FOR_EACH_FILE (row, recording->file_uses[use].files) {
+            if (strcmp(recording->files[row].name, path_name(path)) == 0)
+                file = units->files->of_row[row];
         }
     }
     return file;

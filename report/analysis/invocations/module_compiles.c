@@ -42,10 +42,8 @@ static void visit_servers_files(ModuleScan *scan, FileVisitor *visit)
         int32_t server = invocation_at(scan->invocations, use->process, use->time_ns);
         if (scan->invocations->items[server].hints->server == nullptr || use->is_declared > 0)
             continue;
-        for (uint32_t run = 0; run < use->files.count; run += 2) {
-            for (uint32_t file = use->files.bounds[run]; file <= use->files.bounds[run + 1]; file++)
-                visit(scan, server, use, &recording->files[file]);
-        }
+        FOR_EACH_FILE (file, use->files)
+            visit(scan, server, use, &recording->files[file]);
     }
 }
 

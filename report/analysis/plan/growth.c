@@ -1,9 +1,6 @@
 #include "report/analysis/plan/growth.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "base/order.h"
 
 /* Only a sample between these shares of the peak shows the pace of the growth. */
 constexpr double LEAST_GROWN_SHARE = 0.1;
@@ -21,18 +18,11 @@ typedef struct {
     int64_t until_ns;
 } Holds;
 
-static int by_start(const void *left, const void *right)
-{
-    return COMPARE(((const Hold *)left)->start_ns, ((const Hold *)right)->start_ns);
-}
-
 /* A new array, by sample. Held time is no part of a process's life. */
 static Point *place_samples(const Recording *recording)
 {
     size_t hold_count = recording->hold_count, next = 0;
-    g_autofree Hold *holds = g_memdup2(recording->holds, hold_count * sizeof(Hold));
-    if (hold_count > 0)
-        qsort(holds, hold_count, sizeof(Hold), by_start);
+    g_autofree Hold *holds = recording_holds_by_start(recording);
     g_autofree Holds *so_far = g_new0(Holds, recording->process_count);
     g_autofree double *held_ns = g_new0(double, recording->process_count);
     for (size_t i = 0; i < hold_count; i++)

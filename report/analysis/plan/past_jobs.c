@@ -233,7 +233,7 @@ void plan_add_recording(Plan *plan, const Recording *recording)
         for (uint32_t e = process->first_exec; e < process->first_exec + process->exec_count; e++) {
             const Exec *exec = &recording->execs[e];
             words_read(&words, recording, exec->command);
-            plan_add(plan, job_keys(words.argv, exec->directory, recording->run.directory ?: ""),
+            plan_add(plan, job_keys(words.argv, exec->directory, recording->run.directory),
                      (PlannedJob){figures, own->is_driver});
         }
     }

@@ -33,7 +33,8 @@ uint32_t *selection_depths(const Profile *profile, const Selection *selection)
 {
     const Stage *stages = profile->stages->items;
     size_t count = profile->stages->count;
-    const char *path = g_strcmp0(selection->stage, "(top)") == 0 ? TOP_STAGE : selection->stage;
+    const char *path =
+        g_strcmp0(selection->stage, TOP_STAGE_LABEL) == 0 ? TOP_STAGE : selection->stage;
     g_auto(GStrv) patterns = g_strsplit(path ?: "", "/", -1);
     uint32_t *depths = g_new(uint32_t, count);
     bool starts_a_path = false;

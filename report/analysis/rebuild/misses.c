@@ -179,13 +179,11 @@ static void compare_files(Misses *misses, const Baseline *baseline)
         Miss *miss = user_of(misses, use);
         if (miss == nullptr || miss->differences.earlier == NONE)
             continue;
-        for (uint32_t n = 0; n < use->files.count; n += 2) {
-            for (uint32_t f = use->files.bounds[n]; f <= use->files.bounds[n + 1]; f++) {
-                if (use->access == ACCESS_READ && misses->files[f].is_source)
-                    compare_source(misses, miss, f, baseline_contents(baseline, f));
-                else if (use->access == ACCESS_RAN && misses->files[f].same_since < miss->baseline)
-                    miss->differences.compiler = miss->differences.compiler ?: &recording->files[f];
-            }
+        FOR_EACH_FILE (f, use->files) {
+            if (use->access == ACCESS_READ && misses->files[f].is_source)
+                compare_source(misses, miss, f, baseline_contents(baseline, f));
+            else if (use->access == ACCESS_RAN && misses->files[f].same_since < miss->baseline)
+                miss->differences.compiler = miss->differences.compiler ?: &recording->files[f];
         }
     }
 }

@@ -8,6 +8,8 @@
 /* The whole paths of two stages: work in no component, and use that no process accounts for. */
 #define TOP_STAGE "."
 #define UNATTRIBUTED_STAGE "(unattributed)"
+/* How the first is shown where no phase names it, and may be typed. */
+#define TOP_STAGE_LABEL "(top)"
 
 typedef struct {
     const char **path; /* Null-terminated, and never empty */

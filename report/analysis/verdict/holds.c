@@ -7,16 +7,10 @@
  * that never came near half of that was held back by caution alone. */
 constexpr int LEAST_FILLED_ONE_PART_IN = 4;
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const Hold *)a)->start_ns, ((const Hold *)b)->start_ns);
-}
-
 /* A new array with the time in each slice for which any process was held. */
 static double *spread_holds(const Timeline *timeline, const Recording *recording)
 {
-    g_autofree Hold *holds = g_memdup2(recording->holds, recording->hold_count * sizeof(Hold));
-    qsort(holds, recording->hold_count, sizeof(Hold), by_start);
+    g_autofree Hold *holds = recording_holds_by_start(recording);
     Spread spread = spread_start(timeline);
     int64_t until_ns = 0;
     for (size_t i = 0; i < recording->hold_count; i++) {

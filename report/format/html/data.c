@@ -160,8 +160,8 @@ static void write_columns(Columns *c, Texts *texts, size_t first_leaf)
 static json_object *describe_node(const StageNode *node, bool is_leaf)
 {
     json_object *row = json_object_new_array();
-    json_object_array_add(row,
-                          json_text(strcmp(node->name, TOP_STAGE) == 0 ? "(top)" : node->name));
+    json_object_array_add(
+        row, json_text(strcmp(node->name, TOP_STAGE) == 0 ? TOP_STAGE_LABEL : node->name));
     json_object_array_add(row, json_object_new_int(node->parent));
     json_object_array_add(row, json_object_new_boolean(is_leaf));
     json_object_array_add(row, json_text(BOUND_NAMES[node->bound]));
