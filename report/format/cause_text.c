@@ -115,7 +115,7 @@ char *cause_headline(const Causes *causes, const RootCause *cause)
     if (reason == REASON_VARIABLE)
         return g_strdup_printf("The variable %s changed", cause->task->variable->file->name);
     if (reason == REASON_COMMAND) {
-        g_autofree char *diff = describe_diff(cause->task->sighting.diff);
+        g_autofree char *diff = describe_diff(cause->task->last_run.diff);
         return g_strdup_printf("The command changed (%s)", diff);
     }
     g_autofree char *path = cause_path(causes, cause->root.file);
@@ -168,8 +168,8 @@ static char *describe_command_source(const Causes *causes, const RootCause *caus
     g_autofree char *path = cause_path(causes, cause->root.file);
     if (path != nullptr)
         phrases_add(sentences, "%s changed.", path);
-    if (task->sighting.build_diff != nullptr) {
-        g_autofree char *diff = describe_diff(task->sighting.build_diff);
+    if (task->last_run.build_diff != nullptr) {
+        g_autofree char *diff = describe_diff(task->last_run.build_diff);
         phrases_add(sentences, "In the build's own command, %s.", diff);
     }
     if (sentences->len == 0 && task->manifest != nullptr && task->builds)

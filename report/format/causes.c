@@ -139,8 +139,8 @@ static json_object *cause_json(const Causes *causes, const RootCause *cause)
     if (cause->root.reason == REASON_VARIABLE)
         json_set(json, "variable", json_text(cause->task->variable->file->name));
     if (cause->root.reason == REASON_COMMAND)
-        json_with(json, {"added", words_json(cause->task->sighting.diff->added)},
-                  {"removed", words_json(cause->task->sighting.diff->removed)});
+        json_with(json, {"added", words_json(cause->task->last_run.diff->added)},
+                  {"removed", words_json(cause->task->last_run.diff->removed)});
     return json;
 }
 

@@ -143,7 +143,7 @@ static void weigh_failures(const Profile *profile, Suspect *suspects)
     }
 }
 
-static void accuse(const Profile *profile, Suspect *own, const Invocation *invocation)
+static void mark_as_cause(const Profile *profile, Suspect *own, const Invocation *invocation)
 {
     own->is_cause = true;
     /* What a configure script starts is meant to fail now and then. */
@@ -154,7 +154,7 @@ static void accuse(const Profile *profile, Suspect *own, const Invocation *invoc
 static void pass_blame(const Profile *profile, Suspect *suspects)
 {
     const Invocation *all = profile->invocations->items;
-    accuse(profile, &suspects[0], &all[0]);
+    mark_as_cause(profile, &suspects[0], &all[0]);
     for (size_t i = 1; i < profile->invocations->count; i++) {
         Suspect *own = &suspects[i], *parent = &suspects[own->answers_to];
         if (own->blame == BLAME_NONE || !parent->passes_blame || own->blame < parent->surest)
@@ -164,7 +164,7 @@ static void pass_blame(const Profile *profile, Suspect *suspects)
             parent->ignored = &all[i];
         } else {
             parent->is_cause = false;
-            accuse(profile, own, &all[i]);
+            mark_as_cause(profile, own, &all[i]);
         }
     }
 }

@@ -35,9 +35,11 @@ typedef struct {
 typedef Finding Finder(const Profile *profile);
 
 /* Each list is in the file of its name, and ends with a null. */
-extern Finder *const MEMORY_FINDERS[], *const IDLE_CORES_FINDERS[],
-                                           *const OVERHEAD_FINDERS[], *const REPEAT_FINDERS[],
-                                                                          *const OUTSIDE_FINDERS[];
+extern Finder *const MEMORY_FINDERS[];
+extern Finder *const IDLE_CORES_FINDERS[];
+extern Finder *const OVERHEAD_FINDERS[];
+extern Finder *const REPEAT_FINDERS[];
+extern Finder *const OUTSIDE_FINDERS[];
 
 /* It borrows the cure's contributors. */
 static inline Finding finding_of_cure(const Profile *profile, const Cure *cure)

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Graph *graph;
     LockUse *uses;       /* by job; null until there is one */
-    GHashTable *numbers; /* of the locks, from 1, by kind and name */
+    GHashTable *numbers; /* of the locks, from 1, by server and name */
     GArray *locks;
 } LockScan;
 

@@ -13,7 +13,7 @@ typedef struct {
     int32_t *node_of_file; /* in the unit that is loaded */
     GArray *nodes;         /* each with only its own time */
     GHashTable *numbers;   /* of the nodes, by parent and file */
-} Grower;
+} TreeBuilder;
 
 static IncludeNode *node_at(const GArray *nodes, size_t index)
 {
@@ -21,41 +21,41 @@ static IncludeNode *node_at(const GArray *nodes, size_t index)
 }
 
 /* `file` may be NONE. */
-static int32_t add_time(Grower *grower, int32_t parent, int32_t file, double seconds)
+static int32_t add_time(TreeBuilder *builder, int32_t parent, int32_t file, double seconds)
 {
     void *key = GSIZE_TO_POINTER(hash_pair(parent, file));
-    int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(grower->numbers, key));
+    int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(builder->numbers, key));
     if (index == 0) {
-        index = (int32_t)grower->nodes->len;
-        IncludeNode node = {file != NONE ? grower->costs[file] : nullptr, .parent = parent};
-        g_array_append_val(grower->nodes, node);
-        g_hash_table_insert(grower->numbers, key, GINT_TO_POINTER(index));
+        index = (int32_t)builder->nodes->len;
+        IncludeNode node = {file != NONE ? builder->costs[file] : nullptr, .parent = parent};
+        g_array_append_val(builder->nodes, node);
+        g_hash_table_insert(builder->numbers, key, GINT_TO_POINTER(index));
     }
-    node_at(grower->nodes, index)->parse_s += seconds;
+    node_at(builder->nodes, index)->parse_s += seconds;
     return index;
 }
 
-static void add_unit(Grower *grower, const TranslationUnit *unit)
+static void add_unit(TreeBuilder *builder, const TranslationUnit *unit)
 {
-    UnitReader *reader = grower->reader;
-    const float *seconds = parse_times_in(grower->times, unit);
+    UnitReader *reader = builder->reader;
+    const float *seconds = parse_times_in(builder->times, unit);
     unit_reader_load(reader, unit);
     unit_start_walk(reader);
     if (unit->forced != NONE && unit_parses(reader, unit->forced))
-        unit_walk(reader, unit->forced, grower->readers);
+        unit_walk(reader, unit->forced, builder->readers);
     if (unit->source != NONE)
-        unit_walk(reader, unit->source, grower->readers);
+        unit_walk(reader, unit->source, builder->readers);
     for (size_t i = 0; i < reader->reached_count; i++) {
         int32_t file = reader->reached[i], includer = reader->includer[file];
-        int32_t parent = includer != NONE ? grower->node_of_file[includer] : 0;
-        grower->node_of_file[file] = file == unit->source || grower->costs[file] == nullptr
-                                         ? parent
-                                         : add_time(grower, parent, file, seconds[file]);
+        int32_t parent = includer != NONE ? builder->node_of_file[includer] : 0;
+        builder->node_of_file[file] = file == unit->source || builder->costs[file] == nullptr
+                                          ? parent
+                                          : add_time(builder, parent, file, seconds[file]);
     }
     for (size_t i = reader->precompiled_count; i < reader->count; i++) {
         int32_t file = reader->headers[i];
-        if (!unit_reached(reader, file) && grower->costs[file] != nullptr)
-            add_time(grower, add_time(grower, 0, NONE, 0), file, seconds[file]);
+        if (!unit_reached(reader, file) && builder->costs[file] != nullptr)
+            add_time(builder, add_time(builder, 0, NONE, 0), file, seconds[file]);
     }
 }
 
@@ -93,12 +93,12 @@ GArray *include_tree_find(const ParseTimes *times, const HeaderCosts *costs, dou
     }
     GArray *nodes = g_array_new(false, false, sizeof(IncludeNode));
     g_array_append_vals(nodes, &(IncludeNode){.parent = NONE}, 1);
-    Grower grower = {times, &reader, of_file, readers, node_of_file, nodes, numbers};
+    TreeBuilder builder = {times, &reader, of_file, readers, node_of_file, nodes, numbers};
     for (size_t turn = 0, readings = 0; turn < units->count && readings < MOST_READINGS; turn++) {
         const TranslationUnit *unit = &units->items[scattered_index(turn, units->count)];
         if (invocation_compiled_nothing(unit->invocation))
             continue;
-        add_unit(&grower, unit);
+        add_unit(&builder, unit);
         readings += reader.count;
     }
     sum_and_prune(nodes, costs->parse_s, least_share);

@@ -92,8 +92,7 @@ typedef struct {
     int32_t *of_process; /* that of its last program */
     int32_t *of_exec;
     int32_t *forking_exec; /* for each process, the exec whose program forked it, or NONE */
-    int32_t
-        *client_exec; /* for each process, that of the client that a server ran it for, or NONE */
+    int32_t *client_exec;  /* likewise, that of the client that a server ran it for, or NONE */
     GStringChunk *storage; /* the items' text; equal texts have one address */
     GPtrArray *inputs;     /* of all items, one after another */
     GPtrArray *hints;

@@ -14,44 +14,44 @@ typedef struct {
     int32_t *of_task;
     GHashTable *builder_diffs; /* of the compiles and links that do not run every time */
     bool merges_missing;
-} Tracer;
+} CauseSearch;
 
-static RootCause *at(const Tracer *tracer, int32_t index)
+static RootCause *at(const CauseSearch *search, int32_t index)
 {
-    return &g_array_index(tracer->causes.items, RootCause, index);
+    return &g_array_index(search->causes.items, RootCause, index);
 }
 
-static void *key_of(const Tracer *tracer, Explanation root, const Task *task)
+static void *key_of(const CauseSearch *search, Explanation root, const Task *task)
 {
     uint64_t key = hash_pair(root.reason, 0);
     if (root.reason == REASON_COMMAND)
-        key ^= (uintptr_t)task->sighting.diff;
+        key ^= (uintptr_t)task->last_run.diff;
     else if (task->is_expansion)
         key = hash_pair(root.reason, (uint32_t)task->invocation);
     else if (root.reason == REASON_VARIABLE)
         key = hash_text(key, task->variable->file->name);
     else if (root.reason == REASON_FORCING ||
-             (root.reason == REASON_MISSING && tracer->merges_missing) ||
+             (root.reason == REASON_MISSING && search->merges_missing) ||
              (root.reason == REASON_REPEATED && task->builds))
         return GSIZE_TO_POINTER(key);
     else if (root.file != nullptr)
         key = file_hash(key, root.origin ?: root.file);
     else if (!task->builds)
-        key = hash_text(key, task_lead(tracer->tasks, task)->tool);
+        key = hash_text(key, task_lead(search->tasks, task)->tool);
     return GSIZE_TO_POINTER(key);
 }
 
-static int32_t cause_for(Tracer *tracer, Explanation root, const Task *task)
+static int32_t cause_for(CauseSearch *search, Explanation root, const Task *task)
 {
-    void *key = key_of(tracer, root, task);
-    int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(tracer->by_key, key)) - 1;
+    void *key = key_of(search, root, task);
+    int32_t index = GPOINTER_TO_INT(g_hash_table_lookup(search->by_key, key)) - 1;
     if (index == NONE) {
-        index = (int32_t)tracer->causes.items->len;
-        g_array_append_vals(tracer->causes.items,
+        index = (int32_t)search->causes.items->len;
+        g_array_append_vals(search->causes.items,
                             &(RootCause){.root = root, .task = task, .number = index}, 1);
-        g_hash_table_insert(tracer->by_key, key, GINT_TO_POINTER(index + 1));
+        g_hash_table_insert(search->by_key, key, GINT_TO_POINTER(index + 1));
     }
-    RootCause *cause = at(tracer, index);
+    RootCause *cause = at(search, index);
     if (task->is_work && cause->root_count++ == 0) {
         cause->task = task;
         cause->root = root;
@@ -71,15 +71,15 @@ static bool had_to_be_made(const Tasks *tasks, const Made *input)
 }
 
 /* Of the tasks that made its inputs, one with a known cause; of those, the costliest cause. */
-static const Made *choose_maker(const Tracer *tracer, const GArray *made)
+static const Made *choose_maker(const CauseSearch *search, const GArray *made)
 {
     const Made *best = nullptr;
     int64_t best_rank = -1;
     for (guint i = 0; i < made->len; i++) {
         const Made *input = &g_array_index(made, Made, i);
-        const RootCause *cause = at(tracer, tracer->of_task[input->maker]);
-        bool is_same = tracer->tasks->contents[input->version->path] == CONTENTS_SAME &&
-                       !had_to_be_made(tracer->tasks, input);
+        const RootCause *cause = at(search, search->of_task[input->maker]);
+        bool is_same = search->tasks->contents[input->version->path] == CONTENTS_SAME &&
+                       !had_to_be_made(search->tasks, input);
         int64_t rank = cause->cpu_ns + (cause->root.reason != REASON_UNKNOWN) * MAX_FIGURE +
                        !is_same * 2 * MAX_FIGURE;
         best = rank > best_rank ? input : best;
@@ -100,43 +100,43 @@ static bool is_expanded(const RootCause *cause)
 
 /* A generated file that kept its contents is a root of its own, unless it had to be made. A file
  * that sets work off says more than the placeholder of the target that wrote it. */
-static int32_t inherit(Tracer *tracer, const Task *task, const Made *input)
+static int32_t inherit(CauseSearch *search, const Task *task, const Made *input)
 {
-    int32_t index = tracer->of_task[input->maker];
-    Explanation root = root_at(tracer->tasks, REASON_REWRITTEN, input->version);
-    RootCause *cause = at(tracer, index);
+    int32_t index = search->of_task[input->maker];
+    Explanation root = root_at(search->tasks, REASON_REWRITTEN, input->version);
+    RootCause *cause = at(search, index);
     Reason reason = cause->root.reason;
     if (reason == REASON_FORCED && root.file != nullptr && task->is_work &&
         (is_placeholder(cause->root.file) || is_expanded(cause)) && !is_placeholder(root.file))
         cause->root.file = root.file;
-    bool is_beside_missing = reason == REASON_MISSING && !tracer->merges_missing &&
-                             tracer->tasks->items[input->maker].found_output &&
-                             !had_to_be_made(tracer->tasks, input);
+    bool is_beside_missing = reason == REASON_MISSING && !search->merges_missing &&
+                             search->tasks->items[input->maker].found_output &&
+                             !had_to_be_made(search->tasks, input);
     if (root.contents != CONTENTS_SAME || root.file == nullptr || reason == REASON_REWRITTEN ||
         (reason >= REASON_FORCING && reason <= REASON_FAILED && !is_beside_missing))
         return index;
-    if (reason == REASON_UNKNOWN && !tracer->tasks->items[input->maker].found_output &&
-        tracer->tasks->items[input->maker].output != nullptr)
+    if (reason == REASON_UNKNOWN && !search->tasks->items[input->maker].found_output &&
+        search->tasks->items[input->maker].output != nullptr)
         return index;
     if (reason >= REASON_FORCED && reason != REASON_UNKNOWN) {
         cause->rewritten = root.file;
         return index;
     }
     root.origin = reason != REASON_UNKNOWN ? cause->root.file : nullptr;
-    return cause_for(tracer, root, task);
+    return cause_for(search, root, task);
 }
 
 /* The manifest that changed, or the file from which the build made that anew. */
-static const RecordedFile *file_behind_command(const Tracer *tracer, const Task *task,
+static const RecordedFile *file_behind_command(const CauseSearch *search, const Task *task,
                                                const Changes *changes)
 {
-    int64_t end_us = task->sighting.end_us != UNKNOWN ? task->sighting.end_us : task->output_us;
+    int64_t end_us = task->last_run.end_us != UNKNOWN ? task->last_run.end_us : task->output_us;
     const Version *manifest =
-        end_us != UNKNOWN ? new_rules_of(tracer->tasks, task, end_us) : nullptr;
+        end_us != UNKNOWN ? new_rules_of(search->tasks, task, end_us) : nullptr;
     if (manifest == nullptr)
         return changes->changed != nullptr && task->builds ? changes->changed->file : nullptr;
-    int32_t maker = triggers_maker_of(tracer->triggers, manifest);
-    const RootCause *cause = maker != NONE ? at(tracer, tracer->of_task[maker]) : nullptr;
+    int32_t maker = triggers_maker_of(search->triggers, manifest);
+    const RootCause *cause = maker != NONE ? at(search, search->of_task[maker]) : nullptr;
     return cause && cause->root.reason == REASON_CHANGED ? cause->root.file : manifest->file;
 }
 
@@ -160,14 +160,14 @@ static bool is_check(const Explanation *root)
 
 /* A link names a new object only because that was made, and has new flags along with its compiles.
  * A build script that ran for a reason of its own gives its package flags. */
-static bool command_follows(const Tracer *tracer, const Task *task, const Made *made)
+static bool command_follows(const CauseSearch *search, const Task *task, const Made *made)
 {
-    const Task *maker = &tracer->tasks->items[made->maker];
-    const Explanation *upstream = &at(tracer, tracer->of_task[made->maker])->root;
-    const CommandDiff *diff = task->sighting.diff;
-    if (upstream->reason == REASON_COMMAND && maker->builds && is_link(tracer->tasks, task))
+    const Task *maker = &search->tasks->items[made->maker];
+    const Explanation *upstream = &at(search, search->of_task[made->maker])->root;
+    const CommandDiff *diff = task->last_run.diff;
+    if (upstream->reason == REASON_COMMAND && maker->builds && is_link(search->tasks, task))
         return true;
-    if (task_script_package(tracer->tasks, maker) != nullptr && maker->found_output &&
+    if (task_script_package(search->tasks, maker) != nullptr && maker->found_output &&
         upstream->reason != REASON_UNKNOWN)
         return true;
     return !has_option(diff->added) && !has_option(diff->removed) && !is_check(upstream);
@@ -175,12 +175,12 @@ static bool command_follows(const Tracer *tracer, const Task *task, const Made *
 
 /* A rule that runs every time may also have another command each time, as for a date. Not so one
  * that keeps a stamp of the compilers' flags. */
-static bool is_set_off_by_command(const Tracer *tracer, const Task *task, const Made *made,
+static bool is_set_off_by_command(const CauseSearch *search, const Task *task, const Made *made,
                                   const RecordedFile *behind)
 {
-    return task->sighting.diff != nullptr && !(made && command_follows(tracer, task, made)) &&
-           (task->forced == nullptr || behind != nullptr || task->sighting.build_diff != nullptr ||
-            g_hash_table_contains(tracer->builder_diffs, task->sighting.diff));
+    return task->last_run.diff != nullptr && !(made && command_follows(search, task, made)) &&
+           (task->forced == nullptr || behind != nullptr || task->last_run.build_diff != nullptr ||
+            g_hash_table_contains(search->builder_diffs, task->last_run.diff));
 }
 
 /* Whether it would have run even if no input had been made. A tool may remove one of several
@@ -192,91 +192,91 @@ static bool is_sufficient(const Task *task, Explanation own)
            (own.reason == REASON_MISSING && !task->found_output);
 }
 
-static int32_t trace(Tracer *tracer, const Task *task)
+static int32_t trace(CauseSearch *search, const Task *task)
 {
-    const Tasks *tasks = tracer->tasks;
-    Changes changes = triggers_advance(tracer->triggers, task);
-    const Made *made = choose_maker(tracer, triggers_made_inputs(tracer->triggers));
+    const Tasks *tasks = search->tasks;
+    Changes changes = triggers_advance(search->triggers, task);
+    const Made *made = choose_maker(search, triggers_made_inputs(search->triggers));
     const RecordedFile *behind =
-        task->sighting.diff != nullptr ? file_behind_command(tracer, task, &changes) : nullptr;
-    bool is_clean = tracer->causes.is_clean && !task->found_output;
+        task->last_run.diff != nullptr ? file_behind_command(search, task, &changes) : nullptr;
+    bool is_clean = search->causes.is_clean && !task->found_output;
     /* A makefile or a stamp of the flags is only the means by which a command's change acts. */
-    if (is_set_off_by_command(tracer, task, made, behind) &&
+    if (is_set_off_by_command(search, task, made, behind) &&
         (is_clean || !is_code(changes.changed)))
-        return cause_for(tracer, (Explanation){.reason = REASON_COMMAND, .file = behind}, task);
+        return cause_for(search, (Explanation){.reason = REASON_COMMAND, .file = behind}, task);
     if (changes.changed != nullptr && !is_clean) {
-        Explanation root = triggers_root(tracer->triggers, changes.changed);
+        Explanation root = triggers_root(search->triggers, changes.changed);
         /* What a failed run read is often unknown, and the contents are from before that. */
-        root.contents = task->sighting.failed ? CONTENTS_UNKNOWN : root.contents;
-        return cause_for(tracer, root, task);
+        root.contents = task->last_run.failed ? CONTENTS_UNKNOWN : root.contents;
+        return cause_for(search, root, task);
     }
     if (task->forcing_option != nullptr && !is_clean)
-        return cause_for(tracer, (Explanation){.reason = REASON_FORCING}, task);
+        return cause_for(search, (Explanation){.reason = REASON_FORCING}, task);
     if (task->check != nullptr)
-        return cause_for(tracer, (Explanation){.reason = REASON_CHANGED, .file = task->check->file},
+        return cause_for(search, (Explanation){.reason = REASON_CHANGED, .file = task->check->file},
                          task);
-    Reason upstream = made ? at(tracer, tracer->of_task[made->maker])->root.reason : REASON_UNKNOWN;
+    Reason upstream = made ? at(search, search->of_task[made->maker])->root.reason : REASON_UNKNOWN;
     Explanation own = reason_without_trigger(tasks, task, &changes);
     if (is_clean && !is_new_source(tasks, task) && upstream > REASON_FORCING &&
         (task->missing != nullptr || task->builds || own.reason >= REASON_REPEATED))
-        return cause_for(tracer, root_at(tasks, REASON_MISSING, task->missing), task);
+        return cause_for(search, root_at(tasks, REASON_MISSING, task->missing), task);
     bool follows_work = upstream != REASON_UNKNOWN && tasks->items[made->maker].is_work &&
                         (own.reason != REASON_FORCED || upstream >= REASON_FORCED || is_clean);
     if (made != nullptr && (follows_work || !is_sufficient(task, own)))
-        return inherit(tracer, task, made);
-    return cause_for(tracer, own, task);
+        return inherit(search, task, made);
+    return cause_for(search, own, task);
 }
 
-static void move_task(Tracer *tracer, size_t index, int32_t cause)
+static void move_task(CauseSearch *search, size_t index, int32_t cause)
 {
-    const Task *task = &tracer->tasks->items[index];
-    at(tracer, tracer->of_task[index])->cpu_ns -= task->is_work ? task->cpu_ns : 0;
-    at(tracer, cause)->cpu_ns += task->is_work ? task->cpu_ns : 0;
-    tracer->of_task[index] = cause;
+    const Task *task = &search->tasks->items[index];
+    at(search, search->of_task[index])->cpu_ns -= task->is_work ? task->cpu_ns : 0;
+    at(search, cause)->cpu_ns += task->is_work ? task->cpu_ns : 0;
+    search->of_task[index] = cause;
 }
 
 /* A preparatory task with no reason of its own ran for the task that reads its output. So did a
  * package that a changed command brings in, as an optional one. */
-static void adopt_preparations(Tracer *tracer, int32_t cause)
+static void adopt_preparations(CauseSearch *search, int32_t cause)
 {
-    const GArray *made = triggers_made_inputs(tracer->triggers);
+    const GArray *made = triggers_made_inputs(search->triggers);
     for (guint i = 0; i < made->len; i++) {
         int32_t index = g_array_index(made, Made, i).maker;
-        const Task *maker = &tracer->tasks->items[index];
-        Reason reason = at(tracer, tracer->of_task[index])->root.reason;
-        bool is_brought_in = reason == REASON_MISSING && maker->sighting.baseline == 0 &&
-                             at(tracer, cause)->root.reason == REASON_COMMAND &&
-                             task_lead(tracer->tasks, maker)->hints->package != nullptr;
+        const Task *maker = &search->tasks->items[index];
+        Reason reason = at(search, search->of_task[index])->root.reason;
+        bool is_brought_in = reason == REASON_MISSING && maker->last_run.baseline == 0 &&
+                             at(search, cause)->root.reason == REASON_COMMAND &&
+                             task_lead(search->tasks, maker)->hints->package != nullptr;
         if (is_brought_in || (maker->is_preparatory && reason == REASON_UNKNOWN))
-            move_task(tracer, (size_t)index, cause);
+            move_task(search, (size_t)index, cause);
     }
 }
 
 /* What a build system's check found is the source that is new, or that a command has lost. */
-static void adopt_checks(Tracer *tracer)
+static void adopt_checks(CauseSearch *search)
 {
     int32_t found = NONE;
-    for (int32_t i = (int32_t)tracer->causes.items->len; i-- > 0;) {
-        Reason reason = at(tracer, i)->root.reason;
+    for (int32_t i = (int32_t)search->causes.items->len; i-- > 0;) {
+        Reason reason = at(search, i)->root.reason;
         found = reason == REASON_NEW || (reason == REASON_COMMAND && found == NONE) ? i : found;
     }
-    for (size_t i = 0; found != NONE && i < tracer->tasks->count; i++) {
-        const Explanation *root = &at(tracer, tracer->of_task[i])->root;
+    for (size_t i = 0; found != NONE && i < search->tasks->count; i++) {
+        const Explanation *root = &at(search, search->of_task[i])->root;
         if (root->reason != REASON_COMMAND && is_check(root))
-            move_task(tracer, i, found);
+            move_task(search, i, found);
     }
 }
 
 /* Links aside, which mostly follow from the others. */
-static size_t count_only_missing(const Tracer *tracer, bool *found_any)
+static size_t count_only_missing(const CauseSearch *search, bool *found_any)
 {
-    const Tasks *tasks = tracer->tasks;
+    const Tasks *tasks = search->tasks;
     size_t count = 0;
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
         *found_any |= task->builds && task->found_output;
         count += task->is_work && task->missing != nullptr && task->forced == nullptr &&
-                 !is_link(tasks, task) && !task->sighting.failed &&
-                 task->sighting.diff == nullptr && !triggers_has_changed(tracer->triggers, task) &&
+                 !is_link(tasks, task) && !task->last_run.failed &&
+                 task->last_run.diff == nullptr && !triggers_has_changed(search->triggers, task) &&
                  !is_new_source(tasks, task);
     }
     return count;
@@ -296,8 +296,8 @@ static GHashTable *list_builder_diffs(const Tasks *tasks)
 {
     GHashTable *diffs = g_hash_table_new(nullptr, nullptr);
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        if (task->builds && task->forced == nullptr && task->sighting.diff != nullptr)
-            g_hash_table_add(diffs, (CommandDiff *)task->sighting.diff);
+        if (task->builds && task->forced == nullptr && task->last_run.diff != nullptr)
+            g_hash_table_add(diffs, (CommandDiff *)task->last_run.diff);
     }
     return diffs;
 }
@@ -307,27 +307,27 @@ Causes causes_find(const Tasks *tasks)
     g_autoptr(Triggers) triggers = triggers_new(tasks);
     g_autoptr(GHashTable) by_key = g_hash_table_new(nullptr, nullptr);
     int32_t *of_task = g_new(int32_t, tasks->count);
-    Tracer tracer = {
+    CauseSearch search = {
         tasks,
         triggers,
         {tasks, .items = g_array_new(false, false, sizeof(RootCause)), .of_task = of_task},
         by_key,
         .of_task = of_task};
-    g_autoptr(GHashTable) builder_diffs = tracer.builder_diffs = list_builder_diffs(tasks);
+    g_autoptr(GHashTable) builder_diffs = search.builder_diffs = list_builder_diffs(tasks);
     bool found_any = false;
-    size_t missing = count_only_missing(&tracer, &found_any);
-    tracer.causes.is_clean = missing > 0 && !found_any && !is_partial(tasks, missing);
-    tracer.merges_missing = tracer.causes.is_clean || missing > MOST_SINGLE_MISSING;
+    size_t missing = count_only_missing(&search, &found_any);
+    search.causes.is_clean = missing > 0 && !found_any && !is_partial(tasks, missing);
+    search.merges_missing = search.causes.is_clean || missing > MOST_SINGLE_MISSING;
     for (size_t i = 0; i < tasks->count; i++) {
         const Task *task = &tasks->items[i];
-        of_task[i] = trace(&tracer, task);
-        adopt_preparations(&tracer, of_task[i]);
-        at(&tracer, of_task[i])->cpu_ns += task->is_work ? task->cpu_ns : 0;
-        tracer.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
+        of_task[i] = trace(&search, task);
+        adopt_preparations(&search, of_task[i]);
+        at(&search, of_task[i])->cpu_ns += task->is_work ? task->cpu_ns : 0;
+        search.causes.total.cpu_ns += task->is_work ? task->cpu_ns : 0;
     }
-    adopt_checks(&tracer);
-    cause_list_finish(&tracer.causes, triggers);
-    return tracer.causes;
+    adopt_checks(&search);
+    cause_list_finish(&search.causes, triggers);
+    return search.causes;
 }
 
 void causes_clear(Causes *causes)

@@ -54,13 +54,13 @@ static bool is_unchanged_since(Tasks *tasks, Baseline *baseline, int32_t index, 
 
 /* `first` is what any task that this baseline is the latest for starts from. */
 static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *earlier,
-                           int32_t index, const Sighting *first)
+                           int32_t index, const LastRun *first)
 {
     const Invocation *invocation = &tasks->invocations->items[index];
     Task *task = &tasks->items[tasks->of_invocation[index]];
-    Sighting *sighting = &task->sighting;
-    bool may_repeat = sighting->builds_in_row == first->baseline - 1;
-    bool is_open = sighting->baseline == 0 || sighting->baseline == first->baseline;
+    LastRun *last_run = &task->last_run;
+    bool may_repeat = last_run->builds_in_row == first->baseline - 1;
+    bool is_open = last_run->baseline == 0 || last_run->baseline == first->baseline;
     bool is_line = invocation->parent == tasks->invocations->items[task->invocation].parent;
     if (!(is_line || invocation_builds(invocation)) || !(is_open || may_repeat))
         return;
@@ -68,34 +68,34 @@ static void add_invocation(Tasks *tasks, Baseline *baseline, const Invocations *
     int32_t found = baseline_find(baseline, index);
     if (found == NONE)
         return;
-    if (sighting->baseline == 0)
-        *sighting = *first;
+    if (last_run->baseline == 0)
+        *last_run = *first;
     if (may_repeat &&
         (first->baseline == 1 || is_unchanged_since(tasks, baseline, index, found, first->end_us)))
-        sighting->builds_in_row = first->baseline;
+        last_run->builds_in_row = first->baseline;
     if (!is_open)
         return;
     /* A compiler's own command says more than the text of the shell around it. */
-    if (sighting->diff == nullptr || index == task->lead)
-        sighting->diff = history_find_diff(tasks, baseline, index, found) ?: sighting->diff;
+    if (last_run->diff == nullptr || index == task->lead)
+        last_run->diff = history_find_diff(tasks, baseline, index, found) ?: last_run->diff;
     /* An output that has another name, as by a hash in it, was not missing. */
     if (index == task->lead && strcmp(path_name(invocation->output ?: ""),
                                       path_name(earlier->items[found].output ?: "")) != 0) {
         task->is_renamed = true;
         task->missing = nullptr;
     }
-    sighting->changed_input = sighting->changed_input ?: baseline_changed_input(baseline, index);
-    sighting->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
+    last_run->changed_input = last_run->changed_input ?: baseline_changed_input(baseline, index);
+    last_run->failed |= (is_line || index == task->lead) && earlier->items[found].wait_status > 0;
 }
 
 /* With no other reason, it takes a second baseline to show that it runs every time. */
 static bool wants_older(const Tasks *tasks, const Task *task)
 {
-    if (task->sighting.baseline == 0)
+    if (task->last_run.baseline == 0)
         return true;
     /* An older run may have read the headers that the latest, as a hit, did not. */
     bool is_hit = invocation_compiled_nothing(task_lead(tasks, task));
-    return (tasks->baseline_count == 1 || is_hit) && task->sighting.diff == nullptr &&
+    return (tasks->baseline_count == 1 || is_hit) && task->last_run.diff == nullptr &&
            task->forced == nullptr && task->missing == nullptr &&
            (task->has_reads || !task->builds || is_hit) &&
            !has_input_between(tasks, task, history_built_us(task), INT64_MAX);
@@ -136,8 +136,8 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
 {
     const Recording *recording = tasks->invocations->recording;
     g_autoptr(Baseline) baseline = baseline_new(tasks->invocations, earlier);
-    Sighting first = {++tasks->baseline_count, .start_us = UNKNOWN, .end_us = UNKNOWN,
-                      .build_diff = history_find_diff(tasks, baseline, 0, 0)};
+    LastRun first = {++tasks->baseline_count, .start_us = UNKNOWN, .end_us = UNKNOWN,
+                     .build_diff = history_find_diff(tasks, baseline, 0, 0)};
     int64_t start_us = recording_start_unix_us(earlier->recording);
     if (baseline_is_same_checkout(baseline) && start_us <= recording_start_unix_us(recording)) {
         first.start_us = start_us;
@@ -152,7 +152,7 @@ bool history_add(Tasks *tasks, const Invocations *earlier)
 
     bool is_used = false, wants_more = false;
     for (const Task *task = tasks->items; task < tasks->items + tasks->count; task++) {
-        is_used |= task->is_work && task->sighting.baseline == first.baseline;
+        is_used |= task->is_work && task->last_run.baseline == first.baseline;
         wants_more = wants_more || (task->is_work && wants_older(tasks, task));
     }
     if (is_used)
@@ -171,10 +171,10 @@ bool history_is_superseded(const Tasks *tasks, const Recording *older)
 
 int64_t history_built_us(const Task *task)
 {
-    const Sighting *sighting = &task->sighting;
-    int64_t end_us = sighting->baseline > 0 ? sighting->end_us : UNKNOWN;
+    const LastRun *last_run = &task->last_run;
+    int64_t end_us = last_run->baseline > 0 ? last_run->end_us : UNKNOWN;
     /* With another command it may have made another output, as Cargo does for each feature. */
-    if (task->builds && sighting->diff != nullptr && task->output_us != UNKNOWN)
+    if (task->builds && last_run->diff != nullptr && task->output_us != UNKNOWN)
         return task->output_us;
     /* Such a rule often leaves its output alone, and so older than its prerequisites. */
     if (task->forced != nullptr && end_us == UNKNOWN)

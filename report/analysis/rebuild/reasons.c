@@ -42,7 +42,7 @@ const Version *new_rules_of(const Tasks *tasks, const Task *task, int64_t since_
 bool is_new_source(const Tasks *tasks, const Task *task)
 {
     int64_t end_us = tasks->baseline_end_us;
-    if (end_us == UNKNOWN || task->sighting.baseline > 0 || task->has_known_source ||
+    if (end_us == UNKNOWN || task->last_run.baseline > 0 || task->has_known_source ||
         task->found_output)
         return false;
     const Version *source = source_of(tasks, task);
@@ -68,7 +68,7 @@ static const Version *find_moved_input(const Tasks *tasks, const Task *task)
 {
     const Version *moved = nullptr;
     bool knows_any = false;
-    bool has_run = task->builds && task->found_output && task->sighting.baseline > 0;
+    bool has_run = task->builds && task->found_output && task->last_run.baseline > 0;
     FOR_EACH_VERSION (version, tasks, has_run ? task->reads : NONE) {
         Contents contents = tasks->contents[version->path];
         if (contents == CONTENTS_CHANGED || (contents == CONTENTS_SAME && knows_any) ||
@@ -76,7 +76,7 @@ static const Version *find_moved_input(const Tasks *tasks, const Task *task)
             continue;
         if (contents == CONTENTS_SAME)
             knows_any = true;
-        else if (version->modified_us > 0 && version->modified_us < task->sighting.start_us)
+        else if (version->modified_us > 0 && version->modified_us < task->last_run.start_us)
             moved = version;
     }
     return knows_any ? moved : nullptr;
@@ -87,13 +87,13 @@ static bool repeats(const Task *task)
 {
     int32_t needed = task->is_scripted ? SCRIPTED_REPEATS : SCHEDULED_REPEATS;
     bool may_hide_inputs = task->builds ? !task->has_reads : task->output && !task->is_scripted;
-    return task->sighting.builds_in_row >= needed && !may_hide_inputs;
+    return task->last_run.builds_in_row >= needed && !may_hide_inputs;
 }
 
 /* An input is newer than the output, though nobody has changed it since the baseline. */
 static Explanation explain_old_output(const Tasks *tasks, const Task *task, const Version *newer)
 {
-    if (newer->modified_us > task->sighting.start_us)
+    if (newer->modified_us > task->last_run.start_us)
         return (Explanation){.reason = REASON_CHANGED, .file = newer->file};
     return root_at(tasks, task->builds ? REASON_BACKDATED : REASON_STALE, task->output);
 }
@@ -108,10 +108,10 @@ static const Version *lost_log_of(const Tasks *tasks, const Task *task)
 /* The surer reasons come first. */
 Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const Changes *changes)
 {
-    const Sighting *sighting = &task->sighting;
+    const LastRun *last_run = &task->last_run;
     if (is_new_source(tasks, task))
         return explain_new_source(tasks, task);
-    if (sighting->failed && task->forced == nullptr)
+    if (last_run->failed && task->forced == nullptr)
         return root_at(tasks, REASON_FAILED, task->output);
     if (task->forced != nullptr)
         return root_at(tasks, REASON_FORCED, task->forced);
@@ -141,13 +141,13 @@ Explanation reason_without_trigger(const Tasks *tasks, const Task *task, const C
     if (task->tree != nullptr && task->tree->modified_us > built_us)
         return root_at(tasks, REASON_CHANGED, task->tree);
     int64_t start_us = recording_start_unix_us(tasks->invocations->recording);
-    if (sighting->changed_input != nullptr && sighting->changed_input->modified_unix_us < start_us)
-        return (Explanation){REASON_CHANGED, sighting->changed_input, .contents = CONTENTS_CHANGED};
+    if (last_run->changed_input != nullptr && last_run->changed_input->modified_unix_us < start_us)
+        return (Explanation){REASON_CHANGED, last_run->changed_input, .contents = CONTENTS_CHANGED};
     if (repeats(task))
         return root_at(tasks, REASON_REPEATED, task->output);
     /* Its prerequisites and its command are as they were, which leaves only the output. */
-    if (task->replaced != nullptr && sighting->baseline > 0 && sighting->end_us != UNKNOWN &&
-        sighting->builds_in_row < SCHEDULED_REPEATS)
+    if (task->replaced != nullptr && last_run->baseline > 0 && last_run->end_us != UNKNOWN &&
+        last_run->builds_in_row < SCHEDULED_REPEATS)
         return root_at(tasks, REASON_MISSING, task->replaced);
     return root_at(tasks, REASON_UNKNOWN, task->builds ? nullptr : task->output);
 }

@@ -30,7 +30,7 @@ typedef struct {
     const CommandDiff *diff;  /* null if the command was the same, like the next */
     const CommandDiff *build_diff;
     const RecordedFile *changed_input;
-} Sighting;
+} LastRun;
 
 /* A recipe, or one command of a script, with all that it started but for a build tool's
  * own tasks. */
@@ -57,7 +57,7 @@ typedef struct {
     const Version *lost_log; /* of the build tool that it runs */
     const Version *manifest; /* the newest that it or its build tools have */
     const char *forcing_option;
-    Sighting sighting;
+    LastRun last_run;
 } Task;
 
 typedef struct {
