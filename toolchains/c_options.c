@@ -38,12 +38,21 @@ static Language language_of(const char *compiler, const char *source, const char
 /* Of "c++17", or of "gnu++2a" for a standard that was still a draft. */
 static int year_of(const char *standard)
 {
+    static const struct {
+        const char *name;
+        int year;
+    } DRAFTS[] = {{"0x", 2011}, {"1y", 2014}, {"1z", 2017}, {"2a", 2020},
+                  {"2b", 2023}, {"2c", 2026}, {"2d", 2029}};
     const char *version = strstr(standard, "++");
     if (version == nullptr)
         return 0;
     version += 2;
+    for (size_t i = 0; i < G_N_ELEMENTS(DRAFTS); i++) {
+        if (strcmp(version, DRAFTS[i].name) == 0)
+            return DRAFTS[i].year;
+    }
     int year = (int)CLAMP(strtol(version, nullptr, 10), 0, 99);
-    return year == 98 ? 1998 : year == 2 ? 2020 : year == 1 ? 2014 : 2000 + year;
+    return year == 98 ? 1998 : 2000 + year;
 }
 
 bool is_shared_flag(char *const *argv, size_t index, const char *source)

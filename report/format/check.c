@@ -152,12 +152,18 @@ static void add_offender(Document *document, const char *key, const Limit *limit
         return;
     }
     bool drifted = is_notable_drift((double)measurement->expected / (double)baseline);
-    Shown growth = show_growth((double)actual / (double)measurement->expected, limit->growth);
-    document_detail(document, TONE_BAD, "%s: %s %s from %s to %s (%s%s), and may grow by %g%%.",
-                    key, name, actual > baseline ? "grew" : "went",
+    /* Growth from nothing has no percentage. */
+    g_autofree char *growth =
+        measurement->expected == 0
+            ? g_strdup("")
+            : g_strdup_printf(
+                  " (%s%s)",
+                  show_growth((double)actual / (double)measurement->expected, limit->growth).text,
+                  drifted ? " on an equal machine" : "");
+    document_detail(document, TONE_BAD, "%s: %s %s from %s to %s%s, and may grow by %g%%.", key,
+                    name, actual > baseline ? "grew" : "went",
                     show_figure_beside(baseline, actual, unit).text,
-                    show_figure_beside(actual, baseline, unit).text, growth.text,
-                    drifted ? " on an equal machine" : "", limit->growth * 100);
+                    show_figure_beside(actual, baseline, unit).text, growth, limit->growth * 100);
 }
 
 static void add_problems(Document *document, const Check *check, const LimitResult *result)

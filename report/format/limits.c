@@ -1,5 +1,6 @@
 #include "report/format/limits.h"
 
+#include "base/interned.h"
 #include "base/paths.h"
 #include "report/analysis/labels.h"
 #include "report/format/units.h"
@@ -163,9 +164,10 @@ const char *limit_remark(const Profile *profile, Limiter limit)
         return "one recipe runs them one by one";
     if (is_scripted(limit))
         return "they ran one by one";
-    if (pool != nullptr && pool->is_inner && pool->source == SLOTS_GIVEN &&
-        pool->setting == nullptr)
-        return g_intern_string(
-            show("it is given %s%d there", pool->scheduler->option, pool->slots).text);
-    return "no new hardware";
+    if (pool == nullptr || !pool->is_inner || pool->source != SLOTS_GIVEN ||
+        pool->setting != nullptr)
+        return "no new hardware";
+    if (pool->slots == SLOTS_UNLIMITED)
+        return "it is given no limit there";
+    return intern_printf("it is given %s%d there", pool->scheduler->option, pool->slots);
 }

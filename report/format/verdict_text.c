@@ -39,8 +39,8 @@ static void explain_cpu(GString *text, const Profile *profile)
     Shown cores = show_cpus(capacity_of_host(&recording->host));
     if (host_cpus(&recording->host) < (double)recording->host.allowed_cpus)
         g_string_append_printf(
-            text, "It used %.2g of the %s that its CPU quota allows, so a larger quota would help.",
-            busy_cores(profile), cores.text);
+            text, "It used %s of the %s that its CPU quota allows, so a larger quota would help.",
+            show(busy_cores(profile) < 10 ? "%.2g" : "%.0f", busy_cores(profile)).text, cores.text);
     else
         g_string_append_printf(text,
                                "It kept %.1f of %s busy%s, so more or faster cores would help.",

@@ -228,6 +228,22 @@ TEST(figures_that_differ_are_shown_to_differ)
     assert_string_equal(show_figure_beside(41'001, 41'000, UNIT_COUNT).text, "41,001");
 }
 
+TEST(growth_from_nothing_is_shown_without_a_percentage)
+{
+    g_autoptr(Config) config =
+        config_from_text("budget: {regression: {written: 10%}}", -1, nullptr);
+    g_auto(Played) played = scenario_play(PLAIN);
+    g_autoptr(RunSet) earlier = run_set_new("baseline");
+    writable_stages(played.profile)->total.write_bytes = 0;
+    baseline_add_run(earlier, config->limits, played.profile);
+    writable_stages(played.profile)->total.write_bytes = 50 << 20;
+    g_autoptr(Check) check = check_build(played.profile, config->limits, earlier);
+    g_autoptr(Document) document = check_document(check);
+    assert_string_equal(
+        g_array_index(document, Block, 1).text,
+        "regression.written: the build grew from 0 B to 50 MiB, and may grow by 10%.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +267,7 @@ int main(void)
         cmocka_unit_test(recent_runs_steady_the_baseline_and_older_code_does_not_count),
         cmocka_unit_test(a_file_that_only_the_latest_run_has_is_not_averaged_away),
         cmocka_unit_test(figures_that_differ_are_shown_to_differ),
+        cmocka_unit_test(growth_from_nothing_is_shown_without_a_percentage),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
+#include "report/format/limits.h"
 #include "report/format/verdict_text.h"
 #include "tests/unit/advice.h"
 #include "tests/unit/conditions.h"
@@ -344,6 +345,16 @@ TEST(no_mix_of_caps_and_locks_loses_work)
     }
 }
 
+TEST(an_inner_make_without_a_limit_is_given_no_number)
+{
+    Pool pool = {
+        .scheduler = scheduler_named("make"), .slots = 4, .source = SLOTS_GIVEN, .is_inner = true};
+    assert_string_equal(limit_remark(nullptr, (Limiter){.pool = &pool}), "it is given -j4 there");
+    pool.slots = SLOTS_UNLIMITED;
+    assert_string_equal(limit_remark(nullptr, (Limiter){.pool = &pool}),
+                        "it is given no limit there");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -369,6 +380,7 @@ int main(void)
         cmocka_unit_test(a_finding_has_the_gain_of_its_remedy),
         cmocka_unit_test(the_summary_shows_a_range_only_where_it_is_wide),
         cmocka_unit_test(no_mix_of_caps_and_locks_loses_work),
+        cmocka_unit_test(an_inner_make_without_a_limit_is_given_no_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,6 +1,7 @@
 /* What command lines say: the tool, the kind, the inputs and the output. */
 #include "tests/unit/profiled.h"
 #include "tests/unit/unit.h"
+#include "toolchains/c_options.h"
 #include "toolchains/schedulers.h"
 
 typedef struct {
@@ -205,6 +206,20 @@ TEST(makeflags_give_the_slots_and_the_jobserver)
     assert_makeflags("MFLAGS=-j4", -1, false);
 }
 
+TEST(a_draft_standard_has_the_year_that_it_was_published_in)
+{
+    static const struct {
+        char *option;
+        int year;
+    } CASES[] = {{"-std=c++98", 1998}, {"-std=c++0x", 2011}, {"-std=gnu++1z", 2017},
+                 {"-std=c++17", 2017}, {"-std=c++2a", 2020}, {"-std=c++2b", 2023},
+                 {"-std=c2x", 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        char *argv[] = {"g++", CASES[i].option, "-c", "a.cc", nullptr};
+        assert_int_equal(c_options_parse(argv, "a.cc", nullptr).standard, CASES[i].year);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +234,7 @@ int main(void)
         cmocka_unit_test(bundlers_compile_unless_they_are_asked_something_else),
         cmocka_unit_test(a_script_is_its_interpreters_input),
         cmocka_unit_test(makeflags_give_the_slots_and_the_jobserver),
+        cmocka_unit_test(a_draft_standard_has_the_year_that_it_was_published_in),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

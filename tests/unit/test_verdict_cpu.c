@@ -122,6 +122,15 @@ TEST(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu)
     assert_explains(&build, "buildstat's own");
 }
 
+TEST(a_large_quota_is_shown_without_an_exponent)
+{
+    g_auto(SketchedBuild) build = steady("make", 192, (Conditions){.used = 128, .throttled = 30});
+    build.recording->host.quota_millicpus = 128'000;
+    build.recording->run.reaped_cpu_ns = 128 * build.recording->run.wall_ns;
+    build_analyse(&build);
+    assert_explains(&build, "It used 128 of the 128 cores");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +142,7 @@ int main(void)
         cmocka_unit_test(without_run_queue_times_a_queue_shows_in_pressure_or_in_running_threads),
         cmocka_unit_test(steal_counts_once_whether_or_not_task_time_includes_it),
         cmocka_unit_test(buildstat_itself_is_no_neighbour_and_not_the_builds_cpu),
+        cmocka_unit_test(a_large_quota_is_shown_without_an_exponent),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
