@@ -178,18 +178,20 @@ static void find_configured_copies(Triggers *triggers)
     if (task == nullptr)
         return;
     const char *folder = task->output->file->directory;
+    g_autoptr(GHashTable) original_times = g_hash_table_new(g_int64_hash, g_int64_equal);
     FOR_EACH_VERSION (original, tasks, task->reads) {
-        bool is_outside = is_rule_file(tasks, original) &&
-                          original->modified_us > task->output_us &&
-                          path_beneath(original->file->directory, folder) == nullptr;
-        for (size_t i = 0; is_outside && i < tasks->invocations->recording->file_count; i++) {
-            const Version *copy = &tasks->versions[i];
-            Path *path = &triggers->paths[copy->path];
-            if (copy->modified_us == original->modified_us && path->first_writer == INT32_MAX &&
-                path_beneath(copy->file->directory, folder) != nullptr) {
-                path->unseen_writer = (int32_t)(task - tasks->items);
-                path->copied_us = copy->modified_us;
-            }
+        if (is_rule_file(tasks, original) && original->modified_us > task->output_us &&
+            path_beneath(original->file->directory, folder) == nullptr)
+            g_hash_table_add(original_times, (void *)&original->modified_us);
+    }
+    for (size_t i = 0; i < tasks->invocations->recording->file_count; i++) {
+        const Version *copy = &tasks->versions[i];
+        Path *path = &triggers->paths[copy->path];
+        if (path->first_writer == INT32_MAX &&
+            g_hash_table_contains(original_times, &copy->modified_us) &&
+            path_beneath(copy->file->directory, folder) != nullptr) {
+            path->unseen_writer = (int32_t)(task - tasks->items);
+            path->copied_us = copy->modified_us;
         }
     }
 }
