@@ -155,7 +155,7 @@ static inline bool recording_is_complete(const Recording *recording)
 /* The last sample, which holds the counters' totals. All UNKNOWN where there is none. */
 Sample final_sample(const Recording *recording);
 
-/* A new copy of its holds, in that order. */
+/* A new array; null where there are none. */
 Hold *recording_holds_by_start(const Recording *recording);
 
 /* The growth of a counter, or UNKNOWN. One that was unknown before counts from zero. */

@@ -45,7 +45,7 @@ typedef struct {
     SerialCause cause; /* of the largest part of it */
     Limiter limit;     /* the one most to blame for that cause */
     bool is_unsure; /* the dependencies were not seen, so it may be a limit that was not either */
-    /* What each pool's slots caused. Without a jobserver, sleep counts as serial */
+    /* What each pool's slots caused. Without a jobserver, sleep counts as serial. */
     IdleTime *of_pool;
     Limiter worst[SERIAL_CAUSE_COUNT]; /* by all idle time, of those that are not the build's -j */
     bool *was_limited;                 /* by job: a limit kept cores idle while it ran */
