@@ -59,14 +59,14 @@ void inputs_add(InputCollector *, const StepRoot *, Strings, char *const *)
 {
 }
 
-void exec_report(const CollectorContext *, const LiveProcess *live, const RawExec *exec,
+void exec_report(const CollectorContext *, const LiveProcess *process, const RawExec *exec,
                  const RootQuery *, bool)
 {
-    REQUIRE(live->id == exec->process);
-    const FakeProcess *process = recorded->pdata[exec->process];
-    FakeExec *truth = g_hash_table_lookup(process->execs, GSIZE_TO_POINTER(exec->time_ns));
+    REQUIRE(process->id == exec->process);
+    const FakeProcess *fake = recorded->pdata[exec->process];
+    FakeExec *truth = g_hash_table_lookup(fake->execs, GSIZE_TO_POINTER(exec->time_ns));
     g_assert(truth != nullptr);
-    REQUIRE(process->times_ended == 0 && !exec->truncated);
+    REQUIRE(fake->times_ended == 0 && !exec->truncated);
     REQUIRE(truth->times_recorded++ == 0);
     REQUIRE(same(exec->directory, truth->directory, strlen(truth->directory)));
     REQUIRE(same(exec->arguments, truth->arguments->str, truth->arguments->len));

@@ -1,8 +1,6 @@
 /* Builds under steady conditions, and assertions on their verdicts. */
 #pragma once
 
-#include <string.h>
-
 #include "report/format/verdict_text.h"
 #include "tests/unit/builds.h"
 #include "tests/unit/conditions.h"
@@ -23,6 +21,5 @@ static inline void assert_share(const SketchedBuild *build, Bound bound, double 
 static inline void assert_explains(const SketchedBuild *build, const char *phrase)
 {
     g_autofree char *evidence = verdict_evidence(build->profile);
-    if (strstr(evidence, phrase) == nullptr)
-        fail_msg("\"%s\" lacks \"%s\"", evidence, phrase);
+    assert_contains(evidence, phrase);
 }
