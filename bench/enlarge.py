@@ -59,9 +59,13 @@ def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
     stride = 1 + scalar(database, "SELECT count(*) FROM sample") * copies // MAX_SAMPLES
     database.create_function("shift", 2, shift_command)
     database.create_function("rename_files", 3, rename_files)
+    # The last samples are taken after the end, when the next copy has begun.
+    times = {name: f"min({name}, {wall_ns})" for name in ("start_ns", "end_ns", "time_ns")}
+    for table in "sample", "memory_sample":
+        database.execute(f"UPDATE {table} SET time_ns = {times['time_ns']}")
     for copy in range(1, copies):
         changes = {
-            **{name: f"{name} + {copy * wall_ns}" for name in ("start_ns", "end_ns", "time_ns")},
+            **{name: f"{time} + {copy * wall_ns}" for name, time in times.items()},
             **{name: f"{name} + {copy * processes}" for name in ("id", "process")},
             **{name: f"shift({name}, {copy * fragments})" for name in ("command", "expanded")},
             "parent": f"coalesce(parent + {copy * processes}, 0)",
@@ -72,8 +76,8 @@ def repeat(database: sqlite3.Connection, count: int, with_files: bool) -> None:
             copy_rows(database, table, changes, "true")
         if with_files:
             pace = 1 - copy / copies / 5
-            for name in "start_ns", "end_ns", "time_ns":
-                changes[name] = f"CAST({name} * {pace} AS INTEGER) + {copy * wall_ns}"
+            for name, time in times.items():
+                changes[name] = f"CAST({time} * {pace} AS INTEGER) + {copy * wall_ns}"
             for name in "cpu_ns", "peak_rss_bytes":
                 changes[name] = f"CAST({name} * {pace} AS INTEGER)"
             changes["name"] = f"name + {copy * fragments}"
