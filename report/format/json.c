@@ -7,6 +7,7 @@
 #include "report/format/findings.h"
 #include "report/format/forecast.h"
 #include "report/format/governor.h"
+#include "report/format/json_row.h"
 #include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/verdict_text.h"
@@ -115,49 +116,51 @@ static json_object *helpers_json(const HelperIndex *index, const Invocation *inv
     return array;
 }
 
-static json_object *invocation_json(const Profile *profile, const Invocation *invocation)
+static void add_invocation(GString *row, const Profile *profile, const Invocation *invocation)
 {
-    g_auto(Words) words = {};
     const Recording *recording = profile->recording;
     const Stage *stage = stage_of(profile->stages, invocation);
     g_autofree char *name = invocation_label(invocation);
-    json_object *object = json_of(
-        {"name", json_text(name)}, {"tool", json_text(invocation->tool)},
-        {"kind", json_text(KIND_NAMES[invocation->kind])},
-        {"inputs", json_texts(invocation->inputs, invocation->input_count)},
-        {"output", json_text(invocation->output)}, {"stage", json_texts(stage->path, stage->depth)},
-        {"phase", json_text(PHASE_NAMES[stage->phase])},
-        {"start_s", json_seconds(invocation->start_ns)},
-        {"wall_s", json_seconds(invocation_wall_ns(invocation))},
-        {"weighted_s", json_seconds(invocation->weighted_ns)});
+    row_add_text(row, "name", name);
+    row_add_text(row, "tool", invocation->tool);
+    row_add_text(row, "kind", KIND_NAMES[invocation->kind]);
+    row_add_texts(row, "inputs", invocation->inputs, invocation->input_count);
+    row_add_text(row, "output", invocation->output);
+    row_add_texts(row, "stage", stage->path, stage->depth);
+    row_add_text(row, "phase", PHASE_NAMES[stage->phase]);
+    row_add_seconds(row, "start_s", invocation->start_ns);
+    row_add_seconds(row, "wall_s", invocation_wall_ns(invocation));
+    row_add_seconds(row, "weighted_s", invocation->weighted_ns);
     if (invocation->holds != nullptr)
-        json_set(object, "held_s", json_seconds(invocation_held_ns(invocation)));
-    json_with_usage(object, &invocation->usage);
-    json_set(object, "exit", json_count(shell_status(invocation->wait_status)));
-    json_set(object, "cache", json_text(CACHE_RESULT_NAMES[invocation->cache_result]));
-    json_set(object, "directory",
-             json_text(invocation_directory(profile->invocations, invocation)));
-    json_set(object, "command",
-             command_json(&words, recording, invocation_command(profile->invocations, invocation)));
+        row_add_seconds(row, "held_s", invocation_held_ns(invocation));
+    row_add_usage(row, &invocation->usage);
+    row_add_count(row, "exit", shell_status(invocation->wait_status));
+    row_add_text(row, "cache", CACHE_RESULT_NAMES[invocation->cache_result]);
+    row_add_text(row, "directory", invocation_directory(profile->invocations, invocation));
+    g_auto(Words) words = {};
+    words_read(&words, recording, invocation_command(profile->invocations, invocation));
+    row_add_texts(row, "command", (const char *const *)words.argv, words.count);
     if (invocation->exec != NONE && recording->execs[invocation->exec].truncated == 1)
-        json_set(object, "truncated", json_object_new_boolean(true));
-    return object;
+        row_add_boolean(row, "truncated", true);
 }
 
-static json_object *needs_json(const Needs *needs, size_t invocation, const int32_t *positions)
+static void add_needs(GString *row, const Needs *needs, size_t invocation, const int32_t *positions)
 {
-    json_object *array =
-        needs->inputs[invocation] > INPUTS_UNKNOWN ? json_object_new_array() : nullptr;
     size_t count;
     const Need *own = needs_of(needs, invocation, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (own[i].source == EDGE_INFERRED)
-            continue;
-        array = array ?: json_object_new_array();
-        if (positions[own[i].maker] != NONE)
-            json_object_array_add(array, json_count(positions[own[i].maker]));
+    bool is_known = needs->inputs[invocation] > INPUTS_UNKNOWN;
+    for (size_t i = 0; i < count; i++)
+        is_known |= own[i].source != EDGE_INFERRED;
+    if (!is_known) {
+        row_add_value(row, "needs", nullptr);
+        return;
     }
-    return array;
+    row_open(row, "needs", '[');
+    for (size_t i = 0; i < count; i++) {
+        if (own[i].source != EDGE_INFERRED && positions[own[i].maker] != NONE)
+            row_add_count(row, nullptr, positions[own[i].maker]);
+    }
+    g_string_append_c(row, ']');
 }
 
 typedef struct {
@@ -165,21 +168,20 @@ typedef struct {
     const int32_t *positions; /* by invocation */
 } Listing;
 
-static json_object *invocation_row(const void *data, size_t index)
+static void invocation_row(GString *row, const void *data, size_t index)
 {
     const Report *report = ((const Listing *)data)->report;
     const int32_t *positions = ((const Listing *)data)->positions;
     const Profile *profile = report->profile;
     const Invocation *invocation = report->rows->invocations->pdata[index];
-    json_object *object = invocation_json(profile, invocation);
-    json_set(object, "parent",
-             json_count(invocation->parent != NONE ? positions[invocation->parent] : NONE));
-    json_set(object, "needs",
-             needs_json(profile->graph->needs, (size_t)(invocation - profile->invocations->items),
-                        positions));
+    row_open(row, nullptr, '{');
+    add_invocation(row, profile, invocation);
+    row_add_count(row, "parent", invocation->parent != NONE ? positions[invocation->parent] : NONE);
+    add_needs(row, profile->graph->needs, (size_t)(invocation - profile->invocations->items),
+              positions);
     if (report->rows->helpers != nullptr)
-        json_set(object, "helpers", helpers_json(report->rows->helpers, invocation));
-    return object;
+        row_add_value(row, "helpers", helpers_json(report->rows->helpers, invocation));
+    g_string_append_c(row, '}');
 }
 
 /* And all that refers to them. Indices count within the list as it is written, whatever was

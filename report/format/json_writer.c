@@ -9,12 +9,11 @@
 
 /* json-c's own 17 digits would print 0.1 as 0.10000000000000001, and printf would take a twentieth
  * of a large report's time. So the digits are written here, from the last. */
-json_object *json_seconds(int64_t ns)
+const char *json_spell_seconds(char text[SECONDS_TEXT_BYTES], int64_t ns)
 {
     enum { DECIMALS = 9 };
-    if (ns < 0)
-        return nullptr;
-    char text[32] = {}, *start = &text[sizeof text - 1];
+    char *start = &text[SECONDS_TEXT_BYTES - 1];
+    *start = '\0';
     for (int64_t rest = ns, place = 0; rest > 0 || place <= DECIMALS; rest /= 10, place++) {
         bool is_trailing_zero = rest % 10 == 0 && *start == '\0' && place < DECIMALS - 1;
         if (place == DECIMALS)
@@ -22,7 +21,14 @@ json_object *json_seconds(int64_t ns)
         if (!is_trailing_zero)
             *--start = (char)('0' + rest % 10);
     }
-    return json_object_new_double_s(seconds_from_ns(ns), start);
+    return start;
+}
+
+json_object *json_seconds(int64_t ns)
+{
+    char text[SECONDS_TEXT_BYTES];
+    return ns >= 0 ? json_object_new_double_s(seconds_from_ns(ns), json_spell_seconds(text, ns))
+                   : nullptr;
 }
 
 json_object *json_count(int64_t count)
@@ -108,6 +114,11 @@ static const char *text_of(json_object *value, int flags)
     return text;
 }
 
+const char *json_spell(json_object *value)
+{
+    return text_of(value, JSON_C_TO_STRING_PLAIN);
+}
+
 /* What completes the text so far, before the next member or the end. */
 static const char *const ENDINGS[] = {[JSON_AT_START] = "{",
                                       [JSON_AFTER_MEMBER] = "",
@@ -123,7 +134,7 @@ static void write_key(JsonWriter *writer, const char *key)
 void json_write_member(JsonWriter *writer, const char *key, json_object *value)
 {
     write_key(writer, key);
-    fputs(text_of(value, JSON_C_TO_STRING_PLAIN), writer->stream);
+    fputs(json_spell(value), writer->stream);
     json_object_put(value);
     writer->state = JSON_AFTER_MEMBER;
 }
@@ -144,41 +155,45 @@ static void write_row_text(JsonWriter *writer, const char *text)
 
 void json_write_row(JsonWriter *writer, json_object *row)
 {
-    write_row_text(writer, text_of(row, JSON_C_TO_STRING_PLAIN));
+    write_row_text(writer, json_spell(row));
     json_object_put(row);
 }
 
+void json_write_spelt_row(JsonWriter *writer, const GString *row)
+{
+    write_row_text(writer, row->str);
+}
+
 /* Enough to repay the start of a thread, and few enough to hold however long their commands. */
-constexpr size_t BATCH_ROWS = 256;
+constexpr size_t BATCH_ROWS = 1024;
 
 typedef struct {
     JsonRowMaker *make_row;
     const void *data;
     size_t first;
-    char *texts[BATCH_ROWS];
+    GString *texts[BATCH_ROWS];
 } Batch;
 
 static void make_texts(void *data, size_t first, size_t end)
 {
     Batch *batch = data;
-    for (size_t i = first; i < end; i++) {
-        json_object *row = batch->make_row(batch->data, batch->first + i);
-        batch->texts[i] = g_strdup(text_of(row, JSON_C_TO_STRING_PLAIN));
-        json_object_put(row);
-    }
+    for (size_t i = first; i < end; i++)
+        batch->make_row(g_string_truncate(batch->texts[i], 0), batch->data, batch->first + i);
 }
 
 void json_write_rows(JsonWriter *writer, JsonRowMaker *make_row, const void *data, size_t count)
 {
     Batch batch = {make_row, data, .first = 0};
+    for (size_t i = 0; i < BATCH_ROWS; i++)
+        batch.texts[i] = g_string_new("");
     for (; batch.first < count && !ferror(writer->stream); batch.first += BATCH_ROWS) {
         size_t size = MIN(count - batch.first, BATCH_ROWS);
         run_in_halves(make_texts, &batch, size);
-        for (size_t i = 0; i < size; i++) {
-            write_row_text(writer, batch.texts[i]);
-            g_free(batch.texts[i]);
-        }
+        for (size_t i = 0; i < size; i++)
+            json_write_spelt_row(writer, batch.texts[i]);
     }
+    for (size_t i = 0; i < BATCH_ROWS; i++)
+        g_string_free(batch.texts[i], true);
 }
 
 void json_write_end(JsonWriter *writer)

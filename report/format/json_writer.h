@@ -19,6 +19,12 @@ json_object *json_texts(const char *const *texts, size_t count);
 json_object *json_phrases(const GPtrArray *texts);
 json_object *json_slots(int64_t slots); /* null for a -j without a limit */
 
+/* For json_row.h. The first returns where its text starts; the second's lasts as long as the value.
+ */
+enum { SECONDS_TEXT_BYTES = 32 };
+const char *json_spell_seconds(char text[SECONDS_TEXT_BYTES], int64_t ns);
+const char *json_spell(json_object *value);
+
 /* Takes `value` over. The key must be new to the object, and outlive it. */
 void json_set(json_object *object, const char *key, json_object *value);
 
@@ -46,8 +52,9 @@ void json_write_member(JsonWriter *writer, const char *key, json_object *value);
 /* The array takes rows until the next member or the end. */
 void json_write_array(JsonWriter *writer, const char *key);
 void json_write_row(JsonWriter *writer, json_object *row);
-/* The rows below `count`. Two threads call `make_row`. */
-typedef json_object *JsonRowMaker(const void *data, size_t index);
+void json_write_spelt_row(JsonWriter *writer, const GString *row);
+/* The rows below `count`. Two threads call `make_row`, each time with an empty text. */
+typedef void JsonRowMaker(GString *row, const void *data, size_t index);
 void json_write_rows(JsonWriter *writer, JsonRowMaker *make_row, const void *data, size_t count);
 void json_write_end(JsonWriter *writer);
 

@@ -38,7 +38,7 @@ char *run_ending(const Recording *recording)
     return status_ending(recording->run.wait_status);
 }
 
-json_object *command_json(Words *words, const Recording *recording, Command command)
+static json_object *command_json(Words *words, const Recording *recording, Command command)
 {
     words_read(words, recording, command);
     return json_texts((const char *const *)words->argv, words->count);

@@ -16,8 +16,6 @@ GTree *labels_by_key(const Recording *recording);
 
 /* The command, directory, start, labels and ending. */
 json_object *run_json(const Recording *recording);
-/* `words` is only a buffer. */
-json_object *command_json(Words *words, const Recording *recording, Command command);
 
 /* A page wraps its title. This holds a CI step's script, and leaves the verdict in sight. */
 enum { PAGE_COMMAND_BYTES = 400 };

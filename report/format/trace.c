@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "report/analysis/labels.h"
+#include "report/format/json_row.h"
 #include "report/format/report.h"
 #include "report/format/run.h"
 #include "report/format/tracks.h"
@@ -27,6 +28,7 @@ typedef struct {
     JsonWriter writer;
     const int32_t *lanes;
     const bool *critical;
+    GString *event; /* the one at hand */
 } Trace;
 
 static Group group_of(const Invocation *invocation)
@@ -34,26 +36,36 @@ static Group group_of(const Invocation *invocation)
     return invocation->kind == KIND_DRIVER ? GROUP_DRIVERS : GROUP_JOBS;
 }
 
-static json_object *event_new(const char *phase, const char *name, Group group, int32_t lane,
-                              int64_t time_ns)
+static GString *start_event(Trace *trace, const char *phase, const char *name, Group group,
+                            int32_t lane, int64_t time_ns)
 {
-    return json_of({"ph", json_text(phase)}, {"name", json_text(name)}, {"pid", json_count(group)},
-                   {"tid", json_count((int64_t)group * THREADS_PER_GROUP + lane)},
-                   {"ts", json_count(time_ns / NS_PER_US)});
+    GString *event = g_string_assign(trace->event, "{");
+    row_add_text(event, "ph", phase);
+    row_add_text(event, "name", name);
+    row_add_count(event, "pid", group);
+    row_add_count(event, "tid", (int64_t)group * THREADS_PER_GROUP + lane);
+    row_add_count(event, "ts", time_ns / NS_PER_US);
+    return event;
 }
 
-static void write_event(Trace *trace, json_object *event, json_object *arguments)
+static void end_event(Trace *trace, GString *event)
 {
-    json_write_row(&trace->writer, json_with(event, {"args", arguments}));
+    json_write_spelt_row(&trace->writer, g_string_append_c(event, '}'));
+}
+
+static void write_event(Trace *trace, GString *event, json_object *arguments)
+{
+    row_add_value(event, "args", arguments);
+    end_event(trace, event);
 }
 
 static void write_names(Trace *trace)
 {
     int32_t named[GROUP_END] = {};
     for (Group group = GROUP_JOBS; group < GROUP_END; group++) {
-        write_event(trace, event_new("M", "process_name", group, 0, 0),
+        write_event(trace, start_event(trace, "M", "process_name", group, 0, 0),
                     json_of({"name", json_text(GROUP_NAMES[group])}));
-        write_event(trace, event_new("M", "process_sort_index", group, 0, 0),
+        write_event(trace, start_event(trace, "M", "process_sort_index", group, 0, 0),
                     json_of({"sort_index", json_count(group)}));
     }
     for (size_t i = 0; i < trace->profile->invocations->count; i++) {
@@ -61,9 +73,9 @@ static void write_names(Trace *trace)
         if (trace->lanes[i] < named[group])
             continue;
         g_autofree char *name = g_strdup_printf("lane %d", ++named[group]);
-        write_event(trace, event_new("M", "thread_name", group, trace->lanes[i], 0),
+        write_event(trace, start_event(trace, "M", "thread_name", group, trace->lanes[i], 0),
                     json_of({"name", json_text(name)}));
-        write_event(trace, event_new("M", "thread_sort_index", group, trace->lanes[i], 0),
+        write_event(trace, start_event(trace, "M", "thread_sort_index", group, trace->lanes[i], 0),
                     json_of({"sort_index", json_count(trace->lanes[i])}));
     }
 }
@@ -73,30 +85,29 @@ static void write_counters(Trace *trace, const Slice *slice, int64_t time_ns)
     for (const Series *series = TIMELINE_SERIES; series->key != nullptr; series++) {
         double value = series_value(series, trace->profile, slice);
         if (!isnan(value))
-            write_event(trace, event_new("C", series->key, GROUP_RESOURCES, 0, time_ns),
+            write_event(trace, start_event(trace, "C", series->key, GROUP_RESOURCES, 0, time_ns),
                         json_of({"value", json_number(value)}));
     }
     json_object *shares = json_object_new_object();
     for (Bound bound = 0; bound < BOUND_COUNT; bound++)
         json_set(shares, BOUND_NAMES[bound],
                  json_number(round(100 * slice->verdict.shares[bound])));
-    write_event(trace, event_new("C", "bound_percent", GROUP_RESOURCES, 0, time_ns), shares);
+    write_event(trace, start_event(trace, "C", "bound_percent", GROUP_RESOURCES, 0, time_ns),
+                shares);
 }
 
-static json_object *describe(const Trace *trace, const Invocation *invocation, const char *command)
+static void describe(const Trace *trace, const Invocation *invocation, const char *command)
 {
     const Profile *profile = trace->profile;
+    GString *event = trace->event;
     g_autofree char *stage = stage_path(stage_of(profile->stages, invocation));
-    json_object *arguments = json_of(
-        {"stage", json_text(stage)},
-        {"critical",
-         json_object_new_boolean(trace->critical[invocation - profile->invocations->items])},
-        {"exit", json_count(shell_status(invocation->wait_status))},
-        {"weighted_s", json_seconds(invocation->weighted_ns)});
-    json_with_usage(arguments, &invocation->usage);
-    return json_with(
-        arguments, {"directory", json_text(invocation_directory(profile->invocations, invocation))},
-        {"command", json_text(command)});
+    row_add_text(event, "stage", stage);
+    row_add_boolean(event, "critical", trace->critical[invocation - profile->invocations->items]);
+    row_add_count(event, "exit", shell_status(invocation->wait_status));
+    row_add_seconds(event, "weighted_s", invocation->weighted_ns);
+    row_add_usage(event, &invocation->usage);
+    row_add_text(event, "directory", invocation_directory(profile->invocations, invocation));
+    row_add_text(event, "command", command);
 }
 
 /* An arrow's end binds to the event that is open on its thread at that time. */
@@ -104,14 +115,13 @@ static void write_arrow_end(Trace *trace, const char *phase, const Invocation *a
 {
     const Invocations *invocations = trace->profile->invocations;
     ActiveSpan span = invocation_span(invocations, (int32_t)(at - invocations->items), 0);
-    json_object *event =
-        event_new(phase, "critical path", group_of(at), trace->lanes[span.invocation],
-                  (span.start_ns + span.end_ns) / 2);
-    json_set(event, "cat", json_text("critical"));
-    json_set(event, "id", json_count(id));
+    GString *event = start_event(trace, phase, "critical path", group_of(at),
+                                 trace->lanes[span.invocation], (span.start_ns + span.end_ns) / 2);
+    row_add_text(event, "cat", "critical");
+    row_add_count(event, "id", id);
     if (*phase == 'f')
-        json_set(event, "bp", json_text("e"));
-    json_write_row(&trace->writer, event);
+        row_add_text(event, "bp", "e");
+    end_event(trace, event);
 }
 
 /* One that was paused has an event for each stretch in which it ran. The first has its figures. */
@@ -122,14 +132,16 @@ static void write_spans(Trace *trace, int32_t index, const char *command)
     g_autofree char *name = invocation_label(invocation);
     for (uint32_t i = 0; i < invocation_span_count(invocation); i++) {
         ActiveSpan span = invocation_span(profile->invocations, index, i);
-        json_object *event =
-            event_new("X", name, group_of(invocation), trace->lanes[index], span.start_ns);
-        json_set(event, "dur", json_count(span.end_ns / NS_PER_US - span.start_ns / NS_PER_US));
-        json_set(event, "cat",
-                 json_text(PHASE_NAMES[stage_of(profile->stages, invocation)->phase]));
-        write_event(trace, event,
-                    i == 0 ? describe(trace, invocation, command)
-                           : json_of({"resumed", json_object_new_boolean(true)}));
+        GString *event =
+            start_event(trace, "X", name, group_of(invocation), trace->lanes[index], span.start_ns);
+        row_add_count(event, "dur", span.end_ns / NS_PER_US - span.start_ns / NS_PER_US);
+        row_add_text(event, "cat", PHASE_NAMES[stage_of(profile->stages, invocation)->phase]);
+        row_open(event, "args", '{');
+        if (i == 0)
+            describe(trace, invocation, command);
+        else
+            row_add_boolean(event, "resumed", true);
+        end_event(trace, g_string_append_c(event, '}'));
     }
 }
 
@@ -160,7 +172,8 @@ void write_trace(const Report *report, FILE *stream)
     const Profile *profile = report->profile;
     const Timeline *timeline = &profile->verdicts->timeline;
     g_autofree int32_t *lanes = lanes_assign(profile);
-    Trace trace = {profile, {.stream = stream}, lanes, report->rows->critical};
+    g_autoptr(GString) event = g_string_new(nullptr);
+    Trace trace = {profile, {.stream = stream}, lanes, report->rows->critical, event};
     json_write_array(&trace.writer, "traceEvents");
     write_names(&trace);
     write_invocations(&trace, report->rows->invocations);
