@@ -1,4 +1,4 @@
-/* Reads a table's rows straight from the file's pages, which takes a fifth of the time of a query.
+/* Reads a table's rows straight from the file's pages, which takes under half the time of a query.
  * See https://sqlite.org/fileformat2.html. Nothing in the pages is trusted. */
 #pragma once
 

@@ -15,67 +15,73 @@ static void build_graph(void *data)
     profile->graph = graph_build(profile->invocations);
 }
 
+static bool build_profile(Profile *profile, const Recording *recording, const StageRules *rules,
+                          AnalysisLevel level, GError **error)
+{
+    profile->recording = recording;
+    profile->invocations = invocations_build(recording);
+    g_autoptr(SideTask) graph =
+        side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
+    profile->stages = stages_build(profile->invocations, rules, error);
+    return profile->stages != nullptr;
+}
+
+static void estimate_parse_times(void *data)
+{
+    Groundwork *groundwork = data;
+    groundwork->units = units_find(groundwork->profile->invocations);
+    groundwork->parse_times = parse_times_estimate(groundwork->units);
+}
+
+static void fit_model(void *data)
+{
+    Groundwork *groundwork = data;
+    groundwork->model = model_new(groundwork->profile);
+}
+
+static void clear_parse_times(Groundwork *groundwork)
+{
+    g_clear_pointer(&groundwork->parse_times, parse_times_free);
+    g_clear_pointer(&groundwork->units, units_free);
+}
+
+/* Adds the verdicts, and for advice the cures. Those and the page share the groundwork. */
+static void judge_profile(Profile *profile, Groundwork *groundwork, AnalysisLevel level)
+{
+    const Recording *recording = profile->recording;
+    groundwork->profile = profile;
+    bool is_page = level == ANALYSE_PAGE, advises = level >= ANALYSE_ADVICE;
+    /* A build that failed gets no cures. */
+    bool parses =
+        recording->input_count > 0 && (is_page || (advises && recording->run.wait_status == 0));
+    g_autoptr(SideTask) parsing =
+        parses ? side_task_start(estimate_parse_times, groundwork) : nullptr;
+    profile->verdicts = verdicts_build(profile->stages, profile->graph);
+    if (!advises)
+        return;
+    g_autoptr(SideTask) fitting =
+        is_page || may_have_remedies(profile) ? side_task_start(fit_model, groundwork) : nullptr;
+    g_clear_pointer(&parsing, side_task_finish);
+    profile->cures = cures_find(profile, groundwork->parse_times);
+    if (!is_page)
+        clear_parse_times(groundwork);
+    g_clear_pointer(&fitting, side_task_finish);
+    if (groundwork->model != nullptr)
+        cures_keep_notable(profile->cures, groundwork->model);
+}
+
 static void find_remedies(void *data)
 {
     Analysis *analysis = data;
-    analysis->remedies =
-        remedies_find(&analysis->profile, analysis->level == ANALYSE_ADVICE_WITH_RANGES);
+    if (analysis->groundwork.model != nullptr)
+        analysis->remedies = remedies_of_model(analysis->groundwork.model,
+                                               analysis->level == ANALYSE_ADVICE_WITH_RANGES);
 }
 
 static void find_curve(void *data)
 {
     Analysis *analysis = data;
-    g_autoptr(Model) model = model_new(&analysis->profile);
-    analysis->curve = model_curve(model);
-}
-
-typedef struct {
-    const Invocations *invocations;
-    CodeCosts *code;
-} CodeTask;
-
-static void estimate_parse_times(void *data)
-{
-    const CodeTask *task = data;
-    task->code->units = units_find(task->invocations);
-    task->code->parse_times = parse_times_estimate(task->code->units);
-}
-
-static void clear_code(CodeCosts *code)
-{
-    g_clear_pointer(&code->header_costs, header_costs_free);
-    g_clear_pointer(&code->parse_times, parse_times_free);
-    g_clear_pointer(&code->units, units_free);
-}
-
-/* A build that failed gets no cures. */
-static bool needs_parse_times(const Recording *recording, AnalysisLevel level)
-{
-    return recording->input_count > 0 &&
-           (level == ANALYSE_PAGE || (level >= ANALYSE_ADVICE && recording->run.wait_status == 0));
-}
-
-/* Only for the page is anything left in `code`. */
-static bool build_profile(Profile *profile, CodeCosts *code, const Recording *recording,
-                          const StageRules *rules, AnalysisLevel level, GError **error)
-{
-    profile->recording = recording;
-    profile->invocations = invocations_build(recording);
-    CodeTask task = {profile->invocations, code};
-    SideTask *parsing = needs_parse_times(recording, level)
-                            ? side_task_start(estimate_parse_times, &task)
-                            : nullptr;
-    SideTask *graph = side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
-    profile->stages = stages_build(profile->invocations, rules, error);
-    side_task_finish(graph);
-    if (profile->stages != nullptr)
-        profile->verdicts = verdicts_build(profile->stages, profile->graph);
-    g_clear_pointer(&parsing, side_task_finish);
-    if (profile->stages != nullptr && level >= ANALYSE_ADVICE)
-        profile->cures = cures_find(profile, code->parse_times);
-    if (level != ANALYSE_PAGE)
-        clear_code(code);
-    return profile->stages != nullptr;
+    analysis->curve = model_curve(analysis->groundwork.model);
 }
 
 static void clear_profile(Profile *profile)
@@ -94,9 +100,11 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
     size_t count = analysis->recording->step_count;
     Profile *alone = analysis->step_profiles = g_new0(Profile, count);
     for (size_t i = 0; i < count; i++) {
-        if (!build_profile(&alone[i], &(CodeCosts){}, steps[i].recording, rules, ANALYSE_ADVICE,
-                           error))
+        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_ADVICE, error))
             return false;
+        Groundwork groundwork = {};
+        judge_profile(&alone[i], &groundwork, ANALYSE_ADVICE);
+        g_clear_pointer(&groundwork.model, model_free);
     }
     analysis->findings = findings_find(alone, steps, count);
     for (size_t i = 0; i < count; i++) {
@@ -123,8 +131,9 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->recording = recording;
     analysis->level = level;
-    if (!build_profile(&analysis->profile, &analysis->code, recording, rules, level, error))
+    if (!build_profile(&analysis->profile, recording, rules, level, error))
         return nullptr;
+    judge_profile(&analysis->profile, &analysis->groundwork, level);
     if (level >= ANALYSE_ADVICE) {
         analysis->remedies_task = side_task_start(find_remedies, analysis);
         analysis->failures = failures_find(&analysis->profile);
@@ -135,8 +144,8 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
     }
     if (level == ANALYSE_PAGE) {
         analysis->curve_task = side_task_start(find_curve, analysis);
-        if (analysis->code.parse_times != nullptr)
-            analysis->code.header_costs = header_costs_find(analysis->code.parse_times, 0);
+        if (analysis->groundwork.parse_times != nullptr)
+            analysis->header_costs = header_costs_find(analysis->groundwork.parse_times, 0);
     }
     return g_steal_pointer(&analysis);
 }
@@ -164,7 +173,9 @@ void analysis_free(Analysis *analysis)
 {
     g_clear_pointer(&analysis->remedies_task, side_task_finish);
     g_clear_pointer(&analysis->curve_task, side_task_finish);
-    clear_code(&analysis->code);
+    g_clear_pointer(&analysis->header_costs, header_costs_free);
+    g_clear_pointer(&analysis->groundwork.model, model_free);
+    clear_parse_times(&analysis->groundwork);
     g_clear_pointer((Tasks **)&analysis->causes.tasks, tasks_free);
     causes_clear(&analysis->causes);
     g_clear_pointer(&analysis->failures, g_array_unref);

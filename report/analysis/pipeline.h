@@ -19,11 +19,13 @@ typedef enum {
     ANALYSE_PAGE,               /* the advice, the curve and the headers' costs */
 } AnalysisLevel;
 
+/* What several passes of the advice share. Each is null where none needs it. */
 typedef struct {
-    Units *units;
+    const Profile *profile;
+    Model *model;
+    Units *units; /* this and the next are kept only for the page */
     ParseTimes *parse_times;
-    HeaderCosts *header_costs;
-} CodeCosts;
+} Groundwork;
 
 typedef struct {
     Recording *recording;
@@ -37,9 +39,10 @@ typedef struct {
     SideTask *remedies_task, *curve_task;
     Remedies remedies;
     Curve curve;
-    CodeCosts code;        /* all null but for a page of a build with measured code */
-    Recording *previous;   /* an earlier run of a build that is still running, or null */
-    Completion completion; /* judged by that */
+    Groundwork groundwork;
+    HeaderCosts *header_costs; /* null but for a page of a build with measured code */
+    Recording *previous;       /* an earlier run of a build that is still running, or null */
+    Completion completion;     /* judged by that */
 } Analysis;
 
 /* Takes over the recording, even where it fails. `rules`, if not null, replace the recorded ones.

@@ -49,16 +49,16 @@ GArray *cures_find(const Profile *profile, const ParseTimes *times)
         FINDERS[i](profile, cures);
     if (times != nullptr)
         find_precompiled_headers(profile, times, cures);
-    g_autoptr(Model) model = nullptr;
+    return cures;
+}
+
+void cures_keep_notable(GArray *cures, const Model *model)
+{
     for (guint i = cures->len; i-- > 0;) {
         Cure *cure = &g_array_index(cures, Cure, i);
-        bool is_candidate = could_be_notable(profile, cure);
-        if (is_candidate && model == nullptr)
-            model = model_new(profile);
-        if (!is_candidate || !replay_cure(model, cure))
+        if (!could_be_notable(model->profile, cure) || !replay_cure(model, cure))
             g_array_remove_index(cures, i);
         else if (i + 1 < cures->len && g_str_equal(cure->id, cure[1].id))
             g_array_remove_index(cures, stands_against(cure, cure + 1) ? i + 1 : i);
     }
-    return cures;
 }

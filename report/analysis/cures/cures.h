@@ -3,6 +3,9 @@
 
 #include "report/analysis/headers/parse_times.h"
 #include "report/analysis/predict/cure.h"
+#include "report/analysis/predict/model.h"
 
-/* A new array of Cure: those whose gain is notable. `times` is null where no code was measured. */
+/* A new array of Cure: those that may help. `times` is null where no code was measured. */
 GArray *cures_find(const Profile *profile, const ParseTimes *times);
+/* Gives each its gain, and drops those for which that is small. */
+void cures_keep_notable(GArray *cures, const Model *model);

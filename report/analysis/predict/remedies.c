@@ -251,9 +251,9 @@ static Remedy untimed_change(const Model *model, RemedyKind kind, Machine machin
     return (Remedy){kind, {model_complete(model, machine), NAN, NAN, .high_s = NAN}, .gains = true};
 }
 
-static Remedies ways_to_fit(const Profile *profile)
+static Remedies ways_to_fit(const Model *model)
 {
-    g_autoptr(Model) model = model_new(profile);
+    const Profile *profile = model->profile;
     Remedies remedies = {};
     SafeSlots safe = model_safe_slots(model, (Machine){});
     offer(&remedies, untimed_change(model, REMEDY_MEMORY, (Machine){.memory_bytes = UNKNOWN}));
@@ -287,15 +287,25 @@ bool has_time_to_gain(const Profile *profile)
            !has_unseen_work(profile->verdicts);
 }
 
-Remedies remedies_find(const Profile *profile, bool with_ranges)
+static bool needs_to_fit(const Verdicts *verdicts)
 {
+    return died_of_oom(verdicts) ||
+           (ran_out_of_memory(verdicts) && verdicts->whole.bound == BOUND_MEMORY);
+}
+
+bool may_have_remedies(const Profile *profile)
+{
+    return needs_to_fit(profile->verdicts) || has_time_to_gain(profile);
+}
+
+Remedies remedies_of_model(const Model *model, bool with_ranges)
+{
+    const Profile *profile = model->profile;
     Remedies remedies = {};
-    if (died_of_oom(profile->verdicts) ||
-        (ran_out_of_memory(profile->verdicts) && profile->verdicts->whole.bound == BOUND_MEMORY))
-        return ways_to_fit(profile);
+    if (needs_to_fit(profile->verdicts))
+        return ways_to_fit(model);
     if (!has_time_to_gain(profile))
         return remedies;
-    g_autoptr(Model) model = model_new(profile);
     offer_cures(&remedies, model);
     if (model->paging_s > 0 || whole_held_share(profile->verdicts) >= LEAST_MODELLED_SHARE)
         offer_more_memory(&remedies, model);
@@ -324,4 +334,10 @@ Remedies remedies_find(const Profile *profile, bool with_ranges)
     for (size_t i = 0; i < ranged; i++)
         remedies.items[i].prediction = model_predict(model, remedies.items[i].prediction.machine);
     return remedies;
+}
+
+Remedies remedies_find(const Profile *profile, bool with_ranges)
+{
+    g_autoptr(Model) model = may_have_remedies(profile) ? model_new(profile) : nullptr;
+    return model != nullptr ? remedies_of_model(model, with_ranges) : (Remedies){};
 }

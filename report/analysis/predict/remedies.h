@@ -45,7 +45,11 @@ typedef struct {
 
 /* Whether the build ended well, was seen whole, and is more than its start-up. */
 bool has_time_to_gain(const Profile *profile);
+/* Or else it needs no model. */
+bool may_have_remedies(const Profile *profile);
 
 /* A range takes three more replays. Without `with_ranges`, a very large build gets one only for its
  * best remedy, and the others' low_s and high_s are wall_s. */
+Remedies remedies_of_model(const Model *model, bool with_ranges);
+/* The same, with a model of its own. */
 Remedies remedies_find(const Profile *profile, bool with_ranges);

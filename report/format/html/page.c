@@ -137,11 +137,11 @@ void write_html(const Report *report, FILE *stream)
     PageBuild build = {report->profile, report->rows->tree, .analysis = report->analysis};
     html_write_data(stream, &build, PAGE_ROOM_BYTES);
     const Analysis *analysis = report->analysis;
-    if (analysis->code.header_costs != nullptr)
+    if (analysis->header_costs != nullptr)
         html_write_headers(stream,
-                           &(HeaderReport){report->profile, analysis->code.units,
-                                           .costs = analysis->code.header_costs},
-                           analysis->code.parse_times);
+                           &(HeaderReport){report->profile, analysis->groundwork.units,
+                                           .costs = analysis->header_costs},
+                           analysis->groundwork.parse_times);
     write_end(stream);
 }
 
