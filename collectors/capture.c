@@ -89,7 +89,7 @@ void capture_stop(Capture *capture)
 {
     if (capture->holding_tracer != nullptr) {
         PTRACE_CAPTURE.close(capture->holding_tracer);
-        capture->context.stopped_ns = capture->holding_context.stopped_ns;
+        capture->context.traced = capture->holding_context.traced;
         free_holding_context(&capture->holding_context);
     }
     daemons_stop(capture->daemons);

@@ -22,6 +22,12 @@ typedef struct DaemonNews DaemonNews;         /* see daemons/news.h */
 typedef struct Drivers Drivers;               /* see declared/drivers.h */
 typedef struct InputCollector InputCollector; /* see inputs/inputs.h */
 
+/* As in Run. */
+typedef struct {
+    int64_t stopped_ns;
+    Shedding shed;
+} TracerOutcome;
+
 /* What all the collectors of a build share. It lasts longer than they do. */
 typedef struct {
     const Build *build;
@@ -37,7 +43,7 @@ typedef struct {
     DaemonNews *daemon_news; /* and this, of sockets that lead outside */
     bool loads_bpf;          /* the method is eBPF, and needed no helper */
     pid_t tracer;            /* its thread, as /proc numbers it; 0 if there is none */
-    int64_t stopped_ns;      /* as in Run, once the tracer has ended */
+    TracerOutcome traced;    /* once the tracer has ended */
     const Holder *holder;    /* null unless the build is governed */
 } CollectorContext;
 

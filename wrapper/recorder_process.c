@@ -93,7 +93,8 @@ static void record(RecorderState *state, GError **error)
     sampler_stop(sampler);
     capture_close(&state->capture);
     note_outcome(&run, &end, recorder);
-    run.stopped_ns = state->capture.context.stopped_ns;
+    run.stopped_ns = state->capture.context.traced.stopped_ns;
+    run.shed = state->capture.context.traced.shed;
     CollectorContext context = {.recorder = recorder, .files_wanted = request->files};
     g_autofree char *missing =
         end.wait_status != 0 ? missing_program_find(&context, request->argv, run.directory ?: "")

@@ -44,7 +44,7 @@ static void *trace(void *data)
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
-    self->context->stopped_ns = tracer_run(self->context, &self->ended);
+    self->context->traced = tracer_run(self->context, &self->ended);
     return nullptr;
 }
 

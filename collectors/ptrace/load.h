@@ -2,15 +2,7 @@
  * they stop queueing. This reads no clock, and no file. */
 #pragma once
 
-#include <stdint.h>
-
-/* Each includes those before it. */
-typedef enum {
-    SHED_NOTHING,
-    SHED_DETAIL, /* no dependency file is read, and nothing from /proc at an exit */
-    SHED_JOBS,   /* a program other than a build tool is let go as it starts, and polled */
-    SHED_ALL,    /* so is any process as it forks */
-} Shedding;
+#include "recording/model/schema.h"
 
 /* Totals since the thread started. */
 typedef struct {

@@ -203,22 +203,21 @@ static void interrupt(void *tid, void *, void *)
     task_interrupt(GPOINTER_TO_INT(tid));
 }
 
-static void note_shedding(const Tracer *tracer)
+static void note_shedding(Recorder *recorder, Shedding most)
 {
     static const char *const LOSSES[] = {
         [SHED_DETAIL] = "some processes' files, peaks and waits for a core were not read",
         [SHED_JOBS] = "some jobs were sampled, not traced, and others lack their files",
         [SHED_ALL] = "parts of the build were sampled, not traced, and short processes were missed",
     };
-    Shedding most = MIN(tracer->load.most_shed, most_shedding(tracer));
     if (most != SHED_NOTHING)
-        recorder_blind_spot(tracer->context->recorder,
+        recorder_blind_spot(recorder,
                             "The tracer could not keep up. So as not to slow the build, %s. "
                             "eBPF has no such limit: see `buildstat doctor`.",
                             LOSSES[most]);
 }
 
-int64_t tracer_run(const CollectorContext *context, const atomic_bool *ended)
+TracerOutcome tracer_run(const CollectorContext *context, const atomic_bool *ended)
 {
     g_autoptr(GHashTable) unknown_tasks = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GArray) deferred = g_array_new(false, false, sizeof(Stop));
@@ -249,11 +248,12 @@ int64_t tracer_run(const CollectorContext *context, const atomic_bool *ended)
     int64_t deadline_ns = trace_now_ns() + RELEASE_TIMEOUT_NS;
     while (serve(&tracer) && trace_now_ns() < deadline_ns)
         continue;
-    note_shedding(&tracer);
+    Shedding shed = MIN(tracer.load.most_shed, most_shedding(&tracer));
+    note_shedding(context->recorder, shed);
     g_clear_pointer(&tracer.poller, proc_poller_free);
     g_clear_pointer(&tracer.file_stops, file_stops_free);
     dependency_files_free(tracer.dependencies);
     holding_clear(&tracer.holding);
     tracees_clear(&tracer.tracees);
-    return tracer.load.stopped_ns;
+    return (TracerOutcome){tracer.load.stopped_ns, shed};
 }

@@ -6,6 +6,5 @@
 #include "collectors/collector.h"
 
 /* Serves the command, which this thread has seized, and its descendants until none is left. Once
- * `ended` is set, and the kernel's wait has returned, it lets go of those that remain. Returns
- * how long processes were stopped for its sake, summed over them. */
-int64_t tracer_run(const CollectorContext *context, const atomic_bool *ended);
+ * `ended` is set, and the kernel's wait has returned, it lets go of those that remain. */
+TracerOutcome tracer_run(const CollectorContext *context, const atomic_bool *ended);

@@ -106,7 +106,8 @@ static inline bool wait_leads_outside(const Wait *wait)
 
 static inline bool recording_is_sampled(const Recording *recording)
 {
-    return g_strcmp0(recording->run.method, "sample") == 0 || recording->has_sampled_jobs;
+    return g_strcmp0(recording->run.method, "sample") == 0 || recording->has_sampled_jobs ||
+           recording->run.shed >= SHED_JOBS;
 }
 
 static inline bool recording_is_governed(const Recording *recording)

@@ -28,6 +28,14 @@ typedef struct {
     size_t length;
 } Fragment;
 
+/* What a tracer that cannot keep up leaves undone. Each includes those before it. */
+typedef enum {
+    SHED_NOTHING,
+    SHED_DETAIL, /* no dependency file is read, and nothing from /proc at an exit */
+    SHED_JOBS,   /* a program other than a build tool is let go as it starts, and polled */
+    SHED_ALL,    /* so is any process as it forks */
+} Shedding;
+
 #define RUN_FIELDS(X, T)                                                                         \
     T(version)                                                                                   \
     T(directory)                                                                                 \
@@ -50,6 +58,7 @@ typedef struct {
     X(reaped_major_faults)                                                                       \
     X(recorder_cpu_ns) /* buildstat's own cost */                                                \
     X(recorder_peak_rss_bytes)                                                                   \
+    X(shed)       /* the most, as a Shedding */                                                  \
     X(stopped_ns) /* how long processes waited for the tracer, summed over them */
 
 typedef struct {

@@ -140,6 +140,7 @@ static void add_run(Run *run, const Run *step)
     run->reaped_write_bytes = plus(run->reaped_write_bytes, step->reaped_write_bytes);
     run->reaped_major_faults = plus(run->reaped_major_faults, step->reaped_major_faults);
     run->recorder_cpu_ns = plus(run->recorder_cpu_ns, step->recorder_cpu_ns);
+    run->shed = MAX(run->shed, step->shed);
     run->stopped_ns = plus(run->stopped_ns, step->stopped_ns);
     run->recorder_peak_rss_bytes = MAX(run->recorder_peak_rss_bytes, step->recorder_peak_rss_bytes);
 }

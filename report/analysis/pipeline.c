@@ -166,7 +166,7 @@ const Remedies *analysis_remedies(const Analysis *analysis)
 const Curve *analysis_curve(const Analysis *analysis)
 {
     side_task_wait(analysis->curve_task);
-    return has_unseen_work(analysis->profile.verdicts) ? nullptr : &analysis->curve;
+    return is_predictable(&analysis->profile) ? &analysis->curve : nullptr;
 }
 
 void analysis_free(Analysis *analysis)

@@ -58,3 +58,8 @@ static inline Stage profile_as_stage(const Profile *profile)
                    .peak_memory_bytes = profile->stages->peak_memory_bytes,
                    .usage = profile->stages->total};
 }
+
+static inline bool is_predictable(const Profile *profile)
+{
+    return !has_unseen_work(profile->verdicts) && !was_slowed_by_tracer(profile->recording);
+}

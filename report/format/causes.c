@@ -49,6 +49,9 @@ static GPtrArray *list_lacks(const Causes *causes)
     else if (lacks_reads && strcmp(recording->run.files, FILES_ALL) == 0)
         phrases_add(lacks, "Some compiles were not seen to read their sources, as when a server "
                            "that is already running does the work. Stop it before the build.");
+    else if (lacks_reads && recording->run.shed > SHED_NOTHING)
+        phrases_add(lacks, "The tracer could not keep up, so some compiles' headers are unknown. "
+                           "Record with eBPF.");
     else if (lacks_reads)
         phrases_add(lacks, "Some compiles left no dependency file, so their headers are unknown. "
                            "Compile with -MMD, or record with eBPF or --files all.");

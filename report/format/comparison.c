@@ -95,7 +95,7 @@ static void add_evidence(Document *document, const Comparison *comparison, Cause
         document_cell(document, "both had %s, so their dependencies or order differ",
                       show_jobs(a->slots).text);
     else if (cause == CAUSE_NOISE)
-        document_cell(document, "differences as small as those between reruns");
+        document_cell(document, "no more than reruns may differ by");
     else if (cause == CAUSE_WAITING && a->median->lost_s[cause] + b->median->lost_s[cause] <
                                            fabs(comparison->parts_s[cause]) / 2)
         document_cell(document, "cores idled while single jobs slept");
@@ -262,7 +262,8 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
     add_headline(document, comparison);
     add_changed_files(document, comparison->files);
     document_paragraphs(document, TONE_BAD, warnings);
-    if (comparison->diff.related)
+    if (comparison->diff.related && run_set_unfinished(comparison->diff.a) == FLAW_NONE &&
+        run_set_unfinished(comparison->diff.b) == FLAW_NONE)
         add_causes(document, comparison);
     if (comparison->cause != CAUSE_NOISE)
         add_stage_moves(document, comparison);

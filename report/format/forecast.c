@@ -195,8 +195,11 @@ static void add_curve(Document *document, const Profile *profile, const Curve *c
 /* Why there is no prediction, as new text; or null. */
 static char *describe_refusal(const Profile *profile)
 {
-    if (!has_unseen_work(profile->verdicts))
+    if (is_predictable(profile))
         return nullptr;
+    if (!has_unseen_work(profile->verdicts))
+        return g_strdup("No prediction: buildstat's own tracer slowed the build. Record it with "
+                        "eBPF, or with --capture sample.");
     g_autofree char *reason = describe_daemon(profile);
     bool is_adopted = profile->verdicts->outside.daemon.adopted != nullptr;
     return g_strdup_printf("No prediction: %s.%s", reason,

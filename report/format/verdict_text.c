@@ -257,6 +257,7 @@ const char *doubt_text(Doubt doubt)
         [DOUBT_TOO_SHORT] = "the build was too short to judge",
         [DOUBT_FAILED_EARLY] = "the build failed before it had done enough to judge",
         [DOUBT_FAILED] = "the build failed, so this covers only the part that ran",
+        [DOUBT_TRACER] = "buildstat's own tracer slowed the build",
         [DOUBT_NO_SAMPLES] = "the recording has no samples, so stalls cannot be told from sleep",
         [DOUBT_KILL_UNSEEN] = "the recording ends too soon to show the kill itself",
         [DOUBT_CUT_SHORT] = "the recording was cut short, and does not show why",

@@ -9,6 +9,7 @@ static const char *const FLAW_WORDS[FLAW_COUNT] = {
     [FLAW_INCOMPLETE] = "the recording is incomplete, so it shows only a part of the build",
     [FLAW_FAILED] = "the build failed, so it may have done only a part of its work",
     [FLAW_PAUSED] = "the build was paused, and that time is left out",
+    [FLAW_SLOWED_BY_TRACER] = "buildstat's own tracer slowed the build, so its times are too long",
     [FLAW_MISSED_PROCESSES] = "not every process was captured, so short invocations may be missing",
     [FLAW_UNLIKE_FIRST] = "the work, the cores or -j differ from those of the first run",
 };

@@ -33,6 +33,12 @@ def test_a_slow_tracer_lets_the_build_go_and_says_so(programs):
         assert "short processes were missed" in spot
         assert report["capture"]["stopped_s"] > 1
         assert invocations_of(report, "grep")
+        assert report["verdict"]["confidence"] == "low"
+        said = work.run("buildstat", "compare", work.recording, work.recording).stdout
+        assert "own tracer slowed the build" in said
+        assert "not every process was captured" in said
+        said = work.run("buildstat", "predict", work.recording, check=False)
+        assert "No prediction" in said.stdout + said.stderr
 
 
 def test_only_a_tracer_stops_processes(exact):

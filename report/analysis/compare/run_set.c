@@ -167,6 +167,7 @@ void run_set_start(RunSet *set, const Profile *profile)
         set->flawed_runs[recording->running ? FLAW_STILL_RUNNING : FLAW_INCOMPLETE] = 1;
     else if (recording->run.wait_status != 0)
         set->flawed_runs[FLAW_FAILED] = 1;
+    set->flawed_runs[FLAW_SLOWED_BY_TRACER] = was_slowed_by_tracer(recording);
     set->flawed_runs[FLAW_PAUSED] = recording->paused_ns > 0;
     set->flawed_runs[FLAW_MISSED_PROCESSES] = sampled || recording->run.lost_events > 0;
 

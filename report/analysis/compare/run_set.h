@@ -52,6 +52,7 @@ typedef enum {
     FLAW_FAILED,
     FLAW_PAUSED,
     FLAW_MISSED_PROCESSES,
+    FLAW_SLOWED_BY_TRACER,
     FLAW_UNLIKE_FIRST, /* its work, cores or slots differ from the first run's */
     FLAW_COUNT
 } RunFlaw;

@@ -53,7 +53,7 @@ GArray *findings_find(const Profile *profiles, const Step *steps, size_t count)
         add_cures(&profiles[i], step, findings);
         for (size_t list = 0; list < G_N_ELEMENTS(FINDER_LISTS); list++) {
             /* The cores that look idle may have been the daemon's. */
-            if (FINDER_LISTS[list] == IDLE_CORES_FINDERS && has_unseen_work(profiles[i].verdicts))
+            if (FINDER_LISTS[list] == IDLE_CORES_FINDERS && !is_predictable(&profiles[i]))
                 continue;
             for (Finder *const *finder = FINDER_LISTS[list]; *finder != nullptr; finder++)
                 run_finder(*finder, &profiles[i], step, findings);

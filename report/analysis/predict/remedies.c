@@ -284,7 +284,7 @@ bool has_time_to_gain(const Profile *profile)
 {
     const Run *run = &profile->recording->run;
     return run->wait_status == 0 && run->wall_ns >= LEAST_REMEDIED_WALL_NS &&
-           !has_unseen_work(profile->verdicts);
+           is_predictable(profile);
 }
 
 static bool needs_to_fit(const Verdicts *verdicts)

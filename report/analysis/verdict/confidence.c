@@ -32,6 +32,13 @@ static bool failed_early(const Invocations *invocations)
     return cpu_ns < EARLY_FAILURE_CPU_NS;
 }
 
+bool was_slowed_by_tracer(const Recording *recording)
+{
+    const Run *run = &recording->run;
+    return run->shed > SHED_NOTHING &&
+           (double)run->stopped_ns > DECISIVE_SHARE * (double)run->reaped_cpu_ns;
+}
+
 Doubt doubt_find(const Invocations *invocations, const Verdict *whole, double paging_share,
                  OomOutcome oom, bool suspects_daemon)
 {
@@ -41,6 +48,8 @@ Doubt doubt_find(const Invocations *invocations, const Verdict *whole, double pa
         return DOUBT_DAEMON;
     if (oom >= OOM_AT_LIMIT)
         return oom == OOM_AT_LIMIT ? DOUBT_KILL_UNSEEN : DOUBT_NONE;
+    if (was_slowed_by_tracer(recording))
+        return DOUBT_TRACER;
     if (is_too_short_to_judge(recording))
         return DOUBT_TOO_SHORT;
     bool has_failed = oom == OOM_NONE && recording_has_failed(recording);

@@ -7,6 +7,7 @@
 /* From the gravest to the slightest. */
 typedef enum {
     DOUBT_DAEMON,
+    DOUBT_TRACER,
     DOUBT_TOO_SHORT,
     DOUBT_FAILED_EARLY,
     DOUBT_NO_SAMPLES,
@@ -22,6 +23,8 @@ typedef enum {
 
 typedef enum { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH } Confidence;
 
+/* Whether the tracer fell behind, and held processes up for long enough to change the verdict. */
+bool was_slowed_by_tracer(const Recording *recording);
 /* The gravest that applies. */
 Doubt doubt_find(const Invocations *invocations, const Verdict *whole, double paging_share,
                  OomOutcome oom, bool suspects_daemon);
