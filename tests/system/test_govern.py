@@ -11,11 +11,12 @@ import pytest
 from harness import TIMEOUT_S
 from processes import eventually, job, members_of, state_of
 
-# It notes any overlap, and lasts for as long as the file `wait` does.
+# It notes any overlap, and lasts for as long as the file `wait` does. It spins, because a job that
+# sleeps for half a second lends its room to the next.
 JOB = """
 mkdir running 2>/dev/null || echo overlap >>log
 echo $1 >>log
-while [ -e wait ]; do sleep 0.01; done
+while [ -e wait ]; do :; done
 rmdir running 2>/dev/null || true
 """
 MAKEFILE = "all: a b c d\na b c d:\n\t@sh job.sh $@\n"
