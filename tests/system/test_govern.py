@@ -11,12 +11,11 @@ import pytest
 from harness import TIMEOUT_S
 from processes import eventually, job, members_of, state_of
 
-# It notes any overlap, and lasts for as long as the file `wait` does. It spins, because a job that
-# sleeps for half a second lends its room to the next.
+# It notes any overlap, and lasts for as long as the file `wait` does.
 JOB = """
 mkdir running 2>/dev/null || echo overlap >>log
 echo $1 >>log
-while [ -e wait ]; do :; done
+while [ -e wait ]; do [ -e spin ] || sleep 0.01; done
 rmdir running 2>/dev/null || true
 """
 MAKEFILE = "all: a b c d\na b c d:\n\t@sh job.sh $@\n"
@@ -86,6 +85,7 @@ def finish(work, build):
 
 def test_jobs_that_fill_the_memory_run_in_turn_and_the_longest_first(every):
     makefile = MAKEFILE.replace(" d", " long")
+    every.write("spin", "")  # a job that sleeps for half a second lends its room to the next
     with one_running_and_three_held(every, makefile, longest="long") as (build, held):
         if every.method == "sample":
             eventually(lambda: set(held.values()) <= recorded_pids(every), "a sample")
