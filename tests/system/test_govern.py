@@ -114,7 +114,8 @@ def test_held_jobs_go_on_when_buildstat_is_killed(exact):
 def test_ctrl_c_ends_held_jobs_unrun(exact):
     with one_running_and_three_held(exact) as (build, _):
         os.killpg(build.pid, signal.SIGINT)
-        assert build.wait(TIMEOUT_S) == -signal.SIGINT
+        # By itself, make 4.3 exits with 2 if it reaps a job just before it takes the signal.
+        assert build.wait(TIMEOUT_S) in (-signal.SIGINT, 2)
         eventually(lambda: not members_of(build.pid), "the jobs to end")
     assert len(log(exact)) == 1
 
