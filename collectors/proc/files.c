@@ -1,5 +1,6 @@
 #include "collectors/proc/files.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/decimal.h"
+#include "base/fd.h"
 #include "collectors/kernel_text.h"
 #include "collectors/proc/pid_namespace.h"
 
@@ -143,9 +145,20 @@ ProcMemory proc_read_memory(const char *directory)
                         kernel_column(text, 2) * page_bytes};
 }
 
-int64_t proc_read_cpu_wait_ns(const char *directory)
+int proc_open_schedstat(const char *directory)
+{
+    return kernel_open(directory, "schedstat", O_RDONLY);
+}
+
+int64_t proc_reread_cpu_wait_ns(int schedstat)
 {
     char text[96];
-    kernel_read(directory, "schedstat", text, sizeof text);
+    kernel_reread(schedstat, text, sizeof text);
     return kernel_column(text, 1);
+}
+
+int64_t proc_read_cpu_wait_ns(const char *directory)
+{
+    g_auto(Fd) schedstat = proc_open_schedstat(directory);
+    return proc_reread_cpu_wait_ns(schedstat);
 }

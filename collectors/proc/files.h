@@ -71,3 +71,6 @@ ProcMemory proc_read_memory(const char *directory);
 
 /* How long a thread has waited for a core, or UNKNOWN. */
 int64_t proc_read_cpu_wait_ns(const char *directory);
+/* The same from a descriptor that stays open, or from -1. */
+int proc_open_schedstat(const char *directory);
+int64_t proc_reread_cpu_wait_ns(int schedstat);

@@ -1,7 +1,6 @@
 #include "collectors/ptrace/kernel.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/audit.h>
 #include <signal.h>
 #include <string.h>
@@ -11,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collectors/kernel_text.h"
 #include "collectors/proc/exec_reader.h"
 #include "collectors/proc/files.h"
 #include "collectors/proc/pid_namespace.h"
@@ -37,7 +35,7 @@ TraceKernel *trace_kernel_new(void)
     kernel->programs.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     kernel->programs.calls_can_be_restarted = CALLS_CAN_BE_RESTARTED;
     kernel->transfers = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
-    kernel->schedstat = kernel_open("/proc/thread-self", "schedstat", O_RDONLY);
+    kernel->schedstat = proc_open_schedstat("/proc/thread-self");
     return kernel;
 }
 
@@ -90,9 +88,8 @@ int64_t trace_now_ns(void)
 
 ThreadTimes trace_own_times(TraceKernel *kernel)
 {
-    char text[96];
-    kernel_reread(kernel->schedstat, text, sizeof text);
-    return (ThreadTimes){clock_read_ns(CLOCK_THREAD_CPUTIME_ID), MAX(kernel_column(text, 1), 0)};
+    int64_t queued_ns = proc_reread_cpu_wait_ns(kernel->schedstat);
+    return (ThreadTimes){clock_read_ns(CLOCK_THREAD_CPUTIME_ID), MAX(queued_ns, 0)};
 }
 
 bool task_resume(TraceKernel *kernel, pid_t tid, Resume how, int signal)

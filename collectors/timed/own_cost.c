@@ -1,10 +1,7 @@
 /* What buildstat itself uses, so that it is not taken for a neighbour, and how long its tracer
  * waits for a core. The build waits for no other thread. */
-#include <fcntl.h>
-
 #include "base/clock.h"
 #include "collectors/collector.h"
-#include "collectors/kernel_text.h"
 
 typedef struct {
     int schedstat; /* the tracer's, or -1 */
@@ -16,16 +13,14 @@ typedef struct {
 /* 0 once the tracer has ended. */
 static int64_t read_wait_ns(const OwnCost *cost)
 {
-    char text[96] = "";
-    if (cost->schedstat >= 0)
-        kernel_reread(cost->schedstat, text, sizeof text);
-    return MAX(kernel_column(text, 1), 0);
+    int64_t wait_ns = proc_reread_cpu_wait_ns(cost->schedstat);
+    return MAX(wait_ns, 0);
 }
 
 static void *open_own_cost(CollectorContext *context, GError **)
 {
     ProcPath tracer = proc_numbered("/proc/self/task", context->tracer);
-    OwnCost cost = {.schedstat = kernel_open(tracer.path, "schedstat", O_RDONLY),
+    OwnCost cost = {.schedstat = proc_open_schedstat(tracer.path),
                     .start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)};
     cost.start_wait_ns = read_wait_ns(&cost);
     return g_memdup2(&cost, sizeof cost);
