@@ -191,6 +191,14 @@ static bool read_file_header(Connection *connection, const char *path, GError **
            fail(error, "%s is truncated or damaged: its text is not UTF-8", path);
 }
 
+/* Pages are read from the file alone, so those in a write-ahead log would be missed. */
+static bool has_unsaved_edits(const char *path)
+{
+    g_autofree char *log = g_strconcat(path, "-wal", nullptr);
+    struct stat status;
+    return stat(log, &status) == 0 && status.st_size > 0;
+}
+
 bool connection_open(Connection *connection, const char *path, bool running, GError **error)
 {
     pthread_mutex_init(&connection->lock, nullptr);
@@ -198,6 +206,8 @@ bool connection_open(Connection *connection, const char *path, bool running, GEr
     g_autofree char *absolute = realpath(path, nullptr);
     if (absolute == nullptr)
         return fail_errno(error, "cannot read %s", path);
+    if (has_unsaved_edits(absolute))
+        return fail(error, "cannot read %s: a program that edits it has yet to close it", path);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
     if (connection_check(connection, sqlite3_open_v2(absolute, &connection->database, flags,
                                                      nullptr)) != SQLITE_OK)

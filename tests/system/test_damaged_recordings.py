@@ -261,3 +261,12 @@ def test_pages_that_are_reached_again_and_again_are_refused(work, sound, sql):
     data[28:32] = struct.pack(">I", len(data) // PAGE_BYTES)
     work.write("bad", bytes(data))
     assert_refused(work, ["buildstat", "report", "bad"], "out of order|lead back")
+
+
+def test_edits_that_are_still_in_a_write_ahead_log_are_not_passed_over(work, sound):
+    path = work.write("edited", sound)
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; INSERT INTO label VALUES ('a', 'b')")
+        run = work.run("buildstat", "report", "edited", check=False)
+        assert run.returncode == 2 and "has yet to close it" in run.stderr
+    assert '"a":"b"' in work.run("buildstat", "report", "edited", "--format", "json").stdout
