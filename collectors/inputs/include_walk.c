@@ -150,7 +150,8 @@ static Header *search(IncludeWalk *walk, const char *folder, const IncludeLine *
     for (char **directory = code->directories + (line->is_angled ? code->first_angled : 0);
          header == nullptr && *directory != nullptr; directory++)
         header = find_header(walk, *directory, name);
-    if (!walk->has_given_up)
+    /* The build may yet generate a missing file. One in angle brackets is mostly the system's. */
+    if (!walk->has_given_up && (header != nullptr || line->is_angled))
         g_hash_table_insert(walk->searches, key, header);
     return header;
 }

@@ -151,3 +151,12 @@ def test_root_reads_no_input_that_the_step_could_not(programs):
         work.write("gcc", "#!/bin/sh\necho a.o: private.c public.c >a.d\n", 0o755)
         record(work, "setpriv --reuid 65534 --regid 65534 --clear-groups ./gcc -MD -c a.c")
         assert set(digests(work)) == {"public.c"}
+
+
+def test_a_header_that_is_generated_after_a_search_for_it_is_still_found(programs):
+    with Workspace(programs, "ptrace") as work:
+        work.require_method()
+        work.write("a.c", '#ifdef LATE\n#include "late.h"\n#endif\n')
+        script = "cc -c a.c; sleep 0.2; echo >late.h; sleep 0.1; cc -DLATE -c a.c"
+        work.run(*work.wrap("sh", "-c", script))
+        assert work.query("SELECT 1 FROM input_file WHERE path LIKE '%/late.h'")
