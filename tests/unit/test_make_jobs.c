@@ -134,6 +134,7 @@ TEST(variables_have_the_values_that_make_gives_them)
         "L :=\nD := a\nL += $(D)\nD := c\n",
         "L = $(D)\nL += $(E)\nD = a\n",
         "EMPTY =\nX = $(EMPTY)\nifdef X\nL = a\nendif\n",
+        "X = \\#\\#1\nY = \\#\\#2\nifneq ($(X),$(Y))\nL = a # comment\nendif\n",
         "L = a\nifeq ($(shell id),x)\n.NOTPARALLEL:\nendif\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(TEXTS); i++) {
@@ -153,6 +154,18 @@ TEST(a_list_may_grow_one_word_at_a_time)
     g_string_append(text, "all: $(L)\n$(L):\n\trun $@\n");
     g_autoptr(FakeDriver) fake = make_with("make", text->str);
     assert_rows("run folder/name4999", "1 only");
+}
+
+TEST(the_environment_wins_only_where_make_is_told_so)
+{
+    static const char *const CASES[][2] = {{"L=a make -se", "2 after 1; 2 only"},
+                                           {"L=a MAKEFLAGS=ke make", "2 after 1; 2 only"},
+                                           {"L=a make -fMakefile", "2 only"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(FakeDriver) fake = make_with(CASES[i][0], "L =\nb: $(L)\n\trun b\na:\n\trun a\n");
+        fake_driver_start(fake, "run a");
+        assert_rows("run b", CASES[i][1]);
+    }
 }
 
 TEST(variables_that_multiply_take_a_bounded_time)
@@ -190,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_target_without_a_known_name_matches_no_job),
         cmocka_unit_test(variables_have_the_values_that_make_gives_them),
         cmocka_unit_test(a_list_may_grow_one_word_at_a_time),
+        cmocka_unit_test(the_environment_wins_only_where_make_is_told_so),
         cmocka_unit_test(variables_that_multiply_take_a_bounded_time),
         cmocka_unit_test(only_the_goals_that_were_asked_for_can_lack_a_prerequisite),
     };

@@ -1,6 +1,7 @@
 #include "toolchains/declared/make_variables.h"
 
 #include "base/word_lists.h"
+#include "toolchains/schedulers.h"
 
 /* For each make, of which a build may have thousands. A reference counts as so many bytes. */
 enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
@@ -30,10 +31,20 @@ void make_variables_override(MakeVariables *variables, const char *name, const c
     g_hash_table_insert(variables->overrides, g_strdup(name), g_strdup(text));
 }
 
+/* In MAKEFLAGS, the first word holds such letters without a dash. */
+static bool asks_for_environment(const char *word, bool needs_dash)
+{
+    const char *letters = word + (*word == '-');
+    return strcmp(word, "--environment-overrides") == 0 ||
+           ((letters > word || (!needs_dash && strchr(word, '=') == nullptr)) &&
+            memchr(letters, 'e', strspn(letters, scheduler_named("make")->flags)) != nullptr);
+}
+
 /* An outer make hands down the names in MAKEFLAGS, and their plain values in the environment. */
 static void read_overrides(MakeVariables *variables, char *const *words, bool is_inherited)
 {
-    for (; *words != nullptr; words++) {
+    for (bool is_first = true; *words != nullptr; words++, is_first = false) {
+        variables->prefers_environment |= asks_for_environment(*words, !is_inherited || !is_first);
         const char *equals = strchr(*words, '=');
         if (equals == nullptr || **words == '-')
             continue;
@@ -74,8 +85,10 @@ const char *make_variables_get(const MakeVariables *variables, const char *name)
 {
     const Variable *own = g_hash_table_lookup(variables->values, name);
     const char *value = g_hash_table_lookup(variables->overrides, name);
-    if (value == nullptr)
-        value = own != nullptr ? own->text->str : inherited_value(variables, name);
+    if (value == nullptr && (own == nullptr || variables->prefers_environment))
+        value = inherited_value(variables, name);
+    if (value == nullptr && own != nullptr)
+        value = own->text->str;
     bool may_be_set = value == nullptr && (variables->has_unread || matches_listed(name, BUILT_IN));
     return may_be_set ? UNKNOWN_TEXT : value;
 }

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *values;    /* the makefile's own */
     GHashTable *overrides; /* those that it cannot change: the command line's, and automatic ones */
     bool has_unread;       /* some text was not read, and it may have set any variable */
+    bool prefers_environment; /* to the makefile's own values, as under -e */
     size_t spent_bytes;
 } MakeVariables;
 

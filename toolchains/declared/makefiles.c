@@ -61,6 +61,18 @@ static char *cut_at(char *text, const char *stops)
     return rest;
 }
 
+/* A backslash makes a "#" plain text, and is dropped. */
+static void cut_comment(char *line)
+{
+    char *mark = make_find_unbracketed(line, "#"), *end = mark;
+    while (*mark == '#' && end > line && end[-1] == '\\') {
+        char *next = make_find_unbracketed(mark + 1, "#");
+        end = (char *)memmove(end - 1, mark, (size_t)(next - mark)) + (next - mark);
+        mark = next;
+    }
+    *end = '\0';
+}
+
 static Block *open_block(const Scan *scan)
 {
     return &g_array_index(scan->blocks, Block, scan->blocks->len - 1);
@@ -252,7 +264,7 @@ static void scan_line(Scan *scan, char *line)
         return;
     }
     line = skip_blanks(line);
-    cut_at(line, "#");
+    cut_comment(line);
     char *rest = line;
     take_word(&rest, "export override");
     bool was_in_define = scan->open_defines > 0;
