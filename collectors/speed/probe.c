@@ -1,7 +1,10 @@
 /* A loop of arithmetic would not do. It hardly slows when a core's twin thread is busy, while a
  * compiler then loses up to half of its speed. So each piece strains what a compiler strains, and
- * what twins share. Recordings are compared by these times, so the work must not change, and the
- * Makefile optimises this file in every kind of build. */
+ * what twins share. None strains the instruction caches: that time varies by a tenth with the
+ * address at which buildstat is loaded.
+ *
+ * Recordings are compared by these times, so the work must not change, and the Makefile optimises
+ * this file in every kind of build. */
 #include "collectors/speed/probe.h"
 
 #include <sys/mman.h>
@@ -20,60 +23,13 @@ enum {
     LARGEST_PAGE_BYTES = 64 << 10,
 };
 
-static volatile uint32_t table[WORDS];
+/* Not zero, or all of its pages would be one. */
+static volatile uint32_t table[WORDS] = {1};
 static uint64_t state = 1;
 
 static uint64_t next_state(uint64_t x)
 {
     return x * UINT64_C(6364136223846793005) + 1; /* Knuth's generator */
-}
-
-/* 512 small functions, each with its own constants, which together overflow the caches of decoded
- * and of fetched instructions. */
-// clang-format off
-#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define SIXTY_FOUR(X, n)                                        \
-    EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) \
-    EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-#ifdef __clang_analyzer__ /* which would take as long over each copy */
-#define ALL_STEPS(X) EIGHT(X, 000)
-#else
-#define ALL_STEPS(X)                                                        \
-    SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) \
-    SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
-#endif
-// clang-format on
-
-[[gnu::always_inline]] static inline uint64_t step(uint64_t x, uint32_t n)
-{
-    constexpr uint32_t USED = WORDS / 2;
-    uint32_t found = table[(x >> 32) % USED];
-    table[(x >> 32) % USED] = found + n;
-    table[n * 11 % USED] ^= (uint32_t)x;
-    table[n * 3 % USED] += table[n * 7 % USED] + table[n * 13 % USED];
-    table[n * 5 % USED] += found;
-    return next_state(x) + n;
-}
-
-#define DEFINE_STEP(n)                                                                   \
-    [[gnu::noinline, gnu::aligned(2 * LINE_BYTES)]] static uint64_t step_##n(uint64_t x) \
-    {                                                                                    \
-        return step(x, n);                                                               \
-    }
-ALL_STEPS(DEFINE_STEP)
-
-static void run_much_code(void)
-{
-    uint64_t x = state;
-#define CALL_STEP(n) x = step_##n(x);
-    ALL_STEPS(CALL_STEP)
-    state = x;
-}
-
-static void run_much_code_twice(void)
-{
-    run_much_code();
-    run_much_code();
 }
 
 static void scan_table(void)
@@ -132,10 +88,7 @@ static int64_t time_ns_of(void (*work)(void))
 
 void probe_run(SpeedSample *sample)
 {
-    /* These three must not depend on what the build left in the core's caches. */
-    scan_table();
-    run_much_code();
-    sample->code_ns = time_ns_of(run_much_code_twice);
+    /* These two must not depend on what the build left in the core's caches. */
     scan_table();
     sample->cache_ns = time_ns_of(scan_table_often);
     sample->branch_ns = time_ns_of(mispredict_branches);

@@ -9,21 +9,19 @@ constexpr size_t FEWEST_SAMPLES = 8;
 constexpr double MISMATCH = 0.02;
 
 /* The shares of a compiler's time that each piece stands for, as fitted to GCC's. */
-constexpr double CODE_SHARE = 0.25;
 constexpr double CACHE_SHARE = 0.35;
-constexpr double BRANCH_SHARE = 0.1;
+constexpr double BRANCH_SHARE = 0.35;
 constexpr double FAULT_SHARE = 0.3;
 /* Giving the pages back may have to interrupt other cores, which a compiler's faults never do. So
  * that piece counts as at most this much slower than the others. */
-constexpr double MOST_FAULT_EXCESS = 1.5;
+constexpr double MOST_FAULT_EXCESS = 2;
 
 double speed_sample_speed(const SpeedSample *sample)
 {
-    if (MIN(MIN(sample->code_ns, sample->cache_ns), MIN(sample->branch_ns, sample->fault_ns)) <= 0)
+    if (MIN(sample->cache_ns, MIN(sample->branch_ns, sample->fault_ns)) <= 0)
         return 0;
 #define SLOWNESS(piece) ((double)sample->piece / (double)REFERENCE_PROBE.piece)
-    double computing = CODE_SHARE * SLOWNESS(code_ns) + CACHE_SHARE * SLOWNESS(cache_ns) +
-                       BRANCH_SHARE * SLOWNESS(branch_ns);
+    double computing = CACHE_SHARE * SLOWNESS(cache_ns) + BRANCH_SHARE * SLOWNESS(branch_ns);
     double faulting = fmin(SLOWNESS(fault_ns), MOST_FAULT_EXCESS * computing / (1 - FAULT_SHARE));
 #undef SLOWNESS
     return 1 / (computing + FAULT_SHARE * faulting);

@@ -7,8 +7,7 @@
 #include "recording/model/recording.h"
 
 /* The probe's times at a speed of 1. Recordings are compared by these, so they must not change. */
-constexpr SpeedSample REFERENCE_PROBE = {
-    .code_ns = 5'500, .cache_ns = 7'000, .branch_ns = 9'000, .fault_ns = 36'000};
+constexpr SpeedSample REFERENCE_PROBE = {.cache_ns = 7'000, .branch_ns = 9'000, .fault_ns = 36'000};
 
 /* Two builds of some seconds on a shared machine must differ in speed by this share to be told
  * apart 19 times in 20. */

@@ -112,7 +112,7 @@
 /* One run of the speed probe, on the core that `process` was using. It stands for cpu_ns of the
  * build's CPU time. See recording/model/core_speed.h. */
 #define SPEED_SAMPLE_FIELDS(X, T) \
-    X(time_ns) X(process) X(cpu_ns) X(code_ns) X(cache_ns) X(branch_ns) X(fault_ns)
+    X(time_ns) X(process) X(cpu_ns) X(cache_ns) X(branch_ns) X(fault_ns)
 
 /* One of the two counts of a thread that ended. The last row has no pid, and the build's totals.
  */

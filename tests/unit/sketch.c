@@ -139,7 +139,6 @@ void sketch_core_speed(Recording *recording, double speed)
     for (int i = 0; i < COUNT; i++) {
         SpeedSample row = {.time_ns = recording->run.wall_ns * i / COUNT,
                            .cpu_ns = recording->run.wall_ns / COUNT,
-                           .code_ns = llround((double)REFERENCE_PROBE.code_ns / speed),
                            .cache_ns = llround((double)REFERENCE_PROBE.cache_ns / speed),
                            .branch_ns = llround((double)REFERENCE_PROBE.branch_ns / speed),
                            .fault_ns = llround((double)REFERENCE_PROBE.fault_ns / speed)};
