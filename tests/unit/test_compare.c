@@ -337,6 +337,20 @@ TEST(controls_give_the_speed_without_a_probe_and_a_probe_without_controls)
     assert_within(unrelated.comparison->diff.cpu_time_ratio, 2, 0.01);
 }
 
+TEST(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed)
+{
+    for (int is_sampled = 0; is_sampled < 2; is_sampled++) {
+        RunSet *wrapped = scenario_runs(&MEASURED(.compiler = "gcc-16 -O2 -B/opt"), 1);
+        wrapped->work.is_sampled = is_sampled;
+        g_auto(Compared) compared = compare_sets(scenario_runs(&MEASURED(), 1), wrapped);
+        g_auto(WorkDiff) diff = work_diff_between(compared.a, compared.b);
+        int changed = 0;
+        for (guint i = 0; i < diff.pairs->len; i++)
+            changed += g_array_index(diff.pairs, Pair, i).change == CHANGE_KNOWN;
+        assert_int_equal(changed > 0, !is_sampled);
+    }
+}
+
 TEST(asking_for_a_dependency_file_changes_no_work)
 {
     g_auto(Compared) compared = compare(MEASURED(), MEASURED(.compiler = "gcc -O2 -MMD -MP"));
@@ -348,7 +362,7 @@ TEST(page_faults_that_are_slow_by_themselves_hardly_count)
     SpeedSample sample = REFERENCE_PROBE;
     assert_within(speed_sample_speed(&sample), 1, 1e-9);
     sample.fault_ns *= 10;
-    assert_within(speed_sample_speed(&sample), 1 / 1.15, 0.01);
+    assert_within(speed_sample_speed(&sample), 1 / 1.3, 0.01);
 }
 
 TEST(a_precompiled_header_that_halves_many_files_is_work)
@@ -459,6 +473,7 @@ int main(void)
         cmocka_unit_test(of_two_edited_files_the_one_whose_readers_grew_is_named),
         cmocka_unit_test(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled),
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
+        cmocka_unit_test(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
         cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),

@@ -139,6 +139,18 @@ TEST(a_changed_flag_outranks_the_makefile_that_has_it)
     assert_b("Makefile changed: 2", "found:b.o@11 needs:Makefile@50");
 }
 
+TEST(a_wrapper_that_sampling_missed_is_no_change_of_command)
+{
+    static const char *const CASES[][2] = {
+        {"/opt/bin/cc -B/opt -O1 -c b.c", "Makefile changed: 2"},
+        {"cc -O2 -c b.c", "The command changed (-O1 became -O2): 2"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        Recording *now = rebuild_of_b(CASES[i][0], "found:b.o@11 needs:Makefile@50");
+        now->run.shed = SHED_JOBS;
+        assert_causes(CASES[i][1], now, full_build(BASELINE));
+    }
+}
+
 TEST(each_job_counts_for_the_widest_of_several_roots)
 {
     Recording *now = REBUILD;
@@ -483,6 +495,7 @@ int main(void)
         cmocka_unit_test(a_missing_output_is_told_from_a_forced_one_and_from_neither),
         cmocka_unit_test(times_alone_tell_without_a_baseline),
         cmocka_unit_test(a_changed_flag_outranks_the_makefile_that_has_it),
+        cmocka_unit_test(a_wrapper_that_sampling_missed_is_no_change_of_command),
         cmocka_unit_test(each_job_counts_for_the_widest_of_several_roots),
         cmocka_unit_test(a_generated_file_is_a_root_only_if_it_kept_its_contents),
         cmocka_unit_test(what_bookkeeping_writes_does_not_hide_a_missing_output),

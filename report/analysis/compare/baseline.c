@@ -189,12 +189,22 @@ bool baseline_has_source(const Baseline *baseline, int32_t invocation)
     return look_up(baseline, KEY_SOURCE, key_of(&baseline->now, invocation, KEY_SOURCE)) != NONE;
 }
 
+static bool is_sampled(const Side *side)
+{
+    return recording_is_sampled(side->invocations->recording);
+}
+
 bool baseline_command_diff(Baseline *baseline, int32_t invocation, int32_t earlier,
                            CommandDiff *diff)
 {
     const Side *now = &baseline->now, *before = &baseline->before;
-    return command_hash(now, invocation) != command_hash(before, earlier) &&
-           command_diff_find(command_text(now, invocation), command_text(before, earlier), diff);
+    if (command_hash(now, invocation) == command_hash(before, earlier))
+        return false;
+    const char *text = command_text(now, invocation), *earlier_text = command_text(before, earlier);
+    /* Sampling may see a wrapper script in one build, and what it runs in the other. */
+    bool may_be_wrapper = invocation > 0 && (is_sampled(now) || is_sampled(before)) &&
+                          strncmp(text, earlier_text, strcspn(text, " ") + 1) != 0;
+    return !may_be_wrapper && command_diff_find(text, earlier_text, diff);
 }
 
 Contents baseline_contents(const Baseline *baseline, uint32_t file)

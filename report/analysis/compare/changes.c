@@ -82,11 +82,6 @@ static uint32_t *count_in_state(const Work *work, const FileState *states, FileS
     return count_reads(work, is_in_state);
 }
 
-static bool has_same_command(const Pair *pair)
-{
-    return pair_is_same_task(pair) && pair->a->command == pair->b->command;
-}
-
 static bool has_same_memory(const Pair *pair)
 {
     double a = item_value(pair->a, METRIC_MEMORY), b = item_value(pair->b, METRIC_MEMORY);
@@ -102,14 +97,19 @@ static void set_changes(const Work *a, const Work *b, const FileState *states, G
     for (guint i = 0; i < pairs->len; i++) {
         Pair *pair = &g_array_index(pairs, Pair, i);
         pair->change = CHANGE_KNOWN;
-        if (!has_same_command(pair))
+        if (!pair_is_same_task(pair))
+            continue;
+        /* Sampling may see a wrapper script in one build, and what it runs in the other. */
+        bool is_same_command = pair->a->command == pair->b->command;
+        if (!is_same_command && !a->is_sampled && !b->is_sampled)
             continue;
         size_t in_a = (size_t)(pair->a - a->invocations.items);
         size_t in_b = (size_t)(pair->b - b->invocations.items);
         bool both_seen = a_digests[in_a] > 0 && b_digests[in_b] > 0;
         if (edited[in_b] > 0 || (both_seen && replaced[in_b] > 0))
             continue;
-        bool is_control = both_seen && unsure[in_b] == 0 && has_same_memory(pair);
+        bool is_control =
+            is_same_command && both_seen && unsure[in_b] == 0 && has_same_memory(pair);
         pair->change = is_control ? CHANGE_NONE : CHANGE_UNKNOWN;
     }
 }

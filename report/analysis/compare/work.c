@@ -84,7 +84,8 @@ Work work_of(const Profile *profile)
     FileTask files = {.recording = profile->recording};
     SideTask *copying = side_task_start(copy_files, &files);
     Work work = {items_new(profile->stages->count),
-                 .invocations = items_new(profile->invocations->count)};
+                 .invocations = items_new(profile->invocations->count),
+                 .is_sampled = recording_is_sampled(profile->recording)};
     for (size_t i = 0; i < work.stages.count; i++)
         work.stages.items[i] = stage_item(&profile->stages->items[i]);
     g_autofree float *speeds = local_speeds_find(profile->invocations);

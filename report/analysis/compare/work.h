@@ -9,6 +9,7 @@ typedef struct {
     WorkItems invocations;
     Arena names; /* of the invocations and the files */
     Reads reads; /* of the invocations */
+    bool is_sampled;
 } Work;
 
 /* It does not need the recording's processes. */
