@@ -4,7 +4,8 @@ from advice.build import (
     CMAKE, FOUR_JOBS, MAKE, MANY_JOBS, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Fix, Setting,
 )
 from advice.projects.applications import (
-    cargo_client, cargo_utilities, cmake_daemon, make_plugins, meson_toolkit, script_search_indexes,
+    cargo_client, cargo_utilities, cmake_daemon, go_messages, make_emulator, make_plugins,
+    script_search_indexes,
 )
 from advice.projects.make import automake_project, make_folders, make_fortran, make_program
 from advice.projects.manifests import (
@@ -15,11 +16,11 @@ from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
 from advice.projects.products import (
-    RUST_PROBE, cargo_crates, cargo_native_library, go_commands,
-    make_library_with_tests, meson_media_server, ninja_viewer,
+    RUST_PROBE, cargo_crates, cargo_native_library, make_library_with_tests, meson_media_server,
 )
 from advice.projects.sources import (
     MAIN, Files, Folders, Sizes, c_sources, growing_graph, inside, layers, objects, skewed,
+    words,
 )
 from advice.tuning.cures import FIXED, branching_code
 from workloads import SourcePackage
@@ -169,24 +170,6 @@ HEALTHY = [
         files=script_two_configurations([9, 34, 5, 17, 12, 6, 23, 8]),
     ),
     Build(
-        "meson-toolkit", "meson ninja g++", NINJA + " -C out", ONE_CORE,
-        files=meson_toolkit("index print text order maths queue log owner print".split()),
-        setup="CXX=g++ meson setup out", tight_mib=(150, 215),
-    ),
-    Build(
-        "cmake-daemon", "cmake make g++", CMAKE,
-        files=cmake_daemon("clock paths log tasks".split()),
-        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Debug", tight_mib=(330,),
-    ),
-    Build(
-        "cargo-client", "cargo", "cargo build --offline -j{jobs}", ONE_JOB,
-        files=cargo_client([6, 14, 4, 9, 22, 5, 11, 3, 8, 12]), tight_mib=(190, 250),
-    ),
-    Build(
-        "script-search-indexes", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
-        files=script_search_indexes([170, 130, 150, 60, 165, 140, 90, 155]), tight_mib=(520, 880),
-    ),
-    Build(
         "cargo-database", "cargo cc ar", "cargo build --release --offline -j{jobs}",
         ONE_JOB + ONE_CORE,
         files=cargo_crates(
@@ -199,41 +182,36 @@ HEALTHY = [
         )
         | cargo_native_library("compress", [18, 7, 12]),
     ),
-    # The standard library is in the cache, as on a developer's machine.
     Build(
-        "go-operators", "go", "go build -p {jobs} -o bin/ ./cmd/...",
-        files=go_commands(
-            {"nodes": 15, "volumes": 55, "leases": 8, "quotas": 30},
-            {
-                "scheduler": "nodes quotas", "agent": "nodes volumes", "reaper": "leases",
-                "exporter": "quotas", "snapshots": "volumes", "proxy": "nodes leases",
-                "console": "nodes volumes leases quotas", "probe": "nodes",
-            },
-        ),
-        setup="go build encoding/json log net/http", tight_mib=(300,),
+        "cmake-service", "cmake make g++", CMAKE,
+        files=cmake_daemon("log owner text order index queue maths print text owner".split()),
+        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Release", tight_mib=(256, 384),
     ),
     Build(
-        "make-tested-library", "make gcc g++ ar", MAKE + " CC=gcc", ONE_JOB,
-        files=make_library_with_tests(
-            [10, 4, 18, 7], "maths order clock index log text queue print owner".split()
-        ),
-        tight_mib=(280, 400),
+        "cargo-toolbox", "cargo cc", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_utilities([14, 3, 8, 25, 6, 10, 4, 17, 2, 11]), tight_mib=(192, 256),
     ),
     Build(
-        "ninja-viewer", "ninja gcc g++ ar python3", NINJA,
-        files=ninja_viewer(
-            [4, 12, 3, 20, 6, 2, 9, 5, 3], "text paths print index maths log".split(), icon_kib=300
-        ),
-        tight_mib=(170,),
+        "cargo-bindings", "cargo", "cargo build --offline -j{jobs}", ONE_CORE,
+        files=cargo_client([10, 5, 18, 7, 3, 13, 9, 20, 4, 6, 8]), tight_mib=(224,),
     ),
     Build(
-        "cargo-utilities", "cargo cc", "cargo build --release --offline -j{jobs}",
-        files=cargo_utilities([5, 18, 2, 9, 30, 4, 12, 7, 21]), tight_mib=(170, 220),
+        "make-filters", "make g++", MAKE,
+        files=make_plugins("owner order log index text queue maths print order index".split()),
+        tight_mib=(192,),
     ),
     Build(
-        "make-plugins", "make g++", MAKE, ONE_JOB,
-        files=make_plugins("queue text index print log owner order maths clock".split()),
-        tight_mib=(130, 170),
+        "go-protocols", "go", "go build -p {jobs} ./...", ONE_JOB,
+        files=go_messages([50, 120, 20, 80, 35, 150, 65, 30, 100, 45, 25, 70]), tight_mib=(192,),
+    ),
+    Build(
+        "script-glossaries", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
+        files=script_search_indexes([60, 120, 40, 95, 70, 110, 55, 80, 100, 45]), tight_mib=(512,),
+    ),
+    Build(
+        "make-console", "make gcc", MAKE, ONE_CORE,
+        files=make_emulator([70, 30, 180, 45, 110, 20, 140, 55, 85, 35], fonts_kib=[64, 128]),
+        tight_mib=(96,),
     ),
 ]
 
@@ -309,6 +287,30 @@ CURES = [
     ),
 ]
 
+ZEROMQ_SETUP = (
+    "cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
+    '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"'
+)
+GIT_SETUP = (
+    'cp -a "$SOURCE"/. .\n'
+    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
+)
+ZEROMQ_SOCKETS = "dealer pair pub pull push rep req sub".split()
+GIT_COMMANDS = "add branch clean config describe gc init-db mv notes reset rm tag".split()
+
+# Finding the highest -j that fits takes a dozen runs, so these are only parts.
+REAL_PARTS = [
+    Build(
+        "zeromq-sockets", "ninja g++ cmake",
+        f"{NINJA} {words('CMakeFiles/objects.dir/src/{}.cpp.o', ZEROMQ_SOCKETS)}",
+        package=SourcePackage("zeromq3"), setup=ZEROMQ_SETUP, tight_mib=(384,),
+    ),
+    Build(
+        "git-commands", "make gcc", f"{MAKE} {words('builtin/{}.o', GIT_COMMANDS)}", ONE_JOB,
+        package=SourcePackage("git"), setup=GIT_SETUP, tight_mib=(160,),
+    ),
+]
+
 # Each takes just over a minute as it is recorded.
 REAL = [
     Build(
@@ -321,16 +323,12 @@ REAL = [
     ),
     Build(
         "zeromq", "cmake ninja g++", NINJA, ONE_CORE,
-        package=SourcePackage("zeromq3"),
-        setup="cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
-        '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"',
+        package=SourcePackage("zeromq3"), setup=ZEROMQ_SETUP,
     ),
     Build(
         "git", "make gcc ar", MAKE + " git", ONE_JOB, package=SourcePackage("git"),
-        setup='cp -a "$SOURCE"/. .\n'
-        "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
-        "echo 'CFLAGS = -g -O0' >>config.mak",
+        setup=GIT_SETUP + "echo 'CFLAGS = -g -O0' >>config.mak",
     ),
 ]
 
-HELD_OUT = STRETCHED + HEALTHY + FAULTY + CURES + REAL
+HELD_OUT = STRETCHED + HEALTHY + FAULTY + CURES + REAL_PARTS + REAL

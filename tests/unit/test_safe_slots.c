@@ -171,11 +171,11 @@ TEST(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory)
 /* Each computes for a second, which is too long for reading 30 MiB once. */
 TEST(a_linkers_inputs_need_no_room_but_its_code_does)
 {
-    assert_int_equal(safe_in(150, 40, 200, "ld a.o"), 3);
-    assert_int_equal(safe_in(150, 40, 30, "ld a.o"), 2);
+    assert_int_equal(safe_in(145, 40, 200, "ld a.o"), 3);
+    assert_int_equal(safe_in(145, 40, 30, "ld a.o"), 2);
 }
 
-/* Of eight compiles in 300 MiB. Each has 20 MiB of its own, and starts a linker with 30. */
+/* Of eight compiles in 290 MiB. Each has 20 MiB of its own, and starts a linker with 30. */
 static int64_t safe_with_linkers(bool are_programs)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 8, 1)};
@@ -189,7 +189,7 @@ static int64_t safe_with_linkers(bool are_programs)
     for (int linker = 2; linker <= 16; linker += 2)
         build.recording->processes[linker].exec_count = are_programs;
     g_autoptr(Model) model = model_new(build.profile);
-    return model_safe_slots(model, (Machine){.memory_bytes = 300 * MIB}).slots;
+    return model_safe_slots(model, (Machine){.memory_bytes = 290 * MIB}).slots;
 }
 
 TEST(a_compiler_keeps_its_memory_while_its_linker_runs)

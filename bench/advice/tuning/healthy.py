@@ -1,7 +1,10 @@
 """Small builds without a fault."""
 
-from advice.build import MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
-from advice.projects.applications import go_messages, make_emulator
+from advice.build import CMAKE, MAKE, MESON_SETUP, NINJA, ONE_CORE, ONE_JOB, Build, Setting
+from advice.projects.applications import (
+    cargo_client, cargo_utilities, cmake_daemon, go_messages, make_emulator, make_plugins,
+    meson_toolkit, script_search_indexes,
+)
 from advice.projects.make import (
     automake_project, make_configure_chain, make_cxx_library, make_fortran, make_growing_jobs,
     make_interpreter, make_modules, make_objects, make_precompiled_header,
@@ -12,7 +15,9 @@ from advice.projects.manifests import (
 from advice.projects.packages import (
     cargo_application, cargo_workspace, go_packages, setuptools_package,
 )
-from advice.projects.products import cargo_crates, go_commands, go_tested_library
+from advice.projects.products import (
+    cargo_crates, go_commands, go_tested_library, make_library_with_tests, ninja_viewer,
+)
 from advice.projects.scripts import script_assets, script_release
 from advice.projects.sources import (
     c_files, c_sources, chain, cxx_sources, growing_graph, layers, names, skewed,
@@ -182,5 +187,59 @@ HEALTHY = [
             macros="", programs="import export fit",
         ),
         tight_mib=(190,),
+    ),
+    Build(
+        "meson-toolkit", "meson ninja g++", NINJA + " -C out", ONE_CORE,
+        files=meson_toolkit("index print text order maths queue log owner print".split()),
+        setup="CXX=g++ meson setup out", tight_mib=(150, 215),
+    ),
+    Build(
+        "cmake-daemon", "cmake make g++", CMAKE,
+        files=cmake_daemon("clock paths log tasks".split()),
+        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Debug", tight_mib=(330,),
+    ),
+    Build(
+        "cargo-client", "cargo", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_client([6, 14, 4, 9, 22, 5, 11, 3, 8, 12]), tight_mib=(190, 250),
+    ),
+    Build(
+        "script-search-indexes", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
+        files=script_search_indexes([170, 130, 150, 60, 165, 140, 90, 155]), tight_mib=(520, 880),
+    ),
+    # The standard library is in the cache, as on a developer's machine.
+    Build(
+        "go-operators", "go", "go build -p {jobs} -o bin/ ./cmd/...",
+        files=go_commands(
+            {"nodes": 15, "volumes": 55, "leases": 8, "quotas": 30},
+            {
+                "scheduler": "nodes quotas", "agent": "nodes volumes", "reaper": "leases",
+                "exporter": "quotas", "snapshots": "volumes", "proxy": "nodes leases",
+                "console": "nodes volumes leases quotas", "probe": "nodes",
+            },
+        ),
+        setup="go build encoding/json log net/http", tight_mib=(300,),
+    ),
+    Build(
+        "make-tested-library", "make gcc g++ ar", MAKE + " CC=gcc", ONE_JOB,
+        files=make_library_with_tests(
+            [10, 4, 18, 7], "maths order clock index log text queue print owner".split()
+        ),
+        tight_mib=(280, 400),
+    ),
+    Build(
+        "ninja-viewer", "ninja gcc g++ ar python3", NINJA,
+        files=ninja_viewer(
+            [4, 12, 3, 20, 6, 2, 9, 5, 3], "text paths print index maths log".split(), icon_kib=300
+        ),
+        tight_mib=(170,),
+    ),
+    Build(
+        "cargo-utilities", "cargo cc", "cargo build --release --offline -j{jobs}",
+        files=cargo_utilities([5, 18, 2, 9, 30, 4, 12, 7, 21]), tight_mib=(170, 220),
+    ),
+    Build(
+        "make-plugins", "make g++", MAKE, ONE_JOB,
+        files=make_plugins("queue text index print log owner order maths clock".split()),
+        tight_mib=(130, 170),
     ),
 ]

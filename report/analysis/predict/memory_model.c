@@ -11,7 +11,9 @@ constexpr double MOST_MEMORY_SCALE = 1.5;
 constexpr double LIBRARY_BYTES = 0x1p26;
 /* Page tables and the files being written need room too, and sizes differ between runs. */
 constexpr double MARGIN_SHARE = 0.05;
-/* So do the kernel's objects for each job's processes, and the small ones around its largest. */
+/* A peak is brief, so the kernel can make this much more room for it by dropping code. */
+constexpr double PEAK_CODE_SHARE = 0.1;
+/* The kernel has objects for each job's processes, and there are small ones around its largest. */
 constexpr double JOB_OVERHEAD_BYTES = 0x1p20;
 /* A job that is held has only the kernel's objects, and a few pages. */
 constexpr double HELD_JOB_BYTES = 0x1p18;
@@ -149,15 +151,14 @@ double memory_admitted_bytes(const MemoryModel *memory, const Machine *machine, 
 bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const ReplayResult *result)
 {
     double free_bytes = spare_bytes(memory, machine->memory_bytes);
-    double margin_bytes = fmax(free_bytes, 0) * MARGIN_SHARE,
-           room_bytes = free_bytes - margin_bytes;
+    double room_bytes = free_bytes - fmax(free_bytes, 0) * MARGIN_SHARE;
     double scale = fmax(memory->scale, 1);
     double needed_bytes =
         result->peak_memory_bytes * scale + JOB_OVERHEAD_BYTES * result->peak_jobs;
-    /* The kernel can find the margin by dropping code for a moment. One job at a time is the thing
-     * to try, unless it is known not to fit. */
+    /* One job at a time is the thing to try, unless it is known not to fit. */
     if (machine->slots == 1 || !memory->is_partial)
-        return needed_bytes <= room_bytes + fmin(margin_bytes, memory->hot_bytes);
+        return needed_bytes <=
+               room_bytes + fmin(fmax(free_bytes, 0) * PEAK_CODE_SHARE, memory->hot_bytes);
     /* Any slot may get a job as large as the largest, and one of them a larger one still. */
     double largest_bytes =
         fmax(memory_largest_bytes(memory, machine), memory->victim_bytes) * scale;
