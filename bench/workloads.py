@@ -222,4 +222,36 @@ LIBXML2 = Workload(
     clean="rm -f ./*.lo .libs/*.o",
 )
 
+# Make, with dependency files: four hundred C files.
+GIT = Workload(
+    "git",
+    SourcePackage("git"),
+    configure='cp -r "$SOURCE"/. .; '
+    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak; "
+    "make -s GIT-CFLAGS GIT-VERSION-FILE 2>configure.log",
+    build="make -s git",
+    clean=DELETE_OBJECTS,
+    inputs=(),
+)
+
+# CMake and Ninja: a hundred C++ files.
+ZEROMQ = Workload(
+    "zeromq",
+    SourcePackage("zeromq3"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF "
+    "-DBUILD_TESTS=OFF -DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "
+    '"$SOURCE" 2>configure.log',
+    build="ninja libzmq",
+    clean="ninja -t clean",
+)
+
+# Autoconf and Make, without dependency files: thirty-five C files.
+READLINE = Workload(
+    "readline",
+    SourcePackage("readline"),
+    configure='"$SOURCE"/configure --disable-shared CFLAGS=-O2 2>configure.log',
+    build="make -s libreadline.a",
+    clean=DELETE_OBJECTS,
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}
