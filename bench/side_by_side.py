@@ -13,13 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from measure import measure
-from workloads import (
-    BENCH, GIT, GOOGLETEST, KERNEL, LIBIBERTY, LIBXML2, ZEROMQ, Tree, Workload,
-)
+from workloads import BENCH, GOOGLETEST, KERNEL, LIBIBERTY, LIBXML2, ZEROMQ, Tree, Workload
 
 JOBS = len(os.sched_getaffinity(0))
 WHOLE_KERNEL = replace(KERNEL, build="make -s", clean="make -s clean")
-BUILDS = {each.name: each for each in (GOOGLETEST, LIBIBERTY, GIT, ZEROMQ, LIBXML2, WHOLE_KERNEL)}
+BUILDS = {each.name: each for each in (GOOGLETEST, LIBIBERTY, ZEROMQ, LIBXML2, WHOLE_KERNEL)}
 TWINS = "side-a", "side-b"
 # `time` adds next to nothing, so it shows the method's own error.
 WRAPPERS = "bpf", "ptrace", "time"

@@ -23,6 +23,7 @@ from advice.projects.sources import (
     words,
 )
 from advice.tuning.cures import FIXED, branching_code
+from advice.tuning.real import GIT_SETUP
 from workloads import SourcePackage
 
 ANY_JOBS = r"-j ?\d|--parallel|--jobs"
@@ -291,23 +292,14 @@ ZEROMQ_SETUP = (
     "cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
     '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"'
 )
-GIT_SETUP = (
-    'cp -a "$SOURCE"/. .\n'
-    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
-)
 ZEROMQ_SOCKETS = "dealer pair pub pull push rep req sub".split()
-GIT_COMMANDS = "add branch clean config describe gc init-db mv notes reset rm tag".split()
 
-# Finding the highest -j that fits takes a dozen runs, so these are only parts.
+# Finding the highest -j that fits takes a dozen runs, so this is only a part.
 REAL_PARTS = [
     Build(
         "zeromq-sockets", "ninja g++ cmake",
         f"{NINJA} {words('CMakeFiles/objects.dir/src/{}.cpp.o', ZEROMQ_SOCKETS)}",
         package=SourcePackage("zeromq3"), setup=ZEROMQ_SETUP, tight_mib=(384,),
-    ),
-    Build(
-        "git-commands", "make gcc", f"{MAKE} {words('builtin/{}.o', GIT_COMMANDS)}", ONE_JOB,
-        package=SourcePackage("git"), setup=GIT_SETUP, tight_mib=(160,),
     ),
 ]
 

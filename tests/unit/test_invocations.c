@@ -112,6 +112,18 @@ static void exec_after(Recording *r, int64_t process, double time_s, const char 
     exec->prior_cpu_ns = sketch_ns(cpu_s);
 }
 
+TEST(a_make_that_restarts_itself_is_no_inner_make)
+{
+    g_autoptr(Recording) r = sketch_new("sh build.sh", 10, 2);
+    int64_t make = sketch_process(r, (Sketch){0, 0, 10, 1, .command = "make -j1"});
+    exec_after(r, make, 2, "make -j1", 2 * MIB, 0.5);
+    int64_t before = sketch_process(r, (Sketch){make, 1, 2, 1, .command = "gcc -MM a.c"});
+    int64_t after = sketch_process(r, (Sketch){make, 3, 9, 6, .command = "gcc -c a.c"});
+    g_autoptr(Profile) profile = profile_of(r);
+    assert_int_equal(profile->invocations->count, 4);
+    assert_int_equal(invocation_of(profile, before)->parent, invocation_of(profile, after)->parent);
+}
+
 TEST(a_program_keeps_what_it_used_before_an_exec)
 {
     g_autoptr(Recording) r = sketch_new("make", 10, 2);
@@ -233,6 +245,7 @@ int main(void)
         cmocka_unit_test(libtool_has_one_invocation_for_each_object),
         cmocka_unit_test(a_compiler_under_an_unknown_program_stands_alone),
         cmocka_unit_test(children_belong_to_the_program_that_forked_them),
+        cmocka_unit_test(a_make_that_restarts_itself_is_no_inner_make),
         cmocka_unit_test(a_program_keeps_what_it_used_before_an_exec),
         cmocka_unit_test(what_a_fork_held_is_the_forking_programs),
         cmocka_unit_test(samples_give_a_peak_that_a_larger_program_hid),

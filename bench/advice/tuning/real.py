@@ -1,9 +1,16 @@
 """Builds of Debian's sources, which take about a minute each as they are recorded."""
 
 from advice.build import CMAKE, MAKE, ONE_CORE, ONE_JOB, Build
-from workloads import GOOGLETEST_SOURCE, LINUX, Package
+from advice.projects.sources import words
+from workloads import SourcePackage, GOOGLETEST_SOURCE, LINUX, Package
 
 GDB = Package("gdb-source", "gdb.tar.*")
+
+GIT_SETUP = (
+    'cp -a "$SOURCE"/. .\n'
+    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
+)
+GIT_COMMANDS = "add branch clean config describe gc init-db mv notes reset rm tag".split()
 
 REAL = [
     Build(
@@ -24,5 +31,9 @@ REAL = [
     Build(
         "kernel-platform", "make gcc flex bison bc", MAKE + " arch/x86/ drivers/ fs/ lib/",
         package=LINUX, setup='make -C "$SOURCE" O="$PWD" tinyconfig; make -j2 prepare',
+    ),
+    Build(
+        "git-commands", "make gcc", f"{MAKE} {words('builtin/{}.o', GIT_COMMANDS)}", ONE_JOB,
+        package=SourcePackage("git"), setup=GIT_SETUP, tight_mib=(160,),
     ),
 ]

@@ -181,6 +181,13 @@ static bool absorb(ExecSpan *spans, Invocation *invocation, int32_t exec)
     return true;
 }
 
+/* As make does once it has remade a makefile. It keeps its -j, and is no inner make. */
+static bool is_restart(const ExecSpan *spans, const Invocation *before, Start start)
+{
+    return before->process == start.process && before->role == ROLE_BUILD_TOOL &&
+           spans[start.exec].program.tool == spans[before->exec].program.tool;
+}
+
 /* Returns the invocation that the process is in from now on. Until now that was `current`. */
 static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int32_t current)
 {
@@ -192,7 +199,8 @@ static int32_t fold(Invocations *invocations, ExecSpan *spans, Start start, int3
             before->end_ns = before->replaced_ns = MAX(before->end_ns, process->end_ns);
         bool outlives = process->end_ns > before->end_ns + LINGERING_NS;
         if (start.exec == NONE ? !outlives || process->exec_count > 0
-                               : !outlives && absorb(spans, before, start.exec))
+                               : is_restart(spans, before, start) ||
+                                     (!outlives && absorb(spans, before, start.exec)))
             return current;
         if (before->process == start.process)
             before->replaced_ns = start.time_ns;
