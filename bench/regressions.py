@@ -18,7 +18,9 @@ from typing import Any
 
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
-from workloads import KERNEL, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, ZLIB
+from workloads import (
+    GIT, KERNEL, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+)
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
 USERS: dict[str, list[str]] = {
@@ -53,6 +55,10 @@ LIBUV_PART = part_of(
     "uv-common inet timer unix/core unix/fs unix/process unix/signal unix/stream unix/tcp unix/udp",
 )
 LIBXML2_PART = part_of(LIBXML2, "{}.lo", "uri list dict buf entities xmlstring threads")
+GIT_PART = part_of(
+    GIT, "{}.o", "attr bundle color date dir ident mailmap path quote refspec tag url"
+)
+ZEROMQ_PART = part_of(ZEROMQ, ZEROMQ_OBJECT, "dist fq lb mailbox msg options own pipe timers trie")
 # Except in the kernel, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
@@ -64,9 +70,12 @@ PROJECTS = {
     "kernel": Project(
         KERNEL_PART, "source/kernel/time/tick-internal.h", "source/kernel/time/hrtimer.c"
     ),
-    # No rule or margin may be chosen with these in view.
     "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/fs.c"),
     "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/uri.c"),
+    # No rule or margin may be chosen with these in view.
+    "readline": Project(READLINE, "build/config.h", "source/complete.c"),
+    "git": Project(GIT_PART, "build/git-compat-util.h", "build/date.c"),
+    "zeromq": Project(ZEROMQ_PART, "source/src/precompiled.hpp", "source/src/options.cpp"),
 }
 
 

@@ -245,6 +245,8 @@ ZEROMQ = Workload(
     clean="ninja -t clean",
 )
 
+ZEROMQ_OBJECT = "CMakeFiles/objects.dir/src/{}.cpp.o"
+
 # Autoconf and Make, without dependency files: thirty-five C files.
 READLINE = Workload(
     "readline",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
 from workloads import (
-    DELETE_OBJECTS, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, SourcePackage, Workload,
+    DELETE_OBJECTS, GIT, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, READLINE, SourcePackage, Workload,
 )
 
 PLAIN, HEADER, FILE = VARIANTS = ("plain", "header", "file")
@@ -35,13 +35,19 @@ LIBUV_PART = part_of(
     LIBUV, LIBUV_OBJECT, "inet timer fs-poll unix/async unix/core unix/loop unix/pipe unix/tcp"
 )
 LIBXML2_PART = part_of(LIBXML2, "{}.lo", "list dict buf entities threads")
+READLINE_PART = part_of(
+    READLINE, "{}.o", "history input kill macro search terminal tilde undo util"
+)
+GIT_PART = part_of(GIT, "{}.o", "color ident mailmap quote tag url")
 
 PROJECTS = {
     "libiberty": Project(LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/hashtab.c"),
     "lua": Project(LUA_PART, "build/lprefix.h", "build/ltable.c"),
     "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/core.c"),
-    # No rule or margin may be chosen with this in view.
+    # No rule or margin may be chosen with these in view.
     "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/list.c"),
+    "readline": Project(READLINE_PART, "build/config.h", "source/kill.c"),
+    "git": Project(GIT_PART, "build/git-compat-util.h", "build/quote.c"),
 }
 
 
