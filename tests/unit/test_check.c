@@ -161,7 +161,7 @@ TEST(a_heavier_common_header_is_caught_and_a_harmless_edit_is_not_whatever_the_m
     for (int percent = 60; percent <= 200; percent += 35) {
         Scenario build = MEASURED(.top = "/ci/7", .common_edit = 1, .slowness = percent / 100.0);
         assert_judged(GROWTH, &MEASURED(), build, OUTCOME_KEPT, nullptr);
-        build.growth = 0.15;
+        build.growth = build.more_faults = 0.15;
         assert_judged("regression: {cpu: 10%}", &MEASURED(), build, OUTCOME_BROKEN, "");
         assert_judged("regression: {wall: 10%}", &MEASURED(), build, OUTCOME_BROKEN, "");
     }

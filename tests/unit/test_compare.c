@@ -261,8 +261,9 @@ static void assert_names(const Compared *compared, const char *path, size_t invo
 TEST(a_heavier_common_header_is_work_and_is_named_in_any_checkout)
 {
     assert_sole_cause(MEASURED(), MEASURED(.common_edit = 1, .growth = 0.25), CAUSE_WORK);
-    g_auto(Compared) compared = compare(
-        MEASURED(), MEASURED(.top = "/ci/7", .common_edit = 1, .growth = 0.25, .slowness = 1.5));
+    g_auto(Compared) compared =
+        compare(MEASURED(), MEASURED(.top = "/ci/7", .common_edit = 1, .growth = 0.25,
+                                     .more_faults = 0.1, .slowness = 1.5));
     assert_names(&compared, "common.h", SCENARIO_FILES, 4);
     assert_within(compared.comparison->diff.work_ratio, 1.25, 0.01);
     assert_within(compared.comparison->diff.cpu_time_ratio, 1.5, 0.01);
@@ -349,6 +350,16 @@ TEST(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed)
             changed += g_array_index(diff.pairs, Pair, i).change == CHANGE_KNOWN;
         assert_int_equal(changed > 0, !is_sampled);
     }
+}
+
+TEST(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree)
+{
+    Scenario slower = MEASURED(.common_edit = 1, .slowness = 1.9, .probe_bias = 0.82);
+    g_auto(Compared) comment = compare(MEASURED(), slower);
+    assert_false(comment.comparison->parts_s[CAUSE_WORK] > 0);
+    slower.more_faults = 0.2;
+    g_auto(Compared) heavier = compare(MEASURED(), slower);
+    assert_true(heavier.comparison->parts_s[CAUSE_WORK] > 0);
 }
 
 TEST(asking_for_a_dependency_file_changes_no_work)
@@ -474,6 +485,7 @@ int main(void)
         cmocka_unit_test(controls_overrule_a_probe_that_is_off_but_not_a_compiler_that_doubled),
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
         cmocka_unit_test(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed),
+        cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
         cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),

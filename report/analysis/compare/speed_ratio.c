@@ -30,8 +30,10 @@ constexpr double WHOLE_CONTROL_S = 0.1;
 constexpr double CONTROLS_PER_PROBE = 10;
 constexpr double SMALLEST_ERROR = 0.03;
 /* What slows a core does not slow the probe and a compiler quite alike. On cores that took half as
- * long again, the probe missed up to this share of the slowdown. */
+ * long again, the probe mostly missed under the first share of the slowdown, and at worst the
+ * second. */
 constexpr double MISSED_SLOWDOWN_SHARE = 0.25;
+constexpr double MOST_MISSED_SLOWDOWN_SHARE = 0.55;
 /* Controls that stray further from the probe have changed in some way that is not recorded. */
 constexpr double WIDEST_CORRECTION = 1.35;
 /* Processors differ in which code they run well. This is an assumption, and was not measured. */
@@ -182,6 +184,17 @@ static bool is_enough(const Totals *part, const Totals *all)
            fmax(SMALLEST_REFERENCE_SHARE * fmin(all->a_s, all->b_s), LEAST_WORK_S);
 }
 
+/* Compiles that changed but touch as many pages as before most likely do the same work. So as far
+ * as the probe can have missed it, their further slowdown is the cores'. */
+static double find_missed_slowdown(const SpeedRatio *speed, const GArray *pairs)
+{
+    Medians changed = find_medians(speed, pairs, 1U << CHANGE_KNOWN, nullptr);
+    if (speed->fault_direction != 0 || changed.count < FEWEST_TIMED)
+        return 1;
+    double most = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
+    return exp(CLAMP(changed.cpu - log(speed->correction), fmin(most, 0), fmax(most, 0)));
+}
+
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
 {
     /* Controls meet all of a slowdown, so they count for more where the probe may miss some. */
@@ -195,8 +208,10 @@ static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *
     speed->correction = pow(believed, weight);
     speed->control_excess = ratio / believed;
     speed->error = fmax(hypot(speed->error, missed) * sqrt(1 - weight), SMALLEST_ERROR);
-    if (speed->same_cpu_model)
+    if (speed->same_cpu_model) {
+        speed->correction *= pow(find_missed_slowdown(speed, pairs), 1 - weight);
         return;
+    }
     /* Within what the probe cannot know of another model, the median invocation decides. */
     Medians all = find_medians(speed, pairs, ~0U, nullptr);
     if (all.count >= FEWEST_TIMED)
