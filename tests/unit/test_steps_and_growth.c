@@ -69,6 +69,17 @@ TEST(noise_alone_has_no_step_and_no_growth)
     }
 }
 
+TEST(runs_that_are_in_doubt_make_no_step_and_no_growth)
+{
+    Shape spell = {.noise = 0.01, .step_at = 4, .step = -0.12};
+    g_auto(Signal) trusted = signal_with(spell, 1), doubted = signal_with(spell, 1);
+    for (size_t i = 0; i < spell.step_at; i++)
+        doubted.points[i].doubt = 0.1;
+    assert_string_equal(steps_of(&trusted), "4");
+    assert_string_equal(steps_of(&doubted), "");
+    assert_false(growth_find(&doubted, &(size_t){}));
+}
+
 TEST(a_tenth_is_found_at_its_run_from_the_values_alone)
 {
     assert_in_range(trials_with_steps((Shape){.noise = 0.02, .step_at = 12, .step = 0.1}, "12"), 90,
@@ -197,6 +208,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_alone_has_no_step_and_no_growth),
+        cmocka_unit_test(runs_that_are_in_doubt_make_no_step_and_no_growth),
         cmocka_unit_test(a_tenth_is_found_at_its_run_from_the_values_alone),
         cmocka_unit_test(a_link_places_a_step_that_the_noise_hides_even_at_the_last_run),
         cmocka_unit_test(a_hint_makes_a_step_unless_the_values_speak_against_it),

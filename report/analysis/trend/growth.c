@@ -14,15 +14,17 @@ static Estimate from_values(const Signal *signal, size_t start)
 {
     double squares = 0, products = 0;
     for (size_t first = 0, end; first < signal->count; first = end) {
-        double mean = 0;
+        double mean = 0, trust = 0;
         for (end = first;
-             end == first || (end < signal->count && !signal->points[end].starts_level); end++)
-            mean += fdim((double)end, (double)start);
-        mean /= (double)(end - first);
+             end == first || (end < signal->count && !signal->points[end].starts_level); end++) {
+            mean += signal_trust(signal, end) * fdim((double)end, (double)start);
+            trust += signal_trust(signal, end);
+        }
+        mean /= trust;
         for (size_t i = first; i < end; i++) {
             double offset = fdim((double)i, (double)start) - mean;
-            squares += offset * offset;
-            products += offset * signal->points[i].clipped;
+            squares += signal_trust(signal, i) * offset * offset;
+            products += signal_trust(signal, i) * offset * signal->points[i].clipped;
         }
     }
     if (squares == 0)

@@ -70,7 +70,7 @@ Signal signal_new(const double *values, size_t count, double smallest_change)
     for (size_t i = 0; i < count; i++) {
         size_t first = MIN(i - MIN(i, width / 2), count - width);
         double usual = median_of(&values[first], width);
-        signal.points[i] = (Point){values[i], NO_ESTIMATE,
+        signal.points[i] = (Point){values[i], .link = NO_ESTIMATE,
                                    .clipped = CLAMP(values[i], usual - margin, usual + margin)};
     }
     return signal;

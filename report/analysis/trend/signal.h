@@ -26,6 +26,7 @@ static inline double estimate_gain(Estimate estimate)
 
 typedef struct {
     double value;
+    double doubt; /* an error that it may have beyond the signal's noise */
     /* The change from the point before, measured in a way that does not share the values' noise. */
     Estimate link;
     bool has_evidence; /* something besides the values shows a change here */
@@ -49,6 +50,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signal, signal_clear)
 /* The weight of each of `count` values in a row. Neighbours share a part of their noise, so many
  * of them tell less than their number suggests. */
 double signal_weight(const Signal *signal, size_t count);
+
+/* The share of that weight which one value gets, given its doubt. */
+static inline double signal_trust(const Signal *signal, size_t at)
+{
+    return 1 / (1 + pow(signal->points[at].doubt / signal->noise, 2));
+}
 
 /* New values that fit both the measured ones and the links as well as can be. */
 double *signal_smooth(const Signal *signal);

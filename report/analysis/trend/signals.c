@@ -11,6 +11,9 @@ constexpr double SMALLEST_AMOUNTS[FIGURE_COUNT] = {
     [FIGURE_WALL] = 0.02, [FIGURE_CPU] = 0.02, [FIGURE_MEMORY] = 8 << 20};
 /* Shared machines drift by less than this all the time. */
 constexpr double SMALLEST_HOST_SHARE = 0.3;
+/* A slow spell may meet only some cores, or slow a compiler more than the probe. So a run is
+ * doubted by this share of how far its cores' speed was from the usual one. */
+constexpr double SPELL_ERROR_SHARE = 0.5;
 /* A link is evidence from so many standard errors on. */
 constexpr double LINK_EVIDENCE_ERRORS = 2;
 /* A burst of slowness may meet only the files that changed, and has put a link off by 9%. So one
@@ -115,6 +118,14 @@ static void add_evidence(Signal *signal, const GPtrArray *runs)
     }
 }
 
+static void doubt_spells(Signal *signal, const GPtrArray *runs)
+{
+    g_autofree double *speeds = logarithms(runs, core_speed);
+    double usual_speed = median_of(speeds, runs->len);
+    for (guint i = 0; i < runs->len; i++)
+        signal->points[i].doubt = SPELL_ERROR_SHARE * fabs(speeds[i] - usual_speed);
+}
+
 /* CPU time at the usual speed of the cores. */
 static Signal work_signal(const GPtrArray *runs)
 {
@@ -123,6 +134,7 @@ static Signal work_signal(const GPtrArray *runs)
     for (guint i = 0; i < runs->len; i++)
         values[i] += speeds[i] - usual_speed;
     Signal signal = signal_of(FIGURE_CPU, values, runs->len);
+    doubt_spells(&signal, runs);
     add_evidence(&signal, runs);
     return signal;
 }
@@ -139,6 +151,7 @@ static Signal wall_signal(const GPtrArray *runs)
         values[i] = log(on_faster_cores(wall_s, run->active_share, exp(values[i] - usual_cpu)));
     }
     Signal signal = signal_of(FIGURE_WALL, values, runs->len);
+    doubt_spells(&signal, runs);
     /* A command that had been the same is another, as with another -j. */
     for (guint i = 2; i < runs->len; i++) {
         uint64_t earlier = run_at(runs, i - 1)->command_key;

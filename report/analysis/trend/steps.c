@@ -60,13 +60,19 @@ static bool is_lasting(Window window, size_t at)
 static Sums sum_values(const Signal *signal, Window window, size_t at)
 {
     Sums sums = {};
-    size_t count = window.end - window.first;
-    double weight = signal_weight(signal, count), middle = (double)(count - 1) / 2;
-    double later_share = (double)(window.end - at) / (double)count;
+    double weight = signal_weight(signal, window.end - window.first);
+    double total = 0, later = 0, places = 0;
+    for (size_t i = window.first; i < window.end; i++) {
+        double trust = signal_trust(signal, i);
+        total += trust;
+        later += trust * (i >= at);
+        places += trust * (double)i;
+    }
     for (size_t i = window.first; i < window.end; i++) {
         const Point *point = &signal->points[i];
         size_t side_runs = i < at ? at - window.first : window.end - at;
-        sums_add(&sums, weight, (i >= at) - later_share, (double)(i - window.first) - middle,
+        sums_add(&sums, weight * signal_trust(signal, i), (i >= at) - later / total,
+                 (double)i - places / total,
                  side_runs < LASTING_RUNS ? point->value : point->clipped);
     }
     return sums;
@@ -127,8 +133,11 @@ static Fit fit_at(const Signal *signal, Window window, size_t at)
     unlinked.overrules_link = true;
     if (unlinked.score > fmax(fit.score, 0) && is_lasting(window, at))
         fit = unlinked;
-    if (fabs(fit.step.size) < signal->smallest_change ||
-        !(point->has_evidence || is_lasting(window, at)))
+    /* Where a hint shows that there is a step, it need only be about large enough. */
+    double size =
+        fabs(fit.step.size) +
+        (fabs(point->hint) >= CONCLUSIVE_HINT ? fmin(fit.step.error, SMALL_COMMIT_SIZE) : 0);
+    if (size < signal->smallest_change || !(point->has_evidence || is_lasting(window, at)))
         fit.score = -INFINITY;
     return fit;
 }
