@@ -19,7 +19,8 @@ from typing import Any
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
-    GIT, KERNEL, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+    BZIP2, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2,
+    READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -59,6 +60,11 @@ GIT_PART = part_of(
     GIT, "{}.o", "attr bundle color date dir ident mailmap path quote refspec tag url"
 )
 ZEROMQ_PART = part_of(ZEROMQ, ZEROMQ_OBJECT, "dist fq lb mailbox msg options own pipe timers trie")
+LEVELDB_PART = part_of(
+    LEVELDB,
+    "CMakeFiles/leveldb.dir/{}.cc.o",
+    "db/dbformat db/filename db/memtable table/block table/format table/merger util/cache",
+)
 # Except in the kernel, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
@@ -72,10 +78,15 @@ PROJECTS = {
     ),
     "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/fs.c"),
     "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/uri.c"),
-    # No rule or margin may be chosen with these in view.
     "readline": Project(READLINE, "build/config.h", "source/complete.c"),
     "git": Project(GIT_PART, "build/git-compat-util.h", "build/date.c"),
     "zeromq": Project(ZEROMQ_PART, "source/src/precompiled.hpp", "source/src/options.cpp"),
+    # No rule or margin may be chosen with these in view.
+    "leveldb": Project(
+        LEVELDB_PART, "source/include/leveldb/export.h", "source/table/block.cc"
+    ),
+    "jansson": Project(JANSSON, JANSSON_HEADER, "source/src/load.c"),
+    "bzip2": Project(BZIP2, "build/bzlib.h", "build/bzlib.c"),
 }
 
 

@@ -256,4 +256,35 @@ READLINE = Workload(
     clean=DELETE_OBJECTS,
 )
 
+# CMake and Ninja: forty C++ files.
+LEVELDB = Workload(
+    "leveldb",
+    SourcePackage("leveldb"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_BUILD_TYPE=Release "
+    '-DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF "$SOURCE" 2>configure.log',
+    build="ninja leveldb",
+    clean="ninja -t clean",
+)
+
+# CMake and Ninja: thirteen small C files.
+JANSSON = Workload(
+    "jansson",
+    SourcePackage("jansson"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS='-O2 -g' -DJANSSON_BUILD_DOCS=OFF "
+    '-DCMAKE_POLICY_VERSION_MINIMUM=3.5 "$SOURCE" 2>configure.log',
+    build="ninja jansson",
+    clean="ninja -t clean",
+)
+JANSSON_HEADER = "build/private_include/jansson_private_config.h"
+
+# A plain makefile, which builds beside its seven sources.
+BZIP2 = Workload(
+    "bzip2",
+    SourcePackage("bzip2"),
+    configure='cp -r "$SOURCE"/. .',
+    build="make -s libbz2.a",
+    clean=DELETE_OBJECTS,
+    inputs=(),
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}

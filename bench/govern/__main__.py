@@ -8,7 +8,7 @@ import argparse
 import random
 import statistics
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 from govern import builds
 from govern.builds import Job
 from govern.contenders import CORES, Build, Seconds
-from workloads import GOOGLETEST, LIBIBERTY, Workload
+from workloads import GOOGLETEST, LIBIBERTY, ZEROMQ, Workload
 
 # These builds mostly sleep.
 OOM_BUILDS_AT_ONCE = 8
@@ -152,28 +152,30 @@ def order(options: Options) -> bool:
 
 
 def healthy(workload: Workload, options: Options) -> bool:
+    """The host's speed drifts by more than the target, so each wall time is set against the CPU
+    time of that run's own jobs. Plain times are shown too, over the bare runs on both sides."""
     build = builds.real(workload, 64)
-    runs: list[dict[str, Seconds]] = []
-    # The host's speed drifts, so each run goes by the bare ones on both sides of it.
-    before = build.fixed(CORES)
+    plain: list[dict[str, Seconds]] = []
+    steady: list[dict[str, Seconds]] = []
+    before = build.timed_bare()
     outputs, same = builds.outputs_of(build), True
-    for run in range(options.runs):
-        ways: dict[str, Callable[[], Seconds]] = {
-            FIRST: lambda: build.governed(options.buildstat, first=True),
-            LATER: lambda: build.governed(options.buildstat, first=False),
-        }
-        if options.runs_others(run) and build.tool[0] == "make":
-            ways |= {"make -l": build.load_limited, "jobserver": build.with_jobserver}
-        runs.append({})
-        for name, way in ways.items():
-            wall_s = way()
+    for _ in range(options.runs):
+        plain.append({})
+        steady.append({})
+        timings = {}
+        for name in FIRST, LATER:
+            timings[name] = build.timed_governed(options.buildstat, first=name == FIRST)
             same &= builds.outputs_of(build) == outputs
-            after = build.fixed(CORES)
-            assert before and wall_s and after
-            runs[-1][name] = 2 * wall_s / (before + after)
-            before = after
-    medians = show_all(runs, "")
-    slower = max(medians[FIRST], medians[LATER])
+        after = build.timed_bare()
+        bare_s, bare_cpu_s = ((a + b) / 2 for a, b in zip(before, after))
+        for name, (wall_s, cpu_s) in timings.items():
+            plain[-1][name] = wall_s / bare_s
+            steady[-1][name] = wall_s / bare_s * bare_cpu_s / cpu_s
+        before = after
+    print(f"  as timed, where a bare run takes {before[0]:.0f} s")
+    show_all(plain, "")
+    print("  without the drift")
+    slower = max(show_all(steady, "").values())
     return check(f"{slower:.3f} times as long, of 1.02", slower <= 1.02) & check(
         f"{len(outputs)} outputs are identical", same
     )
@@ -189,6 +191,11 @@ def googletest(options: Options) -> bool:
     return healthy(GOOGLETEST, options)
 
 
+def zeromq(options: Options) -> bool:
+    """The same, for a build of a minute."""
+    return healthy(ZEROMQ, options)
+
+
 # Each with its number of runs.
 CASES = {
     case.__name__: (case, runs)
@@ -200,6 +207,7 @@ CASES = {
         (order, 3),
         (libiberty, 10),
         (googletest, 3),
+        (zeromq, 3),
     ]
 }
 

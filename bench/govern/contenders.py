@@ -3,12 +3,14 @@
 import contextlib
 import os
 import re
+import resource
 import select
 import shutil
+import sqlite3
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from squeeze import CGROUP_ROOT, MIB, Machine, is_v2, squeeze
@@ -34,6 +36,11 @@ def anonymous_bytes(pid: int) -> int:
 
 def oom_kills() -> int:
     return int(re.findall(r"^oom_kill (\d+)", Path("/proc/vmstat").read_text(), re.M)[0])
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 @dataclass(frozen=True)
@@ -119,3 +126,19 @@ class Build:
             shutil.rmtree(state, ignore_errors=True)
         command = [str(buildstat), "--govern", "--", *self.tool, f"-j{self.slots}"]
         return self.run(command, {"XDG_STATE_HOME": str(state)})
+
+    def timed_bare(self) -> tuple[float, float]:
+        """The wall and CPU time at one job for each core."""
+        self.clean()
+        before_s = children_cpu_s()
+        wall_s = replace(self, clean=lambda: None).fixed(CORES)
+        assert wall_s
+        return wall_s, children_cpu_s() - before_s
+
+    def timed_governed(self, buildstat: Path, first: bool) -> tuple[float, float]:
+        """The wall time, and the CPU time without buildstat's own."""
+        wall_s = self.governed(buildstat, first)
+        assert wall_s
+        latest = max((self.directory / "state").rglob("*.buildstat"), key=os.path.getmtime)
+        with contextlib.closing(sqlite3.connect(latest)) as database:
+            return wall_s, database.execute("SELECT reaped_cpu_ns FROM run").fetchone()[0] / 1e9

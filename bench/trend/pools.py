@@ -5,7 +5,8 @@ from pathlib import Path
 
 from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
 from workloads import (
-    DELETE_OBJECTS, GIT, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2, READLINE, SourcePackage, Workload,
+    BZIP2, DELETE_OBJECTS, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBIBERTY, LIBUV, LIBUV_OBJECT,
+    LIBXML2, READLINE, SourcePackage, Workload,
 )
 
 PLAIN, HEADER, FILE = VARIANTS = ("plain", "header", "file")
@@ -39,15 +40,25 @@ READLINE_PART = part_of(
     READLINE, "{}.o", "history input kill macro search terminal tilde undo util"
 )
 GIT_PART = part_of(GIT, "{}.o", "color ident mailmap quote tag url")
+JANSSON_PART = part_of(
+    JANSSON, "CMakeFiles/jansson.dir/src/{}.c.o", "dump error hashtable pack_unpack strconv value"
+)
+BZIP2_PART = part_of(BZIP2, "{}.o", "blocksort bzlib crctable huffman randtable")
+LEVELDB_PART = part_of(
+    LEVELDB, "CMakeFiles/leveldb.dir/util/{}.cc.o", "bloom coding comparator status"
+)
 
 PROJECTS = {
     "libiberty": Project(LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/hashtab.c"),
     "lua": Project(LUA_PART, "build/lprefix.h", "build/ltable.c"),
     "libuv": Project(LIBUV_PART, "source/include/uv.h", "source/src/unix/core.c"),
-    # No rule or margin may be chosen with these in view.
     "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/list.c"),
     "readline": Project(READLINE_PART, "build/config.h", "source/kill.c"),
     "git": Project(GIT_PART, "build/git-compat-util.h", "build/quote.c"),
+    # No rule or margin may be chosen with these in view.
+    "jansson": Project(JANSSON_PART, JANSSON_HEADER, "source/src/dump.c"),
+    "bzip2": Project(BZIP2_PART, "build/bzlib.h", "build/huffman.c"),
+    "leveldb": Project(LEVELDB_PART, "source/include/leveldb/export.h", "source/util/status.cc"),
 }
 
 
