@@ -29,6 +29,18 @@ static void assert_best_field(const SketchedBuild *build, const char *key, const
     assert_string_equal(json_object_get_string(value) ?: "null", expected);
 }
 
+TEST(jobs_after_a_restart_take_the_new_j_but_wait_for_those_before_it)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 6, 8)};
+    add_row(&build, build_job(&build, 0, 0, 2, "gcc -MM a.c"), PREREQUISITE_NO_MORE, UNKNOWN);
+    sketch_exec(build.recording, 0, 2, nullptr, "make -j1");
+    for (int i = 2; i < 6; i++)
+        add_row(&build, build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i), PREREQUISITE_NO_MORE,
+                UNKNOWN);
+    build_analyse(&build);
+    assert_within(predict_s(&build, (Machine){.slots = 8}), 3, 0.05);
+}
+
 TEST(a_j_that_the_command_does_not_set_is_advised_where_it_is_set)
 {
     static const char *const CASES[][6] = {
@@ -163,6 +175,7 @@ TEST(a_recipe_of_compiles_is_no_faster_at_a_higher_j)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_after_a_restart_take_the_new_j_but_wait_for_those_before_it),
         cmocka_unit_test(a_j_that_the_command_does_not_set_is_advised_where_it_is_set),
         cmocka_unit_test(neither_the_builds_j_nor_more_cores_lift_a_sub_makes_j1),
         cmocka_unit_test(a_loop_or_a_recipe_of_independent_sub_makes_is_a_script),

@@ -3,6 +3,7 @@
 #include "report/analysis/graph/steps.h"
 
 #include "base/clock.h"
+#include "recording/model/execs.h"
 
 /* An unknown program that ran this long may have made something that compilers read. */
 constexpr int64_t LEAST_GENERATOR_NS = 50 * NS_PER_MS;
@@ -15,9 +16,10 @@ constexpr double HIDING_SHARE = 0.5;
 /* One driver's jobs, gone through in order of their start. A job among them is given by its rank:
  * the first to end is 1, and 0 is none. A barrier is a wait for all the jobs up to some rank. */
 typedef struct {
-    int32_t seen;      /* the last to have ended so far */
-    int32_t generator; /* the last long one that is no builder */
-    int32_t prepared;  /* the last to end before the first builder started */
+    int32_t seen;        /* the last to have ended so far */
+    int32_t before_exec; /* the last to have ended before its driver's latest exec */
+    int32_t generator;   /* the last long one that is no builder */
+    int32_t prepared;    /* the last to end before the first builder started */
     bool has_built;
     int32_t unnamed_waits; /* how often an unknown job was seen to wait for one among several */
 } Siblings;
@@ -133,11 +135,21 @@ static void add_declared_edges(Graph *graph, int32_t index, Stall stall)
                 awaited->inputs < INPUTS_DECLARED ? ORDER_LOOSE : ORDER_TIGHT);
 }
 
-/* As make does, once it has remade the makefiles that it includes. */
-static bool restarts_driver(const Graph *graph, const Job *job)
+/* A driver execs only once all its jobs so far have ended, as make does when it has remade its
+ * makefiles. Returns how many those were, at its last exec before this job. */
+static int32_t restart_barrier(const Graph *graph, Siblings *siblings, const Job *job)
 {
-    const Invocation *all = graph->invocations->items;
-    return all[job->invocation].process == all[graph->jobs[job->parent].invocation].process;
+    const Recording *recording = graph->invocations->recording;
+    const Job *driver = &graph->jobs[job->parent];
+    const Process *process = &recording->processes[job_invocation(graph, driver)->process];
+    int32_t exec = driver->schedules && process->exec_count > 1
+                       ? exec_in_force(recording, process, job->start_ns)
+                       : NONE;
+    while (exec != NONE && siblings->before_exec < siblings->seen &&
+           graph->jobs[driver->children[siblings->before_exec]].start_ns <
+               recording->execs[exec].time_ns)
+        siblings->before_exec++;
+    return siblings->before_exec;
 }
 
 /* Compiles import modules that they do not name, and phony prerequisites chain configure scripts.
@@ -180,8 +192,8 @@ void waits_add_edges(Graph *graph, const Timing *timings)
         const Job *job = &graph->jobs[i];
         Siblings *siblings = &all[job->parent];
         catch_up(siblings, graph, job, timings[i]);
-        if (!can_start_sooner(graph, job) ||
-            (graph->jobs[job->parent].schedules && restarts_driver(graph, job)))
+        add_barrier(graph, i, restart_barrier(graph, siblings, job), ORDER_LOOSE);
+        if (!can_start_sooner(graph, job))
             add_barrier(graph, i, timings[i].ended_count, ORDER_LOOSE);
         else if (job->inputs == INPUTS_DECLARED)
             add_declared_edges(graph, i, timings[i].long_stall);
