@@ -147,9 +147,26 @@ static void explain_serial(GString *text, const Profile *profile)
     }
 }
 
+/* That share also has buildstat's own cost, and the time for which a cautious governor held jobs.
+ */
+static bool is_mostly_own_contention(const Verdicts *verdicts)
+{
+    const Losses *lost = &verdicts->timeline.lost;
+    return verdicts->whole.bound == BOUND_CONTENTION &&
+           lost->recorder_ns > lost->neighbours_ns + lost->steal_ns;
+}
+
 static void explain_contention(GString *text, const Profile *profile)
 {
     const Losses *lost = &profile->verdicts->timeline.lost;
+    if (is_mostly_own_contention(profile->verdicts)) {
+        g_string_append_printf(
+            text, "A quieter host would save that. It lost another %s to %s.",
+            show_percent(share_of(lost->recorder_ns, profile->recording->run.wall_ns)).text,
+            recording_is_governed(profile->recording) ? "the caution of --govern"
+                                                      : "buildstat's own cost");
+        return;
+    }
     const GArray *neighbours = profile->verdicts->outside.cpu_neighbours;
     bool stolen = lost->steal_ns > lost->neighbours_ns;
     int64_t rest_ns = MIN(lost->steal_ns, lost->neighbours_ns) + lost->recorder_ns;
@@ -230,8 +247,10 @@ char *verdict_headline(const Profile *profile)
         title = verdicts->outside.daemon.wait || verdicts->outside.daemon.adopted
                     ? "Waiting for a daemon"
                     : "Waiting, perhaps for a daemon";
+    double share = is_mostly_own_contention(verdicts) ? verdicts->whole.gains[bound]
+                                                      : verdicts->whole.shares[bound];
     return g_strdup_printf("%s: %s %s of the build.", title, WORDING[bound].before_share,
-                           show_percent(verdicts->whole.shares[bound]).text);
+                           show_percent(share).text);
 }
 
 char *verdict_evidence(const Profile *profile)

@@ -174,6 +174,20 @@ TEST(holds_beside_plenty_of_memory_are_buildstats_own_cost)
     assert_governor_line(&build, "That gained nothing");
 }
 
+TEST(holds_are_not_blamed_on_other_programs)
+{
+    g_auto(SketchedBuild) build = governed("make -j8", 10, 2);
+    held_job(&build, 0, (Sketch){0, 0, 10, 0.1, .command = "fetch a"});
+    held_job(&build, 0, (Sketch){0, 9.9, 10, 0.1, .command = "fetch b"});
+    conditions_until(build.recording, 10, (Conditions){.used = 0.02, .queued = 0.1, .others = 1.9});
+    build_analyse(&build);
+    g_autofree char *headline = verdict_headline(build.profile);
+    g_autofree char *evidence = verdict_evidence(build.profile);
+    assert_string_equal(headline,
+                        "Crowded out: others' use of the CPU held back 10% of the build.");
+    assert_non_null(strstr(evidence, "the caution of --govern"));
+}
+
 TEST(jobs_held_for_a_core_leave_the_build_cpu_bound)
 {
     g_auto(SketchedBuild) build = governed("make -j64", 10, 2);
@@ -342,6 +356,7 @@ int main(void)
         cmocka_unit_test(a_pause_of_several_processes_is_taken_out_once),
         cmocka_unit_test(jobs_held_beside_idle_cores_are_bound_by_memory),
         cmocka_unit_test(holds_beside_plenty_of_memory_are_buildstats_own_cost),
+        cmocka_unit_test(holds_are_not_blamed_on_other_programs),
         cmocka_unit_test(jobs_held_for_a_core_leave_the_build_cpu_bound),
         cmocka_unit_test(the_gain_is_over_the_highest_j_that_is_safe),
         cmocka_unit_test(a_job_that_may_have_waited_for_a_held_one_rules_out_the_comparison),
