@@ -11,7 +11,6 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Cost:
     wall_s: float
-    cpu_s: float
     peak_rss_mib: float
 
 
@@ -29,7 +28,7 @@ def measure(command: Sequence[str | Path], directory: Path, environment: dict[st
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         raise SystemExit(f"exit {process.returncode}: {' '.join(map(str, command))}")
-    return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(wall_s, usage.ru_maxrss / 1024)
 
 
 def write_makefile(directory: Path, jobs: int, recipe: str) -> None:

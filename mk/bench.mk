@@ -3,14 +3,11 @@
 BENCH_PACKAGES += python3 strace bear time binutils-source googletest linux-source cmake \
     ninja-build g++ flex bison bc gdb-source fakeroot lld dpkg-dev sccache
 
-.PHONY: bench bench-cpu bench-scale bench-verdict bench-predict bench-advice bench-compare \
-    bench-headers bench-why bench-daemons bench-govern bench-trend
+.PHONY: bench bench-scale bench-verdict bench-predict bench-advice bench-compare bench-headers \
+    bench-why bench-daemons bench-govern bench-trend
 
 bench: all
 	$(PYTHON) bench/overhead.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
-
-bench-cpu: all
-	$(PYTHON) -B bench/side_by_side.py $(BUILD)/buildstat $(BENCH_FLAGS)
 
 bench-scale: all
 	$(PYTHON) bench/scale.py --buildstat $(BUILD)/buildstat $(BENCH_FLAGS)
