@@ -116,6 +116,8 @@ static Expectation guess_from_kin(const Plan *plan, uint64_t key)
     Expectation guess = kin.recent[(count - 1) / 2];
     for (size_t i = 0; i < count; i++)
         guess.cores = MAX(guess.cores, kin.recent[i].cores);
+    /* One odd relative must not leave a core idle beside each of the others. */
+    guess.cores = MIN(guess.cores, 1);
     guess.is_sure = false;
     return guess;
 }

@@ -10,6 +10,10 @@ constexpr double AGEING_ONE_PART_IN = 8;
 /* Large jobs cannot run side by side, so they form a chain of their own. One that fills the memory
  * ranks as if its chain were longer by this many times its length. */
 constexpr double SIZE_WEIGHT = 8;
+/* Large sources mostly take longer, so an unknown job ranks by about how long such a compile takes.
+ * A huge one is mostly data, and must not pass the others for ever. */
+constexpr int64_t NS_PER_SOURCE_BYTE = 20'000;
+constexpr int64_t MOST_RANKED_SOURCE_BYTES = MIB / 2;
 
 /* A job that wants less of a core than this mostly sleeps. */
 constexpr double SLEEPER_CORES = 0.25;
@@ -56,9 +60,11 @@ double policy_rank(const GovernedJob *job, Resources resources)
     const Expectation *expected = &job->expected;
     double size = MIN((double)expected->peak_bytes / (double)MAX(resources.memory_bytes, 1), 1);
     /* Its kin's figures say nothing of its place in the build. */
-    double weight = expected->is_sure ? SIZE_WEIGHT * size : 0;
-    return (double)expected->chain_ns + weight * (double)expected->length_ns -
-           (double)job->arrived_ns / AGEING_ONE_PART_IN;
+    double lead_ns =
+        expected->is_sure
+            ? SIZE_WEIGHT * size * (double)expected->length_ns
+            : (double)(MIN(job->source_bytes, MOST_RANKED_SOURCE_BYTES) * NS_PER_SOURCE_BYTE);
+    return (double)expected->chain_ns + lead_ns - (double)job->arrived_ns / AGEING_ONE_PART_IN;
 }
 
 static Claim assess(const Decision *decision, const GovernedJob *job, JobState *next)

@@ -2,7 +2,11 @@
 #include "wrapper/governor/job_tree.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/fd.h"
+#include "collectors/files/own_mounts.h"
+#include "scheduling/policy.h"
 #include "tests/unit/unit.h"
 
 /* Beyond any real pid, so that /proc shows no pipe. */
@@ -54,6 +58,7 @@ static bool may_be_paused(const Member *member)
 
 static int set_up(void **)
 {
+    assert_int_equal(chdir(g_get_tmp_dir()), 0);
     tree = (JobTree){.plan = plan_new(), .on_leaving = do_nothing};
     job_tree_init(&tree, last_pid = COMMAND_PID);
     g_ptr_array_set_free_func(tree.new_jobs, g_free);
@@ -76,6 +81,23 @@ TEST(a_job_holds_all_that_it_starts)
     assert_ptr_equal(start(gcc, "as")->job, shell->job);
     assert_true(may_be_held(start(make, "./unknown")));
     assert_false(may_be_held(start(make, "mkdir out")));
+}
+
+TEST(an_unknown_job_ranks_by_the_size_of_its_source)
+{
+    g_autofree char *name = nullptr;
+    g_auto(Fd) fd = g_file_open_tmp("XXXXXX.c", &name, nullptr);
+    assert_int_equal(ftruncate(fd, 5000), 0);
+    bool is_visible = own_mounts_stat(tree.top, name, &(struct statx){});
+    g_autofree char *compile = g_strconcat("cc -c ", name, nullptr);
+    Member *make = command("make -j8"), *small = start(make, "cc -c /absent.c");
+    const GovernedJob *large = &start(make, compile)->job->status;
+    unlink(name);
+    if (!is_visible)
+        skip();
+    assert_int_equal(large->source_bytes, 5000);
+    Resources resources = {.memory_bytes = 1 << 30, .cores = 2};
+    assert_true(policy_rank(large, resources) > policy_rank(&small->job->status, resources));
 }
 
 TEST(drivers_are_in_no_job)
@@ -142,6 +164,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_job_holds_all_that_it_starts, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_unknown_job_ranks_by_the_size_of_its_source, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(drivers_are_in_no_job, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_script_is_a_driver_once_it_runs_two_programs_at_once,
                                         set_up, tear_down),

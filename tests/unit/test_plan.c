@@ -172,8 +172,10 @@ TEST(a_new_job_is_guessed_from_its_kin)
     assert_near(peak_mib(plan, "cc -c new.c"), 100);
     assert_int_equal(planned(plan, "rustc new.rs").figures.peak_bytes, 0);
     for (int i = 0; i < 2; i++)
-        plan_learn(plan, keys_in("/src", "cc -c b.c"), (Expectation){.peak_bytes = 300 * MIB});
+        plan_learn(plan, keys_in("/src", "cc -c b.c"),
+                   (Expectation){.peak_bytes = 300 * MIB, .cores = 1.6});
     assert_near(peak_mib(plan, "cc -c new.c"), 300);
+    assert_true(planned(plan, "cc -c new.c").figures.cores == 1);
 }
 
 int main(void)

@@ -3,8 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/paths.h"
+#include "collectors/files/own_mounts.h"
 #include "collectors/proc/files.h"
 #include "collectors/strings.h"
+#include "toolchains/parsed_command.h"
 
 Member *job_tree_find(const JobTree *tree, pid_t pid)
 {
@@ -238,6 +241,24 @@ static HoldScope narrowed_scope(const Member *member)
     return traits->runs_tests ? HOLD_TOOLCHAINS : member->scope;
 }
 
+/* A shell's text may name one source several times, so they are not added up. */
+static int64_t largest_source_bytes(const JobTree *tree, char *const *argv, const char *directory)
+{
+    enum { MOST_LOOKS = 4 };
+    g_autofree char **tokens = command_tokens(argv);
+    g_autoptr(GString) path = g_string_new(nullptr);
+    int64_t bytes = 0, looks = 0;
+    for (char **token = tokens; *token != nullptr && looks < MOST_LOOKS; token++) {
+        if (**token == '-' || !is_source_file(*token))
+            continue;
+        struct statx status;
+        looks++;
+        if (own_mounts_stat(tree->top, path_resolve(path, directory, *token), &status))
+            bytes = MAX(bytes, (int64_t)status.stx_size);
+    }
+    return bytes;
+}
+
 bool job_tree_exec(JobTree *tree, Member *member, const RawExec *exec)
 {
     if (member->scope == HOLD_NONE)
@@ -256,6 +277,9 @@ bool job_tree_exec(JobTree *tree, Member *member, const RawExec *exec)
         member->keys = job_keys(argv, exec->directory.data ?: "", tree->top);
         has_begun = place(tree, member, starter);
     }
+    if (has_begun && !member->job->status.expected.is_sure)
+        member->job->status.source_bytes =
+            largest_source_bytes(tree, argv, exec->directory.data ?: "");
     member->scope = scope;
     if (member->job == nullptr || (scope != HOLD_NONE && !member->traits.has_timer))
         return has_begun;
