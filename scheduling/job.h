@@ -40,7 +40,7 @@ typedef struct {
     bool may_hold;
     bool may_pause;
     bool keeps_core; /* it is the next step of a script, which goes on where the last left off */
-    int64_t source_bytes; /* of the files that its command names, as far as those were found */
+    int64_t source_bytes; /* of the largest source that its command names, or 0 */
     int64_t arrived_ns;
     int64_t admitted_ns; /* the earlier has the first call on memory */
 
