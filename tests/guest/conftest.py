@@ -39,7 +39,7 @@ def inner_pytest(request):
         yield None
         return
     command = [
-        *(sys.executable, machine.__file__, "--timeout", "1800", "--", "env"),
+        *(sys.executable, machine.__file__, "--timeout", "900", "--", "env"),
         *("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "BUILDSTAT_EMULATED=1"),
         f"BUILDSTAT_BUILD={machine.BUILD}",
         *("sh", "-c", '"$@" --junit-xml /tmp/junit.xml >&2; cat /tmp/junit.xml', "sh"),

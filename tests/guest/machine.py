@@ -33,6 +33,9 @@ HOSTS = {
     "v1": "v1",
     "v1-container": "v1",
 }
+# With a thread for each core, a guest of QEMU 7.2 can freeze when its kernel switches a tracepoint
+# on or off, as each eBPF capture does.
+ACCELERATOR = "tcg,thread=single"
 KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 no_timer_check"
 # With randomised addresses, QEMU would translate each program's libraries anew at every start.
 SPEED_OPTIONS = "norandmaps mitigations=off cryptomgr.notests init_on_alloc=0"
@@ -44,14 +47,16 @@ class Guest:
         self.scratch = scratch
         self.numbers = itertools.count()
 
-    def answer(self, timeout_s: float) -> str:
+    def answer(self, timeout_s: float, *logs: Path) -> str:
+        """If none comes, the error shows the end of the console and of each of `logs`."""
         assert self.qemu.stdout is not None
         ready, _, _ = select.select([self.qemu.stdout], [], [], timeout_s)
         line = self.qemu.stdout.readline() if ready else ""
         if not line:
             self.qemu.kill()
-            console = (self.scratch / "console").read_text(errors="replace")
-            raise RuntimeError(f"the guest {'stopped' if ready else 'hung'}:\n{console[-4000:]}")
+            written = [log for log in (self.scratch / "console", *logs) if log.exists()]
+            ends = "\n".join(log.read_text(errors="replace")[-4000:] for log in written)
+            raise RuntimeError(f"the guest {'stopped' if ready else 'hung'}:\n{ends}")
         return line
 
     def run(
@@ -66,8 +71,9 @@ class Guest:
             f"exec enter.sh {host} sh -c {shlex.quote(script)}"
         )
         print(job.name, file=self.qemu.stdin, flush=True)
-        status = int(self.answer(timeout_s))
-        out, err = (job.with_suffix(end).read_text(errors="replace") for end in (".out", ".err"))
+        logs = [job.with_suffix(end) for end in (".out", ".err")]
+        status = int(self.answer(timeout_s, *logs))
+        out, err = (log.read_text(errors="replace") for log in logs)
         return subprocess.CompletedProcess(script, status, out, err)
 
 
@@ -94,7 +100,7 @@ def boot(
         (scratch / "jobs/share").write_text(str(share))
         options = f"guest_cgroups={cgroups} guest_swap_mib={swap_mib}"
         command: list[str | Path] = [
-            *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", "tcg"),
+            *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-accel", ACCELERATOR),
             *("-nodefaults", "-nographic", "-no-reboot", "-m", str(memory_mib)),
             *("-smp", f"cores=2,threads={threads}"),
             # The emulated processor is AMD's by default, and as such it cannot show threads.
