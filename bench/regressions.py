@@ -19,8 +19,8 @@ from typing import Any
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBIBERTY, LIBUV, LIBUV_OBJECT, LIBXML2,
-    READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+    BZIP2, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT,
+    LIBXML2, LIBYAML, RE2, READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -65,6 +65,7 @@ LEVELDB_PART = part_of(
     "CMakeFiles/leveldb.dir/{}.cc.o",
     "db/dbformat db/filename db/memtable table/block table/format table/merger util/cache",
 )
+RE2_PART = part_of(RE2, "obj/re2/{}.o", "bitstate mimics_pcre nfa onepass simplify stringpiece")
 # Except in the kernel, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
@@ -81,12 +82,15 @@ PROJECTS = {
     "readline": Project(READLINE, "build/config.h", "source/complete.c"),
     "git": Project(GIT_PART, "build/git-compat-util.h", "build/date.c"),
     "zeromq": Project(ZEROMQ_PART, "source/src/precompiled.hpp", "source/src/options.cpp"),
-    # No rule or margin may be chosen with these in view.
     "leveldb": Project(
         LEVELDB_PART, "source/include/leveldb/export.h", "source/table/block.cc"
     ),
     "jansson": Project(JANSSON, JANSSON_HEADER, "source/src/load.c"),
     "bzip2": Project(BZIP2, "build/bzlib.h", "build/bzlib.c"),
+    # No rule or margin may be chosen with these in view.
+    "libyaml": Project(LIBYAML, "source/include/yaml.h", "source/src/parser.c"),
+    "libpng": Project(LIBPNG, "build/pngconf.h", "build/pngread.c"),
+    "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/nfa.cc"),
 }
 
 

@@ -287,4 +287,34 @@ BZIP2 = Workload(
     inputs=(),
 )
 
+# CMake and Ninja: eight C files.
+LIBYAML = Workload(
+    "libyaml",
+    SourcePackage("libyaml"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS='-O2 -g' -DBUILD_TESTING=OFF "
+    '-DCMAKE_POLICY_VERSION_MINIMUM=3.5 "$SOURCE" 2>configure.log',
+    build="ninja yaml",
+    clean="ninja -t clean",
+)
+
+# A plain makefile, which builds beside its fifteen sources.
+LIBPNG = Workload(
+    "libpng",
+    SourcePackage("libpng1.6"),
+    configure='cp -r "$SOURCE"/. .; cp scripts/makefile.gcc Makefile; make -s pnglibconf.h',
+    build="make -s libpng.a",
+    clean=DELETE_OBJECTS,
+    inputs=(),
+)
+
+# The same, in C++.
+RE2 = Workload(
+    "re2",
+    SourcePackage("re2"),
+    configure='cp -r "$SOURCE"/. .',
+    build="make -s obj/libre2.a",
+    clean=DELETE_OBJECTS,
+    inputs=(),
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, DELETE_OBJECTS, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBIBERTY, LIBUV, LIBUV_OBJECT,
-    LIBXML2, READLINE, SourcePackage, Workload,
+    BZIP2, DELETE_OBJECTS, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBIBERTY, LIBPNG, LIBUV,
+    LIBUV_OBJECT, LIBXML2, LIBYAML, RE2, READLINE, SourcePackage, Workload,
 )
 
 PLAIN, HEADER, FILE = VARIANTS = ("plain", "header", "file")
@@ -47,6 +47,13 @@ BZIP2_PART = part_of(BZIP2, "{}.o", "blocksort bzlib crctable huffman randtable"
 LEVELDB_PART = part_of(
     LEVELDB, "CMakeFiles/leveldb.dir/util/{}.cc.o", "bloom coding comparator status"
 )
+LIBYAML_PART = part_of(
+    LIBYAML, "CMakeFiles/yaml.dir/src/{}.c.o", "api dumper emitter loader parser reader writer"
+)
+LIBPNG_PART = part_of(
+    LIBPNG, "{}.o", "png pngerror pngget pngmem pngpread pngset pngtrans pngwrite pngwtran"
+)
+RE2_PART = part_of(RE2, "obj/re2/{}.o", "bitstate mimics_pcre stringpiece")
 
 PROJECTS = {
     "libiberty": Project(LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/hashtab.c"),
@@ -55,10 +62,13 @@ PROJECTS = {
     "libxml2": Project(LIBXML2_PART, "source/include/libxml/xmlexports.h", "source/list.c"),
     "readline": Project(READLINE_PART, "build/config.h", "source/kill.c"),
     "git": Project(GIT_PART, "build/git-compat-util.h", "build/quote.c"),
-    # No rule or margin may be chosen with these in view.
     "jansson": Project(JANSSON_PART, JANSSON_HEADER, "source/src/dump.c"),
     "bzip2": Project(BZIP2_PART, "build/bzlib.h", "build/huffman.c"),
     "leveldb": Project(LEVELDB_PART, "source/include/leveldb/export.h", "source/util/status.cc"),
+    # No rule or margin may be chosen with these in view.
+    "libyaml": Project(LIBYAML_PART, "source/include/yaml.h", "source/src/loader.c"),
+    "libpng": Project(LIBPNG_PART, "build/pngconf.h", "build/pngset.c"),
+    "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/bitstate.cc"),
 }
 
 

@@ -19,6 +19,9 @@ enum { ONE_PART_IN = 400 };
 constexpr int64_t FIRST_CPU_NS = 250 * NS_PER_MS;
 /* A build that was nearly idle may not stay so. */
 constexpr int64_t LONGEST_SLEEP_NS = NS_PER_S;
+/* With more probes than this, chance is a small part of their error. So a long build's come ever
+ * further apart, and cost it less. */
+enum { PROBES_PER_AGE = 250 };
 /* Each look at a process or a thread costs a good part of what a probe does. */
 enum { MOST_LOOKS = 4 };
 
@@ -101,9 +104,10 @@ static void *probe_until_stopped(void *data)
 {
     Speeds *speeds = data;
     probe_run(&(SpeedSample){}); /* the first run would time the faults for its own pages */
-    int64_t rounds = 0, next_ns = clock_now_ns();
+    int64_t rounds = 0, covered_cpu_ns = 0, next_ns = clock_now_ns();
     while (worker_sleep(&speeds->worker, next_ns - clock_now_ns())) {
-        speeds->due_cpu_ns = allowance_clock_ns() * ONE_PART_IN;
+        int64_t earning_cpu_ns = allowance_clock_ns() * ONE_PART_IN;
+        speeds->due_cpu_ns = MAX(earning_cpu_ns, covered_cpu_ns);
         if (speeds->cpu_ns < speeds->due_cpu_ns) {
             worker_await_wake(&speeds->worker);
             next_ns = clock_now_ns();
@@ -111,8 +115,9 @@ static void *probe_until_stopped(void *data)
         }
         rounds++;
         /* It goes by the mean cost, since a slow probe must not count for more than a quick one. */
-        int64_t gap_cpu_ns = MAX(speeds->due_cpu_ns / rounds, speeds->cpu_ns / SAMPLES_PER_AGE);
+        int64_t gap_cpu_ns = MAX(earning_cpu_ns / rounds, speeds->cpu_ns / PROBES_PER_AGE);
         take_sample(speeds, gap_cpu_ns);
+        covered_cpu_ns += gap_cpu_ns;
         next_ns += (int64_t)MIN((double)gap_cpu_ns / speeds->busy_cores, LONGEST_SLEEP_NS);
     }
     return nullptr;

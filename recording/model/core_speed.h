@@ -13,10 +13,18 @@ constexpr SpeedSample REFERENCE_PROBE = {.cache_ns = 7'000, .branch_ns = 9'000, 
  * apart 19 times in 20. */
 constexpr double CORE_SPEED_ERROR = 0.07;
 
+/* Hosts differ in how they compute. But what slows a compiler from one minute to the next on one
+ * host is mostly others' use of its caches and memory, which page faults show best. Their cost also
+ * depends on the kernel, so the closer measure holds only among runs with the same conditions. */
+typedef enum { SCALE_ANY_HOST, SCALE_SAME_CONDITIONS, SCALE_COUNT } SpeedScale;
+
+/* A hash of the processor's model, the kernel's release and the capture method. */
+uint64_t recording_speed_conditions(const Recording *recording);
+
 /* The mean over the build's CPU time. */
-double recording_core_speed(const Recording *recording);
+double recording_core_speed(const Recording *recording, SpeedScale scale);
 /* Its standard error as a measure of what a compiler met, as a share of it. */
 double recording_core_speed_error(const Recording *recording);
 
 /* What one run of the probe found; 0 if the clock was too coarse for it. */
-double speed_sample_speed(const SpeedSample *sample);
+double speed_sample_speed(const SpeedSample *sample, SpeedScale scale);

@@ -137,6 +137,11 @@ static Recording *record(const Scenario *scenario, const Compile *compiles, doub
         add_inputs(recording, scenario);
     if (scenario->probed)
         sketch_core_speed(recording, 1 / (scenario->slowness * scenario->probe_bias));
+    for (size_t i = 0; i < recording->speed_sample_count; i++) {
+        int64_t *fault_ns = &recording->speed_samples[i].fault_ns;
+        *fault_ns += llround((double)*fault_ns * scenario->fault_excess);
+    }
+    recording->host.kernel = scenario->kernel;
     sketch_finish(recording);
     return recording;
 }

@@ -22,11 +22,13 @@ typedef struct {
     Bound stall;       /* what holds up the whole build before its first job */
     double stall_s;
     const char *cpu_model;
+    const char *kernel;
     bool incomplete;
 
-    bool probed;       /* the probe ran, and found the slowness times the next */
-    double probe_bias; /* 1 */
-    bool counted;      /* each compile has its instructions */
+    bool probed;         /* the probe ran, and found the slowness times the next */
+    double probe_bias;   /* 1 */
+    double fault_excess; /* the share by which its page faults were slower still */
+    bool counted;        /* each compile has its instructions */
     /* Each compile reads its source and common.h, and those in lib also lib.h. An edit is a number
      * that changes a file's digest, and not its size. */
     bool has_digests;

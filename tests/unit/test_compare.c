@@ -371,9 +371,24 @@ TEST(asking_for_a_dependency_file_changes_no_work)
 TEST(page_faults_that_are_slow_by_themselves_hardly_count)
 {
     SpeedSample sample = REFERENCE_PROBE;
-    assert_within(speed_sample_speed(&sample), 1, 1e-9);
+    assert_within(speed_sample_speed(&sample, SCALE_ANY_HOST), 1, 1e-9);
     sample.fault_ns *= 10;
-    assert_within(speed_sample_speed(&sample), 1 / 1.3, 0.01);
+    assert_within(speed_sample_speed(&sample, SCALE_ANY_HOST), 1 / 1.3, 0.01);
+}
+
+static double measured_slowdown(const Scenario *earlier, size_t count, Scenario later)
+{
+    g_autoptr(RunSet) a = scenario_runs(earlier, count), b = scenario_runs(&later, 1);
+    g_auto(WorkDiff) diff = work_diff_between(a, b);
+    return diff.speed.probe;
+}
+
+TEST(page_faults_tell_most_of_the_speed_but_only_under_one_kernel)
+{
+    const Scenario runs[] = {MEASURED(), MEASURED(.kernel = "new", .fault_excess = 0.4)};
+    assert_within(measured_slowdown(runs, 1, MEASURED(.fault_excess = 0.4)), 1.3, 0.01);
+    assert_within(measured_slowdown(runs, 1, runs[1]), 1.12, 0.01);
+    assert_within(measured_slowdown(runs, 2, runs[0]), 2 / (1 + 1.12), 0.01);
 }
 
 TEST(a_precompiled_header_that_halves_many_files_is_work)
@@ -488,6 +503,7 @@ int main(void)
         cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
+        cmocka_unit_test(page_faults_tell_most_of_the_speed_but_only_under_one_kernel),
         cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),
         cmocka_unit_test(what_changed_is_listed_first_beside_a_larger_cause),
         cmocka_unit_test(

@@ -185,6 +185,16 @@ TEST(a_heavier_header_is_named_though_the_probe_errs_by_as_much)
     assert_string_equal(only_step(trend)->files[0], "lib/lib.h");
 }
 
+TEST(a_new_kernel_with_quicker_page_faults_is_no_step)
+{
+    History history = {};
+    for (int i = 0; i < RUNS; i++)
+        history.runs[i].scenario = MEASURED(.common_edit = i, .kernel = i < STEP_AT ? "old" : "new",
+                                            .fault_excess = i < STEP_AT ? 0.12 : 0);
+    g_autoptr(Trend) trend = trend_of(&history);
+    assert_int_equal(only_series(trend)->steps->len, 0);
+}
+
 /* The files that the next commit edits happen to be slow in the run before it. */
 TEST(a_link_that_neither_faults_nor_totals_bear_out_is_no_step)
 {
@@ -358,6 +368,7 @@ int main(void)
         cmocka_unit_test(a_step_in_memory_alone_is_one_of_memory),
         cmocka_unit_test(slower_cores_are_no_step_and_hide_none),
         cmocka_unit_test(a_heavier_header_is_named_though_the_probe_errs_by_as_much),
+        cmocka_unit_test(a_new_kernel_with_quicker_page_faults_is_no_step),
         cmocka_unit_test(a_link_that_neither_faults_nor_totals_bear_out_is_no_step),
         cmocka_unit_test(a_little_more_at_each_commit_is_growth),
         cmocka_unit_test(other_hardware_and_other_projects_are_apart),

@@ -3,5 +3,5 @@
 
 #include "report/analysis/invocations/invocation.h"
 
-/* A new array, by invocation, of speeds as in recording/model/core_speed.h. */
+/* A new array, by invocation, of speeds on SCALE_SAME_CONDITIONS. */
 float *local_speeds_find(const Invocations *invocations);

@@ -58,7 +58,9 @@ static void describe_run(RunSet *set, const Profile *profile)
     const Recording *recording = profile->recording;
     set->work = work_of(profile);
     set->instructions_per_cycle = usage_instructions_per_cycle(&profile->stages->total);
-    set->core_speed = recording_core_speed(recording);
+    set->core_speed = recording_core_speed(recording, SCALE_ANY_HOST);
+    set->close_speed = recording_core_speed(recording, SCALE_SAME_CONDITIONS);
+    set->speed_conditions = recording_speed_conditions(recording);
     set->core_speed_error = recording_core_speed_error(recording);
     g_auto(Words) words = {};
     words_read(&words, recording, recording->run.command);
@@ -188,6 +190,12 @@ void run_set_take_times(RunSet *set, const RunSet *run)
     set->sampling_error_s = fmax(set->sampling_error_s, run->sampling_error_s);
     set->unattributed_share = fmax(set->unattributed_share, run->unattributed_share);
     set->price_label = set->price_label ?: run->price_label;
+}
+
+double run_set_speed_scale(const RunSet *a, const RunSet *b)
+{
+    double scale = (b->core_speed / b->close_speed) / (a->core_speed / a->close_speed);
+    return a->speed_conditions == b->speed_conditions || isnan(scale) ? 1 : scale;
 }
 
 RunFlaw run_set_unfinished(const RunSet *set)

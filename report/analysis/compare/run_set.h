@@ -66,7 +66,9 @@ typedef struct {
     const RunTimes *median; /* the faster one, where two runs are in the middle */
     double wall_s;          /* the median, which is then midway between those two */
     double mean_cpu_s;
-    double core_speed; /* see recording/model/core_speed.h */
+    double core_speed;  /* see recording/model/core_speed.h */
+    double close_speed; /* on SCALE_SAME_CONDITIONS, like the speeds in `work` */
+    uint64_t speed_conditions;
     double core_speed_error;
     double instructions_per_cycle; /* of the first run, or NAN */
     double mean_cache_hits;        /* NAN where some run's are unknown */
@@ -113,6 +115,9 @@ static inline size_t run_set_unfinished_runs(const RunSet *set)
 {
     return run_set_incomplete_runs(set) + set->flawed_runs[FLAW_FAILED];
 }
+
+/* What puts B's close_speed, and its items' speeds, on the scale of A's. */
+double run_set_speed_scale(const RunSet *a, const RunSet *b);
 
 /* Why its wall time may be that of only a part of the build, or FLAW_NONE. */
 RunFlaw run_set_unfinished(const RunSet *set);

@@ -32,8 +32,8 @@ constexpr double SMALLEST_ERROR = 0.03;
 /* What slows a core does not slow the probe and a compiler quite alike. On cores that took half as
  * long again, the probe mostly missed under the first share of the slowdown, and at worst the
  * second. */
-constexpr double MISSED_SLOWDOWN_SHARE = 0.25;
-constexpr double MOST_MISSED_SLOWDOWN_SHARE = 0.55;
+constexpr double MISSED_SLOWDOWN_SHARE = 0.2;
+constexpr double MOST_MISSED_SLOWDOWN_SHARE = 0.35;
 /* Controls that stray further from the probe have changed in some way that is not recorded. */
 constexpr double WIDEST_CORRECTION = 1.35;
 /* Processors differ in which code they run well. This is an assumption, and was not measured. */
@@ -91,7 +91,7 @@ static double probe_ratio(const SpeedRatio *speed, const Pair *pair)
         return speed->probe * within_factor(local / speed->probe, WIDEST_COUNTED_RATIO);
     }
     bool has_local = speed->source != SPEED_COUNTED && pair->match < MATCH_COUNT;
-    double local = has_local ? pair->a->speed / pair->b->speed : NAN;
+    double local = has_local ? pair->a->speed / (pair->b->speed * speed->scale) : NAN;
     return local > 0 && isfinite(local) ? local : speed->probe;
 }
 
@@ -137,6 +137,7 @@ static void find_spread(SpeedRatio *speed, const GArray *pairs)
     Medians changed = find_medians(speed, pairs, 1U << CHANGE_KNOWN, deviations);
     Medians others = find_medians(speed, pairs, ~(1U << CHANGE_KNOWN), deviations);
     speed->timed[CHANGE_KNOWN] = changed.count;
+    speed->changed_median = exp(changed.cpu);
     speed->timed[CHANGE_UNKNOWN] = speed->timed[CHANGE_NONE] = others.count;
     if (deviations->len >= FEWEST_TIMED)
         speed->scatter =
@@ -186,13 +187,12 @@ static bool is_enough(const Totals *part, const Totals *all)
 
 /* Compiles that changed but touch as many pages as before most likely do the same work. So as far
  * as the probe can have missed it, their further slowdown is the cores'. */
-static double find_missed_slowdown(const SpeedRatio *speed, const GArray *pairs)
+static double find_missed_slowdown(const SpeedRatio *speed)
 {
-    Medians changed = find_medians(speed, pairs, 1U << CHANGE_KNOWN, nullptr);
-    if (speed->fault_direction != 0 || changed.count < FEWEST_TIMED)
+    if (speed->fault_direction != 0 || speed->timed[CHANGE_KNOWN] < FEWEST_TIMED)
         return 1;
     double most = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
-    return exp(CLAMP(changed.cpu - log(speed->correction), fmin(most, 0), fmax(most, 0)));
+    return exp(CLAMP(log(speed->changed_median / speed->correction), fmin(most, 0), fmax(most, 0)));
 }
 
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
@@ -209,7 +209,7 @@ static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *
     speed->control_excess = ratio / believed;
     speed->error = fmax(hypot(speed->error, missed) * sqrt(1 - weight), SMALLEST_ERROR);
     if (speed->same_cpu_model) {
-        speed->correction *= pow(find_missed_slowdown(speed, pairs), 1 - weight);
+        speed->correction *= pow(find_missed_slowdown(speed), 1 - weight);
         return;
     }
     /* Within what the probe cannot know of another model, the median invocation decides. */
@@ -260,9 +260,11 @@ static bool was_paging(const RunSet *set)
 
 SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pairs, bool related)
 {
+    double scale = run_set_speed_scale(a, b);
     SpeedRatio speed = {
         .same_cpu_model = g_strcmp0(a->host.cpu_model, b->host.cpu_model) == 0,
-        .probe = was_paging(a) || was_paging(b) ? NAN : a->core_speed / b->core_speed,
+        .scale = scale,
+        .probe = was_paging(a) || was_paging(b) ? NAN : a->close_speed / (b->close_speed * scale),
         .correction = 1,
         .error = STEADY_DRIFT_SHARE,
         .control_excess = 1,

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     SpeedSource source;
     bool same_cpu_model;
+    double scale;      /* see run_set_speed_scale */
     double probe;      /* or that of the time for an instruction; NAN where neither is used */
     double correction; /* on the probe's ratio, or on 1 without that */
     double error;      /* of those two together, as a share; it holds 19 times in 20 */
@@ -30,7 +31,10 @@ typedef struct {
     /* Of the pairs that are not known to have changed. The few that did will not move a median. */
     double median; /* beyond the probe's ratio */
     double median_rss;
-    /* 1 or -1 where those that did change also took more or fewer page faults, and otherwise 0. */
+
+    /* Of the pairs that did change. */
+    double changed_median;
+    /* 1 or -1 where they also took more or fewer page faults, and otherwise 0. */
     int fault_direction;
 
     double scatter;             /* the standard deviation of the logarithms of the pairs' ratios */

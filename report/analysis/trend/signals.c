@@ -118,40 +118,68 @@ static void add_evidence(Signal *signal, const GPtrArray *runs)
     }
 }
 
-static void doubt_spells(Signal *signal, const GPtrArray *runs)
+/* Takes their median from the logarithms. */
+static double *about_median(double *values, size_t count)
 {
-    g_autofree double *speeds = logarithms(runs, core_speed);
-    double usual_speed = median_of(speeds, runs->len);
-    for (guint i = 0; i < runs->len; i++)
-        signal->points[i].doubt = SPELL_ERROR_SHARE * fabs(speeds[i] - usual_speed);
+    double median = median_of(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] -= median;
+    return values;
+}
+
+/* Logarithms of the runs' speeds over the usual one. Runs with the same conditions differ from each
+ * other as their close speeds do, and as a group from the rest as their core speeds do. */
+static double *speed_logarithms(const GPtrArray *runs)
+{
+    double *speeds = logarithms(runs, core_speed);
+    g_autofree double *offsets = g_new(double, runs->len);
+    g_autoptr(GHashTable) placed = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint first = 0; first < runs->len; first++) {
+        const uint64_t *conditions = &run_at(runs, first)->speed_conditions;
+        if (!g_hash_table_add(placed, (void *)conditions))
+            continue;
+        for (guint i = first; i < runs->len; i++) {
+            const TrendRun *run = runs->pdata[i];
+            bool is_alike = run->speed_conditions == *conditions;
+            offsets[i] = is_alike ? log(run->core_speed / run->close_speed) : NAN;
+        }
+        double offset = median_of(&offsets[first], runs->len - first);
+        for (guint i = first; i < runs->len; i++)
+            speeds[i] += isnan(offsets[i]) ? 0 : offset - offsets[i];
+    }
+    return about_median(speeds, runs->len);
+}
+
+static void doubt_spells(Signal *signal, const double *speeds)
+{
+    for (size_t i = 0; i < signal->count; i++)
+        signal->points[i].doubt = SPELL_ERROR_SHARE * fabs(speeds[i]);
 }
 
 /* CPU time at the usual speed of the cores. */
-static Signal work_signal(const GPtrArray *runs)
+static Signal work_signal(const GPtrArray *runs, const double *speeds)
 {
-    g_autofree double *values = logarithms(runs, cpu_s), *speeds = logarithms(runs, core_speed);
-    double usual_speed = median_of(speeds, runs->len);
+    g_autofree double *values = logarithms(runs, cpu_s);
     for (guint i = 0; i < runs->len; i++)
-        values[i] += speeds[i] - usual_speed;
+        values[i] += speeds[i];
     Signal signal = signal_of(FIGURE_CPU, values, runs->len);
-    doubt_spells(&signal, runs);
+    doubt_spells(&signal, speeds);
     add_evidence(&signal, runs);
     return signal;
 }
 
 /* Wall time as it would be on a quiet host, with the usual CPU time. So it moves with neither the
  * work nor the machine, but with sleep, stalls and the number of jobs that run at once. */
-static Signal wall_signal(const GPtrArray *runs)
+static Signal wall_signal(const GPtrArray *runs, const double *speeds)
 {
-    g_autofree double *values = logarithms(runs, cpu_s);
-    double usual_cpu = median_of(values, runs->len);
+    g_autofree double *values = about_median(logarithms(runs, cpu_s), runs->len);
     for (guint i = 0; i < runs->len; i++) {
         const TrendRun *run = runs->pdata[i];
         double wall_s = fmax(run->measured[FIGURE_WALL] / run->crowding, TINY_TIME_S);
-        values[i] = log(on_faster_cores(wall_s, run->active_share, exp(values[i] - usual_cpu)));
+        values[i] = log(on_faster_cores(wall_s, run->active_share, exp(values[i])));
     }
     Signal signal = signal_of(FIGURE_WALL, values, runs->len);
-    doubt_spells(&signal, runs);
+    doubt_spells(&signal, speeds);
     /* A command that had been the same is another, as with another -j. */
     for (guint i = 2; i < runs->len; i++) {
         uint64_t earlier = run_at(runs, i - 1)->command_key;
@@ -164,8 +192,9 @@ static Signal wall_signal(const GPtrArray *runs)
 Signals signals_new(const GPtrArray *runs)
 {
     g_autofree double *memory = logarithms(runs, memory_bytes);
-    Signals signals = {{[FIGURE_WALL] = wall_signal(runs),
-                        [FIGURE_CPU] = work_signal(runs),
+    g_autofree double *speeds = speed_logarithms(runs);
+    Signals signals = {{[FIGURE_WALL] = wall_signal(runs, speeds),
+                        [FIGURE_CPU] = work_signal(runs, speeds),
                         [FIGURE_MEMORY] = signal_of(FIGURE_MEMORY, memory, runs->len)}};
     for (size_t turn = 0; turn < FIGURE_COUNT; turn++) {
         Signal *signal = &signals.of[SIGNAL_ORDER[turn]];

@@ -78,12 +78,15 @@ static Sums sum_values(const Signal *signal, Window window, size_t at)
     return sums;
 }
 
+/* A spell that puts a value off can meet some jobs and not others, and so puts its links off too.
+ */
 static Sums with_links(Sums sums, const Signal *signal, Window window, size_t at)
 {
     for (size_t i = window.first + 1; i < window.end; i++) {
         Estimate link = signal->points[i].link;
         link.error = hypot(link.error, SMALL_COMMIT_SIZE);
-        sums_add(&sums, estimate_weight(link), i == at, 1, link.size);
+        double trust = fmin(signal_trust(signal, i - 1), signal_trust(signal, i));
+        sums_add(&sums, trust * estimate_weight(link), i == at, 1, link.size);
     }
     return sums;
 }
@@ -104,8 +107,8 @@ static Fit fit_sums(Sums sums, double price)
     return (Fit){alone, .score = estimate_gain(alone) - fmax(price, slope_gain + LEAD_OVER_SLOPE)};
 }
 
-/* A hint makes a step in its direction cheaper, and counts as one more link if the step is smaller.
- */
+/* A hint makes a step in its direction cheaper, and spares it the contest with a slope, which would
+ * have made no jump. It also counts as one more link if the step is smaller. */
 static Fit fit_with_hint(Sums sums, const Point *point)
 {
     double price = point->has_evidence ? GAIN_WITH_EVIDENCE : GAIN_WITHOUT_EVIDENCE;
@@ -117,9 +120,8 @@ static Fit fit_with_hint(Sums sums, const Point *point)
         sums_add(&sums, estimate_weight(hint), 1, 1, hint.size);
     }
     double doubt = fdim(1, fabs(point->hint) / CONCLUSIVE_HINT);
-    Fit hinted = fit_sums(sums, doubt * price);
-    if (doubt == 0)
-        hinted.score = estimate_gain(hinted.step);
+    Fit hinted = fit_sums(sums, 0);
+    hinted.score = estimate_gain(hinted.step) - doubt * price;
     return hinted.step.size / point->hint > 0 ? hinted : fit;
 }
 
@@ -135,8 +137,7 @@ static Fit fit_at(const Signal *signal, Window window, size_t at)
         fit = unlinked;
     /* Where a hint shows that there is a step, it need only be about large enough. */
     double size =
-        fabs(fit.step.size) +
-        (fabs(point->hint) >= CONCLUSIVE_HINT ? fmin(fit.step.error, SMALL_COMMIT_SIZE) : 0);
+        fabs(fit.step.size) + (point->hint != 0 ? fmin(fit.step.error, SMALL_COMMIT_SIZE) : 0);
     if (size < signal->smallest_change || !(point->has_evidence || is_lasting(window, at)))
         fit.score = -INFINITY;
     return fit;

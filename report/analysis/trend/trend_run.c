@@ -95,7 +95,9 @@ static void read_figures(TrendRun *run, const Recording *recording)
     run->measured[FIGURE_CPU] = known_or_nan(all.usage.cpu_ns) / NS_PER_S;
     run->measured[FIGURE_MEMORY] = known_or_nan(peak_bytes);
     read_activity(run, recording, all.usage.cpu_ns);
-    run->core_speed = recording_core_speed(recording);
+    run->core_speed = recording_core_speed(recording, SCALE_ANY_HOST);
+    run->close_speed = recording_core_speed(recording, SCALE_SAME_CONDITIONS);
+    run->speed_conditions = recording_speed_conditions(recording);
     run->minor_faults = known_or_nan(all.usage.minor_faults);
 }
 

@@ -45,6 +45,8 @@ struct TrendRun {
     double crowding;     /* its wall time, over what that would be without other programs */
     double active_share; /* of the latter, in which it kept a core busy */
     double core_speed;   /* or NAN */
+    double close_speed;  /* the same, on SCALE_SAME_CONDITIONS */
+    uint64_t speed_conditions;
     double minor_faults; /* or NAN */
 
     /* The rest is the pass's result. */
