@@ -19,8 +19,8 @@ from typing import Any
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT,
-    LIBXML2, LIBYAML, RE2, READLINE, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+    BZIP2, C_ARES, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBEVENT, LIBIBERTY, LIBPNG,
+    LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, RE2, READLINE, YAML_CPP, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -66,6 +66,11 @@ LEVELDB_PART = part_of(
     "db/dbformat db/filename db/memtable table/block table/format table/merger util/cache",
 )
 RE2_PART = part_of(RE2, "obj/re2/{}.o", "bitstate mimics_pcre nfa onepass simplify stringpiece")
+YAML_CPP_PART = part_of(
+    YAML_CPP,
+    "CMakeFiles/yaml-cpp.dir/src/{}.cpp.o",
+    "binary depthguard emitterstate exceptions memory null ostream_wrapper stream",
+)
 # Except in the kernel, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
@@ -87,10 +92,13 @@ PROJECTS = {
     ),
     "jansson": Project(JANSSON, JANSSON_HEADER, "source/src/load.c"),
     "bzip2": Project(BZIP2, "build/bzlib.h", "build/bzlib.c"),
-    # No rule or margin may be chosen with these in view.
     "libyaml": Project(LIBYAML, "source/include/yaml.h", "source/src/parser.c"),
     "libpng": Project(LIBPNG, "build/pngconf.h", "build/pngread.c"),
     "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/nfa.cc"),
+    # No rule or margin may be chosen with these in view.
+    "libevent": Project(LIBEVENT, "build/include/event2/event-config.h", "source/evutil.c"),
+    "c-ares": Project(C_ARES, "source/src/lib/ares_setup.h", "source/src/lib/ares_init.c"),
+    "yaml-cpp": Project(YAML_CPP_PART, "source/include/yaml-cpp/dll.h", "source/src/binary.cpp"),
 }
 
 

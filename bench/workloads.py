@@ -317,4 +317,35 @@ RE2 = Workload(
     inputs=(),
 )
 
+# CMake and Ninja: twenty C files in its core.
+LIBEVENT = Workload(
+    "libevent",
+    SourcePackage("libevent"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+    "-DEVENT__DISABLE_OPENSSL=ON -DEVENT__DISABLE_TESTS=ON -DEVENT__LIBRARY_TYPE=STATIC "
+    '"$SOURCE" 2>configure.log',
+    build="ninja event_core_static",
+    clean="ninja -t clean",
+)
+
+# CMake and Ninja: sixty small C files.
+C_ARES = Workload(
+    "c-ares",
+    SourcePackage("c-ares"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+    '-DCMAKE_C_FLAGS=-O2 "$SOURCE" 2>configure.log',
+    build="ninja c-ares",
+    clean="ninja -t clean",
+)
+
+# CMake and Ninja: thirty C++ files.
+YAML_CPP = Workload(
+    "yaml-cpp",
+    SourcePackage("yaml-cpp"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+    '-DCMAKE_BUILD_TYPE=Release -DYAML_CPP_BUILD_TESTS=OFF "$SOURCE" 2>configure.log',
+    build="ninja yaml-cpp",
+    clean="ninja -t clean",
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}

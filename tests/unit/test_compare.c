@@ -295,7 +295,7 @@ TEST(page_faults_bear_out_a_small_growth)
     assert_true(work_part_s(MEASURED(), edited) == 0);
     edited.more_faults = -0.05;
     assert_true(work_part_s(MEASURED(), edited) == 0);
-    edited.more_faults = 0.05;
+    edited.more_faults = 0.04;
     g_auto(Compared) compared = compare(MEASURED(), edited);
     assert_int_equal(compared.comparison->cause, CAUSE_WORK);
     assert_names(&compared, "common.h", SCENARIO_FILES, 0.64);
@@ -360,6 +360,25 @@ TEST(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree)
     slower.more_faults = 0.2;
     g_auto(Compared) heavier = compare(MEASURED(), slower);
     assert_true(heavier.comparison->parts_s[CAUSE_WORK] > 0);
+}
+
+static double measured_growth(Scenario later)
+{
+    g_auto(Compared) compared = compare(MEASURED(), later);
+    return compared.comparison->diff.work_ratio - 1;
+}
+
+TEST(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little)
+{
+    Scenario heavier = MEASURED(.common_edit = 1, .growth = 0.16, .probe_bias = 1.08);
+    heavier.more_faults = 0.05;
+    assert_within(measured_growth(heavier), 0.074, 0.002);
+    heavier.more_faults = 0.16;
+    assert_within(measured_growth(heavier), 0.115, 0.015);
+    heavier.more_faults = 3;
+    assert_within(measured_growth(heavier), 0.085, 0.01);
+    heavier.more_faults = -0.1;
+    assert_within(measured_growth(heavier), 0.074, 0.002);
 }
 
 TEST(asking_for_a_dependency_file_changes_no_work)
@@ -501,6 +520,7 @@ int main(void)
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
         cmocka_unit_test(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed),
         cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
+        cmocka_unit_test(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
         cmocka_unit_test(page_faults_tell_most_of_the_speed_but_only_under_one_kernel),

@@ -1,6 +1,5 @@
 #include "report/analysis/compare/speed_ratio.h"
 
-#include "base/order.h"
 #include "base/weighted_median.h"
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
@@ -44,6 +43,9 @@ constexpr double MOST_PAGING_SHARE = 0.05;
 /* A compile's page faults owe nothing to the cores' speed, and reruns repeat them to within 0.5%.
  */
 constexpr double UNCHANGED_FAULT_RATIO = 1.02;
+/* Where they have grown, its work has mostly grown by at least as much. That bound has a standard
+ * error of this share of it. */
+constexpr double FAULT_GROWTH_ERROR_SHARE = 0.25;
 
 /* Hash seeds and the layout of memory change a compiler's count by less than this. */
 constexpr double COUNTED_ERROR = 0.01;
@@ -149,7 +151,7 @@ static void find_spread(SpeedRatio *speed, const GArray *pairs)
     speed->median_rss = exp(others.rss);
 }
 
-static int find_fault_direction(const GArray *pairs)
+static double find_fault_growth(const GArray *pairs)
 {
     g_autoptr(GArray) logs = weighted_values_new();
     for (guint i = 0; i < pairs->len; i++) {
@@ -161,7 +163,7 @@ static int find_fault_direction(const GArray *pairs)
                                 item_cpu_s(pair->a) + item_cpu_s(pair->b));
     }
     double median = weighted_median(logs);
-    return fabs(median) > log(UNCHANGED_FAULT_RATIO) ? COMPARE(median, 0) : 0;
+    return fabs(median) > log(UNCHANGED_FAULT_RATIO) ? median : 0;
 }
 
 /* The CPU time of some pairs, with the probe's ratio taken out of B's. */
@@ -185,14 +187,25 @@ static bool is_enough(const Totals *part, const Totals *all)
            fmax(SMALLEST_REFERENCE_SHARE * fmin(all->a_s, all->b_s), LEAST_WORK_S);
 }
 
-/* Compiles that changed but touch as many pages as before most likely do the same work. So as far
- * as the probe can have missed it, their further slowdown is the cores'. */
-static double find_missed_slowdown(const SpeedRatio *speed)
+/* By how much the probe seems to be off, going by the page faults of the compiles that changed. */
+static double correction_by_faults(const SpeedRatio *speed)
 {
-    if (speed->fault_direction != 0 || speed->timed[CHANGE_KNOWN] < FEWEST_TIMED)
+    double growth = log(speed->changed_median / speed->correction);
+    if (speed->timed[CHANGE_KNOWN] < FEWEST_TIMED)
         return 1;
-    double most = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
-    return exp(CLAMP(log(speed->changed_median / speed->correction), fmin(most, 0), fmax(most, 0)));
+    /* With as many as before, they most likely do the same work. So as far as the probe can have
+     * missed it, their further slowdown is the cores'. */
+    if (speed->fault_growth == 0) {
+        double most = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
+        return exp(CLAMP(growth, fmin(most, 0), fmax(most, 0)));
+    }
+    /* A growth that falls short of theirs is drawn towards it, as the two errors allow. One in the
+     * other direction is a trade of memory for time. */
+    if (growth / speed->fault_growth <= 0 || growth / speed->fault_growth >= 1)
+        return 1;
+    double probe_variance = pow(speed->error / CHANCE_DEVIATIONS, 2);
+    double fault_variance = pow(FAULT_GROWTH_ERROR_SHARE * speed->fault_growth, 2);
+    return exp((growth - speed->fault_growth) * probe_variance / (probe_variance + fault_variance));
 }
 
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
@@ -209,7 +222,7 @@ static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *
     speed->control_excess = ratio / believed;
     speed->error = fmax(hypot(speed->error, missed) * sqrt(1 - weight), SMALLEST_ERROR);
     if (speed->same_cpu_model) {
-        speed->correction *= pow(find_missed_slowdown(speed), 1 - weight);
+        speed->correction *= pow(correction_by_faults(speed), 1 - weight);
         return;
     }
     /* Within what the probe cannot know of another model, the median invocation decides. */
@@ -285,7 +298,7 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
         find_spread(&speed, pairs);
     /* Another kind of host may have other pages. */
     if (related && speed.same_cpu_model)
-        speed.fault_direction = find_fault_direction(pairs);
+        speed.fault_growth = find_fault_growth(pairs);
     find_correction(&speed, pairs, related);
     return speed;
 }
@@ -334,5 +347,5 @@ double chance_share(const SpeedRatio *speed, double count)
 
 double margin_factor(const SpeedRatio *speed, double growth)
 {
-    return growth * speed->fault_direction > 0 ? 1 / CHANCE_DEVIATIONS : 1;
+    return growth * speed->fault_growth > 0 ? 1 / CHANCE_DEVIATIONS : 1;
 }

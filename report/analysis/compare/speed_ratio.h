@@ -34,8 +34,7 @@ typedef struct {
 
     /* Of the pairs that did change. */
     double changed_median;
-    /* 1 or -1 where they also took more or fewer page faults, and otherwise 0. */
-    int fault_direction;
+    double fault_growth; /* the logarithm of their page faults' ratio, or 0 where that is chance */
 
     double scatter;             /* the standard deviation of the logarithms of the pairs' ratios */
     double timed[CHANGE_COUNT]; /* how many invocations are long enough to time */
