@@ -19,8 +19,9 @@ from typing import Any
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, C_ARES, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBEVENT, LIBIBERTY, LIBPNG,
-    LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, RE2, READLINE, YAML_CPP, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+    BZIP2, C_ARES, CMARK, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBEVENT, LIBIBERTY,
+    LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, MUJS, MUPARSER, RE2, READLINE, YAML_CPP, ZEROMQ,
+    ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -71,7 +72,16 @@ YAML_CPP_PART = part_of(
     "CMakeFiles/yaml-cpp.dir/src/{}.cpp.o",
     "binary depthguard emitterstate exceptions memory null ostream_wrapper stream",
 )
-# Except in the kernel, every compile reads the header, so that no control is left.
+MUJS_PART = part_of(
+    MUJS,
+    "build/release/js{}.o",
+    "array builtin compile date error function gc lex math number object on parse property run "
+    "state string value",
+)
+MUPARSER_PART = part_of(
+    MUPARSER, "CMakeFiles/muparser.dir/src/muParser{}.cpp.o", "Bytecode Callback Error Int"
+)
+# In most of them, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
         LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/d-demangle.c"
@@ -95,10 +105,15 @@ PROJECTS = {
     "libyaml": Project(LIBYAML, "source/include/yaml.h", "source/src/parser.c"),
     "libpng": Project(LIBPNG, "build/pngconf.h", "build/pngread.c"),
     "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/nfa.cc"),
-    # No rule or margin may be chosen with these in view.
     "libevent": Project(LIBEVENT, "build/include/event2/event-config.h", "source/evutil.c"),
     "c-ares": Project(C_ARES, "source/src/lib/ares_setup.h", "source/src/lib/ares_init.c"),
     "yaml-cpp": Project(YAML_CPP_PART, "source/include/yaml-cpp/dll.h", "source/src/binary.cpp"),
+    # No rule or margin may be chosen with these in view.
+    "mujs": Project(MUJS_PART, "build/jsi.h", "build/jsarray.c"),
+    "cmark": Project(CMARK, "source/src/cmark.h", "source/src/inlines.c"),
+    "muparser": Project(
+        MUPARSER_PART, "source/include/muParserDef.h", "source/src/muParserBytecode.cpp"
+    ),
 }
 
 

@@ -348,4 +348,34 @@ YAML_CPP = Workload(
     clean="ninja -t clean",
 )
 
+# A plain makefile, with a rule for each of its twenty-six C files.
+MUJS = Workload(
+    "mujs",
+    SourcePackage("mujs"),
+    configure='cp -r "$SOURCE"/. .',
+    build="make -s",
+    clean=DELETE_OBJECTS,
+    inputs=(),
+)
+
+# CMake and Ninja: twenty C files, of which one is a generated scanner.
+CMARK = Workload(
+    "cmark",
+    SourcePackage("cmark"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+    '-DCMARK_TESTS=OFF "$SOURCE" 2>configure.log',
+    build="ninja cmark_static",
+    clean="ninja -t clean",
+)
+
+# CMake and Ninja: nine C++ files.
+MUPARSER = Workload(
+    "muparser",
+    SourcePackage("muparser"),
+    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+    '-DENABLE_OPENMP=OFF "$SOURCE" 2>configure.log',
+    build="ninja muparser",
+    clean="ninja -t clean",
+)
+
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}

@@ -381,6 +381,26 @@ TEST(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little)
     assert_within(measured_growth(heavier), 0.074, 0.002);
 }
 
+TEST(time_that_short_and_long_compiles_gain_alike_is_work_whatever_the_probe_says)
+{
+    Scenario before = MEASURED(), after = MEASURED(.common_edit = 1, .more_faults = 0.03);
+    for (int i = 0; i < SCENARIO_FILES; i++) {
+        before.extra_s[i] = i % 2 ? 0.75 : -0.75;
+        after.extra_s[i] = before.extra_s[i] + 0.16;
+    }
+    for (int percent = 100; percent <= 107; percent += 7) {
+        after.probe_bias = percent / 100.0;
+        g_auto(Compared) compared = compare(before, after);
+        assert_within(compared.comparison->diff.work_ratio, 1.145, 0.025);
+    }
+}
+
+TEST(page_faults_that_slow_the_probe_alone_do_not_make_controls_seem_changed)
+{
+    g_auto(Compared) compared = compare(MEASURED(.fault_excess = 2), MEASURED());
+    assert_within(compared.comparison->diff.work_ratio, 1, 1e-3);
+}
+
 TEST(asking_for_a_dependency_file_changes_no_work)
 {
     g_auto(Compared) compared = compare(MEASURED(), MEASURED(.compiler = "gcc -O2 -MMD -MP"));
@@ -521,6 +541,9 @@ int main(void)
         cmocka_unit_test(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed),
         cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
         cmocka_unit_test(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little),
+        cmocka_unit_test(
+            time_that_short_and_long_compiles_gain_alike_is_work_whatever_the_probe_says),
+        cmocka_unit_test(page_faults_that_slow_the_probe_alone_do_not_make_controls_seem_changed),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
         cmocka_unit_test(page_faults_tell_most_of_the_speed_but_only_under_one_kernel),

@@ -1,6 +1,7 @@
 #include "report/analysis/compare/speed_ratio.h"
 
 #include "base/weighted_median.h"
+#include "report/analysis/compare/page_faults.h"
 
 /* A quicker invocation mostly measures how the kernel starts a process. */
 constexpr double SHORTEST_TIMED_S = 0.01;
@@ -39,13 +40,6 @@ constexpr double WIDEST_CORRECTION = 1.35;
 constexpr double OTHER_MODEL_RATIO = 1.2;
 /* Paging adds CPU time that the probe does not see, if it takes more than this of the wall time. */
 constexpr double MOST_PAGING_SHARE = 0.05;
-
-/* A compile's page faults owe nothing to the cores' speed, and reruns repeat them to within 0.5%.
- */
-constexpr double UNCHANGED_FAULT_RATIO = 1.02;
-/* Where they have grown, its work has mostly grown by at least as much. That bound has a standard
- * error of this share of it. */
-constexpr double FAULT_GROWTH_ERROR_SHARE = 0.25;
 
 /* Hash seeds and the layout of memory change a compiler's count by less than this. */
 constexpr double COUNTED_ERROR = 0.01;
@@ -97,6 +91,16 @@ static double probe_ratio(const SpeedRatio *speed, const Pair *pair)
     return local > 0 && isfinite(local) ? local : speed->probe;
 }
 
+static double each_s(const Pair *pair)
+{
+    return fmin(item_cpu_s(pair->a), item_cpu_s(pair->b)) / pair_count(pair);
+}
+
+static bool is_timed(const Pair *pair)
+{
+    return pair_is_same_task(pair) && each_s(pair) >= SHORTEST_TIMED_S;
+}
+
 /* The medians of the logarithms of the ratios, over some of the pairs. */
 typedef struct {
     double count;
@@ -113,13 +117,11 @@ static Medians find_medians(const SpeedRatio *speed, const GArray *pairs, unsign
     Medians medians = {};
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
-        double each_s = fmin(a_s, b_s) / count;
-        if ((changes & 1U << pair->change) == 0 || !pair_is_same_task(pair) ||
-            each_s < SHORTEST_TIMED_S)
+        if ((changes & 1U << pair->change) == 0 || !is_timed(pair))
             continue;
+        double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
         /* Long invocations measure better, but one giant must not outweigh all the others. */
-        double weight = count * log2(1 + each_s / SHORTEST_TIMED_S);
+        double weight = count * log2(1 + each_s(pair) / SHORTEST_TIMED_S);
         medians.count += count;
         weighted_values_add(cpu_logs, log(b_s / a_s / probe_ratio(speed, pair)), weight);
         weighted_values_add(rss_logs, log(pair_rss_ratio(pair)), weight);
@@ -151,19 +153,21 @@ static void find_spread(SpeedRatio *speed, const GArray *pairs)
     speed->median_rss = exp(others.rss);
 }
 
-static double find_fault_growth(const GArray *pairs)
+/* A new array of FaultedWork. */
+static GArray *list_changed(const SpeedRatio *speed, const GArray *pairs)
 {
-    g_autoptr(GArray) logs = weighted_values_new();
+    GArray *items = g_array_new(false, false, sizeof(FaultedWork));
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        if (pair->change == CHANGE_KNOWN && pair_is_same_task(pair))
-            weighted_values_add(logs,
-                                log(item_value(pair->b, METRIC_OF(minor_faults)) /
-                                    item_value(pair->a, METRIC_OF(minor_faults))),
-                                item_cpu_s(pair->a) + item_cpu_s(pair->b));
+        if (pair->change != CHANGE_KNOWN || !is_timed(pair))
+            continue;
+        FaultedWork item = {item_cpu_s(pair->a), item_cpu_s(pair->b) / pair_slowdown(speed, pair),
+                            item_value(pair->a, METRIC_OF(minor_faults)),
+                            item_value(pair->b, METRIC_OF(minor_faults))};
+        if (item.before_faults > 0 && item.after_faults > 0)
+            g_array_append_val(items, item);
     }
-    double median = weighted_median(logs);
-    return fabs(median) > log(UNCHANGED_FAULT_RATIO) ? median : 0;
+    return items;
 }
 
 /* The CPU time of some pairs, with the probe's ratio taken out of B's. */
@@ -187,25 +191,23 @@ static bool is_enough(const Totals *part, const Totals *all)
            fmax(SMALLEST_REFERENCE_SHARE * fmin(all->a_s, all->b_s), LEAST_WORK_S);
 }
 
-/* By how much the probe seems to be off, going by the page faults of the compiles that changed. */
-static double correction_by_faults(const SpeedRatio *speed)
+/* The logarithm of how much slower the cores seem to have been than was found so far. */
+static double find_missed_slowdown(const SpeedRatio *speed, const GArray *pairs)
 {
-    double growth = log(speed->changed_median / speed->correction);
     if (speed->timed[CHANGE_KNOWN] < FEWEST_TIMED)
-        return 1;
-    /* With as many as before, they most likely do the same work. So as far as the probe can have
-     * missed it, their further slowdown is the cores'. */
-    if (speed->fault_growth == 0) {
-        double most = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
-        return exp(CLAMP(growth, fmin(most, 0), fmax(most, 0)));
+        return 0;
+    /* Compiles that changed but touch as many pages as before most likely do the same work. So as
+     * far as the probe can be off, their further slowdown is the cores'. */
+    if (speed->fault_direction == 0) {
+        double growth = log(speed->changed_median / speed->correction);
+        double missed = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
+        double other = log(speed->on_other_scale);
+        return CLAMP(growth, fmin(fmin(missed, other), 0), fmax(fmax(missed, other), 0));
     }
-    /* A growth that falls short of theirs is drawn towards it, as the two errors allow. One in the
-     * other direction is a trade of memory for time. */
-    if (growth / speed->fault_growth <= 0 || growth / speed->fault_growth >= 1)
-        return 1;
-    double probe_variance = pow(speed->error / CHANCE_DEVIATIONS, 2);
-    double fault_variance = pow(FAULT_GROWTH_ERROR_SHARE * speed->fault_growth, 2);
-    return exp((growth - speed->fault_growth) * probe_variance / (probe_variance + fault_variance));
+    g_autoptr(GArray) changed = list_changed(speed, pairs);
+    double slowdown =
+        slowdown_by_faults(changed, speed->fault_direction, speed->error / CHANCE_DEVIATIONS);
+    return CLAMP(slowdown, -speed->error, speed->error);
 }
 
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
@@ -216,13 +218,14 @@ static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *
     double weight = controls->count > 0 ? controls->count / (controls->count + probe_worth) : 0;
     double ratio = controls->count > 0 ? controls->b_s / controls->a_s : 1;
     double leeway = speed->same_cpu_model ? 1 : OTHER_MODEL_RATIO;
-    double believed = within_factor(ratio, WIDEST_CORRECTION * leeway);
+    double doubt = exp(fabs(log(speed->on_other_scale)));
+    double believed = within_factor(ratio, WIDEST_CORRECTION * leeway * doubt);
     speed->source = SPEED_MEASURED;
     speed->correction = pow(believed, weight);
     speed->control_excess = ratio / believed;
     speed->error = fmax(hypot(speed->error, missed) * sqrt(1 - weight), SMALLEST_ERROR);
     if (speed->same_cpu_model) {
-        speed->correction *= pow(correction_by_faults(speed), 1 - weight);
+        speed->correction *= exp((1 - weight) * find_missed_slowdown(speed, pairs));
         return;
     }
     /* Within what the probe cannot know of another model, the median invocation decides. */
@@ -286,6 +289,7 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
         .scatter = NARROWEST_SCATTER,
         .sampling_error_s = fmax(a->sampling_error_s, b->sampling_error_s),
     };
+    speed.on_other_scale = a->core_speed / b->core_speed / speed.probe;
     if (!isnan(speed.probe))
         speed.error = CHANCE_DEVIATIONS * hypot(a->core_speed_error, b->core_speed_error);
     bool same_instructions = related && g_strcmp0(a->host.architecture, b->host.architecture) == 0;
@@ -297,8 +301,10 @@ SpeedRatio speed_ratio_find(const RunSet *a, const RunSet *b, const GArray *pair
     if (related)
         find_spread(&speed, pairs);
     /* Another kind of host may have other pages. */
-    if (related && speed.same_cpu_model)
-        speed.fault_growth = find_fault_growth(pairs);
+    if (related && speed.same_cpu_model) {
+        g_autoptr(GArray) changed = list_changed(&speed, pairs);
+        speed.fault_direction = fault_direction_find(changed);
+    }
     find_correction(&speed, pairs, related);
     return speed;
 }
@@ -347,5 +353,5 @@ double chance_share(const SpeedRatio *speed, double count)
 
 double margin_factor(const SpeedRatio *speed, double growth)
 {
-    return growth * speed->fault_growth > 0 ? 1 / CHANCE_DEVIATIONS : 1;
+    return growth * speed->fault_direction > 0 ? 1 / CHANCE_DEVIATIONS : 1;
 }

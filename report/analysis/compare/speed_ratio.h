@@ -21,8 +21,10 @@ typedef enum {
 typedef struct {
     SpeedSource source;
     bool same_cpu_model;
-    double scale;      /* see run_set_speed_scale */
-    double probe;      /* or that of the time for an instruction; NAN where neither is used */
+    double scale; /* see run_set_speed_scale */
+    double probe; /* or that of the time for an instruction; NAN where neither is used */
+    /* The probe's ratio on SCALE_ANY_HOST, over that. Its page faults can slow by themselves. */
+    double on_other_scale;
     double correction; /* on the probe's ratio, or on 1 without that */
     double error;      /* of those two together, as a share; it holds 19 times in 20 */
     /* How much more the controls grew than any machine with that probe would have made them. */
@@ -34,7 +36,7 @@ typedef struct {
 
     /* Of the pairs that did change. */
     double changed_median;
-    double fault_growth; /* the logarithm of their page faults' ratio, or 0 where that is chance */
+    int fault_direction; /* see page_faults.h */
 
     double scatter;             /* the standard deviation of the logarithms of the pairs' ratios */
     double timed[CHANGE_COUNT]; /* how many invocations are long enough to time */
