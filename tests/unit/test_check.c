@@ -198,7 +198,7 @@ TEST(instructions_decide_where_both_builds_have_them)
 TEST(recent_runs_steady_the_baseline_and_older_code_does_not_count)
 {
     const char *budget = "regression: {cpu: 10%}";
-    Scenario heavier = MEASURED(.common_edit = 1, .growth = 0.15);
+    Scenario heavier = MEASURED(.common_edit = 1, .growth = 0.15, .more_faults = 0.05);
     const Scenario runs[] = {MEASURED(.probe_bias = 0.92),
                              MEASURED(.slowness = 1.8, .probe_bias = 1.03),
                              MEASURED(.slowness = 0.7, .probe_bias = 1.03)};

@@ -362,6 +362,22 @@ TEST(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree)
     assert_true(heavier.comparison->parts_s[CAUSE_WORK] > 0);
 }
 
+TEST(a_probe_that_overstates_a_slowdown_makes_no_work_of_a_comment)
+{
+    Scenario slower = MEASURED(.common_edit = 1, .slowness = 1.13, .probe_bias = 1.15);
+    g_auto(Compared) there = compare(MEASURED(), slower), back = compare(slower, MEASURED());
+    assert_within(there.comparison->diff.work_ratio, 1, 0.01);
+    assert_within(back.comparison->diff.work_ratio, 1, 0.01);
+}
+
+TEST(page_faults_bear_out_the_cost_of_an_option)
+{
+    Scenario debugged = MEASURED(.compiler = "gcc -O2 -g", .growth = 0.13, .probe_bias = 1.09);
+    assert_true(work_part_s(MEASURED(), debugged) == 0);
+    debugged.more_faults = 0.12;
+    assert_true(work_part_s(MEASURED(), debugged) > 0);
+}
+
 static double measured_growth(Scenario later)
 {
     g_auto(Compared) compared = compare(MEASURED(), later);
@@ -540,6 +556,8 @@ int main(void)
         cmocka_unit_test(controls_give_the_speed_without_a_probe_and_a_probe_without_controls),
         cmocka_unit_test(a_command_that_sampling_saw_otherwise_is_not_known_to_have_changed),
         cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
+        cmocka_unit_test(a_probe_that_overstates_a_slowdown_makes_no_work_of_a_comment),
+        cmocka_unit_test(page_faults_bear_out_the_cost_of_an_option),
         cmocka_unit_test(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little),
         cmocka_unit_test(
             time_that_short_and_long_compiles_gain_alike_is_work_whatever_the_probe_says),

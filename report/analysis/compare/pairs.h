@@ -33,13 +33,16 @@ static inline const WorkItem *pair_item(const Pair *pair)
     return pair->b ?: pair->a;
 }
 
-/* Whether both builds ran it equally often, with options that cost the same. */
+static inline bool pair_ran_equally_often(const Pair *pair)
+{
+    return pair->match < MATCH_COUNT &&
+           pair->a->values[ITEM_INVOCATIONS] == pair->b->values[ITEM_INVOCATIONS];
+}
+
+/* And with options that cost the same. */
 static inline bool pair_is_same_task(const Pair *pair)
 {
-    const WorkItem *a = pair->a, *b = pair->b;
-    return pair->match < MATCH_COUNT &&
-           a->values[ITEM_INVOCATIONS] == b->values[ITEM_INVOCATIONS] &&
-           a->cost_options == b->cost_options;
+    return pair_ran_equally_often(pair) && pair->a->cost_options == pair->b->cost_options;
 }
 
 /* The most invocations that either item stands for. */

@@ -29,11 +29,10 @@ constexpr double WHOLE_CONTROL_S = 0.1;
 /* The probe of a whole build is worth so many controls, which each see only their own moment. */
 constexpr double CONTROLS_PER_PROBE = 10;
 constexpr double SMALLEST_ERROR = 0.03;
-/* What slows a core does not slow the probe and a compiler quite alike. On cores that took half as
- * long again, the probe mostly missed under the first share of the slowdown, and at worst the
- * second. */
+/* What slows a core does not slow the probe and a compiler quite alike. The probe was mostly off by
+ * under the first share of the slowdown that it found, and at worst by the second. */
 constexpr double MISSED_SLOWDOWN_SHARE = 0.2;
-constexpr double MOST_MISSED_SLOWDOWN_SHARE = 0.35;
+constexpr double MOST_MISSED_SLOWDOWN_SHARE = 0.55;
 /* Controls that stray further from the probe have changed in some way that is not recorded. */
 constexpr double WIDEST_CORRECTION = 1.35;
 /* Processors differ in which code they run well. This is an assumption, and was not measured. */
@@ -96,11 +95,6 @@ static double each_s(const Pair *pair)
     return fmin(item_cpu_s(pair->a), item_cpu_s(pair->b)) / pair_count(pair);
 }
 
-static bool is_timed(const Pair *pair)
-{
-    return pair_is_same_task(pair) && each_s(pair) >= SHORTEST_TIMED_S;
-}
-
 /* The medians of the logarithms of the ratios, over some of the pairs. */
 typedef struct {
     double count;
@@ -117,7 +111,8 @@ static Medians find_medians(const SpeedRatio *speed, const GArray *pairs, unsign
     Medians medians = {};
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        if ((changes & 1U << pair->change) == 0 || !is_timed(pair))
+        if ((changes & 1U << pair->change) == 0 || !pair_is_same_task(pair) ||
+            each_s(pair) < SHORTEST_TIMED_S)
             continue;
         double a_s = item_cpu_s(pair->a), b_s = item_cpu_s(pair->b), count = pair_count(pair);
         /* Long invocations measure better, but one giant must not outweigh all the others. */
@@ -153,13 +148,14 @@ static void find_spread(SpeedRatio *speed, const GArray *pairs)
     speed->median_rss = exp(others.rss);
 }
 
-/* A new array of FaultedWork. */
+/* A new array of FaultedWork. Other options count as much as other inputs do. */
 static GArray *list_changed(const SpeedRatio *speed, const GArray *pairs)
 {
     GArray *items = g_array_new(false, false, sizeof(FaultedWork));
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
-        if (pair->change != CHANGE_KNOWN || !is_timed(pair))
+        if (pair->change != CHANGE_KNOWN || !pair_ran_equally_often(pair) ||
+            each_s(pair) < SHORTEST_TIMED_S)
             continue;
         FaultedWork item = {item_cpu_s(pair->a), item_cpu_s(pair->b) / pair_slowdown(speed, pair),
                             item_value(pair->a, METRIC_OF(minor_faults)),
@@ -194,20 +190,18 @@ static bool is_enough(const Totals *part, const Totals *all)
 /* The logarithm of how much slower the cores seem to have been than was found so far. */
 static double find_missed_slowdown(const SpeedRatio *speed, const GArray *pairs)
 {
-    if (speed->timed[CHANGE_KNOWN] < FEWEST_TIMED)
-        return 0;
-    /* Compiles that changed but touch as many pages as before most likely do the same work. So as
-     * far as the probe can be off, their further slowdown is the cores'. */
-    if (speed->fault_direction == 0) {
-        double growth = log(speed->changed_median / speed->correction);
-        double missed = MOST_MISSED_SLOWDOWN_SHARE * log(speed->probe);
-        double other = log(speed->on_other_scale);
-        return CLAMP(growth, fmin(fmin(missed, other), 0), fmax(fmax(missed, other), 0));
+    if (speed->fault_direction != 0) {
+        g_autoptr(GArray) changed = list_changed(speed, pairs);
+        double slowdown =
+            slowdown_by_faults(changed, speed->fault_direction, speed->error / CHANCE_DEVIATIONS);
+        return changed->len >= FEWEST_TIMED ? CLAMP(slowdown, -speed->error, speed->error) : 0;
     }
-    g_autoptr(GArray) changed = list_changed(speed, pairs);
-    double slowdown =
-        slowdown_by_faults(changed, speed->fault_direction, speed->error / CHANCE_DEVIATIONS);
-    return CLAMP(slowdown, -speed->error, speed->error);
+    /* Compiles that changed but touch as many pages as before most likely do the same work. So as
+     * far as the probe can be off, what is left of their change is the cores'. */
+    double most = fmax(MOST_MISSED_SLOWDOWN_SHARE * fabs(log(speed->probe)),
+                       fabs(log(speed->on_other_scale)));
+    double growth = log(speed->changed_median / speed->correction);
+    return speed->timed[CHANGE_KNOWN] >= FEWEST_TIMED ? CLAMP(growth, -most, most) : 0;
 }
 
 static void correct_probe(SpeedRatio *speed, const GArray *pairs, const Totals *controls)
