@@ -16,7 +16,7 @@ from pathlib import Path
 
 from bottlenecks import busy_neighbours
 from checkouts import ask
-from regressions import PROJECTS, meets_targets, slower_cores
+from regressions import HELD_OUT, PROJECTS, meets_targets, slower_cores
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
@@ -157,13 +157,13 @@ def main() -> int:
     if os.geteuid() != 0:
         raise SystemExit("this benchmark needs root")
     buildstat, recordings = options.buildstat.resolve(), options.recordings.resolve()
-    workloads = options.workload or list(PROJECTS)
     passed = True
     if options.only != "regressions":
-        planted = [name for name in workloads if name in TARGETS]
+        planted = [name for name in options.workload or TARGETS if name in TARGETS]
         passed &= names_causes(buildstat, planted, recordings)
     if options.only != "causes":
-        passed &= meets_targets(buildstat, [PROJECTS[name] for name in workloads], recordings)
+        projects = [PROJECTS[name] for name in options.workload or HELD_OUT]
+        passed &= meets_targets(buildstat, projects, recordings)
     return not passed
 
 

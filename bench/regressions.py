@@ -108,13 +108,14 @@ PROJECTS = {
     "libevent": Project(LIBEVENT, "build/include/event2/event-config.h", "source/evutil.c"),
     "c-ares": Project(C_ARES, "source/src/lib/ares_setup.h", "source/src/lib/ares_init.c"),
     "yaml-cpp": Project(YAML_CPP_PART, "source/include/yaml-cpp/dll.h", "source/src/binary.cpp"),
-    # No rule or margin may be chosen with these in view.
     "mujs": Project(MUJS_PART, "build/jsi.h", "build/jsarray.c"),
     "cmark": Project(CMARK, "source/src/cmark.h", "source/src/inlines.c"),
     "muparser": Project(
         MUPARSER_PART, "source/include/muParserDef.h", "source/src/muParserBytecode.cpp"
     ),
 }
+# No rule or margin may be chosen with these in view. The rest are for that.
+HELD_OUT = ("mujs", "cmark", "muparser")
 
 
 @dataclass(frozen=True)

@@ -201,16 +201,29 @@ GOOGLETEST = Workload(
     clean="ninja -t clean",
 )
 
-# CMake and Ninja: thirty-five small C files.
-LIBUV = Workload(
-    "libuv",
-    SourcePackage("libuv1"),
-    configure='cmake -Wno-deprecated -GNinja -DBUILD_TESTING=OFF -DCMAKE_C_FLAGS=-O2 "$SOURCE"',
-    build="ninja uv_a",
-    clean="ninja -t clean",
-)
 
-LIBUV_OBJECT = "CMakeFiles/uv_a.dir/src/{}.c.o"
+def by_cmake(package: str, target: str, options: str = "", name: str = "") -> Workload:
+    configure = "cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5"
+    return Workload(
+        name or package,
+        SourcePackage(package),
+        configure=f'{configure} {options} "$SOURCE" 2>configure.log',
+        build=f"ninja {target}",
+        clean="ninja -t clean",
+    )
+
+
+def by_own_makefile(package: str, target: str, prepare: str = "", name: str = "") -> Workload:
+    """It builds beside its sources, so those are copied."""
+    return Workload(
+        name or package,
+        SourcePackage(package),
+        configure=f'cp -r "$SOURCE"/. .; {prepare}',
+        build=f"make -s {target}",
+        clean=DELETE_OBJECTS,
+        inputs=(),
+    )
+
 
 # Automake: each compile runs under Libtool's script.
 LIBXML2 = Workload(
@@ -222,31 +235,6 @@ LIBXML2 = Workload(
     clean="rm -f ./*.lo .libs/*.o",
 )
 
-# Make, with dependency files: four hundred C files.
-GIT = Workload(
-    "git",
-    SourcePackage("git"),
-    configure='cp -r "$SOURCE"/. .; '
-    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak; "
-    "make -s GIT-CFLAGS GIT-VERSION-FILE 2>configure.log",
-    build="make -s git",
-    clean=DELETE_OBJECTS,
-    inputs=(),
-)
-
-# CMake and Ninja: a hundred C++ files.
-ZEROMQ = Workload(
-    "zeromq",
-    SourcePackage("zeromq3"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF "
-    "-DBUILD_TESTS=OFF -DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "
-    '"$SOURCE" 2>configure.log',
-    build="ninja libzmq",
-    clean="ninja -t clean",
-)
-
-ZEROMQ_OBJECT = "CMakeFiles/objects.dir/src/{}.cpp.o"
-
 # Autoconf and Make, without dependency files: thirty-five C files.
 READLINE = Workload(
     "readline",
@@ -256,126 +244,49 @@ READLINE = Workload(
     clean=DELETE_OBJECTS,
 )
 
-# CMake and Ninja: forty C++ files.
-LEVELDB = Workload(
-    "leveldb",
-    SourcePackage("leveldb"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_BUILD_TYPE=Release "
-    '-DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF "$SOURCE" 2>configure.log',
-    build="ninja leveldb",
-    clean="ninja -t clean",
+# C, in four hundred files, with dependency files.
+GIT = by_own_makefile(
+    "git",
+    "git",
+    "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak; "
+    "make -s GIT-CFLAGS GIT-VERSION-FILE 2>configure.log",
 )
 
-# CMake and Ninja: thirteen small C files.
-JANSSON = Workload(
-    "jansson",
-    SourcePackage("jansson"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS='-O2 -g' -DJANSSON_BUILD_DOCS=OFF "
-    '-DCMAKE_POLICY_VERSION_MINIMUM=3.5 "$SOURCE" 2>configure.log',
-    build="ninja jansson",
-    clean="ninja -t clean",
-)
+# C, in seven to sixty files.
+BZIP2 = by_own_makefile("bzip2", "libbz2.a")
+C_ARES = by_cmake("c-ares", "c-ares", "-DCMAKE_C_FLAGS=-O2")
+CMARK = by_cmake("cmark", "cmark_static", "-DCMARK_TESTS=OFF")
+JANSSON = by_cmake("jansson", "jansson", "-DCMAKE_C_FLAGS='-O2 -g' -DJANSSON_BUILD_DOCS=OFF")
 JANSSON_HEADER = "build/private_include/jansson_private_config.h"
-
-# A plain makefile, which builds beside its seven sources.
-BZIP2 = Workload(
-    "bzip2",
-    SourcePackage("bzip2"),
-    configure='cp -r "$SOURCE"/. .',
-    build="make -s libbz2.a",
-    clean=DELETE_OBJECTS,
-    inputs=(),
-)
-
-# CMake and Ninja: eight C files.
-LIBYAML = Workload(
-    "libyaml",
-    SourcePackage("libyaml"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_C_FLAGS='-O2 -g' -DBUILD_TESTING=OFF "
-    '-DCMAKE_POLICY_VERSION_MINIMUM=3.5 "$SOURCE" 2>configure.log',
-    build="ninja yaml",
-    clean="ninja -t clean",
-)
-
-# A plain makefile, which builds beside its fifteen sources.
-LIBPNG = Workload(
-    "libpng",
-    SourcePackage("libpng1.6"),
-    configure='cp -r "$SOURCE"/. .; cp scripts/makefile.gcc Makefile; make -s pnglibconf.h',
-    build="make -s libpng.a",
-    clean=DELETE_OBJECTS,
-    inputs=(),
-)
-
-# The same, in C++.
-RE2 = Workload(
-    "re2",
-    SourcePackage("re2"),
-    configure='cp -r "$SOURCE"/. .',
-    build="make -s obj/libre2.a",
-    clean=DELETE_OBJECTS,
-    inputs=(),
-)
-
-# CMake and Ninja: twenty C files in its core.
-LIBEVENT = Workload(
+LIBEVENT = by_cmake(
     "libevent",
-    SourcePackage("libevent"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-    "-DEVENT__DISABLE_OPENSSL=ON -DEVENT__DISABLE_TESTS=ON -DEVENT__LIBRARY_TYPE=STATIC "
-    '"$SOURCE" 2>configure.log',
-    build="ninja event_core_static",
-    clean="ninja -t clean",
+    "event_core_static",
+    "-DEVENT__DISABLE_OPENSSL=ON -DEVENT__DISABLE_TESTS=ON -DEVENT__LIBRARY_TYPE=STATIC",
 )
+LIBPNG = by_own_makefile(
+    "libpng1.6", "libpng.a", "cp scripts/makefile.gcc Makefile; make -s pnglibconf.h", name="libpng"
+)
+LIBUV = by_cmake("libuv1", "uv_a", "-DBUILD_TESTING=OFF -DCMAKE_C_FLAGS=-O2", name="libuv")
+LIBUV_OBJECT = "CMakeFiles/uv_a.dir/src/{}.c.o"
+LIBYAML = by_cmake("libyaml", "yaml", "-DCMAKE_C_FLAGS='-O2 -g' -DBUILD_TESTING=OFF")
+MUJS = by_own_makefile("mujs", "static")
 
-# CMake and Ninja: sixty small C files.
-C_ARES = Workload(
-    "c-ares",
-    SourcePackage("c-ares"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-    '-DCMAKE_C_FLAGS=-O2 "$SOURCE" 2>configure.log',
-    build="ninja c-ares",
-    clean="ninja -t clean",
+# C++, in nine to a hundred files.
+LEVELDB = by_cmake(
+    "leveldb",
+    "leveldb",
+    "-DCMAKE_BUILD_TYPE=Release -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF",
 )
-
-# CMake and Ninja: thirty C++ files.
-YAML_CPP = Workload(
-    "yaml-cpp",
-    SourcePackage("yaml-cpp"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-    '-DCMAKE_BUILD_TYPE=Release -DYAML_CPP_BUILD_TESTS=OFF "$SOURCE" 2>configure.log',
-    build="ninja yaml-cpp",
-    clean="ninja -t clean",
+MUPARSER = by_cmake("muparser", "muparser", "-DENABLE_OPENMP=OFF")
+RE2 = by_own_makefile("re2", "obj/libre2.a")
+YAML_CPP = by_cmake("yaml-cpp", "yaml-cpp", "-DCMAKE_BUILD_TYPE=Release -DYAML_CPP_BUILD_TESTS=OFF")
+ZEROMQ = by_cmake(
+    "zeromq3",
+    "libzmq",
+    "-DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF -DWITH_DOCS=OFF "
+    "-DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF",
+    name="zeromq",
 )
-
-# A plain makefile, with a rule for each of its twenty-six C files.
-MUJS = Workload(
-    "mujs",
-    SourcePackage("mujs"),
-    configure='cp -r "$SOURCE"/. .',
-    build="make -s",
-    clean=DELETE_OBJECTS,
-    inputs=(),
-)
-
-# CMake and Ninja: twenty C files, of which one is a generated scanner.
-CMARK = Workload(
-    "cmark",
-    SourcePackage("cmark"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-    '-DCMARK_TESTS=OFF "$SOURCE" 2>configure.log',
-    build="ninja cmark_static",
-    clean="ninja -t clean",
-)
-
-# CMake and Ninja: nine C++ files.
-MUPARSER = Workload(
-    "muparser",
-    SourcePackage("muparser"),
-    configure="cmake -Wno-deprecated -GNinja -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-    '-DENABLE_OPENMP=OFF "$SOURCE" 2>configure.log',
-    build="ninja muparser",
-    clean="ninja -t clean",
-)
+ZEROMQ_OBJECT = "CMakeFiles/objects.dir/src/{}.cpp.o"
 
 WORKLOADS = {workload.name: workload for workload in (LIBIBERTY, ZLIB, KERNEL, GOOGLETEST)}

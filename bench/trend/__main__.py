@@ -11,14 +11,14 @@ from pathlib import Path
 from workloads import BENCH, made_once
 
 from .large import time_history
-from .pools import PROJECTS, record_pool
+from .pools import HELD_OUT, PROJECTS, record_pool
 from .steps import Pool
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="trend", description=__doc__)
     parser.add_argument("buildstat", type=Path)
-    parser.add_argument("--projects", nargs="*", choices=PROJECTS, default=list(PROJECTS))
+    parser.add_argument("--projects", nargs="*", choices=PROJECTS, default=HELD_OUT)
     parser.add_argument("--pools", type=Path, default=BENCH / "trend" / "pools")
     parser.add_argument("--commits", type=int, default=34, help="in a new pool")
     parser.add_argument("--large", type=int, default=1000, help="recordings to time; 0 for none")

@@ -65,11 +65,12 @@ PROJECTS = {
     "jansson": Project(JANSSON_PART, JANSSON_HEADER, "source/src/dump.c"),
     "bzip2": Project(BZIP2_PART, "build/bzlib.h", "build/huffman.c"),
     "leveldb": Project(LEVELDB_PART, "source/include/leveldb/export.h", "source/util/status.cc"),
-    # No rule or margin may be chosen with these in view.
     "libyaml": Project(LIBYAML_PART, "source/include/yaml.h", "source/src/loader.c"),
     "libpng": Project(LIBPNG_PART, "build/pngconf.h", "build/pngset.c"),
     "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/bitstate.cc"),
 }
+# No rule or margin may be chosen with these in view. The rest are for that.
+HELD_OUT = ("libyaml", "libpng", "re2")
 
 
 def compiled_sources(buildstat: Path, checkout: Checkout) -> list[Path]:
