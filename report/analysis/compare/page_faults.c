@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/estimate.h"
 #include "base/order.h"
 #include "base/weighted_median.h"
 
@@ -16,14 +17,6 @@ constexpr double PRIOR_POINTS = 3;
 constexpr double PRIOR_SCATTER = 0.08;
 /* However many there are, short and long compiles do not slow down quite alike. */
 constexpr double LEAST_SLOPE_ERROR = 0.02;
-
-/* The logarithm of the least growth of the work, with its standard error. */
-typedef struct {
-    double growth;
-    double error;
-} LeastGrowth;
-
-constexpr LeastGrowth UNBOUNDED = {0, INFINITY};
 
 static FaultedWork total_of(const GArray *items)
 {
@@ -50,12 +43,12 @@ int fault_direction_find(const GArray *items)
 }
 
 /* A time that moved against the faults is a trade of memory for time, and tells nothing. */
-static LeastGrowth bound_by_total(const FaultedWork *total)
+static Estimate bound_by_total(const FaultedWork *total)
 {
     double growth = log(total->after_faults / total->before_faults);
     return growth * (total->after_s - total->before_s) > 0
-               ? (LeastGrowth){growth, FAULT_GROWTH_ERROR_SHARE * growth}
-               : UNBOUNDED;
+               ? (Estimate){growth, FAULT_GROWTH_ERROR_SHARE * growth}
+               : NO_ESTIMATE;
 }
 
 /* These two are over the mean of the two times, whose noise is apart from their difference's. */
@@ -72,7 +65,7 @@ static double added_faults_per_s(const FaultedWork *work)
 /* A header adds the same time and faults to short and long compiles, while slower cores add the
  * same share. So the slope of a line through them all is the time that comes with each added fault.
  */
-static LeastGrowth bound_by_slope(const GArray *items, const FaultedWork *total)
+static Estimate bound_by_slope(const GArray *items, const FaultedWork *total)
 {
     double count = items->len, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     for (guint i = 0; i < items->len; i++) {
@@ -86,23 +79,22 @@ static LeastGrowth bound_by_slope(const GArray *items, const FaultedWork *total)
     }
     double spread = xx - x * x / count, covariance = xy - x * y / count;
     if (!(spread > 0 && covariance > 0))
-        return UNBOUNDED;
+        return NO_ESTIMATE;
     double slope = covariance / spread, unexplained = fdim(yy - y * y / count, slope * covariance);
     double variance =
         (unexplained + PRIOR_POINTS * pow(PRIOR_SCATTER, 2)) / (count - 2 + PRIOR_POINTS);
     double faults = added_faults_per_s(total);
-    return (LeastGrowth){slope * faults,
-                         hypot(sqrt(variance / spread) * faults, LEAST_SLOPE_ERROR)};
+    return (Estimate){slope * faults, hypot(sqrt(variance / spread) * faults, LEAST_SLOPE_ERROR)};
 }
 
 double slowdown_by_faults(const GArray *items, int direction, double probe_error)
 {
     FaultedWork total = total_of(items);
-    const LeastGrowth bounds[] = {bound_by_total(&total), bound_by_slope(items, &total)};
+    const Estimate bounds[] = {bound_by_total(&total), bound_by_slope(items, &total)};
     double growth = log(total.after_s / total.before_s), most = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++) {
         double trust = 1 / (1 + pow(bounds[i].error / probe_error, 2));
-        most = fmax(most, trust * direction * (bounds[i].growth - growth));
+        most = fmax(most, trust * direction * (bounds[i].size - growth));
     }
     return -direction * most;
 }

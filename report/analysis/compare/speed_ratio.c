@@ -192,9 +192,11 @@ static double find_missed_slowdown(const SpeedRatio *speed, const GArray *pairs)
 {
     if (speed->fault_direction != 0) {
         g_autoptr(GArray) changed = list_changed(speed, pairs);
+        if (changed->len < FEWEST_TIMED)
+            return 0;
         double slowdown =
             slowdown_by_faults(changed, speed->fault_direction, speed->error / CHANCE_DEVIATIONS);
-        return changed->len >= FEWEST_TIMED ? CLAMP(slowdown, -speed->error, speed->error) : 0;
+        return CLAMP(slowdown, -speed->error, speed->error);
     }
     /* Compiles that changed but touch as many pages as before most likely do the same work. So as
      * far as the probe can be off, what is left of their change is the cores'. */
