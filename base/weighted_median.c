@@ -20,18 +20,18 @@ static int by_value(const void *a, const void *b)
     return COMPARE(((const WeightedValue *)a)->value, ((const WeightedValue *)b)->value);
 }
 
-double weighted_median(GArray *values)
+double weighted_quantile(GArray *values, double share)
 {
     g_array_sort(values, by_value);
     const WeightedValue *sorted = (const WeightedValue *)values->data;
-    double half = 0, below = 0;
+    double wanted = 0, below = 0;
     for (guint i = 0; i < values->len; i++)
-        half += sorted[i].weight / 2.0;
+        wanted += sorted[i].weight * share;
     for (guint i = 0; i < values->len; i++) {
         below += sorted[i].weight;
-        if (below == half && i + 1 < values->len)
+        if (below == wanted && i + 1 < values->len)
             return (sorted[i].value + sorted[i + 1].value) / 2.0;
-        if (below >= half)
+        if (below >= wanted)
             return sorted[i].value;
     }
     return 0;

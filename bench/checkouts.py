@@ -46,6 +46,7 @@ def part_of(workload: Workload, pattern: str, names: str) -> Workload:
 @dataclass(frozen=True)
 class Edit:
     header: int = 0  # how many of its two blocks are on
+    light: int = 0  # a third block there, with a third of the first's functions
     comment: int = 0  # in the header: a change that costs nothing
     file: int = 0
 
@@ -76,6 +77,7 @@ def header_tail(edit: Edit, sizes: Sizes) -> str:
         f"#if !defined PLANTED && !defined __ASSEMBLY__\n#define PLANTED /* {edit.comment} */\n"
         f"#if {edit.header} >= 1\n{functions('a', '__inline__', sizes.header)}#endif\n"
         f"#if {edit.header} >= 2\n{functions('b', '__inline__', sizes.header * 2 // 3)}#endif\n"
+        f"#if {edit.light}\n{functions('l', '__inline__', sizes.header // 3)}#endif\n"
         "#endif\n"
     )
 

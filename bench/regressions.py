@@ -19,9 +19,9 @@ from typing import Any
 from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, C_ARES, CMARK, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB, LIBEVENT, LIBIBERTY,
-    LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, MUJS, MUPARSER, RE2, READLINE, YAML_CPP, ZEROMQ,
-    ZEROMQ_OBJECT, ZLIB,
+    BZIP2, C_ARES, CMARK, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB,
+    LIBARCHIVE, LIBEVENT, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, MUJS, MUPARSER,
+    PCRE2, RE2, READLINE, YAML_CPP, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -29,8 +29,8 @@ USERS: dict[str, list[str]] = {
     "root": [],
     "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
 }
-# The first is a little over the least that must be caught.
-GROWTHS = Growths(header=0.17, file=1.05, of_file_alone=True)
+# The first is the least that must be caught.
+GROWTHS = Growths(header=0.15, file=1.05, of_file_alone=True)
 # The least share of each measure that must be right. The rest are shown, and have no target.
 TARGETS = {
     "header: caught and named": 0.95,
@@ -81,6 +81,13 @@ MUJS_PART = part_of(
 MUPARSER_PART = part_of(
     MUPARSER, "CMakeFiles/muparser.dir/src/muParser{}.cpp.o", "Bytecode Callback Error Int"
 )
+LIBARCHIVE_PART = part_of(
+    LIBARCHIVE,
+    "libarchive/CMakeFiles/archive_static.dir/archive_{}.c.o",
+    "acl entry entry_link_resolver entry_stat match options pathmatch rb read read_disk_posix "
+    "read_open_filename read_support_format_cpio read_support_format_tar string util write "
+    "write_set_format_pax write_set_format_ustar",
+)
 # In most of them, every compile reads the header, so that no control is left.
 PROJECTS = {
     "libiberty": Project(
@@ -113,9 +120,16 @@ PROJECTS = {
     "muparser": Project(
         MUPARSER_PART, "source/include/muParserDef.h", "source/src/muParserBytecode.cpp"
     ),
+    "pcre2": Project(PCRE2, "build/config.h", "source/src/pcre2_study.c"),
+    "libarchive": Project(
+        LIBARCHIVE_PART, "source/libarchive/archive_platform.h", "source/libarchive/archive_match.c"
+    ),
+    "double-conversion": Project(
+        DOUBLE_CONVERSION, "source/double-conversion/utils.h", "source/double-conversion/strtod.cc"
+    ),
 }
 # No rule or margin may be chosen with these in view. The rest are for that.
-HELD_OUT = ("mujs", "cmark", "muparser")
+HELD_OUT = ("pcre2", "libarchive", "double-conversion")
 
 
 @dataclass(frozen=True)
@@ -135,6 +149,7 @@ SCHEDULE = (
     *(PLAIN, HEADER, DOUBLED, PLAIN, Run("neighbour", neighbours=2), COMMENT),
     *(HEADER, Run("slow", slow=True), PLAIN, Run("header-more", Edit(header=2))),
     *(Run("slow-comment", Edit(comment=1), slow=True), DOUBLED, HEADER, PLAIN),
+    Run("light", Edit(light=1)),
 )
 
 
@@ -229,6 +244,8 @@ class Judge:
             self.count("doubled file: caught" + suffix, right)
         for build in self.runs("comment", "slow-comment"):
             self.count("comment: no false alarm" + suffix, self.check(build, baseline)["passed"])
+        for build in self.runs("light"):
+            self.count("light header: no alarm" + suffix, self.check(build, baseline)["passed"])
 
     def reruns(self) -> None:
         for build, baseline in itertools.permutations(self.runs("plain", "neighbour", "slow"), 2):

@@ -252,12 +252,13 @@ GIT = by_own_makefile(
     "make -s GIT-CFLAGS GIT-VERSION-FILE 2>configure.log",
 )
 
-# C, in seven to sixty files.
+# C, in seven to a hundred and twenty files.
 BZIP2 = by_own_makefile("bzip2", "libbz2.a")
 C_ARES = by_cmake("c-ares", "c-ares", "-DCMAKE_C_FLAGS=-O2")
 CMARK = by_cmake("cmark", "cmark_static", "-DCMARK_TESTS=OFF")
 JANSSON = by_cmake("jansson", "jansson", "-DCMAKE_C_FLAGS='-O2 -g' -DJANSSON_BUILD_DOCS=OFF")
 JANSSON_HEADER = "build/private_include/jansson_private_config.h"
+LIBARCHIVE = by_cmake("libarchive", "archive_static", "-DCMAKE_C_FLAGS=-O2 -DENABLE_TEST=OFF")
 LIBEVENT = by_cmake(
     "libevent",
     "event_core_static",
@@ -270,8 +271,10 @@ LIBUV = by_cmake("libuv1", "uv_a", "-DBUILD_TESTING=OFF -DCMAKE_C_FLAGS=-O2", na
 LIBUV_OBJECT = "CMakeFiles/uv_a.dir/src/{}.c.o"
 LIBYAML = by_cmake("libyaml", "yaml", "-DCMAKE_C_FLAGS='-O2 -g' -DBUILD_TESTING=OFF")
 MUJS = by_own_makefile("mujs", "static")
+PCRE2 = by_cmake("pcre2", "pcre2-8-static", "-DCMAKE_C_FLAGS=-O2 -DPCRE2_BUILD_TESTS=OFF")
 
-# C++, in nine to a hundred files.
+# C++, in eight to a hundred files.
+DOUBLE_CONVERSION = by_cmake("double-conversion", "double-conversion", "-DCMAKE_BUILD_TYPE=Release")
 LEVELDB = by_cmake(
     "leveldb",
     "leveldb",

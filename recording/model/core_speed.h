@@ -26,5 +26,5 @@ double recording_core_speed(const Recording *recording, SpeedScale scale);
 /* Its standard error as a measure of what a compiler met, as a share of it. */
 double recording_core_speed_error(const Recording *recording);
 
-/* What one run of the probe found; 0 if the clock was too coarse for it. */
-double speed_sample_speed(const SpeedSample *sample, SpeedScale scale);
+/* A new array of what each of its speed samples found; 0 where the clock was too coarse. */
+double *recording_probe_speeds(const Recording *recording, SpeedScale scale);

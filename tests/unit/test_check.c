@@ -184,6 +184,14 @@ TEST(a_limit_that_is_tighter_than_the_probe_is_not_broken_by_its_error)
                   MEASURED(.common_edit = 1, .probe_bias = 0.96), OUTCOME_KEPT, nullptr);
 }
 
+TEST(page_faults_that_grew_too_halve_that_margin)
+{
+    Scenario edited = MEASURED(.common_edit = 1, .growth = 0.04);
+    assert_judged("regression: {cpu: 1%}", &MEASURED(), edited, OUTCOME_KEPT, nullptr);
+    edited.more_faults = 0.04;
+    assert_judged("regression: {cpu: 1%}", &MEASURED(), edited, OUTCOME_BROKEN, "");
+}
+
 TEST(instructions_decide_where_both_builds_have_them)
 {
     const char *budget = "regression: {cpu: 2%}";
@@ -263,6 +271,7 @@ int main(void)
             a_heavier_common_header_is_caught_and_a_harmless_edit_is_not_whatever_the_machine_did),
         cmocka_unit_test(a_stage_is_judged_by_its_own_work),
         cmocka_unit_test(a_limit_that_is_tighter_than_the_probe_is_not_broken_by_its_error),
+        cmocka_unit_test(page_faults_that_grew_too_halve_that_margin),
         cmocka_unit_test(instructions_decide_where_both_builds_have_them),
         cmocka_unit_test(recent_runs_steady_the_baseline_and_older_code_does_not_count),
         cmocka_unit_test(a_file_that_only_the_latest_run_has_is_not_averaged_away),

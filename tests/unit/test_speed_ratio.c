@@ -178,12 +178,31 @@ TEST(asking_for_a_dependency_file_changes_no_work)
     assert_within(compared.comparison->diff.changed_share, 0, 1e-3);
 }
 
+/* Of ten probes, `slow` have their faults and their other pieces slowed by those factors. */
+static double speed_with(int slow, int faults, int others)
+{
+    SpeedSample samples[10];
+    for (int i = 0; i < 10; i++) {
+        samples[i] = REFERENCE_PROBE;
+        samples[i].cpu_ns = 1;
+        samples[i].fault_ns *= i < slow ? faults : 1;
+        samples[i].cache_ns *= i < slow ? others : 1;
+        samples[i].branch_ns *= i < slow ? others : 1;
+    }
+    return recording_core_speed(&(Recording){.speed_samples = samples, .speed_sample_count = 10},
+                                SCALE_ANY_HOST);
+}
+
 TEST(page_faults_that_are_slow_by_themselves_hardly_count)
 {
-    SpeedSample sample = REFERENCE_PROBE;
-    assert_within(speed_sample_speed(&sample, SCALE_ANY_HOST), 1, 1e-9);
-    sample.fault_ns *= 10;
-    assert_within(speed_sample_speed(&sample, SCALE_ANY_HOST), 1 / 1.3, 0.01);
+    assert_within(speed_with(0, 1, 1), 1, 1e-9);
+    assert_within(speed_with(10, 10, 1), 1 / 1.3, 0.01);
+}
+
+TEST(pages_that_the_hypervisor_had_to_give_back_are_not_a_slower_core)
+{
+    assert_within(speed_with(6, 4, 1), 1, 1e-9);
+    assert_within(speed_with(6, 4, 4), 0.4 + 0.6 / 4, 1e-9);
 }
 
 static double measured_slowdown(const Scenario *earlier, size_t count, Scenario later)
@@ -230,6 +249,7 @@ int main(void)
         cmocka_unit_test(page_faults_that_slow_the_probe_alone_do_not_make_controls_seem_changed),
         cmocka_unit_test(asking_for_a_dependency_file_changes_no_work),
         cmocka_unit_test(page_faults_that_are_slow_by_themselves_hardly_count),
+        cmocka_unit_test(pages_that_the_hypervisor_had_to_give_back_are_not_a_slower_core),
         cmocka_unit_test(page_faults_tell_most_of_the_speed_but_only_under_one_kernel),
         cmocka_unit_test(a_precompiled_header_that_halves_many_files_is_work),
     };

@@ -76,7 +76,8 @@ static void allow_growth(Measurement *measurement, const Limit *limit, const Wor
     double expected =
         (double)measurement->baseline * drift_factor(diff, limit->metric, measurement->slowdown);
     /* A limit that is tighter than the measurement would be broken by chance. */
-    double growth = unit == UNIT_NS ? fmax(limit->growth, diff->work_error) : limit->growth;
+    double margin = unit == UNIT_NS ? diff->work_error * margin_factor(&diff->speed, 1) : 0;
+    double growth = fmax(limit->growth, margin);
     measurement->expected = as_figure(expected);
     measurement->allowed =
         as_figure(expected + fmax(expected * growth, (double)SMALLEST_GROWTH[unit]));

@@ -21,13 +21,13 @@ float *local_speeds_find(const Invocations *invocations)
     const Recording *recording = invocations->recording;
     const SpeedSample *samples = recording->speed_samples;
     size_t count = recording->speed_sample_count;
+    g_autofree double *probed = recording_probe_speeds(recording, SCALE_SAME_CONDITIONS);
     g_autofree double *sum_before = g_new0(double, count + 1);
     g_autofree Mean *own = g_new0(Mean, invocations->count);
     for (size_t i = 0; i < count; i++) {
-        double speed = speed_sample_speed(&samples[i], SCALE_SAME_CONDITIONS);
-        sum_before[i + 1] = sum_before[i] + speed;
+        sum_before[i + 1] = sum_before[i] + probed[i];
         Mean *mean = &own[invocations->of_process[samples[i].process]];
-        *mean = (Mean){mean->sum + speed, mean->count + 1};
+        *mean = (Mean){mean->sum + probed[i], mean->count + 1};
     }
     bool is_known = !isnan(recording_core_speed(recording, SCALE_SAME_CONDITIONS));
     float *speeds = g_new(float, invocations->count);
