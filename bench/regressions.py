@@ -20,8 +20,9 @@ from bottlenecks import NOBODY, busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
 from workloads import (
     BZIP2, C_ARES, CMARK, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB,
-    LIBARCHIVE, LIBEVENT, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML, MUJS, MUPARSER,
-    PCRE2, RE2, READLINE, YAML_CPP, ZEROMQ, ZEROMQ_OBJECT, ZLIB,
+    LIBARCHIVE, LIBARCHIVE_HEADER, LIBARCHIVE_OBJECT, LIBEVENT, LIBIBERTY, LIBPNG, LIBUV,
+    LIBUV_OBJECT, LIBXML2, LIBYAML, MUJS, MUPARSER, PCRE2, RE2, READLINE, YAML_CPP, ZEROMQ,
+    ZEROMQ_OBJECT, ZLIB,
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
@@ -83,7 +84,7 @@ MUPARSER_PART = part_of(
 )
 LIBARCHIVE_PART = part_of(
     LIBARCHIVE,
-    "libarchive/CMakeFiles/archive_static.dir/archive_{}.c.o",
+    LIBARCHIVE_OBJECT,
     "acl entry entry_link_resolver entry_stat match options pathmatch rb read read_disk_posix "
     "read_open_filename read_support_format_cpio read_support_format_tar string util write "
     "write_set_format_pax write_set_format_ustar",
@@ -121,9 +122,7 @@ PROJECTS = {
         MUPARSER_PART, "source/include/muParserDef.h", "source/src/muParserBytecode.cpp"
     ),
     "pcre2": Project(PCRE2, "build/config.h", "source/src/pcre2_study.c"),
-    "libarchive": Project(
-        LIBARCHIVE_PART, "source/libarchive/archive_platform.h", "source/libarchive/archive_match.c"
-    ),
+    "libarchive": Project(LIBARCHIVE_PART, LIBARCHIVE_HEADER, "source/libarchive/archive_match.c"),
     "double-conversion": Project(
         DOUBLE_CONVERSION, "source/double-conversion/utils.h", "source/double-conversion/strtod.cc"
     ),
@@ -196,7 +195,7 @@ class Score:
         """Whether every target is met. One that was never tried is not."""
         for (project, kind), growths in sorted(self.growths.items()):
             print(
-                f"{project:10}{kind:14}work {statistics.mean(growths):+6.1%}, "
+                f"{project:20}{kind:14}work {statistics.mean(growths):+6.1%}, "
                 f"from {min(growths):+6.1%} to {max(growths):+6.1%}"
             )
         met = set()
@@ -252,7 +251,7 @@ class Judge:
             self.count("rerun: no false alarm", self.check(build, baseline)["passed"])
 
     def causes(self, baseline: Path) -> None:
-        for build in self.runs("comment", "slow", "slow-comment", "header", "header-more"):
+        for build in self.runs("comment", "slow", "slow-comment", "light", "header", "header-more"):
             answer = ask(self.buildstat, "compare", baseline, build)
             parts = answer["causes"]
             kind = build.stem.split("-", 1)[1]

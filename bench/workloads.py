@@ -259,6 +259,8 @@ CMARK = by_cmake("cmark", "cmark_static", "-DCMARK_TESTS=OFF")
 JANSSON = by_cmake("jansson", "jansson", "-DCMAKE_C_FLAGS='-O2 -g' -DJANSSON_BUILD_DOCS=OFF")
 JANSSON_HEADER = "build/private_include/jansson_private_config.h"
 LIBARCHIVE = by_cmake("libarchive", "archive_static", "-DCMAKE_C_FLAGS=-O2 -DENABLE_TEST=OFF")
+LIBARCHIVE_HEADER = "source/libarchive/archive_platform.h"
+LIBARCHIVE_OBJECT = "libarchive/CMakeFiles/archive_static.dir/archive_{}.c.o"
 LIBEVENT = by_cmake(
     "libevent",
     "event_core_static",

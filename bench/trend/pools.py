@@ -5,8 +5,9 @@ from pathlib import Path
 
 from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
 from workloads import (
-    BZIP2, DELETE_OBJECTS, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBIBERTY, LIBPNG, LIBUV,
-    LIBUV_OBJECT, LIBXML2, LIBYAML, RE2, READLINE, SourcePackage, Workload,
+    BZIP2, DELETE_OBJECTS, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBARCHIVE,
+    LIBARCHIVE_HEADER, LIBARCHIVE_OBJECT, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML,
+    PCRE2, RE2, READLINE, SourcePackage, Workload,
 )
 
 PLAIN, HEADER, FILE = VARIANTS = ("plain", "header", "file")
@@ -54,6 +55,19 @@ LIBPNG_PART = part_of(
     LIBPNG, "{}.o", "png pngerror pngget pngmem pngpread pngset pngtrans pngwrite pngwtran"
 )
 RE2_PART = part_of(RE2, "obj/re2/{}.o", "bitstate mimics_pcre stringpiece")
+PCRE2_PART = part_of(
+    PCRE2,
+    "CMakeFiles/pcre2-8-static.dir/src/pcre2_{}.c.o",
+    "auto_possess context convert extuni newline pattern_info script_run study substring xclass",
+)
+LIBARCHIVE_PART = part_of(
+    LIBARCHIVE, LIBARCHIVE_OBJECT, "acl entry match options pathmatch rb read util write"
+)
+DOUBLE_CONVERSION_PART = part_of(
+    DOUBLE_CONVERSION,
+    "CMakeFiles/double-conversion.dir/double-conversion/{}.cc.o",
+    "bignum bignum-dtoa double-to-string fast-dtoa fixed-dtoa strtod",
+)
 
 PROJECTS = {
     "libiberty": Project(LIBIBERTY_PART, "source/include/ansidecl.h", "source/libiberty/hashtab.c"),
@@ -68,9 +82,16 @@ PROJECTS = {
     "libyaml": Project(LIBYAML_PART, "source/include/yaml.h", "source/src/loader.c"),
     "libpng": Project(LIBPNG_PART, "build/pngconf.h", "build/pngset.c"),
     "re2": Project(RE2_PART, "build/re2/stringpiece.h", "build/re2/bitstate.cc"),
+    "pcre2": Project(PCRE2_PART, "build/config.h", "source/src/pcre2_substring.c"),
+    "libarchive": Project(LIBARCHIVE_PART, LIBARCHIVE_HEADER, "source/libarchive/archive_util.c"),
+    "double-conversion": Project(
+        DOUBLE_CONVERSION_PART,
+        "source/double-conversion/utils.h",
+        "source/double-conversion/strtod.cc",
+    ),
 }
 # No rule or margin may be chosen with these in view. The rest are for that.
-HELD_OUT = ("libyaml", "libpng", "re2")
+HELD_OUT = ("pcre2", "libarchive", "double-conversion")
 
 
 def compiled_sources(buildstat: Path, checkout: Checkout) -> list[Path]:
