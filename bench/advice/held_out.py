@@ -23,8 +23,11 @@ from advice.projects.sources import (
     words,
 )
 from advice.tuning.cures import FIXED, branching_code
-from advice.tuning.real import GIT_SETUP
-from workloads import SourcePackage
+from advice.tuning.real import GIT_SETUP, ZEROMQ_SETUP
+from workloads import (
+    DOUBLE_CONVERSION, LEVELDB, LIBARCHIVE, LIBARCHIVE_OBJECT, PCRE2, YAML_CPP, SourcePackage,
+    Workload,
+)
 
 ANY_JOBS = r"-j ?\d|--parallel|--jobs"
 
@@ -184,35 +187,35 @@ HEALTHY = [
         | cargo_native_library("compress", [18, 7, 12]),
     ),
     Build(
-        "cmake-service", "cmake make g++", CMAKE,
-        files=cmake_daemon("log owner text order index queue maths print text owner".split()),
-        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Release", tight_mib=(256, 384),
+        "cmake-broker", "cmake make g++", CMAKE, ONE_JOB,
+        files=cmake_daemon("queue clock print index owner log order text maths".split()),
+        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=RelWithDebInfo", tight_mib=(340,),
     ),
     Build(
-        "cargo-toolbox", "cargo cc", "cargo build --offline -j{jobs}", ONE_JOB,
-        files=cargo_utilities([14, 3, 8, 25, 6, 10, 4, 17, 2, 11]), tight_mib=(192, 256),
+        "cargo-workbench", "cargo cc", "cargo build --offline -j{jobs}",
+        files=cargo_utilities([7, 19, 4, 12, 28, 3, 9, 15, 6]), tight_mib=(224,),
     ),
     Build(
-        "cargo-bindings", "cargo", "cargo build --offline -j{jobs}", ONE_CORE,
-        files=cargo_client([10, 5, 18, 7, 3, 13, 9, 20, 4, 6, 8]), tight_mib=(224,),
+        "cargo-protocols", "cargo", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_client([16, 4, 9, 25, 6, 12, 3, 19, 7, 10]), tight_mib=(208,),
     ),
     Build(
-        "make-filters", "make g++", MAKE,
-        files=make_plugins("owner order log index text queue maths print order index".split()),
-        tight_mib=(192,),
+        "make-codecs", "make g++", MAKE, ONE_CORE,
+        files=make_plugins("text maths index print owner queue log order text".split()),
+        tight_mib=(160,),
     ),
     Build(
-        "go-protocols", "go", "go build -p {jobs} ./...", ONE_JOB,
-        files=go_messages([50, 120, 20, 80, 35, 150, 65, 30, 100, 45, 25, 70]), tight_mib=(192,),
+        "go-schemas", "go", "go build -p {jobs} ./...",
+        files=go_messages([90, 30, 140, 55, 25, 110, 70, 40, 160, 60, 35]), tight_mib=(160,),
     ),
     Build(
-        "script-glossaries", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
-        files=script_search_indexes([60, 120, 40, 95, 70, 110, 55, 80, 100, 45]), tight_mib=(512,),
+        "script-catalogues", "sh xargs python3 tar", "sh -e site.sh {jobs}",
+        files=script_search_indexes([85, 50, 130, 75, 105, 45, 115, 65, 90]), tight_mib=(640,),
     ),
     Build(
-        "make-console", "make gcc", MAKE, ONE_CORE,
-        files=make_emulator([70, 30, 180, 45, 110, 20, 140, 55, 85, 35], fonts_kib=[64, 128]),
-        tight_mib=(96,),
+        "make-handheld", "make gcc", MAKE, ONE_JOB,
+        files=make_emulator([120, 40, 75, 200, 25, 95, 60, 150, 50], fonts_kib=[96]),
+        tight_mib=(88,),
     ),
 ]
 
@@ -288,19 +291,32 @@ CURES = [
     ),
 ]
 
-ZEROMQ_SETUP = (
-    "cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
-    '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"'
-)
-ZEROMQ_SOCKETS = "dealer pair pub pull push rep req sub".split()
+LEVELDB_FILES = "builder db_iter dumpfile filename log_reader memtable repair write_batch".split()
+YAML_CPP_FILES = "convert directives emit exp node nodeevents parse regex_yaml simplekey".split()
+LIBARCHIVE_FILES = "acl entry match pathmatch read read_disk_posix string util write".split()
+PCRE2_FILES = "auto_possess convert dfa_match study substitute substring valid_utf xclass".split()
 
-# Finding the highest -j that fits takes a dozen runs, so this is only a part.
+
+def part_of_cmake(workload: Workload, targets: str, memory_mib: int, how: Setting) -> Build:
+    """Finding the highest -j that fits takes a dozen runs, so this is only a part."""
+    return Build(
+        f"{workload.name}-part", "ninja gcc g++ cmake", f"{NINJA} {targets}", (how,),
+        package=workload.package, setup=workload.configure, tight_mib=(memory_mib,),
+    )
+
+
 REAL_PARTS = [
-    Build(
-        "zeromq-sockets", "ninja g++ cmake",
-        f"{NINJA} {words('CMakeFiles/objects.dir/src/{}.cpp.o', ZEROMQ_SOCKETS)}",
-        package=SourcePackage("zeromq3"), setup=ZEROMQ_SETUP, tight_mib=(384,),
+    part_of_cmake(
+        LEVELDB, words("CMakeFiles/leveldb.dir/db/{}.cc.o", LEVELDB_FILES), 384, Setting(2)
     ),
+    part_of_cmake(
+        YAML_CPP, words("CMakeFiles/yaml-cpp.dir/src/{}.cpp.o", YAML_CPP_FILES), 448, Setting(1)
+    ),
+    part_of_cmake(LIBARCHIVE, words(LIBARCHIVE_OBJECT, LIBARCHIVE_FILES), 112, Setting(2)),
+    part_of_cmake(
+        PCRE2, words("CMakeFiles/pcre2-8-static.dir/src/pcre2_{}.c.o", PCRE2_FILES), 96, Setting(1)
+    ),
+    part_of_cmake(DOUBLE_CONVERSION, "double-conversion", 160, Setting(2, cpus=1)),
 ]
 
 # Each takes just over a minute as it is recorded.

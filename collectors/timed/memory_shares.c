@@ -139,6 +139,7 @@ bool memory_share_take_row(ProcSnapshot *process, int64_t now_ns, MemorySample *
         MAX(process->recorded_share_bytes / SHARE_CHANGE_ONE_PART_IN, SMALLEST_SHARE_CHANGE_BYTES))
         return false;
     process->recorded_share_bytes = process->share_bytes;
-    *row = (MemorySample){now_ns, process->id, process->share_bytes, process->mapped_bytes};
+    *row = (MemorySample){now_ns, process->id, process->share_bytes, process->mapped_bytes,
+                          own_bytes(process)};
     return true;
 }

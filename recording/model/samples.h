@@ -119,8 +119,9 @@
 #define HARDWARE_COUNT_FIELDS(X, T) X(time_ns) X(pid) X(instructions) X(cycles)
 
 /* A live process's share of memory, which holds until its next row or its end. file_bytes is
- * all that it has resident of mapped files and shared memory, undivided. */
-#define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes) X(file_bytes)
+ * all that it has resident of mapped files and shared memory, undivided. anonymous_bytes is the
+ * part of its share that is neither. */
+#define MEMORY_SAMPLE_FIELDS(X, T) X(time_ns) X(process) X(bytes) X(file_bytes) X(anonymous_bytes)
 
 /* How much a tmpfs has grown during the build, by anybody's doing. It holds until its next row. */
 #define TMPFS_SAMPLE_FIELDS(X, T) X(time_ns) T(mount) X(bytes)

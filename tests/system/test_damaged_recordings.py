@@ -151,7 +151,7 @@ def test_each_subcommand_and_format_says_what_is_wrong(work, sound):
         "UPDATE exec SET command = '[0]'",
         "UPDATE exec SET command = '[1,'",
         "UPDATE exec SET directory = 1 << 40",
-        "INSERT INTO memory_sample SELECT 1 << 40, id, 1 << 59, 0 FROM process",
+        "INSERT INTO memory_sample SELECT 1 << 40, id, 1 << 59, 0, 0 FROM process",
         "UPDATE host SET allowed_cpus = 1 << 40",
         "UPDATE sample SET time_ns = 1000 - rowid",
         "DROP TABLE exit; CREATE VIEW exit AS WITH RECURSIVE n(process) AS"

@@ -36,6 +36,10 @@ def test_forks_that_share_memory_count_it_once(every):
 def test_memory_that_forks_do_not_share_adds_up(every):
     report = every.profile("known", "fork", "4", "touch", "30", "sleep", "700")
     assert 115 * MIB < report["totals"]["peak_memory_bytes"] < 135 * MIB
+    [(anonymous, code)] = every.query(
+        "SELECT max(anonymous_bytes), bytes - anonymous_bytes FROM memory_sample"
+    )
+    assert 29 * MIB < anonymous < 32 * MIB and 0 < code < 3 * MIB
 
 
 def test_written_files_are_not_memory_that_the_build_needs(work):

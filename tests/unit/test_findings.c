@@ -183,7 +183,7 @@ TEST(a_sub_make_that_lost_the_jobserver_is_found)
 
 static void hold(SketchedBuild *build, double time_s, int64_t process, int64_t bytes)
 {
-    MemorySample row = {sketch_ns(time_s), process, bytes, 0};
+    MemorySample row = {sketch_ns(time_s), process, bytes, 0, bytes};
     recording_append(build->recording, TABLE_MEMORY_SAMPLE, &row);
 }
 

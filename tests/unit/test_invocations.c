@@ -171,8 +171,8 @@ TEST(samples_give_a_peak_that_a_larger_program_hid)
     r->processes[0].usage = (Usage){.cpu_ns = sketch_ns(3), .peak_rss_bytes = MIB};
     exec_after(r, 0, 1, "./medium", 400 * MIB, 1);
     exec_after(r, 0, 2, "./small", UNKNOWN, 2);
-    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(0.5), 0, 300 * MIB, 0});
-    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(1.5), 0, 100 * MIB, 0});
+    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(0.5), .bytes = 300 * MIB});
+    recording_append(r, TABLE_MEMORY_SAMPLE, &(MemorySample){sketch_ns(1.5), .bytes = 100 * MIB});
     g_autoptr(Profile) profile = profile_of(r);
     assert_int_equal(profile->invocations->count, 3);
     assert_int_equal(profile->invocations->items[0].usage.peak_rss_bytes, 400 * MIB);

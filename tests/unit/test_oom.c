@@ -356,7 +356,7 @@ TEST(a_process_too_short_to_be_sampled_is_named_at_the_peak)
     /* Alone it is known by its own peak, and beside its twin by its cgroup's count. */
     for (int count = 1; count <= 2; count++) {
         g_auto(SketchedBuild) build = limited("make", 10);
-        recording_append(build.recording, TABLE_MEMORY_SAMPLE, &(MemorySample){0, 0, 2 * MIB, 0});
+        recording_append(build.recording, TABLE_MEMORY_SAMPLE, &(MemorySample){.bytes = 2 * MIB});
         build_job(&build, 0, 1, 1.1, "ld -o earlier a.o");
         for (int i = 0; i < count; i++) {
             int64_t link = build_job(&build, 0, 4.95, 5.05, "ld -o big%d a.o", i);

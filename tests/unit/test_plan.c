@@ -97,7 +97,7 @@ static Expectation sampled_compile(const int mib[static 4])
     add(recording, shell, 15, 16, 20, "small");
     recording_append(recording, TABLE_HOLD, &(Hold){id, sketch_ns(3), sketch_ns(8), true});
     for (int i = 0; i < 4; i++) {
-        MemorySample sample = {sketch_ns(2 * (i + 1) + (i > 0 ? 5 : 0)), id, mib[i] * MIB, 0};
+        MemorySample sample = {sketch_ns(2 * (i + 1) + (i > 0 ? 5 : 0)), id, .bytes = mib[i] * MIB};
         if (mib[i] > 0)
             recording_append(recording, TABLE_MEMORY_SAMPLE, &sample);
     }

@@ -190,7 +190,7 @@ TEST(a_wrapper_that_outlasts_its_compiler_does_not_hold_the_interface_back)
 static SketchedBuild build_with_memory_samples(int jobs, int cpus)
 {
     SketchedBuild build = build_flat(16, jobs, cpus);
-    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB};
+    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB, 80 * MIB};
     recording_append(build.recording, TABLE_MEMORY_SAMPLE, &sample);
     return build;
 }
@@ -241,7 +241,7 @@ TEST(a_short_job_with_the_highest_peak_takes_no_room_from_the_compiles)
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 9, 1)};
     for (int i = 0; i < 8; i++)
         build_job(&build, 0, i, i + 1, "gcc -c f%d.c", i);
-    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB};
+    MemorySample sample = {sketch_ns(0.5), 1, 100 * MIB, 20 * MIB, 80 * MIB};
     recording_append(build.recording, TABLE_MEMORY_SAMPLE, &sample);
     int64_t archiver =
         build_job(&build, 0, 8, 9, "ar rc x.a f0.o f1.o f2.o f3.o f4.o f5.o f6.o f7.o");
@@ -262,14 +262,15 @@ static Sample *add_sample(SketchedBuild *build, double time_s)
 
 /* Sixteen compiles of 120 MiB each. In the build's samples they hold one share of what is their
  * own, and in a sample of each, soon after its start, another. */
-static int64_t peak_of_staggered_jobs(double held_share, double early_share)
+static int64_t peak_of_staggered_jobs(double held_share, double early_share, bool knows_anonymous)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make", 136, 1)};
     for (int i = 0, start_s = 0; i < 16; start_s += ++i) {
         int64_t process = build_job(&build, 0, start_s, start_s + i + 1, "gcc -c f%d.c", i);
         build.recording->processes[process].usage.peak_rss_bytes = 120 * MIB;
         MemorySample own = {sketch_ns(start_s + 0.5), process,
-                            llround((20 + 100 * early_share) * MIB), 20 * MIB};
+                            llround((20 + 100 * early_share) * MIB), 20 * MIB,
+                            knows_anonymous ? llround(100 * early_share * MIB) : UNKNOWN};
         recording_append(build.recording, TABLE_MEMORY_SAMPLE, &own);
         add_sample(&build, start_s + 0.5)->memory_bytes = llround((20 + 100 * held_share) * MIB);
     }
@@ -293,13 +294,14 @@ TEST(a_job_is_full_grown_when_its_heaviest_command_ends)
 
 TEST(jobs_that_grow_do_not_all_peak_together)
 {
-    assert_near((double)peak_of_staggered_jobs(1, 1), 1620.0 * MIB);
-    assert_in_range(peak_of_staggered_jobs(0.7, 0.4), 800 * MIB, 1100 * MIB);
+    assert_near((double)peak_of_staggered_jobs(1, 1, true), 1620.0 * MIB);
+    assert_in_range(peak_of_staggered_jobs(0.7, 0.4, true), 800 * MIB, 1100 * MIB);
 }
 
 TEST(jobs_that_took_their_memory_early_do_peak_together)
 {
-    assert_in_range(peak_of_staggered_jobs(0.7, 1), 1550 * MIB, 1620 * MIB);
+    assert_in_range(peak_of_staggered_jobs(0.7, 1, true), 1550 * MIB, 1620 * MIB);
+    assert_in_range(peak_of_staggered_jobs(0.7, 1, false), 1550 * MIB, 1620 * MIB);
 }
 
 /* One job reads 10 MB in 10 requests, and the next 1 MB in 100. Each computes for a second, a

@@ -17,7 +17,8 @@ static void set_memory(SketchedBuild *build, int64_t process, int own_mib, int m
 static void add_memory_sample(SketchedBuild *build, int64_t process, double time_s)
 {
     const Usage *usage = &build->recording->processes[process].usage;
-    MemorySample row = {sketch_ns(time_s), process, usage->peak_rss_bytes, usage->file_rss_bytes};
+    MemorySample row = {sketch_ns(time_s), process, usage->peak_rss_bytes, usage->file_rss_bytes,
+                        usage->peak_rss_bytes - usage->file_rss_bytes};
     recording_append(build->recording, TABLE_MEMORY_SAMPLE, &row);
 }
 
@@ -137,6 +138,41 @@ TEST(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun)
     }
 }
 
+/* Four compiles that grow steadily, each longer than the last. No three fit in it at their peaks.
+ */
+static int64_t safe_with_growing_jobs(int size_step_mib)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j1", 10, 2)};
+    for (int i = 0, start_s = 0; i < 4; start_s += ++i) {
+        int64_t compile = build_job(&build, 0, start_s, start_s + i + 1, "gcc -c f%d.c", i);
+        set_memory(&build, compile, 200 - (3 - i) * size_step_mib, 20);
+    }
+    conditions_until(build.recording, 10, (Conditions){.used = 1, .memory_bytes = 100 * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    return model_safe_slots(model, (Machine){.memory_bytes = 580 * MIB}).slots;
+}
+
+TEST(jobs_of_one_size_may_take_equally_long_in_a_rerun_and_peak_together)
+{
+    assert_int_equal(safe_with_growing_jobs(0), 2);
+    assert_in_range(safe_with_growing_jobs(10), 3, 4);
+}
+
+/* It runs alone, so all of the code is its share. */
+TEST(code_that_a_job_shares_with_no_other_is_not_taken_for_its_growth)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 4, 2)};
+    set_memory(&build, build_job(&build, 0, 0, 1, "gcc -c a.c"), 20, 24);
+    int64_t compile = build_job(&build, 0, 0, 4, "gcc -c b.c");
+    set_memory(&build, compile, 20, 24);
+    MemorySample row = {sketch_ns(2), compile, 32 * MIB, 24 * MIB, .anonymous_bytes = 8 * MIB};
+    recording_append(build.recording, TABLE_MEMORY_SAMPLE, &row);
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_near(model->demands[2].ramp_share, 1);
+}
+
 TEST(files_that_a_brief_job_maps_take_no_room)
 {
     assert_int_equal(safe_beside_archiver(100, 0.1), 3);
@@ -162,7 +198,7 @@ static int64_t safe_in(int memory_mib, int own_mib, int mapped_mib, const char *
 
 TEST(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory)
 {
-    assert_int_equal(safe_in(140, 40, 155, "gcc -c f.c"), 0);
+    assert_int_equal(safe_in(135, 40, 155, "gcc -c f.c"), 0);
     assert_int_equal(safe_in(152, 40, 155, "gcc -c f.c"), 1);
     assert_int_equal(safe_in(200, 40, 155, "gcc -c f.c"), 2);
     assert_int_equal(safe_in(200, 194, 1, "gcc -c f.c"), 0);
@@ -200,9 +236,9 @@ TEST(a_compiler_keeps_its_memory_while_its_linker_runs)
 
 TEST(rustc_needs_room_for_more_of_its_code)
 {
-    assert_int_equal(safe_in(155, 40, 94, "gcc -c f.c"), 2);
-    assert_int_equal(safe_in(155, 40, 94, "rustc --crate-type lib f.rs"), 1);
-    assert_int_equal(safe_in(155, 40, 60, "rustc --crate-type lib f.rs"), 2);
+    assert_int_equal(safe_in(150, 40, 94, "gcc -c f.c"), 2);
+    assert_int_equal(safe_in(150, 40, 94, "rustc --crate-type lib f.rs"), 1);
+    assert_int_equal(safe_in(150, 40, 60, "rustc --crate-type lib f.rs"), 2);
 }
 
 /* Of sixteen compiles, in memory for about eleven as they were recorded. */
@@ -213,7 +249,7 @@ static int64_t safe_on(int cpus, int recorded_cpus, const char *compile, int own
         set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o %d.o", compile, i), own_mib, 20);
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
-    int64_t memory_bytes = (int64_t)(11.5 * own_mib + 15) * MIB;
+    int64_t memory_bytes = (int64_t)(11.7 * own_mib + 15) * MIB;
     return model_safe_slots(model, (Machine){.cpus = cpus, .memory_bytes = memory_bytes}).slots;
 }
 
@@ -348,6 +384,8 @@ int main(void)
         cmocka_unit_test(a_victim_that_filled_the_memory_alone_leaves_no_j),
         cmocka_unit_test(a_build_that_stopped_early_keeps_room_for_jobs_that_were_not_seen),
         cmocka_unit_test(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun),
+        cmocka_unit_test(jobs_of_one_size_may_take_equally_long_in_a_rerun_and_peak_together),
+        cmocka_unit_test(code_that_a_job_shares_with_no_other_is_not_taken_for_its_growth),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),
         cmocka_unit_test(a_linkers_inputs_need_no_room_but_its_code_does),

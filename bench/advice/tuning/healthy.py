@@ -242,4 +242,35 @@ HEALTHY = [
         files=make_plugins("queue text index print log owner order maths clock".split()),
         tight_mib=(130, 170),
     ),
+    Build(
+        "cmake-service", "cmake make g++", CMAKE,
+        files=cmake_daemon("log owner text order index queue maths print text owner".split()),
+        setup="CXX=g++ cmake -B out -DCMAKE_BUILD_TYPE=Release", tight_mib=(256, 384),
+    ),
+    Build(
+        "cargo-toolbox", "cargo cc", "cargo build --offline -j{jobs}", ONE_JOB,
+        files=cargo_utilities([14, 3, 8, 25, 6, 10, 4, 17, 2, 11]), tight_mib=(192, 256),
+    ),
+    Build(
+        "cargo-bindings", "cargo", "cargo build --offline -j{jobs}", ONE_CORE,
+        files=cargo_client([10, 5, 18, 7, 3, 13, 9, 20, 4, 6, 8]), tight_mib=(224,),
+    ),
+    Build(
+        "make-filters", "make g++", MAKE,
+        files=make_plugins("owner order log index text queue maths print order index".split()),
+        tight_mib=(192,),
+    ),
+    Build(
+        "go-protocols", "go", "go build -p {jobs} ./...", ONE_JOB,
+        files=go_messages([50, 120, 20, 80, 35, 150, 65, 30, 100, 45, 25, 70]), tight_mib=(192,),
+    ),
+    Build(
+        "script-glossaries", "sh xargs python3 tar", "sh -e site.sh {jobs}", ONE_JOB,
+        files=script_search_indexes([60, 120, 40, 95, 70, 110, 55, 80, 100, 45]), tight_mib=(512,),
+    ),
+    Build(
+        "make-console", "make gcc", MAKE, ONE_CORE,
+        files=make_emulator([70, 30, 180, 45, 110, 20, 140, 55, 85, 35], fonts_kib=[64, 128]),
+        tight_mib=(96,),
+    ),
 ]

@@ -1,6 +1,6 @@
-"""Builds of Debian's sources, which take about a minute each as they are recorded."""
+"""Builds of Debian's sources, of which most take about a minute as they are recorded."""
 
-from advice.build import CMAKE, MAKE, ONE_CORE, ONE_JOB, Build
+from advice.build import CMAKE, MAKE, NINJA, ONE_CORE, ONE_JOB, Build
 from advice.projects.sources import words
 from workloads import SourcePackage, GOOGLETEST_SOURCE, LINUX, Package
 
@@ -11,6 +11,11 @@ GIT_SETUP = (
     "printf '%s = 1\\n' NO_CURL NO_EXPAT NO_GETTEXT NO_OPENSSL >config.mak\n"
 )
 GIT_COMMANDS = "add branch clean config describe gc init-db mv notes reset rm tag".split()
+ZEROMQ_SETUP = (
+    "cmake -GNinja -DCMAKE_BUILD_TYPE=Release -DBUILD_STATIC=OFF -DBUILD_TESTS=OFF "
+    '-DWITH_DOCS=OFF -DENABLE_DRAFTS=OFF -DWITH_LIBSODIUM=OFF -DWITH_TLS=OFF "$SOURCE"'
+)
+ZEROMQ_SOCKETS = "dealer pair pub pull push rep req sub".split()
 
 REAL = [
     Build(
@@ -35,5 +40,10 @@ REAL = [
     Build(
         "git-commands", "make gcc", f"{MAKE} {words('builtin/{}.o', GIT_COMMANDS)}", ONE_JOB,
         package=SourcePackage("git"), setup=GIT_SETUP, tight_mib=(160,),
+    ),
+    Build(
+        "zeromq-sockets", "ninja g++ cmake",
+        f"{NINJA} {words('CMakeFiles/objects.dir/src/{}.cpp.o', ZEROMQ_SOCKETS)}",
+        package=SourcePackage("zeromq3"), setup=ZEROMQ_SETUP, tight_mib=(384,),
     ),
 ]

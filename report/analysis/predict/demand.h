@@ -53,3 +53,8 @@ typedef struct {
 BuildMemory demands_measure_memory(Demand *demands, const Profile *profile);
 /* After that, fills in growth_bytes and ramp_share. */
 void demands_measure_growth(Demand *demands, const Profile *profile, double shared_bytes);
+
+/* Makes each job's time a little longer or shorter. */
+void demands_scatter(Demand *demands, size_t count, GRand *chance);
+/* As on a warm and steady host, where like jobs take equally long, and so peak together. */
+void demands_even_out(Demand *demands, size_t count);

@@ -47,6 +47,19 @@ static void measure_growth(Demand *demands, const Profile *profile, double share
         demands[i].growth_bytes = (float)(growable_bytes(&graph->jobs[i], &demands[i]) * share);
 }
 
+/* Where that was not recorded, the sample's share of the code must be taken off. All slots shared
+ * the code, unless the rest would then be more than the job ever had. */
+static double anonymous_bytes(const MemorySample *sample, const Graph *graph, const Job *job,
+                              const Demand *demand)
+{
+    if (sample->anonymous_bytes != UNKNOWN)
+        return (double)sample->anonymous_bytes;
+    double copies = job->pool != NONE ? MAX(graph->pools[job->pool].peak_jobs, 1) : 1;
+    double bytes = (double)sample->bytes - (double)sample->file_bytes / copies;
+    bool is_too_much = bytes > demand->memory_bytes / NEARLY_GROWN;
+    return is_too_much ? (double)(sample->bytes - sample->file_bytes) : bytes;
+}
+
 /* The mean says little of one job. A sample that found it near its peak shows how soon it gets
  * there. */
 static void measure_ramps(Demand *demands, const Profile *profile)
@@ -60,13 +73,7 @@ static void measure_ramps(Demand *demands, const Profile *profile)
         Demand *demand = &demands[index];
         if (growable_bytes(job, demand) <= 0)
             continue;
-        /* A sample has only its share of the code. All slots shared that, unless the rest would
-         * then be more than the job ever had. */
-        double copies = job->pool != NONE ? MAX(graph->pools[job->pool].peak_jobs, 1) : 1;
-        double own_bytes = (double)sample->bytes - (double)sample->file_bytes / copies;
-        if (own_bytes > demand->memory_bytes / NEARLY_GROWN)
-            own_bytes = (double)(sample->bytes - sample->file_bytes);
-        double lacked_bytes = demand->memory_bytes - own_bytes;
+        double lacked_bytes = demand->memory_bytes - anonymous_bytes(sample, graph, job, demand);
         double grown = 1 - fmax(lacked_bytes, 0) / growable_bytes(job, demand);
         double lived = share_of(sample->time_ns - job_release_ns(job), job_wall_ns(job));
         if (grown >= NEARLY_GROWN)

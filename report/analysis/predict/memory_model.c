@@ -11,12 +11,10 @@ constexpr double MOST_MEMORY_SCALE = 1.5;
 constexpr double LIBRARY_BYTES = 0x1p26;
 /* Page tables and the files being written need room too, and sizes differ between runs. */
 constexpr double MARGIN_SHARE = 0.05;
-/* A peak is brief, so the kernel can make this much more room for it by dropping code. */
+/* A peak is brief, so the kernel can drop this share even of the code that is in constant use. */
 constexpr double PEAK_CODE_SHARE = 0.1;
-/* The kernel has objects for each job's processes, and there are small ones around its largest. */
-constexpr double JOB_OVERHEAD_BYTES = 0x1p20;
-/* A job that is held has only the kernel's objects, and a few pages. */
-constexpr double HELD_JOB_BYTES = 0x1p18;
+/* Even a job that is held has the kernel's objects, and a few pages. */
+constexpr double JOB_OVERHEAD_BYTES = 0x1p18;
 /* Two runs of one command peak within this factor of each other. */
 constexpr double SAME_SIZE_FACTOR = 1.1;
 /* A job that was killed or never started is given room to be this many times the largest that was
@@ -142,7 +140,7 @@ double memory_admitted_bytes(const MemoryModel *memory, const Machine *machine, 
 {
     if (machine->memory_bytes <= 0)
         return INFINITY;
-    double held_bytes = HELD_JOB_BYTES * (double)MIN((size_t)machine->slots, job_count);
+    double held_bytes = JOB_OVERHEAD_BYTES * (double)MIN((size_t)machine->slots, job_count);
     double room_bytes =
         (spare_bytes(memory, machine->memory_bytes) - memory->cold_bytes) * (1 - MARGIN_SHARE);
     return (room_bytes - held_bytes) / fmax(memory->scale, 1);
@@ -157,8 +155,7 @@ bool memory_is_safe(const MemoryModel *memory, const Machine *machine, const Rep
         result->peak_memory_bytes * scale + JOB_OVERHEAD_BYTES * result->peak_jobs;
     /* One job at a time is the thing to try, unless it is known not to fit. */
     if (machine->slots == 1 || !memory->is_partial)
-        return needed_bytes <=
-               room_bytes + fmin(fmax(free_bytes, 0) * PEAK_CODE_SHARE, memory->hot_bytes);
+        return needed_bytes <= room_bytes + PEAK_CODE_SHARE * memory->hot_bytes;
     /* Any slot may get a job as large as the largest, and one of them a larger one still. */
     double largest_bytes =
         fmax(memory_largest_bytes(memory, machine), memory->victim_bytes) * scale;

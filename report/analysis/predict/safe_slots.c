@@ -6,10 +6,8 @@
 constexpr int MOST_SAFE_SLOTS = 4096;
 /* Room above the peak, for the cache. */
 constexpr double MEMORY_MARGIN = 1.25;
-/* On a quiet host, two runs of one command differ in length by up to about this share. */
-constexpr double RERUN_SPREAD = 0.1;
 /* So many reruns are imagined, or fewer where they would replay more jobs than this in all. */
-constexpr size_t MOST_RERUNS = 8;
+constexpr size_t MOST_RERUNS = 9;
 constexpr size_t MOST_RERUN_JOBS = 100'000;
 
 static bool slots_fit(const Model *model, Machine machine, int32_t slots, Order order,
@@ -34,15 +32,15 @@ static bool fits_in_reruns(const Model *model, Machine machine, int32_t slots)
     if (reruns == 0)
         return true;
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
-    g_autofree Demand *demands = g_memdup2(model->demands, count * sizeof(Demand));
+    g_autofree Demand *demands = g_new(Demand, count);
     Model rerun = *model;
     rerun.demands = demands;
     for (size_t n = 0; n < reruns; n++) {
-        for (size_t i = 0; i < count; i++) {
-            float factor = (float)g_rand_double_range(chance, 1 - RERUN_SPREAD, 1 + RERUN_SPREAD);
-            demands[i].cpu_s = model->demands[i].cpu_s * factor;
-            demands[i].sleep_s = model->demands[i].sleep_s * factor;
-        }
+        memcpy(demands, model->demands, count * sizeof(Demand));
+        if (n == 0)
+            demands_even_out(demands, count);
+        else
+            demands_scatter(demands, count, chance);
         ReplayResult result;
         if (!slots_fit(&rerun, machine, slots, ORDER_LIKELY, &result))
             return false;
