@@ -123,7 +123,7 @@ int32_t scheduler_slots_for_cores(const Scheduler *scheduler, double cpus)
 
 void makeflags_read(const char *variable, MakeFlags *flags)
 {
-    if (!g_str_has_prefix(variable, "MAKEFLAGS="))
+    if (!starts_with(variable, "MAKEFLAGS="))
         return;
     g_auto(GStrv) words = g_strsplit(variable + strlen("MAKEFLAGS="), " ", -1);
     int32_t slots = scheduler_slots_given(scheduler_named("make"), words);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "base/word_lists.h"
 #include "collectors/files/change_time.h"
 #include "collectors/files/own_mounts.h"
 #include "collectors/inputs/inputs.h"
@@ -142,10 +143,9 @@ void file_tracker_free(FileTracker *tracker)
 /* Shared memory lies directly in /dev/shm, but a folder there may hold a whole build. */
 static bool is_kernel_file(const char *path)
 {
-    const char *shared = path_beneath(path, "/dev/shm");
-    if (shared != nullptr)
-        return strchr(shared, '/') == nullptr;
-    return path_beneath(path, "/proc") || path_beneath(path, "/sys") || path_beneath(path, "/dev");
+    if (starts_with(path, "/dev/shm/"))
+        return strchr(path + strlen("/dev/shm/"), '/') == nullptr;
+    return starts_with(path, "/proc/") || starts_with(path, "/sys/") || starts_with(path, "/dev/");
 }
 
 /* `use` is a batch without files. */

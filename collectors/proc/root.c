@@ -89,7 +89,8 @@ Root root_open(const RootQuery *query)
 void root_close(Root root)
 {
     close(root.directory);
-    close(root.namespace);
+    if (root.namespace >= 0)
+        close(root.namespace);
 }
 
 static int open_without_links(int root, const char *path, int flags)

@@ -94,10 +94,9 @@ static Command store_words(RowWriter *writer, Strings words, GArray *indices)
 static void read_environment(RowWriter *writer, Strings environment)
 {
     writer->make = NO_MAKEFLAGS;
-    for (size_t at = 0; at < environment.size; at += strlen(environment.data + at) + 1) {
-        secrets_learn(writer->secrets, environment.data + at);
+    secrets_learn_all(writer->secrets, environment.data, environment.size);
+    for (size_t at = 0; at < environment.size; at += strlen(environment.data + at) + 1)
         makeflags_read(environment.data + at, &writer->make);
-    }
 }
 
 void row_writer_exec(RowWriter *writer, const RawExec *raw)

@@ -5,6 +5,7 @@
 
 /* For each make, of which a build may have thousands. A reference counts as so many bytes. */
 enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
+enum { MAX_STOPS = 13 };
 
 /* Make gives these a value of its own. */
 static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "
@@ -129,12 +130,13 @@ void make_variables_assign(MakeVariables *variables, const char *name, char sign
 
 char *make_find_unbracketed(const char *text, const char *stops)
 {
-    for (int depth = 0; *text != '\0'; text++) {
-        if (g_ascii_isalnum(*text) || *text == '_')
-            continue;
-        if (depth == 0 && strchr(stops, *text) != nullptr)
+    char marks[MAX_STOPS + sizeof "({"] = "({";
+    g_strlcat(marks, stops, sizeof marks);
+    for (int depth = 0; *(text += strcspn(text, depth > 0 ? "(){}" : marks)) != '\0'; text++) {
+        if (*text == '(' || *text == '{')
+            depth++;
+        else if (depth-- == 0)
             break;
-        depth += (*text == '(' || *text == '{') - (depth > 0 && (*text == ')' || *text == '}'));
     }
     return (char *)text;
 }

@@ -264,12 +264,15 @@ static void scan_line(Scan *scan, char *line)
         return;
     }
     line = skip_blanks(line);
-    cut_comment(line);
+    if (*line == '#' || *line == '\0')
+        return;
+    if (strchr(line, '#') != nullptr)
+        cut_comment(line);
     char *rest = line;
     take_word(&rest, "export override");
     bool was_in_define = scan->open_defines > 0;
     scan->open_defines += take_word(&rest, "define") - (was_in_define && take_word(&rest, "endef"));
-    if (was_in_define || *line == '\0' || scan_conditional(scan, line) || !applies)
+    if (was_in_define || scan_conditional(scan, line) || !applies)
         return;
     scan->variables->has_unread |= strstr(line, "$(eval ") != nullptr;
     const char *shell = strstr(line, "$(shell ");

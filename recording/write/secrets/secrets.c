@@ -9,18 +9,16 @@
 enum {
     /* A shorter value turns up inside other words by chance. */
     MIN_EMBEDDED_LENGTH = 8,
-    /* Most variables recur from exec to exec, and this many bytes of them are not read again. */
-    SEEN_BYTES = 512 << 10,
-    ENTRY_OVERHEAD_BYTES = 48,
+    /* Most variables and whole environments recur, and this many of them are not read again. */
+    MAX_SEEN = 8192,
 };
 
 struct Secrets {
     Values values;
     Scanner scanner;
     size_t count;
-    GHashTable *seen; /* variables */
-    size_t seen_bytes;
-    GArray *spans; /* to mask in the text at hand */
+    GHashTable *seen; /* hashes */
+    GArray *spans;    /* to mask in the text at hand */
 };
 
 Secrets *secrets_new(void)
@@ -28,7 +26,7 @@ Secrets *secrets_new(void)
     Secrets *secrets = g_new0(Secrets, 1);
     values_init(&secrets->values);
     secrets->scanner.data = secrets;
-    secrets->seen = g_hash_table_new_full(hash_text_key, g_str_equal, g_free, nullptr);
+    secrets->seen = g_hash_table_new(nullptr, nullptr);
     secrets->spans = g_array_new(false, false, sizeof(Span));
     return secrets;
 }
@@ -93,18 +91,30 @@ static void learn(const Secret *secret, void *data)
     }
 }
 
-void secrets_learn(Secrets *secrets, const char *variable)
+/* False if it has been read before, and all that was learnt then is still known. */
+static bool is_new(Secrets *secrets, uint64_t hash)
 {
-    if (secrets->values.has_forgotten || secrets->seen_bytes > SEEN_BYTES) {
+    if (secrets->values.has_forgotten || g_hash_table_size(secrets->seen) > MAX_SEEN) {
         secrets->values.has_forgotten = false;
         g_hash_table_remove_all(secrets->seen);
-        secrets->seen_bytes = 0;
     }
-    if (g_hash_table_contains(secrets->seen, variable))
+    return g_hash_table_add(secrets->seen, GSIZE_TO_POINTER(hash));
+}
+
+void secrets_learn_all(Secrets *secrets, const char *variables, size_t size)
+{
+    if (!is_new(secrets, hash_bytes(~HASH_START, variables, size)))
         return;
-    g_hash_table_add(secrets->seen, g_strdup(variable));
-    secrets->seen_bytes += strlen(variable) + ENTRY_OVERHEAD_BYTES;
-    scan_for_secrets(&secrets->scanner, variable, TEXT_VARIABLE, learn);
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strlen(variables + at);
+        if (is_new(secrets, hash_bytes(HASH_START, variables + at, length)))
+            scan_for_secrets(&secrets->scanner, variables + at, TEXT_VARIABLE, learn);
+    }
+}
+
+void secrets_learn(Secrets *secrets, const char *variable)
+{
+    secrets_learn_all(secrets, variable, strlen(variable));
 }
 
 static void note_secret(const Secret *secret, void *data)

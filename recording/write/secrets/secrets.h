@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 
 /* Any secret in this "NAME=VALUE" is masked wherever it appears from now on. */
 void secrets_learn(Secrets *secrets, const char *variable);
+/* The same for a run of them, each followed by a NUL. */
+void secrets_learn_all(Secrets *secrets, const char *variables, size_t size);
 /* How many have been learnt, from variables and from commands. */
 size_t secrets_count(const Secrets *secrets);
 
