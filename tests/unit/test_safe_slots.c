@@ -249,7 +249,7 @@ static int64_t safe_on(int cpus, int recorded_cpus, const char *compile, int own
         set_memory(&build, build_job(&build, 0, i, i + 1, "%s -o %d.o", compile, i), own_mib, 20);
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
-    int64_t memory_bytes = (int64_t)(11.7 * own_mib + 15) * MIB;
+    int64_t memory_bytes = (int64_t)(11.5 * own_mib + 22) * MIB;
     return model_safe_slots(model, (Machine){.cpus = cpus, .memory_bytes = memory_bytes}).slots;
 }
 
