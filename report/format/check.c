@@ -217,9 +217,15 @@ static bool has_broken_growth(const Check *check)
     return false;
 }
 
-static void add_changed_files(Document *document, const Check *check)
+static void add_changes(Document *document, const Check *check)
 {
-    for (guint i = 0; has_broken_growth(check) && i < check->files->len; i++) {
+    if (!has_broken_growth(check))
+        return;
+    if (check->options.growth_s > 0) {
+        g_autofree char *text = describe_changed_options(&check->options);
+        document_paragraph(document, TONE_PLAIN, "%s", text);
+    }
+    for (guint i = 0; i < check->files->len; i++) {
         const ChangedFile *file = &g_array_index(check->files, ChangedFile, i);
         g_autofree char *text = describe_changed_file(file);
         if (file->growth_s > 0)
@@ -237,7 +243,7 @@ Document *check_document(const Check *check)
     add_headline(document, check);
     for (guint i = 0; i < check->results->len; i++)
         add_problems(document, check, &g_array_index(check->results, LimitResult, i));
-    add_changed_files(document, check);
+    add_changes(document, check);
     g_autoptr(GPtrArray) warnings = warnings_of(check);
     document_paragraphs(document, TONE_BAD, warnings);
     document_table(document, COLUMNS, G_N_ELEMENTS(COLUMNS));
@@ -296,5 +302,6 @@ json_object *check_json(const Check *check)
                      {"wall_excuse", json_number(fmax(check->drift.wall, 1))},
                      {"cpu_discount", json_number(fmin(check->drift.cpu, 1))},
                      {"speed_source", json_text(SPEED_SOURCE_NAMES[check->drift.source])},
-                     {"files", changed_files_json(check->files)}, {"limits", limits});
+                     {"files", changed_files_json(check->files)},
+                     {"options", changed_options_json(&check->options)}, {"limits", limits});
 }

@@ -212,8 +212,13 @@ static void add_invocation_moves(Document *document, const Comparison *compariso
                         show_exact((int64_t)comparison->change_count - MOVES_SHOWN).text);
 }
 
-static void add_changed_files(Document *document, const GArray *files)
+static void add_changes(Document *document, const Comparison *comparison)
 {
+    if (comparison->options.invocations > 0) {
+        g_autofree char *text = describe_changed_options(&comparison->options);
+        document_paragraph(document, TONE_PLAIN, "%s", text);
+    }
+    const GArray *files = comparison->files;
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *text = describe_changed_file(&g_array_index(files, ChangedFile, i));
         document_paragraph(document, TONE_PLAIN, "%s", text);
@@ -260,7 +265,7 @@ Document *comparison_document(const Comparison *comparison, const GPtrArray *war
 {
     Document *document = document_new();
     add_headline(document, comparison);
-    add_changed_files(document, comparison->files);
+    add_changes(document, comparison);
     document_paragraphs(document, TONE_BAD, warnings);
     if (comparison->diff.related && run_set_unfinished(comparison->diff.a) == FLAW_NONE &&
         run_set_unfinished(comparison->diff.b) == FLAW_NONE)

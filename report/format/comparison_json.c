@@ -72,6 +72,7 @@ static json_object *with_difference(json_object *json, const Comparison *compari
                      {"work_ratio", json_number(comparison->diff.work_ratio)},
                      {"speed_source", json_text(SPEED_SOURCE_NAMES[comparison->diff.speed.source])},
                      {"files", changed_files_json(comparison->files)},
+                     {"options", changed_options_json(&comparison->options)},
                      {"related", json_object_new_boolean(comparison->diff.related)});
 }
 

@@ -64,6 +64,15 @@ const char *cause_clause(const Comparison *comparison)
                                       : CAUSE_WORDS[comparison->cause].faster;
 }
 
+/* 25% more work (+1.2s of CPU) */
+static char *describe_growth(const ChangedFile *change)
+{
+    return g_strdup_printf("%s %s work (%s%s of CPU)",
+                           show_percent(fabs(change->growth_s) / change->before_s).text,
+                           change->growth_s > 0 ? "more" : "less", change->growth_s > 0 ? "+" : "-",
+                           show_seconds(fabs(change->growth_s)).text);
+}
+
 char *describe_changed_file(const ChangedFile *file)
 {
     g_autofree char *others = file->other_files == 0
@@ -76,11 +85,27 @@ char *describe_changed_file(const ChangedFile *file)
         file->invocations == 1
             ? g_strdup("The invocation")
             : g_strdup_printf("The %s invocations", show_exact((int64_t)file->invocations).text);
-    return g_strdup_printf("%s changed. %s that read it did %s %s work (%s%s of CPU).%s",
-                           file->path, readers,
-                           show_percent(fabs(file->growth_s) / file->before_s).text,
-                           file->growth_s > 0 ? "more" : "less", file->growth_s > 0 ? "+" : "-",
-                           show_seconds(fabs(file->growth_s)).text, others);
+    g_autofree char *growth = describe_growth(file);
+    return g_strdup_printf("%s changed. %s that read it did %s.%s", file->path, readers, growth,
+                           others);
+}
+
+char *describe_changed_options(const ChangedFile *options)
+{
+    g_autofree char *growth = describe_growth(options);
+    return g_strdup_printf("%s invocation%s had other options, and did %s. `buildstat why "
+                           "--baseline` says which options.",
+                           show_exact((int64_t)options->invocations).text,
+                           plural((int64_t)options->invocations), growth);
+}
+
+json_object *changed_options_json(const ChangedFile *options)
+{
+    if (options->invocations == 0)
+        return nullptr;
+    return json_of({"invocations", json_count((int64_t)options->invocations)},
+                   {"cpu_s", json_number(options->before_s)},
+                   {"growth_s", json_number(options->growth_s)});
 }
 
 json_object *changed_files_json(const GArray *files)

@@ -27,5 +27,7 @@ const char *cause_clause(const Comparison *comparison);
 
 /* New text: "a.h changed. The 70 invocations that read it did 25% more work (+1.2s of CPU)." */
 char *describe_changed_file(const ChangedFile *file);
+char *describe_changed_options(const ChangedFile *options);
+json_object *changed_options_json(const ChangedFile *options);
 /* Takes an array of ChangedFile, or null. */
 json_object *changed_files_json(const GArray *files);

@@ -136,7 +136,10 @@ static void add_memory(Document *document, const Forecast *forecast)
     if (killed)
         document_detail(document, TONE_BAD, "It needs more than %s of memory.", peak.text);
     else if (prediction->fits)
-        document_detail(document, TONE_PLAIN, "It needs %s of memory at its peak.", peak.text);
+        document_detail(document, TONE_PLAIN, "It needs %s of memory at its peak%s.", peak.text,
+                        prediction->peak_memory_bytes > prediction->machine.memory_bytes
+                            ? ", but some of that is code that the kernel can drop"
+                            : "");
     else
         document_detail(document, TONE_BAD,
                         "It needs %s of memory at its peak, so it would page or be OOM-killed.",

@@ -129,7 +129,8 @@ static Recording *record(const Scenario *scenario, const Compile *compiles, doub
                                                         .directory = scenario->top,
                                                         .peak_rss_bytes = scenario->rss_bytes});
         recording->processes[id].usage.cpu_wait_ns = sketch_ns(compiles[i].queued_s);
-        recording->processes[id].usage.minor_faults = llround(1000 * (1 + scenario->more_faults));
+        recording->processes[id].usage.minor_faults =
+            llround(1000 * (1 + scenario->more_faults + (i % 2 == 0) * scenario->more_lib_faults));
         recording->processes[id].usage.instructions =
             scenario->counted ? sketch_ns(compiles[i].cpu_s / scenario->slowness) : UNKNOWN;
     }

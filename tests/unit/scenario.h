@@ -38,6 +38,7 @@ typedef struct {
     double growth;      /* the share that is added to the work of every compile */
     double lib_growth;  /* likewise, for those in lib */
     double more_faults; /* the share that is added to the page faults of every compile */
+    double more_lib_faults;
 } Scenario;
 
 /* As a recording with the probe and with digests has it. */

@@ -159,6 +159,20 @@ TEST(jobs_of_one_size_may_take_equally_long_in_a_rerun_and_peak_together)
     assert_in_range(safe_with_growing_jobs(10), 3, 4);
 }
 
+/* Two compiles grow side by side to 100 MiB each, beside 30 of code. Half way, they would fit. */
+TEST(jobs_that_outgrow_the_memory_only_near_their_end_do_not_fit)
+{
+    g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 4, 2)};
+    for (int i = 0; i < 2; i++)
+        set_memory(&build, build_job(&build, 0, 0, 4, "gcc -c f%d.c", i), 100, 30);
+    conditions_until(build.recording, 3.9, (Conditions){.used = 2, .memory_bytes = 140 * MIB});
+    conditions_until(build.recording, 4, (Conditions){.used = 2, .memory_bytes = 230 * MIB});
+    build_analyse(&build);
+    g_autoptr(Model) model = model_new(build.profile);
+    assert_false(model_estimate(model, (Machine){.memory_bytes = 190 * MIB}).fits);
+    assert_true(model_estimate(model, (Machine){.memory_bytes = 240 * MIB}).fits);
+}
+
 /* It runs alone, so all of the code is its share. */
 TEST(code_that_a_job_shares_with_no_other_is_not_taken_for_its_growth)
 {
@@ -385,6 +399,7 @@ int main(void)
         cmocka_unit_test(a_build_that_stopped_early_keeps_room_for_jobs_that_were_not_seen),
         cmocka_unit_test(large_jobs_that_only_just_miss_each_other_may_meet_in_a_rerun),
         cmocka_unit_test(jobs_of_one_size_may_take_equally_long_in_a_rerun_and_peak_together),
+        cmocka_unit_test(jobs_that_outgrow_the_memory_only_near_their_end_do_not_fit),
         cmocka_unit_test(code_that_a_job_shares_with_no_other_is_not_taken_for_its_growth),
         cmocka_unit_test(files_that_a_brief_job_maps_take_no_room),
         cmocka_unit_test(most_of_a_compilers_code_needs_room_and_all_of_its_own_memory),

@@ -133,6 +133,25 @@ TEST(page_faults_bear_out_the_cost_of_an_option)
     assert_true(work_part_s(MEASURED(), debugged) > 0);
 }
 
+TEST(options_that_cost_more_are_pointed_out_and_others_are_not)
+{
+    g_auto(Compared) costly = compare(MEASURED(), MEASURED(.compiler = "gcc -O3", .growth = 0.25));
+    assert_int_equal(costly.comparison->options.invocations, SCENARIO_FILES);
+    assert_within(costly.comparison->options.growth_s, 4, 0.05);
+    g_auto(Compared) harmless = compare(MEASURED(), MEASURED(.compiler = "gcc -O3"));
+    assert_int_equal(harmless.comparison->options.invocations, 0);
+    g_auto(Compared) edited = compare(MEASURED(), MEASURED(.common_edit = 1, .growth = 0.25));
+    assert_int_equal(edited.comparison->options.invocations, 0);
+}
+
+TEST(a_harmless_edit_beside_costly_ones_is_no_change_of_work)
+{
+    Scenario later = MEASURED(.lib_edit = 1, .lib_growth = 0.2, .more_lib_faults = 0.2);
+    later.source_edits[1] = 1;
+    g_auto(Compared) compared = compare(MEASURED(), later);
+    assert_int_equal(compared.comparison->diff.changed_count, SCENARIO_FILES / 2);
+}
+
 static double measured_growth(Scenario later)
 {
     g_auto(Compared) compared = compare(MEASURED(), later);
@@ -243,6 +262,8 @@ int main(void)
         cmocka_unit_test(what_the_probe_missed_of_a_slowdown_is_work_only_if_page_faults_agree),
         cmocka_unit_test(a_probe_that_overstates_a_slowdown_makes_no_work_of_a_comment),
         cmocka_unit_test(page_faults_bear_out_the_cost_of_an_option),
+        cmocka_unit_test(options_that_cost_more_are_pointed_out_and_others_are_not),
+        cmocka_unit_test(a_harmless_edit_beside_costly_ones_is_no_change_of_work),
         cmocka_unit_test(page_faults_raise_a_growth_that_falls_short_of_theirs_but_only_a_little),
         cmocka_unit_test(
             time_that_short_and_long_compiles_gain_alike_is_work_whatever_the_probe_says),

@@ -240,6 +240,7 @@ Check *check_build(const Profile *profile, const GArray *limits, const RunSet *b
         diff = work_diff_between(baseline, check->build);
         check->drift = drift_of(&diff);
         check->files = changed_files_find(&diff);
+        check->options = changed_options_find(&diff);
     }
     for (guint i = 0; i < limits->len; i++) {
         LimitResult result = {.limit = &g_array_index(limits, Limit, i),

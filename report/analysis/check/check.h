@@ -49,6 +49,7 @@ typedef struct {
     Outcome outcome;        /* the worst of theirs */
     Drift drift;            /* growth is judged after this */
     GArray *files;          /* of ChangedFile; null without a baseline */
+    ChangedFile options;    /* see changed_options_find */
     const char *new_name;   /* of the longest invocation that had nothing to grow from, or null */
     int64_t new_wall_ns;
 } Check;

@@ -137,3 +137,19 @@ GArray *changed_files_find(const WorkDiff *diff)
     }
     return files;
 }
+
+ChangedFile changed_options_find(const WorkDiff *diff)
+{
+    ChangedFile sum = {};
+    for (guint i = 0; i < diff->pairs->len; i++) {
+        const Pair *pair = &g_array_index(diff->pairs, Pair, i);
+        if (!pair_ran_equally_often(pair) || pair_is_same_task(pair))
+            continue;
+        sum.invocations++;
+        sum.before_s += item_cpu_s(pair->a);
+        sum.growth_s += pair_work_s(diff, pair) - item_cpu_s(pair->a);
+    }
+    bool matters = sum.before_s > 0 && is_beyond_chance(&diff->speed, sum.before_s, sum.growth_s,
+                                                        (double)sum.invocations);
+    return matters ? sum : (ChangedFile){};
+}

@@ -1,4 +1,4 @@
-/* Names the files behind a change in work. */
+/* Names the files or the options behind a change in work. */
 #pragma once
 
 #include "report/analysis/compare/work_diff.h"
@@ -15,3 +15,7 @@ typedef struct {
 /* A new array of the few ChangedFile whose readers grew or shrank by more than chance would have
  * them. The one that explains most comes first. */
 GArray *changed_files_find(const WorkDiff *diff);
+
+/* The same figures, without a path, for the invocations whose options changed. There are none where
+ * those moved by no more than chance. */
+ChangedFile changed_options_find(const WorkDiff *diff);

@@ -106,6 +106,7 @@ Comparison *comparison_new(const RunSet *a, const RunSet *b)
     find_stage_moves(comparison);
     find_invocation_moves(comparison);
     comparison->files = changed_files_find(diff);
+    comparison->options = changed_options_find(diff);
     work_diff_clear(diff);
     return comparison;
 }

@@ -29,6 +29,7 @@ typedef struct {
     GArray *invocations;   /* likewise, but the changes first */
     size_t change_count;   /* among all the invocations */
     GArray *files;         /* of ChangedFile */
+    ChangedFile options;   /* see changed_options_find */
 } Comparison;
 
 Comparison *comparison_new(const RunSet *a, const RunSet *b);

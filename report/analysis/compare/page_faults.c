@@ -30,6 +30,11 @@ static FaultedWork total_of(const GArray *items)
     return total;
 }
 
+bool faults_differ(double before, double after)
+{
+    return fabs(log(after / before)) > log(UNCHANGED_FAULT_RATIO);
+}
+
 int fault_direction_find(const GArray *items)
 {
     g_autoptr(GArray) logs = weighted_values_new();
@@ -39,7 +44,7 @@ int fault_direction_find(const GArray *items)
                             item->before_s + item->after_s);
     }
     double median = weighted_median(logs);
-    return fabs(median) > log(UNCHANGED_FAULT_RATIO) ? COMPARE(median, 0) : 0;
+    return faults_differ(1, exp(median)) ? COMPARE(median, 0) : 0;
 }
 
 /* A time that moved against the faults is a trade of memory for time, and tells nothing. */

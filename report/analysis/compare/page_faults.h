@@ -10,6 +10,7 @@ typedef struct {
     double before_faults, after_faults;
 } FaultedWork;
 
+bool faults_differ(double before, double after);
 /* 1 or -1 where they mostly took more or fewer faults, and 0 where that is no more than chance. */
 int fault_direction_find(const GArray *items);
 

@@ -1,6 +1,7 @@
 #include "report/analysis/compare/work_diff.h"
 
 #include "report/analysis/compare/changes.h"
+#include "report/analysis/compare/page_faults.h"
 
 /* The pairs of one Change that moved as the others did, with B's CPU time on A's cores. */
 typedef struct {
@@ -51,10 +52,18 @@ double pair_work_s(const WorkDiff *diff, const Pair *pair)
            (pair->change == CHANGE_NONE ? diff->speed.control_excess : diff->unknown_excess);
 }
 
+/* Where the others took more or fewer page faults, one that did not had a harmless edit. */
+static bool moved_with_others(const WorkDiff *diff, const Pair *pair)
+{
+    return diff->changes_matter && pair->change == CHANGE_KNOWN && pair->match < MATCH_COUNT &&
+           (diff->speed.fault_direction == 0 ||
+            faults_differ(item_value(pair->a, METRIC_OF(minor_faults)),
+                          item_value(pair->b, METRIC_OF(minor_faults))));
+}
+
 bool work_changed(const WorkDiff *diff, const Pair *pair)
 {
-    return pair_strays(&diff->speed, pair) ||
-           (diff->changes_matter && pair->change == CHANGE_KNOWN && pair->match < MATCH_COUNT);
+    return pair_strays(&diff->speed, pair) || moved_with_others(diff, pair);
 }
 
 /* The most wall time that its CPU time can have cost. */

@@ -39,11 +39,18 @@ static Ramp ramp_of(const Sweep *sweep, const JobSpan *span)
                   (span->end_s - span->start_s) * (is_mostly_added ? 1 : demand->ramp_share)};
 }
 
+/* The mean of what is above zero, on a line from `first` to `last`. */
+static double mean_excess(double first, double last)
+{
+    double low = fmin(first, last), high = fmax(first, last);
+    return low >= 0 ? (low + high) / 2 : high > 0 ? high * high / (2 * (high - low)) : 0;
+}
+
 static void pass_time(Sweep *sweep, double until_s)
 {
     double step_s = until_s - sweep->now_s, added_bytes = step_s * sweep->bytes_per_s;
-    sweep->held.shortage_byte_s +=
-        step_s * fmax(sweep->bytes + added_bytes / 2 - sweep->room_bytes, 0);
+    double excess_bytes = sweep->bytes - sweep->room_bytes;
+    sweep->held.shortage_byte_s += step_s * mean_excess(excess_bytes, excess_bytes + added_bytes);
     sweep->now_s = until_s;
     sweep->bytes += added_bytes;
     if (step_s > 0)
