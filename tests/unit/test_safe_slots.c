@@ -159,14 +159,13 @@ TEST(jobs_of_one_size_may_take_equally_long_in_a_rerun_and_peak_together)
     assert_in_range(safe_with_growing_jobs(10), 3, 4);
 }
 
-/* Two compiles grow side by side to 100 MiB each, beside 30 of code. Half way, they would fit. */
+/* Two compiles grow side by side to 100 MiB each, beside 30 of code. No sample saw their peak. */
 TEST(jobs_that_outgrow_the_memory_only_near_their_end_do_not_fit)
 {
     g_auto(SketchedBuild) build = {.recording = sketch_new("make -j2", 4, 2)};
     for (int i = 0; i < 2; i++)
         set_memory(&build, build_job(&build, 0, 0, 4, "gcc -c f%d.c", i), 100, 30);
-    conditions_until(build.recording, 3.9, (Conditions){.used = 2, .memory_bytes = 140 * MIB});
-    conditions_until(build.recording, 4, (Conditions){.used = 2, .memory_bytes = 230 * MIB});
+    conditions_until(build.recording, 4, (Conditions){.used = 2, .memory_bytes = 140 * MIB});
     build_analyse(&build);
     g_autoptr(Model) model = model_new(build.profile);
     assert_false(model_estimate(model, (Machine){.memory_bytes = 190 * MIB}).fits);

@@ -97,8 +97,6 @@ void memory_fit(MemoryModel *memory, const Profile *profile, const ReplayResult 
             double excess_bytes = recorded_bytes - memory->shared_bytes - own_bytes;
             double scale = 1 + (excess_bytes - CLAMP(excess_bytes, 0, LIBRARY_BYTES)) / own_bytes;
             memory->scale = CLAMP(scale, LEAST_MEMORY_SCALE, MOST_MEMORY_SCALE);
-            /* That also makes up for code that was not mapped at the peak, which frees no room. */
-            memory->least_scale = fmin((memory->unmapped_bytes - tmpfs_bytes) / own_bytes, 1);
         }
         /* What no process accounts for, such as files on tmpfs, stays whatever the -j. */
         memory->shared_bytes =
@@ -134,9 +132,8 @@ double memory_room_bytes(const MemoryModel *memory, int64_t machine_bytes)
 {
     if (machine_bytes <= 0)
         return INFINITY;
-    double room_bytes = spare_bytes(memory, machine_bytes);
-    return room_bytes /
-           fmax(memory->scale, memory->largest_bytes > room_bytes ? 1 : memory->least_scale);
+    /* A scale below 1 mostly stands for code that was not mapped, or a peak between two samples. */
+    return spare_bytes(memory, machine_bytes) / fmax(memory->scale, 1);
 }
 
 double memory_admitted_bytes(const MemoryModel *memory, const Machine *machine, size_t job_count)

@@ -8,8 +8,7 @@ typedef struct {
     double hot_bytes;         /* the part of that which is code in constant use */
     double cold_bytes;        /* and which is code that the kernel can drop at little cost */
     double scale;             /* jobs do not all peak at the same moment */
-    double least_scale;       /* the same, going only by memory that is no file's; or 0 */
-    double largest_bytes;     /* each job reaches its own peak, and this is the highest */
+    double largest_bytes;     /* but each reaches its own peak, and this is the highest */
     double unavailable_bytes; /* what the recorded build was allowed, but did not get */
     double recorded_bytes;    /* what it was seen to need at its peak */
     double unmapped_bytes;    /* the part of that which was no file's */
