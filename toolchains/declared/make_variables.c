@@ -5,7 +5,7 @@
 
 /* For each make, of which a build may have thousands. A reference counts as so many bytes. */
 enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
-enum { MAX_STOPS = 13 };
+enum { MAX_STOPS = 8 };
 
 /* Make gives these a value of its own. */
 static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "

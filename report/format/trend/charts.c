@@ -169,7 +169,10 @@ static void write_chart(FILE *stream, const Series *series, Figure figure)
 
 static void write_run_axis(FILE *stream, const Series *series)
 {
-    const size_t positions[] = {0, series->runs->len / 2, series->runs->len - 1};
+    /* The middle of an even number is between two runs, which shows where they are few. */
+    constexpr size_t FEW_RUNS = 30;
+    size_t count = series->runs->len;
+    const size_t positions[] = {0, count % 2 == 0 && count < FEW_RUNS ? 0 : count / 2, count - 1};
     fputs("<div class=\"runs\">", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(positions); i++) {
         if (i > 0 && positions[i] == positions[i - 1])
