@@ -64,7 +64,9 @@ def test_a_job_is_in_its_pool_under_every_method(every):
 
 
 def test_a_manifest_that_is_regenerated_is_read_again(exact):
-    common = TOUCH + "rule copy\n  command = cp $in $out\nbuild build.ninja: copy next.ninja\n"
+    # As CMake and Meson do. One that is written in place may be read while it is empty.
+    rule = "rule copy\n  command = cp $in new && mv new $out\n"
+    common = TOUCH + rule + "build build.ninja: copy next.ninja\n"
     os.utime(exact.write("build.ninja", common + "build old: touch\n"), (1, 1))
     exact.write("next.ninja", common + "build a: touch\nbuild b: touch a\n")
     assert declared(exact, "ninja") == {

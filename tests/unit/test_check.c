@@ -252,6 +252,28 @@ TEST(growth_from_nothing_is_shown_without_a_percentage)
         "regression.written: the build grew from 0 B to 50 MiB, and may grow by 10%.");
 }
 
+/* The paragraph after the headline and the one broken limit. */
+static void assert_explained(Scenario build, const char *explanation)
+{
+    g_autoptr(Config) config = config_from_text("budget: {regression: {cpu: 10%}}", -1, nullptr);
+    g_auto(Played) before = scenario_play(MEASURED()), after = scenario_play(build);
+    g_autoptr(RunSet) earlier = run_set_new("baseline");
+    baseline_add_run(earlier, config->limits, before.profile);
+    g_autoptr(Check) check = check_build(after.profile, config->limits, earlier);
+    g_autoptr(Document) document = check_document(check);
+    assert_string_equal(g_array_index(document, Block, 2).text, explanation);
+}
+
+TEST(a_broken_limit_is_put_down_to_a_file_or_to_options)
+{
+    assert_explained(
+        MEASURED(.common_edit = 1, .growth = 0.25),
+        "common.h changed. The 16 invocations that read it did 25% more work (+4.0s of CPU).");
+    assert_explained(MEASURED(.compiler = "gcc -O3", .growth = 0.25),
+                     "16 invocations had other options, and did 25% more work (+4.0s of CPU). "
+                     "`buildstat why --baseline` says which options.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +299,7 @@ int main(void)
         cmocka_unit_test(a_file_that_only_the_latest_run_has_is_not_averaged_away),
         cmocka_unit_test(figures_that_differ_are_shown_to_differ),
         cmocka_unit_test(growth_from_nothing_is_shown_without_a_percentage),
+        cmocka_unit_test(a_broken_limit_is_put_down_to_a_file_or_to_options),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
