@@ -19,6 +19,12 @@ void *arena_allocate(Arena *arena, size_t bytes)
     return start;
 }
 
+void *arena_copy(Arena *arena, const void *data, size_t bytes)
+{
+    char *start = arena_allocate(arena, bytes + alignof(void *) - alignof(uint32_t));
+    return memcpy(start + -(uintptr_t)start % alignof(void *), data, bytes);
+}
+
 char *arena_copy_text(Arena *arena, const char *text, size_t length)
 {
     char *copy = arena_allocate(arena, length + 1);

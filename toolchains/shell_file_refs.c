@@ -116,8 +116,10 @@ static void add_to_list(void *data, FileRef ref, const char *name)
         listing->directory = name;
     if (ref != listing->wanted || listing->paths->len == MOST_LISTED)
         return;
-    name += g_str_has_prefix(name, "./") ? strlen("./") : 0;
-    g_autofree char *path = g_build_filename(*name == '/' ? "" : listing->directory, name, nullptr);
+    name += starts_with(name, "./") ? strlen("./") : 0;
+    bool is_whole = *name == '/' || *listing->directory == '\0';
+    g_autofree char *path =
+        is_whole ? g_strdup(name) : g_build_filename(listing->directory, name, nullptr);
     if (strchr(path, '$') == nullptr && !matches_listed(path, "/dev/* /bin/* /usr/bin/*"))
         g_ptr_array_add(listing->paths, g_steal_pointer(&path));
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
@@ -19,6 +20,20 @@
 static Root root_at(const char *path)
 {
     return (Root){open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), .namespace = -1};
+}
+
+static int own_directory = -1;
+
+static void open_own_directory(void)
+{
+    own_directory = root_at("/").directory;
+}
+
+static Root own_root(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_own_directory);
+    return (Root){own_directory, .namespace = -1, .is_ours = true};
 }
 
 static Root root_of_process(pid_t pid)
@@ -70,7 +85,7 @@ static Root find_root(const RootQuery *query)
     if (query->path == nullptr)
         return root_of_process(query->pid);
     if (query->is_ours)
-        return root_at("/");
+        return own_root();
     Root found = keep_if_wanted(query, root_of_process(query->pid));
     if (found.directory < 0)
         found = keep_if_wanted(query, root_of_process(query->parent_pid));
@@ -88,7 +103,8 @@ Root root_open(const RootQuery *query)
 
 void root_close(Root root)
 {
-    close(root.directory);
+    if (!root.is_ours)
+        close(root.directory);
     if (root.namespace >= 0)
         close(root.namespace);
 }
@@ -121,13 +137,18 @@ static int open_beneath(int root, const char *path, int flags)
     return fd;
 }
 
-/* A step that has given up root must not have us read for it what it cannot. These ids belong to
- * the thread. Its groups, which root has no need of, are not taken back. */
+/* A step that has given up root must not have us read for it what it cannot. */
+static bool has_our_rights(Root root)
+{
+    return root.user.uid == 0 || geteuid() != 0 || !has_capability(CAP_SETUID);
+}
+
+/* These ids belong to the thread. Its groups, which root has no need of, are not taken back. */
 static int open_in_root(Root root, const char *path, int flags)
 {
     if (root.directory < 0)
         return -1;
-    if (root.user.uid == 0 || geteuid() != 0 || !has_capability(CAP_SETUID))
+    if (has_our_rights(root))
         return open_beneath(root.directory, path, flags);
     syscall(SYS_setgroups, 0, nullptr);
     gid_t own_gid = (gid_t)setfsgid(root.user.gid);
@@ -154,17 +175,22 @@ int root_open_directory(Root root, const char *path)
 
 bool root_stat(Root root, const char *path, struct stat *status)
 {
+    if (root.is_ours && has_our_rights(root))
+        return fstatat(root.directory, path, status, AT_NO_AUTOMOUNT) == 0;
     g_auto(Fd) fd = open_in_root(root, path, O_PATH);
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
 bool root_statx(Root root, const char *path, struct statx *status)
 {
+    enum { WANTED = STATX_BASIC_STATS | STATX_BTIME };
+    if (root.is_ours && has_our_rights(root))
+        return statx(root.directory, path, AT_NO_AUTOMOUNT, WANTED, status) == 0;
     errno = EBADF; /* unless there is a root to look in */
     int fd = open_in_root(root, path, O_PATH);
     if (fd < 0)
         return false;
-    bool found = statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status) == 0;
+    bool found = statx(fd, "", AT_EMPTY_PATH, WANTED, status) == 0;
     close(fd);
     return found;
 }

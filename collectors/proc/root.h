@@ -32,6 +32,7 @@ typedef struct {
      * they covered. -1 for our own. */
     int namespace;
     User user; /* files are looked up with its rights, and not with root's */
+    bool is_ours; /* all share its descriptor, which stays open */
 } Root;
 
 constexpr Root NO_ROOT = {.directory = -1, .namespace = -1};

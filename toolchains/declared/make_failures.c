@@ -33,7 +33,7 @@ static char **list_compilers(MakeVariables *variables)
     g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(COMPILERS); i++) {
         g_autofree char *reference = g_strdup_printf("%s=$(%s)", COMPILERS[i], COMPILERS[i]);
-        g_autofree char *setting = make_expand(variables, reference);
+        char *setting = make_expand(variables, reference);
         setting[strcspn(setting, " \t")] = '\0';
         if (is_known_text(setting))
             g_strv_builder_add(settings, setting);

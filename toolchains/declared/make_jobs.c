@@ -115,10 +115,17 @@ static guint rate(const Line *line, GHashTable *job_words, guint job_word_count)
     return 2 * words->len + (line->index == line->recipe->next_line);
 }
 
+static GHashTable *set_of(const GPtrArray *words)
+{
+    GHashTable *set = g_hash_table_new(nullptr, nullptr);
+    for (guint i = 0; i < words->len; i++)
+        g_hash_table_add(set, words->pdata[i]);
+    return set;
+}
+
 static const Line *find_line(const MakeJobs *jobs, char *const *argv)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_autoptr(GHashTable) set = g_hash_table_new(nullptr, nullptr);
     for (char *const *word = argv; *word != nullptr; word++)
         add_words(words, *word);
     guint word_count = words->len;
@@ -127,8 +134,14 @@ static const Line *find_line(const MakeJobs *jobs, char *const *argv)
         if (argv[i][0] == '/')
             add_words(words, path_name(argv[i]));
     }
-    for (guint i = 0; i < words->len; i++)
-        g_hash_table_add(set, words->pdata[i]);
+    /* In a makefile that is mostly functions, no line has any word of most jobs. */
+    guint unindexed = 0;
+    while (unindexed < words->len &&
+           !g_hash_table_contains(jobs->by_rarest_word, words->pdata[unindexed]))
+        unindexed++;
+    if (unindexed == words->len)
+        return nullptr;
+    g_autoptr(GHashTable) set = set_of(words);
     const Line *best = nullptr;
     guint best_rating = 0;
     GHashTableIter each;
@@ -202,7 +215,8 @@ static void add_job(void *data, const Launch *job)
     jobs->visits_left += VISITS_PER_JOB;
     jobs->missed_job |= line == nullptr || job->is_sampled;
     if (line == nullptr) {
-        doubt_named_targets(jobs, job->argv);
+        if (!jobs->has_other_order)
+            doubt_named_targets(jobs, job->argv);
         return;
     }
     MakeRecipe *recipe = line->recipe;

@@ -73,22 +73,22 @@ static MakeTarget *reach(Search *search, const char *name, int chain)
 }
 
 /* ".c.o:" is the older way to write "%.o: %.c". */
-static void convert_suffix_rule(MakeRule *rule)
+static void convert_suffix_rule(Arena *arena, MakeRule *rule)
 {
     char *name = rule->targets[0];
     char *second = name != nullptr && *name == '.' ? strchr(name + 1, '.') : nullptr;
     if (second == nullptr || strchr(name, '/') != nullptr || rule->prerequisites[0] != nullptr)
         return;
-    rule->prerequisites = g_renew(char *, rule->prerequisites, 2);
-    rule->prerequisites[0] = g_strdup_printf("%%%.*s", (int)(second - name), name);
-    rule->prerequisites[1] = nullptr;
-    rule->targets[0] = g_strconcat("%", second, nullptr);
-    g_free(name);
+    g_autofree char *source = g_strdup_printf("%%%.*s", (int)(second - name), name);
+    char *sources[] = {arena_copy_text(arena, source, strlen(source)), nullptr};
+    rule->prerequisites = arena_copy(arena, sources, sizeof sources);
+    second[-1] = '%';
+    rule->targets[0] = second - 1;
 }
 
 static void index_rule(Search *search, MakeRule *rule)
 {
-    convert_suffix_rule(rule);
+    convert_suffix_rule(&search->makefiles->variables.arena, rule);
     const char *first = rule->targets[0] ?: "";
     if (strcmp(first, ".PHONY") == 0) {
         for (char **name = rule->prerequisites; *name != nullptr; name++)
@@ -125,7 +125,7 @@ static void add_recipe(Search *search, MakeTarget *target, const GPtrArray *line
     MakeRecipe recipe = {target, prerequisites, g_ptr_array_new_with_free_func(g_free),
                          .is_from_pattern = stem != nullptr};
     for (guint i = 0; i < lines->len && take_steps(search, 1); i++) {
-        g_autofree char *line = make_expand(variables, lines->pdata[i]);
+        char *line = make_expand(variables, lines->pdata[i]);
         char *command = g_strchomp(line + strspn(line, " \t@+-"));
         /* Make starts no process for these. */
         if (*command != '\0' && strcmp(command, ":") != 0)
@@ -259,7 +259,7 @@ MakeTargets make_targets_find(const Driver *driver, Makefiles *makefiles)
         if (**word != '-' && strchr(*word, '=') == nullptr)
             reach(&search, *word, 0);
     }
-    g_autofree char *chosen = g_strstrip(make_expand(&makefiles->variables, "$(.DEFAULT_GOAL)"));
+    const char *chosen = g_strstrip(make_expand(&makefiles->variables, "$(.DEFAULT_GOAL)"));
     reach(&search, is_known_text(chosen) ? chosen : makefiles->default_goal ?: "", 0);
     /* Make brings its own makefiles up to date too. */
     for (guint i = 0; i < makefiles->paths->len; i++) {

@@ -5,26 +5,25 @@
 
 /* For each make, of which a build may have thousands. A reference counts as so many bytes. */
 enum { MAX_SPENT_BYTES = 32 << 20, REFERENCE_BYTES = 32, MAX_DEPTH = 24 };
-enum { MAX_STOPS = 8 };
 
 /* Make gives these a value of its own. */
 static const char BUILT_IN[] = "MAKE* MFLAGS SHELL .* COMPILE.* LINK.* OUTPUT_OPTION AR ARFLAGS AS "
                                "CC CPP CXX FC LD LEX RM YACC @* <* ^* +* ?* |*";
 
 typedef struct {
-    GString *text;
-    bool is_simple; /* set by ":=", so what "+=" adds is expanded at once too */
+    const char *text;
+    GString *extended; /* holds the text, once that has been added to */
+    bool is_simple;    /* set by ":=", so what "+=" adds is expanded at once too */
 } Variable;
 
-static void variable_free(void *variable)
-{
-    g_string_free(((Variable *)variable)->text, true);
-    g_free(variable);
-}
+/* A part of a line. */
+typedef struct {
+    const char *start, *end;
+} Text;
 
-static GHashTable *new_table(GDestroyNotify free_value)
+static Text text_of(const char *text)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+    return (Text){text, strchr(text, '\0')};
 }
 
 void make_variables_override(MakeVariables *variables, const char *name, const char *text)
@@ -56,9 +55,17 @@ static void read_overrides(MakeVariables *variables, char *const *words, bool is
     }
 }
 
+static void string_free(void *string)
+{
+    g_string_free(string, true);
+}
+
 MakeVariables make_variables_new(const Launch *make)
 {
-    MakeVariables variables = {make, new_table(variable_free), .overrides = new_table(g_free)};
+    MakeVariables variables = {make, g_hash_table_new(g_str_hash, g_str_equal),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                               .extended = g_ptr_array_new_with_free_func(string_free),
+                               .expanded = g_string_new(nullptr)};
     g_auto(GStrv) inherited = g_strsplit(launch_variable(make, "MAKEFLAGS") ?: "", " ", -1);
     read_overrides(&variables, inherited, true);
     read_overrides(&variables, make->argv, false);
@@ -69,6 +76,9 @@ void make_variables_clear(MakeVariables *variables)
 {
     g_hash_table_unref(variables->values);
     g_hash_table_unref(variables->overrides);
+    arena_clear(&variables->arena);
+    g_ptr_array_unref(variables->extended);
+    string_free(variables->expanded);
 }
 
 /* Kbuild exports hundreds of variables, so most are ruled out by their first letter. */
@@ -89,19 +99,23 @@ const char *make_variables_get(const MakeVariables *variables, const char *name)
     if (value == nullptr && (own == nullptr || variables->prefers_environment))
         value = inherited_value(variables, name);
     if (value == nullptr && own != nullptr)
-        value = own->text->str;
+        value = own->text;
     bool may_be_set = value == nullptr && (variables->has_unread || matches_listed(name, BUILT_IN));
     return may_be_set ? UNKNOWN_TEXT : value;
 }
 
-/* New text that a later expansion leaves as it is now. */
-static char *expand_and_quote(MakeVariables *variables, const char *text)
+/* Text that a later expansion leaves as it is now. */
+static const char *expand_and_quote(MakeVariables *variables, const char *text)
 {
-    g_autofree char *expanded = make_expand(variables, text);
-    if (strchr(expanded, '$') == nullptr)
-        return g_steal_pointer(&expanded);
-    g_auto(GStrv) parts = g_strsplit(expanded, "$", -1);
-    return g_strjoinv("$$", parts);
+    if (strchr(text, '$') == nullptr)
+        return text;
+    const char *expanded = make_expand(variables, text);
+    char *quoted = arena_allocate(&variables->arena, 2 * strlen(expanded) + 1), *end = quoted;
+    do {
+        end += (*end = *expanded) == '$';
+        *end++ = *expanded;
+    } while (*expanded++ != '\0');
+    return quoted;
 }
 
 static bool spend(MakeVariables *variables, size_t bytes)
@@ -115,30 +129,41 @@ void make_variables_assign(MakeVariables *variables, const char *name, char sign
     const char *before = sign == '?' || sign == '+' ? make_variables_get(variables, name) : nullptr;
     if (sign == '?' && before != nullptr)
         return;
-    Variable *variable = g_hash_table_lookup(variables->values, name);
-    bool is_simple = sign == '+' ? variable != nullptr && variable->is_simple : sign == ':';
-    g_autofree char *quoted = is_simple ? expand_and_quote(variables, text) : nullptr;
-    if (sign != '+' || variable == nullptr) {
-        variable = g_new(Variable, 1);
-        *variable = (Variable){g_string_new(before), is_simple};
-        g_hash_table_insert(variables->values, g_strdup(name), variable);
+    /* It could not show, and the text before it may not last. */
+    if (before != nullptr &&
+        g_hash_table_contains(variables->overrides, name))
+        return;
+    Variable *variable = sign == '+' ? g_hash_table_lookup(variables->values, name) : nullptr;
+    bool is_simple = variable != nullptr ? variable->is_simple : sign == ':';
+    text = sign == '!' ? UNKNOWN_TEXT : is_simple ? expand_and_quote(variables, text) : text;
+    if (variable == nullptr) {
+        variable = arena_copy(&variables->arena, &(Variable){before, .is_simple = is_simple},
+                              sizeof *variable);
+        g_hash_table_insert(variables->values, (char *)name, variable);
     }
-    if (variable->text->len > 0)
-        g_string_append_c(variable->text, ' ');
-    g_string_append(variable->text, sign == '!' ? UNKNOWN_TEXT : quoted ?: text);
+    if (variable->text == nullptr || *variable->text == '\0') {
+        variable->text = text;
+        return;
+    }
+    if (variable->extended == nullptr)
+        g_ptr_array_add(variables->extended, variable->extended = g_string_new(variable->text));
+    variable->text = g_string_append(g_string_append_c(variable->extended, ' '), text)->str;
+}
+
+static const char *find_unbracketed(Text text, const char *stops)
+{
+    bool is_stop[UCHAR_MAX + 1] = {};
+    while (*stops != '\0')
+        is_stop[(unsigned char)*stops++] = true;
+    const char *at = text.start;
+    for (int depth = 0; at < text.end && (depth > 0 || !is_stop[(unsigned char)*at]); at++)
+        depth += (*at == '(' || *at == '{') - (depth > 0 && (*at == ')' || *at == '}'));
+    return at;
 }
 
 char *make_find_unbracketed(const char *text, const char *stops)
 {
-    char marks[MAX_STOPS + sizeof "({"] = "({";
-    g_strlcat(marks, stops, sizeof marks);
-    for (int depth = 0; *(text += strcspn(text, depth > 0 ? "(){}" : marks)) != '\0'; text++) {
-        if (*text == '(' || *text == '{')
-            depth++;
-        else if (depth-- == 0)
-            break;
-    }
-    return (char *)text;
+    return (char *)find_unbracketed(text_of(text), stops);
 }
 
 char *make_pattern_stem(const char *pattern, const char *word)
@@ -176,25 +201,29 @@ static void substitute(MakeVariables *variables, const char *from, const char *t
     }
 }
 
-static char *expand(MakeVariables *variables, const char *text, int depth);
+static void append_expanded(MakeVariables *variables, Text text, int depth, GString *out);
 
-/* Expands the text up to the next of `stops`, and moves past that. */
-static char *take_argument(MakeVariables *variables, const char **text, const char *stops,
-                           int depth)
+static char *expand(MakeVariables *variables, Text text, int depth)
 {
-    const char *end = make_find_unbracketed(*text, stops);
-    g_autofree char *argument = g_strndup(*text, (size_t)(end - *text));
-    *text = end + (*end != '\0');
-    return expand(variables, argument, depth);
+    GString *out = g_string_new(nullptr);
+    append_expanded(variables, text, depth, out);
+    return g_string_free(out, false);
+}
+
+/* Gives the text up to the next of `stops`, and moves past that. */
+static Text take_argument(Text *text, const char *stops)
+{
+    Text argument = {text->start, find_unbracketed(*text, stops)};
+    text->start = argument.end + (argument.end < text->end);
+    return argument;
 }
 
 /* Of any command, only `find FOLDER... -name PATTERN` is known, as if it were a $(wildcard). */
-static void call_shell(MakeVariables *variables, const char *text, int depth, GString *out)
+static void call_shell(MakeVariables *variables, Text text, int depth, GString *out)
 {
     static const char *const LEVELS[] = {"/", "/*/", "/*/*/", "/*/*/*/"};
     g_string_append(out, UNKNOWN_TEXT);
-    g_autofree char *command =
-        g_str_has_prefix(text, "find ") ? expand(variables, text, depth) : nullptr;
+    g_autofree char *command = starts_with(text.start, "find ") ? expand(variables, text, depth) : nullptr;
     g_auto(GStrv) words = nullptr;
     if (command == nullptr || !g_shell_parse_argv(command, nullptr, &words, nullptr))
         return;
@@ -213,8 +242,7 @@ static void call_shell(MakeVariables *variables, const char *text, int depth, GS
 }
 
 /* Only the functions that rename or mark each word of a list. `text` is their arguments. */
-static void call(MakeVariables *variables, const char *name, const char *text, int depth,
-                 GString *out)
+static void call(MakeVariables *variables, const char *name, Text text, int depth, GString *out)
 {
     if (strcmp(name, "wildcard") == 0) {
         g_autofree char *patterns = expand(variables, text, depth);
@@ -230,8 +258,9 @@ static void call(MakeVariables *variables, const char *name, const char *text, i
         return;
     }
     bool is_general = strcmp(name, "patsubst") == 0;
-    g_autofree char *from = is_general ? take_argument(variables, &text, ",", depth) : nullptr;
-    g_autofree char *part = take_argument(variables, &text, ",", depth);
+    g_autofree char *from =
+        is_general ? expand(variables, take_argument(&text, ","), depth) : nullptr;
+    g_autofree char *part = expand(variables, take_argument(&text, ","), depth);
     g_autofree char *words = expand(variables, text, depth);
     g_autofree char *to = g_strconcat(strcmp(name, "addsuffix") == 0 ? "%" : "", part,
                                       strcmp(name, "addprefix") == 0 ? "%" : "", nullptr);
@@ -239,61 +268,74 @@ static void call(MakeVariables *variables, const char *name, const char *text, i
 }
 
 /* `text` is what stands between the brackets. */
-static void expand_reference(MakeVariables *variables, const char *text, int depth, GString *out)
+static void append_reference(MakeVariables *variables, Text text, int depth, GString *out)
 {
-    char stop = *make_find_unbracketed(text, " \t:");
-    g_autofree char *name = take_argument(variables, &text, " \t:", depth);
+    Text written = take_argument(&text, " \t:");
+    char stop = written.end < text.end ? *written.end : '\0';
+    /* The name is put together where its value will go. */
+    size_t length = out->len;
+    append_expanded(variables, written, depth, out);
+    const char *name = out->str + length;
     if (g_ascii_isspace(stop)) {
-        call(variables, name, text + strspn(text, " \t"), depth, out);
+        char function[sizeof "addprefix" + 1];
+        g_strlcpy(function, name, sizeof function);
+        while (text.start < text.end && g_ascii_isspace(*text.start))
+            text.start++;
+        call(variables, function, text, depth, g_string_truncate(out, length));
         return;
     }
     const char *value = is_known_text(name) ? make_variables_get(variables, name) : UNKNOWN_TEXT;
-    g_autofree char *words = expand(variables, value ?: "", depth);
+    g_string_truncate(out, length);
+    /* Once all is spent, even measuring a long text would take too much time. */
+    Text whole = text_of(spend(variables, 0) ? value ?: "" : UNKNOWN_TEXT);
     if (stop != ':') {
-        g_string_append(out, words);
+        append_expanded(variables, whole, depth, out);
         return;
     }
-    g_autofree char *old = take_argument(variables, &text, "=", depth);
+    g_autofree char *words = expand(variables, whole, depth);
+    g_autofree char *old = expand(variables, take_argument(&text, "="), depth);
     g_autofree char *new = expand(variables, text, depth);
     const char *stem = strchr(old, '%') != nullptr ? "" : "%";
     g_autofree char *from = g_strconcat(stem, old, nullptr), *to = g_strconcat(stem, new, nullptr);
     substitute(variables, from, to, words, out);
 }
 
-static char *expand(MakeVariables *variables, const char *text, int depth)
+static void append_expanded(MakeVariables *variables, Text text, int depth, GString *out)
 {
-    /* Once all is spent, even measuring a long text would take too much time. */
-    if (depth == MAX_DEPTH || !spend(variables, 0) ||
-        !spend(variables, REFERENCE_BYTES + strlen(text)))
-        return g_strdup(UNKNOWN_TEXT);
-    if (strchr(text, '$') == nullptr)
-        return g_strdup(text);
-    GString *out = g_string_new(nullptr);
-    for (const char *dollar; (dollar = strchr(text, '$')) != nullptr && dollar[1] != '\0';) {
-        g_string_append_len(out, text, dollar - text);
-        bool is_bracketed = dollar[1] == '(' || dollar[1] == '{';
-        const char *start = dollar + 1 + is_bracketed;
-        const char *end = is_bracketed ? make_find_unbracketed(start, ")}") : start + 1;
-        g_autofree char *reference = g_strndup(start, (size_t)(end - start));
+    if (depth == MAX_DEPTH || !spend(variables, REFERENCE_BYTES + (size_t)(text.end - text.start)))
+        text = text_of(UNKNOWN_TEXT);
+    for (const char *dollar; (dollar = memchr(text.start, '$', (size_t)(text.end - text.start))) &&
+                             dollar + 1 < text.end;) {
+        g_string_append_len(out, text.start, dollar - text.start);
+        text.start = dollar + 2;
         if (dollar[1] == '$')
             g_string_append_c(out, '$');
+        else if (dollar[1] == '(' || dollar[1] == '{')
+            append_reference(variables, take_argument(&text, ")}"), depth + 1, out);
         else
-            expand_reference(variables, reference, depth + 1, out);
-        text = end + (is_bracketed && *end != '\0');
+            append_reference(variables, (Text){dollar + 1, dollar + 2}, depth + 1, out);
     }
-    return g_string_free(g_string_append(out, text), false);
+    g_string_append_len(out, text.start, text.end - text.start);
 }
 
 char *make_expand(MakeVariables *variables, const char *text)
 {
-    return expand(variables, text, 0);
+    append_expanded(variables, text_of(text), 0, g_string_truncate(variables->expanded, 0));
+    return variables->expanded->str;
+}
+
+char *make_expand_and_keep(MakeVariables *variables, const char *text)
+{
+    make_expand(variables, text);
+    return arena_copy_text(&variables->arena, variables->expanded->str, variables->expanded->len);
 }
 
 char **make_expand_words(MakeVariables *variables, const char *text)
 {
-    g_autofree char *expanded = make_expand(variables, text);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (char *rest = expanded, *word; (word = strtok_r(rest, " \t", &rest)) != nullptr;)
-        g_strv_builder_add(words, g_str_has_prefix(word, "./") ? word + strlen("./") : word);
-    return g_strv_builder_end(words);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char *rest = make_expand_and_keep(variables, text), *word;
+         (word = strtok_r(rest, " \t", &rest)) != nullptr;)
+        g_ptr_array_add(words, starts_with(word, "./") ? word + strlen("./") : word);
+    g_ptr_array_add(words, nullptr);
+    return arena_copy(&variables->arena, words->pdata, words->len * sizeof(char *));
 }

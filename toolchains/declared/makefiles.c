@@ -9,7 +9,11 @@
 enum { MAX_MAKEFILES = 32, MAX_MAKEFILE_BYTES = 8 << 20, MAX_SHELL_BYTES = 4096 };
 
 static const char *const DEFAULT_NAMES[] = {"GNUmakefile", "makefile", "Makefile"};
-static const char MODIFIERS[] = "export unexport override private";
+#define MODIFIERS "export unexport override private"
+#define INCLUDES "include -include sinclude"
+#define CONDITIONS "ifeq ifneq ifdef ifndef"
+static const char DIRECTIVES[] =
+    CONDITIONS " else endif define endef undefine vpath " INCLUDES " " MODIFIERS;
 
 /* The lesser of two is whether both hold. */
 typedef enum : uint8_t { NEVER, MAYBE, ALWAYS } Truth;
@@ -80,15 +84,15 @@ static Block *open_block(const Scan *scan)
 
 static Truth are_equal(Scan *scan, const char *first, const char *second)
 {
-    g_autofree char *a = make_expand(scan->variables, first);
-    g_autofree char *b = make_expand(scan->variables, second);
+    const char *a = make_expand_and_keep(scan->variables, first);
+    const char *b = make_expand(scan->variables, second);
     return !is_known_text(a) || !is_known_text(b) ? MAYBE : strcmp(a, b) == 0 ? ALWAYS : NEVER;
 }
 
 /* Make does not expand the value, so one that only names an empty variable is not empty. */
 static Truth is_empty(Scan *scan, const char *reference)
 {
-    g_autofree char *name = make_expand(scan->variables, reference);
+    const char *name = make_expand(scan->variables, reference);
     const char *value = is_known_text(name) ? make_variables_get(scan->variables, name) : name;
     return value == nullptr || *value == '\0' ? ALWAYS : is_known_text(value) ? NEVER : MAYBE;
 }
@@ -96,7 +100,7 @@ static Truth is_empty(Scan *scan, const char *reference)
 /* `line` is an "if" of any kind, or nothing. */
 static Truth evaluate(Scan *scan, char *line)
 {
-    bool wants_equal = g_str_has_prefix(line, "ifeq") || g_str_has_prefix(line, "ifndef");
+    bool wants_equal = starts_with(line, "ifeq") || starts_with(line, "ifndef");
     Truth equal = MAYBE;
     if (take_word(&line, "ifdef ifndef")) {
         equal = is_empty(scan, line);
@@ -119,7 +123,7 @@ static bool scan_conditional(Scan *scan, char *line)
         g_array_set_size(scan->blocks, scan->blocks->len - is_open);
         return true;
     }
-    if (take_word(&rest, "ifeq ifneq ifdef ifndef"))
+    if (take_word(&rest, CONDITIONS))
         g_array_append_vals(scan->blocks, &(Block){.remaining = open_block(scan)->applies}, 1);
     else if (!is_open || !take_word(&line, "else"))
         return false;
@@ -133,11 +137,10 @@ static bool scan_file(Scan *scan, const char *name);
 
 static void scan_includes(Scan *scan, const char *text, bool is_optional)
 {
-    g_auto(GStrv) names = make_expand_words(scan->variables, text);
-    for (char **name = names; *name != nullptr; name++) {
+    for (char **name = make_expand_words(scan->variables, text); *name != nullptr; name++) {
         /* Dependency files are many and large, and name only files that their compiles read. */
         if (is_dependency_file(*name) || g_str_has_suffix(*name, "depend.make")) {
-            g_ptr_array_add(scan->makefiles->listings, g_strdup(*name));
+            g_ptr_array_add(scan->makefiles->listings, *name);
             continue;
         }
         bool was_read =
@@ -162,7 +165,8 @@ static char cut_name(char *name, char *equals)
 static void scan_assignment(Scan *scan, char *line, char *equals)
 {
     char *text = skip_blanks(equals + 1), sign = cut_name(line, equals);
-    g_autofree char *name = make_expand(scan->variables, g_strstrip(line));
+    const char *name = g_strchomp(line);
+    name = strchr(name, '$') != nullptr ? make_expand_and_keep(scan->variables, name) : name;
     bool is_certain = open_block(scan)->applies == ALWAYS;
     make_variables_assign(scan->variables, name, sign, is_certain ? text : UNKNOWN_TEXT);
     scan->sets_vpath |= strcmp(name, "VPATH") == 0;
@@ -179,7 +183,7 @@ static void note_special_target(Scan *scan, const MakeRule *rule, const char *ta
     else if (!is_known_text(target) || is_listed(target, SERIAL_TARGET " .ONESHELL .DEFAULT"))
         makefiles->has_other_order = true;
     else if (makefiles->default_goal == nullptr && *target != '.' && strchr(target, '%') == nullptr)
-        makefiles->default_goal = g_strdup(target);
+        makefiles->default_goal = target;
 }
 
 static void scan_rule(Scan *scan, char *line)
@@ -195,7 +199,7 @@ static void scan_rule(Scan *scan, char *line)
         scan->makefiles->has_other_order |= strcmp(rest, ".EXTRA_PREREQS") == 0;
         return;
     }
-    MakeRule *rule = scan->rule = g_new0(MakeRule, 1);
+    MakeRule *rule = scan->rule = arena_copy(&scan->variables->arena, &(MakeRule){}, sizeof *rule);
     g_ptr_array_add(scan->makefiles->rules, rule);
     rule->is_uncertain = *rest == ':' || open_block(scan)->applies != ALWAYS;
     rule->is_double_colon = *rest == ':' && open_block(scan)->applies == ALWAYS;
@@ -203,19 +207,21 @@ static void scan_rule(Scan *scan, char *line)
     if (*make_find_unbracketed(rest, ":") != '\0') {
         char *pattern = rest;
         rest = cut_at(rest, ":");
-        rule->pattern = g_strstrip(make_expand(scan->variables, pattern));
+        rule->pattern = g_strstrip(make_expand_and_keep(scan->variables, pattern));
     }
     rule->is_grouped = g_str_has_suffix(line, "&");
     line[strlen(line) - rule->is_grouped] = '\0';
     rule->targets = make_expand_words(scan->variables, line);
-    g_autofree char *normal = g_strndup(rest, (size_t)(make_find_unbracketed(rest, "|") - rest));
-    g_auto(GStrv) normal_names =
-        strchr(rest, '|') ? make_expand_words(scan->variables, normal) : nullptr;
-    rule->normal_count = normal_names != nullptr ? g_strv_length(normal_names) : G_MAXUINT;
+    rule->normal_count = G_MAXUINT;
+    if (strchr(rest, '|') != nullptr) {
+        g_autofree char *normal = g_strdup(rest);
+        cut_at(normal, "|");
+        rule->normal_count = g_strv_length(make_expand_words(scan->variables, normal));
+    }
     rule->prerequisites = make_expand_words(scan->variables, g_strdelimit(rest, "|", ' '));
-    rule->recipe = g_ptr_array_new_with_free_func(g_free);
+    rule->recipe = g_ptr_array_new();
     if (*skip_blanks(command) != '\0')
-        g_ptr_array_add(rule->recipe, g_strdup(command));
+        g_ptr_array_add(rule->recipe, command);
     for (char **target = rule->targets; *target != nullptr; target++)
         note_special_target(scan, rule, *target);
     for (char **name = rule->prerequisites; *name != nullptr; name++)
@@ -224,43 +230,70 @@ static void scan_rule(Scan *scan, char *line)
 
 static void add_search_path(Scan *scan, const char *text)
 {
-    g_autofree char *expanded = make_expand(scan->variables, text);
+    char *expanded = make_expand(scan->variables, text);
     g_ptr_array_add(scan->makefiles->search_paths,
                     g_strsplit_set(g_strstrip(expanded), " \t:", -1));
 }
 
-static void scan_statement(Scan *scan, char *line)
+/* An assignment, a rule, or a line that is only expanded. */
+static void scan_statement(Scan *scan, char *line, bool is_export)
+{
+    char *mark = make_find_unbracketed(line, ":="), *equals = mark;
+    while (*equals == ':')
+        equals++;
+    if (*equals == '=')
+        scan_assignment(scan, line, equals);
+    else if (*mark == ':')
+        scan_rule(scan, line);
+    else if (!is_export)
+        scan->variables->has_unread |= *skip_blanks(make_expand(scan->variables, line)) != '\0';
+}
+
+static void scan_directive(Scan *scan, char *line)
 {
     bool is_optional = *line != 'i', is_export = false;
     while (take_word(&line, MODIFIERS))
         is_export = true;
-    char *mark = make_find_unbracketed(line, ":=");
-    char *equals = mark + strspn(mark, ":");
-    scan->rule = nullptr;
     if (take_word(&line, "define undefine")) {
         cut_at(line, " \t:+?=");
         make_variables_assign(scan->variables, line, '=', UNKNOWN_TEXT);
-    } else if (take_word(&line, "include -include sinclude")) {
+    } else if (take_word(&line, INCLUDES)) {
         scan_includes(scan, line, is_optional);
     } else if (take_word(&line, "vpath")) {
         add_search_path(scan, line);
-    } else if (*equals == '=') {
-        scan_assignment(scan, line, equals);
-    } else if (*mark == ':') {
-        scan_rule(scan, line);
-    } else if (!is_export) {
-        g_autofree char *text = make_expand(scan->variables, line);
-        scan->variables->has_unread |= *skip_blanks(text) != '\0';
+    } else {
+        scan_statement(scan, line, is_export);
     }
+}
+
+/* The two functions that do more than give text. */
+static void note_calls(Scan *scan, const char *line)
+{
+    GString *shell_lines = scan->makefiles->shell_lines;
+    bool has_shell = false;
+    for (const char *at = line; (at = strchr(at, '$')) != nullptr; at++) {
+        scan->variables->has_unread |= starts_with(at, "$(eval ");
+        if (has_shell || !starts_with(at, "$(shell ") || shell_lines->len >= MAX_SHELL_BYTES)
+            continue;
+        has_shell = true;
+        g_string_append(shell_lines, make_expand(scan->variables, at + strlen("$(shell")));
+    }
+}
+
+static void count_defines(Scan *scan, char *line)
+{
+    take_word(&line, "export override");
+    bool is_open = scan->open_defines > 0;
+    scan->open_defines += take_word(&line, "define") - (is_open && take_word(&line, "endef"));
 }
 
 static void scan_line(Scan *scan, char *line)
 {
-    bool is_recipe = *line == '\t' && scan->rule != nullptr && scan->open_defines == 0;
+    bool was_in_define = scan->open_defines > 0;
     bool applies = open_block(scan)->applies != NEVER;
-    if (is_recipe) {
+    if (*line == '\t' && scan->rule != nullptr && !was_in_define) {
         if (applies)
-            g_ptr_array_add(scan->rule->recipe, g_strdup(line));
+            g_ptr_array_add(scan->rule->recipe, line);
         return;
     }
     line = skip_blanks(line);
@@ -268,19 +301,17 @@ static void scan_line(Scan *scan, char *line)
         return;
     if (strchr(line, '#') != nullptr)
         cut_comment(line);
-    char *rest = line;
-    take_word(&rest, "export override");
-    bool was_in_define = scan->open_defines > 0;
-    scan->open_defines += take_word(&rest, "define") - (was_in_define && take_word(&rest, "endef"));
-    if (was_in_define || scan_conditional(scan, line) || !applies)
+    bool is_directive = take_word(&(char *){line}, DIRECTIVES);
+    if (is_directive)
+        count_defines(scan, line);
+    if (was_in_define || (is_directive && scan_conditional(scan, line)) || !applies)
         return;
-    scan->variables->has_unread |= strstr(line, "$(eval ") != nullptr;
-    const char *shell = strstr(line, "$(shell ");
-    if (shell != nullptr && scan->makefiles->shell_lines->len < MAX_SHELL_BYTES) {
-        g_autofree char *command = make_expand(scan->variables, shell + strlen("$(shell"));
-        g_string_append(scan->makefiles->shell_lines, command);
-    }
-    scan_statement(scan, line);
+    note_calls(scan, line);
+    scan->rule = nullptr;
+    if (is_directive)
+        scan_directive(scan, line);
+    else
+        scan_statement(scan, line, false);
 }
 
 /* Ends the line with a NUL, and gives the next. A backslash and its line end become blanks. */
@@ -307,11 +338,12 @@ static bool scan_file(Scan *scan, const char *name)
     if (scan->opens++ >= MAX_MAKEFILES)
         return false;
     g_autofree char *path = driver_path(driver, name);
-    g_autofree char *text =
-        driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes, nullptr);
+    size_t size;
+    char *text = driver->ops->read_file(driver, path, MAX_MAKEFILE_BYTES - scan->bytes, &size);
     if (text == nullptr)
         return false;
-    scan->bytes += strlen(text);
+    scan->bytes += size;
+    g_ptr_array_add(scan->makefiles->texts, text);
     g_ptr_array_add(scan->makefiles->paths, g_steal_pointer(&path));
     for (char *next = text + byte_order_mark_length(text); *next != '\0';) {
         char *line = next;
@@ -328,14 +360,9 @@ static const char *makefile_option(char *const **word)
                ?: option_value(word, "--file") ?: option_value(word, "--makefile");
 }
 
-static void rule_free(void *data)
+static void rule_clear(void *rule)
 {
-    MakeRule *rule = data;
-    g_strfreev(rule->targets);
-    g_free(rule->pattern);
-    g_strfreev(rule->prerequisites);
-    g_ptr_array_unref(rule->recipe);
-    g_free(rule);
+    g_ptr_array_unref(((MakeRule *)rule)->recipe);
 }
 
 Makefiles *makefiles_read(const Driver *driver)
@@ -343,10 +370,11 @@ Makefiles *makefiles_read(const Driver *driver)
     Makefiles *makefiles = g_new(Makefiles, 1);
     *makefiles =
         (Makefiles){make_variables_new(&driver->launch),
-                    .rules = g_ptr_array_new_with_free_func(rule_free),
+                    .rules = g_ptr_array_new_with_free_func(rule_clear),
                     .paths = g_ptr_array_new_with_free_func(g_free),
                     .shell_lines = g_string_new(nullptr),
-                    .listings = g_ptr_array_new_with_free_func(g_free),
+                    .texts = g_ptr_array_new_with_free_func(g_free),
+ .listings = g_ptr_array_new(),
                     .search_paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
@@ -369,12 +397,12 @@ Makefiles *makefiles_read(const Driver *driver)
 
 void makefiles_free(Makefiles *makefiles)
 {
-    make_variables_clear(&makefiles->variables);
     g_ptr_array_unref(makefiles->rules);
+    make_variables_clear(&makefiles->variables);
+    g_ptr_array_unref(makefiles->texts);
     g_ptr_array_unref(makefiles->paths);
     g_ptr_array_unref(makefiles->listings);
     g_ptr_array_unref(makefiles->search_paths);
     g_string_free(makefiles->shell_lines, true);
-    g_free(makefiles->default_goal);
     g_free(makefiles);
 }

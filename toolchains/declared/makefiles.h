@@ -21,10 +21,11 @@ typedef struct {
     MakeVariables variables;
     GPtrArray *rules;        /* of MakeRule */
     GPtrArray *paths;        /* of the files that were read */
+    GPtrArray *texts;        /* of those, which the variables and the recipes borrow from */
     GPtrArray *listings;     /* the names of the dependency files that it includes, unread */
     GString *shell_lines;    /* what follows each $(shell) outside a recipe, expanded */
     GPtrArray *search_paths; /* from vpath and VPATH: each a GStrv of a pattern and directories */
-    char *default_goal;
+    const char *default_goal;
     bool is_serial;
     bool has_other_order; /* it has rules or orders that are not in `rules` */
 } Makefiles;
