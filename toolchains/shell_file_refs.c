@@ -104,8 +104,7 @@ void shell_file_refs_visit(char **argv, FileRefVisitor *visit, void *data)
 }
 
 typedef struct {
-    FileRef wanted;
-    GPtrArray *paths;
+    GPtrArray *written, *named;
     const char *directory; /* that the script has changed to */
 } Listing;
 
@@ -114,21 +113,20 @@ static void add_to_list(void *data, FileRef ref, const char *name)
     Listing *listing = data;
     if (ref == FILE_REF_DIRECTORY)
         listing->directory = name;
-    if (ref != listing->wanted || listing->paths->len == MOST_LISTED)
+    GPtrArray *paths = ref == FILE_REF_WRITTEN ? listing->written : listing->named;
+    if (ref == FILE_REF_DIRECTORY || paths == nullptr || paths->len == MOST_LISTED)
         return;
     name += starts_with(name, "./") ? strlen("./") : 0;
     bool is_whole = *name == '/' || *listing->directory == '\0';
     g_autofree char *path =
         is_whole ? g_strdup(name) : g_build_filename(listing->directory, name, nullptr);
     if (strchr(path, '$') == nullptr && !matches_listed(path, "/dev/* /bin/* /usr/bin/*"))
-        g_ptr_array_add(listing->paths, g_steal_pointer(&path));
+        g_ptr_array_add(paths, g_steal_pointer(&path));
 }
 
-GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted)
+void shell_file_refs_list(char *const *argv, GPtrArray *written, GPtrArray *named)
 {
     /* A compiler may be a script, whose -c is not its shell's. */
     g_auto(GStrv) words = g_strdupv((char **)argv + program_identify(argv).word);
-    Listing listing = {wanted, g_ptr_array_new_with_free_func(g_free), ""};
-    shell_file_refs_visit(words, add_to_list, &listing);
-    return listing.paths;
+    shell_file_refs_visit(words, add_to_list, &(Listing){written, named, ""});
 }

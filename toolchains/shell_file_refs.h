@@ -15,9 +15,9 @@ typedef void FileRefVisitor(void *data, FileRef ref, const char *path);
 /* It cuts the words up as it goes. */
 void shell_file_refs_visit(char **argv, FileRefVisitor *visit, void *data);
 
-/* A new array of the first few of one kind, without devices and the system's programs. They are
- * absolute, or relative to where the command starts. */
-GPtrArray *shell_file_refs_list(char *const *argv, FileRef wanted);
+/* Adds new copies of the first few of each kind, without devices and the system's programs. They are
+ * absolute, or relative to where the command starts. `named` may be null. */
+void shell_file_refs_list(char *const *argv, GPtrArray *written, GPtrArray *named);
 
 /* Whether the program makes its last operand out of the others. */
 bool copies_files(const char *program);

@@ -63,12 +63,12 @@ struct file_details {
     __s64 modified_unix_us;
     __u32 access; /* a FileAccess */
     __u16 file_bytes;
-    __u16 directory_bytes;
+    __u16 name_bytes;
 };
 
-/* Three texts follow, and any may be empty: the real path of the file, if it was open; the
- * directory that its name is relative to; and that name as the process gave it, with its NUL. The
- * first two are in the form of EVENT_DIRECTORY. */
+/* Three texts follow, and any may be empty: the real path of the file, if it was open; its name as
+ * the process gave it, with its NUL; and the directory that the name is relative to. The first and
+ * the last are in the form of EVENT_DIRECTORY. */
 struct file_event {
     struct event event;
     struct file_details details;

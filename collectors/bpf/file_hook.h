@@ -101,17 +101,14 @@ __noinline int append_file_text(__u64 mount, __u64 dentry, int directory, __u64 
     if (dentry && !append_own_path(mount, (void *)dentry))
         return 0;
     details->file_bytes = buffer->length - sizeof *details;
-    details->directory_bytes = 0;
+    details->name_bytes = 0;
     if (!name)
         return 1;
-    char first = 0;
-    bpf_probe_read_user(&first, 1, (void *)name);
-    if (first != '/' && !append_directory(directory))
-        return 0;
-    details->directory_bytes = buffer->length - sizeof *details - details->file_bytes;
-    long size = bpf_probe_read_user_str(end_of(buffer), PATH_BYTES, (void *)name);
+    char *copy = end_of(buffer);
+    long size = bpf_probe_read_user_str(copy, PATH_BYTES, (void *)name);
     buffer->length += size;
-    return size > 0 && buffer->length < TEXT_BYTES;
+    details->name_bytes = size;
+    return size > 0 && buffer->length < TEXT_BYTES && (*copy == '/' || append_directory(directory));
 }
 
 /* `file` may be empty. The ring's last part is kept for the events of processes. */

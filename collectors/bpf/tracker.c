@@ -40,8 +40,7 @@ struct Tracker {
     GHashTable *by_key; /* of TrackedProcess */
     FileTracker *files;
     GString *expanded; /* of the exec that is being recorded */
-    GString *path;     /* of the file that is, like the next */
-    GString *named;
+    FileDecoder *decoder;
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
@@ -73,8 +72,7 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
         .ring = ring,
         .files = file_tracker_new(context),
         .expanded = g_string_new(nullptr),
-        .path = g_string_new(nullptr),
-        .named = g_string_new(nullptr),
+        .decoder = file_decoder_new(),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
     Tracker *kept = g_memdup2(&tracker, sizeof tracker);
@@ -189,7 +187,7 @@ static void on_exec_part(Tracker *tracker, TrackedProcess *tracked, const struct
 static void on_file(Tracker *tracker, TrackedProcess *tracked, const struct file_event *event,
                     size_t size)
 {
-    FileEvent decoded = file_event_decode(event, size, tracker->path, tracker->named);
+    FileEvent decoded = file_decoder_read(tracker->decoder, event, size);
     decoded.process = tracked->process.id;
     decoded.time_ns = time_of(tracker, &event->event);
     file_tracker_add(tracker->files, &tracked->files, &decoded);
@@ -319,7 +317,6 @@ void tracker_close(Tracker *tracker)
     g_hash_table_unref(tracker->by_key);
     file_tracker_free(tracker->files);
     g_string_free(tracker->expanded, true);
-    g_string_free(tracker->path, true);
-    g_string_free(tracker->named, true);
+    file_decoder_free(tracker->decoder);
     g_free(tracker);
 }

@@ -134,9 +134,9 @@ unsigned rule_files_record(const RuleJob *job, Look look, const char *const *nam
 static GPtrArray *list_outputs(char *const *argv, bool is_job)
 {
     Program program = program_identify(argv);
-    if (is_job && program.tool->role != ROLE_TOOLCHAIN)
-        return shell_file_refs_list(argv, FILE_REF_WRITTEN);
     GPtrArray *outputs = g_ptr_array_new_with_free_func(g_free);
+    if (is_job && program.tool->role != ROLE_TOOLCHAIN)
+        shell_file_refs_list(argv, outputs, nullptr);
     g_auto(ParsedCommand) command = parsed_command_new();
     if (program.tool->role == ROLE_TOOLCHAIN)
         program_parse(program, argv, &command);

@@ -3,10 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/paths.h"
 #include "recording/model/words.h"
 #include "toolchains/include_line.h"
 #include "toolchains/schedulers.h"
+
+/* Scripts run the same short command again and again. So the latest are kept as they were stored. */
+enum { RECENT_COMMANDS = 64, MOST_RECENT_COMMAND_BYTES = 4096 };
+
+typedef struct {
+    uint64_t hash; /* of its words, and of how many secrets were known */
+    GArray *indices;
+} RecentCommand;
 
 struct RowWriter {
     Store *store;
@@ -17,6 +26,7 @@ struct RowWriter {
     GArray *command;
     GArray *expanded;
     GArray *build_command;
+    RecentCommand recent[RECENT_COMMANDS];
     MakeFlags make; /* from the latest environment */
 };
 
@@ -79,16 +89,33 @@ void row_writer_free(RowWriter *writer)
     g_array_unref(writer->command);
     g_array_unref(writer->expanded);
     g_array_unref(writer->build_command);
+    for (size_t i = 0; i < RECENT_COMMANDS; i++)
+        g_clear_pointer(&writer->recent[i].indices, g_array_unref);
     g_free(writer);
 }
 
 static Command store_words(RowWriter *writer, Strings words, GArray *indices)
 {
+    if (words.size == 0)
+        return (Command){};
     g_string_truncate(writer->text, 0);
     for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1)
         append_word(writer->text, words.data + at);
     make_safe(writer, secrets_mask_command);
     return store_command(writer->store, writer->text, indices);
+}
+
+static Command store_arguments(RowWriter *writer, Strings words)
+{
+    if (words.size > MOST_RECENT_COMMAND_BYTES)
+        return store_words(writer, words, writer->command);
+    uint64_t hash = hash_bytes(hash_number(HASH_START, secrets_count(writer->secrets)), words.data,
+                               words.size);
+    RecentCommand *recent = &writer->recent[hash % RECENT_COMMANDS];
+    if (recent->hash == hash)
+        return (Command){(const uint32_t *)recent->indices->data, recent->indices->len};
+    *recent = (RecentCommand){hash, recent->indices ?: g_array_new(false, false, sizeof(uint32_t))};
+    return store_words(writer, words, g_array_set_size(recent->indices, 0));
 }
 
 static void read_environment(RowWriter *writer, Strings environment)
@@ -106,7 +133,7 @@ void row_writer_exec(RowWriter *writer, const RawExec *raw)
     Exec exec = {
         .process = raw->process,
         .time_ns = raw->time_ns,
-        .command = store_words(writer, raw->arguments, writer->command),
+        .command = store_arguments(writer, raw->arguments),
         .expanded = store_words(writer, raw->expanded, writer->expanded),
         .truncated = raw->truncated,
         .jobs = writer->make.slots,

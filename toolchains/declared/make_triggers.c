@@ -292,7 +292,9 @@ static bool may_generate(char *const *argv)
 void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *target)
 {
     const Driver *driver = triggers->driver;
-    g_autoptr(GPtrArray) written = shell_file_refs_list(job->argv, FILE_REF_WRITTEN);
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(g_free);
+    shell_file_refs_list(job->argv, written, named);
     g_autoptr(GPtrArray) prerequisites = g_ptr_array_new_with_free_func(g_free);
     if (add_cmake_inputs(driver, job->argv, prerequisites) || !is_known_text(target ?: ""))
         target = nullptr;
@@ -301,7 +303,6 @@ void make_triggers_look(MakeTriggers *triggers, const Launch *job, const char *t
     for (guint i = 0; target == nullptr && i < written->len; i++)
         target = add_prerequisites(triggers, written->pdata[i], prerequisites) ? written->pdata[i]
                                                                                : nullptr;
-    g_autoptr(GPtrArray) named = shell_file_refs_list(job->argv, FILE_REF_NAMED);
     if (target == nullptr && written->len + prerequisites->len == 0 && may_generate(job->argv))
         target = find_named_target(triggers, named, prerequisites);
     if (is_writing_expansion(triggers, job, written, target != nullptr)) {

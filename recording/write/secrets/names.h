@@ -1,10 +1,12 @@
 /* What the name of a variable, option, header or field says about its value. */
 #pragma once
 
+#include <stdint.h>
+
 #include "recording/write/secrets/span.h"
 
 /* The stronger the hint, the less a value needs to look like a credential to be masked. */
-typedef enum {
+typedef enum : uint16_t {
     HINT_PUBLIC,   /* COMMIT, --checksum: hashes and UUIDs stay */
     HINT_NONE,     /* masked only if it looks like a credential */
     HINT_FAINT,    /* TOKEN_TYPE, -k: also if it is short and random, or could be a commit id */

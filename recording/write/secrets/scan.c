@@ -20,12 +20,17 @@ typedef struct {
     Context context;
     const char *previous;
     const CredentialUse *tool;
-    Hint next;
-    Hint after_equals; /* should the next word be "=" */
-    bool next_is_user;
-    bool has_user;
-    bool has_logged_in;
-    bool is_setting; /* `config set NAME VALUE` */
+    union {
+        struct {
+            Hint next;
+            Hint after_equals; /* should the next word be "=" */
+            bool next_is_user;
+            bool has_user;
+            bool has_logged_in;
+            bool is_setting; /* `config set NAME VALUE` */
+        };
+        uint64_t state; /* all of those */
+    };
 } Scan;
 
 static void scan_source(const Source *source, bool has_program);
@@ -248,33 +253,34 @@ static void scan_next_word(Scan *scan, Span word)
     }
 }
 
-/* All that the scan of a word depends on, but for the text of it, of the word before it and of the
- * program. */
-static uint64_t hash_state(const Scan *scan)
-{
-    const Source *source = scan->context.source;
-    const uint8_t parts[] = {scan->context.kind,  scan->next,     scan->after_equals,
-                             scan->next_is_user,  scan->has_user, scan->has_logged_in,
-                             scan->is_setting,    source->depth,  source->is_code,
-                             source->default_hint};
-    return hash_bytes(hash_number(HASH_START, (uintptr_t)scan->tool), (const char *)parts,
-                      sizeof parts);
-}
-
-/* Most words recur from command to command. One that held no secret, and said nothing of the next,
- * is not read again in the same place. Whether a "$" is expanded depends on more than that. */
-static void scan_unless_known(Scan *scan, Span word, uint64_t text_hash)
+/* Most words recur from command to command. One that held no secret is not read again in the same
+ * place: `place` is a hash of it, of the word before it, of the program and of the source. Whether
+ * a "$" is expanded depends on more than that. */
+static void scan_unless_known(Scan *scan, Span word, uint64_t place)
 {
     Scanner *scanner = scan->context.source->scanner;
-    uint64_t state = hash_state(scan), key = hash_number(text_hash, state);
-    uint64_t *known = &scanner->harmless[key % G_N_ELEMENTS(scanner->harmless)];
-    if (*known == key)
+    const CredentialUse *tool = scan->tool;
+    auto kind = scan->context.kind;
+    uint64_t hash = hash_number(hash_number(place, scan->state), (uintptr_t)tool + kind);
+    KnownWord *known = &scanner->harmless[hash % G_N_ELEMENTS(scanner->harmless)];
+    if (known->hash == hash) {
+        scan->state = known->state_after;
         return;
+    }
     size_t found_before = scanner->found_count;
     scan_next_word(scan, word);
-    if (scanner->found_count == found_before && hash_state(scan) == state &&
+    if (scanner->found_count == found_before && scan->tool == tool && scan->context.kind == kind &&
         strchr(word.start, '$') == nullptr)
-        *known = key;
+        *known = (KnownWord){hash, scan->state};
+}
+
+static uint64_t hash_context(const Context *context)
+{
+    const Source *source = context->source;
+    const uint8_t parts[] = {source->depth, source->is_code, source->default_hint,
+                             context->program != nullptr};
+    return hash_text(hash_bytes(HASH_START, (const char *)parts, sizeof parts),
+                     context->program ?: "");
 }
 
 /* Assignments and words such as "then" and "nice" come before the program that matters. */
@@ -292,27 +298,24 @@ static void scan_source(const Source *source, bool has_program)
                         .after_equals = HINT_NONE};
     Scan scan = first;
     const Script *script = &source->script;
-    uint64_t program_hash = 0, previous_hash = 0;
-    const char *hashed_program = nullptr;
+    const uint64_t first_hash = hash_context(&first.context);
+    uint64_t context_hash = first_hash, previous_hash = 0;
     for (const char *at = script->words; at < script->words + script->size;) {
         Span word = span_of(at);
         at = word.end + 1;
-        if (source->outer != nullptr && strcmp(word.start, COMMAND_END) == 0) {
+        if (source->outer != nullptr && span_length(word) == 1 && *word.start == *COMMAND_END) {
             scan = first;
+            context_hash = first_hash;
             previous_hash = 0;
         } else if (word.start != word.end) {
-            if (hashed_program != scan.context.program) {
-                hashed_program = scan.context.program;
-                program_hash =
-                    hashed_program != nullptr ? hash_text(HASH_START, hashed_program) : 0;
-            }
-            uint64_t hash = hash_bytes(HASH_START, word.start, span_length(word));
-            scan_unless_known(&scan, word,
-                              hash_number(hash_number(hash, previous_hash), program_hash));
+            uint64_t hash = hash_bytes(context_hash, word.start, span_length(word));
+            scan_unless_known(&scan, word, hash ^ previous_hash);
             scan.previous = word.start;
             previous_hash = hash_number(HASH_START, hash);
-            if (has_program && scan.context.program == nullptr && is_program(word.start))
+            if (has_program && scan.context.program == nullptr && is_program(word.start)) {
                 scan.context = (Context){.source = source, .program = word.start};
+                context_hash = hash_context(&scan.context);
+            }
         } else {
             scan.next = HINT_NONE;
         }

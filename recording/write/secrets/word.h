@@ -15,12 +15,18 @@ typedef struct {
 
 typedef void SecretFound(const Secret *secret, void *data);
 
+/* A word that held no secret, and what it said of the next. See scan_unless_known. */
+typedef struct {
+    uint64_t hash; /* of the word and its place in a command */
+    uint64_t state_after;
+} KnownWord;
+
 /* What lasts from one text to the next. It starts as zeros, but for `data`. */
 typedef struct {
     void *data;
     SecretFound *found; /* for the text at hand */
     size_t found_count;
-    uint64_t harmless[4096]; /* hashes of words, each with its place in a command */
+    KnownWord harmless[4096];
 } Scanner;
 
 /* A run of words: a command's arguments, or what one of those holds. */

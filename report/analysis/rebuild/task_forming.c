@@ -54,7 +54,8 @@ static bool writes_nothing(const Invocations *invocations, const Invocation *inv
     if (invocation->role != ROLE_SHELL || invocation->has_script)
         return false;
     words_read(words, invocations->recording, invocation_command(invocations, invocation));
-    g_autoptr(GPtrArray) written = shell_file_refs_list(words->argv, FILE_REF_WRITTEN);
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
+    shell_file_refs_list(words->argv, written, nullptr);
     return written->len == 0;
 }
 
