@@ -7,9 +7,6 @@
 /* Sets `out` to the path whose names, innermost first, the programs have sent. */
 const char *path_from_names(GString *out, Strings names);
 
-typedef struct FileDecoder FileDecoder;
-
-FileDecoder *file_decoder_new(void);
-void file_decoder_free(FileDecoder *decoder);
-/* Leaves out the process and the time. The result's text lasts until the next call. */
-FileEvent file_decoder_read(FileDecoder *decoder, const struct file_event *event, size_t size);
+/* Leaves out the process and the time. The result's text is kept in `path` and `named`. */
+FileEvent file_event_decode(const struct file_event *event, size_t size, GString *path,
+                            GString *named);

@@ -40,7 +40,8 @@ struct Tracker {
     GHashTable *by_key; /* of TrackedProcess */
     FileTracker *files;
     GString *expanded; /* of the exec that is being recorded */
-    FileDecoder *decoder;
+    GString *path;     /* of the file that is, like the next */
+    GString *named;
     bool command_seen;
     bool closing; /* no more processes are added */
     uint32_t lost;
@@ -72,7 +73,8 @@ Tracker *tracker_new(const CollectorContext *context, Ring *ring)
         .ring = ring,
         .files = file_tracker_new(context),
         .expanded = g_string_new(nullptr),
-        .decoder = file_decoder_new(),
+        .path = g_string_new(nullptr),
+        .named = g_string_new(nullptr),
         .by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, tracked_free),
     };
     Tracker *kept = g_memdup2(&tracker, sizeof tracker);
@@ -187,7 +189,7 @@ static void on_exec_part(Tracker *tracker, TrackedProcess *tracked, const struct
 static void on_file(Tracker *tracker, TrackedProcess *tracked, const struct file_event *event,
                     size_t size)
 {
-    FileEvent decoded = file_decoder_read(tracker->decoder, event, size);
+    FileEvent decoded = file_event_decode(event, size, tracker->path, tracker->named);
     decoded.process = tracked->process.id;
     decoded.time_ns = time_of(tracker, &event->event);
     file_tracker_add(tracker->files, &tracked->files, &decoded);
@@ -317,6 +319,7 @@ void tracker_close(Tracker *tracker)
     g_hash_table_unref(tracker->by_key);
     file_tracker_free(tracker->files);
     g_string_free(tracker->expanded, true);
-    file_decoder_free(tracker->decoder);
+    g_string_free(tracker->path, true);
+    g_string_free(tracker->named, true);
     g_free(tracker);
 }

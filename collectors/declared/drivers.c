@@ -188,8 +188,11 @@ static void queue_if_job(Drivers *drivers, const LiveProcess *process, const Raw
         parent->rooted.driver.job_directory =
             process->is_polled ? process_read_directory(parent->process.pid)
                                : g_strndup(exec->directory.data ?: "", exec->directory.size);
-    g_array_append_vals(drivers->queue, &(QueuedJob){parent, launch_of(process, exec)}, 1);
-    drivers->queued_bytes += exec->arguments.size + exec->expanded.size + exec->environment.size;
+    RawExec kept = *exec;
+    if (g_hash_table_size(parent->jobs) > 1 && !parent->tool->jobs->reads_environments)
+        kept.environment = (Strings){};
+    g_array_append_vals(drivers->queue, &(QueuedJob){parent, launch_of(process, &kept)}, 1);
+    drivers->queued_bytes += kept.arguments.size + kept.expanded.size + kept.environment.size;
     drivers->has_given_up = drivers->queued_bytes > MAX_QUEUED_BYTES;
     if (parent->tool->jobs == nullptr)
         stop_following(drivers, process->parent);

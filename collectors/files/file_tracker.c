@@ -29,7 +29,6 @@ struct FileTracker {
      * only names, but its file was mostly written under the same one. */
     GHashTable *linked_directories;
     GString *directory;
-    GString *listed;
     char *working_directory;
     int64_t started_unix_s;
 };
@@ -60,7 +59,6 @@ FileTracker *file_tracker_new(const CollectorContext *context)
         .inputs = context->inputs,
         .linked_directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .directory = g_string_new(nullptr),
-        .listed = g_string_new(nullptr),
         .working_directory = getcwd(nullptr, 0) ?: g_strdup("/"),
         .started_unix_s = clock_read_ns(CLOCK_REALTIME_COARSE) / NS_PER_S,
     };
@@ -138,7 +136,6 @@ void file_tracker_free(FileTracker *tracker)
     record_and_free(tracker, &tracker->latest);
     g_hash_table_unref(tracker->linked_directories);
     g_string_free(tracker->directory, true);
-    g_string_free(tracker->listed, true);
     g_free(tracker->working_directory);
     g_free(tracker);
 }
@@ -152,7 +149,8 @@ static bool is_kernel_file(const char *path)
 }
 
 /* `use` is a batch without files. */
-static void add(const FileTracker *tracker, FileBatch *batch, FileBatch use, Strings listed)
+static void add(const FileTracker *tracker, FileBatch *batch, FileBatch use, const char *path,
+                int64_t size_bytes, int64_t modified_unix_us)
 {
     use.files = batch->files ?: g_string_new(nullptr);
     if (batch->raw.process != use.raw.process || batch->program != use.program ||
@@ -161,7 +159,7 @@ static void add(const FileTracker *tracker, FileBatch *batch, FileBatch use, Str
         record(tracker, batch);
     if (use.files->len == 0)
         *batch = use;
-    g_string_append_len(batch->files, listed.data, (gssize)listed.size);
+    raw_files_append(batch->files, path, size_bytes, modified_unix_us);
 }
 
 static void learn_directory(FileTracker *tracker, const char *named, const char *path)
@@ -210,6 +208,16 @@ static bool is_directory(const FileTracker *tracker, const ProcessFiles *own, co
            S_ISDIR(status.stx_mode);
 }
 
+/* At once, and not with the set, so that the file is read while its compiler is still at work. */
+static void offer_latest_read(const FileTracker *tracker, const ProcessFiles *own)
+{
+    const GString *files = own->reads.files;
+    const char *before = memrchr(files->str, '\0', files->len - 1);
+    const char *latest = before != nullptr ? before + 1 : files->str;
+    inputs_add(tracker->inputs, &(StepRoot){own->root, .held = NO_ROOT},
+               (Strings){latest, strlen(latest) + 1}, nullptr);
+}
+
 void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *event)
 {
     const char *path = event->path ?: "", *named = event->named;
@@ -222,11 +230,10 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
         FileBatch real = use;
         real.raw.by_toolchain = is_by_toolchain(own, event);
         bool can_wait = real.raw.by_toolchain && use.raw.access == ACCESS_READ;
-        add(tracker, can_wait ? &own->reads : &tracker->latest, real, event->listed);
-        /* At once, and not with the set, so that it is read while its compiler is still at work. */
+        add(tracker, can_wait ? &own->reads : &tracker->latest, real, path, event->size_bytes,
+            event->modified_unix_us);
         if (can_wait && own->reads_code)
-            inputs_add(tracker->inputs, &(StepRoot){own->root, .held = NO_ROOT}, event->listed,
-                       nullptr);
+            offer_latest_read(tracker, own);
         if (use.raw.access == ACCESS_WROTE)
             note_written(tracker, own, path);
     }
@@ -245,7 +252,6 @@ void file_tracker_add(FileTracker *tracker, ProcessFiles *own, const FileEvent *
             return;
         note_written(tracker, own, named);
     }
-    raw_files_append(g_string_truncate(tracker->listed, 0), named, UNKNOWN, UNKNOWN);
     if (!is_kernel_file(named))
-        add(tracker, &tracker->latest, use, (Strings){tracker->listed->str, tracker->listed->len});
+        add(tracker, &tracker->latest, use, named, UNKNOWN, UNKNOWN);
 }

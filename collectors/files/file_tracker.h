@@ -13,9 +13,10 @@ typedef struct {
     int64_t time_ns;
     uint64_t program; /* differs for each exec, and is not 0 */
     FileAccess access;
-    const char *path;  /* the file's real one, or null if it was not open */
-    Strings listed;    /* that with its figures, as raw_files_append gives it */
-    const char *named; /* as the process gave it, but absolute; or null */
+    const char *path;   /* the file's real one, or null if it was not open */
+    const char *named;  /* as the process gave it, but absolute; or null */
+    int64_t size_bytes; /* or UNKNOWN, like the next */
+    int64_t modified_unix_us;
 } FileEvent;
 
 /* Files that one program used in one way, and that have yet to be recorded. */

@@ -135,18 +135,18 @@ static void report(const Caller *caller, FileAccess access, const char *named, c
                        .time_ns = recorder_now_ns(caller->stops->recorder),
                        .program = caller->own->program,
                        .access = access,
-                       .named = named};
+                       .named = named,
+                       .size_bytes = UNKNOWN,
+                       .modified_unix_us = UNKNOWN};
     if (link != nullptr) {
         const char *path = root_read_link(process_directory(caller->tid).path, link, buffer);
         /* What it inherited from outside its root keeps the name that it has there. */
         event.path = *path == '/' ? path : *buffer == '/' ? buffer : nullptr;
     }
-    g_autoptr(GString) listed = g_string_new(nullptr);
-    if (event.path != nullptr && access != ACCESS_WROTE)
-        raw_files_append(listed, event.path, (int64_t)status->stx_size, modified_unix_us_of(status));
-    else if (event.path != nullptr)
-        raw_files_append(listed, event.path, UNKNOWN, UNKNOWN);
-    event.listed = (Strings){listed->str, listed->len};
+    if (link != nullptr && access != ACCESS_WROTE) {
+        event.size_bytes = (int64_t)status->stx_size;
+        event.modified_unix_us = modified_unix_us_of(status);
+    }
     file_tracker_add(caller->stops->tracker, &caller->own->files, &event);
 }
 

@@ -170,4 +170,4 @@ static void close_units(void *data)
     g_free(units);
 }
 
-const JobReader CARGO_UNITS = {open_units, add_job, close_units};
+const JobReader CARGO_UNITS = {open_units, add_job, close_units, .reads_environments = true};

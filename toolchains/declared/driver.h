@@ -93,6 +93,7 @@ typedef struct {
     void *(*open)(const Driver *driver);
     void (*add_job)(void *state, const Launch *job);
     void (*close)(void *state);
+    bool reads_environments; /* otherwise only the first job has its own, since they are large */
 } JobReader;
 
 /* A new one with only what its rows need: the process and the time. g_free frees it. */

@@ -84,4 +84,4 @@ static void close_packages(void *packages)
     g_free(packages);
 }
 
-const JobReader GO_PACKAGES = {open_packages, add_job, close_packages};
+const JobReader GO_PACKAGES = {open_packages, add_job, .close = close_packages};

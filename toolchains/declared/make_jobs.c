@@ -261,4 +261,4 @@ static void close_jobs(void *data)
     g_free(jobs);
 }
 
-const JobReader MAKE_JOBS = {open_jobs, add_job, close_jobs};
+const JobReader MAKE_JOBS = {open_jobs, add_job, .close = close_jobs};

@@ -323,4 +323,4 @@ static void close_jobs(void *data)
     g_free(jobs);
 }
 
-const JobReader NINJA_JOBS = {open_jobs, add_job, close_jobs};
+const JobReader NINJA_JOBS = {open_jobs, add_job, .close = close_jobs};
